@@ -1,0 +1,27 @@
+import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
+import { ServiceError } from '../src/errors.js';
+import type { Service } from '../src/service.js';
+import { problems, ref } from './schemas/common.js';
+import { Health, Readiness } from './schemas/health.js';
+
+export const healthRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = async (app, { service }) => {
+  const live = {
+    operationId: 'getHealth',
+    summary: 'Whether the process lives',
+    tags: ['health'],
+    response: { 200: { description: 'It does.', ...ref(Health) }, ...problems() },
+  };
+  app.get('/healthz', { schema: live, logLevel: 'warn' }, () => ({ status: 'ok' as const }));
+
+  const ready = {
+    operationId: 'getReadiness',
+    summary: 'Whether the service can scan now',
+    tags: ['health'],
+    response: { 200: { description: 'It can.', ...ref(Readiness) }, ...problems('unavailable') },
+  };
+  app.get('/readyz', { schema: ready, logLevel: 'warn' }, () => {
+    const { pool, kind, device } = service.backend;
+    if (!pool.isUsable) throw new ServiceError('unavailable', 'No worker can be started; see the service log.');
+    return { status: 'ok' as const, backend: kind, device: device.name };
+  });
+};

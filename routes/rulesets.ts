@@ -1,0 +1,137 @@
+import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
+import type { FastifyRequest } from 'fastify';
+import { Type, type Static } from 'typebox';
+import { ServiceError } from '../src/errors.js';
+import { limitError } from '../src/limits.js';
+import type { Compiled, RuleSource } from '../src/rules/compile.js';
+import { LIST_FORMATS } from '../src/rules/list-format.js';
+import { ruleAt } from '../src/rules/rule-set.js';
+import type { Service } from '../src/service.js';
+import { int64, oneOfStrings, problems, RawBytes, ref } from './schemas/common.js';
+import { matchFlags, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleSetName } from './schemas/rules.js';
+import { declaredType, leaveBodiesUnread, readBody, whileConnected } from './support/connection.js';
+import { parseJson } from './support/validation.js';
+
+const tags = ['rulesets'];
+const params = Type.Object({ name: RuleSetName });
+const DEFAULT_PAGE = 1000;
+
+const putQuery = Type.Object(
+  {
+    format: Type.Optional(oneOfStrings(LIST_FORMATS, 'The body is a file with one rule a line, rather than JSON.')),
+    ...matchFlags,
+    skipInvalid: Type.Optional(
+      Type.Boolean({ description: 'Store the good rules, and list the others as `rejected`.' }),
+    ),
+  },
+  { additionalProperties: false },
+);
+
+function describe(name: string, { set, rejected, warnings }: Compiled): Static<typeof RuleSetInfo> {
+  return { name, digest: set.digest, ruleCount: set.traits.length, rejected, warnings };
+}
+
+export const ruleSetRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = async (app, { service }) => {
+  const { ruleSets } = service;
+
+  const list = {
+    operationId: 'listRuleSets',
+    summary: 'List the rule sets',
+    tags,
+    response: { 200: { description: 'By name.', ...ref(RuleSetList) }, ...problems() },
+  };
+  app.get('/rulesets', { schema: list }, () => ({ rulesets: ruleSets.list().map((entry) => describe(...entry)) }));
+
+  const get = {
+    operationId: 'getRuleSet',
+    summary: 'Read a rule set',
+    tags,
+    params,
+    querystring: Type.Object(
+      {
+        offset: Type.Optional(int64({ minimum: 0, description: 'How many rules to pass over.' })),
+        limit: Type.Optional(int64({ minimum: 0, maximum: 10_000, description: `By default ${DEFAULT_PAGE} rules.` })),
+      },
+      { additionalProperties: false },
+    ),
+    response: {
+      200: { description: 'The set.', ...ref(RuleSetInfo) },
+      ...problems('invalid_request', 'ruleset_not_found'),
+    },
+  };
+  app.get('/rulesets/:name', { schema: get }, ({ params: { name }, query: { offset = 0, limit = DEFAULT_PAGE } }) => {
+    const compiled = ruleSets.require(name);
+    const length = Math.min(limit, compiled.set.traits.length - offset);
+    return { ...describe(name, compiled), rules: Array.from({ length }, (_, i) => ruleAt(compiled.set, offset + i)) };
+  });
+
+  const remove = {
+    operationId: 'deleteRuleSet',
+    summary: 'Delete a rule set',
+    description: 'Scans that are using it run on.',
+    tags,
+    params,
+    response: { 204: Type.Null({ description: 'Deleted.' }), ...problems('ruleset_not_found', 'ruleset_reserved') },
+  };
+  app.delete('/rulesets/:name', { schema: remove }, (request, reply) => {
+    ruleSets.delete(request.params.name);
+    reply.code(204).send(null);
+  });
+
+  await app.register(putRoute, { service });
+};
+
+const putRoute: FastifyPluginAsyncTypebox<{ service: Service }> = async (app, { service }) => {
+  const { ruleSets, compiler, limits } = service;
+  const schema = {
+    operationId: 'putRuleSet',
+    summary: 'Create or replace a rule set',
+    description: 'Takes JSON or, with `format`, a file. The matching flags in the query apply to each rule of a file.',
+    tags,
+    params,
+    querystring: putQuery,
+    body: {
+      content: {
+        'application/json': { schema: ref(RuleSetDefinition) },
+        'application/octet-stream': { schema: RawBytes },
+      },
+    },
+    response: {
+      200: { description: 'Replaced.', ...ref(RuleSetInfo) },
+      201: { description: 'Created.', ...ref(RuleSetInfo) },
+      ...problems('invalid_request', 'ruleset_reserved', 'limit_exceeded', 'invalid_rules', 'rules_too_costly'),
+    },
+  };
+
+  // `format` decides how the body is read, since `curl --data-binary` and its like send any content type.
+  const isJson = (request: FastifyRequest): boolean => !('format' in (request.query as object));
+  leaveBodiesUnread(app, isJson);
+  app.addHook('preValidation', async (request) => {
+    const isFile = !isJson(request);
+    if (
+      /^multipart\//i.test(declaredType(request)) ||
+      !(isFile || /^application\/json\b/i.test(declaredType(request)))
+    ) {
+      const advice = 'Send JSON as `application/json`, or a rule file as the raw body with `?format=`.';
+      throw new ServiceError('unsupported_media_type', advice);
+    }
+    const limit = isFile ? 'maxRuleFile' : 'maxJsonBody';
+    const body = await readBody(request.raw, limits[limit], () => limitError(limits, limit));
+    request.body = isFile ? body : parseJson(body);
+  });
+
+  app.put('/rulesets/:name', { schema }, async ({ params: { name }, query, body }, reply) => {
+    ruleSets.checkWritable(name);
+    const compiled = await compiler.compile(sourceOf(query, body), query.skipInvalid ?? false, whileConnected(reply));
+    return reply.code(ruleSets.put(name, compiled) ? 201 : 200).send(describe(name, compiled));
+  });
+};
+
+function sourceOf(query: Static<typeof putQuery>, body: unknown): RuleSource {
+  const { format, caseInsensitive = false, bytes = false, wholeWord = false } = query;
+  if (format) return { file: body as Buffer, format, flags: { caseInsensitive, bytes, wholeWord } };
+  const stray = Object.keys(matchFlags).find((name) => name in query);
+  if (stray)
+    throw new ServiceError('invalid_request', `\`?${stray}\` is for rule files: in JSON, set it on each rule.`);
+  return { json: JSON.stringify((body as Static<typeof RuleSetDefinition>).rules) };
+}

@@ -1,0 +1,68 @@
+/** Helpers for schemas, and the schemas of errors. */
+import { Type, type Static, type TInteger, type TNumberOptions, type TSchema, type TUnsafe } from 'typebox';
+import { ERRORS, type ErrorCode } from '../../src/errors.js';
+
+/** Refers to a named schema and keeps its type. */
+export function ref<T extends TSchema>(schema: T): TUnsafe<Static<T>> {
+  return Type.Unsafe<Static<T>>({ $ref: `${(schema as unknown as { $id: string }).$id}#` });
+}
+
+export function int64(options: TNumberOptions = {}): TInteger {
+  return Type.Integer({ format: 'int64', ...options });
+}
+
+/** A plain `enum`, which client generators take better than a union of constants. */
+export function oneOfStrings<T extends string>(values: readonly T[], description?: string): TUnsafe<T> {
+  return Type.Unsafe<T>({ type: 'string', enum: values, ...(description && { description }) });
+}
+
+export const RawBytes = Type.Unsafe<unknown>({ type: 'string', format: 'binary' });
+
+export const RuleError = Type.Object(
+  {
+    ruleId: Type.String(),
+    offset: int64({ description: 'In UTF-8 bytes from the start of the pattern.' }),
+    message: Type.String(),
+  },
+  {
+    $id: 'RuleError',
+    examples: [{ ruleId: 'r2', offset: 1, message: 'invalid repeat `{2,1}`: its minimum is above its maximum' }],
+  },
+);
+
+export const Problem = Type.Object(
+  {
+    type: Type.String(),
+    title: Type.String(),
+    status: Type.Integer(),
+    code: Type.Unsafe<ErrorCode>({ type: 'string', description: `Stable. Today: ${Object.keys(ERRORS).join(', ')}.` }),
+    detail: Type.String({ description: 'What to change.' }),
+    errors: Type.Optional(Type.Array(ref(RuleError))),
+  },
+  {
+    $id: 'Problem',
+    description: 'An error, as in RFC 9457.',
+    examples: [
+      {
+        type: 'urn:hitstream:error:ruleset_not_found',
+        title: 'No such rule set',
+        status: 404,
+        code: 'ruleset_not_found',
+        detail: 'There is no rule set named "tokens": create it with PUT /v1/rulesets/{name}.',
+      },
+    ],
+  },
+);
+
+/** The responses for these errors, by status, and one for any other. */
+export function problems(...codes: ErrorCode[]): Record<string, object> {
+  const content = { 'application/problem+json': { schema: ref(Problem) } };
+  const responses: Record<string, object> = { default: { description: 'Another error', content } };
+  for (const status of new Set(codes.map((code) => ERRORS[code][0]))) {
+    const titles = codes
+      .filter((code) => ERRORS[code][0] === status)
+      .map((code) => `${ERRORS[code][1]} (\`${code}\`).`);
+    responses[status] = { description: titles.join(' '), content };
+  }
+  return responses;
+}

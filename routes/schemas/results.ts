@@ -1,0 +1,140 @@
+/** The schemas of scan results. */
+import { Type } from 'typebox';
+import { STATUSES } from '../../src/hits/summary.js';
+import { SKIP_CODES } from '../../src/inputs/input.js';
+import { SEVERITIES } from '../../src/rules/rule.js';
+import { int64, oneOfStrings, Problem, ref } from './common.js';
+
+const EXAMPLE_HIT = {
+  ruleId: 'token',
+  input: 'config.env',
+  inputIndex: 0,
+  start: 4,
+  end: 16,
+  line: 1,
+  column: 5,
+  endLine: 1,
+  endColumn: 17,
+  fingerprint: '34c0c61279ccff3bb5888b11bbb25e59',
+  preview: 'tok',
+};
+
+const EXAMPLE_TELEMETRY = {
+  backend: 'gpu',
+  batches: 1,
+  ms: 1.2,
+  frontier: 1,
+  survivors: 1,
+  requeues: 0,
+  stages: { queued: 0.1, read: 0.02, upload: 0.01, device: 0.4, resolve: 0.1 },
+};
+
+const EXAMPLE_SUMMARY = {
+  status: 'complete',
+  inputs: 1,
+  bytes: 17,
+  hits: 1,
+  hitsByRule: { token: 1 },
+  suppressed: 0,
+  skipped: [],
+  truncatedRules: [],
+  ruleset: 'tokens',
+  telemetry: EXAMPLE_TELEMETRY,
+};
+
+export const Hit = Type.Object(
+  {
+    ruleId: Type.String(),
+    input: Type.String({ description: "The input's name." }),
+    inputIndex: int64({ description: "The input's place in the request, from 0." }),
+    start: int64({ description: 'A byte offset.' }),
+    end: int64({ description: 'A byte offset, exclusive.' }),
+    line: int64({ description: 'From 1. A line feed ends a line.' }),
+    column: int64({ description: 'From 1, in code points. An invalid byte is one, and a byte order mark none.' }),
+    endLine: int64(),
+    endColumn: int64(),
+    fingerprint: Type.String({ description: '32 hex digits of SHA-256 over rule id, NUL, input name, NUL, match.' }),
+    preview: Type.String({ description: 'The start of the match: at most 4 characters, and at most a quarter of it.' }),
+    severity: Type.Optional(oneOfStrings(SEVERITIES)),
+    text: Type.Optional(Type.String({ description: 'With `reveal`. Invalid bytes become U+FFFD.' })),
+    textTruncated: Type.Optional(Type.Boolean({ description: 'The match is longer than `--max-reveal`.' })),
+  },
+  { $id: 'Hit', examples: [EXAMPLE_HIT] },
+);
+
+export const Skip = Type.Object(
+  { input: Type.String(), code: oneOfStrings(SKIP_CODES), message: Type.String() },
+  {
+    $id: 'Skip',
+    description: 'Something that was not fully scanned.',
+    examples: [{ input: 'logs/old', code: 'unreadable', message: 'It cannot be read (EACCES: permission denied).' }],
+  },
+);
+
+export const StageTimes = Type.Object(
+  {
+    queued: Type.Number({ description: 'Waiting for a worker.' }),
+    read: Type.Number({ description: 'Reading inputs into staging memory.' }),
+    upload: Type.Number({ description: 'Making staging memory ready.' }),
+    device: Type.Number({ description: 'Filter, verify and locate; on a GPU, with the copies there and back.' }),
+    resolve: Type.Number({ description: 'Exact spans, positions and fingerprints.' }),
+  },
+  { $id: 'StageTimes', description: 'Milliseconds, summed over workers.', examples: [EXAMPLE_TELEMETRY.stages] },
+);
+
+export const ScanTelemetry = Type.Object(
+  {
+    backend: oneOfStrings(['gpu', 'cpu', 'mixed']),
+    batches: int64(),
+    ms: Type.Number({ description: 'From the start of the scan to its summary.' }),
+    frontier: int64({ description: 'Candidates that the filter found.' }),
+    survivors: int64({ description: 'Candidates that verification kept.' }),
+    requeues: int64({ description: 'How often work ran again, after an overflow or a lost worker.' }),
+    stages: ref(StageTimes),
+  },
+  { $id: 'ScanTelemetry', examples: [EXAMPLE_TELEMETRY] },
+);
+
+export const Summary = Type.Object(
+  {
+    status: oneOfStrings(STATUSES, '`complete` only if every byte met every rule and every hit was reported.'),
+    inputs: int64(),
+    bytes: int64(),
+    hits: int64({ description: 'Before caps.' }),
+    hitsByRule: Type.Unsafe<Record<string, number>>({ type: 'object', additionalProperties: int64() }),
+    suppressed: int64(),
+    skipped: Type.Array(ref(Skip)),
+    truncatedRules: Type.Array(Type.String(), { description: 'The rules that lost hits to a cap.' }),
+    ruleset: Type.String({ description: 'Its name, or `(inline)`.' }),
+    telemetry: ref(ScanTelemetry),
+    error: Type.Optional(ref(Problem)),
+  },
+  { $id: 'Summary', examples: [EXAMPLE_SUMMARY] },
+);
+
+export const ScanResult = Type.Object(
+  { hits: Type.Array(ref(Hit), { description: 'By input, `start` and `ruleId`.' }), summary: ref(Summary) },
+  { $id: 'ScanResult', examples: [{ hits: [EXAMPLE_HIT], summary: EXAMPLE_SUMMARY }] },
+);
+
+export const ScanEvent = Type.Object(
+  {
+    seq: int64({ description: 'Rises, and may have gaps.' }),
+    type: oneOfStrings(['hit', 'skip', 'telemetry', 'summary']),
+  },
+  {
+    $id: 'ScanEvent',
+    description: 'Also has the fields of its `Hit`, `Skip` or `Summary`. A stream without a summary is a failed scan.',
+    additionalProperties: true,
+    examples: [{ seq: 1, type: 'hit', ...EXAMPLE_HIT }],
+  },
+);
+
+export const scanResponse = {
+  description: 'The hits, in the form that `Accept` picks.',
+  content: {
+    'application/json': { schema: ref(ScanResult) },
+    'application/x-ndjson': { schema: ref(ScanEvent) },
+    'text/event-stream': { schema: ref(ScanEvent) },
+  },
+};

@@ -1,0 +1,52 @@
+/** What routes need to know and do about the connection itself. */
+import type { IncomingMessage } from 'node:http';
+import { finished } from 'node:stream';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { ServiceError } from '../../src/errors.js';
+
+const DISCARD_MS = 30_000;
+const callerLeft = new ServiceError('cancelled', 'The connection closed.');
+
+/** Aborts when the answer has been sent or the caller has left. */
+export function whileConnected(reply: FastifyReply): AbortSignal {
+  const control = new AbortController();
+  if (reply.raw.destroyed) control.abort(callerLeft);
+  else reply.raw.once('close', () => control.abort(callerLeft));
+  return control.signal;
+}
+
+/** Reads away the rest of a refused upload for a while, since many clients read nothing until they have sent it all. */
+export function discardBody(body: IncomingMessage): void {
+  if (body.readableEnded || body.destroyed) return;
+  const timer = setTimeout(() => body.destroy(), DISCARD_MS).unref();
+  finished(body, () => clearTimeout(timer));
+  body.unpipe().resume();
+}
+
+/**
+ * The routes of `scope` get their bodies unread, as `request.raw`, whatever their content type. Where `isJson` says so,
+ * the `request.body` that a hook then sets is checked against the schema for JSON.
+ */
+export function leaveBodiesUnread(scope: FastifyInstance, isJson?: (request: FastifyRequest) => boolean): void {
+  scope.removeAllContentTypeParsers();
+  scope.addContentTypeParser('*', (_request, _body, done) => done(null));
+  // Fastify would refuse a malformed type before any parser saw it. `declaredType` still has the caller's.
+  scope.addHook('onRequest', async (request) => {
+    request.headers = { 'content-type': isJson?.(request) ? 'application/json' : 'application/octet-stream' };
+  });
+}
+
+export function declaredType(request: FastifyRequest): string {
+  return request.raw.headers['content-type'] ?? '';
+}
+
+export async function readBody(body: IncomingMessage, maxBytes: number, tooLarge: () => Error): Promise<Buffer> {
+  if (Number(body.headers['content-length']) > maxBytes) throw tooLarge();
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of body.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    if ((length += chunk.length) > maxBytes) throw tooLarge();
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}

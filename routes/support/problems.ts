@@ -1,0 +1,38 @@
+/** Turns every failure into `application/problem+json`. */
+import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { ServiceError, toProblem } from '../../src/errors.js';
+import { uploadCut } from '../../src/inputs/upload.js';
+import { limitError, type Limits } from '../../src/limits.js';
+import { discardBody } from './connection.js';
+
+export function answerWithProblems(app: FastifyInstance, limits: Limits): void {
+  app.setErrorHandler((error, request, reply) => sendProblem(error, request, reply, limits));
+  app.setNotFoundHandler(({ method, url }) => {
+    throw new ServiceError('not_found', `There is no ${method} ${url.split('?')[0]!}; /docs lists the routes.`);
+  });
+}
+
+export function sendProblem(
+  error: unknown,
+  request: FastifyRequest,
+  reply: FastifyReply,
+  limits: Limits,
+): FastifyReply {
+  const problem = toProblem(translate(error, limits));
+  if (problem.code === 'internal') request.log.error({ err: error }, 'A request failed');
+  // Fastify would close the connection, and a client that is still sending would then miss this answer.
+  reply.removeHeader('connection');
+  discardBody(request.raw);
+  return reply.code(problem.status).type('application/problem+json').send(JSON.stringify(problem));
+}
+
+function translate(error: unknown, limits: Limits): unknown {
+  if (error instanceof ServiceError) return error;
+  const { code, statusCode = 500, message } = error as FastifyError;
+  if (code === 'FST_ERR_CTP_BODY_TOO_LARGE') return limitError(limits, 'maxJsonBody');
+  if (code === 'ECONNRESET') return uploadCut();
+  if (statusCode === 415) {
+    return new ServiceError('unsupported_media_type', 'Send the body with `Content-Type: application/json`.');
+  }
+  return statusCode < 500 ? new ServiceError('invalid_request', message) : error;
+}

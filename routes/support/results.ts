@@ -1,0 +1,119 @@
+/** Sends a scan's results: as one document once it has succeeded, or as events while it runs. */
+import { once } from 'node:events';
+import type { ServerResponse } from 'node:http';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import Negotiator from 'negotiator';
+import { ServiceError } from '../../src/errors.js';
+import { Backlog } from '../../src/hits/backlog.js';
+import { formatFor, MEDIA_TYPES, type Format, type MediaType } from '../../src/hits/formats.js';
+import type { Scan } from '../../src/queue/scan.js';
+import type { ScanRequest, Service } from '../../src/service.js';
+import { discardBody, whileConnected } from './connection.js';
+
+export function acceptedType(request: FastifyRequest): MediaType {
+  const type = new Negotiator(request.raw).mediaType([...MEDIA_TYPES]);
+  if (!type) throw new ServiceError('not_acceptable', `Accept one of: ${MEDIA_TYPES.join(', ')}.`);
+  return type as MediaType;
+}
+
+export async function sendScan(
+  service: Service,
+  request: Omit<ScanRequest, 'isDocument'>,
+  type: MediaType,
+  reply: FastifyReply,
+): Promise<void> {
+  const isDocument = type === 'application/json';
+  const connected = whileConnected(reply);
+  const scan = service.scan({ ...request, isDocument }, connected);
+  const backlog = new Backlog(service.spool);
+  try {
+    const send = isDocument ? sendDocument : sendEvents;
+    await send(scan, formatFor(type), backlog, reply, { type, connected });
+  } catch (error) {
+    if (!reply.sent) throw error;
+    if (!connected.aborted) reply.log.error({ err: error }, 'Results could not be sent');
+    reply.raw.destroy();
+  } finally {
+    backlog.close();
+  }
+}
+
+interface Channel {
+  readonly type: MediaType;
+  readonly connected: AbortSignal;
+}
+
+async function sendDocument(
+  scan: Scan,
+  format: Format,
+  backlog: Backlog,
+  reply: FastifyReply,
+  channel: Channel,
+): Promise<void> {
+  for await (const found of scan.findings())
+    await backlog.push(Array.isArray(found) ? format.hits(found) : format.skip(found));
+  const ending = format.summary(scan.summarize());
+  const response = begin(reply, channel, { 'content-length': backlog.length + Buffer.byteLength(ending) });
+  await drain(backlog, response, channel);
+  response.end(ending);
+}
+
+async function sendEvents(
+  scan: Scan,
+  format: Format,
+  backlog: Backlog,
+  reply: FastifyReply,
+  channel: Channel,
+): Promise<void> {
+  const upload = reply.request.raw;
+  // Proxies are asked not to gather the stream.
+  const response = begin(reply, channel, { 'x-accel-buffering': 'no' });
+  response.flushHeaders();
+  let draining: Promise<void> | undefined;
+  let failure: unknown;
+  const keepDraining = (): Promise<void> =>
+    (draining ??= drain(backlog, response, channel).then(() => {
+      draining = undefined;
+      return backlog.length > 0 ? keepDraining() : undefined;
+    }));
+  try {
+    for await (const found of scan.findings()) {
+      // A client may send everything before it reads, so the scan waits for the reader only once the upload is in.
+      if (backlog.isSpilling && upload.complete) await unlessAborted(keepDraining(), scan.signal);
+      await backlog.push(Array.isArray(found) ? format.hits(found) : format.skip(found));
+      keepDraining().catch((error: unknown) => scan.abort(error));
+    }
+  } catch (error) {
+    failure = error;
+    if (!(error instanceof ServiceError)) reply.log.error({ err: error }, 'A scan failed');
+  }
+  discardBody(upload);
+  await keepDraining();
+  response.end(format.summary(scan.summarize(failure)));
+}
+
+function begin(reply: FastifyReply, { type }: Channel, headers: Record<string, string | number>): ServerResponse {
+  reply.hijack();
+  const contentType = type === 'application/x-ndjson' ? type : `${type}; charset=utf-8`;
+  return reply.raw.writeHead(200, {
+    'content-type': contentType,
+    'cache-control': 'no-store',
+    vary: 'accept',
+    ...headers,
+  });
+}
+
+async function drain(backlog: Backlog, response: ServerResponse, { connected }: Channel): Promise<void> {
+  while (backlog.length > 0) {
+    if (!response.write(await backlog.shift())) await once(response, 'drain', { signal: connected });
+  }
+}
+
+function unlessAborted(work: Promise<void>, signal: AbortSignal): Promise<void> {
+  signal.throwIfAborted();
+  return new Promise((resolve, reject) => {
+    const onAbort = (): void => reject(signal.reason as Error);
+    signal.addEventListener('abort', onAbort);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', onAbort));
+  });
+}

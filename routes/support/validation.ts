@@ -1,0 +1,66 @@
+/** Requests are checked as they are: nothing is dropped or repaired, and only a query's text is converted. */
+import { isUtf8 } from 'node:buffer';
+import { Ajv, type ErrorObject } from 'ajv';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { ServiceError } from '../../src/errors.js';
+
+const OPTIONS = { strict: false, validateFormats: false };
+
+export function validateStrictly(app: FastifyInstance, schemas: readonly object[]): void {
+  const exact = new Ajv({ ...OPTIONS, schemas: [...schemas] });
+  const converting = new Ajv({ ...OPTIONS, coerceTypes: 'array' });
+  app.setValidatorCompiler(({ schema, httpPart }) => {
+    // A raw body's schema is only for the document.
+    if ((schema as { format?: string }).format === 'binary') return () => true;
+    return (httpPart === 'body' ? exact : converting).compile(schema as object);
+  });
+  app.setSchemaErrorFormatter(
+    ([error], part) => new ServiceError('invalid_request', explain(error as ErrorObject, part)),
+  );
+  app.addHook('preValidation', async (request) => readBareFlags(request));
+}
+
+/** `?reveal` means `?reveal=true`, and `?decode=` an empty list. */
+function readBareFlags(request: FastifyRequest): void {
+  const query = request.query as Record<string, unknown>;
+  const schema = request.routeOptions.schema?.querystring as
+    { properties: Record<string, { type?: string }> } | undefined;
+  for (const [name, { type }] of Object.entries(schema?.properties ?? {})) {
+    if (query[name] !== '') continue;
+    if (type === 'boolean') query[name] = true;
+    if (type === 'array') query[name] = [];
+  }
+}
+
+function explain({ keyword, instancePath, params, message }: ErrorObject, part: string): string {
+  const place = `${part === 'querystring' ? 'query' : part}${instancePath}`;
+  if (keyword === 'additionalProperties')
+    return `${place} has an unknown field: \`${String(params.additionalProperty)}\`.`;
+  if (keyword === 'enum') return `${place} must be one of: ${(params.allowedValues as string[]).join(', ')}.`;
+  return `${place} ${message ?? 'is not valid'}.`;
+}
+
+export function readJsonStrictly(app: FastifyInstance): void {
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_: FastifyRequest, body: Buffer) =>
+    parseJson(body),
+  );
+  app.addHook('onRequest', async ({ headers }) => {
+    const encoding = headers['content-encoding']?.toLowerCase() ?? 'identity';
+    // Scanning the packed bytes would find nothing, and look clean.
+    if (encoding !== 'identity') {
+      throw new ServiceError('unsupported_media_type', 'Content-Encoding is not supported: send the body unpacked.');
+    }
+  });
+}
+
+export function parseJson(body: Buffer): unknown {
+  if (!isUtf8(body)) throw new ServiceError('invalid_request', 'The body is not UTF-8: send other bytes as `base64`.');
+  try {
+    return JSON.parse(new TextDecoder().decode(body));
+  } catch (error) {
+    // The parser's own message quotes the body, which may hold secrets.
+    const place = / at position \d+/.exec((error as Error).message)?.[0] ?? '';
+    throw new ServiceError('invalid_request', `The body is not valid JSON${place}.`);
+  }
+}

@@ -1,0 +1,81 @@
+// The bindings and helpers of every stage. Upper-case constants that are not declared in a shader come from
+// src/rules/tables/layout.ts, which also describes `tables`. Host layout: src/gpu/buffers.ts and src/gpu/finder.ts.
+
+struct Params {
+  length: u32,         // bytes in `text`, with the padding: a multiple of segment_bytes
+  anchor_end: u32,     // anchors are sought from segment_bytes up to here
+  segment_bytes: u32,  // a multiple of 32
+  frontier_slots: u32,
+  ring_slots: u32,
+  give_up_at: u32,     // a frontier this long ends the search, which keeps its counter from wrapping
+  serial: u32,
+}
+
+struct Item { position: u32, rule: u32 }
+
+// Both counts include what did not fit, so that the host knows how much room a second run needs.
+struct Results {
+  frontier_count: atomic<u32>,
+  survivor_count: atomic<u32>,
+  cut_short: atomic<u32>,
+  serial: u32,         // written by the last stage, so that a batch that never ran cannot pass for a clean one
+  ring: array<Item>,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read> text: array<u32>; // 4 bytes a word, low byte first
+@group(0) @binding(2) var<storage, read> tables: array<u32>;
+@group(0) @binding(3) var<storage, read_write> frontier: array<Item>; // slots are reserved through frontier_count
+@group(0) @binding(4) var<storage, read_write> results: Results;
+@group(0) @binding(5) var<storage, read_write> segments: array<u32>; // slot i belongs to the lane with segment i
+
+var<private> gave_up = false;
+
+fn byte_at(position: u32) -> u32 {
+  return (text[position >> 2u] >> ((position & 3u) * 8u)) & 0xffu;
+}
+
+fn announced_length(first: u32) -> u32 {
+  return 1u + u32(first >= 0xc0u) + u32(first >= 0xe0u) + u32(first >= 0xf0u);
+}
+
+fn decode_at(position: u32, length: u32) -> u32 {
+  var point = byte_at(position);
+  if (length > 1u) { point = ((point & (0x7fu >> length)) << 6u) | (byte_at(position + 1u) & 0x3fu); }
+  if (length > 2u) { point = (point << 6u) | (byte_at(position + 2u) & 0x3fu); }
+  if (length > 3u) { point = (point << 6u) | (byte_at(position + 3u) & 0x3fu); }
+  return point;
+}
+
+struct Folded { symbol: u32, length: u32 }
+
+// Host twins of this and mix_symbol: src/rules/tables/symbols.ts.
+fn folded_at(position: u32, decode: bool) -> Folded {
+  let first = byte_at(position);
+  if (first < 0x80u) { return Folded(select(first, first | 0x20u, first - 0x41u < 26u), 1u); }
+  let length = select(1u, announced_length(first), decode);
+  let point = decode_at(position, length);
+  if (point >= FOLD_LIMIT) { return Folded(point, length); }
+  let folds = tables[AT_FOLDS];
+  let block = tables[folds + (point >> FOLD_BLOCK_BITS)];
+  return Folded(point ^ tables[folds + block + (point & ((1u << FOLD_BLOCK_BITS) - 1u))], length);
+}
+
+fn mix_symbol(hash: u32, symbol: u32) -> u32 {
+  return (hash ^ (hash >> 15u) ^ ((symbol + 1u) * SYMBOL_FACTOR)) * HASH_FACTOR;
+}
+
+fn add_to_frontier(rule: u32, position: u32) {
+  if (gave_up) { return; }
+  let slot = atomicAdd(&results.frontier_count, 1u);
+  if (slot < params.frontier_slots) { frontier[slot] = Item(position, rule); }
+  gave_up = slot >= params.give_up_at;
+}
+
+// Mesa's software driver silently ends all loops of a lane after 65,535 rounds in total, which would lose hits.
+// Each stage ends with this loop, which then stops early too, and the host runs the batch again in smaller parts.
+fn report_if_cut_short() {
+  var rounds = 0u;
+  for (var rest = params.segment_bytes; rest > 1u; rest >>= 1u) { rounds++; }
+  if (rounds != firstLeadingBit(params.segment_bytes)) { atomicStore(&results.cut_short, 1u); }
+}

@@ -1,0 +1,31 @@
+/** Assembles the HTTP application around a running service. Listening is left to the caller. */
+import Fastify, { type FastifyBaseLogger, type FastifyInstance } from 'fastify';
+import { documentApi } from '../routes/docs.js';
+import { healthRoutes } from '../routes/health.js';
+import { ruleSetRoutes } from '../routes/rulesets.js';
+import { scanRoutes } from '../routes/scan.js';
+import { NAMED_SCHEMAS } from '../routes/schemas/index.js';
+import { answerWithProblems, sendProblem } from '../routes/support/problems.js';
+import { readJsonStrictly, validateStrictly } from '../routes/support/validation.js';
+import type { Service } from './service.js';
+
+/** Longer than any valid name, so that the schema explains the limit rather than a 404. */
+const MAX_PARAM_LENGTH = 4096;
+
+export async function buildApp(service: Service, log: FastifyBaseLogger): Promise<FastifyInstance> {
+  const app = Fastify({
+    loggerInstance: log,
+    bodyLimit: service.limits.maxJsonBody,
+    routerOptions: { maxParamLength: MAX_PARAM_LENGTH },
+    frameworkErrors: (error, request, reply) => void sendProblem(error, request, reply, service.limits),
+  });
+  for (const schema of NAMED_SCHEMAS) app.addSchema(schema);
+  validateStrictly(app, NAMED_SCHEMAS);
+  readJsonStrictly(app);
+  answerWithProblems(app, service.limits);
+  await documentApi(app);
+  await app.register(healthRoutes, { service });
+  await app.register(ruleSetRoutes, { service, prefix: '/v1' });
+  await app.register(scanRoutes, { service, prefix: '/v1' });
+  return app;
+}

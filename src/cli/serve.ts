@@ -1,0 +1,87 @@
+/** `hitstream serve`. */
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import { delimiter } from 'node:path';
+import type { Command } from 'commander';
+import { formatAmount, LIMITS, type Limits } from '../limits.js';
+import { BACKEND_CHOICES, type BackendChoice } from '../queue/backend.js';
+import { flag, size, wholeNumber } from './flags.js';
+
+interface ServeFlags extends Limits {
+  port: number;
+  host: string;
+  backend: BackendChoice;
+  workers?: number;
+  root?: string[];
+  spoolDir: string;
+  fingerprintKey?: string;
+  logLevel: string;
+}
+
+const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
+/** How long running scans get to finish after a signal. */
+const DRAIN_MS = 10_000;
+
+export function addServeCommand(program: Command): void {
+  // Kubernetes sets this for a service named hitstream.
+  if (process.env.HITSTREAM_PORT?.startsWith('tcp://')) delete process.env.HITSTREAM_PORT;
+
+  const addRoots = (text: string, roots: string[] = []): string[] => [...roots, text];
+  const options = [
+    flag('--port <port>', 'the port to listen on; 0 picks a free one').argParser(wholeNumber(0, 65535)).default(8080),
+    flag('--host <host>', 'the address to listen on').default('127.0.0.1'),
+    flag('--backend <name>', 'auto uses a hardware GPU if there is one').choices(BACKEND_CHOICES).default('auto'),
+    flag('--workers <count>', 'how many workers scan (default: by cores)').argParser(wholeNumber(1, 256)),
+    flag('--root <dir>', 'a folder that path inputs may read; can be repeated').argParser(addRoots),
+    flag('--spool-dir <dir>', 'where uploads and unread hits wait').default(tmpdir(), 'the temporary folder'),
+    flag('--fingerprint-key <key>', 'makes fingerprints HMACs with this key'),
+    flag('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'),
+    ...Object.values(LIMITS).map(({ flag: name, unit, initial, about }) =>
+      flag(`${name} <${unit === 'bytes' ? 'size' : unit}>`, `the limit for ${about}`)
+        .argParser(unit === 'bytes' ? size : wholeNumber(1, unit === 'ms' ? 2 ** 31 - 1 : undefined))
+        .default(initial, formatAmount(initial, unit)),
+    ),
+  ];
+  const command = program.command('serve').description('Starts the HTTP service.');
+  for (const option of options) command.addOption(option);
+  command.action((flags: ServeFlags) => {
+    const isFromVariable = command.getOptionValueSource('root') === 'env';
+    const roots = (flags.root ?? []).flatMap((root) => (isFromVariable ? root.split(delimiter).filter(Boolean) : root));
+    return serve(flags, roots);
+  });
+}
+
+async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
+  // Loaded late, so that `--help` and a mistyped flag answer at once.
+  const [{ pino }, { buildApp }, { Service }] = await Promise.all([
+    import('pino'),
+    import('../app.js'),
+    import('../service.js'),
+  ]);
+  const log = pino({ level: flags.logLevel });
+  const service = await Service.start({ ...flags, roots, limits: flags }, log);
+  try {
+    const { kind, device, reason, pool } = service.backend;
+    log.info(
+      { backend: kind, device: device.name, software: device.isSoftware, workers: pool.size },
+      `Scanning with the ${kind} backend, because ${reason}`,
+    );
+    const app = await buildApp(service, log);
+    const stopping = Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)));
+    await app.listen({ port: flags.port, host: flags.host });
+    if (!/^(127\.|::1$)/.test((app.server.address() as AddressInfo).address)) {
+      log.warn('Listening beyond loopback without authentication: anyone who can connect can scan every --root');
+    }
+    await stopping;
+    log.info('Stopping');
+    const deadline = setTimeout(() => app.server.closeAllConnections(), DRAIN_MS);
+    // A connection that was busy at first would otherwise stay open until its keep-alive ran out.
+    const sweeper = setInterval(() => app.server.closeIdleConnections(), 50);
+    await app.close();
+    clearTimeout(deadline);
+    clearInterval(sweeper);
+  } finally {
+    await service.close();
+  }
+}

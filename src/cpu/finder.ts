@@ -1,0 +1,47 @@
+/** The CPU backend: the same stages over the same tables as the shaders, with no frontier stored in between. */
+import { KiB } from '../limits.js';
+import type { Candidates, Finder, Search } from '../work/finder.js';
+import type { Crowded, Measures } from '../work/tasks.js';
+import { dense } from './dense.js';
+import { filter } from './filter.js';
+import { locate } from './locate.js';
+import { Verifier } from './verify.js';
+
+/** Small enough to stay in the cache from one stage to the next. */
+const MAX_BLOCK_BYTES = 32 * KiB;
+
+export class CpuFinder implements Finder {
+  private buffer = new Uint8Array(0);
+
+  async stage(length: number): Promise<Uint8Array> {
+    if (this.buffer.length < length) this.buffer = new Uint8Array(Math.ceil(1.25 * length));
+    return this.buffer.subarray(0, length);
+  }
+
+  async find(search: Search, measures: Measures): Promise<Candidates | Crowded> {
+    const startedAt = performance.now();
+    const { set, tuning, anchorEnd, maxSurvivors } = search;
+    const text = this.buffer.subarray(0, search.length);
+    const verifier = new Verifier(set.tables, text, maxSurvivors);
+    // Crowding is checked between blocks, so a block's candidates must be bounded too.
+    const rulesPerByte = set.regexes.length + Math.min(set.traits.length, 256);
+    const blockBytes = Math.min(MAX_BLOCK_BYTES, Math.ceil(2 ** 23 / rulesPerByte));
+    let scanned = tuning.segmentBytes;
+    for (; scanned < anchorEnd && !verifier.isCrowded; scanned += blockBytes) {
+      const end = Math.min(scanned + blockBytes, anchorEnd);
+      filter(set.tables, text, scanned, end, verifier);
+      dense(set.tables, text, scanned, end, verifier);
+    }
+    const { survivors, isCrowded } = verifier;
+    const segments = search.countsLines && !isCrowded ? locate(text, tuning.segmentBytes) : new Uint32Array(0);
+    measures.ms.device = performance.now() - startedAt;
+    if (isCrowded) return { excess: (verifier.count / maxSurvivors) * Math.max(1, anchorEnd / scanned) };
+    measures.frontier = verifier.frontier;
+    measures.survivors = verifier.count;
+    return { text, survivors, segments };
+  }
+
+  forget(): void {
+    // The tables are read where they are, so nothing is kept per set.
+  }
+}

@@ -1,0 +1,65 @@
+/** Every error that a caller can see: a stable code, its HTTP status and its title. */
+export const ERRORS = {
+  invalid_request: [400, 'The request is not valid'],
+  upload_cut: [400, 'The upload ended early'],
+  path_forbidden: [403, 'The path is outside the roots'],
+  not_found: [404, 'No such route'],
+  ruleset_not_found: [404, 'No such rule set'],
+  not_acceptable: [406, 'No acceptable result format'],
+  timeout: [408, 'The scan passed its deadline'],
+  ruleset_reserved: [409, 'The rule set name is reserved'],
+  limit_exceeded: [413, 'A limit was passed'],
+  spool_full: [413, 'The spool limit was passed'],
+  unsupported_media_type: [415, 'The body has an unsupported type or encoding'],
+  invalid_rules: [422, 'Some rules are not valid'],
+  rules_too_costly: [422, 'The rules cost too much to compile'],
+  cancelled: [499, 'The caller left'],
+  internal: [500, 'Internal error'],
+  worker_failed: [500, 'A worker could not do the work'],
+  unavailable: [503, 'The service cannot scan now'],
+  disk_error: [507, 'The spool cannot be written'],
+} as const satisfies Record<string, readonly [number, string]>;
+
+export type ErrorCode = keyof typeof ERRORS;
+
+export interface RuleError {
+  ruleId: string;
+  /** In UTF-8 bytes from the start of the pattern. */
+  offset: number;
+  message: string;
+}
+
+/** RFC 9457 problem details. */
+export interface Problem {
+  type: string;
+  title: string;
+  status: number;
+  code: ErrorCode;
+  detail: string;
+  errors?: RuleError[];
+}
+
+/** Its message goes to the caller and the log, so it never holds scanned bytes. */
+export class ServiceError extends Error {
+  override name = 'ServiceError';
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    readonly errors?: RuleError[],
+  ) {
+    super(message);
+  }
+}
+
+/** Anything unforeseen becomes `internal`, without its details. */
+export function toProblem(error: unknown): Problem {
+  const { code, message, errors } =
+    error instanceof ServiceError ? error : new ServiceError('internal', 'The cause is in the service log.');
+  const [status, title] = ERRORS[code];
+  return { type: `urn:hitstream:error:${code}`, title, status, code, detail: message, ...(errors && { errors }) };
+}
+
+export function asError(thrown: unknown): Error {
+  return thrown instanceof Error ? thrown : new Error(String(thrown));
+}

@@ -1,0 +1,86 @@
+/** Lines and columns. With the kernels' counts per segment, the host reads only the bytes next to each hit. */
+import type { Haystack } from '../regex/haystack.js';
+import { isInsideChar } from '../regex/utf8.js';
+
+/** The line feeds between two offsets, and the characters after the last of them. */
+export interface Distance {
+  readonly lines: number;
+  readonly columns: number;
+}
+
+export interface SegmentCounts {
+  /** As in `Candidates`, starting with the piece's first segment. */
+  readonly counts: Uint32Array;
+  readonly segmentBytes: number;
+}
+
+export const NO_DISTANCE: Distance = { lines: 0, columns: 0 };
+
+export function addDistance(first: Distance, lines: number, columns: number): Distance {
+  return { lines: first.lines + lines, columns: lines > 0 ? columns : first.columns + columns };
+}
+
+const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
+
+export class Locator {
+  /** After `moveTo`, the distance from the piece's start. */
+  lines = 0;
+  columns = 0;
+  private position: number;
+  /** The distance to the start of each segment so far, as pairs. */
+  private readonly segmentStarts = [0, 0];
+
+  constructor(
+    private readonly haystack: Haystack,
+    private readonly start: number,
+    private readonly segments?: SegmentCounts,
+  ) {
+    this.position = start;
+  }
+
+  moveTo(target: number): void {
+    const segment = this.segments ? Math.floor((target - this.start) / this.segments.segmentBytes) : 0;
+    const segmentStart = this.start + segment * (this.segments?.segmentBytes ?? 0);
+    if (target < this.position || segmentStart > this.position || this.position === this.start) {
+      this.sumUpTo(segment);
+      this.lines = this.segmentStarts[2 * segment]!;
+      this.columns = this.segmentStarts[2 * segment + 1]!;
+      this.position = segmentStart;
+      // A byte order mark is counted like any character, and takes no column.
+      if (this.start === 0 && this.lines === 0 && target > 0 && this.hasByteOrderMark()) this.columns--;
+    }
+    while (this.position < target) this.walk(target);
+  }
+
+  private sumUpTo(segment: number): void {
+    const sums = this.segmentStarts;
+    for (let i = sums.length / 2 - 1; i < segment; i++) {
+      const counts = this.segments!.counts[i]!;
+      const lines = counts >>> 16;
+      sums.push(sums[2 * i]! + lines, (lines > 0 ? 0 : sums[2 * i + 1]!) + (counts & 0xffff));
+    }
+  }
+
+  private walk(target: number): void {
+    const { bytes, origin, start, end } = this.haystack.cover(this.position);
+    const stop = Math.min(target, this.haystack.to);
+    let lines = 0;
+    let columns = 0;
+    for (let at = this.position - origin, last = stop - origin; at < last; at++) {
+      const byte = bytes[at]!;
+      if (byte === 0x0a) {
+        lines++;
+        columns = 0;
+      } else if (byte < 0x80 || !isInsideChar(bytes, at, start - origin, end - origin)) {
+        columns++;
+      }
+    }
+    this.lines += lines;
+    this.columns = lines > 0 ? columns : this.columns + columns;
+    this.position = stop;
+  }
+
+  private hasByteOrderMark(): boolean {
+    return this.haystack.charLengthAt(0) === 3 && BYTE_ORDER_MARK.every((byte, i) => this.haystack.byteAt(i) === byte);
+  }
+}

@@ -1,0 +1,31 @@
+/** What a scan reports. */
+import type { Problem } from '../errors.js';
+import type { Skip } from '../inputs/input.js';
+import type { Hit } from './hit.js';
+import type { Counts } from './tally.js';
+
+export type Findings = AsyncGenerator<Hit[] | Skip, void>;
+
+export const STATUSES = ['complete', 'partial', 'failed', 'cancelled'] as const;
+
+export interface ScanTelemetry {
+  backend: 'gpu' | 'cpu';
+  batches: number;
+  ms: number;
+  frontier: number;
+  survivors: number;
+  requeues: number;
+  /** Milliseconds per stage, summed over workers. */
+  stages: Record<'queued' | 'read' | 'upload' | 'device' | 'resolve', number>;
+}
+
+export interface Summary extends Counts {
+  status: (typeof STATUSES)[number];
+  inputs: number;
+  bytes: number;
+  suppressed: number;
+  skipped: Skip[];
+  ruleset: string;
+  telemetry: ScanTelemetry;
+  error?: Problem;
+}

@@ -1,0 +1,59 @@
+/** What a scan reads: named content that may still be arriving, or the reason why something cannot be read. */
+import type { Source } from './source.js';
+
+export interface Content {
+  /** How many bytes can be read now. */
+  readonly length: number;
+  readonly ended: boolean;
+  /** Bytes up to here have waited long enough: scan them without waiting for a full batch. */
+  readonly overdue: number;
+  /** Its bytes take memory or spool space until they are released. */
+  readonly isHeld: boolean;
+  readonly error: Error | undefined;
+  /** Called after any of the above changes. */
+  onChange: () => void;
+  source(start: number, end: number): Source;
+  /** Nothing before `position` will be read again. */
+  release(position: number): void;
+  /** A match that is open from `start` needs bytes after `end`. Throws if the spool has no room for it. */
+  hold(start: number, end: number): void;
+  close(): void;
+}
+
+export interface Input {
+  readonly name: string;
+  /** Its place in the request. */
+  readonly index: number;
+  readonly content: Content;
+}
+
+export const SKIP_CODES = ['unreadable', 'encrypted', 'damaged', 'unsupported', 'limit'] as const;
+
+export interface Skip {
+  input: string;
+  code: (typeof SKIP_CODES)[number];
+  message: string;
+}
+
+export type Inputs = AsyncIterable<Input | Skip>;
+
+/** Content that is all there and stays where it is. */
+export function fixedContent(length: number, source: Source): Content {
+  const ignore = (): void => undefined;
+  return {
+    length,
+    ended: true,
+    overdue: length,
+    isHeld: false,
+    error: undefined,
+    onChange: ignore,
+    source: () => source,
+    release: ignore,
+    hold: ignore,
+    close: ignore,
+  };
+}
+
+export function defaultName(index: number): string {
+  return `input-${index}`;
+}

@@ -1,0 +1,64 @@
+/** The `inputs` of a JSON scan request. */
+import { Readable } from 'node:stream';
+import { ServiceError } from '../errors.js';
+import { KiB } from '../limits.js';
+import { walk, type Roots } from './files.js';
+import { defaultName, fixedContent, type Inputs } from './input.js';
+import { Upload, type UploadContext } from './upload.js';
+
+export interface InputSpec {
+  name?: string;
+  text?: string;
+  base64?: string;
+  path?: string;
+}
+
+type Checked = { name: string } & ({ bytes: Buffer } | { path: string });
+
+const CHUNK_BYTES = 64 * KiB;
+
+/** Checks every input before any is read, so that a bad one fails the request rather than a scan under way. */
+export async function listedInputs(specs: readonly InputSpec[], roots: Roots, context: UploadContext): Promise<Inputs> {
+  const checked: Checked[] = [];
+  for (const [index, { name, text, base64, path }] of specs.entries()) {
+    const invalid = (reason: string): Error => new ServiceError('invalid_request', `body/inputs/${index} ${reason}.`);
+    if ([text, base64, path].filter((field) => field !== undefined).length !== 1) {
+      throw invalid('must have exactly one of `text`, `base64` and `path`');
+    }
+    if (path !== undefined) {
+      if (path.includes('\0')) throw invalid('has a NUL in its `path`');
+      checked.push({ name: name ?? path, path: await roots.locate(path) });
+    } else {
+      const bytes = base64 === undefined ? Buffer.from(text!) : decodeBase64(base64);
+      if (!bytes) throw invalid('has `base64` that is not valid base64');
+      checked.push({ name: name ?? defaultName(index), bytes });
+    }
+  }
+  return read(checked, roots, context);
+}
+
+async function* read(inputs: readonly Checked[], roots: Roots, context: UploadContext): Inputs {
+  for (const [index, input] of inputs.entries()) {
+    const { name } = input;
+    if ('path' in input) {
+      yield* walk(roots, input.path, name, index);
+    } else if (input.bytes.length <= CHUNK_BYTES) {
+      const source = { kind: 'inline', start: 0, bytes: new Uint8Array(input.bytes) } as const;
+      yield { name, index, content: fixedContent(input.bytes.length, source) };
+    } else {
+      const content = new Upload(Readable.from(chunksOf(input.bytes)), context);
+      yield { name, index, content };
+      await content.settled;
+    }
+  }
+}
+
+function* chunksOf(bytes: Buffer): Generator<Buffer> {
+  for (let start = 0; start < bytes.length; start += CHUNK_BYTES) yield bytes.subarray(start, start + CHUNK_BYTES);
+}
+
+/** Either alphabet, with or without padding and line breaks. `Buffer.from` alone would silently drop what is wrong. */
+function decodeBase64(text: string): Buffer | undefined {
+  const digits = text.replace(/\s/g, '').replace(/==?$/, '');
+  return digits.length % 4 === 1 || /[^\w+/-]/.test(digits) ? undefined : Buffer.from(digits, 'base64');
+}

@@ -1,0 +1,76 @@
+/** Says where an input's bytes are, so that any worker can read them by offset. */
+import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
+
+export interface FileSource {
+  readonly kind: 'file';
+  /** The bytes of the path as Latin-1, since a file name need not be UTF-8. */
+  readonly path: string;
+  /** The file that was listed, so that another one put in its place is noticed. */
+  readonly inode: number;
+}
+
+/** A run of `length` input bytes from `start` on, at `position` in the spool's file. */
+export interface Extent {
+  readonly start: number;
+  readonly position: number;
+  length: number;
+}
+
+export type Source =
+  | FileSource
+  | { readonly kind: 'spool'; readonly extents: readonly Extent[] }
+  | { readonly kind: 'inline'; readonly start: number; readonly bytes: Uint8Array };
+
+/** A file cannot be read as it was listed. The scan goes on, and reports a skip. */
+export class UnreadableError extends Error {
+  override name = 'UnreadableError';
+}
+
+/** Fills `target` with the input's bytes from `start` on. It blocks, so only workers call it. */
+export function readSource(source: Source, spoolFd: number, start: number, target: Uint8Array): void {
+  if (source.kind === 'file') {
+    readFile(source, start, target);
+    return;
+  }
+  let filled = 0;
+  if (source.kind === 'inline') {
+    const part = source.bytes.subarray(start - source.start, start - source.start + target.length);
+    target.set(part);
+    filled = part.length;
+  } else {
+    for (const extent of source.extents) {
+      const from = Math.max(start, extent.start);
+      const to = Math.min(start + target.length, extent.start + extent.length);
+      if (from >= to) continue;
+      filled += readFully(spoolFd, target.subarray(from - start, to - start), extent.position + from - extent.start);
+    }
+  }
+  if (filled !== target.length) throw new Error(`Read ${filled} of ${target.length} held bytes at offset ${start}`);
+}
+
+function readFile({ path, inode }: FileSource, start: number, target: Uint8Array): void {
+  let fd: number | undefined;
+  try {
+    // Without O_NONBLOCK, a pipe put in the file's place would hang the worker.
+    fd = openSync(Buffer.from(path, 'latin1'), constants.O_RDONLY | constants.O_NONBLOCK);
+    if (fstatSync(fd).ino !== inode) throw new UnreadableError('The file was replaced during the scan.');
+    if (readFully(fd, target, start) < target.length) throw new UnreadableError('The file shrank during the scan.');
+  } catch (error) {
+    throw error instanceof UnreadableError ? error : new UnreadableError(describeFileError(error));
+  } finally {
+    if (fd !== undefined) closeSync(fd);
+  }
+}
+
+function readFully(fd: number, target: Uint8Array, position: number): number {
+  let filled = 0;
+  for (let count = -1; count !== 0 && filled < target.length; filled += count) {
+    count = readSync(fd, target, filled, target.length - filled, position + filled);
+  }
+  return filled;
+}
+
+/** Node's message without the server's own path, which follows the comma. */
+export function describeFileError(error: unknown): string {
+  return `It cannot be read (${(error as Error).message.split(',')[0]!}).`;
+}

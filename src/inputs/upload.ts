@@ -1,0 +1,123 @@
+/** Content that arrives as a stream. A small one stays in memory; a larger one passes through the spool. */
+import { finished, Writable, type Readable } from 'node:stream';
+import { asError, ServiceError } from '../errors.js';
+import { KiB, limitError, MiB, type Limits } from '../limits.js';
+import type { Content } from './input.js';
+import type { Source } from './source.js';
+import { SpoolLog } from './spool-log.js';
+import type { Spool } from './spool.js';
+
+const MAX_INLINE_BYTES = 64 * KiB;
+/** How long bytes wait for more before they are scanned anyway. */
+const PATIENCE_MS = 25;
+
+export interface UploadContext {
+  readonly spool: Spool;
+  readonly limits: Limits;
+  /** How far an upload may run ahead of its scan before the socket is made to wait. */
+  readonly readAhead: number;
+}
+
+export function uploadCut(): ServiceError {
+  return new ServiceError('upload_cut', 'The body ended before all of it had arrived.');
+}
+
+export class Upload implements Content {
+  readonly isHeld = true;
+  length = 0;
+  ended = false;
+  overdue = 0;
+  error: Error | undefined;
+  onChange = (): void => undefined;
+  /** Resolves when no more will be read from the stream, for whatever reason. */
+  readonly settled: Promise<void>;
+
+  private inline: Buffer | undefined = Buffer.alloc(0);
+  private readonly log: SpoolLog;
+  private readonly sink: Writable;
+  private scannedTo = 0;
+  private charged = 0;
+  private resume: (() => void) | undefined;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly stream: Readable,
+    private readonly context: UploadContext,
+  ) {
+    this.log = new SpoolLog(context.spool);
+    this.sink = new Writable({
+      highWaterMark: Math.min(MiB, context.readAhead),
+      writev: (writes, done) => {
+        this.accept(writes.map(({ chunk }) => chunk as Buffer)).then(() => done(), done);
+      },
+    });
+    this.sink.on('error', (error) => this.fail(error));
+    this.sink.on('finish', () => {
+      this.ended = true;
+      this.onChange();
+    });
+    this.settled = new Promise((resolve) => this.sink.on('close', resolve));
+    // Not `pipeline`: it would destroy the socket before an error could be sent on it.
+    finished(stream, (error) => error && this.fail(error instanceof ServiceError ? error : uploadCut()));
+    stream.pipe(this.sink);
+  }
+
+  private get isClosed(): boolean {
+    return this.sink.destroyed;
+  }
+
+  source(start: number, end: number): Source {
+    if (!this.inline) return { kind: 'spool', extents: this.log.extents(start, end) };
+    // A copy: a view would take its whole buffer along to the worker.
+    return { kind: 'inline', start, bytes: new Uint8Array(this.inline.subarray(start, end)) };
+  }
+
+  release(position: number): void {
+    this.log.release(position);
+    this.hold(position, position);
+  }
+
+  hold(start: number, end: number): void {
+    this.context.spool.charge(end - start - this.charged);
+    this.charged = end - start;
+    this.scannedTo = Math.max(this.scannedTo, end);
+    this.resume?.();
+  }
+
+  close(): void {
+    clearTimeout(this.timer);
+    this.stream.unpipe(this.sink);
+    this.sink.destroy();
+    this.log.close();
+    this.hold(0, 0);
+  }
+
+  private async accept(chunks: Buffer[]): Promise<void> {
+    const { limits, readAhead } = this.context;
+    const length = chunks.reduce((total, chunk) => total + chunk.length, this.length);
+    if (length > limits.maxInput) throw limitError(limits, 'maxInput');
+    if (this.inline && length <= MAX_INLINE_BYTES) {
+      this.inline = Buffer.concat([this.inline, ...chunks]);
+    } else {
+      await this.log.append(this.inline ? [this.inline, ...chunks] : chunks);
+      this.inline = undefined;
+    }
+    if (this.isClosed) return;
+    this.length = length;
+    this.timer ??= setTimeout(() => {
+      this.timer = undefined;
+      this.overdue = this.length;
+      this.onChange();
+    }, PATIENCE_MS);
+    this.onChange();
+    while (this.length - this.scannedTo > readAhead && !this.isClosed) {
+      await new Promise<void>((resolve) => (this.resume = resolve));
+    }
+  }
+
+  private fail(error: unknown): void {
+    this.error ??= asError(error);
+    this.sink.destroy();
+    this.onChange();
+  }
+}

@@ -1,0 +1,50 @@
+/** The service's limits. Each is a flag of `hitstream serve`, and the error for passing one names that flag. */
+import { ServiceError, type ErrorCode } from './errors.js';
+
+export const KiB = 1024;
+export const MiB = 1024 * KiB;
+export const GiB = 1024 * MiB;
+
+export interface LimitSpec {
+  readonly flag: string;
+  readonly unit: 'bytes' | 'count' | 'ms';
+  readonly initial: number;
+  readonly about: string;
+}
+
+export const LIMITS = {
+  maxJsonBody: { flag: '--max-json-body', unit: 'bytes', initial: 64 * MiB, about: 'a JSON body' },
+  maxRuleFile: { flag: '--max-rule-file', unit: 'bytes', initial: 64 * MiB, about: 'a rule file' },
+  maxPattern: { flag: '--max-pattern', unit: 'bytes', initial: 64 * KiB, about: 'one pattern' },
+  maxRegexes: { flag: '--max-regexes', unit: 'count', initial: 10_000, about: 'regex and hex rules in a set' },
+  maxLiterals: { flag: '--max-literals', unit: 'count', initial: 1_000_000, about: 'literals in a set' },
+  maxInput: { flag: '--max-input', unit: 'bytes', initial: 64 * GiB, about: 'one streamed input' },
+  maxSpool: { flag: '--max-spool', unit: 'bytes', initial: 64 * GiB, about: 'open matches and unread hits on disk' },
+  maxJsonHits: { flag: '--max-json-hits', unit: 'count', initial: 1_000_000, about: 'hits in a JSON answer' },
+  maxReveal: { flag: '--max-reveal', unit: 'bytes', initial: 16 * MiB, about: "one hit's revealed text" },
+  scanTimeout: { flag: '--scan-timeout', unit: 'ms', initial: 3_600_000, about: 'a scan that sets no timeoutMs' },
+  compileTimeout: { flag: '--compile-timeout', unit: 'ms', initial: 120_000, about: 'compiling one rule set' },
+} as const satisfies Record<string, LimitSpec>;
+
+export type Limits = Readonly<Record<keyof typeof LIMITS, number>>;
+
+export const DEFAULT_LIMITS = Object.fromEntries(
+  Object.entries(LIMITS).map(([name, { initial }]) => [name, initial]),
+) as Limits;
+
+/** Such as "the limit of 64 MiB for a JSON body (--max-json-body)". */
+export function describeLimit(limits: Limits, name: keyof Limits): string {
+  const { flag, unit, about } = LIMITS[name];
+  return `the limit of ${formatAmount(limits[name], unit)} for ${about} (${flag})`;
+}
+
+export function limitError(limits: Limits, name: keyof Limits, code: ErrorCode = 'limit_exceeded'): ServiceError {
+  return new ServiceError(code, `The request passed ${describeLimit(limits, name)}.`);
+}
+
+export function formatAmount(amount: number, unit: LimitSpec['unit']): string {
+  if (unit === 'count') return String(amount);
+  if (unit === 'ms') return `${amount} ms`;
+  const [name, size] = Object.entries({ GiB, MiB, KiB }).find(([, bytes]) => amount % bytes === 0) ?? ['bytes', 1];
+  return `${amount / size} ${name}`;
+}

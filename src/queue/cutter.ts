@@ -1,0 +1,66 @@
+/** Decides where one scan's inputs are cut into pieces, and how much goes in a batch. */
+import type { Input } from '../inputs/input.js';
+import { MiB } from '../limits.js';
+import { MAX_CHAR_BYTES } from '../regex/utf8.js';
+import type { RuleSet } from '../rules/rule-set.js';
+import { WINDOW_GROUP_COUNT } from '../rules/tables/layout.js';
+import { contextStart } from '../work/batch-layout.js';
+import type { Piece } from '../work/tasks.js';
+import type { Tuning } from '../work/tuning.js';
+
+/** With this much of an upload at hand, an idle worker does not wait for a full batch. */
+const EAGER_BYTES = MiB;
+/** Each so many groups of dense rules halve, third, … a batch, since a running dispatch cannot be cancelled. */
+const GROUPS_PER_FULL_BATCH = 8;
+
+export class Cutter {
+  /** How much input the next batch should take. */
+  batchBytes: number;
+  private readonly maxBatchBytes: number;
+  private readonly leastMargin: number;
+
+  constructor(
+    set: RuleSet,
+    private readonly tuning: Tuning,
+  ) {
+    const share = 1 + Math.floor(set.tables[WINDOW_GROUP_COUNT]! / GROUPS_PER_FULL_BATCH);
+    this.batchBytes = this.maxBatchBytes = Math.ceil(tuning.batchBytes / share);
+    this.leastMargin = set.longestLiteral + MAX_CHAR_BYTES;
+  }
+
+  /** A piece from `start` to at most `limit`, or nothing if it is better to wait for more bytes. */
+  cut({ name, content }: Input, start: number, limit: number): Piece | undefined {
+    const margin = Math.max(this.leastMargin, this.tuning.marginBytes);
+    let end = Math.min(limit, content.ended ? content.length : content.length - margin);
+    if (!content.ended && end < Math.min(limit, start + EAGER_BYTES)) {
+      if (content.overdue - this.leastMargin <= start) return undefined;
+      end = Math.min(limit, content.length - this.leastMargin);
+    }
+    const readableEnd = Math.min(content.length, end + margin);
+    const isFinal = content.ended && readableEnd === content.length;
+    return {
+      inputName: name,
+      source: content.source(contextStart(start), readableEnd),
+      start,
+      end,
+      readableEnd,
+      isFinal,
+    };
+  }
+
+  /** What a piece takes of a batch. */
+  costOf(piece: Piece): number {
+    return piece.end - piece.start + this.tuning.segmentBytes;
+  }
+
+  /** A batch of `bytes` had `excess` times too many candidates. */
+  shrink(bytes: number, excess: number): void {
+    this.batchBytes = Math.min(this.batchBytes, Math.max(1, Math.floor(bytes / (2 * Math.max(excess, 1)))));
+  }
+
+  /** Lets batches grow back where hits have thinned out. */
+  observe(bytes: number, survivors: number): void {
+    if (4 * survivors > this.tuning.maxSurvivors) return;
+    this.batchBytes = Math.min(this.maxBatchBytes, Math.max(this.batchBytes, 2 * bytes));
+  }
+}

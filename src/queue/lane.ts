@@ -1,0 +1,202 @@
+/**
+ * One scan's work in input order. Inputs join at the tail, the queue takes batches from wherever bytes are waiting,
+ * and results leave at the head, so pieces run in parallel and are joined in sequence.
+ */
+import type { DetailOptions } from '../hits/describe.js';
+import { rowCountOf } from '../hits/hit-table.js';
+import type { ResolvedPiece } from '../hits/join.js';
+import type { Input, Inputs, Skip } from '../inputs/input.js';
+import type { RuleSet } from '../rules/rule-set.js';
+import { contextStart } from '../work/batch-layout.js';
+import type { BatchTask, Done, Measures, Piece, Unreadable } from '../work/tasks.js';
+import type { Tuning } from '../work/tuning.js';
+import { Cutter } from './cutter.js';
+import type { Job, JobSource, Queue } from './queue.js';
+
+export interface LaneOptions {
+  readonly set: RuleSet;
+  readonly detail: DetailOptions | undefined;
+  readonly tuning: Tuning;
+  /** How many bytes of uploads may wait ahead of the one being joined. */
+  readonly readAhead: number;
+  readonly onBatch: (measures: Measures, isDone: boolean) => void;
+}
+
+export interface Finished {
+  readonly input: Input;
+  readonly piece: Piece;
+  readonly result: ResolvedPiece | Unreadable;
+}
+
+/** A range of an input. Until it is cut, the last of an input has no end. */
+interface Stretch {
+  readonly input: Input;
+  readonly start: number;
+  end: number;
+  isTaken: boolean;
+  finished?: Finished;
+}
+
+const MAX_WAITING_ENTRIES = 8192;
+const MAX_PIECES_PER_BATCH = 2048;
+/** Results are not fetched further ahead than this weight: a hit counts 1, and so do 64 characters of its text. */
+const MAX_UNJOINED_WEIGHT = 1 << 19;
+
+export class Lane implements JobSource {
+  private readonly entries: (Stretch | Skip)[] = [];
+  private readonly open = new Set<Input>();
+  /** The ended uploads that have not been joined, and their bytes. */
+  private readonly held = new Set<Input>();
+  private heldBytes = 0;
+  private unjoinedWeight = 0;
+  private hasAllInputs = false;
+  private readonly waiters: (() => void)[] = [];
+  private readyAt: number | undefined;
+  private readonly cutter: Cutter;
+
+  /** Aborting `control` ends the lane, and the lane aborts it with any error of its own. */
+  constructor(
+    private readonly queue: Queue,
+    private readonly control: AbortController,
+    private readonly options: LaneOptions,
+  ) {
+    this.cutter = new Cutter(options.set, options.tuning);
+    control.signal.addEventListener('abort', () => this.notify());
+  }
+
+  /** The finished pieces and the skips, in order. A piece's bytes are given up when the next is asked for. */
+  async *results(inputs: Inputs): AsyncGenerator<Finished | Skip> {
+    this.queue.add(this);
+    this.admit(inputs).catch((error: unknown) => this.control.abort(error));
+    try {
+      for (;;) {
+        await this.until(() => (this.entries[0] ? !isPending(this.entries[0]) : this.hasAllInputs));
+        const entry = this.entries.shift();
+        if (!entry) return;
+        yield 'code' in entry ? entry : entry.finished!;
+        if (!('code' in entry)) this.retire(entry.finished!);
+        this.notify();
+      }
+    } finally {
+      this.queue.remove(this);
+      for (const { content } of this.open) content.close();
+    }
+  }
+
+  /** Waits for `isMet`, and throws if the scan ends first. */
+  async until(isMet: () => boolean): Promise<void> {
+    const { signal } = this.control;
+    while (!signal.aborted && !isMet()) await new Promise<void>((resolve) => this.waiters.push(resolve));
+    signal.throwIfAborted();
+  }
+
+  take(): Job<BatchTask> | undefined {
+    const { entries, cutter } = this;
+    const { signal } = this.control;
+    const taken: Stretch[] = [];
+    const pieces: Piece[] = [];
+    // The head is always let through, since only joining it makes room.
+    const reach = signal.aborted ? 0 : this.unjoinedWeight > MAX_UNJOINED_WEIGHT ? 1 : Infinity;
+    let room = cutter.batchBytes;
+    for (let i = 0; i < Math.min(entries.length, reach) && room > 0 && pieces.length < MAX_PIECES_PER_BATCH; i++) {
+      const entry = entries[i]!;
+      if ('code' in entry || entry.isTaken) continue;
+      const piece = cutter.cut(entry.input, entry.start, Math.min(entry.end, entry.start + room));
+      if (!piece) break;
+      if (piece.end < entry.end && !isLast(piece)) entries.splice(i + 1, 0, { ...entry, start: piece.end });
+      entry.end = piece.end;
+      entry.isTaken = true;
+      taken.push(entry);
+      pieces.push(piece);
+      room -= cutter.costOf(piece);
+    }
+    const readyAt = this.readyAt ?? performance.now();
+    this.readyAt = pieces.length > 0 ? performance.now() : undefined;
+    if (pieces.length === 0) return undefined;
+    const { set, detail, tuning } = this.options;
+    return {
+      set,
+      task: { kind: 'batch', pieces, detail, tuning },
+      signal,
+      readyAt,
+      resolve: (done) => this.finish(taken, pieces, done),
+      reject: (error) => this.control.abort(error),
+    };
+  }
+
+  private async admit(inputs: Inputs): Promise<void> {
+    let previous: Input | undefined;
+    for await (const input of inputs) {
+      // An upload has ended by the time the next input comes.
+      if (previous?.content.isHeld && this.open.has(previous)) {
+        this.held.add(previous);
+        this.heldBytes += previous.content.length;
+      }
+      previous = 'code' in input ? undefined : input;
+      this.entries.push('code' in input ? input : this.firstStretchOf(input));
+      this.notify();
+      await this.until(() => this.entries.length < MAX_WAITING_ENTRIES && this.heldBytes <= this.options.readAhead);
+    }
+    this.hasAllInputs = true;
+    this.notify();
+  }
+
+  private firstStretchOf(input: Input): Stretch {
+    const { content } = input;
+    if (this.control.signal.aborted) content.close();
+    this.open.add(input);
+    content.onChange = () => (content.error ? this.control.abort(content.error) : this.notify());
+    return { input, start: 0, end: Infinity, isTaken: false };
+  }
+
+  private finish(taken: Stretch[], pieces: Piece[], { outcome, measures }: Done<BatchTask>): void {
+    const bytes = pieces.reduce((total, piece) => total + piece.end - piece.start, 0);
+    if ('excess' in outcome) {
+      this.cutter.shrink(bytes, outcome.excess);
+      measures.requeues++;
+      for (const entry of taken) entry.isTaken = false;
+    } else {
+      this.cutter.observe(bytes + this.options.tuning.segmentBytes * (pieces.length - 1), measures.survivors);
+      taken.forEach((entry, i) => {
+        const piece = pieces[i]!;
+        const found = outcome.pieces[i]!;
+        const result = 'fault' in found ? found : { ...found, start: piece.start, end: piece.end, table: outcome.hits };
+        entry.finished = { input: entry.input, piece, result };
+        this.unjoinedWeight += weightOf(result);
+      });
+    }
+    this.options.onBatch(measures, !('excess' in outcome));
+    this.notify();
+  }
+
+  private retire({ input, piece, result }: Finished): void {
+    this.unjoinedWeight -= weightOf(result);
+    if (!isLast(piece)) {
+      input.content.release(contextStart(piece.end));
+      return;
+    }
+    if (this.held.delete(input)) this.heldBytes -= input.content.length;
+    this.open.delete(input);
+    input.content.close();
+  }
+
+  private notify(): void {
+    this.readyAt ??= performance.now();
+    for (const wake of this.waiters.splice(0)) wake();
+    this.queue.wake();
+  }
+}
+
+export function isLast(piece: Piece): boolean {
+  return piece.isFinal && piece.end === piece.readableEnd;
+}
+
+function isPending(entry: Stretch | Skip): boolean {
+  return !('code' in entry) && !entry.finished;
+}
+
+function weightOf(result: ResolvedPiece | Unreadable): number {
+  if ('fault' in result || result.endRow === result.firstRow) return 0;
+  const { table, firstRow, endRow } = result;
+  return (endRow - firstRow) * (1 + Math.floor(table.strings.length / 64 / rowCountOf(table)));
+}

@@ -1,0 +1,84 @@
+/** Keeps a number of workers of one backend alive, and lends out those that are idle. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { asError } from '../errors.js';
+import type { RuleSet } from '../rules/rule-set.js';
+import { Worker } from './worker.js';
+
+const RESTART_DELAY_MS = 1000;
+
+export class Pool {
+  /** Called when a worker becomes idle, or one fails to start. */
+  onChange = (): void => undefined;
+  private readonly workers = new Set<Worker>();
+  private readonly idle: Worker[] = [];
+  /** The places in the pool whose last worker could not start. */
+  private readonly broken = new Set<number>();
+  private readonly closing = new AbortController();
+
+  /** `first` has been started already, to find out whether the backend works. */
+  constructor(
+    first: Worker,
+    readonly size: number,
+    private readonly startWorker: () => Worker,
+    private readonly log: Logger,
+  ) {
+    for (let place = 0; place < size; place++) void this.keepAlive(place, place === 0 ? first : startWorker());
+  }
+
+  /** False while no worker can be started. */
+  get isUsable(): boolean {
+    return this.broken.size < this.size && !this.closing.signal.aborted;
+  }
+
+  get hasIdle(): boolean {
+    return this.idle.some((worker) => worker.endReason === undefined);
+  }
+
+  /** Prefers a worker that has the set, then the one used last, whose caches are warm. Call only if `hasIdle`. */
+  borrow(set: RuleSet): Worker {
+    const alive = this.idle.filter((worker) => worker.endReason === undefined);
+    const worker = alive.findLast((candidate) => candidate.holds(set)) ?? alive.at(-1)!;
+    this.idle.splice(this.idle.indexOf(worker), 1);
+    return worker;
+  }
+
+  giveBack(worker: Worker): void {
+    if (worker.endReason === undefined) this.idle.push(worker);
+    this.onChange();
+  }
+
+  /** Resolves when each worker has started, or failed to. */
+  async started(): Promise<void> {
+    await Promise.allSettled([...this.workers].map((worker) => worker.ready));
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    for (const worker of this.workers) worker.kill('the service is stopping');
+    this.onChange();
+    await Promise.all([...this.workers].map((worker) => worker.ended));
+  }
+
+  private async keepAlive(place: number, first: Worker): Promise<void> {
+    const { signal } = this.closing;
+    for (let worker = first; ; worker = this.startWorker()) {
+      this.workers.add(worker);
+      try {
+        await worker.ready;
+        this.broken.delete(place);
+        this.giveBack(worker);
+        const reason = await worker.ended;
+        if (!signal.aborted) this.log.warn({ reason }, 'A worker ended and is being replaced');
+      } catch (error) {
+        if (!signal.aborted) this.log.error({ reason: asError(error).message }, 'A worker could not start');
+        this.broken.add(place);
+        this.onChange();
+        await sleep(RESTART_DELAY_MS, undefined, { signal }).catch(() => undefined);
+      }
+      this.workers.delete(worker);
+      if (this.idle.includes(worker)) this.idle.splice(this.idle.indexOf(worker), 1);
+      if (signal.aborted) return;
+    }
+  }
+}

@@ -1,0 +1,210 @@
+/**
+ * A DFA built as it is used. A state is a list of NFA threads and the kind of the byte last read. When the cache
+ * is full it is emptied, so memory is bounded and the worst case is an NFA simulation: still linear in the text.
+ *
+ * Emptying the cache ends every state id but the one returned. Use `save` to keep a state across other calls.
+ */
+import { classifyBytes, type ByteClasses } from './byte-classes.js';
+import { EDGE, KIND_COUNT, KIND_OF_BYTE, OTHER } from './look.js';
+import type { Nfa } from './nfa.js';
+import { Stepper } from './stepper.js';
+
+/** The offset of a state's row in the table. */
+export type StateId = number;
+export const DEAD: StateId = 0;
+
+/** A state apart from any cache: the kind of the last byte, then the threads. It can be sent to another worker. */
+export type SavedState = Int32Array;
+
+const UNKNOWN = -1;
+const DEFAULT_CACHE_WORDS = 1 << 21;
+
+export interface DfaOptions {
+  /** The threads that a search begins with. */
+  readonly initial: readonly number[];
+  readonly preferFirst: boolean;
+  readonly cacheWords?: number;
+}
+
+export class LazyDfa {
+  readonly classes: ByteClasses;
+  /** After a run: where the last match that it passed ends, or -1; and where it stopped. */
+  matchAt = -1;
+  stoppedAt = 0;
+
+  private readonly stepper: Stepper;
+  private readonly initial: Int32Array;
+  private readonly cacheWords: number;
+  /** A row has a cell per byte class, then where the state's saved form starts and ends, then the next of its hash. */
+  private readonly width: number;
+  private readonly rowWords: number;
+  /** A cell is the next state, doubled, plus 1 if a match ends before the byte. */
+  private table: Int32Array;
+  private tableWords = 0;
+  private saved: Int32Array = new Int32Array(64);
+  private savedWords = 0;
+  private readonly byHash = new Map<number, StateId>();
+  private readonly starts = new Int32Array(KIND_COUNT);
+  private generation = 0;
+  private lastExpanded = -1;
+
+  constructor(
+    private readonly nfa: Nfa,
+    { initial, preferFirst, cacheWords = DEFAULT_CACHE_WORDS }: DfaOptions,
+  ) {
+    this.classes = classifyBytes(nfa);
+    this.stepper = new Stepper(nfa, preferFirst);
+    this.initial = Int32Array.from(initial);
+    this.cacheWords = cacheWords;
+    this.width = this.classes.samples.length;
+    this.rowWords = this.width + 3;
+    this.table = new Int32Array(8 * this.rowWords);
+    this.clear();
+  }
+
+  get work(): number {
+    return this.stepper.work;
+  }
+
+  /** Roughly, with the NFA. */
+  get memoryBytes(): number {
+    return this.table.byteLength + this.saved.byteLength + 40 * this.byHash.size + 64 * this.nfa.kinds.length;
+  }
+
+  start(kindBefore: number): StateId {
+    if (this.starts[kindBefore] !== UNKNOWN) return this.starts[kindBefore]!;
+    const state = this.intern(kindBefore, this.initial, this.initial.length);
+    return (this.starts[kindBefore] = state);
+  }
+
+  /** Reads `text` from `from` up to `to`, or until the state is dead. */
+  run(text: Uint8Array, from: number, to: number, state: StateId): StateId {
+    const { classOf } = this.classes;
+    let { table } = this;
+    let matchAt = -1;
+    let at = from;
+    for (; at < to && state !== DEAD; at++) {
+      let cell = table[state + classOf[text[at]!]!]!;
+      if (cell < 0) {
+        cell = this.transition(state, text[at]!);
+        table = this.table;
+      }
+      if (cell & 1) matchAt = at;
+      state = cell >> 1;
+    }
+    this.matchAt = matchAt;
+    this.stoppedAt = at;
+    return state;
+  }
+
+  /** Reads the bytes before `from`, down to the one at `to`, or until the state is dead. */
+  runBackward(text: Uint8Array, from: number, to: number, state: StateId): StateId {
+    const { classOf } = this.classes;
+    let { table } = this;
+    let matchAt = -1;
+    let at = from;
+    for (; at > to && state !== DEAD; at--) {
+      let cell = table[state + classOf[text[at - 1]!]!]!;
+      if (cell < 0) {
+        cell = this.transition(state, text[at - 1]!);
+        table = this.table;
+      }
+      if (cell & 1) matchAt = at;
+      state = cell >> 1;
+    }
+    this.matchAt = matchAt;
+    this.stoppedAt = at;
+    return state;
+  }
+
+  /** Works out and stores the cell for `byte`. */
+  transition(state: StateId, byte: number): number {
+    const { stepper, generation } = this;
+    const kind = this.classes.hasLooks ? KIND_OF_BYTE[byte]! : OTHER;
+    this.expand(state, kind);
+    stepper.advance(byte);
+    const cell = 2 * this.intern(kind, stepper.threads, stepper.threadCount) + Number(stepper.matched);
+    if (generation === this.generation) this.table[state + this.classes.classOf[byte]!] = cell;
+    return cell;
+  }
+
+  matchesAtEdge(state: StateId): boolean {
+    if (state === DEAD) return false;
+    this.expand(state, EDGE);
+    return this.stepper.matched;
+  }
+
+  /** The same state, except that no more matches may start. */
+  withoutRestart(state: StateId): StateId {
+    const start = this.table[state + this.width]!;
+    const end = this.table[state + this.width + 1]!;
+    if (state === DEAD || this.saved[end - 1] !== this.nfa.restart) return state;
+    return end - start === 2 ? DEAD : this.restore(this.saved.slice(start, end - 1));
+  }
+
+  save(state: StateId): SavedState {
+    return this.saved.slice(this.table[state + this.width], this.table[state + this.width + 1]);
+  }
+
+  restore(saved: SavedState): StateId {
+    return saved.length === 0 ? DEAD : this.intern(saved[0]!, saved.subarray(1), saved.length - 1);
+  }
+
+  private expand(state: StateId, kindAfter: number): void {
+    const key = state * KIND_COUNT + kindAfter;
+    if (key === this.lastExpanded) return;
+    this.lastExpanded = key;
+    const start = this.table[state + this.width]!;
+    this.stepper.expand(this.saved, start + 1, this.table[state + this.width + 1]!, this.saved[start]!, kindAfter);
+  }
+
+  private intern(kindBefore: number, threads: Int32Array, count: number): StateId {
+    if (count === 0) return DEAD;
+    const kind = this.classes.hasLooks ? kindBefore : OTHER;
+    let hash = kind;
+    for (let i = 0; i < count; i++) hash = Math.imul(hash ^ (hash >>> 15) ^ threads[i]!, 0x9e3779b1);
+    hash >>= 2;
+    for (let state = this.byHash.get(hash) ?? DEAD; state !== DEAD; state = this.table[state + this.width + 2]!) {
+      if (this.equals(state, kind, threads, count)) return state;
+    }
+    if (this.tableWords + this.savedWords > this.cacheWords) this.clear();
+
+    const state = this.tableWords;
+    const start = this.savedWords;
+    this.table = withRoom(this.table, (this.tableWords += this.rowWords));
+    this.saved = withRoom(this.saved, (this.savedWords += count + 1));
+    this.saved[start] = kind;
+    for (let i = 0; i < count; i++) this.saved[start + 1 + i] = threads[i]!;
+    const tail = state + this.width;
+    this.table.fill(UNKNOWN, state, tail);
+    this.table[tail] = start;
+    this.table[tail + 1] = this.savedWords;
+    this.table[tail + 2] = this.byHash.get(hash) ?? DEAD;
+    this.byHash.set(hash, state);
+    return state;
+  }
+
+  private equals(state: StateId, kind: number, threads: Int32Array, count: number): boolean {
+    const start = this.table[state + this.width]!;
+    if (this.saved[start] !== kind || this.table[state + this.width + 1] !== start + 1 + count) return false;
+    for (let i = 0; i < count; i++) if (this.saved[start + 1 + i] !== threads[i]) return false;
+    return true;
+  }
+
+  private clear(): void {
+    // The first row, all zeros, is the dead state's.
+    this.tableWords = this.rowWords;
+    this.savedWords = 0;
+    this.byHash.clear();
+    this.starts.fill(UNKNOWN);
+    this.lastExpanded = -1;
+    this.generation++;
+  }
+}
+
+function withRoom(array: Int32Array, length: number): Int32Array {
+  if (length <= array.length) return array;
+  const larger = new Int32Array(Math.max(length, 2 * array.length));
+  larger.set(array);
+  return larger;
+}

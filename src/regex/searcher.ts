@@ -1,0 +1,133 @@
+/** Finds leftmost-first matches: a forward DFA finds where one ends, and a backward DFA where it starts. */
+import type { Node } from './ast.js';
+import { DeadEnds, type DeadEnd } from './dead-ends.js';
+import { DEAD, LazyDfa, type SavedState } from './dfa.js';
+import type { Haystack } from './haystack.js';
+import { buildNfa } from './nfa.js';
+
+/** `open`: the readable bytes ran out before the search was decided. */
+export type Outcome = 'found' | 'none' | 'open';
+
+/** An open search, which can go on when there are more bytes. */
+export interface PausedSearch {
+  readonly position: number;
+  readonly state: SavedState;
+  /** Of the best match so far, or -1. */
+  readonly end: number;
+}
+
+/** How far a search reads before it first compares itself with known dead ends. The distance then doubles. */
+const FIRST_CHECK = 64;
+/** A search that read this far past its match leaves a dead end. */
+const LONG_OVERSHOOT = 512;
+/** A lead this short is cheaper to read forward than to trace back. */
+const SHORT_LEAD = 8;
+
+export class Searcher {
+  /** The match, after `found`. */
+  start = 0;
+  end = 0;
+  /** How far the last search read. */
+  reach = 0;
+  /** After `open`. */
+  paused: PausedSearch | undefined;
+
+  private readonly forward: LazyDfa;
+  private backward: LazyDfa | undefined;
+  private leadPrefixes: LazyDfa | undefined;
+  private readonly deadEnds: DeadEnds;
+
+  /** `lead` covers what a match can have before its anchor. */
+  constructor(
+    private readonly pattern: Node,
+    private readonly lead: Node,
+    private readonly cache: { readonly cacheWords?: number } = {},
+  ) {
+    const nfa = buildNfa(pattern);
+    this.forward = new LazyDfa(nfa, { initial: [nfa.restart], preferFirst: true, ...cache });
+    this.deadEnds = new DeadEnds(this.forward);
+  }
+
+  get memoryBytes(): number {
+    return this.forward.memoryBytes + (this.backward?.memoryBytes ?? 0) + (this.leadPrefixes?.memoryBytes ?? 0);
+  }
+
+  /** Call before the first search of each haystack. */
+  begin(): void {
+    this.deadEnds.clear();
+  }
+
+  /** Looks for the leftmost match that starts from `from` up to, but not at, `startLimit`. It may be empty. */
+  find(haystack: Haystack, from: number, startLimit: number, paused?: PausedSearch): Outcome {
+    const dfa = this.forward;
+    let state = paused ? dfa.restore(paused.state) : dfa.start(haystack.kindAt(from - 1));
+    let position = paused?.position ?? from;
+    let end = paused?.end ?? -1;
+    let nextCheck = position + FIRST_CHECK;
+    let afterMatch: DeadEnd | undefined;
+
+    while (state !== DEAD && position < haystack.end) {
+      const { bytes, origin } = haystack.cover(position);
+      const stop = Math.min(haystack.to, haystack.end, nextCheck, position < startLimit ? startLimit : nextCheck);
+      state = dfa.run(bytes, position - origin, stop - origin, state);
+      position = dfa.stoppedAt + origin;
+      if (dfa.matchAt >= 0) end = dfa.matchAt + origin;
+      if (position === startLimit) state = dfa.withoutRestart(state);
+      if (position !== nextCheck) continue;
+      nextCheck += position - from;
+      if (end < 0 || state === DEAD) continue;
+      const here = { position, state: dfa.save(state) };
+      if (!afterMatch || afterMatch.position <= end) afterMatch = here;
+      state = this.deadEnds.has(haystack, here) ? DEAD : dfa.restore(here.state);
+    }
+
+    this.reach = position;
+    if (state !== DEAD && !haystack.isFinal) {
+      this.paused = { position, state: dfa.save(state), end };
+      return 'open';
+    }
+    if (dfa.matchesAtEdge(state)) end = position;
+    if (end < 0) return 'none';
+    if (afterMatch && afterMatch.position > end && position - end > LONG_OVERSHOOT) this.deadEnds.add(afterMatch);
+    this.end = end;
+    this.start = this.startOfMatch(haystack, from, end);
+    return 'found';
+  }
+
+  /** A position from `floor` on, before which no match can start that has yet to reach its anchor at `anchor`. */
+  earliestStart(haystack: Haystack, floor: number, anchor: number): number {
+    if (anchor <= floor) return floor;
+    if (this.lead.maxLength <= SHORT_LEAD) return Math.max(floor, anchor - this.lead.maxLength);
+    if (!this.leadPrefixes) {
+      // Starting in every state reads back any prefix of the lead: a match through a later anchor may start first.
+      const nfa = buildNfa(this.lead, { backward: true });
+      const initial = Array.from({ length: nfa.restart }, (_, state) => state);
+      this.leadPrefixes = new LazyDfa(nfa, { initial, preferFirst: false, ...this.cache });
+    }
+    return readBack(this.leadPrefixes, haystack, floor, anchor);
+  }
+
+  private startOfMatch(haystack: Haystack, floor: number, end: number): number {
+    if (this.pattern.minLength === this.pattern.maxLength) return end - this.pattern.minLength;
+    if (!this.backward) {
+      const nfa = buildNfa(this.pattern, { backward: true });
+      this.backward = new LazyDfa(nfa, { initial: [nfa.start], preferFirst: false, ...this.cache });
+    }
+    return readBack(this.backward, haystack, floor, end);
+  }
+}
+
+/** The lowest position from `floor` on at which `dfa`, reading back from `from`, matches. */
+function readBack(dfa: LazyDfa, haystack: Haystack, floor: number, from: number): number {
+  // A match shows one byte late, so the byte before the floor is read too.
+  const lowest = Math.max(floor - 1, 0);
+  let state = dfa.start(haystack.kindAt(from));
+  let earliest = from;
+  for (let position = from; state !== DEAD && position > lowest;) {
+    const { bytes, origin } = haystack.cover(position - 1);
+    state = dfa.runBackward(bytes, position - origin, Math.max(haystack.from, lowest) - origin, state);
+    position = dfa.stoppedAt + origin;
+    if (dfa.matchAt >= 0) earliest = dfa.matchAt + origin;
+  }
+  return floor === 0 && dfa.matchesAtEdge(state) ? 0 : earliest;
+}

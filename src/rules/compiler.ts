@@ -1,0 +1,97 @@
+/** Compiles rule sets on threads of their own, so that a costly set holds up neither HTTP nor other compiles. */
+import { hash } from 'node:crypto';
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
+import { ServiceError } from '../errors.js';
+import { KiB, limitError, MiB, type Limits } from '../limits.js';
+import type { CompileReply } from './compile-thread.js';
+import type { Compiled, CompileRequest, RuleSource } from './compile.js';
+import { memoryBytesOf } from './rule-set.js';
+import type { Rule } from './rule.js';
+
+const MAX_THREADS = 8;
+const MAX_IDLE_THREADS = 2;
+const MAX_HEAP_MB = 2048;
+/** A thread that compiled more than this is ended, to give its heap back. */
+const MAX_REUSE_BYTES = 512 * KiB;
+
+export class Compiler {
+  private readonly threads = new Set<Worker>();
+  private readonly idle: Worker[] = [];
+  private readonly limitConcurrency = pLimit(MAX_THREADS);
+  private readonly inlineSets = new LRUCache<string, Compiled>({
+    max: 256,
+    maxSize: 256 * MiB,
+    sizeCalculation: ({ set }) => memoryBytesOf(set),
+  });
+
+  constructor(private readonly limits: Limits) {
+    // Started now, so that the first rules do not wait for it.
+    this.idle.push(this.startThread());
+  }
+
+  compile(source: RuleSource, skipInvalid: boolean, signal: AbortSignal): Promise<Compiled> {
+    return this.limitConcurrency(() => this.run({ source, skipInvalid, limits: this.limits }, signal));
+  }
+
+  /** For rules that come with a scan, and are likely to come again. */
+  async compileInline(rules: readonly Rule[], signal: AbortSignal): Promise<Compiled> {
+    const json = JSON.stringify(rules);
+    const key = hash('sha256', json);
+    const compiled = this.inlineSets.get(key) ?? (await this.compile({ json }, false, signal));
+    this.inlineSets.set(key, compiled);
+    return compiled;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.threads].map((thread) => thread.terminate()));
+  }
+
+  private async run(request: CompileRequest, signal: AbortSignal): Promise<Compiled> {
+    signal.throwIfAborted();
+    const thread = this.idle.pop() ?? this.startThread();
+    const reply = await this.ask(thread, request, signal);
+    const { source } = request;
+    const isSmall = ('json' in source ? source.json : source.file).length <= MAX_REUSE_BYTES;
+    if (isSmall && this.idle.length < MAX_IDLE_THREADS) this.idle.push(thread);
+    else void thread.terminate();
+    if ('problem' in reply) throw new ServiceError(reply.problem.code, reply.problem.detail, reply.problem.errors);
+    return reply.compiled;
+  }
+
+  private async ask(thread: Worker, request: CompileRequest, signal: AbortSignal): Promise<CompileReply> {
+    const stop = new AbortController();
+    const onAbort = (): void => stop.abort(signal.reason);
+    const onTimeout = (): void => stop.abort(limitError(this.limits, 'compileTimeout', 'rules_too_costly'));
+    const timer = setTimeout(onTimeout, this.limits.compileTimeout);
+    signal.addEventListener('abort', onAbort);
+    try {
+      thread.postMessage(request);
+      return ((await once(thread, 'message', { signal: stop.signal })) as [CompileReply])[0];
+    } catch (error) {
+      void thread.terminate();
+      stop.signal.throwIfAborted();
+      if ((error as NodeJS.ErrnoException).code !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
+      throw new ServiceError('rules_too_costly', `Compiling needs more than ${MAX_HEAP_MB} MiB: split the rule set.`);
+    } finally {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', onAbort);
+    }
+  }
+
+  private startThread(): Worker {
+    const thread = new Worker(new URL('./compile-thread.js', import.meta.url), {
+      resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB },
+    });
+    this.threads.add(thread);
+    // `ask` reports the error of a busy thread; an idle one just leaves the pool.
+    thread.on('error', () => undefined);
+    thread.on('exit', () => {
+      this.threads.delete(thread);
+      if (this.idle.includes(thread)) this.idle.splice(this.idle.indexOf(thread), 1);
+    });
+    return thread;
+  }
+}

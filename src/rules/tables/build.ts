@@ -1,0 +1,69 @@
+/** Turns rules, one after another, into the tables that the kernels read. */
+import type { Anchor } from '../../regex/anchor.js';
+import { EMPTY } from '../../regex/ast.js';
+import { FOLD_TABLE } from '../../regex/fold.js';
+import { MAX_CHAR_BYTES } from '../../regex/utf8.js';
+import type { MatchFlags } from '../rule.js';
+import { buildCheckDfa, startsAfter } from './check-dfa.js';
+import { writeGrams } from './grams.js';
+import { KeyCollector } from './keys.js';
+import * as layout from './layout.js';
+import { foldedAt, lengthOf, mix, symbolOf } from './symbols.js';
+import { TableWriter } from './table-writer.js';
+import { writeTrie } from './trie.js';
+import { writeWindows, type RuleWindow } from './windows.js';
+
+const STATES_PER_SET = 160_000;
+const MAX_STATES_PER_DFA = 512;
+const MIN_STATES_PER_DFA = 12;
+
+export class TableBuilder {
+  private readonly writer = new TableWriter();
+  private readonly keys = new KeyCollector();
+  private readonly windows: RuleWindow[] = [];
+  private readonly checks: Uint32Array;
+  private readonly maxStates: number;
+
+  constructor(ruleCount: number, regexCount: number) {
+    this.checks = new Uint32Array(2 * ruleCount);
+    this.maxStates = Math.max(MIN_STATES_PER_DFA, Math.min(MAX_STATES_PER_DFA, STATES_PER_SET / regexCount));
+    this.writer.header[layout.AT_CHECKS] = this.writer.add(this.checks);
+    this.writer.header[layout.AT_FOLDS] = this.writer.add(FOLD_TABLE);
+  }
+
+  addLiteral(rule: number, text: string, { caseInsensitive = false, bytes = false, wholeWord }: MatchFlags): void {
+    this.keys.addLiteral(rule, text, caseInsensitive && bytes);
+    const encoded = Buffer.from(text);
+    let hash = 0;
+    let steps = 0;
+    let at = 0;
+    for (; at < encoded.length && steps < layout.STEP_LIMIT / MAX_CHAR_BYTES; steps++) {
+      const folded = foldedAt(encoded, at, !bytes);
+      hash = mix(hash, caseInsensitive ? symbolOf(folded) : encoded[at]!);
+      at += caseInsensitive ? lengthOf(folded) : 1;
+    }
+    let flags = layout.CHECK_LITERAL;
+    if (caseInsensitive) flags |= bytes ? layout.CHECK_FOLD : layout.CHECK_FOLD | layout.CHECK_DECODE;
+    if (wholeWord) flags |= layout.CHECK_NO_WORD_BEFORE;
+    if (wholeWord && at === encoded.length) flags |= layout.CHECK_NO_WORD_AFTER;
+    this.checks[2 * rule] = flags | (steps << layout.CHECK_STEP_SHIFT);
+    this.checks[2 * rule + 1] = hash;
+  }
+
+  addRegex(rule: number, anchor: Anchor, isBytes: boolean): void {
+    const { writer, checks, maxStates } = this;
+    const forward = buildCheckDfa(anchor.rest, false, maxStates);
+    checks[2 * rule] = 2 * writer.add(forward);
+    if (anchor.lead !== EMPTY) checks[2 * rule + 1] = writer.add(buildCheckDfa(anchor.lead, true, maxStates));
+    if ('keys' in anchor) this.keys.addAnchor(rule, anchor.keys, isBytes);
+    else this.windows.push({ rule, window: anchor.window, canFollow: (byte) => startsAfter(forward, byte) });
+  }
+
+  finish(): Uint32Array {
+    const keys = this.keys.finish();
+    writeGrams(this.writer, keys);
+    writeTrie(this.writer, keys);
+    writeWindows(this.writer, this.windows);
+    return this.writer.finish();
+  }
+}

@@ -1,0 +1,43 @@
+/** The strings that the filter looks for: the literals, and the keys of regexes. */
+import { orbitOf } from '../../regex/fold.js';
+import { encode } from '../../regex/utf8.js';
+import { packStrings, type PackedStrings } from '../packed-strings.js';
+import { BYTES_ROOT, TEXT_ROOT } from './layout.js';
+
+export interface Keys {
+  readonly strings: PackedStrings;
+  readonly rules: readonly number[];
+  readonly roots: readonly number[];
+}
+
+export class KeyCollector {
+  private readonly strings: (string | Uint8Array)[] = [];
+  private readonly rules: number[] = [];
+  private readonly roots: number[] = [];
+
+  addLiteral(rule: number, text: string, foldsBytes: boolean): void {
+    this.add(rule, text, foldsBytes && Buffer.byteLength(text) > text.length);
+  }
+
+  /** Takes folded symbols, and drops each key that begins with another. */
+  addAnchor(rule: number, keys: readonly (readonly number[])[], isBytes: boolean): void {
+    const kept = new Set<string>();
+    for (const key of keys.toSorted((a, b) => a.length - b.length)) {
+      if (key.some((_, i) => kept.has(key.slice(0, i + 1).join()))) continue;
+      kept.add(key.join());
+      const asBytes = isBytes && key.some((symbol) => symbol >= 0x80);
+      const bytes = asBytes ? key.map((symbol) => Math.min(...orbitOf(symbol))) : key.flatMap(encode);
+      this.add(rule, Uint8Array.from(bytes), asBytes);
+    }
+  }
+
+  finish(): Keys {
+    return { strings: packStrings(this.strings), rules: this.rules, roots: this.roots };
+  }
+
+  private add(rule: number, key: string | Uint8Array, asBytes: boolean): void {
+    this.strings.push(key);
+    this.rules.push(rule);
+    this.roots.push(asBytes ? BYTES_ROOT : TEXT_ROOT);
+  }
+}

@@ -1,0 +1,71 @@
+/** Runs one batch in a worker: read the pieces, have the backend find candidates, and resolve them. */
+import { HitWriter } from '../hits/describe.js';
+import { HitTableBuilder } from '../hits/hit-table.js';
+import { Locator } from '../hits/locator.js';
+import type { Matchers } from '../hits/matchers.js';
+import { resolvePiece } from '../hits/resolve.js';
+import { groupSurvivors } from '../hits/survivors.js';
+import { readSource, UnreadableError } from '../inputs/source.js';
+import { MiB } from '../limits.js';
+import { Haystack } from '../regex/haystack.js';
+import { layOut, PADDING, type Slot } from './batch-layout.js';
+import type { Finder } from './finder.js';
+import { noMeasures, type BatchTask, type Done, type Unreadable } from './tasks.js';
+
+/** Revealed text makes a batch crowded too. */
+const MAX_TEXT_LENGTH = 64 * MiB;
+
+export async function runBatch(
+  { pieces, detail, tuning }: BatchTask,
+  matchers: Matchers,
+  finder: Finder,
+  spoolFd: number,
+): Promise<Done<BatchTask>> {
+  const measures = noMeasures();
+  const { slots, length, anchorEnd } = layOut(pieces, tuning.segmentBytes);
+  const stagedAt = performance.now();
+  const staging = await finder.stage(length);
+  const readAt = performance.now();
+  const faults = fill(staging, slots, spoolFd);
+  measures.ms.upload = readAt - stagedAt;
+  measures.ms.read = performance.now() - readAt;
+
+  const canShrink = pieces.length > 1 || pieces[0]!.end - pieces[0]!.start > 1;
+  const maxSurvivors = canShrink ? tuning.maxSurvivors : Infinity;
+  const search = { set: matchers.set, tuning, length, anchorEnd, maxSurvivors, countsLines: detail !== undefined };
+  const found = await finder.find(search, measures);
+  if ('excess' in found) return { outcome: found, measures };
+
+  const resolveAt = performance.now();
+  const starts = slots.map(({ piece, origin }) => piece.start - origin);
+  const anchors = groupSurvivors(found.survivors, starts);
+  const table = new HitTableBuilder(canShrink ? MAX_TEXT_LENGTH : Infinity);
+  const results = slots.map(({ piece, origin, start, trustedEnd }, i) => {
+    const haystack = Haystack.of({ bytes: found.text, origin, start, end: piece.readableEnd }, piece.isFinal);
+    const { segmentBytes } = tuning;
+    const counts = found.segments.subarray(starts[i]! / segmentBytes);
+    const locator = new Locator(haystack, piece.start, { counts, segmentBytes });
+    const writer = new HitWriter(table, matchers.set, piece.inputName, haystack, locator, detail);
+    return faults[i] ?? resolvePiece({ ...piece, trustedEnd, haystack, anchors: anchors[i]! }, matchers, writer);
+  });
+  const outcome = table.isFull ? { excess: 2 } : { hits: table.finish(), pieces: results };
+  measures.ms.resolve = performance.now() - resolveAt;
+  return { outcome, measures };
+}
+
+function fill(staging: Uint8Array, slots: readonly Slot[], spoolFd: number): (Unreadable | undefined)[] {
+  let filled = 0;
+  const faults = slots.map(({ piece, origin, start }) => {
+    try {
+      readSource(piece.source, spoolFd, start, staging.subarray(start - origin, piece.readableEnd - origin));
+    } catch (error) {
+      if (error instanceof UnreadableError) return { fault: error.message };
+      throw error;
+    }
+    staging.fill(PADDING, filled, start - origin);
+    filled = piece.readableEnd - origin;
+    return undefined;
+  });
+  staging.fill(PADDING, filled);
+  return faults;
+}

@@ -1,0 +1,44 @@
+/** A worker's side of the protocol: keeps the rule sets that it was sent, and runs one task at a time. */
+import { asError } from '../errors.js';
+import { Matchers } from '../hits/matchers.js';
+import { MiB } from '../limits.js';
+import { runBatch } from './batch.js';
+import type { Finder } from './finder.js';
+import { runFollow } from './follow-task.js';
+import type { Done, TaskMessage, WorkerMessage } from './tasks.js';
+
+/** Automata of other sets than the one in use are dropped when together they pass this. */
+const MAX_IDLE_MATCHER_BYTES = 64 * MiB;
+
+export class Executor {
+  private readonly sets = new Map<string, Matchers>();
+
+  constructor(
+    private readonly finder: Finder,
+    private readonly spoolFd: number,
+  ) {}
+
+  async answer(message: TaskMessage): Promise<WorkerMessage> {
+    try {
+      return { done: await this.run(message) };
+    } catch (error) {
+      return { failed: asError(error).stack ?? String(error) };
+    }
+  }
+
+  private async run({ task, set, forget }: TaskMessage): Promise<Done> {
+    for (const digest of forget) {
+      this.sets.delete(digest);
+      this.finder.forget(digest);
+    }
+    if (typeof set !== 'string') this.sets.set(set.digest, new Matchers(set));
+    const matchers = this.sets.get(typeof set === 'string' ? set : set.digest)!;
+    const idle = [...this.sets.values()].filter((other) => other !== matchers);
+    if (idle.reduce((bytes, other) => bytes + other.memoryBytes, 0) > MAX_IDLE_MATCHER_BYTES) {
+      for (const other of idle) other.clear();
+    }
+    return task.kind === 'batch'
+      ? runBatch(task, matchers, this.finder, this.spoolFd)
+      : runFollow(task, matchers, this.spoolFd);
+  }
+}

@@ -53,7 +53,7 @@ export function assertion(look: Look): Node {
 
 /** A capturing group. */
 export function group(body: Node): Node {
-  return { kind: 'group', body, minLength: body.minLength, maxLength: body.maxLength, size: body.size };
+  return { kind: 'group', body, minLength: body.minLength, maxLength: body.maxLength, size: body.size + 2 };
 }
 
 export function sequence(parts: readonly Node[]): Node {
@@ -73,31 +73,18 @@ export function choice(parts: readonly Node[]): Node {
 export function repeat(body: Node, min: number, max: number, greedy: boolean): Node {
   if (max === 0 || body === EMPTY) return EMPTY;
   if (min === 1 && max === 1) return body;
-  // RE2 merges directly nested *, + and ?, which can change the preferred match of a body that may be empty.
-  if (
-    isPlainRepeat(min, max) &&
-    body.kind === 'repeat' &&
-    body.greedy === greedy &&
-    isPlainRepeat(body.min, body.max)
-  ) {
-    return body.min === min && body.max === max ? body : repeat(body.body, 0, Infinity, greedy);
-  }
   const copies = max === Infinity ? Math.max(min, 1) : max;
   const [minLength, maxLength] = [body.minLength * min, body.maxLength === 0 ? 0 : body.maxLength * max];
-  return { kind: 'repeat', body, min, max, greedy, minLength, maxLength, size: copies * (body.size + 1) + 1 };
+  return { kind: 'repeat', body, min, max, greedy, minLength, maxLength, size: copies * (body.size + 1) + 2 };
 }
 
-export function contains(root: Node, wanted: Node): boolean {
+export function someNode(root: Node, test: (node: Node) => boolean): boolean {
   const nodes = new Set([root]);
   for (const node of nodes) {
     if ('body' in node) nodes.add(node.body);
     if ('parts' in node) for (const part of node.parts) nodes.add(part);
   }
-  return nodes.has(wanted);
-}
-
-function isPlainRepeat(min: number, max: number): boolean {
-  return max === Infinity ? min <= 1 : min === 0 && max === 1;
+  return [...nodes].some(test);
 }
 
 function sum(parts: readonly Node[], measure: keyof Measures): number {

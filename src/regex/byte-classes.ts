@@ -1,6 +1,7 @@
 /** Groups the bytes that an NFA cannot tell apart, so that a DFA row has one cell per class rather than 256. */
 import { KIND_OF_BYTE } from './look.js';
-import { LOOK, type Nfa } from './nfa.js';
+import { LOOK } from './nfa-states.js';
+import type { Nfa } from './nfa.js';
 
 export interface ByteClasses {
   readonly classOf: Uint8Array;

@@ -37,6 +37,7 @@ function tabulate(test: (before: number, after: number) => boolean): Look {
 
 const isLineEdge = (kind: number): boolean => kind === EDGE || kind === LINE_FEED;
 
+export const ALWAYS = tabulate(() => true);
 export const TEXT_START = tabulate((before) => before === EDGE);
 export const TEXT_END = tabulate((_, after) => after === EDGE);
 export const LINE_START = tabulate(isLineEdge);

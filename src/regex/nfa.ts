@@ -1,24 +1,13 @@
 /** A Thompson NFA over bytes. Loops have the same shape as RE2's, because the shape decides which match is preferred. */
-import { ANY_BYTE, type Node, type RepeatNode } from './ast.js';
+import { ANY_BYTE, someNode, type Node, type RepeatNode } from './ast.js';
 import { reverseAutomaton, type ClassAutomaton } from './class-automaton.js';
-import { reversed, withPaddedEdges, type Look } from './look.js';
+import { orderLikeRe2 } from './empty-loops.js';
+import { ALWAYS, reversed, withPaddedEdges, type Look } from './look.js';
+import { BYTES, FORK, LOOK, MATCH, NfaDraft } from './nfa-states.js';
 
-/** Kinds of state. */
-export const MATCH = 0;
-export const BYTES = 1;
-export const FORK = 2;
-export const LOOK = 3;
-
-export interface Nfa {
-  readonly kinds: readonly number[];
-  /** Where a state leads: a fork's preferred way, or what follows an assertion or a character. */
-  readonly next: readonly number[];
-  /** A fork's other way, or an assertion's `Look`. */
-  readonly other: readonly number[];
-  /** For `BYTES` states, as in `ClassAutomaton`. */
-  readonly edges: readonly (readonly number[])[];
+export interface Nfa extends Omit<NfaDraft, 'add'> {
   readonly start: number;
-  /** Starts a match here or, with the lowest priority, at any later byte. */
+  /** Starts a match here or, with the lowest priority, at any later byte. The pattern's states all come before it. */
   readonly restart: number;
 }
 
@@ -27,32 +16,25 @@ export interface NfaOptions {
   readonly backward?: boolean;
   /** See `withPaddedEdges`. */
   readonly paddedEdges?: boolean;
+  /** It matters which match is preferred, and not only whether there is one. */
+  readonly ranked?: boolean;
 }
 
-const NO_EDGES: readonly number[] = [];
 const reversedAutomata = new WeakMap<ClassAutomaton, ClassAutomaton>();
 
 /** Yields a child with the state that follows it, and is resumed with the child's first state. */
 type Step = Generator<[Node, number], number, number>;
 
-export function buildNfa(root: Node, { backward = false, paddedEdges = false }: NfaOptions = {}): Nfa {
-  const kinds: number[] = [];
-  const next: number[] = [];
-  const other: number[] = [];
-  const edges: (readonly number[])[] = [];
+export function buildNfa(root: Node, { backward = false, paddedEdges = false, ranked = false }: NfaOptions = {}): Nfa {
+  const draft = new NfaDraft();
+  const { kinds, next, other, edges } = draft;
   const adaptedLooks = new Map<Look, Look>();
-
-  function add(kind: number, to: number, extra = 0, byteEdges = NO_EDGES): number {
-    next.push(to);
-    other.push(extra);
-    edges.push(byteEdges);
-    return kinds.push(kind) - 1;
-  }
+  const hasEmptyLoop = ranked && someNode(root, isEmptyLoop);
 
   function addClass(automaton: ClassAutomaton, after: number): number {
     if (backward && !reversedAutomata.has(automaton)) reversedAutomata.set(automaton, reverseAutomaton(automaton));
     const entry = kinds.length;
-    for (const node of backward ? reversedAutomata.get(automaton)! : automaton) add(BYTES, after, 0, node);
+    for (const node of backward ? reversedAutomata.get(automaton)! : automaton) draft.add(BYTES, after, 0, node);
     return entry;
   }
 
@@ -61,25 +43,49 @@ export function buildNfa(root: Node, { backward = false, paddedEdges = false }: 
       const padded = paddedEdges ? withPaddedEdges(look) : look;
       adaptedLooks.set(look, backward ? reversed(padded) : padded);
     }
-    return add(LOOK, after, adaptedLooks.get(look));
+    return draft.add(LOOK, after, adaptedLooks.get(look));
   }
 
-  function* addRepeat({ body, min, max, greedy }: RepeatNode, after: number): Step {
-    const optional = (entry: number): number => (greedy ? add(FORK, entry, after) : add(FORK, after, entry));
+  // A node's own states come before its children's, and later children before earlier ones: see `orderLikeRe2`.
+  const addForks = (count: number, after: number): number[] =>
+    Array.from({ length: count }, () => draft.add(FORK, after, after));
+
+  function* addGroup(body: Node, after: number): Step {
+    if (!hasEmptyLoop) return yield [body, after];
+    const closing = addLook(ALWAYS, after);
+    const opening = addLook(ALWAYS, after);
+    next[opening] = yield [body, closing];
+    return opening;
+  }
+
+  function* addRepeat(node: RepeatNode, after: number): Step {
+    const { body, min, max } = node;
+    const intoBody = node.greedy ? next : other;
     let entry = after;
-    let copies = min;
     if (max === Infinity) {
-      const loop = optional(after);
-      entry = yield [body, loop];
-      (greedy ? next : other)[loop] = entry;
-      copies--;
       // A body that can be empty gets `(x+)?` for `x*`, so that an empty round does not lose its priority.
-      if (min === 0) entry = body.minLength === 0 ? optional(entry) : loop;
+      const forks = addForks(min === 0 && isEmptyLoop(node) ? 2 : 1, after);
+      entry = yield [body, forks.at(-1)!];
+      for (const fork of forks) intoBody[fork] = entry;
+      if (min === 0) entry = forks[0]!;
     } else {
-      for (let count = min; count < max; count++) entry = optional(yield [body, entry]);
+      for (const fork of addForks(max - min, after).reverse()) {
+        intoBody[fork] = yield [body, entry];
+        entry = fork;
+      }
     }
-    for (; copies > 0; copies--) entry = yield [body, entry];
+    for (let copies = max === Infinity ? min - 1 : min; copies > 0; copies--) entry = yield [body, entry];
     return entry;
+  }
+
+  /** `a|b|c` is `(a|b)|c`. */
+  function* addChoice(parts: readonly Node[], after: number): Step {
+    const forks = addForks(parts.length - 1, after);
+    for (const [i, fork] of forks.entries()) {
+      other[fork] = yield [parts.at(-1 - i)!, after];
+      next[fork] = forks[i + 1] ?? (yield [parts[0]!, after]);
+    }
+    return forks[0]!;
   }
 
   function* addNode(node: Node, after: number): Step {
@@ -89,27 +95,21 @@ export function buildNfa(root: Node, { backward = false, paddedEdges = false }: 
       case 'look':
         return addLook(node.look, after);
       case 'group':
-        return yield [node.body, after];
+        return yield* addGroup(node.body, after);
       case 'repeat':
         return yield* addRepeat(node, after);
+      case 'choice':
+        return yield* addChoice(node.parts, after);
       case 'sequence': {
         let entry = after;
         for (const part of backward ? node.parts : node.parts.toReversed()) entry = yield [part, entry];
-        return entry;
-      }
-      case 'choice': {
-        let entry = -1;
-        for (const part of node.parts.toReversed()) {
-          const branch = yield [part, after];
-          entry = entry < 0 ? branch : add(FORK, branch, entry);
-        }
         return entry;
       }
     }
   }
 
   // The steps are stacked on the heap, so any depth of nesting is safe.
-  const steps = [addNode(root, add(MATCH, 0))];
+  const steps = [addNode(root, draft.add(MATCH, 0))];
   let start = 0;
   while (steps.length > 0) {
     const step = steps.at(-1)!.next(start);
@@ -120,7 +120,12 @@ export function buildNfa(root: Node, { backward = false, paddedEdges = false }: 
       steps.push(addNode(...step.value));
     }
   }
-  const restart = add(FORK, start);
+  if (hasEmptyLoop) orderLikeRe2(draft, start);
+  const restart = draft.add(FORK, start);
   other[restart] = addClass(ANY_BYTE.automaton, restart);
   return { kinds, next, other, edges, start, restart };
+}
+
+function isEmptyLoop(node: Node): boolean {
+  return node.kind === 'repeat' && node.max === Infinity && node.body.minLength === 0;
 }

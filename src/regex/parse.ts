@@ -1,7 +1,8 @@
 /** Parses RE2's syntax, plus the flag `R`. Open groups are kept on a list, so nesting cannot exhaust the stack. */
-import { ANY_BYTE, assertion, choice, group, repeat, sequence, set, type Node } from './ast.js';
+import { ANY_BYTE, assertion, choice, group, sequence, set, type Node } from './ast.js';
 import { withAllCases } from './fold.js';
 import * as looks from './look.js';
+import { repeatLikeRe2, type Repetition } from './nested-repeats.js';
 import { parseBracketClass, parseChar, parseClassEscape } from './parse-class.js';
 import { PatternReader } from './pattern-reader.js';
 import { complement, rangesOf, union, type Ranges } from './ranges.js';
@@ -29,6 +30,8 @@ interface Item {
   readonly node: Node;
   /** The largest product of nested repeat counts within, which RE2 limits. */
   readonly repeats: number;
+  /** Set if it was written as a repeat. */
+  readonly repetition?: Repetition | undefined;
 }
 
 interface OpenGroup {
@@ -136,7 +139,9 @@ class Parser {
     if (!item) throw fail('there is nothing before it to repeat');
     const repeats = item.repeats * Math.max(count, 1);
     if (repeats > MAX_REPEAT) throw fail(`nested counts may multiply to at most ${MAX_REPEAT}`);
-    this.current.items.push({ node: this.withinLimit(repeat(item.node, min, max, greedy), start), repeats });
+    const repetition = { min, max, greedy, isCounted: reader.since(start).startsWith('{') };
+    const node = this.withinLimit(repeatLikeRe2(item.node, repetition, item.repetition), start);
+    this.current.items.push({ node, repeats, repetition });
   }
 
   private openGroup(start: number): void {
@@ -174,8 +179,10 @@ class Parser {
   private closeGroup(start: number): void {
     const outer = this.enclosing.pop();
     if (!outer) throw this.reader.error('unexpected `)`', start);
+    const { branches, items, captures } = this.current;
+    const only = branches.length === 0 && items.length === 1 ? items[0] : undefined;
     const { node, repeats } = this.finishGroup();
-    outer.items.push({ node: this.current.captures ? group(node) : node, repeats });
+    outer.items.push(captures ? { node: group(node), repeats } : (only ?? { node, repeats }));
     this.flags = this.current.outerFlags;
     this.current = outer;
   }

@@ -43,7 +43,7 @@ export class Searcher {
     private readonly lead: Node,
     private readonly cache: { readonly cacheWords?: number } = {},
   ) {
-    const nfa = buildNfa(pattern);
+    const nfa = buildNfa(pattern, { ranked: true });
     this.forward = new LazyDfa(nfa, { initial: [nfa.restart], preferFirst: true, ...cache });
     this.deadEnds = new DeadEnds(this.forward);
   }

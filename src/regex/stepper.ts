@@ -4,7 +4,8 @@
  */
 import { EXIT } from './class-automaton.js';
 import { holds } from './look.js';
-import { BYTES, FORK, LOOK, type Nfa } from './nfa.js';
+import { BYTES, FORK, LOOK } from './nfa-states.js';
+import type { Nfa } from './nfa.js';
 
 export class Stepper {
   /** After `advance`, the new threads: the first `threadCount` of these, by priority. */

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { ServiceError, type RuleError } from '../errors.js';
 import { describeLimit, limitError, type Limits } from '../limits.js';
 import { chooseAnchor } from '../regex/anchor.js';
-import { ANY_BYTE, contains } from '../regex/ast.js';
+import { ANY_BYTE, someNode } from '../regex/ast.js';
 import { PatternError } from '../regex/pattern-reader.js';
 import { readRuleList, type ListFormat, type RuleList } from './list-format.js';
 import { packStrings, sharedWords, type PackedStrings } from './packed-strings.js';
@@ -103,7 +103,7 @@ function buildSet(rules: readonly Rule[]): RuleSet {
     const anchor = chooseAnchor(tree);
     builder.addRegex(index, anchor, matchesBytes(rule));
     // After an empty match the search skips a whole character, and only `\C` could have matched inside it.
-    const isSequential = tree.minLength === 0 && !matchesBytes(rule) && contains(tree, ANY_BYTE);
+    const isSequential = tree.minLength === 0 && !matchesBytes(rule) && someNode(tree, (node) => node === ANY_BYTE);
     regexes.push({ rule: index, longestLead: anchor.lead.maxLength, isSequential });
   });
   const ids = packStrings(rules.map((rule) => rule.id));

@@ -1,0 +1,52 @@
+/** Builds and runs the two native programs: Hyperscan for speed, and RE2 for the right answer. */
+import { execFile } from 'node:child_process';
+import { hash } from 'node:crypto';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { patternOf, type Rule } from '../src/rules/rule.js';
+
+const run = promisify(execFile);
+const CACHE = fileURLToPath(new URL('../../.cache/bench', import.meta.url));
+
+/** Linked statically, so that the cache can be taken to a machine without a compiler. */
+async function build(name: string, source: string, library: string, debianPackage: string): Promise<string> {
+  const program = join(CACHE, name);
+  if (existsSync(program)) return program;
+  mkdirSync(CACHE, { recursive: true });
+  await run('g++', ['-O2', '-std=c++17', '-static', '-s', '-o', program, source, library, '-pthread']).catch(
+    (error: unknown) => {
+      throw new Error(`${name} needs g++ and Debian's ${debianPackage}: ${(error as Error).message}`);
+    },
+  );
+  return program;
+}
+
+function flagsOf({ literal, caseInsensitive }: Rule): string {
+  return (literal === undefined ? '' : 'l') + (caseInsensitive ? 'i' : '') || '-';
+}
+
+export async function timeHyperscan(
+  rules: readonly Rule[],
+  files: readonly string[],
+  options: { threads: number; runs: number; scratch: string },
+): Promise<{ rules: number; ms: number[] }> {
+  const source = fileURLToPath(new URL('../../bench/hyperscan.cc', import.meta.url));
+  const program = await build('hyperscan', source, '-lhs', 'libhyperscan-dev');
+  const list = [flagsOf(rules[0]!), ...rules.map(patternOf), ''].join('\n');
+  const listFile = join(options.scratch, 'hyperscan-rules');
+  writeFileSync(listFile, list);
+  const database = join(CACHE, `${hash('sha256', list).slice(0, 16)}.db`);
+  const { stdout } = await run(program, [listFile, database, String(options.threads), String(options.runs), ...files]);
+  return JSON.parse(stdout) as { rules: number; ms: number[] };
+}
+
+/** RE2's hits, each as its rule, start and end with tabs between. */
+export async function askRe2(data: string, rules: readonly Rule[], file: string): Promise<string[]> {
+  const program = await build('re2-oracle', join(data, 'tools/re2-oracle.cc'), '-lre2', 'libre2-dev');
+  const table = `${file}.rules`;
+  writeFileSync(table, rules.map((rule) => `${rule.id}\t${flagsOf(rule)}\t${patternOf(rule)}\n`).join(''));
+  const { stdout } = await run(program, [table, file], { maxBuffer: Infinity });
+  return stdout.split('\n').flatMap((line) => (line ? line.slice(file.length + 1) : []));
+}

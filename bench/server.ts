@@ -1,0 +1,98 @@
+/** Runs `hitstream serve` as a process of its own, and scans through it over HTTP. */
+import { spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
+import http, { type IncomingMessage } from 'node:http';
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+import type { Hit } from '../src/hits/hit.js';
+import type { Summary } from '../src/hits/summary.js';
+import type { Rule } from '../src/rules/rule.js';
+
+export type Body = object | Iterable<Uint8Array>;
+
+export class Server {
+  private constructor(
+    private readonly child: ChildProcess,
+    private readonly url: string,
+    /** The device, and how many workers use it. */
+    readonly description: string,
+  ) {}
+
+  static async start(backend: string, flags: string[] = []): Promise<Server> {
+    const main = fileURLToPath(new URL('../src/cli/main.js', import.meta.url));
+    const args = [main, 'serve', '--port', '0', '--backend', backend, ...flags];
+    const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
+    let description = '';
+    for await (const line of createInterface(child.stdout)) {
+      const { msg, device, workers } = JSON.parse(line) as { msg: string; device?: string; workers: number };
+      if (device) description = `${device}; ${workers} workers`;
+      const url = /listening at (\S+)/.exec(msg)?.[1];
+      if (!url) continue;
+      setImmediate(() => child.stdout.resume());
+      return new Server(child, url, description);
+    }
+    throw new Error(`the ${backend} backend did not start`);
+  }
+
+  /** Leaves out rules that RE2 rejects, and returns how many are left. */
+  async putRules(name: string, rules: readonly Rule[]): Promise<number> {
+    const response = await this.request('PUT', `/v1/rulesets/${name}?skipInvalid=true`, { rules });
+    return (JSON.parse(await text(response)) as { ruleCount: number }).ruleCount;
+  }
+
+  async request(method: string, path: string, body: Body): Promise<IncomingMessage> {
+    const headers = { 'content-type': 'application/json', accept: 'application/x-ndjson' };
+    const request = http.request(this.url + path, { method, headers, agent: false });
+    if (Symbol.iterator in body) Readable.from(body).pipe(request);
+    else request.end(JSON.stringify(body));
+    const [response] = (await once(request, 'response')) as [IncomingMessage];
+    if (response.statusCode! >= 300) throw new Error(`${method} ${path}: ${await text(response)}`);
+    return response;
+  }
+
+  /** The sum of the highest resident sizes of the service and its workers. Linux only. */
+  peakMemory(): number {
+    const { pid } = this.child;
+    const statuses = readdirSync('/proc').flatMap((entry) => {
+      try {
+        return /^\d+$/.test(entry) ? readFileSync(`/proc/${entry}/status`, 'utf8') : [];
+      } catch {
+        return [];
+      }
+    });
+    const field = (status: string, name: string): number => parseInt(status.split(`\n${name}:`)[1] ?? '0');
+    const family = statuses.filter((status) => field(status, 'Pid') === pid || field(status, 'PPid') === pid);
+    return family.reduce((total, status) => total + 1024 * field(status, 'VmHWM'), 0);
+  }
+
+  async stop(): Promise<void> {
+    this.child.kill();
+    if (this.child.exitCode === null) await once(this.child, 'exit');
+  }
+}
+
+/** Reads a stream of events to its end. Without `onHit` the hits are received but not parsed. */
+export async function readEvents(response: IncomingMessage, onHit?: (hit: Hit) => void): Promise<Summary> {
+  let last = '';
+  let partial = '';
+  for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
+    const end = chunk.lastIndexOf('\n');
+    if (end < 0) {
+      partial += chunk;
+      continue;
+    }
+    const whole = partial + chunk.slice(0, end);
+    partial = chunk.slice(end + 1);
+    last = whole.slice(whole.lastIndexOf('\n') + 1);
+    for (const line of onHit ? whole.split('\n') : []) {
+      const event = JSON.parse(line) as Hit & { type: string };
+      if (event.type === 'hit') onHit?.(event);
+    }
+  }
+  const summary = JSON.parse(last) as Summary;
+  if (summary.status !== 'complete') throw new Error(`a scan did not complete: ${last.slice(0, 500)}`);
+  return summary;
+}

@@ -1,0 +1,15 @@
+/** Prints results as Markdown. */
+
+export function printTable(rows: readonly Record<string, string | number>[]): void {
+  const columns = [...new Set(rows.flatMap((row) => Object.keys(row)))];
+  const lines = [
+    columns,
+    columns.map(() => '---'),
+    ...rows.map((row) => columns.map((column) => String(row[column] ?? ''))),
+  ];
+  console.log(`\n${lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n')}\n`);
+}
+
+export function medianBy<T>(items: readonly T[], valueOf: (item: T) => number): T {
+  return items.toSorted((a, b) => valueOf(a) - valueOf(b))[Math.floor(items.length / 2)]!;
+}

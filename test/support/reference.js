@@ -1,0 +1,121 @@
+// Slow, plain ways to get the right answer, which share no code with the product.
+import { isUtf8 } from 'node:buffer';
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { RE2JS } from 're2js';
+
+/** re2js, a port of Go's engine. It agrees with RE2 on valid UTF-8. Returns undefined for a pattern that it rejects. */
+export function re2jsMatcher({ regex, literal, caseInsensitive }) {
+  let compiled;
+  try {
+    compiled = RE2JS.compile(regex ?? RE2JS.quote(literal), caseInsensitive ? RE2JS.CASE_INSENSITIVE : 0);
+  } catch {
+    return undefined;
+  }
+  return (bytes) => {
+    const spans = [];
+    for (const matcher = compiled.matcher(new Uint8Array(bytes)); matcher.find();) {
+      if (matcher.end() > matcher.start()) spans.push([matcher.start(), matcher.end()]);
+    }
+    return spans;
+  };
+}
+
+/** V8's backtracking engine over bytes, for what only hitstream has: `(?R)` and `wholeWord`. ASCII patterns only. */
+export function backtrackingMatcher({ regex, literal, wholeWord, caseInsensitive }) {
+  const meanings = {
+    '\\A': '(?<![^])',
+    '\\z': '(?![^])',
+    '\\s': '[\\t\\n\\f\\r ]',
+    '\\S': '[^\\t\\n\\f\\r ]',
+    '[^': '[^',
+    '^': '(?:(?<![^\\r\\n])(?<!\\r(?=\\n)))',
+    $: '(?:(?![^\\r\\n])(?!(?<=\\r)\\n))',
+    '.': '[^\\r\\n]',
+    '(?mR)': '',
+  };
+  const source = literal ?? regex.replace(/\(\?mR\)|\\[AzsS]|\[\^|[$^.]/g, (token) => meanings[token]);
+  const compiled = new RegExp(wholeWord ? `(?<!\\w)(?:${source})(?!\\w)` : source, caseInsensitive ? 'gi' : 'g');
+  return (bytes) =>
+    [...bytes.toString('latin1').matchAll(compiled)]
+      .filter(([text]) => text !== '')
+      .map(({ 0: text, index }) => [index, index + text.length]);
+}
+
+/** Runs RE2 itself. Returns the ids that it rejects, and a matcher for each other rule by the index of the input. */
+export function askOracle(oracle, rules, inputs) {
+  const folder = mkdtempSync(join(tmpdir(), 'hitstream-oracle-'));
+  try {
+    const flagsOf = (rule) => (rule.caseInsensitive ? 'i' : '') + (rule.bytes ? 'b' : '') + (rule.literal ? 'l' : '');
+    const table = rules.map((rule) => `${rule.id}\t${flagsOf(rule) || '-'}\t${rule.regex ?? rule.literal}\n`);
+    writeFileSync(join(folder, 'rules'), table.join(''));
+    inputs.forEach((bytes, index) => writeFileSync(join(folder, String(index)), bytes));
+    const command = `"$0" rules ${[...inputs.keys()].join(' ')} 2>&1`;
+    const output = execFileSync('sh', ['-c', command, oracle], { cwd: folder, encoding: 'utf8', maxBuffer: Infinity });
+    const rows = output.split('\n').map((line) => line.split('\t'));
+    const rejected = new Set(rows.filter(([first]) => first === 'rejected').map(([, id]) => id));
+    const spansOf = (rule, index) =>
+      rows.filter((row) => row[0] === String(index) && row[1] === rule.id).map((row) => row.slice(2).map(Number));
+    return (rule) => (rejected.has(rule.id) ? undefined : (_, index) => spansOf(rule, index));
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+function charLength(bytes, at, end) {
+  if (bytes[at] < 0x80) return 1;
+  return [2, 3, 4].find((length) => at + length <= end && isUtf8(bytes.subarray(at, at + length))) ?? 1;
+}
+
+/** The line and column of every offset. An offset inside a character is past it. */
+function positionsIn(bytes) {
+  const positions = [[1, 1]];
+  for (let at = 0, length; at < bytes.length; at += length) {
+    length = charLength(bytes, at, bytes.length);
+    const [line, column] = positions[at];
+    const isMark = at === 0 && bytes.toString('hex', 0, 3) === 'efbbbf';
+    for (let i = 0; i < length; i++)
+      positions.push(bytes[at] === 10 ? [line + 1, 1] : [line, column + (isMark ? 0 : 1)]);
+  }
+  return positions;
+}
+
+function previewOf(secret) {
+  const ends = [0];
+  while (ends.at(-1) < secret.length) ends.push(ends.at(-1) + charLength(secret, ends.at(-1), secret.length));
+  return secret.toString('utf8', 0, ends[Math.min(4, Math.floor((ends.length - 1) / 4))]);
+}
+
+/** The hits of a scan with `reveal`, in the order of a JSON answer. */
+export function expectedHits(rules, inputs, matcherFor) {
+  const matchers = rules.map(matcherFor);
+  return inputs.flatMap((bytes, inputIndex) => {
+    const input = `input-${inputIndex}`;
+    const positions = positionsIn(bytes);
+    const hits = rules.flatMap(({ id: ruleId }, i) =>
+      matchers[i](bytes, inputIndex).map(([start, end]) => {
+        const secret = bytes.subarray(start, end);
+        const fingerprint = createHash('sha256')
+          .update(`${ruleId}\0${input}\0`)
+          .update(secret)
+          .digest('hex')
+          .slice(0, 32);
+        const [[line, column], [endLine, endColumn]] = [positions[start], positions[end]];
+        const place = { start, end, line, column, endLine, endColumn };
+        return {
+          ruleId,
+          input,
+          inputIndex,
+          ...place,
+          fingerprint,
+          preview: previewOf(secret),
+          text: secret.toString(),
+        };
+      }),
+    );
+    return hits.sort((a, b) => a.start - b.start || (a.ruleId < b.ruleId ? -1 : 1));
+  });
+}

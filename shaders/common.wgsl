@@ -23,7 +23,7 @@ struct Results {
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage, read> text: array<u32>; // 4 bytes a word, low byte first
+@group(0) @binding(1) var<storage, read> text: array<vec4<u32>>; // 4 bytes a word, low byte first
 @group(0) @binding(2) var<storage, read> tables: array<u32>;
 @group(0) @binding(3) var<storage, read_write> frontier: array<Item>; // slots are reserved through frontier_count
 @group(0) @binding(4) var<storage, read_write> results: Results;
@@ -32,7 +32,7 @@ struct Results {
 var<private> gave_up = false;
 
 fn byte_at(position: u32) -> u32 {
-  return (text[position >> 2u] >> ((position & 3u) * 8u)) & 0xffu;
+  return (text[position >> 4u][(position >> 2u) & 3u] >> ((position & 3u) * 8u)) & 0xffu;
 }
 
 fn announced_length(first: u32) -> u32 {

@@ -18,14 +18,15 @@ fn run_group(group: u32, start: u32, end: u32) {
   let last_bits = four_words(group + GROUP_LAST_BITS);
   // A window's first bit stands for the byte before its anchor.
   var state = first_bits & four_words(group + 4u * byte_at(start - 1u));
-  var word = 0u;
-  for (var at = start; at < end + WINDOW_REACH && !gave_up; at++) {
-    if ((at & 3u) == 0u) { word = text[at >> 2u]; }
-    state = ((state << vec4(1u)) | first_bits) & four_words(group + 4u * (word & 0xffu));
-    word >>= 8u;
-    let ended = state & last_bits;
-    if (all(ended == vec4(0u))) { continue; }
-    for (var i = 0u; i < 4u; i++) { add_windows(group + GROUP_OWNERS + 32u * i, ended[i], at, end); }
+  var at = start;
+  while (at < end + WINDOW_REACH && !gave_up) {
+    // The inner loop is kept to the bare step, since lanes that run together all pay for whatever is in it.
+    var ended = vec4(0u);
+    for (; at < end + WINDOW_REACH && all(ended == vec4(0u)); at++) {
+      state = ((state << vec4(1u)) | first_bits) & four_words(group + 4u * byte_at(at));
+      ended = state & last_bits;
+    }
+    for (var i = 0u; i < 4u; i++) { add_windows(group + GROUP_OWNERS + 32u * i, ended[i], at - 1u, end); }
   }
 }
 

@@ -26,23 +26,31 @@ fn walk_trie(root: u32, position: u32) {
   }
 }
 
+fn bits_at(table: u32, bits: vec4<u32>) -> vec4<u32> {
+  let at = table + (bits >> vec4(5u));
+  return (vec4(tables[at.x], tables[at.y], tables[at.z], tables[at.w]) >> (bits & vec4(31u))) & vec4(1u);
+}
+
+// The four bytes from each of the four positions in `low`.
+fn grams_in(low: u32, high: u32) -> vec4<u32> {
+  return vec4(low, (low >> 8u) | (high << 24u), (low >> 16u) | (high << 16u), (low >> 24u) | (high << 8u)) | vec4(CASE_BITS);
+}
+
 // A bit for each of the FILTER_BYTES positions from `start` on at which a key may start.
 fn test_grams(start: u32) -> u32 {
   let pairs = tables[AT_PAIRS];
   let grams = tables[AT_GRAMS];
-  let shift = tables[GRAM_SHIFT];
+  let shift = vec4(tables[GRAM_SHIFT]);
   var found = 0u;
-  var low = text[start / 4u] | CASE_BITS;
+  var words = text[start >> 4u];
+  var later = text[(start >> 4u) + 1u];
+  let last = text[(start >> 4u) + 2u].x;
   for (var i = 0u; i < FILTER_BYTES; i += 4u) {
-    let high = text[(start + i) / 4u + 1u] | CASE_BITS;
-    let words = vec4(low, (low >> 8u) | (high << 24u), (low >> 16u) | (high << 16u), (low >> 24u) | (high << 8u));
-    let hashes = (words * HASH_FACTOR) >> vec4(shift);
-    let g = grams + (hashes >> vec4(5u));
-    let p = pairs + ((words & vec4(0xffffu)) >> vec4(5u));
-    let gram_bits = vec4(tables[g.x], tables[g.y], tables[g.z], tables[g.w]) >> (hashes & vec4(31u));
-    let pair_bits = vec4(tables[p.x], tables[p.y], tables[p.z], tables[p.w]) >> (words & vec4(31u));
-    found |= dot((gram_bits | pair_bits) & vec4(1u), vec4(1u, 2u, 4u, 8u)) << i;
-    low = high;
+    let four = grams_in(words.x, words.y);
+    let hits = bits_at(grams, (four * HASH_FACTOR) >> shift) | bits_at(pairs, four & vec4(0xffffu));
+    found |= dot(hits, vec4(1u, 2u, 4u, 8u)) << i;
+    words = vec4(words.yzw, later.x);
+    later = vec4(later.yzw, last);
   }
   return found;
 }

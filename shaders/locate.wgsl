@@ -27,23 +27,24 @@ fn is_inside_char(position: u32) -> bool {
 }
 
 fn count_segment(start: u32) -> u32 {
+  let end = start + params.segment_bytes;
   var lines = 0u;
-  var columns = 0u;
-  for (var at = start; at < start + params.segment_bytes; at += 4u) {
-    let word = text[at >> 2u];
-    let zeroed = word ^ 0x0a0a0a0au;
-    // The top bit of each byte that is a line feed, and of each that starts a character.
-    let feeds = ~(((zeroed & 0x7f7f7f7fu) + 0x7f7f7f7fu) | zeroed) & 0x80808080u;
-    var starts = 0x80808080u;
-    if ((word & 0x80808080u) != 0u) {
-      for (var i = 0u; i < 4u; i++) { starts ^= u32(is_inside_char(at + i)) << (8u * i + 7u); }
-    }
-    if (feeds != 0u) {
-      lines += countOneBits(feeds);
-      columns = 0u;
-      starts = (starts >> firstLeadingBit(feeds)) >> 1u;
-    }
-    columns += countOneBits(starts);
+  var line_start = start;
+  var high_bits = 0u;
+  for (var at = start; at < end; at += 16u) {
+    let words = text[at >> 4u];
+    let zeroed = words ^ vec4(0x0a0a0a0au);
+    // The top bit of each byte that is a line feed.
+    let feeds = ~(((zeroed & vec4(0x7f7f7f7fu)) + 0x7f7f7f7fu) | zeroed) & vec4(0x80808080u);
+    let after_feeds = select(vec4(0u), at + vec4(1u, 5u, 9u, 13u) + (firstLeadingBit(feeds) >> vec4(3u)), feeds != vec4(0u));
+    lines += dot(countOneBits(feeds), vec4(1u));
+    line_start = max(line_start, max(max(after_feeds.x, after_feeds.y), max(after_feeds.z, after_feeds.w)));
+    high_bits |= words.x | words.y | words.z | words.w;
+  }
+  // Only the last line's characters count, and only beyond ASCII do they differ from its bytes.
+  var columns = end - line_start;
+  for (var at = select(line_start, end, (high_bits & 0x80808080u) == 0u); at < end; at++) {
+    columns -= u32(is_inside_char(at));
   }
   return (lines << 16u) | columns;
 }

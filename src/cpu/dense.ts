@@ -1,43 +1,47 @@
 /** The dense stage: shift-and over every byte, for rules without keys. Shader twin: `dense.wgsl`. */
 import * as layout from '../rules/tables/layout.js';
+import { MAX_BLOCK_BYTES } from './filter.js';
 import type { Verifier } from './verify.js';
 
 const { GROUP_FIRST_BITS, GROUP_LAST_BITS, GROUP_OWNERS, GROUP_WORDS, WINDOW_REACH } = layout;
 
-export function dense(tables: Uint32Array, text: Uint8Array, from: number, to: number, verifier: Verifier): void {
-  const words = new Int32Array(tables.buffer, tables.byteOffset, tables.length);
+/** For each position at which windows end: the position, and their last bits in each of two words. */
+const endings = new Int32Array(3 * (MAX_BLOCK_BYTES + WINDOW_REACH + 1));
+
+export function dense(tables: Int32Array, text: Uint8Array, from: number, to: number, verifier: Verifier): void {
   for (let i = 0; i < tables[layout.WINDOW_GROUP_COUNT]!; i++) {
     const start = tables[layout.AT_WINDOWS]! + i * GROUP_WORDS;
-    const group = words.subarray(start, start + GROUP_WORDS);
-    // Two words at a time is what fits in registers.
+    const group = tables.subarray(start, start + GROUP_WORDS);
     for (let word = 0; word < 4 && group[GROUP_LAST_BITS + word] !== 0; word += 2) {
-      runPair(group, word, text, from, to, verifier);
+      const count = runTwoWords(group, word, text, from - 1, to + WINDOW_REACH);
+      for (let at = 0; at < count; at += 3) {
+        offerWindows(group, word, endings[at + 1]!, endings[at]!, to, verifier);
+        offerWindows(group, word + 1, endings[at + 2]!, endings[at]!, to, verifier);
+      }
     }
   }
 }
 
-function runPair(
-  group: Int32Array,
-  word: number,
-  text: Uint8Array,
-  from: number,
-  to: number,
-  verifier: Verifier,
-): void {
-  const firstA = group[GROUP_FIRST_BITS + word]!;
-  const firstB = group[GROUP_FIRST_BITS + word + 1]!;
-  const lastA = group[GROUP_LAST_BITS + word]!;
-  const lastB = group[GROUP_LAST_BITS + word + 1]!;
+/** Fills `endings`. Two words, and no call in the loop, is what fits in registers. */
+function runTwoWords(group: Int32Array, word: number, text: Uint8Array, from: number, to: number): number {
+  const firstA = group[GROUP_FIRST_BITS + word]! | 0;
+  const firstB = group[GROUP_FIRST_BITS + word + 1]! | 0;
+  const lastA = group[GROUP_LAST_BITS + word]! | 0;
+  const lastB = group[GROUP_LAST_BITS + word + 1]! | 0;
+  const found = endings;
+  let count = 0;
   let a = 0;
   let b = 0;
-  for (let at = from - 1; at < to + WINDOW_REACH; at++) {
-    const masks = 4 * text[at]! + word;
+  for (let at = from | 0; at < to; at++) {
+    const masks = (text[at]! << 2) | word;
     a = ((a << 1) | firstA) & group[masks]!;
-    b = ((b << 1) | firstB) & group[masks + 1]!;
+    b = ((b << 1) | firstB) & group[masks | 1]!;
     if (((a & lastA) | (b & lastB)) === 0) continue;
-    offerWindows(group, word, a & lastA, at, to, verifier);
-    offerWindows(group, word + 1, b & lastB, at, to, verifier);
+    found[count++] = at;
+    found[count++] = a & lastA;
+    found[count++] = b & lastB;
   }
+  return count;
 }
 
 function offerWindows(

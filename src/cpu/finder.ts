@@ -1,14 +1,10 @@
 /** The CPU backend: the same stages over the same tables as the shaders, with no frontier stored in between. */
-import { KiB } from '../limits.js';
 import type { Candidates, Finder, Search } from '../work/finder.js';
 import type { Crowded, Measures } from '../work/tasks.js';
 import { dense } from './dense.js';
-import { filter } from './filter.js';
+import { filter, MAX_BLOCK_BYTES } from './filter.js';
 import { locate } from './locate.js';
 import { Verifier } from './verify.js';
-
-/** Small enough to stay in the cache from one stage to the next. */
-const MAX_BLOCK_BYTES = 32 * KiB;
 
 export class CpuFinder implements Finder {
   private buffer = new Uint8Array(0);
@@ -22,15 +18,17 @@ export class CpuFinder implements Finder {
     const startedAt = performance.now();
     const { set, tuning, anchorEnd, maxSurvivors } = search;
     const text = this.buffer.subarray(0, search.length);
-    const verifier = new Verifier(set.tables, text, maxSurvivors);
+    // V8 does arithmetic on signed words much faster.
+    const tables = new Int32Array(set.tables.buffer, set.tables.byteOffset, set.tables.length);
+    const verifier = new Verifier(tables, text, maxSurvivors);
     // Crowding is checked between blocks, so a block's candidates must be bounded too.
     const rulesPerByte = set.regexes.length + Math.min(set.traits.length, 256);
     const blockBytes = Math.min(MAX_BLOCK_BYTES, Math.ceil(2 ** 23 / rulesPerByte));
     let scanned = tuning.segmentBytes;
     for (; scanned < anchorEnd && !verifier.isCrowded; scanned += blockBytes) {
       const end = Math.min(scanned + blockBytes, anchorEnd);
-      filter(set.tables, text, scanned, end, verifier);
-      dense(set.tables, text, scanned, end, verifier);
+      filter(tables, text, scanned, end, verifier);
+      dense(tables, text, scanned, end, verifier);
     }
     const { survivors, isCrowded } = verifier;
     const segments = search.countsLines && !isCrowded ? locate(text, tuning.segmentBytes) : new Uint32Array(0);

@@ -14,7 +14,7 @@ export class Verifier {
   private readonly checks: number;
 
   constructor(
-    private readonly tables: Uint32Array,
+    private readonly tables: Int32Array,
     private readonly text: Uint8Array,
     private readonly maxSurvivors: number,
   ) {

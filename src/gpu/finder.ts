@@ -13,6 +13,7 @@ const COUNTER_BYTES = 16;
 const FRONTIER_RATIO = 8;
 /** Counting stops here, since so large a frontier will never be stored. */
 const GIVE_UP_AT = 1 << 25;
+const MAX_ITEMS_PER_LANE = 64;
 const SPARE_ROOM = 1.25;
 
 interface Capacity {
@@ -156,7 +157,9 @@ export class GpuFinder implements Finder {
     if (set.tables[ROOT_COUNT] !== 0) launch('filter', anchorEnd / FILTER_BYTES);
     if (windowGroups > 0) launch('dense', anchorEnd / tuning.segmentBytes, windowGroups);
     if (search.countsLines) launch('locate', length / tuning.segmentBytes);
-    launch('verify', Math.max(Math.min(frontierSlots, anchorEnd), frontierSlots / WORKGROUP_SIZE));
+    // The frontier's length is not known yet, so the last batch's stands in for it.
+    const predicted = this.needs.get(set.digest)?.frontierSlots ?? 0;
+    launch('verify', Math.max(predicted, Math.min(frontierSlots, anchorEnd) / MAX_ITEMS_PER_LANE));
     pass.end();
   }
 

@@ -1,8 +1,12 @@
 /** Hashes and symbols, shared by the table builders and the CPU kernels. Shader twin: `common.wgsl`. */
 import { fold } from '../../regex/fold.js';
 import { announcedLength, decodeAt } from '../../regex/utf8.js';
-import { CASE_BITS, HASH_FACTOR, SYMBOL_FACTOR } from './layout.js';
+import * as layout from './layout.js';
 
+// As signed integers, which V8 keeps in registers.
+const HASH_FACTOR = layout.HASH_FACTOR | 0;
+const SYMBOL_FACTOR = layout.SYMBOL_FACTOR | 0;
+const { CASE_BITS } = layout;
 const LENGTH_SHIFT = 24;
 
 /**
@@ -27,5 +31,5 @@ export function pairBit(word: number): number {
 
 /** Mixes a symbol into a literal's hash or, with a trie node as the hash, places an edge. */
 export function mix(hash: number, symbol: number): number {
-  return Math.imul(hash ^ (hash >>> 15) ^ Math.imul(symbol + 1, SYMBOL_FACTOR), HASH_FACTOR) >>> 0;
+  return Math.imul(hash ^ (hash >>> 15) ^ Math.imul(symbol + 1, SYMBOL_FACTOR), HASH_FACTOR);
 }

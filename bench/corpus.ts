@@ -1,6 +1,7 @@
 /** Joins the source files of some folders into a few large files, each source once. */
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { MiB } from '../src/limits.js';
 
 export interface Corpus {
   readonly files: readonly string[];
@@ -16,8 +17,12 @@ function* sourceFiles(folder: string): Generator<string> {
   }
 }
 
-/** Stops at `maxBytes`, or when the folders run out. */
-export function buildCorpus(folders: readonly string[], maxBytes: number, fileBytes: number, prefix: string): Corpus {
+/** Stops at `maxBytes`, or when the folders run out. There are at least `minFiles` files, of at most 64 MiB. */
+export function buildCorpus(folders: readonly string[], maxBytes: number, minFiles: number, prefix: string): Corpus {
+  const paths = folders.flatMap((folder) => [...sourceFiles(folder)]);
+  const available = paths.reduce((total, path) => total + statSync(path).size, 0);
+  if (available === 0) throw new Error(`there are no source files in ${folders.join(', ')}`);
+  const fileBytes = Math.min(64 * MiB, Math.ceil(Math.min(available, maxBytes) / minFiles));
   const files: string[] = [];
   const buffer = Buffer.alloc(fileBytes);
   let bytes = 0;
@@ -25,7 +30,7 @@ export function buildCorpus(folders: readonly string[], maxBytes: number, fileBy
     files.push(`${prefix}-${String(files.length).padStart(4, '0')}`);
     writeFileSync(files.at(-1)!, buffer.subarray(0, length));
   };
-  for (const path of folders.flatMap((folder) => [...sourceFiles(folder)])) {
+  for (const path of paths) {
     if (bytes === maxBytes) break;
     for (let rest = readFileSync(path).subarray(0, maxBytes - bytes); rest.length > 0;) {
       const copied = rest.copy(buffer, bytes % fileBytes);
@@ -34,6 +39,5 @@ export function buildCorpus(folders: readonly string[], maxBytes: number, fileBy
     }
   }
   if (bytes % fileBytes > 0) flush(bytes % fileBytes);
-  if (bytes === 0) throw new Error(`there are no source files in ${folders.join(', ')}`);
   return { files, bytes };
 }

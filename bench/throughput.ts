@@ -137,7 +137,7 @@ async function measure(set: BenchSet, corpus: Corpus): Promise<void> {
 try {
   // At least one file per core, or Hyperscan could not use them all.
   const corpusOf = (name: string, bytes: number): Corpus =>
-    buildCorpus(flags.corpus, bytes, Math.min(64 * MiB, Math.ceil(bytes / cores)), join(scratch, name));
+    buildCorpus(flags.corpus, bytes, cores, join(scratch, name));
   const [large, small] = [corpusOf('large', flags.size), corpusOf('small', flags.denseSize)];
   for (const backend of flags.backends) {
     const server = await Server.start(backend, ['--root', scratch]).catch(() => undefined);

@@ -74,8 +74,8 @@ export const Skip = Type.Object(
 export const StageTimes = Type.Object(
   {
     queued: Type.Number({ description: 'Waiting for a worker.' }),
-    read: Type.Number({ description: 'Reading inputs into staging memory.' }),
-    upload: Type.Number({ description: 'Making staging memory ready.' }),
+    read: Type.Number({ description: 'Reading inputs.' }),
+    upload: Type.Number({ description: 'Copying them to staging memory, on a GPU.' }),
     device: Type.Number({ description: 'Filter, verify and locate; on a GPU, with the copies there and back.' }),
     resolve: Type.Number({ description: 'Exact spans, positions and fingerprints.' }),
   },

@@ -7,17 +7,9 @@ import { locate } from './locate.js';
 import { Verifier } from './verify.js';
 
 export class CpuFinder implements Finder {
-  private buffer = new Uint8Array(0);
-
-  async stage(length: number): Promise<Uint8Array> {
-    if (this.buffer.length < length) this.buffer = new Uint8Array(Math.ceil(1.25 * length));
-    return this.buffer.subarray(0, length);
-  }
-
   async find(search: Search, measures: Measures): Promise<Candidates | Crowded> {
     const startedAt = performance.now();
-    const { set, tuning, anchorEnd, maxSurvivors } = search;
-    const text = this.buffer.subarray(0, search.length);
+    const { set, text, tuning, anchorEnd, maxSurvivors } = search;
     // V8 does arithmetic on signed words much faster.
     const tables = new Int32Array(set.tables.buffer, set.tables.byteOffset, set.tables.length);
     const verifier = new Verifier(tables, text, maxSurvivors);
@@ -36,7 +28,7 @@ export class CpuFinder implements Finder {
     if (isCrowded) return { excess: (verifier.count / maxSurvivors) * Math.max(1, anchorEnd / scanned) };
     measures.frontier = verifier.frontier;
     measures.survivors = verifier.count;
-    return { text, survivors, segments };
+    return { survivors, segments };
   }
 
   forget(): void {

@@ -33,8 +33,6 @@ export class GpuFinder implements Finder {
   private readonly buffers: Buffers;
   /** Per rule set, what its last batch needed, so that the next one does not have to run twice. */
   private readonly needs = new Map<string, Capacity>();
-  private staging!: GPUBuffer;
-  private mapped = new Uint8Array(0);
   private serial = 0;
 
   constructor(
@@ -44,25 +42,18 @@ export class GpuFinder implements Finder {
     this.buffers = new Buffers(device);
   }
 
-  async stage(length: number): Promise<Uint8Array> {
-    if (this.mapped.length < length) {
-      await withErrorsThrown(this.device, () => {
-        this.staging = this.buffers.atLeast('staging', length);
-        return this.mapStaging();
-      });
-    }
-    return this.mapped.subarray(0, length);
-  }
-
   async find(search: Search, measures: Measures): Promise<Candidates | Crowded> {
     const { set, tuning, maxSurvivors } = search;
+    const uploadAt = performance.now();
+    const staging = await withErrorsThrown(this.device, () => this.stage(search.text));
     const startedAt = performance.now();
+    measures.ms.upload = startedAt - uploadAt;
     const needed = this.needs.get(set.digest) ?? tuning;
     let frontierSlots = Math.max(tuning.frontierSlots, needed.frontierSlots);
     let ringSlots = Math.max(tuning.ringSlots, needed.ringSlots);
     for (let isFirstRun = true; ; isFirstRun = false, measures.requeues++) {
       const found = await withErrorsThrown(this.device, () =>
-        this.run(search, { frontierSlots, ringSlots }, isFirstRun),
+        this.run(search, { frontierSlots, ringSlots }, isFirstRun ? staging : undefined),
       );
       measures.ms.device = performance.now() - startedAt;
       // Only the stored part of the frontier was verified.
@@ -79,8 +70,7 @@ export class GpuFinder implements Finder {
         this.needs.set(set.digest, next);
         measures.frontier = found.frontier;
         measures.survivors = found.survivors;
-        const text = this.mapped.subarray(0, search.length);
-        return { text, survivors: found.ring.subarray(0, 2 * found.survivors), segments: found.segments };
+        return { survivors: found.ring.subarray(0, 2 * found.survivors), segments: found.segments };
       }
       frontierSlots = Math.max(frontierSlots, next.frontierSlots);
       ringSlots = Math.max(ringSlots, next.ringSlots);
@@ -92,9 +82,20 @@ export class GpuFinder implements Finder {
     this.needs.delete(digest);
   }
 
-  private async run(search: Search, { frontierSlots, ringSlots }: Capacity, upload: boolean): Promise<Readback> {
+  /** The batch is copied rather than read in here: staging memory is uncached, and resolving in it is ten times slower. */
+  private async stage(text: Uint8Array): Promise<GPUBuffer> {
+    const staging = this.buffers.atLeast('staging', text.length);
+    if (staging.mapState === 'unmapped') await staging.mapAsync(GPUMapMode.WRITE);
+    new Uint8Array(staging.getMappedRange(0, text.length)).set(text);
+    staging.unmap();
+    return staging;
+  }
+
+  /** Without `staging`, it runs on the text that is on the device already. */
+  private async run(search: Search, { frontierSlots, ringSlots }: Capacity, staging?: GPUBuffer): Promise<Readback> {
     const { device, buffers } = this;
-    const { length, anchorEnd, tuning } = search;
+    const { anchorEnd, tuning } = search;
+    const { length } = search.text;
     const serial = ++this.serial >>> 0;
     const resultBytes = COUNTER_BYTES + ITEM_BYTES * ringSlots;
     const segmentBytes = 4 * (length / tuning.segmentBytes);
@@ -111,10 +112,7 @@ export class GpuFinder implements Finder {
     device.queue.writeBuffer(params, 0, values);
 
     const encoder = device.createCommandEncoder();
-    if (upload) {
-      this.staging.unmap();
-      encoder.copyBufferToBuffer(this.staging, 0, text, 0, length);
-    }
+    if (staging) encoder.copyBufferToBuffer(staging, 0, text, 0, length);
     encoder.clearBuffer(results, 0, COUNTER_BYTES);
     this.encodeStages(encoder, search, frontierSlots, [
       params,
@@ -127,8 +125,8 @@ export class GpuFinder implements Finder {
     encoder.copyBufferToBuffer(results, 0, readback, 0, resultBytes);
     encoder.copyBufferToBuffer(segments, 0, readback, resultBytes, segmentBytes);
     device.queue.submit([encoder.finish()]);
-    // The staging buffer is mapped again at once: the host resolves hits in it, and the next batch is read into it.
-    await Promise.all([readback.mapAsync(GPUMapMode.READ), upload && this.mapStaging()]);
+    // Mapping the staging buffer in the same wait spares the next batch one.
+    await Promise.all([readback.mapAsync(GPUMapMode.READ), staging?.mapAsync(GPUMapMode.WRITE)]);
 
     const words = new Uint32Array(readback.getMappedRange(0, resultBytes + segmentBytes));
     if (words[3] !== serial) throw new Error('The device did not run the batch');
@@ -143,7 +141,7 @@ export class GpuFinder implements Finder {
 
   private encodeStages(encoder: GPUCommandEncoder, search: Search, frontierSlots: number, bound: GPUBuffer[]): void {
     const { device, kernels } = this;
-    const { set, length, anchorEnd, tuning } = search;
+    const { set, text, anchorEnd, tuning } = search;
     const entries = bound.map((buffer, binding) => ({ binding, resource: { buffer } }));
     const pass = encoder.beginComputePass();
     pass.setBindGroup(0, device.createBindGroup({ layout: kernels.bindings, entries }));
@@ -156,15 +154,10 @@ export class GpuFinder implements Finder {
     const windowGroups = set.tables[WINDOW_GROUP_COUNT]!;
     if (set.tables[ROOT_COUNT] !== 0) launch('filter', anchorEnd / FILTER_BYTES);
     if (windowGroups > 0) launch('dense', anchorEnd / tuning.segmentBytes, windowGroups);
-    if (search.countsLines) launch('locate', length / tuning.segmentBytes);
+    if (search.countsLines) launch('locate', text.length / tuning.segmentBytes);
     // The frontier's length is not known yet, so the last batch's stands in for it.
     const predicted = this.needs.get(set.digest)?.frontierSlots ?? 0;
     launch('verify', Math.max(predicted, Math.min(frontierSlots, anchorEnd) / MAX_ITEMS_PER_LANE));
     pass.end();
-  }
-
-  private async mapStaging(): Promise<void> {
-    await this.staging.mapAsync(GPUMapMode.WRITE);
-    this.mapped = new Uint8Array(this.staging.getMappedRange());
   }
 }

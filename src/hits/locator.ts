@@ -9,7 +9,7 @@ export interface Distance {
 }
 
 export interface SegmentCounts {
-  /** As in `Candidates`, starting with the piece's first segment. */
+  /** As in `Candidates`, for the piece and its margin. */
   readonly counts: Uint32Array;
   readonly segmentBytes: number;
 }
@@ -28,7 +28,8 @@ export class Locator {
   columns = 0;
   private position: number;
   /** The distance to the start of each segment so far, as pairs. */
-  private readonly segmentStarts = [0, 0];
+  private segmentStarts = new Int32Array(2);
+  private summedSegments = 0;
 
   constructor(
     private readonly haystack: Haystack,
@@ -53,12 +54,16 @@ export class Locator {
   }
 
   private sumUpTo(segment: number): void {
+    if (segment <= this.summedSegments) return;
+    const { counts } = this.segments!;
+    if (this.summedSegments === 0) this.segmentStarts = new Int32Array(2 * (counts.length + 1));
     const sums = this.segmentStarts;
-    for (let i = sums.length / 2 - 1; i < segment; i++) {
-      const counts = this.segments!.counts[i]!;
-      const lines = counts >>> 16;
-      sums.push(sums[2 * i]! + lines, (lines > 0 ? 0 : sums[2 * i + 1]!) + (counts & 0xffff));
+    for (let i = this.summedSegments; i < segment; i++) {
+      const lines = counts[i]! >>> 16;
+      sums[2 * i + 2] = sums[2 * i]! + lines;
+      sums[2 * i + 3] = (lines > 0 ? 0 : sums[2 * i + 1]!) + (counts[i]! & 0xffff);
     }
+    this.summedSegments = segment;
   }
 
   private walk(target: number): void {

@@ -14,6 +14,10 @@ import { noMeasures, type BatchTask, type Done, type Unreadable } from './tasks.
 
 /** Revealed text makes a batch crowded too. */
 const MAX_TEXT_LENGTH = 64 * MiB;
+const BUFFER_HEADROOM = 1.25;
+
+/** Serves every batch, since a worker runs one at a time. */
+let buffer = new Uint8Array(0);
 
 export async function runBatch(
   { pieces, detail, tuning }: BatchTask,
@@ -23,16 +27,15 @@ export async function runBatch(
 ): Promise<Done<BatchTask>> {
   const measures = noMeasures();
   const { slots, length, anchorEnd } = layOut(pieces, tuning.segmentBytes);
-  const stagedAt = performance.now();
-  const staging = await finder.stage(length);
   const readAt = performance.now();
-  const faults = fill(staging, slots, spoolFd);
-  measures.ms.upload = readAt - stagedAt;
+  if (buffer.length < length) buffer = new Uint8Array(Math.ceil(BUFFER_HEADROOM * length));
+  const text = buffer.subarray(0, length);
+  const faults = fill(text, slots, spoolFd);
   measures.ms.read = performance.now() - readAt;
 
   const canShrink = pieces.length > 1 || pieces[0]!.end - pieces[0]!.start > 1;
   const maxSurvivors = canShrink ? tuning.maxSurvivors : Infinity;
-  const search = { set: matchers.set, tuning, length, anchorEnd, maxSurvivors, countsLines: detail !== undefined };
+  const search = { set: matchers.set, tuning, text, anchorEnd, maxSurvivors, countsLines: detail !== undefined };
   const found = await finder.find(search, measures);
   if ('excess' in found) return { outcome: found, measures };
 
@@ -41,9 +44,9 @@ export async function runBatch(
   const anchors = groupSurvivors(found.survivors, starts);
   const table = new HitTableBuilder(canShrink ? MAX_TEXT_LENGTH : Infinity);
   const results = slots.map(({ piece, origin, start, trustedEnd }, i) => {
-    const haystack = Haystack.of({ bytes: found.text, origin, start, end: piece.readableEnd }, piece.isFinal);
+    const haystack = Haystack.of({ bytes: text, origin, start, end: piece.readableEnd }, piece.isFinal);
     const { segmentBytes } = tuning;
-    const counts = found.segments.subarray(starts[i]! / segmentBytes);
+    const counts = found.segments.subarray(starts[i]! / segmentBytes, (piece.readableEnd - origin) / segmentBytes);
     const locator = new Locator(haystack, piece.start, { counts, segmentBytes });
     const writer = new HitWriter(table, matchers.set, piece.inputName, haystack, locator, detail);
     return faults[i] ?? resolvePiece({ ...piece, trustedEnd, haystack, anchors: anchors[i]! }, matchers, writer);
@@ -53,19 +56,19 @@ export async function runBatch(
   return { outcome, measures };
 }
 
-function fill(staging: Uint8Array, slots: readonly Slot[], spoolFd: number): (Unreadable | undefined)[] {
+function fill(text: Uint8Array, slots: readonly Slot[], spoolFd: number): (Unreadable | undefined)[] {
   let filled = 0;
   const faults = slots.map(({ piece, origin, start }) => {
     try {
-      readSource(piece.source, spoolFd, start, staging.subarray(start - origin, piece.readableEnd - origin));
+      readSource(piece.source, spoolFd, start, text.subarray(start - origin, piece.readableEnd - origin));
     } catch (error) {
       if (error instanceof UnreadableError) return { fault: error.message };
       throw error;
     }
-    staging.fill(PADDING, filled, start - origin);
+    text.fill(PADDING, filled, start - origin);
     filled = piece.readableEnd - origin;
     return undefined;
   });
-  staging.fill(PADDING, filled);
+  text.fill(PADDING, filled);
   return faults;
 }

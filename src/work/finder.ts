@@ -6,8 +6,8 @@ import type { Tuning } from './tuning.js';
 export interface Search {
   readonly set: RuleSet;
   readonly tuning: Tuning;
-  /** The bytes in the batch, padding included: a multiple of the segment size. */
-  readonly length: number;
+  /** The batch with its padding: a whole number of segments, aligned to 4 bytes. */
+  readonly text: Uint8Array;
   /** Anchors are sought from the second segment up to here. */
   readonly anchorEnd: number;
   /** Infinite for a batch that cannot be cut smaller. */
@@ -16,18 +16,14 @@ export interface Search {
 }
 
 export interface Candidates {
-  /** The batch's bytes, for the host. */
-  readonly text: Uint8Array;
   /** Pairs of an anchor's position and its rule, in any order, aligned to 8 bytes. */
   readonly survivors: Uint32Array;
   /** Per segment, its line feeds in the high half, and its characters after the last of them in the low half. */
   readonly segments: Uint32Array;
 }
 
-/** One batch at a time: `stage` ends the life of the last batch's candidates. */
+/** One batch at a time: `find` ends the life of the last batch's candidates. */
 export interface Finder {
-  /** Memory for the next batch's bytes. */
-  stage(length: number): Promise<Uint8Array>;
   find(search: Search, measures: Measures): Promise<Candidates | Crowded>;
   forget(digest: string): void;
 }

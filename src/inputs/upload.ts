@@ -93,7 +93,7 @@ export class Upload implements Content {
   }
 
   private async accept(chunks: Buffer[]): Promise<void> {
-    const { limits, readAhead } = this.context;
+    const { limits } = this.context;
     const length = chunks.reduce((total, chunk) => total + chunk.length, this.length);
     if (length > limits.maxInput) throw limitError(limits, 'maxInput');
     if (this.inline && length <= MAX_INLINE_BYTES) {
@@ -110,7 +110,7 @@ export class Upload implements Content {
       this.onChange();
     }, PATIENCE_MS);
     this.onChange();
-    while (this.length - this.scannedTo > readAhead && !this.isClosed) {
+    while (this.length - this.scannedTo > this.context.readAhead && !this.sink.destroyed) {
       await new Promise<void>((resolve) => (this.resume = resolve));
     }
   }

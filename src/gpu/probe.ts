@@ -1,0 +1,132 @@
+/** Measures a device for the roofline, in a fraction of a second. */
+import { KiB, MiB } from '../limits.js';
+import { readPackageFile } from '../package-files.js';
+import type { Measured } from '../policy/roofline.js';
+import { GPUBufferUsage, GPUMapMode, withErrorsThrown } from './device.js';
+
+const { COPY_DST, COPY_SRC, MAP_WRITE, STORAGE } = GPUBufferUsage;
+
+/** Hardware needs more bytes than its caches hold, and enough groups that a dispatch outlasts its own launch. */
+const HARDWARE = { bytes: 256 * MiB, groups: 4096 };
+const SOFTWARE = { bytes: 2 * MiB, groups: 8 };
+const MIN_BYTES = KiB;
+const MAX_STAGING_BYTES = 16 * MiB;
+
+const WORKGROUP_SIZE = 256;
+/** What a lane does in one dispatch of each kernel in `probe.wgsl`. */
+const READS = 16;
+const ROUNDS = 64;
+const VECTOR_BYTES = 16;
+const OPS_PER_ROUND = 16;
+
+const TIMED_MS = 15;
+/** A short trial is mostly latency, so it is trusted only this far to say how long a longer one takes. */
+const MAX_GROWTH = 16;
+
+/**
+ * Its buffers, `peakBytes` together, stay within `maxBytes` and are gone when it ends. Where `maxBytes` fits in the
+ * device's caches, the bandwidth is theirs, and the upload is mostly round trips.
+ */
+export async function measureDevice(
+  device: GPUDevice,
+  maxBytes: number,
+  isSoftware: boolean,
+): Promise<Measured & { peakBytes: number }> {
+  if (maxBytes < MIN_BYTES) throw new RangeError(`measuring needs ${MIN_BYTES} bytes, and has ${maxBytes}`);
+  const { bytes, groups } = isSoftware ? SOFTWARE : HARDWARE;
+  const allowed = Math.min(maxBytes, bytes);
+  const buffers: GPUBuffer[] = [];
+  function allocate(label: string, most: number, usage: number): GPUBuffer {
+    const buffer = device.createBuffer({ label, size: most - (most % VECTOR_BYTES), usage });
+    buffers.push(buffer);
+    return buffer;
+  }
+
+  try {
+    const { staging, sink, data } = await withErrorsThrown(device, async () => {
+      const staging = allocate('probe staging', Math.min(allowed / 3, MAX_STAGING_BYTES), MAP_WRITE | COPY_SRC);
+      const sink = allocate('probe sink', VECTOR_BYTES, STORAGE);
+      const rest = Math.min(allowed - staging.size - sink.size, device.limits.maxStorageBufferBindingSize);
+      return { staging, sink, data: allocate('probe data', rest, STORAGE | COPY_DST) };
+    });
+    const [reading, mixing] = await compileProbes(device);
+    const lanes = groups * WORKGROUP_SIZE;
+    const uploadGbS = await billionsPerSecond(staging.size, uploader(device, staging, data));
+    // Arithmetic comes before reading, to bring the clocks up.
+    const mix = dispatcher(device, mixing, [data, sink], groups);
+    const computeGflops = await billionsPerSecond(lanes * ROUNDS * OPS_PER_ROUND, mix);
+    const read = dispatcher(device, reading, [data, sink], groups);
+    const bandwidthGbS = await billionsPerSecond(lanes * READS * VECTOR_BYTES, read);
+    return { bandwidthGbS, computeGflops, uploadGbS, peakBytes: staging.size + sink.size + data.size };
+  } finally {
+    for (const buffer of buffers) buffer.destroy();
+  }
+}
+
+/** Does some work so many times, and waits until the device has finished. */
+type Trial = (repeats: number) => Promise<void>;
+
+/** Repeats grow until a trial is long enough to time. The shorter ones before it are the warm-up. */
+async function billionsPerSecond(unitsPerRepeat: number, trial: Trial): Promise<number> {
+  // The first use of a buffer clears it, and that of a pipeline may still compile.
+  await trial(1);
+  for (let repeats = 1; ;) {
+    const startedAt = performance.now();
+    await trial(repeats);
+    const ms = performance.now() - startedAt;
+    // A single repeat gets a second chance, as one stall would otherwise be the whole measurement.
+    if (ms >= TIMED_MS && repeats > 1) return (unitsPerRepeat * repeats) / ms / 1e6;
+    // Aiming past the mark saves a trial that falls just short of it.
+    repeats = Math.max(2, Math.ceil(repeats * Math.min(MAX_GROWTH, (1.5 * TIMED_MS) / ms)));
+  }
+}
+
+function compileProbes(device: GPUDevice): Promise<[GPUComputePipeline, GPUComputePipeline]> {
+  const constants = Object.entries({ WORKGROUP_SIZE, READS, ROUNDS })
+    .map(([name, value]) => `const ${name} = ${value}u;\n`)
+    .join('');
+  return withErrorsThrown(device, () => {
+    const module = device.createShaderModule({
+      label: 'probe',
+      code: readPackageFile('shaders/probe.wgsl') + constants,
+    });
+    const compile = (entryPoint: string): Promise<GPUComputePipeline> =>
+      device.createComputePipelineAsync({ label: entryPoint, layout: 'auto', compute: { module, entryPoint } });
+    return Promise.all([compile('read_words'), compile('mix_words')]);
+  });
+}
+
+/** All repeats go in one submission, whose round trip takes longer than a dispatch. */
+function dispatcher(device: GPUDevice, pipeline: GPUComputePipeline, buffers: GPUBuffer[], groups: number): Trial {
+  const entries = buffers.map((buffer, binding) => ({ binding, resource: { buffer } }));
+  return (repeats) =>
+    withErrorsThrown(device, async () => {
+      const encoder = device.createCommandEncoder();
+      const pass = encoder.beginComputePass();
+      pass.setPipeline(pipeline);
+      pass.setBindGroup(0, device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries }));
+      for (let i = 0; i < repeats; i++) pass.dispatchWorkgroups(groups);
+      pass.end();
+      device.queue.submit([encoder.finish()]);
+      await device.queue.onSubmittedWorkDone();
+    });
+}
+
+/** The way that one worker sends a batch: map, fill, copy. */
+function uploader(device: GPUDevice, staging: GPUBuffer, target: GPUBuffer): Trial {
+  // Pages that were never written are all the same page of zeros, which is too quick to read.
+  const source = Buffer.alloc(staging.size, 'hitstream');
+  return async (repeats) => {
+    for (let i = 0; i < repeats; i++) {
+      await staging.mapAsync(GPUMapMode.WRITE);
+      new Uint8Array(staging.getMappedRange()).set(source);
+      staging.unmap();
+      await withErrorsThrown(device, async () => {
+        const encoder = device.createCommandEncoder();
+        encoder.copyBufferToBuffer(staging, 0, target, 0, staging.size);
+        device.queue.submit([encoder.finish()]);
+      });
+    }
+    await device.queue.onSubmittedWorkDone();
+  };
+}

@@ -17,6 +17,7 @@ export async function documentApi(app: FastifyInstance): Promise<void> {
       servers: [{ url: '/' }],
       tags: [
         { name: 'scans', description: 'Send content, get hits.' },
+        { name: 'jobs', description: 'Scans that are stored, run in the background, and survive a restart.' },
         { name: 'rulesets', description: 'Rules that are compiled once and used by name.' },
         { name: 'health', description: 'Probes, and this document.' },
       ],

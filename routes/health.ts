@@ -1,4 +1,5 @@
 import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
+import { draining } from '../src/admission.js';
 import { ServiceError } from '../src/errors.js';
 import type { Service } from '../src/service.js';
 import { problems, ref } from './schemas/common.js';
@@ -21,6 +22,7 @@ export const healthRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = asy
   };
   app.get('/readyz', { schema: ready, logLevel: 'warn' }, () => {
     const { pool, kind, device } = service.backend;
+    if (service.admission.isDraining) throw draining();
     if (!pool.isUsable) throw new ServiceError('unavailable', 'No worker can be started; see the service log.');
     return { status: 'ok' as const, backend: kind, device: device.name };
   });

@@ -3,10 +3,11 @@ import type { FastifyRequest } from 'fastify';
 import { Type, type Static } from 'typebox';
 import { ServiceError } from '../src/errors.js';
 import { limitError } from '../src/limits.js';
-import type { Compiled, RuleSource } from '../src/rules/compile.js';
+import type { RuleSource } from '../src/rules/compile.js';
 import { LIST_FORMATS } from '../src/rules/list-format.js';
 import { ruleAt } from '../src/rules/rule-set.js';
 import type { Service } from '../src/service.js';
+import { describeSet } from '../src/store/rule-sets.js';
 import { int64, oneOfStrings, problems, RawBytes, ref } from './schemas/common.js';
 import { matchFlags, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleSetName } from './schemas/rules.js';
 import { declaredType, leaveBodiesUnread, readBody, whileConnected } from './support/connection.js';
@@ -27,10 +28,6 @@ const putQuery = Type.Object(
   { additionalProperties: false },
 );
 
-function describe(name: string, { set, rejected, warnings }: Compiled): Static<typeof RuleSetInfo> {
-  return { name, digest: set.digest, ruleCount: set.traits.length, rejected, warnings };
-}
-
 export const ruleSetRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = async (app, { service }) => {
   const { ruleSets } = service;
 
@@ -40,7 +37,7 @@ export const ruleSetRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = as
     tags,
     response: { 200: { description: 'By name.', ...ref(RuleSetList) }, ...problems() },
   };
-  app.get('/rulesets', { schema: list }, () => ({ rulesets: ruleSets.list().map((entry) => describe(...entry)) }));
+  app.get('/rulesets', { schema: list }, async () => ({ rulesets: await ruleSets.list() }));
 
   const get = {
     operationId: 'getRuleSet',
@@ -59,30 +56,34 @@ export const ruleSetRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = as
       ...problems('invalid_request', 'ruleset_not_found'),
     },
   };
-  app.get('/rulesets/:name', { schema: get }, ({ params: { name }, query: { offset = 0, limit = DEFAULT_PAGE } }) => {
-    const compiled = ruleSets.require(name);
+  app.get('/rulesets/:name', { schema: get }, async ({ params: { name }, query }) => {
+    const { offset = 0, limit = DEFAULT_PAGE } = query;
+    const compiled = await ruleSets.require(name);
     const length = Math.min(limit, compiled.set.traits.length - offset);
-    return { ...describe(name, compiled), rules: Array.from({ length }, (_, i) => ruleAt(compiled.set, offset + i)) };
+    return {
+      ...describeSet(name, compiled),
+      rules: Array.from({ length }, (_, i) => ruleAt(compiled.set, offset + i)),
+    };
   });
 
   const remove = {
     operationId: 'deleteRuleSet',
     summary: 'Delete a rule set',
-    description: 'Scans that are using it run on.',
+    description: 'Scans and jobs that are using it run on.',
     tags,
     params,
     response: { 204: Type.Null({ description: 'Deleted.' }), ...problems('ruleset_not_found', 'ruleset_reserved') },
   };
-  app.delete('/rulesets/:name', { schema: remove }, (request, reply) => {
-    ruleSets.delete(request.params.name);
-    reply.code(204).send(null);
+  app.delete('/rulesets/:name', { schema: remove }, async (request, reply) => {
+    await ruleSets.delete(request.params.name);
+    return reply.code(204).send(null);
   });
 
   await app.register(putRoute, { service });
 };
 
 const putRoute: FastifyPluginAsyncTypebox<{ service: Service }> = async (app, { service }) => {
-  const { ruleSets, compiler, limits } = service;
+  const { ruleSets, limits } = service;
   const schema = {
     operationId: 'putRuleSet',
     summary: 'Create or replace a rule set',
@@ -121,9 +122,9 @@ const putRoute: FastifyPluginAsyncTypebox<{ service: Service }> = async (app, { 
   });
 
   app.put('/rulesets/:name', { schema }, async ({ params: { name }, query, body }, reply) => {
-    ruleSets.checkWritable(name);
-    const compiled = await compiler.compile(sourceOf(query, body), query.skipInvalid ?? false, whileConnected(reply));
-    return reply.code(ruleSets.put(name, compiled) ? 201 : 200).send(describe(name, compiled));
+    const source = sourceOf(query, body);
+    const { info, isNew } = await ruleSets.put(name, source, query.skipInvalid ?? false, whileConnected(reply));
+    return reply.code(isNew ? 201 : 200).send(info);
   });
 };
 

@@ -2,6 +2,7 @@
 import Fastify, { type FastifyBaseLogger, type FastifyInstance } from 'fastify';
 import { documentApi } from '../routes/docs.js';
 import { healthRoutes } from '../routes/health.js';
+import { jobRoutes } from '../routes/jobs.js';
 import { ruleSetRoutes } from '../routes/rulesets.js';
 import { scanRoutes } from '../routes/scan.js';
 import { NAMED_SCHEMAS } from '../routes/schemas/index.js';
@@ -16,6 +17,8 @@ export async function buildApp(service: Service, log: FastifyBaseLogger): Promis
   const app = Fastify({
     loggerInstance: log,
     bodyLimit: service.limits.maxJsonBody,
+    // Admission refuses new work while the service stops, and does so as problem+json.
+    return503OnClosing: false,
     routerOptions: { maxParamLength: MAX_PARAM_LENGTH },
     frameworkErrors: (error, request, reply) => void sendProblem(error, request, reply, service.limits),
   });
@@ -27,5 +30,6 @@ export async function buildApp(service: Service, log: FastifyBaseLogger): Promis
   await app.register(healthRoutes, { service });
   await app.register(ruleSetRoutes, { service, prefix: '/v1' });
   await app.register(scanRoutes, { service, prefix: '/v1' });
+  await app.register(jobRoutes, { service, prefix: '/v1' });
   return app;
 }

@@ -5,6 +5,7 @@ export const ERRORS = {
   path_forbidden: [403, 'The path is outside the roots'],
   not_found: [404, 'No such route'],
   ruleset_not_found: [404, 'No such rule set'],
+  job_not_found: [404, 'No such job'],
   not_acceptable: [406, 'No acceptable result format'],
   timeout: [408, 'The scan passed its deadline'],
   ruleset_reserved: [409, 'The rule set name is reserved'],
@@ -13,11 +14,12 @@ export const ERRORS = {
   unsupported_media_type: [415, 'The body has an unsupported type or encoding'],
   invalid_rules: [422, 'Some rules are not valid'],
   rules_too_costly: [422, 'The rules cost too much to compile'],
-  cancelled: [499, 'The caller left'],
+  queue_full: [429, 'Too many scans and jobs are waiting'],
+  cancelled: [499, 'The scan was cancelled'],
   internal: [500, 'Internal error'],
   worker_failed: [500, 'A worker could not do the work'],
   unavailable: [503, 'The service cannot scan now'],
-  disk_error: [507, 'The spool cannot be written'],
+  disk_error: [507, 'The disk cannot be written'],
 } as const satisfies Record<string, readonly [number, string]>;
 
 export type ErrorCode = keyof typeof ERRORS;

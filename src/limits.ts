@@ -4,6 +4,7 @@ import { ServiceError, type ErrorCode } from './errors.js';
 export const KiB = 1024;
 export const MiB = 1024 * KiB;
 export const GiB = 1024 * MiB;
+export const DAY_MS = 86_400_000;
 
 export interface LimitSpec {
   readonly flag: string;
@@ -24,6 +25,10 @@ export const LIMITS = {
   maxReveal: { flag: '--max-reveal', unit: 'bytes', initial: 16 * MiB, about: "one hit's revealed text" },
   scanTimeout: { flag: '--scan-timeout', unit: 'ms', initial: 3_600_000, about: 'a scan that sets no timeoutMs' },
   compileTimeout: { flag: '--compile-timeout', unit: 'ms', initial: 120_000, about: 'compiling one rule set' },
+  maxQueued: { flag: '--max-queued', unit: 'count', initial: 1024, about: 'unfinished scans and jobs' },
+  maxRunningJobs: { flag: '--max-running-jobs', unit: 'count', initial: 4, about: 'jobs that run at once' },
+  jobTtl: { flag: '--job-ttl', unit: 'ms', initial: 7 * DAY_MS, about: 'keeping a finished job' },
+  drainTimeout: { flag: '--drain-timeout', unit: 'ms', initial: 30_000, about: 'finishing scans after a signal' },
 } as const satisfies Record<string, LimitSpec>;
 
 export type Limits = Readonly<Record<keyof typeof LIMITS, number>>;
@@ -44,7 +49,7 @@ export function limitError(limits: Limits, name: keyof Limits, code: ErrorCode =
 
 export function formatAmount(amount: number, unit: LimitSpec['unit']): string {
   if (unit === 'count') return String(amount);
-  if (unit === 'ms') return `${amount} ms`;
+  if (unit === 'ms') return amount % DAY_MS === 0 ? `${amount / DAY_MS} d` : `${amount} ms`;
   const [name, size] = Object.entries({ GiB, MiB, KiB }).find(([, bytes]) => amount % bytes === 0) ?? ['bytes', 1];
   return `${amount / size} ${name}`;
 }

@@ -1,17 +1,22 @@
 /** Everything behind the routes: starts the parts, wires them together, and stops them. */
 import type { Logger } from 'pino';
+import { Admission } from './admission.js';
 import { ServiceError } from './errors.js';
 import { Roots } from './inputs/files.js';
 import type { Inputs } from './inputs/input.js';
 import { Spool } from './inputs/spool.js';
 import type { UploadContext } from './inputs/upload.js';
+import { Jobs } from './jobs/jobs.js';
 import { describeLimit, type Limits } from './limits.js';
 import { startBackend, type Backend, type BackendChoice } from './queue/backend.js';
+import type { Hints, Priority } from './queue/hints.js';
 import { Queue } from './queue/queue.js';
-import { Scan } from './queue/scan.js';
+import { Scan, type ScanPlan } from './queue/scan.js';
 import { Compiler } from './rules/compiler.js';
 import type { RuleSet } from './rules/rule-set.js';
+import { openLocalStore } from './store/local.js';
 import { RuleSetStore } from './store/rule-sets.js';
+import type { Store } from './store/store.js';
 import { DEFAULT_TUNING, HARDWARE_BATCH_BYTES, type Tuning } from './work/tuning.js';
 
 export interface Settings {
@@ -19,6 +24,8 @@ export interface Settings {
   readonly workers?: number | undefined;
   readonly roots: readonly string[];
   readonly spoolDir: string;
+  /** Without it, nothing outlasts the service. */
+  readonly dataDir?: string | undefined;
   readonly fingerprintKey?: string | undefined;
   readonly limits: Limits;
 }
@@ -28,6 +35,7 @@ export interface ScanOptions {
   readonly countOnly?: boolean;
   readonly maxHitsPerRule?: number;
   readonly timeoutMs?: number;
+  readonly priority?: Priority;
 }
 
 export interface ScanRequest {
@@ -35,8 +43,12 @@ export interface ScanRequest {
   readonly setName: string;
   readonly inputs: Inputs;
   readonly options: ScanOptions;
-  /** The answer is one sorted document, rather than a stream of events. */
-  readonly isDocument: boolean;
+  readonly hints: Hints;
+  /** Hits must come by input, start and rule. */
+  readonly isOrdered: boolean;
+  /** How many hits are reported in all; by default, every one. */
+  readonly maxHits?: number;
+  readonly beforeRange?: ScanPlan['beforeRange'];
 }
 
 /** `setTimeout` takes no longer delay. */
@@ -44,11 +56,13 @@ export const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 export class Service {
   readonly limits: Limits;
-  readonly ruleSets = new RuleSetStore();
+  readonly admission: Admission;
+  readonly jobs: Jobs;
   readonly uploads: UploadContext;
   /** Read at the start of each scan. */
   tuning: Tuning;
   private readonly queue: Queue;
+  private readonly scans = new Set<Scan>();
 
   private constructor(
     private readonly settings: Settings,
@@ -56,6 +70,9 @@ export class Service {
     readonly spool: Spool,
     readonly compiler: Compiler,
     readonly backend: Backend,
+    private readonly store: Store,
+    readonly ruleSets: RuleSetStore,
+    log: Logger,
   ) {
     const limits = (this.limits = settings.limits);
     const isHardware = backend.kind === 'gpu' && !backend.device.isSoftware;
@@ -63,7 +80,17 @@ export class Service {
     this.queue = new Queue(backend.pool);
     // Enough to keep every worker busy, and never less than the margin that the longest literal needs.
     const wanted = Math.min(2 * backend.pool.size * DEFAULT_TUNING.batchBytes, limits.maxSpool / 4);
-    this.uploads = { spool, limits, readAhead: Math.max(Math.ceil(wanted), 4 * limits.maxPattern + 1024) };
+    const least = 4 * limits.maxPattern + 1024;
+    const admission = (this.admission = new Admission(limits));
+    this.uploads = {
+      spool,
+      limits,
+      // Shared out, so that many uploads together take little more of the disk than one.
+      get readAhead() {
+        return Math.max(Math.ceil(wanted / Math.max(1, admission.requests)), least);
+      },
+    };
+    this.jobs = new Jobs(this, store.jobs, admission, log);
   }
 
   static async start(settings: Settings, log: Logger): Promise<Service> {
@@ -72,17 +99,25 @@ export class Service {
       throw new Error(`--spool-dir cannot be used: ${(error as Error).message}`);
     });
     const compiler = new Compiler(settings.limits);
+    let store: Store | undefined;
+    let backend: Backend | undefined;
     try {
-      const backend = await startBackend(settings.backend, settings.workers, spool.fd, log);
-      return new Service(settings, roots, spool, compiler, backend);
+      store = await openLocalStore(settings.dataDir || undefined);
+      const ruleSets = await RuleSetStore.open(store.ruleSets, compiler);
+      backend = await startBackend(settings.backend, settings.workers, spool.fd, log);
+      const service = new Service(settings, roots, spool, compiler, backend, store, ruleSets, log);
+      await service.jobs.start();
+      return service;
     } catch (error) {
-      await Promise.all([compiler.close(), spool.close()]);
+      await Promise.all([compiler.close(), backend?.pool.close(), store?.close()]);
+      await spool.close();
       throw error;
     }
   }
 
   /** The scan runs while its findings are read, until `signal` or its deadline ends it. */
-  scan({ set, setName, inputs, options, isDocument }: ScanRequest, signal: AbortSignal): Scan {
+  scan(request: ScanRequest, signal: AbortSignal): Scan {
+    const { set, setName, inputs, options, hints, isOrdered, maxHits = Infinity, beforeRange } = request;
     const { limits } = this;
     const detail = { revealBytes: options.reveal ? limits.maxReveal : 0, fingerprintKey: this.settings.fingerprintKey };
     const scan = new Scan(this.queue, {
@@ -90,8 +125,11 @@ export class Service {
       setName,
       inputs,
       detail: options.countOnly ? undefined : detail,
-      caps: { maxHitsPerRule: options.maxHitsPerRule ?? Infinity, maxHits: isDocument ? limits.maxJsonHits : Infinity },
-      isOrdered: isDocument,
+      caps: { maxHitsPerRule: options.maxHitsPerRule ?? Infinity, maxHits },
+      isOrdered,
+      beforeRange,
+      priority: options.priority ?? 'normal',
+      hints,
       tuning: this.tuning,
       readAhead: this.uploads.readAhead,
       backend: this.backend.kind,
@@ -103,15 +141,28 @@ export class Service {
     ).unref();
     const stop = (): void => {
       clearTimeout(timer);
+      this.scans.delete(scan);
       scan.abort(signal.reason);
     };
+    this.scans.add(scan);
     if (signal.aborted) stop();
     else signal.addEventListener('abort', stop);
     return scan;
   }
 
+  /** Refuses new work, puts jobs aside, and gives the admitted requests until `--drain-timeout` to end. */
+  async drain(): Promise<void> {
+    const timer = setTimeout(() => {
+      const detail = `The service is stopping, and the scan passed ${describeLimit(this.limits, 'drainTimeout')}.`;
+      for (const scan of this.scans) scan.abort(new ServiceError('unavailable', detail));
+    }, this.limits.drainTimeout);
+    await Promise.all([this.admission.drain(), this.jobs.stop()]);
+    clearTimeout(timer);
+  }
+
   async close(): Promise<void> {
+    await this.jobs.stop();
     await Promise.all([this.backend.pool.close(), this.compiler.close()]);
-    await this.spool.close();
+    await Promise.all([this.spool.close(), this.store.close()]);
   }
 }

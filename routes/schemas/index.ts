@@ -1,13 +1,15 @@
 /** The schemas that become named components of the OpenAPI document. */
 import { Problem, RuleError } from './common.js';
 import { Health, Readiness } from './health.js';
+import { Job, JobList, JobProgress } from './jobs.js';
 import { Hit, ScanEvent, ScanResult, ScanTelemetry, Skip, StageTimes, Summary } from './results.js';
 import { Rule, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleWarning } from './rules.js';
-import { Input, ScanOptions, ScanRequest } from './scans.js';
+import { Hints, Input, ScanOptions, ScanRequest } from './scans.js';
 
 export const NAMED_SCHEMAS: readonly object[] = [
   ...[Problem, RuleError, Health, Readiness],
   ...[Rule, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleWarning],
-  ...[Input, ScanOptions, ScanRequest],
+  ...[Input, ScanOptions, Hints, ScanRequest],
   ...[Hit, Skip, StageTimes, ScanTelemetry, Summary, ScanResult, ScanEvent],
+  ...[JobProgress, Job, JobList],
 ];

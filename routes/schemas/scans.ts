@@ -1,7 +1,8 @@
 /** The schemas of scan requests. */
-import { Type } from 'typebox';
+import { Type, type TInteger, type TOptional } from 'typebox';
+import { FORCED_MODES, FORCED_TOPOLOGIES, PRIORITIES } from '../../src/queue/hints.js';
 import { MAX_TIMEOUT_MS } from '../../src/service.js';
-import { int64, ref } from './common.js';
+import { int64, oneOfStrings, RawBytes, ref } from './common.js';
 import { EXAMPLE_RULE, Rule } from './rules.js';
 
 export const scanOptions = {
@@ -11,6 +12,7 @@ export const scanOptions = {
     int64({ minimum: 0, description: "Report only each rule's first so many hits. Counts stay exact." }),
   ),
   timeoutMs: Type.Optional(int64({ minimum: 1, maximum: MAX_TIMEOUT_MS, description: 'A deadline for the scan.' })),
+  priority: Type.Optional(oneOfStrings(PRIORITIES, 'By default `normal`.')),
   decode: Type.Optional(
     Type.Array(Type.String(), { description: 'Only `[]` is accepted: bytes are scanned as they are.' }),
   ),
@@ -20,6 +22,37 @@ export const ScanOptions = Type.Object(scanOptions, {
   $id: 'ScanOptions',
   additionalProperties: false,
   examples: [{ reveal: true, maxHitsPerRule: 100 }],
+});
+
+const U16 = 2 ** 16 - 1;
+const U32 = 2 ** 32 - 1;
+
+function hint(maximum: number, description: string, minimum = 0): TOptional<TInteger> {
+  return Type.Optional(int64({ minimum, maximum, description }));
+}
+
+export const hintFields = {
+  graphNodeCount: hint(U32, 'The states of the compiled rules.'),
+  graphEdgeCount: hint(U32, 'Their transitions.'),
+  frontierDensityBps: hint(U16, 'The active share of the graph, where 10000 is all of it.'),
+  memoryPressureBps: hint(U16, 'The used share of device memory, where 10000 is all of it.'),
+  hotOpcodeCount: hint(U32, 'How many rules take most of the work.'),
+  hotWindowCount: hint(U32, 'How many ranges are scanned often.'),
+  // The field has 64 bits, but a bound that high would not survive in the clients made from this document.
+  requeueCount: Type.Optional(int64({ minimum: 0, description: 'How often work has run again.' })),
+  maxPriorityAge: hint(U32, 'The age of the oldest waiting work.'),
+  workgroupSizeX: hint(U32, 'The most lanes in a workgroup.', 1),
+  workerGroups: hint(U32, 'The workgroups wanted; 0 derives them.'),
+  hitCapacity: hint(U32, 'The slots in the hit ring; 0 derives them.'),
+  topology: Type.Optional(oneOfStrings(FORCED_TOPOLOGIES, 'Forces the topology.')),
+  executionMode: Type.Optional(oneOfStrings(FORCED_MODES, 'Forces the mode; `jit` waits for its compile.')),
+};
+
+export const Hints = Type.Object(hintFields, {
+  $id: 'Hints',
+  description: 'They feed the launch policy, or force the launch. They change how a scan runs, never its hits.',
+  additionalProperties: false,
+  examples: [{ topology: 'sparse_frontier', hitCapacity: 4096 }],
 });
 
 const EXAMPLE_INPUT = { name: 'config.env', text: 'KEY=tok_ab12cd34\n' };
@@ -45,6 +78,7 @@ export const ScanRequest = Type.Object(
     rules: Type.Optional(Type.Array(ref(Rule))),
     inputs: Type.Array(ref(Input), { minItems: 1 }),
     options: Type.Optional(ref(ScanOptions)),
+    hints: Type.Optional(ref(Hints)),
   },
   {
     $id: 'ScanRequest',
@@ -53,3 +87,26 @@ export const ScanRequest = Type.Object(
     examples: [{ rules: [EXAMPLE_RULE], inputs: [EXAMPLE_INPUT] }],
   },
 );
+
+/** The parts of a route's schema that a scan and a job share, when they list their inputs. */
+export const listedRequest = { querystring: Type.Object({}, { additionalProperties: false }), body: ref(ScanRequest) };
+
+/** Likewise, when they upload them. */
+export const uploadRequest = {
+  description: 'The body is the content, whatever its type. In `multipart/form-data`, each file is an input.',
+  params: Type.Object({ ruleset: Type.String({ examples: ['tokens'] }) }),
+  querystring: Type.Object(
+    {
+      name: Type.Optional(Type.String({ description: "The input's name; by default `input-0`." })),
+      ...scanOptions,
+      ...hintFields,
+    },
+    { additionalProperties: false },
+  ),
+  body: {
+    content: {
+      'application/octet-stream': { schema: RawBytes },
+      'multipart/form-data': { schema: Type.Object({ file: Type.Array(RawBytes) }) },
+    },
+  },
+};

@@ -5,6 +5,8 @@ import { uploadCut } from '../../src/inputs/upload.js';
 import { limitError, type Limits } from '../../src/limits.js';
 import { discardBody } from './connection.js';
 
+const RETRY_AFTER_SECONDS = 1;
+
 export function answerWithProblems(app: FastifyInstance, limits: Limits): void {
   app.setErrorHandler((error, request, reply) => sendProblem(error, request, reply, limits));
   app.setNotFoundHandler(({ method, url }) => {
@@ -20,6 +22,7 @@ export function sendProblem(
 ): FastifyReply {
   const problem = toProblem(translate(error, limits));
   if (problem.code === 'internal') request.log.error({ err: error }, 'A request failed');
+  if (problem.status === 429 || problem.status === 503) reply.header('retry-after', RETRY_AFTER_SECONDS);
   // Fastify would close the connection, and a client that is still sending would then miss this answer.
   reply.removeHeader('connection');
   discardBody(request.raw);

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import Negotiator from 'negotiator';
+import { unlessAborted } from '../../src/abort.js';
 import { ServiceError } from '../../src/errors.js';
 import { Backlog } from '../../src/hits/backlog.js';
 import { formatFor, MEDIA_TYPES, type Format, type MediaType } from '../../src/hits/formats.js';
@@ -18,13 +19,14 @@ export function acceptedType(request: FastifyRequest): MediaType {
 
 export async function sendScan(
   service: Service,
-  request: Omit<ScanRequest, 'isDocument'>,
+  request: Omit<ScanRequest, 'isOrdered' | 'maxHits'>,
   type: MediaType,
   reply: FastifyReply,
 ): Promise<void> {
   const isDocument = type === 'application/json';
   const connected = whileConnected(reply);
-  const scan = service.scan({ ...request, isDocument }, connected);
+  const maxHits = isDocument ? service.limits.maxJsonHits : Infinity;
+  const scan = service.scan({ ...request, isOrdered: isDocument, maxHits }, connected);
   const backlog = new Backlog(service.spool);
   try {
     const send = isDocument ? sendDocument : sendEvents;
@@ -38,7 +40,7 @@ export async function sendScan(
   }
 }
 
-interface Channel {
+export interface Channel {
   readonly type: MediaType;
   readonly connected: AbortSignal;
 }
@@ -92,7 +94,11 @@ async function sendEvents(
   response.end(format.summary(scan.summarize(failure)));
 }
 
-function begin(reply: FastifyReply, { type }: Channel, headers: Record<string, string | number>): ServerResponse {
+export function begin(
+  reply: FastifyReply,
+  { type }: Channel,
+  headers: Record<string, string | number>,
+): ServerResponse {
   reply.hijack();
   const contentType = type === 'application/x-ndjson' ? type : `${type}; charset=utf-8`;
   return reply.raw.writeHead(200, {
@@ -107,13 +113,4 @@ async function drain(backlog: Backlog, response: ServerResponse, { connected }: 
   while (backlog.length > 0) {
     if (!response.write(await backlog.shift())) await once(response, 'drain', { signal: connected });
   }
-}
-
-function unlessAborted(work: Promise<void>, signal: AbortSignal): Promise<void> {
-  signal.throwIfAborted();
-  return new Promise((resolve, reject) => {
-    const onAbort = (): void => reject(signal.reason as Error);
-    signal.addEventListener('abort', onAbort);
-    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', onAbort));
-  });
 }

@@ -1,5 +1,6 @@
 /** Flags that can also be set as `HITSTREAM_*` variables, and readers for their values. */
 import { InvalidArgumentError, Option } from 'commander';
+import { DAY_MS } from '../limits.js';
 
 export function flag(syntax: string, description: string): Option {
   const option = new Option(syntax, description);
@@ -11,6 +12,18 @@ export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (tex
     if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
     const range = most === Number.MAX_SAFE_INTEGER ? `of at least ${least}` : `from ${least} to ${most}`;
     throw new InvalidArgumentError(`Give a whole number ${range}.`);
+  };
+}
+
+const MS_PER_UNIT: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS };
+
+/** In milliseconds, which is also what a bare number means. */
+export function duration(most: number): (text: string) => number {
+  return (text) => {
+    const [, amount, unit = 'ms'] = /^(\d+) ?(ms|[smhd])?$/.exec(text) ?? [];
+    const ms = Number(amount) * MS_PER_UNIT[unit]!;
+    if (ms >= 1 && ms <= most) return ms;
+    throw new InvalidArgumentError(`Give a whole number from 1 to ${most} (ms), or a time such as 30s, 5m, 12h or 7d.`);
   };
 }
 

@@ -6,7 +6,7 @@ import { delimiter } from 'node:path';
 import type { Command } from 'commander';
 import { formatAmount, LIMITS, type Limits } from '../limits.js';
 import { BACKEND_CHOICES, type BackendChoice } from '../queue/backend.js';
-import { flag, size, wholeNumber } from './flags.js';
+import { duration, flag, size, wholeNumber } from './flags.js';
 
 interface ServeFlags extends Limits {
   port: number;
@@ -15,13 +15,14 @@ interface ServeFlags extends Limits {
   workers?: number;
   root?: string[];
   spoolDir: string;
+  dataDir?: string;
   fingerprintKey?: string;
   logLevel: string;
 }
 
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
-/** How long running scans get to finish after a signal. */
-const DRAIN_MS = 10_000;
+/** How long answers that are under way get after the scans have ended. */
+const LAST_WORDS_MS = 1000;
 
 export function addServeCommand(program: Command): void {
   // Kubernetes sets this for a service named hitstream.
@@ -35,11 +36,12 @@ export function addServeCommand(program: Command): void {
     flag('--workers <count>', 'how many workers scan (default: by cores)').argParser(wholeNumber(1, 256)),
     flag('--root <dir>', 'a folder that path inputs may read; can be repeated').argParser(addRoots),
     flag('--spool-dir <dir>', 'where uploads and unread hits wait').default(tmpdir(), 'the temporary folder'),
+    flag('--data-dir <dir>', 'where rule sets and jobs are kept (default: nothing outlasts the process)'),
     flag('--fingerprint-key <key>', 'makes fingerprints HMACs with this key'),
     flag('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'),
-    ...Object.values(LIMITS).map(({ flag: name, unit, initial, about }) =>
+    ...Object.entries(LIMITS).map(([key, { flag: name, unit, initial, about }]) =>
       flag(`${name} <${unit === 'bytes' ? 'size' : unit}>`, `the limit for ${about}`)
-        .argParser(unit === 'bytes' ? size : wholeNumber(1, unit === 'ms' ? 2 ** 31 - 1 : undefined))
+        .argParser(unit === 'bytes' ? size : unit === 'count' ? wholeNumber(1) : duration(longestFor(key)))
         .default(initial, formatAmount(initial, unit)),
     ),
   ];
@@ -52,6 +54,11 @@ export function addServeCommand(program: Command): void {
   });
 }
 
+/** The other times are timers, which take no longer delay. */
+function longestFor(limit: string): number {
+  return limit === 'jobTtl' ? Number.MAX_SAFE_INTEGER : 2 ** 31 - 1;
+}
+
 async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
   // Loaded late, so that `--help` and a mistyped flag answer at once.
   const [{ pino }, { buildApp }, { Service }] = await Promise.all([
@@ -60,6 +67,8 @@ async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
     import('../service.js'),
   ]);
   const log = pino({ level: flags.logLevel });
+  // Before jobs resume, so that an early signal is a clean stop too.
+  const stopping = Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)));
   const service = await Service.start({ ...flags, roots, limits: flags }, log);
   try {
     const { kind, device, reason, pool } = service.backend;
@@ -67,15 +76,20 @@ async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
       { backend: kind, device: device.name, software: device.isSoftware, workers: pool.size },
       `Scanning with the ${kind} backend, because ${reason}`,
     );
+    if (!flags.dataDir) log.warn('Without --data-dir, no rule set or job will outlast this process');
     const app = await buildApp(service, log);
-    const stopping = Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)));
     await app.listen({ port: flags.port, host: flags.host });
     if (!/^(127\.|::1$)/.test((app.server.address() as AddressInfo).address)) {
       log.warn('Listening beyond loopback without authentication: anyone who can connect can scan every --root');
     }
     await stopping;
     log.info('Stopping');
-    const deadline = setTimeout(() => app.server.closeAllConnections(), DRAIN_MS);
+    const deadline = setTimeout(
+      () => app.server.closeAllConnections(),
+      Math.min(flags.drainTimeout + LAST_WORDS_MS, longestFor('drainTimeout')),
+    );
+    // The port stays open meanwhile, so that callers and probes get a 503 rather than a refusal.
+    await service.drain();
     // A connection that was busy at first would otherwise stay open until its keep-alive ran out.
     const sweeper = setInterval(() => app.server.closeIdleConnections(), 50);
     await app.close();

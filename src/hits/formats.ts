@@ -14,9 +14,18 @@ export interface Format {
 }
 
 export function formatFor(type: MediaType): Format {
-  if (type === 'application/json') return jsonFormat();
-  if (type === 'application/x-ndjson') return eventFormat((json) => `${json}\n`);
-  return eventFormat((json, seq, name) => `id: ${seq}\nevent: ${name}\ndata: ${json}\n\n`);
+  return type === 'application/json' ? jsonFormat() : eventFormat(type);
+}
+
+export function eventJson(seq: number, type: string, fields: object): string {
+  return `{"seq":${seq},"type":"${type}",${JSON.stringify(fields).slice(1)}`;
+}
+
+/** Makes a text from `eventJson` part of a stream. */
+export function frameEvent(mediaType: MediaType, json: string): string {
+  if (mediaType !== 'text/event-stream') return `${json}\n`;
+  const [, seq, type] = /^\{"seq":(\d+),"type":"(\w+)"/.exec(json)!;
+  return `id: ${seq!}\nevent: ${type!}\ndata: ${json}\n\n`;
 }
 
 function jsonFormat(): Format {
@@ -35,10 +44,9 @@ function jsonFormat(): Format {
   };
 }
 
-function eventFormat(frame: (json: string, seq: number, type: string) => string): Format {
+function eventFormat(mediaType: MediaType): Format {
   let seq = 0;
-  const event = (type: string, fields: object): string =>
-    frame(`{"seq":${++seq},"type":"${type}",${JSON.stringify(fields).slice(1)}`, seq, type);
+  const event = (type: string, fields: object): string => frameEvent(mediaType, eventJson(++seq, type, fields));
   return {
     hits: (hits) => hits.map((hit) => event('hit', hit)).join(''),
     skip: (skip) => event('skip', skip),

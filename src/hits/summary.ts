@@ -9,7 +9,7 @@ export type Findings = AsyncGenerator<Hit[] | Skip, void>;
 export const STATUSES = ['complete', 'partial', 'failed', 'cancelled'] as const;
 
 export interface ScanTelemetry {
-  backend: 'gpu' | 'cpu';
+  backend: 'gpu' | 'cpu' | 'mixed';
   batches: number;
   ms: number;
   frontier: number;
@@ -28,4 +28,9 @@ export interface Summary extends Counts {
   ruleset: string;
   telemetry: ScanTelemetry;
   error?: Problem;
+}
+
+export function statusOf(found: Pick<Summary, 'skipped' | 'truncatedRules'>, error?: Problem): Summary['status'] {
+  if (error) return error.code === 'cancelled' ? 'cancelled' : 'failed';
+  return found.skipped.length > 0 || found.truncatedRules.length > 0 ? 'partial' : 'complete';
 }

@@ -6,7 +6,7 @@ import type { DetailOptions } from '../hits/describe.js';
 import { hitsInOrder, type Hit } from '../hits/hit.js';
 import { Joiner, type Follower, type ResolvedPiece, type Run } from '../hits/join.js';
 import { addDistance, NO_DISTANCE, type Distance } from '../hits/locator.js';
-import type { Findings, Summary } from '../hits/summary.js';
+import { statusOf, type Findings, type Summary } from '../hits/summary.js';
 import { Tally, type Caps } from '../hits/tally.js';
 import type { Input, Inputs, Skip } from '../inputs/input.js';
 import { UnreadableError } from '../inputs/source.js';
@@ -14,6 +14,7 @@ import type { RuleSet } from '../rules/rule-set.js';
 import { contextStart } from '../work/batch-layout.js';
 import type { Piece } from '../work/tasks.js';
 import type { Tuning } from '../work/tuning.js';
+import type { Hints, Priority } from './hints.js';
 import { Lane } from './lane.js';
 import { Meter } from './meter.js';
 import type { Queue } from './queue.js';
@@ -30,6 +31,10 @@ export interface ScanPlan {
   readonly tuning: Tuning;
   readonly readAhead: number;
   readonly backend: 'gpu' | 'cpu';
+  readonly priority: Priority;
+  readonly hints: Hints;
+  /** Awaited before each range is reported, when the findings and the summary cover exactly what is before it. */
+  readonly beforeRange?: ((input: Input, start: number, end: number) => Promise<void>) | undefined;
 }
 
 /** Hits are handed over in groups of about this much text, with a turn of the event loop for other callers. */
@@ -84,11 +89,12 @@ export class Scan {
           continue;
         }
         const { input, piece, result } = next;
+        if (progress?.input === input && progress.isSkipped) continue;
+        if (this.plan.beforeRange) await this.plan.beforeRange(input, piece.start, piece.end);
         if (progress?.input !== input) {
           progress = { input, joiner: new Joiner(), base: NO_DISTANCE, isSkipped: false };
           this.inputCount++;
         }
-        if (progress.isSkipped) continue;
         try {
           if ('fault' in result) throw new UnreadableError(result.fault);
           yield* this.join(progress, piece, result);
@@ -111,9 +117,8 @@ export class Scan {
   summarize(failure?: unknown): Summary {
     const counts = this.tally.summarize();
     const error = failure === undefined && this.isFinished ? undefined : toProblem(failure);
-    const isPartial = this.skipped.length > 0 || counts.truncatedRules.length > 0;
     return {
-      status: error ? (error.code === 'cancelled' ? 'cancelled' : 'failed') : isPartial ? 'partial' : 'complete',
+      status: statusOf({ ...counts, skipped: this.skipped }, error),
       inputs: this.inputCount,
       bytes: this.bytes,
       ...counts,

@@ -1,0 +1,163 @@
+import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
+import type { FastifyReply } from 'fastify';
+import { Type, type Static } from 'typebox';
+import { bodyInputs } from '../src/inputs/body.js';
+import { listedIntake, uploadIntake } from '../src/jobs/intake.js';
+import type { Job as JobNow } from '../src/jobs/jobs.js';
+import type { Service } from '../src/service.js';
+import { int64, problems, ref } from './schemas/common.js';
+import { Job, JobList } from './schemas/jobs.js';
+import { scanResponse } from './schemas/results.js';
+import { listedRequest, uploadRequest } from './schemas/scans.js';
+import { admitRequests, ticketOf } from './support/admission.js';
+import { declaredType, leaveBodiesUnread, whileConnected } from './support/connection.js';
+import { sendJobResults } from './support/job-results.js';
+import { acceptedType } from './support/results.js';
+import { checkListed, INLINE_NAME, LISTED_ERRORS, REQUEST_ERRORS, splitQuery } from './support/scan-requests.js';
+
+type Plugin = FastifyPluginAsyncTypebox<{ service: Service }>;
+
+const tags = ['jobs'];
+const params = Type.Object({ id: Type.String({ description: 'The id that the job was accepted with.' }) });
+const DEFAULT_PAGE = 1000;
+const count = (description: string): ReturnType<typeof int64> =>
+  int64({ minimum: 0, maximum: Number.MAX_SAFE_INTEGER, description });
+
+const accepted = {
+  description: 'The job and its content are stored.',
+  headers: { Location: { type: 'string', description: "The job's path." } },
+  ...ref(Job),
+};
+
+function describe({ createdAt, endedAt, ...job }: JobNow): Static<typeof Job> {
+  const ending = endedAt === undefined ? {} : { endedAt: new Date(endedAt).toISOString() };
+  return { ...job, createdAt: new Date(createdAt).toISOString(), ...ending };
+}
+
+function sendAccepted(reply: FastifyReply, job: JobNow): FastifyReply {
+  return reply.code(202).header('location', `/v1/jobs/${job.id}`).send(describe(job));
+}
+
+export const jobRoutes: Plugin = async (app, { service }) => {
+  const { jobs } = service;
+  await app.register(submitRoute, { service });
+  await app.register(uploadRoute, { service });
+
+  const list = {
+    operationId: 'listJobs',
+    summary: 'List the jobs',
+    tags,
+    querystring: Type.Object(
+      {
+        offset: Type.Optional(count('How many jobs to pass over.')),
+        limit: Type.Optional(int64({ minimum: 0, maximum: 10_000, description: `By default ${DEFAULT_PAGE} jobs.` })),
+      },
+      { additionalProperties: false },
+    ),
+    response: { 200: { description: 'Newest first.', ...ref(JobList) }, ...problems('invalid_request') },
+  };
+  app.get('/jobs', { schema: list }, async ({ query: { offset = 0, limit = DEFAULT_PAGE } }) => ({
+    jobs: (await jobs.list(offset, limit)).map(describe),
+  }));
+
+  const get = {
+    operationId: 'getJob',
+    summary: "Read a job's state",
+    tags,
+    params,
+    response: { 200: { description: 'The job.', ...ref(Job) }, ...problems('job_not_found') },
+  };
+  app.get('/jobs/:id', { schema: get }, async (request) => describe(await jobs.require(request.params.id)));
+
+  const hits = {
+    operationId: 'getJobHits',
+    summary: "Read a job's hits",
+    description: 'JSON waits until the job is done, and is an error if it failed. A stream follows it as it runs.',
+    tags,
+    params,
+    querystring: Type.Object(
+      { after: Type.Optional(count('Resume a stream after this `seq`.')) },
+      { additionalProperties: false },
+    ),
+    headers: Type.Object({ 'last-event-id': Type.Optional(count('Like `after`, which it overrides.')) }),
+    response: {
+      200: scanResponse,
+      204: Type.Null({ description: 'Server-sent events were resumed after the summary.' }),
+      ...problems('invalid_request', 'job_not_found', 'not_acceptable', 'unavailable'),
+    },
+  };
+  app.get('/jobs/:id/hits', { schema: hits }, async (request, reply) => {
+    // An `EventSource` that connects again repeats its first URL, so the header is the later word.
+    const after = request.headers['last-event-id'] ?? request.query.after;
+    await sendJobResults(service, request.params.id, after, acceptedType(request), reply);
+  });
+
+  await app.register(endRoutes, { service });
+};
+
+const submitRoute: Plugin = async (app, { service }) => {
+  const schema = {
+    operationId: 'createJob',
+    summary: 'Scan text, bytes or files as a job',
+    tags,
+    ...listedRequest,
+    response: { 202: accepted, ...problems(...REQUEST_ERRORS, ...LISTED_ERRORS, 'disk_error') },
+  };
+  admitRequests(app, service.admission);
+  app.post('/jobs', { schema }, async (request, reply) => {
+    checkListed(request.body);
+    const { ruleset = INLINE_NAME, rules, inputs, options = {}, hints = {} } = request.body;
+    const intake = await listedIntake(inputs, service);
+    const compiled = rules && (await service.compiler.compileInline(rules, whileConnected(reply)));
+    const source = compiled && service.ruleSets.packUnnamed({ json: JSON.stringify(rules) }, compiled);
+    return sendAccepted(
+      reply,
+      await service.jobs.submit({ ruleset, options, hints }, intake, ticketOf(request), source),
+    );
+  });
+};
+
+const uploadRoute: Plugin = async (app, { service }) => {
+  const schema = {
+    operationId: 'createUploadJob',
+    summary: 'Scan a streamed body as a job',
+    tags,
+    ...uploadRequest,
+    response: { 202: accepted, ...problems(...REQUEST_ERRORS, 'upload_cut', 'disk_error') },
+  };
+  admitRequests(app, service.admission);
+  leaveBodiesUnread(app);
+  app.post('/jobs/upload/:ruleset', { schema }, async (request, reply) => {
+    const { name, ...settings } = splitQuery(request.query);
+    const intake = uploadIntake(bodyInputs(request.raw, declaredType(request), name, service.uploads), service.spool);
+    const job = await service.jobs.submit({ ruleset: request.params.ruleset, ...settings }, intake, ticketOf(request));
+    return sendAccepted(reply, job);
+  });
+};
+
+const endRoutes: Plugin = async (app, { service: { jobs } }) => {
+  // Many clients declare a content type even when they send no body.
+  leaveBodiesUnread(app);
+
+  const cancel = {
+    operationId: 'cancelJob',
+    summary: 'Stop a job',
+    description: 'The hits committed so far stay readable. A job that is done is left as it is.',
+    tags,
+    params,
+    response: { 200: { description: 'The job, now done.', ...ref(Job) }, ...problems('job_not_found', 'unavailable') },
+  };
+  app.post('/jobs/:id/cancel', { schema: cancel }, async (request) => describe(await jobs.cancel(request.params.id)));
+
+  const remove = {
+    operationId: 'deleteJob',
+    summary: 'Stop a job, and remove it and its data',
+    tags,
+    params,
+    response: { 204: Type.Null({ description: 'Deleted.' }), ...problems('job_not_found', 'unavailable') },
+  };
+  app.delete('/jobs/:id', { schema: remove }, async (request, reply) => {
+    await jobs.delete(request.params.id);
+    return reply.code(204).send(null);
+  });
+};

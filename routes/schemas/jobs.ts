@@ -1,0 +1,39 @@
+/** The schemas of jobs. */
+import { Type } from 'typebox';
+import { JOB_STATES } from '../../src/jobs/jobs.js';
+import { PRIORITIES } from '../../src/queue/hints.js';
+import { int64, oneOfStrings, ref } from './common.js';
+import { Summary } from './results.js';
+
+const EXAMPLE_JOB = {
+  id: '0b0e7a52-6f0c-4f3e-9d55-3c1f4a8e2b17',
+  state: 'running',
+  ruleset: 'tokens',
+  priority: 'normal',
+  createdAt: '2026-01-15T09:30:00.000Z',
+  progress: { inputs: 12, bytes: 73400320, hits: 3 },
+};
+
+export const JobProgress = Type.Object(
+  { inputs: int64({ description: 'Those begun.' }), bytes: int64(), hits: int64({ description: 'Before caps.' }) },
+  { $id: 'JobProgress', description: 'What has been scanned and committed.', examples: [EXAMPLE_JOB.progress] },
+);
+
+export const Job = Type.Object(
+  {
+    id: Type.String(),
+    state: oneOfStrings(JOB_STATES, "Once it is `done`, the summary's `status` says how it ended."),
+    ruleset: Type.String({ description: 'Its name, or `(inline)`.' }),
+    priority: oneOfStrings(PRIORITIES),
+    createdAt: Type.String({ format: 'date-time' }),
+    endedAt: Type.Optional(Type.String({ format: 'date-time', description: '`--job-ttl` counts from here.' })),
+    progress: ref(JobProgress),
+    summary: Type.Optional(ref(Summary)),
+  },
+  { $id: 'Job', examples: [EXAMPLE_JOB] },
+);
+
+export const JobList = Type.Object(
+  { jobs: Type.Array(ref(Job)) },
+  { $id: 'JobList', examples: [{ jobs: [EXAMPLE_JOB] }] },
+);

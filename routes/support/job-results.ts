@@ -1,0 +1,56 @@
+/** Sends a job's results: as one document once it is done, or as events while it runs. */
+import { once } from 'node:events';
+import type { FastifyReply } from 'fastify';
+import { ServiceError } from '../../src/errors.js';
+import { frameEvent, type MediaType } from '../../src/hits/formats.js';
+import { documentOf } from '../../src/jobs/document.js';
+import type { Service } from '../../src/service.js';
+import { whileConnected } from './connection.js';
+import { begin, type Channel } from './results.js';
+
+/** `after` is nothing or the `seq` of the last event that the caller has. */
+export async function sendJobResults(
+  { jobs, limits }: Service,
+  id: string,
+  after: number | undefined,
+  type: MediaType,
+  reply: FastifyReply,
+): Promise<void> {
+  const connected = whileConnected(reply);
+  let job = await jobs.require(id);
+  if (type === 'application/json') {
+    if (after) throw new ServiceError('invalid_request', 'Only a stream resumes: accept `application/x-ndjson`.');
+    for await (const latest of jobs.watch(id, connected)) job = latest;
+    const { status, error } = job.summary!;
+    if (status === 'failed') throw new ServiceError(error!.code, `The job failed. ${error!.detail}`, error!.errors);
+    await send(documentOf(jobs.follow(id, 0, connected), job.summary!, limits.maxJsonHits), reply, { type, connected });
+  } else if (type === 'text/event-stream' && job.endedAt !== undefined && (after ?? 0) > job.seq) {
+    // Anything else would make an `EventSource` connect again for ever.
+    await reply.code(204).send();
+  } else {
+    await send(framed(jobs.follow(id, after ?? 0, connected), type), reply, { type, connected });
+  }
+}
+
+async function* framed(events: AsyncIterable<string[]>, type: MediaType): AsyncGenerator<string> {
+  try {
+    for await (const texts of events) yield texts.map((text) => frameEvent(type, text)).join('');
+  } catch (error) {
+    // The job was deleted or the service is stopping. The missing summary tells the caller to ask again.
+    if (!(error instanceof ServiceError)) throw error;
+  }
+}
+
+async function send(parts: AsyncIterable<string>, reply: FastifyReply, channel: Channel): Promise<void> {
+  const response = begin(reply, channel, { 'x-accel-buffering': 'no' });
+  response.flushHeaders();
+  try {
+    for await (const part of parts) {
+      if (!response.write(part)) await once(response, 'drain', { signal: channel.connected });
+    }
+    response.end();
+  } catch (error) {
+    if (!channel.connected.aborted) reply.log.error({ err: error }, 'Results could not be sent');
+    response.destroy();
+  }
+}

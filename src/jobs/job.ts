@@ -1,0 +1,65 @@
+/** What is kept about a job. These types are stored as JSON, so changing one needs a migration. */
+import type { Summary } from '../hits/summary.js';
+import type { Hints, Priority } from '../queue/hints.js';
+import type { ScanOptions } from '../service.js';
+
+/** Where the store put an uploaded input. */
+export interface ContentRef {
+  readonly file: string;
+  readonly start: number;
+  readonly length: number;
+}
+
+/** A `path` is as the caller gave it, and is checked against the roots again at each run. */
+export type JobInput = { readonly name: string } & ({ readonly path: string } | { readonly content: ContentRef });
+
+export interface JobSpec {
+  readonly ruleset: string;
+  readonly inputs: readonly JobInput[];
+  readonly options: ScanOptions;
+  readonly hints: Hints;
+}
+
+export interface JobProgress {
+  inputs: number;
+  bytes: number;
+  hits: number;
+}
+
+export interface JobRecord {
+  readonly id: string;
+  readonly ruleset: string;
+  readonly priority: Priority;
+  readonly createdAt: number;
+  readonly progress: JobProgress;
+  /** Of the last committed hit or skip. The summary has the next. */
+  readonly seq: number;
+  readonly endedAt?: number;
+  readonly summary?: Summary;
+}
+
+/** The parts of a summary that add up over a job's runs. */
+export type Totals = Omit<Summary, 'status' | 'ruleset' | 'error'>;
+
+/** A byte of an input. Everything before it has been reported. */
+export interface Place {
+  readonly index: number;
+  readonly name: string;
+  /** For a file under a root: its real path, and its size and time when it was begun. */
+  readonly file?: { readonly path: string; readonly stamp: string };
+  readonly position: number;
+  /** How many hit events this input has given. */
+  readonly hitEvents: number;
+}
+
+export interface Checkpoint {
+  readonly place: Place;
+  /** Up to the start of the place's input. */
+  readonly settled: Totals;
+  /** Up to the place itself. */
+  readonly totals: Totals;
+}
+
+export function progressOf({ inputs, bytes, hits }: Totals): JobProgress {
+  return { inputs, bytes, hits };
+}

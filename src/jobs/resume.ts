@@ -1,0 +1,71 @@
+/**
+ * Finds a checkpoint's place among a job's inputs. Folders are listed again and may have changed, so the place is a
+ * name in their order rather than a count of files.
+ */
+import { stat } from 'node:fs/promises';
+import type { Input, Inputs, Skip } from '../inputs/input.js';
+import type { Checkpoint, Place } from './job.js';
+
+export interface Remainder {
+  readonly inputs: Inputs;
+  /** They begin with the checkpoint's own input, as it was. Otherwise a skip stands for that one. */
+  readonly isContinued: boolean;
+}
+
+/** What tells whether a file under a root is still the one that was begun. */
+export async function identify(input: Input): Promise<Pick<Place, 'file'>> {
+  const path = pathOf(input);
+  if (path === undefined) return {};
+  const stats = await stat(Buffer.from(path, 'latin1')).catch(() => undefined);
+  return { file: { path, stamp: `${input.content.length}:${stats?.mtimeMs ?? ''}` } };
+}
+
+/** `listed` begins with the input of the request that the place is in. */
+export async function seek(
+  listed: AsyncGenerator<Input | Skip>,
+  { place, totals }: Checkpoint,
+  signal: AbortSignal,
+): Promise<Remainder> {
+  const reported = new Set(totals.skipped.map(({ input }) => input));
+  const first: (Input | Skip)[] = [];
+  let reached: Input | undefined;
+  while (!reached) {
+    signal.throwIfAborted();
+    const next = await listed.next();
+    if (next.done) break;
+    const entry = next.value;
+    if (!('code' in entry)) reached = isBefore(entry, place) ? undefined : entry;
+    // One that is new counts wherever it is: a folder that cannot be listed any more may hide unscanned files.
+    else if (entry.input > place.name || !reported.has(entry.input)) first.push(entry);
+  }
+
+  const isFound = reached?.index === place.index && reached.name === place.name;
+  const isContinued = isFound && (await isUnchanged(reached!, place));
+  if (!isContinued && !first.some((entry) => 'code' in entry && entry.input === place.name)) {
+    const message = `The file ${isFound ? 'changed' : 'went away'} while the job was interrupted: scan it again.`;
+    first.unshift({ input: place.name, code: 'unreadable', message });
+  }
+  if (reached && (isContinued || !isFound)) first.push(reached);
+  return { inputs: concat(first, listed), isContinued };
+}
+
+function isBefore(input: Input, { index, name, file }: Place): boolean {
+  if (!file || input.index !== index) return false;
+  // Names that are not UTF-8 can look alike.
+  return input.name === name ? pathOf(input) !== file.path : input.name < name;
+}
+
+/** Hits from the old bytes cannot be taken back, so a changed file is good only if none of it was reported. */
+async function isUnchanged(input: Input, { file, position }: Place): Promise<boolean> {
+  return !file || position === 0 || (await identify(input)).file?.stamp === file.stamp;
+}
+
+function pathOf({ content }: Input): string | undefined {
+  const source = content.source(0, 0);
+  return source.kind === 'file' ? source.path : undefined;
+}
+
+async function* concat(first: readonly (Input | Skip)[], rest: Inputs): Inputs {
+  yield* first;
+  yield* rest;
+}

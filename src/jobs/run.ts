@@ -1,0 +1,158 @@
+/**
+ * One run of a job: from its last checkpoint to its end, or until the service stops.
+ *
+ * An input that was left unfinished is scanned again from its start, since matches and line numbers depend on all
+ * that comes before them. Hits have one order, so those that were committed are simply the first so many.
+ */
+import { unlessAborted } from '../abort.js';
+import type { Hit } from '../hits/hit.js';
+import type { Input, Inputs, Skip } from '../inputs/input.js';
+import { listedInputs } from '../inputs/listed.js';
+import type { Scan } from '../queue/scan.js';
+import type { Service } from '../service.js';
+import type { JobRecords, ResultWriter } from '../store/store.js';
+import type { Checkpoint, JobSpec, Place, Totals } from './job.js';
+import { identify, seek } from './resume.js';
+import { addTotals, noTotals, summaryOf } from './totals.js';
+
+const COMMIT_INTERVAL_MS = 100;
+/** On a slow disk, a job scans at least this many times as long as it commits. */
+const SCAN_TO_COMMIT_RATIO = 4;
+
+export type JobHost = Pick<Service, 'scan' | 'ruleSets' | 'roots' | 'uploads' | 'backend' | 'limits'>;
+
+export interface RunContext {
+  readonly id: string;
+  readonly host: JobHost;
+  readonly records: JobRecords;
+  /** Ends the run at once. */
+  readonly signal: AbortSignal;
+  /** Ends it at the next place where it can commit. */
+  readonly stopping: AbortSignal;
+  readonly onCommit: () => void;
+}
+
+/** Resolves when the job's summary is stored. If it throws, the job stands at its last commit. */
+export async function runJob(context: RunContext): Promise<void> {
+  const { id, records } = context;
+  const { spec, rulesKey } = await records.spec(id);
+  const writer = await records.writer(id);
+  try {
+    await new Run(context, spec, writer).toEnd(rulesKey);
+  } finally {
+    await writer.close();
+  }
+}
+
+class Run {
+  /** What earlier runs found, without any input that this one scans again. */
+  private base: Totals;
+  private readonly maxHitsPerRule: number;
+  /** Per rule, the hits so far in all runs; kept only under a cap. */
+  private seen = new Map<string, number>();
+  /** The place in the first input that an earlier run reached. */
+  private resumed: Place | undefined;
+  /** Of the input in hand. */
+  private beginning: { settled: Totals; identity: Pick<Place, 'file'> } | undefined;
+  private hitEvents = 0;
+  private inputCount = 0;
+  private commitAt = performance.now() + COMMIT_INTERVAL_MS;
+
+  constructor(
+    private readonly context: RunContext,
+    private readonly spec: JobSpec,
+    private readonly writer: ResultWriter,
+  ) {
+    this.base = noTotals(context.host.backend.kind);
+    this.maxHitsPerRule = spec.options.countOnly ? Infinity : (spec.options.maxHitsPerRule ?? Infinity);
+  }
+
+  async toEnd(rulesKey: string): Promise<void> {
+    const { id, host, records, signal } = this.context;
+    const { ruleset, options, hints } = this.spec;
+    const { set } = await unlessAborted(host.ruleSets.byKey(rulesKey), signal);
+    const checkpoint = await records.checkpoint(id);
+    const inputs = checkpoint ? await this.resume(checkpoint) : this.inputsFrom(0);
+    const scan: Scan = host.scan(
+      {
+        set,
+        setName: ruleset,
+        inputs,
+        options,
+        hints,
+        isOrdered: true,
+        beforeRange: (input, start, end) => this.beforeRange(scan, input, start, end),
+      },
+      signal,
+    );
+    for await (const found of scan.findings()) {
+      if (Array.isArray(found)) await this.writer.stage('hit', this.newAmong(found));
+      else await this.writer.stage('skip', [found]);
+    }
+    await this.writer.finish(summaryOf(this.totalsWith(scan), ruleset));
+  }
+
+  private async resume(checkpoint: Checkpoint): Promise<Inputs> {
+    const { place, settled, totals } = checkpoint;
+    const { inputs, isContinued } = await seek(this.inputsFrom(place.index), checkpoint, this.context.signal);
+    this.base = isContinued ? settled : { ...totals, inputs: settled.inputs + 1 };
+    this.resumed = isContinued ? place : undefined;
+    this.seen = new Map(Object.entries(this.base.hitsByRule));
+    return inputs;
+  }
+
+  private async *inputsFrom(first: number): AsyncGenerator<Input | Skip> {
+    const { id, host, records } = this.context;
+    for (const [index, input] of this.spec.inputs.entries()) {
+      if (index < first) continue;
+      if ('content' in input) {
+        yield { name: input.name, index, content: await records.content(id, input.content) };
+        continue;
+      }
+      for await (const entry of await listedInputs([input], host.roots, host.uploads)) {
+        yield 'code' in entry ? entry : { ...entry, index };
+      }
+    }
+  }
+
+  /** Leaves out the hits that earlier runs committed, and those for which they used up a cap. */
+  private newAmong(hits: readonly Hit[]): Hit[] {
+    return hits.filter(({ ruleId }) => {
+      if (this.maxHitsPerRule < Infinity) {
+        const before = this.seen.get(ruleId) ?? 0;
+        this.seen.set(ruleId, before + 1);
+        if (before >= this.maxHitsPerRule) return false;
+      }
+      return ++this.hitEvents > (this.resumed?.hitEvents ?? 0);
+    });
+  }
+
+  private async beforeRange(scan: Scan, input: Input, start: number, end: number): Promise<void> {
+    const { stopping, onCommit } = this.context;
+    const isDue = stopping.aborted || performance.now() >= this.commitAt;
+    if (start === 0) {
+      if (this.inputCount++ > 0) this.resumed = undefined;
+      this.hitEvents = 0;
+      // Most small files pass without a commit inside them, and adding up totals for each would be dear.
+      if (!isDue && end === input.content.length) return;
+      const isUnderRoot = 'path' in this.spec.inputs[input.index]!;
+      this.beginning = { settled: this.totalsWith(scan), identity: isUnderRoot ? await identify(input) : {} };
+    }
+    if (!isDue) return;
+    const { resumed, hitEvents } = this;
+    if (!resumed || (start > resumed.position && hitEvents >= resumed.hitEvents)) {
+      const began = performance.now();
+      const { settled, identity } = this.beginning!;
+      const place = { index: input.index, name: input.name, ...identity, position: start, hitEvents };
+      await this.writer.commit({ place, settled, totals: this.totalsWith(scan) });
+      const now = performance.now();
+      this.commitAt = now + Math.max(COMMIT_INTERVAL_MS, SCAN_TO_COMMIT_RATIO * (now - began));
+      onCommit();
+    }
+    stopping.throwIfAborted();
+  }
+
+  private totalsWith(scan: Scan): Totals {
+    return addTotals(this.base, scan.summarize(), this.maxHitsPerRule);
+  }
+}

@@ -1,0 +1,46 @@
+/** Adds up the runs of a job that was interrupted, so that its summary is that of one scan. */
+import type { Problem } from '../errors.js';
+import { statusOf, type ScanTelemetry, type Summary } from '../hits/summary.js';
+import type { Totals } from './job.js';
+
+export function noTotals(backend: ScanTelemetry['backend']): Totals {
+  const stages = { queued: 0, read: 0, upload: 0, device: 0, resolve: 0 };
+  const telemetry = { backend, batches: 0, ms: 0, frontier: 0, survivors: 0, requeues: 0, stages };
+  return { inputs: 0, bytes: 0, hits: 0, hitsByRule: {}, truncatedRules: [], suppressed: 0, skipped: [], telemetry };
+}
+
+/** A rule can pass `maxHitsPerRule` in the sum without passing it in either part. */
+export function addTotals(a: Totals, b: Totals, maxHitsPerRule: number): Totals {
+  const counts = new Map(Object.entries(a.hitsByRule));
+  for (const [id, count] of Object.entries(b.hitsByRule)) counts.set(id, count + (counts.get(id) ?? 0));
+  const byRule = [...counts].sort(([x], [y]) => (x < y ? -1 : 1));
+  const capped = byRule.filter(([, count]) => count > maxHitsPerRule).map(([id]) => id);
+  return {
+    inputs: a.inputs + b.inputs,
+    bytes: a.bytes + b.bytes,
+    hits: a.hits + b.hits,
+    hitsByRule: Object.fromEntries(byRule),
+    truncatedRules: [...new Set([...a.truncatedRules, ...b.truncatedRules, ...capped])].sort(),
+    suppressed: a.suppressed + b.suppressed,
+    skipped: [...a.skipped, ...b.skipped],
+    telemetry: {
+      ...addNumbers(a.telemetry, b.telemetry),
+      backend: a.telemetry.batches === 0 || a.telemetry.backend === b.telemetry.backend ? b.telemetry.backend : 'mixed',
+      stages: addNumbers(a.telemetry.stages, b.telemetry.stages),
+    },
+  };
+}
+
+export function summaryOf(totals: Totals, ruleset: string, error?: Problem): Summary {
+  return { status: statusOf(totals, error), ...totals, ruleset, ...(error && { error }) };
+}
+
+/** `b`, with each number of `a` added to its own. */
+function addNumbers<T extends object>(a: T, b: T): T {
+  const sums = Object.entries(b).map(([name, value]: [string, unknown]) => {
+    const other = a[name as keyof T];
+    const isNumeric = typeof value === 'number' && typeof other === 'number';
+    return [name, isNumeric ? Math.round((value + other) * 100) / 100 : value];
+  });
+  return Object.fromEntries(sums) as T;
+}

@@ -1,0 +1,33 @@
+/**
+ * The steps that build the data folder's database. Its `user_version` counts those that it has had, and is the version
+ * of the whole folder's format. A released step is never edited: add another.
+ */
+export const MIGRATIONS: readonly string[] = [
+  `CREATE TABLE sources (key TEXT PRIMARY KEY, settings TEXT NOT NULL, rule_count INTEGER NOT NULL, body BLOB NOT NULL);
+   CREATE TABLE rule_sets (name TEXT PRIMARY KEY, source TEXT NOT NULL REFERENCES sources, info TEXT NOT NULL);
+   CREATE TABLE jobs (
+     number INTEGER PRIMARY KEY,
+     id TEXT NOT NULL UNIQUE,
+     heading TEXT, -- null until the job is accepted
+     progress TEXT,
+     ended_at INTEGER,
+     summary TEXT
+   );
+   CREATE INDEX jobs_by_end ON jobs (ended_at);
+   -- What a job needs only until it ends.
+   CREATE TABLE specs (
+     job TEXT PRIMARY KEY REFERENCES jobs (id) ON DELETE CASCADE,
+     source TEXT NOT NULL REFERENCES sources,
+     spec TEXT
+   );
+   CREATE TABLE checkpoints (job TEXT PRIMARY KEY REFERENCES specs ON DELETE CASCADE, checkpoint TEXT NOT NULL);
+   -- One row a commit: the events up to seq fill the job's log up to log_bytes, and cover its inputs up to a place.
+   CREATE TABLE commits (
+     job TEXT NOT NULL REFERENCES jobs (id) ON DELETE CASCADE,
+     input INTEGER NOT NULL,
+     position INTEGER NOT NULL,
+     seq INTEGER NOT NULL,
+     log_bytes INTEGER NOT NULL,
+     PRIMARY KEY (job, input, position)
+   ) WITHOUT ROWID;`,
+];

@@ -1,0 +1,72 @@
+/** What the service keeps. Every call is asynchronous, and a write is durable once it resolves. */
+import type { RuleError } from '../errors.js';
+import type { Summary } from '../hits/summary.js';
+import type { Content } from '../inputs/input.js';
+import type { Checkpoint, ContentRef, JobRecord, JobSpec } from '../jobs/job.js';
+import type { RuleWarning } from '../rules/compile.js';
+import type { StoredSource } from './rule-source.js';
+
+export interface Store {
+  readonly ruleSets: RuleSetRecords;
+  readonly jobs: JobRecords;
+  close(): Promise<void>;
+}
+
+/** What can be said about a set without compiling it. */
+export interface RuleSetInfo {
+  name: string;
+  digest: string;
+  ruleCount: number;
+  rejected: RuleError[];
+  warnings: RuleWarning[];
+}
+
+/** A source is kept, under its key, for as long as a named set or an unfinished job uses it. */
+export interface RuleSetRecords {
+  list(): Promise<{ info: RuleSetInfo; key: string }[]>;
+  put(info: RuleSetInfo, source: StoredSource): Promise<void>;
+  delete(name: string): Promise<void>;
+  source(key: string): Promise<StoredSource | undefined>;
+}
+
+export interface JobRecords {
+  /** Pins the rules: a source, or what a name stands for now. Gives nothing if there is no such name. */
+  draft(rules: string | StoredSource): Promise<JobDraft | undefined>;
+  get(id: string): Promise<JobRecord | undefined>;
+  /** Newest first. */
+  list(offset: number, limit: number): Promise<JobRecord[]>;
+  /** Oldest first. */
+  unfinished(): Promise<JobRecord[]>;
+  endedBefore(time: number): Promise<string[]>;
+  /** These two are for unfinished jobs. */
+  spec(id: string): Promise<{ spec: JobSpec; rulesKey: string }>;
+  checkpoint(id: string): Promise<Checkpoint | undefined>;
+  content(id: string, ref: ContentRef): Promise<Content>;
+  /** One at a time for a job. It continues from the last commit. */
+  writer(id: string): Promise<ResultWriter>;
+  /** Ends a job at its last commit and removes its content. Does nothing to one that has ended. */
+  end(id: string, summary: Summary): Promise<void>;
+  /** The events committed so far whose `seq` is above `after`, as JSON texts. Their `seq` has no gaps. */
+  events(id: string, after: number): AsyncIterable<string[]>;
+  delete(id: string): Promise<void>;
+}
+
+/** A job that is still arriving. Nobody sees it, and a crash leaves nothing of it. */
+export interface JobDraft {
+  addContent(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<ContentRef>;
+  accept(spec: JobSpec): Promise<JobRecord>;
+  discard(): Promise<void>;
+}
+
+export interface ResultWriter {
+  /** Numbers events and holds them for the next commit; until then no reader sees them. */
+  stage(type: 'hit' | 'skip', events: readonly object[]): Promise<void>;
+  /**
+   * Publishes what is staged as the results of the range that ends at the checkpoint's place. If a commit has
+   * reached that place already, it is dropped instead, so work that ran twice is reported once.
+   */
+  commit(checkpoint: Checkpoint): Promise<void>;
+  /** Publishes what is staged and ends the job, in one step. */
+  finish(summary: Summary): Promise<void>;
+  close(): Promise<void>;
+}

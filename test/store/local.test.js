@@ -1,0 +1,83 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { noTotals, summaryOf } from '../../dist/src/jobs/totals.js';
+import { openLocalStore } from '../../dist/src/store/local.js';
+import { packSource } from '../../dist/src/store/rule-source.js';
+import { startStoppable } from '../support/jobs.js';
+import { spansOf, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
+
+await t.test('rule sets survive a restart, and are compiled when first used', async (t) => {
+  const dataDir = temporaryFolder(t);
+  let server = await startStoppable(t, { dataDir });
+  for (const name of ['tokens', 'gone']) await server.put(name, { id: 'old', literal: 'old' });
+  await server.put('tokens', TOKEN_RULE);
+  await server.call('DELETE', '/v1/rulesets/gone');
+  await server.call('PUT', '/v1/rulesets/words?format=regexes&caseInsensitive&skipInvalid', 'caf\u00e9\n(\n');
+  await server.call('PUT', '/v1/rulesets/long?format=literals&skipInvalid', `a\n${'b'.repeat(100)}`);
+  const { body: listed } = await server.call('GET', '/v1/rulesets');
+  await server.stop();
+
+  server = await startStoppable(t, { dataDir, limits: { maxPattern: 50 } });
+  const compiles = t.capture(server.service.compiler, 'compile', server.service.compiler.compile);
+  t.strictSame((await server.call('GET', '/v1/rulesets')).body, listed);
+  t.equal(compiles.calls.length, 0);
+  const answers = await Promise.all([server.upload('tokens', TOKEN), server.upload('tokens', TOKEN)]);
+  t.strictSame(answers.map(spansOf), [[[0, 12]], [[0, 12]]]);
+  t.equal(compiles.calls.length, 1);
+  t.strictSame(spansOf(await server.upload('words', 'CAF\u00c9')), [[0, 5]]);
+  t.equal((await server.upload('long', 'a')).body.code, 'invalid_rules', 'a lowered limit drops no rule in silence');
+});
+
+await t.test('a folder in use, from a later release or damaged is refused', async (t) => {
+  const dataDir = temporaryFolder(t);
+  const store = await openLocalStore(dataDir);
+  await t.rejects(openLocalStore(dataDir), /another hitstream service is using it/);
+  await store.close();
+
+  const path = join(dataDir, 'hitstream.db');
+  const file = readFileSync(path);
+  // Where SQLite keeps `user_version`.
+  file.writeUInt32BE(99, 60);
+  writeFileSync(path, file);
+  await t.rejects(openLocalStore(dataDir), /--data-dir .* version 99, and this release reads up to \d+/);
+  writeFileSync(path, 'x'.repeat(1000));
+  await t.rejects(openLocalStore(dataDir), /--data-dir .* not a database/);
+});
+
+await t.test('results count once they are committed, and a range counts once', async (t) => {
+  const store = await openLocalStore(undefined);
+  t.teardown(() => store.close());
+  const source = packSource({ json: '[]' }, false, 0);
+  const draft = await store.jobs.draft(source);
+  const { id } = await draft.accept({ ruleset: 'r', inputs: [], options: {}, hints: {} });
+  const totals = noTotals('cpu');
+  const upTo = (position) => ({ place: { index: 0, name: 'a', position, hitEvents: 0 }, settled: totals, totals });
+  const stored = async (after = 0) => {
+    const events = [];
+    for await (const texts of store.jobs.events(id, after)) events.push(...texts.map((text) => JSON.parse(text)));
+    return events.map(({ seq, start }) => [seq, start]);
+  };
+
+  let writer = await store.jobs.writer(id);
+  for (let i = 0; i < 2; i++) {
+    await writer.stage('hit', [{ start: 1 }, { start: 2 }]);
+    await writer.commit(upTo(10));
+  }
+  await writer.stage('hit', [{ start: 11, text: 'enough to be written'.repeat(50_000) }]);
+  await writer.close();
+  t.strictSame(await stored(), [
+    [1, 1],
+    [2, 2],
+  ]);
+
+  writer = await store.jobs.writer(id);
+  await writer.stage('hit', [{ start: 12 }]);
+  await writer.finish(summaryOf(totals, 'r'));
+  await writer.close();
+  t.strictSame(await stored(1), [
+    [2, 2],
+    [3, 12],
+  ]);
+  t.equal(await store.ruleSets.source(source.key), undefined, 'rules that nothing uses are dropped');
+});

@@ -51,7 +51,9 @@ export class Admission {
   /** Takes a place even past the limit, for a job that has been accepted already. Call the result once. */
   readmit(): () => void {
     this.places++;
-    return () => void this.places--;
+    return () => {
+      this.places--;
+    };
   }
 
   /** Admits no more, and resolves when the admitted requests have ended. */

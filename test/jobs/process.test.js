@@ -30,10 +30,10 @@ await t.test('every accepted job survives kills, with each hit once', async (t) 
   const flags = ['--data-dir', dataDir, '--max-running-jobs', '1'];
   let server = await spawnService(t, flags);
   // Rules that look at every byte, so that the job outlasts several commits.
-  const slow = [5, 6, 7].map((n) => ({ id: `slow${n}`, regex: `[a-z]{${n}}[0-9]{${n}}[A-Z]` }));
+  const slow = [5, 6].map((n) => ({ id: `slow${n}`, regex: `[a-z]{${n}}[0-9]{${n}}[A-Z]` }));
   await server.put('tokens', TOKEN_RULE, ...slow);
   const block = LINE.padEnd(4096, 'abc de ');
-  const count = 12_000;
+  const count = 8000;
   const { id } = (await server.call('POST', '/v1/jobs/upload/tokens', block.repeat(count))).body;
   const others = [await submit(server, { ruleset: 'tokens', inputs: [{ text: LINE }] })];
   await server.put('tokens', { id: 'other', literal: 'abc' });

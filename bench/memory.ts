@@ -73,10 +73,11 @@ async function measure(
     await sleep(pauseMs);
     let count = 0;
     let last: Hit | undefined;
-    const summary = await readEvents(response, (hit) => {
+    const onHit = (hit: Hit): void => {
       count++;
       if (!last || hit.start > last.start) last = hit;
-    });
+    };
+    const summary = await readEvents(response, { onHit });
     assert.deepEqual(last ? [count, last.start, last.end, last.line] : [count], expected(bytes));
     return [server.peakMemory(), summary.telemetry.ms];
   } finally {

@@ -10,6 +10,7 @@ import { fileURLToPath } from 'node:url';
 import type { Hit } from '../src/hits/hit.js';
 import type { Summary } from '../src/hits/summary.js';
 import type { Rule } from '../src/rules/rule.js';
+import type { BatchTelemetry } from '../src/work/telemetry.js';
 
 export type Body = object | Iterable<Uint8Array>;
 
@@ -53,6 +54,10 @@ export class Server {
     return response;
   }
 
+  async devices(): Promise<unknown> {
+    return (await fetch(`${this.url}/v1/devices`)).json();
+  }
+
   /** The sum of the highest resident sizes of the service and its workers. Linux only. */
   peakMemory(): number {
     const { pid } = this.child;
@@ -74,8 +79,13 @@ export class Server {
   }
 }
 
-/** Reads a stream of events to its end. Without `onHit` the hits are received but not parsed. */
-export async function readEvents(response: IncomingMessage, onHit?: (hit: Hit) => void): Promise<Summary> {
+export interface Listeners {
+  readonly onHit?: ((hit: Hit) => void) | undefined;
+  readonly onBatch?: (batch: BatchTelemetry) => void;
+}
+
+/** Reads a stream of events to its end. Those without a listener are received but not parsed. */
+export async function readEvents(response: IncomingMessage, { onHit, onBatch }: Listeners = {}): Promise<Summary> {
   let last = '';
   let partial = '';
   for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
@@ -87,9 +97,9 @@ export async function readEvents(response: IncomingMessage, onHit?: (hit: Hit) =
     const whole = partial + chunk.slice(0, end);
     partial = chunk.slice(end + 1);
     last = whole.slice(whole.lastIndexOf('\n') + 1);
-    for (const line of onHit ? whole.split('\n') : []) {
-      const event = JSON.parse(line) as Hit & { type: string };
-      if (event.type === 'hit') onHit?.(event);
+    for (const line of (onHit ?? onBatch) ? whole.split('\n') : []) {
+      if (line.includes('"type":"hit"')) onHit?.(JSON.parse(line) as Hit);
+      else if (line.includes('"type":"telemetry"')) onBatch?.(JSON.parse(line) as BatchTelemetry);
     }
   }
   const summary = JSON.parse(last) as Summary;

@@ -48,7 +48,7 @@ async function scan(
   onHit?: (hit: Hit) => void,
 ): Promise<Summary> {
   const inputs = files.map((path) => ({ path }));
-  return readEvents(await server.request('POST', '/v1/scan', { ruleset: `bench-${set.name}`, inputs }), onHit);
+  return readEvents(await server.request('POST', '/v1/scan', { ruleset: `bench-${set.name}`, inputs }), { onHit });
 }
 
 /** Also warms the server up. Returns a digest of every field of every hit, in any order, and a few of the hits. */

@@ -21,9 +21,10 @@ export const healthRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = asy
     response: { 200: { description: 'It can.', ...ref(Readiness) }, ...problems('unavailable') },
   };
   app.get('/readyz', { schema: ready, logLevel: 'warn' }, () => {
-    const { pool, kind, device } = service.backend;
+    const { kind, devices } = service.backend;
     if (service.admission.isDraining) throw draining();
-    if (!pool.isUsable) throw new ServiceError('unavailable', 'No worker can be started; see the service log.');
+    const device = devices.find(({ pool }) => pool.isUsable)?.info;
+    if (!device) throw new ServiceError('unavailable', 'No worker can be started; see the service log.');
     return { status: 'ok' as const, backend: kind, device: device.name };
   });
 };

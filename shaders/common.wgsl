@@ -1,5 +1,5 @@
 // The bindings and helpers of every stage. Upper-case constants that are not declared in a shader come from
-// src/rules/tables/layout.ts, which also describes `tables`. Host layout: src/gpu/buffers.ts and src/gpu/finder.ts.
+// src/gpu/programs.ts and from src/rules/tables/layout.ts, which also describes `tables`. Host layout: src/gpu/run.ts.
 
 struct Params {
   length: u32,         // bytes in `text`, with the padding: a multiple of segment_bytes
@@ -7,18 +7,22 @@ struct Params {
   segment_bytes: u32,  // a multiple of 32
   frontier_slots: u32,
   ring_slots: u32,
-  give_up_at: u32,     // a frontier this long ends the search, which keeps its counter from wrapping
+  give_up_at: u32,     // this many items end the search, which keeps the counters from wrapping
   serial: u32,
+  busy_rules: array<vec4<u32>, 2>, // a bit per rule number modulo 256
 }
 
 struct Item { position: u32, rule: u32 }
 
-// Both counts include what did not fit, so that the host knows how much room a second run needs.
+// The counts include what did not fit, so that the host knows how much room a second run needs.
 struct Results {
   frontier_count: atomic<u32>,
   survivor_count: atomic<u32>,
+  inline_count: atomic<u32>, // candidates that were checked where they were found
   cut_short: atomic<u32>,
-  serial: u32,         // written by the last stage, so that a batch that never ran cannot pass for a clean one
+  serial: atomic<u32>,       // written by every stage, so that a batch that never ran cannot pass for a clean one
+  padding: u32,
+  samples: array<atomic<u32>, SAMPLE_COUNT>, // the rules of some candidates, plus 1; any lane may overwrite any
   ring: array<Item>,
 }
 
@@ -28,8 +32,6 @@ struct Results {
 @group(0) @binding(3) var<storage, read_write> frontier: array<Item>; // slots are reserved through frontier_count
 @group(0) @binding(4) var<storage, read_write> results: Results;
 @group(0) @binding(5) var<storage, read_write> segments: array<u32>; // slot i belongs to the lane with segment i
-
-var<private> gave_up = false;
 
 fn byte_at(position: u32) -> u32 {
   return (text[position >> 4u][(position >> 2u) & 3u] >> ((position & 3u) * 8u)) & 0xffu;
@@ -63,19 +65,4 @@ fn folded_at(position: u32, decode: bool) -> Folded {
 
 fn mix_symbol(hash: u32, symbol: u32) -> u32 {
   return (hash ^ (hash >> 15u) ^ ((symbol + 1u) * SYMBOL_FACTOR)) * HASH_FACTOR;
-}
-
-fn add_to_frontier(rule: u32, position: u32) {
-  if (gave_up) { return; }
-  let slot = atomicAdd(&results.frontier_count, 1u);
-  if (slot < params.frontier_slots) { frontier[slot] = Item(position, rule); }
-  gave_up = slot >= params.give_up_at;
-}
-
-// Mesa's software driver silently ends all loops of a lane after 65,535 rounds in total, which would lose hits.
-// Each stage ends with this loop, which then stops early too, and the host runs the batch again in smaller parts.
-fn report_if_cut_short() {
-  var rounds = 0u;
-  for (var rest = params.segment_bytes; rest > 1u; rest >>= 1u) { rounds++; }
-  if (rounds != firstLeadingBit(params.segment_bytes)) { atomicStore(&results.cut_short, 1u); }
 }

@@ -1,19 +1,20 @@
 // Dense: shift-and over every byte, for rules without keys. A lane takes one segment and one group of windows, and
-// adds the windows whose anchor lies in the segment to the frontier. CPU twin: src/cpu/dense.ts.
+// offers the windows whose anchor lies in the segment. CPU twin: src/cpu/dense.ts.
 
 fn four_words(at: u32) -> vec4<u32> {
   return vec4(tables[at], tables[at + 1u], tables[at + 2u], tables[at + 3u]);
 }
 
-fn add_windows(owners: u32, ended: u32, at: u32, end: u32) {
+fn offer_windows(owners: u32, ended: u32, at: u32, end: u32) {
   for (var bits = ended; bits != 0u; bits &= bits - 1u) {
     let owner = tables[owners + firstTrailingBit(bits)];
     let anchor = at + 1u - (owner & 15u);
-    if (anchor < end) { add_to_frontier(owner >> 4u, anchor); }
+    if (anchor < end) { offer(WINDOW_ROUTE, owner >> 4u, anchor); }
   }
 }
 
-fn run_group(group: u32, start: u32, end: u32) {
+fn run_group(index: u32, start: u32, end: u32) {
+  let group = tables[AT_WINDOWS] + index * GROUP_WORDS;
   let first_bits = four_words(group + GROUP_FIRST_BITS);
   let last_bits = four_words(group + GROUP_LAST_BITS);
   // A window's first bit stands for the byte before its anchor.
@@ -26,15 +27,15 @@ fn run_group(group: u32, start: u32, end: u32) {
       state = ((state << vec4(1u)) | first_bits) & four_words(group + 4u * byte_at(at));
       ended = state & last_bits;
     }
-    for (var i = 0u; i < 4u; i++) { add_windows(group + GROUP_OWNERS + 32u * i, ended[i], at - 1u, end); }
+    for (var i = 0u; i < 4u; i++) { offer_windows(group + GROUP_OWNERS + 32u * i, ended[i], at - 1u, end); }
   }
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)
-fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) grid: vec3<u32>) {
+fn dense(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) grid: vec3<u32>) {
   let stride = grid.x * WORKGROUP_SIZE * params.segment_bytes;
   for (var start = (id.x + 1u) * params.segment_bytes; start < params.anchor_end; start += stride) {
-    run_group(tables[AT_WINDOWS] + id.y * GROUP_WORDS, start, min(start + params.segment_bytes, params.anchor_end));
+    run_group(id.y, start, min(start + params.segment_bytes, params.anchor_end));
   }
-  report_if_cut_short();
+  finish_lane(id.x);
 }

@@ -50,9 +50,9 @@ fn count_segment(start: u32) -> u32 {
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)
-fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) grid: vec3<u32>) {
+fn locate(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) grid: vec3<u32>) {
   for (var segment = id.x; segment < params.length / params.segment_bytes; segment += grid.x * WORKGROUP_SIZE) {
     segments[segment] = count_segment(segment * params.segment_bytes);
   }
-  report_if_cut_short();
+  finish_lane(id.x);
 }

@@ -3,11 +3,13 @@ import Fastify, { type FastifyBaseLogger, type FastifyInstance } from 'fastify';
 import { documentApi } from '../routes/docs.js';
 import { healthRoutes } from '../routes/health.js';
 import { jobRoutes } from '../routes/jobs.js';
+import { planRoutes } from '../routes/plan.js';
 import { ruleSetRoutes } from '../routes/rulesets.js';
 import { scanRoutes } from '../routes/scan.js';
 import { NAMED_SCHEMAS } from '../routes/schemas/index.js';
 import { answerWithProblems, sendProblem } from '../routes/support/problems.js';
 import { readJsonStrictly, validateStrictly } from '../routes/support/validation.js';
+import { watchingRoutes } from '../routes/watching.js';
 import type { Service } from './service.js';
 
 /** Longer than any valid name, so that the schema explains the limit rather than a 404. */
@@ -31,5 +33,7 @@ export async function buildApp(service: Service, log: FastifyBaseLogger): Promis
   await app.register(ruleSetRoutes, { service, prefix: '/v1' });
   await app.register(scanRoutes, { service, prefix: '/v1' });
   await app.register(jobRoutes, { service, prefix: '/v1' });
+  await app.register(planRoutes, { defaultLimits: service.backend.devices[0]!.info.limits, prefix: '/v1' });
+  await app.register(watchingRoutes, { service });
   return app;
 }

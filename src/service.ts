@@ -8,6 +8,7 @@ import { Spool } from './inputs/spool.js';
 import type { UploadContext } from './inputs/upload.js';
 import { Jobs } from './jobs/jobs.js';
 import { describeLimit, type Limits } from './limits.js';
+import { Metrics } from './metrics.js';
 import { startBackend, type Backend, type BackendChoice } from './queue/backend.js';
 import type { Hints, Priority } from './queue/hints.js';
 import { Queue } from './queue/queue.js';
@@ -61,7 +62,8 @@ export class Service {
   readonly uploads: UploadContext;
   /** Read at the start of each scan. */
   tuning: Tuning;
-  private readonly queue: Queue;
+  readonly queue: Queue;
+  readonly metrics: Metrics;
   private readonly scans = new Set<Scan>();
 
   private constructor(
@@ -75,11 +77,13 @@ export class Service {
     log: Logger,
   ) {
     const limits = (this.limits = settings.limits);
-    const isHardware = backend.kind === 'gpu' && !backend.device.isSoftware;
+    const isHardware = backend.kind === 'gpu' && !backend.devices[0]!.info.isSoftware;
     this.tuning = isHardware ? { ...DEFAULT_TUNING, batchBytes: HARDWARE_BATCH_BYTES } : DEFAULT_TUNING;
-    this.queue = new Queue(backend.pool);
+    this.queue = new Queue(backend.devices, limits.dispatchTimeout);
+    this.metrics = new Metrics(this.queue, backend.devices);
+    const workers = backend.devices.reduce((total, { pool }) => total + pool.size, 0);
     // Enough to keep every worker busy, and never less than the margin that the longest literal needs.
-    const wanted = Math.min(2 * backend.pool.size * DEFAULT_TUNING.batchBytes, limits.maxSpool / 4);
+    const wanted = Math.min(2 * workers * DEFAULT_TUNING.batchBytes, limits.maxSpool / 4);
     const least = 4 * limits.maxPattern + 1024;
     const admission = (this.admission = new Admission(limits));
     this.uploads = {
@@ -104,12 +108,20 @@ export class Service {
     try {
       store = await openLocalStore(settings.dataDir || undefined);
       const ruleSets = await RuleSetStore.open(store.ruleSets, compiler);
-      backend = await startBackend(settings.backend, settings.workers, spool.fd, log);
+      backend = await startBackend(
+        {
+          choice: settings.backend,
+          workers: settings.workers,
+          memoryBudget: settings.limits.deviceMemoryBudget,
+          spoolFd: spool.fd,
+        },
+        log,
+      );
       const service = new Service(settings, roots, spool, compiler, backend, store, ruleSets, log);
       await service.jobs.start();
       return service;
     } catch (error) {
-      await Promise.all([compiler.close(), backend?.pool.close(), store?.close()]);
+      await Promise.all([compiler.close(), backend?.close(), store?.close()]);
       await spool.close();
       throw error;
     }
@@ -119,6 +131,7 @@ export class Service {
   scan(request: ScanRequest, signal: AbortSignal): Scan {
     const { set, setName, inputs, options, hints, isOrdered, maxHits = Infinity, beforeRange } = request;
     const { limits } = this;
+    this.queue.checkFits(set, this.tuning);
     const detail = { revealBytes: options.reveal ? limits.maxReveal : 0, fingerprintKey: this.settings.fingerprintKey };
     const scan = new Scan(this.queue, {
       set,
@@ -133,6 +146,7 @@ export class Service {
       tuning: this.tuning,
       readAhead: this.uploads.readAhead,
       backend: this.backend.kind,
+      onEnd: (summary) => this.metrics.scanEnded(summary),
     });
     const deadline = options.timeoutMs ? `its timeoutMs of ${options.timeoutMs}` : describeLimit(limits, 'scanTimeout');
     const timer = setTimeout(
@@ -162,7 +176,7 @@ export class Service {
 
   async close(): Promise<void> {
     await this.jobs.stop();
-    await Promise.all([this.backend.pool.close(), this.compiler.close()]);
+    await Promise.all([this.backend.close(), this.compiler.close()]);
     await Promise.all([this.spool.close(), this.store.close()]);
   }
 }

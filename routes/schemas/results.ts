@@ -124,7 +124,8 @@ export const ScanEvent = Type.Object(
   },
   {
     $id: 'ScanEvent',
-    description: 'Also has the fields of its `Hit`, `Skip` or `Summary`. A stream without a summary is a failed scan.',
+    description:
+      'Also has the fields of its `Hit`, `Skip`, `BatchTelemetry` or `Summary`. A stream without a summary is a failed scan.',
     additionalProperties: true,
     examples: [{ seq: 1, type: 'hit', ...EXAMPLE_HIT }],
   },

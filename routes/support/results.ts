@@ -6,7 +6,7 @@ import Negotiator from 'negotiator';
 import { unlessAborted } from '../../src/abort.js';
 import { ServiceError } from '../../src/errors.js';
 import { Backlog } from '../../src/hits/backlog.js';
-import { formatFor, MEDIA_TYPES, type Format, type MediaType } from '../../src/hits/formats.js';
+import { formatFinding, formatFor, MEDIA_TYPES, type Format, type MediaType } from '../../src/hits/formats.js';
 import type { Scan } from '../../src/queue/scan.js';
 import type { ScanRequest, Service } from '../../src/service.js';
 import { discardBody, whileConnected } from './connection.js';
@@ -52,8 +52,7 @@ async function sendDocument(
   reply: FastifyReply,
   channel: Channel,
 ): Promise<void> {
-  for await (const found of scan.findings())
-    await backlog.push(Array.isArray(found) ? format.hits(found) : format.skip(found));
+  for await (const found of scan.findings()) await backlog.push(formatFinding(format, found));
   const ending = format.summary(scan.summarize());
   const response = begin(reply, channel, { 'content-length': backlog.length + Buffer.byteLength(ending) });
   await drain(backlog, response, channel);
@@ -82,7 +81,7 @@ async function sendEvents(
     for await (const found of scan.findings()) {
       // A client may send everything before it reads, so the scan waits for the reader only once the upload is in.
       if (backlog.isSpilling && upload.complete) await unlessAborted(keepDraining(), scan.signal);
-      await backlog.push(Array.isArray(found) ? format.hits(found) : format.skip(found));
+      await backlog.push(formatFinding(format, found));
       keepDraining().catch((error: unknown) => scan.abort(error));
     }
   } catch (error) {

@@ -33,7 +33,7 @@ export function addServeCommand(program: Command): void {
     flag('--port <port>', 'the port to listen on; 0 picks a free one').argParser(wholeNumber(0, 65535)).default(8080),
     flag('--host <host>', 'the address to listen on').default('127.0.0.1'),
     flag('--backend <name>', 'auto uses a hardware GPU if there is one').choices(BACKEND_CHOICES).default('auto'),
-    flag('--workers <count>', 'how many workers scan (default: by cores)').argParser(wholeNumber(1, 256)),
+    flag('--workers <count>', 'how many workers each device gets (default: by cores)').argParser(wholeNumber(1, 256)),
     flag('--root <dir>', 'a folder that path inputs may read; can be repeated').argParser(addRoots),
     flag('--spool-dir <dir>', 'where uploads and unread hits wait').default(tmpdir(), 'the temporary folder'),
     flag('--data-dir <dir>', 'where rule sets and jobs are kept (default: nothing outlasts the process)'),
@@ -71,11 +71,12 @@ async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
   const stopping = Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)));
   const service = await Service.start({ ...flags, roots, limits: flags }, log);
   try {
-    const { kind, device, reason, pool } = service.backend;
-    log.info(
-      { backend: kind, device: device.name, software: device.isSoftware, workers: pool.size },
-      `Scanning with the ${kind} backend, because ${reason}`,
-    );
+    const { kind, devices, reason } = service.backend;
+    for (const { info, pool } of devices)
+      log.info(
+        { backend: kind, device: info.name, software: info.isSoftware, workers: pool.size },
+        `Scanning with the ${kind} backend, because ${reason}`,
+      );
     if (!flags.dataDir) log.warn('Without --data-dir, no rule set or job will outlast this process');
     const app = await buildApp(service, log);
     await app.listen({ port: flags.port, host: flags.host });

@@ -1,9 +1,11 @@
 /** The CPU backend: the same stages over the same tables as the shaders, with no frontier stored in between. */
+import type { Measured } from '../policy/roofline.js';
 import type { Candidates, Finder, Search } from '../work/finder.js';
 import type { Crowded, Measures } from '../work/tasks.js';
 import { dense } from './dense.js';
 import { filter, MAX_BLOCK_BYTES } from './filter.js';
 import { locate } from './locate.js';
+import { measureHost } from './probe.js';
 import { Verifier } from './verify.js';
 
 export class CpuFinder implements Finder {
@@ -25,13 +27,17 @@ export class CpuFinder implements Finder {
     const { survivors, isCrowded } = verifier;
     const segments = search.countsLines && !isCrowded ? locate(text, tuning.segmentBytes) : new Uint32Array(0);
     measures.ms.device = performance.now() - startedAt;
-    if (isCrowded) return { excess: (verifier.count / maxSurvivors) * Math.max(1, anchorEnd / scanned) };
     measures.frontier = verifier.frontier;
     measures.survivors = verifier.count;
+    if (isCrowded) return { excess: (verifier.count / maxSurvivors) * Math.max(1, anchorEnd / scanned) };
     return { survivors, segments };
   }
 
-  forget(): void {
-    // The tables are read where they are, so nothing is kept per set.
+  async probe(): Promise<Measured> {
+    return measureHost();
+  }
+
+  release(): void {
+    // The tables are read where they are, so nothing is held.
   }
 }

@@ -2,11 +2,13 @@
 import { Worker } from 'node:worker_threads';
 import type { StartWorker, WorkerMessage } from '../work/tasks.js';
 
-export const startCpuWorker: StartWorker = (spoolFd, events) => {
-  const thread = new Worker(new URL('./worker.js', import.meta.url), { workerData: spoolFd });
-  let reason: string | undefined;
-  thread.on('message', (message: WorkerMessage) => events.onMessage(message));
-  thread.on('error', (error) => (reason = error.message));
-  thread.on('exit', (code) => events.onExit(reason ?? `exit status ${code}`));
-  return { send: (message) => thread.postMessage(message), kill: () => void thread.terminate() };
-};
+export function cpuWorkers(spoolFd: number): StartWorker {
+  return (events) => {
+    const thread = new Worker(new URL('./worker.js', import.meta.url), { workerData: spoolFd });
+    let reason: string | undefined;
+    thread.on('message', (message: WorkerMessage) => events.onMessage(message));
+    thread.on('error', (error) => (reason = error.message));
+    thread.on('exit', (code) => events.onExit(reason ?? `exit status ${code}`));
+    return { id: thread.threadId, send: (message) => thread.postMessage(message), kill: () => void thread.terminate() };
+  };
+}

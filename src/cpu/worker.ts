@@ -1,12 +1,18 @@
 /** The entry point of a CPU worker thread. */
-import { parentPort, workerData } from 'node:worker_threads';
 import { cpus } from 'node:os';
+import { parentPort, workerData } from 'node:worker_threads';
 import { Executor } from '../work/executor.js';
-import type { TaskMessage, WorkerMessage } from '../work/tasks.js';
+import type { ClearMessage, TaskMessage, WorkerMessage } from '../work/tasks.js';
 import { CpuFinder } from './finder.js';
 
 const send = (message: WorkerMessage): void => parentPort?.postMessage(message);
-const executor = new Executor(new CpuFinder(), workerData as number);
+const executor = new Executor(new CpuFinder(), workerData as number, send);
+/** A thread has no such limits, so the policy gets those that every WebGPU device meets. */
+const limits = { maxComputeWorkgroupsPerDimension: 65_535, maxComputeInvocationsPerWorkgroup: 256 };
 
-parentPort?.on('message', (message: TaskMessage) => void executor.answer(message).then(send));
-send({ ready: { name: cpus()[0]?.model ?? 'CPU', isSoftware: false } });
+parentPort?.on('message', (message: TaskMessage | ClearMessage) => {
+  if ('task' in message) executor.answer(message);
+});
+send({
+  ready: { name: cpus()[0]?.model ?? 'CPU', isSoftware: false, limits, maxBufferBytes: 2 ** 31, otherAdapters: [] },
+});

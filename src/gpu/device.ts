@@ -7,16 +7,51 @@ export const { GPUBufferUsage, GPUMapMode, GPUShaderStage } = globals as Pick<
   'GPUBufferUsage' | 'GPUMapMode' | 'GPUShaderStage'
 >;
 
-/** Dawn aborts the process once this is collected, so it lives as long as the module. */
-export const dawn = create([]);
+/** Dawn aborts the process once an instance is collected, so they live as long as the module. */
+export const instances: GPU[] = [];
 
-export async function openDevice(): Promise<{ device: GPUDevice; info: DeviceInfo }> {
-  const adapter = await dawn.requestAdapter({ powerPreference: 'high-performance' });
+function requestAdapter(options: string[]): Promise<GPUAdapter | null> {
+  instances.push(create(options));
+  return instances.at(-1)!.requestAdapter({ powerPreference: 'high-performance' });
+}
+
+/** `wanted` is a backend and a name with a colon between them. */
+export async function openDevice(wanted?: string): Promise<{ device: GPUDevice; info: DeviceInfo }> {
+  const [backend, ...name] = wanted?.split(':') ?? [];
+  const adapter = await requestAdapter(backend ? [`backend=${backend}`, `adapter=${name.join(':')}`] : []);
   if (!adapter) throw new Error('no WebGPU adapter was found');
   const { maxBufferSize, maxStorageBufferBindingSize } = adapter.limits;
   const device = await adapter.requestDevice({ requiredLimits: { maxBufferSize, maxStorageBufferBindingSize } });
   const { device: model, description, isFallbackAdapter } = adapter.info;
-  return { device, info: { name: [model, description].filter(Boolean).join(', '), isSoftware: isFallbackAdapter } };
+  const { maxComputeWorkgroupsPerDimension, maxComputeInvocationsPerWorkgroup } = device.limits;
+  const maxBufferBytes = Math.min(maxBufferSize, maxStorageBufferBindingSize);
+  const info = {
+    name: [model, description].filter(Boolean).join(', '),
+    isSoftware: isFallbackAdapter,
+    limits: { maxComputeWorkgroupsPerDimension, maxComputeInvocationsPerWorkgroup },
+    maxBufferBytes,
+    otherAdapters: wanted === undefined ? await adaptersOtherThan(model) : [],
+  };
+  return { device, info };
+}
+
+/** WebGPU has no list of adapters, but Dawn gives one in its error when asked for a name that none has. */
+async function adaptersOtherThan(model: string): Promise<string[]> {
+  let listing = '';
+  try {
+    await requestAdapter(['adapter=(list)']);
+  } catch (error) {
+    listing = (error as Error).message;
+  }
+  const adapters = [...listing.matchAll(/backend: '(\w+)', name: '(.*)'/g)].map(([, backend, name]) => ({
+    backend,
+    name,
+  }));
+  const letters = (name = ''): string => name.toLowerCase().replace(/[^a-z0-9]/g, '');
+  // Another backend would only lead to the same cards again.
+  const own = adapters.find(({ name }) => letters(name) === letters(model));
+  const others = adapters.filter(({ backend, name }) => backend === own?.backend && name !== own?.name);
+  return [...new Set(others.map(({ backend, name }) => `${backend!}:${name!}`))];
 }
 
 /** WebGPU skips invalid commands without throwing, which would look like a batch without hits. */

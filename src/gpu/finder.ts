@@ -1,163 +1,108 @@
-/** The GPU backend: uploads a batch, runs the stages in one submission, and reads back the survivors. */
-import { ROOT_COUNT, WINDOW_GROUP_COUNT } from '../rules/tables/layout.js';
+/** The GPU backend: uploads a batch, picks its kernel, runs it, and judges whether everything fitted. */
+import { KiB } from '../limits.js';
+import type { Measured } from '../policy/roofline.js';
 import type { Candidates, Finder, Search } from '../work/finder.js';
-import type { Crowded, Measures } from '../work/tasks.js';
+import { OPS_PER_BYTE } from '../work/launch.js';
+import type { Crowded, DeviceInfo, DeviceReport, Measures } from '../work/tasks.js';
 import { Buffers } from './buffers.js';
-import { GPUMapMode, withErrorsThrown } from './device.js';
-import { FILTER_BYTES, WORKGROUP_SIZE, type Kernels, type Stage } from './kernels.js';
+import { withErrorsThrown } from './device.js';
+import type { Compiled, Kernels } from './kernels.js';
+import { measureDevice } from './probe.js';
+import { Runner, type Readback } from './run.js';
 
-/** The sizes of `Item`, and of `Results` before its ring, in `common.wgsl`. */
-const ITEM_BYTES = 8;
-const COUNTER_BYTES = 16;
 /** The frontier may be this many times larger than the ring before the batch is cut instead. */
 const FRONTIER_RATIO = 8;
-/** Counting stops here, since so large a frontier will never be stored. */
-const GIVE_UP_AT = 1 << 25;
-const MAX_ITEMS_PER_LANE = 64;
-const SPARE_ROOM = 1.25;
-
-interface Capacity {
-  readonly frontierSlots: number;
-  readonly ringSlots: number;
-}
-
-interface Readback {
-  readonly frontier: number;
-  readonly survivors: number;
-  readonly wasCutShort: boolean;
-  readonly ring: Uint32Array;
-  readonly segments: Uint32Array;
-}
+const TRIAL_ROUNDS = 3;
+/** A software adapter is timed on the start of a batch only. */
+const SOFTWARE_TRIAL_BYTES = 128 * KiB;
 
 export class GpuFinder implements Finder {
   private readonly buffers: Buffers;
-  /** Per rule set, what its last batch needed, so that the next one does not have to run twice. */
-  private readonly needs = new Map<string, Capacity>();
-  private serial = 0;
+  private readonly runner: Runner;
 
   constructor(
     private readonly device: GPUDevice,
+    private readonly info: DeviceInfo,
     private readonly kernels: Kernels,
   ) {
     this.buffers = new Buffers(device);
+    this.runner = new Runner(device, this.buffers, kernels.bindings);
   }
 
-  async find(search: Search, measures: Measures): Promise<Candidates | Crowded> {
-    const { set, tuning, maxSurvivors } = search;
+  async find(search: Search, measures: Measures, report: DeviceReport): Promise<Candidates | Crowded> {
+    const { frontierSlots, hitCapacity } = search.launch;
+    const found = await this.launch(search, measures, report);
+    // Only the stored part of the frontier was verified.
+    const verifiedShare =
+      found.queued > frontierSlots ? (found.inline + frontierSlots) / (found.inline + found.queued) : 1;
+    measures.frontier = found.queued + found.inline;
+    measures.survivors = Math.ceil(found.survivors / verifiedShare);
+    report.sampledRules = found.sampledRules;
+    report.deviceBytes = this.buffers.bytes;
+
+    if (found.wasCutShort && search.maxSurvivors === Infinity) throw new Error('The driver ended a kernel early');
+    if (found.wasCutShort) return { excess: 2 };
+    const excess = Math.max(measures.survivors, found.queued / FRONTIER_RATIO) / search.maxSurvivors;
+    if (excess > 1 || found.queued > frontierSlots || found.survivors > hitCapacity) return { excess };
+    return { survivors: found.ring.subarray(0, 2 * found.survivors), segments: found.segments };
+  }
+
+  async probe(maxBytes: number, report: DeviceReport): Promise<Measured> {
+    const { peakBytes, ...measured } = await measureDevice(this.device, maxBytes, this.info.isSoftware);
+    report.deviceBytes = peakBytes;
+    return measured;
+  }
+
+  release(): void {
+    this.buffers.free();
+  }
+
+  private async launch(search: Search, measures: Measures, report: DeviceReport): Promise<Readback> {
+    const { device, buffers, kernels } = this;
+    const { launch, set } = search;
+    if (launch.evictsColdKernels) kernels.evictIdle();
+    const wantsSpecial = launch.executionMode === 'jit' || launch.special !== undefined;
+    const special = wantsSpecial ? await kernels.special(launch, set, launch.special === 'wait') : undefined;
+    const locate = search.countsLines ? await kernels.locate() : undefined;
+
     const uploadAt = performance.now();
-    const staging = await withErrorsThrown(this.device, () => this.stage(search.text));
-    const startedAt = performance.now();
-    measures.ms.upload = startedAt - uploadAt;
-    const needed = this.needs.get(set.digest) ?? tuning;
-    let frontierSlots = Math.max(tuning.frontierSlots, needed.frontierSlots);
-    let ringSlots = Math.max(tuning.ringSlots, needed.ringSlots);
-    for (let isFirstRun = true; ; isFirstRun = false, measures.requeues++) {
-      const found = await withErrorsThrown(this.device, () =>
-        this.run(search, { frontierSlots, ringSlots }, isFirstRun ? staging : undefined),
-      );
-      measures.ms.device = performance.now() - startedAt;
-      // Only the stored part of the frontier was verified.
-      const survivors = found.survivors * Math.max(1, found.frontier / frontierSlots);
-      const excess = Math.max(survivors, found.frontier / FRONTIER_RATIO) / maxSurvivors;
-      if (found.wasCutShort && maxSurvivors === Infinity) throw new Error('The driver ended a kernel early');
-      if (excess > 1 || found.wasCutShort) return { excess: Math.max(excess, 1) };
-
-      const next = {
-        frontierSlots: Math.ceil(found.frontier * SPARE_ROOM),
-        ringSlots: Math.ceil(survivors * SPARE_ROOM),
-      };
-      if (found.frontier <= frontierSlots && found.survivors <= ringSlots) {
-        this.needs.set(set.digest, next);
-        measures.frontier = found.frontier;
-        measures.survivors = found.survivors;
-        return { survivors: found.ring.subarray(0, 2 * found.survivors), segments: found.segments };
-      }
-      frontierSlots = Math.max(frontierSlots, next.frontierSlots);
-      ringSlots = Math.max(ringSlots, next.ringSlots);
+    await withErrorsThrown(device, () => buffers.conform(search.memory, set));
+    let staging: GPUBuffer | undefined = await buffers.stage(search.text);
+    measures.ms.upload = performance.now() - uploadAt;
+    if (special && launch.special === 'time') {
+      report.isSpecialFaster = await this.isFaster(special, await kernels.generic(launch), search, staging);
+      if (!report.isSpecialFaster) kernels.remove(special);
+      staging = undefined;
     }
+    const useSpecial = special && launch.executionMode === 'jit' && report.isSpecialFaster !== false;
+    const kernel = useSpecial ? special : await kernels.generic(launch);
+    report.executionMode = useSpecial ? 'jit' : 'interpreter';
+
+    const startedAt = performance.now();
+    const pipelines = new Map([...kernel.handle, ...(locate?.handle ?? [])]);
+    const found = await withErrorsThrown(device, () => this.runner.run(search, pipelines, staging));
+    const ms = (measures.ms.device = performance.now() - startedAt);
+    const gbPerSecond = search.text.length / ms / 1e6;
+    kernels.record(kernel, ms, gbPerSecond, Math.min(1, (gbPerSecond * OPS_PER_BYTE) / launch.computeGflops));
+    return found;
   }
 
-  forget(digest: string): void {
-    this.buffers.forget(digest);
-    this.needs.delete(digest);
-  }
-
-  /** The batch is copied rather than read in here: staging memory is uncached, and resolving in it is ten times slower. */
-  private async stage(text: Uint8Array): Promise<GPUBuffer> {
-    const staging = this.buffers.atLeast('staging', text.length);
-    if (staging.mapState === 'unmapped') await staging.mapAsync(GPUMapMode.WRITE);
-    new Uint8Array(staging.getMappedRange(0, text.length)).set(text);
-    staging.unmap();
-    return staging;
-  }
-
-  /** Without `staging`, it runs on the text that is on the device already. */
-  private async run(search: Search, { frontierSlots, ringSlots }: Capacity, staging?: GPUBuffer): Promise<Readback> {
-    const { device, buffers } = this;
-    const { anchorEnd, tuning } = search;
-    const { length } = search.text;
-    const serial = ++this.serial >>> 0;
-    const resultBytes = COUNTER_BYTES + ITEM_BYTES * ringSlots;
-    const segmentBytes = 4 * (length / tuning.segmentBytes);
-    const giveUpAt = Math.max(GIVE_UP_AT, frontierSlots);
-    const values = Uint32Array.of(length, anchorEnd, tuning.segmentBytes, frontierSlots, ringSlots, giveUpAt, serial);
-
-    const params = buffers.atLeast('params', values.byteLength);
-    const text = buffers.atLeast('text', length);
-    const frontier = buffers.atLeast('frontier', ITEM_BYTES * frontierSlots);
-    const results = buffers.atLeast('results', resultBytes);
-    const segments = buffers.atLeast('segments', segmentBytes);
-    const readback = buffers.atLeast('readback', resultBytes + segmentBytes);
-    if (readback.mapState === 'mapped') readback.unmap();
-    device.queue.writeBuffer(params, 0, values);
-
-    const encoder = device.createCommandEncoder();
-    if (staging) encoder.copyBufferToBuffer(staging, 0, text, 0, length);
-    encoder.clearBuffer(results, 0, COUNTER_BYTES);
-    this.encodeStages(encoder, search, frontierSlots, [
-      params,
-      text,
-      buffers.tablesOf(search.set),
-      frontier,
-      results,
-      segments,
-    ]);
-    encoder.copyBufferToBuffer(results, 0, readback, 0, resultBytes);
-    encoder.copyBufferToBuffer(segments, 0, readback, resultBytes, segmentBytes);
-    device.queue.submit([encoder.finish()]);
-    // Mapping the staging buffer in the same wait spares the next batch one.
-    await Promise.all([readback.mapAsync(GPUMapMode.READ), staging?.mapAsync(GPUMapMode.WRITE)]);
-
-    const words = new Uint32Array(readback.getMappedRange(0, resultBytes + segmentBytes));
-    if (words[3] !== serial) throw new Error('The device did not run the batch');
-    return {
-      frontier: words[0]!,
-      survivors: words[1]!,
-      wasCutShort: words[2] !== 0,
-      ring: words.subarray(COUNTER_BYTES / 4, resultBytes / 4),
-      segments: words.subarray(resultBytes / 4),
+  /** Runs both on the batch in turn, and compares their best times. */
+  private async isFaster(special: Compiled, generic: Compiled, whole: Search, staging: GPUBuffer): Promise<boolean> {
+    const search = this.info.isSoftware
+      ? { ...whole, anchorEnd: Math.min(whole.anchorEnd, SOFTWARE_TRIAL_BYTES) }
+      : whole;
+    const time = async ({ handle }: Compiled, upload?: GPUBuffer): Promise<number> => {
+      const startedAt = performance.now();
+      await withErrorsThrown(this.device, () => this.runner.run(search, handle, upload));
+      return performance.now() - startedAt;
     };
-  }
-
-  private encodeStages(encoder: GPUCommandEncoder, search: Search, frontierSlots: number, bound: GPUBuffer[]): void {
-    const { device, kernels } = this;
-    const { set, text, anchorEnd, tuning } = search;
-    const entries = bound.map((buffer, binding) => ({ binding, resource: { buffer } }));
-    const pass = encoder.beginComputePass();
-    pass.setBindGroup(0, device.createBindGroup({ layout: kernels.bindings, entries }));
-    // Lanes stride over their work, so any number of groups covers it.
-    const launch = (stage: Stage, lanes: number, rows = 1): void => {
-      const groups = Math.min(Math.ceil(lanes / WORKGROUP_SIZE), device.limits.maxComputeWorkgroupsPerDimension);
-      pass.setPipeline(kernels.pipelines[stage]);
-      pass.dispatchWorkgroups(groups, rows);
-    };
-    const windowGroups = set.tables[WINDOW_GROUP_COUNT]!;
-    if (set.tables[ROOT_COUNT] !== 0) launch('filter', anchorEnd / FILTER_BYTES);
-    if (windowGroups > 0) launch('dense', anchorEnd / tuning.segmentBytes, windowGroups);
-    if (search.countsLines) launch('locate', text.length / tuning.segmentBytes);
-    // The frontier's length is not known yet, so the last batch's stands in for it.
-    const predicted = this.needs.get(set.digest)?.frontierSlots ?? 0;
-    launch('verify', Math.max(predicted, Math.min(frontierSlots, anchorEnd) / MAX_ITEMS_PER_LANE));
-    pass.end();
+    await time(special, staging);
+    let [specialMs, genericMs] = [Infinity, Infinity];
+    for (let round = 0; round < TRIAL_ROUNDS; round++) {
+      genericMs = Math.min(genericMs, await time(generic));
+      specialMs = Math.min(specialMs, await time(special));
+    }
+    return specialMs < genericMs;
   }
 }

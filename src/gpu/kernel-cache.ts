@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { OptimizationLevel } from '../policy/hot-paths.js';
+import type { KernelCacheStats, KernelInfo } from '../work/kernel-report.js';
 
 /** `source`, `backend` and `options` make the key, which is remembered for the object: never change one. */
 export interface KernelSpec {
@@ -16,37 +17,6 @@ export interface KernelSpec {
 export interface Kernel<Handle> {
   readonly key: string;
   readonly handle: Handle;
-}
-
-/** Plain data. The figures about runs are 0 until there has been one. */
-export interface KernelInfo {
-  key: string;
-  id: string;
-  level: OptimizationLevel;
-  /** How often it was asked for. */
-  useCount: number;
-  runs: number;
-  /** Its share of the cache's last `profilingWindow` runs. */
-  recentRuns: number;
-  /** Until it has run, the time that it was stored. */
-  lastRunAt: number;
-  compileMs: number;
-  totalMs: number;
-  meanMs: number;
-  minMs: number;
-  maxMs: number;
-  /** In GB/s, smoothed. */
-  memoryBandwidth: number;
-  /** From 0 to 1, smoothed. */
-  computeUtilization: number;
-}
-
-export interface KernelCacheStats {
-  cacheHits: number;
-  cacheMisses: number;
-  kernelsCompiled: number;
-  /** In milliseconds. */
-  totalCompilationTime: number;
 }
 
 export interface KernelCacheOptions {

@@ -1,35 +1,134 @@
-/** Compiles the shaders. They read a rule set from tables, so one pipeline per stage serves every set. */
-import { readPackageFile } from '../package-files.js';
-import * as layout from '../rules/tables/layout.js';
+/** A worker's compiled programs: generic ones at once, and specialised ones in the background. */
+import { LRUCache } from 'lru-cache';
+import { HotPathDetector, type OptimizationLevel } from '../policy/hot-paths.js';
+import type { RuleSet } from '../rules/rule-set.js';
+import type { KernelReport } from '../work/kernel-report.js';
+import { USUAL_GROUP_SIZE } from '../work/launch.js';
 import { GPUShaderStage } from './device.js';
+import { GpuKernelCache, type Kernel } from './kernel-cache.js';
+import {
+  genericProgram,
+  locateProgram,
+  specialProgram,
+  variantName,
+  type Program,
+  type Stage,
+  type Variant,
+} from './programs.js';
 
-export const WORKGROUP_SIZE = 64;
-/** The positions that a filter lane tests at a time: one bit of a word each. */
-export const FILTER_BYTES = 32;
+export type Pipelines = ReadonlyMap<Stage, GPUComputePipeline>;
+export type Compiled = Kernel<Pipelines>;
 
-const STAGES = ['filter', 'dense', 'verify', 'locate'] as const;
-export type Stage = (typeof STAGES)[number];
+type Spec = Program & { backend: string; options: readonly string[]; level: OptimizationLevel };
 
 /** In the order of the bindings in `common.wgsl`. */
 const BINDINGS = ['uniform', 'read-only-storage', 'read-only-storage', 'storage', 'storage', 'storage'] as const;
+const CAPACITY = 48;
+const PROFILING_WINDOW = 100;
+const SWEEP_MS = 60_000;
 
-export interface Kernels {
+export class Kernels {
   readonly bindings: GPUBindGroupLayout;
-  readonly pipelines: Readonly<Record<Stage, GPUComputePipeline>>;
-}
+  private readonly layout: GPUPipelineLayout;
+  private readonly cache = new GpuKernelCache<Pipelines>({ capacity: CAPACITY, profilingWindow: PROFILING_WINDOW });
+  /** Saves writing and hashing a source for every batch. */
+  private readonly specs = new LRUCache<string, Spec>({ max: 4 * CAPACITY });
+  private readonly compiling = new Set<Spec>();
+  private backgroundError: Error | undefined;
 
-export async function compileKernels(device: GPUDevice): Promise<Kernels> {
-  const constants = Object.entries({ ...layout, WORKGROUP_SIZE, FILTER_BYTES })
-    .map(([name, value]) => `const ${name} = ${value}u;\n`)
-    .join('');
-  const bindings = device.createBindGroupLayout({
-    entries: BINDINGS.map((type, binding) => ({ binding, visibility: GPUShaderStage.COMPUTE, buffer: { type } })),
-  });
-  const pipelineLayout = device.createPipelineLayout({ bindGroupLayouts: [bindings] });
-  const compiling = STAGES.map(async (label) => {
-    const code = readPackageFile(`shaders/${label}.wgsl`) + readPackageFile('shaders/common.wgsl') + constants;
-    const compute = { module: device.createShaderModule({ label, code }) };
-    return [label, await device.createComputePipelineAsync({ label, layout: pipelineLayout, compute })] as const;
-  });
-  return { bindings, pipelines: Object.fromEntries(await Promise.all(compiling)) as Kernels['pipelines'] };
+  constructor(
+    private readonly device: GPUDevice,
+    private readonly onChange: (report: KernelReport) => void,
+  ) {
+    this.bindings = device.createBindGroupLayout({
+      entries: BINDINGS.map((type, binding) => ({ binding, visibility: GPUShaderStage.COMPUTE, buffer: { type } })),
+    });
+    this.layout = device.createPipelineLayout({ bindGroupLayouts: [this.bindings] });
+    setInterval(() => this.dropCold(), SWEEP_MS).unref();
+  }
+
+  /** Compiles what most batches use, so that the first does not wait. */
+  async warmUp(): Promise<void> {
+    await Promise.all([
+      this.locate(),
+      this.generic({ topology: 'sparse_frontier', workgroupSizeX: USUAL_GROUP_SIZE, busyRules: [] }),
+    ]);
+    this.report();
+  }
+
+  locate(): Promise<Compiled> {
+    return this.get(this.specFor('locate', 'basic', locateProgram));
+  }
+
+  generic(variant: Variant): Promise<Compiled> {
+    return this.get(this.specFor(variantName(variant), 'basic', () => genericProgram(variant)));
+  }
+
+  /** Unless it is to `wait`, a kernel that is not ready is compiled in the background, for a later batch. */
+  async special(variant: Variant, set: RuleSet, wait: boolean): Promise<Compiled | undefined> {
+    if (this.backgroundError) throw this.backgroundError;
+    const spec = this.specFor(`${variantName(variant)}/${set.digest}`, 'aggressive', () =>
+      specialProgram(variant, set),
+    );
+    if (wait || this.cache.peek(spec)) return this.get(spec);
+    if (this.compiling.has(spec)) return undefined;
+    this.compiling.add(spec);
+    void this.get(spec)
+      .then(() => this.report())
+      .catch((error: unknown) => (this.backgroundError = error as Error))
+      .finally(() => this.compiling.delete(spec));
+    return undefined;
+  }
+
+  record(kernel: Compiled, ms: number, bandwidthGbS: number, utilization: number): void {
+    this.cache.updateKernelStats(kernel.key, ms, bandwidthGbS, utilization);
+    this.report();
+  }
+
+  remove(kernel: Compiled): void {
+    this.cache.remove(kernel.key);
+  }
+
+  /** When memory is short, there is no waiting for kernels to go cold: any that has not run lately goes. */
+  evictIdle(): void {
+    const idle = this.cache.list().filter(({ recentRuns, runs }) => recentRuns === 0 && runs > 0);
+    for (const { key } of idle) this.cache.remove(key);
+  }
+
+  clear(): void {
+    this.cache.clearCache();
+    this.report();
+  }
+
+  private dropCold(): void {
+    const special = this.cache.list().filter(({ level }) => level !== 'basic');
+    const cold = new HotPathDetector().recommendDeoptimization(special, Date.now());
+    for (const key of cold) this.cache.remove(key);
+    if (cold.length > 0) this.report();
+  }
+
+  private report(): void {
+    this.onChange({ stats: this.cache.getCacheStats(), kernels: this.cache.list() });
+  }
+
+  private specFor(name: string, level: OptimizationLevel, write: () => Program): Spec {
+    let spec = this.specs.get(name);
+    if (!spec) {
+      const program = write();
+      this.specs.set(name, (spec = { ...program, backend: 'webgpu', options: program.stages, level }));
+    }
+    return spec;
+  }
+
+  private get(spec: Spec): Promise<Compiled> {
+    return this.cache.getOrCompileKernel(spec, async () => {
+      const { device, layout } = this;
+      const module = device.createShaderModule({ label: spec.id, code: spec.source });
+      const pipelines = spec.stages.map(async (entryPoint) => {
+        const descriptor = { label: entryPoint, layout, compute: { module, entryPoint } };
+        return [entryPoint, await device.createComputePipelineAsync(descriptor)] as const;
+      });
+      return new Map(await Promise.all(pipelines));
+    });
+  }
 }

@@ -4,17 +4,18 @@ import type { StartWorker, WorkerMessage } from '../work/tasks.js';
 
 const KEPT_STDERR_LENGTH = 1000;
 
-export const startGpuWorker: StartWorker = (spoolFd, events) => {
-  const stdio = ['ignore', 'ignore', 'pipe', 'ipc', spoolFd] as const;
-  const child = fork(new URL('./worker.js', import.meta.url), [String(stdio.length - 1)], {
-    stdio: [...stdio],
-    serialization: 'advanced',
-  });
-  // Drivers chatter, so this is shown only if the worker dies.
-  let stderr = '';
-  child.stderr?.on('data', (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-KEPT_STDERR_LENGTH)));
-  child.on('message', (message: WorkerMessage) => events.onMessage(message));
-  child.on('error', (error) => (stderr += error.message));
-  child.on('close', (code, signal) => events.onExit(`${signal ?? `exit status ${code ?? 0}`} ${stderr}`.trim()));
-  return { send: (message) => void child.send(message), kill: () => void child.kill('SIGKILL') };
-};
+/** `adapter` is one of a device's `otherAdapters`; without it, the fastest is taken. */
+export function gpuWorkers(spoolFd: number, adapter?: string): StartWorker {
+  return (events) => {
+    const stdio = ['ignore', 'ignore', 'pipe', 'ipc', spoolFd] as const;
+    const args = [String(stdio.length - 1), ...(adapter === undefined ? [] : [adapter])];
+    const child = fork(new URL('./worker.js', import.meta.url), args, { stdio: [...stdio], serialization: 'advanced' });
+    // Drivers chatter, so this is shown only if the worker dies.
+    let stderr = '';
+    child.stderr?.on('data', (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-KEPT_STDERR_LENGTH)));
+    child.on('message', (message: WorkerMessage) => events.onMessage(message));
+    child.on('error', (error) => (stderr += error.message));
+    child.on('close', (code, signal) => events.onExit(`${signal ?? `exit status ${code ?? 0}`} ${stderr}`.trim()));
+    return { id: child.pid, send: (message) => void child.send(message), kill: () => void child.kill('SIGKILL') };
+  };
+}

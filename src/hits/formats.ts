@@ -1,5 +1,6 @@
 /** The forms in which results are written. */
 import type { Skip } from '../inputs/input.js';
+import type { BatchTelemetry } from '../work/telemetry.js';
 import type { Hit } from './hit.js';
 import type { Summary } from './summary.js';
 
@@ -10,7 +11,12 @@ export type MediaType = (typeof MEDIA_TYPES)[number];
 export interface Format {
   hits(hits: readonly Hit[]): string;
   skip(skip: Skip): string;
+  telemetry(batch: BatchTelemetry): string;
   summary(summary: Summary): string;
+}
+
+export function formatFinding(format: Format, found: Hit[] | Skip | BatchTelemetry): string {
+  return Array.isArray(found) ? format.hits(found) : 'batchId' in found ? format.telemetry(found) : format.skip(found);
 }
 
 export function formatFor(type: MediaType): Format {
@@ -38,8 +44,9 @@ function jsonFormat(): Format {
       isEmpty = false;
       return before + JSON.stringify(hits).slice(1, -1);
     },
-    // The summary lists them.
+    // The summary covers these two.
     skip: () => '',
+    telemetry: () => '',
     summary: (summary) => `${isEmpty ? opening : ''}],"summary":${JSON.stringify(summary)}}\n`,
   };
 }
@@ -50,6 +57,7 @@ function eventFormat(mediaType: MediaType): Format {
   return {
     hits: (hits) => hits.map((hit) => event('hit', hit)).join(''),
     skip: (skip) => event('skip', skip),
+    telemetry: (batch) => event('telemetry', batch),
     summary: (summary) => event('summary', summary),
   };
 }

@@ -87,7 +87,7 @@ class Run {
     );
     for await (const found of scan.findings()) {
       if (Array.isArray(found)) await this.writer.stage('hit', this.newAmong(found));
-      else await this.writer.stage('skip', [found]);
+      else if ('code' in found) await this.writer.stage('skip', [found]);
     }
     await this.writer.finish(summaryOf(this.totalsWith(scan), ruleset));
   }

@@ -1,10 +1,11 @@
-/** Chooses the backend at start-up, and starts its pool. */
+/** Chooses the backend at start-up, and starts a pool on each of its devices. */
 import { availableParallelism } from 'node:os';
 import type { Logger } from 'pino';
-import { startCpuWorker } from '../cpu/start.js';
+import { cpuWorkers } from '../cpu/start.js';
 import { asError } from '../errors.js';
-import { startGpuWorker } from '../gpu/start.js';
+import { gpuWorkers } from '../gpu/start.js';
 import type { DeviceInfo, StartWorker } from '../work/tasks.js';
+import { Device, type BackendKind } from './device.js';
 import { Pool } from './pool.js';
 import { Worker } from './worker.js';
 
@@ -12,47 +13,101 @@ export const BACKEND_CHOICES = ['auto', 'gpu', 'cpu'] as const;
 export type BackendChoice = (typeof BACKEND_CHOICES)[number];
 
 export interface Backend {
-  readonly kind: 'gpu' | 'cpu';
-  readonly device: DeviceInfo;
+  readonly kind: BackendKind;
   /** Why this one runs. */
   readonly reason: string;
-  readonly pool: Pool;
+  readonly devices: readonly Device[];
+  close(): Promise<unknown>;
+}
+
+export interface BackendSettings {
+  readonly choice: BackendChoice;
+  /** Per device. */
+  readonly workers: number | undefined;
+  readonly memoryBudget: number;
+  readonly spoolFd: number;
+}
+
+/** A device with its first worker running. */
+interface Candidate {
+  readonly start: StartWorker;
+  readonly first: Worker;
+  readonly info: DeviceInfo;
 }
 
 /** More workers than this no longer feed a GPU faster. */
 const MAX_GPU_WORKERS = 12;
 /** With two, one long match does not hold up every other scan. */
 const MIN_WORKERS = 2;
+const PROBE_TIMEOUT_MS = 60_000;
 
-export async function startBackend(
-  choice: BackendChoice,
-  workerCount: number | undefined,
-  spoolFd: number,
-  log: Logger,
-): Promise<Backend> {
+export async function startBackend(settings: BackendSettings, log: Logger): Promise<Backend> {
+  const { choice, spoolFd } = settings;
   const cores = availableParallelism();
-  const withPool = async (first: Worker, start: StartWorker, usual: number): Promise<Pool> => {
-    const pool = new Pool(first, workerCount ?? Math.max(usual, MIN_WORKERS), () => new Worker(start, spoolFd), log);
-    await pool.started();
-    return pool;
-  };
-
   let reason = '--backend cpu was given';
   if (choice !== 'cpu') {
-    const first = new Worker(startGpuWorker, spoolFd);
-    const device = await first.ready.catch(asError);
-    if (device instanceof Error) {
-      if (choice === 'gpu') throw new Error(`--backend gpu cannot start: ${device.message}`);
-      reason = `there is no usable GPU: ${device.message}`;
-    } else if (device.isSoftware && choice === 'auto') {
-      first.kill('it is not needed');
-      reason = `the only WebGPU adapter is software (${device.name}), which is slower than the CPU backend`;
+    const best = await tryDevice(gpuWorkers(spoolFd)).catch(asError);
+    if (best instanceof Error) {
+      if (choice === 'gpu') throw new Error(`--backend gpu cannot start: ${best.message}`);
+      reason = `there is no usable GPU: ${best.message}`;
+    } else if (best.info.isSoftware && choice === 'auto') {
+      best.first.kill('it is not needed');
+      reason = `the only WebGPU adapter is software (${best.info.name}), which is slower than the CPU backend`;
     } else {
+      const candidates = await withOtherAdapters(best, spoolFd, log);
       // A software adapter has threads of its own on every core.
-      const pool = await withPool(first, startGpuWorker, device.isSoftware ? 0 : Math.min(cores - 1, MAX_GPU_WORKERS));
-      return { kind: 'gpu', device, pool, reason: choice === 'gpu' ? '--backend gpu was given' : 'a GPU was found' };
+      const usual = best.info.isSoftware ? 0 : Math.min(Math.floor((cores - 1) / candidates.length), MAX_GPU_WORKERS);
+      const devices = await Promise.all(
+        candidates.map((candidate) => startDevice('gpu', candidate, usual, settings, log)),
+      );
+      return backendOf('gpu', devices, choice === 'gpu' ? '--backend gpu was given' : 'a GPU was found');
     }
   }
-  const first = new Worker(startCpuWorker, spoolFd);
-  return { kind: 'cpu', device: await first.ready, pool: await withPool(first, startCpuWorker, cores), reason };
+  const host = await tryDevice(cpuWorkers(spoolFd));
+  return backendOf('cpu', [await startDevice('cpu', host, cores, settings, log)], reason);
+}
+
+function backendOf(kind: BackendKind, devices: Device[], reason: string): Backend {
+  return { kind, devices, reason, close: () => Promise.all(devices.map((device) => device.close())) };
+}
+
+async function tryDevice(start: StartWorker): Promise<Candidate> {
+  const first = new Worker(start);
+  return { start, first, info: await first.ready };
+}
+
+/** A software adapter beside a real one would only hold up the batches that it got. */
+async function withOtherAdapters(best: Candidate, spoolFd: number, log: Logger): Promise<Candidate[]> {
+  const candidates = [best];
+  for (const adapter of best.info.otherAdapters) {
+    const other = await tryDevice(gpuWorkers(spoolFd, adapter)).catch(asError);
+    if (other instanceof Error) {
+      log.warn({ adapter, reason: other.message }, 'An adapter cannot be used');
+    } else if (
+      other.info.isSoftware === best.info.isSoftware &&
+      candidates.every(({ info }) => info.name !== other.info.name)
+    ) {
+      candidates.push(other);
+    } else {
+      other.first.kill('it is not needed');
+    }
+  }
+  return candidates;
+}
+
+async function startDevice(
+  kind: BackendKind,
+  { start, first, info }: Candidate,
+  usualWorkers: number,
+  settings: BackendSettings,
+  log: Logger,
+): Promise<Device> {
+  // The CPU has no device memory, and to the policy a budget of 0 is none.
+  const budget = kind === 'gpu' ? settings.memoryBudget : 0;
+  // Before the other workers start, which would disturb the measurement.
+  const { outcome, report } = await first.run({ kind: 'probe', maxBytes: budget / 2 }, undefined, PROBE_TIMEOUT_MS);
+  const pool = new Pool(first, settings.workers ?? Math.max(usualWorkers, MIN_WORKERS), () => new Worker(start), log);
+  const device = new Device(kind, info, pool, budget, { measured: outcome, bytes: report.deviceBytes });
+  await pool.started();
+  return device;
 }

@@ -1,4 +1,5 @@
 /** Decides where one scan's inputs are cut into pieces, and how much goes in a batch. */
+import type { DetailOptions } from '../hits/describe.js';
 import type { Input } from '../inputs/input.js';
 import { MiB } from '../limits.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
@@ -22,6 +23,7 @@ export class Cutter {
   constructor(
     set: RuleSet,
     private readonly tuning: Tuning,
+    private readonly detail: DetailOptions | undefined,
   ) {
     const share = 1 + Math.floor(set.tables[WINDOW_GROUP_COUNT]! / GROUPS_PER_FULL_BATCH);
     this.batchBytes = this.maxBatchBytes = Math.ceil(tuning.batchBytes / share);
@@ -45,6 +47,7 @@ export class Cutter {
       end,
       readableEnd,
       isFinal,
+      detail: this.detail,
     };
   }
 

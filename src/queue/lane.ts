@@ -8,10 +8,13 @@ import type { ResolvedPiece } from '../hits/join.js';
 import type { Input, Inputs, Skip } from '../inputs/input.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import { contextStart } from '../work/batch-layout.js';
-import type { BatchTask, Done, Measures, Piece, Unreadable } from '../work/tasks.js';
+import type { Piece, Unreadable } from '../work/tasks.js';
 import type { Tuning } from '../work/tuning.js';
 import { Cutter } from './cutter.js';
-import type { Job, JobSource, Queue } from './queue.js';
+import type { Hints, Priority } from './hints.js';
+import { Footing, type Portion, type WorkSource } from './portion.js';
+import type { Queue } from './queue.js';
+import type { BatchTelemetry } from '../work/telemetry.js';
 
 export interface LaneOptions {
   readonly set: RuleSet;
@@ -19,7 +22,8 @@ export interface LaneOptions {
   readonly tuning: Tuning;
   /** How many bytes of uploads may wait ahead of the one being joined. */
   readonly readAhead: number;
-  readonly onBatch: (measures: Measures, isDone: boolean) => void;
+  readonly priority: Priority;
+  readonly hints: Hints;
 }
 
 export interface Finished {
@@ -42,8 +46,10 @@ const MAX_PIECES_PER_BATCH = 2048;
 /** Results are not fetched further ahead than this weight: a hit counts 1, and so do 64 characters of its text. */
 const MAX_UNJOINED_WEIGHT = 1 << 19;
 
-export class Lane implements JobSource {
+export class Lane implements WorkSource {
+  readonly footing: Footing;
   private readonly entries: (Stretch | Skip)[] = [];
+  private readonly batches: BatchTelemetry[] = [];
   private readonly open = new Set<Input>();
   /** The ended uploads that have not been joined, and their bytes. */
   private readonly held = new Set<Input>();
@@ -51,26 +57,38 @@ export class Lane implements JobSource {
   private unjoinedWeight = 0;
   private hasAllInputs = false;
   private readonly waiters: (() => void)[] = [];
-  private readyAt: number | undefined;
   private readonly cutter: Cutter;
 
   /** Aborting `control` ends the lane, and the lane aborts it with any error of its own. */
   constructor(
     private readonly queue: Queue,
     private readonly control: AbortController,
-    private readonly options: LaneOptions,
+    readonly options: LaneOptions,
   ) {
-    this.cutter = new Cutter(options.set, options.tuning);
+    this.cutter = new Cutter(options.set, options.tuning, options.detail);
+    this.footing = new Footing(this.cutter);
     control.signal.addEventListener('abort', () => this.notify());
   }
 
-  /** The finished pieces and the skips, in order. A piece's bytes are given up when the next is asked for. */
-  async *results(inputs: Inputs): AsyncGenerator<Finished | Skip> {
-    this.queue.add(this);
+  get signal(): AbortSignal {
+    return this.control.signal;
+  }
+
+  fail(error: unknown): void {
+    this.control.abort(error);
+  }
+
+  /** The finished pieces and the skips in order, and each batch's telemetry. A piece's bytes are given up when the next is asked for. */
+  async *results(inputs: Inputs): AsyncGenerator<Finished | Skip | BatchTelemetry> {
     this.admit(inputs).catch((error: unknown) => this.control.abort(error));
     try {
       for (;;) {
-        await this.until(() => (this.entries[0] ? !isPending(this.entries[0]) : this.hasAllInputs));
+        const isReady = (): boolean => (this.entries[0] ? !isPending(this.entries[0]) : this.hasAllInputs);
+        await this.until(() => this.batches.length > 0 || isReady());
+        if (this.batches.length > 0) {
+          yield* this.batches.splice(0);
+          continue;
+        }
         const entry = this.entries.shift();
         if (!entry) return;
         yield 'code' in entry ? entry : entry.finished!;
@@ -78,7 +96,7 @@ export class Lane implements JobSource {
         this.notify();
       }
     } finally {
-      this.queue.remove(this);
+      this.queue.withdraw(this);
       for (const { content } of this.open) content.close();
     }
   }
@@ -90,19 +108,19 @@ export class Lane implements JobSource {
     signal.throwIfAborted();
   }
 
-  take(): Job<BatchTask> | undefined {
+  take(maxBytes: number, wholeInputsOnly: boolean): Portion | undefined {
     const { entries, cutter } = this;
-    const { signal } = this.control;
     const taken: Stretch[] = [];
     const pieces: Piece[] = [];
     // The head is always let through, since only joining it makes room.
-    const reach = signal.aborted ? 0 : this.unjoinedWeight > MAX_UNJOINED_WEIGHT ? 1 : Infinity;
-    let room = cutter.batchBytes;
+    const reach = this.signal.aborted ? 0 : this.unjoinedWeight > MAX_UNJOINED_WEIGHT ? 1 : Infinity;
+    let room = Math.min(maxBytes, cutter.batchBytes);
     for (let i = 0; i < Math.min(entries.length, reach) && room > 0 && pieces.length < MAX_PIECES_PER_BATCH; i++) {
       const entry = entries[i]!;
       if ('code' in entry || entry.isTaken) continue;
+      this.undoCuts(i, entry);
       const piece = cutter.cut(entry.input, entry.start, Math.min(entry.end, entry.start + room));
-      if (!piece) break;
+      if (!piece || (wholeInputsOnly && !(piece.start === 0 && isLast(piece)))) break;
       if (piece.end < entry.end && !isLast(piece)) entries.splice(i + 1, 0, { ...entry, start: piece.end });
       entry.end = piece.end;
       entry.isTaken = true;
@@ -110,18 +128,33 @@ export class Lane implements JobSource {
       pieces.push(piece);
       room -= cutter.costOf(piece);
     }
-    const readyAt = this.readyAt ?? performance.now();
-    this.readyAt = pieces.length > 0 ? performance.now() : undefined;
     if (pieces.length === 0) return undefined;
-    const { set, detail, tuning } = this.options;
     return {
-      set,
-      task: { kind: 'batch', pieces, detail, tuning },
-      signal,
-      readyAt,
-      resolve: (done) => this.finish(taken, pieces, done),
-      reject: (error) => this.control.abort(error),
+      source: this,
+      pieces,
+      giveBack: () => taken.forEach((entry) => (entry.isTaken = false)),
+      finish: (table, results, telemetry) => {
+        taken.forEach((entry, i) => {
+          const [piece, found] = [pieces[i]!, results[i]!];
+          const result = 'fault' in found ? found : { ...found, start: piece.start, end: piece.end, table };
+          entry.finished = { input: entry.input, piece, result };
+          this.unjoinedWeight += weightOf(result);
+        });
+        this.batches.push(telemetry);
+        this.notify();
+      },
     };
+  }
+
+  /** Pieces that were given back are one range again. */
+  private undoCuts(index: number, entry: Stretch): void {
+    for (
+      let next;
+      (next = this.entries[index + 1]) && 'start' in next && next.input === entry.input && !next.isTaken;
+    ) {
+      entry.end = next.end;
+      this.entries.splice(index + 1, 1);
+    }
   }
 
   private async admit(inputs: Inputs): Promise<void> {
@@ -149,26 +182,6 @@ export class Lane implements JobSource {
     return { input, start: 0, end: Infinity, isTaken: false };
   }
 
-  private finish(taken: Stretch[], pieces: Piece[], { outcome, measures }: Done<BatchTask>): void {
-    const bytes = pieces.reduce((total, piece) => total + piece.end - piece.start, 0);
-    if ('excess' in outcome) {
-      this.cutter.shrink(bytes, outcome.excess);
-      measures.requeues++;
-      for (const entry of taken) entry.isTaken = false;
-    } else {
-      this.cutter.observe(bytes + this.options.tuning.segmentBytes * (pieces.length - 1), measures.survivors);
-      taken.forEach((entry, i) => {
-        const piece = pieces[i]!;
-        const found = outcome.pieces[i]!;
-        const result = 'fault' in found ? found : { ...found, start: piece.start, end: piece.end, table: outcome.hits };
-        entry.finished = { input: entry.input, piece, result };
-        this.unjoinedWeight += weightOf(result);
-      });
-    }
-    this.options.onBatch(measures, !('excess' in outcome));
-    this.notify();
-  }
-
   private retire({ input, piece, result }: Finished): void {
     this.unjoinedWeight -= weightOf(result);
     if (!isLast(piece)) {
@@ -181,9 +194,8 @@ export class Lane implements JobSource {
   }
 
   private notify(): void {
-    this.readyAt ??= performance.now();
     for (const wake of this.waiters.splice(0)) wake();
-    this.queue.wake();
+    if (!this.signal.aborted) this.queue.offer(this);
   }
 }
 

@@ -1,4 +1,4 @@
-/** Keeps a number of workers of one backend alive, and lends out those that are idle. */
+/** Keeps a number of workers of one device alive, and lends out those that are idle. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { asError } from '../errors.js';
@@ -10,7 +10,8 @@ const RESTART_DELAY_MS = 1000;
 export class Pool {
   /** Called when a worker becomes idle, or one fails to start. */
   onChange = (): void => undefined;
-  private readonly workers = new Set<Worker>();
+  onEnded: (worker: Worker) => void = () => undefined;
+  readonly workers = new Set<Worker>();
   private readonly idle: Worker[] = [];
   /** The places in the pool whose last worker could not start. */
   private readonly broken = new Set<number>();
@@ -31,19 +32,27 @@ export class Pool {
     return this.broken.size < this.size && !this.closing.signal.aborted;
   }
 
-  get hasIdle(): boolean {
-    return this.idle.some((worker) => worker.endReason === undefined);
+  get available(): Worker[] {
+    return this.idle.filter((worker) => worker.endReason === undefined);
   }
 
-  /** Prefers a worker that has the set, then the one used last, whose caches are warm. Call only if `hasIdle`. */
-  borrow(set: RuleSet): Worker {
-    const alive = this.idle.filter((worker) => worker.endReason === undefined);
-    const worker = alive.findLast((candidate) => candidate.holds(set)) ?? alive.at(-1)!;
+  /** An idle worker: one that has the set if possible, and of those the one used last, whose caches are warm. */
+  pick(set: RuleSet): Worker | undefined {
+    const { available } = this;
+    return available.findLast((worker) => worker.holds(set)) ?? available.at(-1);
+  }
+
+  /** Keeps an idle worker from other work until `work` is done. */
+  async lend<T>(worker: Worker, work: () => Promise<T>): Promise<T> {
     this.idle.splice(this.idle.indexOf(worker), 1);
-    return worker;
+    try {
+      return await work();
+    } finally {
+      this.giveBack(worker);
+    }
   }
 
-  giveBack(worker: Worker): void {
+  private giveBack(worker: Worker): void {
     if (worker.endReason === undefined) this.idle.push(worker);
     this.onChange();
   }
@@ -77,6 +86,7 @@ export class Pool {
         await sleep(RESTART_DELAY_MS, undefined, { signal }).catch(() => undefined);
       }
       this.workers.delete(worker);
+      this.onEnded(worker);
       if (this.idle.includes(worker)) this.idle.splice(this.idle.indexOf(worker), 1);
       if (signal.aborted) return;
     }

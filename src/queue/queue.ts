@@ -1,60 +1,84 @@
 /**
- * Hands work to idle workers. Scans are asked for a batch only when a worker is free, in turn, so a batch is cut
- * from whatever has arrived by then. Work whose worker dies runs again.
+ * Hands work to idle workers. A batch is put together only when a worker is free, from whatever has arrived by then,
+ * so nothing waits while a device is idle and small scans share batches exactly when it is busy.
  */
+import { EventEmitter } from 'node:events';
 import { ServiceError } from '../errors.js';
 import type { RuleSet } from '../rules/rule-set.js';
-import type { Done, Task } from '../work/tasks.js';
-import type { Pool } from './pool.js';
+import type { Done, FollowTask } from '../work/tasks.js';
+import type { Tuning } from '../work/tuning.js';
+import { MAX_WORKERS_LOST, runBatch, superviseRun, workersLost } from './batch-run.js';
+import { assembleBatch, budgetExceeded, type Batch } from './batcher.js';
+import type { Device } from './device.js';
+import { leastMemory } from './planner.js';
+import type { WorkSource } from './portion.js';
+import type { BatchTelemetry } from '../work/telemetry.js';
+import { Turns } from './turns.js';
 import type { Worker } from './worker.js';
 
-export interface Job<T extends Task = Task> {
+interface Follow {
   readonly set: RuleSet;
-  readonly task: T;
+  readonly task: FollowTask;
   readonly signal: AbortSignal;
-  /** When its work could first have started. */
-  readonly readyAt: number;
-  resolve(done: Done<T>): void;
-  reject(error: unknown): void;
+  readonly resolve: (done: Done<FollowTask>) => void;
+  readonly reject: (error: Error) => void;
+  workersLost: number;
 }
 
-export interface JobSource {
-  /** The next job, if there is one now. */
-  take(): Job | undefined;
-}
-
-const MAX_ATTEMPTS = 3;
-/** A worker still busy with a cancelled task after this long is ended, since a search cannot be interrupted. */
-const CANCEL_GRACE_MS = 2000;
-
-export class Queue {
-  private readonly sources = new Set<JobSource>();
-  /** Jobs that hold up a scan's results, so they go first. */
-  private readonly urgent: { job: Job; attempts: number }[] = [];
+export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }> {
+  private readonly turns = new Turns();
+  /** They hold up results that are otherwise ready, so they go first. A scan has at most one. */
+  private readonly follows: Follow[] = [];
+  private batches = 0;
   private isWaking = false;
 
-  constructor(private readonly pool: Pool) {
-    pool.onChange = () => this.wake();
+  constructor(
+    private readonly devices: readonly Device[],
+    private readonly dispatchTimeoutMs: number,
+  ) {
+    super();
+    this.setMaxListeners(0);
+    for (const { pool } of devices) pool.onChange = () => this.wake();
   }
 
-  add(source: JobSource): void {
-    this.sources.add(source);
+  /** The scans that are waiting for a worker. */
+  get length(): number {
+    return this.turns.length;
   }
 
-  remove(source: JobSource): void {
-    this.sources.delete(source);
+  /** Refuses a rule set that no batch could hold, before a scan begins. */
+  checkFits(set: RuleSet, { segmentBytes, marginBytes }: Tuning): void {
+    for (const { kind, ledger, info } of this.devices) {
+      if (kind === 'cpu') continue;
+      const needed = leastMemory(set, segmentBytes, marginBytes);
+      const { maxBufferBytes } = info;
+      if (needed > ledger.budget) throw budgetExceeded(needed, ledger.budget);
+      if (set.tables.byteLength > maxBufferBytes)
+        throw budgetExceeded(needed, maxBufferBytes, "the device's largest buffer");
+    }
   }
 
-  runFirst<T extends Task>(set: RuleSet, task: T, signal: AbortSignal): Promise<Done<T>> {
-    return new Promise((resolve, reject) => {
-      const job: Job<T> = { set, task, signal, readyAt: performance.now(), resolve, reject };
-      this.urgent.push({ job, attempts: 0 });
+  /** Call when a scan may have work ready. Calls in one turn of the event loop add up to one batch. */
+  offer(source: WorkSource): void {
+    this.turns.join(source);
+    this.wake();
+  }
+
+  withdraw(source: WorkSource): void {
+    this.turns.leave(source);
+  }
+
+  follow(set: RuleSet, task: FollowTask, signal: AbortSignal): Promise<Done<FollowTask>> {
+    signal.throwIfAborted();
+    let onAbort: () => void;
+    return new Promise<Done<FollowTask>>((resolve, reject) => {
+      signal.addEventListener('abort', (onAbort = () => reject(signal.reason as Error)));
+      this.follows.push({ set, task, signal, resolve, reject, workersLost: 0 });
       this.wake();
-    });
+    }).finally(() => signal.removeEventListener('abort', onAbort));
   }
 
-  /** Call when a source may have new work. Calls in one turn of the event loop add up to one batch. */
-  wake(): void {
+  private wake(): void {
     if (this.isWaking) return;
     this.isWaking = true;
     setImmediate(() => {
@@ -64,48 +88,61 @@ export class Queue {
   }
 
   private dispatch(): void {
-    while (this.pool.hasIdle || !this.pool.isUsable) {
-      const { job, attempts } = this.urgent.shift() ?? { job: this.takeInTurn(), attempts: 0 };
-      if (!job) return;
-      if (job.signal.aborted) job.reject(job.signal.reason);
-      else if (this.pool.hasIdle) void this.run(this.pool.borrow(job.set), job, attempts);
-      else job.reject(new ServiceError('unavailable', 'No worker can be started; the cause is in the service log.'));
+    if (!this.devices.some(({ pool }) => pool.isUsable)) {
+      const error = new ServiceError('unavailable', 'No worker can be started; the cause is in the service log.');
+      for (const source of this.turns.inOrder()) source.fail(error);
+      for (const follow of this.follows.splice(0)) follow.reject(error);
     }
+    // One task to each device in turn, until none takes any more.
+    for (let open = this.devices; open.length > 0;) open = open.filter((device) => this.dispatchTo(device));
   }
 
-  private takeInTurn(): Job | undefined {
-    for (const source of this.sources) {
-      const job = source.take();
-      if (!job) continue;
-      this.sources.delete(source);
-      this.sources.add(source);
-      return job;
+  /** Returns whether it is worth trying again at once. */
+  private dispatchTo(device: Device): boolean {
+    const [follow] = this.follows;
+    const lead = follow ? undefined : this.turns.next();
+    const set = follow?.set ?? lead?.options.set;
+    const worker = set && device.pool.pick(set);
+    if (!worker) return false;
+    if (!lead) {
+      void device.pool.lend(worker, () => this.runFollow(worker, this.follows.shift()!));
+      return true;
     }
-    return undefined;
-  }
-
-  private async run(worker: Worker, job: Job, attempts: number): Promise<void> {
-    const queuedMs = performance.now() - job.readyAt;
-    let timer: NodeJS.Timeout | undefined;
-    const onAbort = (): void => {
-      job.reject(job.signal.reason);
-      timer = setTimeout(() => worker.kill('its scan was cancelled'), CANCEL_GRACE_MS);
-    };
-    job.signal.addEventListener('abort', onAbort);
     try {
-      const done = await worker.run(job.set, job.task);
-      done.measures.ms.queued = queuedMs;
-      done.measures.requeues += attempts;
-      job.resolve(done);
-    } catch {
-      // The pool logs why the worker ended.
-      if (attempts + 1 < MAX_ATTEMPTS) this.urgent.push({ job, attempts: attempts + 1 });
-      else
-        job.reject(new ServiceError('worker_failed', `The work ended ${MAX_ATTEMPTS} workers; see the service log.`));
-    } finally {
-      clearTimeout(timer);
-      job.signal.removeEventListener('abort', onAbort);
-      this.pool.giveBack(worker);
+      const batch = assembleBatch(device, worker, lead, this.turns, this.dispatchTimeoutMs);
+      // A blocked scan keeps its turn, so smaller ones cannot take all the memory that comes free.
+      if (batch === 'blocked') return false;
+      if (batch === 'empty') this.turns.leave(lead);
+      else device.pool.lend(worker, () => this.run(device, worker, batch)).catch((error: unknown) => lead.fail(error));
+    } catch (error) {
+      lead.fail(error);
+      this.turns.leave(lead);
     }
+    return true;
+  }
+
+  private async run(device: Device, worker: Worker, batch: Batch): Promise<void> {
+    const sources = batch.portions.map((portion) => portion.source);
+    const queuedMs = this.turns.waitedMs(sources[0]!);
+    this.turns.served(sources, batch.plan.unhinted.agePriorityWork);
+    const telemetry = await runBatch(device, worker, batch, {
+      batchId: ++this.batches,
+      queuedMs,
+      timeoutMs: this.dispatchTimeoutMs,
+    });
+    if (telemetry) {
+      this.emit('batch', telemetry);
+      return;
+    }
+    this.emit('requeue');
+    for (const source of sources) if (!source.signal.aborted) this.offer(source);
+  }
+
+  private async runFollow(worker: Worker, follow: Follow): Promise<void> {
+    if (follow.signal.aborted) return;
+    const done = await superviseRun(worker, [follow.signal], worker.run(follow.task, follow.set));
+    if (done) follow.resolve({ ...done, measures: { ...done.measures, requeues: follow.workersLost } });
+    else if (++follow.workersLost < MAX_WORKERS_LOST) this.follows.push(follow);
+    else follow.reject(workersLost());
   }
 }

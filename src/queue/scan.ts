@@ -33,6 +33,7 @@ export interface ScanPlan {
   readonly backend: 'gpu' | 'cpu';
   readonly priority: Priority;
   readonly hints: Hints;
+  readonly onEnd: (summary: Summary) => void;
   /** Awaited before each range is reported, when the findings and the summary cover exactly what is before it. */
   readonly beforeRange?: ((input: Input, start: number, end: number) => Promise<void>) | undefined;
 }
@@ -65,10 +66,7 @@ export class Scan {
   ) {
     setMaxListeners(0, this.control.signal);
     this.tally = new Tally(plan.set, plan.caps);
-    this.lane = new Lane(queue, this.control, {
-      ...plan,
-      onBatch: (measures, isDone) => this.meter.add(measures, isDone),
-    });
+    this.lane = new Lane(queue, this.control, plan);
   }
 
   get signal(): AbortSignal {
@@ -84,6 +82,11 @@ export class Scan {
     let progress: Progress | undefined;
     try {
       for await (const next of this.lane.results(this.plan.inputs)) {
+        if ('batchId' in next) {
+          this.meter.add(next, true);
+          yield next;
+          continue;
+        }
         if ('code' in next) {
           yield this.skip(next);
           continue;
@@ -110,6 +113,7 @@ export class Scan {
       throw error;
     } finally {
       this.abort(new ServiceError('cancelled', 'The results were no longer read.'));
+      this.plan.onEnd(this.summarize(this.signal.reason));
     }
   }
 
@@ -179,15 +183,15 @@ export class Scan {
   }
 
   private followerFor({ content }: Input, piece: Piece): Follower {
-    const { set, detail } = this.plan;
+    const { set } = this.plan;
     let readableEnd = 0;
     return {
       follow: async (request) => {
         readableEnd = content.length;
         const source = content.source(contextStart(piece.start), readableEnd);
         const whole = { ...piece, source, readableEnd, isFinal: content.ended };
-        const task = { kind: 'follow', piece: whole, detail, request } as const;
-        const { outcome, measures } = await this.queue.runFirst(set, task, this.signal);
+        const task = { kind: 'follow', piece: whole, request } as const;
+        const { outcome, measures } = await this.queue.follow(set, task, this.signal);
         this.meter.add(measures, false);
         if ('fault' in outcome) throw new UnreadableError(outcome.fault);
         return outcome;

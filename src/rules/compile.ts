@@ -110,7 +110,17 @@ function buildSet(rules: readonly Rule[]): RuleSet {
   const patterns = packStrings(rules.map(patternOf));
   const notes = packStrings(rules.map(notesJson));
   const digest = digestOf(traits, [ids, patterns, notes]);
-  return { digest, ids, patterns, notes, traits, regexes, longestLiteral, tables: builder.finish() };
+  return {
+    digest,
+    ids,
+    patterns,
+    notes,
+    traits,
+    regexes,
+    longestLiteral,
+    tables: builder.finish(),
+    graph: builder.graph,
+  };
 }
 
 function countRegexes(rules: readonly Rule[]): number {

@@ -17,6 +17,8 @@ export interface RuleSet {
   readonly longestLiteral: number;
   /** What the kernels read; see `tables/layout.ts`. */
   readonly tables: Uint32Array;
+  /** The size of its automata, for the launch policy. */
+  readonly graph: { readonly states: number; readonly transitions: number };
 }
 
 export interface RegexFacts {

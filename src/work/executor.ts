@@ -5,7 +5,7 @@ import { MiB } from '../limits.js';
 import { runBatch } from './batch.js';
 import type { Finder } from './finder.js';
 import { runFollow } from './follow-task.js';
-import type { Done, TaskMessage, WorkerMessage } from './tasks.js';
+import { emptyReport, noMeasures, type Done, type TaskMessage, type WorkerMessage } from './tasks.js';
 
 /** Automata of other sets than the one in use are dropped when together they pass this. */
 const MAX_IDLE_MATCHER_BYTES = 64 * MiB;
@@ -16,29 +16,36 @@ export class Executor {
   constructor(
     private readonly finder: Finder,
     private readonly spoolFd: number,
+    private readonly send: (message: WorkerMessage) => void,
   ) {}
 
-  async answer(message: TaskMessage): Promise<WorkerMessage> {
-    try {
-      return { done: await this.run(message) };
-    } catch (error) {
-      return { failed: asError(error).stack ?? String(error) };
-    }
+  answer(message: TaskMessage): void {
+    this.run(message).then(
+      (done) => this.send({ done }),
+      (error: unknown) => this.send({ failed: asError(error).stack ?? String(error) }),
+    );
   }
 
   private async run({ task, set, forget }: TaskMessage): Promise<Done> {
-    for (const digest of forget) {
-      this.sets.delete(digest);
-      this.finder.forget(digest);
+    const { finder, spoolFd } = this;
+    for (const digest of forget) this.sets.delete(digest);
+    if (task.kind === 'batch') {
+      return runBatch(task, this.matchersFor(set!), finder, spoolFd, () => this.send({ dispatched: true }));
     }
+    if (task.kind === 'follow') return runFollow(task, this.matchersFor(set!), spoolFd);
+    const report = emptyReport();
+    finder.release();
+    const outcome = task.kind === 'probe' ? await finder.probe(task.maxBytes, report) : undefined;
+    return { outcome, measures: noMeasures(), report };
+  }
+
+  private matchersFor(set: NonNullable<TaskMessage['set']>): Matchers {
     if (typeof set !== 'string') this.sets.set(set.digest, new Matchers(set));
     const matchers = this.sets.get(typeof set === 'string' ? set : set.digest)!;
     const idle = [...this.sets.values()].filter((other) => other !== matchers);
     if (idle.reduce((bytes, other) => bytes + other.memoryBytes, 0) > MAX_IDLE_MATCHER_BYTES) {
       for (const other of idle) other.clear();
     }
-    return task.kind === 'batch'
-      ? runBatch(task, matchers, this.finder, this.spoolFd)
-      : runFollow(task, matchers, this.spoolFd);
+    return matchers;
   }
 }

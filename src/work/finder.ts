@@ -1,11 +1,15 @@
 /** What a backend does with a batch: filter, verify and locate. Everything else is shared. */
+import type { Measured } from '../policy/roofline.js';
 import type { RuleSet } from '../rules/rule-set.js';
-import type { Crowded, Measures } from './tasks.js';
+import type { Launch, MemoryPlan } from './launch.js';
+import type { Crowded, DeviceReport, Measures } from './tasks.js';
 import type { Tuning } from './tuning.js';
 
 export interface Search {
   readonly set: RuleSet;
   readonly tuning: Tuning;
+  readonly launch: Launch;
+  readonly memory: MemoryPlan;
   /** The batch with its padding: a whole number of segments, aligned to 4 bytes. */
   readonly text: Uint8Array;
   /** Anchors are sought from the second segment up to here. */
@@ -24,6 +28,8 @@ export interface Candidates {
 
 /** One batch at a time: `find` ends the life of the last batch's candidates. */
 export interface Finder {
-  find(search: Search, measures: Measures): Promise<Candidates | Crowded>;
-  forget(digest: string): void;
+  find(search: Search, measures: Measures, report: DeviceReport): Promise<Candidates | Crowded>;
+  probe(maxBytes: number, report: DeviceReport): Promise<Measured>;
+  /** Frees all device memory. */
+  release(): void;
 }

@@ -8,16 +8,12 @@ import { readSource, UnreadableError } from '../inputs/source.js';
 import { KiB } from '../limits.js';
 import { Haystack, type Stretch } from '../regex/haystack.js';
 import { CONTEXT_BYTES, contextStart } from './batch-layout.js';
-import { noMeasures, type Done, type FollowTask } from './tasks.js';
+import { emptyReport, noMeasures, type Done, type FollowTask } from './tasks.js';
 
 const STRETCH_BYTES = 256 * KiB;
 const buffer = Buffer.alloc(STRETCH_BYTES + 2 * CONTEXT_BYTES);
 
-export function runFollow(
-  { piece, detail, request }: FollowTask,
-  matchers: Matchers,
-  spoolFd: number,
-): Done<FollowTask> {
+export function runFollow({ piece, request }: FollowTask, matchers: Matchers, spoolFd: number): Done<FollowTask> {
   const startedAt = performance.now();
   const measures = noMeasures();
 
@@ -33,11 +29,11 @@ export function runFollow(
     const haystack = new Haystack(load, piece.readableEnd, piece.isFinal);
     const table = new HitTableBuilder(Infinity);
     const locator = new Locator(haystack, piece.start);
-    const writer = new HitWriter(table, matchers.set, piece.inputName, haystack, locator, detail);
+    const writer = new HitWriter(table, matchers.set, piece.inputName, haystack, locator, piece.detail);
     const progress = follow(request, piece.end, haystack, matchers.searcher(request.rule), writer);
-    return { outcome: { ...progress, hits: table.finish() }, measures };
+    return { outcome: { ...progress, hits: table.finish() }, measures, report: emptyReport() };
   } catch (error) {
-    if (error instanceof UnreadableError) return { outcome: { fault: error.message }, measures };
+    if (error instanceof UnreadableError) return { outcome: { fault: error.message }, measures, report: emptyReport() };
     throw error;
   } finally {
     measures.ms.resolve = performance.now() - startedAt;

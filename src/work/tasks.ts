@@ -4,7 +4,11 @@ import type { FollowRequest, FollowResult } from '../hits/follow.js';
 import type { HitTable } from '../hits/hit-table.js';
 import type { PieceResult } from '../hits/resolve.js';
 import type { Source } from '../inputs/source.js';
+import type { DeviceLimits, ExecutionMode } from '../policy/launch.js';
+import type { Measured } from '../policy/roofline.js';
 import type { RuleSet } from '../rules/rule-set.js';
+import type { KernelReport } from './kernel-report.js';
+import type { Launch, MemoryPlan } from './launch.js';
 import type { Tuning } from './tuning.js';
 
 /** A range of one input. It owns the matches that start in it, wherever they end. */
@@ -16,23 +20,35 @@ export interface Piece {
   /** How far `source` reaches, and whether the input ends there. */
   readonly readableEnd: number;
   readonly isFinal: boolean;
+  /** Without it, hits are only spans. */
+  readonly detail: DetailOptions | undefined;
 }
 
 /** Finds the provisional hits of some pieces. */
 export interface BatchTask {
   readonly kind: 'batch';
   readonly pieces: readonly Piece[];
-  /** Without it, hits are only spans. */
-  readonly detail: DetailOptions | undefined;
   readonly tuning: Tuning;
+  readonly launch: Launch;
+  readonly memory: MemoryPlan;
 }
 
 /** Runs one rule through a piece in sequence, as far beyond it as its matches need. */
 export interface FollowTask {
   readonly kind: 'follow';
   readonly piece: Piece;
-  readonly detail: DetailOptions | undefined;
   readonly request: FollowRequest;
+}
+
+/** Measures the device for its roofline. */
+export interface ProbeTask {
+  readonly kind: 'probe';
+  readonly maxBytes: number;
+}
+
+/** Frees all of the worker's device memory. */
+export interface ReleaseTask {
+  readonly kind: 'release';
 }
 
 export const STAGES = ['queued', 'read', 'upload', 'device', 'resolve'] as const;
@@ -53,41 +69,82 @@ export interface Unreadable {
   readonly fault: string;
 }
 
-/** The batch had about `excess` times too many candidates, and must be cut smaller. */
+/** The batch must run again: with more room or, if `excess` is above 1, cut about that many times smaller. */
 export interface Crowded {
   readonly excess: number;
 }
 
-export interface Outcomes {
-  batch: { readonly hits: HitTable; readonly pieces: readonly (PieceResult | Unreadable)[] } | Crowded;
-  follow: FollowResult | Unreadable;
+export interface Resolved {
+  /** The hits of the pieces without `detail`, and of those with it. */
+  readonly counted: HitTable;
+  readonly described: HitTable;
+  readonly pieces: readonly (PieceResult | Unreadable)[];
 }
 
-export type Task = BatchTask | FollowTask;
+export interface Outcomes {
+  batch: Resolved | Crowded;
+  follow: FollowResult | Unreadable;
+  probe: Measured;
+  release: undefined;
+}
+
+export type Task = BatchTask | FollowTask | ProbeTask | ReleaseTask;
+
+/** What a backend tells about a task, beside its measures. */
+export interface DeviceReport {
+  /** The real size of the worker's buffers, at their largest since the task's old ones were freed. */
+  deviceBytes: number;
+  executionMode: ExecutionMode;
+  /** The rules of a sample of the candidates. */
+  sampledRules: number[];
+  /** Set if the specialised kernel was timed against the generic one. */
+  isSpecialFaster?: boolean;
+}
+
+export function emptyReport(): DeviceReport {
+  return { deviceBytes: 0, executionMode: 'interpreter', sampledRules: [] };
+}
 
 export interface Done<T extends Task = Task> {
   readonly outcome: Outcomes[T['kind']];
   readonly measures: Measures;
+  readonly report: DeviceReport;
 }
 
 export interface TaskMessage {
   readonly task: Task;
   /** The whole set the first time, and its digest after that. */
-  readonly set: RuleSet | string;
+  readonly set: RuleSet | string | undefined;
   /** The digests of sets that the worker should forget. */
   readonly forget: readonly string[];
+}
+
+/** Empties the kernel cache. Later reports carry the number, so that earlier ones can be told apart. */
+export interface ClearMessage {
+  readonly clearKernels: number;
 }
 
 export interface DeviceInfo {
   readonly name: string;
   readonly isSoftware: boolean;
+  readonly limits: DeviceLimits;
+  readonly maxBufferBytes: number;
+  /** How to ask for each other adapter of the machine. */
+  readonly otherAdapters: readonly string[];
 }
 
-export type WorkerMessage = { ready: DeviceInfo } | { done: Done } | { failed: string };
+export type WorkerMessage =
+  | { ready: DeviceInfo }
+  /** The backend has finished its part of a batch; what is left runs on the host. */
+  | { dispatched: true }
+  | { kernels: KernelReport; clearing: number }
+  | { done: Done }
+  | { failed: string };
 
 /** The queue's end of a worker. */
 export interface WorkerLink {
-  send(message: TaskMessage): void;
+  readonly id: number | undefined;
+  send(message: TaskMessage | ClearMessage): void;
   kill(): void;
 }
 
@@ -97,4 +154,4 @@ export interface WorkerEvents {
   onExit(reason: string): void;
 }
 
-export type StartWorker = (spoolFd: number, events: WorkerEvents) => WorkerLink;
+export type StartWorker = (events: WorkerEvents) => WorkerLink;

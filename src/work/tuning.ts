@@ -8,7 +8,7 @@ export interface Tuning {
   readonly marginBytes: number;
   /** The bytes per lane of the dense and locate kernels: a multiple of 32. */
   readonly segmentBytes: number;
-  /** What the device's frontier and hit ring hold at first. They grow when they overflow. */
+  /** The most that the device's frontier and hit ring hold before measurements ask for more. */
   readonly frontierSlots: number;
   readonly ringSlots: number;
   /** A batch with more survivors is cut smaller instead, which bounds the memory of its hits. */

@@ -1,6 +1,6 @@
 /** Turns rules, one after another, into the tables that the kernels read. */
 import type { Anchor } from '../../regex/anchor.js';
-import { EMPTY } from '../../regex/ast.js';
+import { EMPTY, type Node } from '../../regex/ast.js';
 import { FOLD_TABLE } from '../../regex/fold.js';
 import { MAX_CHAR_BYTES } from '../../regex/utf8.js';
 import type { MatchFlags } from '../rule.js';
@@ -18,6 +18,8 @@ const MAX_STATES_PER_DFA = 512;
 const MIN_STATES_PER_DFA = 12;
 
 export class TableBuilder {
+  /** The states and transitions of all automata so far. */
+  readonly graph = { states: 0, transitions: 0 };
   private readonly writer = new TableWriter();
   private readonly keys = new KeyCollector();
   private readonly windows: RuleWindow[] = [];
@@ -51,10 +53,10 @@ export class TableBuilder {
   }
 
   addRegex(rule: number, anchor: Anchor, isBytes: boolean): void {
-    const { writer, checks, maxStates } = this;
-    const forward = buildCheckDfa(anchor.rest, false, maxStates);
+    const { writer, checks } = this;
+    const forward = this.checkDfa(anchor.rest, false);
     checks[2 * rule] = 2 * writer.add(forward);
-    if (anchor.lead !== EMPTY) checks[2 * rule + 1] = writer.add(buildCheckDfa(anchor.lead, true, maxStates));
+    if (anchor.lead !== EMPTY) checks[2 * rule + 1] = writer.add(this.checkDfa(anchor.lead, true));
     if ('keys' in anchor) this.keys.addAnchor(rule, anchor.keys, isBytes);
     else this.windows.push({ rule, window: anchor.window, canFollow: (byte) => startsAfter(forward, byte) });
   }
@@ -62,8 +64,18 @@ export class TableBuilder {
   finish(): Uint32Array {
     const keys = this.keys.finish();
     writeGrams(this.writer, keys);
-    writeTrie(this.writer, keys);
+    const nodeCount = writeTrie(this.writer, keys);
+    this.graph.states += nodeCount;
+    this.graph.transitions += nodeCount;
     writeWindows(this.writer, this.windows);
     return this.writer.finish();
+  }
+
+  private checkDfa(tree: Node, backward: boolean): Uint32Array {
+    const table = buildCheckDfa(tree, backward, this.maxStates);
+    const cells = table.length - layout.DFA_FIRST_ROW;
+    this.graph.states += cells / (1 + Math.max(...new Uint8Array(table.buffer, 0, 256)));
+    this.graph.transitions += cells;
+    return table;
   }
 }

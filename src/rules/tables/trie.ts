@@ -51,7 +51,8 @@ class Edges {
   }
 }
 
-export function writeTrie(writer: TableWriter, { strings: { bytes, bounds }, rules, roots }: Keys): void {
+/** Returns the number of nodes. */
+export function writeTrie(writer: TableWriter, { strings: { bytes, bounds }, rules, roots }: Keys): number {
   const edges = new Edges();
   const nodeOf = Uint32Array.from(roots);
   const positionOf = bounds.slice(0, -1);
@@ -83,4 +84,5 @@ export function writeTrie(writer: TableWriter, { strings: { bytes, bounds }, rul
   header[layout.AT_EDGES] = writer.add(edges.slots);
   header[layout.EDGE_SHIFT] = edges.shift;
   header[layout.ROOT_COUNT] = roots.includes(layout.BYTES_ROOT) ? 2 : Math.min(roots.length, 1);
+  return edges.nodeCount;
 }

@@ -1,0 +1,42 @@
+// Where candidates go: to the frontier for the verify stage, or through the check at once. Survivors go to the ring.
+
+var<private> gave_up = false;
+var<private> inline_count = 0u;
+var<private> last_rule = 0u; // plus 1
+
+fn keep_if_it_survives(item: Item) {
+  if (!survives(item)) { return; }
+  let slot = atomicAdd(&results.survivor_count, 1u);
+  if (slot < params.ring_slots) { results.ring[slot] = item; }
+  gave_up = gave_up || slot >= params.give_up_at;
+}
+
+fn is_busy(rule: u32) -> bool {
+  return ((params.busy_rules[(rule >> 7u) & 1u][(rule >> 5u) & 3u] >> (rule & 31u)) & 1u) != 0u;
+}
+
+// `route` is a constant at every call, so only one way is compiled.
+fn offer(route: u32, rule: u32, position: u32) {
+  if (gave_up) { return; }
+  last_rule = rule + 1u;
+  if (route == CHECK_ALL || (route == CHECK_BUSY && is_busy(rule))) {
+    inline_count++;
+    keep_if_it_survives(Item(position, rule));
+  } else {
+    let slot = atomicAdd(&results.frontier_count, 1u);
+    if (slot < params.frontier_slots) { frontier[slot] = Item(position, rule); }
+    gave_up = slot >= params.give_up_at;
+  }
+}
+
+// Ends every stage.
+fn finish_lane(lane: u32) {
+  if (inline_count > 0u) { atomicAdd(&results.inline_count, inline_count); }
+  if (last_rule > 0u) { atomicStore(&results.samples[lane % SAMPLE_COUNT], last_rule); }
+  if (lane == 0u) { atomicStore(&results.serial, params.serial); }
+  // Mesa's software driver silently ends all loops of a lane after 65,535 rounds in total, which would lose hits.
+  // This loop then stops early too, and the host runs the batch again in smaller parts.
+  var rounds = 0u;
+  for (var rest = params.segment_bytes; rest > 1u; rest >>= 1u) { rounds++; }
+  if (rounds != firstLeadingBit(params.segment_bytes)) { atomicStore(&results.cut_short, 1u); }
+}

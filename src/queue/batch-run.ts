@@ -1,0 +1,124 @@
+/** Runs one batch on a worker, and hands its results, or its setback, to the scans in it. */
+import { ServiceError } from '../errors.js';
+import { MiB } from '../limits.js';
+import type { BatchTask, Done } from '../work/tasks.js';
+import type { Batch } from './batcher.js';
+import type { Device } from './device.js';
+import { bytesIn } from './portion.js';
+import type { BatchTelemetry } from '../work/telemetry.js';
+import { TIMED_OUT, type Worker } from './worker.js';
+
+export const MAX_WORKERS_LOST = 3;
+/** A worker still busy with cancelled work after this long is ended, since a search cannot be interrupted. */
+const CANCEL_GRACE_MS = 2000;
+const TIMEOUT_EXCESS = 4;
+
+export interface BatchContext {
+  readonly batchId: number;
+  readonly queuedMs: number;
+  readonly timeoutMs: number;
+}
+
+export function workersLost(): ServiceError {
+  return new ServiceError('worker_failed', `The work ended ${MAX_WORKERS_LOST} workers; see the service log.`);
+}
+
+/** Resolves with nothing if the worker ends; the pool logs why. */
+export async function superviseRun<T>(
+  worker: Worker,
+  signals: AbortSignal[],
+  running: Promise<T>,
+): Promise<T | undefined> {
+  let timer: NodeJS.Timeout | undefined;
+  const onAbort = (): void => {
+    if (!signals.every((signal) => signal.aborted)) return;
+    timer ??= setTimeout(() => worker.kill('its work was cancelled'), CANCEL_GRACE_MS);
+  };
+  for (const signal of signals) signal.addEventListener('abort', onAbort);
+  const result = await running.catch(() => undefined);
+  clearTimeout(timer);
+  for (const signal of signals) signal.removeEventListener('abort', onAbort);
+  return result;
+}
+
+/** Resolves with its telemetry, or with nothing if its pieces were given back to run again. */
+export async function runBatch(
+  device: Device,
+  worker: Worker,
+  batch: Batch,
+  context: BatchContext,
+): Promise<BatchTelemetry | undefined> {
+  const { portions, pieces, plan, memory } = batch;
+  const lead = portions[0]!.source;
+  const { set, tuning } = lead.options;
+  const signals = device.signals.of(set.digest);
+  device.signals.noteRun(set.digest);
+  signals.previousTopology = plan.unhinted.topology;
+
+  const task: BatchTask = { kind: 'batch', pieces, tuning, launch: plan.launch, memory };
+  const abortSignals = portions.map(({ source }) => source.signal);
+  const done = await superviseRun(worker, abortSignals, worker.run(task, set, context.timeoutMs));
+  if (done) {
+    const { deviceBytes, sampledRules, isSpecialFaster } = done.report;
+    if (device.kind === 'gpu' && device.pool.workers.has(worker)) device.ledger.settle(worker, deviceBytes);
+    signals.observe(bytesIn(pieces), done.measures, sampledRules);
+    if (isSpecialFaster !== undefined && !signals.verdicts.has(plan.launch.topology)) {
+      signals.verdicts.set(plan.launch.topology, isSpecialFaster);
+    }
+  }
+  if (!done || 'excess' in done.outcome) {
+    requeue(batch, worker, done);
+    return undefined;
+  }
+
+  const telemetry = describe(device, batch, done, context);
+  let first = 0;
+  for (const portion of portions) {
+    portion.source.footing.succeeded(pieces, done.measures);
+    const table = portion.pieces[0]!.detail ? done.outcome.described : done.outcome.counted;
+    portion.finish(table, done.outcome.pieces.slice(first, (first += portion.pieces.length)), telemetry);
+  }
+  return telemetry;
+}
+
+function requeue({ portions, pieces }: Batch, worker: Worker, done: Done<BatchTask> | undefined): void {
+  const crowded = done && 'excess' in done.outcome && { ...done.outcome, measures: done.measures };
+  for (const portion of portions) {
+    const { source } = portion;
+    const { footing } = source;
+    portion.giveBack();
+    footing.requeues++;
+    // A shared batch that only needs more room gets one more try as it is.
+    const mayShareAgain = crowded && crowded.excess <= 1 && footing.requeues === 1;
+    if (portions.length > 1 && !mayShareAgain) footing.isIsolated = true;
+    else if (crowded) footing.overflowed(pieces, crowded.measures, crowded.excess);
+    else if (footing.lostWorker(pieces) >= MAX_WORKERS_LOST) source.fail(workersLost());
+    else if (worker.endReason === TIMED_OUT) footing.shrink(pieces, TIMEOUT_EXCESS);
+  }
+}
+
+function describe(
+  device: Device,
+  { portions, pieces, plan }: Batch,
+  done: Done,
+  context: BatchContext,
+): BatchTelemetry {
+  const { measures, report } = done;
+  const { topology, workgroupSizeX, workerGroups, hitCapacity } = plan.launch;
+  const bytes = bytesIn(pieces);
+  const seconds = Math.max(measures.ms.upload + measures.ms.device, 0.001) / 1000;
+  return {
+    batchId: context.batchId,
+    backend: device.kind,
+    device: device.info.name,
+    jobs: portions.length,
+    bytes,
+    ...measures,
+    requeues: Math.max(...portions.map(({ source }) => source.footing.requeues)),
+    request: plan.request,
+    recommendation: plan.recommendation,
+    launched: { topology, executionMode: report.executionMode, workgroupSizeX, workerGroups, hitCapacity },
+    ms: { ...measures.ms, queued: context.queuedMs },
+    roofline: { ...device.roofline, achieved: bytes / MiB / seconds },
+  };
+}

@@ -1,0 +1,113 @@
+/** Puts a batch together: the pieces of the scan whose turn it is, small inputs of others, and memory for them all. */
+import { ServiceError } from '../errors.js';
+import { KiB } from '../limits.js';
+import { PolicyError } from '../policy/launch.js';
+import type { MemoryPlan } from '../work/launch.js';
+import type { Piece } from '../work/tasks.js';
+import type { Device } from './device.js';
+import { batchLimit, planBatch, type Plan } from './planner.js';
+import { bytesIn, type Portion, type WorkSource } from './portion.js';
+import type { Turns } from './turns.js';
+import type { Worker } from './worker.js';
+
+export interface Batch {
+  readonly portions: readonly Portion[];
+  readonly pieces: readonly Piece[];
+  readonly plan: Plan;
+  /** What the ledger granted, which may be more than the plan needs. */
+  readonly memory: MemoryPlan;
+}
+
+/** Scans share a batch only up to this size, so that none waits noticeably for its mates' bytes. */
+const SHARED_BYTES = 512 * KiB;
+const MAX_MATES = 255;
+/** While other batches hold the memory, waiting for them is better than a batch smaller than this. */
+const MIN_WORTHWHILE_BYTES = 256 * KiB;
+
+export function budgetExceeded(
+  neededBytes: number,
+  budgetBytes: number,
+  limit = '--device-memory-budget',
+): ServiceError {
+  const message = `The smallest batch needs ${neededBytes} bytes of device memory, and ${limit} is ${budgetBytes} bytes.`;
+  return new ServiceError('budget_exceeded', message);
+}
+
+/** `empty`: the scan has nothing ready. `blocked`: memory must be freed first. Throws if it can never fit. */
+export function assembleBatch(
+  device: Device,
+  worker: Worker,
+  lead: WorkSource,
+  turns: Turns,
+  timeoutMs: number,
+): Batch | 'empty' | 'blocked' {
+  let limit = batchLimit(device, lead);
+  let isConstrained = false;
+  if (lead.options.hints.topology === 'memory_constrained') limit = Math.ceil(limit / 2);
+  for (;;) {
+    const portions = gather(lead, turns, limit);
+    const pieces = portions.flatMap((portion) => portion.pieces);
+    if (pieces.length === 0) return 'empty';
+    const bytes = bytesIn(pieces);
+    const plan = tryPlan(() =>
+      planBatch(device, lead, pieces, { maxPriorityAge: turns.maxAge, timeoutMs, isConstrained }),
+    );
+    const isShort = !(plan instanceof PolicyError) && plan.unhinted.topology === 'memory_constrained';
+    const shouldHalve = plan instanceof PolicyError || (isShort && !isConstrained && bytes > MIN_WORTHWHILE_BYTES);
+    const memory = shouldHalve ? undefined : reserve(device, worker, plan);
+    if (memory) return { portions, pieces, plan: plan as Plan, memory };
+
+    for (const portion of portions) portion.giveBack();
+    if (!shouldHalve || (device.ledger.pinned > 0 && bytes <= MIN_WORTHWHILE_BYTES)) return 'blocked';
+    if (plan instanceof PolicyError && limit === 1) throw budgetExceeded(plan.neededBytes!, plan.budgetBytes!);
+    isConstrained ||= isShort;
+    limit = Math.max(1, Math.floor(Math.min(limit, bytes + pieces.length) / 2));
+  }
+}
+
+function tryPlan(plan: () => Plan): Plan | PolicyError {
+  try {
+    return plan();
+  } catch (error) {
+    if (error instanceof PolicyError && error.code === 'budget_exceeded') return error;
+    throw error;
+  }
+}
+
+/** If idle workers hold the room that is needed, one of them is asked to give it back. */
+function reserve(device: Device, worker: Worker, plan: Plan): MemoryPlan | undefined {
+  const { ledger, pool } = device;
+  if (device.kind === 'cpu') return plan.memory;
+  // When memory is short, the worker keeps nothing that this batch does not need.
+  const share = plan.unhinted.topology === 'memory_constrained' ? 0 : ledger.budget / pool.size;
+  const granted = ledger.grant(worker, plan.memory, share);
+  const holder = granted
+    ? undefined
+    : ledger.idleHolders().find((other) => other !== worker && pool.available.includes(other));
+  if (holder) device.reclaim(holder);
+  return granted;
+}
+
+function gather(lead: WorkSource, turns: Turns, limit: number): Portion[] {
+  const first = lead.take(limit, false);
+  if (!first) return [];
+  const portions = [first];
+  const costOf = ({ pieces }: Portion): number => bytesIn(pieces) + pieces.length * lead.options.tuning.segmentBytes;
+  let room = canShare(lead) ? Math.min(limit, SHARED_BYTES) - costOf(first) : 0;
+  for (const mate of turns.inOrder()) {
+    if (room <= 0 || portions.length > MAX_MATES) break;
+    const { set, tuning } = mate.options;
+    if (mate === lead || set.digest !== lead.options.set.digest || tuning !== lead.options.tuning || !canShare(mate))
+      continue;
+    const portion = mate.take(room, true);
+    if (!portion) continue;
+    portions.push(portion);
+    room -= costOf(portion);
+  }
+  return portions;
+}
+
+/** A hinted scan runs alone, so that its hints steer nobody else's bytes. */
+function canShare({ options, footing }: WorkSource): boolean {
+  return !footing.isIsolated && Object.keys(options.hints).length === 0;
+}

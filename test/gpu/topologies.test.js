@@ -1,0 +1,119 @@
+// Hints change how a scan runs, never its hits.
+import t from 'tap';
+import { FORCED_MODES, FORCED_TOPOLOGIES } from '../../dist/src/queue/hints.js';
+import { needsAdapter, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
+import { linesOf, needsShared, readShared } from '../support/shared-data.js';
+import { distinct, hintedScan } from '../support/telemetry.js';
+
+const LAUNCHES = FORCED_TOPOLOGIES.flatMap((topology) =>
+  FORCED_MODES.map((executionMode) => ({ topology, executionMode })),
+);
+const CASES_PER_SET = 20;
+
+/** Many cases make one rule set and one scan, in which rule i must have case i's hits in input i. */
+function conformanceGroups() {
+  const cases = linesOf(readShared('conformance/regex.jsonl', 'utf8')).map((line) => JSON.parse(line));
+  return Array.from({ length: Math.ceil(cases.length / CASES_PER_SET) }, (_, i) =>
+    cases.slice(i * CASES_PER_SET, (i + 1) * CASES_PER_SET),
+  );
+}
+
+await t.test('on the device', { ...needsAdapter }, async (t) => {
+  const server = await startServer(t, { backend: 'gpu', workers: 1 });
+  const checkLaunch = (t, batches, { topology, executionMode }) => {
+    const launches = distinct(batches, ({ launched }) => `${launched.topology} ${launched.executionMode}`);
+    t.same(launches, [`${topology} ${executionMode}`], `${topology} ${executionMode} was launched`);
+  };
+
+  await t.test('regex.jsonl under each launch, from a ring of 8 slots', { ...needsShared }, async (t) => {
+    for (const launch of LAUNCHES) {
+      const wrong = [];
+      const batches = [];
+      for (const cases of conformanceGroups()) {
+        const rules = cases.map(({ rule }, i) => ({ id: String(i), ...rule }));
+        const inputs = cases.map(({ inputBase64 }) => ({ base64: inputBase64 }));
+        const answer = await hintedScan(server, rules, inputs, { ...launch, hitCapacity: 8 });
+        batches.push(...answer.batches);
+        cases.forEach(({ name, hits }, i) => {
+          const own = answer.hits.filter((hit) => hit.inputIndex === i && hit.ruleId === String(i));
+          if (JSON.stringify(own.map(({ start, end }) => [start, end])) !== JSON.stringify(hits)) wrong.push(name);
+        });
+      }
+      t.same(wrong, []);
+      checkLaunch(t, batches, launch);
+      t.ok(
+        batches.some(({ requeues }) => requeues > 0),
+        'the ring overflowed',
+      );
+    }
+  });
+
+  await t.test('rebar.json under each launch', { ...needsShared }, async (t) => {
+    for (const [i, { name, rules, rulesFile, haystack, count }] of JSON.parse(
+      readShared('conformance/rebar.json'),
+    ).entries()) {
+      if (rulesFile) await server.call('PUT', '/v1/rulesets/rebar?format=literals', readShared(rulesFile));
+      else await server.put('rebar', ...rules);
+      // Every pairing takes minutes in software, so each case takes two launches in turn unless all are asked for.
+      const launches = process.env.ALL_LAUNCHES ? LAUNCHES : [i, i + 5].map((n) => LAUNCHES[n % LAUNCHES.length]);
+      for (const launch of launches) {
+        const inputs = [{ base64: readShared(haystack, 'base64') }];
+        const { hits, batches } = await hintedScan(server, 'rebar', inputs, { ...launch, hitCapacity: 8 });
+        t.equal(hits.length, count, name);
+        checkLaunch(t, batches, launch);
+      }
+    }
+  });
+
+  const tokens = (count) => [{ text: `${TOKEN} `.repeat(count) }];
+
+  await t.test('a ring of 8 slots is launched, and grows when it overflows', async (t) => {
+    const fits = await hintedScan(server, [TOKEN_RULE], tokens(8), { hitCapacity: 8 });
+    t.match(fits.batches, [{ requeues: 0, survivors: 8, launched: { hitCapacity: 8 } }]);
+    const overflows = await hintedScan(server, [TOKEN_RULE], tokens(500), { hitCapacity: 8 });
+    t.equal(overflows.hits.length, 500);
+    t.match(overflows.batches, [{ requeues: 1, recommendation: { pressure: 'saturated', agePriorityWork: true } }]);
+    t.ok(overflows.batches[0].launched.hitCapacity >= 500);
+  });
+
+  await t.test('numeric hints reach the policy, and its answer is launched', async (t) => {
+    const expectations = [
+      [{ frontierDensityBps: 2000 }, { topology: 'hybrid_frontier' }],
+      [{ frontierDensityBps: 9000 }, { topology: 'dense_frontier' }],
+      [{ frontierDensityBps: 9000, hotOpcodeCount: 8, graphEdgeCount: 70_000 }, { topology: 'fused_dense' }],
+      [{ memoryPressureBps: 9000 }, { topology: 'memory_constrained', workerGroups: 42 }],
+      [
+        { workgroupSizeX: 4, workerGroups: 7 },
+        { workgroupSizeX: 4, workerGroups: 7 },
+      ],
+      [{ workerGroups: 1 }, { workgroupSizeX: 1, workerGroups: 1 }],
+      [{ hitCapacity: 0 }, { hitCapacity: 1024 }],
+    ];
+    for (const [hints, launched] of expectations) {
+      const { hits, batches } = await hintedScan(server, [{ ...TOKEN_RULE, id: 'hinted' }], tokens(20), hints);
+      t.equal(hits.length, 20);
+      t.match(batches, [{ request: { config: hints }, launched }], JSON.stringify(hints));
+      const { body } = await server.call('POST', '/v1/plan', batches[0].request);
+      t.same(body.recommendation, batches[0].recommendation, '/v1/plan gives the same answer');
+    }
+  });
+
+  await t.test("hints cannot pass the device's limits or the budget", async (t) => {
+    const most = 2 ** 32 - 1;
+    const hints = { workgroupSizeX: most, workerGroups: 1000, hitCapacity: most, frontierDensityBps: 1000 };
+    const { hits, batches } = await hintedScan(server, [TOKEN_RULE], tokens(20), hints);
+    const [{ memory, limits }] = (await server.call('GET', '/v1/devices')).body.devices;
+    t.equal(hits.length, 20);
+    t.equal(batches[0].launched.workgroupSizeX, limits.maxComputeInvocationsPerWorkgroup);
+    t.ok(memory.peak <= memory.budget);
+  });
+
+  await t.test('without hints, measurements move a set to dense and back', async (t) => {
+    server.service.tuning = { ...server.service.tuning, batchBytes: 128 * 1024 };
+    const rules = [{ id: 'r', regex: 'aaaaaaaaaa[b-z]+' }];
+    const topologiesFor = async (text) =>
+      distinct((await hintedScan(server, rules, [{ text }])).batches, ({ launched }) => launched.topology);
+    t.same(await topologiesFor('a'.repeat(400_000)), ['sparse_frontier', 'dense_frontier']);
+    t.same(await topologiesFor(' '.repeat(8_000_000)), ['dense_frontier', 'hybrid_frontier', 'sparse_frontier']);
+  });
+});

@@ -1,6 +1,6 @@
 /** Finds leftmost-first matches: a forward DFA finds where one ends, and a backward DFA where it starts. */
 import type { Node } from './ast.js';
-import { DeadEnds, type DeadEnd } from './dead-ends.js';
+import { DeadEnds } from './dead-ends.js';
 import { DEAD, LazyDfa, type SavedState } from './dfa.js';
 import type { Haystack } from './haystack.js';
 import { buildNfa } from './nfa.js';
@@ -64,7 +64,6 @@ export class Searcher {
     let position = paused?.position ?? from;
     let end = paused?.end ?? -1;
     let nextCheck = position + FIRST_CHECK;
-    let afterMatch: DeadEnd | undefined;
 
     while (state !== DEAD && position < haystack.end) {
       const { bytes, origin } = haystack.cover(position);
@@ -77,8 +76,7 @@ export class Searcher {
       nextCheck += position - from;
       if (end < 0 || state === DEAD) continue;
       const here = { position, state: dfa.save(state) };
-      if (!afterMatch || afterMatch.position <= end) afterMatch = here;
-      state = this.deadEnds.has(haystack, here) ? DEAD : dfa.restore(here.state);
+      state = this.deadEnds.has(haystack, end, here) ? DEAD : dfa.restore(here.state);
     }
 
     this.reach = position;
@@ -88,9 +86,9 @@ export class Searcher {
     }
     if (dfa.matchesAtEdge(state)) end = position;
     if (end < 0) return 'none';
-    if (afterMatch && afterMatch.position > end && position - end > LONG_OVERSHOOT) this.deadEnds.add(afterMatch);
     this.end = end;
     this.start = this.startOfMatch(haystack, from, end);
+    if (position - end > LONG_OVERSHOOT) this.deadEnds.add(haystack, from, end);
     return 'found';
   }
 

@@ -8,7 +8,7 @@ import { PatternError } from '../regex/pattern-reader.js';
 import { readRuleList, type ListFormat, type RuleList } from './list-format.js';
 import { packStrings, sharedWords, type PackedStrings } from './packed-strings.js';
 import { traitsOf, type RegexFacts, type RuleSet } from './rule-set.js';
-import { matchesBytes, patternOf, syntaxesOf, treeOf, type MatchFlags, type Rule } from './rule.js';
+import { matchesBytes, patternOf, syntaxesOf, treeOf, type MatchFlags, type Rule, type RuleWarning } from './rule.js';
 import { TableBuilder } from './tables/build.js';
 
 /** A list of rules as JSON text, which crosses to a thread faster than objects do, or a file. */
@@ -18,11 +18,6 @@ export interface CompileRequest {
   readonly source: RuleSource;
   readonly skipInvalid: boolean;
   readonly limits: Limits;
-}
-
-export interface RuleWarning {
-  ruleId: string;
-  message: string;
 }
 
 export interface Compiled {
@@ -35,14 +30,13 @@ export interface Compiled {
 const MAX_FOLD_GROWTH = 3;
 
 export function compileRules({ source, skipInvalid, limits }: CompileRequest): Compiled {
-  const { rules, errors }: RuleList =
+  const { rules, errors, warnings }: RuleList =
     'json' in source
-      ? { rules: JSON.parse(source.json) as Rule[], errors: [] }
+      ? { rules: JSON.parse(source.json) as Rule[], errors: [], warnings: [] }
       : readRuleList(source.file, source.format, source.flags);
   if (rules.length - countRegexes(rules) > limits.maxLiterals) throw limitError(limits, 'maxLiterals');
   if (countRegexes(rules) > limits.maxRegexes) throw limitError(limits, 'maxRegexes');
 
-  const warnings: RuleWarning[] = [];
   const ids = new Set<string>();
   const valid = rules.filter((rule) => {
     try {

@@ -27,6 +27,11 @@ export interface Rule extends MatchFlags, RuleNotes, Partial<Record<Syntax, stri
   id: string;
 }
 
+export interface RuleWarning {
+  ruleId: string;
+  message: string;
+}
+
 export function syntaxesOf(rule: Rule): Syntax[] {
   return SYNTAXES.filter((syntax) => rule[syntax] !== undefined);
 }

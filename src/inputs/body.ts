@@ -1,14 +1,17 @@
 /** The inputs in a streamed request body: the body itself or, in `multipart/form-data`, each file. */
-import { on } from 'node:events';
-import { finished, type Readable } from 'node:stream';
-import { Busboy } from '@fastify/busboy';
-import { asError, ServiceError } from '../errors.js';
+import { unescape } from 'node:querystring';
+import { finished, PassThrough, Readable } from 'node:stream';
+import { ServiceError } from '../errors.js';
 import { defaultName, type Inputs } from './input.js';
+import { boundaryOf, parametersOf, partsOf, type Part } from './multipart.js';
 import { Upload, uploadCut, type UploadContext } from './upload.js';
+
+/** The transfer encodings that leave a part's bytes as they are. */
+const PLAIN_ENCODING = /^(7bit|8bit|binary)$/i;
 
 export function bodyInputs(body: Readable, type: string, name: string | undefined, context: UploadContext): Inputs {
   return /^multipart\/form-data\b/i.test(type)
-    ? files(body, parserFor(type), name, context)
+    ? files(body, boundaryOf(type), name, context)
     : whole(body, name, context);
 }
 
@@ -16,52 +19,45 @@ async function* whole(body: Readable, name: string | undefined, context: UploadC
   yield { name: name ?? defaultName(0), index: 0, content: new Upload(body, context) };
 }
 
-function parserFor(type: string): InstanceType<typeof Busboy> {
-  try {
-    // Every part comes as a stream, so that no field is gathered in memory.
-    return new Busboy({ headers: { 'content-type': type }, preservePath: true, isPartAFile: () => true });
-  } catch (error) {
-    throw malformed(error);
-  }
-}
-
-type PartEvent = [field: string, part: Readable, fileName: string | undefined, encoding: string, mimeType: string];
-
-async function* files(
-  body: Readable,
-  parser: InstanceType<typeof Busboy>,
-  name: string | undefined,
-  context: UploadContext,
-): Inputs {
-  const parts = on(parser, 'file', { close: ['finish'] }) as AsyncIterable<PartEvent>;
-  // The parser reports a broken part itself; without a listener, the part's own error would end the process.
-  parser.on('file', (_field: string, part: Readable) => part.on('error', () => undefined));
-  let current: Readable | undefined;
-  parser.on('error', (error) => current?.destroy(malformed(error)));
-  finished(body, (error) => error && parser.destroy(uploadCut()));
-  body.pipe(parser);
+async function* files(body: Readable, boundary: string, fallback: string | undefined, context: UploadContext): Inputs {
+  // Read through a pipe, so that a failed scan can take the body back and answer on its socket.
+  const chunks = body.pipe(new PassThrough()).on('error', () => undefined);
+  finished(body, (error) => error && chunks.destroy(uploadCut()));
 
   let index = 0;
   try {
-    for await (const [, part, fileName, , mimeType] of parts) {
-      current = part;
-      if (fileName === undefined && mimeType !== 'application/octet-stream') {
-        part.resume();
-        continue;
+    for await (const part of partsOf(chunks, boundary)) {
+      const fileName = fileNameOf(part);
+      if (fileName === undefined && isField(part)) continue;
+      const name = fileName || (fallback ?? defaultName(index));
+      if (PLAIN_ENCODING.test(part.headers.get('content-transfer-encoding') ?? 'binary')) {
+        const content = new Upload(Readable.from(part.content, { objectMode: false }), context);
+        yield { name, index, content };
+        await content.settled;
+        if (!content.ended) throw content.error ?? uploadCut();
+      } else {
+        const message = 'Its Content-Transfer-Encoding is not supported: send the bytes as they are.';
+        yield { input: name, code: 'unsupported', message };
       }
-      const content = new Upload(part, context);
-      yield { name: fileName || (name ?? defaultName(index)), index: index++, content };
-      await content.settled;
+      index++;
     }
-  } catch (error) {
-    throw malformed(error);
   } finally {
-    body.unpipe(parser);
+    body.unpipe(chunks);
   }
   if (index === 0) throw new ServiceError('invalid_request', 'The form has no file: give each part a `filename`.');
 }
 
-function malformed(error: unknown): ServiceError {
-  if (error instanceof ServiceError) return error;
-  return new ServiceError('invalid_request', `The multipart body is malformed: ${asError(error).message}`);
+function fileNameOf({ headers }: Part): string | undefined {
+  const parameters = parametersOf(headers.get('content-disposition') ?? '');
+  // Such as `UTF-8''caf%C3%A9.txt`, which .NET sends beside a `filename` that it has mangled.
+  const encoded = parameters.get('filename*')?.replace(/^[^']*'[^']*'/, '');
+  return encoded === undefined ? parameters.get('filename') : unescape(encoded);
+}
+
+/** Only what is plainly a form's field goes unscanned. */
+function isField({ headers }: Part): boolean {
+  return (
+    /^form-data\b/i.test(headers.get('content-disposition') ?? '') &&
+    !/^(application\/octet-stream|multipart\/)/i.test(headers.get('content-type') ?? '')
+  );
 }

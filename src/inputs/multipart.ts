@@ -1,0 +1,141 @@
+/**
+ * Splits a `multipart/form-data` body (RFC 7578) into its parts. Bytes are read only as they are asked for, so memory
+ * stays flat however many small files wait. Form parsers made for web apps drop the parts that they do not understand,
+ * which would pass for a clean scan; here every part is handed over, or the body is refused.
+ */
+import { ServiceError } from '../errors.js';
+import { KiB } from '../limits.js';
+
+export interface Part {
+  /** By name, in lower case. */
+  readonly headers: ReadonlyMap<string, string>;
+  /** Can be read until the next part is asked for. */
+  readonly content: AsyncIterable<Buffer>;
+}
+
+const MAX_HEADER_BYTES = 16 * KiB;
+const LINE_END = Buffer.from('\r\n');
+const PARAMETER = /;\s*([^\s;=]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^;]*))/g;
+
+/** The parameters of a header such as `form-data; filename="a.txt"`. */
+export function parametersOf(header: string): Map<string, string> {
+  const parameters = new Map<string, string>();
+  for (const [, name, quoted, plain] of header.matchAll(PARAMETER)) {
+    // Other backslashes stay, since clients send Windows paths as they are.
+    parameters.set(name!.toLowerCase(), quoted?.replace(/\\(["\\])/g, '$1') ?? plain!.trim());
+  }
+  return parameters;
+}
+
+export function boundaryOf(contentType: string): string {
+  const boundary = parametersOf(contentType).get('boundary');
+  if (!boundary) throw malformed('its Content-Type has no `boundary`');
+  return boundary;
+}
+
+export async function* partsOf(body: AsyncIterable<Buffer>, boundary: string): AsyncGenerator<Part> {
+  const delimiter = Buffer.from(`\r\n--${boundary}`, 'latin1');
+  const reader = new Reader(body[Symbol.asyncIterator]());
+  let content = reader.upTo(delimiter);
+  for (;;) {
+    while (!(await content.next()).done);
+    if (await reader.startsWith('--')) break;
+    const headers = await readHeaders(reader);
+    // An empty part may have one line end serve both its headers and the next boundary.
+    if (await reader.startsWith(`--${boundary}`)) reader.putBack(LINE_END);
+    yield { headers, content: (content = reader.upTo(delimiter)) };
+  }
+  // Text may follow the last part, but another boundary there means that a file held the closing one.
+  if (await reader.contains(delimiter)) throw strayBoundary();
+}
+
+async function readHeaders(reader: Reader): Promise<Map<string, string>> {
+  let room = MAX_HEADER_BYTES;
+  async function readLine(): Promise<string> {
+    const chunks: Buffer[] = [];
+    for await (const chunk of reader.upTo(LINE_END)) {
+      if ((room -= chunk.length) < 0) throw malformed("a part's headers pass 16 KiB; their lines must end with CR LF");
+      chunks.push(chunk);
+    }
+    return Buffer.concat(chunks).toString();
+  }
+
+  if ((await readLine()).trim() !== '') throw strayBoundary();
+  const headers = new Map<string, string>();
+  let name: string | undefined;
+  for (let line = await readLine(); line !== ''; line = await readLine()) {
+    if (name !== undefined && /^[ \t]/.test(line)) {
+      headers.set(name, headers.get(name)! + line);
+      continue;
+    }
+    name = /^([\w-]+)[ \t]*:/.exec(line)?.[1]!.toLowerCase();
+    if (name === undefined) throw malformed("a part's headers must be `Name: value` lines, and end with an empty line");
+    headers.set(name, line.slice(line.indexOf(':') + 1).trim());
+  }
+  return headers;
+}
+
+class Reader {
+  /** Begins with a line end, so that a boundary at the very start looks like any other. */
+  private unread: Buffer = LINE_END;
+
+  constructor(private readonly chunks: AsyncIterator<Buffer>) {}
+
+  /** Yields the bytes before the next `marker`, which starts with CR, and passes over it. */
+  async *upTo(marker: Buffer): AsyncGenerator<Buffer, void> {
+    for (;;) {
+      const at = this.unread.indexOf(marker);
+      const before = this.take(at >= 0 ? at : this.lengthBeforeAnyStartOf(marker));
+      if (before.length > 0) yield before;
+      if (at >= 0) break;
+      if (!(await this.readMore())) throw malformed('it has no closing boundary on a line that follows CR LF');
+    }
+    this.take(marker.length);
+  }
+
+  async startsWith(text: string): Promise<boolean> {
+    while (this.unread.length < text.length && (await this.readMore()));
+    return this.unread.toString('latin1', 0, text.length) === text;
+  }
+
+  putBack(bytes: Buffer): void {
+    this.unread = Buffer.concat([bytes, this.unread]);
+  }
+
+  /** Reads on to `marker` or the end. */
+  async contains(marker: Buffer): Promise<boolean> {
+    while (!this.unread.includes(marker)) {
+      this.take(this.lengthBeforeAnyStartOf(marker));
+      if (!(await this.readMore())) return false;
+    }
+    return true;
+  }
+
+  /** The last bytes may be the start of a marker that the next chunk completes. */
+  private lengthBeforeAnyStartOf(marker: Buffer): number {
+    const at = this.unread.indexOf(marker[0]!, Math.max(0, this.unread.length - marker.length + 1));
+    return at < 0 ? this.unread.length : at;
+  }
+
+  private take(length: number): Buffer {
+    const taken = this.unread.subarray(0, length);
+    this.unread = this.unread.subarray(length);
+    return taken;
+  }
+
+  private async readMore(): Promise<boolean> {
+    const next = await this.chunks.next();
+    if (next.done) return false;
+    this.unread = this.unread.length === 0 ? next.value : Buffer.concat([this.unread, next.value]);
+    return true;
+  }
+}
+
+function strayBoundary(): ServiceError {
+  return malformed('its boundary occurs inside a part, or a line does not end with CR LF');
+}
+
+/** `reason` never quotes the body. */
+function malformed(reason: string): ServiceError {
+  return new ServiceError('invalid_request', `The multipart body is malformed: ${reason}.`);
+}

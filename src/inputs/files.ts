@@ -1,7 +1,7 @@
 /** `path` inputs: files and folders under the roots. Paths are Latin-1 strings of their bytes, so any name works. */
 import type { Stats } from 'node:fs';
 import { lstat, readdir, realpath, stat } from 'node:fs/promises';
-import { dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
+import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { ServiceError } from '../errors.js';
 import { fixedContent, type Input, type Skip } from './input.js';
 import { describeFileError } from './source.js';
@@ -85,7 +85,7 @@ export async function* walk(roots: Roots, path: string, name: string, index: num
     for (let i = 0; i < children.length; i += CONCURRENT_STATS) {
       const inspecting = children.slice(i, i + CONCURRENT_STATS).map((child) => {
         const childPath = join(folder, child);
-        const childName = posix.join(folderName, bytesOf(child).toString());
+        const childName = nameBelow(folderName, bytesOf(child).toString());
         // A link to a folder that this walk reaches anyway, under its own name, would only repeat it or loop.
         return inspect(childPath, childName).then((entry) => (isRepeat(entry, childPath) ? [] : [entry]));
       });
@@ -114,6 +114,12 @@ export async function* walk(roots: Roots, path: string, name: string, index: num
       for (const child of (await list(entry.path, entry.name)).reverse()) pending.push(child);
     }
   }
+}
+
+/** The folder's name stays as it was given, apart from a leading `./`: it need not be a path. */
+function nameBelow(folderName: string, child: string): string {
+  const separator = folderName === '' || folderName.endsWith('/') ? '' : '/';
+  return (folderName + separator + child).replace(/^(\.\/+)+/, '');
 }
 
 /** With the slash, the order within each folder gives the order of whole paths. */

@@ -16,6 +16,8 @@ export interface InputSpec {
 type Checked = { name: string } & ({ bytes: Buffer } | { path: string });
 
 const CHUNK_BYTES = 64 * KiB;
+/** No longer path can be opened, and finding where one leads takes quadratic time. */
+const MAX_PATH_BYTES = 4096;
 
 /** Checks every input before any is read, so that a bad one fails the request rather than a scan under way. */
 export async function listedInputs(specs: readonly InputSpec[], roots: Roots, context: UploadContext): Promise<Inputs> {
@@ -27,6 +29,7 @@ export async function listedInputs(specs: readonly InputSpec[], roots: Roots, co
     }
     if (path !== undefined) {
       if (path.includes('\0')) throw invalid('has a NUL in its `path`');
+      if (Buffer.byteLength(path) > MAX_PATH_BYTES) throw invalid(`has a \`path\` longer than ${MAX_PATH_BYTES} bytes`);
       checked.push({ name: name ?? path, path: await roots.locate(path) });
     } else {
       const bytes = base64 === undefined ? Buffer.from(text!) : decodeBase64(base64);
@@ -46,7 +49,9 @@ async function* read(inputs: readonly Checked[], roots: Roots, context: UploadCo
       const source = { kind: 'inline', start: 0, bytes: new Uint8Array(input.bytes) } as const;
       yield { name, index, content: fixedContent(input.bytes.length, source) };
     } else {
-      const content = new Upload(Readable.from(chunksOf(input.bytes)), context);
+      // The limit for a JSON body has let these bytes in; the one for streamed inputs is not theirs.
+      const limits = { ...context.limits, maxInput: Infinity };
+      const content = new Upload(Readable.from(chunksOf(input.bytes)), { ...context, limits });
       yield { name, index, content };
       await content.settled;
     }

@@ -1,0 +1,77 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import t from 'tap';
+import { bytesOf, isProblem, MiB, placesOf } from '../support/requests.js';
+import { NDJSON, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
+
+const base = temporaryFolder(t);
+const [root, second] = ['root', 'second'].map((name) => join(base, name));
+
+function write(path, content = TOKEN) {
+  mkdirSync(dirname(join(base, path)), { recursive: true });
+  writeFileSync(join(base, path), content);
+}
+
+for (const path of ['root/tree/a/z', 'root/tree/a.txt', 'root/tree/.hidden', 'second/other', 'root-not/x']) write(path);
+write('root/tree/empty', '');
+write('root/tree/large', bytesOf(Buffer.alloc(4 * MiB - 5, '\n'), TOKEN));
+
+const server = await startServer(t, { roots: [root, second] });
+const scan = (input, headers) => server.scan([TOKEN_RULE], [input], {}, headers);
+const skipsOf = ({ summary }) => summary.skipped.map(({ input, code }) => `${input}: ${code}`);
+
+await t.test('files and folders, and their names', async (t) => {
+  const tree = await scan({ path: './tree/' });
+  t.same(placesOf(tree), ['tree/.hidden@0', 'tree/a.txt@0', 'tree/a/z@0', `tree/large@${4 * MiB - 5}`]);
+  t.has(tree.summary, { status: 'complete', inputs: 5 });
+  t.has(tree.hits.at(-1), { inputIndex: 0, line: 4 * MiB - 4, column: 1 });
+  t.same(placesOf(await scan({ path: join(root, 'tree/a') })), [`${root}/tree/a/z@0`]);
+  t.same(placesOf(await scan({ path: 'tree/a', name: 'mine' })), ['mine/z@0']);
+  t.same(placesOf(await scan({ path: 'tree/a', name: 'https://host/repo' })), ['https://host/repo/z@0']);
+  t.same(placesOf(await scan({ path: 'tree/a', name: '.' })), ['z@0']);
+  t.same(placesOf(await scan({ path: 'other' })), ['other@0'], 'under the second root');
+});
+
+await t.test('a name that is not UTF-8', { skip: process.platform !== 'linux' }, async (t) => {
+  write('root/names/é 😀');
+  writeFileSync(bytesOf(root, '/names/', [0xff]), TOKEN);
+  t.same(placesOf(await scan({ path: 'names' })), ['names/é 😀@0', 'names/\ufffd@0']);
+  t.same(placesOf(await scan({ path: 'names/é 😀' })), ['names/é 😀@0']);
+});
+
+await t.test('links are followed while they stay under a root', async (t) => {
+  write('root/links/sub/file');
+  const links = { alias: 'sub', broken: 'nowhere', far: second, loop: '.', out: '../../root-not', self: 'self' };
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, join(root, 'links', name));
+  const answer = await scan({ path: 'links' });
+  t.same(placesOf(answer), ['links/far/other@0', 'links/sub/file@0']);
+  t.same(skipsOf(answer), ['links/broken: unreadable', 'links/out: unreadable', 'links/self: unreadable']);
+  t.equal(answer.summary.status, 'partial');
+  t.notMatch(answer.text, base, "the server's own paths stay unsaid");
+  isProblem(t, await scan({ path: 'links/out/x' }), 403, 'path_forbidden');
+});
+
+await t.test('what cannot be read is a skip', async (t) => {
+  write('root/odd/file');
+  execFileSync('mkfifo', [join(root, 'odd/pipe')]);
+  const answer = await scan({ path: 'odd' }, NDJSON);
+  t.same([placesOf(answer), skipsOf(answer)], [['odd/file@0'], ['odd/pipe: unsupported']]);
+  t.has(
+    answer.events.find(({ type }) => type === 'skip'),
+    { input: 'odd/pipe', code: 'unsupported' },
+  );
+  const missing = await scan({ path: 'no/such/file' });
+  t.same([missing.summary.status, skipsOf(missing)], ['partial', ['no/such/file: unreadable']]);
+  t.same(skipsOf(await scan({ path: 'n'.repeat(300) })), [`${'n'.repeat(300)}: unreadable`]);
+});
+
+await t.test('paths outside the roots are refused, whether or not they exist', async (t) => {
+  for (const path of ['..', '../root-not/x', '../root-not/missing', `${root}-not/x`, 'tree/../../root-not/x']) {
+    isProblem(t, await scan({ path }), 403, 'path_forbidden', /--root/);
+  }
+  isProblem(t, await scan({ path: 'tree\0' }), 400, 'invalid_request', /NUL/);
+  isProblem(t, await scan({ path: 'a/'.repeat(3000) }), 400, 'invalid_request', /longer than/);
+  const rootless = await startServer(t);
+  isProblem(t, await rootless.scan([TOKEN_RULE], [{ path: root }]), 403, 'path_forbidden', /without --root/);
+});

@@ -3,19 +3,76 @@ import { fold } from '../regex/fold.js';
 import type { Haystack } from '../regex/haystack.js';
 import { holds, NO_WORD_AFTER, NO_WORD_BEFORE } from '../regex/look.js';
 import { charLengthAt, decodeAt } from '../regex/utf8.js';
+import { bytesAt } from '../rules/packed-strings.js';
 import { TRAITS, type RuleSet } from '../rules/rule-set.js';
 
 /** From this length on, the native comparison is worth its call. */
 const LONG_LITERAL = 64;
+/** How many times over the text may be compared before one pass of `literalSpans` is cheaper. */
+const MAX_PASSES = 16;
 
 /** Where the literal's match from `start` ends, or -1. The haystack must be one stretch. */
 export function literalEnd(set: RuleSet, rule: number, haystack: Haystack, start: number): number {
   const traits = set.traits[rule]!;
   const compare = traits & TRAITS.caseInsensitive ? foldedEnd : exactEnd;
   const end = compare(set, rule, haystack, start);
-  if (end < 0 || !(traits & TRAITS.wholeWord)) return end;
+  return end < 0 || (traits & TRAITS.wholeWord && !isWholeWord(haystack, start, end)) ? -1 : end;
+}
+
+/** Whether comparing at each candidate could read the text many times over, as for a long run of one byte. */
+export function isCrowded({ patterns }: RuleSet, rule: number, candidates: number, textLength: number): boolean {
+  const length = patterns.bounds[rule + 1]! - patterns.bounds[rule]!;
+  return length >= LONG_LITERAL && candidates * length > MAX_PASSES * (textLength + length);
+}
+
+/** Every match that starts from `from` up to `until`, overlapping ones too, in one pass (Knuth-Morris-Pratt). */
+export function* literalSpans(
+  set: RuleSet,
+  rule: number,
+  haystack: Haystack,
+  from: number,
+  until: number,
+): Generator<[start: number, end: number]> {
+  const traits = set.traits[rule]!;
+  const folds = (traits & TRAITS.caseInsensitive) !== 0;
+  const decodes = folds && !(traits & TRAITS.bytes);
+  let length = 1;
+  /** Also sets `length`. */
+  function symbolAt(text: Uint8Array, at: number, end: number): number {
+    if (!folds) return text[at]!;
+    if (decodes) length = charLengthAt(text, at, end);
+    return decodes && length === 1 && text[at]! >= 0x80 ? -1 : fold(decodeAt(text, at, length));
+  }
+
+  const literal = bytesAt(set.patterns, rule);
+  const symbols: number[] = [];
+  for (let at = 0; at < literal.length; at += length) symbols.push(symbolAt(literal, at, literal.length));
+  // Per count of matched symbols, how many still match once the start has moved on.
+  const fallbacks = new Uint32Array(symbols.length + 1);
+  function extend(matched: number, symbol: number): number {
+    while (matched > 0 && symbols[matched] !== symbol) matched = fallbacks[matched]!;
+    return symbols[matched] === symbol ? matched + 1 : 0;
+  }
+  for (let i = 1; i < symbols.length; i++) fallbacks[i + 1] = extend(fallbacks[i]!, symbols[i]!);
+
+  const { bytes, origin, end } = haystack.cover(from);
+  // A ring of where the last symbols began, since another case of a letter can have another length.
+  const starts = new Float64Array(symbols.length);
+  for (let at = from, slot = 0, matched = 0; at < end;) {
+    starts[slot] = at;
+    slot = (slot + 1) % starts.length;
+    matched = extend(matched, symbolAt(bytes, at - origin, end - origin));
+    at += length;
+    const start = starts[slot]!;
+    if (start >= until) return;
+    if (matched === symbols.length && (!(traits & TRAITS.wholeWord) || isWholeWord(haystack, start, at)))
+      yield [start, at];
+  }
+}
+
+function isWholeWord(haystack: Haystack, start: number, end: number): boolean {
   const startsWord = holds(NO_WORD_BEFORE, haystack.kindAt(start - 1), haystack.kindAt(start));
-  return startsWord && holds(NO_WORD_AFTER, haystack.kindAt(end - 1), haystack.kindAt(end)) ? end : -1;
+  return startsWord && holds(NO_WORD_AFTER, haystack.kindAt(end - 1), haystack.kindAt(end));
 }
 
 function exactEnd({ patterns }: RuleSet, rule: number, haystack: Haystack, start: number): number {

@@ -6,7 +6,7 @@ import type { Haystack } from '../regex/haystack.js';
 import type { Searcher } from '../regex/searcher.js';
 import { isLiteral, type RuleSet } from '../rules/rule-set.js';
 import type { HitWriter } from './describe.js';
-import { literalEnd } from './literal.js';
+import { isCrowded, literalEnd, literalSpans } from './literal.js';
 import type { Distance } from './locator.js';
 import type { Matchers } from './matchers.js';
 import type { AnchorsByRule } from './survivors.js';
@@ -63,6 +63,12 @@ export function resolvePiece(piece: PieceToResolve, matchers: Matchers, writer: 
 function resolveLiteral(piece: PieceToResolve, set: RuleSet, rule: number, pairs: Uint32Array, hits: HitWriter): void {
   const { origin } = piece.haystack.cover(piece.start);
   let cursor = piece.start;
+  if (isCrowded(set, rule, pairs.length / 2, piece.end - piece.start)) {
+    for (const [start, end] of literalSpans(set, rule, piece.haystack, piece.start, piece.end)) {
+      if (start >= cursor) hits.add(rule, start, (cursor = end));
+    }
+    return;
+  }
   for (let i = 0; i < pairs.length; i += 2) {
     const start = pairs[i]! + origin;
     if (start < cursor || start >= piece.end) continue;

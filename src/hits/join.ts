@@ -2,6 +2,7 @@
  * Joins the pieces of one input, in order. A rule's provisional hits are right from any cursor that is not inside one
  * of them. Where it is inside one, or the piece left the rule open, the rule is followed in sequence until they agree.
  */
+import type { DeadEnd } from '../regex/dead-ends.js';
 import type { FollowRequest, FollowResult } from './follow.js';
 import { endOf, rowCountOf, ruleOf, startOf, type HitTable } from './hit-table.js';
 import type { PieceResult } from './resolve.js';
@@ -45,6 +46,7 @@ export class Joiner {
   private readonly cursors = new Map<number, number>();
   /** Per rule, how far following it has read. */
   private readonly reaches = new Map<number, number>();
+  private readonly deadEnds = new Map<number, DeadEnd | undefined>();
 
   /** Yields the piece's settled hits: first those that need no waiting, then the others. */
   async *join(piece: ResolvedPiece, follower: Follower): AsyncGenerator<Run[]> {
@@ -84,7 +86,10 @@ export class Joiner {
       let result: FollowResult | undefined;
       do {
         if (result) await follower.waitForBytes(result.cursor, result.reach);
-        result = await follower.follow({ rule, cursor: chain.cursor, until, paused: result?.paused });
+        const known = this.deadEnds.get(rule);
+        const deadEnd = known && known.position >= piece.start ? known : undefined;
+        result = await follower.follow({ rule, cursor: chain.cursor, until, paused: result?.paused, deadEnd });
+        this.deadEnds.set(rule, result.deadEnd);
         chain.cursor = result.cursor;
         yield [{ rule, table: result.hits, firstRow: 0, endRow: rowCountOf(result.hits) }];
       } while (result.paused);

@@ -12,7 +12,7 @@ export interface DeadEnd {
   readonly state: SavedState;
 }
 
-/** Each method but `clear` may empty the DFA's cache. */
+/** Each method but `reset` may empty the DFA's cache. */
 export class DeadEnds {
   private known: DeadEnd | undefined;
 
@@ -32,8 +32,14 @@ export class DeadEnds {
     this.known = { position, state: Int32Array.from([state[0]!, ...threads]) };
   }
 
-  clear(): void {
-    this.known = undefined;
+  reset(known: DeadEnd | undefined): void {
+    this.known = known;
+  }
+
+  /** What is known, as of `position` or later. */
+  from(haystack: Haystack, position: number): DeadEnd | undefined {
+    const deadEnd = this.known && this.moveUp(haystack, this.known, Math.min(position, haystack.end));
+    return deadEnd?.state.length ? deadEnd : undefined;
   }
 
   /** Whether a search whose best match ends at `end` can find no other. */

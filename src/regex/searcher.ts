@@ -1,6 +1,6 @@
 /** Finds leftmost-first matches: a forward DFA finds where one ends, and a backward DFA where it starts. */
 import type { Node } from './ast.js';
-import { DeadEnds } from './dead-ends.js';
+import { DeadEnds, type DeadEnd } from './dead-ends.js';
 import { DEAD, LazyDfa, type SavedState } from './dfa.js';
 import type { Haystack } from './haystack.js';
 import { buildNfa } from './nfa.js';
@@ -52,9 +52,14 @@ export class Searcher {
     return this.forward.memoryBytes + (this.backward?.memoryBytes ?? 0) + (this.leadPrefixes?.memoryBytes ?? 0);
   }
 
-  /** Call before the first search of each haystack. */
-  begin(): void {
-    this.deadEnds.clear();
+  /** Call before the first search of each haystack. `deadEnd` must be from the same input, and in its readable part. */
+  begin(deadEnd?: DeadEnd): void {
+    this.deadEnds.reset(deadEnd);
+  }
+
+  /** For `begin`, in any worker that goes on searching this input from `position`. */
+  deadEndFrom(haystack: Haystack, position: number): DeadEnd | undefined {
+    return this.deadEnds.from(haystack, position);
   }
 
   /** Looks for the leftmost match that starts from `from` up to, but not at, `startLimit`. It may be empty. */

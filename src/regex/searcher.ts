@@ -52,9 +52,14 @@ export class Searcher {
     return this.forward.memoryBytes + (this.backward?.memoryBytes ?? 0) + (this.leadPrefixes?.memoryBytes ?? 0);
   }
 
-  /** Call before the first search of each haystack. */
-  begin(): void {
-    this.deadEnds.clear();
+  /** Call before the first search of each haystack. `deadEnd` must be from the same input, and in its readable part. */
+  begin(deadEnd?: DeadEnd): void {
+    this.deadEnds.reset(deadEnd);
+  }
+
+  /** For `begin`, in any worker that goes on searching this input from `position`. */
+  deadEndFrom(haystack: Haystack, position: number): DeadEnd | undefined {
+    return this.deadEnds.from(haystack, position);
   }
 
   /** Looks for the leftmost match that starts from `from` up to, but not at, `startLimit`. It may be empty. */
@@ -64,7 +69,6 @@ export class Searcher {
     let position = paused?.position ?? from;
     let end = paused?.end ?? -1;
     let nextCheck = position + FIRST_CHECK;
-    let afterMatch: DeadEnd | undefined;
 
     while (state !== DEAD && position < haystack.end) {
       const { bytes, origin } = haystack.cover(position);
@@ -77,8 +81,7 @@ export class Searcher {
       nextCheck += position - from;
       if (end < 0 || state === DEAD) continue;
       const here = { position, state: dfa.save(state) };
-      if (!afterMatch || afterMatch.position <= end) afterMatch = here;
-      state = this.deadEnds.has(haystack, here) ? DEAD : dfa.restore(here.state);
+      state = this.deadEnds.has(haystack, end, here) ? DEAD : dfa.restore(here.state);
     }
 
     this.reach = position;
@@ -88,9 +91,9 @@ export class Searcher {
     }
     if (dfa.matchesAtEdge(state)) end = position;
     if (end < 0) return 'none';
-    if (afterMatch && afterMatch.position > end && position - end > LONG_OVERSHOOT) this.deadEnds.add(afterMatch);
     this.end = end;
     this.start = this.startOfMatch(haystack, from, end);
+    if (position - end > LONG_OVERSHOOT) this.deadEnds.add(haystack, from, end);
     return 'found';
   }
 

@@ -22,7 +22,6 @@ const flags = new Command('npm run bench:dispatch --')
   .parse()
   .opts<{ corpus: string[]; size: number; data: string; runs: number; smallScans: number }>();
 
-const WARM_UP_ROUNDS = 3;
 const LAUNCHES = new Map<string, Hints>([
   ['unhinted', {}],
   ...FORCED_TOPOLOGIES.flatMap((topology) =>
@@ -55,12 +54,16 @@ async function scan(ruleset: string, hints: Hints): Promise<{ ms: number; hits: 
   return { ms: performance.now() - startedAt, hits, batches };
 }
 
-/** The launches take turns, so that drift in the machine's speed falls on all alike. */
+/**
+ * The launches take turns, so that drift in the machine's speed falls on all alike. Each timed run follows an untimed
+ * one of the same launch, which replaces the buffers that the last launch left behind.
+ */
 async function compareLaunches(workload: string, rules: readonly Rule[]): Promise<void> {
   await server.putRules(workload, rules);
   const runs = new Map([...LAUNCHES.keys()].map((name) => [name, [] as Awaited<ReturnType<typeof scan>>[]]));
-  for (let round = -WARM_UP_ROUNDS; round < flags.runs; round++) {
+  for (let round = -1; round < flags.runs; round++) {
     for (const [name, hints] of LAUNCHES) {
+      await scan(workload, hints);
       const run = await scan(workload, hints);
       if (round >= 0) runs.get(name)!.push(run);
     }

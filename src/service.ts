@@ -107,6 +107,7 @@ export class Service {
     let backend: Backend | undefined;
     try {
       store = await openLocalStore(settings.dataDir || undefined);
+      roots.hide(store.localPaths);
       const ruleSets = await RuleSetStore.open(store.ruleSets, compiler);
       backend = await startBackend(
         {

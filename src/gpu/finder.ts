@@ -2,7 +2,7 @@
 import { KiB } from '../limits.js';
 import type { Measured } from '../policy/roofline.js';
 import type { Candidates, Finder, Search } from '../work/finder.js';
-import { OPS_PER_BYTE } from '../work/launch.js';
+import { FRONTIER_RATIO, OPS_PER_BYTE } from '../work/launch.js';
 import type { Crowded, DeviceInfo, DeviceReport, Measures } from '../work/tasks.js';
 import { Buffers } from './buffers.js';
 import { withErrorsThrown } from './device.js';
@@ -10,8 +10,6 @@ import type { Compiled, Kernels } from './kernels.js';
 import { measureDevice } from './probe.js';
 import { Runner, type Readback } from './run.js';
 
-/** The frontier may be this many times larger than the ring before the batch is cut instead. */
-const FRONTIER_RATIO = 8;
 const TRIAL_ROUNDS = 3;
 /** A software adapter is timed on the start of a batch only. */
 const SOFTWARE_TRIAL_BYTES = 128 * KiB;

@@ -13,6 +13,8 @@ const fromText = (text: string): string => Buffer.from(text).toString('latin1');
 const realPathOf = (path: string): Promise<string> => realpath(bytesOf(path), 'latin1');
 
 export class Roots {
+  private readonly hidden = new Set<string>();
+
   private constructor(private readonly roots: readonly string[]) {}
 
   static async open(directories: readonly string[]): Promise<Roots> {
@@ -25,11 +27,21 @@ export class Roots {
     return new Roots(roots);
   }
 
+  /** Keeps the service's own files out of reach: they hold other callers' content, and reading one can drop its lock. */
+  hide(realPaths: readonly string[]): void {
+    for (const path of realPaths) this.hidden.add(fromText(path));
+  }
+
+  isHidden(realPath: string): boolean {
+    return this.hidden.has(realPath);
+  }
+
   contains(realPath: string): boolean {
-    return this.roots.some((root) => {
-      const way = relative(root, realPath);
+    const isWithin = (top: string): boolean => {
+      const way = relative(top, realPath);
       return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
-    });
+    };
+    return this.roots.some(isWithin) && ![...this.hidden].some(isWithin);
   }
 
   /**
@@ -83,12 +95,15 @@ export async function* walk(roots: Roots, path: string, name: string, index: num
     }
     const entries: Entry[] = [];
     for (let i = 0; i < children.length; i += CONCURRENT_STATS) {
-      const inspecting = children.slice(i, i + CONCURRENT_STATS).map((child) => {
-        const childPath = join(folder, child);
-        const childName = nameBelow(folderName, bytesOf(child).toString());
-        // A link to a folder that this walk reaches anyway, under its own name, would only repeat it or loop.
-        return inspect(childPath, childName).then((entry) => (isRepeat(entry, childPath) ? [] : [entry]));
-      });
+      const inspecting = children
+        .slice(i, i + CONCURRENT_STATS)
+        .filter((child) => !roots.isHidden(join(folder, child)))
+        .map((child) => {
+          const childPath = join(folder, child);
+          const childName = nameBelow(folderName, bytesOf(child).toString());
+          // A link to a folder that this walk reaches anyway, under its own name, would only repeat it or loop.
+          return inspect(childPath, childName).then((entry) => (isRepeat(entry, childPath) ? [] : [entry]));
+        });
       entries.push(...(await Promise.all(inspecting)).flat());
     }
     return entries.sort((a, b) => (sortKey(a) < sortKey(b) ? -1 : 1));

@@ -37,7 +37,7 @@ interface Candidate {
 
 /** More workers than this no longer feed a GPU faster. */
 const MAX_GPU_WORKERS = 12;
-/** With two, one long match does not hold up every other scan. */
+/** With two, one long match does not hold up every other scan. The pool's reserve comes on top. */
 const MIN_WORKERS = 2;
 const PROBE_TIMEOUT_MS = 60_000;
 
@@ -106,7 +106,12 @@ async function startDevice(
   const budget = kind === 'gpu' ? settings.memoryBudget : 0;
   // Before the other workers start, which would disturb the measurement.
   const { outcome, report } = await first.run({ kind: 'probe', maxBytes: budget / 2 }, undefined, PROBE_TIMEOUT_MS);
-  const pool = new Pool(first, settings.workers ?? Math.max(usualWorkers, MIN_WORKERS), () => new Worker(start), log);
+  const pool = new Pool(
+    first,
+    settings.workers ?? Math.max(usualWorkers, MIN_WORKERS) + 1,
+    () => new Worker(start),
+    log,
+  );
   const device = new Device(kind, info, pool, budget, { measured: outcome, bytes: report.deviceBytes });
   await pool.started();
   return device;

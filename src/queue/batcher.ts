@@ -4,8 +4,9 @@ import { KiB } from '../limits.js';
 import { PolicyError } from '../policy/launch.js';
 import type { MemoryPlan } from '../work/launch.js';
 import type { Piece } from '../work/tasks.js';
+import { batchLimit } from './demand.js';
 import type { Device } from './device.js';
-import { batchLimit, planBatch, type Plan } from './planner.js';
+import { planBatch, type Plan } from './planner.js';
 import { bytesIn, type Portion, type WorkSource } from './portion.js';
 import type { Turns } from './turns.js';
 import type { Worker } from './worker.js';
@@ -41,7 +42,7 @@ export function assembleBatch(
   turns: Turns,
   timeoutMs: number,
 ): Batch | 'empty' | 'blocked' {
-  let limit = batchLimit(device, lead);
+  let limit = Math.min(batchLimit(device, lead), device.pool.isDownToReserve ? SHARED_BYTES : Infinity);
   let isConstrained = false;
   if (lead.options.hints.topology === 'memory_constrained') limit = Math.ceil(limit / 2);
   for (;;) {

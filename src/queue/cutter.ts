@@ -1,18 +1,21 @@
 /** Decides where one scan's inputs are cut into pieces, and how much goes in a batch. */
 import type { DetailOptions } from '../hits/describe.js';
 import type { Input } from '../inputs/input.js';
-import { MiB } from '../limits.js';
+import { KiB, MiB } from '../limits.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import { WINDOW_GROUP_COUNT } from '../rules/tables/layout.js';
 import { contextStart } from '../work/batch-layout.js';
-import type { Piece } from '../work/tasks.js';
+import type { Measures, Piece } from '../work/tasks.js';
 import type { Tuning } from '../work/tuning.js';
 
 /** With this much of an upload at hand, an idle worker does not wait for a full batch. */
 const EAGER_BYTES = MiB;
 /** Each so many groups of dense rules halve, third, … a batch, since a running dispatch cannot be cancelled. */
 const GROUPS_PER_FULL_BATCH = 8;
+/** About the longest that a batch should take. A smaller one than this is not timed, as fixed costs rule it. */
+const TARGET_MS = 1000;
+const MIN_TIMED_BYTES = 64 * KiB;
 
 export class Cutter {
   /** How much input the next batch should take. */
@@ -61,9 +64,10 @@ export class Cutter {
     this.batchBytes = Math.min(this.batchBytes, Math.max(1, Math.floor(bytes / (2 * Math.max(excess, 1)))));
   }
 
-  /** Lets batches grow back where hits have thinned out. */
-  observe(bytes: number, survivors: number): void {
-    if (4 * survivors > this.tuning.maxSurvivors) return;
-    this.batchBytes = Math.min(this.maxBatchBytes, Math.max(this.batchBytes, 2 * bytes));
+  /** Lets batches grow back where hits have thinned out, and keeps those of costly rules from holding a worker for long. */
+  observe(bytes: number, { survivors, ms }: Measures): void {
+    const timely = Math.max(MIN_TIMED_BYTES, Math.floor((bytes * TARGET_MS) / (ms.device + ms.resolve)));
+    const grown = 4 * survivors > this.tuning.maxSurvivors ? this.batchBytes : Math.max(this.batchBytes, 2 * bytes);
+    this.batchBytes = Math.min(this.maxBatchBytes, grown, bytes >= MIN_TIMED_BYTES ? timely : Infinity);
   }
 }

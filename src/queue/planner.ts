@@ -1,23 +1,25 @@
 /** Asks the launch policy about a batch, and turns its answer into a launch and the buffers for it. */
-import { KiB, MiB } from '../limits.js';
+import { KiB } from '../limits.js';
 import { BatchDispatchConfig } from '../policy/config.js';
 import { launchRecommendation, type Recommendation } from '../policy/launch.js';
-import type { RuleSet } from '../rules/rule-set.js';
-import { layOut } from '../work/batch-layout.js';
 import * as work from '../work/launch.js';
 import type { Piece } from '../work/tasks.js';
+import type { PolicyRequest } from '../work/telemetry.js';
+import { demandOf, MAX_GROUPS, MIN_SLOTS, type Demand } from './demand.js';
 import type { Device } from './device.js';
 import type { Hints } from './hints.js';
-import { bytesIn, type WorkSource } from './portion.js';
-import type { PolicyRequest } from '../work/telemetry.js';
+import type { WorkSource } from './portion.js';
 
-export interface Plan {
+interface Advice {
   readonly request: PolicyRequest;
   readonly recommendation: Recommendation;
-  readonly launch: work.Launch;
-  readonly memory: work.MemoryPlan;
   /** What the measurements alone recommend. Only this may affect other scans. */
   readonly unhinted: Recommendation;
+}
+
+export interface Plan extends Advice {
+  readonly launch: work.Launch;
+  readonly memory: work.MemoryPlan;
 }
 
 /** What the queue knows at this moment. */
@@ -28,113 +30,125 @@ export interface Situation {
   readonly isConstrained: boolean;
 }
 
-const SPARE_ROOM = 1.25;
-const MIN_SLOTS = 1024;
 const BYTES_PER_GROUP = KiB;
-const [MIN_GROUPS, MAX_GROUPS] = [64, 16_384];
+const MIN_GROUPS = 64;
 /** Kernels are timed against each other only on a batch this large. */
 const MIN_TRIAL_BYTES = 64 * KiB;
-/** A dispatch cannot be cancelled, so a narrow hinted launch gets batches of at most this much per lane. */
-const MAX_BYTES_PER_LANE = 4 * KiB;
-/** Staging, text, and about a quarter each for the frontier and the ring. */
-const DEVICE_BYTES_PER_BYTE = 3.2;
-
-/** The most input for one batch, so that the budget has room for every worker, or for as many as is worthwhile. */
-export function batchLimit(device: Device, { options: { set, hints, tuning } }: WorkSource): number {
-  if (device.kind === 'cpu') return Infinity;
-  const fitting = (bytes: number): number => Math.floor((bytes - set.tables.byteLength) / DEVICE_BYTES_PER_BYTE);
-  const { budget } = device.ledger;
-  const byMemory = Math.max(fitting(budget / device.pool.size), Math.min(fitting(budget), MiB), 1);
-  const groups = hints.workerGroups || MAX_GROUPS;
-  const byLanes = groups * Math.min(groups, hints.workgroupSizeX ?? work.USUAL_GROUP_SIZE) * MAX_BYTES_PER_LANE;
-  return Math.min(byMemory, byLanes, tuning.batchBytes);
-}
-
-/** The device memory of the smallest batch that is sure to make progress. */
-export function leastMemory(set: RuleSet, segmentBytes: number, marginBytes: number): number {
-  const length = Math.max(marginBytes, set.longestLiteral) + 4 * segmentBytes;
-  const buffers = work.bufferSizes(length, segmentBytes, { frontierSlots: MIN_SLOTS, hitCapacity: MIN_SLOTS });
-  return work.bytesOf({ buffers, tables: new Map([[set.digest, set.tables.byteLength]]) });
-}
 
 /** Throws the policy's `budget_exceeded` if the batch does not fit beside those that are running. */
 export function planBatch(device: Device, lead: WorkSource, pieces: readonly Piece[], situation: Situation): Plan {
   const { set, tuning, hints } = lead.options;
-  const { ledger, info } = device;
-  const isGpu = device.kind === 'gpu';
-  const signals = device.signals.of(set.digest);
-  const bytes = bytesIn(pieces);
-  const { length } = layOut(pieces, tuning.segmentBytes);
-  const own = lead.footing.rates;
-  const slotsFor = (rate = 0): number => work.roundUp(Math.ceil(SPARE_ROOM * rate * Math.max(bytes, 1)));
-  const usual = (most: number, bytesPerSlot: number): number =>
-    Math.min(most, Math.max(MIN_SLOTS, work.roundUp(bytes / bytesPerSlot)));
-  const predicted = own ?? signals.rates;
-  const frontierSlots = Math.max(usual(tuning.frontierSlots, 32), slotsFor(predicted.frontier));
+  const demand = demandOf(device, lead, pieces);
   const tables = new Map([[set.digest, set.tables.byteLength]]);
-  const withoutRing = work.bytesOf({
+  const memoryFor = (slots: Pick<work.Launch, 'frontierSlots' | 'hitCapacity'>): work.MemoryPlan => ({
     tables,
-    buffers: work.bufferSizes(length, tuning.segmentBytes, { frontierSlots, hitCapacity: 0 }),
+    buffers: work.bufferSizes(demand.length, tuning.segmentBytes, slots),
   });
+  const ask = (frontierSlots: number): Advice =>
+    askPolicy(device, lead, demand, work.bytesOf(memoryFor({ frontierSlots, hitCapacity: 0 })), situation);
+  const topologyOf = ({ recommendation }: Advice): work.WorkingTopology =>
+    hints.topology ?? (recommendation.topology as work.WorkingTopology);
 
+  // A frontier counts as resident only if the launch has one, and counting it can in turn rule such a launch out.
+  let advice = ask(0);
+  if (device.kind === 'gpu' && work.usesFrontier(topologyOf(advice))) advice = ask(demand.frontierSlots);
+  const launch = device.kind === 'gpu' ? gpuLaunch(device, lead, demand, advice, topologyOf(advice)) : cpuLaunch(lead);
+  return { ...advice, launch, memory: memoryFor(launch) };
+}
+
+function askPolicy(
+  device: Device,
+  lead: WorkSource,
+  demand: Demand,
+  withoutRing: number,
+  situation: Situation,
+): Advice {
+  const { set, hints } = lead.options;
+  const { ledger, info } = device;
+  const { densityBps, busyRules, previousTopology } = device.signals.of(set.digest);
+  const { limits } = info;
+  const { queueLen } = demand;
   const measured = new BatchDispatchConfig({
     workgroupSizeX: work.USUAL_GROUP_SIZE,
-    workerGroups: Math.min(MAX_GROUPS, Math.max(MIN_GROUPS, Math.ceil(bytes / BYTES_PER_GROUP))),
-    hitCapacity: isGpu ? Math.max(usual(tuning.ringSlots, 64), slotsFor(predicted.survivors)) : tuning.maxSurvivors,
+    workerGroups: Math.min(MAX_GROUPS, Math.max(MIN_GROUPS, Math.ceil(demand.bytes / BYTES_PER_GROUP))),
+    hitCapacity: demand.ringSlots,
     timeoutMs: situation.timeoutMs,
   })
-    .withGraphHints(set.graph.states, set.graph.transitions, signals.densityBps, situation.isConstrained ? 10_000 : 0)
-    .withDeviceMemoryBudget(isGpu ? ledger.pinned + withoutRing : 0, ledger.budget)
-    .withExecutionHints(signals.busyRules.length, 0, lead.footing.requeues, situation.maxPriorityAge);
-  const { limits } = info;
-  const queueLen = Math.min(Math.max(1, Math.round(predicted.frontier * bytes)), 2 ** 30);
-  const { previousTopology } = signals;
+    .withGraphHints(set.graph.states, set.graph.transitions, densityBps, situation.isConstrained ? 10_000 : 0)
+    .withDeviceMemoryBudget(device.kind === 'gpu' ? ledger.pinned + withoutRing : 0, ledger.budget)
+    .withExecutionHints(busyRules.length, 0, lead.footing.requeues, situation.maxPriorityAge);
   const unhinted = launchRecommendation(measured, limits, queueLen, previousTopology);
-
-  const config = withHints(measured, hints, device, { leastRing: slotsFor(own?.survivors), queueLen, withoutRing });
+  const config = Object.keys(hints).length === 0 ? measured : withHints(measured, hints, device, demand, withoutRing);
   const recommendation =
     config === measured ? unhinted : launchRecommendation(config, limits, queueLen, previousTopology);
-  const request = { config, limits, queueLen, ...(previousTopology && { previousTopology }) };
-
-  // A thread filters and verifies in one go, whatever is recommended.
-  const topology = isGpu ? (hints.topology ?? (recommendation.topology as work.WorkingTopology)) : 'sparse_frontier';
-  const verdict = signals.verdicts.get(topology);
-  const recommendsJit = recommendation.executionMode === 'jit';
-  const wantsTrial = verdict === undefined && (recommendsJit || device.signals.wantsRecompile(set.digest));
-  const isTrial = isGpu && !hints.executionMode && wantsTrial && bytes >= MIN_TRIAL_BYTES;
-  const promotes = work.usesFrontier(topology) && (topology === 'hybrid_frontier' || recommendation.promoteHotOpcodes);
-  const launch: work.Launch = {
-    topology,
-    executionMode: hints.executionMode ?? (recommendsJit && (verdict ?? isTrial) ? 'jit' : 'interpreter'),
-    special: hints.executionMode === 'jit' ? 'wait' : isTrial ? 'time' : undefined,
-    workgroupSizeX: isGpu
-      ? Math.min(recommendation.geometry.workgroupSizeX, limits.maxComputeInvocationsPerWorkgroup)
-      : 1,
-    workerGroups: isGpu ? recommendation.workerGroups : 1,
-    hitCapacity: isGpu ? recommendation.hitCapacity : tuning.maxSurvivors,
-    frontierSlots: work.usesFrontier(topology) ? frontierSlots : 0,
-    busyRules: promotes ? signals.busyRules : [],
-    evictsColdKernels: unhinted.topology === 'memory_constrained',
-    computeGflops: device.roofline.computeGflops,
+  return {
+    request: { config, limits, queueLen, ...(previousTopology && { previousTopology }) },
+    recommendation,
+    unhinted,
   };
-  const memory = { buffers: work.bufferSizes(length, tuning.segmentBytes, launch), tables };
-  return { request, recommendation, launch, memory, unhinted };
 }
 
 /** Hints override the measurements, except that the ring stays within one worker's share and is never known too small. */
 function withHints(
   measured: BatchDispatchConfig,
-  { topology, executionMode, ...hints }: Hints,
-  device: Device,
-  { leastRing, queueLen, withoutRing }: { leastRing: number; queueLen: number; withoutRing: number },
+  hints: Hints,
+  { ledger, pool, info }: Device,
+  { leastRingSlots, queueLen }: Demand,
+  withoutRing: number,
 ): BatchDispatchConfig {
-  if (!topology && !executionMode && Object.keys(hints).length === 0) return measured;
-  const { budget, used } = device.ledger;
-  const spare = Math.min(budget / device.pool.size, budget - used, device.info.maxBufferBytes) - withoutRing;
+  const spare = Math.min(ledger.budget / pool.size, ledger.budget - ledger.used, info.maxBufferBytes) - withoutRing;
   const mostRing = Math.max(measured.hitCapacity, Math.floor(spare / (2 * work.ITEM_BYTES)) - MIN_SLOTS);
   // 0 asks the policy to derive the ring from the queue, which it may do if that is bound to be within these limits.
-  const isDerivable = hints.hitCapacity === 0 && leastRing <= queueLen && Math.max(MIN_SLOTS, 2 * queueLen) <= mostRing;
+  const isDerivable =
+    hints.hitCapacity === 0 && leastRingSlots <= queueLen && Math.max(MIN_SLOTS, 2 * queueLen) <= mostRing;
   const wanted = hints.hitCapacity || measured.hitCapacity;
-  const hitCapacity = isDerivable ? 0 : Math.max(leastRing, Math.min(wanted, mostRing));
-  return new BatchDispatchConfig(Object.assign({}, measured, hints, { hitCapacity }));
+  const hitCapacity = isDerivable ? 0 : Math.max(leastRingSlots, Math.min(wanted, mostRing));
+  const numbers = Object.fromEntries(Object.entries(hints).filter(([, value]) => typeof value === 'number'));
+  return new BatchDispatchConfig(Object.assign({}, measured, numbers, { hitCapacity }));
+}
+
+function gpuLaunch(
+  device: Device,
+  { options: { set, hints } }: WorkSource,
+  demand: Demand,
+  { recommendation, unhinted }: Advice,
+  topology: work.WorkingTopology,
+): work.Launch {
+  const { verdicts, busyRules } = device.signals.of(set.digest);
+  const verdict = verdicts.get(topology);
+  const recommendsJit = recommendation.executionMode === 'jit';
+  const mayTry = verdict === undefined && !hints.executionMode && demand.bytes >= MIN_TRIAL_BYTES;
+  const isTrial = mayTry && (recommendsJit || device.signals.wantsRecompile(set.digest));
+  const hasFrontier = work.usesFrontier(topology);
+  return {
+    topology,
+    executionMode: hints.executionMode ?? (recommendsJit && (verdict ?? isTrial) ? 'jit' : 'interpreter'),
+    special: hints.executionMode === 'jit' ? 'wait' : isTrial ? 'time' : undefined,
+    workgroupSizeX: Math.min(
+      recommendation.geometry.workgroupSizeX,
+      device.info.limits.maxComputeInvocationsPerWorkgroup,
+    ),
+    workerGroups: recommendation.workerGroups,
+    hitCapacity: recommendation.hitCapacity,
+    frontierSlots: hasFrontier ? demand.frontierSlots : 0,
+    busyRules: topology === 'hybrid_frontier' || (hasFrontier && recommendation.promoteHotOpcodes) ? busyRules : [],
+    evictsColdKernels: unhinted.topology === 'memory_constrained',
+    computeGflops: device.roofline.computeGflops,
+  };
+}
+
+/** A thread filters and verifies as one lane, whatever is recommended. */
+function cpuLaunch({ options: { tuning } }: WorkSource): work.Launch {
+  return {
+    topology: 'sparse_frontier',
+    executionMode: 'interpreter',
+    special: undefined,
+    workgroupSizeX: 1,
+    workerGroups: 1,
+    hitCapacity: tuning.maxSurvivors,
+    frontierSlots: 0,
+    busyRules: [],
+    evictsColdKernels: false,
+    computeGflops: 0,
+  };
 }

@@ -6,6 +6,7 @@ import type { RuleSet } from '../rules/rule-set.js';
 import { Worker } from './worker.js';
 
 const RESTART_DELAY_MS = 1000;
+const MAX_SIZE_WITHOUT_RESERVE = 2;
 
 export class Pool {
   /** Called when a worker becomes idle, or one fails to start. */
@@ -34,6 +35,11 @@ export class Pool {
 
   get available(): Worker[] {
     return this.idle.filter((worker) => worker.endReason === undefined);
+  }
+
+  /** The last idle worker is kept for small batches, so that a small scan need not wait for large ones to end. */
+  get isDownToReserve(): boolean {
+    return this.size > MAX_SIZE_WITHOUT_RESERVE && this.available.length === 1;
   }
 
   /** An idle worker: one that has the set if possible, and of those the one used last, whose caches are warm. */

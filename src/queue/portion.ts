@@ -42,6 +42,8 @@ export function bytesIn(pieces: readonly Piece[]): number {
 
 /** Each setback changes something here, so that work that runs again always gets further. */
 export class Footing {
+  /** How many workers are busy with its batches. */
+  running = 0;
   /** How often its work has run again since a batch last succeeded. */
   requeues = 0;
   /** After trouble in a shared batch it runs alone, so that the scan at fault shows. */
@@ -64,7 +66,7 @@ export class Footing {
     this.requeues = 0;
     this.rates &&= ratesOf(pieces, measures);
     const cost = pieces.reduce((total, piece) => total + this.cutter.costOf(piece), 0);
-    this.cutter.observe(pieces.length === 1 ? bytesIn(pieces) : cost, measures.survivors);
+    this.cutter.observe(pieces.length === 1 ? bytesIn(pieces) : cost, measures);
   }
 
   overflowed(pieces: readonly Piece[], measures: Measures, excess: number): void {

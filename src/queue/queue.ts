@@ -9,8 +9,8 @@ import type { Done, FollowTask } from '../work/tasks.js';
 import type { Tuning } from '../work/tuning.js';
 import { MAX_WORKERS_LOST, runBatch, superviseRun, workersLost } from './batch-run.js';
 import { assembleBatch, budgetExceeded, type Batch } from './batcher.js';
+import { leastMemory } from './demand.js';
 import type { Device } from './device.js';
-import { leastMemory } from './planner.js';
 import type { WorkSource } from './portion.js';
 import type { BatchTelemetry } from '../work/telemetry.js';
 import { Turns } from './turns.js';
@@ -100,7 +100,9 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
   /** Returns whether it is worth trying again at once. */
   private dispatchTo(device: Device): boolean {
     const [follow] = this.follows;
-    const lead = follow ? undefined : this.turns.next();
+    const { available, isDownToReserve } = device.pool;
+    if (available.length === 0) return false;
+    const lead = follow ? undefined : this.turns.next(({ footing }) => !isDownToReserve || footing.running === 0);
     const set = follow?.set ?? lead?.options.set;
     const worker = set && device.pool.pick(set);
     if (!worker) return false;
@@ -125,11 +127,13 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
     const sources = batch.portions.map((portion) => portion.source);
     const queuedMs = this.turns.waitedMs(sources[0]!);
     this.turns.served(sources, batch.plan.unhinted.agePriorityWork);
+    for (const { footing } of sources) footing.running++;
     const telemetry = await runBatch(device, worker, batch, {
       batchId: ++this.batches,
       queuedMs,
       timeoutMs: this.dispatchTimeoutMs,
     });
+    for (const { footing } of sources) footing.running--;
     if (telemetry) {
       this.emit('batch', telemetry);
       return;

@@ -47,8 +47,11 @@ export class Turns {
     return now - (this.lines[source.options.priority].get(source)?.time ?? now);
   }
 
-  next(): WorkSource | undefined {
-    return this.isLifting ? this.oldest()?.[0] : this.inOrder().next().value;
+  next(isEligible: (source: WorkSource) => boolean = () => true): WorkSource | undefined {
+    const lifted = this.isLifting ? this.oldest()?.[0] : undefined;
+    if (lifted && isEligible(lifted)) return lifted;
+    for (const source of this.inOrder()) if (isEligible(source)) return source;
+    return undefined;
   }
 
   *inOrder(): Generator<WorkSource, undefined> {

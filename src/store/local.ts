@@ -25,7 +25,8 @@ export async function openLocalStore(dataDir: string | undefined): Promise<Store
     db = await Database.open(join(folder, DATABASE));
     const jobs = new LocalJobs(db, join(folder, JOBS));
     await jobs.tidy();
-    return { ruleSets: new LocalRuleSets(db), jobs, close };
+    const names = [JOBS, ...['', '-wal', '-shm', '-journal'].map((suffix) => DATABASE + suffix)];
+    return { ruleSets: new LocalRuleSets(db), jobs, localPaths: names.map((name) => join(folder, name)), close };
   } catch (error) {
     await close();
     const place = dataDir === undefined ? 'Without --data-dir, the temporary folder' : `--data-dir ${dataDir}`;

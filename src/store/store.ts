@@ -3,10 +3,12 @@ import type { RuleError } from '../errors.js';
 import type { Summary } from '../hits/summary.js';
 import type { Content } from '../inputs/input.js';
 import type { Checkpoint, ContentRef, JobRecord, JobSpec } from '../jobs/job.js';
-import type { RuleWarning } from '../rules/compile.js';
+import type { RuleWarning } from '../rules/rule.js';
 import type { StoredSource } from './rule-source.js';
 
 export interface Store {
+  /** The real paths of its files and folders on this machine. */
+  readonly localPaths: readonly string[];
   readonly ruleSets: RuleSetRecords;
   readonly jobs: JobRecords;
   close(): Promise<void>;

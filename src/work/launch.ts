@@ -26,6 +26,9 @@ export const USUAL_GROUP_SIZE = 32;
 /** About what the filter and locate stages do for each byte, counted from their source. */
 export const OPS_PER_BYTE = 24;
 
+/** The frontier may be this many times larger than `maxSurvivors` before the batch is cut instead. */
+export const FRONTIER_RATIO = 8;
+
 export function usesFrontier(topology: WorkingTopology): boolean {
   return topology === 'sparse_frontier' || topology === 'hybrid_frontier';
 }

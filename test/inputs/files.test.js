@@ -75,3 +75,12 @@ await t.test('paths outside the roots are refused, whether or not they exist', a
   const rootless = await startServer(t);
   isProblem(t, await rootless.scan([TOKEN_RULE], [{ path: root }]), 403, 'path_forbidden', /without --root/);
 });
+
+await t.test("the service's own data is out of reach, even under a root", async (t) => {
+  const root = temporaryFolder(t);
+  const server = await startServer(t, { roots: [root], dataDir: root });
+  writeFileSync(join(root, 'a.txt'), TOKEN);
+  const { summary } = await server.scan([TOKEN_RULE], [{ path: '.' }]);
+  t.has(summary, { status: 'complete', inputs: 1, hits: 1 });
+  for (const path of ['hitstream.db', 'jobs/x']) t.equal((await server.scan([TOKEN_RULE], [{ path }])).status, 403);
+});

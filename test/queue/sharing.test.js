@@ -79,6 +79,20 @@ await t.test('with one busy worker', { ...needsAdapter }, async (t) => {
   });
 });
 
+await t.test('a costly scan leaves a worker for a small one', async (t) => {
+  const server = await startServer(t, { workers: 3, tuning: { batchBytes: 1 << 20 } });
+  const { pool } = server.service.backend.devices[0];
+  // A thousand threads of the automaton stay alive at every byte, in ever new combinations.
+  const noise = Array.from({ length: 1 << 20 }, (_, i) => 'ab'[Math.imul(i ^ (i >> 7), 0x9e3779b1) >>> 31]).join('');
+  const { request } = server.open('POST', '/v1/scan', { 'content-type': 'application/json' });
+  const inputs = Array.from({ length: 64 }, () => ({ text: noise.slice(0, 65_536) }));
+  request.on('error', () => {}).end(JSON.stringify({ rules: [{ id: 'r', regex: '[ab]*a[ab]{999}c?' }], inputs }));
+  await eventually(() => pool.available.length === 1);
+  t.equal((await server.scan([TOKEN_RULE], [TOKEN])).summary.hits, 1);
+  t.equal(pool.available.length, 1, 'while the costly one still runs');
+  request.destroy();
+});
+
 await t.test('lifts take at most every other turn', async (t) => {
   const turns = new Turns();
   const sources = ['low', 'low', 'low', 'high'].map((priority) => ({ options: { priority } }));

@@ -1,0 +1,73 @@
+/** How large a batch may be on a device, and how much room one is expected to need there. */
+import { KiB, MiB } from '../limits.js';
+import type { RuleSet } from '../rules/rule-set.js';
+import { layOut } from '../work/batch-layout.js';
+import * as work from '../work/launch.js';
+import type { Piece } from '../work/tasks.js';
+import type { Device } from './device.js';
+import { bytesIn, type WorkSource } from './portion.js';
+
+export interface Demand {
+  /** Of input, and of the whole buffer with its margins and padding. */
+  readonly bytes: number;
+  readonly length: number;
+  /** The predicted frontier. */
+  readonly queueLen: number;
+  readonly frontierSlots: number;
+  readonly ringSlots: number;
+  /** What the scan's own overflows have shown that it needs. */
+  readonly leastRingSlots: number;
+}
+
+export const MIN_SLOTS = 1024;
+export const MAX_GROUPS = 16_384;
+const SPARE_ROOM = 1.25;
+/** Before any measurement asks for more. */
+const BYTES_PER_FRONTIER_SLOT = 32;
+const BYTES_PER_RING_SLOT = 64;
+/** Staging, text, a quarter each for the frontier and the ring, and room for those two to grow. */
+const DEVICE_BYTES_PER_BYTE = 3.2;
+/** A dispatch cannot be cancelled, so a narrow hinted launch gets batches of at most this much per lane. */
+const MAX_BYTES_PER_LANE = 4 * KiB;
+
+export function demandOf(
+  device: Device,
+  { options: { set, tuning }, footing }: WorkSource,
+  pieces: readonly Piece[],
+): Demand {
+  const bytes = bytesIn(pieces);
+  const rates = footing.rates ?? device.signals.of(set.digest).rates;
+  // Past `most`, the batch is cut rather than stored, unless it is a single byte.
+  const slotsFor = (rate: number, most: number): number =>
+    work.roundUp(Math.min(Math.ceil(SPARE_ROOM * rate * Math.max(bytes, 1)), bytes > 1 ? most : Infinity));
+  const usual = (most: number, bytesPerSlot: number): number =>
+    Math.min(most, Math.max(MIN_SLOTS, work.roundUp(bytes / bytesPerSlot)));
+  const frontierSlots = slotsFor(rates.frontier, work.FRONTIER_RATIO * tuning.maxSurvivors);
+  const ringSlots = slotsFor(rates.survivors, tuning.maxSurvivors);
+  return {
+    bytes,
+    length: layOut(pieces, tuning.segmentBytes).length,
+    queueLen: Math.min(Math.max(1, Math.round(rates.frontier * bytes)), 2 ** 30),
+    frontierSlots: Math.max(usual(tuning.frontierSlots, BYTES_PER_FRONTIER_SLOT), frontierSlots),
+    ringSlots: Math.max(usual(tuning.ringSlots, BYTES_PER_RING_SLOT), ringSlots),
+    leastRingSlots: footing.rates ? ringSlots : 0,
+  };
+}
+
+/** The most input for one batch, so that the budget has room for every worker, or for as many as is worthwhile. */
+export function batchLimit(device: Device, { options: { set, hints, tuning } }: WorkSource): number {
+  if (device.kind === 'cpu') return Infinity;
+  const fitting = (bytes: number): number => Math.floor((bytes - set.tables.byteLength) / DEVICE_BYTES_PER_BYTE);
+  const { budget } = device.ledger;
+  const byMemory = Math.max(fitting(budget / device.pool.size), Math.min(fitting(budget), MiB), 1);
+  const groups = hints.workerGroups || MAX_GROUPS;
+  const byLanes = groups * Math.min(groups, hints.workgroupSizeX ?? work.USUAL_GROUP_SIZE) * MAX_BYTES_PER_LANE;
+  return Math.min(byMemory, byLanes, tuning.batchBytes);
+}
+
+/** The device memory of the smallest batch that is sure to make progress. */
+export function leastMemory(set: RuleSet, segmentBytes: number, marginBytes: number): number {
+  const length = Math.max(marginBytes, set.longestLiteral) + 4 * segmentBytes;
+  const buffers = work.bufferSizes(length, segmentBytes, { frontierSlots: MIN_SLOTS, hitCapacity: MIN_SLOTS });
+  return work.bytesOf({ buffers, tables: new Map([[set.digest, set.tables.byteLength]]) });
+}

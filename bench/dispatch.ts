@@ -1,5 +1,6 @@
 /** `npm run bench:dispatch`: each topology and mode on a sparse and a dense workload, and small scans beside a bulk one. */
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import type { IncomingMessage } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Command } from 'commander';
@@ -42,14 +43,14 @@ const scratch = mkdtempSync(join(tmpdir(), 'hitstream-bench-'));
 const corpus = buildCorpus(flags.corpus, flags.size, 1, join(scratch, 'corpus'));
 const server = await Server.start('gpu', ['--root', scratch]);
 
+function request(ruleset: string, hints: Hints): Promise<IncomingMessage> {
+  return server.request('POST', '/v1/scan', { ruleset, hints, inputs: corpus.files.map((path) => ({ path })) });
+}
+
 async function scan(ruleset: string, hints: Hints): Promise<{ ms: number; hits: number; batches: BatchTelemetry[] }> {
   const batches: BatchTelemetry[] = [];
   const startedAt = performance.now();
-  const response = await server.request('POST', '/v1/scan', {
-    ruleset,
-    hints,
-    inputs: corpus.files.map((path) => ({ path })),
-  });
+  const response = await request(ruleset, hints);
   const { hits } = await readEvents(response, { onBatch: (batch) => batches.push(batch) });
   return { ms: performance.now() - startedAt, hits, batches };
 }
@@ -93,7 +94,7 @@ async function timeSmallScans(): Promise<void> {
   const state = { isDone: false, bulkScans: 0 };
   // Two at a time, so that the workers have no pause between one and the next.
   const bulk = [1, 2].map(async () => {
-    for (; !state.isDone; state.bulkScans++) await scan('sparse', {});
+    for (; !state.isDone; state.bulkScans++) await readEvents(await request('sparse', {}));
   });
   const times: number[] = [];
   for (let i = 0; i < flags.smallScans; i++) {

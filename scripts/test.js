@@ -1,9 +1,15 @@
-// `npm test`: gets what the tests need, runs tap with any arguments given, and ends with a count.
+// `npm test`: gets what the tests need, runs the files named or all of them, and ends with a count.
+// Each file is run by plain Node.js. tap's own runner would put its loaders into every worker that a test starts.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createInterface } from 'node:readline';
+import { readdirSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
+import pLimit from 'p-limit';
 import { buildOracle } from '../test/support/oracle.js';
 import { softwareAdapterEnvironment } from './software-adapter.js';
+
+const FILES_AT_ONCE = 2;
+const TIMEOUT_SECONDS = '400';
 
 /** A driver that the caller has chosen is kept, so the tests can also run on a real GPU. */
 function adapterEnvironment() {
@@ -15,31 +21,36 @@ function adapterEnvironment() {
   }
 }
 
-const env = { ...process.env, ...adapterEnvironment() };
-buildOracle();
-
-const tap = spawn('npx', ['tap', ...process.argv.slice(2)], { env, stdio: ['ignore', 'pipe', 'inherit'] });
-const closed = once(tap, 'close');
+const env = { TAP_TIMEOUT: TIMEOUT_SECONDS, ...process.env, ...adapterEnvironment(), TAP_COLOR: '0' };
 const counts = { pass: 0, fail: 0 };
 const skips = [];
-let failureIndent;
-for await (const line of createInterface(tap.stdout)) {
-  const indent = line.search(/\S/);
-  if (/^\s*not ok/.test(line)) failureIndent = indent;
-  else if (indent >= 0 && indent <= failureIndent) failureIndent = undefined;
-  if (/^\s*ok .* # SKIP/.test(line)) skips.push(line.replace(/^\s*ok \d+ - /, '').replace(' # SKIP', ':'));
-  if (/^# \{ total/.test(line))
-    for (const [, name, count] of line.matchAll(/(\w+): (\d+)/g)) counts[name] = Number(count);
-  // Only each file's verdict and the details of failures are shown.
-  if (failureIndent !== undefined || /^(ok|Bail out)/.test(line)) console.log(line);
-}
-const [status] = await closed;
 
-for (const skip of new Set(skips)) console.log(`skipped ${skip}`);
+async function runFile(file) {
+  const startedAt = Date.now();
+  const child = spawn(process.execPath, [file], { env, stdio: ['ignore', 'pipe', 'inherit'] });
+  const [output, [status]] = await Promise.all([text(child.stdout), once(child, 'close')]);
+  const totals = /^# \{ total: .*/m.exec(output)?.[0] ?? '';
+  const countOf = (name) => Number(new RegExp(`${name}: (\\d+)`).exec(totals)?.[1] ?? 0);
+  const failures = countOf('fail') || Number(status !== 0 || totals === '');
+  counts.pass += countOf('pass');
+  counts.fail += failures;
+  for (const [, name, reason] of output.matchAll(/^\s*ok \d+ - (.*) # SKIP (.*)/gm))
+    skips.push(`${file}, ${name}: ${reason}`);
+  if (failures > 0) console.log(output.replace(/^\s*ok .*\n/gm, ''));
+  console.log(`${failures > 0 ? 'FAIL' : 'pass'} ${file} (${Math.round((Date.now() - startedAt) / 1000)} s)`);
+}
+
+buildOracle();
+const named = process.argv.slice(2);
+const all = readdirSync('test', { recursive: true }).filter((name) => name.endsWith('.test.js'));
+const files = named.length > 0 ? named : all.sort().map((name) => `test/${name}`);
+const inTurn = pLimit(FILES_AT_ONCE);
+await Promise.all(files.map((file) => inTurn(runFile, file)));
+
+for (const skip of skips) console.log(`skipped ${skip}`);
 if (env.NO_ADAPTER && env.CI) {
   console.log('The shaders were not run, which is a failure in CI.');
   counts.fail++;
 }
-if (status !== 0 || counts.pass === 0) counts.fail ||= 1;
 console.log(`${counts.pass} passed, ${counts.fail} failed${skips.length > 0 ? `, ${skips.length} skipped` : ''}`);
-process.exitCode = counts.fail > 0 ? 1 : 0;
+process.exitCode = counts.fail > 0 || counts.pass === 0 ? 1 : 0;

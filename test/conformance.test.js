@@ -26,11 +26,12 @@ await onEachBackend(t, async (t, backend) => {
       server.service.tuning = tuning;
       const cases = linesOf(readShared('conformance/regex.jsonl', 'utf8')).map((line) => JSON.parse(line));
       const wrong = [];
-      for (const { name, rule, inputBase64, hits } of cases) {
+      const check = async ({ name, rule, inputBase64, hits }) => {
         const answer = await server.scan([{ id: 'r', ...rule }], [{ base64: inputBase64 }]);
         const found = answer.summary?.status === 'complete' ? spansOf(answer) : answer.text;
         if (JSON.stringify(found) !== JSON.stringify(hits)) wrong.push({ name, rule, hits, found });
-      }
+      };
+      for (let i = 0; i < cases.length; i += 2) await Promise.all(cases.slice(i, i + 2).map(check));
       t.ok(cases.length > 1000, `${cases.length} cases`);
       t.same(wrong, []);
     });

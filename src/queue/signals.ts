@@ -7,7 +7,7 @@ import type { Measures } from '../work/tasks.js';
 import type { Rates } from './portion.js';
 
 /** Measurements fade over about this much input. */
-const MEMORY_BYTES = 16 * MiB;
+const MEMORY_BYTES = 4 * MiB;
 /** Rates start as if this much input had had no candidates, so that one tiny scan does not set them. */
 const PRIOR_BYTES = 64 * KiB;
 /** A rule is busy if it has this share of the sampled candidates, while there are this many per byte. */

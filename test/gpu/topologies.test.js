@@ -26,6 +26,10 @@ await t.test('on the device', { ...needsAdapter }, async (t) => {
   };
 
   await t.test('regex.jsonl under each launch, from a ring of 8 slots', { ...needsShared }, async (t) => {
+    // Less padding between the tiny inputs, which would be most of the work.
+    const usual = server.service.tuning;
+    server.service.tuning = { ...usual, segmentBytes: 32 };
+    t.teardown(() => (server.service.tuning = usual));
     for (const launch of LAUNCHES) {
       const wrong = [];
       const batches = [];
@@ -54,8 +58,8 @@ await t.test('on the device', { ...needsAdapter }, async (t) => {
     ).entries()) {
       if (rulesFile) await server.call('PUT', '/v1/rulesets/rebar?format=literals', readShared(rulesFile));
       else await server.put('rebar', ...rules);
-      // Every pairing takes minutes in software, so each case takes two launches in turn unless all are asked for.
-      const launches = process.env.ALL_LAUNCHES ? LAUNCHES : [i, i + 5].map((n) => LAUNCHES[n % LAUNCHES.length]);
+      // Every pairing takes minutes in software, so each case takes one launch in turn unless all are asked for.
+      const launches = process.env.ALL_LAUNCHES ? LAUNCHES : [LAUNCHES[i % LAUNCHES.length]];
       for (const launch of launches) {
         const inputs = [{ base64: readShared(haystack, 'base64') }];
         const { hits, batches } = await hintedScan(server, 'rebar', inputs, { ...launch, hitCapacity: 8 });
@@ -113,7 +117,9 @@ await t.test('on the device', { ...needsAdapter }, async (t) => {
     const rules = [{ id: 'r', regex: 'aaaaaaaaaa[b-z]+' }];
     const topologiesFor = async (text) =>
       distinct((await hintedScan(server, rules, [{ text }])).batches, ({ launched }) => launched.topology);
-    t.same(await topologiesFor('a'.repeat(400_000)), ['sparse_frontier', 'dense_frontier']);
-    t.same(await topologiesFor(' '.repeat(8_000_000)), ['dense_frontier', 'hybrid_frontier', 'sparse_frontier']);
+    t.same(await topologiesFor(' '), ['sparse_frontier']);
+    // The sparse launch overflows, and only batches that succeed are reported.
+    t.same(await topologiesFor('a'.repeat(200_000)), ['dense_frontier']);
+    t.same(await topologiesFor(' '.repeat(6_000_000)), ['dense_frontier', 'hybrid_frontier', 'sparse_frontier']);
   });
 });

@@ -18,7 +18,7 @@ const flags = new Command('npm run bench:dispatch --')
   .option('--corpus <dir...>', 'folders of source code', ['node_modules'])
   .option('--size <size>', 'how much of them to scan', size, 8 * MiB)
   .option('--data <dir>', 'the folder with rules/', '../shared')
-  .option('--runs <count>', 'timed runs of each launch, of which the median counts', wholeNumber(1), 5)
+  .option('--runs <count>', 'timed runs of each launch, of which the median counts; 0 for none', wholeNumber(0), 5)
   .option('--small-scans <count>', 'how many small scans are timed', wholeNumber(1), 200)
   .parse()
   .opts<{ corpus: string[]; size: number; data: string; runs: number; smallScans: number }>();
@@ -61,6 +61,7 @@ async function scan(ruleset: string, hints: Hints): Promise<{ ms: number; hits: 
  */
 async function compareLaunches(workload: string, rules: readonly Rule[]): Promise<void> {
   await server.putRules(workload, rules);
+  if (flags.runs === 0) return;
   const runs = new Map([...LAUNCHES.keys()].map((name) => [name, [] as Awaited<ReturnType<typeof scan>>[]]));
   for (let round = -1; round < flags.runs; round++) {
     for (const [name, hints] of LAUNCHES) {
@@ -92,6 +93,8 @@ async function compareLaunches(workload: string, rules: readonly Rule[]): Promis
 async function timeSmallScans(): Promise<void> {
   const text = readFileSync(corpus.files[0]!);
   const state = { isDone: false, bulkScans: 0 };
+  // Every worker meets the rules before anything is timed.
+  for (let i = 0; i < 3; i++) await scan('sparse', {});
   // Two at a time, so that the workers have no pause between one and the next.
   const bulk = [1, 2].map(async () => {
     for (; !state.isDone; state.bulkScans++) await readEvents(await request('sparse', {}));

@@ -1,4 +1,5 @@
 /** The entry point of a GPU worker process. Its arguments are the spool's descriptor and, optionally, an adapter. */
+import { constants, getPriority, setPriority } from 'node:os';
 import { asError } from '../errors.js';
 import { Executor } from '../work/executor.js';
 import type { ClearMessage, TaskMessage, WorkerMessage } from '../work/tasks.js';
@@ -6,6 +7,8 @@ import type { ClearMessage, TaskMessage, WorkerMessage } from '../work/tasks.js'
 const send = (message: WorkerMessage): void => void process.send?.(message);
 const [spoolFd, adapter] = process.argv.slice(2);
 
+// Workers poll on every core, and the one HTTP thread that all callers share must not wait behind them.
+setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
 process.on('disconnect', () => process.exit());
 // These reach the whole process group, and the service lets running scans finish before it ends its workers.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => undefined);

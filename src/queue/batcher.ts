@@ -1,6 +1,6 @@
 /** Puts a batch together: the pieces of the scan whose turn it is, small inputs of others, and memory for them all. */
 import { ServiceError } from '../errors.js';
-import { KiB } from '../limits.js';
+import { KiB, MiB } from '../limits.js';
 import { PolicyError } from '../policy/launch.js';
 import type { MemoryPlan } from '../work/launch.js';
 import type { Piece } from '../work/tasks.js';
@@ -21,6 +21,8 @@ export interface Batch {
 
 /** Scans share a batch only up to this size, so that none waits noticeably for its mates' bytes. */
 const SHARED_BYTES = 512 * KiB;
+/** While urgent scans are coming, others take shorter turns on the device, which cannot be interrupted. */
+const YIELDING_BYTES = 4 * MiB;
 const MAX_MATES = 255;
 /** While other batches hold the memory, waiting for them is better than a batch smaller than this. */
 const MIN_WORTHWHILE_BYTES = 256 * KiB;
@@ -43,6 +45,7 @@ export function assembleBatch(
   timeoutMs: number,
 ): Batch | 'empty' | 'blocked' {
   let limit = Math.min(batchLimit(device, lead), device.pool.isDownToReserve ? SHARED_BYTES : Infinity);
+  if (turns.expectsUrgent && lead.options.priority !== 'high') limit = Math.min(limit, YIELDING_BYTES);
   let isConstrained = false;
   if (lead.options.hints.topology === 'memory_constrained') limit = Math.ceil(limit / 2);
   for (;;) {

@@ -7,6 +7,8 @@ import type { WorkSource } from './portion.js';
 
 const HIGHEST_FIRST: readonly Priority[] = ['high', 'normal', 'low'];
 
+const URGENT_SPELL_MS = 1000;
+
 interface Ticket {
   readonly batch: number;
   readonly time: number;
@@ -21,6 +23,7 @@ export class Turns {
   };
   private batches = 0;
   private isLifting = false;
+  private lastUrgentAt = -Infinity;
 
   get length(): number {
     return HIGHEST_FIRST.reduce((total, priority) => total + this.lines[priority].size, 0);
@@ -30,6 +33,11 @@ export class Turns {
   get maxAge(): number {
     const oldest = this.oldest();
     return oldest ? this.batches - oldest[1].batch : 0;
+  }
+
+  /** Whether high-priority work has run lately, so that more is likely to come. */
+  get expectsUrgent(): boolean {
+    return performance.now() - this.lastUrgentAt < URGENT_SPELL_MS;
   }
 
   /** It keeps its place if it has one. */
@@ -63,6 +71,7 @@ export class Turns {
     this.batches++;
     this.isLifting = shouldLift && !this.isLifting;
     for (const source of sources) {
+      if (source.options.priority === 'high') this.lastUrgentAt = performance.now();
       this.leave(source);
       this.join(source);
     }

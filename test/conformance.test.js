@@ -21,7 +21,9 @@ await onEachBackend(t, async (t, backend) => {
     }
   });
 
-  for (const [title, tuning] of Object.entries({ whole: usual, 'in pieces of three bytes': TINY })) {
+  // Cutting and joining are the same code on both backends, and the property tests cut the device's batches too.
+  const tunings = { whole: usual, ...(backend === 'cpu' && { 'in pieces of three bytes': TINY }) };
+  for (const [title, tuning] of Object.entries(tunings)) {
     await t.test(`regex.jsonl, ${title}`, { ...needsShared }, async (t) => {
       server.service.tuning = tuning;
       const cases = linesOf(readShared('conformance/regex.jsonl', 'utf8')).map((line) => JSON.parse(line));

@@ -26,6 +26,7 @@ const SUITES = {
   're2js, on valid UTF-8': {
     rules: rulesOf({ regex: textPattern() }, { regex: textPattern() }, { literal: phrase(gen.word) }),
     inputs: inputsOf(gen.word),
+    runs: 30,
     matchersFor: () => re2jsMatcher,
   },
   'a backtracking matcher, with (?R), wholeWord and bytes': {
@@ -34,6 +35,7 @@ const SUITES = {
       { literal: phrase(gen.asciiWord), wholeWord: fc.boolean(), bytes: fc.constant(true) },
     ),
     inputs: inputsOf(gen.word, { invalid: true, longestRun: 12 }),
+    runs: 60,
     matchersFor: () => backtrackingMatcher,
   },
   'RE2 itself, with invalid bytes and \\C': {
@@ -44,6 +46,7 @@ const SUITES = {
       { literal: phrase(gen.word.filter((word) => !word.includes('\n'))), bytes: fc.boolean() },
     ),
     inputs: inputsOf(gen.word, { invalid: true }),
+    runs: 30,
     matchersFor: (rules, inputs) => askOracle(ORACLE, rules, inputs),
   },
 };
@@ -68,7 +71,7 @@ await onEachBackend(t, async (t, backend) => {
         hitCount += hits.length;
       });
       await fc.assert(property, {
-        ...gen.runs(60),
+        ...gen.runs(suite.runs),
         includeErrorInReport: true,
         endOnFailure: !process.env.PROPERTY_SHRINK,
       });

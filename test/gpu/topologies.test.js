@@ -8,7 +8,8 @@ import { distinct, hintedScan } from '../support/telemetry.js';
 const LAUNCHES = FORCED_TOPOLOGIES.flatMap((topology) =>
   FORCED_MODES.map((executionMode) => ({ topology, executionMode })),
 );
-const CASES_PER_SET = 20;
+/** Each set costs a compile for every forced `jit`, and its rules times its inputs in hits. */
+const CASES_PER_SET = 93;
 
 /** Many cases make one rule set and one scan, in which rule i must have case i's hits in input i. */
 function conformanceGroups() {

@@ -1,12 +1,20 @@
 /** The schemas of scan requests. */
 import { Type, type TInteger, type TOptional } from 'typebox';
+import { DECODINGS } from '../../src/inputs/decodings.js';
 import { FORCED_MODES, FORCED_TOPOLOGIES, PRIORITIES } from '../../src/queue/hints.js';
-import { MAX_TIMEOUT_MS } from '../../src/service.js';
+import { MAX_CONTEXT_LINES, MAX_TIMEOUT_MS } from '../../src/queue/options.js';
 import { int64, oneOfStrings, RawBytes, ref } from './common.js';
 import { EXAMPLE_RULE, Rule } from './rules.js';
 
 export const scanOptions = {
-  reveal: Type.Optional(Type.Boolean({ description: 'Add the matched `text` to each hit.' })),
+  reveal: Type.Optional(Type.Boolean({ description: 'Add the matched `text` and its `lineText` to each hit.' })),
+  context: Type.Optional(
+    int64({
+      minimum: 0,
+      maximum: MAX_CONTEXT_LINES,
+      description: 'With `reveal`, add this many lines `before` and `after`.',
+    }),
+  ),
   countOnly: Type.Optional(Type.Boolean({ description: 'Give only the summary.' })),
   maxHitsPerRule: Type.Optional(
     int64({ minimum: 0, description: "Report only each rule's first so many hits. Counts stay exact." }),
@@ -14,7 +22,19 @@ export const scanOptions = {
   timeoutMs: Type.Optional(int64({ minimum: 1, maximum: MAX_TIMEOUT_MS, description: 'A deadline for the scan.' })),
   priority: Type.Optional(oneOfStrings(PRIORITIES, 'By default `normal`.')),
   decode: Type.Optional(
-    Type.Array(Type.String(), { description: 'Only `[]` is accepted: bytes are scanned as they are.' }),
+    Type.Array(oneOfStrings(DECODINGS), {
+      description: 'By default `bom` and `archive`. `[]` scans the bytes as they are.',
+    }),
+  ),
+  ignore: Type.Optional(Type.Array(Type.String(), { description: 'Fingerprints to suppress: a baseline.' })),
+  inlineAllow: Type.Optional(
+    Type.Boolean({ description: 'Suppress hits on a line with `gitleaks:allow` or `hitstream:allow`.' }),
+  ),
+  commit: Type.Optional(
+    Type.String({
+      maxLength: 256,
+      description: "The commit that the inputs are from, for hits and for allowlists' `commits`.",
+    }),
   ),
 };
 

@@ -8,7 +8,8 @@ import { ServiceError } from '../../src/errors.js';
 import { Backlog } from '../../src/hits/backlog.js';
 import { formatFinding, formatFor, MEDIA_TYPES, type Format, type MediaType } from '../../src/hits/formats.js';
 import type { Scan } from '../../src/queue/scan.js';
-import type { ScanRequest, Service } from '../../src/service.js';
+import type { ScanRequest } from '../../src/scanner.js';
+import type { Service } from '../../src/service.js';
 import { discardBody, whileConnected } from './connection.js';
 
 export function acceptedType(request: FastifyRequest): MediaType {

@@ -1,7 +1,7 @@
 /** What scans and jobs have in common when they are asked for. */
 import { ServiceError, type ErrorCode } from '../../src/errors.js';
 import type { Hints } from '../../src/queue/hints.js';
-import type { ScanOptions } from '../../src/service.js';
+import type { ScanOptions } from '../../src/queue/options.js';
 import { hintFields } from '../schemas/scans.js';
 
 export const INLINE_NAME = '(inline)';
@@ -16,41 +16,23 @@ export const REQUEST_ERRORS: ErrorCode[] = [
 ];
 export const LISTED_ERRORS: ErrorCode[] = ['path_forbidden', 'invalid_rules', 'rules_too_costly'];
 
-type Decoding = { decode?: string[] };
-
 /** What a JSON request's schema cannot say. */
-export function checkListed({
-  ruleset,
-  rules,
-  options,
-}: {
-  ruleset?: string;
-  rules?: unknown;
-  options?: Decoding;
-}): void {
+export function checkListed({ ruleset, rules }: { ruleset?: string; rules?: unknown }): void {
   if ((ruleset === undefined) === (rules === undefined)) {
     throw new ServiceError('invalid_request', 'body must have exactly one of `ruleset` and `rules`.');
   }
-  refuseDecoding(options ?? {});
 }
 
 /** An upload's query holds its name, options and hints side by side. */
-export function splitQuery({ name, ...rest }: { name?: string } & ScanOptions & Decoding & Hints): {
+export function splitQuery({ name, ...rest }: { name?: string } & ScanOptions & Hints): {
   name: string | undefined;
   options: ScanOptions;
   hints: Hints;
 } {
-  refuseDecoding(rest);
   const fields = Object.entries(rest);
   return {
     name,
     options: Object.fromEntries(fields.filter(([field]) => !(field in hintFields))),
     hints: Object.fromEntries(fields.filter(([field]) => field in hintFields)),
   };
-}
-
-function refuseDecoding({ decode = [] }: Decoding): void {
-  if (decode.length > 0) {
-    throw new ServiceError('invalid_request', '`decode` accepts only an empty list: bytes are scanned as they are.');
-  }
 }

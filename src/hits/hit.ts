@@ -1,4 +1,5 @@
 /** Hits as callers see them, made from the rows of hit tables. */
+import type { Layer } from '../inputs/decodings.js';
 import { stringAt } from '../rules/packed-strings.js';
 import { notesAt, type RuleSet } from '../rules/rule-set.js';
 import type { Severity } from '../rules/rule.js';
@@ -18,9 +19,21 @@ export interface Hit {
   endColumn: number;
   fingerprint: string;
   preview: string;
+  ruleset?: string;
+  secret?: Span;
+  decoded?: Span & { layers: Layer[] };
   severity?: Severity;
+  commit?: string;
   text?: string;
   textTruncated?: boolean;
+  lineText?: string;
+  before?: string[];
+  after?: string[];
+}
+
+export interface Span {
+  start: number;
+  end: number;
 }
 
 export interface HitContext {

@@ -25,7 +25,19 @@ export interface Input {
   /** Its place in the request. */
   readonly index: number;
   readonly content: Content;
+  /** What its byte order mark announces, if marks are being decoded. The content still begins with the mark. */
+  readonly encoding?: Encoding;
+  /** Set if the content is not a file of its own, but a view of an archive. It does not count as an input. */
+  readonly view?: ArchiveView;
 }
+
+export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
+
+export type ArchiveView =
+  /** The archive as it came, for `hex` and `bytes` rules only. */
+  | { readonly kind: 'packed' }
+  /** Its names, comments and other bytes that belong to no member, for the other rules. */
+  | { readonly kind: 'shell'; offsetInArchive(offset: number): number };
 
 export const SKIP_CODES = ['unreadable', 'encrypted', 'damaged', 'unsupported', 'limit'] as const;
 

@@ -1,7 +1,7 @@
 /** What is kept about a job. These types are stored as JSON, so changing one needs a migration. */
 import type { Summary } from '../hits/summary.js';
 import type { Hints, Priority } from '../queue/hints.js';
-import type { ScanOptions } from '../service.js';
+import type { ScanOptions } from '../queue/options.js';
 
 /** Where the store put an uploaded input. */
 export interface ContentRef {

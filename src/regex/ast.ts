@@ -32,7 +32,7 @@ export type Node =
   | SetNode
   | RepeatNode
   | (Measures & { readonly kind: 'look'; readonly look: Look })
-  | (Measures & { readonly kind: 'group'; readonly body: Node })
+  | (Measures & { readonly kind: 'group'; readonly body: Node; readonly index: number })
   | (Measures & { readonly kind: 'sequence' | 'choice'; readonly parts: readonly Node[] });
 
 export const EMPTY: Node = { kind: 'sequence', parts: [], minLength: 0, maxLength: 0, size: 0 };
@@ -51,9 +51,9 @@ export function assertion(look: Look): Node {
   return { kind: 'look', look, minLength: 0, maxLength: 0, size: 1 };
 }
 
-/** A capturing group. */
-export function group(body: Node): Node {
-  return { kind: 'group', body, minLength: body.minLength, maxLength: body.maxLength, size: body.size + 2 };
+/** A capturing group. They are numbered from 1, by their opening brackets. */
+export function group(body: Node, index: number): Node {
+  return { kind: 'group', body, index, minLength: body.minLength, maxLength: body.maxLength, size: body.size + 2 };
 }
 
 export function sequence(parts: readonly Node[]): Node {

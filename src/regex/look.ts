@@ -62,3 +62,7 @@ export function withPaddedEdges(look: Look): Look {
   const meanings = (kind: number): number[] => (kind === LINE_FEED ? [LINE_FEED, EDGE] : [kind]);
   return tabulate((before, after) => meanings(before).some((b) => meanings(after).some((a) => holds(look, b, a))));
 }
+
+export function tellsStartFromOther(look: Look): boolean {
+  return tabulate((_, after) => holds(look, EDGE, after) !== holds(look, OTHER, after)) !== 0;
+}

@@ -36,7 +36,8 @@ interface Item {
 
 interface OpenGroup {
   readonly start: number;
-  readonly captures: boolean;
+  /** 0 if it does not capture. */
+  readonly index: number;
   readonly outerFlags: number;
   readonly branches: Item[];
   items: Item[];
@@ -46,15 +47,23 @@ export function parse(pattern: string, options: ParseOptions = {}): Node {
   return new Parser(pattern, options).parsePattern();
 }
 
+/** The tree cannot tell, since it has no trace of `(a){0}`. */
+export function countGroups(pattern: string, options: ParseOptions = {}): number {
+  const parser = new Parser(pattern, options);
+  parser.parsePattern();
+  return parser.groupCount;
+}
+
 /** The tree that matches `text` as it stands. */
 export function parseLiteral(text: string, options: ParseOptions = {}): Node {
   return new Parser(text, options).parseLiteral();
 }
 
 class Parser {
+  groupCount = 0;
   private readonly reader: PatternReader;
   private flags: number;
-  private current: OpenGroup = { start: 0, captures: false, outerFlags: 0, branches: [], items: [] };
+  private current: OpenGroup = { start: 0, index: 0, outerFlags: 0, branches: [], items: [] };
   private readonly enclosing: OpenGroup[] = [];
   private readonly knownSets = new Map<string, Node>();
   private setStates = 0;
@@ -159,7 +168,7 @@ class Parser {
       if (this.parseFlags(start) === ')') return;
     }
     this.enclosing.push(this.current);
-    this.current = { start, captures, outerFlags, branches: [], items: [] };
+    this.current = { start, index: captures ? ++this.groupCount : 0, outerFlags, branches: [], items: [] };
   }
 
   /** Applies the flags after `(?` and returns the character that ended them. */
@@ -179,10 +188,10 @@ class Parser {
   private closeGroup(start: number): void {
     const outer = this.enclosing.pop();
     if (!outer) throw this.reader.error('unexpected `)`', start);
-    const { branches, items, captures } = this.current;
+    const { branches, items, index } = this.current;
     const only = branches.length === 0 && items.length === 1 ? items[0] : undefined;
     const { node, repeats } = this.finishGroup();
-    outer.items.push(captures ? { node: group(node), repeats } : (only ?? { node, repeats }));
+    outer.items.push(index > 0 ? { node: group(node, index), repeats } : (only ?? { node, repeats }));
     this.flags = this.current.outerFlags;
     this.current = outer;
   }

@@ -1,16 +1,25 @@
 /** A compiled rule set: plain data in flat arrays, so that it can be sent to any worker. */
 import { stringAt, type PackedStrings } from './packed-strings.js';
-import { SYNTAXES, type Rule, type RuleNotes } from './rule.js';
+import { SYNTAXES, type Rule, type RuleFilters, type RuleNotes, type Scope } from './rule.js';
 
 /** Rules are numbered in the order of their ids, which is the order of hits with the same start. */
 export interface RuleSet {
   readonly digest: string;
   readonly ids: PackedStrings;
   readonly patterns: PackedStrings;
-  /** Per rule, its `RuleNotes` as JSON, or nothing. */
+  /** Per rule, its `RuleNotes` and `RuleFilters` as JSON, or nothing. */
   readonly notes: PackedStrings;
-  /** Per rule, the bits of `TRAITS` and, in the lowest two, the index of its syntax. */
+  /** Per rule, from the lowest bits up: the index of its syntax (3 for none), `TRAITS`, `HAS_FILTERS`, its scope. */
   readonly traits: Uint32Array;
+  /** One for each set that it was compiled from. Ids are unique only within a scope. */
+  readonly scopes: readonly Scope[];
+  /** The rules that have only a `path`. */
+  readonly pathRules: readonly number[];
+  /** Per rule with `required`, the rule that each of its entries names. */
+  readonly requirements: ReadonlyMap<number, readonly number[]>;
+  readonly hasByteRules: boolean;
+  /** Some filter reads the text around a match. */
+  readonly readsSurroundings: boolean;
   /** The rules that are not literals. */
   readonly regexes: readonly RegexFacts[];
   /** The most bytes that a match of a literal can take. */
@@ -27,28 +36,42 @@ export interface RegexFacts {
   readonly longestLead: number;
   /** Its hits depend on where every empty match before them was, so it cannot be resolved in parallel. */
   readonly isSequential: boolean;
+  /** It may match at the start of the text and not after a letter beyond ASCII, such as a byte order mark. */
+  readonly seeksStart: boolean;
 }
 
-export const TRAITS = { caseInsensitive: 4, bytes: 8, wholeWord: 16 } as const;
+export const TRAITS = { caseInsensitive: 4, bytes: 8, wholeWord: 16, indicator: 32 } as const;
 const TRAIT_NAMES = Object.keys(TRAITS) as (keyof typeof TRAITS)[];
+export const HAS_FILTERS = 64;
+const SCOPE_SHIFT = 8;
 
-export function traitsOf(rule: Rule): number {
-  const syntax = SYNTAXES.findIndex((name) => rule[name] !== undefined);
-  return TRAIT_NAMES.reduce((traits, name) => (rule[name] ? traits | TRAITS[name] : traits), syntax);
+export function traitsOf(rule: Rule, scope: number, hasFilters: boolean): number {
+  const syntax = SYNTAXES.findIndex((name) => rule[name] !== undefined) & 3;
+  const rest = syntax | (hasFilters ? HAS_FILTERS : 0) | (scope << SCOPE_SHIFT);
+  return TRAIT_NAMES.reduce((traits, name) => (rule[name] ? traits | TRAITS[name] : traits), rest);
+}
+
+export function scopeOf(set: RuleSet, index: number): Scope {
+  return set.scopes[set.traits[index]! >>> SCOPE_SHIFT]!;
+}
+
+export function takesBytes(set: RuleSet, index: number): boolean {
+  return (set.traits[index]! & TRAITS.bytes) !== 0 || SYNTAXES[set.traits[index]! & 3] === 'hex';
 }
 
 export function isLiteral(set: RuleSet, index: number): boolean {
   return SYNTAXES[set.traits[index]! & 3] === 'literal';
 }
 
-export function notesAt(set: RuleSet, index: number): RuleNotes {
+export function notesAt(set: RuleSet, index: number): RuleNotes & RuleFilters {
   const json = stringAt(set.notes, index);
-  return json === '' ? {} : (JSON.parse(json) as RuleNotes);
+  return json === '' ? {} : (JSON.parse(json) as RuleNotes & RuleFilters);
 }
 
 export function ruleAt(set: RuleSet, index: number): Rule {
   const traits = set.traits[index]!;
-  const rule: Rule = { id: stringAt(set.ids, index), [SYNTAXES[traits & 3]!]: stringAt(set.patterns, index) };
+  const syntax = SYNTAXES[traits & 3];
+  const rule: Rule = { id: stringAt(set.ids, index), ...(syntax && { [syntax]: stringAt(set.patterns, index) }) };
   for (const name of TRAIT_NAMES) if (traits & TRAITS[name]) rule[name] = true;
   return { ...rule, ...notesAt(set, index) };
 }

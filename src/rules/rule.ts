@@ -7,6 +7,11 @@ import { parseHex } from './hex.js';
 export const SEVERITIES = ['info', 'low', 'medium', 'high', 'critical'] as const;
 export const SYNTAXES = ['regex', 'literal', 'hex'] as const;
 
+export const VALIDATORS = ['luhn', 'iban'] as const;
+export const REGEX_TARGETS = ['secret', 'match', 'line'] as const;
+export const DIALECTS = ['gitleaks'] as const;
+
+export type Dialect = (typeof DIALECTS)[number];
 export type Severity = (typeof SEVERITIES)[number];
 export type Syntax = (typeof SYNTAXES)[number];
 
@@ -14,6 +19,8 @@ export interface MatchFlags {
   caseInsensitive?: boolean;
   bytes?: boolean;
   wholeWord?: boolean;
+  /** For a literal: a hit touches no letter, digit, `-` or `_`, and is not followed by `.` and a letter or digit. */
+  indicator?: boolean;
 }
 
 export interface RuleNotes {
@@ -22,9 +29,50 @@ export interface RuleNotes {
   tags?: string[];
 }
 
-/** A valid rule has exactly one of `regex`, `literal` and `hex`. */
-export interface Rule extends MatchFlags, RuleNotes, Partial<Record<Syntax, string>> {
+/** Tests that excuse a match. */
+export interface Allowlist {
+  description?: string;
+  commits?: string[];
+  paths?: string[];
+  regexes?: string[];
+  regexTarget?: (typeof REGEX_TARGETS)[number];
+  stopwords?: string[];
+  /** `OR`, `||`, `AND` or `&&`, in any case. */
+  condition?: string;
+}
+
+export interface Requirement {
   id: string;
+  withinLines?: number;
+  withinColumns?: number;
+}
+
+export interface RuleFilters {
+  secretGroup?: number;
+  minEntropy?: number;
+  validator?: (typeof VALIDATORS)[number];
+  path?: string;
+  keywords?: string[];
+  skipReport?: boolean;
+  allow?: Allowlist[];
+  required?: Requirement[];
+}
+
+/** A valid rule has one of `regex`, `literal` and `hex`, or only a `path`. */
+export interface Rule extends MatchFlags, RuleNotes, RuleFilters, Partial<Record<Syntax, string>> {
+  id: string;
+}
+
+/** What holds for all the rules of one set. */
+export interface Scope {
+  /** Only where several sets are compiled together. */
+  name?: string;
+  allow?: Allowlist[];
+  dialect?: Dialect;
+}
+
+export interface RuleSetDefinition extends Scope {
+  rules: Rule[];
 }
 
 export interface RuleWarning {
@@ -49,4 +97,8 @@ export function treeOf(rule: Rule): Node {
 
 export function matchesBytes(rule: Rule): boolean {
   return rule.bytes === true || rule.hex !== undefined;
+}
+
+export function countRegexes(rules: readonly Rule[]): number {
+  return rules.reduce((count, rule) => count + Number(rule.literal === undefined), 0);
 }

@@ -19,6 +19,9 @@ export interface Search {
   readonly countsLines: boolean;
 }
 
+/** A search on the host needs no launch and no device memory. */
+export type HostSearch = Omit<Search, 'launch' | 'memory'>;
+
 export interface Candidates {
   /** Pairs of an anchor's position and its rule, in any order, aligned to 8 bytes. */
   readonly survivors: Uint32Array;

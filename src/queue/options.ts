@@ -1,0 +1,21 @@
+/** What a caller may ask of a scan. Jobs store it as JSON. */
+import type { Decoding } from '../inputs/decodings.js';
+import type { Priority } from './hints.js';
+
+export interface ScanOptions {
+  readonly decode?: readonly Decoding[];
+  readonly reveal?: boolean;
+  readonly context?: number;
+  readonly countOnly?: boolean;
+  readonly maxHitsPerRule?: number;
+  /** Fingerprints. */
+  readonly ignore?: readonly string[];
+  readonly inlineAllow?: boolean;
+  readonly commit?: string;
+  readonly timeoutMs?: number;
+  readonly priority?: Priority;
+}
+
+/** `setTimeout` takes no longer delay. */
+export const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+export const MAX_CONTEXT_LINES = 100;

@@ -1,0 +1,106 @@
+/** Turns checked rules, of one set or of several, into a `RuleSet`. */
+import { createHash } from 'node:crypto';
+import { chooseAnchor } from '../regex/anchor.js';
+import { ANY_BYTE, someNode, type Node } from '../regex/ast.js';
+import { tellsStartFromOther } from '../regex/look.js';
+import { packStrings, sharedWords, type PackedStrings } from './packed-strings.js';
+import { traitsOf, type RegexFacts, type RuleSet } from './rule-set.js';
+import { countRegexes, matchesBytes, patternOf, treeOf } from './rule.js';
+import type { Rule, RuleFilters, RuleSetDefinition, Scope } from './rule.js';
+import { TableBuilder } from './tables/build.js';
+
+/** Another case of a letter can be longer: U+212A takes three bytes, and `k` one. */
+const MAX_FOLD_GROWTH = 3;
+
+export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
+  const scopes = definitions.map(({ name, allow, dialect }): Scope => ({
+    ...(name !== undefined && { name }),
+    ...(allow?.length && { allow }),
+    ...(dialect && { dialect }),
+  }));
+  const entries = definitions.flatMap(({ rules }, scope) => rules.map((rule) => ({ rule, scope })));
+  entries.sort((a, b) => (a.rule.id < b.rule.id ? -1 : a.rule.id > b.rule.id ? 1 : 0));
+  const rules = entries.map(({ rule }) => rule);
+  const builder = new TableBuilder(rules.length, countRegexes(rules));
+  const traits = sharedWords(rules.length);
+  const regexes: RegexFacts[] = [];
+  const pathRules: number[] = [];
+  let longestLiteral = 0;
+  const noteTexts = entries.map(({ rule, scope }, index) => {
+    const filters = filtersOf(rule);
+    traits[index] = traitsOf(rule, scope, filters !== undefined);
+    if (rule.literal !== undefined) {
+      builder.addLiteral(index, rule.literal, rule.indicator ? { ...rule, wholeWord: true } : rule);
+      const growth = rule.caseInsensitive ? MAX_FOLD_GROWTH : 1;
+      longestLiteral = Math.max(longestLiteral, growth * Buffer.byteLength(rule.literal));
+    } else if (rule.regex === undefined && rule.hex === undefined) {
+      pathRules.push(index);
+    } else {
+      regexes.push(addRegex(builder, index, treeOf(rule), matchesBytes(rule)));
+    }
+    const { description, severity, tags } = rule;
+    const hasNotes = (description ?? severity ?? tags ?? filters) !== undefined;
+    return hasNotes ? JSON.stringify({ description, severity, tags, ...filters }) : '';
+  });
+  const ids = packStrings(rules.map((rule) => rule.id));
+  const patterns = packStrings(rules.map(patternOf));
+  const notes = packStrings(noteTexts);
+  return {
+    digest: digestOf(traits, [ids, patterns, notes], scopes),
+    ids,
+    patterns,
+    notes,
+    traits,
+    scopes,
+    pathRules,
+    requirements: requirementsOf(entries),
+    hasByteRules: rules.some(matchesBytes),
+    readsSurroundings: scopes.some(readsSurroundings) || rules.some(readsSurroundings),
+    regexes,
+    longestLiteral,
+    tables: builder.finish(),
+    graph: builder.graph,
+  };
+}
+
+function addRegex(builder: TableBuilder, rule: number, tree: Node, isBytes: boolean): RegexFacts {
+  const anchor = chooseAnchor(tree);
+  builder.addRegex(rule, anchor, isBytes);
+  // After an empty match the search skips a whole character, and only `\C` could have matched inside it.
+  const isSequential = tree.minLength === 0 && !isBytes && someNode(tree, (node) => node === ANY_BYTE);
+  const seeksStart = !isBytes && someNode(tree, (node) => node.kind === 'look' && tellsStartFromOther(node.look));
+  return { rule, longestLead: anchor.lead.maxLength, isSequential, seeksStart };
+}
+
+/** In a fixed order, so that the digest does not depend on how the rule was written. */
+function filtersOf(rule: Rule): Record<keyof RuleFilters, unknown> | undefined {
+  const { secretGroup, minEntropy, validator, path, keywords, skipReport, allow, required } = rule;
+  const any = secretGroup ?? minEntropy ?? validator ?? path ?? keywords ?? skipReport ?? allow ?? required;
+  return any === undefined ? any : { secretGroup, minEntropy, validator, path, keywords, skipReport, allow, required };
+}
+
+function readsSurroundings({ keywords, allow }: RuleFilters): boolean {
+  return Boolean(keywords?.length) || (allow?.some((list) => list.regexTarget === 'line') ?? false);
+}
+
+function requirementsOf(entries: readonly { rule: Rule; scope: number }[]): Map<number, number[]> {
+  const requirements = new Map<number, number[]>();
+  let indexes: Map<string, number> | undefined;
+  entries.forEach(({ rule: { required }, scope }, index) => {
+    if (!required?.length) return;
+    indexes ??= new Map(entries.map((entry, at) => [`${entry.scope}:${entry.rule.id}`, at]));
+    requirements.set(
+      index,
+      required.map(({ id }) => indexes!.get(`${scope}:${id}`)!),
+    );
+  });
+  return requirements;
+}
+
+function digestOf(traits: Uint32Array, columns: PackedStrings[], scopes: readonly Scope[]): string {
+  const hash = createHash('sha256').update(`${traits.length}:`).update(traits);
+  for (const { bounds, bytes } of columns) hash.update(bounds).update(bytes);
+  // Stored sets have digests from before there were scopes, so a plain one adds nothing.
+  const settings = JSON.stringify(scopes);
+  return hash.update(settings === '[{}]' ? '' : settings).digest('hex');
+}

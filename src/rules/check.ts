@@ -1,0 +1,73 @@
+/** Checks one rule or allowlist. A fault is a `PatternError`, whose offset is in the pattern that it names. */
+import { describeLimit, type Limits } from '../limits.js';
+import { countGroups, parse } from '../regex/parse.js';
+import { PatternError } from '../regex/pattern-reader.js';
+import { anyOf, needsAllTests } from './allowlist.js';
+import { patternOf, syntaxesOf, treeOf, type Allowlist, type Dialect, type Rule } from './rule.js';
+
+/** Of a keyword or stopword. It bounds how far past their reach filters read. */
+export const MAX_WORD_BYTES = 1024;
+const MAX_ALLOWLIST_STATES = 1_000_000;
+
+/** May return a warning. */
+export function checkRule(rule: Rule, dialect: Dialect | undefined, limits: Limits): string | undefined {
+  const syntaxes = syntaxesOf(rule).length;
+  if (syntaxes > 1 || (syntaxes === 0 && rule.path === undefined)) {
+    throw new PatternError('give exactly one of `regex`, `literal` and `hex`, or only a `path`', 0);
+  }
+  if (!rule.id.isWellFormed()) throw new PatternError('the id has an unpaired surrogate', 0);
+  checkText(patternOf(rule), limits);
+  if (rule.literal === '') throw new PatternError('the literal is empty', 0);
+  if (rule.indicator && rule.literal === undefined) throw new PatternError('`indicator` is for literals', 0);
+  const isEmpty = syntaxes === 1 && rule.literal === undefined && treeOf(rule).maxLength === 0;
+
+  const groups = rule.secretGroup && rule.regex !== undefined ? countGroups(rule.regex, rule) : 0;
+  if ((rule.secretGroup ?? 0) > groups) {
+    throw new PatternError(`\`secretGroup\` is ${rule.secretGroup!}, but the pattern has ${groups} group(s)`, 0);
+  }
+  if (rule.path !== undefined) checkRegex('path', rule.path, limits);
+  if (rule.keywords) checkWords('keywords', rule.keywords);
+  if (rule.allow) checkAllowlists(rule.allow, dialect, limits);
+  return isEmpty ? 'the pattern matches only the empty string, so it never hits' : undefined;
+}
+
+export function checkAllowlists(lists: readonly Allowlist[], dialect: Dialect | undefined, limits: Limits): void {
+  lists.forEach((list, index) => {
+    const fail = (reason: string): Error => new PatternError(`\`allow/${index}\` ${reason}`, 0);
+    const { commits = [], paths = [], regexes = [], stopwords = [] } = list;
+    if (commits.length + paths.length + regexes.length + stopwords.length === 0) {
+      throw fail('has no test: give `paths`, `regexes`, `stopwords` or `commits`');
+    }
+    if (needsAllTests(list) === undefined) throw fail('has an unknown `condition`: give OR or AND');
+    checkWords(`allow/${index}/stopwords`, stopwords);
+    for (const [name, patterns] of Object.entries({ paths, regexes })) {
+      patterns.forEach((pattern, place) => checkRegex(`allow/${index}/${name}/${place}`, pattern, limits));
+      if (patterns.length > 1 && anyOf(patterns, dialect).size > MAX_ALLOWLIST_STATES) {
+        throw fail(`has \`${name}\` that together need more than ${MAX_ALLOWLIST_STATES} automaton states`);
+      }
+    }
+  });
+}
+
+function checkText(pattern: string, limits: Limits): void {
+  if (!pattern.isWellFormed()) {
+    throw new PatternError('unpaired surrogate', Buffer.byteLength(pattern.slice(0, pattern.search(/\p{Cs}/u))));
+  }
+  if (Buffer.byteLength(pattern) > limits.maxPattern) {
+    throw new PatternError(`pattern too long: it passes ${describeLimit(limits, 'maxPattern')}`, limits.maxPattern);
+  }
+}
+
+function checkRegex(field: string, pattern: string, limits: Limits): void {
+  try {
+    checkText(pattern, limits);
+    parse(pattern);
+  } catch (error) {
+    throw error instanceof PatternError ? new PatternError(`in \`${field}\`: ${error.message}`, error.offset) : error;
+  }
+}
+
+function checkWords(field: string, words: readonly string[]): void {
+  const index = words.findIndex((word) => !word.isWellFormed() || Buffer.byteLength(word) > MAX_WORD_BYTES);
+  if (index >= 0) throw new PatternError(`\`${field}/${index}\` must be text of at most ${MAX_WORD_BYTES} bytes`, 0);
+}

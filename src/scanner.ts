@@ -1,0 +1,138 @@
+/** What it takes to scan: the spool, the workers and the queue. The service and the command line both build on it. */
+import type { Logger } from 'pino';
+import { ServiceError } from './errors.js';
+import type { Summary } from './hits/summary.js';
+import type { Inputs } from './inputs/input.js';
+import { Spool } from './inputs/spool.js';
+import type { UploadContext } from './inputs/upload.js';
+import { describeLimit, type Limits } from './limits.js';
+import { startBackend, type Backend, type BackendChoice } from './queue/backend.js';
+import type { Hints } from './queue/hints.js';
+import { MAX_TIMEOUT_MS, type ScanOptions } from './queue/options.js';
+import { Queue } from './queue/queue.js';
+import { Scan, type ScanPlan } from './queue/scan.js';
+import type { RuleSet } from './rules/rule-set.js';
+import { DEFAULT_TUNING, HARDWARE_BATCH_BYTES, type Tuning } from './work/tuning.js';
+
+export interface ScannerSettings {
+  readonly backend: BackendChoice;
+  readonly workers?: number | undefined;
+  readonly spoolDir: string;
+  readonly fingerprintKey?: string | undefined;
+  readonly limits: Limits;
+}
+
+export interface ScanRequest {
+  readonly set: RuleSet;
+  readonly setName: string;
+  readonly inputs: Inputs;
+  readonly options: ScanOptions;
+  readonly hints: Hints;
+  /** Hits must come by input, start and rule. */
+  readonly isOrdered: boolean;
+  /** How many hits are reported in all; by default, every one. */
+  readonly maxHits?: number;
+  readonly beforeRange?: ScanPlan['beforeRange'];
+}
+
+export interface Engine {
+  readonly spool: Spool;
+  readonly backend: Backend;
+}
+
+export async function startEngine(settings: ScannerSettings, log: Logger): Promise<Engine> {
+  const { backend: choice, workers, limits } = settings;
+  const spool = await Spool.open(settings.spoolDir, limits).catch((error: unknown) => {
+    throw new Error(`--spool-dir cannot be used: ${(error as Error).message}`);
+  });
+  try {
+    const memoryBudget = limits.deviceMemoryBudget;
+    return { spool, backend: await startBackend({ choice, workers, memoryBudget, spoolFd: spool.fd }, log) };
+  } catch (error) {
+    await spool.close();
+    throw error;
+  }
+}
+
+export class Scanner {
+  readonly limits: Limits;
+  readonly spool: Spool;
+  readonly backend: Backend;
+  readonly queue: Queue;
+  readonly uploads: UploadContext;
+  /** Read at the start of each scan. */
+  tuning: Tuning;
+  protected readonly scans = new Set<Scan>();
+  protected onScanEnd: (summary: Summary) => void = () => undefined;
+
+  constructor(
+    private readonly settings: ScannerSettings,
+    { spool, backend }: Engine,
+  ) {
+    const limits = (this.limits = settings.limits);
+    this.spool = spool;
+    this.backend = backend;
+    const isHardware = backend.kind === 'gpu' && !backend.devices[0]!.info.isSoftware;
+    this.tuning = isHardware ? { ...DEFAULT_TUNING, batchBytes: HARDWARE_BATCH_BYTES } : DEFAULT_TUNING;
+    this.queue = new Queue(backend.devices, limits.dispatchTimeout);
+    const workers = backend.devices.reduce((total, { pool }) => total + pool.size, 0);
+    // Enough to keep every worker busy, and never less than the margin that the longest literal needs.
+    const wanted = Math.min(2 * workers * DEFAULT_TUNING.batchBytes, limits.maxSpool / 4);
+    const least = 4 * limits.maxPattern + 1024;
+    // Shared out, so that many uploads together take little more of the disk than one.
+    const readAhead = (): number => Math.max(Math.ceil(wanted / Math.max(1, this.openRequests)), least);
+    this.uploads = {
+      spool,
+      limits,
+      get readAhead() {
+        return readAhead();
+      },
+    };
+  }
+
+  protected get openRequests(): number {
+    return this.scans.size;
+  }
+
+  /** The scan runs while its findings are read, until `signal` or its deadline ends it. */
+  scan(request: ScanRequest, signal: AbortSignal): Scan {
+    const { set, setName, inputs, options, hints, isOrdered, maxHits = Infinity, beforeRange } = request;
+    const { limits } = this;
+    this.queue.checkFits(set, this.tuning);
+    const detail = { revealBytes: options.reveal ? limits.maxReveal : 0, fingerprintKey: this.settings.fingerprintKey };
+    const scan = new Scan(this.queue, {
+      set,
+      setName,
+      inputs,
+      detail: options.countOnly ? undefined : detail,
+      caps: { maxHitsPerRule: options.maxHitsPerRule ?? Infinity, maxHits },
+      isOrdered,
+      beforeRange,
+      priority: options.priority ?? 'normal',
+      hints,
+      tuning: this.tuning,
+      readAhead: this.uploads.readAhead,
+      backend: this.backend.kind,
+      onEnd: (summary) => this.onScanEnd(summary),
+    });
+    const deadline = options.timeoutMs ? `its timeoutMs of ${options.timeoutMs}` : describeLimit(limits, 'scanTimeout');
+    const timer = setTimeout(
+      () => scan.abort(new ServiceError('timeout', `The scan passed ${deadline}.`)),
+      Math.min(options.timeoutMs ?? limits.scanTimeout, MAX_TIMEOUT_MS),
+    ).unref();
+    const stop = (): void => {
+      clearTimeout(timer);
+      this.scans.delete(scan);
+      scan.abort(signal.reason);
+    };
+    this.scans.add(scan);
+    if (signal.aborted) stop();
+    else signal.addEventListener('abort', stop);
+    return scan;
+  }
+
+  async close(): Promise<void> {
+    await this.backend.close();
+    await this.spool.close();
+  }
+}

@@ -47,7 +47,7 @@ export async function startEngine(settings: ScannerSettings, log: Logger): Promi
   });
   try {
     const memoryBudget = limits.deviceMemoryBudget;
-    return { spool, backend: await startBackend({ choice, workers, memoryBudget, spoolFd: spool.fd }, log) };
+    return { spool, backend: await startBackend({ choice, workers, memoryBudget, spoolFds: spool.fds }, log) };
   } catch (error) {
     await spool.close();
     throw error;

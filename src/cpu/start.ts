@@ -1,10 +1,11 @@
 /** Starts CPU workers. They are threads, so they share one copy of a rule set's tables. */
 import { Worker } from 'node:worker_threads';
+import type { SpoolFds } from '../inputs/source.js';
 import type { StartWorker, WorkerMessage } from '../work/tasks.js';
 
-export function cpuWorkers(spoolFd: number): StartWorker {
+export function cpuWorkers(spoolFds: SpoolFds): StartWorker {
   return (events) => {
-    const thread = new Worker(new URL('./worker.js', import.meta.url), { workerData: spoolFd });
+    const thread = new Worker(new URL('./worker.js', import.meta.url), { workerData: spoolFds });
     let reason: string | undefined;
     thread.on('message', (message: WorkerMessage) => events.onMessage(message));
     thread.on('error', (error) => (reason = error.message));

@@ -1,12 +1,13 @@
 /** The entry point of a CPU worker thread. */
 import { cpus } from 'node:os';
 import { parentPort, workerData } from 'node:worker_threads';
+import type { SpoolFds } from '../inputs/source.js';
 import { Executor } from '../work/executor.js';
 import type { ClearMessage, TaskMessage, WorkerMessage } from '../work/tasks.js';
 import { CpuFinder } from './finder.js';
 
 const send = (message: WorkerMessage): void => parentPort?.postMessage(message);
-const executor = new Executor(new CpuFinder(), workerData as number, send);
+const executor = new Executor(new CpuFinder(), workerData as SpoolFds, send);
 /** A thread has no such limits, so the policy gets those that every WebGPU device meets. */
 const limits = { maxComputeWorkgroupsPerDimension: 65_535, maxComputeInvocationsPerWorkgroup: 256 };
 

@@ -1,14 +1,16 @@
 /** Starts GPU workers. They are processes: Dawn polls its event loop, and a fault in it aborts the process. */
 import { fork } from 'node:child_process';
+import type { SpoolFds } from '../inputs/source.js';
 import type { StartWorker, WorkerMessage } from '../work/tasks.js';
 
 const KEPT_STDERR_LENGTH = 1000;
 
 /** `adapter` is one of a device's `otherAdapters`; without it, the fastest is taken. */
-export function gpuWorkers(spoolFd: number, adapter?: string): StartWorker {
+export function gpuWorkers(spoolFds: SpoolFds, adapter?: string): StartWorker {
   return (events) => {
-    const stdio = ['ignore', 'ignore', 'pipe', 'ipc', spoolFd] as const;
-    const args = [String(stdio.length - 1), ...(adapter === undefined ? [] : [adapter])];
+    const stdio = ['ignore', 'ignore', 'pipe', 'ipc', ...spoolFds] as const;
+    const inherited = spoolFds.map((_, i) => stdio.length - spoolFds.length + i);
+    const args = [inherited.join(), ...(adapter === undefined ? [] : [adapter])];
     const child = fork(new URL('./worker.js', import.meta.url), args, { stdio: [...stdio], serialization: 'advanced' });
     // Drivers chatter, so this is shown only if the worker dies.
     let stderr = '';

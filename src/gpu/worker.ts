@@ -1,11 +1,11 @@
-/** The entry point of a GPU worker process. Its arguments are the spool's descriptor and, optionally, an adapter. */
+/** The entry point of a GPU worker process. Its arguments are the spool's descriptors and, optionally, an adapter. */
 import { constants, getPriority, setPriority } from 'node:os';
 import { asError } from '../errors.js';
 import { Executor } from '../work/executor.js';
 import type { ClearMessage, TaskMessage, WorkerMessage } from '../work/tasks.js';
 
 const send = (message: WorkerMessage): void => void process.send?.(message);
-const [spoolFd, adapter] = process.argv.slice(2);
+const [spoolFds, adapter] = process.argv.slice(2);
 
 // Workers poll on every core, and the one HTTP thread that all callers share must not wait behind them.
 setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
@@ -23,7 +23,7 @@ try {
   let clearing = 0;
   const kernels = new Kernels(device, (report) => send({ kernels: report, clearing }));
   await kernels.warmUp();
-  const executor = new Executor(new GpuFinder(device, info, kernels), Number(spoolFd), send);
+  const executor = new Executor(new GpuFinder(device, info, kernels), spoolFds!.split(',').map(Number), send);
   process.on('message', (message: TaskMessage | ClearMessage) => {
     if ('task' in message) {
       executor.answer(message);

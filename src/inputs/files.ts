@@ -70,8 +70,19 @@ async function followLinks(path: string): Promise<{ path: string; exists: boolea
 
 type Entry = { name: string; path: string; stats: Stats } | Skip;
 
+export interface WalkOptions {
+  /** Asked about everything below the top. What it excludes is left out without a skip, and a folder is not entered. */
+  readonly isExcluded?: ((name: string, isFolder: boolean) => boolean) | undefined;
+}
+
 /** The file at `path`, or every file below it in order of name. Links are followed while they stay under a root. */
-export async function* walk(roots: Roots, path: string, name: string, index: number): AsyncGenerator<Input | Skip> {
+export async function* walk(
+  roots: Roots,
+  path: string,
+  name: string,
+  index: number,
+  options: WalkOptions = {},
+): AsyncGenerator<Input | Skip> {
   const seenFolders = new Set<string>();
 
   async function inspect(entryPath: string, entryName: string): Promise<Entry> {
@@ -126,7 +137,10 @@ export async function* walk(roots: Roots, path: string, name: string, index: num
       yield { input: entry.name, code: 'unsupported', message: 'It is a pipe, socket or device, not a file.' };
     } else if (!seenFolders.has(entry.path)) {
       seenFolders.add(entry.path);
-      for (const child of (await list(entry.path, entry.name)).reverse()) pending.push(child);
+      for (const child of (await list(entry.path, entry.name)).reverse()) {
+        const [childName, isFolder] = 'stats' in child ? [child.name, child.stats.isDirectory()] : [child.input, false];
+        if (!options.isExcluded?.(childName, isFolder)) pending.push(child);
+      }
     }
   }
 }

@@ -1,5 +1,17 @@
 /** Says where an input's bytes are, so that any worker can read them by offset. */
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
+import { MiB } from '../limits.js';
+
+export const BLOCK_BYTES = MiB;
+
+/** The spool's files, over which its blocks are dealt in turn. */
+export type SpoolFds = readonly number[];
+
+/** Which of the spool's files holds a position, and where. */
+export function placeInSpool(position: number, fileCount: number): { file: number; offset: number } {
+  const block = Math.floor(position / BLOCK_BYTES);
+  return { file: block % fileCount, offset: Math.floor(block / fileCount) * BLOCK_BYTES + (position % BLOCK_BYTES) };
+}
 
 export interface FileSource {
   readonly kind: 'file';
@@ -9,11 +21,11 @@ export interface FileSource {
   readonly inode: number;
 }
 
-/** A run of `length` input bytes from `start` on, at `position` in the spool's file. */
+/** A run of `length` input bytes from `start` on, at `position` in the spool and within one block. */
 export interface Extent {
   readonly start: number;
   readonly position: number;
-  length: number;
+  readonly length: number;
 }
 
 export type Source =
@@ -27,7 +39,7 @@ export class UnreadableError extends Error {
 }
 
 /** Fills `target` with the input's bytes from `start` on. It blocks, so only workers call it. */
-export function readSource(source: Source, spoolFd: number, start: number, target: Uint8Array): void {
+export function readSource(source: Source, spoolFds: SpoolFds, start: number, target: Uint8Array): void {
   if (source.kind === 'file') {
     readFile(source, start, target);
     return;
@@ -42,7 +54,8 @@ export function readSource(source: Source, spoolFd: number, start: number, targe
       const from = Math.max(start, extent.start);
       const to = Math.min(start + target.length, extent.start + extent.length);
       if (from >= to) continue;
-      filled += readFully(spoolFd, target.subarray(from - start, to - start), extent.position + from - extent.start);
+      const { file, offset } = placeInSpool(extent.position + from - extent.start, spoolFds.length);
+      filled += readFully(spoolFds[file]!, target.subarray(from - start, to - start), offset);
     }
   }
   if (filled !== target.length) throw new Error(`Read ${filled} of ${target.length} held bytes at offset ${start}`);

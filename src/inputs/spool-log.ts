@@ -1,6 +1,6 @@
 /** A run of bytes in the spool that grows at its end and is given back from its start. */
-import type { Extent } from './source.js';
-import { BLOCK_BYTES, type Spool } from './spool.js';
+import { BLOCK_BYTES, type Extent } from './source.js';
+import type { Spool } from './spool.js';
 
 export class SpoolLog {
   /** The bytes that have been written. */
@@ -42,10 +42,7 @@ export class SpoolLog {
     const extents: Extent[] = [];
     for (let at = start; at < end;) {
       const length = Math.min(end - at, BLOCK_BYTES - (at % BLOCK_BYTES));
-      const position = this.positionOf(at);
-      const last = extents.at(-1);
-      if (last && last.position + last.length === position) last.length += length;
-      else extents.push({ start: at, position, length });
+      extents.push({ start: at, position: this.positionOf(at), length });
       at += length;
     }
     return extents;

@@ -1,14 +1,21 @@
 /**
- * The spool: one private file, unlinked as soon as it is open, and handed out in blocks. Workers inherit its
- * descriptor, so no path ever leads to scanned bytes and nothing is left behind after a crash.
+ * The spool: private files, unlinked as soon as they are open, and handed out in blocks. Workers inherit their
+ * descriptors, so no path ever leads to scanned bytes and nothing is left behind after a crash. There are several
+ * files because the kernel lets only one thread at a time write to each.
  */
 import { randomUUID } from 'node:crypto';
 import { mkdir, open, unlink, type FileHandle } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { ServiceError } from '../errors.js';
-import { limitError, MiB, type Limits } from '../limits.js';
+import { limitError, type Limits } from '../limits.js';
+import { BLOCK_BYTES, placeInSpool, type SpoolFds } from './source.js';
 
-export const BLOCK_BYTES = MiB;
+const FILE_COUNT = Math.min(32, 2 * availableParallelism());
+
+export function spoolWriteError(cause: string): ServiceError {
+  return new ServiceError('disk_error', `Writing to the spool failed with ${cause}: free space in --spool-dir.`);
+}
 
 export class Spool {
   /** What counts against `--max-spool`: the bytes of open matches and of unread hits. */
@@ -18,20 +25,28 @@ export class Spool {
   private truncation: Promise<unknown> = Promise.resolve();
 
   private constructor(
-    private readonly file: FileHandle,
+    private readonly files: readonly FileHandle[],
     private readonly limits: Limits,
   ) {}
 
   static async open(directory: string, limits: Limits): Promise<Spool> {
     await mkdir(directory, { recursive: true, mode: 0o700 });
-    const path = join(directory, `hitstream-${randomUUID()}.spool`);
-    const file = await open(path, 'wx+', 0o600);
-    await unlink(path);
-    return new Spool(file, limits);
+    const files = Array.from({ length: FILE_COUNT }, async () => {
+      const path = join(directory, `hitstream-${randomUUID()}.spool`);
+      const file = await open(path, 'wx+', 0o600);
+      await unlink(path);
+      return file;
+    });
+    return new Spool(await Promise.all(files), limits);
   }
 
-  get fd(): number {
-    return this.file.fd;
+  get fds(): SpoolFds {
+    return this.files.map(({ fd }) => fd);
+  }
+
+  /** Resolves when the blocks allocated so far can be written to. */
+  get writable(): Promise<unknown> {
+    return this.truncation;
   }
 
   get allocatedBytes(): number {
@@ -53,32 +68,36 @@ export class Spool {
   free(position: number): void {
     this.freeBlocks.push(position);
     if (this.allocatedBytes > 0) return;
+    const used = this.files.slice(0, this.blockCount);
     this.blockCount = 0;
     this.freeBlocks = [];
     // A failure here costs only disk space, until the next try.
-    this.truncation = this.truncation.then(() => this.file.truncate(0)).catch(() => undefined);
+    this.truncation = this.truncation.then(() => Promise.allSettled(used.map((file) => file.truncate(0))));
   }
 
+  /** Within one block, as `read` is. */
   async write(chunks: Uint8Array[], position: number): Promise<void> {
     await this.truncation;
     const length = chunks.reduce((total, chunk) => total + chunk.length, 0);
+    const { file, offset } = placeInSpool(position, this.files.length);
     let cause = 'ENOSPC';
     try {
-      if ((await this.file.writev(chunks, position)).bytesWritten === length) return;
+      if ((await this.files[file]!.writev(chunks, offset)).bytesWritten === length) return;
     } catch (error) {
       cause = (error as NodeJS.ErrnoException).code ?? 'an unknown error';
     }
-    throw new ServiceError('disk_error', `Writing to the spool failed with ${cause}: free space in --spool-dir.`);
+    throw spoolWriteError(cause);
   }
 
   async read(position: number, length: number): Promise<Buffer> {
-    const { buffer, bytesRead } = await this.file.read(Buffer.allocUnsafe(length), 0, length, position);
+    const { file, offset } = placeInSpool(position, this.files.length);
+    const { buffer, bytesRead } = await this.files[file]!.read(Buffer.allocUnsafe(length), 0, length, offset);
     if (bytesRead !== length) throw new Error(`Read ${bytesRead} of ${length} bytes from the spool`);
     return buffer;
   }
 
   async close(): Promise<void> {
     await this.truncation;
-    await this.file.close();
+    await Promise.all(this.files.map((file) => file.close()));
   }
 }

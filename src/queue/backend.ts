@@ -4,6 +4,7 @@ import type { Logger } from 'pino';
 import { cpuWorkers } from '../cpu/start.js';
 import { asError } from '../errors.js';
 import { gpuWorkers } from '../gpu/start.js';
+import type { SpoolFds } from '../inputs/source.js';
 import type { DeviceInfo, StartWorker } from '../work/tasks.js';
 import { Device, type BackendKind } from './device.js';
 import { Pool } from './pool.js';
@@ -25,7 +26,7 @@ export interface BackendSettings {
   /** Per device. */
   readonly workers: number | undefined;
   readonly memoryBudget: number;
-  readonly spoolFd: number;
+  readonly spoolFds: SpoolFds;
 }
 
 /** A device with its first worker running. */
@@ -42,11 +43,11 @@ const MIN_WORKERS = 2;
 const PROBE_TIMEOUT_MS = 60_000;
 
 export async function startBackend(settings: BackendSettings, log: Logger): Promise<Backend> {
-  const { choice, spoolFd } = settings;
+  const { choice, spoolFds } = settings;
   const cores = availableParallelism();
   let reason = '--backend cpu was given';
   if (choice !== 'cpu') {
-    const best = await tryDevice(gpuWorkers(spoolFd)).catch(asError);
+    const best = await tryDevice(gpuWorkers(spoolFds)).catch(asError);
     if (best instanceof Error) {
       if (choice === 'gpu') throw new Error(`--backend gpu cannot start: ${best.message}`);
       reason = `there is no usable GPU: ${best.message}`;
@@ -54,7 +55,7 @@ export async function startBackend(settings: BackendSettings, log: Logger): Prom
       best.first.kill('it is not needed');
       reason = `the only WebGPU adapter is software (${best.info.name}), which is slower than the CPU backend`;
     } else {
-      const candidates = await withOtherAdapters(best, spoolFd, log);
+      const candidates = await withOtherAdapters(best, spoolFds, log);
       // A software adapter has threads of its own on every core.
       const usual = best.info.isSoftware ? 0 : Math.min(Math.floor((cores - 1) / candidates.length), MAX_GPU_WORKERS);
       const devices = await Promise.all(
@@ -63,7 +64,7 @@ export async function startBackend(settings: BackendSettings, log: Logger): Prom
       return backendOf('gpu', devices, choice === 'gpu' ? '--backend gpu was given' : 'a GPU was found');
     }
   }
-  const host = await tryDevice(cpuWorkers(spoolFd));
+  const host = await tryDevice(cpuWorkers(spoolFds));
   return backendOf('cpu', [await startDevice('cpu', host, cores, settings, log)], reason);
 }
 
@@ -77,10 +78,10 @@ async function tryDevice(start: StartWorker): Promise<Candidate> {
 }
 
 /** A software adapter beside a real one would only hold up the batches that it got. */
-async function withOtherAdapters(best: Candidate, spoolFd: number, log: Logger): Promise<Candidate[]> {
+async function withOtherAdapters(best: Candidate, spoolFds: SpoolFds, log: Logger): Promise<Candidate[]> {
   const candidates = [best];
   for (const adapter of best.info.otherAdapters) {
-    const other = await tryDevice(gpuWorkers(spoolFd, adapter)).catch(asError);
+    const other = await tryDevice(gpuWorkers(spoolFds, adapter)).catch(asError);
     if (other instanceof Error) {
       log.warn({ adapter, reason: other.message }, 'An adapter cannot be used');
     } else if (

@@ -6,7 +6,7 @@ import { Locator } from '../hits/locator.js';
 import type { Matchers } from '../hits/matchers.js';
 import { resolvePiece } from '../hits/resolve.js';
 import { groupSurvivors } from '../hits/survivors.js';
-import { readSource } from '../inputs/source.js';
+import { readSource, type SpoolFds } from '../inputs/source.js';
 import { MiB } from '../limits.js';
 import { Haystack } from '../regex/haystack.js';
 import { layOut, PADDING, type Slot } from './batch-layout.js';
@@ -24,7 +24,7 @@ export async function runBatch(
   { pieces, tuning, launch, memory }: BatchTask,
   matchers: Matchers,
   finder: Finder,
-  spoolFd: number,
+  spoolFds: SpoolFds,
   onDispatched: () => void,
 ): Promise<Done<BatchTask>> {
   const report = emptyReport();
@@ -33,7 +33,7 @@ export async function runBatch(
   const readAt = performance.now();
   if (buffer.length < length) buffer = new Uint8Array(Math.ceil(BUFFER_HEADROOM * length));
   const text = buffer.subarray(0, length);
-  const faults = fill(text, slots, spoolFd);
+  const faults = fill(text, slots, spoolFds);
   measures.ms.read = performance.now() - readAt;
 
   const canShrink = pieces.length > 1 || pieces[0]!.end - pieces[0]!.start > 1;
@@ -72,11 +72,11 @@ export async function runBatch(
   return { outcome, measures, report };
 }
 
-function fill(text: Uint8Array, slots: readonly Slot[], spoolFd: number): (Unreadable | undefined)[] {
+function fill(text: Uint8Array, slots: readonly Slot[], spoolFds: SpoolFds): (Unreadable | undefined)[] {
   let filled = 0;
   const faults = slots.map(({ piece, origin, start }) => {
     try {
-      readSource(piece.source, spoolFd, start, text.subarray(start - origin, piece.readableEnd - origin));
+      readSource(piece.source, spoolFds, start, text.subarray(start - origin, piece.readableEnd - origin));
     } catch (error) {
       // Spooled bytes can be gone too, once their scan is cancelled, and that must not fail its batch-mates.
       return { fault: asError(error).message };

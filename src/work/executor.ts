@@ -1,6 +1,7 @@
 /** A worker's side of the protocol: keeps the rule sets that it was sent, and runs one task at a time. */
 import { asError } from '../errors.js';
 import { Matchers } from '../hits/matchers.js';
+import type { SpoolFds } from '../inputs/source.js';
 import { MiB } from '../limits.js';
 import { runBatch } from './batch.js';
 import type { Finder } from './finder.js';
@@ -15,7 +16,7 @@ export class Executor {
 
   constructor(
     private readonly finder: Finder,
-    private readonly spoolFd: number,
+    private readonly spoolFds: SpoolFds,
     private readonly send: (message: WorkerMessage) => void,
   ) {}
 
@@ -27,12 +28,12 @@ export class Executor {
   }
 
   private async run({ task, set, forget }: TaskMessage): Promise<Done> {
-    const { finder, spoolFd } = this;
+    const { finder, spoolFds } = this;
     for (const digest of forget) this.sets.delete(digest);
     if (task.kind === 'batch') {
-      return runBatch(task, this.matchersFor(set!), finder, spoolFd, () => this.send({ dispatched: true }));
+      return runBatch(task, this.matchersFor(set!), finder, spoolFds, () => this.send({ dispatched: true }));
     }
-    if (task.kind === 'follow') return runFollow(task, this.matchersFor(set!), spoolFd);
+    if (task.kind === 'follow') return runFollow(task, this.matchersFor(set!), spoolFds);
     const report = emptyReport();
     finder.release();
     const outcome = task.kind === 'probe' ? await finder.probe(task.maxBytes, report) : undefined;

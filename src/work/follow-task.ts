@@ -5,6 +5,7 @@ import { HitTableBuilder } from '../hits/hit-table.js';
 import { Locator } from '../hits/locator.js';
 import type { Matchers } from '../hits/matchers.js';
 import { readSource, UnreadableError } from '../inputs/source.js';
+import type { SpoolFds } from '../inputs/source.js';
 import { KiB } from '../limits.js';
 import { Haystack, type Stretch } from '../regex/haystack.js';
 import { CONTEXT_BYTES, contextStart } from './batch-layout.js';
@@ -13,7 +14,7 @@ import { emptyReport, noMeasures, type Done, type FollowTask } from './tasks.js'
 const STRETCH_BYTES = 256 * KiB;
 const buffer = Buffer.alloc(STRETCH_BYTES + 2 * CONTEXT_BYTES);
 
-export function runFollow({ piece, request }: FollowTask, matchers: Matchers, spoolFd: number): Done<FollowTask> {
+export function runFollow({ piece, request }: FollowTask, matchers: Matchers, spoolFds: SpoolFds): Done<FollowTask> {
   const startedAt = performance.now();
   const measures = noMeasures();
 
@@ -21,7 +22,7 @@ export function runFollow({ piece, request }: FollowTask, matchers: Matchers, sp
     const aligned = position - (position % STRETCH_BYTES);
     const start = Math.max(contextStart(piece.start), aligned - CONTEXT_BYTES);
     const end = Math.min(piece.readableEnd, aligned + STRETCH_BYTES + CONTEXT_BYTES);
-    readSource(piece.source, spoolFd, start, buffer.subarray(0, end - start));
+    readSource(piece.source, spoolFds, start, buffer.subarray(0, end - start));
     return { bytes: buffer, origin: start, start, end };
   }
 

@@ -13,7 +13,7 @@ import { admitRequests, ticketOf } from './support/admission.js';
 import { declaredType, leaveBodiesUnread, whileConnected } from './support/connection.js';
 import { sendJobResults } from './support/job-results.js';
 import { acceptedType } from './support/results.js';
-import { checkListed, INLINE_NAME, LISTED_ERRORS, REQUEST_ERRORS, splitQuery } from './support/scan-requests.js';
+import { INLINE_NAME, inlineSource, LISTED_ERRORS, REQUEST_ERRORS, splitQuery } from './support/scan-requests.js';
 
 type Plugin = FastifyPluginAsyncTypebox<{ service: Service }>;
 
@@ -105,11 +105,11 @@ const submitRoute: Plugin = async (app, { service }) => {
   };
   admitRequests(app, service.admission);
   app.post('/jobs', { schema }, async (request, reply) => {
-    checkListed(request.body);
-    const { ruleset = INLINE_NAME, rules, inputs, options = {}, hints = {} } = request.body;
+    const inline = inlineSource(request.body);
+    const { ruleset = INLINE_NAME, inputs, options = {}, hints = {} } = request.body;
     const intake = await listedIntake(inputs, service);
-    const compiled = rules && (await service.compiler.compileInline(rules, whileConnected(reply)));
-    const source = compiled && service.ruleSets.packUnnamed({ json: JSON.stringify(rules) }, compiled);
+    const compiled = inline && (await service.compiler.compileInline(inline, whileConnected(reply)));
+    const source = compiled && service.ruleSets.packUnnamed(inline, compiled);
     return sendAccepted(
       reply,
       await service.jobs.submit({ ruleset, options, hints }, intake, ticketOf(request), source),

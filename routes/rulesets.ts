@@ -3,9 +3,9 @@ import type { FastifyRequest } from 'fastify';
 import { Type, type Static } from 'typebox';
 import { ServiceError } from '../src/errors.js';
 import { limitError } from '../src/limits.js';
-import type { RuleSource } from '../src/rules/compile.js';
 import { LIST_FORMATS } from '../src/rules/list-format.js';
 import { ruleAt } from '../src/rules/rule-set.js';
+import { jsonSource, type RuleSource } from '../src/rules/source.js';
 import type { Service } from '../src/service.js';
 import { describeSet } from '../src/store/rule-sets.js';
 import { int64, oneOfStrings, problems, RawBytes, ref } from './schemas/common.js';
@@ -63,6 +63,7 @@ export const ruleSetRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = as
     return {
       ...describeSet(name, compiled),
       rules: Array.from({ length }, (_, i) => ruleAt(compiled.set, offset + i)),
+      ...compiled.set.scopes[0],
     };
   });
 
@@ -134,5 +135,5 @@ function sourceOf(query: Static<typeof putQuery>, body: unknown): RuleSource {
   const stray = Object.keys(matchFlags).find((name) => name in query);
   if (stray)
     throw new ServiceError('invalid_request', `\`?${stray}\` is for rule files: in JSON, set it on each rule.`);
-  return { json: JSON.stringify((body as Static<typeof RuleSetDefinition>).rules) };
+  return jsonSource(body as Static<typeof RuleSetDefinition>);
 }

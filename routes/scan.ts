@@ -9,7 +9,7 @@ import { listedRequest, uploadRequest } from './schemas/scans.js';
 import { admitRequests } from './support/admission.js';
 import { declaredType, leaveBodiesUnread, whileConnected } from './support/connection.js';
 import { acceptedType, sendScan } from './support/results.js';
-import { checkListed, INLINE_NAME, LISTED_ERRORS, REQUEST_ERRORS, splitQuery } from './support/scan-requests.js';
+import { INLINE_NAME, inlineSource, LISTED_ERRORS, REQUEST_ERRORS, splitQuery } from './support/scan-requests.js';
 
 const tags = ['scans'];
 const SCAN_ERRORS: ErrorCode[] = [...REQUEST_ERRORS, 'not_acceptable', 'timeout', 'spool_full'];
@@ -24,12 +24,12 @@ export const scanRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = async
   };
   admitRequests(app, service.admission);
   app.post('/scan', { schema }, async (request, reply) => {
-    checkListed(request.body);
-    const { ruleset, rules, options = {}, hints = {} } = request.body;
+    const inline = inlineSource(request.body);
+    const { ruleset, options = {}, hints = {} } = request.body;
     const type = acceptedType(request);
     const inputs = await listedInputs(request.body.inputs, service.roots, service.uploads);
-    const { set } = rules
-      ? await service.compiler.compileInline(rules, whileConnected(reply))
+    const { set } = inline
+      ? await service.compiler.compileInline(inline, whileConnected(reply))
       : await service.ruleSets.require(ruleset!);
     await sendScan(service, { set, setName: ruleset ?? INLINE_NAME, inputs, options, hints }, type, reply);
   });

@@ -4,13 +4,13 @@ import { Health, Readiness } from './health.js';
 import { Job, JobList, JobProgress } from './jobs.js';
 import { PLANNING_SCHEMAS } from './planning.js';
 import { Hit, ScanEvent, ScanResult, ScanTelemetry, Skip, StageTimes, Summary } from './results.js';
-import { Rule, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleWarning } from './rules.js';
+import { Allowlist, Requirement, Rule, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleWarning } from './rules.js';
 import { Hints, Input, ScanOptions, ScanRequest } from './scans.js';
 import { WATCHING_SCHEMAS } from './watching.js';
 
 export const NAMED_SCHEMAS: readonly object[] = [
   ...[Problem, RuleError, Health, Readiness],
-  ...[Rule, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleWarning],
+  ...[Allowlist, Requirement, Rule, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleWarning],
   ...[Input, ScanOptions, Hints, ScanRequest],
   ...[Hit, Skip, StageTimes, ScanTelemetry, Summary, ScanResult, ScanEvent],
   ...[JobProgress, Job, JobList],

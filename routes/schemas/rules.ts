@@ -1,6 +1,6 @@
 /** The schemas of rules and rule sets. */
-import { Type } from 'typebox';
-import { SEVERITIES } from '../../src/rules/rule.js';
+import { Type, type TArray, type TOptional, type TString } from 'typebox';
+import { DIALECTS, REGEX_TARGETS, SEVERITIES, VALIDATORS } from '../../src/rules/rule.js';
 import { int64, oneOfStrings, ref, RuleError } from './common.js';
 
 export const EXAMPLE_RULE = { id: 'token', regex: 'tok_[a-z0-9]{8}' };
@@ -18,6 +18,68 @@ export const matchFlags = {
   wholeWord: Type.Optional(Type.Boolean({ description: 'A match may not touch an ASCII letter, digit or `_`.' })),
 };
 
+function strings(description: string): TOptional<TArray<TString>> {
+  return Type.Optional(Type.Array(Type.String(), { description }));
+}
+
+export const Allowlist = Type.Object(
+  {
+    description: Type.Optional(Type.String()),
+    commits: strings("Passes if one equals the scan's `commit`, ignoring case."),
+    paths: strings("Regexes. Passes if one matches the input's name."),
+    regexes: strings('Passes if one matches the `regexTarget`.'),
+    regexTarget: Type.Optional(oneOfStrings(REGEX_TARGETS, 'By default `secret`.')),
+    stopwords: strings('Passes if one is in the secret, ignoring case.'),
+    condition: Type.Optional(
+      Type.String({ description: '`OR` (the default): any test passes. `AND`: every test that is given passes.' }),
+    ),
+  },
+  {
+    $id: 'Allowlist',
+    description: 'Tests that excuse a match. It needs at least one.',
+    additionalProperties: false,
+    examples: [{ paths: ['^test/'], stopwords: ['example'] }],
+  },
+);
+
+export const Requirement = Type.Object(
+  {
+    id: Type.String({ description: 'A rule of the same set.' }),
+    withinLines: Type.Optional(int64({ minimum: 0, description: 'How far apart their first lines may be.' })),
+    withinColumns: Type.Optional(int64({ minimum: 0, description: 'How far apart their first columns may be.' })),
+  },
+  {
+    $id: 'Requirement',
+    description: 'Another rule that must hit within 100,000 bytes.',
+    additionalProperties: false,
+    examples: [{ id: 'user', withinLines: 3 }],
+  },
+);
+
+const ruleFilters = {
+  secretGroup: Type.Optional(
+    int64({ minimum: 0, description: 'The capture group that is the secret; by default the whole match.' }),
+  ),
+  minEntropy: Type.Optional(Type.Number({ description: "The secret's Shannon entropy, in bits, must be above this." })),
+  validator: Type.Optional(oneOfStrings(VALIDATORS, 'A checksum that the secret must pass.')),
+  path: Type.Optional(Type.String({ description: "A regex that the input's name must match." })),
+  keywords: strings('One must occur within 100,000 bytes of the match, in any case.'),
+  skipReport: Type.Optional(Type.Boolean({ description: "The rule runs only as another's requirement." })),
+  allow: Type.Optional(Type.Array(ref(Allowlist), { description: 'A match that one of these excuses is dropped.' })),
+  required: Type.Optional(Type.Array(ref(Requirement))),
+};
+
+/** What holds for all the rules of a set. */
+export const scopeFields = {
+  allow: Type.Optional(Type.Array(ref(Allowlist), { description: 'Allowlists for every one of `rules`.' })),
+  dialect: Type.Optional(
+    oneOfStrings(
+      DIALECTS,
+      'Read `rules` as gitleaks does: trim newlines, guess the secret group, rank generic rules last.',
+    ),
+  ),
+};
+
 export const Rule = Type.Object(
   {
     id: Type.String({ minLength: 1, description: 'Unique in the set.' }),
@@ -25,20 +87,27 @@ export const Rule = Type.Object(
     literal: Type.Optional(Type.String({ description: 'Text to find as it stands.' })),
     hex: Type.Optional(Type.String({ description: 'Bytes such as `4d 5a ?? 00`, where `?` is any digit.' })),
     ...matchFlags,
+    indicator: Type.Optional(
+      Type.Boolean({
+        description:
+          'For a literal: a hit touches no letter, digit, `-` or `_`, and no `.` and letter or digit follow.',
+      }),
+    ),
     description: Type.Optional(Type.String()),
     severity: Type.Optional(oneOfStrings(SEVERITIES)),
     tags: Type.Optional(Type.Array(Type.String())),
+    ...ruleFilters,
   },
   {
     $id: 'Rule',
-    description: 'Has exactly one of `regex`, `literal` and `hex`.',
+    description: 'Has exactly one of `regex`, `literal` and `hex`, or only a `path`, and then hits once at 0..0.',
     additionalProperties: false,
     examples: [EXAMPLE_RULE],
   },
 );
 
 export const RuleSetDefinition = Type.Object(
-  { rules: Type.Array(ref(Rule)) },
+  { rules: Type.Array(ref(Rule)), ...scopeFields },
   { $id: 'RuleSetDefinition', additionalProperties: false, examples: [{ rules: [EXAMPLE_RULE] }] },
 );
 
@@ -66,6 +135,7 @@ export const RuleSetInfo = Type.Object(
     rejected: Type.Array(ref(RuleError), { description: 'The rules that `skipInvalid` left out.' }),
     warnings: Type.Array(ref(RuleWarning)),
     rules: Type.Optional(Type.Array(ref(Rule), { description: 'Only when one set is read: a page of it, by id.' })),
+    ...scopeFields,
   },
   { $id: 'RuleSet', examples: [EXAMPLE_SET] },
 );

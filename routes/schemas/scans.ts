@@ -4,7 +4,7 @@ import { DECODINGS } from '../../src/inputs/decodings.js';
 import { FORCED_MODES, FORCED_TOPOLOGIES, PRIORITIES } from '../../src/queue/hints.js';
 import { MAX_CONTEXT_LINES, MAX_TIMEOUT_MS } from '../../src/queue/options.js';
 import { int64, oneOfStrings, RawBytes, ref } from './common.js';
-import { EXAMPLE_RULE, Rule } from './rules.js';
+import { EXAMPLE_RULE, Rule, scopeFields } from './rules.js';
 
 export const scanOptions = {
   reveal: Type.Optional(Type.Boolean({ description: 'Add the matched `text` and its `lineText` to each hit.' })),
@@ -94,8 +94,9 @@ export const Input = Type.Object(
 
 export const ScanRequest = Type.Object(
   {
-    ruleset: Type.Optional(Type.String({ description: 'The name of a stored rule set.' })),
+    ruleset: Type.Optional(Type.String({ description: 'The name of a rule set, or several with commas.' })),
     rules: Type.Optional(Type.Array(ref(Rule))),
+    ...scopeFields,
     inputs: Type.Array(ref(Input), { minItems: 1 }),
     options: Type.Optional(ref(ScanOptions)),
     hints: Type.Optional(ref(Hints)),

@@ -2,6 +2,8 @@
 import { ServiceError, type ErrorCode } from '../../src/errors.js';
 import type { Hints } from '../../src/queue/hints.js';
 import type { ScanOptions } from '../../src/queue/options.js';
+import type { RuleSetDefinition } from '../../src/rules/rule.js';
+import { jsonSource, type JsonSource } from '../../src/rules/source.js';
 import { hintFields } from '../schemas/scans.js';
 
 export const INLINE_NAME = '(inline)';
@@ -16,11 +18,16 @@ export const REQUEST_ERRORS: ErrorCode[] = [
 ];
 export const LISTED_ERRORS: ErrorCode[] = ['path_forbidden', 'invalid_rules', 'rules_too_costly'];
 
-/** What a JSON request's schema cannot say. */
-export function checkListed({ ruleset, rules }: { ruleset?: string; rules?: unknown }): void {
+/** The rules that come with a JSON request, if it names no set. Checks what its schema cannot say. */
+export function inlineSource(body: { ruleset?: string } & Partial<RuleSetDefinition>): JsonSource | undefined {
+  const { ruleset, rules, allow, dialect } = body;
   if ((ruleset === undefined) === (rules === undefined)) {
     throw new ServiceError('invalid_request', 'body must have exactly one of `ruleset` and `rules`.');
   }
+  if (!rules && (allow ?? dialect)) {
+    throw new ServiceError('invalid_request', '`allow` and `dialect` go with `rules`: a named set has its own.');
+  }
+  return rules && jsonSource({ ...body, rules });
 }
 
 /** An upload's query holds its name, options and hints side by side. */

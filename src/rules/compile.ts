@@ -4,12 +4,12 @@ import { limitError, type Limits } from '../limits.js';
 import { PatternError } from '../regex/pattern-reader.js';
 import { buildSet } from './build-set.js';
 import { checkAllowlists, checkRule } from './check.js';
-import { readRuleList, type ListFormat, type RuleList } from './list-format.js';
+import { readRuleList, type RuleList } from './list-format.js';
 import type { RuleSet } from './rule-set.js';
-import { countRegexes, type MatchFlags, type Rule, type RuleSetDefinition, type RuleWarning } from './rule.js';
+import { countRegexes, type Rule, type RuleSetDefinition, type RuleWarning } from './rule.js';
+import type { RuleSource } from './source.js';
 
-/** A list of rules or a `RuleSetDefinition` as JSON text, which crosses to a thread faster than objects do, or a file. */
-export type RuleSource = { json: string } | { file: Uint8Array; format: ListFormat; flags: MatchFlags };
+export type { RuleSource };
 
 export interface CompileRequest {
   readonly source: RuleSource;

@@ -7,9 +7,9 @@ import pLimit from 'p-limit';
 import { ServiceError } from '../errors.js';
 import { KiB, limitError, MiB, type Limits } from '../limits.js';
 import type { CompileReply } from './compile-thread.js';
-import type { Compiled, CompileRequest, RuleSource } from './compile.js';
+import type { Compiled, CompileRequest } from './compile.js';
 import { memoryBytesOf } from './rule-set.js';
-import type { Rule } from './rule.js';
+import type { JsonSource, RuleSource } from './source.js';
 
 const MAX_THREADS = 8;
 const MAX_IDLE_THREADS = 2;
@@ -37,8 +37,7 @@ export class Compiler {
   }
 
   /** For rules that come with a scan, and are likely to come again. */
-  async compileInline(rules: readonly Rule[], signal: AbortSignal): Promise<Compiled> {
-    const json = JSON.stringify(rules);
+  async compileInline({ json }: JsonSource, signal: AbortSignal): Promise<Compiled> {
     const key = hash('sha256', json);
     const compiled = this.inlineSets.get(key) ?? (await this.compile({ json }, false, signal));
     this.inlineSets.set(key, compiled);

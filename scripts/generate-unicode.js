@@ -1,4 +1,5 @@
 // Writes src/regex/unicode-data.ts. The version is pinned so that hits do not depend on the Node.js release.
+// The database is large and rarely needed, so install it first: npm i --no-save @unicode/unicode-15.0.0@2.1.0
 import { writeFileSync } from 'node:fs';
 import aliases from 'unicode-property-value-aliases-ecmascript';
 

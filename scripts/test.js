@@ -9,6 +9,8 @@ import { buildOracle } from '../test/support/oracle.js';
 import { softwareAdapterEnvironment } from './software-adapter.js';
 
 const FILES_AT_ONCE = 2;
+/** These start first, so that none of them runs alone at the end. */
+const SLOWEST = ['gpu/topologies', 'cases', 'properties', 'conformance', 'queue/budget', 'queue/recovery'];
 const TIMEOUT_SECONDS = '400';
 
 /** A driver that the caller has chosen is kept, so the tests can also run on a real GPU. */
@@ -43,7 +45,8 @@ async function runFile(file) {
 buildOracle();
 const named = process.argv.slice(2);
 const all = readdirSync('test', { recursive: true }).filter((name) => name.endsWith('.test.js'));
-const files = named.length > 0 ? named : all.sort().map((name) => `test/${name}`);
+const inOrder = new Set([...SLOWEST.map((name) => `${name}.test.js`), ...all.sort()]);
+const files = named.length > 0 ? named : [...inOrder].map((name) => `test/${name}`);
 const inTurn = pLimit(FILES_AT_ONCE);
 await Promise.all(files.map((file) => inTurn(runFile, file)));
 

@@ -7,6 +7,8 @@ export const { GPUBufferUsage, GPUMapMode, GPUShaderStage } = globals as Pick<
   'GPUBufferUsage' | 'GPUMapMode' | 'GPUShaderStage'
 >;
 
+const POLL_INTERVAL_MS = 0.25;
+
 /** Dawn aborts the process once an instance is collected, so they live as long as the module. */
 export const instances: GPU[] = [];
 
@@ -33,6 +35,20 @@ export async function openDevice(wanted?: string): Promise<{ device: GPUDevice; 
     otherAdapters: wanted === undefined ? await adaptersOtherThan(model) : [],
   };
   return { device, info };
+}
+
+/**
+ * While it waits, Dawn polls through the global `setImmediate`, which takes a whole core from a driver that runs on
+ * the same cores. This makes every poll of the process sleep first.
+ */
+export function pollGently(): void {
+  const schedule = globalThis.setImmediate;
+  const neverSet = new Int32Array(new SharedArrayBuffer(4));
+  const sleepThen = (poll: () => void): void => {
+    Atomics.wait(neverSet, 0, 0, POLL_INTERVAL_MS);
+    poll();
+  };
+  Object.assign(globalThis, { setImmediate: (poll: () => void) => schedule(sleepThen, poll) });
 }
 
 /** WebGPU has no list of adapters, but Dawn gives one in its error when asked for a name that none has. */

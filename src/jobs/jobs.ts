@@ -8,7 +8,7 @@ import { eventJson } from '../hits/formats.js';
 import type { Summary } from '../hits/summary.js';
 import { describeLimit } from '../limits.js';
 import { ruleSetNotFound } from '../store/rule-sets.js';
-import type { StoredSource } from '../store/rule-source.js';
+import type { StoredSource } from '../rules/source.js';
 import type { JobRecords } from '../store/store.js';
 import type { Intake } from './intake.js';
 import type { JobRecord, JobSpec } from './job.js';

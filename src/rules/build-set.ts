@@ -15,7 +15,7 @@ const MAX_FOLD_GROWTH = 3;
 export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
   const scopes = definitions.map(({ name, allow, dialect }): Scope => ({
     ...(name !== undefined && { name }),
-    ...(allow?.length && { allow }),
+    ...(allow?.length && { allow: allow.map(withSortedFields) }),
     ...(dialect && { dialect }),
   }));
   const entries = definitions.flatMap(({ rules }, scope) => rules.map((rule) => ({ rule, scope })));
@@ -74,9 +74,15 @@ function addRegex(builder: TableBuilder, rule: number, tree: Node, isBytes: bool
 
 /** In a fixed order, so that the digest does not depend on how the rule was written. */
 function filtersOf(rule: Rule): Record<keyof RuleFilters, unknown> | undefined {
-  const { secretGroup, minEntropy, validator, path, keywords, skipReport, allow, required } = rule;
+  const { secretGroup, minEntropy, validator, path, keywords, skipReport } = rule;
+  const allow = rule.allow?.map(withSortedFields);
+  const required = rule.required?.map(withSortedFields);
   const any = secretGroup ?? minEntropy ?? validator ?? path ?? keywords ?? skipReport ?? allow ?? required;
   return any === undefined ? any : { secretGroup, minEntropy, validator, path, keywords, skipReport, allow, required };
+}
+
+function withSortedFields<T extends object>(fields: T): T {
+  return Object.fromEntries(Object.entries(fields).sort(([a], [b]) => (a < b ? -1 : 1))) as T;
 }
 
 function readsSurroundings({ keywords, allow }: RuleFilters): boolean {

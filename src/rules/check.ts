@@ -9,6 +9,9 @@ import { patternOf, syntaxesOf, treeOf, type Allowlist, type Dialect, type Rule 
 export const MAX_WORD_BYTES = 1024;
 const MAX_ALLOWLIST_STATES = 1_000_000;
 
+/** What errors have as their `ruleId` when the fault is in a set's own allowlists. */
+export const SET_ALLOWLIST = '(allowlist)';
+
 /** May return a warning. */
 export function checkRule(rule: Rule, dialect: Dialect | undefined, limits: Limits): string | undefined {
   const syntaxes = syntaxesOf(rule).length;
@@ -21,14 +24,18 @@ export function checkRule(rule: Rule, dialect: Dialect | undefined, limits: Limi
   if (rule.indicator && rule.literal === undefined) throw new PatternError('`indicator` is for literals', 0);
   const isEmpty = syntaxes === 1 && rule.literal === undefined && treeOf(rule).maxLength === 0;
 
-  const groups = rule.secretGroup && rule.regex !== undefined ? countGroups(rule.regex, rule) : 0;
-  if ((rule.secretGroup ?? 0) > groups) {
-    throw new PatternError(`\`secretGroup\` is ${rule.secretGroup!}, but the pattern has ${groups} group(s)`, 0);
-  }
+  const groupFault = secretGroupFault(rule);
+  if (groupFault) throw new PatternError(groupFault, 0);
   if (rule.path !== undefined) checkRegex('path', rule.path, limits);
   if (rule.keywords) checkWords('keywords', rule.keywords);
   if (rule.allow) checkAllowlists(rule.allow, dialect, limits);
   return isEmpty ? 'the pattern matches only the empty string, so it never hits' : undefined;
+}
+
+export function secretGroupFault(rule: Rule): string | undefined {
+  const { secretGroup = 0, regex } = rule;
+  const groups = secretGroup > 0 && regex !== undefined ? countGroups(regex, rule) : 0;
+  return secretGroup > groups ? `\`secretGroup\` is ${secretGroup}, but the pattern has ${groups} group(s)` : undefined;
 }
 
 export function checkAllowlists(lists: readonly Allowlist[], dialect: Dialect | undefined, limits: Limits): void {

@@ -3,11 +3,12 @@ import { ServiceError, type RuleError } from '../errors.js';
 import { limitError, type Limits } from '../limits.js';
 import { PatternError } from '../regex/pattern-reader.js';
 import { buildSet } from './build-set.js';
-import { checkAllowlists, checkRule } from './check.js';
-import { readRuleList, type RuleList } from './list-format.js';
+import { checkAllowlists, checkRule, SET_ALLOWLIST } from './check.js';
+import { readRuleList } from './list-format.js';
 import type { RuleSet } from './rule-set.js';
+import { WHOLE_FILE, type Remarks, type RuleFile } from './rule-text.js';
 import { countRegexes, type Rule, type RuleSetDefinition, type RuleWarning } from './rule.js';
-import type { RuleSource } from './source.js';
+import { unpackSource, type RuleSource, type SingleSource, type StoredSource } from './source.js';
 
 export type { RuleSource };
 
@@ -23,11 +24,33 @@ export interface Compiled {
   readonly warnings: RuleWarning[];
 }
 
-/** What errors have as their `ruleId` when the fault is in a set's own allowlists. */
-const SET_ALLOWLIST = '(allowlist)';
-
 export function compileRules({ source, skipInvalid, limits }: CompileRequest): Compiled {
-  const { rules, errors, warnings, ...scope } = readSource(source);
+  if ('members' in source) {
+    const definitions = source.members.map((member) => ({ ...storedDefinition(member, limits), name: member.name }));
+    return { set: buildSet(definitions), rejected: [], warnings: [] };
+  }
+  const { definition, errors, warnings } = checkSource(source, skipInvalid, limits);
+  return { set: buildSet([definition]), rejected: errors, warnings };
+}
+
+/** The valid rules of one stored set. */
+export function storedDefinition(stored: StoredSource, limits: Limits): RuleSetDefinition {
+  const { source, skipInvalid } = unpackSource(stored);
+  const { definition, errors } = checkSource(source as SingleSource, skipInvalid, limits);
+  checkNoneLost(stored, definition.rules.length, errors);
+  return definition;
+}
+
+/** With `skipInvalid`, a lowered limit would drop rules in silence, and scans would look clean. */
+export function checkNoneLost(stored: StoredSource, ruleCount: number, rejected: RuleError[]): void {
+  if (ruleCount >= stored.ruleCount) return;
+  const advice = 'Some stored rules are no longer valid: raise the limit that `errors` names, or PUT the set again.';
+  throw new ServiceError('invalid_rules', advice, rejected);
+}
+
+function checkSource(source: SingleSource, skipInvalid: boolean, limits: Limits): RuleFile {
+  const { definition, errors, warnings } = readSource(source);
+  const { rules, ...scope } = definition;
   if (rules.length - countRegexes(rules) > limits.maxLiterals) throw limitError(limits, 'maxLiterals');
   if (countRegexes(rules) > limits.maxRegexes) throw limitError(limits, 'maxRegexes');
 
@@ -65,18 +88,21 @@ export function compileRules({ source, skipInvalid, limits }: CompileRequest): C
     );
   }
   if (valid.length === 0 || !isScopeValid || (errors.length > 0 && !skipInvalid)) throw invalidRules(errors);
-  return { set: buildSet([{ ...scope, rules: valid }]), rejected: errors, warnings };
+  return { definition: { ...scope, rules: valid }, errors, warnings };
 }
 
-function readSource(source: RuleSource): RuleSetDefinition & RuleList {
+function readSource(source: SingleSource): RuleFile {
   if (!('json' in source)) return readRuleList(source.file, source.format, source.flags);
-  const parsed = JSON.parse(source.json) as Rule[] | RuleSetDefinition;
-  return { ...(Array.isArray(parsed) ? { rules: parsed } : parsed), errors: [], warnings: [] };
+  const parsed = JSON.parse(source.json) as Rule[] | (RuleSetDefinition & Partial<Remarks>);
+  const { errors = [], warnings = [], ...definition } = Array.isArray(parsed) ? { rules: parsed } : parsed;
+  return { definition, errors, warnings };
 }
 
 function invalidRules(errors: RuleError[]): ServiceError {
   const [first] = errors;
   if (!first) return new ServiceError('invalid_rules', 'There are no rules: a set needs at least one.', []);
+  const ofFile = errors.find(({ ruleId }) => ruleId === WHOLE_FILE);
+  if (ofFile) return new ServiceError('invalid_rules', `The rules cannot be read: ${ofFile.message}.`, errors);
   const count = errors.length === 1 ? '1 rule is' : `${errors.length} rules are`;
   return new ServiceError('invalid_rules', `${count} not valid; \`errors\` gives the offset and reason.`, errors);
 }

@@ -9,7 +9,7 @@ import { KiB, limitError, MiB, type Limits } from '../limits.js';
 import type { CompileReply } from './compile-thread.js';
 import type { Compiled, CompileRequest } from './compile.js';
 import { memoryBytesOf } from './rule-set.js';
-import type { JsonSource, RuleSource } from './source.js';
+import { textBytesOf, type JsonSource, type RuleSource } from './source.js';
 
 const MAX_THREADS = 8;
 const MAX_IDLE_THREADS = 2;
@@ -52,8 +52,7 @@ export class Compiler {
     signal.throwIfAborted();
     const thread = this.idle.pop() ?? this.startThread();
     const reply = await this.ask(thread, request, signal);
-    const { source } = request;
-    const isSmall = ('json' in source ? source.json : source.file).length <= MAX_REUSE_BYTES;
+    const isSmall = textBytesOf(request.source) <= MAX_REUSE_BYTES;
     if (isSmall && this.idle.length < MAX_IDLE_THREADS) this.idle.push(thread);
     else void thread.terminate();
     if ('problem' in reply) throw new ServiceError(reply.problem.code, reply.problem.detail, reply.problem.errors);

@@ -1,45 +1,38 @@
 /** Rule files with one rule a line. */
-import { isUtf8 } from 'node:buffer';
-import type { RuleError } from '../errors.js';
-import type { MatchFlags, Rule, RuleWarning } from './rule.js';
+import { decodeRuleText, NOT_TEXT, type RuleFile } from './rule-text.js';
+import type { MatchFlags, Rule } from './rule.js';
 
-export const LIST_FORMATS = ['literals', 'regexes'] as const;
+export const LIST_FORMATS = ['literals', 'indicators', 'regexes'] as const;
 export type ListFormat = (typeof LIST_FORMATS)[number];
-
-export interface RuleList {
-  rules: Rule[];
-  errors: RuleError[];
-  warnings: RuleWarning[];
-}
 
 const MAX_WARNINGS = 20;
 /** Such a character may be meant, but more often it came with a paste, and keeps the rule from matching. */
 const UNSEEN_EDGE = /^[\s\p{Cf}]|[\s\p{Cf}]$/u;
+const UNSEEN = /[\s\p{Cf}]/u;
 
-export function readRuleList(file: Uint8Array, format: ListFormat, flags: MatchFlags): RuleList {
-  const list: RuleList = { rules: [], errors: [], warnings: [] };
-  const { text, isDamaged } = decodeFile(Buffer.from(file.buffer, file.byteOffset, file.length));
+export function readRuleList(file: Uint8Array, format: ListFormat, flags: MatchFlags): RuleFile {
+  const list: RuleFile = { definition: { rules: [] }, errors: [], warnings: [] };
+  const { lines, faultIn } = decodeRuleText(file);
+  const isIndicators = format === 'indicators';
   const seen = new Set<string>();
   let paddedCount = 0;
-  linesOf(text).forEach((line, index) => {
-    if (line.trim() === '' || line.startsWith('#') || seen.has(line)) return;
-    seen.add(line);
-    const ruleId = `line-${index + 1}`;
-    // Such a rule would be accepted and then never match. NULs are what UTF-16 without its mark looks like.
-    const fault = isDamaged && line.includes('\ufffd') ? line.indexOf('\ufffd') : line.indexOf('\0');
+  lines.forEach((written, index) => {
+    const line = isIndicators ? trimUnseen(written).replaceAll('[.]', '.') : written;
+    const key = isIndicators ? foldedKey(line, flags) : line;
+    if (line.trim() === '' || line.startsWith('#') || seen.has(key)) return;
+    seen.add(key);
+    // Such a rule would be accepted and then never match.
+    const fault = faultIn(line);
     if (fault >= 0) {
-      const message = 'the line is not UTF-8 text: save the file as UTF-8, or as UTF-16 with a byte order mark';
-      list.errors.push({ ruleId, offset: Buffer.byteLength(line.slice(0, fault)), message });
+      const offset = Buffer.byteLength(line.slice(0, fault));
+      list.errors.push({ ruleId: `line-${index + 1}`, offset, message: `the line ${NOT_TEXT}` });
       return;
     }
-    const rule = format === 'literals' ? { id: line, literal: line, ...flags } : { id: ruleId, regex: line, ...flags };
-    list.rules.push(rule);
-    const unseen = UNSEEN_EDGE.exec(line);
-    if (unseen && ++paddedCount <= MAX_WARNINGS) {
-      const code = unseen[0].codePointAt(0)!.toString(16).toUpperCase().padStart(4, '0');
-      const edge = unseen.index === 0 ? 'starts' : 'ends';
-      const message = `line ${index + 1} ${edge} with U+${code}, which does not show but is part of the pattern`;
-      list.warnings.push({ ruleId: rule.id, message });
+    const rule = ruleOf(line, index, format, flags);
+    list.definition.rules.push(rule);
+    const doubt = isIndicators ? doubtIndicator(line) : doubtPattern(line);
+    if (doubt && ++paddedCount <= MAX_WARNINGS) {
+      list.warnings.push({ ruleId: rule.id, message: `line ${index + 1} ${doubt}` });
     }
   });
   if (paddedCount > MAX_WARNINGS)
@@ -47,15 +40,36 @@ export function readRuleList(file: Uint8Array, format: ListFormat, flags: MatchF
   return list;
 }
 
-/** Joining files leaves their byte order marks at the starts of lines and, on Windows, a Ctrl-Z at the end. */
-function linesOf(text: string): string[] {
-  return (text.endsWith('\x1a') ? text.slice(0, -1) : text).split(/(?:\r\n?|\n)\ufeff?/);
+function ruleOf(line: string, index: number, format: ListFormat, flags: MatchFlags): Rule {
+  const { caseInsensitive = false, bytes = false, wholeWord = false } = flags;
+  if (format === 'regexes') return { id: `line-${index + 1}`, regex: line, caseInsensitive, bytes, wholeWord };
+  const indicator = format === 'indicators';
+  return { id: line, literal: line, caseInsensitive: caseInsensitive || indicator, bytes, wholeWord, indicator };
 }
 
-function decodeFile(file: Buffer): { text: string; isDamaged: boolean } {
-  const mark = file.toString('hex', 0, 2);
-  const encoding = mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8';
-  // The decoder drops a byte order mark.
-  const text = new TextDecoder(encoding).decode(file);
-  return { text, isDamaged: encoding !== 'utf-8' || !isUtf8(file) };
+function trimUnseen(line: string): string {
+  let [start, end] = [0, line.length];
+  while (start < end && UNSEEN.test(line[start]!)) start++;
+  while (start < end && UNSEEN.test(line[end - 1]!)) end--;
+  return line.slice(start, end);
+}
+
+/** Equal only for lines that match the same text. `İ` is the one letter whose lower case it does not match. */
+function foldedKey(line: string, { bytes }: MatchFlags): string {
+  return line.replace(bytes ? /[A-Z]+/g : /[^İ]+/g, (letters) => letters.toLowerCase());
+}
+
+function doubtPattern(line: string): string | undefined {
+  const unseen = UNSEEN_EDGE.exec(line);
+  if (!unseen) return undefined;
+  const code = unseen[0].codePointAt(0)!.toString(16).toUpperCase().padStart(4, '0');
+  return `${unseen.index === 0 ? 'starts' : 'ends'} with U+${code}, which does not show but is part of the pattern`;
+}
+
+/** A hosts file, a table or another way of defanging would load, and then find nothing. */
+function doubtIndicator(line: string): string | undefined {
+  const odd = /[\s,;"*]|\(\.\)|\[(?:dot|at|@|:|:\/\/)\]|^hxxp/i.exec(line);
+  return odd
+    ? `has ${JSON.stringify(odd[0])}, which is searched for as it stands: give one indicator a line`
+    : undefined;
 }

@@ -1,14 +1,77 @@
-/** Rules in the forms in which they reach the compiler and the store. */
+/** Rules as they reach the compiler and the store: as text, since compiled tables change with releases. */
+import { createHash } from 'node:crypto';
 import type { ListFormat } from './list-format.js';
+import type { RuleFile } from './rule-text.js';
 import type { MatchFlags, RuleSetDefinition } from './rule.js';
 
-/** A list of rules or a `RuleSetDefinition` as text, which crosses to a thread faster than objects do. */
+/** A list of rules, or a `RuleSetDefinition` with any `Remarks`. Text crosses to a thread faster than objects do. */
 export interface JsonSource {
   json: string;
 }
 
-export type RuleSource = JsonSource | { file: Uint8Array; format: ListFormat; flags: MatchFlags };
+export type SingleSource = JsonSource | { file: Uint8Array; format: ListFormat; flags: MatchFlags };
+
+/** One of several sets that are compiled together. */
+export interface Member extends StoredSource {
+  readonly name: string;
+}
+
+export type RuleSource = SingleSource | { members: readonly Member[] };
+
+export interface PackedSource {
+  /** A hash of `settings` and `body`. */
+  readonly key: string;
+  /** JSON: `skipInvalid`, and every field of the `RuleSource` but its text. */
+  readonly settings: string;
+  readonly body: Uint8Array;
+}
+
+export interface StoredSource extends PackedSource {
+  /** How many rules it gave when it was accepted. */
+  readonly ruleCount: number;
+}
 
 export function jsonSource({ rules, allow, dialect }: RuleSetDefinition): JsonSource {
   return { json: JSON.stringify({ rules, allow, dialect }) };
+}
+
+/** Compiling it reports what reading the file found, too. */
+export function fileSource({ definition, errors, warnings }: RuleFile): JsonSource {
+  return { json: JSON.stringify({ ...definition, errors, warnings }) };
+}
+
+export function textBytesOf(source: RuleSource): number {
+  if ('members' in source) return source.members.reduce((total, { body }) => total + body.length, 0);
+  return ('json' in source ? source.json : source.file).length;
+}
+
+export function packSource(source: RuleSource, skipInvalid: boolean): PackedSource {
+  const hash = createHash('sha256');
+  if ('members' in source) {
+    const members = source.members.map(({ body, ...member }) => ({ ...member, length: body.length }));
+    const settings = JSON.stringify({ members, skipInvalid });
+    // The members' keys stand for their bodies.
+    return {
+      key: hash.update(settings).digest('hex'),
+      settings,
+      body: Buffer.concat(source.members.map(({ body }) => body)),
+    };
+  }
+  const body = 'json' in source ? Buffer.from(source.json) : source.file;
+  const settings = JSON.stringify({ ...source, json: undefined, file: undefined, skipInvalid });
+  return { key: hash.update(settings).update(body).digest('hex'), settings, body };
+}
+
+export function unpackSource({ settings, body }: PackedSource): { source: RuleSource; skipInvalid: boolean } {
+  const { skipInvalid, members, ...rest } = JSON.parse(settings) as {
+    skipInvalid: boolean;
+    members?: (Member & { length: number })[];
+  };
+  if (members) {
+    let end = 0;
+    const whole = members.map(({ length, ...member }) => ({ ...member, body: body.subarray(end, (end += length)) }));
+    return { source: { members: whole }, skipInvalid };
+  }
+  const text = 'format' in rest ? { file: body } : { json: new TextDecoder().decode(body) };
+  return { source: { ...rest, ...text } as RuleSource, skipInvalid };
 }

@@ -11,7 +11,7 @@ import type { Database } from './database.js';
 import { FILE_MODE, onDisk, syncFolder } from './disk.js';
 import { lastCommit, LogWriter, readEvents, type LogPlace } from './event-log.js';
 import { DROP_UNUSED_SOURCES, keepSource } from './local-rule-sets.js';
-import type { StoredSource } from './rule-source.js';
+import type { StoredSource } from '../rules/source.js';
 import type { JobDraft, JobRecords, ResultWriter } from './store.js';
 
 interface JobRow {

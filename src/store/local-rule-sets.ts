@@ -1,7 +1,7 @@
 /** Rule sets in the data folder's database. */
 import type { Statement } from './database-thread.js';
 import type { Database } from './database.js';
-import type { StoredSource } from './rule-source.js';
+import type { StoredSource } from '../rules/source.js';
 import type { RuleSetInfo, RuleSetRecords } from './store.js';
 
 export const DROP_UNUSED_SOURCES: Statement = [

@@ -5,7 +5,7 @@ import { MiB } from '../limits.js';
 import type { Compiled, RuleSource } from '../rules/compile.js';
 import type { Compiler } from '../rules/compiler.js';
 import { memoryBytesOf } from '../rules/rule-set.js';
-import { packSource, unpackSource, type StoredSource } from './rule-source.js';
+import { packSource, unpackSource, type StoredSource } from '../rules/source.js';
 import type { RuleSetInfo, RuleSetRecords } from './store.js';
 
 /** The API keeps these names for built-in sets. */
@@ -75,7 +75,7 @@ export class RuleSetStore {
 
   /** Readies a job's own rules for the store, and spares `byKey` compiling them again. */
   packUnnamed(source: RuleSource, compiled: Compiled): StoredSource {
-    const stored = packSource(source, false, compiled.set.traits.length);
+    const stored = { ...packSource(source, false), ruleCount: compiled.set.traits.length };
     this.unnamed.set(stored.key, compiled);
     return stored;
   }
@@ -96,7 +96,7 @@ export class RuleSetStore {
     this.checkWritable(name);
     const compiled = await this.compiler.compile(source, skipInvalid, signal);
     const info = describeSet(name, compiled);
-    const stored = packSource(source, skipInvalid, info.ruleCount);
+    const stored = { ...packSource(source, skipInvalid), ruleCount: info.ruleCount };
     await this.records.put(info, stored);
     const isNew = !this.sets.has(name);
     this.sets.set(name, { info, key: stored.key, compiled: Promise.resolve(compiled) });

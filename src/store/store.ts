@@ -4,7 +4,7 @@ import type { Summary } from '../hits/summary.js';
 import type { Content } from '../inputs/input.js';
 import type { Checkpoint, ContentRef, JobRecord, JobSpec } from '../jobs/job.js';
 import type { RuleWarning } from '../rules/rule.js';
-import type { StoredSource } from './rule-source.js';
+import type { StoredSource } from '../rules/source.js';
 
 export interface Store {
   /** The real paths of its files and folders on this machine. */

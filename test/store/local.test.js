@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import t from 'tap';
 import { noTotals, summaryOf } from '../../dist/src/jobs/totals.js';
 import { openLocalStore } from '../../dist/src/store/local.js';
-import { packSource } from '../../dist/src/store/rule-source.js';
+import { packSource } from '../../dist/src/rules/source.js';
 import { startStoppable } from '../support/jobs.js';
 import { spansOf, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 
@@ -48,7 +48,7 @@ await t.test('a folder in use, from a later release or damaged is refused', asyn
 await t.test('results count once they are committed, and a range counts once', async (t) => {
   const store = await openLocalStore(undefined);
   t.teardown(() => store.close());
-  const source = packSource({ json: '[]' }, false, 0);
+  const source = { ...packSource({ json: '[]' }, false), ruleCount: 0 };
   const draft = await store.jobs.draft(source);
   const { id } = await draft.accept({ ruleset: 'r', inputs: [], options: {}, hints: {} });
   const totals = noTotals('cpu');

@@ -1,0 +1,115 @@
+/** Compiled sets on disk, so that a restart or the command line need not compile them again. */
+import { createHash, hash, randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { deserialize, serialize } from 'node:v8';
+import { GiB } from '../limits.js';
+import { compileRules, type Compiled, type CompileRequest } from './compile.js';
+import { packSource } from './source.js';
+
+const MAX_CACHE_BYTES = GiB;
+const MAX_ENTRIES = 256;
+/** Entries, and what a crash left of one that was being written. Other files in the folder are left alone. */
+const OUR_FILE = /^[\da-f]{64}\.set(\.[\da-f-]{36})?$/;
+const CHECKSUM_BYTES = 32;
+/** Everything that decides what a source compiles to. */
+const COMPILER_FOLDERS = ['../rules/', '../regex/'];
+
+let buildFingerprint: string | undefined;
+
+/** A folder that is damaged or cannot be written only costs the compile. */
+export function compileCached(request: CompileRequest, cacheDir: string | undefined): Compiled {
+  if (cacheDir === undefined) return compileRules(request);
+  const key = attempt(() => keyOf(request));
+  if (!key) return compileRules(request);
+  const path = join(cacheDir, `${key}.set`);
+  const cached = attempt(() => readEntry(path, key));
+  if (cached) return cached;
+  const compiled = compileRules(request);
+  attempt(() => {
+    fs.mkdirSync(cacheDir, { recursive: true, mode: 0o700 });
+    writeEntry(path, key, compiled);
+    evict(cacheDir);
+  });
+  return compiled;
+}
+
+function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+function keyOf({ source, skipInvalid, limits }: CompileRequest): string {
+  const { maxPattern, maxRegexes, maxLiterals } = limits;
+  const settings = [(buildFingerprint ??= fingerprintBuild()), maxPattern, maxRegexes, maxLiterals];
+  return hash('sha256', JSON.stringify([...settings, packSource(source, skipInvalid).key]));
+}
+
+/** Hashes the code itself, since a version number stays the same across rebuilds. */
+function fingerprintBuild(): string {
+  const sum = createHash('sha256').update(`${process.version} ${process.arch}`);
+  for (const folder of COMPILER_FOLDERS.map((path) => fileURLToPath(new URL(path, import.meta.url)))) {
+    const names = fs.readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.js'));
+    for (const name of names.sort()) sum.update(`\0${name}\0`).update(fs.readFileSync(join(folder, name)));
+  }
+  return sum.digest('hex');
+}
+
+/** It covers the key, so that an entry under another's name is refused too. */
+function checksumOf(key: string, payload: Uint8Array): Buffer {
+  return createHash('sha256').update(key).update(payload).digest();
+}
+
+function readEntry(path: string, key: string): Compiled | undefined {
+  const stats = fs.statSync(path);
+  // Whoever can write an entry decides what scans find.
+  const isOurs = !process.getuid || (stats.uid === process.getuid() && (stats.mode & 0o022) === 0);
+  if (!stats.isFile() || !isOurs) return undefined;
+  const entry = fs.readFileSync(path);
+  const payload = entry.subarray(CHECKSUM_BYTES);
+  if (!checksumOf(key, payload).equals(entry.subarray(0, CHECKSUM_BYTES))) return undefined;
+  attempt(() => fs.utimesSync(path, new Date(), new Date()));
+  const compiled = deserialize(payload) as Compiled;
+  share(compiled.set);
+  return compiled;
+}
+
+/** Moves the arrays of a set back into memory that threads share. */
+function share(holder: object): void {
+  for (const [name, value] of Object.entries(holder) as [string, unknown][]) {
+    if (ArrayBuffer.isView(value)) {
+      const bytes = Buffer.from(new SharedArrayBuffer(value.byteLength));
+      bytes.set(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
+      const View = value.constructor as new (buffer: SharedArrayBuffer) => unknown;
+      Object.assign(holder, { [name]: Buffer.isBuffer(value) ? bytes : new View(bytes.buffer) });
+    } else if (typeof value === 'object' && value !== null && !Array.isArray(value)) share(value);
+  }
+}
+
+function writeEntry(path: string, key: string, compiled: Compiled): void {
+  const payload = serialize(compiled);
+  const draft = `${path}.${randomUUID()}`;
+  try {
+    fs.writeFileSync(draft, checksumOf(key, payload), { flag: 'wx', mode: 0o600 });
+    fs.appendFileSync(draft, payload);
+    fs.renameSync(draft, path);
+  } finally {
+    fs.rmSync(draft, { force: true });
+  }
+}
+
+/** Keeps the entries that were used last. */
+function evict(folder: string): void {
+  const files = fs.readdirSync(folder).flatMap((name) => {
+    const stats = OUR_FILE.test(name) && fs.statSync(join(folder, name), { throwIfNoEntry: false });
+    return stats ? [{ name, size: stats.size, usedAt: stats.mtimeMs }] : [];
+  });
+  let total = 0;
+  for (const [rank, { name, size }] of files.sort((a, b) => b.usedAt - a.usedAt).entries()) {
+    if ((total += size) > MAX_CACHE_BYTES || rank >= MAX_ENTRIES) fs.rmSync(join(folder, name), { force: true });
+  }
+}

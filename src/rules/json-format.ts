@@ -1,0 +1,83 @@
+/** A `RuleSetDefinition` in a file. It takes what the API's schema takes, without the time that loading that costs. */
+import { decodeDocument, refusedFile, WHOLE_FILE, type RuleFile } from './rule-text.js';
+import { DIALECTS, REGEX_TARGETS, SEVERITIES, VALIDATORS } from './rule.js';
+import type { Allowlist, Requirement, Rule, RuleSetDefinition } from './rule.js';
+
+/** Says what is wrong with a value. */
+type Shape = (value: unknown, place: string) => string | undefined;
+
+function kind(name: string, fits: (value: unknown) => boolean): Shape {
+  return (value, place) => (fits(value) ? undefined : `\`${place}\` must be ${name}`);
+}
+
+function oneOf(values: readonly string[]): Shape {
+  return kind(`one of: ${values.join(', ')}`, (value) => values.includes(value as string));
+}
+
+function listOf(item: Shape): Shape {
+  return (value, place) =>
+    Array.isArray(value) ? value.map((each, i) => item(each, `${place}/${i}`)).find(Boolean) : list(value, place);
+}
+
+function objectOf<T>(fields: Record<keyof T, Shape>, needed?: keyof T & string): Shape {
+  return (value, place) => {
+    const subject = place ? `\`${place}\`` : 'the file';
+    if (typeof value !== 'object' || value === null || Array.isArray(value)) return `${subject} must be an object`;
+    if (needed && !(needed in value)) return `${subject} must have \`${needed}\``;
+    for (const [name, field] of Object.entries(value)) {
+      if (!Object.hasOwn(fields, name)) return `${subject} has an unknown field: ${JSON.stringify(name)}`;
+      const fault = fields[name as keyof T](field, place ? `${place}/${name}` : name);
+      if (fault) return fault;
+    }
+    return undefined;
+  };
+}
+
+const list = kind('a list', Array.isArray);
+const text = kind('a string', (value) => typeof value === 'string');
+const texts = listOf(text);
+const flag = kind('true or false', (value) => typeof value === 'boolean');
+const count = kind('a whole number, 0 or more', (value) => Number.isInteger(value) && (value as number) >= 0);
+
+const allow = listOf(
+  objectOf<Allowlist>({
+    ...{ description: text, condition: text, regexTarget: oneOf(REGEX_TARGETS) },
+    ...{ commits: texts, paths: texts, regexes: texts, stopwords: texts },
+  }),
+);
+
+const RULE = objectOf<Rule>(
+  {
+    id: kind('a string that is not empty', (value) => typeof value === 'string' && value !== ''),
+    ...{ regex: text, literal: text, hex: text },
+    ...{ caseInsensitive: flag, bytes: flag, wholeWord: flag, indicator: flag },
+    ...{ description: text, severity: oneOf(SEVERITIES), tags: texts },
+    ...{ secretGroup: count, minEntropy: kind('a number', Number.isFinite), validator: oneOf(VALIDATORS) },
+    ...{ path: text, keywords: texts, skipReport: flag, allow },
+    required: listOf(objectOf<Requirement>({ id: text, withinLines: count, withinColumns: count }, 'id')),
+  },
+  'id',
+);
+
+const SET = objectOf<Omit<RuleSetDefinition, 'name'>>({ rules: list, allow, dialect: oneOf(DIALECTS) }, 'rules');
+
+export function readJsonRules(bytes: Uint8Array): RuleFile {
+  let parsed: unknown;
+  try {
+    parsed = JSON.parse(decodeDocument(bytes));
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+    return refusedFile(`not valid JSON: ${error.message}`);
+  }
+  const set = (Array.isArray(parsed) ? { rules: parsed } : parsed) as RuleSetDefinition;
+  const fault = SET(set, '');
+  if (fault) return refusedFile(fault);
+  const errors: RuleFile['errors'] = [];
+  const rules = set.rules.filter((rule, index) => {
+    const message = RULE(rule, `rules/${index}`);
+    const id = (rule as Partial<Rule> | null)?.id;
+    if (message) errors.push({ ruleId: typeof id === 'string' && id ? id : WHOLE_FILE, offset: 0, message });
+    return !message;
+  });
+  return { definition: { ...set, rules }, errors, warnings: [] };
+}

@@ -131,10 +131,21 @@ export const ScanEvent = Type.Object(
   },
 );
 
+export const SarifLog = Type.Object(
+  { version: Type.String(), runs: Type.Array(Type.Object({}, { additionalProperties: true })) },
+  {
+    $id: 'SarifLog',
+    description: 'SARIF 2.1.0 with one run. Skips and caps are notifications of its invocation.',
+    additionalProperties: true,
+    examples: [{ version: '2.1.0', runs: [{ tool: { driver: { name: 'hitstream', rules: [] } }, results: [] }] }],
+  },
+);
+
 export const scanResponse = {
   description: 'The hits, in the form that `Accept` picks.',
   content: {
     'application/json': { schema: ref(ScanResult) },
+    'application/sarif+json': { schema: ref(SarifLog) },
     'application/x-ndjson': { schema: ref(ScanEvent) },
     'text/event-stream': { schema: ref(ScanEvent) },
   },

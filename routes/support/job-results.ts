@@ -2,15 +2,16 @@
 import { once } from 'node:events';
 import type { FastifyReply } from 'fastify';
 import { ServiceError } from '../../src/errors.js';
-import { frameEvent, type MediaType } from '../../src/hits/formats.js';
+import { formatFor, frameEvent, isDocument, type MediaType } from '../../src/hits/formats.js';
 import { documentOf } from '../../src/jobs/document.js';
+import { findNotes } from '../../src/rules/notes.js';
 import type { Service } from '../../src/service.js';
 import { whileConnected } from './connection.js';
 import { begin, type Channel } from './results.js';
 
 /** `after` is nothing or the `seq` of the last event that the caller has. */
 export async function sendJobResults(
-  { jobs, limits }: Service,
+  { jobs, limits, ruleSets }: Service,
   id: string,
   after: number | undefined,
   type: MediaType,
@@ -18,12 +19,16 @@ export async function sendJobResults(
 ): Promise<void> {
   const connected = whileConnected(reply);
   let job = await jobs.require(id);
-  if (type === 'application/json') {
+  if (isDocument(type)) {
     if (after) throw new ServiceError('invalid_request', 'Only a stream resumes: accept `application/x-ndjson`.');
     for await (const latest of jobs.watch(id, connected)) job = latest;
     const { status, error } = job.summary!;
     if (status === 'failed') throw new ServiceError(error!.code, `The job failed. ${error!.detail}`, error!.errors);
-    await send(documentOf(jobs.follow(id, 0, connected), job.summary!, limits.maxJsonHits), reply, { type, connected });
+    // A finished job no longer holds its rules, so descriptions come from the set that has their name now, if any does.
+    const now = type === 'application/json' ? undefined : await ruleSets.require(job.ruleset).catch(() => undefined);
+    const format = formatFor(type, (ruleId, ruleset) => now && findNotes(now.set, ruleId, ruleset));
+    const document = documentOf(jobs.follow(id, 0, connected), job.summary!, limits.maxJsonHits, format);
+    await send(document, reply, { type, connected });
   } else if (type === 'text/event-stream' && job.endedAt !== undefined && (after ?? 0) > job.seq) {
     // Anything else would make an `EventSource` connect again for ever.
     await reply.code(204).send();

@@ -6,8 +6,16 @@ import Negotiator from 'negotiator';
 import { unlessAborted } from '../../src/abort.js';
 import { ServiceError } from '../../src/errors.js';
 import { Backlog } from '../../src/hits/backlog.js';
-import { formatFinding, formatFor, MEDIA_TYPES, type Format, type MediaType } from '../../src/hits/formats.js';
+import {
+  formatFinding,
+  formatFor,
+  isDocument,
+  MEDIA_TYPES,
+  type Format,
+  type MediaType,
+} from '../../src/hits/formats.js';
 import type { Scan } from '../../src/queue/scan.js';
+import { findNotes } from '../../src/rules/notes.js';
 import type { ScanRequest } from '../../src/scanner.js';
 import type { Service } from '../../src/service.js';
 import { discardBody, whileConnected } from './connection.js';
@@ -24,14 +32,15 @@ export async function sendScan(
   type: MediaType,
   reply: FastifyReply,
 ): Promise<void> {
-  const isDocument = type === 'application/json';
+  const isOrdered = isDocument(type);
   const connected = whileConnected(reply);
-  const maxHits = isDocument ? service.limits.maxJsonHits : Infinity;
-  const scan = service.scan({ ...request, isOrdered: isDocument, maxHits }, connected);
+  const maxHits = isOrdered ? service.limits.maxJsonHits : Infinity;
+  const scan = service.scan({ ...request, isOrdered, maxHits }, connected);
   const backlog = new Backlog(service.spool);
   try {
-    const send = isDocument ? sendDocument : sendEvents;
-    await send(scan, formatFor(type), backlog, reply, { type, connected });
+    const send = isOrdered ? sendDocument : sendEvents;
+    const format = formatFor(type, (ruleId, ruleset) => findNotes(request.set, ruleId, ruleset));
+    await send(scan, format, backlog, reply, { type, connected });
   } catch (error) {
     if (!reply.sent) throw error;
     if (!connected.aborted) reply.log.error({ err: error }, 'Results could not be sent');

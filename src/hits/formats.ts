@@ -2,9 +2,15 @@
 import type { Skip } from '../inputs/input.js';
 import type { BatchTelemetry } from '../work/telemetry.js';
 import type { Hit } from './hit.js';
+import { sarifFormat, type NotesOf } from './sarif.js';
 import type { Summary } from './summary.js';
 
-export const MEDIA_TYPES = ['application/json', 'application/x-ndjson', 'text/event-stream'] as const;
+export const MEDIA_TYPES = [
+  'application/json',
+  'application/sarif+json',
+  'application/x-ndjson',
+  'text/event-stream',
+] as const;
 export type MediaType = (typeof MEDIA_TYPES)[number];
 
 /** Each method gives the next part of one answer. */
@@ -19,7 +25,13 @@ export function formatFinding(format: Format, found: Hit[] | Skip | BatchTelemet
   return Array.isArray(found) ? format.hits(found) : 'batchId' in found ? format.telemetry(found) : format.skip(found);
 }
 
-export function formatFor(type: MediaType): Format {
+/** A document has its hits in order, and is given only for a scan that did not fail. */
+export function isDocument(type: MediaType): boolean {
+  return type === 'application/json' || type === 'application/sarif+json';
+}
+
+export function formatFor(type: MediaType, notesOf: NotesOf = () => undefined): Format {
+  if (type === 'application/sarif+json') return sarifFormat(notesOf);
   return type === 'application/json' ? jsonFormat() : eventFormat(type);
 }
 

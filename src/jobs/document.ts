@@ -1,5 +1,5 @@
-/** A finished job's results as one JSON document. Its events are stored in order, so nothing is sorted or gathered. */
-import { formatFor } from '../hits/formats.js';
+/** A finished job's results as one document. Its events are stored in order, so nothing is sorted or gathered. */
+import type { Format } from '../hits/formats.js';
 import type { Hit } from '../hits/hit.js';
 import type { Summary } from '../hits/summary.js';
 
@@ -7,8 +7,8 @@ export async function* documentOf(
   events: AsyncIterable<string[]>,
   summary: Summary,
   maxHits: number,
+  format: Format,
 ): AsyncGenerator<string> {
-  const format = formatFor('application/json');
   const reported = new Map<string, number>();
   let room = maxHits;
   for await (const texts of events) {

@@ -2,8 +2,10 @@
 import type { Logger } from 'pino';
 import { ServiceError } from './errors.js';
 import type { Summary } from './hits/summary.js';
+import { DEFAULT_DECODINGS } from './inputs/decodings.js';
 import type { Inputs } from './inputs/input.js';
 import { Spool } from './inputs/spool.js';
+import { Unpacker } from './inputs/unpack/unpacker.js';
 import type { UploadContext } from './inputs/upload.js';
 import { describeLimit, type Limits } from './limits.js';
 import { startBackend, type Backend, type BackendChoice } from './queue/backend.js';
@@ -60,6 +62,7 @@ export class Scanner {
   readonly backend: Backend;
   readonly queue: Queue;
   readonly uploads: UploadContext;
+  readonly unpacker: Unpacker;
   /** Read at the start of each scan. */
   tuning: Tuning;
   protected readonly scans = new Set<Scan>();
@@ -88,6 +91,7 @@ export class Scanner {
         return readAhead();
       },
     };
+    this.unpacker = new Unpacker(this.uploads);
   }
 
   protected get openRequests(): number {
@@ -100,10 +104,13 @@ export class Scanner {
     const { limits } = this;
     this.queue.checkFits(set, this.tuning);
     const detail = { revealBytes: options.reveal ? limits.maxReveal : 0, fingerprintKey: this.settings.fingerprintKey };
-    const scan = new Scan(this.queue, {
+    const unpacking = { decode: options.decode ?? DEFAULT_DECODINGS, wantsPacked: set.hasByteRules };
+    // Begun when the scan first reads, by which time it has its signal.
+    const unpacked = (): Inputs => this.unpacker.unpack(inputs, { ...unpacking, signal: scan.signal });
+    const scan: Scan = new Scan(this.queue, {
       set,
       setName,
-      inputs,
+      inputs: { [Symbol.asyncIterator]: () => unpacked()[Symbol.asyncIterator]() },
       detail: options.countOnly ? undefined : detail,
       caps: { maxHitsPerRule: options.maxHitsPerRule ?? Infinity, maxHits },
       isOrdered,
@@ -132,7 +139,7 @@ export class Scanner {
   }
 
   async close(): Promise<void> {
-    await this.backend.close();
+    await Promise.all([this.backend.close(), this.unpacker.close()]);
     await this.spool.close();
   }
 }

@@ -1,12 +1,21 @@
 /** `path` inputs: files and folders under the roots. Paths are Latin-1 strings of their bytes, so any name works. */
-import type { Stats } from 'node:fs';
-import { lstat, readdir, realpath, stat } from 'node:fs/promises';
+import { realpath, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { ServiceError } from '../errors.js';
+import {
+  FACTS_PER_ENTRY,
+  FOLDER,
+  ODD,
+  oddityOf,
+  toText,
+  withSeparator,
+  type Listing,
+  type Oddity,
+} from './folders/list.js';
+import { Branch, Lister } from './folders/lister.js';
 import { fixedContent, type Input, type Skip } from './input.js';
+import { SIGNATURES } from './signature.js';
 import { describeFileError } from './source.js';
-
-const CONCURRENT_STATS = 64;
 
 const bytesOf = (path: string): Buffer => Buffer.from(path, 'latin1');
 const fromText = (text: string): string => Buffer.from(text).toString('latin1');
@@ -32,8 +41,8 @@ export class Roots {
     for (const path of realPaths) this.hidden.add(fromText(path));
   }
 
-  isHidden(realPath: string): boolean {
-    return this.hidden.has(realPath);
+  get hiddenPaths(): string[] {
+    return [...this.hidden];
   }
 
   contains(realPath: string): boolean {
@@ -68,12 +77,13 @@ async function followLinks(path: string): Promise<{ path: string; exists: boolea
   }
 }
 
-type Entry = { name: string; path: string; stats: Stats } | Skip;
-
 export interface WalkOptions {
   /** Asked about everything below the top. What it excludes is left out without a skip, and a folder is not entered. */
   readonly isExcluded?: ((name: string, isFolder: boolean) => boolean) | undefined;
 }
+
+type Found = Input | Skip;
+type Entry = Found | Branch<Found>;
 
 /** The file at `path`, or every file below it in order of name. Links are followed while they stay under a root. */
 export async function* walk(
@@ -81,77 +91,83 @@ export async function* walk(
   path: string,
   name: string,
   index: number,
-  options: WalkOptions = {},
-): AsyncGenerator<Input | Skip> {
+  { isExcluded }: WalkOptions = {},
+): AsyncGenerator<Found> {
+  const lister = new Lister(roots.hiddenPaths, expand);
   const seenFolders = new Set<string>();
 
-  async function inspect(entryPath: string, entryName: string): Promise<Entry> {
-    try {
-      const stats = await lstat(bytesOf(entryPath));
-      if (!stats.isSymbolicLink()) return { name: entryName, path: entryPath, stats };
-      const target = await realPathOf(entryPath);
-      if (roots.contains(target)) return { name: entryName, path: target, stats: await stat(bytesOf(target)) };
-      return { input: entryName, code: 'unreadable', message: 'It is a link that leads outside every --root.' };
-    } catch (error) {
-      return { input: entryName, code: 'unreadable', message: describeFileError(error) };
-    }
-  }
-
-  async function list(folder: string, folderName: string): Promise<Entry[]> {
-    let children: string[];
-    try {
-      children = await readdir(bytesOf(folder), 'latin1');
-    } catch (error) {
-      return [{ input: folderName, code: 'unreadable', message: describeFileError(error) }];
-    }
+  function expand({ step: { folder }, name: folderName, place }: Branch<Found>, listing: Listing): Entry[] {
+    if ('fault' in listing) return [{ input: folderName, code: 'unreadable', message: listing.fault }];
+    const { names, facts, oddities, leftOver } = listing;
+    const [pathPrefix, namePrefix] = [withSeparator(folder), prefixBelow(folderName)];
     const entries: Entry[] = [];
-    for (let i = 0; i < children.length; i += CONCURRENT_STATS) {
-      const inspecting = children
-        .slice(i, i + CONCURRENT_STATS)
-        .filter((child) => !roots.isHidden(join(folder, child)))
-        .map((child) => {
-          const childPath = join(folder, child);
-          const childName = nameBelow(folderName, bytesOf(child).toString());
-          // A link to a folder that this walk reaches anyway, under its own name, would only repeat it or loop.
-          return inspect(childPath, childName).then((entry) => (isRepeat(entry, childPath) ? [] : [entry]));
-        });
-      entries.push(...(await Promise.all(inspecting)).flat());
-    }
-    return entries.sort((a, b) => (sortKey(a) < sortKey(b) ? -1 : 1));
-  }
-
-  function isRepeat(entry: Entry, listedAt: string): boolean {
-    return (
-      'stats' in entry && entry.stats.isDirectory() && entry.path !== listedAt && entry.path.startsWith(path + sep)
-    );
-  }
-
-  const pending = [await inspect(path, name)];
-  for (let entry = pending.pop(); entry; entry = pending.pop()) {
-    if (!('stats' in entry)) {
-      yield entry;
-    } else if (entry.stats.isFile()) {
-      const source = { kind: 'file', path: entry.path, inode: entry.stats.ino } as const;
-      yield { name: entry.name, index, content: fixedContent(entry.stats.size, source) };
-    } else if (!entry.stats.isDirectory()) {
-      yield { input: entry.name, code: 'unsupported', message: 'It is a pipe, socket or device, not a file.' };
-    } else if (!seenFolders.has(entry.path)) {
-      seenFolders.add(entry.path);
-      for (const child of (await list(entry.path, entry.name)).reverse()) {
-        const [childName, isFolder] = 'stats' in child ? [child.name, child.stats.isDirectory()] : [child.input, false];
-        if (!options.isExcluded?.(childName, isFolder)) pending.push(child);
+    let oddCount = 0;
+    for (const [i, child] of (names ? names.split('\0') : []).entries()) {
+      const kind = facts[FACTS_PER_ENTRY * i]!;
+      const oddity = kind === ODD ? oddities[oddCount++] : undefined;
+      const childName = namePrefix + toText(child);
+      if (isExcluded?.(childName, kind === FOLDER || oddity?.kind === 'folder')) continue;
+      if (oddity) {
+        // A link to a folder that this walk reaches anyway, under its own name, would only repeat it or loop.
+        const isRepeat =
+          oddity.kind === 'folder' && oddity.target.startsWith(path + sep) && roots.contains(oddity.target);
+        if (!isRepeat) entries.push(entryFor(oddity, childName, [...place, i]));
+      } else if (kind === FOLDER) {
+        entries.push(new Branch({ folder: pathPrefix + child }, childName, [...place, i], false));
+      } else {
+        const source = { kind: 'file', path: pathPrefix + child, inode: facts[FACTS_PER_ENTRY * i + 2]! } as const;
+        const content = fixedContent(facts[FACTS_PER_ENTRY * i + 1]!, source);
+        entries.push({ name: childName, index, content, signature: SIGNATURES[kind]! });
       }
     }
+    for (const [i, children] of leftOver.entries()) {
+      entries.push(new Branch({ folder, children }, folderName, [...place, facts.length + i], false));
+    }
+    return entries;
+  }
+
+  function entryFor(oddity: Oddity, entryName: string, place: number[]): Entry {
+    if (oddity.kind === 'unreadable') return { input: entryName, code: 'unreadable', message: oddity.message };
+    if (oddity.target !== undefined && !roots.contains(oddity.target)) {
+      return { input: entryName, code: 'unreadable', message: 'It is a link that leads outside every --root.' };
+    }
+    if (oddity.kind === 'folder') return new Branch({ folder: oddity.target }, entryName, place, true);
+    if (oddity.kind === 'special') {
+      return { input: entryName, code: 'unsupported', message: 'It is a pipe, socket or device, not a file.' };
+    }
+    const source = { kind: 'file', path: oddity.target, inode: oddity.inode } as const;
+    return { name: entryName, index, content: fixedContent(oddity.size, source) };
+  }
+
+  const pending = [entryFor(await examineTop(path), name, [])];
+  try {
+    for (let entry = pending.pop(); entry; entry = pending.pop()) {
+      if (!(entry instanceof Branch)) {
+        yield entry;
+      } else if (!entry.step.children && seenFolders.has(entry.step.folder)) {
+        lister.drop(entry);
+      } else {
+        seenFolders.add(entry.step.folder);
+        for (const child of (await lister.entriesOf(entry)).reverse()) pending.push(child);
+      }
+    }
+  } finally {
+    lister.stop();
+  }
+}
+
+/** Not on a thread, so that a single file needs none. */
+async function examineTop(path: string): Promise<Oddity> {
+  try {
+    const target = await realPathOf(path);
+    return oddityOf(target, await stat(bytesOf(target)));
+  } catch (error) {
+    return { kind: 'unreadable', message: describeFileError(error) };
   }
 }
 
 /** The folder's name stays as it was given, apart from a leading `./`: it need not be a path. */
-function nameBelow(folderName: string, child: string): string {
+function prefixBelow(folderName: string): string {
   const separator = folderName === '' || folderName.endsWith('/') ? '' : '/';
-  return (folderName + separator + child).replace(/^(\.\/+)+/, '');
-}
-
-/** With the slash, the order within each folder gives the order of whole paths. */
-function sortKey(entry: Entry): string {
-  return 'stats' in entry ? entry.name + (entry.stats.isDirectory() ? '/' : '') : entry.input;
+  return (folderName + separator).replace(/^(\.\/+)+/, '');
 }

@@ -1,4 +1,5 @@
 /** What a scan reads: named content that may still be arriving, or the reason why something cannot be read. */
+import type { ENCODINGS, Signature } from './signature.js';
 import type { Source } from './source.js';
 
 export interface Content {
@@ -29,9 +30,13 @@ export interface Input {
   readonly encoding?: Encoding;
   /** Set if the content is not a file of its own, but a view of an archive. It does not count as an input. */
   readonly view?: ArchiveView;
+  /** For a member or view: the top-level input that it was unpacked from. */
+  readonly origin?: Input;
+  /** What its first bytes show, if whoever listed it has looked. */
+  readonly signature?: Signature;
 }
 
-export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
+export type Encoding = (typeof ENCODINGS)[number];
 
 export type ArchiveView =
   /** The archive as it came, for `hex` and `bytes` rules only. */
@@ -49,9 +54,10 @@ export interface Skip {
 
 export type Inputs = AsyncIterable<Input | Skip>;
 
+const ignore = (): void => undefined;
+
 /** Content that is all there and stays where it is. */
 export function fixedContent(length: number, source: Source): Content {
-  const ignore = (): void => undefined;
   return {
     length,
     ended: true,

@@ -3,6 +3,7 @@ import { finished, Writable, type Readable } from 'node:stream';
 import { asError, ServiceError } from '../errors.js';
 import { KiB, limitError, MiB, type Limits } from '../limits.js';
 import type { Content } from './input.js';
+import { HEAD_BYTES } from './signature.js';
 import type { Source } from './source.js';
 import { SpoolLog } from './spool-log.js';
 import type { Spool } from './spool.js';
@@ -28,6 +29,8 @@ export class Upload implements Content {
   ended = false;
   overdue = 0;
   error: Error | undefined;
+  /** The first bytes, which are kept after they are released. */
+  head: Buffer = Buffer.alloc(0);
   onChange = (): void => undefined;
   /** Resolves when no more will be read from the stream, for whatever reason. */
   readonly settled: Promise<void>;
@@ -96,6 +99,7 @@ export class Upload implements Content {
     const { limits } = this.context;
     const length = chunks.reduce((total, chunk) => total + chunk.length, this.length);
     if (length > limits.maxInput) throw limitError(limits, 'maxInput');
+    if (this.head.length < HEAD_BYTES) this.head = Buffer.concat([this.head, ...chunks], Math.min(length, HEAD_BYTES));
     if (this.inline && length <= MAX_INLINE_BYTES) {
       this.inline = Buffer.concat([this.inline, ...chunks]);
     } else {

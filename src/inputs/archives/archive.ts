@@ -1,0 +1,20 @@
+/** What the parser of a format is given. Parsers never throw for bad bytes: they report a skip and go on or stop. */
+import type { Skip } from '../input.js';
+import type { Budget } from './budget.js';
+import type { Reader } from './reader.js';
+import type { Shell } from './shell.js';
+
+export interface Archive {
+  /** What the parser leaves unread goes to the shell. */
+  readonly reader: Reader;
+  readonly shell: Shell;
+  readonly budget: Budget;
+  /** Reads `content` to its end. Without a `path`, it has the archive's own name. */
+  member(content: Reader, path?: string): Promise<void>;
+  /** `message` never quotes the archive. */
+  skip(code: Skip['code'], message: string, path?: string): void;
+}
+
+export const CUT_SHORT = 'The archive is cut short.';
+export const CORRUPT = 'Its compressed data is corrupt.';
+export const BAD_CHECKSUM = 'Its checksum or size does not match its content.';

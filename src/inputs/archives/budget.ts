@@ -1,0 +1,49 @@
+/** What one top-level input may unpack to, over all its nesting. Once it is spent, every parser stops. */
+import { describeLimit, type Limits } from '../../limits.js';
+
+export interface PackedSize {
+  /** The input's length: at least `wanted`, unless it ends before that. */
+  lengthOnceAt(wanted: number): Promise<number>;
+}
+
+export class Budget {
+  isSpent = false;
+  private bytes = 0;
+  private entries = 0;
+  private allowed: number;
+
+  constructor(
+    private readonly limits: Limits,
+    private readonly input: PackedSize,
+    private readonly onSpent: (message: string) => void,
+  ) {
+    this.allowed = limits.maxUnpacked;
+  }
+
+  /** Returns how many of the bytes are within the limit. */
+  async spend(bytes: number): Promise<number> {
+    if (this.isSpent) return 0;
+    const { limits } = this;
+    const before = this.bytes;
+    this.bytes += bytes;
+    if (this.bytes > this.allowed) {
+      // An upload's size is not known yet, and how fast it arrives must not change the answer.
+      const length = await this.input.lengthOnceAt(Math.ceil(this.bytes / limits.maxUnpackRatio));
+      this.allowed = Math.max(this.allowed, length * limits.maxUnpackRatio);
+    }
+    if (this.bytes <= this.allowed) return bytes;
+    this.end(`${describeLimit(limits, 'maxUnpacked')} and ${describeLimit(limits, 'maxUnpackRatio')}`);
+    return this.allowed - before;
+  }
+
+  /** Counts a header, or anything else that takes memory or time however few its bytes. Returns whether to go on. */
+  countEntry(): boolean {
+    if (!this.isSpent && ++this.entries > this.limits.maxMembers) this.end(describeLimit(this.limits, 'maxMembers'));
+    return !this.isSpent;
+  }
+
+  private end(limit: string): void {
+    this.isSpent = true;
+    this.onSpent(`Unpacking it passed ${limit}.`);
+  }
+}

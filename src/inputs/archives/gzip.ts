@@ -1,0 +1,74 @@
+/** gzip (RFC 1952). Its members make one stream, which keeps the archive's name. */
+import { KiB } from '../../limits.js';
+import { BAD_CHECKSUM, CORRUPT, CUT_SHORT, type Archive } from './archive.js';
+import { inflate } from './inflate.js';
+import { Reader, type Chunks } from './reader.js';
+
+const MAGIC = Buffer.from([0x1f, 0x8b, 0x08]);
+const HEADER_BYTES = 10;
+const TRAILER_BYTES = 8;
+const [HAS_CRC, HAS_EXTRA, HAS_NAME, HAS_COMMENT, RESERVED] = [2, 4, 8, 16, 0xe0];
+/** What each further member counts as, at least, since even an empty one takes time. */
+const MEMBER_COST = KiB;
+
+export function unpackGzip(archive: Archive): Promise<void> {
+  return archive.member(new Reader(contentOf(archive)));
+}
+
+async function* contentOf(archive: Archive): Chunks<void> {
+  const { reader, budget } = archive;
+  for (let isFirst = true; !budget.isSpent; isFirst = false) {
+    const fault = await readHeader(archive);
+    if (fault) return archive.skip('damaged', fault);
+    const { outcome, size, crc } = yield* inflate(reader, budget);
+    if (outcome !== 'ended') return archive.skip('damaged', outcome === 'cut' ? CUT_SHORT : CORRUPT);
+    const trailer = await reader.peek(TRAILER_BYTES);
+    if (trailer.length < TRAILER_BYTES) return archive.skip('damaged', CUT_SHORT);
+    if (trailer.readUInt32LE(0) === crc && trailer.readUInt32LE(4) === size % 2 ** 32) {
+      reader.take(TRAILER_BYTES);
+    } else {
+      archive.skip('damaged', BAD_CHECKSUM);
+      // With no member after them, these bytes may be anything, so they are left for the shell.
+      if (!startsMember((await reader.peek(TRAILER_BYTES + MAGIC.length)).subarray(TRAILER_BYTES))) return;
+      reader.take(TRAILER_BYTES);
+    }
+    if (!isFirst) await budget.spend(Math.max(0, MEMBER_COST - size));
+    if (!(await reader.skipZeros())) return;
+    const next = await reader.peek(MAGIC.length);
+    if (startsMember(next)) continue;
+    if (MAGIC.subarray(0, next.length).equals(next)) archive.skip('damaged', CUT_SHORT);
+    return;
+  }
+}
+
+function startsMember(bytes: Buffer): boolean {
+  return MAGIC.equals(bytes.subarray(0, MAGIC.length));
+}
+
+/** Returns what is wrong with it, if anything. */
+async function readHeader({ reader, shell, budget }: Archive): Promise<string | undefined> {
+  const header = await reader.peek(HEADER_BYTES);
+  if (header.length < HEADER_BYTES) return CUT_SHORT;
+  const flags = header[3]!;
+  if (flags & RESERVED) return 'Its gzip header has unknown flags.';
+  reader.take(HEADER_BYTES);
+  if (flags & (HAS_EXTRA | HAS_NAME | HAS_COMMENT)) budget.countEntry();
+  if (flags & HAS_EXTRA) {
+    const length = await reader.read(2);
+    if (length.length < 2) return CUT_SHORT;
+    await shell.add(reader.position, await reader.read(length.readUInt16LE()));
+  }
+  if (flags & HAS_NAME) await shell.copy(reader, upToNul(reader));
+  if (flags & HAS_COMMENT) await shell.copy(reader, upToNul(reader));
+  if (flags & HAS_CRC) await reader.read(2);
+  return undefined;
+}
+
+async function* upToNul(reader: Reader): Chunks<void> {
+  for (let bytes = await reader.peek(); bytes.length > 0; bytes = await reader.peek()) {
+    const nul = bytes.indexOf(0);
+    yield reader.take(nul < 0 ? bytes.length : nul);
+    if (nul >= 0) break;
+  }
+  reader.take(1);
+}

@@ -1,0 +1,67 @@
+/** Reads a stream of chunks in order. Producers reuse their buffers, so a view is good only until the next wait. */
+export type Chunks<Result = unknown> = AsyncGenerator<Buffer, Result>;
+
+const NOTHING: Buffer = Buffer.alloc(0);
+
+export class Reader {
+  /** How many bytes have been taken. */
+  position = 0;
+  private unread = NOTHING;
+
+  constructor(private readonly chunks: AsyncIterator<Buffer>) {}
+
+  /** The bytes that can be taken without waiting. */
+  get available(): number {
+    return this.unread.length;
+  }
+
+  /** A view of at least `length` bytes, unless the stream ends first. */
+  async peek(length = 1): Promise<Buffer> {
+    while (this.unread.length < length) {
+      if (this.unread.length > 0) this.unread = Buffer.from(this.unread);
+      const next = await this.chunks.next();
+      if (next.done) break;
+      this.unread = this.unread.length === 0 ? next.value : Buffer.concat([this.unread, next.value]);
+    }
+    return this.unread;
+  }
+
+  /** A view of bytes that have been peeked at. */
+  take(length: number): Buffer {
+    const taken = this.unread.subarray(0, length);
+    this.unread = this.unread.subarray(length);
+    this.position += taken.length;
+    return taken;
+  }
+
+  /** A copy of the next `length` bytes, or of fewer if the stream ends. */
+  async read(length: number): Promise<Buffer> {
+    await this.peek(length);
+    return Buffer.from(this.take(length));
+  }
+
+  /** Takes the next `length` bytes as they come; by default, all that are left. */
+  async *stream(length = Infinity): Chunks<void> {
+    const end = this.position + length;
+    while (this.position < end && (await this.peek()).length > 0) yield this.take(end - this.position);
+  }
+
+  /** Passes over NULs. Returns whether anything follows them. */
+  async skipZeros(): Promise<boolean> {
+    for (let bytes = await this.peek(); bytes.length > 0; bytes = await this.peek()) {
+      if (this.take(leadingZeros(bytes)).length < bytes.length) return true;
+    }
+    return false;
+  }
+}
+
+const ZEROS = Buffer.alloc(512);
+
+export function leadingZeros(bytes: Buffer): number {
+  let count = 0;
+  while (count + ZEROS.length <= bytes.length && ZEROS.compare(bytes, count, count + ZEROS.length) === 0) {
+    count += ZEROS.length;
+  }
+  while (count < bytes.length && bytes[count] === 0) count++;
+  return count;
+}

@@ -1,0 +1,73 @@
+/** Gathers the bytes of an archive that belong to no member, as segments with a line feed between them. */
+import { leadingZeros, type Reader } from './reader.js';
+
+const SEPARATOR = Buffer.from('\n');
+
+export interface Sink {
+  /** Copies the bytes. */
+  write(bytes: Buffer): Promise<void>;
+}
+
+export class Shell {
+  /** For each segment, its offset in the shell and then that in the archive. */
+  readonly segments: number[] = [];
+  private length = 0;
+  /** The offset in the archive at which the last segment may go on. */
+  private openEnd = -1;
+
+  constructor(private readonly sink: Sink) {}
+
+  /** Adds a segment of its own. */
+  async add(offset: number, bytes: Buffer): Promise<void> {
+    this.openEnd = -1;
+    await this.extend(offset, bytes);
+    this.openEnd = -1;
+  }
+
+  /** The same, without the NULs around it. */
+  async addTrimmed(offset: number, bytes: Buffer): Promise<void> {
+    const start = leadingZeros(bytes);
+    let end = bytes.length;
+    while (end > start && bytes[end - 1] === 0) end--;
+    if (end > start) await this.add(offset + start, bytes.subarray(start, end));
+  }
+
+  /** Goes on with the last segment if that came from `extend` and ends at `offset`. */
+  async extend(offset: number, bytes: Buffer): Promise<void> {
+    if (bytes.length === 0) return;
+    await this.continueAt(offset);
+    await this.sink.write(bytes);
+    this.length += bytes.length;
+    this.openEnd += bytes.length;
+  }
+
+  /** Extends it with `chunks`, each of which has just been taken from `reader`. */
+  async copy(reader: Reader, chunks: AsyncIterable<Buffer>): Promise<void> {
+    for await (const bytes of chunks) await this.extend(reader.position - bytes.length, bytes);
+  }
+
+  isOpenAt(offset: number): boolean {
+    return this.openEnd === offset;
+  }
+
+  /** Makes the next bytes in the sink stand for those from `offset` on. */
+  async continueAt(offset: number): Promise<void> {
+    if (this.isOpenAt(offset)) return;
+    if (this.length > 0) {
+      await this.sink.write(SEPARATOR);
+      this.length++;
+    }
+    this.segments.push(this.length, offset);
+    this.openEnd = offset;
+  }
+}
+
+export function offsetInArchive(segments: Float64Array, offset: number): number {
+  let [low, high] = [0, segments.length / 2];
+  while (high - low > 1) {
+    const middle = (low + high) >>> 1;
+    if (segments[2 * middle]! <= offset) low = middle;
+    else high = middle;
+  }
+  return segments[2 * low + 1]! + offset - segments[2 * low]!;
+}

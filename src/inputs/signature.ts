@@ -1,0 +1,83 @@
+/** Tells what an input is from its first bytes. Every mark holds a byte that text does not, so text stays plain. */
+import { isTarStart } from './archives/tar-header.js';
+
+/** One tar header. */
+export const HEAD_BYTES = 512;
+
+export const ENCODINGS = ['utf-8', 'utf-16le', 'utf-16be'] as const;
+export const FORMATS = ['gzip', 'zip', 'tar'] as const;
+const UNSUPPORTED_FORMATS = [
+  'xz',
+  '7z',
+  'zstd',
+  'bzip2',
+  'rar',
+  'lz4',
+  'lzma',
+  'lzip',
+  'lzop',
+  'compress',
+  'snappy',
+  'cab',
+  'rpm',
+  'deb',
+] as const;
+export const SIGNATURES = ['plain', ...ENCODINGS, 'utf-32', ...FORMATS, ...UNSUPPORTED_FORMATS] as const;
+
+export type Signature = (typeof SIGNATURES)[number];
+export type Format = (typeof FORMATS)[number];
+
+/** In hex, with a dot for any digit. Where one mark begins another, the longer comes first. */
+const MARKS: readonly (readonly [Signature, string])[] = [
+  ['utf-32', 'fffe0000'],
+  ['utf-32', '0000feff'],
+  ['utf-8', 'efbbbf'],
+  ['utf-16le', 'fffe'],
+  ['utf-16be', 'feff'],
+  ['gzip', '1f8b08'],
+  ['zip', '504b0304'],
+  // The first part of a split archive, and an archive that turned out to need no splitting.
+  ['zip', '504b0708504b0304'],
+  ['zip', '504b3030504b0304'],
+  ['xz', 'fd377a585a00'],
+  ['7z', '377abcaf271c'],
+  ['zstd', '28b52ffd'],
+  ['zstd', '5.2a4d18'],
+  // "BZh91AY&SY" is all text, so this goes on past a checksum to the top of a small number.
+  ['bzip2', '425a683.314159265359........0.'],
+  ['rar', '526172211a07'],
+  ['lz4', '04224d18'],
+  ['lz4', '02214c18'],
+  ['lzma', '5d0000....ffffffffffffffff'],
+  ['lzip', '4c5a495001'],
+  ['lzop', '894c5a4f00'],
+  ['compress', '1f9d'],
+  ['snappy', 'ff060000734e61507059'],
+  ['cab', '4d53434600000000'],
+  ['rpm', 'edabeedb'],
+  ['deb', '213c617263683e0a64656269616e2d62696e617279'],
+];
+
+const HEX_DIGITS = '0123456789abcdef';
+
+export function signatureOf(head: Buffer): Signature {
+  if (isTarStart(head)) return 'tar';
+  return MARKS.find(([, mark]) => mark.length <= 2 * head.length && agrees(head, mark))?.[0] ?? 'plain';
+}
+
+/** More bytes could complete a mark. */
+export function isStartOfMark(head: Buffer): boolean {
+  return MARKS.some(([, mark]) => mark.length > 2 * head.length && agrees(head, mark));
+}
+
+export function isOneOf<T extends Signature>(kinds: readonly T[], signature: Signature): signature is T {
+  return kinds.includes(signature as T);
+}
+
+function agrees(head: Buffer, mark: string): boolean {
+  for (let i = 0; i < mark.length && i < 2 * head.length; i++) {
+    const digit = i % 2 === 0 ? head[i >> 1]! >> 4 : head[i >> 1]! & 15;
+    if (mark[i] !== '.' && mark[i] !== HEX_DIGITS[digit]) return false;
+  }
+  return true;
+}

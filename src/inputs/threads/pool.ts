@@ -1,0 +1,89 @@
+/**
+ * The process's input threads, at most one a core. They start when there is work for them, end after a while without
+ * any, and never keep the process alive while idle, so nothing has to open or close the pool.
+ */
+import { availableParallelism } from 'node:os';
+import { Worker } from 'node:worker_threads';
+import { ServiceError } from '../../errors.js';
+import type { ToUnpacker } from '../unpack/messages.js';
+import type { FromThread, Report, Task } from './messages.js';
+
+export const MAX_THREADS = Math.min(32, availableParallelism());
+const IDLE_MS = 30_000;
+/** Unpacking makes little garbage that lasts, and the default would let each thread grow by 48 MiB. */
+const YOUNG_HEAP_MB = 8;
+
+export interface Listener {
+  onReport(report: Report): void;
+  onEnd(error: Error | undefined): void;
+}
+
+const threads = new Set<Thread>();
+let taskCount = 0;
+
+class Thread {
+  isReady = false;
+  readonly listeners = new Map<number, Listener>();
+  private readonly worker = new Worker(new URL('./thread.js', import.meta.url), {
+    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
+  });
+  private readonly idleTimer = setTimeout(() => this.endIfIdle(), IDLE_MS).unref();
+
+  constructor() {
+    let reason = 'it ended';
+    this.worker.on('message', (message: FromThread | 'ready') => this.receive(message));
+    this.worker.on('error', (error) => (reason = error.message));
+    this.worker.on('exit', () => {
+      threads.delete(this);
+      const error = new ServiceError('worker_failed', `A thread that reads inputs failed: ${reason}.`);
+      for (const listener of this.listeners.values()) listener.onEnd(error);
+    });
+    this.worker.unref();
+    threads.add(this);
+  }
+
+  start(task: Task, listener: Listener): (message: ToUnpacker) => void {
+    const id = taskCount++;
+    this.worker.postMessage({ id, message: task });
+    this.listeners.set(id, listener);
+    this.worker.ref();
+    return (message) => this.worker.postMessage({ id, message });
+  }
+
+  private receive(received: FromThread | 'ready'): void {
+    this.isReady = true;
+    if (received === 'ready') return;
+    const { id, message } = received;
+    const listener = this.listeners.get(id)!;
+    if (message.kind !== 'ended') return listener.onReport(message);
+    this.listeners.delete(id);
+    if (this.listeners.size === 0) {
+      this.worker.unref();
+      this.idleTimer.refresh();
+    }
+    const { error } = message;
+    listener.onEnd(error && (error.code ? new ServiceError(error.code, error.message) : new Error(error.message)));
+  }
+
+  private endIfIdle(): void {
+    if (this.listeners.size > 0) return;
+    threads.delete(this);
+    void this.worker.terminate();
+  }
+}
+
+/** Starts another thread if there is a core for it. */
+export function addThread(): void {
+  if (threads.size < MAX_THREADS) new Thread();
+}
+
+/** A long task is worth a thread of its own. A short one goes to a thread that is running, rather than wait for one. */
+export function startTask(task: Task, length: 'short' | 'long', listener: Listener): (message: ToUnpacker) => void {
+  const all = [...threads];
+  if (all.length === 0 || (length === 'long' && all.every(({ listeners }) => listeners.size > 0))) addThread();
+  const ready = length === 'short' ? all.filter(({ isReady }) => isReady) : [];
+  const choice = (ready.length > 0 ? ready : [...threads]).reduce((best, thread) =>
+    thread.listeners.size < best.listeners.size ? thread : best,
+  );
+  return choice.start(task, listener);
+}

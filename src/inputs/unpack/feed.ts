@@ -1,0 +1,50 @@
+/** Shows an input's bytes to the thread that unpacks it, and gives up those of an upload once they are read. */
+import { asError } from '../../errors.js';
+import { MiB } from '../../limits.js';
+import type { Content } from '../input.js';
+import type { Window } from './messages.js';
+
+const WINDOW_BYTES = 4 * MiB;
+
+export function windowOf(content: Content, start: number): Window {
+  const { length, ended } = content;
+  const end = content.isHeld ? Math.min(length, start + WINDOW_BYTES) : length;
+  return { source: content.source(start, end), end, length, ended };
+}
+
+export class Feed {
+  private need: { start: number; length: number } | undefined;
+
+  constructor(
+    private readonly content: Content,
+    private readonly send: (window: Window) => void,
+    private readonly fail: (error: Error) => void,
+  ) {
+    content.onChange = () => this.answer();
+  }
+
+  request(start: number, length: number): void {
+    this.need = { start, length };
+    this.content.release(start);
+    this.answer();
+  }
+
+  stop(): void {
+    this.need = undefined;
+  }
+
+  private answer(): void {
+    const { content, need } = this;
+    if (content.error) return this.fail(content.error);
+    if (!need) return;
+    if (content.ended || content.length >= need.length) {
+      this.need = undefined;
+      return this.send(windowOf(content, need.start));
+    }
+    try {
+      content.hold(need.start, content.length);
+    } catch (error) {
+      this.fail(asError(error));
+    }
+  }
+}

@@ -1,0 +1,125 @@
+/** In the thread: writes what is unpacked to the spool, a block at a time. Small members share a block and a message. */
+import { writeSync } from 'node:fs';
+import { KiB } from '../../limits.js';
+import type { Sink } from '../archives/shell.js';
+import type { Skip } from '../input.js';
+import { BLOCK_BYTES, placeInSpool, type SpoolFds } from '../source.js';
+import { spoolWriteError } from '../spool.js';
+import type { FromUnpacker, Opening, Part } from './messages.js';
+
+/** What a member or skip takes of a block beyond its bytes, so that blocks also bound what the main thread holds. */
+const ENTRY_WEIGHT = 2 * KiB;
+const MAX_SPARE_BUFFERS = 4;
+
+export interface Outlet {
+  readonly spoolFds: SpoolFds;
+  nextBlock(): Promise<number>;
+  send(message: FromUnpacker): void;
+}
+
+const spareBuffers: Buffer[] = [];
+
+export class Output implements Sink {
+  private readonly buffer = spareBuffers.pop() ?? Buffer.allocUnsafeSlow(BLOCK_BYTES);
+  private length = 0;
+  private weight = 0;
+  private parts: Part[] = [];
+  private skips: Skip[] = [];
+  private asideCount = 0;
+
+  constructor(private readonly outlet: Outlet) {}
+
+  /** Writes one input: the `head` that is at hand, and then `rest`. */
+  async emit(opening: Opening, head: Buffer | undefined, rest?: AsyncIterable<Buffer>): Promise<void> {
+    this.parts.push({ opening, length: 0, isLast: false });
+    this.weight += ENTRY_WEIGHT + opening.name.length;
+    if (head) await this.write(head);
+    if (rest) for await (const bytes of rest) await this.write(bytes);
+    this.openPart().isLast = true;
+    await this.flushIfFull();
+  }
+
+  async write(bytes: Buffer): Promise<void> {
+    for (let at = 0; at < bytes.length;) {
+      const count = bytes.copy(this.buffer, this.length, at);
+      this.openPart().length += count;
+      this.length += count;
+      at += count;
+      if (this.length === BLOCK_BYTES) await this.flush();
+    }
+  }
+
+  skip(skip: Skip): void {
+    const last = this.skips.at(-1);
+    if (last?.input === skip.input && last.message === skip.message) return;
+    this.skips.push(skip);
+    this.weight += ENTRY_WEIGHT + skip.input.length;
+  }
+
+  async flushIfFull(): Promise<void> {
+    if (this.weight >= BLOCK_BYTES) await this.flush();
+  }
+
+  async flush(): Promise<void> {
+    const { parts, skips } = this;
+    if (parts.length + skips.length === 0) return;
+    const position = await store(this.outlet, this.buffer.subarray(0, this.length));
+    this.outlet.send({ kind: 'parcel', position, parts, skips });
+    [this.parts, this.skips, this.length, this.weight] = [[], [], 0, 0];
+  }
+
+  async finish(): Promise<void> {
+    await this.flush();
+    if (spareBuffers.length < MAX_SPARE_BUFFERS) spareBuffers.push(this.buffer);
+  }
+
+  setAside(): Aside {
+    return new Aside(this.asideCount++, this.outlet);
+  }
+
+  private openPart(): Part {
+    if (this.parts.length === 0) this.parts.push({ opening: undefined, length: 0, isLast: false });
+    return this.parts.at(-1)!;
+  }
+}
+
+/** A view that grows while its archive's members are written. It has blocks of its own, so that it pins none of theirs. */
+export class Aside implements Sink {
+  private buffer = Buffer.alloc(0);
+  private length = 0;
+
+  constructor(
+    readonly id: number,
+    private readonly outlet: Outlet,
+  ) {}
+
+  /** What has not filled a block. */
+  get rest(): Buffer {
+    return this.buffer.subarray(0, this.length);
+  }
+
+  async write(bytes: Buffer): Promise<void> {
+    const needed = Math.min(BLOCK_BYTES, this.length + bytes.length);
+    if (needed > this.buffer.length) this.buffer = Buffer.concat([this.rest], Math.min(BLOCK_BYTES, 2 * needed));
+    for (let at = 0; at < bytes.length;) {
+      const count = bytes.copy(this.buffer, this.length, at);
+      this.length += count;
+      at += count;
+      if (this.length < BLOCK_BYTES) continue;
+      this.outlet.send({ kind: 'aside', position: await store(this.outlet, this.buffer), aside: this.id });
+      this.length = 0;
+    }
+  }
+}
+
+async function store(outlet: Outlet, bytes: Buffer): Promise<number> {
+  const position = await outlet.nextBlock();
+  const { file, offset } = placeInSpool(position, outlet.spoolFds.length);
+  try {
+    for (let at = 0; at < bytes.length;)
+      at += writeSync(outlet.spoolFds[file]!, bytes, at, bytes.length - at, offset + at);
+  } catch (error) {
+    throw spoolWriteError((error as NodeJS.ErrnoException).code ?? 'an unknown error');
+  }
+  return position;
+}

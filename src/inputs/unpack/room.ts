@@ -1,0 +1,64 @@
+/** The spool blocks that all unpacking holds, and how far it may run ahead of the scans. */
+import { MiB } from '../../limits.js';
+import { BLOCK_BYTES } from '../source.js';
+import { MAX_THREADS } from '../threads/pool.js';
+import type { UploadContext } from '../upload.js';
+
+/** A gzip stream unpacks on one core, so the cores can all be busy only if each has room for most of a later file. */
+export const AHEAD_BYTES_PER_INPUT = 128 * MiB;
+
+export interface Tenant {
+  /** Takes more blocks if it may. */
+  topUp(): void;
+}
+
+export class Room {
+  /** Oldest first, which is the order in which they get blocks. */
+  readonly tenants = new Set<Tenant>();
+  /** How many users each block has, by its number. */
+  private readonly users = new Map<number, number>();
+  private isOfferDue = false;
+
+  constructor(readonly context: UploadContext) {}
+
+  get hasSpace(): boolean {
+    const bytes = Math.min(this.context.limits.maxSpool / 4, MAX_THREADS * AHEAD_BYTES_PER_INPUT);
+    return (this.users.size + 1) * BLOCK_BYTES <= bytes;
+  }
+
+  /** The new block has one user. */
+  allocate(): number {
+    const position = this.context.spool.allocate();
+    this.users.set(position / BLOCK_BYTES, 1);
+    return position;
+  }
+
+  share(position: number): void {
+    const block = Math.floor(position / BLOCK_BYTES);
+    this.users.set(block, this.users.get(block)! + 1);
+  }
+
+  /** Returns whether that freed the block. */
+  drop(position: number): boolean {
+    const block = Math.floor(position / BLOCK_BYTES);
+    const users = this.users.get(block)! - 1;
+    if (users > 0) {
+      this.users.set(block, users);
+      return false;
+    }
+    this.users.delete(block);
+    this.context.spool.free(block * BLOCK_BYTES);
+    this.offer();
+    return true;
+  }
+
+  /** Lets every tenant top up, once for all that happens in this turn of the event loop. */
+  offer(): void {
+    if (this.isOfferDue) return;
+    this.isOfferDue = true;
+    setImmediate(() => {
+      this.isOfferDue = false;
+      for (const tenant of this.tenants) tenant.topUp();
+    });
+  }
+}

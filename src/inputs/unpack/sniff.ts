@@ -1,0 +1,71 @@
+/** Finds the signature of a top-level input. Bytes in memory are looked at on the spot, with no thread. */
+import { constants } from 'node:fs';
+import { open } from 'node:fs/promises';
+import type { Content } from '../input.js';
+import { HEAD_BYTES, isStartOfMark, signatureOf, type Signature } from '../signature.js';
+import type { Spool } from '../spool.js';
+
+/** A tar file begins with a name of up to this length, padded with NULs, and so at first looks like text. */
+const TAR_NAME_BYTES = 100;
+/** How long a stream may pause within what could be such a name, before it is taken for text. */
+const PATIENCE_MS = 500;
+
+export interface Sniffed {
+  readonly signature: Signature;
+  /** The stream paused before its head was complete, and hits in it should not wait. */
+  readonly isGuess: boolean;
+}
+
+export async function sniff(content: Content, spool: Spool, signal: AbortSignal): Promise<Sniffed> {
+  let hasPaused = false as boolean;
+  let timer: NodeJS.Timeout | undefined;
+  const wake = (): void => content.onChange();
+  const isWaiting = !content.ended;
+  if (isWaiting) signal.addEventListener('abort', wake);
+  try {
+    for (;;) {
+      signal.throwIfAborted();
+      if (content.error) throw content.error;
+      const { length, ended } = content;
+      const isWhole = ended || length >= HEAD_BYTES;
+      if (isWhole || content.overdue > 0) {
+        const head = await readHead(content, spool);
+        const signature = signatureOf(head);
+        if (isWhole || isTelling(head, signature, hasPaused)) return { signature, isGuess: !isWhole };
+        if (content.length > length || content.ended || content.error || signal.aborted) continue;
+        timer ??= setTimeout(() => {
+          hasPaused = true;
+          wake();
+        }, PATIENCE_MS);
+      }
+      await new Promise<void>((resolve) => (content.onChange = resolve));
+    }
+  } finally {
+    clearTimeout(timer);
+    if (isWaiting) signal.removeEventListener('abort', wake);
+  }
+}
+
+function isTelling(head: Buffer, signature: Signature, hasPaused: boolean): boolean {
+  if (isStartOfMark(head)) return false;
+  if (signature !== 'plain') return true;
+  const nul = head.indexOf(0);
+  if (head.subarray(0, nul < 0 ? head.length : nul).includes('\n')) return true;
+  return nul < 0 && (hasPaused || head.length > TAR_NAME_BYTES + 8);
+}
+
+/** A file that cannot be read has an empty head, and is left for the scan to report. */
+async function readHead(content: Content, spool: Spool): Promise<Buffer> {
+  const length = Math.min(content.length, HEAD_BYTES);
+  const source = content.source(0, length);
+  if (source.kind === 'inline') return Buffer.from(source.bytes.buffer, source.bytes.byteOffset, length);
+  if (source.kind === 'spool') {
+    const reads = source.extents.map((extent) => spool.read(extent.position, Math.min(extent.length, length)));
+    return Buffer.concat(await Promise.all(reads), length);
+  }
+  const flags = constants.O_RDONLY | constants.O_NONBLOCK;
+  const file = await open(Buffer.from(source.path, 'latin1'), flags).catch(() => undefined);
+  const read = await file?.read(Buffer.alloc(length), 0, length, 0).catch(() => undefined);
+  await file?.close();
+  return read?.buffer.subarray(0, read.bytesRead) ?? Buffer.alloc(0);
+}

@@ -1,0 +1,119 @@
+/** In the thread: one top-level input. It waits for bytes and blocks without blocking, so one thread serves many. */
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { ServiceError } from '../../errors.js';
+import { KiB } from '../../limits.js';
+import { Budget } from '../archives/budget.js';
+import { Reader, type Chunks } from '../archives/reader.js';
+import { readSource, UnreadableError, type SpoolFds } from '../source.js';
+import { extract, type Extraction } from './extract.js';
+import type { FromUnpacker, ToUnpacker, UnpackTask, Window } from './messages.js';
+import { Output, type Outlet } from './output.js';
+
+const READ_BYTES = 256 * KiB;
+const TURN_MS = 10;
+/** How long unpacked bytes wait for more of an upload before they are handed over anyway. */
+const PATIENCE_MS = 25;
+
+export class UnpackRun implements Extraction, Outlet {
+  readonly spoolFds: SpoolFds;
+  readonly output: Output;
+  readonly budget: Budget;
+  private window: Window;
+  private position = 0;
+  private readonly blocks: number[] = [];
+  private verdict: boolean | undefined;
+  private isCancelled = false;
+  private isUnreadable = false;
+  private turnEnd = performance.now() + TURN_MS;
+  private wake = (): void => undefined;
+
+  constructor(
+    readonly task: UnpackTask,
+    readonly send: (message: FromUnpacker) => void,
+  ) {
+    this.window = task.window;
+    this.spoolFds = task.spoolFds;
+    this.output = new Output(this);
+    this.budget = new Budget(task.limits, this, (message) =>
+      this.output.skip({ input: task.name, code: 'limit', message }),
+    );
+  }
+
+  async run(): Promise<void> {
+    await extract(this, this.task.name, new Reader(this.read()), 0);
+    await this.output.finish();
+  }
+
+  receive(message: ToUnpacker): void {
+    if (message.kind === 'blocks') this.blocks.push(...message.positions);
+    else if (message.kind === 'window') this.window = message.window;
+    else if (message.kind === 'verdict') this.verdict = message.isExcluded;
+    else this.isCancelled = true;
+    this.wake();
+  }
+
+  isCutOff(): boolean {
+    return this.isUnreadable || this.budget.isSpent;
+  }
+
+  async isExcluded(name: string): Promise<boolean> {
+    if (!this.task.hasExclusions) return false;
+    this.verdict = undefined;
+    this.send({ kind: 'ask', name });
+    await this.until(() => this.verdict !== undefined);
+    return this.verdict!;
+  }
+
+  async giveWay(): Promise<void> {
+    if (performance.now() < this.turnEnd) return;
+    await nextTurn();
+    this.turnEnd = performance.now() + TURN_MS;
+    await this.until(() => true);
+  }
+
+  async nextBlock(): Promise<number> {
+    await this.until(() => this.blocks.length > 0);
+    return this.blocks.shift()!;
+  }
+
+  async lengthOnceAt(wanted: number): Promise<number> {
+    if (this.window.length < wanted && !this.window.ended) await this.fetchWindow(wanted);
+    return this.window.length;
+  }
+
+  private async *read(): Chunks<void> {
+    let buffer = Buffer.alloc(0);
+    while (!(this.window.ended && this.position === this.window.length)) {
+      if (this.position === this.window.end) await this.fetchWindow(this.position + 1);
+      const length = Math.min(READ_BYTES, this.window.end - this.position);
+      if (buffer.length < length) buffer = Buffer.allocUnsafe(length);
+      try {
+        readSource(this.window.source, this.spoolFds, this.position, buffer.subarray(0, length));
+      } catch (error) {
+        if (!(error instanceof UnreadableError)) throw error;
+        this.isUnreadable = true;
+        return this.output.skip({ input: this.task.name, code: 'unreadable', message: error.message });
+      }
+      this.position += length;
+      yield buffer.subarray(0, length);
+    }
+  }
+
+  private async fetchWindow(length: number): Promise<void> {
+    const old = this.window;
+    this.send({ kind: 'need', start: this.position, length });
+    let isOverdue = false;
+    const timer = setTimeout(() => {
+      isOverdue = true;
+      this.wake();
+    }, PATIENCE_MS);
+    await this.until(() => this.window !== old || isOverdue).finally(() => clearTimeout(timer));
+    if (this.window === old) await this.output.flush();
+    await this.until(() => this.window !== old);
+  }
+
+  private async until(isMet: () => boolean): Promise<void> {
+    while (!this.isCancelled && !isMet()) await new Promise<void>((resolve) => (this.wake = resolve));
+    if (this.isCancelled) throw new ServiceError('cancelled', 'Unpacking was cancelled.');
+  }
+}

@@ -13,7 +13,7 @@ import { admitRequests, ticketOf } from './support/admission.js';
 import { declaredType, leaveBodiesUnread, whileConnected } from './support/connection.js';
 import { sendJobResults } from './support/job-results.js';
 import { acceptedType } from './support/results.js';
-import { INLINE_NAME, inlineSource, LISTED_ERRORS, REQUEST_ERRORS, splitQuery } from './support/scan-requests.js';
+import { inlineSource, LISTED_ERRORS, REQUEST_ERRORS, setNameOf, splitQuery } from './support/scan-requests.js';
 
 type Plugin = FastifyPluginAsyncTypebox<{ service: Service }>;
 
@@ -106,7 +106,8 @@ const submitRoute: Plugin = async (app, { service }) => {
   admitRequests(app, service.admission);
   app.post('/jobs', { schema }, async (request, reply) => {
     const inline = inlineSource(request.body);
-    const { ruleset = INLINE_NAME, inputs, options = {}, hints = {} } = request.body;
+    const { inputs, options = {}, hints = {} } = request.body;
+    const ruleset = setNameOf(request.body.ruleset);
     const intake = await listedIntake(inputs, service);
     const compiled = inline && (await service.compiler.compileInline(inline, whileConnected(reply)));
     const source = compiled && service.ruleSets.packUnnamed(inline, compiled);
@@ -130,7 +131,8 @@ const uploadRoute: Plugin = async (app, { service }) => {
   app.post('/jobs/upload/:ruleset', { schema }, async (request, reply) => {
     const { name, ...settings } = splitQuery(request.query);
     const intake = uploadIntake(bodyInputs(request.raw, declaredType(request), name, service.uploads), service.spool);
-    const job = await service.jobs.submit({ ruleset: request.params.ruleset, ...settings }, intake, ticketOf(request));
+    const ruleset = setNameOf(request.params.ruleset);
+    const job = await service.jobs.submit({ ruleset, ...settings }, intake, ticketOf(request));
     return sendAccepted(reply, job);
   });
 };

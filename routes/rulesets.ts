@@ -19,7 +19,9 @@ const DEFAULT_PAGE = 1000;
 
 const putQuery = Type.Object(
   {
-    format: Type.Optional(oneOfStrings(LIST_FORMATS, 'The body is a file with one rule a line, rather than JSON.')),
+    format: Type.Optional(
+      oneOfStrings([...LIST_FORMATS, 'gitleaks'], 'The body is a file with one rule a line, or gitleaks TOML.'),
+    ),
     ...matchFlags,
     skipInvalid: Type.Optional(
       Type.Boolean({ description: 'Store the good rules, and list the others as `rejected`.' }),
@@ -88,7 +90,7 @@ const putRoute: FastifyPluginAsyncTypebox<{ service: Service }> = async (app, { 
   const schema = {
     operationId: 'putRuleSet',
     summary: 'Create or replace a rule set',
-    description: 'Takes JSON or, with `format`, a file. The matching flags in the query apply to each rule of a file.',
+    description: 'Takes JSON or, with `format`, a file. The matching flags in the query apply to each rule of a list.',
     tags,
     params,
     querystring: putQuery,
@@ -123,17 +125,26 @@ const putRoute: FastifyPluginAsyncTypebox<{ service: Service }> = async (app, { 
   });
 
   app.put('/rulesets/:name', { schema }, async ({ params: { name }, query, body }, reply) => {
-    const source = sourceOf(query, body);
-    const { info, isNew } = await ruleSets.put(name, source, query.skipInvalid ?? false, whileConnected(reply));
+    const signal = whileConnected(reply);
+    ruleSets.checkWritable(name);
+    const source = await sourceOf(query, body, (file) => ruleSets.resolve(file, 'gitleaks', signal));
+    const { info, isNew } = await ruleSets.put(name, source, query.skipInvalid ?? false, signal);
     return reply.code(isNew ? 201 : 200).send(info);
   });
 };
 
-function sourceOf(query: Static<typeof putQuery>, body: unknown): RuleSource {
+async function sourceOf(
+  query: Static<typeof putQuery>,
+  body: unknown,
+  resolveGitleaks: (file: Uint8Array) => Promise<RuleSource>,
+): Promise<RuleSource> {
   const { format, caseInsensitive = false, bytes = false, wholeWord = false } = query;
-  if (format) return { file: body as Buffer, format, flags: { caseInsensitive, bytes, wholeWord } };
+  const file = body as Buffer;
+  if (format && format !== 'gitleaks') return { file, format, flags: { caseInsensitive, bytes, wholeWord } };
   const stray = Object.keys(matchFlags).find((name) => name in query);
-  if (stray)
-    throw new ServiceError('invalid_request', `\`?${stray}\` is for rule files: in JSON, set it on each rule.`);
-  return jsonSource(body as Static<typeof RuleSetDefinition>);
+  if (stray) {
+    const place = format ? 'in gitleaks rules, the regex says it' : 'in JSON, set it on each rule';
+    throw new ServiceError('invalid_request', `\`?${stray}\` is for files with a rule a line: ${place}.`);
+  }
+  return format ? resolveGitleaks(file) : jsonSource(body as Static<typeof RuleSetDefinition>);
 }

@@ -9,7 +9,7 @@ import { listedRequest, uploadRequest } from './schemas/scans.js';
 import { admitRequests } from './support/admission.js';
 import { declaredType, leaveBodiesUnread, whileConnected } from './support/connection.js';
 import { acceptedType, sendScan } from './support/results.js';
-import { INLINE_NAME, inlineSource, LISTED_ERRORS, REQUEST_ERRORS, splitQuery } from './support/scan-requests.js';
+import { inlineSource, LISTED_ERRORS, REQUEST_ERRORS, setNameOf, splitQuery } from './support/scan-requests.js';
 
 const tags = ['scans'];
 const SCAN_ERRORS: ErrorCode[] = [...REQUEST_ERRORS, 'not_acceptable', 'timeout', 'spool_full'];
@@ -31,7 +31,7 @@ export const scanRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = async
     const { set } = inline
       ? await service.compiler.compileInline(inline, whileConnected(reply))
       : await service.ruleSets.require(ruleset!);
-    await sendScan(service, { set, setName: ruleset ?? INLINE_NAME, inputs, options, hints }, type, reply);
+    await sendScan(service, { set, setName: setNameOf(ruleset), inputs, options, hints }, type, reply);
   });
 
   await app.register(uploadRoute, { service });
@@ -52,6 +52,6 @@ const uploadRoute: FastifyPluginAsyncTypebox<{ service: Service }> = async (app,
     const type = acceptedType(request);
     const { set } = await service.ruleSets.require(ruleset);
     const inputs = bodyInputs(request.raw, declaredType(request), name, service.uploads);
-    await sendScan(service, { set, setName: ruleset, inputs, options, hints }, type, reply);
+    await sendScan(service, { set, setName: setNameOf(ruleset), inputs, options, hints }, type, reply);
   });
 };

@@ -9,10 +9,11 @@ import { Metrics } from './metrics.js';
 import { Compiler } from './rules/compiler.js';
 import { Scanner, startEngine, type Engine, type ScannerSettings } from './scanner.js';
 import { openLocalStore } from './store/local.js';
+import { loadRuleFiles, type RuleFileSettings } from './store/rule-folder.js';
 import { RuleSetStore } from './store/rule-sets.js';
 import type { Store } from './store/store.js';
 
-export interface Settings extends ScannerSettings {
+export interface Settings extends ScannerSettings, RuleFileSettings {
   readonly roots: readonly string[];
   /** Without it, nothing outlasts the service. */
   readonly dataDir?: string | undefined;
@@ -47,7 +48,8 @@ export class Service extends Scanner {
     try {
       store = await openLocalStore(settings.dataDir || undefined);
       roots.hide(store.localPaths);
-      const ruleSets = await RuleSetStore.open(store.ruleSets, compiler);
+      const ruleSets = await RuleSetStore.open(store.ruleSets, compiler, store.cacheDir);
+      await loadRuleFiles(ruleSets, settings, log);
       engine = await startEngine(settings, log);
       const service = new Service(settings, engine, roots, compiler, store, ruleSets, log);
       await service.jobs.start();

@@ -1,13 +1,14 @@
 /** The schemas of rules and rule sets. */
 import { Type, type TArray, type TOptional, type TString } from 'typebox';
 import { DIALECTS, REGEX_TARGETS, SEVERITIES, VALIDATORS } from '../../src/rules/rule.js';
+import { MAX_SET_NAME, SET_NAME } from '../../src/store/set-names.js';
 import { int64, oneOfStrings, ref, RuleError } from './common.js';
 
 export const EXAMPLE_RULE = { id: 'token', regex: 'tok_[a-z0-9]{8}' };
 
 export const RuleSetName = Type.String({
-  pattern: '^[A-Za-z0-9_][A-Za-z0-9_.-]*$',
-  maxLength: 128,
+  pattern: SET_NAME.source,
+  maxLength: MAX_SET_NAME,
   description: 'Letters, digits, `_`, `.` and `-`.',
   examples: ['tokens'],
 });

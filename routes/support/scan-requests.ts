@@ -4,9 +4,13 @@ import type { Hints } from '../../src/queue/hints.js';
 import type { ScanOptions } from '../../src/queue/options.js';
 import type { RuleSetDefinition } from '../../src/rules/rule.js';
 import { jsonSource, type JsonSource } from '../../src/rules/source.js';
+import { namesIn } from '../../src/store/set-names.js';
 import { hintFields } from '../schemas/scans.js';
 
-export const INLINE_NAME = '(inline)';
+/** What a scan's rules are called in its results: its sets, each once. */
+export function setNameOf(ruleset: string | undefined): string {
+  return ruleset === undefined ? '(inline)' : namesIn(ruleset).join(',');
+}
 
 export const REQUEST_ERRORS: ErrorCode[] = [
   'invalid_request',

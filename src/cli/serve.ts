@@ -16,6 +16,8 @@ interface ServeFlags extends Limits {
   root?: string[];
   spoolDir: string;
   dataDir?: string;
+  rulesDir?: string;
+  gitleaksDefault?: string;
   fingerprintKey?: string;
   logLevel: string;
 }
@@ -37,6 +39,8 @@ export function addServeCommand(program: Command): void {
     flag('--root <dir>', 'a folder that path inputs may read; can be repeated').argParser(addRoots),
     flag('--spool-dir <dir>', 'where uploads and unread hits wait').default(tmpdir(), 'the temporary folder'),
     flag('--data-dir <dir>', 'where rule sets and jobs are kept (default: nothing outlasts the process)'),
+    flag('--rules-dir <dir>', 'a folder of rule files, loaded at the start as read-only sets'),
+    flag('--gitleaks-default <file>', 'the rules that extend.useDefault means (default: the set named gitleaks)'),
     flag('--fingerprint-key <key>', 'makes fingerprints HMACs with this key'),
     flag('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'),
     ...Object.entries(LIMITS).map(([key, { flag: name, unit, initial, about }]) =>

@@ -7,7 +7,7 @@ import { ServiceError, toProblem } from '../errors.js';
 import { eventJson } from '../hits/formats.js';
 import type { Summary } from '../hits/summary.js';
 import { describeLimit } from '../limits.js';
-import { ruleSetNotFound } from '../store/rule-sets.js';
+import { ruleSetNotFound } from '../store/set-names.js';
 import type { StoredSource } from '../rules/source.js';
 import type { JobRecords } from '../store/store.js';
 import type { Intake } from './intake.js';
@@ -64,7 +64,9 @@ export class Jobs {
 
   /** Resolves once the job would survive a crash. Without a `source`, its rules are the set that it names. */
   async submit(request: Omit<JobSpec, 'inputs'>, intake: Intake, ticket: Ticket, source?: StoredSource): Promise<Job> {
-    const draft = await this.records.draft(source ?? request.ruleset);
+    const draft = await this.records.draft(
+      source ?? (await this.host.ruleSets.pin(request.ruleset)) ?? request.ruleset,
+    );
     if (!draft) throw ruleSetNotFound(request.ruleset);
     try {
       const job = await draft.accept({ ...request, inputs: await intake(draft) });

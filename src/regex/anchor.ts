@@ -21,7 +21,7 @@ type WindowAnchor = Split & { readonly window: ByteWindow };
 export type Anchor = KeyAnchor | WindowAnchor;
 
 /** What a window costs on top of its candidates: it is tried at every byte, whereas all keys share one pass. */
-const WINDOW_COST = 0.002;
+export const WINDOW_COST = 0.002;
 /** Below this, a rarer key gains nothing, so the earliest wins. */
 const NEGLIGIBLE = 1e-6;
 const MAX_KEY_PLACES = 96;
@@ -85,7 +85,7 @@ function keysWithin(part: Node, depth: number): KeyAnchor | undefined {
   };
 }
 
-function keyCost(key: readonly number[]): number {
+export function keyCost(key: readonly number[]): number {
   // Text is far from random, so each further symbol tells less than its share suggests.
   const shareOf = (symbols: readonly number[]): number =>
     symbols.reduce((share, symbol, i) => share * symbolShare(symbol) ** (i === 0 ? 1 : 0.8), 1);

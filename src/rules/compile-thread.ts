@@ -1,17 +1,31 @@
 /** The entry point of a compiler thread. */
 import { parentPort } from 'node:worker_threads';
 import { ServiceError, toProblem, type Problem } from '../errors.js';
-import { compileRules, type Compiled, type CompileRequest } from './compile.js';
+import type { Limits } from '../limits.js';
+import { compileCached } from './cache.js';
+import { storedDefinition, type Compiled, type CompileRequest } from './compile.js';
+import { readRuleFile, type RuleFormat } from './read-file.js';
+import { fileSource, type JsonSource, type StoredSource } from './source.js';
 
-export type CompileReply = { compiled: Compiled } | { problem: Problem };
+export type CompileTask =
+  | { request: CompileRequest; cacheDir: string | undefined }
+  | { file: Uint8Array; format: RuleFormat; base: StoredSource | undefined; limits: Limits };
 
-function answer(request: CompileRequest): CompileReply {
+export type CompileReply = { result: Compiled | JsonSource } | { problem: Problem };
+
+function perform(task: CompileTask): Compiled | JsonSource {
+  if ('request' in task) return compileCached(task.request, task.cacheDir);
+  const { file, format, base, limits } = task;
+  return fileSource(readRuleFile(file, format, { defaultBase: () => base && storedDefinition(base, limits) }));
+}
+
+function answer(task: CompileTask): CompileReply {
   try {
-    return { compiled: compileRules(request) };
+    return { result: perform(task) };
   } catch (error) {
     if (error instanceof ServiceError) return { problem: toProblem(error) };
     throw error;
   }
 }
 
-parentPort?.on('message', (request: CompileRequest) => parentPort?.postMessage(answer(request)));
+parentPort?.on('message', (task: CompileTask) => parentPort?.postMessage(answer(task)));

@@ -6,10 +6,11 @@ import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { ServiceError } from '../errors.js';
 import { KiB, limitError, MiB, type Limits } from '../limits.js';
-import type { CompileReply } from './compile-thread.js';
-import type { Compiled, CompileRequest } from './compile.js';
+import type { CompileReply, CompileTask } from './compile-thread.js';
+import type { Compiled } from './compile.js';
+import type { RuleFormat } from './read-file.js';
 import { memoryBytesOf } from './rule-set.js';
-import { textBytesOf, type JsonSource, type RuleSource } from './source.js';
+import { textBytesOf, type JsonSource, type RuleSource, type StoredSource } from './source.js';
 
 const MAX_THREADS = 8;
 const MAX_IDLE_THREADS = 2;
@@ -32,8 +33,15 @@ export class Compiler {
     this.idle.push(this.startThread());
   }
 
-  compile(source: RuleSource, skipInvalid: boolean, signal: AbortSignal): Promise<Compiled> {
-    return this.limitConcurrency(() => this.run({ source, skipInvalid, limits: this.limits }, signal));
+  compile(source: RuleSource, skipInvalid: boolean, signal: AbortSignal, cacheDir?: string): Promise<Compiled> {
+    const task = { request: { source, skipInvalid, limits: this.limits }, cacheDir };
+    return this.limitConcurrency(() => this.run<Compiled>(task, textBytesOf(source), signal));
+  }
+
+  /** The file's faults are reported when the result is compiled. `base` is what `extend.useDefault` means. */
+  read(file: Uint8Array, format: RuleFormat, base: StoredSource | undefined, signal: AbortSignal): Promise<JsonSource> {
+    const task = { file, format, base, limits: this.limits };
+    return this.limitConcurrency(() => this.run<JsonSource>(task, file.length + (base?.body.length ?? 0), signal));
   }
 
   /** For rules that come with a scan, and are likely to come again. */
@@ -48,25 +56,24 @@ export class Compiler {
     await Promise.all([...this.threads].map((thread) => thread.terminate()));
   }
 
-  private async run(request: CompileRequest, signal: AbortSignal): Promise<Compiled> {
+  private async run<Result>(task: CompileTask, textBytes: number, signal: AbortSignal): Promise<Result> {
     signal.throwIfAborted();
     const thread = this.idle.pop() ?? this.startThread();
-    const reply = await this.ask(thread, request, signal);
-    const isSmall = textBytesOf(request.source) <= MAX_REUSE_BYTES;
-    if (isSmall && this.idle.length < MAX_IDLE_THREADS) this.idle.push(thread);
+    const reply = await this.ask(thread, task, signal);
+    if (textBytes <= MAX_REUSE_BYTES && this.idle.length < MAX_IDLE_THREADS) this.idle.push(thread);
     else void thread.terminate();
     if ('problem' in reply) throw new ServiceError(reply.problem.code, reply.problem.detail, reply.problem.errors);
-    return reply.compiled;
+    return reply.result as Result;
   }
 
-  private async ask(thread: Worker, request: CompileRequest, signal: AbortSignal): Promise<CompileReply> {
+  private async ask(thread: Worker, task: CompileTask, signal: AbortSignal): Promise<CompileReply> {
     const stop = new AbortController();
     const onAbort = (): void => stop.abort(signal.reason);
     const onTimeout = (): void => stop.abort(limitError(this.limits, 'compileTimeout', 'rules_too_costly'));
     const timer = setTimeout(onTimeout, this.limits.compileTimeout);
     signal.addEventListener('abort', onAbort);
     try {
-      thread.postMessage(request);
+      thread.postMessage(task);
       return ((await once(thread, 'message', { signal: stop.signal })) as [CompileReply])[0];
     } catch (error) {
       void thread.terminate();

@@ -1,5 +1,5 @@
 /** Rules as they reach the compiler and the store: as text, since compiled tables change with releases. */
-import { createHash } from 'node:crypto';
+import { createHash, hash } from 'node:crypto';
 import type { ListFormat } from './list-format.js';
 import type { RuleFile } from './rule-text.js';
 import type { MatchFlags, RuleSetDefinition } from './rule.js';
@@ -19,7 +19,7 @@ export interface Member extends StoredSource {
 export type RuleSource = SingleSource | { members: readonly Member[] };
 
 export interface PackedSource {
-  /** A hash of `settings` and `body`. */
+  /** A hash that stands for `settings` and `body`. */
   readonly key: string;
   /** JSON: `skipInvalid`, and every field of the `RuleSource` but its text. */
   readonly settings: string;
@@ -45,21 +45,23 @@ export function textBytesOf(source: RuleSource): number {
   return ('json' in source ? source.json : source.file).length;
 }
 
+export function keyOfMembers(members: readonly Pick<Member, 'name' | 'key'>[]): string {
+  return hash('sha256', JSON.stringify(members.map(({ name, key }) => [name, key])));
+}
+
 export function packSource(source: RuleSource, skipInvalid: boolean): PackedSource {
-  const hash = createHash('sha256');
   if ('members' in source) {
     const members = source.members.map(({ body, ...member }) => ({ ...member, length: body.length }));
-    const settings = JSON.stringify({ members, skipInvalid });
-    // The members' keys stand for their bodies.
-    return {
-      key: hash.update(settings).digest('hex'),
-      settings,
-      body: Buffer.concat(source.members.map(({ body }) => body)),
-    };
+    const body = Buffer.concat(source.members.map((member) => member.body));
+    return { key: keyOfMembers(members), settings: JSON.stringify({ members, skipInvalid }), body };
   }
   const body = 'json' in source ? Buffer.from(source.json) : source.file;
   const settings = JSON.stringify({ ...source, json: undefined, file: undefined, skipInvalid });
-  return { key: hash.update(settings).update(body).digest('hex'), settings, body };
+  return { key: createHash('sha256').update(settings).update(body).digest('hex'), settings, body };
+}
+
+export function storedSource(source: RuleSource, skipInvalid: boolean, ruleCount: number): StoredSource {
+  return { ...packSource(source, skipInvalid), ruleCount };
 }
 
 export function unpackSource({ settings, body }: PackedSource): { source: RuleSource; skipInvalid: boolean } {

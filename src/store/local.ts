@@ -11,6 +11,7 @@ import type { Store } from './store.js';
 
 const DATABASE = 'hitstream.db';
 const JOBS = 'jobs';
+const COMPILED = 'compiled';
 
 /** Without `dataDir`, it uses a folder of its own, which `close` removes. */
 export async function openLocalStore(dataDir: string | undefined): Promise<Store> {
@@ -25,8 +26,15 @@ export async function openLocalStore(dataDir: string | undefined): Promise<Store
     db = await Database.open(join(folder, DATABASE));
     const jobs = new LocalJobs(db, join(folder, JOBS));
     await jobs.tidy();
-    const names = [JOBS, ...['', '-wal', '-shm', '-journal'].map((suffix) => DATABASE + suffix)];
-    return { ruleSets: new LocalRuleSets(db), jobs, localPaths: names.map((name) => join(folder, name)), close };
+    const names = [JOBS, COMPILED, ...['', '-wal', '-shm', '-journal'].map((suffix) => DATABASE + suffix)];
+    const cacheDir = temporary ? undefined : join(folder, COMPILED);
+    return {
+      ruleSets: new LocalRuleSets(db),
+      jobs,
+      cacheDir,
+      localPaths: names.map((name) => join(folder, name)),
+      close,
+    };
   } catch (error) {
     await close();
     const place = dataDir === undefined ? 'Without --data-dir, the temporary folder' : `--data-dir ${dataDir}`;
@@ -38,7 +46,7 @@ async function prepare(folder: string): Promise<string> {
   await mkdir(join(folder, JOBS), { recursive: true, mode: FOLDER_MODE });
   // A folder with other things in it keeps its mode, and so does a volume that another user owns. All of ours
   // inside it is private regardless.
-  if ((await readdir(folder)).every((name) => name === JOBS || name.startsWith(DATABASE))) {
+  if ((await readdir(folder)).every((name) => name === JOBS || name === COMPILED || name.startsWith(DATABASE))) {
     await chmod(folder, FOLDER_MODE).catch(() => undefined);
   }
   // SQLite would make it readable by all, and gives its other files the same mode.

@@ -2,18 +2,25 @@
 import { LRUCache } from 'lru-cache';
 import { ServiceError } from '../errors.js';
 import { MiB } from '../limits.js';
-import type { Compiled, RuleSource } from '../rules/compile.js';
+import { BUILT_IN_SETS } from '../rules/built-in/index.js';
+import { checkNoneLost, type Compiled } from '../rules/compile.js';
 import type { Compiler } from '../rules/compiler.js';
+import type { RuleFormat } from '../rules/read-file.js';
 import { memoryBytesOf } from '../rules/rule-set.js';
-import { packSource, unpackSource, type StoredSource } from '../rules/source.js';
+import { jsonSource, keyOfMembers, storedSource, unpackSource } from '../rules/source.js';
+import type { JsonSource, RuleSource, StoredSource } from '../rules/source.js';
+import { GITLEAKS_BASE, namesIn, ruleSetNotFound } from './set-names.js';
 import type { RuleSetInfo, RuleSetRecords } from './store.js';
 
-/** The API keeps these names for built-in sets. */
-const RESERVED_NAMES = ['pii', 'secrets'];
+/** For compiles that callers share, so that none of them may end it. */
+const UNENDING = new AbortController().signal;
 
 interface Entry {
-  readonly info: RuleSetInfo;
   readonly key: string;
+  /** Only a stored set has it. */
+  readonly info?: RuleSetInfo;
+  /** Only a read-only set has it. */
+  readonly source?: StoredSource;
   compiled?: Promise<Compiled> | undefined;
 }
 
@@ -21,69 +28,77 @@ export function describeSet(name: string, { set, rejected, warnings }: Compiled)
   return { name, digest: set.digest, ruleCount: set.traits.length, rejected, warnings };
 }
 
-export function ruleSetNotFound(name: string): ServiceError {
-  return new ServiceError(
-    'ruleset_not_found',
-    `There is no rule set named ${JSON.stringify(name)}: create it with PUT /v1/rulesets/{name}.`,
-  );
-}
-
 export class RuleSetStore {
+  /** What `extend.useDefault` means, in place of the set named `gitleaks`. */
+  gitleaksDefault: StoredSource | undefined;
   private readonly sets = new Map<string, Entry>();
-  /** The rules of jobs that no name stands for, by key. */
+  /** What no name stands for, by key: several sets together, and the rules of jobs. */
   private readonly unnamed = new LRUCache<string, Compiled>({
     max: 64,
-    maxSize: 256 * MiB,
+    maxSize: 1024 * MiB,
     sizeCalculation: ({ set }) => memoryBytesOf(set),
   });
+  private readonly underWay = new Map<string, Promise<Compiled>>();
 
   private constructor(
     private readonly records: RuleSetRecords,
     private readonly compiler: Compiler,
+    private readonly cacheDir: string | undefined,
   ) {}
 
-  static async open(records: RuleSetRecords, compiler: Compiler): Promise<RuleSetStore> {
-    const store = new RuleSetStore(records, compiler);
+  static async open(records: RuleSetRecords, compiler: Compiler, cacheDir?: string): Promise<RuleSetStore> {
+    const store = new RuleSetStore(records, compiler, cacheDir);
     for (const entry of await records.list()) store.sets.set(entry.info.name, entry);
+    for (const [name, definition] of Object.entries(BUILT_IN_SETS)) {
+      const source = storedSource(jsonSource(definition), false, definition.rules.length);
+      store.sets.set(name, { key: source.key, source });
+    }
     return store;
   }
 
-  async list(): Promise<RuleSetInfo[]> {
-    return [...this.sets.values()].map(({ info }) => info).sort((a, b) => (a.name < b.name ? -1 : 1));
+  list(): Promise<RuleSetInfo[]> {
+    const entries = [...this.sets].sort(([a], [b]) => (a < b ? -1 : 1));
+    return Promise.all(
+      entries.map(async ([name, entry]) => entry.info ?? describeSet(name, await this.compiledOf(entry))),
+    );
   }
 
-  async require(name: string): Promise<Compiled> {
-    const entry = this.sets.get(name);
-    if (!entry) throw ruleSetNotFound(name);
-    try {
-      return await this.compiledOf(entry);
-    } catch (error) {
-      // If the set was replaced or deleted meanwhile, its source has gone.
-      if (this.sets.get(name) === entry) throw error;
-      return this.require(name);
-    }
+  /** One set, or several with commas. */
+  require(list: string): Promise<Compiled> {
+    return this.withEntries(list, (entries) => {
+      if (entries.length === 1) return this.compiledOf(entries[0]![1]);
+      const named = entries.map(([name, { key }]) => ({ name, key }));
+      return this.compileUnnamed(keyOfMembers(named), () => this.sourceOfAll(entries));
+    });
+  }
+
+  /** What a job keeps of the sets in a list. Nothing for one stored set, which the store pins by its name. */
+  pin(list: string): Promise<StoredSource | undefined> {
+    return this.withEntries(list, async (entries) =>
+      entries.length === 1 ? entries[0]![1].source : this.sourceOfAll(entries),
+    );
   }
 
   /** The rules that a job has pinned. */
-  async byKey(key: string): Promise<Compiled> {
+  byKey(key: string): Promise<Compiled> {
     const entry = [...this.sets.values()].find((named) => named.key === key);
-    if (entry) return this.compiledOf(entry);
-    const compiled = this.unnamed.get(key) ?? (await this.compile(key));
-    this.unnamed.set(key, compiled);
-    return compiled;
+    return entry ? this.compiledOf(entry) : this.compileUnnamed(key, () => this.sourceOf({ key }));
   }
 
   /** Readies a job's own rules for the store, and spares `byKey` compiling them again. */
   packUnnamed(source: RuleSource, compiled: Compiled): StoredSource {
-    const stored = { ...packSource(source, false), ruleCount: compiled.set.traits.length };
+    const stored = storedSource(source, false, compiled.set.traits.length);
     this.unnamed.set(stored.key, compiled);
     return stored;
   }
 
-  checkWritable(name: string): void {
-    if (RESERVED_NAMES.includes(name)) {
-      throw new ServiceError('ruleset_reserved', `The name "${name}" is kept for a built-in set: choose another.`);
-    }
+  /** A file as rules that no longer depend on any base. */
+  async resolve(file: Uint8Array, format: RuleFormat, signal = UNENDING): Promise<JsonSource> {
+    const base =
+      format === 'gitleaks' && !this.gitleaksDefault && this.sets.has(GITLEAKS_BASE)
+        ? await this.withEntries(GITLEAKS_BASE, ([named]) => this.sourceOf(named![1]))
+        : this.gitleaksDefault;
+    return this.compiler.read(file, format, base, signal);
   }
 
   /** Running scans and accepted jobs keep the set that they began with. */
@@ -94,13 +109,23 @@ export class RuleSetStore {
     signal: AbortSignal,
   ): Promise<{ info: RuleSetInfo; isNew: boolean }> {
     this.checkWritable(name);
-    const compiled = await this.compiler.compile(source, skipInvalid, signal);
+    const compiled = await this.compiler.compile(source, skipInvalid, signal, this.cacheDir);
     const info = describeSet(name, compiled);
-    const stored = { ...packSource(source, skipInvalid), ruleCount: info.ruleCount };
+    const stored = storedSource(source, skipInvalid, info.ruleCount);
     await this.records.put(info, stored);
     const isNew = !this.sets.has(name);
     this.sets.set(name, { info, key: stored.key, compiled: Promise.resolve(compiled) });
     return { info, isNew };
+  }
+
+  async addReadOnly(name: string, rules: RuleSource): Promise<Compiled> {
+    const other = this.sets.get(name);
+    if (other)
+      throw new Error(`a ${other.info ? 'stored' : 'read-only'} set is already named "${name}": rename the file`);
+    const compiled = await this.compiler.compile(rules, false, UNENDING, this.cacheDir);
+    const source = storedSource(rules, false, compiled.set.traits.length);
+    this.sets.set(name, { key: source.key, source, compiled: Promise.resolve(compiled) });
+    return compiled;
   }
 
   async delete(name: string): Promise<void> {
@@ -110,25 +135,69 @@ export class RuleSetStore {
     this.sets.delete(name);
   }
 
+  checkWritable(name: string): void {
+    if (!this.sets.get(name)?.source) return;
+    const origin = Object.hasOwn(BUILT_IN_SETS, name) ? 'a built-in set' : 'a set from --rules-dir';
+    throw new ServiceError('ruleset_reserved', `The name "${name}" is kept for ${origin}: choose another.`);
+  }
+
+  /** In the order of their names. */
+  private async withEntries<T>(list: string, use: (entries: [string, Entry][]) => Promise<T>): Promise<T> {
+    const entries = namesIn(list)
+      .sort()
+      .map((name): [string, Entry] => {
+        const entry = this.sets.get(name);
+        if (!entry) throw ruleSetNotFound(name);
+        return [name, entry];
+      });
+    try {
+      return await use(entries);
+    } catch (error) {
+      // If a set was replaced or deleted meanwhile, its source has gone.
+      if (entries.every(([name, entry]) => this.sets.get(name) === entry)) throw error;
+      return this.withEntries(list, use);
+    }
+  }
+
+  private async sourceOf({ key, source }: Entry): Promise<StoredSource> {
+    const stored = source ?? (await this.records.source(key));
+    if (!stored) throw new Error(`The store has no rules with the key ${key}`);
+    return stored;
+  }
+
+  private async sourceOfAll(entries: [string, Entry][]): Promise<StoredSource> {
+    const members = await Promise.all(
+      entries.map(async ([name, entry]) => ({ ...(await this.sourceOf(entry)), name })),
+    );
+    return storedSource(
+      { members },
+      false,
+      members.reduce((count, { ruleCount }) => count + ruleCount, 0),
+    );
+  }
+
   private compiledOf(entry: Entry): Promise<Compiled> {
-    return (entry.compiled ??= this.compile(entry.key).catch((error: unknown) => {
+    return (entry.compiled ??= this.compile(this.sourceOf(entry)).catch((error: unknown) => {
       entry.compiled = undefined;
       throw error;
     }));
   }
 
-  private async compile(key: string): Promise<Compiled> {
-    const stored = await this.records.source(key);
-    if (!stored) throw new Error(`The store has no rules with the key ${key}`);
+  private async compileUnnamed(key: string, read: () => Promise<StoredSource>): Promise<Compiled> {
+    const known = this.unnamed.get(key) ?? this.underWay.get(key);
+    if (known) return known;
+    const compiling = this.compile(read());
+    this.underWay.set(key, compiling);
+    const compiled = await compiling.finally(() => this.underWay.delete(key));
+    this.unnamed.set(key, compiled);
+    return compiled;
+  }
+
+  private async compile(reading: Promise<StoredSource>): Promise<Compiled> {
+    const stored = await reading;
     const { source, skipInvalid } = unpackSource(stored);
-    // Callers share this compile, so none of them may end it.
-    const compiled = await this.compiler.compile(source, skipInvalid, new AbortController().signal);
-    // With `skipInvalid`, a lowered limit would drop rules in silence, and scans would look clean.
-    if (compiled.set.traits.length < stored.ruleCount) {
-      const advice =
-        'Some stored rules are no longer valid: raise the limit that `errors` names, or PUT the set again.';
-      throw new ServiceError('invalid_rules', advice, compiled.rejected);
-    }
+    const compiled = await this.compiler.compile(source, skipInvalid, UNENDING, this.cacheDir);
+    checkNoneLost(stored, compiled.set.traits.length, compiled.rejected);
     return compiled;
   }
 }

@@ -9,6 +9,8 @@ import type { StoredSource } from '../rules/source.js';
 export interface Store {
   /** The real paths of its files and folders on this machine. */
   readonly localPaths: readonly string[];
+  /** Where compiled sets are kept, if anything outlasts the process. */
+  readonly cacheDir: string | undefined;
   readonly ruleSets: RuleSetRecords;
   readonly jobs: JobRecords;
   close(): Promise<void>;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import t from 'tap';
 import { noTotals, summaryOf } from '../../dist/src/jobs/totals.js';
 import { openLocalStore } from '../../dist/src/store/local.js';
-import { packSource } from '../../dist/src/rules/source.js';
+import { storedSource } from '../../dist/src/rules/source.js';
 import { startStoppable } from '../support/jobs.js';
 import { spansOf, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 
@@ -21,10 +21,10 @@ await t.test('rule sets survive a restart, and are compiled when first used', as
   server = await startStoppable(t, { dataDir, limits: { maxPattern: 50 } });
   const compiles = t.capture(server.service.compiler, 'compile', server.service.compiler.compile);
   t.strictSame((await server.call('GET', '/v1/rulesets')).body, listed);
-  t.equal(compiles.calls.length, 0);
+  t.equal(compiles.calls.length, 2, 'only the built-in sets');
   const answers = await Promise.all([server.upload('tokens', TOKEN), server.upload('tokens', TOKEN)]);
   t.strictSame(answers.map(spansOf), [[[0, 12]], [[0, 12]]]);
-  t.equal(compiles.calls.length, 1);
+  t.equal(compiles.calls.length, 3);
   t.strictSame(spansOf(await server.upload('words', 'CAF\u00c9')), [[0, 5]]);
   t.equal((await server.upload('long', 'a')).body.code, 'invalid_rules', 'a lowered limit drops no rule in silence');
 });
@@ -48,7 +48,7 @@ await t.test('a folder in use, from a later release or damaged is refused', asyn
 await t.test('results count once they are committed, and a range counts once', async (t) => {
   const store = await openLocalStore(undefined);
   t.teardown(() => store.close());
-  const source = { ...packSource({ json: '[]' }, false), ruleCount: 0 };
+  const source = storedSource({ json: '[]' }, false, 0);
   const draft = await store.jobs.draft(source);
   const { id } = await draft.accept({ ruleset: 'r', inputs: [], options: {}, hints: {} });
   const totals = noTotals('cpu');

@@ -1,35 +1,18 @@
 /** The rule sets that every server has, and that cannot be changed. */
 import type { RuleSetDefinition } from '../rule.js';
+import { CLOUD_RULES } from './cloud.js';
+import { CREDENTIAL_RULES } from './credentials.js';
+import { DEVELOPMENT_RULES } from './development.js';
+import { KEY_RULES } from './keys.js';
+import { PII_RULES } from './pii.js';
+import { SERVICE_RULES } from './services.js';
 
 export const BUILT_IN_SETS: Record<string, RuleSetDefinition> = {
   secrets: {
-    rules: [
-      {
-        id: 'aws-access-key-id',
-        description: 'AWS access key id',
-        severity: 'high',
-        tags: ['cloud'],
-        regex: '\\b(?:AKIA|ASIA)[A-Z2-7]{16}\\b',
-      },
-      {
-        id: 'github-token',
-        description: 'GitHub token',
-        severity: 'critical',
-        tags: ['code-host'],
-        regex: '\\bgh[pousr]_[A-Za-z0-9]{36}\\b',
-      },
-    ],
+    // In this dialect a pattern's first non-empty group is its secret, and `generic` rules yield to the others.
+    dialect: 'gitleaks',
+    allow: [{ description: 'Blanked out, or from a manual', regexes: ['EXAMPLE|x{8}|X{8}|0{20}'] }],
+    rules: [...CLOUD_RULES, ...DEVELOPMENT_RULES, ...SERVICE_RULES, ...KEY_RULES, ...CREDENTIAL_RULES],
   },
-  pii: {
-    rules: [
-      {
-        id: 'payment-card',
-        description: 'Payment card number',
-        severity: 'high',
-        tags: ['financial'],
-        regex: '\\b4\\d{3}(?:[ -]?\\d{4}){3}\\b',
-        validator: 'luhn',
-      },
-    ],
-  },
+  pii: { rules: PII_RULES },
 };

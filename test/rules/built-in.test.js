@@ -1,0 +1,173 @@
+import t from 'tap';
+import { BUILT_IN_SETS } from '../../dist/src/rules/built-in/index.js';
+import { fill, SECRET_EXAMPLES, seededRandom } from '../support/secret-examples.js';
+import { onEachBackend, startServer } from '../support/server.js';
+
+const random = seededRandom(Number(process.env.PROPERTY_SEED ?? 1));
+
+function card(start, length) {
+  const digits = [...fill(`${start}{d${length - start.length - 1}}`, random)].map(Number);
+  const sum = digits.toReversed().reduce((all, digit, i) => all + (i % 2 ? digit : 2 * digit - (digit > 4 ? 9 : 0)), 0);
+  return digits.join('') + ((10 - (sum % 10)) % 10);
+}
+
+function iban(country, template) {
+  const account = fill(template, random);
+  const number = BigInt([...`${account}${country}00`].map((char) => parseInt(char, 36)).join(''));
+  return `${country}${String(98n - (number % 97n)).padStart(2, '0')}${account}`;
+}
+
+const inFours = (text, gap) => text.match(/.{1,4}/g).join(gap);
+/** The value, and the same with its last digit changed. */
+const checked = (value) => [value, value.replace(/\d$/, (digit) => (Number(digit) + 1) % 10)];
+const spellings = (value) => [value, inFours(value, ' '), inFours(value, '-')].map(checked);
+
+/** Each is a hit and a near miss. */
+const PII_EXAMPLES = {
+  'payment-card': [
+    ...['4', '51', '2221', '2720', '6011', '62', '3530'].flatMap((start) => spellings(card(start, 16))),
+    ...[card('4', 13), card('36', 14), card('37', 15)].flatMap(spellings),
+    ...[card('4', 19), card('62', 17), card('34', 15).replace(/(.{4})(.{6})/, '$1 $2 ')].map(checked),
+    [`«${inFours(card('4', 16), ' ')}» 12/29`, `0.${card('4', 16)}`],
+    [`«${card('55', 16)}» 123`, card('19', 16)],
+  ],
+  'payment-card-19': [' ', '-'].map((gap) => checked(inFours(card('62', 19), gap))),
+  iban: [
+    ...[iban('DE', '{d18}'), iban('GB', 'WEST{d14}'), iban('NO', '{d11}'), iban('MT', 'MALT{d23}')].flatMap(spellings),
+    [`«${inFours(iban('BE', '{d12}'), ' ')}» BANK 2024`, iban('BE', '{d13}')],
+  ],
+  'email-address': [
+    ['ann.lee+news@mail.example.org', 'ann.lee@localhost'],
+    ['«josé@example.com».', 'logo@2x.png'],
+  ],
+  'phone-number': [
+    ['+1 (415) 555-0132', '+1 (415) 555-013'],
+    ['(415) 555-0132', '(015) 555-0132'],
+    ['415-555-0132', '415-555-01321'],
+    ['415.555.0132', '4155550132'],
+    ['+14155550132', '+1415555'],
+    ['+44 20 7946 0958', '+3.14159265'],
+    ['+49 (0)30 901820', 'a+4930901820'],
+  ],
+  'us-ssn': [
+    ...['000-12-3456', '666-12-3456', '900-12-3456', '123-00-4567', '123-45-0000'].map((miss) => ['123-45-6789', miss]),
+    ['899 01 0001', '1-123-45-6789'],
+  ],
+  'us-ssn-labelled': [['SSN: «123456789»', 'SSN: 666456789']],
+  'ipv4-address': [
+    ['192.0.2.255', '192.0.2.256'],
+    ['«198.51.100.7»:8080', '1.3.6.1.4.1'],
+    ['«203.0.113.9».', '999.1.2.3.4'],
+  ],
+  'ipv6-address': [
+    ['2001:0db8:85a3:0000:0000:8a2e:0370:7334', '2001:0db8:85a3:0000:0000:8a2e:0370'],
+    ['[«2001:db8::1»]:443', '2001::db8::1'],
+    ['fe80::1ff:fe23:4567:890a', 'face::add'],
+    ['«2001:db8::»/32', '12:30:45'],
+    ['::1', 'a::1'],
+  ],
+};
+
+const EXAMPLES = {
+  secrets: Object.entries(SECRET_EXAMPLES).flatMap(([id, templates]) =>
+    templates.map((template) => ({ id, hit: fill(template, random), miss: fill(template, random, true) })),
+  ),
+  pii: Object.entries(PII_EXAMPLES).flatMap(([id, pairs]) => pairs.map(([hit, miss]) => ({ id, hit, miss }))),
+};
+
+const marked = (example) => (example.includes('«') ? example : `«${example}»`);
+const unmarked = (text) => text.replace(/[«»]/g, '');
+
+/** The texts as the set's hits would mark them, each with the ids of the rules that hit. */
+async function findIn(server, set, texts) {
+  const { hits } = await server.scan(set, texts.map(unmarked));
+  return texts.map((text, index) => {
+    const own = hits.filter((hit) => hit.inputIndex === index);
+    const bytes = Buffer.from(unmarked(text));
+    const edges = [0, ...own.map((hit) => hit.secret ?? hit).flatMap(({ start, end }) => [start, end])];
+    const parts = edges.map((edge, i) => `${i === 0 ? '' : '»«'[i % 2]}${bytes.subarray(edge, edges[i + 1])}`);
+    return { text: parts.join(''), ids: own.map((hit) => hit.ruleId) };
+  });
+}
+
+/** Where a token with a format of its own is found, by its rule alone. */
+const PLACES = [
+  'SERVICE_TOKEN=@\r\nA=1',
+  'api_key: @\n',
+  '{"secret":"@"}',
+  "export KEY='@';",
+  '/a?token=@&b=1',
+  '"a\\n@\\n"',
+];
+
+await t.test('every rule has examples, a description, a severity and tags', async (t) => {
+  for (const [name, { rules }] of Object.entries(BUILT_IN_SETS)) {
+    t.same(new Set(EXAMPLES[name].map(({ id }) => id)), new Set(rules.map(({ id }) => id)), name);
+    t.same(
+      rules.filter((rule) => !(rule.description && rule.severity && rule.tags.length)),
+      [],
+    );
+  }
+});
+
+await onEachBackend(t, async (t, backend) => {
+  const server = await startServer(t, { backend });
+
+  async function expectHits(t, set, cases) {
+    const found = await findIn(
+      server,
+      set,
+      cases.map(({ text }) => text),
+    );
+    t.same(
+      cases.flatMap((wanted, i) =>
+        JSON.stringify(wanted) === JSON.stringify(found[i]) ? [] : { wanted, found: found[i] },
+      ),
+      [],
+    );
+  }
+
+  await t.test('checksum', (t) =>
+    expectHits(t, 'pii', [
+      { text: '«4111 1111 1111 1111»', ids: ['payment-card'] },
+      { text: '4111 1111 1111 1112', ids: [] },
+      { text: '«4111 1111 1111 1111» 123', ids: ['payment-card'] },
+    ]),
+  );
+
+  for (const [set, examples] of Object.entries(EXAMPLES)) {
+    await t.test(`${set}: each example is one hit, and two in a row are two`, (t) =>
+      expectHits(
+        t,
+        set,
+        examples.flatMap(({ id, hit }) => [
+          { text: marked(hit), ids: [id] },
+          { text: `${marked(hit)}\n${marked(hit)}\r\n`, ids: [id, id] },
+          ...(hit.includes('«') ? [] : [{ text: `«${hit}»,«${hit}» «${hit}»`, ids: [id, id, id] }]),
+        ]),
+      ),
+    );
+
+    await t.test(`${set}: a near miss is no hit of its rule`, async (t) => {
+      const found = await findIn(
+        server,
+        set,
+        examples.map(({ miss }) => miss),
+      );
+      t.same(
+        examples.filter(({ id }, i) => found[i].ids.includes(id)),
+        [],
+      );
+    });
+  }
+
+  await t.test('tokens in files of many kinds are reported once', (t) =>
+    expectHits(
+      t,
+      'secrets',
+      EXAMPLES.secrets
+        .filter(({ hit }) => !hit.includes('«'))
+        .flatMap(({ id, hit }) => PLACES.map((place) => ({ text: place.split('@').join(marked(hit)), ids: [id] }))),
+    ),
+  );
+});

@@ -1,0 +1,185 @@
+// Examples for the `secrets` set, as templates, so that the repository holds no token. `{a36}` is 36 random characters
+// of alphabet `a`. `{a36|35}` and `{=this|that}` give a hit with the first choice and a near miss with the second.
+// « and » mark the secret where it is not the whole example.
+const UUID = '{h8}-{h4}-{h4}-{h4}-{h12|11}';
+const pem = (label, gap, headers = '') =>
+  `-----BEGIN {=${label}|CERTIFICATE}-----${gap}${headers}{b64}${gap}{b64}${gap}{b22}==${gap}-----END ${label}-----`;
+
+// prettier-ignore
+export const SECRET_EXAMPLES = {
+  'aws-access-key-id': ['AKIA{U16|15}', 'ASIA{U16|17}', 'AKIA{U9}{=ZQ4TB2N|EXAMPLE}'],
+  'aws-secret-access-key': ['aws_secret_access_key = «{b40|39}»', '"SecretAccessKey": "«{b39|40}/»"', 'AWS_SECRET_KEY=«{b40|41}»'],
+  'aws-session-token': ['IQoJb3JpZ2lu{b300|20}=='],
+  'aws-bedrock-api-key': ['ABSKQmVkcm9ja0FQSUtleS{b108|20}='],
+  'google-api-key': ['AIza{u35|34}', 'AIza{u34|35}-'],
+  'google-oauth-client-secret': ['GOCSPX-{u28|27}'],
+  'google-oauth-access-token': ['ya29.{u160|20}', 'ya29.c.{u160|20}'],
+  'google-oauth-refresh-token': ['1//0{u99|20}'],
+  'azure-storage-key': ['AccountName=logs;AccountKey=«{b86|85}==»;'],
+  'azure-shared-access-key': ['SharedAccessKeyName=root;SharedAccessKey=«{b43|42}=»'],
+  'azure-sas-token': ['/c?sv=2022-11-02&sp=r&sig=«{a43|20}%3D»'],
+  'azure-client-secret': ['{a3}8Q~{u34|20}'],
+  'azure-service-key': ['{a52}JQQJ99{a26|25}'],
+  'alibaba-access-key-id': ['LTAI{a20|21}'],
+  'tencent-secret-id': ['AKID{a32|31}'],
+  'ibm-cloud-api-key': ['IBMCLOUD_API_KEY=«{u44|43}»'],
+  'yandex-cloud-api-key': ['AQVN{u36|30}'],
+  'digitalocean-token': ['dop_v1_{h64|63}'],
+  'cloudflare-api-token': ['CLOUDFLARE_API_TOKEN=«{u40|39}»', 'CF_API_KEY: «{h37|36}»'],
+  'cloudflare-origin-ca-key': ['v1.0-{h24|23}-{h146}'],
+  'heroku-api-key': ['HRKU-{u60|59}', `HEROKU_API_KEY=«${UUID}»`],
+  'fly-io-token': ['fo1_{u43|42}', 'fm2_{b200|40}'],
+  'netlify-token': ['nfp_{a36|35}'],
+  'tailscale-key': ['tskey-auth-{a12}-{a32|10}'],
+  'vault-token': ['hvs.{u95|20}', 'hvs.{a24|23}'],
+  'terraform-cloud-token': ['{a14}.atlasv1.{a67|40}'],
+  'pulumi-token': ['pul-{h40|39}'],
+  'doppler-token': ['dp.pt.{a43|39}', 'dp.st.prd.{a43|45}'],
+  'onepassword-service-token': ['ops_eyJ{a400|40}'],
+  'databricks-token': ['dapi{h32|31}', 'dapi{h32|33}-2'],
+  'planetscale-token': ['pscale_pw_{u43|20}'],
+  'supabase-key': ['sbp_{h40|39}', 'sb_secret_{a22|10}_{a8}'],
+  'datadog-key': ['DD_API_KEY=«{h32|31}»', 'datadog_app_key = "«{h40|41}»"'],
+  'new-relic-key': ['NRAK-{U27|26}', '{h32|31}FFFFNRAL'],
+  'grafana-token': ['glsa_{a32|31}_{h8}', 'glc_{b120|20}'],
+  'sentry-token': ['sntryu_{h64|63}', 'sntrys_eyJ{a120}_{b43|30}'],
+  'dynatrace-token': ['dt0c01.{U24}.{U64|63}'],
+
+  'github-personal-token': ['ghp_{a36|35}', 'ghp_{a28}{=Qm7Lw2Zp|xxxxxxxx}'],
+  'github-fine-grained-token': ['github_pat_{a22}_{a59|58}'],
+  'github-app-token': ['gho_{a36|35}', 'gh{=s|x}_{a36}', 'ghr_{a76|30}'],
+  'gitlab-personal-token': ['glpat-{u20|19}', 'glpat-{u34|10}.01.{l9}'],
+  'gitlab-runner-token': ['glrt-{u20|19}', 'GR1348941{u20|19}'],
+  'gitlab-service-token': ['gldt-{u20|19}', 'glptt-{h40|10}'],
+  'bitbucket-token': ['ATBB{a32|31}', 'BBDC-{b44|30}'],
+  'atlassian-api-token': ['ATATT3{u177|40}={U8}'],
+  'sourcegraph-token': ['sgp_{h16}_{h40|39}'],
+  'circleci-token': ['CCIPAT_{a22}_{h40|39}'],
+  'buildkite-token': ['bkua_{h40|39}'],
+  'sonarqube-token': ['squ_{h40|39}'],
+  'snyk-token': [`SNYK_TOKEN=«${UUID}»`],
+  'postman-api-key': ['PMAK-{h24}-{h34|33}'],
+  'npm-token': ['npm_{a36|35}'],
+  'npmrc-credential': [`//registry.test/:_authToken=«${UUID}»`, '_auth = «{b30|10}==»'],
+  'pypi-token': ['pypi-AgEIcHlwaS5vcmc{u150|20}'],
+  'rubygems-api-key': ['rubygems_{h48|47}'],
+  'nuget-api-key': ['oy2{l43|42}'],
+  'crates-io-token': ['cio{a32|31}'],
+  'docker-hub-token': ['dckr_pat_{u27|26}'],
+  'docker-config-auth': ['{ "{=auths|other}": { "registry.test": { "auth": "«{b40}»" } } }'],
+  'jfrog-token': ['AKCp{a69|68}', 'cmVmdGtu{a56|55}'],
+  'clojars-token': ['CLOJARS_{h60|59}'],
+  'openai-api-key': ['sk-{a20|10}T3BlbkFJ{a20}', 'sk-proj-{u74|5}T3BlbkFJ{u74|5}', 'sk-{a48|47}'],
+  'anthropic-api-key': ['sk-ant-api03-{u93|40}AA', 'sk-ant-admin01-{u93|40}AA'],
+  'hugging-face-token': ['hf_{a34|33}'],
+  'groq-api-key': ['gsk_{a52|51}'],
+  'xai-api-key': ['xai-{a80|79}'],
+  'openrouter-api-key': ['sk-or-v1-{h64|63}'],
+  'perplexity-api-key': ['pplx-{a48|47}'],
+  'replicate-token': ['r8_{a37|36}'],
+  'deepseek-api-key': ['sk-{h32|31}'],
+  'nvidia-api-key': ['nvapi-{u64|63}'],
+  'pinecone-api-key': ['pcsk_{a6}_{a63|30}'],
+  'langsmith-api-key': ['lsv2_pt_{h32|31}_{h10}'],
+  'cohere-api-key': ['COHERE_API_KEY=«{a40|39}»'],
+  'mistral-api-key': ['MISTRAL_API_KEY=«{a32|33}»'],
+
+  'slack-token': ['xoxb-{d12}-{d13}-{a24|8}', 'xox{=p|z}-{d12}-{d12}-{d13}-{h32}'],
+  'slack-app-token': ['xapp-1-A{U10}-{d13}-{h64|20}'],
+  'slack-webhook': ['https://hooks.slack.com/services/T{U10}/B{U10}/{a24|10}'],
+  'discord-bot-token': ['MTA{a23}.{u6|5}.{u38}'],
+  'discord-webhook': ['https://discord.com/api/webhooks/{d19}/{u68|20}'],
+  'teams-webhook': [`https://a.webhook.office.com/webhookb2/{h8}@{h8}/IncomingWebhook/«{h32}/${UUID}»`],
+  'telegram-bot-token': ['{d10}:AA{u33|32}', '/bot«{d9}:AA{u33|31}»/getMe'],
+  'twilio-api-key': ['SK{h32|31}'],
+  'twilio-auth-token': ['TWILIO_AUTH_TOKEN=«{h32|31}»'],
+  'facebook-access-token': ['EAAG{a40}ZB{a140|20}'],
+  'x-bearer-token': [`${'A'.repeat(21)}{a40}%3D{a50|20}`],
+  'sendgrid-api-key': ['SG.{u22}.{u43|42}'],
+  'mailgun-api-key': ['key-{h32|31}', 'MAILGUN_API_KEY=«{h32}-{h8}-{h8|7}»'],
+  'mailchimp-api-key': ['{h32|31}-us14'],
+  'brevo-api-key': ['xkeysib-{h64}-{a16|15}'],
+  'resend-api-key': ['re_{a8}_{a24|23}'],
+  'stripe-live-key': ['{=s|p}k_live_{a24}', 'rk_live_{a99|10}'],
+  'stripe-test-key': ['{=s|p}k_test_{a24}'],
+  'stripe-webhook-secret': ['whsec_{a32|20}'],
+  'square-token': ['sq0atp-{u22|21}', 'sq0csp-{u43|42}', 'EAAAl{u59|58}'],
+  'braintree-access-token': ['access_token${=production|sandbox}${l16}${h32}'],
+  'plaid-access-token': [`access-production-${UUID}`],
+  'paddle-api-key': ['pdl_live_apikey_{l26|25}_{a22}_{a3}'],
+  'flutterwave-secret-key': ['FLW{=SEC|PUB}K-{h32}-X'],
+  'shopify-token': ['shpat_{h32|31}'],
+  'notion-token': ['ntn_{d11}{a35|34}', 'secret_{a43|42}'],
+  'linear-api-key': ['lin_api_{a40|39}'],
+  'airtable-token': ['pat{a14}.{h64|63}'],
+  'figma-token': ['figd_{u40|39}'],
+  'hubspot-token': [`pat-na1-${UUID}`],
+  'dropbox-token': ['sl.{u136|60}'],
+  'mapbox-secret-token': ['{=s|p}k.eyJ1Ijoi{a60}.{u22}'],
+
+  'private-key': [
+    ...['', 'RSA ', 'EC ', 'DSA ', 'OPENSSH ', 'ENCRYPTED '].map((kind) => pem(`${kind}PRIVATE KEY`, '\n')),
+    ...['\r\n', '\\n', '\\\\r\\\\n', ' ', '\n    ', '\\n" +\n  "'].map((gap) => pem('PRIVATE KEY', gap)),
+    pem('RSA PRIVATE KEY', '\n', 'Proc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,{h32}\n\n'),
+    '-----BEGIN RSA PRIVATE KEY-----\n{b64|0}',
+    '---- BEGIN SSH2 ENCRYPTED PRIVATE KEY ----\nComment: "a key"\n{b70|3}\n---- END SSH2 ENCRYPTED PRIVATE KEY ----',
+  ],
+  'pgp-private-key': [pem('PGP PRIVATE KEY BLOCK', '\n', 'Version: GnuPG v2\n\n'), pem('PGP PRIVATE KEY BLOCK', '\\n', '\\n')],
+  'putty-private-key': ['{=Private|Public}-Lines: 14\r\n«{b64}»', 'Private-Lines: 1\\n«{b48|10}»'],
+  'encoded-private-key': [`${btoa('-----BEGIN RSA PRIVATE KEY-----\nM')}{b200|10}`],
+  'jwk-private-key': ['{"kty":"EC","x":"{u43}","{=d|y}":"«{u43}»"}', '{ "d": "«{u342}»", "{=kty|id}": "RSA" }'],
+  'age-secret-key': ['AGE-SECRET-KEY-1{B58|57}'],
+  'wireguard-private-key': ['{=Private|Public}Key = «{b43}=»'],
+  jwt: ['eyJ{u33}.eyJ{u70}.{u43|0}'],
+
+  'database-url': [
+    'postgres://app:«{=Tr0ub4dor|password}»@db.test/app',
+    'mongodb+srv://app:«{a16|0}»@db.test',
+    'redis://:«{=hunter2|$PASSWORD}»@db.test:6379',
+  ],
+  'connection-string': [
+    'Server=db;Database=app;User Id=sa;Password=«{a12|0}»;',
+    'jdbc:mysql://db/app?user=app&password=«{=hunter2|%s}»',
+  ],
+  'generic-url-password': ['https://deploy:«{a14|0}»@git.test/a.git', 'ftp://ann:«{=p%40ss|****}»@10.0.0.1'],
+  'generic-bearer-token': ['Authorization: Bearer «{a40|8}»', '"Authorization": "token «{h40|8}»"'],
+  'generic-basic-auth': ['Authorization: Basic «{b26|0}==»'],
+  'generic-secret': [
+    'API_KEY=«{a32|8}»',
+    '"client{=Secret|Id}": "«{u40}»"',
+    "auth_token => '«{h32|8}»'",
+    'token = «{=9fK2mQ7xLp4Zr8Tw|parseUtf8TokenList}»',
+    'SECRET_KEY_BASE: «{h64|0}»',
+  ],
+  'generic-password': [
+    'DB_PASSWORD=«{a10|2}7»',
+    'password: "«{=Tr0ub4dor&3|changeme1}»"',
+    'password = «{=c0rrect-h0rse|config.db2.pass}»',
+    '<password>«{a10|2}7»</password>',
+  ],
+};
+
+const [LOWER, DIGITS] = ['abcdefghijklmnopqrstuvwxyz', '0123456789'];
+const ALNUM = LOWER + LOWER.toUpperCase() + DIGITS;
+const ALPHABETS = {
+  a: ALNUM,
+  b: `${ALNUM}+/`,
+  u: `${ALNUM}_-`,
+  h: `${DIGITS}abcdef`,
+  d: DIGITS,
+  l: LOWER + DIGITS,
+  U: LOWER.toUpperCase() + DIGITS,
+  B: 'QPZRY9X8GF2TVDW0S3JN54KHCE6MUA7L',
+};
+
+export function seededRandom(seed) {
+  return (below) => Math.floor(((seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0) / 2 ** 32) * below);
+}
+
+export function fill(template, random, isNearMiss = false) {
+  return template.replace(/\{([=a-zUB])(\d+|(?<==)[^|}]*)(?:\|([^}]*))?\}/g, (_, kind, usual, other) => {
+    const choice = isNearMiss ? (other ?? usual) : usual;
+    if (kind === '=') return choice;
+    return Array.from({ length: Number(choice) }, () => ALPHABETS[kind][random(ALPHABETS[kind].length)]).join('');
+  });
+}

@@ -1,14 +1,27 @@
-/** Joins the source files of some folders into a few large files, each source once. */
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+/** The benchmark's inputs. Each is made on all cores when first needed, and found again by later runs in its folder. */
+import { hash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join, relative, resolve } from 'node:path';
 import { MiB } from '../src/limits.js';
+import type { Chore } from './corpus-thread.js';
+import { deal, onThreads } from './threads.js';
 
-export interface Corpus {
-  readonly files: readonly string[];
+export interface Files {
+  readonly paths: readonly string[];
+  readonly bytes: number;
+}
+
+interface Source {
+  /** A copy of the source files, and a file that holds them end to end. */
+  readonly tree: string;
+  readonly whole: string;
+  readonly count: number;
   readonly bytes: number;
 }
 
 const SOURCE_NAME = /\.(py|pyi|pyx|[cm]?[jt]s|json|[ch](pp)?|cc|cuh?|inl|rs|go|java|md|rst|txt|ya?ml|toml|cmake)$/;
+const CORES = availableParallelism();
 
 function* sourceFiles(folder: string): Generator<string> {
   for (const entry of readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))) {
@@ -17,27 +30,87 @@ function* sourceFiles(folder: string): Generator<string> {
   }
 }
 
-/** Stops at `maxBytes`, or when the folders run out. There are at least `minFiles` files, of at most 64 MiB. */
-export function buildCorpus(folders: readonly string[], maxBytes: number, minFiles: number, prefix: string): Corpus {
-  const paths = folders.flatMap((folder) => [...sourceFiles(folder)]);
-  const available = paths.reduce((total, path) => total + statSync(path).size, 0);
-  if (available === 0) throw new Error(`there are no source files in ${folders.join(', ')}`);
-  const fileBytes = Math.min(64 * MiB, Math.ceil(Math.min(available, maxBytes) / minFiles));
-  const files: string[] = [];
-  const buffer = Buffer.alloc(fileBytes);
-  let bytes = 0;
-  const flush = (length: number): void => {
-    files.push(`${prefix}-${String(files.length).padStart(4, '0')}`);
-    writeFileSync(files.at(-1)!, buffer.subarray(0, length));
-  };
-  for (const path of paths) {
-    if (bytes === maxBytes) break;
-    for (let rest = readFileSync(path).subarray(0, maxBytes - bytes); rest.length > 0;) {
-      const copied = rest.copy(buffer, bytes % fileBytes);
-      rest = rest.subarray(copied);
-      if ((bytes += copied) % fileBytes === 0) flush(fileBytes);
-    }
+async function doChores(chores: readonly Chore[]): Promise<void> {
+  await onThreads('./corpus-thread.js', deal(chores, CORES));
+}
+
+export class Corpus {
+  constructor(
+    private readonly folders: readonly string[],
+    private readonly maxBytes: number,
+    private readonly home: string,
+  ) {}
+
+  /** The distinct source: the folders' files, until they run out or reach the size. */
+  source(): Promise<Source> {
+    return this.cached('source', [], async (folder) => {
+      const [tree, whole] = [join(folder, 'tree'), join(folder, 'whole')];
+      const chores: Chore[] = [];
+      let bytes = 0;
+      for (const [index, root] of this.folders.entries()) {
+        for (const from of sourceFiles(root)) {
+          if (bytes >= this.maxBytes) break;
+          chores.push({
+            kind: 'copy',
+            from,
+            to: join(tree, String(index), relative(root, from)),
+            whole,
+            offset: bytes,
+          });
+          bytes += statSync(from).size;
+        }
+      }
+      if (bytes === 0) throw new Error(`there are no source files in ${this.folders.join(', ')}`);
+      writeFileSync(whole, '');
+      await doChores(chores);
+      return { tree, whole, count: chores.length, bytes };
+    });
   }
-  if (bytes % fileBytes > 0) flush(bytes % fileBytes);
-  return { files, bytes };
+
+  /** The original files, named as often as it takes to reach the size. */
+  async smallFiles(): Promise<Files & { count: number }> {
+    const { tree, count, bytes } = await this.source();
+    const times = Math.ceil(this.maxBytes / bytes);
+    return { paths: new Array<string>(times).fill(tree), bytes: times * bytes, count: times * count };
+  }
+
+  /** The source, repeated if need be, in files of at most 64 MiB. The peers need at least one for each core. */
+  joined(bytes: number, minFiles = CORES, isOneLine = false): Promise<Files> {
+    return this.cached('joined', [bytes, minFiles, isOneLine], async (folder) => {
+      const { whole } = await this.source();
+      const step = Math.min(64 * MiB, Math.ceil(bytes / minFiles));
+      const paths = numbered(folder, Math.ceil(bytes / step), '');
+      const lengthOf = (i: number): number => Math.min(step, bytes - i * step);
+      await doChores(
+        paths.map((to, i) => ({ kind: 'cut', to, whole, offset: i * step, bytes: lengthOf(i), isOneLine })),
+      );
+      return { paths, bytes };
+    });
+  }
+
+  /** Gzipped logs that now and then name a domain from `list`. `bytes` counts them unpacked. */
+  logs(bytes: number, list: string): Promise<Files> {
+    return this.cached('logs', [bytes], async (folder) => {
+      const paths = numbered(folder, Math.max(4 * CORES, Math.ceil(bytes / (16 * MiB))), '.log.gz');
+      const each = Math.ceil(bytes / paths.length);
+      await doChores(paths.map((to, seed) => ({ kind: 'log', to, bytes: each, seed, list })));
+      return { paths, bytes: each * paths.length };
+    });
+  }
+
+  private async cached<T>(name: string, settings: unknown[], make: (folder: string) => Promise<T>): Promise<T> {
+    const key = JSON.stringify([this.folders.map((folder) => resolve(folder)), this.maxBytes, settings]);
+    const folder = join(this.home, `${name}-${hash('sha256', key).slice(0, 8)}`);
+    const note = `${folder}.json`;
+    if (!existsSync(note)) {
+      rmSync(folder, { recursive: true, force: true });
+      mkdirSync(folder, { recursive: true });
+      writeFileSync(note, JSON.stringify(await make(folder)));
+    }
+    return JSON.parse(readFileSync(note, 'utf8')) as T;
+  }
+}
+
+function numbered(folder: string, count: number, extension: string): string[] {
+  return Array.from({ length: count }, (_, i) => join(folder, `part-${i}${extension}`));
 }

@@ -9,8 +9,8 @@ import { KiB, MiB } from '../src/limits.js';
 import { FORCED_MODES, FORCED_TOPOLOGIES, type Hints } from '../src/queue/hints.js';
 import type { Rule } from '../src/rules/rule.js';
 import type { BatchTelemetry } from '../src/work/telemetry.js';
-import { buildCorpus } from './corpus.js';
-import { readSet } from './rule-sets.js';
+import { Corpus } from './corpus.js';
+import { readRules } from './rule-sets.js';
 import { readEvents, Server } from './server.js';
 import { medianBy, printTable } from './table.js';
 
@@ -40,11 +40,11 @@ const denseRules: Rule[] = [
 ];
 
 const scratch = mkdtempSync(join(tmpdir(), 'hitstream-bench-'));
-const corpus = buildCorpus(flags.corpus, flags.size, 1, join(scratch, 'corpus'));
+const corpus = await new Corpus(flags.corpus, flags.size, scratch).joined(flags.size, 1);
 const server = await Server.start('gpu', ['--root', scratch]);
 
 function request(ruleset: string, hints: Hints): Promise<IncomingMessage> {
-  return server.request('POST', '/v1/scan', { ruleset, hints, inputs: corpus.files.map((path) => ({ path })) });
+  return server.request('POST', '/v1/scan', { ruleset, hints, inputs: corpus.paths.map((path) => ({ path })) });
 }
 
 async function scan(ruleset: string, hints: Hints): Promise<{ ms: number; hits: number; batches: BatchTelemetry[] }> {
@@ -91,7 +91,7 @@ async function compareLaunches(workload: string, rules: readonly Rule[]): Promis
 }
 
 async function timeSmallScans(): Promise<void> {
-  const text = readFileSync(corpus.files[0]!);
+  const text = readFileSync(corpus.paths[0]!);
   const state = { isDone: false, bulkScans: 0 };
   // Every worker meets the rules before anything is timed.
   for (let i = 0; i < 3; i++) await scan('sparse', {});
@@ -125,10 +125,10 @@ async function timeSmallScans(): Promise<void> {
 
 try {
   console.log(`${server.description}; ${Math.round(corpus.bytes / MiB)} MiB`);
-  await compareLaunches('sparse', readSet(flags.data, 'gitleaks').rules);
+  await compareLaunches('sparse', readRules(flags.data, 'gitleaks'));
   await compareLaunches('dense', denseRules);
   await timeSmallScans();
-  console.log(JSON.stringify(await server.devices()));
+  console.log(JSON.stringify(await server.get('/v1/devices')));
 } finally {
   await server.stop();
   rmSync(scratch, { recursive: true });

@@ -1,16 +1,22 @@
-// The benchmark's peer: reads files and scans them with Hyperscan in block mode, counting end offsets only.
-// Usage: hyperscan RULES DATABASE THREADS RUNS FILE...
+// The benchmark's peer: scans files and folders with Hyperscan in block mode, counting end offsets only.
+// Usage: hyperscan RULES DATABASE THREADS RUNS files|memory PATH...
 // RULES has a line of flags ("l" literal, "i" ignore case, or "-"), then a pattern a line. DATABASE caches their
-// compiled form. Prints {"rules": accepted, "ms": [...]}, timed from the first open to the last match.
+// compiled form. With "files" it tries both reading and mapping them, and times the faster way from the first open to
+// the last match. With "memory" it loads them first. Prints {"rules": accepted, "way": ..., "bytes": ..., "ms": [...]}.
+#include <dirent.h>
 #include <fcntl.h>
 #include <hs/hs.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <chrono>
+#include <condition_variable>
 #include <fstream>
+#include <functional>
 #include <iostream>
+#include <mutex>
 #include <sstream>
 #include <string>
 #include <thread>
@@ -76,39 +82,123 @@ static int Count(unsigned, unsigned long long, unsigned long long, unsigned, voi
   return 0;
 }
 
-static void ScanFile(const hs_database_t* database, hs_scratch_t* scratch, const char* path, std::vector<char>& buffer) {
-  const int fd = open(path, O_RDONLY);
-  struct stat info;
-  Require(fd >= 0 && fstat(fd, &info) == 0, std::string("cannot open ") + path);
-  if (buffer.size() < size_t(info.st_size)) buffer.resize(info.st_size);
-  Require(read(fd, buffer.data(), info.st_size) == info.st_size, std::string("cannot read ") + path);
-  close(fd);
+struct Worker {
+  hs_scratch_t* scratch = nullptr;
+  std::vector<char> buffer;
+  size_t bytes = 0;
+};
+
+static const hs_database_t* database;
+static std::vector<Worker> workers;
+
+static void Scan(Worker& worker, const char* data, size_t size) {
   size_t matches = 0;
-  Require(hs_scan(database, buffer.data(), info.st_size, 0, scratch, Count, &matches) == HS_SUCCESS, "a scan failed");
+  Require(size == 0 || hs_scan(database, data, size, 0, worker.scratch, Count, &matches) == HS_SUCCESS, "a scan failed");
+  worker.bytes += size;
+}
+
+static void Read(int fd, size_t size, std::vector<char>& buffer) {
+  if (buffer.size() < size) buffer.resize(size);
+  Require(read(fd, buffer.data(), size) == ssize_t(size), "cannot read a file");
+}
+
+// Runs `work` on every thread, and returns the milliseconds.
+static double OnAllThreads(const std::function<void(Worker&)>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  std::vector<std::thread> threads;
+  for (Worker& worker : workers) {
+    worker.bytes = 0;
+    threads.emplace_back(work, std::ref(worker));
+  }
+  for (std::thread& thread : threads) thread.join();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+}
+
+// All threads share the walk as well as the files.
+static double Walk(std::vector<std::string> paths, const std::function<void(Worker&, int fd, size_t size)>& visit) {
+  std::mutex mutex;
+  std::condition_variable changed;
+  int busy = 0;
+  return OnAllThreads([&](Worker& worker) {
+    for (std::unique_lock lock(mutex);;) {
+      changed.wait(lock, [&] { return !paths.empty() || busy == 0; });
+      if (paths.empty()) return;
+      const std::string path = std::move(paths.back());
+      paths.pop_back();
+      busy++;
+      lock.unlock();
+      std::vector<std::string> found;
+      const int fd = open(path.c_str(), O_RDONLY);
+      struct stat info;
+      Require(fd >= 0 && fstat(fd, &info) == 0, "cannot open " + path);
+      if (S_ISDIR(info.st_mode)) {
+        DIR* folder = fdopendir(fd);
+        while (const dirent* entry = readdir(folder)) {
+          const std::string name = entry->d_name;
+          if (name != "." && name != "..") found.push_back(path + "/" + name);
+        }
+        closedir(folder);
+      } else {
+        visit(worker, fd, info.st_size);
+        close(fd);
+      }
+      lock.lock();
+      paths.insert(paths.end(), found.begin(), found.end());
+      if (--busy == 0 || !found.empty()) changed.notify_all();
+    }
+  });
+}
+
+static void ScanByReading(Worker& worker, int fd, size_t size) {
+  Read(fd, size, worker.buffer);
+  Scan(worker, worker.buffer.data(), size);
+}
+
+static void ScanByMapping(Worker& worker, int fd, size_t size) {
+  if (size == 0) return;
+  void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, fd, 0);
+  Require(data != MAP_FAILED, "cannot map a file");
+  Scan(worker, static_cast<const char*>(data), size);
+  munmap(data, size);
 }
 
 int main(int argc, char** argv) {
-  Require(argc > 5, "usage: hyperscan RULES DATABASE THREADS RUNS FILE...");
+  Require(argc > 6, "usage: hyperscan RULES DATABASE THREADS RUNS files|memory PATH...");
   size_t accepted;
-  const hs_database_t* database = LoadOrCompile(argv[1], argv[2], &accepted);
-  const int threadCount = std::stoi(argv[3]);
-  std::vector<hs_scratch_t*> scratches(threadCount);
-  for (auto& scratch : scratches) Require(hs_alloc_scratch(database, &scratch) == HS_SUCCESS, "no scratch space");
-  std::vector<std::vector<char>> buffers(threadCount);
+  database = LoadOrCompile(argv[1], argv[2], &accepted);
+  workers.resize(std::stoi(argv[3]));
+  for (Worker& worker : workers) Require(hs_alloc_scratch(database, &worker.scratch) == HS_SUCCESS, "no scratch space");
+  const std::vector<std::string> paths(argv + 6, argv + argc);
 
-  std::cout << "{\"rules\":" << accepted << ",\"ms\":[";
-  for (int run = 0; run < std::stoi(argv[4]); run++) {
-    const auto start = std::chrono::steady_clock::now();
-    std::atomic<int> next{5};
-    std::vector<std::thread> threads;
-    for (int i = 0; i < threadCount; i++) {
-      threads.emplace_back([&, i] {
-        for (int file; (file = next++) < argc;) ScanFile(database, scratches[i], argv[file], buffers[i]);
+  std::string way = argv[5];
+  std::function<double()> run;
+  std::vector<std::vector<char>> loaded;
+  if (way == "memory") {
+    std::mutex mutex;
+    Walk(paths, [&](Worker&, int fd, size_t size) {
+      std::vector<char> content;
+      Read(fd, size, content);
+      const std::lock_guard lock(mutex);
+      loaded.push_back(std::move(content));
+    });
+    run = [&] {
+      std::atomic<size_t> next{0};
+      return OnAllThreads([&](Worker& worker) {
+        for (size_t i; (i = next++) < loaded.size();) Scan(worker, loaded[i].data(), loaded[i].size());
       });
-    }
-    for (std::thread& thread : threads) thread.join();
-    const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
-    std::cout << (run ? "," : "") << elapsed.count();
+    };
+    run();
+  } else {
+    // The first pass pays for the buffers.
+    Walk(paths, [](Worker& worker, int fd, size_t size) { Read(fd, size, worker.buffer); });
+    const bool maps = Walk(paths, ScanByMapping) < Walk(paths, ScanByReading);
+    way = maps ? "mmap" : "read";
+    run = [&, maps] { return Walk(paths, maps ? ScanByMapping : ScanByReading); };
   }
-  std::cout << "]}\n";
+
+  std::cout << "{\"rules\":" << accepted << ",\"way\":\"" << way << "\",\"ms\":[";
+  for (int i = 0; i < std::stoi(argv[4]); i++) std::cout << (i ? "," : "") << run();
+  size_t bytes = 0;
+  for (const Worker& worker : workers) bytes += worker.bytes;
+  std::cout << "],\"bytes\":" << bytes << "}\n";
 }

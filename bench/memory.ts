@@ -4,8 +4,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import type { Hit } from '../src/hits/hit.js';
 import { GiB, MiB } from '../src/limits.js';
+import { MAX_MEMORY_GROWTH } from './rows/scaling.js';
 import { readEvents, Server } from './server.js';
 import { printTable } from './table.js';
+import { zipBomb } from './zip-bomb.js';
 
 interface Case {
   readonly regex: string;
@@ -14,9 +16,9 @@ interface Case {
   /** The number of hits, and the start, end and line of the last. */
   readonly expected: (bytes: number) => number[];
   readonly pauseMs?: number;
+  readonly status?: 'partial';
 }
 
-const MAX_GROWTH = 1.2;
 const TOKEN_LINE = 'tok_ab12cd34'.padEnd(15) + '\n';
 
 function* run(before: string, filler: string, bytes: number, after: string): Generator<Uint8Array> {
@@ -52,6 +54,13 @@ const CASES: Record<string, Case> = {
     expected: (bytes) => [bytes / 16, bytes - 16, bytes - 4, bytes / 16],
     pauseMs: 10_000,
   },
+  'zip bomb': {
+    regex: 'tok_[a-z0-9]{8}',
+    sizes: [2 * GiB, 16 * GiB],
+    body: zipBomb,
+    expected: () => [0],
+    status: 'partial',
+  },
 };
 
 const flags = new Command('npm run bench:memory --')
@@ -63,7 +72,7 @@ const flags = new Command('npm run bench:memory --')
 /** On a fresh server, since a peak never falls. */
 async function measure(
   backend: string,
-  { regex, body, expected, pauseMs = 0 }: Case,
+  { regex, body, expected, pauseMs = 0, status }: Case,
   bytes: number,
 ): Promise<[number, number]> {
   const server = await Server.start(backend);
@@ -77,7 +86,7 @@ async function measure(
       count++;
       if (!last || hit.start > last.start) last = hit;
     };
-    const summary = await readEvents(response, { onHit });
+    const summary = await readEvents(response, { onHit, status });
     assert.deepEqual(last ? [count, last.start, last.end, last.line] : [count], expected(bytes));
     return [server.peakMemory(), summary.telemetry.ms];
   } finally {
@@ -103,7 +112,7 @@ for (const backend of flags.backends) {
       seconds,
     });
     console.log(`${name} on ${backend}: the right hits, and ${growth} times the memory`);
-    if (large > MAX_GROWTH * small) process.exitCode = 1;
+    if (large > MAX_MEMORY_GROWTH * small) process.exitCode = 1;
   }
 }
 printTable(rows);

@@ -1,18 +1,18 @@
-/** Builds and runs the two native programs: Hyperscan for speed, and RE2 for the right answer. */
+/** Builds and runs two native programs: Hyperscan for speed, and RE2 for the right answer. */
 import { execFile } from 'node:child_process';
 import { hash } from 'node:crypto';
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { patternOf, type Rule } from '../src/rules/rule.js';
 
 const run = promisify(execFile);
-const CACHE = fileURLToPath(new URL('../../.cache/bench', import.meta.url));
+export const CACHE = fileURLToPath(new URL('../../.cache/bench', import.meta.url));
 
 /** Linked statically, so that the cache can be taken to a machine without a compiler. */
 async function build(name: string, source: string, library: string, debianPackage: string): Promise<string> {
-  const program = join(CACHE, name);
+  const program = join(CACHE, `${name}-${hash('sha256', readFileSync(source)).slice(0, 8)}`);
   if (existsSync(program)) return program;
   mkdirSync(CACHE, { recursive: true });
   await run('g++', ['-O2', '-std=c++17', '-static', '-s', '-o', program, source, library, '-pthread']).catch(
@@ -27,19 +27,28 @@ function flagsOf({ literal, caseInsensitive }: Rule): string {
   return (literal === undefined ? '' : 'l') + (caseInsensitive ? 'i' : '') || '-';
 }
 
+export interface HyperscanRuns {
+  /** How many it accepted. */
+  readonly rules: number;
+  readonly way: 'read' | 'mmap' | 'memory';
+  readonly bytes: number;
+  readonly ms: number[];
+}
+
 export async function timeHyperscan(
   rules: readonly Rule[],
-  files: readonly string[],
-  options: { threads: number; runs: number; scratch: string },
-): Promise<{ rules: number; ms: number[] }> {
+  paths: readonly string[],
+  options: { threads: number; runs: number; from: 'files' | 'memory'; scratch: string },
+): Promise<HyperscanRuns> {
   const source = fileURLToPath(new URL('../../bench/hyperscan.cc', import.meta.url));
   const program = await build('hyperscan', source, '-lhs', 'libhyperscan-dev');
   const list = [flagsOf(rules[0]!), ...rules.map(patternOf), ''].join('\n');
   const listFile = join(options.scratch, 'hyperscan-rules');
   writeFileSync(listFile, list);
   const database = join(CACHE, `${hash('sha256', list).slice(0, 16)}.db`);
-  const { stdout } = await run(program, [listFile, database, String(options.threads), String(options.runs), ...files]);
-  return JSON.parse(stdout) as { rules: number; ms: number[] };
+  const settings = [options.threads, options.runs, options.from].map(String);
+  const { stdout } = await run(program, [listFile, database, ...settings, ...paths]);
+  return JSON.parse(stdout) as HyperscanRuns;
 }
 
 /** RE2's hits, each as its rule, start and end with tabs between. */

@@ -4,38 +4,33 @@ import { join } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import type { Rule } from '../src/rules/rule.js';
 
-export interface BenchSet {
-  readonly name: string;
-  readonly rules: readonly Rule[];
-  /** It hits every few bytes, so it gets a small input. */
-  readonly isDense: boolean;
-}
+export const SPARSE_SETS = ['gitleaks', 'phishing-domains', 'pii', 'noseyparker'] as const;
+/** They hit every few bytes, so they get a small input. */
+export const DENSE_SETS = ['date', 'english-all'] as const;
+/** Bare patterns, which every peer can take too. */
+export type PatternSet = (typeof SPARSE_SETS)[number] | (typeof DENSE_SETS)[number];
 
-const SETS: Record<string, { isLiteral?: boolean; isDense?: boolean; caseInsensitive?: boolean }> = {
-  gitleaks: {},
-  noseyparker: {},
-  pii: {},
-  'phishing-domains': { isLiteral: true },
-  'english-length-15': { isLiteral: true },
-  'english-all': { isLiteral: true, isDense: true },
-  date: { isDense: true, caseInsensitive: true },
-};
+/** Sets that the service reads from a file, with all that its format means. */
+export const RULE_FILES = {
+  'gitleaks-toml': { file: 'gitleaks.toml', format: 'gitleaks' },
+  'phishing-indicators': { file: 'phishing-domains.txt', format: 'indicators' },
+} as const;
+export type FileSet = keyof typeof RULE_FILES;
 
-export const SET_NAMES = Object.keys(SETS);
+export const isFileSet = (name: string): name is FileSet => name in RULE_FILES;
 
-export function readSet(data: string, name: string): BenchSet {
-  const facts = SETS[name];
-  if (!facts) throw new Error(`unknown rule set ${name}: choose from ${SET_NAMES.join(', ')}`);
-  const { isLiteral, isDense = false, caseInsensitive } = facts;
-  const read = (extension: string): string => readFileSync(join(data, 'rules', name + extension), 'utf8');
+export const readRuleFile = (data: string, file: string): Buffer => readFileSync(join(data, 'rules', file));
+
+export function readRules(data: string, name: PatternSet): Rule[] {
+  const read = (extension: string): string => readRuleFile(data, name + extension).toString();
   const patterns =
     name === 'gitleaks'
       ? (parseToml(read('.toml')).rules as { regex?: string }[]).flatMap((rule) => rule.regex ?? [])
       : [...new Set(read('.txt').split('\n').filter(Boolean))];
-  const rules = patterns.map((pattern, i) => ({
+  const syntax = name === 'phishing-domains' || name === 'english-all' ? 'literal' : 'regex';
+  return patterns.map((pattern, i) => ({
     id: `r${i + 1}`,
-    [isLiteral ? 'literal' : 'regex']: pattern,
-    ...(caseInsensitive && { caseInsensitive }),
+    [syntax]: pattern,
+    ...(name === 'date' && { caseInsensitive: true }),
   }));
-  return { name, rules, isDense };
 }

@@ -5,7 +5,7 @@ import { MiB } from '../src/limits.js';
 import type { Rule } from '../src/rules/rule.js';
 
 const MAX_BYTES = 4 * MiB;
-const MAX_RULE_BYTES = 3e9;
+const MAX_RULE_BYTES = 1e9;
 const AROUND_HIT = 200;
 const PLANTED_LITERALS = 200;
 

@@ -12,12 +12,28 @@ import type { Summary } from '../src/hits/summary.js';
 import type { Rule } from '../src/rules/rule.js';
 import type { BatchTelemetry } from '../src/work/telemetry.js';
 
+/** JSON, or bytes in chunks. */
 export type Body = object | Iterable<Uint8Array>;
+
+export async function send(method: string, url: string, body: Body, length?: number): Promise<IncomingMessage> {
+  const isBytes = Symbol.iterator in body;
+  const headers = {
+    'content-type': isBytes ? 'application/octet-stream' : 'application/json',
+    accept: 'application/x-ndjson',
+    ...(length !== undefined && { 'content-length': length }),
+  };
+  const request = http.request(url, { method, headers, agent: false });
+  if (isBytes) Readable.from(body).pipe(request);
+  else request.end(JSON.stringify(body));
+  const [response] = (await once(request, 'response')) as [IncomingMessage];
+  if (response.statusCode! >= 300) throw new Error(`${method} ${new URL(url).pathname}: ${await text(response)}`);
+  return response;
+}
 
 export class Server {
   private constructor(
     private readonly child: ChildProcess,
-    private readonly url: string,
+    readonly url: string,
     /** The device, and how many workers use it. */
     readonly description: string,
   ) {}
@@ -38,24 +54,21 @@ export class Server {
     throw new Error(`the ${backend} backend did not start`);
   }
 
-  /** Leaves out rules that RE2 rejects, and returns how many are left. */
-  async putRules(name: string, rules: readonly Rule[]): Promise<number> {
-    const response = await this.request('PUT', `/v1/rulesets/${name}?skipInvalid=true`, { rules });
-    return (JSON.parse(await text(response)) as { ruleCount: number }).ruleCount;
+  /** Leaves out rules that RE2 rejects. */
+  async putRules(name: string, rules: readonly Rule[]): Promise<void> {
+    await text(await this.request('PUT', `/v1/rulesets/${name}?skipInvalid=true`, { rules }));
   }
 
-  async request(method: string, path: string, body: Body): Promise<IncomingMessage> {
-    const headers = { 'content-type': 'application/json', accept: 'application/x-ndjson' };
-    const request = http.request(this.url + path, { method, headers, agent: false });
-    if (Symbol.iterator in body) Readable.from(body).pipe(request);
-    else request.end(JSON.stringify(body));
-    const [response] = (await once(request, 'response')) as [IncomingMessage];
-    if (response.statusCode! >= 300) throw new Error(`${method} ${path}: ${await text(response)}`);
-    return response;
+  async putRuleFile(name: string, format: string, file: Uint8Array): Promise<void> {
+    await text(await this.request('PUT', `/v1/rulesets/${name}?format=${format}`, [file]));
   }
 
-  async devices(): Promise<unknown> {
-    return (await fetch(`${this.url}/v1/devices`)).json();
+  request(method: string, path: string, body: Body, length?: number): Promise<IncomingMessage> {
+    return send(method, this.url + path, body, length);
+  }
+
+  async get<T>(path: string): Promise<T> {
+    return (await fetch(this.url + path)).json() as Promise<T>;
   }
 
   /** The sum of the highest resident sizes of the service and its workers. Linux only. */
@@ -69,23 +82,28 @@ export class Server {
       }
     });
     const field = (status: string, name: string): number => parseInt(status.split(`\n${name}:`)[1] ?? '0');
-    const family = statuses.filter((status) => field(status, 'Pid') === pid || field(status, 'PPid') === pid);
+    const family = statuses.filter((status) => field(status, 'Pid') === pid);
+    for (const member of family)
+      family.push(...statuses.filter((other) => field(other, 'PPid') === field(member, 'Pid')));
     return family.reduce((total, status) => total + 1024 * field(status, 'VmHWM'), 0);
   }
 
   async stop(): Promise<void> {
     this.child.kill();
-    if (this.child.exitCode === null) await once(this.child, 'exit');
+    if (this.child.exitCode === null && this.child.signalCode === null) await once(this.child, 'exit');
   }
 }
 
 export interface Listeners {
+  /** By default `complete`. Any other ending is an error. */
+  readonly status?: Summary['status'] | undefined;
   readonly onHit?: ((hit: Hit) => void) | undefined;
   readonly onBatch?: (batch: BatchTelemetry) => void;
 }
 
 /** Reads a stream of events to its end. Those without a listener are received but not parsed. */
-export async function readEvents(response: IncomingMessage, { onHit, onBatch }: Listeners = {}): Promise<Summary> {
+export async function readEvents(response: IncomingMessage, listeners: Listeners = {}): Promise<Summary> {
+  const { onHit, onBatch, status = 'complete' } = listeners;
   let last = '';
   let partial = '';
   for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
@@ -103,6 +121,9 @@ export async function readEvents(response: IncomingMessage, { onHit, onBatch }: 
     }
   }
   const summary = JSON.parse(last) as Summary;
-  if (summary.status !== 'complete') throw new Error(`a scan did not complete: ${last.slice(0, 500)}`);
+  if (summary.status !== status) {
+    const { error, skipped } = summary;
+    throw new Error(`a scan was ${summary.status}: ${JSON.stringify(error ?? skipped.slice(0, 3))}`);
+  }
   return summary;
 }

@@ -1,0 +1,46 @@
+/** Made-up proxy, DNS and application logs, the same for the same seed. */
+
+const WORDS =
+  'api assets auth billing cart cdn docs images login mail media news orders search shop static video www'.split(' ');
+const ENDINGS = ['com', 'com', 'com', 'net', 'org', 'io', 'de', 'co.uk'];
+const STATUSES = [200, 200, 200, 200, 204, 301, 304, 403, 404, 502];
+const AGENTS = [
+  'Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/126.0.0.0 Safari/537.36',
+  'Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0',
+  'curl/8.5.0',
+  'okhttp/4.12.0',
+];
+const HOSTS = 5000;
+/** One line in so many names a listed domain, as does each file's first. */
+const LINES_PER_PLANT = 5000;
+
+export function makeLog(length: number, seed: number, listed: readonly string[]): Buffer {
+  let state = Math.imul(seed + 1, 0x9e3779b1);
+  const below = (limit: number): number =>
+    Math.floor(((state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32) * limit);
+  const pick = <T>(items: readonly T[]): T => items[below(items.length)]!;
+  const id = (): string => below(2 ** 32).toString(16);
+  const hosts = Array.from(
+    { length: HOSTS },
+    () => `${pick(WORDS)}.${pick(WORDS)}${below(36 ** 4).toString(36)}.${pick(ENDINGS)}`,
+  );
+
+  const log = Buffer.alloc(length);
+  let time = Date.UTC(2025, 0, 1 + seed);
+  for (let at = 0; at < length;) {
+    // A few hosts get most of the traffic.
+    const host = at === 0 || below(LINES_PER_PLANT) === 0 ? pick(listed) : hosts[below(1 + below(1 + below(HOSTS)))]!;
+    const stamp = new Date((time += below(40))).toISOString();
+    const client = `10.${below(4)}.${below(64)}.${below(255)}`;
+    const url = `https://${host}/${pick(WORDS)}/${below(100_000)}`;
+    const kind = below(4);
+    const line =
+      kind === 0
+        ? `${stamp} dns client ${client}#${1024 + below(64_000)}: query: ${host} IN ${pick(['A', 'AAAA'])} +E(0)`
+        : kind === 1
+          ? `{"time":"${stamp}","level":"info","trace":"${id()}${id()}","msg":"fetched","url":"${url}","ms":${below(900)}}`
+          : `${stamp} proxy ${client} "GET ${url} HTTP/1.1" ${pick(STATUSES)} ${below(90_000)} "${pick(AGENTS)}"`;
+    at += log.write(`${line}\n`, at, 'latin1');
+  }
+  return log;
+}

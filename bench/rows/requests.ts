@@ -1,0 +1,96 @@
+/** The rows where HTTP itself is much of the work. */
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
+import { GiB, KiB, MiB } from '../../src/limits.js';
+import type { Latencies, Load } from '../load-thread.js';
+import { median, rateOf, rounded } from '../report.js';
+import { nameOf, type Rig, type Work } from '../rig.js';
+import { send } from '../server.js';
+import { deal, onThreads } from '../threads.js';
+
+const ROUTE = `/v1/scan/${nameOf('gitleaks')}`;
+const MAX_UPLOAD = GiB;
+const SMALL_BYTES = 4 * KiB;
+const SMALL_BODIES = 128;
+const BODIES_PER_HIT = 16;
+const WINDOW_MS = 1000;
+const WARM_UP_MS = 2000;
+
+function uploadOf(key: string, chunks: readonly Uint8Array[]): Work {
+  const bytes = chunks.reduce((total, chunk) => total + chunk.length, 0);
+  return { set: 'gitleaks', key, bytes, ask: (server) => server.request('POST', ROUTE, chunks, bytes) };
+}
+
+/** This process is the client of both servers, and has the body in memory. */
+export function upload(rig: Rig): Promise<void> {
+  return rig.report.add('one streamed upload: gitleaks', async () => {
+    const { paths } = await rig.corpus.joined(rig.settings.size);
+    const chunks: Buffer[] = [];
+    for (const path of paths) {
+      if (chunks.length * MiB >= MAX_UPLOAD) break;
+      const content = readFileSync(path);
+      for (let at = 0; at < content.length; at += MiB) chunks.push(content.subarray(at, at + MiB));
+    }
+    const [server, work] = [await rig.server('tested'), uploadOf('upload', chunks)];
+    const timed = await rig.time(server, work);
+
+    const bare = fork(new URL('../discard-server.js', import.meta.url));
+    try {
+      const [port] = (await once(bare, 'message')) as [number];
+      const ms: number[] = [];
+      while (ms.length <= rig.settings.runs) {
+        const startedAt = performance.now();
+        await text(await send('POST', `http://127.0.0.1:${port}/`, chunks, work.bytes));
+        ms.push(performance.now() - startedAt);
+      }
+      const peer = { name: 'bare node:http', ...rateOf(work.bytes, ms.slice(1)) };
+      const note = `${Math.round(work.bytes / MiB)} MiB`;
+      return { ...timed, peer, atLeast: 0.7, ceiling: await rig.ceilingOf(server), note };
+    } finally {
+      bare.kill();
+    }
+  });
+}
+
+/** Stretches from all over the source. A few get a made-up token, so that some scans have a hit to deliver. */
+async function smallBodies(rig: Rig): Promise<Uint8Array[]> {
+  const content = readFileSync((await rig.corpus.joined(rig.settings.size)).paths[0]!);
+  const step = Math.floor((content.length - SMALL_BYTES) / SMALL_BODIES);
+  return Array.from({ length: SMALL_BODIES }, (_, i) => {
+    const body = Buffer.alloc(SMALL_BYTES, content.subarray(i * step, i * step + SMALL_BYTES));
+    if (i % BODIES_PER_HIT === 0) body.write(` ghp_${String(i).padStart(36, 'aB3')} `, SMALL_BYTES / 2);
+    return body;
+  });
+}
+
+async function underLoad(rig: Rig, connections: number): Promise<Latencies> {
+  const [server, bodies] = [await rig.server('tested'), await smallBodies(rig)];
+  const hits: number[] = [];
+  for (const [i, body] of bodies.entries()) hits.push(await rig.check(server, uploadOf(`small ${i}`, [body])));
+  const windows = rig.settings.runs;
+  const common = { url: server.url + ROUTE, bodies, hits, windows, windowMs: WINDOW_MS };
+  const startsAt = Date.now() + WARM_UP_MS;
+  const shares = deal(Array.from({ length: connections }), Math.ceil(rig.cores / 4));
+  const loads = shares.map((share): Load => ({ ...common, startsAt, connections: share.length }));
+  const answers = await onThreads<Latencies>('./load-thread.js', loads);
+  return Array.from({ length: windows }, (_, window) => answers.flatMap((answer) => answer[window]!));
+}
+
+function tailOf(latencies: Latencies): string {
+  const all = latencies.flat().sort((a, b) => a - b);
+  return `p99 ${rounded(all[Math.ceil(0.99 * all.length) - 1]!)} ms`;
+}
+
+export async function smallScans(rig: Rig): Promise<void> {
+  await rig.report.add('4 KB scans, 64 connections', async () => {
+    const latencies = await underLoad(rig, 64);
+    const values = latencies.map((window) => (1000 * window.length) / WINDOW_MS);
+    return { measured: { values, unit: 'a second' }, atLeast: 10_000, note: tailOf(latencies) };
+  });
+  await rig.report.add('4 KB scans, one connection', async () => {
+    const latencies = await underLoad(rig, 1);
+    return { measured: { values: latencies.map(median), unit: 'ms p50' }, atMost: 2, note: tailOf(latencies) };
+  });
+}

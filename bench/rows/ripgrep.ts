@@ -10,6 +10,8 @@ const TRIAL_BYTES = 64 * MiB;
 /** The logs' row has a target, so its peer gets longer. */
 const LOG_CAP_FACTOR = 6;
 
+const outcomeOf = (runs: number): string => (runs > 0 ? `${runs} run(s)` : 'stopped, so slower than this');
+
 export function gzippedLogs(rig: Rig): Promise<void> {
   return rig.report.add('gzipped logs: phishing-domains', async () => {
     const { size, data, runs, peerCap } = rig.settings;
@@ -18,16 +20,18 @@ export function gzippedLogs(rig: Rig): Promise<void> {
     const server = await rig.server('tested');
     const timed = await rig.time(server, scanOf('phishing-indicators', logs));
     const name = `${ripgrepVersion()} -z -F -f`;
-    const { ms, matches } = timeRipgrep(['-z', '-F', '-f', list, ...logs.paths], runs, LOG_CAP_FACTOR * peerCap);
-    if (ms.length === 0) throw new Error('ripgrep did not finish: raise --peer-cap');
+    const capMs = LOG_CAP_FACTOR * peerCap;
+    const { ms, matches } = timeRipgrep(['-z', '-F', '-f', list, ...logs.paths], runs, capMs);
+    const isStopped = ms.length === 0;
     // Without a gzip program, ripgrep searches the packed bytes and says nothing.
-    if (Math.min(matches, timed.summary.hits) < logs.paths.length) throw new Error('planted domains were not found');
+    const fewest = Math.min(isStopped ? Infinity : matches, timed.summary.hits);
+    if (fewest < logs.paths.length) throw new Error('planted domains were not found');
     return {
       ...timed,
-      peer: { name, ...rateOf(logs.bytes, ms) },
+      peer: { name, ...rateOf(logs.bytes, isStopped ? [capMs] : ms) },
       atLeast: 3,
       ceiling: await rig.ceilingOf(server),
-      note: `${logs.paths.length} files, ${Math.round(logs.bytes / MiB)} MiB unpacked`,
+      note: `${logs.paths.length} files, ${Math.round(logs.bytes / MiB)} MiB unpacked; peer: ${outcomeOf(ms.length)}`,
     };
   });
 }
@@ -49,8 +53,7 @@ export async function besideRipgrep(rig: Rig): Promise<void> {
       const [trialMs] = search(trial.paths, 1);
       const wholeMs = trialMs && (trialMs * whole.bytes) / trial.bytes < peerCap ? search(whole.paths, runs) : [];
       const [bytes, ms] = wholeMs.length > 0 ? [whole.bytes, wholeMs] : [trial.bytes, [trialMs ?? peerCap]];
-      const outcome = trialMs ? `${ms.length} run(s)` : 'stopped, so slower than this,';
-      const note = `peer: ${outcome} on ${Math.round(bytes / MiB)} MiB, ${accepted} of ${rules.length} rules`;
+      const note = `peer: ${outcomeOf(trialMs ? ms.length : 0)}, ${Math.round(bytes / MiB)} MiB, ${accepted} of ${rules.length} rules`;
       return { measured, peer: { name, ...rateOf(bytes, ms) }, note };
     });
   }

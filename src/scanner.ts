@@ -1,6 +1,7 @@
 /** What it takes to scan: the spool, the workers and the queue. The service and the command line both build on it. */
 import type { Logger } from 'pino';
 import { ServiceError } from './errors.js';
+import { exclusionOf } from './hits/filters/allowance.js';
 import type { Summary } from './hits/summary.js';
 import { DEFAULT_DECODINGS } from './inputs/decodings.js';
 import type { Inputs } from './inputs/input.js';
@@ -9,8 +10,9 @@ import { Unpacker } from './inputs/unpack/unpacker.js';
 import type { UploadContext } from './inputs/upload.js';
 import { describeLimit, type Limits } from './limits.js';
 import { startBackend, type Backend, type BackendChoice } from './queue/backend.js';
+import { FILTER_LOOKBACK } from './queue/cutter.js';
 import type { Hints } from './queue/hints.js';
-import { MAX_TIMEOUT_MS, type ScanOptions } from './queue/options.js';
+import { matchOptionsOf, MAX_TIMEOUT_MS, type ScanOptions } from './queue/options.js';
 import { Queue } from './queue/queue.js';
 import { Scan, type ScanPlan } from './queue/scan.js';
 import type { RuleSet } from './rules/rule-set.js';
@@ -79,9 +81,9 @@ export class Scanner {
     this.tuning = isHardware ? { ...DEFAULT_TUNING, batchBytes: HARDWARE_BATCH_BYTES } : DEFAULT_TUNING;
     this.queue = new Queue(backend.devices, limits.dispatchTimeout);
     const workers = backend.devices.reduce((total, { pool }) => total + pool.size, 0);
-    // Enough to keep every worker busy, and never less than the margin that the longest literal needs.
+    // Enough to keep every worker busy, and never less than what filters and the longest literal need around a cut.
     const wanted = Math.min(2 * workers * DEFAULT_TUNING.batchBytes, limits.maxSpool / 4);
-    const least = 4 * limits.maxPattern + 1024;
+    const least = FILTER_LOOKBACK + 4 * limits.maxPattern + 1024;
     // Shared out, so that many uploads together take little more of the disk than one.
     const readAhead = (): number => Math.max(Math.ceil(wanted / Math.max(1, this.openRequests)), least);
     this.uploads = {
@@ -103,15 +105,16 @@ export class Scanner {
     const { set, setName, inputs, options, hints, isOrdered, maxHits = Infinity, beforeRange } = request;
     const { limits } = this;
     this.queue.checkFits(set, this.tuning);
-    const detail = { revealBytes: options.reveal ? limits.maxReveal : 0, fingerprintKey: this.settings.fingerprintKey };
-    const unpacking = { decode: options.decode ?? DEFAULT_DECODINGS, wantsPacked: set.hasByteRules };
+    const unpacking = { decode: options.decode ?? DEFAULT_DECODINGS, wantsPacked: set.hasByteRules, isExcluded: exclusionOf(set, options.commit) };
     // Begun when the scan first reads, by which time it has its signal.
     const unpacked = (): Inputs => this.unpacker.unpack(inputs, { ...unpacking, signal: scan.signal });
     const scan: Scan = new Scan(this.queue, {
       set,
       setName,
       inputs: { [Symbol.asyncIterator]: () => unpacked()[Symbol.asyncIterator]() },
-      detail: options.countOnly ? undefined : detail,
+      matching: matchOptionsOf(options, limits, this.settings.fingerprintKey),
+      countOnly: options.countOnly ?? false,
+      ignore: new Set(options.ignore),
       caps: { maxHitsPerRule: options.maxHitsPerRule ?? Infinity, maxHits },
       isOrdered,
       beforeRange,

@@ -3,7 +3,18 @@ import { Problem, RuleError } from './common.js';
 import { Health, Readiness } from './health.js';
 import { Job, JobList, JobProgress } from './jobs.js';
 import { PLANNING_SCHEMAS } from './planning.js';
-import { Hit, SarifLog, ScanEvent, ScanResult, ScanTelemetry, Skip, StageTimes, Summary } from './results.js';
+import {
+  Decoded,
+  Hit,
+  SarifLog,
+  ScanEvent,
+  ScanResult,
+  ScanTelemetry,
+  Skip,
+  Span,
+  StageTimes,
+  Summary,
+} from './results.js';
 import { Allowlist, Requirement, Rule, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleWarning } from './rules.js';
 import { Hints, Input, ScanOptions, ScanRequest } from './scans.js';
 import { WATCHING_SCHEMAS } from './watching.js';
@@ -12,7 +23,7 @@ export const NAMED_SCHEMAS: readonly object[] = [
   ...[Problem, RuleError, Health, Readiness],
   ...[Allowlist, Requirement, Rule, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleWarning],
   ...[Input, ScanOptions, Hints, ScanRequest],
-  ...[Hit, Skip, StageTimes, ScanTelemetry, Summary, ScanResult, ScanEvent, SarifLog],
+  ...[Span, Decoded, Hit, Skip, StageTimes, ScanTelemetry, Summary, ScanResult, ScanEvent, SarifLog],
   ...[JobProgress, Job, JobList],
   ...PLANNING_SCHEMAS,
   ...WATCHING_SCHEMAS,

@@ -1,6 +1,7 @@
 /** The schemas of scan results. */
 import { Type } from 'typebox';
 import { STATUSES } from '../../src/hits/summary.js';
+import { LAYERS } from '../../src/inputs/decodings.js';
 import { SKIP_CODES } from '../../src/inputs/input.js';
 import { SEVERITIES } from '../../src/rules/rule.js';
 import { int64, oneOfStrings, Problem, ref } from './common.js';
@@ -42,6 +43,21 @@ const EXAMPLE_SUMMARY = {
   telemetry: EXAMPLE_TELEMETRY,
 };
 
+export const Span = Type.Object(
+  { start: int64(), end: int64() },
+  { $id: 'Span', description: 'Byte offsets, the end exclusive.', examples: [{ start: 6, end: 18 }] },
+);
+
+export const Decoded = Type.Object(
+  { layers: Type.Array(oneOfStrings(LAYERS), { description: 'From the outermost in.' }), start: int64(), end: int64() },
+  {
+    $id: 'Decoded',
+    description:
+      'Where a match is in the decoded bytes. The hit spans the encoded run, and its `secret` is in decoded offsets.',
+    examples: [{ layers: ['base64'], start: 4, end: 16 }],
+  },
+);
+
 export const Hit = Type.Object(
   {
     ruleId: Type.String(),
@@ -53,11 +69,20 @@ export const Hit = Type.Object(
     column: int64({ description: 'From 1, in code points. An invalid byte is one, and a byte order mark none.' }),
     endLine: int64(),
     endColumn: int64(),
-    fingerprint: Type.String({ description: '32 hex digits of SHA-256 over rule id, NUL, input name, NUL, match.' }),
-    preview: Type.String({ description: 'The start of the match: at most 4 characters, and at most a quarter of it.' }),
+    fingerprint: Type.String({ description: '32 hex digits of SHA-256 over rule id, NUL, input name, NUL, secret.' }),
+    preview: Type.String({
+      description: 'The start of the secret: at most 4 characters, and at most a quarter of it.',
+    }),
+    ruleset: Type.Optional(Type.String({ description: "The rule's set, if the scan names several." })),
+    secret: Type.Optional(ref(Span)),
+    decoded: Type.Optional(ref(Decoded)),
+    commit: Type.Optional(Type.String({ description: "The scan's `commit` option." })),
     severity: Type.Optional(oneOfStrings(SEVERITIES)),
     text: Type.Optional(Type.String({ description: 'With `reveal`. Invalid bytes become U+FFFD.' })),
     textTruncated: Type.Optional(Type.Boolean({ description: 'The match is longer than `--max-reveal`.' })),
+    lineText: Type.Optional(Type.String({ description: 'With `reveal`: its line, at most 4 KiB around the match.' })),
+    before: Type.Optional(Type.Array(Type.String(), { description: 'With `reveal` and `context`: the lines before.' })),
+    after: Type.Optional(Type.Array(Type.String(), { description: 'Likewise, the lines after.' })),
   },
   { $id: 'Hit', examples: [EXAMPLE_HIT] },
 );
@@ -100,9 +125,9 @@ export const Summary = Type.Object(
     status: oneOfStrings(STATUSES, '`complete` only if every byte met every rule and every hit was reported.'),
     inputs: int64(),
     bytes: int64(),
-    hits: int64({ description: 'Before caps.' }),
+    hits: int64({ description: 'After filters and suppression, and before caps.' }),
     hitsByRule: Type.Unsafe<Record<string, number>>({ type: 'object', additionalProperties: int64() }),
-    suppressed: int64(),
+    suppressed: int64({ description: 'By `ignore` and `inlineAllow`.' }),
     skipped: Type.Array(ref(Skip)),
     truncatedRules: Type.Array(Type.String(), { description: 'The rules that lost hits to a cap.' }),
     ruleset: Type.String({ description: 'Its name, or `(inline)`.' }),

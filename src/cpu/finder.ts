@@ -34,6 +34,8 @@ export function findOnHost(search: HostSearch, measures: Measures): Candidates |
 }
 
 export class CpuFinder implements Finder {
+  readonly findOnHost = findOnHost;
+
   async find(search: Search, measures: Measures): Promise<Candidates | Crowded> {
     return findOnHost(search, measures);
   }

@@ -1,4 +1,5 @@
 /** The GPU backend: uploads a batch, picks its kernel, runs it, and judges whether everything fitted. */
+import { findOnHost } from '../cpu/finder.js';
 import { KiB } from '../limits.js';
 import type { Measured } from '../policy/roofline.js';
 import type { Candidates, Finder, Search } from '../work/finder.js';
@@ -15,6 +16,7 @@ const TRIAL_ROUNDS = 3;
 const SOFTWARE_TRIAL_BYTES = 128 * KiB;
 
 export class GpuFinder implements Finder {
+  readonly findOnHost = findOnHost;
   private readonly buffers: Buffers;
   private readonly runner: Runner;
 

@@ -1,71 +1,144 @@
-/** Writes a piece's matches into a hit table, with their positions and what may be said of their text. */
+/** Writes a piece's matches into a hit table, with their verdicts, positions and what may be said of their text. */
+import type { Layer } from '../inputs/decodings.js';
+import { KiB } from '../limits.js';
 import type { Haystack } from '../regex/haystack.js';
 import { stringAt } from '../rules/packed-strings.js';
-import { TRAITS, type RuleSet } from '../rules/rule-set.js';
-import { SPAN_WIDTH, type HitTableBuilder } from './hit-table.js';
-import type { Distance, Locator } from './locator.js';
-import { fingerprint, preview, textOf } from './secret.js';
+import { scopeOf, type RuleSet } from '../rules/rule-set.js';
+import type { Judge, Ruling } from './filters/judge.js';
+import { DROPPED, REPORTED, type HitTableBuilder } from './hit-table.js';
+import type { Extras, Span } from './hit.js';
+import type { Reading } from './reading.js';
+import { labelOf } from './secret.js';
 
-export interface DetailOptions {
+/** What a scan's options mean for each match. */
+export interface MatchOptions {
+  /** Without it, hits are only spans and verdicts. */
+  readonly describes: boolean;
   /** How many bytes of a match to reveal; 0 for none. */
   readonly revealBytes: number;
+  readonly context: number;
   readonly fingerprintKey: string | undefined;
+  readonly inlineAllow: boolean;
+  readonly commit: string | undefined;
+  readonly layers: readonly Layer[];
+}
+
+/** Takes the matches that resolving finds. */
+export interface MatchSink {
+  readonly isFull: boolean;
+  /** Returns where the rule's next search starts. */
+  add(rule: number, start: number, end: number): number;
+}
+
+/** The run in the input that a match was decoded from, and the decoded bytes' place in the text that it matched in. */
+export interface Encoded {
+  readonly run: Span;
+  readonly layers: Layer[];
+  readonly haystack: Haystack;
+  readonly decoded: Span;
 }
 
 /** Where hits are dense, the same few short secrets recur, and hashing them again would be most of the work. */
 const MAX_REMEMBERED_BYTES = 32;
 const MAX_REMEMBERED = 4096;
+const MAX_SECRET_TEXT = 64 * KiB;
 
-export class HitWriter {
+export class HitWriter implements MatchSink {
   private rule = -1;
-  private ruleId = '';
+  private prefix = '';
   private readonly labels = new Map<string, string>();
+  /** Where the last run was, since finding the end of a long one again for each of its hits would be quadratic. */
+  private located: { run: Span; distances: number[] } | undefined;
 
   constructor(
-    private readonly table: HitTableBuilder,
+    readonly table: HitTableBuilder,
     private readonly set: RuleSet,
-    private readonly inputName: string,
-    private readonly haystack: Haystack,
-    private readonly locator: Locator,
-    private readonly options: DetailOptions | undefined,
+    private readonly reading: Reading,
+    readonly judge: Judge,
+    private readonly options: MatchOptions,
   ) {}
 
-  get rowCount(): number {
-    return this.table.spans.length / SPAN_WIDTH;
+  get isFull(): boolean {
+    return this.table.isFull;
   }
 
-  /** Adds a match unless it is empty, and returns where the next search starts. */
-  addMatch(rule: number, { start, end }: { start: number; end: number }): number {
-    if (start === end) return end + (this.set.traits[rule]! & TRAITS.bytes ? 1 : this.haystack.charLengthAt(end));
-    this.add(rule, start, end);
-    return end;
+  add(rule: number, start: number, end: number): number {
+    const { reading } = this;
+    const ruling = this.judge.rule(rule, start, end);
+    const inputEnd = reading.toInput(end, true);
+    if (this.addRow(rule, reading.toInput(start, false), inputEnd, ruling.verdict)) {
+      const extras = this.extrasOf(rule, ruling, reading.haystack, ruling);
+      if (ruling.secret) extras.secret = this.inInput(ruling.secret);
+      if (ruling.start !== start || ruling.end !== end) Object.assign(extras, this.inInput(ruling));
+      this.describe(rule, this.distancesTo(ruling), ruling, reading.haystack, extras);
+    }
+    return reading.fromInput(inputEnd);
   }
 
-  add(rule: number, start: number, end: number): void {
-    const { table, locator, options } = this;
-    table.spans.push(rule, start, end);
-    if (!options || table.isFull) return;
-    locator.moveTo(start);
-    table.details.push(locator.lines, locator.columns);
-    locator.moveTo(end);
-    table.details.push(locator.lines, locator.columns);
-    table.addString(this.label(rule, start, end, options));
-    const { revealBytes } = options;
-    table.addString(revealBytes === 0 ? '' : textOf(this.haystack, start, Math.min(end, start + revealBytes)));
+  /** For a rule that has only a `path`. */
+  addPathHit(rule: number): void {
+    if (this.judge.rule(rule, 0, 0).verdict !== DROPPED) this.add(rule, 0, 0);
   }
 
-  distanceTo(position: number): Distance | undefined {
-    if (!this.options) return undefined;
-    this.locator.moveTo(position);
-    return { lines: this.locator.lines, columns: this.locator.columns };
+  addDecoded(rule: number, ruling: Ruling, { run, layers, haystack, decoded }: Encoded): void {
+    const { start, end } = this.inInput(run);
+    if (!this.addRow(rule, start, end, ruling.verdict)) return;
+    // A match can reach into the text around the run.
+    const offsetOf = (at: number): number => Math.min(Math.max(at, decoded.start), decoded.end) - decoded.start;
+    const extras = this.extrasOf(rule, ruling, haystack, run);
+    if (ruling.secret) extras.secret = { start: offsetOf(ruling.secret.start), end: offsetOf(ruling.secret.end) };
+    extras.decoded = { layers, start: offsetOf(ruling.start), end: offsetOf(ruling.end) };
+    if (this.located?.run !== run) this.located = { run, distances: this.distancesTo(run) };
+    this.describe(rule, this.located.distances, ruling, haystack, extras);
   }
 
-  /** The fingerprint followed by the preview. */
-  private label(rule: number, start: number, end: number, { fingerprintKey }: DetailOptions): string {
-    const { haystack, labels } = this;
+  /** Returns whether the row is to be described. */
+  private addRow(rule: number, start: number, end: number, verdict: number): boolean {
+    const { table } = this;
+    table.addRow(rule + this.reading.keyOffset, start, end, verdict);
+    if (!this.options.describes || table.isFull) return false;
+    if (verdict === DROPPED) table.details.push(0, 0, 0, 0, table.length, table.length);
+    return verdict !== DROPPED;
+  }
+
+  private describe(rule: number, distances: number[], ruling: Ruling, haystack: Haystack, extras: Extras): void {
+    const label = this.label(rule, haystack, ruling.secret ?? ruling);
+    this.table.details.push(...distances);
+    this.table.addString(label);
+    this.table.addString(isEmpty(extras) ? '' : JSON.stringify(extras));
+  }
+
+  private distancesTo({ start, end }: Span): number[] {
+    const { lines, columns } = this.reading.distanceTo(start);
+    const toEnd = this.reading.distanceTo(end);
+    return [lines, columns, toEnd.lines, toEnd.columns];
+  }
+
+  private inInput({ start, end }: Span): Span {
+    return { start: this.reading.toInput(start, false), end: this.reading.toInput(end, true) };
+  }
+
+  /** `place` is where the hit is in the piece's own text. */
+  private extrasOf(rule: number, ruling: Ruling, haystack: Haystack, place: Span): Extras {
+    const { revealBytes, context } = this.options;
+    const extras: Extras = {};
+    if (ruling.start < ruling.end && scopeOf(this.set, rule).dialect === 'gitleaks') {
+      const { start, end } = ruling.secret ?? ruling;
+      extras.secretText = haystack.slice(start, Math.min(end, start + MAX_SECRET_TEXT)).toString('latin1');
+      if (end - start > MAX_SECRET_TEXT) extras.isSecretCut = true;
+    }
+    if (revealBytes === 0 || !(ruling.verdict & REPORTED)) return extras;
+    const { start, end } = ruling;
+    extras.text = haystack.slice(start, Math.min(end, start + revealBytes)).toString();
+    if (end - start > revealBytes) extras.textTruncated = true;
+    return start < end ? Object.assign(extras, this.judge.lines.excerpt(place, context)) : extras;
+  }
+
+  private label(rule: number, haystack: Haystack, { start, end }: Span): string {
+    const { labels } = this;
     if (rule !== this.rule || labels.size > MAX_REMEMBERED) {
       this.rule = rule;
-      this.ruleId = stringAt(this.set.ids, rule);
+      this.prefix = `${stringAt(this.set.ids, rule)}\0${this.judge.hearing.name}\0`;
       labels.clear();
     }
     let key = '';
@@ -74,10 +147,13 @@ export class HitWriter {
     }
     let label = labels.get(key);
     if (label === undefined) {
-      const digest = fingerprint(this.ruleId, this.inputName, haystack.chunks(start, end), fingerprintKey);
-      label = digest + preview(haystack, start, end);
+      label = labelOf(this.prefix, haystack, start, end, this.options.fingerprintKey);
       if (key !== '') labels.set(key, label);
     }
     return label;
   }
+}
+
+function isEmpty({ start, secret, decoded, secretText, text }: Extras): boolean {
+  return (start ?? secret ?? decoded ?? secretText ?? text) === undefined;
 }

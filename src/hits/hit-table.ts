@@ -1,37 +1,59 @@
 /** Hits in columns, which cross from a worker to the queue without an object each. */
 
 export interface HitTable {
-  /** Per row: rule, start, end. */
+  /** Per row: key, start, end, verdict. The key is the rule, plus the number of rules if it matched in UTF-16 text. */
   readonly spans: Float64Array;
   /** Per row, if hits are described: the `Distance` to its start and to its end, and where its two strings end. */
   readonly details: Float64Array;
-  /** Per row: the fingerprint followed by the preview, and the revealed text. */
+  /** Per row: the fingerprint followed by the preview, and its `Extras` as JSON if it has any. */
   readonly strings: string;
+  /** Every row's verdict is `REPORTED`. */
+  readonly isUnfiltered: boolean;
 }
 
-export const SPAN_WIDTH = 3;
+export const SPAN_WIDTH = 4;
 export const DETAIL_WIDTH = 6;
 export const FINGERPRINT_LENGTH = 32;
 
-export const ruleOf = (table: HitTable, row: number): number => table.spans[SPAN_WIDTH * row]!;
+/** A match that a filter drops keeps its row, since later matches of its rule still may not overlap it. */
+export const DROPPED = 0;
+export const REPORTED = 1;
+/** By a marker on its line. */
+export const SUPPRESSED = 2;
+/** It can meet another rule's requirement. */
+export const WITNESS = 4;
+
+export const keyOf = (table: HitTable, row: number): number => table.spans[SPAN_WIDTH * row]!;
 export const startOf = (table: HitTable, row: number): number => table.spans[SPAN_WIDTH * row + 1]!;
 export const endOf = (table: HitTable, row: number): number => table.spans[SPAN_WIDTH * row + 2]!;
+export const verdictOf = (table: HitTable, row: number): number => table.spans[SPAN_WIDTH * row + 3]!;
 export const rowCountOf = (table: HitTable): number => table.spans.length / SPAN_WIDTH;
 
 export class HitTableBuilder {
-  readonly spans: number[] = [];
   readonly details: number[] = [];
+  /** Of all its strings. */
+  length = 0;
+  private readonly spans: number[] = [];
   private readonly strings: string[] = [];
-  private length = 0;
+  private isUnfiltered = true;
 
   constructor(private readonly maxLength: number) {}
+
+  get rowCount(): number {
+    return this.spans.length / SPAN_WIDTH;
+  }
 
   get isFull(): boolean {
     return this.length > this.maxLength;
   }
 
+  addRow(key: number, start: number, end: number, verdict: number): void {
+    this.spans.push(key, start, end, verdict);
+    this.isUnfiltered &&= verdict === REPORTED;
+  }
+
   addString(string: string): void {
-    this.strings.push(string);
+    if (string !== '') this.strings.push(string);
     this.details.push((this.length += string.length));
   }
 
@@ -40,6 +62,7 @@ export class HitTableBuilder {
       spans: new Float64Array(this.spans),
       details: new Float64Array(this.details),
       strings: this.strings.join(''),
+      isUnfiltered: this.isUnfiltered,
     };
   }
 }

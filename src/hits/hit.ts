@@ -1,9 +1,10 @@
 /** Hits as callers see them, made from the rows of hit tables. */
 import type { Layer } from '../inputs/decodings.js';
+import type { Input } from '../inputs/input.js';
 import { stringAt } from '../rules/packed-strings.js';
-import { notesAt, type RuleSet } from '../rules/rule-set.js';
-import type { Severity } from '../rules/rule.js';
-import { DETAIL_WIDTH, endOf, FINGERPRINT_LENGTH, startOf } from './hit-table.js';
+import { notesAt, scopeOf, type RuleSet } from '../rules/rule-set.js';
+import type { Requirement, Severity } from '../rules/rule.js';
+import { DETAIL_WIDTH, DROPPED, endOf, FINGERPRINT_LENGTH, startOf, verdictOf } from './hit-table.js';
 import type { Run } from './join.js';
 import { addDistance, type Distance } from './locator.js';
 
@@ -36,37 +37,68 @@ export interface Span {
   end: number;
 }
 
+/** What only some rows have. The secret's text is for `links.ts`, and goes no further. */
+export type Extras = Partial<Hit> & Pick<Finding, 'secretText' | 'isSecretCut'>;
+
+/** A hit that has yet to pass the last filters. */
+export interface Finding {
+  readonly hit: Hit;
+  readonly rule: number;
+  readonly verdict: number;
+  /** It matched in UTF-16 text. */
+  readonly isText: boolean;
+  readonly required: readonly Requirement[] | undefined;
+  secretText?: string | undefined;
+  isSecretCut?: boolean | undefined;
+}
+
 export interface HitContext {
   readonly set: RuleSet;
-  readonly input: { readonly name: string; readonly index: number };
+  readonly input: Input;
+  readonly commit: string | undefined;
   readonly pieceStart: number;
   /** From the input's start to the piece's. */
   readonly base: Distance;
-  readonly revealBytes: number;
 }
 
-/** The hits of one piece, by start and then by rule. */
-export function* hitsInOrder(unordered: readonly Run[], context: HitContext): Generator<Hit> {
-  const runs = unordered.toSorted((a, b) => a.rule - b.rule);
+/** The findings of one piece, by start and then by rule. */
+export function* findingsInOrder(unordered: readonly Run[], context: HitContext): Generator<Finding> {
+  const ruleCount = context.set.traits.length;
+  const runs = unordered.toSorted((a, b) => (a.rule % ruleCount) - (b.rule % ruleCount));
   const count = runs.reduce((total, run) => total + run.endRow - run.firstRow, 0);
   const runOf = new Uint32Array(count);
   const rowOf = new Uint32Array(count);
   const keys = new Float64Array(count);
   let place = 0;
   runs.forEach(({ table, firstRow, endRow }, run) => {
-    for (let row = firstRow; row < endRow; row++, place++) {
+    for (let row = firstRow; row < endRow; row++) {
+      if (verdictOf(table, row) === DROPPED) continue;
       runOf[place] = run;
       rowOf[place] = row;
-      keys[place] = (startOf(table, row) - context.pieceStart) * count + place;
+      keys[place] = (startOf(table, row) - context.pieceStart) * count + place++;
     }
   });
-  const makers = runs.map((run) => hitMaker(run, context));
-  for (const key of runs.length > 1 ? keys.sort() : keys) yield makers[runOf[key % count]!]!(rowOf[key % count]!);
+  const makers: ((row: number) => Finding)[] = [];
+  for (const key of runs.length > 1 ? keys.subarray(0, place).sort() : keys.subarray(0, place)) {
+    const run = runOf[key % count]!;
+    yield (makers[run] ??= findingMaker(runs[run]!, context))(rowOf[key % count]!);
+  }
 }
 
-function hitMaker({ rule, table }: Run, { set, input, base, revealBytes }: HitContext): (row: number) => Hit {
+/** Parsing a rule's notes for each piece would cost more than its hits: they can hold a thousand stopwords. */
+const knownNotes = new WeakMap<RuleSet, Map<number, Pick<ReturnType<typeof notesAt>, 'severity' | 'required'>>>();
+
+function briefNotesAt(set: RuleSet, rule: number): Pick<ReturnType<typeof notesAt>, 'severity' | 'required'> {
+  if (set.notes.bounds[rule] === set.notes.bounds[rule + 1]) return {};
+  const known = knownNotes.get(set) ?? knownNotes.set(set, new Map()).get(set)!;
+  return known.get(rule) ?? known.set(rule, notesAt(set, rule)).get(rule)!;
+}
+
+function findingMaker({ rule: key, table }: Run, { set, input, commit, base }: HitContext): (row: number) => Finding {
+  const rule = key % set.traits.length;
   const ruleId = stringAt(set.ids, rule);
-  const { severity } = notesAt(set, rule);
+  const { severity, required } = briefNotesAt(set, rule);
+  const ruleset = scopeOf(set, rule).name;
   const { details, strings } = table;
   return (row) => {
     const at = DETAIL_WIDTH * row;
@@ -86,9 +118,18 @@ function hitMaker({ rule, table }: Run, { set, input, base, revealBytes }: HitCo
       fingerprint: strings.slice(previewStart - FINGERPRINT_LENGTH, previewStart),
       preview: strings.slice(previewStart, details[at + 4]),
     };
+    if (ruleset !== undefined) hit.ruleset = ruleset;
     if (severity) hit.severity = severity;
-    if (revealBytes > 0) hit.text = strings.slice(details[at + 4], details[at + 5]);
-    if (revealBytes > 0 && hit.end - hit.start > revealBytes) hit.textTruncated = true;
-    return hit;
+    if (commit !== undefined) hit.commit = commit;
+    const finding: Finding = { hit, rule, verdict: verdictOf(table, row), isText: key !== rule, required };
+    if (details[at + 5]! > details[at + 4]!) {
+      const { secretText, isSecretCut, ...fields } = JSON.parse(
+        strings.slice(details[at + 4], details[at + 5]),
+      ) as Extras;
+      Object.assign(hit, fields);
+      finding.secretText = secretText;
+      finding.isSecretCut = isSecretCut;
+    }
+    return finding;
   };
 }

@@ -4,15 +4,29 @@
  */
 import type { DeadEnd } from '../regex/dead-ends.js';
 import type { FollowRequest, FollowResult } from './follow.js';
-import { endOf, rowCountOf, ruleOf, startOf, type HitTable } from './hit-table.js';
-import type { PieceResult } from './resolve.js';
+import { endOf, rowCountOf, keyOf, startOf, type HitTable } from './hit-table.js';
+import type { Distance } from './locator.js';
+import type { OpenRule } from './resolve.js';
 
-/** Settled hits of one rule, in order. */
+/** Settled hits of one rule, in order. In this module, a rule is a key as in a hit table. */
 export interface Run {
   readonly rule: number;
   readonly table: HitTable;
   readonly firstRow: number;
   readonly endRow: number;
+}
+
+export interface PieceResult {
+  /** Its rows in the batch's hit table. Up to `endRow` they are provisional, by rule and then by start. */
+  readonly firstRow: number;
+  readonly endRow: number;
+  /** The rows from there to here depend on no other piece: hits of a path, and those in encoded runs. */
+  readonly looseEndRow: number;
+  readonly open: readonly OpenRule[];
+  /** From the piece's start to its end, if another follows it and hits are located. */
+  readonly distance?: Distance | undefined;
+  /** An encoded run had too many hits. */
+  readonly hasCrowdedRun?: boolean;
 }
 
 export interface ResolvedPiece extends PieceResult {
@@ -52,6 +66,9 @@ export class Joiner {
   async *join(piece: ResolvedPiece, follower: Follower): AsyncGenerator<Run[]> {
     const chains = this.chainsOf(piece);
     const runs: Run[] = [];
+    for (let { table, endRow: row } = piece; row < piece.looseEndRow; row++) {
+      runs.push({ rule: keyOf(table, row), table, firstRow: row, endRow: row + 1 });
+    }
     const unsettled = chains.filter((chain) => !settle(chain, piece, runs));
     yield runs;
     for (const chain of unsettled) yield* this.followUntilSettled(chain, piece, follower);
@@ -65,8 +82,8 @@ export class Joiner {
       chains.set(rule, { rule, row, endRow: last, openFrom: end, cursor: this.cursors.get(rule) ?? start });
     };
     for (let row = firstRow, next = row; row < endRow; row = next) {
-      while (next < endRow && ruleOf(table, next) === ruleOf(table, row)) next++;
-      add(ruleOf(table, row), row, next);
+      while (next < endRow && keyOf(table, next) === keyOf(table, row)) next++;
+      add(keyOf(table, row), row, next);
     }
     for (const [rule, from] of open) {
       if (!chains.has(rule)) add(rule, 0, 0);

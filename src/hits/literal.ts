@@ -1,7 +1,7 @@
 /** Compares a literal with the text. A set can hold a million literals, so they get no automata. */
 import { fold } from '../regex/fold.js';
 import type { Haystack } from '../regex/haystack.js';
-import { holds, NO_WORD_AFTER, NO_WORD_BEFORE } from '../regex/look.js';
+import { isWordByte } from '../regex/look.js';
 import { charLengthAt, decodeAt } from '../regex/utf8.js';
 import { bytesAt } from '../rules/packed-strings.js';
 import { TRAITS, type RuleSet } from '../rules/rule-set.js';
@@ -10,13 +10,14 @@ import { TRAITS, type RuleSet } from '../rules/rule-set.js';
 const LONG_LITERAL = 64;
 /** How many times over the text may be compared before one pass of `literalSpans` is cheaper. */
 const MAX_PASSES = 16;
+const [DASH, DOT, UNDERSCORE] = Buffer.from('-._');
 
 /** Where the literal's match from `start` ends, or -1. The haystack must be one stretch. */
 export function literalEnd(set: RuleSet, rule: number, haystack: Haystack, start: number): number {
   const traits = set.traits[rule]!;
   const compare = traits & TRAITS.caseInsensitive ? foldedEnd : exactEnd;
   const end = compare(set, rule, haystack, start);
-  return end < 0 || (traits & TRAITS.wholeWord && !isWholeWord(haystack, start, end)) ? -1 : end;
+  return end >= 0 && hasItsEdges(traits, haystack, start, end) ? end : -1;
 }
 
 /** Whether comparing at each candidate could read the text many times over, as for a long run of one byte. */
@@ -65,14 +66,18 @@ export function* literalSpans(
     at += length;
     const start = starts[slot]!;
     if (start >= until) return;
-    if (matched === symbols.length && (!(traits & TRAITS.wholeWord) || isWholeWord(haystack, start, at)))
-      yield [start, at];
+    if (matched === symbols.length && hasItsEdges(traits, haystack, start, at)) yield [start, at];
   }
 }
 
-function isWholeWord(haystack: Haystack, start: number, end: number): boolean {
-  const startsWord = holds(NO_WORD_BEFORE, haystack.kindAt(start - 1), haystack.kindAt(start));
-  return startsWord && holds(NO_WORD_AFTER, haystack.kindAt(end - 1), haystack.kindAt(end));
+export function hasItsEdges(traits: number, haystack: Haystack, start: number, end: number): boolean {
+  if (!(traits & (TRAITS.wholeWord | TRAITS.indicator))) return true;
+  const before = start > 0 ? haystack.byteAt(start - 1) : -1;
+  const after = haystack.peek(end);
+  if (isWordByte(before) || isWordByte(after)) return false;
+  if (!(traits & TRAITS.indicator)) return true;
+  const label = after === DOT ? haystack.peek(end + 1) : -1;
+  return before !== DASH && after !== DASH && (label === UNDERSCORE || !isWordByte(label));
 }
 
 function exactEnd({ patterns }: RuleSet, rule: number, haystack: Haystack, start: number): number {

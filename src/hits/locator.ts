@@ -20,7 +20,7 @@ export function addDistance(first: Distance, lines: number, columns: number): Di
   return { lines: first.lines + lines, columns: lines > 0 ? columns : first.columns + columns };
 }
 
-const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
+export const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
 
 export class Locator {
   /** After `moveTo`, the distance from the piece's start. */
@@ -39,9 +39,10 @@ export class Locator {
     this.position = start;
   }
 
-  moveTo(target: number): void {
-    const segment = this.segments ? Math.floor((target - this.start) / this.segments.segmentBytes) : 0;
-    const segmentStart = this.start + segment * (this.segments?.segmentBytes ?? 0);
+  moveTo(target: number): this {
+    const { counts = [], segmentBytes = 1 } = this.segments ?? {};
+    const segment = Math.min(Math.floor((target - this.start) / segmentBytes), counts.length);
+    const segmentStart = this.start + segment * segmentBytes;
     if (target < this.position || segmentStart > this.position || this.position === this.start) {
       this.sumUpTo(segment);
       this.lines = this.segmentStarts[2 * segment]!;
@@ -51,6 +52,7 @@ export class Locator {
       if (this.start === 0 && this.lines === 0 && target > 0 && this.hasByteOrderMark()) this.columns--;
     }
     while (this.position < target) this.walk(target);
+    return this;
   }
 
   private sumUpTo(segment: number): void {

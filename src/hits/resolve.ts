@@ -4,10 +4,10 @@
  */
 import type { Haystack } from '../regex/haystack.js';
 import type { Searcher } from '../regex/searcher.js';
-import { isLiteral, type RuleSet } from '../rules/rule-set.js';
-import type { HitWriter } from './describe.js';
+import { isLiteral, TRAITS, type RuleSet } from '../rules/rule-set.js';
+import type { MatchSink } from './describe.js';
+import type { Span } from './hit.js';
 import { isCrowded, literalEnd, literalSpans } from './literal.js';
-import type { Distance } from './locator.js';
 import type { Matchers } from './matchers.js';
 import type { AnchorsByRule } from './survivors.js';
 
@@ -16,56 +16,80 @@ export interface PieceToResolve {
   readonly end: number;
   /** From here on, regex anchors may be missing. */
   readonly trustedEnd: number;
+  /** One stretch: the piece and its margin. */
   readonly haystack: Haystack;
   readonly anchors: AnchorsByRule;
+  /** Where the text begins for a rule. */
+  readonly beginFor: (rule: number) => number;
+  /** Where each rule's search is known to start, if the text before the piece has been resolved. */
+  readonly cursors?: ReadonlyMap<number, number>;
 }
 
-export interface PieceResult {
-  /** Its rows in the batch's hit table, by rule and then by start. */
-  readonly firstRow: number;
-  readonly endRow: number;
-  /** Per rule that the bytes at hand could not decide, the offset from which its hits are unknown. */
-  readonly open: readonly (readonly [rule: number, from: number])[];
-  /** From the piece's start to its end, if another follows it and hits are located. */
-  readonly distance: Distance | undefined;
-}
+/** A rule that the bytes at hand could not decide, and the offset from which its hits are unknown. */
+export type OpenRule = readonly [rule: number, from: number];
 
 const NO_ANCHORS = new Uint32Array(0);
 
-export function resolvePiece(piece: PieceToResolve, matchers: Matchers, writer: HitWriter): PieceResult {
+/** Matches go to `hits` by rule and then by start. */
+export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: MatchSink): OpenRule[] {
   const { set } = matchers;
   const { haystack, anchors } = piece;
-  const firstRow = writer.rowCount;
-  const open: [number, number][] = [];
+  const open: OpenRule[] = [];
   const seesAll = haystack.isFinal && piece.trustedEnd === haystack.end;
   const lateAnchored = new Set<number>();
-  for (const { rule, longestLead, isSequential } of set.regexes) {
+  /** The kernels take a byte order mark for text, and so miss what matches only at the start of the text. */
+  const afterMark = new Set<number>();
+  for (const { rule, longestLead, isSequential, seeksStart } of set.regexes) {
     if (isSequential) open.push([rule, piece.start]);
     else if (!seesAll && piece.end + longestLead > piece.trustedEnd) lateAnchored.add(rule);
+    if (seeksStart && piece.beginFor(rule) >= Math.max(1, piece.start)) afterMark.add(rule);
   }
-  const rules = new Set([...anchors.keys(), ...lateAnchored]);
+  const rules = new Set([...anchors.keys(), ...lateAnchored, ...afterMark]);
   for (const [rule] of open) rules.delete(rule);
 
   for (const rule of Uint32Array.from(rules).sort()) {
-    const survivors = anchors.get(rule) ?? NO_ANCHORS;
+    let survivors = anchors.get(rule) ?? NO_ANCHORS;
+    haystack.begin = piece.beginFor(rule);
+    const cursor = Math.max(piece.start, haystack.begin, piece.cursors?.get(rule) ?? 0);
+    if (cursor >= piece.end) continue;
     if (isLiteral(set, rule)) {
-      resolveLiteral(piece, set, rule, survivors, writer);
-    } else {
-      const from = resolveRegex(piece, matchers.searcher(rule), rule, survivors, lateAnchored.has(rule), writer);
-      if (from < piece.end) open.push([rule, from]);
+      resolveLiteral(piece, cursor, set, rule, survivors, hits);
+      continue;
     }
+    if (afterMark.has(rule)) survivors = Uint32Array.from([cursor - haystack.cover(cursor).origin, rule, ...survivors]);
+    const take = (match: Span): number => takeMatch(set, rule, haystack, match, hits);
+    const from = resolveRegex(piece, cursor, matchers.searcher(rule), survivors, lateAnchored.has(rule), take);
+    if (from < piece.end) open.push([rule, from]);
   }
-  const isLast = haystack.isFinal && piece.end === haystack.end;
-  return { firstRow, endRow: writer.rowCount, open, distance: isLast ? undefined : writer.distanceTo(piece.end) };
+  return open;
+}
+
+/** Adds a match unless it is empty, and returns where the next search starts. */
+export function takeMatch(
+  set: RuleSet,
+  rule: number,
+  haystack: Haystack,
+  { start, end }: Span,
+  hits: MatchSink,
+): number {
+  if (start < end) return hits.add(rule, start, end);
+  return end + (set.traits[rule]! & TRAITS.bytes ? 1 : haystack.charLengthAt(end));
 }
 
 /** A piece's margin always has room for the longest literal, so none stays open. */
-function resolveLiteral(piece: PieceToResolve, set: RuleSet, rule: number, pairs: Uint32Array, hits: HitWriter): void {
-  const { origin } = piece.haystack.cover(piece.start);
-  let cursor = piece.start;
-  if (isCrowded(set, rule, pairs.length / 2, piece.end - piece.start)) {
-    for (const [start, end] of literalSpans(set, rule, piece.haystack, piece.start, piece.end)) {
-      if (start >= cursor) hits.add(rule, start, (cursor = end));
+function resolveLiteral(
+  piece: PieceToResolve,
+  from: number,
+  set: RuleSet,
+  rule: number,
+  pairs: Uint32Array,
+  hits: MatchSink,
+): void {
+  const { origin } = piece.haystack.cover(from);
+  let cursor = from;
+  if (isCrowded(set, rule, pairs.length / 2, piece.end - from)) {
+    for (const [start, end] of literalSpans(set, rule, piece.haystack, from, piece.end)) {
+      if (start >= cursor) cursor = hits.add(rule, start, end);
     }
     return;
   }
@@ -73,18 +97,18 @@ function resolveLiteral(piece: PieceToResolve, set: RuleSet, rule: number, pairs
     const start = pairs[i]! + origin;
     if (start < cursor || start >= piece.end) continue;
     const end = literalEnd(set, rule, piece.haystack, start);
-    if (end >= 0) hits.add(rule, start, (cursor = end));
+    if (end >= 0) cursor = hits.add(rule, start, end);
   }
 }
 
 /** Returns the offset up to which the rule's hits are known. */
 function resolveRegex(
-  { start, end, trustedEnd, haystack }: PieceToResolve,
+  { end, trustedEnd, haystack }: PieceToResolve,
+  start: number,
   searcher: Searcher,
-  rule: number,
   pairs: Uint32Array,
   mayAnchorLate: boolean,
-  hits: HitWriter,
+  take: (match: Span) => number,
 ): number {
   const { origin } = haystack.cover(start);
   let cursor = start;
@@ -104,7 +128,7 @@ function resolveRegex(
       const outcome = searcher.find(haystack, cursor, startLimit);
       if (outcome === 'open') return cursor;
       reach = searcher.reach;
-      cursor = outcome === 'none' ? startLimit : hits.addMatch(rule, searcher);
+      cursor = outcome === 'none' ? startLimit : take(searcher);
     }
   }
   return end;

@@ -24,7 +24,6 @@ export interface Summary extends Counts {
   status: (typeof STATUSES)[number];
   inputs: number;
   bytes: number;
-  suppressed: number;
   skipped: Skip[];
   ruleset: string;
   telemetry: ScanTelemetry;

@@ -1,4 +1,5 @@
 /** Sorts a batch's survivors by piece, rule and position. */
+import { lastNotAbove } from '../search.js';
 
 /** Per rule, its survivors as pairs of a position in the batch and the rule, rising. */
 export type AnchorsByRule = Map<number, Uint32Array>;
@@ -16,14 +17,4 @@ export function groupSurvivors(survivors: Uint32Array, starts: readonly number[]
     pieces[piece]!.set(rule, survivors.subarray(first, end));
   }
   return pieces;
-}
-
-function lastNotAbove(rising: readonly number[], value: number): number {
-  let low = 0;
-  for (let high = rising.length; high - low > 1;) {
-    const middle = (low + high) >>> 1;
-    if (rising[middle]! <= value) low = middle;
-    else high = middle;
-  }
-  return low;
 }

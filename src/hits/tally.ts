@@ -11,10 +11,12 @@ export interface Caps {
 export interface Counts {
   hits: number;
   hitsByRule: Record<string, number>;
+  suppressed: number;
   truncatedRules: string[];
 }
 
 export class Tally {
+  suppressed = 0;
   private readonly counts = new Map<number, number>();
   private readonly truncated = new Set<string>();
   private total = 0;
@@ -25,20 +27,19 @@ export class Tally {
     private readonly caps: Caps,
   ) {}
 
-  /** Counts a run, and returns how many hits its rule had before. */
-  count({ rule, firstRow, endRow }: Run): number {
+  /** Returns how many hits the rule had before. */
+  count(rule: number, hits: number): number {
     const before = this.counts.get(rule) ?? 0;
-    if (endRow > firstRow) this.counts.set(rule, before + endRow - firstRow);
-    this.total += endRow - firstRow;
+    if (hits > 0) this.counts.set(rule, before + hits);
+    this.total += hits;
     return before;
   }
 
-  /** Counts a run, and returns the part of it that the cap per rule lets through. */
-  countAndCap(run: Run): Run {
-    const room = Math.max(0, this.caps.maxHitsPerRule - this.count(run));
-    if (run.endRow - run.firstRow <= room) return run;
-    this.truncated.add(stringAt(this.set.ids, run.rule));
-    return { ...run, endRow: run.firstRow + room };
+  /** Returns how many of the hits the cap per rule lets through. */
+  countAndCap(rule: number, hits: number): number {
+    const room = Math.max(0, this.caps.maxHitsPerRule - this.count(rule, hits));
+    if (hits > room) this.truncated.add(stringAt(this.set.ids, rule));
+    return Math.min(hits, room);
   }
 
   get isFull(): boolean {
@@ -57,10 +58,16 @@ export class Tally {
   }
 
   summarize(): Counts {
-    const counts = [...this.counts].sort(([a], [b]) => a - b);
+    const byId = new Map<string, number>();
+    for (const [rule, count] of [...this.counts].sort(([a], [b]) => a - b)) {
+      // Rules of several sets can have the same id.
+      const id = stringAt(this.set.ids, rule);
+      byId.set(id, count + (byId.get(id) ?? 0));
+    }
     return {
       hits: this.total,
-      hitsByRule: Object.fromEntries(counts.map(([rule, count]) => [stringAt(this.set.ids, rule), count])),
+      hitsByRule: Object.fromEntries(byId),
+      suppressed: this.suppressed,
       truncatedRules: [...this.truncated].sort(),
     };
   }

@@ -75,3 +75,7 @@ export function fixedContent(length: number, source: Source): Content {
 export function defaultName(index: number): string {
   return `input-${index}`;
 }
+
+export function isUtf16({ encoding }: { readonly encoding?: Encoding | undefined }): boolean {
+  return encoding === 'utf-16le' || encoding === 'utf-16be';
+}

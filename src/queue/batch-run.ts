@@ -75,8 +75,8 @@ export async function runBatch(
   let first = 0;
   for (const portion of portions) {
     portion.source.footing.succeeded(pieces, done.measures);
-    const table = portion.pieces[0]!.detail ? done.outcome.described : done.outcome.counted;
-    portion.finish(table, done.outcome.pieces.slice(first, (first += portion.pieces.length)), telemetry);
+    const results = done.outcome.pieces.slice(first, (first += portion.pieces.length));
+    portion.finish({ ...done.outcome, pieces: results }, telemetry);
   }
   return telemetry;
 }

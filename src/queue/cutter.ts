@@ -1,11 +1,10 @@
 /** Decides where one scan's inputs are cut into pieces, and how much goes in a batch. */
-import type { DetailOptions } from '../hits/describe.js';
-import type { Input } from '../inputs/input.js';
+import type { MatchOptions } from '../hits/describe.js';
+import { inspectsHits, type ReportPlan } from '../hits/reporter.js';
+import { isUtf16, type Input } from '../inputs/input.js';
 import { KiB, MiB } from '../limits.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
-import type { RuleSet } from '../rules/rule-set.js';
 import { WINDOW_GROUP_COUNT } from '../rules/tables/layout.js';
-import { contextStart } from '../work/batch-layout.js';
 import type { Measures, Piece } from '../work/tasks.js';
 import type { Tuning } from '../work/tuning.js';
 
@@ -16,25 +15,36 @@ const GROUPS_PER_FULL_BATCH = 8;
 /** About the longest that a batch should take. A smaller one than this is not timed, as fixed costs rule it. */
 const TARGET_MS = 1000;
 const MIN_TIMED_BYTES = 64 * KiB;
+/** What filters may read before a piece: their reach, in text that can take twice as much room as UTF-16. */
+export const FILTER_LOOKBACK = 256 * KiB;
+/** Enough for assertions and for a character that the cut divides, in UTF-16 too. */
+const LEAST_LOOKBACK = 16;
 
 export class Cutter {
   /** How much input the next batch should take. */
   batchBytes: number;
   private readonly maxBatchBytes: number;
   private readonly leastMargin: number;
+  private readonly lookback: number;
+  private readonly counting: MatchOptions;
 
   constructor(
-    set: RuleSet,
+    private readonly plan: ReportPlan,
     private readonly tuning: Tuning,
-    private readonly detail: DetailOptions | undefined,
   ) {
+    const { set, matching } = plan;
+    const readsAround =
+      set.readsSurroundings || matching.inlineAllow || matching.revealBytes + matching.layers.length > 0;
+    this.lookback = readsAround ? FILTER_LOOKBACK : LEAST_LOOKBACK;
+    this.counting = { ...matching, describes: false };
     const share = 1 + Math.floor(set.tables[WINDOW_GROUP_COUNT]! / GROUPS_PER_FULL_BATCH);
     this.batchBytes = this.maxBatchBytes = Math.ceil(tuning.batchBytes / share);
     this.leastMargin = set.longestLiteral + MAX_CHAR_BYTES;
   }
 
   /** A piece from `start` to at most `limit`, or nothing if it is better to wait for more bytes. */
-  cut({ name, content }: Input, start: number, limit: number): Piece | undefined {
+  cut(input: Input, start: number, limit: number): Piece | undefined {
+    const { name, content, encoding } = input;
     const margin = Math.max(this.leastMargin, this.tuning.marginBytes);
     let end = Math.min(limit, content.ended ? content.length : content.length - margin);
     if (!content.ended && end < Math.min(limit, start + EAGER_BYTES)) {
@@ -43,15 +53,20 @@ export class Cutter {
     }
     const readableEnd = Math.min(content.length, end + margin);
     const isFinal = content.ended && readableEnd === content.length;
-    return {
-      inputName: name,
-      source: content.source(contextStart(start), readableEnd),
-      start,
-      end,
-      readableEnd,
-      isFinal,
-      detail: this.detail,
+    const readsOn = this.lookback === FILTER_LOOKBACK || isUtf16(input);
+    const readable = {
+      start: this.firstNeededFor(start),
+      end: readsOn ? content.length : readableEnd,
+      isFinal: readsOn ? content.ended : isFinal,
     };
+    const source = content.source(readable.start, readable.end);
+    const options = this.plan.countOnly && !inspectsHits(this.plan, input) ? this.counting : this.plan.matching;
+    return { inputName: name, encoding, source, readable, start, end, readableEnd, isFinal, options };
+  }
+
+  /** The first byte that a piece from `start` may read. */
+  firstNeededFor(start: number): number {
+    return Math.max(0, start - this.lookback);
   }
 
   /** What a piece takes of a batch. */

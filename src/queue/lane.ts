@@ -2,23 +2,20 @@
  * One scan's work in input order. Inputs join at the tail, the queue takes batches from wherever bytes are waiting,
  * and results leave at the head, so pieces run in parallel and are joined in sequence.
  */
-import type { DetailOptions } from '../hits/describe.js';
 import { rowCountOf } from '../hits/hit-table.js';
 import type { ResolvedPiece } from '../hits/join.js';
 import type { Input, Inputs, Skip } from '../inputs/input.js';
-import type { RuleSet } from '../rules/rule-set.js';
-import { contextStart } from '../work/batch-layout.js';
-import type { Piece, Unreadable } from '../work/tasks.js';
+import type { ReportPlan } from '../hits/reporter.js';
+import { isLast, type Piece, type Unreadable } from '../work/tasks.js';
 import type { Tuning } from '../work/tuning.js';
 import { Cutter } from './cutter.js';
 import type { Hints, Priority } from './hints.js';
-import { Footing, type Portion, type WorkSource } from './portion.js';
+import { Footing } from './footing.js';
+import type { Portion, WorkSource } from './portion.js';
 import type { Queue } from './queue.js';
 import type { BatchTelemetry } from '../work/telemetry.js';
 
-export interface LaneOptions {
-  readonly set: RuleSet;
-  readonly detail: DetailOptions | undefined;
+export interface LaneOptions extends ReportPlan {
   readonly tuning: Tuning;
   /** How many bytes of uploads may wait ahead of the one being joined. */
   readonly readAhead: number;
@@ -39,6 +36,8 @@ interface Stretch {
   end: number;
   isTaken: boolean;
   finished?: Finished;
+  /** It ran, and must run again once its input is this long or has ended. */
+  needed?: number | undefined;
 }
 
 const MAX_WAITING_ENTRIES = 8192;
@@ -65,7 +64,7 @@ export class Lane implements WorkSource {
     private readonly control: AbortController,
     readonly options: LaneOptions,
   ) {
-    this.cutter = new Cutter(options.set, options.tuning, options.detail);
+    this.cutter = new Cutter(options, options.tuning);
     this.footing = new Footing(this.cutter);
     control.signal.addEventListener('abort', () => this.notify());
   }
@@ -83,7 +82,7 @@ export class Lane implements WorkSource {
     this.admit(inputs).catch((error: unknown) => this.control.abort(error));
     try {
       for (;;) {
-        const isReady = (): boolean => (this.entries[0] ? !isPending(this.entries[0]) : this.hasAllInputs);
+        const isReady = (): boolean => (this.entries[0] ? !this.isPending(this.entries[0]) : this.hasAllInputs);
         await this.until(() => this.batches.length > 0 || isReady());
         if (this.batches.length > 0) {
           yield* this.batches.splice(0);
@@ -133,9 +132,14 @@ export class Lane implements WorkSource {
       source: this,
       pieces,
       giveBack: () => taken.forEach((entry) => (entry.isTaken = false)),
-      finish: (table, results, telemetry) => {
+      finish: ({ counted, described, pieces: results }, telemetry) => {
         taken.forEach((entry, i) => {
           const [piece, found] = [pieces[i]!, results[i]!];
+          if ('needed' in found) {
+            entry.needed = found.needed;
+            return;
+          }
+          const table = piece.options.describes ? described : counted;
           const result = 'fault' in found ? found : { ...found, start: piece.start, end: piece.end, table };
           entry.finished = { input: entry.input, piece, result };
           this.unjoinedWeight += weightOf(result);
@@ -144,6 +148,21 @@ export class Lane implements WorkSource {
         this.notify();
       },
     };
+  }
+
+  /** For the head. One that waits for bytes keeps its input coming, and is offered again when they are there. */
+  private isPending(entry: Stretch | Skip): boolean {
+    if ('code' in entry) return false;
+    if (entry.needed === undefined) return !entry.finished;
+    const { content } = entry.input;
+    if (content.ended || content.length >= entry.needed) {
+      entry.needed = undefined;
+      entry.isTaken = false;
+      this.queue.offer(this);
+    } else {
+      content.hold(entry.start, content.length);
+    }
+    return true;
   }
 
   /** Pieces that were given back are one range again. */
@@ -185,7 +204,7 @@ export class Lane implements WorkSource {
   private retire({ input, piece, result }: Finished): void {
     this.unjoinedWeight -= weightOf(result);
     if (!isLast(piece)) {
-      input.content.release(contextStart(piece.end));
+      input.content.release(this.cutter.firstNeededFor(piece.end));
       return;
     }
     if (this.held.delete(input)) this.heldBytes -= input.content.length;
@@ -199,16 +218,8 @@ export class Lane implements WorkSource {
   }
 }
 
-export function isLast(piece: Piece): boolean {
-  return piece.isFinal && piece.end === piece.readableEnd;
-}
-
-function isPending(entry: Stretch | Skip): boolean {
-  return !('code' in entry) && !entry.finished;
-}
-
 function weightOf(result: ResolvedPiece | Unreadable): number {
-  if ('fault' in result || result.endRow === result.firstRow) return 0;
-  const { table, firstRow, endRow } = result;
-  return (endRow - firstRow) * (1 + Math.floor(table.strings.length / 64 / rowCountOf(table)));
+  if ('fault' in result || result.looseEndRow === result.firstRow) return 0;
+  const { table, firstRow, looseEndRow } = result;
+  return (looseEndRow - firstRow) * (1 + Math.floor(table.strings.length / 64 / rowCountOf(table)));
 }

@@ -1,5 +1,7 @@
 /** What a caller may ask of a scan. Jobs store it as JSON. */
-import type { Decoding } from '../inputs/decodings.js';
+import type { MatchOptions } from '../hits/describe.js';
+import { LAYERS, type Decoding } from '../inputs/decodings.js';
+import type { Limits } from '../limits.js';
 import type { Priority } from './hints.js';
 
 export interface ScanOptions {
@@ -19,3 +21,16 @@ export interface ScanOptions {
 /** `setTimeout` takes no longer delay. */
 export const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 export const MAX_CONTEXT_LINES = 100;
+
+export function matchOptionsOf(options: ScanOptions, limits: Limits, fingerprintKey: string | undefined): MatchOptions {
+  const { reveal, countOnly, context = 0, inlineAllow = false, commit, decode = [] } = options;
+  return {
+    describes: true,
+    revealBytes: reveal && !countOnly ? limits.maxReveal : 0,
+    context,
+    fingerprintKey,
+    inlineAllow,
+    commit,
+    layers: LAYERS.filter((layer) => decode.includes(layer)),
+  };
+}

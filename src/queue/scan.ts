@@ -2,37 +2,27 @@
 import { setMaxListeners } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ServiceError, toProblem } from '../errors.js';
-import type { DetailOptions } from '../hits/describe.js';
-import { hitsInOrder, type Hit } from '../hits/hit.js';
+import { END_OF_INPUT, type Horizon } from '../hits/filters/links.js';
+import type { Hit } from '../hits/hit.js';
 import { Joiner, type Follower, type ResolvedPiece, type Run } from '../hits/join.js';
 import { addDistance, NO_DISTANCE, type Distance } from '../hits/locator.js';
+import { Reporter } from '../hits/reporter.js';
 import { statusOf, type Findings, type Summary } from '../hits/summary.js';
 import { Tally, type Caps } from '../hits/tally.js';
 import type { Input, Inputs, Skip } from '../inputs/input.js';
 import { UnreadableError } from '../inputs/source.js';
-import type { RuleSet } from '../rules/rule-set.js';
-import { contextStart } from '../work/batch-layout.js';
-import type { Piece } from '../work/tasks.js';
-import type { Tuning } from '../work/tuning.js';
-import type { Hints, Priority } from './hints.js';
-import { Lane } from './lane.js';
+import { isLast, type Piece } from '../work/tasks.js';
+import { Lane, type LaneOptions } from './lane.js';
 import { Meter } from './meter.js';
 import type { Queue } from './queue.js';
 
-export interface ScanPlan {
-  readonly set: RuleSet;
+export interface ScanPlan extends LaneOptions {
   readonly setName: string;
   readonly inputs: Inputs;
-  /** Without it, hits are only counted. */
-  readonly detail: DetailOptions | undefined;
   readonly caps: Caps;
   /** Hits must come by input, start and rule, so those behind an open match wait for it. */
   readonly isOrdered: boolean;
-  readonly tuning: Tuning;
-  readonly readAhead: number;
   readonly backend: 'gpu' | 'cpu';
-  readonly priority: Priority;
-  readonly hints: Hints;
   readonly onEnd: (summary: Summary) => void;
   /** Awaited before each range is reported, when the findings and the summary cover exactly what is before it. */
   readonly beforeRange?: ((input: Input, start: number, end: number) => Promise<void>) | undefined;
@@ -41,13 +31,16 @@ export interface ScanPlan {
 /** Hits are handed over in groups of about this much text, with a turn of the event loop for other callers. */
 const GROUP_LENGTH = 256 * 1024;
 const TYPICAL_HIT_LENGTH = 256;
+const CROWDED_RUN = 'One encoded run has too many matches to report: decode it, and scan the result.';
 
 /** The state of the input that is being joined. */
 interface Progress {
   readonly input: Input;
   readonly joiner: Joiner;
+  readonly reporter: Reporter;
   base: Distance;
   isSkipped: boolean;
+  hasCrowdedRun: boolean;
 }
 
 export class Scan {
@@ -95,8 +88,16 @@ export class Scan {
         if (progress?.input === input && progress.isSkipped) continue;
         if (this.plan.beforeRange) await this.plan.beforeRange(input, piece.start, piece.end);
         if (progress?.input !== input) {
-          progress = { input, joiner: new Joiner(), base: NO_DISTANCE, isSkipped: false };
-          this.inputCount++;
+          const reporter = new Reporter(this.plan, this.tally, input, progress?.input.name !== input.name);
+          progress = {
+            input,
+            joiner: new Joiner(),
+            reporter,
+            base: NO_DISTANCE,
+            isSkipped: false,
+            hasCrowdedRun: false,
+          };
+          if (!input.view) this.inputCount++;
         }
         try {
           if ('fault' in result) throw new UnreadableError(result.fault);
@@ -104,6 +105,7 @@ export class Scan {
         } catch (error) {
           if (!(error instanceof UnreadableError)) throw error;
           progress.isSkipped = true;
+          yield* this.report([], progress, piece, END_OF_INPUT);
           yield this.skip({ input: input.name, code: 'unreadable', message: error.message });
         }
       }
@@ -126,7 +128,6 @@ export class Scan {
       inputs: this.inputCount,
       bytes: this.bytes,
       ...counts,
-      suppressed: 0,
       skipped: this.skipped,
       ruleset: this.plan.setName,
       telemetry: this.meter.summarize(this.plan.backend),
@@ -140,39 +141,33 @@ export class Scan {
   }
 
   private async *join(progress: Progress, piece: Piece, result: ResolvedPiece): Findings {
+    const { input, reporter } = progress;
+    const { lines = 0, columns = 0 } = result.distance ?? {};
+    const end = addDistance(progress.base, lines, columns);
+    const horizon = isLast(piece) ? END_OF_INPUT : { start: piece.end, line: end.lines + 1 };
     const waiting: Run[][] = [];
-    for await (const runs of progress.joiner.join(result, this.followerFor(progress.input, piece))) {
-      if (this.plan.isOrdered) waiting.push(runs);
-      else yield* this.report(runs, progress, piece);
+    for await (const runs of progress.joiner.join(result, this.followerFor(input, piece))) {
+      if (this.plan.isOrdered || reporter.inspectsHits) waiting.push(runs);
+      else yield* this.report(runs, progress, piece, horizon);
     }
-    yield* this.report(waiting.flat(), progress, piece);
-    if (result.distance) progress.base = addDistance(progress.base, result.distance.lines, result.distance.columns);
-    this.bytes += piece.end - piece.start;
+    yield* this.report(waiting.flat(), progress, piece, horizon);
+    progress.base = end;
+    if (!input.view) this.bytes += piece.end - piece.start;
+    if (result.hasCrowdedRun && !progress.hasCrowdedRun) {
+      progress.hasCrowdedRun = true;
+      yield this.skip({ input: input.name, code: 'limit', message: CROWDED_RUN });
+    }
   }
 
-  private async *report(runs: Run[], { input, base }: Progress, piece: Piece): Findings {
-    const { tally } = this;
-    const { set, detail } = this.plan;
-    if (!detail) {
-      for (const run of runs) tally.count(run);
-      return;
-    }
-    const capped = runs.map((run) => tally.countAndCap(run));
-    if (tally.isFull) {
-      for (const run of capped) tally.drop(run);
-      return;
-    }
+  private async *report(runs: Run[], { reporter, base }: Progress, piece: Piece, horizon: Horizon): Findings {
     let group: Hit[] = [];
     let length = 0;
-    for (const hit of hitsInOrder(capped, {
-      set,
-      input,
-      base,
-      pieceStart: piece.start,
-      revealBytes: detail.revealBytes,
-    })) {
-      if (tally.admit(hit.ruleId)) group.push(hit);
-      length += TYPICAL_HIT_LENGTH + (hit.text?.length ?? 0);
+    for (const hit of reporter.report(runs, piece.start, base, horizon)) {
+      group.push(hit);
+      length +=
+        TYPICAL_HIT_LENGTH +
+        (hit.text?.length ?? 0) +
+        (hit.lineText?.length ?? 0) * (1 + 2 * (hit.before?.length ?? 0));
       if (length < GROUP_LENGTH) continue;
       yield group;
       [group, length] = [[], 0];
@@ -184,22 +179,33 @@ export class Scan {
 
   private followerFor({ content }: Input, piece: Piece): Follower {
     const { set } = this.plan;
-    let readableEnd = 0;
+    let length = 0;
+    const waitFor = async (start: number, end: number, needed: number): Promise<void> => {
+      content.hold(start, end);
+      await this.lane.until(() => {
+        // An upload runs only a little ahead of what is held.
+        if (needed > length + 1) content.hold(start, content.length);
+        return content.ended || content.length >= needed;
+      });
+    };
     return {
       follow: async (request) => {
-        readableEnd = content.length;
-        const source = content.source(contextStart(piece.start), readableEnd);
-        const whole = { ...piece, source, readableEnd, isFinal: content.ended };
-        const task = { kind: 'follow', piece: whole, request } as const;
-        const { outcome, measures } = await this.queue.follow(set, task, this.signal);
-        this.meter.add(measures, false);
-        if ('fault' in outcome) throw new UnreadableError(outcome.fault);
-        return outcome;
+        for (;;) {
+          length = content.length;
+          const readable = { start: piece.readable.start, end: length, isFinal: content.ended };
+          const whole = { ...piece, readable, source: content.source(readable.start, length) };
+          const { outcome, measures } = await this.queue.follow(
+            set,
+            { kind: 'follow', piece: whole, request },
+            this.signal,
+          );
+          this.meter.add(measures, false);
+          if ('fault' in outcome) throw new UnreadableError(outcome.fault);
+          if (!('needed' in outcome)) return outcome;
+          await waitFor(request.cursor, length, outcome.needed);
+        }
       },
-      waitForBytes: async (start, end) => {
-        content.hold(start, end);
-        await this.lane.until(() => content.ended || content.length > readableEnd);
-      },
+      waitForBytes: (start, end) => waitFor(start, end, length + 1),
     };
   }
 }

@@ -4,7 +4,7 @@ import { KiB, MiB } from '../limits.js';
 import { HotPathDetector, type OptimizationLevel } from '../policy/hot-paths.js';
 import type { Topology } from '../policy/launch.js';
 import type { Measures } from '../work/tasks.js';
-import type { Rates } from './portion.js';
+import type { Rates } from './footing.js';
 
 /** Measurements fade over about this much input. */
 const MEMORY_BYTES = 4 * MiB;

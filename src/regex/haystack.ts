@@ -14,27 +14,78 @@ export interface Stretch {
 /** Reads a stretch that holds `position` and, where the input has them, `MAX_CHAR_BYTES` on either side. */
 export type StretchLoader = (position: number) => Stretch;
 
-export class Haystack {
-  /** Searches stop here. Short of a final end, it is before any character that may be incomplete. */
+/** The offsets of an input that can be read. With `isFinal` the input ends there; otherwise more may follow. */
+export interface Readable {
+  readonly start: number;
   readonly end: number;
+  readonly isFinal: boolean;
+}
+
+/** The answer depends on bytes that are not readable yet, up to the offset `needed` at least. */
+export class Starved extends Error {
+  constructor(readonly needed: number) {
+    super('More of the input is needed');
+  }
+}
+
+const STRETCH_BYTES = 64 * 1024;
+
+export class Haystack {
+  /** Where the text starts for `^`: after a byte order mark, if there is one. */
+  begin = 0;
   /** The stretch in memory serves the positions from `from` up to `to`. */
   from = 0;
   to = 0;
-  stretch!: Stretch;
+  private stretch!: Stretch;
+  private knownEnd: number;
 
   /** `isFinal` says that the input ends at `readableEnd`; otherwise more may follow. */
   constructor(
     private readonly load: StretchLoader,
-    private readonly readableEnd: number,
+    readonly readableEnd: number,
     readonly isFinal: boolean,
   ) {
-    let end = readableEnd;
-    while (!isFinal && end > 0 && readableEnd - end < MAX_CHAR_BYTES - 1 && this.byteAt(end - 1) >= 0x80) end--;
-    this.end = end;
+    this.knownEnd = isFinal ? readableEnd : -1;
   }
 
   static of(stretch: Stretch, isFinal: boolean): Haystack {
     return new Haystack(() => stretch, stretch.end, isFinal);
+  }
+
+  static ofBytes(bytes: Uint8Array): Haystack {
+    return Haystack.of({ bytes, origin: 0, start: 0, end: bytes.length }, true);
+  }
+
+  /** Calls `read` only for what `held` does not have. */
+  static over(read: (start: number, target: Uint8Array) => void, readable: Readable, held?: Stretch): Haystack {
+    let bytes: Uint8Array | undefined;
+    function load(position: number): Stretch {
+      const start = Math.max(readable.start, position - MAX_CHAR_BYTES);
+      if (held && start >= held.start && Math.min(readable.end, position + 1 + MAX_CHAR_BYTES) <= held.end) return held;
+      const aligned = position - (position % STRETCH_BYTES);
+      const origin = Math.max(readable.start, aligned - MAX_CHAR_BYTES);
+      const end = Math.min(readable.end, aligned + STRETCH_BYTES + MAX_CHAR_BYTES);
+      bytes ??= Buffer.allocUnsafe(Math.min(readable.end - readable.start, STRETCH_BYTES + 2 * MAX_CHAR_BYTES));
+      read(origin, bytes.subarray(0, end - origin));
+      return { bytes, origin, start: origin, end };
+    }
+    return new Haystack(load, readable.end, readable.isFinal);
+  }
+
+  /** Searches stop here. Short of a final end, it is before any character that may be incomplete. */
+  get end(): number {
+    if (this.knownEnd < 0) {
+      let end = this.readableEnd;
+      while (end > 0 && this.readableEnd - end < MAX_CHAR_BYTES - 1 && this.byteAt(end - 1) >= 0x80) end--;
+      this.knownEnd = end;
+    }
+    return this.knownEnd;
+  }
+
+  /** `wanted`, or the input's end if that comes first. Throws `Starved` if neither is readable yet. */
+  upTo(wanted: number): number {
+    if (wanted > this.readableEnd && !this.isFinal) throw new Starved(wanted);
+    return Math.min(wanted, this.readableEnd);
   }
 
   /** Brings `position` into memory. */
@@ -52,9 +103,14 @@ export class Haystack {
     return bytes[position - origin]!;
   }
 
-  /** The kind of the byte at `position`, or `EDGE` just outside the input. */
+  /** -1 past the end. Throws `Starved` if that is not known yet. */
+  peek(position: number): number {
+    return position < this.readableEnd || this.upTo(position + 1) > position ? this.byteAt(position) : -1;
+  }
+
+  /** The kind of the byte at `position`, or `EDGE` just outside the text. */
   kindAt(position: number): number {
-    return position < 0 || position >= this.readableEnd ? EDGE : KIND_OF_BYTE[this.byteAt(position)]!;
+    return position < this.begin || position >= this.readableEnd ? EDGE : KIND_OF_BYTE[this.byteAt(position)]!;
   }
 
   charLengthAt(position: number): number {
@@ -71,5 +127,24 @@ export class Haystack {
       yield bytes.subarray(position - origin, stop - origin);
       position = stop;
     }
+  }
+
+  copyTo(target: Uint8Array, start: number): void {
+    let filled = 0;
+    for (const chunk of this.chunks(start, start + target.length)) {
+      target.set(chunk, filled);
+      filled += chunk.length;
+    }
+  }
+
+  /** It may be a view, which is valid only until the haystack is next used. */
+  slice(start: number, end: number): Buffer {
+    if (start < end) {
+      const { bytes, origin } = this.cover(start);
+      if (end <= this.to) return Buffer.from(bytes.buffer, bytes.byteOffset + start - origin, end - start);
+    }
+    const copy = Buffer.allocUnsafe(end - start);
+    this.copyTo(copy, start);
+    return copy;
   }
 }

@@ -35,7 +35,7 @@ function tabulate(test: (before: number, after: number) => boolean): Look {
   return look;
 }
 
-const isLineEdge = (kind: number): boolean => kind === EDGE || kind === LINE_FEED;
+export const isLineEdge = (kind: number): boolean => kind === EDGE || kind === LINE_FEED;
 
 export const ALWAYS = tabulate(() => true);
 export const TEXT_START = tabulate((before) => before === EDGE);

@@ -9,6 +9,8 @@ export interface Nfa extends Omit<NfaDraft, 'add'> {
   readonly start: number;
   /** Starts a match here or, with the lowest priority, at any later byte. The pattern's states all come before it. */
   readonly restart: number;
+  /** With `marksGroups`, the states at the edges of groups: `2n` at the start of group `n`, and `2n + 1` at its end. */
+  readonly slots: ReadonlyMap<number, number>;
 }
 
 export interface NfaOptions {
@@ -18,6 +20,7 @@ export interface NfaOptions {
   readonly paddedEdges?: boolean;
   /** It matters which match is preferred, and not only whether there is one. */
   readonly ranked?: boolean;
+  readonly marksGroups?: boolean;
 }
 
 const reversedAutomata = new WeakMap<ClassAutomaton, ClassAutomaton>();
@@ -25,7 +28,9 @@ const reversedAutomata = new WeakMap<ClassAutomaton, ClassAutomaton>();
 /** Yields a child with the state that follows it, and is resumed with the child's first state. */
 type Step = Generator<[Node, number], number, number>;
 
-export function buildNfa(root: Node, { backward = false, paddedEdges = false, ranked = false }: NfaOptions = {}): Nfa {
+export function buildNfa(root: Node, options: NfaOptions = {}): Nfa {
+  const { backward = false, paddedEdges = false, ranked = false, marksGroups = false } = options;
+  const slots = new Map<number, number>();
   const draft = new NfaDraft();
   const { kinds, next, other, edges } = draft;
   const adaptedLooks = new Map<Look, Look>();
@@ -50,10 +55,11 @@ export function buildNfa(root: Node, { backward = false, paddedEdges = false, ra
   const addForks = (count: number, after: number): number[] =>
     Array.from({ length: count }, () => draft.add(FORK, after, after));
 
-  function* addGroup(body: Node, after: number): Step {
-    if (!hasEmptyLoop) return yield [body, after];
+  function* addGroup(body: Node, index: number, after: number): Step {
+    if (!hasEmptyLoop && !marksGroups) return yield [body, after];
     const closing = addLook(ALWAYS, after);
     const opening = addLook(ALWAYS, after);
+    slots.set(opening, 2 * index).set(closing, 2 * index + 1);
     next[opening] = yield [body, closing];
     return opening;
   }
@@ -95,7 +101,7 @@ export function buildNfa(root: Node, { backward = false, paddedEdges = false, ra
       case 'look':
         return addLook(node.look, after);
       case 'group':
-        return yield* addGroup(node.body, after);
+        return yield* addGroup(node.body, node.index, after);
       case 'repeat':
         return yield* addRepeat(node, after);
       case 'choice':
@@ -123,7 +129,7 @@ export function buildNfa(root: Node, { backward = false, paddedEdges = false, ra
   if (hasEmptyLoop) orderLikeRe2(draft, start);
   const restart = draft.add(FORK, start);
   other[restart] = addClass(ANY_BYTE.automaton, restart);
-  return { kinds, next, other, edges, start, restart };
+  return { kinds, next, other, edges, start, restart, slots };
 }
 
 function isEmptyLoop(node: Node): boolean {

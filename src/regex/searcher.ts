@@ -123,7 +123,7 @@ export class Searcher {
 /** The lowest position from `floor` on at which `dfa`, reading back from `from`, matches. */
 function readBack(dfa: LazyDfa, haystack: Haystack, floor: number, from: number): number {
   // A match shows one byte late, so the byte before the floor is read too.
-  const lowest = Math.max(floor - 1, 0);
+  const lowest = Math.max(floor - 1, haystack.begin);
   let state = dfa.start(haystack.kindAt(from));
   let earliest = from;
   for (let position = from; state !== DEAD && position > lowest;) {
@@ -132,5 +132,5 @@ function readBack(dfa: LazyDfa, haystack: Haystack, floor: number, from: number)
     position = dfa.stoppedAt + origin;
     if (dfa.matchAt >= 0) earliest = dfa.matchAt + origin;
   }
-  return floor === 0 && dfa.matchesAtEdge(state) ? 0 : earliest;
+  return floor === haystack.begin && dfa.matchesAtEdge(state) ? floor : earliest;
 }

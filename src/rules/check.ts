@@ -5,8 +5,8 @@ import { PatternError } from '../regex/pattern-reader.js';
 import { anyOf, needsAllTests } from './allowlist.js';
 import { patternOf, syntaxesOf, treeOf, type Allowlist, type Dialect, type Rule } from './rule.js';
 
-/** Of a keyword or stopword. It bounds how far past their reach filters read. */
-export const MAX_WORD_BYTES = 1024;
+/** Of a keyword or stopword. It bounds the work at each byte of a search for them. */
+const MAX_WORD_BYTES = 1024;
 const MAX_ALLOWLIST_STATES = 1_000_000;
 
 /** What errors have as their `ruleId` when the fault is in a set's own allowlists. */

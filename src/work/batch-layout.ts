@@ -8,14 +8,16 @@ import type { Piece } from './tasks.js';
 
 export const PADDING = 0x0a;
 /** What a piece needs before it, for assertions and for a character that the cut divides. */
-export const CONTEXT_BYTES = MAX_CHAR_BYTES;
+const CONTEXT_BYTES = MAX_CHAR_BYTES;
 /** Kernels read ahead of the last anchor without checking for the end. */
-const TRAILING_PADDING = 64;
+export const TRAILING_PADDING = 64;
 /** How far past a piece anchors are sought, for matches that start within it. */
 const LEAD_ROOM = 2048;
 
-export interface Slot {
-  readonly piece: Piece;
+type Range = Pick<Piece, 'start' | 'end' | 'readableEnd' | 'isFinal'>;
+
+export interface Slot<T extends Range = Piece> {
+  readonly piece: T;
   /** The input offset that position 0 of the batch stands for. */
   readonly origin: number;
   /** The input offset at which the slot's bytes start. */
@@ -24,21 +26,21 @@ export interface Slot {
   readonly trustedEnd: number;
 }
 
-export interface BatchLayout {
-  readonly slots: readonly Slot[];
+export interface BatchLayout<T extends Range> {
+  readonly slots: readonly Slot<T>[];
   readonly length: number;
   readonly anchorEnd: number;
 }
 
-export function contextStart(pieceStart: number): number {
+function contextStart(pieceStart: number): number {
   return Math.max(0, pieceStart - CONTEXT_BYTES);
 }
 
-export function layOut(pieces: readonly Piece[], segmentBytes: number): BatchLayout {
+export function layOut<T extends Range>(pieces: readonly T[], segmentBytes: number): BatchLayout<T> {
   const align = (position: number): number => Math.ceil(position / segmentBytes) * segmentBytes;
   let used = 0;
   let anchorEnd = 0;
-  const slots = pieces.map((piece): Slot => {
+  const slots = pieces.map((piece): Slot<T> => {
     const origin = piece.start - align(used + 1 + CONTEXT_BYTES);
     // Near a cut, a check would mistake the padding for the text that follows.
     const soundEnd = piece.isFinal ? piece.readableEnd : piece.readableEnd - STEP_LIMIT - MAX_CHAR_BYTES;

@@ -29,9 +29,13 @@ export interface Candidates {
   readonly segments: Uint32Array;
 }
 
+export type HostFinder = (search: HostSearch, measures: Measures) => Candidates | Crowded;
+
 /** One batch at a time: `find` ends the life of the last batch's candidates. */
 export interface Finder {
   find(search: Search, measures: Measures, report: DeviceReport): Promise<Candidates | Crowded>;
+  /** The CPU's kernels, on either backend, for text that is in no batch. */
+  readonly findOnHost: HostFinder;
   probe(maxBytes: number, report: DeviceReport): Promise<Measured>;
   /** Frees all device memory. */
   release(): void;

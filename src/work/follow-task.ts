@@ -1,42 +1,52 @@
 /** Runs one follow task in a worker, reading its input a stretch at a time. */
-import { HitWriter } from '../hits/describe.js';
-import { follow } from '../hits/follow.js';
+import { follow, type FollowRequest, type FollowResult } from '../hits/follow.js';
 import { HitTableBuilder } from '../hits/hit-table.js';
-import { Locator } from '../hits/locator.js';
 import type { Matchers } from '../hits/matchers.js';
-import { readSource, UnreadableError } from '../inputs/source.js';
+import type { Reading } from '../hits/reading.js';
+import { isUtf16 } from '../inputs/input.js';
 import type { SpoolFds } from '../inputs/source.js';
-import { KiB } from '../limits.js';
-import { Haystack, type Stretch } from '../regex/haystack.js';
-import { CONTEXT_BYTES, contextStart } from './batch-layout.js';
+import { MiB } from '../limits.js';
+import { Starved, type Haystack } from '../regex/haystack.js';
+import { attempt, byteReading, haystackOf, utf16Readings, withUtf16Text, writerFor } from './readings.js';
 import { emptyReport, noMeasures, type Done, type FollowTask } from './tasks.js';
 
-const STRETCH_BYTES = 256 * KiB;
-const buffer = Buffer.alloc(STRETCH_BYTES + 2 * CONTEXT_BYTES);
+/** With this much revealed text it stops, and is asked to go on. */
+const MAX_TEXT_LENGTH = 32 * MiB;
 
-export function runFollow({ piece, request }: FollowTask, matchers: Matchers, spoolFds: SpoolFds): Done<FollowTask> {
+export function runFollow({ piece, request }: FollowTask, matchers: Matchers, spool: SpoolFds): Done<FollowTask> {
   const startedAt = performance.now();
+  const { set } = matchers;
+  const bytes = haystackOf(piece, spool);
+
+  /** The search has a haystack of its own, whose text may begin elsewhere than the filters'. */
+  function run(reading: Reading, haystack: Haystack, asked: FollowRequest): FollowResult {
+    const table = new HitTableBuilder(MAX_TEXT_LENGTH);
+    haystack.begin = reading.beginFor(asked.rule);
+    const progress = follow(asked, reading.end, haystack, matchers, writerFor(piece, reading, matchers, table));
+    return { ...progress, hits: table.finish() };
+  }
+
+  function runInUtf16(): FollowResult {
+    return withUtf16Text(piece, bytes, (text) => {
+      const { raw, decoded } = utf16Readings(piece, set, bytes, text);
+      if (request.rule < decoded.keyOffset) return run(raw, haystackOf(piece, spool), request);
+      // Offsets in the text mean nothing to another task, so this search cannot pause: it starts again instead.
+      const [cursor, until] = [decoded.fromInput(request.cursor), decoded.fromInput(request.until)];
+      const rule = request.rule - decoded.keyOffset;
+      const result = run(decoded, text.newHaystack(), { rule, cursor, until, paused: undefined });
+      if (result.paused) throw new Starved(2 * text.length - result.cursor);
+      const reached =
+        result.cursor < until
+          ? decoded.toInput(result.cursor, false)
+          : Math.max(request.until, decoded.toInput(result.cursor, false));
+      return { hits: result.hits, cursor: reached, reach: decoded.toInput(result.reach, false), paused: undefined };
+    });
+  }
+
+  const outcome = attempt(() =>
+    isUtf16(piece) ? runInUtf16() : run(byteReading(piece, set, bytes), haystackOf(piece, spool), request),
+  );
   const measures = noMeasures();
-
-  function load(position: number): Stretch {
-    const aligned = position - (position % STRETCH_BYTES);
-    const start = Math.max(contextStart(piece.start), aligned - CONTEXT_BYTES);
-    const end = Math.min(piece.readableEnd, aligned + STRETCH_BYTES + CONTEXT_BYTES);
-    readSource(piece.source, spoolFds, start, buffer.subarray(0, end - start));
-    return { bytes: buffer, origin: start, start, end };
-  }
-
-  try {
-    const haystack = new Haystack(load, piece.readableEnd, piece.isFinal);
-    const table = new HitTableBuilder(Infinity);
-    const locator = new Locator(haystack, piece.start);
-    const writer = new HitWriter(table, matchers.set, piece.inputName, haystack, locator, piece.detail);
-    const progress = follow(request, piece.end, haystack, matchers.searcher(request.rule), writer);
-    return { outcome: { ...progress, hits: table.finish() }, measures, report: emptyReport() };
-  } catch (error) {
-    if (error instanceof UnreadableError) return { outcome: { fault: error.message }, measures, report: emptyReport() };
-    throw error;
-  } finally {
-    measures.ms.resolve = performance.now() - startedAt;
-  }
+  measures.ms.resolve = performance.now() - startedAt;
+  return { outcome, measures, report: emptyReport() };
 }

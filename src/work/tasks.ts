@@ -1,11 +1,13 @@
 /** The messages between the queue and a worker, on either backend. */
-import type { DetailOptions } from '../hits/describe.js';
+import type { MatchOptions } from '../hits/describe.js';
 import type { FollowRequest, FollowResult } from '../hits/follow.js';
 import type { HitTable } from '../hits/hit-table.js';
-import type { PieceResult } from '../hits/resolve.js';
+import type { PieceResult } from '../hits/join.js';
+import type { Encoding } from '../inputs/input.js';
 import type { Source } from '../inputs/source.js';
 import type { DeviceLimits, ExecutionMode } from '../policy/launch.js';
 import type { Measured } from '../policy/roofline.js';
+import type { Readable } from '../regex/haystack.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import type { KernelReport } from './kernel-report.js';
 import type { Launch, MemoryPlan } from './launch.js';
@@ -14,14 +16,20 @@ import type { Tuning } from './tuning.js';
 /** A range of one input. It owns the matches that start in it, wherever they end. */
 export interface Piece {
   readonly inputName: string;
+  readonly encoding: Encoding | undefined;
   readonly source: Source;
+  /** What `source` holds: enough for filters to read around a match. */
+  readonly readable: Readable;
   readonly start: number;
   readonly end: number;
-  /** How far `source` reaches, and whether the input ends there. */
+  /** How far it is read into a batch, and whether the input ends there. */
   readonly readableEnd: number;
   readonly isFinal: boolean;
-  /** Without it, hits are only spans. */
-  readonly detail: DetailOptions | undefined;
+  readonly options: MatchOptions;
+}
+
+export function isLast(piece: Piece): boolean {
+  return piece.isFinal && piece.end === piece.readableEnd;
 }
 
 /** Finds the provisional hits of some pieces. */
@@ -69,21 +77,26 @@ export interface Unreadable {
   readonly fault: string;
 }
 
+/** The work must run again once the input is this long, or has ended. */
+export interface Wanting {
+  readonly needed: number;
+}
+
 /** The batch must run again: with more room or, if `excess` is above 1, cut about that many times smaller. */
 export interface Crowded {
   readonly excess: number;
 }
 
 export interface Resolved {
-  /** The hits of the pieces without `detail`, and of those with it. */
+  /** The hits of the pieces that are only counted, and of those that are described. */
   readonly counted: HitTable;
   readonly described: HitTable;
-  readonly pieces: readonly (PieceResult | Unreadable)[];
+  readonly pieces: readonly (PieceResult | Unreadable | Wanting)[];
 }
 
 export interface Outcomes {
   batch: Resolved | Crowded;
-  follow: FollowResult | Unreadable;
+  follow: FollowResult | Unreadable | Wanting;
   probe: Measured;
   release: undefined;
 }

@@ -1,7 +1,6 @@
 import t from 'tap';
-import { HitWriter } from '../../dist/src/hits/describe.js';
 import { follow } from '../../dist/src/hits/follow.js';
-import { HitTableBuilder } from '../../dist/src/hits/hit-table.js';
+import { HitTableBuilder, REPORTED } from '../../dist/src/hits/hit-table.js';
 import { Joiner } from '../../dist/src/hits/join.js';
 import { Matchers } from '../../dist/src/hits/matchers.js';
 import { DEFAULT_LIMITS } from '../../dist/src/limits.js';
@@ -23,8 +22,8 @@ await t.test('the end of the input is not read again for each piece', async (t) 
     const follower = {
       async follow(request) {
         const hits = new HitTableBuilder(Infinity);
-        const writer = new HitWriter(hits, set, 'input', haystack);
-        const result = follow(request, piece.end, haystack, matchers.searcher(0), writer);
+        const sink = { add: (rule, from, to) => (hits.addRow(rule, from, to, REPORTED), to) };
+        const result = follow(request, piece.end, haystack, matchers, sink);
         bytesRead += result.reach - request.cursor;
         return { ...result, hits: hits.finish() };
       },

@@ -1,0 +1,154 @@
+/**
+ * The filters that compare one finding with others. They run on joined findings, in order, and each holds a finding
+ * back only until all that could bear on it have come.
+ */
+import { scopeOf, type RuleSet } from '../../rules/rule-set.js';
+import type { Requirement } from '../../rules/rule.js';
+import { firstWhere } from '../../search.js';
+import { REPORTED, SUPPRESSED, WITNESS } from '../hit-table.js';
+import type { Finding } from '../hit.js';
+import { REACH } from '../lines.js';
+
+/** Every finding that is yet to come starts here or later. */
+export interface Horizon {
+  readonly start: number;
+  readonly line: number;
+}
+
+export const END_OF_INPUT: Horizon = { start: Infinity, line: Infinity };
+
+interface Link {
+  /** The list, if any, in which a finding is kept as evidence about others. */
+  fileUnder(finding: Finding): unknown;
+  /** Whether it stays; nothing if that depends on findings to come. */
+  decide(finding: Finding, horizon: Horizon, evidence: (key: unknown) => readonly Finding[]): boolean | undefined;
+}
+
+/** In UTF-16, a hit in the raw bytes gives way to one of the same rule in the text. */
+const textBeforeRaw: Link = {
+  fileUnder: ({ rule, isText }) => (isText ? rule : undefined),
+  decide({ rule, isText, hit }, horizon, evidence) {
+    if (isText || hit.decoded) return true;
+    const texts = evidence(rule);
+    if ((texts[firstWhere(texts, (text) => text.hit.end > hit.start)]?.hit.start ?? Infinity) < hit.end) return false;
+    return horizon.start >= hit.end || undefined;
+  },
+};
+
+function requirements(set: RuleSet): Link {
+  return {
+    fileUnder: ({ rule, verdict }) => (verdict & WITNESS ? rule : undefined),
+    decide(finding, horizon, evidence) {
+      const { rule, verdict, hit, required = [] } = finding;
+      if (!(verdict & REPORTED)) return false;
+      const isMet = (limits: Requirement, i: number): boolean =>
+        hasWitness(finding, evidence(set.requirements.get(rule)![i]), limits);
+      if (hit.start === hit.end || required.every(isMet)) return true;
+      return horizon.start > hit.end + REACH ? false : undefined;
+    },
+  };
+}
+
+function hasWitness(finding: Finding, witnesses: readonly Finding[], limits: Requirement): boolean {
+  const { withinLines = Infinity, withinColumns = Infinity } = limits;
+  const { hit } = finding;
+  const isLateEnough = (other: Finding): boolean =>
+    other.hit.line >= hit.line - withinLines && !isPast(other, hit.start);
+  for (let i = firstWhere(witnesses, isLateEnough); i < witnesses.length; i++) {
+    const witness = witnesses[i]!;
+    if (witness.hit.start > hit.end + REACH || witness.hit.line > hit.line + withinLines) break;
+    if (Math.abs(witness.hit.column - hit.column) <= withinColumns && bearsOn(witness, finding)) return true;
+  }
+  return false;
+}
+
+/** In the gitleaks dialect, a generic finding gives way to a specific one on its line whose secret holds its own. */
+function specificBeforeGeneric(set: RuleSet): Link {
+  const isGeneric = ({ hit }: Finding): boolean => /generic/i.test(hit.ruleId);
+  return {
+    fileUnder: (finding) =>
+      finding.secretText === undefined || isGeneric(finding) ? undefined : scopeOf(set, finding.rule),
+    decide(finding, horizon, evidence) {
+      if (finding.secretText === undefined || !isGeneric(finding)) return true;
+      const { line, start, end } = finding.hit;
+      const others = evidence(scopeOf(set, finding.rule));
+      for (let i = firstWhere(others, (it) => it.hit.line >= line && !isPast(it, start)); i < others.length; i++) {
+        const other = others[i]!;
+        if (other.hit.line > line || other.hit.start > end + REACH) break;
+        if (bearsOn(other, finding) && holdsSecretOf(other, finding)) return false;
+      }
+      return horizon.line > line || horizon.start > end + REACH || undefined;
+    },
+  };
+}
+
+/** Only the start of a long secret is at hand as text, but one that lies within another is held by it anyway. */
+function holdsSecretOf(outer: Finding, inner: Finding): boolean {
+  const [a, b] = [outer.hit.secret ?? outer.hit, inner.hit.secret ?? inner.hit];
+  if (!outer.hit.decoded && !inner.hit.decoded && a.start <= b.start && b.end <= a.end) return true;
+  return !inner.isSecretCut && outer.secretText!.includes(inner.secretText!);
+}
+
+/** A suppressed finding is no evidence, except in telling whether another suppressed one would have been a hit. */
+function bearsOn(evidence: Finding, finding: Finding): boolean {
+  return !(evidence.verdict & SUPPRESSED & ~finding.verdict);
+}
+
+/** A finding of the path alone is within reach of the whole input. */
+function isPast({ hit }: Finding, position: number): boolean {
+  return hit.start < hit.end && hit.end + REACH < position;
+}
+
+class Stage {
+  private held: Finding[] = [];
+  private readonly evidence = new Map<unknown, Finding[]>();
+
+  constructor(private readonly link: Link) {}
+
+  pass(findings: readonly Finding[], horizon: Horizon): [Finding[], Horizon] {
+    const { link, evidence, held } = this;
+    for (const finding of findings) {
+      held.push(finding);
+      const key = link.fileUnder(finding);
+      if (key !== undefined) (evidence.get(key) ?? evidence.set(key, []).get(key)!).push(finding);
+    }
+    const passed: Finding[] = [];
+    let count = 0;
+    for (; count < held.length; count++) {
+      const stays = link.decide(held[count]!, horizon, (key) => evidence.get(key) ?? []);
+      if (stays === undefined) break;
+      if (stays) passed.push(held[count]!);
+    }
+    this.held = held.slice(count);
+    const next = this.held[0]?.hit ?? horizon;
+    for (const [key, list] of evidence)
+      evidence.set(
+        key,
+        list.filter((finding) => !isPast(finding, next.start)),
+      );
+    return [passed, next];
+  }
+}
+
+export function hasLinks(set: RuleSet): boolean {
+  return set.requirements.size > 0 || set.scopes.some(({ dialect }) => dialect === 'gitleaks');
+}
+
+/** For one input. */
+export class Links {
+  /** A match that is stripped of line feeds can start after the piece that found it. */
+  private early: Finding[] = [];
+  private readonly stages: Stage[];
+
+  constructor(set: RuleSet, isUtf16: boolean) {
+    const links = [...(isUtf16 ? [textBeforeRaw] : []), requirements(set), specificBeforeGeneric(set)];
+    this.stages = links.map((link) => new Stage(link));
+  }
+
+  /** Takes a piece's findings, and gives those that are now known to stay, in order. */
+  pass(findings: Iterable<Finding>, horizon: Horizon): Finding[] {
+    const all = [...this.early, ...findings].sort((a, b) => a.hit.start - b.hit.start || a.rule - b.rule);
+    this.early = all.splice(firstWhere(all, ({ hit }) => hit.start >= horizon.start));
+    return this.stages.reduce<[Finding[], Horizon]>((flow, stage) => stage.pass(...flow), [all, horizon])[0];
+  }
+}

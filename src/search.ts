@@ -1,0 +1,16 @@
+/** Binary searches. */
+
+/** `test` must be false for the first items and true for the rest. */
+export function firstWhere<T>(items: readonly T[], test: (item: T) => boolean): number {
+  let low = 0;
+  for (let high = items.length; low < high;) {
+    const middle = (low + high) >>> 1;
+    if (test(items[middle]!)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+export function lastNotAbove(rising: readonly number[], value: number): number {
+  return Math.max(0, firstWhere(rising, (item) => item > value) - 1);
+}

@@ -173,6 +173,28 @@ await onEachBackend(t, async (t, backend) => {
     t.has(await firstHit('\n\n', '€'.repeat(5000)), { line: 3, column: 5001 }, 'across batches');
   });
 
+  await t.test("secret's span", async (t) => {
+    const rule = { id: 'r', regex: 'key=(tok_[a-z0-9]{8})', secretGroup: 1 };
+    const { hits } = await server.scan([rule], [`x key=${TOKEN}`]);
+    t.equal(hits.length, 1);
+    t.has(hits[0], { start: 2, end: 18, secret: { start: 6, end: 18 }, preview: 'tok' });
+  });
+
+  await t.test('UTF-16', async (t) => {
+    const littleEndian = Buffer.from(`\ufeffk=${TOKEN}`, 'utf16le');
+    for (const input of [littleEndian, Buffer.from(littleEndian).swap16()]) {
+      const { hits } = await server.upload('token', input);
+      t.equal(hits.length, 1);
+      t.has(hits[0], { start: 6, end: 30, line: 1, column: 3 });
+    }
+  });
+
+  await t.test('base64', async (t) => {
+    const { hits } = await server.upload('token?decode=base64', 'v: a2V5PXRva19hYjEyY2QzNA==');
+    t.equal(hits.length, 1);
+    t.has(hits[0], { start: 3, end: 27, decoded: { layers: ['base64'], start: 4, end: 16 } });
+  });
+
   await t.test('CR LF', async (t) => {
     const { hits } = await server.scan([{ id: 'r', regex: '(?mR)^tok_[a-z0-9]{8}$' }], [`a\r\n${TOKEN}\r\n`]);
     t.equal(hits.length, 1);

@@ -89,6 +89,15 @@ function previewOf(secret) {
   return secret.toString('utf8', 0, ends[Math.min(4, Math.floor((ends.length - 1) / 4))]);
 }
 
+/** Null if it is too long to be given whole. */
+function lineTextOf(bytes, start, end) {
+  const from = bytes.subarray(0, start).lastIndexOf(10) + 1;
+  const feed = bytes.indexOf(10, end - 1);
+  const to = feed < 0 ? bytes.length : feed;
+  if (to - from >= 4096) return null;
+  return bytes.toString('utf8', from, to > end && bytes[to - 1] === 13 ? to - 1 : to);
+}
+
 /** The hits of a scan with `reveal`, in the order of a JSON answer. */
 export function expectedHits(rules, inputs, matcherFor) {
   const matchers = rules.map(matcherFor);
@@ -113,6 +122,7 @@ export function expectedHits(rules, inputs, matcherFor) {
           fingerprint,
           preview: previewOf(secret),
           text: secret.toString(),
+          lineText: lineTextOf(bytes, start, end),
         };
       }),
     );

@@ -1,0 +1,57 @@
+/** Credentials of clouds, hosting platforms, data stores and monitoring services. */
+import { ALNUM, alnum, anyOf, apart, BASE64, BASE64_URL, base64Url, HEX, hex, KEY_NAME, named } from './parts.js';
+import { NOT_WORDS, re, tagged, UUID } from './parts.js';
+
+// prettier-ignore
+export const CLOUD_RULES = [
+  ...tagged('cloud', [
+    ['aws-access-key-id', 'AWS access key id', 'high', apart(re`(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b`)],
+    ['aws-secret-access-key', 'AWS secret access key', 'critical',
+      named('secret[_ .-]?access[_ .-]?key|aws[_.-]?secret(?:[_.-]?key)?', re`${BASE64}{39}(?:${ALNUM}\b|[+/]\B)`), { minEntropy: 3.5 }],
+    ['aws-session-token', 'AWS session token', 'high', `(?:IQoJb3JpZ2lu|F[wQ]oGZXIvYXdz)${BASE64}{64,}=*`],
+    ['aws-bedrock-api-key', 'Amazon Bedrock API key', 'high', `(?:ABSKQmVkcm9ja0FQSUtleS|bedrock-api-key-)${BASE64}{64,}=*`],
+    ['google-api-key', 'Google API key', 'high', apart(`AIza${base64Url(35)}`)],
+    ['google-oauth-client-secret', 'Google OAuth client secret', 'high', `GOCSPX-${base64Url(28)}`],
+    ['google-oauth-access-token', 'Google OAuth access token', 'high', re`ya29\.(?:[a-z]\.)?${BASE64_URL}{40,}`],
+    ['google-oauth-refresh-token', 'Google OAuth refresh token', 'high', apart(`1//0${BASE64_URL}{40,}`)],
+    ['azure-storage-key', 'Azure Storage or Cosmos DB account key', 'critical', named('AccountKey', `${BASE64}{86}==`)],
+    ['azure-shared-access-key', 'Azure Service Bus, Event Hubs or IoT Hub key', 'high', named('SharedAccessKey', `${BASE64}{43}=`)],
+    ['azure-sas-token', 'Azure shared access signature', 'high',
+      re`\bsv=20\d\d-\d\d-\d\d&[^\s"']*?\bsig=([A-Za-z0-9+/%]{43,}=?)`],
+    ['azure-client-secret', 'Microsoft Entra client secret', 'critical', re`[\w~.-]{3}[78]Q~[\w~.-]{31,34}`, { minEntropy: 3.5 }],
+    ['azure-service-key', 'Azure AI, DevOps or other service key', 'high', re`${ALNUM}{52}JQQJ9[9D]${alnum(26)}`],
+    ['alibaba-access-key-id', 'Alibaba Cloud access key id', 'high', apart(re`LTAI${ALNUM}{12,20}\b`), { minEntropy: 3 }],
+    ['tencent-secret-id', 'Tencent Cloud secret id', 'high', apart(`AKID${alnum(32)}`), { minEntropy: 3.5 }],
+    ['ibm-cloud-api-key', 'IBM Cloud API key', 'critical', named(`ibm_?cloud${KEY_NAME}`, base64Url(44))],
+    ['yandex-cloud-api-key', 'Yandex Cloud API key', 'high', apart(re`AQVN${BASE64_URL}{34,37}(?:\w\b|-\B)`), { minEntropy: 4 }],
+    ['digitalocean-token', 'DigitalOcean token', 'critical', `do[opr]_v1_${hex(64)}`],
+    ['cloudflare-api-token', 'Cloudflare API token or key', 'high',
+      named(`cloudflare${KEY_NAME}|cf_api_(?:key|token)`, anyOf(base64Url(40), hex(37))), { minEntropy: 3 }],
+    ['cloudflare-origin-ca-key', 'Cloudflare Origin CA key', 'high', re`v1\.0-${HEX}{24}-${HEX}{64,}`],
+    ['heroku-api-key', 'Heroku API key', 'critical',
+      anyOf(`HRKU-${anyOf(base64Url(60), UUID)}`, named(`heroku${KEY_NAME}`, re`${UUID}\b`))],
+    ['fly-io-token', 'Fly.io token', 'high', apart(anyOf(`fo1_${base64Url(43)}`, `fm[12][ar]?_${BASE64}{100,}=*`))],
+    ['netlify-token', 'Netlify token', 'high', apart(`nf[pcoub]_${alnum(36)}`)],
+    ['tailscale-key', 'Tailscale key', 'high', `tskey-(?:api|auth|client|scim|webhook)-${ALNUM}{6,}-${ALNUM}{20,}`],
+    ['vault-token', 'HashiCorp Vault token', 'critical', apart(re`hv[sbr]\.${BASE64_URL}{24,}`), { minEntropy: 3.8 }],
+    ['terraform-cloud-token', 'HCP Terraform token', 'critical', re`${ALNUM}{14}\.atlasv1\.${BASE64_URL}{60,}`],
+    ['pulumi-token', 'Pulumi access token', 'high', `pul-${hex(40)}`],
+    ['doppler-token', 'Doppler token', 'critical', re`dp\.(?:pt|ct|sa|scim|audit|st(?:\.[\w-]{2,35})?)\.${ALNUM}{40,44}\b`],
+    ['onepassword-service-token', '1Password service account token', 'critical', re`ops_eyJ[\w+/-]{100,}=*`],
+  ]),
+  ...tagged('database', [
+    ['databricks-token', 'Databricks token', 'high', apart(re`dapi${HEX}{32}(?:-\d)?\b`)],
+    ['planetscale-token', 'PlanetScale token or password', 'high', `pscale_(?:tkn|pw|oauth)_${BASE64_URL}{32,}`],
+    ['supabase-key', 'Supabase access token or secret key', 'critical',
+      anyOf(`sbp_(?:oauth_|v0_)?${hex(40)}`, `sb_secret_${BASE64_URL}{31,}`), NOT_WORDS],
+  ]),
+  ...tagged('monitoring', [
+    ['datadog-key', 'Datadog API or application key', 'high',
+      named(`datadog${KEY_NAME}|dd[_-](?:api|app|application)[_-]key`, anyOf(hex(40), hex(32)))],
+    ['new-relic-key', 'New Relic key', 'high', anyOf(re`NRAK-[A-Z0-9]{27}\b`, `NRI[IQ]-${base64Url(32)}`, re`${HEX}{32}FFFFNRAL\b`)],
+    ['grafana-token', 'Grafana token', 'high',
+      anyOf(`glsa_${ALNUM}{32}_${hex(8)}`, `glc_${BASE64}{32,}=*`, `eyJrIjoi${BASE64}{60,}=*`), { minEntropy: 4 }],
+    ['sentry-token', 'Sentry token', 'high', anyOf(`sntry[ua]_${hex(64)}`, `sntrys_eyJ${BASE64}{20,}=*_${BASE64}{43}`)],
+    ['dynatrace-token', 'Dynatrace token', 'high', re`dt0[cs]\d\d\.${ALNUM}{8,24}\.${alnum(64)}`],
+  ]),
+];

@@ -1,0 +1,73 @@
+/** Secrets with no format of their own, which only their place gives away. */
+import type { Allowlist } from '../rule.js';
+import { anyOf, BASE64, IS, QUOTE, re, tagged } from './parts.js';
+
+const STAND_IN: Allowlist = {
+  description: 'A variable, a template or a stand-in',
+  regexes: [
+    re`^(?:\$[A-Za-z_]+|\$[A-Z0-9_]+|\$\d|%\w+%|%[sv]|:\w+|\[.*\]|[*.x#_-]+|[A-Z]+(?:_[A-Z]+)+)$`,
+    re`^<|\$[{(]|#\{|\{\{|%\(\w+\)|^\{.*\}$|\.\.\.|\*\*\*`,
+    re`(?i)^(?:my|your|some|the|new|old|user|db|test|proxy)?[_-]?(?:pass(?:w(?:or)?d)?|pwd?|secret|token)\d?$`,
+    re`(?i)^(?:user(?:name)?|test|foo|bar|baz|abc|xyz|none|null|true|false|x-oauth-basic)$|^your[_-]`,
+  ],
+  stopwords: ['changeme', 'change_me', 'change-me', 'placeholder', 'redacted', 'example', 'dummy'],
+};
+
+const WORD = '(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}|[A-Z][a-z]|[_./:+=-])';
+const NOT_RANDOM: Allowlist = {
+  description: 'A name, a path or a number',
+  regexes: [
+    re`^\D*$`,
+    '^[^A-Za-z]*$',
+    re`^${WORD}*(?:[vV]?\d{1,4}${WORD}*)?$`,
+    re`^(?:(?:[A-Z]?[a-z]+|[A-Z]+)\d{0,3}[_./-]+){2}[\w./-]*[a-z_]{5}[\w./-]*$`,
+    re`^[A-Z]+\d*(?:_+[A-Z]*\d*[A-Z]?)+$`,
+  ],
+  stopwords: ['abcdefg', '1234567'],
+};
+
+const CODE: Allowlist = {
+  description: 'An expression, a name or a phrase',
+  regexes: [re`^[A-Za-z_.:/ -]*$`, re`^[A-Za-z_$][\w$]*(?:(?:\.|->|::)[A-Za-z_$][\w$]*)+$`, '^[^A-Za-z]*$', '://'],
+  stopwords: ['password', 'passwd', 'passphrase'],
+};
+
+const DATABASES =
+  'postgres(?:ql)?|mysql|mariadb|mongodb|rediss?|amqps?|mssql|sqlserver|oracle|clickhouse|cockroachdb|neo4j';
+const LOGIN = re`:(?://|\\/\\/)[^\s:/?#"'<>\\\x00]*:([^\s/?#"'<>\\\x60\x00-\x1f]{3,})@[\w\[$\{]`;
+const SECRET_NAME = anyOf(
+  'secret',
+  'token',
+  'credentials?',
+  '(?:api|access|auth|secret|private|app|master|signing|encryption|license)[_.-]?key',
+);
+const PASSWORD_NAME = anyOf('pass(?:word|wd|phrase)', '[_.-]p(?:ass|wd)');
+const NAME_END = re`(?:[_.-]?(?:base|value|prod|production|live|dev|staging|\d))?`;
+const RANDOM = re`[\w+/][\w+/.~-]{15,}=*`;
+/** Printable ASCII without quotes and backslashes; the second is also without what makes an expression or a list. */
+const QUOTED_CHAR = re`[!#-&(-\[\]-_a-~]`;
+const BARE_CHAR = re`[\w!#$%*+./:=?@^~-]`;
+
+// prettier-ignore
+export const CREDENTIAL_RULES = [
+  ...tagged('database', [
+    ['database-url', 'Password in a database or broker URL', 'high', re`(?i:${DATABASES})(?:\+\w{1,12})?${LOGIN}`, { allow: [STAND_IN] }],
+    ['connection-string', 'Password in an ADO.NET, ODBC or JDBC connection string', 'high',
+      re`(?i)(?:\b(?:server|data source|host|user id|uid)=[^\r\n;"]+;|jdbc:\w+:)(?:[^\r\n"]*?[;?&])?? ?(?:password|pwd)=([^\s;&"'<\\]{4,})`,
+      { allow: [STAND_IN] }],
+  ]),
+  ...tagged('generic', [
+    ['generic-url-password', 'Password in a URL', 'high', re`[A-Za-z][A-Za-z0-9+]{1,15}${LOGIN}`, { allow: [STAND_IN] }],
+    ['generic-bearer-token', 'Bearer token', 'high',
+      re`(?i:\bbearer|authorization${IS}${QUOTE}?(?:token|api-?key)) +(${RANDOM})`, { minEntropy: 3, allow: [STAND_IN, NOT_RANDOM] }],
+    ['generic-basic-auth', 'Password in an Authorization header', 'high',
+      re`(?i:authorization(?:${IS}|${QUOTE}, *| +)${QUOTE}?basic) +(${BASE64}{8,}=*)`,
+      // The example of RFC 7617, and `user:pass` and the like.
+      { allow: [{ regexes: ['^[A-Z]?[a-z]+$', '^[A-Z]+$', '^QWxhZGRpbjpvcGVuIHNlc2FtZQ', '^dXNlc(?:jpwYXNz|m5hbWU6cGFzc3dvcmQ)'] }] }],
+    ['generic-secret', 'Random value assigned to a key, token or secret', 'medium',
+      re`(?i:${SECRET_NAME}${NAME_END})(?:${IS}|>)${QUOTE}?(${RANDOM})`, { minEntropy: 3, allow: [STAND_IN, NOT_RANDOM] }],
+    ['generic-password', 'Value assigned to a password', 'medium',
+      re`(?i:${PASSWORD_NAME}${NAME_END})(?:${IS}${anyOf(`${QUOTE}(${QUOTED_CHAR}{8,})${QUOTE}`, re`(${BARE_CHAR}{8,})(?:[\s&"']|$)`)}|>(${BARE_CHAR}{8,})</)`,
+      { minEntropy: 2.5, allow: [STAND_IN, CODE] }],
+  ]),
+];

@@ -1,0 +1,37 @@
+/** Private keys and signed tokens. A key's first line alone, as parsers and manuals have it, is no hit. */
+import { anyOf, BASE64, BASE64_URL, re, tagged } from './parts.js';
+
+/** Between the lines of a key: line ends, also escaped, and the marks of string literals and comments. */
+const BREAK = re`(?:[\s"'+,.#*>]|\\+[nr"]|\\\r?\n)*`;
+const HEADER = re`(?:Proc-Type|DEK-Info|Version|Comment|Subject|Charset|Hash): [^\r\n\\]*`;
+const DIGIT = re`[A-Za-z0-9+/\\]`;
+
+/** Through its last line if it has one, or else just its first line of data. */
+function armoured(label: string): string {
+  const end = re`[\w\s+/=\\"',#*>]*----[- ]END ${label}[- ]----`;
+  const data = `${BASE64}${DIGIT}{15}${anyOf(end, `${DIGIT}{44}${BASE64}*`)}`;
+  return `----[- ]BEGIN ${label}[- ]----${BREAK}(?:${HEADER}${BREAK})*${data}`;
+}
+
+/** As in Kubernetes files. The last digit is left off, since it depends on what follows. */
+const ENCODED_FIRST_LINES = ['', 'RSA ', 'EC ', 'OPENSSH '].map((kind) =>
+  Buffer.from(`-----BEGIN ${kind}PRIVATE KEY`).toString('base64url').slice(0, -1),
+);
+
+// prettier-ignore
+export const KEY_RULES = [
+  ...tagged('private-key', [
+    ['private-key', 'PEM, OpenSSH or SSH2 private key', 'critical', armoured('(?:[A-Z0-9]+ ){0,2}PRIVATE KEY')],
+    ['pgp-private-key', 'PGP private key', 'critical', armoured('PGP (?:PRIVATE|SECRET) KEY BLOCK')],
+    ['putty-private-key', 'PuTTY private key', 'critical', re`Private-Lines: \d+${BREAK}(${BASE64}${DIGIT}{39}${BASE64}*=*)`],
+    ['encoded-private-key', 'PEM private key, encoded again as base64', 'critical', `${anyOf(...ENCODED_FIRST_LINES)}${BASE64}{64,}=*`],
+    ['jwk-private-key', 'Private JSON Web Key', 'critical',
+      anyOf(re`"kty":[^{}]*?"d":\s*"(${BASE64_URL}{43,})"`, re`"d":\s*"(${BASE64_URL}{43,})"[^{}]*?"kty":`)],
+    ['age-secret-key', 'age secret key', 'critical', re`AGE-SECRET-KEY-1[02-9AC-HJ-NP-Z]{58}\b`],
+    ['wireguard-private-key', 'WireGuard private or preshared key', 'critical', re`\bP(?:rivate|reshared)Key *= *(${BASE64}{43}=)`],
+  ]),
+  ...tagged('token', [
+    ['jwt', 'Signed JSON Web Token', 'medium',
+      re`(?:eyJ|eyAi|ewog)${BASE64_URL}{10,}=*\.(?:eyJ|eyAi|ewog)${BASE64_URL}{4,}=*\.${BASE64_URL}{20,}`],
+  ]),
+];

@@ -1,0 +1,41 @@
+/** What the built-in patterns are made of. None takes a character after its token, which may start the next one. */
+import type { Rule, RuleFilters, Severity } from '../rule.js';
+
+export const re = String.raw;
+
+export type Kind = readonly [id: string, description: string, severity: Severity, regex: string, filters?: RuleFilters];
+
+export function tagged(tag: string, kinds: readonly Kind[]): Rule[] {
+  return kinds.map(([id, description, severity, regex, filters]) => {
+    return { id, description, severity, tags: [tag], regex, ...filters };
+  });
+}
+
+export const anyOf = (...patterns: string[]): string => `(?:${patterns.join('|')})`;
+
+export const ALNUM = '[A-Za-z0-9]';
+export const HEX = '[0-9a-f]';
+export const BASE64 = '[A-Za-z0-9+/]';
+export const BASE64_URL = re`[\w-]`;
+export const UUID = `${HEX}{8}(?:-${HEX}{4}){3}-${HEX}{12}`;
+
+/** Exactly so many characters, and then no letter or digit. */
+export const alnum = (count: number): string => re`${ALNUM}{${count}}\b`;
+export const hex = (count: number): string => re`${HEX}{${count}}\b`;
+export const base64Url = (count: number): string => re`${BASE64_URL}{${count - 1}}(?:\w\b|-\B)`;
+
+/** For a token whose prefix could be the end of a word. `\b` alone would miss it after `\n` in JSON or `%3D` in a URL. */
+export const apart = (token: string): string => re`(?:\b|_|\\[nrt]|%[0-9A-Fa-f]{2})(${token})`;
+
+export const QUOTE = re`(?:\\?["'\x60])`;
+/** From the end of a name to the start of its value, in most languages and configuration formats. */
+export const IS = re`${QUOTE}?\]?[ \t]*(?::=|=>|[:=])[ \t]*`;
+
+/** For a token that only the name of its variable gives away. */
+export const named = (name: string, token: string): string => re`(?i:${name})(?:${IS}|[ \t]+|>)${QUOTE}?(${token})`;
+
+/** What may follow a provider's name in the name of a variable. */
+export const KEY_NAME = re`[\w.-]{0,16}(?:key|token|secret)`;
+
+/** Leaves out names and phrases that happen to have a token's prefix and length. */
+export const NOT_WORDS: RuleFilters = { allow: [{ regexes: ['^[a-z_-]+$', '^[a-z_-]*(?:[A-Z][a-z]{2,})+$'] }] };

@@ -21,7 +21,22 @@ export function byteAutomaton(ranges: Ranges): ClassAutomaton {
   return [edgesTo(ranges, EXIT)];
 }
 
+/** The patterns of a set mostly use the same few classes. */
+const recent = new Map<string, ClassAutomaton>();
+const MAX_RECENT = 512;
+const MAX_RECENT_BOUNDS = 64;
+
 export function utf8Automaton(ranges: Ranges): ClassAutomaton {
+  if (ranges.length > MAX_RECENT_BOUNDS) return buildUtf8Automaton(ranges);
+  const key = ranges.join();
+  if (!recent.has(key)) {
+    if (recent.size === MAX_RECENT) recent.clear();
+    recent.set(key, buildUtf8Automaton(ranges));
+  }
+  return recent.get(key)!;
+}
+
+function buildUtf8Automaton(ranges: Ranges): ClassAutomaton {
   const nodes = [edgesTo(clip(ranges, 0, 0x7f), DONE)];
   const known = new Map<string, number>();
 

@@ -1,6 +1,7 @@
 /** Compiled sets on disk, so that a restart or the command line need not compile them again. */
 import { createHash, hash, randomUUID } from 'node:crypto';
 import fs from 'node:fs';
+import { endianness } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { deserialize, serialize } from 'node:v8';
@@ -16,23 +17,33 @@ const CHECKSUM_BYTES = 32;
 /** Everything that decides what a source compiles to. */
 const COMPILER_FOLDERS = ['../rules/', '../regex/'];
 
-let buildFingerprint: string | undefined;
+/** Entries that the build made. */
+const SHIPPED = fileURLToPath(new URL('../../compiled/', import.meta.url));
+/** Taken as the code loads, since a rebuild may replace its files while it runs. */
+const BUILD = attempt(fingerprintBuild);
 
 /** A folder that is damaged or cannot be written only costs the compile. */
 export function compileCached(request: CompileRequest, cacheDir: string | undefined): Compiled {
-  if (cacheDir === undefined) return compileRules(request);
-  const key = attempt(() => keyOf(request));
-  if (!key) return compileRules(request);
-  const path = join(cacheDir, `${key}.set`);
-  const cached = attempt(() => readEntry(path, key));
+  if (BUILD === undefined) return compileRules(request);
+  const key = keyOf(request);
+  const shipped = attempt(() => readEntry(SHIPPED, key));
+  if (shipped || cacheDir === undefined) return shipped ?? compileRules(request);
+  const cached = attempt(() => readOwnEntry(cacheDir, key));
   if (cached) return cached;
   const compiled = compileRules(request);
   attempt(() => {
     fs.mkdirSync(cacheDir, { recursive: true, mode: 0o700 });
-    writeEntry(path, key, compiled);
+    writeEntry(cacheDir, key, compiled, 0o600);
     evict(cacheDir);
   });
   return compiled;
+}
+
+/** Replaces the entries that come with the build. */
+export function ship(requests: readonly CompileRequest[]): void {
+  fs.rmSync(SHIPPED, { recursive: true, force: true });
+  fs.mkdirSync(SHIPPED);
+  for (const request of requests) writeEntry(SHIPPED, keyOf(request), compileRules(request), 0o644);
 }
 
 function attempt<T>(work: () => T): T | undefined {
@@ -45,13 +56,15 @@ function attempt<T>(work: () => T): T | undefined {
 
 function keyOf({ source, skipInvalid, limits }: CompileRequest): string {
   const { maxPattern, maxRegexes, maxLiterals } = limits;
-  const settings = [(buildFingerprint ??= fingerprintBuild()), maxPattern, maxRegexes, maxLiterals];
+  // Node's own case tables decide which indicators are repeats.
+  const unicode = 'json' in source ? '' : process.versions.unicode;
+  const settings = [BUILD, unicode, maxPattern, maxRegexes, maxLiterals];
   return hash('sha256', JSON.stringify([...settings, packSource(source, skipInvalid).key]));
 }
 
 /** Hashes the code itself, since a version number stays the same across rebuilds. */
 function fingerprintBuild(): string {
-  const sum = createHash('sha256').update(`${process.version} ${process.arch}`);
+  const sum = createHash('sha256').update(endianness());
   for (const folder of COMPILER_FOLDERS.map((path) => fileURLToPath(new URL(path, import.meta.url)))) {
     const names = fs.readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.js'));
     for (const name of names.sort()) sum.update(`\0${name}\0`).update(fs.readFileSync(join(folder, name)));
@@ -64,15 +77,23 @@ function checksumOf(key: string, payload: Uint8Array): Buffer {
   return createHash('sha256').update(key).update(payload).digest();
 }
 
-function readEntry(path: string, key: string): Compiled | undefined {
-  const stats = fs.statSync(path);
+function pathOf(folder: string, key: string): string {
+  return join(folder, `${key}.set`);
+}
+
+function readOwnEntry(folder: string, key: string): Compiled | undefined {
+  const stats = fs.statSync(pathOf(folder, key));
   // Whoever can write an entry decides what scans find.
   const isOurs = !process.getuid || (stats.uid === process.getuid() && (stats.mode & 0o022) === 0);
   if (!stats.isFile() || !isOurs) return undefined;
-  const entry = fs.readFileSync(path);
+  attempt(() => fs.utimesSync(pathOf(folder, key), new Date(), new Date()));
+  return readEntry(folder, key);
+}
+
+function readEntry(folder: string, key: string): Compiled | undefined {
+  const entry = fs.readFileSync(pathOf(folder, key));
   const payload = entry.subarray(CHECKSUM_BYTES);
   if (!checksumOf(key, payload).equals(entry.subarray(0, CHECKSUM_BYTES))) return undefined;
-  attempt(() => fs.utimesSync(path, new Date(), new Date()));
   const compiled = deserialize(payload) as Compiled;
   share(compiled.set);
   return compiled;
@@ -90,11 +111,12 @@ function share(holder: object): void {
   }
 }
 
-function writeEntry(path: string, key: string, compiled: Compiled): void {
+function writeEntry(folder: string, key: string, compiled: Compiled, mode: number): void {
+  const path = pathOf(folder, key);
   const payload = serialize(compiled);
   const draft = `${path}.${randomUUID()}`;
   try {
-    fs.writeFileSync(draft, checksumOf(key, payload), { flag: 'wx', mode: 0o600 });
+    fs.writeFileSync(draft, checksumOf(key, payload), { flag: 'wx', mode });
     fs.appendFileSync(draft, payload);
     fs.renameSync(draft, path);
   } finally {

@@ -45,12 +45,15 @@ t.test('other settings and other builds do not get it', async (t) => {
   t.throws(() => compileCached({ ...request, skipInvalid: false }, folder), { code: 'invalid_rules' });
   t.throws(() => compileCached({ ...request, limits: { ...DEFAULT_LIMITS, maxRegexes: 1 } }, folder), /--max-regexes/);
 
-  const build = temporaryFolder(t);
+  const build = join(temporaryFolder(t), 'src');
   cpSync(new URL('../../dist/src', import.meta.url), build, { recursive: true });
   writeFileSync(join(build, 'package.json'), '{"type": "module"}');
   const load = (copy) => import(`${pathToFileURL(join(build, 'rules/cache.js'))}?${copy}`);
   (await load('same')).compileCached(request, folder);
   t.equal(readdirSync(folder).length, 1);
+  (await load('same')).ship([request]);
+  t.strictSame((await load('same')).compileCached(request, join(folder, 'unused')), fresh);
+  t.equal(readdirSync(folder).length, 1, 'what the build ships is used first');
   appendFileSync(join(build, 'regex/dfa.js'), '\n');
   (await load('changed')).compileCached(request, folder);
   t.equal(readdirSync(folder).length, 2);

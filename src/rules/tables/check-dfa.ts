@@ -1,40 +1,65 @@
 /** Builds the DFAs that the verify stage runs from an anchor. Where the budget ends, they say "maybe". */
 import type { Node } from '../../regex/ast.js';
 import { DEAD, LazyDfa, type StateId } from '../../regex/dfa.js';
-import { KIND_OF_BYTE } from '../../regex/look.js';
+import { KIND_OF_BYTE, OTHER } from '../../regex/look.js';
 import { buildNfa } from '../../regex/nfa.js';
+import { ClassGrouper, type ClassGroups } from './class-groups.js';
 import { DFA_FIRST_ROW, MAYBE, REJECT } from './layout.js';
 
 const WORK_PER_STATE = 4000;
 const MATCHED = -1;
 
+interface Row {
+  readonly groups: ClassGroups;
+  /** Per group, a state or `MATCHED`. */
+  readonly targets: readonly number[];
+}
+
 /** Forward, only a match that is not empty counts. */
 export function buildCheckDfa(tree: Node, backward: boolean, maxStates: number): Uint32Array {
   const nfa = buildNfa(tree, { backward, paddedEdges: true });
   const dfa = new LazyDfa(nfa, { initial: [nfa.start], preferFirst: false, cacheWords: Infinity });
-  const { classOf, samples } = dfa.classes;
-  const successors = (state: StateId, emptyCounts: boolean): number[] =>
-    samples.map((byte) => {
+  const grouper = new ClassGrouper(nfa, dfa.classes);
+  const groupsOf = new Map<StateId, ClassGroups>();
+  const plainOf = new Map<StateId, StateId>([[DEAD, DEAD]]);
+
+  /** States that differ only in the byte before them are one, unless an assertion will ask about it. */
+  function plain(state: StateId): StateId {
+    const known = plainOf.get(state);
+    if (known !== undefined) return known;
+    const saved = dfa.save(state);
+    const groups = grouper.groupsFor(saved);
+    const same = grouper.sawLook || saved[0] === OTHER ? state : dfa.restore(saved.fill(OTHER, 0, 1));
+    groupsOf.set(same, groups);
+    plainOf.set(state, same);
+    return same;
+  }
+
+  function rowFor(state: StateId, emptyCounts: boolean): Row {
+    const groups = groupsOf.get(state)!;
+    const targets = groups.samples.map((byte) => {
       const cell = dfa.transition(state, byte);
-      return emptyCounts && cell & 1 ? MATCHED : cell >> 1;
+      return emptyCounts && cell & 1 ? MATCHED : plain(cell >> 1);
     });
+    return { groups, targets };
+  }
 
   // Start states get rows of their own, since the same threads later on are past an empty match.
-  const starts = samples.map((byte) => dfa.start(KIND_OF_BYTE[byte]!));
+  const starts = dfa.classes.samples.map((byte) => plain(dfa.start(KIND_OF_BYTE[byte]!)));
   const distinctStarts = [...new Set(starts)];
-  const rows = distinctStarts.map((state) => successors(state, backward));
+  const rows = distinctStarts.map((state) => rowFor(state, backward));
   const rowOf = new Map<StateId, number>();
 
   // Breadth first, and ASCII first: `(?i)[a-z]` also takes two rare letters, which would use up most of the budget.
   const nearStates = new Set<StateId>();
   const farStates = new Set<StateId>();
-  const discover = (row: number[], near: Set<StateId>): void =>
-    row.forEach((state, index) => state > DEAD && (samples[index]! < 0x80 ? near : farStates).add(state));
+  const discover = ({ groups, targets }: Row, near: Set<StateId>): void =>
+    targets.forEach((state, group) => state > DEAD && (groups.samples[group]! < 0x80 ? near : farStates).add(state));
   const explore = (states: Set<StateId>, maxRows: number): void => {
     for (const state of states) {
-      if (rows.length >= maxRows || dfa.work > maxStates * WORK_PER_STATE) break;
+      if (rows.length >= maxRows || dfa.work + grouper.work > maxStates * WORK_PER_STATE) break;
       if (rowOf.has(state)) continue;
-      rowOf.set(state, rows.push(successors(state, true)) - 1);
+      rowOf.set(state, rows.push(rowFor(state, true)) - 1);
       discover(rows.at(-1)!, states);
     }
   };
@@ -42,16 +67,26 @@ export function buildCheckDfa(tree: Node, backward: boolean, maxStates: number):
   explore(nearStates, maxStates);
   explore(farStates, maxStates - 3 * rows.length);
 
-  const table = new Uint32Array(DFA_FIRST_ROW + (rows.length + 1) * samples.length);
-  const offsetOf = (row: number): number => DFA_FIRST_ROW + (row + 1) * samples.length;
-  const cellFor = (row: number | undefined): number => {
-    if (row === undefined || rows[row]!.every((state) => state === MATCHED)) return MAYBE;
-    return rows[row]!.every((state) => state === DEAD) ? REJECT : offsetOf(row);
-  };
-  const cells = new Map([...rowOf].map(([state, row]) => [state, cellFor(row)])).set(DEAD, REJECT);
+  const startRows = starts.map((state) => distinctStarts.indexOf(state));
+  return writeTable(dfa.classes.classOf, startRows, rows, rowOf);
+}
+
+function writeTable(classOf: Uint8Array, startRows: number[], rows: Row[], rowOf: Map<StateId, number>): Uint32Array {
+  const width = startRows.length;
+  const table = new Uint32Array(DFA_FIRST_ROW + (rows.length + 1) * width);
+  const offsetOf = (row: number): number => DFA_FIRST_ROW + (row + 1) * width;
+  const cells = rows.map(({ targets }, row) => {
+    if (targets.every((state) => state === MATCHED)) return MAYBE;
+    return targets.every((state) => state === DEAD) ? REJECT : offsetOf(row);
+  });
+  const cellFor = (state: number): number =>
+    state === DEAD ? REJECT : rowOf.has(state) ? cells[rowOf.get(state)!]! : MAYBE;
   new Uint8Array(table.buffer).set(classOf);
-  starts.forEach((state, index) => (table[DFA_FIRST_ROW + index] = cellFor(distinctStarts.indexOf(state))));
-  rows.forEach((row, i) => row.forEach((state, index) => (table[offsetOf(i) + index] = cells.get(state) ?? MAYBE)));
+  startRows.forEach((row, index) => (table[DFA_FIRST_ROW + index] = cells[row]!));
+  rows.forEach(({ groups: { groupOf }, targets }, row) => {
+    const ofGroup = targets.map(cellFor);
+    for (let index = 0, at = offsetOf(row); index < width; index++) table[at + index] = ofGroup[groupOf[index]!]!;
+  });
   return table;
 }
 

@@ -1,10 +1,65 @@
 /** Flags that can also be set as `HITSTREAM_*` variables, and readers for their values. */
-import { InvalidArgumentError, Option } from 'commander';
-import { DAY_MS } from '../limits.js';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { DAY_MS, formatAmount, LIMITS, type Limits } from '../limits.js';
 
 export function flag(syntax: string, description: string): Option {
   const option = new Option(syntax, description);
   return option.env(`HITSTREAM_${option.name().toUpperCase().replaceAll('-', '_')}`);
+}
+
+/** Adds the flags, under their headings in the help. */
+export function addFlags(command: Command, groups: Record<string, readonly Option[]>): void {
+  for (const [heading, options] of Object.entries(groups))
+    for (const option of options) command.addOption(option.helpGroup(`${heading}:`));
+  command.parent!.hook('preSubcommand', (_, chosen) => {
+    if (chosen === command) forgetUnsetVariables(command);
+  });
+}
+
+export function limitFlags(names: readonly (keyof Limits)[]): Option[] {
+  return names.map((key) => {
+    const { flag: name, unit, initial, about } = LIMITS[key];
+    return flag(`${name} <${unit === 'bytes' ? 'size' : unit}>`, `the limit for ${about}`)
+      .argParser(unit === 'bytes' ? size : unit === 'count' ? wholeNumber(1) : duration(longestFor(key)))
+      .default(initial, formatAmount(initial, unit));
+  });
+}
+
+/** The other times are timers, which take no longer delay. */
+export function longestFor(limit: string): number {
+  return limit === 'jobTtl' ? Number.MAX_SAFE_INTEGER : 2 ** 31 - 1;
+}
+
+/**
+ * Commander takes any variable that exists as set. CI systems leave unset ones empty, and `HITSTREAM_REVEAL=false`
+ * must not reveal.
+ */
+function forgetUnsetVariables(command: Command): void {
+  for (const option of command.options) {
+    const { envVar = '' } = option;
+    const value = process.env[envVar]?.toLowerCase();
+    if (value === undefined) continue;
+    const isSwitch = !option.required;
+    const isOff = isSwitch && ['0', 'false', 'no', 'off'].includes(value);
+    if (isOff && !option.negate) command.setOptionValueWithSource(option.attributeName(), false, 'env');
+    if (isOff || value === '') Reflect.deleteProperty(process.env, envVar);
+    else if (isSwitch && !['1', 'true', 'yes', 'on'].includes(value))
+      throw new Error(`${envVar} must be true or false`);
+  }
+}
+
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
+/** With commas, and the flag can be repeated. Where there are `choices`, `none` is the empty list. */
+export function listOf(choices?: readonly string[]): (text: string, earlier?: string[]) => string[] {
+  return (text, earlier = []) => {
+    if (choices && text === 'none') return [];
+    const items = text.split(/[\s,]+/).filter(Boolean);
+    if (!choices || items.every((item) => choices.includes(item))) return [...earlier, ...items];
+    throw new InvalidArgumentError(`Give some of ${choices.join(', ')}, with commas, or none.`);
+  };
 }
 
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {

@@ -3,20 +3,25 @@
 import { Command, CommanderError } from 'commander';
 import { asError } from '../errors.js';
 import { VERSION } from '../package-files.js';
+import { addRulesCommand } from './rules.js';
+import { addScanCommand } from './scan.js';
 import { addServeCommand } from './serve.js';
-
-const ERROR_STATUS = 2;
+import { EXIT, notify } from './terminal.js';
 
 const program = new Command('hitstream')
   .description('Scans bytes for many patterns at once, on a GPU or the CPU.')
   .version(VERSION)
   .exitOverride();
+addScanCommand(program);
+addRulesCommand(program);
 addServeCommand(program);
+// With nobody to read notices, the exit status still tells.
+process.stderr.on('error', () => undefined);
 
 try {
   await program.parseAsync();
 } catch (error) {
   // Commander has printed its own message already.
-  if (!(error instanceof CommanderError)) console.error(`error: ${asError(error).message}`);
-  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : ERROR_STATUS;
+  if (!(error instanceof CommanderError)) notify('error', asError(error).message);
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.clean : EXIT.error;
 }

@@ -4,9 +4,9 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter } from 'node:path';
 import type { Command } from 'commander';
-import { formatAmount, LIMITS, type Limits } from '../limits.js';
-import { BACKEND_CHOICES, type BackendChoice } from '../queue/backend.js';
-import { duration, flag, size, wholeNumber } from './flags.js';
+import { LIMITS, type Limits } from '../limits.js';
+import { BACKEND_CHOICES, type BackendChoice } from '../queue/backend-choice.js';
+import { flag, limitFlags, longestFor, repeated, wholeNumber } from './flags.js';
 
 interface ServeFlags extends Limits {
   port: number;
@@ -30,24 +30,19 @@ export function addServeCommand(program: Command): void {
   // Kubernetes sets this for a service named hitstream.
   if (process.env.HITSTREAM_PORT?.startsWith('tcp://')) delete process.env.HITSTREAM_PORT;
 
-  const addRoots = (text: string, roots: string[] = []): string[] => [...roots, text];
   const options = [
     flag('--port <port>', 'the port to listen on; 0 picks a free one').argParser(wholeNumber(0, 65535)).default(8080),
     flag('--host <host>', 'the address to listen on').default('127.0.0.1'),
     flag('--backend <name>', 'auto uses a hardware GPU if there is one').choices(BACKEND_CHOICES).default('auto'),
     flag('--workers <count>', 'how many workers each device gets (default: by cores)').argParser(wholeNumber(1, 256)),
-    flag('--root <dir>', 'a folder that path inputs may read; can be repeated').argParser(addRoots),
+    flag('--root <dir>', 'a folder that path inputs may read; can be repeated').argParser(repeated),
     flag('--spool-dir <dir>', 'where uploads and unread hits wait').default(tmpdir(), 'the temporary folder'),
     flag('--data-dir <dir>', 'where rule sets and jobs are kept (default: nothing outlasts the process)'),
     flag('--rules-dir <dir>', 'a folder of rule files, loaded at the start as read-only sets'),
     flag('--gitleaks-default <file>', 'the rules that extend.useDefault means (default: the set named gitleaks)'),
     flag('--fingerprint-key <key>', 'makes fingerprints HMACs with this key'),
     flag('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'),
-    ...Object.entries(LIMITS).map(([key, { flag: name, unit, initial, about }]) =>
-      flag(`${name} <${unit === 'bytes' ? 'size' : unit}>`, `the limit for ${about}`)
-        .argParser(unit === 'bytes' ? size : unit === 'count' ? wholeNumber(1) : duration(longestFor(key)))
-        .default(initial, formatAmount(initial, unit)),
-    ),
+    ...limitFlags(Object.keys(LIMITS) as (keyof Limits)[]),
   ];
   const command = program.command('serve').description('Starts the HTTP service.');
   for (const option of options) command.addOption(option);
@@ -56,11 +51,6 @@ export function addServeCommand(program: Command): void {
     const roots = (flags.root ?? []).flatMap((root) => (isFromVariable ? root.split(delimiter).filter(Boolean) : root));
     return serve(flags, roots);
   });
-}
-
-/** The other times are timers, which take no longer delay. */
-function longestFor(limit: string): number {
-  return limit === 'jobTtl' ? Number.MAX_SAFE_INTEGER : 2 ** 31 - 1;
 }
 
 async function serve(flags: ServeFlags, roots: string[]): Promise<void> {

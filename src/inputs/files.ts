@@ -80,6 +80,8 @@ async function followLinks(path: string): Promise<{ path: string; exists: boolea
 export interface WalkOptions {
   /** Asked about everything below the top. What it excludes is left out without a skip, and a folder is not entered. */
   readonly isExcluded?: ((name: string, isFolder: boolean) => boolean) | undefined;
+  /** What a skip calls the roots. */
+  readonly rootsName?: string;
 }
 
 type Found = Input | Skip;
@@ -91,7 +93,7 @@ export async function* walk(
   path: string,
   name: string,
   index: number,
-  { isExcluded }: WalkOptions = {},
+  { isExcluded, rootsName = 'every --root' }: WalkOptions = {},
 ): AsyncGenerator<Found> {
   const lister = new Lister(roots.hiddenPaths, expand);
   const seenFolders = new Set<string>();
@@ -129,7 +131,7 @@ export async function* walk(
   function entryFor(oddity: Oddity, entryName: string, place: number[]): Entry {
     if (oddity.kind === 'unreadable') return { input: entryName, code: 'unreadable', message: oddity.message };
     if (oddity.target !== undefined && !roots.contains(oddity.target)) {
-      return { input: entryName, code: 'unreadable', message: 'It is a link that leads outside every --root.' };
+      return { input: entryName, code: 'unreadable', message: `It is a link that leads outside ${rootsName}.` };
     }
     if (oddity.kind === 'folder') return new Branch({ folder: oddity.target }, entryName, place, true);
     if (oddity.kind === 'special') {

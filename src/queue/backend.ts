@@ -6,12 +6,10 @@ import { asError } from '../errors.js';
 import { gpuWorkers } from '../gpu/start.js';
 import type { SpoolFds } from '../inputs/source.js';
 import type { DeviceInfo, StartWorker } from '../work/tasks.js';
+import type { BackendChoice } from './backend-choice.js';
 import { Device, type BackendKind } from './device.js';
 import { Pool } from './pool.js';
 import { Worker } from './worker.js';
-
-export const BACKEND_CHOICES = ['auto', 'gpu', 'cpu'] as const;
-export type BackendChoice = (typeof BACKEND_CHOICES)[number];
 
 export interface Backend {
   readonly kind: BackendKind;

@@ -48,7 +48,7 @@ export function checkNoneLost(stored: StoredSource, ruleCount: number, rejected:
   throw new ServiceError('invalid_rules', advice, rejected);
 }
 
-function checkSource(source: SingleSource, skipInvalid: boolean, limits: Limits): RuleFile {
+export function checkSource(source: SingleSource, skipInvalid: boolean, limits: Limits): RuleFile {
   const { definition, errors, warnings } = readSource(source);
   const { rules, ...scope } = definition;
   if (rules.length - countRegexes(rules) > limits.maxLiterals) throw limitError(limits, 'maxLiterals');

@@ -1,0 +1,99 @@
+/**
+ * The index, or a range of commits, as a source. Whole files are scanned, so that lines and matches over several of
+ * them are right. Hits are rare, so a diff is made only of a file that has one.
+ */
+import { existsSync } from 'node:fs';
+import { Readable } from 'node:stream';
+import type { Hit } from '../../hits/hit.js';
+import type { Selection } from '../scan/files.js';
+import { nameOf } from '../scan/place.js';
+import { lookAhead, MAX_LISTED_AHEAD, type Round, type Source, type Target } from '../scan/source.js';
+import { Blobs, totalSize } from './blobs.js';
+import { addedLines, changeSetsOf, commitsIn, listCommits, listStaged } from './changes.js';
+import type { Change, ChangeSet, LineRange } from './changes.js';
+
+/** As far as git itself looks for a NUL. */
+const SNIFFED_BYTES = 8000;
+/** UTF-16 and gzip need not have a NUL, and their lines are not git's either. */
+const OTHER_LINES = ['fffe', 'feff', '1f8b'];
+
+/** Without a `range`, the index. */
+export async function gitSource({ place, paths, isExcluded }: Selection, range: string | undefined): Promise<Source> {
+  const root = place.base;
+  const commits = range === undefined ? undefined : await commitsIn(root, range);
+  const listing = commits ? listCommits(root, commits) : await listStaged(root);
+  const tops = paths.map((path) => ({ path, name: nameOf(place, path), isKnown: existsSync(path) }));
+
+  function isChosen({ name, blob, oldBlobs, isRenamed }: Change): boolean {
+    const above = tops.filter((top) => top.name === '' || `${name}/`.startsWith(`${top.name}/`));
+    for (const top of above) top.isKnown = true;
+    const hasChanged = blob === undefined || isRenamed || !oldBlobs.includes(blob);
+    return hasChanged && (tops.length === 0 || above.length > 0) && !isExcluded(name, false);
+  }
+
+  async function* chosen(): AsyncGenerator<ChangeSet> {
+    for await (const { commit, changes } of changeSetsOf(listing)) yield { commit, changes: changes.filter(isChosen) };
+    const unknown = tops.find((top) => !top.isKnown);
+    if (unknown) throw new Error(`${unknown.path} cannot be scanned: it is neither on disk nor among the changes`);
+  }
+
+  let count = 0;
+  const preview = await lookAhead(chosen(), ({ changes }) => (count += 1 + changes.length) >= MAX_LISTED_AHEAD);
+  const seenBlobs = preview.seen.flatMap(({ changes }) => changes.flatMap(({ blob }) => blob ?? []));
+  const expectedBytes = preview.isAll ? await totalSize(root, seenBlobs) : Infinity;
+  const blobs = new Blobs(root);
+  async function* rounds(): AsyncGenerator<Round> {
+    for await (const set of preview.items) yield roundOf(root, set, blobs);
+  }
+  return {
+    rounds: rounds(),
+    expectedBytes,
+    unit: commits ? 'commit' : 'byte',
+    measure: async () => commits?.length ?? (preview.isAll ? expectedBytes : undefined),
+    close() {
+      listing.close();
+      blobs.close();
+    },
+  };
+}
+
+function roundOf(root: string, { commit, changes }: ChangeSet, blobs: Blobs): Round {
+  const binaries = new Set<Change>();
+  let diffed: { change: Change; perParent: LineRange[][] } | undefined;
+
+  async function* sniffed(change: Change, chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+    let head = Buffer.alloc(0);
+    for await (const chunk of chunks) {
+      if (head.length < SNIFFED_BYTES) {
+        head = Buffer.concat([head, chunk.subarray(0, SNIFFED_BYTES - head.length)]);
+        if (head.includes(0) || OTHER_LINES.includes(head.toString('hex', 0, 2))) binaries.add(change);
+      }
+      yield chunk;
+    }
+  }
+
+  async function* targets(): AsyncGenerator<Target> {
+    for (const [index, change] of changes.entries()) {
+      const { name, blob, oldBlobs } = change;
+      // A file that has only moved adds no line, but a rule may be about its new name.
+      const chunks = blob && (oldBlobs.includes(blob) ? Readable.from([]) : await blobs.open(blob));
+      const message = blob ? 'The repository does not have its content.' : 'It has a conflict that is not resolved.';
+      yield chunks ? { name, index, chunks: sniffed(change, chunks) } : { input: name, code: 'unreadable', message };
+    }
+  }
+
+  async function isWanted(hit: Hit): Promise<boolean> {
+    const change = changes[hit.inputIndex]!;
+    // The first two are an archive's member, and a hit on the path alone.
+    if (hit.input !== change.name || hit.end === 0 || binaries.has(change)) return true;
+    if (diffed?.change !== change) {
+      const diffs = change.oldBlobs.flatMap((old) => (old ? [addedLines(root, old, change.blob!)] : []));
+      diffed = { change, perParent: await Promise.all(diffs) };
+    }
+    // A match that ends with a line feed does not touch the line after it.
+    const lastLine = hit.endColumn === 1 ? Math.max(hit.line, hit.endLine - 1) : hit.endLine;
+    return diffed.perParent.every((ranges) => ranges.some(([first, last]) => first <= lastLine && hit.line <= last));
+  }
+
+  return { targets: changes.length > 0 ? targets() : [], commit, isWanted };
+}

@@ -1,0 +1,88 @@
+/** The chosen rules, as a server gets them: by name, within each request, or as a set that is removed at the end. */
+import { randomUUID } from 'node:crypto';
+import { asError } from '../../errors.js';
+import type { NotesOf } from '../../hits/sarif.js';
+import type { RuleNotes, RuleSetDefinition } from '../../rules/rule.js';
+import type { ScanFlags } from '../scan.js';
+import type { ChosenRules } from '../scan/rules.js';
+import { notify } from '../terminal.js';
+import { jsonBody, Refusal, type Client } from './client.js';
+
+const PAGE_RULES = 10_000;
+const DELETE_TIMEOUT_MS = 10_000;
+
+export class RemoteRules {
+  hasGitleaksRules = false;
+  /** A file's rules, for as long as they are to go with each request. */
+  inline: RuleSetDefinition | undefined;
+  private hasFaults = false;
+  private temporaryName: string | undefined;
+  /** By set and id. */
+  private readonly notes = new Map<string, RuleNotes>();
+
+  private constructor(
+    private readonly client: Client,
+    private readonly chosen: ChosenRules,
+  ) {}
+
+  static async open(client: Client, chosen: ChosenRules, flags: ScanFlags, needsNotes: boolean): Promise<RemoteRules> {
+    const rules = new RemoteRules(client, chosen);
+    const { name, file } = chosen;
+    if (file) {
+      const [{ checkSource }, { explained, printRemarks }] = await Promise.all([
+        import('../../rules/compile.js'),
+        import('../rule-files.js'),
+      ]);
+      const { definition, errors, warnings } = explained(name, () =>
+        checkSource(file.source, flags.skipInvalid ?? false, flags),
+      );
+      printRemarks(name, errors, warnings);
+      rules.inline = definition;
+      rules.hasFaults = errors.length > 0;
+      rules.learn(name, definition);
+      return rules;
+    }
+    for (const setName of name.split(',')) {
+      for (let offset = 0, count = 1; offset < count; offset += PAGE_RULES) {
+        const page = await client.getRuleSet(setName, { offset, limit: needsNotes ? PAGE_RULES : 0 });
+        rules.learn(setName, page);
+        if (needsNotes) count = page.ruleCount;
+      }
+    }
+    return rules;
+  }
+
+  readonly notesOf: NotesOf = (ruleId, ruleset = this.chosen.name) => this.notes.get(`${ruleset}\0${ruleId}`);
+
+  /** The name to scan an upload with. From here on, a file's rules are on the server. */
+  async storedName(signal: AbortSignal): Promise<string> {
+    const { inline, chosen } = this;
+    if (!inline) return this.temporaryName ?? chosen.name;
+    const name = (this.temporaryName = `temporary-${randomUUID()}`);
+    const { source } = chosen.file!;
+    // A long list is several times larger as JSON. With `skipInvalid`, the server could drop rules that passed here.
+    if ('file' in source && !this.hasFaults) {
+      const body = { type: 'application/octet-stream', content: source.file };
+      await this.client.putRuleSet(name, { format: source.format, ...source.flags }, body, signal);
+    } else {
+      await this.client.putRuleSet(name, {}, jsonBody(inline), signal);
+    }
+    this.inline = undefined;
+    return name;
+  }
+
+  async close(): Promise<void> {
+    const name = this.temporaryName;
+    if (name === undefined) return;
+    await this.client.deleteRuleSet(name, AbortSignal.timeout(DELETE_TIMEOUT_MS)).catch((error: unknown) => {
+      const wasNeverStored = error instanceof Refusal && this.inline !== undefined;
+      if (!wasNeverStored)
+        notify('warning', `The rule set ${name} may still be on the server. ${asError(error).message}`);
+    });
+  }
+
+  private learn(setName: string, { rules, dialect }: RuleSetDefinition): void {
+    this.hasGitleaksRules ||= dialect === 'gitleaks';
+    for (const rule of rules) if (rule.description ?? rule.tags) this.notes.set(`${setName}\0${rule.id}`, rule);
+  }
+}

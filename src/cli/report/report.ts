@@ -1,0 +1,88 @@
+/** Writes findings to standard output and to the `--output` file, each in its format. */
+import { extname } from 'node:path';
+import { formatFinding, formatFor, type Format, type MediaType } from '../../hits/formats.js';
+import type { NotesOf } from '../../hits/sarif.js';
+import type { Summary } from '../../hits/summary.js';
+import type { ReportFormat, ScanFlags } from '../scan.js';
+import type { Found } from '../scan/source.js';
+import { escapeInJson, notify, paintFor, unpainted, type Paint } from '../terminal.js';
+import { reasonOf } from '../user-files.js';
+import { OutputFile } from './output-file.js';
+import type { Progress } from './progress.js';
+import { describeSkip, textFormat } from './text.js';
+
+const MEDIA_TYPE_OF: Record<Exclude<ReportFormat, 'text'>, MediaType> = {
+  json: 'application/json',
+  ndjson: 'application/x-ndjson',
+  sarif: 'application/sarif+json',
+};
+const FORMAT_OF_EXTENSION: Record<string, ReportFormat> = {
+  '.txt': 'text',
+  '.ndjson': 'ndjson',
+  '.jsonl': 'ndjson',
+  '.sarif': 'sarif',
+};
+
+export function reportFormatOf({ format, output }: ScanFlags): ReportFormat {
+  if (format || output === undefined) return format ?? 'text';
+  return FORMAT_OF_EXTENSION[extname(output.toLowerCase().replace(/\.json$/, ''))] ?? 'json';
+}
+
+/** Standard output was closed, as by `| head`. */
+export class ReaderLeft extends Error {
+  override name = 'ReaderLeft';
+}
+
+export class Report {
+  private readonly printed: Format;
+  private readonly printsText: boolean;
+  private readonly saved: { format: Format; file: OutputFile } | undefined;
+  private hasReader = true;
+
+  constructor(
+    flags: ScanFlags,
+    notesOf: NotesOf,
+    private readonly progress: Progress,
+  ) {
+    const { output, countOnly = false, reveal = false } = flags;
+    const formatOf = (name: ReportFormat, paint: Paint): Format =>
+      name === 'text' ? textFormat(paint, countOnly) : formatFor(MEDIA_TYPE_OF[name], notesOf);
+    const name = reportFormatOf(flags);
+    this.printsText = output !== undefined || name === 'text';
+    this.printed = formatOf(this.printsText ? 'text' : name, paintFor(process.stdout));
+    if (output !== undefined) this.saved = { format: formatOf(name, unpainted), file: new OutputFile(output, reveal) };
+    // `print` gets the same errors.
+    process.stdout.on('error', () => undefined);
+  }
+
+  async add(found: Found): Promise<void> {
+    if ('code' in found && !this.printsText) notify('warning', describeSkip(found));
+    this.saved?.file.write(formatFinding(this.saved.format, found));
+    await this.print(formatFinding(this.printed, found));
+  }
+
+  async finish(summary: Summary): Promise<void> {
+    this.saved?.file.write(this.saved.format.summary(summary));
+    this.saved?.file.publish();
+    await this.print(this.printed.summary(summary));
+  }
+
+  close(): void {
+    this.saved?.file.close();
+  }
+
+  private async print(text: string): Promise<void> {
+    if (text === '' || !this.hasReader) return;
+    if (process.stdout.isTTY) this.progress.erase();
+    // A document has no line ends, so a bar would be drawn over it.
+    if (process.stdout.isTTY && !text.endsWith('\n')) this.progress.stop();
+    const safe = this.printsText ? text : escapeInJson(text);
+    const error = await new Promise<NodeJS.ErrnoException | null | undefined>((resolve) =>
+      process.stdout.write(safe, resolve),
+    );
+    if (!error) return;
+    if (error.code !== 'EPIPE') throw new Error(`The report cannot be written: ${reasonOf(error)}`);
+    this.hasReader = false;
+    if (!this.saved) throw new ReaderLeft();
+  }
+}

@@ -1,0 +1,21 @@
+/** `hitstream rules check`. */
+import type { Command } from 'commander';
+import { DEFAULT_LIMITS, type Limits } from '../limits.js';
+import { addFlags, limitFlags } from './flags.js';
+import { ruleFileFlags, type RuleFileFlags } from './rule-flags.js';
+
+export function addRulesCommand(program: Command): void {
+  const command = program
+    .command('rules')
+    .description('Works with rule files.')
+    .command('check')
+    .description(
+      'Reports the errors in a rule file, and the rules that will be slow. Exits with 2 if there are errors.',
+    )
+    .argument('<file>');
+  addFlags(command, { Rules: ruleFileFlags(), Limits: limitFlags(['maxPattern', 'maxRegexes', 'maxLiterals']) });
+  command.action(async (path: string, flags: RuleFileFlags & Partial<Limits>) => {
+    const { checkRuleFile } = await import('./rules-check.js');
+    process.exitCode = checkRuleFile(path, { ...DEFAULT_LIMITS, ...flags });
+  });
+}

@@ -1,0 +1,127 @@
+/** `hitstream scan`: its flags. */
+import { homedir, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Command, Option } from 'commander';
+import { DECODINGS } from '../inputs/decodings.js';
+import { SKIP_CODES, type Skip } from '../inputs/input.js';
+import { DEFAULT_LIMITS, LIMITS, type Limits } from '../limits.js';
+import { BACKEND_CHOICES, type BackendChoice } from '../queue/backend-choice.js';
+import { PRIORITIES } from '../queue/hints.js';
+import { MAX_CONTEXT_LINES, MAX_TIMEOUT_MS, type ScanOptions } from '../queue/options.js';
+import { addFlags, duration, flag, limitFlags, listOf, repeated, wholeNumber } from './flags.js';
+import { ruleFileFlags, type RuleFileFlags } from './rule-flags.js';
+
+const REPORT_FORMATS = ['text', 'json', 'ndjson', 'sarif'] as const;
+export type ReportFormat = (typeof REPORT_FORMATS)[number];
+
+export interface ScanFlags extends ScanOptions, RuleFileFlags, Limits {
+  staged?: boolean;
+  git?: string;
+  exclude?: string[];
+  name?: string;
+  ruleset?: string;
+  rules?: string;
+  skipInvalid?: boolean;
+  baseline?: string;
+  format?: ReportFormat;
+  output?: string;
+  allowSkip?: Skip['code'][];
+  server?: string;
+  backend: BackendChoice;
+  workers?: number;
+  fingerprintKey?: string;
+  spoolDir: string;
+  cacheDir: string;
+  cache: boolean;
+}
+
+/** These guard a shared service. One person's scan goes on until it is done or interrupted. */
+const SERVICE_LIMITS = /^(maxJson|maxRuleFile|maxQueued|maxRunningJobs|job|scanTimeout|compileTimeout|drainTimeout)/;
+
+const EXAMPLES = `
+Exit status: 0 complete and clean; 1 hits; 2 an error, or partial with no hits.
+
+Examples:
+  hitstream scan .
+  hitstream scan --staged
+  hitstream scan --git origin/main..HEAD --output hitstream.sarif
+  zcat app.log.gz | hitstream scan --ruleset secrets,pii -`;
+
+export function addScanCommand(program: Command): void {
+  const command = program
+    .command('scan')
+    .description('Scans files, folders, standard input or git changes. It needs no server.')
+    .argument('[paths...]', 'files and folders, or - for standard input')
+    .addHelpText('after', EXAMPLES);
+  addFlags(command, flagGroups());
+  command.action(async (paths: string[], given: ScanFlags) => {
+    const flags = { ...DEFAULT_LIMITS, ...given, scanTimeout: MAX_TIMEOUT_MS };
+    const isVariable = (name: keyof ScanFlags): boolean => command.getOptionValueSource(name) === 'env';
+    if (flags.exclude && isVariable('exclude')) flags.exclude = [`{${flags.exclude.join()},}`];
+    for (const [one, other] of [
+      ['rules', 'ruleset'],
+      ['staged', 'git'],
+    ] as const) {
+      if (!flags[one] || !flags[other]) continue;
+      if (isVariable(one) === isVariable(other)) throw new Error(`Give either --${one} or --${other}, not both`);
+      Reflect.deleteProperty(flags, isVariable(one) ? one : other);
+    }
+    // Loaded late, so that `--help` and a mistyped flag answer at once.
+    const { runScan } = await import('./scan/run.js');
+    process.exitCode = await runScan(paths, flags);
+  });
+}
+
+function flagGroups(): Record<string, Option[]> {
+  const cacheDir = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'hitstream');
+  return {
+    Inputs: [
+      flag('--staged', "scan git's index, and report hits on added lines"),
+      flag('--git <range>', 'scan each commit in a range, or --all, and report hits on added lines'),
+      flag('--exclude <glob>', 'leave out what matches, as in .gitignore; can be repeated').argParser(repeated),
+      flag('--name <name>', 'what standard input is called'),
+      flag(
+        '--decode <list>',
+        `some of ${DECODINGS.join(',')}, or none (default: bom,archive; all for gitleaks rules)`,
+      ).argParser(listOf(DECODINGS)),
+      flag('--commit <hash>', "the commit that the files are from, for hits and allowlists' commits"),
+    ],
+    Rules: [
+      flag('--ruleset <names>', "secrets, pii or a server's sets, with commas (default: .gitleaks.toml, else secrets)"),
+      flag('--rules <file>', 'a rule file'),
+      ...ruleFileFlags(),
+      flag('--skip-invalid', 'leave out the rules that have errors, and go on'),
+    ],
+    Suppressing: [
+      flag('--baseline <file>', 'suppress the hits of an earlier JSON or NDJSON report'),
+      flag('--ignore <fingerprints>', 'suppress these, with commas; can be repeated').argParser(listOf()),
+      flag('--inline-allow', 'suppress hits on a line with gitleaks:allow or hitstream:allow').default(true),
+      flag('--no-inline-allow', 'report those too'),
+      flag('--allow-skip <codes>', `skips that leave the exit status alone: ${SKIP_CODES.join(',')}`).argParser(
+        listOf(SKIP_CODES),
+      ),
+    ],
+    Report: [
+      flag('--format <format>', "by default text, or as --output's extension says").choices(REPORT_FORMATS),
+      flag('--output <file>', 'write the report there, and still print text'),
+      flag('--reveal', 'show the matched text and its line'),
+      flag('--context <lines>', 'with --reveal, so many lines before and after').argParser(
+        wholeNumber(0, MAX_CONTEXT_LINES),
+      ),
+      flag('--max-hits-per-rule <count>', "report only each rule's first so many").argParser(wholeNumber(0)),
+      flag('--count-only', 'only the summary'),
+      flag('--fingerprint-key <key>', 'makes fingerprints HMACs with this key'),
+    ],
+    Running: [
+      flag('--server <url>', 'send the files to this service, with the key in HITSTREAM_API_KEY'),
+      flag('--backend <name>', 'auto uses a hardware GPU for large inputs').choices(BACKEND_CHOICES).default('auto'),
+      flag('--workers <count>', 'how many workers scan (default: by size and cores)').argParser(wholeNumber(1, 256)),
+      flag('--priority <level>', "the scan's priority on a server").choices(PRIORITIES),
+      flag('--timeout-ms <ms>', 'a deadline, such as 5000 or 10m').argParser(duration(MAX_TIMEOUT_MS)),
+      flag('--spool-dir <dir>', 'where streamed and unpacked bytes wait').default(tmpdir(), 'the temporary folder'),
+      flag('--cache-dir <dir>', 'where compiled rules are kept').default(cacheDir, '$XDG_CACHE_HOME/hitstream'),
+      flag('--no-cache', 'neither read nor keep compiled rules'),
+    ],
+    Limits: limitFlags((Object.keys(LIMITS) as (keyof Limits)[]).filter((name) => !SERVICE_LIMITS.test(name))),
+  };
+}

@@ -1,0 +1,35 @@
+/** Compiles the chosen rules, or finds them in the cache. */
+import { BUILT_IN_SETS } from '../../rules/built-in/index.js';
+import { compileCached } from '../../rules/cache.js';
+import type { RuleSet } from '../../rules/rule-set.js';
+import { jsonSource, packSource, type RuleSource } from '../../rules/source.js';
+import { explained, printRemarks } from '../rule-files.js';
+import type { ScanFlags } from '../scan.js';
+import type { ChosenRules } from './rules.js';
+
+export function compileChosen({ name, file }: ChosenRules, flags: ScanFlags): RuleSet {
+  const request = {
+    source: file?.source ?? builtInSource(name),
+    skipInvalid: flags.skipInvalid ?? false,
+    limits: flags,
+  };
+  const { set, rejected, warnings } = explained(name, () =>
+    compileCached(request, flags.cache ? flags.cacheDir : undefined),
+  );
+  printRemarks(name, rejected, warnings);
+  return set;
+}
+
+function builtInSource(names: string): RuleSource {
+  const members = [...new Set(names.split(','))].map((name) => {
+    if (!Object.hasOwn(BUILT_IN_SETS, name)) {
+      const known = Object.keys(BUILT_IN_SETS).join(' and ');
+      throw new Error(
+        `There is no rule set named "${name}": ${known} are built in, and others need --server or --rules`,
+      );
+    }
+    return { name, source: jsonSource(BUILT_IN_SETS[name]!), ruleCount: BUILT_IN_SETS[name]!.rules.length };
+  });
+  if (members.length === 1) return members[0]!.source;
+  return { members: members.map(({ source, ...member }) => ({ ...member, ...packSource(source, false) })) };
+}

@@ -1,0 +1,129 @@
+/** Files, folders and pipes as a source. */
+import { createReadStream, realpathSync, type Stats } from 'node:fs';
+import { relative, resolve, sep } from 'node:path';
+import { PassThrough, type Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Roots, walk } from '../../inputs/files.js';
+import { defaultName, fixedContent } from '../../inputs/input.js';
+import { MiB } from '../../limits.js';
+import { reasonOf } from '../user-files.js';
+import { isWithin, nameOf, STANDARD_INPUT, statOf, type Place } from './place.js';
+import { LARGE_BYTES, lookAhead, MAX_LISTED_AHEAD, type Source, type Target } from './source.js';
+
+export interface Selection {
+  readonly place: Place;
+  readonly paths: readonly string[];
+  readonly isExcluded: (name: string, isFolder: boolean) => boolean;
+}
+
+interface OnDisk {
+  readonly realPath: string;
+  readonly stats: Stats;
+}
+
+type Given = { readonly name: string; readonly index: number } & (OnDisk | { readonly pipe: Pipe });
+
+/** A pipe that ends within these is a small input. */
+const PIPE_PREVIEW_BYTES = 4 * MiB;
+const PIPE_PATIENCE_MS = 200;
+
+export async function fileSource(selection: Selection, stdinName: string | undefined): Promise<Source> {
+  const { place, isExcluded } = selection;
+  const seen = new Set<string>();
+  const given = selection.paths.flatMap((path, index): Given[] => {
+    const key = path === STANDARD_INPUT ? path : resolve(path);
+    if (seen.has(key)) return [];
+    seen.add(key);
+    if (path === STANDARD_INPUT)
+      return [{ name: stdinName ?? defaultName(index), index, pipe: new Pipe(process.stdin, path) }];
+    const stats = statOf(path);
+    const isFolder = stats.isDirectory();
+    if (!isFolder && !stats.isFile()) return [{ name: path, index, pipe: new Pipe(createReadStream(path), path) }];
+    const name = nameOf(place, path);
+    return name !== '' && isExcluded(name, isFolder) ? [] : [{ name, index, realPath: realpathSync(path), stats }];
+  });
+  const pipes = given.flatMap((one) => ('pipe' in one ? [one.pipe] : []));
+  const folders = given.flatMap((one) => ('pipe' in one || !one.stats.isDirectory() ? [] : [one]));
+  // Links are followed within the repository and the scanned folders.
+  const roots = await Roots.open([
+    ...(place.gitRoot ? [place.gitRoot] : []),
+    ...folders.map(({ realPath }) => realPath),
+  ]);
+  const options = {
+    rootsName: place.gitRoot ? 'the repository' : 'the scanned folders',
+    isExcluded: (name: string, isFolder: boolean) => /(^|\/)\.git$/.test(name) || isExcluded(name, isFolder),
+  };
+
+  async function* list(): AsyncGenerator<Target> {
+    for (const one of given) {
+      const { name, index } = one;
+      if ('pipe' in one) {
+        yield { name, index, chunks: one.pipe.chunks };
+        continue;
+      }
+      if (folders.some((folder) => isWalkedBy(folder, one))) continue;
+      const { realPath, stats } = one;
+      const path = Buffer.from(realPath).toString('latin1');
+      if (stats.isDirectory()) yield* walk(roots, path, name, index, options);
+      else yield { name, index, content: fixedContent(stats.size, { kind: 'file', path, inode: stats.ino }) };
+    }
+  }
+
+  let bytes = 0;
+  let count = 0;
+  const [preview, ...arePipesSmall] = await Promise.all([
+    lookAhead(list(), (target) => (bytes += sizeOf(target)) >= LARGE_BYTES || ++count >= MAX_LISTED_AHEAD),
+    ...pipes.map((pipe) => pipe.endsSoon()),
+  ]);
+  const isSmall = preview.isAll && arePipesSmall.every(Boolean);
+  return {
+    rounds: [{ targets: preview.items }],
+    expectedBytes: isSmall ? bytes : Infinity,
+    unit: 'byte',
+    async measure(signal) {
+      if (pipes.length > 0) return undefined;
+      let total = 0;
+      for await (const target of preview.isAll ? preview.seen : list()) {
+        if (signal.aborted) return undefined;
+        total += sizeOf(target);
+      }
+      return total;
+    },
+    close: () => pipes.forEach((pipe) => pipe.close()),
+  };
+}
+
+const sizeOf = (target: Target): number => ('content' in target ? target.content.length : 0);
+
+/** Whether the walk of another folder comes to this path anyway. */
+function isWalkedBy(folder: OnDisk, { realPath }: OnDisk): boolean {
+  const way = relative(folder.realPath, realPath);
+  return way !== '' && isWithin(folder.realPath, realPath) && !way.split(sep).includes('.git');
+}
+
+class Pipe {
+  readonly chunks = new PassThrough({ highWaterMark: PIPE_PREVIEW_BYTES });
+
+  constructor(
+    private readonly stream: Readable,
+    path: string,
+  ) {
+    // Whoever reads the chunks gets the error.
+    this.chunks.on('error', () => undefined);
+    stream.on('error', (error) => this.chunks.destroy(new Error(`${path} cannot be read: ${reasonOf(error)}`)));
+    stream.pipe(this.chunks);
+  }
+
+  async endsSoon(): Promise<boolean> {
+    const ended = finished(this.stream, { writable: false }).then(
+      () => true,
+      () => true,
+    );
+    return Promise.race([ended, sleep(PIPE_PATIENCE_MS, false, { ref: false })]);
+  }
+
+  close(): void {
+    this.stream.destroy();
+  }
+}

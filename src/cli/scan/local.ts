@@ -1,0 +1,76 @@
+/** Scans in this process. */
+import { availableParallelism } from 'node:os';
+import { Readable } from 'node:stream';
+import type { Logger } from 'pino';
+import { asError } from '../../errors.js';
+import type { Inputs } from '../../inputs/input.js';
+import { Upload, type UploadContext } from '../../inputs/upload.js';
+import { MiB } from '../../limits.js';
+import { findNotes } from '../../rules/notes.js';
+import { Scanner, startEngine, type ScannerSettings } from '../../scanner.js';
+import type { ScanFlags } from '../scan.js';
+import { notify } from '../terminal.js';
+import type { ChosenRules } from './rules.js';
+import { LARGE_BYTES, type Round, type Runner } from './source.js';
+
+/** Less than this is scanned sooner than another worker would start. */
+const BYTES_PER_WORKER = 8 * MiB;
+
+export async function startLocal(rules: ChosenRules, flags: ScanFlags, expectedBytes: number): Promise<Runner> {
+  const settings = settingsFor(flags, expectedBytes);
+  // The workers start while the compiler loads and runs.
+  const compiling = import('./compile.js').then(({ compileChosen }) => compileChosen(rules, flags));
+  const [engine, compiled] = await Promise.allSettled([startEngine(settings, engineLog()), compiling]);
+  if (engine.status === 'rejected') throw asError(engine.reason);
+  const scanner = new Scanner(settings, engine.value);
+  if (compiled.status === 'rejected') {
+    await scanner.close();
+    throw asError(compiled.reason);
+  }
+  const set = compiled.value;
+  return {
+    hasGitleaksRules: set.scopes.some(({ dialect }) => dialect === 'gitleaks'),
+    notesOf: (ruleId, ruleset) => findNotes(set, ruleId, ruleset),
+    async *scan(targets, options, signal) {
+      const inputs = inputsOf(targets, scanner.uploads);
+      const scan = scanner.scan({ set, setName: rules.name, inputs, options, hints: {}, isOrdered: true }, signal);
+      yield* scan.findings();
+      return scan.summarize();
+    },
+    close: () => scanner.close(),
+  };
+}
+
+function settingsFor(flags: ScanFlags, expectedBytes: number): ScannerSettings {
+  const isLarge = expectedBytes >= LARGE_BYTES;
+  const enough = Math.min(availableParallelism(), Math.max(1, Math.ceil(expectedBytes / BYTES_PER_WORKER)));
+  return {
+    backend: flags.backend === 'auto' && !isLarge ? 'cpu' : flags.backend,
+    workers: flags.workers ?? (isLarge ? undefined : enough),
+    spoolDir: flags.spoolDir,
+    fingerprintKey: flags.fingerprintKey,
+    limits: flags,
+  };
+}
+
+/** The engine logs little, and loading a real logger would be a good part of a small scan's time. */
+function engineLog(): Logger {
+  const warn = ({ reason }: { reason?: string }, message: string): void =>
+    notify('warning', reason ? `${message}: ${reason}` : message);
+  const ignore = (): void => undefined;
+  return { error: warn, warn, info: ignore, debug: ignore } as unknown as Logger;
+}
+
+async function* inputsOf(targets: Round['targets'], uploads: UploadContext): Inputs {
+  for await (const target of targets) {
+    if (!('chunks' in target)) {
+      yield target;
+      continue;
+    }
+    const stream = Readable.from(target.chunks, { objectMode: false });
+    const content = new Upload(stream, uploads);
+    yield { name: target.name, index: target.index, content };
+    await content.settled;
+    if (stream.errored) throw stream.errored;
+  }
+}

@@ -1,0 +1,71 @@
+/** Where a scan takes place, and so what its inputs are called. */
+import { existsSync, realpathSync, statSync, type Stats } from 'node:fs';
+import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { reasonOf } from '../user-files.js';
+
+export const STANDARD_INPUT = '-';
+
+export interface Place {
+  readonly gitRoot: string | undefined;
+  /** What names are relative to. */
+  readonly base: string;
+  /** The deepest folder that holds all the paths. */
+  readonly folder: string;
+}
+
+export function isWithin(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+export function statOf(path: string): Stats {
+  try {
+    return statSync(path);
+  } catch (error) {
+    throw new Error(`${path} cannot be scanned: ${reasonOf(error)}`, { cause: error });
+  }
+}
+
+/** With git, a path is only a part of the repository's names, and need not exist any more. */
+export function findPlace(paths: readonly string[], usesGit: boolean): Place {
+  const here = process.cwd();
+  const folders = paths.flatMap((path) => {
+    if (path === STANDARD_INPUT) return [];
+    const stats = usesGit ? statSync(path, { throwIfNoEntry: false }) : statOf(path);
+    if (stats?.isDirectory()) return [absolutePathOf(path)];
+    return !stats || stats.isFile() ? [dirname(absolutePathOf(path))] : [];
+  });
+  let folder = folders[0] ?? here;
+  const holdsAll = (): boolean => folders.every((other) => isWithin(folder, other));
+  while (!holdsAll() && dirname(folder) !== folder) folder = dirname(folder);
+  // A submodule's files have the same names whether it is scanned alone or with the rest, but its commits are its own.
+  const ownRoot = usesGit ? undefined : gitRootOf(here);
+  const gitRoot = ownRoot !== undefined && isWithin(ownRoot, folder) ? ownRoot : gitRootOf(folder);
+  return { gitRoot, base: gitRoot ?? here, folder };
+}
+
+/** The base's own name is empty. */
+export function nameOf({ base }: Place, path: string): string {
+  return relative(base, absolutePathOf(path)).split(sep).join('/');
+}
+
+/** Links below the working directory keep their names. Others are followed, since it may have been reached by one. */
+function absolutePathOf(path: string): string {
+  const absolute = resolve(path);
+  if (isWithin(process.cwd(), absolute)) return absolute;
+  const stats = statSync(absolute, { throwIfNoEntry: false });
+  if (stats?.isDirectory()) return realpathSync(absolute);
+  const parent = dirname(absolute);
+  return parent === absolute ? absolute : join(absolutePathOf(parent), relative(parent, absolute));
+}
+
+function gitRootOf(folder: string): string | undefined {
+  if (existsSync(join(folder, '.git'))) return folder;
+  return dirname(folder) === folder ? undefined : gitRootOf(dirname(folder));
+}
+
+/** The file of that name in the scanned folder, and the one in the base. */
+export function settingsFiles({ folder, base }: Place, fileName: string): string[] {
+  const paths = [...new Set([folder, base])].map((parent) => join(parent, fileName));
+  return paths.filter((path) => existsSync(path)).map((path) => relative(process.cwd(), path));
+}

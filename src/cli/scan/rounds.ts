@@ -1,0 +1,60 @@
+/** Scans a source's rounds, and reports them as one scan. */
+import { DECODINGS } from '../../inputs/decodings.js';
+import type { Totals } from '../../jobs/job.js';
+import { addTotals, noTotals } from '../../jobs/totals.js';
+import type { ScanOptions } from '../../queue/options.js';
+import type { Progress } from '../report/progress.js';
+import type { ScanFlags } from '../scan.js';
+import type { Sieve } from './sieve.js';
+import type { Found, Runner, Source } from './source.js';
+
+export interface Rounds {
+  readonly source: Source;
+  readonly runner: Runner;
+  readonly options: ScanOptions;
+  readonly sieve: Sieve | undefined;
+  readonly progress: Progress;
+  readonly report: (found: Found) => Promise<void>;
+}
+
+/** `ignore` is left to the sieve, since a long baseline fits in no query. */
+export function optionsOf(flags: ScanFlags, { hasGitleaksRules }: Runner): ScanOptions {
+  const { reveal, context, countOnly, maxHitsPerRule, inlineAllow, commit, timeoutMs, priority } = flags;
+  const decode = flags.decode ?? (hasGitleaksRules ? DECODINGS : undefined);
+  const options = { decode, reveal, context, countOnly, maxHitsPerRule, inlineAllow, commit, timeoutMs, priority };
+  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+}
+
+export async function scanRounds(plan: Rounds, signal: AbortSignal): Promise<Totals> {
+  const { source, runner, sieve, progress, report } = plan;
+  const options = sieve?.scanOptions ?? plan.options;
+  let totals = noTotals('cpu');
+  for await (const round of source.rounds) {
+    signal.throwIfAborted();
+    // A scan holds on to its signal until that is aborted.
+    const control = new AbortController();
+    const abort = (): void => control.abort(signal.reason);
+    signal.addEventListener('abort', abort);
+    try {
+      const findings = runner.scan(
+        round.targets,
+        { ...options, ...(round.commit && { commit: round.commit }) },
+        control.signal,
+      );
+      let next;
+      while (!(next = await findings.next()).done) {
+        const found = next.value;
+        if ('batchId' in found) progress.bytes += found.bytes;
+        await report(sieve && Array.isArray(found) ? await sieve.sift(found, round) : found);
+      }
+      totals = addTotals(totals, next.value, Infinity);
+    } finally {
+      signal.removeEventListener('abort', abort);
+      abort();
+    }
+    progress.rounds++;
+  }
+  // A server's skips and those found here come apart.
+  const skipped = totals.skipped.toSorted((a, b) => Number(a.input > b.input) - Number(a.input < b.input));
+  return { ...totals, ...sieve?.summarize(totals), skipped };
+}

@@ -1,0 +1,115 @@
+/** `hitstream scan`, from its flags to its exit status. */
+import { constants } from 'node:os';
+import { unlessAborted } from '../../abort.js';
+import type { Summary } from '../../hits/summary.js';
+import { summaryOf } from '../../jobs/totals.js';
+import { Progress } from '../report/progress.js';
+import { ReaderLeft, Report, reportFormatOf } from '../report/report.js';
+import type { ScanFlags } from '../scan.js';
+import { EXIT, notify } from '../terminal.js';
+import { exclusionOf } from './exclusion.js';
+import { fileSource, type Selection } from './files.js';
+import { findPlace, STANDARD_INPUT } from './place.js';
+import { optionsOf, scanRounds } from './rounds.js';
+import { chooseRules, type ChosenRules } from './rules.js';
+import { Sieve } from './sieve.js';
+import type { Found, Runner, Source } from './source.js';
+import { suppressionOf } from './suppressions.js';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export async function runScan(paths: readonly string[], flags: ScanFlags): Promise<number> {
+  const usesGit = flags.staged === true || flags.git !== undefined;
+  if (!usesGit && paths.length === 0)
+    throw new Error('Say what to scan: a path such as ".", - for standard input, --staged or --git RANGE');
+  if (usesGit && paths.includes(STANDARD_INPUT))
+    throw new Error('Standard input cannot be scanned with --staged or --git');
+  if (flags.context && !flags.reveal) notify('warning', '--context shows nothing without --reveal');
+  const place = findPlace(paths, usesGit);
+  if (usesGit && !place.gitRoot)
+    throw new Error(`--staged and --git need a git repository, and ${place.folder} is in none`);
+  const rules = await chooseRules(flags, place);
+  const isSuppressed = suppressionOf(flags, place);
+  const selection = { place, paths, isExcluded: exclusionOf(flags, rules, place) };
+  // The one's code loads while a thread, or git, lists the other.
+  const opening = usesGit ? openGit(selection, flags) : fileSource(selection, flags.name);
+  const [startRunner, source] = await Promise.all([loadRunner(flags), opening]);
+  let runner: Runner | undefined;
+  try {
+    runner = await startRunner(rules, source);
+    const sieve = usesGit || isSuppressed ? new Sieve(isSuppressed, optionsOf(flags, runner)) : undefined;
+    return await scanAndReport(flags, rules.name, source, runner, sieve);
+  } finally {
+    source.close();
+    await runner?.close();
+  }
+}
+
+async function openGit(selection: Selection, { git }: ScanFlags): Promise<Source> {
+  return (await import('../git/source.js')).gitSource(selection, git);
+}
+
+type StartRunner = (rules: ChosenRules, source: Source) => Promise<Runner>;
+
+async function loadRunner(flags: ScanFlags): Promise<StartRunner> {
+  const { server } = flags;
+  if (server === undefined) {
+    const { startLocal } = await import('./local.js');
+    return (rules, source) => startLocal(rules, flags, source.expectedBytes);
+  }
+  const { startRemote } = await import('../remote/runner.js');
+  return (rules) => startRemote(server, rules, flags, reportFormatOf(flags) === 'sarif');
+}
+
+async function scanAndReport(
+  flags: ScanFlags,
+  setName: string,
+  source: Source,
+  runner: Runner,
+  sieve: Sieve | undefined,
+): Promise<number> {
+  const control = new AbortController();
+  let status: number | undefined;
+  // Once only, so that a second Ctrl-C does not wait for the tidying up.
+  for (const name of SIGNALS) {
+    process.once(name, () => {
+      status = 128 + constants.signals[name];
+      control.abort();
+    });
+  }
+  const { timeoutMs } = flags;
+  const timer =
+    timeoutMs &&
+    setTimeout(() => control.abort(new Error(`The scan passed its --timeout-ms of ${timeoutMs}`)), timeoutMs);
+  const progress = new Progress(source);
+  let report: Report | undefined;
+  let hasHits = false;
+  try {
+    const started = (report = new Report(flags, runner.notesOf, progress));
+    const add = async (found: Found): Promise<void> => {
+      control.signal.throwIfAborted();
+      hasHits ||= Array.isArray(found) && found.length > 0;
+      await started.add(found);
+    };
+    const rounds = { source, runner, options: optionsOf(flags, runner), sieve, progress, report: add };
+    const summary = summaryOf(await unlessAborted(scanRounds(rounds, control.signal), control.signal), setName);
+    status = statusOf(summary, flags);
+    progress.stop();
+    await unlessAborted(report.finish(summary), control.signal);
+    return status;
+  } catch (error) {
+    if (error instanceof ReaderLeft) return status ?? (hasHits ? EXIT.hits : EXIT.error);
+    if (status !== undefined && status > 128) return status;
+    throw error;
+  } finally {
+    clearTimeout(timer);
+    control.abort();
+    progress.stop();
+    report?.close();
+  }
+}
+
+function statusOf({ hits, skipped }: Summary, { allowSkip = [] }: ScanFlags): number {
+  if (hits > 0) return EXIT.hits;
+  return skipped.every(({ code }) => allowSkip.includes(code)) ? EXIT.clean : EXIT.error;
+}

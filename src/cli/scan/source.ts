@@ -1,0 +1,74 @@
+/** What a command-line scan reads, and what scans it. Each source works with each runner. */
+import type { Hit } from '../../hits/hit.js';
+import type { NotesOf } from '../../hits/sarif.js';
+import type { Input, Skip } from '../../inputs/input.js';
+import type { Totals } from '../../jobs/job.js';
+import { MiB } from '../../limits.js';
+import type { ScanOptions } from '../../queue/options.js';
+import type { BatchTelemetry } from '../../work/telemetry.js';
+
+/** Can be read once, until the next target is asked for. */
+export interface StreamTarget {
+  readonly name: string;
+  readonly index: number;
+  readonly chunks: AsyncIterable<Buffer>;
+}
+
+export type Target = Input | StreamTarget | Skip;
+
+/** What one scan takes: all the files, the index, or one commit. */
+export interface Round {
+  readonly targets: AsyncIterable<Target> | Iterable<Target>;
+  readonly commit?: string | undefined;
+  /** Whether a hit is one to report. Without it, all are. */
+  readonly isWanted?: (hit: Hit) => Promise<boolean>;
+}
+
+export interface Source {
+  readonly rounds: AsyncIterable<Round> | Iterable<Round>;
+  /** `Infinity` for `LARGE_BYTES` or more, or when that cannot be told soon. */
+  readonly expectedBytes: number;
+  /** What progress is counted in. */
+  readonly unit: 'byte' | 'commit';
+  /** All the work in that unit, if it can be known. It may take long. */
+  measure(signal: AbortSignal): Promise<number | undefined>;
+  close(): void;
+}
+
+/** The CPU is done with less than this before a GPU has started. */
+export const LARGE_BYTES = 256 * MiB;
+/** How many files are listed to find out how much there is. */
+export const MAX_LISTED_AHEAD = 10_000;
+
+export type Found = Hit[] | Skip | BatchTelemetry;
+
+export interface Runner {
+  readonly hasGitleaksRules: boolean;
+  readonly notesOf: NotesOf;
+  /** Gives hits by input, start and rule. Throws if the scan fails. */
+  scan(targets: Round['targets'], options: ScanOptions, signal: AbortSignal): AsyncGenerator<Found, Totals>;
+  close(): Promise<void>;
+}
+
+export interface Preview<T> {
+  readonly seen: readonly T[];
+  /** Nothing follows what was seen. */
+  readonly isAll: boolean;
+  /** Every item, from the first. */
+  readonly items: AsyncIterable<T>;
+}
+
+/** Reads ahead until `isEnough` says so of an item. */
+export async function lookAhead<T>(items: AsyncGenerator<T>, isEnough: (item: T) => boolean): Promise<Preview<T>> {
+  const seen: T[] = [];
+  let next = await items.next();
+  for (; !next.done; next = await items.next()) {
+    seen.push(next.value);
+    if (isEnough(next.value)) break;
+  }
+  async function* again(): AsyncGenerator<T> {
+    yield* seen;
+    yield* items;
+  }
+  return { seen, isAll: next.done === true, items: again() };
+}

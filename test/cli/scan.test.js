@@ -1,0 +1,183 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { createHmac } from 'node:crypto';
+import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { globMatcher } from '../../dist/src/cli/scan/glob.js';
+import { GITHUB_TOKEN, MAIN, placesOf, RULES_JSON, workspace } from '../support/cli.js';
+import { runOf } from '../support/sarif.js';
+import { TOKEN } from '../support/server.js';
+
+const RULES = ['--rules', 'rules.json'];
+const GITLEAKS_RULE = `[[rules]]\nid = "tok"\nregex = '''tok_[a-z0-9]{8}'''\n`;
+
+await t.test('with no flags, from a folder within a repository', async (t) => {
+  const { run, git, write } = workspace(t, {
+    'src/a\x1b[31m\u202e\x9b.js': `\n  k = "${GITHUB_TOKEN}"\n`,
+    'b.txt': 'x',
+  });
+  git('init');
+  write({ '.git/note': GITHUB_TOKEN });
+  const { status, stdout, stderr } = await run(['scan', '..'], { cwd: 'src', env: { HITSTREAM_REVEAL: 'false' } });
+  t.same([status, stderr], [1, '']);
+  t.match(
+    stdout,
+    /^src\/a\\x1b\[31m\\u202e\\x9b\.js:2:8: \w+ github\S+ ghp_… \(fingerprint \w{32}\)\n1 hit in 2 inputs/,
+  );
+  t.notMatch(stdout.replaceAll('\n', ''), /\p{Cc}/u);
+});
+
+await t.test('reports, baselines and files that are left out', async (t) => {
+  const files = { 'rules.json': RULES_JSON, 'a.txt': `${TOKEN}\n${TOKEN} # gitleaks:allow`, 'dist/x.min.js': TOKEN };
+  const { run, scan, write, folder } = workspace(t, files);
+  const env = {
+    HITSTREAM_RULES: 'rules.json',
+    HITSTREAM_EXCLUDE: 'none,dist/',
+    HITSTREAM_SERVER: '',
+    FORCE_COLOR: '1',
+  };
+  const first = await run(['scan', '.', 'a.txt', '--reveal', '--output', 'known.ndjson'], { env });
+  t.match(first.stdout, '\x1b[35ma.txt\x1b[39m');
+  t.match(first.stdout, /1 hit.* in 1 input .*, 1 suppressed/);
+
+  write({ 'a.txt': `\n\n${TOKEN}\ntok_00000000 # gitleaks:allow` });
+  const flags = ['.', ...RULES, '--baseline', 'known.ndjson', '--exclude', '*.min.{js,css}'];
+  const clean = await scan(flags);
+  t.has(clean, {
+    status: 0,
+    summary: { status: 'complete', inputs: 1, hits: 0, suppressed: 2, ruleset: 'rules.json' },
+  });
+  t.equal((await run(['scan', ...flags, '--no-inline-allow', '--output', 'out.sarif'])).status, 1);
+  const { results } = runOf(t, JSON.parse(readFileSync(join(folder, 'out.sarif'))));
+  t.match(results.map(({ locations }) => locations[0].physicalLocation.region.startLine).join(), /^4$/);
+  t.same(readdirSync(folder).sort(), ['a.txt', 'dist', 'known.ndjson', 'out.sarif', 'rules.json']);
+});
+
+await t.test('.gitleaks.toml, its bases, and .gitleaksignore', async (t) => {
+  const { scan } = workspace(t, {
+    '.gitleaks.toml': `# ${TOKEN}\n[extend]\npath = "base.toml"`,
+    'base.toml': `# ${TOKEN}\n[extend]\nuseDefault = true`,
+    'default.toml': GITLEAKS_RULE,
+    '.gitleaksignore': '# known\r\n d\\a.txt:tok:2 \r\n',
+    'd/a.txt': `${TOKEN}\n${TOKEN}\nv: ${btoa(`key=${TOKEN}`)}`,
+  });
+  const result = await scan(['.', '--gitleaks-default', 'default.toml']);
+  t.same(placesOf(result), ['d/a.txt:1', 'd/a.txt:3']);
+  t.has(result.summary, { suppressed: 1, inputs: 2 });
+  t.match(result.stderr, 'Using the rules in .gitleaks.toml');
+});
+
+await t.test('standard input, a list, and a key', async (t) => {
+  const { scan } = workspace(t, { 'words.txt': 'needle\n' });
+  const flags = ['--rules', 'words.txt', '--rules-format', 'literals', '--case-insensitive', '--whole-word'];
+  const input = `needles ${' '.repeat(5_000_000)}\nNeedle needle`;
+  const more = ['--fingerprint-key', 'k', '--name', 'log', '--max-hits-per-rule', '1'];
+  const result = await scan(['-', ...flags, ...more], { input });
+  const fingerprint = createHmac('sha256', 'k').update('needle\0log\0Needle').digest('hex').slice(0, 32);
+  t.same(placesOf(result), ['log:2']);
+  t.has(result, { status: 1, hits: [{ fingerprint }], summary: { hits: 2, status: 'partial' } });
+});
+
+await t.test('skips and errors', async (t) => {
+  const { run, scan, folder } = workspace(t, {
+    'rules.json': RULES_JSON,
+    'other.json': '{}',
+    'list.txt': '(?=x)\n\\w+\na{2,1}',
+  });
+  execFileSync('mkfifo', [join(folder, 'pipe')]);
+  t.match(await scan(['.', ...RULES]), { status: 2, stderr: /pipe was not fully scanned \(unsupported\)/ });
+  t.has(await scan(['.', ...RULES, '--allow-skip', 'limit,unsupported']), {
+    status: 0,
+    summary: { status: 'partial' },
+  });
+
+  const list = ['list.txt', '--rules-format', 'regexes'];
+  const cases = [
+    [['gone'], /gone cannot be scanned: no such file/],
+    [['.', '--ruleset', 'nope'], /no rule set named "nope"/],
+    [['.', '--rules', 'list.txt'], /--rules-format/],
+    [['.', '--rules', ...list], /list.txt: line-1: .*\n.*list.txt: line-3: .*\n.*2 errors/],
+    [['.', '--baseline', 'other.json'], /other.json is not a report/],
+    [['.', ...RULES, '--output', 'rules.json'], /would overwrite/],
+    [['--staged'], /need a git repository/],
+  ];
+  for (const [flags, message] of cases) {
+    const { status, stdout, stderr } = await run(['scan', ...flags]);
+    t.same([status, stdout], [2, '']);
+    t.match(stderr, message);
+  }
+  t.match(await run(['rules', 'check', ...list]), {
+    status: 2,
+    stdout: /line-1: .*\n.*line-3: [^]*line-2: .*tried at every byte[^]*1 valid rule, 2 errors/,
+  });
+  t.match(await run(['rules', 'check', 'rules.json']), { status: 0, stdout: /1 valid rule, 0 errors/ });
+});
+
+await t.test('a reader that leaves, and Ctrl-C', async (t) => {
+  const { launch, folder } = workspace(t, {
+    'rules.json': RULES_JSON,
+    'a.txt': `${TOKEN}\n`.repeat(20_000),
+    'old.json': 'old',
+  });
+  const cut = launch(['scan', 'a.txt', ...RULES]);
+  await once(cut.child.stdout, 'data');
+  cut.child.stdout.destroy();
+  t.same([await cut.status, await cut.stderr], [1, '']);
+
+  const open = launch(['scan', 'a.txt', '-', ...RULES, '--output', 'old.json']);
+  await once(open.child.stdout, 'data');
+  open.child.kill('SIGINT');
+  t.same([await open.status, await open.stderr], [130, '']);
+  t.equal(readFileSync(join(folder, 'old.json'), 'utf8'), 'old');
+  t.equal(readdirSync(folder).length, 3);
+});
+
+const needsScript = { skip: spawnSync('script', ['--version']).status !== 0 && "util-linux's script is not installed" };
+
+await t.test('on a terminal', needsScript, async (t) => {
+  const { launch } = workspace(t, { 'rules.json': RULES_JSON });
+  const command = `(echo ${TOKEN}; head -n 1 >/dev/null) | "${process.execPath}" "${MAIN}" scan - ${RULES.join(' ')}`;
+  const { child, status } = launch(['-qec', command, '/dev/null'], { program: ['script'], env: { TERM: 'xterm' } });
+  let shown = '';
+  for await (const chunk of child.stdout) {
+    if (!(shown += chunk).includes(' scanned') || child.stdin.writableEnded) continue;
+    child.stdin.end('\n');
+  }
+  t.equal(await status, 1);
+  t.match(shown, '\x1b[35minput-0\x1b[39m');
+  t.match(shown.slice(shown.lastIndexOf(' scanned')), '\r\x1b[K', 'the progress line is erased');
+});
+
+await t.test('globs', async (t) => {
+  const cases = {
+    '*.js': [
+      ['a.js', 'd/e/.js', 'a.js/b'],
+      ['a.jsx', 'js'],
+    ],
+    'dist/': [
+      ['dist/', 'a/dist/b'],
+      ['dist', 'dist2/'],
+    ],
+    '/a': [['a', 'a/b'], ['b/a']],
+    './a/*.c': [['a/b.c'], ['a/b/d.c', 'x/a/b.c', 'a/']],
+    'a/**/b': [
+      ['a/b', 'a/x/y/b'],
+      ['a/xb', 'a/'],
+    ],
+    'a/**': [
+      ['a/b/c', 'a/'],
+      ['a', 'b/a/c'],
+    ],
+    '{x,y{1,2}}?': [
+      ['xé', 'y2😀'],
+      ['x', 'y3a'],
+    ],
+    '[!a-c]\\*[': [['d*['], ['b*[', 'dx[']],
+    '*a*a*a*a*a*a*a*a*b': [[], ['a'.repeat(250)]],
+  };
+  for (const [glob, [matching, others]] of Object.entries(cases)) {
+    const isMatched = (name) => globMatcher([glob])(name.replace(/\/$/, ''), name.endsWith('/'));
+    t.same([...matching, ...others].filter(isMatched), matching, glob);
+  }
+});

@@ -6,7 +6,8 @@ import tseslint from 'typescript-eslint';
 
 export default defineConfig(
   includeIgnoreFile(fileURLToPath(new URL('.gitignore', import.meta.url))),
-  globalIgnores(['.*/']),
+  // wasm/ is AssemblyScript, which its own compiler checks.
+  globalIgnores(['.*/', 'wasm/']),
   js.configs.recommended,
   {
     files: ['**/*.ts'],

@@ -1,5 +1,5 @@
 // Dense: shift-and over every byte, for rules without keys. A lane takes one segment and one group of windows, and
-// offers the windows whose anchor lies in the segment. CPU twin: src/cpu/dense.ts.
+// offers the windows whose anchor lies in the segment. CPU twin: wasm/dense.ts.
 
 fn four_words(at: u32) -> vec4<u32> {
   return vec4(tables[at], tables[at + 1u], tables[at + 2u], tables[at + 3u]);

@@ -1,5 +1,5 @@
 // Filter: one pass for all keys. A lane takes FILTER_BYTES positions at a time and offers the keys that start at
-// them. Without TESTS_GRAMS it walks the trie from every byte. CPU twin: src/cpu/filter.ts.
+// them. Without TESTS_GRAMS it walks the trie from every byte. CPU twin: wasm/filter.ts.
 
 fn child_of(node: u32, symbol: u32) -> u32 {
   let shift = edge_shift();
@@ -30,32 +30,88 @@ fn walk_tries(position: u32) {
   for (var root = 0u; root < root_count(); root++) { walk_trie(root, position); }
 }
 
-fn bits_at(table: u32, bits: vec4<u32>) -> vec4<u32> {
-  let at = table + (bits >> vec4(5u));
-  return (vec4(tables[at.x], tables[at.y], tables[at.z], tables[at.w]) >> (bits & vec4(31u))) & vec4(1u);
+fn gram_mask() -> u32 {
+  return 0xffffffffu >> (32u - 8u * gram_bytes());
 }
 
-// The four bytes from each of the four positions in `low`.
-fn grams_in(low: u32, high: u32) -> vec4<u32> {
-  return vec4(low, (low >> 8u) | (high << 24u), (low >> 16u) | (high << 16u), (low >> 24u) | (high << 8u)) | vec4(CASE_BITS);
+// The four bytes from `offset` on, of the eight in two words. The offset is from 1 to 4.
+fn bytes_from(low: u32, high: u32, offset: u32) -> u32 {
+  return ((low >> 8u) >> (8u * offset - 8u)) | (high << (32u - 8u * offset));
 }
+
+// A byte for each of the four positions in `low`: its gram's entry in the sieve.
+fn sieve_entries(low: u32, high: u32) -> u32 {
+  let four = vec4(low, bytes_from(low, high, 1u), bytes_from(low, high, 2u), bytes_from(low, high, 3u)) | vec4(CASE_BITS);
+  let slots = ((four & vec4(gram_mask())) * HASH_FACTOR) >> vec4(gram_shift());
+  var entries = (words_at(tables[AT_GRAMS] + (slots >> vec4(2u))) >> ((slots & vec4(3u)) * 8u)) & vec4(0xffu);
+  if (HAS_PAIRS) {
+    let pairs = words_at(tables[AT_PAIRS] + ((four & vec4(0xffffu)) >> vec4(5u)));
+    entries |= (pairs >> (four & vec4(31u))) & vec4(SIEVE_SHORT);
+  }
+  return dot(entries, vec4(1u, 1u << 8u, 1u << 16u, 1u << 24u));
+}
+
+fn words_at(at: vec4<u32>) -> vec4<u32> {
+  return vec4(tables[at.x], tables[at.y], tables[at.z], tables[at.w]);
+}
+
+const EACH_BYTE = 0x01010101u;
 
 // A bit for each of the FILTER_BYTES positions from `start` on at which a key may start.
-fn test_grams(start: u32) -> u32 {
-  let pairs = tables[AT_PAIRS];
-  let grams = tables[AT_GRAMS];
-  let shift = vec4(gram_shift());
-  var found = 0u;
+fn sift(start: u32) -> u32 {
   var words = text[start >> 4u];
   var later = text[(start >> 4u) + 1u];
-  let last = text[(start >> 4u) + 2u].x;
-  for (var i = 0u; i < FILTER_BYTES; i += 4u) {
-    let four = grams_in(words.x, words.y);
-    var hits = bits_at(grams, (four * HASH_FACTOR) >> shift);
-    if (HAS_PAIRS) { hits |= bits_at(pairs, four & vec4(0xffffu)); }
-    found |= dot(hits, vec4(1u, 2u, 4u, 8u)) << i;
+  var last = text[(start >> 4u) + 2u];
+  let is_ascii = all(((words | later | last) & vec4(HIGH_BITS)) == vec4(0u));
+  let unconditional = select(SIEVE_FIRSTS, SIEVE_SHORT, is_ascii) * EACH_BYTE;
+  var found = 0u;
+  var entries = vec3(0u);
+  // A position is decided two rounds after its own entry was read. The first two rounds' bits are shifted out.
+  for (var i = 0u; i < FILTER_BYTES + 8u; i += 4u) {
+    entries = vec3(entries.yz, sieve_entries(words.x, words.y));
+    let second = bytes_from(entries.x, entries.y, gram_bytes());
+    let third = bytes_from(entries.y, entries.z, 2u * gram_bytes() - 4u);
+    let followers = (bytes_from(entries.x, entries.y, 1u) & (SIEVE_OVERLAPPING * EACH_BYTE))
+      | (second & (SIEVE_SECOND_OF_TWO * EACH_BYTE))
+      | (second & (third >> 1u) & (SIEVE_SECOND_OF_THREE * EACH_BYTE));
+    let firsts = entries.x & ((followers >> 3u) | unconditional);
+    let passed = ((firsts + SIEVE_FIRSTS * EACH_BYTE) >> 4u) & EACH_BYTE;
+    // The product gathers the four bits at the top.
+    found = (found >> 4u) | ((passed * 0x10204080u) & 0xf0000000u);
     words = vec4(words.yzw, later.x);
-    later = vec4(later.yzw, last);
+    later = vec4(later.yzw, last.x);
+    last = last.yzwx;
+  }
+  return found;
+}
+
+fn gram_at(position: u32) -> u32 {
+  let before = position - 1u;
+  let low = text[before >> 4u][(before >> 2u) & 3u];
+  let high = text[(before + 4u) >> 4u][((before >> 2u) + 1u) & 3u];
+  return (bytes_from(low, high, (before & 3u) + 1u) | CASE_BITS) & gram_mask();
+}
+
+// Whether the text here may be the prefix of one key, where the sieve may have taken each gram from another.
+fn has_prefix(position: u32) -> bool {
+  let first = gram_at(position);
+  let second = gram_at(position + gram_bytes());
+  let third = gram_at(position + 2u * gram_bytes());
+  if ((first & HIGH_BITS) == 0u && ((second | third) & HIGH_BITS) != 0u) { return true; }
+  if (HAS_PAIRS && ((tables[tables[AT_PAIRS] + ((first & 0xffffu) >> 5u)] >> (first & 31u)) & 1u) != 0u) { return true; }
+  let one = mix_symbol(0u, first);
+  let two = mix_symbol(one, second);
+  let hashes = vec4(one, mix_symbol(one, second & 0xffu), two, mix_symbol(two, third));
+  let mixed = hashes ^ (hashes >> vec4(15u));
+  let bits = (vec4(1u) << (mixed & vec4(31u))) | (vec4(1u) << ((mixed >> vec4(5u)) & vec4(31u)));
+  return any((words_at(tables[AT_PREFIXES] + (hashes >> vec4(tables[PREFIX_SHIFT]))) & bits) == bits);
+}
+
+fn test_grams(start: u32) -> u32 {
+  var found = sift(start);
+  for (var rest = found; rest != 0u; rest &= rest - 1u) {
+    let offset = firstTrailingBit(rest);
+    if (!has_prefix(start + offset)) { found ^= 1u << offset; }
   }
   return found;
 }

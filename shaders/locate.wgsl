@@ -1,5 +1,5 @@
 // Locate: a lane takes one segment at a time. It writes the line feeds in the high half of the segment's word, and the
-// characters after the last of them in the low half. CPU twin: src/cpu/locate.ts.
+// characters after the last of them in the low half. CPU twin: wasm/locate.ts.
 
 fn is_continuation(position: u32) -> bool {
   return (byte_at(position) & 0xc0u) == 0x80u;

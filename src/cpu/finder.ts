@@ -2,35 +2,64 @@
 import type { Measured } from '../policy/roofline.js';
 import type { Candidates, Finder, HostSearch, Search } from '../work/finder.js';
 import type { Crowded, Measures } from '../work/tasks.js';
-import { dense } from './dense.js';
-import { filter, MAX_BLOCK_BYTES } from './filter.js';
-import { locate } from './locate.js';
+import { BLOCK_BYTES, Kernels, type SurvivorSink } from './kernels.js';
 import { measureHost } from './probe.js';
-import { Verifier } from './verify.js';
+
+const NOTHING = new Uint32Array(0);
+
+let kernels: Kernels | undefined;
+
+class Survivors implements SurvivorSink {
+  candidates = 0;
+  length = 0;
+  pairs = NOTHING;
+
+  constructor(private readonly most: number) {}
+
+  get isCrowded(): boolean {
+    return this.length > 2 * this.most;
+  }
+
+  take(found: Uint32Array, origin: number, candidates: number): boolean {
+    this.candidates += candidates;
+    if (this.length + found.length > this.pairs.length) {
+      const larger = new Uint32Array(2 * this.length + found.length);
+      larger.set(this.pairs);
+      this.pairs = larger;
+    }
+    for (let i = 0; i < found.length; i += 2) {
+      this.pairs[this.length++] = found[i]! + origin;
+      this.pairs[this.length++] = found[i + 1]!;
+    }
+    return !this.isCrowded;
+  }
+}
 
 /** Its results stay valid, and it may be called again while they are in use. */
 export function findOnHost(search: HostSearch, measures: Measures): Candidates | Crowded {
   const startedAt = performance.now();
-  const { set, text, tuning, anchorEnd, maxSurvivors } = search;
-  // V8 does arithmetic on signed words much faster.
-  const tables = new Int32Array(set.tables.buffer, set.tables.byteOffset, set.tables.length);
-  const verifier = new Verifier(tables, text, maxSurvivors);
-  // Crowding is checked between blocks, so a block's candidates must be bounded too.
-  const rulesPerByte = set.regexes.length + Math.min(set.traits.length, 256);
-  const blockBytes = Math.min(MAX_BLOCK_BYTES, Math.ceil(2 ** 23 / rulesPerByte));
-  let scanned = tuning.segmentBytes;
-  for (; scanned < anchorEnd && !verifier.isCrowded; scanned += blockBytes) {
-    const end = Math.min(scanned + blockBytes, anchorEnd);
-    filter(tables, text, scanned, end, verifier);
-    dense(tables, text, scanned, end, verifier);
+  const { set, text, anchorEnd, maxSurvivors, countsLines } = search;
+  const { segmentBytes } = search.tuning;
+  kernels ??= new Kernels();
+  const survivors = new Survivors(maxSurvivors);
+  const segments = countsLines ? new Uint32Array(text.length / segmentBytes) : NOTHING;
+  const blockBytes = BLOCK_BYTES - (BLOCK_BYTES % segmentBytes);
+  const end = countsLines ? text.length : anchorEnd;
+  for (let from = 0; from < end && !survivors.isCrowded; from += blockBytes) {
+    const to = Math.min(from + blockBytes, end);
+    kernels.load(set.tables, text, from, to);
+    const firstAnchor = Math.max(from, segmentBytes);
+    if (firstAnchor < Math.min(to, anchorEnd)) kernels.find(firstAnchor, Math.min(to, anchorEnd), survivors);
+    if (countsLines) segments.set(kernels.locate(from, to, segmentBytes), from / segmentBytes);
   }
-  const { survivors, isCrowded } = verifier;
-  const segments = search.countsLines && !isCrowded ? locate(text, tuning.segmentBytes) : new Uint32Array(0);
+  const { pairs, length } = survivors;
   measures.ms.device = performance.now() - startedAt;
-  measures.frontier = verifier.frontier;
-  measures.survivors = verifier.count;
-  if (isCrowded) return { excess: (verifier.count / maxSurvivors) * Math.max(1, anchorEnd / scanned) };
-  return { survivors, segments };
+  measures.frontier = survivors.candidates;
+  measures.survivors = length / 2;
+  if (!survivors.isCrowded) return { survivors: pairs.subarray(0, length), segments };
+  let reached = 0;
+  for (let i = 0; i < length; i += 2) reached = Math.max(reached, pairs[i]!);
+  return { excess: ((length / 2 / maxSurvivors) * (anchorEnd - segmentBytes)) / (reached + 1 - segmentBytes) };
 }
 
 export class CpuFinder implements Finder {
@@ -45,6 +74,6 @@ export class CpuFinder implements Finder {
   }
 
   release(): void {
-    // The tables are read where they are, so nothing is held.
+    kernels = undefined;
   }
 }

@@ -38,6 +38,7 @@ const TOPOLOGIES: Record<WorkingTopology, { testsGrams: boolean; keys: Route; wi
 };
 
 const HEADER_FIELDS = {
+  gram_bytes: layout.GRAM_BYTES,
   gram_shift: layout.GRAM_SHIFT,
   edge_shift: layout.EDGE_SHIFT,
   root_count: layout.ROOT_COUNT,

@@ -1,61 +1,116 @@
-/** The filter's first test: two bitmaps that say whether any key can start with the four bytes at a position. */
-import { orbitOf } from '../../regex/fold.js';
-import { encode } from '../../regex/utf8.js';
+/**
+ * The filter's first two tests. The sieve takes one look-up a position, and passes those whose grams each stand at
+ * that offset in some key. The Bloom filter then asks whether they stand together in one. See `layout.ts`.
+ */
+import { KeyStarts, MAX_PREFIX_BYTES } from './key-starts.js';
 import type { Keys } from './keys.js';
-import { AT_GRAMS, AT_PAIRS, CASE_BITS, GRAM_SHIFT, TEXT_ROOT } from './layout.js';
-import { foldedAt, gramBit, lengthOf, pairBit, symbolOf } from './symbols.js';
+import * as layout from './layout.js';
+import { writeNibbles } from './nibbles.js';
+import { mix, prefixBits, sieveSlot } from './symbols.js';
 import type { TableWriter } from './table-writer.js';
 
-const BITS_PER_GRAM = 64;
+const { CASE_BITS, HIGH_BITS, SIEVE_SHORT } = layout;
+/** The bytes that can follow a start, once case is lost. */
+const ENDINGS = Array.from({ length: 256 }, (_, byte) => byte).filter((byte) => byte & CASE_BITS);
 
-export function writeGrams(writer: TableWriter, { strings: { bytes, bounds }, roots }: Keys): void {
+const bitsFor = (count: number, least: number, most: number): number =>
+  Math.min(Math.max(Math.ceil(Math.log2(count)), least), most);
+
+class GramTables {
+  readonly sieve: Uint8Array;
+  readonly prefixes: Uint32Array;
+  readonly sieveShift: number;
+  readonly prefixShift: number;
+
+  constructor(
+    private readonly gramBytes: number,
+    keyCount: number,
+    shortCount: number,
+    foreignCount: number,
+  ) {
+    // A short key passes on one gram alone, so it needs more room. Small tables can afford more, and stay in the cache.
+    const roomy = Math.min(256 * shortCount + 64 * keyCount, 2 ** 15);
+    const sieveBits = bitsFor(Math.max(roomy, 32 * shortCount, 4 * keyCount), 10, 22);
+    const prefixWordBits = bitsFor(keyCount + shortCount + foreignCount, 8, 20);
+    this.sieve = new Uint8Array(2 ** sieveBits);
+    this.prefixes = new Uint32Array(2 ** prefixWordBits);
+    this.sieveShift = 32 - sieveBits;
+    this.prefixShift = 32 - prefixWordBits;
+  }
+
+  /** A gram that is all that is known of a key. Beyond ASCII any first bit passes, and the last costs ASCII least. */
+  addGram(gram: number): void {
+    this.mark(gram, gram & HIGH_BITS ? layout.SIEVE_SECOND_OF_THREE >> 3 : SIEVE_SHORT);
+    this.addHash(mix(0, gram));
+  }
+
+  /** Takes the first `length` bytes, which are at least a gram. */
+  addPrefix(prefix: Buffer, length: number): void {
+    const { gramBytes } = this;
+    const gramAt = (offset: number): number => (prefix.readInt32LE(offset) | CASE_BITS) & (-1 >>> (32 - 8 * gramBytes));
+    const first = gramAt(0);
+    if (length === gramBytes) return this.addGram(first);
+    const second = gramAt(gramBytes);
+    const hash = mix(0, first);
+    if (length < 2 * gramBytes) {
+      this.markBoth(first, gramAt(1), layout.SIEVE_OVERLAPPING);
+      this.addHash(mix(hash, second & 0xff));
+    } else if (length < 3 * gramBytes) {
+      this.markBoth(first, second, layout.SIEVE_SECOND_OF_TWO);
+      this.addHash(mix(hash, second));
+    } else {
+      this.markBoth(first, second, layout.SIEVE_SECOND_OF_THREE);
+      this.mark(gramAt(2 * gramBytes), layout.SIEVE_THIRD);
+      this.addHash(mix(mix(hash, second), gramAt(2 * gramBytes)));
+    }
+  }
+
+  private markBoth(first: number, follower: number, followerBit: number): void {
+    this.mark(first, followerBit >> 3);
+    this.mark(follower, followerBit);
+  }
+
+  private mark(gram: number, bit: number): void {
+    this.sieve[sieveSlot(gram, this.sieveShift)]! |= bit;
+  }
+
+  private addHash(hash: number): void {
+    this.prefixes[hash >>> this.prefixShift]! |= prefixBits(hash);
+  }
+}
+
+export function writeGrams(writer: TableWriter, keys: Keys): void {
+  const keyCount = keys.rules.length;
+  const { bounds } = keys.strings;
+  const countOfLength = (length: number): number =>
+    keys.rules.reduce((count, _, key) => count + Number(bounds[key + 1]! - bounds[key]! === length), 0);
+  // Longer grams tell more, unless they are mostly the padded forms of keys of three bytes.
+  const gramBytes = ENDINGS.length * countOfLength(3) > keyCount ? 3 : 4;
+  const starts = new KeyStarts(keys, gramBytes);
+  const padded = gramBytes === 4 ? [...starts.irregular[3]!] : [];
+  const foreign = starts.irregular[gramBytes]!;
+  const shortCount = countOfLength(gramBytes) + ENDINGS.length * padded.length;
+  const tables = new GramTables(gramBytes, keyCount, shortCount, foreign.size);
+
+  const prefix = Buffer.alloc(MAX_PREFIX_BYTES);
+  for (let key = 0; key < keyCount; key++) {
+    const length = starts.readAsciiPrefix(key, prefix);
+    if (length >= gramBytes) tables.addPrefix(prefix, length);
+  }
+  for (const gram of foreign) tables.addGram(gram);
+  for (const start of padded) for (const ending of ENDINGS) tables.addGram(start | (ending << 24));
+
   const pairs = new Uint32Array(2 ** 16 / 32);
-  /** The known starts of each length from 1 to 4 bytes, low byte first. */
-  const starts = Array.from({ length: 5 }, () => new Set<number>());
-  const spellings = new Map<number, number[][]>();
+  const addPair = (pair: number): number => (pairs[pair >>> 5]! |= 1 << pair);
+  for (const start of starts.irregular[1]!) for (const ending of ENDINGS) addPair(start | (ending << 8));
+  for (const start of starts.irregular[2]!) addPair(start);
 
-  /** The ways to write a symbol. The case of ASCII letters is lost in `CASE_BITS` anyway. */
-  function spell(symbol: number, isText: boolean): number[][] {
-    const key = isText ? symbol : -1 - symbol;
-    if (!spellings.has(key)) {
-      const points = orbitOf(symbol).filter((point) => (point < 0x41 || point > 0x5a) && (isText || point <= 0xff));
-      spellings.set(key, points.map(isText ? encode : (point) => [point]));
-    }
-    return spellings.get(key)!;
-  }
-
-  function collect(at: number, end: number, isText: boolean, word: number, length: number): void {
-    if (length >= 4 || at >= end) {
-      starts[Math.min(length, 4)]!.add(word | CASE_BITS);
-      return;
-    }
-    const folded = foldedAt(bytes, at, isText);
-    for (const spelling of spell(symbolOf(folded), isText)) {
-      const longer = spelling.reduce(
-        (sum, byte, i) => (length + i < 4 ? sum | (byte << (8 * (length + i))) : sum),
-        word,
-      );
-      collect(at + lengthOf(folded), end, isText, longer, length + spelling.length);
-    }
-  }
-
-  roots.forEach((root, key) => collect(bounds[key]!, bounds[key + 1]!, root === TEXT_ROOT, 0, 0));
-
-  const gramCount = starts[4]!.size + 128 * starts[3]!.size;
-  const bits = Math.min(Math.max(Math.ceil(Math.log2(gramCount * BITS_PER_GRAM)), 12), 25);
-  const grams = new Uint32Array(2 ** bits / 32);
-  for (let length = 1; length <= 4; length++) {
-    // A key of odd length is entered with every byte that can follow it.
-    const endings = length % 2 === 0 ? 1 : 256;
-    for (const start of starts[length]!) {
-      for (let ending = 0; ending < endings; ending++) {
-        const word = start | (ending << (8 * length));
-        const bit = length <= 2 ? pairBit(word) : gramBit(word, 32 - bits);
-        (length <= 2 ? pairs : grams)[bit >>> 5]! |= 1 << (bit & 31);
-      }
-    }
-  }
-  writer.header[AT_PAIRS] = writer.add(pairs);
-  writer.header[AT_GRAMS] = writer.add(grams);
-  writer.header[GRAM_SHIFT] = 32 - bits;
+  const { header } = writer;
+  header[layout.AT_PAIRS] = writer.add(pairs);
+  header[layout.AT_GRAMS] = writer.add(new Uint32Array(tables.sieve.buffer));
+  header[layout.GRAM_SHIFT] = tables.sieveShift;
+  header[layout.GRAM_BYTES] = gramBytes;
+  header[layout.AT_PREFIXES] = writer.add(tables.prefixes);
+  header[layout.PREFIX_SHIFT] = tables.prefixShift;
+  writeNibbles(writer, starts);
 }

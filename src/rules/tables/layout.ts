@@ -1,6 +1,7 @@
 /**
- * The layout of a rule set's tables: one array of 32-bit words, which both backends read. The shaders get every
- * constant of this module under the same name. Offsets count words. Tables may say "maybe" too often, never too seldom.
+ * The layout of a rule set's tables: one array of 32-bit words, which both backends read. The shaders and the
+ * CPU's kernels get every constant of this module under the same name; after a change, run `npm run wasm`.
+ * Offsets count words. Tables may say "maybe" too often, never too seldom.
  */
 export { FOLD_BLOCK_BITS, FOLD_LIMIT } from '../../regex/fold.js';
 
@@ -8,7 +9,7 @@ export { FOLD_BLOCK_BITS, FOLD_LIMIT } from '../../regex/fold.js';
 export const AT_FOLDS = 0;
 /** A bit per pair of bytes that starts a key of one or two bytes. Here and in grams, each byte has `CASE_BITS` set. */
 export const AT_PAIRS = 1;
-/** A bit per hash of four bytes that start a longer key. */
+/** The sieve: per hash of a gram, a byte of the `SIEVE_` bits. */
 export const AT_GRAMS = 2;
 export const GRAM_SHIFT = 3;
 /** The trie of keys as an open hash table of `EDGE_WORDS`: parent, symbol, child. Child 0 marks a free slot. */
@@ -22,7 +23,33 @@ export const AT_WINDOWS = 8;
 export const WINDOW_GROUP_COUNT = 9;
 /** Two words per rule: a literal's flags and hash, or twice the offset of a forward DFA and that of a backward one. */
 export const AT_CHECKS = 10;
-export const HEADER_WORDS = 11;
+/** The length of a gram: 3 or 4. */
+export const GRAM_BYTES = 11;
+/** A Bloom filter of the keys' prefixes, with two bits of one word for each. See `prefixBits`. */
+export const AT_PREFIXES = 12;
+export const PREFIX_SHIFT = 13;
+/** For each of `NIBBLE_OFFSETS` bytes, 16 bytes for its low half and 16 for its high half, with a bit per bucket. */
+export const AT_NIBBLES = 14;
+/** Which keys the nibbles stand for. Only the CPU reads them, since it can look up 16 at once. */
+export const NIBBLE_KEYS = 15;
+export const HEADER_WORDS = 16;
+
+export const NO_KEYS = 0;
+export const PAIR_KEYS = 1;
+export const ALL_KEYS = 2;
+export const NIBBLE_OFFSETS = 3;
+
+// A key is tested by the longest of four prefixes that it has in ASCII: a gram, a gram and a byte, two grams or three.
+// The low four bits are for the first gram of each. Beyond ASCII another case can have another length, so in such
+// text only they count.
+export const SIEVE_SHORT = 1;
+export const SIEVE_FIRSTS = 15;
+/** The gram one byte on. It and the next two are three bits above their prefix's first. */
+export const SIEVE_OVERLAPPING = 16;
+export const SIEVE_SECOND_OF_TWO = 32;
+export const SIEVE_SECOND_OF_THREE = 64;
+export const SIEVE_THIRD = 128;
+export const HIGH_BITS = 0x80808080;
 
 export const CASE_BITS = 0x20202020;
 export const HASH_FACTOR = 0x9e3779b1;

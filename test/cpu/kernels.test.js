@@ -1,0 +1,85 @@
+import { readFileSync } from 'node:fs';
+import fc from 'fast-check';
+import t from 'tap';
+import { findOnHost } from '../../dist/src/cpu/finder.js';
+import { BLOCK_BYTES } from '../../dist/src/cpu/kernels.js';
+import { isInsideChar } from '../../dist/src/regex/utf8.js';
+import { buildSet } from '../../dist/src/rules/build-set.js';
+import { noMeasures } from '../../dist/src/work/tasks.js';
+import { compileWasm, TARGET } from '../../scripts/compile-wasm.js';
+
+const setOf = (...rules) =>
+  buildSet([{ rules: rules.map((rule, i) => ({ id: String(i).padStart(6, '0'), ...rule })) }]);
+
+function find(set, bytes, { segmentBytes = 32, maxSurvivors = Infinity } = {}) {
+  const text = Buffer.alloc(segmentBytes * Math.ceil((segmentBytes + bytes.length + 64) / segmentBytes), '\n');
+  text.set(bytes, segmentBytes);
+  const anchorEnd = segmentBytes + bytes.length;
+  const measures = noMeasures();
+  const search = { set, tuning: { segmentBytes }, text, anchorEnd, maxSurvivors, countsLines: true };
+  const found = findOnHost(search, measures);
+  const anchors = found.survivors?.filter((_, i) => i % 2 === 0).map((position) => position - segmentBytes);
+  return { ...found, text, measures, anchors: anchors && [...anchors.sort()] };
+}
+
+t.test('the compiled kernels are those of wasm/', async (t) => {
+  t.ok(readFileSync(TARGET, 'utf8') === (await compileWasm()), 'if not, run `npm run wasm`');
+});
+
+t.test('an anchor is found once, and checked in full, wherever a block or its halves divide it', async (t) => {
+  const cases = [
+    [{ literal: 'k'.repeat(200), caseInsensitive: true }, 'K'.repeat(200), 0, 'K'.repeat(63)],
+    [{ regex: '\\b\\d{15}[a-f]{40}' }, '7'.repeat(15) + 'a'.repeat(40), 0, '7'.repeat(15) + 'a'.repeat(39)],
+    [{ regex: '[a-z]{100}@@@' }, `${'a'.repeat(100)}@@@`, 100, `${'a'.repeat(99)}@@@`],
+  ];
+  for (const [rule, match, lead, nearMiss] of cases) {
+    const set = setOf(rule);
+    const wrong = [];
+    for (const cut of [BLOCK_BYTES, 1.5 * BLOCK_BYTES]) {
+      for (let anchor = cut - 64; anchor < cut; anchor++) {
+        const anchorsOf = (planted) =>
+          find(set, Buffer.from((' '.repeat(anchor - lead) + planted).padEnd(2 * BLOCK_BYTES + 99))).anchors;
+        const found = anchorsOf(match).filter((at) => !rule.literal || at <= anchor);
+        if (found.join() !== String(anchor) || anchorsOf(nearMiss).length > 0) wrong.push(anchor);
+      }
+    }
+    t.same(wrong, []);
+  }
+});
+
+t.test('segments count line feeds and characters, valid or not', async () => {
+  const set = setOf({ literal: 'x' });
+  const pieces = ['0a', '61', 'c3a9', 'e284aa', 'f09f9880', '80', 'c0', 'c3', 'e080', 'eda0', 'f0', 'f490', 'ff'];
+  const pattern = fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 60, size: 'max' });
+  const property = fc.property(pattern, fc.constantFrom(32, 96, 256), (hex, segmentBytes) => {
+    const { text, segments } = find(set, Buffer.alloc(BLOCK_BYTES + 500, hex.join(''), 'hex'), { segmentBytes });
+    const expected = new Uint32Array(text.length / segmentBytes);
+    text.forEach((byte, at) => {
+      const segment = Math.floor(at / segmentBytes);
+      if (byte === 0x0a) expected[segment] = (expected[segment] | 0xffff) + 1;
+      else if (!isInsideChar(text, at, 0, text.length)) expected[segment]++;
+    });
+    return segments.join() === expected.join();
+  });
+  fc.assert(property, { seed: 1, numRuns: 60 });
+});
+
+t.test('a crowded search stops early, and says by how much it is too large', async (t) => {
+  const set = setOf(...Array(1000).fill({ literal: 'a' }));
+  const { excess, measures } = find(set, Buffer.alloc(100_000, 'a'), { maxSurvivors: 100_000 });
+  t.ok(measures.survivors < 102_000);
+  t.ok(excess > 900 && excess < 1100, `${excess}`);
+});
+
+t.test('results stay valid, and sets are found again after others have pushed them out', async (t) => {
+  const text = Buffer.from('zero one');
+  const sets = [setOf({ literal: 'zero' }), setOf({ literal: 'one' })];
+  const first = find(sets[0], text);
+  const wrong = [];
+  for (let i = 0; i < 1000; i++) {
+    const copy = { tables: sets[i % 2].tables.slice() };
+    if (find(copy, text).anchors[0] !== 5 * (i % 2) || find(sets[0], text).anchors[0] !== 0) wrong.push(i);
+  }
+  t.same(wrong, []);
+  t.same([...first.survivors], [32, 0]);
+});

@@ -11,6 +11,7 @@ import { scanResponse } from './schemas/results.js';
 import { listedRequest, uploadRequest } from './schemas/scans.js';
 import { admitRequests, ticketOf } from './support/admission.js';
 import { declaredType, leaveBodiesUnread, whileConnected } from './support/connection.js';
+import { bodyOf } from './support/content-encoding.js';
 import { sendJobResults } from './support/job-results.js';
 import { acceptedType } from './support/results.js';
 import { inlineSource, LISTED_ERRORS, REQUEST_ERRORS, setNameOf, splitQuery } from './support/scan-requests.js';
@@ -130,7 +131,8 @@ const uploadRoute: Plugin = async (app, { service }) => {
   leaveBodiesUnread(app);
   app.post('/jobs/upload/:ruleset', { schema }, async (request, reply) => {
     const { name, ...settings } = splitQuery(request.query);
-    const intake = uploadIntake(bodyInputs(request.raw, declaredType(request), name, service.uploads), service.spool);
+    const body = bodyOf(request.raw, service.limits);
+    const intake = uploadIntake(bodyInputs(body, declaredType(request), name, service.uploads), service.spool);
     const ruleset = setNameOf(request.params.ruleset);
     const job = await service.jobs.submit({ ruleset, ...settings }, intake, ticketOf(request));
     return sendAccepted(reply, job);

@@ -2,7 +2,6 @@ import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
 import type { FastifyRequest } from 'fastify';
 import { Type, type Static } from 'typebox';
 import { ServiceError } from '../src/errors.js';
-import { limitError } from '../src/limits.js';
 import { LIST_FORMATS } from '../src/rules/list-format.js';
 import { ruleAt } from '../src/rules/rule-set.js';
 import { jsonSource, type RuleSource } from '../src/rules/source.js';
@@ -120,7 +119,7 @@ const putRoute: FastifyPluginAsyncTypebox<{ service: Service }> = async (app, { 
       throw new ServiceError('unsupported_media_type', advice);
     }
     const limit = isFile ? 'maxRuleFile' : 'maxJsonBody';
-    const body = await readBody(request.raw, limits[limit], () => limitError(limits, limit));
+    const body = await readBody(request.raw, limits, limit);
     request.body = isFile ? body : parseJson(body);
   });
 

@@ -8,6 +8,7 @@ import { scanResponse } from './schemas/results.js';
 import { listedRequest, uploadRequest } from './schemas/scans.js';
 import { admitRequests } from './support/admission.js';
 import { declaredType, leaveBodiesUnread, whileConnected } from './support/connection.js';
+import { bodyOf } from './support/content-encoding.js';
 import { acceptedType, sendScan } from './support/results.js';
 import { inlineSource, LISTED_ERRORS, REQUEST_ERRORS, setNameOf, splitQuery } from './support/scan-requests.js';
 
@@ -51,7 +52,8 @@ const uploadRoute: FastifyPluginAsyncTypebox<{ service: Service }> = async (app,
     const { name, options, hints } = splitQuery(request.query);
     const type = acceptedType(request);
     const { set } = await service.ruleSets.require(ruleset);
-    const inputs = bodyInputs(request.raw, declaredType(request), name, service.uploads);
+    const body = bodyOf(request.raw, service.limits);
+    const inputs = bodyInputs(body, declaredType(request), name, service.uploads);
     await sendScan(service, { set, setName: setNameOf(ruleset), inputs, options, hints }, type, reply);
   });
 };

@@ -26,7 +26,7 @@ export async function buildApp(service: Service, log: FastifyBaseLogger): Promis
   });
   for (const schema of NAMED_SCHEMAS) app.addSchema(schema);
   validateStrictly(app, NAMED_SCHEMAS);
-  readJsonStrictly(app);
+  readJsonStrictly(app, service.limits);
   answerWithProblems(app, service.limits);
   await documentApi(app);
   await app.register(healthRoutes, { service });

@@ -1,8 +1,10 @@
 /** What routes need to know and do about the connection itself. */
 import type { IncomingMessage } from 'node:http';
-import { finished } from 'node:stream';
+import { finished, type Readable } from 'node:stream';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { ServiceError } from '../../src/errors.js';
+import { limitError, type Limits } from '../../src/limits.js';
+import { bodyOf } from './content-encoding.js';
 
 const DISCARD_MS = 30_000;
 const callerLeft = new ServiceError('cancelled', 'The connection closed.');
@@ -40,12 +42,17 @@ export function declaredType(request: FastifyRequest): string {
   return request.raw.headers['content-type'] ?? '';
 }
 
-export async function readBody(body: IncomingMessage, maxBytes: number, tooLarge: () => Error): Promise<Buffer> {
-  if (Number(body.headers['content-length']) > maxBytes) throw tooLarge();
+/** The whole body, unpacked, if that is within the limit. */
+export async function readBody(request: IncomingMessage, limits: Limits, limit: keyof Limits): Promise<Buffer> {
+  if (Number(request.headers['content-length']) > limits[limit]) throw limitError(limits, limit);
+  return gather(bodyOf(request, limits), limits, limit);
+}
+
+export async function gather(body: Readable, limits: Limits, limit: keyof Limits): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let length = 0;
   for await (const chunk of body.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    if ((length += chunk.length) > maxBytes) throw tooLarge();
+    if ((length += chunk.length) > limits[limit]) throw limitError(limits, limit);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

@@ -1,8 +1,13 @@
 /** Requests are checked as they are: nothing is dropped or repaired, and only a query's text is converted. */
 import { isUtf8 } from 'node:buffer';
+import { Readable } from 'node:stream';
 import { Ajv, type ErrorObject } from 'ajv';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { ServiceError } from '../../src/errors.js';
+import { gunzipped } from '../../src/inputs/gunzip.js';
+import type { Limits } from '../../src/limits.js';
+import { gather } from './connection.js';
+import { isGzipped } from './content-encoding.js';
 
 const OPTIONS = { strict: false, validateFormats: false };
 
@@ -40,18 +45,14 @@ function explain({ keyword, instancePath, params, message }: ErrorObject, part: 
   return `${place} ${message ?? 'is not valid'}.`;
 }
 
-export function readJsonStrictly(app: FastifyInstance): void {
+export function readJsonStrictly(app: FastifyInstance, limits: Limits): void {
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_: FastifyRequest, body: Buffer) =>
-    parseJson(body),
-  );
-  app.addHook('onRequest', async ({ headers }) => {
-    const encoding = headers['content-encoding']?.toLowerCase() ?? 'identity';
-    // Scanning the packed bytes would find nothing, and look clean.
-    if (encoding !== 'identity') {
-      throw new ServiceError('unsupported_media_type', 'Content-Encoding is not supported: send the body unpacked.');
-    }
+  app.addContentTypeParser('application/json', { parseAs: 'buffer' }, async ({ raw }: FastifyRequest, body: Buffer) => {
+    if (!isGzipped(raw)) return parseJson(body);
+    return parseJson(await gather(gunzipped(Readable.from([body]), body.length, limits), limits, 'maxJsonBody'));
   });
+  // An unknown encoding is refused before anything is read.
+  app.addHook('onRequest', async ({ raw }) => void isGzipped(raw));
 }
 
 export function parseJson(body: Buffer): unknown {

@@ -22,7 +22,7 @@ async function* whole(body: Readable, name: string | undefined, context: UploadC
 async function* files(body: Readable, boundary: string, fallback: string | undefined, context: UploadContext): Inputs {
   // Read through a pipe, so that a failed scan can take the body back and answer on its socket.
   const chunks = body.pipe(new PassThrough()).on('error', () => undefined);
-  finished(body, (error) => error && chunks.destroy(uploadCut()));
+  finished(body, (error) => error && chunks.destroy(error instanceof ServiceError ? error : uploadCut()));
 
   let index = 0;
   try {

@@ -31,7 +31,11 @@ export function uploadIntake(uploads: Inputs, spool: Spool): Intake {
   return async (draft) => {
     const inputs: JobInput[] = [];
     for await (const upload of uploads) {
-      if ('code' in upload) throw new Error('An upload cannot be skipped');
+      if ('code' in upload) {
+        const { input: name, ...skip } = upload;
+        inputs.push({ name, skip });
+        continue;
+      }
       try {
         inputs.push({ name: upload.name, content: await draft.addContent(chunksOf(upload.content, spool)) });
       } finally {

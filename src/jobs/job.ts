@@ -1,5 +1,6 @@
 /** What is kept about a job. These types are stored as JSON, so changing one needs a migration. */
 import type { Summary } from '../hits/summary.js';
+import type { Skip } from '../inputs/input.js';
 import type { Hints, Priority } from '../queue/hints.js';
 import type { ScanOptions } from '../queue/options.js';
 
@@ -11,7 +12,9 @@ export interface ContentRef {
 }
 
 /** A `path` is as the caller gave it, and is checked against the roots again at each run. */
-export type JobInput = { readonly name: string } & ({ readonly path: string } | { readonly content: ContentRef });
+export type JobInput = { readonly name: string } & (
+  { readonly path: string } | { readonly content: ContentRef } | { readonly skip: Omit<Skip, 'input'> }
+);
 
 export interface JobSpec {
   readonly ruleset: string;
@@ -41,12 +44,15 @@ export interface JobRecord {
 /** The parts of a summary that add up over a job's runs. */
 export type Totals = Omit<Summary, 'status' | 'ruleset' | 'error'>;
 
-/** A byte of an input. Everything before it has been reported. */
+/** A byte of a top-level input. Everything before it has been reported. */
 export interface Place {
   readonly index: number;
   readonly name: string;
   /** For a file under a root: its real path, and its size and time when it was begun. */
   readonly file?: { readonly path: string; readonly stamp: string };
+  /** How many top-level inputs the job began before this one. */
+  readonly ordinal: number;
+  /** In an archive, it runs on through the members and views, each of which adds one more than its length. */
   readonly position: number;
   /** How many hit events this input has given. */
   readonly hitEvents: number;

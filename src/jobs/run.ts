@@ -2,7 +2,8 @@
  * One run of a job: from its last checkpoint to its end, or until the service stops.
  *
  * An input that was left unfinished is scanned again from its start, since matches and line numbers depend on all
- * that comes before them. Hits have one order, so those that were committed are simply the first so many.
+ * that comes before them. Hits have one order, so those that were committed are simply the first so many. An archive
+ * is one input here, and its skips come after all its ranges, so no commit falls among them.
  */
 import { unlessAborted } from '../abort.js';
 import type { Hit } from '../hits/hit.js';
@@ -55,7 +56,11 @@ class Run {
   /** Of the input in hand. */
   private beginning: { settled: Totals; identity: Pick<Place, 'file'> } | undefined;
   private hitEvents = 0;
-  private inputCount = 0;
+  private ordinal = -1;
+  /** The top-level input in hand, and the positions in it of the member in hand and of the next. */
+  private top: Input | undefined;
+  private memberAt = 0;
+  private nextMemberAt = 0;
   private commitAt = performance.now() + COMMIT_INTERVAL_MS;
 
   constructor(
@@ -95,7 +100,8 @@ class Run {
   private async resume(checkpoint: Checkpoint): Promise<Inputs> {
     const { place, settled, totals } = checkpoint;
     const { inputs, isContinued } = await seek(this.inputsFrom(place.index), checkpoint, this.context.signal);
-    this.base = isContinued ? settled : { ...totals, inputs: settled.inputs + 1 };
+    this.base = isContinued ? settled : { ...totals, inputs: Math.max(totals.inputs, settled.inputs + 1) };
+    this.ordinal = isContinued ? place.ordinal - 1 : place.ordinal;
     this.resumed = isContinued ? place : undefined;
     this.seen = new Map(Object.entries(this.base.hitsByRule));
     return inputs;
@@ -105,6 +111,10 @@ class Run {
     const { id, host, records } = this.context;
     for (const [index, input] of this.spec.inputs.entries()) {
       if (index < first) continue;
+      if ('skip' in input) {
+        yield { input: input.name, ...input.skip };
+        continue;
+      }
       if ('content' in input) {
         yield { name: input.name, index, content: await records.content(id, input.content) };
         continue;
@@ -130,20 +140,27 @@ class Run {
   private async beforeRange(scan: Scan, input: Input, start: number, end: number): Promise<void> {
     const { stopping, onCommit } = this.context;
     const isDue = stopping.aborted || performance.now() >= this.commitAt;
-    if (start === 0) {
-      if (this.inputCount++ > 0) this.resumed = undefined;
+    const top = input.origin ?? input;
+    const isNew = top !== this.top;
+    if (start === 0) this.memberAt = isNew ? 0 : this.nextMemberAt;
+    this.nextMemberAt = this.memberAt + end + 1;
+    if (isNew) {
+      if (this.top) this.resumed = undefined;
+      this.top = top;
+      this.ordinal++;
       this.hitEvents = 0;
       // Most small files pass without a commit inside them, and adding up totals for each would be dear.
-      if (!isDue && end === input.content.length) return;
+      if (!isDue && top === input && end === input.content.length) return;
       const isUnderRoot = 'path' in this.spec.inputs[input.index]!;
-      this.beginning = { settled: this.totalsWith(scan), identity: isUnderRoot ? await identify(input) : {} };
+      this.beginning = { settled: this.totalsWith(scan), identity: isUnderRoot ? await identify(top) : {} };
     }
     if (!isDue) return;
-    const { resumed, hitEvents } = this;
-    if (!resumed || (start > resumed.position && hitEvents >= resumed.hitEvents)) {
+    const { resumed, ordinal, hitEvents } = this;
+    const position = this.memberAt + start;
+    if (!resumed || (position > resumed.position && hitEvents >= resumed.hitEvents)) {
       const began = performance.now();
       const { settled, identity } = this.beginning!;
-      const place = { index: input.index, name: input.name, ...identity, position: start, hitEvents };
+      const place = { index: top.index, name: top.name, ...identity, ordinal, position, hitEvents };
       await this.writer.commit({ place, settled, totals: this.totalsWith(scan) });
       const now = performance.now();
       this.commitAt = now + Math.max(COMMIT_INTERVAL_MS, SCAN_TO_COMMIT_RATIO * (now - began));

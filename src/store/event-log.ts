@@ -62,8 +62,7 @@ export class LogWriter implements ResultWriter {
 
   async commit(checkpoint: Checkpoint): Promise<void> {
     const { db, id } = this.place;
-    const input = checkpoint.settled.inputs;
-    const { position } = checkpoint.place;
+    const { ordinal: input, position } = checkpoint.place;
     if ((input - this.last.input || position - this.last.position) <= 0) return onDisk(() => this.rewind());
     const commit = await this.sync(input, position);
     await db.run(

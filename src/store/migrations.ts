@@ -30,4 +30,7 @@ export const MIGRATIONS: readonly string[] = [
      log_bytes INTEGER NOT NULL,
      PRIMARY KEY (job, input, position)
    ) WITHOUT ROWID;`,
+  // Jobs accepted before inputs were decoded go on as they began: their committed hits are those of the raw bytes.
+  `UPDATE specs SET spec = json_set(spec, '$.options.decode', json('[]')) WHERE spec IS NOT NULL;
+   UPDATE checkpoints SET checkpoint = json_set(checkpoint, '$.place.ordinal', checkpoint -> '$.settled.inputs');`,
 ];

@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import t from 'tap';
+import { Roots, walk } from '../../dist/src/inputs/files.js';
 import { bytesOf, isProblem, MiB, placesOf } from '../support/requests.js';
 import { NDJSON, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 
@@ -50,6 +51,31 @@ await t.test('links are followed while they stay under a root', async (t) => {
   t.equal(answer.summary.status, 'partial');
   t.notMatch(answer.text, base, "the server's own paths stay unsaid");
   isProblem(t, await scan({ path: 'links/out/x' }), 403, 'path_forbidden');
+});
+
+await t.test('a walk that runs ahead keeps its order, and leaves out what is excluded', async (t) => {
+  const names = Array.from(
+    { length: 900 },
+    (_, i) => `w/${i % 3 ? i : `${i % 90}/${i % 7}/${i}`}${i % 2 ? '.x' : '-x'}`,
+  );
+  for (const name of [...names, 'w/out/file', 'w/3/out', 'beside']) write(`walked/${name}`, '');
+  symlinkSync('..', join(base, 'walked/w/zz'));
+  const roots = await Roots.open([base]);
+  const top = realpathSync(join(base, 'walked/w'));
+  const isExcluded = (name, isFolder) => isFolder && name.endsWith('/out');
+  const found = [];
+  for await (const { name } of walk(roots, top, 'w', 0, { isExcluded })) found.push(name);
+  t.same(found, [...names, 'w/3/out', 'w/zz/beside'].sort());
+
+  const seen = [];
+  for await (const entry of walk(roots, top, 'w', 0)) {
+    if (seen.push(entry) === 1) rmSync(top, { recursive: true });
+  }
+  t.same(
+    seen.filter(({ code }) => code && code !== 'unreadable'),
+    [],
+    'it outlasts its folder',
+  );
 });
 
 await t.test('what cannot be read is a skip', async (t) => {

@@ -1,8 +1,13 @@
 // Stops a job at a chosen place, and starts another service on its data folder.
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import Sqlite from 'libsql';
 import t from 'tap';
+import { Jobs } from '../../dist/src/jobs/jobs.js';
+import { tarEntry, tarOf, zipOf } from '../support/archives.js';
 import { eventsOf, holdJobs, outcomeOf, resultOf, startStoppable, submit } from '../support/jobs.js';
+import { FORM, formOf, placesOf } from '../support/requests.js';
 import { eventually, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 
 const rules = [TOKEN_RULE, { id: '__proto__', regex: 'aa' }];
@@ -25,12 +30,29 @@ async function submitAndInterrupt(t, settings, requests, isHere) {
   const hold = holdJobs(server, isHere);
   const ids = [];
   for (const request of requests) ids.push(await submit(server, { rules, ...request }));
-  await eventually(() => hold.held.length === requests.length);
+  await interrupt(server, hold, requests.length);
+  return ids;
+}
+
+async function interrupt(server, hold, jobCount) {
+  await eventually(() => hold.held.length === jobCount);
   const drained = server.service.drain();
   hold.release();
   await drained;
   await server.stop();
-  return ids;
+}
+
+/** Jobs resume while the service starts, so the hold must be in place before that. */
+async function resumeAndInterrupt(t, settings, jobCount, isHere) {
+  let hold;
+  const { start } = Jobs.prototype;
+  Jobs.prototype.start = function () {
+    Jobs.prototype.start = start;
+    hold = holdJobs({ service: this.host }, isHere);
+    return this.start();
+  };
+  const server = await startStoppable(t, settings);
+  await interrupt(server, hold, jobCount);
 }
 
 for (const [title, isHere] of [
@@ -83,4 +105,69 @@ await t.test('a job whose root has been withdrawn fails', async (t) => {
   const { settings } = setUp(t);
   const [id] = await submitAndInterrupt(t, settings, [{ inputs: [{ path: 'd' }] }], atStartOf('d/m'));
   t.equal((await resultOf(await startStoppable(t, { ...settings, roots: [] }), id)).body.code, 'path_forbidden');
+});
+
+await t.test('jobs stopped all over archives end as one scan would', async (t) => {
+  const { write, settings } = setUp(t);
+  const locked = { name: 'locked', flags: 1 };
+  const zip = zipOf(
+    [locked, { name: 'z', content: TEXT }, { name: 'empty' }, { name: 'a', content: TEXT, crc: 1 }],
+    TOKEN,
+  );
+  write('c.zip', zipOf([locked], TEXT));
+  write('k.tgz', gzipSync(tarOf(tarEntry('in.zip', zip), tarEntry('last', TEXT))));
+  const inputs = [{ path: 'd' }, { name: 'sent.zip', base64: zip.toString('base64') }];
+  const places = [
+    inMiddleOf('d/c.zip'),
+    atStartOf('d/k.tgz!in.zip!z'),
+    atStartOf('d/k.tgz!in.zip!empty'),
+    inMiddleOf('d/k.tgz!last'),
+    atStartOf('d/m'),
+    inMiddleOf('sent.zip!a'),
+  ];
+  // Both jobs stop at each place in turn, so they also resume from what a resumed run committed.
+  const requests = [{ inputs }, { inputs, options: { maxHitsPerRule: 130 } }];
+  const ids = await submitAndInterrupt(t, settings, requests, places[0]);
+  for (const isHere of places.slice(1)) await resumeAndInterrupt(t, settings, ids.length, isHere);
+  const server = await startStoppable(t, settings);
+  for (const [i, id] of ids.entries()) {
+    const expected = await server.scan(rules, inputs, requests[i].options);
+    t.equal(expected.summary.skipped.length, 5);
+    t.strictSame(outcomeOf(await resultOf(server, id)), outcomeOf(expected));
+    t.equal((await eventsOf(server, id)).events.length, expected.hits.length + 6, 'and the skips and a summary');
+  }
+});
+
+await t.test('a job from a version 1 folder goes on without decoding', async (t) => {
+  const { write, settings } = setUp(t);
+  write('m', tarOf(tarEntry('member', TEXT)));
+  const request = { inputs: [{ path: 'd' }], options: { decode: [], reveal: true } };
+  const [id] = await submitAndInterrupt(t, settings, [request], inMiddleOf('d/m'));
+  const db = new Sqlite(join(settings.dataDir, 'hitstream.db'));
+  db.exec(`UPDATE specs SET spec = json_remove(spec, '$.options.decode');
+    UPDATE checkpoints SET checkpoint = json_remove(checkpoint, '$.place.ordinal'); PRAGMA user_version = 1`);
+  db.close();
+  const server = await startStoppable(t, settings);
+  t.strictSame(
+    outcomeOf(await resultOf(server, id)),
+    outcomeOf(await server.scan(rules, request.inputs, request.options)),
+  );
+});
+
+await t.test("a form's part that cannot be read is a skip of its job", async (t) => {
+  const server = await startStoppable(t, setUp(t).settings);
+  await server.put('token', TOKEN_RULE);
+  const headers = ['Content-Disposition: form-data; filename="a"', 'Content-Transfer-Encoding: base64'];
+  const { body } = await server.call(
+    'POST',
+    '/v1/jobs/upload/token',
+    formOf([
+      [{ headers }, 'YQ=='],
+      ['b', TOKEN],
+    ]),
+    FORM,
+  );
+  const answer = await resultOf(server, body.id);
+  t.same([placesOf(answer), answer.hits[0].inputIndex], [['b@0'], 1]);
+  t.has(answer.summary, { status: 'partial', skipped: [{ input: 'a', code: 'unsupported' }] });
 });

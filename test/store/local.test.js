@@ -52,7 +52,11 @@ await t.test('results count once they are committed, and a range counts once', a
   const draft = await store.jobs.draft(source);
   const { id } = await draft.accept({ ruleset: 'r', inputs: [], options: {}, hints: {} });
   const totals = noTotals('cpu');
-  const upTo = (position) => ({ place: { index: 0, name: 'a', position, hitEvents: 0 }, settled: totals, totals });
+  const upTo = (position) => ({
+    place: { index: 0, name: 'a', ordinal: 0, position, hitEvents: 0 },
+    settled: totals,
+    totals,
+  });
   const stored = async (after = 0) => {
     const events = [];
     for await (const texts of store.jobs.events(id, after)) events.push(...texts.map((text) => JSON.parse(text)));

@@ -6,6 +6,10 @@ export interface PackedSize {
   lengthOnceAt(wanted: number): Promise<number>;
 }
 
+export function describeUnpackLimit(limits: Limits): string {
+  return `${describeLimit(limits, 'maxUnpacked')} and ${describeLimit(limits, 'maxUnpackRatio')}`;
+}
+
 export class Budget {
   isSpent = false;
   private bytes = 0;
@@ -32,7 +36,7 @@ export class Budget {
       this.allowed = Math.max(this.allowed, length * limits.maxUnpackRatio);
     }
     if (this.bytes <= this.allowed) return bytes;
-    this.end(`${describeLimit(limits, 'maxUnpacked')} and ${describeLimit(limits, 'maxUnpackRatio')}`);
+    this.end(describeUnpackLimit(limits));
     return this.allowed - before;
   }
 

@@ -73,10 +73,11 @@ function isHeader(block: Buffer): boolean {
   if (block.length < BLOCK) return false;
   const stated = numberIn(block, CHECKSUM);
   if (!(stated > 0) || !Number.isSafeInteger(numberIn(block, SIZE))) return false;
+  const [from, to] = CHECKSUM;
   let sum = 0;
   let highBytes = 0;
   for (let i = 0; i < BLOCK; i++) {
-    const byte = i >= CHECKSUM[0] && i < CHECKSUM[1] ? SPACE : block[i]!;
+    const byte = i >= from && i < to ? SPACE : block[i]!;
     sum += byte;
     highBytes += byte >> 7;
   }

@@ -30,7 +30,7 @@ export interface Extraction {
   giveWay(): Promise<void>;
 }
 
-export async function extract(job: Extraction, name: string, reader: Reader, depth: number): Promise<void> {
+async function extract(job: Extraction, name: string, reader: Reader, depth: number): Promise<void> {
   const { task, output } = job;
   const signature = signatureOf(await reader.peek(HEAD_BYTES));
   if (isOneOf(FORMATS, signature)) {
@@ -48,7 +48,13 @@ export async function extract(job: Extraction, name: string, reader: Reader, dep
   await output.emit({ kind: 'member', name, signature }, reader.take(reader.available), reader.stream());
 }
 
-async function unpack(job: Extraction, name: string, format: Format, source: Reader, depth: number): Promise<void> {
+export async function unpack(
+  job: Extraction,
+  name: string,
+  format: Format,
+  source: Reader,
+  depth: number,
+): Promise<void> {
   const { task, output, budget } = job;
   const packed = depth >= task.packedFromDepth ? output.setAside() : undefined;
   const reader = new Reader(passOn(job, source, packed));

@@ -1,7 +1,7 @@
 /** What the main thread and an input thread say to each other about unpacking one top-level input. */
 import type { Limits } from '../../limits.js';
 import type { Skip } from '../input.js';
-import type { Signature } from '../signature.js';
+import type { Format, Signature } from '../signature.js';
 import type { Source, SpoolFds } from '../source.js';
 
 /** The input's bytes that can be read now. */
@@ -16,6 +16,7 @@ export interface Window {
 export interface UnpackTask {
   readonly kind: 'unpack';
   readonly name: string;
+  readonly format: Format;
   readonly window: Window;
   readonly limits: Limits;
   readonly spoolFds: SpoolFds;

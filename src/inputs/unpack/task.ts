@@ -5,7 +5,7 @@ import { KiB } from '../../limits.js';
 import { Budget } from '../archives/budget.js';
 import { Reader, type Chunks } from '../archives/reader.js';
 import { readSource, UnreadableError, type SpoolFds } from '../source.js';
-import { extract, type Extraction } from './extract.js';
+import { unpack, type Extraction } from './extract.js';
 import type { FromUnpacker, ToUnpacker, UnpackTask, Window } from './messages.js';
 import { Output, type Outlet } from './output.js';
 
@@ -40,7 +40,7 @@ export class UnpackRun implements Extraction, Outlet {
   }
 
   async run(): Promise<void> {
-    await extract(this, this.task.name, new Reader(this.read()), 0);
+    await unpack(this, this.task.name, this.task.format, new Reader(this.read()), 0);
     await this.output.finish();
   }
 

@@ -136,7 +136,7 @@ class Pipeline {
     const { name, content } = input;
     this.isLastHeld = content.isHeld;
     if (isOneOf(FORMATS, signature) && options.decode.includes('archive')) {
-      const unpacking = new Unpacking(input, options, this.room);
+      const unpacking = new Unpacking(input, signature, options, this.room);
       this.archives.add(unpacking);
       queue.push(unpacking);
       void unpacking.settled.then(() => this.lookAhead());

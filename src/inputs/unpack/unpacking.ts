@@ -3,6 +3,7 @@ import { asError } from '../../errors.js';
 import { KiB } from '../../limits.js';
 import { offsetInArchive } from '../archives/shell.js';
 import type { Input, Skip } from '../input.js';
+import type { Format } from '../signature.js';
 import { BLOCK_BYTES } from '../source.js';
 import type { Spool } from '../spool.js';
 import type { Report } from '../threads/messages.js';
@@ -41,6 +42,7 @@ export class Unpacking implements Listener, Tenant, BlockOwner {
 
   constructor(
     private readonly origin: Input,
+    format: Format,
     private readonly options: UnpackOptions,
     private readonly room: Room,
   ) {
@@ -53,7 +55,7 @@ export class Unpacking implements Listener, Tenant, BlockOwner {
     // Content that stays where it is can be its own packed view.
     const packedFromDepth = !options.wantsPacked ? Infinity : content.isHeld ? 0 : 1;
     const hasExclusions = options.isExcluded !== undefined;
-    const task = { name, window, limits, spoolFds: spool.fds, packedFromDepth, hasExclusions };
+    const task = { name, format, window, limits, spoolFds: spool.fds, packedFromDepth, hasExclusions };
     const isSmall = content.ended && content.length <= SMALL_INPUT_BYTES;
     this.send = startTask({ kind: 'unpack', ...task }, isSmall ? 'short' : 'long', this);
     this.feed = new Feed(

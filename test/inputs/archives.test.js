@@ -1,0 +1,151 @@
+// Archives and gzipped bodies through the whole service. unpack.test.js covers the formats themselves.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { constants, gzipSync } from 'node:zlib';
+import t from 'tap';
+import { noise, tarEntry, tarOf, zipOf } from '../support/archives.js';
+import { resultOf } from '../support/jobs.js';
+import {
+  bytesOf,
+  eventsOf,
+  FORM,
+  formOf,
+  isProblem,
+  KiB,
+  MiB,
+  nextEvent,
+  placesOf,
+  spoolEmpties,
+} from '../support/requests.js';
+import {
+  eventually,
+  inChunks,
+  NDJSON,
+  needsAdapter,
+  spansOf,
+  startServer,
+  temporaryFolder,
+  TOKEN,
+  TOKEN_RULE,
+} from '../support/server.js';
+
+const root = temporaryFolder(t);
+const limits = { maxSpool: 8 * MiB, maxUnpacked: 16 * MiB, maxJsonBody: MiB, maxRuleFile: MiB, maxInput: 20 * MiB };
+const server = await startServer(t, { roots: [root], limits });
+await server.put('token', TOKEN_RULE);
+const GZIP = { 'content-encoding': 'gzip' };
+const skipsOf = ({ summary }) => summary.skipped.map(({ input, code }) => `${input}: ${code}`);
+
+async function checkCases(t, server) {
+  await server.put('token', TOKEN_RULE);
+  const whole = gzipSync(bytesOf(TOKEN, noise(100 * KiB), TOKEN, noise(200 * KiB), TOKEN));
+  const damaged = await server.upload('token?name=a.gz', whole.subarray(0, whole.length / 2));
+  t.same(placesOf(damaged), ['a.gz@0', `a.gz@${100 * KiB + 12}`], 'damaged archive');
+  t.same([skipsOf(damaged), damaged.summary.status], [['a.gz: damaged'], 'partial']);
+
+  const nested = await server.upload('token?name=a.zip.gz', gzipSync(zipOf([{ name: 'b.txt', content: TOKEN }])));
+  t.same([placesOf(nested), spansOf(nested)], [['a.zip.gz!b.txt@0'], [[0, 12]]], 'nested archive');
+  t.has(nested.summary, { status: 'complete', inputs: 1 });
+}
+
+await t.test('cases on the cpu backend', (t) => checkCases(t, server));
+await t.test('cases on the gpu backend', { ...needsAdapter }, async (t) =>
+  checkCases(t, await startServer(t, { backend: 'gpu', workers: 1 })),
+);
+
+await t.test('archives in folders, forms and JSON keep their order', async (t) => {
+  mkdirSync(join(root, 'logs'));
+  const files = Array.from({ length: 30 }, (_, i) => {
+    const content = bytesOf(Buffer.alloc(i % 7 === 0 ? 3 * MiB : i, ' '), TOKEN);
+    return { name: `logs/${i + 10}`, bytes: i % 3 === 2 ? content : gzipSync(content), start: content.length - 12 };
+  });
+  for (const { name, bytes } of files) writeFileSync(join(root, name), bytes);
+  const expected = files.map(({ name, start }) => `${name}@${start}`);
+  t.same(placesOf(await server.scan('token', [{ path: 'logs' }])), expected);
+  t.same(placesOf(await server.upload('token', formOf(files.map(({ name, bytes }) => [name, bytes])), FORM)), expected);
+  const listed = await server.scan('token', [TOKEN, files[1].bytes, { path: 'logs/13' }]);
+  t.has(listed.hits, [{ inputIndex: 0 }, { inputIndex: 1, start: 1 }, { inputIndex: 2, start: 3 }]);
+  t.has((await server.scan('token', [files[0].bytes], { decode: [] })).summary, {
+    bytes: files[0].bytes.length,
+    hits: 0,
+  });
+  await spoolEmpties(t, server);
+});
+
+await t.test('an upload streams: it may be larger than the spool, and hits come before its end', async (t) => {
+  const members = Array.from({ length: 6 }, (_, i) => tarEntry(`${i}`, bytesOf(Buffer.alloc(2 * MiB, ' '), TOKEN)));
+  const large = await server.upload('token', inChunks(gzipSync(tarOf(...members), { level: 0 }), 64 * KiB));
+  t.has(large.summary, { status: 'complete', inputs: 6, hits: 6 });
+
+  const { request, response } = server.open('POST', '/v1/scan/token', NDJSON);
+  request.on('error', () => {});
+  request.write(gzipSync(`${TOKEN}${' '.repeat(600)}`, { finishFlush: constants.Z_SYNC_FLUSH }));
+  t.has(await nextEvent(eventsOf((await response).on('error', () => {})), 'hit'), { start: 0 });
+  request.end();
+  await spoolEmpties(t, server);
+});
+
+await t.test('bombs end as partial', async (t) => {
+  const zeros = zipOf([{ name: 'zeros', content: Buffer.alloc(4 * MiB) }]);
+  const widen = (content) => zipOf(Array.from({ length: 16 }, (_, i) => ({ name: `${i}`, content })));
+  const bomb = await server.upload('token?name=a', widen(widen(widen(zeros))));
+  t.same([bomb.summary.status, skipsOf(bomb)], ['partial', ['a: limit']]);
+  t.ok(bomb.summary.bytes < 17 * MiB);
+
+  let deep = Buffer.from(TOKEN);
+  for (let i = 0; i < 50; i++) deep = zipOf([{ name: 'z', content: deep }]);
+  const nested = await server.upload('token?name=a', deep);
+  t.same([nested.summary.status, skipsOf(nested)], ['partial', [`a${'!z'.repeat(8)}: limit`]]);
+  await spoolEmpties(t, server);
+});
+
+await t.test('a scan that fails or is left gives everything back', async (t) => {
+  await server.put('open', { id: 'open', regex: 'BEGIN[a-z]+END' });
+  const open = gzipSync(bytesOf('BEGIN', Buffer.alloc(15 * MiB, 'a')));
+  writeFileSync(join(root, 'open.gz'), open);
+  isProblem(t, await server.scan('open', Array(5).fill({ path: 'open.gz' })), 413, 'spool_full', /--max-spool/);
+  await spoolEmpties(t, server);
+
+  const locked = zipOf([{ name: 'b', method: 0, flags: 1, content: Buffer.alloc(10 * MiB, ' ') }]);
+  isProblem(t, await server.upload('token', locked), 413, 'spool_full', /--max-spool/);
+  await spoolEmpties(t, server);
+
+  const { request } = server.open('POST', '/v1/scan/token', { 'content-length': locked.length });
+  request.on('error', () => {}).write(locked.subarray(0, 3 * MiB));
+  await eventually(() => server.service.spool.charged >= MiB);
+  request.destroy();
+  await spoolEmpties(t, server);
+});
+
+await t.test('Content-Encoding: gzip', async (t) => {
+  const json = { ...GZIP, 'content-type': 'application/json' };
+  const packedJson = (value) => gzipSync(JSON.stringify(value));
+  const twoMembers = bytesOf(gzipSync(' tok_'), gzipSync(TOKEN.slice(4)));
+  t.same(spansOf(await server.upload('token?decode=', twoMembers, { 'content-encoding': 'X-Gzip' })), [[1, 13]]);
+  const form = gzipSync(formOf([['a.gz', gzipSync(TOKEN)]]));
+  t.same(placesOf(await server.upload('token', form, { ...FORM, ...GZIP })), ['a.gz@0']);
+  const request = { ruleset: 'token', inputs: [{ text: TOKEN }] };
+  t.same(spansOf(await server.call('POST', '/v1/scan', packedJson(request), json)), [[0, 12]]);
+  t.equal((await server.call('PUT', '/v1/rulesets/a?format=literals', gzipSync('a\nb\n'), GZIP)).body.ruleCount, 2);
+  t.equal((await server.call('PUT', '/v1/rulesets/b', packedJson({ rules: [TOKEN_RULE] }), json)).body.ruleCount, 1);
+  const job = await server.call('POST', '/v1/jobs/upload/token', twoMembers, GZIP);
+  t.same(spansOf(await resultOf(server, job.body.id)), [[1, 13]]);
+
+  const routes = [
+    ['POST', '/v1/scan/token', GZIP, 'max-unpacked'],
+    ['POST', '/v1/scan/token', { ...FORM, ...GZIP }, 'max-unpacked'],
+    ['POST', '/v1/jobs/upload/token', GZIP, 'max-unpacked'],
+    ['POST', '/v1/scan', json, 'max-json-body'],
+    ['PUT', '/v1/rulesets/c?format=literals', GZIP, 'max-rule-file'],
+  ];
+  const bomb = gzipSync(formOf([['a', Buffer.alloc(17 * MiB)]]));
+  for (const [method, path, headers, flag] of routes) {
+    const send = (body) => server.call(method, path, body, headers);
+    isProblem(t, await send(form.subarray(0, -1)), 400, 'invalid_request', /cut short/);
+    isProblem(t, await send(TOKEN), 400, 'invalid_request', /not gzip/);
+    isProblem(t, await send(bytesOf(form, [0], TOKEN)), 400, 'invalid_request', /bytes follow/);
+    isProblem(t, await send(bomb), 413, 'limit_exceeded', flag);
+  }
+  t.equal((await server.upload('token', twoMembers.subarray(0, -1), { ...GZIP, ...NDJSON })).summary.status, 'failed');
+  await spoolEmpties(t, server);
+});

@@ -119,10 +119,10 @@ await onEachBackend(t, async (t, backend) => {
       set,
       cases.map(({ text }) => text),
     );
+    const describe = ({ text, ids }) => `${ids.join()} in ${JSON.stringify(text)}`;
+    const pairs = cases.map((wanted, i) => [describe(wanted), describe(found[i])]);
     t.same(
-      cases.flatMap((wanted, i) =>
-        JSON.stringify(wanted) === JSON.stringify(found[i]) ? [] : { wanted, found: found[i] },
-      ),
+      pairs.flatMap(([wanted, actual]) => (wanted === actual ? [] : `wanted ${wanted}, found ${actual}`)),
       [],
     );
   }

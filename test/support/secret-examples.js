@@ -8,10 +8,10 @@ const pem = (label, gap, headers = '') =>
 // prettier-ignore
 export const SECRET_EXAMPLES = {
   'aws-access-key-id': ['AKIA{U16|15}', 'ASIA{U16|17}', 'AKIA{U9}{=ZQ4TB2N|EXAMPLE}'],
-  'aws-secret-access-key': ['aws_secret_access_key = «{b40|39}»', '"SecretAccessKey": "«{b39|40}/»"', 'AWS_SECRET_KEY=«{b40|41}»'],
+  'aws-secret-access-key': ['aws_secret_access_key = «{b40|39}»', '"SecretAccessKey": "«{b39|38}/»"', 'AWS_SECRET_KEY=«{b40|41}»'],
   'aws-session-token': ['IQoJb3JpZ2lu{b300|20}=='],
   'aws-bedrock-api-key': ['ABSKQmVkcm9ja0FQSUtleS{b108|20}='],
-  'google-api-key': ['AIza{u35|34}', 'AIza{u34|35}-'],
+  'google-api-key': ['AIza{u35|34}', 'AIza{u34|33}-'],
   'google-oauth-client-secret': ['GOCSPX-{u28|27}'],
   'google-oauth-access-token': ['ya29.{u160|20}', 'ya29.c.{u160|20}'],
   'google-oauth-refresh-token': ['1//0{u99|20}'],
@@ -150,11 +150,15 @@ export const SECRET_EXAMPLES = {
     "auth_token => '«{h32|8}»'",
     'token = «{=9fK2mQ7xLp4Zr8Tw|parseUtf8TokenList}»',
     'SECRET_KEY_BASE: «{h64|0}»',
+    "SECRET_KEY = '«{l9|0}#({l20|0}^7»'",
+    'MAPS{=_KEY|_ID}=«{a32}»',
   ],
   'generic-password': [
     'DB_PASSWORD=«{a10|2}7»',
     'password: "«{=Tr0ub4dor&3|changeme1}»"',
     'password = «{=c0rrect-h0rse|config.db2.pass}»',
+    'password: «{=hunter2|secret123}»',
+    '"Password:"«{=Zq7!pw9x|),o?e.make(}»"',
     '<password>«{a10|2}7»</password>',
   ],
 };

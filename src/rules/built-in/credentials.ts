@@ -27,9 +27,13 @@ const NOT_RANDOM: Allowlist = {
 };
 
 const CODE: Allowlist = {
-  description: 'An expression, a name or a phrase',
-  regexes: [re`^[A-Za-z_.:/ -]*$`, re`^[A-Za-z_$][\w$]*(?:(?:\.|->|::)[A-Za-z_$][\w$]*)+$`, '^[^A-Za-z]*$', '://'],
-  stopwords: ['password', 'passwd', 'passphrase'],
+  description: 'An expression, also one between two strings; a name; or a phrase that calls itself a secret',
+  regexes: [
+    re`^[),;+\]]|://`,
+    re`^[!*@$]?[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)+$`,
+    re`^[!*@$]?${WORD}*[!?]?$|^[^A-Za-z]*$`,
+    re`^[a-z_-]*(?:secret|passw(?:or)?d|passphrase)[a-z\d_-]*$`,
+  ],
 };
 
 const DATABASES =
@@ -39,6 +43,7 @@ const SECRET_NAME = anyOf(
   'secret',
   'token',
   'credentials?',
+  '(?-i:_KEY)',
   '(?:api|access|auth|secret|private|app|master|signing|encryption|license)[_.-]?key',
 );
 const PASSWORD_NAME = anyOf('pass(?:word|wd|phrase)', '[_.-]p(?:ass|wd)');
@@ -65,9 +70,10 @@ export const CREDENTIAL_RULES = [
       // The example of RFC 7617, and `user:pass` and the like.
       { allow: [{ regexes: ['^[A-Z]?[a-z]+$', '^[A-Z]+$', '^QWxhZGRpbjpvcGVuIHNlc2FtZQ', '^dXNlc(?:jpwYXNz|m5hbWU6cGFzc3dvcmQ)'] }] }],
     ['generic-secret', 'Random value assigned to a key, token or secret', 'medium',
-      re`(?i:${SECRET_NAME}${NAME_END})(?:${IS}|>)${QUOTE}?(${RANDOM})`, { minEntropy: 3, allow: [STAND_IN, NOT_RANDOM] }],
+      re`(?i:${SECRET_NAME}${NAME_END})(?:${IS}${QUOTE}(${QUOTED_CHAR}{16,})${QUOTE}|(?:${IS}${QUOTE}?|>)(${RANDOM}))`,
+      { minEntropy: 3, allow: [STAND_IN, NOT_RANDOM, CODE] }],
     ['generic-password', 'Value assigned to a password', 'medium',
-      re`(?i:${PASSWORD_NAME}${NAME_END})(?:${IS}${anyOf(`${QUOTE}(${QUOTED_CHAR}{8,})${QUOTE}`, re`(${BARE_CHAR}{8,})(?:[\s&"']|$)`)}|>(${BARE_CHAR}{8,})</)`,
+      re`(?i:${PASSWORD_NAME}${NAME_END})(?:${IS}${anyOf(`${QUOTE}(${QUOTED_CHAR}{7,})${QUOTE}`, re`(${BARE_CHAR}{7,})(?:[\s&"']|$)`)}|>(${BARE_CHAR}{7,})</)`,
       { minEntropy: 2.5, allow: [STAND_IN, CODE] }],
   ]),
 ];

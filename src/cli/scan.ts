@@ -10,6 +10,7 @@ import { PRIORITIES } from '../queue/hints.js';
 import { MAX_CONTEXT_LINES, MAX_TIMEOUT_MS, type ScanOptions } from '../queue/options.js';
 import { addFlags, duration, flag, limitFlags, listOf, repeated, wholeNumber } from './flags.js';
 import { ruleFileFlags, type RuleFileFlags } from './rule-flags.js';
+import { EXIT } from './terminal.js';
 
 const REPORT_FORMATS = ['text', 'json', 'ndjson', 'sarif'] as const;
 export type ReportFormat = (typeof REPORT_FORMATS)[number];
@@ -68,7 +69,9 @@ export function addScanCommand(program: Command): void {
     }
     // Loaded late, so that `--help` and a mistyped flag answer at once.
     const { runScan } = await import('./scan/run.js');
-    process.exitCode = await runScan(paths, flags);
+    const status = (process.exitCode = await runScan(paths, flags));
+    // After a signal, output that nobody reads must not keep the process.
+    if (status > EXIT.signalled) process.exit();
   });
 }
 

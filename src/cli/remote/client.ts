@@ -32,6 +32,7 @@ export function isTooLarge(error: unknown): boolean {
   return ['EPIPE', 'ECONNRESET'].includes((asError(error).cause as NodeJS.ErrnoException | undefined)?.code ?? '');
 }
 
+export const fileBody = (content: Uint8Array): Body => ({ type: 'application/octet-stream', content });
 export const jsonBody = (value: object): Body => ({ type: 'application/json', content: JSON.stringify(value) });
 
 export class Client {
@@ -50,8 +51,8 @@ export class Client {
     return JSON.parse(await text(await this.send('GET', pathOf('rulesets', name, page)))) as RuleSetPage;
   }
 
-  async putRuleSet(name: string, query: object, body: Body, signal: AbortSignal): Promise<void> {
-    await text(await this.send('PUT', pathOf('rulesets', name, query), body, signal));
+  async putRuleSet(name: string, query: object, body: Body): Promise<void> {
+    await text(await this.send('PUT', pathOf('rulesets', name, query), body));
   }
 
   async deleteRuleSet(name: string, signal: AbortSignal): Promise<void> {

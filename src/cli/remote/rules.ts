@@ -2,11 +2,12 @@
 import { randomUUID } from 'node:crypto';
 import { asError } from '../../errors.js';
 import type { NotesOf } from '../../hits/sarif.js';
+import { BUILT_IN_SETS } from '../../rules/built-in/index.js';
 import type { RuleNotes, RuleSetDefinition } from '../../rules/rule.js';
 import type { ScanFlags } from '../scan.js';
 import type { ChosenRules } from '../scan/rules.js';
 import { notify } from '../terminal.js';
-import { jsonBody, Refusal, type Client } from './client.js';
+import { fileBody, jsonBody, Refusal, type Client } from './client.js';
 
 const PAGE_RULES = 10_000;
 const DELETE_TIMEOUT_MS = 10_000;
@@ -16,7 +17,7 @@ export class RemoteRules {
   /** A file's rules, for as long as they are to go with each request. */
   inline: RuleSetDefinition | undefined;
   private hasFaults = false;
-  private temporaryName: string | undefined;
+  private temporary: { name: string; stored: Promise<void> } | undefined;
   /** By set and id. */
   private readonly notes = new Map<string, RuleNotes>();
 
@@ -55,34 +56,34 @@ export class RemoteRules {
   readonly notesOf: NotesOf = (ruleId, ruleset = this.chosen.name) => this.notes.get(`${ruleset}\0${ruleId}`);
 
   /** The name to scan an upload with. From here on, a file's rules are on the server. */
-  async storedName(signal: AbortSignal): Promise<string> {
+  async storedName(): Promise<string> {
     const { inline, chosen } = this;
-    if (!inline) return this.temporaryName ?? chosen.name;
-    const name = (this.temporaryName = `temporary-${randomUUID()}`);
+    if (!inline) return this.temporary?.name ?? chosen.name;
+    const name = `temporary-${randomUUID()}`;
     const { source } = chosen.file!;
     // A long list is several times larger as JSON. With `skipInvalid`, the server could drop rules that passed here.
-    if ('file' in source && !this.hasFaults) {
-      const body = { type: 'application/octet-stream', content: source.file };
-      await this.client.putRuleSet(name, { format: source.format, ...source.flags }, body, signal);
-    } else {
-      await this.client.putRuleSet(name, {}, jsonBody(inline), signal);
-    }
+    const stored =
+      'file' in source && !this.hasFaults
+        ? this.client.putRuleSet(name, { format: source.format, ...source.flags }, fileBody(source.file))
+        : this.client.putRuleSet(name, {}, jsonBody(inline));
+    this.temporary = { name, stored };
     this.inline = undefined;
+    await stored;
     return name;
   }
 
   async close(): Promise<void> {
-    const name = this.temporaryName;
-    if (name === undefined) return;
+    if (!this.temporary) return;
+    const { name, stored } = this.temporary;
+    // A request that was broken off could still store the set, after it had been deleted.
+    if ((await stored.catch(asError)) instanceof Refusal) return;
     await this.client.deleteRuleSet(name, AbortSignal.timeout(DELETE_TIMEOUT_MS)).catch((error: unknown) => {
-      const wasNeverStored = error instanceof Refusal && this.inline !== undefined;
-      if (!wasNeverStored)
-        notify('warning', `The rule set ${name} may still be on the server. ${asError(error).message}`);
+      notify('warning', `The rule set ${name} may still be on the server. ${asError(error).message}`);
     });
   }
 
   private learn(setName: string, { rules, dialect }: RuleSetDefinition): void {
-    this.hasGitleaksRules ||= dialect === 'gitleaks';
+    this.hasGitleaksRules ||= dialect === 'gitleaks' && !Object.hasOwn(BUILT_IN_SETS, setName);
     for (const rule of rules) if (rule.description ?? rule.tags) this.notes.set(`${setName}\0${rule.id}`, rule);
   }
 }

@@ -45,7 +45,8 @@ export async function startRemote(
         if (!isTooLarge(error)) throw error;
       }
     }
-    return client.scanUpload(await rules.storedName(signal), options, formOf(items), signal);
+    signal.throwIfAborted();
+    return client.scanUpload(await rules.storedName(), options, formOf(items), signal);
   }
 
   return {

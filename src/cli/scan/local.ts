@@ -29,7 +29,7 @@ export async function startLocal(rules: ChosenRules, flags: ScanFlags, expectedB
   }
   const set = compiled.value;
   return {
-    hasGitleaksRules: set.scopes.some(({ dialect }) => dialect === 'gitleaks'),
+    hasGitleaksRules: rules.file !== undefined && set.scopes[0]!.dialect === 'gitleaks',
     notesOf: (ruleId, ruleset) => findNotes(set, ruleId, ruleset),
     async *scan(targets, options, signal) {
       const inputs = inputsOf(targets, scanner.uploads);

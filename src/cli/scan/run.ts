@@ -73,7 +73,7 @@ async function scanAndReport(
   // Once only, so that a second Ctrl-C does not wait for the tidying up.
   for (const name of SIGNALS) {
     process.once(name, () => {
-      status = 128 + constants.signals[name];
+      status = EXIT.signalled + constants.signals[name];
       control.abort();
     });
   }
@@ -99,7 +99,7 @@ async function scanAndReport(
     return status;
   } catch (error) {
     if (error instanceof ReaderLeft) return status ?? (hasHits ? EXIT.hits : EXIT.error);
-    if (status !== undefined && status > 128) return status;
+    if (status !== undefined && status > EXIT.signalled) return status;
     throw error;
   } finally {
     clearTimeout(timer);

@@ -43,6 +43,7 @@ export const MAX_LISTED_AHEAD = 10_000;
 export type Found = Hit[] | Skip | BatchTelemetry;
 
 export interface Runner {
+  /** A built-in set may be in that dialect, but does not count. */
   readonly hasGitleaksRules: boolean;
   readonly notesOf: NotesOf;
   /** Gives hits by input, start and rule. Throws if the scan fails. */

@@ -3,8 +3,9 @@ import { ServiceError, type RuleError } from '../errors.js';
 import type { Limits } from '../limits.js';
 import { adviseOn } from '../rules/advice.js';
 import { compileRules, type Compiled } from '../rules/compile.js';
-import { describeRemark, loadRuleFile } from './rule-files.js';
+import { loadRuleFile } from './rule-files.js';
 import type { RuleFileFlags } from './rule-flags.js';
+import { describeRemark } from './rule-remarks.js';
 import { counted, escapeControls, EXIT, labelled, paintFor } from './terminal.js';
 
 /** Gives the exit status. */

@@ -4,6 +4,7 @@ import { asError } from '../../errors.js';
 import type { NotesOf } from '../../hits/sarif.js';
 import { BUILT_IN_SETS } from '../../rules/built-in/index.js';
 import type { RuleNotes, RuleSetDefinition } from '../../rules/rule.js';
+import { explained, printRemarks } from '../rule-remarks.js';
 import type { ScanFlags } from '../scan.js';
 import type { ChosenRules } from '../scan/rules.js';
 import { notify } from '../terminal.js';
@@ -30,10 +31,7 @@ export class RemoteRules {
     const rules = new RemoteRules(client, chosen);
     const { name, file } = chosen;
     if (file) {
-      const [{ checkSource }, { explained, printRemarks }] = await Promise.all([
-        import('../../rules/compile.js'),
-        import('../rule-files.js'),
-      ]);
+      const { checkSource } = await import('../../rules/compile.js');
       const { definition, errors, warnings } = explained(name, () =>
         checkSource(file.source, flags.skipInvalid ?? false, flags),
       );

@@ -3,7 +3,7 @@ import { BUILT_IN_SETS } from '../../rules/built-in/index.js';
 import { compileCached } from '../../rules/cache.js';
 import type { RuleSet } from '../../rules/rule-set.js';
 import { jsonSource, packSource, type RuleSource } from '../../rules/source.js';
-import { explained, printRemarks } from '../rule-files.js';
+import { explained, printRemarks } from '../rule-remarks.js';
 import type { ScanFlags } from '../scan.js';
 import type { ChosenRules } from './rules.js';
 

@@ -15,13 +15,16 @@ import { FILTER_LOOKBACK } from './queue/cutter.js';
 import type { Hints } from './queue/hints.js';
 import { matchOptionsOf, MAX_TIMEOUT_MS, type ScanOptions } from './queue/options.js';
 import { Queue } from './queue/queue.js';
+import { Residence } from './queue/residence.js';
 import { Scan, type ScanPlan } from './queue/scan.js';
+import { buildSet } from './rules/build-set.js';
 import type { RuleSet } from './rules/rule-set.js';
-import { DEFAULT_TUNING, HARDWARE_BATCH_BYTES, type Tuning } from './work/tuning.js';
+import { DEFAULT_TUNING, HARDWARE_TUNING, type Tuning } from './work/tuning.js';
 
 export interface ScannerSettings {
   readonly backend: BackendChoice;
   readonly workers?: number | undefined;
+  readonly batchSize?: number | undefined;
   readonly spoolDir: string;
   readonly fingerprintKey?: string | undefined;
   readonly limits: Limits;
@@ -64,10 +67,12 @@ export class Scanner {
   readonly spool: Spool;
   readonly backend: Backend;
   readonly queue: Queue;
+  readonly residence: Residence;
   readonly uploads: UploadContext;
   readonly unpacker: Unpacker;
   /** Read at the start of each scan. */
   tuning: Tuning;
+  private emptySet: RuleSet | undefined;
   protected readonly scans = new Set<Scan>();
   protected onScanEnd: (summary: Summary) => void = () => undefined;
 
@@ -79,8 +84,10 @@ export class Scanner {
     this.spool = spool;
     this.backend = backend;
     const isHardware = backend.kind === 'gpu' && !backend.devices[0]!.info.isSoftware;
-    this.tuning = isHardware ? { ...DEFAULT_TUNING, batchBytes: HARDWARE_BATCH_BYTES } : DEFAULT_TUNING;
-    this.queue = new Queue(backend.devices, limits.dispatchTimeout);
+    const tuning = isHardware ? HARDWARE_TUNING : DEFAULT_TUNING;
+    this.tuning = { ...tuning, batchBytes: settings.batchSize ?? tuning.batchBytes };
+    this.residence = new Residence(backend.devices, () => this.tuning);
+    this.queue = new Queue(backend.devices, this.residence, limits.dispatchTimeout);
     const workers = backend.devices.reduce((total, { pool }) => total + pool.size, 0);
     // Enough to keep every worker busy, and never less than what filters and the longest literal need around a cut.
     const wanted = Math.min(2 * workers * DEFAULT_TUNING.batchBytes, limits.maxSpool / 4);
@@ -102,11 +109,15 @@ export class Scanner {
   }
 
   /** The scan runs while its findings are read, until `signal` or its deadline ends it. */
-  scan(request: ScanRequest, signal: AbortSignal): Scan {
+  scan(request: ScanRequest, signal: AbortSignal, isCounted = true): Scan {
     const { set, setName, inputs, options, hints, isOrdered, maxHits = Infinity, beforeRange } = request;
     const { limits } = this;
     this.queue.checkFits(set, this.tuning);
-    const unpacking = { decode: options.decode ?? DEFAULT_DECODINGS, wantsPacked: set.hasByteRules, isExcluded: exclusionOf(set, options.commit) };
+    const unpacking = {
+      decode: options.decode ?? DEFAULT_DECODINGS,
+      wantsPacked: set.hasByteRules,
+      isExcluded: exclusionOf(set, options.commit),
+    };
     // Begun when the scan first reads, by which time it has its signal.
     const unpacked = (): Inputs => this.unpacker.unpack(inputs, { ...unpacking, signal: scan.signal });
     const scan: Scan = new Scan(this.queue, {
@@ -124,7 +135,7 @@ export class Scanner {
       tuning: this.tuning,
       readAhead: this.uploads.readAhead,
       backend: this.backend.kind,
-      onEnd: (summary) => this.onScanEnd(summary),
+      onEnd: (summary) => isCounted && this.onScanEnd(summary),
     });
     const deadline = options.timeoutMs ? `its timeoutMs of ${options.timeoutMs}` : describeLimit(limits, 'scanTimeout');
     const timer = setTimeout(
@@ -140,6 +151,20 @@ export class Scanner {
     if (signal.aborted) stop();
     else signal.addEventListener('abort', stop);
     return scan;
+  }
+
+  /** Reads a dataset's inputs onto the device, by scanning them for a rule that cannot match. */
+  async load(inputs: Inputs, signal: AbortSignal): Promise<void> {
+    if (!this.residence.isAvailable) return;
+    const set = (this.emptySet ??= buildSet([{ rules: [{ id: 'none', regex: '[^\\x00-\\x{10ffff}]' }] }]));
+    const ended = new AbortController();
+    const request = { set, setName: '', inputs, options: { countOnly: true }, hints: {}, isOrdered: false };
+    try {
+      const findings = this.scan(request, AbortSignal.any([signal, ended.signal]), false).findings();
+      while (!(await findings.next()).done);
+    } finally {
+      ended.abort();
+    }
   }
 
   async close(): Promise<void> {

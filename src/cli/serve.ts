@@ -6,13 +6,14 @@ import { delimiter } from 'node:path';
 import type { Command } from 'commander';
 import { LIMITS, type Limits } from '../limits.js';
 import { BACKEND_CHOICES, type BackendChoice } from '../queue/backend-choice.js';
-import { flag, limitFlags, longestFor, repeated, wholeNumber } from './flags.js';
+import { size, flag, limitFlags, longestFor, repeated, wholeNumber } from './flags.js';
 
 interface ServeFlags extends Limits {
   port: number;
   host: string;
   backend: BackendChoice;
   workers?: number;
+  batchSize?: number;
   root?: string[];
   spoolDir: string;
   dataDir?: string;
@@ -35,6 +36,7 @@ export function addServeCommand(program: Command): void {
     flag('--host <host>', 'the address to listen on').default('127.0.0.1'),
     flag('--backend <name>', 'auto uses a hardware GPU if there is one').choices(BACKEND_CHOICES).default('auto'),
     flag('--workers <count>', 'how many workers each device gets (default: by cores)').argParser(wholeNumber(1, 256)),
+    flag('--batch-size <size>', 'the most input in one batch (default: by device)').argParser(size),
     flag('--root <dir>', 'a folder that path inputs may read; can be repeated').argParser(repeated),
     flag('--spool-dir <dir>', 'where uploads and unread hits wait').default(tmpdir(), 'the temporary folder'),
     flag('--data-dir <dir>', 'where rule sets and jobs are kept (default: nothing outlasts the process)'),

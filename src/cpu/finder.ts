@@ -1,6 +1,6 @@
 /** The CPU backend: the same stages over the same tables as the shaders, with no frontier stored in between. */
 import type { Measured } from '../policy/roofline.js';
-import type { Candidates, Finder, HostSearch, Search } from '../work/finder.js';
+import type { Candidates, Finder, HostSearch } from '../work/finder.js';
 import type { Crowded, Measures } from '../work/tasks.js';
 import { BLOCK_BYTES, Kernels, type SurvivorSink } from './kernels.js';
 import { measureHost } from './probe.js';
@@ -65,15 +65,7 @@ export function findOnHost(search: HostSearch, measures: Measures): Candidates |
 export class CpuFinder implements Finder {
   readonly findOnHost = findOnHost;
 
-  async find(search: Search, measures: Measures): Promise<Candidates | Crowded> {
-    return findOnHost(search, measures);
-  }
-
   async probe(): Promise<Measured> {
     return measureHost();
-  }
-
-  release(): void {
-    kernels = undefined;
   }
 }

@@ -1,7 +1,10 @@
 /** A worker's device buffers. It allocates exactly what the queue's ledger has granted, and nothing else. */
 import type { RuleSet } from '../rules/rule-set.js';
+import type { DeviceSearch } from '../work/finder.js';
 import { BUFFER_ROLES, type BufferRole, type MemoryPlan } from '../work/launch.js';
 import { GPUBufferUsage, GPUMapMode } from './device.js';
+
+type Writer = DeviceSearch['write'];
 
 const { COPY_DST, COPY_SRC, MAP_READ, MAP_WRITE, STORAGE, UNIFORM } = GPUBufferUsage;
 
@@ -18,6 +21,8 @@ const USAGES: Record<BufferRole, number> = {
 export class Buffers {
   /** By role or, for tables, by digest. */
   private readonly held = new Map<string, GPUBuffer>();
+  /** Of datasets, by key. The ledger counts them apart. */
+  readonly blocks = new Map<string, GPUBuffer>();
 
   constructor(private readonly device: GPUDevice) {}
 
@@ -35,21 +40,33 @@ export class Buffers {
     this.free((name, buffer) => sizes.get(name) !== buffer.size);
     for (const role of BUFFER_ROLES) if (!this.held.has(role)) this.create(role, buffers[role], USAGES[role]);
     if (this.held.has(set.digest)) return;
-    const target = this.create(set.digest, set.tables.byteLength, STORAGE | COPY_DST);
-    // In parts through the staging buffer: `mappedAtCreation` would allocate a hidden second copy.
     const bytes = new Uint8Array(set.tables.buffer, set.tables.byteOffset, set.tables.byteLength);
-    for (let offset = 0; offset < bytes.length; offset += buffers.staging) {
-      await this.upload(bytes.subarray(offset, offset + buffers.staging), target, offset);
-    }
+    await this.upload(this.create(set.digest, bytes.length, STORAGE | COPY_DST), (target, position) => {
+      target.set(bytes.subarray(position, position + target.length));
+      return true;
+    });
   }
 
-  /** The bytes are copied rather than read in here: staging memory is uncached, and resolving in it is ten times slower. */
-  async stage(bytes: Uint8Array): Promise<GPUBuffer> {
+  /** Returns whether the block could be read. It is kept only then. */
+  async load(key: string, length: number, write: Writer): Promise<boolean> {
+    const block = this.device.createBuffer({ label: 'block', size: length, usage: STORAGE | COPY_DST });
+    this.blocks.set(key, block);
+    if (!(await this.upload(block, write))) this.evict(key);
+    return this.blocks.has(key);
+  }
+
+  evict(key: string): void {
+    this.blocks.get(key)?.destroy();
+    this.blocks.delete(key);
+  }
+
+  /** Staging memory is uncached, so it is only written: resolving hits in it would be ten times slower. */
+  async stage(length: number, write: Writer, position = 0): Promise<boolean> {
     const staging = this.get('staging');
     if (staging.mapState === 'unmapped') await staging.mapAsync(GPUMapMode.WRITE);
-    new Uint8Array(staging.getMappedRange(0, bytes.length)).set(bytes);
+    const wasRead = write(new Uint8Array(staging.getMappedRange(0, length)), position);
     staging.unmap();
-    return staging;
+    return wasRead;
   }
 
   free(isUnwanted: (name: string, buffer: GPUBuffer) => boolean = () => true): void {
@@ -60,11 +77,17 @@ export class Buffers {
     }
   }
 
-  private async upload(bytes: Uint8Array, target: GPUBuffer, offset: number): Promise<void> {
-    const staging = await this.stage(bytes);
-    const encoder = this.device.createCommandEncoder();
-    encoder.copyBufferToBuffer(staging, 0, target, offset, bytes.length);
-    this.device.queue.submit([encoder.finish()]);
+  /** In parts through the staging buffer: `mappedAtCreation` would allocate a hidden second copy. */
+  private async upload(target: GPUBuffer, write: Writer): Promise<boolean> {
+    const staging = this.get('staging');
+    for (let position = 0; position < target.size; position += staging.size) {
+      const length = Math.min(staging.size, target.size - position);
+      if (!(await this.stage(length, write, position))) return false;
+      const encoder = this.device.createCommandEncoder();
+      encoder.copyBufferToBuffer(staging, 0, target, position, length);
+      this.device.queue.submit([encoder.finish()]);
+    }
+    return true;
   }
 
   private create(label: string, size: number, usage: number): GPUBuffer {

@@ -2,7 +2,7 @@
 import { findOnHost } from '../cpu/finder.js';
 import { KiB } from '../limits.js';
 import type { Measured } from '../policy/roofline.js';
-import type { Candidates, Finder, Search } from '../work/finder.js';
+import type { Candidates, Finder, DeviceSearch } from '../work/finder.js';
 import { FRONTIER_RATIO, OPS_PER_BYTE } from '../work/launch.js';
 import type { Crowded, DeviceInfo, DeviceReport, Measures } from '../work/tasks.js';
 import { Buffers } from './buffers.js';
@@ -29,8 +29,16 @@ export class GpuFinder implements Finder {
     this.runner = new Runner(device, this.buffers, kernels.bindings);
   }
 
-  async find(search: Search, measures: Measures, report: DeviceReport): Promise<Candidates | Crowded> {
+  async findOnDevice(search: DeviceSearch, measures: Measures, report: DeviceReport): Promise<Candidates | Crowded> {
     const { frontierSlots, hitCapacity } = search.launch;
+    const uploadAt = performance.now();
+    const wasRead = await this.upload(search);
+    measures.ms.upload = performance.now() - uploadAt;
+    report.deviceBytes = this.buffers.bytes;
+    if (!wasRead) {
+      report.isBlockUnread = true;
+      return { excess: 1 };
+    }
     const found = await this.launch(search, measures, report);
     // Only the stored part of the frontier was verified.
     const verifiedShare =
@@ -38,7 +46,6 @@ export class GpuFinder implements Finder {
     measures.frontier = found.queued + found.inline;
     measures.survivors = Math.ceil(found.survivors / verifiedShare);
     report.sampledRules = found.sampledRules;
-    report.deviceBytes = this.buffers.bytes;
 
     if (found.wasCutShort && search.maxSurvivors === Infinity) throw new Error('The driver ended a kernel early');
     if (found.wasCutShort) return { excess: 2 };
@@ -57,7 +64,21 @@ export class GpuFinder implements Finder {
     this.buffers.free();
   }
 
-  private async launch(search: Search, measures: Measures, report: DeviceReport): Promise<Readback> {
+  evict(blocks: readonly string[]): void {
+    for (const key of blocks) this.buffers.evict(key);
+  }
+
+  /** False if a block could not be read. Other batches run without the pieces that could not. */
+  private async upload({ memory, set, block, length, write }: DeviceSearch): Promise<boolean> {
+    const { device, buffers } = this;
+    await withErrorsThrown(device, () => buffers.conform(memory, set));
+    if (block !== undefined)
+      return buffers.blocks.has(block) || withErrorsThrown(device, () => buffers.load(block, length, write));
+    await buffers.stage(length, write);
+    return true;
+  }
+
+  private async launch(search: DeviceSearch, measures: Measures, report: DeviceReport): Promise<Readback> {
     const { device, buffers, kernels } = this;
     const { launch, set } = search;
     if (launch.evictsColdKernels) kernels.evictIdle();
@@ -65,10 +86,7 @@ export class GpuFinder implements Finder {
     const special = wantsSpecial ? await kernels.special(launch, set, launch.special === 'wait') : undefined;
     const locate = search.countsLines ? await kernels.locate() : undefined;
 
-    const uploadAt = performance.now();
-    await withErrorsThrown(device, () => buffers.conform(search.memory, set));
-    let staging: GPUBuffer | undefined = await buffers.stage(search.text);
-    measures.ms.upload = performance.now() - uploadAt;
+    let staging = search.block === undefined ? buffers.get('staging') : undefined;
     if (special && launch.special === 'time') {
       report.isSpecialFaster = await this.isFaster(special, await kernels.generic(launch), search, staging);
       if (!report.isSpecialFaster) kernels.remove(special);
@@ -82,13 +100,18 @@ export class GpuFinder implements Finder {
     const pipelines = new Map([...kernel.handle, ...(locate?.handle ?? [])]);
     const found = await withErrorsThrown(device, () => this.runner.run(search, pipelines, staging));
     const ms = (measures.ms.device = performance.now() - startedAt);
-    const gbPerSecond = search.text.length / ms / 1e6;
+    const gbPerSecond = search.length / ms / 1e6;
     kernels.record(kernel, ms, gbPerSecond, Math.min(1, (gbPerSecond * OPS_PER_BYTE) / launch.computeGflops));
     return found;
   }
 
   /** Runs both on the batch in turn, and compares their best times. */
-  private async isFaster(special: Compiled, generic: Compiled, whole: Search, staging: GPUBuffer): Promise<boolean> {
+  private async isFaster(
+    special: Compiled,
+    generic: Compiled,
+    whole: DeviceSearch,
+    staging?: GPUBuffer,
+  ): Promise<boolean> {
     const search = this.info.isSoftware
       ? { ...whole, anchorEnd: Math.min(whole.anchorEnd, SOFTWARE_TRIAL_BYTES) }
       : whole;

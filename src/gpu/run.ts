@@ -1,6 +1,6 @@
 /** One submission: the upload, the stages and the readback. */
 import { WINDOW_GROUP_COUNT } from '../rules/tables/layout.js';
-import type { Search } from '../work/finder.js';
+import type { DeviceSearch } from '../work/finder.js';
 import { ITEM_BYTES, PARAMS_BYTES, RESULTS_HEADER_BYTES, SAMPLE_COUNT, usesFrontier } from '../work/launch.js';
 import type { Buffers } from './buffers.js';
 import { GPUMapMode } from './device.js';
@@ -31,17 +31,17 @@ export class Runner {
   ) {}
 
   /** Without `staging`, it runs on the text that is on the device already. The result is valid until the next run. */
-  async run(search: Search, pipelines: Pipelines, staging?: GPUBuffer): Promise<Readback> {
+  async run(search: DeviceSearch, pipelines: Pipelines, staging?: GPUBuffer): Promise<Readback> {
     const { device, buffers } = this;
     const serial = (this.serial = (this.serial % 0xffffffff) + 1);
     const resultBytes = RESULTS_HEADER_BYTES + ITEM_BYTES * search.launch.hitCapacity;
-    const segmentBytes = 4 * (search.text.length / search.tuning.segmentBytes);
+    const segmentBytes = 4 * (search.length / search.tuning.segmentBytes);
     const readback = buffers.get('readback');
     if (readback.mapState === 'mapped') readback.unmap();
     device.queue.writeBuffer(buffers.get('params'), 0, packParams(search, serial));
 
     const encoder = device.createCommandEncoder();
-    if (staging) encoder.copyBufferToBuffer(staging, 0, buffers.get('text'), 0, search.text.length);
+    if (staging) encoder.copyBufferToBuffer(staging, 0, buffers.get('text'), 0, search.length);
     encoder.clearBuffer(buffers.get('results'), 0, RESULTS_HEADER_BYTES);
     this.encodeStages(encoder, search, pipelines);
     encoder.copyBufferToBuffer(buffers.get('results'), 0, readback, 0, resultBytes);
@@ -65,11 +65,13 @@ export class Runner {
     };
   }
 
-  private encodeStages(encoder: GPUCommandEncoder, search: Search, pipelines: Pipelines): void {
+  private encodeStages(encoder: GPUCommandEncoder, search: DeviceSearch, pipelines: Pipelines): void {
     const { device, buffers } = this;
-    const { set, text, anchorEnd, launch, tuning } = search;
+    const { set, block, length, anchorEnd, launch, tuning } = search;
     const bound = ['params', 'text', set.digest, 'frontier', 'results', 'segments'];
-    const entries = bound.map((name, binding) => ({ binding, resource: { buffer: buffers.get(name) } }));
+    const bufferOf = (name: string): GPUBuffer =>
+      name === 'text' && block ? buffers.blocks.get(block)! : buffers.get(name);
+    const entries = bound.map((name, binding) => ({ binding, resource: { buffer: bufferOf(name) } }));
     // Lanes stride over their work, so any number of groups covers it. The stage that verifies gets the policy's.
     const covering = (lanes: number, size: number): number =>
       Math.min(Math.ceil(lanes / size), device.limits.maxComputeWorkgroupsPerDimension);
@@ -80,7 +82,7 @@ export class Runner {
       dense: scanning(tuning.segmentBytes),
       fused: launch.workerGroups,
       verify: launch.workerGroups,
-      locate: covering(text.length / tuning.segmentBytes, LOCATE_GROUP_SIZE),
+      locate: covering(length / tuning.segmentBytes, LOCATE_GROUP_SIZE),
     };
     const pass = encoder.beginComputePass();
     pass.setBindGroup(0, device.createBindGroup({ layout: this.bindings, entries }));
@@ -94,11 +96,11 @@ export class Runner {
 }
 
 /** `Params` in `common.wgsl`. */
-function packParams({ text, anchorEnd, tuning, launch }: Search, serial: number): Uint32Array<ArrayBuffer> {
+function packParams({ length, anchorEnd, tuning, launch }: DeviceSearch, serial: number): Uint32Array<ArrayBuffer> {
   const { frontierSlots, hitCapacity, busyRules } = launch;
   const giveUpAt = Math.max(GIVE_UP_AT, frontierSlots, hitCapacity);
   const words = new Uint32Array(PARAMS_BYTES / 4);
-  words.set([text.length, anchorEnd, tuning.segmentBytes, frontierSlots, hitCapacity, giveUpAt, serial]);
+  words.set([length, anchorEnd, tuning.segmentBytes, frontierSlots, hitCapacity, giveUpAt, serial]);
   for (const rule of busyRules) words[8 + ((rule >> 5) & 7)]! |= 1 << (rule & 31);
   return words;
 }

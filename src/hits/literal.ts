@@ -1,8 +1,8 @@
 /** Compares a literal with the text. A set can hold a million literals, so they get no automata. */
 import { fold } from '../regex/fold.js';
-import type { Haystack } from '../regex/haystack.js';
+import type { Haystack, Stretch } from '../regex/haystack.js';
 import { isWordByte } from '../regex/look.js';
-import { charLengthAt, decodeAt } from '../regex/utf8.js';
+import { charLengthAt, decodeAt, MAX_CHAR_BYTES } from '../regex/utf8.js';
 import { bytesAt } from '../rules/packed-strings.js';
 import { TRAITS, type RuleSet } from '../rules/rule-set.js';
 
@@ -12,11 +12,12 @@ const LONG_LITERAL = 64;
 const MAX_PASSES = 16;
 const [DASH, DOT, UNDERSCORE] = Buffer.from('-._');
 
-/** Where the literal's match from `start` ends, or -1. The haystack must be one stretch. */
+/** Where the literal's match from `start` ends, or -1. */
 export function literalEnd(set: RuleSet, rule: number, haystack: Haystack, start: number): number {
   const traits = set.traits[rule]!;
   const compare = traits & TRAITS.caseInsensitive ? foldedEnd : exactEnd;
-  const end = compare(set, rule, haystack, start);
+  const longest = MAX_CHAR_BYTES * (set.patterns.bounds[rule + 1]! - set.patterns.bounds[rule]!);
+  const end = compare(set, rule, stretchOf(haystack, start, start + Math.min(longest, set.longestLiteral)), start);
   return end >= 0 && hasItsEdges(traits, haystack, start, end) ? end : -1;
 }
 
@@ -56,7 +57,7 @@ export function* literalSpans(
   }
   for (let i = 1; i < symbols.length; i++) fallbacks[i + 1] = extend(fallbacks[i]!, symbols[i]!);
 
-  const { bytes, origin, end } = haystack.cover(from);
+  const { bytes, origin, end } = stretchOf(haystack, from, until + set.longestLiteral);
   // A ring of where the last symbols began, since another case of a letter can have another length.
   const starts = new Float64Array(symbols.length);
   for (let at = from, slot = 0, matched = 0; at < end;) {
@@ -80,8 +81,14 @@ export function hasItsEdges(traits: number, haystack: Haystack, start: number, e
   return before !== DASH && after !== DASH && (label === UNDERSCORE || !isWordByte(label));
 }
 
-function exactEnd({ patterns }: RuleSet, rule: number, haystack: Haystack, start: number): number {
-  const { bytes, origin, end } = haystack.cover(start);
+/** Has the bytes up to `wanted`, or all that are readable. */
+function stretchOf(haystack: Haystack, start: number, wanted: number): Stretch {
+  const end = Math.min(wanted, haystack.readableEnd);
+  const stretch = haystack.cover(start);
+  return end <= stretch.end ? stretch : { bytes: haystack.slice(start, end), origin: start, start, end };
+}
+
+function exactEnd({ patterns }: RuleSet, rule: number, { bytes, origin, end }: Stretch, start: number): number {
   const from = patterns.bounds[rule]!;
   const length = patterns.bounds[rule + 1]! - from;
   const at = start - origin;
@@ -94,8 +101,12 @@ function exactEnd({ patterns }: RuleSet, rule: number, haystack: Haystack, start
   return start + length;
 }
 
-function foldedEnd({ patterns, traits }: RuleSet, rule: number, haystack: Haystack, start: number): number {
-  const { bytes, origin, end } = haystack.cover(start);
+function foldedEnd(
+  { patterns, traits }: RuleSet,
+  rule: number,
+  { bytes, origin, end }: Stretch,
+  start: number,
+): number {
   const isText = !(traits[rule]! & TRAITS.bytes);
   const literalEnd = patterns.bounds[rule + 1]!;
   let at = start - origin;

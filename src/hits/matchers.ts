@@ -42,6 +42,11 @@ export class Matchers {
     return (this.latest = searcher);
   }
 
+  /** Whether a rule that has only a `path` matches the name. */
+  mayHitPath(name: string): boolean {
+    return this.set.pathRules.some((rule) => this.filter(rule).matchesPath(name));
+  }
+
   filter(rule: number): RuleFilter {
     if (++this.filterUses % USES_PER_WEIGHING === 0) {
       this.filterBytes = [...this.filters.values()].reduce((bytes, it) => bytes + BYTES_PER_FILTER + it.memoryBytes, 0);

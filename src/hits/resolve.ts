@@ -16,9 +16,11 @@ export interface PieceToResolve {
   readonly end: number;
   /** From here on, regex anchors may be missing. */
   readonly trustedEnd: number;
-  /** One stretch: the piece and its margin. */
+  /** The piece and its margin. */
   readonly haystack: Haystack;
-  readonly anchors: AnchorsByRule;
+  readonly anchors: AnchorsByRule | undefined;
+  /** The offset that an anchor at 0 stands for. */
+  readonly origin: number;
   /** Where the text begins for a rule. */
   readonly beginFor: (rule: number) => number;
   /** Where each rule's search is known to start, if the text before the piece has been resolved. */
@@ -35,7 +37,7 @@ export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: Ma
   const { set } = matchers;
   const { haystack, anchors } = piece;
   const open: OpenRule[] = [];
-  const seesAll = haystack.isFinal && piece.trustedEnd === haystack.end;
+  const seesAll = haystack.isFinal && piece.trustedEnd === haystack.readableEnd;
   const lateAnchored = new Set<number>();
   /** The kernels take a byte order mark for text, and so miss what matches only at the start of the text. */
   const afterMark = new Set<number>();
@@ -44,11 +46,11 @@ export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: Ma
     else if (!seesAll && piece.end + longestLead > piece.trustedEnd) lateAnchored.add(rule);
     if (seeksStart && piece.beginFor(rule) >= Math.max(1, piece.start)) afterMark.add(rule);
   }
-  const rules = new Set([...anchors.keys(), ...lateAnchored, ...afterMark]);
+  const rules = new Set([...(anchors?.keys() ?? []), ...lateAnchored, ...afterMark]);
   for (const [rule] of open) rules.delete(rule);
 
   for (const rule of Uint32Array.from(rules).sort()) {
-    let survivors = anchors.get(rule) ?? NO_ANCHORS;
+    let survivors = anchors?.get(rule) ?? NO_ANCHORS;
     haystack.begin = piece.beginFor(rule);
     const cursor = Math.max(piece.start, haystack.begin, piece.cursors?.get(rule) ?? 0);
     if (cursor >= piece.end) continue;
@@ -56,7 +58,7 @@ export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: Ma
       resolveLiteral(piece, cursor, set, rule, survivors, hits);
       continue;
     }
-    if (afterMark.has(rule)) survivors = Uint32Array.from([cursor - haystack.cover(cursor).origin, rule, ...survivors]);
+    if (afterMark.has(rule)) survivors = Uint32Array.from([cursor - piece.origin, rule, ...survivors]);
     const take = (match: Span): number => takeMatch(set, rule, haystack, match, hits);
     const from = resolveRegex(piece, cursor, matchers.searcher(rule), survivors, lateAnchored.has(rule), take);
     if (from < piece.end) open.push([rule, from]);
@@ -85,7 +87,7 @@ function resolveLiteral(
   pairs: Uint32Array,
   hits: MatchSink,
 ): void {
-  const { origin } = piece.haystack.cover(from);
+  const { origin } = piece;
   let cursor = from;
   if (isCrowded(set, rule, pairs.length / 2, piece.end - from)) {
     for (const [start, end] of literalSpans(set, rule, piece.haystack, from, piece.end)) {
@@ -103,14 +105,13 @@ function resolveLiteral(
 
 /** Returns the offset up to which the rule's hits are known. */
 function resolveRegex(
-  { end, trustedEnd, haystack }: PieceToResolve,
+  { end, origin, trustedEnd, haystack }: PieceToResolve,
   start: number,
   searcher: Searcher,
   pairs: Uint32Array,
   mayAnchorLate: boolean,
   take: (match: Span) => number,
 ): number {
-  const { origin } = haystack.cover(start);
   let cursor = start;
   let reach = start;
   // One more round stands for all anchors past the trusted end.

@@ -30,6 +30,8 @@ export interface Input {
   readonly encoding?: Encoding;
   /** Set if the content is not a file of its own, but a view of an archive. It does not count as an input. */
   readonly view?: ArchiveView;
+  /** In a dataset: where its ranges can stay on the device. Only the queue looks into them. */
+  readonly stays?: readonly { readonly start: number; readonly end: number }[] | undefined;
   /** For a member or view: the top-level input that it was unpacked from. */
   readonly origin?: Input;
   /** What its first bytes show, if whoever listed it has looked. */

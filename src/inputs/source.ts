@@ -38,12 +38,51 @@ export class UnreadableError extends Error {
   override name = 'UnreadableError';
 }
 
-/** Fills `target` with the input's bytes from `start` on. It blocks, so only workers call it. */
-export function readSource(source: Source, spoolFds: SpoolFds, start: number, target: Uint8Array): void {
-  if (source.kind === 'file') {
-    readFile(source, start, target);
-    return;
+/** It blocks, so only workers use it. The last file stays open until `close`. */
+export class SourceReader {
+  private open: { source: FileSource; fd: number } | undefined;
+
+  constructor(private readonly spoolFds: SpoolFds) {}
+
+  /** Fills `target` with the input's bytes from `start` on. */
+  read(source: Source, start: number, target: Uint8Array): void {
+    if (source.kind !== 'file') {
+      readHeld(source, this.spoolFds, start, target);
+      return;
+    }
+    try {
+      if (readFully(this.descriptorOf(source), target, start) < target.length)
+        throw new UnreadableError('The file shrank during the scan.');
+    } catch (error) {
+      this.close();
+      throw error instanceof UnreadableError ? error : new UnreadableError(describeFileError(error));
+    }
   }
+
+  close(): void {
+    if (this.open) closeSync(this.open.fd);
+    this.open = undefined;
+  }
+
+  private descriptorOf(source: FileSource): number {
+    if (this.open?.source.path === source.path && this.open.source.inode === source.inode) return this.open.fd;
+    this.close();
+    // Without O_NONBLOCK, a pipe put in the file's place would hang the worker.
+    const fd = openSync(Buffer.from(source.path, 'latin1'), constants.O_RDONLY | constants.O_NONBLOCK);
+    this.open = { source, fd };
+    if (fstatSync(fd).ino !== source.inode) throw new UnreadableError('The file was replaced during the scan.');
+    return fd;
+  }
+}
+
+/** For a single read. */
+export function readSource(source: Source, spoolFds: SpoolFds, start: number, target: Uint8Array): void {
+  const reader = new SourceReader(spoolFds);
+  reader.read(source, start, target);
+  reader.close();
+}
+
+function readHeld(source: Exclude<Source, FileSource>, spoolFds: SpoolFds, start: number, target: Uint8Array): void {
   let filled = 0;
   if (source.kind === 'inline') {
     const part = source.bytes.subarray(start - source.start, start - source.start + target.length);
@@ -59,20 +98,6 @@ export function readSource(source: Source, spoolFds: SpoolFds, start: number, ta
     }
   }
   if (filled !== target.length) throw new Error(`Read ${filled} of ${target.length} held bytes at offset ${start}`);
-}
-
-function readFile({ path, inode }: FileSource, start: number, target: Uint8Array): void {
-  let fd: number | undefined;
-  try {
-    // Without O_NONBLOCK, a pipe put in the file's place would hang the worker.
-    fd = openSync(Buffer.from(path, 'latin1'), constants.O_RDONLY | constants.O_NONBLOCK);
-    if (fstatSync(fd).ino !== inode) throw new UnreadableError('The file was replaced during the scan.');
-    if (readFully(fd, target, start) < target.length) throw new UnreadableError('The file shrank during the scan.');
-  } catch (error) {
-    throw error instanceof UnreadableError ? error : new UnreadableError(describeFileError(error));
-  } finally {
-    if (fd !== undefined) closeSync(fd);
-  }
 }
 
 function readFully(fd: number, target: Uint8Array, position: number): number {

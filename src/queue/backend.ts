@@ -38,6 +38,8 @@ interface Candidate {
 const MAX_GPU_WORKERS = 12;
 /** With two, one long match does not hold up every other scan. The pool's reserve comes on top. */
 const MIN_WORKERS = 2;
+/** The CPU searches this much in about the time of a trip to the device and back. */
+const HOST_BATCH_BYTES = 128 * 1024;
 const PROBE_TIMEOUT_MS = 60_000;
 
 export async function startBackend(settings: BackendSettings, log: Logger): Promise<Backend> {
@@ -111,7 +113,8 @@ async function startDevice(
     () => new Worker(start),
     log,
   );
-  const device = new Device(kind, info, pool, budget, { measured: outcome, bytes: report.deviceBytes });
+  const hostBatchBytes = settings.choice === 'auto' ? HOST_BATCH_BYTES : -1;
+  const device = new Device(kind, info, pool, hostBatchBytes, budget, { measured: outcome, bytes: report.deviceBytes });
   await pool.started();
   return device;
 }

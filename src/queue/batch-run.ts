@@ -5,6 +5,7 @@ import type { BatchTask, Done } from '../work/tasks.js';
 import type { Batch } from './batcher.js';
 import type { Device } from './device.js';
 import { bytesIn } from './portion.js';
+import type { Residence } from './residence.js';
 import type { BatchTelemetry } from '../work/telemetry.js';
 import { TIMED_OUT, type Worker } from './worker.js';
 
@@ -17,6 +18,7 @@ export interface BatchContext {
   readonly batchId: number;
   readonly queuedMs: number;
   readonly timeoutMs: number;
+  readonly residence: Residence;
 }
 
 export function workersLost(): ServiceError {
@@ -44,30 +46,38 @@ export async function superviseRun<T>(
 /** Resolves with its telemetry, or with nothing if its pieces were given back to run again. */
 export async function runBatch(
   device: Device,
-  worker: Worker,
   batch: Batch,
   context: BatchContext,
 ): Promise<BatchTelemetry | undefined> {
-  const { portions, pieces, plan, memory } = batch;
+  const { worker, portions, pieces, plan, memory, resident } = batch;
   const lead = portions[0]!.source;
   const { set, tuning } = lead.options;
   const signals = device.signals.of(set.digest);
   device.signals.noteRun(set.digest);
   signals.previousTopology = plan.unhinted.topology;
 
-  const task: BatchTask = { kind: 'batch', pieces, tuning, launch: plan.launch, memory };
+  const task: BatchTask = {
+    kind: 'batch',
+    pieces,
+    tuning,
+    launch: plan.launch,
+    memory,
+    textPlace: plan.textPlace,
+    block: resident?.use,
+  };
   const abortSignals = portions.map(({ source }) => source.signal);
   const done = await superviseRun(worker, abortSignals, worker.run(task, set, context.timeoutMs));
   if (done) {
     const { deviceBytes, sampledRules, isSpecialFaster } = done.report;
-    if (device.kind === 'gpu' && device.pool.workers.has(worker)) device.ledger.settle(worker, deviceBytes);
-    signals.observe(bytesIn(pieces), done.measures, sampledRules);
+    if (resident) context.residence.noteRun(resident.block, !done.report.isBlockUnread);
+    if (plan.textPlace !== 'host' && device.pool.workers.has(worker)) device.ledger.settle(worker, deviceBytes);
+    signals.observe(resident?.block.bytes ?? bytesIn(pieces), done.measures, sampledRules);
     if (isSpecialFaster !== undefined && !signals.verdicts.has(plan.launch.topology)) {
       signals.verdicts.set(plan.launch.topology, isSpecialFaster);
     }
   }
   if (!done || 'excess' in done.outcome) {
-    requeue(batch, worker, done);
+    requeue(batch, done);
     return undefined;
   }
 
@@ -81,8 +91,10 @@ export async function runBatch(
   return telemetry;
 }
 
-function requeue({ portions, pieces }: Batch, worker: Worker, done: Done<BatchTask> | undefined): void {
+function requeue({ worker, portions, pieces, resident }: Batch, done: Done<BatchTask> | undefined): void {
   const crowded = done && 'excess' in done.outcome && { ...done.outcome, measures: done.measures };
+  // A block cannot be cut smaller, and one that ended its worker is not trusted again in this scan.
+  if (resident && (!crowded || crowded.excess > 1)) resident.block.isUnusable = true;
   for (const portion of portions) {
     const { source } = portion;
     const { footing } = source;
@@ -109,7 +121,7 @@ function describe(
   const seconds = Math.max(measures.ms.upload + measures.ms.device, 0.001) / 1000;
   return {
     batchId: context.batchId,
-    backend: device.kind,
+    backend: plan.textPlace === 'host' ? 'cpu' : 'gpu',
     device: device.info.name,
     jobs: portions.length,
     bytes,

@@ -3,20 +3,31 @@ import { ServiceError } from '../errors.js';
 import { KiB, MiB } from '../limits.js';
 import { PolicyError } from '../policy/launch.js';
 import type { MemoryPlan } from '../work/launch.js';
-import type { Piece } from '../work/tasks.js';
+import type { BlockUse, Piece } from '../work/tasks.js';
+import type { Block } from './blocks.js';
 import { batchLimit } from './demand.js';
 import type { Device } from './device.js';
 import { planBatch, type Plan } from './planner.js';
 import { bytesIn, type Portion, type WorkSource } from './portion.js';
+import type { Residence } from './residence.js';
 import type { Turns } from './turns.js';
 import type { Worker } from './worker.js';
 
 export interface Batch {
+  readonly worker: Worker;
   readonly portions: readonly Portion[];
   readonly pieces: readonly Piece[];
   readonly plan: Plan;
   /** What the ledger granted, which may be more than the plan needs. */
   readonly memory: MemoryPlan;
+  readonly resident?: { readonly block: Block; readonly use: BlockUse };
+}
+
+/** What the queue brings to putting any batch together. */
+export interface Assembly {
+  readonly turns: Turns;
+  readonly residence: Residence;
+  readonly timeoutMs: number;
 }
 
 /** Scans share a batch only up to this size, so that none waits noticeably for its mates' bytes. */
@@ -41,8 +52,7 @@ export function assembleBatch(
   device: Device,
   worker: Worker,
   lead: WorkSource,
-  turns: Turns,
-  timeoutMs: number,
+  { turns, residence, timeoutMs }: Assembly,
 ): Batch | 'empty' | 'blocked' {
   let limit = Math.min(batchLimit(device, lead), device.pool.isDownToReserve ? SHARED_BYTES : Infinity);
   if (turns.expectsUrgent && lead.options.priority !== 'high') limit = Math.min(limit, YIELDING_BYTES);
@@ -58,8 +68,8 @@ export function assembleBatch(
     );
     const isShort = !(plan instanceof PolicyError) && plan.unhinted.topology === 'memory_constrained';
     const shouldHalve = plan instanceof PolicyError || (isShort && !isConstrained && bytes > MIN_WORTHWHILE_BYTES);
-    const memory = shouldHalve ? undefined : reserve(device, worker, plan);
-    if (memory) return { portions, pieces, plan: plan as Plan, memory };
+    const memory = shouldHalve ? undefined : reserve(device, worker, plan, residence);
+    if (memory) return { worker, portions, pieces, plan: plan as Plan, memory };
 
     for (const portion of portions) portion.giveBack();
     if (!shouldHalve || (device.ledger.pinned > 0 && bytes <= MIN_WORTHWHILE_BYTES)) return 'blocked';
@@ -69,7 +79,7 @@ export function assembleBatch(
   }
 }
 
-function tryPlan(plan: () => Plan): Plan | PolicyError {
+export function tryPlan(plan: () => Plan): Plan | PolicyError {
   try {
     return plan();
   } catch (error) {
@@ -78,18 +88,25 @@ function tryPlan(plan: () => Plan): Plan | PolicyError {
   }
 }
 
-/** If idle workers hold the room that is needed, one of them is asked to give it back. */
-function reserve(device: Device, worker: Worker, plan: Plan): MemoryPlan | undefined {
+/** If idle workers hold the room that is needed, one of them is asked to give it back. Blocks of datasets go last. */
+export function reserve(
+  device: Device,
+  worker: Worker,
+  plan: Plan,
+  residence: Residence,
+  blockBytes = 0,
+): MemoryPlan | undefined {
   const { ledger, pool } = device;
-  if (device.kind === 'cpu') return plan.memory;
+  if (plan.textPlace === 'host') return plan.memory;
   // When memory is short, the worker keeps nothing that this batch does not need.
-  const share = plan.unhinted.topology === 'memory_constrained' ? 0 : ledger.budget / pool.size;
-  const granted = ledger.grant(worker, plan.memory, share);
-  const holder = granted
-    ? undefined
-    : ledger.idleHolders().find((other) => other !== worker && pool.available.includes(other));
+  const share = plan.unhinted.topology === 'memory_constrained' ? 0 : (ledger.budget - ledger.resident) / pool.size;
+  const granted = ledger.grant(worker, plan.memory, share, blockBytes);
+  if (granted) return granted;
+  const holders = ledger.idleHolders().filter((holder) => pool.available.includes(holder));
+  const holder = holders.find((other) => other !== worker) ?? (blockBytes > 0 ? holders[0] : undefined);
   if (holder) device.reclaim(holder);
-  return granted;
+  else if (pool.available.length === pool.workers.size) residence.makeRoom(device);
+  return undefined;
 }
 
 function gather(lead: WorkSource, turns: Turns, limit: number): Portion[] {

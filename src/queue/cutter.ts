@@ -69,6 +69,11 @@ export class Cutter {
     return Math.max(0, start - this.lookback);
   }
 
+  /** A block is larger than a batch, and shrinks with it. */
+  takesWhole(blockBytes: number): boolean {
+    return blockBytes <= this.batchBytes * Math.max(1, this.tuning.blockBytes / this.tuning.batchBytes);
+  }
+
   /** What a piece takes of a batch. */
   costOf(piece: Piece): number {
     return piece.end - piece.start + this.tuning.segmentBytes;

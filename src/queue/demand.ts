@@ -4,13 +4,17 @@ import type { RuleSet } from '../rules/rule-set.js';
 import { layOut } from '../work/batch-layout.js';
 import * as work from '../work/launch.js';
 import type { Piece } from '../work/tasks.js';
+import type { Block } from './blocks.js';
 import type { Device } from './device.js';
+import type { Hints } from './hints.js';
 import { bytesIn, type WorkSource } from './portion.js';
 
 export interface Demand {
   /** Of input, and of the whole buffer with its margins and padding. */
   readonly bytes: number;
   readonly length: number;
+  /** Per byte. */
+  readonly survivorRate: number;
   /** The predicted frontier. */
   readonly queueLen: number;
   readonly frontierSlots: number;
@@ -34,8 +38,9 @@ export function demandOf(
   device: Device,
   { options: { set, tuning }, footing }: WorkSource,
   pieces: readonly Piece[],
+  block: Block | undefined,
 ): Demand {
-  const bytes = bytesIn(pieces);
+  const bytes = block?.bytes ?? bytesIn(pieces);
   const rates = footing.rates ?? device.signals.of(set.digest).rates;
   // Past `most`, the batch is cut rather than stored, unless it is a single byte.
   const slotsFor = (rate: number, most: number): number =>
@@ -46,7 +51,8 @@ export function demandOf(
   const ringSlots = slotsFor(rates.survivors, tuning.maxSurvivors);
   return {
     bytes,
-    length: layOut(pieces, tuning.segmentBytes).length,
+    length: (block ?? layOut(pieces, tuning.segmentBytes)).length,
+    survivorRate: rates.survivors,
     queueLen: Math.min(Math.max(1, Math.round(rates.frontier * bytes)), 2 ** 30),
     frontierSlots: Math.max(usual(tuning.frontierSlots, BYTES_PER_FRONTIER_SLOT), frontierSlots),
     ringSlots: Math.max(usual(tuning.ringSlots, BYTES_PER_RING_SLOT), ringSlots),
@@ -58,11 +64,14 @@ export function demandOf(
 export function batchLimit(device: Device, { options: { set, hints, tuning } }: WorkSource): number {
   if (device.kind === 'cpu') return Infinity;
   const fitting = (bytes: number): number => Math.floor((bytes - set.tables.byteLength) / DEVICE_BYTES_PER_BYTE);
-  const { budget } = device.ledger;
+  const budget = device.ledger.budget - device.ledger.resident;
   const byMemory = Math.max(fitting(budget / device.pool.size), Math.min(fitting(budget), MiB), 1);
-  const groups = hints.workerGroups || MAX_GROUPS;
-  const byLanes = groups * Math.min(groups, hints.workgroupSizeX ?? work.USUAL_GROUP_SIZE) * MAX_BYTES_PER_LANE;
-  return Math.min(byMemory, byLanes, tuning.batchBytes);
+  return Math.min(byMemory, launchLimit(hints), tuning.batchBytes);
+}
+
+export function launchLimit({ workerGroups, workgroupSizeX = work.USUAL_GROUP_SIZE }: Hints): number {
+  const groups = workerGroups || MAX_GROUPS;
+  return groups * Math.min(groups, workgroupSizeX) * MAX_BYTES_PER_LANE;
 }
 
 /** The device memory of the smallest batch that is sure to make progress. */

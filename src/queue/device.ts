@@ -25,18 +25,19 @@ export class Device {
     readonly kind: BackendKind,
     readonly info: DeviceInfo,
     readonly pool: Pool,
+    /** Up to this size, a GPU's worker searches a batch itself rather than wait for the device. */
+    readonly hostBatchBytes: number,
     budget: number,
     probe: { measured: Measured; bytes: number },
   ) {
     this.ledger = new Ledger(budget);
     this.ledger.peak = probe.bytes;
     this.roofline = scanRoofline(probe.measured, OPS_PER_BYTE);
-    pool.onEnded = (worker) => {
+    pool.on('ended', (worker) => {
       this.ledger.close(worker);
       if (worker.kernels)
         this.endedStats = [mergeKernelReports([...this.endedStats, { ...worker.kernels, kernels: [] }])];
-      pool.onChange();
-    };
+    });
   }
 
   kernelReports(): KernelReport[] {

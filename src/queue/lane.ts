@@ -8,6 +8,7 @@ import type { Input, Inputs, Skip } from '../inputs/input.js';
 import type { ReportPlan } from '../hits/reporter.js';
 import { isLast, type Piece, type Unreadable } from '../work/tasks.js';
 import type { Tuning } from '../work/tuning.js';
+import type { Block, Stay } from './blocks.js';
 import { Cutter } from './cutter.js';
 import type { Hints, Priority } from './hints.js';
 import { Footing } from './footing.js';
@@ -35,6 +36,8 @@ interface Stretch {
   readonly start: number;
   end: number;
   isTaken: boolean;
+  /** Its place in a block, for as long as it is to be scanned there. */
+  stay: Stay | undefined;
   finished?: Finished;
   /** It ran, and must run again once its input is this long or has ended. */
   needed?: number | undefined;
@@ -55,6 +58,7 @@ export class Lane implements WorkSource {
   private heldBytes = 0;
   private unjoinedWeight = 0;
   private hasAllInputs = false;
+  private hasBlocks = false;
   private readonly waiters: (() => void)[] = [];
   private readonly cutter: Cutter;
 
@@ -111,12 +115,11 @@ export class Lane implements WorkSource {
     const { entries, cutter } = this;
     const taken: Stretch[] = [];
     const pieces: Piece[] = [];
-    // The head is always let through, since only joining it makes room.
-    const reach = this.signal.aborted ? 0 : this.unjoinedWeight > MAX_UNJOINED_WEIGHT ? 1 : Infinity;
+    const { reach } = this;
     let room = Math.min(maxBytes, cutter.batchBytes);
     for (let i = 0; i < Math.min(entries.length, reach) && room > 0 && pieces.length < MAX_PIECES_PER_BATCH; i++) {
       const entry = entries[i]!;
-      if ('code' in entry || entry.isTaken) continue;
+      if ('code' in entry || entry.isTaken || entry.stay) continue;
       this.undoCuts(i, entry);
       const piece = cutter.cut(entry.input, entry.start, Math.min(entry.end, entry.start + room));
       if (!piece || (wholeInputsOnly && !(piece.start === 0 && isLast(piece)))) break;
@@ -127,7 +130,35 @@ export class Lane implements WorkSource {
       pieces.push(piece);
       room -= cutter.costOf(piece);
     }
-    if (pieces.length === 0) return undefined;
+    return pieces.length === 0 ? undefined : this.portionOf(taken, pieces);
+  }
+
+  takeBlock(when: (block: Block) => 'now' | 'later' | 'never'): ReturnType<WorkSource['takeBlock']> {
+    const taken: Stretch[] = [];
+    let last: { block: Block; answer: ReturnType<typeof when> } | undefined;
+    let isWaiting = false;
+    for (let i = 0, end = this.hasBlocks ? Math.min(this.entries.length, this.reach) : 0; i < end; i++) {
+      const entry = this.entries[i]!;
+      if ('code' in entry || entry.isTaken || !entry.stay) continue;
+      const { block } = entry.stay;
+      if (last?.block !== block && taken.length > 0) break;
+      if (last?.block !== block) last = { block, answer: this.cutter.takesWhole(block.bytes) ? when(block) : 'never' };
+      if (last.answer === 'now') taken.push(entry);
+      else if (last.answer === 'never') entry.stay = undefined;
+      else isWaiting = true;
+    }
+    if (taken.length === 0) return isWaiting ? 'later' : 'empty';
+    for (const entry of taken) entry.isTaken = true;
+    const pieces = taken.map(({ input, start, end }) => this.cutter.cut(input, start, end)!);
+    return { ...this.portionOf(taken, pieces), stays: taken.map(({ stay }) => stay!) };
+  }
+
+  /** How many entries may be taken. The head is always let through, since only joining it makes room. */
+  private get reach(): number {
+    return this.signal.aborted ? 0 : this.unjoinedWeight > MAX_UNJOINED_WEIGHT ? 1 : Infinity;
+  }
+
+  private portionOf(taken: readonly Stretch[], pieces: readonly Piece[]): Portion {
     return {
       source: this,
       pieces,
@@ -169,7 +200,7 @@ export class Lane implements WorkSource {
   private undoCuts(index: number, entry: Stretch): void {
     for (
       let next;
-      (next = this.entries[index + 1]) && 'start' in next && next.input === entry.input && !next.isTaken;
+      (next = this.entries[index + 1]) && 'start' in next && next.input === entry.input && !next.isTaken && !next.stay;
     ) {
       entry.end = next.end;
       this.entries.splice(index + 1, 1);
@@ -185,7 +216,7 @@ export class Lane implements WorkSource {
         this.heldBytes += previous.content.length;
       }
       previous = 'code' in input ? undefined : input;
-      this.entries.push('code' in input ? input : this.firstStretchOf(input));
+      this.entries.push(...('code' in input ? [input] : this.stretchesOf(input)));
       this.notify();
       await this.until(() => this.entries.length < MAX_WAITING_ENTRIES && this.heldBytes <= this.options.readAhead);
     }
@@ -193,12 +224,15 @@ export class Lane implements WorkSource {
     this.notify();
   }
 
-  private firstStretchOf(input: Input): Stretch {
+  private stretchesOf(input: Input): Stretch[] {
     const { content } = input;
     if (this.control.signal.aborted) content.close();
     this.open.add(input);
     content.onChange = () => (content.error ? this.control.abort(content.error) : this.notify());
-    return { input, start: 0, end: Infinity, isTaken: false };
+    const stays = input.stays as readonly Stay[] | undefined;
+    if (!stays) return [{ input, start: 0, end: Infinity, isTaken: false, stay: undefined }];
+    this.hasBlocks = true;
+    return stays.map((stay) => ({ input, start: stay.start, end: stay.end, isTaken: false, stay }));
   }
 
   private retire({ input, piece, result }: Finished): void {

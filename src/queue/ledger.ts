@@ -16,11 +16,21 @@ interface Holding {
 export class Ledger<Holder> {
   peak = 0;
   private readonly holdings = new Map<Holder, Holding>();
+  /** Per holder, the bytes of its blocks of datasets. */
+  private readonly blocks = new Map<Holder, number>();
 
   constructor(readonly budget: number) {}
 
   get used(): number {
-    return this.sum(() => true);
+    return this.sum(() => true) + this.resident;
+  }
+
+  get resident(): number {
+    return [...this.blocks.values()].reduce((total, bytes) => total + bytes, 0);
+  }
+
+  residentWith(holder: Holder): number {
+    return this.blocks.get(holder) ?? 0;
   }
 
   /** What running batches hold, which cannot be evicted. */
@@ -36,14 +46,16 @@ export class Ledger<Holder> {
 
   /**
    * Grants at least `needed`, or nothing if others must give memory back first. The holder keeps larger buffers and
-   * other tables from its last batch, unless that would take it past `share` or the budget.
+   * other tables from its last batch, unless that would take it past `share` or the budget. `blockBytes` come on top, and
+   * stay until they are unloaded.
    */
-  grant(holder: Holder, needed: MemoryPlan, share: number): MemoryPlan | undefined {
+  grant(holder: Holder, needed: MemoryPlan, share: number, blockBytes = 0): MemoryPlan | undefined {
     const old = this.holdings.get(holder);
-    const room = this.budget - this.used + (old?.bytes ?? 0);
+    const room = this.budget - this.used - blockBytes + (old?.bytes ?? 0);
     const roomy = old?.plan ? merge(old.plan, needed) : needed;
     const plan = bytesOf(roomy) <= Math.min(room, share) ? roomy : needed;
-    if (bytesOf(plan) > room) return undefined;
+    if (Math.max(bytesOf(plan), old?.bytes ?? 0) > room) return undefined;
+    if (blockBytes > 0) this.blocks.set(holder, this.residentWith(holder) + blockBytes);
     // Until the worker has freed its old buffers, the larger amount counts.
     this.record(holder, { plan, bytes: Math.max(bytesOf(plan), old?.bytes ?? 0), isInUse: true });
     return plan;
@@ -58,7 +70,12 @@ export class Ledger<Holder> {
     return this.holdings.get(holder)?.plan?.tables.has(digest) ?? false;
   }
 
-  /** The holder has freed everything, or has ended. */
+  unload(holder: Holder, blockBytes: number): void {
+    this.blocks.set(holder, this.residentWith(holder) - blockBytes);
+    if (this.residentWith(holder) === 0) this.blocks.delete(holder);
+  }
+
+  /** The holder has freed everything but its blocks, or has ended. */
   close(holder: Holder): void {
     this.holdings.delete(holder);
   }

@@ -6,16 +6,22 @@ export class Meter {
   private readonly startedAt = performance.now();
   private readonly total = noMeasures();
   private batches = 0;
+  private backend: ScanTelemetry['backend'] | undefined;
 
-  add({ frontier, survivors, requeues, ms }: Measures, isBatch: boolean): void {
-    this.batches += Number(isBatch);
+  add({ frontier, survivors, requeues, ms }: Measures, batchOn?: 'gpu' | 'cpu'): void {
+    if (batchOn) {
+      this.batches++;
+      this.backend = (this.backend ?? batchOn) === batchOn ? batchOn : 'mixed';
+    }
     this.total.frontier += frontier;
     this.total.survivors += survivors;
     this.total.requeues += requeues;
     for (const stage of STAGES) this.total.ms[stage] += ms[stage];
   }
 
-  summarize(backend: ScanTelemetry['backend']): ScanTelemetry {
+  /** `usual` is the backend to name if no batch has run. */
+  summarize(usual: ScanTelemetry['backend']): ScanTelemetry {
+    const backend = this.backend ?? usual;
     const { ms, ...counts } = this.total;
     const stages = { ...ms };
     for (const stage of STAGES) stages[stage] = round(ms[stage]);

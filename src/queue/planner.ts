@@ -1,10 +1,12 @@
 /** Asks the launch policy about a batch, and turns its answer into a launch and the buffers for it. */
-import { KiB } from '../limits.js';
+import { isUtf16 } from '../inputs/input.js';
+import { KiB, MiB } from '../limits.js';
 import { BatchDispatchConfig } from '../policy/config.js';
 import { launchRecommendation, type Recommendation } from '../policy/launch.js';
 import * as work from '../work/launch.js';
-import type { Piece } from '../work/tasks.js';
+import type { Piece, TextPlace } from '../work/tasks.js';
 import type { PolicyRequest } from '../work/telemetry.js';
+import type { Block } from './blocks.js';
 import { demandOf, MAX_GROUPS, MIN_SLOTS, type Demand } from './demand.js';
 import type { Device } from './device.js';
 import type { Hints } from './hints.js';
@@ -20,6 +22,7 @@ interface Advice {
 export interface Plan extends Advice {
   readonly launch: work.Launch;
   readonly memory: work.MemoryPlan;
+  readonly textPlace: TextPlace;
 }
 
 /** What the queue knows at this moment. */
@@ -28,21 +31,30 @@ export interface Situation {
   readonly timeoutMs: number;
   /** The batch has been made smaller because memory is short, which is then the launch even if that relieved it. */
   readonly isConstrained: boolean;
+  /** For a batch of a dataset's block, which `isNew` if it is not on the device yet. */
+  readonly resident?: { readonly block: Block; readonly isNew: boolean; readonly hotBlockCount: number };
 }
 
 const BYTES_PER_GROUP = KiB;
 const MIN_GROUPS = 64;
 /** Kernels are timed against each other only on a batch this large. */
 const MIN_TRIAL_BYTES = 64 * KiB;
+/** Reading a page again costs about as much as copying this much text. */
+const BYTES_PER_PAGE_READ = 8 * KiB;
+const MAX_BLOCK_STAGING_BYTES = 16 * MiB;
 
 /** Throws the policy's `budget_exceeded` if the batch does not fit beside those that are running. */
 export function planBatch(device: Device, lead: WorkSource, pieces: readonly Piece[], situation: Situation): Plan {
   const { set, tuning, hints } = lead.options;
-  const demand = demandOf(device, lead, pieces);
+  const { resident } = situation;
+  const demand = demandOf(device, lead, pieces, resident?.block);
+  const textPlace = resident ? 'device' : placeFor(device, hints, pieces, demand);
+  const uploaded = resident?.isNew ? demand.length / 4 : set.tables.byteLength / 4;
+  const staging = resident && Math.min(Math.ceil(uploaded), MAX_BLOCK_STAGING_BYTES);
   const tables = new Map([[set.digest, set.tables.byteLength]]);
   const memoryFor = (slots: Pick<work.Launch, 'frontierSlots' | 'hitCapacity'>): work.MemoryPlan => ({
     tables,
-    buffers: work.bufferSizes(demand.length, tuning.segmentBytes, slots),
+    buffers: work.bufferSizes(demand.length, tuning.segmentBytes, slots, staging),
   });
   const ask = (frontierSlots: number): Advice =>
     askPolicy(device, lead, demand, work.bytesOf(memoryFor({ frontierSlots, hitCapacity: 0 })), situation);
@@ -51,9 +63,15 @@ export function planBatch(device: Device, lead: WorkSource, pieces: readonly Pie
 
   // A frontier counts as resident only if the launch has one, and counting it can in turn rule such a launch out.
   let advice = ask(0);
-  if (device.kind === 'gpu' && work.usesFrontier(topologyOf(advice))) advice = ask(demand.frontierSlots);
-  const launch = device.kind === 'gpu' ? gpuLaunch(device, lead, demand, advice, topologyOf(advice)) : cpuLaunch(lead);
-  return { ...advice, launch, memory: memoryFor(launch) };
+  if (textPlace !== 'host' && work.usesFrontier(topologyOf(advice))) advice = ask(demand.frontierSlots);
+  const launch = textPlace === 'host' ? cpuLaunch(lead) : gpuLaunch(device, lead, demand, advice, topologyOf(advice));
+  return { ...advice, launch, memory: memoryFor(launch), textPlace };
+}
+
+function placeFor(device: Device, hints: Hints, pieces: readonly Piece[], { bytes, survivorRate }: Demand): TextPlace {
+  if (device.kind === 'cpu' || (bytes <= device.hostBatchBytes && Object.keys(hints).length === 0)) return 'host';
+  const readsAll = pieces.some(({ encoding, options }) => isUtf16({ encoding }) || options.layers.length > 0);
+  return readsAll || survivorRate * BYTES_PER_PAGE_READ > 1 ? 'both' : 'device';
 }
 
 function askPolicy(
@@ -76,7 +94,12 @@ function askPolicy(
   })
     .withGraphHints(set.graph.states, set.graph.transitions, densityBps, situation.isConstrained ? 10_000 : 0)
     .withDeviceMemoryBudget(device.kind === 'gpu' ? ledger.pinned + withoutRing : 0, ledger.budget)
-    .withExecutionHints(busyRules.length, 0, lead.footing.requeues, situation.maxPriorityAge);
+    .withExecutionHints(
+      busyRules.length,
+      situation.resident?.hotBlockCount ?? 0,
+      lead.footing.requeues,
+      situation.maxPriorityAge,
+    );
   const unhinted = launchRecommendation(measured, limits, queueLen, previousTopology);
   const config = Object.keys(hints).length === 0 ? measured : withHints(measured, hints, device, demand, withoutRing);
   const recommendation =

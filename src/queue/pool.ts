@@ -1,4 +1,5 @@
 /** Keeps a number of workers of one device alive, and lends out those that are idle. */
+import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { asError } from '../errors.js';
@@ -8,10 +9,8 @@ import { Worker } from './worker.js';
 const RESTART_DELAY_MS = 1000;
 const MAX_SIZE_WITHOUT_RESERVE = 2;
 
-export class Pool {
-  /** Called when a worker becomes idle, or one fails to start. */
-  onChange = (): void => undefined;
-  onEnded: (worker: Worker) => void = () => undefined;
+/** There is a `change` when a worker becomes idle, ends, or fails to start. */
+export class Pool extends EventEmitter<{ change: []; ended: [Worker] }> {
   readonly workers = new Set<Worker>();
   private readonly idle: Worker[] = [];
   /** The places in the pool whose last worker could not start. */
@@ -25,6 +24,7 @@ export class Pool {
     private readonly startWorker: () => Worker,
     private readonly log: Logger,
   ) {
+    super();
     for (let place = 0; place < size; place++) void this.keepAlive(place, place === 0 ? first : startWorker());
   }
 
@@ -60,7 +60,7 @@ export class Pool {
 
   private giveBack(worker: Worker): void {
     if (worker.endReason === undefined) this.idle.push(worker);
-    this.onChange();
+    this.emit('change');
   }
 
   /** Resolves when each worker has started, or failed to. */
@@ -71,7 +71,7 @@ export class Pool {
   async close(): Promise<void> {
     this.closing.abort();
     for (const worker of this.workers) worker.kill('the service is stopping');
-    this.onChange();
+    this.emit('change');
     await Promise.all([...this.workers].map((worker) => worker.ended));
   }
 
@@ -88,11 +88,12 @@ export class Pool {
       } catch (error) {
         if (!signal.aborted) this.log.error({ reason: asError(error).message }, 'A worker could not start');
         this.broken.add(place);
-        this.onChange();
+        this.emit('change');
         await sleep(RESTART_DELAY_MS, undefined, { signal }).catch(() => undefined);
       }
       this.workers.delete(worker);
-      this.onEnded(worker);
+      this.emit('ended', worker);
+      this.emit('change');
       if (this.idle.includes(worker)) this.idle.splice(this.idle.indexOf(worker), 1);
       if (signal.aborted) return;
     }

@@ -2,6 +2,7 @@
 import type { RuleSet } from '../rules/rule-set.js';
 import type { Piece, Resolved } from '../work/tasks.js';
 import type { Tuning } from '../work/tuning.js';
+import type { Block, Stay } from './blocks.js';
 import type { Footing } from './footing.js';
 import type { Hints, Priority } from './hints.js';
 import type { BatchTelemetry } from '../work/telemetry.js';
@@ -17,6 +18,10 @@ export interface WorkSource {
   readonly footing: Footing;
   /** The next pieces, if any are ready. */
   take(maxBytes: number, wholeInputsOnly: boolean): Portion | undefined;
+  /** The pieces of the first block that can run now. Those of a block that never can are left to `take`. */
+  takeBlock(
+    when: (block: Block) => 'now' | 'later' | 'never',
+  ): (Portion & { stays: readonly Stay[] }) | 'later' | 'empty';
   fail(error: unknown): void;
 }
 

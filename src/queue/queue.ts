@@ -9,9 +9,11 @@ import type { Done, FollowTask } from '../work/tasks.js';
 import type { Tuning } from '../work/tuning.js';
 import { MAX_WORKERS_LOST, runBatch, superviseRun, workersLost } from './batch-run.js';
 import { assembleBatch, budgetExceeded, type Batch } from './batcher.js';
+import { assembleBlock } from './block-batcher.js';
 import { leastMemory } from './demand.js';
 import type { Device } from './device.js';
 import type { WorkSource } from './portion.js';
+import type { Residence } from './residence.js';
 import type { BatchTelemetry } from '../work/telemetry.js';
 import { Turns } from './turns.js';
 import type { Worker } from './worker.js';
@@ -34,11 +36,12 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
 
   constructor(
     private readonly devices: readonly Device[],
+    private readonly residence: Residence,
     private readonly dispatchTimeoutMs: number,
   ) {
     super();
     this.setMaxListeners(0);
-    for (const { pool } of devices) pool.onChange = () => this.wake();
+    for (const { pool } of devices) pool.on('change', () => this.wake());
   }
 
   /** The scans that are waiting for a worker. */
@@ -94,15 +97,18 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
       for (const follow of this.follows.splice(0)) follow.reject(error);
     }
     // One task to each device in turn, until none takes any more.
-    for (let open = this.devices; open.length > 0;) open = open.filter((device) => this.dispatchTo(device));
+    let open = this.devices.map((device) => ({ device, passedOver: new Set<WorkSource>() }));
+    while (open.length > 0) open = open.filter(({ device, passedOver }) => this.dispatchTo(device, passedOver));
   }
 
-  /** Returns whether it is worth trying again at once. */
-  private dispatchTo(device: Device): boolean {
+  /** Returns whether it is worth trying again at once. Scans whose blocks are with busy workers are `passedOver`. */
+  private dispatchTo(device: Device, passedOver: Set<WorkSource>): boolean {
     const [follow] = this.follows;
     const { available, isDownToReserve } = device.pool;
     if (available.length === 0) return false;
-    const lead = follow ? undefined : this.turns.next(({ footing }) => !isDownToReserve || footing.running === 0);
+    const lead = follow
+      ? undefined
+      : this.turns.next((source) => !passedOver.has(source) && (!isDownToReserve || source.footing.running === 0));
     const set = follow?.set ?? lead?.options.set;
     const worker = set && device.pool.pick(set);
     if (!worker) return false;
@@ -111,11 +117,20 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
       return true;
     }
     try {
-      const batch = assembleBatch(device, worker, lead, this.turns, this.dispatchTimeoutMs);
+      const assembly = { turns: this.turns, residence: this.residence, timeoutMs: this.dispatchTimeoutMs };
+      const ofBlock = assembleBlock(device, lead, assembly);
+      // Making room for a block may have taken the worker.
+      const idle = typeof ofBlock === 'string' && ofBlock !== 'blocked' ? device.pool.pick(set) : undefined;
+      const batch = idle
+        ? assembleBatch(device, idle, lead, assembly)
+        : typeof ofBlock === 'string'
+          ? 'blocked'
+          : ofBlock;
       // A blocked scan keeps its turn, so smaller ones cannot take all the memory that comes free.
       if (batch === 'blocked') return false;
-      if (batch === 'empty') this.turns.leave(lead);
-      else device.pool.lend(worker, () => this.run(device, worker, batch)).catch((error: unknown) => lead.fail(error));
+      if (batch === 'empty' && ofBlock === 'later') passedOver.add(lead);
+      else if (batch === 'empty') this.turns.leave(lead);
+      else device.pool.lend(batch.worker, () => this.run(device, batch)).catch((error: unknown) => lead.fail(error));
     } catch (error) {
       lead.fail(error);
       this.turns.leave(lead);
@@ -123,12 +138,13 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
     return true;
   }
 
-  private async run(device: Device, worker: Worker, batch: Batch): Promise<void> {
+  private async run(device: Device, batch: Batch): Promise<void> {
     const sources = batch.portions.map((portion) => portion.source);
     const queuedMs = this.turns.waitedMs(sources[0]!);
     this.turns.served(sources, batch.plan.unhinted.agePriorityWork);
     for (const { footing } of sources) footing.running++;
-    const telemetry = await runBatch(device, worker, batch, {
+    const telemetry = await runBatch(device, batch, {
+      residence: this.residence,
       batchId: ++this.batches,
       queuedMs,
       timeoutMs: this.dispatchTimeoutMs,

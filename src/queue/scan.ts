@@ -76,7 +76,7 @@ export class Scan {
     try {
       for await (const next of this.lane.results(this.plan.inputs)) {
         if ('batchId' in next) {
-          this.meter.add(next, true);
+          this.meter.add(next, next.backend);
           yield next;
           continue;
         }
@@ -199,7 +199,7 @@ export class Scan {
             { kind: 'follow', piece: whole, request },
             this.signal,
           );
-          this.meter.add(measures, false);
+          this.meter.add(measures);
           if ('fault' in outcome) throw new UnreadableError(outcome.fault);
           if (!('needed' in outcome)) return outcome;
           await waitFor(request.cursor, length, outcome.needed);

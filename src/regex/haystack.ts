@@ -93,7 +93,7 @@ export class Haystack {
     if (position < this.from || position >= this.to) {
       const { start, end } = (this.stretch = this.load(position));
       this.from = Math.min(position, start === 0 ? 0 : start + MAX_CHAR_BYTES);
-      this.to = end === this.readableEnd ? end : end - MAX_CHAR_BYTES;
+      this.to = end >= this.readableEnd ? this.readableEnd : end - MAX_CHAR_BYTES;
     }
     return this.stretch;
   }

@@ -14,16 +14,17 @@ export const TRAILING_PADDING = 64;
 /** How far past a piece anchors are sought, for matches that start within it. */
 const LEAD_ROOM = 2048;
 
-type Range = Pick<Piece, 'start' | 'end' | 'readableEnd' | 'isFinal'>;
+export type Range = Pick<Piece, 'start' | 'end' | 'readableEnd' | 'isFinal'>;
 
-export interface Slot<T extends Range = Piece> {
-  readonly piece: T;
+export interface Place {
   /** The input offset that position 0 of the batch stands for. */
   readonly origin: number;
-  /** The input offset at which the slot's bytes start. */
-  readonly start: number;
   /** The kernels find every regex anchor from the piece's start up to this input offset. */
   readonly trustedEnd: number;
+}
+
+export interface Slot<T extends Range = Piece> extends Place {
+  readonly piece: T;
 }
 
 export interface BatchLayout<T extends Range> {
@@ -32,7 +33,8 @@ export interface BatchLayout<T extends Range> {
   readonly anchorEnd: number;
 }
 
-function contextStart(pieceStart: number): number {
+/** The input offset at which a piece's bytes in a batch start. */
+export function contextStart(pieceStart: number): number {
   return Math.max(0, pieceStart - CONTEXT_BYTES);
 }
 
@@ -48,7 +50,7 @@ export function layOut<T extends Range>(pieces: readonly T[], segmentBytes: numb
     const trustedEnd = Math.max(piece.start, Math.min(soundEnd, wantedEnd));
     used = piece.readableEnd - origin;
     anchorEnd = Math.max(piece.end, trustedEnd) - origin;
-    return { piece, origin, start: contextStart(piece.start), trustedEnd };
+    return { piece, origin, trustedEnd };
   });
   return { slots, length: align(used + TRAILING_PADDING), anchorEnd };
 }

@@ -1,7 +1,7 @@
 /** A worker's side of the protocol: keeps the rule sets that it was sent, and runs one task at a time. */
 import { asError } from '../errors.js';
 import { Matchers } from '../hits/matchers.js';
-import type { SpoolFds } from '../inputs/source.js';
+import { SourceReader, type SpoolFds } from '../inputs/source.js';
 import { MiB } from '../limits.js';
 import { runBatch } from './batch.js';
 import type { Finder } from './finder.js';
@@ -13,29 +13,35 @@ const MAX_IDLE_MATCHER_BYTES = 64 * MiB;
 
 export class Executor {
   private readonly sets = new Map<string, Matchers>();
+  private readonly reader: SourceReader;
 
   constructor(
     private readonly finder: Finder,
-    private readonly spoolFds: SpoolFds,
+    spoolFds: SpoolFds,
     private readonly send: (message: WorkerMessage) => void,
-  ) {}
+  ) {
+    this.reader = new SourceReader(spoolFds);
+  }
 
   answer(message: TaskMessage): void {
-    this.run(message).then(
-      (done) => this.send({ done }),
-      (error: unknown) => this.send({ failed: asError(error).stack ?? String(error) }),
-    );
+    this.run(message)
+      .finally(() => this.reader.close())
+      .then(
+        (done) => this.send({ done }),
+        (error: unknown) => this.send({ failed: asError(error).stack ?? String(error) }),
+      );
   }
 
   private async run({ task, set, forget }: TaskMessage): Promise<Done> {
-    const { finder, spoolFds } = this;
+    const { finder, reader } = this;
     for (const digest of forget) this.sets.delete(digest);
     if (task.kind === 'batch') {
-      return runBatch(task, this.matchersFor(set!), finder, spoolFds, () => this.send({ dispatched: true }));
+      return runBatch(task, this.matchersFor(set!), finder, reader, () => this.send({ dispatched: true }));
     }
-    if (task.kind === 'follow') return runFollow(task, this.matchersFor(set!), spoolFds);
+    if (task.kind === 'follow') return runFollow(task, this.matchersFor(set!), reader);
     const report = emptyReport();
-    finder.release();
+    if (task.kind === 'evict') finder.evict?.(task.keys);
+    else finder.release?.();
     const outcome = task.kind === 'probe' ? await finder.probe(task.maxBytes, report) : undefined;
     return { outcome, measures: noMeasures(), report };
   }

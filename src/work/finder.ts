@@ -5,13 +5,9 @@ import type { Launch, MemoryPlan } from './launch.js';
 import type { Crowded, DeviceReport, Measures } from './tasks.js';
 import type { Tuning } from './tuning.js';
 
-export interface Search {
+interface Search {
   readonly set: RuleSet;
   readonly tuning: Tuning;
-  readonly launch: Launch;
-  readonly memory: MemoryPlan;
-  /** The batch with its padding: a whole number of segments, aligned to 4 bytes. */
-  readonly text: Uint8Array;
   /** Anchors are sought from the second segment up to here. */
   readonly anchorEnd: number;
   /** Infinite for a batch that cannot be cut smaller. */
@@ -19,8 +15,21 @@ export interface Search {
   readonly countsLines: boolean;
 }
 
-/** A search on the host needs no launch and no device memory. */
-export type HostSearch = Omit<Search, 'launch' | 'memory'>;
+export interface HostSearch extends Search {
+  /** The batch with its padding: a whole number of segments, aligned to 4 bytes. */
+  readonly text: Uint8Array;
+}
+
+export interface DeviceSearch extends Search {
+  readonly launch: Launch;
+  readonly memory: MemoryPlan;
+  /** Of the batch with its padding: a whole number of segments. */
+  readonly length: number;
+  /** The key under which the text stays on the device. It is written only if it is not there yet. */
+  readonly block: string | undefined;
+  /** Fills `target` with the text from `position` on, and returns whether all of it could be read. */
+  readonly write: (target: Uint8Array, position: number) => boolean;
+}
 
 export interface Candidates {
   /** Pairs of an anchor's position and its rule, in any order, aligned to 8 bytes. */
@@ -31,12 +40,14 @@ export interface Candidates {
 
 export type HostFinder = (search: HostSearch, measures: Measures) => Candidates | Crowded;
 
-/** One batch at a time: `find` ends the life of the last batch's candidates. */
+/** The optional members are a GPU's. */
 export interface Finder {
-  find(search: Search, measures: Measures, report: DeviceReport): Promise<Candidates | Crowded>;
-  /** The CPU's kernels, on either backend, for text that is in no batch. */
+  /** The CPU's kernels. A GPU's worker uses them for tiny batches, and for decoded text. */
   readonly findOnHost: HostFinder;
+  /** One batch at a time: it ends the life of the last batch's candidates. */
+  findOnDevice?(search: DeviceSearch, measures: Measures, report: DeviceReport): Promise<Candidates | Crowded>;
   probe(maxBytes: number, report: DeviceReport): Promise<Measured>;
-  /** Frees all device memory. */
-  release(): void;
+  /** Frees all device memory but that of blocks. */
+  release?(): void;
+  evict?(blocks: readonly string[]): void;
 }

@@ -4,19 +4,20 @@ import { HitTableBuilder } from '../hits/hit-table.js';
 import type { Matchers } from '../hits/matchers.js';
 import type { Reading } from '../hits/reading.js';
 import { isUtf16 } from '../inputs/input.js';
-import type { SpoolFds } from '../inputs/source.js';
+import type { SourceReader } from '../inputs/source.js';
 import { MiB } from '../limits.js';
-import { Starved, type Haystack } from '../regex/haystack.js';
-import { attempt, byteReading, haystackOf, utf16Readings, withUtf16Text, writerFor } from './readings.js';
+import { Haystack, Starved } from '../regex/haystack.js';
+import { attempt, byteReading, readerOf, utf16Readings, withUtf16Text, writerFor } from './readings.js';
 import { emptyReport, noMeasures, type Done, type FollowTask } from './tasks.js';
 
 /** With this much revealed text it stops, and is asked to go on. */
 const MAX_TEXT_LENGTH = 32 * MiB;
 
-export function runFollow({ piece, request }: FollowTask, matchers: Matchers, spool: SpoolFds): Done<FollowTask> {
+export function runFollow({ piece, request }: FollowTask, matchers: Matchers, reader: SourceReader): Done<FollowTask> {
   const startedAt = performance.now();
   const { set } = matchers;
-  const bytes = haystackOf(piece, spool);
+  const open = (): Haystack => Haystack.over(readerOf(piece, reader), piece.readable);
+  const bytes = open();
 
   /** The search has a haystack of its own, whose text may begin elsewhere than the filters'. */
   function run(reading: Reading, haystack: Haystack, asked: FollowRequest): FollowResult {
@@ -29,7 +30,7 @@ export function runFollow({ piece, request }: FollowTask, matchers: Matchers, sp
   function runInUtf16(): FollowResult {
     return withUtf16Text(piece, bytes, (text) => {
       const { raw, decoded } = utf16Readings(piece, set, bytes, text);
-      if (request.rule < decoded.keyOffset) return run(raw, haystackOf(piece, spool), request);
+      if (request.rule < decoded.keyOffset) return run(raw, open(), request);
       // Offsets in the text mean nothing to another task, so this search cannot pause: it starts again instead.
       const [cursor, until] = [decoded.fromInput(request.cursor), decoded.fromInput(request.until)];
       const rule = request.rule - decoded.keyOffset;
@@ -43,9 +44,7 @@ export function runFollow({ piece, request }: FollowTask, matchers: Matchers, sp
     });
   }
 
-  const outcome = attempt(() =>
-    isUtf16(piece) ? runInUtf16() : run(byteReading(piece, set, bytes), haystackOf(piece, spool), request),
-  );
+  const outcome = attempt(() => (isUtf16(piece) ? runInUtf16() : run(byteReading(piece, set, bytes), open(), request)));
   const measures = noMeasures();
   measures.ms.resolve = performance.now() - startedAt;
   return { outcome, measures, report: emptyReport() };

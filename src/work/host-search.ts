@@ -8,7 +8,7 @@ import { groupSurvivors } from '../hits/survivors.js';
 import { KiB } from '../limits.js';
 import { Haystack } from '../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
-import { layOut, PADDING } from './batch-layout.js';
+import { contextStart, layOut, PADDING } from './batch-layout.js';
 import type { Candidates, HostFinder } from './finder.js';
 import { noMeasures, type Crowded } from './tasks.js';
 import type { Tuning } from './tuning.js';
@@ -58,7 +58,8 @@ export class HostSearcher {
     const readableEnd = Math.max(whole.upTo(end + least), Math.min(whole.readableEnd, end + marginBytes));
     const isFinal = whole.isFinal && readableEnd === whole.readableEnd;
     const { slots, length, anchorEnd } = layOut([{ start, end, readableEnd, isFinal }], segmentBytes);
-    const { origin, start: first, trustedEnd } = slots[0]!;
+    const { origin, trustedEnd } = slots[0]!;
+    const first = contextStart(start);
     const bytes = new Uint8Array(length).fill(PADDING);
     whole.copyTo(bytes.subarray(first - origin, readableEnd - origin), first);
     const found = this.find(bytes, anchorEnd, countsLines, maxSurvivors);
@@ -66,9 +67,10 @@ export class HostSearcher {
     return {
       start,
       end,
+      origin,
       trustedEnd,
       haystack: Haystack.of({ bytes, origin, start: first, end: readableEnd }, isFinal),
-      anchors: groupSurvivors(found.survivors, [start - origin])[0]!,
+      anchors: groupSurvivors(found.survivors, [start - origin], [anchorEnd])[0],
       segments: { counts, segmentBytes },
     };
   }

@@ -54,12 +54,16 @@ export function bufferSizes(
   batchLength: number,
   segmentBytes: number,
   { frontierSlots, hitCapacity }: Pick<Launch, 'frontierSlots' | 'hitCapacity'>,
+  /** For a batch whose text is a block: the staging buffer that is enough for it. */
+  stagingOfBlock?: number,
 ): MemoryPlan['buffers'] {
   const text = roundUp(batchLength);
   const results = RESULTS_HEADER_BYTES + ITEM_BYTES * hitCapacity;
   const segments = 4 * Math.ceil(text / segmentBytes);
   const frontier = ITEM_BYTES * Math.max(frontierSlots, 1);
-  return { staging: text, params: PARAMS_BYTES, text, frontier, results, segments, readback: results + segments };
+  const own =
+    stagingOfBlock === undefined ? { staging: text, text } : { staging: roundUp(stagingOfBlock), text: roundUp(1) };
+  return { ...own, params: PARAMS_BYTES, frontier, results, segments, readback: results + segments };
 }
 
 export function bytesOf({ buffers, tables }: MemoryPlan): number {

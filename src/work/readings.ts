@@ -7,9 +7,9 @@ import type { HitTableBuilder } from '../hits/hit-table.js';
 import { BYTE_ORDER_MARK, Locator, type SegmentCounts } from '../hits/locator.js';
 import type { Matchers } from '../hits/matchers.js';
 import type { Reading } from '../hits/reading.js';
-import { readSource, UnreadableError, type SpoolFds } from '../inputs/source.js';
+import { UnreadableError, type SourceReader } from '../inputs/source.js';
 import { KiB } from '../limits.js';
-import { Haystack, Starved, type Stretch } from '../regex/haystack.js';
+import { Starved, type Haystack } from '../regex/haystack.js';
 import { takesBytes, type RuleSet } from '../rules/rule-set.js';
 import type { Piece, Unreadable, Wanting } from './tasks.js';
 
@@ -17,16 +17,15 @@ import type { Piece, Unreadable, Wanting } from './tasks.js';
 const FIRST_LOOKAHEAD = 32 * KiB;
 const LOOKAHEAD_GROWTH = 8;
 
-export function haystackOf({ source, readable }: Piece, spool: SpoolFds, held?: Stretch): Haystack {
-  function read(start: number, target: Uint8Array): void {
+export function readerOf({ source }: Piece, reader: SourceReader): (start: number, target: Uint8Array) => void {
+  return (start, target) => {
     try {
-      readSource(source, spool, start, target);
+      reader.read(source, start, target);
     } catch (error) {
       // Spooled bytes can be gone too, once their scan is cancelled, and that must not fail its batch-mates.
       throw new UnreadableError((error as Error).message);
     }
-  }
-  return Haystack.over(read, readable, held);
+  };
 }
 
 /** Runs `work`, and turns what is no fault of the worker's into a result. */

@@ -9,6 +9,7 @@ import type { DeviceLimits, ExecutionMode } from '../policy/launch.js';
 import type { Measured } from '../policy/roofline.js';
 import type { Readable } from '../regex/haystack.js';
 import type { RuleSet } from '../rules/rule-set.js';
+import type { Place } from './batch-layout.js';
 import type { KernelReport } from './kernel-report.js';
 import type { Launch, MemoryPlan } from './launch.js';
 import type { Tuning } from './tuning.js';
@@ -32,6 +33,31 @@ export function isLast(piece: Piece): boolean {
   return piece.isFinal && piece.end === piece.readableEnd;
 }
 
+/** Bytes of an input from `start` to `end`, where position 0 of the batch stands for `origin`. */
+export interface Part {
+  readonly source: Source;
+  readonly origin: number;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** A block of a dataset, of which a batch scans some pieces or all. */
+export interface BlockUse {
+  readonly key: string;
+  readonly length: number;
+  readonly anchorEnd: number;
+  /** By piece. */
+  readonly places: readonly Place[];
+  /** All of the block, if the worker is to load it. */
+  readonly parts?: readonly Part[];
+}
+
+/**
+ * Where a batch is read to. On the `host`, the CPU searches it. Otherwise the device does, and hits are resolved from
+ * a copy (`both`), or from the few pages around survivors, which are read again.
+ */
+export type TextPlace = 'host' | 'both' | 'device';
+
 /** Finds the provisional hits of some pieces. */
 export interface BatchTask {
   readonly kind: 'batch';
@@ -39,6 +65,8 @@ export interface BatchTask {
   readonly tuning: Tuning;
   readonly launch: Launch;
   readonly memory: MemoryPlan;
+  readonly textPlace: TextPlace;
+  readonly block?: BlockUse | undefined;
 }
 
 /** Runs one rule through a piece in sequence, as far beyond it as its matches need. */
@@ -54,7 +82,13 @@ export interface ProbeTask {
   readonly maxBytes: number;
 }
 
-/** Frees all of the worker's device memory. */
+/** Frees blocks of datasets. */
+export interface EvictTask {
+  readonly kind: 'evict';
+  readonly keys: readonly string[];
+}
+
+/** Frees the rest of the worker's device memory. */
 export interface ReleaseTask {
   readonly kind: 'release';
 }
@@ -87,6 +121,9 @@ export interface Crowded {
   readonly excess: number;
 }
 
+/** The result of a last piece in which nothing was found. */
+export const NOTHING: PieceResult = { firstRow: 0, endRow: 0, looseEndRow: 0, open: [] };
+
 export interface Resolved {
   /** The hits of the pieces that are only counted, and of those that are described. */
   readonly counted: HitTable;
@@ -99,19 +136,22 @@ export interface Outcomes {
   follow: FollowResult | Unreadable | Wanting;
   probe: Measured;
   release: undefined;
+  evict: undefined;
 }
 
-export type Task = BatchTask | FollowTask | ProbeTask | ReleaseTask;
+export type Task = BatchTask | FollowTask | ProbeTask | ReleaseTask | EvictTask;
 
 /** What a backend tells about a task, beside its measures. */
 export interface DeviceReport {
-  /** The real size of the worker's buffers, at their largest since the task's old ones were freed. */
+  /** The real size of the worker's buffers apart from blocks, at their largest since the task's old ones were freed. */
   deviceBytes: number;
   executionMode: ExecutionMode;
   /** The rules of a sample of the candidates. */
   sampledRules: number[];
   /** Set if the specialised kernel was timed against the generic one. */
   isSpecialFaster?: boolean;
+  /** The batch's block could not be read, and was not kept. */
+  isBlockUnread?: boolean;
 }
 
 export function emptyReport(): DeviceReport {

@@ -4,6 +4,8 @@ import { KiB, MiB } from '../limits.js';
 export interface Tuning {
   /** The most input that one batch takes. */
   readonly batchBytes: number;
+  /** The most input in a block of a dataset. */
+  readonly blockBytes: number;
   /** How far past its end a piece is read, so that most matches across a cut are settled at once. */
   readonly marginBytes: number;
   /** The bytes per lane of the dense and locate kernels: a multiple of 32. */
@@ -17,6 +19,7 @@ export interface Tuning {
 
 export const DEFAULT_TUNING: Tuning = {
   batchBytes: 4 * MiB,
+  blockBytes: 4 * MiB,
   marginBytes: 8 * KiB,
   segmentBytes: 256,
   frontierSlots: 1 << 18,
@@ -25,4 +28,4 @@ export const DEFAULT_TUNING: Tuning = {
 };
 
 /** A real GPU needs larger batches to hide the trip there and back. */
-export const HARDWARE_BATCH_BYTES = 16 * MiB;
+export const HARDWARE_TUNING: Tuning = { ...DEFAULT_TUNING, batchBytes: 16 * MiB, blockBytes: 128 * MiB };

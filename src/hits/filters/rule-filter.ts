@@ -39,9 +39,13 @@ export class RuleFilter {
     return [this.groups, this.path, ...this.own].reduce((bytes, part) => bytes + (part?.memoryBytes ?? 0), 0);
   }
 
+  matchesPath(name: string): boolean {
+    return this.path?.testText(name) ?? true;
+  }
+
   /** The allowlists that each match from there must still be tried against; nothing if no match counts. */
   allowancesFor(origin: Origin): Allowance[] | undefined {
-    if (this.path && !this.path.testText(origin.name)) return undefined;
+    if (!this.matchesPath(origin.name)) return undefined;
     const undecided: Allowance[] = [];
     for (const allowance of [...this.global, ...this.own]) {
       const excuses = allowance.decideFor(origin);

@@ -69,7 +69,7 @@ export function readJsonRules(bytes: Uint8Array): RuleFile {
     if (!(error instanceof SyntaxError)) throw error;
     return refusedFile(`not valid JSON: ${error.message}`);
   }
-  const set = (Array.isArray(parsed) ? { rules: parsed } : parsed) as RuleSetDefinition;
+  const set = (Array.isArray(parsed) ? { rules: parsed as unknown[] } : parsed) as RuleSetDefinition;
   const fault = SET(set, '');
   if (fault) return refusedFile(fault);
   const errors: RuleFile['errors'] = [];

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { deserialize, serialize } from 'node:v8';
 import { GiB } from '../limits.js';
-import { compileRules, type Compiled, type CompileRequest } from './compile.js';
+import { compileRules, limitsFor, type Compiled, type CompileRequest } from './compile.js';
 import { packSource } from './source.js';
 
 const MAX_CACHE_BYTES = GiB;
@@ -55,7 +55,7 @@ function attempt<T>(work: () => T): T | undefined {
 }
 
 function keyOf({ source, skipInvalid, limits }: CompileRequest): string {
-  const { maxPattern, maxRegexes, maxLiterals } = limits;
+  const { maxPattern, maxRegexes, maxLiterals } = limitsFor(source, limits);
   // Node's own case tables decide which indicators are repeats.
   const unicode = 'json' in source ? '' : process.versions.unicode;
   const settings = [BUILD, unicode, maxPattern, maxRegexes, maxLiterals];

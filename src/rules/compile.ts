@@ -1,14 +1,15 @@
 /** Checks rules and compiles them into a `RuleSet`. It can take seconds, so the service runs it in a thread. */
 import { ServiceError, type RuleError } from '../errors.js';
-import { limitError, type Limits } from '../limits.js';
+import { DEFAULT_LIMITS, limitError, type Limits } from '../limits.js';
 import { PatternError } from '../regex/pattern-reader.js';
 import { buildSet } from './build-set.js';
+import { BUILT_IN_SETS } from './built-in/index.js';
 import { checkAllowlists, checkRule, SET_ALLOWLIST } from './check.js';
 import { readRuleList } from './list-format.js';
 import type { RuleSet } from './rule-set.js';
 import { WHOLE_FILE, type Remarks, type RuleFile } from './rule-text.js';
 import { countRegexes, type Rule, type RuleSetDefinition, type RuleWarning } from './rule.js';
-import { unpackSource, type RuleSource, type SingleSource, type StoredSource } from './source.js';
+import { jsonSource, unpackSource, type RuleSource, type SingleSource, type StoredSource } from './source.js';
 
 export type { RuleSource };
 
@@ -23,6 +24,8 @@ export interface Compiled {
   readonly rejected: RuleError[];
   readonly warnings: RuleWarning[];
 }
+
+const BUILT_IN_JSON = Object.values(BUILT_IN_SETS).map((set) => jsonSource(set).json);
 
 export function compileRules({ source, skipInvalid, limits }: CompileRequest): Compiled {
   if ('members' in source) {
@@ -48,7 +51,13 @@ export function checkNoneLost(stored: StoredSource, ruleCount: number, rejected:
   throw new ServiceError('invalid_rules', advice, rejected);
 }
 
-export function checkSource(source: SingleSource, skipInvalid: boolean, limits: Limits): RuleFile {
+export /** The limits are for users' rules: lowering one must not break a built-in set. */
+function limitsFor(source: RuleSource, limits: Limits): Limits {
+  return 'json' in source && BUILT_IN_JSON.includes(source.json) ? DEFAULT_LIMITS : limits;
+}
+
+function checkSource(source: SingleSource, skipInvalid: boolean, configured: Limits): RuleFile {
+  const limits = limitsFor(source, configured);
   const { definition, errors, warnings } = readSource(source);
   const { rules, ...scope } = definition;
   if (rules.length - countRegexes(rules) > limits.maxLiterals) throw limitError(limits, 'maxLiterals');

@@ -51,7 +51,7 @@ await t.test('with a server', async (t) => {
 
     const { child, status } = launch(['scan', '-', ...RULES, ...remote]);
     child.stdin.write(Buffer.alloc(33 * 2 ** 20));
-    await eventually(async () => (await storedNames()).length > namesBefore.length);
+    await eventually(async () => child.exitCode !== null || (await storedNames()).length > namesBefore.length);
     child.kill('SIGINT');
     t.same([await status, await storedNames()], [130, namesBefore]);
   });

@@ -3,7 +3,6 @@ import { createReadStream, realpathSync, type Stats } from 'node:fs';
 import { relative, resolve, sep } from 'node:path';
 import { PassThrough, type Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Roots, walk } from '../../inputs/files.js';
 import { defaultName, fixedContent } from '../../inputs/input.js';
 import { MiB } from '../../limits.js';
@@ -116,11 +115,12 @@ class Pipe {
   }
 
   async endsSoon(): Promise<boolean> {
-    const ended = finished(this.stream, { writable: false }).then(
-      () => true,
-      () => true,
-    );
-    return Promise.race([ended, sleep(PIPE_PATIENCE_MS, false, { ref: false })]);
+    const patience = new AbortController();
+    // Not `AbortSignal.timeout`, whose timer would let the process end while a full pipe is paused.
+    const timer = setTimeout(() => patience.abort(), PIPE_PATIENCE_MS);
+    await finished(this.stream, { writable: false, signal: patience.signal }).catch(() => undefined);
+    clearTimeout(timer);
+    return !patience.signal.aborted;
   }
 
   close(): void {

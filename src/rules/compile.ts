@@ -51,12 +51,12 @@ export function checkNoneLost(stored: StoredSource, ruleCount: number, rejected:
   throw new ServiceError('invalid_rules', advice, rejected);
 }
 
-export /** The limits are for users' rules: lowering one must not break a built-in set. */
-function limitsFor(source: RuleSource, limits: Limits): Limits {
+/** The limits are for users' rules: lowering one must not break a built-in set. */
+export function limitsFor(source: RuleSource, limits: Limits): Limits {
   return 'json' in source && BUILT_IN_JSON.includes(source.json) ? DEFAULT_LIMITS : limits;
 }
 
-function checkSource(source: SingleSource, skipInvalid: boolean, configured: Limits): RuleFile {
+export function checkSource(source: SingleSource, skipInvalid: boolean, configured: Limits): RuleFile {
   const limits = limitsFor(source, configured);
   const { definition, errors, warnings } = readSource(source);
   const { rules, ...scope } = definition;

@@ -109,7 +109,7 @@ const submitRoute: Plugin = async (app, { service }) => {
     const inline = inlineSource(request.body);
     const { inputs, options = {}, hints = {} } = request.body;
     const ruleset = setNameOf(request.body.ruleset);
-    const intake = await listedIntake(inputs, service);
+    const intake = await listedIntake(inputs, service, whileConnected(reply));
     const compiled = inline && (await service.compiler.compileInline(inline, whileConnected(reply)));
     const source = compiled && service.ruleSets.packUnnamed(inline, compiled);
     return sendAccepted(

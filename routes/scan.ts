@@ -28,7 +28,10 @@ export const scanRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = async
     const inline = inlineSource(request.body);
     const { ruleset, options = {}, hints = {} } = request.body;
     const type = acceptedType(request);
-    const inputs = await listedInputs(request.body.inputs, service.roots, service.uploads);
+    const { roots, uploads, datasets } = service;
+    const inputs = await listedInputs(request.body.inputs, roots, uploads, (dataset, name, index) =>
+      datasets.open(datasets.pin(dataset), { name, index }, whileConnected(reply)),
+    );
     const { set } = inline
       ? await service.compiler.compileInline(inline, whileConnected(reply))
       : await service.ruleSets.require(ruleset!);

@@ -1,5 +1,6 @@
 /** Assembles the HTTP application around a running service. Listening is left to the caller. */
 import Fastify, { type FastifyBaseLogger, type FastifyInstance } from 'fastify';
+import { datasetRoutes } from '../routes/datasets.js';
 import { documentApi } from '../routes/docs.js';
 import { healthRoutes } from '../routes/health.js';
 import { jobRoutes } from '../routes/jobs.js';
@@ -33,6 +34,7 @@ export async function buildApp(service: Service, log: FastifyBaseLogger): Promis
   await app.register(ruleSetRoutes, { service, prefix: '/v1' });
   await app.register(scanRoutes, { service, prefix: '/v1' });
   await app.register(jobRoutes, { service, prefix: '/v1' });
+  await app.register(datasetRoutes, { service, prefix: '/v1' });
   await app.register(planRoutes, { defaultLimits: service.backend.devices[0]!.info.limits, prefix: '/v1' });
   await app.register(watchingRoutes, { service });
   return app;

@@ -6,6 +6,7 @@ export const ERRORS = {
   not_found: [404, 'No such route'],
   ruleset_not_found: [404, 'No such rule set'],
   job_not_found: [404, 'No such job'],
+  dataset_not_found: [404, 'No such dataset'],
   not_acceptable: [406, 'No acceptable result format'],
   timeout: [408, 'The scan passed its deadline'],
   ruleset_reserved: [409, 'The rule set name is reserved'],

@@ -1,6 +1,7 @@
-/** Everything behind the routes: a scanner, and around it rule sets, jobs, admission and metrics. */
+/** Everything behind the routes: a scanner, and around it rule sets, datasets, jobs, admission and metrics. */
 import type { Logger } from 'pino';
 import { Admission } from './admission.js';
+import { Datasets } from './datasets/datasets.js';
 import { ServiceError } from './errors.js';
 import { Roots } from './inputs/files.js';
 import { Jobs } from './jobs/jobs.js';
@@ -21,6 +22,7 @@ export interface Settings extends ScannerSettings, RuleFileSettings {
 
 export class Service extends Scanner {
   readonly admission: Admission;
+  readonly datasets: Datasets;
   readonly jobs: Jobs;
   readonly metrics: Metrics;
 
@@ -37,6 +39,7 @@ export class Service extends Scanner {
     this.metrics = new Metrics(this.queue, this.backend.devices);
     this.onScanEnd = (summary) => this.metrics.scanEnded(summary);
     this.admission = new Admission(this.limits);
+    this.datasets = new Datasets(this, store.datasets, log);
     this.jobs = new Jobs(this, store.jobs, this.admission, log);
   }
 
@@ -52,6 +55,7 @@ export class Service extends Scanner {
       await loadRuleFiles(ruleSets, settings, log);
       engine = await startEngine(settings, log);
       const service = new Service(settings, engine, roots, compiler, store, ruleSets, log);
+      await service.datasets.start();
       await service.jobs.start();
       return service;
     } catch (error) {
@@ -77,6 +81,7 @@ export class Service extends Scanner {
 
   override async close(): Promise<void> {
     await this.jobs.stop();
+    await this.datasets.close();
     await Promise.all([super.close(), this.compiler.close()]);
     await this.store.close();
   }

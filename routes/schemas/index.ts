@@ -1,5 +1,6 @@
 /** The schemas that become named components of the OpenAPI document. */
 import { Problem, RuleError } from './common.js';
+import { Dataset, DatasetDefinition, DatasetList } from './datasets.js';
 import { Health, Readiness } from './health.js';
 import { Job, JobList, JobProgress } from './jobs.js';
 import { PLANNING_SCHEMAS } from './planning.js';
@@ -25,6 +26,7 @@ export const NAMED_SCHEMAS: readonly object[] = [
   ...[Input, ScanOptions, Hints, ScanRequest],
   ...[Span, Decoded, Hit, Skip, StageTimes, ScanTelemetry, Summary, ScanResult, ScanEvent, SarifLog],
   ...[JobProgress, Job, JobList],
+  ...[DatasetDefinition, Dataset, DatasetList],
   ...PLANNING_SCHEMAS,
   ...WATCHING_SCHEMAS,
 ];

@@ -83,10 +83,13 @@ export const Input = Type.Object(
     text: Type.Optional(Type.String({ description: 'Scanned as UTF-8.' })),
     base64: Type.Optional(Type.String({ description: 'Any bytes.' })),
     path: Type.Optional(Type.String({ minLength: 1, description: 'A file or folder under a `--root`.' })),
+    dataset: Type.Optional(
+      Type.String({ description: 'A dataset. Its inputs keep their names, below `name` if that is given.' }),
+    ),
   },
   {
     $id: 'Input',
-    description: 'Has exactly one of `text`, `base64` and `path`.',
+    description: 'Has exactly one of `text`, `base64`, `path` and `dataset`.',
     additionalProperties: false,
     examples: [EXAMPLE_INPUT],
   },

@@ -62,7 +62,9 @@ export class Roots {
       throw new ServiceError('path_forbidden', 'The service was started without --root, so it reads no files.');
     }
     const bases = [...this.roots, fromText(process.cwd())];
-    const places = await Promise.all(bases.map((base) => followLinks(resolve(base, fromText(given)))));
+    const places = await Promise.all(
+      [...new Set(bases.map((base) => resolve(base, fromText(given))))].map(followLinks),
+    );
     const allowed = places.filter(({ path }) => this.contains(path));
     const isRefused = allowed.length === 0 || (!this.contains(places[0]!.path) && !allowed.some((at) => at.exists));
     if (isRefused) throw new ServiceError('path_forbidden', `${JSON.stringify(given)} is not under a --root.`);
@@ -119,7 +121,8 @@ export async function* walk(
       } else {
         const source = { kind: 'file', path: pathPrefix + child, inode: facts[FACTS_PER_ENTRY * i + 2]! } as const;
         const content = fixedContent(facts[FACTS_PER_ENTRY * i + 1]!, source);
-        entries.push({ name: childName, index, content, signature: SIGNATURES[kind]! });
+        const times = { mtimeMs: facts[FACTS_PER_ENTRY * i + 3]!, ctimeMs: facts[FACTS_PER_ENTRY * i + 4]! };
+        entries.push({ name: childName, index, content, times, signature: SIGNATURES[kind]! });
       }
     }
     for (const [i, children] of leftOver.entries()) {
@@ -138,7 +141,7 @@ export async function* walk(
       return { input: entryName, code: 'unsupported', message: 'It is a pipe, socket or device, not a file.' };
     }
     const source = { kind: 'file', path: oddity.target, inode: oddity.inode } as const;
-    return { name: entryName, index, content: fixedContent(oddity.size, source) };
+    return { name: entryName, index, content: fixedContent(oddity.size, source), times: oddity.times };
   }
 
   const pending = [entryFor(await examineTop(path), name, [])];
@@ -169,7 +172,7 @@ async function examineTop(path: string): Promise<Oddity> {
 }
 
 /** The folder's name stays as it was given, apart from a leading `./`: it need not be a path. */
-function prefixBelow(folderName: string): string {
+export function prefixBelow(folderName: string): string {
   const separator = folderName === '' || folderName.endsWith('/') ? '' : '/';
   return (folderName + separator).replace(/^(\.\/+)+/, '');
 }

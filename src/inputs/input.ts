@@ -1,6 +1,7 @@
 /** What a scan reads: named content that may still be arriving, or the reason why something cannot be read. */
 import type { ENCODINGS, Signature } from './signature.js';
 import type { Source } from './source.js';
+import type { UnpackOptions } from './unpack/options.js';
 
 export interface Content {
   /** How many bytes can be read now. */
@@ -21,11 +22,22 @@ export interface Content {
   close(): void;
 }
 
+export interface FileTimes {
+  readonly mtimeMs: number;
+  readonly ctimeMs: number;
+}
+
 export interface Input {
   readonly name: string;
   /** Its place in the request. */
   readonly index: number;
+  /** In a dataset: the place there of the input that it comes from. */
+  readonly part?: number;
   readonly content: Content;
+  /** For a file under a root: its times when it was listed. */
+  readonly times?: FileTimes;
+  /** For an archive that is kept unpacked: what unpacking it would give, if that is known for these options. */
+  readonly replay?: (origin: Input, options: UnpackOptions) => Iterable<Input | Skip> | undefined;
   /** What its byte order mark announces, if marks are being decoded. The content still begins with the mark. */
   readonly encoding?: Encoding;
   /** Set if the content is not a file of its own, but a view of an archive. It does not count as an input. */

@@ -11,23 +11,42 @@ export interface InputSpec {
   text?: string;
   base64?: string;
   path?: string;
+  dataset?: string;
 }
 
 type Checked = { name: string } & ({ bytes: Buffer } | { path: string });
+
+/** `name` is a prefix, like a folder's, and may be empty. */
+type TakeDataset<T> = (dataset: string, name: string, index: number) => Promise<T>;
 
 const CHUNK_BYTES = 64 * KiB;
 /** No longer path can be opened, and finding where one leads takes quadratic time. */
 const MAX_PATH_BYTES = 4096;
 
+export async function listedInputs(
+  specs: readonly InputSpec[],
+  roots: Roots,
+  context: UploadContext,
+  openDataset: TakeDataset<Inputs>,
+): Promise<Inputs> {
+  return read(await checkInputs(specs, roots, openDataset), roots, context);
+}
+
 /** Checks every input before any is read, so that a bad one fails the request rather than a scan under way. */
-export async function listedInputs(specs: readonly InputSpec[], roots: Roots, context: UploadContext): Promise<Inputs> {
-  const checked: Checked[] = [];
-  for (const [index, { name, text, base64, path }] of specs.entries()) {
+export async function checkInputs<T = never>(
+  specs: readonly InputSpec[],
+  roots: Roots,
+  takeDataset: TakeDataset<T>,
+): Promise<(Checked | T)[]> {
+  const checked: (Checked | T)[] = [];
+  for (const [index, { name, text, base64, path, dataset }] of specs.entries()) {
     const invalid = (reason: string): Error => new ServiceError('invalid_request', `body/inputs/${index} ${reason}.`);
-    if ([text, base64, path].filter((field) => field !== undefined).length !== 1) {
-      throw invalid('must have exactly one of `text`, `base64` and `path`');
+    if ([text, base64, path, dataset].filter((field) => field !== undefined).length !== 1) {
+      throw invalid('must have exactly one of `text`, `base64`, `path` and `dataset`');
     }
-    if (path !== undefined) {
+    if (dataset !== undefined) {
+      checked.push(await takeDataset(dataset, name ?? '', index));
+    } else if (path !== undefined) {
       if (path.includes('\0')) throw invalid('has a NUL in its `path`');
       if (Buffer.byteLength(path) > MAX_PATH_BYTES) throw invalid(`has a \`path\` longer than ${MAX_PATH_BYTES} bytes`);
       checked.push({ name: name ?? path, path: await roots.locate(path) });
@@ -37,11 +56,15 @@ export async function listedInputs(specs: readonly InputSpec[], roots: Roots, co
       checked.push({ name: name ?? defaultName(index), bytes });
     }
   }
-  return read(checked, roots, context);
+  return checked;
 }
 
-async function* read(inputs: readonly Checked[], roots: Roots, context: UploadContext): Inputs {
+async function* read(inputs: readonly (Checked | Inputs)[], roots: Roots, context: UploadContext): Inputs {
   for (const [index, input] of inputs.entries()) {
+    if (Symbol.asyncIterator in input) {
+      yield* input;
+      continue;
+    }
     const { name } = input;
     if ('path' in input) {
       yield* walk(roots, input.path, name, index);

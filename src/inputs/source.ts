@@ -19,6 +19,8 @@ export interface FileSource {
   readonly path: string;
   /** The file that was listed, so that another one put in its place is noticed. */
   readonly inode: number;
+  /** Where the input begins, in a file that holds several. */
+  readonly offset?: number;
 }
 
 /** A run of `length` input bytes from `start` on, at `position` in the spool and within one block. */
@@ -51,7 +53,7 @@ export class SourceReader {
       return;
     }
     try {
-      if (readFully(this.descriptorOf(source), target, start) < target.length)
+      if (readFully(this.descriptorOf(source), target, (source.offset ?? 0) + start) < target.length)
         throw new UnreadableError('The file shrank during the scan.');
     } catch (error) {
       this.close();

@@ -1,27 +1,33 @@
 /** Stores the inputs of a new job. */
-import { defaultName, type Content, type Inputs } from '../inputs/input.js';
-import { listedInputs, type InputSpec } from '../inputs/listed.js';
+import { chunksOf } from '../inputs/chunks.js';
+import type { Inputs } from '../inputs/input.js';
+import { checkInputs, type InputSpec } from '../inputs/listed.js';
 import type { Spool } from '../inputs/spool.js';
-import { limitError, MiB } from '../limits.js';
+import { limitError } from '../limits.js';
 import type { JobDraft } from '../store/store.js';
 import type { JobInput } from './job.js';
 import type { JobHost } from './run.js';
 
 export type Intake = (draft: JobDraft) => Promise<JobInput[]>;
 
-/** Refuses at once what a scan would refuse. */
-export async function listedIntake(specs: readonly InputSpec[], { roots, uploads, limits }: JobHost): Promise<Intake> {
-  await listedInputs(specs, roots, uploads);
+/** Refuses at once what a scan would refuse. Its datasets are kept as they are now until `signal` aborts. */
+export async function listedIntake(specs: readonly InputSpec[], host: JobHost, signal: AbortSignal): Promise<Intake> {
+  const { roots, datasets, limits } = host;
+  const checked = await checkInputs(specs, roots, async (datasetName, name, index) => {
+    const dataset = datasets.pin(datasetName);
+    await datasets.open(dataset, { name, index }, signal);
+    return { name, dataset };
+  });
   return async (draft) => {
     const inputs: JobInput[] = [];
-    for (const [index, { name, text, base64, path }] of specs.entries()) {
-      if (path !== undefined) {
-        inputs.push({ name: name ?? path, path });
-        continue;
+    for (const [index, input] of checked.entries()) {
+      const { name } = input;
+      if ('bytes' in input) {
+        if (input.bytes.length > limits.maxInput) throw limitError(limits, 'maxInput');
+        inputs.push({ name, content: await draft.addContent([input.bytes]) });
+      } else {
+        inputs.push('path' in input ? { name, path: specs[index]!.path! } : input);
       }
-      const bytes = base64 === undefined ? Buffer.from(text!) : Buffer.from(base64, 'base64');
-      if (bytes.length > limits.maxInput) throw limitError(limits, 'maxInput');
-      inputs.push({ name: name ?? defaultName(index), content: await draft.addContent([bytes]) });
     }
     return inputs;
   };
@@ -44,22 +50,4 @@ export function uploadIntake(uploads: Inputs, spool: Spool): Intake {
     }
     return inputs;
   };
-}
-
-/** Reads an upload as it arrives, giving its room in the spool back as it goes. */
-async function* chunksOf(content: Content, spool: Spool): AsyncGenerator<Uint8Array> {
-  for (let start = 0; ;) {
-    if (content.error) throw content.error;
-    const end = Math.min(content.length, start + 4 * MiB);
-    if (end === start) {
-      if (content.ended) return;
-      await new Promise<void>((resolve) => (content.onChange = resolve));
-      continue;
-    }
-    const source = content.source(start, end);
-    if (source.kind === 'file') throw new Error('An upload is never a file');
-    if (source.kind === 'inline') yield source.bytes;
-    else for (const { position, length } of source.extents) yield await spool.read(position, length);
-    content.release((start = end));
-  }
 }

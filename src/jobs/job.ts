@@ -1,4 +1,5 @@
 /** What is kept about a job. These types are stored as JSON, so changing one needs a migration. */
+import type { DatasetPin } from '../datasets/record.js';
 import type { Summary } from '../hits/summary.js';
 import type { Skip } from '../inputs/input.js';
 import type { Hints, Priority } from '../queue/hints.js';
@@ -13,7 +14,10 @@ export interface ContentRef {
 
 /** A `path` is as the caller gave it, and is checked against the roots again at each run. */
 export type JobInput = { readonly name: string } & (
-  { readonly path: string } | { readonly content: ContentRef } | { readonly skip: Omit<Skip, 'input'> }
+  | { readonly path: string }
+  | { readonly content: ContentRef }
+  | { readonly dataset: DatasetPin }
+  | { readonly skip: Omit<Skip, 'input'> }
 );
 
 export interface JobSpec {
@@ -47,6 +51,8 @@ export type Totals = Omit<Summary, 'status' | 'ruleset' | 'error'>;
 /** A byte of a top-level input. Everything before it has been reported. */
 export interface Place {
   readonly index: number;
+  /** In a dataset: as in `Input`. */
+  readonly part?: number | undefined;
   readonly name: string;
   /** For a file under a root: its real path, and its size and time when it was begun. */
   readonly file?: { readonly path: string; readonly stamp: string };

@@ -12,7 +12,7 @@ import type { StoredSource } from '../rules/source.js';
 import type { JobRecords } from '../store/store.js';
 import type { Intake } from './intake.js';
 import type { JobRecord, JobSpec } from './job.js';
-import { runJob, type JobHost } from './run.js';
+import { holdDatasets, runJob, type JobHost } from './run.js';
 import { noTotals, summaryOf } from './totals.js';
 import { Turns } from './turns.js';
 
@@ -69,8 +69,9 @@ export class Jobs {
     );
     if (!draft) throw ruleSetNotFound(request.ruleset);
     try {
-      const job = await draft.accept({ ...request, inputs: await intake(draft) });
-      if (!this.stopping.signal.aborted) this.launch(job, ticket.handOver());
+      const inputs = await intake(draft);
+      const job = await draft.accept({ ...request, inputs });
+      if (!this.stopping.signal.aborted) holdDatasets(inputs, this.host, this.launch(job, ticket.handOver()));
       return { ...job, state: 'queued' };
     } catch (error) {
       await draft.discard().catch((err: unknown) => this.log.error({ err }, 'A refused job could not be removed'));
@@ -159,7 +160,8 @@ export class Jobs {
     clearTimeout(timer);
   }
 
-  private launch(job: JobRecord, release: () => void): void {
+  /** The result aborts when the job has ended or been put aside. */
+  private launch(job: JobRecord, release: () => void): AbortSignal {
     const live: Live = { control: new AbortController(), isRunning: false };
     this.live.set(job.id, live);
     live.settled = this.seeThrough(job, live).finally(() => {
@@ -169,6 +171,7 @@ export class Jobs {
       release();
       this.changes.emit(job.id);
     });
+    return live.control.signal;
   }
 
   private async seeThrough({ id, priority, ruleset }: JobRecord, live: Live): Promise<void> {

@@ -20,7 +20,7 @@ export async function identify(input: Input): Promise<Pick<Place, 'file'>> {
   return { file: { path, stamp: `${input.content.length}:${stats?.mtimeMs ?? ''}` } };
 }
 
-/** `listed` begins with the input of the request that the place is in. */
+/** `listed` begins with the input of the request that the place is in and, in a dataset, with its part. */
 export async function seek(
   listed: AsyncGenerator<Input | Skip>,
   { place, totals }: Checkpoint,
@@ -39,7 +39,7 @@ export async function seek(
     else if (entry.input > place.name || !reported.has(entry.input)) first.push(entry);
   }
 
-  const isFound = reached?.index === place.index && reached.name === place.name;
+  const isFound = reached?.index === place.index && reached.part === place.part && reached.name === place.name;
   const isContinued = isFound && (await isUnchanged(reached!, place));
   if (!isContinued && !first.some((entry) => 'code' in entry && entry.input === place.name)) {
     const message = `The file ${isFound ? 'changed' : 'went away'} while the job was interrupted: scan it again.`;
@@ -49,8 +49,8 @@ export async function seek(
   return { inputs: concat(first, listed), isContinued };
 }
 
-function isBefore(input: Input, { index, name, file }: Place): boolean {
-  if (!file || input.index !== index) return false;
+function isBefore(input: Input, { index, part, name, file }: Place): boolean {
+  if (!file || input.index !== index || input.part !== part) return false;
   // Names that are not UTF-8 can look alike.
   return input.name === name ? pathOf(input) !== file.path : input.name < name;
 }

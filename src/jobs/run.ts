@@ -7,8 +7,8 @@
  */
 import { unlessAborted } from '../abort.js';
 import type { Hit } from '../hits/hit.js';
+import { walk } from '../inputs/files.js';
 import type { Input, Inputs, Skip } from '../inputs/input.js';
-import { listedInputs } from '../inputs/listed.js';
 import type { Scan } from '../queue/scan.js';
 import type { Service } from '../service.js';
 import type { JobRecords, ResultWriter } from '../store/store.js';
@@ -20,7 +20,7 @@ const COMMIT_INTERVAL_MS = 100;
 /** On a slow disk, a job scans at least this many times as long as it commits. */
 const SCAN_TO_COMMIT_RATIO = 4;
 
-export type JobHost = Pick<Service, 'scan' | 'ruleSets' | 'roots' | 'uploads' | 'backend' | 'limits'>;
+export type JobHost = Pick<Service, 'scan' | 'ruleSets' | 'datasets' | 'roots' | 'backend' | 'limits'>;
 
 export interface RunContext {
   readonly id: string;
@@ -35,14 +35,20 @@ export interface RunContext {
 
 /** Resolves when the job's summary is stored. If it throws, the job stands at its last commit. */
 export async function runJob(context: RunContext): Promise<void> {
-  const { id, records } = context;
+  const { id, host, records, signal } = context;
   const { spec, rulesKey } = await records.spec(id);
+  holdDatasets(spec.inputs, host, signal);
   const writer = await records.writer(id);
   try {
     await new Run(context, spec, writer).toEnd(rulesKey);
   } finally {
     await writer.close();
   }
+}
+
+/** Keeps the datasets that a job reads from going with their names. After a restart, one may have gone already. */
+export function holdDatasets(inputs: JobSpec['inputs'], { datasets }: JobHost, signal: AbortSignal): void {
+  for (const input of inputs) if ('dataset' in input) datasets.hold(input.dataset, signal);
 }
 
 class Run {
@@ -99,7 +105,11 @@ class Run {
 
   private async resume(checkpoint: Checkpoint): Promise<Inputs> {
     const { place, settled, totals } = checkpoint;
-    const { inputs, isContinued } = await seek(this.inputsFrom(place.index), checkpoint, this.context.signal);
+    const { inputs, isContinued } = await seek(
+      this.inputsFrom(place.index, place.part),
+      checkpoint,
+      this.context.signal,
+    );
     this.base = isContinued ? settled : { ...totals, inputs: Math.max(totals.inputs, settled.inputs + 1) };
     this.ordinal = isContinued ? place.ordinal - 1 : place.ordinal;
     this.resumed = isContinued ? place : undefined;
@@ -107,8 +117,8 @@ class Run {
     return inputs;
   }
 
-  private async *inputsFrom(first: number): AsyncGenerator<Input | Skip> {
-    const { id, host, records } = this.context;
+  private async *inputsFrom(first: number, firstPart?: number): AsyncGenerator<Input | Skip> {
+    const { id, host, records, signal } = this.context;
     for (const [index, input] of this.spec.inputs.entries()) {
       if (index < first) continue;
       if ('skip' in input) {
@@ -119,9 +129,12 @@ class Run {
         yield { name: input.name, index, content: await records.content(id, input.content) };
         continue;
       }
-      for await (const entry of await listedInputs([input], host.roots, host.uploads)) {
-        yield 'code' in entry ? entry : { ...entry, index };
+      if ('dataset' in input) {
+        const use = { name: input.name, index, firstPart: index === first ? firstPart : 0 };
+        yield* await host.datasets.open(input.dataset, use, signal);
+        continue;
       }
+      yield* walk(host.roots, await host.roots.locate(input.path), input.name, index);
     }
   }
 
@@ -151,8 +164,7 @@ class Run {
       this.hitEvents = 0;
       // Most small files pass without a commit inside them, and adding up totals for each would be dear.
       if (!isDue && top === input && end === input.content.length) return;
-      const isUnderRoot = 'path' in this.spec.inputs[input.index]!;
-      this.beginning = { settled: this.totalsWith(scan), identity: isUnderRoot ? await identify(top) : {} };
+      this.beginning = { settled: this.totalsWith(scan), identity: top.times ? await identify(top) : {} };
     }
     if (!isDue) return;
     const { resumed, ordinal, hitEvents } = this;
@@ -160,7 +172,7 @@ class Run {
     if (!resumed || (position > resumed.position && hitEvents >= resumed.hitEvents)) {
       const began = performance.now();
       const { settled, identity } = this.beginning!;
-      const place = { index: top.index, name: top.name, ...identity, ordinal, position, hitEvents };
+      const place = { index: top.index, part: top.part, name: top.name, ...identity, ordinal, position, hitEvents };
       await this.writer.commit({ place, settled, totals: this.totalsWith(scan) });
       const now = performance.now();
       this.commitAt = now + Math.max(COMMIT_INTERVAL_MS, SCAN_TO_COMMIT_RATIO * (now - began));

@@ -41,7 +41,7 @@ export class Appender {
     return this.file.close();
   }
 
-  private async flush(): Promise<void> {
+  async flush(): Promise<void> {
     const chunks = this.pending.splice(0);
     // Unlike `write`, this goes on after a short write, and so meets the error that caused it.
     await this.file.appendFile(chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks));

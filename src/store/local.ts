@@ -5,12 +5,14 @@ import { join } from 'node:path';
 import { asError } from '../errors.js';
 import { Database } from './database.js';
 import { FILE_MODE, FOLDER_MODE, syncFolder } from './disk.js';
+import { LocalDatasets } from './local-datasets.js';
 import { LocalJobs } from './local-jobs.js';
 import { LocalRuleSets } from './local-rule-sets.js';
 import type { Store } from './store.js';
 
 const DATABASE = 'hitstream.db';
 const JOBS = 'jobs';
+const DATASETS = 'datasets';
 const COMPILED = 'compiled';
 
 /** Without `dataDir`, it uses a folder of its own, which `close` removes. */
@@ -26,10 +28,13 @@ export async function openLocalStore(dataDir: string | undefined): Promise<Store
     db = await Database.open(join(folder, DATABASE));
     const jobs = new LocalJobs(db, join(folder, JOBS));
     await jobs.tidy();
-    const names = [JOBS, COMPILED, ...['', '-wal', '-shm', '-journal'].map((suffix) => DATABASE + suffix)];
+    const datasets = new LocalDatasets(db, join(folder, DATASETS));
+    await datasets.tidy();
+    const names = [JOBS, DATASETS, COMPILED, ...['', '-wal', '-shm', '-journal'].map((suffix) => DATABASE + suffix)];
     const cacheDir = temporary ? undefined : join(folder, COMPILED);
     return {
       ruleSets: new LocalRuleSets(db),
+      datasets,
       jobs,
       cacheDir,
       localPaths: names.map((name) => join(folder, name)),
@@ -43,10 +48,10 @@ export async function openLocalStore(dataDir: string | undefined): Promise<Store
 }
 
 async function prepare(folder: string): Promise<string> {
-  await mkdir(join(folder, JOBS), { recursive: true, mode: FOLDER_MODE });
+  for (const name of [JOBS, DATASETS]) await mkdir(join(folder, name), { recursive: true, mode: FOLDER_MODE });
   // A folder with other things in it keeps its mode, and so does a volume that another user owns. All of ours
   // inside it is private regardless.
-  if ((await readdir(folder)).every((name) => name === JOBS || name === COMPILED || name.startsWith(DATABASE))) {
+  if ((await readdir(folder)).every((name) => [JOBS, DATASETS, COMPILED].includes(name) || name.startsWith(DATABASE))) {
     await chmod(folder, FOLDER_MODE).catch(() => undefined);
   }
   // SQLite would make it readable by all, and gives its other files the same mode.

@@ -33,4 +33,12 @@ export const MIGRATIONS: readonly string[] = [
   // Jobs accepted before inputs were decoded go on as they began: their committed hits are those of the raw bytes.
   `UPDATE specs SET spec = json_set(spec, '$.options.decode', json('[]')) WHERE spec IS NOT NULL;
    UPDATE checkpoints SET checkpoint = json_set(checkpoint, '$.place.ordinal', checkpoint -> '$.settled.inputs');`,
+  `CREATE TABLE datasets (id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, counts TEXT);
+   -- One row a request: the parts that it brought, and how many the dataset had before them.
+   CREATE TABLE dataset_parts (
+     dataset TEXT NOT NULL REFERENCES datasets ON DELETE CASCADE,
+     first INTEGER NOT NULL,
+     parts TEXT NOT NULL
+   );
+   CREATE INDEX parts_by_dataset ON dataset_parts (dataset, first);`,
 ];

@@ -1,4 +1,5 @@
 /** What the service keeps. Every call is asynchronous, and a write is durable once it resolves. */
+import type { Counts, DatasetPin, DatasetRecord, Part } from '../datasets/record.js';
 import type { RuleError } from '../errors.js';
 import type { Summary } from '../hits/summary.js';
 import type { Content } from '../inputs/input.js';
@@ -12,6 +13,7 @@ export interface Store {
   /** Where compiled sets are kept, if anything outlasts the process. */
   readonly cacheDir: string | undefined;
   readonly ruleSets: RuleSetRecords;
+  readonly datasets: DatasetRecords;
   readonly jobs: JobRecords;
   close(): Promise<void>;
 }
@@ -31,6 +33,32 @@ export interface RuleSetRecords {
   put(info: RuleSetInfo, source: StoredSource): Promise<void>;
   delete(name: string): Promise<void>;
   source(key: string): Promise<StoredSource | undefined>;
+}
+
+export interface DatasetRecords {
+  list(): Promise<DatasetRecord[]>;
+  /** Takes the name from any dataset that has it. */
+  put(record: DatasetRecord): Promise<void>;
+  extend(dataset: DatasetPin, parts: readonly Part[]): Promise<void>;
+  /** Does nothing if the dataset has grown since. */
+  setCounts(dataset: DatasetPin, counts: Counts): Promise<void>;
+  delete(id: string): Promise<void>;
+  pack(): Promise<Pack>;
+  content(ref: ContentRef): Promise<Content>;
+  /** The content of a dataset that was replaced or deleted stays readable until this, or the next start. */
+  removeContent(parts: readonly Part[]): Promise<void>;
+}
+
+/** Contents that are written together. Unless a dataset refers to them, they last only until the next start. */
+export interface Pack {
+  /** One at a time. */
+  add(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<ContentRef>;
+  content(ref: ContentRef): Content;
+  /** Ends the pack, and makes its contents readable. */
+  finish(): Promise<void>;
+  /** The same, and durable. */
+  sync(): Promise<void>;
+  discard(): Promise<void>;
 }
 
 export interface JobRecords {

@@ -16,6 +16,7 @@ import {
   type Stats,
 } from 'node:fs';
 import { sep } from 'node:path';
+import type { FileTimes } from '../input.js';
 import { HEAD_BYTES, signatureOf, SIGNATURES } from '../signature.js';
 import { describeFileError } from '../source.js';
 
@@ -37,7 +38,13 @@ export type Oddity =
   | { readonly kind: 'unreadable'; readonly message: string }
   | { readonly kind: 'special'; readonly target?: string }
   | { readonly kind: 'folder'; readonly target: string }
-  | { readonly kind: 'file'; readonly target: string; readonly size: number; readonly inode: number };
+  | {
+      readonly kind: 'file';
+      readonly target: string;
+      readonly size: number;
+      readonly inode: number;
+      readonly times: FileTimes;
+    };
 
 /** A name, with a slash after that of a folder. */
 type Child = string | { readonly name: string; readonly oddity: Oddity };
@@ -48,7 +55,7 @@ export type Listing =
   | {
       /** In order, with a NUL between them. */
       readonly names: string;
-      /** For each: FOLDER, ODD or the place of its signature in SIGNATURES; its size; its inode. */
+      /** For each: FOLDER, ODD or the place of its signature in SIGNATURES; its size, inode, mtime and ctime. */
       readonly facts: readonly number[];
       /** One for each ODD. */
       readonly oddities: readonly Oddity[];
@@ -57,7 +64,7 @@ export type Listing =
     };
 
 export const [FOLDER, ODD] = [-1, -2];
-export const FACTS_PER_ENTRY = 3;
+export const FACTS_PER_ENTRY = 5;
 const PORTION = 256;
 /** Without O_NONBLOCK, a pipe put in the file's place would hang the thread. */
 const OPEN_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
@@ -117,7 +124,8 @@ function examine(path: string): Oddity {
 }
 
 export function oddityOf(target: string, stats: Stats): Oddity {
-  if (stats.isFile()) return { kind: 'file', target, size: stats.size, inode: stats.ino };
+  const { size, ino: inode, mtimeMs, ctimeMs } = stats;
+  if (stats.isFile()) return { kind: 'file', target, size, inode, times: { mtimeMs, ctimeMs } };
   return { kind: stats.isDirectory() ? 'folder' : 'special', target };
 }
 
@@ -126,12 +134,12 @@ function inspect(prefix: string, children: readonly Child[]): Listing {
   const oddities: Oddity[] = [];
   const names = children.slice(0, PORTION).map((child) => {
     if (typeof child === 'string' && child.endsWith('/')) {
-      facts.push(FOLDER, 0, 0);
+      facts.push(FOLDER, 0, 0, 0, 0);
       return child.slice(0, -1);
     }
     const oddity = typeof child === 'string' ? inspectFile(prefix + child, facts) : child.oddity;
     if (oddity) {
-      facts.push(ODD, 0, 0);
+      facts.push(ODD, 0, 0, 0, 0);
       oddities.push(oddity);
     }
     return typeof child === 'string' ? child : child.name;
@@ -149,7 +157,8 @@ function inspectFile(path: string, facts: number[]): Oddity | undefined {
     const stats = fstatSync(fd);
     if (!stats.isFile()) return { kind: 'special' };
     const length = stats.size > 0 ? readSync(fd, head, 0, HEAD_BYTES, 0) : 0;
-    facts.push(SIGNATURES.indexOf(signatureOf(head.subarray(0, length))), stats.size, stats.ino);
+    const signature = SIGNATURES.indexOf(signatureOf(head.subarray(0, length)));
+    facts.push(signature, stats.size, stats.ino, stats.mtimeMs, stats.ctimeMs);
     return undefined;
   } catch (error) {
     return { kind: 'unreadable', message: describeFileError(error) };

@@ -1,7 +1,7 @@
 /** The skips of one top-level input, of which a summary can hold only so many. */
 import type { Skip } from '../input.js';
 
-const MAX_SKIPS = 1000;
+export const MAX_SKIPS = 1000;
 
 export class SkipList {
   readonly entries: Skip[] = [];

@@ -3,6 +3,7 @@ import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
 import type { Content } from '../input.js';
 import { HEAD_BYTES, isStartOfMark, signatureOf, type Signature } from '../signature.js';
+import type { FileSource } from '../source.js';
 import type { Spool } from '../spool.js';
 
 /** A tar file begins with a name of up to this length, padded with NULs, and so at first looks like text. */
@@ -63,9 +64,15 @@ async function readHead(content: Content, spool: Spool): Promise<Buffer> {
     const reads = source.extents.map((extent) => spool.read(extent.position, Math.min(extent.length, length)));
     return Buffer.concat(await Promise.all(reads), length);
   }
+  return (await readFileHead(source, length)) ?? Buffer.alloc(0);
+}
+
+/** Nothing if the file cannot be read. */
+export async function readFileHead({ path, offset = 0 }: FileSource, size: number): Promise<Buffer | undefined> {
+  const length = Math.min(size, HEAD_BYTES);
   const flags = constants.O_RDONLY | constants.O_NONBLOCK;
-  const file = await open(Buffer.from(source.path, 'latin1'), flags).catch(() => undefined);
-  const read = await file?.read(Buffer.alloc(length), 0, length, 0).catch(() => undefined);
+  const file = await open(Buffer.from(path, 'latin1'), flags).catch(() => undefined);
+  const read = await file?.read(Buffer.alloc(length), 0, length, offset).catch(() => undefined);
   await file?.close();
-  return read?.buffer.subarray(0, read.bytesRead) ?? Buffer.alloc(0);
+  return read?.buffer.subarray(0, read.bytesRead);
 }

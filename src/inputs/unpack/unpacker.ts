@@ -49,8 +49,13 @@ class Guess {
   ) {}
 }
 
+/** What an archive that is kept unpacked comes to. */
+class Replay {
+  constructor(readonly entries: Iterable<Input | Skip>) {}
+}
+
 class Pipeline {
-  private readonly queue: (Input | Skip | Unpacking | Guess | Error)[] = [];
+  private readonly queue: (Input | Skip | Unpacking | Replay | Guess | Error)[] = [];
   private readonly archives = new Set<Unpacking>();
   private lookingAhead: Promise<void> | undefined;
   /** The last input takes room until it is scanned, so no more are fetched ahead of it. */
@@ -79,6 +84,8 @@ class Pipeline {
           for (let input = await entry.next(); input; input = await entry.next()) yield input;
           yield* entry.ending();
           this.archives.delete(entry);
+        } else if (entry instanceof Replay) {
+          for (const replayed of entry.entries) yield replayed;
         } else if (entry instanceof Guess) {
           yield* await this.check(entry);
         } else if (entry instanceof Error) {
@@ -136,6 +143,8 @@ class Pipeline {
     const { name, content } = input;
     this.isLastHeld = content.isHeld;
     if (isOneOf(FORMATS, signature) && options.decode.includes('archive')) {
+      const entries = input.replay?.(input, options);
+      if (entries) return void queue.push(new Replay(entries));
       const unpacking = new Unpacking(input, signature, options, this.room);
       this.archives.add(unpacking);
       queue.push(unpacking);

@@ -1,0 +1,31 @@
+/** What the parts of the dataset code have in common. */
+import type { Logger } from 'pino';
+import type { Service } from '../service.js';
+import type { DatasetRecords } from '../store/store.js';
+
+export type DatasetHost = Pick<Service, 'roots' | 'limits' | 'spool' | 'unpacker' | 'residence' | 'load'>;
+
+export interface DatasetContext {
+  readonly host: DatasetHost;
+  readonly records: DatasetRecords;
+  readonly log: Logger;
+  readonly chores: Chores;
+}
+
+/** Work that no request waits for, and that the next start or listing makes up for if it fails. */
+export class Chores {
+  private readonly running = new Set<Promise<unknown>>();
+
+  constructor(private readonly log: Logger) {}
+
+  add(work: Promise<unknown>): void {
+    const chore = work
+      .catch((err: unknown) => this.log.error({ err }, "A dataset's files or counts could not be updated"))
+      .finally(() => this.running.delete(chore));
+    this.running.add(chore);
+  }
+
+  async finish(): Promise<void> {
+    await Promise.all(this.running);
+  }
+}

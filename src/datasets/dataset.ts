@@ -1,0 +1,142 @@
+/**
+ * One dataset, from its creation until it is replaced or deleted and its last scan has ended. To a scan it is like a
+ * folder: top-level inputs whose signatures are known, and whose archives bring their members along.
+ */
+import { prefixBelow } from '../inputs/files.js';
+import type { Input, Skip } from '../inputs/input.js';
+import { FORMATS, isOneOf } from '../inputs/signature.js';
+import { MAX_THREADS } from '../inputs/threads/pool.js';
+import { ArchiveCache } from './archive-cache.js';
+import { isPlaced, replay, type Unpacked } from './archive.js';
+import type { DatasetContext } from './context.js';
+import { inParallel } from './in-parallel.js';
+import { Listing, PARALLEL_LOOKUPS, type Item, type Locations } from './listing.js';
+import type { Counts, DatasetPin, DatasetRecord, Part } from './record.js';
+import { Shared, type Lease } from './shared.js';
+
+/** What a dataset holds at one time. */
+export interface Survey {
+  /** By part. */
+  readonly lists: readonly (readonly (Item | Skip)[])[];
+  readonly archives: ReadonlyMap<Item, Unpacked>;
+  /** For each plain file, member and shell in order. */
+  readonly stays: readonly Input['stays'][];
+  readonly counts: Counts;
+}
+
+/** How a request takes a dataset. */
+export interface Use {
+  /** Like a folder's name. */
+  readonly name: string;
+  readonly index: number;
+  readonly firstPart?: number | undefined;
+}
+
+export class Dataset {
+  readonly id: string;
+  readonly name: string;
+  readonly shared: Shared;
+  parts: readonly Part[];
+  counts: Counts | undefined;
+  /** Its name is free, or another's, and so is its place on the device. */
+  isRetired = false;
+  private readonly listing: Listing;
+  private readonly archives: ArchiveCache;
+
+  constructor(
+    record: DatasetRecord,
+    private readonly context: DatasetContext,
+    onUnused: () => void,
+  ) {
+    ({ id: this.id, name: this.name, parts: this.parts, counts: this.counts } = record);
+    this.listing = new Listing(context.host.roots, context.records);
+    this.archives = new ArchiveCache(context);
+    this.shared = new Shared(() => {
+      this.dropArchives();
+      onUnused();
+    });
+  }
+
+  get pin(): DatasetPin {
+    return { id: this.id, name: this.name, partCount: this.parts.length };
+  }
+
+  dropArchives(): void {
+    this.archives.keepOnly(new Set());
+  }
+
+  /** A path that is not under a root is refused as in a scan, or else left out. */
+  async locate(onForbidden: 'refuse' | 'omit'): Promise<Locations> {
+    const locations = new Map<Part, string>();
+    const references = this.parts.filter((part) => 'path' in part);
+    await inParallel(references, PARALLEL_LOOKUPS, async (part) => {
+      try {
+        locations.set(part, await this.context.host.roots.locate(part.path));
+      } catch (error) {
+        if (onForbidden === 'refuse') throw error;
+      }
+    });
+    return locations;
+  }
+
+  /** Lists the parts, unpacks the archives that are new, and tells the device. All stays readable under the lease. */
+  async survey(locations: Locations, lease: Lease): Promise<Survey> {
+    const { host, records, chores } = this.context;
+    const { parts } = this;
+    const lists = await this.listing.list(parts, locations, lease.signal);
+    const files = lists.flat().filter((entry): entry is Item => !('code' in entry));
+    const packed = files.filter(isArchive);
+    const archives = new Map<Item, Unpacked>();
+    await inParallel(packed, MAX_THREADS, async (item) => {
+      const unpacked = await this.archives.get(item, lease);
+      if (unpacked) archives.set(item, unpacked);
+    });
+    this.archives.keepOnly(new Set(packed.map(({ stamp }) => stamp)));
+
+    const items = files.flatMap((item) => (isArchive(item) ? membersOf(item, archives.get(item)) : item));
+    const counted = items.filter(({ input }) => !input.view);
+    const counts = { inputs: counted.length, bytes: counted.reduce((sum, { input }) => sum + input.content.length, 0) };
+    if (this.isRetired) return { lists, archives, counts, stays: [] };
+    if (parts === this.parts && (counts.inputs !== this.counts?.inputs || counts.bytes !== this.counts.bytes)) {
+      this.counts = counts;
+      chores.add(records.setCounts(this.pin, counts));
+    }
+    return { lists, archives, counts, stays: host.residence.place(this.name, items) };
+  }
+}
+
+/** The top-level inputs of a scan, from the first `partCount` parts. */
+export function* inputsOf(survey: Survey, partCount: number, use: Use): Generator<Input | Skip> {
+  const { lists, archives, stays } = survey;
+  const { index, firstPart = 0 } = use;
+  const prefix = prefixBelow(use.name);
+  const rename = (name: string): string => (prefix ? prefix + name.replace(/^(\.?\/)+/, '') : name);
+  let placed = 0;
+  for (let part = 0; part < partCount; part++) {
+    for (const entry of lists[part]!) {
+      if ('code' in entry) {
+        if (part >= firstPart) yield { ...entry, input: rename(entry.input) };
+        continue;
+      }
+      const kept = archives.get(entry);
+      const from = placed;
+      const to = (placed += kept ? kept.inputs.filter(isPlaced).length : Number(!isArchive(entry)));
+      if (part < firstPart) continue;
+      const { input } = entry;
+      // Each scan gets a content of its own, since it sets `onChange`.
+      const own = { name: rename(input.name), index, part, content: { ...input.content } };
+      yield kept
+        ? { ...input, ...own, replay: (origin, options) => replay(kept, stays.slice(from, to), origin, options) }
+        : { ...input, ...own, stays: to > from ? stays[from] : undefined };
+    }
+  }
+}
+
+function isArchive({ input: { signature = 'plain' } }: Item): boolean {
+  return isOneOf(FORMATS, signature);
+}
+
+function membersOf({ input: { name }, stamp }: Item, unpacked: Unpacked | undefined): Item[] {
+  const placed = unpacked?.inputs.filter(isPlaced) ?? [];
+  return placed.map((input, i) => ({ input: { ...input, name: name + input.name }, stamp: `${stamp}!${i}` }));
+}

@@ -1,0 +1,46 @@
+/** Stores the content that a request brings for a dataset. */
+import { ServiceError } from '../errors.js';
+import { chunksOf } from '../inputs/chunks.js';
+import type { Roots } from '../inputs/files.js';
+import type { Inputs } from '../inputs/input.js';
+import { checkInputs, type InputSpec } from '../inputs/listed.js';
+import type { Spool } from '../inputs/spool.js';
+import type { Pack } from '../store/store.js';
+import type { Part } from './record.js';
+
+/** An upload without a name has an empty one, until its place in the dataset is known. */
+export type Intake = (pack: Pack) => Promise<Part[]>;
+
+/** Refuses at once what a scan would refuse. */
+export async function listedIntake(specs: readonly InputSpec[], roots: Roots): Promise<Intake> {
+  const checked = await checkInputs(specs, roots, (_dataset, _name, index) => {
+    throw new ServiceError('invalid_request', `body/inputs/${index} is a dataset, and one cannot hold another.`);
+  });
+  return async (pack) => {
+    const parts: Part[] = [];
+    for (const [index, input] of checked.entries()) {
+      const { name } = input;
+      parts.push(
+        'bytes' in input ? { name, content: await pack.add([input.bytes]) } : { name, path: specs[index]!.path! },
+      );
+    }
+    return parts;
+  };
+}
+
+export function uploadIntake(uploads: Inputs, spool: Spool): Intake {
+  return async (pack) => {
+    const parts: Part[] = [];
+    for await (const upload of uploads) {
+      if ('code' in upload) {
+        throw new ServiceError(
+          'invalid_request',
+          `${JSON.stringify(upload.input)} cannot be stored. ${upload.message}`,
+        );
+      }
+      const { name, content } = upload;
+      parts.push({ name, content: await pack.add(chunksOf(content, spool)).finally(() => content.close()) });
+    }
+    return parts;
+  };
+}

@@ -1,0 +1,21 @@
+import { MiB } from '../limits.js';
+import type { Content } from './input.js';
+import type { Spool } from './spool.js';
+
+/** Reads an upload or a member as it arrives, giving its room in the spool back as it goes. */
+export async function* chunksOf(content: Content, spool: Spool): AsyncGenerator<Uint8Array> {
+  for (let start = 0; ;) {
+    if (content.error) throw content.error;
+    const end = Math.min(content.length, start + 4 * MiB);
+    if (end === start) {
+      if (content.ended) return;
+      await new Promise<void>((resolve) => (content.onChange = resolve));
+      continue;
+    }
+    const source = content.source(start, end);
+    if (source.kind === 'file') throw new Error('An upload is never a file');
+    if (source.kind === 'inline') yield source.bytes;
+    else for (const { position, length } of source.extents) yield await spool.read(position, length);
+    content.release((start = end));
+  }
+}

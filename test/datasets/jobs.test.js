@@ -1,0 +1,85 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { zipOf } from '../support/archives.js';
+import { addTo, deleteDataset, packsIn, putDataset } from '../support/datasets.js';
+import { holdJobs, jobOf, outcomeOf, resultOf, startStoppable, submit } from '../support/jobs.js';
+import { eventually, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
+
+const rules = [TOKEN_RULE];
+const TEXT = `${TOKEN}${'.'.repeat(87)}\n`.repeat(40);
+const ZIP = zipOf(['p', 'q'].map((name) => ({ name, content: TEXT })));
+const tuning = { batchBytes: 1000, marginBytes: 16, segmentBytes: 32 };
+
+const root = temporaryFolder(t);
+mkdirSync(join(root, 'd'));
+for (const name of ['b', 'm', 'x']) writeFileSync(join(root, 'd', name), TEXT);
+// Out of order by name, and with repeats.
+const PARTS = [
+  { name: 'z', text: TEXT },
+  { path: 'gone' },
+  { path: 'd' },
+  { name: 'z', text: ` ${TEXT}` },
+  { path: 'd' },
+  { name: 'a.zip', base64: ZIP.toString('base64') },
+  { name: 'a', text: TEXT },
+];
+
+await t.test('jobs that are stopped within a dataset', async (t) => {
+  const places = [
+    { part: 2, name: 'd/m' },
+    { part: 3, name: 'z' },
+    { part: 4, name: 'd/x' },
+    { part: 5, name: 'a.zip!q' },
+  ];
+  const settings = { dataDir: temporaryFolder(t), roots: [root], tuning, workers: 1, limits: { maxRunningJobs: 8 } };
+  const first = await startStoppable(t, settings);
+  for (const name of ['kept', 'replaced']) await putDataset(first, name, PARTS);
+  const inputsFor = (i, dataset = 'kept') => [{ text: TEXT }, { dataset, name: `${i}` }, { dataset, name: 'again' }];
+  const hold = holdJobs(first, (input, start) => {
+    const { part, name } = places[input.name[0]] ?? {};
+    return start > 1500 && input.name.slice(2) === name && (input.origin ?? input).part === part;
+  });
+  const [ids, expected] = [[], []];
+  for (const i of places.keys()) {
+    ids.push(await submit(first, { rules, inputs: inputsFor(i) }));
+    expected.push(outcomeOf(await first.scan(rules, inputsFor(i))));
+  }
+  const orphan = await submit(first, { rules, inputs: inputsFor(0, 'replaced') });
+  await eventually(() => hold.held.length === places.length + 1);
+  await addTo(first, 'kept', TEXT);
+  await putDataset(first, 'replaced', PARTS);
+  const drained = first.service.drain();
+  hold.release();
+  await drained;
+  t.not((await jobOf(first, ids[0])).state, 'done');
+  await first.stop();
+
+  const second = await startStoppable(t, settings);
+  for (const [i, id] of ids.entries()) {
+    t.strictSame(outcomeOf(await resultOf(second, id)), expected[i], `in ${places[i].name}, it ends as one scan would`);
+  }
+  await eventually(async () => (await jobOf(second, orphan)).state === 'done');
+  const failure = { status: 'failed', error: { code: 'dataset_not_found', detail: /deleted or replaced/ } };
+  t.match((await jobOf(second, orphan)).summary, failure, 'one whose dataset has gone fails');
+  await second.stop();
+});
+
+await t.test('running and queued jobs keep a dataset that is deleted', async (t) => {
+  const dataDir = temporaryFolder(t);
+  const server = await startStoppable(t, { dataDir, roots: [root], tuning, limits: { maxRunningJobs: 1 } });
+  const [ids, inputs] = [[], [{ dataset: 'd' }]];
+  const hold = holdJobs(server);
+  let expected;
+  for (let i = 0; i < 2; i++) {
+    await putDataset(server, 'd', PARTS);
+    expected = outcomeOf(await server.scan(rules, inputs));
+    ids.push(await submit(server, { rules, inputs }));
+  }
+  await deleteDataset(server, 'd');
+  t.equal((await jobOf(server, ids[1])).state, 'queued');
+  hold.release();
+  for (const id of ids) t.strictSame(outcomeOf(await resultOf(server, id)), expected);
+  await eventually(() => packsIn(dataDir).length === 0);
+  await server.stop();
+});

@@ -1,0 +1,11 @@
+// Calls to the dataset routes.
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+
+export const putDataset = (server, name, inputs) => server.call('PUT', `/v1/datasets/${name}`, { inputs });
+export const getDataset = (server, name) => server.call('GET', `/v1/datasets/${name}`);
+export const deleteDataset = (server, name) => server.call('DELETE', `/v1/datasets/${name}`);
+export const addTo = (server, name, body, { query = '', headers } = {}) =>
+  server.call('POST', `/v1/datasets/${name}/inputs${query}`, body, headers);
+
+export const packsIn = (dataDir) => readdirSync(join(dataDir, 'datasets'));

@@ -8,7 +8,7 @@ import { noTotals } from '../../jobs/totals.js';
 import { LIMITS, MiB } from '../../limits.js';
 import type { ScanOptions } from '../../queue/options.js';
 import type { BatchTelemetry } from '../../work/telemetry.js';
-import type { ScanFlags } from '../scan.js';
+import type { ReportFormat, ScanFlags } from '../scan.js';
 import type { ChosenRules } from '../scan/rules.js';
 import { lookAhead, type Found, type Runner } from '../scan/source.js';
 import { Client, isTooLarge, type ScanEvent } from './client.js';
@@ -24,11 +24,12 @@ export async function startRemote(
   url: string,
   chosen: ChosenRules,
   flags: ScanFlags,
-  needsNotes: boolean,
+  format: ReportFormat,
 ): Promise<Runner> {
   const client = new Client(url, process.env.HITSTREAM_API_KEY);
   if (flags.fingerprintKey !== undefined) await checkFingerprintKey(client, flags.fingerprintKey);
-  const rules = await RemoteRules.open(client, chosen, flags, needsNotes);
+  const rules = await RemoteRules.open(client, chosen, flags, format === 'sarif');
+  const isOrdered = format === 'json' || format === 'sarif';
 
   async function send(
     pieces: AsyncGenerator<Piece>,
@@ -56,7 +57,7 @@ export async function startRemote(
       const parts = new Parts();
       try {
         const events = await send(parts.piecesOf(targets), options, signal);
-        const summary = events ? yield* findingsOf(events, parts.indexes) : noTotals('cpu');
+        const summary = events ? yield* findingsOf(events, parts.indexes, isOrdered) : noTotals('cpu');
         yield* parts.skipped;
         return { ...summary, skipped: [...summary.skipped, ...parts.skipped] };
       } catch (error) {
@@ -67,19 +68,18 @@ export async function startRemote(
   };
 }
 
-/** A stream promises no order within an input, so each input's hits are sorted here. */
+/** A stream promises no order within an input, so hits are sorted here: all of an input's, or those of each batch. */
 async function* findingsOf(
   events: AsyncIterable<ScanEvent>,
   indexes: readonly number[],
+  isOrdered: boolean,
 ): AsyncGenerator<Found, Summary> {
   let hits: Hit[] = [];
   let summary: Summary | undefined;
   for await (const { type, ...fields } of events) {
     delete fields.seq;
-    if (type === 'telemetry') {
-      yield fields as BatchTelemetry;
-      continue;
-    }
+    if (type === 'telemetry') yield fields as BatchTelemetry;
+    if (type === 'telemetry' && isOrdered) continue;
     const hit = type === 'hit' ? (fields as Hit) : undefined;
     if (hit) hit.inputIndex = indexes[hit.inputIndex]!;
     if (

@@ -58,7 +58,7 @@ async function loadRunner(flags: ScanFlags): Promise<StartRunner> {
     return (rules, source) => startLocal(rules, flags, source.expectedBytes);
   }
   const { startRemote } = await import('../remote/runner.js');
-  return (rules) => startRemote(server, rules, flags, reportFormatOf(flags) === 'sarif');
+  return (rules) => startRemote(server, rules, flags, reportFormatOf(flags));
 }
 
 async function scanAndReport(
@@ -83,12 +83,12 @@ async function scanAndReport(
     setTimeout(() => control.abort(new Error(`The scan passed its --timeout-ms of ${timeoutMs}`)), timeoutMs);
   const progress = new Progress(source);
   let report: Report | undefined;
-  let hasHits = false;
+  let hitCount = 0;
   try {
     const started = (report = new Report(flags, runner.notesOf, progress));
     const add = async (found: Found): Promise<void> => {
       control.signal.throwIfAborted();
-      hasHits ||= Array.isArray(found) && found.length > 0;
+      if (Array.isArray(found)) hitCount += found.length;
       await started.add(found);
     };
     const rounds = { source, runner, options: optionsOf(flags, runner), sieve, progress, report: add };
@@ -98,7 +98,7 @@ async function scanAndReport(
     await unlessAborted(report.finish(summary), control.signal);
     return status;
   } catch (error) {
-    if (error instanceof ReaderLeft) return status ?? (hasHits ? EXIT.hits : EXIT.error);
+    if (error instanceof ReaderLeft) return status ?? (hitCount > 0 ? EXIT.hits : EXIT.error);
     if (status !== undefined && status > EXIT.signalled) return status;
     throw error;
   } finally {

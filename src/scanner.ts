@@ -137,9 +137,10 @@ export class Scanner {
       backend: this.backend.kind,
       onEnd: (summary) => isCounted && this.onScanEnd(summary),
     });
-    const deadline = options.timeoutMs ? `its timeoutMs of ${options.timeoutMs}` : describeLimit(limits, 'scanTimeout');
+    const deadline = (): string =>
+      options.timeoutMs ? `its timeoutMs of ${options.timeoutMs}` : describeLimit(limits, 'scanTimeout');
     const timer = setTimeout(
-      () => scan.abort(new ServiceError('timeout', `The scan passed ${deadline}.`)),
+      () => scan.abort(new ServiceError('timeout', `The scan passed ${deadline()}.`)),
       Math.min(options.timeoutMs ?? limits.scanTimeout, MAX_TIMEOUT_MS),
     ).unref();
     const stop = (): void => {

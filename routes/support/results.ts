@@ -20,8 +20,14 @@ import type { ScanRequest } from '../../src/scanner.js';
 import type { Service } from '../../src/service.js';
 import { discardBody, whileConnected } from './connection.js';
 
+const GATHER_MS = 10;
+
 export function acceptedType(request: FastifyRequest): MediaType {
-  const type = new Negotiator(request.raw).mediaType([...MEDIA_TYPES]);
+  const { accept } = request.raw.headers;
+  // Negotiating takes a good part of a small scan's time.
+  const type =
+    MEDIA_TYPES.find((known) => known === (accept === undefined || accept === '*/*' ? 'application/json' : accept)) ??
+    new Negotiator(request.raw).mediaType([...MEDIA_TYPES]);
   if (!type) throw new ServiceError('not_acceptable', `Accept one of: ${MEDIA_TYPES.join(', ')}.`);
   return type as MediaType;
 }
@@ -62,10 +68,14 @@ async function sendDocument(
   reply: FastifyReply,
   channel: Channel,
 ): Promise<void> {
-  for await (const found of scan.findings()) await backlog.push(formatFinding(format, found));
+  for await (const found of scan.findings()) {
+    const text = formatFinding(format, found);
+    if (text !== '') await backlog.push(text);
+  }
   const ending = format.summary(scan.summarize());
   const response = begin(reply, channel, { 'content-length': backlog.length + Buffer.byteLength(ending) });
-  await drain(backlog, response, channel);
+  response.cork();
+  if (backlog.length > 0) await drain(backlog, response, channel);
   response.end(ending);
 }
 
@@ -79,7 +89,9 @@ async function sendEvents(
   const upload = reply.request.raw;
   // Proxies are asked not to gather the stream.
   const response = begin(reply, channel, { 'x-accel-buffering': 'no' });
-  response.flushHeaders();
+  // A scan that ends at once is answered in one write. Any other starts its stream without waiting for a hit.
+  response.cork();
+  const opening = setTimeout(() => open(response), GATHER_MS);
   let draining: Promise<void> | undefined;
   let failure: unknown;
   const keepDraining = (): Promise<void> =>
@@ -100,7 +112,13 @@ async function sendEvents(
   }
   discardBody(upload);
   await keepDraining();
+  clearTimeout(opening);
   response.end(format.summary(scan.summarize(failure)));
+}
+
+function open(response: ServerResponse): void {
+  response.uncork();
+  response.flushHeaders();
 }
 
 export function begin(
@@ -120,6 +138,9 @@ export function begin(
 
 async function drain(backlog: Backlog, response: ServerResponse, { connected }: Channel): Promise<void> {
   while (backlog.length > 0) {
-    if (!response.write(await backlog.shift())) await once(response, 'drain', { signal: connected });
+    if (response.write(await backlog.shift())) continue;
+    const drained = once(response, 'drain', { signal: connected });
+    response.uncork();
+    await drained;
   }
 }

@@ -1,6 +1,7 @@
 /** The forms in which results are written. */
 import type { Skip } from '../inputs/input.js';
 import type { BatchTelemetry } from '../work/telemetry.js';
+import { HitJson } from './hit-json.js';
 import type { Hit } from './hit.js';
 import { sarifFormat, type NotesOf } from './sarif.js';
 import type { Summary } from './summary.js';
@@ -36,25 +37,28 @@ export function formatFor(type: MediaType, notesOf: NotesOf = () => undefined): 
 }
 
 export function eventJson(seq: number, type: string, fields: object): string {
-  return `{"seq":${seq},"type":"${type}",${JSON.stringify(fields).slice(1)}`;
+  return `{"seq":${seq},"type":"${type}",${fieldsOf(fields)}`;
 }
 
 /** Makes a text from `eventJson` part of a stream. */
 export function frameEvent(mediaType: MediaType, json: string): string {
   if (mediaType !== 'text/event-stream') return `${json}\n`;
   const [, seq, type] = /^\{"seq":(\d+),"type":"(\w+)"/.exec(json)!;
-  return `id: ${seq!}\nevent: ${type!}\ndata: ${json}\n\n`;
+  return serverSentEvent(seq!, type!, json);
 }
 
 function jsonFormat(): Format {
   const opening = '{"hits":[';
+  const json = new HitJson();
   let isEmpty = true;
   return {
     hits(hits) {
-      if (hits.length === 0) return '';
-      const before = isEmpty ? opening : ',';
-      isEmpty = false;
-      return before + JSON.stringify(hits).slice(1, -1);
+      let text = '';
+      for (const hit of hits) {
+        text += `${isEmpty ? opening : ','}{${json.fieldsOf(hit)}`;
+        isEmpty = false;
+      }
+      return text;
     },
     // The summary covers these two.
     skip: () => '',
@@ -63,13 +67,31 @@ function jsonFormat(): Format {
   };
 }
 
+/** The scans that share a batch all get its telemetry. */
+let lastBatch: { batch: BatchTelemetry; fields: string } | undefined;
+
 function eventFormat(mediaType: MediaType): Format {
+  const json = new HitJson();
   let seq = 0;
-  const event = (type: string, fields: object): string => frameEvent(mediaType, eventJson(++seq, type, fields));
-  return {
-    hits: (hits) => hits.map((hit) => event('hit', hit)).join(''),
-    skip: (skip) => event('skip', skip),
-    telemetry: (batch) => event('telemetry', batch),
-    summary: (summary) => event('summary', summary),
+  const event = (type: string, fields: string): string => {
+    const text = `{"seq":${++seq},"type":"${type}",${fields}`;
+    return mediaType === 'text/event-stream' ? serverSentEvent(seq, type, text) : `${text}\n`;
   };
+  return {
+    hits: (hits) => hits.reduce((text, hit) => text + event('hit', json.fieldsOf(hit)), ''),
+    skip: (skip) => event('skip', fieldsOf(skip)),
+    telemetry(batch) {
+      if (lastBatch?.batch !== batch) lastBatch = { batch, fields: fieldsOf(batch) };
+      return event('telemetry', lastBatch.fields);
+    },
+    summary: (summary) => event('summary', fieldsOf(summary)),
+  };
+}
+
+function fieldsOf(object: object): string {
+  return JSON.stringify(object).slice(1);
+}
+
+function serverSentEvent(seq: number | string, type: string, json: string): string {
+  return `id: ${seq}\nevent: ${type}\ndata: ${json}\n\n`;
 }

@@ -6,7 +6,7 @@ import { notesAt, scopeOf, type RuleSet } from '../rules/rule-set.js';
 import type { Requirement, Severity } from '../rules/rule.js';
 import { DETAIL_WIDTH, DROPPED, endOf, FINGERPRINT_LENGTH, startOf, verdictOf } from './hit-table.js';
 import type { Run } from './join.js';
-import { addDistance, type Distance } from './locator.js';
+import type { Distance } from './locator.js';
 
 export interface Hit {
   ruleId: string;
@@ -61,8 +61,11 @@ export interface HitContext {
   readonly base: Distance;
 }
 
-/** The findings of one piece, by start and then by rule. */
-export function* findingsInOrder(unordered: readonly Run[], context: HitContext): Generator<Finding> {
+/** So many are made at a time: few enough to die young. */
+const GROUP_SIZE = 512;
+
+/** The findings of one piece in groups, by start and then by rule. */
+export function* findingsInOrder(unordered: readonly Run[], context: HitContext): Generator<Finding[]> {
   const ruleCount = context.set.traits.length;
   const runs = unordered.toSorted((a, b) => (a.rule % ruleCount) - (b.rule % ruleCount));
   const count = runs.reduce((total, run) => total + run.endRow - run.firstRow, 0);
@@ -79,9 +82,16 @@ export function* findingsInOrder(unordered: readonly Run[], context: HitContext)
     }
   });
   const makers: ((row: number) => Finding)[] = [];
-  for (const key of runs.length > 1 ? keys.subarray(0, place).sort() : keys.subarray(0, place)) {
-    const run = runOf[key % count]!;
-    yield (makers[run] ??= findingMaker(runs[run]!, context))(rowOf[key % count]!);
+  if (runs.length > 1) keys.subarray(0, place).sort();
+  for (let first = 0; first < place; first += GROUP_SIZE) {
+    const group: Finding[] = [];
+    for (let i = first; i < Math.min(place, first + GROUP_SIZE); i++) {
+      // Faster than `%`, which is not done inline for floats.
+      const at = keys[i]! - Math.floor(keys[i]! / count) * count;
+      const run = runOf[at]!;
+      group.push((makers[run] ??= findingMaker(runs[run]!, context))(rowOf[at]!));
+    }
+    yield group;
   }
 }
 
@@ -102,8 +112,8 @@ function findingMaker({ rule: key, table }: Run, { set, input, commit, base }: H
   const { details, strings } = table;
   return (row) => {
     const at = DETAIL_WIDTH * row;
-    const from = addDistance(base, details[at]!, details[at + 1]!);
-    const to = addDistance(base, details[at + 2]!, details[at + 3]!);
+    const lines = details[at]!;
+    const endLines = details[at + 2]!;
     const previewStart = (row === 0 ? 0 : details[at - 1]!) + FINGERPRINT_LENGTH;
     const hit: Hit = {
       ruleId,
@@ -111,10 +121,10 @@ function findingMaker({ rule: key, table }: Run, { set, input, commit, base }: H
       inputIndex: input.index,
       start: startOf(table, row),
       end: endOf(table, row),
-      line: from.lines + 1,
-      column: from.columns + 1,
-      endLine: to.lines + 1,
-      endColumn: to.columns + 1,
+      line: base.lines + lines + 1,
+      column: (lines > 0 ? 0 : base.columns) + details[at + 1]! + 1,
+      endLine: base.lines + endLines + 1,
+      endColumn: (endLines > 0 ? 0 : base.columns) + details[at + 3]! + 1,
       fingerprint: strings.slice(previewStart - FINGERPRINT_LENGTH, previewStart),
       preview: strings.slice(previewStart, details[at + 4]),
     };

@@ -37,19 +37,21 @@ export class Reporter {
   }
 
   /** With `inspectsHits`, `runs` must be all of a piece's. */
-  *report(runs: readonly Run[], pieceStart: number, base: Distance, horizon: Horizon): Generator<Hit> {
+  *report(runs: readonly Run[], pieceStart: number, base: Distance, horizon: Horizon): Generator<Hit[]> {
     const { plan, tally, input } = this;
     const { set } = plan;
     const context = { set, input, commit: plan.matching.commit, pieceStart, base };
     const counting = input.view ? runs.filter((run) => this.countsInView(run.rule % set.traits.length)) : runs;
-    let findings: Iterable<Finding>;
+    const admitted = (findings: Finding[]): Hit[] =>
+      findings.filter(({ hit }) => tally.admit(hit.ruleId)).map(({ hit }) => this.placed(hit));
     if (this.inspectsHits) {
       this.links ??= new Links(set, isUtf16(input));
-      findings = this.links.pass(findingsInOrder(counting, context), horizon).filter((it) => this.count(it));
-    } else {
-      findings = findingsInOrder(this.countRuns(counting), context);
+      yield admitted(
+        this.links.pass([...findingsInOrder(counting, context)].flat(), horizon).filter((it) => this.count(it)),
+      );
+    } else if (counting.length > 0) {
+      for (const group of findingsInOrder(this.countRuns(counting), context)) yield admitted(group);
     }
-    for (const { hit } of findings) if (tally.admit(hit.ruleId)) yield this.placed(hit);
   }
 
   private countsInView(rule: number): boolean {

@@ -1,10 +1,11 @@
 /** The inputs in a streamed request body: the body itself or, in `multipart/form-data`, each file. */
+import { IncomingMessage } from 'node:http';
 import { unescape } from 'node:querystring';
 import { finished, PassThrough, Readable } from 'node:stream';
 import { ServiceError } from '../errors.js';
-import { defaultName, type Inputs } from './input.js';
+import { defaultName, inlineInput, type Inputs } from './input.js';
 import { boundaryOf, parametersOf, partsOf, type Part } from './multipart.js';
-import { Upload, uploadCut, type UploadContext } from './upload.js';
+import { MAX_INLINE_BYTES, Upload, uploadCut, type UploadContext } from './upload.js';
 
 /** The transfer encodings that leave a part's bytes as they are. */
 const PLAIN_ENCODING = /^(7bit|8bit|binary)$/i;
@@ -16,7 +17,16 @@ export function bodyInputs(body: Readable, type: string, name: string | undefine
 }
 
 async function* whole(body: Readable, name: string | undefined, context: UploadContext): Inputs {
-  yield { name: name ?? defaultName(0), index: 0, content: new Upload(body, context) };
+  if (hasArrived(body) && body.readableLength <= Math.min(MAX_INLINE_BYTES, context.limits.maxInput)) {
+    yield inlineInput(name ?? defaultName(0), 0, (body.read() as Buffer | null) ?? Buffer.alloc(0));
+  } else {
+    yield { name: name ?? defaultName(0), index: 0, content: new Upload(body, context) };
+  }
+}
+
+/** All of it is in the stream's buffer, as a small request's body usually is by the time that it is handled. */
+function hasArrived(body: Readable): boolean {
+  return body instanceof IncomingMessage && body.readableLength === Number(body.headers['content-length']);
 }
 
 async function* files(body: Readable, boundary: string, fallback: string | undefined, context: UploadContext): Inputs {

@@ -1,5 +1,5 @@
 /** What a scan reads: named content that may still be arriving, or the reason why something cannot be read. */
-import type { ENCODINGS, Signature } from './signature.js';
+import { HEAD_BYTES, signatureOf, type ENCODINGS, type Signature } from './signature.js';
 import type { Source } from './source.js';
 import type { UnpackOptions } from './unpack/options.js';
 
@@ -84,6 +84,18 @@ export function fixedContent(length: number, source: Source): Content {
     hold: ignore,
     close: ignore,
   };
+}
+
+/** For bytes that are few enough to travel with their batch. */
+export function inlineInput(name: string, index: number, bytes: Buffer): Input {
+  // A copy: a view would take its whole buffer along to the worker.
+  const isWhole = bytes.length === bytes.buffer.byteLength;
+  const content = fixedContent(bytes.length, {
+    kind: 'inline',
+    start: 0,
+    bytes: isWhole ? bytes : new Uint8Array(bytes),
+  });
+  return { name, index, content, signature: signatureOf(bytes.subarray(0, HEAD_BYTES)) };
 }
 
 export function defaultName(index: number): string {

@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { ServiceError } from '../errors.js';
 import { KiB } from '../limits.js';
 import { walk, type Roots } from './files.js';
-import { defaultName, fixedContent, type Inputs } from './input.js';
+import { defaultName, inlineInput, type Inputs } from './input.js';
 import { Upload, type UploadContext } from './upload.js';
 
 export interface InputSpec {
@@ -69,8 +69,7 @@ async function* read(inputs: readonly (Checked | Inputs)[], roots: Roots, contex
     if ('path' in input) {
       yield* walk(roots, input.path, name, index);
     } else if (input.bytes.length <= CHUNK_BYTES) {
-      const source = { kind: 'inline', start: 0, bytes: new Uint8Array(input.bytes) } as const;
-      yield { name, index, content: fixedContent(input.bytes.length, source) };
+      yield inlineInput(name, index, input.bytes);
     } else {
       // The limit for a JSON body has let these bytes in; the one for streamed inputs is not theirs.
       const limits = { ...context.limits, maxInput: Infinity };

@@ -8,7 +8,7 @@ import type { Source } from './source.js';
 import { SpoolLog } from './spool-log.js';
 import type { Spool } from './spool.js';
 
-const MAX_INLINE_BYTES = 64 * KiB;
+export const MAX_INLINE_BYTES = 64 * KiB;
 /** How long bytes wait for more before they are scanned anyway. */
 const PATIENCE_MS = 25;
 

@@ -1,6 +1,7 @@
 /** Runs one batch on a worker, and hands its results, or its setback, to the scans in it. */
 import { ServiceError } from '../errors.js';
 import { MiB } from '../limits.js';
+import { packPieces } from '../work/piece-list.js';
 import type { BatchTask, Done } from '../work/tasks.js';
 import type { Batch } from './batcher.js';
 import type { Device } from './device.js';
@@ -58,7 +59,7 @@ export async function runBatch(
 
   const task: BatchTask = {
     kind: 'batch',
-    pieces,
+    pieces: packPieces(pieces),
     tuning,
     launch: plan.launch,
     memory,

@@ -2,11 +2,11 @@
  * One scan's work in input order. Inputs join at the tail, the queue takes batches from wherever bytes are waiting,
  * and results leave at the head, so pieces run in parallel and are joined in sequence.
  */
-import { rowCountOf } from '../hits/hit-table.js';
+import { HitTableBuilder, rowCountOf } from '../hits/hit-table.js';
 import type { ResolvedPiece } from '../hits/join.js';
 import type { Input, Inputs, Skip } from '../inputs/input.js';
 import type { ReportPlan } from '../hits/reporter.js';
-import { isLast, type Piece, type Unreadable } from '../work/tasks.js';
+import { isLast, NOTHING, type Piece, type Unreadable } from '../work/tasks.js';
 import type { Tuning } from '../work/tuning.js';
 import type { Block, Stay } from './blocks.js';
 import { Cutter } from './cutter.js';
@@ -43,7 +43,10 @@ interface Stretch {
   needed?: number | undefined;
 }
 
-const MAX_WAITING_ENTRIES = 8192;
+/** For an input that is one piece, and has none. */
+export const NO_HITS: ResolvedPiece = { ...NOTHING, start: 0, end: 0, table: new HitTableBuilder(0).finish() };
+
+const MAX_WAITING_ENTRIES = 32_768;
 const MAX_PIECES_PER_BATCH = 2048;
 /** Results are not fetched further ahead than this weight: a hit counts 1, and so do 64 characters of its text. */
 const MAX_UNJOINED_WEIGHT = 1 << 19;
@@ -81,21 +84,24 @@ export class Lane implements WorkSource {
     this.control.abort(error);
   }
 
-  /** The finished pieces and the skips in order, and each batch's telemetry. A piece's bytes are given up when the next is asked for. */
-  async *results(inputs: Inputs): AsyncGenerator<Finished | Skip | BatchTelemetry> {
+  /** Each batch's telemetry, and the finished pieces and skips in order. A group's bytes are given up when the next is asked for. */
+  async *results(inputs: Inputs): AsyncGenerator<(Finished | Skip)[] | BatchTelemetry[]> {
+    const { entries, batches } = this;
     this.admit(inputs).catch((error: unknown) => this.control.abort(error));
     try {
       for (;;) {
-        const isReady = (): boolean => (this.entries[0] ? !this.isPending(this.entries[0]) : this.hasAllInputs);
-        await this.until(() => this.batches.length > 0 || isReady());
-        if (this.batches.length > 0) {
-          yield* this.batches.splice(0);
+        await this.until(() => batches.length > 0 || (entries[0] ? !this.isPending(entries[0]) : this.hasAllInputs));
+        if (batches.length > 0) {
+          yield batches.splice(0);
           continue;
         }
-        const entry = this.entries.shift();
-        if (!entry) return;
-        yield 'code' in entry ? entry : entry.finished!;
-        if (!('code' in entry)) this.retire(entry.finished!);
+        if (entries.length === 0) return;
+        // Only whole inputs go together. A long one gives up its bytes piece by piece, so that more can arrive.
+        let count = 0;
+        while (count < entries.length && isSettled(entries[count]!)) count++;
+        const group = entries.splice(0, Math.max(1, count)).map((entry) => ('code' in entry ? entry : entry.finished!));
+        yield group;
+        for (const entry of group) if (!('code' in entry)) this.retire(entry);
         this.notify();
       }
     } finally {
@@ -170,8 +176,16 @@ export class Lane implements WorkSource {
             entry.needed = found.needed;
             return;
           }
-          const table = piece.options.describes ? described : counted;
-          const result = 'fault' in found ? found : { ...found, start: piece.start, end: piece.end, table };
+          const { start, end, options } = piece;
+          const table = options.describes ? described : counted;
+          const isQuiet =
+            start === 0 &&
+            isLast(piece) &&
+            'open' in found &&
+            found.firstRow === found.looseEndRow &&
+            found.open.length === 0 &&
+            !found.hasCrowdedRun;
+          const result = isQuiet ? NO_HITS : 'fault' in found ? found : { ...found, start, end, table };
           entry.finished = { input: entry.input, piece, result };
           this.unjoinedWeight += weightOf(result);
         });
@@ -208,6 +222,8 @@ export class Lane implements WorkSource {
   }
 
   private async admit(inputs: Inputs): Promise<void> {
+    const hasRoom = (): boolean =>
+      this.entries.length < MAX_WAITING_ENTRIES && this.heldBytes <= this.options.readAhead;
     let previous: Input | undefined;
     for await (const input of inputs) {
       // An upload has ended by the time the next input comes.
@@ -216,23 +232,27 @@ export class Lane implements WorkSource {
         this.heldBytes += previous.content.length;
       }
       previous = 'code' in input ? undefined : input;
-      this.entries.push(...('code' in input ? [input] : this.stretchesOf(input)));
-      this.notify();
-      await this.until(() => this.entries.length < MAX_WAITING_ENTRIES && this.heldBytes <= this.options.readAhead);
+      if ('code' in input) this.entries.push(input);
+      else this.addStretches(input);
+      // Behind a piece that is still to run, nobody who waits has anything to learn.
+      if (this.entries.length === 1 || !previous) this.notify();
+      else if (!this.signal.aborted) this.queue.offer(this);
+      if (!hasRoom() || this.signal.aborted) await this.until(hasRoom);
     }
     this.hasAllInputs = true;
     this.notify();
   }
 
-  private stretchesOf(input: Input): Stretch[] {
+  private addStretches(input: Input): void {
     const { content } = input;
-    if (this.control.signal.aborted) content.close();
+    if (this.signal.aborted) content.close();
     this.open.add(input);
-    content.onChange = () => (content.error ? this.control.abort(content.error) : this.notify());
+    if (!content.ended || content.isHeld)
+      content.onChange = () => (content.error ? this.control.abort(content.error) : this.notify());
     const stays = input.stays as readonly Stay[] | undefined;
-    if (!stays) return [{ input, start: 0, end: Infinity, isTaken: false, stay: undefined }];
-    this.hasBlocks = true;
-    return stays.map((stay) => ({ input, start: stay.start, end: stay.end, isTaken: false, stay }));
+    this.hasBlocks ||= stays !== undefined;
+    if (!stays) this.entries.push({ input, start: 0, end: Infinity, isTaken: false, stay: undefined });
+    else for (const stay of stays) this.entries.push({ input, start: stay.start, end: stay.end, isTaken: false, stay });
   }
 
   private retire({ input, piece, result }: Finished): void {
@@ -248,8 +268,12 @@ export class Lane implements WorkSource {
 
   private notify(): void {
     for (const wake of this.waiters.splice(0)) wake();
-    if (!this.signal.aborted) this.queue.offer(this);
+    if (!this.signal.aborted && this.entries.length > 0) this.queue.offer(this);
   }
+}
+
+function isSettled(entry: Stretch | Skip): boolean {
+  return 'code' in entry || (entry.finished !== undefined && entry.start === 0 && isLast(entry.finished.piece));
 }
 
 function weightOf(result: ResolvedPiece | Unreadable): number {

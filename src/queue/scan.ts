@@ -12,7 +12,7 @@ import { Tally, type Caps } from '../hits/tally.js';
 import type { Input, Inputs, Skip } from '../inputs/input.js';
 import { UnreadableError } from '../inputs/source.js';
 import { isLast, type Piece } from '../work/tasks.js';
-import { Lane, type LaneOptions } from './lane.js';
+import { Lane, NO_HITS, type Finished, type LaneOptions } from './lane.js';
 import { Meter } from './meter.js';
 import type { Queue } from './queue.js';
 
@@ -31,6 +31,7 @@ export interface ScanPlan extends LaneOptions {
 /** Hits are handed over in groups of about this much text, with a turn of the event loop for other callers. */
 const GROUP_LENGTH = 256 * 1024;
 const TYPICAL_HIT_LENGTH = 256;
+const NO_LONGER_READ = new ServiceError('cancelled', 'The results were no longer read.');
 const CROWDED_RUN = 'One encoded run has too many matches to report: decode it, and scan the result.';
 
 /** The state of the input that is being joined. */
@@ -49,6 +50,8 @@ export class Scan {
   private readonly tally: Tally;
   private readonly meter = new Meter();
   private readonly skipped: Skip[] = [];
+  private progress: Progress | undefined;
+  private lastName: string | undefined;
   private inputCount = 0;
   private bytes = 0;
   private isFinished = false;
@@ -72,41 +75,20 @@ export class Scan {
 
   /** Runs the scan as fast as its findings are taken. Throws if it fails or is aborted. */
   async *findings(): Findings {
-    let progress: Progress | undefined;
     try {
-      for await (const next of this.lane.results(this.plan.inputs)) {
-        if ('batchId' in next) {
-          this.meter.add(next, next.backend);
-          yield next;
-          continue;
-        }
-        if ('code' in next) {
-          yield this.skip(next);
-          continue;
-        }
-        const { input, piece, result } = next;
-        if (progress?.input === input && progress.isSkipped) continue;
-        if (this.plan.beforeRange) await this.plan.beforeRange(input, piece.start, piece.end);
-        if (progress?.input !== input) {
-          const reporter = new Reporter(this.plan, this.tally, input, progress?.input.name !== input.name);
-          progress = {
-            input,
-            joiner: new Joiner(),
-            reporter,
-            base: NO_DISTANCE,
-            isSkipped: false,
-            hasCrowdedRun: false,
-          };
-          if (!input.view) this.inputCount++;
-        }
-        try {
-          if ('fault' in result) throw new UnreadableError(result.fault);
-          yield* this.join(progress, piece, result);
-        } catch (error) {
-          if (!(error instanceof UnreadableError)) throw error;
-          progress.isSkipped = true;
-          yield* this.report([], progress, piece, END_OF_INPUT);
-          yield this.skip({ input: input.name, code: 'unreadable', message: error.message });
+      for await (const group of this.lane.results(this.plan.inputs)) {
+        for (const next of group) {
+          if ('batchId' in next) {
+            this.meter.add(next, next.backend);
+            yield next;
+          } else if ('code' in next) {
+            yield this.skip(next);
+          } else if (this.progress?.input !== next.input || !this.progress.isSkipped) {
+            if (this.plan.beforeRange) await this.plan.beforeRange(next.input, next.piece.start, next.piece.end);
+            // Most small inputs are one piece without hits, and there can be millions of them.
+            if (next.piece.start === 0 && next.result === NO_HITS) this.count(next.input, next.piece);
+            else yield* this.takeIn(next);
+          }
         }
       }
       this.isFinished = true;
@@ -114,7 +96,7 @@ export class Scan {
       this.abort(error);
       throw error;
     } finally {
-      this.abort(new ServiceError('cancelled', 'The results were no longer read.'));
+      this.abort(NO_LONGER_READ);
       this.plan.onEnd(this.summarize(this.signal.reason));
     }
   }
@@ -140,6 +122,39 @@ export class Scan {
     return skip;
   }
 
+  private count(input: Input, { start, end }: Pick<Piece, 'start' | 'end'>): void {
+    this.lastName = input.name;
+    if (input.view) return;
+    this.inputCount += Number(start === 0);
+    this.bytes += end - start;
+  }
+
+  private async *takeIn({ input, piece, result }: Finished): Findings {
+    if (this.progress?.input !== input) {
+      const reporter = new Reporter(this.plan, this.tally, input, this.lastName !== input.name);
+      this.progress = {
+        input,
+        joiner: new Joiner(),
+        reporter,
+        base: NO_DISTANCE,
+        isSkipped: false,
+        hasCrowdedRun: false,
+      };
+    }
+    const { progress } = this;
+    try {
+      if ('fault' in result) throw new UnreadableError(result.fault);
+      yield* this.join(progress, piece, result);
+      this.count(input, piece);
+    } catch (error) {
+      if (!(error instanceof UnreadableError)) throw error;
+      progress.isSkipped = true;
+      this.count(input, { start: piece.start, end: piece.start });
+      yield* this.report([], progress, piece, END_OF_INPUT);
+      yield this.skip({ input: input.name, code: 'unreadable', message: error.message });
+    }
+  }
+
   private async *join(progress: Progress, piece: Piece, result: ResolvedPiece): Findings {
     const { input, reporter } = progress;
     const { lines = 0, columns = 0 } = result.distance ?? {};
@@ -152,7 +167,6 @@ export class Scan {
     }
     yield* this.report(waiting.flat(), progress, piece, horizon);
     progress.base = end;
-    if (!input.view) this.bytes += piece.end - piece.start;
     if (result.hasCrowdedRun && !progress.hasCrowdedRun) {
       progress.hasCrowdedRun = true;
       yield this.skip({ input: input.name, code: 'limit', message: CROWDED_RUN });
@@ -162,17 +176,16 @@ export class Scan {
   private async *report(runs: Run[], { reporter, base }: Progress, piece: Piece, horizon: Horizon): Findings {
     let group: Hit[] = [];
     let length = 0;
-    for (const hit of reporter.report(runs, piece.start, base, horizon)) {
-      group.push(hit);
-      length +=
-        TYPICAL_HIT_LENGTH +
-        (hit.text?.length ?? 0) +
-        (hit.lineText?.length ?? 0) * (1 + 2 * (hit.before?.length ?? 0));
-      if (length < GROUP_LENGTH) continue;
-      yield group;
-      [group, length] = [[], 0];
-      await nextTurn();
-      this.signal.throwIfAborted();
+    for (const hits of reporter.report(runs, piece.start, base, horizon)) {
+      for (const hit of hits) {
+        group.push(hit);
+        length += TYPICAL_HIT_LENGTH + (hit.text === undefined ? 0 : revealedLength(hit));
+        if (length < GROUP_LENGTH) continue;
+        yield group;
+        [group, length] = [[], 0];
+        await nextTurn();
+        this.signal.throwIfAborted();
+      }
     }
     if (group.length > 0) yield group;
   }
@@ -208,4 +221,8 @@ export class Scan {
       waitForBytes: (start, end) => waitFor(start, end, length + 1),
     };
   }
+}
+
+function revealedLength({ text = '', lineText = '', before = [], after = [] }: Hit): number {
+  return [text, lineText, ...before, ...after].reduce((total, part) => total + part.length, 0);
 }

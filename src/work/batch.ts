@@ -11,6 +11,7 @@ import { BatchText } from './batch-text.js';
 import type { Candidates, Finder } from './finder.js';
 import { HostSearcher, Overcrowded } from './host-search.js';
 import { pagedLoader } from './pages.js';
+import { unpackPieces } from './piece-list.js';
 import { resolveAll } from './piece.js';
 import { attempt, readerOf } from './readings.js';
 import { emptyReport, isLast, noMeasures, NOTHING } from './tasks.js';
@@ -32,12 +33,13 @@ interface Searched {
 }
 
 export async function runBatch(
-  { pieces, tuning, launch, memory, textPlace, block }: BatchTask,
+  { pieces: list, tuning, launch, memory, textPlace, block }: BatchTask,
   matchers: Matchers,
   finder: Finder,
   reader: SourceReader,
   onDispatched: () => void,
 ): Promise<Done<BatchTask>> {
+  const pieces = unpackPieces(list);
   const report = emptyReport();
   const measures = noMeasures();
   const { slots, length, anchorEnd } = block

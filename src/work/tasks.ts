@@ -12,6 +12,7 @@ import type { RuleSet } from '../rules/rule-set.js';
 import type { Place } from './batch-layout.js';
 import type { KernelReport } from './kernel-report.js';
 import type { Launch, MemoryPlan } from './launch.js';
+import type { PieceList } from './piece-list.js';
 import type { Tuning } from './tuning.js';
 
 /** A range of one input. It owns the matches that start in it, wherever they end. */
@@ -61,7 +62,7 @@ export type TextPlace = 'host' | 'both' | 'device';
 /** Finds the provisional hits of some pieces. */
 export interface BatchTask {
   readonly kind: 'batch';
-  readonly pieces: readonly Piece[];
+  readonly pieces: PieceList;
   readonly tuning: Tuning;
   readonly launch: Launch;
   readonly memory: MemoryPlan;

@@ -75,8 +75,17 @@ class Pipeline {
     try {
       while (queue.length > 0 || !this.hasAll) {
         const entry = queue.shift();
-        if (!entry) {
-          await (this.lookingAhead ?? this.fetch());
+        if (!entry && !this.lookingAhead) {
+          // Most inputs are known to be plain, and pass without the cost of a queue.
+          const next = await this.source.next();
+          if (!next.done && isPlain(next.value, options)) {
+            yield next.value;
+          } else {
+            await this.fetch(next);
+            options.signal.throwIfAborted();
+          }
+        } else if (!entry) {
+          await this.lookingAhead;
           options.signal.throwIfAborted();
         } else if (entry instanceof Unpacking) {
           options.signal.addEventListener('abort', onAbort);
@@ -112,11 +121,11 @@ class Pipeline {
   }
 
   /** Queues what the next input comes to. A failure takes its place in the queue too. */
-  private async fetch(): Promise<void> {
+  private async fetch(fetched?: IteratorResult<Input | Skip>): Promise<void> {
     const { options } = this;
     let input: Input | undefined;
     try {
-      const next = await this.source.next();
+      const next = fetched ?? (await this.source.next());
       if (next.done) {
         this.hasAll = true;
       } else if ('code' in next.value) {
@@ -183,4 +192,8 @@ class Pipeline {
     for (const entry of this.queue.splice(0)) if ('content' in entry) entry.content.close();
     if (!wasDone) this.source.return?.().catch(() => undefined);
   }
+}
+
+function isPlain(input: Input | Skip, { isExcluded }: UnpackOptions): boolean {
+  return !('code' in input) && input.signature === 'plain' && !isExcluded?.(input.name);
 }

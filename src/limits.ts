@@ -30,6 +30,12 @@ export const LIMITS = {
     about: 'how many times a large one grows',
   },
   maxMembers: { flag: '--max-members', unit: 'count', initial: 1_000_000, about: 'archive entries in one input' },
+  maxDenseMembers: {
+    flag: '--max-dense-members',
+    unit: 'count',
+    initial: 50_000,
+    about: 'entries packed into under 8 bytes each',
+  },
   maxJsonHits: { flag: '--max-json-hits', unit: 'count', initial: 1_000_000, about: 'hits in a JSON answer' },
   maxReveal: { flag: '--max-reveal', unit: 'bytes', initial: 16 * MiB, about: "one hit's revealed text" },
   scanTimeout: { flag: '--scan-timeout', unit: 'ms', initial: 3_600_000, about: 'a scan that sets no timeoutMs' },

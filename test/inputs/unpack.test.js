@@ -316,6 +316,10 @@ await t.test('limits', async (t) => {
 
   const empty = await unpack(gzipSync(bytesOf(...Array(300).fill(tarEntry('e')))), { limits: { maxMembers: 100 } });
   t.match(empty, { members: { length: 100 }, skips: ['a: limit'], messages: [/--max-members/] });
+  const dense = { limits: { maxDenseMembers: 200 } };
+  const flood = gzipSync(bytesOf(...Array(300).fill(tarEntry('e'))));
+  t.match(await unpack(flood, dense), { members: { length: 200 }, messages: [/--max-dense-members/] });
+  t.same((await unpack(bytesOf(flood, noise(2400)), dense)).skips, [], 'a larger input may have more');
   const overlapping = zipOf([{ name: 'b', content: Buffer.alloc(MiB), central: Array(5000).fill({}) }]);
   t.match(await unpack(overlapping), { members: { length: 1 }, skips: ['a: damaged', 'a: limit'] });
   const locked = await unpack(zipOf(Array.from({ length: 1500 }, (_, i) => ({ name: `${i}`, flags: 1 }))));

@@ -1,6 +1,9 @@
 /** What one top-level input may unpack to, over all its nesting. Once it is spent, every parser stops. */
 import { describeLimit, type Limits } from '../../limits.js';
 
+/** Real entries differ from each other, so they do not pack smaller than this. */
+const DENSE_ENTRY_BYTES = 8;
+
 export interface PackedSize {
   /** The input's length: at least `wanted`, unless it ends before that. */
   lengthOnceAt(wanted: number): Promise<number>;
@@ -41,8 +44,15 @@ export class Budget {
   }
 
   /** Counts a header, or anything else that takes memory or time however few its bytes. Returns whether to go on. */
-  countEntry(): boolean {
-    if (!this.isSpent && ++this.entries > this.limits.maxMembers) this.end(describeLimit(this.limits, 'maxMembers'));
+  async countEntry(): Promise<boolean> {
+    if (this.isSpent) return false;
+    const { limits } = this;
+    const leastLength = ++this.entries * DENSE_ENTRY_BYTES;
+    if (this.entries > limits.maxMembers) {
+      this.end(describeLimit(limits, 'maxMembers'));
+    } else if (this.entries > limits.maxDenseMembers && (await this.input.lengthOnceAt(leastLength)) < leastLength) {
+      this.end(describeLimit(limits, 'maxDenseMembers'));
+    }
     return !this.isSpent;
   }
 

@@ -16,29 +16,35 @@ export function unpackGzip(archive: Archive): Promise<void> {
 }
 
 async function* contentOf(archive: Archive): Chunks<void> {
+  const fault = yield* members(archive);
+  if (fault) archive.skip('damaged', fault);
+}
+
+/** Returns what ended them, if that is damage. */
+async function* members(archive: Archive): Chunks<string | undefined> {
   const { reader, budget } = archive;
   for (let isFirst = true; !budget.isSpent; isFirst = false) {
     const fault = await readHeader(archive);
-    if (fault) return archive.skip('damaged', fault);
+    if (fault) return fault;
     const { outcome, size, crc } = yield* inflate(reader, budget);
-    if (outcome !== 'ended') return archive.skip('damaged', outcome === 'cut' ? CUT_SHORT : CORRUPT);
+    if (outcome !== 'ended') return outcome === 'cut' ? CUT_SHORT : CORRUPT;
     const trailer = await reader.peek(TRAILER_BYTES);
-    if (trailer.length < TRAILER_BYTES) return archive.skip('damaged', CUT_SHORT);
+    if (trailer.length < TRAILER_BYTES) return CUT_SHORT;
     if (trailer.readUInt32LE(0) === crc && trailer.readUInt32LE(4) === size % 2 ** 32) {
       reader.take(TRAILER_BYTES);
     } else {
       archive.skip('damaged', BAD_CHECKSUM);
       // With no member after them, these bytes may be anything, so they are left for the shell.
-      if (!startsMember((await reader.peek(TRAILER_BYTES + MAGIC.length)).subarray(TRAILER_BYTES))) return;
+      if (!startsMember((await reader.peek(TRAILER_BYTES + MAGIC.length)).subarray(TRAILER_BYTES))) break;
       reader.take(TRAILER_BYTES);
     }
     if (!isFirst) await budget.spend(Math.max(0, MEMBER_COST - size));
-    if (!(await reader.skipZeros())) return;
+    if (!(await reader.skipZeros())) break;
     const next = await reader.peek(MAGIC.length);
-    if (startsMember(next)) continue;
-    if (MAGIC.subarray(0, next.length).equals(next)) archive.skip('damaged', CUT_SHORT);
-    return;
+    // Less than the whole magic is a member that has been cut short.
+    if (!next.subarray(0, MAGIC.length).equals(MAGIC.subarray(0, next.length))) break;
   }
+  return undefined;
 }
 
 function startsMember(bytes: Buffer): boolean {
@@ -52,7 +58,7 @@ async function readHeader({ reader, shell, budget }: Archive): Promise<string | 
   const flags = header[3]!;
   if (flags & RESERVED) return 'Its gzip header has unknown flags.';
   reader.take(HEADER_BYTES);
-  if (flags & (HAS_EXTRA | HAS_NAME | HAS_COMMENT)) budget.countEntry();
+  if (flags & (HAS_EXTRA | HAS_NAME | HAS_COMMENT)) await budget.countEntry();
   if (flags & HAS_EXTRA) {
     const length = await reader.read(2);
     if (length.length < 2) return CUT_SHORT;

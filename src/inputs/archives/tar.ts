@@ -37,9 +37,8 @@ export async function unpackTar(archive: Archive): Promise<void> {
       return;
     }
     const header = parseHeader(bytes);
-    if (!shell.isOpenAt(reader.position) || header) {
-      if (!budget.countEntry()) return;
-    }
+    // A run of blocks that are no headers is one entry.
+    if ((header || !shell.isOpenAt(reader.position)) && !(await budget.countEntry())) return;
     if (header) {
       overrides = await readEntry(archive, header, overrides);
     } else {

@@ -65,12 +65,12 @@ class ZipParser {
   private async readRecord(signature: number): Promise<boolean> {
     const { reader, budget } = this.archive;
     if (signature === LOCAL || signature === CENTRAL) {
-      const entry = (signature === CENTRAL || budget.countEntry()) && (await readEntry(reader, signature));
+      const entry = (signature === CENTRAL || (await budget.countEntry())) && (await readEntry(reader, signature));
       if (entry) await (signature === LOCAL ? this.readMember(entry) : this.checkListed(entry));
       return Boolean(entry);
     }
     const length = signature === END ? END_BYTES : signature === END_64 ? END_64_BYTES : LOCATOR_BYTES;
-    if (!budget.countEntry() || (await reader.peek(length)).length < length) return false;
+    if (!(await budget.countEntry()) || (await reader.peek(length)).length < length) return false;
     const record = reader.take(length);
     // A zip64 record's own size, less the fixed part, is that of its extensible data.
     const rest = signature === END ? record.readUInt16LE(20) : signature === END_64 ? readWide(record, 4) - 44 : 0;
@@ -95,7 +95,7 @@ class ZipParser {
     await this.addToShell(entry.extra, entry.comment);
     if (local?.method === entry.method && (local.packedSize ?? entry.packedSize) === entry.packedSize) return;
     // A bomb lists the same bytes many times. Its claims count, so that the list need not be read to its end.
-    if (archive.budget.countEntry()) await archive.budget.spend(entry.size);
+    if (await archive.budget.countEntry()) await archive.budget.spend(entry.size);
     archive.skip('damaged', 'Its central directory lists members that are not where it says, or that overlap.');
   }
 

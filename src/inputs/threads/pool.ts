@@ -55,7 +55,10 @@ class Thread {
     if (received === 'ready') return;
     const { id, message } = received;
     const listener = this.listeners.get(id)!;
-    if (message.kind !== 'ended') return listener.onReport(message);
+    if (message.kind !== 'ended') {
+      listener.onReport(message);
+      return;
+    }
     this.listeners.delete(id);
     if (this.listeners.size === 0) {
       this.worker.unref();

@@ -9,7 +9,10 @@ const port = parentPort!;
 const runs = new Map<number, Promise<UnpackRun>>();
 
 async function perform(id: number, task: Task, send: (message: FromThread['message']) => void): Promise<void> {
-  if (task.kind === 'list') return send({ kind: 'listed', listings: list(task) });
+  if (task.kind === 'list') {
+    send({ kind: 'listed', listings: list(task) });
+    return;
+  }
   // Loaded late, so that listing a folder without archives starts sooner.
   const starting = import('../unpack/task.js').then(({ UnpackRun }) => new UnpackRun(task, send));
   runs.set(id, starting);

@@ -35,11 +35,15 @@ export class Feed {
 
   private answer(): void {
     const { content, need } = this;
-    if (content.error) return this.fail(content.error);
+    if (content.error) {
+      this.fail(content.error);
+      return;
+    }
     if (!need) return;
     if (content.ended || content.length >= need.length) {
       this.need = undefined;
-      return this.send(windowOf(content, need.start));
+      this.send(windowOf(content, need.start));
+      return;
     }
     try {
       content.hold(need.start, content.length);

@@ -20,30 +20,31 @@ export interface Sniffed {
 export async function sniff(content: Content, spool: Spool, signal: AbortSignal): Promise<Sniffed> {
   let hasPaused = false as boolean;
   let timer: NodeJS.Timeout | undefined;
-  const wake = (): void => content.onChange();
+  let wake = (): void => undefined;
+  const onChange = (): void => wake();
   const isWaiting = !content.ended;
-  if (isWaiting) signal.addEventListener('abort', wake);
+  content.onChange = onChange;
+  if (isWaiting) signal.addEventListener('abort', onChange);
   try {
     for (;;) {
       signal.throwIfAborted();
       if (content.error) throw content.error;
-      const { length, ended } = content;
-      const isWhole = ended || length >= HEAD_BYTES;
+      const changed = new Promise<void>((resolve) => (wake = resolve));
+      const isWhole = content.ended || content.length >= HEAD_BYTES;
       if (isWhole || content.overdue > 0) {
         const head = await readHead(content, spool);
         const signature = signatureOf(head);
         if (isWhole || isTelling(head, signature, hasPaused)) return { signature, isGuess: !isWhole };
-        if (content.length > length || content.ended || content.error || signal.aborted) continue;
         timer ??= setTimeout(() => {
           hasPaused = true;
           wake();
         }, PATIENCE_MS);
       }
-      await new Promise<void>((resolve) => (content.onChange = resolve));
+      await changed;
     }
   } finally {
     clearTimeout(timer);
-    if (isWaiting) signal.removeEventListener('abort', wake);
+    if (isWaiting) signal.removeEventListener('abort', onChange);
   }
 }
 

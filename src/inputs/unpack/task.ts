@@ -92,7 +92,8 @@ export class UnpackRun implements Extraction, Outlet {
       } catch (error) {
         if (!(error instanceof UnreadableError)) throw error;
         this.isUnreadable = true;
-        return this.output.skip({ input: this.task.name, code: 'unreadable', message: error.message });
+        this.output.skip({ input: this.task.name, code: 'unreadable', message: error.message });
+        return;
       }
       this.position += length;
       yield buffer.subarray(0, length);

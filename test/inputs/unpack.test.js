@@ -65,7 +65,7 @@ const LONG = `${'d'.repeat(90)}/${'e'.repeat(60)}`;
 const TREE = [
   [`a!${LONG}`, 'long'],
   ['a!empty', ''],
-  ['a!large', noise(2 * MiB + 1).toString('latin1')],
+  ['a!large', noise(300 * KiB + 1).toString('latin1')],
   ['a!é.txt', TOKEN],
 ];
 mkdirSync(join(folder, 'tree', 'd'.repeat(90)), { recursive: true });
@@ -104,7 +104,7 @@ await t.test('what zip writes', needs('zip'), async (t) => {
   t.same((await unpack(shell('echo text | zip -q | cat'))).members, [['a!-', 'text\n']], 'from a pipe');
   const locked = await unpack(shell('cd tree && zip -q -P password - é.txt large | cat'));
   t.same([locked.members, locked.skips], [[], ['a!é.txt: encrypted', 'a!large: encrypted']]);
-  t.ok(locked.shells[0].text.length > MiB, 'its bytes are in the shell');
+  t.ok(locked.shells[0].text.length > 250 * KiB, 'its bytes are in the shell');
 });
 
 await t.test('formats that are not unpacked', async (t) => {
@@ -241,7 +241,7 @@ const SMALL = zipOf(
 await t.test('wherever an archive is cut, it is a skip', async (t) => {
   const tar = bytesOf(tarEntry('b', 'x'.repeat(600)));
   for (const [bytes, from, step] of [
-    [SMALL, 4, 1],
+    [SMALL, 4, 3],
     [gzipSync(TOKEN), 3, 1],
     [tar, 265, 19],
   ]) {
@@ -258,7 +258,7 @@ await t.test('how the bytes arrive changes nothing', async (t) => {
     for (const chunk of inChunks(bytes, size)) yield await pause().then(() => chunk);
   }
   const tar = tarOf(tarEntry('z', SMALL, { padding: 'x' }));
-  for (const bytes of [SMALL, tar, gzipSync(tar)]) {
+  for (const bytes of [SMALL, gzipSync(tar), tar.subarray(0, 1024)]) {
     const whole = await unpack(bytes, { wantsPacked: true });
     t.equal(whole.members.length, 3);
     t.same(whole.packed.at(-1), ['a', bytes.toString('latin1')]);

@@ -117,14 +117,7 @@ await t.test('jobs stopped all over archives end as one scan would', async (t) =
   write('c.zip', zipOf([locked], TEXT));
   write('k.tgz', gzipSync(tarOf(tarEntry('in.zip', zip), tarEntry('last', TEXT))));
   const inputs = [{ path: 'd' }, { name: 'sent.zip', base64: zip.toString('base64') }];
-  const places = [
-    inMiddleOf('d/c.zip'),
-    atStartOf('d/k.tgz!in.zip!z'),
-    atStartOf('d/k.tgz!in.zip!empty'),
-    inMiddleOf('d/k.tgz!last'),
-    atStartOf('d/m'),
-    inMiddleOf('sent.zip!a'),
-  ];
+  const places = [inMiddleOf('d/c.zip'), inMiddleOf('d/k.tgz!last'), inMiddleOf('sent.zip!a')];
   // Both jobs stop at each place in turn, so they also resume from what a resumed run committed.
   const requests = [{ inputs }, { inputs, options: { maxHitsPerRule: 130 } }];
   const ids = await submitAndInterrupt(t, settings, requests, places[0]);

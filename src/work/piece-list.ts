@@ -13,7 +13,7 @@ export interface PieceList {
   readonly options: readonly MatchOptions[];
 }
 
-const WIDTH = 12;
+const WIDTH = 13;
 const NO_FILE = -1;
 
 export function packPieces(pieces: readonly Piece[]): PieceList {
@@ -29,6 +29,7 @@ export function packPieces(pieces: readonly Piece[]): PieceList {
     numbers[at++] = piece.inputName.length;
     numbers[at++] = source.kind === 'file' ? source.path.length : NO_FILE;
     numbers[at++] = source.kind === 'file' ? source.inode : 0;
+    numbers[at++] = source.kind === 'file' ? (source.offset ?? 0) : 0;
     numbers[at++] = piece.encoding ? ENCODINGS.indexOf(piece.encoding) : ENCODINGS.length;
     numbers[at++] = readable.start;
     numbers[at++] = readable.end;
@@ -48,13 +49,13 @@ export function unpackPieces({ numbers, text, sources, options }: PieceList): Pi
   const next = (): number => ((numbers[at]! | 0) === numbers[at] ? numbers[at++]! | 0 : numbers[at++]!);
   return Array.from({ length: numbers.length / WIDTH }, () => {
     const inputName = text.slice(position, (position += next()));
-    const [pathLength, inode] = [next(), next()];
+    const [pathLength, inode, offset] = [next(), next(), next()];
     return {
       inputName,
       source:
         pathLength === NO_FILE
           ? sources[sourceCount++]!
-          : { kind: 'file', path: text.slice(position, (position += pathLength)), inode },
+          : { kind: 'file', path: text.slice(position, (position += pathLength)), inode, offset },
       encoding: ENCODINGS[next()],
       readable: { start: next(), end: next(), isFinal: next() === 1 },
       start: next(),

@@ -151,6 +151,7 @@ export const SECRET_EXAMPLES = {
     'token = «{=9fK2mQ7xLp4Zr8Tw|parseUtf8TokenList}»',
     'SECRET_KEY_BASE: «{h64|0}»',
     "SECRET_KEY = '«{l9|0}#({l20|0}^7»'",
+    'secret: "«+{b39}{=7|+}»"',
     'MAPS{=_KEY|_ID}=«{a32}»',
   ],
   'generic-password': [

@@ -29,7 +29,7 @@ const NOT_RANDOM: Allowlist = {
 const CODE: Allowlist = {
   description: 'An expression, also one between two strings; a name; or a phrase that calls itself a secret',
   regexes: [
-    re`^[),;+\]]|://`,
+    re`^[),;\]]|^\+.*\+$|://`,
     re`^[!*@$]?[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)+$`,
     re`^[!*@$]?${WORD}*[!?]?$|^[^A-Za-z]*$`,
     re`^[a-z_-]*(?:secret|passw(?:or)?d|passphrase)[a-z\d_-]*$`,

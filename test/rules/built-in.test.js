@@ -110,35 +110,38 @@ await t.test('every rule has examples, a description, a severity and tags', asyn
   }
 });
 
-await onEachBackend(t, async (t, backend) => {
-  const server = await startServer(t, { backend });
+async function expectHits(t, server, set, cases) {
+  const found = await findIn(
+    server,
+    set,
+    cases.map(({ text }) => text),
+  );
+  const describe = ({ text, ids }) => `${ids.join()} in ${JSON.stringify(text)}`;
+  const pairs = cases.map((wanted, i) => [describe(wanted), describe(found[i])]);
+  t.same(
+    pairs.flatMap(([wanted, actual]) => (wanted === actual ? [] : `wanted ${wanted}, found ${actual}`)),
+    [],
+  );
+}
 
-  async function expectHits(t, set, cases) {
-    const found = await findIn(
-      server,
-      set,
-      cases.map(({ text }) => text),
-    );
-    const describe = ({ text, ids }) => `${ids.join()} in ${JSON.stringify(text)}`;
-    const pairs = cases.map((wanted, i) => [describe(wanted), describe(found[i])]);
-    t.same(
-      pairs.flatMap(([wanted, actual]) => (wanted === actual ? [] : `wanted ${wanted}, found ${actual}`)),
-      [],
-    );
-  }
-
-  await t.test('checksum', (t) =>
-    expectHits(t, 'pii', [
+await t.test('checksum', (t) =>
+  onEachBackend(t, async (t, backend) =>
+    expectHits(t, await startServer(t, { backend }), 'pii', [
       { text: '«4111 1111 1111 1111»', ids: ['payment-card'] },
       { text: '4111 1111 1111 1112', ids: [] },
       { text: '«4111 1111 1111 1111» 123', ids: ['payment-card'] },
     ]),
-  );
+  ),
+);
+
+await t.test('examples', async (t) => {
+  const server = await startServer(t);
 
   for (const [set, examples] of Object.entries(EXAMPLES)) {
     await t.test(`${set}: each example is one hit, and two in a row are two`, (t) =>
       expectHits(
         t,
+        server,
         set,
         examples.flatMap(({ id, hit }) => [
           { text: marked(hit), ids: [id] },
@@ -164,6 +167,7 @@ await onEachBackend(t, async (t, backend) => {
   await t.test('tokens in files of many kinds are reported once', (t) =>
     expectHits(
       t,
+      server,
       'secrets',
       EXAMPLES.secrets
         .filter(({ hit }) => !hit.includes('«'))

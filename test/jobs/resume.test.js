@@ -5,6 +5,7 @@ import { gzipSync } from 'node:zlib';
 import Sqlite from 'libsql';
 import t from 'tap';
 import { Jobs } from '../../dist/src/jobs/jobs.js';
+import { MIGRATIONS } from '../../dist/src/store/migrations.js';
 import { tarEntry, tarOf, zipOf } from '../support/archives.js';
 import { eventsOf, holdJobs, outcomeOf, resultOf, startStoppable, submit } from '../support/jobs.js';
 import { FORM, formOf, placesOf } from '../support/requests.js';
@@ -137,6 +138,12 @@ await t.test('a job from a version 1 folder goes on without decoding', async (t)
   const request = { inputs: [{ path: 'd' }], options: { decode: [], reveal: true } };
   const [id] = await submitAndInterrupt(t, settings, [request], inMiddleOf('d/m'));
   const db = new Sqlite(join(settings.dataDir, 'hitstream.db'));
+  const laterTables = [
+    ...MIGRATIONS.slice(1)
+      .join()
+      .matchAll(/CREATE TABLE (\w+)/g),
+  ];
+  for (const [, name] of laterTables.reverse()) db.exec(`DROP TABLE ${name}`);
   db.exec(`UPDATE specs SET spec = json_remove(spec, '$.options.decode');
     UPDATE checkpoints SET checkpoint = json_remove(checkpoint, '$.place.ordinal'); PRAGMA user_version = 1`);
   db.close();

@@ -83,3 +83,11 @@ t.test('results stay valid, and sets are found again after others have pushed th
   t.same(wrong, []);
   t.same([...first.survivors], [32, 0]);
 });
+
+t.test('a pattern with too many states to check exactly still rejects long near misses', async (t) => {
+  const set = setOf({ regex: 'zqx.{0,40}=[a-z]{10,150};' });
+  const anchorsOf = (text) => find(set, Buffer.from(text)).anchors;
+  t.same(anchorsOf(`zqx${'é'.repeat(40)}=${'a'.repeat(150)};`), [0]);
+  t.same(anchorsOf(`zqx=${'a'.repeat(10)};`), [0]);
+  t.same(anchorsOf(`zqx${'a'.repeat(30)}=${'a'.repeat(60)}\n`), []);
+});

@@ -2,9 +2,11 @@
 import type { Node } from '../../regex/ast.js';
 import { DEAD, LazyDfa, type StateId } from '../../regex/dfa.js';
 import { KIND_OF_BYTE, OTHER } from '../../regex/look.js';
+import { loosen } from '../../regex/loosen.js';
 import { buildNfa } from '../../regex/nfa.js';
 import { ClassGrouper, type ClassGroups } from './class-groups.js';
 import { DFA_FIRST_ROW, MAYBE, REJECT } from './layout.js';
+import { maybeShare } from './maybe-share.js';
 
 const WORK_PER_STATE = 4000;
 const MATCHED = -1;
@@ -17,6 +19,15 @@ interface Row {
 
 /** Forward, only a match that is not empty counts. */
 export function buildCheckDfa(tree: Node, backward: boolean, maxStates: number): Uint32Array {
+  const { table, isCutOff } = buildWithin(tree, backward, maxStates);
+  const looser = isCutOff ? loosen(tree) : tree;
+  if (looser === tree) return table;
+  // The whole automaton of a looser pattern often rejects more than the first states of the exact one.
+  const other = buildWithin(looser, backward, maxStates).table;
+  return maybeShare(other) < maybeShare(table) ? other : table;
+}
+
+function buildWithin(tree: Node, backward: boolean, maxStates: number): { table: Uint32Array; isCutOff: boolean } {
   const nfa = buildNfa(tree, { backward, paddedEdges: true });
   const dfa = new LazyDfa(nfa, { initial: [nfa.start], preferFirst: false, cacheWords: Infinity });
   const grouper = new ClassGrouper(nfa, dfa.classes);
@@ -65,10 +76,11 @@ export function buildCheckDfa(tree: Node, backward: boolean, maxStates: number):
   };
   for (const row of rows) discover(row, nearStates);
   explore(nearStates, maxStates);
+  const isCutOff = rowOf.size < nearStates.size;
   explore(farStates, maxStates - 3 * rows.length);
 
   const startRows = starts.map((state) => distinctStarts.indexOf(state));
-  return writeTable(dfa.classes.classOf, startRows, rows, rowOf);
+  return { table: writeTable(dfa.classes.classOf, startRows, rows, rowOf), isCutOff };
 }
 
 function writeTable(classOf: Uint8Array, startRows: number[], rows: Row[], rowOf: Map<StateId, number>): Uint32Array {

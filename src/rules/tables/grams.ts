@@ -49,10 +49,11 @@ class GramTables {
     const { gramBytes } = this;
     const gramAt = (offset: number): number => (prefix.readInt32LE(offset) | CASE_BITS) & (-1 >>> (32 - 8 * gramBytes));
     const first = gramAt(0);
-    if (length === gramBytes) return this.addGram(first);
     const second = gramAt(gramBytes);
     const hash = mix(0, first);
-    if (length < 2 * gramBytes) {
+    if (length === gramBytes) {
+      this.addGram(first);
+    } else if (length < 2 * gramBytes) {
       this.markBoth(first, gramAt(1), layout.SIEVE_OVERLAPPING);
       this.addHash(mix(hash, second & 0xff));
     } else if (length < 3 * gramBytes) {

@@ -1,0 +1,20 @@
+/** Counting is what makes automata large, and an upper bound seldom decides whether text matches. */
+import { choice, repeat, sequence, type Node } from './ast.js';
+import { MAX_DEPTH } from './prefixes.js';
+
+/** Bounds that lie closer together cost few states. */
+const WIDE_RANGE = 8;
+
+/** A tree that matches all that `node` does, without the upper bounds of wide ranges. `node` itself if it has none. */
+export function loosen(node: Node, depth = 0): Node {
+  if (depth > MAX_DEPTH || node.kind === 'set' || node.kind === 'look') return node;
+  if ('parts' in node) {
+    const parts = node.parts.map((part) => loosen(part, depth + 1));
+    if (parts.every((part, i) => part === node.parts[i])) return node;
+    return node.kind === 'choice' ? choice(parts) : sequence(parts);
+  }
+  const body = loosen(node.body, depth + 1);
+  if (node.kind === 'group') return body === node.body ? node : body;
+  const max = node.max - node.min >= WIDE_RANGE ? Infinity : node.max;
+  return body === node.body && max === node.max ? node : repeat(body, node.min, max, node.greedy);
+}

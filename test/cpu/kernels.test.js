@@ -91,3 +91,9 @@ t.test('a pattern with too many states to check exactly still rejects long near 
   t.same(anchorsOf(`zqx=${'a'.repeat(10)};`), [0]);
   t.same(anchorsOf(`zqx${'a'.repeat(30)}=${'a'.repeat(60)}\n`), []);
 });
+
+t.test('a boundary spares the candidates within a word, though a letter has a case beyond ASCII', async (t) => {
+  const set = setOf({ regex: '(?i)\\b[a-z0-9]{20}' });
+  t.equal(find(set, Buffer.alloc(1000, 'f')).measures.frontier, 1);
+  t.same(find(set, Buffer.from(`a\u017f${'a'.repeat(19)}`)).anchors, [0, 1]);
+});

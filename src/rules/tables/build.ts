@@ -4,14 +4,14 @@ import { EMPTY, type Node } from '../../regex/ast.js';
 import { FOLD_TABLE } from '../../regex/fold.js';
 import { MAX_CHAR_BYTES } from '../../regex/utf8.js';
 import type { MatchFlags } from '../rule.js';
-import { buildCheckDfa, startsAfter } from './check-dfa.js';
+import { buildCheckDfa } from './check-dfa.js';
 import { writeGrams } from './grams.js';
 import { KeyCollector } from './keys.js';
 import * as layout from './layout.js';
 import { foldedAt, lengthOf, mix, symbolOf } from './symbols.js';
 import { TableWriter } from './table-writer.js';
 import { writeTrie } from './trie.js';
-import { writeWindows, type RuleWindow } from './windows.js';
+import { windowsFor, writeWindows, type RuleWindow } from './windows.js';
 
 const STATES_PER_SET = 160_000;
 const MAX_STATES_PER_DFA = 512;
@@ -58,7 +58,7 @@ export class TableBuilder {
     checks[2 * rule] = 2 * writer.add(forward);
     if (anchor.lead !== EMPTY) checks[2 * rule + 1] = writer.add(this.checkDfa(anchor.lead, true));
     if ('keys' in anchor) this.keys.addAnchor(rule, anchor.keys, isBytes);
-    else this.windows.push({ rule, window: anchor.window, canFollow: (byte) => startsAfter(forward, byte) });
+    else this.windows.push(...windowsFor(rule, anchor.window, forward));
   }
 
   finish(): Uint32Array {

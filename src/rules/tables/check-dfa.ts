@@ -101,8 +101,3 @@ function writeTable(classOf: Uint8Array, startRows: number[], rows: Row[], rowOf
   });
   return table;
 }
-
-/** Whether a forward DFA can match after `byte`. */
-export function startsAfter(table: Uint32Array, byte: number): boolean {
-  return table[DFA_FIRST_ROW + new Uint8Array(table.buffer)[byte]!] !== REJECT;
-}

@@ -10,6 +10,27 @@ export interface RuleWindow {
   readonly canFollow: (byte: number) => boolean;
 }
 
+/**
+ * `(?i)\b[a-z]` can follow a letter, but only by starting with U+017F or U+212A. So where the byte before depends on
+ * whether the first byte is ASCII, each kind gets a window. `forward` is the rule's check DFA.
+ */
+export function windowsFor(rule: number, window: ByteWindow, forward: Uint32Array): RuleWindow[] {
+  const classOf = new Uint8Array(forward.buffer, 0, 256);
+  const startingIn = (from: number, to: number): RuleWindow => {
+    const firstClasses = [...new Set(classOf.subarray(from, to))];
+    const offsetsOf = window.offsetsOf.map((offsets, byte) => (byte >= from && byte < to ? offsets : offsets & ~1));
+    const canFollow = (byte: number): boolean => {
+      const row = forward[layout.DFA_FIRST_ROW + classOf[byte]!]!;
+      if (row <= layout.MAYBE) return row === layout.MAYBE;
+      return firstClasses.some((index) => forward[row + index] !== layout.REJECT);
+    };
+    return { rule, window: { ...window, offsetsOf }, canFollow };
+  };
+  const [ascii, beyond] = [startingIn(0, 0x80), startingIn(0x80, 0x100)];
+  const isNarrower = classOf.some((_, byte) => beyond.canFollow(byte) && !ascii.canFollow(byte));
+  return isNarrower ? [ascii, beyond] : [startingIn(0, 0x100)];
+}
+
 export function writeWindows(writer: TableWriter, windows: readonly RuleWindow[]): void {
   const groups: Uint32Array[] = [];
   let words = 0;

@@ -122,12 +122,18 @@ export function* inputsOf(survey: Survey, partCount: number, use: Use): Generato
       const from = placed;
       const to = (placed += kept ? kept.inputs.filter(isPlaced).length : Number(!isArchive(entry)));
       if (part < firstPart) continue;
-      const { input } = entry;
-      // Each scan gets a content of its own, since it sets `onChange`.
-      const own = { name: rename(input.name), index, part, content: { ...input.content } };
-      yield kept
-        ? { ...input, ...own, replay: (origin, options) => replay(kept, stays.slice(from, to), origin, options) }
-        : { ...input, ...own, stays: to > from ? stays[from] : undefined };
+      const { name, content, times, signature } = entry.input;
+      yield {
+        name: rename(name),
+        index,
+        part,
+        // Each scan sets an `onChange` of its own.
+        content: { ...content },
+        times,
+        signature,
+        stays: isArchive(entry) ? undefined : stays[from],
+        replay: kept && ((origin, options) => replay(kept, stays.slice(from, to), origin, options)),
+      };
     }
   }
 }

@@ -1,6 +1,6 @@
 /** `path` inputs: files and folders under the roots. Paths are Latin-1 strings of their bytes, so any name works. */
 import { realpath, stat } from 'node:fs/promises';
-import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { dirname, join, relative, resolve, sep } from 'node:path';
 import { ServiceError } from '../errors.js';
 import {
   FACTS_PER_ENTRY,
@@ -46,10 +46,7 @@ export class Roots {
   }
 
   contains(realPath: string): boolean {
-    const isWithin = (top: string): boolean => {
-      const way = relative(top, realPath);
-      return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
-    };
+    const isWithin = (top: string): boolean => realPath === top || realPath.startsWith(withSeparator(top));
     return this.roots.some(isWithin) && ![...this.hidden].some(isWithin);
   }
 
@@ -75,7 +72,9 @@ export class Roots {
 async function followLinks(path: string): Promise<{ path: string; exists: boolean }> {
   for (let existing = path; ; existing = dirname(existing)) {
     const real = await realPathOf(existing).catch(() => undefined);
-    if (real !== undefined) return { path: join(real, relative(existing, path)), exists: existing === path };
+    if (real === undefined) continue;
+    const exists = existing === path;
+    return { path: exists ? real : join(real, relative(existing, path)), exists };
   }
 }
 

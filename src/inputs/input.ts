@@ -35,9 +35,9 @@ export interface Input {
   readonly part?: number;
   readonly content: Content;
   /** For a file under a root: its times when it was listed. */
-  readonly times?: FileTimes;
+  readonly times?: FileTimes | undefined;
   /** For an archive that is kept unpacked: what unpacking it would give, if that is known for these options. */
-  readonly replay?: (origin: Input, options: UnpackOptions) => Iterable<Input | Skip> | undefined;
+  readonly replay?: Replayer | undefined;
   /** What its byte order mark announces, if marks are being decoded. The content still begins with the mark. */
   readonly encoding?: Encoding;
   /** Set if the content is not a file of its own, but a view of an archive. It does not count as an input. */
@@ -47,8 +47,10 @@ export interface Input {
   /** For a member or view: the top-level input that it was unpacked from. */
   readonly origin?: Input;
   /** What its first bytes show, if whoever listed it has looked. */
-  readonly signature?: Signature;
+  readonly signature?: Signature | undefined;
 }
+
+export type Replayer = (origin: Input, options: UnpackOptions) => Iterable<Input | Skip> | undefined;
 
 export type Encoding = (typeof ENCODINGS)[number];
 

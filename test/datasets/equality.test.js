@@ -20,7 +20,6 @@ const OUTER = gzipSync(
     tarEntry('inner.zip', INNER),
     tarEntry(`${TOKEN}.txt`, UTF16),
     tarEntry('empty'),
-    tarEntry('large', bytesOf(TEXT, noise(MiB + 99), TEXT)),
   ),
 );
 const WITH_SKIPS = zipOf([
@@ -43,7 +42,7 @@ async function setUp(t, backend) {
   const [root, dataDir] = [temporaryFolder(t), temporaryFolder(t)];
   mkdirSync(join(root, 'd/sub'), { recursive: true });
   const write = (name, content) => writeFileSync(join(root, name), content);
-  return { root, dataDir, write, server: await startServer(t, { backend, roots: [root], dataDir }) };
+  return { root, dataDir, write, server: await startServer(t, { backend, workers: 1, roots: [root], dataDir }) };
 }
 
 await onEachBackend(t, async (t, backend) => {
@@ -51,6 +50,7 @@ await onEachBackend(t, async (t, backend) => {
   const files = { 'd/a.txt': TEXT, 'd/sub/o.tgz': OUTER, 'd/s.zip': WITH_SKIPS, 'd/u': UTF16, 'd/x.xz': XZ };
   for (const [name, content] of Object.entries(files)) write(name, content);
   write('cut.gz', gzipSync(bytesOf(TEXT, noise(5000))).subarray(0, 3000));
+  write('d/large.gz', gzipSync(bytesOf(TEXT, Buffer.alloc(MiB + 99, '.\n'), TEXT)));
   symlinkSync('../cut.gz', join(root, 'd/link'));
   const inputs = [
     { name: 'z', text: TEXT },
@@ -75,10 +75,13 @@ await onEachBackend(t, async (t, backend) => {
 
   const { summary } = await compare('by default', { rules: [TOKEN_RULE] }, { reveal: true });
   t.has(stored, { name: 'all', inputs: summary.inputs, bytes: summary.bytes }, 'it is counted unpacked');
-  for (const decode of [undefined, [], ['bom'], ['archive'], ['bom', 'archive', 'base64']]) {
+  t.equal(stored.residentBytes >= stored.bytes, backend === 'gpu', 'and read onto a device, if there is one');
+  // A software adapter is slow, so it takes only the options that change which resident ranges a scan uses.
+  const decodings = [undefined, [], ...(backend === 'cpu' ? [['bom'], ['archive'], ['bom', 'archive', 'base64']] : [])];
+  for (const decode of decodings) {
     await compare(`byte rules, decoding ${decode}`, { rules: BYTE_RULES }, { decode });
   }
-  for (const path of ['inner\\.zip$', '\\.tgz$', '(xz|locked|large)$']) {
+  for (const path of ['(xz|locked|empty)$', ...(backend === 'cpu' ? ['inner\\.zip$', '\\.tgz$'] : [])]) {
     await compare(`without ${path}`, { rules: BYTE_RULES, allow: [{ paths: [path] }] });
   }
   t.strictSame(packsIn(dataDir), packs, 'nothing was unpacked to disk again');
@@ -92,6 +95,7 @@ await onEachBackend(t, async (t, backend) => {
       utimesSync(join(root, name), 1e9, 1e9);
     }
   };
+  rmSync(join(root, 'd/large.gz'));
   writeAll(old);
   await sleep(SETTLE_MS);
   await putDataset(server, 'all', watched);

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import t from 'tap';
 import { noise, tarEntry, tarOf, zipOf } from '../support/archives.js';
-import { getDataset, packsIn, putDataset } from '../support/datasets.js';
+import { deleteDataset, getDataset, packsIn, putDataset } from '../support/datasets.js';
 import { outcomeOf } from '../support/jobs.js';
 import { bytesOf, MiB, placesOf, spoolEmpties } from '../support/requests.js';
 import { eventually, onEachBackend, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
@@ -122,10 +122,12 @@ await onEachBackend(t, async (t, backend) => {
   await eventually(() => packsIn(dataDir).length === 3);
   t.pass('only the three archives that are left stay unpacked');
   await spoolEmpties(t, server);
+  if (backend === 'cpu') await checkUnpackedCopy(t, { dataDir, write, server });
 });
 
-await t.test('an archive is read from what was unpacked, or else unpacked by the scan', async (t) => {
-  const { dataDir, write, server } = await setUp(t, 'cpu');
+/** An archive is read from what was unpacked, or else unpacked by the scan. */
+async function checkUnpackedCopy(t, { dataDir, write, server }) {
+  await deleteDataset(server, 'all');
   write('a.gz', gzipSync(TEXT));
   await sleep(SETTLE_MS);
   await putDataset(server, 'a', [{ path: 'a.gz' }]);
@@ -140,4 +142,4 @@ await t.test('an archive is read from what was unpacked, or else unpacked by the
   const answer = await server.scan([TOKEN_RULE], [{ dataset: 'a' }]);
   t.strictSame([answer.summary.status, placesOf(answer)], ['complete', ['a.gz@2']]);
   t.match(server.logs.join(), /could not be kept unpacked/);
-});
+}

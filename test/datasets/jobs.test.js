@@ -25,6 +25,10 @@ const PARTS = [
   { name: 'a', text: TEXT },
 ];
 
+const dataDir = temporaryFolder(t);
+const settings = { dataDir, roots: [root], tuning, workers: 1 };
+let server;
+
 await t.test('jobs that are stopped within a dataset', async (t) => {
   const places = [
     { part: 2, name: 'd/m' },
@@ -32,8 +36,7 @@ await t.test('jobs that are stopped within a dataset', async (t) => {
     { part: 4, name: 'd/x' },
     { part: 5, name: 'a.zip!q' },
   ];
-  const settings = { dataDir: temporaryFolder(t), roots: [root], tuning, workers: 1, limits: { maxRunningJobs: 8 } };
-  const first = await startStoppable(t, settings);
+  const first = await startStoppable(t, { ...settings, limits: { maxRunningJobs: 8 } });
   for (const name of ['kept', 'replaced']) await putDataset(first, name, PARTS);
   const inputsFor = (i, dataset = 'kept') => [{ text: TEXT }, { dataset, name: `${i}` }, { dataset, name: 'again' }];
   const hold = holdJobs(first, (input, start) => {
@@ -55,19 +58,17 @@ await t.test('jobs that are stopped within a dataset', async (t) => {
   t.not((await jobOf(first, ids[0])).state, 'done');
   await first.stop();
 
-  const second = await startStoppable(t, settings);
+  server = await startStoppable(t.parent, { ...settings, limits: { maxRunningJobs: 1 } });
   for (const [i, id] of ids.entries()) {
-    t.strictSame(outcomeOf(await resultOf(second, id)), expected[i], `in ${places[i].name}, it ends as one scan would`);
+    t.strictSame(outcomeOf(await resultOf(server, id)), expected[i], `in ${places[i].name}, it ends as one scan would`);
   }
-  await eventually(async () => (await jobOf(second, orphan)).state === 'done');
+  await eventually(async () => (await jobOf(server, orphan)).state === 'done');
   const failure = { status: 'failed', error: { code: 'dataset_not_found', detail: /deleted or replaced/ } };
-  t.match((await jobOf(second, orphan)).summary, failure, 'one whose dataset has gone fails');
-  await second.stop();
+  t.match((await jobOf(server, orphan)).summary, failure, 'one whose dataset has gone fails');
 });
 
 await t.test('running and queued jobs keep a dataset that is deleted', async (t) => {
-  const dataDir = temporaryFolder(t);
-  const server = await startStoppable(t, { dataDir, roots: [root], tuning, limits: { maxRunningJobs: 1 } });
+  for (const name of ['kept', 'replaced']) await deleteDataset(server, name);
   const [ids, inputs] = [[], [{ dataset: 'd' }]];
   const hold = holdJobs(server);
   let expected;

@@ -7,16 +7,19 @@ export class SpoolLog {
   length = 0;
   /** The position in the spool of each block still held, by its number in this log. */
   private readonly blocks = new Map<number, number>();
-  private isWriting = false;
+  /** Where the appends that are under way end. */
+  private end = 0;
+  private lastAppend: Promise<unknown> = Promise.resolve();
+  private writing = 0;
   private isClosed = false;
 
   constructor(private readonly spool: Spool) {}
 
-  /** One at a time. */
+  /** Several may be under way, and they end in order. After one has failed, all later ones fail. */
   async append(chunks: readonly Uint8Array[]): Promise<void> {
     if (this.isClosed) return;
     const writes = new Map<number, { position: number; parts: Uint8Array[] }>();
-    let end = this.length;
+    let { end } = this;
     for (let chunk of chunks) {
       while (chunk.length > 0) {
         const block = Math.floor(end / BLOCK_BYTES);
@@ -28,14 +31,17 @@ export class SpoolLog {
         end += part.length;
       }
     }
-    this.isWriting = true;
-    try {
-      for (const { position, parts } of writes.values()) await this.spool.write(parts, position);
-      this.length = end;
-    } finally {
-      this.isWriting = false;
+    this.end = end;
+    this.writing++;
+    const steps = [this.lastAppend, ...[...writes.values()].map(({ position, parts }) => this.spool.write(parts, position))];
+    const append = async (): Promise<void> => {
+      await Promise.allSettled(steps);
+      this.writing--;
       this.releaseIfClosed();
-    }
+      await Promise.all(steps);
+      this.length = end;
+    };
+    await (this.lastAppend = append());
   }
 
   extents(start: number, end: number): Extent[] {
@@ -68,7 +74,7 @@ export class SpoolLog {
 
   /** A write in flight keeps its blocks, or it could land in another caller's bytes. */
   private releaseIfClosed(): void {
-    if (this.isClosed && !this.isWriting) this.release(Infinity);
+    if (this.isClosed && this.writing === 0) this.release(Infinity);
   }
 
   private positionOf(offset: number): number {

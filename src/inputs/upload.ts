@@ -1,16 +1,18 @@
 /** Content that arrives as a stream. A small one stays in memory; a larger one passes through the spool. */
 import { finished, Writable, type Readable } from 'node:stream';
 import { asError, ServiceError } from '../errors.js';
-import { KiB, limitError, MiB, type Limits } from '../limits.js';
+import { KiB, limitError, type Limits } from '../limits.js';
 import type { Content } from './input.js';
 import { HEAD_BYTES } from './signature.js';
-import type { Source } from './source.js';
+import { BLOCK_BYTES, type Source } from './source.js';
 import { SpoolLog } from './spool-log.js';
 import type { Spool } from './spool.js';
 
 export const MAX_INLINE_BYTES = 64 * KiB;
 /** How long bytes wait for more before they are scanned anyway. */
 const PATIENCE_MS = 25;
+/** Writes to the spool overlap, as one thread cannot keep up with a socket. Each but the first waits for a full block. */
+const MAX_WRITES = 4;
 
 export interface UploadContext {
   readonly spool: Spool;
@@ -38,6 +40,11 @@ export class Upload implements Content {
   private inline: Buffer | undefined = Buffer.alloc(0);
   private readonly log: SpoolLog;
   private readonly sink: Writable;
+  /** What has arrived: the first `length` bytes can be read, then come those being written, and then `unwritten`. */
+  private received = 0;
+  private unwritten: Buffer[] = [];
+  private unwrittenBytes = 0;
+  private writes = 0;
   private scannedTo = 0;
   private charged = 0;
   private resume: (() => void) | undefined;
@@ -49,10 +56,17 @@ export class Upload implements Content {
   ) {
     this.log = new SpoolLog(context.spool);
     this.sink = new Writable({
-      highWaterMark: Math.min(MiB, context.readAhead),
-      writev: (writes, done) => {
-        this.accept(writes.map(({ chunk }) => chunk as Buffer)).then(() => done(), done);
+      highWaterMark: MAX_INLINE_BYTES * 4,
+      write: (chunk: Buffer, _, done) => {
+        const { limits } = context;
+        if (this.received + chunk.length > limits.maxInput) {
+          done(limitError(limits, 'maxInput'));
+          return;
+        }
+        this.accept(chunk);
+        this.when(() => this.hasRoom(), done);
       },
+      final: (done) => this.when(() => this.length === this.received, done),
     });
     this.sink.on('error', (error) => this.fail(error));
     this.sink.on('finish', () => {
@@ -95,28 +109,62 @@ export class Upload implements Content {
     this.hold(0, 0);
   }
 
-  private async accept(chunks: Buffer[]): Promise<void> {
-    const { limits } = this.context;
-    const length = chunks.reduce((total, chunk) => total + chunk.length, this.length);
-    if (length > limits.maxInput) throw limitError(limits, 'maxInput');
-    if (this.head.length < HEAD_BYTES) this.head = Buffer.concat([this.head, ...chunks], Math.min(length, HEAD_BYTES));
-    if (this.inline && length <= MAX_INLINE_BYTES) {
-      this.inline = Buffer.concat([this.inline, ...chunks]);
-    } else {
-      await this.log.append(this.inline ? [this.inline, ...chunks] : chunks);
-      this.inline = undefined;
+  private accept(chunk: Buffer): void {
+    this.received += chunk.length;
+    if (this.head.length < HEAD_BYTES) this.head = Buffer.concat([this.head, chunk], Math.min(this.received, HEAD_BYTES));
+    if (this.inline && this.received <= MAX_INLINE_BYTES) {
+      this.inline = Buffer.concat([this.inline, chunk]);
+      this.grow(this.received);
+      return;
     }
-    if (this.isClosed) return;
+    if (this.inline && this.received - chunk.length === this.inline.length) this.unwritten.push(this.inline);
+    this.unwritten.push(chunk);
+    this.unwrittenBytes += chunk.length;
+    this.write();
+  }
+
+  private write(): void {
+    const isDue = this.writes === 0 ? this.unwrittenBytes > 0 : this.unwrittenBytes >= BLOCK_BYTES;
+    if (!isDue || this.writes === MAX_WRITES) return;
+    const { received } = this;
+    this.writes++;
+    this.unwrittenBytes = 0;
+    this.log.append(this.unwritten.splice(0)).then(
+      () => {
+        this.writes--;
+        this.inline = undefined;
+        if (this.isClosed) return;
+        this.write();
+        this.grow(received);
+        this.resume?.();
+      },
+      (error: unknown) => this.fail(error),
+    );
+  }
+
+  private grow(length: number): void {
     this.length = length;
+    // No more will come until some of it is scanned, so there is nothing to wait for.
+    if (length - this.scannedTo > this.context.readAhead) this.overdue = length;
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
       this.overdue = this.length;
       this.onChange();
     }, PATIENCE_MS);
     this.onChange();
-    while (this.length - this.scannedTo > this.context.readAhead && !this.sink.destroyed) {
-      await new Promise<void>((resolve) => (this.resume = resolve));
-    }
+  }
+
+  private hasRoom(): boolean {
+    return this.unwrittenBytes < BLOCK_BYTES && this.received - this.scannedTo <= this.context.readAhead;
+  }
+
+  private when(isMet: () => boolean, done: () => void): void {
+    this.resume = () => {
+      if (!isMet()) return;
+      this.resume = undefined;
+      done();
+    };
+    this.resume();
   }
 
   private fail(error: unknown): void {

@@ -2,14 +2,12 @@
 import type { MatchOptions } from '../hits/describe.js';
 import { inspectsHits, type ReportPlan } from '../hits/reporter.js';
 import { isUtf16, type Input } from '../inputs/input.js';
-import { KiB, MiB } from '../limits.js';
+import { KiB } from '../limits.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
 import { WINDOW_GROUP_COUNT } from '../rules/tables/layout.js';
 import type { Measures, Piece } from '../work/tasks.js';
 import type { Tuning } from '../work/tuning.js';
 
-/** With this much of an upload at hand, an idle worker does not wait for a full batch. */
-const EAGER_BYTES = MiB;
 /** Each so many groups of dense rules halve, third, … a batch, since a running dispatch cannot be cancelled. */
 const GROUPS_PER_FULL_BATCH = 8;
 /** About the longest that a batch should take. A smaller one than this is not timed, as fixed costs rule it. */
@@ -47,7 +45,8 @@ export class Cutter {
     const { name, content, encoding } = input;
     const margin = Math.max(this.leastMargin, this.tuning.marginBytes);
     let end = Math.min(limit, content.ended ? content.length : content.length - margin);
-    if (!content.ended && end < Math.min(limit, start + EAGER_BYTES)) {
+    // With half a batch of an upload at hand, an idle worker does not wait for the rest.
+    if (!content.ended && end < Math.min(limit, start + this.tuning.batchBytes / 2)) {
       if (content.overdue - this.leastMargin <= start) return undefined;
       end = Math.min(limit, content.length - this.leastMargin);
     }

@@ -28,4 +28,4 @@ export const DEFAULT_TUNING: Tuning = {
 };
 
 /** A real GPU needs larger batches to hide the trip there and back. */
-export const HARDWARE_TUNING: Tuning = { ...DEFAULT_TUNING, batchBytes: 16 * MiB, blockBytes: 128 * MiB };
+export const HARDWARE_TUNING: Tuning = { ...DEFAULT_TUNING, batchBytes: 16 * MiB, blockBytes: 128 * MiB, frontierSlots: 1 << 21 };

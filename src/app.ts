@@ -1,5 +1,11 @@
 /** Assembles the HTTP application around a running service. Listening is left to the caller. */
-import Fastify, { type FastifyBaseLogger, type FastifyInstance } from 'fastify';
+import Fastify, {
+  LogController,
+  type FastifyBaseLogger,
+  type FastifyInstance,
+  type FastifyReply,
+  type FastifyRequest,
+} from 'fastify';
 import { datasetRoutes } from '../routes/datasets.js';
 import { documentApi } from '../routes/docs.js';
 import { healthRoutes } from '../routes/health.js';
@@ -16,9 +22,27 @@ import type { Service } from './service.js';
 /** Longer than any valid name, so that the schema explains the limit rather than a 404. */
 const MAX_PARAM_LENGTH = 4096;
 
+class AnswerLog extends LogController {
+  override incomingRequest(): void {
+    // `requestCompleted` covers it.
+  }
+
+  override requestCompleted(
+    error: Error | null | undefined,
+    { method, url, ip, log }: FastifyRequest,
+    reply: FastifyReply,
+  ): void {
+    const fields = { method, url, ip, status: reply.statusCode, ms: Math.round(reply.elapsedTime) };
+    if (error) log.error({ ...fields, err: error }, 'request errored');
+    else log.info(fields, 'request completed');
+  }
+}
+
 export async function buildApp(service: Service, log: FastifyBaseLogger): Promise<FastifyInstance> {
   const app = Fastify({
     loggerInstance: log,
+    // One line for each request says as much as two, and writing them is a good part of a small scan's time.
+    logController: new AnswerLog(),
     bodyLimit: service.limits.maxJsonBody,
     // Admission refuses new work while the service stops, and does so as problem+json.
     return503OnClosing: false,

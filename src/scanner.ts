@@ -4,7 +4,7 @@ import { ServiceError } from './errors.js';
 import { exclusionOf } from './hits/filters/allowance.js';
 import type { Summary } from './hits/summary.js';
 import { DEFAULT_DECODINGS } from './inputs/decodings.js';
-import type { Inputs } from './inputs/input.js';
+import type { Input, Inputs } from './inputs/input.js';
 import { Spool } from './inputs/spool.js';
 import { Unpacker } from './inputs/unpack/unpacker.js';
 import type { UploadContext } from './inputs/upload.js';
@@ -15,6 +15,7 @@ import { FILTER_LOOKBACK } from './queue/cutter.js';
 import type { Hints } from './queue/hints.js';
 import { matchOptionsOf, MAX_TIMEOUT_MS, type ScanOptions } from './queue/options.js';
 import { Queue } from './queue/queue.js';
+import { QUICK_PATIENCE_MS, QuickScan, type QuickPlan, type QuickResult } from './queue/quick-scan.js';
 import { Residence } from './queue/residence.js';
 import { Scan, type ScanPlan } from './queue/scan.js';
 import { buildSet } from './rules/build-set.js';
@@ -61,6 +62,10 @@ export async function startEngine(settings: ScannerSettings, log: Logger): Promi
     throw error;
   }
 }
+
+const NO_FINGERPRINTS: ReadonlySet<string> = new Set();
+/** A scan that starts again in the usual way starts its deadline again, which must not matter. */
+const QUICK_MIN_DEADLINE_MS = 30 * QUICK_PATIENCE_MS;
 
 export class Scanner {
   readonly limits: Limits;
@@ -110,9 +115,8 @@ export class Scanner {
 
   /** The scan runs while its findings are read, until `signal` or its deadline ends it. */
   scan(request: ScanRequest, signal: AbortSignal, isCounted = true): Scan {
-    const { set, setName, inputs, options, hints, isOrdered, maxHits = Infinity, beforeRange } = request;
+    const { set, inputs, options, isOrdered, beforeRange } = request;
     const { limits } = this;
-    this.queue.checkFits(set, this.tuning);
     const unpacking = {
       decode: options.decode ?? DEFAULT_DECODINGS,
       wantsPacked: set.hasByteRules,
@@ -120,23 +124,15 @@ export class Scanner {
     };
     // Begun when the scan first reads, by which time it has its signal.
     const unpacked = (): Inputs => this.unpacker.unpack(inputs, { ...unpacking, signal: scan.signal });
-    const scan: Scan = new Scan(this.queue, {
-      set,
-      setName,
-      inputs: { [Symbol.asyncIterator]: () => unpacked()[Symbol.asyncIterator]() },
-      matching: matchOptionsOf(options, limits, this.settings.fingerprintKey),
-      countOnly: options.countOnly ?? false,
-      ignore: new Set(options.ignore),
-      caps: { maxHitsPerRule: options.maxHitsPerRule ?? Infinity, maxHits },
-      isOrdered,
-      beforeRange,
-      priority: options.priority ?? 'normal',
-      hints,
-      tuning: this.tuning,
-      readAhead: this.uploads.readAhead,
-      backend: this.backend.kind,
-      onEnd: (summary) => isCounted && this.onScanEnd(summary),
-    });
+    const scan: Scan = new Scan(
+      this.queue,
+      Object.assign(this.planOf(request), {
+        inputs: { [Symbol.asyncIterator]: () => unpacked()[Symbol.asyncIterator]() },
+        isOrdered,
+        beforeRange,
+        onEnd: (summary: Summary) => isCounted && this.onScanEnd(summary),
+      }),
+    );
     const deadline = (): string =>
       options.timeoutMs ? `its timeoutMs of ${options.timeoutMs}` : describeLimit(limits, 'scanTimeout');
     const timer = setTimeout(
@@ -154,6 +150,24 @@ export class Scanner {
     return scan;
   }
 
+  /** For a request with one input in memory. Without a result, `scan` must take it: see `QuickScan`. */
+  scanQuickly(
+    request: Omit<ScanRequest, 'inputs' | 'isOrdered'>,
+    input: Input,
+  ): Promise<QuickResult | undefined> | undefined {
+    const { set, options, hints } = request;
+    const isPatient = (options.timeoutMs ?? this.limits.scanTimeout) >= QUICK_MIN_DEADLINE_MS;
+    const isSimple =
+      input.signature === 'plain' && input.content.length <= this.tuning.batchBytes && Object.keys(hints).length === 0;
+    if (!isPatient || !isSimple || exclusionOf(set, options.commit)?.(input.name)) return undefined;
+    return new Promise((resolve) => {
+      new QuickScan(this.queue, this.planOf(request), input, (result) => {
+        if (result) this.onScanEnd(result.summary);
+        resolve(result);
+      });
+    });
+  }
+
   /** Reads a dataset's inputs onto the device, by scanning them for a rule that cannot match. */
   async load(inputs: Inputs, signal: AbortSignal): Promise<void> {
     if (!this.residence.isAvailable) return;
@@ -166,6 +180,29 @@ export class Scanner {
     } finally {
       ended.abort();
     }
+  }
+
+  private planOf({
+    set,
+    setName,
+    options,
+    hints,
+    maxHits = Infinity,
+  }: Omit<ScanRequest, 'inputs' | 'isOrdered'>): QuickPlan {
+    this.queue.checkFits(set, this.tuning);
+    return {
+      set,
+      setName,
+      matching: matchOptionsOf(options, this.limits, this.settings.fingerprintKey),
+      countOnly: options.countOnly ?? false,
+      ignore: options.ignore ? new Set(options.ignore) : NO_FINGERPRINTS,
+      caps: { maxHitsPerRule: options.maxHitsPerRule ?? Infinity, maxHits },
+      priority: options.priority ?? 'normal',
+      hints,
+      tuning: this.tuning,
+      readAhead: this.uploads.readAhead,
+      backend: this.backend.kind,
+    };
   }
 
   async close(): Promise<void> {

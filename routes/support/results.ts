@@ -20,8 +20,6 @@ import type { ScanRequest } from '../../src/scanner.js';
 import type { Service } from '../../src/service.js';
 import { discardBody, whileConnected } from './connection.js';
 
-const GATHER_MS = 10;
-
 export function acceptedType(request: FastifyRequest): MediaType {
   const { accept } = request.raw.headers;
   // Negotiating takes a good part of a small scan's time.
@@ -39,13 +37,22 @@ export async function sendScan(
   reply: FastifyReply,
 ): Promise<void> {
   const isOrdered = isDocument(type);
-  const connected = whileConnected(reply);
   const maxHits = isOrdered ? service.limits.maxJsonHits : Infinity;
+  const { set, setName, inputs, options, hints } = request;
+  const format = formatFor(type, (ruleId, ruleset) => findNotes(set, ruleId, ruleset));
+  const quick = inputs.only && (await service.scanQuickly({ set, setName, options, hints, maxHits }, inputs.only));
+  if (quick) {
+    const opening = format.telemetry(quick.batch);
+    const body =
+      opening + (quick.hits.length > 0 ? format.hits(quick.hits).toString() : '') + format.summary(quick.summary);
+    begin(reply, { type }, { 'content-length': Buffer.byteLength(body) }).end(body);
+    return;
+  }
+  const connected = whileConnected(reply);
   const scan = service.scan({ ...request, isOrdered, maxHits }, connected);
   const backlog = new Backlog(service.spool);
   try {
     const send = isOrdered ? sendDocument : sendEvents;
-    const format = formatFor(type, (ruleId, ruleset) => findNotes(request.set, ruleId, ruleset));
     await send(scan, format, backlog, reply, { type, connected });
   } catch (error) {
     if (!reply.sent) throw error;
@@ -74,8 +81,7 @@ async function sendDocument(
   }
   const ending = format.summary(scan.summarize());
   const response = begin(reply, channel, { 'content-length': backlog.length + Buffer.byteLength(ending) });
-  response.cork();
-  if (backlog.length > 0) await drain(backlog, response, channel);
+  await drain(backlog, response, channel);
   response.end(ending);
 }
 
@@ -89,9 +95,7 @@ async function sendEvents(
   const upload = reply.request.raw;
   // Proxies are asked not to gather the stream.
   const response = begin(reply, channel, { 'x-accel-buffering': 'no' });
-  // A scan that ends at once is answered in one write. Any other starts its stream without waiting for a hit.
-  response.cork();
-  const opening = setTimeout(() => open(response), GATHER_MS);
+  response.flushHeaders();
   let draining: Promise<void> | undefined;
   let failure: unknown;
   const keepDraining = (): Promise<void> =>
@@ -112,35 +116,24 @@ async function sendEvents(
   }
   discardBody(upload);
   await keepDraining();
-  clearTimeout(opening);
   response.end(format.summary(scan.summarize(failure)));
-}
-
-function open(response: ServerResponse): void {
-  response.uncork();
-  response.flushHeaders();
 }
 
 export function begin(
   reply: FastifyReply,
-  { type }: Channel,
+  { type }: Pick<Channel, 'type'>,
   headers: Record<string, string | number>,
 ): ServerResponse {
   reply.hijack();
   const contentType = type === 'application/x-ndjson' ? type : `${type}; charset=utf-8`;
-  return reply.raw.writeHead(200, {
-    'content-type': contentType,
-    'cache-control': 'no-store',
-    vary: 'accept',
-    ...headers,
-  });
+  return reply.raw.writeHead(
+    200,
+    Object.assign({ 'content-type': contentType, 'cache-control': 'no-store', vary: 'accept' }, headers),
+  );
 }
 
 async function drain(backlog: Backlog, response: ServerResponse, { connected }: Channel): Promise<void> {
   while (backlog.length > 0) {
-    if (response.write(await backlog.shift())) continue;
-    const drained = once(response, 'drain', { signal: connected });
-    response.uncork();
-    await drained;
+    if (!response.write(await backlog.shift())) await once(response, 'drain', { signal: connected });
   }
 }

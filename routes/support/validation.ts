@@ -22,7 +22,10 @@ export function validateStrictly(app: FastifyInstance, schemas: readonly object[
   app.setSchemaErrorFormatter(
     ([error], part) => new ServiceError('invalid_request', explain(error as ErrorObject, part)),
   );
-  app.addHook('preValidation', async (request) => readBareFlags(request));
+  app.addHook('preValidation', (request, _reply, done) => {
+    if (request.url.includes('?')) readBareFlags(request);
+    done();
+  });
 }
 
 /** `?reveal` means `?reveal=true`, and `?decode=` an empty list. */

@@ -24,6 +24,8 @@ interface ServeFlags extends Limits {
 }
 
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
+/** The log is written in the background, and loses lines rather than grow past this if nobody reads it. */
+const MAX_UNWRITTEN_LOG = 64 * 1024 * 1024;
 /** How long answers that are under way get after the scans have ended. */
 const LAST_WORDS_MS = 1000;
 
@@ -57,12 +59,12 @@ export function addServeCommand(program: Command): void {
 
 async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
   // Loaded late, so that `--help` and a mistyped flag answer at once.
-  const [{ pino }, { buildApp }, { Service }] = await Promise.all([
+  const [{ pino, destination }, { buildApp }, { Service }] = await Promise.all([
     import('pino'),
     import('../app.js'),
     import('../service.js'),
   ]);
-  const log = pino({ level: flags.logLevel });
+  const log = pino({ level: flags.logLevel }, destination({ sync: false, maxLength: MAX_UNWRITTEN_LOG }));
   // Before jobs resume, so that an early signal is a clean stop too.
   const stopping = Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)));
   const service = await Service.start({ ...flags, roots, limits: flags }, log);

@@ -25,8 +25,8 @@ export class Backlog {
   }
 
   /** Throws if the spool has no room. */
-  async push(text: string): Promise<void> {
-    const bytes = Buffer.from(text);
+  async push(text: string | Buffer): Promise<void> {
+    const bytes = typeof text === 'string' ? Buffer.from(text) : text;
     if (this.isSpilling) {
       this.spool.charge(bytes.length);
       this.spooled += bytes.length;

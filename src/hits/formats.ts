@@ -1,7 +1,7 @@
 /** The forms in which results are written. */
 import type { Skip } from '../inputs/input.js';
 import type { BatchTelemetry } from '../work/telemetry.js';
-import { HitJson } from './hit-json.js';
+import { HitJson, phraseOf } from './hit-json.js';
 import type { Hit } from './hit.js';
 import { sarifFormat, type NotesOf } from './sarif.js';
 import type { Summary } from './summary.js';
@@ -16,13 +16,13 @@ export type MediaType = (typeof MEDIA_TYPES)[number];
 
 /** Each method gives the next part of one answer. */
 export interface Format {
-  hits(hits: readonly Hit[]): string;
+  hits(hits: readonly Hit[]): string | Buffer;
   skip(skip: Skip): string;
   telemetry(batch: BatchTelemetry): string;
   summary(summary: Summary): string;
 }
 
-export function formatFinding(format: Format, found: Hit[] | Skip | BatchTelemetry): string {
+export function formatFinding(format: Format, found: Hit[] | Skip | BatchTelemetry): string | Buffer {
   return Array.isArray(found) ? format.hits(found) : 'batchId' in found ? format.telemetry(found) : format.skip(found);
 }
 
@@ -47,23 +47,32 @@ export function frameEvent(mediaType: MediaType, json: string): string {
   return serverSentEvent(seq!, type!, json);
 }
 
+const OPENING = '{"hits":[';
+const PHRASES = {
+  first: phraseOf(`${OPENING}{`),
+  next: phraseOf(',{'),
+  nothing: phraseOf(''),
+  id: phraseOf('id: '),
+  data: phraseOf('\nevent: hit\ndata: '),
+  seq: phraseOf('{"seq":'),
+  type: phraseOf(',"type":"hit",'),
+  lineEnd: phraseOf('\n'),
+  eventEnd: phraseOf('\n\n'),
+};
+
 function jsonFormat(): Format {
-  const opening = '{"hits":[';
-  const json = new HitJson();
+  let json: HitJson | undefined;
   let isEmpty = true;
+  const frame = (): void => {
+    json!.phrase(isEmpty ? PHRASES.first : PHRASES.next);
+    isEmpty = false;
+  };
   return {
-    hits(hits) {
-      let text = '';
-      for (const hit of hits) {
-        text += `${isEmpty ? opening : ','}{${json.fieldsOf(hit)}`;
-        isEmpty = false;
-      }
-      return text;
-    },
+    hits: (hits) => (json ??= new HitJson()).all(hits, frame, PHRASES.nothing),
     // The summary covers these two.
     skip: () => '',
     telemetry: () => '',
-    summary: (summary) => `${isEmpty ? opening : ''}],"summary":${JSON.stringify(summary)}}\n`,
+    summary: (summary) => `${isEmpty ? OPENING : ''}],"summary":${JSON.stringify(summary)}}\n`,
   };
 }
 
@@ -71,14 +80,20 @@ function jsonFormat(): Format {
 let lastBatch: { batch: BatchTelemetry; fields: string } | undefined;
 
 function eventFormat(mediaType: MediaType): Format {
-  const json = new HitJson();
+  const isServerSent = mediaType === 'text/event-stream';
+  let json: HitJson | undefined;
   let seq = 0;
+  const frame = (): void => {
+    seq++;
+    if (isServerSent) json!.phrase(PHRASES.id).number(seq).phrase(PHRASES.data);
+    json!.phrase(PHRASES.seq).number(seq).phrase(PHRASES.type);
+  };
   const event = (type: string, fields: string): string => {
     const text = `{"seq":${++seq},"type":"${type}",${fields}`;
-    return mediaType === 'text/event-stream' ? serverSentEvent(seq, type, text) : `${text}\n`;
+    return isServerSent ? serverSentEvent(seq, type, text) : `${text}\n`;
   };
   return {
-    hits: (hits) => hits.reduce((text, hit) => text + event('hit', json.fieldsOf(hit)), ''),
+    hits: (hits) => (json ??= new HitJson()).all(hits, frame, isServerSent ? PHRASES.eventEnd : PHRASES.lineEnd),
     skip: (skip) => event('skip', fieldsOf(skip)),
     telemetry(batch) {
       if (lastBatch?.batch !== batch) lastBatch = { batch, fields: fieldsOf(batch) };

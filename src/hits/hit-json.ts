@@ -1,42 +1,29 @@
-/** Writes hits as JSON, several times faster than `JSON.stringify`, since most fields are numbers or repeat. */
+/** Writes hits as JSON, straight into bytes. Where hits are many this is most of the HTTP thread's work. */
 import type { Hit } from './hit.js';
 
-const NEEDS_ESCAPE = /[^ !#-[\]-~]/;
-
-const quoted = (text: string): string => (NEEDS_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`);
-
-export class HitJson {
-  private last: Pick<Hit, 'ruleId' | 'input' | 'inputIndex'> | undefined;
-  private input = '';
-  private opening = '';
-
-  /** Without the opening brace. */
-  fieldsOf(hit: Hit): string {
-    const { last } = this;
-    const isNewInput = hit.input !== last?.input || hit.inputIndex !== last.inputIndex;
-    if (isNewInput) this.input = `,"input":${quoted(hit.input)},"inputIndex":${hit.inputIndex},"start":`;
-    if (isNewInput || hit.ruleId !== last.ruleId) this.opening = `"ruleId":${quoted(hit.ruleId)}${this.input}`;
-    this.last = hit;
-    const lines = `"line":${hit.line},"column":${hit.column},"endLine":${hit.endLine},"endColumn":${hit.endColumn}`;
-    const common = `${this.opening}${hit.start},"end":${hit.end},${lines},"fingerprint":"${hit.fingerprint}","preview":${quoted(hit.preview)}`;
-    const { ruleset, secret, decoded, severity, commit, text } = hit;
-    if ((ruleset ?? secret ?? decoded ?? severity ?? commit ?? text) === undefined) return `${common}}`;
-    const { textTruncated, lineText, before, after } = hit;
-    const rare: Record<Exclude<keyof Hit, CommonField>, unknown> = {
-      ruleset,
-      secret,
-      decoded,
-      severity,
-      commit,
-      text,
-      textTruncated,
-      lineText,
-      before,
-      after,
-    };
-    return `${common},${JSON.stringify(rare).slice(1)}`;
-  }
+/** Text as whole words, so that it is copied four bytes at a time. */
+interface Phrase {
+  readonly words: Int32Array;
+  readonly length: number;
 }
+
+export function phraseOf(text: string): Phrase {
+  const length = Buffer.byteLength(text);
+  const words = new Int32Array(Math.ceil(length / 4));
+  Buffer.from(words.buffer).write(text);
+  return { words, length };
+}
+
+const [END, LINE, COLUMN, END_LINE, END_COLUMN] = ['end', 'line', 'column', 'endLine', 'endColumn'].map((name) =>
+  phraseOf(`,"${name}":`),
+) as [Phrase, Phrase, Phrase, Phrase, Phrase];
+const FINGERPRINT = phraseOf(',"fingerprint":"');
+const PREVIEW = phraseOf('","preview":');
+const [QUOTE, BACKSLASH, CLOSING, ZERO] = [0x22, 0x5c, 0x7d, 0x30];
+const MAX_KNOWN_RULES = 4096;
+/** For a hit's numbers, fixed text and framing. */
+const ROOM_PER_HIT = 512;
+const BILLION = 1e9;
 
 type CommonField =
   | 'ruleId'
@@ -50,3 +37,123 @@ type CommonField =
   | 'endColumn'
   | 'fingerprint'
   | 'preview';
+
+export class HitJson {
+  private bytes: Buffer = Buffer.alloc(0);
+  private view: DataView = new DataView(this.bytes.buffer);
+  private length = 0;
+  private readonly rules = new Map<string, Phrase>();
+  private input: { name: string; index: number; phrase: Phrase } | undefined;
+
+  /** `frame` writes what comes before a hit's first field, and `after` follows its closing brace. */
+  all(hits: readonly Hit[], frame: () => void, after: Phrase): Buffer {
+    this.length = 0;
+    this.grow(hits.length * (ROOM_PER_HIT / 2) + ROOM_PER_HIT);
+    for (const hit of hits) {
+      const rule = this.ruleOf(hit);
+      const input = this.inputOf(hit);
+      this.reserve(rule.length + input.length);
+      frame();
+      this.phrase(rule).phrase(input).number(hit.start).phrase(END).number(hit.end);
+      this.phrase(LINE).number(hit.line).phrase(COLUMN).number(hit.column);
+      this.phrase(END_LINE).number(hit.endLine).phrase(END_COLUMN).number(hit.endColumn);
+      this.phrase(FINGERPRINT).ascii(hit.fingerprint);
+      this.phrase(PREVIEW).quoted(hit.preview);
+      this.rest(hit);
+      this.phrase(after);
+    }
+    return this.bytes.subarray(0, this.length);
+  }
+
+  phrase({ words, length }: Phrase): this {
+    const { view } = this;
+    for (let i = 0, at = this.length; i < words.length; i++, at += 4) view.setInt32(at, words[i]!, true);
+    this.length += length;
+    return this;
+  }
+
+  /** A whole number from 0 up. */
+  number(value: number): this {
+    const high = value < BILLION ? 0 : Math.floor(value / BILLION);
+    if (high > 0) this.number(high);
+    let rest = (value - high * BILLION) | 0;
+    let digits = high > 0 ? 9 : 1;
+    for (let power = 10; high === 0 && power <= rest; power *= 10) digits++;
+    const { bytes, length } = this;
+    for (let at = length + digits - 1; at >= length; at--, rest = (rest / 10) | 0) bytes[at] = ZERO + (rest % 10);
+    this.length += digits;
+    return this;
+  }
+
+  /** Returns false, having written nothing, if JSON would escape a character or needs several bytes for one. */
+  private ascii(text: string): boolean {
+    const { bytes, length } = this;
+    for (let i = 0; i < text.length; i++) {
+      const code = text.charCodeAt(i);
+      if (code < 0x20 || code > 0x7e || code === QUOTE || code === BACKSLASH) return false;
+      bytes[length + i] = code;
+    }
+    this.length += text.length;
+    return true;
+  }
+
+  private quoted(text: string): void {
+    this.bytes[this.length++] = QUOTE;
+    if (this.ascii(text)) this.bytes[this.length++] = QUOTE;
+    else this.text(JSON.stringify(text).slice(1));
+  }
+
+  private text(text: string): void {
+    this.reserve(3 * text.length);
+    this.length += this.bytes.write(text, this.length);
+  }
+
+  private rest(hit: Hit): void {
+    const { ruleset, secret, decoded, severity, commit, text } = hit;
+    if ((ruleset ?? secret ?? decoded ?? severity ?? commit ?? text) === undefined) {
+      this.bytes[this.length++] = CLOSING;
+      return;
+    }
+    const { textTruncated, lineText, before, after } = hit;
+    const rare: Record<Exclude<keyof Hit, CommonField>, unknown> = {
+      ruleset,
+      secret,
+      decoded,
+      severity,
+      commit,
+      text,
+      textTruncated,
+      lineText,
+      before,
+      after,
+    };
+    this.text(`,${JSON.stringify(rare).slice(1)}`);
+  }
+
+  private ruleOf({ ruleId }: Hit): Phrase {
+    let phrase = this.rules.get(ruleId);
+    if (phrase) return phrase;
+    if (this.rules.size === MAX_KNOWN_RULES) this.rules.clear();
+    this.rules.set(ruleId, (phrase = phraseOf(`"ruleId":${JSON.stringify(ruleId)}`)));
+    return phrase;
+  }
+
+  private inputOf({ input: name, inputIndex: index }: Hit): Phrase {
+    if (this.input?.name !== name || this.input.index !== index) {
+      this.input = { name, index, phrase: phraseOf(`,"input":${JSON.stringify(name)},"inputIndex":${index},"start":`) };
+    }
+    return this.input.phrase;
+  }
+
+  private reserve(bytes: number): void {
+    const needed = this.length + bytes + ROOM_PER_HIT;
+    if (needed > this.bytes.length) this.grow(Math.ceil(1.5 * needed));
+  }
+
+  private grow(size: number): void {
+    const larger = Buffer.allocUnsafe(size);
+    this.bytes.copy(larger, 0, 0, this.length);
+    this.bytes = larger;
+    this.view = new DataView(larger.buffer, larger.byteOffset, size);
+  }
+}

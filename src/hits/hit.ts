@@ -82,7 +82,7 @@ export function* findingsInOrder(unordered: readonly Run[], context: HitContext)
     }
   });
   const makers: ((row: number) => Finding)[] = [];
-  if (runs.length > 1) keys.subarray(0, place).sort();
+  keys.subarray(0, place).sort();
   for (let first = 0; first < place; first += GROUP_SIZE) {
     const group: Finding[] = [];
     for (let i = first; i < Math.min(place, first + GROUP_SIZE); i++) {

@@ -65,10 +65,7 @@ export class Joiner {
   /** Yields the piece's settled hits: first those that need no waiting, then the others. */
   async *join(piece: ResolvedPiece, follower: Follower): AsyncGenerator<Run[]> {
     const chains = this.chainsOf(piece);
-    const runs: Run[] = [];
-    for (let { table, endRow: row } = piece; row < piece.looseEndRow; row++) {
-      runs.push({ rule: keyOf(table, row), table, firstRow: row, endRow: row + 1 });
-    }
+    const runs = runsOf(piece.table, piece.endRow, piece.looseEndRow);
     const unsettled = chains.filter((chain) => !settle(chain, piece, runs));
     yield runs;
     for (const chain of unsettled) yield* this.followUntilSettled(chain, piece, follower);
@@ -81,10 +78,7 @@ export class Joiner {
     const add = (rule: number, row: number, last: number): void => {
       chains.set(rule, { rule, row, endRow: last, openFrom: end, cursor: this.cursors.get(rule) ?? start });
     };
-    for (let row = firstRow, next = row; row < endRow; row = next) {
-      while (next < endRow && keyOf(table, next) === keyOf(table, row)) next++;
-      add(keyOf(table, row), row, next);
-    }
+    for (const run of runsOf(table, firstRow, endRow)) add(run.rule, run.firstRow, run.endRow);
     for (const [rule, from] of open) {
       if (!chains.has(rule)) add(rule, 0, 0);
       chains.get(rule)!.openFrom = from;
@@ -116,6 +110,16 @@ export class Joiner {
       yield runs;
     }
   }
+}
+
+/** Divides rows where their rule changes. */
+export function runsOf(table: HitTable, firstRow: number, endRow: number): Run[] {
+  const runs: Run[] = [];
+  for (let row = firstRow, next = row; row < endRow; row = next) {
+    while (next < endRow && keyOf(table, next) === keyOf(table, row)) next++;
+    runs.push({ rule: keyOf(table, row), table, firstRow: row, endRow: next });
+  }
+  return runs;
 }
 
 /** Accepts the provisional hits if the cursor agrees with them. Returns whether the rule is done with the piece. */

@@ -3,7 +3,7 @@ import { IncomingMessage } from 'node:http';
 import { unescape } from 'node:querystring';
 import { finished, PassThrough, Readable } from 'node:stream';
 import { ServiceError } from '../errors.js';
-import { defaultName, inlineInput, type Inputs } from './input.js';
+import { defaultName, inlineInput, onlyInput, type Inputs } from './input.js';
 import { boundaryOf, parametersOf, partsOf, type Part } from './multipart.js';
 import { MAX_INLINE_BYTES, Upload, uploadCut, type UploadContext } from './upload.js';
 
@@ -11,17 +11,14 @@ import { MAX_INLINE_BYTES, Upload, uploadCut, type UploadContext } from './uploa
 const PLAIN_ENCODING = /^(7bit|8bit|binary)$/i;
 
 export function bodyInputs(body: Readable, type: string, name: string | undefined, context: UploadContext): Inputs {
-  return /^multipart\/form-data\b/i.test(type)
-    ? files(body, boundaryOf(type), name, context)
-    : whole(body, name, context);
+  if (/^multipart\/form-data\b/i.test(type)) return files(body, boundaryOf(type), name, context);
+  if (!hasArrived(body) || body.readableLength > Math.min(MAX_INLINE_BYTES, context.limits.maxInput))
+    return whole(body, name, context);
+  return onlyInput(inlineInput(name ?? defaultName(0), 0, (body.read() as Buffer | null) ?? Buffer.alloc(0)));
 }
 
 async function* whole(body: Readable, name: string | undefined, context: UploadContext): Inputs {
-  if (hasArrived(body) && body.readableLength <= Math.min(MAX_INLINE_BYTES, context.limits.maxInput)) {
-    yield inlineInput(name ?? defaultName(0), 0, (body.read() as Buffer | null) ?? Buffer.alloc(0));
-  } else {
-    yield { name: name ?? defaultName(0), index: 0, content: new Upload(body, context) };
-  }
+  yield { name: name ?? defaultName(0), index: 0, content: new Upload(body, context) };
 }
 
 /** All of it is in the stream's buffer, as a small request's body usually is by the time that it is handled. */

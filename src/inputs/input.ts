@@ -68,7 +68,18 @@ export interface Skip {
   message: string;
 }
 
-export type Inputs = AsyncIterable<Input | Skip>;
+export interface Inputs extends AsyncIterable<Input | Skip> {
+  /** Set if there is only this one, and it is in memory. */
+  readonly only?: Input;
+}
+
+export function onlyInput(only: Input): Inputs {
+  return { only, [Symbol.asyncIterator]: () => justThis(only) };
+}
+
+async function* justThis(input: Input): AsyncGenerator<Input> {
+  yield input;
+}
 
 const ignore = (): void => undefined;
 

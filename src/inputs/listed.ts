@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { ServiceError } from '../errors.js';
 import { KiB } from '../limits.js';
 import { walk, type Roots } from './files.js';
-import { defaultName, inlineInput, type Inputs } from './input.js';
+import { defaultName, inlineInput, onlyInput, type Inputs } from './input.js';
 import { Upload, type UploadContext } from './upload.js';
 
 export interface InputSpec {
@@ -29,7 +29,10 @@ export async function listedInputs(
   context: UploadContext,
   openDataset: TakeDataset<Inputs>,
 ): Promise<Inputs> {
-  return read(await checkInputs(specs, roots, openDataset), roots, context);
+  const inputs = await checkInputs(specs, roots, openDataset);
+  const [first] = inputs;
+  const isOneSmall = inputs.length === 1 && first && 'bytes' in first && first.bytes.length <= CHUNK_BYTES;
+  return isOneSmall ? onlyInput(inlineInput(first.name, 0, first.bytes)) : read(inputs, roots, context);
 }
 
 /** Checks every input before any is read, so that a bad one fails the request rather than a scan under way. */

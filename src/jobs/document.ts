@@ -16,7 +16,7 @@ export async function* documentOf(
     const kept = hits.slice(0, room);
     room -= kept.length;
     for (const { ruleId } of kept) reported.set(ruleId, 1 + (reported.get(ruleId) ?? 0));
-    yield format.hits(kept);
+    yield format.hits(kept).toString();
     if (kept.length === hits.length) continue;
     const truncated = Object.entries(summary.hitsByRule).filter(([id, count]) => count > (reported.get(id) ?? 0));
     const status = summary.status === 'complete' ? 'partial' : summary.status;

@@ -12,7 +12,7 @@ import { TIMED_OUT, type Worker } from './worker.js';
 
 export const MAX_WORKERS_LOST = 3;
 /** A worker still busy with cancelled work after this long is ended, since a search cannot be interrupted. */
-const CANCEL_GRACE_MS = 2000;
+const CANCEL_GRACE_MS = 1500;
 const TIMEOUT_EXCESS = 4;
 
 export interface BatchContext {
@@ -29,18 +29,16 @@ export function workersLost(): ServiceError {
 /** Resolves with nothing if the worker ends; the pool logs why. */
 export async function superviseRun<T>(
   worker: Worker,
-  signals: AbortSignal[],
+  isAbandoned: () => boolean,
   running: Promise<T>,
 ): Promise<T | undefined> {
-  let timer: NodeJS.Timeout | undefined;
-  const onAbort = (): void => {
-    if (!signals.every((signal) => signal.aborted)) return;
-    timer ??= setTimeout(() => worker.kill('its work was cancelled'), CANCEL_GRACE_MS);
-  };
-  for (const signal of signals) signal.addEventListener('abort', onAbort);
+  let wasAbandoned = false;
+  const timer = setInterval(() => {
+    if (wasAbandoned) worker.kill('its work was cancelled');
+    wasAbandoned = isAbandoned();
+  }, CANCEL_GRACE_MS);
   const result = await running.catch(() => undefined);
-  clearTimeout(timer);
-  for (const signal of signals) signal.removeEventListener('abort', onAbort);
+  clearInterval(timer);
   return result;
 }
 
@@ -66,8 +64,8 @@ export async function runBatch(
     textPlace: plan.textPlace,
     block: resident?.use,
   };
-  const abortSignals = portions.map(({ source }) => source.signal);
-  const done = await superviseRun(worker, abortSignals, worker.run(task, set, context.timeoutMs));
+  const isAbandoned = (): boolean => portions.every(({ source }) => source.isAbandoned);
+  const done = await superviseRun(worker, isAbandoned, worker.run(task, set, context.timeoutMs));
   if (done) {
     const { deviceBytes, sampledRules, isSpecialFaster } = done.report;
     if (resident) context.residence.noteRun(resident.block, !done.report.isBlockUnread);
@@ -87,7 +85,7 @@ export async function runBatch(
   for (const portion of portions) {
     portion.source.footing.succeeded(pieces, done.measures);
     const results = done.outcome.pieces.slice(first, (first += portion.pieces.length));
-    portion.finish({ ...done.outcome, pieces: results }, telemetry);
+    portion.finish({ counted: done.outcome.counted, described: done.outcome.described, pieces: results }, telemetry);
   }
   return telemetry;
 }
@@ -126,7 +124,8 @@ function describe(
     device: device.info.name,
     jobs: portions.length,
     bytes,
-    ...measures,
+    frontier: measures.frontier,
+    survivors: measures.survivors,
     requeues: Math.max(...portions.map(({ source }) => source.footing.requeues)),
     request: plan.request,
     recommendation: plan.recommendation,

@@ -80,6 +80,10 @@ export class Lane implements WorkSource {
     return this.control.signal;
   }
 
+  get isAbandoned(): boolean {
+    return this.signal.aborted;
+  }
+
   fail(error: unknown): void {
     this.control.abort(error);
   }

@@ -22,10 +22,23 @@ export class Meter {
   /** `usual` is the backend to name if no batch has run. */
   summarize(usual: ScanTelemetry['backend']): ScanTelemetry {
     const backend = this.backend ?? usual;
-    const { ms, ...counts } = this.total;
-    const stages = { ...ms };
-    for (const stage of STAGES) stages[stage] = round(ms[stage]);
-    return { backend, batches: this.batches, ms: round(performance.now() - this.startedAt), ...counts, stages };
+    const { ms, frontier, survivors, requeues } = this.total;
+    const stages = {
+      queued: round(ms.queued),
+      read: round(ms.read),
+      upload: round(ms.upload),
+      device: round(ms.device),
+      resolve: round(ms.resolve),
+    };
+    return {
+      backend,
+      batches: this.batches,
+      ms: round(performance.now() - this.startedAt),
+      frontier,
+      survivors,
+      requeues,
+      stages,
+    };
   }
 }
 

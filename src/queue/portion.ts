@@ -14,7 +14,8 @@ export interface WorkSource {
     readonly priority: Priority;
     readonly hints: Hints;
   };
-  readonly signal: AbortSignal;
+  /** Nobody wants its results any more. */
+  readonly isAbandoned: boolean;
   readonly footing: Footing;
   /** The next pieces, if any are ready. */
   take(maxBytes: number, wholeInputsOnly: boolean): Portion | undefined;

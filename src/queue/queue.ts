@@ -155,12 +155,12 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
       return;
     }
     this.emit('requeue');
-    for (const source of sources) if (!source.signal.aborted) this.offer(source);
+    for (const source of sources) if (!source.isAbandoned) this.offer(source);
   }
 
   private async runFollow(worker: Worker, follow: Follow): Promise<void> {
     if (follow.signal.aborted) return;
-    const done = await superviseRun(worker, [follow.signal], worker.run(follow.task, follow.set));
+    const done = await superviseRun(worker, () => follow.signal.aborted, worker.run(follow.task, follow.set));
     if (done) follow.resolve({ ...done, measures: { ...done.measures, requeues: follow.workersLost } });
     else if (++follow.workersLost < MAX_WORKERS_LOST) this.follows.push(follow);
     else follow.reject(workersLost());

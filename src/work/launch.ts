@@ -61,9 +61,15 @@ export function bufferSizes(
   const results = RESULTS_HEADER_BYTES + ITEM_BYTES * hitCapacity;
   const segments = 4 * Math.ceil(text / segmentBytes);
   const frontier = ITEM_BYTES * Math.max(frontierSlots, 1);
-  const own =
-    stagingOfBlock === undefined ? { staging: text, text } : { staging: roundUp(stagingOfBlock), text: roundUp(1) };
-  return { ...own, params: PARAMS_BYTES, frontier, results, segments, readback: results + segments };
+  return {
+    staging: stagingOfBlock === undefined ? text : roundUp(stagingOfBlock),
+    params: PARAMS_BYTES,
+    text: stagingOfBlock === undefined ? text : roundUp(1),
+    frontier,
+    results,
+    segments,
+    readback: results + segments,
+  };
 }
 
 export function bytesOf({ buffers, tables }: MemoryPlan): number {
@@ -72,6 +78,6 @@ export function bytesOf({ buffers, tables }: MemoryPlan): number {
 
 /** To one of eight sizes per power of two, so that batches of about the same size can share buffers. */
 export function roundUp(amount: number): number {
-  const step = 2 ** Math.max(4, Math.floor(Math.log2(Math.max(amount, 1))) - 3);
+  const step = amount < 2 ** 32 ? 1 << Math.max(4, 28 - Math.clz32(amount)) : 2 ** 29;
   return Math.ceil(amount / step) * step;
 }

@@ -57,8 +57,8 @@ export class Report {
 
   async add(found: Found): Promise<void> {
     if ('code' in found && !this.printsText) notify('warning', describeSkip(found));
-    this.saved?.file.write(formatFinding(this.saved.format, found));
-    await this.print(formatFinding(this.printed, found));
+    this.saved?.file.write(formatFinding(this.saved.format, found).toString());
+    await this.print(formatFinding(this.printed, found).toString());
   }
 
   async finish(summary: Summary): Promise<void> {

@@ -45,12 +45,13 @@ export class LayerSearch {
   search(start: number, end: number, frame: Frame = { judge: this.writer.judge, layers: [] }): void {
     const { haystack } = frame.judge;
     for (const layer of frame.layers.length < MAX_DEPTH ? this.layers : []) {
-      const runs = runsIn(haystack, Math.max(start, haystack.begin), end, layer);
+      for (const runs of runsIn(haystack, Math.max(start, haystack.begin), end, layer)) {
       for (const run of promisingAmong(runs, haystack, this.host)) {
         if (this.writer.isFull) return;
         if (!frame.outermost)
           this.room = { matches: MAX_MATCHES_PER_RUN, textEnd: this.writer.table.length + MAX_TEXT_PER_RUN };
         if (this.belongsTo(frame, run)) this.searchRun(frame, run);
+}
       }
     }
   }

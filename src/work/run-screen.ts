@@ -11,22 +11,9 @@ import { PADDING, TRAILING_PADDING } from './batch-layout.js';
 import type { HostSearcher } from './host-search.js';
 
 const MAX_SCREENED_BYTES = 4 * KiB;
-const BUFFER_BYTES = 32 * KiB;
 
 /** Keeps their order. */
-export function* promisingAmong(runs: Iterable<EncodedRun>, text: Haystack, host: HostSearcher): Generator<EncodedRun> {
-  let group: EncodedRun[] = [];
-  let bytes = 0;
-  for (const run of runs) {
-    group.push(run);
-    if ((bytes += run.end - run.start) < BUFFER_BYTES) continue;
-    yield* screen(group, text, host);
-    [group, bytes] = [[], 0];
-  }
-  if (group.length > 0) yield* screen(group, text, host);
-}
-
-function screen(runs: readonly EncodedRun[], text: Haystack, host: HostSearcher): EncodedRun[] {
+export function promisingAmong(runs: readonly EncodedRun[], text: Haystack, host: HostSearcher): EncodedRun[] {
   const { segmentBytes } = host;
   if (host.matchers.set.regexes.some((rule) => rule.isSequential)) return [...runs];
   const room = runs.reduce((total, { start, end }) => total + Math.min(end - start, MAX_SCREENED_BYTES) + 1, 0);
@@ -36,18 +23,20 @@ function screen(runs: readonly EncodedRun[], text: Haystack, host: HostSearcher)
   const isPromising = runs.map(({ layer, start, end }) => {
     starts.push(used);
     if (layer === 'percent' || end - start > MAX_SCREENED_BYTES) return true;
-    const decoded = buffer.subarray(used, decodeDigits(layer, text.slice(start, end), 0, end - start, buffer, used));
-    used += decoded.length + 1;
-    return isText(decoded) || mayHoldRun(decoded);
+    const { bytes, origin } = text.cover(start);
+    const [from, to] = [used, end <= text.to ? decodeDigits(layer, bytes, start - origin, end - origin, buffer, used) : decodeDigits(layer, text.slice(start, end), 0, end - start, buffer, used)];
+    used = to + 1;
+    return isText(buffer, from, to) || mayHoldRun(buffer, from, to);
   });
   const { survivors } = host.find(buffer, used, false, Infinity);
   for (let i = 0; i < survivors.length; i += 2) isPromising[lastNotAbove(starts, survivors[i]!)] = true;
   return runs.filter((_, i) => isPromising[i]);
 }
 
-function mayHoldRun(bytes: Uint8Array): boolean {
+/** Padding follows `end`. */
+function mayHoldRun(bytes: Uint8Array, start: number, end: number): boolean {
   const isHex = (at: number): boolean => DIGITS.hex.values[bytes[at] ?? 0]! >= 0;
-  for (let at = 0, digits = 0; at < bytes.length; at++) {
+  for (let at = start, digits = 0; at < end; at++) {
     digits = DIGITS.base64.values[bytes[at]!]! < 0 ? 0 : digits + 1;
     if (digits === MIN_DIGITS || (bytes[at] === PERCENT && isHex(at + 1) && isHex(at + 2))) return true;
   }

@@ -39,7 +39,7 @@ function regexOf(pattern) {
   if (!compiled.has(pattern)) compiled.set(pattern, RE2JS.compile(pattern));
   return compiled.get(pattern);
 }
-const matches = (pattern, subject) => regexOf(pattern).matcher(subject).find();
+const matches = (pattern, subject) => regexOf(pattern).test(subject);
 
 function entropyOf(secret) {
   const counts = new Map();
@@ -100,17 +100,20 @@ export function findingsIn(config, { name, text, commit = '' }, outcomes = new S
       matcher.start(n) < 0 ? '' : text.slice(Math.max(from, matcher.start(n)), Math.min(to, matcher.end(n)));
     const groups = Array.from({ length: matcher.groupCount() }, (_, i) => group(i + 1));
     const match = text.slice(from, to);
-    const linesBefore = text.slice(0, from).split('\n');
+    const lineStart = from === 0 ? 0 : text.lastIndexOf('\n', from - 1) + 1;
     const lineEnd = text.indexOf('\n', to);
     return {
       ruleId: rule.id,
-      start: offsetOf(from),
-      end: offsetOf(to),
-      lineNumber: linesBefore.length,
-      column: [...linesBefore.at(-1)].length + 1,
       match,
       secret: rule.secretgroup > 0 ? group(rule.secretgroup) : (groups.find(Boolean) ?? match),
-      line: linesBefore.at(-1) + text.slice(from, lineEnd < 0 ? undefined : lineEnd),
+      line: text.slice(lineStart, lineEnd < 0 ? undefined : lineEnd),
+      // This reads all the text before the match, so it waits until the cheaper filters have had their say.
+      locate: () => ({
+        start: offsetOf(from),
+        end: offsetOf(to),
+        lineNumber: text.slice(0, from).split('\n').length,
+        column: [...text.slice(lineStart, from)].length + 1,
+      }),
     };
   }
 
@@ -122,17 +125,20 @@ export function findingsIn(config, { name, text, commit = '' }, outcomes = new S
     if (rule.path && !keeps(rule.regex ? 'path' : 'path only', matches(rule.path, name))) return [];
     if (!rule.regex)
       return hasKeyword(rule, 0, 0) ? [{ ruleId: rule.id, start: 0, end: 0, lineNumber: 1, secret: '' }] : [];
+    if (!matches(rule.regex, text)) return [];
     const all = [];
     for (const matcher = regexOf(rule.regex).matcher(text); matcher.find();) all.push(describe(rule, matcher));
-    return all.filter(
-      (found) =>
-        found.match !== '' &&
-        (!needsKeyword || hasKeyword(rule, found.start, found.end)) &&
-        keeps('gitleaks:allow', !found.line.includes('gitleaks:allow')) &&
-        (!rule.entropy || keeps('entropy', entropyOf(found.secret) > rule.entropy)) &&
-        keeps('global allowlist', !config.allowlists.some((list) => excuses(list, found))) &&
-        keeps('rule allowlist', !rule.allowlists.some((list) => excuses(list, found))),
-    );
+    return all
+      .filter(
+        (found) =>
+          found.match !== '' &&
+          keeps('gitleaks:allow', !found.line.includes('gitleaks:allow')) &&
+          (!rule.entropy || keeps('entropy', entropyOf(found.secret) > rule.entropy)) &&
+          keeps('global allowlist', !config.allowlists.some((list) => excuses(list, found))) &&
+          keeps('rule allowlist', !rule.allowlists.some((list) => excuses(list, found))),
+      )
+      .map((found) => ({ ...found, ...found.locate() }))
+      .filter((found) => !needsKeyword || hasKeyword(rule, found.start, found.end));
   }
 
   function isMet({ id, withinlines = Infinity, withincolumns = Infinity }, found) {

@@ -80,7 +80,8 @@ export class HitWriter implements MatchSink {
     if (this.judge.rule(rule, 0, 0).verdict !== DROPPED) this.add(rule, 0, 0);
   }
 
-  addDecoded(rule: number, ruling: Ruling, { run, layers, haystack, decoded }: Encoded): void {
+  /** `plainSecret` is where the secret stands in the piece's own text, if it needed no decoding. */
+  addDecoded(rule: number, ruling: Ruling, { run, layers, haystack, decoded }: Encoded, plainSecret?: Span): void {
     const { start, end } = this.inInput(run);
     if (!this.addRow(rule, start, end, ruling.verdict)) return;
     // A match can reach into the text around the run.
@@ -88,6 +89,7 @@ export class HitWriter implements MatchSink {
     const extras = this.extrasOf(rule, ruling, haystack, run);
     if (ruling.secret) extras.secret = { start: offsetOf(ruling.secret.start), end: offsetOf(ruling.secret.end) };
     extras.decoded = { layers, start: offsetOf(ruling.start), end: offsetOf(ruling.end) };
+    if (plainSecret) extras.plainSecret = this.inInput(plainSecret);
     if (this.located?.run !== run) this.located = { run, distances: this.distancesTo(run) };
     this.describe(rule, this.located.distances, ruling, haystack, extras);
   }

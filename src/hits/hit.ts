@@ -38,7 +38,7 @@ export interface Span {
 }
 
 /** What only some rows have. The secret's text is for `links.ts`, and goes no further. */
-export type Extras = Partial<Hit> & Pick<Finding, 'secretText' | 'isSecretCut'>;
+export type Extras = Partial<Hit> & Pick<Finding, 'secretText' | 'isSecretCut' | 'plainSecret'>;
 
 /** A hit that has yet to pass the last filters. */
 export interface Finding {
@@ -50,6 +50,8 @@ export interface Finding {
   readonly required: readonly Requirement[] | undefined;
   secretText?: string | undefined;
   isSecretCut?: boolean | undefined;
+  /** Where a decoded hit's secret stands in the input, if it has no escape. */
+  plainSecret?: Span | undefined;
 }
 
 export interface HitContext {
@@ -133,12 +135,13 @@ function findingMaker({ rule: key, table }: Run, { set, input, commit, base }: H
     if (commit !== undefined) hit.commit = commit;
     const finding: Finding = { hit, rule, verdict: verdictOf(table, row), isText: key !== rule, required };
     if (details[at + 5]! > details[at + 4]!) {
-      const { secretText, isSecretCut, ...fields } = JSON.parse(
+      const { secretText, isSecretCut, plainSecret, ...fields } = JSON.parse(
         strings.slice(details[at + 4], details[at + 5]),
       ) as Extras;
       Object.assign(hit, fields);
       finding.secretText = secretText;
       finding.isSecretCut = isSecretCut;
+      finding.plainSecret = plainSecret;
     }
     return finding;
   };

@@ -1,5 +1,4 @@
 /** Searches text that is not in a batch, such as decoded text, with the CPU's kernels in whichever worker has it. */
-import type { MatchSink } from '../hits/describe.js';
 import { follow } from '../hits/follow.js';
 import type { SegmentCounts } from '../hits/locator.js';
 import type { Matchers } from '../hits/matchers.js';
@@ -79,12 +78,10 @@ export class HostSearcher {
   matchesIn(whole: Haystack, most: number): (readonly [number, number, number])[] {
     const matches: (readonly [number, number, number])[] = [];
     const cursors = new Map<number, number>();
-    const sink: MatchSink = {
-      get isFull() {
-        return matches.length > most;
-      },
-      add(rule, start, end) {
-        matches.push([rule, start, end]);
+    const sink = {
+      isFull: most < 0,
+      add(rule: number, start: number, end: number): number {
+        sink.isFull = matches.push([rule, start, end]) > most;
         cursors.set(rule, end);
         return end;
       },

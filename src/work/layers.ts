@@ -1,25 +1,23 @@
 /** Finds the hits inside a piece's encoded runs, and inside the runs that those hold. A piece owns the runs that start in it. */
 import { LAYER_CODECS } from '../hits/decoding/codecs.js';
 import { DecodedText } from '../hits/decoding/decoded-text.js';
-import { isEscapeAt, isText, runsIn, type EncodedRun } from '../hits/decoding/runs.js';
+import { isEscapeAt, runsIn, type EncodedRun } from '../hits/decoding/runs.js';
 import type { HitWriter } from '../hits/describe.js';
 import { Judge } from '../hits/filters/judge.js';
 import { DROPPED } from '../hits/hit-table.js';
 import type { Span } from '../hits/hit.js';
 import type { Layer } from '../inputs/decodings.js';
-import { KiB, MiB } from '../limits.js';
+import { MiB } from '../limits.js';
 import { Haystack } from '../regex/haystack.js';
 import { scopeOf } from '../rules/rule-set.js';
 import type { HostSearcher } from './host-search.js';
+import { decodesInPlace, inItsPlace, MAX_IN_PLACE_BYTES } from './in-place.js';
 import { promisingAmong } from './run-screen.js';
 
 const MAX_DEPTH = 4;
 /** A run cannot be cut, so all of its matches are in memory at once. */
 export const MAX_MATCHES_PER_RUN = 250_000;
 const MAX_TEXT_PER_RUN = 64 * MiB;
-/** gitleaks rules see a short decoded text in its place, with this much of the line on either side. */
-const LINE_CONTEXT = 256;
-const MAX_IN_PLACE_BYTES = 64 * KiB;
 
 /** A text, and the way to it from the piece. */
 interface Frame {
@@ -29,7 +27,13 @@ interface Frame {
   readonly outermost?: Span;
   /** Set if the last layer is percent encoding, which leaves most of its text as it was. */
   readonly unescaped?: DecodedText | undefined;
+  /** Maps an offset back through the percent layers at the end of `layers`. */
+  readonly toPlain: (at: number) => number;
+  /** Those reported so far, by their place in that plain text. */
+  readonly secrets?: Set<string>;
 }
+
+const same = (at: number): number => at;
 
 export class LayerSearch {
   /** Some hits were left out. */
@@ -42,16 +46,16 @@ export class LayerSearch {
     private readonly layers: readonly Layer[],
   ) {}
 
-  search(start: number, end: number, frame: Frame = { judge: this.writer.judge, layers: [] }): void {
-    const { haystack } = frame.judge;
+  search(start: number, end: number, frame: Frame = { judge: this.writer.judge, layers: [], toPlain: same }): void {
+    const { judge } = frame;
     for (const layer of frame.layers.length < MAX_DEPTH ? this.layers : []) {
-      for (const runs of runsIn(haystack, Math.max(start, haystack.begin), end, layer)) {
-      for (const run of promisingAmong(runs, haystack, this.host)) {
-        if (this.writer.isFull) return;
-        if (!frame.outermost)
-          this.room = { matches: MAX_MATCHES_PER_RUN, textEnd: this.writer.table.length + MAX_TEXT_PER_RUN };
-        if (this.belongsTo(frame, run)) this.searchRun(frame, run);
-}
+      for (const runs of runsIn(judge.haystack, Math.max(start, judge.haystack.begin), end, layer)) {
+        for (const run of promisingAmong(runs, judge, this.host)) {
+          if (this.writer.isFull) return;
+          if (!frame.outermost)
+            this.room = { matches: MAX_MATCHES_PER_RUN, textEnd: this.writer.table.length + MAX_TEXT_PER_RUN };
+          if (this.belongsTo(frame, run)) this.searchRun(frame, run);
+        }
       }
     }
   }
@@ -75,66 +79,66 @@ export class LayerSearch {
     const text = new DecodedText(outer.judge.haystack, { ...run, isFinal: true }, LAYER_CODECS[run.layer]);
     const judgeFor = (haystack: Haystack): Judge =>
       new Judge(matchers, haystack, outer.judge.hearing, { judge: outer.judge, run });
+    const { length } = text;
+    const isPercent = run.layer === 'percent';
+    // A match can reach into the text around the run.
+    const toOuter = (at: number): number =>
+      at < 0 ? run.start + at : at > length ? run.end + at - length : text.toEncoded(at, false);
     const frame = {
       judge: judgeFor(text.haystack),
       layers: [...outer.layers, run.layer],
       outermost: outer.outermost ?? run,
-      unescaped: run.layer === 'percent' ? text : undefined,
+      unescaped: isPercent ? text : undefined,
+      toPlain: isPercent ? (at: number) => outer.toPlain(toOuter(at)) : same,
+      secrets: (isPercent ? outer.secrets : undefined) ?? new Set<string>(),
     };
+    const isOnlyEscaped = frame.layers.every((layer) => layer === 'percent');
 
     const report = (judge: Judge, decoded: Span, isWanted: (rule: number) => boolean): void => {
       const { room, writer } = this;
       const { haystack } = judge;
-      const toOuter = (at: number): number =>
-        at < decoded.start
-          ? run.start + at - decoded.start
-          : at > decoded.end
-            ? run.end + at - decoded.end
-            : text.toEncoded(at - decoded.start, false);
+      const mapped = ({ start, end }: Span, map: (at: number) => number): Span => ({
+        start: map(start - decoded.start),
+        end: map(end - decoded.start),
+      });
       for (const [rule, start, end] of this.host.matchesIn(haystack, room.matches)) {
         if (--room.matches < 0 || writer.table.length > room.textEnd) {
           this.hasCrowdedRun = true;
           return;
         }
         if (!isWanted(rule) || start >= decoded.end || end <= decoded.start) continue;
-        if (frame.unescaped && this.matchesAsItIs(outer, rule, toOuter(start), toOuter(end), end - start)) continue;
+        if (isPercent && this.matchesAsItIs(outer, rule, mapped({ start, end }, toOuter), end - start)) continue;
         const ruling = judge.rule(rule, start, end);
-        if (ruling.verdict !== DROPPED)
-          writer.addDecoded(rule, ruling, { run: frame.outermost, layers: frame.layers, haystack, decoded });
+        if (ruling.verdict === DROPPED) continue;
+        const secret = ruling.secret ?? ruling;
+        const plain = mapped(secret, frame.toPlain);
+        const key = `${rule} ${ruling.verdict} ${plain.start} ${plain.end} ${secret.end - secret.start}`;
+        if (frame.secrets.has(key)) continue;
+        frame.secrets.add(key);
+        const isUnescaped = isOnlyEscaped && plain.end - plain.start === secret.end - secret.start;
+        const encoded = { run: frame.outermost, layers: frame.layers, haystack, decoded };
+        writer.addDecoded(rule, ruling, encoded, isUnescaped ? plain : undefined);
       }
     };
 
     const isGitleaks = (rule: number): boolean => scopeOf(set, rule).dialect === 'gitleaks';
-    const inPlace = set.scopes.some(({ dialect }) => dialect) ? inItsPlace(text, run, outer.judge) : undefined;
-    if (inPlace) report(judgeFor(inPlace.haystack), inPlace.decoded, isGitleaks);
+    const inPlace =
+      decodesInPlace(set) && length <= MAX_IN_PLACE_BYTES
+        ? inItsPlace(text.haystack.slice(0, length), run, outer.judge)
+        : undefined;
+    if (inPlace) report(judgeFor(Haystack.ofBytes(inPlace.bytes)), inPlace.decoded, isGitleaks);
     if (!inPlace || set.scopes.some(({ dialect }) => !dialect)) {
-      report(frame.judge, { start: 0, end: text.length }, (rule) => !inPlace || !isGitleaks(rule));
+      report(frame.judge, { start: 0, end: length }, (rule) => !inPlace || !isGitleaks(rule));
     }
-    this.search(0, text.length, frame);
+    this.search(0, length, frame);
   }
 
   /** Whether a match has no escape in it, and so was found without decoding. */
-  private matchesAsItIs(
-    { judge: { haystack } }: Frame,
-    rule: number,
-    start: number,
-    end: number,
-    length: number,
-  ): boolean {
+  private matchesAsItIs({ judge: { haystack } }: Frame, rule: number, { start, end }: Span, length: number): boolean {
     if (end - start !== length) return false;
     const searcher = this.host.matchers.searcher(rule);
     const outcome = searcher.find(haystack, start, start + 1);
     if (outcome === 'open') haystack.upTo(2 * haystack.readableEnd - start);
     return outcome === 'found' && searcher.end === end;
   }
-}
-
-function inItsPlace(text: DecodedText, run: Span, outer: Judge): { haystack: Haystack; decoded: Span } | undefined {
-  if (text.length > MAX_IN_PLACE_BYTES) return undefined;
-  const decoded = text.haystack.slice(0, text.length);
-  if (!isText(decoded)) return undefined;
-  const line = outer.lines.around(run, LINE_CONTEXT);
-  const before = Buffer.from(outer.haystack.slice(line.start, run.start));
-  const bytes = Buffer.concat([before, decoded, outer.haystack.slice(run.end, Math.max(run.end, line.end))]);
-  return { haystack: Haystack.ofBytes(bytes), decoded: { start: before.length, end: before.length + decoded.length } };
 }

@@ -2,35 +2,76 @@
  * Most runs of base64 or hex digits are long words, which decode to noise. This decodes many of them into one buffer
  * and picks those that are worth a search of their own.
  */
-import { decodeDigits, DIGITS, PERCENT } from '../hits/decoding/codecs.js';
+import { decodeDigits, DIGITS, PERCENT, type DigitLayer } from '../hits/decoding/codecs.js';
 import { isText, MIN_DIGITS, type EncodedRun } from '../hits/decoding/runs.js';
+import type { Judge } from '../hits/filters/judge.js';
 import { KiB } from '../limits.js';
 import type { Haystack } from '../regex/haystack.js';
 import { lastNotAbove } from '../search.js';
 import { PADDING, TRAILING_PADDING } from './batch-layout.js';
 import type { HostSearcher } from './host-search.js';
+import { decodesInPlace, inItsPlace } from './in-place.js';
 
 const MAX_SCREENED_BYTES = 4 * KiB;
 
 /** Keeps their order. */
-export function promisingAmong(runs: readonly EncodedRun[], text: Haystack, host: HostSearcher): EncodedRun[] {
+export function promisingAmong(runs: readonly EncodedRun[], outer: Judge, host: HostSearcher): readonly EncodedRun[] {
+  const { set } = host.matchers;
+  if (set.regexes.some((rule) => rule.isSequential)) return runs;
+  const isScreened = ({ layer, start, end }: EncodedRun): boolean =>
+    layer !== 'percent' && end - start <= MAX_SCREENED_BYTES;
+  const isPromising = runs.map((run) => !isScreened(run));
+  const screened = [...runs.keys()].filter((i) => !isPromising[i]);
+  const seesLine = decodesInPlace(set);
+  const inPlace = new Map<number, Buffer>();
+
+  const room = screened.reduce((total, i) => total + runs[i]!.end - runs[i]!.start, 0);
+  const survivors = survivorsAmong(screened, room, host, (i, buffer, from) => {
+    const to = decodeRun(runs[i]!, outer.haystack, buffer, from);
+    if (mayHoldRun(buffer, from, to)) isPromising[i] = true;
+    else if (seesLine && isText(buffer, from, to))
+      inPlace.set(i, inItsPlace(buffer.subarray(from, to), runs[i]!, outer)!.bytes);
+    return to;
+  });
+  const lineRoom = [...inPlace.values()].reduce((total, bytes) => total + bytes.length, 0);
+  const inLines = survivorsAmong(
+    [...inPlace.keys()],
+    lineRoom,
+    host,
+    (i, buffer, from) => from + inPlace.get(i)!.copy(buffer, from),
+  );
+  return runs.filter((_, i) => isPromising[i]! || survivors.has(i) || inLines.has(i));
+}
+
+/** The keys of the texts in which the kernels find something. `write` returns where its text ends. */
+function survivorsAmong(
+  keys: readonly number[],
+  room: number,
+  host: HostSearcher,
+  write: (key: number, buffer: Uint8Array, from: number) => number,
+): Set<number> {
+  const found = new Set<number>();
+  if (keys.length === 0) return found;
   const { segmentBytes } = host;
-  if (host.matchers.set.regexes.some((rule) => rule.isSequential)) return [...runs];
-  const room = runs.reduce((total, { start, end }) => total + Math.min(end - start, MAX_SCREENED_BYTES) + 1, 0);
-  const buffer = new Uint8Array(segmentBytes * Math.ceil(1 + (room + TRAILING_PADDING) / segmentBytes)).fill(PADDING);
+  const segments = Math.ceil(1 + (room + keys.length + TRAILING_PADDING) / segmentBytes);
+  const buffer = Buffer.allocUnsafe(segments * segmentBytes).fill(PADDING);
   const starts: number[] = [];
   let used = segmentBytes;
-  const isPromising = runs.map(({ layer, start, end }) => {
+  for (const key of keys) {
     starts.push(used);
-    if (layer === 'percent' || end - start > MAX_SCREENED_BYTES) return true;
-    const { bytes, origin } = text.cover(start);
-    const [from, to] = [used, end <= text.to ? decodeDigits(layer, bytes, start - origin, end - origin, buffer, used) : decodeDigits(layer, text.slice(start, end), 0, end - start, buffer, used)];
-    used = to + 1;
-    return isText(buffer, from, to) || mayHoldRun(buffer, from, to);
-  });
+    used = write(key, buffer, used) + 1;
+  }
   const { survivors } = host.find(buffer, used, false, Infinity);
-  for (let i = 0; i < survivors.length; i += 2) isPromising[lastNotAbove(starts, survivors[i]!)] = true;
-  return runs.filter((_, i) => isPromising[i]);
+  for (let i = 0; i < survivors.length; i += 2) found.add(keys[lastNotAbove(starts, survivors[i]!)]!);
+  return found;
+}
+
+function decodeRun({ layer, start, end }: EncodedRun, text: Haystack, target: Uint8Array, from: number): number {
+  const { bytes, origin } = text.cover(start);
+  // A view for each of so many runs would cost more than decoding them.
+  return end <= text.to
+    ? decodeDigits(layer as DigitLayer, bytes, start - origin, end - origin, target, from)
+    : decodeDigits(layer as DigitLayer, text.slice(start, end), 0, end - start, target, from);
 }
 
 /** Padding follows `end`. */

@@ -161,6 +161,31 @@ await t.test('filters see the decoded text, and gitleaks rules the line around i
   t.same([hits[0].secret, summary.suppressed], [{ start: 0, end: 13 }, 1]);
 });
 
+await t.test('an escape beside a secret does not make it two hits', async (t) => {
+  await server.put('keyed', { id: 'k', regex: 'key[^=]{0,9}=(tok_[a-z0-9]{8})', secretGroup: 1 });
+  const [plain, escaped] = [`key%5B0%5D=${TOKEN}`, 'key=tok%5Fab12cd34'];
+  const cases = [
+    [`a%20&${plain}`, [[5, 28]]],
+    [
+      `${plain}&${escaped}`,
+      [
+        [0, 42, 'percent', 20],
+        [0, 23],
+      ],
+    ],
+    [`key%3D${TOKEN}`, [[0, 18, 'percent', 0]]],
+    [`key%2520%3D${TOKEN}`, [[0, 23, 'percent', 0]]],
+    [base64(`${plain};`), [[0, 32, 'base64', 0]]],
+    [utf16(plain), [[2, 48]]],
+  ];
+  for (const [input, expected] of cases) {
+    for (const batchBytes of [1000, 3]) {
+      service.tuning = { ...usual, batchBytes, marginBytes: 0 };
+      t.same((await server.upload(`keyed?${ALL}`, input)).hits.map(briefly), expected);
+    }
+  }
+});
+
 await t.test('a run with too many matches is a skip', async (t) => {
   await server.put('letter', { id: 'z', literal: '!' });
   const { summary } = await server.upload('letter?decode=hex&countOnly', '21'.repeat(260_000));

@@ -47,7 +47,7 @@ export function* runsIn(text: Haystack, from: number, to: number, layer: Layer):
   if (at > text.begin && values[text.byteAt(at - 1)]! >= 0) while (at < to && values[text.byteAt(at)]! >= 0) at++;
   while (at < to) {
     const runs: EncodedRun[] = [];
-    for (let bytes = 0; at < to && bytes < GROUP_BYTES; ) {
+    for (let bytes = 0; at < to && bytes < GROUP_BYTES;) {
       const count = runs.length;
       at = 1 + (layer === 'percent' ? addPercentRun(text, at, to, runs) : addDigitRuns(text, at, to, layer, runs));
       for (let i = count; i < runs.length; i++) bytes += runs[i]!.end - runs[i]!.start;
@@ -95,7 +95,7 @@ function addDigitRuns(text: Haystack, from: number, to: number, layer: DigitLaye
     while (end < to && values[text.byteAt(end)]! >= 0) end++;
     return end;
   }
-  for (let lineStart = start; ; ) {
+  for (let lineStart = start; ;) {
     end = endOfRun(text, start, end, values);
     const width = end - lineStart;
     const next = width >= MIN_WRAP_WIDTH && WRAP_WIDTHS.has(width) ? nextLineStart(text, end) : -1;
@@ -111,7 +111,7 @@ function skipShortWords(text: Haystack, from: number, to: number, values: Int8Ar
   const { bytes, origin } = text.cover(from);
   const last = Math.min(to, text.to - MIN_DIGITS) - origin;
   let start = from - origin;
-  for (let known = start; start <= last; ) {
+  for (let known = start; start <= last;) {
     let at = start + MIN_DIGITS - 1;
     while (at >= known && values[bytes[at]!]! >= 0) at--;
     if (at < known) break;

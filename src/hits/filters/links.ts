@@ -35,6 +35,19 @@ const textBeforeRaw: Link = {
   },
 };
 
+/** A match with a percent escape outside its secret gives way to a raw match of the same rule with that secret. */
+const rawBeforeUnescaped: Link = {
+  fileUnder: ({ rule, hit }) => (hit.decoded ? undefined : rule),
+  decide({ rule, plainSecret }, horizon, evidence) {
+    if (!plainSecret) return true;
+    const raws = evidence(rule);
+    const raw = raws[firstWhere(raws, ({ hit }) => hit.end >= plainSecret.end)]?.hit;
+    const secret = raw?.secret ?? raw;
+    if (secret?.start === plainSecret.start && secret.end === plainSecret.end) return false;
+    return horizon.start > plainSecret.start || undefined;
+  },
+};
+
 function requirements(set: RuleSet): Link {
   return {
     fileUnder: ({ rule, verdict }) => (verdict & WITNESS ? rule : undefined),
@@ -141,7 +154,12 @@ export class Links {
   private readonly stages: Stage[];
 
   constructor(set: RuleSet, isUtf16: boolean) {
-    const links = [...(isUtf16 ? [textBeforeRaw] : []), requirements(set), specificBeforeGeneric(set)];
+    const links = [
+      ...(isUtf16 ? [textBeforeRaw] : []),
+      requirements(set),
+      rawBeforeUnescaped,
+      specificBeforeGeneric(set),
+    ];
     this.stages = links.map((link) => new Stage(link));
   }
 

@@ -1,0 +1,22 @@
+/** gitleaks rules see a short decoded text in its place, with some of the line on either side. */
+import { isText } from '../hits/decoding/runs.js';
+import type { Judge } from '../hits/filters/judge.js';
+import type { Span } from '../hits/hit.js';
+import { KiB } from '../limits.js';
+import type { RuleSet } from '../rules/rule-set.js';
+
+const LINE_CONTEXT = 256;
+export const MAX_IN_PLACE_BYTES = 64 * KiB;
+
+export function decodesInPlace(set: RuleSet): boolean {
+  return set.scopes.some(({ dialect }) => dialect);
+}
+
+/** Nothing unless the run decodes to text. */
+export function inItsPlace(decoded: Uint8Array, run: Span, outer: Judge): { bytes: Buffer; decoded: Span } | undefined {
+  if (!isText(decoded)) return undefined;
+  const line = outer.lines.around(run, LINE_CONTEXT);
+  const before = Buffer.from(outer.haystack.slice(line.start, run.start));
+  const bytes = Buffer.concat([before, decoded, outer.haystack.slice(run.end, Math.max(run.end, line.end))]);
+  return { bytes, decoded: { start: before.length, end: before.length + decoded.length } };
+}

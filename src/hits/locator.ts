@@ -22,14 +22,15 @@ export function addDistance(first: Distance, lines: number, columns: number): Di
 
 export const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
 
+const MARK_SEGMENTS = 64;
+
 export class Locator {
   /** After `moveTo`, the distance from the piece's start. */
   lines = 0;
   columns = 0;
   private position: number;
-  /** The distance to the start of each segment so far, as pairs. */
-  private segmentStarts = new Int32Array(2);
-  private summedSegments = 0;
+  /** The distance to the start of every `MARK_SEGMENTS`th segment so far, as pairs. */
+  private readonly marks = [0, 0];
 
   constructor(
     private readonly haystack: Haystack,
@@ -44,9 +45,7 @@ export class Locator {
     const segment = Math.min(Math.floor((target - this.start) / segmentBytes), counts.length);
     const segmentStart = this.start + segment * segmentBytes;
     if (target < this.position || segmentStart > this.position || this.position === this.start) {
-      this.sumUpTo(segment);
-      this.lines = this.segmentStarts[2 * segment]!;
-      this.columns = this.segmentStarts[2 * segment + 1]!;
+      this.jumpTo(segment);
       this.position = segmentStart;
       // A byte order mark is counted like any character, and takes no column.
       if (this.start === 0 && this.lines === 0 && target > 0 && this.hasByteOrderMark()) this.columns--;
@@ -55,17 +54,25 @@ export class Locator {
     return this;
   }
 
-  private sumUpTo(segment: number): void {
-    if (segment <= this.summedSegments) return;
-    const { counts } = this.segments!;
-    if (this.summedSegments === 0) this.segmentStarts = new Int32Array(2 * (counts.length + 1));
-    const sums = this.segmentStarts;
-    for (let i = this.summedSegments; i < segment; i++) {
-      const lines = counts[i]! >>> 16;
-      sums[2 * i + 2] = sums[2 * i]! + lines;
-      sums[2 * i + 3] = (lines > 0 ? 0 : sums[2 * i + 1]!) + (counts[i]! & 0xffff);
+  private jumpTo(segment: number): void {
+    const { marks } = this;
+    const mark = Math.min(Math.floor(segment / MARK_SEGMENTS), marks.length / 2 - 1);
+    const counts = this.segments?.counts;
+    let lines = marks[2 * mark]!;
+    let columns = marks[2 * mark + 1]!;
+    for (let i = mark * MARK_SEGMENTS; i < segment;) {
+      const start = i;
+      const end = Math.min(segment, i + MARK_SEGMENTS);
+      for (; i < end; i++) lines += counts![i]! >>> 16;
+      // Only the segments from the last line feed on add to the column.
+      let last = end - 1;
+      while (last > start && counts![last]! >>> 16 === 0) last--;
+      if (counts![last]! >>> 16 > 0) columns = 0;
+      for (; last < end; last++) columns += counts![last]! & 0xffff;
+      if (end - start === MARK_SEGMENTS) marks.push(lines, columns);
     }
-    this.summedSegments = segment;
+    this.lines = lines;
+    this.columns = columns;
   }
 
   private walk(target: number): void {

@@ -8,6 +8,10 @@ interface TrieNode {
 }
 
 const REPLACEMENT = 0xfffd;
+const MAX_STRIDE = 7;
+
+/** The same for both cases of a letter. */
+const pairBit = (first: number, second: number): number => ((first & 0x5f) << 7) | (second & 0x5f);
 
 /** The character at `position`, which is `length` bytes long. */
 export function pointAt(haystack: Haystack, position: number, length: number): number {
@@ -29,29 +33,59 @@ export class Words {
   end = 0;
   private readonly root: TrieNode = { children: new Map(), endsWord: false };
   private readonly normalize: (point: number) => number;
-  /** Per ASCII byte, whether a word can start with it. */
-  private readonly starts: Uint8Array;
+  /** A bit for each pair of ASCII bytes among the first `stride + 1` characters of any word. */
+  private readonly pairs = new Int32Array((1 << 14) / 32);
+  /** Every occurrence has such a pair at a multiple of this, so the bytes between are not read. 0 for very short words. */
+  private readonly stride: number;
 
   constructor(words: readonly string[], ignoresCase: boolean) {
     this.normalize = ignoresCase ? lowerCase : (point) => point;
-    for (const word of words) {
+    const spellings = words.map((word) => Array.from(word, (char) => this.normalize(char.codePointAt(0)!)));
+    this.stride = Math.max(0, spellings.reduce((least, { length }) => Math.min(least, length), MAX_STRIDE + 1) - 1);
+    for (const points of spellings) {
+      for (let i = 0; i < this.stride; i++) {
+        const bit = pairBit(points[i]!, points[i + 1]!);
+        this.pairs[bit >> 5]! |= 1 << bit;
+      }
       let node = this.root;
-      for (const char of word) {
-        const point = this.normalize(char.codePointAt(0)!);
+      for (const point of points) {
         if (!node.children.has(point)) node.children.set(point, { children: new Map(), endsWord: false });
         node = node.children.get(point)!;
       }
       node.endsWord = true;
-      this.longest = Math.max(this.longest, MAX_CHAR_BYTES * word.length);
+      this.longest = Math.max(this.longest, MAX_CHAR_BYTES * points.length);
     }
-    const { children, endsWord } = this.root;
-    this.starts = new Uint8Array(0x80).map((_, byte) => Number(endsWord || children.has(this.normalize(byte))));
   }
 
   /** The start of the first word that lies wholly from `from` to `to`, or -1. */
   find(haystack: Haystack, from: number, to: number): number {
-    for (let start = from; start < to; start++) {
-      if (this.starts[haystack.byteAt(start)] === 0) continue;
+    const { stride } = this;
+    if (stride === 0) return this.tryEach(haystack, from, to, to);
+    for (let at = from + stride - 1; (at = this.nextPair(haystack, at, to - 1)) < to - 1; at += stride) {
+      const start = this.tryEach(haystack, at - stride + 1, at + 1, to);
+      if (start >= 0) return start;
+    }
+    return -1;
+  }
+
+  /** Stops at a pair that may be a word's, or at `limit` or beyond. */
+  private nextPair(haystack: Haystack, from: number, limit: number): number {
+    const { pairs, stride } = this;
+    let position = from;
+    while (position < limit) {
+      const { bytes, origin } = haystack.cover(position);
+      let at = (position - origin) | 0;
+      for (const stop = (Math.min(limit, haystack.to) - origin) | 0; at < stop; at += stride) {
+        const bit = pairBit(bytes[at]!, bytes[at + 1]!);
+        if ((((bytes[at]! | bytes[at + 1]!) >> 7) | (pairs[bit >> 5]! >> bit)) & 1) return at + origin;
+      }
+      position = at + origin;
+    }
+    return position;
+  }
+
+  private tryEach(haystack: Haystack, from: number, startLimit: number, to: number): number {
+    for (let start = from; start < startLimit; start++) {
       let node: TrieNode | undefined = this.root;
       for (let at = start; node && at <= to;) {
         this.end = at;

@@ -3,9 +3,8 @@ import { randomUUID } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { walk, type Roots } from '../inputs/files.js';
 import type { FileTimes, Input, Skip } from '../inputs/input.js';
-import { signatureOf } from '../inputs/signature.js';
 import type { FileSource } from '../inputs/source.js';
-import { readFileHead } from '../inputs/unpack/sniff.js';
+import { signatureOfFile } from '../inputs/unpack/sniff.js';
 import type { DatasetRecords } from '../store/store.js';
 import { inParallel } from './in-parallel.js';
 import type { Part } from './record.js';
@@ -93,6 +92,6 @@ function sourceOf({ content }: Input): FileSource {
 
 /** A file that cannot be read gets none, and is left for the scan to report. */
 async function withSignature(input: Input): Promise<Input> {
-  const head = await readFileHead(sourceOf(input), input.content.length);
-  return head ? { ...input, signature: signatureOf(head) } : input;
+  const signature = await signatureOfFile(sourceOf(input), input.content.length);
+  return signature ? { ...input, signature } : input;
 }

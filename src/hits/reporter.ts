@@ -42,8 +42,11 @@ export class Reporter {
     const { set } = plan;
     const context = { set, input, commit: plan.matching.commit, pieceStart, base };
     const counting = input.view ? runs.filter((run) => this.countsInView(run.rule % set.traits.length)) : runs;
-    const admitted = (findings: Finding[]): Hit[] =>
-      findings.filter(({ hit }) => tally.admit(hit.ruleId)).map(({ hit }) => this.placed(hit));
+    const admitted = (findings: Finding[]): Hit[] => {
+      const hits = findings.filter(({ hit }) => tally.admit(hit.ruleId)).map(({ hit }) => this.placed(hit));
+      // A hit of the name stays at 0, where the shell's first bytes do not.
+      return input.view ? hits.sort((a, b) => a.start - b.start) : hits;
+    };
     if (this.inspectsHits) {
       this.links ??= new Links(set, isUtf16(input));
       yield admitted(

@@ -108,7 +108,7 @@ export function inlineInput(name: string, index: number, bytes: Buffer): Input {
     start: 0,
     bytes: isWhole ? bytes : new Uint8Array(bytes),
   });
-  return { name, index, content, signature: signatureOf(bytes.subarray(0, HEAD_BYTES)) };
+  return { name, index, content, signature: signatureOf(bytes.subarray(0, HEAD_BYTES), bytes) };
 }
 
 export function defaultName(index: number): string {

@@ -1,5 +1,6 @@
 /** Tells what an input is from its first bytes. Every mark holds a byte that text does not, so text stays plain. */
 import { isTarStart } from './archives/tar-header.js';
+import { endsZip, TAIL_BYTES } from './archives/zip-tail.js';
 
 /** One tar header. */
 export const HEAD_BYTES = 512;
@@ -21,6 +22,7 @@ const UNSUPPORTED_FORMATS = [
   'cab',
   'rpm',
   'deb',
+  'zip after other bytes',
 ] as const;
 export const SIGNATURES = ['plain', ...ENCODINGS, 'utf-32', ...FORMATS, ...UNSUPPORTED_FORMATS] as const;
 
@@ -60,9 +62,11 @@ const MARKS: readonly (readonly [Signature, string])[] = [
 
 const HEX_DIGITS = '0123456789abcdef';
 
-export function signatureOf(head: Buffer): Signature {
+/** `tail` is the end of the input, where that is known. */
+export function signatureOf(head: Buffer, tail?: Buffer): Signature {
   if (isTarStart(head)) return 'tar';
-  return MARKS.find(([, mark]) => mark.length <= 2 * head.length && agrees(head, mark))?.[0] ?? 'plain';
+  const marked = MARKS.find(([, mark]) => mark.length <= 2 * head.length && agrees(head, mark));
+  return marked?.[0] ?? (tail && endsZip(tail.subarray(-TAIL_BYTES)) ? 'zip after other bytes' : 'plain');
 }
 
 /** More bytes could complete a mark. */

@@ -2,6 +2,7 @@
 import { finished, Writable, type Readable } from 'node:stream';
 import { asError, ServiceError } from '../errors.js';
 import { KiB, limitError, type Limits } from '../limits.js';
+import { Tail } from './archives/zip-tail.js';
 import type { Content } from './input.js';
 import { HEAD_BYTES } from './signature.js';
 import { BLOCK_BYTES, type Source } from './source.js';
@@ -33,6 +34,7 @@ export class Upload implements Content {
   error: Error | undefined;
   /** The first bytes, which are kept after they are released. */
   head: Buffer = Buffer.alloc(0);
+  readonly tail = new Tail();
   onChange = (): void => undefined;
   /** Resolves when no more will be read from the stream, for whatever reason. */
   readonly settled: Promise<void>;
@@ -111,6 +113,7 @@ export class Upload implements Content {
 
   private accept(chunk: Buffer): void {
     this.received += chunk.length;
+    this.tail.add(chunk);
     if (this.head.length < HEAD_BYTES) this.head = Buffer.concat([this.head, chunk], Math.min(this.received, HEAD_BYTES));
     if (this.inline && this.received <= MAX_INLINE_BYTES) {
       this.inline = Buffer.concat([this.inline, chunk]);

@@ -70,7 +70,12 @@ export interface Checkpoint {
   readonly settled: Totals;
   /** Up to the place itself. */
   readonly totals: Totals;
+  /** Under `maxHitsPerRule`, how much of it was used up to the same two points. Without it, `hitsByRule` tells. */
+  readonly capUsed?: { readonly settled: CapUse; readonly totals: CapUse };
 }
+
+/** Hits by rule id, after the set's name and a NUL if there are several sets. */
+export type CapUse = Record<string, number>;
 
 export function progressOf({ inputs, bytes, hits }: Totals): JobProgress {
   return { inputs, bytes, hits };

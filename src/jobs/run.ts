@@ -12,7 +12,7 @@ import type { Input, Inputs, Skip } from '../inputs/input.js';
 import type { Scan } from '../queue/scan.js';
 import type { Service } from '../service.js';
 import type { JobRecords, ResultWriter } from '../store/store.js';
-import type { Checkpoint, JobSpec, Place, Totals } from './job.js';
+import type { CapUse, Checkpoint, JobSpec, Place, Totals } from './job.js';
 import { identify, seek } from './resume.js';
 import { addTotals, noTotals, summaryOf } from './totals.js';
 
@@ -57,10 +57,12 @@ class Run {
   private readonly maxHitsPerRule: number;
   /** Per rule, the hits so far in all runs; kept only under a cap. */
   private seen = new Map<string, number>();
+  /** A rule can pass the cap in all runs together without passing it in any one. */
+  private readonly truncated = new Set<string>();
   /** The place in the first input that an earlier run reached. */
   private resumed: Place | undefined;
   /** Of the input in hand. */
-  private beginning: { settled: Totals; identity: Pick<Place, 'file'> } | undefined;
+  private beginning: { settled: Totals; capUsed: CapUse; identity: Pick<Place, 'file'> } | undefined;
   private hitEvents = 0;
   private ordinal = -1;
   /** The top-level input in hand, and the positions in it of the member in hand and of the next. */
@@ -104,7 +106,7 @@ class Run {
   }
 
   private async resume(checkpoint: Checkpoint): Promise<Inputs> {
-    const { place, settled, totals } = checkpoint;
+    const { place, settled, totals, capUsed } = checkpoint;
     const { inputs, isContinued } = await seek(
       this.inputsFrom(place.index, place.part),
       checkpoint,
@@ -113,7 +115,7 @@ class Run {
     this.base = isContinued ? settled : { ...totals, inputs: Math.max(totals.inputs, settled.inputs + 1) };
     this.ordinal = isContinued ? place.ordinal - 1 : place.ordinal;
     this.resumed = isContinued ? place : undefined;
-    this.seen = new Map(Object.entries(this.base.hitsByRule));
+    this.seen = new Map(Object.entries(capUsed?.[isContinued ? 'settled' : 'totals'] ?? this.base.hitsByRule));
     return inputs;
   }
 
@@ -140,11 +142,15 @@ class Run {
 
   /** Leaves out the hits that earlier runs committed, and those for which they used up a cap. */
   private newAmong(hits: readonly Hit[]): Hit[] {
-    return hits.filter(({ ruleId }) => {
+    return hits.filter(({ ruleId, ruleset }) => {
       if (this.maxHitsPerRule < Infinity) {
-        const before = this.seen.get(ruleId) ?? 0;
-        this.seen.set(ruleId, before + 1);
-        if (before >= this.maxHitsPerRule) return false;
+        const key = ruleset === undefined ? ruleId : `${ruleset}\0${ruleId}`;
+        const before = this.seen.get(key) ?? 0;
+        if (before >= this.maxHitsPerRule) {
+          this.truncated.add(ruleId);
+          return false;
+        }
+        this.seen.set(key, before + 1);
       }
       return ++this.hitEvents > (this.resumed?.hitEvents ?? 0);
     });
@@ -164,16 +170,16 @@ class Run {
       this.hitEvents = 0;
       // Most small files pass without a commit inside them, and adding up totals for each would be dear.
       if (!isDue && top === input && end === input.content.length) return;
-      this.beginning = { settled: this.totalsWith(scan), identity: top.times ? await identify(top) : {} };
+      this.beginning = { settled: this.totalsWith(scan), capUsed: Object.fromEntries(this.seen), identity: top.times ? await identify(top) : {} };
     }
     if (!isDue) return;
     const { resumed, ordinal, hitEvents } = this;
     const position = this.memberAt + start;
     if (!resumed || (position > resumed.position && hitEvents >= resumed.hitEvents)) {
       const began = performance.now();
-      const { settled, identity } = this.beginning!;
+      const { settled, capUsed, identity } = this.beginning!;
       const place = { index: top.index, part: top.part, name: top.name, ...identity, ordinal, position, hitEvents };
-      await this.writer.commit({ place, settled, totals: this.totalsWith(scan) });
+      await this.writer.commit({ place, settled, totals: this.totalsWith(scan), capUsed: { settled: capUsed, totals: Object.fromEntries(this.seen) } });
       const now = performance.now();
       this.commitAt = now + Math.max(COMMIT_INTERVAL_MS, SCAN_TO_COMMIT_RATIO * (now - began));
       onCommit();
@@ -182,6 +188,7 @@ class Run {
   }
 
   private totalsWith(scan: Scan): Totals {
-    return addTotals(this.base, scan.summarize(), this.maxHitsPerRule);
+    const summary = scan.summarize();
+    return addTotals(this.base, { ...summary, truncatedRules: [...summary.truncatedRules, ...this.truncated] });
   }
 }

@@ -9,18 +9,16 @@ export function noTotals(backend: ScanTelemetry['backend']): Totals {
   return { inputs: 0, bytes: 0, hits: 0, hitsByRule: {}, truncatedRules: [], suppressed: 0, skipped: [], telemetry };
 }
 
-/** A rule can pass `maxHitsPerRule` in the sum without passing it in either part. */
-export function addTotals(a: Totals, b: Totals, maxHitsPerRule: number): Totals {
+export function addTotals(a: Totals, b: Totals): Totals {
   const counts = new Map(Object.entries(a.hitsByRule));
   for (const [id, count] of Object.entries(b.hitsByRule)) counts.set(id, count + (counts.get(id) ?? 0));
   const byRule = [...counts].sort(([x], [y]) => (x < y ? -1 : 1));
-  const capped = byRule.filter(([, count]) => count > maxHitsPerRule).map(([id]) => id);
   return {
     inputs: a.inputs + b.inputs,
     bytes: a.bytes + b.bytes,
     hits: a.hits + b.hits,
     hitsByRule: Object.fromEntries(byRule),
-    truncatedRules: [...new Set([...a.truncatedRules, ...b.truncatedRules, ...capped])].sort(),
+    truncatedRules: [...new Set([...a.truncatedRules, ...b.truncatedRules])].sort(),
     suppressed: a.suppressed + b.suppressed,
     skipped: [...a.skipped, ...b.skipped],
     telemetry: {

@@ -72,6 +72,60 @@ await t.test('archives in folders, forms and JSON keep their order', async (t) =
   await spoolEmpties(t, server);
 });
 
+await t.test('a zip that follows other bytes is a skip, however it comes', async (t) => {
+  const zip = zipOf([{ name: 'b.txt', content: TOKEN.repeat(9) }], 'a comment');
+  const files = {
+    'large.exe': bytesOf('MZ\0', noise(200 * KiB), zip, noise(9 * KiB)),
+    'reader.exe': bytesOf('MZ\0 PK\x03\x04 PK\x05\x06', Buffer.alloc(600)),
+    'run.jar': bytesOf('#!/bin/sh\n', ' '.repeat(600), zip),
+    'small.bin': bytesOf('junk', zip),
+  };
+  const entries = Object.entries(files);
+  mkdirSync(join(root, 'bin'));
+  for (const [name, bytes] of entries) writeFileSync(join(root, 'bin', name), bytes);
+  const answers = {
+    folder: server.scan('token', [{ path: 'bin', name: '' }]),
+    files: server.scan('token', entries.map(([name]) => ({ name, path: `bin/${name}` }))),
+    json: server.scan('token', entries.map(([name, bytes]) => ({ name, base64: bytes.toString('base64') }))),
+    form: server.upload('token', inChunks(formOf(entries), 700), FORM),
+    members: server.upload('token?name=a', tarOf(...entries.map((entry) => tarEntry(...entry)))),
+    job: resultOf(server, (await server.call('POST', '/v1/jobs/upload/token', formOf(entries), FORM)).body.id),
+  };
+  for (const [way, answer] of Object.entries(answers)) {
+    const skips = skipsOf(await answer).map((skip) => skip.replace('a!', ''));
+    t.same(skips, ['large.exe: unsupported', 'run.jar: unsupported', 'small.bin: unsupported'], way);
+  }
+  t.equal((await server.upload('token?decode=bom', files['run.jar'])).summary.status, 'complete');
+});
+
+await t.test("an archive's own bytes give each hit once, at its offset there, and in order", async (t) => {
+  const rules = [TOKEN_RULE, { id: 'magic', hex: '50 4b 03 04' }, { id: 'path', path: '\\.(zip|key)$' }];
+  const members = [
+    { name: `${TOKEN}.txt`, content: ` ${TOKEN}`, method: 0 },
+    { name: 'a.key', content: `  ${TOKEN}`, comment: 'tok_comment1' },
+  ];
+  const zip = bytesOf(zipOf(members, 'tok_comment2'), ' tok_trailing');
+  const own = [
+    ['path', 0],
+    ['T', 30],
+    ...['tok_comment1', 'tok_comment2', 'tok_trailing'].map((text) => ['T', zip.indexOf(text)]),
+    ['magic', 0],
+    ['magic', zip.lastIndexOf('PK\x03\x04')],
+  ];
+  const expected = [
+    `a.zip!${TOKEN}.txt T 1`,
+    'a.zip!a.key path 0',
+    'a.zip!a.key T 2',
+    ...own.map(([id, start]) => `a.zip ${id} ${start}`),
+  ];
+  writeFileSync(join(root, 'a.zip'), zip);
+  await server.put('views', ...rules);
+  for (const { hits, summary } of [await server.scan('views', [{ path: 'a.zip' }]), await server.upload('views?name=a.zip', zip)]) {
+    t.same(hits.map(({ input, ruleId, start }) => `${input} ${ruleId} ${start}`), expected);
+    t.has(summary, { status: 'complete', inputs: 2 });
+  }
+});
+
 await t.test('an upload streams: it may be larger than the spool, and hits come before its end', async (t) => {
   const members = Array.from({ length: 6 }, (_, i) => tarEntry(`${i}`, bytesOf(Buffer.alloc(2 * MiB, ' '), TOKEN)));
   const large = await server.upload('token', inChunks(gzipSync(tarOf(...members), { level: 0 }), 64 * KiB));

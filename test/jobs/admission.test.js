@@ -1,10 +1,10 @@
 import t from 'tap';
 import { Turns } from '../../dist/src/jobs/turns.js';
 import { holdJobs, resultOf, submit } from '../support/jobs.js';
-import { eventually, NDJSON, readAnswer, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
+import { eventually, NDJSON, onEachBackend, readAnswer, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
 
-await t.test('overload: past --max-queued the answer is 429, and those admitted finish', async (t) => {
-  const server = await startServer(t, { limits: { maxQueued: 4, maxRunningJobs: 1 } });
+await t.test('overload: past --max-queued the answer is 429, and those admitted finish', (t) => onEachBackend(t, async (t, backend) => {
+  const server = await startServer(t, { backend, workers: 1, limits: { maxQueued: 4, maxRunningJobs: 1 } });
   await server.put('tokens', TOKEN_RULE);
   const hold = holdJobs(server);
   const job = { ruleset: 'tokens', inputs: [{ text: TOKEN }] };
@@ -38,7 +38,7 @@ await t.test('overload: past --max-queued the answer is 429, and those admitted 
     [202, 202, 202, 202],
     'every place has come back',
   );
-});
+}));
 
 await t.test('jobs start by priority, and a stream of urgent ones starves none', async (t) => {
   const turns = new Turns(1);

@@ -77,6 +77,27 @@ for (const [title, isHere] of [
   });
 }
 
+await t.test('rules of several sets that share an id each have their own cap', async (t) => {
+  const { settings } = setUp(t);
+  const first = await startStoppable(t, settings);
+  for (const name of ['one', 'two']) await first.put(name, TOKEN_RULE);
+  const hold = holdJobs(first, inMiddleOf('d/m'));
+  const requests = [50, 100, 120].map((maxHitsPerRule) => ({
+    ruleset: 'one,two',
+    inputs: [{ path: 'd' }],
+    options: { maxHitsPerRule },
+  }));
+  const ids = [];
+  for (const request of requests) ids.push(await submit(first, request));
+  await interrupt(first, hold, ids.length);
+  const server = await startStoppable(t, settings);
+  for (const [i, { ruleset, inputs, options }] of requests.entries()) {
+    const result = await resultOf(server, ids[i]);
+    t.equal(result.hits.length, 2 * options.maxHitsPerRule);
+    t.strictSame(outcomeOf(result), outcomeOf(await server.scan(ruleset, inputs, options)));
+  }
+});
+
 await t.test('finished files are not read again, and new ones count from the place on', async (t) => {
   const { root, write, settings } = setUp(t);
   const [id] = await submitAndInterrupt(t, settings, [{ inputs: [{ path: 'd' }] }], inMiddleOf('d/m'));

@@ -47,7 +47,7 @@ export async function scanRounds(plan: Rounds, signal: AbortSignal): Promise<Tot
         if ('batchId' in found) progress.bytes += found.bytes;
         await report(sieve && Array.isArray(found) ? await sieve.sift(found, round) : found);
       }
-      totals = addTotals(totals, next.value, Infinity);
+      totals = addTotals(totals, next.value);
     } finally {
       signal.removeEventListener('abort', abort);
       abort();

@@ -17,6 +17,7 @@ import {
 } from 'node:fs';
 import { sep } from 'node:path';
 import type { FileTimes } from '../input.js';
+import { mayHideZip, TAIL_BYTES } from '../archives/zip-tail.js';
 import { HEAD_BYTES, signatureOf, SIGNATURES } from '../signature.js';
 import { describeFileError } from '../source.js';
 
@@ -70,6 +71,7 @@ const PORTION = 256;
 const OPEN_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
 
 const head = Buffer.alloc(HEAD_BYTES);
+const tail = Buffer.alloc(TAIL_BYTES);
 
 const isAscii = (text: string): boolean => !/[\x80-\xff]/.test(text);
 const toPath = (path: string): string | Buffer => (isAscii(path) ? path : Buffer.from(path, 'latin1'));
@@ -157,7 +159,11 @@ function inspectFile(path: string, facts: number[]): Oddity | undefined {
     const stats = fstatSync(fd);
     if (!stats.isFile()) return { kind: 'special' };
     const length = stats.size > 0 ? readSync(fd, head, 0, HEAD_BYTES, 0) : 0;
-    const signature = SIGNATURES.indexOf(signatureOf(head.subarray(0, length)));
+    const first = head.subarray(0, length);
+    const tailAt = Math.max(0, stats.size - TAIL_BYTES);
+    const readsTail = stats.size > length && mayHideZip(first);
+    const last = readsTail ? tail.subarray(0, readSync(fd, tail, 0, TAIL_BYTES, tailAt)) : first;
+    const signature = SIGNATURES.indexOf(signatureOf(first, last));
     facts.push(signature, stats.size, stats.ino, stats.mtimeMs, stats.ctimeMs);
     return undefined;
   } catch (error) {

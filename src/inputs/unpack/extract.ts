@@ -3,12 +3,14 @@ import { describeLimit, KiB } from '../../limits.js';
 import type { Archive } from '../archives/archive.js';
 import type { Budget } from '../archives/budget.js';
 import { unpackGzip } from '../archives/gzip.js';
+import { endsZip, mayHideZip, Tail, TAIL_BYTES } from '../archives/zip-tail.js';
 import { Reader, type Chunks } from '../archives/reader.js';
 import { Shell } from '../archives/shell.js';
 import { unpackTar } from '../archives/tar.js';
 import { unpackZip } from '../archives/zip.js';
 import { FORMATS, HEAD_BYTES, isOneOf, signatureOf, type Format } from '../signature.js';
 import type { UnpackTask } from './messages.js';
+import { skipFor } from './options.js';
 import type { Aside, Output } from './output.js';
 
 const PARSERS: Record<Format, (archive: Archive) => Promise<void>> = {
@@ -32,7 +34,9 @@ export interface Extraction {
 
 async function extract(job: Extraction, name: string, reader: Reader, depth: number): Promise<void> {
   const { task, output } = job;
-  const signature = signatureOf(await reader.peek(HEAD_BYTES));
+  const head = await reader.peek(HEAD_BYTES);
+  const signature = signatureOf(head);
+  const tail = signature === 'plain' && mayHideZip(head.subarray(0, HEAD_BYTES)) ? new Tail() : undefined;
   if (isOneOf(FORMATS, signature)) {
     if (name !== task.name && (await job.isExcluded(name))) {
       while ((await reader.peek()).length > 0) {
@@ -45,7 +49,17 @@ async function extract(job: Extraction, name: string, reader: Reader, depth: num
     const message = `It is an archive beyond ${describeLimit(task.limits, 'maxArchiveDepth')}.`;
     output.skip({ input: name, code: 'limit', message });
   }
-  await output.emit({ kind: 'member', name, signature }, reader.take(reader.available), reader.stream());
+  const opening = { kind: 'member', name, signature } as const;
+  if (!tail) return output.emit(opening, reader.take(reader.available), reader.stream());
+  await output.emit(opening, undefined, keepingTail(reader, tail));
+  if (endsZip(tail.bytes)) output.skip(skipFor(name, 'zip after other bytes', { decode: ['archive'] })!);
+}
+
+async function* keepingTail(reader: Reader, tail: Tail): Chunks<void> {
+  for await (const bytes of reader.stream()) {
+    tail.add(Buffer.from(bytes.subarray(-TAIL_BYTES)));
+    yield bytes;
+  }
 }
 
 export async function unpack(

@@ -13,14 +13,19 @@ export interface UnpackOptions {
   readonly signal: AbortSignal;
 }
 
+const KINDS: Partial<Record<Signature, string>> = {
+  'utf-32': 'UTF-32 text',
+  'zip after other bytes': 'a zip that follows other bytes',
+};
+
 export function withEncoding(input: Input, signature: Signature, { decode }: UnpackOptions): Input {
   return isOneOf(ENCODINGS, signature) && decode.includes('bom') ? { ...input, encoding: signature } : input;
 }
 
 /** For what should be decoded and cannot be. Its bytes are scanned all the same. */
-export function skipFor(name: string, signature: Signature, { decode }: UnpackOptions): Skip | undefined {
+export function skipFor(name: string, signature: Signature, { decode }: Pick<UnpackOptions, 'decode'>): Skip | undefined {
   if (signature === 'plain' || isOneOf(ENCODINGS, signature) || isOneOf(FORMATS, signature)) return undefined;
   if (!decode.includes(signature === 'utf-32' ? 'bom' : 'archive')) return undefined;
-  const kind = signature === 'utf-32' ? 'UTF-32 text' : `in the ${signature} format`;
+  const kind = KINDS[signature] ?? `in the ${signature} format`;
   return { input: name, code: 'unsupported', message: `It is ${kind}, so only its raw bytes were scanned.` };
 }

@@ -1,9 +1,10 @@
 /** Finds the signature of a top-level input. Bytes in memory are looked at on the spot, with no thread. */
 import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
+import { TAIL_BYTES } from '../archives/zip-tail.js';
 import type { Content } from '../input.js';
 import { HEAD_BYTES, isStartOfMark, signatureOf, type Signature } from '../signature.js';
-import type { FileSource } from '../source.js';
+import type { FileSource, Source } from '../source.js';
 import type { Spool } from '../spool.js';
 
 /** A tar file begins with a name of up to this length, padded with NULs, and so at first looks like text. */
@@ -32,8 +33,12 @@ export async function sniff(content: Content, spool: Spool, signal: AbortSignal)
       const changed = new Promise<void>((resolve) => (wake = resolve));
       const isWhole = content.ended || content.length >= HEAD_BYTES;
       if (isWhole || content.overdue > 0) {
-        const head = await readHead(content, spool);
-        const signature = signatureOf(head);
+        const length = Math.min(content.length, HEAD_BYTES);
+        const source = content.source(0, length);
+        // A file that cannot be read is left for the scan to report.
+        if (source.kind === 'file') return { signature: (await signatureOfFile(source, content.length)) ?? 'plain', isGuess: false };
+        const head = await readHead(source, length, spool);
+        const signature = signatureOf(head, content.isHeld ? undefined : wholeOf(content));
         if (isWhole || isTelling(head, signature, hasPaused)) return { signature, isGuess: !isWhole };
         timer ??= setTimeout(() => {
           hasPaused = true;
@@ -56,24 +61,32 @@ function isTelling(head: Buffer, signature: Signature, hasPaused: boolean): bool
   return nul < 0 && (hasPaused || head.length > TAR_NAME_BYTES + 8);
 }
 
-/** A file that cannot be read has an empty head, and is left for the scan to report. */
-async function readHead(content: Content, spool: Spool): Promise<Buffer> {
-  const length = Math.min(content.length, HEAD_BYTES);
-  const source = content.source(0, length);
+function wholeOf(content: Content): Buffer | undefined {
+  const source = content.source(0, content.length);
+  return source.kind === 'inline' ? Buffer.from(source.bytes.buffer, source.bytes.byteOffset, content.length) : undefined;
+}
+
+async function readHead(source: Exclude<Source, FileSource>, length: number, spool: Spool): Promise<Buffer> {
   if (source.kind === 'inline') return Buffer.from(source.bytes.buffer, source.bytes.byteOffset, length);
-  if (source.kind === 'spool') {
-    const reads = source.extents.map((extent) => spool.read(extent.position, Math.min(extent.length, length)));
-    return Buffer.concat(await Promise.all(reads), length);
-  }
-  return (await readFileHead(source, length)) ?? Buffer.alloc(0);
+  const reads = source.extents.map((extent) => spool.read(extent.position, Math.min(extent.length, length)));
+  return Buffer.concat(await Promise.all(reads), length);
 }
 
 /** Nothing if the file cannot be read. */
-export async function readFileHead({ path, offset = 0 }: FileSource, size: number): Promise<Buffer | undefined> {
-  const length = Math.min(size, HEAD_BYTES);
+export async function signatureOfFile({ path, offset = 0 }: FileSource, size: number): Promise<Signature | undefined> {
   const flags = constants.O_RDONLY | constants.O_NONBLOCK;
   const file = await open(Buffer.from(path, 'latin1'), flags).catch(() => undefined);
-  const read = await file?.read(Buffer.alloc(length), 0, length, offset).catch(() => undefined);
-  await file?.close();
-  return read?.buffer.subarray(0, read.bytesRead);
+  if (!file) return undefined;
+  const read = async (start: number, length: number): Promise<Buffer> => {
+    const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, offset + start);
+    return buffer.subarray(0, bytesRead);
+  };
+  try {
+    const tail = await read(Math.max(0, size - TAIL_BYTES), Math.min(size, TAIL_BYTES));
+    return signatureOf(size > TAIL_BYTES ? await read(0, HEAD_BYTES) : tail.subarray(0, HEAD_BYTES), tail);
+  } catch {
+    return undefined;
+  } finally {
+    await file.close();
+  }
 }

@@ -40,7 +40,7 @@ export class Unpacker {
   }
 }
 
-/** An upload that was taken for what its first few bytes suggested. */
+/** An upload that was taken for what its first bytes suggested. */
 class Guess {
   constructor(
     readonly name: string,
@@ -163,13 +163,14 @@ class Pipeline {
     queue.push(withEncoding(input, signature, options));
     const skip = skipFor(name, signature, options);
     if (skip) queue.push(skip);
-    else if (isGuess && content instanceof Upload) queue.push(new Guess(name, content, signature));
+    else if ((isGuess || signature === 'plain') && content instanceof Upload) queue.push(new Guess(name, content, signature));
   }
 
   private async check({ name, upload, signature }: Guess): Promise<Skip[]> {
     await unlessAborted(upload.settled, this.options.signal);
-    const found = signatureOf(upload.head);
+    const found = signatureOf(upload.head, upload.tail.bytes);
     if (found === signature || !this.options.decode.includes('archive')) return [];
+    if (found === 'zip after other bytes') return [skipFor(name, found, this.options)!];
     const message = `It paused in its first bytes and was scanned as text, but is in the ${found} format: send it again.`;
     return [{ input: name, code: 'unsupported', message }];
   }

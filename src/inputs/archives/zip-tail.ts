@@ -1,0 +1,41 @@
+/** A zip can follow other bytes, as in a self-extracting program. Only the record at its end gives it away. */
+const END_MARK = Buffer.from('PK\x05\x06');
+const END_BYTES = 22;
+const CENTRAL_ENTRY_BYTES = 46;
+/** The record, and the longest comment after it. */
+export const TAIL_BYTES = END_BYTES + 0xffff;
+const MAX_CHUNKS = 64;
+
+export function endsZip(tail: Buffer): boolean {
+  for (let at = tail.indexOf(END_MARK); at >= 0 && at + END_BYTES <= tail.length; at = tail.indexOf(END_MARK, at + 1)) {
+    // Programs that read zips hold the mark too, but not a single disk with a directory of some entries.
+    const [disks, entries] = [tail.readInt32LE(at + 4), tail.readUInt16LE(at + 10)];
+    const isOneDisk = (disks === 0 || disks === -1) && tail.readUInt16LE(at + 8) === entries;
+    if (isOneDisk && entries > 0 && tail.readUInt32LE(at + 12) >= entries * CENTRAL_ENTRY_BYTES) return true;
+  }
+  return false;
+}
+
+/** For where looking at every tail would cost too much: scripts and binaries may hide a zip, and text does not. */
+export function mayHideZip(head: Buffer): boolean {
+  return head.includes(0) || (head[0] === 0x23 && head[1] === 0x21);
+}
+
+/** The last bytes of a stream. It keeps the chunks that it is given. */
+export class Tail {
+  private chunks: Buffer[] = [];
+  private length = 0;
+
+  get bytes(): Buffer {
+    return (this.chunks.length === 1 ? this.chunks[0]! : Buffer.concat(this.chunks)).subarray(-TAIL_BYTES);
+  }
+
+  add(chunk: Buffer): void {
+    this.chunks.push(chunk);
+    this.length += chunk.length;
+    while (this.length - this.chunks[0]!.length >= TAIL_BYTES) this.length -= this.chunks.shift()!.length;
+    if (this.chunks.length <= MAX_CHUNKS) return;
+    this.chunks = [this.bytes];
+    this.length = this.chunks[0]!.length;
+  }
+}

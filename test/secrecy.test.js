@@ -66,7 +66,11 @@ await t.test('results of scans and jobs', async (t) => {
         await server.upload(`${ruleset}?${QUERY}`, formOf(FILES), { ...FORM, accept }),
         ...(await Promise.all(jobs.map((id) => server.call('GET', `/v1/jobs/${id}/hits`, undefined, { accept })))),
       ];
-      t.same(answers.flatMap(({ text }) => tracesIn(text)), [], `${ruleset}, as ${accept}`);
+      t.same(
+        answers.flatMap(({ text }) => tracesIn(text)),
+        [],
+        `${ruleset}, as ${accept}`,
+      );
       for (const { summary } of answers.filter(({ summary }) => summary))
         t.same([summary.hits, summary.skipped.length], [FILES.length + 1, 3]);
     }

@@ -114,7 +114,8 @@ export class Upload implements Content {
   private accept(chunk: Buffer): void {
     this.received += chunk.length;
     this.tail.add(chunk);
-    if (this.head.length < HEAD_BYTES) this.head = Buffer.concat([this.head, chunk], Math.min(this.received, HEAD_BYTES));
+    if (this.head.length < HEAD_BYTES)
+      this.head = Buffer.concat([this.head, chunk], Math.min(this.received, HEAD_BYTES));
     if (this.inline && this.received <= MAX_INLINE_BYTES) {
       this.inline = Buffer.concat([this.inline, chunk]);
       this.grow(this.received);

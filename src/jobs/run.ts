@@ -170,7 +170,11 @@ class Run {
       this.hitEvents = 0;
       // Most small files pass without a commit inside them, and adding up totals for each would be dear.
       if (!isDue && top === input && end === input.content.length) return;
-      this.beginning = { settled: this.totalsWith(scan), capUsed: Object.fromEntries(this.seen), identity: top.times ? await identify(top) : {} };
+      this.beginning = {
+        settled: this.totalsWith(scan),
+        capUsed: Object.fromEntries(this.seen),
+        identity: top.times ? await identify(top) : {},
+      };
     }
     if (!isDue) return;
     const { resumed, ordinal, hitEvents } = this;
@@ -179,7 +183,12 @@ class Run {
       const began = performance.now();
       const { settled, capUsed, identity } = this.beginning!;
       const place = { index: top.index, part: top.part, name: top.name, ...identity, ordinal, position, hitEvents };
-      await this.writer.commit({ place, settled, totals: this.totalsWith(scan), capUsed: { settled: capUsed, totals: Object.fromEntries(this.seen) } });
+      await this.writer.commit({
+        place,
+        settled,
+        totals: this.totalsWith(scan),
+        capUsed: { settled: capUsed, totals: Object.fromEntries(this.seen) },
+      });
       const now = performance.now();
       this.commitAt = now + Math.max(COMMIT_INTERVAL_MS, SCAN_TO_COMMIT_RATIO * (now - began));
       onCommit();

@@ -85,8 +85,14 @@ await t.test('a zip that follows other bytes is a skip, however it comes', async
   for (const [name, bytes] of entries) writeFileSync(join(root, 'bin', name), bytes);
   const answers = {
     folder: server.scan('token', [{ path: 'bin', name: '' }]),
-    files: server.scan('token', entries.map(([name]) => ({ name, path: `bin/${name}` }))),
-    json: server.scan('token', entries.map(([name, bytes]) => ({ name, base64: bytes.toString('base64') }))),
+    files: server.scan(
+      'token',
+      entries.map(([name]) => ({ name, path: `bin/${name}` })),
+    ),
+    json: server.scan(
+      'token',
+      entries.map(([name, bytes]) => ({ name, base64: bytes.toString('base64') })),
+    ),
     form: server.upload('token', inChunks(formOf(entries), 700), FORM),
     members: server.upload('token?name=a', tarOf(...entries.map((entry) => tarEntry(...entry)))),
     job: resultOf(server, (await server.call('POST', '/v1/jobs/upload/token', formOf(entries), FORM)).body.id),
@@ -120,8 +126,14 @@ await t.test("an archive's own bytes give each hit once, at its offset there, an
   ];
   writeFileSync(join(root, 'a.zip'), zip);
   await server.put('views', ...rules);
-  for (const { hits, summary } of [await server.scan('views', [{ path: 'a.zip' }]), await server.upload('views?name=a.zip', zip)]) {
-    t.same(hits.map(({ input, ruleId, start }) => `${input} ${ruleId} ${start}`), expected);
+  for (const { hits, summary } of [
+    await server.scan('views', [{ path: 'a.zip' }]),
+    await server.upload('views?name=a.zip', zip),
+  ]) {
+    t.same(
+      hits.map(({ input, ruleId, start }) => `${input} ${ruleId} ${start}`),
+      expected,
+    );
     t.has(summary, { status: 'complete', inputs: 2 });
   }
 });

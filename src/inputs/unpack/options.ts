@@ -23,7 +23,11 @@ export function withEncoding(input: Input, signature: Signature, { decode }: Unp
 }
 
 /** For what should be decoded and cannot be. Its bytes are scanned all the same. */
-export function skipFor(name: string, signature: Signature, { decode }: Pick<UnpackOptions, 'decode'>): Skip | undefined {
+export function skipFor(
+  name: string,
+  signature: Signature,
+  { decode }: Pick<UnpackOptions, 'decode'>,
+): Skip | undefined {
   if (signature === 'plain' || isOneOf(ENCODINGS, signature) || isOneOf(FORMATS, signature)) return undefined;
   if (!decode.includes(signature === 'utf-32' ? 'bom' : 'archive')) return undefined;
   const kind = KINDS[signature] ?? `in the ${signature} format`;

@@ -36,7 +36,8 @@ export async function sniff(content: Content, spool: Spool, signal: AbortSignal)
         const length = Math.min(content.length, HEAD_BYTES);
         const source = content.source(0, length);
         // A file that cannot be read is left for the scan to report.
-        if (source.kind === 'file') return { signature: (await signatureOfFile(source, content.length)) ?? 'plain', isGuess: false };
+        if (source.kind === 'file')
+          return { signature: (await signatureOfFile(source, content.length)) ?? 'plain', isGuess: false };
         const head = await readHead(source, length, spool);
         const signature = signatureOf(head, content.isHeld ? undefined : wholeOf(content));
         if (isWhole || isTelling(head, signature, hasPaused)) return { signature, isGuess: !isWhole };
@@ -63,7 +64,9 @@ function isTelling(head: Buffer, signature: Signature, hasPaused: boolean): bool
 
 function wholeOf(content: Content): Buffer | undefined {
   const source = content.source(0, content.length);
-  return source.kind === 'inline' ? Buffer.from(source.bytes.buffer, source.bytes.byteOffset, content.length) : undefined;
+  return source.kind === 'inline'
+    ? Buffer.from(source.bytes.buffer, source.bytes.byteOffset, content.length)
+    : undefined;
 }
 
 async function readHead(source: Exclude<Source, FileSource>, length: number, spool: Spool): Promise<Buffer> {

@@ -163,7 +163,8 @@ class Pipeline {
     queue.push(withEncoding(input, signature, options));
     const skip = skipFor(name, signature, options);
     if (skip) queue.push(skip);
-    else if ((isGuess || signature === 'plain') && content instanceof Upload) queue.push(new Guess(name, content, signature));
+    else if ((isGuess || signature === 'plain') && content instanceof Upload)
+      queue.push(new Guess(name, content, signature));
   }
 
   private async check({ name, upload, signature }: Guess): Promise<Skip[]> {

@@ -4,6 +4,7 @@ import { ServiceError } from './errors.js';
 import { exclusionOf } from './hits/filters/allowance.js';
 import type { Summary } from './hits/summary.js';
 import { DEFAULT_DECODINGS } from './inputs/decodings.js';
+import type { PackedInputs } from './inputs/file-run.js';
 import type { Input, Inputs } from './inputs/input.js';
 import { Spool } from './inputs/spool.js';
 import { Unpacker } from './inputs/unpack/unpacker.js';
@@ -34,7 +35,7 @@ export interface ScannerSettings {
 export interface ScanRequest {
   readonly set: RuleSet;
   readonly setName: string;
-  readonly inputs: Inputs;
+  readonly inputs: PackedInputs;
   readonly options: ScanOptions;
   readonly hints: Hints;
   /** Hits must come by input, start and rule. */
@@ -123,7 +124,7 @@ export class Scanner {
       isExcluded: exclusionOf(set, options.commit),
     };
     // Begun when the scan first reads, by which time it has its signal.
-    const unpacked = (): Inputs => this.unpacker.unpack(inputs, { ...unpacking, signal: scan.signal });
+    const unpacked = (): PackedInputs => this.unpacker.unpack(inputs, { ...unpacking, signal: scan.signal });
     const scan: Scan = new Scan(
       this.queue,
       Object.assign(this.planOf(request), {

@@ -2,19 +2,11 @@
 import { realpath, stat } from 'node:fs/promises';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { ServiceError } from '../errors.js';
-import {
-  FACTS_PER_ENTRY,
-  FOLDER,
-  ODD,
-  oddityOf,
-  toText,
-  withSeparator,
-  type Listing,
-  type Oddity,
-} from './folders/list.js';
+import { inputAt, nameAt, signatureAt, splitRun, toText, type FileRun } from './file-run.js';
+import { oddityOf, withSeparator, type Oddity } from './folders/children.js';
+import type { Listing } from './folders/list.js';
 import { Branch, Lister } from './folders/lister.js';
 import { fixedContent, type Input, type Skip } from './input.js';
-import { SIGNATURES } from './signature.js';
 import { describeFileError } from './source.js';
 
 const bytesOf = (path: string): Buffer => Buffer.from(path, 'latin1');
@@ -85,49 +77,63 @@ export interface WalkOptions {
   readonly rootsName?: string;
 }
 
-type Found = Input | Skip;
+type Found = Input | Skip | FileRun;
 type Entry = Found | Branch<Found>;
 
 /** The file at `path`, or every file below it in order of name. Links are followed while they stay under a root. */
-export async function* walk(
+export function walk(
   roots: Roots,
   path: string,
   name: string,
   index: number,
-  { isExcluded, rootsName = 'every --root' }: WalkOptions = {},
+  options: WalkOptions = {},
+): AsyncGenerator<Input | Skip> {
+  return traverse(roots, path, name, index, options, false) as AsyncGenerator<Input | Skip>;
+}
+
+/** The same files, but the plain ones in runs. */
+export function walkPacked(roots: Roots, path: string, name: string, index: number): AsyncGenerator<Found> {
+  return traverse(roots, path, name, index, {}, true);
+}
+
+async function* traverse(
+  roots: Roots,
+  path: string,
+  name: string,
+  index: number,
+  { isExcluded, rootsName = 'every --root' }: WalkOptions,
+  packs: boolean,
 ): AsyncGenerator<Found> {
   const lister = new Lister(roots.hiddenPaths, expand);
   const seenFolders = new Set<string>();
+  /** No link is followed to a folder below the top, so those need not be seen here to be known as repeats. */
+  const isDeep = (folder: string): boolean => !isExcluded && path !== sep && (folder + sep).startsWith(path + sep);
 
-  function expand({ step: { folder }, name: folderName, place }: Branch<Found>, listing: Listing): Entry[] {
+  function expand({ step, name: folderName, place }: Branch<Found>, listing: Listing): Entry[] {
     if ('fault' in listing) return [{ input: folderName, code: 'unreadable', message: listing.fault }];
-    const { names, facts, oddities, leftOver } = listing;
-    const [pathPrefix, namePrefix] = [withSeparator(folder), prefixBelow(folderName)];
-    const entries: Entry[] = [];
-    let oddCount = 0;
-    for (const [i, child] of (names ? names.split('\0') : []).entries()) {
-      const kind = facts[FACTS_PER_ENTRY * i]!;
-      const oddity = kind === ODD ? oddities[oddCount++] : undefined;
-      const childName = namePrefix + toText(child);
-      if (isExcluded?.(childName, kind === FOLDER || oddity?.kind === 'folder')) continue;
-      if (oddity) {
+    const [pathPrefix, namePrefix] = [withSeparator(step.folder), prefixBelow(folderName)];
+    return listing.items.flatMap((item, i): Entry | Entry[] => {
+      if ('facts' in item) return filesOf({ paths: item.paths, facts: item.facts, pathPrefix, namePrefix, index });
+      const itemName = item.path === '' ? folderName : namePrefix + toText(item.path);
+      if ('oddity' in item) {
+        const { oddity } = item;
         // A link to a folder that this walk reaches anyway, under its own name, would only repeat it or loop.
         const isRepeat =
           oddity.kind === 'folder' && oddity.target.startsWith(path + sep) && roots.contains(oddity.target);
-        if (!isRepeat) entries.push(entryFor(oddity, childName, [...place, i]));
-      } else if (kind === FOLDER) {
-        entries.push(new Branch({ folder: pathPrefix + child }, childName, [...place, i], false));
-      } else {
-        const source = { kind: 'file', path: pathPrefix + child, inode: facts[FACTS_PER_ENTRY * i + 2]! } as const;
-        const content = fixedContent(facts[FACTS_PER_ENTRY * i + 1]!, source);
-        const times = { mtimeMs: facts[FACTS_PER_ENTRY * i + 3]!, ctimeMs: facts[FACTS_PER_ENTRY * i + 4]! };
-        entries.push({ name: childName, index, content, times, signature: SIGNATURES[kind]! });
+        if (isRepeat || isExcluded?.(itemName, oddity.kind === 'folder')) return [];
+        return entryFor(oddity, itemName, [...place, i]);
       }
-    }
-    for (const [i, children] of leftOver.entries()) {
-      entries.push(new Branch({ folder, children }, folderName, [...place, facts.length + i], false));
-    }
-    return entries;
+      const { children } = item;
+      if (!children && isExcluded?.(itemName, true)) return [];
+      const folder = item.path === '' ? step.folder : pathPrefix + item.path;
+      return new Branch({ folder, ...(children && { children }), isDeep: step.isDeep }, itemName, [...place, i], false);
+    });
+  }
+
+  function filesOf(run: FileRun): Found[] {
+    return splitRun(run, (i) => !packs || signatureAt(run, i) !== 'plain').flatMap((part): Found | Found[] =>
+      typeof part !== 'number' ? part : isExcluded?.(nameAt(run, part), false) ? [] : inputAt(run, part),
+    );
   }
 
   function entryFor(oddity: Oddity, entryName: string, place: number[]): Entry {
@@ -135,7 +141,9 @@ export async function* walk(
     if (oddity.target !== undefined && !roots.contains(oddity.target)) {
       return { input: entryName, code: 'unreadable', message: `It is a link that leads outside ${rootsName}.` };
     }
-    if (oddity.kind === 'folder') return new Branch({ folder: oddity.target }, entryName, place, true);
+    if (oddity.kind === 'folder') {
+      return new Branch({ folder: oddity.target, isDeep: isDeep(oddity.target) }, entryName, place, true);
+    }
     if (oddity.kind === 'special') {
       return { input: entryName, code: 'unsupported', message: 'It is a pipe, socket or device, not a file.' };
     }

@@ -2,7 +2,8 @@
 import { Readable } from 'node:stream';
 import { ServiceError } from '../errors.js';
 import { KiB } from '../limits.js';
-import { walk, type Roots } from './files.js';
+import type { PackedInputs } from './file-run.js';
+import { walkPacked, type Roots } from './files.js';
 import { defaultName, inlineInput, onlyInput, type Inputs } from './input.js';
 import { Upload, type UploadContext } from './upload.js';
 
@@ -19,7 +20,16 @@ type Checked = { name: string } & ({ bytes: Buffer } | { path: string });
 /** `name` is a prefix, like a folder's, and may be empty. */
 type TakeDataset<T> = (dataset: string, name: string, index: number) => Promise<T>;
 
+type Walk = ReturnType<typeof walkPacked>;
+
+interface BegunWalk {
+  readonly first: ReturnType<Walk['next']>;
+  readonly rest: Walk;
+}
+
 const CHUNK_BYTES = 64 * KiB;
+/** A walk is slow at both ends, where few of its folders are known or left, so the next ones overlap it. */
+const WALKS_AHEAD = 2;
 /** No longer path can be opened, and finding where one leads takes quadratic time. */
 const MAX_PATH_BYTES = 4096;
 
@@ -28,7 +38,7 @@ export async function listedInputs(
   roots: Roots,
   context: UploadContext,
   openDataset: TakeDataset<Inputs>,
-): Promise<Inputs> {
+): Promise<PackedInputs> {
   const inputs = await checkInputs(specs, roots, openDataset);
   const [first] = inputs;
   const isOneSmall = inputs.length === 1 && first && 'bytes' in first && first.bytes.length <= CHUNK_BYTES;
@@ -62,25 +72,40 @@ export async function checkInputs<T = never>(
   return checked;
 }
 
-async function* read(inputs: readonly (Checked | Inputs)[], roots: Roots, context: UploadContext): Inputs {
-  for (const [index, input] of inputs.entries()) {
-    if (Symbol.asyncIterator in input) {
-      yield* input;
-      continue;
+async function* read(inputs: readonly (Checked | Inputs)[], roots: Roots, context: UploadContext): PackedInputs {
+  const walks = new Map<number, BegunWalk>();
+  try {
+    for (const [index, input] of inputs.entries()) {
+      for (const [i, next] of inputs.slice(index, index + 1 + WALKS_AHEAD).entries()) {
+        if (!('path' in next) || walks.has(index + i)) continue;
+        walks.set(index + i, begin(walkPacked(roots, next.path, next.name, index + i)));
+      }
+      if (Symbol.asyncIterator in input) {
+        yield* input;
+      } else if ('path' in input) {
+        const { first, rest } = walks.get(index)!;
+        for (let next = await first; !next.done; next = await rest.next()) yield next.value;
+        walks.delete(index);
+      } else if (input.bytes.length <= CHUNK_BYTES) {
+        yield inlineInput(input.name, index, input.bytes);
+      } else {
+        // The limit for a JSON body has let these bytes in; the one for streamed inputs is not theirs.
+        const limits = { ...context.limits, maxInput: Infinity };
+        const content = new Upload(Readable.from(chunksOf(input.bytes)), { ...context, limits });
+        yield { name: input.name, index, content };
+        await content.settled;
+      }
     }
-    const { name } = input;
-    if ('path' in input) {
-      yield* walk(roots, input.path, name, index);
-    } else if (input.bytes.length <= CHUNK_BYTES) {
-      yield inlineInput(name, index, input.bytes);
-    } else {
-      // The limit for a JSON body has let these bytes in; the one for streamed inputs is not theirs.
-      const limits = { ...context.limits, maxInput: Infinity };
-      const content = new Upload(Readable.from(chunksOf(input.bytes)), { ...context, limits });
-      yield { name, index, content };
-      await content.settled;
-    }
+  } finally {
+    for (const { rest } of walks.values()) void rest.return(undefined);
   }
+}
+
+function begin(rest: Walk): BegunWalk {
+  const first = rest.next();
+  // A failure is thrown in its turn.
+  first.catch(() => undefined);
+  return { first, rest };
 }
 
 function* chunksOf(bytes: Buffer): Generator<Buffer> {

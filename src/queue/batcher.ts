@@ -8,7 +8,7 @@ import type { Block } from './blocks.js';
 import { batchLimit } from './demand.js';
 import type { Device } from './device.js';
 import { planBatch, type Plan } from './planner.js';
-import { bytesIn, type Portion, type WorkSource } from './portion.js';
+import { bytesIn, costOf, inputsIn, type Portion, type WorkSource } from './portion.js';
 import type { Residence } from './residence.js';
 import type { Turns } from './turns.js';
 import type { Worker } from './worker.js';
@@ -75,7 +75,7 @@ export function assembleBatch(
     if (!shouldHalve || (device.ledger.pinned > 0 && bytes <= MIN_WORTHWHILE_BYTES)) return 'blocked';
     if (plan instanceof PolicyError && limit === 1) throw budgetExceeded(plan.neededBytes!, plan.budgetBytes!);
     isConstrained ||= isShort;
-    limit = Math.max(1, Math.floor(Math.min(limit, bytes + pieces.length) / 2));
+    limit = Math.max(1, Math.floor(Math.min(limit, bytes + inputsIn(pieces)) / 2));
   }
 }
 
@@ -113,8 +113,7 @@ function gather(lead: WorkSource, turns: Turns, limit: number): Portion[] {
   const first = lead.take(limit, false);
   if (!first) return [];
   const portions = [first];
-  const costOf = ({ pieces }: Portion): number => bytesIn(pieces) + pieces.length * lead.options.tuning.segmentBytes;
-  let room = canShare(lead) ? Math.min(limit, SHARED_BYTES) - costOf(first) : 0;
+  let room = canShare(lead) ? Math.min(limit, SHARED_BYTES) - costOf(first.pieces, lead.options.tuning) : 0;
   for (const mate of turns.inOrder()) {
     if (room <= 0 || portions.length > MAX_MATES) break;
     const { set, tuning } = mate.options;
@@ -123,7 +122,7 @@ function gather(lead: WorkSource, turns: Turns, limit: number): Portion[] {
     const portion = mate.take(room, true);
     if (!portion) continue;
     portions.push(portion);
-    room -= costOf(portion);
+    room -= costOf(portion.pieces, tuning);
   }
   return portions;
 }

@@ -1,12 +1,14 @@
 /** Decides where one scan's inputs are cut into pieces, and how much goes in a batch. */
 import type { MatchOptions } from '../hits/describe.js';
 import { inspectsHits, type ReportPlan } from '../hits/reporter.js';
+import { fileCountOf, inputAt, sizeAt, sliceRun, type FileRun } from '../inputs/file-run.js';
 import { isUtf16, type Input } from '../inputs/input.js';
 import { KiB } from '../limits.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
 import { WINDOW_GROUP_COUNT } from '../rules/tables/layout.js';
 import type { Measures, Piece } from '../work/tasks.js';
 import type { Tuning } from '../work/tuning.js';
+import { costOf } from './portion.js';
 
 /** Each so many groups of dense rules halve, third, … a batch, since a running dispatch cannot be cancelled. */
 const GROUPS_PER_FULL_BATCH = 8;
@@ -63,6 +65,16 @@ export class Cutter {
     return { inputName: name, encoding, source, readable, start, end, readableEnd, isFinal, options };
   }
 
+  /** A piece for as many of a run's first files as fit whole. The very first must. */
+  cutRun(run: FileRun, room: number, maxFiles: number): Piece & { run: FileRun } {
+    let [count, bytes] = [0, 0];
+    for (const most = Math.min(maxFiles, fileCountOf(run)); count < most; count++) {
+      if (bytes + count * this.tuning.segmentBytes + sizeAt(run, count) > room) break;
+      bytes += sizeAt(run, count);
+    }
+    return { ...this.cut(inputAt(run, 0), 0, Infinity)!, end: bytes, readableEnd: bytes, run: sliceRun(run, 0, count) };
+  }
+
   /** The first byte that a piece from `start` may read. */
   firstNeededFor(start: number): number {
     return Math.max(0, start - this.lookback);
@@ -73,9 +85,8 @@ export class Cutter {
     return blockBytes <= this.batchBytes * Math.max(1, this.tuning.blockBytes / this.tuning.batchBytes);
   }
 
-  /** What a piece takes of a batch. */
-  costOf(piece: Piece): number {
-    return piece.end - piece.start + this.tuning.segmentBytes;
+  costOf(pieces: readonly Piece[]): number {
+    return costOf(pieces, this.tuning);
   }
 
   /** A batch of `bytes` had `excess` times too many candidates. */

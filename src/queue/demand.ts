@@ -1,7 +1,7 @@
 /** How large a batch may be on a device, and how much room one is expected to need there. */
 import { KiB, MiB } from '../limits.js';
 import type { RuleSet } from '../rules/rule-set.js';
-import { layOut } from '../work/batch-layout.js';
+import { lengthOf } from '../work/batch-layout.js';
 import * as work from '../work/launch.js';
 import type { Piece } from '../work/tasks.js';
 import type { Block } from './blocks.js';
@@ -51,7 +51,7 @@ export function demandOf(
   const ringSlots = slotsFor(rates.survivors, tuning.maxSurvivors);
   return {
     bytes,
-    length: (block ?? layOut(pieces, tuning.segmentBytes)).length,
+    length: block?.length ?? lengthOf(pieces, tuning.segmentBytes),
     survivorRate: rates.survivors,
     queueLen: Math.min(Math.max(1, Math.round(rates.frontier * bytes)), 2 ** 30),
     frontierSlots: Math.max(usual(tuning.frontierSlots, BYTES_PER_FRONTIER_SLOT), frontierSlots),

@@ -1,7 +1,7 @@
 /** What the queue remembers about a scan between batches. */
 import type { Measures, Piece } from '../work/tasks.js';
 import type { Cutter } from './cutter.js';
-import { bytesIn } from './portion.js';
+import { bytesIn, inputsIn } from './portion.js';
 
 /** Per byte of input. */
 export interface Rates {
@@ -34,8 +34,7 @@ export class Footing {
   succeeded(pieces: readonly Piece[], measures: Measures): void {
     this.requeues = 0;
     this.rates &&= ratesOf(pieces, measures);
-    const cost = pieces.reduce((total, piece) => total + this.cutter.costOf(piece), 0);
-    this.cutter.observe(pieces.length === 1 ? bytesIn(pieces) : cost, measures);
+    this.cutter.observe(inputsIn(pieces) === 1 ? bytesIn(pieces) : this.cutter.costOf(pieces), measures);
   }
 
   overflowed(pieces: readonly Piece[], measures: Measures, excess: number): void {

@@ -1,5 +1,6 @@
 /** What the queue takes from a scan for one batch. */
 import type { RuleSet } from '../rules/rule-set.js';
+import { inputCountOf } from '../work/runs.js';
 import type { Piece, Resolved } from '../work/tasks.js';
 import type { Tuning } from '../work/tuning.js';
 import type { Block, Stay } from './blocks.js';
@@ -33,6 +34,15 @@ export interface Portion {
   giveBack(): void;
   /** `resolved` has the results of these pieces only. */
   finish(resolved: Resolved, telemetry: BatchTelemetry): void;
+}
+
+/** What pieces take of a batch. */
+export function costOf(pieces: readonly Piece[], { segmentBytes }: Tuning): number {
+  return bytesIn(pieces) + inputsIn(pieces) * segmentBytes;
+}
+
+export function inputsIn(pieces: readonly Piece[]): number {
+  return pieces.reduce((total, piece) => total + inputCountOf(piece), 0);
 }
 
 export function bytesIn(pieces: readonly Piece[]): number {

@@ -9,22 +9,24 @@ import { addDistance, NO_DISTANCE, type Distance } from '../hits/locator.js';
 import { Reporter } from '../hits/reporter.js';
 import { statusOf, type Findings, type Summary } from '../hits/summary.js';
 import { Tally, type Caps } from '../hits/tally.js';
-import type { Input, Inputs, Skip } from '../inputs/input.js';
+import type { PackedInputs } from '../inputs/file-run.js';
+import type { Input, Skip } from '../inputs/input.js';
 import { UnreadableError } from '../inputs/source.js';
 import { isLast, type Piece } from '../work/tasks.js';
-import { Lane, NO_HITS, type Finished, type LaneOptions } from './lane.js';
+import { NO_HITS, type Finished } from './entries.js';
+import { Lane, type LaneOptions } from './lane.js';
 import { Meter } from './meter.js';
 import type { Queue } from './queue.js';
 
 export interface ScanPlan extends LaneOptions {
   readonly setName: string;
-  readonly inputs: Inputs;
+  readonly inputs: PackedInputs;
   readonly caps: Caps;
   /** Hits must come by input, start and rule, so those behind an open match wait for it. */
   readonly isOrdered: boolean;
   readonly backend: 'gpu' | 'cpu';
   readonly onEnd: (summary: Summary) => void;
-  /** Awaited before each range is reported, when the findings and the summary cover exactly what is before it. */
+  /** Awaited before each range is reported, when the findings and the summary cover exactly what is before it. Not for runs. */
   readonly beforeRange?: ((input: Input, start: number, end: number) => Promise<void>) | undefined;
 }
 
@@ -83,6 +85,10 @@ export class Scan {
             yield next;
           } else if ('code' in next) {
             yield this.skip(next);
+          } else if ('count' in next) {
+            this.inputCount += next.count;
+            this.bytes += next.bytes;
+            this.lastName = next.lastName;
           } else if (this.progress?.input !== next.input || !this.progress.isSkipped) {
             if (this.plan.beforeRange) await this.plan.beforeRange(next.input, next.piece.start, next.piece.end);
             // Most small inputs are one piece without hits, and there can be millions of them.

@@ -2,6 +2,7 @@
  * Places pieces in one buffer. Each starts on a segment, after a little context, and is followed by its margin.
  * Line feeds fill the gaps: kernels take them for the edges of inputs, and the host then checks the real edges.
  */
+import { fileCountOf, sizeAt } from '../inputs/file-run.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
 import { STEP_LIMIT } from '../rules/tables/layout.js';
 import type { Piece } from './tasks.js';
@@ -36,6 +37,18 @@ export interface BatchLayout<T extends Range> {
 /** The input offset at which a piece's bytes in a batch start. */
 export function contextStart(pieceStart: number): number {
   return Math.max(0, pieceStart - CONTEXT_BYTES);
+}
+
+/** The length that `layOut` gives, once runs are expanded. */
+export function lengthOf(pieces: readonly Piece[], segmentBytes: number): number {
+  const align = (position: number): number => Math.ceil(position / segmentBytes) * segmentBytes;
+  let used = 0;
+  for (const { run, start, readableEnd } of pieces) {
+    for (let i = 0, count = run ? fileCountOf(run) : 1; i < count; i++) {
+      used = align(used + 1 + CONTEXT_BYTES) + (run ? sizeAt(run, i) : readableEnd - start);
+    }
+  }
+  return align(used + TRAILING_PADDING);
 }
 
 export function layOut<T extends Range>(pieces: readonly T[], segmentBytes: number): BatchLayout<T> {

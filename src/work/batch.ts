@@ -14,6 +14,7 @@ import { pagedLoader } from './pages.js';
 import { unpackPieces } from './piece-list.js';
 import { resolveAll } from './piece.js';
 import { attempt, readerOf } from './readings.js';
+import { expandRuns, foldRuns } from './runs.js';
 import { emptyReport, isLast, noMeasures, NOTHING } from './tasks.js';
 import type { BatchTask, Done, Outcomes, Part, Piece, Unreadable, Wanting } from './tasks.js';
 
@@ -25,6 +26,8 @@ const BUFFER_HEADROOM = 1.25;
 let buffer = new Uint8Array(0);
 
 interface Searched {
+  /** As the queue knows them. */
+  readonly given: readonly Piece[];
   /** Nothing if it is only on the device. */
   readonly text: Uint8Array | undefined;
   readonly slots: readonly Slot[];
@@ -39,7 +42,8 @@ export async function runBatch(
   reader: SourceReader,
   onDispatched: () => void,
 ): Promise<Done<BatchTask>> {
-  const pieces = unpackPieces(list);
+  const given = unpackPieces(list);
+  const pieces = expandRuns(given);
   const report = emptyReport();
   const measures = noMeasures();
   const { slots, length, anchorEnd } = block
@@ -79,7 +83,7 @@ export async function runBatch(
 
   const resolveAt = performance.now();
   const host = new HostSearcher(finder.findOnHost, matchers, tuning, maxSurvivors);
-  const outcome = resolveBatch({ text, slots, faults: source.faults, found }, host, reader, canShrink);
+  const outcome = resolveBatch({ given, text, slots, faults: source.faults, found }, host, reader, canShrink);
   measures.ms.resolve = performance.now() - resolveAt;
   return { outcome, measures, report };
 }
@@ -89,7 +93,7 @@ function isDecoded({ encoding, options }: Piece): boolean {
 }
 
 function resolveBatch(
-  { text, slots, faults, found }: Searched,
+  { given, text, slots, faults, found }: Searched,
   host: HostSearcher,
   reader: SourceReader,
   canShrink: boolean,
@@ -125,7 +129,7 @@ function resolveBatch(
   }
 
   try {
-    const pieces = slots.map(resolveSlot);
+    const pieces = foldRuns(given, slots.map(resolveSlot));
     return described.isFull ? { excess: 2 } : { counted: counted.finish(), described: described.finish(), pieces };
   } catch (error) {
     if (error instanceof Overcrowded) return { excess: Math.max(error.excess, 2) };

@@ -1,5 +1,6 @@
 /** Pieces in columns. A batch can have thousands, and objects cross to a worker several times slower. */
 import type { MatchOptions } from '../hits/describe.js';
+import type { FileRun } from '../inputs/file-run.js';
 import { ENCODINGS } from '../inputs/signature.js';
 import type { Source } from '../inputs/source.js';
 import type { Piece } from './tasks.js';
@@ -11,6 +12,8 @@ export interface PieceList {
   /** Those that are not files, in order. */
   readonly sources: readonly Source[];
   readonly options: readonly MatchOptions[];
+  /** By piece. */
+  readonly runs: ReadonlyMap<number, FileRun>;
 }
 
 const WIDTH = 13;
@@ -19,9 +22,11 @@ const NO_FILE = -1;
 export function packPieces(pieces: readonly Piece[]): PieceList {
   const numbers = new Float64Array(WIDTH * pieces.length);
   const [texts, sources, options]: [string[], Source[], MatchOptions[]] = [[], [], []];
+  const runs = new Map<number, FileRun>();
   let at = 0;
   for (const piece of pieces) {
     const { source, readable } = piece;
+    if (piece.run) runs.set(at / WIDTH, piece.run);
     if (options.at(-1) !== piece.options) options.push(piece.options);
     texts.push(piece.inputName);
     if (source.kind === 'file') texts.push(source.path);
@@ -40,14 +45,14 @@ export function packPieces(pieces: readonly Piece[]): PieceList {
     numbers[at++] = Number(piece.isFinal);
     numbers[at++] = options.length - 1;
   }
-  return { numbers, text: texts.join(''), sources, options };
+  return { numbers, text: texts.join(''), sources, options, runs };
 }
 
-export function unpackPieces({ numbers, text, sources, options }: PieceList): Piece[] {
+export function unpackPieces({ numbers, text, sources, options, runs }: PieceList): Piece[] {
   let [at, position, sourceCount] = [0, 0, 0];
   // Whole numbers that fit are made integers again, or every offset derived from them would be a float.
   const next = (): number => ((numbers[at]! | 0) === numbers[at] ? numbers[at++]! | 0 : numbers[at++]!);
-  return Array.from({ length: numbers.length / WIDTH }, () => {
+  return Array.from({ length: numbers.length / WIDTH }, (_, i) => {
     const inputName = text.slice(position, (position += next()));
     const [pathLength, inode, offset] = [next(), next(), next()];
     return {
@@ -63,6 +68,7 @@ export function unpackPieces({ numbers, text, sources, options }: PieceList): Pi
       readableEnd: next(),
       isFinal: next() === 1,
       options: options[next()]!,
+      run: runs.get(i),
     };
   });
 }

@@ -3,6 +3,7 @@ import type { MatchOptions } from '../hits/describe.js';
 import type { FollowRequest, FollowResult } from '../hits/follow.js';
 import type { HitTable } from '../hits/hit-table.js';
 import type { PieceResult } from '../hits/join.js';
+import type { FileRun } from '../inputs/file-run.js';
 import type { Encoding } from '../inputs/input.js';
 import type { Source } from '../inputs/source.js';
 import type { DeviceLimits, ExecutionMode } from '../policy/launch.js';
@@ -28,6 +29,8 @@ export interface Piece {
   readonly readableEnd: number;
   readonly isFinal: boolean;
   readonly options: MatchOptions;
+  /** If set, the piece stands for all these files, whole. It has the name of the first, and the length of them all. */
+  readonly run?: FileRun | undefined;
 }
 
 export function isLast(piece: Piece): boolean {
@@ -125,11 +128,16 @@ export interface Crowded {
 /** The result of a last piece in which nothing was found. */
 export const NOTHING: PieceResult = { firstRow: 0, endRow: 0, looseEndRow: 0, open: [] };
 
+/** The result of a run: that of each file in which anything was found or left open, by its place. */
+export interface RunResult {
+  readonly notable: readonly (readonly [number, PieceResult | Unreadable])[];
+}
+
 export interface Resolved {
   /** The hits of the pieces that are only counted, and of those that are described. */
   readonly counted: HitTable;
   readonly described: HitTable;
-  readonly pieces: readonly (PieceResult | Unreadable | Wanting)[];
+  readonly pieces: readonly (PieceResult | RunResult | Unreadable | Wanting)[];
 }
 
 export interface Outcomes {

@@ -1,11 +1,14 @@
 /** Has the threads list the folders that a walk will come to next, so that it seldom waits. */
+import { fileCountOf, FILES_PER_INPUT } from '../file-run.js';
 import { addThread, MAX_THREADS, startTask } from '../threads/pool.js';
-import { FACTS_PER_ENTRY, type Listing, type Step } from './list.js';
+import { PORTION, type Listing, type Step } from './list.js';
 
 /** A step of the walk, which becomes its entries once it is listed. */
 export class Branch<Entry> {
   state: 'new' | 'asked' | 'dropped' = 'new';
   entries: (Entry | Branch<Entry>)[] | undefined;
+  /** The memory that its entries take, counted in inputs. */
+  weight = 0;
 
   constructor(
     readonly step: Step,
@@ -19,15 +22,20 @@ export class Branch<Entry> {
 
 const MAX_ENTRIES_AHEAD = 32_768;
 const MAX_STEPS_PER_TASK = 24;
+const MAX_DEEP_STEPS_PER_TASK = 4;
+/** The first steps are short, so that every thread soon has one. */
+const MAX_QUOTA = 1024;
 const MAX_TASKS = 2 * MAX_THREADS;
 /** A small tree is listed before a second thread could start. */
-const ENTRIES_PER_THREAD = 2048;
+const ENTRIES_FOR_ONE_THREAD = 2048;
+const ENTRIES_PER_THREAD = 512;
 
 export class Lister<Entry> {
   /** Not yet asked for. The walk comes to the last one first. */
   private wanted: Branch<Entry>[] = [];
   private entriesAhead = 0;
-  private entriesSinceThread = 0;
+  private listed = 0;
+  private nextThreadAt = ENTRIES_FOR_ONE_THREAD;
   private tasks = 0;
   private error: Error | undefined;
   private wake = (): void => undefined;
@@ -43,7 +51,7 @@ export class Lister<Entry> {
       if (this.error) throw this.error;
       await new Promise<void>((resolve) => (this.wake = resolve));
     }
-    this.entriesAhead -= branch.entries.length;
+    this.entriesAhead -= branch.weight;
     this.runAhead();
     return branch.entries;
   }
@@ -53,7 +61,7 @@ export class Lister<Entry> {
     const pending = [branch];
     for (let next = pending.pop(); next; next = pending.pop()) {
       next.state = 'dropped';
-      this.entriesAhead -= next.entries?.length ?? 0;
+      this.entriesAhead -= next.weight;
       for (const entry of next.entries ?? []) if (entry instanceof Branch) pending.push(entry);
     }
   }
@@ -70,7 +78,8 @@ export class Lister<Entry> {
   }
 
   private takeWanted(except?: Branch<Entry>): Branch<Entry>[] {
-    const count = Math.min(MAX_STEPS_PER_TASK, Math.ceil(this.wanted.length / MAX_THREADS));
+    const most = this.wanted.at(-1)?.step.isDeep ? MAX_DEEP_STEPS_PER_TASK : MAX_STEPS_PER_TASK;
+    const count = Math.min(most, Math.ceil(this.wanted.length / MAX_THREADS));
     const taken = this.wanted.splice(this.wanted.length - count).reverse();
     return taken.filter((branch) => branch.state === 'new' && branch !== except);
   }
@@ -78,7 +87,8 @@ export class Lister<Entry> {
   private ask(branches: Branch<Entry>[]): void {
     for (const branch of branches) branch.state = 'asked';
     this.tasks++;
-    startTask({ kind: 'list', steps: branches.map(({ step }) => step), hidden: this.hidden }, 'short', {
+    const quota = Math.min(MAX_QUOTA, Math.max(PORTION / 2, this.listed / MAX_TASKS));
+    startTask({ kind: 'list', steps: branches.map(({ step }) => step), quota, hidden: this.hidden }, 'short', {
       onReport: (report) => {
         try {
           if (report.kind === 'listed') report.listings.forEach((listing, i) => this.accept(branches[i]!, listing));
@@ -98,12 +108,12 @@ export class Lister<Entry> {
   private accept(branch: Branch<Entry>, listing: Listing): void {
     if (branch.state === 'dropped') return;
     branch.entries = this.expand(branch, listing);
-    this.entriesAhead += branch.entries.length;
+    const items = 'fault' in listing ? [] : listing.items;
+    const count = items.reduce((total, item) => total + ('facts' in item ? fileCountOf(item) : 1), 0);
+    branch.weight = Math.max(branch.entries.length, Math.ceil(count / FILES_PER_INPUT));
+    this.entriesAhead += branch.weight;
     this.want(branch.entries.filter((entry): entry is Branch<Entry> => entry instanceof Branch && !entry.isLinked));
-    this.entriesSinceThread += 'fault' in listing ? 0 : listing.facts.length / FACTS_PER_ENTRY;
-    if (this.entriesSinceThread < ENTRIES_PER_THREAD) return;
-    this.entriesSinceThread = 0;
-    addThread();
+    for (this.listed += count; this.nextThreadAt <= this.listed; this.nextThreadAt += ENTRIES_PER_THREAD) addThread();
   }
 
   /** Siblings, in order. */

@@ -4,6 +4,7 @@
  */
 import { unlessAborted } from '../../abort.js';
 import { asError, ServiceError } from '../../errors.js';
+import { fileCountOf, FILES_PER_INPUT, nameAt, splitRun, type FileRun, type PackedInputs } from '../file-run.js';
 import type { Input, Inputs, Skip } from '../input.js';
 import { FORMATS, isOneOf, signatureOf, type Signature } from '../signature.js';
 import { MAX_THREADS } from '../threads/pool.js';
@@ -27,7 +28,9 @@ export class Unpacker {
   }
 
   /** The caller closes the content of each input that it takes, and must read one that is still growing to get the next. */
-  unpack(inputs: Inputs, options: UnpackOptions): Inputs {
+  unpack(inputs: Inputs, options: UnpackOptions): Inputs;
+  unpack(inputs: PackedInputs, options: UnpackOptions): PackedInputs;
+  unpack(inputs: PackedInputs, options: UnpackOptions): PackedInputs {
     const isNeeded = options.decode.includes('bom') || options.decode.includes('archive') || options.isExcluded;
     return isNeeded ? new Pipeline(inputs[Symbol.asyncIterator](), options, this.room).run() : inputs;
   }
@@ -55,8 +58,10 @@ class Replay {
 }
 
 class Pipeline {
-  private readonly queue: (Input | Skip | Unpacking | Replay | Guess | Error)[] = [];
+  private readonly queue: (Input | Skip | FileRun | Unpacking | Replay | Guess | Error)[] = [];
   private readonly archives = new Set<Unpacking>();
+  /** How many files the queue's runs hold. */
+  private packedCount = 0;
   private lookingAhead: Promise<void> | undefined;
   /** The last input takes room until it is scanned, so no more are fetched ahead of it. */
   private isLastHeld = false;
@@ -64,12 +69,12 @@ class Pipeline {
   private isClosed = false;
 
   constructor(
-    private readonly source: AsyncIterator<Input | Skip>,
+    private readonly source: AsyncIterator<Input | Skip | FileRun>,
     private readonly options: UnpackOptions,
     private readonly room: Room,
   ) {}
 
-  async *run(): Inputs {
+  async *run(): PackedInputs {
     const { queue, options } = this;
     const onAbort = (): void => this.close(asError(options.signal.reason));
     try {
@@ -100,6 +105,7 @@ class Pipeline {
         } else if (entry instanceof Error) {
           throw entry;
         } else {
+          if ('facts' in entry) this.packedCount -= fileCountOf(entry);
           yield entry;
         }
       }
@@ -112,7 +118,8 @@ class Pipeline {
 
   private lookAhead(): void {
     if (this.lookingAhead || this.hasAll || this.isLastHeld || this.archives.size === 0) return;
-    if (this.queue.length >= MAX_ENTRIES_AHEAD || this.archives.size >= MAX_ARCHIVES_AHEAD) return;
+    const entries = this.queue.length + this.packedCount / FILES_PER_INPUT;
+    if (entries >= MAX_ENTRIES_AHEAD || this.archives.size >= MAX_ARCHIVES_AHEAD) return;
     if ([...this.archives].filter(({ isRunning }) => isRunning).length > MAX_THREADS) return;
     this.lookingAhead = this.fetch().then(() => {
       this.lookingAhead = undefined;
@@ -121,7 +128,7 @@ class Pipeline {
   }
 
   /** Queues what the next input comes to. A failure takes its place in the queue too. */
-  private async fetch(fetched?: IteratorResult<Input | Skip>): Promise<void> {
+  private async fetch(fetched?: IteratorResult<Input | Skip | FileRun>): Promise<void> {
     const { options } = this;
     let input: Input | undefined;
     try {
@@ -130,6 +137,8 @@ class Pipeline {
         this.hasAll = true;
       } else if ('code' in next.value) {
         if (!options.isExcluded?.(next.value.input)) this.queue.push(next.value);
+      } else if ('facts' in next.value) {
+        this.enqueueRun(next.value);
       } else if (options.isExcluded?.((input = next.value).name)) {
         await this.discard(input);
       } else {
@@ -144,6 +153,15 @@ class Pipeline {
       input?.content.close();
       this.queue.push(asError(error));
       this.isLastHeld = true;
+    }
+  }
+
+  private enqueueRun(run: FileRun): void {
+    this.isLastHeld = false;
+    for (const part of splitRun(run, (i) => this.options.isExcluded?.(nameAt(run, i)) ?? false)) {
+      if (typeof part === 'number') continue;
+      this.queue.push(part);
+      this.packedCount += fileCountOf(part);
     }
   }
 
@@ -196,6 +214,7 @@ class Pipeline {
   }
 }
 
-function isPlain(input: Input | Skip, { isExcluded }: UnpackOptions): boolean {
+function isPlain(input: Input | Skip | FileRun, { isExcluded }: UnpackOptions): boolean {
+  if ('facts' in input) return !isExcluded;
   return !('code' in input) && input.signature === 'plain' && !isExcluded?.(input.name);
 }

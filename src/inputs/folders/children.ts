@@ -1,0 +1,68 @@
+/** What a folder holds, in the order of a walk. Paths and names are Latin-1 strings of their bytes, so any name works. */
+import { lstatSync, readdirSync, realpathSync, statSync, type Dirent, type Stats } from 'node:fs';
+import { sep } from 'node:path';
+import { isAscii, toText } from '../file-run.js';
+import type { FileTimes } from '../input.js';
+import { describeFileError } from '../source.js';
+
+/** What is neither a file to open nor a real folder. A link's target is only looked at: it may be out of bounds. */
+export type Oddity =
+  | { readonly kind: 'unreadable'; readonly message: string }
+  | { readonly kind: 'special'; readonly target?: string }
+  | { readonly kind: 'folder'; readonly target: string }
+  | {
+      readonly kind: 'file';
+      readonly target: string;
+      readonly size: number;
+      readonly inode: number;
+      readonly times: FileTimes;
+    };
+
+/** A name, with a slash after that of a folder. */
+export type Child = string | { readonly name: string; readonly oddity: Oddity };
+
+export const toPath = (path: string): string | Buffer => (isAscii(path) ? path : Buffer.from(path, 'latin1'));
+export const withSeparator = (folder: string): string => (folder.endsWith(sep) ? folder : folder + sep);
+export const isFolder = (child: Child): boolean => typeof child === 'string' && child.endsWith('/');
+
+/** With the slash after a folder's name, the order within each folder gives the order of whole paths. */
+export function childrenOf(prefix: string, hidden: readonly string[]): Child[] {
+  const hiddenHere = hidden.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
+  const keyed = entriesOf(prefix)
+    .filter(({ name }) => !hiddenHere.includes(name))
+    .map(({ name, type }): { key: string; child: Child } => {
+      if (type?.isFile()) return { key: toText(name), child: name };
+      if (type?.isDirectory()) return { key: `${toText(name)}/`, child: `${name}/` };
+      const oddity = examine(prefix + name);
+      return { key: toText(name) + (oddity.kind === 'folder' ? '/' : ''), child: { name, oddity } };
+    });
+  return keyed.sort((a, b) => (a.key < b.key ? -1 : a.key > b.key ? 1 : 0)).map(({ child }) => child);
+}
+
+function entriesOf(prefix: string): { name: string; type: Dirent | Stats | undefined }[] {
+  const path = toPath(prefix);
+  try {
+    return readdirSync(path, { encoding: 'latin1', withFileTypes: true }).map((type) => ({ name: type.name, type }));
+  } catch {
+    // Where the file system gives no types, Node looks them up itself, and fails over one odd or vanished name.
+    return readdirSync(path, 'latin1').map((name) => ({
+      name,
+      type: lstatSync(toPath(prefix + name), { throwIfNoEntry: false }),
+    }));
+  }
+}
+
+function examine(path: string): Oddity {
+  try {
+    const target = realpathSync.native(toPath(path), 'latin1');
+    return oddityOf(target, statSync(toPath(target)));
+  } catch (error) {
+    return { kind: 'unreadable', message: describeFileError(error) };
+  }
+}
+
+export function oddityOf(target: string, stats: Stats): Oddity {
+  const { size, ino: inode, mtimeMs, ctimeMs } = stats;
+  if (stats.isFile()) return { kind: 'file', target, size, inode, times: { mtimeMs, ctimeMs } };
+  return { kind: stats.isDirectory() ? 'folder' : 'special', target };
+}

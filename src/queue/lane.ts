@@ -98,13 +98,24 @@ export class Lane implements WorkSource {
 
   take(maxBytes: number, wholeInputsOnly: boolean): Portion | undefined {
     const taken = this.lineup.take(this.reach, maxBytes, wholeInputsOnly);
-    return taken.pieces.length === 0 ? undefined : this.portionOf(taken);
+    if (taken.pieces.length === 0) return undefined;
+    const portion = this.portionOf(taken);
+    if (!this.isWorthWaiting(taken, maxBytes)) return portion;
+    portion.giveBack();
+    return undefined;
   }
 
   takeBlock(when: (block: Block) => 'now' | 'later' | 'never'): ReturnType<WorkSource['takeBlock']> {
     const taken = this.lineup.takeBlock(this.reach, when);
     if (typeof taken === 'string') return taken;
     return { ...this.portionOf(taken), stays: taken.entries.map(({ stay }) => stay!) };
+  }
+
+  /** Workers that outrun a listing would get many small batches. The end of one that is running brings the next offer. */
+  private isWorthWaiting({ entries, pieces }: Taken, maxBytes: number): boolean {
+    const { cutter, lineup } = this;
+    const isListing = !this.hasAllInputs && entries.at(-1) === lineup.tail && pieces.at(-1)!.run !== undefined;
+    return isListing && this.footing.running > 0 && cutter.costOf(pieces) < Math.min(maxBytes, cutter.batchBytes) / 2;
   }
 
   /** How many entries may be taken. The head is always let through, since only joining it makes room. */

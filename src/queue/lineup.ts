@@ -28,6 +28,10 @@ export class Lineup {
     return this.entries[0];
   }
 
+  get tail(): Entry | undefined {
+    return this.entries.at(-1);
+  }
+
   /** The memory that it takes, counted in inputs. */
   get size(): number {
     return this.entries.length + this.bulk;

@@ -4,7 +4,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ServiceError, toProblem } from '../errors.js';
 import { END_OF_INPUT, type Horizon } from '../hits/filters/links.js';
 import type { Hit } from '../hits/hit.js';
-import { Joiner, type Follower, type ResolvedPiece, type Run } from '../hits/join.js';
+import { Joiner, runsOf, type ResolvedPiece, type Run } from '../hits/join.js';
 import { addDistance, NO_DISTANCE, type Distance } from '../hits/locator.js';
 import { Reporter } from '../hits/reporter.js';
 import { statusOf, type Findings, type Summary } from '../hits/summary.js';
@@ -14,6 +14,8 @@ import type { Input, Skip } from '../inputs/input.js';
 import { UnreadableError } from '../inputs/source.js';
 import { isLast, type Piece } from '../work/tasks.js';
 import { NO_HITS, type Finished } from './entries.js';
+import { followerFor } from './follower.js';
+import { HitGroups } from './hit-groups.js';
 import { Lane, type LaneOptions } from './lane.js';
 import { Meter } from './meter.js';
 import type { Queue } from './queue.js';
@@ -30,9 +32,6 @@ export interface ScanPlan extends LaneOptions {
   readonly beforeRange?: ((input: Input, start: number, end: number) => Promise<void>) | undefined;
 }
 
-/** Hits are handed over in groups of about this much text, with a turn of the event loop for other callers. */
-const GROUP_LENGTH = 256 * 1024;
-const TYPICAL_HIT_LENGTH = 256;
 const NO_LONGER_READ = new ServiceError('cancelled', 'The results were no longer read.');
 const CROWDED_RUN = 'One encoded run has too many matches to report: decode it, and scan the result.';
 
@@ -51,6 +50,7 @@ export class Scan {
   private readonly lane: Lane;
   private readonly tally: Tally;
   private readonly meter = new Meter();
+  private readonly gathered = new HitGroups();
   private readonly skipped: Skip[] = [];
   private progress: Progress | undefined;
   private lastName: string | undefined;
@@ -77,25 +77,36 @@ export class Scan {
 
   /** Runs the scan as fast as its findings are taken. Throws if it fails or is aborted. */
   async *findings(): Findings {
+    const { gathered } = this;
+    const { beforeRange } = this.plan;
     try {
       for await (const group of this.lane.results(this.plan.inputs)) {
         for (const next of group) {
           if ('batchId' in next) {
             this.meter.add(next, next.backend);
             yield next;
-          } else if ('code' in next) {
-            yield this.skip(next);
           } else if ('count' in next) {
             this.inputCount += next.count;
             this.bytes += next.bytes;
             this.lastName = next.lastName;
+          } else if ('code' in next) {
+            if (!gathered.isEmpty) yield gathered.take();
+            yield this.skip(next);
           } else if (this.progress?.input !== next.input || !this.progress.isSkipped) {
-            if (this.plan.beforeRange) await this.plan.beforeRange(next.input, next.piece.start, next.piece.end);
-            // Most small inputs are one piece without hits, and there can be millions of them.
-            if (next.piece.start === 0 && next.result === NO_HITS) this.count(next.input, next.piece);
-            else yield* this.takeIn(next);
+            if (!gathered.isEmpty && (beforeRange || !isComplete(next))) yield gathered.take();
+            if (beforeRange) await beforeRange(next.input, next.piece.start, next.piece.end);
+            if (!isComplete(next)) {
+              yield* this.takeIn(next);
+              continue;
+            }
+            // There can be millions of small inputs, so these pass through no further asynchronous step.
+            for (const hits of next.result === NO_HITS ? [] : this.reportWhole(next.input, next.result)) {
+              for (const hit of hits) if (gathered.add(hit)) yield* this.handOver();
+            }
+            this.count(next.input, next.piece);
           }
         }
+        if (!gathered.isEmpty) yield gathered.take();
       }
       this.isFinished = true;
     } catch (error) {
@@ -135,13 +146,28 @@ export class Scan {
     this.bytes += end - start;
   }
 
+  private reporterFor(input: Input): Reporter {
+    return new Reporter(this.plan, this.tally, input, this.lastName !== input.name);
+  }
+
+  private reportWhole(input: Input, { table, firstRow, endRow, looseEndRow }: ResolvedPiece): Iterable<Hit[]> {
+    const runs = runsOf(table, endRow, looseEndRow).concat(runsOf(table, firstRow, endRow));
+    return this.reporterFor(input).report(runs, 0, NO_DISTANCE, END_OF_INPUT);
+  }
+
+  /** With a turn of the event loop for other callers. */
+  private async *handOver(): Findings {
+    yield this.gathered.take();
+    await nextTurn();
+    this.signal.throwIfAborted();
+  }
+
   private async *takeIn({ input, piece, result }: Finished): Findings {
     if (this.progress?.input !== input) {
-      const reporter = new Reporter(this.plan, this.tally, input, this.lastName !== input.name);
       this.progress = {
         input,
         joiner: new Joiner(),
-        reporter,
+        reporter: this.reporterFor(input),
         base: NO_DISTANCE,
         isSkipped: false,
         hasCrowdedRun: false,
@@ -167,7 +193,8 @@ export class Scan {
     const end = addDistance(progress.base, lines, columns);
     const horizon = isLast(piece) ? END_OF_INPUT : { start: piece.end, line: end.lines + 1 };
     const waiting: Run[][] = [];
-    for await (const runs of progress.joiner.join(result, this.followerFor(input, piece))) {
+    const follower = followerFor(input.content, piece, this.lane, this.queue, this.meter);
+    for await (const runs of progress.joiner.join(result, follower)) {
       if (this.plan.isOrdered || reporter.inspectsHits) waiting.push(runs);
       else yield* this.report(runs, progress, piece, horizon);
     }
@@ -180,55 +207,16 @@ export class Scan {
   }
 
   private async *report(runs: Run[], { reporter, base }: Progress, piece: Piece, horizon: Horizon): Findings {
-    let group: Hit[] = [];
-    let length = 0;
+    const { gathered } = this;
     for (const hits of reporter.report(runs, piece.start, base, horizon)) {
-      for (const hit of hits) {
-        group.push(hit);
-        length += TYPICAL_HIT_LENGTH + (hit.text === undefined ? 0 : revealedLength(hit));
-        if (length < GROUP_LENGTH) continue;
-        yield group;
-        [group, length] = [[], 0];
-        await nextTurn();
-        this.signal.throwIfAborted();
-      }
+      for (const hit of hits) if (gathered.add(hit)) yield* this.handOver();
     }
-    if (group.length > 0) yield group;
-  }
-
-  private followerFor({ content }: Input, piece: Piece): Follower {
-    const { set } = this.plan;
-    let length = 0;
-    const waitFor = async (start: number, end: number, needed: number): Promise<void> => {
-      content.hold(start, end);
-      await this.lane.until(() => {
-        // An upload runs only a little ahead of what is held.
-        if (needed > length + 1) content.hold(start, content.length);
-        return content.ended || content.length >= needed;
-      });
-    };
-    return {
-      follow: async (request) => {
-        for (;;) {
-          length = content.length;
-          const readable = { start: piece.readable.start, end: length, isFinal: content.ended };
-          const whole = { ...piece, readable, source: content.source(readable.start, length) };
-          const { outcome, measures } = await this.queue.follow(
-            set,
-            { kind: 'follow', piece: whole, request },
-            this.signal,
-          );
-          this.meter.add(measures);
-          if ('fault' in outcome) throw new UnreadableError(outcome.fault);
-          if (!('needed' in outcome)) return outcome;
-          await waitFor(request.cursor, length, outcome.needed);
-        }
-      },
-      waitForBytes: (start, end) => waitFor(start, end, length + 1),
-    };
+    if (!gathered.isEmpty) yield gathered.take();
   }
 }
 
-function revealedLength({ text = '', lineText = '', before = [], after = [] }: Hit): number {
-  return [text, lineText, ...before, ...after].reduce((total, part) => total + part.length, 0);
+/** A whole input with nothing left open has no hit that joining could change. */
+function isComplete(next: Finished): next is Finished & { result: ResolvedPiece } {
+  const { piece, result } = next;
+  return piece.start === 0 && isLast(piece) && 'open' in result && result.open.length === 0 && !result.hasCrowdedRun;
 }

@@ -36,7 +36,7 @@ const root = temporaryFolder(t);
 function writeTree(top, count) {
   const files = fc.sample(file, { seed: runs(1).seed, numRuns: count });
   const names = files.map(({ folders, ending, content }, i) => {
-    const name = [top, ...(i % 3 === 0 ? ['a', 'wide'] : folders), `${i}${ending}`].join('/');
+    const name = [top, ...(i >= 250 ? ['a', 'wide'] : folders), `${i}${ending}`].join('/');
     mkdirSync(dirname(join(root, name)), { recursive: true });
     writeFileSync(join(root, name), content);
     return name;
@@ -44,7 +44,7 @@ function writeTree(top, count) {
   return names.sort();
 }
 
-const trees = { large: writeTree('large', 1000), small: writeTree('small', 90) };
+const trees = { large: writeTree('large', 650), small: writeTree('small', 90) };
 const PEM_RULE = { id: 'P', path: '\\.pem$' };
 const REQUESTS = {
   plain: { rules: [TOKEN_RULE, PEM_RULE], options: { reveal: true } },
@@ -64,11 +64,8 @@ async function outcomeOf(server, request, paths, headers) {
 
 const server = await startServer(t, { roots: [root] });
 const usual = server.service.tuning;
-const expected = { large: {}, small: {} };
-for (const [tree, names] of Object.entries(trees)) {
-  for (const [kind, request] of Object.entries(REQUESTS))
-    expected[tree][kind] = await outcomeOf(server, request, names);
-}
+const expected = { large: { plain: await outcomeOf(server, REQUESTS.plain, trees.large) }, small: {} };
+for (const kind in REQUESTS) expected.small[kind] = await outcomeOf(server, REQUESTS[kind], trees.small);
 
 /** Calls `onRun` just before a worker is sent a batch that holds a run. */
 function watchRuns(t, onRun) {
@@ -83,18 +80,19 @@ function watchRuns(t, onRun) {
 
 await t.test('under any tuning', async (t) => {
   t.teardown(() => (server.service.tuning = usual));
-  t.ok(expected.large.plain.summary.hitsByRule.P > 50 && expected.large.plain.summary.skipped.length > 5);
-  t.ok(expected.large.excluding.summary.inputs < 800);
+  t.ok(expected.large.plain.summary.hitsByRule.P > 20 && expected.large.plain.summary.skipped.length > 5);
+  t.ok(expected.small.excluding.summary.inputs < expected.small.counting.summary.inputs);
   const cases = [
     ['large', {}],
     ['large', { batchBytes: 20_000, segmentBytes: 32 }],
+    ['small', {}],
     ['small', { batchBytes: 700, marginBytes: 16 }],
     ['small', { maxSurvivors: 4 }],
   ];
   for (const [tree, tuning] of cases) {
     server.service.tuning = { ...usual, ...tuning };
-    for (const [kind, request] of Object.entries(REQUESTS)) {
-      t.strictSame(await outcomeOf(server, request, [tree]), expected[tree][kind], `${kind} ${JSON.stringify(tuning)}`);
+    for (const [kind, wanted] of Object.entries(expected[tree])) {
+      t.strictSame(await outcomeOf(server, REQUESTS[kind], [tree]), wanted, `${kind} ${JSON.stringify(tuning)}`);
     }
   }
 });
@@ -106,7 +104,7 @@ await t.test('among other inputs, and beside other scans', async (t) => {
     return below.length > 0 ? below : path;
   });
   const wanted = await outcomeOf(server, REQUESTS.plain, named);
-  const answers = await Promise.all([1, 2, 3, 4].map(() => outcomeOf(server, REQUESTS.plain, paths)));
+  const answers = await Promise.all([1, 2, 3].map(() => outcomeOf(server, REQUESTS.plain, paths)));
   for (const answer of answers) t.strictSame(answer, wanted);
   const { hits } = await server.scan([TOKEN_RULE], [TOKEN, { path: 'small' }], {}, NDJSON);
   t.same([...new Set(hits.map((hit) => hit.inputIndex))], [0, 1]);

@@ -56,7 +56,7 @@ export class Metrics {
 
   scanEnded({ status, hits, telemetry }: Summary): void {
     this.scans.inc({ status });
-    this.hits.inc(hits);
+    if (hits > 0) this.hits.inc(hits);
     this.seconds.observe(telemetry.ms / 1000);
   }
 

@@ -1,6 +1,7 @@
 /** What it takes to scan: the spool, the workers and the queue. The service and the command line both build on it. */
 import type { Logger } from 'pino';
 import { ServiceError } from './errors.js';
+import type { MatchOptions } from './hits/describe.js';
 import { exclusionOf } from './hits/filters/allowance.js';
 import type { Summary } from './hits/summary.js';
 import { DEFAULT_DECODINGS } from './inputs/decodings.js';
@@ -78,6 +79,8 @@ export class Scanner {
   readonly unpacker: Unpacker;
   /** Read at the start of each scan. */
   tuning: Tuning;
+  /** Scans that share it send it to a worker once a batch. */
+  private readonly usualMatching: MatchOptions;
   private emptySet: RuleSet | undefined;
   protected readonly scans = new Set<Scan>();
   protected onScanEnd: (summary: Summary) => void = () => undefined;
@@ -87,6 +90,7 @@ export class Scanner {
     { spool, backend }: Engine,
   ) {
     const limits = (this.limits = settings.limits);
+    this.usualMatching = this.matchingFor({});
     this.spool = spool;
     this.backend = backend;
     const isHardware = backend.kind === 'gpu' && !backend.devices[0]!.info.isSoftware;
@@ -116,7 +120,7 @@ export class Scanner {
 
   /** The scan runs while its findings are read, until `signal` or its deadline ends it. */
   scan(request: ScanRequest, signal: AbortSignal, isCounted = true): Scan {
-    const { set, inputs, options, isOrdered, beforeRange } = request;
+    const { set, inputs, options, beforeRange } = request;
     const { limits } = this;
     const unpacking = {
       decode: options.decode ?? DEFAULT_DECODINGS,
@@ -129,7 +133,6 @@ export class Scanner {
       this.queue,
       Object.assign(this.planOf(request), {
         inputs: { [Symbol.asyncIterator]: () => unpacked()[Symbol.asyncIterator]() },
-        isOrdered,
         beforeRange,
         onEnd: (summary: Summary) => isCounted && this.onScanEnd(summary),
       }),
@@ -152,10 +155,7 @@ export class Scanner {
   }
 
   /** For a request with one input in memory. Without a result, `scan` must take it: see `QuickScan`. */
-  scanQuickly(
-    request: Omit<ScanRequest, 'inputs' | 'isOrdered'>,
-    input: Input,
-  ): Promise<QuickResult | undefined> | undefined {
+  scanQuickly(request: Omit<ScanRequest, 'inputs'>, input: Input): Promise<QuickResult | undefined> | undefined {
     const { set, options, hints } = request;
     const isPatient = (options.timeoutMs ?? this.limits.scanTimeout) >= QUICK_MIN_DEADLINE_MS;
     const isSimple =
@@ -183,18 +183,24 @@ export class Scanner {
     }
   }
 
+  private matchingFor(options: ScanOptions): MatchOptions {
+    return matchOptionsOf(options, this.limits, this.settings.fingerprintKey);
+  }
+
   private planOf({
     set,
     setName,
     options,
     hints,
+    isOrdered,
     maxHits = Infinity,
-  }: Omit<ScanRequest, 'inputs' | 'isOrdered'>): QuickPlan {
+  }: Omit<ScanRequest, 'inputs'>): QuickPlan {
     this.queue.checkFits(set, this.tuning);
     return {
       set,
       setName,
-      matching: matchOptionsOf(options, this.limits, this.settings.fingerprintKey),
+      matching: Object.keys(options).length === 0 ? this.usualMatching : this.matchingFor(options),
+      isOrdered,
       countOnly: options.countOnly ?? false,
       ignore: options.ignore ? new Set(options.ignore) : NO_FINGERPRINTS,
       caps: { maxHitsPerRule: options.maxHitsPerRule ?? Infinity, maxHits },

@@ -2,25 +2,26 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { Admission, Ticket } from '../../src/admission.js';
 
-const tickets = new WeakMap<FastifyRequest, Ticket>();
+const TICKET = Symbol('ticket');
+type Admitted = FastifyRequest & { [TICKET]?: Ticket };
 
 /** Each request to the routes of `scope` takes a place until its answer is sent or its caller leaves. */
 export function admitRequests(scope: FastifyInstance, admission: Admission): void {
-  scope.addHook('onRequest', async (request, reply) => {
+  scope.addHook('onRequest', async (request: Admitted, reply) => {
     const ticket = admission.admit();
-    tickets.set(request, ticket);
+    request[TICKET] = ticket;
     const { socket } = request.raw;
     const close = (): void => {
       socket.off('close', close);
       ticket.close();
     };
-    reply.raw.once('close', close);
+    reply.raw.on('close', close);
     // A pipelined request's answer never closes if the connection ends before its turn.
-    socket.once('close', close);
+    socket.on('close', close);
     if (socket.destroyed) close();
   });
 }
 
-export function ticketOf(request: FastifyRequest): Ticket {
-  return tickets.get(request)!;
+export function ticketOf(request: Admitted): Ticket {
+  return request[TICKET]!;
 }

@@ -33,8 +33,11 @@ export function leaveBodiesUnread(scope: FastifyInstance, isJson?: (request: Fas
   scope.removeAllContentTypeParsers();
   scope.addContentTypeParser('*', (_request, _body, done) => done(null));
   // Fastify would refuse a malformed type before any parser saw it. `declaredType` still has the caller's.
-  scope.addHook('onRequest', async (request) => {
-    request.headers = { 'content-type': isJson?.(request) ? 'application/json' : 'application/octet-stream' };
+  scope.addHook('onRequest', (request, _reply, done) => {
+    // Fastify copies the headers at every use once they are replaced, so the usual type is left as it is.
+    if (isJson || declaredType(request) !== 'application/octet-stream')
+      request.headers = { 'content-type': isJson?.(request) ? 'application/json' : 'application/octet-stream' };
+    done();
   });
 }
 

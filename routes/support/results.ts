@@ -40,7 +40,8 @@ export async function sendScan(
   const maxHits = isOrdered ? service.limits.maxJsonHits : Infinity;
   const { set, setName, inputs, options, hints } = request;
   const format = formatFor(type, (ruleId, ruleset) => findNotes(set, ruleId, ruleset));
-  const quick = inputs.only && (await service.scanQuickly({ set, setName, options, hints, maxHits }, inputs.only));
+  const quick =
+    inputs.only && (await service.scanQuickly({ set, setName, options, hints, isOrdered: true, maxHits }, inputs.only));
   if (quick) {
     const opening = format.telemetry(quick.batch);
     const body =

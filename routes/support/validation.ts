@@ -55,7 +55,10 @@ export function readJsonStrictly(app: FastifyInstance, limits: Limits): void {
     return parseJson(await gather(gunzipped(Readable.from([body]), body.length, limits), limits, 'maxJsonBody'));
   });
   // An unknown encoding is refused before anything is read.
-  app.addHook('onRequest', async ({ raw }) => void isGzipped(raw));
+  app.addHook('onRequest', ({ raw }, _reply, done) => {
+    isGzipped(raw);
+    done();
+  });
 }
 
 export function parseJson(body: Buffer): unknown {

@@ -2,7 +2,7 @@
 import { KiB, MiB } from '../limits.js';
 import { readPackageFile } from '../package-files.js';
 import type { Measured } from '../policy/roofline.js';
-import { GPUBufferUsage, GPUMapMode, withErrorsThrown } from './device.js';
+import { GPUBufferUsage, withErrorsThrown } from './device.js';
 
 const { COPY_DST, COPY_SRC, MAP_WRITE, STORAGE } = GPUBufferUsage;
 
@@ -112,21 +112,14 @@ function dispatcher(device: GPUDevice, pipeline: GPUComputePipeline, buffers: GP
     });
 }
 
-/** The way that one worker sends a batch: map, fill, copy. */
+/** The link alone, from staging memory to the device. Workers together fill staging memory faster than one can. */
 function uploader(device: GPUDevice, staging: GPUBuffer, target: GPUBuffer): Trial {
-  // Pages that were never written are all the same page of zeros, which is too quick to read.
-  const source = Buffer.alloc(staging.size, 'hitstream');
   return async (repeats) => {
-    for (let i = 0; i < repeats; i++) {
-      await staging.mapAsync(GPUMapMode.WRITE);
-      new Uint8Array(staging.getMappedRange()).set(source);
-      staging.unmap();
-      await withErrorsThrown(device, async () => {
-        const encoder = device.createCommandEncoder();
-        encoder.copyBufferToBuffer(staging, 0, target, 0, staging.size);
-        device.queue.submit([encoder.finish()]);
-      });
-    }
+    await withErrorsThrown(device, async () => {
+      const encoder = device.createCommandEncoder();
+      for (let i = 0; i < repeats; i++) encoder.copyBufferToBuffer(staging, 0, target, 0, staging.size);
+      device.queue.submit([encoder.finish()]);
+    });
     await device.queue.onSubmittedWorkDone();
   };
 }

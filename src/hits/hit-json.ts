@@ -19,11 +19,20 @@ const [END, LINE, COLUMN, END_LINE, END_COLUMN] = ['end', 'line', 'column', 'end
 ) as [Phrase, Phrase, Phrase, Phrase, Phrase];
 const FINGERPRINT = phraseOf(',"fingerprint":"');
 const PREVIEW = phraseOf('","preview":');
-const [QUOTE, BACKSLASH, CLOSING, ZERO] = [0x22, 0x5c, 0x7d, 0x30];
+const [QUOTE, BACKSLASH, CLOSING] = [0x22, 0x5c, 0x7d];
 const MAX_KNOWN_RULES = 4096;
 /** For a hit's numbers, fixed text and framing. */
 const ROOM_PER_HIT = 512;
-const BILLION = 1e9;
+const GROUP = 10_000;
+/** Each number below `GROUP` as four digits. */
+const DIGITS = new Int32Array(GROUP).map(
+  (_, n) =>
+    0x30303030 +
+    Math.floor(n / 1000) +
+    ((Math.floor(n / 100) % 10) << 8) +
+    ((Math.floor(n / 10) % 10) << 16) +
+    ((n % 10) << 24),
+);
 
 type CommonField =
   | 'ruleId'
@@ -74,14 +83,17 @@ export class HitJson {
 
   /** A whole number from 0 up. */
   number(value: number): this {
-    const high = value < BILLION ? 0 : Math.floor(value / BILLION);
-    if (high > 0) this.number(high);
-    let rest = (value - high * BILLION) | 0;
-    let digits = high > 0 ? 9 : 1;
-    for (let power = 10; high === 0 && power <= rest; power *= 10) digits++;
-    const { bytes, length } = this;
-    for (let at = length + digits - 1; at >= length; at--, rest = (rest / 10) | 0) bytes[at] = ZERO + (rest % 10);
-    this.length += digits;
+    const { view } = this;
+    if (value >= GROUP) {
+      const high = Math.floor(value / GROUP);
+      this.number(high);
+      view.setInt32(this.length, DIGITS[value - high * GROUP]!, true);
+      this.length += 4;
+    } else {
+      const zeros = Number(value < 10) + Number(value < 100) + Number(value < 1000);
+      view.setInt32(this.length, DIGITS[value]! >> (8 * zeros), true);
+      this.length += 4 - zeros;
+    }
     return this;
   }
 

@@ -59,6 +59,7 @@ export interface HitContext {
   readonly input: Input;
   readonly commit: string | undefined;
   readonly pieceStart: number;
+  readonly isOrdered: boolean;
   /** From the input's start to the piece's. */
   readonly base: Distance;
 }
@@ -66,8 +67,8 @@ export interface HitContext {
 /** So many are made at a time: few enough to die young. */
 const GROUP_SIZE = 512;
 
-/** The findings of one piece in groups, by start and then by rule. */
-export function* findingsInOrder(unordered: readonly Run[], context: HitContext): Generator<Finding[]> {
+/** The findings of one piece in groups: by start and then by rule, if they are to be ordered. */
+export function* findingsOf(unordered: readonly Run[], context: HitContext): Generator<Finding[]> {
   const ruleCount = context.set.traits.length;
   const runs = unordered.toSorted((a, b) => (a.rule % ruleCount) - (b.rule % ruleCount));
   const count = runs.reduce((total, run) => total + run.endRow - run.firstRow, 0);
@@ -84,7 +85,7 @@ export function* findingsInOrder(unordered: readonly Run[], context: HitContext)
     }
   });
   const makers: ((row: number) => Finding)[] = [];
-  keys.subarray(0, place).sort();
+  if (context.isOrdered) keys.subarray(0, place).sort();
   for (let first = 0; first < place; first += GROUP_SIZE) {
     const group: Finding[] = [];
     for (let i = first; i < Math.min(place, first + GROUP_SIZE); i++) {

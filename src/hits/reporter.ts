@@ -4,7 +4,7 @@ import { takesBytes, type RuleSet } from '../rules/rule-set.js';
 import type { MatchOptions } from './describe.js';
 import { hasLinks, Links, type Horizon } from './filters/links.js';
 import { REPORTED, SUPPRESSED, verdictOf } from './hit-table.js';
-import { findingsInOrder, type Finding, type Hit, type Span } from './hit.js';
+import { findingsOf, type Finding, type Hit, type Span } from './hit.js';
 import type { Run } from './join.js';
 import type { Distance } from './locator.js';
 import type { Tally } from './tally.js';
@@ -13,6 +13,8 @@ export interface ReportPlan {
   readonly set: RuleSet;
   readonly matching: MatchOptions;
   readonly countOnly: boolean;
+  /** Hits must come by input, start and rule, so those behind an open match wait for it. */
+  readonly isOrdered: boolean;
   /** Fingerprints. */
   readonly ignore: ReadonlySet<string>;
 }
@@ -40,20 +42,20 @@ export class Reporter {
   *report(runs: readonly Run[], pieceStart: number, base: Distance, horizon: Horizon): Generator<Hit[]> {
     const { plan, tally, input } = this;
     const { set } = plan;
-    const context = { set, input, commit: plan.matching.commit, pieceStart, base };
+    const context = { set, input, commit: plan.matching.commit, pieceStart, base, isOrdered: plan.isOrdered };
     const counting = input.view ? runs.filter((run) => this.countsInView(run.rule % set.traits.length)) : runs;
     const admitted = (findings: Finding[]): Hit[] => {
-      const hits = findings.filter(({ hit }) => tally.admit(hit.ruleId)).map(({ hit }) => this.placed(hit));
-      // A hit of the name stays at 0, where the shell's first bytes do not.
-      return input.view ? hits.sort((a, b) => a.start - b.start) : hits;
+      const hits: Hit[] = [];
+      for (const { hit } of findings) if (tally.admit(hit.ruleId)) hits.push(input.view ? this.placed(hit) : hit);
+      return hits;
     };
     if (this.inspectsHits) {
       this.links ??= new Links(set, isUtf16(input));
       yield admitted(
-        this.links.pass([...findingsInOrder(counting, context)].flat(), horizon).filter((it) => this.count(it)),
+        this.links.pass([...findingsOf(counting, context)].flat(), horizon).filter((it) => this.count(it)),
       );
     } else if (counting.length > 0) {
-      for (const group of findingsInOrder(this.countRuns(counting), context)) yield admitted(group);
+      for (const group of findingsOf(this.countRuns(counting), context)) yield admitted(group);
     }
   }
 

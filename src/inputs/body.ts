@@ -3,7 +3,7 @@ import { IncomingMessage } from 'node:http';
 import { unescape } from 'node:querystring';
 import { finished, PassThrough, Readable } from 'node:stream';
 import { ServiceError } from '../errors.js';
-import { defaultName, inlineInput, onlyInput, type Inputs } from './input.js';
+import { defaultName, inlineInput, OnlyInput, type Inputs } from './input.js';
 import { boundaryOf, parametersOf, partsOf, type Part } from './multipart.js';
 import { MAX_INLINE_BYTES, Upload, uploadCut, type UploadContext } from './upload.js';
 
@@ -14,7 +14,7 @@ export function bodyInputs(body: Readable, type: string, name: string | undefine
   if (/^multipart\/form-data\b/i.test(type)) return files(body, boundaryOf(type), name, context);
   if (!hasArrived(body) || body.readableLength > Math.min(MAX_INLINE_BYTES, context.limits.maxInput))
     return whole(body, name, context);
-  return onlyInput(inlineInput(name ?? defaultName(0), 0, (body.read() as Buffer | null) ?? Buffer.alloc(0)));
+  return new OnlyInput(inlineInput(name ?? defaultName(0), 0, (body.read() as Buffer | null) ?? Buffer.alloc(0)));
 }
 
 async function* whole(body: Readable, name: string | undefined, context: UploadContext): Inputs {

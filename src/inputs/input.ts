@@ -73,12 +73,12 @@ export interface Inputs extends AsyncIterable<Input | Skip> {
   readonly only?: Input;
 }
 
-export function onlyInput(only: Input): Inputs {
-  return { only, [Symbol.asyncIterator]: () => justThis(only) };
-}
+export class OnlyInput implements Inputs {
+  constructor(readonly only: Input) {}
 
-async function* justThis(input: Input): AsyncGenerator<Input> {
-  yield input;
+  async *[Symbol.asyncIterator](): AsyncGenerator<Input> {
+    yield this.only;
+  }
 }
 
 const ignore = (): void => undefined;

@@ -4,7 +4,7 @@ import { ServiceError } from '../errors.js';
 import { KiB } from '../limits.js';
 import type { PackedInputs } from './file-run.js';
 import { walkPacked, type Roots } from './files.js';
-import { defaultName, inlineInput, onlyInput, type Inputs } from './input.js';
+import { defaultName, inlineInput, OnlyInput, type Inputs } from './input.js';
 import { Upload, type UploadContext } from './upload.js';
 
 export interface InputSpec {
@@ -42,7 +42,7 @@ export async function listedInputs(
   const inputs = await checkInputs(specs, roots, openDataset);
   const [first] = inputs;
   const isOneSmall = inputs.length === 1 && first && 'bytes' in first && first.bytes.length <= CHUNK_BYTES;
-  return isOneSmall ? onlyInput(inlineInput(first.name, 0, first.bytes)) : read(inputs, roots, context);
+  return isOneSmall ? new OnlyInput(inlineInput(first.name, 0, first.bytes)) : read(inputs, roots, context);
 }
 
 /** Checks every input before any is read, so that a bad one fails the request rather than a scan under way. */

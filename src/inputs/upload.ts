@@ -5,15 +5,14 @@ import { KiB, limitError, type Limits } from '../limits.js';
 import { Tail } from './archives/zip-tail.js';
 import type { Content } from './input.js';
 import { HEAD_BYTES } from './signature.js';
-import { BLOCK_BYTES, type Source } from './source.js';
+import type { Source } from './source.js';
 import { SpoolLog } from './spool-log.js';
+import { SpoolWriter } from './spool-writer.js';
 import type { Spool } from './spool.js';
 
 export const MAX_INLINE_BYTES = 64 * KiB;
 /** How long bytes wait for more before they are scanned anyway. */
 const PATIENCE_MS = 25;
-/** Writes to the spool overlap, as one thread cannot keep up with a socket. Each but the first waits for a full block. */
-const MAX_WRITES = 4;
 
 export interface UploadContext {
   readonly spool: Spool;
@@ -42,11 +41,9 @@ export class Upload implements Content {
   private inline: Buffer | undefined = Buffer.alloc(0);
   private readonly log: SpoolLog;
   private readonly sink: Writable;
-  /** What has arrived: the first `length` bytes can be read, then come those being written, and then `unwritten`. */
+  private writer: SpoolWriter | undefined;
+  /** Only the first `length` of these bytes can be read yet. */
   private received = 0;
-  private unwritten: Buffer[] = [];
-  private unwrittenBytes = 0;
-  private writes = 0;
   private scannedTo = 0;
   private charged = 0;
   private resume: (() => void) | undefined;
@@ -68,7 +65,10 @@ export class Upload implements Content {
         this.accept(chunk);
         this.when(() => this.hasRoom(), done);
       },
-      final: (done) => this.when(() => this.length === this.received, done),
+      final: (done) => {
+        this.writer?.flush();
+        this.when(() => this.length === this.received, done);
+      },
     });
     this.sink.on('error', (error) => this.fail(error));
     this.sink.on('finish', () => {
@@ -116,34 +116,22 @@ export class Upload implements Content {
     this.tail.add(chunk);
     if (this.head.length < HEAD_BYTES)
       this.head = Buffer.concat([this.head, chunk], Math.min(this.received, HEAD_BYTES));
-    if (this.inline && this.received <= MAX_INLINE_BYTES) {
-      this.inline = Buffer.concat([this.inline, chunk]);
+    if (this.received <= MAX_INLINE_BYTES) {
+      this.inline = Buffer.concat([this.inline!, chunk]);
       this.grow(this.received);
-      return;
+    } else if (this.writer) {
+      this.writer.write(chunk);
+    } else {
+      this.writer = new SpoolWriter(this.log, (error) => (error ? this.fail(error) : this.noteWritten()));
+      this.writer.write(Buffer.concat([this.inline!, chunk]));
     }
-    if (this.inline && this.received - chunk.length === this.inline.length) this.unwritten.push(this.inline);
-    this.unwritten.push(chunk);
-    this.unwrittenBytes += chunk.length;
-    this.write();
   }
 
-  private write(): void {
-    const isDue = this.writes === 0 ? this.unwrittenBytes > 0 : this.unwrittenBytes >= BLOCK_BYTES;
-    if (!isDue || this.writes === MAX_WRITES) return;
-    const { received } = this;
-    this.writes++;
-    this.unwrittenBytes = 0;
-    this.log.append(this.unwritten.splice(0)).then(
-      () => {
-        this.writes--;
-        this.inline = undefined;
-        if (this.isClosed) return;
-        this.write();
-        this.grow(received);
-        this.resume?.();
-      },
-      (error: unknown) => this.fail(error),
-    );
+  private noteWritten(): void {
+    if (this.isClosed) return;
+    this.inline = undefined;
+    this.grow(this.log.length);
+    this.resume?.();
   }
 
   private grow(length: number): void {
@@ -159,7 +147,7 @@ export class Upload implements Content {
   }
 
   private hasRoom(): boolean {
-    return this.unwrittenBytes < BLOCK_BYTES && this.received - this.scannedTo <= this.context.readAhead;
+    return (this.writer?.hasRoom ?? true) && this.received - this.scannedTo <= this.context.readAhead;
   }
 
   private when(isMet: () => boolean, done: () => void): void {

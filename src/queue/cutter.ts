@@ -26,7 +26,7 @@ export class Cutter {
   private readonly maxBatchBytes: number;
   private readonly leastMargin: number;
   private readonly lookback: number;
-  private readonly counting: MatchOptions;
+  private counting: MatchOptions | undefined;
 
   constructor(
     private readonly plan: ReportPlan,
@@ -36,7 +36,6 @@ export class Cutter {
     const readsAround =
       set.readsSurroundings || matching.inlineAllow || matching.revealBytes + matching.layers.length > 0;
     this.lookback = readsAround ? FILTER_LOOKBACK : LEAST_LOOKBACK;
-    this.counting = { ...matching, describes: false };
     const share = 1 + Math.floor(set.tables[WINDOW_GROUP_COUNT]! / GROUPS_PER_FULL_BATCH);
     this.batchBytes = this.maxBatchBytes = Math.ceil(tuning.batchBytes / share);
     this.leastMargin = set.longestLiteral + MAX_CHAR_BYTES;
@@ -61,7 +60,10 @@ export class Cutter {
       isFinal: readsOn ? content.ended : isFinal,
     };
     const source = content.source(readable.start, readable.end);
-    const options = this.plan.countOnly && !inspectsHits(this.plan, input) ? this.counting : this.plan.matching;
+    const options =
+      this.plan.countOnly && !inspectsHits(this.plan, input)
+        ? (this.counting ??= { ...this.plan.matching, describes: false })
+        : this.plan.matching;
     return { inputName: name, encoding, source, readable, start, end, readableEnd, isFinal, options };
   }
 

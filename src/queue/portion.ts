@@ -17,6 +17,8 @@ export interface WorkSource {
   };
   /** Nobody wants its results any more. */
   readonly isAbandoned: boolean;
+  /** It is known to have nothing more to take. */
+  readonly isSpent?: boolean;
   readonly footing: Footing;
   /** The next pieces, if any are ready. */
   take(maxBytes: number, wholeInputsOnly: boolean): Portion | undefined;

@@ -31,6 +31,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
   private readonly turns = new Turns();
   /** They hold up results that are otherwise ready, so they go first. A scan has at most one. */
   private readonly follows: Follow[] = [];
+  private readonly fitting = new WeakSet<RuleSet>();
   private batches = 0;
   private isWaking = false;
 
@@ -51,6 +52,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
 
   /** Refuses a rule set that no batch could hold, before a scan begins. */
   checkFits(set: RuleSet, { segmentBytes, marginBytes }: Tuning): void {
+    if (this.fitting.has(set)) return;
     for (const { kind, ledger, info } of this.devices) {
       if (kind === 'cpu') continue;
       const needed = leastMemory(set, segmentBytes, marginBytes);
@@ -59,6 +61,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
       if (set.tables.byteLength > maxBufferBytes)
         throw budgetExceeded(needed, maxBufferBytes, "the device's largest buffer");
     }
+    this.fitting.add(set);
   }
 
   /** Call when a scan may have work ready. Calls in one turn of the event loop add up to one batch. */
@@ -142,6 +145,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
     const sources = batch.portions.map((portion) => portion.source);
     const queuedMs = this.turns.waitedMs(sources[0]!);
     this.turns.served(sources, batch.plan.unhinted.agePriorityWork);
+    for (const source of sources) if (source.isSpent) this.turns.leave(source);
     for (const { footing } of sources) footing.running++;
     const telemetry = await runBatch(device, batch, {
       residence: this.residence,

@@ -26,7 +26,7 @@ export interface QuickResult {
   readonly summary: Summary;
 }
 
-export type QuickPlan = Omit<ScanPlan, 'inputs' | 'isOrdered' | 'onEnd'>;
+export type QuickPlan = Omit<ScanPlan, 'inputs' | 'onEnd'>;
 
 /** After this long the usual way takes over, with its deadline, and notices if the caller has left. */
 export const QUICK_PATIENCE_MS = 2000;
@@ -37,10 +37,10 @@ const MAX_TEXT_LENGTH = 1 << 20;
 export class QuickScan implements WorkSource {
   readonly footing: Footing;
   isAbandoned = false;
+  isSpent = false;
   private readonly piece: Piece;
   private readonly meter = new Meter();
   private readonly timer: NodeJS.Timeout;
-  private isTaken = false;
 
   constructor(
     private readonly queue: Queue,
@@ -56,12 +56,12 @@ export class QuickScan implements WorkSource {
   }
 
   take(maxBytes: number, wholeInputsOnly: boolean): Portion | undefined {
-    if (this.isTaken || this.isAbandoned) return undefined;
+    if (this.isSpent || this.isAbandoned) return undefined;
     if (this.piece.end > maxBytes) {
       if (!wholeInputsOnly) this.fail();
       return undefined;
     }
-    this.isTaken = true;
+    this.isSpent = true;
     return {
       source: this,
       pieces: [this.piece],

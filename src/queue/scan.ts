@@ -24,8 +24,6 @@ export interface ScanPlan extends LaneOptions {
   readonly setName: string;
   readonly inputs: PackedInputs;
   readonly caps: Caps;
-  /** Hits must come by input, start and rule, so those behind an open match wait for it. */
-  readonly isOrdered: boolean;
   readonly backend: 'gpu' | 'cpu';
   readonly onEnd: (summary: Summary) => void;
   /** Awaited before each range is reported, when the findings and the summary cover exactly what is before it. Not for runs. */

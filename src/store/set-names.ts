@@ -8,6 +8,7 @@ export const GITLEAKS_BASE = 'gitleaks';
 
 /** The sets in a list with commas, each once. */
 export function namesIn(list: string): string[] {
+  if (SET_NAME.test(list)) return [list];
   const names = [...new Set(list.split(',').map((name) => name.trim()))].filter(Boolean);
   if (names.length === 0) throw ruleSetNotFound(list);
   return names;

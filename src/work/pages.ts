@@ -3,7 +3,7 @@ import { KiB, MiB } from '../limits.js';
 import type { Readable, Stretch, StretchLoader } from '../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
 
-const PAGE_BYTES = 4 * KiB;
+const PAGE_BYTES = 2 * KiB;
 const SLOT_BYTES = PAGE_BYTES + 2 * MAX_CHAR_BYTES;
 /** Serves one piece after another. Its memory is taken only as far as it is used. */
 let arena: Buffer | undefined;

@@ -28,15 +28,15 @@ export function validateStrictly(app: FastifyInstance, schemas: readonly object[
   });
 }
 
-/** `?reveal` means `?reveal=true`, and `?decode=` an empty list. */
+/** `?reveal` means `?reveal=true`, `?decode=` an empty list, and `?decode=bom,hex` a list of two. */
 function readBareFlags(request: FastifyRequest): void {
   const query = request.query as Record<string, unknown>;
   const schema = request.routeOptions.schema?.querystring as
     { properties: Record<string, { type?: string }> } | undefined;
   for (const [name, { type }] of Object.entries(schema?.properties ?? {})) {
-    if (query[name] !== '') continue;
-    if (type === 'boolean') query[name] = true;
-    if (type === 'array') query[name] = [];
+    const value = query[name] as string | string[] | undefined;
+    if (type === 'boolean' && value === '') query[name] = true;
+    if (type === 'array' && value !== undefined) query[name] = [value].flat().join().split(',').filter(Boolean);
   }
 }
 

@@ -47,7 +47,8 @@ export class Reporter {
     const admitted = (findings: Finding[]): Hit[] => {
       const hits: Hit[] = [];
       for (const { hit } of findings) if (tally.admit(hit.ruleId)) hits.push(input.view ? this.placed(hit) : hit);
-      return hits;
+      // A hit of the name stays at 0, where a shell's first bytes do not.
+      return input.view ? hits.sort((a, b) => a.start - b.start) : hits;
     };
     if (this.inspectsHits) {
       this.links ??= new Links(set, isUtf16(input));

@@ -69,6 +69,10 @@ export function signatureOf(head: Buffer, tail?: Buffer): Signature {
   return marked?.[0] ?? (tail && endsZip(tail.subarray(-TAIL_BYTES)) ? 'zip after other bytes' : 'plain');
 }
 
+export function isArchive(signature: Signature): boolean {
+  return isOneOf(FORMATS, signature) || isOneOf(UNSUPPORTED_FORMATS, signature);
+}
+
 /** More bytes could complete a mark. */
 export function isStartOfMark(head: Buffer): boolean {
   return MARKS.some(([, mark]) => mark.length > 2 * head.length && agrees(head, mark));

@@ -26,17 +26,37 @@ const BUILD = attempt(fingerprintBuild);
 export function compileCached(request: CompileRequest, cacheDir: string | undefined): Compiled {
   if (BUILD === undefined) return compileRules(request);
   const key = keyOf(request);
-  const shipped = attempt(() => readEntry(SHIPPED, key));
-  if (shipped || cacheDir === undefined) return shipped ?? compileRules(request);
-  const cached = attempt(() => readOwnEntry(cacheDir, key));
-  if (cached) return cached;
-  const compiled = compileRules(request);
+  const cached = (attempt(() => readEntry(SHIPPED, key)) ?? recall(cacheDir, key)) as Compiled | undefined;
+  if (!cached) return keep(cacheDir, key, compileRules(request));
+  share(cached.set);
+  return cached;
+}
+
+/** Keeps what the compiler's code makes of `facts`, for as long as `isCurrent` says that nothing else has changed. */
+export function readCached<T>(
+  facts: readonly unknown[],
+  cacheDir: string | undefined,
+  read: () => T,
+  isCurrent: (value: T) => boolean,
+): T {
+  if (BUILD === undefined) return read();
+  const key = hash('sha256', JSON.stringify([BUILD, 'read', ...facts]));
+  const cached = recall(cacheDir, key) as T | undefined;
+  return cached !== undefined && attempt(() => isCurrent(cached)) ? cached : keep(cacheDir, key, read());
+}
+
+function recall(cacheDir: string | undefined, key: string): unknown {
+  return cacheDir === undefined ? undefined : attempt(() => readOwnEntry(cacheDir, key));
+}
+
+function keep<T>(cacheDir: string | undefined, key: string, value: T): T {
+  if (cacheDir === undefined) return value;
   attempt(() => {
     fs.mkdirSync(cacheDir, { recursive: true, mode: 0o700 });
-    writeEntry(cacheDir, key, compiled, 0o600);
+    writeEntry(cacheDir, key, value, 0o600);
     evict(cacheDir);
   });
-  return compiled;
+  return value;
 }
 
 /** Replaces the entries that come with the build. */
@@ -81,7 +101,7 @@ function pathOf(folder: string, key: string): string {
   return join(folder, `${key}.set`);
 }
 
-function readOwnEntry(folder: string, key: string): Compiled | undefined {
+function readOwnEntry(folder: string, key: string): unknown {
   const stats = fs.statSync(pathOf(folder, key));
   // Whoever can write an entry decides what scans find.
   const isOurs = !process.getuid || (stats.uid === process.getuid() && (stats.mode & 0o022) === 0);
@@ -90,13 +110,11 @@ function readOwnEntry(folder: string, key: string): Compiled | undefined {
   return readEntry(folder, key);
 }
 
-function readEntry(folder: string, key: string): Compiled | undefined {
+function readEntry(folder: string, key: string): unknown {
   const entry = fs.readFileSync(pathOf(folder, key));
   const payload = entry.subarray(CHECKSUM_BYTES);
   if (!checksumOf(key, payload).equals(entry.subarray(0, CHECKSUM_BYTES))) return undefined;
-  const compiled = deserialize(payload) as Compiled;
-  share(compiled.set);
-  return compiled;
+  return deserialize(payload);
 }
 
 /** Moves the arrays of a set back into memory that threads share. */
@@ -111,9 +129,9 @@ function share(holder: object): void {
   }
 }
 
-function writeEntry(folder: string, key: string, compiled: Compiled, mode: number): void {
+function writeEntry(folder: string, key: string, value: unknown, mode: number): void {
   const path = pathOf(folder, key);
-  const payload = serialize(compiled);
+  const payload = serialize(value);
   const draft = `${path}.${randomUUID()}`;
   try {
     fs.writeFileSync(draft, checksumOf(key, payload), { flag: 'wx', mode });

@@ -55,7 +55,7 @@ await t.test('reports, baselines and files that are left out', async (t) => {
 });
 
 await t.test('.gitleaks.toml, its bases, and .gitleaksignore', async (t) => {
-  const { scan } = workspace(t, {
+  const { scan, write } = workspace(t, {
     '.gitleaks.toml': `# ${TOKEN}\n[extend]\npath = "base.toml"`,
     'base.toml': `# ${TOKEN}\n[extend]\nuseDefault = true`,
     'default.toml': GITLEAKS_RULE,
@@ -66,6 +66,9 @@ await t.test('.gitleaks.toml, its bases, and .gitleaksignore', async (t) => {
   t.same(placesOf(result), ['d/a.txt:1', 'd/a.txt:3']);
   t.has(result.summary, { suppressed: 1, inputs: 2 });
   t.match(result.stderr, 'Using the rules in .gitleaks.toml');
+  write({ 'default.toml': GITLEAKS_RULE.replace('"tok"', '"new"') });
+  const again = await scan(['.', '--gitleaks-default', 'default.toml']);
+  t.same(again.summary.hitsByRule, { new: 3 }, 'the cache notices a changed base');
 });
 
 await t.test('standard input, a list, and a key', async (t) => {

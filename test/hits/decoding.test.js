@@ -12,7 +12,7 @@ const usual = service.tuning;
 t.afterEach(() => (service.tuning = usual));
 await server.put('token', { id: 'T', regex: `\\b${TOKEN_RULE.regex}\\b` });
 
-const ALL = 'decode=bom&decode=base64&decode=hex&decode=percent';
+const ALL = 'decode=bom&decode=base64,hex,percent';
 const base64 = (text) => Buffer.from(text).toString('base64');
 const hex = (text) => Buffer.from(text).toString('hex');
 const wrapped = (text, width, lineEnd) => text.match(new RegExp(`.{1,${width}}`, 'g')).join(lineEnd);

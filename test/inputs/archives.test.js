@@ -104,6 +104,24 @@ await t.test('a zip that follows other bytes is a skip, however it comes', async
   t.equal((await server.upload('token?decode=bom', files['run.jar'])).summary.status, 'complete');
 });
 
+await t.test('an archive after the end of another is a skip', async (t) => {
+  const content = bytesOf(noise(2000), TOKEN.repeat(9));
+  const [gzip, zip, tar] = [gzipSync(content), zipOf([{ name: 'b', content }]), tarOf(tarEntry('b', content))];
+  const joined = [
+    [gzip, zip],
+    [zip, gzip],
+    [tar, gzip],
+    [tar, zip],
+    [gzip, tar],
+    [zip, 'junk', zip],
+  ];
+  const { summary } = await server.scan('token', [bytesOf(gzip, 'junk'), ...joined.map((parts) => bytesOf(...parts))]);
+  t.same(
+    skipsOf({ summary }),
+    joined.map((_, i) => `input-${i + 1}: unsupported`),
+  );
+});
+
 await t.test("an archive's own bytes give each hit once, at its offset there, and in order", async (t) => {
   const rules = [TOKEN_RULE, { id: 'magic', hex: '50 4b 03 04' }, { id: 'path', path: '\\.(zip|key)$' }];
   const members = [

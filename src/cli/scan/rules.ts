@@ -20,5 +20,5 @@ export async function chooseRules(flags: ScanFlags, place: Place): Promise<Chose
   if (path === undefined) return { name: flags.ruleset ?? 'secrets' };
   if (flags.rules === undefined) notify('note', `Using the rules in ${path}`);
   const { loadRuleFile } = await import('../rule-files.js');
-  return { name: path, file: loadRuleFile(path, flags) };
+  return { name: path, file: loadRuleFile(path, flags, flags.cache ? flags.cacheDir : undefined) };
 }

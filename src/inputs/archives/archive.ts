@@ -16,5 +16,6 @@ export interface Archive {
 }
 
 export const CUT_SHORT = 'The archive is cut short.';
+export const ANOTHER_FOLLOWS = 'Another archive follows its end, and only the raw bytes of that were scanned.';
 export const CORRUPT = 'Its compressed data is corrupt.';
 export const BAD_CHECKSUM = 'Its checksum or size does not match its content.';

@@ -1,6 +1,7 @@
 /** tar. It reads on past end markers and bad headers, so archives joined end to end or damaged in the middle yield all they can. */
 import { MiB } from '../../limits.js';
-import { CUT_SHORT, type Archive } from './archive.js';
+import { isArchive, signatureOf } from '../signature.js';
+import { ANOTHER_FOLLOWS, CUT_SHORT, type Archive } from './archive.js';
 import { leadingZeros, Reader } from './reader.js';
 import { BLOCK, MAP_BLOCK_GOES_ON, parseHeader, paxRecords, textIn, type TarHeader } from './tar-header.js';
 
@@ -43,6 +44,8 @@ export async function unpackTar(archive: Archive): Promise<void> {
       overrides = await readEntry(archive, header, overrides);
     } else {
       if (expectsHeader) archive.skip('damaged', 'A tar header is corrupt.');
+      else if (!shell.isOpenAt(reader.position) && isArchive(signatureOf(bytes)))
+        archive.skip('unsupported', ANOTHER_FOLLOWS);
       overrides = {};
       await shell.extend(reader.position, reader.take(BLOCK));
     }

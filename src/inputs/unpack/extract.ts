@@ -1,6 +1,6 @@
 /** In the thread: turns one input into its members and views, through any nesting. */
 import { describeLimit, KiB } from '../../limits.js';
-import type { Archive } from '../archives/archive.js';
+import { ANOTHER_FOLLOWS, type Archive } from '../archives/archive.js';
 import type { Budget } from '../archives/budget.js';
 import { unpackGzip } from '../archives/gzip.js';
 import { endsZip, mayHideZip, Tail, TAIL_BYTES } from '../archives/zip-tail.js';
@@ -8,7 +8,7 @@ import { Reader, type Chunks } from '../archives/reader.js';
 import { Shell } from '../archives/shell.js';
 import { unpackTar } from '../archives/tar.js';
 import { unpackZip } from '../archives/zip.js';
-import { FORMATS, HEAD_BYTES, isOneOf, signatureOf, type Format } from '../signature.js';
+import { FORMATS, HEAD_BYTES, isArchive, isOneOf, signatureOf, type Format } from '../signature.js';
 import type { UnpackTask } from './messages.js';
 import { skipFor } from './options.js';
 import type { Aside, Output } from './output.js';
@@ -91,11 +91,18 @@ export async function unpack(
     },
   });
 
+  const skipFollower = (): void => {
+    if (!job.isCutOff()) output.skip({ input: name, code: 'unsupported', message: ANOTHER_FOLLOWS });
+  };
   // Trailing bytes can be any number, so they stream after what was set aside.
   if (shell.isOpenAt(reader.position) || (await reader.skipZeros())) await shell.continueAt(reader.position);
+  if (isArchive(signatureOf(await reader.peek(HEAD_BYTES)))) skipFollower();
   if (shell.segments.length > 0) {
+    const tail = new Tail();
+    tail.add(aside.rest);
     const segments = Float64Array.from(shell.segments);
-    await output.emit({ kind: 'shell', name, aside: aside.id, segments }, aside.rest, reader.stream());
+    await output.emit({ kind: 'shell', name, aside: aside.id, segments }, aside.rest, keepingTail(reader, tail));
+    if (endsZip(tail.bytes)) skipFollower();
   }
   if (packed) await output.emit({ kind: 'packed', name, aside: packed.id }, packed.rest);
 }

@@ -61,11 +61,16 @@ const MARKS: readonly (readonly [Signature, string])[] = [
 ];
 
 const HEX_DIGITS = '0123456789abcdef';
+const MARKS_BY_FIRST_BYTE = Array.from({ length: 256 }, (_, byte) =>
+  MARKS.filter(([, mark]) => agrees(Buffer.of(byte), mark)),
+);
 
 /** `tail` is the end of the input, where that is known. */
 export function signatureOf(head: Buffer, tail?: Buffer): Signature {
   if (isTarStart(head)) return 'tar';
-  const marked = MARKS.find(([, mark]) => mark.length <= 2 * head.length && agrees(head, mark));
+  const marked = MARKS_BY_FIRST_BYTE[head[0] ?? 0]!.find(
+    ([, mark]) => mark.length <= 2 * head.length && agrees(head, mark),
+  );
   return marked?.[0] ?? (tail && endsZip(tail.subarray(-TAIL_BYTES)) ? 'zip after other bytes' : 'plain');
 }
 

@@ -67,6 +67,10 @@ await t.test('a walk that runs ahead keeps its order, and leaves out what is exc
   for await (const { name } of walk(roots, top, 'w', 0, { isExcluded })) found.push(name);
   t.same(found, [...names, 'w/3/out', 'w/zz/beside'].sort());
 
+  const all = [];
+  for await (const { name } of walk(roots, top, 'w', 0)) all.push(name);
+  t.same(all, [...found, 'w/out/file'].sort(), 'the same when threads enter folders themselves');
+
   const seen = [];
   for await (const entry of walk(roots, top, 'w', 0)) {
     if (seen.push(entry) === 1) rmSync(top, { recursive: true });

@@ -34,7 +34,7 @@ export type Listing = { readonly fault: string } | { readonly items: readonly It
 
 /** How many entries a step takes past its quota, and the most that it leaves to any one other step. */
 export const PORTION = 256;
-/** The folders that are left in a folder are shared out over this many steps. */
+/** The folders that are left in a step's own folder are shared out over this many steps. Those further down seldom hold as much. */
 const SHARES = 4;
 /** Without O_NONBLOCK, a pipe put in the file's place would hang the thread. */
 const OPEN_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
@@ -92,7 +92,7 @@ class Survey {
   }
 
   private leave(folder: string, rest: readonly Child[]): void {
-    const maxFolders = this.step.isDeep ? Math.ceil(rest.filter(isFolder).length / SHARES) : Infinity;
+    const maxFolders = this.step.isDeep && folder === '' ? Math.ceil(rest.filter(isFolder).length / SHARES) : Infinity;
     let children: Child[] | undefined;
     let folders = 0;
     for (const child of rest) {

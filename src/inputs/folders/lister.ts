@@ -24,7 +24,7 @@ const MAX_ENTRIES_AHEAD = 32_768;
 const MAX_STEPS_PER_TASK = 24;
 const MAX_DEEP_STEPS_PER_TASK = 4;
 /** The first steps are short, so that every thread soon has one. */
-const MAX_QUOTA = 1024;
+const MAX_QUOTA = 1536;
 const MAX_TASKS = 2 * MAX_THREADS;
 /** A small tree is listed before a second thread could start. */
 const ENTRIES_FOR_ONE_THREAD = 2048;
@@ -87,7 +87,7 @@ export class Lister<Entry> {
   private ask(branches: Branch<Entry>[]): void {
     for (const branch of branches) branch.state = 'asked';
     this.tasks++;
-    const quota = Math.min(MAX_QUOTA, Math.max(PORTION / 2, this.listed / MAX_TASKS));
+    const quota = Math.min(MAX_QUOTA, Math.max(PORTION, this.listed / 2));
     startTask({ kind: 'list', steps: branches.map(({ step }) => step), quota, hidden: this.hidden }, 'short', {
       onReport: (report) => {
         try {

@@ -7,7 +7,9 @@ import { oddityOf, withSeparator, type Oddity } from './folders/children.js';
 import type { Listing } from './folders/list.js';
 import { Branch, Lister } from './folders/lister.js';
 import { fixedContent, type Input, type Skip } from './input.js';
+import type { Signature } from './signature.js';
 import { describeFileError } from './source.js';
+import { signatureOfFile } from './unpack/sniff.js';
 
 const bytesOf = (path: string): Buffer => Buffer.from(path, 'latin1');
 const fromText = (text: string): string => Buffer.from(text).toString('latin1');
@@ -92,8 +94,14 @@ export function walk(
 }
 
 /** The same files, but the plain ones in runs. */
-export function walkPacked(roots: Roots, path: string, name: string, index: number): AsyncGenerator<Found> {
-  return traverse(roots, path, name, index, {}, true);
+export function walkPacked(
+  roots: Roots,
+  path: string,
+  name: string,
+  index: number,
+  top: Promise<Top>,
+): AsyncGenerator<Found> {
+  return traverse(roots, path, name, index, {}, true, top);
 }
 
 async function* traverse(
@@ -103,6 +111,7 @@ async function* traverse(
   index: number,
   { isExcluded, rootsName = 'every --root' }: WalkOptions,
   packs: boolean,
+  top?: Promise<Top>,
 ): AsyncGenerator<Found> {
   const lister = new Lister(roots.hiddenPaths, expand);
   const seenFolders = new Set<string>();
@@ -151,7 +160,9 @@ async function* traverse(
     return { name: entryName, index, content: fixedContent(oddity.size, source), times: oddity.times };
   }
 
-  const pending = [entryFor(await examineTop(path), name, [])];
+  const { oddity, signature } = (await top) ?? { oddity: await examineTop(path) };
+  const first = entryFor(oddity, name, []);
+  const pending = [signature && 'content' in first ? { ...first, signature } : first];
   try {
     for (let entry = pending.pop(); entry; entry = pending.pop()) {
       if (!(entry instanceof Branch)) {
@@ -166,6 +177,22 @@ async function* traverse(
   } finally {
     lister.stop();
   }
+}
+
+/** What a path is and, if it is a file, what its first bytes show. */
+export interface Top {
+  readonly oddity: Oddity;
+  readonly signature?: Signature | undefined;
+}
+
+/** Never fails, so it can be begun long before its walk. */
+export async function lookAt(roots: Roots, path: string): Promise<Top> {
+  const oddity = await examineTop(path);
+  if (oddity.kind !== 'file' || !roots.contains(oddity.target)) return { oddity };
+  return {
+    oddity,
+    signature: await signatureOfFile({ kind: 'file', path: oddity.target, inode: oddity.inode }, oddity.size),
+  };
 }
 
 /** Not on a thread, so that a single file needs none. */

@@ -101,13 +101,7 @@ export function fixedContent(length: number, source: Source): Content {
 
 /** For bytes that are few enough to travel with their batch. */
 export function inlineInput(name: string, index: number, bytes: Buffer): Input {
-  // A copy: a view would take its whole buffer along to the worker.
-  const isWhole = bytes.length === bytes.buffer.byteLength;
-  const content = fixedContent(bytes.length, {
-    kind: 'inline',
-    start: 0,
-    bytes: isWhole ? bytes : new Uint8Array(bytes),
-  });
+  const content = fixedContent(bytes.length, { kind: 'inline', start: 0, bytes });
   return { name, index, content, signature: signatureOf(bytes.subarray(0, HEAD_BYTES), bytes) };
 }
 

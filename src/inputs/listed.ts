@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { ServiceError } from '../errors.js';
 import { KiB } from '../limits.js';
 import type { PackedInputs } from './file-run.js';
-import { walkPacked, type Roots } from './files.js';
+import { lookAt, walkPacked, type Roots, type Top } from './files.js';
 import { defaultName, inlineInput, OnlyInput, type Inputs } from './input.js';
 import { Upload, type UploadContext } from './upload.js';
 
@@ -30,6 +30,8 @@ interface BegunWalk {
 const CHUNK_BYTES = 64 * KiB;
 /** A walk is slow at both ends, where few of its folders are known or left, so the next ones overlap it. */
 const WALKS_AHEAD = 2;
+/** Each look at a path is several trips to the thread pool, which one after another would starve the workers. */
+const LOOKS_AHEAD = 32;
 /** No longer path can be opened, and finding where one leads takes quadratic time. */
 const MAX_PATH_BYTES = 4096;
 
@@ -52,6 +54,16 @@ export async function checkInputs<T = never>(
   takeDataset: TakeDataset<T>,
 ): Promise<(Checked | T)[]> {
   const checked: (Checked | T)[] = [];
+  const located = new Map<number, Promise<string>>();
+  /** Begins on the next ones too. A refusal is thrown in its turn. */
+  function locate(index: number): Promise<string> {
+    for (const [i, { path }] of (located.has(index) ? [] : specs.slice(index, index + LOOKS_AHEAD)).entries()) {
+      if (path === undefined || path.includes('\0') || Buffer.byteLength(path) > MAX_PATH_BYTES) continue;
+      located.set(index + i, roots.locate(path));
+      located.get(index + i)!.catch(() => undefined);
+    }
+    return located.get(index)!;
+  }
   for (const [index, { name, text, base64, path, dataset }] of specs.entries()) {
     const invalid = (reason: string): Error => new ServiceError('invalid_request', `body/inputs/${index} ${reason}.`);
     if ([text, base64, path, dataset].filter((field) => field !== undefined).length !== 1) {
@@ -62,7 +74,7 @@ export async function checkInputs<T = never>(
     } else if (path !== undefined) {
       if (path.includes('\0')) throw invalid('has a NUL in its `path`');
       if (Buffer.byteLength(path) > MAX_PATH_BYTES) throw invalid(`has a \`path\` longer than ${MAX_PATH_BYTES} bytes`);
-      checked.push({ name: name ?? path, path: await roots.locate(path) });
+      checked.push({ name: name ?? path, path: await locate(index) });
     } else {
       const bytes = base64 === undefined ? Buffer.from(text!) : decodeBase64(base64);
       if (!bytes) throw invalid('has `base64` that is not valid base64');
@@ -74,11 +86,18 @@ export async function checkInputs<T = never>(
 
 async function* read(inputs: readonly (Checked | Inputs)[], roots: Roots, context: UploadContext): PackedInputs {
   const walks = new Map<number, BegunWalk>();
+  const tops = new Map<number, Promise<Top>>();
+  let looked = 0;
   try {
     for (const [index, input] of inputs.entries()) {
+      for (; looked < Math.min(inputs.length, index + LOOKS_AHEAD); looked++) {
+        const next = inputs[looked]!;
+        if ('path' in next) tops.set(looked, lookAt(roots, next.path));
+      }
       for (const [i, next] of inputs.slice(index, index + 1 + WALKS_AHEAD).entries()) {
         if (!('path' in next) || walks.has(index + i)) continue;
-        walks.set(index + i, begin(walkPacked(roots, next.path, next.name, index + i)));
+        walks.set(index + i, begin(walkPacked(roots, next.path, next.name, index + i, tops.get(index + i)!)));
+        tops.delete(index + i);
       }
       if (Symbol.asyncIterator in input) {
         yield* input;

@@ -87,8 +87,7 @@ export class Upload implements Content {
 
   source(start: number, end: number): Source {
     if (!this.inline) return { kind: 'spool', extents: this.log.extents(start, end) };
-    // A copy: a view would take its whole buffer along to the worker.
-    return { kind: 'inline', start, bytes: new Uint8Array(this.inline.subarray(start, end)) };
+    return { kind: 'inline', start, bytes: this.inline.subarray(start, end) };
   }
 
   release(position: number): void {

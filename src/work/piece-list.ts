@@ -9,20 +9,24 @@ export interface PieceList {
   readonly numbers: Float64Array;
   /** Per piece, its name and, for a file, its path. */
   readonly text: string;
-  /** Those that are not files, in order. */
+  /** Those in the spool, in order. */
   readonly sources: readonly Source[];
+  /** The bytes of the inline ones, end to end. */
+  readonly inline: Uint8Array;
   readonly options: readonly MatchOptions[];
   /** By piece. */
   readonly runs: ReadonlyMap<number, FileRun>;
 }
 
 const WIDTH = 13;
-const NO_FILE = -1;
+/** In place of a path's length. */
+const [SPOOLED, INLINE] = [-1, -2];
 
 export function packPieces(pieces: readonly Piece[]): PieceList {
   const numbers = new Float64Array(WIDTH * pieces.length);
   const [texts, sources, options]: [string[], Source[], MatchOptions[]] = [[], [], []];
   const runs = new Map<number, FileRun>();
+  const inline: Uint8Array[] = [];
   let at = 0;
   for (const piece of pieces) {
     const { source, readable } = piece;
@@ -30,11 +34,12 @@ export function packPieces(pieces: readonly Piece[]): PieceList {
     if (options.at(-1) !== piece.options) options.push(piece.options);
     texts.push(piece.inputName);
     if (source.kind === 'file') texts.push(source.path);
+    else if (source.kind === 'inline') inline.push(source.bytes);
     else sources.push(source);
     numbers[at++] = piece.inputName.length;
-    numbers[at++] = source.kind === 'file' ? source.path.length : NO_FILE;
-    numbers[at++] = source.kind === 'file' ? source.inode : 0;
-    numbers[at++] = source.kind === 'file' ? (source.offset ?? 0) : 0;
+    numbers[at++] = source.kind === 'file' ? source.path.length : source.kind === 'inline' ? INLINE : SPOOLED;
+    numbers[at++] = source.kind === 'file' ? source.inode : source.kind === 'inline' ? source.bytes.length : 0;
+    numbers[at++] = source.kind === 'file' ? (source.offset ?? 0) : source.kind === 'inline' ? source.start : 0;
     numbers[at++] = piece.encoding ? ENCODINGS.indexOf(piece.encoding) : ENCODINGS.length;
     numbers[at++] = readable.start;
     numbers[at++] = readable.end;
@@ -45,22 +50,24 @@ export function packPieces(pieces: readonly Piece[]): PieceList {
     numbers[at++] = Number(piece.isFinal);
     numbers[at++] = options.length - 1;
   }
-  return { numbers, text: texts.join(''), sources, options, runs };
+  return { numbers, text: texts.join(''), sources, inline: Buffer.concat(inline), options, runs };
 }
 
-export function unpackPieces({ numbers, text, sources, options, runs }: PieceList): Piece[] {
-  let [at, position, sourceCount] = [0, 0, 0];
+export function unpackPieces({ numbers, text, sources, inline, options, runs }: PieceList): Piece[] {
+  let [at, position, sourceCount, inlineAt] = [0, 0, 0, 0];
   // Whole numbers that fit are made integers again, or every offset derived from them would be a float.
   const next = (): number => ((numbers[at]! | 0) === numbers[at] ? numbers[at++]! | 0 : numbers[at++]!);
+  function nextSource(): Source {
+    const [pathLength, inodeOrSize, offset] = [next(), next(), next()];
+    if (pathLength === SPOOLED) return sources[sourceCount++]!;
+    if (pathLength === INLINE)
+      return { kind: 'inline', start: offset, bytes: inline.subarray(inlineAt, (inlineAt += inodeOrSize)) };
+    return { kind: 'file', path: text.slice(position, (position += pathLength)), inode: inodeOrSize, offset };
+  }
   return Array.from({ length: numbers.length / WIDTH }, (_, i) => {
-    const inputName = text.slice(position, (position += next()));
-    const [pathLength, inode, offset] = [next(), next(), next()];
     return {
-      inputName,
-      source:
-        pathLength === NO_FILE
-          ? sources[sourceCount++]!
-          : { kind: 'file', path: text.slice(position, (position += pathLength)), inode, offset },
+      inputName: text.slice(position, (position += next())),
+      source: nextSource(),
       encoding: ENCODINGS[next()],
       readable: { start: next(), end: next(), isFinal: next() === 1 },
       start: next(),

@@ -4,14 +4,19 @@ import type { Hit } from './hit.js';
 /** Text as whole words, so that it is copied four bytes at a time. */
 interface Phrase {
   readonly words: Int32Array;
+  /** The same memory. */
+  readonly bytes: Buffer;
   readonly length: number;
 }
 
-export function phraseOf(text: string): Phrase {
+/** It takes over the memory of `spent` if that is enough, since allocating costs more than writing a few hits. */
+export function phraseOf(text: string, spent?: Phrase): Phrase {
   const length = Buffer.byteLength(text);
-  const words = new Int32Array(Math.ceil(length / 4));
-  Buffer.from(words.buffer).write(text);
-  return { words, length };
+  const reused = spent && spent.bytes.length >= length ? spent : undefined;
+  const words = reused?.words ?? new Int32Array(Math.ceil(length / 4));
+  const bytes = reused?.bytes ?? Buffer.from(words.buffer);
+  bytes.write(text);
+  return { words, bytes, length };
 }
 
 const [END, LINE, COLUMN, END_LINE, END_COLUMN] = ['end', 'line', 'column', 'endLine', 'endColumn'].map((name) =>
@@ -76,7 +81,7 @@ export class HitJson {
 
   phrase({ words, length }: Phrase): this {
     const { view } = this;
-    for (let i = 0, at = this.length; i < words.length; i++, at += 4) view.setInt32(at, words[i]!, true);
+    for (let i = 0, at = this.length; 4 * i < length; i++, at += 4) view.setInt32(at, words[i]!, true);
     this.length += length;
     return this;
   }
@@ -152,7 +157,11 @@ export class HitJson {
 
   private inputOf({ input: name, inputIndex: index }: Hit): Phrase {
     if (this.input?.name !== name || this.input.index !== index) {
-      this.input = { name, index, phrase: phraseOf(`,"input":${JSON.stringify(name)},"inputIndex":${index},"start":`) };
+      this.input = {
+        name,
+        index,
+        phrase: phraseOf(`,"input":${JSON.stringify(name)},"inputIndex":${index},"start":`, this.input?.phrase),
+      };
     }
     return this.input.phrase;
   }

@@ -77,6 +77,28 @@ await t.test('allowlists', async (t) => {
   t.equal(await left({ commits: ['ABC'] }, { commit: 'abc' }), '');
 });
 
+await t.test('an allowlist sees 100,000 bytes of a long line on either side of each match', async (t) => {
+  const text =
+    `start${'  x'.repeat(100)}`.padEnd(99_900) +
+    ' x'.repeat(100).padEnd(150_000) +
+    `${' x'.repeat(100).padEnd(100_100)}end`;
+  const starts = [...text.matchAll(/x/g)].map(({ index }) => index);
+  for (const [regex, isExcused] of [
+    ['^start', (at) => at <= 100_000],
+    ['art', (at) => at <= 100_002],
+    ['e.', (at) => at + 100_001 >= text.length],
+    ['end$', (at) => at + 100_001 >= text.length],
+  ]) {
+    const rule = { id: 'x', literal: 'x', allow: [{ regexTarget: 'line', regexes: [regex] }] };
+    const { hits } = await server.scan([rule], [text]);
+    t.same(
+      hits.map(({ start }) => start),
+      starts.filter((at) => !isExcused(at)),
+      regex,
+    );
+  }
+});
+
 await t.test('paths', async (t) => {
   const rules = [
     { ...TOKEN_RULE, path: '\\.env$' },

@@ -1,6 +1,7 @@
 /** Applies to each match in one text the filters that need no other match. `links.ts` has the others. */
 import type { Haystack } from '../../regex/haystack.js';
 import { EDGE, isLineEdge } from '../../regex/look.js';
+import type { Tested, Tester } from '../../regex/tester.js';
 import { HAS_FILTERS, scopeOf } from '../../rules/rule-set.js';
 import type { Span } from '../hit.js';
 import { DROPPED, REPORTED, SUPPRESSED, WITNESS } from '../hit-table.js';
@@ -36,6 +37,8 @@ const MARKERS = new Words(['gitleaks:allow', 'hitstream:allow'], false);
 export class Judge {
   readonly lines: Lines;
   private markers: Sightings | undefined;
+  /** So that the matches on one long line do not each read all of it. */
+  private linesTested: Map<Tester, Tested> | undefined;
   private docket: Docket | undefined;
 
   /** For decoded text, `outer` is the run that it came from, whose keywords and markers count too. */
@@ -100,7 +103,10 @@ export class Judge {
         // Where a long line was cut, `^` and `$` must not match.
         const before = haystack.kindAt(start - 1);
         const hasEnd = haystack.peek(end) < 0 || haystack.peek(end) === LINE_FEED;
-        return start < end && tester.test(haystack, start, end, isLineEdge(before) ? EDGE : before, hasEnd);
+        const span = { start, end, kindBefore: isLineEdge(before) ? EDGE : before, hasEnd };
+        const tested = tester.testCut(haystack, span, (this.linesTested ??= new Map<Tester, Tested>()).get(tester));
+        this.linesTested.set(tester, tested);
+        return start < end && tested.isMatch;
       },
     };
   }

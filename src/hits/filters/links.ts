@@ -85,11 +85,13 @@ function specificBeforeGeneric(set: RuleSet): Link {
       if (finding.secretText === undefined || !isGeneric(finding)) return true;
       const { line, start, end } = finding.hit;
       const others = evidence(scopeOf(set, finding.rule));
-      for (let i = firstWhere(others, (it) => it.hit.line >= line && !isPast(it, start)); i < others.length; i++) {
-        const other = others[i]!;
-        if (other.hit.line > line || other.hit.start > end + REACH) break;
-        if (bearsOn(other, finding) && holdsSecretOf(other, finding)) return false;
-      }
+      const first = firstWhere(others, (it) => it.hit.line >= line && !isPast(it, start));
+      const last = firstWhere(others, ({ hit }) => hit.line > line || hit.start > end + REACH);
+      // Nearest first: a long line can have thousands, and the same secret is mostly at the same place.
+      const nearest = Math.max(first, firstWhere(others, ({ hit }) => hit.start >= start) - 1);
+      const yields = (other: Finding): boolean => holdsSecretOf(other, finding) && bearsOn(other, finding);
+      for (let i = nearest; i < last; i++) if (yields(others[i]!)) return false;
+      for (let i = first; i < Math.min(nearest, last); i++) if (yields(others[i]!)) return false;
       return horizon.line > line || horizon.start > end + REACH || undefined;
     },
   };
@@ -97,7 +99,8 @@ function specificBeforeGeneric(set: RuleSet): Link {
 
 /** Only the start of a long secret is at hand as text, but one that lies within another is held by it anyway. */
 function holdsSecretOf(outer: Finding, inner: Finding): boolean {
-  const [a, b] = [outer.hit.secret ?? outer.hit, inner.hit.secret ?? inner.hit];
+  const a = outer.hit.secret ?? outer.hit;
+  const b = inner.hit.secret ?? inner.hit;
   if (!outer.hit.decoded && !inner.hit.decoded && a.start <= b.start && b.end <= a.end) return true;
   return !inner.isSecretCut && outer.secretText!.includes(inner.secretText!);
 }

@@ -39,7 +39,12 @@ export const LIMITS = {
   maxJsonHits: { flag: '--max-json-hits', unit: 'count', initial: 1_000_000, about: 'hits in a JSON answer' },
   maxReveal: { flag: '--max-reveal', unit: 'bytes', initial: 16 * MiB, about: "one hit's revealed text" },
   scanTimeout: { flag: '--scan-timeout', unit: 'ms', initial: 3_600_000, about: 'a scan that sets no timeoutMs' },
-  deviceMemoryBudget: { flag: '--device-memory-budget', unit: 'bytes', initial: GiB, about: 'the buffers on each GPU' },
+  deviceMemoryBudget: {
+    flag: '--device-memory-budget',
+    unit: 'bytes',
+    initial: 2 * GiB,
+    about: 'the buffers on each GPU',
+  },
   dispatchTimeout: { flag: '--dispatch-timeout', unit: 'ms', initial: 30_000, about: 'one batch on the device' },
   compileTimeout: { flag: '--compile-timeout', unit: 'ms', initial: 120_000, about: 'compiling one rule set' },
   maxQueued: { flag: '--max-queued', unit: 'count', initial: 1024, about: 'unfinished scans and jobs' },

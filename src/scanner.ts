@@ -100,7 +100,10 @@ export class Scanner {
     this.queue = new Queue(backend.devices, this.residence, limits.dispatchTimeout);
     const workers = backend.devices.reduce((total, { pool }) => total + pool.size, 0);
     // Enough to keep every worker busy, and never less than what filters and the longest literal need around a cut.
-    const wanted = Math.min(2 * workers * DEFAULT_TUNING.batchBytes, limits.maxSpool / 4);
+    const wanted = Math.min(
+      workers * Math.max(2 * DEFAULT_TUNING.batchBytes, tuning.batchBytes / 2),
+      limits.maxSpool / 4,
+    );
     const least = FILTER_LOOKBACK + 4 * limits.maxPattern + 1024;
     // Shared out, so that many uploads together take little more of the disk than one.
     const readAhead = (): number => Math.max(Math.ceil(wanted / Math.max(1, this.openRequests)), least);

@@ -24,8 +24,8 @@ interface ServeFlags extends Limits {
 }
 
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
-/** The log is written in the background, and loses lines rather than grow past this if nobody reads it. */
-const MAX_UNWRITTEN_LOG = 64 * 1024 * 1024;
+/** Lines are gathered and written in the background. If nobody reads them, those past the maximum are lost. */
+const LOG_BUFFER = { sync: false, minLength: 8192, maxLength: 64 * 1024 * 1024, periodicFlush: 25 };
 /** How long answers that are under way get after the scans have ended. */
 const LAST_WORDS_MS = 1000;
 
@@ -64,7 +64,7 @@ async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
     import('../app.js'),
     import('../service.js'),
   ]);
-  const log = pino({ level: flags.logLevel }, destination({ sync: false, maxLength: MAX_UNWRITTEN_LOG }));
+  const log = pino({ level: flags.logLevel }, destination(LOG_BUFFER));
   // Before jobs resume, so that an early signal is a clean stop too.
   const stopping = Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)));
   const service = await Service.start({ ...flags, roots, limits: flags }, log);

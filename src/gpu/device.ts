@@ -7,7 +7,7 @@ export const { GPUBufferUsage, GPUMapMode, GPUShaderStage } = globals as Pick<
   'GPUBufferUsage' | 'GPUMapMode' | 'GPUShaderStage'
 >;
 
-const POLL_INTERVAL_MS = 0.25;
+const POLL_INTERVAL_MS = { hardware: 0.05, software: 0.25 };
 
 /** Dawn aborts the process once an instance is collected, so they live as long as the module. */
 export const instances: GPU[] = [];
@@ -38,14 +38,14 @@ export async function openDevice(wanted?: string): Promise<{ device: GPUDevice; 
 }
 
 /**
- * While it waits, Dawn polls through the global `setImmediate`, which takes a whole core from a driver that runs on
- * the same cores. This makes every poll of the process sleep first.
+ * While it waits, Dawn polls through the global `setImmediate`, which takes a whole core from the threads that
+ * read and unpack, and from a software driver. This makes every poll of the process sleep first.
  */
-export function pollGently(): void {
+export function pollGently(isSoftware: boolean): void {
   const schedule = globalThis.setImmediate;
   const neverSet = new Int32Array(new SharedArrayBuffer(4));
   const sleepThen = (poll: () => void): void => {
-    Atomics.wait(neverSet, 0, 0, POLL_INTERVAL_MS);
+    Atomics.wait(neverSet, 0, 0, POLL_INTERVAL_MS[isSoftware ? 'software' : 'hardware']);
     poll();
   };
   Object.assign(globalThis, { setImmediate: (poll: () => void) => schedule(sleepThen, poll) });

@@ -19,7 +19,7 @@ try {
   const { Kernels } = await import('./kernels.js');
   const { GpuFinder } = await import('./finder.js');
   const { device, info } = await openDevice(adapter);
-  if (info.isSoftware) pollGently();
+  pollGently(info.isSoftware);
   void device.lost.then(({ message }) => send({ failed: `the device was lost: ${message}` }));
   let clearing = 0;
   const kernels = new Kernels(device, (report) => send({ kernels: report, clearing }));

@@ -23,6 +23,9 @@ export const SUPPRESSED = 2;
 /** It can meet another rule's requirement. */
 export const WITNESS = 4;
 
+/** V8 boxes a float that it stores in an object or array, but not a small integer. */
+export const unboxed = (whole: number): number => ((whole | 0) === whole ? whole | 0 : whole);
+
 export const keyOf = (table: HitTable, row: number): number => table.spans[SPAN_WIDTH * row]!;
 export const startOf = (table: HitTable, row: number): number => table.spans[SPAN_WIDTH * row + 1]!;
 export const endOf = (table: HitTable, row: number): number => table.spans[SPAN_WIDTH * row + 2]!;

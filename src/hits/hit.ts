@@ -4,7 +4,7 @@ import type { Input } from '../inputs/input.js';
 import { stringAt } from '../rules/packed-strings.js';
 import { notesAt, scopeOf, type RuleSet } from '../rules/rule-set.js';
 import type { Requirement, Severity } from '../rules/rule.js';
-import { DETAIL_WIDTH, DROPPED, endOf, FINGERPRINT_LENGTH, startOf, verdictOf } from './hit-table.js';
+import { DETAIL_WIDTH, DROPPED, endOf, FINGERPRINT_LENGTH, startOf, unboxed, verdictOf } from './hit-table.js';
 import type { Run } from './join.js';
 import type { Distance } from './locator.js';
 
@@ -117,24 +117,24 @@ function findingMaker({ rule: key, table }: Run, { set, input, commit, base }: H
     const at = DETAIL_WIDTH * row;
     const lines = details[at]!;
     const endLines = details[at + 2]!;
-    const previewStart = (row === 0 ? 0 : details[at - 1]!) + FINGERPRINT_LENGTH;
+    const previewStart = ((row === 0 ? 0 : details[at - 1]!) + FINGERPRINT_LENGTH) | 0;
     const hit: Hit = {
       ruleId,
       input: input.name,
       inputIndex: input.index,
-      start: startOf(table, row),
-      end: endOf(table, row),
-      line: base.lines + lines + 1,
-      column: (lines > 0 ? 0 : base.columns) + details[at + 1]! + 1,
-      endLine: base.lines + endLines + 1,
-      endColumn: (endLines > 0 ? 0 : base.columns) + details[at + 3]! + 1,
+      start: unboxed(startOf(table, row)),
+      end: unboxed(endOf(table, row)),
+      line: unboxed(base.lines + lines + 1),
+      column: unboxed((lines > 0 ? 0 : base.columns) + details[at + 1]! + 1),
+      endLine: unboxed(base.lines + endLines + 1),
+      endColumn: unboxed((endLines > 0 ? 0 : base.columns) + details[at + 3]! + 1),
       fingerprint: strings.slice(previewStart - FINGERPRINT_LENGTH, previewStart),
-      preview: strings.slice(previewStart, details[at + 4]),
+      preview: strings.slice(previewStart, details[at + 4]! | 0),
     };
     if (ruleset !== undefined) hit.ruleset = ruleset;
     if (severity) hit.severity = severity;
     if (commit !== undefined) hit.commit = commit;
-    const finding: Finding = { hit, rule, verdict: verdictOf(table, row), isText: key !== rule, required };
+    const finding: Finding = { hit, rule, verdict: unboxed(verdictOf(table, row)), isText: key !== rule, required };
     if (details[at + 5]! > details[at + 4]!) {
       const { secretText, isSecretCut, plainSecret, ...fields } = JSON.parse(
         strings.slice(details[at + 4], details[at + 5]),

@@ -35,7 +35,7 @@ interface Candidate {
 }
 
 /** More workers than this no longer feed a GPU faster. */
-const MAX_GPU_WORKERS = 12;
+const MAX_GPU_WORKERS = 15;
 /** With two, one long match does not hold up every other scan. The pool's reserve comes on top. */
 const MIN_WORKERS = 2;
 /** The CPU searches this much in about the time of a trip to the device and back. */

@@ -46,8 +46,8 @@ export class Cutter {
     const { name, content, encoding } = input;
     const margin = Math.max(this.leastMargin, this.tuning.marginBytes);
     let end = Math.min(limit, content.ended ? content.length : content.length - margin);
-    // With half a batch of an upload at hand, an idle worker does not wait for the rest.
-    if (!content.ended && end < Math.min(limit, start + this.tuning.batchBytes / 2)) {
+    // With a quarter of a batch of an upload at hand, an idle worker does not wait for the rest.
+    if (!content.ended && end < Math.min(limit, start + this.tuning.batchBytes / 4)) {
       if (content.overdue - this.leastMargin <= start) return undefined;
       end = Math.min(limit, content.length - this.leastMargin);
     }

@@ -1,5 +1,6 @@
 /** Pieces in columns. A batch can have thousands, and objects cross to a worker several times slower. */
 import type { MatchOptions } from '../hits/describe.js';
+import { unboxed } from '../hits/hit-table.js';
 import type { FileRun } from '../inputs/file-run.js';
 import { ENCODINGS } from '../inputs/signature.js';
 import type { Source } from '../inputs/source.js';
@@ -55,8 +56,7 @@ export function packPieces(pieces: readonly Piece[]): PieceList {
 
 export function unpackPieces({ numbers, text, sources, inline, options, runs }: PieceList): Piece[] {
   let [at, position, sourceCount, inlineAt] = [0, 0, 0, 0];
-  // Whole numbers that fit are made integers again, or every offset derived from them would be a float.
-  const next = (): number => ((numbers[at]! | 0) === numbers[at] ? numbers[at++]! | 0 : numbers[at++]!);
+  const next = (): number => unboxed(numbers[at++]!);
   function nextSource(): Source {
     const [pathLength, inodeOrSize, offset] = [next(), next(), next()];
     if (pathLength === SPOOLED) return sources[sourceCount++]!;

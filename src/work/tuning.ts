@@ -27,5 +27,10 @@ export const DEFAULT_TUNING: Tuning = {
   maxSurvivors: 1 << 18,
 };
 
-/** A real GPU needs larger batches to hide the trip there and back. */
-export const HARDWARE_TUNING: Tuning = { ...DEFAULT_TUNING, batchBytes: 16 * MiB, blockBytes: 128 * MiB, frontierSlots: 1 << 21 };
+/** A real GPU needs larger batches to hide the trip there and back, and its switches between workers. */
+export const HARDWARE_TUNING: Tuning = {
+  ...DEFAULT_TUNING,
+  batchBytes: 32 * MiB,
+  blockBytes: 128 * MiB,
+  frontierSlots: 1 << 21,
+};

@@ -1,6 +1,8 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import t from 'tap';
 import { MiB } from '../../dist/src/limits.js';
-import { NDJSON, needsAdapter, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
+import { NDJSON, needsAdapter, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 import { distinct, hintedScan, withBatches } from '../support/telemetry.js';
 
 const memoryOf = async (server) => (await server.call('GET', '/v1/devices')).body.devices[0].memory;
@@ -43,7 +45,13 @@ await t.test('memory budget: 20 uploads of 16 MiB at once under 64 MiB', { ...ne
 });
 
 await t.test('a tight budget', { ...needsAdapter }, async (t) => {
-  const server = await startServer(t, { backend: 'gpu', workers: 3, limits: { deviceMemoryBudget: MiB } });
+  const root = temporaryFolder(t);
+  const server = await startServer(t, {
+    backend: 'gpu',
+    workers: 3,
+    roots: [root],
+    limits: { deviceMemoryBudget: MiB },
+  });
   const real = watchRealPeak(server);
 
   await t.test('is shared by different sets with dense hits, in smaller batches', async (t) => {
@@ -61,9 +69,9 @@ await t.test('a tight budget', { ...needsAdapter }, async (t) => {
 
   await t.test('gives constrained launches to a set whose tables take most of it', async (t) => {
     await server.put('large', ...literals(3000));
-    const { batches, summary } = withBatches(
-      await server.upload('large', ' '.repeat(500_000) + literals(3000)[2999].literal, NDJSON),
-    );
+    // A file, since an upload that pauses is cut into batches too small to need it.
+    writeFileSync(join(root, 'input'), ' '.repeat(500_000) + literals(3000)[2999].literal);
+    const { batches, summary } = withBatches(await server.scan('large', [{ path: 'input' }], {}, NDJSON));
     t.equal(summary.hitsByRule.r2999, 1);
     t.same(
       distinct(batches.slice(0, -1), ({ launched }) => launched.topology),

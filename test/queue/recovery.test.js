@@ -1,4 +1,5 @@
 import t from 'tap';
+import { unpackPieces } from '../../dist/src/work/piece-list.js';
 import { eventually, NDJSON, needsAdapter, onEachBackend, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
 import { freezeWorkers, withBatches, workersOf } from '../support/telemetry.js';
 
@@ -50,10 +51,14 @@ await t.test('GPU workers', { ...needsAdapter }, async (t) => {
     const server = await startServer(t, { backend: 'gpu', workers: 1 });
     await server.put('t', TOKEN_RULE);
     let largestFatal = 0;
-    const isFatal = ({ pieces = [] }) => pieces.some((piece) => piece.inputName === 'poison');
-    t.teardown(crashOn(server, (task) => isFatal(task) && (largestFatal = Math.max(largestFatal, task.pieces.length))));
+    const piecesOf = (task) => (task.pieces ? unpackPieces(task.pieces) : []);
+    const isFatal = (task) => piecesOf(task).some((piece) => piece.inputName === 'poison');
+    t.teardown(
+      crashOn(server, (task) => isFatal(task) && (largestFatal = Math.max(largestFatal, piecesOf(task).length))),
+    );
     const thaw = freezeWorkers(server);
-    const blocker = server.scan('t', ['x']);
+    // Of two inputs, since a quick scan of one would give up on the frozen worker and join the others.
+    const blocker = server.scan('t', ['x', 'x']);
     await eventually(() => isBusy(server));
     const scans = ['a', 'poison', 'b'].map((name) => server.scan('t', [{ name, text: TOKEN }]));
     await eventually(() => server.service.queue.length === 4);

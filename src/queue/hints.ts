@@ -1,15 +1,11 @@
 /** What a caller may say about how its scan runs. None of it changes the hits. */
+import { EXECUTION_MODES, TOPOLOGIES } from '../policy/launch.js';
+
 export const PRIORITIES = ['low', 'normal', 'high'] as const;
 export type Priority = (typeof PRIORITIES)[number];
 
-export const FORCED_TOPOLOGIES = [
-  'sparse_frontier',
-  'dense_frontier',
-  'fused_dense',
-  'hybrid_frontier',
-  'memory_constrained',
-] as const;
-export const FORCED_MODES = ['interpreter', 'jit'] as const;
+export const FORCED_TOPOLOGIES = TOPOLOGIES.filter((topology) => topology !== 'empty');
+export const FORCED_MODES = EXECUTION_MODES;
 
 /** The numbers feed the launch policy; `topology` and `executionMode` force the launch. */
 export interface Hints {

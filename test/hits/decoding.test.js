@@ -169,8 +169,8 @@ await t.test('an escape beside a secret does not make it two hits', async (t) =>
     [
       `${plain}&${escaped}`,
       [
-        [0, 42, 'percent', 20],
         [0, 23],
+        [0, 42, 'percent', 20],
       ],
     ],
     [`key%3D${TOKEN}`, [[0, 18, 'percent', 0]]],

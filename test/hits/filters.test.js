@@ -156,6 +156,9 @@ await t.test('the gitleaks dialect', async (t) => {
   t.notMatch(JSON.stringify((await server.upload('dialect', text)).hits), /ab12|plain/);
   t.equal((await server.upload('native', text)).hits.length, 6, 'other sets keep generic hits');
 
+  const many = Array.from({ length: 30 }, (_, i) => `tok_${String(i).padStart(8, '0')}`).join(' ');
+  t.same((await server.upload('dialect', `key=0017 key=0071 ${many}`)).summary.hitsByRule, { 'Generic-key': 1, T: 30 });
+
   const ignore = [hits[1].fingerprint];
   const { summary } = await server.scan('dialect', [text], { ignore });
   t.has(summary, { hits: 2, suppressed: 2 }, 'a hit in the baseline does not bring back the generic one');

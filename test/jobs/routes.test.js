@@ -127,7 +127,7 @@ await t.test('priorities and hints reach the scan', async (t) => {
   await server.upload(query, LINE);
   await resultOf(server, await submit(server, listed));
   await resultOf(server, (await server.call('POST', `/v1/jobs/upload/${query}`, LINE)).body.id);
-  await server.upload('tokens', LINE);
+  await server.scan('tokens', [LINE, LINE]);
   t.strictSame(plans, [...Array(4).fill(['low', hints]), ['normal', {}]]);
   for (const bad of [
     'workgroupSizeX=0',

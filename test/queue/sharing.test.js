@@ -13,7 +13,8 @@ await t.test('with one busy worker', { ...needsAdapter }, async (t) => {
   /** Starts scans while the worker is held up, and lets it go once they are all waiting. */
   async function behindBlocker(start) {
     const thaw = freezeWorkers(server);
-    const blocker = server.scan('t', ['x']);
+    // Of two inputs, since a quick scan of one would give up on the frozen worker and join the others.
+    const blocker = server.scan('t', ['x', 'x']);
     await eventually(() => backend.devices[0].pool.available.length === 0);
     const scans = start();
     await eventually(() => queue.length > scans.length);

@@ -90,11 +90,29 @@ function specificBeforeGeneric(set: RuleSet): Link {
       // Nearest first: a long line can have thousands, and the same secret is mostly at the same place.
       const nearest = Math.max(first, firstWhere(others, ({ hit }) => hit.start >= start) - 1);
       const yields = (other: Finding): boolean => holdsSecretOf(other, finding) && bearsOn(other, finding);
-      for (let i = nearest; i < last; i++) if (yields(others[i]!)) return false;
-      for (let i = first; i < Math.min(nearest, last); i++) if (yields(others[i]!)) return false;
+      if (nearest < last && yields(others[nearest]!)) return false;
+      const isHeld =
+        last - first <= FEW_FINDINGS ||
+        finding.isSecretCut ||
+        secretsOf(others, first, last).includes(finding.secretText);
+      for (let i = first; isHeld && i < last; i++) if (yields(others[i]!)) return false;
       return horizon.line > line || horizon.start > end + REACH || undefined;
     },
   };
+}
+
+const FEW_FINDINGS = 8;
+const joinedSecrets = new WeakMap<readonly Finding[], { text: string; starts: number[] }>();
+
+/** The secrets of some findings as one text, which is searched far faster than each by itself. */
+function secretsOf(findings: readonly Finding[], first: number, last: number): string {
+  let joined = joinedSecrets.get(findings);
+  if (joined?.starts.length !== findings.length + 1) {
+    const starts = [0];
+    for (const { secretText } of findings) starts.push(starts.at(-1)! + secretText!.length + 1);
+    joinedSecrets.set(findings, (joined = { text: findings.map(({ secretText }) => secretText).join('\0'), starts }));
+  }
+  return joined.text.slice(joined.starts[first], joined.starts[last]);
 }
 
 /** Only the start of a long secret is at hand as text, but one that lies within another is held by it anyway. */
@@ -168,7 +186,9 @@ export class Links {
 
   /** Takes a piece's findings, and gives those that are now known to stay, in order. */
   pass(findings: Iterable<Finding>, horizon: Horizon): Finding[] {
-    const all = [...this.early, ...findings].sort((a, b) => a.hit.start - b.hit.start || a.rule - b.rule);
+    const all = [...this.early, ...findings].sort(
+      (a, b) => a.hit.start - b.hit.start || a.rule - b.rule || a.hit.end - b.hit.end,
+    );
     this.early = all.splice(firstWhere(all, ({ hit }) => hit.start >= horizon.start));
     return this.stages.reduce<[Finding[], Horizon]>((flow, stage) => stage.pass(...flow), [all, horizon])[0];
   }

@@ -9,6 +9,7 @@ struct Params {
   ring_slots: u32,
   give_up_at: u32,     // this many items end the search, which keeps the counters from wrapping
   serial: u32,
+  has_pairs: u32,      // some key is too short for a gram
   busy_rules: array<vec4<u32>, 2>, // a bit per rule number modulo 256
 }
 
@@ -32,6 +33,7 @@ struct Results {
 @group(0) @binding(3) var<storage, read_write> frontier: array<Item>; // slots are reserved through frontier_count
 @group(0) @binding(4) var<storage, read_write> results: Results;
 @group(0) @binding(5) var<storage, read_write> segments: array<u32>; // slot i belongs to the lane with segment i
+@group(0) @binding(6) var<storage, read> table_rows: array<vec4<u32>>; // `tables` again, four words at a time
 
 fn byte_at(position: u32) -> u32 {
   return (text[position >> 4u][(position >> 2u) & 3u] >> ((position & 3u) * 8u)) & 0xffu;

@@ -1,8 +1,9 @@
 // Dense: shift-and over every byte, for rules without keys. A lane takes one segment and one group of windows, and
 // offers the windows whose anchor lies in the segment. CPU twin: wasm/dense.ts.
 
+// `at` is a multiple of 4.
 fn four_words(at: u32) -> vec4<u32> {
-  return vec4(tables[at], tables[at + 1u], tables[at + 2u], tables[at + 3u]);
+  return table_rows[at >> 2u];
 }
 
 fn offer_windows(owners: u32, ended: u32, at: u32, end: u32) {
@@ -20,11 +21,15 @@ fn run_group(index: u32, start: u32, end: u32) {
   // A window's first bit stands for the byte before its anchor.
   var state = first_bits & four_words(group + 4u * byte_at(start - 1u));
   var at = start;
+  // The bytes from `at` on. Lanes are a segment apart, so each read of the text is a cache line of its own.
+  var ahead = vec4(0u);
   while (at < end + WINDOW_REACH && !gave_up) {
     // The inner loop is kept to the bare step, since lanes that run together all pay for whatever is in it.
     var ended = vec4(0u);
     for (; at < end + WINDOW_REACH && all(ended == vec4(0u)); at++) {
-      state = ((state << vec4(1u)) | first_bits) & four_words(group + 4u * byte_at(at));
+      if ((at & 15u) == 0u) { ahead = text[at >> 4u]; }
+      state = ((state << vec4(1u)) | first_bits) & four_words(group + 4u * (ahead.x & 0xffu));
+      ahead = (ahead >> vec4(8u)) | (ahead.yzww << vec4(24u));
       ended = state & last_bits;
     }
     for (var i = 0u; i < 4u; i++) { offer_windows(group + GROUP_OWNERS + 32u * i, ended[i], at - 1u, end); }

@@ -30,6 +30,10 @@ fn walk_tries(position: u32) {
   for (var root = 0u; root < root_count(); root++) { walk_trie(root, position); }
 }
 
+fn has_pairs() -> bool {
+  return HAS_PAIRS && params.has_pairs != 0u;
+}
+
 fn gram_mask() -> u32 {
   return 0xffffffffu >> (32u - 8u * gram_bytes());
 }
@@ -44,7 +48,7 @@ fn sieve_entries(low: u32, high: u32) -> u32 {
   let four = vec4(low, bytes_from(low, high, 1u), bytes_from(low, high, 2u), bytes_from(low, high, 3u)) | vec4(CASE_BITS);
   let slots = ((four & vec4(gram_mask())) * HASH_FACTOR) >> vec4(gram_shift());
   var entries = (words_at(tables[AT_GRAMS] + (slots >> vec4(2u))) >> ((slots & vec4(3u)) * 8u)) & vec4(0xffu);
-  if (HAS_PAIRS) {
+  if (has_pairs()) {
     let pairs = words_at(tables[AT_PAIRS] + ((four & vec4(0xffffu)) >> vec4(5u)));
     entries |= (pairs >> (four & vec4(31u))) & vec4(SIEVE_SHORT);
   }
@@ -98,7 +102,7 @@ fn has_prefix(position: u32) -> bool {
   let second = gram_at(position + gram_bytes());
   let third = gram_at(position + 2u * gram_bytes());
   if ((first & HIGH_BITS) == 0u && ((second | third) & HIGH_BITS) != 0u) { return true; }
-  if (HAS_PAIRS && ((tables[tables[AT_PAIRS] + ((first & 0xffffu) >> 5u)] >> (first & 31u)) & 1u) != 0u) { return true; }
+  if (has_pairs() && ((tables[tables[AT_PAIRS] + ((first & 0xffffu) >> 5u)] >> (first & 31u)) & 1u) != 0u) { return true; }
   let one = mix_symbol(0u, first);
   let two = mix_symbol(one, second);
   let hashes = vec4(one, mix_symbol(one, second & 0xffu), two, mix_symbol(two, third));

@@ -15,6 +15,7 @@ import { ruleSetRoutes } from '../routes/rulesets.js';
 import { scanRoutes } from '../routes/scan.js';
 import { NAMED_SCHEMAS } from '../routes/schemas/index.js';
 import { answerWithProblems, sendProblem } from '../routes/support/problems.js';
+import { serializeLazily } from '../routes/support/serialization.js';
 import { readJsonStrictly, validateStrictly } from '../routes/support/validation.js';
 import { watchingRoutes } from '../routes/watching.js';
 import type { Service } from './service.js';
@@ -51,6 +52,7 @@ export async function buildApp(service: Service, log: FastifyBaseLogger): Promis
   });
   for (const schema of NAMED_SCHEMAS) app.addSchema(schema);
   validateStrictly(app, NAMED_SCHEMAS);
+  serializeLazily(app);
   readJsonStrictly(app, service.limits);
   answerWithProblems(app, service.limits);
   await documentApi(app);

@@ -1,5 +1,6 @@
 // Inputs that other scanners got wrong. `npm run bench:memory` runs the largest of them at full size.
 import t from 'tap';
+import { expectedHits } from './support/reference.js';
 import { bytesOf, eventsOf, finishSending, isProblem, KiB, MiB, nextEvent, spoolEmpties } from './support/requests.js';
 import {
   eventually,
@@ -169,6 +170,15 @@ await onEachBackend(t, async (t, backend) => {
     t.has(await firstHit('é€😀'), { start: 9, column: 4 }, 'a code point is one');
     t.has(await firstHit([0xff, 0xe2, 0x82]), { start: 3, column: 4 }, 'an invalid byte is one');
     t.has(await firstHit('\ufeffk='), { start: 5, column: 3 }, 'a byte order mark is none');
+    const forms =
+      'c3a9 e284aa f09f9880 f48fbfbf 80 c0af c3 e080af e0a0 eda080 f0 f08f8080 f4908080 f8 ff 61 ee8080'.split(' ');
+    const line = bytesOf(...forms.flatMap((first) => forms.map((second) => Buffer.from(first + second, 'hex'))));
+    const [{ column }] = expectedHits([TOKEN_RULE], [bytesOf(line, TOKEN)], () => () => [
+      [line.length, line.length + 12],
+    ]);
+    for (const shift of ['', ' ', '  ', '   ']) {
+      t.equal((await firstHit(`${shift}\n`, line)).column, column, 'every pair of valid and invalid characters');
+    }
     service.tuning = { ...usual, batchBytes: 1000 };
     t.has(await firstHit('\n\n', '€'.repeat(5000)), { line: 3, column: 5001 }, 'across batches');
   });

@@ -83,7 +83,9 @@ export function cpuBackend(rig: Rig): Promise<void> {
   return rig.report.add('CPU backend: gitleaks', async () => {
     const [server, files] = [await rig.server('cpu'), await rig.corpus.joined(rig.settings.size)];
     await rig.check(await rig.server('tested'), scanOf('gitleaks', files));
-    return { ...(await besideHyperscan(rig, server, 'gitleaks', files)), atLeast: 0.4 };
+    // No share of the roofline: the CPU's is that of one thread without SIMD.
+    const timed = await rig.time(server, scanOf('gitleaks', files));
+    return { ...timed, peer: await hyperscan(rig, 'gitleaks', files, 'files'), atLeast: 0.4 };
   });
 }
 

@@ -1,15 +1,15 @@
 /** Requests are checked as they are: nothing is dropped or repaired, and only a query's text is converted. */
 import { isUtf8 } from 'node:buffer';
 import { Readable } from 'node:stream';
-import { Ajv, type ErrorObject } from 'ajv';
-import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
+import type { FastifyInstance, FastifyRequest, FastifySchemaValidationError } from 'fastify';
 import { ServiceError } from '../../src/errors.js';
 import { gunzipped } from '../../src/inputs/gunzip.js';
 import type { Limits } from '../../src/limits.js';
 import { gather } from './connection.js';
 import { isGzipped } from './content-encoding.js';
 
-const OPTIONS = { strict: false, validateFormats: false };
+const OPTIONS = { strict: false, validateFormats: false, meta: false, validateSchema: false };
 
 export function validateStrictly(app: FastifyInstance, schemas: readonly object[]): void {
   const exact = new Ajv({ ...OPTIONS, schemas: [...schemas] });
@@ -17,7 +17,12 @@ export function validateStrictly(app: FastifyInstance, schemas: readonly object[
   app.setValidatorCompiler(({ schema, httpPart }) => {
     // A raw body's schema is only for the document.
     if ((schema as { format?: string }).format === 'binary') return () => true;
-    return (httpPart === 'body' ? exact : converting).compile(schema as object);
+    // Compiled at its first use, which keeps start-up short.
+    let validate: ValidateFunction | undefined;
+    return (data) => {
+      validate ??= (httpPart === 'body' ? exact : converting).compile(schema as object);
+      return validate(data) || { error: validate.errors as FastifySchemaValidationError[] };
+    };
   });
   app.setSchemaErrorFormatter(
     ([error], part) => new ServiceError('invalid_request', explain(error as ErrorObject, part)),

@@ -22,7 +22,15 @@ export type Compiled = Kernel<Pipelines>;
 type Spec = Program & { backend: string; options: readonly string[]; level: OptimizationLevel };
 
 /** In the order of the bindings in `common.wgsl`. */
-const BINDINGS = ['uniform', 'read-only-storage', 'read-only-storage', 'storage', 'storage', 'storage'] as const;
+const BINDINGS = [
+  'uniform',
+  'read-only-storage',
+  'read-only-storage',
+  'storage',
+  'storage',
+  'storage',
+  'read-only-storage',
+] as const;
 const CAPACITY = 48;
 const PROFILING_WINDOW = 100;
 const SWEEP_MS = 60_000;

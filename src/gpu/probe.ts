@@ -7,10 +7,9 @@ import { GPUBufferUsage, withErrorsThrown } from './device.js';
 const { COPY_DST, COPY_SRC, MAP_WRITE, STORAGE } = GPUBufferUsage;
 
 /** Hardware needs more bytes than its caches hold, and enough groups that a dispatch outlasts its own launch. */
-const HARDWARE = { bytes: 256 * MiB, groups: 4096 };
+const HARDWARE = { bytes: 384 * MiB, groups: 4096 };
 const SOFTWARE = { bytes: 2 * MiB, groups: 8 };
 const MIN_BYTES = KiB;
-const MAX_STAGING_BYTES = 16 * MiB;
 
 const WORKGROUP_SIZE = 256;
 /** What a lane does in one dispatch of each kernel in `probe.wgsl`. */
@@ -25,7 +24,7 @@ const MAX_GROWTH = 16;
 
 /**
  * Its buffers, `peakBytes` together, stay within `maxBytes` and are gone when it ends. Where `maxBytes` fits in the
- * device's caches, the bandwidth is theirs, and the upload is mostly round trips.
+ * device's caches, the bandwidth and the upload are theirs.
  */
 export async function measureDevice(
   device: GPUDevice,
@@ -44,7 +43,7 @@ export async function measureDevice(
 
   try {
     const { staging, sink, data } = await withErrorsThrown(device, async () => {
-      const staging = allocate('probe staging', Math.min(allowed / 3, MAX_STAGING_BYTES), MAP_WRITE | COPY_SRC);
+      const staging = allocate('probe staging', allowed / 3, MAP_WRITE | COPY_SRC);
       const sink = allocate('probe sink', VECTOR_BYTES, STORAGE);
       const rest = Math.min(allowed - staging.size - sink.size, device.limits.maxStorageBufferBindingSize);
       return { staging, sink, data: allocate('probe data', rest, STORAGE | COPY_DST) };

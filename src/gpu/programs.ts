@@ -79,12 +79,24 @@ export function specialProgram(variant: Variant, { tables, regexes, traits }: Ru
     ([name, word]) => `fn ${name}() -> u32 { return ${tables[word]!}u; }`,
   );
   const stages = TOPOLOGIES[variant.topology].stages.filter((stage) => isNeeded(stage, tables));
-  const pairs = tables.subarray(tables[layout.AT_PAIRS], tables[layout.AT_PAIRS]! + 2 ** 16 / 32);
   return assemble(`${variantName(variant)}/jit`, variant, stages, constants, {
     HAS_LITERALS: regexes.length < traits.length,
     HAS_REGEXES: regexes.length > 0,
-    HAS_PAIRS: pairs.some((bits) => bits !== 0),
+    HAS_PAIRS: hasPairs(tables),
   });
+}
+
+const pairUse = new WeakMap<Uint32Array, boolean>();
+
+/** Most sets have no key of one or two bytes, and testing for those doubles the filter's lookups. */
+export function hasPairs(tables: Uint32Array): boolean {
+  const pairs = tables.subarray(tables[layout.AT_PAIRS], tables[layout.AT_PAIRS]! + 2 ** 16 / 32);
+  if (!pairUse.has(tables))
+    pairUse.set(
+      tables,
+      pairs.some((bits) => bits !== 0),
+    );
+  return pairUse.get(tables)!;
 }
 
 export const LOCATE_GROUP_SIZE = 64;

@@ -5,7 +5,7 @@ import { ITEM_BYTES, PARAMS_BYTES, RESULTS_HEADER_BYTES, SAMPLE_COUNT, usesFront
 import type { Buffers } from './buffers.js';
 import { GPUMapMode } from './device.js';
 import type { Pipelines } from './kernels.js';
-import { FILTER_BYTES, isNeeded, LOCATE_GROUP_SIZE, type Stage } from './programs.js';
+import { FILTER_BYTES, hasPairs, isNeeded, LOCATE_GROUP_SIZE, type Stage } from './programs.js';
 
 /** Counting stops here, since so many items will never be stored. */
 const GIVE_UP_AT = 1 << 25;
@@ -68,7 +68,7 @@ export class Runner {
   private encodeStages(encoder: GPUCommandEncoder, search: DeviceSearch, pipelines: Pipelines): void {
     const { device, buffers } = this;
     const { set, block, length, anchorEnd, launch, tuning } = search;
-    const bound = ['params', 'text', set.digest, 'frontier', 'results', 'segments'];
+    const bound = ['params', 'text', set.digest, 'frontier', 'results', 'segments', set.digest];
     const bufferOf = (name: string): GPUBuffer =>
       name === 'text' && block ? buffers.blocks.get(block)! : buffers.get(name);
     const entries = bound.map((name, binding) => ({ binding, resource: { buffer: bufferOf(name) } }));
@@ -96,11 +96,23 @@ export class Runner {
 }
 
 /** `Params` in `common.wgsl`. */
-function packParams({ length, anchorEnd, tuning, launch }: DeviceSearch, serial: number): Uint32Array<ArrayBuffer> {
+function packParams(
+  { set, length, anchorEnd, tuning, launch }: DeviceSearch,
+  serial: number,
+): Uint32Array<ArrayBuffer> {
   const { frontierSlots, hitCapacity, busyRules } = launch;
   const giveUpAt = Math.max(GIVE_UP_AT, frontierSlots, hitCapacity);
   const words = new Uint32Array(PARAMS_BYTES / 4);
-  words.set([length, anchorEnd, tuning.segmentBytes, frontierSlots, hitCapacity, giveUpAt, serial]);
+  words.set([
+    length,
+    anchorEnd,
+    tuning.segmentBytes,
+    frontierSlots,
+    hitCapacity,
+    giveUpAt,
+    serial,
+    Number(hasPairs(set.tables)),
+  ]);
   for (const rule of busyRules) words[8 + ((rule >> 5) & 7)]! |= 1 << (rule & 31);
   return words;
 }

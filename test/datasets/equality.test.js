@@ -119,8 +119,8 @@ await onEachBackend(t, async (t, backend) => {
     last = await compare(title, { rules: [TOKEN_RULE] }, { reveal: true }, watched);
   }
   t.has((await getDataset(server, 'all')).body, { inputs: last.summary.inputs, bytes: last.summary.bytes });
-  await eventually(() => packsIn(dataDir).length === 3);
-  t.pass('only the three archives that are left stay unpacked');
+  await eventually(() => packsIn(dataDir).length <= 3);
+  t.equal(packsIn(dataDir).length, 3, 'only the three archives that are left stay unpacked');
   await spoolEmpties(t, server);
   if (backend === 'cpu') await checkUnpackedCopy(t, { dataDir, write, server });
 });

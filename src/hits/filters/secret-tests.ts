@@ -6,10 +6,11 @@ import { pointAt } from './words.js';
 /** Over characters, each as a share of the length in bytes, and rounded in the same order as gitleaks does. */
 export function entropyOf(haystack: Haystack, start: number, end: number, isBytes: boolean): number {
   const counts = new Map<number, number>();
-  for (let at = start, length = 1; at < end; at += length) {
-    length = isBytes ? 1 : haystack.charLengthAt(at);
+  for (let at = start; at < end;) {
+    const length = isBytes ? 1 : haystack.charLengthAt(at);
     const point = isBytes ? haystack.byteAt(at) : pointAt(haystack, at, length);
     counts.set(point, (counts.get(point) ?? 0) + 1);
+    at += length;
   }
   let entropy = 0;
   for (const count of counts.values()) {

@@ -51,6 +51,8 @@ export function writeWindows(writer: TableWriter, windows: readonly RuleWindow[]
     group[layout.GROUP_OWNERS + 32 * word + lastBit] = 16 * rule + window.length;
     usedBits = lastBit + 1;
   }
+  // The shaders read a group's rows four words at a time.
+  writer.add(new Uint32Array(-writer.length & 3));
   writer.header[layout.AT_WINDOWS] = writer.length;
   writer.header[layout.WINDOW_GROUP_COUNT] = groups.length;
   for (const group of groups) writer.add(group);

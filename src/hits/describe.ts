@@ -39,14 +39,16 @@ export interface Encoded {
 }
 
 /** Where hits are dense, the same few short secrets recur, and hashing them again would be most of the work. */
-const MAX_REMEMBERED_BYTES = 32;
+const MAX_REMEMBERED_BYTES = 48;
 const MAX_REMEMBERED = 4096;
+const NO_DISTANCES = [0, 0, 0, 0];
 const MAX_SECRET_TEXT = 64 * KiB;
 
 export class HitWriter implements MatchSink {
   private rule = -1;
   private prefix = '';
-  private readonly labels = new Map<string, string>();
+  /** By a hash of the secret. */
+  private readonly labels = new Map<number, { secret: number[]; label: string }>();
   /** Where the last run was, since finding the end of a long one again for each of its hits would be quadratic. */
   private located: { run: Span; distances: number[] } | undefined;
 
@@ -99,15 +101,13 @@ export class HitWriter implements MatchSink {
     const { table } = this;
     table.addRow(rule + this.reading.keyOffset, start, end, verdict);
     if (!this.options.describes || table.isFull) return false;
-    if (verdict === DROPPED) table.details.push(0, 0, 0, 0, table.length, table.length);
+    if (verdict === DROPPED) table.describeRow(NO_DISTANCES, '', '');
     return verdict !== DROPPED;
   }
 
   private describe(rule: number, distances: number[], ruling: Ruling, haystack: Haystack, extras: Extras): void {
     const label = this.label(rule, haystack, ruling.secret ?? ruling);
-    this.table.details.push(...distances);
-    this.table.addString(label);
-    this.table.addString(isEmpty(extras) ? '' : JSON.stringify(extras));
+    this.table.describeRow(distances, label, isEmpty(extras) ? '' : JSON.stringify(extras));
   }
 
   private distancesTo({ start, end }: Span): number[] {
@@ -143,15 +143,20 @@ export class HitWriter implements MatchSink {
       this.prefix = `${stringAt(this.set.ids, rule)}\0${this.judge.hearing.name}\0`;
       labels.clear();
     }
-    let key = '';
-    if (end - start <= MAX_REMEMBERED_BYTES) {
-      for (let at = start; at < end; at++) key += String.fromCharCode(haystack.byteAt(at));
+    const { fingerprintKey } = this.options;
+    if (end - start > MAX_REMEMBERED_BYTES) return labelOf(this.prefix, haystack, start, end, fingerprintKey);
+    const secret: number[] = [];
+    let hash = 0;
+    for (let at = start; at < end; at++) {
+      const byte = haystack.byteAt(at);
+      secret.push(byte);
+      hash = Math.imul(hash ^ byte, 0x01000193);
     }
-    let label = labels.get(key);
-    if (label === undefined) {
-      label = labelOf(this.prefix, haystack, start, end, this.options.fingerprintKey);
-      if (key !== '') labels.set(key, label);
-    }
+    const known = labels.get(hash >> 2);
+    if (known?.secret.length === secret.length && known.secret.every((byte, i) => byte === secret[i]))
+      return known.label;
+    const label = labelOf(this.prefix, haystack, start, end, fingerprintKey);
+    labels.set(hash >> 2, { secret, label });
     return label;
   }
 }

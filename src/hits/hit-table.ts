@@ -32,11 +32,31 @@ export const endOf = (table: HitTable, row: number): number => table.spans[SPAN_
 export const verdictOf = (table: HitTable, row: number): number => table.spans[SPAN_WIDTH * row + 3]!;
 export const rowCountOf = (table: HitTable): number => table.spans.length / SPAN_WIDTH;
 
+class Column {
+  length = 0;
+  private numbers = new Float64Array(0);
+
+  push(value: number): this {
+    if (this.length === this.numbers.length) {
+      const larger = new Float64Array(8 + 2 * this.length);
+      larger.set(this.numbers);
+      this.numbers = larger;
+    }
+    this.numbers[this.length++] = value;
+    return this;
+  }
+
+  /** A copy, since a view would take the spare room along to another thread. */
+  finish(): Float64Array {
+    return this.numbers.slice(0, this.length);
+  }
+}
+
 export class HitTableBuilder {
-  readonly details: number[] = [];
+  private readonly details = new Column();
   /** Of all its strings. */
   length = 0;
-  private readonly spans: number[] = [];
+  private readonly spans = new Column();
   private readonly strings: string[] = [];
   private isUnfiltered = true;
 
@@ -51,19 +71,21 @@ export class HitTableBuilder {
   }
 
   addRow(key: number, start: number, end: number, verdict: number): void {
-    this.spans.push(key, start, end, verdict);
+    this.spans.push(key).push(start).push(end).push(verdict);
     this.isUnfiltered &&= verdict === REPORTED;
   }
 
-  addString(string: string): void {
-    if (string !== '') this.strings.push(string);
-    this.details.push((this.length += string.length));
+  /** `distances` are the lines and columns to the last row's start, and to its end. */
+  describeRow(distances: readonly number[], label: string, extras: string): void {
+    for (const distance of distances) this.details.push(distance);
+    this.details.push((this.length += label.length)).push((this.length += extras.length));
+    this.strings.push(label + extras);
   }
 
   finish(): HitTable {
     return {
-      spans: new Float64Array(this.spans),
-      details: new Float64Array(this.details),
+      spans: this.spans.finish(),
+      details: this.details.finish(),
       strings: this.strings.join(''),
       isUnfiltered: this.isUnfiltered,
     };

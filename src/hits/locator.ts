@@ -22,7 +22,8 @@ export function addDistance(first: Distance, lines: number, columns: number): Di
 
 export const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
 
-const MARK_SEGMENTS = 64;
+const MARK_SEGMENTS = 32;
+const NO_SEGMENTS: SegmentCounts = { counts: new Uint32Array(0), segmentBytes: 1 };
 
 export class Locator {
   /** After `moveTo`, the distance from the piece's start. */
@@ -35,14 +36,14 @@ export class Locator {
   constructor(
     private readonly haystack: Haystack,
     private readonly start: number,
-    private readonly segments?: SegmentCounts,
+    private readonly segments = NO_SEGMENTS,
   ) {
     this.position = start;
   }
 
   moveTo(target: number): this {
-    const { counts = [], segmentBytes = 1 } = this.segments ?? {};
-    const segment = Math.min(Math.floor((target - this.start) / segmentBytes), counts.length);
+    const { counts, segmentBytes } = this.segments;
+    const segment = Math.min(Math.floor((target - this.start) / segmentBytes), counts.length) | 0;
     const segmentStart = this.start + segment * segmentBytes;
     if (target < this.position || segmentStart > this.position || this.position === this.start) {
       this.jumpTo(segment);
@@ -57,18 +58,18 @@ export class Locator {
   private jumpTo(segment: number): void {
     const { marks } = this;
     const mark = Math.min(Math.floor(segment / MARK_SEGMENTS), marks.length / 2 - 1);
-    const counts = this.segments?.counts;
+    const { counts } = this.segments;
     let lines = marks[2 * mark]!;
     let columns = marks[2 * mark + 1]!;
     for (let i = mark * MARK_SEGMENTS; i < segment;) {
       const start = i;
       const end = Math.min(segment, i + MARK_SEGMENTS);
-      for (; i < end; i++) lines += counts![i]! >>> 16;
+      for (; i < end; i++) lines += counts[i]! >>> 16;
       // Only the segments from the last line feed on add to the column.
       let last = end - 1;
-      while (last > start && counts![last]! >>> 16 === 0) last--;
-      if (counts![last]! >>> 16 > 0) columns = 0;
-      for (; last < end; last++) columns += counts![last]! & 0xffff;
+      while (last > start && counts[last]! >>> 16 === 0) last--;
+      if (counts[last]! >>> 16 > 0) columns = 0;
+      for (; last < end; last++) columns += counts[last]! & 0xffff;
       if (end - start === MARK_SEGMENTS) marks.push(lines, columns);
     }
     this.lines = lines;
@@ -80,7 +81,7 @@ export class Locator {
     const stop = Math.min(target, this.haystack.to);
     let lines = 0;
     let columns = 0;
-    for (let at = this.position - origin, last = stop - origin; at < last; at++) {
+    for (let at = (this.position - origin) | 0, last = (stop - origin) | 0; at < last; at++) {
       const byte = bytes[at]!;
       if (byte === 0x0a) {
         lines++;

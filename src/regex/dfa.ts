@@ -35,7 +35,7 @@ export class LazyDfa {
   private readonly stepper: Stepper;
   private readonly initial: Int32Array;
   private readonly cacheWords: number;
-  /** A row has a cell per byte class, then where the state's saved form starts and ends, then the next of its hash. */
+  /** A row has a cell per byte class, then where the state's saved form starts and ends, the next of its hash, and `withoutRestart`. */
   private readonly width: number;
   private readonly rowWords: number;
   /** A cell is the next state, doubled, plus 1 if a match ends before the byte. */
@@ -57,7 +57,7 @@ export class LazyDfa {
     this.initial = Int32Array.from(initial);
     this.cacheWords = cacheWords;
     this.width = this.classes.samples.length;
-    this.rowWords = this.width + 3;
+    this.rowWords = this.width + 4;
     this.table = new Int32Array(8 * this.rowWords);
     this.clear();
   }
@@ -139,7 +139,12 @@ export class LazyDfa {
     const start = this.table[state + this.width]!;
     const end = this.table[state + this.width + 1]!;
     if (state === DEAD || this.saved[end - 1] !== this.nfa.restart) return state;
-    return end - start === 2 ? DEAD : this.restore(this.saved.slice(start, end - 1));
+    const { generation } = this;
+    const known = this.table[state + this.width + 3]!;
+    if (known !== UNKNOWN) return known;
+    const result = end - start === 2 ? DEAD : this.restore(this.saved.slice(start, end - 1));
+    if (generation === this.generation) this.table[state + this.width + 3] = result;
+    return result;
   }
 
   save(state: StateId): SavedState {
@@ -180,6 +185,7 @@ export class LazyDfa {
     this.table[tail] = start;
     this.table[tail + 1] = this.savedWords;
     this.table[tail + 2] = this.byHash.get(hash) ?? DEAD;
+    this.table[tail + 3] = UNKNOWN;
     this.byHash.set(hash, state);
     return state;
   }

@@ -3,6 +3,7 @@ export const ERRORS = {
   invalid_request: [400, 'The request is not valid'],
   upload_cut: [400, 'The upload ended early'],
   path_forbidden: [403, 'The path is outside the roots'],
+  bucket_forbidden: [403, 'The bucket is not listed'],
   not_found: [404, 'No such route'],
   ruleset_not_found: [404, 'No such rule set'],
   job_not_found: [404, 'No such job'],

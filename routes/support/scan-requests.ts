@@ -20,7 +20,13 @@ export const REQUEST_ERRORS: ErrorCode[] = [
   'queue_full',
   'unavailable',
 ];
-export const LISTED_ERRORS: ErrorCode[] = ['path_forbidden', 'dataset_not_found', 'invalid_rules', 'rules_too_costly'];
+export const LISTED_ERRORS: ErrorCode[] = [
+  'path_forbidden',
+  'bucket_forbidden',
+  'dataset_not_found',
+  'invalid_rules',
+  'rules_too_costly',
+];
 
 /** The rules that come with a JSON request, if it names no set. Checks what its schema cannot say. */
 export function inlineSource(body: { ruleset?: string } & Partial<RuleSetDefinition>): JsonSource | undefined {

@@ -6,7 +6,9 @@ import { delimiter } from 'node:path';
 import type { Command } from 'commander';
 import { LIMITS, type Limits } from '../limits.js';
 import { BACKEND_CHOICES, type BackendChoice } from '../queue/backend-choice.js';
+import { clusterFlags } from './cluster-flags.js';
 import { size, flag, limitFlags, longestFor, repeated, wholeNumber } from './flags.js';
+import { s3Flags } from './s3-flags.js';
 
 interface ServeFlags extends Limits {
   port: number;
@@ -46,6 +48,8 @@ export function addServeCommand(program: Command): void {
     flag('--gitleaks-default <file>', 'the rules that extend.useDefault means (default: the set named gitleaks)'),
     flag('--fingerprint-key <key>', 'makes fingerprints HMACs with this key'),
     flag('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'),
+    ...clusterFlags(),
+    ...s3Flags(),
     ...limitFlags(Object.keys(LIMITS) as (keyof Limits)[]),
   ];
   const command = program.command('serve').description('Starts the HTTP service.');

@@ -21,6 +21,8 @@ export type JobInput = { readonly name: string } & (
 );
 
 export interface JobSpec {
+  /** The name of the API key that made the job. */
+  readonly owner?: string | undefined;
   readonly ruleset: string;
   readonly inputs: readonly JobInput[];
   readonly options: ScanOptions;
@@ -35,6 +37,7 @@ export interface JobProgress {
 
 export interface JobRecord {
   readonly id: string;
+  readonly owner?: string | undefined;
   readonly ruleset: string;
   readonly priority: Priority;
   readonly createdAt: number;

@@ -79,9 +79,10 @@ export class Jobs {
     }
   }
 
-  async list(offset: number, limit: number): Promise<Job[]> {
+  /** With an `owner`, only its jobs count. */
+  async list(offset: number, limit: number, owner?: string): Promise<Job[]> {
     const wasLive = new Map(this.live);
-    const records = await this.records.list(offset, limit);
+    const records = await this.records.list(offset, limit, owner);
     return records.filter((job) => !this.isExpired(job)).map((job) => withState(job, wasLive.get(job.id)));
   }
 

@@ -23,7 +23,7 @@ interface JobRow {
   seq: number | null;
 }
 
-type Heading = Pick<JobRecord, 'ruleset' | 'priority' | 'createdAt'>;
+type Heading = Pick<JobRecord, 'owner' | 'ruleset' | 'priority' | 'createdAt'>;
 
 const ACCEPTED = `SELECT *, (SELECT seq FROM commits WHERE job = id ORDER BY input DESC, position DESC LIMIT 1) AS seq
   FROM jobs WHERE heading IS NOT NULL`;
@@ -84,8 +84,10 @@ export class LocalJobs implements JobRecords {
     return (await this.select([`${ACCEPTED} AND id = ?`, id]))[0];
   }
 
-  list(offset: number, limit: number): Promise<JobRecord[]> {
-    return this.select([`${ACCEPTED} ORDER BY number DESC LIMIT ? OFFSET ?`, limit, offset]);
+  list(offset: number, limit: number, owner?: string): Promise<JobRecord[]> {
+    const page = 'ORDER BY number DESC LIMIT ? OFFSET ?';
+    if (owner === undefined) return this.select([`${ACCEPTED} ${page}`, limit, offset]);
+    return this.select([`${ACCEPTED} AND heading ->> 'owner' = ? ${page}`, owner, limit, offset]);
   }
 
   unfinished(): Promise<JobRecord[]> {
@@ -142,7 +144,7 @@ export class LocalJobs implements JobRecords {
     await writeFile(this.logOf(id).path, '', { mode: FILE_MODE });
     await Promise.all([syncFolder(join(this.folder, id)), syncFolder(this.folder)]);
     const priority = spec.options.priority ?? 'normal';
-    const heading: Heading = { ruleset: spec.ruleset, priority, createdAt: Date.now() };
+    const heading: Heading = { owner: spec.owner, ruleset: spec.ruleset, priority, createdAt: Date.now() };
     const progress = { inputs: 0, bytes: 0, hits: 0 };
     await this.db.run(
       ['UPDATE specs SET spec = ? WHERE job = ?', JSON.stringify(spec), id],

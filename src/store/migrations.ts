@@ -41,4 +41,6 @@ export const MIGRATIONS: readonly string[] = [
      parts TEXT NOT NULL
    );
    CREATE INDEX parts_by_dataset ON dataset_parts (dataset, first);`,
+  // Earlier jobs have no owner. The version also keeps out releases that would show every job to every key.
+  `CREATE INDEX jobs_by_owner ON jobs (heading ->> 'owner', number);`,
 ];

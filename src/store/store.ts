@@ -65,8 +65,8 @@ export interface JobRecords {
   /** Pins the rules: a source, or what a name stands for now. Gives nothing if there is no such name. */
   draft(rules: string | StoredSource): Promise<JobDraft | undefined>;
   get(id: string): Promise<JobRecord | undefined>;
-  /** Newest first. */
-  list(offset: number, limit: number): Promise<JobRecord[]>;
+  /** Newest first. With an `owner`, only its jobs count. */
+  list(offset: number, limit: number, owner?: string): Promise<JobRecord[]>;
   /** Oldest first. */
   unfinished(): Promise<JobRecord[]>;
   endedBefore(time: number): Promise<string[]>;

@@ -165,7 +165,7 @@ await t.test('a job from a version 1 folder goes on without decoding', async (t)
       .matchAll(/CREATE TABLE (\w+)/g),
   ];
   for (const [, name] of laterTables.reverse()) db.exec(`DROP TABLE ${name}`);
-  db.exec(`UPDATE specs SET spec = json_remove(spec, '$.options.decode');
+  db.exec(`DROP INDEX jobs_by_owner; UPDATE specs SET spec = json_remove(spec, '$.options.decode');
     UPDATE checkpoints SET checkpoint = json_remove(checkpoint, '$.place.ordinal'); PRAGMA user_version = 1`);
   db.close();
   const server = await startStoppable(t, settings);

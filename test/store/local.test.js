@@ -1,8 +1,10 @@
+import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { noTotals, summaryOf } from '../../dist/src/jobs/totals.js';
 import { openLocalStore } from '../../dist/src/store/local.js';
+import { MIGRATIONS } from '../../dist/src/store/migrations.js';
 import { storedSource } from '../../dist/src/rules/source.js';
 import { startStoppable } from '../support/jobs.js';
 import { spansOf, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
@@ -84,4 +86,28 @@ await t.test('results count once they are committed, and a range counts once', a
     [3, 12],
   ]);
   t.equal(await store.ruleSets.source(source.key), undefined, 'rules that nothing uses are dropped');
+});
+
+await t.test("a version 3 folder's jobs have no owner, and a list counts only its owner's", async (t) => {
+  const dataDir = temporaryFolder(t);
+  const heading = { ruleset: 'r', priority: 'low', createdAt: 1 };
+  const version3 = `${MIGRATIONS.slice(0, 3).join('\n')} PRAGMA user_version = 3;
+    INSERT INTO jobs VALUES (1, 'old', '${JSON.stringify(heading)}', '{}', 2, '{}')`;
+  // In a process of its own, which is the one sure way to have libsql let go of the file.
+  const write = 'new (require("libsql"))(process.argv[1]).exec(process.argv[2])';
+  execFileSync(process.execPath, ['-e', write, join(dataDir, 'hitstream.db'), version3]);
+  const { jobs, close } = await openLocalStore(dataDir);
+  t.teardown(close);
+  t.strictSame(await jobs.get('old'), { id: 'old', ...heading, progress: {}, seq: 0, endedAt: 2, summary: {} });
+
+  const ids = [];
+  for (const owner of ['ci', '7', 'ci', undefined, 'ci']) {
+    const draft = await jobs.draft(storedSource({ json: '[]' }, false, 0));
+    ids.push((await draft.accept({ owner, ruleset: 'r', inputs: [], options: {}, hints: {} })).id);
+  }
+  const listed = async (...page) => (await jobs.list(...page)).map(({ id }) => id);
+  t.strictSame(await listed(0, 9), [...ids.toReversed(), 'old']);
+  t.strictSame(await listed(1, 2, 'ci'), [ids[2], ids[0]]);
+  t.strictSame(await listed(0, 9, '7'), [ids[1]]);
+  t.equal((await jobs.get(ids[0])).owner, 'ci');
 });

@@ -21,7 +21,7 @@ export type JobInput = { readonly name: string } & (
 );
 
 export interface JobSpec {
-  /** The name of the API key that made the job. */
+  /** Stands for the API key that made the job. */
   readonly owner?: string | undefined;
   readonly ruleset: string;
   readonly inputs: readonly JobInput[];

@@ -86,10 +86,11 @@ export class Jobs {
     return records.filter((job) => !this.isExpired(job)).map((job) => withState(job, wasLive.get(job.id)));
   }
 
-  async require(id: string): Promise<Job> {
+  /** To an `owner`, the jobs of others do not exist. */
+  async require(id: string, owner?: string): Promise<Job> {
     const live = this.live.get(id);
     const job = await this.records.get(id);
-    if (job && !this.isExpired(job)) {
+    if (job && !this.isExpired(job) && (owner === undefined || job.owner === owner)) {
       // A job is shown as done only once its content has gone too.
       if (job.summary) await live?.settled;
       return withState(job, live);

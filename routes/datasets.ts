@@ -59,7 +59,8 @@ const putRoute: Plugin = async (app, { service }) => {
   const schema = {
     operationId: 'putDataset',
     summary: 'Create or replace a dataset',
-    description: 'Content is stored, and a `path` is a reference. Scans and jobs under way keep the old content.',
+    description:
+      'Content is stored, and a `path` or `s3` is a reference. Scans and jobs under way keep the old content.',
     tags,
     params,
     querystring: Type.Object({}, { additionalProperties: false }),
@@ -67,12 +68,12 @@ const putRoute: Plugin = async (app, { service }) => {
     response: {
       200: { description: 'Replaced.', ...ref(Dataset) },
       201: created,
-      ...problems(...STORE_ERRORS, 'path_forbidden'),
+      ...problems(...STORE_ERRORS, 'path_forbidden', 'bucket_forbidden'),
     },
   };
   admitRequests(app, service.admission);
   app.put('/datasets/:name', { schema }, async (request, reply) => {
-    const intake = await listedIntake(request.body.inputs, service.roots);
+    const intake = await listedIntake(request.body.inputs, service);
     const { info, isNew } = await service.datasets.put(request.params.name, intake, whileConnected(reply));
     return reply.code(isNew ? 201 : 200).send(info);
   });

@@ -28,9 +28,10 @@ export const scanRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = async
     const inline = inlineSource(request.body);
     const { ruleset, options = {}, hints = {} } = request.body;
     const type = acceptedType(request);
-    const { roots, uploads, datasets } = service;
-    const inputs = await listedInputs(request.body.inputs, roots, uploads, (dataset, name, index) =>
-      datasets.open(datasets.pin(dataset), { name, index }, whileConnected(reply)),
+    const { datasets } = service;
+    const ended = (): AbortSignal => whileConnected(reply);
+    const inputs = await listedInputs(request.body.inputs, service, ended, (dataset, name, index) =>
+      datasets.open(datasets.pin(dataset), { name, index }, ended()),
     );
     const { set } = inline
       ? await service.compiler.compileInline(inline, whileConnected(reply))

@@ -4,6 +4,8 @@ import { Admission } from './admission.js';
 import { Datasets } from './datasets/datasets.js';
 import { ServiceError } from './errors.js';
 import { Roots } from './inputs/files.js';
+import { Buckets } from './inputs/s3/buckets.js';
+import type { S3Settings } from './inputs/s3/settings.js';
 import { Jobs } from './jobs/jobs.js';
 import { describeLimit } from './limits.js';
 import { Metrics } from './metrics.js';
@@ -14,7 +16,7 @@ import { loadRuleFiles, type RuleFileSettings } from './store/rule-folder.js';
 import { RuleSetStore } from './store/rule-sets.js';
 import type { Store } from './store/store.js';
 
-export interface Settings extends ScannerSettings, RuleFileSettings {
+export interface Settings extends ScannerSettings, RuleFileSettings, S3Settings {
   readonly roots: readonly string[];
   /** Without it, nothing outlasts the service. */
   readonly dataDir?: string | undefined;
@@ -22,6 +24,7 @@ export interface Settings extends ScannerSettings, RuleFileSettings {
 
 export class Service extends Scanner {
   readonly admission: Admission;
+  readonly buckets: Buckets;
   readonly datasets: Datasets;
   readonly jobs: Jobs;
   readonly metrics: Metrics;
@@ -39,6 +42,7 @@ export class Service extends Scanner {
     this.metrics = new Metrics(this.queue, this.backend.devices);
     this.onScanEnd = (summary) => this.metrics.scanEnded(summary);
     this.admission = new Admission(this.limits);
+    this.buckets = new Buckets(settings, this.uploads);
     this.datasets = new Datasets(this, store.datasets, log);
     this.jobs = new Jobs(this, store.jobs, this.admission, log);
   }
@@ -82,7 +86,7 @@ export class Service extends Scanner {
   override async close(): Promise<void> {
     await this.jobs.stop();
     await this.datasets.close();
-    await Promise.all([super.close(), this.compiler.close()]);
+    await Promise.all([super.close(), this.compiler.close(), this.buckets.close()]);
     await this.store.close();
   }
 }

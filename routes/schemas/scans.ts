@@ -79,17 +79,24 @@ const EXAMPLE_INPUT = { name: 'config.env', text: 'KEY=tok_ab12cd34\n' };
 
 export const Input = Type.Object(
   {
-    name: Type.Optional(Type.String({ description: 'By default the path, or `input-N` with N from 0.' })),
+    name: Type.Optional(
+      Type.String({ description: 'By default the `path` or `s3` as given, or `input-N` with N from 0.' }),
+    ),
     text: Type.Optional(Type.String({ description: 'Scanned as UTF-8.' })),
     base64: Type.Optional(Type.String({ description: 'Any bytes.' })),
     path: Type.Optional(Type.String({ minLength: 1, description: 'A file or folder under a `--root`.' })),
+    s3: Type.Optional(
+      Type.String({
+        description: 'An object or prefix in an `--s3-bucket`, as `s3://bucket/key`. The key is not percent-encoded.',
+      }),
+    ),
     dataset: Type.Optional(
       Type.String({ description: 'A dataset. Its inputs keep their names, below `name` if that is given.' }),
     ),
   },
   {
     $id: 'Input',
-    description: 'Has exactly one of `text`, `base64`, `path` and `dataset`.',
+    description: 'Has exactly one of `text`, `base64`, `path`, `s3` and `dataset`.',
     additionalProperties: false,
     examples: [EXAMPLE_INPUT],
   },

@@ -1,9 +1,8 @@
 /** Stores the content that a request brings for a dataset. */
 import { ServiceError } from '../errors.js';
 import { chunksOf } from '../inputs/chunks.js';
-import type { Roots } from '../inputs/files.js';
 import type { Inputs } from '../inputs/input.js';
-import { checkInputs, type InputSpec } from '../inputs/listed.js';
+import { checkInputs, type InputSpec, type Places } from '../inputs/listed.js';
 import type { Spool } from '../inputs/spool.js';
 import type { Pack } from '../store/store.js';
 import type { Part } from './record.js';
@@ -12,14 +11,16 @@ import type { Part } from './record.js';
 export type Intake = (pack: Pack) => Promise<Part[]>;
 
 /** Refuses at once what a scan would refuse. */
-export async function listedIntake(specs: readonly InputSpec[], roots: Roots): Promise<Intake> {
-  const checked = await checkInputs(specs, roots, (_dataset, _name, index) => {
+export async function listedIntake(specs: readonly InputSpec[], places: Places): Promise<Intake> {
+  const checked = await checkInputs(specs, places, (_dataset, _name, index) => {
     throw new ServiceError('invalid_request', `body/inputs/${index} is a dataset, and one cannot hold another.`);
   });
   return async (pack) => {
     const parts: Part[] = [];
     for (const [index, input] of checked.entries()) {
       const { name } = input;
+      if ('s3' in input)
+        throw new ServiceError('invalid_request', `body/inputs/${index} is in S3, which a dataset cannot refer to.`);
       parts.push(
         'bytes' in input ? { name, content: await pack.add([input.bytes]) } : { name, path: specs[index]!.path! },
       );

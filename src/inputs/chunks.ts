@@ -1,5 +1,6 @@
 import { MiB } from '../limits.js';
 import type { Content } from './input.js';
+import { UnreadableError } from './source.js';
 import type { Spool } from './spool.js';
 
 /** Reads an upload or a member as it arrives, giving its room in the spool back as it goes. */
@@ -14,6 +15,7 @@ export async function* chunksOf(content: Content, spool: Spool): AsyncGenerator<
     }
     const source = content.source(start, end);
     if (source.kind === 'file') throw new Error('An upload is never a file');
+    if ('fault' in source) throw new UnreadableError(source.fault);
     if (source.kind === 'inline') yield source.bytes;
     else for (const { position, length } of source.extents) yield await spool.read(position, length);
     content.release((start = end));

@@ -1,4 +1,5 @@
 /** What a scan reads: named content that may still be arriving, or the reason why something cannot be read. */
+import type { S3Object } from './s3/client.js';
 import { HEAD_BYTES, signatureOf, type ENCODINGS, type Signature } from './signature.js';
 import type { Source } from './source.js';
 import type { UnpackOptions } from './unpack/options.js';
@@ -36,6 +37,8 @@ export interface Input {
   readonly content: Content;
   /** For a file under a root: its times when it was listed. */
   readonly times?: FileTimes | undefined;
+  /** For an object in S3: the version that was listed. */
+  readonly object?: S3Object | undefined;
   /** For an archive that is kept unpacked: what unpacking it would give, if that is known for these options. */
   readonly replay?: Replayer | undefined;
   /** What its byte order mark announces, if marks are being decoded. The content still begins with the mark. */

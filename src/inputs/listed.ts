@@ -5,6 +5,8 @@ import { KiB } from '../limits.js';
 import type { PackedInputs } from './file-run.js';
 import { lookAt, walkPacked, type Roots, type Top } from './files.js';
 import { defaultName, inlineInput, OnlyInput, type Inputs } from './input.js';
+import { parseAddress } from './s3/address.js';
+import { s3RunAt, type Buckets } from './s3/buckets.js';
 import { Upload, type UploadContext } from './upload.js';
 
 export interface InputSpec {
@@ -12,10 +14,17 @@ export interface InputSpec {
   text?: string;
   base64?: string;
   path?: string;
+  s3?: string;
   dataset?: string;
 }
 
-type Checked = { name: string } & ({ bytes: Buffer } | { path: string });
+type Checked = { name: string } & ({ bytes: Buffer } | { path: string } | { s3: string });
+
+/** Where the inputs that a request only names are found. */
+export interface Places {
+  readonly roots: Roots;
+  readonly buckets: Buckets;
+}
 
 /** `name` is a prefix, like a folder's, and may be empty. */
 type TakeDataset<T> = (dataset: string, name: string, index: number) => Promise<T>;
@@ -35,22 +44,23 @@ const LOOKS_AHEAD = 32;
 /** No longer path can be opened, and finding where one leads takes quadratic time. */
 const MAX_PATH_BYTES = 4096;
 
+/** `ended` gives a signal that aborts when the request has ended, and is called only if one is needed. */
 export async function listedInputs(
   specs: readonly InputSpec[],
-  roots: Roots,
-  context: UploadContext,
+  host: Places & { readonly uploads: UploadContext },
+  ended: () => AbortSignal,
   openDataset: TakeDataset<Inputs>,
 ): Promise<PackedInputs> {
-  const inputs = await checkInputs(specs, roots, openDataset);
+  const inputs = await checkInputs(specs, host, openDataset);
   const [first] = inputs;
   const isOneSmall = inputs.length === 1 && first && 'bytes' in first && first.bytes.length <= CHUNK_BYTES;
-  return isOneSmall ? new OnlyInput(inlineInput(first.name, 0, first.bytes)) : read(inputs, roots, context);
+  return isOneSmall ? new OnlyInput(inlineInput(first.name, 0, first.bytes)) : read(inputs, host, host.uploads, ended);
 }
 
 /** Checks every input before any is read, so that a bad one fails the request rather than a scan under way. */
 export async function checkInputs<T = never>(
   specs: readonly InputSpec[],
-  roots: Roots,
+  { roots, buckets }: Places,
   takeDataset: TakeDataset<T>,
 ): Promise<(Checked | T)[]> {
   const checked: (Checked | T)[] = [];
@@ -64,13 +74,18 @@ export async function checkInputs<T = never>(
     }
     return located.get(index)!;
   }
-  for (const [index, { name, text, base64, path, dataset }] of specs.entries()) {
+  for (const [index, { name, text, base64, path, s3, dataset }] of specs.entries()) {
     const invalid = (reason: string): Error => new ServiceError('invalid_request', `body/inputs/${index} ${reason}.`);
-    if ([text, base64, path, dataset].filter((field) => field !== undefined).length !== 1) {
-      throw invalid('must have exactly one of `text`, `base64`, `path` and `dataset`');
+    if ([text, base64, path, s3, dataset].filter((field) => field !== undefined).length !== 1) {
+      throw invalid('must have exactly one of `text`, `base64`, `path`, `s3` and `dataset`');
     }
     if (dataset !== undefined) {
       checked.push(await takeDataset(dataset, name ?? '', index));
+    } else if (s3 !== undefined) {
+      if (!parseAddress(s3))
+        throw invalid('must have an `s3` like s3://bucket/key, with a key of at most 1024 bytes of UTF-8');
+      buckets.check(s3);
+      checked.push({ name: name ?? s3, s3 });
     } else if (path !== undefined) {
       if (path.includes('\0')) throw invalid('has a NUL in its `path`');
       if (Buffer.byteLength(path) > MAX_PATH_BYTES) throw invalid(`has a \`path\` longer than ${MAX_PATH_BYTES} bytes`);
@@ -84,7 +99,12 @@ export async function checkInputs<T = never>(
   return checked;
 }
 
-async function* read(inputs: readonly (Checked | Inputs)[], roots: Roots, context: UploadContext): PackedInputs {
+async function* read(
+  inputs: readonly (Checked | Inputs)[],
+  { roots, buckets }: Places,
+  context: UploadContext,
+  ended: () => AbortSignal,
+): PackedInputs {
   const walks = new Map<number, BegunWalk>();
   const tops = new Map<number, Promise<Top>>();
   let looked = 0;
@@ -101,6 +121,8 @@ async function* read(inputs: readonly (Checked | Inputs)[], roots: Roots, contex
       }
       if (Symbol.asyncIterator in input) {
         yield* input;
+      } else if ('s3' in input) {
+        if (index === 0 || !('s3' in inputs[index - 1]!)) yield* buckets.read(s3RunAt(inputs, index), ended());
       } else if ('path' in input) {
         const { first, rest } = walks.get(index)!;
         for (let next = await first; !next.done; next = await rest.next()) yield next.value;

@@ -23,6 +23,9 @@ const UNSUPPORTED_FORMATS = [
   'rpm',
   'deb',
   'zip after other bytes',
+  // These have no mark: only an object's Content-Encoding tells of them.
+  'brotli',
+  'deflate',
 ] as const;
 export const SIGNATURES = ['plain', ...ENCODINGS, 'utf-32', ...FORMATS, ...UNSUPPORTED_FORMATS] as const;
 

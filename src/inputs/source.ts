@@ -32,10 +32,11 @@ export interface Extent {
 
 export type Source =
   | FileSource
-  | { readonly kind: 'spool'; readonly extents: readonly Extent[] }
+  /** With a `fault`, the input broke off after these extents, and it says why. */
+  | { readonly kind: 'spool'; readonly extents: readonly Extent[]; readonly fault?: string }
   | { readonly kind: 'inline'; readonly start: number; readonly bytes: Uint8Array };
 
-/** A file cannot be read as it was listed. The scan goes on, and reports a skip. */
+/** A file or object cannot be read as it was listed. The scan goes on, and reports a skip. */
 export class UnreadableError extends Error {
   override name = 'UnreadableError';
 }
@@ -99,7 +100,9 @@ function readHeld(source: Exclude<Source, FileSource>, spoolFds: SpoolFds, start
       filled += readFully(spoolFds[file]!, target.subarray(from - start, to - start), offset);
     }
   }
-  if (filled !== target.length) throw new Error(`Read ${filled} of ${target.length} held bytes at offset ${start}`);
+  if (filled === target.length) return;
+  if ('fault' in source) throw new UnreadableError(source.fault);
+  throw new Error(`Read ${filled} of ${target.length} held bytes at offset ${start}`);
 }
 
 function readFully(fd: number, target: Uint8Array, position: number): number {

@@ -12,8 +12,8 @@ export type Intake = (draft: JobDraft) => Promise<JobInput[]>;
 
 /** Refuses at once what a scan would refuse. Its datasets are kept as they are now until `signal` aborts. */
 export async function listedIntake(specs: readonly InputSpec[], host: JobHost, signal: AbortSignal): Promise<Intake> {
-  const { roots, datasets, limits } = host;
-  const checked = await checkInputs(specs, roots, async (datasetName, name, index) => {
+  const { datasets, limits } = host;
+  const checked = await checkInputs(specs, host, async (datasetName, name, index) => {
     const dataset = datasets.pin(datasetName);
     await datasets.open(dataset, { name, index }, signal);
     return { name, dataset };

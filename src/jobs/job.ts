@@ -2,6 +2,7 @@
 import type { DatasetPin } from '../datasets/record.js';
 import type { Summary } from '../hits/summary.js';
 import type { Skip } from '../inputs/input.js';
+import type { S3Object } from '../inputs/s3/buckets.js';
 import type { Hints, Priority } from '../queue/hints.js';
 import type { ScanOptions } from '../queue/options.js';
 
@@ -12,9 +13,10 @@ export interface ContentRef {
   readonly length: number;
 }
 
-/** A `path` is as the caller gave it, and is checked against the roots again at each run. */
+/** A `path` or `s3` is as the caller gave it, and is checked against the roots or buckets again at each run. */
 export type JobInput = { readonly name: string } & (
   | { readonly path: string }
+  | { readonly s3: string }
   | { readonly content: ContentRef }
   | { readonly dataset: DatasetPin }
   | { readonly skip: Omit<Skip, 'input'> }
@@ -59,6 +61,8 @@ export interface Place {
   readonly name: string;
   /** For a file under a root: its real path, and its size and time when it was begun. */
   readonly file?: { readonly path: string; readonly stamp: string };
+  /** For an object in S3: the version that was begun. */
+  readonly object?: S3Object;
   /** How many top-level inputs the job began before this one. */
   readonly ordinal: number;
   /** In an archive, it runs on through the members and views, each of which adds one more than its length. */

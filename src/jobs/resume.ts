@@ -12,15 +12,18 @@ export interface Remainder {
   readonly isContinued: boolean;
 }
 
-/** What tells whether a file under a root is still the one that was begun. */
-export async function identify(input: Input): Promise<Pick<Place, 'file'>> {
+export type Identity = Pick<Place, 'file' | 'object'>;
+
+/** What tells whether a file under a root, or an object, is still the one that was begun. */
+export async function identify(input: Input): Promise<Identity> {
+  if (input.object) return { object: input.object };
   const path = pathOf(input);
   if (path === undefined) return {};
   const stats = await stat(Buffer.from(path, 'latin1')).catch(() => undefined);
   return { file: { path, stamp: `${input.content.length}:${stats?.mtimeMs ?? ''}` } };
 }
 
-/** `listed` begins with the input of the request that the place is in and, in a dataset, with its part. */
+/** `listed` begins with the input of the request that the place is in and, in a dataset, with its part; in S3, with its object. */
 export async function seek(
   listed: AsyncGenerator<Input | Skip>,
   { place, totals }: Checkpoint,
@@ -34,30 +37,40 @@ export async function seek(
     const next = await listed.next();
     if (next.done) break;
     const entry = next.value;
-    if (!('code' in entry)) reached = isBefore(entry, place) ? undefined : entry;
-    // One that is new counts wherever it is: a folder that cannot be listed any more may hide unscanned files.
-    else if (entry.input > place.name || !reported.has(entry.input)) first.push(entry);
+    if ('code' in entry) {
+      // One that is new counts wherever it is: a folder that cannot be listed any more may hide unscanned files.
+      if (entry.input > place.name || !reported.has(entry.input)) first.push(entry);
+    } else if (isBefore(entry, place)) {
+      entry.content.close();
+    } else {
+      reached = entry;
+    }
   }
 
   const isFound = reached?.index === place.index && reached.part === place.part && reached.name === place.name;
   const isContinued = isFound && (await isUnchanged(reached!, place));
   if (!isContinued && !first.some((entry) => 'code' in entry && entry.input === place.name)) {
-    const message = `The file ${isFound ? 'changed' : 'went away'} while the job was interrupted: scan it again.`;
+    const message = `The ${place.object ? 'object' : 'file'} ${isFound ? 'changed' : 'went away'} while the job was interrupted: scan it again.`;
     first.unshift({ input: place.name, code: 'unreadable', message });
   }
   if (reached && (isContinued || !isFound)) first.push(reached);
+  else reached?.content.close();
   return { inputs: concat(first, listed), isContinued };
 }
 
-function isBefore(input: Input, { index, part, name, file }: Place): boolean {
-  if (!file || input.index !== index || input.part !== part) return false;
+function isBefore(input: Input, { index, part, name, file, object }: Place): boolean {
+  if (input.index !== index || input.part !== part) return false;
+  // A dataset sorts its objects by name. Elsewhere the order is the server's, which was asked to begin at the place.
+  if (!file) return object !== undefined && part !== undefined && input.name < name;
   // Names that are not UTF-8 can look alike.
   return input.name === name ? pathOf(input) !== file.path : input.name < name;
 }
 
 /** Hits from the old bytes cannot be taken back, so a changed file is good only if none of it was reported. */
-async function isUnchanged(input: Input, { file, position }: Place): Promise<boolean> {
-  return !file || position === 0 || (await identify(input)).file?.stamp === file.stamp;
+async function isUnchanged(input: Input, { file, object, position }: Place): Promise<boolean> {
+  if (position === 0) return true;
+  if (object) return object.etag !== '' && input.object?.etag === object.etag && input.object.size === object.size;
+  return !file || (await identify(input)).file?.stamp === file.stamp;
 }
 
 function pathOf({ content }: Input): string | undefined {

@@ -9,18 +9,19 @@ import { unlessAborted } from '../abort.js';
 import type { Hit } from '../hits/hit.js';
 import { walk } from '../inputs/files.js';
 import type { Input, Inputs, Skip } from '../inputs/input.js';
+import { s3RunAt } from '../inputs/s3/buckets.js';
 import type { Scan } from '../queue/scan.js';
 import type { Service } from '../service.js';
 import type { JobRecords, ResultWriter } from '../store/store.js';
 import type { CapUse, Checkpoint, JobSpec, Place, Totals } from './job.js';
-import { identify, seek } from './resume.js';
+import { identify, seek, type Identity } from './resume.js';
 import { addTotals, noTotals, summaryOf } from './totals.js';
 
 const COMMIT_INTERVAL_MS = 100;
 /** On a slow disk, a job scans at least this many times as long as it commits. */
 const SCAN_TO_COMMIT_RATIO = 4;
 
-export type JobHost = Pick<Service, 'scan' | 'ruleSets' | 'datasets' | 'roots' | 'backend' | 'limits'>;
+export type JobHost = Pick<Service, 'scan' | 'ruleSets' | 'datasets' | 'roots' | 'buckets' | 'backend' | 'limits'>;
 
 export interface RunContext {
   readonly id: string;
@@ -62,7 +63,7 @@ class Run {
   /** The place in the first input that an earlier run reached. */
   private resumed: Place | undefined;
   /** Of the input in hand. */
-  private beginning: { settled: Totals; capUsed: CapUse; identity: Pick<Place, 'file'> } | undefined;
+  private beginning: { settled: Totals; capUsed: CapUse; identity: Identity } | undefined;
   private hitEvents = 0;
   private ordinal = -1;
   /** The top-level input in hand, and the positions in it of the member in hand and of the next. */
@@ -85,7 +86,7 @@ class Run {
     const { ruleset, options, hints } = this.spec;
     const { set } = await unlessAborted(host.ruleSets.byKey(rulesKey), signal);
     const checkpoint = await records.checkpoint(id);
-    const inputs = checkpoint ? await this.resume(checkpoint) : this.inputsFrom(0);
+    const inputs = checkpoint ? await this.resume(checkpoint) : this.inputsFrom();
     const scan: Scan = host.scan(
       {
         set,
@@ -107,11 +108,7 @@ class Run {
 
   private async resume(checkpoint: Checkpoint): Promise<Inputs> {
     const { place, settled, totals, capUsed } = checkpoint;
-    const { inputs, isContinued } = await seek(
-      this.inputsFrom(place.index, place.part),
-      checkpoint,
-      this.context.signal,
-    );
+    const { inputs, isContinued } = await seek(this.inputsFrom(place), checkpoint, this.context.signal);
     this.base = isContinued ? settled : { ...totals, inputs: Math.max(totals.inputs, settled.inputs + 1) };
     this.ordinal = isContinued ? place.ordinal - 1 : place.ordinal;
     this.resumed = isContinued ? place : undefined;
@@ -119,7 +116,8 @@ class Run {
     return inputs;
   }
 
-  private async *inputsFrom(first: number, firstPart?: number): AsyncGenerator<Input | Skip> {
+  private async *inputsFrom(place?: Place): AsyncGenerator<Input | Skip> {
+    const first = place?.index ?? 0;
     const { id, host, records, signal } = this.context;
     for (const [index, input] of this.spec.inputs.entries()) {
       if (index < first) continue;
@@ -132,8 +130,17 @@ class Run {
         continue;
       }
       if ('dataset' in input) {
-        const use = { name: input.name, index, firstPart: index === first ? firstPart : 0 };
+        const use = { name: input.name, index, firstPart: index === first ? place?.part : 0 };
         yield* await host.datasets.open(input.dataset, use, signal);
+        continue;
+      }
+      if ('s3' in input) {
+        if (index > first && 's3' in this.spec.inputs[index - 1]!) continue;
+        const run = s3RunAt(this.spec.inputs, index);
+        yield* host.buckets.read(
+          run.map((next) => (next.index === first ? { ...next, from: place?.object?.key } : next)),
+          signal,
+        );
         continue;
       }
       yield* walk(host.roots, await host.roots.locate(input.path), input.name, index);
@@ -173,7 +180,7 @@ class Run {
       this.beginning = {
         settled: this.totalsWith(scan),
         capUsed: Object.fromEntries(this.seen),
-        identity: top.times ? await identify(top) : {},
+        identity: (top.times ?? top.object) ? await identify(top) : {},
       };
     }
     if (!isDue) return;

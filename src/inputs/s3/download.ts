@@ -1,0 +1,113 @@
+/** Makes inputs of objects as they arrive. A small one stays in memory; a larger one passes through the spool. */
+import { Readable } from 'node:stream';
+import { asError } from '../../errors.js';
+import { inlineInput, type Input, type Inputs, type Skip } from '../input.js';
+import { HEAD_BYTES, signatureOf, type Signature } from '../signature.js';
+import { UnreadableError, type Source } from '../source.js';
+import { MAX_INLINE_BYTES, Upload, type UploadContext } from '../upload.js';
+import type { Range } from './client.js';
+import type { ReadAhead, Transfer } from './read-ahead.js';
+
+const EMPTY: Range = { bytes: Buffer.alloc(0), contentEncoding: undefined };
+/** The content encodings that no first bytes give away. */
+const UNMARKED = new Map<string, Signature>([
+  ['br', 'brotli'],
+  ['deflate', 'deflate'],
+]);
+
+interface Break {
+  at: number;
+  fault?: string;
+}
+
+/**
+ * If the object breaks off, the content ends with one more byte that cannot be read. So the scan reports it as it does
+ * a file that shrank, and the break is never taken for the input's end.
+ */
+class Download extends Upload {
+  constructor(
+    stream: Readable,
+    context: UploadContext,
+    private readonly broken: Readonly<Break>,
+  ) {
+    super(stream, context);
+  }
+
+  override source(start: number, end: number): Source {
+    const { at, fault } = this.broken;
+    const source = super.source(start, fault === undefined ? end : Math.min(end, at));
+    // Nothing breaks off before its first range, which is too long to stay in memory.
+    return fault !== undefined && end > at && source.kind === 'spool' ? { ...source, fault } : source;
+  }
+}
+
+/** `signal` is the reader's own. */
+export async function* downloads(reader: ReadAhead, context: UploadContext, signal: AbortSignal): Inputs {
+  for (let next = await reader.next(); next; next = await reader.next()) {
+    if ('code' in next) {
+      yield next;
+      continue;
+    }
+    yield* download(reader, next, context, signal);
+    reader.end(next);
+  }
+}
+
+async function* download(reader: ReadAhead, transfer: Transfer, context: UploadContext, signal: AbortSignal): Inputs {
+  const { name, index, object } = transfer;
+  let first: Range;
+  try {
+    first = object.size === 0 ? EMPTY : await reader.nextRange(transfer);
+  } catch (error) {
+    yield skipOf(name, error);
+    return;
+  }
+  const known = { name, index, object, signature: signatureOfObject(first, object.size) };
+  if (object.size <= MAX_INLINE_BYTES) {
+    // Held, so that the scan takes no more of these than it has room for.
+    yield { ...known, content: { ...inlineInput(name, index, first.bytes).content, isHeld: true } };
+    return;
+  }
+
+  const broken: Break = { at: 0 };
+  const stream = Readable.from(bytesOf(reader, transfer, first.bytes, broken));
+  // Like a file, an object is not bound by the limit for a streamed input.
+  const content = new Download(stream, { ...context, limits: { ...context.limits, maxInput: Infinity } }, broken);
+  const onAbort = (): void => {
+    stream.destroy(asError(signal.reason));
+    void content.settled.then(() => content.close());
+  };
+  if (signal.aborted) onAbort();
+  signal.addEventListener('abort', onAbort);
+  yield { ...known, content };
+  await content.settled;
+  signal.removeEventListener('abort', onAbort);
+  if (content.error) throw content.error;
+}
+
+async function* bytesOf(reader: ReadAhead, transfer: Transfer, first: Buffer, broken: Break): AsyncGenerator<Buffer> {
+  try {
+    for (let bytes = first; ; { bytes } = await reader.nextRange(transfer)) {
+      yield bytes;
+      if ((broken.at += bytes.length) === transfer.object.size) return;
+    }
+  } catch (error) {
+    if (!(error instanceof UnreadableError)) throw error;
+    broken.fault = error.message;
+    yield Buffer.alloc(1);
+  }
+}
+
+/** Nothing where it takes the object's end to tell. */
+function signatureOfObject({ bytes, contentEncoding = '' }: Range, size: number): Input['signature'] {
+  const signature = signatureOf(bytes.subarray(0, HEAD_BYTES), bytes.length === size ? bytes : undefined);
+  if (signature !== 'plain') return signature;
+  const encodings = contentEncoding.split(',').map((encoding) => UNMARKED.get(encoding.trim().toLowerCase()));
+  return encodings.find(Boolean) ?? (bytes.length === size ? signature : undefined);
+}
+
+/** Throws an error that is not the input's own. */
+export function skipOf(name: string, error: unknown): Skip {
+  if (!(error instanceof UnreadableError)) throw error;
+  return { input: name, code: 'unreadable', message: error.message };
+}

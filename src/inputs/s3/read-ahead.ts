@@ -1,0 +1,130 @@
+/**
+ * Fetches objects in order, as ranges in memory, with many requests in flight: across small objects, and within a
+ * large one. A range is read at the network's pace whatever the scan does, so a silent connection is a stalled one.
+ */
+import { setMaxListeners } from 'node:events';
+import { MiB } from '../../limits.js';
+import type { Skip } from '../input.js';
+import type { Client, Range, S3Object } from './client.js';
+
+/** An object, and the input that it is to be. */
+export interface Wanted {
+  readonly bucket: string;
+  readonly object: S3Object;
+  readonly name: string;
+  readonly index: number;
+}
+
+export type WantedList = AsyncIterable<Wanted | Skip> | Iterable<Wanted | Skip>;
+
+export interface Transfer extends Wanted {
+  readonly control: AbortController;
+  /** Begun and not yet taken, in order. */
+  readonly ranges: { readonly length: number; readonly range: Promise<Range> }[];
+}
+
+export const RANGE_BYTES = 4 * MiB;
+/** For one reader. Where there are more than `FULL_SHARES`, they share that many times as much. */
+const MAX_BYTES = 64 * MiB;
+const MAX_REQUESTS = 32;
+const FULL_SHARES = 4;
+const MAX_ENTRIES = 1024;
+
+export class ReadAhead {
+  private readonly queue: (Transfer | Skip)[] = [];
+  private readonly transfers = new Set<Transfer>();
+  private bytes = 0;
+  private requests = 0;
+  private hasAll = false;
+  private readonly waiters: (() => void)[] = [];
+
+  /** Aborting `control` ends every request, and the reader aborts it with any error of its list. */
+  constructor(
+    private readonly client: Client,
+    list: WantedList,
+    private readonly readers: Set<ReadAhead>,
+    private readonly control: AbortController,
+  ) {
+    readers.add(this);
+    control.signal.addEventListener('abort', () => {
+      readers.delete(this);
+      for (const transfer of this.transfers) this.end(transfer);
+      this.notify();
+    });
+    this.request(list).catch((error: unknown) => control.abort(error));
+  }
+
+  /** The one before must have been ended. Nothing after the last. */
+  async next(): Promise<Transfer | Skip | undefined> {
+    await this.until(() => this.queue.length > 0 || this.hasAll);
+    this.notify();
+    return this.queue.shift();
+  }
+
+  async nextRange({ ranges, control: { signal } }: Transfer): Promise<Range> {
+    await this.until(() => ranges.length > 0 || signal.aborted);
+    signal.throwIfAborted();
+    const range = await ranges[0]!.range;
+    this.bytes -= ranges.shift()?.length ?? 0;
+    this.notify();
+    return range;
+  }
+
+  /** Gives up what has not been taken of it. */
+  end(transfer: Transfer): void {
+    this.transfers.delete(transfer);
+    transfer.control.abort(this.control.signal.reason ?? null);
+    for (const { length } of transfer.ranges.splice(0)) this.bytes -= length;
+    this.notify();
+  }
+
+  private async request(list: WantedList): Promise<void> {
+    for await (const entry of list) {
+      await this.until(() => this.queue.length < MAX_ENTRIES);
+      if ('code' in entry) this.queue.push(entry);
+      else await this.requestRanges({ ...entry, control: new AbortController(), ranges: [] });
+      this.notify();
+    }
+    this.hasAll = true;
+    this.notify();
+  }
+
+  private async requestRanges(transfer: Transfer): Promise<void> {
+    const { bucket, object, ranges } = transfer;
+    const { signal } = transfer.control;
+    setMaxListeners(0, signal);
+    this.queue.push(transfer);
+    this.transfers.add(transfer);
+    for (let start = 0; start < object.size; start += RANGE_BYTES) {
+      const length = Math.min(RANGE_BYTES, object.size - start);
+      await this.until(() => this.hasRoomFor(length) || signal.aborted);
+      if (signal.aborted) return;
+      const range = this.client.read(bucket, object, start, start + length, signal);
+      const onSettled = (): void => {
+        this.requests--;
+        this.notify();
+      };
+      range.then(onSettled, onSettled);
+      this.requests++;
+      this.bytes += length;
+      ranges.push({ length, range });
+      this.notify();
+    }
+  }
+
+  /** One range is always let through, so no reader waits for another. */
+  private hasRoomFor(length: number): boolean {
+    const share = Math.min(1, FULL_SHARES / this.readers.size);
+    return this.bytes === 0 || (this.bytes + length <= share * MAX_BYTES && this.requests < share * MAX_REQUESTS);
+  }
+
+  private async until(isMet: () => boolean): Promise<void> {
+    const { signal } = this.control;
+    while (!signal.aborted && !isMet()) await new Promise<void>((resolve) => this.waiters.push(resolve));
+    signal.throwIfAborted();
+  }
+
+  private notify(): void {
+    for (const wake of this.waiters.splice(0)) wake();
+  }
+}

@@ -18,7 +18,8 @@ export class Admission {
   isDraining = false;
   /** The admitted requests that are still open. */
   requests = 0;
-  private places = 0;
+  /** Those, and the unfinished jobs. */
+  places = 0;
   private readonly idleWaiters: (() => void)[] = [];
 
   constructor(private readonly limits: Limits) {}

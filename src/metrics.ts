@@ -1,5 +1,6 @@
 /** Prometheus metrics. No label holds anything that a caller sent. */
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { Admission } from './admission.js';
 import type { Summary } from './hits/summary.js';
 import type { Device } from './queue/device.js';
 import type { Queue } from './queue/queue.js';
@@ -17,7 +18,7 @@ export class Metrics {
     registers: [this.registry],
   });
 
-  constructor(queue: Queue, devices: readonly Device[]) {
+  constructor(queue: Queue, devices: readonly Device[], admission: Admission) {
     collectDefaultMetrics({ register: this.registry });
     const batches = this.counter('batches_total', 'Batches that succeeded, by launch.', [
       'backend',
@@ -41,6 +42,9 @@ export class Metrics {
       this.gauge(name, help, ['device'], (gauge) => {
         for (const device of devices) gauge.set({ device: device.info.name }, read(device));
       });
+    this.gauge('admitted', 'Scans and jobs that count against --max-queued.', [], (gauge) =>
+      gauge.set(admission.places),
+    );
     this.gauge('queue_depth', 'Scans that are waiting for a worker.', [], (gauge) => gauge.set(queue.length));
     perDevice('device_memory_budget_bytes', 'The most that buffers may take.', ({ ledger }) => ledger.budget);
     perDevice('device_memory_used_bytes', 'What buffers take now.', ({ ledger }) => ledger.used);

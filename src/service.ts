@@ -39,9 +39,9 @@ export class Service extends Scanner {
     log: Logger,
   ) {
     super(settings, engine);
-    this.metrics = new Metrics(this.queue, this.backend.devices);
-    this.onScanEnd = (summary) => this.metrics.scanEnded(summary);
     this.admission = new Admission(this.limits);
+    this.metrics = new Metrics(this.queue, this.backend.devices, this.admission);
+    this.onScanEnd = (summary) => this.metrics.scanEnded(summary);
     this.buckets = new Buckets(settings, this.uploads);
     this.datasets = new Datasets(this, store.datasets, log);
     this.jobs = new Jobs(this, store.jobs, this.admission, log);

@@ -9,7 +9,7 @@ import { Dataset, DatasetDefinition, DatasetList, DatasetName } from './schemas/
 import { uploadRequest } from './schemas/scans.js';
 import { admitRequests } from './support/admission.js';
 import { declaredType, leaveBodiesUnread, whileConnected } from './support/connection.js';
-import { bodyOf } from './support/content-encoding.js';
+import { uploadOf } from './support/content-encoding.js';
 
 type Plugin = FastifyPluginAsyncTypebox<{ service: Service }>;
 
@@ -100,7 +100,7 @@ const uploadRoute: Plugin = async (app, { service }) => {
   admitRequests(app, service.admission);
   leaveBodiesUnread(app);
   app.post('/datasets/:name/inputs', { schema }, async (request, reply) => {
-    const body = bodyOf(request.raw, service.limits);
+    const body = uploadOf(reply, service.limits);
     const uploads = bodyInputs(body, declaredType(request), request.query.name ?? '', service.uploads);
     const intake = uploadIntake(uploads, service.spool);
     const { info, isNew } = await service.datasets.add(request.params.name, intake, whileConnected(reply));

@@ -1,7 +1,10 @@
 import swagger from '@fastify/swagger';
 import swaggerUi from '@fastify/swagger-ui';
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifySchema } from 'fastify';
+import type { ErrorCode } from '../src/errors.js';
 import { VERSION } from '../src/package-files.js';
+import { problems } from './schemas/common.js';
+import { accessOf, OPEN, openRoutes } from './support/access.js';
 
 /** Must come before the routes, which it collects. */
 export async function documentApi(app: FastifyInstance): Promise<void> {
@@ -15,6 +18,16 @@ export async function documentApi(app: FastifyInstance): Promise<void> {
         license: { name: 'MIT', identifier: 'MIT' },
       },
       servers: [{ url: '/' }],
+      components: {
+        securitySchemes: {
+          apiKey: {
+            type: 'http',
+            scheme: 'bearer',
+            description: 'A `scan` or `admin` key. A service without keys asks for none.',
+          },
+        },
+      },
+      security: [{ apiKey: [] }],
       tags: [
         { name: 'scans', description: 'Send content, get hits.' },
         { name: 'jobs', description: 'Scans that are stored, run in the background, and survive a restart.' },
@@ -24,13 +37,17 @@ export async function documentApi(app: FastifyInstance): Promise<void> {
         { name: 'health', description: 'Probes, metrics and this document.' },
       ],
     },
+    transform: ({ schema, url, route }) => ({ schema: withAccess(schema, accessOf(route.config)), url }),
     refResolver: { buildLocalReference: (schema) => schema.$id as string },
   });
-  await app.register(swaggerUi, {
-    routePrefix: '/docs',
-    staticCSP: false,
-    theme: { title: 'hitstream' },
-    logLevel: 'warn',
+  await app.register(async (pages) => {
+    openRoutes(pages);
+    await pages.register(swaggerUi, {
+      routePrefix: '/docs',
+      staticCSP: false,
+      theme: { title: 'hitstream' },
+      logLevel: 'warn',
+    });
   });
 
   const schema = {
@@ -39,5 +56,24 @@ export async function documentApi(app: FastifyInstance): Promise<void> {
     tags: ['health'],
     response: { 200: { description: 'OpenAPI 3.1.', type: 'object', additionalProperties: true } },
   };
-  app.get('/openapi.json', { schema }, () => app.swagger());
+  app.get('/openapi.json', { schema, config: OPEN }, () => app.swagger());
+}
+
+/** Adds what comes before any route: who may call it, and the errors of a caller who may not. */
+function withAccess(schema: FastifySchema | undefined, access: ReturnType<typeof accessOf>): FastifySchema {
+  if (!schema) return { hide: true };
+  const codes: ErrorCode[] = ['host_forbidden', 'origin_forbidden'];
+  if (access !== 'open') codes.push('unauthorized', 'rate_limited');
+  if (access === 'admin') codes.push('forbidden');
+  if (schema.body) codes.push('request_timeout');
+  const response = { ...(schema.response as Record<string, { description: string }>) };
+  for (const [status, added] of Object.entries(problems(...codes) as typeof response)) {
+    const own = response[status];
+    response[status] =
+      own && status !== 'default' ? { ...own, description: `${own.description} ${added.description}` } : added;
+  }
+  if (access === 'open') return { ...schema, response, security: [] };
+  if (access === 'scan') return { ...schema, response, security: [{ apiKey: [] }] };
+  const description = `${schema.description ?? ''} Needs an \`admin\` key.`.trim();
+  return { ...schema, response, description, security: [{ apiKey: ['admin'] }] };
 }

@@ -4,6 +4,7 @@ import { ServiceError } from '../src/errors.js';
 import type { Service } from '../src/service.js';
 import { problems, ref } from './schemas/common.js';
 import { Health, Readiness } from './schemas/health.js';
+import { OPEN } from './support/access.js';
 
 export const healthRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = async (app, { service }) => {
   const live = {
@@ -12,7 +13,7 @@ export const healthRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = asy
     tags: ['health'],
     response: { 200: { description: 'It does.', ...ref(Health) }, ...problems() },
   };
-  app.get('/healthz', { schema: live, logLevel: 'warn' }, () => ({ status: 'ok' as const }));
+  app.get('/healthz', { schema: live, config: OPEN, logLevel: 'warn' }, () => ({ status: 'ok' as const }));
 
   const ready = {
     operationId: 'getReadiness',
@@ -20,7 +21,7 @@ export const healthRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = asy
     tags: ['health'],
     response: { 200: { description: 'It can.', ...ref(Readiness) }, ...problems('unavailable') },
   };
-  app.get('/readyz', { schema: ready, logLevel: 'warn' }, () => {
+  app.get('/readyz', { schema: ready, config: OPEN, logLevel: 'warn' }, () => {
     const { kind, devices } = service.backend;
     if (service.admission.isDraining) throw draining();
     const device = devices.find(({ pool }) => pool.isUsable)?.info;

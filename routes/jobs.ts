@@ -1,5 +1,5 @@
 import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
-import type { FastifyReply } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Type, type Static } from 'typebox';
 import { bodyInputs } from '../src/inputs/body.js';
 import { listedIntake, uploadIntake } from '../src/jobs/intake.js';
@@ -9,9 +9,10 @@ import { int64, problems, ref } from './schemas/common.js';
 import { Job, JobList } from './schemas/jobs.js';
 import { scanResponse } from './schemas/results.js';
 import { listedRequest, uploadRequest } from './schemas/scans.js';
+import { ANY_KEY, permitInputs, visibleOwner } from './support/access.js';
 import { admitRequests, ticketOf } from './support/admission.js';
 import { declaredType, leaveBodiesUnread, whileConnected } from './support/connection.js';
-import { bodyOf } from './support/content-encoding.js';
+import { uploadOf } from './support/content-encoding.js';
 import { sendJobResults } from './support/job-results.js';
 import { acceptedType } from './support/results.js';
 import { inlineSource, LISTED_ERRORS, REQUEST_ERRORS, setNameOf, splitQuery } from './support/scan-requests.js';
@@ -35,6 +36,13 @@ function describe({ createdAt, endedAt, ...job }: JobNow): Static<typeof Job> {
   return { ...job, createdAt: new Date(createdAt).toISOString(), ...ending };
 }
 
+async function visibleJob(
+  jobs: Service['jobs'],
+  request: Pick<FastifyRequest, 'caller'> & { params: { id: string } },
+): Promise<JobNow> {
+  return jobs.require(request.params.id, await visibleOwner(request));
+}
+
 function sendAccepted(reply: FastifyReply, job: JobNow): FastifyReply {
   return reply.code(202).header('location', `/v1/jobs/${job.id}`).send(describe(job));
 }
@@ -47,6 +55,7 @@ export const jobRoutes: Plugin = async (app, { service }) => {
   const list = {
     operationId: 'listJobs',
     summary: 'List the jobs',
+    description: 'A `scan` key sees only the jobs that it made.',
     tags,
     querystring: Type.Object(
       {
@@ -57,9 +66,10 @@ export const jobRoutes: Plugin = async (app, { service }) => {
     ),
     response: { 200: { description: 'Newest first.', ...ref(JobList) }, ...problems('invalid_request') },
   };
-  app.get('/jobs', { schema: list }, async ({ query: { offset = 0, limit = DEFAULT_PAGE } }) => ({
-    jobs: (await jobs.list(offset, limit)).map(describe),
-  }));
+  app.get('/jobs', { schema: list, config: ANY_KEY }, async (request) => {
+    const { offset = 0, limit = DEFAULT_PAGE } = request.query;
+    return { jobs: (await jobs.list(offset, limit, await visibleOwner(request))).map(describe) };
+  });
 
   const get = {
     operationId: 'getJob',
@@ -68,7 +78,7 @@ export const jobRoutes: Plugin = async (app, { service }) => {
     params,
     response: { 200: { description: 'The job.', ...ref(Job) }, ...problems('job_not_found') },
   };
-  app.get('/jobs/:id', { schema: get }, async (request) => describe(await jobs.require(request.params.id)));
+  app.get('/jobs/:id', { schema: get, config: ANY_KEY }, async (request) => describe(await visibleJob(jobs, request)));
 
   const hits = {
     operationId: 'getJobHits',
@@ -87,10 +97,11 @@ export const jobRoutes: Plugin = async (app, { service }) => {
       ...problems('invalid_request', 'job_not_found', 'not_acceptable', 'unavailable'),
     },
   };
-  app.get('/jobs/:id/hits', { schema: hits }, async (request, reply) => {
+  app.get('/jobs/:id/hits', { schema: hits, config: ANY_KEY }, async (request, reply) => {
     // An `EventSource` that connects again repeats its first URL, so the header is the later word.
     const after = request.headers['last-event-id'] ?? request.query.after;
-    await sendJobResults(service, request.params.id, after, acceptedType(request), reply);
+    const type = acceptedType(request);
+    await sendJobResults(service, await visibleJob(jobs, request), after, type, reply);
   });
 
   await app.register(endRoutes, { service });
@@ -105,7 +116,9 @@ const submitRoute: Plugin = async (app, { service }) => {
     response: { 202: accepted, ...problems(...REQUEST_ERRORS, ...LISTED_ERRORS, 'disk_error') },
   };
   admitRequests(app, service.admission);
-  app.post('/jobs', { schema }, async (request, reply) => {
+  app.post('/jobs', { schema, config: ANY_KEY }, async (request, reply) => {
+    permitInputs(request, request.body.inputs);
+    const owner = await request.caller!.owner();
     const inline = inlineSource(request.body);
     const { inputs, options = {}, hints = {} } = request.body;
     const ruleset = setNameOf(request.body.ruleset);
@@ -114,7 +127,7 @@ const submitRoute: Plugin = async (app, { service }) => {
     const source = compiled && service.ruleSets.packUnnamed(inline, compiled);
     return sendAccepted(
       reply,
-      await service.jobs.submit({ ruleset, options, hints }, intake, ticketOf(request), source),
+      await service.jobs.submit({ owner, ruleset, options, hints }, intake, ticketOf(request), source),
     );
   });
 };
@@ -129,12 +142,13 @@ const uploadRoute: Plugin = async (app, { service }) => {
   };
   admitRequests(app, service.admission);
   leaveBodiesUnread(app);
-  app.post('/jobs/upload/:ruleset', { schema }, async (request, reply) => {
+  app.post('/jobs/upload/:ruleset', { schema, config: ANY_KEY }, async (request, reply) => {
+    const owner = await request.caller!.owner();
     const { name, ...settings } = splitQuery(request.query);
-    const body = bodyOf(request.raw, service.limits);
+    const body = uploadOf(reply, service.limits);
     const intake = uploadIntake(bodyInputs(body, declaredType(request), name, service.uploads), service.spool);
     const ruleset = setNameOf(request.params.ruleset);
-    const job = await service.jobs.submit({ ruleset, ...settings }, intake, ticketOf(request));
+    const job = await service.jobs.submit({ owner, ruleset, ...settings }, intake, ticketOf(request));
     return sendAccepted(reply, job);
   });
 };
@@ -151,7 +165,10 @@ const endRoutes: Plugin = async (app, { service: { jobs } }) => {
     params,
     response: { 200: { description: 'The job, now done.', ...ref(Job) }, ...problems('job_not_found', 'unavailable') },
   };
-  app.post('/jobs/:id/cancel', { schema: cancel }, async (request) => describe(await jobs.cancel(request.params.id)));
+  app.post('/jobs/:id/cancel', { schema: cancel, config: ANY_KEY }, async (request) => {
+    const { id } = await visibleJob(jobs, request);
+    return describe(await jobs.cancel(id));
+  });
 
   const remove = {
     operationId: 'deleteJob',
@@ -160,8 +177,9 @@ const endRoutes: Plugin = async (app, { service: { jobs } }) => {
     params,
     response: { 204: Type.Null({ description: 'Deleted.' }), ...problems('job_not_found', 'unavailable') },
   };
-  app.delete('/jobs/:id', { schema: remove }, async (request, reply) => {
-    await jobs.delete(request.params.id);
+  app.delete('/jobs/:id', { schema: remove, config: ANY_KEY }, async (request, reply) => {
+    const { id } = await visibleJob(jobs, request);
+    await jobs.delete(id);
     return reply.code(204).send(null);
   });
 };

@@ -4,6 +4,7 @@ import { BatchDispatchConfig } from '../src/policy/config.js';
 import { launchRecommendation, PolicyError, type DeviceLimits } from '../src/policy/launch.js';
 import { problems, ref } from './schemas/common.js';
 import { PlanRequest, PlanResult } from './schemas/planning.js';
+import { ANY_KEY } from './support/access.js';
 
 export const planRoutes: FastifyPluginAsyncTypebox<{ defaultLimits: DeviceLimits }> = async (
   app,
@@ -20,13 +21,17 @@ export const planRoutes: FastifyPluginAsyncTypebox<{ defaultLimits: DeviceLimits
       ...problems('invalid_request', 'overflow', 'invalid_limits', 'budget_exceeded'),
     },
   };
-  app.post('/plan', { schema }, ({ body: { config, limits = defaultLimits, queueLen, previousTopology } }) => {
-    try {
-      return {
-        recommendation: launchRecommendation(new BatchDispatchConfig(config), limits, queueLen, previousTopology),
-      };
-    } catch (error) {
-      throw error instanceof PolicyError ? new ServiceError(error.code, error.message) : error;
-    }
-  });
+  app.post(
+    '/plan',
+    { schema, config: ANY_KEY },
+    ({ body: { config, limits = defaultLimits, queueLen, previousTopology } }) => {
+      try {
+        return {
+          recommendation: launchRecommendation(new BatchDispatchConfig(config), limits, queueLen, previousTopology),
+        };
+      } catch (error) {
+        throw error instanceof PolicyError ? new ServiceError(error.code, error.message) : error;
+      }
+    },
+  );
 };

@@ -9,8 +9,12 @@ import type { Service } from '../src/service.js';
 import { describeSet } from '../src/store/rule-sets.js';
 import { int64, oneOfStrings, problems, RawBytes, ref } from './schemas/common.js';
 import { matchFlags, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleSetName } from './schemas/rules.js';
-import { declaredType, leaveBodiesUnread, readBody, whileConnected } from './support/connection.js';
+import { ANY_KEY } from './support/access.js';
+import type { Bodies } from './support/bodies.js';
+import { declaredType, leaveBodiesUnread, whileConnected } from './support/connection.js';
 import { parseJson } from './support/validation.js';
+
+type Plugin = FastifyPluginAsyncTypebox<{ service: Service; bodies: Bodies }>;
 
 const tags = ['rulesets'];
 const params = Type.Object({ name: RuleSetName });
@@ -29,7 +33,7 @@ const putQuery = Type.Object(
   { additionalProperties: false },
 );
 
-export const ruleSetRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = async (app, { service }) => {
+export const ruleSetRoutes: Plugin = async (app, { service, bodies }) => {
   const { ruleSets } = service;
 
   const list = {
@@ -38,7 +42,7 @@ export const ruleSetRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = as
     tags,
     response: { 200: { description: 'By name.', ...ref(RuleSetList) }, ...problems() },
   };
-  app.get('/rulesets', { schema: list }, async () => ({ rulesets: await ruleSets.list() }));
+  app.get('/rulesets', { schema: list, config: ANY_KEY }, async () => ({ rulesets: await ruleSets.list() }));
 
   const get = {
     operationId: 'getRuleSet',
@@ -57,7 +61,7 @@ export const ruleSetRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = as
       ...problems('invalid_request', 'ruleset_not_found'),
     },
   };
-  app.get('/rulesets/:name', { schema: get }, async ({ params: { name }, query }) => {
+  app.get('/rulesets/:name', { schema: get, config: ANY_KEY }, async ({ params: { name }, query }) => {
     const { offset = 0, limit = DEFAULT_PAGE } = query;
     const compiled = await ruleSets.require(name);
     const length = Math.min(limit, compiled.set.traits.length - offset);
@@ -81,11 +85,11 @@ export const ruleSetRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = as
     return reply.code(204).send(null);
   });
 
-  await app.register(putRoute, { service });
+  await app.register(putRoute, { service, bodies });
 };
 
-const putRoute: FastifyPluginAsyncTypebox<{ service: Service }> = async (app, { service }) => {
-  const { ruleSets, limits } = service;
+const putRoute: Plugin = async (app, { service, bodies }) => {
+  const { ruleSets } = service;
   const schema = {
     operationId: 'putRuleSet',
     summary: 'Create or replace a rule set',
@@ -109,7 +113,7 @@ const putRoute: FastifyPluginAsyncTypebox<{ service: Service }> = async (app, { 
   // `format` decides how the body is read, since `curl --data-binary` and its like send any content type.
   const isJson = (request: FastifyRequest): boolean => !('format' in (request.query as object));
   leaveBodiesUnread(app, isJson);
-  app.addHook('preValidation', async (request) => {
+  app.addHook('preValidation', async (request, reply) => {
     const isFile = !isJson(request);
     if (
       /^multipart\//i.test(declaredType(request)) ||
@@ -119,7 +123,7 @@ const putRoute: FastifyPluginAsyncTypebox<{ service: Service }> = async (app, { 
       throw new ServiceError('unsupported_media_type', advice);
     }
     const limit = isFile ? 'maxRuleFile' : 'maxJsonBody';
-    const body = await readBody(request.raw, limits, limit);
+    const body = await bodies.read(reply, limit);
     request.body = isFile ? body : parseJson(body);
   });
 

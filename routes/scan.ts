@@ -6,9 +6,10 @@ import type { Service } from '../src/service.js';
 import { problems } from './schemas/common.js';
 import { scanResponse } from './schemas/results.js';
 import { listedRequest, uploadRequest } from './schemas/scans.js';
+import { ANY_KEY, permitInputs } from './support/access.js';
 import { admitRequests } from './support/admission.js';
 import { declaredType, leaveBodiesUnread, whileConnected } from './support/connection.js';
-import { bodyOf } from './support/content-encoding.js';
+import { uploadOf } from './support/content-encoding.js';
 import { acceptedType, sendScan } from './support/results.js';
 import { inlineSource, LISTED_ERRORS, REQUEST_ERRORS, setNameOf, splitQuery } from './support/scan-requests.js';
 
@@ -24,7 +25,8 @@ export const scanRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = async
     response: { 200: scanResponse, ...problems(...SCAN_ERRORS, ...LISTED_ERRORS) },
   };
   admitRequests(app, service.admission);
-  app.post('/scan', { schema }, async (request, reply) => {
+  app.post('/scan', { schema, config: ANY_KEY }, async (request, reply) => {
+    permitInputs(request, request.body.inputs);
     const inline = inlineSource(request.body);
     const { ruleset, options = {}, hints = {} } = request.body;
     const type = acceptedType(request);
@@ -51,12 +53,12 @@ const uploadRoute: FastifyPluginAsyncTypebox<{ service: Service }> = async (app,
     response: { 200: scanResponse, ...problems(...SCAN_ERRORS, 'upload_cut') },
   };
   leaveBodiesUnread(app);
-  app.post('/scan/:ruleset', { schema }, async (request, reply) => {
+  app.post('/scan/:ruleset', { schema, config: ANY_KEY }, async (request, reply) => {
     const { ruleset } = request.params;
     const { name, options, hints } = splitQuery(request.query);
     const type = acceptedType(request);
     const { set } = await service.ruleSets.require(ruleset);
-    const body = bodyOf(request.raw, service.limits);
+    const body = uploadOf(reply, service.limits);
     const inputs = bodyInputs(body, declaredType(request), name, service.uploads);
     await sendScan(service, { set, setName: setNameOf(ruleset), inputs, options, hints }, type, reply);
   });

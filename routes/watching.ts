@@ -8,6 +8,7 @@ import type { BatchTelemetry as Telemetry } from '../src/work/telemetry.js';
 import type { Service } from '../src/service.js';
 import { problems, ref } from './schemas/common.js';
 import { BatchTelemetry, DeviceList, KernelCache } from './schemas/watching.js';
+import { ANY_KEY } from './support/access.js';
 
 const tags = ['planning'];
 /** A watcher with more than this unread misses events, which shows as a gap in `seq`. */
@@ -24,11 +25,11 @@ export const watchingRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = a
     tags,
     response: { 200: { description: 'Those in use.', ...ref(DeviceList) }, ...problems() },
   };
-  app.get('/v1/devices', { schema: listDevices }, () => ({ devices: devices.map(deviceStatus) }));
+  app.get('/v1/devices', { schema: listDevices, config: ANY_KEY }, () => ({ devices: devices.map(deviceStatus) }));
 
   const cacheResponse = { 200: { description: 'The cache as it is now.', ...ref(KernelCache) }, ...problems() };
   const getKernels = { operationId: 'getKernels', summary: 'Read the kernel cache', tags, response: cacheResponse };
-  app.get('/v1/kernels', { schema: getKernels }, () => kernelStatus(devices));
+  app.get('/v1/kernels', { schema: getKernels, config: ANY_KEY }, () => kernelStatus(devices));
 
   const clearKernels = {
     operationId: 'clearKernels',
@@ -52,7 +53,7 @@ export const watchingRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = a
   };
   const watchers = new Set<ServerResponse>();
   app.addHook('preClose', async () => watchers.forEach((response) => response.end()));
-  app.get('/v1/telemetry', { schema: watch, exposeHeadRoute: false }, (_request, reply) => {
+  app.get('/v1/telemetry', { schema: watch, config: ANY_KEY, exposeHeadRoute: false }, (_request, reply) => {
     reply.hijack();
     const headers = {
       'content-type': 'text/event-stream; charset=utf-8',
@@ -85,7 +86,7 @@ export const watchingRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = a
       ...problems(),
     },
   };
-  app.get('/metrics', { schema: getMetrics, logLevel: 'warn' }, async (_request, reply) =>
+  app.get('/metrics', { schema: getMetrics, config: ANY_KEY, logLevel: 'warn' }, async (_request, reply) =>
     reply.type(metrics.registry.contentType).send(await metrics.registry.metrics()),
   );
 };

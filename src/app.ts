@@ -14,10 +14,15 @@ import { planRoutes } from '../routes/plan.js';
 import { ruleSetRoutes } from '../routes/rulesets.js';
 import { scanRoutes } from '../routes/scan.js';
 import { NAMED_SCHEMAS } from '../routes/schemas/index.js';
+import { guardRoutes } from '../routes/support/access.js';
+import { Bodies } from '../routes/support/bodies.js';
 import { answerWithProblems, sendProblem } from '../routes/support/problems.js';
 import { serializeLazily } from '../routes/support/serialization.js';
 import { readJsonStrictly, validateStrictly } from '../routes/support/validation.js';
 import { watchingRoutes } from '../routes/watching.js';
+import { Access } from './access/access.js';
+import { createServer, refuseConnection } from './access/server.js';
+import type { Certificate } from './access/tls.js';
 import type { Service } from './service.js';
 
 /** Longer than any valid name, so that the schema explains the limit rather than a 404. */
@@ -30,34 +35,44 @@ class AnswerLog extends LogController {
 
   override requestCompleted(
     error: Error | null | undefined,
-    { method, url, ip, log }: FastifyRequest,
+    { method, url, ip, caller, log }: FastifyRequest,
     reply: FastifyReply,
   ): void {
-    const fields = { method, url, ip, status: reply.statusCode, ms: Math.round(reply.elapsedTime) };
+    const fields = { method, url, ip, key: caller?.name, status: reply.statusCode, ms: Math.round(reply.elapsedTime) };
     if (error) log.error({ ...fields, err: error }, 'request errored');
     else log.info(fields, 'request completed');
   }
 }
 
-export async function buildApp(service: Service, log: FastifyBaseLogger): Promise<FastifyInstance> {
+export async function buildApp(
+  service: Service,
+  log: FastifyBaseLogger,
+  access = new Access(),
+  certificate?: Certificate,
+): Promise<FastifyInstance> {
   const app = Fastify({
+    serverFactory: (handle) => createServer(handle, service.limits, certificate, log),
+    clientErrorHandler: (error, socket) => refuseConnection(error, socket, service.limits),
+    // The server is ours, so this only makes Fastify give the right scheme in its address.
+    ...(certificate && { https: certificate }),
     loggerInstance: log,
     // One line for each request says as much as two, and writing them is a good part of a small scan's time.
     logController: new AnswerLog(),
-    bodyLimit: service.limits.maxJsonBody,
     // Admission refuses new work while the service stops, and does so as problem+json.
     return503OnClosing: false,
     routerOptions: { maxParamLength: MAX_PARAM_LENGTH },
-    frameworkErrors: (error, request, reply) => void sendProblem(error, request, reply, service.limits),
+    frameworkErrors: (error, request, reply) => void sendProblem(error, request, reply),
   });
   for (const schema of NAMED_SCHEMAS) app.addSchema(schema);
+  guardRoutes(app, access);
   validateStrictly(app, NAMED_SCHEMAS);
   serializeLazily(app);
-  readJsonStrictly(app, service.limits);
-  answerWithProblems(app, service.limits);
+  const bodies = new Bodies(service.limits);
+  readJsonStrictly(app, bodies);
+  answerWithProblems(app);
   await documentApi(app);
   await app.register(healthRoutes, { service });
-  await app.register(ruleSetRoutes, { service, prefix: '/v1' });
+  await app.register(ruleSetRoutes, { service, bodies, prefix: '/v1' });
   await app.register(scanRoutes, { service, prefix: '/v1' });
   await app.register(jobRoutes, { service, prefix: '/v1' });
   await app.register(datasetRoutes, { service, prefix: '/v1' });

@@ -51,6 +51,23 @@ export const LIMITS = {
   maxRunningJobs: { flag: '--max-running-jobs', unit: 'count', initial: 4, about: 'jobs that run at once' },
   jobTtl: { flag: '--job-ttl', unit: 'ms', initial: 7 * DAY_MS, about: 'keeping a finished job' },
   drainTimeout: { flag: '--drain-timeout', unit: 'ms', initial: 30_000, about: 'finishing scans after a signal' },
+  headersTimeout: { flag: '--headers-timeout', unit: 'ms', initial: 30_000, about: "sending a request's headers" },
+  bodyTimeout: { flag: '--body-timeout', unit: 'ms', initial: 60_000, about: 'waiting for more of a body' },
+  minBodyRate: {
+    flag: '--min-body-rate',
+    unit: 'bytes',
+    initial: 256,
+    about: 'how little of a body may come each second',
+  },
+  sendTimeout: { flag: '--send-timeout', unit: 'ms', initial: 60_000, about: 'waiting for a client to read on' },
+  keepAliveTimeout: { flag: '--keep-alive-timeout', unit: 'ms', initial: 72_000, about: 'an idle connection' },
+  maxConnections: { flag: '--max-connections', unit: 'count', initial: 10_000, about: 'open connections' },
+  maxBodyMemory: {
+    flag: '--max-body-memory',
+    unit: 'bytes',
+    initial: GiB,
+    about: 'JSON bodies and rule files held at once',
+  },
 } as const satisfies Record<string, LimitSpec>;
 
 export type Limits = Readonly<Record<keyof typeof LIMITS, number>>;
@@ -71,7 +88,7 @@ export function limitError(limits: Limits, name: keyof Limits, code: ErrorCode =
 
 export function formatAmount(amount: number, unit: LimitSpec['unit']): string {
   if (unit === 'count') return String(amount);
-  if (unit === 'ms') return amount % DAY_MS === 0 ? `${amount / DAY_MS} d` : `${amount} ms`;
-  const [name, size] = Object.entries({ GiB, MiB, KiB }).find(([, bytes]) => amount % bytes === 0) ?? ['bytes', 1];
+  const units = unit === 'ms' ? { d: DAY_MS, h: 3_600_000, m: 60_000, s: 1000, ms: 1 } : { GiB, MiB, KiB, bytes: 1 };
+  const [name, size] = Object.entries(units).find(([, each]) => amount % each === 0) ?? [unit, 1];
   return `${amount / size} ${name}`;
 }

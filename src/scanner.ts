@@ -26,6 +26,7 @@ import { DEFAULT_TUNING, HARDWARE_TUNING, type Tuning } from './work/tuning.js';
 
 export interface ScannerSettings {
   readonly backend: BackendChoice;
+  readonly requireHardware?: boolean | undefined;
   readonly workers?: number | undefined;
   readonly batchSize?: number | undefined;
   readonly spoolDir: string;
@@ -52,13 +53,16 @@ export interface Engine {
 }
 
 export async function startEngine(settings: ScannerSettings, log: Logger): Promise<Engine> {
-  const { backend: choice, workers, limits } = settings;
+  const { backend: choice, requireHardware, workers, limits } = settings;
   const spool = await Spool.open(settings.spoolDir, limits).catch((error: unknown) => {
     throw new Error(`--spool-dir cannot be used: ${(error as Error).message}`);
   });
   try {
     const memoryBudget = limits.deviceMemoryBudget;
-    return { spool, backend: await startBackend({ choice, workers, memoryBudget, spoolFds: spool.fds }, log) };
+    return {
+      spool,
+      backend: await startBackend({ choice, requireHardware, workers, memoryBudget, spoolFds: spool.fds }, log),
+    };
   } catch (error) {
     await spool.close();
     throw error;

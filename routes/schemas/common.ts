@@ -54,6 +54,13 @@ export const Problem = Type.Object(
   },
 );
 
+const RETRY_AFTER = { 'Retry-After': { type: 'integer', description: 'The seconds to wait.' } };
+const HEADERS: Record<number, object> = {
+  401: { 'WWW-Authenticate': { type: 'string', description: 'The scheme, `Bearer`.' } },
+  429: RETRY_AFTER,
+  503: RETRY_AFTER,
+};
+
 /** The responses for these errors, by status, and one for any other. */
 export function problems(...codes: ErrorCode[]): Record<string, object> {
   const content = { 'application/problem+json': { schema: ref(Problem) } };
@@ -62,7 +69,11 @@ export function problems(...codes: ErrorCode[]): Record<string, object> {
     const titles = codes
       .filter((code) => ERRORS[code][0] === status)
       .map((code) => `${ERRORS[code][1]} (\`${code}\`).`);
-    responses[status] = { description: titles.join(' '), content };
+    responses[status] = {
+      description: titles.join(' '),
+      content,
+      ...(HEADERS[status] && { headers: HEADERS[status] }),
+    };
   }
   return responses;
 }

@@ -1,6 +1,7 @@
 /** Admits scans and jobs before their bodies are read. */
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { Admission, Ticket } from '../../src/admission.js';
+import { onAnswered } from './connection.js';
 
 const TICKET = Symbol('ticket');
 type Admitted = FastifyRequest & { [TICKET]?: Ticket };
@@ -10,15 +11,7 @@ export function admitRequests(scope: FastifyInstance, admission: Admission): voi
   scope.addHook('onRequest', async (request: Admitted, reply) => {
     const ticket = admission.admit();
     request[TICKET] = ticket;
-    const { socket } = request.raw;
-    const close = (): void => {
-      socket.off('close', close);
-      ticket.close();
-    };
-    reply.raw.on('close', close);
-    // A pipelined request's answer never closes if the connection ends before its turn.
-    socket.on('close', close);
-    if (socket.destroyed) close();
+    onAnswered(reply, () => ticket.close());
   });
 }
 

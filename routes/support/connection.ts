@@ -1,10 +1,8 @@
 /** What routes need to know and do about the connection itself. */
 import type { IncomingMessage } from 'node:http';
-import { finished, type Readable } from 'node:stream';
+import { finished } from 'node:stream';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { ServiceError } from '../../src/errors.js';
-import { limitError, type Limits } from '../../src/limits.js';
-import { bodyOf } from './content-encoding.js';
 
 const DISCARD_MS = 30_000;
 const callerLeft = new ServiceError('cancelled', 'The connection closed.');
@@ -15,6 +13,22 @@ export function whileConnected(reply: FastifyReply): AbortSignal {
   if (reply.raw.destroyed) control.abort(callerLeft);
   else reply.raw.once('close', () => control.abort(callerLeft));
   return control.signal;
+}
+
+/** Calls `end` once, when the answer has been sent or the caller has left. */
+export function onAnswered(reply: FastifyReply, end: () => void): void {
+  const { socket } = reply.request.raw;
+  let isOver = false;
+  const close = (): void => {
+    if (isOver) return;
+    isOver = true;
+    socket.off('close', close);
+    end();
+  };
+  reply.raw.on('close', close);
+  // A pipelined request's answer never closes if the connection ends before its turn.
+  socket.on('close', close);
+  if (socket.destroyed || reply.raw.destroyed) close();
 }
 
 /** Reads away the rest of a refused upload for a while, since many clients read nothing until they have sent it all. */
@@ -43,20 +57,4 @@ export function leaveBodiesUnread(scope: FastifyInstance, isJson?: (request: Fas
 
 export function declaredType(request: FastifyRequest): string {
   return request.raw.headers['content-type'] ?? '';
-}
-
-/** The whole body, unpacked, if that is within the limit. */
-export async function readBody(request: IncomingMessage, limits: Limits, limit: keyof Limits): Promise<Buffer> {
-  if (Number(request.headers['content-length']) > limits[limit]) throw limitError(limits, limit);
-  return gather(bodyOf(request, limits), limits, limit);
-}
-
-export async function gather(body: Readable, limits: Limits, limit: keyof Limits): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let length = 0;
-  for await (const chunk of body.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    if ((length += chunk.length) > limits[limit]) throw limitError(limits, limit);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }

@@ -1,9 +1,12 @@
 /** Request bodies as they were before their `Content-Encoding`. */
 import type { IncomingMessage } from 'node:http';
 import type { Readable } from 'node:stream';
+import type { FastifyReply } from 'fastify';
+import { askForBody } from '../../src/access/server.js';
 import { ServiceError } from '../../src/errors.js';
 import { gunzipped } from '../../src/inputs/gunzip.js';
-import type { Limits } from '../../src/limits.js';
+import { limitError, type Limits } from '../../src/limits.js';
+import { declaredType } from './connection.js';
 
 /** Throws for any other encoding: scanning the packed bytes would find nothing, and look clean. */
 export function isGzipped({ headers }: IncomingMessage): boolean {
@@ -13,6 +16,24 @@ export function isGzipped({ headers }: IncomingMessage): boolean {
   throw new ServiceError('unsupported_media_type', 'The only Content-Encoding that is supported is `gzip`.');
 }
 
-export function bodyOf(request: IncomingMessage, limits: Limits): Readable {
-  return isGzipped(request) ? gunzipped(request, Number(request.headers['content-length'] ?? 0), limits) : request;
+export function declaredLength({ request }: FastifyReply): number {
+  return Number(request.raw.headers['content-length'] ?? 0);
+}
+
+export function bodyOf(reply: FastifyReply, limits: Limits): Readable {
+  const { raw } = reply.request;
+  askForBody(reply.raw);
+  return isGzipped(raw) ? gunzipped(raw, declaredLength(reply), limits) : raw;
+}
+
+/** The content to scan or store. Where the body is one input, its declared length can refuse it unread. */
+export function uploadOf(reply: FastifyReply, limits: Limits): Readable {
+  const { request } = reply;
+  if (
+    declaredLength(reply) > limits.maxInput &&
+    !isGzipped(request.raw) &&
+    !/^multipart\/form-data\b/i.test(declaredType(request))
+  )
+    throw limitError(limits, 'maxInput');
+  return bodyOf(reply, limits);
 }

@@ -4,6 +4,7 @@ import type { FastifyReply } from 'fastify';
 import { ServiceError } from '../../src/errors.js';
 import { formatFor, frameEvent, isDocument, type MediaType } from '../../src/hits/formats.js';
 import { documentOf } from '../../src/jobs/document.js';
+import type { Job } from '../../src/jobs/jobs.js';
 import { findNotes } from '../../src/rules/notes.js';
 import type { Service } from '../../src/service.js';
 import { whileConnected } from './connection.js';
@@ -12,13 +13,13 @@ import { begin, type Channel } from './results.js';
 /** `after` is nothing or the `seq` of the last event that the caller has. */
 export async function sendJobResults(
   { jobs, limits, ruleSets }: Service,
-  id: string,
+  job: Job,
   after: number | undefined,
   type: MediaType,
   reply: FastifyReply,
 ): Promise<void> {
   const connected = whileConnected(reply);
-  let job = await jobs.require(id);
+  const { id } = job;
   if (isDocument(type)) {
     if (after) throw new ServiceError('invalid_request', 'Only a stream resumes: accept `application/x-ndjson`.');
     for await (const latest of jobs.watch(id, connected)) job = latest;

@@ -21,6 +21,7 @@ export const REQUEST_ERRORS: ErrorCode[] = [
   'unavailable',
 ];
 export const LISTED_ERRORS: ErrorCode[] = [
+  'forbidden',
   'path_forbidden',
   'bucket_forbidden',
   'dataset_not_found',

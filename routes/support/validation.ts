@@ -1,14 +1,13 @@
 /** Requests are checked as they are: nothing is dropped or repaired, and only a query's text is converted. */
 import { isUtf8 } from 'node:buffer';
-import { Readable } from 'node:stream';
 import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
-import type { FastifyInstance, FastifyRequest, FastifySchemaValidationError } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest, FastifySchemaValidationError } from 'fastify';
 import { ServiceError } from '../../src/errors.js';
-import { gunzipped } from '../../src/inputs/gunzip.js';
-import type { Limits } from '../../src/limits.js';
-import { gather } from './connection.js';
+import type { Bodies } from './bodies.js';
 import { isGzipped } from './content-encoding.js';
 
+/** Fastify gives a parser only the request. */
+const REPLY = Symbol('reply');
 const OPTIONS = { strict: false, validateFormats: false, meta: false, validateSchema: false };
 
 export function validateStrictly(app: FastifyInstance, schemas: readonly object[]): void {
@@ -53,15 +52,19 @@ function explain({ keyword, instancePath, params, message }: ErrorObject, part: 
   return `${place} ${message ?? 'is not valid'}.`;
 }
 
-export function readJsonStrictly(app: FastifyInstance, limits: Limits): void {
+export function readJsonStrictly(app: FastifyInstance, bodies: Bodies): void {
+  app.decorateRequest(REPLY);
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser('application/json', { parseAs: 'buffer' }, async ({ raw }: FastifyRequest, body: Buffer) => {
-    if (!isGzipped(raw)) return parseJson(body);
-    return parseJson(await gather(gunzipped(Readable.from([body]), body.length, limits), limits, 'maxJsonBody'));
+  app.addContentTypeParser('application/json', async (request: FastifyRequest) => {
+    // Nothing would look at it.
+    if (!request.routeOptions.schema?.body) return undefined;
+    const reply = request.getDecorator<FastifyReply>(REPLY);
+    return parseJson(await bodies.read(reply, 'maxJsonBody'));
   });
-  // An unknown encoding is refused before anything is read.
-  app.addHook('onRequest', ({ raw }, _reply, done) => {
-    isGzipped(raw);
+  app.addHook('onRequest', (request, reply, done) => {
+    // An unknown encoding is refused before anything is read.
+    isGzipped(request.raw);
+    request.setDecorator(REPLY, reply);
     done();
   });
 }

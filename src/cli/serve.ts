@@ -1,31 +1,27 @@
 /** `hitstream serve`. */
 import { once } from 'node:events';
-import type { AddressInfo } from 'node:net';
-import { tmpdir } from 'node:os';
+import type { Server } from 'node:http';
+import { createServer, type AddressInfo } from 'node:net';
 import { delimiter } from 'node:path';
+import type { Server as TlsServer } from 'node:tls';
 import type { Command } from 'commander';
-import { LIMITS, type Limits } from '../limits.js';
-import { BACKEND_CHOICES, type BackendChoice } from '../queue/backend-choice.js';
-import { clusterFlags } from './cluster-flags.js';
-import { size, flag, limitFlags, longestFor, repeated, wholeNumber } from './flags.js';
-import { s3Flags } from './s3-flags.js';
+import type { Logger } from 'pino';
+import { Access, type AccessSettings } from '../access/access.js';
+import { addressesFor } from '../access/address.js';
+import { readCertificate, type TlsSettings } from '../access/tls.js';
+import { asError } from '../errors.js';
+import type { Limits } from '../limits.js';
+import type { Settings } from '../service.js';
+import { addFlags, longestFor } from './flags.js';
+import { serveFlags } from './serve-flags.js';
 
-interface ServeFlags extends Limits {
+interface ServeFlags extends Limits, AccessSettings, TlsSettings, Omit<Settings, 'roots' | 'limits'> {
   port: number;
   host: string;
-  backend: BackendChoice;
-  workers?: number;
-  batchSize?: number;
   root?: string[];
-  spoolDir: string;
-  dataDir?: string;
-  rulesDir?: string;
-  gitleaksDefault?: string;
-  fingerprintKey?: string;
   logLevel: string;
 }
 
-const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
 /** Lines are gathered and written in the background. If nobody reads them, those past the maximum are lost. */
 const LOG_BUFFER = { sync: false, minLength: 8192, maxLength: 64 * 1024 * 1024, periodicFlush: 25 };
 /** How long answers that are under way get after the scans have ended. */
@@ -34,27 +30,14 @@ const LAST_WORDS_MS = 1000;
 export function addServeCommand(program: Command): void {
   // Kubernetes sets this for a service named hitstream.
   if (process.env.HITSTREAM_PORT?.startsWith('tcp://')) delete process.env.HITSTREAM_PORT;
+  // Other empty variables count as unset, but an empty one of these is likely a secret that did not arrive.
+  const emptyKey = ['HITSTREAM_API_KEY', 'HITSTREAM_API_KEYS_FILE'].find((name) => process.env[name] === '');
 
-  const options = [
-    flag('--port <port>', 'the port to listen on; 0 picks a free one').argParser(wholeNumber(0, 65535)).default(8080),
-    flag('--host <host>', 'the address to listen on').default('127.0.0.1'),
-    flag('--backend <name>', 'auto uses a hardware GPU if there is one').choices(BACKEND_CHOICES).default('auto'),
-    flag('--workers <count>', 'how many workers each device gets (default: by cores)').argParser(wholeNumber(1, 256)),
-    flag('--batch-size <size>', 'the most input in one batch (default: by device)').argParser(size),
-    flag('--root <dir>', 'a folder that path inputs may read; can be repeated').argParser(repeated),
-    flag('--spool-dir <dir>', 'where uploads and unread hits wait').default(tmpdir(), 'the temporary folder'),
-    flag('--data-dir <dir>', 'where rule sets and jobs are kept (default: nothing outlasts the process)'),
-    flag('--rules-dir <dir>', 'a folder of rule files, loaded at the start as read-only sets'),
-    flag('--gitleaks-default <file>', 'the rules that extend.useDefault means (default: the set named gitleaks)'),
-    flag('--fingerprint-key <key>', 'makes fingerprints HMACs with this key'),
-    flag('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'),
-    ...clusterFlags(),
-    ...s3Flags(),
-    ...limitFlags(Object.keys(LIMITS) as (keyof Limits)[]),
-  ];
   const command = program.command('serve').description('Starts the HTTP service.');
-  for (const option of options) command.addOption(option);
+  addFlags(command, serveFlags());
   command.action((flags: ServeFlags) => {
+    if (emptyKey && flags.apiKey === undefined && flags.apiKeysFile === undefined)
+      throw new Error(`${emptyKey} is empty: give it a value, or unset it to serve loopback without keys`);
     const isFromVariable = command.getOptionValueSource('root') === 'env';
     const roots = (flags.root ?? []).flatMap((root) => (isFromVariable ? root.split(delimiter).filter(Boolean) : root));
     return serve(flags, roots);
@@ -62,6 +45,9 @@ export function addServeCommand(program: Command): void {
 }
 
 async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
+  const access = new Access(flags);
+  const certificate = readCertificate(flags);
+  const [address, ...otherAddresses] = await addressesFor(flags.host, access.keyCount > 0);
   // Loaded late, so that `--help` and a mistyped flag answer at once.
   const [{ pino, destination }, { buildApp }, { Service }] = await Promise.all([
     import('pino'),
@@ -79,12 +65,13 @@ async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
         { backend: kind, device: info.name, software: info.isSoftware, workers: pool.size },
         `Scanning with the ${kind} backend, because ${reason}`,
       );
-    if (!flags.dataDir) log.warn('Without --data-dir, no rule set or job will outlast this process');
-    const app = await buildApp(service, log);
-    await app.listen({ port: flags.port, host: flags.host });
-    if (!/^(127\.|::1$)/.test((app.server.address() as AddressInfo).address)) {
-      log.warn('Listening beyond loopback without authentication: anyone who can connect can scan every --root');
-    }
+    if (!flags.dataDir && !('nats' in flags))
+      log.warn('Without --data-dir, no rule set or job will outlast this process');
+    describeKeys(access, log);
+    const app = await buildApp(service, log, access, certificate);
+    if (flags.apiKeysFile ?? certificate) process.on('SIGHUP', () => reload(flags, access, app.server, log));
+    await app.listen({ port: flags.port, host: address! });
+    const stopOthers = alsoListen(app.server, otherAddresses);
     await stopping;
     log.info('Stopping');
     const deadline = setTimeout(
@@ -95,10 +82,44 @@ async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
     await service.drain();
     // A connection that was busy at first would otherwise stay open until its keep-alive ran out.
     const sweeper = setInterval(() => app.server.closeIdleConnections(), 50);
+    const othersClosed = stopOthers();
     await app.close();
+    await othersClosed;
     clearTimeout(deadline);
     clearInterval(sweeper);
   } finally {
     await service.close();
   }
+}
+
+/** Hands the connections at more addresses to `server`, as far as they can be bound. */
+function alsoListen(server: Server, addresses: readonly string[]): () => Promise<unknown> {
+  const { port } = server.address() as AddressInfo;
+  const listeners = addresses.map((address) =>
+    createServer({ allowHalfOpen: true, noDelay: true }, (socket) => server.emit('connection', socket))
+      .on('error', () => undefined)
+      .listen(port, address),
+  );
+  return () => Promise.all(listeners.map((listener) => new Promise((resolve) => listener.close(resolve))));
+}
+
+function describeKeys({ keyCount, weakKeys }: Access, log: Logger): void {
+  log.info({ keys: keyCount }, keyCount > 0 ? 'Requests need an API key' : 'Without API keys, only loopback is served');
+  if (weakKeys.length > 0) log.warn({ names: weakKeys }, 'Some API keys are short enough to be guessed');
+}
+
+function reload(settings: TlsSettings, access: Access, server: Server, log: Logger): void {
+  try {
+    access.loadKeys();
+    describeKeys(access, log);
+  } catch (error) {
+    log.error({ reason: asError(error).message }, 'The keys stay as they were');
+  }
+  try {
+    const certificate = readCertificate(settings);
+    if (certificate) (server as Server & TlsServer).setSecureContext(certificate);
+  } catch (error) {
+    log.error({ reason: asError(error).message }, 'The certificate stays as it was');
+  }
+  log.info('Reloading has ended');
 }

@@ -21,6 +21,7 @@ export interface Backend {
 
 export interface BackendSettings {
   readonly choice: BackendChoice;
+  readonly requireHardware?: boolean | undefined;
   /** Per device. */
   readonly workers: number | undefined;
   readonly memoryBudget: number;
@@ -43,19 +44,23 @@ const HOST_BATCH_BYTES = 128 * 1024;
 const PROBE_TIMEOUT_MS = 60_000;
 
 export async function startBackend(settings: BackendSettings, log: Logger): Promise<Backend> {
-  const { choice, spoolFds } = settings;
+  const { choice, requireHardware, spoolFds } = settings;
+  if (requireHardware && choice === 'cpu') throw new Error('--require-hardware cannot go with --backend cpu');
+  const workersOn = (adapter?: string): StartWorker =>
+    requireHardware ? hardwareOnly(gpuWorkers(spoolFds, adapter)) : gpuWorkers(spoolFds, adapter);
   const cores = availableParallelism();
   let reason = '--backend cpu was given';
   if (choice !== 'cpu') {
-    const best = await tryDevice(gpuWorkers(spoolFds)).catch(asError);
+    const best = await tryDevice(workersOn()).catch(asError);
     if (best instanceof Error) {
+      if (requireHardware) throw new Error(`--require-hardware found no real GPU: ${best.message}`);
       if (choice === 'gpu') throw new Error(`--backend gpu cannot start: ${best.message}`);
       reason = `there is no usable GPU: ${best.message}`;
     } else if (best.info.isSoftware && choice === 'auto') {
       best.first.kill('it is not needed');
       reason = `the only WebGPU adapter is software (${best.info.name}), which is slower than the CPU backend`;
     } else {
-      const candidates = await withOtherAdapters(best, spoolFds, log);
+      const candidates = await withOtherAdapters(best, workersOn, log);
       // A software adapter has threads of its own on every core.
       const usual = best.info.isSoftware ? 0 : Math.min(Math.floor((cores - 1) / candidates.length), MAX_GPU_WORKERS);
       const devices = await Promise.all(
@@ -68,6 +73,20 @@ export async function startBackend(settings: BackendSettings, log: Logger): Prom
   return backendOf('cpu', [await startDevice('cpu', host, cores, settings, log)], reason);
 }
 
+/** A worker that gets a software adapter fails to start. So does a later one, once the GPU has gone, and `/readyz` shows it. */
+export function hardwareOnly(start: StartWorker): StartWorker {
+  return (events) =>
+    start({
+      ...events,
+      onMessage: (message) =>
+        events.onMessage(
+          'ready' in message && message.ready.isSoftware
+            ? { failed: `the adapter is software (${message.ready.name})` }
+            : message,
+        ),
+    });
+}
+
 function backendOf(kind: BackendKind, devices: Device[], reason: string): Backend {
   return { kind, devices, reason, close: () => Promise.all(devices.map((device) => device.close())) };
 }
@@ -78,10 +97,14 @@ async function tryDevice(start: StartWorker): Promise<Candidate> {
 }
 
 /** A software adapter beside a real one would only hold up the batches that it got. */
-async function withOtherAdapters(best: Candidate, spoolFds: SpoolFds, log: Logger): Promise<Candidate[]> {
+async function withOtherAdapters(
+  best: Candidate,
+  workersOn: (adapter: string) => StartWorker,
+  log: Logger,
+): Promise<Candidate[]> {
   const candidates = [best];
   for (const adapter of best.info.otherAdapters) {
-    const other = await tryDevice(gpuWorkers(spoolFds, adapter)).catch(asError);
+    const other = await tryDevice(workersOn(adapter)).catch(asError);
     if (other instanceof Error) {
       log.warn({ adapter, reason: other.message }, 'An adapter cannot be used');
     } else if (

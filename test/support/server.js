@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { text as readText } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pino } from 'pino';
+import { Access } from '../../dist/src/access/access.js';
 import { buildApp } from '../../dist/src/app.js';
 import { DEFAULT_LIMITS } from '../../dist/src/limits.js';
 import { Service } from '../../dist/src/service.js';
@@ -29,26 +30,30 @@ export function temporaryFolder(t) {
   return folder;
 }
 
-export async function startServer(t, { limits, tuning, ...settings } = {}) {
+export async function startServer(t, { limits, tuning, access, ...settings } = {}) {
   const logs = [];
   const log = pino({ level: 'debug' }, { write: (line) => logs.push(line) });
   const defaults = { backend: 'cpu', workers: 2, roots: [], spoolDir: temporaryFolder(t) };
   const service = await Service.start({ ...defaults, ...settings, limits: { ...DEFAULT_LIMITS, ...limits } }, log);
   service.tuning = { ...service.tuning, ...tuning };
-  const app = await buildApp(service, log);
+  const app = await buildApp(service, log, new Access(access));
   const url = await app.listen({ port: 0, host: '127.0.0.1' });
   t.teardown(async () => {
     app.server.closeAllConnections();
     await app.close();
     await service.close();
   });
-  return { ...clientFor(url), service, app, logs };
+  return { ...clientFor(url, access?.apiKey), service, app, logs };
 }
 
-export function clientFor(url) {
+/** With a `key`, every request carries it. */
+export function clientFor(url, key) {
   /** Begins a request whose body the caller writes. */
   function open(method, path, headers = {}) {
-    const request = http.request(url + path, { method, headers });
+    const request = http.request(url + path, {
+      method,
+      headers: { ...(key && { authorization: `Bearer ${key}` }), ...headers },
+    });
     const response = once(request, 'response').then(([message]) => message);
     response.catch(() => {});
     return { request, response };

@@ -1,0 +1,62 @@
+/** Checks each request against its route's `config.access`, before its body is read. A route that says nothing needs an admin key. */
+import type { FastifyContextConfig, FastifyInstance, FastifyRequest } from 'fastify';
+import type { Access } from '../../src/access/access.js';
+import type { Role } from '../../src/access/key-file.js';
+import type { Caller } from '../../src/access/keys.js';
+import { ServiceError } from '../../src/errors.js';
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    access?: Role | 'open';
+  }
+  interface FastifyRequest {
+    /** Missing on open routes. */
+    caller: Caller | undefined;
+  }
+}
+
+/** As a route's `config`: it needs no key. */
+export const OPEN = { access: 'open' } as const;
+/** As a route's `config`: a key of either role will do. */
+export const ANY_KEY = { access: 'scan' } as const;
+/** What a scan key may send. Any other source, present or future, is read on the server's side. */
+const INLINE_FIELDS = ['name', 'text', 'base64'];
+
+export const accessOf = (config: FastifyContextConfig | undefined): Role | 'open' => config?.access ?? 'admin';
+
+/** Must be the first hook, so that a stranger learns nothing from the others and takes no place. */
+export function guardRoutes(app: FastifyInstance, access: Access): void {
+  app.decorateRequest('caller');
+  app.addHook('onRequest', (request, _reply, done) => {
+    const needed = request.is404 ? 'scan' : accessOf(request.routeOptions.config);
+    if (needed === 'open') access.checkOpen(request.raw.headers);
+    else access.permit((request.caller = access.identify(request.raw.headers)), needed);
+    done();
+  });
+}
+
+/** Opens every route that is added to `scope` from now on, for plugins that add their own. */
+export function openRoutes(scope: FastifyInstance): void {
+  scope.addHook('onRoute', (route) => {
+    route.config = { ...route.config, ...OPEN };
+  });
+}
+
+/** Comes before any look at the inputs, so that the refusal does not tell what exists. */
+export function permitInputs({ caller }: FastifyRequest, inputs: readonly object[]): void {
+  if (caller!.role === 'admin') return;
+  for (const [index, input] of inputs.entries()) {
+    const source = Object.keys(input).find((field) => !INLINE_FIELDS.includes(field));
+    if (source === undefined) continue;
+    const advice = 'send the content itself, or use an `admin` key';
+    throw new ServiceError(
+      'forbidden',
+      `body/inputs/${index} has \`${source}\`, which a \`scan\` key cannot read: ${advice}.`,
+    );
+  }
+}
+
+/** The owner whose jobs alone the caller sees, unless it sees them all. */
+export async function visibleOwner({ caller }: Pick<FastifyRequest, 'caller'>): Promise<string | undefined> {
+  return caller!.role === 'admin' ? undefined : caller!.owner();
+}

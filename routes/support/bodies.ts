@@ -1,0 +1,78 @@
+/** Reads the bodies that are needed whole, JSON and rule files, within a limit for each and one for all together. */
+import type { FastifyReply } from 'fastify';
+import { ServiceError } from '../../src/errors.js';
+import { describeLimit, KiB, limitError, type Limits } from '../../src/limits.js';
+import { onAnswered } from './connection.js';
+import { bodyOf, declaredLength } from './content-encoding.js';
+
+/** A body up to this size is not counted, so that large ones cannot keep it out. The number of connections bounds these. */
+const SMALL_BYTES = 64 * KiB;
+
+export class Bodies {
+  /** Counted as they arrive, so that a length that is only declared takes nothing from others. */
+  private heldBytes = 0;
+
+  constructor(private readonly limits: Limits) {}
+
+  /** Unpacked. It counts as held until the answer has been sent, since what is parsed from it lives as long. */
+  read(reply: FastifyReply, limit: 'maxJsonBody' | 'maxRuleFile'): Promise<Buffer> {
+    const { limits } = this;
+    if (declaredLength(reply) > limits[limit]) throw limitError(limits, limit);
+    const body = bodyOf(reply, limits);
+    const hold = this.holderFor(reply);
+    let bytes: Buffer = Buffer.alloc(0);
+    let length = 0;
+    return new Promise((resolve, reject) => {
+      const fail = (error: Error): void => {
+        body.off('data', take);
+        bytes = Buffer.alloc(0);
+        reject(error);
+      };
+      const take = (chunk: Buffer): void => {
+        const needed = length + chunk.length;
+        if (needed > limits[limit]) {
+          fail(limitError(limits, limit));
+        } else if (needed > SMALL_BYTES && !hold(needed)) {
+          fail(
+            new ServiceError('queue_full', `The service is at ${describeLimit(limits, 'maxBodyMemory')}: try again.`),
+          );
+        } else {
+          bytes = length === 0 ? chunk : appended(bytes, length, chunk);
+          length = needed;
+        }
+      };
+      body.on('data', take).on('error', fail);
+      body.on('end', () => {
+        resolve(bytes.subarray(0, length));
+        bytes = Buffer.alloc(0);
+      });
+    });
+  }
+
+  /** The result raises what this request holds, if there is room. One that is alone always has room. */
+  private holderFor(reply: FastifyReply): (bytes: number) => boolean {
+    let held = 0;
+    let isOver = false;
+    return (bytes) => {
+      const others = this.heldBytes - held;
+      if (isOver || (others > 0 && others + bytes > this.limits.maxBodyMemory)) return false;
+      const isFirst = held === 0;
+      this.heldBytes = others + (held = bytes);
+      if (isFirst)
+        onAnswered(reply, () => {
+          isOver = true;
+          this.heldBytes -= held;
+        });
+      return true;
+    };
+  }
+}
+
+/** In one growing buffer: a list of tiny chunks would take many times their size. */
+function appended(bytes: Buffer, length: number, chunk: Buffer): Buffer {
+  const needed = length + chunk.length;
+  const target = needed <= bytes.length ? bytes : Buffer.allocUnsafe(Math.max(needed, 2 * bytes.length));
+  if (target !== bytes) bytes.copy(target, 0, 0, length);
+  chunk.copy(target, length);
+  return target;
+}

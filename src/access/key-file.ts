@@ -1,0 +1,77 @@
+/** Reads `--api-keys-file`. Any word in it may be a key, so an error gives the place and quotes nothing. */
+
+export const ROLES = ['scan', 'admin'] as const;
+export type Role = (typeof ROLES)[number];
+
+export interface KeyEntry {
+  readonly key: string;
+  readonly role: Role;
+  /** For the log. */
+  readonly name: string;
+}
+
+/** A shorter key could be guessed. */
+export const SOUND_KEY_LENGTH = 16;
+const LINE_FORM = 'write `scan KEY` or `admin KEY`, and after it a name if you like';
+const ROLE_FIRST = /^(?<role>scan|admin)(?:\s*[:=]\s*|\s+)(?<key>\S+)(?:\s+(?<name>.+))?$/i;
+/** A `=` that touches the key and not the role is the key's padding. */
+const KEY_FIRST = /^(?<key>\S+?)(?::\s*|=|\s+(?:[:=]\s*)?)(?<role>scan|admin)(?:\s+(?<name>.+))?$/i;
+
+type Fields = Partial<Record<keyof KeyEntry, unknown>>;
+
+export function parseKeyFile(text: string): KeyEntry[] {
+  const places = new Map<string, string>();
+  const entries = (/^\s*[[{]/.test(text) ? fromJson(text) : fromLines(text)).map(([place, fields]) => {
+    const entry = checked(fields, place);
+    if (places.has(entry.key)) throw new Error(`${place} repeats the key of ${places.get(entry.key)!}`);
+    places.set(entry.key, place);
+    return entry;
+  });
+  if (entries.length === 0) throw new Error(`it holds no key: ${LINE_FORM}`);
+  return entries;
+}
+
+export function fitsHeader(key: string): boolean {
+  return /^[!-~]([ -~]*[!-~])?$/.test(key);
+}
+
+function fromLines(text: string): [string, Fields][] {
+  return text.split(/\r\n?|\n/).flatMap((written, i): [string, Fields][] => {
+    const line = written
+      .replace(/(^|\s)#.*/, '')
+      .replaceAll(',', ' ')
+      .trim();
+    if (line === '') return [];
+    const fields = (ROLE_FIRST.exec(line) ?? KEY_FIRST.exec(line))?.groups;
+    if (!fields) throw new Error(`line ${i + 1} is not a role and a key: ${LINE_FORM}`);
+    const { key = '', name = '' } = fields;
+    // Taken as written, the name would be the password, and the key would go to the log.
+    if (key.length < SOUND_KEY_LENGTH && name.length >= SOUND_KEY_LENGTH)
+      throw new Error(`line ${i + 1} seems to have its name before its key: ${LINE_FORM}`);
+    return [[`line ${i + 1}`, { ...fields, key: key.replace(/^(["'])(.*)\1$/, '$2') }]];
+  });
+}
+
+/** A list of `{key, role, name?}`, which may be under `keys`, or an object from key to role. */
+function fromJson(text: string): [string, Fields][] {
+  let parsed: object;
+  try {
+    parsed = JSON.parse(text.trim()) as object;
+  } catch {
+    throw new Error('it begins like JSON, but is not valid JSON');
+  }
+  const listed = !Array.isArray(parsed) && 'keys' in parsed ? parsed.keys : parsed;
+  const entries: unknown[] = Array.isArray(listed)
+    ? listed
+    : Object.entries(listed ?? {}).map(([key, role]: [string, unknown]) => ({ key, role }));
+  return entries.map((entry, i) => [`entry ${i + 1}`, entry ?? {}]);
+}
+
+function checked({ key, role, name }: Fields, place: string): KeyEntry {
+  const known = ROLES.find((candidate) => typeof role === 'string' && candidate === role.toLowerCase());
+  if (!known) throw new Error(`${place} needs the role \`scan\` or \`admin\``);
+  if (typeof key !== 'string' || !fitsHeader(key)) throw new Error(`${place} needs a key of printable ASCII`);
+  if (ROLES.some((other) => other === key.toLowerCase())) throw new Error(`${place} has a role in place of its key`);
+  const isNamed = typeof name === 'string' && name !== '' && !name.includes(key);
+  return { key, role: known, name: isNamed ? name : place.replace(' ', '-') };
+}

@@ -1,0 +1,43 @@
+/** Finds the caller that a key stands for, in a time that says nothing about any key. */
+import { hash, randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
+import { promisify } from 'node:util';
+import type { KeyEntry, Role } from './key-file.js';
+
+export interface Caller {
+  /** The key's name. A service without keys has one caller, who has none. */
+  readonly name?: string;
+  readonly role: Role;
+  /** What its jobs are stored under. */
+  owner(): Promise<string | undefined>;
+}
+
+export const ANYONE: Caller = { role: 'admin', owner: () => Promise.resolve(undefined) };
+
+export class Keys {
+  /** Digests have one length whatever the key's, and with the salt nobody outside can choose or know them. */
+  private readonly salt = randomBytes(16).toString('hex');
+  /** By the digest's first byte, so that many keys cost no more than one. */
+  private readonly buckets = Array.from({ length: 256 }, (): { digest: Buffer; caller: Caller }[] => []);
+
+  constructor(entries: readonly KeyEntry[]) {
+    for (const { key, role, name } of entries) {
+      const digest = this.digestOf(key);
+      let owner: Promise<string> | undefined;
+      this.buckets[digest[0]!]!.push({ digest, caller: { name, role, owner: () => (owner ??= ownerOf(key)) } });
+    }
+  }
+
+  find(key: string): Caller | undefined {
+    const digest = this.digestOf(key);
+    return this.buckets[digest[0]!]!.find((known) => timingSafeEqual(known.digest, digest))?.caller;
+  }
+
+  private digestOf(key: string): Buffer {
+    return hash('sha256', this.salt + key, 'buffer');
+  }
+}
+
+/** The same on every node and after a restart. The hash is slow, so that the store is no help in guessing a weak key. */
+async function ownerOf(key: string): Promise<string> {
+  return ((await promisify(scrypt)(key, 'hitstream job owner', 16)) as Buffer).toString('hex');
+}

@@ -1,0 +1,3515 @@
+// Generated from openapi.json by `npm run openapi`.
+/* eslint-disable */
+export interface paths {
+    "/openapi.json": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** This document */
+        get: operations["getOpenApi"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/healthz": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Whether the process lives */
+        get: operations["getHealth"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/readyz": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Whether the service can scan now */
+        get: operations["getReadiness"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/rulesets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the rule sets */
+        get: operations["listRuleSets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/rulesets/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a rule set */
+        get: operations["getRuleSet"];
+        /**
+         * Create or replace a rule set
+         * @description Takes JSON or, with `format`, a file. The matching flags in the query apply to each rule of a list.
+         */
+        put: operations["putRuleSet"];
+        post?: never;
+        /**
+         * Delete a rule set
+         * @description Scans and jobs that are using it run on.
+         */
+        delete: operations["deleteRuleSet"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/scan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Scan text, bytes or files */
+        post: operations["scan"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/scan/{ruleset}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Scan a streamed body
+         * @description The body is the content, whatever its type. In `multipart/form-data`, each file is an input.
+         */
+        post: operations["scanUpload"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/jobs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the jobs */
+        get: operations["listJobs"];
+        put?: never;
+        /** Scan text, bytes or files as a job */
+        post: operations["createJob"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/jobs/upload/{ruleset}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Scan a streamed body as a job
+         * @description The body is the content, whatever its type. In `multipart/form-data`, each file is an input.
+         */
+        post: operations["createUploadJob"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/jobs/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a job's state */
+        get: operations["getJob"];
+        put?: never;
+        post?: never;
+        /** Stop a job, and remove it and its data */
+        delete: operations["deleteJob"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/jobs/{id}/hits": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read a job's hits
+         * @description JSON waits until the job is done, and is an error if it failed. A stream follows it as it runs.
+         */
+        get: operations["getJobHits"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/jobs/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Stop a job
+         * @description The hits committed so far stay readable. A job that is done is left as it is.
+         */
+        post: operations["cancelJob"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/datasets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the datasets */
+        get: operations["listDatasets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/datasets/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a dataset's size */
+        get: operations["getDataset"];
+        /**
+         * Create or replace a dataset
+         * @description Content is stored, and a `path` is a reference. Scans and jobs under way keep the old content.
+         */
+        put: operations["putDataset"];
+        post?: never;
+        /**
+         * Delete a dataset
+         * @description Scans and jobs that are using it run on.
+         */
+        delete: operations["deleteDataset"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/datasets/{name}/inputs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Add a streamed body to a dataset
+         * @description The body is the content, whatever its type. In `multipart/form-data`, each file is an input. A name that the dataset has already replaces nothing: both are kept.
+         */
+        post: operations["addDatasetInputs"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/plan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Ask the launch policy
+         * @description The function that steers each batch, on numbers of your own. Nothing is launched.
+         */
+        post: operations["plan"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/devices": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the devices, with their memory and roofline */
+        get: operations["listDevices"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/kernels": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the kernel cache */
+        get: operations["getKernels"];
+        put?: never;
+        post?: never;
+        /** Clear the kernel cache */
+        delete: operations["clearKernels"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/telemetry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Follow every batch's telemetry */
+        get: operations["watchTelemetry"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/metrics": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read metrics for Prometheus */
+        get: operations["getMetrics"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+}
+export type webhooks = Record<string, never>;
+export interface components {
+    schemas: {
+        /**
+         * @description An error, as in RFC 9457.
+         * @example {
+         *       "type": "urn:hitstream:error:ruleset_not_found",
+         *       "title": "No such rule set",
+         *       "status": 404,
+         *       "code": "ruleset_not_found",
+         *       "detail": "There is no rule set named \"tokens\": create it with PUT /v1/rulesets/{name}."
+         *     }
+         */
+        Problem: {
+            type: string;
+            title: string;
+            status: number;
+            /** @description Stable. Today: invalid_request, upload_cut, path_forbidden, bucket_forbidden, not_found, ruleset_not_found, job_not_found, dataset_not_found, not_acceptable, timeout, ruleset_reserved, limit_exceeded, spool_full, unsupported_media_type, invalid_rules, rules_too_costly, queue_full, overflow, invalid_limits, budget_exceeded, cancelled, internal, worker_failed, unavailable, disk_error. */
+            code: string;
+            /** @description What to change. */
+            detail: string;
+            errors?: components["schemas"]["RuleError"][];
+        };
+        /**
+         * @example {
+         *       "ruleId": "r2",
+         *       "offset": 1,
+         *       "message": "invalid repeat `{2,1}`: its minimum is above its maximum"
+         *     }
+         */
+        RuleError: {
+            ruleId: string;
+            /**
+             * Format: int64
+             * @description In UTF-8 bytes from the start of the pattern.
+             */
+            offset: number;
+            message: string;
+        };
+        /**
+         * @example {
+         *       "status": "ok"
+         *     }
+         */
+        Health: {
+            /** @enum {string} */
+            status: "ok";
+        };
+        /**
+         * @example {
+         *       "status": "ok",
+         *       "backend": "gpu",
+         *       "device": "nvidia-h100-80gb-hbm3"
+         *     }
+         */
+        Readiness: {
+            /** @enum {string} */
+            status: "ok";
+            /** @enum {string} */
+            backend: "gpu" | "cpu";
+            device: string;
+        };
+        /**
+         * @description Tests that excuse a match. It needs at least one.
+         * @example {
+         *       "paths": [
+         *         "^test/"
+         *       ],
+         *       "stopwords": [
+         *         "example"
+         *       ]
+         *     }
+         */
+        Allowlist: {
+            description?: string;
+            /** @description Passes if one equals the scan's `commit`, ignoring case. */
+            commits?: string[];
+            /** @description Regexes. Passes if one matches the input's name. */
+            paths?: string[];
+            /** @description Passes if one matches the `regexTarget`. */
+            regexes?: string[];
+            /**
+             * @description By default `secret`.
+             * @enum {string}
+             */
+            regexTarget?: "secret" | "match" | "line";
+            /** @description Passes if one is in the secret, ignoring case. */
+            stopwords?: string[];
+            /** @description `OR` (the default): any test passes. `AND`: every test that is given passes. */
+            condition?: string;
+        };
+        /**
+         * @description Another rule that must hit within 100,000 bytes.
+         * @example {
+         *       "id": "user",
+         *       "withinLines": 3
+         *     }
+         */
+        Requirement: {
+            /** @description A rule of the same set. */
+            id: string;
+            /**
+             * Format: int64
+             * @description How far apart their first lines may be.
+             */
+            withinLines?: number;
+            /**
+             * Format: int64
+             * @description How far apart their first columns may be.
+             */
+            withinColumns?: number;
+        };
+        /**
+         * @description Has exactly one of `regex`, `literal` and `hex`, or only a `path`, and then hits once at 0..0.
+         * @example {
+         *       "id": "token",
+         *       "regex": "tok_[a-z0-9]{8}"
+         *     }
+         */
+        Rule: {
+            /** @description Unique in the set. */
+            id: string;
+            /** @description In the syntax of RE2, plus the flag `(?R)`. */
+            regex?: string;
+            /** @description Text to find as it stands. */
+            literal?: string;
+            /** @description Bytes such as `4d 5a ?? 00`, where `?` is any digit. */
+            hex?: string;
+            /** @description Match with Unicode simple case folding. */
+            caseInsensitive?: boolean;
+            /** @description Take each byte as a character, instead of reading UTF-8. */
+            bytes?: boolean;
+            /** @description A match may not touch an ASCII letter, digit or `_`. */
+            wholeWord?: boolean;
+            /** @description For a literal: a hit touches no letter, digit, `-` or `_`, and no `.` and letter or digit follow. */
+            indicator?: boolean;
+            description?: string;
+            /** @enum {string} */
+            severity?: "info" | "low" | "medium" | "high" | "critical";
+            tags?: string[];
+            /**
+             * Format: int64
+             * @description The capture group that is the secret; by default the whole match.
+             */
+            secretGroup?: number;
+            /** @description The secret's Shannon entropy, in bits, must be above this. */
+            minEntropy?: number;
+            /**
+             * @description A checksum that the secret must pass.
+             * @enum {string}
+             */
+            validator?: "luhn" | "iban";
+            /** @description A regex that the input's name must match. */
+            path?: string;
+            /** @description One must occur within 100,000 bytes of the match, in any case. */
+            keywords?: string[];
+            /** @description The rule runs only as another's requirement. */
+            skipReport?: boolean;
+            /** @description A match that one of these excuses is dropped. */
+            allow?: components["schemas"]["Allowlist"][];
+            required?: components["schemas"]["Requirement"][];
+        };
+        /**
+         * @example {
+         *       "rules": [
+         *         {
+         *           "id": "token",
+         *           "regex": "tok_[a-z0-9]{8}"
+         *         }
+         *       ]
+         *     }
+         */
+        RuleSetDefinition: {
+            rules: components["schemas"]["Rule"][];
+            /** @description Allowlists for every one of `rules`. */
+            allow?: components["schemas"]["Allowlist"][];
+            /**
+             * @description Read `rules` as gitleaks does: trim newlines, guess the secret group, rank generic rules last.
+             * @enum {string}
+             */
+            dialect?: "gitleaks";
+        };
+        /**
+         * @example {
+         *       "name": "tokens",
+         *       "digest": "9f2b0c1d5e7a48369f2b0c1d5e7a48369f2b0c1d5e7a48369f2b0c1d5e7a4836",
+         *       "ruleCount": 1,
+         *       "rejected": [],
+         *       "warnings": []
+         *     }
+         */
+        RuleSet: {
+            name: string;
+            /** @description The same for the same rules, in any order and under any name. */
+            digest: string;
+            /** Format: int64 */
+            ruleCount: number;
+            /** @description The rules that `skipInvalid` left out. */
+            rejected: components["schemas"]["RuleError"][];
+            warnings: components["schemas"]["RuleWarning"][];
+            /** @description Only when one set is read: a page of it, by id. */
+            rules?: components["schemas"]["Rule"][];
+            /** @description Allowlists for every one of `rules`. */
+            allow?: components["schemas"]["Allowlist"][];
+            /**
+             * @description Read `rules` as gitleaks does: trim newlines, guess the secret group, rank generic rules last.
+             * @enum {string}
+             */
+            dialect?: "gitleaks";
+        };
+        /**
+         * @example {
+         *       "rulesets": [
+         *         {
+         *           "name": "tokens",
+         *           "digest": "9f2b0c1d5e7a48369f2b0c1d5e7a48369f2b0c1d5e7a48369f2b0c1d5e7a4836",
+         *           "ruleCount": 1,
+         *           "rejected": [],
+         *           "warnings": []
+         *         }
+         *       ]
+         *     }
+         */
+        RuleSetList: {
+            rulesets: components["schemas"]["RuleSet"][];
+        };
+        /**
+         * @example {
+         *       "ruleId": "r1",
+         *       "message": "the pattern matches only the empty string, so it never hits"
+         *     }
+         */
+        RuleWarning: {
+            ruleId: string;
+            message: string;
+        };
+        /**
+         * @description Has exactly one of `text`, `base64`, `path` and `dataset`.
+         * @example {
+         *       "name": "config.env",
+         *       "text": "KEY=tok_ab12cd34\n"
+         *     }
+         */
+        Input: {
+            /** @description By default the path, or `input-N` with N from 0. */
+            name?: string;
+            /** @description Scanned as UTF-8. */
+            text?: string;
+            /** @description Any bytes. */
+            base64?: string;
+            /** @description A file or folder under a `--root`. */
+            path?: string;
+            /** @description A dataset. Its inputs keep their names, below `name` if that is given. */
+            dataset?: string;
+        };
+        /**
+         * @example {
+         *       "reveal": true,
+         *       "maxHitsPerRule": 100
+         *     }
+         */
+        ScanOptions: {
+            /** @description Add the matched `text` and its `lineText` to each hit. */
+            reveal?: boolean;
+            /**
+             * Format: int64
+             * @description With `reveal`, add this many lines `before` and `after`.
+             */
+            context?: number;
+            /** @description Give only the summary. */
+            countOnly?: boolean;
+            /**
+             * Format: int64
+             * @description Report only each rule's first so many hits. Counts stay exact.
+             */
+            maxHitsPerRule?: number;
+            /**
+             * Format: int64
+             * @description A deadline for the scan.
+             */
+            timeoutMs?: number;
+            /**
+             * @description By default `normal`.
+             * @enum {string}
+             */
+            priority?: "low" | "normal" | "high";
+            /** @description By default `bom` and `archive`. `[]` scans the bytes as they are. */
+            decode?: ("bom" | "archive" | "base64" | "hex" | "percent")[];
+            /** @description Fingerprints to suppress: a baseline. */
+            ignore?: string[];
+            /** @description Suppress hits on a line with `gitleaks:allow` or `hitstream:allow`. */
+            inlineAllow?: boolean;
+            /** @description The commit that the inputs are from, for hits and for allowlists' `commits`. */
+            commit?: string;
+        };
+        /**
+         * @description They feed the launch policy, or force the launch. They change how a scan runs, never its hits.
+         * @example {
+         *       "topology": "sparse_frontier",
+         *       "hitCapacity": 4096
+         *     }
+         */
+        Hints: {
+            /**
+             * Format: int64
+             * @description The states of the compiled rules.
+             */
+            graphNodeCount?: number;
+            /**
+             * Format: int64
+             * @description Their transitions.
+             */
+            graphEdgeCount?: number;
+            /**
+             * Format: int64
+             * @description The active share of the graph, where 10000 is all of it.
+             */
+            frontierDensityBps?: number;
+            /**
+             * Format: int64
+             * @description The used share of device memory, where 10000 is all of it.
+             */
+            memoryPressureBps?: number;
+            /**
+             * Format: int64
+             * @description How many rules take most of the work.
+             */
+            hotOpcodeCount?: number;
+            /**
+             * Format: int64
+             * @description How many ranges are scanned often.
+             */
+            hotWindowCount?: number;
+            /**
+             * Format: int64
+             * @description How often work has run again.
+             */
+            requeueCount?: number;
+            /**
+             * Format: int64
+             * @description The age of the oldest waiting work.
+             */
+            maxPriorityAge?: number;
+            /**
+             * Format: int64
+             * @description The most lanes in a workgroup.
+             */
+            workgroupSizeX?: number;
+            /**
+             * Format: int64
+             * @description The workgroups wanted; 0 derives them.
+             */
+            workerGroups?: number;
+            /**
+             * Format: int64
+             * @description The slots in the hit ring; 0 derives them.
+             */
+            hitCapacity?: number;
+            /**
+             * @description Forces the topology.
+             * @enum {string}
+             */
+            topology?: "sparse_frontier" | "hybrid_frontier" | "dense_frontier" | "fused_dense" | "memory_constrained";
+            /**
+             * @description Forces the mode; `jit` waits for its compile.
+             * @enum {string}
+             */
+            executionMode?: "interpreter" | "jit";
+        };
+        /**
+         * @description Has exactly one of `ruleset` and `rules`.
+         * @example {
+         *       "rules": [
+         *         {
+         *           "id": "token",
+         *           "regex": "tok_[a-z0-9]{8}"
+         *         }
+         *       ],
+         *       "inputs": [
+         *         {
+         *           "name": "config.env",
+         *           "text": "KEY=tok_ab12cd34\n"
+         *         }
+         *       ]
+         *     }
+         */
+        ScanRequest: {
+            /** @description The name of a rule set, or several with commas. */
+            ruleset?: string;
+            rules?: components["schemas"]["Rule"][];
+            /** @description Allowlists for every one of `rules`. */
+            allow?: components["schemas"]["Allowlist"][];
+            /**
+             * @description Read `rules` as gitleaks does: trim newlines, guess the secret group, rank generic rules last.
+             * @enum {string}
+             */
+            dialect?: "gitleaks";
+            inputs: components["schemas"]["Input"][];
+            options?: components["schemas"]["ScanOptions"];
+            hints?: components["schemas"]["Hints"];
+        };
+        /**
+         * @description Byte offsets, the end exclusive.
+         * @example {
+         *       "start": 6,
+         *       "end": 18
+         *     }
+         */
+        Span: {
+            /** Format: int64 */
+            start: number;
+            /** Format: int64 */
+            end: number;
+        };
+        /**
+         * @description Where a match is in the decoded bytes. The hit spans the encoded run, and its `secret` is in decoded offsets.
+         * @example {
+         *       "layers": [
+         *         "base64"
+         *       ],
+         *       "start": 4,
+         *       "end": 16
+         *     }
+         */
+        Decoded: {
+            /** @description From the outermost in. */
+            layers: ("base64" | "hex" | "percent")[];
+            /** Format: int64 */
+            start: number;
+            /** Format: int64 */
+            end: number;
+        };
+        /**
+         * @example {
+         *       "ruleId": "token",
+         *       "input": "config.env",
+         *       "inputIndex": 0,
+         *       "start": 4,
+         *       "end": 16,
+         *       "line": 1,
+         *       "column": 5,
+         *       "endLine": 1,
+         *       "endColumn": 17,
+         *       "fingerprint": "34c0c61279ccff3bb5888b11bbb25e59",
+         *       "preview": "tok"
+         *     }
+         */
+        Hit: {
+            ruleId: string;
+            /** @description The input's name. */
+            input: string;
+            /**
+             * Format: int64
+             * @description The input's place in the request, from 0.
+             */
+            inputIndex: number;
+            /**
+             * Format: int64
+             * @description A byte offset.
+             */
+            start: number;
+            /**
+             * Format: int64
+             * @description A byte offset, exclusive.
+             */
+            end: number;
+            /**
+             * Format: int64
+             * @description From 1. A line feed ends a line.
+             */
+            line: number;
+            /**
+             * Format: int64
+             * @description From 1, in code points. An invalid byte is one, and a byte order mark none.
+             */
+            column: number;
+            /** Format: int64 */
+            endLine: number;
+            /** Format: int64 */
+            endColumn: number;
+            /** @description 32 hex digits of SHA-256 over rule id, NUL, input name, NUL, secret. */
+            fingerprint: string;
+            /** @description The start of the secret: at most 4 characters, and at most a quarter of it. */
+            preview: string;
+            /** @description The rule's set, if the scan names several. */
+            ruleset?: string;
+            secret?: components["schemas"]["Span"];
+            decoded?: components["schemas"]["Decoded"];
+            /** @description The scan's `commit` option. */
+            commit?: string;
+            /** @enum {string} */
+            severity?: "info" | "low" | "medium" | "high" | "critical";
+            /** @description With `reveal`. Invalid bytes become U+FFFD. */
+            text?: string;
+            /** @description The match is longer than `--max-reveal`. */
+            textTruncated?: boolean;
+            /** @description With `reveal`: its line, at most 4 KiB around the match. */
+            lineText?: string;
+            /** @description With `reveal` and `context`: the lines before. */
+            before?: string[];
+            /** @description Likewise, the lines after. */
+            after?: string[];
+        };
+        /**
+         * @description Something that was not fully scanned.
+         * @example {
+         *       "input": "logs/old",
+         *       "code": "unreadable",
+         *       "message": "It cannot be read (EACCES: permission denied)."
+         *     }
+         */
+        Skip: {
+            input: string;
+            /** @enum {string} */
+            code: "unreadable" | "encrypted" | "damaged" | "unsupported" | "limit";
+            message: string;
+        };
+        /**
+         * @description Milliseconds, summed over workers.
+         * @example {
+         *       "queued": 0.1,
+         *       "read": 0.02,
+         *       "upload": 0.01,
+         *       "device": 0.4,
+         *       "resolve": 0.1
+         *     }
+         */
+        StageTimes: {
+            /** @description Waiting for a worker. */
+            queued: number;
+            /** @description Reading inputs. */
+            read: number;
+            /** @description Copying them to staging memory, on a GPU. */
+            upload: number;
+            /** @description Filter, verify and locate; on a GPU, with the copies there and back. */
+            device: number;
+            /** @description Exact spans, positions and fingerprints. */
+            resolve: number;
+        };
+        /**
+         * @example {
+         *       "backend": "gpu",
+         *       "batches": 1,
+         *       "ms": 1.2,
+         *       "frontier": 1,
+         *       "survivors": 1,
+         *       "requeues": 0,
+         *       "stages": {
+         *         "queued": 0.1,
+         *         "read": 0.02,
+         *         "upload": 0.01,
+         *         "device": 0.4,
+         *         "resolve": 0.1
+         *       }
+         *     }
+         */
+        ScanTelemetry: {
+            /** @enum {string} */
+            backend: "gpu" | "cpu" | "mixed";
+            /** Format: int64 */
+            batches: number;
+            /** @description From the start of the scan to its summary. */
+            ms: number;
+            /**
+             * Format: int64
+             * @description Candidates that the filter found.
+             */
+            frontier: number;
+            /**
+             * Format: int64
+             * @description Candidates that verification kept.
+             */
+            survivors: number;
+            /**
+             * Format: int64
+             * @description How often work ran again, after an overflow or a lost worker.
+             */
+            requeues: number;
+            stages: components["schemas"]["StageTimes"];
+        };
+        /**
+         * @example {
+         *       "status": "complete",
+         *       "inputs": 1,
+         *       "bytes": 17,
+         *       "hits": 1,
+         *       "hitsByRule": {
+         *         "token": 1
+         *       },
+         *       "suppressed": 0,
+         *       "skipped": [],
+         *       "truncatedRules": [],
+         *       "ruleset": "tokens",
+         *       "telemetry": {
+         *         "backend": "gpu",
+         *         "batches": 1,
+         *         "ms": 1.2,
+         *         "frontier": 1,
+         *         "survivors": 1,
+         *         "requeues": 0,
+         *         "stages": {
+         *           "queued": 0.1,
+         *           "read": 0.02,
+         *           "upload": 0.01,
+         *           "device": 0.4,
+         *           "resolve": 0.1
+         *         }
+         *       }
+         *     }
+         */
+        Summary: {
+            /**
+             * @description `complete` only if every byte met every rule and every hit was reported.
+             * @enum {string}
+             */
+            status: "complete" | "partial" | "failed" | "cancelled";
+            /** Format: int64 */
+            inputs: number;
+            /** Format: int64 */
+            bytes: number;
+            /**
+             * Format: int64
+             * @description After filters and suppression, and before caps.
+             */
+            hits: number;
+            hitsByRule: {
+                [key: string]: number;
+            };
+            /**
+             * Format: int64
+             * @description By `ignore` and `inlineAllow`.
+             */
+            suppressed: number;
+            skipped: components["schemas"]["Skip"][];
+            /** @description The rules that lost hits to a cap. */
+            truncatedRules: string[];
+            /** @description Its name, or `(inline)`. */
+            ruleset: string;
+            telemetry: components["schemas"]["ScanTelemetry"];
+            error?: components["schemas"]["Problem"];
+        };
+        /**
+         * @example {
+         *       "hits": [
+         *         {
+         *           "ruleId": "token",
+         *           "input": "config.env",
+         *           "inputIndex": 0,
+         *           "start": 4,
+         *           "end": 16,
+         *           "line": 1,
+         *           "column": 5,
+         *           "endLine": 1,
+         *           "endColumn": 17,
+         *           "fingerprint": "34c0c61279ccff3bb5888b11bbb25e59",
+         *           "preview": "tok"
+         *         }
+         *       ],
+         *       "summary": {
+         *         "status": "complete",
+         *         "inputs": 1,
+         *         "bytes": 17,
+         *         "hits": 1,
+         *         "hitsByRule": {
+         *           "token": 1
+         *         },
+         *         "suppressed": 0,
+         *         "skipped": [],
+         *         "truncatedRules": [],
+         *         "ruleset": "tokens",
+         *         "telemetry": {
+         *           "backend": "gpu",
+         *           "batches": 1,
+         *           "ms": 1.2,
+         *           "frontier": 1,
+         *           "survivors": 1,
+         *           "requeues": 0,
+         *           "stages": {
+         *             "queued": 0.1,
+         *             "read": 0.02,
+         *             "upload": 0.01,
+         *             "device": 0.4,
+         *             "resolve": 0.1
+         *           }
+         *         }
+         *       }
+         *     }
+         */
+        ScanResult: {
+            /** @description By input, `start` and `ruleId`. */
+            hits: components["schemas"]["Hit"][];
+            summary: components["schemas"]["Summary"];
+        };
+        /**
+         * @description Also has the fields of its `Hit`, `Skip`, `BatchTelemetry` or `Summary`. A stream without a summary is a failed scan.
+         * @example {
+         *       "seq": 1,
+         *       "type": "hit",
+         *       "ruleId": "token",
+         *       "input": "config.env",
+         *       "inputIndex": 0,
+         *       "start": 4,
+         *       "end": 16,
+         *       "line": 1,
+         *       "column": 5,
+         *       "endLine": 1,
+         *       "endColumn": 17,
+         *       "fingerprint": "34c0c61279ccff3bb5888b11bbb25e59",
+         *       "preview": "tok"
+         *     }
+         */
+        ScanEvent: {
+            /**
+             * Format: int64
+             * @description Rises, and may have gaps.
+             */
+            seq: number;
+            /** @enum {string} */
+            type: "hit" | "skip" | "telemetry" | "summary";
+        } & {
+            [key: string]: unknown;
+        };
+        /**
+         * @description SARIF 2.1.0 with one run. Skips and caps are notifications of its invocation.
+         * @example {
+         *       "version": "2.1.0",
+         *       "runs": [
+         *         {
+         *           "tool": {
+         *             "driver": {
+         *               "name": "hitstream",
+         *               "rules": []
+         *             }
+         *           },
+         *           "results": []
+         *         }
+         *       ]
+         *     }
+         */
+        SarifLog: {
+            version: string;
+            runs: {
+                [key: string]: unknown;
+            }[];
+        } & {
+            [key: string]: unknown;
+        };
+        /**
+         * @description What has been scanned and committed.
+         * @example {
+         *       "inputs": 12,
+         *       "bytes": 73400320,
+         *       "hits": 3
+         *     }
+         */
+        JobProgress: {
+            /**
+             * Format: int64
+             * @description Those begun.
+             */
+            inputs: number;
+            /** Format: int64 */
+            bytes: number;
+            /**
+             * Format: int64
+             * @description Before caps.
+             */
+            hits: number;
+        };
+        /**
+         * @example {
+         *       "id": "0b0e7a52-6f0c-4f3e-9d55-3c1f4a8e2b17",
+         *       "state": "running",
+         *       "ruleset": "tokens",
+         *       "priority": "normal",
+         *       "createdAt": "2026-01-15T09:30:00.000Z",
+         *       "progress": {
+         *         "inputs": 12,
+         *         "bytes": 73400320,
+         *         "hits": 3
+         *       }
+         *     }
+         */
+        Job: {
+            id: string;
+            /**
+             * @description Once it is `done`, the summary's `status` says how it ended.
+             * @enum {string}
+             */
+            state: "queued" | "running" | "done";
+            /** @description Its name, or `(inline)`. */
+            ruleset: string;
+            /** @enum {string} */
+            priority: "low" | "normal" | "high";
+            /** Format: date-time */
+            createdAt: string;
+            /**
+             * Format: date-time
+             * @description `--job-ttl` counts from here.
+             */
+            endedAt?: string;
+            progress: components["schemas"]["JobProgress"];
+            summary?: components["schemas"]["Summary"];
+        };
+        /**
+         * @example {
+         *       "jobs": [
+         *         {
+         *           "id": "0b0e7a52-6f0c-4f3e-9d55-3c1f4a8e2b17",
+         *           "state": "running",
+         *           "ruleset": "tokens",
+         *           "priority": "normal",
+         *           "createdAt": "2026-01-15T09:30:00.000Z",
+         *           "progress": {
+         *             "inputs": 12,
+         *             "bytes": 73400320,
+         *             "hits": 3
+         *           }
+         *         }
+         *       ]
+         *     }
+         */
+        JobList: {
+            jobs: components["schemas"]["Job"][];
+        };
+        /**
+         * @example {
+         *       "inputs": [
+         *         {
+         *           "name": "config.env",
+         *           "text": "KEY=tok_ab12cd34\n"
+         *         }
+         *       ]
+         *     }
+         */
+        DatasetDefinition: {
+            /** @description As in a scan, but none may be a `dataset`. It may be empty. */
+            inputs: components["schemas"]["Input"][];
+        };
+        /**
+         * @example {
+         *       "name": "logs",
+         *       "inputs": 64,
+         *       "bytes": 4294967296,
+         *       "residentBytes": 805306368
+         *     }
+         */
+        Dataset: {
+            name: string;
+            /**
+             * Format: int64
+             * @description Files and archive members, when it was last stored or scanned.
+             */
+            inputs: number;
+            /**
+             * Format: int64
+             * @description Their size, unpacked.
+             */
+            bytes: number;
+            /**
+             * Format: int64
+             * @description How much of it is on the device now.
+             */
+            residentBytes: number;
+        };
+        /**
+         * @example {
+         *       "datasets": [
+         *         {
+         *           "name": "logs",
+         *           "inputs": 64,
+         *           "bytes": 4294967296,
+         *           "residentBytes": 805306368
+         *         }
+         *       ]
+         *     }
+         */
+        DatasetList: {
+            datasets: components["schemas"]["Dataset"][];
+        };
+        /**
+         * @description What the launch policy is told. A field is 0 by default unless it says otherwise.
+         * @example {
+         *       "workerGroups": 512,
+         *       "frontierDensityBps": 200,
+         *       "deviceMemoryBudgetBytes": 268435456
+         *     }
+         */
+        DispatchConfig: {
+            /**
+             * Format: int64
+             * @description The most lanes in a workgroup. Default: 64.
+             */
+            workgroupSizeX?: number;
+            /**
+             * Format: int64
+             * @description The workgroups wanted. 0 derives them from the limits.
+             */
+            workerGroups?: number;
+            /**
+             * Format: int64
+             * @description Result slots. 0 derives them from the queue. Default: 65536.
+             */
+            hitCapacity?: number;
+            /**
+             * Format: int64
+             * @description Has no effect on the recommendation. Default: 30000.
+             */
+            timeoutMs?: number;
+            /**
+             * Format: int64
+             * @description The rule set's states. 0 is unknown.
+             */
+            graphNodeCount?: number;
+            /**
+             * Format: int64
+             * @description The rule set's transitions. Fusing needs 65,536.
+             */
+            graphEdgeCount?: number;
+            /**
+             * Format: int64
+             * @description The active share of the graph, of 10,000. 0 infers it from the queue.
+             */
+            frontierDensityBps?: number;
+            /**
+             * Format: int64
+             * @description The used share of memory, of 10,000. 0 infers it from the budget.
+             */
+            memoryPressureBps?: number;
+            /**
+             * Format: int64
+             * @description Device memory that is already in use.
+             */
+            residentDeviceBytes?: number;
+            /**
+             * Format: int64
+             * @description The ceiling on device memory. 0 is none.
+             */
+            deviceMemoryBudgetBytes?: number;
+            /**
+             * Format: int64
+             * @description Hot rules. They are promoted from 8 up.
+             */
+            hotOpcodeCount?: number;
+            /**
+             * Format: int64
+             * @description Hot ranges of data. They are promoted from 4 up.
+             */
+            hotWindowCount?: number;
+            /**
+             * Format: int64
+             * @description Work that had to run again. Any saturates the queue and turns ageing on.
+             */
+            requeueCount?: number;
+            /**
+             * Format: int64
+             * @description The age of the work that has waited longest. Ageing is on from 32 up.
+             */
+            maxPriorityAge?: number;
+        };
+        /**
+         * @description As in WebGPU.
+         * @example {
+         *       "maxComputeWorkgroupsPerDimension": 65535,
+         *       "maxComputeInvocationsPerWorkgroup": 256
+         *     }
+         */
+        DeviceLimits: {
+            /**
+             * Format: int64
+             * @description The most workgroups along one side of a dispatch.
+             */
+            maxComputeWorkgroupsPerDimension: number;
+            /**
+             * Format: int64
+             * @description The most lanes in a workgroup.
+             */
+            maxComputeInvocationsPerWorkgroup: number;
+        };
+        /**
+         * @description Without `limits`, those of the service's device apply.
+         * @example {
+         *       "config": {
+         *         "workerGroups": 512,
+         *         "frontierDensityBps": 200,
+         *         "deviceMemoryBudgetBytes": 268435456
+         *       },
+         *       "limits": {
+         *         "maxComputeWorkgroupsPerDimension": 65535,
+         *         "maxComputeInvocationsPerWorkgroup": 256
+         *       },
+         *       "queueLen": 10000
+         *     }
+         */
+        PlanRequest: {
+            config?: components["schemas"]["DispatchConfig"];
+            limits?: components["schemas"]["DeviceLimits"];
+            /**
+             * Format: int64
+             * @description The items of work that wait.
+             */
+            queueLen: number;
+            /**
+             * @description It is kept until a signal is 250 bps past a threshold.
+             * @enum {string}
+             */
+            previousTopology?: "empty" | "sparse_frontier" | "hybrid_frontier" | "dense_frontier" | "fused_dense" | "memory_constrained";
+        };
+        /**
+         * @example {
+         *       "geometry": {
+         *         "workgroupSizeX": 64,
+         *         "slotCount": 10048,
+         *         "dispatchGrid": [
+         *           157,
+         *           1,
+         *           1
+         *         ]
+         *       },
+         *       "workerGroups": 204,
+         *       "hitCapacity": 65536,
+         *       "pressure": "light",
+         *       "executionMode": "jit",
+         *       "topology": "sparse_frontier",
+         *       "promoteHotOpcodes": false,
+         *       "promoteHotWindows": false,
+         *       "agePriorityWork": false,
+         *       "estimatedPeakDeviceBytes": 1048600,
+         *       "deviceMemoryBudgetBytes": 268435456
+         *     }
+         */
+        Recommendation: {
+            geometry: {
+                /**
+                 * Format: int64
+                 * @description Lanes in a workgroup. It is not checked against the device's limit.
+                 */
+                workgroupSizeX: number;
+                /**
+                 * Format: int64
+                 * @description The queue length, rounded up to whole workgroups.
+                 */
+                slotCount: number;
+                /** @description Workgroups along x, y and z. */
+                dispatchGrid: number[];
+            };
+            /** Format: int64 */
+            workerGroups: number;
+            /** Format: int64 */
+            hitCapacity: number;
+            /**
+             * @description The queue against the lanes launched.
+             * @enum {string}
+             */
+            pressure: "empty" | "light" | "balanced" | "saturated";
+            /** @enum {string} */
+            executionMode: "interpreter" | "jit";
+            /** @enum {string} */
+            topology: "empty" | "sparse_frontier" | "hybrid_frontier" | "dense_frontier" | "fused_dense" | "memory_constrained";
+            promoteHotOpcodes: boolean;
+            promoteHotWindows: boolean;
+            agePriorityWork: boolean;
+            /**
+             * Format: int64
+             * @description What is resident, 24 bytes of queue state and 16 a hit slot.
+             */
+            estimatedPeakDeviceBytes: number;
+            /**
+             * Format: int64
+             * @description 0 is none.
+             */
+            deviceMemoryBudgetBytes: number;
+        };
+        /**
+         * @example {
+         *       "recommendation": {
+         *         "geometry": {
+         *           "workgroupSizeX": 64,
+         *           "slotCount": 10048,
+         *           "dispatchGrid": [
+         *             157,
+         *             1,
+         *             1
+         *           ]
+         *         },
+         *         "workerGroups": 204,
+         *         "hitCapacity": 65536,
+         *         "pressure": "light",
+         *         "executionMode": "jit",
+         *         "topology": "sparse_frontier",
+         *         "promoteHotOpcodes": false,
+         *         "promoteHotWindows": false,
+         *         "agePriorityWork": false,
+         *         "estimatedPeakDeviceBytes": 1048600,
+         *         "deviceMemoryBudgetBytes": 268435456
+         *       }
+         *     }
+         */
+        PlanResult: {
+            recommendation: components["schemas"]["Recommendation"];
+        };
+        /**
+         * @description What bounds the speed of a scan. Ceilings are in MiB a second, and a GB is 10^9 bytes.
+         * @example {
+         *       "contractId": "roofline-model-v1",
+         *       "bandwidthGbS": 2700,
+         *       "computeGflops": 20000,
+         *       "uploadGbS": 5.8,
+         *       "opsPerByte": 16,
+         *       "bwCeiling": 2574920.654296875,
+         *       "computeCeiling": 1192092.8955078125,
+         *       "uploadCeiling": 5531.311035156249,
+         *       "throughputCeiling": 5531.311035156249,
+         *       "bottleneck": "upload"
+         *     }
+         */
+        Roofline: {
+            contractId: string;
+            /** @description Reading the device's memory, as measured. */
+            bandwidthGbS: number;
+            /** @description Billions of integer operations a second, as measured. */
+            computeGflops: number;
+            /** @description One thread sending bytes to the device, as measured. */
+            uploadGbS: number;
+            /** @description The operations that scanning a byte is taken to cost. */
+            opsPerByte: number;
+            bwCeiling: number;
+            computeCeiling: number;
+            uploadCeiling: number;
+            /** @description The lowest of the three. */
+            throughputCeiling: number;
+            /** @enum {string} */
+            bottleneck: "bandwidth" | "compute" | "upload";
+        };
+        /**
+         * @example {
+         *       "name": "nvidia-h100-80gb-hbm3",
+         *       "backend": "gpu",
+         *       "software": false,
+         *       "workers": 12,
+         *       "limits": {
+         *         "maxComputeWorkgroupsPerDimension": 65535,
+         *         "maxComputeInvocationsPerWorkgroup": 256
+         *       },
+         *       "memory": {
+         *         "budget": 1073741824,
+         *         "used": 41943040,
+         *         "peak": 524288000
+         *       },
+         *       "roofline": {
+         *         "contractId": "roofline-model-v1",
+         *         "bandwidthGbS": 2700,
+         *         "computeGflops": 20000,
+         *         "uploadGbS": 5.8,
+         *         "opsPerByte": 24,
+         *         "bwCeiling": 2574920.654296875,
+         *         "computeCeiling": 794728.5970052084,
+         *         "uploadCeiling": 5531.311035156249,
+         *         "throughputCeiling": 5531.311035156249,
+         *         "bottleneck": "upload"
+         *       }
+         *     }
+         */
+        Device: {
+            name: string;
+            /** @enum {string} */
+            backend: "gpu" | "cpu";
+            /** @description The adapter emulates a GPU. */
+            software: boolean;
+            /** Format: int64 */
+            workers: number;
+            limits: {
+                /** Format: int64 */
+                maxComputeWorkgroupsPerDimension: number;
+                /** Format: int64 */
+                maxComputeInvocationsPerWorkgroup: number;
+            };
+            /** @description Bytes of buffers, over all its workers. All 0 for the CPU. */
+            memory: {
+                /** Format: int64 */
+                budget: number;
+                /** Format: int64 */
+                used: number;
+                /** Format: int64 */
+                peak: number;
+            };
+            roofline: components["schemas"]["Roofline"];
+        };
+        /**
+         * @example {
+         *       "devices": [
+         *         {
+         *           "name": "nvidia-h100-80gb-hbm3",
+         *           "backend": "gpu",
+         *           "software": false,
+         *           "workers": 12,
+         *           "limits": {
+         *             "maxComputeWorkgroupsPerDimension": 65535,
+         *             "maxComputeInvocationsPerWorkgroup": 256
+         *           },
+         *           "memory": {
+         *             "budget": 1073741824,
+         *             "used": 41943040,
+         *             "peak": 524288000
+         *           },
+         *           "roofline": {
+         *             "contractId": "roofline-model-v1",
+         *             "bandwidthGbS": 2700,
+         *             "computeGflops": 20000,
+         *             "uploadGbS": 5.8,
+         *             "opsPerByte": 24,
+         *             "bwCeiling": 2574920.654296875,
+         *             "computeCeiling": 794728.5970052084,
+         *             "uploadCeiling": 5531.311035156249,
+         *             "throughputCeiling": 5531.311035156249,
+         *             "bottleneck": "upload"
+         *           }
+         *         }
+         *       ]
+         *     }
+         */
+        DeviceList: {
+            devices: components["schemas"]["Device"][];
+        };
+        /**
+         * @description Added up over workers.
+         * @example {
+         *       "key": "5d41402abc4b2a76b9719d911017c5925d41402abc4b2a76b9719d911017c592",
+         *       "id": "sparse_frontier/32/interpreter",
+         *       "level": "basic",
+         *       "useCount": 3,
+         *       "runs": 2,
+         *       "compileMs": 48,
+         *       "totalMs": 3,
+         *       "meanMs": 1.5,
+         *       "minMs": 1.2,
+         *       "maxMs": 1.8,
+         *       "memoryBandwidth": 11.2,
+         *       "computeUtilization": 0.013
+         *     }
+         */
+        Kernel: {
+            /** @description A hash of its source and options. */
+            key: string;
+            /** @description Its topology, workgroup size and mode. */
+            id: string;
+            /** @enum {string} */
+            level: "none" | "basic" | "moderate" | "aggressive";
+            /** Format: int64 */
+            useCount: number;
+            /** Format: int64 */
+            runs: number;
+            compileMs: number;
+            totalMs: number;
+            meanMs: number;
+            minMs: number;
+            maxMs: number;
+            /** @description GB of input a second, smoothed. */
+            memoryBandwidth: number;
+            /** @description From 0 to 1, smoothed. */
+            computeUtilization: number;
+        };
+        /**
+         * @example {
+         *       "stats": {
+         *         "cacheHits": 2,
+         *         "cacheMisses": 1,
+         *         "kernelsCompiled": 1,
+         *         "totalCompilationTime": 48
+         *       },
+         *       "kernels": [
+         *         {
+         *           "key": "5d41402abc4b2a76b9719d911017c5925d41402abc4b2a76b9719d911017c592",
+         *           "id": "sparse_frontier/32/interpreter",
+         *           "level": "basic",
+         *           "useCount": 3,
+         *           "runs": 2,
+         *           "compileMs": 48,
+         *           "totalMs": 3,
+         *           "meanMs": 1.5,
+         *           "minMs": 1.2,
+         *           "maxMs": 1.8,
+         *           "memoryBandwidth": 11.2,
+         *           "computeUtilization": 0.013
+         *         }
+         *       ],
+         *       "hot": [],
+         *       "recompile": [],
+         *       "cold": []
+         *     }
+         */
+        KernelCache: {
+            stats: {
+                /** Format: int64 */
+                cacheHits: number;
+                /** Format: int64 */
+                cacheMisses: number;
+                /** Format: int64 */
+                kernelsCompiled: number;
+                /** @description In milliseconds. */
+                totalCompilationTime: number;
+            };
+            kernels: components["schemas"]["Kernel"][];
+            /** @description The digests of rule sets that ran at least 10 of the last 100 batches. */
+            hot: string[];
+            /** @description The digests of rule sets that are hot, and whose specialised kernel has yet to be timed. */
+            recompile: string[];
+            /** @description The digests of rule sets that have been idle for five minutes, and are about to be dropped from the device. */
+            cold: string[];
+        };
+        /**
+         * @example {
+         *       "batchId": 7,
+         *       "backend": "gpu",
+         *       "device": "nvidia-h100-80gb-hbm3",
+         *       "jobs": 1,
+         *       "bytes": 4096,
+         *       "frontier": 1,
+         *       "survivors": 1,
+         *       "requeues": 0,
+         *       "request": {
+         *         "config": {
+         *           "workgroupSizeX": 32,
+         *           "workerGroups": 64,
+         *           "hitCapacity": 1024,
+         *           "frontierDensityBps": 1
+         *         },
+         *         "limits": {
+         *           "maxComputeWorkgroupsPerDimension": 65535,
+         *           "maxComputeInvocationsPerWorkgroup": 256
+         *         },
+         *         "queueLen": 1
+         *       },
+         *       "recommendation": {
+         *         "geometry": {
+         *           "workgroupSizeX": 32,
+         *           "slotCount": 32,
+         *           "dispatchGrid": [
+         *             1,
+         *             1,
+         *             1
+         *           ]
+         *         },
+         *         "workerGroups": 32,
+         *         "hitCapacity": 1024,
+         *         "pressure": "light",
+         *         "executionMode": "interpreter",
+         *         "topology": "sparse_frontier",
+         *         "promoteHotOpcodes": false,
+         *         "promoteHotWindows": false,
+         *         "agePriorityWork": false,
+         *         "estimatedPeakDeviceBytes": 16408,
+         *         "deviceMemoryBudgetBytes": 0
+         *       },
+         *       "launched": {
+         *         "topology": "sparse_frontier",
+         *         "executionMode": "interpreter",
+         *         "workgroupSizeX": 32,
+         *         "workerGroups": 32,
+         *         "hitCapacity": 1024
+         *       },
+         *       "ms": {
+         *         "queued": 0.1,
+         *         "read": 0.02,
+         *         "upload": 0.01,
+         *         "device": 0.4,
+         *         "resolve": 0.1
+         *       },
+         *       "roofline": {
+         *         "contractId": "roofline-model-v1",
+         *         "bandwidthGbS": 2700,
+         *         "computeGflops": 20000,
+         *         "uploadGbS": 5.8,
+         *         "opsPerByte": 24,
+         *         "bwCeiling": 2574920.654296875,
+         *         "computeCeiling": 794728.5970052084,
+         *         "uploadCeiling": 5531.311035156249,
+         *         "throughputCeiling": 5531.311035156249,
+         *         "bottleneck": "upload",
+         *         "achieved": 9.5
+         *       }
+         *     }
+         */
+        BatchTelemetry: {
+            /** Format: int64 */
+            batchId: number;
+            /** @enum {string} */
+            backend: "gpu" | "cpu";
+            device: string;
+            /**
+             * Format: int64
+             * @description How many scans shared the batch. The other figures are for all of them.
+             */
+            jobs: number;
+            /** Format: int64 */
+            bytes: number;
+            /** Format: int64 */
+            frontier: number;
+            /** Format: int64 */
+            survivors: number;
+            /**
+             * Format: int64
+             * @description How often work had to run again before this batch succeeded.
+             */
+            requeues: number;
+            request: components["schemas"]["PlanRequest"];
+            recommendation: components["schemas"]["Recommendation"];
+            launched: {
+                /** @enum {string} */
+                topology: "empty" | "sparse_frontier" | "hybrid_frontier" | "dense_frontier" | "fused_dense" | "memory_constrained";
+                /** @enum {string} */
+                executionMode: "interpreter" | "jit";
+                /** Format: int64 */
+                workgroupSizeX: number;
+                /** Format: int64 */
+                workerGroups: number;
+                /** Format: int64 */
+                hitCapacity: number;
+            };
+            ms: components["schemas"]["StageTimes"];
+            roofline: {
+                contractId: string;
+                /** @description Reading the device's memory, as measured. */
+                bandwidthGbS: number;
+                /** @description Billions of integer operations a second, as measured. */
+                computeGflops: number;
+                /** @description One thread sending bytes to the device, as measured. */
+                uploadGbS: number;
+                /** @description The operations that scanning a byte is taken to cost. */
+                opsPerByte: number;
+                bwCeiling: number;
+                computeCeiling: number;
+                uploadCeiling: number;
+                /** @description The lowest of the three. */
+                throughputCeiling: number;
+                /** @enum {string} */
+                bottleneck: "bandwidth" | "compute" | "upload";
+                /** @description This batch's MiB a second, over `upload` and `device`. */
+                achieved: number;
+            };
+        };
+    };
+    responses: never;
+    parameters: never;
+    requestBodies: never;
+    headers: never;
+    pathItems: never;
+}
+export type $defs = Record<string, never>;
+export interface operations {
+    getOpenApi: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OpenAPI 3.1. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+    };
+    getHealth: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description It does. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Health"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getReadiness: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description It can. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Readiness"];
+                };
+            };
+            /** @description The service cannot scan now (`unavailable`). */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listRuleSets: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description By name. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RuleSetList"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getRuleSet: {
+        parameters: {
+            query?: {
+                /** @description How many rules to pass over. */
+                offset?: number;
+                /** @description By default 1000 rules. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                /**
+                 * @description Letters, digits, `_`, `.` and `-`.
+                 * @example tokens
+                 */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The set. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RuleSet"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such rule set (`ruleset_not_found`). */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    putRuleSet: {
+        parameters: {
+            query?: {
+                /** @description The body is a file with one rule a line, or gitleaks TOML. */
+                format?: "literals" | "indicators" | "regexes" | "gitleaks";
+                /** @description Match with Unicode simple case folding. */
+                caseInsensitive?: boolean;
+                /** @description Take each byte as a character, instead of reading UTF-8. */
+                bytes?: boolean;
+                /** @description A match may not touch an ASCII letter, digit or `_`. */
+                wholeWord?: boolean;
+                /** @description Store the good rules, and list the others as `rejected`. */
+                skipInvalid?: boolean;
+            };
+            header?: never;
+            path: {
+                /**
+                 * @description Letters, digits, `_`, `.` and `-`.
+                 * @example tokens
+                 */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RuleSetDefinition"];
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description Replaced. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RuleSet"];
+                };
+            };
+            /** @description Created. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RuleSet"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The rule set name is reserved (`ruleset_reserved`). */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A limit was passed (`limit_exceeded`). */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Some rules are not valid (`invalid_rules`). The rules cost too much to compile (`rules_too_costly`). */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    deleteRuleSet: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /**
+                 * @description Letters, digits, `_`, `.` and `-`.
+                 * @example tokens
+                 */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Deleted. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description No such rule set (`ruleset_not_found`). */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The rule set name is reserved (`ruleset_reserved`). */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    scan: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ScanRequest"];
+            };
+        };
+        responses: {
+            /** @description The hits, in the form that `Accept` picks. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScanResult"];
+                    "application/sarif+json": components["schemas"]["SarifLog"];
+                    "application/x-ndjson": components["schemas"]["ScanEvent"];
+                    "text/event-stream": components["schemas"]["ScanEvent"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The path is outside the roots (`path_forbidden`). The bucket is not listed (`bucket_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such rule set (`ruleset_not_found`). No such dataset (`dataset_not_found`). */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No acceptable result format (`not_acceptable`). */
+            406: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The scan passed its deadline (`timeout`). */
+            408: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A limit was passed (`limit_exceeded`). The spool limit was passed (`spool_full`). */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body has an unsupported type or encoding (`unsupported_media_type`). */
+            415: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Some rules are not valid (`invalid_rules`). The rules cost too much to compile (`rules_too_costly`). */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many scans and jobs are waiting (`queue_full`). */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The service cannot scan now (`unavailable`). */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    scanUpload: {
+        parameters: {
+            query?: {
+                /** @description The input's name; by default `input-0`. */
+                name?: string;
+                /** @description Add the matched `text` and its `lineText` to each hit. */
+                reveal?: boolean;
+                /** @description With `reveal`, add this many lines `before` and `after`. */
+                context?: number;
+                /** @description Give only the summary. */
+                countOnly?: boolean;
+                /** @description Report only each rule's first so many hits. Counts stay exact. */
+                maxHitsPerRule?: number;
+                /** @description A deadline for the scan. */
+                timeoutMs?: number;
+                /** @description By default `normal`. */
+                priority?: "low" | "normal" | "high";
+                /** @description By default `bom` and `archive`. `[]` scans the bytes as they are. */
+                decode?: ("bom" | "archive" | "base64" | "hex" | "percent")[];
+                /** @description Fingerprints to suppress: a baseline. */
+                ignore?: string[];
+                /** @description Suppress hits on a line with `gitleaks:allow` or `hitstream:allow`. */
+                inlineAllow?: boolean;
+                /** @description The commit that the inputs are from, for hits and for allowlists' `commits`. */
+                commit?: string;
+                /** @description The states of the compiled rules. */
+                graphNodeCount?: number;
+                /** @description Their transitions. */
+                graphEdgeCount?: number;
+                /** @description The active share of the graph, where 10000 is all of it. */
+                frontierDensityBps?: number;
+                /** @description The used share of device memory, where 10000 is all of it. */
+                memoryPressureBps?: number;
+                /** @description How many rules take most of the work. */
+                hotOpcodeCount?: number;
+                /** @description How many ranges are scanned often. */
+                hotWindowCount?: number;
+                /** @description How often work has run again. */
+                requeueCount?: number;
+                /** @description The age of the oldest waiting work. */
+                maxPriorityAge?: number;
+                /** @description The most lanes in a workgroup. */
+                workgroupSizeX?: number;
+                /** @description The workgroups wanted; 0 derives them. */
+                workerGroups?: number;
+                /** @description The slots in the hit ring; 0 derives them. */
+                hitCapacity?: number;
+                /** @description Forces the topology. */
+                topology?: "sparse_frontier" | "hybrid_frontier" | "dense_frontier" | "fused_dense" | "memory_constrained";
+                /** @description Forces the mode; `jit` waits for its compile. */
+                executionMode?: "interpreter" | "jit";
+            };
+            header?: never;
+            path: {
+                /** @example tokens */
+                ruleset: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+                "multipart/form-data": {
+                    file: string[];
+                };
+            };
+        };
+        responses: {
+            /** @description The hits, in the form that `Accept` picks. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScanResult"];
+                    "application/sarif+json": components["schemas"]["SarifLog"];
+                    "application/x-ndjson": components["schemas"]["ScanEvent"];
+                    "text/event-stream": components["schemas"]["ScanEvent"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). The upload ended early (`upload_cut`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such rule set (`ruleset_not_found`). */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No acceptable result format (`not_acceptable`). */
+            406: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The scan passed its deadline (`timeout`). */
+            408: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A limit was passed (`limit_exceeded`). The spool limit was passed (`spool_full`). */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body has an unsupported type or encoding (`unsupported_media_type`). */
+            415: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many scans and jobs are waiting (`queue_full`). */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The service cannot scan now (`unavailable`). */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listJobs: {
+        parameters: {
+            query?: {
+                /** @description How many jobs to pass over. */
+                offset?: number;
+                /** @description By default 1000 jobs. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Newest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobList"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    createJob: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ScanRequest"];
+            };
+        };
+        responses: {
+            /** @description The job and its content are stored. */
+            202: {
+                headers: {
+                    /** @description The job's path. */
+                    Location?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Job"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The path is outside the roots (`path_forbidden`). The bucket is not listed (`bucket_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such rule set (`ruleset_not_found`). No such dataset (`dataset_not_found`). */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A limit was passed (`limit_exceeded`). */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body has an unsupported type or encoding (`unsupported_media_type`). */
+            415: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Some rules are not valid (`invalid_rules`). The rules cost too much to compile (`rules_too_costly`). */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many scans and jobs are waiting (`queue_full`). */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The service cannot scan now (`unavailable`). */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The disk cannot be written (`disk_error`). */
+            507: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    createUploadJob: {
+        parameters: {
+            query?: {
+                /** @description The input's name; by default `input-0`. */
+                name?: string;
+                /** @description Add the matched `text` and its `lineText` to each hit. */
+                reveal?: boolean;
+                /** @description With `reveal`, add this many lines `before` and `after`. */
+                context?: number;
+                /** @description Give only the summary. */
+                countOnly?: boolean;
+                /** @description Report only each rule's first so many hits. Counts stay exact. */
+                maxHitsPerRule?: number;
+                /** @description A deadline for the scan. */
+                timeoutMs?: number;
+                /** @description By default `normal`. */
+                priority?: "low" | "normal" | "high";
+                /** @description By default `bom` and `archive`. `[]` scans the bytes as they are. */
+                decode?: ("bom" | "archive" | "base64" | "hex" | "percent")[];
+                /** @description Fingerprints to suppress: a baseline. */
+                ignore?: string[];
+                /** @description Suppress hits on a line with `gitleaks:allow` or `hitstream:allow`. */
+                inlineAllow?: boolean;
+                /** @description The commit that the inputs are from, for hits and for allowlists' `commits`. */
+                commit?: string;
+                /** @description The states of the compiled rules. */
+                graphNodeCount?: number;
+                /** @description Their transitions. */
+                graphEdgeCount?: number;
+                /** @description The active share of the graph, where 10000 is all of it. */
+                frontierDensityBps?: number;
+                /** @description The used share of device memory, where 10000 is all of it. */
+                memoryPressureBps?: number;
+                /** @description How many rules take most of the work. */
+                hotOpcodeCount?: number;
+                /** @description How many ranges are scanned often. */
+                hotWindowCount?: number;
+                /** @description How often work has run again. */
+                requeueCount?: number;
+                /** @description The age of the oldest waiting work. */
+                maxPriorityAge?: number;
+                /** @description The most lanes in a workgroup. */
+                workgroupSizeX?: number;
+                /** @description The workgroups wanted; 0 derives them. */
+                workerGroups?: number;
+                /** @description The slots in the hit ring; 0 derives them. */
+                hitCapacity?: number;
+                /** @description Forces the topology. */
+                topology?: "sparse_frontier" | "hybrid_frontier" | "dense_frontier" | "fused_dense" | "memory_constrained";
+                /** @description Forces the mode; `jit` waits for its compile. */
+                executionMode?: "interpreter" | "jit";
+            };
+            header?: never;
+            path: {
+                /** @example tokens */
+                ruleset: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+                "multipart/form-data": {
+                    file: string[];
+                };
+            };
+        };
+        responses: {
+            /** @description The job and its content are stored. */
+            202: {
+                headers: {
+                    /** @description The job's path. */
+                    Location?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Job"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). The upload ended early (`upload_cut`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such rule set (`ruleset_not_found`). */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A limit was passed (`limit_exceeded`). */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body has an unsupported type or encoding (`unsupported_media_type`). */
+            415: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many scans and jobs are waiting (`queue_full`). */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The service cannot scan now (`unavailable`). */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The disk cannot be written (`disk_error`). */
+            507: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getJob: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The id that the job was accepted with. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The job. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Job"];
+                };
+            };
+            /** @description No such job (`job_not_found`). */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    deleteJob: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The id that the job was accepted with. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Deleted. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description No such job (`job_not_found`). */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The service cannot scan now (`unavailable`). */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getJobHits: {
+        parameters: {
+            query?: {
+                /** @description Resume a stream after this `seq`. */
+                after?: number;
+            };
+            header?: {
+                /** @description Like `after`, which it overrides. */
+                "last-event-id"?: number;
+            };
+            path: {
+                /** @description The id that the job was accepted with. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The hits, in the form that `Accept` picks. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScanResult"];
+                    "application/sarif+json": components["schemas"]["SarifLog"];
+                    "application/x-ndjson": components["schemas"]["ScanEvent"];
+                    "text/event-stream": components["schemas"]["ScanEvent"];
+                };
+            };
+            /** @description Server-sent events were resumed after the summary. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such job (`job_not_found`). */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No acceptable result format (`not_acceptable`). */
+            406: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The service cannot scan now (`unavailable`). */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    cancelJob: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The id that the job was accepted with. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The job, now done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Job"];
+                };
+            };
+            /** @description No such job (`job_not_found`). */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The service cannot scan now (`unavailable`). */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listDatasets: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description By name. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DatasetList"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getDataset: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @example logs */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The dataset. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Dataset"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such dataset (`dataset_not_found`). */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    putDataset: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @example logs */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DatasetDefinition"];
+            };
+        };
+        responses: {
+            /** @description Replaced. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Dataset"];
+                };
+            };
+            /** @description Created. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Dataset"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The path is outside the roots (`path_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A limit was passed (`limit_exceeded`). */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body has an unsupported type or encoding (`unsupported_media_type`). */
+            415: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many scans and jobs are waiting (`queue_full`). */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The service cannot scan now (`unavailable`). */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The disk cannot be written (`disk_error`). */
+            507: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    deleteDataset: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @example logs */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Deleted. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such dataset (`dataset_not_found`). */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    addDatasetInputs: {
+        parameters: {
+            query?: {
+                /** @description The input's name; by default `input-N`, by its place. */
+                name?: string;
+            };
+            header?: never;
+            path: {
+                /** @example logs */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+                "multipart/form-data": {
+                    file: string[];
+                };
+            };
+        };
+        responses: {
+            /** @description Added. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Dataset"];
+                };
+            };
+            /** @description Created. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Dataset"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). The upload ended early (`upload_cut`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A limit was passed (`limit_exceeded`). */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body has an unsupported type or encoding (`unsupported_media_type`). */
+            415: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many scans and jobs are waiting (`queue_full`). */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The service cannot scan now (`unavailable`). */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The disk cannot be written (`disk_error`). */
+            507: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    plan: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PlanRequest"];
+            };
+        };
+        responses: {
+            /** @description How the policy would launch this work. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PlanResult"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A number is too large for the launch policy (`overflow`). A launch limit is zero (`invalid_limits`). The device memory budget is too small (`budget_exceeded`). */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listDevices: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Those in use. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeviceList"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getKernels: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The cache as it is now. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["KernelCache"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    clearKernels: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The cache as it is now. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["KernelCache"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    watchTelemetry: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description One event a batch. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["BatchTelemetry"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getMetrics: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The text format. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+}

@@ -1,0 +1,63 @@
+/** The API's schemas by name. They come from the OpenAPI document, which cannot say which fields an event has. */
+import type { components, operations } from '../../openapi/types.js';
+
+export type { components, operations, paths } from '../../openapi/types.js';
+
+export type Schemas = components['schemas'];
+export type QueryOf<Id extends keyof operations> = NonNullable<operations[Id]['parameters']['query']>;
+
+export type Allowlist = Schemas['Allowlist'];
+export type BatchTelemetry = Schemas['BatchTelemetry'];
+export type Dataset = Schemas['Dataset'];
+export type DatasetDefinition = Schemas['DatasetDefinition'];
+export type DatasetList = Schemas['DatasetList'];
+export type Device = Schemas['Device'];
+export type DeviceList = Schemas['DeviceList'];
+export type Health = Schemas['Health'];
+export type Hints = Schemas['Hints'];
+export type Hit = Schemas['Hit'];
+export type Input = Schemas['Input'];
+export type Job = Schemas['Job'];
+export type JobList = Schemas['JobList'];
+export type Kernel = Schemas['Kernel'];
+export type KernelCache = Schemas['KernelCache'];
+export type PlanRequest = Schemas['PlanRequest'];
+export type PlanResult = Schemas['PlanResult'];
+export type Problem = Schemas['Problem'];
+export type Readiness = Schemas['Readiness'];
+export type Recommendation = Schemas['Recommendation'];
+export type Roofline = Schemas['Roofline'];
+export type Rule = Schemas['Rule'];
+export type RuleError = Schemas['RuleError'];
+export type RuleSet = Schemas['RuleSet'];
+export type RuleSetDefinition = Schemas['RuleSetDefinition'];
+export type RuleSetList = Schemas['RuleSetList'];
+export type SarifLog = Schemas['SarifLog'];
+export type ScanOptions = Schemas['ScanOptions'];
+export type ScanRequest = Schemas['ScanRequest'];
+export type ScanResult = Schemas['ScanResult'];
+export type Skip = Schemas['Skip'];
+export type Summary = Schemas['Summary'];
+
+/** An upload's name, options and hints, side by side. */
+export type UploadQuery = QueryOf<'scanUpload'>;
+export type RuleFileQuery = QueryOf<'putRuleSet'> & Required<Pick<QueryOf<'putRuleSet'>, 'format'>>;
+
+interface EventFields {
+  hit: Hit;
+  skip: Skip;
+  telemetry: BatchTelemetry;
+  summary: Summary;
+}
+type EventOf<Type extends Schemas['ScanEvent']['type']> = { seq: number; type: Type } & EventFields[Type];
+
+export type HitEvent = EventOf<'hit'>;
+export type SkipEvent = EventOf<'skip'>;
+export type TelemetryEvent = EventOf<'telemetry'>;
+export type SummaryEvent = EventOf<'summary'>;
+export type ScanEvent = HitEvent | SkipEvent | TelemetryEvent | SummaryEvent;
+
+export interface CallOptions {
+  /** Aborting it closes the connection, and the call throws the signal's reason. */
+  signal?: AbortSignal | undefined;
+}

@@ -3,13 +3,15 @@ import type { Logger } from 'pino';
 import type { Service } from '../service.js';
 import type { DatasetRecords } from '../store/store.js';
 
-export type DatasetHost = Pick<Service, 'roots' | 'limits' | 'spool' | 'unpacker' | 'residence' | 'load'>;
+export type DatasetHost = Pick<Service, 'roots' | 'buckets' | 'limits' | 'spool' | 'unpacker' | 'residence' | 'load'>;
 
 export interface DatasetContext {
   readonly host: DatasetHost;
   readonly records: DatasetRecords;
   readonly log: Logger;
   readonly chores: Chores;
+  /** What is left of `--s3-cache-size`. */
+  readonly copyRoom: { bytes: number };
 }
 
 /** Work that no request waits for, and that the next start or listing makes up for if it fails. */

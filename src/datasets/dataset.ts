@@ -4,6 +4,7 @@
  */
 import { prefixBelow } from '../inputs/files.js';
 import type { Input, Skip } from '../inputs/input.js';
+import type { Wanted } from '../inputs/s3/buckets.js';
 import { FORMATS, isOneOf } from '../inputs/signature.js';
 import { MAX_THREADS } from '../inputs/threads/pool.js';
 import { ArchiveCache } from './archive-cache.js';
@@ -11,13 +12,14 @@ import { isPlaced, replay, type Unpacked } from './archive.js';
 import type { DatasetContext } from './context.js';
 import { inParallel } from './in-parallel.js';
 import { Listing, PARALLEL_LOOKUPS, type Item, type Locations } from './listing.js';
-import type { Counts, DatasetPin, DatasetRecord, Part } from './record.js';
+import { ObjectListing, type Listed } from './object-listing.js';
+import type { Counts, DatasetPin, DatasetRecord, Part, S3Part } from './record.js';
 import { Shared, type Lease } from './shared.js';
 
 /** What a dataset holds at one time. */
 export interface Survey {
   /** By part. */
-  readonly lists: readonly (readonly (Item | Skip)[])[];
+  readonly lists: readonly (readonly Listed[])[];
   readonly archives: ReadonlyMap<Item, Unpacked>;
   /** For each plain file, member and shell in order. */
   readonly stays: readonly Input['stays'][];
@@ -41,6 +43,7 @@ export class Dataset {
   /** Its name is free, or another's, and so is its place on the device. */
   isRetired = false;
   private readonly listing: Listing;
+  private readonly objects: ObjectListing;
   private readonly archives: ArchiveCache;
 
   constructor(
@@ -50,9 +53,10 @@ export class Dataset {
   ) {
     ({ id: this.id, name: this.name, parts: this.parts, counts: this.counts } = record);
     this.listing = new Listing(context.host.roots, context.records);
+    this.objects = new ObjectListing(context);
     this.archives = new ArchiveCache(context);
     this.shared = new Shared(() => {
-      this.dropArchives();
+      this.dropCopies();
       onUnused();
     });
   }
@@ -61,30 +65,40 @@ export class Dataset {
     return { id: this.id, name: this.name, partCount: this.parts.length };
   }
 
-  dropArchives(): void {
+  dropCopies(): void {
+    this.objects.dropCopies();
     this.archives.keepOnly(new Set());
   }
 
-  /** A path that is not under a root is refused as in a scan, or else left out. */
+  /** What is not under a root or in a listed bucket is refused as in a scan, or else left out. */
   async locate(onForbidden: 'refuse' | 'omit'): Promise<Locations> {
-    const locations = new Map<Part, string>();
-    const references = this.parts.filter((part) => 'path' in part);
+    const { roots, buckets } = this.context.host;
+    const paths = new Map<Part, string>();
+    const inBuckets: S3Part[] = [];
+    const references = this.parts.filter((part) => 'path' in part || 's3' in part);
     await inParallel(references, PARALLEL_LOOKUPS, async (part) => {
       try {
-        locations.set(part, await this.context.host.roots.locate(part.path));
+        if ('path' in part) {
+          paths.set(part, await roots.locate(part.path));
+        } else {
+          buckets.check(part.s3);
+          inBuckets.push(part);
+        }
       } catch (error) {
         if (onForbidden === 'refuse') throw error;
       }
     });
-    return locations;
+    return { paths, inBuckets };
   }
 
-  /** Lists the parts, unpacks the archives that are new, and tells the device. All stays readable under the lease. */
+  /** Lists the parts, copies and unpacks what is new, and tells the device. All stays readable under the lease. */
   async survey(locations: Locations, lease: Lease): Promise<Survey> {
     const { host, records, chores } = this.context;
     const { parts } = this;
-    const lists = await this.listing.list(parts, locations, lease.signal);
-    const files = lists.flat().filter((entry): entry is Item => !('code' in entry));
+    const objects = await this.objects.list(locations.inBuckets, lease);
+    const local = await this.listing.list(parts, locations, lease.signal);
+    const lists = parts.map((part, i) => objects.get(part) ?? local[i]!);
+    const files = lists.flat().filter((entry) => 'stamp' in entry);
     const packed = files.filter(isArchive);
     const archives = new Map<Item, Unpacked>();
     await inParallel(packed, MAX_THREADS, async (item) => {
@@ -94,8 +108,11 @@ export class Dataset {
     this.archives.keepOnly(new Set(packed.map(({ stamp }) => stamp)));
 
     const items = files.flatMap((item) => (isArchive(item) ? membersOf(item, archives.get(item)) : item));
-    const counted = items.filter(({ input }) => !input.view);
-    const counts = { inputs: counted.length, bytes: counted.reduce((sum, { input }) => sum + input.content.length, 0) };
+    const sizes = [
+      ...items.filter(({ input }) => !input.view).map(({ input }) => input.content.length),
+      ...[...objects.values()].flat().flatMap((entry) => ('bucket' in entry ? entry.object.size : [])),
+    ];
+    const counts = { inputs: sizes.length, bytes: sizes.reduce((sum, size) => sum + size, 0) };
     if (this.isRetired) return { lists, archives, counts, stays: [] };
     if (parts === this.parts && (counts.inputs !== this.counts?.inputs || counts.bytes !== this.counts.bytes)) {
       this.counts = counts;
@@ -105,8 +122,8 @@ export class Dataset {
   }
 }
 
-/** The top-level inputs of a scan, from the first `partCount` parts. */
-export function* inputsOf(survey: Survey, partCount: number, use: Use): Generator<Input | Skip> {
+/** The top-level inputs of a scan, from the first `partCount` parts. Objects without a copy are still to be fetched. */
+export function* inputsOf(survey: Survey, partCount: number, use: Use): Generator<Input | Skip | Wanted> {
   const { lists, archives, stays } = survey;
   const { index, firstPart = 0 } = use;
   const prefix = prefixBelow(use.name);
@@ -118,11 +135,15 @@ export function* inputsOf(survey: Survey, partCount: number, use: Use): Generato
         if (part >= firstPart) yield { ...entry, input: rename(entry.input) };
         continue;
       }
+      if ('bucket' in entry) {
+        if (part >= firstPart) yield { ...entry, name: rename(entry.name), index, part };
+        continue;
+      }
       const kept = archives.get(entry);
       const from = placed;
       const to = (placed += kept ? kept.inputs.filter(isPlaced).length : Number(!isArchive(entry)));
       if (part < firstPart) continue;
-      const { name, content, times, signature } = entry.input;
+      const { name, content, times, object, signature } = entry.input;
       yield {
         name: rename(name),
         index,
@@ -130,6 +151,7 @@ export function* inputsOf(survey: Survey, partCount: number, use: Use): Generato
         // Each scan sets an `onChange` of its own.
         content: { ...content },
         times,
+        object,
         signature,
         stays: isArchive(entry) ? undefined : stays[from],
         replay: kept && ((origin, options) => replay(kept, stays.slice(from, to), origin, options)),

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
 import { ServiceError } from '../errors.js';
 import { defaultName, type Inputs } from '../inputs/input.js';
+import type { Wanted } from '../inputs/s3/buckets.js';
 import type { DatasetRecords } from '../store/store.js';
 import { Chores, type DatasetContext, type DatasetHost } from './context.js';
 import { Dataset, inputsOf, type Survey, type Use } from './dataset.js';
@@ -29,7 +30,7 @@ export class Datasets {
   private lastChange: Promise<unknown> = Promise.resolve();
 
   constructor(host: DatasetHost, records: DatasetRecords, log: Logger) {
-    this.context = { host, records, log, chores: new Chores(log) };
+    this.context = { host, records, log, chores: new Chores(log), copyRoom: { bytes: host.buckets.cacheBytes } };
   }
 
   async start(): Promise<void> {
@@ -37,7 +38,7 @@ export class Datasets {
   }
 
   async close(): Promise<void> {
-    for (const dataset of this.byId.values()) dataset.dropArchives();
+    for (const dataset of this.byId.values()) dataset.dropCopies();
     await this.context.chores.finish();
   }
 
@@ -97,7 +98,13 @@ export class Datasets {
     const lease = new Lease(signal);
     lease.keep(dataset.shared);
     const locations = await dataset.locate('refuse');
-    return read(() => dataset.survey(locations, lease), partCount, use);
+    const { buckets } = this.context.host;
+    return read(
+      () => dataset.survey(locations, lease),
+      partCount,
+      use,
+      (objects) => buckets.fetch(objects, signal),
+    );
   }
 
   private require(name: string): Dataset {
@@ -128,7 +135,12 @@ export class Datasets {
         return { dataset, isNew };
       });
       const survey = await dataset.survey(await dataset.locate('omit'), lease);
-      const inputs = read(async () => survey, survey.lists.length, { name: '', index: 0 });
+      const inputs = read(
+        async () => survey,
+        survey.lists.length,
+        { name: '', index: 0 },
+        () => [],
+      );
       await host.load(inputs, signal).catch((err: unknown) => {
         if (!signal.aborted) log.warn({ dataset: name, err }, 'A dataset was stored, but not loaded onto the device');
       });
@@ -180,6 +192,21 @@ export class Datasets {
   }
 }
 
-async function* read(survey: () => Promise<Survey>, partCount: number, use: Use): Inputs {
-  for (const entry of inputsOf(await survey(), partCount, use)) yield entry;
+/** Objects that follow each other are fetched together. */
+async function* read(
+  survey: () => Promise<Survey>,
+  partCount: number,
+  use: Use,
+  fetch: (objects: Wanted[]) => Inputs | [],
+): Inputs {
+  const objects: Wanted[] = [];
+  for (const entry of inputsOf(await survey(), partCount, use)) {
+    if ('bucket' in entry) {
+      objects.push(entry);
+      continue;
+    }
+    if (objects.length > 0) yield* fetch(objects.splice(0));
+    yield entry;
+  }
+  if (objects.length > 0) yield* fetch(objects);
 }

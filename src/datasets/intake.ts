@@ -19,11 +19,8 @@ export async function listedIntake(specs: readonly InputSpec[], places: Places):
     const parts: Part[] = [];
     for (const [index, input] of checked.entries()) {
       const { name } = input;
-      if ('s3' in input)
-        throw new ServiceError('invalid_request', `body/inputs/${index} is in S3, which a dataset cannot refer to.`);
-      parts.push(
-        'bytes' in input ? { name, content: await pack.add([input.bytes]) } : { name, path: specs[index]!.path! },
-      );
+      if ('bytes' in input) parts.push({ name, content: await pack.add([input.bytes]) });
+      else parts.push('path' in input ? { name, path: specs[index]!.path! } : input);
     }
     return parts;
   };

@@ -7,7 +7,7 @@ import type { FileSource } from '../inputs/source.js';
 import { signatureOfFile } from '../inputs/unpack/sniff.js';
 import type { DatasetRecords } from '../store/store.js';
 import { inParallel } from './in-parallel.js';
-import type { Part } from './record.js';
+import type { Part, S3Part } from './record.js';
 
 export interface Item {
   readonly input: Input;
@@ -15,8 +15,12 @@ export interface Item {
   readonly stamp: string;
 }
 
-/** The real path of each `path` part that is under a root. */
-export type Locations = ReadonlyMap<Part, string>;
+/** The references that may be read. */
+export interface Locations {
+  /** The real path of each `path` part that is under a root. */
+  readonly paths: ReadonlyMap<Part, string>;
+  readonly inBuckets: readonly S3Part[];
+}
 
 export const PARALLEL_LOOKUPS = 64;
 /** File times move in ticks: of the kernel's clock or, where they are whole seconds, of the file system's. */
@@ -32,12 +36,12 @@ export class Listing {
     private readonly records: DatasetRecords,
   ) {}
 
-  /** For each part, what it comes to. */
+  /** For each part, what it comes to. Those in S3 are left empty. */
   async list(parts: readonly Part[], locations: Locations, signal: AbortSignal): Promise<(Item | Skip)[][]> {
     const lists = new Array<(Item | Skip)[]>(parts.length);
     await inParallel(parts, PARALLEL_LOOKUPS, async (part, i) => {
       signal.throwIfAborted();
-      const path = locations.get(part);
+      const path = locations.paths.get(part);
       const known = this.known.get(part);
       const isCurrent = known && ('content' in part || (path !== undefined && (await isUnchanged(known, path))));
       lists[i] = isCurrent ? [known] : await this.listAfresh(part, path, signal);

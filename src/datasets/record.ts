@@ -1,8 +1,12 @@
 /** What is kept about a dataset. These types are stored as JSON, so changing one needs a migration. */
 import type { ContentRef } from '../jobs/job.js';
 
-/** One input as it was given. A `path` is checked against the roots, and listed, again at each scan. */
-export type Part = { readonly name: string } & ({ readonly path: string } | { readonly content: ContentRef });
+/** One input as it was given. A `path` or `s3` is checked against the roots or buckets, and listed, again at each scan. */
+export type Part = { readonly name: string } & (
+  { readonly path: string } | { readonly s3: string } | { readonly content: ContentRef }
+);
+
+export type S3Part = Extract<Part, { s3: string }>;
 
 /** After unpacking, as a scan's summary has them. */
 export interface Counts {

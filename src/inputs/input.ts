@@ -33,7 +33,7 @@ export interface Input {
   /** Its place in the request. */
   readonly index: number;
   /** In a dataset: the place there of the input that it comes from. */
-  readonly part?: number;
+  readonly part?: number | undefined;
   readonly content: Content;
   /** For a file under a root: its times when it was listed. */
   readonly times?: FileTimes | undefined;

@@ -11,7 +11,7 @@ import { listObjects } from './list.js';
 import { ReadAhead, type Wanted, type WantedList } from './read-ahead.js';
 import { S3_DEFAULTS, type S3Settings } from './settings.js';
 
-export type { S3Input, S3Object };
+export type { S3Input, S3Object, Wanted };
 
 export interface Reading extends S3Input {
   /** The key of the object to begin with, where an earlier reading got that far. */
@@ -53,12 +53,24 @@ export class Buckets {
 
   /** Listed objects of an input, each as it was then or else as a skip. Content that is growing must be read to get the next. */
   open(input: S3Input, objects: readonly S3Object[], signal: AbortSignal): Inputs {
-    return this.fetch(() => objects.map((object) => this.wanted(input, object)), signal);
+    return this.fetch(
+      objects.map((object) => this.wanted(input, object)),
+      signal,
+    );
+  }
+
+  /** The same for objects of any inputs. Each gives one input or one skip, in their order. */
+  fetch(objects: readonly Wanted[], signal: AbortSignal): Inputs {
+    return this.transfer(() => objects, signal);
   }
 
   /** Lists and opens several inputs, one running into the next. What cannot be listed is a skip. */
   read(inputs: readonly Reading[], signal: AbortSignal): Inputs {
-    return this.fetch((own) => this.listAll(inputs, own), signal);
+    return this.transfer((own) => this.listAll(inputs, own), signal);
+  }
+
+  wanted(input: S3Input, object: S3Object): Wanted {
+    return { bucket: this.grants.admit(input.s3).bucket, object, name: nameOf(input, object.key), index: input.index };
   }
 
   async close(): Promise<void> {
@@ -69,7 +81,7 @@ export class Buckets {
     return (this.client ??= import('./client.js').then(({ Client }) => new Client(this.settings)));
   }
 
-  private async *fetch(list: (signal: AbortSignal) => WantedList, signal: AbortSignal): Inputs {
+  private async *transfer(list: (signal: AbortSignal) => WantedList, signal: AbortSignal): Inputs {
     const client = await this.connect();
     signal.throwIfAborted();
     const control = new AbortController();
@@ -110,10 +122,6 @@ export class Buckets {
     } catch (error) {
       yield skipOf(name, error);
     }
-  }
-
-  private wanted(input: S3Input, object: S3Object): Wanted {
-    return { bucket: this.grants.admit(input.s3).bucket, object, name: nameOf(input, object.key), index: input.index };
   }
 }
 

@@ -54,7 +54,7 @@ export async function* downloads(reader: ReadAhead, context: UploadContext, sign
 }
 
 async function* download(reader: ReadAhead, transfer: Transfer, context: UploadContext, signal: AbortSignal): Inputs {
-  const { name, index, object } = transfer;
+  const { name, index, part, object } = transfer;
   let first: Range;
   try {
     first = object.size === 0 ? EMPTY : await reader.nextRange(transfer);
@@ -62,7 +62,7 @@ async function* download(reader: ReadAhead, transfer: Transfer, context: UploadC
     yield skipOf(name, error);
     return;
   }
-  const known = { name, index, object, signature: signatureOfObject(first, object.size) };
+  const known = { name, index, part, object, signature: signatureOfObject(first, object.size) };
   if (object.size <= MAX_INLINE_BYTES) {
     // Held, so that the scan takes no more of these than it has room for.
     yield { ...known, content: { ...inlineInput(name, index, first.bytes).content, isHeld: true } };

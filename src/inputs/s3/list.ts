@@ -17,18 +17,20 @@ export async function* listObjects(
   const under = (prefix: string): AsyncGenerator<S3Object> => withPrefix(client, bucket, { prefix, after }, signal);
   let named: S3Object | undefined;
   let hasAny = false;
+  if (after !== undefined && after !== key) {
+    yield* under(after.startsWith(folder) ? folder : key);
+    return;
+  }
   try {
-    if (after !== undefined) {
-      yield* under(after === key || after.startsWith(folder) ? folder : key);
-      return;
-    }
     const looked = key === folder ? undefined : await lookUp(client, bucket, key, signal);
-    if (looked && !(looked instanceof S3Failure)) yield (named = looked);
+    if (looked && !(looked instanceof S3Failure)) named = looked;
+    if (named && after === undefined) yield named;
     for await (const object of under(folder)) {
       hasAny = true;
       yield object;
     }
-    if (looked instanceof S3Failure && looked.kind !== 'missing') {
+    if (after !== undefined) return;
+    if (looked instanceof S3Failure && looked.kind === 'denied') {
       // The listing tells whether the object that could not be looked at exists. If so, it is the first.
       const first = await under(key).next();
       if (!first.done && first.value.key === key) throw looked;
@@ -40,11 +42,11 @@ export async function* listObjects(
     }
   } catch (error) {
     // Reading one object needs no right to list. An empty one, though, may be some tool's mark for a folder.
-    const isOneObject = after === key || (named !== undefined && named.size > 0 && !hasAny);
+    const isOneObject = named !== undefined && named.size > 0 && !hasAny;
     if (isOneObject && error instanceof S3Failure && error.kind === 'denied') return;
     throw error;
   }
-  if (!hasAny) throw new S3Failure('No object has this key or prefix.');
+  if (!hasAny) throw new S3Failure('No object has this key or prefix.', 'missing');
 }
 
 /** The answer to HEAD has no body to name a cause, so a refusal is left for the listing to explain. */

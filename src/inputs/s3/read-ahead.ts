@@ -4,15 +4,13 @@
  */
 import { setMaxListeners } from 'node:events';
 import { MiB } from '../../limits.js';
-import type { Skip } from '../input.js';
+import type { Input, Skip } from '../input.js';
 import type { Client, Range, S3Object } from './client.js';
 
 /** An object, and the input that it is to be. */
-export interface Wanted {
+export interface Wanted extends Pick<Input, 'name' | 'index' | 'part'> {
   readonly bucket: string;
   readonly object: S3Object;
-  readonly name: string;
-  readonly index: number;
 }
 
 export type WantedList = AsyncIterable<Wanted | Skip> | Iterable<Wanted | Skip>;

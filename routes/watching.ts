@@ -9,6 +9,7 @@ import type { Service } from '../src/service.js';
 import { problems, ref } from './schemas/common.js';
 import { BatchTelemetry, DeviceList, KernelCache } from './schemas/watching.js';
 import { ANY_KEY } from './support/access.js';
+import { onAnswered } from './support/connection.js';
 
 const tags = ['planning'];
 /** A watcher with more than this unread misses events, which shows as a gap in `seq`. */
@@ -70,7 +71,7 @@ export const watchingRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = a
     response.flushHeaders();
     watchers.add(response);
     queue.on('batch', onBatch);
-    response.on('close', () => {
+    onAnswered(reply, () => {
       clearInterval(heartbeat);
       queue.off('batch', onBatch);
       watchers.delete(response);

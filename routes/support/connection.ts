@@ -1,34 +1,41 @@
 /** What routes need to know and do about the connection itself. */
 import type { IncomingMessage } from 'node:http';
+import type { Socket } from 'node:net';
 import { finished } from 'node:stream';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { ServiceError } from '../../src/errors.js';
 
 const DISCARD_MS = 30_000;
 const callerLeft = new ServiceError('cancelled', 'The connection closed.');
+const unanswered = new WeakMap<Socket, Set<() => void>>();
 
 /** Aborts when the answer has been sent or the caller has left. */
 export function whileConnected(reply: FastifyReply): AbortSignal {
   const control = new AbortController();
-  if (reply.raw.destroyed) control.abort(callerLeft);
-  else reply.raw.once('close', () => control.abort(callerLeft));
+  onAnswered(reply, () => control.abort(callerLeft));
   return control.signal;
 }
 
 /** Calls `end` once, when the answer has been sent or the caller has left. */
 export function onAnswered(reply: FastifyReply, end: () => void): void {
   const { socket } = reply.request.raw;
-  let isOver = false;
+  if (socket.destroyed || reply.raw.destroyed) return end();
+  const waiting = waitingOn(socket);
   const close = (): void => {
-    if (isOver) return;
-    isOver = true;
-    socket.off('close', close);
-    end();
+    if (waiting.delete(close)) end();
   };
+  waiting.add(close);
   reply.raw.on('close', close);
-  // A pipelined request's answer never closes if the connection ends before its turn.
-  socket.on('close', close);
-  if (socket.destroyed || reply.raw.destroyed) close();
+}
+
+/** A pipelined request's answer never closes if the connection ends before its turn. One listener serves them all. */
+function waitingOn(socket: Socket): Set<() => void> {
+  let waiting = unanswered.get(socket);
+  if (!waiting) {
+    unanswered.set(socket, (waiting = new Set()));
+    socket.once('close', () => unanswered.get(socket)!.forEach((close) => close()));
+  }
+  return waiting;
 }
 
 /** Reads away the rest of a refused upload for a while, since many clients read nothing until they have sent it all. */

@@ -30,7 +30,13 @@ await onEachBackend(t, async (t, backend) => {
 
   const { text, headers } = await server.call('GET', '/metrics');
   t.match(headers['content-type'], /^text\/plain/);
-  for (const line of ['scans_total{status="complete"} 1', 'scanned_bytes_total 14', 'hits_total 1', 'queue_depth 0']) {
+  for (const line of [
+    'scans_total{status="complete"} 1',
+    'scanned_bytes_total 14',
+    'hits_total 1',
+    'queue_depth 0',
+    'admitted 0',
+  ]) {
     t.ok(text.includes(`\nhitstream_${line}\n`), line);
   }
   t.notMatch(text + frame, /private-name|ab12cd34/);

@@ -3,6 +3,7 @@ import { isUtf16 } from '../inputs/input.js';
 import { KiB, MiB } from '../limits.js';
 import { BatchDispatchConfig } from '../policy/config.js';
 import { launchRecommendation, type Recommendation } from '../policy/launch.js';
+import type { RuleSet } from '../rules/rule-set.js';
 import * as work from '../work/launch.js';
 import type { Piece, TextPlace } from '../work/tasks.js';
 import type { PolicyRequest } from '../work/telemetry.js';
@@ -41,7 +42,10 @@ const MIN_GROUPS = 64;
 const MIN_TRIAL_BYTES = 64 * KiB;
 /** Reading a page again costs about as much as copying this much text. */
 const BYTES_PER_PAGE_READ = 8 * KiB;
-const MAX_BLOCK_STAGING_BYTES = 16 * MiB;
+const MAX_PART_BYTES = 16 * MiB;
+const USUAL_PARTS = 4;
+/** Staging that is larger than the batch, for the tables' sake, takes at most this much of a worker's spare memory. */
+const TABLE_STAGING_SHARE = 1 / 16;
 
 /** Throws the policy's `budget_exceeded` if the batch does not fit beside those that are running. */
 export function planBatch(device: Device, lead: WorkSource, pieces: readonly Piece[], situation: Situation): Plan {
@@ -49,8 +53,7 @@ export function planBatch(device: Device, lead: WorkSource, pieces: readonly Pie
   const { resident } = situation;
   const demand = demandOf(device, lead, pieces, resident?.block);
   const textPlace = resident ? 'device' : placeFor(device, hints, pieces, demand);
-  const uploaded = resident?.isNew ? demand.length / 4 : set.tables.byteLength / 4;
-  const staging = resident && Math.min(Math.ceil(uploaded), MAX_BLOCK_STAGING_BYTES);
+  const staging = { isBlock: resident !== undefined, partBytes: partBytesFor(device, set, resident) };
   const tables = new Map([[set.digest, set.tables.byteLength]]);
   const memoryFor = (slots: Pick<work.Launch, 'frontierSlots' | 'hitCapacity'>): work.MemoryPlan => ({
     tables,
@@ -66,6 +69,14 @@ export function planBatch(device: Device, lead: WorkSource, pieces: readonly Pie
   if (textPlace !== 'host' && work.usesFrontier(topologyOf(advice))) advice = ask(demand.frontierSlots);
   const launch = textPlace === 'host' ? cpuLaunch(lead) : gpuLaunch(device, lead, demand, advice, topologyOf(advice));
   return { ...advice, launch, memory: memoryFor(launch), textPlace };
+}
+
+/** Each part of an upload is a trip to the device and back, so a tiny batch must not make the tables' parts tiny. */
+function partBytesFor({ ledger, pool }: Device, { tables }: RuleSet, resident: Situation['resident']): number {
+  const bytes = resident?.isNew ? resident.block.length : tables.byteLength;
+  const spare = (ledger.budget - ledger.resident - tables.byteLength) / pool.size;
+  const most = Math.min(MAX_PART_BYTES, resident ? Infinity : TABLE_STAGING_SHARE * spare);
+  return Math.max(1, Math.ceil(Math.min(bytes / USUAL_PARTS, most)));
 }
 
 function placeFor(device: Device, hints: Hints, pieces: readonly Piece[], { bytes, survivorRate }: Demand): TextPlace {

@@ -54,17 +54,17 @@ export function bufferSizes(
   batchLength: number,
   segmentBytes: number,
   { frontierSlots, hitCapacity }: Pick<Launch, 'frontierSlots' | 'hitCapacity'>,
-  /** For a batch whose text is a block: the staging buffer that is enough for it. */
-  stagingOfBlock?: number,
+  /** A block has a buffer of its own, and goes through staging in parts, as tables do. */
+  { isBlock, partBytes } = { isBlock: false, partBytes: 1 },
 ): MemoryPlan['buffers'] {
   const text = roundUp(batchLength);
   const results = RESULTS_HEADER_BYTES + ITEM_BYTES * hitCapacity;
   const segments = 4 * Math.ceil(text / segmentBytes);
   const frontier = ITEM_BYTES * Math.max(frontierSlots, 1);
   return {
-    staging: stagingOfBlock === undefined ? text : roundUp(stagingOfBlock),
+    staging: Math.max(isBlock ? 0 : text, roundUp(partBytes)),
     params: PARAMS_BYTES,
-    text: stagingOfBlock === undefined ? text : roundUp(1),
+    text: isBlock ? roundUp(1) : text,
     frontier,
     results,
     segments,

@@ -1,7 +1,7 @@
 /** Binary searches. */
 
 /** `test` must be false for the first items and true for the rest. */
-export function firstWhere<T>(items: readonly T[], test: (item: T) => boolean): number {
+export function firstWhere<T>(items: ArrayLike<T>, test: (item: T) => boolean): number {
   let low = 0;
   for (let high = items.length; low < high;) {
     const middle = (low + high) >>> 1;

@@ -5,8 +5,9 @@ import type { Haystack } from '../regex/haystack.js';
 import { stringAt } from '../rules/packed-strings.js';
 import { scopeOf, type RuleSet } from '../rules/rule-set.js';
 import type { Judge, Ruling } from './filters/judge.js';
+import type { Extras } from './findings.js';
 import { DROPPED, REPORTED, type HitTableBuilder } from './hit-table.js';
-import type { Extras, Span } from './hit.js';
+import type { Span } from './hit.js';
 import type { Reading } from './reading.js';
 import { labelOf } from './secret.js';
 

@@ -3,8 +3,9 @@ import { isUtf16, type Input } from '../inputs/input.js';
 import { takesBytes, type RuleSet } from '../rules/rule-set.js';
 import type { MatchOptions } from './describe.js';
 import { hasLinks, Links, type Horizon } from './filters/links.js';
+import { findingsOf, type Finding } from './findings.js';
 import { REPORTED, SUPPRESSED, verdictOf } from './hit-table.js';
-import { findingsOf, type Finding, type Hit, type Span } from './hit.js';
+import type { Hit, Span } from './hit.js';
 import type { Run } from './join.js';
 import type { Distance } from './locator.js';
 import type { Tally } from './tally.js';
@@ -28,7 +29,7 @@ export class Reporter {
   readonly inspectsHits: boolean;
   private links: Links | undefined;
 
-  /** An archive has several views under one name, and only the first of them can be `newlyNamed`. */
+  /** An archive has several views under one name, and only the first of them is newly named. */
   constructor(
     private readonly plan: ReportPlan,
     private readonly tally: Tally,

@@ -145,6 +145,51 @@ await t.test('required rules', async (t) => {
   t.same(await linesWith({ withinLines: 2, withinColumns: 2 }), [3, 5, 6]);
 });
 
+await t.test('a finding in a long encoded run reaches from its end, and those within the run from theirs', async (t) => {
+  const user = { id: 'user', literal: 'user', skipReport: true };
+  const text = `us%65r/user/user/user/${'x'.repeat(150_000)}\n       ${TOKEN}`;
+  await putSet('reach', { rules: [{ ...TOKEN_RULE, required: [{ id: 'user' }] }, user] });
+  await startsHoweverCut(t, 'reach', text, [150_030], 'decode=percent');
+  await putSet('column', { rules: [{ ...TOKEN_RULE, required: [{ id: 'user', withinColumns: 0 }] }, user] });
+  await startsHoweverCut(t, 'column', text, [], 'decode=percent');
+});
+
+await t.test('withinColumns among many findings, some of them suppressed', async (t) => {
+  // Most lines have their witness on one side of the findings or the other, and a few have it among them.
+  const lines = Array.from({ length: 3000 }, (_, i) => ({
+    finding: 20 + (i % 23),
+    witness: i % 97 === 0 ? 20 + (i % 29) : i % 2 ? i % 9 : 60 + (i % 7),
+    isMarked: i % 5 === 0,
+  }));
+  const text = lines.map(({ finding, witness, isMarked }) => {
+    const chars = Array.from(gap(70), (_, at) => (at === witness ? 'W' : at === finding ? 'F' : ' '));
+    return chars.join('') + (isMarked ? 'gitleaks:allow' : '');
+  });
+  for (const [withinLines, withinColumns] of [
+    [1000, 0],
+    [300, 1],
+    [40, 6],
+  ]) {
+    const met = lines.filter(
+      ({ finding, witness, isMarked }, i) =>
+        finding !== witness &&
+        lines
+          .slice(Math.max(0, i - withinLines), i + withinLines + 1)
+          .some((other) => Math.abs(other.witness - finding) <= withinColumns && (isMarked || !other.isMarked)),
+    );
+    const rules = [
+      { id: 'f', literal: 'F', required: [{ id: 'w', withinLines, withinColumns }] },
+      { id: 'w', literal: 'W', skipReport: true },
+    ];
+    const { hits, summary } = await server.scan(rules, [text.join('\n')], { inlineAllow: true });
+    t.same(
+      hits.map(({ line }) => line - 1),
+      met.filter(({ isMarked }) => !isMarked).map((line) => lines.indexOf(line)),
+    );
+    t.equal(summary.suppressed, met.filter(({ isMarked }) => isMarked).length);
+  }
+});
+
 await t.test('the gitleaks dialect', async (t) => {
   const rules = [{ id: 'Generic-key', regex: '\\n*key=(?:"(\\w*)"|(\\w+))\\n?' }, TOKEN_RULE];
   await putSet('dialect', { rules, dialect: 'gitleaks' });

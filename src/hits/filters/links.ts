@@ -5,9 +5,10 @@
 import { scopeOf, type RuleSet } from '../../rules/rule-set.js';
 import type { Requirement } from '../../rules/rule.js';
 import { firstWhere } from '../../search.js';
+import type { Finding } from '../findings.js';
 import { REPORTED, SUPPRESSED, WITNESS } from '../hit-table.js';
-import type { Finding } from '../hit.js';
 import { REACH } from '../lines.js';
+import { Evidence, extentOf } from './evidence.js';
 
 /** Every finding that is yet to come starts here or later. */
 export interface Horizon {
@@ -21,7 +22,7 @@ interface Link {
   /** The list, if any, in which a finding is kept as evidence about others. */
   fileUnder(finding: Finding): unknown;
   /** Whether it stays; nothing if that depends on findings to come. */
-  decide(finding: Finding, horizon: Horizon, evidence: (key: unknown) => readonly Finding[]): boolean | undefined;
+  decide(finding: Finding, horizon: Horizon, evidence: (key: unknown) => Evidence): boolean | undefined;
 }
 
 /** In UTF-16, a hit in the raw bytes gives way to one of the same rule in the text. */
@@ -30,7 +31,7 @@ const textBeforeRaw: Link = {
   decide({ rule, isText, hit }, horizon, evidence) {
     if (isText || hit.decoded) return true;
     const texts = evidence(rule);
-    if ((texts[firstWhere(texts, (text) => text.hit.end > hit.start)]?.hit.start ?? Infinity) < hit.end) return false;
+    if ((texts.findings[texts.firstReaching(hit.start + 1)]?.hit.start ?? Infinity) < hit.end) return false;
     return horizon.start >= hit.end || undefined;
   },
 };
@@ -41,7 +42,7 @@ const rawBeforeUnescaped: Link = {
   decide({ rule, plainSecret }, horizon, evidence) {
     if (!plainSecret) return true;
     const raws = evidence(rule);
-    const raw = raws[firstWhere(raws, ({ hit }) => hit.end >= plainSecret.end)]?.hit;
+    const raw = raws.findings[raws.firstReaching(plainSecret.end)]?.hit;
     const secret = raw?.secret ?? raw;
     if (secret?.start === plainSecret.start && secret.end === plainSecret.end) return false;
     return horizon.start > plainSecret.start || undefined;
@@ -49,31 +50,41 @@ const rawBeforeUnescaped: Link = {
 };
 
 function requirements(set: RuleSet): Link {
+  // Suppressed witnesses are filed apart, so that those for whom they do not count need not read past them.
   return {
-    fileUnder: ({ rule, verdict }) => (verdict & WITNESS ? rule : undefined),
+    fileUnder: ({ rule, verdict }) => (verdict & WITNESS ? (verdict & SUPPRESSED ? ~rule : rule) : undefined),
     decide(finding, horizon, evidence) {
       const { rule, verdict, hit, required = [] } = finding;
       if (!(verdict & REPORTED)) return false;
-      const isMet = (limits: Requirement, i: number): boolean =>
-        hasWitness(finding, evidence(set.requirements.get(rule)![i]), limits);
+      const isMet = (limits: Requirement, i: number): boolean => {
+        const other = set.requirements.get(rule)![i]!;
+        if (hasWitness(finding, evidence(other), limits)) return true;
+        return (verdict & SUPPRESSED) !== 0 && hasWitness(finding, evidence(~other), limits);
+      };
       if (hit.start === hit.end || required.every(isMet)) return true;
       return horizon.start > hit.end + REACH ? false : undefined;
     },
   };
 }
 
-function hasWitness(finding: Finding, witnesses: readonly Finding[], limits: Requirement): boolean {
+function hasWitness(finding: Finding, witnesses: Evidence, limits: Requirement): boolean {
   const { withinLines = Infinity, withinColumns = Infinity } = limits;
-  const { hit } = finding;
-  const isLateEnough = (other: Finding): boolean =>
-    other.hit.line >= hit.line - withinLines && !isPast(other, hit.start);
-  for (let i = firstWhere(witnesses, isLateEnough); i < witnesses.length; i++) {
-    const witness = witnesses[i]!;
-    if (witness.hit.start > hit.end + REACH || witness.hit.line > hit.line + withinLines) break;
-    if (Math.abs(witness.hit.column - hit.column) <= withinColumns && bearsOn(witness, finding)) return true;
-  }
-  return false;
+  const { column } = finding.hit;
+  const [first, last] = around(finding, witnesses, withinLines);
+  const counts = (witness: Finding): boolean => bearsOn(witness, finding);
+  return witnesses.someInColumns(first, last, column - withinColumns, column + withinColumns, counts);
 }
+
+/** The range of the evidence that holds all within reach of a finding, and within so many lines of it. */
+function around({ hit: { start, end, line } }: Finding, evidence: Evidence, lines: number): [number, number] {
+  const { findings } = evidence;
+  const firstInLines = firstWhere(findings, ({ hit }) => hit.line >= line - lines);
+  const last = firstWhere(findings, ({ hit }) => hit.line > line + lines || hit.start > end + REACH);
+  return [Math.max(firstInLines, evidence.firstReaching(start - REACH)), last];
+}
+
+/** So many secrets are compared one by one, without joining them first. */
+const FEW_FINDINGS = 8;
 
 /** In the gitleaks dialect, a generic finding gives way to a specific one on its line whose secret holds its own. */
 function specificBeforeGeneric(set: RuleSet): Link {
@@ -84,9 +95,9 @@ function specificBeforeGeneric(set: RuleSet): Link {
     decide(finding, horizon, evidence) {
       if (finding.secretText === undefined || !isGeneric(finding)) return true;
       const { line, start, end } = finding.hit;
-      const others = evidence(scopeOf(set, finding.rule));
-      const first = firstWhere(others, (it) => it.hit.line >= line && !isPast(it, start));
-      const last = firstWhere(others, ({ hit }) => hit.line > line || hit.start > end + REACH);
+      const specific = evidence(scopeOf(set, finding.rule));
+      const others = specific.findings;
+      const [first, last] = around(finding, specific, 0);
       // Nearest first: a long line can have thousands, and the same secret is mostly at the same place.
       const nearest = Math.max(first, firstWhere(others, ({ hit }) => hit.start >= start) - 1);
       const yields = (other: Finding): boolean => holdsSecretOf(other, finding) && bearsOn(other, finding);
@@ -94,25 +105,11 @@ function specificBeforeGeneric(set: RuleSet): Link {
       const isHeld =
         last - first <= FEW_FINDINGS ||
         finding.isSecretCut ||
-        secretsOf(others, first, last).includes(finding.secretText);
+        specific.secretsOf(first, last).includes(finding.secretText);
       for (let i = first; isHeld && i < last; i++) if (yields(others[i]!)) return false;
       return horizon.line > line || horizon.start > end + REACH || undefined;
     },
   };
-}
-
-const FEW_FINDINGS = 8;
-const joinedSecrets = new WeakMap<readonly Finding[], { text: string; starts: number[] }>();
-
-/** The secrets of some findings as one text, which is searched far faster than each by itself. */
-function secretsOf(findings: readonly Finding[], first: number, last: number): string {
-  let joined = joinedSecrets.get(findings);
-  if (joined?.starts.length !== findings.length + 1) {
-    const starts = [0];
-    for (const { secretText } of findings) starts.push(starts.at(-1)! + secretText!.length + 1);
-    joinedSecrets.set(findings, (joined = { text: findings.map(({ secretText }) => secretText).join('\0'), starts }));
-  }
-  return joined.text.slice(joined.starts[first], joined.starts[last]);
 }
 
 /** Only the start of a long secret is at hand as text, but one that lies within another is held by it anyway. */
@@ -123,19 +120,20 @@ function holdsSecretOf(outer: Finding, inner: Finding): boolean {
   return !inner.isSecretCut && outer.secretText!.includes(inner.secretText!);
 }
 
-/** A suppressed finding is no evidence, except in telling whether another suppressed one would have been a hit. */
+/**
+ * For evidence from `around`, some of which can still end too early. A suppressed finding is no evidence, except in
+ * telling whether another suppressed one would have been a hit.
+ */
 function bearsOn(evidence: Finding, finding: Finding): boolean {
-  return !(evidence.verdict & SUPPRESSED & ~finding.verdict);
+  return extentOf(evidence) >= finding.hit.start - REACH && !(evidence.verdict & SUPPRESSED & ~finding.verdict);
 }
 
-/** A finding of the path alone is within reach of the whole input. */
-function isPast({ hit }: Finding, position: number): boolean {
-  return hit.start < hit.end && hit.end + REACH < position;
-}
+const NO_EVIDENCE = new Evidence();
 
+/** One link's state. What it passes on, and the horizon of that, go to the next. */
 class Stage {
   private held: Finding[] = [];
-  private readonly evidence = new Map<unknown, Finding[]>();
+  private readonly evidence = new Map<unknown, Evidence>();
 
   constructor(private readonly link: Link) {}
 
@@ -144,22 +142,18 @@ class Stage {
     for (const finding of findings) {
       held.push(finding);
       const key = link.fileUnder(finding);
-      if (key !== undefined) (evidence.get(key) ?? evidence.set(key, []).get(key)!).push(finding);
+      if (key !== undefined) (evidence.get(key) ?? evidence.set(key, new Evidence()).get(key)!).findings.push(finding);
     }
     const passed: Finding[] = [];
     let count = 0;
     for (; count < held.length; count++) {
-      const stays = link.decide(held[count]!, horizon, (key) => evidence.get(key) ?? []);
+      const stays = link.decide(held[count]!, horizon, (key) => evidence.get(key) ?? NO_EVIDENCE);
       if (stays === undefined) break;
       if (stays) passed.push(held[count]!);
     }
     this.held = held.slice(count);
     const next = this.held[0]?.hit ?? horizon;
-    for (const [key, list] of evidence)
-      evidence.set(
-        key,
-        list.filter((finding) => !isPast(finding, next.start)),
-      );
+    for (const [key, kept] of evidence) evidence.set(key, kept.reaching(next.start - REACH));
     return [passed, next];
   }
 }

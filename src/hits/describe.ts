@@ -67,7 +67,7 @@ export class HitWriter implements MatchSink {
 
   add(rule: number, start: number, end: number): number {
     const { reading } = this;
-    const ruling = this.judge.rule(rule, start, end);
+    const ruling = this.judge.rule(rule, start, end, reading.beginFor(rule));
     const inputEnd = reading.toInput(end, true);
     if (this.addRow(rule, reading.toInput(start, false), inputEnd, ruling.verdict)) {
       const extras = this.extrasOf(rule, ruling, reading.haystack, ruling);

@@ -58,10 +58,13 @@ export class GroupFinder {
     return BYTES_PER_WAY * (this.cachedWays + this.nfa.kinds.length);
   }
 
-  /** Offsets by slot. Those of a group that took no part in the match are missing. */
-  find(haystack: Haystack, start: number, end: number): (number | undefined)[] {
+  /**
+   * Offsets by slot. Those of a group that took no part in the match are missing. `begin` must be where the text began
+   * for the search, or an assertion could lead away from the match.
+   */
+  find(haystack: Haystack, start: number, end: number, begin = haystack.begin): (number | undefined)[] {
     const { classOf } = this.classes;
-    let state = this.intern([this.nfa.start], haystack.kindAt(start - 1));
+    let state = this.intern([this.nfa.start], haystack.kindAt(start - 1, begin));
     let settled: (number | undefined)[][] = [[]];
     let trail: Step[] = [];
     let trailWays = 0;
@@ -90,7 +93,7 @@ export class GroupFinder {
         [trail, trailWays] = [[], 0];
       }
     }
-    const kindAfter = haystack.kindAt(end);
+    const kindAfter = haystack.kindAt(end, begin);
     const ending = (state.endings[kindAfter] ??= this.expand(state, kindAfter).at(-1)!);
     return slotsOf(ending, end);
   }

@@ -109,8 +109,8 @@ export class Haystack {
   }
 
   /** The kind of the byte at `position`, or `EDGE` just outside the text. */
-  kindAt(position: number): number {
-    return position < this.begin || position >= this.readableEnd ? EDGE : KIND_OF_BYTE[this.byteAt(position)]!;
+  kindAt(position: number, begin = this.begin): number {
+    return position < begin || position >= this.readableEnd ? EDGE : KIND_OF_BYTE[this.byteAt(position)]!;
   }
 
   charLengthAt(position: number): number {

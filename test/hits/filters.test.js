@@ -33,6 +33,22 @@ await t.test('the secret gives the fingerprint and the preview', async (t) => {
   t.same([hits[1].secret, hits[1].preview], [undefined, 'n'], 'without the group, the match is the secret');
 });
 
+await t.test('a byte order mark is no edge for the groups of a bytes rule, but is one for other rules', async (t) => {
+  for (const [regex, bytes, secret] of [
+    ['^(a)|(ab)', true, { start: 3, end: 5 }],
+    ['^(ab)|a(b)', true, { start: 4, end: 5 }],
+    ['(\\xef)$|(\\xef)', true, { start: 0, end: 1 }],
+    ['(x)|^a(b)|ab', false, { start: 4, end: 5 }],
+  ]) {
+    const { hits } = await server.scan([{ id: 'r', regex, bytes, secretGroup: 2 }], ['\ufeffab']);
+    t.same(
+      hits.map((hit) => hit.secret),
+      [secret],
+      regex,
+    );
+  }
+});
+
 await t.test('entropy must be above the minimum', async (t) => {
   t.same(await textsOf([{ id: 'r', regex: '\\S+', minEntropy: 2 }], 'aaaa abcd abcde éèêë'), ['abcde']);
 });
@@ -145,14 +161,17 @@ await t.test('required rules', async (t) => {
   t.same(await linesWith({ withinLines: 2, withinColumns: 2 }), [3, 5, 6]);
 });
 
-await t.test('a finding in a long encoded run reaches from its end, and those within the run from theirs', async (t) => {
-  const user = { id: 'user', literal: 'user', skipReport: true };
-  const text = `us%65r/user/user/user/${'x'.repeat(150_000)}\n       ${TOKEN}`;
-  await putSet('reach', { rules: [{ ...TOKEN_RULE, required: [{ id: 'user' }] }, user] });
-  await startsHoweverCut(t, 'reach', text, [150_030], 'decode=percent');
-  await putSet('column', { rules: [{ ...TOKEN_RULE, required: [{ id: 'user', withinColumns: 0 }] }, user] });
-  await startsHoweverCut(t, 'column', text, [], 'decode=percent');
-});
+await t.test(
+  'a finding in a long encoded run reaches from its end, and those within the run from theirs',
+  async (t) => {
+    const user = { id: 'user', literal: 'user', skipReport: true };
+    const text = `us%65r/user/user/user/${'x'.repeat(150_000)}\n       ${TOKEN}`;
+    await putSet('reach', { rules: [{ ...TOKEN_RULE, required: [{ id: 'user' }] }, user] });
+    await startsHoweverCut(t, 'reach', text, [150_030], 'decode=percent');
+    await putSet('column', { rules: [{ ...TOKEN_RULE, required: [{ id: 'user', withinColumns: 0 }] }, user] });
+    await startsHoweverCut(t, 'column', text, [], 'decode=percent');
+  },
+);
 
 await t.test('withinColumns among many findings, some of them suppressed', async (t) => {
   // Most lines have their witness on one side of the findings or the other, and a few have it among them.

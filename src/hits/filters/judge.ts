@@ -51,11 +51,14 @@ export class Judge {
     this.lines = new Lines(haystack);
   }
 
-  /** A rule that has only a `path` has the empty match at 0. Throws `Starved` if the ruling needs later bytes. */
-  rule(rule: number, start: number, end: number): Ruling {
+  /**
+   * A rule that has only a `path` has the empty match at 0. `begin` is where the text began for the rule's search.
+   * Throws `Starved` if the ruling needs later bytes.
+   */
+  rule(rule: number, start: number, end: number, begin = this.haystack.begin): Ruling {
     const { filter, allowances } = this.docketFor(rule);
     const ruling: Ruling = { verdict: DROPPED, start, end, secret: undefined };
-    if (!allowances || (filter && start < end && !this.passes(ruling, filter, allowances))) return ruling;
+    if (!allowances || (filter && start < end && !this.passes(ruling, filter, allowances, begin))) return ruling;
     const isReported = !filter?.rule.skipReport && this.hasKeyword(rule, ruling);
     ruling.verdict = (isReported ? REPORTED : DROPPED) | (filter?.isRequired ? WITNESS : DROPPED);
     if (ruling.verdict !== DROPPED && this.hearing.inlineAllow && start < end && this.hasMarker(ruling)) {
@@ -75,10 +78,10 @@ export class Judge {
   }
 
   /** Also narrows the ruling to the match and the secret that are reported. */
-  private passes(ruling: Ruling, filter: RuleFilter, allowances: readonly Allowance[]): boolean {
+  private passes(ruling: Ruling, filter: RuleFilter, allowances: readonly Allowance[], begin: number): boolean {
     const { haystack } = this;
     const { minEntropy, validator } = filter.rule;
-    const slots = filter.groups?.find(haystack, ruling.start, ruling.end) ?? [];
+    const slots = filter.groups?.find(haystack, ruling.start, ruling.end, begin) ?? [];
     if (filter.isGitleaks) {
       while (ruling.start < ruling.end && haystack.byteAt(ruling.start) === LINE_FEED) ruling.start++;
       while (ruling.start < ruling.end && haystack.byteAt(ruling.end - 1) === LINE_FEED) ruling.end--;

@@ -80,13 +80,13 @@ export interface paths {
         get: operations["getRuleSet"];
         /**
          * Create or replace a rule set
-         * @description Takes JSON or, with `format`, a file. The matching flags in the query apply to each rule of a list.
+         * @description Takes JSON or, with `format`, a file. The matching flags in the query apply to each rule of a list. Needs an `admin` key.
          */
         put: operations["putRuleSet"];
         post?: never;
         /**
          * Delete a rule set
-         * @description Scans and jobs that are using it run on.
+         * @description Scans and jobs that are using it run on. Needs an `admin` key.
          */
         delete: operations["deleteRuleSet"];
         options?: never;
@@ -138,7 +138,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List the jobs */
+        /**
+         * List the jobs
+         * @description A `scan` key sees only the jobs that it made.
+         */
         get: operations["listJobs"];
         put?: never;
         /** Scan text, bytes or files as a job */
@@ -234,7 +237,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List the datasets */
+        /**
+         * List the datasets
+         * @description Needs an `admin` key.
+         */
         get: operations["listDatasets"];
         put?: never;
         post?: never;
@@ -251,17 +257,20 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read a dataset's size */
+        /**
+         * Read a dataset's size
+         * @description Needs an `admin` key.
+         */
         get: operations["getDataset"];
         /**
          * Create or replace a dataset
-         * @description Content is stored, and a `path` is a reference. Scans and jobs under way keep the old content.
+         * @description Content is stored, and a `path` or `s3` is a reference. Scans and jobs under way keep the old content. Needs an `admin` key.
          */
         put: operations["putDataset"];
         post?: never;
         /**
          * Delete a dataset
-         * @description Scans and jobs that are using it run on.
+         * @description Scans and jobs that are using it run on. Needs an `admin` key.
          */
         delete: operations["deleteDataset"];
         options?: never;
@@ -280,7 +289,7 @@ export interface paths {
         put?: never;
         /**
          * Add a streamed body to a dataset
-         * @description The body is the content, whatever its type. In `multipart/form-data`, each file is an input. A name that the dataset has already replaces nothing: both are kept.
+         * @description The body is the content, whatever its type. In `multipart/form-data`, each file is an input. A name that the dataset has already replaces nothing: both are kept. Needs an `admin` key.
          */
         post: operations["addDatasetInputs"];
         delete?: never;
@@ -337,7 +346,10 @@ export interface paths {
         get: operations["getKernels"];
         put?: never;
         post?: never;
-        /** Clear the kernel cache */
+        /**
+         * Clear the kernel cache
+         * @description Needs an `admin` key.
+         */
         delete: operations["clearKernels"];
         options?: never;
         head?: never;
@@ -396,7 +408,7 @@ export interface components {
             type: string;
             title: string;
             status: number;
-            /** @description Stable. Today: invalid_request, upload_cut, path_forbidden, bucket_forbidden, not_found, ruleset_not_found, job_not_found, dataset_not_found, not_acceptable, timeout, ruleset_reserved, limit_exceeded, spool_full, unsupported_media_type, invalid_rules, rules_too_costly, queue_full, overflow, invalid_limits, budget_exceeded, cancelled, internal, worker_failed, unavailable, disk_error. */
+            /** @description Stable. Today: invalid_request, upload_cut, unauthorized, forbidden, host_forbidden, origin_forbidden, path_forbidden, bucket_forbidden, not_found, ruleset_not_found, job_not_found, dataset_not_found, not_acceptable, timeout, request_timeout, ruleset_reserved, limit_exceeded, spool_full, unsupported_media_type, invalid_rules, rules_too_costly, queue_full, rate_limited, headers_too_large, overflow, invalid_limits, budget_exceeded, cancelled, internal, worker_failed, unavailable, disk_error. */
             code: string;
             /** @description What to change. */
             detail: string;
@@ -616,14 +628,14 @@ export interface components {
             message: string;
         };
         /**
-         * @description Has exactly one of `text`, `base64`, `path` and `dataset`.
+         * @description Has exactly one of `text`, `base64`, `path`, `s3` and `dataset`.
          * @example {
          *       "name": "config.env",
          *       "text": "KEY=tok_ab12cd34\n"
          *     }
          */
         Input: {
-            /** @description By default the path, or `input-N` with N from 0. */
+            /** @description By default the `path` or `s3` as given, or `input-N` with N from 0. */
             name?: string;
             /** @description Scanned as UTF-8. */
             text?: string;
@@ -631,6 +643,8 @@ export interface components {
             base64?: string;
             /** @description A file or folder under a `--root`. */
             path?: string;
+            /** @description An object or prefix in an `--s3-bucket`, as `s3://bucket/key`. The key is not percent-encoded. */
+            s3?: string;
             /** @description A dataset. Its inputs keep their names, below `name` if that is given. */
             dataset?: string;
         };
@@ -1849,6 +1863,24 @@ export interface operations {
                     };
                 };
             };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
         };
     };
     getHealth: {
@@ -1867,6 +1899,15 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Health"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
                 };
             };
             /** @description Another error */
@@ -1898,9 +1939,20 @@ export interface operations {
                     "application/json": components["schemas"]["Readiness"];
                 };
             };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The service cannot scan now (`unavailable`). */
             503: {
                 headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -1934,6 +1986,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["RuleSetList"];
+                };
+            };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
                 };
             };
             /** @description Another error */
@@ -1985,9 +2068,40 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such rule set (`ruleset_not_found`). */
             404: {
                 headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2063,6 +2177,35 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). The key's role does not allow this (`forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request came too slowly (`request_timeout`). */
+            408: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The rule set name is reserved (`ruleset_reserved`). */
             409: {
                 headers: {
@@ -2084,6 +2227,17 @@ export interface operations {
             /** @description Some rules are not valid (`invalid_rules`). The rules cost too much to compile (`rules_too_costly`). */
             422: {
                 headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2123,6 +2277,26 @@ export interface operations {
                 };
                 content?: never;
             };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). The key's role does not allow this (`forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such rule set (`ruleset_not_found`). */
             404: {
                 headers: {
@@ -2135,6 +2309,17 @@ export interface operations {
             /** @description The rule set name is reserved (`ruleset_reserved`). */
             409: {
                 headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2186,7 +2371,18 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description The path is outside the roots (`path_forbidden`). The bucket is not listed (`bucket_forbidden`). */
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The key's role does not allow this (`forbidden`). The path is outside the roots (`path_forbidden`). The bucket is not listed (`bucket_forbidden`). The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
             403: {
                 headers: {
                     [name: string]: unknown;
@@ -2213,7 +2409,7 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description The scan passed its deadline (`timeout`). */
+            /** @description The scan passed its deadline (`timeout`). The request came too slowly (`request_timeout`). */
             408: {
                 headers: {
                     [name: string]: unknown;
@@ -2249,9 +2445,11 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description Too many scans and jobs are waiting (`queue_full`). */
+            /** @description Too many scans and jobs are waiting (`queue_full`). The rate limit was passed (`rate_limited`). */
             429: {
                 headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2261,6 +2459,8 @@ export interface operations {
             /** @description The service cannot scan now (`unavailable`). */
             503: {
                 headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2367,6 +2567,26 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such rule set (`ruleset_not_found`). */
             404: {
                 headers: {
@@ -2385,7 +2605,7 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description The scan passed its deadline (`timeout`). */
+            /** @description The scan passed its deadline (`timeout`). The request came too slowly (`request_timeout`). */
             408: {
                 headers: {
                     [name: string]: unknown;
@@ -2412,9 +2632,11 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description Too many scans and jobs are waiting (`queue_full`). */
+            /** @description Too many scans and jobs are waiting (`queue_full`). The rate limit was passed (`rate_limited`). */
             429: {
                 headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2424,6 +2646,8 @@ export interface operations {
             /** @description The service cannot scan now (`unavailable`). */
             503: {
                 headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2467,6 +2691,37 @@ export interface operations {
             /** @description The request is not valid (`invalid_request`). */
             400: {
                 headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2517,7 +2772,18 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description The path is outside the roots (`path_forbidden`). The bucket is not listed (`bucket_forbidden`). */
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The key's role does not allow this (`forbidden`). The path is outside the roots (`path_forbidden`). The bucket is not listed (`bucket_forbidden`). The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
             403: {
                 headers: {
                     [name: string]: unknown;
@@ -2528,6 +2794,15 @@ export interface operations {
             };
             /** @description No such rule set (`ruleset_not_found`). No such dataset (`dataset_not_found`). */
             404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request came too slowly (`request_timeout`). */
+            408: {
                 headers: {
                     [name: string]: unknown;
                 };
@@ -2562,9 +2837,11 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description Too many scans and jobs are waiting (`queue_full`). */
+            /** @description Too many scans and jobs are waiting (`queue_full`). The rate limit was passed (`rate_limited`). */
             429: {
                 headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2574,6 +2851,8 @@ export interface operations {
             /** @description The service cannot scan now (`unavailable`). */
             503: {
                 headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2688,8 +2967,37 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such rule set (`ruleset_not_found`). */
             404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request came too slowly (`request_timeout`). */
+            408: {
                 headers: {
                     [name: string]: unknown;
                 };
@@ -2715,9 +3023,11 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description Too many scans and jobs are waiting (`queue_full`). */
+            /** @description Too many scans and jobs are waiting (`queue_full`). The rate limit was passed (`rate_limited`). */
             429: {
                 headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2727,6 +3037,8 @@ export interface operations {
             /** @description The service cannot scan now (`unavailable`). */
             503: {
                 headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2774,9 +3086,40 @@ export interface operations {
                     "application/json": components["schemas"]["Job"];
                 };
             };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such job (`job_not_found`). */
             404: {
                 headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2813,6 +3156,26 @@ export interface operations {
                 };
                 content?: never;
             };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such job (`job_not_found`). */
             404: {
                 headers: {
@@ -2822,9 +3185,22 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            /** @description The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The service cannot scan now (`unavailable`). */
             503: {
                 headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2888,6 +3264,26 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such job (`job_not_found`). */
             404: {
                 headers: {
@@ -2906,9 +3302,22 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            /** @description The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The service cannot scan now (`unavailable`). */
             503: {
                 headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2947,6 +3356,26 @@ export interface operations {
                     "application/json": components["schemas"]["Job"];
                 };
             };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such job (`job_not_found`). */
             404: {
                 headers: {
@@ -2956,9 +3385,22 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            /** @description The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The service cannot scan now (`unavailable`). */
             503: {
                 headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2992,6 +3434,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["DatasetList"];
+                };
+            };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). The key's role does not allow this (`forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
                 };
             };
             /** @description Another error */
@@ -3035,9 +3508,40 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). The key's role does not allow this (`forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such dataset (`dataset_not_found`). */
             404: {
                 headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3098,8 +3602,28 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description The path is outside the roots (`path_forbidden`). */
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The path is outside the roots (`path_forbidden`). The bucket is not listed (`bucket_forbidden`). The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). The key's role does not allow this (`forbidden`). */
             403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request came too slowly (`request_timeout`). */
+            408: {
                 headers: {
                     [name: string]: unknown;
                 };
@@ -3125,9 +3649,11 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description Too many scans and jobs are waiting (`queue_full`). */
+            /** @description Too many scans and jobs are waiting (`queue_full`). The rate limit was passed (`rate_limited`). */
             429: {
                 headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3137,6 +3663,8 @@ export interface operations {
             /** @description The service cannot scan now (`unavailable`). */
             503: {
                 headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3191,9 +3719,40 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). The key's role does not allow this (`forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description No such dataset (`dataset_not_found`). */
             404: {
                 headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3260,6 +3819,35 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). The key's role does not allow this (`forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request came too slowly (`request_timeout`). */
+            408: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description A limit was passed (`limit_exceeded`). */
             413: {
                 headers: {
@@ -3278,9 +3866,11 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description Too many scans and jobs are waiting (`queue_full`). */
+            /** @description Too many scans and jobs are waiting (`queue_full`). The rate limit was passed (`rate_limited`). */
             429: {
                 headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3290,6 +3880,8 @@ export interface operations {
             /** @description The service cannot scan now (`unavailable`). */
             503: {
                 headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3347,9 +3939,49 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request came too slowly (`request_timeout`). */
+            408: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description A number is too large for the launch policy (`overflow`). A launch limit is zero (`invalid_limits`). The device memory budget is too small (`budget_exceeded`). */
             422: {
                 headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3385,6 +4017,37 @@ export interface operations {
                     "application/json": components["schemas"]["DeviceList"];
                 };
             };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description Another error */
             default: {
                 headers: {
@@ -3412,6 +4075,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["KernelCache"];
+                };
+            };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
                 };
             };
             /** @description Another error */
@@ -3443,6 +4137,37 @@ export interface operations {
                     "application/json": components["schemas"]["KernelCache"];
                 };
             };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). The key's role does not allow this (`forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description Another error */
             default: {
                 headers: {
@@ -3472,6 +4197,37 @@ export interface operations {
                     "text/event-stream": components["schemas"]["BatchTelemetry"];
                 };
             };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description Another error */
             default: {
                 headers: {
@@ -3499,6 +4255,37 @@ export interface operations {
                 };
                 content: {
                     "text/plain": string;
+                };
+            };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
                 };
             };
             /** @description Another error */

@@ -17,6 +17,8 @@ addRulesCommand(program);
 addServeCommand(program);
 // With nobody to read notices, the exit status still tells.
 process.stderr.on('error', () => undefined);
+// A reader may leave early, as `head` does. What writes a report sees its own failures.
+process.stdout.on('error', () => undefined);
 
 try {
   await program.parseAsync();

@@ -33,7 +33,6 @@ export function checkRuleFile(path: string, flags: RuleFileFlags & Limits): numb
     ...warnings.map((warning) => labelled(paint, 'warning', describeRemark(path, warning))),
     `${escapeControls(path)}: ${counts.join(', ')}\n`,
   ];
-  // A reader that leaves early changes nothing about the file.
-  process.stdout.on('error', () => undefined).write(lines.join(''));
+  process.stdout.write(lines.join(''));
   return errors.length > 0 ? EXIT.error : EXIT.clean;
 }

@@ -7,7 +7,8 @@ type Chunks = ReadableStream<Uint8Array> | AsyncIterable<Uint8Array | string>;
 export type UploadFile = File | { name: string; content: Content };
 
 /** One input, or several as a form. */
-export type Upload = Content | FormData | { files: Iterable<UploadFile> | AsyncIterable<UploadFile> };
+export type Upload = Content | FormData | Form;
+type Form = { files: Iterable<UploadFile> | AsyncIterable<UploadFile> };
 
 export interface Body {
   readonly type: string;
@@ -18,7 +19,11 @@ export const rawBody = (content: Content): Body => ({ type: 'application/octet-s
 
 export function bodyOf(upload: Upload): Body {
   if (upload instanceof FormData) return formOf(filesIn(upload));
-  return typeof upload === 'object' && 'files' in upload ? formOf(upload.files) : rawBody(upload);
+  return isForm(upload) ? formOf(upload.files) : rawBody(upload);
+}
+
+function isForm(upload: unknown): upload is Form {
+  return typeof upload === 'object' && upload !== null && 'files' in upload;
 }
 
 /** A file that is uploaded alone gives its input its name. */
@@ -79,7 +84,7 @@ function filesIn(form: FormData): UploadFile[] {
 }
 
 /** `FormData` cannot hold a stream, and garbles quotes and line ends in names. */
-function formOf(files: Iterable<UploadFile> | AsyncIterable<UploadFile>): Body {
+function formOf(files: Form['files']): Body {
   // `randomUUID` is missing from pages that are served without TLS.
   const boundary = crypto.getRandomValues(new Uint32Array(4)).join('-');
   const type = `multipart/form-data; boundary=${boundary}`;

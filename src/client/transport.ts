@@ -36,7 +36,7 @@ export function createApi({
   // The error from `Headers` would quote the key.
   if (apiKey && !/^[ -~]+$/.test(apiKey.trim())) throw new TypeError('The API key must be printable ASCII');
   const base = baseOf(baseUrl);
-  const login = base.username && `Basic ${btoa(decodeURIComponent(`${base.username}:${base.password}`))}`;
+  const login = base.username && `Basic ${btoa(percentDecoded(`${base.username}:${base.password}`))}`;
   const authorization = apiKey ? `Bearer ${apiKey.trim()}` : login;
   return createFetchClient<paths>({
     baseUrl: base.origin + base.pathname.replace(/\/+$/, ''),
@@ -60,12 +60,13 @@ export function sending(
 
 /** The answer of a call, read whole. */
 export async function dataOf<Data>(call: Promise<{ data?: Data }>): Promise<Data> {
-  try {
-    return (await call).data as Data;
-  } catch (error) {
-    // Not kept as the cause, since it quotes the answer.
-    throw error instanceof SyntaxError ? new ProtocolError("The server's answer is not JSON") : error;
-  }
+  const { data } = await call.catch((error: unknown) => {
+    if (error instanceof SyntaxError) return { data: undefined };
+    throw error;
+  });
+  // The parser's error is not kept as the cause, since it quotes the answer.
+  if (data === undefined) throw new ProtocolError("The server's answer is not JSON");
+  return data;
 }
 
 function baseOf(baseUrl: string | URL): URL {
@@ -73,6 +74,11 @@ function baseOf(baseUrl: string | URL): URL {
   const url = URL.canParse(String(baseUrl), page) ? new URL(baseUrl, page) : undefined;
   if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
   throw new TypeError('baseUrl must be a URL such as http://127.0.0.1:8080');
+}
+
+/** A character for each byte, as `btoa` takes them. */
+function percentDecoded(text: string): string {
+  return text.replace(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
 }
 
 function pathSerializer(path: string, names: Record<string, unknown>): string {
@@ -97,9 +103,14 @@ function querySerializer(query: unknown): string {
 async function send(fetch: Fetch, { url, init }: Call): Promise<Response> {
   const { origin } = new URL(url);
   let unreadable: { error: unknown } | undefined;
+  let isOver = false;
   async function* upload(content: Content): AsyncGenerator<Uint8Array> {
     try {
-      yield* chunksOf(content);
+      for await (const chunk of chunksOf(content)) {
+        // Node's `fetch` reads a body to its end even after it has closed the connection.
+        if (isOver || init.signal?.aborted) throw new Error('The request has ended');
+        yield chunk;
+      }
     } catch (error) {
       unreadable = { error };
       throw error;
@@ -117,6 +128,8 @@ async function send(fetch: Fetch, { url, init }: Call): Promise<Response> {
       yield* read(body);
     } catch (error) {
       throw failure(error, 'broke off its answer');
+    } finally {
+      isOver = true;
     }
   }
 
@@ -128,9 +141,10 @@ async function send(fetch: Fetch, { url, init }: Call): Promise<Response> {
       stream && (isBrowser() ? { body: await new Response(stream).blob() } : { body: stream, duplex: 'half' as const });
     response = await fetch(url, { ...init, ...body });
   } catch (error) {
+    isOver = true;
     throw failure(error, 'cannot be reached');
   }
-  if (!response.ok) throw await refusalOf(response);
+  if (!response.ok) throw await refusalOf(response).finally(() => (isOver = true));
   const { body, status, headers } = response;
   return body && status !== 204
     ? new Response(streamOf(download(body as ReadableStream<Uint8Array>)), { status, headers })

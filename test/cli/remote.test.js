@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { symlinkSync } from 'node:fs';
 import http from 'node:http';
@@ -5,7 +6,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import t from 'tap';
 import { RULES_JSON, workspace } from '../support/cli.js';
-import { outcomeOf } from '../support/jobs.js';
+import { outcomeOf, spawnService } from '../support/jobs.js';
 import { runOf } from '../support/sarif.js';
 import { eventually, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
 
@@ -93,4 +94,51 @@ await t.test('the key is sent, and a stream without a summary is an error', asyn
   const env = { HITSTREAM_SERVER: `http://127.0.0.1:${server.address().port}`, HITSTREAM_API_KEY: 'key' };
   t.match(await run(['scan', '.', ...RULES], { env }), { status: 2, stdout: /^$/, stderr: /without a summary/ });
   t.same(keys, ['Bearer key']);
+});
+
+await t.test('a scan key, over https', async (t) => {
+  const key = crypto.randomUUID();
+  const filled = (size) => `${TOKEN} `.padEnd(size, ' ');
+  const { scan, run, home } = workspace(t, {
+    '../rules.json': RULES_JSON,
+    '../keys': `scan ${key}`,
+    'a.txt': filled(20_000),
+    'b.txt': filled(20_000),
+    'c-large.txt': filled(60_000),
+    'd-huge.txt': filled(33 * 2 ** 20),
+    'e.txt': TOKEN,
+    'f.txt': TOKEN,
+  });
+  const [cert, secret, keys] = ['cert.pem', 'key.pem', 'keys'].map((name) => join(home, name));
+  const request =
+    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
+  execFileSync('openssl', [...request.split(' '), '-out', cert, '-keyout', secret], { stdio: 'ignore' });
+  const flags = ['--tls-cert', cert, '--tls-key', secret, '--api-keys-file', keys, '--max-json-body', '50000'];
+  const { url } = await spawnService(t, flags);
+  const env = { HITSTREAM_SERVER: url, HITSTREAM_API_KEY: key, NODE_EXTRA_CA_CERTS: cert };
+
+  const [portions, named, keyless, untrusted] = await Promise.all([
+    scan(['.', ...RULES, '--max-hits-per-rule', '3'], { env }),
+    scan(['c-large.txt', '--ruleset', 'pii'], { env }),
+    run(['scan', 'e.txt'], { env: { ...env, HITSTREAM_API_KEY: '' } }),
+    run(['scan', 'e.txt'], { env: { ...env, NODE_EXTRA_CA_CERTS: '' } }),
+  ]);
+  t.same(
+    portions.hits.map(({ input }) => input),
+    ['a.txt', 'b.txt', 'e.txt'],
+  );
+  t.match(portions.summary, { status: 'partial', inputs: 4, hits: 4, truncatedRules: ['T'] });
+  t.same(
+    portions.summary.skipped.map(({ input, code }) => `${input} ${code}`),
+    ['c-large.txt limit', 'd-huge.txt limit'],
+  );
+  t.match(named, { status: 0, summary: { status: 'complete', bytes: 60_000 } });
+  t.match(keyless, { status: 2, stderr: /401: .*HITSTREAM_API_KEY sets the key/ });
+  t.match(untrusted, { status: 2, stderr: /cannot be reached: self.signed certificate/ });
+});
+
+await t.test('help that nobody reads is no error', async (t) => {
+  const { child, status, stderr } = workspace(t).launch(['scan', '--help']);
+  child.stdout.destroy();
+  t.same([await status, await stderr], [0, '']);
 });

@@ -23,7 +23,7 @@ export async function spawnService(t, flags, { fileBlocks = 'unlimited', env } =
   const url = await new Promise((resolve, reject) => {
     createInterface(child.stdout).on('line', (line) => {
       logs.push(line);
-      const [, address] = /listening at (http:[^"]+)/.exec(line) ?? [];
+      const [, address] = /listening at (https?:[^"]+)/.exec(line) ?? [];
       if (address) resolve(address);
     });
     exited.then((status) => reject(new Error(`exit status ${status}: ${logs.join('\n')}`)));

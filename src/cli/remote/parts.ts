@@ -1,11 +1,9 @@
-/** Turns a round's targets into a request body. */
-import { randomUUID } from 'node:crypto';
+/** Turns a round's targets into a request's inputs. */
+import type { Input } from '../../client/index.js';
 import type { Content, Skip } from '../../inputs/input.js';
-import type { InputSpec } from '../../inputs/listed.js';
 import { readSource, UnreadableError } from '../../inputs/source.js';
 import { MiB } from '../../limits.js';
 import type { Round } from '../scan/source.js';
-import type { Body } from './client.js';
 
 /** An input's name, or some of the bytes that follow it. */
 export type Piece = string | Buffer;
@@ -48,31 +46,36 @@ export class Parts {
   }
 }
 
-export function listedOf(pieces: readonly Piece[]): InputSpec[] {
-  const inputs: { name: string; chunks: Buffer[] }[] = [];
-  for (const piece of pieces) {
-    if (typeof piece === 'string') inputs.push({ name: piece, chunks: [] });
-    else inputs.at(-1)!.chunks.push(piece);
-  }
-  return inputs.map(({ name, chunks }) => ({ name, base64: Buffer.concat(chunks).toString('base64') }));
+export interface HeldFile {
+  readonly name: string;
+  readonly chunks: Buffer[];
 }
 
-/** There must be at least one input. */
-export function formOf(pieces: AsyncIterable<Piece>): Body {
-  const boundary = randomUUID();
-  async function* content(): AsyncGenerator<Buffer> {
-    let lineEnd = '';
-    for await (const piece of pieces) {
-      if (typeof piece !== 'string') {
-        yield piece;
-        continue;
-      }
-      // Only this form of the name can hold any character.
-      const name = `filename*=UTF-8''${encodeURIComponent(piece.toWellFormed())}`;
-      yield Buffer.from(`${lineEnd}--${boundary}\r\nContent-Disposition: form-data; name="file"; ${name}\r\n\r\n`);
-      lineEnd = '\r\n';
-    }
-    yield Buffer.from(`\r\n--${boundary}--\r\n`);
+export function heldFilesOf(pieces: readonly Piece[]): HeldFile[] {
+  const files: HeldFile[] = [];
+  for (const piece of pieces) {
+    if (typeof piece === 'string') files.push({ name: piece, chunks: [] });
+    else files.at(-1)!.chunks.push(piece);
   }
-  return { type: `multipart/form-data; boundary=${boundary}`, content: content() };
+  return files;
+}
+
+export function listedOf(files: readonly HeldFile[]): Input[] {
+  return files.map(({ name, chunks }) => ({ name, base64: Buffer.concat(chunks).toString('base64') }));
+}
+
+/** Each file must be read to its end before the next is asked for. */
+export async function* filesOf(
+  pieces: AsyncIterable<Piece>,
+): AsyncGenerator<{ name: string; content: AsyncIterable<Buffer> }> {
+  const iterator = pieces[Symbol.asyncIterator]();
+  let next = await iterator.next();
+  async function* content(): AsyncGenerator<Buffer> {
+    while (!(next = await iterator.next()).done && typeof next.value !== 'string') yield next.value;
+  }
+  try {
+    while (!next.done) yield { name: next.value as string, content: content() };
+  } finally {
+    await iterator.return?.();
+  }
 }

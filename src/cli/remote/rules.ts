@@ -1,5 +1,6 @@
 /** The chosen rules, as a server gets them: by name, within each request, or as a set that is removed at the end. */
 import { randomUUID } from 'node:crypto';
+import { ApiError, type Client, type RuleSetDefinition as SentRules } from '../../client/index.js';
 import { asError } from '../../errors.js';
 import type { NotesOf } from '../../hits/sarif.js';
 import { BUILT_IN_SETS } from '../../rules/built-in/index.js';
@@ -8,7 +9,7 @@ import { explained, printRemarks } from '../rule-remarks.js';
 import type { ScanFlags } from '../scan.js';
 import type { ChosenRules } from '../scan/rules.js';
 import { notify } from '../terminal.js';
-import { fileBody, jsonBody, Refusal, type Client } from './client.js';
+import { isAdminOnly } from './connection.js';
 
 const PAGE_RULES = 10_000;
 const DELETE_TIMEOUT_MS = 10_000;
@@ -16,9 +17,10 @@ const DELETE_TIMEOUT_MS = 10_000;
 export class RemoteRules {
   hasGitleaksRules = false;
   /** A file's rules, for as long as they are to go with each request. */
-  inline: RuleSetDefinition | undefined;
+  inline: SentRules | undefined;
+  private mayStore = true;
   private hasFaults = false;
-  private temporary: { name: string; stored: Promise<void> } | undefined;
+  private temporary: { name: string; stored: Promise<unknown> } | undefined;
   /** By set and id. */
   private readonly notes = new Map<string, RuleNotes>();
 
@@ -36,7 +38,7 @@ export class RemoteRules {
         checkSource(file.source, flags.skipInvalid ?? false, flags),
       );
       printRemarks(name, errors, warnings);
-      rules.inline = definition;
+      rules.inline = definition as SentRules;
       rules.hasFaults = errors.length > 0;
       rules.learn(name, definition);
       return rules;
@@ -44,7 +46,7 @@ export class RemoteRules {
     for (const setName of name.split(',')) {
       for (let offset = 0, count = 1; offset < count; offset += PAGE_RULES) {
         const page = await client.getRuleSet(setName, { offset, limit: needsNotes ? PAGE_RULES : 0 });
-        rules.learn(setName, page);
+        rules.learn(setName, { rules: [], ...page } as RuleSetDefinition);
         if (needsNotes) count = page.ruleCount;
       }
     }
@@ -53,20 +55,27 @@ export class RemoteRules {
 
   readonly notesOf: NotesOf = (ruleId, ruleset = this.chosen.name) => this.notes.get(`${ruleset}\0${ruleId}`);
 
-  /** The name to scan an upload with. From here on, a file's rules are on the server. */
-  async storedName(): Promise<string> {
+  /** The name to scan an upload with. From here on a file's rules are on the server, unless the key may not store them. */
+  async storedName(): Promise<string | undefined> {
     const { inline, chosen } = this;
     if (!inline) return this.temporary?.name ?? chosen.name;
+    if (!this.mayStore) return undefined;
     const name = `temporary-${randomUUID()}`;
     const { source } = chosen.file!;
     // A long list is several times larger as JSON. With `skipInvalid`, the server could drop rules that passed here.
     const stored =
       'file' in source && !this.hasFaults
-        ? this.client.putRuleSet(name, { format: source.format, ...source.flags }, fileBody(source.file))
-        : this.client.putRuleSet(name, {}, jsonBody(inline));
+        ? this.client.putRuleFile(name, source.file, { format: source.format, ...source.flags })
+        : this.client.putRuleSet(name, inline);
     this.temporary = { name, stored };
+    try {
+      await stored;
+    } catch (error) {
+      if (!isAdminOnly(error)) throw error;
+      this.mayStore = false;
+      return undefined;
+    }
     this.inline = undefined;
-    await stored;
     return name;
   }
 
@@ -74,10 +83,12 @@ export class RemoteRules {
     if (!this.temporary) return;
     const { name, stored } = this.temporary;
     // A request that was broken off could still store the set, after it had been deleted.
-    if ((await stored.catch(asError)) instanceof Refusal) return;
-    await this.client.deleteRuleSet(name, AbortSignal.timeout(DELETE_TIMEOUT_MS)).catch((error: unknown) => {
-      notify('warning', `The rule set ${name} may still be on the server. ${asError(error).message}`);
-    });
+    if ((await stored.catch(asError)) instanceof ApiError) return;
+    await this.client
+      .deleteRuleSet(name, { signal: AbortSignal.timeout(DELETE_TIMEOUT_MS) })
+      .catch((error: unknown) => {
+        notify('warning', `The rule set ${name} may still be on the server. ${asError(error).message}`);
+      });
   }
 
   private learn(setName: string, { rules, dialect }: RuleSetDefinition): void {

@@ -1,22 +1,23 @@
 /** Scans on a server. The files are read here and sent, so it needs no `--root`. */
 import { createHmac } from 'node:crypto';
+import type { Client, ScanEvent, ScanOptions as SentOptions } from '../../client/index.js';
 import type { Hit } from '../../hits/hit.js';
 import { FINGERPRINT_LENGTH } from '../../hits/hit-table.js';
 import type { Summary } from '../../hits/summary.js';
 import type { Skip } from '../../inputs/input.js';
+import type { Totals } from '../../jobs/job.js';
 import { noTotals } from '../../jobs/totals.js';
-import { LIMITS, MiB } from '../../limits.js';
+import { LIMITS } from '../../limits.js';
 import type { ScanOptions } from '../../queue/options.js';
 import type { BatchTelemetry } from '../../work/telemetry.js';
 import type { ReportFormat, ScanFlags } from '../scan.js';
 import type { ChosenRules } from '../scan/rules.js';
 import { lookAhead, type Found, type Runner } from '../scan/source.js';
-import { Client, isTooLarge, type ScanEvent } from './client.js';
-import { formOf, listedOf, Parts, type Piece } from './parts.js';
+import { connect, isTooLarge, withAdvice } from './connection.js';
+import { filesOf, heldFilesOf, listedOf, Parts, type Piece } from './parts.js';
+import { MAX_INLINE_BYTES, scanInPortions, type ScanInline } from './portions.js';
 import { RemoteRules } from './rules.js';
 
-/** This much goes in one JSON body with a file's rules, which then need not be stored, nor an admin key. */
-const MAX_INLINE_BYTES = 32 * MiB;
 /** Past as many hits in one input as a server's own JSON answer holds, flat memory comes before order. */
 const MAX_SORTED_HITS = LIMITS.maxJsonHits.initial;
 
@@ -26,28 +27,41 @@ export async function startRemote(
   flags: ScanFlags,
   format: ReportFormat,
 ): Promise<Runner> {
-  const client = new Client(url, process.env.HITSTREAM_API_KEY);
-  if (flags.fingerprintKey !== undefined) await checkFingerprintKey(client, flags.fingerprintKey);
-  const rules = await RemoteRules.open(client, chosen, flags, format === 'sarif');
+  const client = connect(url);
   const isOrdered = format === 'json' || format === 'sarif';
+  let rules: RemoteRules;
+  try {
+    if (flags.fingerprintKey !== undefined) await checkFingerprintKey(client, flags.fingerprintKey);
+    rules = await RemoteRules.open(client, chosen, flags, format === 'sarif');
+  } catch (error) {
+    throw withAdvice(error);
+  }
 
-  async function send(
+  async function* send(
     pieces: AsyncGenerator<Piece>,
+    indexes: readonly number[],
     options: ScanOptions,
     signal: AbortSignal,
-  ): Promise<AsyncIterable<ScanEvent> | undefined> {
+  ): AsyncGenerator<Found, Totals> {
+    const scanInline: ScanInline = (files, first, options) => {
+      const request = { ...rules.inline, inputs: listedOf(files), options: options as SentOptions };
+      return findingsOf(client.scanEvents(request, { signal }), (index) => indexes[first + index]!, isOrdered);
+    };
     let room = rules.inline ? MAX_INLINE_BYTES : 0;
     const { seen, isAll, items } = await lookAhead(pieces, ({ length }) => (room -= length + 1) < 0);
-    if (seen.length === 0) return undefined;
+    if (seen.length === 0) return noTotals('cpu');
     if (isAll) {
       try {
-        return await client.scan({ ...rules.inline, inputs: listedOf(seen), options }, signal);
+        return yield* scanInline(heldFilesOf(seen), 0, options);
       } catch (error) {
         if (!isTooLarge(error)) throw error;
       }
     }
     signal.throwIfAborted();
-    return client.scanUpload(await rules.storedName(), options, formOf(items), signal);
+    const name = await rules.storedName();
+    if (name === undefined) return yield* scanInPortions(items, options, scanInline);
+    const events = client.scanUploadEvents(name, { files: filesOf(items) }, { ...(options as SentOptions), signal });
+    return yield* findingsOf(events, (index) => indexes[index]!, isOrdered);
   }
 
   return {
@@ -56,12 +70,11 @@ export async function startRemote(
     async *scan(targets, options, signal) {
       const parts = new Parts();
       try {
-        const events = await send(parts.piecesOf(targets), options, signal);
-        const summary = events ? yield* findingsOf(events, parts.indexes, isOrdered) : noTotals('cpu');
+        const totals = yield* send(parts.piecesOf(targets), parts.indexes, options, signal);
         yield* parts.skipped;
-        return { ...summary, skipped: [...summary.skipped, ...parts.skipped] };
+        return { ...totals, skipped: [...totals.skipped, ...parts.skipped] };
       } catch (error) {
-        throw parts.failure ?? error;
+        throw parts.failure ?? withAdvice(error);
       }
     },
     close: () => rules.close(),
@@ -71,17 +84,18 @@ export async function startRemote(
 /** A stream promises no order within an input, so hits are sorted here: all of an input's, or those of each batch. */
 async function* findingsOf(
   events: AsyncIterable<ScanEvent>,
-  indexes: readonly number[],
+  ownIndexOf: (inputIndex: number) => number,
   isOrdered: boolean,
 ): AsyncGenerator<Found, Summary> {
   let hits: Hit[] = [];
-  let summary: Summary | undefined;
-  for await (const { type, ...fields } of events) {
+  // The client throws if none comes.
+  let summary!: Summary;
+  for await (const { type, ...fields } of events as AsyncIterable<Partial<Pick<ScanEvent, 'seq' | 'type'>>>) {
     delete fields.seq;
     if (type === 'telemetry') yield fields as BatchTelemetry;
     if (type === 'telemetry' && isOrdered) continue;
     const hit = type === 'hit' ? (fields as Hit) : undefined;
-    if (hit) hit.inputIndex = indexes[hit.inputIndex]!;
+    if (hit) hit.inputIndex = ownIndexOf(hit.inputIndex);
     if (
       hits[0] &&
       (hits[0].input !== hit?.input || hits[0].inputIndex !== hit.inputIndex || hits.length >= MAX_SORTED_HITS)
@@ -93,7 +107,6 @@ async function* findingsOf(
     if (type === 'skip') yield fields as Skip;
     if (type === 'summary') summary = fields as Summary;
   }
-  if (!summary) throw new Error("The server's answer ended without a summary, so the scan is not complete");
   if (summary.status === 'complete' || summary.status === 'partial') return summary;
   throw new Error(`The scan failed on the server: ${summary.error?.detail ?? summary.status}`);
 }
@@ -107,7 +120,8 @@ async function checkFingerprintKey(client: Client, key: string): Promise<void> {
     .digest('hex')
     .slice(0, FINGERPRINT_LENGTH);
   let isSame = false;
-  for await (const event of await client.scan(request)) isSame ||= (event as Partial<Hit>).fingerprint === expected;
+  for await (const event of client.scanEvents(request))
+    isSame ||= event.type === 'hit' && event.fingerprint === expected;
   if (!isSame)
     throw new Error('The server was not started with this --fingerprint-key, and a scan cannot change its key');
 }

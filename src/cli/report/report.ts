@@ -51,8 +51,6 @@ export class Report {
     this.printsText = output !== undefined || name === 'text';
     this.printed = formatOf(this.printsText ? 'text' : name, paintFor(process.stdout));
     if (output !== undefined) this.saved = { format: formatOf(name, unpainted), file: new OutputFile(output, reveal) };
-    // `print` gets the same errors.
-    process.stdout.on('error', () => undefined);
   }
 
   async add(found: Found): Promise<void> {

@@ -1,0 +1,88 @@
+/** Scans with a file's rules for a key that may not store them: they go again with each portion of the inputs. */
+import type { Skip } from '../../inputs/input.js';
+import type { Totals } from '../../jobs/job.js';
+import { addTotals, noTotals } from '../../jobs/totals.js';
+import { MiB } from '../../limits.js';
+import type { ScanOptions } from '../../queue/options.js';
+import { Sieve } from '../scan/sieve.js';
+import type { Found } from '../scan/source.js';
+import { isTooLarge } from './connection.js';
+import { filesOf, type HeldFile, type Piece } from './parts.js';
+
+/** This much goes in one JSON body with a file's rules. */
+export const MAX_INLINE_BYTES = 32 * MiB;
+/** What an input adds to a body apart from its name and bytes. */
+const BYTES_PER_INPUT = 24;
+const TOO_LARGE =
+  "It is too large for one request with the rule file. Use an admin key, or a --ruleset of the server's.";
+
+/** `first` is how many inputs came before these. */
+export type ScanInline = (files: HeldFile[], first: number, options: ScanOptions) => AsyncGenerator<Found, Totals>;
+
+export async function* scanInPortions(
+  pieces: AsyncIterable<Piece>,
+  options: ScanOptions,
+  scanInline: ScanInline,
+): AsyncGenerator<Found, Totals> {
+  // The server would start each request's cap from nothing.
+  const sieve = options.maxHitsPerRule === undefined ? undefined : new Sieve(undefined, options);
+  let totals = noTotals('cpu');
+
+  function skip(input: string): Skip {
+    const skipped: Skip = { input, code: 'limit', message: TOO_LARGE };
+    totals.skipped.push(skipped);
+    return skipped;
+  }
+
+  /** A server with a lower limit gets them in halves. */
+  async function* send(files: HeldFile[], first: number): AsyncGenerator<Found> {
+    if (files.length === 0) return;
+    try {
+      const findings = scanInline(files, first, sieve?.scanOptions ?? options);
+      let next;
+      while (!(next = await findings.next()).done)
+        yield sieve && Array.isArray(next.value) ? await sieve.sift(next.value, { targets: [] }) : next.value;
+      totals = addTotals(totals, next.value);
+    } catch (error) {
+      if (!isTooLarge(error)) throw error;
+      if (files.length === 1) {
+        // If the rules alone are refused, that is the error to report.
+        await drain(scanInline([{ name: 'empty', chunks: [] }], first, { countOnly: true }));
+        yield skip(files[0]!.name);
+        return;
+      }
+      const half = files.length >> 1;
+      yield* send(files.slice(0, half), first);
+      yield* send(files.slice(half), first + half);
+    }
+  }
+
+  let portion: HeldFile[] = [];
+  let portionBytes = 0;
+  let first = 0;
+  for await (const { name, content } of filesOf(pieces)) {
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    for await (const chunk of content) if ((bytes += chunk.length) <= MAX_INLINE_BYTES) chunks.push(chunk);
+    const size = bytes + name.length + BYTES_PER_INPUT;
+    if (portionBytes + size > MAX_INLINE_BYTES) {
+      yield* send(portion, first);
+      first += portion.length;
+      portion = [];
+      portionBytes = 0;
+    }
+    if (bytes > MAX_INLINE_BYTES) {
+      first++;
+      yield skip(name);
+    } else {
+      portion.push({ name, chunks });
+      portionBytes += size;
+    }
+  }
+  yield* send(portion, first);
+  return { ...totals, ...sieve?.summarize(totals) };
+}
+
+async function drain(findings: AsyncGenerator<Found, Totals>): Promise<void> {
+  while (!(await findings.next()).done);
+}

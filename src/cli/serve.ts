@@ -1,5 +1,6 @@
 /** `hitstream serve`. */
 import { once } from 'node:events';
+import { existsSync, realpathSync } from 'node:fs';
 import type { Server } from 'node:http';
 import { createServer, type AddressInfo } from 'node:net';
 import { delimiter } from 'node:path';
@@ -11,7 +12,7 @@ import { addressesFor } from '../access/address.js';
 import { readCertificate, type TlsSettings } from '../access/tls.js';
 import { asError } from '../errors.js';
 import type { Limits } from '../limits.js';
-import type { Settings } from '../service.js';
+import type { Service, Settings } from '../service.js';
 import { addFlags, longestFor } from './flags.js';
 import { serveFlags } from './serve-flags.js';
 
@@ -68,8 +69,13 @@ async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
     if (!flags.dataDir && !('nats' in flags))
       log.warn('Without --data-dir, no rule set or job will outlast this process');
     describeKeys(access, log);
+    hideSecrets(flags, service);
     const app = await buildApp(service, log, access, certificate);
-    if (flags.apiKeysFile ?? certificate) process.on('SIGHUP', () => reload(flags, access, app.server, log));
+    if (flags.apiKeysFile ?? certificate)
+      process.on('SIGHUP', () => {
+        hideSecrets(flags, service);
+        reload(flags, access, app.server, log);
+      });
     await app.listen({ port: flags.port, host: address! });
     const stopOthers = alsoListen(app.server, otherAddresses);
     await stopping;
@@ -101,6 +107,12 @@ function alsoListen(server: Server, addresses: readonly string[]): () => Promise
       .listen(port, address),
   );
   return () => Promise.all(listeners.map((listener) => new Promise((resolve) => listener.close(resolve))));
+}
+
+/** Under a root, they would show one key's holder the other keys. */
+function hideSecrets({ apiKeysFile, tlsKey }: ServeFlags, { roots }: Service): void {
+  for (const path of [apiKeysFile, tlsKey])
+    if (path !== undefined && existsSync(path)) roots.hide([realpathSync(path)]);
 }
 
 function describeKeys({ keyCount, weakKeys }: Access, log: Logger): void {

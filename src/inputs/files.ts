@@ -1,15 +1,19 @@
 /** `path` inputs: files and folders under the roots. Paths are Latin-1 strings of their bytes, so any name works. */
-import { realpath, stat } from 'node:fs/promises';
+import { readlink, realpath, stat } from 'node:fs/promises';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { ServiceError } from '../errors.js';
 import { inputAt, nameAt, signatureAt, splitRun, toText, type FileRun } from './file-run.js';
 import { oddityOf, withSeparator, type Oddity } from './folders/children.js';
+import { statExact } from './folders/exact.js';
 import type { Listing } from './folders/list.js';
 import { Branch, Lister } from './folders/lister.js';
 import { fixedContent, type Input, type Skip } from './input.js';
 import type { Signature } from './signature.js';
 import { describeFileError } from './source.js';
 import { signatureOfFile } from './unpack/sniff.js';
+
+/** As many as Linux follows. */
+const MAX_LINKS = 40;
 
 const bytesOf = (path: string): Buffer => Buffer.from(path, 'latin1');
 const fromText = (text: string): string => Buffer.from(text).toString('latin1');
@@ -54,7 +58,7 @@ export class Roots {
     }
     const bases = [...this.roots, fromText(process.cwd())];
     const places = await Promise.all(
-      [...new Set(bases.map((base) => resolve(base, fromText(given))))].map(followLinks),
+      [...new Set(bases.map((base) => resolve(base, fromText(given))))].map((path) => followLinks(path)),
     );
     const allowed = places.filter(({ path }) => this.contains(path));
     const isRefused = allowed.length === 0 || (!this.contains(places[0]!.path) && !allowed.some((at) => at.exists));
@@ -63,12 +67,17 @@ export class Roots {
   }
 }
 
-async function followLinks(path: string): Promise<{ path: string; exists: boolean }> {
+/** Also through broken links, or the answer would tell whether the target of a link to the outside exists. */
+async function followLinks(path: string, linksLeft = MAX_LINKS): Promise<{ path: string; exists: boolean }> {
   for (let existing = path; ; existing = dirname(existing)) {
     const real = await realPathOf(existing).catch(() => undefined);
     if (real === undefined) continue;
-    const exists = existing === path;
-    return { path: exists ? real : join(real, relative(existing, path)), exists };
+    if (existing === path) return { path: real, exists: true };
+    const [next = '', ...rest] = relative(existing, path).split(sep);
+    const target = await readlink(bytesOf(join(real, next)), 'latin1').catch(() => undefined);
+    if (target === undefined || linksLeft === 0) return { path: join(real, next, ...rest), exists: false };
+    const { path: end } = await followLinks(resolve(real, target), linksLeft - 1);
+    return { path: join(end, ...rest), exists: false };
   }
 }
 
@@ -147,8 +156,12 @@ async function* traverse(
 
   function entryFor(oddity: Oddity, entryName: string, place: number[]): Entry {
     if (oddity.kind === 'unreadable') return { input: entryName, code: 'unreadable', message: oddity.message };
-    if (oddity.target !== undefined && !roots.contains(oddity.target)) {
-      return { input: entryName, code: 'unreadable', message: `It is a link that leads outside ${rootsName}.` };
+    if (oddity.kind === 'broken' || (oddity.target !== undefined && !roots.contains(oddity.target))) {
+      return {
+        input: entryName,
+        code: 'unreadable',
+        message: `It is a link that is broken or leads outside ${rootsName}.`,
+      };
     }
     if (oddity.kind === 'folder') {
       return new Branch({ folder: oddity.target, isDeep: isDeep(oddity.target) }, entryName, place, true);
@@ -199,7 +212,7 @@ export async function lookAt(roots: Roots, path: string): Promise<Top> {
 async function examineTop(path: string): Promise<Oddity> {
   try {
     const target = await realPathOf(path);
-    return oddityOf(target, await stat(bytesOf(target)));
+    return oddityOf(target, await statExact(target));
   } catch (error) {
     return { kind: 'unreadable', message: describeFileError(error) };
   }

@@ -1,8 +1,10 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, realpathSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import t from 'tap';
 import { Roots, walk } from '../../dist/src/inputs/files.js';
+import { holdFolder, statExact } from '../../dist/src/inputs/folders/exact.js';
+import { readSource } from '../../dist/src/inputs/source.js';
 import { bytesOf, isProblem, MiB, placesOf } from '../support/requests.js';
 import { NDJSON, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 
@@ -17,6 +19,11 @@ function write(path, content = TOKEN) {
 for (const path of ['root/tree/a/z', 'root/tree/a.txt', 'root/tree/.hidden', 'second/other', 'root-not/x']) write(path);
 write('root/tree/empty', '');
 write('root/tree/large', bytesOf(Buffer.alloc(4 * MiB - 5, '\n'), TOKEN));
+
+function swapForLink(folder) {
+  renameSync(folder, `${folder}-before`);
+  symlinkSync(join(base, 'root-not'), folder);
+}
 
 const server = await startServer(t, { roots: [root, second] });
 const scan = (input, headers) => server.scan([TOKEN_RULE], [input], {}, headers);
@@ -104,6 +111,59 @@ await t.test('paths outside the roots are refused, whether or not they exist', a
   isProblem(t, await scan({ path: 'a/'.repeat(3000) }), 400, 'invalid_request', /longer than/);
   const rootless = await startServer(t);
   isProblem(t, await rootless.scan([TOKEN_RULE], [{ path: root }]), 403, 'path_forbidden', /without --root/);
+});
+
+await t.test('links do not tell what exists outside the roots', async (t) => {
+  mkdirSync(join(root, 'probes'));
+  const links = { a: '../../root-not/x', b: '../../root-not/missing', c: '../../root-not/x/below', d: 'b' };
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, join(root, 'probes', name));
+  const { skipped } = (await scan({ path: 'probes' })).summary;
+  t.same([skipped.length, new Set(skipped.map(({ message }) => message)).size], [4, 1]);
+  for (const path of ['a', 'b', 'c', 'd', 'b/below'])
+    isProblem(t, await scan({ path: `probes/${path}` }), 403, 'path_forbidden');
+  for (const path of ['links/broken', 'links/self'])
+    t.same(skipsOf(await scan({ path })), [`${path}: unreadable`], 'inside, it is a skip');
+});
+
+await t.test('jobs and datasets keep to the roots too, when a link changes later', async (t) => {
+  const inputs = [{ path: 'links/out/x' }];
+  isProblem(t, await server.call('POST', '/v1/jobs', { rules: [TOKEN_RULE], inputs }), 403, 'path_forbidden');
+  isProblem(t, await server.call('PUT', '/v1/datasets/d', { inputs }), 403, 'path_forbidden');
+  write('root/moving/x');
+  await server.call('PUT', '/v1/datasets/d', { inputs: [{ path: 'moving/x' }] });
+  t.equal((await scan({ dataset: 'd' })).hits.length, 1);
+  swapForLink(join(root, 'moving'));
+  isProblem(t, await scan({ dataset: 'd' }), 403, 'path_forbidden');
+  const job = { rules: [TOKEN_RULE], inputs: [{ dataset: 'd' }] };
+  isProblem(t, await server.call('POST', '/v1/jobs', job), 403, 'path_forbidden');
+});
+
+await t.test('a folder that becomes a link during a walk is not followed', async (t) => {
+  for (const path of ['root/swap/a', 'root/swap/later/x', 'root/listed/x', 'root/held/own']) write(path);
+  const [top, listed, held] = ['swap', 'listed', 'held'].map((name) => realpathSync(join(root, name)));
+  const { roots } = server.service;
+  // It is asked after the parent has been listed, and before the folder is.
+  const isExcluded = (name) => void (name === 's/later' && swapForLink(join(top, 'later')));
+  const found = [];
+  for await (const entry of walk(roots, top, 's', 0, { isExcluded }))
+    found.push(entry.name ?? `${entry.input}: ${entry.code}`);
+  t.same(found, ['s/a', 's/later: unreadable']);
+
+  for await (const { content } of walk(roots, listed, 'l', 0)) {
+    swapForLink(listed);
+    t.throws(
+      () => readSource(content.source(0, 1), [], 0, Buffer.alloc(1)),
+      /was replaced/,
+      'nor once its files are listed',
+    );
+  }
+
+  if (process.platform !== 'linux') return;
+  const folder = holdFolder(`${held}/`);
+  swapForLink(held);
+  t.same(readdirSync(folder.prefix), ['own'], 'nor while they are');
+  folder.close();
+  await t.rejects(statExact(join(held, 'x')), /moved or replaced/, "nor between finding a file's path and its inode");
 });
 
 await t.test("the service's own data is out of reach, even under a root", async (t) => {

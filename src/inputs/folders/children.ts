@@ -1,13 +1,15 @@
 /** What a folder holds, in the order of a walk. Paths and names are Latin-1 strings of their bytes, so any name works. */
-import { lstatSync, readdirSync, realpathSync, statSync, type Dirent, type Stats } from 'node:fs';
+import { lstatSync, readdirSync, realpathSync, type Dirent, type Stats } from 'node:fs';
 import { sep } from 'node:path';
-import { isAscii, toText } from '../file-run.js';
+import { toText } from '../file-run.js';
 import type { FileTimes } from '../input.js';
-import { describeFileError } from '../source.js';
+import { statExactSync, toPath } from './exact.js';
 
 /** What is neither a file to open nor a real folder. A link's target is only looked at: it may be out of bounds. */
 export type Oddity =
   | { readonly kind: 'unreadable'; readonly message: string }
+  /** A link that leads nowhere. Why is not told, since that would show what exists outside the roots. */
+  | { readonly kind: 'broken' }
   | { readonly kind: 'special'; readonly target?: string }
   | { readonly kind: 'folder'; readonly target: string }
   | {
@@ -21,14 +23,13 @@ export type Oddity =
 /** A name, with a slash after that of a folder. */
 export type Child = string | { readonly name: string; readonly oddity: Oddity };
 
-export const toPath = (path: string): string | Buffer => (isAscii(path) ? path : Buffer.from(path, 'latin1'));
 export const withSeparator = (folder: string): string => (folder.endsWith(sep) ? folder : folder + sep);
 export const isFolder = (child: Child): boolean => typeof child === 'string' && child.endsWith('/');
 
-/** With the slash after a folder's name, the order within each folder gives the order of whole paths. */
-export function childrenOf(prefix: string, hidden: readonly string[]): Child[] {
+/** With the slash after a folder's name, the order within each folder gives the order of whole paths. `held` leads to `prefix`. */
+export function childrenOf(prefix: string, held: string, hidden: readonly string[]): Child[] {
   const hiddenHere = hidden.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
-  const keyed = entriesOf(prefix)
+  const keyed = entriesOf(held)
     .filter(({ name }) => !hiddenHere.includes(name))
     .map(({ name, type }): { key: string; child: Child } => {
       if (type?.isFile()) return { key: toText(name), child: name };
@@ -55,9 +56,9 @@ function entriesOf(prefix: string): { name: string; type: Dirent | Stats | undef
 function examine(path: string): Oddity {
   try {
     const target = realpathSync.native(toPath(path), 'latin1');
-    return oddityOf(target, statSync(toPath(target)));
-  } catch (error) {
-    return { kind: 'unreadable', message: describeFileError(error) };
+    return oddityOf(target, statExactSync(target));
+  } catch {
+    return { kind: 'broken' };
   }
 }
 

@@ -4,7 +4,8 @@ import { mayHideZip, TAIL_BYTES } from '../archives/zip-tail.js';
 import { FilePacker, type PackedFiles } from '../file-run.js';
 import { HEAD_BYTES, signatureOf, type Signature } from '../signature.js';
 import { describeFileError } from '../source.js';
-import { childrenOf, isFolder, toPath, withSeparator, type Child, type Oddity } from './children.js';
+import { childrenOf, isFolder, withSeparator, type Child, type Oddity } from './children.js';
+import { holdFolder, toPath, type HeldFolder } from './exact.js';
 
 /** A folder to list or, with `children`, some of its entries that an earlier listing left over. */
 export interface Step {
@@ -61,15 +62,27 @@ class Survey {
   }
 
   run(): Listing {
-    const children = this.step.children ?? this.childrenOf('');
-    if ('fault' in children) return children;
-    this.visit('', children);
+    const fault = this.survey('', this.step.children);
+    if (fault !== undefined) return { fault };
     this.endFiles();
     return { items: this.items };
   }
 
-  /** `folder` is empty, or ends in a slash. */
-  private visit(folder: string, children: readonly Child[]): void {
+  /** `folder` is empty, or ends in a slash. Gives the reason if it cannot be listed. */
+  private survey(folder: string, leftOver?: readonly Child[]): string | undefined {
+    let held: HeldFolder | undefined;
+    try {
+      held = holdFolder(this.prefix + folder);
+      this.visit(folder, held.prefix, leftOver ?? childrenOf(this.prefix + folder, held.prefix, this.task.hidden));
+      return undefined;
+    } catch (error) {
+      return describeFileError(error);
+    } finally {
+      held?.close();
+    }
+  }
+
+  private visit(folder: string, held: string, children: readonly Child[]): void {
     for (let i = 0; i < children.length; i++) {
       const child = children[i]!;
       if (this.quota <= (this.step.isDeep && isFolder(child) ? 0 : -PORTION)) {
@@ -79,16 +92,15 @@ class Survey {
       this.quota--;
       if (typeof child !== 'string') this.add({ path: folder + child.name, oddity: child.oddity });
       else if (isFolder(child)) this.enter(folder + child);
-      else this.inspect(folder + child);
+      else this.inspect(folder + child, held + child);
     }
   }
 
   private enter(folder: string): void {
     const path = folder.slice(0, -1);
-    const children = this.step.isDeep ? this.childrenOf(folder) : undefined;
-    if (!children) this.add({ path });
-    else if ('fault' in children) this.add({ path, oddity: { kind: 'unreadable', message: children.fault } });
-    else this.visit(folder, children);
+    const fault = this.step.isDeep ? this.survey(folder) : undefined;
+    if (!this.step.isDeep) this.add({ path });
+    else if (fault !== undefined) this.add({ path, oddity: { kind: 'unreadable', message: fault } });
   }
 
   private leave(folder: string, rest: readonly Child[]): void {
@@ -105,18 +117,10 @@ class Survey {
     }
   }
 
-  private childrenOf(folder: string): readonly Child[] | { fault: string } {
-    try {
-      return childrenOf(this.prefix + folder, this.task.hidden);
-    } catch (error) {
-      return { fault: describeFileError(error) };
-    }
-  }
-
-  private inspect(path: string): void {
+  private inspect(path: string, heldPath: string): void {
     let fd: number | undefined;
     try {
-      fd = openSync(toPath(this.prefix + path), OPEN_FLAGS);
+      fd = openSync(toPath(heldPath), OPEN_FLAGS);
       const stats = fstatSync(fd);
       if (stats.isFile()) this.files.add(path, sniff(fd, stats.size), stats);
       else this.add({ path, oddity: { kind: 'special' } });

@@ -2,7 +2,7 @@
 import type { IncomingMessage } from 'node:http';
 import type { Readable } from 'node:stream';
 import type { FastifyReply } from 'fastify';
-import { askForBody } from '../../src/access/server.js';
+import { askForBody } from '../../src/access/connection.js';
 import { ServiceError } from '../../src/errors.js';
 import { gunzipped } from '../../src/inputs/gunzip.js';
 import { limitError, type Limits } from '../../src/limits.js';

@@ -13,6 +13,13 @@ interface Handled {
   readonly _handle?: { readonly writeQueueSize?: number } | null;
 }
 
+export const awaitingContinue = new WeakSet<ServerResponse>();
+
+/** A client that sent `Expect: 100-continue` holds its body back until this, so a refusal saves it the upload. */
+export function askForBody(response: ServerResponse): void {
+  if (awaitingContinue.delete(response)) response.writeContinue();
+}
+
 export class Connection {
   /** The latest. Requests before it on the connection have arrived whole. */
   private response: ServerResponse | undefined;
@@ -40,7 +47,7 @@ export class Connection {
     const { response, socket, limits } = this;
     const received = socket.bytesRead - this.bytesRead;
     this.bytesRead += received;
-    if (response && !response.req.complete) {
+    if (response && isUploading(response.req)) {
       // A client may finish its upload before it reads, so the answer is not timed yet.
       this.awaitBody(response, received, ms);
     } else if (socket.writableLength > 0) {
@@ -57,11 +64,11 @@ export class Connection {
     if (this.isBodyFailed) {
       // As long again, for the client to take the error.
       if ((this.bodyDelay += ms) >= 2 * limits.bodyTimeout) socket.destroy();
-    } else if (!socket.isPaused()) {
+    } else if (!socket.isPaused() && !awaitingContinue.has(response)) {
       this.bodyDelay = Math.max(0, this.bodyDelay + ms - (1000 * received) / limits.minBodyRate);
       if (this.bodyDelay >= limits.bodyTimeout) this.failBody(response, response.req);
-    } else if (!response.socket && socket.writableLength > 0) {
-      // It waits behind an earlier answer.
+    } else if (socket.writableLength > 0 && (!response.socket || response.writableEnded)) {
+      // It has been answered, or waits behind an earlier answer.
       this.awaitReader(ms);
     }
   }
@@ -92,4 +99,9 @@ export class Connection {
     this.onTimeout('sendTimeout');
     socket.destroy();
   }
+}
+
+/** No route reads the body of a GET, so sending one must not excuse a client from reading. */
+function isUploading({ complete, method }: IncomingMessage): boolean {
+  return !complete && method !== 'GET';
 }

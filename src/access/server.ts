@@ -4,12 +4,11 @@ import https from 'node:https';
 import type { Socket } from 'node:net';
 import { ServiceError, toProblem } from '../errors.js';
 import { describeLimit, LIMITS, type Limits } from '../limits.js';
-import { Connection } from './connection.js';
+import { awaitingContinue, Connection } from './connection.js';
 import type { Certificate } from './tls.js';
 
 /** After this much silence the system probes the peer, so that a quiet stream to one that has vanished ends. */
 const PROBE_AFTER_MS = 60_000;
-const awaitingContinue = new WeakSet<ServerResponse>();
 
 export function createServer(
   handle: RequestListener,
@@ -68,11 +67,6 @@ export function createServer(
     sampler.unref();
   });
   return server;
-}
-
-/** A client that sent `Expect: 100-continue` holds its body back until this, so a refusal saves it the upload. */
-export function askForBody(response: ServerResponse): void {
-  if (awaitingContinue.delete(response)) response.writeContinue();
 }
 
 /** For what Node refuses before there is a request. */

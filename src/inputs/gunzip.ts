@@ -28,7 +28,7 @@ export function gunzipped(body: Readable, declaredLength: number, limits: Limits
   });
   // The reader may not have begun to listen. It finds the error when it does.
   output.on('error', () => body.unpipe(gunzip));
-  finished(body, (error) => error && output.destroy(uploadCut()));
+  finished(body, (error) => error && output.destroy(error instanceof ServiceError ? error : uploadCut()));
   body.pipe(gunzip).pipe(output);
   body.on('data', (chunk: Buffer) => (received += chunk.length));
   return output;

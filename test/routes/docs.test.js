@@ -1,23 +1,43 @@
 import { readFileSync } from 'node:fs';
-import { Ajv } from 'ajv';
+import { createConfig, lintFromString } from '@redocly/openapi-core';
 import t from 'tap';
+import { ERRORS } from '../../dist/src/errors.js';
+import { errorsOf } from '../support/openapi.js';
 import { isProblem } from '../support/requests.js';
 import { startServer } from '../support/server.js';
 
 const server = await startServer(t);
 const { body: document } = await server.call('GET', '/openapi.json');
 const { schemas } = document.components;
-const ajv = new Ajv({ strict: false, validateFormats: false }).addSchema({ components: { schemas } }, 'api');
-
-function errorsOf(name, value) {
-  const validate = ajv.getSchema(`api#/components/schemas/${name}`);
-  return validate(value) ? [] : validate.errors;
-}
 
 await t.test('openapi/openapi.json is what the service serves', async (t) => {
   const saved = JSON.parse(readFileSync(new URL('../../openapi/openapi.json', import.meta.url)));
   t.strictSame(saved, document, 'if this fails, run `npm run openapi`');
   t.match(document.openapi, /^3\.1\./);
+});
+
+await t.test('the document passes a linter', async (t) => {
+  const config = await createConfig({ extends: ['recommended'] });
+  const faults = await lintFromString({ source: JSON.stringify(document), config });
+  // No job has the id `upload`, so these paths only look alike.
+  const lookAlike = (tail) => `warn no-ambiguous-paths #/paths/~1v1~1jobs~1{id}~1${tail}`;
+  t.same(
+    faults.map(({ severity, ruleId, location }) => `${severity} ${ruleId} ${location[0].pointer}`).sort(),
+    ['cancel', 'hits'].map(lookAlike),
+  );
+});
+
+await t.test('the manual lists every error code, under its status', async (t) => {
+  const manual = readFileSync(new URL('../../docs/scans.md', import.meta.url), 'utf8');
+  const listed = [...manual.matchAll(/^\| (\d{3}) +\|(.*)/gm)].flatMap(([, status, codes]) =>
+    [...codes.matchAll(/`(\w+)`/g)].map(([, code]) => `${status} ${code}`),
+  );
+  t.same(
+    listed.sort(),
+    Object.entries(ERRORS)
+      .map(([code, [status]]) => `${status} ${code}`)
+      .sort(),
+  );
 });
 
 await t.test('every operation has an id of its own', async (t) => {

@@ -11,6 +11,7 @@ import { Access } from '../../dist/src/access/access.js';
 import { buildApp } from '../../dist/src/app.js';
 import { DEFAULT_LIMITS } from '../../dist/src/limits.js';
 import { Service } from '../../dist/src/service.js';
+import { checkAnswer } from './openapi.js';
 
 export const TOKEN_RULE = { id: 'T', regex: 'tok_[a-z0-9]{8}' };
 export const TOKEN = 'tok_ab12cd34';
@@ -59,14 +60,14 @@ export function clientFor(url, key) {
     return { request, response };
   }
 
-  /** `body` is an object to send as JSON, bytes, text, or an iterator of chunks. */
+  /** `body` is an object to send as JSON, bytes, text, or an iterator of chunks. The answer must fit the OpenAPI document. */
   async function call(method, path, body, headers = {}) {
     const isJson = body?.constructor === Object;
     const { request, response } = open(method, path, {
       ...(isJson && { 'content-type': 'application/json' }),
       ...headers,
     });
-    const answer = response.then(readAnswer);
+    const answer = response.then(readAnswer).then((read) => checkAnswer(method, path, read));
     if (body?.next) await writeAll(request, body);
     request.end(isJson ? JSON.stringify(body) : body?.next ? undefined : body);
     return answer;
@@ -108,7 +109,7 @@ export async function readAnswer(response) {
     const summary = events.find((event) => event.type === 'summary');
     return { status, headers, text, events, hits: events.filter((event) => event.type === 'hit'), summary };
   }
-  const body = headers['content-type']?.includes('json') ? JSON.parse(text) : undefined;
+  const body = text !== '' && headers['content-type']?.includes('json') ? JSON.parse(text) : undefined;
   return { status, headers, text, body, hits: body?.hits, summary: body?.summary };
 }
 

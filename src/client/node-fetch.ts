@@ -23,9 +23,14 @@ const PROBE_AFTER_MS = 15_000;
 
 export function createNodeFetch(options: NodeFetchOptions = {}): Fetch {
   return async (url, { method, headers, body, signal }) => {
-    const settings = { ...options, method, headers: Object.fromEntries(new Headers(headers)), signal };
+    signal?.throwIfAborted();
+    const settings = { ...options, method, headers: Object.fromEntries(new Headers(headers)) };
     const request = (url.startsWith('https:') ? https : http).request(url, settings as https.RequestOptions);
     request.setSocketKeepAlive(true, PROBE_AFTER_MS);
+    // Given the signal itself, Node raises an error that nobody can catch if it aborts just as an answer ends.
+    const abort = (): void => void request.destroy();
+    signal?.addEventListener('abort', abort);
+    request.on('close', () => signal?.removeEventListener('abort', abort));
     const message = await new Promise<IncomingMessage>((resolve, reject) => {
       request.on('response', resolve).on('error', reject);
       write((body ?? undefined) as Content | undefined, request).catch(reject);

@@ -126,6 +126,8 @@ async function send(fetch: Fetch, { url, init }: Call): Promise<Response> {
   async function* download(body: ReadableStream<Uint8Array>): AsyncGenerator<Uint8Array> {
     try {
       yield* read(body);
+      // An abort can discard the end of an answer without an error.
+      init.signal?.throwIfAborted();
     } catch (error) {
       throw failure(error, 'broke off its answer');
     } finally {

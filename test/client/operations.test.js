@@ -160,15 +160,16 @@ await t.test('with a service', async (t) => {
 
   await t.test("a job's events go on after a restart, and after cuts anywhere", async (t) => {
     let { url } = server;
+    const hold = holdJobs(server);
     let restarted;
     async function unreliable(address, init) {
       const response = await fetch(address.replace(server.url, url), init);
       if (!response.ok || !address.includes('/hits')) return response;
       restarted ??= server.stop().then(async () => ({ url } = await startStoppable(t, settings)));
+      hold.release();
       return new Response((await response.text()).slice(0, 5000), response);
     }
     const client = new Client({ baseUrl: url, apiKey, fetch: unreliable });
-    holdJobs(server);
     const { id } = await client.createJob({
       ruleset: 'tokens',
       inputs: [{ name: 'a', text: `${TOKEN} `.repeat(100) }],

@@ -178,3 +178,12 @@ await t.test("Node's transport reads an upload no faster than the server does, a
   for (let i = 0; i < 3; i++) await collect(client.scanEvents({})).then(() => new Promise(setImmediate));
   t.equal(sockets.size, 1);
 });
+
+await t.test('an abort just after the summary is harmless', async (t) => {
+  const { baseUrl } = await scriptedServer(t, ending(ndjson(summary(1))));
+  for (let i = 0; i < 3; i++) {
+    const control = new AbortController();
+    t.same(await collect(new Client({ baseUrl }).scanEvents({}, { signal: control.signal })), [summary(1)]);
+    control.abort();
+  }
+});

@@ -7,7 +7,7 @@ import { GiB, MiB } from '../src/limits.js';
 import { MAX_MEMORY_GROWTH } from './rows/scaling.js';
 import { readEvents, Server } from './server.js';
 import { printTable } from './table.js';
-import { zipBomb } from './zip-bomb.js';
+import { zipBomb } from './zip.js';
 
 interface Case {
   readonly regex: string;

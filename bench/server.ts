@@ -30,6 +30,30 @@ export async function send(method: string, url: string, body: Body, length?: num
   return response;
 }
 
+export interface Watch {
+  readonly env?: NodeJS.ProcessEnv;
+  /** Each gets lines. The log's are those after the start. */
+  readonly onLog?: (line: string) => void;
+  readonly onStderr?: (line: string) => void;
+}
+
+interface ProcessStatus {
+  readonly pid: number;
+  readonly parent: number;
+  readonly residentBytes: number;
+  readonly peakBytes: number;
+}
+
+function parseStatus(status: string): ProcessStatus {
+  const field = (name: string): number => parseInt(status.split(`\n${name}:`)[1] ?? '0');
+  return {
+    pid: field('Pid'),
+    parent: field('PPid'),
+    residentBytes: 1024 * field('VmRSS'),
+    peakBytes: 1024 * field('VmHWM'),
+  };
+}
+
 export class Server {
   private constructor(
     private readonly child: ChildProcess,
@@ -38,17 +62,18 @@ export class Server {
     readonly description: string,
   ) {}
 
-  static async start(backend: string, flags: string[] = []): Promise<Server> {
+  static async start(backend: string, flags: string[] = [], { env, onLog, onStderr }: Watch = {}): Promise<Server> {
     const main = fileURLToPath(new URL('../src/cli/main.js', import.meta.url));
     const args = [main, 'serve', '--port', '0', '--backend', backend, ...flags];
-    const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
+    const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'pipe'], env: { ...process.env, ...env } });
+    createInterface(child.stderr).on('line', onStderr ?? console.error);
     let description = '';
     for await (const line of createInterface(child.stdout)) {
       const { msg, device, workers } = JSON.parse(line) as { msg: string; device?: string; workers: number };
       if (device) description = `${device}; ${workers} workers`;
       const url = /listening at (\S+)/.exec(msg)?.[1];
       if (!url) continue;
-      setImmediate(() => child.stdout.resume());
+      setImmediate(() => (onLog ? createInterface(child.stdout).on('line', onLog) : child.stdout.resume()));
       return new Server(child, url, description);
     }
     throw new Error(`the ${backend} backend did not start`);
@@ -71,26 +96,34 @@ export class Server {
     return (await fetch(this.url + path)).json() as Promise<T>;
   }
 
-  /** The sum of the highest resident sizes of the service and its workers. Linux only. */
-  peakMemory(): number {
-    const { pid } = this.child;
-    const statuses = readdirSync('/proc').flatMap((entry) => {
+  /** The service and its workers. Linux only. */
+  processes(): ProcessStatus[] {
+    const all = readdirSync('/proc').flatMap((entry) => {
       try {
-        return /^\d+$/.test(entry) ? readFileSync(`/proc/${entry}/status`, 'utf8') : [];
+        return /^\d+$/.test(entry) ? parseStatus(readFileSync(`/proc/${entry}/status`, 'utf8')) : [];
       } catch {
         return [];
       }
     });
-    const field = (status: string, name: string): number => parseInt(status.split(`\n${name}:`)[1] ?? '0');
-    const family = statuses.filter((status) => field(status, 'Pid') === pid);
-    for (const member of family)
-      family.push(...statuses.filter((other) => field(other, 'PPid') === field(member, 'Pid')));
-    return family.reduce((total, status) => total + 1024 * field(status, 'VmHWM'), 0);
+    const family = all.filter(({ pid }) => pid === this.child.pid);
+    for (const { pid } of family) family.push(...all.filter(({ parent }) => parent === pid));
+    return family;
   }
 
-  async stop(): Promise<void> {
-    this.child.kill();
-    if (this.child.exitCode === null && this.child.signalCode === null) await once(this.child, 'exit');
+  /** The sum of their highest resident sizes. */
+  peakMemory(): number {
+    return this.processes().reduce((total, { peakBytes }) => total + peakBytes, 0);
+  }
+
+  get isRunning(): boolean {
+    return this.child.exitCode === null && this.child.signalCode === null;
+  }
+
+  /** Returns the exit status, or the signal that ended it. */
+  async stop(signal?: NodeJS.Signals): Promise<number | string> {
+    this.child.kill(signal);
+    if (this.isRunning) await once(this.child, 'exit');
+    return this.child.exitCode ?? this.child.signalCode!;
   }
 }
 

@@ -1,0 +1,65 @@
+/** Reads results in each of their forms, and compares them with what was planted. */
+import assert from 'node:assert/strict';
+import type { MediaType } from '../../src/hits/formats.js';
+import type { Summary } from '../../src/hits/summary.js';
+import type { Spot } from './content.js';
+
+export interface Results {
+  readonly hits: readonly Spot[];
+  readonly summary: Pick<Summary, 'status' | 'hits' | 'error'> | undefined;
+}
+
+interface SarifRun {
+  readonly properties: Summary;
+  readonly results: {
+    ruleId: string;
+    locations: [
+      {
+        physicalLocation: {
+          artifactLocation: { uri: string };
+          region: { byteOffset: number; byteLength: number; startLine: number };
+        };
+      },
+    ];
+  }[];
+}
+
+export function parseResults(type: MediaType, body: string): Results {
+  if (type === 'application/json') return JSON.parse(body) as Results;
+  if (type === 'application/sarif+json') return fromSarif((JSON.parse(body) as { runs: [SarifRun] }).runs[0]);
+  const prefix = type === 'text/event-stream' ? 'data: ' : '';
+  const events = body
+    .split('\n')
+    .filter((line) => line.startsWith(`${prefix}{`))
+    .map((line) => JSON.parse(line.slice(prefix.length)) as { type: string } & Spot & Summary);
+  return {
+    hits: events.filter((event) => event.type === 'hit'),
+    summary: events.find((event) => event.type === 'summary'),
+  };
+}
+
+function fromSarif({ results, properties }: SarifRun): Results {
+  const hits = results.map(({ ruleId, locations: [{ physicalLocation }] }) => {
+    const { byteOffset: start, byteLength, startLine: line } = physicalLocation.region;
+    const input = decodeURIComponent(physicalLocation.artifactLocation.uri);
+    return { ruleId, input, start, end: start + byteLength, line };
+  });
+  return { hits, summary: properties };
+}
+
+const describe = ({ ruleId, input, start, end, line }: Spot): string => `${ruleId} ${input}:${line} ${start}..${end}`;
+
+/** Each hit was planted, and came once. It holds for a scan that was stopped, too. */
+export function assertNoneWrong({ hits }: Results, expected: readonly Spot[]): void {
+  const unseen = new Set(expected.map(describe));
+  for (const hit of hits) if (!unseen.delete(describe(hit))) assert.fail(`a wrong or repeated hit: ${describe(hit)}`);
+}
+
+export function assertAllFound(results: Results, expected: readonly Spot[]): void {
+  const { hits, summary } = results;
+  assert.ok(summary, 'the results have no summary');
+  assert.equal(summary.status, 'complete', `the scan was ${summary.status}: ${JSON.stringify(summary.error)}`);
+  assertNoneWrong(results, expected);
+  const counts = `${hits.length} hits came and ${summary.hits} were counted, of ${expected.length}`;
+  assert.ok(hits.length === expected.length && summary.hits === expected.length, counts);
+}

@@ -1,0 +1,72 @@
+/** Loaded into the service by `--sabotage`. It adds a fault for each of the soak's checks, which must then all fail. */
+import { spawn } from 'node:child_process';
+import { subscribe } from 'node:diagnostics_channel';
+import { openSync, writeFileSync } from 'node:fs';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { tmpdir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { isMainThread } from 'node:worker_threads';
+import { Admission } from '../../src/admission.js';
+import { Spool } from '../../src/inputs/spool.js';
+import { KiB } from '../../src/limits.js';
+import { Ledger } from '../../src/queue/ledger.js';
+import { Pool } from '../../src/queue/pool.js';
+import { Queue } from '../../src/queue/queue.js';
+import { Executor } from '../../src/work/executor.js';
+
+const kept: unknown[] = [];
+/** The soak has taken its idle levels before the first. */
+let posts = 0;
+
+const isBroken = (): boolean => posts > 0;
+
+/** Runs `fault` before each call of a method, and skips the call if it returns true. */
+function before<T extends object>(prototype: T, method: keyof T, fault: (self: T) => unknown): void {
+  const original = prototype[method] as (...args: unknown[]) => unknown;
+  Reflect.set(prototype, method, function (this: T, ...args: unknown[]) {
+    return fault(this) === true ? undefined : original.apply(this, args);
+  });
+}
+
+function breakService(): void {
+  subscribe('http.server.request.start', (message) => {
+    const { request, response } = message as { request: IncomingMessage; response: ServerResponse };
+    if (request.method !== 'POST') return;
+    if (++posts === 1) leakOnce();
+    kept.push(Buffer.alloc(512 * KiB, 1), new Array<number>(4 * KiB).fill(0));
+    // The first drops hits without a word, and the second answers with a 500.
+    if (request.url?.includes('name=tiny.txt') && posts % 5 === 0) request.url += '&countOnly=true';
+    if (request.url?.includes('name=tiny.txt') && posts % 5 === 1) {
+      const writeHead = response.writeHead.bind(response);
+      response.writeHead = () => writeHead(500);
+    }
+  });
+  before(Admission.prototype, 'admit', (admission) => posts === 1 && admission.readmit());
+  before(Spool.prototype, 'free', () => isBroken() && posts % 50 === 0);
+  before(Ledger.prototype, 'close', isBroken);
+  const realLength = Object.getOwnPropertyDescriptor(Queue.prototype, 'length')!;
+  Object.defineProperty(Queue.prototype, 'length', {
+    get(this: Queue) {
+      return (realLength.get!.call(this) as number) + Number(isBroken());
+    },
+  });
+  let hasLostWorker = false;
+  before(Pool.prototype, 'giveBack' as keyof Pool, () => isBroken() && !hasLostWorker && (hasLostWorker = true));
+}
+
+function leakOnce(): void {
+  const path = join(tmpdir(), 'left-behind');
+  writeFileSync(path, '');
+  openSync(path, 'r');
+  // It ends with the service, and the pipe to it is a socket.
+  const child = spawn('cat', { stdio: ['pipe', 'ignore', 'ignore'] });
+  child.unref();
+  process.emitWarning('The service is being sabotaged');
+  process.on('exit', () => (process.exitCode = 1));
+}
+
+before(Executor.prototype, 'answer', () => void kept.push(new Array<number>(4 * KiB).fill(0)));
+if (basename(dirname(process.argv[1] ?? '')) === 'gpu') {
+  const { Buffers } = await import('../../src/gpu/buffers.js');
+  before(Buffers.prototype, 'evict', () => true);
+} else if (isMainThread) breakService();

@@ -2,7 +2,7 @@
  * The launch policy of vyre 0.6.5: how to run a queue of work, as a pure function of what is known about it.
  * The arithmetic is on integers and rounds down. Doubles hold all of it exactly, but for one product.
  */
-import type { ConfigFields } from './config.js';
+import { ALL_BPS, type ConfigFields } from './config.js';
 
 export const TOPOLOGIES = [
   'empty',
@@ -58,7 +58,6 @@ const HIT_BYTES = 16;
 const MIN_DERIVED_HITS = 1024;
 const MAX_GRID = 1024;
 
-const ALL_BPS = 10_000;
 const SPARSE_BPS = 500;
 const DENSE_BPS = 4000;
 const CONSTRAINED_BPS = 8500;

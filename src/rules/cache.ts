@@ -1,19 +1,16 @@
-/** Compiled sets on disk, so that a restart or the command line need not compile them again. */
-import { createHash, hash, randomUUID } from 'node:crypto';
+/**
+ * Compiled sets on disk, so that a restart or the command line need not compile them again. An entry's key covers all
+ * that decides its content, so none is ever out of date.
+ */
+import { createHash, hash } from 'node:crypto';
 import fs from 'node:fs';
 import { endianness } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { deserialize, serialize } from 'node:v8';
-import { GiB } from '../limits.js';
+import { attempt, keep, readEntry, recall, writeEntry } from './cache-folder.js';
 import { compileRules, limitsFor, type Compiled, type CompileRequest } from './compile.js';
 import { packSource } from './source.js';
 
-const MAX_CACHE_BYTES = GiB;
-const MAX_ENTRIES = 256;
-/** Entries, and what a crash left of one that was being written. Other files in the folder are left alone. */
-const OUR_FILE = /^[\da-f]{64}\.set(\.[\da-f-]{36})?$/;
-const CHECKSUM_BYTES = 32;
 /** Everything that decides what a source compiles to. */
 const COMPILER_FOLDERS = ['../rules/', '../regex/'];
 
@@ -45,33 +42,11 @@ export function readCached<T>(
   return cached !== undefined && attempt(() => isCurrent(cached)) ? cached : keep(cacheDir, key, read());
 }
 
-function recall(cacheDir: string | undefined, key: string): unknown {
-  return cacheDir === undefined ? undefined : attempt(() => readOwnEntry(cacheDir, key));
-}
-
-function keep<T>(cacheDir: string | undefined, key: string, value: T): T {
-  if (cacheDir === undefined) return value;
-  attempt(() => {
-    fs.mkdirSync(cacheDir, { recursive: true, mode: 0o700 });
-    writeEntry(cacheDir, key, value, 0o600);
-    evict(cacheDir);
-  });
-  return value;
-}
-
 /** Replaces the entries that come with the build. */
 export function ship(requests: readonly CompileRequest[]): void {
   fs.rmSync(SHIPPED, { recursive: true, force: true });
   fs.mkdirSync(SHIPPED);
   for (const request of requests) writeEntry(SHIPPED, keyOf(request), compileRules(request), 0o644);
-}
-
-function attempt<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
 }
 
 function keyOf({ source, skipInvalid, limits }: CompileRequest): string {
@@ -92,31 +67,6 @@ function fingerprintBuild(): string {
   return sum.digest('hex');
 }
 
-/** It covers the key, so that an entry under another's name is refused too. */
-function checksumOf(key: string, payload: Uint8Array): Buffer {
-  return createHash('sha256').update(key).update(payload).digest();
-}
-
-function pathOf(folder: string, key: string): string {
-  return join(folder, `${key}.set`);
-}
-
-function readOwnEntry(folder: string, key: string): unknown {
-  const stats = fs.statSync(pathOf(folder, key));
-  // Whoever can write an entry decides what scans find.
-  const isOurs = !process.getuid || (stats.uid === process.getuid() && (stats.mode & 0o022) === 0);
-  if (!stats.isFile() || !isOurs) return undefined;
-  attempt(() => fs.utimesSync(pathOf(folder, key), new Date(), new Date()));
-  return readEntry(folder, key);
-}
-
-function readEntry(folder: string, key: string): unknown {
-  const entry = fs.readFileSync(pathOf(folder, key));
-  const payload = entry.subarray(CHECKSUM_BYTES);
-  if (!checksumOf(key, payload).equals(entry.subarray(0, CHECKSUM_BYTES))) return undefined;
-  return deserialize(payload);
-}
-
 /** Moves the arrays of a set back into memory that threads share. */
 function share(holder: object): void {
   for (const [name, value] of Object.entries(holder) as [string, unknown][]) {
@@ -126,30 +76,5 @@ function share(holder: object): void {
       const View = value.constructor as new (buffer: SharedArrayBuffer) => unknown;
       Object.assign(holder, { [name]: Buffer.isBuffer(value) ? bytes : new View(bytes.buffer) });
     } else if (typeof value === 'object' && value !== null && !Array.isArray(value)) share(value);
-  }
-}
-
-function writeEntry(folder: string, key: string, value: unknown, mode: number): void {
-  const path = pathOf(folder, key);
-  const payload = serialize(value);
-  const draft = `${path}.${randomUUID()}`;
-  try {
-    fs.writeFileSync(draft, checksumOf(key, payload), { flag: 'wx', mode });
-    fs.appendFileSync(draft, payload);
-    fs.renameSync(draft, path);
-  } finally {
-    fs.rmSync(draft, { force: true });
-  }
-}
-
-/** Keeps the entries that were used last. */
-function evict(folder: string): void {
-  const files = fs.readdirSync(folder).flatMap((name) => {
-    const stats = OUR_FILE.test(name) && fs.statSync(join(folder, name), { throwIfNoEntry: false });
-    return stats ? [{ name, size: stats.size, usedAt: stats.mtimeMs }] : [];
-  });
-  let total = 0;
-  for (const [rank, { name, size }] of files.sort((a, b) => b.usedAt - a.usedAt).entries()) {
-    if ((total += size) > MAX_CACHE_BYTES || rank >= MAX_ENTRIES) fs.rmSync(join(folder, name), { force: true });
   }
 }

@@ -9,7 +9,7 @@ import type { Extras } from './findings.js';
 import { DROPPED, REPORTED, type HitTableBuilder } from './hit-table.js';
 import type { Span } from './hit.js';
 import type { Reading } from './reading.js';
-import { labelOf } from './secret.js';
+import { Labeller } from './secret.js';
 
 /** What a scan's options mean for each match. */
 export interface MatchOptions {
@@ -39,17 +39,11 @@ export interface Encoded {
   readonly decoded: Span;
 }
 
-/** Where hits are dense, the same few short secrets recur, and hashing them again would be most of the work. */
-const MAX_REMEMBERED_BYTES = 48;
-const MAX_REMEMBERED = 4096;
 const NO_DISTANCES = [0, 0, 0, 0];
 const MAX_SECRET_TEXT = 64 * KiB;
 
 export class HitWriter implements MatchSink {
-  private rule = -1;
-  private prefix = '';
-  /** By a hash of the secret. */
-  private readonly labels = new Map<number, { secret: number[]; label: string }>();
+  private labels: { rule: number; labeller: Labeller } | undefined;
   /** Where the last run was, since finding the end of a long one again for each of its hits would be quadratic. */
   private located: { run: Span; distances: number[] } | undefined;
 
@@ -107,7 +101,7 @@ export class HitWriter implements MatchSink {
   }
 
   private describe(rule: number, distances: number[], ruling: Ruling, haystack: Haystack, extras: Extras): void {
-    const label = this.label(rule, haystack, ruling.secret ?? ruling);
+    const label = this.labellerFor(rule).label(haystack, ruling.secret ?? ruling);
     this.table.describeRow(distances, label, isEmpty(extras) ? '' : JSON.stringify(extras));
   }
 
@@ -137,31 +131,16 @@ export class HitWriter implements MatchSink {
     return start < end ? Object.assign(extras, this.judge.lines.excerpt(place, context)) : extras;
   }
 
-  private label(rule: number, haystack: Haystack, { start, end }: Span): string {
-    const { labels } = this;
-    if (rule !== this.rule || labels.size > MAX_REMEMBERED) {
-      this.rule = rule;
-      this.prefix = `${stringAt(this.set.ids, rule)}\0${this.judge.hearing.name}\0`;
-      labels.clear();
+  private labellerFor(rule: number): Labeller {
+    if (this.labels?.rule !== rule) {
+      const labeller = new Labeller(stringAt(this.set.ids, rule), this.judge.hearing.name, this.options.fingerprintKey);
+      this.labels = { rule, labeller };
     }
-    const { fingerprintKey } = this.options;
-    if (end - start > MAX_REMEMBERED_BYTES) return labelOf(this.prefix, haystack, start, end, fingerprintKey);
-    const secret: number[] = [];
-    let hash = 0;
-    for (let at = start; at < end; at++) {
-      const byte = haystack.byteAt(at);
-      secret.push(byte);
-      hash = Math.imul(hash ^ byte, 0x01000193);
-    }
-    const known = labels.get(hash >> 2);
-    if (known?.secret.length === secret.length && known.secret.every((byte, i) => byte === secret[i]))
-      return known.label;
-    const label = labelOf(this.prefix, haystack, start, end, fingerprintKey);
-    labels.set(hash >> 2, { secret, label });
-    return label;
+    return this.labels.labeller;
   }
 }
 
+/** Every other field comes with one of these. */
 function isEmpty({ start, secret, decoded, secretText, text }: Extras): boolean {
   return (start ?? secret ?? decoded ?? secretText ?? text) === undefined;
 }

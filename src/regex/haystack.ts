@@ -1,6 +1,6 @@
 /** The readable part of one input, addressed by offsets in the input, of which one stretch is in memory at a time. */
 import { EDGE, KIND_OF_BYTE } from './look.js';
-import { charLengthAt, MAX_CHAR_BYTES } from './utf8.js';
+import { charLengthAt, decodeAt, MAX_CHAR_BYTES } from './utf8.js';
 
 export interface Stretch {
   readonly bytes: Uint8Array;
@@ -29,6 +29,7 @@ export class Starved extends Error {
 }
 
 const STRETCH_BYTES = 64 * 1024;
+const REPLACEMENT = 0xfffd;
 
 export class Haystack {
   /** Where the text starts for `^`: after a byte order mark, if there is one. */
@@ -117,6 +118,13 @@ export class Haystack {
     if (position >= this.readableEnd) return 1;
     const { bytes, origin, end } = this.cover(position);
     return charLengthAt(bytes, position - origin, end - origin);
+  }
+
+  /** The character at `position`, given its length. An invalid byte is U+FFFD. */
+  pointAt(position: number, length: number): number {
+    const { bytes, origin } = this.cover(position);
+    const point = decodeAt(bytes, position - origin, length);
+    return length === 1 && point >= 0x80 ? REPLACEMENT : point;
   }
 
   /** The bytes from `start` to `end`. Each chunk is valid until the next is asked for. */

@@ -1,14 +1,13 @@
 /** Tests on a secret alone: its entropy and its check digits. */
 import type { Haystack } from '../../regex/haystack.js';
 import type { RuleFilters } from '../../rules/rule.js';
-import { pointAt } from './words.js';
 
 /** Over characters, each as a share of the length in bytes, and rounded in the same order as gitleaks does. */
 export function entropyOf(haystack: Haystack, start: number, end: number, isBytes: boolean): number {
   const counts = new Map<number, number>();
   for (let at = start; at < end;) {
     const length = isBytes ? 1 : haystack.charLengthAt(at);
-    const point = isBytes ? haystack.byteAt(at) : pointAt(haystack, at, length);
+    const point = isBytes ? haystack.byteAt(at) : haystack.pointAt(at, length);
     counts.set(point, (counts.get(point) ?? 0) + 1);
     at += length;
   }
@@ -25,7 +24,7 @@ type Validator = (haystack: Haystack, start: number, end: number) => boolean;
 const isDigit = (byte: number): boolean => byte >= 0x30 && byte <= 0x39;
 const isLetter = (byte: number): boolean => (byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a;
 
-/** Both pass over everything but letters and digits, so any way of grouping them will do. */
+/** Both pass over separators, so any way of grouping will do. `luhn` passes over letters too. */
 export const VALIDATE: Record<NonNullable<RuleFilters['validator']>, Validator> = {
   luhn(haystack, start, end) {
     let sum = 0;

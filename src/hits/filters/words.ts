@@ -1,24 +1,16 @@
 /** Looks for any of some words: keywords, stopwords and inline markers. */
 import type { Haystack } from '../../regex/haystack.js';
-import { decodeAt, MAX_CHAR_BYTES } from '../../regex/utf8.js';
+import { MAX_CHAR_BYTES } from '../../regex/utf8.js';
 
 interface TrieNode {
   readonly children: Map<number, TrieNode>;
   endsWord: boolean;
 }
 
-const REPLACEMENT = 0xfffd;
 const MAX_STRIDE = 7;
 
 /** The same for both cases of a letter. */
 const pairBit = (first: number, second: number): number => ((first & 0x5f) << 7) | (second & 0x5f);
-
-/** The character at `position`, which is `length` bytes long. */
-export function pointAt(haystack: Haystack, position: number, length: number): number {
-  const { bytes, origin } = haystack.cover(position);
-  const point = decodeAt(bytes, position - origin, length);
-  return length === 1 && point >= 0x80 ? REPLACEMENT : point;
-}
 
 /** Unicode's simple mapping. Only U+0130 has a longer one, which begins with the simple one. */
 function lowerCase(point: number): number {
@@ -92,7 +84,7 @@ export class Words {
         if (node.endsWord) return start;
         if (at === to) break;
         const length = haystack.charLengthAt(at);
-        node = node.children.get(this.normalize(pointAt(haystack, at, length)));
+        node = node.children.get(this.normalize(haystack.pointAt(at, length)));
         at += length;
       }
     }

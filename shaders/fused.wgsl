@@ -1,5 +1,5 @@
 // Fused: every automaton over every byte in one pass. A lane takes one segment at a time, walks the trie from each of
-// its bytes, and runs all groups of windows over it while it is still in the cache.
+// its bytes, and runs all groups of windows over it while it is still in the cache. It has no CPU twin.
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn fused(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) grid: vec3<u32>) {

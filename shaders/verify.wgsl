@@ -1,4 +1,4 @@
-// Verify: a lane takes one frontier item at a time, and puts the survivors in the hit ring.
+// Verify: a lane takes one frontier item at a time, and puts the survivors in the hit ring. The check is in check.wgsl.
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn verify(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) grid: vec3<u32>) {

@@ -1,11 +1,11 @@
 /** Binary searches. */
 
 /** `test` must be false for the first items and true for the rest. */
-export function firstWhere<T>(items: ArrayLike<T>, test: (item: T) => boolean): number {
+export function firstWhere<T>(items: ArrayLike<T>, test: (item: T, index: number) => boolean): number {
   let low = 0;
   for (let high = items.length; low < high;) {
     const middle = (low + high) >>> 1;
-    if (test(items[middle]!)) high = middle;
+    if (test(items[middle]!, middle)) high = middle;
     else low = middle + 1;
   }
   return low;

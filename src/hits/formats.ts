@@ -37,7 +37,7 @@ export function formatFor(type: MediaType, notesOf: NotesOf = () => undefined): 
 }
 
 export function eventJson(seq: number, type: string, fields: object): string {
-  return `{"seq":${seq},"type":"${type}",${fieldsOf(fields)}`;
+  return eventOf(seq, type, fieldsOf(fields));
 }
 
 /** Makes a text from `eventJson` part of a stream. */
@@ -89,7 +89,7 @@ function eventFormat(mediaType: MediaType): Format {
     json!.phrase(PHRASES.seq).number(seq).phrase(PHRASES.type);
   };
   const event = (type: string, fields: string): string => {
-    const text = `{"seq":${++seq},"type":"${type}",${fields}`;
+    const text = eventOf(++seq, type, fields);
     return isServerSent ? serverSentEvent(seq, type, text) : `${text}\n`;
   };
   return {
@@ -103,6 +103,11 @@ function eventFormat(mediaType: MediaType): Format {
   };
 }
 
+function eventOf(seq: number, type: string, fields: string): string {
+  return `{"seq":${seq},"type":"${type}",${fields}`;
+}
+
+/** Its JSON without the opening brace. */
 function fieldsOf(object: object): string {
   return JSON.stringify(object).slice(1);
 }

@@ -52,6 +52,7 @@ type CommonField =
   | 'fingerprint'
   | 'preview';
 
+/** Only `all` and `text` make room: the others write into the `ROOM_PER_HIT` that those leave. */
 export class HitJson {
   private bytes: Buffer = Buffer.alloc(0);
   private view: DataView = new DataView(this.bytes.buffer);

@@ -11,7 +11,7 @@ export interface HitTable {
   readonly isUnfiltered: boolean;
 }
 
-export const SPAN_WIDTH = 4;
+const SPAN_WIDTH = 4;
 export const DETAIL_WIDTH = 6;
 export const FINGERPRINT_LENGTH = 32;
 
@@ -53,10 +53,10 @@ class Column {
 }
 
 export class HitTableBuilder {
-  private readonly details = new Column();
   /** Of all its strings. */
   length = 0;
   private readonly spans = new Column();
+  private readonly details = new Column();
   private readonly strings: string[] = [];
   private isUnfiltered = true;
 

@@ -19,7 +19,7 @@ export interface JitConfig {
   readonly enableDeoptimization: boolean;
 }
 
-export const DEFAULT_JIT_CONFIG: JitConfig = {
+const DEFAULT_JIT_CONFIG: JitConfig = {
   initialOptimization: 'basic',
   hotPathOptimization: 'aggressive',
   hotPathThreshold: 10,

@@ -3,7 +3,9 @@ import type { Node, RepeatNode, SetNode } from './ast.js';
 import { MAX_DEPTH } from './prefixes.js';
 
 /** With the byte before it, a window takes at most half a 32-bit word. */
-export const MAX_WINDOW = 15;
+const MAX_WINDOW = 15;
+/** Nested repeats visit a node again and again. Past so many visits any byte may stand anywhere, which is always safe. */
+const MAX_EFFORT = 20_000;
 
 export interface ByteWindow {
   readonly length: number;
@@ -17,7 +19,7 @@ export function windowOf(parts: readonly Node[]): ByteWindow {
   const length = Math.min(Math.max(shortest, 1), MAX_WINDOW);
   const inWindow = (1 << length) - 1;
   const offsetsOf = new Uint16Array(256);
-  let effort = 20_000;
+  let effort = MAX_EFFORT;
 
   function allow(low: number, high: number, offsets: number): void {
     for (let byte = low; byte <= high; byte++) offsetsOf[byte]! |= offsets & inWindow;

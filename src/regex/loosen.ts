@@ -1,4 +1,4 @@
-/** Counting is what makes automata large, and an upper bound seldom decides whether text matches. */
+/** Drops a pattern's wide upper bounds: counting makes automata large, and seldom decides whether text matches. */
 import { choice, repeat, sequence, type Node } from './ast.js';
 import { MAX_DEPTH } from './prefixes.js';
 

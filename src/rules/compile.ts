@@ -11,8 +11,6 @@ import { WHOLE_FILE, type Remarks, type RuleFile } from './rule-text.js';
 import { countRegexes, type Rule, type RuleSetDefinition, type RuleWarning } from './rule.js';
 import { jsonSource, unpackSource, type RuleSource, type SingleSource, type StoredSource } from './source.js';
 
-export type { RuleSource };
-
 export interface CompileRequest {
   readonly source: RuleSource;
   readonly skipInvalid: boolean;
@@ -56,6 +54,7 @@ export function limitsFor(source: RuleSource, limits: Limits): Limits {
   return 'json' in source && BUILT_IN_JSON.includes(source.json) ? DEFAULT_LIMITS : limits;
 }
 
+/** Gives the valid rules, and the faults of the others. Throws if the set as a whole cannot be used. */
 export function checkSource(source: SingleSource, skipInvalid: boolean, configured: Limits): RuleFile {
   const limits = limitsFor(source, configured);
   const { definition, errors, warnings } = readSource(source);

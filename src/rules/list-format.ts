@@ -15,7 +15,7 @@ export function readRuleList(file: Uint8Array, format: ListFormat, flags: MatchF
   const { lines, faultIn } = decodeRuleText(file);
   const isIndicators = format === 'indicators';
   const seen = new Set<string>();
-  let paddedCount = 0;
+  let doubtCount = 0;
   lines.forEach((written, index) => {
     const line = isIndicators ? trimUnseen(written).replaceAll('[.]', '.') : written;
     const key = isIndicators ? foldedKey(line, flags) : line;
@@ -31,12 +31,12 @@ export function readRuleList(file: Uint8Array, format: ListFormat, flags: MatchF
     const rule = ruleOf(line, index, format, flags);
     list.definition.rules.push(rule);
     const doubt = isIndicators ? doubtIndicator(line) : doubtPattern(line);
-    if (doubt && ++paddedCount <= MAX_WARNINGS) {
+    if (doubt && ++doubtCount <= MAX_WARNINGS) {
       list.warnings.push({ ruleId: rule.id, message: `line ${index + 1} ${doubt}` });
     }
   });
-  if (paddedCount > MAX_WARNINGS)
-    list.warnings.at(-1)!.message += `; ${paddedCount - MAX_WARNINGS} later lines are alike`;
+  if (doubtCount > MAX_WARNINGS)
+    list.warnings.at(-1)!.message += `; ${doubtCount - MAX_WARNINGS} later lines are alike`;
   return list;
 }
 

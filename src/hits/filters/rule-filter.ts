@@ -1,4 +1,4 @@
-/** One rule's filters, ready to run. */
+/** One rule's filters, ready to run. A worker keeps it for all inputs, so it knows nothing of any text. */
 import { someNode } from '../../regex/ast.js';
 import { GroupFinder } from '../../regex/groups.js';
 import { parse } from '../../regex/parse.js';

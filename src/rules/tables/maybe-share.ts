@@ -1,10 +1,11 @@
+/** Estimates how much a check DFA lets through, so that the better of two can be kept. It steers speed only. */
 import { byteShare } from '../../regex/rarity.js';
 import { DFA_FIRST_ROW, MAYBE, REJECT } from './layout.js';
 
 /** What is undecided by then counts as "maybe". */
 const STEPS = 64;
 
-/** The chance that a check DFA says "maybe" to ASCII drawn at random by `byteShare`. It is for comparing two of them. */
+/** The chance that a check DFA says "maybe" to ASCII drawn at random by `byteShare`. */
 export function maybeShare(table: Uint32Array): number {
   const classOf = new Uint8Array(table.buffer, 0, 0x80);
   const shares = new Float64Array(Math.max(...classOf) + 1);

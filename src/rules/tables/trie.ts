@@ -1,5 +1,5 @@
 /**
- * The filter's second test: a trie over folded symbols. A key goes only as deep as it takes to tell it from the
+ * The filter's last test: a trie over folded symbols. A key goes only as deep as it takes to tell it from the
  * others, and edges are hashed, so a million keys take tens of megabytes where an Aho-Corasick table takes gigabytes.
  */
 import type { Keys } from './keys.js';

@@ -169,6 +169,11 @@ await t.test('each limit names its flag', async (t) => {
   const wordy = { ...TOKEN_RULE, description: 'x'.repeat(300) };
   isProblem(t, await small.put('x', wordy), 413, 'limit_exceeded', /--max-json-body/);
   isProblem(t, await small.scan('x', ['x'.repeat(300)]), 413, 'limit_exceeded', /--max-json-body/);
+  t.equal(
+    (await small.upload('secrets,pii', 'me@example.org')).hits.length,
+    1,
+    'the built-in sets are not held to them',
+  );
 
   const hasty = await startServer(t, { limits: { compileTimeout: 1 } });
   const costly = Array.from({ length: 200 }, (_, i) => ({ id: `r${i}`, regex: `\\pL{200}${i}` }));

@@ -222,6 +222,12 @@ await t.test('the gitleaks dialect', async (t) => {
 
   const many = Array.from({ length: 30 }, (_, i) => `tok_${String(i).padStart(8, '0')}`).join(' ');
   t.same((await server.upload('dialect', `key=0017 key=0071 ${many}`)).summary.hitsByRule, { 'Generic-key': 1, T: 30 });
+  const ends = `${TOKEN}\nkey=0000 key=0029 key=ab12 key=0030 ${many}\ntok_00000030`;
+  t.same(
+    (await server.upload('dialect?reveal', ends)).hits.flatMap((hit) => (hit.ruleId === 'T' ? [] : hit.text)),
+    ['key=ab12', 'key=0030'],
+    'the first and the last of many on its line count, and none on the lines around it',
+  );
 
   const ignore = [hits[1].fingerprint];
   const { summary } = await server.scan('dialect', [text], { ignore });

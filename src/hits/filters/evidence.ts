@@ -2,7 +2,7 @@
  * Findings that bear on others, in order of their starts. Tens of thousands can be within reach of each one that is
  * being decided, on the HTTP thread, so they are searched through indexes. Each is built when it is first needed.
  */
-import { firstWhere } from '../../search.js';
+import { firstWhere, lastNotAbove } from '../../search.js';
 import type { Finding } from '../findings.js';
 
 /** Columns are kept sorted for aligned blocks of findings: of this many, and of each multiple by `BLOCK_GROWTH`. */
@@ -55,16 +55,28 @@ export class Evidence {
     return false;
   }
 
-  /** The secrets from `first` up to `last` as one text, which is searched far faster than each by itself. */
-  secretsOf(first: number, last: number): string {
+  /** Whether one from `first` up to `last` may have `secret` within its own, and passes `test`. */
+  someHolding(first: number, last: number, secret: string, test: (finding: Finding) => boolean): boolean {
+    const { text, starts } = this.joinedSecrets();
+    const searched = text.slice(0, starts[last]);
+    for (let index = first; index < last; index++) {
+      const at = searched.indexOf(secret, starts[index]);
+      if (at < 0) break;
+      index = lastNotAbove(starts, at);
+      if (test(this.findings[index]!)) return true;
+    }
+    return false;
+  }
+
+  /** One text is searched far faster than each secret by itself. */
+  private joinedSecrets(): { text: string; starts: number[] } {
     const { findings } = this;
     if (this.joined.starts.length !== findings.length + 1) {
       const starts = [0];
       for (const { secretText } of findings) starts.push(starts.at(-1)! + secretText!.length + 1);
-      this.joined = { text: findings.map(({ secretText }) => secretText).join('\0'), starts };
+      this.joined = { text: findings.map(({ secretText }) => secretText).join('\0') + '\0', starts };
     }
-    const { text, starts } = this.joined;
-    return text.slice(starts[first], starts[last]);
+    return this.joined;
   }
 
   private columnsOf(first: number, last: number): Float64Array {

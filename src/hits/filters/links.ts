@@ -103,10 +103,10 @@ function specificBeforeGeneric(set: RuleSet): Link {
       const yields = (other: Finding): boolean => holdsSecretOf(other, finding) && bearsOn(other, finding);
       if (nearest < last && yields(others[nearest]!)) return false;
       const isHeld =
-        last - first <= FEW_FINDINGS ||
-        finding.isSecretCut ||
-        specific.secretsOf(first, last).includes(finding.secretText);
-      for (let i = first; isHeld && i < last; i++) if (yields(others[i]!)) return false;
+        last - first <= FEW_FINDINGS || finding.isSecretCut
+          ? others.slice(first, last).some(yields)
+          : specific.someHolding(first, last, finding.secretText, yields);
+      if (isHeld) return false;
       return horizon.line > line || horizon.start > end + REACH || undefined;
     },
   };

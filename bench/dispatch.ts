@@ -10,9 +10,10 @@ import { FORCED_MODES, FORCED_TOPOLOGIES, type Hints } from '../src/queue/hints.
 import type { Rule } from '../src/rules/rule.js';
 import type { BatchTelemetry } from '../src/work/telemetry.js';
 import { Corpus } from './corpus.js';
+import { medianBy, percentile } from './ranks.js';
 import { readRules } from './rule-sets.js';
 import { readEvents, Server } from './server.js';
-import { medianBy, printTable } from './table.js';
+import { printTable } from './table.js';
 
 const flags = new Command('npm run bench:dispatch --')
   .option('--corpus <dir...>', 'folders of source code', ['node_modules'])
@@ -110,8 +111,7 @@ async function timeSmallScans(): Promise<void> {
   }
   state.isDone = true;
   await Promise.all(bulk);
-  times.sort((a, b) => a - b);
-  const at = (share: number): string => times[Math.ceil(share * times.length) - 1]!.toFixed(1);
+  const at = (share: number): string => percentile(times, share).toFixed(1);
   printTable([
     {
       'high-priority 4 KiB scans': times.length,

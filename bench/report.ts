@@ -1,6 +1,7 @@
 /** The table of targets, and that of the stages behind it. */
 import type { Summary } from '../src/hits/summary.js';
-import { medianBy, printTable } from './table.js';
+import { median } from './ranks.js';
+import { printTable } from './table.js';
 
 /** One value for each run. */
 export interface Figure {
@@ -22,8 +23,6 @@ export interface Result {
 }
 
 type Cells = Record<string, string | number>;
-
-export const median = (values: readonly number[]): number => medianBy(values, Number);
 
 export function rateOf(bytes: number, ms: readonly number[]): Figure {
   return { values: ms.map((time) => bytes / time / 1e6), unit: 'GB/s' };

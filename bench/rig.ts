@@ -7,10 +7,10 @@ import type { Summary } from '../src/hits/summary.js';
 import { MiB } from '../src/limits.js';
 import type { ScanRoofline } from '../src/policy/roofline.js';
 import { Corpus, type Files } from './corpus.js';
+import { medianBy } from './ranks.js';
 import { rateOf, Report, type Result } from './report.js';
 import { isFileSet, readRuleFile, readRules, RULE_FILES, type FileSet, type PatternSet } from './rule-sets.js';
 import { readEvents, Server } from './server.js';
-import { medianBy } from './table.js';
 
 export interface Settings {
   corpus: string[];

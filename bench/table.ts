@@ -9,7 +9,3 @@ export function printTable(rows: readonly Record<string, string | number>[]): vo
   ];
   console.log(`\n${lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n')}\n`);
 }
-
-export function medianBy<T>(items: readonly T[], valueOf: (item: T) => number): T {
-  return items.toSorted((a, b) => valueOf(a) - valueOf(b))[Math.floor(items.length / 2)]!;
-}

@@ -5,7 +5,8 @@ import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { GiB, KiB, MiB } from '../../src/limits.js';
 import type { Latencies, Load } from '../load-thread.js';
-import { median, rateOf, rounded } from '../report.js';
+import { median, percentile } from '../ranks.js';
+import { rateOf, rounded } from '../report.js';
 import { nameOf, type Rig, type Work } from '../rig.js';
 import { send } from '../server.js';
 import { deal, onThreads } from '../threads.js';
@@ -79,8 +80,7 @@ async function underLoad(rig: Rig, connections: number): Promise<Latencies> {
 }
 
 function tailOf(latencies: Latencies): string {
-  const all = latencies.flat().sort((a, b) => a - b);
-  return `p99 ${rounded(all[Math.ceil(0.99 * all.length) - 1]!)} ms`;
+  return `p99 ${rounded(percentile(latencies.flat(), 0.99))} ms`;
 }
 
 export async function smallScans(rig: Rig): Promise<void> {

@@ -1,6 +1,6 @@
 /** Judges what a soak measured. */
 import { MiB } from '../../src/limits.js';
-import { medianBy } from '../table.js';
+import { median } from '../ranks.js';
 import { sum, type Holdings, type Insides } from './gauges.js';
 import type { Tally } from './traffic.js';
 
@@ -43,7 +43,6 @@ const none = (check: string, after: number | string): Check => ({ check, before:
 
 export function checksOf({ holdings, heaps, deviceBuffers, residentBytes, tally, exit }: Measured): Check[] {
   const third = Math.ceil(residentBytes.length / 3);
-  const median = (values: readonly number[]): number => medianBy(values, (value) => value);
   const heap = (check: string, key: keyof Insides): Check =>
     flat(check, heaps[0][key], heaps[1][key], HEAP_SLACK_BYTES);
   return [

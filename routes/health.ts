@@ -24,6 +24,7 @@ export const healthRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = asy
   app.get('/readyz', { schema: ready, config: OPEN, logLevel: 'warn' }, () => {
     const { kind, devices } = service.backend;
     if (service.admission.isDraining) throw draining();
+    service.checkStore();
     const device = devices.find(({ pool }) => pool.isUsable)?.info;
     if (!device) throw new ServiceError('unavailable', 'No worker can be started; see the service log.');
     return { status: 'ok' as const, backend: kind, device: device.name };

@@ -1,6 +1,5 @@
 /** What it takes to scan: the spool, the workers and the queue. The service and the command line both build on it. */
 import type { Logger } from 'pino';
-import { ServiceError } from './errors.js';
 import type { MatchOptions } from './hits/describe.js';
 import { exclusionOf } from './hits/filters/allowance.js';
 import type { Summary } from './hits/summary.js';
@@ -10,12 +9,12 @@ import type { Input, Inputs } from './inputs/input.js';
 import { Spool } from './inputs/spool.js';
 import { Unpacker } from './inputs/unpack/unpacker.js';
 import type { UploadContext } from './inputs/upload.js';
-import { describeLimit, type Limits } from './limits.js';
+import type { Limits } from './limits.js';
 import type { BackendChoice } from './queue/backend-choice.js';
 import { startBackend, type Backend } from './queue/backend.js';
 import { FILTER_LOOKBACK } from './queue/cutter.js';
 import type { Hints } from './queue/hints.js';
-import { matchOptionsOf, MAX_TIMEOUT_MS, type ScanOptions } from './queue/options.js';
+import { deadlineOf, matchOptionsOf, type ScanOptions } from './queue/options.js';
 import { Queue } from './queue/queue.js';
 import { QUICK_PATIENCE_MS, QuickScan, type QuickPlan, type QuickResult } from './queue/quick-scan.js';
 import { Residence } from './queue/residence.js';
@@ -144,12 +143,8 @@ export class Scanner {
         onEnd: (summary: Summary) => isCounted && this.onScanEnd(summary),
       }),
     );
-    const deadline = (): string =>
-      options.timeoutMs ? `its timeoutMs of ${options.timeoutMs}` : describeLimit(limits, 'scanTimeout');
-    const timer = setTimeout(
-      () => scan.abort(new ServiceError('timeout', `The scan passed ${deadline()}.`)),
-      Math.min(options.timeoutMs ?? limits.scanTimeout, MAX_TIMEOUT_MS),
-    ).unref();
+    const deadline = deadlineOf(options, limits);
+    const timer = setTimeout(() => scan.abort(deadline.error()), deadline.ms).unref();
     const stop = (): void => {
       clearTimeout(timer);
       this.scans.delete(scan);

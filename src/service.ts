@@ -1,12 +1,15 @@
 /** Everything behind the routes: a scanner, and around it rule sets, datasets, jobs, admission and metrics. */
 import type { Logger } from 'pino';
 import { Admission } from './admission.js';
+import type { Cluster } from './cluster/cluster.js';
+import type { ClusterSettings } from './cluster/settings.js';
 import { Datasets } from './datasets/datasets.js';
 import { ServiceError } from './errors.js';
 import { Roots } from './inputs/files.js';
 import { Buckets } from './inputs/s3/buckets.js';
 import type { S3Settings } from './inputs/s3/settings.js';
-import { Jobs } from './jobs/jobs.js';
+import { EmbeddedJobs } from './jobs/embedded.js';
+import type { Jobs } from './jobs/jobs.js';
 import { describeLimit } from './limits.js';
 import { Metrics } from './metrics.js';
 import { Compiler } from './rules/compiler.js';
@@ -16,7 +19,7 @@ import { loadRuleFiles, type RuleFileSettings } from './store/rule-folder.js';
 import { RuleSetStore } from './store/rule-sets.js';
 import type { Store } from './store/store.js';
 
-export interface Settings extends ScannerSettings, RuleFileSettings, S3Settings {
+export interface Settings extends ScannerSettings, RuleFileSettings, S3Settings, ClusterSettings {
   readonly roots: readonly string[];
   /** Without it, nothing outlasts the service. */
   readonly dataDir?: string | undefined;
@@ -35,6 +38,7 @@ export class Service extends Scanner {
     readonly roots: Roots,
     readonly compiler: Compiler,
     private readonly store: Store,
+    private readonly cluster: Cluster | undefined,
     readonly ruleSets: RuleSetStore,
     log: Logger,
   ) {
@@ -44,26 +48,28 @@ export class Service extends Scanner {
     this.onScanEnd = (summary) => this.metrics.scanEnded(summary);
     this.buckets = new Buckets(settings, this.uploads);
     this.datasets = new Datasets(this, store.datasets, log);
-    this.jobs = new Jobs(this, store.jobs, this.admission, log);
+    this.jobs = cluster?.jobsFor(this, this.admission) ?? new EmbeddedJobs(this, store.jobs, this.admission, log);
   }
 
   static async start(settings: Settings, log: Logger): Promise<Service> {
     const roots = await Roots.open(settings.roots);
     const compiler = new Compiler(settings.limits);
     let store: Store | undefined;
+    let cluster: Cluster | undefined;
     let engine: Engine | undefined;
     try {
       store = await openLocalStore(settings.dataDir || undefined);
       roots.hide(store.localPaths);
-      const ruleSets = await RuleSetStore.open(store.ruleSets, compiler, store.cacheDir);
+      if (settings.nats) cluster = await (await import('./cluster/cluster.js')).joinCluster(settings, store, log);
+      const ruleSets = await RuleSetStore.open((cluster ?? store).ruleSets, compiler, store.cacheDir);
       await loadRuleFiles(ruleSets, settings, log);
       engine = await startEngine(settings, log);
-      const service = new Service(settings, engine, roots, compiler, store, ruleSets, log);
+      const service = new Service(settings, engine, roots, compiler, store, cluster, ruleSets, log);
       await service.datasets.start();
       await service.jobs.start();
       return service;
     } catch (error) {
-      await Promise.all([compiler.close(), engine?.backend.close(), store?.close()]);
+      await Promise.all([compiler.close(), engine?.backend.close(), store?.close(), cluster?.close()]);
       await engine?.spool.close();
       throw error;
     }
@@ -71,6 +77,11 @@ export class Service extends Scanner {
 
   protected override get openRequests(): number {
     return this.admission.requests;
+  }
+
+  /** Throws while the store is out of reach. */
+  checkStore(): void {
+    this.cluster?.check();
   }
 
   /** Refuses new work, puts jobs aside, and gives the admitted requests until `--drain-timeout` to end. */
@@ -87,6 +98,6 @@ export class Service extends Scanner {
     await this.jobs.stop();
     await this.datasets.close();
     await Promise.all([super.close(), this.compiler.close(), this.buckets.close()]);
-    await this.store.close();
+    await Promise.all([this.store.close(), this.cluster?.close()]);
   }
 }

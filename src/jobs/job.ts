@@ -6,6 +6,8 @@ import type { S3Object } from '../inputs/s3/buckets.js';
 import type { Hints, Priority } from '../queue/hints.js';
 import type { ScanOptions } from '../queue/options.js';
 
+export const JOB_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
+
 /** Where the store put an uploaded input. */
 export interface ContentRef {
   readonly file: string;
@@ -86,4 +88,9 @@ export type CapUse = Record<string, number>;
 
 export function progressOf({ inputs, bytes, hits }: Totals): JobProgress {
   return { inputs, bytes, hits };
+}
+
+/** Whether a place is further on than another, which may be the very beginning. */
+export function isPast(place: Pick<Place, 'ordinal' | 'position'>, other?: typeof place): boolean {
+  return !other || (place.ordinal - other.ordinal || place.position - other.position) > 0;
 }

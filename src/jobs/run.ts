@@ -1,5 +1,5 @@
 /**
- * One run of a job: from its last checkpoint to its end, or until the service stops.
+ * One run of a job, or in a cluster of a part of one: from its last checkpoint to its end, or until the service stops.
  *
  * An input that was left unfinished is scanned again from its start, since matches and line numbers depend on all
  * that comes before them. Hits have one order, so those that were committed are simply the first so many. An archive
@@ -7,12 +7,12 @@
  */
 import { unlessAborted } from '../abort.js';
 import type { Hit } from '../hits/hit.js';
-import { walk } from '../inputs/files.js';
 import type { Input, Inputs, Skip } from '../inputs/input.js';
-import { s3RunAt } from '../inputs/s3/buckets.js';
 import type { Scan } from '../queue/scan.js';
+import type { Compiled } from '../rules/compile.js';
 import type { Service } from '../service.js';
-import type { JobRecords, ResultWriter } from '../store/store.js';
+import type { ResultWriter } from '../store/store.js';
+import { Cap } from './cap.js';
 import type { CapUse, Checkpoint, JobSpec, Place, Totals } from './job.js';
 import { identify, seek, type Identity } from './resume.js';
 import { addTotals, noTotals, summaryOf } from './totals.js';
@@ -20,30 +20,33 @@ import { addTotals, noTotals, summaryOf } from './totals.js';
 const COMMIT_INTERVAL_MS = 100;
 /** On a slow disk, a job scans at least this many times as long as it commits. */
 const SCAN_TO_COMMIT_RATIO = 4;
+/** How long a stopping job may take to reach a place where it can commit. */
+export const STOP_PATIENCE_MS = 2000;
 
 export type JobHost = Pick<Service, 'scan' | 'ruleSets' | 'datasets' | 'roots' | 'buckets' | 'backend' | 'limits'>;
 
 export interface RunContext {
-  readonly id: string;
   readonly host: JobHost;
-  readonly records: JobRecords;
+  readonly request: Omit<JobSpec, 'inputs'>;
+  readonly rules: () => Promise<Compiled>;
+  readonly checkpoint: Checkpoint | undefined;
+  /** With a place, they begin as `seek` needs them. */
+  readonly inputsFrom: (place?: Place) => AsyncGenerator<Input | Skip>;
+  /** The run closes it. */
+  readonly writer: ResultWriter;
   /** Ends the run at once. */
   readonly signal: AbortSignal;
   /** Ends it at the next place where it can commit. */
   readonly stopping: AbortSignal;
-  readonly onCommit: () => void;
+  readonly onCommit: () => unknown;
 }
 
-/** Resolves when the job's summary is stored. If it throws, the job stands at its last commit. */
+/** Resolves when the summary is stored. If it throws, the results stand at their last commit. */
 export async function runJob(context: RunContext): Promise<void> {
-  const { id, host, records, signal } = context;
-  const { spec, rulesKey } = await records.spec(id);
-  holdDatasets(spec.inputs, host, signal);
-  const writer = await records.writer(id);
   try {
-    await new Run(context, spec, writer).toEnd(rulesKey);
+    await new Run(context).toEnd();
   } finally {
-    await writer.close();
+    await context.writer.close();
   }
 }
 
@@ -55,11 +58,8 @@ export function holdDatasets(inputs: JobSpec['inputs'], { datasets }: JobHost, s
 class Run {
   /** What earlier runs found, without any input that this one scans again. */
   private base: Totals;
-  private readonly maxHitsPerRule: number;
-  /** Per rule, the hits so far in all runs; kept only under a cap. */
-  private seen = new Map<string, number>();
-  /** A rule can pass the cap in all runs together without passing it in any one. */
-  private readonly truncated = new Set<string>();
+  /** Counts the hits of all runs. */
+  private cap: Cap;
   /** The place in the first input that an earlier run reached. */
   private resumed: Place | undefined;
   /** Of the input in hand. */
@@ -72,21 +72,16 @@ class Run {
   private nextMemberAt = 0;
   private commitAt = performance.now() + COMMIT_INTERVAL_MS;
 
-  constructor(
-    private readonly context: RunContext,
-    private readonly spec: JobSpec,
-    private readonly writer: ResultWriter,
-  ) {
+  constructor(private readonly context: RunContext) {
     this.base = noTotals(context.host.backend.kind);
-    this.maxHitsPerRule = spec.options.countOnly ? Infinity : (spec.options.maxHitsPerRule ?? Infinity);
+    this.cap = new Cap(context.request.options);
   }
 
-  async toEnd(rulesKey: string): Promise<void> {
-    const { id, host, records, signal } = this.context;
-    const { ruleset, options, hints } = this.spec;
-    const { set } = await unlessAborted(host.ruleSets.byKey(rulesKey), signal);
-    const checkpoint = await records.checkpoint(id);
-    const inputs = checkpoint ? await this.resume(checkpoint) : this.inputsFrom();
+  async toEnd(): Promise<void> {
+    const { host, request, checkpoint, writer, signal } = this.context;
+    const { ruleset, options, hints } = request;
+    const { set } = await unlessAborted(this.context.rules(), signal);
+    const inputs = checkpoint ? await this.resume(checkpoint) : this.context.inputsFrom();
     const scan: Scan = host.scan(
       {
         set,
@@ -100,71 +95,30 @@ class Run {
       signal,
     );
     for await (const found of scan.findings()) {
-      if (Array.isArray(found)) await this.writer.stage('hit', this.newAmong(found));
-      else if ('code' in found) await this.writer.stage('skip', [found]);
+      if (Array.isArray(found)) await writer.stage('hit', this.newAmong(found));
+      else if ('code' in found) await writer.stage('skip', [found]);
     }
-    await this.writer.finish(summaryOf(this.totalsWith(scan), ruleset));
+    await writer.finish(summaryOf(this.totalsWith(scan), ruleset));
   }
 
   private async resume(checkpoint: Checkpoint): Promise<Inputs> {
     const { place, settled, totals, capUsed } = checkpoint;
-    const { inputs, isContinued } = await seek(this.inputsFrom(place), checkpoint, this.context.signal);
+    const { inputs, isContinued } = await seek(this.context.inputsFrom(place), checkpoint, this.context.signal);
     this.base = isContinued ? settled : { ...totals, inputs: Math.max(totals.inputs, settled.inputs + 1) };
     this.ordinal = isContinued ? place.ordinal - 1 : place.ordinal;
     this.resumed = isContinued ? place : undefined;
-    this.seen = new Map(Object.entries(capUsed?.[isContinued ? 'settled' : 'totals'] ?? this.base.hitsByRule));
+    const used = capUsed?.[isContinued ? 'settled' : 'totals'] ?? this.base.hitsByRule;
+    this.cap = new Cap(this.context.request.options, used);
     return inputs;
-  }
-
-  private async *inputsFrom(place?: Place): AsyncGenerator<Input | Skip> {
-    const first = place?.index ?? 0;
-    const { id, host, records, signal } = this.context;
-    for (const [index, input] of this.spec.inputs.entries()) {
-      if (index < first) continue;
-      if ('skip' in input) {
-        yield { input: input.name, ...input.skip };
-        continue;
-      }
-      if ('content' in input) {
-        yield { name: input.name, index, content: await records.content(id, input.content) };
-        continue;
-      }
-      if ('dataset' in input) {
-        const use = { name: input.name, index, firstPart: index === first ? place?.part : 0 };
-        yield* await host.datasets.open(input.dataset, use, signal);
-        continue;
-      }
-      if ('s3' in input) {
-        if (index > first && 's3' in this.spec.inputs[index - 1]!) continue;
-        const run = s3RunAt(this.spec.inputs, index);
-        yield* host.buckets.read(
-          run.map((next) => (next.index === first ? { ...next, from: place?.object?.key } : next)),
-          signal,
-        );
-        continue;
-      }
-      yield* walk(host.roots, await host.roots.locate(input.path), input.name, index);
-    }
   }
 
   /** Leaves out the hits that earlier runs committed, and those for which they used up a cap. */
   private newAmong(hits: readonly Hit[]): Hit[] {
-    return hits.filter(({ ruleId, ruleset }) => {
-      if (this.maxHitsPerRule < Infinity) {
-        const key = ruleset === undefined ? ruleId : `${ruleset}\0${ruleId}`;
-        const before = this.seen.get(key) ?? 0;
-        if (before >= this.maxHitsPerRule) {
-          this.truncated.add(ruleId);
-          return false;
-        }
-        this.seen.set(key, before + 1);
-      }
-      return ++this.hitEvents > (this.resumed?.hitEvents ?? 0);
-    });
+    return hits.filter((hit) => this.cap.admits(hit) && ++this.hitEvents > (this.resumed?.hitEvents ?? 0));
   }
 
   private async beforeRange(scan: Scan, input: Input, start: number, end: number): Promise<void> {
-    const { stopping, onCommit } = this.context;
+    const { writer, stopping, onCommit } = this.context;
     const isDue = stopping.aborted || performance.now() >= this.commitAt;
     const top = input.origin ?? input;
     const isNew = top !== this.top;
@@ -179,7 +133,7 @@ class Run {
       if (!isDue && top === input && end === input.content.length) return;
       this.beginning = {
         settled: this.totalsWith(scan),
-        capUsed: Object.fromEntries(this.seen),
+        capUsed: this.cap.used,
         identity: (top.times ?? top.object) ? await identify(top) : {},
       };
     }
@@ -190,21 +144,21 @@ class Run {
       const began = performance.now();
       const { settled, capUsed, identity } = this.beginning!;
       const place = { index: top.index, part: top.part, name: top.name, ...identity, ordinal, position, hitEvents };
-      await this.writer.commit({
+      await writer.commit({
         place,
         settled,
         totals: this.totalsWith(scan),
-        capUsed: { settled: capUsed, totals: Object.fromEntries(this.seen) },
+        capUsed: { settled: capUsed, totals: this.cap.used },
       });
+      await onCommit();
       const now = performance.now();
       this.commitAt = now + Math.max(COMMIT_INTERVAL_MS, SCAN_TO_COMMIT_RATIO * (now - began));
-      onCommit();
     }
     stopping.throwIfAborted();
   }
 
   private totalsWith(scan: Scan): Totals {
     const summary = scan.summarize();
-    return addTotals(this.base, { ...summary, truncatedRules: [...summary.truncatedRules, ...this.truncated] });
+    return addTotals(this.base, { ...summary, truncatedRules: [...summary.truncatedRules, ...this.cap.truncated] });
   }
 }

@@ -2,7 +2,7 @@
 import { PRIORITIES, type Priority } from '../queue/hints.js';
 
 /** A job that has seen this many others start counts as one priority higher, so none waits for ever. */
-const STARTS_PER_LEVEL = 8;
+export const STARTS_PER_LEVEL = 8;
 
 interface Waiter {
   /** The lowest goes first. */

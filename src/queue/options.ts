@@ -1,7 +1,8 @@
 /** What a caller may ask of a scan. Jobs store it as JSON. */
+import { ServiceError } from '../errors.js';
 import type { MatchOptions } from '../hits/describe.js';
 import { LAYERS, type Decoding } from '../inputs/decodings.js';
-import type { Limits } from '../limits.js';
+import { describeLimit, type Limits } from '../limits.js';
 import type { Priority } from './hints.js';
 
 export interface ScanOptions {
@@ -21,6 +22,17 @@ export interface ScanOptions {
 /** `setTimeout` takes no longer delay. */
 export const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 export const MAX_CONTEXT_LINES = 100;
+
+export function deadlineOf(
+  { timeoutMs }: { readonly timeoutMs?: number | undefined },
+  limits: Limits,
+): { ms: number; error: () => ServiceError } {
+  const describe = (): string => (timeoutMs ? `its timeoutMs of ${timeoutMs}` : describeLimit(limits, 'scanTimeout'));
+  return {
+    ms: Math.min(timeoutMs ?? limits.scanTimeout, MAX_TIMEOUT_MS),
+    error: () => new ServiceError('timeout', `The scan passed ${describe()}.`),
+  };
+}
 
 export function matchOptionsOf(options: ScanOptions, limits: Limits, fingerprintKey: string | undefined): MatchOptions {
   const { reveal, countOnly, context = 0, inlineAllow = false, commit, decode = [] } = options;

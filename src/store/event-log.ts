@@ -5,7 +5,7 @@
 import { createReadStream } from 'node:fs';
 import { eventJson } from '../hits/formats.js';
 import type { Summary } from '../hits/summary.js';
-import { progressOf, type Checkpoint } from '../jobs/job.js';
+import { isPast, progressOf, type Checkpoint } from '../jobs/job.js';
 import { Appender } from './appender.js';
 import type { Statement } from './database-thread.js';
 import type { Database } from './database.js';
@@ -63,7 +63,8 @@ export class LogWriter implements ResultWriter {
   async commit(checkpoint: Checkpoint): Promise<void> {
     const { db, id } = this.place;
     const { ordinal: input, position } = checkpoint.place;
-    if ((input - this.last.input || position - this.last.position) <= 0) return onDisk(() => this.rewind());
+    if (!isPast(checkpoint.place, { ordinal: this.last.input, position: this.last.position }))
+      return onDisk(() => this.rewind());
     const commit = await this.sync(input, position);
     await db.run(
       this.insertion(commit),

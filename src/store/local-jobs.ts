@@ -4,7 +4,7 @@ import { readdir, rm, truncate, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Summary } from '../hits/summary.js';
 import type { Content } from '../inputs/input.js';
-import { progressOf, type Checkpoint, type ContentRef, type JobRecord, type JobSpec } from '../jobs/job.js';
+import { JOB_ID, progressOf, type Checkpoint, type ContentRef, type JobRecord, type JobSpec } from '../jobs/job.js';
 import { ContentWriter, openContent } from './content-files.js';
 import type { Statement } from './database-thread.js';
 import type { Database } from './database.js';
@@ -27,7 +27,6 @@ type Heading = Pick<JobRecord, 'owner' | 'ruleset' | 'priority' | 'createdAt'>;
 
 const ACCEPTED = `SELECT *, (SELECT seq FROM commits WHERE job = id ORDER BY input DESC, position DESC LIMIT 1) AS seq
   FROM jobs WHERE heading IS NOT NULL`;
-const JOB_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
 const remove = (path: string): Promise<void> => rm(path, { recursive: true, force: true });
 

@@ -2,7 +2,7 @@
 import type { Statement } from './database-thread.js';
 import type { Database } from './database.js';
 import type { StoredSource } from '../rules/source.js';
-import type { RuleSetInfo, RuleSetRecords } from './store.js';
+import type { NamedSet, RuleSetInfo, RuleSetRecords } from './store.js';
 
 export const DROP_UNUSED_SOURCES: Statement = [
   'DELETE FROM sources WHERE key NOT IN (SELECT source FROM rule_sets UNION SELECT source FROM specs)',
@@ -15,17 +15,22 @@ export function keepSource({ key, settings, ruleCount, body }: StoredSource): St
 export class LocalRuleSets implements RuleSetRecords {
   constructor(private readonly db: Database) {}
 
-  async list(): Promise<{ info: RuleSetInfo; key: string }[]> {
+  async list(): Promise<NamedSet[]> {
     const rows = await this.db.run<{ info: string; source: string }>(['SELECT info, source FROM rule_sets']);
     return rows.map(({ info, source }) => ({ info: JSON.parse(info) as RuleSetInfo, key: source }));
   }
 
-  async put(info: RuleSetInfo, source: StoredSource): Promise<void> {
-    await this.db.run(
-      keepSource(source),
-      ['INSERT OR REPLACE INTO rule_sets VALUES (?, ?, ?)', info.name, source.key, JSON.stringify(info)],
-      DROP_UNUSED_SOURCES,
-    );
+  async put(info: RuleSetInfo, source: StoredSource): Promise<boolean> {
+    // Requests are served in order, so none comes between these two.
+    const [before] = await Promise.all([
+      this.db.run(['SELECT name FROM rule_sets WHERE name = ?', info.name]),
+      this.db.run(
+        keepSource(source),
+        ['INSERT OR REPLACE INTO rule_sets VALUES (?, ?, ?)', info.name, source.key, JSON.stringify(info)],
+        DROP_UNUSED_SOURCES,
+      ),
+    ]);
+    return before.length === 0;
   }
 
   async delete(name: string): Promise<void> {

@@ -10,7 +10,7 @@ import { memoryBytesOf } from '../rules/rule-set.js';
 import { jsonSource, keyOfMembers, storedSource, unpackSource } from '../rules/source.js';
 import type { JsonSource, RuleSource, StoredSource } from '../rules/source.js';
 import { GITLEAKS_BASE, namesIn, ruleSetNotFound } from './set-names.js';
-import type { RuleSetInfo, RuleSetRecords } from './store.js';
+import type { NamedSet, RuleSetInfo, RuleSetRecords } from './store.js';
 
 /** For compiles that callers share, so that none of them may end it. */
 const UNENDING = new AbortController().signal;
@@ -56,7 +56,16 @@ export class RuleSetStore {
     return store;
   }
 
-  list(): Promise<RuleSetInfo[]> {
+  /** Takes in what other services have made of the sets, and lets go of those that they deleted. */
+  async refreshAll(): Promise<void> {
+    if (!this.records.current) return;
+    const stored = new Map((await this.records.list()).map((set) => [set.info.name, set]));
+    for (const [name, set] of stored) this.adopt(name, set);
+    await this.refresh([...this.sets.keys()].filter((name) => !stored.has(name)));
+  }
+
+  async list(): Promise<RuleSetInfo[]> {
+    await this.refreshAll();
     const entries = [...this.sets].sort(([a], [b]) => (a < b ? -1 : 1));
     return Promise.all(
       entries.map(async ([name, entry]) => entry.info ?? describeSet(name, await this.compiledOf(entry))),
@@ -80,9 +89,11 @@ export class RuleSetStore {
   }
 
   /** The rules that a job has pinned. */
-  byKey(key: string): Promise<Compiled> {
+  byKey(key: string, read = (): Promise<StoredSource> => this.sourceOf({ key })): Promise<Compiled> {
     const entry = [...this.sets.values()].find((named) => named.key === key);
-    return entry ? this.compiledOf(entry) : this.compileUnnamed(key, () => this.sourceOf({ key }));
+    const own = (): Promise<Compiled> => this.compileUnnamed(key, read);
+    // The name may have lost these rules by now.
+    return entry ? this.compiledOf(entry).catch(own) : own();
   }
 
   /** Readies a job's own rules for the store, and spares `byKey` compiling them again. */
@@ -112,8 +123,7 @@ export class RuleSetStore {
     const compiled = await this.compiler.compile(source, skipInvalid, signal, this.cacheDir);
     const info = describeSet(name, compiled);
     const stored = storedSource(source, skipInvalid, info.ruleCount);
-    await this.records.put(info, stored);
-    const isNew = !this.sets.has(name);
+    const isNew = await this.records.put(info, stored);
     this.sets.set(name, { info, key: stored.key, compiled: Promise.resolve(compiled) });
     return { info, isNew };
   }
@@ -130,6 +140,7 @@ export class RuleSetStore {
 
   async delete(name: string): Promise<void> {
     this.checkWritable(name);
+    await this.refresh([name]);
     if (!this.sets.has(name)) throw ruleSetNotFound(name);
     await this.records.delete(name);
     this.sets.delete(name);
@@ -141,19 +152,35 @@ export class RuleSetStore {
     throw new ServiceError('ruleset_reserved', `The name "${name}" is kept for ${origin}: choose another.`);
   }
 
+  /** Asks what other services have made of these names. */
+  private async refresh(names: readonly string[]): Promise<void> {
+    const { records } = this;
+    for (const name of names) {
+      if (records.current && !this.sets.get(name)?.source) this.adopt(name, await records.current(name));
+    }
+  }
+
+  private adopt(name: string, stored: NamedSet | undefined): void {
+    const entry = this.sets.get(name);
+    if (entry?.source || entry?.key === stored?.key) return;
+    if (stored) this.sets.set(name, { ...stored });
+    else this.sets.delete(name);
+  }
+
   /** In the order of their names. */
   private async withEntries<T>(list: string, use: (entries: [string, Entry][]) => Promise<T>): Promise<T> {
-    const entries = namesIn(list)
-      .sort()
-      .map((name): [string, Entry] => {
-        const entry = this.sets.get(name);
-        if (!entry) throw ruleSetNotFound(name);
-        return [name, entry];
-      });
+    const names = namesIn(list).sort();
+    if (this.records.current) await this.refresh(names);
+    const entries = names.map((name): [string, Entry] => {
+      const entry = this.sets.get(name);
+      if (!entry) throw ruleSetNotFound(name);
+      return [name, entry];
+    });
     try {
       return await use(entries);
     } catch (error) {
       // If a set was replaced or deleted meanwhile, its source has gone.
+      await this.refresh(names);
       if (entries.every(([name, entry]) => this.sets.get(name) === entry)) throw error;
       return this.withEntries(list, use);
     }
@@ -184,11 +211,14 @@ export class RuleSetStore {
   }
 
   private async compileUnnamed(key: string, read: () => Promise<StoredSource>): Promise<Compiled> {
-    const known = this.unnamed.get(key) ?? this.underWay.get(key);
+    const known = this.unnamed.get(key);
     if (known) return known;
-    const compiling = this.compile(read());
+    const shared = this.underWay.get(key);
+    // It may fail only because it reads the copy of a job that has ended.
+    if (shared) return shared.catch(() => this.compileUnnamed(key, read));
+    const compiling = this.compile(read()).finally(() => this.underWay.delete(key));
     this.underWay.set(key, compiling);
-    const compiled = await compiling.finally(() => this.underWay.delete(key));
+    const compiled = await compiling;
     this.unnamed.set(key, compiled);
     return compiled;
   }

@@ -27,10 +27,19 @@ export interface RuleSetInfo {
   warnings: RuleWarning[];
 }
 
+export interface NamedSet {
+  readonly info: RuleSetInfo;
+  /** Of its source. */
+  readonly key: string;
+}
+
 /** A source is kept, under its key, for as long as a named set or an unfinished job uses it. */
 export interface RuleSetRecords {
-  list(): Promise<{ info: RuleSetInfo; key: string }[]>;
-  put(info: RuleSetInfo, source: StoredSource): Promise<void>;
+  list(): Promise<NamedSet[]>;
+  /** Only where other services change the sets too. */
+  current?(name: string): Promise<NamedSet | undefined>;
+  /** Returns whether the name is new. */
+  put(info: RuleSetInfo, source: StoredSource): Promise<boolean>;
   delete(name: string): Promise<void>;
   source(key: string): Promise<StoredSource | undefined>;
 }

@@ -4,12 +4,14 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import Sqlite from 'libsql';
 import t from 'tap';
-import { Jobs } from '../../dist/src/jobs/jobs.js';
+import { ClusterJobs } from '../../dist/src/cluster/jobs.js';
+import { EmbeddedJobs } from '../../dist/src/jobs/embedded.js';
 import { MIGRATIONS } from '../../dist/src/store/migrations.js';
 import { tarEntry, tarOf, zipOf } from '../support/archives.js';
 import { eventsOf, holdJobs, outcomeOf, resultOf, startStoppable, submit } from '../support/jobs.js';
 import { FORM, formOf, placesOf } from '../support/requests.js';
 import { eventually, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
+import { onEachStore } from '../support/stores.js';
 
 const rules = [TOKEN_RULE, { id: '__proto__', regex: 'aa' }];
 const TEXT = `${TOKEN} aaaaa${'.'.repeat(81)}\n`.repeat(40);
@@ -17,12 +19,14 @@ const tuning = { batchBytes: 1000, marginBytes: 16, segmentBytes: 32 };
 const inMiddleOf = (name) => (input, start) => input.name === name && start > 1500;
 const atStartOf = (name) => (input) => input.name === name;
 
-function setUp(t) {
+function setUp(t, store) {
   const root = temporaryFolder(t);
   mkdirSync(join(root, 'd'));
   const write = (name, text = TEXT) => writeFileSync(join(root, 'd', name), text);
   for (const name of ['b', 'm', 'x']) write(name);
-  const settings = { dataDir: temporaryFolder(t), roots: [root], tuning, workers: 1 };
+  // A job is one part, so that it stops at one place.
+  const stored = store ? { ...store.create(t), jobPartSize: 1e6 } : { dataDir: temporaryFolder(t) };
+  const settings = { ...stored, roots: [root], tuning, workers: 1 };
   return { root, write, settings };
 }
 
@@ -46,6 +50,7 @@ async function interrupt(server, hold, jobCount) {
 /** Jobs resume while the service starts, so the hold must be in place before that. */
 async function resumeAndInterrupt(t, settings, jobCount, isHere) {
   let hold;
+  const Jobs = settings.nats ? ClusterJobs : EmbeddedJobs;
   const { start } = Jobs.prototype;
   Jobs.prototype.start = function () {
     Jobs.prototype.start = start;
@@ -56,101 +61,125 @@ async function resumeAndInterrupt(t, settings, jobCount, isHere) {
   await interrupt(server, hold, jobCount);
 }
 
-for (const [title, isHere] of [
-  ['inside stored content', inMiddleOf('text')],
-  ['inside a file', inMiddleOf('d/m')],
-  ['between files', atStartOf('d/x')],
-]) {
-  await t.test(`a job stopped ${title} ends as one scan would`, async (t) => {
-    const { settings } = setUp(t);
-    const inputs = [{ path: 'gone' }, { name: 'text', text: TEXT }, { path: 'd' }, { path: 'gone' }, { text: TEXT }];
-    const requests = [{ reveal: true }, { maxHitsPerRule: 5 }, { maxHitsPerRule: 190 }, { countOnly: true }].map(
-      (options) => ({ inputs, options }),
-    );
-    const ids = await submitAndInterrupt(t, settings, requests, isHere);
-    const server = await startStoppable(t, { ...settings, tuning: { ...tuning, batchBytes: 700 } });
-    for (const [i, id] of ids.entries()) {
-      const expected = await server.scan(rules, inputs, requests[i].options);
-      t.strictSame(outcomeOf(await resultOf(server, id)), outcomeOf(expected));
-      t.equal((await eventsOf(server, id)).events.length, expected.hits.length + 3, 'and two skips and a summary');
+await onEachStore(t, async (t, store) => {
+  for (const [title, isHere] of [
+    ['inside stored content', inMiddleOf('text')],
+    ['inside a file', inMiddleOf('d/m')],
+    ['between files', atStartOf('d/x')],
+  ]) {
+    await t.test(`a job stopped ${title} ends as one scan would`, async (t) => {
+      const { settings } = setUp(t, store);
+      const inputs = [{ path: 'gone' }, { name: 'text', text: TEXT }, { path: 'd' }, { path: 'gone' }, { text: TEXT }];
+      const requests = [{ reveal: true }, { maxHitsPerRule: 5 }, { maxHitsPerRule: 190 }, { countOnly: true }].map(
+        (options) => ({ inputs, options }),
+      );
+      const ids = await submitAndInterrupt(t, settings, requests, isHere);
+      const server = await startStoppable(t, { ...settings, tuning: { ...tuning, batchBytes: 700 } });
+      for (const [i, id] of ids.entries()) {
+        const expected = await server.scan(rules, inputs, requests[i].options);
+        t.strictSame(outcomeOf(await resultOf(server, id)), outcomeOf(expected));
+        t.equal((await eventsOf(server, id)).events.length, expected.hits.length + 3, 'and two skips and a summary');
+      }
+    });
+  }
+
+  await t.test('rules of several sets that share an id each have their own cap', async (t) => {
+    const { settings } = setUp(t, store);
+    const first = await startStoppable(t, settings);
+    for (const name of ['one', 'two']) await first.put(name, TOKEN_RULE);
+    const hold = holdJobs(first, inMiddleOf('d/m'));
+    const requests = [50, 100, 120].map((maxHitsPerRule) => ({
+      ruleset: 'one,two',
+      inputs: [{ path: 'd' }],
+      options: { maxHitsPerRule },
+    }));
+    const ids = [];
+    for (const request of requests) ids.push(await submit(first, request));
+    await interrupt(first, hold, ids.length);
+    const server = await startStoppable(t, settings);
+    for (const [i, { ruleset, inputs, options }] of requests.entries()) {
+      const result = await resultOf(server, ids[i]);
+      t.equal(result.hits.length, 2 * options.maxHitsPerRule);
+      t.strictSame(outcomeOf(result), outcomeOf(await server.scan(ruleset, inputs, options)));
     }
   });
-}
 
-await t.test('rules of several sets that share an id each have their own cap', async (t) => {
-  const { settings } = setUp(t);
-  const first = await startStoppable(t, settings);
-  for (const name of ['one', 'two']) await first.put(name, TOKEN_RULE);
-  const hold = holdJobs(first, inMiddleOf('d/m'));
-  const requests = [50, 100, 120].map((maxHitsPerRule) => ({
-    ruleset: 'one,two',
-    inputs: [{ path: 'd' }],
-    options: { maxHitsPerRule },
-  }));
-  const ids = [];
-  for (const request of requests) ids.push(await submit(first, request));
-  await interrupt(first, hold, ids.length);
-  const server = await startStoppable(t, settings);
-  for (const [i, { ruleset, inputs, options }] of requests.entries()) {
-    const result = await resultOf(server, ids[i]);
-    t.equal(result.hits.length, 2 * options.maxHitsPerRule);
-    t.strictSame(outcomeOf(result), outcomeOf(await server.scan(ruleset, inputs, options)));
-  }
-});
-
-await t.test('finished files are not read again, and new ones count from the place on', async (t) => {
-  const { root, write, settings } = setUp(t);
-  const [id] = await submitAndInterrupt(t, settings, [{ inputs: [{ path: 'd' }] }], inMiddleOf('d/m'));
-  rmSync(join(root, 'd/b'));
-  for (const name of ['a', 'c', 'n']) write(name);
-  const { hits, summary } = await resultOf(await startStoppable(t, settings), id);
-  t.strictSame([...new Set(hits.map((hit) => hit.input))], ['d/b', 'd/m', 'd/n', 'd/x']);
-  t.match(summary, { status: 'complete', inputs: 4, hits: 480, bytes: 4 * TEXT.length });
-  t.equal(hits.length, 480);
-});
-
-for (const [title, change] of [
-  ['changed', ({ write }) => write('m', TEXT.slice(7))],
-  ['went away', ({ root }) => rmSync(join(root, 'd/m'))],
-]) {
-  await t.test(`a half-scanned file that ${title} is a skip`, async (t) => {
-    const folders = setUp(t);
-    const [id] = await submitAndInterrupt(t, folders.settings, [{ inputs: [{ path: 'd' }] }], inMiddleOf('d/m'));
-    change(folders);
-    const { hits, summary } = await resultOf(await startStoppable(t, folders.settings), id);
-    t.match(summary, { status: 'partial', inputs: 3, hits: hits.length, skipped: [{ input: 'd/m', message: title }] });
-    t.equal(hits.filter((hit) => hit.input === 'd/x').length, 120);
+  await t.test('finished files are not read again, and new ones count from the place on', async (t) => {
+    const { root, write, settings } = setUp(t, store);
+    const [id] = await submitAndInterrupt(t, settings, [{ inputs: [{ path: 'd' }] }], inMiddleOf('d/m'));
+    rmSync(join(root, 'd/b'));
+    for (const name of ['a', 'c', 'n']) write(name);
+    const { hits, summary } = await resultOf(await startStoppable(t, settings), id);
+    // A cluster lists a folder only once.
+    const names = ['d/b', 'd/m', ...(store.isCluster ? [] : ['d/n']), 'd/x'];
+    const count = names.length;
+    t.strictSame([...new Set(hits.map((hit) => hit.input))], names);
+    t.match(summary, { status: 'complete', inputs: count, hits: 120 * count, bytes: count * TEXT.length });
+    t.equal(hits.length, 120 * count);
   });
-}
 
-await t.test('a job whose root has been withdrawn fails', async (t) => {
-  const { settings } = setUp(t);
-  const [id] = await submitAndInterrupt(t, settings, [{ inputs: [{ path: 'd' }] }], atStartOf('d/m'));
-  t.equal((await resultOf(await startStoppable(t, { ...settings, roots: [] }), id)).body.code, 'path_forbidden');
-});
-
-await t.test('jobs stopped all over archives end as one scan would', async (t) => {
-  const { write, settings } = setUp(t);
-  const locked = { name: 'locked', flags: 1 };
-  const zip = zipOf(
-    [locked, { name: 'z', content: TEXT }, { name: 'empty' }, { name: 'a', content: TEXT, crc: 1 }],
-    TOKEN,
-  );
-  write('c.zip', zipOf([locked], TEXT));
-  write('k.tgz', gzipSync(tarOf(tarEntry('in.zip', zip), tarEntry('last', TEXT))));
-  const inputs = [{ path: 'd' }, { name: 'sent.zip', base64: zip.toString('base64') }];
-  const places = [inMiddleOf('d/c.zip'), inMiddleOf('d/k.tgz!last'), inMiddleOf('sent.zip!a')];
-  // Both jobs stop at each place in turn, so they also resume from what a resumed run committed.
-  const requests = [{ inputs }, { inputs, options: { maxHitsPerRule: 130 } }];
-  const ids = await submitAndInterrupt(t, settings, requests, places[0]);
-  for (const isHere of places.slice(1)) await resumeAndInterrupt(t, settings, ids.length, isHere);
-  const server = await startStoppable(t, settings);
-  for (const [i, id] of ids.entries()) {
-    const expected = await server.scan(rules, inputs, requests[i].options);
-    t.equal(expected.summary.skipped.length, 5);
-    t.strictSame(outcomeOf(await resultOf(server, id)), outcomeOf(expected));
-    t.equal((await eventsOf(server, id)).events.length, expected.hits.length + 6, 'and the skips and a summary');
+  for (const [title, change] of [
+    ['changed', ({ write }) => write('m', TEXT.slice(7))],
+    ['went away', ({ root }) => rmSync(join(root, 'd/m'))],
+  ]) {
+    await t.test(`a half-scanned file that ${title} is a skip`, async (t) => {
+      const folders = setUp(t, store);
+      const [id] = await submitAndInterrupt(t, folders.settings, [{ inputs: [{ path: 'd' }] }], inMiddleOf('d/m'));
+      change(folders);
+      const { hits, summary } = await resultOf(await startStoppable(t, folders.settings), id);
+      const message = store.isCluster && title === 'went away' ? 'ENOENT' : title;
+      t.match(summary, { status: 'partial', inputs: 3, hits: hits.length, skipped: [{ input: 'd/m', message }] });
+      t.equal(hits.filter((hit) => hit.input === 'd/x').length, 120);
+    });
   }
+
+  await t.test('a job whose root has been withdrawn fails', async (t) => {
+    const { settings } = setUp(t, store);
+    const [id] = await submitAndInterrupt(t, settings, [{ inputs: [{ path: 'd' }] }], atStartOf('d/m'));
+    t.equal((await resultOf(await startStoppable(t, { ...settings, roots: [] }), id)).body.code, 'path_forbidden');
+  });
+
+  await t.test('jobs stopped all over archives end as one scan would', async (t) => {
+    const { write, settings } = setUp(t, store);
+    const locked = { name: 'locked', flags: 1 };
+    const zip = zipOf(
+      [locked, { name: 'z', content: TEXT }, { name: 'empty' }, { name: 'a', content: TEXT, crc: 1 }],
+      TOKEN,
+    );
+    write('c.zip', zipOf([locked], TEXT));
+    write('k.tgz', gzipSync(tarOf(tarEntry('in.zip', zip), tarEntry('last', TEXT))));
+    const inputs = [{ path: 'd' }, { name: 'sent.zip', base64: zip.toString('base64') }];
+    const places = [inMiddleOf('d/c.zip'), inMiddleOf('d/k.tgz!last'), inMiddleOf('sent.zip!a')];
+    // Both jobs stop at each place in turn, so they also resume from what a resumed run committed.
+    const requests = [{ inputs }, { inputs, options: { maxHitsPerRule: 130 } }];
+    const ids = await submitAndInterrupt(t, settings, requests, places[0]);
+    for (const isHere of places.slice(1)) await resumeAndInterrupt(t, settings, ids.length, isHere);
+    const server = await startStoppable(t, settings);
+    for (const [i, id] of ids.entries()) {
+      const expected = await server.scan(rules, inputs, requests[i].options);
+      t.equal(expected.summary.skipped.length, 5);
+      t.strictSame(outcomeOf(await resultOf(server, id)), outcomeOf(expected));
+      t.equal((await eventsOf(server, id)).events.length, expected.hits.length + 6, 'and the skips and a summary');
+    }
+  });
+
+  await t.test("a form's part that cannot be read is a skip of its job", async (t) => {
+    const server = await startStoppable(t, setUp(t, store).settings);
+    await server.put('token', TOKEN_RULE);
+    const headers = ['Content-Disposition: form-data; filename="a"', 'Content-Transfer-Encoding: base64'];
+    const { body } = await server.call(
+      'POST',
+      '/v1/jobs/upload/token',
+      formOf([
+        [{ headers }, 'YQ=='],
+        ['b', TOKEN],
+      ]),
+      FORM,
+    );
+    const answer = await resultOf(server, body.id);
+    t.same([placesOf(answer), answer.hits[0].inputIndex], [['b@0'], 1]);
+    t.has(answer.summary, { status: 'partial', skipped: [{ input: 'a', code: 'unsupported' }] });
+  });
 });
 
 await t.test('a job from a version 1 folder goes on without decoding', async (t) => {
@@ -173,22 +202,4 @@ await t.test('a job from a version 1 folder goes on without decoding', async (t)
     outcomeOf(await resultOf(server, id)),
     outcomeOf(await server.scan(rules, request.inputs, request.options)),
   );
-});
-
-await t.test("a form's part that cannot be read is a skip of its job", async (t) => {
-  const server = await startStoppable(t, setUp(t).settings);
-  await server.put('token', TOKEN_RULE);
-  const headers = ['Content-Disposition: form-data; filename="a"', 'Content-Transfer-Encoding: base64'];
-  const { body } = await server.call(
-    'POST',
-    '/v1/jobs/upload/token',
-    formOf([
-      [{ headers }, 'YQ=='],
-      ['b', TOKEN],
-    ]),
-    FORM,
-  );
-  const answer = await resultOf(server, body.id);
-  t.same([placesOf(answer), answer.hits[0].inputIndex], [['b@0'], 1]);
-  t.has(answer.summary, { status: 'partial', skipped: [{ input: 'a', code: 'unsupported' }] });
 });

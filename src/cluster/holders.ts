@@ -1,0 +1,44 @@
+/**
+ * Some things depend on one node: an upload that it is receiving, and a job over its dataset. It answers for them on
+ * a subject, so that the others can tell when to give them up. That is always done by compare-and-set, so giving up
+ * too early fails a request or a job, but damages nothing.
+ */
+import type { Link } from './nats/link.js';
+
+/** In units of `--nats-ack-wait`. A node with a dataset gets the time to restart. */
+const UPLOAD_PATIENCE = 2;
+export const DATASET_PATIENCE = 20;
+
+/** Until the result is called. */
+export function hold(link: Link, id: string): () => void {
+  return link.listen(`holds.${id}`, () => '');
+}
+
+export class Absences {
+  /** Since when nobody has answered for each, in this sweep and the last. */
+  private since = new Map<string, number>();
+  private before = new Map<string, number>();
+
+  constructor(private readonly link: Link) {}
+
+  beginSweep(): void {
+    [this.before, this.since] = [this.since, new Map<string, number>()];
+  }
+
+  isUploadAbandoned(id: string): Promise<boolean> {
+    return this.hasLasted(id, UPLOAD_PATIENCE);
+  }
+
+  isDatasetLost(job: string): Promise<boolean> {
+    return this.hasLasted(job, DATASET_PATIENCE);
+  }
+
+  private async hasLasted(id: string, ackWaits: number): Promise<boolean> {
+    const { link } = this;
+    if ((await link.inquire(`holds.${id}`)) !== undefined) return false;
+    link.check();
+    const since = Math.max(this.before.get(id) ?? Date.now(), link.upSince);
+    this.since.set(id, since);
+    return Date.now() - since > ackWaits * link.layout.ackWaitMs;
+  }
+}

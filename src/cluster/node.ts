@@ -1,0 +1,19 @@
+/** What the parts of a node's cluster code share. */
+import type { Logger } from 'pino';
+import type { JobHost } from '../jobs/run.js';
+import type { DatasetRecords } from '../store/store.js';
+import type { Storage } from './nats/storage.js';
+import type { SharedRuleSets } from './rule-sets.js';
+
+export interface Node {
+  readonly host: JobHost;
+  /** Fails at once in an outage. */
+  readonly storage: Storage;
+  readonly ruleSets: SharedRuleSets;
+  /** This node's own data folder. */
+  readonly disk: Pick<DatasetRecords, 'list' | 'pack'>;
+  /** Tells fingerprint keys apart. */
+  readonly keyCheck: string;
+  readonly partBytes: number;
+  readonly log: Logger;
+}

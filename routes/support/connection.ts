@@ -19,7 +19,10 @@ export function whileConnected(reply: FastifyReply): AbortSignal {
 /** Calls `end` once, when the answer has been sent or the caller has left. */
 export function onAnswered(reply: FastifyReply, end: () => void): void {
   const { socket } = reply.request.raw;
-  if (socket.destroyed || reply.raw.destroyed) return end();
+  if (socket.destroyed || reply.raw.destroyed) {
+    end();
+    return;
+  }
   const waiting = waitingOn(socket);
   const close = (): void => {
     if (waiting.delete(close)) end();

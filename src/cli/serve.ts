@@ -4,7 +4,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import type { Server } from 'node:http';
 import { createServer, type AddressInfo } from 'node:net';
 import { delimiter } from 'node:path';
-import type { Server as TlsServer } from 'node:tls';
+import { Server as TlsServer } from 'node:tls';
 import type { Command } from 'commander';
 import type { Logger } from 'pino';
 import { Access, type AccessSettings } from '../access/access.js';
@@ -129,7 +129,7 @@ function reload(settings: TlsSettings, access: Access, server: Server, log: Logg
   }
   try {
     const certificate = readCertificate(settings);
-    if (certificate) (server as Server & TlsServer).setSecureContext(certificate);
+    if (certificate && server instanceof TlsServer) server.setSecureContext(certificate);
   } catch (error) {
     log.error({ reason: asError(error).message }, 'The certificate stays as it was');
   }

@@ -93,7 +93,10 @@ export class ObjectCopies {
         }
         const { size } = entry.object!;
         try {
-          if (batch && Math.max(batch.bytes, size) >= SHARED_BYTES) batch = await this.publish(batch, signal);
+          if (batch && Math.max(batch.bytes, size) >= SHARED_BYTES) {
+            await this.publish(batch, signal);
+            batch = undefined;
+          }
           batch ??= await this.begin();
           batch.bytes += size;
           reserved -= size;
@@ -105,7 +108,8 @@ export class ObjectCopies {
           entry.content.close();
         }
       }
-      if (batch) batch = await this.publish(batch, signal);
+      if (batch) await this.publish(batch, signal);
+      batch = undefined;
     } catch (err) {
       if (!(err instanceof ServiceError && err.code === 'disk_error')) throw err;
       log.warn({ err }, "A dataset's objects could not be copied, and are scanned from S3");
@@ -127,7 +131,7 @@ export class ObjectCopies {
     return batch;
   }
 
-  private async publish({ pack, file, copies }: Batch, signal: AbortSignal): Promise<undefined> {
+  private async publish({ pack, file, copies }: Batch, signal: AbortSignal): Promise<void> {
     await pack.finish();
     for (const [stamp, copy] of copies) {
       if (!copy.signature) copies.set(stamp, { ...copy, signature: await signatureOf(copy.content) });

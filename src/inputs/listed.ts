@@ -2,6 +2,7 @@
 import { Readable } from 'node:stream';
 import { ServiceError } from '../errors.js';
 import { KiB } from '../limits.js';
+import { begin } from './begun.js';
 import type { PackedInputs } from './file-run.js';
 import { lookAt, walkPacked, type Roots, type Top } from './files.js';
 import { defaultName, inlineInput, OnlyInput, type Inputs } from './input.js';
@@ -32,8 +33,8 @@ type TakeDataset<T> = (dataset: string, name: string, index: number) => Promise<
 type Walk = ReturnType<typeof walkPacked>;
 
 interface BegunWalk {
-  readonly first: ReturnType<Walk['next']>;
-  readonly rest: Walk;
+  readonly walk: Walk;
+  readonly found: PackedInputs;
 }
 
 const CHUNK_BYTES = 64 * KiB;
@@ -116,7 +117,8 @@ async function* read(
       }
       for (const [i, next] of inputs.slice(index, index + 1 + WALKS_AHEAD).entries()) {
         if (!('path' in next) || walks.has(index + i)) continue;
-        walks.set(index + i, begin(walkPacked(roots, next.path, next.name, index + i, tops.get(index + i)!)));
+        const walk = walkPacked(roots, next.path, next.name, index + i, tops.get(index + i)!);
+        walks.set(index + i, { walk, found: begin(walk, 1) });
         tops.delete(index + i);
       }
       if (Symbol.asyncIterator in input) {
@@ -124,8 +126,7 @@ async function* read(
       } else if ('s3' in input) {
         if (index === 0 || !('s3' in inputs[index - 1]!)) yield* buckets.read(s3RunAt(inputs, index), ended());
       } else if ('path' in input) {
-        const { first, rest } = walks.get(index)!;
-        for (let next = await first; !next.done; next = await rest.next()) yield next.value;
+        yield* walks.get(index)!.found;
         walks.delete(index);
       } else if (input.bytes.length <= CHUNK_BYTES) {
         yield inlineInput(input.name, index, input.bytes);
@@ -138,15 +139,8 @@ async function* read(
       }
     }
   } finally {
-    for (const { rest } of walks.values()) void rest.return(undefined);
+    for (const { walk } of walks.values()) void walk.return(undefined);
   }
-}
-
-function begin(rest: Walk): BegunWalk {
-  const first = rest.next();
-  // A failure is thrown in its turn.
-  first.catch(() => undefined);
-  return { first, rest };
 }
 
 function* chunksOf(bytes: Buffer): Generator<Buffer> {

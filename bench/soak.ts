@@ -31,7 +31,11 @@ const flags = new Command('npm run bench:soak --')
   .option('--concurrency <count>', 'how many callers send them', wholeNumber(1, 256), 8)
   .option('--seed <text>', 'decides what each caller sends', '1')
   .addOption(new Option('--only <kind...>', 'the kinds of request').choices(Object.keys(MIX)))
-  .option('--sabotage', 'put faults into the service, and succeed only if every check then fails')
+  .addOption(
+    new Option('--sabotage', 'put faults into the service, and succeed only if every check then fails').implies({
+      duration: 60_000,
+    }),
+  )
   .parse()
   .opts<{ backend: string; duration: number; concurrency: number; seed: string; only?: string[]; sabotage?: true }>();
 
@@ -92,7 +96,7 @@ async function soak(server: Server): Promise<Measured> {
     return samples.slice(0, SAMPLES);
   }
 
-  await traffic.fillCaches();
+  if (!flags.sabotage) await traffic.fillCaches();
   await load('warm-up', WARM_UP_SHARE * flags.duration);
   const warm = await gauges.insides();
   const residentBytes = await load('soak', (1 - WARM_UP_SHARE) * flags.duration);

@@ -8,17 +8,21 @@ import { basename, dirname, join } from 'node:path';
 import { isMainThread } from 'node:worker_threads';
 import { Admission } from '../../src/admission.js';
 import { Spool } from '../../src/inputs/spool.js';
-import { KiB } from '../../src/limits.js';
+import { KiB, MiB } from '../../src/limits.js';
 import { Ledger } from '../../src/queue/ledger.js';
 import { Pool } from '../../src/queue/pool.js';
 import { Queue } from '../../src/queue/queue.js';
-import { Executor } from '../../src/work/executor.js';
 
 const kept: unknown[] = [];
 /** The soak has taken its idle levels before the first. */
 let posts = 0;
 
 const isBroken = (): boolean => posts > 0;
+
+function firstTime(): () => boolean {
+  let calls = 0;
+  return () => isBroken() && ++calls === 1;
+}
 
 /** Runs `fault` before each call of a method, and skips the call if it returns true. */
 function before<T extends object>(prototype: T, method: keyof T, fault: (self: T) => unknown): void {
@@ -33,7 +37,6 @@ function breakService(): void {
     const { request, response } = message as { request: IncomingMessage; response: ServerResponse };
     if (request.method !== 'POST') return;
     if (++posts === 1) leakOnce();
-    kept.push(Buffer.alloc(512 * KiB, 1), new Array<number>(4 * KiB).fill(0));
     // The first drops hits without a word, and the second answers with a 500.
     if (request.url?.includes('name=tiny.txt') && posts % 5 === 0) request.url += '&countOnly=true';
     if (request.url?.includes('name=tiny.txt') && posts % 5 === 1) {
@@ -42,7 +45,7 @@ function breakService(): void {
     }
   });
   before(Admission.prototype, 'admit', (admission) => posts === 1 && admission.readmit());
-  before(Spool.prototype, 'free', () => isBroken() && posts % 50 === 0);
+  before(Spool.prototype, 'free', firstTime());
   before(Ledger.prototype, 'close', isBroken);
   const realLength = Object.getOwnPropertyDescriptor(Queue.prototype, 'length')!;
   Object.defineProperty(Queue.prototype, 'length', {
@@ -50,11 +53,11 @@ function breakService(): void {
       return (realLength.get!.call(this) as number) + Number(isBroken());
     },
   });
-  let hasLostWorker = false;
-  before(Pool.prototype, 'giveBack' as keyof Pool, () => isBroken() && !hasLostWorker && (hasLostWorker = true));
+  before(Pool.prototype, 'giveBack' as keyof Pool, firstTime());
 }
 
 function leakOnce(): void {
+  setInterval(() => kept.push(Buffer.alloc(12 * MiB, 1)), 1000).unref();
   const path = join(tmpdir(), 'left-behind');
   writeFileSync(path, '');
   openSync(path, 'r');
@@ -65,7 +68,8 @@ function leakOnce(): void {
   process.on('exit', () => (process.exitCode = 1));
 }
 
-before(Executor.prototype, 'answer', () => void kept.push(new Array<number>(4 * KiB).fill(0)));
+// By the clock, so that it shows on a slow machine too.
+setInterval(() => kept.push(new Array<number>(32 * KiB).fill(0)), 1000).unref();
 if (basename(dirname(process.argv[1] ?? '')) === 'gpu') {
   const { Buffers } = await import('../../src/gpu/buffers.js');
   before(Buffers.prototype, 'evict', () => true);

@@ -18,7 +18,8 @@ function faultOf({ layers, only, packages }, file, specifier) {
   }
   const to = partOf(resolve(dirname(file), specifier));
   if (to === from) return undefined;
-  if (from in only) return !only[from].includes(to) && `${from} may import ${only[from].join(' and ') || 'nothing'}, not ${to}.`;
+  if (from in only)
+    return !only[from].includes(to) && `${from} may import ${only[from].join(' and ') || 'nothing'}, not ${to}.`;
   const [own, other] = [from, to].map((part) => layers.findIndex((layer) => layer.includes(part)));
   if (own < 0 || other < 0) return `${own < 0 ? from : to} needs a place among the layers in eslint.config.js.`;
   return other <= own && `${from} may not import ${to}, which is not below it.`;
@@ -32,7 +33,13 @@ export const importDirection = {
       const message = typeof specifier === 'string' && faultOf(context.options[0], context.filename, specifier);
       if (message) context.report({ node, message });
     };
-    const kinds = ['ImportDeclaration', 'ImportExpression', 'ExportNamedDeclaration', 'ExportAllDeclaration', 'TSImportType'];
+    const kinds = [
+      'ImportDeclaration',
+      'ImportExpression',
+      'ExportNamedDeclaration',
+      'ExportAllDeclaration',
+      'TSImportType',
+    ];
     return Object.fromEntries(kinds.map((kind) => [kind, check]));
   },
 };

@@ -6,6 +6,7 @@ import Fastify, {
   type FastifyReply,
   type FastifyRequest,
 } from 'fastify';
+import { consoleRoutes } from '../routes/console.js';
 import { datasetRoutes } from '../routes/datasets.js';
 import { documentApi } from '../routes/docs.js';
 import { healthRoutes } from '../routes/health.js';
@@ -78,5 +79,6 @@ export async function buildApp(
   await app.register(datasetRoutes, { service, prefix: '/v1' });
   await app.register(planRoutes, { defaultLimits: service.backend.devices[0]!.info.limits, prefix: '/v1' });
   await app.register(watchingRoutes, { service });
+  await app.register(consoleRoutes);
   return app;
 }

@@ -35,7 +35,10 @@ await t.test('every flag and variable is one of `hitstream serve`, with a value 
   const files = ['Dockerfile', 'docs/deploy.md', ...yamlFiles.map((name) => `deploy/${name}`)];
   const named = files.flatMap((file) => readFileSync(file, 'utf8').match(/HITSTREAM_[A-Z\d_]+/g) ?? []);
   const optionFor = (variable) => options.find(({ envVar }) => envVar === variable);
-  t.same(named.filter((variable) => !optionFor(variable)), []);
+  t.same(
+    named.filter((variable) => !optionFor(variable)),
+    [],
+  );
 
   const values = [
     ...[...readFileSync('Dockerfile', 'utf8').matchAll(/(HITSTREAM_\w+)=(\S+)/g)].map((match) => match.slice(1)),
@@ -61,8 +64,17 @@ await t.test('a container is given longer to stop than it takes to drain', async
 
 await t.test('the example rules load, and find what they describe', async (t) => {
   const listed = documentsOf('kubernetes/base/kustomization.yaml')[0].configMapGenerator[0].files;
-  t.same(listed, readdirSync(RULES).map((name) => `rules/${name}`));
+  t.same(
+    listed,
+    readdirSync(RULES).map((name) => `rules/${name}`),
+  );
   const server = await startServer(t, { rulesDir: RULES, workers: 1 });
   const { hits } = await server.scan('example', ['COMPANY CONFIDENTIAL: DB-1.internal.example.com']);
-  t.same(hits.map(({ ruleId, start }) => [ruleId, start]), [['confidential', 0], ['internal-host', 22]]);
+  t.same(
+    hits.map(({ ruleId, start }) => [ruleId, start]),
+    [
+      ['confidential', 0],
+      ['internal-host', 22],
+    ],
+  );
 });

@@ -33,7 +33,10 @@ export class SpoolLog {
     }
     this.end = end;
     this.writing++;
-    const steps = [this.lastAppend, ...[...writes.values()].map(({ position, parts }) => this.spool.write(parts, position))];
+    const steps = [
+      this.lastAppend,
+      ...[...writes.values()].map(({ position, parts }) => this.spool.write(parts, position)),
+    ];
     const append = async (): Promise<void> => {
       await Promise.allSettled(steps);
       this.writing--;

@@ -8,7 +8,10 @@ import { MAIN } from '../support/cli.js';
 import { readPage } from '../support/examples.js';
 
 const fileOf = (path) => new URL(`../../${path}`, import.meta.url);
-const pages = ['README.md', ...readdirSync(fileOf('docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []))];
+const pages = [
+  'README.md',
+  ...readdirSync(fileOf('docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
+];
 const matchesIn = (text, pattern) => [...new Set([...text.matchAll(pattern)].map(([, found]) => found))];
 const flagsOf = (command) =>
   matchesIn(execFileSync(process.execPath, [MAIN, command, '--help'], { encoding: 'utf8' }), /^ {2}(--[a-z0-9-]+)/gm);
@@ -41,7 +44,12 @@ await t.test('every link leads somewhere, and the README leads to every page', a
     const [path, anchor] = link.split('#');
     const target = path ? posix.join(posix.dirname(page), path) : page;
     if (!existsSync(fileOf(target))) return true;
-    return anchor !== undefined && !matchesIn(proseOf(target), /^#+ (.*)/gm).map(anchorOf).includes(anchor);
+    return (
+      anchor !== undefined &&
+      !matchesIn(proseOf(target), /^#+ (.*)/gm)
+        .map(anchorOf)
+        .includes(anchor)
+    );
   };
   t.same(
     pages.flatMap((page) => linksIn(page).flatMap((link) => (isBroken(page, link) ? `${page}: ${link}` : []))),

@@ -1,0 +1,133 @@
+import type { VNode } from 'preact';
+import { useCallback } from 'preact/hooks';
+import { api } from '../api.js';
+import { counted, size, visible } from '../format.js';
+import { MarkedEditor } from '../highlight/marked.js';
+import type { Piece } from '../highlight/pieces.js';
+import { linkTo } from '../route.js';
+import { Segmented, Select } from '../ui/controls.js';
+import { Loaded, Message, ShortList } from '../ui/feedback.js';
+import { Icon } from '../ui/icon.js';
+import { Heading } from '../ui/layout.js';
+import { useLoad } from '../ui/requests.js';
+import type { ContentDraft, ContentKind } from './draft.js';
+import { FileChooser, PageDrop } from './file-drop.js';
+import { sizeOf } from './request.js';
+
+const LABELS: Record<ContentKind, string> = { text: 'Text', files: 'Files', paths: 'Paths', dataset: 'Dataset' };
+/** A text area with more than this makes the page slow, so a longer paste becomes a file. */
+const MAX_PASTED_CHARS = 100_000;
+
+interface Props {
+  draft: ContentDraft;
+  kinds: readonly ContentKind[];
+  /** The text, cut at its hits. */
+  pieces?: readonly Piece[] | undefined;
+  current?: unknown;
+}
+
+export function ContentPicker({ draft, kinds, pieces, current }: Props): VNode {
+  const addFiles = useCallback((files: File[]) => draft.addFiles(files), [draft]);
+  const onPaste = (event: ClipboardEvent): void => {
+    const pasted = event.clipboardData?.getData('text/plain') ?? '';
+    if (pasted.length <= MAX_PASTED_CHARS) return;
+    event.preventDefault();
+    addFiles([new File([pasted], `pasted-${new Date().toISOString()}.txt`)]);
+  };
+  const kind = draft.kind.value;
+  return (
+    <div class="stack">
+      <Heading title="Content">
+        <Segmented label="Content" value={draft.kind} options={kinds.map((each) => [each, LABELS[each]])} />
+      </Heading>
+      <PageDrop onFiles={addFiles} />
+      {kind === 'text' && (
+        <MarkedEditor
+          label="Text to scan"
+          placeholder="Paste text here, or drop files anywhere."
+          text={draft.text}
+          pieces={pieces}
+          current={current}
+          onPaste={onPaste}
+        />
+      )}
+      {kind === 'files' && <FileChooser onFiles={addFiles} />}
+      {kind === 'files' && draft.files.value.length > 0 && <ChosenFiles draft={draft} />}
+      {kind === 'paths' && <Paths draft={draft} />}
+      {kind === 'dataset' && <DatasetChoice draft={draft} />}
+    </div>
+  );
+}
+
+function ChosenFiles({ draft: { files } }: { draft: ContentDraft }): VNode {
+  return (
+    <div class="stack tight">
+      <ShortList label="Chosen files" items={files.value}>
+        {(file) => (
+          <div class="file">
+            <span class="clip">{visible(file.name)}</span>
+            <span class="muted">{size(file.size)}</span>
+            <button
+              type="button"
+              class="quiet square small"
+              aria-label={`Remove ${file.name}`}
+              onClick={() => (files.value = files.value.filter((other) => other !== file))}
+            >
+              <Icon name="close" />
+            </button>
+          </div>
+        )}
+      </ShortList>
+      <div class="row spread">
+        <span class="hint" role="status">
+          {counted(files.value.length, 'file')}, {size(sizeOf(files.value))}
+        </span>
+        <button type="button" class="quiet small" onClick={() => (files.value = [])}>
+          Remove all
+        </button>
+      </div>
+    </div>
+  );
+}
+
+function Paths({ draft: { paths } }: { draft: ContentDraft }): VNode {
+  return (
+    <div class="stack tight">
+      <textarea
+        aria-label="Paths on the server"
+        rows={4}
+        spellcheck={false}
+        placeholder={'exports/2026\ns3://bucket/prefix/'}
+        value={paths.value}
+        onInput={(event) => (paths.value = event.currentTarget.value)}
+      />
+      <p class="hint">
+        <Message text="One a line: a file or folder under one of the server's `--root` folders, or an S3 key or prefix." />
+      </p>
+    </div>
+  );
+}
+
+function DatasetChoice({ draft }: { draft: ContentDraft }): VNode {
+  const list = useLoad((signal) => api().listDatasets({ signal }));
+  return (
+    <Loaded from={list}>
+      {({ datasets }) =>
+        datasets.length === 0 ? (
+          <p class="muted">
+            There are none yet. <a href={linkTo('datasets')}>Create a dataset</a>.
+          </p>
+        ) : (
+          <Select
+            label="Dataset to scan"
+            value={draft.dataset}
+            options={[
+              ['', 'Pick a dataset'],
+              ...datasets.map(({ name, bytes }) => [name, `${name} (${size(bytes)})`] as const),
+            ]}
+          />
+        )
+      }
+    </Loaded>
+  );
+}

@@ -1,0 +1,36 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { Check, Chips, Field } from '../ui/controls.js';
+import type { Decoding, OptionsDraft } from './draft.js';
+
+const DECODINGS: readonly (readonly [Decoding, string])[] = [
+  ['archive', 'Archives'],
+  ['bom', 'UTF-16'],
+  ['base64', 'Base64'],
+  ['hex', 'Hex'],
+  ['percent', 'Percent'],
+];
+
+export function OptionsPicker({ draft, children }: { draft: OptionsDraft; children?: ComponentChildren }): VNode {
+  return (
+    <details class="options">
+      <summary>Options</summary>
+      <div class="stack">
+        <div class="field">
+          <span>Look inside</span>
+          <Chips label="Look inside" chosen={draft.decode} options={DECODINGS} />
+        </div>
+        <Field label="Most hits for each rule">
+          <input
+            type="number"
+            min={0}
+            placeholder="No limit"
+            value={draft.maxHitsPerRule.value}
+            onInput={(event) => (draft.maxHitsPerRule.value = event.currentTarget.value)}
+          />
+        </Field>
+        <Check label="Skip lines marked hitstream:allow or gitleaks:allow" checked={draft.inlineAllow} />
+        {children}
+      </div>
+    </details>
+  );
+}

@@ -1,0 +1,67 @@
+import { useSignal } from '@preact/signals';
+import type { ComponentChildren, VNode } from 'preact';
+import type { Run } from '../results/run.js';
+import { goTo } from '../route.js';
+import { Form } from '../ui/controls.js';
+import { Icon } from '../ui/icon.js';
+import { DraftError, type Draft } from './draft.js';
+import { OptionsPicker } from './options-picker.js';
+import { scanOf } from './request.js';
+import { RulePicker } from './rule-picker.js';
+import { ruleSetDraft } from './rule-set-draft.js';
+
+/** Rules, then `children`, then the button that starts `run`. */
+export function ScanForm({
+  verb,
+  draft,
+  run,
+  children,
+}: {
+  verb: string;
+  draft: Draft;
+  run: Run;
+  children?: ComponentChildren;
+}): VNode {
+  const missing = useSignal('');
+  const start = (): void => {
+    try {
+      run.start(scanOf(draft));
+      missing.value = '';
+    } catch (error) {
+      if (!(error instanceof DraftError)) throw error;
+      missing.value = error.message;
+    }
+  };
+  const saveRule = (): void => {
+    ruleSetDraft.fillWith([draft.rules.rule.value]);
+    goTo('rulesets');
+  };
+  return (
+    <Form class="card stack loose" label={verb} onSubmit={start}>
+      <RulePicker draft={draft.rules} />
+      {children}
+      <OptionsPicker draft={draft.options} />
+      <div class="stack tight">
+        <div class="row">
+          <button class="primary" title="Ctrl+Enter">
+            <Icon name="search" />
+            {verb}
+          </button>
+          {run.isRunning.value && (
+            <button type="button" onClick={() => run.stop()}>
+              Stop
+            </button>
+          )}
+          {draft.rules.kind.value === 'typed' && draft.rules.pattern.value !== '' && (
+            <button type="button" class="quiet" onClick={saveRule}>
+              Save as a rule set
+            </button>
+          )}
+        </div>
+        <p class="field-error" aria-live="assertive">
+          {missing.value}
+        </p>
+      </div>
+    </Form>
+  );
+}

@@ -1,0 +1,81 @@
+import type { Signal } from '@preact/signals';
+import type { VNode } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
+import type { Piece } from './pieces.js';
+
+export function Marked({ pieces }: { pieces: readonly Piece[] }): VNode {
+  return (
+    <>
+      {pieces.map(({ text, depths: { hit, current, error } }) => {
+        if (hit + current + error === 0) return text;
+        const kinds = [hit + current > 1 && 'overlap', current > 0 && 'current', error > 0 && 'error'];
+        return <mark class={kinds.filter(Boolean).join(' ')}>{text}</mark>;
+      })}
+    </>
+  );
+}
+
+/** Brings the current mark into sight within its own box, and leaves the page where it is. */
+export function scrollToCurrent(box: HTMLElement | null): void {
+  const mark = box?.querySelector('mark.current')?.getBoundingClientRect();
+  if (!box || !mark) return;
+  const { top, bottom, height } = box.getBoundingClientRect();
+  if (mark.top < top || mark.bottom > bottom) box.scrollTop += mark.top - top - height / 3;
+}
+
+interface EditorProps {
+  label: string;
+  placeholder: string;
+  text: Signal<string>;
+  /** They must spell `text`. */
+  pieces?: readonly Piece[] | undefined;
+  /** When it changes, the current mark is brought into sight. */
+  current?: unknown;
+  /** Enter submits the form. */
+  isOneLine?: boolean;
+  errorId?: string | undefined;
+  onPaste?: (event: ClipboardEvent) => void;
+}
+
+/** A text area over a copy of its text, which has the marks and sets the height. So the two scroll as one. */
+export function MarkedEditor({
+  label,
+  placeholder,
+  text,
+  pieces,
+  current,
+  isOneLine,
+  errorId,
+  onPaste,
+}: EditorProps): VNode {
+  const box = useRef<HTMLDivElement>(null);
+  useEffect(() => scrollToCurrent(box.current), [current]);
+  return (
+    <div ref={box} class={isOneLine ? 'editor' : 'editor tall'}>
+      <div class="layers">
+        <div aria-hidden="true">
+          {pieces ? <Marked pieces={pieces} /> : text.value}
+          {'\n'}
+        </div>
+        <textarea
+          aria-label={label}
+          aria-invalid={errorId !== undefined}
+          aria-describedby={errorId}
+          placeholder={placeholder}
+          rows={1}
+          spellcheck={false}
+          autocomplete="off"
+          autocapitalize="off"
+          value={text.value}
+          onInput={(event) => (text.value = event.currentTarget.value)}
+          onPaste={onPaste}
+          onKeyDown={(event) => {
+            if (!isOneLine || event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
+            event.preventDefault();
+            event.currentTarget.form?.requestSubmit();
+          }}
+        />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,65 @@
+import type { VNode } from 'preact';
+import { ErrorNotice } from '../ui/feedback.js';
+import { useAction } from '../ui/requests.js';
+import { WRITERS } from './reports.js';
+import type { Ending, Run, Source } from './run.js';
+
+/** Long enough for the browser to have begun the download. */
+const URL_LIFE_MS = 60_000;
+
+export function Downloads({ run, source, ending }: { run: Run; source: Source; ending: Ending }): VNode {
+  const action = useAction();
+  const isRevealed = run.isRevealed.value;
+  const status = ending.status === 'complete' && run.dropped.value > 0 ? 'partial' : ending.status;
+
+  const saveShown = (format: keyof typeof WRITERS): void => {
+    const summary = ending.summary && { ...ending.summary, status };
+    const report = {
+      hits: run.shown.value,
+      skips: run.skips.value,
+      summary,
+      isRevealed: isRevealed && run.hasText.value,
+    };
+    // CSV has no place for a summary, so the name says when a file is not the whole story.
+    const name = ['hits', status !== 'complete' && status, run.filter.isSet.value && 'filtered']
+      .filter(Boolean)
+      .join('-');
+    action.run(async () => save(await WRITERS[format](report), `${name}.${format}`));
+  };
+  const saveSarif = (): void =>
+    action.run(async (signal) => {
+      const log = await source.sarif(isRevealed, signal);
+      save(new Blob([JSON.stringify(log)], { type: 'application/sarif+json' }), 'hits.sarif');
+    });
+
+  // A job's SARIF has whatever text the job kept.
+  const wouldReveal = !source.canRepeat && run.hasText.value && !isRevealed;
+  const hasSarif = ending.status === 'complete' || ending.status === 'partial';
+  const sarifNote = wouldReveal
+    ? 'It holds the matched text: reveal the matches first'
+    : `All hits, whatever the filter${source.canRepeat ? '. Scans again' : ''}`;
+  return (
+    <>
+      <div class="row downloads" role="group" aria-label="Download" aria-busy={action.isBusy}>
+        <span class="muted">{action.isBusy ? 'Preparing…' : 'Download'}</span>
+        {(['json', 'ndjson', 'csv'] as const).map((format) => (
+          <button key={format} class="small" onClick={() => saveShown(format)}>
+            {format.toUpperCase()}
+          </button>
+        ))}
+        {hasSarif && (
+          <button class="small" title={sarifNote} disabled={wouldReveal} onClick={saveSarif}>
+            SARIF
+          </button>
+        )}
+      </div>
+      <ErrorNotice error={action.error} />
+    </>
+  );
+}
+
+function save(content: Blob, name: string): void {
+  const href = URL.createObjectURL(content);
+  Object.assign(document.createElement('a'), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), URL_LIFE_MS);
+}

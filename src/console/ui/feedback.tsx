@@ -1,0 +1,124 @@
+/** What is shown in place of content, or beside it: notices, errors, and empty and loading states. */
+import type { ComponentChildren, VNode } from 'preact';
+import { explain, isFinal } from '../api.js';
+import { count, visible } from '../format.js';
+import { Icon, type IconName } from './icon.js';
+import type { Loading } from './requests.js';
+
+export type Tone = 'plain' | 'accent' | 'good' | 'warning' | 'bad';
+const ICONS: Record<Tone, IconName> = {
+  plain: 'info',
+  accent: 'info',
+  good: 'check',
+  warning: 'warning',
+  bad: 'error',
+};
+const MAX_LISTED = 100;
+
+export function Notice({ tone, title, children }: { tone: Tone; title: string; children?: ComponentChildren }): VNode {
+  return (
+    <div class={`notice tone-${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
+      <Icon name={ICONS[tone]} />
+      <div>
+        <strong>{title}</strong>
+        {children}
+      </div>
+    </div>
+  );
+}
+
+export function ErrorNotice({ error, children }: { error: unknown; children?: ComponentChildren }): VNode | null {
+  if (error === undefined) return null;
+  const { title, detail } = explain(error);
+  return (
+    <Notice tone="bad" title={title}>
+      <p>
+        <Message text={detail} />
+      </p>
+      {children}
+    </Notice>
+  );
+}
+
+/** The service's messages put code between backticks. */
+export function Message({ text }: { text: string }): VNode {
+  const parts = visible(text).split('`');
+  if (parts.length % 2 === 0) return <>{visible(text)}</>;
+  return <>{parts.map((part, index) => (index % 2 === 0 ? part : <code key={index}>{part}</code>))}</>;
+}
+
+export function Empty({
+  icon,
+  title,
+  action,
+  children,
+}: {
+  icon: IconName;
+  title: string;
+  action?: ComponentChildren;
+  children?: ComponentChildren;
+}): VNode {
+  return (
+    <div class="empty">
+      <span class="emblem">
+        <Icon name={icon} />
+      </span>
+      <strong>{title}</strong>
+      {children && <p>{children}</p>}
+      {action}
+    </div>
+  );
+}
+
+export function Loaded<Data>({
+  from,
+  children,
+}: {
+  from: Loading<Data>;
+  children: (data: Data) => ComponentChildren;
+}): VNode {
+  const { data, error, reload } = from;
+  if (data === undefined && error === undefined)
+    return (
+      <p class="loading" role="status">
+        <Icon name="spinner" /> Loading…
+      </p>
+    );
+  return (
+    <>
+      <ErrorNotice error={error}>
+        {!isFinal(error) && (
+          <button type="button" onClick={reload}>
+            Try again
+          </button>
+        )}
+      </ErrorNotice>
+      {data !== undefined && children(data)}
+    </>
+  );
+}
+
+export function Badge({ tone, children }: { tone: Tone; children: string }): VNode {
+  return <span class={`badge tone-${tone}`}>{children}</span>;
+}
+
+/** The first of what may be very many items. */
+export function ShortList<Item>({
+  label,
+  items,
+  children,
+}: {
+  label: string;
+  items: readonly Item[];
+  children: (item: Item) => ComponentChildren;
+}): VNode | null {
+  if (items.length === 0) return null;
+  return (
+    <ul class="short-list" aria-label={label} tabIndex={0}>
+      {items.slice(0, MAX_LISTED).map((item, index) => (
+        <li key={index}>{children(item)}</li>
+      ))}
+      {items.length > MAX_LISTED && <li class="muted">and {count(items.length - MAX_LISTED)} more</li>}
+    </ul>
+  );
+}

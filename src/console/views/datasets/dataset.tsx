@@ -1,0 +1,74 @@
+import type { VNode } from 'preact';
+import { useEffect, useMemo } from 'preact/hooks';
+import { api } from '../../api.js';
+import { count, size } from '../../format.js';
+import { Draft } from '../../forms/draft.js';
+import { ScanForm } from '../../forms/scan-form.js';
+import { Results } from '../../results/results.js';
+import { Run } from '../../results/run.js';
+import { goTo } from '../../route.js';
+import { DeleteButton } from '../../ui/controls.js';
+import { Empty, ErrorNotice, Loaded } from '../../ui/feedback.js';
+import { Meter, PageHead, Stats } from '../../ui/layout.js';
+import { useAction, useLoad } from '../../ui/requests.js';
+
+function searchOf(dataset: string): Draft {
+  const draft = new Draft();
+  draft.rules.kind.value = 'typed';
+  draft.content.kind.value = 'dataset';
+  draft.content.dataset.value = dataset;
+  return draft;
+}
+
+export function DatasetView({ id: name }: { id: string }): VNode {
+  const [draft, run] = useMemo(() => [searchOf(name), new Run()] as const, [name]);
+  useEffect(() => () => run.stop(), [run]);
+  // A search lists the sources again and brings back what was evicted, so the figures follow it.
+  const dataset = useLoad((signal) => api().getDataset(name, { signal }), [run.ending.value?.summary]);
+  const deletion = useAction();
+  return (
+    <>
+      <PageHead title={name} parent={['datasets', 'Datasets']}>
+        {dataset.data && (
+          <DeleteButton
+            what="dataset"
+            onDelete={() =>
+              deletion.run(
+                () => api().deleteDataset(name),
+                () => goTo('datasets'),
+              )
+            }
+          />
+        )}
+      </PageHead>
+      <ErrorNotice error={deletion.error} />
+      <Loaded from={dataset}>
+        {({ inputs, bytes, residentBytes }) => (
+          <>
+            <Stats
+              of={{
+                Inputs: count(inputs),
+                'Size, unpacked': size(bytes),
+                'On the device': size(residentBytes),
+                'Resident share': <Meter label="Resident share" part={residentBytes} whole={bytes} />,
+              }}
+            />
+            {bytes > 0 && residentBytes === 0 && (
+              <p class="hint">
+                None of it is on a device now, so a search reads it from its source. The CPU backend always does.
+              </p>
+            )}
+            <div class="split">
+              <ScanForm verb="Search" draft={draft} run={run} />
+              <Results run={run}>
+                <Empty icon="search" title="Search it with a new rule">
+                  The content is already on the server, so only the rule is sent.
+                </Empty>
+              </Results>
+            </div>
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}

@@ -1,0 +1,133 @@
+/** The last minute: throughput, queue, memory and topology. */
+import type { ComponentChildren, VNode } from 'preact';
+import type uPlot from 'uplot';
+import { count, figure, MiB, rate, size, words } from '../../format.js';
+import { Card } from '../../ui/layout.js';
+import { Chart, Legend, type Axis, type Design, type Series } from './chart.js';
+import { TOPOLOGIES, WINDOW_SECONDS, type Sample } from './history.js';
+
+const HEADROOM = 1.1;
+const SECONDS_AGO: Axis = {
+  format: (seconds) => (seconds === 0 ? 'now' : `${-seconds} s`),
+  scale: { range: [-WINDOW_SECONDS, 0.5] },
+  ticks: { incrs: [10, 15, 30, 60] },
+};
+const BINARY_STEPS = Array.from({ length: 50 }, (_, power) => 2 ** power);
+const WHOLE_STEPS = Array.from({ length: 8 }, (_, power) => [1, 2, 5].map((step) => step * 10 ** power)).flat();
+
+/** The axis reaches at least `floor`, so that an idle chart has a scale too. */
+function timeline(format: Axis['format'], incrs: number[], floor: number, series: readonly Series[]): Design {
+  const range: uPlot.Range.Function = (_plot, _min, max) => [0, Math.max(floor, max * HEADROOM)];
+  return { height: 160, x: SECONDS_AGO, y: { format, scale: { range }, ticks: { incrs, space: 28 } }, series };
+}
+
+const area = (label: string): Series => ({ label, colour: 'series-0', shape: 'area' });
+const TOPOLOGY_SERIES = TOPOLOGIES.map((name, index): Series => ({
+  label: words(name),
+  colour: `series-${index}`,
+  shape: 'bars',
+}));
+const THROUGHPUT = timeline(rate, BINARY_STEPS, MiB, [area('Throughput')]);
+const QUEUE = timeline(count, WHOLE_STEPS, 4, [area('Waiting')]);
+const DEVICE_MEMORY = timeline(size, BINARY_STEPS, MiB, [
+  area('used'),
+  { label: 'budget', colour: 'muted', shape: 'dashed' },
+]);
+const PROCESS_MEMORY = timeline(size, BINARY_STEPS, MiB, [area('Process')]);
+/** Each bar reaches the sum up to its own topology, and the tallest is drawn first. */
+const TOPOLOGY = timeline((batches) => `${count(batches)}/s`, WHOLE_STEPS, 4, TOPOLOGY_SERIES.toReversed());
+
+const total = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0);
+
+export function Timelines({ samples }: { samples: readonly Sample[] }): VNode {
+  const { memory } = samples.at(-1)!;
+  const stacked = TOPOLOGIES.map(
+    (_, index) =>
+      ({ rates }: Sample) =>
+        total(rates!.batches.slice(0, index + 1)),
+  ).toReversed();
+  return (
+    <div class="tiles">
+      <Timeline
+        title="Throughput"
+        design={THROUGHPUT}
+        samples={samples}
+        values={[({ rates }) => rates!.bytes]}
+        say={({ rates }) => (rates ? rate(rates.bytes) : '…')}
+      >
+        <p class="hint">Peak in the last minute: {rate(Math.max(...samples.map(({ rates }) => rates?.bytes ?? 0)))}</p>
+      </Timeline>
+      <Timeline
+        title="Queue depth"
+        design={QUEUE}
+        samples={samples}
+        values={[({ queueDepth }) => queueDepth]}
+        say={({ queueDepth }) => count(queueDepth)}
+      >
+        <p class="hint">Scans that are waiting for a worker</p>
+      </Timeline>
+      {memory.budget > 0 ? (
+        <Timeline
+          title="Device memory"
+          design={DEVICE_MEMORY}
+          samples={samples}
+          values={[({ memory }) => memory.used, ({ memory }) => memory.budget]}
+          say={({ memory }) => `${size(memory.used)} of ${size(memory.budget)}`}
+        >
+          <div class="row spread">
+            <Legend series={DEVICE_MEMORY.series} />
+            <p class="hint">Peak: {size(memory.peak)}</p>
+          </div>
+        </Timeline>
+      ) : (
+        <Timeline
+          title="Process memory"
+          design={PROCESS_MEMORY}
+          samples={samples}
+          values={[({ memory }) => memory.process]}
+          say={({ memory }) => size(memory.process)}
+        >
+          <p class="hint">The CPU backend uses no device memory, and has no budget</p>
+        </Timeline>
+      )}
+      <Timeline title="Topology" design={TOPOLOGY} samples={samples} values={stacked} say={busiestTopology}>
+        <Legend series={TOPOLOGY_SERIES} />
+      </Timeline>
+    </div>
+  );
+}
+
+function busiestTopology({ rates }: Sample): string {
+  if (!rates) return '…';
+  const most = Math.max(...rates.batches);
+  return most === 0 ? 'idle' : `${words(TOPOLOGIES[rates.batches.indexOf(most)]!)}, ${figure(most)} batches/s`;
+}
+
+interface TimelineProps {
+  title: string;
+  design: Design;
+  samples: readonly Sample[];
+  /** One for each series. They are not asked about a sample without rates, which is drawn as a gap. */
+  values: readonly ((sample: Sample) => number)[];
+  say: (sample: Sample) => string;
+  children: ComponentChildren;
+}
+
+function Timeline({ title, design, samples, values, say, children }: TimelineProps): VNode {
+  const latest = samples.at(-1)!;
+  const data: uPlot.AlignedData = [
+    samples.map(({ at }) => at - latest.at),
+    ...values.map((valueOf) => samples.map((sample) => (sample.rates ? valueOf(sample) : null))),
+  ];
+  return (
+    <Card title={title} aside={<span class="now">{say(latest)}</span>}>
+      <Chart
+        design={design}
+        data={data}
+        label={`${title} over the last minute. Now: ${say(latest)}`}
+        describe={(index) => samples[index] && say(samples[index])}
+      />
+      {children}
+    </Card>
+  );
+}

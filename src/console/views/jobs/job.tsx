@@ -1,0 +1,84 @@
+import type { VNode } from 'preact';
+import { useEffect, useMemo } from 'preact/hooks';
+import { api } from '../../api.js';
+import { count, dateTime, duration, size } from '../../format.js';
+import { Results } from '../../results/results.js';
+import { Run, type Source } from '../../results/run.js';
+import { goTo } from '../../route.js';
+import { DeleteButton } from '../../ui/controls.js';
+import { ErrorNotice, Loaded } from '../../ui/feedback.js';
+import { PageHead, Stats } from '../../ui/layout.js';
+import { useAction, useLoad } from '../../ui/requests.js';
+import { JobState, POLL_MS, shortId } from './state.js';
+
+function hitsOf(id: string): Source {
+  return {
+    canRepeat: false,
+    // The job outlives any outage, and so does the wait for it.
+    events: async (_reveal, signal) => api().getJobEvents(id, { signal, retry: { giveUpAfterMs: Infinity } }),
+    sarif: (_reveal, signal) => api().getJobSarif(id, { signal }),
+  };
+}
+
+export function JobView({ id }: { id: string }): VNode {
+  const run = useMemo(() => new Run(), [id]);
+  useEffect(() => {
+    run.start(hitsOf(id));
+    return () => run.stop();
+  }, [run]);
+  const job = useLoad(
+    (signal) => api().getJob(id, { signal }),
+    [run.ending.value],
+    ({ state }) => (state === 'done' ? undefined : POLL_MS),
+  );
+  const [cancellation, deletion] = [useAction(), useAction()];
+  const { data } = job;
+  return (
+    <>
+      <PageHead
+        title={`Job ${shortId(id)}`}
+        about={data && `${data.ruleset} · ${data.priority} priority · created ${dateTime(data.createdAt)}`}
+        parent={['jobs', 'Jobs']}
+      >
+        {data && data.state !== 'done' && (
+          <button
+            aria-busy={cancellation.isBusy}
+            onClick={() => cancellation.run(() => api().cancelJob(id), job.reload)}
+          >
+            Cancel job
+          </button>
+        )}
+        {data && (
+          <DeleteButton
+            what="job"
+            onDelete={() =>
+              deletion.run(
+                () => api().deleteJob(id),
+                () => goTo('jobs'),
+              )
+            }
+          />
+        )}
+      </PageHead>
+      <ErrorNotice error={cancellation.error ?? deletion.error} />
+      <Loaded from={job}>
+        {(now) => (
+          <>
+            <Stats
+              of={{
+                State: <JobState job={now} />,
+                Inputs: count(now.progress.inputs),
+                Scanned: size(now.progress.bytes),
+                Hits: count(now.progress.hits),
+                Time: duration(
+                  Math.max(0, (now.endedAt ? Date.parse(now.endedAt) : Date.now()) - Date.parse(now.createdAt)),
+                ),
+              }}
+            />
+            <Results run={run} />
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}

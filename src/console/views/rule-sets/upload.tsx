@@ -1,0 +1,85 @@
+import { useSignal } from '@preact/signals';
+import type { VNode } from 'preact';
+import { ApiError, type RuleSet } from '../../../client/index.js';
+import { size, visible } from '../../format.js';
+import { FileChooser, PageDrop } from '../../forms/file-drop.js';
+import { FlagChecks } from '../../forms/rule-picker.js';
+import { ruleSetDraft as draft, type RuleFormat } from '../../forms/rule-set-draft.js';
+import { goTo } from '../../route.js';
+import { Check, Form, NameField, Select, Submit } from '../../ui/controls.js';
+import { ErrorNotice } from '../../ui/feedback.js';
+import { Heading } from '../../ui/layout.js';
+import { useAction } from '../../ui/requests.js';
+import { patternsIn, type PatternFinder } from './patterns.js';
+import { RuleErrors } from './rule-errors.js';
+
+const FORMATS: Record<RuleFormat, { label: string; example: string }> = {
+  regexes: { label: 'Regexes, one a line', example: 'tok_[a-z0-9]{8}\n(?i)password\\s*=\\s*\\S+' },
+  literals: { label: 'Literals, one a line', example: 'Project Falcon\nDO NOT DISTRIBUTE' },
+  indicators: { label: 'Indicators, one a line', example: 'evil[.]example\n203.0.113.42' },
+  gitleaks: { label: 'gitleaks TOML', example: "[[rules]]\nid = \"token\"\nregex = '''tok_[a-z0-9]{8}'''" },
+  json: { label: 'JSON', example: '{"rules": [{"id": "token", "regex": "tok_[a-z0-9]{8}", "severity": "high"}]}' },
+};
+const FORMAT_OPTIONS = Object.entries(FORMATS).map(([format, { label }]) => [format as RuleFormat, label] as const);
+
+const chooseFirst = ([file]: File[]): void => file && draft.choose(file);
+
+export function RuleSetForm({ taken }: { taken: readonly string[] }): VNode {
+  const action = useAction();
+  const patternOf = useSignal<PatternFinder | undefined>(undefined);
+  const store = async (signal: AbortSignal): Promise<RuleSet> => {
+    const [format, content] = [draft.format.value, await draft.content()];
+    try {
+      const set = await draft.store(content, signal);
+      draft.clear();
+      return set;
+    } catch (error) {
+      if (error instanceof ApiError && error.errors.length > 0)
+        patternOf.value = patternsIn(await content.text(), format);
+      throw error;
+    }
+  };
+  const file = draft.file.value;
+  return (
+    <Form
+      class="card stack"
+      label="New rule set"
+      onSubmit={() => action.run(store, ({ name }) => goTo('rulesets', name))}
+    >
+      <Heading title="New rule set" />
+      <div class="pair">
+        <NameField name={draft.name} example="tokens" />
+        <div class="field">
+          <span>Format</span>
+          <Select label="Format" value={draft.format} options={FORMAT_OPTIONS} />
+        </div>
+      </div>
+      <PageDrop onFiles={chooseFirst} />
+      {file ? (
+        <div class="file">
+          <span class="clip">{visible(file.name)}</span>
+          <span class="muted">{size(file.size)}</span>
+          <button type="button" class="quiet small" onClick={() => (draft.file.value = undefined)}>
+            Remove
+          </button>
+        </div>
+      ) : (
+        <textarea
+          aria-label="Rules"
+          rows={7}
+          spellcheck={false}
+          placeholder={FORMATS[draft.format.value].example}
+          value={draft.text.value}
+          onInput={(event) => (draft.text.value = event.currentTarget.value)}
+        />
+      )}
+      <FileChooser onFiles={chooseFirst} isSingle />
+      {draft.isList && <FlagChecks flags={draft.flags} />}
+      <Check label="Keep the valid rules if some are not" checked={draft.skipInvalid} />
+      <ErrorNotice error={action.error}>
+        {action.error instanceof ApiError && <RuleErrors errors={action.error.errors} patternOf={patternOf.value} />}
+      </ErrorNotice>
+      <Submit action={action}>{taken.includes(draft.name.value) ? 'Replace rule set' : 'Save rule set'}</Submit>
+    </Form>
+  );
+}

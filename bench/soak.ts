@@ -76,11 +76,12 @@ async function soak(server: Server): Promise<Measured> {
 
   /** Waits until all but `spared` are back at their idle level, for at most `ms`. */
   async function rest(ms: number, spared?: string): Promise<Holdings> {
-    for (const end = Date.now() + ms; ; await sleep(500)) {
+    for (const end = Date.now() + ms; ;) {
       await removeLeftovers(overseer);
       const now = await gauges.holdings();
       if (Date.now() > end || Object.keys(now).every((name) => name === spared || now[name]! <= idle[name]!))
         return now;
+      await sleep(500);
     }
   }
 

@@ -1,5 +1,4 @@
 // Generated from openapi.json by `npm run openapi`.
-/* eslint-disable */
 export interface paths {
     "/openapi.json": {
         parameters: {

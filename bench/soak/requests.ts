@@ -56,7 +56,7 @@ export function steering(random: Random): Query {
 }
 
 export function upload(path: string, { name, bytes, hits }: Text, query: Query = {}): Case {
-  const pairs = Object.entries({ name, ...query }).map(([key, value]) => `${key}=${String(value)}`);
+  const pairs = Object.entries({ name, ...query }).map(([key, value]) => `${key}=${value}`);
   return { request: { method: 'POST', path: `${path}?${pairs.join('&')}`, body: bytes }, hits };
 }
 

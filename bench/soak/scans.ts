@@ -66,9 +66,12 @@ async function scanAgainstDeadline(caller: Caller): Promise<void> {
   const body = await text(response);
   if (response.statusCode === 408) return;
   const results = parseResults(accept, body);
-  if (results.summary?.status !== 'failed') return assertAllFound(results, hits);
-  assert.equal(results.summary.error?.code, 'timeout');
-  assertNoneWrong(results, hits);
+  if (results.summary?.status === 'failed') {
+    assert.equal(results.summary.error?.code, 'timeout');
+    assertNoneWrong(results, hits);
+  } else {
+    assertAllFound(results, hits);
+  }
 }
 
 export const SCANS = {

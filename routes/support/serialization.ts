@@ -2,10 +2,12 @@
 import fastJson from 'fast-json-stringify';
 import type { FastifyInstance } from 'fastify';
 
+type Serialize = (data: unknown) => string;
+
 export function serializeLazily(app: FastifyInstance): void {
   app.setSerializerCompiler(({ schema }) => {
-    let serialize: ((data: unknown) => string) | undefined;
+    let serialize: Serialize | undefined;
     const named = (): fastJson.Options => ({ schema: app.getSchemas() as Record<string, fastJson.Schema> });
-    return (data) => (serialize ??= fastJson(schema as fastJson.AnySchema, named()))(data);
+    return (data) => (serialize ??= fastJson(schema as fastJson.AnySchema, named()) as Serialize)(data);
   });
 }

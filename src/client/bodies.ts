@@ -79,7 +79,7 @@ function checked(content: Content): Content {
 
 function filesIn(form: FormData): UploadFile[] {
   const files: UploadFile[] = [];
-  form.forEach((value, name) => files.push(typeof value === 'string' ? { name, content: value } : value));
+  form.forEach((value, name) => files.push({ name: typeof value === 'string' ? name : value.name, content: value }));
   return files;
 }
 

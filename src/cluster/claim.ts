@@ -4,7 +4,8 @@
  */
 import { randomUUID } from 'node:crypto';
 import type { Summary } from '../hits/summary.js';
-import { isPast, type Checkpoint, type Totals } from '../jobs/job.js';
+import type { Totals } from '../hits/totals.js';
+import { isPast, type Checkpoint } from '../store/job-record.js';
 import type { ResultWriter } from '../store/store.js';
 import { SeriesWriter, type Span } from './events.js';
 import { workName } from './head.js';

@@ -1,6 +1,6 @@
 /** A job's uploaded content: all of it end to end, cut into objects of one size. */
 import type { Content } from '../inputs/input.js';
-import type { ContentRef } from '../jobs/job.js';
+import type { ContentRef } from '../store/job-record.js';
 import { MiB } from '../limits.js';
 import type { DatasetRecords } from '../store/store.js';
 import { workName } from './head.js';

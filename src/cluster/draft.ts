@@ -1,7 +1,7 @@
 /** A job that is arriving at this node. */
 import { hash, randomUUID } from 'node:crypto';
-import type { JobSpec } from '../jobs/job.js';
-import { noTotals } from '../jobs/totals.js';
+import type { JobSpec } from '../store/job-record.js';
+import { noTotals } from '../hits/totals.js';
 import type { StoredSource } from '../rules/source.js';
 import type { JobDraft } from '../store/store.js';
 import { ContentUploader } from './content.js';

@@ -1,6 +1,6 @@
 /** Ends jobs, and removes what they no longer need. A sweep finishes whatever is cut short here. */
 import type { Problem } from '../errors.js';
-import { summaryOf } from '../jobs/totals.js';
+import { summaryOf } from '../hits/totals.js';
 import { headKey, isOngoing, publishedTotals, workName, type Ended, type Head, type Ongoing } from './head.js';
 import type { Storage } from './nats/storage.js';
 

@@ -2,12 +2,12 @@
  * A job's head: the one key that says what has been published of it. Whatever else belongs to the job counts only once
  * the head refers to it. These types are stored as JSON, so changing one needs a new format version.
  */
-import type { DatasetPin } from '../datasets/record.js';
+import type { DatasetPin } from '../store/dataset-record.js';
 import type { Summary } from '../hits/summary.js';
 import type { CapOptions } from '../jobs/cap.js';
-import { progressOf, type CapUse, type JobRecord, type Totals } from '../jobs/job.js';
+import { progressOf, type CapUse, type JobRecord } from '../store/job-record.js';
 import type { Job } from '../jobs/jobs.js';
-import { addTotals } from '../jobs/totals.js';
+import { addTotals, type Totals } from '../hits/totals.js';
 import { lengthOf, type Log } from './events.js';
 import type { Storage } from './nats/storage.js';
 

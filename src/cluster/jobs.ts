@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Admission } from '../admission.js';
 import { cancellation, Jobs, MAX_SWEEP_INTERVAL_MS, type Job } from '../jobs/jobs.js';
 import { ServiceError, toProblem } from '../errors.js';
-import { JOB_ID, type JobInput, type JobRecord } from '../jobs/job.js';
+import { JOB_ID, type JobInput, type JobRecord } from '../store/job-record.js';
 import { holdDatasets } from '../jobs/run.js';
 import type { StoredSource } from '../rules/source.js';
 import type { JobDraft } from '../store/store.js';

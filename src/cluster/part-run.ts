@@ -3,7 +3,7 @@ import { ServiceError, toProblem } from '../errors.js';
 import type { Content } from '../inputs/input.js';
 import { Cap } from '../jobs/cap.js';
 import { openInputs } from '../jobs/inputs.js';
-import type { ContentRef, JobInput, JobSpec } from '../jobs/job.js';
+import type { ContentRef, JobInput, JobSpec } from '../store/job-record.js';
 import { runJob } from '../jobs/run.js';
 import { deadlineOf } from '../queue/options.js';
 import { Claim, Displaced, readPart } from './claim.js';

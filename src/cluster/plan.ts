@@ -7,7 +7,7 @@ import type { Skip } from '../inputs/input.js';
 import { s3RunAt, type S3Input, type S3Object } from '../inputs/s3/buckets.js';
 import { skipOf } from '../inputs/s3/download.js';
 import type { FileSource } from '../inputs/source.js';
-import type { ContentRef, JobInput } from '../jobs/job.js';
+import type { ContentRef, JobInput } from '../store/job-record.js';
 import type { JobHost } from '../jobs/run.js';
 import { workName, type Plan } from './head.js';
 import type { Objects } from './nats/objects.js';

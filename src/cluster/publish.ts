@@ -6,7 +6,7 @@ import { toProblem } from '../errors.js';
 import type { Hit } from '../hits/hit.js';
 import type { Limits } from '../limits.js';
 import { Cap } from '../jobs/cap.js';
-import { addTotals } from '../jobs/totals.js';
+import { addTotals } from '../hits/totals.js';
 import { deadlineOf } from '../queue/options.js';
 import { readPart, type PartState } from './claim.js';
 import { CHANGED_TOPIC, ended, tidyAfter } from './ending.js';

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { fileCountOf, inputAt } from '../inputs/file-run.js';
 import { lookAt, walkPacked } from '../inputs/files.js';
 import type { Content, Input, Skip } from '../inputs/input.js';
-import type { ContentRef, Place } from '../jobs/job.js';
+import type { ContentRef, Place } from '../store/job-record.js';
 import type { JobHost } from '../jobs/run.js';
 import type { Share } from './plan.js';
 

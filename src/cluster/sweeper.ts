@@ -1,11 +1,13 @@
 /** Removes what has expired or was abandoned, and mends what a crash cut short. Every node sweeps, in any order. */
 import { ServiceError, toProblem } from '../errors.js';
 import { formatAmount } from '../limits.js';
+import { readPart } from './claim.js';
 import { endJob, removeJob, tidyAfter } from './ending.js';
 import { headKey, isOngoing, jobIdIn, readHead, workName, type Head } from './head.js';
 import { Absences, DATASET_PATIENCE } from './holders.js';
 import { Outage } from './nats/faults.js';
 import type { Node } from './node.js';
+import { publish } from './publish.js';
 
 /** Looking for what belongs to no job means listing everything, so it is done only once in so many sweeps. */
 const SWEEPS_PER_SEARCH = 10;
@@ -40,6 +42,10 @@ export class Sweeper {
       const head = await readHead(storage, id);
       if (!head || head.stage === 'done') await tidyAfter(storage, id, head);
     });
+    await storage.work.prune(async (id) => {
+      const head = await readHead(storage, id);
+      return isOngoing(head) ? head.next.part : Infinity;
+    });
     await ruleSets.sweep(this.absences);
     await this.node.host.ruleSets.refreshAll();
   }
@@ -63,7 +69,9 @@ export class Sweeper {
     } else if (!isOngoing(head)) {
       if (head && (await this.absences.isUploadAbandoned(id))) await this.abandon(id);
     } else if (head.heading.datasets.length === 0) {
-      await storage.work.offer(head.heading.priority, id, head.next.part);
+      const { part } = head.next;
+      if ((await readPart(storage, id, part))?.value.result) await publish(storage, id, host.limits);
+      else await storage.work.offer(head.heading.priority, id, part);
     } else if (await this.absences.isDatasetLost(id)) {
       const patience = formatAmount(DATASET_PATIENCE * storage.link.layout.ackWaitMs, 'ms');
       const detail = `No node has had the job's datasets for ${patience}.`;

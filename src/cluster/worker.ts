@@ -79,14 +79,14 @@ export class Worker {
     this.events.emit('change');
   }
 
-  private get hasRoom(): boolean {
+  private hasRoom(): boolean {
     const isOpen = !this.stopping.aborted && [...this.held].every(({ company }) => company === 'any');
     return isOpen && this.held.size < this.node.host.limits.maxRunningJobs;
   }
 
   private async keepTaking(): Promise<void> {
     while (!this.stopping.aborted) {
-      if (!this.isStale || !this.hasRoom) {
+      if (!this.isStale || !this.hasRoom()) {
         await once(this.events, 'change');
         continue;
       }
@@ -99,7 +99,7 @@ export class Worker {
       this.isStale = true;
       // After an outage, a task may come again to the node that still has it.
       if ([...this.held].some((held) => held.task.job === task.job && held.task.part === task.part)) continue;
-      if (this.hasRoom) this.run(task);
+      if (this.hasRoom()) this.run(task);
       else task.handBack(0);
     }
   }

@@ -1,9 +1,14 @@
 /** What the parts of the dataset code have in common. */
 import type { Logger } from 'pino';
-import type { Service } from '../service.js';
+import type { Roots } from '../inputs/files.js';
+import type { Buckets } from '../inputs/s3/buckets.js';
+import type { Scanner } from '../scanner.js';
 import type { DatasetRecords } from '../store/store.js';
 
-export type DatasetHost = Pick<Service, 'roots' | 'buckets' | 'limits' | 'spool' | 'unpacker' | 'residence' | 'load'>;
+export interface DatasetHost extends Pick<Scanner, 'limits' | 'spool' | 'unpacker' | 'residence' | 'load'> {
+  readonly roots: Roots;
+  readonly buckets: Buckets;
+}
 
 export interface DatasetContext {
   readonly host: DatasetHost;

@@ -13,7 +13,7 @@ import type { DatasetContext } from './context.js';
 import { inParallel } from './in-parallel.js';
 import { Listing, PARALLEL_LOOKUPS, type Item, type Locations } from './listing.js';
 import { ObjectListing, type Listed } from './object-listing.js';
-import type { Counts, DatasetPin, DatasetRecord, Part, S3Part } from './record.js';
+import type { Counts, DatasetPin, DatasetRecord, Part, S3Part } from '../store/dataset-record.js';
 import { Shared, type Lease } from './shared.js';
 
 /** What a dataset holds at one time. */

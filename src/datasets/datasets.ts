@@ -8,7 +8,7 @@ import type { DatasetRecords } from '../store/store.js';
 import { Chores, type DatasetContext, type DatasetHost } from './context.js';
 import { Dataset, inputsOf, type Survey, type Use } from './dataset.js';
 import type { Intake } from './intake.js';
-import type { Counts, DatasetPin, DatasetRecord, Part } from './record.js';
+import type { Counts, DatasetPin, DatasetRecord, Part } from '../store/dataset-record.js';
 import { Lease } from './shared.js';
 
 export interface DatasetInfo extends Counts {

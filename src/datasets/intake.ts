@@ -5,7 +5,7 @@ import type { Inputs } from '../inputs/input.js';
 import { checkInputs, type InputSpec, type Places } from '../inputs/listed.js';
 import type { Spool } from '../inputs/spool.js';
 import type { Pack } from '../store/store.js';
-import type { Part } from './record.js';
+import type { Part } from '../store/dataset-record.js';
 
 /** An upload without a name has an empty one, until its place in the dataset is known. */
 export type Intake = (pack: Pack) => Promise<Part[]>;

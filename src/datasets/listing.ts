@@ -7,7 +7,7 @@ import type { FileSource } from '../inputs/source.js';
 import { signatureOfFile } from '../inputs/unpack/sniff.js';
 import type { DatasetRecords } from '../store/store.js';
 import { inParallel } from './in-parallel.js';
-import type { Part, S3Part } from './record.js';
+import type { Part, S3Part } from '../store/dataset-record.js';
 
 export interface Item {
   readonly input: Input;

@@ -7,7 +7,7 @@ import type { DatasetContext } from './context.js';
 import { inParallel } from './in-parallel.js';
 import type { Item } from './listing.js';
 import { ObjectCopies, stampOf } from './object-copies.js';
-import type { Part, S3Part } from './record.js';
+import type { Part, S3Part } from '../store/dataset-record.js';
 import type { Lease } from './shared.js';
 
 /** An object without a copy is left for each scan to fetch. */

@@ -1,6 +1,5 @@
 /** The forms in which results are written. */
 import type { Skip } from '../inputs/input.js';
-import type { BatchTelemetry } from '../work/telemetry.js';
 import { HitJson, phraseOf } from './hit-json.js';
 import type { Hit } from './hit.js';
 import { sarifFormat, type NotesOf } from './sarif.js';
@@ -15,6 +14,11 @@ export const MEDIA_TYPES = [
 export type MediaType = (typeof MEDIA_TYPES)[number];
 
 /** Each method gives the next part of one answer. */
+/** A batch's telemetry, which is written as it is. */
+interface BatchTelemetry {
+  readonly batchId: number;
+}
+
 export interface Format {
   hits(hits: readonly Hit[]): string | Buffer;
   skip(skip: Skip): string;

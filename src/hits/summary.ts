@@ -1,11 +1,7 @@
 /** What a scan reports. */
 import type { Problem } from '../errors.js';
 import type { Skip } from '../inputs/input.js';
-import type { BatchTelemetry } from '../work/telemetry.js';
-import type { Hit } from './hit.js';
 import type { Counts } from './tally.js';
-
-export type Findings = AsyncGenerator<Hit[] | Skip | BatchTelemetry, void>;
 
 export const STATUSES = ['complete', 'partial', 'failed', 'cancelled'] as const;
 

@@ -1,6 +1,6 @@
 /** `maxHitsPerRule` across several scans: a rule can pass it in all together without passing it in any one. */
 import type { Hit } from '../hits/hit.js';
-import type { CapUse } from './job.js';
+import type { CapUse } from '../store/job-record.js';
 
 export interface CapOptions {
   readonly countOnly?: boolean | undefined;

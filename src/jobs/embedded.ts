@@ -7,10 +7,10 @@ import type { Summary } from '../hits/summary.js';
 import type { StoredSource } from '../rules/source.js';
 import type { JobDraft, JobRecords } from '../store/store.js';
 import { openInputs } from './inputs.js';
-import type { JobInput, JobRecord } from './job.js';
+import type { JobInput, JobRecord } from '../store/job-record.js';
 import { cancellation, Jobs, MAX_SWEEP_INTERVAL_MS, type Job } from './jobs.js';
 import { holdDatasets, runJob, STOP_PATIENCE_MS, type JobHost } from './run.js';
-import { noTotals, summaryOf } from './totals.js';
+import { noTotals, summaryOf } from '../hits/totals.js';
 import { Turns } from './turns.js';
 
 /** A job whose end is not stored yet. */

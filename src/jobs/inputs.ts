@@ -2,7 +2,7 @@
 import { walk } from '../inputs/files.js';
 import type { Content, Input, Skip } from '../inputs/input.js';
 import { s3RunAt } from '../inputs/s3/buckets.js';
-import type { ContentRef, JobInput, Place } from './job.js';
+import type { ContentRef, JobInput, Place } from '../store/job-record.js';
 import type { JobHost } from './run.js';
 
 /** With a `place`, they begin as `seek` needs them. */

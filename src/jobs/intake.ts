@@ -5,7 +5,7 @@ import { checkInputs, type InputSpec } from '../inputs/listed.js';
 import type { Spool } from '../inputs/spool.js';
 import { limitError } from '../limits.js';
 import type { JobDraft } from '../store/store.js';
-import type { JobInput } from './job.js';
+import type { JobInput } from '../store/job-record.js';
 import type { JobHost } from './run.js';
 
 export type Intake = (draft: JobDraft) => Promise<JobInput[]>;

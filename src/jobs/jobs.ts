@@ -9,7 +9,7 @@ import type { StoredSource } from '../rules/source.js';
 import { ruleSetNotFound } from '../store/set-names.js';
 import type { JobDraft } from '../store/store.js';
 import type { Intake } from './intake.js';
-import type { JobInput, JobRecord, JobSpec } from './job.js';
+import type { JobInput, JobRecord, JobSpec } from '../store/job-record.js';
 import type { JobHost } from './run.js';
 
 export const JOB_STATES = ['queued', 'running', 'done'] as const;

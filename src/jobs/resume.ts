@@ -4,7 +4,7 @@
  */
 import { stat } from 'node:fs/promises';
 import type { Input, Inputs, Skip } from '../inputs/input.js';
-import type { Checkpoint, Place } from './job.js';
+import type { Checkpoint, Place } from '../store/job-record.js';
 
 export interface Remainder {
   readonly inputs: Inputs;

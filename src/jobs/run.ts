@@ -10,12 +10,16 @@ import type { Hit } from '../hits/hit.js';
 import type { Input, Inputs, Skip } from '../inputs/input.js';
 import type { Scan } from '../queue/scan.js';
 import type { Compiled } from '../rules/compile.js';
-import type { Service } from '../service.js';
+import type { Scanner } from '../scanner.js';
+import type { RuleSetStore } from '../store/rule-sets.js';
+import type { Datasets } from '../datasets/datasets.js';
+import type { Roots } from '../inputs/files.js';
+import type { Buckets } from '../inputs/s3/buckets.js';
 import type { ResultWriter } from '../store/store.js';
 import { Cap } from './cap.js';
-import type { CapUse, Checkpoint, JobSpec, Place, Totals } from './job.js';
+import type { CapUse, Checkpoint, JobSpec, Place } from '../store/job-record.js';
 import { identify, seek, type Identity } from './resume.js';
-import { addTotals, noTotals, summaryOf } from './totals.js';
+import { addTotals, noTotals, summaryOf, type Totals } from '../hits/totals.js';
 
 const COMMIT_INTERVAL_MS = 100;
 /** On a slow disk, a job scans at least this many times as long as it commits. */
@@ -23,7 +27,12 @@ const SCAN_TO_COMMIT_RATIO = 4;
 /** How long a stopping job may take to reach a place where it can commit. */
 export const STOP_PATIENCE_MS = 2000;
 
-export type JobHost = Pick<Service, 'scan' | 'ruleSets' | 'datasets' | 'roots' | 'buckets' | 'backend' | 'limits'>;
+export interface JobHost extends Pick<Scanner, 'scan' | 'backend' | 'limits'> {
+  readonly ruleSets: RuleSetStore;
+  readonly datasets: Datasets;
+  readonly roots: Roots;
+  readonly buckets: Buckets;
+}
 
 export interface RunContext {
   readonly host: JobHost;

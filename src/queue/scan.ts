@@ -7,18 +7,21 @@ import type { Hit } from '../hits/hit.js';
 import { Joiner, runsOf, type ResolvedPiece, type Run } from '../hits/join.js';
 import { addDistance, NO_DISTANCE, type Distance } from '../hits/locator.js';
 import { Reporter } from '../hits/reporter.js';
-import { statusOf, type Findings, type Summary } from '../hits/summary.js';
+import { statusOf, type Summary } from '../hits/summary.js';
 import { Tally, type Caps } from '../hits/tally.js';
 import type { PackedInputs } from '../inputs/file-run.js';
 import type { Input, Skip } from '../inputs/input.js';
 import { UnreadableError } from '../inputs/source.js';
 import { isLast, type Piece } from '../work/tasks.js';
+import type { BatchTelemetry } from '../work/telemetry.js';
 import { NO_HITS, type Finished } from './entries.js';
 import { followerFor } from './follower.js';
 import { HitGroups } from './hit-groups.js';
 import { Lane, type LaneOptions } from './lane.js';
 import { Meter } from './meter.js';
 import type { Queue } from './queue.js';
+
+type Findings = AsyncGenerator<Hit[] | Skip | BatchTelemetry, void>;
 
 export interface ScanPlan extends LaneOptions {
   readonly setName: string;

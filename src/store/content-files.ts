@@ -2,7 +2,7 @@
 import { mkdir, open, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fixedContent, type Content } from '../inputs/input.js';
-import type { ContentRef } from '../jobs/job.js';
+import type { ContentRef } from './job-record.js';
 import { KiB } from '../limits.js';
 import { Appender } from './appender.js';
 import { FOLDER_MODE, syncFolder } from './disk.js';

@@ -5,7 +5,7 @@
 import { createReadStream } from 'node:fs';
 import { eventJson } from '../hits/formats.js';
 import type { Summary } from '../hits/summary.js';
-import { isPast, progressOf, type Checkpoint } from '../jobs/job.js';
+import { isPast, progressOf, type Checkpoint } from './job-record.js';
 import { Appender } from './appender.js';
 import type { Statement } from './database-thread.js';
 import type { Database } from './database.js';

@@ -2,9 +2,9 @@
 import { randomUUID } from 'node:crypto';
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Counts, DatasetPin, DatasetRecord, Part } from '../datasets/record.js';
+import type { Counts, DatasetPin, DatasetRecord, Part } from './dataset-record.js';
 import { fixedContent, type Content } from '../inputs/input.js';
-import type { ContentRef } from '../jobs/job.js';
+import type { ContentRef } from './job-record.js';
 import { Appender } from './appender.js';
 import type { Statement } from './database-thread.js';
 import type { Database } from './database.js';

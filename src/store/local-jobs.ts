@@ -4,7 +4,7 @@ import { readdir, rm, truncate, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Summary } from '../hits/summary.js';
 import type { Content } from '../inputs/input.js';
-import { JOB_ID, progressOf, type Checkpoint, type ContentRef, type JobRecord, type JobSpec } from '../jobs/job.js';
+import { JOB_ID, progressOf, type Checkpoint, type ContentRef, type JobRecord, type JobSpec } from './job-record.js';
 import { ContentWriter, openContent } from './content-files.js';
 import type { Statement } from './database-thread.js';
 import type { Database } from './database.js';

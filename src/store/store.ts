@@ -1,9 +1,9 @@
 /** What the service keeps. Every call is asynchronous, and a write is durable once it resolves. */
-import type { Counts, DatasetPin, DatasetRecord, Part } from '../datasets/record.js';
+import type { Counts, DatasetPin, DatasetRecord, Part } from './dataset-record.js';
 import type { RuleError } from '../errors.js';
 import type { Summary } from '../hits/summary.js';
 import type { Content } from '../inputs/input.js';
-import type { Checkpoint, ContentRef, JobRecord, JobSpec } from '../jobs/job.js';
+import type { Checkpoint, ContentRef, JobRecord, JobSpec } from './job-record.js';
 import type { RuleWarning } from '../rules/rule.js';
 import type { StoredSource } from '../rules/source.js';
 

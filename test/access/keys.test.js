@@ -29,7 +29,7 @@ writeFileSync(join(root, 'a.env'), TOKEN);
 const admin = await startServer(t, { roots: [root], access: { apiKey: KEYS.admin, apiKeysFile } });
 const [ci, other, stranger] = [KEYS.ci, KEYS.other, undefined].map((key) => clientFor(admin.url, key));
 const JOB = { rules: [TOKEN_RULE], inputs: [{ text: TOKEN }] };
-const OPEN = ['getOpenApi', 'getHealth', 'getReadiness'];
+const OPEN = ['getOpenApi', 'getConsole', 'getHealth', 'getReadiness'];
 const ADMIN_ONLY = [
   'putRuleSet',
   'deleteRuleSet',
@@ -119,31 +119,34 @@ await t.test('only loopback needs no key', async (t) => {
   t.same(await addressesFor('0.0.0.0', true), ['0.0.0.0']);
 });
 
-await t.test('every operation in the document is closed without a key, but for three', async (t) => {
-  t.same(
-    OPERATIONS.filter(({ security }) => security.length === 0)
-      .map(({ operationId }) => operationId)
-      .sort(),
-    OPEN.toSorted(),
-  );
-  for (const operation of OPERATIONS) {
-    const { method, path, operationId } = operation;
-    if (OPEN.includes(operationId)) {
-      t.notMatch(path, /^\/v1/);
-      t.equal((await stranger.call(method, path)).status, 200, operationId);
-      continue;
-    }
-    const { status, headers, body } = await stranger.call(method, urlOf(operation));
+await t.test(
+  'every operation in the document is closed without a key, but for health, itself and the console',
+  async (t) => {
     t.same(
-      [status, body.code, headers['www-authenticate']],
-      [401, 'unauthorized', 'Bearer realm="hitstream"'],
-      operationId,
+      OPERATIONS.filter(({ security }) => security.length === 0)
+        .map(({ operationId }) => operationId)
+        .sort(),
+      OPEN.toSorted(),
     );
-    t.hasProps(operation.responses, ['401', '403', '429']);
-    t.equal(await statusOf(clientFor(admin.url, newKey()), method, urlOf(operation)), 401, 'and with a wrong one');
-    if (method === 'GET') t.equal(await statusOf(stranger, 'HEAD', urlOf(operation)), 401, 'and to HEAD');
-  }
-});
+    for (const operation of OPERATIONS) {
+      const { method, path, operationId } = operation;
+      if (OPEN.includes(operationId)) {
+        t.notMatch(path, /^\/v1/);
+        t.equal((await stranger.call(method, path)).status, 200, operationId);
+        continue;
+      }
+      const { status, headers, body } = await stranger.call(method, urlOf(operation));
+      t.same(
+        [status, body.code, headers['www-authenticate']],
+        [401, 'unauthorized', 'Bearer realm="hitstream"'],
+        operationId,
+      );
+      t.hasProps(operation.responses, ['401', '403', '429']);
+      t.equal(await statusOf(clientFor(admin.url, newKey()), method, urlOf(operation)), 401, 'and with a wrong one');
+      if (method === 'GET') t.equal(await statusOf(stranger, 'HEAD', urlOf(operation)), 401, 'and to HEAD');
+    }
+  },
+);
 
 await t.test('a scan key is refused just where the document says', async (t) => {
   for (const operation of OPERATIONS) {

@@ -140,7 +140,7 @@ const needsScript = { skip: spawnSync('script', ['--version']).status !== 0 && "
 
 await t.test('on a terminal', needsScript, async (t) => {
   const { launch } = workspace(t, { 'rules.json': RULES_JSON });
-  const command = `(echo ${TOKEN}; head -n 1 >/dev/null) | "${process.execPath}" "${MAIN}" scan - ${RULES.join(' ')}`;
+  const command = `(echo ${TOKEN}; read line) | "${process.execPath}" "${MAIN}" scan - ${RULES.join(' ')}`;
   const { child, status } = launch(['-qec', command, '/dev/null'], { program: ['script'], env: { TERM: 'xterm' } });
   let shown = '';
   for await (const chunk of child.stdout) {

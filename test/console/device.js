@@ -48,7 +48,8 @@ export async function deviceTests(t, { server, page, open }) {
           .count();
       await eventually(async () => (await gpu.upload('tokens?topology=dense_frontier', TOKEN)) && isSeen());
       await card(page, 'Roofline').getByText('one for each recent batch').waitFor();
-      t.match(await page.getByRole('table', { name: 'Kernels' }).innerText(), /dense_frontier\/\d+\/interpreter/);
+      const kernel = page.getByRole('table', { name: 'Kernels' }).getByText(/dense_frontier\/\d+\/interpreter/);
+      await t.resolves(kernel.first().waitFor());
       await button(page, 'Clear the cache').click();
       await card(page, 'Kernel cache').getByText('It is empty').waitFor();
     });

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { noTotals, summaryOf } from '../../dist/src/jobs/totals.js';
+import { noTotals, summaryOf } from '../../dist/src/hits/totals.js';
 import { openLocalStore } from '../../dist/src/store/local.js';
 import { MIGRATIONS } from '../../dist/src/store/migrations.js';
 import { storedSource } from '../../dist/src/rules/source.js';

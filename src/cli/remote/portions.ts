@@ -1,7 +1,6 @@
 /** Scans with a file's rules for a key that may not store them: they go again with each portion of the inputs. */
 import type { Skip } from '../../inputs/input.js';
-import type { Totals } from '../../jobs/job.js';
-import { addTotals, noTotals } from '../../jobs/totals.js';
+import { addTotals, noTotals, type Totals } from '../../hits/totals.js';
 import { MiB } from '../../limits.js';
 import type { ScanOptions } from '../../queue/options.js';
 import { Sieve } from '../scan/sieve.js';

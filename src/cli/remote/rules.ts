@@ -38,7 +38,7 @@ export class RemoteRules {
         checkSource(file.source, flags.skipInvalid ?? false, flags),
       );
       printRemarks(name, errors, warnings);
-      rules.inline = definition as SentRules;
+      rules.inline = definition;
       rules.hasFaults = errors.length > 0;
       rules.learn(name, definition);
       return rules;
@@ -46,7 +46,7 @@ export class RemoteRules {
     for (const setName of name.split(',')) {
       for (let offset = 0, count = 1; offset < count; offset += PAGE_RULES) {
         const page = await client.getRuleSet(setName, { offset, limit: needsNotes ? PAGE_RULES : 0 });
-        rules.learn(setName, { rules: [], ...page } as RuleSetDefinition);
+        rules.learn(setName, { rules: [], ...page });
         if (needsNotes) count = page.ruleCount;
       }
     }

@@ -1,7 +1,6 @@
 /** Scans a source's rounds, and reports them as one scan. */
 import { DECODINGS } from '../../inputs/decodings.js';
-import type { Totals } from '../../jobs/job.js';
-import { addTotals, noTotals } from '../../jobs/totals.js';
+import { addTotals, noTotals, type Totals } from '../../hits/totals.js';
 import type { ScanOptions } from '../../queue/options.js';
 import type { Progress } from '../report/progress.js';
 import type { ScanFlags } from '../scan.js';

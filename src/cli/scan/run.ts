@@ -2,7 +2,7 @@
 import { constants } from 'node:os';
 import { unlessAborted } from '../../abort.js';
 import type { Summary } from '../../hits/summary.js';
-import { summaryOf } from '../../jobs/totals.js';
+import { summaryOf } from '../../hits/totals.js';
 import { Progress } from '../report/progress.js';
 import { ReaderLeft, Report, reportFormatOf } from '../report/report.js';
 import type { ScanFlags } from '../scan.js';

@@ -2,7 +2,7 @@
 import type { Hit } from '../../hits/hit.js';
 import type { NotesOf } from '../../hits/sarif.js';
 import type { Input, Skip } from '../../inputs/input.js';
-import type { Totals } from '../../jobs/job.js';
+import type { Totals } from '../../hits/totals.js';
 import { MiB } from '../../limits.js';
 import type { ScanOptions } from '../../queue/options.js';
 import type { BatchTelemetry } from '../../work/telemetry.js';

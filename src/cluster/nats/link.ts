@@ -38,13 +38,16 @@ export class Link {
     const options = { timeout: REQUEST_TIMEOUT_MS, checkAPI: false };
     const link = new Link(nc, jetstream(nc, options), await jetstreamManager(nc, options), layout, log);
     void link.observe();
-    for (const deadline = performance.now() + START_PATIENCE_MS; ; await sleep(RETRY_MS)) {
+    for (const deadline = performance.now() + START_PATIENCE_MS; ;) {
       try {
         await layout.provide(link.js, link.jsm);
         return link;
       } catch (error) {
         const isOff = lacksJetStream(error) && !nc.info?.jetstream;
-        if (!isOff && asFault(error) instanceof Outage && performance.now() < deadline) continue;
+        if (!isOff && asFault(error) instanceof Outage && performance.now() < deadline) {
+          await sleep(RETRY_MS);
+          continue;
+        }
         await link.close();
         const reason = isOff ? 'it is not enabled: start nats-server with -js' : asError(error).message;
         throw new Error(`--nats: JetStream cannot be used: ${reason}`, { cause: error });
@@ -82,13 +85,14 @@ export class Link {
   /** For work that is under way: waits for an outage to end, unless one of the signals aborts. */
   patient(...signals: AbortSignal[]): Ask {
     return async (request) => {
-      for (; ; await sleep(RETRY_MS)) {
+      for (;;) {
         try {
           return await this.quick(request);
         } catch (error) {
           if (!(error instanceof Outage) || this.nc.isClosed()) throw error;
           for (const signal of signals) signal.throwIfAborted();
         }
+        await sleep(RETRY_MS);
       }
     };
   }

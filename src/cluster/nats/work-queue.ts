@@ -34,6 +34,19 @@ export class WorkQueue {
     if (await this.stream.add(subject, new Uint8Array(), 0)) this.link.announce(WORK_TOPIC);
   }
 
+  /**
+   * Removes the tasks of parts that are over. A NATS 2.9 that is killed can bring back tasks that were finished, and
+   * never delivers those again.
+   */
+  async prune(firstOpenPart: (job: string) => Promise<number>): Promise<void> {
+    const firsts = new Map<string, number>();
+    for (const subject of await this.stream.subjects('', `${this.link.layout.name}.work.>`)) {
+      const { job, part } = partIn(subject);
+      if (!firsts.has(job)) firsts.set(job, await firstOpenPart(job));
+      if (part < firsts.get(job)!) await this.stream.empty(subject);
+    }
+  }
+
   /** The library's consumers wait for messages, and so cannot look at one priority before the next. */
   async take(priority: Priority): Promise<Task | undefined> {
     const { nc, layout } = this.link;
@@ -42,12 +55,12 @@ export class WorkQueue {
     if (NOTHING_WAITS.includes(message.headers?.code ?? 0)) return undefined;
     // Any other status, such as a change of leader.
     if (!message.reply) throw new Outage();
-    const [job, part] = message.subject.split('.').slice(-2);
     // If one of these is lost, the task is delivered again, which does no harm.
-    const respond = (word: string): void => void (nc.isClosed() || message.respond(word));
+    const respond = (word: string): void => {
+      if (!nc.isClosed()) message.respond(word);
+    };
     return {
-      job: job!,
-      part: Number(part),
+      ...partIn(message.subject),
       keep: () => respond('+WPI'),
       finish: () => respond('+ACK'),
       handBack: (delayMs) => {
@@ -56,4 +69,9 @@ export class WorkQueue {
       },
     };
   }
+}
+
+function partIn(subject: string): Pick<Task, 'job' | 'part'> {
+  const [job, part] = subject.split('.').slice(-2);
+  return { job: job!, part: Number(part) };
 }

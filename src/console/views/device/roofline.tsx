@@ -6,6 +6,8 @@ import { counted, figure, MiB, rate, size, words } from '../../format.js';
 import { Card } from '../../ui/layout.js';
 import { Chart, Legend, type Axis, type Design, type Series } from './chart.js';
 
+// eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- uPlot's enum exists only in its types.
+const LOGARITHMIC: uPlot.Scale.Distr = 3;
 const GIGA = 1e9;
 const SERIES: readonly Series[] = [
   { label: 'memory bandwidth', colour: 'series-1', shape: 'dashed' },
@@ -28,7 +30,7 @@ function logAxis(base: number, format: Axis['format'], label?: string): Axis {
     const step = Math.ceil(powers / MAX_TICKS);
     return Array.from({ length: Math.ceil(powers / step) }, (_, index) => min * base ** (index * step));
   };
-  return { format, scale: { distr: 3, range }, ticks: { splits, space: 1 }, ...(label && { label }) };
+  return { format, scale: { distr: LOGARITHMIC, range }, ticks: { splits, space: 1 }, ...(label && { label }) };
 }
 
 const compact = new Intl.NumberFormat('en', { notation: 'compact' });

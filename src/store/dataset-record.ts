@@ -1,5 +1,5 @@
 /** What is kept about a dataset. These types are stored as JSON, so changing one needs a migration. */
-import type { ContentRef } from '../jobs/job.js';
+import type { ContentRef } from './job-record.js';
 
 /** One input as it was given. A `path` or `s3` is checked against the roots or buckets, and listed, again at each scan. */
 export type Part = { readonly name: string } & (

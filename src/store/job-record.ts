@@ -1,6 +1,7 @@
 /** What is kept about a job. These types are stored as JSON, so changing one needs a migration. */
-import type { DatasetPin } from '../datasets/record.js';
+import type { DatasetPin } from './dataset-record.js';
 import type { Summary } from '../hits/summary.js';
+import type { Totals } from '../hits/totals.js';
 import type { Skip } from '../inputs/input.js';
 import type { S3Object } from '../inputs/s3/buckets.js';
 import type { Hints, Priority } from '../queue/hints.js';
@@ -51,9 +52,6 @@ export interface JobRecord {
   readonly endedAt?: number;
   readonly summary?: Summary;
 }
-
-/** The parts of a summary that add up over a job's runs. */
-export type Totals = Omit<Summary, 'status' | 'ruleset' | 'error'>;
 
 /** A byte of a top-level input. Everything before it has been reported. */
 export interface Place {

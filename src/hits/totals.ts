@@ -1,7 +1,8 @@
-/** Adds up the runs of a job that was interrupted, so that its summary is that of one scan. */
+/** Adds up the runs or parts of a scan, so that they have one summary. */
 import type { Problem } from '../errors.js';
-import { statusOf, type ScanTelemetry, type Summary } from '../hits/summary.js';
-import type { Totals } from './job.js';
+import { statusOf, type ScanTelemetry, type Summary } from './summary.js';
+
+export type Totals = Omit<Summary, 'status' | 'ruleset' | 'error'>;
 
 export function noTotals(backend: ScanTelemetry['backend']): Totals {
   const stages = { queued: 0, read: 0, upload: 0, device: 0, resolve: 0 };

@@ -3,39 +3,7 @@ import { defineConfig, globalIgnores, includeIgnoreFile } from 'eslint/config';
 import globals from 'globals';
 import { fileURLToPath } from 'node:url';
 import tseslint from 'typescript-eslint';
-import { importDirection } from './scripts/import-direction.js';
-
-const IMPORTS = {
-  // From the top down. A part is a folder or file of src/, or routes/ or openapi/.
-  layers: [
-    ['cli'],
-    ['app', 'client'],
-    ['routes'],
-    ['service', 'access'],
-    ['cluster', 'metrics'],
-    ['jobs'],
-    ['datasets', 'admission'],
-    ['store', 'scanner'],
-    ['queue'],
-    ['gpu'],
-    ['cpu'],
-    ['work'],
-    ['hits'],
-    ['inputs', 'rules'],
-    ['regex', 'policy'],
-    ['limits'],
-    ['errors', 'abort', 'search', 'package-files'],
-  ],
-  only: { console: ['client'], client: ['openapi'], policy: [] },
-  packages: {
-    fastify: ['routes', 'app'],
-    '@fastify/': ['routes'],
-    webgpu: ['gpu'],
-    libsql: ['store'],
-    '@nats-io/': ['cluster'],
-    '@aws-sdk/': ['inputs'],
-  },
-};
+import { importDirection, IMPORTS } from './scripts/import-direction.js';
 
 export default defineConfig(
   includeIgnoreFile(fileURLToPath(new URL('.gitignore', import.meta.url))),

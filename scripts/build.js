@@ -1,15 +1,13 @@
 // `npm run build`. npm also builds for `npm ci`, `npm pack` and the first `npx hitstream`, so nothing is done twice.
-import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import { runSteps, TSC } from './run-steps.js';
 
 const SOURCES = ['src', 'routes', 'bench', 'openapi', 'scripts', 'package.json', 'package-lock.json', 'tsconfig.json'];
 const STAMP = 'dist/built-from';
 /** Changes whenever `tsc` is run by itself on other sources. */
 const COMPILER_STATE = 'dist/tsconfig.tsbuildinfo';
-const TSC = createRequire(import.meta.url).resolve('typescript/bin/tsc');
 const STEPS = [
   [TSC],
   [TSC, '-p', 'src/client/tsconfig.types.json'],
@@ -32,9 +30,6 @@ const sources = digestOf(SOURCES);
 const stamp = () => `${sources} ${digestOf([COMPILER_STATE])}\n`;
 if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== stamp()) {
   rmSync(STAMP, { force: true });
-  for (const args of STEPS) {
-    const { status } = spawnSync(process.execPath, args, { stdio: 'inherit' });
-    if (status !== 0) process.exit(status ?? 1);
-  }
+  runSteps(STEPS);
   writeFileSync(STAMP, stamp());
 }

@@ -4,6 +4,38 @@ import { fileURLToPath } from 'node:url';
 
 const PROJECT = fileURLToPath(new URL('..', import.meta.url));
 
+export const IMPORTS = {
+  // From the top down. A part is a folder or file of src/, or routes/ or openapi/.
+  layers: [
+    ['cli'],
+    ['app', 'client'],
+    ['routes'],
+    ['service', 'access'],
+    ['cluster', 'metrics'],
+    ['jobs'],
+    ['datasets', 'admission'],
+    ['store', 'scanner'],
+    ['queue'],
+    ['gpu'],
+    ['cpu'],
+    ['work'],
+    ['hits'],
+    ['inputs', 'rules'],
+    ['regex', 'policy'],
+    ['limits'],
+    ['errors', 'abort', 'search', 'package-files'],
+  ],
+  only: { console: ['client'], client: ['openapi'], policy: [] },
+  packages: {
+    fastify: ['routes', 'app'],
+    '@fastify/': ['routes'],
+    webgpu: ['gpu'],
+    libsql: ['store'],
+    '@nats-io/': ['cluster'],
+    '@aws-sdk/': ['inputs'],
+  },
+};
+
 /** `src/queue/lane.ts` is in `queue`, `src/limits.ts` in `limits`, and `routes/scan.ts` in `routes`. */
 function partOf(file) {
   const [top, next] = relative(PROJECT, file).split(sep);
@@ -21,7 +53,8 @@ function faultOf({ layers, only, packages }, file, specifier) {
   if (from in only)
     return !only[from].includes(to) && `${from} may import ${only[from].join(' and ') || 'nothing'}, not ${to}.`;
   const [own, other] = [from, to].map((part) => layers.findIndex((layer) => layer.includes(part)));
-  if (own < 0 || other < 0) return `${own < 0 ? from : to} needs a place among the layers in eslint.config.js.`;
+  if (own < 0 || other < 0)
+    return `${own < 0 ? from : to} needs a place among the layers in scripts/import-direction.js.`;
   return other <= own && `${from} may not import ${to}, which is not below it.`;
 }
 

@@ -1,17 +1,20 @@
 // `npm test`: gets what the tests need, runs the files named or all of them, and ends with a count.
-// Each file is run by plain Node.js. tap's own runner would put its loaders into every worker that a test starts.
+// The files of a folder share a process of plain Node.js. tap's own runner would put its loaders into every worker that a test starts.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import pLimit from 'p-limit';
 import { buildOracle } from '../test/support/oracle.js';
+import { SHORT_LIVED_FLAGS } from './run-steps.js';
 import { softwareAdapterEnvironment } from './software-adapter.js';
 
-const FILES_AT_ONCE = 2;
+/** One more than a small machine's cores, since tests also wait. */
+const PROCESSES = 3;
 /** These start first, so that none of them runs alone at the end. */
-const SLOWEST = ['gpu/topologies', 'cases', 'properties', 'conformance', 'queue/budget', 'queue/recovery'];
-const TIMEOUT_SECONDS = '400';
+const SLOWEST = ['jobs', 'inputs', 'gpu', 'cases', 'cluster', 'queue', 'cli', 'console', 'properties', 'conformance'];
+const TIMEOUT_SECONDS = '540';
 
 /** A driver that the caller has chosen is kept, so the tests can also run on a real GPU. */
 function adapterEnvironment() {
@@ -24,12 +27,15 @@ function adapterEnvironment() {
 }
 
 const env = { TAP_TIMEOUT: TIMEOUT_SECONDS, ...process.env, ...adapterEnvironment(), TAP_COLOR: '0' };
+// Tests reach only loopback, and every new process would spend a tenth of a second on these.
+delete env.NODE_EXTRA_CA_CERTS;
 const counts = { pass: 0, fail: 0 };
 const skips = [];
 
-async function runFile(file) {
+async function runGroup([group, files]) {
   const startedAt = Date.now();
-  const child = spawn(process.execPath, [file], { env, stdio: ['ignore', 'pipe', 'inherit'] });
+  const args = [...SHORT_LIVED_FLAGS, 'test/support/in-turn.js', ...files];
+  const child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
   const [output, [status]] = await Promise.all([text(child.stdout), once(child, 'close')]);
   const totals = /^# \{ total: .*/m.exec(output)?.[0] ?? '';
   const countOf = (name) => Number(new RegExp(`${name}: (\\d+)`).exec(totals)?.[1] ?? 0);
@@ -37,18 +43,25 @@ async function runFile(file) {
   counts.pass += countOf('pass');
   counts.fail += failures;
   for (const [, name, reason] of output.matchAll(/^\s*ok \d+ - (.*) # SKIP (.*)/gm))
-    skips.push(`${file}, ${name}: ${reason}`);
+    skips.push(`${group}, ${name}: ${reason}`);
   if (failures > 0) console.log(output.replace(/^\s*ok .*\n/gm, ''));
-  console.log(`${failures > 0 ? 'FAIL' : 'pass'} ${file} (${Math.round((Date.now() - startedAt) / 1000)} s)`);
+  console.log(`${failures > 0 ? 'FAIL' : 'pass'} ${group} (${Math.round((Date.now() - startedAt) / 1000)} s)`);
+}
+
+function allGroups() {
+  const groups = new Map(SLOWEST.map((group) => [group, []]));
+  for (const name of readdirSync('test', { recursive: true }).sort()) {
+    if (!name.endsWith('.test.js')) continue;
+    const group = dirname(name) === '.' ? name.replace('.test.js', '') : dirname(name);
+    groups.set(group, [...(groups.get(group) ?? []), join('test', name)]);
+  }
+  return [...groups];
 }
 
 buildOracle();
-const named = process.argv.slice(2);
-const all = readdirSync('test', { recursive: true }).filter((name) => name.endsWith('.test.js'));
-const inOrder = new Set([...SLOWEST.map((name) => `${name}.test.js`), ...all.sort()]);
-const files = named.length > 0 ? named : [...inOrder].map((name) => `test/${name}`);
-const inTurn = pLimit(FILES_AT_ONCE);
-await Promise.all(files.map((file) => inTurn(runFile, file)));
+const named = process.argv.slice(2).map((file) => [file, [file]]);
+const inTurn = pLimit(PROCESSES);
+await Promise.all((named.length > 0 ? named : allGroups()).map((group) => inTurn(runGroup, group)));
 
 for (const skip of skips) console.log(`skipped ${skip}`);
 if (env.NO_ADAPTER && env.CI) {

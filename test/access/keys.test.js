@@ -29,6 +29,8 @@ writeFileSync(join(root, 'a.env'), TOKEN);
 const admin = await startServer(t, { roots: [root], access: { apiKey: KEYS.admin, apiKeysFile } });
 const [ci, other, stranger] = [KEYS.ci, KEYS.other, undefined].map((key) => clientFor(admin.url, key));
 const JOB = { rules: [TOKEN_RULE], inputs: [{ text: TOKEN }] };
+// Other files may have run in this process.
+succeeded.clear();
 const OPEN = ['getOpenApi', 'getConsole', 'getHealth', 'getReadiness'];
 const ADMIN_ONLY = [
   'putRuleSet',

@@ -1,0 +1,15 @@
+// Runs test files one after another in this process. Loading and warming up the service costs more than most files' tests.
+import asyncHooks from 'node:async_hooks';
+import { syncBuiltinESMExports } from 'node:module';
+import { pathToFileURL } from 'node:url';
+
+// tap traces every promise, the service's too, to say which test a stray error came from. Such an error fails the run
+// without that as well, and `node FILE` names the test.
+asyncHooks.createHook = () => ({ enable() {}, disable() {} });
+syncBuiltinESMExports();
+
+const { default: t } = await import('tap');
+for (const file of process.argv.slice(2)) {
+  t.comment(file);
+  await import(pathToFileURL(file));
+}

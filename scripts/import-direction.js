@@ -23,7 +23,7 @@ export const IMPORTS = {
     ['inputs', 'rules'],
     ['regex', 'policy'],
     ['limits'],
-    ['errors', 'abort', 'search', 'package-files'],
+    ['errors', 'abort', 'in-parallel', 'search', 'package-files'],
   ],
   only: { console: ['client'], client: ['openapi'], policy: [] },
   packages: {

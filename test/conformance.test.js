@@ -23,19 +23,22 @@ await onEachBackend(t, async (t, backend) => {
 
   // Cutting and joining are the same code on both backends, and the property tests cut the device's batches too.
   const tunings = { whole: usual, ...(backend === 'cpu' && { 'in pieces of three bytes': TINY }) };
-  for (const [title, tuning] of Object.entries(tunings)) {
-    await t.test(`regex.jsonl, ${title}`, { ...needsShared }, async (t) => {
-      server.service.tuning = tuning;
-      const cases = linesOf(readShared('conformance/regex.jsonl', 'utf8')).map((line) => JSON.parse(line));
-      const wrong = [];
-      const check = async ({ name, rule, inputBase64, hits }) => {
-        const answer = await server.scan([{ id: 'r', ...rule }], [{ base64: inputBase64 }]);
-        const found = answer.summary?.status === 'complete' ? spansOf(answer) : answer.text;
-        if (JSON.stringify(found) !== JSON.stringify(hits)) wrong.push({ name, rule, hits, found });
-      };
-      for (let i = 0; i < cases.length; i += 2) await Promise.all(cases.slice(i, i + 2).map(check));
-      t.ok(cases.length > 1000, `${cases.length} cases`);
-      t.same(wrong, []);
-    });
-  }
+  await t.test(`regex.jsonl, ${Object.keys(tunings).join(' and ')}`, { ...needsShared }, async (t) => {
+    const cases = linesOf(readShared('conformance/regex.jsonl', 'utf8')).map((line) => JSON.parse(line));
+    const wrong = [];
+    const check = async (title, { name, rule, inputBase64, hits }) => {
+      const answer = await server.scan([{ id: 'r', ...rule }], [{ base64: inputBase64 }]);
+      const found = answer.summary?.status === 'complete' ? spansOf(answer) : answer.text;
+      if (JSON.stringify(found) !== JSON.stringify(hits)) wrong.push({ title, name, rule, hits, found });
+    };
+    for (let i = 0; i < cases.length; i += 2) {
+      // Innermost, so that each rule is compiled once.
+      for (const [title, tuning] of Object.entries(tunings)) {
+        server.service.tuning = tuning;
+        await Promise.all(cases.slice(i, i + 2).map((one) => check(title, one)));
+      }
+    }
+    t.ok(cases.length > 1000, `${cases.length} cases`);
+    t.same(wrong, []);
+  });
 });

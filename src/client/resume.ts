@@ -1,6 +1,7 @@
 /** Follows a job across connections. A `seq` names the same event for ever, so the last one is all the state there is. */
 import { ApiError, ConnectionError, IncompleteStreamError } from './errors.js';
 import { untilSummary } from './events.js';
+import { sleep } from './sleep.js';
 import type { CallOptions, ScanEvent } from './types.js';
 
 export interface RetryOptions {
@@ -63,17 +64,4 @@ export async function* resumedBatches(
 
 function mayPass(error: unknown): error is Error {
   return error instanceof ConnectionError || (error instanceof ApiError && PASSING_STATUSES.includes(error.status));
-}
-
-/** Ends early on an abort, which the next call then throws. */
-function sleep(ms: number, signal: AbortSignal | undefined): Promise<void> {
-  return new Promise((resolve) => {
-    const wake = (): void => {
-      clearTimeout(timer);
-      signal?.removeEventListener('abort', wake);
-      resolve();
-    };
-    const timer = setTimeout(wake, signal?.aborted ? 0 : ms);
-    signal?.addEventListener('abort', wake);
-  });
 }

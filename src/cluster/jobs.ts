@@ -15,7 +15,7 @@ import { hold } from './holders.js';
 import { Outage } from './nats/faults.js';
 import { MissingObject } from './nats/objects.js';
 import type { Storage } from './nats/storage.js';
-import { inParallel } from './nats/stream.js';
+import { askEach } from './nats/stream.js';
 import type { Node } from './node.js';
 import { Sweeper } from './sweeper.js';
 import { Worker } from './worker.js';
@@ -98,7 +98,7 @@ export class ClusterJobs extends Jobs {
     const keys = await this.node.storage.jobs.keys(owner === undefined ? '*.listed.>' : listingKey('*', owner, '*'));
     const listed = keys.map((key) => ({ id: jobIdIn(key), order: Number(key.slice(key.lastIndexOf('.') + 1)) }));
     const wanted = listed.sort((a, b) => b.order - a.order).slice(offset, offset + limit);
-    return (await inParallel(wanted, ({ id }) => this.find(id))).filter((job) => job !== undefined);
+    return (await askEach(wanted, ({ id }) => this.find(id))).filter((job) => job !== undefined);
   }
 
   protected async find(id: string, patience?: AbortSignal): Promise<Job | undefined> {
@@ -139,7 +139,7 @@ export class ClusterJobs extends Jobs {
     const here = new Set((await disk.list()).map(({ id }) => id));
     if (here.size === 0) return;
     const ids = (await storage.jobs.keys(headKey('*'))).map(jobIdIn);
-    const found = await inParallel(ids, async (id) => {
+    const found = await askEach(ids, async (id) => {
       const head = await readHead(storage, id);
       return isOngoing(head) && head.heading.datasets.some((pin) => here.has(pin.id)) ? [{ id, ...head.heading }] : [];
     });

@@ -10,7 +10,7 @@ import { workName, type Heading } from './head.js';
 import { Outage } from './nats/faults.js';
 import { MissingObject, type Objects } from './nats/objects.js';
 import type { Storage } from './nats/storage.js';
-import { inParallel } from './nats/stream.js';
+import { askEach } from './nats/stream.js';
 
 interface Version {
   readonly id: string;
@@ -36,7 +36,7 @@ export class SharedRuleSets implements RuleSetRecords {
 
   async list(): Promise<NamedSet[]> {
     const slots = new Set([...this.seen.keys(), ...(await this.storage.rules.keys('*'))]);
-    return (await inParallel([...slots], (slot) => this.read(slot))).filter((set) => set !== undefined);
+    return (await askEach([...slots], (slot) => this.read(slot))).filter((set) => set !== undefined);
   }
 
   current(name: string): Promise<NamedSet | undefined> {

@@ -10,7 +10,7 @@ import { MAX_THREADS } from '../inputs/threads/pool.js';
 import { ArchiveCache } from './archive-cache.js';
 import { isPlaced, replay, type Unpacked } from './archive.js';
 import type { DatasetContext } from './context.js';
-import { inParallel } from './in-parallel.js';
+import { inParallel } from '../in-parallel.js';
 import { Listing, PARALLEL_LOOKUPS, type Item, type Locations } from './listing.js';
 import { ObjectListing, type Listed } from './object-listing.js';
 import type { Counts, DatasetPin, DatasetRecord, Part, S3Part } from '../store/dataset-record.js';

@@ -6,7 +6,7 @@ import type { FileTimes, Input, Skip } from '../inputs/input.js';
 import type { FileSource } from '../inputs/source.js';
 import { signatureOfFile } from '../inputs/unpack/sniff.js';
 import type { DatasetRecords } from '../store/store.js';
-import { inParallel } from './in-parallel.js';
+import { inParallel } from '../in-parallel.js';
 import type { Part, S3Part } from '../store/dataset-record.js';
 
 export interface Item {
@@ -38,15 +38,13 @@ export class Listing {
 
   /** For each part, what it comes to. Those in S3 are left empty. */
   async list(parts: readonly Part[], locations: Locations, signal: AbortSignal): Promise<(Item | Skip)[][]> {
-    const lists = new Array<(Item | Skip)[]>(parts.length);
-    await inParallel(parts, PARALLEL_LOOKUPS, async (part, i) => {
+    return inParallel(parts, PARALLEL_LOOKUPS, async (part) => {
       signal.throwIfAborted();
       const path = locations.paths.get(part);
       const known = this.known.get(part);
       const isCurrent = known && ('content' in part || (path !== undefined && (await isUnchanged(known, path))));
-      lists[i] = isCurrent ? [known] : await this.listAfresh(part, path, signal);
+      return isCurrent ? [known] : this.listAfresh(part, path, signal);
     });
-    return lists;
   }
 
   private async listAfresh(part: Part, path: string | undefined, signal: AbortSignal): Promise<(Item | Skip)[]> {

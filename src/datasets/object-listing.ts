@@ -4,7 +4,7 @@ import type { Wanted } from '../inputs/s3/buckets.js';
 import { skipOf } from '../inputs/s3/download.js';
 import { S3Failure } from '../inputs/s3/failure.js';
 import type { DatasetContext } from './context.js';
-import { inParallel } from './in-parallel.js';
+import { inParallel } from '../in-parallel.js';
 import type { Item } from './listing.js';
 import { ObjectCopies, stampOf } from './object-copies.js';
 import type { Part, S3Part } from '../store/dataset-record.js';

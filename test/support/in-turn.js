@@ -9,7 +9,15 @@ asyncHooks.createHook = () => ({ enable() {}, disable() {} });
 syncBuiltinESMExports();
 
 const { default: t } = await import('tap');
-for (const file of process.argv.slice(2)) {
-  t.comment(file);
-  await import(pathToFileURL(file));
+// Each file's servers stop when it ends. With tap's own teardown, the run would end at the first pause between tests.
+const endings = [];
+t.teardown = (end) => endings.unshift(end);
+try {
+  for (const file of process.argv.slice(2)) {
+    t.comment(file);
+    await import(pathToFileURL(file));
+    while (endings.length > 0) await endings.shift()();
+  }
+} finally {
+  for (const end of endings) await end();
 }

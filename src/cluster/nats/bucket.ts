@@ -7,7 +7,7 @@ import { LRUCache } from 'lru-cache';
 import { KiB, MiB } from '../../limits.js';
 import type { Ask, Link } from './link.js';
 import { MissingObject, type Objects } from './objects.js';
-import { inParallel, Stream } from './stream.js';
+import { askEach, Stream } from './stream.js';
 
 const MAX_INLINE_BYTES = 64 * KiB;
 
@@ -87,7 +87,7 @@ export class Bucket {
 
   /** These two leave no marker. */
   async remove(pattern: string): Promise<void> {
-    await inParallel(await this.keys(pattern), (key) => this.stream.empty(this.prefix + key));
+    await askEach(await this.keys(pattern), (key) => this.stream.empty(this.prefix + key));
   }
 
   /** Compare-and-set: a key that has changed since stays. */

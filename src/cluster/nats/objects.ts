@@ -7,7 +7,7 @@ import { createHash } from 'node:crypto';
 import type { StoredMsg } from '@nats-io/jetstream';
 import type { ObjectInfo } from '@nats-io/obj';
 import type { Ask, Link } from './link.js';
-import { inParallel, Stream } from './stream.js';
+import { askEach, Stream } from './stream.js';
 
 /** Usually because its job has ended, or what referred to it has been replaced. */
 export class MissingObject extends Error {
@@ -76,7 +76,7 @@ export class Objects {
 
   /** The chunks go last, since it is by them that the rest is found. */
   async remove(pattern: string): Promise<void> {
-    await inParallel(await this.names(pattern), async (name) => {
+    await askEach(await this.names(pattern), async (name) => {
       const info = await this.stream.last(this.infoSubject(name));
       if (!info) return this.stream.empty(this.chunks + name);
       for (const seq of [info.seq, ...chunkSeqsIn(info)]) await this.stream.delete(seq);

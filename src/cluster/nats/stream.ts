@@ -1,14 +1,13 @@
 /** Requests to one stream. Each has the same effect when it is repeated after a lost answer. */
 import type { MsgRequest, StoredMsg } from '@nats-io/jetstream';
-import pLimit from 'p-limit';
+import { inParallel } from '../../in-parallel.js';
 import { isConflict } from './faults.js';
 import type { Ask, Link } from './link.js';
 
 const PARALLEL_REQUESTS = 16;
 
-export function inParallel<T, R>(items: readonly T[], request: (item: T) => Promise<R>): Promise<R[]> {
-  const limit = pLimit(PARALLEL_REQUESTS);
-  return Promise.all(items.map((item) => limit(request, item))).finally(() => limit.clearQueue());
+export function askEach<T, R>(items: readonly T[], request: (item: T) => Promise<R>): Promise<R[]> {
+  return inParallel(items, PARALLEL_REQUESTS, request);
 }
 
 export class Stream {

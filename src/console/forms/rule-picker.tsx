@@ -10,7 +10,7 @@ import { Check, Chips, Segmented, Select } from '../ui/controls.js';
 import { Loaded, Message } from '../ui/feedback.js';
 import { Heading } from '../ui/layout.js';
 import { useLoad, useWhileShown } from '../ui/requests.js';
-import { sleep } from '../waiting.js';
+import { sleep } from '../../client/sleep.js';
 import type { MatchFlags, RuleDraft } from './draft.js';
 
 /** The pause in typing after which the rule is checked. */

@@ -1,6 +1,6 @@
 /** Writes the hits that are shown as a file, in the forms that the API uses. */
 import type { Hit, Skip, Summary } from '../../client/index.js';
-import { breathe } from '../waiting.js';
+import { breathe } from '../breathe.js';
 
 export interface Report {
   readonly hits: readonly Hit[];

@@ -5,7 +5,7 @@
 import { batch, computed, signal } from '@preact/signals';
 import type { Hit, SarifLog, ScanEvent, Skip, Summary } from '../../client/index.js';
 import { recentBatches } from '../recent-batches.js';
-import { breathe } from '../waiting.js';
+import { breathe } from '../breathe.js';
 import { compareHits, HitFilter } from './filter.js';
 
 export interface Source {

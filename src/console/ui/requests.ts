@@ -1,7 +1,7 @@
 /** Hooks that tie calls to the life of a component. */
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { isFinal } from '../api.js';
-import { sleep } from '../waiting.js';
+import { sleep } from '../../client/sleep.js';
 
 export interface Loading<Data> {
   /** The last answer, which is kept while a later call fails. */

@@ -38,7 +38,7 @@ const CODE: Allowlist = {
 
 const DATABASES =
   'postgres(?:ql)?|mysql|mariadb|mongodb|rediss?|amqps?|mssql|sqlserver|oracle|clickhouse|cockroachdb|neo4j';
-const LOGIN = re`:(?://|\\/\\/)[^\s:/?#"'<>\\\x00]*:([^\s/?#"'<>\\\x60\x00-\x1f]{3,})@[\w\[$\{]`;
+const LOGIN = re`:(?://|\\/\\/)[^\s:/?#"'<>\\\x00]*:([^\s/?#"'<>\\\x60\x00-\x1f]{3,})@(?:\w[\w.-]{0,63}|[\[$\{])`;
 const SECRET_NAME = anyOf(
   'secret',
   'token',

@@ -7,7 +7,7 @@ import { recentBatches } from '../../recent-batches.js';
 import { Badge, ErrorNotice, Loaded } from '../../ui/feedback.js';
 import { PageHead } from '../../ui/layout.js';
 import { useAction, useLoad, useWhileShown } from '../../ui/requests.js';
-import { sleep } from '../../waiting.js';
+import { sleep } from '../../../client/sleep.js';
 import { record, SAMPLE_MS } from './history.js';
 import { KernelsCard } from './kernels.js';
 import { RooflineCard } from './roofline.js';

@@ -1,6 +1,6 @@
 // `npm run build`. npm also builds for `npm ci`, `npm pack` and the first `npx hitstream`, so nothing is done twice.
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { runSteps, TSC } from './run-steps.js';
 
@@ -31,5 +31,7 @@ const stamp = () => `${sources} ${digestOf([COMPILER_STATE])}\n`;
 if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== stamp()) {
   rmSync(STAMP, { force: true });
   runSteps(STEPS);
+  // npm does this only when it first links the command.
+  chmodSync('dist/src/cli/main.js', 0o755);
   writeFileSync(STAMP, stamp());
 }

@@ -1,4 +1,4 @@
-// `npm run lint`, after the build has checked the types of all but the console.
+// The steps of `npm run lint`. The build checks the types of all but the console.
 import { runSteps, tool, TSC } from './run-steps.js';
 
 runSteps([

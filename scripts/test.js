@@ -3,6 +3,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
+import { constants, getPriority, setPriority } from 'node:os';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import pLimit from 'p-limit';
@@ -58,6 +59,8 @@ function allGroups() {
   return [...groups];
 }
 
+// GPU workers take this priority, and would starve beside other tests that kept a higher one.
+setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
 buildOracle();
 const named = process.argv.slice(2).map((file) => [file, [file]]);
 const inTurn = pLimit(PROCESSES);

@@ -7,7 +7,9 @@ export const { GPUBufferUsage, GPUMapMode, GPUShaderStage } = globals as Pick<
   'GPUBufferUsage' | 'GPUMapMode' | 'GPUShaderStage'
 >;
 
-const POLL_INTERVAL_MS = { hardware: 0.05, software: 0.25 };
+/** Between these bounds, the pause before a poll is this share of the wait so far. */
+const POLL_PAUSE_MS = { hardware: { least: 0.05, most: 0.05 }, software: { least: 0.25, most: 4 } };
+const POLL_PAUSE_SHARE = 0.1;
 
 /** Dawn aborts the process once an instance is collected, so they live as long as the module. */
 export const instances: GPU[] = [];
@@ -44,11 +46,17 @@ export async function openDevice(wanted?: string): Promise<{ device: GPUDevice; 
 export function pollGently(isSoftware: boolean): void {
   const schedule = globalThis.setImmediate;
   const neverSet = new Int32Array(new SharedArrayBuffer(4));
-  const sleepThen = (poll: () => void): void => {
-    Atomics.wait(neverSet, 0, 0, POLL_INTERVAL_MS[isSoftware ? 'software' : 'hardware']);
+  const { least, most } = POLL_PAUSE_MS[isSoftware ? 'software' : 'hardware'];
+  /** Set during a poll, which asks for the next one if it has to wait on. */
+  let sleptMs = 0;
+  const sleepThen = (poll: () => void, sleptBefore: number): void => {
+    const pause = Math.min(most, Math.max(least, POLL_PAUSE_SHARE * sleptBefore));
+    Atomics.wait(neverSet, 0, 0, pause);
+    sleptMs = sleptBefore + pause;
     poll();
+    sleptMs = 0;
   };
-  Object.assign(globalThis, { setImmediate: (poll: () => void) => schedule(sleepThen, poll) });
+  Object.assign(globalThis, { setImmediate: (poll: () => void) => schedule(sleepThen, poll, sleptMs) });
 }
 
 /** WebGPU has no list of adapters, but Dawn gives one in its error when asked for a name that none has. */

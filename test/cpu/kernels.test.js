@@ -22,11 +22,11 @@ function find(set, bytes, { segmentBytes = 32, maxSurvivors = Infinity } = {}) {
   return { ...found, text, measures, anchors: anchors && [...anchors.sort()] };
 }
 
-t.test('the compiled kernels are those of wasm/', async (t) => {
+await t.test('the compiled kernels are those of wasm/', async (t) => {
   t.ok(readFileSync(TARGET, 'utf8') === (await compileWasm()), 'if not, run `npm run wasm`');
 });
 
-t.test('an anchor is found once, and checked in full, wherever a block or its halves divide it', async (t) => {
+await t.test('an anchor is found once, and checked in full, wherever a block or its halves divide it', async (t) => {
   const cases = [
     [{ literal: 'k'.repeat(200), caseInsensitive: true }, 'K'.repeat(200), 0, 'K'.repeat(63)],
     [{ regex: '\\b\\d{15}[a-f]{40}' }, '7'.repeat(15) + 'a'.repeat(40), 0, '7'.repeat(15) + 'a'.repeat(39)],
@@ -47,7 +47,7 @@ t.test('an anchor is found once, and checked in full, wherever a block or its ha
   }
 });
 
-t.test('segments count line feeds and characters, valid or not', async () => {
+await t.test('segments count line feeds and characters, valid or not', async () => {
   const set = setOf({ literal: 'x' });
   const pieces = ['0a', '61', 'c3a9', 'e284aa', 'f09f9880', '80', 'c0', 'c3', 'e080', 'eda0', 'f0', 'f490', 'ff'];
   const pattern = fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 60, size: 'max' });
@@ -64,14 +64,14 @@ t.test('segments count line feeds and characters, valid or not', async () => {
   fc.assert(property, { seed: 1, numRuns: 60 });
 });
 
-t.test('a crowded search stops early, and says by how much it is too large', async (t) => {
+await t.test('a crowded search stops early, and says by how much it is too large', async (t) => {
   const set = setOf(...Array(1000).fill({ literal: 'a' }));
   const { excess, measures } = find(set, Buffer.alloc(100_000, 'a'), { maxSurvivors: 100_000 });
   t.ok(measures.survivors < 102_000);
   t.ok(excess > 900 && excess < 1100, `${excess}`);
 });
 
-t.test('results stay valid, and sets are found again after others have pushed them out', async (t) => {
+await t.test('results stay valid, and sets are found again after others have pushed them out', async (t) => {
   const text = Buffer.from('zero one');
   const sets = [setOf({ literal: 'zero' }), setOf({ literal: 'one' })];
   const first = find(sets[0], text);
@@ -84,7 +84,7 @@ t.test('results stay valid, and sets are found again after others have pushed th
   t.same([...first.survivors], [32, 0]);
 });
 
-t.test('a pattern with too many states to check exactly still rejects long near misses', async (t) => {
+await t.test('a pattern with too many states to check exactly still rejects long near misses', async (t) => {
   const set = setOf({ regex: 'zqx.{0,40}=[a-z]{10,150};' });
   const anchorsOf = (text) => find(set, Buffer.from(text)).anchors;
   t.same(anchorsOf(`zqx${'é'.repeat(40)}=${'a'.repeat(150)};`), [0]);
@@ -92,7 +92,7 @@ t.test('a pattern with too many states to check exactly still rejects long near 
   t.same(anchorsOf(`zqx${'a'.repeat(30)}=${'a'.repeat(60)}\n`), []);
 });
 
-t.test('a boundary spares the candidates within a word, though a letter has a case beyond ASCII', async (t) => {
+await t.test('a boundary spares the candidates within a word, though a letter has a case beyond ASCII', async (t) => {
   const set = setOf({ regex: '(?i)\\b[a-z0-9]{20}' });
   t.equal(find(set, Buffer.alloc(1000, 'f')).measures.frontier, 1);
   t.same(find(set, Buffer.from(`a\u017f${'a'.repeat(19)}`)).anchors, [0, 1]);

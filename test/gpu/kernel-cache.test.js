@@ -20,7 +20,7 @@ function setUp(options) {
   return { cache, clock, get, begin, ids: () => cache.list().map(({ id }) => id) };
 }
 
-t.test('the key is the content, not the label', async (t) => {
+await t.test('the key is the content, not the label', async (t) => {
   const { cache, get } = setUp();
   t.equal(await get('a'), await get('a', { id: 'other' }));
   await get('b', { id: 'a' });
@@ -29,7 +29,7 @@ t.test('the key is the content, not the label', async (t) => {
   t.has(cache.list().at(-1), { id: 'a', useCount: 2 });
 });
 
-t.test('simultaneous misses share one compile', async (t) => {
+await t.test('simultaneous misses share one compile', async (t) => {
   const { cache, clock, get, begin } = setUp();
   const [job, joiner] = [begin('a'), get('a')];
   t.equal(cache.peek(spec('a')), undefined);
@@ -41,7 +41,7 @@ t.test('simultaneous misses share one compile', async (t) => {
   t.has(cache.list(), [{ useCount: 2, compileMs: 25, lastRunAt: 1025, runs: 0 }]);
 });
 
-t.test('a failed compile fails all its callers and is tried again', async (t) => {
+await t.test('a failed compile fails all its callers and is tried again', async (t) => {
   const { cache, get, begin } = setUp();
   const [job, joiner] = [begin('a'), get('a')];
   job.reject(new Error('syntax'));
@@ -52,7 +52,7 @@ t.test('a failed compile fails all its callers and is tried again', async (t) =>
   t.has(cache.getCacheStats(), { cacheMisses: 3, kernelsCompiled: 1 });
 });
 
-t.test('the least recently used kernel goes, where a run is a use and a peek is not', async (t) => {
+await t.test('the least recently used kernel goes, where a run is a use and a peek is not', async (t) => {
   const { cache, get, ids } = setUp({ capacity: 3 });
   const [a] = [await get('a'), await get('b'), await get('c')];
   cache.updateKernelStats(a.key, 1, 1, 1);
@@ -63,7 +63,7 @@ t.test('the least recently used kernel goes, where a run is a use and a peek is 
   t.strictSame([cache.remove(a.key), cache.remove(a.key), ids()], [true, false, ['d', 'b']]);
 });
 
-t.test('a compile that clearing overtakes is neither stored nor counted', async (t) => {
+await t.test('a compile that clearing overtakes is neither stored nor counted', async (t) => {
   const { cache, get, begin } = setUp();
   await get('b');
   const early = begin('a');
@@ -78,7 +78,7 @@ t.test('a compile that clearing overtakes is neither stored nor counted', async 
   t.equal(cache.peek(spec('a')).handle, 'late');
 });
 
-t.test('run statistics are true from the first sample', async (t) => {
+await t.test('run statistics are true from the first sample', async (t) => {
   const { cache, clock, get } = setUp();
   const { key } = await get('a');
   t.equal(cache.updateKernelStats(key, 6, 100, 0.5), true);
@@ -92,7 +92,7 @@ t.test('run statistics are true from the first sample', async (t) => {
   t.equal(cache.updateKernelStats('unknown', 1, 1, 1), false);
 });
 
-t.test('heat fades as other kernels run', async (t) => {
+await t.test('heat fades as other kernels run', async (t) => {
   const { cache, clock, get } = setUp({ profilingWindow: 20 });
   const hot = () => new HotPathDetector().detectHotPaths(cache.list(), clock.ms);
   const run = ({ key }, times) => Array.from({ length: times }, () => cache.updateKernelStats(key, 1, 1, 1));

@@ -14,7 +14,8 @@ await t.test('kernels', { ...needsAdapter }, async (t) => {
       [body.stats, body.kernels],
       [{ cacheHits: 0, cacheMisses: 0, kernelsCompiled: 0, totalCompilationTime: 0 }, []],
     );
-    for (const id of ['a', 'b', 'c']) await scan([{ ...TOKEN_RULE, id }], TOKEN);
+    // With a hint, since a quick scan would start again if the compile were slow.
+    for (const id of ['a', 'b', 'c']) await scan([{ ...TOKEN_RULE, id }], TOKEN, { hitCapacity: 1024 });
     const { stats, kernels } = await cache();
     t.has(stats, { cacheHits: 2, cacheMisses: 1, kernelsCompiled: 1 });
     t.has(kernels, [{ id: 'sparse_frontier/32/interpreter', level: 'basic', useCount: 3, runs: 3 }]);

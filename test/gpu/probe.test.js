@@ -23,7 +23,7 @@ async function setUp(t) {
 }
 
 for (const maxBytes of [64 * KiB, 100_001, 2 ** 40]) {
-  t.test(`a device is measured within ${maxBytes} bytes`, { ...needsAdapter }, async (t) => {
+  await t.test(`a device is measured within ${maxBytes} bytes`, { ...needsAdapter }, async (t) => {
     const { info, sizes, live, measure } = await setUp(t);
     const { peakBytes, ...rates } = await measure(maxBytes);
     const allocated = sizes.reduce((sum, size) => sum + size);
@@ -34,7 +34,7 @@ for (const maxBytes of [64 * KiB, 100_001, 2 ** 40]) {
   });
 }
 
-t.test('a dispatch that the device skips is an error, not a high rate', { ...needsAdapter }, async (t) => {
+await t.test('a dispatch that the device skips is an error, not a high rate', { ...needsAdapter }, async (t) => {
   const { device, live, measure } = await setUp(t);
   const createBindGroup = device.createBindGroup.bind(device);
   device.createBindGroup = ({ layout }) => createBindGroup({ layout, entries: [] });
@@ -42,7 +42,7 @@ t.test('a dispatch that the device skips is an error, not a high rate', { ...nee
   t.equal(live.size, 0);
 });
 
-t.test('too small an allowance is refused', { ...needsAdapter }, async (t) => {
+await t.test('too small an allowance is refused', { ...needsAdapter }, async (t) => {
   const { measure } = await setUp(t);
   await t.rejects(measure(100), RangeError);
 });

@@ -4,7 +4,7 @@ import { HotPathDetector } from '../../dist/src/policy/hot-paths.js';
 const NOW = 1_000_000;
 const entry = (key, recentRuns, level = 'basic', idleMs = 0) => ({ key, level, recentRuns, lastRunAt: NOW - idleMs });
 
-t.test('ten recent runs make a key hot, and the hottest comes first', async (t) => {
+await t.test('ten recent runs make a key hot, and the hottest comes first', async (t) => {
   const entries = Object.freeze([entry('a', 9), entry('b', 10), entry('c', 40, 'aggressive')]);
   const detector = new HotPathDetector();
   t.strictSame(detector.detectHotPaths(entries, NOW), ['c', 'b']);
@@ -12,7 +12,7 @@ t.test('ten recent runs make a key hot, and the hottest comes first', async (t) 
   t.strictSame(detector.recommendDeoptimization(entries, NOW), []);
 });
 
-t.test('a key that is idle past 300 s is cold, however often it ran', async (t) => {
+await t.test('a key that is idle past 300 s is cold, however often it ran', async (t) => {
   const entries = [entry('edge', 50, 'basic', 300_000), entry('idle', 50, 'basic', 300_001)];
   const detector = new HotPathDetector();
   t.strictSame(detector.detectHotPaths(entries, NOW), ['edge']);
@@ -21,7 +21,7 @@ t.test('a key that is idle past 300 s is cold, however often it ran', async (t) 
   t.strictSame(new HotPathDetector({ enableDeoptimization: false }).recommendDeoptimization(entries, NOW), []);
 });
 
-t.test('keys at or above the hot level count against the cap', async (t) => {
+await t.test('keys at or above the hot level count against the cap', async (t) => {
   const entries = [
     entry('a', 10),
     entry('b', 30),

@@ -17,14 +17,14 @@ function outcomeOf({ config, queueLen, previousTopology, limits }) {
   }
 }
 
-t.test('every vector of the original gives the same answer', { ...needsShared }, async (t) => {
+await t.test('every vector of the original gives the same answer', { ...needsShared }, async (t) => {
   const vectors = linesOf(readShared('spec/launch-policy.vectors.jsonl', 'utf8')).map((line) => JSON.parse(line));
   t.equal(vectors.length, 600);
   const answers = vectors.map(({ request }) => ({ request, ...outcomeOf(request) }));
   t.strictSame(answers, vectors);
 });
 
-t.test('the defaults', async (t) => {
+await t.test('the defaults', async (t) => {
   t.strictSame(plan({}, 65), {
     geometry: { workgroupSizeX: 64, slotCount: 128, dispatchGrid: [2, 1, 1] },
     workerGroups: 255,
@@ -40,7 +40,7 @@ t.test('the defaults', async (t) => {
   });
 });
 
-t.test('a topology holds for 250 bps past its threshold', async (t) => {
+await t.test('a topology holds for 250 bps past its threshold', async (t) => {
   const fusable = { hotOpcodeCount: 8, graphEdgeCount: 65_536 };
   const cases = [
     ['sparse_frontier', 'frontierDensityBps', 750, 751, 'hybrid_frontier'],
@@ -56,20 +56,20 @@ t.test('a topology holds for 250 bps past its threshold', async (t) => {
   }
 });
 
-t.test('groups are shed under memory pressure and on a sparse frontier', async (t) => {
+await t.test('groups are shed under memory pressure and on a sparse frontier', async (t) => {
   t.equal(plan({ workerGroups: 48, memoryPressureBps: 8500 }, 100).workerGroups, 36);
   t.equal(plan({ workerGroups: 48, memoryPressureBps: 65_535 }, 100).workerGroups, 24);
   t.equal(plan({ workerGroups: 1000, frontierDensityBps: 100 }, 100).workerGroups, 200);
   t.equal(plan({ workerGroups: 1000, frontierDensityBps: 1 }, 100).workerGroups, 32);
 });
 
-t.test('memory pressure is exact where a double would round up', async (t) => {
+await t.test('memory pressure is exact where a double would round up', async (t) => {
   const budget = { deviceMemoryBudgetBytes: 9_000_000_000_000_013 };
   t.equal(plan({ ...budget, residentDeviceBytes: 7_650_000_000_000_011 - 24 }, 1).topology, 'dense_frontier');
   t.equal(plan({ ...budget, residentDeviceBytes: 7_650_000_000_000_012 - 24 }, 1).topology, 'memory_constrained');
 });
 
-t.test('errors carry their numbers', async (t) => {
+await t.test('errors carry their numbers', async (t) => {
   t.ok(plan({ deviceMemoryBudgetBytes: 1_048_600 }, 1));
   t.throws(() => plan({ deviceMemoryBudgetBytes: 1_048_599 }, 1), {
     code: 'budget_exceeded',
@@ -83,7 +83,7 @@ t.test('errors carry their numbers', async (t) => {
   t.throws(() => plan({ residentDeviceBytes: 2 ** 64 - 4096 }, 1), { code: 'overflow' });
 });
 
-t.test('a builder overwrites its fields in a copy, and keeps the rest', async (t) => {
+await t.test('a builder overwrites its fields in a copy, and keeps the rest', async (t) => {
   const base = new BatchDispatchConfig({ workerGroups: 7, graphEdgeCount: 9, requeueCount: 3 });
   const before = { ...base };
   const built = base.withGraphHints(5, 0, 10_001, 20_000).withDeviceMemoryBudget(9, 8).withExecutionHints(1, 2, 0, 4);

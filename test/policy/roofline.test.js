@@ -3,7 +3,7 @@ import { RooflineCeiling, scanRoofline } from '../../dist/src/policy/roofline.js
 
 const PROFILE = { bandwidthGbS: 200, computeGflops: 5000, opsPerToken: 2 };
 
-t.test('seven billion 4-bit weights are bound by bandwidth', async (t) => {
+await t.test('seven billion 4-bit weights are bound by bandwidth', async (t) => {
   const roofline = new RooflineCeiling(7e9, 4, PROFILE);
   t.has(roofline, { contractId: 'roofline-model-v1', modelBytes: 3.5e9, bottleneck: 'bandwidth' });
   t.equal(roofline.bwCeiling.toFixed(2), '57.14');
@@ -11,7 +11,7 @@ t.test('seven billion 4-bit weights are bound by bandwidth', async (t) => {
   t.equal(roofline.throughputCeiling, roofline.bwCeiling);
 });
 
-t.test('edges', async (t) => {
+await t.test('edges', async (t) => {
   const roofline = (bits, changes) => new RooflineCeiling(1e9, bits, { ...PROFILE, ...changes });
   t.equal(roofline(0).bwCeiling, Infinity);
   t.equal(roofline(8, { opsPerToken: 0 }).computeCeiling, Infinity);
@@ -20,7 +20,7 @@ t.test('edges', async (t) => {
   t.equal(roofline(8, { bandwidthGbS: NaN }).throughputCeiling, 2500);
 });
 
-t.test('a scan is bound by the lowest of three ceilings, in MiB a second', async (t) => {
+await t.test('a scan is bound by the lowest of three ceilings, in MiB a second', async (t) => {
   const cases = [
     ['upload', { bandwidthGbS: 2700, computeGflops: 20_000, uploadGbS: 5 }],
     ['compute', { bandwidthGbS: 2700, computeGflops: 50, uploadGbS: 6 }],

@@ -6,7 +6,7 @@ import { linesOf, needsShared, readShared } from '../support/shared-data.js';
 const { call } = await startServer(t, { workers: 1 });
 const plan = (request) => call('POST', '/v1/plan', request);
 
-t.test('every vector of the original gives the same answer', { ...needsShared }, async (t) => {
+await t.test('every vector of the original gives the same answer', { ...needsShared }, async (t) => {
   const vectors = linesOf(readShared('spec/launch-policy.vectors.jsonl', 'utf8')).map((line) => JSON.parse(line));
   const answers = [];
   for (const { request } of vectors) {
@@ -16,23 +16,23 @@ t.test('every vector of the original gives the same answer', { ...needsShared },
   t.strictSame(answers, vectors);
 });
 
-t.test('the documented example is true', async (t) => {
+await t.test('the documented example is true', async (t) => {
   t.strictSame((await plan(PlanRequest.examples[0])).body, PlanResult.examples[0]);
 });
 
-t.test('only the queue length is needed', async (t) => {
+await t.test('only the queue length is needed', async (t) => {
   const { status, body } = await plan({ queueLen: 65 });
   t.equal(status, 200);
   t.has(body.recommendation, { workerGroups: 255, hitCapacity: 65_536, topology: 'dense_frontier' });
 });
 
-t.test('a launch over the budget is refused with both numbers', async (t) => {
+await t.test('a launch over the budget is refused with both numbers', async (t) => {
   const { status, body } = await plan({ queueLen: 1, config: { deviceMemoryBudgetBytes: 1000 } });
   t.equal(status, 422);
   t.match(body, { code: 'budget_exceeded', detail: /1048600.*1000/ });
 });
 
-t.test('a bad request names its field', async (t) => {
+await t.test('a bad request names its field', async (t) => {
   const limits = { maxComputeWorkgroupsPerDimension: 1, maxComputeInvocationsPerWorkgroup: 1 };
   const cases = [
     ['queueLen', { queueLen: undefined }],

@@ -29,7 +29,7 @@ function filledCache(t) {
   return { folder, entry: join(folder, readdirSync(folder)[0]) };
 }
 
-t.test('an entry is private, and gives the same set in shared memory', async (t) => {
+await t.test('an entry is private, and gives the same set in shared memory', async (t) => {
   const { folder, entry } = filledCache(t);
   const { ino, mode } = statSync(entry);
   t.same([statSync(folder).mode & 0o777, mode & 0o777], [0o700, 0o600]);
@@ -40,7 +40,7 @@ t.test('an entry is private, and gives the same set in shared memory', async (t)
   for (const array of [tables, traits, ids.bytes, notes.bounds]) t.type(array.buffer, SharedArrayBuffer);
 });
 
-t.test('other settings and other builds do not get it', async (t) => {
+await t.test('other settings and other builds do not get it', async (t) => {
   const { folder } = filledCache(t);
   t.throws(() => compileCached({ ...request, skipInvalid: false }, folder), { code: 'invalid_rules' });
   t.throws(() => compileCached({ ...request, limits: { ...DEFAULT_LIMITS, maxRegexes: 1 } }, folder), /--max-regexes/);
@@ -59,7 +59,7 @@ t.test('other settings and other builds do not get it', async (t) => {
   t.equal(readdirSync(folder).length, 2);
 });
 
-t.test('damage only costs a compile', async (t) => {
+await t.test('damage only costs a compile', async (t) => {
   const { folder, entry } = filledCache(t);
   const whole = readFileSync(entry);
   const flipped = whole.map((byte, at) => byte ^ Number(at === whole.length >> 1));
@@ -74,7 +74,7 @@ t.test('damage only costs a compile', async (t) => {
   t.strictSame(compileCached(request, join(entry, 'not a folder')), fresh);
 });
 
-t.test('the entries used longest ago go first, and other files stay', async (t) => {
+await t.test('the entries used longest ago go first, and other files stay', async (t) => {
   const { folder, entry } = filledCache(t);
   const nameOf = (i) => `${String(i).padStart(64, '0')}.set`;
   for (const [i, name] of ['notes', ...Array.from({ length: 300 }, (_, i) => nameOf(i))].entries()) {

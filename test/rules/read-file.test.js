@@ -14,7 +14,7 @@ function saysAll(t, remarks, patterns, title) {
   t.equal(remarks.length, patterns.length, 'and nothing else');
 }
 
-t.test('every key, in any case', async (t) => {
+await t.test('every key, in any case', async (t) => {
   const { definition, errors, warnings } = read(`
     TITLE = 't'
     description = 'd'
@@ -68,7 +68,7 @@ t.test('every key, in any case', async (t) => {
   t.same([errors, warnings], [[], []]);
 });
 
-t.test('extending', async (t) => {
+await t.test('extending', async (t) => {
   const files = {
     base: `[extend]\npath = 'root'\n[[allowlists]]\ntargetRules = ['both']\npaths = ['lost']
       ${rule('both', "regex = '(b)'\ndescription = 'base'\nentropy = 2\nkeywords = ['b']\n[rules.allowlist]\npaths = ['b']")}
@@ -99,7 +99,7 @@ t.test('extending', async (t) => {
   );
 });
 
-t.test('a fault in a rule leaves out only that rule', async (t) => {
+await t.test('a fault in a rule leaves out only that rule', async (t) => {
   const faults = [
     ["regex = 'a{2,1}'", /invalid repeat/],
     ["path = '('", /in `path`/],
@@ -137,7 +137,7 @@ t.test('a fault in a rule leaves out only that rule', async (t) => {
   t.same(definition.rules, [{ id: 'good', regex: 'x' }]);
 });
 
-t.test('any other fault leaves no rule', async (t) => {
+await t.test('any other fault leaves no rule', async (t) => {
   const faults = [
     ["title = 'a'\nb = = 1", /not valid TOML at line 2, column 5/],
     ["minVersion = 'new'", /must be a version/],
@@ -157,7 +157,7 @@ t.test('any other fault leaves no rule', async (t) => {
   }
 });
 
-t.test('what is ignored or converted is named', async (t) => {
+await t.test('what is ignored or converted is named', async (t) => {
   const { definition, warnings } = read(`minVersion = '9.0.0'\nrule = 1\n[extend]\nurl = 'u'\ndisabledRules = ['a']
     ${rule('a')}${rule('a', "regex = '(y)'\nsecretGroup = '1'\nkeywords = 'k'\nskipReport = 'false'\nkeyword = ['k']")}`);
   t.strictSame(definition.rules, [{ id: 'a', regex: '(y)', secretGroup: 1, keywords: ['k'] }]);
@@ -165,7 +165,7 @@ t.test('what is ignored or converted is named', async (t) => {
   saysAll(t, warnings, [/minVersion/, /replaces/, ...converted, /^a: .*"keyword"/, /url/, /disabledRules/, /"rule"/]);
 });
 
-t.test('a file gives the same set however it was saved', async (t) => {
+await t.test('a file gives the same set however it was saved', async (t) => {
   const samples = {
     gitleaks: `# é\n[[rules]]\nid = "café"\ndescription = """\none\ntwo"""\nregex = '''a\nb'''\n`,
     json: '{"rules": [\n{"id": "café", "regex": "a"}\n]}\n',
@@ -184,7 +184,7 @@ t.test('a file gives the same set however it was saved', async (t) => {
   }
 });
 
-t.test('JSON files are checked as requests are', async (t) => {
+await t.test('JSON files are checked as requests are', async (t) => {
   const errorsOf = (value) => readRuleFile(Buffer.from(JSON.stringify(value)), 'json').errors;
   const rules = [{ id: 'a', allow: [{ paths: 'p' }] }, null, { id: 'c', severity: 'dire' }, { regex: 'a' }];
   saysAll(t, errorsOf(rules), [

@@ -16,6 +16,7 @@ try {
   for (const file of process.argv.slice(2)) {
     t.comment(file);
     await import(pathToFileURL(file));
+    if (!t.idle) throw new Error(`${file} must await its tests`);
     while (endings.length > 0) await endings.shift()();
   }
 } finally {

@@ -13,7 +13,7 @@ export default defineConfig(
   {
     files: ['**/*.ts', '**/*.tsx'],
     extends: [tseslint.configs.strictTypeChecked],
-    languageOptions: { parserOptions: { projectService: true } },
+    languageOptions: { parserOptions: { project: ['tsconfig.json', 'src/console/tsconfig.json'] } },
     rules: {
       // Automaton loops index tables whose bounds hold by construction.
       '@typescript-eslint/no-non-null-assertion': 'off',

@@ -39,8 +39,9 @@ await t.test('on the device', { ...needsAdapter }, async (t) => {
         const inputs = cases.map(({ inputBase64 }) => ({ base64: inputBase64 }));
         const answer = await hintedScan(server, rules, inputs, { ...launch, hitCapacity: 8 });
         batches.push(...answer.batches);
+        const owned = answer.hits.filter((hit) => hit.ruleId === String(hit.inputIndex));
         cases.forEach(({ name, hits }, i) => {
-          const own = answer.hits.filter((hit) => hit.inputIndex === i && hit.ruleId === String(i));
+          const own = owned.filter((hit) => hit.inputIndex === i);
           if (JSON.stringify(own.map(({ start, end }) => [start, end])) !== JSON.stringify(hits)) wrong.push(name);
         });
       }

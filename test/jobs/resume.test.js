@@ -1,5 +1,5 @@
 // Stops a job at a chosen place, and starts another service on its data folder.
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import Sqlite from 'libsql';
@@ -62,26 +62,28 @@ async function resumeAndInterrupt(t, settings, jobCount, isHere) {
 }
 
 await onEachStore(t, async (t, store) => {
-  for (const [title, isHere] of [
-    ['inside stored content', inMiddleOf('text')],
-    ['inside a file', inMiddleOf('d/m')],
-    ['between files', atStartOf('d/x')],
-  ]) {
-    await t.test(`a job stopped ${title} ends as one scan would`, async (t) => {
-      const { settings } = setUp(t, store);
-      const inputs = [{ path: 'gone' }, { name: 'text', text: TEXT }, { path: 'd' }, { path: 'gone' }, { text: TEXT }];
-      const requests = [{ reveal: true }, { maxHitsPerRule: 5 }, { maxHitsPerRule: 190 }, { countOnly: true }].map(
-        (options) => ({ inputs, options }),
-      );
-      const ids = await submitAndInterrupt(t, settings, requests, isHere);
-      const server = await startStoppable(t, { ...settings, tuning: { ...tuning, batchBytes: 700 } });
-      for (const [i, id] of ids.entries()) {
-        const expected = await server.scan(rules, inputs, requests[i].options);
-        t.strictSame(outcomeOf(await resultOf(server, id)), outcomeOf(expected));
-        t.equal((await eventsOf(server, id)).events.length, expected.hits.length + 3, 'and two skips and a summary');
-      }
+  await t.test('a job stopped in stored content, in a file or between files ends as one scan would', async (t) => {
+    const settings = { ...setUp(t, store).settings, limits: { maxRunningJobs: 12 } };
+    // The names say where each job stops.
+    const places = [inMiddleOf('in text'), inMiddleOf('in file/m'), atStartOf('between/x')];
+    const requests = [
+      ['in text', 'd'],
+      ['text', 'in file'],
+      ['text', 'between'],
+    ].flatMap(([text, folder]) => {
+      const gone = { path: 'gone' };
+      const inputs = [gone, { name: text, text: TEXT }, { name: folder, path: 'd' }, gone, { text: TEXT }];
+      const choices = [{ reveal: true }, { maxHitsPerRule: 5 }, { maxHitsPerRule: 190 }, { countOnly: true }];
+      return choices.map((options) => ({ inputs, options }));
     });
-  }
+    const ids = await submitAndInterrupt(t, settings, requests, (...range) => places.some((isAt) => isAt(...range)));
+    const server = await startStoppable(t, { ...settings, tuning: { ...tuning, batchBytes: 700 } });
+    for (const [i, id] of ids.entries()) {
+      const expected = await server.scan(rules, requests[i].inputs, requests[i].options);
+      t.strictSame(outcomeOf(await resultOf(server, id)), outcomeOf(expected));
+      t.equal((await eventsOf(server, id)).events.length, expected.hits.length + 3, 'and two skips and a summary');
+    }
+  });
 
   await t.test('rules of several sets that share an id each have their own cap', async (t) => {
     const { settings } = setUp(t, store);
@@ -104,34 +106,37 @@ await onEachStore(t, async (t, store) => {
     }
   });
 
-  await t.test('finished files are not read again, and new ones count from the place on', async (t) => {
-    const { root, write, settings } = setUp(t, store);
-    const [id] = await submitAndInterrupt(t, settings, [{ inputs: [{ path: 'd' }] }], inMiddleOf('d/m'));
-    rmSync(join(root, 'd/b'));
-    for (const name of ['a', 'c', 'n']) write(name);
-    const { hits, summary } = await resultOf(await startStoppable(t, settings), id);
-    // A cluster lists a folder only once.
-    const names = ['d/b', 'd/m', ...(store.isCluster ? [] : ['d/n']), 'd/x'];
-    const count = names.length;
-    t.strictSame([...new Set(hits.map((hit) => hit.input))], names);
-    t.match(summary, { status: 'complete', inputs: count, hits: 120 * count, bytes: count * TEXT.length });
-    t.equal(hits.length, 120 * count);
-  });
+  await t.test('files that change while the service is down', async (t) => {
+    const { root, settings } = setUp(t, store);
+    const folders = ['others', 'changed', 'went away'];
+    for (const folder of folders) cpSync(join(root, 'd'), join(root, folder), { recursive: true });
+    const requests = folders.map((path) => ({ inputs: [{ path, name: 'd' }] }));
+    const ids = await submitAndInterrupt(t, settings, requests, inMiddleOf('d/m'));
+    for (const path of ['others/b', 'went away/m']) rmSync(join(root, path));
+    for (const name of ['a', 'c', 'n']) writeFileSync(join(root, 'others', name), TEXT);
+    writeFileSync(join(root, 'changed/m'), TEXT.slice(7));
+    const server = await startStoppable(t, settings);
+    const resultIn = (folder) => resultOf(server, ids[folders.indexOf(folder)]);
 
-  for (const [title, change] of [
-    ['changed', ({ write }) => write('m', TEXT.slice(7))],
-    ['went away', ({ root }) => rmSync(join(root, 'd/m'))],
-  ]) {
-    await t.test(`a half-scanned file that ${title} is a skip`, async (t) => {
-      const folders = setUp(t, store);
-      const [id] = await submitAndInterrupt(t, folders.settings, [{ inputs: [{ path: 'd' }] }], inMiddleOf('d/m'));
-      change(folders);
-      const { hits, summary } = await resultOf(await startStoppable(t, folders.settings), id);
-      const message = store.isCluster && title === 'went away' ? 'ENOENT' : title;
-      t.match(summary, { status: 'partial', inputs: 3, hits: hits.length, skipped: [{ input: 'd/m', message }] });
-      t.equal(hits.filter((hit) => hit.input === 'd/x').length, 120);
+    await t.test('finished files are not read again, and new ones count from the place on', async (t) => {
+      const { hits, summary } = await resultIn('others');
+      // A cluster lists a folder only once.
+      const names = ['d/b', 'd/m', ...(store.isCluster ? [] : ['d/n']), 'd/x'];
+      const count = names.length;
+      t.strictSame([...new Set(hits.map((hit) => hit.input))], names);
+      t.match(summary, { status: 'complete', inputs: count, hits: 120 * count, bytes: count * TEXT.length });
+      t.equal(hits.length, 120 * count);
     });
-  }
+
+    for (const title of ['changed', 'went away']) {
+      await t.test(`a half-scanned file that ${title} is a skip`, async (t) => {
+        const { hits, summary } = await resultIn(title);
+        const message = store.isCluster && title === 'went away' ? 'ENOENT' : title;
+        t.match(summary, { status: 'partial', inputs: 3, hits: hits.length, skipped: [{ input: 'd/m', message }] });
+        t.equal(hits.filter((hit) => hit.input === 'd/x').length, 120);
+      });
+    }
+  });
 
   await t.test('a job whose root has been withdrawn fails', async (t) => {
     const { settings } = setUp(t, store);

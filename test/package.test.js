@@ -3,6 +3,7 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSyn
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import t from 'tap';
+import { knownToV8 } from '../scripts/run-steps.js';
 import { checkCommand, checkService, runIn } from '../scripts/installed-package.js';
 import { temporaryFolder } from './support/server.js';
 
@@ -46,4 +47,9 @@ await t.test('the packed files and the production dependencies are enough', asyn
     [...names].filter((name) => !(name in dependencies)),
     [],
   );
+});
+
+await t.test('the build passes on only the flags that this Node.js has', async (t) => {
+  const flags = ['--single-threaded', '--single-thread', '--stack-size=900', '--gone-from-v8=1'];
+  t.strictSame(knownToV8(flags), ['--single-threaded', '--stack-size=900']);
 });

@@ -8,6 +8,9 @@ import { addScanCommand } from './scan.js';
 import { addServeCommand } from './serve.js';
 import { EXIT, notify } from './terminal.js';
 
+// Node's own status for a crash is the one that means hits.
+process.once('uncaughtExceptionMonitor', () => process.once('exit', () => (process.exitCode = EXIT.error)));
+
 const program = new Command('hitstream')
   .description('Scans bytes for many patterns at once, on a GPU or the CPU.')
   .version(VERSION)

@@ -1,6 +1,6 @@
 /** `hitstream scan`: its flags. */
 import { homedir, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import type { Command, Option } from 'commander';
 import { DECODINGS } from '../inputs/decodings.js';
 import { SKIP_CODES, type Skip } from '../inputs/input.js';
@@ -32,7 +32,7 @@ export interface ScanFlags extends ScanOptions, RuleFileFlags, Limits {
   workers?: number;
   fingerprintKey?: string;
   spoolDir: string;
-  cacheDir: string;
+  cacheDir?: string;
   cache: boolean;
 }
 
@@ -75,8 +75,17 @@ export function addScanCommand(program: Command): void {
   });
 }
 
+/** A container's user may have no home, and then has no cache. */
+function defaultCacheDir(): string | undefined {
+  try {
+    const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'hitstream');
+    return isAbsolute(folder) ? folder : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 function flagGroups(): Record<string, Option[]> {
-  const cacheDir = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'hitstream');
   return {
     Inputs: [
       flag('--staged', "scan git's index, and report hits on added lines"),
@@ -122,7 +131,10 @@ function flagGroups(): Record<string, Option[]> {
       flag('--priority <level>', "the scan's priority on a server").choices(PRIORITIES),
       flag('--timeout-ms <ms>', 'a deadline, such as 5000 or 10m').argParser(duration(MAX_TIMEOUT_MS)),
       flag('--spool-dir <dir>', 'where streamed and unpacked bytes wait').default(tmpdir(), 'the temporary folder'),
-      flag('--cache-dir <dir>', 'where compiled rules are kept').default(cacheDir, '$XDG_CACHE_HOME/hitstream'),
+      flag('--cache-dir <dir>', 'where compiled rules are kept').default(
+        defaultCacheDir(),
+        '$XDG_CACHE_HOME/hitstream',
+      ),
       flag('--no-cache', 'neither read nor keep compiled rules'),
     ],
     Limits: limitFlags((Object.keys(LIMITS) as (keyof Limits)[]).filter((name) => !SERVICE_LIMITS.test(name))),

@@ -117,6 +117,18 @@ await t.test('skips and errors', async (t) => {
   t.match(await run(['rules', 'check', 'rules.json']), { status: 0, stdout: /1 valid rule, 0 errors/ });
 });
 
+await t.test('a user without a home, and a crash', async (t) => {
+  const space = workspace(t, { 'rules.json': RULES_JSON, a: TOKEN });
+  const after = (code) => ({ program: [process.execPath, '--import', `data:text/javascript,${code}`, MAIN] });
+  const homeless = after(`import os from 'node:os'; import { syncBuiltinESMExports as sync } from 'node:module';
+    os.homedir = () => { throw new Error('ENOENT'); }; sync();`);
+  t.match(await space.scan([...RULES, 'a'], homeless), { status: 1, summary: { hits: 1 } });
+  t.match(await space.scan([...RULES, 'a'], { env: { HOME: '' } }), { status: 1, summary: { hits: 1 } });
+  t.same(readdirSync(space.folder), ['a', 'rules.json'], 'no cache lands among the files');
+  const crash = after("process.once('beforeExit', () => { throw new Error('a fault'); })");
+  t.match(await space.run(['--version'], crash), { status: 2, stderr: 'a fault' }, 'is not taken for hits');
+});
+
 await t.test('a reader that leaves, and Ctrl-C', async (t) => {
   const { launch, folder } = workspace(t, {
     'rules.json': RULES_JSON,

@@ -81,6 +81,11 @@ await t.test('--git', async (t) => {
   const later = [`${side} a.txt:22`, `${side} side.txt:1`, `${merge} a.txt:3`];
   t.same(found(await scan(['--git', '--all', ...RULES])), [`${root} a.txt:1`, ...later]);
 
+  git('clone', '--bare', '.', '../bare');
+  t.same(found(await scan(['--git', '--all', ...RULES], { cwd: '../bare' })), [`${root} a.txt:1`, ...later]);
+  git('clone', '--depth=1', `file://${folder}`, '../shallow');
+  t.match(await run(['scan', '--git', '--all', ...RULES], { cwd: '../shallow' }), { stderr: 'clone is shallow' });
+
   write({ '.gitleaksignore': `${side}:a.txt:T:22\n${root}:a.txt:T:3\n` });
   const range = await scan(['--git', `${root}..main`, ...RULES, '--count-only']);
   t.has(range, { status: 1, summary: { hits: 2, suppressed: 1 } });

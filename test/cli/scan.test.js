@@ -54,6 +54,27 @@ await t.test('reports, baselines and files that are left out', async (t) => {
   t.same(readdirSync(folder).sort(), ['a.txt', 'dist', 'known.ndjson', 'out.sarif', 'rules.json']);
 });
 
+await t.test('where globs start, and a scan that is left with nothing', async (t) => {
+  const outside = Object.fromEntries(
+    ['a', 'gen/a', 'x/gen/a', 'x/vendor/a'].map((name) => [`../vendor/p/${name}`, TOKEN]),
+  );
+  const { scan, run, git } = workspace(t, {
+    ...outside,
+    'rules.json': RULES_JSON,
+    a: TOKEN,
+    '[d]/a': TOKEN,
+    '[d]/b': TOKEN,
+  });
+  t.same(placesOf(await scan([...RULES, '../vendor/p', '--exclude', '{vendor,gen/a,../vendor/p/a}'])), [
+    '../vendor/p/x/gen/a:1',
+  ]);
+  t.match(await run(['scan', ...RULES, 'a', '--exclude', 'a']), { status: 0, stderr: 'Nothing was scanned' });
+  t.match(await run(['scan', ...RULES, 'a', '--output', 'a']), { status: 2, stderr: 'would overwrite a' });
+  git('init');
+  const below = await scan(['--rules', '../rules.json', '..', '--exclude', './a'], { cwd: '[d]' });
+  t.same(placesOf(below), ['[d]/b:1', 'a:1']);
+});
+
 await t.test('.gitleaks.toml, its bases, and .gitleaksignore', async (t) => {
   const { scan, write } = workspace(t, {
     '.gitleaks.toml': `# ${TOKEN}\n[extend]\npath = "base.toml"`,

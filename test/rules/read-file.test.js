@@ -142,7 +142,7 @@ await t.test('any other fault leaves no rule', async (t) => {
     ["title = 'a'\nb = = 1", /not valid TOML at line 2, column 5/],
     ["minVersion = 'new'", /must be a version/],
     ["[extend]\nuseDefault = true\npath = 'a'", /not both/],
-    ['[extend]\nuseDefault = true', /--gitleaks-default/],
+    ['[extend]\nuseDefault = true', /--gitleaks-default$/],
     ["[extend]\npath = 'none'", /"none" cannot be read/],
     ["[extend]\npath = 'broken'", /in "broken": not valid TOML/],
     ["[allowlist]\npaths = ['a']\n[[allowlists]]\npaths = ['a']", /not both/],

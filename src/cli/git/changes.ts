@@ -33,6 +33,10 @@ export function commitsIn(root: string, range: string): Promise<string[]> {
   return GitProcess.output(root, ['rev-list', '--reverse', '--date-order', ...revisions, '--']);
 }
 
+export async function isShallow(root: string): Promise<boolean> {
+  return (await GitProcess.output(root, ['rev-parse', '--is-shallow-repository']))[0] === 'true';
+}
+
 /** Of a merge, `-c` lists the files that differ from every parent. */
 export function listCommits(root: string, commits: readonly string[]): GitProcess {
   const git = new GitProcess(root, ['diff-tree', '--stdin', '--always', '--root', '-c', ...RAW]);

@@ -8,8 +8,9 @@ import type { Hit } from '../../hits/hit.js';
 import type { Selection } from '../scan/files.js';
 import { nameOf } from '../scan/place.js';
 import { lookAhead, MAX_LISTED_AHEAD, type Round, type Source, type Target } from '../scan/source.js';
+import { notify } from '../terminal.js';
 import { Blobs, totalSize } from './blobs.js';
-import { addedLines, changeSetsOf, commitsIn, listCommits, listStaged } from './changes.js';
+import { addedLines, changeSetsOf, commitsIn, isShallow, listCommits, listStaged } from './changes.js';
 import type { Change, ChangeSet, LineRange } from './changes.js';
 
 /** As far as git itself looks for a NUL. */
@@ -21,6 +22,8 @@ const OTHER_LINES = ['fffe', 'feff', '1f8b'];
 export async function gitSource({ place, paths, isExcluded }: Selection, range: string | undefined): Promise<Source> {
   const root = place.base;
   const commits = range === undefined ? undefined : await commitsIn(root, range);
+  if (commits && (await isShallow(root)))
+    notify('warning', 'This clone is shallow, so its older commits are not scanned');
   const listing = commits ? listCommits(root, commits) : await listStaged(root);
   const tops = paths.map((path) => ({ path, name: nameOf(place, path), isKnown: existsSync(path) }));
 

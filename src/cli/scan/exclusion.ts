@@ -1,23 +1,43 @@
 /** What a scan leaves out: `--exclude`, and its own rules, baseline and report, which are full of what looks like hits. */
 import { realpathSync } from 'node:fs';
+import { posix } from 'node:path';
 import { draftOf } from '../report/output-file.js';
 import type { ScanFlags } from '../scan.js';
 import type { Selection } from './files.js';
-import { globMatcher } from './glob.js';
-import { nameOf, type Place } from './place.js';
+import { expandBraces, globMatcher } from './glob.js';
+import { nameOf, STANDARD_INPUT, type Place } from './place.js';
 import type { ChosenRules } from './rules.js';
 
-export function exclusionOf(flags: ScanFlags, rules: ChosenRules, place: Place): Selection['isExcluded'] {
+type Matcher = Selection['isExcluded'];
+
+const startsWithDots = (path: string): boolean => /^\.\.?(\/|$)/.test(path);
+
+export function exclusionOf(flags: ScanFlags, rules: ChosenRules, place: Place, paths: readonly string[]): Matcher {
   const { baseline, output, exclude = [] } = flags;
   const namesOf = (path: string): string[] => [nameOf(place, path), nameOf(place, followLinks(path))];
   const own = new Set([...(rules.file?.paths ?? []), ...(baseline === undefined ? [] : [baseline])].flatMap(namesOf));
-  if (output !== undefined && namesOf(output).some((name) => own.has(name)))
+  const read = new Set([...own, ...paths.filter((path) => path !== STANDARD_INPUT).flatMap(namesOf)]);
+  if (output !== undefined && namesOf(output).some((name) => read.has(name)))
     throw new Error(`--output would overwrite ${output}, which the scan reads`);
   // On Linux, this link leads to the file of `> report.json`.
   const written = ['/dev/stdout', ...(output === undefined ? [] : [output, draftOf(followLinks(output))])];
   for (const name of written.flatMap(namesOf)) own.add(name);
-  const isMatched = globMatcher(exclude);
+  const isMatched = matcherOf(exclude.flatMap(expandBraces), place, paths);
   return (name, isFolder) => own.has(name) || isMatched(name, isFolder);
+}
+
+function matcherOf(globs: readonly string[], place: Place, paths: readonly string[]): Matcher {
+  const here = nameOf(place, '.').replace(/[\\*?[{]/g, '\\$&');
+  const fromHere = globMatcher(globs.filter(startsWithDots).map((glob) => `/${posix.join(here, glob)}`));
+  const fromTop = globMatcher(globs.filter((glob) => !startsWithDots(glob)));
+  const outside = paths.map((path) => nameOf(place, path)).filter(startsWithDots);
+  return (name, isFolder) => {
+    if (fromHere(name, isFolder)) return true;
+    // The folders on the way to an outside path are no part of the scan, so their names must not leave it out.
+    const top = startsWithDots(name) ? outside.find((top) => `${name}/`.startsWith(`${top}/`)) : undefined;
+    if (top === name) return !isFolder && fromTop(posix.basename(name), false);
+    return fromTop(top === undefined ? name : name.slice(top.length + 1), isFolder);
+  };
 }
 
 function followLinks(path: string): string {

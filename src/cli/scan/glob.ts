@@ -24,7 +24,7 @@ export function globMatcher(globs: readonly string[]): (name: string, isFolder: 
   };
 }
 
-function expandBraces(glob: string): string[] {
+export function expandBraces(glob: string): string[] {
   const innermost = /(?<!\\)\{([^{}]*,[^{}]*)\}/.exec(glob);
   if (!innermost) return [glob];
   const [before, after] = [glob.slice(0, innermost.index), glob.slice(innermost.index + innermost[0].length)];

@@ -40,7 +40,10 @@ export function findPlace(paths: readonly string[], usesGit: boolean): Place {
   while (!holdsAll() && dirname(folder) !== folder) folder = dirname(folder);
   // A submodule's files have the same names whether it is scanned alone or with the rest, but its commits are its own.
   const ownRoot = usesGit ? undefined : gitRootOf(here);
-  const gitRoot = ownRoot !== undefined && isWithin(ownRoot, folder) ? ownRoot : gitRootOf(folder);
+  const gitRoot =
+    ownRoot !== undefined && isWithin(ownRoot, folder)
+      ? ownRoot
+      : (gitRootOf(folder) ?? (usesGit && isBare(folder) ? folder : undefined));
   return { gitRoot, base: gitRoot ?? here, folder };
 }
 
@@ -62,6 +65,10 @@ function absolutePathOf(path: string): string {
 function gitRootOf(folder: string): string | undefined {
   if (existsSync(join(folder, '.git'))) return folder;
   return dirname(folder) === folder ? undefined : gitRootOf(dirname(folder));
+}
+
+function isBare(folder: string): boolean {
+  return ['HEAD', 'objects', 'refs'].every((name) => existsSync(join(folder, name)));
 }
 
 /** The file of that name in the scanned folder, and the one in the base. */

@@ -17,6 +17,11 @@ export async function chooseRules(flags: ScanFlags, place: Place): Promise<Chose
     throw new Error(
       '--rules-format, --case-insensitive, --whole-word and --bytes are about a file: give it with --rules',
     );
+  if (path === undefined && flags.ruleset === undefined && flags.gitleaksDefault !== undefined)
+    notify(
+      'note',
+      'Using the secrets set, since no .gitleaks.toml extends --gitleaks-default. To use that file, give it with --rules',
+    );
   if (path === undefined) return { name: flags.ruleset ?? 'secrets' };
   if (flags.rules === undefined) notify('note', `Using the rules in ${path}`);
   const { loadRuleFile } = await import('../rule-files.js');

@@ -18,8 +18,10 @@ import { suppressionOf } from './suppressions.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
+const readsGit = ({ staged, git }: ScanFlags): boolean => staged === true || git !== undefined;
+
 export async function runScan(paths: readonly string[], flags: ScanFlags): Promise<number> {
-  const usesGit = flags.staged === true || flags.git !== undefined;
+  const usesGit = readsGit(flags);
   if (!usesGit && paths.length === 0)
     throw new Error('Say what to scan: a path such as ".", - for standard input, --staged or --git RANGE');
   if (usesGit && paths.includes(STANDARD_INPUT))
@@ -30,7 +32,7 @@ export async function runScan(paths: readonly string[], flags: ScanFlags): Promi
     throw new Error(`--staged and --git need a git repository, and ${place.folder} is in none`);
   const rules = await chooseRules(flags, place);
   const isSuppressed = suppressionOf(flags, place);
-  const selection = { place, paths, isExcluded: exclusionOf(flags, rules, place) };
+  const selection = { place, paths, isExcluded: exclusionOf(flags, rules, place, paths) };
   // The one's code loads while a thread, or git, lists the other.
   const opening = usesGit ? openGit(selection, flags) : fileSource(selection, flags.name);
   const [startRunner, source] = await Promise.all([loadRunner(flags), opening]);
@@ -95,6 +97,8 @@ async function scanAndReport(
     const summary = summaryOf(await unlessAborted(scanRounds(rounds, control.signal), control.signal), setName);
     status = statusOf(summary, flags);
     progress.stop();
+    if (summary.inputs === 0 && status === EXIT.clean && !readsGit(flags))
+      notify('warning', 'Nothing was scanned: there is no file, or --exclude or an allowlist left each one out');
     await unlessAborted(report.finish(summary), control.signal);
     return status;
   } catch (error) {

@@ -67,7 +67,9 @@ function defaultConfig(bases: Bases, report: Reporter): Config | undefined {
   }
   report.error(
     "`extend.useDefault` needs gitleaks' default rules (its config/gitleaks.toml), which do not come with hitstream: " +
-      'give that file with --gitleaks-default, or store it with PUT /v1/rulesets/gitleaks?format=gitleaks',
+      'give that file with --gitleaks-default' +
+      // Only the command line reads paths, and it resolves bases itself, with or without a server.
+      (bases.readPath ? '' : ', or store it with PUT /v1/rulesets/gitleaks?format=gitleaks'),
   );
   return undefined;
 }

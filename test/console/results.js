@@ -5,6 +5,7 @@ import { gzipSync } from 'node:zlib';
 import { eventually, TOKEN, TOKEN_RULE } from '../support/server.js';
 import {
   button,
+  chooseFiles,
   detail,
   download,
   field,
@@ -50,7 +51,28 @@ export async function resultTests(t, { server, root, page, open }) {
     await page.getByText('Options', { exact: true }).click();
     await page.getByLabel('Most hits for each rule').fill('1');
     t.match(await scan(page, 'partial'), /^Partial scan: 2 hits\s+A cap left out hits of T\./);
+    t.match(await detail(page).innerText(), 'Reveal the matches', 'the hit that was left out is not shown unmasked');
     await page.getByLabel('Most hits for each rule').fill('');
+  });
+
+  await t.test('a file of the same name is added, and an edited one is replaced', async (t) => {
+    await useFiles(page, { '.env': TOKEN });
+    await chooseFiles(page, { '.env': 'nothing' });
+    t.match(await scan(page), /^1 hit.*2 inputs/s);
+    await button(page, 'Remove all').click();
+    for (const text of ['before', `after ${TOKEN}`]) {
+      writeFileSync(join(root, 'edited'), text);
+      await page.locator('input[type=file]').setInputFiles(join(root, 'edited'));
+      await page.getByText(`1 file, ${text.length} B`).waitFor();
+    }
+    t.match(await scan(page), /^1 hit.*1 input/s);
+  });
+
+  await t.test('a scan of no file is not called clean', async (t) => {
+    mkdirSync(join(root, 'empty'));
+    await pick(page, 'Paths');
+    await page.getByRole('textbox').fill('empty');
+    t.match(await scan(page, 'empty'), /^Nothing was scanned/);
   });
 
   await t.test('filters and downloads', async (t) => {
@@ -165,6 +187,7 @@ export async function resultTests(t, { server, root, page, open }) {
       await eventually(() => proxy.held.length > 0);
       await button(page, 'Stop').click();
       t.match(await outcome(page, 'cancelled'), /was stopped\s+The content is not known to be clean/);
+      t.equal(await page.locator(':focus').innerText(), 'Scan');
       await eventually(() => proxy.held[0].destroyed);
     });
   });

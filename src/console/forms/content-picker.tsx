@@ -59,7 +59,8 @@ export function ContentPicker({ draft, kinds, pieces, current }: Props): VNode {
   );
 }
 
-function ChosenFiles({ draft: { files } }: { draft: ContentDraft }): VNode {
+function ChosenFiles({ draft }: { draft: ContentDraft }): VNode {
+  const { files } = draft;
   return (
     <div class="stack tight">
       <ShortList label="Chosen files" items={files.value}>
@@ -71,7 +72,7 @@ function ChosenFiles({ draft: { files } }: { draft: ContentDraft }): VNode {
               type="button"
               class="quiet square small"
               aria-label={`Remove ${file.name}`}
-              onClick={() => (files.value = files.value.filter((other) => other !== file))}
+              onClick={() => draft.removeFile(file)}
             >
               <Icon name="close" />
             </button>

@@ -40,6 +40,8 @@ export class RuleDraft {
 export type ContentKind = 'text' | 'files' | 'paths' | 'dataset';
 export type Content = { files: readonly File[] } | { inputs: Input[] };
 
+const identityOf = ({ name, size, lastModified }: File): string => `${size} ${lastModified} ${name}`;
+
 export class ContentDraft {
   readonly kind = signal<ContentKind>('files');
   readonly text = signal('');
@@ -49,8 +51,20 @@ export class ContentDraft {
 
   addFiles(files: readonly File[]): void {
     const names = new Set(files.map(({ name }) => name));
-    this.files.value = [...this.files.value.filter(({ name }) => !names.has(name)), ...files];
+    const identities = new Set(files.map(identityOf));
+    const others = this.files.value.filter((file) => !identities.has(identityOf(file)));
+    this.files.value = [...others, ...files];
     this.kind.value = 'files';
+    // A namesake is another folder's file, unless it is this one before an edit, which can no longer be read.
+    for (const namesake of others.filter(({ name }) => names.has(name)))
+      namesake
+        .slice(0, 1)
+        .arrayBuffer()
+        .catch(() => this.removeFile(namesake));
+  }
+
+  removeFile(file: File): void {
+    this.files.value = this.files.value.filter((other) => other !== file);
   }
 
   read(): Content {

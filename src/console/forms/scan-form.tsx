@@ -1,5 +1,6 @@
 import { useSignal } from '@preact/signals';
 import type { ComponentChildren, VNode } from 'preact';
+import { useRef } from 'preact/hooks';
 import type { Run } from '../results/run.js';
 import { goTo } from '../route.js';
 import { Form } from '../ui/controls.js';
@@ -32,6 +33,12 @@ export function ScanForm({
       missing.value = error.message;
     }
   };
+  const starter = useRef<HTMLButtonElement>(null);
+  const stop = (): void => {
+    run.stop();
+    // The button that has the focus is about to go.
+    starter.current?.focus();
+  };
   const saveRule = (): void => {
     ruleSetDraft.fillWith([draft.rules.rule.value]);
     goTo('rulesets');
@@ -43,12 +50,12 @@ export function ScanForm({
       <OptionsPicker draft={draft.options} />
       <div class="stack tight">
         <div class="row">
-          <button class="primary" title="Ctrl+Enter">
+          <button ref={starter} class="primary" title="Ctrl+Enter">
             <Icon name="search" />
             {verb}
           </button>
           {run.isRunning.value && (
-            <button type="button" onClick={() => run.stop()}>
+            <button type="button" onClick={stop}>
               Stop
             </button>
           )}

@@ -19,10 +19,12 @@ export function HitDetail({ run, hit: wanted }: { run: Run; hit: Hit }): VNode |
     const window = file && (await windowAround(file, wanted).catch(() => undefined));
     return { hit: wanted, window };
   }, [wanted]);
+  // The page cannot mask a hit that it was not told of.
+  const hasUnlisted = run.dropped.value > 0 || (run.ending.value?.summary?.truncatedRules.length ?? 0) > 0;
   const excerpt = useMemo(() => {
-    if (data?.window) return excerptOfWindow(data.window, data.hit, hits, isRevealed);
+    if (data?.window && (isRevealed || !hasUnlisted)) return excerptOfWindow(data.window, data.hit, hits, isRevealed);
     return data && isRevealed ? excerptOfRevealed(data.hit) : undefined;
-  }, [data, hits, isRevealed]);
+  }, [data, hits, isRevealed, hasUnlisted]);
   if (!data) return null;
 
   const { ruleId, ruleset, input, line, column, start, end, decoded, text, fingerprint } = data.hit;

@@ -7,10 +7,11 @@ import { Badge, Message, ShortList, type Tone } from '../ui/feedback.js';
 import { Icon, type IconName } from '../ui/icon.js';
 import type { Ending, Run } from './run.js';
 
-type State = Summary['status'] | 'running' | 'clean';
+type State = Summary['status'] | 'running' | 'clean' | 'empty';
 const LOOKS: Record<State, { tone: Tone; icon: IconName; title: (hits: string) => string }> = {
   running: { tone: 'plain', icon: 'spinner', title: () => 'Scanning…' },
   clean: { tone: 'good', icon: 'check', title: () => 'Clean: no hits' },
+  empty: { tone: 'warning', icon: 'warning', title: () => 'Nothing was scanned' },
   complete: { tone: 'accent', icon: 'target', title: (hits) => hits },
   partial: { tone: 'warning', icon: 'warning', title: (hits) => `Partial scan: ${hits}` },
   failed: { tone: 'bad', icon: 'error', title: () => 'The scan failed' },
@@ -22,7 +23,7 @@ export function Outcome({ run }: { run: Run }): VNode {
   const ending = run.ending.value;
   const summary = ending?.summary;
   const found = summary?.hits ?? run.hits.value.length + run.dropped.value;
-  const state = ending?.status === 'complete' && found === 0 ? 'clean' : (ending?.status ?? 'running');
+  const state = stateOf(ending, found);
   const { tone, icon, title } = LOOKS[state];
   const isOutdated = run.source.value?.isOutdated?.() ?? false;
   return (
@@ -57,12 +58,20 @@ export function Outcome({ run }: { run: Run }): VNode {
   );
 }
 
+function stateOf(ending: Ending | undefined, found: number): State {
+  if (ending?.status !== 'complete' || found > 0) return ending?.status ?? 'running';
+  return ending.summary?.inputs === 0 ? 'empty' : 'clean';
+}
+
 function accountOf({ status, summary, error }: Ending, found: number): string {
   const soFar =
     found > 0
       ? `It had found ${counted(found, 'hit')}, and there may be more.`
       : 'The content is not known to be clean.';
-  if (status === 'complete') return 'Complete: every byte met every rule.';
+  if (status === 'complete')
+    return summary?.inputs === 0
+      ? "There was no file, or the rules' allowlists left each one out."
+      : 'Complete: nothing was skipped.';
   if (status === 'cancelled') return soFar;
   if (status === 'failed') {
     const ruleError = error instanceof ApiError ? error.errors[0] : undefined;

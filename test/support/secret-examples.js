@@ -7,7 +7,7 @@ const pem = (label, gap, headers = '') =>
 
 // prettier-ignore
 export const SECRET_EXAMPLES = {
-  'aws-access-key-id': ['AKIA{U16|15}', 'ASIA{U16|17}', 'AKIA{U9}{=ZQ4TB2N|EXAMPLE}'],
+  'aws-access-key-id': ['AKIA{U16|15}', 'ASIA{U16|17}', 'AKIA{U9}{=ZQ4TB2N|EXAMPLE}', '\x1b[1;32m«AKIA{U16|15}»\x1b[0m'],
   'aws-secret-access-key': ['aws_secret_access_key = «{b40|39}»', '"SecretAccessKey": "«{b39|38}/»"', 'AWS_SECRET_KEY=«{b40|41}»'],
   'aws-session-token': ['IQoJb3JpZ2lu{b300|20}=='],
   'aws-bedrock-api-key': ['ABSKQmVkcm9ja0FQSUtleS{b108|20}='],
@@ -153,6 +153,13 @@ export const SECRET_EXAMPLES = {
     "SECRET_KEY = '«{l9|0}#({l20|0}^7»'",
     'secret: "«+{b39}{=7|+}»"',
     'MAPS{=_KEY|_ID}=«{a32}»',
+    'const apiKey: string = "«{a32|8}»";',
+    'const API_KEY: &str = "«{a32|8}»";',
+    'api_key: Optional[str] = "«{a32|8}»"',
+    'var apiKey string = "«{a32|8}»"',
+    'char api_key[] = "«{a32|8}»";',
+    '<add key="ApiKey" value="«{a32|8}»" />',
+    '{"name": "API_TOKEN", "{=value|valueFrom}": "«{a32}»"}',
   ],
   'generic-password': [
     'DB_PASSWORD=«{a10|2}7»',
@@ -161,7 +168,15 @@ export const SECRET_EXAMPLES = {
     'password: «{=hunter2|secret123}»',
     '"Password:"«{=Zq7!pw9x|),o?e.make(}»"',
     '<password>«{a10|2}7»</password>',
+    'password: «{=tStr1ng|tString}»',
+    "password: '«{=#/c0mp0nents|#/components/schemas/a1}»'",
+    'let password: String? = "«{a10|2}7»"',
+    '- name: DB_PASSWORD\r\n  value: «{a10|2}7»',
   ],
+  'generic-defined-secret': ['#define API_KEY "«{a32|8}»"', 'ENV API_TOKEN «{a32|8}»', 'os.Setenv("APP_{=SECRET|NAME}", "«{a32}»")'],
+  'generic-defined-password': ["define( 'DB_PASSWORD', '«{a10|2}7»' );", 'ENV DB_PASSWORD «{=Tr0ub4dor|$PASSWORD}»'],
+  'generic-netrc-password': ['machine git.test\n  login ann\n  password «{=Tr0ub4dor|<password>}»'],
+  'sql-password': ["CREATE USER a WITH PASSWORD '«{=Tr0ub4dor|password}»';", "create user a identified by '«{a10|2}7»'"],
 };
 
 const [LOWER, DIGITS] = ['abcdefghijklmnopqrstuvwxyz', '0123456789'];

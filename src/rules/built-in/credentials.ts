@@ -29,9 +29,9 @@ const NOT_RANDOM: Allowlist = {
 const CODE: Allowlist = {
   description: 'An expression, also one between two strings; a name; or a phrase that calls itself a secret',
   regexes: [
-    re`^[),;\]]|^\+.*\+$|://`,
+    re`^[),;\]]|^\+.*\+$|://|^#/\w+/`,
     re`^[!*@$]?[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)+$`,
-    re`^[!*@$]?${WORD}*[!?]?$|^[^A-Za-z]*$`,
+    re`^[!*@$]?${WORD}*[!?]?$|^[^A-Za-z]*$|^[a-z][A-Z][a-z]{5,}$`,
     re`^[a-z_-]*(?:secret|passw(?:or)?d|passphrase)[a-z\d_-]*$`,
   ],
 };
@@ -53,6 +53,16 @@ const RANDOM = re`[\w+/][\w+/.~-]{15,}=*`;
 const QUOTED_CHAR = re`[!#-&(-\[\]-_a-~]`;
 const BARE_CHAR = re`[\w!#$%*+./:=?@^~-]`;
 
+/** A name and its value with no `=` between them: `#define`, `ENV`, and calls such as PHP's `define`. */
+function defined(name: string, value: string): string {
+  const whole = re`[\w.]{0,40}(?i:${name}${NAME_END})`;
+  const call = re`(?:define|[Ss]et[Ee]nv|setProperty|SetEnvironmentVariable)\( ?${QUOTE}${whole}${QUOTE}, ?`;
+  return anyOf(
+    re`${anyOf(call, re`#define +${whole}[ \t]+`)}${QUOTE}(${QUOTED_CHAR}${value})${QUOTE}`,
+    re`\bENV +${whole} +${QUOTE}?(${BARE_CHAR}${value})`,
+  );
+}
+
 // prettier-ignore
 export const CREDENTIAL_RULES = [
   ...tagged('database', [
@@ -60,6 +70,8 @@ export const CREDENTIAL_RULES = [
     ['connection-string', 'Password in an ADO.NET, ODBC or JDBC connection string', 'high',
       re`(?i)(?:\b(?:server|data source|host|user id|uid)=[^\r\n;"]+;|jdbc:\w+:)(?:[^\r\n"]*?[;?&])?? ?(?:password|pwd)=([^\s;&"'<\\]{4,})`,
       { allow: [STAND_IN] }],
+    ['sql-password', 'Password in an SQL statement', 'high',
+      re`(?i)\b(?:identified by|(?:with|encrypted|login) password) +'([^\s'\\]{7,})'`, { minEntropy: 2.5, allow: [STAND_IN, CODE] }],
   ]),
   ...tagged('generic', [
     ['generic-url-password', 'Password in a URL', 'high', re`[A-Za-z][A-Za-z0-9+]{1,15}${LOGIN}`, { allow: [STAND_IN] }],
@@ -75,5 +87,11 @@ export const CREDENTIAL_RULES = [
     ['generic-password', 'Value assigned to a password', 'medium',
       re`(?i:${PASSWORD_NAME}${NAME_END})(?:${IS}${anyOf(`${QUOTE}(${QUOTED_CHAR}{7,})${QUOTE}`, re`(${BARE_CHAR}{7,})(?:[\s&"']|$)`)}|>(${BARE_CHAR}{7,})</)`,
       { minEntropy: 2.5, allow: [STAND_IN, CODE] }],
+    ['generic-defined-secret', 'Random value defined as a key, token or secret', 'medium',
+      defined(SECRET_NAME, '{16,}'), { minEntropy: 3, allow: [STAND_IN, NOT_RANDOM, CODE] }],
+    ['generic-defined-password', 'Value defined as a password', 'medium',
+      defined(PASSWORD_NAME, '{7,}'), { minEntropy: 2.5, allow: [STAND_IN, CODE] }],
+    ['generic-netrc-password', 'Password in a .netrc entry', 'high',
+      re`\bmachine +\S{1,253}\s{1,16}login +\S{1,128}\s{1,16}password +(${QUOTED_CHAR}{7,})`, { minEntropy: 2.5, allow: [STAND_IN, CODE] }],
   ]),
 ];

@@ -24,12 +24,15 @@ export const alnum = (count: number): string => re`${ALNUM}{${count}}\b`;
 export const hex = (count: number): string => re`${HEX}{${count}}\b`;
 export const base64Url = (count: number): string => re`${BASE64_URL}{${count - 1}}(?:\w\b|-\B)`;
 
-/** For a token whose prefix could be the end of a word. `\b` alone would miss it after `\n` in JSON or `%3D` in a URL. */
-export const apart = (token: string): string => re`(?:\b|_|\\[nrt]|%[0-9A-Fa-f]{2})(${token})`;
+/** For a token whose prefix could be the end of a word. `\b` alone would miss it after `\n` in JSON, `%3D` in a URL or a colour code in a log. */
+export const apart = (token: string): string => re`(?:\b|_|\\[nrt]|%[0-9A-Fa-f]{2}|[\[;]\d{0,3}m)(${token})`;
 
 export const QUOTE = re`(?:\\?["'\x60])`;
+const STRING_TYPE = re`(?:[ \t]?: ?| )(?:&(?:'static )?|(?:Optional|Final)\[)?[Ss]tr(?:ing)?[\]?]?`;
+/** Where the name is itself a value, as in Kubernetes' `env` and .NET's `appSettings`. */
+const VALUE_KEY = re`,?\s{1,24}${QUOTE}?[Vv]alue${QUOTE}?`;
 /** From the end of a name to the start of its value, in most languages and configuration formats. */
-export const IS = re`${QUOTE}?\]?[ \t]*(?::=|=>|[:=])[ \t]*`;
+export const IS = re`(?:${STRING_TYPE}|\[\]|${QUOTE}?(?:\]|${VALUE_KEY})?)[ \t]*(?::=|=>|[:=])[ \t]*`;
 
 /** For a token that only the name of its variable gives away. */
 export const named = (name: string, token: string): string => re`(?i:${name})(?:${IS}|[ \t]+|>)${QUOTE}?(${token})`;

@@ -56,7 +56,9 @@ async function send(parts: AsyncIterable<string>, reply: FastifyReply, channel: 
     }
     response.end();
   } catch (error) {
-    if (!channel.connected.aborted) reply.log.error({ err: error }, 'Results could not be sent');
+    // A job that is deleted meanwhile is no fault of the service.
+    const level = error instanceof ServiceError ? 'warn' : 'error';
+    if (!channel.connected.aborted) reply.log[level]({ err: error }, 'Results could not be sent');
     response.destroy();
   }
 }

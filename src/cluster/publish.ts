@@ -11,7 +11,8 @@ import { deadlineOf } from '../queue/options.js';
 import { readPart, type PartState } from './claim.js';
 import { CHANGED_TOPIC, ended, tidyAfter } from './ending.js';
 import { extendLog, lengthOf, readLog, SeriesWriter, spansAfter, type Span } from './events.js';
-import { headKey, isOngoing, type Head, type Ongoing } from './head.js';
+import { headKey, isOngoing, readHead, type Head, type Ongoing } from './head.js';
+import { MissingObject } from './nats/objects.js';
 import type { Storage } from './nats/storage.js';
 
 /** How far past the first unfinished part the others may be. It also keeps one job from filling the queue. */
@@ -23,7 +24,13 @@ export async function publish(storage: Storage, id: string, limits: Limits): Pro
   for (;;) {
     const entry = await storage.jobs.get<Head>(headKey(id));
     if (!isOngoing(entry?.value)) return tidyAfter(storage, id, entry?.value);
-    const head = (await offerMore(storage, id, entry.value)) ?? (await takeIn(storage, id, entry.value, limits));
+    let head = await offerMore(storage, id, entry.value);
+    try {
+      head ??= await takeIn(storage, id, entry.value, limits);
+    } catch (error) {
+      // Another node may have ended the job meanwhile, and removed what its parts wrote.
+      if (!(error instanceof MissingObject) || isOngoing(await readHead(storage, id))) throw error;
+    }
     if (!head) return;
     if (!(await storage.jobs.swap(headKey(id), head, entry))) continue;
     storage.link.announce(CHANGED_TOPIC, id);

@@ -3,7 +3,6 @@ import { chunksOf } from '../inputs/chunks.js';
 import type { Inputs } from '../inputs/input.js';
 import { checkInputs, type InputSpec } from '../inputs/listed.js';
 import type { Spool } from '../inputs/spool.js';
-import { limitError } from '../limits.js';
 import type { JobDraft } from '../store/store.js';
 import type { JobInput } from '../store/job-record.js';
 import type { JobHost } from './run.js';
@@ -12,7 +11,7 @@ export type Intake = (draft: JobDraft) => Promise<JobInput[]>;
 
 /** Refuses at once what a scan would refuse. Its datasets are kept as they are now until `signal` aborts. */
 export async function listedIntake(specs: readonly InputSpec[], host: JobHost, signal: AbortSignal): Promise<Intake> {
-  const { datasets, limits } = host;
+  const { datasets } = host;
   const checked = await checkInputs(specs, host, async (datasetName, name, index) => {
     const dataset = datasets.pin(datasetName);
     await datasets.open(dataset, { name, index }, signal);
@@ -23,7 +22,6 @@ export async function listedIntake(specs: readonly InputSpec[], host: JobHost, s
     for (const [index, input] of checked.entries()) {
       const { name } = input;
       if ('bytes' in input) {
-        if (input.bytes.length > limits.maxInput) throw limitError(limits, 'maxInput');
         inputs.push({ name, content: await draft.addContent([input.bytes]) });
       } else {
         inputs.push('path' in input ? { name, path: specs[index]!.path! } : input);

@@ -62,8 +62,8 @@ function isBefore(input: Input, { index, part, name, file, object }: Place): boo
   if (input.index !== index || input.part !== part) return false;
   // A dataset sorts its objects by name. Elsewhere the order is the server's, which was asked to begin at the place.
   if (!file) return object !== undefined && part !== undefined && input.name < name;
-  // Names that are not UTF-8 can look alike.
-  return input.name === name ? pathOf(input) !== file.path : input.name < name;
+  // Names that are not UTF-8 can look alike. For others the path says nothing, since a root may have moved.
+  return input.name === name ? name.includes('\ufffd') && pathOf(input) !== file.path : input.name < name;
 }
 
 /** Hits from the old bytes cannot be taken back, so a changed file is good only if none of it was reported. */

@@ -1,5 +1,5 @@
 // Stops a job at a chosen place, and starts another service on its data folder.
-import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import Sqlite from 'libsql';
@@ -136,6 +136,15 @@ await onEachStore(t, async (t, store) => {
         t.equal(hits.filter((hit) => hit.input === 'd/x').length, 120);
       });
     }
+  });
+
+  await t.test('a job goes on where the same files are at another path', async (t) => {
+    const { root, settings } = setUp(t, store);
+    const [id] = await submitAndInterrupt(t, settings, [{ inputs: [{ path: 'd' }] }], inMiddleOf('d/m'));
+    const moved = temporaryFolder(t);
+    renameSync(join(root, 'd'), join(moved, 'd'));
+    const { hits, summary } = await resultOf(await startStoppable(t, { ...settings, roots: [moved] }), id);
+    t.same([summary.status, hits.length], ['complete', 3 * 120]);
   });
 
   await t.test('a job whose root has been withdrawn fails', async (t) => {

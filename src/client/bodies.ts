@@ -70,9 +70,13 @@ export function streamOf(chunks: AsyncIterator<Uint8Array>): ReadableStream<Uint
   );
 }
 
+const ignore = (): void => undefined;
+
 /** `fetch` would send anything else as text such as `[object Object]`, which scans clean. */
 function checked(content: Content): Content {
   const isBytes = ArrayBuffer.isView(content) || content instanceof ArrayBuffer || content instanceof Blob;
+  // A Node.js stream that fails before its turn would end the program. Reading it still gives the error.
+  if (isChunks(content)) (content as { on?(name: string, listener: () => void): unknown }).on?.('error', ignore);
   if (isBytes || typeof content === 'string' || isChunks(content)) return content;
   throw new TypeError('Content must be a string, bytes, a Blob or a stream. Several files go in `{ files }`.');
 }
@@ -99,6 +103,8 @@ function formOf(files: Form['files']): Body {
     for await (const file of all) for (const piece of partOf(file)) yield* chunksOf(piece);
     yield* chunksOf(closing);
   }
+  if (Array.isArray(files) || files instanceof Set)
+    for (const file of files as Iterable<UploadFile>) if (!(file instanceof Blob)) checked(file.content);
   if (!isBrowser() || Symbol.asyncIterator in files) return { type, content: streamed(files) };
   // A browser sends a Blob's files from the disk.
   const listed = [...files];

@@ -3,7 +3,7 @@ import { bodyOf, nameOf, rawBody, type Content, type Upload } from './bodies.js'
 import { ConnectionError } from './errors.js';
 import { batchesOf, oneByOne, scanBatches, type Open } from './events.js';
 import { resumedBatches, type FollowOptions } from './resume.js';
-import { createApi, dataOf, sending, type Api, type ClientOptions } from './transport.js';
+import { createApi, dataOf, emptyAnswer, sending, type Api, type ClientOptions } from './transport.js';
 import type * as T from './types.js';
 
 /** Nothing is sent until the first event is asked for. Leaving the loop closes the connection. */
@@ -50,7 +50,7 @@ export class Client {
   }
 
   async deleteRuleSet(name: string, { signal }: T.CallOptions = {}): Promise<void> {
-    await this.#api.DELETE('/v1/rulesets/{name}', { params: { path: { name } }, ...on(signal) });
+    await emptyAnswer(this.#api.DELETE('/v1/rulesets/{name}', { params: { path: { name } }, ...on(signal) }));
   }
 
   scan(body: T.ScanRequest, { signal }: T.CallOptions = {}): Promise<T.ScanResult> {
@@ -126,7 +126,7 @@ export class Client {
   }
 
   async deleteJob(id: string, { signal }: T.CallOptions = {}): Promise<void> {
-    await this.#api.DELETE('/v1/jobs/{id}', { params: { path: { id } }, ...on(signal) });
+    await emptyAnswer(this.#api.DELETE('/v1/jobs/{id}', { params: { path: { id } }, ...on(signal) }));
   }
 
   listDatasets({ signal }: T.CallOptions = {}): Promise<T.DatasetList> {
@@ -146,7 +146,7 @@ export class Client {
   }
 
   async deleteDataset(name: string, { signal }: T.CallOptions = {}): Promise<void> {
-    await this.#api.DELETE('/v1/datasets/{name}', { params: { path: { name } }, ...on(signal) });
+    await emptyAnswer(this.#api.DELETE('/v1/datasets/{name}', { params: { path: { name } }, ...on(signal) }));
   }
 
   plan(body: T.PlanRequest, { signal }: T.CallOptions = {}): Promise<T.PlanResult> {

@@ -69,6 +69,12 @@ export async function dataOf<Data>(call: Promise<{ data?: Data }>): Promise<Data
   return data;
 }
 
+/** Any other success, such as a proxy's login page, did not come from the service. */
+export async function emptyAnswer(call: Promise<{ response: Response }>): Promise<void> {
+  const status = await dataOf(call.then(({ response }) => ({ data: response.status })));
+  if (status !== 204) throw new ProtocolError(`The server answered ${status}, where the service answers 204`);
+}
+
 function baseOf(baseUrl: string | URL): URL {
   const page = (globalThis as { location?: { href: string } }).location?.href;
   const url = URL.canParse(String(baseUrl), page) ? new URL(baseUrl, page) : undefined;

@@ -102,6 +102,8 @@ await t.test('with a service', async (t) => {
       ])
         await t.rejects(client.scanUpload('tokens', content), { name: 'TypeError', message: /^Content must/ });
       await t.rejects(client.scanUpload('tokens', createReadStream(`${file}.gone`)), { code: 'ENOENT' });
+      const files = [file, `${file}.gone`].map((name) => ({ name, content: createReadStream(name) }));
+      await t.rejects(client.scanUpload('tokens', { files }), { code: 'ENOENT' }, 'also before its turn');
     });
 
     await t.test(`${transport}: hits arrive during an upload, whose own failure is the error`, async (t) => {

@@ -76,6 +76,7 @@ for (const [transport, Kind] of Object.entries({ node: Client, fetch: PortableCl
     await t.rejects(client.scan({}), { name: 'ApiError', status: 502, code: 'http_502', retryAfterMs: 7000 });
     await t.rejects(client.scan({}), { name: 'ConnectionError', message: /broke off/ });
     await t.rejects(client.scan({}), { name: 'ProtocolError' });
+    await t.rejects(client.deleteJob('a'), { name: 'ProtocolError' });
     await t.rejects(collect(client.scanEvents({})), { name: 'ProtocolError' });
     const empty = await setUp(t, ending(''));
     await t.rejects(empty.client.scan({}), { name: 'ProtocolError' });

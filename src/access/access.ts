@@ -45,7 +45,7 @@ export class Access {
       if (twin?.role === 'scan') throw new Error(`HITSTREAM_API_KEY is also the scan key ${twin.name}`);
       if (!twin) entries.push({ key, role: 'admin', name: 'api-key' });
     }
-    this.keys = entries.length > 0 ? new Keys(entries) : undefined;
+    this.keys = entries.length > 0 ? new Keys(entries, this.keys) : undefined;
     this.keyCount = entries.length;
     this.weakKeys = entries.filter(({ key }) => key.length < SOUND_KEY_LENGTH).map(({ name }) => name);
   }
@@ -66,7 +66,7 @@ export class Access {
   }
 
   permit(caller: Caller, needed: Role): void {
-    this.rateLimit?.take(caller);
+    this.rateLimit?.take(caller.identity);
     if (needed === 'admin' && caller.role !== 'admin')
       throw new ServiceError('forbidden', 'This needs an `admin` key, and a `scan` key was sent.');
   }

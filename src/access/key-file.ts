@@ -16,6 +16,8 @@ const LINE_FORM = 'write `scan KEY` or `admin KEY`, and after it a name if you l
 const ROLE_FIRST = /^(?<role>scan|admin)(?:\s*[:=]\s*|\s+)(?<key>\S+)(?:\s+(?<name>.+))?$/i;
 /** A `=` that touches the key and not the role is the key's padding. */
 const KEY_FIRST = /^(?<key>\S+?)(?::\s*|=|\s+(?:[:=]\s*)?)(?<role>scan|admin)(?:\s+(?<name>.+))?$/i;
+/** On other lines, a comma inside a word is a part of the key. */
+const COMMA_BY_ROLE = /^\s*(scan|admin)\s*,|,\s*(scan|admin)(?![^\s,])/i;
 
 type Fields = Partial<Record<keyof KeyEntry, unknown>>;
 
@@ -37,10 +39,8 @@ export function fitsHeader(key: string): boolean {
 
 function fromLines(text: string): [string, Fields][] {
   return text.split(/\r\n?|\n/).flatMap((written, i): [string, Fields][] => {
-    const line = written
-      .replace(/(^|\s)#.*/, '')
-      .replaceAll(',', ' ')
-      .trim();
+    const meant = written.replace(/(^|\s)#.*/, '');
+    const line = meant.replace(COMMA_BY_ROLE.test(meant) ? /,/g : /,(?!\S)/g, ' ').trim();
     if (line === '') return [];
     const fields = (ROLE_FIRST.exec(line) ?? KEY_FIRST.exec(line))?.groups;
     if (!fields) throw new Error(`line ${i + 1} is not a role and a key: ${LINE_FORM}`);

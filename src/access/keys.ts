@@ -7,11 +7,13 @@ export interface Caller {
   /** The key's name. A service without keys has one caller, who has none. */
   readonly name?: string;
   readonly role: Role;
+  /** The same object for as long as its key is listed, across reloads. */
+  readonly identity: object;
   /** What its jobs are stored under. */
   owner(): Promise<string | undefined>;
 }
 
-export const ANYONE: Caller = { role: 'admin', owner: () => Promise.resolve(undefined) };
+export const ANYONE: Caller = { role: 'admin', identity: {}, owner: () => Promise.resolve(undefined) };
 
 export class Keys {
   /** Digests have one length whatever the key's, and with the salt nobody outside can choose or know them. */
@@ -19,11 +21,13 @@ export class Keys {
   /** By the digest's first byte, so that many keys cost no more than one. */
   private readonly buckets = Array.from({ length: 256 }, (): { digest: Buffer; caller: Caller }[] => []);
 
-  constructor(entries: readonly KeyEntry[]) {
+  constructor(entries: readonly KeyEntry[], earlier?: Keys) {
     for (const { key, role, name } of entries) {
       const digest = this.digestOf(key);
       let owner: Promise<string> | undefined;
-      this.buckets[digest[0]!]!.push({ digest, caller: { name, role, owner: () => (owner ??= ownerOf(key)) } });
+      const identity = earlier?.find(key)?.identity ?? {};
+      const caller = { name, role, identity, owner: () => (owner ??= ownerOf(key)) };
+      this.buckets[digest[0]!]!.push({ digest, caller });
     }
   }
 

@@ -33,12 +33,15 @@ export function addServeCommand(program: Command): void {
   if (process.env.HITSTREAM_PORT?.startsWith('tcp://')) delete process.env.HITSTREAM_PORT;
   // Other empty variables count as unset, but an empty one of these is likely a secret that did not arrive.
   const emptyKey = ['HITSTREAM_API_KEY', 'HITSTREAM_API_KEYS_FILE'].find((name) => process.env[name] === '');
+  const isNatsEmpty = process.env.HITSTREAM_NATS === '';
 
   const command = program.command('serve').description('Starts the HTTP service.');
   addFlags(command, serveFlags());
   command.action((flags: ServeFlags) => {
     if (emptyKey && flags.apiKey === undefined && flags.apiKeysFile === undefined)
       throw new Error(`${emptyKey} is empty: give it a value, or unset it to serve loopback without keys`);
+    if (flags.nats === undefined ? isNatsEmpty : flags.nats.trim() === '')
+      throw new Error('--nats (HITSTREAM_NATS) is empty: name a server, or leave it out to run without a cluster');
     const isFromVariable = command.getOptionValueSource('root') === 'env';
     const roots = (flags.root ?? []).flatMap((root) => (isFromVariable ? root.split(delimiter).filter(Boolean) : root));
     return serve(flags, roots);
@@ -57,7 +60,9 @@ async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
   ]);
   const log = pino({ level: flags.logLevel }, destination(LOG_BUFFER));
   // Before jobs resume, so that an early signal is a clean stop too.
-  const stopping = Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)));
+  const canReload = flags.apiKeysFile !== undefined || certificate !== undefined;
+  const stopSignals = ['SIGINT', 'SIGTERM', ...(canReload ? [] : ['SIGHUP'])];
+  const stopping = Promise.race(stopSignals.map((signal) => once(process, signal)));
   const service = await Service.start({ ...flags, roots, limits: flags }, log);
   try {
     const { kind, devices, reason } = service.backend;
@@ -66,12 +71,11 @@ async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
         { backend: kind, device: info.name, software: info.isSoftware, workers: pool.size },
         `Scanning with the ${kind} backend, because ${reason}`,
       );
-    if (!flags.dataDir && !('nats' in flags))
-      log.warn('Without --data-dir, no rule set or job will outlast this process');
+    if (!flags.dataDir && !flags.nats) log.warn('Without --data-dir, no rule set or job will outlast this process');
     describeKeys(access, log);
     hideSecrets(flags, service);
     const app = await buildApp(service, log, access, certificate);
-    if (flags.apiKeysFile ?? certificate)
+    if (canReload)
       process.on('SIGHUP', () => {
         hideSecrets(flags, service);
         reload(flags, access, app.server, log);
@@ -110,8 +114,8 @@ function alsoListen(server: Server, addresses: readonly string[]): () => Promise
 }
 
 /** Under a root, they would show one key's holder the other keys. */
-function hideSecrets({ apiKeysFile, tlsKey }: ServeFlags, { roots }: Service): void {
-  for (const path of [apiKeysFile, tlsKey])
+function hideSecrets({ apiKeysFile, tlsKey, natsCreds, natsKey }: ServeFlags, { roots }: Service): void {
+  for (const path of [apiKeysFile, tlsKey, natsCreds, natsKey])
     if (path !== undefined && existsSync(path)) roots.hide([realpathSync(path)]);
 }
 

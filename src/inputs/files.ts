@@ -57,13 +57,23 @@ export class Roots {
       throw new ServiceError('path_forbidden', 'The service was started without --root, so it reads no files.');
     }
     const bases = [...this.roots, fromText(process.cwd())];
-    const places = await Promise.all(
-      [...new Set(bases.map((base) => resolve(base, fromText(given))))].map((path) => followLinks(path)),
-    );
+    const paths = await Promise.all(bases.map((base) => this.withoutDots(base, fromText(given))));
+    const places = await Promise.all([...new Set(paths)].map((path) => followLinks(path)));
     const allowed = places.filter(({ path }) => this.contains(path));
     const isRefused = allowed.length === 0 || (!this.contains(places[0]!.path) && !allowed.some((at) => at.exists));
     if (isRefused) throw new ServiceError('path_forbidden', `${JSON.stringify(given)} is not under a --root.`);
     return (allowed.find((place) => place.exists) ?? allowed[0]!).path;
+  }
+
+  /** `..` after a link leads above the link's target. Outside the roots it is only text, and so tells nothing. */
+  private async withoutDots(base: string, given: string): Promise<string> {
+    const [first = '', ...rest] = given.split(/(?<=^|\/)\.\.(?=\/|$)/);
+    let path = resolve(base, first);
+    for (const part of rest) {
+      if (this.contains(path)) path = await realPathOf(path).catch(() => path);
+      path = resolve(path, `..${part}`);
+    }
+    return path;
   }
 }
 

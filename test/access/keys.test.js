@@ -75,6 +75,8 @@ await t.test('the forms of a key file', async (t) => {
     'K=admin',
     'K = admin',
     'admin K K',
+    'admin,K',
+    'K,admin,',
   ];
   for (const form of forms)
     t.same(
@@ -83,6 +85,7 @@ await t.test('the forms of a key file', async (t) => {
       form,
     );
   t.same(parseKeyFile(JSON.stringify({ [key]: 'scan' })), [{ key, role: 'scan', name: 'entry-1' }]);
+  t.same(parseKeyFile(`scan ${key},tail, ci`), [{ key: `${key},tail`, role: 'scan', name: 'ci' }]);
 
   const utf16 = join(temporaryFolder(t), 'keys');
   writeFileSync(utf16, `\ufeffscan ${key} ci\r\n`, 'utf16le');
@@ -112,6 +115,14 @@ await t.test('a fault in a key file is told by its place, without the key', asyn
   t.throws(() => new Access({ apiKey: ' \n' }), /not blank/);
   t.throws(() => new Access({ apiKey: KEYS.ci, apiKeysFile }), /also the scan key ci/);
   t.throws(() => new Access({ apiKeysFile: join(root, 'absent') }), /--api-keys-file .*no such file/);
+});
+
+await t.test('reading the keys again gives nobody a new allowance', async (t) => {
+  const access = new Access({ apiKeysFile, rateLimit: { count: 1, periodMs: 3_600_000 } });
+  const call = () => access.permit(access.identify({ authorization: `Bearer ${KEYS.ci}` }), 'scan');
+  call();
+  access.loadKeys();
+  t.throws(call, { code: 'rate_limited' });
 });
 
 await t.test('only loopback needs no key', async (t) => {

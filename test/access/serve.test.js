@@ -34,6 +34,8 @@ await t.test('the service does not start more open than was meant', async (t) =>
     [['--host', '0.0.0.0'], /not loopback.*HITSTREAM_API_KEY/],
     [[], /HITSTREAM_API_KEY is empty/, { HITSTREAM_API_KEY: '' }],
     [[], /HITSTREAM_API_KEYS_FILE is empty/, { HITSTREAM_API_KEYS_FILE: '' }],
+    [[], /HITSTREAM_NATS\) is empty/, { HITSTREAM_NATS: '' }],
+    [['--nats', ''], /--nats .* is empty/],
     [['--api-keys-file', 'empty'], /--api-keys-file empty .*no key/],
   ];
   for (const [args, stderr, env] of cases)

@@ -30,7 +30,7 @@ async function run(t, args, variables) {
 }
 
 async function serve(t, args, variables) {
-  const { child, stderr } = launch(t, ['serve', '--port', '0', ...args], variables);
+  const { child, closed, stderr } = launch(t, ['serve', '--port', '0', ...args], variables);
   const log = [];
   const url = await new Promise((resolve, reject) => {
     void stderr.then((message) => reject(new Error(`The service ended: ${message}`)));
@@ -40,7 +40,7 @@ async function serve(t, args, variables) {
       if (address) resolve(address);
     });
   });
-  return { ...clientFor(url), startUp: log.find((entry) => entry.backend) };
+  return { ...clientFor(url), child, closed, startUp: log.find((entry) => entry.backend) };
 }
 
 await t.test('without an adapter', { ...needsLinux }, async (t) => {
@@ -48,6 +48,8 @@ await t.test('without an adapter', { ...needsLinux }, async (t) => {
   t.match(server.url, /^http:\/\/127\.0\.0\.1:/);
   t.match(server.startUp, { backend: 'cpu', msg: /cpu backend, because .*no usable GPU/ });
   t.has((await server.scan([TOKEN_RULE], [TOKEN])).summary, { hits: 1, telemetry: { backend: 'cpu' } });
+  server.child.kill('SIGHUP');
+  t.same(await server.closed, [0, null], 'with nothing to reload, SIGHUP is a clean stop');
   const refused = await run(t, ['serve', '--port', '0', '--backend', 'gpu'], NO_DRIVER);
   t.match(refused, { status: 2, stderr: /--backend gpu cannot start: .*adapter/ });
 });

@@ -58,6 +58,17 @@ await t.test('links are followed while they stay under a root', async (t) => {
   t.equal(answer.summary.status, 'partial');
   t.notMatch(answer.text, base, "the server's own paths stay unsaid");
   isProblem(t, await scan({ path: 'links/out/x' }), 403, 'path_forbidden');
+
+  write('root/dots/file', `\n${TOKEN}`);
+  write('root/dots/in/file');
+  write('root/dots/in/deep/other');
+  symlinkSync('in/deep', join(root, 'dots/down'));
+  t.same(
+    placesOf(await scan({ path: 'dots/down/../file', name: 'f' })),
+    ['f@0'],
+    'the file that the system would open',
+  );
+  isProblem(t, await scan({ path: 'links/out/../sub' }), 403, 'path_forbidden');
 });
 
 await t.test('a walk that runs ahead keeps its order, and leaves out what is excluded', async (t) => {

@@ -49,10 +49,18 @@ function fromSarif({ results, properties }: SarifRun): Results {
 
 const describe = ({ ruleId, input, start, end, line }: Spot): string => `${ruleId} ${input}:${line} ${start}..${end}`;
 
-/** Each hit was planted, and came once. It holds for a scan that was stopped, too. */
+/**
+ * No hit came more often than it was planted. It holds for a scan that was stopped, too. Hits are counted because two
+ * inputs of a dataset may have the same name, and a hit in the same place.
+ */
 export function assertNoneWrong({ hits }: Results, expected: readonly Spot[]): void {
-  const unseen = new Set(expected.map(describe));
-  for (const hit of hits) if (!unseen.delete(describe(hit))) assert.fail(`a wrong or repeated hit: ${describe(hit)}`);
+  const unseen = new Map<string, number>();
+  for (const spot of expected.map(describe)) unseen.set(spot, (unseen.get(spot) ?? 0) + 1);
+  for (const spot of hits.map(describe)) {
+    const count = unseen.get(spot);
+    if (!count) assert.fail(`a ${count === 0 ? 'repeated' : 'wrong'} hit: ${spot}`);
+    unseen.set(spot, count - 1);
+  }
 }
 
 export function assertAllFound(results: Results, expected: readonly Spot[]): void {

@@ -1,13 +1,13 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { noTotals, summaryOf } from '../../dist/src/hits/totals.js';
 import { openLocalStore } from '../../dist/src/store/local.js';
 import { MIGRATIONS } from '../../dist/src/store/migrations.js';
 import { storedSource } from '../../dist/src/rules/source.js';
-import { startStoppable } from '../support/jobs.js';
-import { spansOf, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
+import { resultOf, startStoppable, submit } from '../support/jobs.js';
+import { NDJSON, spansOf, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 
 await t.test('rule sets survive a restart, and are compiled when first used', async (t) => {
   const dataDir = temporaryFolder(t);
@@ -110,4 +110,36 @@ await t.test("a version 3 folder's jobs have no owner, and a list counts only it
   t.strictSame(await listed(1, 2, 'ci'), [ids[2], ids[0]]);
   t.strictSame(await listed(0, 9, '7'), [ids[1]]);
   t.equal((await jobs.get(ids[0])).owner, 'ci');
+});
+
+await t.test('a job that is deleted just as its events are opened ends their stream', async (t) => {
+  const server = await startStoppable(t, { dataDir: temporaryFolder(t) });
+  const id = await submit(server, { rules: [TOKEN_RULE], inputs: [{ text: TOKEN }] });
+  await resultOf(server, id);
+  const { db } = server.service.jobs.records;
+  const run = db.run.bind(db);
+  db.run = async (...statements) => {
+    const rows = await run(...statements);
+    if (statements[0][0].startsWith('SELECT * FROM commits')) {
+      db.run = run;
+      t.equal((await server.call('DELETE', `/v1/jobs/${id}`)).status, 204);
+    }
+    return rows;
+  };
+  const { request, response } = server.open('GET', `/v1/jobs/${id}/hits`, NDJSON);
+  request.end();
+  t.strictSame(await (await response).toArray(), []);
+  t.notMatch(server.logs.join(''), '"level":50');
+});
+
+await t.test('events that were lost are an error, not an end', async (t) => {
+  const dataDir = temporaryFolder(t);
+  const server = await startStoppable(t, { dataDir });
+  const id = await submit(server, { rules: [TOKEN_RULE], inputs: [{ text: TOKEN }] });
+  await resultOf(server, id);
+  rmSync(join(dataDir, 'jobs', id, 'events.ndjson'));
+  const { request, response } = server.open('GET', `/v1/jobs/${id}/hits`, NDJSON);
+  request.end();
+  await t.rejects((await response).toArray(), /aborted/);
+  t.match(server.logs.join(''), /"level":50.*ENOENT/);
 });

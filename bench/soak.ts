@@ -105,6 +105,7 @@ async function soak(server: Server): Promise<Measured> {
   console.log('Waiting for the service to come to rest');
   const rested = await rest(SWEEP_MS + SETTLE_MS);
   if (rested['stored files']! > idle['stored files']!) console.error(`Stored: ${gauges.storedFiles().join(' ')}`);
+  if (rested['open files']! > idle['open files']!) console.error(`Open: ${gauges.openFiles().join(' ')}`);
   const { deviceBuffers } = await gauges.insides();
   overseer.hangUp();
   const exit = await Promise.race([server.stop(), sleep(SETTLE_MS, 'none', { ref: false })]);

@@ -151,8 +151,9 @@ export class Scanner {
       scan.abort(signal.reason);
     };
     this.scans.add(scan);
+    // Without `once`, Node.js would keep a signal from `AbortSignal.any` for ever, and the scan with it.
     if (signal.aborted) stop();
-    else signal.addEventListener('abort', stop);
+    else signal.addEventListener('abort', stop, { once: true });
     return scan;
   }
 

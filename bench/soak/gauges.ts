@@ -59,6 +59,11 @@ export class Gauges {
     }
   }
 
+  openFiles(): string[] {
+    const targets = this.server.processes().flatMap(({ pid }) => descriptorsOf(pid).map(({ target }) => target));
+    return targets.filter((target) => target.startsWith('/') && !isDrivers(target));
+  }
+
   /** Each of these must be the same whenever the service is idle. */
   async holdings(): Promise<Holdings> {
     const lines = (await this.caller.read({ method: 'GET', path: '/metrics' }, 200)).split('\n');
@@ -72,7 +77,7 @@ export class Gauges {
     const spool = open.filter(({ target }) => target.endsWith('.spool (deleted)'));
     return {
       processes: processes.length,
-      'open files': open.filter(({ target }) => target.startsWith('/') && !isDrivers(target)).length,
+      'open files': this.openFiles().length,
       sockets: open.filter(({ target }) => target.startsWith('socket:')).length,
       'spool bytes': sum(spool.flatMap(({ path }) => unlessGone(() => [statSync(path).size]))),
       'stored files': this.storedFiles().length,

@@ -19,7 +19,7 @@ export class Lease {
   private readonly kept: Shared[] = [];
 
   constructor(readonly signal: AbortSignal) {
-    signal.addEventListener('abort', () => this.kept.splice(0).forEach((shared) => shared.release()));
+    signal.addEventListener('abort', () => this.kept.splice(0).forEach((shared) => shared.release()), { once: true });
   }
 
   keep(shared: Shared): void {

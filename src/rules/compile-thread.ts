@@ -29,3 +29,4 @@ function answer(task: CompileTask): CompileReply {
 }
 
 parentPort?.on('message', (task: CompileTask) => parentPort?.postMessage(answer(task)));
+parentPort?.postMessage('loaded');

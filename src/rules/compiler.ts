@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
+import { unlessAborted } from '../abort.js';
 import { ServiceError } from '../errors.js';
 import { KiB, limitError, MiB, type Limits } from '../limits.js';
 import type { CompileReply, CompileTask } from './compile-thread.js';
@@ -19,7 +20,8 @@ const MAX_HEAP_MB = 2048;
 const MAX_REUSE_BYTES = 512 * KiB;
 
 export class Compiler {
-  private readonly threads = new Set<Worker>();
+  /** Each with a promise that it has loaded its modules. */
+  private readonly threads = new Map<Worker, Promise<unknown>>();
   private readonly idle: Worker[] = [];
   private readonly limitConcurrency = pLimit(MAX_THREADS);
   private readonly inlineSets = new LRUCache<string, Compiled>({
@@ -53,17 +55,30 @@ export class Compiler {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.threads].map((thread) => thread.terminate()));
+    await Promise.all([...this.threads.keys()].map((thread) => thread.terminate()));
   }
 
   private async run<Result>(task: CompileTask, textBytes: number, signal: AbortSignal): Promise<Result> {
     signal.throwIfAborted();
-    const thread = this.idle.pop() ?? this.startThread();
+    const thread = await this.takeThread(signal);
     const reply = await this.ask(thread, task, signal);
     if (textBytes <= MAX_REUSE_BYTES && this.idle.length < MAX_IDLE_THREADS) this.idle.push(thread);
     else void thread.terminate();
     if ('problem' in reply) throw new ServiceError(reply.problem.code, reply.problem.detail, reply.problem.errors);
     return reply.result as Result;
+  }
+
+  /** If the caller leaves first, the thread is kept: one that is ended while it loads leaves its modules' files open. */
+  private async takeThread(signal: AbortSignal): Promise<Worker> {
+    const thread = this.idle.pop() ?? this.startThread();
+    try {
+      await unlessAborted(this.threads.get(thread)!, signal);
+      signal.throwIfAborted();
+      return thread;
+    } catch (error) {
+      if (signal.aborted && this.threads.has(thread)) this.idle.push(thread);
+      throw error;
+    }
   }
 
   private async ask(thread: Worker, task: CompileTask, signal: AbortSignal): Promise<CompileReply> {
@@ -90,8 +105,10 @@ export class Compiler {
     const thread = new Worker(new URL('./compile-thread.js', import.meta.url), {
       resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB },
     });
-    this.threads.add(thread);
-    // `ask` reports the error of a busy thread; an idle one just leaves the pool.
+    const loaded = once(thread, 'message');
+    loaded.catch(() => undefined);
+    this.threads.set(thread, loaded);
+    // Whoever waits for a thread reports its error; an idle one just leaves the pool.
     thread.on('error', () => undefined);
     thread.on('exit', () => {
       this.threads.delete(thread);

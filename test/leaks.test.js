@@ -1,0 +1,56 @@
+// What the service must let go of. The soak finds such faults; these keep the ones that it has found.
+import { getEventListeners } from 'node:events';
+import { existsSync, readdirSync, readlinkSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import t from 'tap';
+import { DEFAULT_LIMITS } from '../dist/src/limits.js';
+import { Compiler } from '../dist/src/rules/compiler.js';
+import { putDataset } from './support/datasets.js';
+import { needsAdapter, startServer, TOKEN, TOKEN_RULE } from './support/server.js';
+
+const needsProc = { skip: !existsSync('/proc/self/fd') && 'there is no /proc' };
+
+function openModules() {
+  return readdirSync('/proc/self/fd').flatMap((fd) => {
+    try {
+      return [readlinkSync(`/proc/self/fd/${fd}`)].filter((path) => path.endsWith('.js'));
+    } catch {
+      return [];
+    }
+  });
+}
+
+await t.test('callers who leave while a compiler thread starts leave no file open', needsProc, async (t) => {
+  const compiler = new Compiler(DEFAULT_LIMITS);
+  const source = { json: JSON.stringify({ rules: [TOKEN_RULE] }) };
+  const controls = Array.from({ length: 8 }, () => new AbortController());
+  const compiles = controls.map(({ signal }) => compiler.compile(source, false, signal));
+  let isOver = false;
+  const outcomes = Promise.allSettled(compiles).then(() => (isOver = true));
+  for (const control of controls) {
+    do await sleep(5);
+    while (!isOver && openModules().length < 4);
+    control.abort(new Error('left'));
+  }
+  await outcomes;
+
+  const patient = new AbortController().signal;
+  const later = await Promise.all(compiles.map(() => compiler.compile(source, false, patient)));
+  t.equal(later.filter(({ set }) => set).length, 8, 'later callers are served');
+  await compiler.close();
+  t.strictSame(openModules(), []);
+});
+
+// Node.js never collects a signal from `AbortSignal.any` that has a listener, even once it has aborted.
+await t.test('loading a dataset leaves no listener on its signal', { ...needsAdapter }, async (t) => {
+  const server = await startServer(t, { backend: 'gpu', workers: 1 });
+  const { service } = server;
+  const scan = service.scan.bind(service);
+  const signals = [];
+  service.scan = (request, signal, ...rest) => (signals.push(signal), scan(request, signal, ...rest));
+  t.equal((await putDataset(server, 'a', [{ text: TOKEN }])).body.residentBytes, TOKEN.length);
+  t.strictSame(
+    signals.map((signal) => getEventListeners(signal, 'abort')),
+    [[]],
+  );
+});

@@ -13,7 +13,6 @@ import { readLog } from './events.js';
 import { headKey, isOngoing, jobIdIn, jobOf, readHead, type Ended, type Ongoing } from './head.js';
 import { hold } from './holders.js';
 import { Outage } from './nats/faults.js';
-import { MissingObject } from './nats/objects.js';
 import type { Storage } from './nats/storage.js';
 import { askEach } from './nats/stream.js';
 import type { Node } from './node.js';
@@ -109,11 +108,7 @@ export class ClusterJobs extends Jobs {
   protected async *events(id: string, after: number, signal: AbortSignal): AsyncGenerator<string[]> {
     const storage = this.storageFor(signal);
     const head = await this.headOf(id, storage);
-    try {
-      if (head) yield* readLog(storage.objects, head.log, after);
-    } catch (error) {
-      if (!(error instanceof MissingObject) || (await this.headOf(id, storage))) throw error;
-    }
+    if (head) yield* readLog(storage.objects, head.log, after);
   }
 
   /** The job may well go on, but this node will not say so. */

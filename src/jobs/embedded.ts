@@ -94,13 +94,8 @@ export class EmbeddedJobs extends Jobs {
     return job && withState(job, live);
   }
 
-  protected async *events(id: string, after: number): AsyncGenerator<string[]> {
-    try {
-      yield* this.records.events(id, after);
-    } catch (error) {
-      // The file of a job that has just been deleted is rightly missing.
-      if (await this.records.get(id)) throw error;
-    }
+  protected events(id: string, after: number): AsyncIterable<string[]> {
+    return this.records.events(id, after);
   }
 
   protected launch(job: JobRecord, inputs: readonly JobInput[], release: () => void): void {

@@ -89,9 +89,15 @@ export abstract class Jobs {
   async *follow(id: string, after: number, signal: AbortSignal): AsyncGenerator<string[]> {
     let seq = after;
     for await (const job of this.watch(id, signal)) {
-      for await (const events of this.events(id, seq, signal)) {
-        seq += events.length;
-        yield events;
+      try {
+        for await (const events of this.events(id, seq, signal)) {
+          seq += events.length;
+          yield events;
+        }
+      } catch (error) {
+        // If the job has just been deleted, that is the cause to report.
+        this.visible(await this.find(id, signal));
+        throw error;
       }
       // The events were read after the job, so some are missing only if it has been deleted since.
       if (seq < job.seq) await this.require(id);

@@ -60,8 +60,7 @@ export class Gauges {
   }
 
   openFiles(): string[] {
-    const targets = this.server.processes().flatMap(({ pid }) => descriptorsOf(pid).map(({ target }) => target));
-    return targets.filter((target) => target.startsWith('/') && !isDrivers(target));
+    return filesAmong(this.server.processes().flatMap(({ pid }) => descriptorsOf(pid)));
   }
 
   /** Each of these must be the same whenever the service is idle. */
@@ -77,7 +76,7 @@ export class Gauges {
     const spool = open.filter(({ target }) => target.endsWith('.spool (deleted)'));
     return {
       processes: processes.length,
-      'open files': this.openFiles().length,
+      'open files': filesAmong(open).length,
       sockets: open.filter(({ target }) => target.startsWith('socket:')).length,
       'spool bytes': sum(spool.flatMap(({ path }) => unlessGone(() => [statSync(path).size]))),
       'stored files': this.storedFiles().length,
@@ -115,6 +114,10 @@ export class Gauges {
 function descriptorsOf(pid: number): { path: string; target: string }[] {
   const paths = unlessGone(() => readdirSync(`/proc/${pid}/fd`)).map((fd) => `/proc/${pid}/fd/${fd}`);
   return paths.flatMap((path) => unlessGone(() => [{ path, target: readlinkSync(path) }]));
+}
+
+function filesAmong(descriptors: readonly { target: string }[]): string[] {
+  return descriptors.map(({ target }) => target).filter((target) => target.startsWith('/') && !isDrivers(target));
 }
 
 /** Graphics drivers open devices and shared memory as they please. */

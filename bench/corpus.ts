@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join, relative, resolve } from 'node:path';
-import { MiB } from '../src/limits.js';
+import { MiB } from '../src/base/limits.js';
 import type { Chore } from './corpus-thread.js';
 import { deal, onThreads } from './threads.js';
 

@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
-import type { Hit } from '../src/hits/hit.js';
-import { GiB, MiB } from '../src/limits.js';
+import { GiB, MiB } from '../src/base/limits.js';
+import type { Hit } from '../src/protocol/hit.js';
 import { MAX_MEMORY_GROWTH } from './rows/scaling.js';
 import { readEvents, Server } from './server.js';
 import { printTable } from './table.js';

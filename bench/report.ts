@@ -1,5 +1,5 @@
 /** The table of targets, and that of the stages behind it. */
-import type { Summary } from '../src/hits/summary.js';
+import type { Summary } from '../src/protocol/summary.js';
 import { median } from './ranks.js';
 import { printTable } from './table.js';
 

@@ -2,10 +2,10 @@
 import { hash } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { availableParallelism } from 'node:os';
-import type { Hit } from '../src/hits/hit.js';
-import type { Summary } from '../src/hits/summary.js';
-import { MiB } from '../src/limits.js';
+import { MiB } from '../src/base/limits.js';
 import type { ScanRoofline } from '../src/policy/roofline.js';
+import type { Hit } from '../src/protocol/hit.js';
+import type { Summary } from '../src/protocol/summary.js';
 import { Corpus, type Files } from './corpus.js';
 import { medianBy } from './ranks.js';
 import { rateOf, Report, type Result } from './report.js';

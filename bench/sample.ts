@@ -1,7 +1,7 @@
 /** Makes the sample on which hits are compared with RE2's. RE2 takes one pass per rule, so it has to be small. */
 import { closeSync, openSync, readSync } from 'node:fs';
-import type { Hit } from '../src/hits/hit.js';
-import { MiB } from '../src/limits.js';
+import { MiB } from '../src/base/limits.js';
+import type { Hit } from '../src/protocol/hit.js';
 import type { Rule } from '../src/rules/rule.js';
 
 const MAX_BYTES = 4 * MiB;

@@ -7,10 +7,10 @@ import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
-import type { Hit } from '../src/hits/hit.js';
-import type { Summary } from '../src/hits/summary.js';
+import type { Hit } from '../src/protocol/hit.js';
+import type { Summary } from '../src/protocol/summary.js';
+import type { BatchTelemetry } from '../src/protocol/telemetry.js';
 import type { Rule } from '../src/rules/rule.js';
-import type { BatchTelemetry } from '../src/work/telemetry.js';
 
 /** JSON, or bytes in chunks. */
 export type Body = object | Iterable<Uint8Array>;

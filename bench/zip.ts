@@ -1,6 +1,6 @@
 /** Writes zip files. */
 import { constants, crc32, deflateRawSync } from 'node:zlib';
-import { MiB } from '../src/limits.js';
+import { MiB } from '../src/base/limits.js';
 
 const BOMB_MEMBER_MIB = 512;
 const [VERSION, DEFLATED] = [20, 8];

@@ -1,9 +1,9 @@
 import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
 import { Type } from 'typebox';
-import { listedIntake, uploadIntake } from '../src/datasets/intake.js';
-import type { ErrorCode } from '../src/errors.js';
+import type { ErrorCode } from '../src/base/errors.js';
 import { bodyInputs } from '../src/inputs/body.js';
-import type { Service } from '../src/service.js';
+import { listedIntake, uploadIntake } from '../src/service/datasets/intake.js';
+import type { Service } from '../src/service/service.js';
 import { problems, ref } from './schemas/common.js';
 import { Dataset, DatasetDefinition, DatasetList, DatasetName } from './schemas/datasets.js';
 import { uploadRequest } from './schemas/scans.js';

@@ -1,8 +1,8 @@
 import swagger from '@fastify/swagger';
 import swaggerUi from '@fastify/swagger-ui';
 import type { FastifyInstance, FastifySchema } from 'fastify';
-import type { ErrorCode } from '../src/errors.js';
-import { VERSION } from '../src/package-files.js';
+import type { ErrorCode } from '../src/base/errors.js';
+import { VERSION } from '../src/base/package-files.js';
 import { problems } from './schemas/common.js';
 import { accessOf, OPEN, openRoutes } from './support/access.js';
 

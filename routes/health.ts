@@ -1,7 +1,7 @@
 import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
-import { draining } from '../src/admission.js';
-import { ServiceError } from '../src/errors.js';
-import type { Service } from '../src/service.js';
+import { ServiceError } from '../src/base/errors.js';
+import { draining } from '../src/scan/admission.js';
+import type { Service } from '../src/service/service.js';
 import { problems, ref } from './schemas/common.js';
 import { Health, Readiness } from './schemas/health.js';
 import { OPEN } from './support/access.js';

@@ -1,5 +1,5 @@
 import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
-import { ServiceError } from '../src/errors.js';
+import { ServiceError } from '../src/base/errors.js';
 import { BatchDispatchConfig } from '../src/policy/config.js';
 import { launchRecommendation, PolicyError, type DeviceLimits } from '../src/policy/launch.js';
 import { problems, ref } from './schemas/common.js';

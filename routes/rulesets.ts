@@ -1,12 +1,12 @@
 import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
 import type { FastifyRequest } from 'fastify';
 import { Type, type Static } from 'typebox';
-import { ServiceError } from '../src/errors.js';
+import { ServiceError } from '../src/base/errors.js';
 import { LIST_FORMATS } from '../src/rules/list-format.js';
 import { ruleAt } from '../src/rules/rule-set.js';
 import { jsonSource, type RuleSource } from '../src/rules/source.js';
-import type { Service } from '../src/service.js';
-import { describeSet } from '../src/store/rule-sets.js';
+import type { Service } from '../src/service/service.js';
+import { describeSet } from '../src/service/store/rule-sets.js';
 import { int64, oneOfStrings, problems, RawBytes, ref } from './schemas/common.js';
 import { matchFlags, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleSetName } from './schemas/rules.js';
 import { ANY_KEY } from './support/access.js';

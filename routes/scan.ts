@@ -1,8 +1,8 @@
 import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
-import type { ErrorCode } from '../src/errors.js';
+import type { ErrorCode } from '../src/base/errors.js';
 import { bodyInputs } from '../src/inputs/body.js';
 import { listedInputs } from '../src/inputs/listed.js';
-import type { Service } from '../src/service.js';
+import type { Service } from '../src/service/service.js';
 import { problems } from './schemas/common.js';
 import { scanResponse } from './schemas/results.js';
 import { listedRequest, uploadRequest } from './schemas/scans.js';

@@ -1,11 +1,11 @@
 import type { ServerResponse } from 'node:http';
 import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
 import { Type } from 'typebox';
-import { formatFor } from '../src/hits/formats.js';
-import { MiB } from '../src/limits.js';
-import { deviceStatus, kernelStatus } from '../src/queue/status.js';
-import type { BatchTelemetry as Telemetry } from '../src/work/telemetry.js';
-import type { Service } from '../src/service.js';
+import { MiB } from '../src/base/limits.js';
+import { deviceStatus, kernelStatus } from '../src/dispatch/status.js';
+import type { BatchTelemetry as Telemetry } from '../src/protocol/telemetry.js';
+import { formatFor } from '../src/render/formats.js';
+import type { Service } from '../src/service/service.js';
 import { problems, ref } from './schemas/common.js';
 import { BatchTelemetry, DeviceList, KernelCache } from './schemas/watching.js';
 import { ANY_KEY } from './support/access.js';

@@ -1,4 +1,4 @@
-// Compiles wasm/ into src/cpu/kernel-code.ts, so that building and installing need no compiler but TypeScript's.
+// Compiles src/cpu/assembly into src/cpu/kernel-code.ts, so that building and installing need no compiler but TypeScript's.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import asc from 'assemblyscript/asc';
@@ -24,7 +24,7 @@ function readFile(name) {
     const constants = Object.entries(layout).map(([key, value]) => `export const ${key}: u32 = ${value};`);
     return constants.join('\n');
   }
-  return name.endsWith('.ts') ? readFileSync(new URL(`../wasm/${name}`, import.meta.url), 'utf8') : null;
+  return name.endsWith('.ts') ? readFileSync(new URL(`../src/cpu/assembly/${name}`, import.meta.url), 'utf8') : null;
 }
 
 /** What `TARGET` should hold. */
@@ -34,7 +34,7 @@ export async function compileWasm() {
   const { error, stderr } = await asc.main(['index.ts', '-o', 'kernels.wasm', ...OPTIONS], { readFile, writeFile });
   if (error) throw new Error(`${error.message}\n${stderr}`);
   return [
-    '// Generated from wasm/ by scripts/compile-wasm.js.',
+    '// Generated from src/cpu/assembly by scripts/compile-wasm.js.',
     `export const KERNEL_CODE: string = '${code.toString('base64')}';`,
     '',
   ].join('\n');

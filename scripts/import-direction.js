@@ -1,45 +1,82 @@
-// An ESLint rule: a part of the source imports only from parts below it, and some packages belong to one part.
+// An ESLint rule: a part of the source imports only from parts below it, some packages belong to one part, and no
+// chain of imports, of types either, leads back to where it began.
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname, relative, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import ts from 'typescript';
 
 const PROJECT = fileURLToPath(new URL('..', import.meta.url));
 
 export const IMPORTS = {
-  // From the top down. A part is a folder or file of src/, or routes/ or openapi/.
+  // From the top down. A part is a folder of src/ or src/service/, or routes/ or openapi/.
   layers: [
     ['cli'],
-    ['app', 'client'],
-    ['routes'],
-    ['service', 'access'],
-    ['cluster', 'metrics'],
-    ['jobs'],
-    ['datasets', 'admission'],
-    ['store', 'scanner'],
-    ['queue'],
-    ['gpu'],
+    ['routes', 'client'],
+    ['service', 'service/access'],
+    ['service/cluster'],
+    ['service/jobs'],
+    ['service/datasets'],
+    ['service/store'],
+    ['scan', 'compiler'],
+    ['dispatch', 'gpu'],
     ['cpu'],
-    ['work'],
-    ['hits'],
-    ['inputs', 'rules'],
+    ['worker', 'render', 'inputs'],
+    ['protocol'],
+    ['rules'],
     ['regex', 'policy'],
-    ['limits'],
-    ['errors', 'abort', 'in-parallel', 'search', 'package-files'],
+    ['base'],
   ],
-  only: { console: ['client'], client: ['openapi'], policy: [] },
+  // Code of the HTTP thread reaches that of workers only through messages.
+  only: {
+    console: ['client'],
+    client: ['openapi'],
+    policy: [],
+    dispatch: ['inputs', 'protocol', 'rules', 'policy', 'base'],
+    scan: ['dispatch', 'inputs', 'render', 'protocol', 'rules', 'regex', 'base'],
+  },
   packages: {
-    fastify: ['routes', 'app'],
+    fastify: ['routes'],
     '@fastify/': ['routes'],
     webgpu: ['gpu'],
-    libsql: ['store'],
-    '@nats-io/': ['cluster'],
+    libsql: ['service/store'],
+    '@nats-io/': ['service/cluster'],
     '@aws-sdk/': ['inputs'],
   },
 };
 
-/** `src/queue/lane.ts` is in `queue`, `src/limits.ts` in `limits`, and `routes/scan.ts` in `routes`. */
+/** `src/scan/window.ts` is in `scan`, `src/service/jobs/run.ts` in `service/jobs`, and `routes/scan.ts` in `routes`. */
 function partOf(file) {
-  const [top, next] = relative(PROJECT, file).split(sep);
-  return top === 'src' ? next.replace(/\.[jt]s$/, '') : top;
+  const [top, folder, inner, ...rest] = relative(PROJECT, file).split(sep);
+  if (top !== 'src') return top;
+  return folder === 'service' && rest.length > 0 ? `service/${inner}` : folder;
+}
+
+function sourceOf(file, specifier) {
+  const stem = resolve(dirname(file), specifier).replace(/\.js$/, '');
+  return specifier.startsWith('.') ? [`${stem}.ts`, `${stem}.tsx`].find((path) => existsSync(path)) : undefined;
+}
+
+const knownImports = new Map();
+
+function importsOf(file) {
+  if (!knownImports.has(file)) {
+    const { importedFiles } = ts.preProcessFile(readFileSync(file, 'utf8'));
+    knownImports.set(
+      file,
+      importedFiles.flatMap(({ fileName }) => sourceOf(file, fileName) ?? []),
+    );
+  }
+  return knownImports.get(file);
+}
+
+function circleOf(file, specifier) {
+  const first = sourceOf(file, specifier);
+  const ways = new Map(first ? [[first, [first]]] : []);
+  for (const [reached, way] of ways) {
+    if (reached === file) return `Import circle: ${[file, ...way].map((path) => relative(PROJECT, path)).join(' > ')}.`;
+    for (const next of importsOf(reached)) if (!ways.has(next)) ways.set(next, [...way, next]);
+  }
+  return undefined;
 }
 
 function faultOf({ layers, only, packages }, file, specifier) {
@@ -63,7 +100,9 @@ export const importDirection = {
   create(context) {
     const check = (node) => {
       const specifier = node.source?.value;
-      const message = typeof specifier === 'string' && faultOf(context.options[0], context.filename, specifier);
+      if (typeof specifier !== 'string') return;
+      const { filename, options } = context;
+      const message = faultOf(options[0], filename, specifier) || circleOf(filename, specifier);
       if (message) context.report({ node, message });
     };
     const kinds = [

@@ -1,4 +1,4 @@
-// Checks a candidate's rule around its anchor. It may keep too much, never too little. CPU twin: wasm/verify.ts.
+// Checks a candidate's rule around its anchor. It may keep too much, never too little. CPU twin: src/cpu/assembly/verify.ts.
 
 const FORWARD = 1u;
 const BACKWARD = 0xffffffffu;

@@ -1,5 +1,5 @@
 // Dense: shift-and over every byte, for rules without keys. A lane takes one segment and one group of windows, and
-// offers the windows whose anchor lies in the segment. CPU twin: wasm/dense.ts.
+// offers the windows whose anchor lies in the segment. CPU twin: src/cpu/assembly/dense.ts.
 
 // `at` is a multiple of 4.
 fn four_words(at: u32) -> vec4<u32> {

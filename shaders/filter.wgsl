@@ -1,5 +1,5 @@
 // Filter: one pass for all keys. A lane takes FILTER_BYTES positions at a time and offers the keys that start at
-// them. Without TESTS_GRAMS it walks the trie from every byte. CPU twin: wasm/filter.ts.
+// them. Without TESTS_GRAMS it walks the trie from every byte. CPU twin: src/cpu/assembly/filter.ts.
 
 fn child_of(node: u32, symbol: u32) -> u32 {
   let shift = edge_shift();

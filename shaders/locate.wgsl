@@ -1,5 +1,5 @@
 // Locate: a lane takes one segment at a time. It writes the line feeds in the high half of the segment's word, and the
-// characters after the last of them in the low half. CPU twin: wasm/locate.ts.
+// characters after the last of them in the low half. CPU twin: src/cpu/assembly/locate.ts.
 
 fn word_at(position: u32) -> u32 {
   return text[position >> 4u][(position >> 2u) & 3u];

@@ -4,7 +4,7 @@ import { Command } from 'commander';
 import t from 'tap';
 import { parseAllDocuments } from 'yaml';
 import { serveFlags } from '../dist/src/cli/serve-flags.js';
-import { DEFAULT_LIMITS } from '../dist/src/limits.js';
+import { DEFAULT_LIMITS } from '../dist/src/base/limits.js';
 import { startServer } from './support/server.js';
 
 const RULES = 'deploy/kubernetes/base/rules';

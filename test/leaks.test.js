@@ -3,7 +3,7 @@ import { getEventListeners } from 'node:events';
 import { existsSync, readdirSync, readlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
-import { DEFAULT_LIMITS } from '../dist/src/limits.js';
+import { DEFAULT_LIMITS } from '../dist/src/base/limits.js';
 import { Compiler } from '../dist/src/rules/compiler.js';
 import { putDataset } from './support/datasets.js';
 import { needsAdapter, startServer, TOKEN, TOKEN_RULE } from './support/server.js';

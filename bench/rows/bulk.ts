@@ -1,6 +1,6 @@
 /** The rows that scan the source, beside Hyperscan or the service itself. */
 import { text } from 'node:stream/consumers';
-import { GiB, MiB } from '../../src/limits.js';
+import { GiB, MiB } from '../../src/base/limits.js';
 import type { Files } from '../corpus.js';
 import { timeHyperscan } from '../peers.js';
 import { rateOf, type Result } from '../report.js';

@@ -1,7 +1,7 @@
 /** The other rows trust the CPU backend. This one holds it against RE2 itself, on a sample. */
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Hit } from '../../src/hits/hit.js';
+import type { Hit } from '../../src/protocol/hit.js';
 import { askRe2 } from '../peers.js';
 import { scanOf, type Rig } from '../rig.js';
 import { DENSE_SETS, readRules, SPARSE_SETS } from '../rule-sets.js';

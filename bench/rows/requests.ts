@@ -3,7 +3,7 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { GiB, KiB, MiB } from '../../src/limits.js';
+import { GiB, KiB, MiB } from '../../src/base/limits.js';
 import type { Latencies, Load } from '../load-thread.js';
 import { median, percentile } from '../ranks.js';
 import { rateOf, rounded } from '../report.js';

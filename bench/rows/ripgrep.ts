@@ -1,6 +1,6 @@
 /** The rows beside ripgrep. */
 import { join } from 'node:path';
-import { MiB } from '../../src/limits.js';
+import { MiB } from '../../src/base/limits.js';
 import { rateOf } from '../report.js';
 import { scanOf, type Rig } from '../rig.js';
 import { ripgrepFlags, ripgrepVersion, timeRipgrep } from '../ripgrep.js';

@@ -1,6 +1,6 @@
 /** The rows about how cost grows, and about compiling. */
 import { randomUUID } from 'node:crypto';
-import { MiB } from '../../src/limits.js';
+import { MiB } from '../../src/base/limits.js';
 import type { Figure } from '../report.js';
 import { scanOf, type Rig } from '../rig.js';
 import { readRuleFile, RULE_FILES } from '../rule-sets.js';

@@ -1,5 +1,5 @@
 /** Judges what a soak measured. */
-import { MiB } from '../../src/limits.js';
+import { MiB } from '../../src/base/limits.js';
 import { median } from '../ranks.js';
 import { sum, type Holdings, type Insides } from './gauges.js';
 import type { Tally } from './traffic.js';

@@ -1,5 +1,5 @@
 /** Text with hits planted in it, so that the right answer is known without searching. */
-import type { Hit } from '../../src/hits/hit.js';
+import type { Hit } from '../../src/protocol/hit.js';
 import type { Rule } from '../../src/rules/rule.js';
 import type { Random } from './random.js';
 

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { KiB, MiB } from '../../src/limits.js';
+import { KiB, MiB } from '../../src/base/limits.js';
 import { hitsOf, plantedText, plantedTexts, type Spot, type Text } from './content.js';
 import type { Random } from './random.js';
 

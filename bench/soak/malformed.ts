@@ -1,7 +1,7 @@
 /** Requests that must be refused, and good ones with random damage, whose answer may be anything but a 5xx. */
 import assert from 'node:assert/strict';
-import type { Problem } from '../../src/errors.js';
-import { KiB } from '../../src/limits.js';
+import type { Problem } from '../../src/base/errors.js';
+import { KiB } from '../../src/base/limits.js';
 import { jsonRequest, withHeaders, type Caller, type Request } from './caller.js';
 import { plantedText, RULE_SET } from './content.js';
 import { anyRequest, firstBytes, wireOf, write } from './cuts.js';

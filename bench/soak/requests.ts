@@ -1,7 +1,7 @@
 /** Good requests, each with the hits that it must give. The same inputs go to scans, jobs and datasets. */
 import { gzipSync } from 'node:zlib';
-import { KiB, MiB } from '../../src/limits.js';
-import { FORCED_MODES, FORCED_TOPOLOGIES, PRIORITIES } from '../../src/queue/hints.js';
+import { KiB, MiB } from '../../src/base/limits.js';
+import { FORCED_MODES, FORCED_TOPOLOGIES, PRIORITIES } from '../../src/dispatch/hints.js';
 import { zipOf } from '../zip.js';
 import { jsonRequest, withHeaders, type Caller, type Request } from './caller.js';
 import { hitsOf, plantedText, plantedTexts, RULE_SET, type Spot, type Text } from './content.js';

@@ -6,12 +6,12 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { isMainThread } from 'node:worker_threads';
-import { Admission } from '../../src/admission.js';
-import { Spool } from '../../src/inputs/spool.js';
-import { KiB, MiB } from '../../src/limits.js';
-import { Ledger } from '../../src/queue/ledger.js';
-import { Pool } from '../../src/queue/pool.js';
-import { Queue } from '../../src/queue/queue.js';
+import { KiB, MiB } from '../../src/base/limits.js';
+import { Ledger } from '../../src/dispatch/ledger.js';
+import { Pool } from '../../src/dispatch/pool.js';
+import { Queue } from '../../src/dispatch/queue.js';
+import { Spool } from '../../src/inputs/spool/spool.js';
+import { Admission } from '../../src/scan/admission.js';
 
 const kept: unknown[] = [];
 /** The soak has taken its idle levels before the first. */

@@ -1,5 +1,5 @@
 /** Sends the mix of requests, and keeps count of what went wrong. */
-import { asError } from '../../src/errors.js';
+import { asError } from '../../src/base/errors.js';
 import { Caller, type Target } from './caller.js';
 import { CUTS } from './cuts.js';
 import { MALFORMED } from './malformed.js';

@@ -1,6 +1,6 @@
 /** Helpers for schemas, and the schemas of errors. */
 import { Type, type Static, type TInteger, type TNumberOptions, type TSchema, type TUnsafe } from 'typebox';
-import { ERRORS, type ErrorCode } from '../../src/errors.js';
+import { ERRORS, type ErrorCode } from '../../src/base/errors.js';
 
 /** Refers to a named schema and keeps its type. */
 export function ref<T extends TSchema>(schema: T): TUnsafe<Static<T>> {

@@ -1,6 +1,6 @@
 /** The schemas of datasets. */
 import { Type } from 'typebox';
-import { MAX_SET_NAME, SET_NAME } from '../../src/store/set-names.js';
+import { MAX_SET_NAME, SET_NAME } from '../../src/service/store/set-names.js';
 import { int64, ref } from './common.js';
 import { Input } from './scans.js';
 

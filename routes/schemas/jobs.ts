@@ -1,7 +1,7 @@
 /** The schemas of jobs. */
 import { Type } from 'typebox';
-import { JOB_STATES } from '../../src/jobs/jobs.js';
-import { PRIORITIES } from '../../src/queue/hints.js';
+import { PRIORITIES } from '../../src/dispatch/hints.js';
+import { JOB_STATES } from '../../src/service/jobs/jobs.js';
 import { int64, oneOfStrings, ref } from './common.js';
 import { Summary } from './results.js';
 

@@ -1,8 +1,8 @@
 /** The schemas of scan results. */
 import { Type } from 'typebox';
-import { STATUSES } from '../../src/hits/summary.js';
-import { LAYERS } from '../../src/inputs/decodings.js';
-import { SKIP_CODES } from '../../src/inputs/input.js';
+import { LAYERS } from '../../src/protocol/decodings.js';
+import { SKIP_CODES } from '../../src/protocol/skip.js';
+import { STATUSES } from '../../src/protocol/summary.js';
 import { SEVERITIES } from '../../src/rules/rule.js';
 import { int64, oneOfStrings, Problem, ref } from './common.js';
 

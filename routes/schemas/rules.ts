@@ -1,7 +1,7 @@
 /** The schemas of rules and rule sets. */
 import { Type, type TArray, type TOptional, type TString } from 'typebox';
 import { DIALECTS, REGEX_TARGETS, SEVERITIES, VALIDATORS } from '../../src/rules/rule.js';
-import { MAX_SET_NAME, SET_NAME } from '../../src/store/set-names.js';
+import { MAX_SET_NAME, SET_NAME } from '../../src/service/store/set-names.js';
 import { int64, oneOfStrings, ref, RuleError } from './common.js';
 
 export const EXAMPLE_RULE = { id: 'token', regex: 'tok_[a-z0-9]{8}' };

@@ -1,8 +1,8 @@
 /** The schemas of scan requests. */
 import { Type, type TInteger, type TOptional } from 'typebox';
-import { DECODINGS } from '../../src/inputs/decodings.js';
-import { FORCED_MODES, FORCED_TOPOLOGIES, PRIORITIES } from '../../src/queue/hints.js';
-import { MAX_CONTEXT_LINES, MAX_TIMEOUT_MS } from '../../src/queue/options.js';
+import { FORCED_MODES, FORCED_TOPOLOGIES, PRIORITIES } from '../../src/dispatch/hints.js';
+import { DECODINGS } from '../../src/protocol/decodings.js';
+import { MAX_CONTEXT_LINES, MAX_TIMEOUT_MS } from '../../src/scan/options.js';
 import { int64, oneOfStrings, RawBytes, ref } from './common.js';
 import { EXAMPLE_RULE, Rule, scopeFields } from './rules.js';
 

@@ -4,7 +4,7 @@ import { BatchDispatchConfig } from '../../src/policy/config.js';
 import { OPTIMIZATION_LEVELS } from '../../src/policy/hot-paths.js';
 import { EXECUTION_MODES, launchRecommendation, TOPOLOGIES } from '../../src/policy/launch.js';
 import { scanRoofline } from '../../src/policy/roofline.js';
-import { OPS_PER_BYTE } from '../../src/work/launch.js';
+import { OPS_PER_BYTE } from '../../src/protocol/launch.js';
 import { int64, oneOfStrings, ref } from './common.js';
 import { PlanRequest, Recommendation, Roofline } from './planning.js';
 import { StageTimes } from './results.js';

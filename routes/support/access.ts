@@ -1,9 +1,9 @@
 /** Checks each request against its route's `config.access`, before its body is read. A route that says nothing needs an admin key. */
 import type { FastifyContextConfig, FastifyInstance, FastifyRequest } from 'fastify';
-import type { Access } from '../../src/access/access.js';
-import type { Role } from '../../src/access/key-file.js';
-import type { Caller } from '../../src/access/keys.js';
-import { ServiceError } from '../../src/errors.js';
+import { ServiceError } from '../../src/base/errors.js';
+import type { Access } from '../../src/service/access/access.js';
+import type { Role } from '../../src/service/access/key-file.js';
+import type { Caller } from '../../src/service/access/keys.js';
 
 declare module 'fastify' {
   interface FastifyContextConfig {

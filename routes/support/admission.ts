@@ -1,6 +1,6 @@
 /** Admits scans and jobs before their bodies are read. */
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import type { Admission, Ticket } from '../../src/admission.js';
+import type { Admission, Ticket } from '../../src/scan/admission.js';
 import { onAnswered } from './connection.js';
 
 const TICKET = Symbol('ticket');

@@ -1,7 +1,7 @@
 /** Reads the bodies that are needed whole, JSON and rule files, within a limit for each and one for all together. */
 import type { FastifyReply } from 'fastify';
-import { ServiceError } from '../../src/errors.js';
-import { describeLimit, KiB, limitError, type Limits } from '../../src/limits.js';
+import { ServiceError } from '../../src/base/errors.js';
+import { describeLimit, KiB, limitError, type Limits } from '../../src/base/limits.js';
 import { onAnswered } from './connection.js';
 import { bodyOf, declaredLength } from './content-encoding.js';
 

@@ -2,10 +2,10 @@
 import type { IncomingMessage } from 'node:http';
 import type { Readable } from 'node:stream';
 import type { FastifyReply } from 'fastify';
-import { askForBody } from '../../src/access/connection.js';
-import { ServiceError } from '../../src/errors.js';
+import { ServiceError } from '../../src/base/errors.js';
+import { limitError, type Limits } from '../../src/base/limits.js';
 import { gunzipped } from '../../src/inputs/gunzip.js';
-import { limitError, type Limits } from '../../src/limits.js';
+import { askForBody } from '../../src/service/access/connection.js';
 import { declaredType } from './connection.js';
 
 /** Throws for any other encoding: scanning the packed bytes would find nothing, and look clean. */

@@ -1,12 +1,12 @@
 /** Sends a job's results: as one document once it is done, or as events while it runs. */
 import { once } from 'node:events';
 import type { FastifyReply } from 'fastify';
-import { ServiceError } from '../../src/errors.js';
-import { formatFor, frameEvent, isDocument, type MediaType } from '../../src/hits/formats.js';
-import { documentOf } from '../../src/jobs/document.js';
-import type { Job } from '../../src/jobs/jobs.js';
+import { ServiceError } from '../../src/base/errors.js';
+import { formatFor, frameEvent, isDocument, type MediaType } from '../../src/render/formats.js';
 import { findNotes } from '../../src/rules/notes.js';
-import type { Service } from '../../src/service.js';
+import { documentOf } from '../../src/service/jobs/document.js';
+import type { Job } from '../../src/service/jobs/jobs.js';
+import type { Service } from '../../src/service/service.js';
 import { whileConnected } from './connection.js';
 import { begin, type Channel } from './results.js';
 

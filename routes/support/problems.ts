@@ -1,8 +1,8 @@
 /** Turns every failure into `application/problem+json`. */
 import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { RateError } from '../../src/access/rate-limit.js';
-import { ServiceError, toProblem } from '../../src/errors.js';
+import { ServiceError, toProblem } from '../../src/base/errors.js';
 import { uploadCut } from '../../src/inputs/upload.js';
+import { RateError } from '../../src/service/access/rate-limit.js';
 import { discardBody } from './connection.js';
 
 const RETRY_AFTER_SECONDS = 1;

@@ -3,21 +3,15 @@ import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import Negotiator from 'negotiator';
-import { unlessAborted } from '../../src/abort.js';
-import { ServiceError } from '../../src/errors.js';
-import { Backlog } from '../../src/hits/backlog.js';
-import {
-  formatFinding,
-  formatFor,
-  isDocument,
-  MEDIA_TYPES,
-  type Format,
-  type MediaType,
-} from '../../src/hits/formats.js';
-import type { Scan } from '../../src/queue/scan.js';
+import { unlessAborted } from '../../src/base/abort.js';
+import { ServiceError } from '../../src/base/errors.js';
+import { Backlog } from '../../src/inputs/spool/backlog.js';
+import type { Format } from '../../src/render/format.js';
+import { formatFinding, formatFor, isDocument, MEDIA_TYPES, type MediaType } from '../../src/render/formats.js';
 import { findNotes } from '../../src/rules/notes.js';
-import type { ScanRequest } from '../../src/scanner.js';
-import type { Service } from '../../src/service.js';
+import type { Scan } from '../../src/scan/scan.js';
+import type { ScanRequest } from '../../src/scan/scanner.js';
+import type { Service } from '../../src/service/service.js';
 import { discardBody, whileConnected } from './connection.js';
 
 export function acceptedType(request: FastifyRequest): MediaType {

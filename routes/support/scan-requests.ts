@@ -1,10 +1,10 @@
 /** What scans and jobs have in common when they are asked for. */
-import { ServiceError, type ErrorCode } from '../../src/errors.js';
-import type { Hints } from '../../src/queue/hints.js';
-import type { ScanOptions } from '../../src/queue/options.js';
+import { ServiceError, type ErrorCode } from '../../src/base/errors.js';
+import type { Hints } from '../../src/dispatch/hints.js';
 import type { RuleSetDefinition } from '../../src/rules/rule.js';
 import { jsonSource, type JsonSource } from '../../src/rules/source.js';
-import { namesIn } from '../../src/store/set-names.js';
+import type { ScanOptions } from '../../src/scan/options.js';
+import { namesIn } from '../../src/service/store/set-names.js';
 import { hintFields } from '../schemas/scans.js';
 
 /** What a scan's rules are called in its results: its sets, each once. */

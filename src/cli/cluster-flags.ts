@@ -1,7 +1,7 @@
 /** The flags of `hitstream serve` that join a cluster. */
 import type { Option } from 'commander';
-import { CLUSTER_DEFAULTS } from '../cluster/settings.js';
-import { DAY_MS, formatAmount } from '../limits.js';
+import { DAY_MS, formatAmount } from '../base/limits.js';
+import { CLUSTER_DEFAULTS } from '../service/cluster/settings.js';
 import { duration, flag, size, wholeNumber } from './flags.js';
 
 export function clusterFlags(): Option[] {

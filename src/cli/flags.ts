@@ -1,6 +1,6 @@
 /** Flags that can also be set as `HITSTREAM_*` variables, and readers for their values. */
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { DAY_MS, formatAmount, LIMITS, type Limits } from '../limits.js';
+import { DAY_MS, formatAmount, LIMITS, type Limits } from '../base/limits.js';
 
 export function flag(syntax: string, description: string): Option {
   const option = new Option(syntax, description);

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 /** The `hitstream` command. */
 import { Command, CommanderError } from 'commander';
-import { asError } from '../errors.js';
-import { VERSION } from '../package-files.js';
+import { asError } from '../base/errors.js';
+import { VERSION } from '../base/package-files.js';
 import { addRulesCommand } from './rules.js';
 import { addScanCommand } from './scan.js';
 import { addServeCommand } from './serve.js';

@@ -1,7 +1,7 @@
 /** Reads the rule file that the command line names, with its bases. */
 import { hash } from 'node:crypto';
 import { extname } from 'node:path';
-import type { Limits } from '../limits.js';
+import type { Limits } from '../base/limits.js';
 import { readCached } from '../rules/cache.js';
 import { checkSource } from '../rules/compile.js';
 import { readRuleFile, type RuleFormat } from '../rules/read-file.js';

@@ -1,5 +1,5 @@
 /** Says what is wrong with a rule file. */
-import { ServiceError, type RuleError } from '../errors.js';
+import { ServiceError, type RuleError } from '../base/errors.js';
 import { WHOLE_FILE } from '../rules/rule-text.js';
 import type { RuleWarning } from '../rules/rule.js';
 import { counted, notify } from './terminal.js';

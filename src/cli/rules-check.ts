@@ -1,6 +1,6 @@
 /** Compiles a rule file, and prints all that can be said about it. */
-import { ServiceError, type RuleError } from '../errors.js';
-import type { Limits } from '../limits.js';
+import { ServiceError, type RuleError } from '../base/errors.js';
+import type { Limits } from '../base/limits.js';
 import { adviseOn } from '../rules/advice.js';
 import { compileRules, type Compiled } from '../rules/compile.js';
 import { loadRuleFile } from './rule-files.js';

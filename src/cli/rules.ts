@@ -1,6 +1,6 @@
 /** `hitstream rules check`. */
 import type { Command } from 'commander';
-import { DEFAULT_LIMITS, type Limits } from '../limits.js';
+import { DEFAULT_LIMITS, type Limits } from '../base/limits.js';
 import { addFlags, limitFlags } from './flags.js';
 import { ruleFileFlags, type RuleFileFlags } from './rule-flags.js';
 

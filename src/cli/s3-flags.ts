@@ -1,7 +1,7 @@
 /** The flags of `hitstream serve` for `s3` inputs. */
 import { InvalidArgumentError, type Option } from 'commander';
+import { formatAmount } from '../base/limits.js';
 import { S3_DEFAULTS } from '../inputs/s3/settings.js';
-import { formatAmount } from '../limits.js';
 import { duration, flag, longestFor, size, wholeNumber } from './flags.js';
 
 export function s3Flags(): Option[] {

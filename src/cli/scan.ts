@@ -2,39 +2,16 @@
 import { homedir, tmpdir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import type { Command, Option } from 'commander';
-import { DECODINGS } from '../inputs/decodings.js';
-import { SKIP_CODES, type Skip } from '../inputs/input.js';
-import { DEFAULT_LIMITS, LIMITS, type Limits } from '../limits.js';
-import { BACKEND_CHOICES, type BackendChoice } from '../queue/backend-choice.js';
-import { PRIORITIES } from '../queue/hints.js';
-import { MAX_CONTEXT_LINES, MAX_TIMEOUT_MS, type ScanOptions } from '../queue/options.js';
+import { DEFAULT_LIMITS, LIMITS, type Limits } from '../base/limits.js';
+import { BACKEND_CHOICES } from '../dispatch/backend-choice.js';
+import { PRIORITIES } from '../dispatch/hints.js';
+import { DECODINGS } from '../protocol/decodings.js';
+import { SKIP_CODES } from '../protocol/skip.js';
+import { MAX_CONTEXT_LINES, MAX_TIMEOUT_MS } from '../scan/options.js';
 import { addFlags, duration, flag, limitFlags, listOf, repeated, wholeNumber } from './flags.js';
-import { ruleFileFlags, type RuleFileFlags } from './rule-flags.js';
+import { ruleFileFlags } from './rule-flags.js';
+import { REPORT_FORMATS, type ScanFlags } from './scan/flags.js';
 import { EXIT } from './terminal.js';
-
-const REPORT_FORMATS = ['text', 'json', 'ndjson', 'sarif'] as const;
-export type ReportFormat = (typeof REPORT_FORMATS)[number];
-
-export interface ScanFlags extends ScanOptions, RuleFileFlags, Limits {
-  staged?: boolean;
-  git?: string;
-  exclude?: string[];
-  name?: string;
-  ruleset?: string;
-  rules?: string;
-  skipInvalid?: boolean;
-  baseline?: string;
-  format?: ReportFormat;
-  output?: string;
-  allowSkip?: Skip['code'][];
-  server?: string;
-  backend: BackendChoice;
-  workers?: number;
-  fingerprintKey?: string;
-  spoolDir: string;
-  cacheDir?: string;
-  cache: boolean;
-}
 
 /** These guard a shared service. One person's scan goes on until it is done or interrupted. */
 const SERVICE_LIMITS = /^(maxJson|maxRuleFile|maxQueued|maxRunningJobs|job|scanTimeout|compileTimeout|drainTimeout)/;

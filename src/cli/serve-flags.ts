@@ -1,10 +1,10 @@
 /** The flags of `hitstream serve`. */
 import { tmpdir } from 'node:os';
 import { InvalidArgumentError, type Option } from 'commander';
-import type { Rate } from '../access/rate-limit.js';
-import { hostNameOf, originOf } from '../access/sites.js';
-import { LIMITS, type Limits } from '../limits.js';
-import { BACKEND_CHOICES } from '../queue/backend-choice.js';
+import { LIMITS, type Limits } from '../base/limits.js';
+import { BACKEND_CHOICES } from '../dispatch/backend-choice.js';
+import type { Rate } from '../service/access/rate-limit.js';
+import { hostNameOf, originOf } from '../service/access/sites.js';
 import { clusterFlags } from './cluster-flags.js';
 import { flag, limitFlags, listOf, MS_PER_UNIT, repeated, size, wholeNumber } from './flags.js';
 import { s3Flags } from './s3-flags.js';

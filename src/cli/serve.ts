@@ -7,12 +7,12 @@ import { delimiter } from 'node:path';
 import { Server as TlsServer } from 'node:tls';
 import type { Command } from 'commander';
 import type { Logger } from 'pino';
-import { Access, type AccessSettings } from '../access/access.js';
-import { addressesFor } from '../access/address.js';
-import { readCertificate, type TlsSettings } from '../access/tls.js';
-import { asError } from '../errors.js';
-import type { Limits } from '../limits.js';
-import type { Service, Settings } from '../service.js';
+import { asError } from '../base/errors.js';
+import type { Limits } from '../base/limits.js';
+import { Access, type AccessSettings } from '../service/access/access.js';
+import { addressesFor } from '../service/access/address.js';
+import { readCertificate, type TlsSettings } from '../service/access/tls.js';
+import type { Service, Settings } from '../service/service.js';
 import { addFlags, longestFor } from './flags.js';
 import { serveFlags } from './serve-flags.js';
 
@@ -55,8 +55,8 @@ async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
   // Loaded late, so that `--help` and a mistyped flag answer at once.
   const [{ pino, destination }, { buildApp }, { Service }] = await Promise.all([
     import('pino'),
-    import('../app.js'),
-    import('../service.js'),
+    import('../../routes/app.js'),
+    import('../service/service.js'),
   ]);
   const log = pino({ level: flags.logLevel }, destination(LOG_BUFFER));
   // Before jobs resume, so that an early signal is a clean stop too.

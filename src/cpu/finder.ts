@@ -1,7 +1,7 @@
 /** The CPU backend: the same stages over the same tables as the shaders, with no frontier stored in between. */
 import type { Measured } from '../policy/roofline.js';
-import type { Candidates, Finder, HostSearch } from '../work/finder.js';
-import type { Crowded, Measures } from '../work/tasks.js';
+import type { Crowded, Measures } from '../protocol/worker.js';
+import type { Candidates, Finder, HostSearch } from '../worker/finder.js';
 import { BLOCK_BYTES, Kernels, type SurvivorSink } from './kernels.js';
 import { measureHost } from './probe.js';
 
@@ -38,10 +38,10 @@ class Survivors implements SurvivorSink {
 /** Its results stay valid, and it may be called again while they are in use. */
 export function findOnHost(search: HostSearch, measures: Measures): Candidates | Crowded {
   const startedAt = performance.now();
-  const { set, text, anchorEnd, maxSurvivors, countsLines } = search;
+  const { set, text, anchorEnd, maxCandidates, countsLines } = search;
   const { segmentBytes } = search.tuning;
   kernels ??= new Kernels();
-  const survivors = new Survivors(maxSurvivors);
+  const survivors = new Survivors(maxCandidates);
   const segments = countsLines ? new Uint32Array(text.length / segmentBytes) : NOTHING;
   const blockBytes = BLOCK_BYTES - (BLOCK_BYTES % segmentBytes);
   const end = countsLines ? text.length : anchorEnd;
@@ -59,7 +59,7 @@ export function findOnHost(search: HostSearch, measures: Measures): Candidates |
   if (!survivors.isCrowded) return { survivors: pairs.subarray(0, length), segments };
   let reached = 0;
   for (let i = 0; i < length; i += 2) reached = Math.max(reached, pairs[i]!);
-  return { excess: ((length / 2 / maxSurvivors) * (anchorEnd - segmentBytes)) / (reached + 1 - segmentBytes) };
+  return { excess: ((length / 2 / maxCandidates) * (anchorEnd - segmentBytes)) / (reached + 1 - segmentBytes) };
 }
 
 export class CpuFinder implements Finder {

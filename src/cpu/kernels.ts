@@ -1,8 +1,8 @@
 /**
- * One thread's instance of the kernels in `wasm/`. They can read only their own memory, so it holds a copy of the
+ * One thread's instance of the kernels in `assembly/`. They can read only their own memory, so it holds a copy of the
  * tables in use, and the text passes through it a block at a time, which also keeps it in the cache for every stage.
  */
-import { KiB, MiB } from '../limits.js';
+import { KiB, MiB } from '../base/limits.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
 import { MAX_KEY_SYMBOLS, STEP_LIMIT } from '../rules/tables/layout.js';
 import { KERNEL_CODE } from './kernel-code.js';

@@ -1,5 +1,5 @@
 /** Measures one host thread for the roofline. It blocks for about 30 ms. */
-import { MiB } from '../limits.js';
+import { MiB } from '../base/limits.js';
 import type { Measured } from '../policy/roofline.js';
 
 /** More than a core's own caches hold. To pass the shared cache too would take longer than the whole measurement. */

@@ -1,9 +1,9 @@
 /** The entry point of a CPU worker thread. */
 import { cpus } from 'node:os';
 import { parentPort, workerData } from 'node:worker_threads';
-import type { SpoolFds } from '../inputs/source.js';
-import { Executor } from '../work/executor.js';
-import type { ClearMessage, TaskMessage, WorkerMessage } from '../work/tasks.js';
+import type { SpoolFds } from '../protocol/source.js';
+import type { ClearMessage, TaskMessage, WorkerMessage } from '../protocol/worker.js';
+import { Executor } from '../worker/executor.js';
 import { CpuFinder } from './finder.js';
 
 const send = (message: WorkerMessage): void => parentPort?.postMessage(message);

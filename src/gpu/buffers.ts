@@ -1,7 +1,7 @@
 /** A worker's device buffers. It allocates exactly what the queue's ledger has granted, and nothing else. */
+import { BUFFER_ROLES, type BufferRole, type MemoryPlan } from '../protocol/launch.js';
 import type { RuleSet } from '../rules/rule-set.js';
-import type { DeviceSearch } from '../work/finder.js';
-import { BUFFER_ROLES, type BufferRole, type MemoryPlan } from '../work/launch.js';
+import type { DeviceSearch } from '../worker/finder.js';
 import { GPUBufferUsage, GPUMapMode } from './device.js';
 
 type Writer = DeviceSearch['write'];

@@ -1,6 +1,6 @@
 /** Opens a WebGPU device through Dawn. */
 import { create, globals } from 'webgpu';
-import type { DeviceInfo } from '../work/tasks.js';
+import type { DeviceInfo } from '../protocol/worker.js';
 
 export const { GPUBufferUsage, GPUMapMode, GPUShaderStage } = globals as Pick<
   typeof globalThis,

@@ -1,10 +1,10 @@
 /** The GPU backend: uploads a batch, picks its kernel, runs it, and judges whether everything fitted. */
+import { KiB } from '../base/limits.js';
 import { findOnHost } from '../cpu/finder.js';
-import { KiB } from '../limits.js';
 import type { Measured } from '../policy/roofline.js';
-import type { Candidates, Finder, DeviceSearch } from '../work/finder.js';
-import { FRONTIER_RATIO, OPS_PER_BYTE } from '../work/launch.js';
-import type { Crowded, DeviceInfo, DeviceReport, Measures } from '../work/tasks.js';
+import { FRONTIER_RATIO, OPS_PER_BYTE } from '../protocol/launch.js';
+import type { Crowded, DeviceInfo, DeviceReport, Measures } from '../protocol/worker.js';
+import type { Candidates, DeviceSearch, Finder } from '../worker/finder.js';
 import { Buffers } from './buffers.js';
 import { withErrorsThrown } from './device.js';
 import type { Compiled, Kernels } from './kernels.js';
@@ -47,9 +47,9 @@ export class GpuFinder implements Finder {
     measures.survivors = Math.ceil(found.survivors / verifiedShare);
     report.sampledRules = found.sampledRules;
 
-    if (found.wasCutShort && search.maxSurvivors === Infinity) throw new Error('The driver ended a kernel early');
+    if (found.wasCutShort && search.maxCandidates === Infinity) throw new Error('The driver ended a kernel early');
     if (found.wasCutShort) return { excess: 2 };
-    const excess = Math.max(measures.survivors, found.queued / FRONTIER_RATIO) / search.maxSurvivors;
+    const excess = Math.max(measures.survivors, found.queued / FRONTIER_RATIO) / search.maxCandidates;
     if (excess > 1 || found.queued > frontierSlots || found.survivors > hitCapacity) return { excess };
     return { survivors: found.ring.subarray(0, 2 * found.survivors), segments: found.segments };
   }

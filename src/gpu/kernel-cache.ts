@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { OptimizationLevel } from '../policy/hot-paths.js';
-import type { KernelCacheStats, KernelInfo } from '../work/kernel-report.js';
+import type { KernelCacheStats, KernelInfo } from '../protocol/kernel-report.js';
 
 /** `source`, `backend` and `options` make the key, which is remembered for the object: never change one. */
 export interface KernelSpec {

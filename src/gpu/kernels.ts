@@ -1,9 +1,9 @@
 /** A worker's compiled programs: generic ones at once, and specialised ones in the background. */
 import { LRUCache } from 'lru-cache';
 import { HotPathDetector, type OptimizationLevel } from '../policy/hot-paths.js';
+import type { KernelReport } from '../protocol/kernel-report.js';
+import { USUAL_GROUP_SIZE } from '../protocol/launch.js';
 import type { RuleSet } from '../rules/rule-set.js';
-import type { KernelReport } from '../work/kernel-report.js';
-import { USUAL_GROUP_SIZE } from '../work/launch.js';
 import { GPUShaderStage } from './device.js';
 import { GpuKernelCache, type Kernel } from './kernel-cache.js';
 import {

@@ -1,6 +1,6 @@
 /** Measures a device for the roofline, in a fraction of a second. */
-import { KiB, MiB } from '../limits.js';
-import { readPackageFile } from '../package-files.js';
+import { KiB, MiB } from '../base/limits.js';
+import { readPackageFile } from '../base/package-files.js';
 import type { Measured } from '../policy/roofline.js';
 import { GPUBufferUsage, withErrorsThrown } from './device.js';
 

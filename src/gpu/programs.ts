@@ -1,8 +1,8 @@
 /** Writes the WGSL for a launch: the shaders, and the constants that select a topology or fit them to a rule set. */
-import { readPackageFile } from '../package-files.js';
+import { readPackageFile } from '../base/package-files.js';
+import { SAMPLE_COUNT, type Launch, type WorkingTopology } from '../protocol/launch.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import * as layout from '../rules/tables/layout.js';
-import { SAMPLE_COUNT, type Launch, type WorkingTopology } from '../work/launch.js';
 
 /** The positions that a filter lane tests at a time: one bit of a word each. */
 export const FILTER_BYTES = 32;

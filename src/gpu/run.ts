@@ -1,7 +1,7 @@
 /** One submission: the upload, the stages and the readback. */
+import { ITEM_BYTES, PARAMS_BYTES, RESULTS_HEADER_BYTES, SAMPLE_COUNT, usesFrontier } from '../protocol/launch.js';
 import { WINDOW_GROUP_COUNT } from '../rules/tables/layout.js';
-import type { DeviceSearch } from '../work/finder.js';
-import { ITEM_BYTES, PARAMS_BYTES, RESULTS_HEADER_BYTES, SAMPLE_COUNT, usesFrontier } from '../work/launch.js';
+import type { DeviceSearch } from '../worker/finder.js';
 import type { Buffers } from './buffers.js';
 import { GPUMapMode } from './device.js';
 import type { Pipelines } from './kernels.js';

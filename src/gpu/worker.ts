@@ -1,8 +1,8 @@
 /** The entry point of a GPU worker process. Its arguments are the spool's descriptors and, optionally, an adapter. */
 import { constants, getPriority, setPriority } from 'node:os';
-import { asError } from '../errors.js';
-import { Executor } from '../work/executor.js';
-import type { ClearMessage, TaskMessage, WorkerMessage } from '../work/tasks.js';
+import { asError } from '../base/errors.js';
+import type { ClearMessage, TaskMessage, WorkerMessage } from '../protocol/worker.js';
+import { Executor } from '../worker/executor.js';
 
 const send = (message: WorkerMessage): void => void process.send?.(message);
 const [spoolFds, adapter] = process.argv.slice(2);

@@ -2,7 +2,7 @@
 import { IncomingMessage } from 'node:http';
 import { unescape } from 'node:querystring';
 import { finished, PassThrough, Readable } from 'node:stream';
-import { ServiceError } from '../errors.js';
+import { ServiceError } from '../base/errors.js';
 import { defaultName, inlineInput, OnlyInput, type Inputs } from './input.js';
 import { boundaryOf, parametersOf, partsOf, type Part } from './multipart.js';
 import { MAX_INLINE_BYTES, Upload, uploadCut, type UploadContext } from './upload.js';

@@ -1,7 +1,7 @@
-import { MiB } from '../limits.js';
+import { MiB } from '../base/limits.js';
+import { UnreadableError } from '../protocol/source.js';
 import type { Content } from './input.js';
-import { UnreadableError } from './source.js';
-import type { Spool } from './spool.js';
+import type { Spool } from './spool/spool.js';
 
 /** Reads an upload or a member as it arrives, giving its room in the spool back as it goes. */
 export async function* chunksOf(content: Content, spool: Spool): AsyncGenerator<Uint8Array> {

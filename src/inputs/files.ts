@@ -1,15 +1,16 @@
 /** `path` inputs: files and folders under the roots. Paths are Latin-1 strings of their bytes, so any name works. */
 import { readlink, realpath, stat } from 'node:fs/promises';
 import { dirname, join, relative, resolve, sep } from 'node:path';
-import { ServiceError } from '../errors.js';
-import { inputAt, nameAt, signatureAt, splitRun, toText, type FileRun } from './file-run.js';
+import { ServiceError } from '../base/errors.js';
+import { nameAt, signatureAt, splitList, toText, type FileList } from '../protocol/file-list.js';
+import type { Signature } from '../protocol/signatures.js';
+import type { Skip } from '../protocol/skip.js';
+import { describeFileError } from '../protocol/source.js';
 import { oddityOf, withSeparator, type Oddity } from './folders/children.js';
 import { statExact } from './folders/exact.js';
 import type { Listing } from './folders/list.js';
 import { Branch, Lister } from './folders/lister.js';
-import { fixedContent, type Input, type Skip } from './input.js';
-import type { Signature } from './signature.js';
-import { describeFileError } from './source.js';
+import { fixedContent, inputAt, type Input } from './input.js';
 import { signatureOfFile } from './unpack/sniff.js';
 
 /** As many as Linux follows. */
@@ -98,7 +99,7 @@ export interface WalkOptions {
   readonly rootsName?: string;
 }
 
-type Found = Input | Skip | FileRun;
+type Found = Input | Skip | FileList;
 type Entry = Found | Branch<Found>;
 
 /** The file at `path`, or every file below it in order of name. Links are followed while they stay under a root. */
@@ -158,8 +159,8 @@ async function* traverse(
     });
   }
 
-  function filesOf(run: FileRun): Found[] {
-    return splitRun(run, (i) => !packs || signatureAt(run, i) !== 'plain').flatMap((part): Found | Found[] =>
+  function filesOf(run: FileList): Found[] {
+    return splitList(run, (i) => !packs || signatureAt(run, i) !== 'plain').flatMap((part): Found | Found[] =>
       typeof part !== 'number' ? part : isExcluded?.(nameAt(run, part), false) ? [] : inputAt(run, part),
     );
   }

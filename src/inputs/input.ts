@@ -1,8 +1,20 @@
 /** What a scan reads: named content that may still be arriving, or the reason why something cannot be read. */
+import type { Decoding } from '../protocol/decodings.js';
+import {
+  nameAt,
+  signatureAt,
+  sizeAt,
+  sourceAt,
+  timesAt,
+  type FileList,
+  type FileTimes,
+} from '../protocol/file-list.js';
+import type { ArchiveView } from '../protocol/render.js';
+import type { Encoding, Signature } from '../protocol/signatures.js';
+import type { Skip } from '../protocol/skip.js';
+import type { Source } from '../protocol/source.js';
 import type { S3Object } from './s3/client.js';
-import { HEAD_BYTES, signatureOf, type ENCODINGS, type Signature } from './signature.js';
-import type { Source } from './source.js';
-import type { UnpackOptions } from './unpack/options.js';
+import { HEAD_BYTES, signatureOf } from './signature.js';
 
 export interface Content {
   /** How many bytes can be read now. */
@@ -21,11 +33,6 @@ export interface Content {
   /** A match that is open from `start` needs bytes after `end`. Throws if the spool has no room for it. */
   hold(start: number, end: number): void;
   close(): void;
-}
-
-export interface FileTimes {
-  readonly mtimeMs: number;
-  readonly ctimeMs: number;
 }
 
 export interface Input {
@@ -54,22 +61,6 @@ export interface Input {
 }
 
 export type Replayer = (origin: Input, options: UnpackOptions) => Iterable<Input | Skip> | undefined;
-
-export type Encoding = (typeof ENCODINGS)[number];
-
-export type ArchiveView =
-  /** The archive as it came, for `hex` and `bytes` rules only. */
-  | { readonly kind: 'packed' }
-  /** Its names, comments and other bytes that belong to no member, for the other rules. */
-  | { readonly kind: 'shell'; offsetInArchive(offset: number): number };
-
-export const SKIP_CODES = ['unreadable', 'encrypted', 'damaged', 'unsupported', 'limit'] as const;
-
-export interface Skip {
-  input: string;
-  code: (typeof SKIP_CODES)[number];
-  message: string;
-}
 
 export interface Inputs extends AsyncIterable<Input | Skip> {
   /** Set if there is only this one, and it is in memory. */
@@ -112,6 +103,24 @@ export function defaultName(index: number): string {
   return `input-${index}`;
 }
 
-export function isUtf16({ encoding }: { readonly encoding?: Encoding | undefined }): boolean {
-  return encoding === 'utf-16le' || encoding === 'utf-16be';
+export type PackedInputs = AsyncIterable<Input | Skip | FileList> & Pick<Inputs, 'only'>;
+
+export function inputAt(run: FileList, i: number): Input {
+  return {
+    name: nameAt(run, i),
+    index: run.index,
+    content: fixedContent(sizeAt(run, i), sourceAt(run, i)),
+    times: timesAt(run, i),
+    signature: signatureAt(run, i),
+  };
+}
+
+export interface UnpackOptions {
+  readonly decode: readonly Decoding[];
+  /** Each archive is also wanted as it came. */
+  readonly wantsPacked: boolean;
+  /** An input or member that it excludes is dropped, with its skips and all within it. */
+  readonly isExcluded?: ((name: string) => boolean) | undefined;
+  /** Ends every wait, with its reason. */
+  readonly signal: AbortSignal;
 }

@@ -1,11 +1,10 @@
 /** The `inputs` of a JSON scan request. */
 import { Readable } from 'node:stream';
-import { ServiceError } from '../errors.js';
-import { KiB } from '../limits.js';
+import { ServiceError } from '../base/errors.js';
+import { KiB } from '../base/limits.js';
 import { begin } from './begun.js';
-import type { PackedInputs } from './file-run.js';
 import { lookAt, walkPacked, type Roots, type Top } from './files.js';
-import { defaultName, inlineInput, OnlyInput, type Inputs } from './input.js';
+import { defaultName, inlineInput, OnlyInput, type Inputs, type PackedInputs } from './input.js';
 import { parseAddress } from './s3/address.js';
 import { s3RunAt, type Buckets } from './s3/buckets.js';
 import { Upload, type UploadContext } from './upload.js';

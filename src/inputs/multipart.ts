@@ -3,8 +3,8 @@
  * stays flat however many small files wait. Form parsers made for web apps drop the parts that they do not understand,
  * which would pass for a clean scan; here every part is handed over, or the body is refused.
  */
-import { ServiceError } from '../errors.js';
-import { KiB } from '../limits.js';
+import { ServiceError } from '../base/errors.js';
+import { KiB } from '../base/limits.js';
 
 export interface Part {
   /** By name, in lower case. */

@@ -1,36 +1,10 @@
 /** Tells what an input is from its first bytes. Every mark holds a byte that text does not, so text stays plain. */
+import type { Signature } from '../protocol/signatures.js';
 import { isTarStart } from './archives/tar-header.js';
 import { endsZip, TAIL_BYTES } from './archives/zip-tail.js';
 
 /** One tar header. */
 export const HEAD_BYTES = 512;
-
-export const ENCODINGS = ['utf-8', 'utf-16le', 'utf-16be'] as const;
-export const FORMATS = ['gzip', 'zip', 'tar'] as const;
-const UNSUPPORTED_FORMATS = [
-  'xz',
-  '7z',
-  'zstd',
-  'bzip2',
-  'rar',
-  'lz4',
-  'lzma',
-  'lzip',
-  'lzop',
-  'compress',
-  'snappy',
-  'cab',
-  'rpm',
-  'deb',
-  'zip after other bytes',
-  // These have no mark: only an object's Content-Encoding tells of them.
-  'brotli',
-  'deflate',
-] as const;
-export const SIGNATURES = ['plain', ...ENCODINGS, 'utf-32', ...FORMATS, ...UNSUPPORTED_FORMATS] as const;
-
-export type Signature = (typeof SIGNATURES)[number];
-export type Format = (typeof FORMATS)[number];
 
 /** In hex, with a dot for any digit. Where one mark begins another, the longer comes first. */
 const MARKS: readonly (readonly [Signature, string])[] = [
@@ -77,17 +51,9 @@ export function signatureOf(head: Buffer, tail?: Buffer): Signature {
   return marked?.[0] ?? (tail && endsZip(tail.subarray(-TAIL_BYTES)) ? 'zip after other bytes' : 'plain');
 }
 
-export function isArchive(signature: Signature): boolean {
-  return isOneOf(FORMATS, signature) || isOneOf(UNSUPPORTED_FORMATS, signature);
-}
-
 /** More bytes could complete a mark. */
 export function isStartOfMark(head: Buffer): boolean {
   return MARKS.some(([, mark]) => mark.length > 2 * head.length && agrees(head, mark));
-}
-
-export function isOneOf<T extends Signature>(kinds: readonly T[], signature: Signature): signature is T {
-  return kinds.includes(signature as T);
 }
 
 function agrees(head: Buffer, mark: string): boolean {

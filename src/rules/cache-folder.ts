@@ -3,7 +3,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
-import { GiB } from '../limits.js';
+import { GiB } from '../base/limits.js';
 
 const MAX_CACHE_BYTES = GiB;
 const MAX_ENTRIES = 256;

@@ -1,5 +1,5 @@
 /** Checks one rule or allowlist. A fault is a `PatternError`, whose offset is in the pattern that it names. */
-import { describeLimit, type Limits } from '../limits.js';
+import { describeLimit, type Limits } from '../base/limits.js';
 import { countGroups, parse } from '../regex/parse.js';
 import { PatternError } from '../regex/pattern-reader.js';
 import { anyOf, needsAllTests } from './allowlist.js';

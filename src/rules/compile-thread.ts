@@ -1,7 +1,7 @@
 /** The entry point of a compiler thread. */
 import { parentPort } from 'node:worker_threads';
-import { ServiceError, toProblem, type Problem } from '../errors.js';
-import type { Limits } from '../limits.js';
+import { ServiceError, toProblem, type Problem } from '../base/errors.js';
+import type { Limits } from '../base/limits.js';
 import { compileCached } from './cache.js';
 import { storedDefinition, type Compiled, type CompileRequest } from './compile.js';
 import { readRuleFile, type RuleFormat } from './read-file.js';

@@ -1,6 +1,6 @@
 /** Checks rules and compiles them into a `RuleSet`. It can take seconds, so the service runs it in a thread. */
-import { ServiceError, type RuleError } from '../errors.js';
-import { DEFAULT_LIMITS, limitError, type Limits } from '../limits.js';
+import { ServiceError, type RuleError } from '../base/errors.js';
+import { DEFAULT_LIMITS, limitError, type Limits } from '../base/limits.js';
 import { PatternError } from '../regex/pattern-reader.js';
 import { buildSet } from './build-set.js';
 import { BUILT_IN_SETS } from './built-in/index.js';

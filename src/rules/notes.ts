@@ -1,5 +1,5 @@
 /** Finds a rule's notes from what a hit says of it. */
-import { firstWhere } from '../search.js';
+import { firstWhere } from '../base/search.js';
 import { stringAt } from './packed-strings.js';
 import { notesAt, scopeOf, type RuleSet } from './rule-set.js';
 import type { RuleNotes } from './rule.js';

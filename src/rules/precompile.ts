@@ -1,5 +1,5 @@
 /** The build's last step: compiles the built-in sets, so that even a first scan with them answers at once. */
-import { DEFAULT_LIMITS } from '../limits.js';
+import { DEFAULT_LIMITS } from '../base/limits.js';
 import { BUILT_IN_SETS } from './built-in/index.js';
 import { ship } from './cache.js';
 import { jsonSource } from './source.js';

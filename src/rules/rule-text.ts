@@ -1,6 +1,6 @@
 /** The text of a rule file, however it was saved, and what reading one gives. */
 import { isUtf8 } from 'node:buffer';
-import type { RuleError } from '../errors.js';
+import type { RuleError } from '../base/errors.js';
 import type { RuleSetDefinition, RuleWarning } from './rule.js';
 
 /** The `ruleId` of a fault in the file as a whole. */

@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { Access } from '../../dist/src/access/access.js';
-import { addressesFor } from '../../dist/src/access/address.js';
-import { parseKeyFile } from '../../dist/src/access/key-file.js';
-import { RateLimit } from '../../dist/src/access/rate-limit.js';
+import { Access } from '../../dist/src/service/access/access.js';
+import { addressesFor } from '../../dist/src/service/access/address.js';
+import { parseKeyFile } from '../../dist/src/service/access/key-file.js';
+import { RateLimit } from '../../dist/src/service/access/rate-limit.js';
 import { rate } from '../../dist/src/cli/serve-flags.js';
 import { anotherApp, newKey } from '../support/access.js';
 import { DOCUMENT, errorsOf, OPERATIONS, succeeded } from '../support/openapi.js';

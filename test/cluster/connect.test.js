@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { Kvm } from '@nats-io/kv';
 import { pino } from 'pino';
 import t from 'tap';
-import { joinCluster } from '../../dist/src/cluster/cluster.js';
+import { joinCluster } from '../../dist/src/service/cluster/cluster.js';
 import { storedSource } from '../../dist/src/rules/source.js';
 import { needsNats, startNats } from '../support/nats.js';
 import { temporaryFolder } from '../support/server.js';

@@ -1,10 +1,10 @@
 // Nodes that fall silent, die or stop, and a NATS that goes away or is full.
 import { pino } from 'pino';
 import t from 'tap';
-import { Claim } from '../../dist/src/cluster/claim.js';
-import { beginDraft } from '../../dist/src/cluster/draft.js';
-import { Link } from '../../dist/src/cluster/nats/link.js';
-import { Storage } from '../../dist/src/cluster/nats/storage.js';
+import { Claim } from '../../dist/src/service/cluster/claim.js';
+import { beginDraft } from '../../dist/src/service/cluster/draft.js';
+import { Link } from '../../dist/src/service/cluster/nats/link.js';
+import { Storage } from '../../dist/src/service/cluster/nats/storage.js';
 import { storedSource } from '../../dist/src/rules/source.js';
 import { eventsOf, holdJobs, jobOf, outcomeOf, resultOf, startStoppable, submit } from '../support/jobs.js';
 import { needsNats, partsScanned, startNats } from '../support/nats.js';

@@ -5,24 +5,24 @@ import { findOnHost } from '../../dist/src/cpu/finder.js';
 import { BLOCK_BYTES } from '../../dist/src/cpu/kernels.js';
 import { isInsideChar } from '../../dist/src/regex/utf8.js';
 import { buildSet } from '../../dist/src/rules/build-set.js';
-import { noMeasures } from '../../dist/src/work/tasks.js';
+import { noMeasures } from '../../dist/src/protocol/worker.js';
 import { compileWasm, TARGET } from '../../scripts/compile-wasm.js';
 
 const setOf = (...rules) =>
   buildSet([{ rules: rules.map((rule, i) => ({ id: String(i).padStart(6, '0'), ...rule })) }]);
 
-function find(set, bytes, { segmentBytes = 32, maxSurvivors = Infinity } = {}) {
+function find(set, bytes, { segmentBytes = 32, maxCandidates = Infinity } = {}) {
   const text = Buffer.alloc(segmentBytes * Math.ceil((segmentBytes + bytes.length + 64) / segmentBytes), '\n');
   text.set(bytes, segmentBytes);
   const anchorEnd = segmentBytes + bytes.length;
   const measures = noMeasures();
-  const search = { set, tuning: { segmentBytes }, text, anchorEnd, maxSurvivors, countsLines: true };
+  const search = { set, tuning: { segmentBytes }, text, anchorEnd, maxCandidates, countsLines: true };
   const found = findOnHost(search, measures);
   const anchors = found.survivors?.filter((_, i) => i % 2 === 0).map((position) => position - segmentBytes);
   return { ...found, text, measures, anchors: anchors && [...anchors.sort()] };
 }
 
-await t.test('the compiled kernels are those of wasm/', async (t) => {
+await t.test('the compiled kernels are those of the AssemblyScript', async (t) => {
   t.ok(readFileSync(TARGET, 'utf8') === (await compileWasm()), 'if not, run `npm run wasm`');
 });
 
@@ -66,7 +66,7 @@ await t.test('segments count line feeds and characters, valid or not', async () 
 
 await t.test('a crowded search stops early, and says by how much it is too large', async (t) => {
   const set = setOf(...Array(1000).fill({ literal: 'a' }));
-  const { excess, measures } = find(set, Buffer.alloc(100_000, 'a'), { maxSurvivors: 100_000 });
+  const { excess, measures } = find(set, Buffer.alloc(100_000, 'a'), { maxCandidates: 100_000 });
   t.ok(measures.survivors < 102_000);
   t.ok(excess > 900 && excess < 1100, `${excess}`);
 });

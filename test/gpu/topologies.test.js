@@ -1,6 +1,6 @@
 // Hints change how a scan runs, never its hits.
 import t from 'tap';
-import { FORCED_MODES, FORCED_TOPOLOGIES } from '../../dist/src/queue/hints.js';
+import { FORCED_MODES, FORCED_TOPOLOGIES } from '../../dist/src/dispatch/hints.js';
 import { needsAdapter, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
 import { linesOf, needsShared, readShared } from '../support/shared-data.js';
 import { distinct, hintedScan } from '../support/telemetry.js';

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import t from 'tap';
 import { Roots, walk } from '../../dist/src/inputs/files.js';
 import { holdFolder, statExact } from '../../dist/src/inputs/folders/exact.js';
-import { readSource } from '../../dist/src/inputs/source.js';
+import { readSource } from '../../dist/src/protocol/source.js';
 import { bytesOf, isProblem, MiB, placesOf } from '../support/requests.js';
 import { NDJSON, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 

@@ -87,7 +87,7 @@ await t.test('under any tuning', async (t) => {
     ['large', { batchBytes: 20_000, segmentBytes: 32 }],
     ['small', {}],
     ['small', { batchBytes: 700, marginBytes: 16 }],
-    ['small', { maxSurvivors: 4 }],
+    ['small', { maxCandidates: 4 }],
   ];
   for (const [tree, tuning] of cases) {
     server.service.tuning = { ...usual, ...tuning };

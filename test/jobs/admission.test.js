@@ -1,5 +1,5 @@
 import t from 'tap';
-import { Turns } from '../../dist/src/jobs/turns.js';
+import { Turns } from '../../dist/src/service/jobs/turns.js';
 import { holdJobs, resultOf, submit } from '../support/jobs.js';
 import { eventually, NDJSON, onEachBackend, readAnswer, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
 import { onEachStore } from '../support/stores.js';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createConfig, lintFromString } from '@redocly/openapi-core';
 import t from 'tap';
-import { ERRORS } from '../../dist/src/errors.js';
+import { ERRORS } from '../../dist/src/base/errors.js';
 import { errorsOf } from '../support/openapi.js';
 import { isProblem } from '../support/requests.js';
 import { startServer } from '../support/server.js';

@@ -11,7 +11,7 @@ import {
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import t from 'tap';
-import { DEFAULT_LIMITS } from '../../dist/src/limits.js';
+import { DEFAULT_LIMITS } from '../../dist/src/base/limits.js';
 import { compileCached } from '../../dist/src/rules/cache.js';
 import { temporaryFolder } from '../support/server.js';
 

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { DEFAULT_LIMITS } from '../../dist/src/limits.js';
+import { DEFAULT_LIMITS } from '../../dist/src/base/limits.js';
 import { compileRules } from '../../dist/src/rules/compile.js';
 import { readRuleFile } from '../../dist/src/rules/read-file.js';
 import { fileSource } from '../../dist/src/rules/source.js';

@@ -3,8 +3,8 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { pino } from 'pino';
-import { Access } from '../../dist/src/access/access.js';
-import { buildApp } from '../../dist/src/app.js';
+import { Access } from '../../dist/src/service/access/access.js';
+import { buildApp } from '../../dist/routes/app.js';
 import { clientFor } from './server.js';
 
 export const newKey = () => randomBytes(18).toString('hex');

@@ -101,5 +101,5 @@ export const tuning = fc.record({
   segmentBytes: fc.constantFrom(32, 64, 96, 256, 1024),
   frontierSlots: fc.constantFrom(1, 50, 65_536),
   ringSlots: fc.constantFrom(1, 8, 65_536),
-  maxSurvivors: fc.constantFrom(500, 262_144),
+  maxCandidates: fc.constantFrom(500, 262_144),
 });

@@ -7,10 +7,10 @@ import { join } from 'node:path';
 import { text as readText } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pino } from 'pino';
-import { Access } from '../../dist/src/access/access.js';
-import { buildApp } from '../../dist/src/app.js';
-import { DEFAULT_LIMITS } from '../../dist/src/limits.js';
-import { Service } from '../../dist/src/service.js';
+import { Access } from '../../dist/src/service/access/access.js';
+import { buildApp } from '../../dist/routes/app.js';
+import { DEFAULT_LIMITS } from '../../dist/src/base/limits.js';
+import { Service } from '../../dist/src/service/service.js';
 import { checkAnswer } from './openapi.js';
 
 export const TOKEN_RULE = { id: 'T', regex: 'tok_[a-z0-9]{8}' };

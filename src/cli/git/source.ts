@@ -4,14 +4,23 @@
  */
 import { existsSync } from 'node:fs';
 import { Readable } from 'node:stream';
-import type { Hit } from '../../hits/hit.js';
+import type { Hit } from '../../protocol/hit.js';
 import type { Selection } from '../scan/files.js';
 import { nameOf } from '../scan/place.js';
 import { lookAhead, MAX_LISTED_AHEAD, type Round, type Source, type Target } from '../scan/source.js';
 import { notify } from '../terminal.js';
 import { Blobs, totalSize } from './blobs.js';
-import { addedLines, changeSetsOf, commitsIn, isShallow, listCommits, listStaged } from './changes.js';
-import type { Change, ChangeSet, LineRange } from './changes.js';
+import {
+  addedLines,
+  changeSetsOf,
+  commitsIn,
+  isShallow,
+  listCommits,
+  listStaged,
+  type Change,
+  type ChangeSet,
+  type LineRange,
+} from './changes.js';
 
 /** As far as git itself looks for a NUL. */
 const SNIFFED_BYTES = 8000;

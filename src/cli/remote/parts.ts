@@ -1,8 +1,9 @@
 /** Turns a round's targets into a request's inputs. */
+import { MiB } from '../../base/limits.js';
 import type { Input } from '../../client/index.js';
-import type { Content, Skip } from '../../inputs/input.js';
-import { readSource, UnreadableError } from '../../inputs/source.js';
-import { MiB } from '../../limits.js';
+import type { Content } from '../../inputs/input.js';
+import type { Skip } from '../../protocol/skip.js';
+import { readSource, UnreadableError } from '../../protocol/source.js';
 import type { Round } from '../scan/source.js';
 
 /** An input's name, or some of the bytes that follow it. */

@@ -1,8 +1,9 @@
 /** Scans with a file's rules for a key that may not store them: they go again with each portion of the inputs. */
-import type { Skip } from '../../inputs/input.js';
-import { addTotals, noTotals, type Totals } from '../../hits/totals.js';
-import { MiB } from '../../limits.js';
-import type { ScanOptions } from '../../queue/options.js';
+import { MiB } from '../../base/limits.js';
+import type { Skip } from '../../protocol/skip.js';
+import type { Totals } from '../../protocol/summary.js';
+import type { ScanOptions } from '../../scan/options.js';
+import { addTotals, noTotals } from '../../scan/totals.js';
 import { Sieve } from '../scan/sieve.js';
 import type { Found } from '../scan/source.js';
 import { isTooLarge } from './connection.js';

@@ -1,12 +1,12 @@
 /** The chosen rules, as a server gets them: by name, within each request, or as a set that is removed at the end. */
 import { randomUUID } from 'node:crypto';
+import { asError } from '../../base/errors.js';
 import { ApiError, type Client, type RuleSetDefinition as SentRules } from '../../client/index.js';
-import { asError } from '../../errors.js';
-import type { NotesOf } from '../../hits/sarif.js';
+import type { NotesOf } from '../../render/sarif.js';
 import { BUILT_IN_SETS } from '../../rules/built-in/index.js';
 import type { RuleNotes, RuleSetDefinition } from '../../rules/rule.js';
 import { explained, printRemarks } from '../rule-remarks.js';
-import type { ScanFlags } from '../scan.js';
+import type { ScanFlags } from '../scan/flags.js';
 import type { ChosenRules } from '../scan/rules.js';
 import { notify } from '../terminal.js';
 import { isAdminOnly } from './connection.js';

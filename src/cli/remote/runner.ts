@@ -1,15 +1,15 @@
 /** Scans on a server. The files are read here and sent, so it needs no `--root`. */
 import { createHmac } from 'node:crypto';
+import { LIMITS } from '../../base/limits.js';
 import type { Client, ScanEvent, ScanOptions as SentOptions } from '../../client/index.js';
-import type { Hit } from '../../hits/hit.js';
-import { FINGERPRINT_LENGTH } from '../../hits/hit-table.js';
-import type { Summary } from '../../hits/summary.js';
-import type { Skip } from '../../inputs/input.js';
-import { noTotals, type Totals } from '../../hits/totals.js';
-import { LIMITS } from '../../limits.js';
-import type { ScanOptions } from '../../queue/options.js';
-import type { BatchTelemetry } from '../../work/telemetry.js';
-import type { ReportFormat, ScanFlags } from '../scan.js';
+import { FINGERPRINT_LENGTH } from '../../protocol/hit-table.js';
+import type { Hit } from '../../protocol/hit.js';
+import type { Skip } from '../../protocol/skip.js';
+import type { Summary, Totals } from '../../protocol/summary.js';
+import type { BatchTelemetry } from '../../protocol/telemetry.js';
+import type { ScanOptions } from '../../scan/options.js';
+import { noTotals } from '../../scan/totals.js';
+import type { ReportFormat, ScanFlags } from '../scan/flags.js';
 import type { ChosenRules } from '../scan/rules.js';
 import { lookAhead, type Found, type Runner } from '../scan/source.js';
 import { connect, isTooLarge, withAdvice } from './connection.js';

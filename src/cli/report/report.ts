@@ -1,9 +1,10 @@
 /** Writes findings to standard output and to the `--output` file, each in its format. */
 import { extname } from 'node:path';
-import { formatFinding, formatFor, type Format, type MediaType } from '../../hits/formats.js';
-import type { NotesOf } from '../../hits/sarif.js';
-import type { Summary } from '../../hits/summary.js';
-import type { ReportFormat, ScanFlags } from '../scan.js';
+import type { Summary } from '../../protocol/summary.js';
+import type { Format } from '../../render/format.js';
+import { formatFinding, formatFor, type MediaType } from '../../render/formats.js';
+import type { NotesOf } from '../../render/sarif.js';
+import type { ReportFormat, ScanFlags } from '../scan/flags.js';
 import type { Found } from '../scan/source.js';
 import { escapeInJson, notify, paintFor, unpainted, type Paint } from '../terminal.js';
 import { reasonOf } from '../user-files.js';

@@ -1,8 +1,8 @@
 /** The report for people: a line for each hit, in the form that editors and CI logs link to. */
-import type { Format } from '../../hits/formats.js';
-import type { Hit } from '../../hits/hit.js';
-import type { Summary } from '../../hits/summary.js';
-import type { Skip } from '../../inputs/input.js';
+import type { Hit } from '../../protocol/hit.js';
+import type { Skip } from '../../protocol/skip.js';
+import type { Summary } from '../../protocol/summary.js';
+import type { Format } from '../../render/format.js';
 import { counted, escapeControls, formatBytes, labelled, type Paint } from '../terminal.js';
 
 const SEVERITY_STYLES = { info: 'blue', low: 'blue', medium: 'yellow', high: 'red', critical: 'redBright' } as const;

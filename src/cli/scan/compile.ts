@@ -4,7 +4,7 @@ import { compileCached } from '../../rules/cache.js';
 import type { RuleSet } from '../../rules/rule-set.js';
 import { jsonSource, packSource, type RuleSource } from '../../rules/source.js';
 import { explained, printRemarks } from '../rule-remarks.js';
-import type { ScanFlags } from '../scan.js';
+import type { ScanFlags } from './flags.js';
 import type { ChosenRules } from './rules.js';
 
 export function compileChosen({ name, file }: ChosenRules, flags: ScanFlags): RuleSet {

@@ -2,8 +2,8 @@
 import { realpathSync } from 'node:fs';
 import { posix } from 'node:path';
 import { draftOf } from '../report/output-file.js';
-import type { ScanFlags } from '../scan.js';
 import type { Selection } from './files.js';
+import type { ScanFlags } from './flags.js';
 import { expandBraces, globMatcher } from './glob.js';
 import { nameOf, STANDARD_INPUT, type Place } from './place.js';
 import type { ChosenRules } from './rules.js';

@@ -2,14 +2,14 @@
 import { availableParallelism } from 'node:os';
 import { Readable } from 'node:stream';
 import type { Logger } from 'pino';
-import { asError } from '../../errors.js';
+import { asError } from '../../base/errors.js';
+import { MiB } from '../../base/limits.js';
 import type { Inputs } from '../../inputs/input.js';
 import { Upload, type UploadContext } from '../../inputs/upload.js';
-import { MiB } from '../../limits.js';
 import { findNotes } from '../../rules/notes.js';
-import { Scanner, startEngine, type ScannerSettings } from '../../scanner.js';
-import type { ScanFlags } from '../scan.js';
+import { Scanner, startEngine, type ScannerSettings } from '../../scan/scanner.js';
 import { notify } from '../terminal.js';
+import type { ScanFlags } from './flags.js';
 import type { ChosenRules } from './rules.js';
 import { LARGE_BYTES, type Round, type Runner } from './source.js';
 

@@ -1,9 +1,10 @@
 /** Scans a source's rounds, and reports them as one scan. */
-import { DECODINGS } from '../../inputs/decodings.js';
-import { addTotals, noTotals, type Totals } from '../../hits/totals.js';
-import type { ScanOptions } from '../../queue/options.js';
+import { DECODINGS } from '../../protocol/decodings.js';
+import type { Totals } from '../../protocol/summary.js';
+import type { ScanOptions } from '../../scan/options.js';
+import { addTotals, noTotals } from '../../scan/totals.js';
 import type { Progress } from '../report/progress.js';
-import type { ScanFlags } from '../scan.js';
+import type { ScanFlags } from './flags.js';
 import type { Sieve } from './sieve.js';
 import type { Found, Runner, Source } from './source.js';
 

@@ -1,7 +1,7 @@
 /** Which rules a scan uses. */
 import type { LoadedRules } from '../rule-files.js';
-import type { ScanFlags } from '../scan.js';
 import { notify } from '../terminal.js';
+import type { ScanFlags } from './flags.js';
 import { settingsFiles, type Place } from './place.js';
 
 /** Without a `file`, the name is that of one or more sets. */

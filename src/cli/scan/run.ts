@@ -1,14 +1,14 @@
 /** `hitstream scan`, from its flags to its exit status. */
 import { constants } from 'node:os';
-import { unlessAborted } from '../../abort.js';
-import type { Summary } from '../../hits/summary.js';
-import { summaryOf } from '../../hits/totals.js';
+import { unlessAborted } from '../../base/abort.js';
+import type { Summary } from '../../protocol/summary.js';
+import { summaryOf } from '../../scan/totals.js';
 import { Progress } from '../report/progress.js';
 import { ReaderLeft, Report, reportFormatOf } from '../report/report.js';
-import type { ScanFlags } from '../scan.js';
 import { EXIT, notify } from '../terminal.js';
 import { exclusionOf } from './exclusion.js';
 import { fileSource, type Selection } from './files.js';
+import type { ScanFlags } from './flags.js';
 import { findPlace, STANDARD_INPUT } from './place.js';
 import { optionsOf, scanRounds } from './rounds.js';
 import { chooseRules, type ChosenRules } from './rules.js';

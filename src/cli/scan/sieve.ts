@@ -1,7 +1,7 @@
 /** Drops the hits that only the command line knows to drop, and then counts and caps the rest as a scan would. */
-import type { Hit } from '../../hits/hit.js';
-import type { Counts } from '../../hits/tally.js';
-import type { ScanOptions } from '../../queue/options.js';
+import type { Hit } from '../../protocol/hit.js';
+import type { Counts } from '../../protocol/summary.js';
+import type { ScanOptions } from '../../scan/options.js';
 import type { Round } from './source.js';
 
 export class Sieve {

@@ -1,11 +1,12 @@
 /** What a command-line scan reads, and what scans it. Each source works with each runner. */
-import type { Hit } from '../../hits/hit.js';
-import type { NotesOf } from '../../hits/sarif.js';
-import type { Input, Skip } from '../../inputs/input.js';
-import type { Totals } from '../../hits/totals.js';
-import { MiB } from '../../limits.js';
-import type { ScanOptions } from '../../queue/options.js';
-import type { BatchTelemetry } from '../../work/telemetry.js';
+import { MiB } from '../../base/limits.js';
+import type { Input } from '../../inputs/input.js';
+import type { Hit } from '../../protocol/hit.js';
+import type { Skip } from '../../protocol/skip.js';
+import type { Totals } from '../../protocol/summary.js';
+import type { BatchTelemetry } from '../../protocol/telemetry.js';
+import type { NotesOf } from '../../render/sarif.js';
+import type { ScanOptions } from '../../scan/options.js';
 
 /** Can be read once, until the next target is asked for. */
 export interface StreamTarget {

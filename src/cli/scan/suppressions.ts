@@ -1,9 +1,9 @@
 /** Known hits: `--ignore`, a baseline, and `.gitleaksignore`. */
-import type { Hit } from '../../hits/hit.js';
+import type { Hit } from '../../protocol/hit.js';
 import { decodeRuleText } from '../../rules/rule-text.js';
-import type { ScanFlags } from '../scan.js';
 import { notify } from '../terminal.js';
 import { readUserFile } from '../user-files.js';
+import type { ScanFlags } from './flags.js';
 import { settingsFiles, type Place } from './place.js';
 
 /** Nothing if no hit is known. */

@@ -1,5 +1,5 @@
 /** What one top-level input may unpack to, over all its nesting. Once it is spent, every parser stops. */
-import { describeLimit, type Limits } from '../../limits.js';
+import { describeLimit, type Limits } from '../../base/limits.js';
 
 /** Real entries differ from each other, so they do not pack smaller than this. */
 const DENSE_ENTRY_BYTES = 8;

@@ -1,5 +1,5 @@
 /** gzip (RFC 1952). Its members make one stream, which keeps the archive's name. */
-import { KiB } from '../../limits.js';
+import { KiB } from '../../base/limits.js';
 import { BAD_CHECKSUM, CORRUPT, CUT_SHORT, type Archive } from './archive.js';
 import { inflate } from './inflate.js';
 import { Reader, type Chunks } from './reader.js';

@@ -4,7 +4,7 @@
  * those calls do.
  */
 import { constants, crc32, createInflateRaw } from 'node:zlib';
-import { KiB } from '../../limits.js';
+import { KiB } from '../../base/limits.js';
 import type { Budget } from './budget.js';
 import type { Chunks, Reader } from './reader.js';
 

@@ -1,6 +1,7 @@
 /** tar. It reads on past end markers and bad headers, so archives joined end to end or damaged in the middle yield all they can. */
-import { MiB } from '../../limits.js';
-import { isArchive, signatureOf } from '../signature.js';
+import { MiB } from '../../base/limits.js';
+import { isArchive } from '../../protocol/signatures.js';
+import { signatureOf } from '../signature.js';
 import { ANOTHER_FOLLOWS, CUT_SHORT, type Archive } from './archive.js';
 import { leadingZeros, Reader } from './reader.js';
 import { BLOCK, MAP_BLOCK_GOES_ON, parseHeader, paxRecords, textIn, type TarHeader } from './tar-header.js';

@@ -1,8 +1,7 @@
 /** What a folder holds, in the order of a walk. Paths and names are Latin-1 strings of their bytes, so any name works. */
 import { lstatSync, readdirSync, realpathSync, type Dirent, type Stats } from 'node:fs';
 import { sep } from 'node:path';
-import { toText } from '../file-run.js';
-import type { FileTimes } from '../input.js';
+import { toText, type FileTimes } from '../../protocol/file-list.js';
 import { statExactSync, toPath } from './exact.js';
 
 /** What is neither a file to open nor a real folder. A link's target is only looked at: it may be out of bounds. */

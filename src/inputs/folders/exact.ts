@@ -17,7 +17,7 @@ import {
 } from 'node:fs';
 import { lstat } from 'node:fs/promises';
 import { promisify } from 'node:util';
-import { isAscii, toText } from '../file-run.js';
+import { isAscii, toText } from '../../protocol/file-list.js';
 
 const DESCRIPTORS = '/proc/self/fd/';
 const HAS_DESCRIPTORS = process.platform === 'linux' && existsSync(DESCRIPTORS);

@@ -1,9 +1,10 @@
 /** In the thread: lists folders, and finds each file's size, inode and signature with one open. */
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
+import { FilePacker, type PackedFiles } from '../../protocol/file-list.js';
+import type { Signature } from '../../protocol/signatures.js';
+import { describeFileError } from '../../protocol/source.js';
 import { mayHideZip, TAIL_BYTES } from '../archives/zip-tail.js';
-import { FilePacker, type PackedFiles } from '../file-run.js';
-import { HEAD_BYTES, signatureOf, type Signature } from '../signature.js';
-import { describeFileError } from '../source.js';
+import { HEAD_BYTES, signatureOf } from '../signature.js';
 import { childrenOf, isFolder, withSeparator, type Child, type Oddity } from './children.js';
 import { holdFolder, toPath, type HeldFolder } from './exact.js';
 

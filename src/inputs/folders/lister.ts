@@ -1,5 +1,5 @@
 /** Has the threads list the folders that a walk will come to next, so that it seldom waits. */
-import { fileCountOf, FILES_PER_INPUT } from '../file-run.js';
+import { fileCountOf, FILES_PER_INPUT } from '../../protocol/file-list.js';
 import { addThread, MAX_THREADS, startTask } from '../threads/pool.js';
 import { PORTION, type Listing, type Step } from './list.js';
 

@@ -1,6 +1,6 @@
 /** `s3://bucket/key` as callers write it, and the places that the operator lets them reach. */
 import { posix } from 'node:path';
-import { ServiceError } from '../../errors.js';
+import { ServiceError } from '../../base/errors.js';
 import { prefixBelow } from '../files.js';
 
 export interface Address {

@@ -1,8 +1,9 @@
 /** `s3` inputs: the objects in the buckets that the operator lists. Every `signal` here ends its requests at once. */
 import { setMaxListeners } from 'node:events';
-import { ServiceError } from '../../errors.js';
+import { ServiceError } from '../../base/errors.js';
+import type { Skip } from '../../protocol/skip.js';
 import { begin } from '../begun.js';
-import type { Inputs, Skip } from '../input.js';
+import type { Inputs } from '../input.js';
 import type { UploadContext } from '../upload.js';
 import { Grants, nameOf, type S3Input } from './address.js';
 import type { Client, S3Object } from './client.js';

@@ -1,9 +1,11 @@
 /** Makes inputs of objects as they arrive. A small one stays in memory; a larger one passes through the spool. */
 import { Readable } from 'node:stream';
-import { asError } from '../../errors.js';
-import { inlineInput, type Input, type Inputs, type Skip } from '../input.js';
-import { HEAD_BYTES, signatureOf, type Signature } from '../signature.js';
-import { UnreadableError, type Source } from '../source.js';
+import { asError } from '../../base/errors.js';
+import type { Signature } from '../../protocol/signatures.js';
+import type { Skip } from '../../protocol/skip.js';
+import { UnreadableError, type Source } from '../../protocol/source.js';
+import { inlineInput, type Input, type Inputs } from '../input.js';
+import { HEAD_BYTES, signatureOf } from '../signature.js';
 import { MAX_INLINE_BYTES, Upload, type UploadContext } from '../upload.js';
 import type { Range } from './client.js';
 import type { ReadAhead, Transfer } from './read-ahead.js';

@@ -1,5 +1,5 @@
 /** What a failed request means. The server's and the SDK's own words are never passed on: they can quote credentials. */
-import { UnreadableError } from '../source.js';
+import { UnreadableError } from '../../protocol/source.js';
 
 interface Thrown {
   readonly name?: string;

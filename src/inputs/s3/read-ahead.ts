@@ -3,8 +3,9 @@
  * large one. A range is read at the network's pace whatever the scan does, so a silent connection is a stalled one.
  */
 import { setMaxListeners } from 'node:events';
-import { MiB } from '../../limits.js';
-import type { Input, Skip } from '../input.js';
+import { MiB } from '../../base/limits.js';
+import type { Skip } from '../../protocol/skip.js';
+import type { Input } from '../input.js';
 import type { Client, Range, S3Object } from './client.js';
 
 /** An object, and the input that it is to be. */

@@ -1,6 +1,6 @@
 /** Tries a request until it works. The SDK's own retries end where a body begins, and cannot be aborted while they wait. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { unlessAborted } from '../../abort.js';
+import { unlessAborted } from '../../base/abort.js';
 import { failureOf, S3Failure } from './failure.js';
 
 export interface Patience {

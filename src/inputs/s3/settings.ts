@@ -1,5 +1,5 @@
 /** How the service reaches S3. Each setting is a flag of `hitstream serve`. */
-import { GiB } from '../../limits.js';
+import { GiB } from '../../base/limits.js';
 
 export interface S3Settings {
   readonly s3Bucket?: readonly string[] | undefined;

@@ -1,5 +1,5 @@
 /** The messages between the main thread and an input thread. Each belongs to the task with its `id`. */
-import type { ErrorCode } from '../../errors.js';
+import type { ErrorCode } from '../../base/errors.js';
 import type { Listing, ListTask } from '../folders/list.js';
 import type { FromUnpacker, ToUnpacker, UnpackTask } from '../unpack/messages.js';
 

@@ -4,7 +4,7 @@
  */
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
-import { ServiceError } from '../../errors.js';
+import { ServiceError } from '../../base/errors.js';
 import type { ToUnpacker } from '../unpack/messages.js';
 import type { FromThread, Report, Task } from './messages.js';
 

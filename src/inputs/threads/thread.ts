@@ -1,6 +1,6 @@
 /** The entry point of an input thread, which lists folders and unpacks archives. */
 import { parentPort } from 'node:worker_threads';
-import { asError, ServiceError } from '../../errors.js';
+import { asError, ServiceError } from '../../base/errors.js';
 import { list } from '../folders/list.js';
 import type { UnpackRun } from '../unpack/task.js';
 import type { FromThread, Task, ToThread } from './messages.js';

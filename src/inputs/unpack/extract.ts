@@ -1,19 +1,20 @@
 /** In the thread: turns one input into its members and views, through any nesting. */
-import { describeLimit, KiB } from '../../limits.js';
+import { describeLimit, KiB } from '../../base/limits.js';
+import { FORMATS, isArchive, isOneOf, type ArchiveFormat } from '../../protocol/signatures.js';
 import { ANOTHER_FOLLOWS, type Archive } from '../archives/archive.js';
 import type { Budget } from '../archives/budget.js';
 import { unpackGzip } from '../archives/gzip.js';
-import { endsZip, mayHideZip, Tail, TAIL_BYTES } from '../archives/zip-tail.js';
 import { Reader, type Chunks } from '../archives/reader.js';
 import { Shell } from '../archives/shell.js';
 import { unpackTar } from '../archives/tar.js';
+import { endsZip, mayHideZip, Tail, TAIL_BYTES } from '../archives/zip-tail.js';
 import { unpackZip } from '../archives/zip.js';
-import { FORMATS, HEAD_BYTES, isArchive, isOneOf, signatureOf, type Format } from '../signature.js';
+import { HEAD_BYTES, signatureOf } from '../signature.js';
 import type { UnpackTask } from './messages.js';
 import { skipFor } from './options.js';
 import type { Aside, Output } from './output.js';
 
-const PARSERS: Record<Format, (archive: Archive) => Promise<void>> = {
+const PARSERS: Record<ArchiveFormat, (archive: Archive) => Promise<void>> = {
   gzip: unpackGzip,
   tar: unpackTar,
   zip: unpackZip,
@@ -65,7 +66,7 @@ async function* keepingTail(reader: Reader, tail: Tail): Chunks<void> {
 export async function unpack(
   job: Extraction,
   name: string,
-  format: Format,
+  format: ArchiveFormat,
   source: Reader,
   depth: number,
 ): Promise<void> {

@@ -1,6 +1,6 @@
 /** Shows an input's bytes to the thread that unpacks it, and gives up those of an upload once they are read. */
-import { asError } from '../../errors.js';
-import { MiB } from '../../limits.js';
+import { asError } from '../../base/errors.js';
+import { MiB } from '../../base/limits.js';
 import type { Content } from '../input.js';
 import type { Window } from './messages.js';
 

@@ -1,7 +1,7 @@
 /** The content of a member or view: extents of spool blocks, which it may share with its neighbours. */
+import type { Extent, Source } from '../../protocol/source.js';
 import type { Content } from '../input.js';
-import type { Extent, Source } from '../source.js';
-import type { Spool } from '../spool.js';
+import type { Spool } from '../spool/spool.js';
 
 export interface BlockOwner {
   readonly spool: Spool;

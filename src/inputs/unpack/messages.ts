@@ -1,8 +1,8 @@
 /** What the main thread and an input thread say to each other about unpacking one top-level input. */
-import type { Limits } from '../../limits.js';
-import type { Skip } from '../input.js';
-import type { Format, Signature } from '../signature.js';
-import type { Source, SpoolFds } from '../source.js';
+import type { Limits } from '../../base/limits.js';
+import type { ArchiveFormat, Signature } from '../../protocol/signatures.js';
+import type { Skip } from '../../protocol/skip.js';
+import type { Source, SpoolFds } from '../../protocol/source.js';
 
 /** The input's bytes that can be read now. */
 export interface Window {
@@ -16,7 +16,7 @@ export interface Window {
 export interface UnpackTask {
   readonly kind: 'unpack';
   readonly name: string;
-  readonly format: Format;
+  readonly format: ArchiveFormat;
   readonly window: Window;
   readonly limits: Limits;
   readonly spoolFds: SpoolFds;

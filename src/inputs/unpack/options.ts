@@ -1,17 +1,7 @@
 /** What a caller wants decoded, and what that means for an input that is not unpacked any further. */
-import type { Decoding } from '../decodings.js';
-import type { Input, Skip } from '../input.js';
-import { ENCODINGS, FORMATS, isOneOf, type Signature } from '../signature.js';
-
-export interface UnpackOptions {
-  readonly decode: readonly Decoding[];
-  /** Each archive is also wanted as it came. */
-  readonly wantsPacked: boolean;
-  /** An input or member that it excludes is dropped, with its skips and all within it. */
-  readonly isExcluded?: ((name: string) => boolean) | undefined;
-  /** Ends every wait, with its reason. */
-  readonly signal: AbortSignal;
-}
+import { ENCODINGS, FORMATS, isOneOf, type Signature } from '../../protocol/signatures.js';
+import type { Skip } from '../../protocol/skip.js';
+import type { Input, UnpackOptions } from '../input.js';
 
 const KINDS: Partial<Record<Signature, string>> = {
   'utf-32': 'UTF-32 text',

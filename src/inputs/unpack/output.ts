@@ -1,10 +1,10 @@
 /** In the thread: writes what is unpacked to the spool, a block at a time. Small members share a block and a message. */
 import { writeSync } from 'node:fs';
-import { KiB } from '../../limits.js';
+import { KiB } from '../../base/limits.js';
+import type { Skip } from '../../protocol/skip.js';
+import { BLOCK_BYTES, placeInSpool, type SpoolFds } from '../../protocol/source.js';
 import type { Sink } from '../archives/shell.js';
-import type { Skip } from '../input.js';
-import { BLOCK_BYTES, placeInSpool, type SpoolFds } from '../source.js';
-import { spoolWriteError } from '../spool.js';
+import { spoolWriteError } from '../spool/spool.js';
 import type { FromUnpacker, Opening, Part } from './messages.js';
 
 /** What a member or skip takes of a block beyond its bytes, so that blocks also bound what the main thread holds. */

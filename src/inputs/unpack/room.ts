@@ -1,6 +1,6 @@
 /** The spool blocks that all unpacking holds, and how far it may run ahead of the scans. */
-import { MiB } from '../../limits.js';
-import { BLOCK_BYTES } from '../source.js';
+import { MiB } from '../../base/limits.js';
+import { BLOCK_BYTES } from '../../protocol/source.js';
 import { MAX_THREADS } from '../threads/pool.js';
 import type { UploadContext } from '../upload.js';
 

@@ -1,5 +1,5 @@
 /** The skips of one top-level input, of which a summary can hold only so many. */
-import type { Skip } from '../input.js';
+import type { Skip } from '../../protocol/skip.js';
 
 export const MAX_SKIPS = 1000;
 

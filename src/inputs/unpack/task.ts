@@ -1,10 +1,10 @@
 /** In the thread: one top-level input. It waits for bytes and blocks without blocking, so one thread serves many. */
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { ServiceError } from '../../errors.js';
-import { KiB } from '../../limits.js';
+import { ServiceError } from '../../base/errors.js';
+import { KiB } from '../../base/limits.js';
+import { readSource, UnreadableError, type SpoolFds } from '../../protocol/source.js';
 import { Budget } from '../archives/budget.js';
 import { Reader, type Chunks } from '../archives/reader.js';
-import { readSource, UnreadableError, type SpoolFds } from '../source.js';
 import { unpack, type Extraction } from './extract.js';
 import type { FromUnpacker, ToUnpacker, UnpackTask, Window } from './messages.js';
 import { Output, type Outlet } from './output.js';

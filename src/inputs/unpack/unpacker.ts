@@ -2,14 +2,16 @@
  * Turns inputs as they come into inputs to scan: marks their encodings, and replaces archives by their members and
  * views. While one archive is handed over, later ones are already being unpacked into the spool.
  */
-import { unlessAborted } from '../../abort.js';
-import { asError, ServiceError } from '../../errors.js';
-import { fileCountOf, FILES_PER_INPUT, nameAt, splitRun, type FileRun, type PackedInputs } from '../file-run.js';
-import type { Input, Inputs, Skip } from '../input.js';
-import { FORMATS, isOneOf, signatureOf, type Signature } from '../signature.js';
+import { unlessAborted } from '../../base/abort.js';
+import { asError, ServiceError } from '../../base/errors.js';
+import { fileCountOf, FILES_PER_INPUT, nameAt, splitList, type FileList } from '../../protocol/file-list.js';
+import { FORMATS, isOneOf, type Signature } from '../../protocol/signatures.js';
+import type { Skip } from '../../protocol/skip.js';
+import type { Input, Inputs, PackedInputs, UnpackOptions } from '../input.js';
+import { signatureOf } from '../signature.js';
 import { MAX_THREADS } from '../threads/pool.js';
 import { Upload, type UploadContext } from '../upload.js';
-import { skipFor, withEncoding, type UnpackOptions } from './options.js';
+import { skipFor, withEncoding } from './options.js';
 import { Room } from './room.js';
 import { sniff } from './sniff.js';
 import { Unpacking } from './unpacking.js';
@@ -58,7 +60,7 @@ class Replay {
 }
 
 class Pipeline {
-  private readonly queue: (Input | Skip | FileRun | Unpacking | Replay | Guess | Error)[] = [];
+  private readonly queue: (Input | Skip | FileList | Unpacking | Replay | Guess | Error)[] = [];
   private readonly archives = new Set<Unpacking>();
   /** How many files the queue's runs hold. */
   private packedCount = 0;
@@ -69,7 +71,7 @@ class Pipeline {
   private isClosed = false;
 
   constructor(
-    private readonly source: AsyncIterator<Input | Skip | FileRun>,
+    private readonly source: AsyncIterator<Input | Skip | FileList>,
     private readonly options: UnpackOptions,
     private readonly room: Room,
   ) {}
@@ -128,7 +130,7 @@ class Pipeline {
   }
 
   /** Queues what the next input comes to. A failure takes its place in the queue too. */
-  private async fetch(fetched?: IteratorResult<Input | Skip | FileRun>): Promise<void> {
+  private async fetch(fetched?: IteratorResult<Input | Skip | FileList>): Promise<void> {
     const { options } = this;
     let input: Input | undefined;
     try {
@@ -156,9 +158,9 @@ class Pipeline {
     }
   }
 
-  private enqueueRun(run: FileRun): void {
+  private enqueueRun(run: FileList): void {
     this.isLastHeld = false;
-    for (const part of splitRun(run, (i) => this.options.isExcluded?.(nameAt(run, i)) ?? false)) {
+    for (const part of splitList(run, (i) => this.options.isExcluded?.(nameAt(run, i)) ?? false)) {
       if (typeof part === 'number') continue;
       this.queue.push(part);
       this.packedCount += fileCountOf(part);
@@ -214,7 +216,7 @@ class Pipeline {
   }
 }
 
-function isPlain(input: Input | Skip | FileRun, { isExcluded }: UnpackOptions): boolean {
+function isPlain(input: Input | Skip | FileList, { isExcluded }: UnpackOptions): boolean {
   if ('facts' in input) return !isExcluded;
   return !('code' in input) && input.signature === 'plain' && !isExcluded?.(input.name);
 }

@@ -1,17 +1,18 @@
 /** The main thread's side of unpacking one top-level input: it lends blocks to the thread, and makes inputs of what comes back. */
-import { asError } from '../../errors.js';
-import { KiB } from '../../limits.js';
+import { asError } from '../../base/errors.js';
+import { KiB } from '../../base/limits.js';
+import type { ArchiveFormat } from '../../protocol/signatures.js';
+import type { Skip } from '../../protocol/skip.js';
+import { BLOCK_BYTES } from '../../protocol/source.js';
 import { offsetInArchive } from '../archives/shell.js';
-import type { Input, Skip } from '../input.js';
-import type { Format } from '../signature.js';
-import { BLOCK_BYTES } from '../source.js';
-import type { Spool } from '../spool.js';
+import type { Input, UnpackOptions } from '../input.js';
+import type { Spool } from '../spool/spool.js';
 import type { Report } from '../threads/messages.js';
 import { startTask, type Listener } from '../threads/pool.js';
 import { Feed, windowOf } from './feed.js';
 import { Member, type BlockOwner } from './member.js';
 import type { Opening, Part, ToUnpacker } from './messages.js';
-import { skipFor, withEncoding, type UnpackOptions } from './options.js';
+import { skipFor, withEncoding } from './options.js';
 import { AHEAD_BYTES_PER_INPUT, type Room, type Tenant } from './room.js';
 import { SkipList } from './skip-list.js';
 
@@ -42,7 +43,7 @@ export class Unpacking implements Listener, Tenant, BlockOwner {
 
   constructor(
     private readonly origin: Input,
-    format: Format,
+    format: ArchiveFormat,
     private readonly options: UnpackOptions,
     private readonly room: Room,
   ) {

@@ -1,5 +1,5 @@
 /** A gitleaks file merged with its bases, as one definition that needs none of them later. */
-import { asError } from '../../errors.js';
+import { asError } from '../../base/errors.js';
 import { secretGroupFault, SET_ALLOWLIST } from '../check.js';
 import { WHOLE_FILE, type Remarks, type RuleFile } from '../rule-text.js';
 import { patternOf, type Rule, type RuleSetDefinition } from '../rule.js';

@@ -1,4 +1,4 @@
-/** The table builders' hashes and symbols. Twins: `shaders/common.wgsl` and `wasm/common.ts`. */
+/** The table builders' hashes and symbols. Twins: `shaders/common.wgsl` and `src/cpu/assembly/common.ts`. */
 import { fold } from '../../regex/fold.js';
 import { announcedLength, decodeAt } from '../../regex/utf8.js';
 import * as layout from './layout.js';

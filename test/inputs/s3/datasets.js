@@ -1,6 +1,6 @@
 // Datasets that refer to objects.
 import { gzipSync } from 'node:zlib';
-import { ServiceError } from '../../../dist/src/errors.js';
+import { ServiceError } from '../../../dist/src/base/errors.js';
 import { deleteDataset, getDataset, packsIn, putDataset } from '../../support/datasets.js';
 import { outcomeOf, startStoppable } from '../../support/jobs.js';
 import { s3Error } from '../../support/s3.js';

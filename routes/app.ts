@@ -1,0 +1,84 @@
+/** Assembles the HTTP application around a running service. Listening is left to the caller. */
+import Fastify, {
+  LogController,
+  type FastifyBaseLogger,
+  type FastifyInstance,
+  type FastifyReply,
+  type FastifyRequest,
+} from 'fastify';
+import { Access } from '../src/service/access/access.js';
+import { createServer, refuseConnection } from '../src/service/access/server.js';
+import type { Certificate } from '../src/service/access/tls.js';
+import type { Service } from '../src/service/service.js';
+import { consoleRoutes } from './console.js';
+import { datasetRoutes } from './datasets.js';
+import { documentApi } from './docs.js';
+import { healthRoutes } from './health.js';
+import { jobRoutes } from './jobs.js';
+import { planRoutes } from './plan.js';
+import { ruleSetRoutes } from './rulesets.js';
+import { scanRoutes } from './scan.js';
+import { NAMED_SCHEMAS } from './schemas/index.js';
+import { guardRoutes } from './support/access.js';
+import { Bodies } from './support/bodies.js';
+import { answerWithProblems, sendProblem } from './support/problems.js';
+import { serializeLazily } from './support/serialization.js';
+import { readJsonStrictly, validateStrictly } from './support/validation.js';
+import { watchingRoutes } from './watching.js';
+
+/** Longer than any valid name, so that the schema explains the limit rather than a 404. */
+const MAX_PARAM_LENGTH = 4096;
+
+class AnswerLog extends LogController {
+  override incomingRequest(): void {
+    // `requestCompleted` covers it.
+  }
+
+  override requestCompleted(
+    error: Error | null | undefined,
+    { method, url, ip, caller, log }: FastifyRequest,
+    reply: FastifyReply,
+  ): void {
+    const fields = { method, url, ip, key: caller?.name, status: reply.statusCode, ms: Math.round(reply.elapsedTime) };
+    if (error) log.error({ ...fields, err: error }, 'request errored');
+    else log.info(fields, 'request completed');
+  }
+}
+
+export async function buildApp(
+  service: Service,
+  log: FastifyBaseLogger,
+  access = new Access(),
+  certificate?: Certificate,
+): Promise<FastifyInstance> {
+  const app = Fastify({
+    serverFactory: (handle) => createServer(handle, service.limits, certificate, log),
+    clientErrorHandler: (error, socket) => refuseConnection(error, socket, service.limits),
+    // The server is ours, so this only makes Fastify give the right scheme in its address.
+    ...(certificate && { https: certificate }),
+    loggerInstance: log,
+    // One line for each request says as much as two, and writing them is a good part of a small scan's time.
+    logController: new AnswerLog(),
+    // Admission refuses new work while the service stops, and does so as problem+json.
+    return503OnClosing: false,
+    routerOptions: { maxParamLength: MAX_PARAM_LENGTH },
+    frameworkErrors: (error, request, reply) => void sendProblem(error, request, reply),
+  });
+  for (const schema of NAMED_SCHEMAS) app.addSchema(schema);
+  guardRoutes(app, access);
+  validateStrictly(app, NAMED_SCHEMAS);
+  serializeLazily(app);
+  const bodies = new Bodies(service.limits);
+  readJsonStrictly(app, bodies);
+  answerWithProblems(app);
+  await documentApi(app);
+  await app.register(healthRoutes, { service });
+  await app.register(ruleSetRoutes, { service, bodies, prefix: '/v1' });
+  await app.register(scanRoutes, { service, prefix: '/v1' });
+  await app.register(jobRoutes, { service, prefix: '/v1' });
+  await app.register(datasetRoutes, { service, prefix: '/v1' });
+  await app.register(planRoutes, { defaultLimits: service.backend.devices[0]!.info.limits, prefix: '/v1' });
+  await app.register(watchingRoutes, { service });
+  await app.register(consoleRoutes);
+  return app;
+}

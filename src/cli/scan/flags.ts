@@ -1,0 +1,31 @@
+/** What the flags of `hitstream scan` come to. */
+import type { Limits } from '../../base/limits.js';
+import type { BackendChoice } from '../../dispatch/backend-choice.js';
+import type { Skip } from '../../protocol/skip.js';
+import type { ScanOptions } from '../../scan/options.js';
+import type { RuleFileFlags } from '../rule-flags.js';
+
+export const REPORT_FORMATS = ['text', 'json', 'ndjson', 'sarif'] as const;
+
+export type ReportFormat = (typeof REPORT_FORMATS)[number];
+
+export interface ScanFlags extends ScanOptions, RuleFileFlags, Limits {
+  staged?: boolean;
+  git?: string;
+  exclude?: string[];
+  name?: string;
+  ruleset?: string;
+  rules?: string;
+  skipInvalid?: boolean;
+  baseline?: string;
+  format?: ReportFormat;
+  output?: string;
+  allowSkip?: Skip['code'][];
+  server?: string;
+  backend: BackendChoice;
+  workers?: number;
+  fingerprintKey?: string;
+  spoolDir: string;
+  cacheDir?: string;
+  cache: boolean;
+}

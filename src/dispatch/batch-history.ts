@@ -1,0 +1,91 @@
+/** What one scan's batches have shown so far: how large the next may be, and what went wrong with the last. */
+import { KiB } from '../base/limits.js';
+import type { Piece } from '../protocol/piece.js';
+import { bytesIn, costOf, inputsIn } from '../protocol/runs.js';
+import type { Tuning } from '../protocol/tuning.js';
+import type { Measures } from '../protocol/worker.js';
+import type { RuleSet } from '../rules/rule-set.js';
+import { WINDOW_GROUP_COUNT } from '../rules/tables/layout.js';
+
+/** Per byte of input. */
+export interface Rates {
+  readonly frontier: number;
+  readonly survivors: number;
+}
+
+/**
+ * Rules without a keyword are searched in groups, and each group reads the whole batch. A running dispatch cannot be
+ * cancelled, so batches get smaller with every so many groups: half the size for 8 to 15, a third for 16 to 23.
+ */
+const GROUPS_PER_FULL_BATCH = 8;
+/** About the longest that a batch should take. */
+const TARGET_MS = 1000;
+/** The time of a smaller batch is mostly fixed costs, and says nothing about a larger one. */
+const MIN_TIMED_BYTES = 64 * KiB;
+
+/** Each failed batch changes something here, so that work that runs again always gets further. */
+export class BatchHistory {
+  /** How much input the next batch should take. */
+  batchBytes: number;
+  /** How many workers are busy with its batches. */
+  running = 0;
+  /** How often its work has run again since a batch last succeeded. */
+  requeues = 0;
+  /** After trouble in a shared batch it runs alone, so that the scan at fault shows. */
+  isIsolated = false;
+  /** Once it has overflowed a buffer: the room that it needs, whatever the hints and other scans suggest. */
+  rates: Rates | undefined;
+  private readonly maxBatchBytes: number;
+  /** Per offset in an input, how many workers ended while running its work alone from there. */
+  private readonly losses = new Map<string, number>();
+
+  constructor(
+    set: RuleSet,
+    private readonly tuning: Tuning,
+  ) {
+    const divisor = 1 + Math.floor(set.tables[WINDOW_GROUP_COUNT]! / GROUPS_PER_FULL_BATCH);
+    this.batchBytes = this.maxBatchBytes = Math.ceil(tuning.batchBytes / divisor);
+  }
+
+  /** A block may be larger than a batch, and its limit shrinks along with that of batches. */
+  allowsBlock(blockBytes: number): boolean {
+    return blockBytes <= this.batchBytes * Math.max(1, this.tuning.blockBytes / this.tuning.batchBytes);
+  }
+
+  /** Returns how many workers these pieces have now ended. Each place counts by itself, whatever the others do. */
+  lostWorker([first]: readonly Piece[]): number {
+    const place = `${first!.start}:${first!.inputName}`;
+    this.losses.set(place, (this.losses.get(place) ?? 0) + 1);
+    return this.losses.get(place)!;
+  }
+
+  /** Lets batches grow back where hits have thinned out, and keeps those of costly rules from holding a worker for long. */
+  succeeded(pieces: readonly Piece[], measures: Measures): void {
+    const { survivors, ms } = measures;
+    this.requeues = 0;
+    this.rates &&= ratesOf(pieces, measures);
+    const bytes = inputsIn(pieces) === 1 ? bytesIn(pieces) : costOf(pieces, this.tuning);
+    const timely = Math.max(MIN_TIMED_BYTES, Math.floor((bytes * TARGET_MS) / (ms.device + ms.resolve)));
+    const grown = 4 * survivors > this.tuning.maxCandidates ? this.batchBytes : Math.max(this.batchBytes, 2 * bytes);
+    this.batchBytes = Math.min(this.maxBatchBytes, grown, bytes >= MIN_TIMED_BYTES ? timely : Infinity);
+  }
+
+  overflowed(pieces: readonly Piece[], measures: Measures, excess: number): void {
+    const { frontier, survivors } = ratesOf(pieces, measures);
+    this.rates = {
+      frontier: Math.max(frontier, this.rates?.frontier ?? 0),
+      survivors: Math.max(survivors, this.rates?.survivors ?? 0),
+    };
+    if (excess > 1) this.shrink(pieces, excess);
+  }
+
+  /** These pieces were `excess` times too much for one batch. */
+  shrink(pieces: readonly Piece[], excess: number): void {
+    this.batchBytes = Math.min(this.batchBytes, Math.max(1, Math.floor(bytesIn(pieces) / (2 * Math.max(excess, 1)))));
+  }
+}
+
+function ratesOf(pieces: readonly Piece[], { frontier, survivors }: Measures): Rates {
+  const bytes = Math.max(1, bytesIn(pieces));
+  return { frontier: frontier / bytes, survivors: survivors / bytes };
+}

@@ -1,0 +1,136 @@
+/** Runs one batch on a worker, and hands its results, or its setback, to the scans in it. */
+import { ServiceError } from '../base/errors.js';
+import { MiB } from '../base/limits.js';
+import { packPieces } from '../protocol/piece-list.js';
+import { bytesIn } from '../protocol/runs.js';
+import type { BatchTelemetry } from '../protocol/telemetry.js';
+import type { BatchTask, Done } from '../protocol/worker.js';
+import type { Batch } from './batcher.js';
+import type { Device } from './device.js';
+import type { ResidentBlocks } from './resident-blocks.js';
+import { TIMED_OUT, type Worker } from './worker.js';
+
+export const MAX_WORKERS_LOST = 3;
+/** A worker still busy with cancelled work after this long is ended, since a search cannot be interrupted. */
+const CANCEL_GRACE_MS = 1500;
+const TIMEOUT_EXCESS = 4;
+
+export interface BatchContext {
+  readonly batchId: number;
+  readonly queuedMs: number;
+  readonly timeoutMs: number;
+  readonly residentBlocks: ResidentBlocks;
+}
+
+export function workersLost(): ServiceError {
+  return new ServiceError('worker_failed', `The work ended ${MAX_WORKERS_LOST} workers; see the service log.`);
+}
+
+/** Resolves with nothing if the worker ends; the pool logs why. */
+export async function superviseRun<T>(
+  worker: Worker,
+  isAbandoned: () => boolean,
+  running: Promise<T>,
+): Promise<T | undefined> {
+  let wasAbandoned = false;
+  const timer = setInterval(() => {
+    if (wasAbandoned) worker.kill('its work was cancelled');
+    wasAbandoned = isAbandoned();
+  }, CANCEL_GRACE_MS);
+  const result = await running.catch(() => undefined);
+  clearInterval(timer);
+  return result;
+}
+
+/** Resolves with its telemetry, or with nothing if its pieces were given back to run again. */
+export async function runBatch(
+  device: Device,
+  batch: Batch,
+  context: BatchContext,
+): Promise<BatchTelemetry | undefined> {
+  const { worker, portions, pieces, plan, memory, resident } = batch;
+  const lead = portions[0]!.source;
+  const { set, tuning } = lead.options;
+  const signals = device.signals.of(set.digest);
+  device.signals.noteRun(set.digest);
+  signals.previousTopology = plan.unhinted.topology;
+
+  const task: BatchTask = {
+    kind: 'batch',
+    pieces: packPieces(pieces),
+    tuning,
+    launch: plan.launch,
+    memory,
+    textPlace: plan.textPlace,
+    block: resident?.use,
+  };
+  const isAbandoned = (): boolean => portions.every(({ source }) => source.isAbandoned);
+  const done = await superviseRun(worker, isAbandoned, worker.run(task, set, context.timeoutMs));
+  if (done) {
+    const { deviceBytes, sampledRules, isSpecialFaster } = done.report;
+    if (resident) context.residentBlocks.noteRun(resident.block, !done.report.isBlockUnread);
+    if (plan.textPlace !== 'host' && device.pool.workers.has(worker)) device.ledger.settle(worker, deviceBytes);
+    signals.observe(resident?.block.bytes ?? bytesIn(pieces), done.measures, sampledRules);
+    if (isSpecialFaster !== undefined && !signals.verdicts.has(plan.launch.topology)) {
+      signals.verdicts.set(plan.launch.topology, isSpecialFaster);
+    }
+  }
+  if (!done || 'excess' in done.outcome) {
+    requeue(batch, done);
+    return undefined;
+  }
+
+  const telemetry = describe(device, batch, done, context);
+  let first = 0;
+  for (const portion of portions) {
+    portion.source.history.succeeded(pieces, done.measures);
+    const results = done.outcome.pieces.slice(first, (first += portion.pieces.length));
+    portion.finish({ counted: done.outcome.counted, described: done.outcome.described, pieces: results }, telemetry);
+  }
+  return telemetry;
+}
+
+function requeue({ worker, portions, pieces, resident }: Batch, done: Done<BatchTask> | undefined): void {
+  const crowded = done && 'excess' in done.outcome && { ...done.outcome, measures: done.measures };
+  // A block cannot be cut smaller, and one that ended its worker is not trusted again in this scan.
+  if (resident && (!crowded || crowded.excess > 1)) resident.block.isUnusable = true;
+  for (const portion of portions) {
+    const { source } = portion;
+    const { history } = source;
+    portion.giveBack();
+    history.requeues++;
+    // A shared batch that only needs more room gets one more try as it is.
+    const mayShareAgain = crowded && crowded.excess <= 1 && history.requeues === 1;
+    if (portions.length > 1 && !mayShareAgain) history.isIsolated = true;
+    else if (crowded) history.overflowed(pieces, crowded.measures, crowded.excess);
+    else if (history.lostWorker(pieces) >= MAX_WORKERS_LOST) source.fail(workersLost());
+    else if (worker.endReason === TIMED_OUT) history.shrink(pieces, TIMEOUT_EXCESS);
+  }
+}
+
+function describe(
+  device: Device,
+  { portions, pieces, plan }: Batch,
+  done: Done,
+  context: BatchContext,
+): BatchTelemetry {
+  const { measures, report } = done;
+  const { topology, workgroupSizeX, workerGroups, hitCapacity } = plan.launch;
+  const bytes = bytesIn(pieces);
+  const seconds = Math.max(measures.ms.upload + measures.ms.device, 0.001) / 1000;
+  return {
+    batchId: context.batchId,
+    backend: plan.textPlace === 'host' ? 'cpu' : 'gpu',
+    device: device.info.name,
+    jobs: portions.length,
+    bytes,
+    frontier: measures.frontier,
+    survivors: measures.survivors,
+    requeues: Math.max(...portions.map(({ source }) => source.history.requeues)),
+    request: plan.request,
+    recommendation: plan.recommendation,
+    launched: { topology, executionMode: report.executionMode, workgroupSizeX, workerGroups, hitCapacity },
+    ms: { ...measures.ms, queued: context.queuedMs },
+    roofline: { ...device.roofline, achieved: bytes / MiB / seconds },
+  };
+}

@@ -1,0 +1,135 @@
+/** Puts a batch together: the pieces of the scan whose turn it is, small inputs of others, and memory for them all. */
+import { ServiceError } from '../base/errors.js';
+import { KiB, MiB } from '../base/limits.js';
+import { PolicyError } from '../policy/launch.js';
+import type { MemoryPlan } from '../protocol/launch.js';
+import type { Piece } from '../protocol/piece.js';
+import { bytesIn, costOf, inputsIn } from '../protocol/runs.js';
+import type { BlockUse } from '../protocol/worker.js';
+import type { Block } from './blocks.js';
+import { batchLimit } from './demand.js';
+import type { Device } from './device.js';
+import { planBatch, type Plan } from './planner.js';
+import type { Portion, QueuedScan } from './queued-scan.js';
+import type { ResidentBlocks } from './resident-blocks.js';
+import type { Turns } from './turns.js';
+import type { Worker } from './worker.js';
+
+export interface Batch {
+  readonly worker: Worker;
+  readonly portions: readonly Portion[];
+  readonly pieces: readonly Piece[];
+  readonly plan: Plan;
+  /** What the ledger granted, which may be more than the plan needs. */
+  readonly memory: MemoryPlan;
+  readonly resident?: { readonly block: Block; readonly use: BlockUse };
+}
+
+/** What the queue brings to putting any batch together. */
+export interface Assembly {
+  readonly turns: Turns;
+  readonly residentBlocks: ResidentBlocks;
+  readonly timeoutMs: number;
+}
+
+/** Scans share a batch only up to this size, so that none waits noticeably for its mates' bytes. */
+const SHARED_BYTES = 512 * KiB;
+/** While urgent scans are coming, others take shorter turns on the device, which cannot be interrupted. */
+const YIELDING_BYTES = 4 * MiB;
+const MAX_MATES = 255;
+/** While other batches hold the memory, waiting for them is better than a batch smaller than this. */
+const MIN_WORTHWHILE_BYTES = 256 * KiB;
+
+export function budgetExceeded(
+  neededBytes: number,
+  budgetBytes: number,
+  limit = '--device-memory-budget',
+): ServiceError {
+  const message = `The smallest batch needs ${neededBytes} bytes of device memory, and ${limit} is ${budgetBytes} bytes.`;
+  return new ServiceError('budget_exceeded', message);
+}
+
+/** `empty`: the scan has nothing ready. `blocked`: memory must be freed first. Throws if it can never fit. */
+export function assembleBatch(
+  device: Device,
+  worker: Worker,
+  lead: QueuedScan,
+  { turns, residentBlocks, timeoutMs }: Assembly,
+): Batch | 'empty' | 'blocked' {
+  let limit = Math.min(batchLimit(device, lead), device.pool.isDownToReserve ? SHARED_BYTES : Infinity);
+  if (turns.expectsUrgent && lead.options.priority !== 'high') limit = Math.min(limit, YIELDING_BYTES);
+  let isConstrained = false;
+  if (lead.options.hints.topology === 'memory_constrained') limit = Math.ceil(limit / 2);
+  for (;;) {
+    const portions = gather(lead, turns, limit);
+    const pieces = portions.flatMap((portion) => portion.pieces);
+    if (pieces.length === 0) return 'empty';
+    const bytes = bytesIn(pieces);
+    const plan = tryPlan(() =>
+      planBatch(device, lead, pieces, { maxPriorityAge: turns.maxAge, timeoutMs, isConstrained }),
+    );
+    const isShort = !(plan instanceof PolicyError) && plan.unhinted.topology === 'memory_constrained';
+    const shouldHalve = plan instanceof PolicyError || (isShort && !isConstrained && bytes > MIN_WORTHWHILE_BYTES);
+    const memory = shouldHalve ? undefined : reserve(device, worker, plan, residentBlocks);
+    if (memory) return { worker, portions, pieces, plan: plan as Plan, memory };
+
+    for (const portion of portions) portion.giveBack();
+    if (!shouldHalve || (device.ledger.pinned > 0 && bytes <= MIN_WORTHWHILE_BYTES)) return 'blocked';
+    if (plan instanceof PolicyError && limit === 1) throw budgetExceeded(plan.neededBytes!, plan.budgetBytes!);
+    isConstrained ||= isShort;
+    limit = Math.max(1, Math.floor(Math.min(limit, bytes + inputsIn(pieces)) / 2));
+  }
+}
+
+export function tryPlan(plan: () => Plan): Plan | PolicyError {
+  try {
+    return plan();
+  } catch (error) {
+    if (error instanceof PolicyError && error.code === 'budget_exceeded') return error;
+    throw error;
+  }
+}
+
+/** If idle workers hold the room that is needed, one of them is asked to give it back. Blocks of datasets go last. */
+export function reserve(
+  device: Device,
+  worker: Worker,
+  plan: Plan,
+  residentBlocks: ResidentBlocks,
+  blockBytes = 0,
+): MemoryPlan | undefined {
+  const { ledger, pool } = device;
+  if (plan.textPlace === 'host') return plan.memory;
+  // When memory is short, the worker keeps nothing that this batch does not need.
+  const share = plan.unhinted.topology === 'memory_constrained' ? 0 : (ledger.budget - ledger.resident) / pool.size;
+  const granted = ledger.grant(worker, plan.memory, share, blockBytes);
+  if (granted) return granted;
+  const holders = ledger.idleHolders().filter((holder) => pool.available.includes(holder));
+  const holder = holders.find((other) => other !== worker) ?? (blockBytes > 0 ? holders[0] : undefined);
+  if (holder) device.reclaim(holder);
+  else if (pool.available.length === pool.workers.size) residentBlocks.makeRoom(device);
+  return undefined;
+}
+
+function gather(lead: QueuedScan, turns: Turns, limit: number): Portion[] {
+  const first = lead.take(limit, false);
+  if (!first) return [];
+  const portions = [first];
+  let room = canShare(lead) ? Math.min(limit, SHARED_BYTES) - costOf(first.pieces, lead.options.tuning) : 0;
+  for (const mate of turns.inOrder()) {
+    if (room <= 0 || portions.length > MAX_MATES) break;
+    const { set, tuning } = mate.options;
+    if (mate === lead || set.digest !== lead.options.set.digest || tuning !== lead.options.tuning || !canShare(mate))
+      continue;
+    const portion = mate.take(room, true);
+    if (!portion) continue;
+    portions.push(portion);
+    room -= costOf(portion.pieces, tuning);
+  }
+  return portions;
+}
+
+/** A hinted scan runs alone, so that its hints steer nobody else's bytes. */
+function canShare({ options, history }: QueuedScan): boolean {
+  return !history.isIsolated && Object.keys(options.hints).length === 0;
+}

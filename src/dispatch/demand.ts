@@ -1,0 +1,83 @@
+/** How large a batch may be on a device, and how much room one is expected to need there. */
+import { KiB, MiB } from '../base/limits.js';
+import { lengthOf } from '../protocol/batch-layout.js';
+import * as work from '../protocol/launch.js';
+import type { Piece } from '../protocol/piece.js';
+import { bytesIn } from '../protocol/runs.js';
+import type { RuleSet } from '../rules/rule-set.js';
+import type { Block } from './blocks.js';
+import type { Device } from './device.js';
+import type { Hints } from './hints.js';
+import type { QueuedScan } from './queued-scan.js';
+
+export interface Demand {
+  /** Of input, and of the whole buffer with its margins and padding. */
+  readonly bytes: number;
+  readonly length: number;
+  /** Per byte. */
+  readonly survivorRate: number;
+  /** The predicted frontier. */
+  readonly queueLen: number;
+  readonly frontierSlots: number;
+  readonly ringSlots: number;
+  /** What the scan's own overflows have shown that it needs. */
+  readonly leastRingSlots: number;
+}
+
+export const MIN_SLOTS = 1024;
+export const MAX_GROUPS = 16_384;
+const SPARE_ROOM = 1.25;
+/** Before any measurement asks for more. */
+const BYTES_PER_FRONTIER_SLOT = 32;
+const BYTES_PER_RING_SLOT = 64;
+/** Staging, text, a quarter each for the frontier and the ring, and room for those two to grow. */
+const DEVICE_BYTES_PER_BYTE = 3.2;
+/** A dispatch cannot be cancelled, so a narrow hinted launch gets batches of at most this much per lane. */
+const MAX_BYTES_PER_LANE = 4 * KiB;
+
+export function demandOf(
+  device: Device,
+  { options: { set, tuning }, history }: QueuedScan,
+  pieces: readonly Piece[],
+  block: Block | undefined,
+): Demand {
+  const bytes = block?.bytes ?? bytesIn(pieces);
+  const rates = history.rates ?? device.signals.of(set.digest).rates;
+  // Past `most`, the batch is cut rather than stored, unless it is a single byte.
+  const slotsFor = (rate: number, most: number): number =>
+    work.roundUp(Math.min(Math.ceil(SPARE_ROOM * rate * Math.max(bytes, 1)), bytes > 1 ? most : Infinity));
+  const usual = (most: number, bytesPerSlot: number): number =>
+    Math.min(most, Math.max(MIN_SLOTS, work.roundUp(bytes / bytesPerSlot)));
+  const frontierSlots = slotsFor(rates.frontier, work.FRONTIER_RATIO * tuning.maxCandidates);
+  const ringSlots = slotsFor(rates.survivors, tuning.maxCandidates);
+  return {
+    bytes,
+    length: block?.length ?? lengthOf(pieces, tuning.segmentBytes),
+    survivorRate: rates.survivors,
+    queueLen: Math.min(Math.max(1, Math.round(rates.frontier * bytes)), 2 ** 30),
+    frontierSlots: Math.max(usual(tuning.frontierSlots, BYTES_PER_FRONTIER_SLOT), frontierSlots),
+    ringSlots: Math.max(usual(tuning.ringSlots, BYTES_PER_RING_SLOT), ringSlots),
+    leastRingSlots: history.rates ? ringSlots : 0,
+  };
+}
+
+/** The most input for one batch, so that the budget has room for every worker, or for as many as is worthwhile. */
+export function batchLimit(device: Device, { options: { set, hints, tuning } }: QueuedScan): number {
+  if (device.kind === 'cpu') return Infinity;
+  const fitting = (bytes: number): number => Math.floor((bytes - set.tables.byteLength) / DEVICE_BYTES_PER_BYTE);
+  const budget = device.ledger.budget - device.ledger.resident;
+  const byMemory = Math.max(fitting(budget / device.pool.size), Math.min(fitting(budget), MiB), 1);
+  return Math.min(byMemory, launchLimit(hints), tuning.batchBytes);
+}
+
+export function launchLimit({ workerGroups, workgroupSizeX = work.USUAL_GROUP_SIZE }: Hints): number {
+  const groups = workerGroups || MAX_GROUPS;
+  return groups * Math.min(groups, workgroupSizeX) * MAX_BYTES_PER_LANE;
+}
+
+/** The device memory of the smallest batch that is sure to make progress. */
+export function leastMemory(set: RuleSet, segmentBytes: number, marginBytes: number): number {
+  const length = Math.max(marginBytes, set.longestLiteral) + 4 * segmentBytes;
+  const buffers = work.bufferSizes(length, segmentBytes, { frontierSlots: MIN_SLOTS, hitCapacity: MIN_SLOTS });
+  return work.bytesOf({ buffers, tables: new Map([[set.digest, set.tables.byteLength]]) });
+}

@@ -1,0 +1,189 @@
+/** Asks the launch policy about a batch, and turns its answer into a launch and the buffers for it. */
+import { KiB, MiB } from '../base/limits.js';
+import { BatchDispatchConfig } from '../policy/config.js';
+import { launchRecommendation, type Recommendation } from '../policy/launch.js';
+import * as work from '../protocol/launch.js';
+import type { Piece } from '../protocol/piece.js';
+import { isUtf16 } from '../protocol/signatures.js';
+import type { PolicyRequest } from '../protocol/telemetry.js';
+import type { TextPlace } from '../protocol/worker.js';
+import type { RuleSet } from '../rules/rule-set.js';
+import type { Block } from './blocks.js';
+import { demandOf, MAX_GROUPS, MIN_SLOTS, type Demand } from './demand.js';
+import type { Device } from './device.js';
+import type { Hints } from './hints.js';
+import type { QueuedScan } from './queued-scan.js';
+
+interface Advice {
+  readonly request: PolicyRequest;
+  readonly recommendation: Recommendation;
+  /** What the measurements alone recommend. Only this may affect other scans. */
+  readonly unhinted: Recommendation;
+}
+
+export interface Plan extends Advice {
+  readonly launch: work.Launch;
+  readonly memory: work.MemoryPlan;
+  readonly textPlace: TextPlace;
+}
+
+/** What the queue knows at this moment. */
+export interface Situation {
+  readonly maxPriorityAge: number;
+  readonly timeoutMs: number;
+  /** The batch has been made smaller because memory is short, which is then the launch even if that relieved it. */
+  readonly isConstrained: boolean;
+  /** For a batch of a dataset's block, which `isNew` if it is not on the device yet. */
+  readonly resident?: { readonly block: Block; readonly isNew: boolean; readonly hotBlockCount: number };
+}
+
+const BYTES_PER_GROUP = KiB;
+const MIN_GROUPS = 64;
+/** Kernels are timed against each other only on a batch this large. */
+const MIN_TRIAL_BYTES = 64 * KiB;
+/** Reading a page again costs about as much as copying this much text. */
+const BYTES_PER_PAGE_READ = 8 * KiB;
+const MAX_PART_BYTES = 16 * MiB;
+const USUAL_PARTS = 4;
+/** Staging that is larger than the batch, for the tables' sake, takes at most this much of a worker's spare memory. */
+const TABLE_STAGING_SHARE = 1 / 16;
+
+/** Throws the policy's `budget_exceeded` if the batch does not fit beside those that are running. */
+export function planBatch(device: Device, lead: QueuedScan, pieces: readonly Piece[], situation: Situation): Plan {
+  const { set, tuning, hints } = lead.options;
+  const { resident } = situation;
+  const demand = demandOf(device, lead, pieces, resident?.block);
+  const textPlace = resident ? 'device' : placeFor(device, hints, pieces, demand);
+  const staging = { isBlock: resident !== undefined, partBytes: partBytesFor(device, set, resident) };
+  const tables = new Map([[set.digest, set.tables.byteLength]]);
+  const memoryFor = (slots: Pick<work.Launch, 'frontierSlots' | 'hitCapacity'>): work.MemoryPlan => ({
+    tables,
+    buffers: work.bufferSizes(demand.length, tuning.segmentBytes, slots, staging),
+  });
+  const ask = (frontierSlots: number): Advice =>
+    askPolicy(device, lead, demand, work.bytesOf(memoryFor({ frontierSlots, hitCapacity: 0 })), situation);
+  const topologyOf = ({ recommendation }: Advice): work.WorkingTopology =>
+    hints.topology ?? (recommendation.topology as work.WorkingTopology);
+
+  // A frontier counts as resident only if the launch has one, and counting it can in turn rule such a launch out.
+  let advice = ask(0);
+  if (textPlace !== 'host' && work.usesFrontier(topologyOf(advice))) advice = ask(demand.frontierSlots);
+  const launch = textPlace === 'host' ? cpuLaunch(lead) : gpuLaunch(device, lead, demand, advice, topologyOf(advice));
+  return { ...advice, launch, memory: memoryFor(launch), textPlace };
+}
+
+/** Each part of an upload is a trip to the device and back, so a tiny batch must not make the tables' parts tiny. */
+function partBytesFor({ ledger, pool }: Device, { tables }: RuleSet, resident: Situation['resident']): number {
+  const bytes = resident?.isNew ? resident.block.length : tables.byteLength;
+  const spare = (ledger.budget - ledger.resident - tables.byteLength) / pool.size;
+  const most = Math.min(MAX_PART_BYTES, resident ? Infinity : TABLE_STAGING_SHARE * spare);
+  return Math.max(1, Math.ceil(Math.min(bytes / USUAL_PARTS, most)));
+}
+
+function placeFor(device: Device, hints: Hints, pieces: readonly Piece[], { bytes, survivorRate }: Demand): TextPlace {
+  if (device.kind === 'cpu' || (bytes <= device.hostBatchBytes && Object.keys(hints).length === 0)) return 'host';
+  const readsAll = pieces.some(({ encoding, options }) => isUtf16({ encoding }) || options.layers.length > 0);
+  return readsAll || survivorRate * BYTES_PER_PAGE_READ > 1 ? 'both' : 'device';
+}
+
+function askPolicy(
+  device: Device,
+  lead: QueuedScan,
+  demand: Demand,
+  withoutRing: number,
+  situation: Situation,
+): Advice {
+  const { set, hints } = lead.options;
+  const { ledger, info } = device;
+  const { densityBps, busyRules, previousTopology } = device.signals.of(set.digest);
+  const { limits } = info;
+  const { queueLen } = demand;
+  const measured = new BatchDispatchConfig({
+    workgroupSizeX: work.USUAL_GROUP_SIZE,
+    workerGroups: Math.min(MAX_GROUPS, Math.max(MIN_GROUPS, Math.ceil(demand.bytes / BYTES_PER_GROUP))),
+    hitCapacity: demand.ringSlots,
+    timeoutMs: situation.timeoutMs,
+  })
+    .withGraphHints(set.graph.states, set.graph.transitions, densityBps, situation.isConstrained ? 10_000 : 0)
+    .withDeviceMemoryBudget(device.kind === 'gpu' ? ledger.pinned + withoutRing : 0, ledger.budget)
+    .withExecutionHints(
+      busyRules.length,
+      situation.resident?.hotBlockCount ?? 0,
+      lead.history.requeues,
+      situation.maxPriorityAge,
+    );
+  const unhinted = launchRecommendation(measured, limits, queueLen, previousTopology);
+  const config = Object.keys(hints).length === 0 ? measured : withHints(measured, hints, device, demand, withoutRing);
+  const recommendation =
+    config === measured ? unhinted : launchRecommendation(config, limits, queueLen, previousTopology);
+  return {
+    request: { config, limits, queueLen, ...(previousTopology && { previousTopology }) },
+    recommendation,
+    unhinted,
+  };
+}
+
+/** Hints override the measurements, except that the ring stays within one worker's share and is never known too small. */
+function withHints(
+  measured: BatchDispatchConfig,
+  hints: Hints,
+  { ledger, pool, info }: Device,
+  { leastRingSlots, queueLen }: Demand,
+  withoutRing: number,
+): BatchDispatchConfig {
+  const spare = Math.min(ledger.budget / pool.size, ledger.budget - ledger.used, info.maxBufferBytes) - withoutRing;
+  const mostRing = Math.max(measured.hitCapacity, Math.floor(spare / (2 * work.ITEM_BYTES)) - MIN_SLOTS);
+  // 0 asks the policy to derive the ring from the queue, which it may do if that is bound to be within these limits.
+  const isDerivable =
+    hints.hitCapacity === 0 && leastRingSlots <= queueLen && Math.max(MIN_SLOTS, 2 * queueLen) <= mostRing;
+  const wanted = hints.hitCapacity || measured.hitCapacity;
+  const hitCapacity = isDerivable ? 0 : Math.max(leastRingSlots, Math.min(wanted, mostRing));
+  const numbers = Object.fromEntries(Object.entries(hints).filter(([, value]) => typeof value === 'number'));
+  return new BatchDispatchConfig(Object.assign({}, measured, numbers, { hitCapacity }));
+}
+
+function gpuLaunch(
+  device: Device,
+  { options: { set, hints } }: QueuedScan,
+  demand: Demand,
+  { recommendation, unhinted }: Advice,
+  topology: work.WorkingTopology,
+): work.Launch {
+  const { verdicts, busyRules } = device.signals.of(set.digest);
+  const verdict = verdicts.get(topology);
+  const recommendsJit = recommendation.executionMode === 'jit';
+  const mayTry = verdict === undefined && !hints.executionMode && demand.bytes >= MIN_TRIAL_BYTES;
+  const isTrial = mayTry && (recommendsJit || device.signals.wantsRecompile(set.digest));
+  const hasFrontier = work.usesFrontier(topology);
+  return {
+    topology,
+    executionMode: hints.executionMode ?? (recommendsJit && (verdict ?? isTrial) ? 'jit' : 'interpreter'),
+    special: hints.executionMode === 'jit' ? 'wait' : isTrial ? 'time' : undefined,
+    workgroupSizeX: Math.min(
+      recommendation.geometry.workgroupSizeX,
+      device.info.limits.maxComputeInvocationsPerWorkgroup,
+    ),
+    workerGroups: recommendation.workerGroups,
+    hitCapacity: recommendation.hitCapacity,
+    frontierSlots: hasFrontier ? demand.frontierSlots : 0,
+    busyRules: topology === 'hybrid_frontier' || (hasFrontier && recommendation.promoteHotOpcodes) ? busyRules : [],
+    evictsColdKernels: unhinted.topology === 'memory_constrained',
+    computeGflops: device.roofline.computeGflops,
+  };
+}
+
+/** A thread filters and verifies as one lane, whatever is recommended. */
+function cpuLaunch({ options: { tuning } }: QueuedScan): work.Launch {
+  return {
+    topology: 'sparse_frontier',
+    executionMode: 'interpreter',
+    special: undefined,
+    workgroupSizeX: 1,
+    workerGroups: 1,
+    hitCapacity: tuning.maxCandidates,
+    frontierSlots: 0,
+    busyRules: [],
+    evictsColdKernels: false,
+    computeGflops: 0,
+  };
+}

@@ -1,0 +1,101 @@
+/** Keeps a number of workers of one device alive, and lends out those that are idle. */
+import { EventEmitter } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { asError } from '../base/errors.js';
+import type { RuleSet } from '../rules/rule-set.js';
+import { Worker } from './worker.js';
+
+const RESTART_DELAY_MS = 1000;
+const MAX_SIZE_WITHOUT_RESERVE = 2;
+
+/** There is a `change` when a worker becomes idle, ends, or fails to start. */
+export class Pool extends EventEmitter<{ change: []; ended: [Worker] }> {
+  readonly workers = new Set<Worker>();
+  private readonly idle: Worker[] = [];
+  /** The places in the pool whose last worker could not start. */
+  private readonly broken = new Set<number>();
+  private readonly closing = new AbortController();
+
+  /** `first` has been started already, to find out whether the backend works. */
+  constructor(
+    first: Worker,
+    readonly size: number,
+    private readonly startWorker: () => Worker,
+    private readonly log: Logger,
+  ) {
+    super();
+    for (let place = 0; place < size; place++) void this.keepAlive(place, place === 0 ? first : startWorker());
+  }
+
+  /** False while no worker can be started. */
+  get isUsable(): boolean {
+    return this.broken.size < this.size && !this.closing.signal.aborted;
+  }
+
+  get available(): Worker[] {
+    return this.idle.filter((worker) => worker.endReason === undefined);
+  }
+
+  /** The last idle worker is kept for small batches, so that a small scan need not wait for large ones to end. */
+  get isDownToReserve(): boolean {
+    return this.size > MAX_SIZE_WITHOUT_RESERVE && this.available.length === 1;
+  }
+
+  /** An idle worker: one that has the set if possible, and of those the one used last, whose caches are warm. */
+  pick(set: RuleSet): Worker | undefined {
+    const { available } = this;
+    return available.findLast((worker) => worker.holds(set)) ?? available.at(-1);
+  }
+
+  /** Keeps an idle worker from other work until `work` is done. */
+  async lend<T>(worker: Worker, work: () => Promise<T>): Promise<T> {
+    this.idle.splice(this.idle.indexOf(worker), 1);
+    try {
+      return await work();
+    } finally {
+      this.giveBack(worker);
+    }
+  }
+
+  private giveBack(worker: Worker): void {
+    if (worker.endReason === undefined) this.idle.push(worker);
+    this.emit('change');
+  }
+
+  /** Resolves when each worker has started, or failed to. */
+  async started(): Promise<void> {
+    await Promise.allSettled([...this.workers].map((worker) => worker.ready));
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    for (const worker of this.workers) worker.kill('the service is stopping');
+    this.emit('change');
+    await Promise.all([...this.workers].map((worker) => worker.ended));
+  }
+
+  private async keepAlive(place: number, first: Worker): Promise<void> {
+    const { signal } = this.closing;
+    for (let worker = first; ; worker = this.startWorker()) {
+      this.workers.add(worker);
+      try {
+        await worker.ready;
+        this.broken.delete(place);
+        this.giveBack(worker);
+        const reason = await worker.ended;
+        if (!signal.aborted) this.log.warn({ reason }, 'A worker ended and is being replaced');
+      } catch (error) {
+        if (!signal.aborted) this.log.error({ reason: asError(error).message }, 'A worker could not start');
+        this.broken.add(place);
+        this.emit('change');
+        await sleep(RESTART_DELAY_MS, undefined, { signal }).catch(() => undefined);
+      }
+      this.workers.delete(worker);
+      this.emit('ended', worker);
+      this.emit('change');
+      if (this.idle.includes(worker)) this.idle.splice(this.idle.indexOf(worker), 1);
+      if (signal.aborted) return;
+    }
+  }
+}

@@ -1,0 +1,172 @@
+/**
+ * Hands work to idle workers. A batch is put together only when a worker is free, from whatever has arrived by then,
+ * so nothing waits while a device is idle and small scans share batches exactly when it is busy.
+ */
+import { EventEmitter } from 'node:events';
+import { ServiceError } from '../base/errors.js';
+import type { BatchTelemetry } from '../protocol/telemetry.js';
+import type { Tuning } from '../protocol/tuning.js';
+import type { Done, FollowTask } from '../protocol/worker.js';
+import type { RuleSet } from '../rules/rule-set.js';
+import { MAX_WORKERS_LOST, runBatch, superviseRun, workersLost } from './batch-run.js';
+import { assembleBatch, budgetExceeded, type Batch } from './batcher.js';
+import { assembleBlock } from './block-batcher.js';
+import { leastMemory } from './demand.js';
+import type { Device } from './device.js';
+import type { QueuedScan } from './queued-scan.js';
+import type { ResidentBlocks } from './resident-blocks.js';
+import { Turns } from './turns.js';
+import type { Worker } from './worker.js';
+
+interface Follow {
+  readonly set: RuleSet;
+  readonly task: FollowTask;
+  readonly signal: AbortSignal;
+  readonly resolve: (done: Done<FollowTask>) => void;
+  readonly reject: (error: Error) => void;
+  workersLost: number;
+}
+
+export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }> {
+  private readonly turns = new Turns();
+  /** They hold up results that are otherwise ready, so they go first. A scan has at most one. */
+  private readonly follows: Follow[] = [];
+  private readonly fitting = new WeakSet<RuleSet>();
+  private batches = 0;
+  private isWaking = false;
+
+  constructor(
+    private readonly devices: readonly Device[],
+    private readonly residentBlocks: ResidentBlocks,
+    private readonly dispatchTimeoutMs: number,
+  ) {
+    super();
+    this.setMaxListeners(0);
+    for (const { pool } of devices) pool.on('change', () => this.wake());
+  }
+
+  /** The scans that are waiting for a worker. */
+  get length(): number {
+    return this.turns.length;
+  }
+
+  /** Refuses a rule set that no batch could hold, before a scan begins. */
+  checkFits(set: RuleSet, { segmentBytes, marginBytes }: Tuning): void {
+    if (this.fitting.has(set)) return;
+    for (const { kind, ledger, info } of this.devices) {
+      if (kind === 'cpu') continue;
+      const needed = leastMemory(set, segmentBytes, marginBytes);
+      const { maxBufferBytes } = info;
+      if (needed > ledger.budget) throw budgetExceeded(needed, ledger.budget);
+      if (set.tables.byteLength > maxBufferBytes)
+        throw budgetExceeded(needed, maxBufferBytes, "the device's largest buffer");
+    }
+    this.fitting.add(set);
+  }
+
+  /** Call when a scan may have work ready. Calls in one turn of the event loop add up to one batch. */
+  offer(source: QueuedScan): void {
+    this.turns.join(source);
+    this.wake();
+  }
+
+  withdraw(source: QueuedScan): void {
+    this.turns.leave(source);
+  }
+
+  follow(set: RuleSet, task: FollowTask, signal: AbortSignal): Promise<Done<FollowTask>> {
+    signal.throwIfAborted();
+    let onAbort: () => void;
+    return new Promise<Done<FollowTask>>((resolve, reject) => {
+      signal.addEventListener('abort', (onAbort = () => reject(signal.reason as Error)));
+      this.follows.push({ set, task, signal, resolve, reject, workersLost: 0 });
+      this.wake();
+    }).finally(() => signal.removeEventListener('abort', onAbort));
+  }
+
+  private wake(): void {
+    if (this.isWaking) return;
+    this.isWaking = true;
+    setImmediate(() => {
+      this.isWaking = false;
+      this.dispatch();
+    });
+  }
+
+  private dispatch(): void {
+    if (!this.devices.some(({ pool }) => pool.isUsable)) {
+      const error = new ServiceError('unavailable', 'No worker can be started; the cause is in the service log.');
+      for (const source of this.turns.inOrder()) source.fail(error);
+      for (const follow of this.follows.splice(0)) follow.reject(error);
+    }
+    // One task to each device in turn, until none takes any more.
+    let open = this.devices.map((device) => ({ device, passedOver: new Set<QueuedScan>() }));
+    while (open.length > 0) open = open.filter(({ device, passedOver }) => this.dispatchTo(device, passedOver));
+  }
+
+  /** Returns whether it is worth trying again at once. Scans whose blocks are with busy workers are `passedOver`. */
+  private dispatchTo(device: Device, passedOver: Set<QueuedScan>): boolean {
+    const [follow] = this.follows;
+    const { available, isDownToReserve } = device.pool;
+    if (available.length === 0) return false;
+    const lead = follow
+      ? undefined
+      : this.turns.next((source) => !passedOver.has(source) && (!isDownToReserve || source.history.running === 0));
+    const set = follow?.set ?? lead?.options.set;
+    const worker = set && device.pool.pick(set);
+    if (!worker) return false;
+    if (!lead) {
+      void device.pool.lend(worker, () => this.runFollow(worker, this.follows.shift()!));
+      return true;
+    }
+    try {
+      const assembly = { turns: this.turns, residentBlocks: this.residentBlocks, timeoutMs: this.dispatchTimeoutMs };
+      const ofBlock = assembleBlock(device, lead, assembly);
+      // Making room for a block may have taken the worker.
+      const idle = typeof ofBlock === 'string' && ofBlock !== 'blocked' ? device.pool.pick(set) : undefined;
+      const batch = idle
+        ? assembleBatch(device, idle, lead, assembly)
+        : typeof ofBlock === 'string'
+          ? 'blocked'
+          : ofBlock;
+      // A blocked scan keeps its turn, so smaller ones cannot take all the memory that comes free.
+      if (batch === 'blocked') return false;
+      if (batch === 'empty' && ofBlock === 'later') passedOver.add(lead);
+      else if (batch === 'empty') this.turns.leave(lead);
+      else device.pool.lend(batch.worker, () => this.run(device, batch)).catch((error: unknown) => lead.fail(error));
+    } catch (error) {
+      lead.fail(error);
+      this.turns.leave(lead);
+    }
+    return true;
+  }
+
+  private async run(device: Device, batch: Batch): Promise<void> {
+    const sources = batch.portions.map((portion) => portion.source);
+    const queuedMs = this.turns.waitedMs(sources[0]!);
+    this.turns.served(sources, batch.plan.unhinted.agePriorityWork);
+    for (const source of sources) if (source.isSpent) this.turns.leave(source);
+    for (const { history } of sources) history.running++;
+    const telemetry = await runBatch(device, batch, {
+      residentBlocks: this.residentBlocks,
+      batchId: ++this.batches,
+      queuedMs,
+      timeoutMs: this.dispatchTimeoutMs,
+    });
+    for (const { history } of sources) history.running--;
+    if (telemetry) {
+      this.emit('batch', telemetry);
+      return;
+    }
+    this.emit('requeue');
+    for (const source of sources) if (!source.isAbandoned) this.offer(source);
+  }
+
+  private async runFollow(worker: Worker, follow: Follow): Promise<void> {
+    if (follow.signal.aborted) return;
+    const done = await superviseRun(worker, () => follow.signal.aborted, worker.run(follow.task, follow.set));
+    if (done) follow.resolve({ ...done, measures: { ...done.measures, requeues: follow.workersLost } });
+    else if (++follow.workersLost < MAX_WORKERS_LOST) this.follows.push(follow);
+    else follow.reject(workersLost());
+  }
+}

@@ -1,0 +1,88 @@
+/** A run of bytes in the spool that grows at its end and is given back from its start. */
+import { BLOCK_BYTES, type Extent } from '../../protocol/source.js';
+import type { Spool } from './spool.js';
+
+export class SpoolLog {
+  /** The bytes that have been written. */
+  length = 0;
+  /** The position in the spool of each block still held, by its number in this log. */
+  private readonly blocks = new Map<number, number>();
+  /** Where the appends that are under way end. */
+  private end = 0;
+  private lastAppend: Promise<unknown> = Promise.resolve();
+  private writing = 0;
+  private isClosed = false;
+
+  constructor(private readonly spool: Spool) {}
+
+  /** Several may be under way, and they end in order. After one has failed, all later ones fail. */
+  async append(chunks: readonly Uint8Array[]): Promise<void> {
+    if (this.isClosed) return;
+    const writes = new Map<number, { position: number; parts: Uint8Array[] }>();
+    let { end } = this;
+    for (let chunk of chunks) {
+      while (chunk.length > 0) {
+        const block = Math.floor(end / BLOCK_BYTES);
+        if (!this.blocks.has(block)) this.blocks.set(block, this.spool.allocate());
+        if (!writes.has(block)) writes.set(block, { position: this.positionOf(end), parts: [] });
+        const part = chunk.subarray(0, BLOCK_BYTES - (end % BLOCK_BYTES));
+        writes.get(block)!.parts.push(part);
+        chunk = chunk.subarray(part.length);
+        end += part.length;
+      }
+    }
+    this.end = end;
+    this.writing++;
+    const steps = [
+      this.lastAppend,
+      ...[...writes.values()].map(({ position, parts }) => this.spool.write(parts, position)),
+    ];
+    const append = async (): Promise<void> => {
+      await Promise.allSettled(steps);
+      this.writing--;
+      this.releaseIfClosed();
+      await Promise.all(steps);
+      this.length = end;
+    };
+    await (this.lastAppend = append());
+  }
+
+  extents(start: number, end: number): Extent[] {
+    const extents: Extent[] = [];
+    for (let at = start; at < end;) {
+      const length = Math.min(end - at, BLOCK_BYTES - (at % BLOCK_BYTES));
+      extents.push({ start: at, position: this.positionOf(at), length });
+      at += length;
+    }
+    return extents;
+  }
+
+  /** Reads from `start` to the end of its block or of the log. */
+  read(start: number): Promise<Buffer> {
+    return this.spool.read(this.positionOf(start), Math.min(this.length - start, BLOCK_BYTES - (start % BLOCK_BYTES)));
+  }
+
+  release(before: number): void {
+    for (const [block, position] of this.blocks) {
+      if ((block + 1) * BLOCK_BYTES > before) return;
+      this.blocks.delete(block);
+      this.spool.free(position);
+    }
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.releaseIfClosed();
+  }
+
+  /** A write in flight keeps its blocks, or it could land in another caller's bytes. */
+  private releaseIfClosed(): void {
+    if (this.isClosed && this.writing === 0) this.release(Infinity);
+  }
+
+  private positionOf(offset: number): number {
+    const position = this.blocks.get(Math.floor(offset / BLOCK_BYTES));
+    if (position === undefined) throw new Error(`Offset ${offset} is not in the spool`);
+    return position + (offset % BLOCK_BYTES);
+  }
+}

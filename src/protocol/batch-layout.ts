@@ -1,0 +1,69 @@
+/**
+ * Places pieces in one buffer. Each starts on a segment, after a little context, and is followed by its margin.
+ * Line feeds fill the gaps: kernels take them for the edges of inputs, and the host then checks the real edges.
+ */
+import { MAX_CHAR_BYTES } from '../regex/utf8.js';
+import { STEP_LIMIT } from '../rules/tables/layout.js';
+import { fileCountOf, sizeAt } from './file-list.js';
+import type { Piece } from './piece.js';
+
+export const PADDING = 0x0a;
+/** What a piece needs before it, for assertions and for a character that the cut divides. */
+const CONTEXT_BYTES = MAX_CHAR_BYTES;
+/** Kernels read ahead of the last anchor without checking for the end. */
+export const TRAILING_PADDING = 64;
+/** How far past a piece anchors are sought, for matches that start within it. */
+const LEAD_ROOM = 2048;
+
+export type Range = Pick<Piece, 'start' | 'end' | 'readableEnd' | 'isFinal'>;
+
+export interface Place {
+  /** The input offset that position 0 of the batch stands for. */
+  readonly origin: number;
+  /** The kernels find every regex anchor from the piece's start up to this input offset. */
+  readonly trustedEnd: number;
+}
+
+export interface Slot<T extends Range = Piece> extends Place {
+  readonly piece: T;
+}
+
+export interface BatchLayout<T extends Range> {
+  readonly slots: readonly Slot<T>[];
+  readonly length: number;
+  readonly anchorEnd: number;
+}
+
+/** The input offset at which a piece's bytes in a batch start. */
+export function contextStart(pieceStart: number): number {
+  return Math.max(0, pieceStart - CONTEXT_BYTES);
+}
+
+/** The length that `layOut` gives, once runs are expanded. */
+export function lengthOf(pieces: readonly Piece[], segmentBytes: number): number {
+  const align = (position: number): number => Math.ceil(position / segmentBytes) * segmentBytes;
+  let used = 0;
+  for (const { run, start, readableEnd } of pieces) {
+    for (let i = 0, count = run ? fileCountOf(run) : 1; i < count; i++) {
+      used = align(used + 1 + CONTEXT_BYTES) + (run ? sizeAt(run, i) : readableEnd - start);
+    }
+  }
+  return align(used + TRAILING_PADDING);
+}
+
+export function layOut<T extends Range>(pieces: readonly T[], segmentBytes: number): BatchLayout<T> {
+  const align = (position: number): number => Math.ceil(position / segmentBytes) * segmentBytes;
+  let used = 0;
+  let anchorEnd = 0;
+  const slots = pieces.map((piece): Slot<T> => {
+    const origin = piece.start - align(used + 1 + CONTEXT_BYTES);
+    // Near a cut, a check would mistake the padding for the text that follows.
+    const soundEnd = piece.isFinal ? piece.readableEnd : piece.readableEnd - STEP_LIMIT - MAX_CHAR_BYTES;
+    const wantedEnd = piece.end + Math.min(LEAD_ROOM, piece.end - piece.start);
+    const trustedEnd = Math.max(piece.start, Math.min(soundEnd, wantedEnd));
+    used = piece.readableEnd - origin;
+    anchorEnd = Math.max(piece.end, trustedEnd) - origin;
+    return { piece, origin, trustedEnd };
+  });
+  return { slots, length: align(used + TRAILING_PADDING), anchorEnd };
+}

@@ -1,0 +1,32 @@
+/** A hit as callers see it. */
+import type { Severity } from '../rules/rule.js';
+import type { Layer } from './decodings.js';
+
+export interface Hit {
+  ruleId: string;
+  input: string;
+  inputIndex: number;
+  start: number;
+  end: number;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+  fingerprint: string;
+  preview: string;
+  ruleset?: string;
+  secret?: Span;
+  decoded?: Span & { layers: Layer[] };
+  severity?: Severity;
+  commit?: string;
+  text?: string;
+  textTruncated?: boolean;
+  lineText?: string;
+  before?: string[];
+  after?: string[];
+}
+
+export interface Span {
+  start: number;
+  end: number;
+}

@@ -1,0 +1,83 @@
+/** How the queue tells a worker to run a batch, and with which device buffers. */
+import type { ExecutionMode, Topology } from '../policy/launch.js';
+
+export type WorkingTopology = Exclude<Topology, 'empty'>;
+
+export interface Launch {
+  readonly topology: WorkingTopology;
+  /** With `jit`, the rule set's specialised kernel runs if it is compiled, and is compiled if it is not. */
+  readonly executionMode: ExecutionMode;
+  /** `wait` for the specialised kernel; or `time` it against the generic one, once it is compiled. */
+  readonly special: 'wait' | 'time' | undefined;
+  /** The geometry of the stage that verifies. */
+  readonly workgroupSizeX: number;
+  readonly workerGroups: number;
+  readonly hitCapacity: number;
+  readonly frontierSlots: number;
+  /** The rules whose candidates are checked where they are found. */
+  readonly busyRules: readonly number[];
+  readonly evictsColdKernels: boolean;
+  /** The device's measured rate, against which a kernel's utilisation is given. */
+  readonly computeGflops: number;
+}
+
+/** The policy narrows workgroups when there are few, though never below this, so one compile serves all batches. */
+export const USUAL_GROUP_SIZE = 32;
+/** About what the filter and locate stages do for each byte, counted from their source. */
+export const OPS_PER_BYTE = 24;
+
+/** The frontier may be this many times larger than `maxCandidates` before the batch is cut instead. */
+export const FRONTIER_RATIO = 8;
+
+export function usesFrontier(topology: WorkingTopology): boolean {
+  return topology === 'sparse_frontier' || topology === 'hybrid_frontier';
+}
+
+// The sizes of the structs in `common.wgsl`.
+export const ITEM_BYTES = 8;
+export const SAMPLE_COUNT = 122;
+export const RESULTS_HEADER_BYTES = 24 + 4 * SAMPLE_COUNT;
+export const PARAMS_BYTES = 64;
+
+export const BUFFER_ROLES = ['staging', 'params', 'text', 'frontier', 'results', 'segments', 'readback'] as const;
+export type BufferRole = (typeof BUFFER_ROLES)[number];
+
+/** Everything that a worker may hold on the device. It frees the rest before it allocates anything. */
+export interface MemoryPlan {
+  readonly buffers: Readonly<Record<BufferRole, number>>;
+  /** The bytes of each rule set's tables, by digest. */
+  readonly tables: ReadonlyMap<string, number>;
+}
+
+/** A ring slot is there twice, on the device and in the readback, which makes the policy's 16 bytes. */
+export function bufferSizes(
+  batchLength: number,
+  segmentBytes: number,
+  { frontierSlots, hitCapacity }: Pick<Launch, 'frontierSlots' | 'hitCapacity'>,
+  /** A block has a buffer of its own, and goes through staging in parts, as tables do. */
+  { isBlock, partBytes } = { isBlock: false, partBytes: 1 },
+): MemoryPlan['buffers'] {
+  const text = roundUp(batchLength);
+  const results = RESULTS_HEADER_BYTES + ITEM_BYTES * hitCapacity;
+  const segments = 4 * Math.ceil(text / segmentBytes);
+  const frontier = ITEM_BYTES * Math.max(frontierSlots, 1);
+  return {
+    staging: Math.max(isBlock ? 0 : text, roundUp(partBytes)),
+    params: PARAMS_BYTES,
+    text: isBlock ? roundUp(1) : text,
+    frontier,
+    results,
+    segments,
+    readback: results + segments,
+  };
+}
+
+export function bytesOf({ buffers, tables }: MemoryPlan): number {
+  return [...Object.values(buffers), ...tables.values()].reduce((total, bytes) => total + bytes, 0);
+}
+
+/** To one of eight sizes per power of two, so that batches of about the same size can share buffers. */
+export function roundUp(amount: number): number {
+  const step = amount < 2 ** 32 ? 1 << Math.max(4, 28 - Math.clz32(amount)) : 2 ** 29;
+  return Math.ceil(amount / step) * step;
+}

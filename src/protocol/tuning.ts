@@ -1,0 +1,36 @@
+/** Sizes that steer how work is cut. None of them changes a hit, and tests shrink them all to prove it. */
+import { KiB, MiB } from '../base/limits.js';
+
+export interface Tuning {
+  /** The most input that one batch takes. */
+  readonly batchBytes: number;
+  /** The most input in a block of a dataset. */
+  readonly blockBytes: number;
+  /** How far past its end a piece is read, so that most matches across a cut are settled at once. */
+  readonly marginBytes: number;
+  /** The bytes per lane of the dense and locate kernels: a multiple of 32. */
+  readonly segmentBytes: number;
+  /** The most that the device's frontier and hit ring hold before measurements ask for more. */
+  readonly frontierSlots: number;
+  readonly ringSlots: number;
+  /** A batch with more survivors is cut smaller instead, which bounds the memory of its hits. */
+  readonly maxCandidates: number;
+}
+
+export const DEFAULT_TUNING: Tuning = {
+  batchBytes: 4 * MiB,
+  blockBytes: 4 * MiB,
+  marginBytes: 8 * KiB,
+  segmentBytes: 256,
+  frontierSlots: 1 << 18,
+  ringSlots: 1 << 16,
+  maxCandidates: 1 << 18,
+};
+
+/** A real GPU needs larger batches to hide the trip there and back, and its switches between workers. */
+export const HARDWARE_TUNING: Tuning = {
+  ...DEFAULT_TUNING,
+  batchBytes: 32 * MiB,
+  blockBytes: 128 * MiB,
+  frontierSlots: 1 << 21,
+};

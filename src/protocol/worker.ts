@@ -1,0 +1,220 @@
+/** The messages between the queue and a worker, on either backend. */
+import type { DeviceLimits, ExecutionMode } from '../policy/launch.js';
+import type { Measured } from '../policy/roofline.js';
+import type { DeadEnd } from '../regex/dead-ends.js';
+import type { PausedSearch } from '../regex/searcher.js';
+import type { RuleSet } from '../rules/rule-set.js';
+import type { Place } from './batch-layout.js';
+import type { HitTable } from './hit-table.js';
+import type { KernelReport } from './kernel-report.js';
+import type { Launch, MemoryPlan } from './launch.js';
+import type { PieceList } from './piece-list.js';
+import type { Piece, PieceResult } from './piece.js';
+import type { Source } from './source.js';
+import type { Tuning } from './tuning.js';
+
+/** Bytes of an input from `start` to `end`, where position 0 of the batch stands for `origin`. */
+export interface Part {
+  readonly source: Source;
+  readonly origin: number;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** A block of a dataset, of which a batch scans some pieces or all. */
+export interface BlockUse {
+  readonly key: string;
+  readonly length: number;
+  readonly anchorEnd: number;
+  /** By piece. */
+  readonly places: readonly Place[];
+  /** All of the block, if the worker is to load it. */
+  readonly parts?: readonly Part[];
+}
+
+/**
+ * Where a batch is read to. On the `host`, the CPU searches it. Otherwise the device does, and hits are resolved from
+ * a copy (`both`), or from the few pages around survivors, which are read again.
+ */
+export type TextPlace = 'host' | 'both' | 'device';
+
+/** Finds the provisional hits of some pieces. */
+export interface BatchTask {
+  readonly kind: 'batch';
+  readonly pieces: PieceList;
+  readonly tuning: Tuning;
+  readonly launch: Launch;
+  readonly memory: MemoryPlan;
+  readonly textPlace: TextPlace;
+  readonly block?: BlockUse | undefined;
+}
+
+/** Runs one rule through a piece in sequence, as far beyond it as its matches need. */
+export interface FollowTask {
+  readonly kind: 'follow';
+  readonly piece: Piece;
+  readonly request: FollowRequest;
+}
+
+/** Measures the device for its roofline. */
+export interface ProbeTask {
+  readonly kind: 'probe';
+  readonly maxBytes: number;
+}
+
+/** Frees blocks of datasets. */
+export interface EvictTask {
+  readonly kind: 'evict';
+  readonly keys: readonly string[];
+}
+
+/** Frees the rest of the worker's device memory. */
+export interface ReleaseTask {
+  readonly kind: 'release';
+}
+
+export const STAGES = ['queued', 'read', 'upload', 'device', 'resolve'] as const;
+
+export interface Measures {
+  frontier: number;
+  survivors: number;
+  /** How often work ran again because something was too small. */
+  requeues: number;
+  ms: Record<(typeof STAGES)[number], number>;
+}
+
+export function noMeasures(): Measures {
+  return { frontier: 0, survivors: 0, requeues: 0, ms: { queued: 0, read: 0, upload: 0, device: 0, resolve: 0 } };
+}
+
+export interface Unreadable {
+  readonly fault: string;
+}
+
+/** The work must run again once the input is this long, or has ended. */
+export interface Wanting {
+  readonly needed: number;
+}
+
+/** The batch must run again: with more room or, if `excess` is above 1, cut about that many times smaller. */
+export interface Crowded {
+  readonly excess: number;
+}
+
+/** The result of a last piece in which nothing was found. */
+export const NOTHING: PieceResult = { firstRow: 0, endRow: 0, looseEndRow: 0, open: [] };
+
+/** The result of a run: that of each file in which anything was found or left open, by its place. */
+export interface RunResult {
+  readonly notable: readonly (readonly [number, PieceResult | Unreadable])[];
+}
+
+export interface Resolved {
+  /** The hits of the pieces that are only counted, and of those that are described. */
+  readonly counted: HitTable;
+  readonly described: HitTable;
+  readonly pieces: readonly (PieceResult | RunResult | Unreadable | Wanting)[];
+}
+
+export interface Outcomes {
+  batch: Resolved | Crowded;
+  follow: FollowResult | Unreadable | Wanting;
+  probe: Measured;
+  release: undefined;
+  evict: undefined;
+}
+
+export type Task = BatchTask | FollowTask | ProbeTask | ReleaseTask | EvictTask;
+
+/** What a backend tells about a task, beside its measures. */
+export interface DeviceReport {
+  /** The real size of the worker's buffers apart from blocks, at their largest since the task's old ones were freed. */
+  deviceBytes: number;
+  executionMode: ExecutionMode;
+  /** The rules of a sample of the candidates. */
+  sampledRules: number[];
+  /** Set if the specialised kernel was timed against the generic one. */
+  isSpecialFaster?: boolean;
+  /** The batch's block could not be read, and was not kept. */
+  isBlockUnread?: boolean;
+}
+
+export function emptyReport(): DeviceReport {
+  return { deviceBytes: 0, executionMode: 'interpreter', sampledRules: [] };
+}
+
+export interface Done<T extends Task = Task> {
+  readonly outcome: Outcomes[T['kind']];
+  readonly measures: Measures;
+  readonly report: DeviceReport;
+}
+
+export interface TaskMessage {
+  readonly task: Task;
+  /** The whole set the first time, and its digest after that. */
+  readonly set: RuleSet | string | undefined;
+  /** The digests of sets that the worker should forget. */
+  readonly forget: readonly string[];
+}
+
+/** Empties the kernel cache. Later reports carry the number, so that earlier ones can be told apart. */
+export interface ClearMessage {
+  readonly clearKernels: number;
+}
+
+export interface DeviceInfo {
+  readonly name: string;
+  readonly isSoftware: boolean;
+  readonly limits: DeviceLimits;
+  readonly maxBufferBytes: number;
+  /** How to ask for each other adapter of the machine. */
+  readonly otherAdapters: readonly string[];
+}
+
+export type WorkerMessage =
+  | { ready: DeviceInfo }
+  /** The backend has finished its part of a batch; what is left runs on the host. */
+  | { dispatched: true }
+  | { kernels: KernelReport; clearing: number }
+  | { done: Done }
+  | { failed: string };
+
+/** The queue's end of a worker. */
+export interface WorkerLink {
+  readonly id: number | undefined;
+  send(message: TaskMessage | ClearMessage): void;
+  kill(): void;
+}
+
+export interface WorkerEvents {
+  onMessage(message: WorkerMessage): void;
+  /** Called once. */
+  onExit(reason: string): void;
+}
+
+export type StartWorker = (events: WorkerEvents) => WorkerLink;
+
+export interface FollowRequest {
+  /** Between threads, it is a key as in a hit table. */
+  readonly rule: number;
+  /** Matches that start from `cursor` up to `until` are sought. */
+  readonly cursor: number;
+  readonly until: number;
+  /** Where the search from `cursor` had got to. */
+  readonly paused: PausedSearch | undefined;
+  /** From an earlier result, if it does not lie before the piece. */
+  readonly deadEnd?: DeadEnd | undefined;
+}
+
+export interface FollowResult {
+  /** Only those that start in the piece. */
+  readonly hits: HitTable;
+  /** The rule has no other hit that starts before this. */
+  readonly cursor: number;
+  /** How far it read. */
+  readonly reach: number;
+  /** Set if it needs more bytes. */
+  readonly paused: PausedSearch | undefined;
+  /** Spares the next pieces from reading as far again, only to fail in the same way. */
+  readonly deadEnd?: DeadEnd | undefined;
+}

@@ -1,0 +1,82 @@
+/** An allowlist, ready to run. Its automata are built when they are first needed. */
+import { Tester } from '../regex/tester.js';
+import { anyOf, needsAllTests } from './allowlist.js';
+import type { RuleSet } from './rule-set.js';
+import type { Allowlist, Dialect } from './rule.js';
+import { Words } from './words.js';
+
+/** Where a match was found. */
+export interface Origin {
+  readonly name: string;
+  readonly commit: string | undefined;
+}
+
+/** The parts of one match that an allowlist can test. */
+export interface Subjects {
+  matches(tester: Tester, target: NonNullable<Allowlist['regexTarget']>): boolean;
+  secretHolds(words: Words): boolean;
+}
+
+export class Allowance {
+  private readonly needsAll: boolean;
+  private paths: Tester | undefined;
+  private regexes: Tester | undefined;
+  private stopwords: Words | undefined;
+
+  constructor(
+    private readonly list: Allowlist,
+    private readonly dialect: Dialect | undefined,
+  ) {
+    this.needsAll = needsAllTests(list)!;
+  }
+
+  get memoryBytes(): number {
+    return (this.paths?.memoryBytes ?? 0) + (this.regexes?.memoryBytes ?? 0);
+  }
+
+  /** Whether it excuses every match from there, or none; nothing if that depends on the match. */
+  decideFor({ name, commit }: Origin): boolean | undefined {
+    const { commits = [], paths = [], regexes = [], stopwords = [] } = this.list;
+    const results: boolean[] = [];
+    if (commits.length > 0) results.push(Boolean(commit) && commits.some((it) => isSameHash(it, commit!)));
+    if (paths.length > 0) results.push(name !== '' && (this.paths ??= this.testerFor(paths)).testText(name));
+    if (results.includes(!this.needsAll)) return !this.needsAll;
+    return regexes.length + stopwords.length === 0 ? this.needsAll : undefined;
+  }
+
+  /** For where `decideFor` could not tell. */
+  excuses(subjects: Subjects): boolean {
+    const { regexes, stopwords, regexTarget = 'secret' } = this.list;
+    const { needsAll } = this;
+    if (regexes?.length && subjects.matches((this.regexes ??= this.testerFor(regexes)), regexTarget) !== needsAll) {
+      return !needsAll;
+    }
+    return stopwords?.length ? subjects.secretHolds((this.stopwords ??= new Words(stopwords, true))) : needsAll;
+  }
+
+  private testerFor(patterns: readonly string[]): Tester {
+    return new Tester(anyOf(patterns, this.dialect));
+  }
+}
+
+function isSameHash(listed: string, commit: string): boolean {
+  return listed.trim().toLowerCase() === commit.toLowerCase();
+}
+
+const globalAllowances = new WeakMap<RuleSet, Allowance[][]>();
+
+/** Per scope. */
+export function allowancesOf(set: RuleSet): Allowance[][] {
+  if (!globalAllowances.has(set)) {
+    const lists = set.scopes.map(({ allow = [], dialect }) => allow.map((list) => new Allowance(list, dialect)));
+    globalAllowances.set(set, lists);
+  }
+  return globalAllowances.get(set)!;
+}
+
+/** Tells the inputs that need not be read, since an allowlist of every set leaves them out. */
+export function exclusionOf(set: RuleSet, commit: string | undefined): ((name: string) => boolean) | undefined {
+  const scopes = allowancesOf(set);
+  if (scopes.some((lists) => lists.length === 0)) return undefined;
+  return (name) => scopes.every((lists) => lists.some((list) => list.decideFor({ name, commit })));
+}

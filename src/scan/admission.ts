@@ -1,0 +1,65 @@
+/** Counts the scans and jobs that are admitted and unfinished, and turns new ones away when full or stopping. */
+import { ServiceError } from '../base/errors.js';
+import { describeLimit, type Limits } from '../base/limits.js';
+
+/** A request's place. */
+export interface Ticket {
+  /** The request has ended. It may be called again. */
+  close(): void;
+  /** Gives the place to a job, which keeps it until it calls the result. */
+  handOver(): () => void;
+}
+
+export function draining(): ServiceError {
+  return new ServiceError('unavailable', 'The service is stopping: try again, here or at another instance.');
+}
+
+export class Admission {
+  isDraining = false;
+  /** The admitted requests that are still open. */
+  requests = 0;
+  /** Those, and the unfinished jobs. */
+  places = 0;
+  private readonly idleWaiters: (() => void)[] = [];
+
+  constructor(private readonly limits: Limits) {}
+
+  admit(): Ticket {
+    if (this.isDraining) throw draining();
+    if (this.places >= this.limits.maxQueued) {
+      throw new ServiceError('queue_full', `The service is at ${describeLimit(this.limits, 'maxQueued')}: try again.`);
+    }
+    let release: (() => void) | undefined = this.readmit();
+    let isOpen = true;
+    this.requests++;
+    return {
+      close: () => {
+        if (!isOpen) return;
+        isOpen = false;
+        release?.();
+        release = undefined;
+        if (--this.requests === 0) for (const wake of this.idleWaiters.splice(0)) wake();
+      },
+      handOver: () => {
+        // The caller may have left while its job was being stored.
+        const held = release ?? this.readmit();
+        release = undefined;
+        return held;
+      },
+    };
+  }
+
+  /** Takes a place even past the limit, for a job that has been accepted already. Call the result once. */
+  readmit(): () => void {
+    this.places++;
+    return () => {
+      this.places--;
+    };
+  }
+
+  /** Admits no more, and resolves when the admitted requests have ended. */
+  async drain(): Promise<void> {
+    this.isDraining = true;
+    if (this.requests > 0) await new Promise<void>((resolve) => this.idleWaiters.push(resolve));
+  }
+}

@@ -1,0 +1,77 @@
+/** Decides where one scan's inputs are cut into pieces, and how far around each a worker may read. */
+import { KiB } from '../base/limits.js';
+import { inputAt, type Input } from '../inputs/input.js';
+import { fileCountOf, sizeAt, sliceList, type FileList } from '../protocol/file-list.js';
+import type { MatchOptions, Piece } from '../protocol/piece.js';
+import { isUtf16 } from '../protocol/signatures.js';
+import type { Tuning } from '../protocol/tuning.js';
+import { MAX_CHAR_BYTES } from '../regex/utf8.js';
+import { inspectsHits, type ReportPlan } from '../render/reporter.js';
+
+/** What filters may read before a piece: their reach, in text that can take twice as much room as UTF-16. */
+export const FILTER_LOOKBACK = 256 * KiB;
+/** Enough for assertions and for a character that the cut divides, in UTF-16 too. */
+const LEAST_LOOKBACK = 16;
+
+export class Cutter {
+  private readonly leastMargin: number;
+  private readonly lookback: number;
+  private counting: MatchOptions | undefined;
+
+  constructor(
+    private readonly plan: ReportPlan,
+    private readonly tuning: Tuning,
+  ) {
+    const { set, matching } = plan;
+    const readsAround =
+      set.readsSurroundings || matching.inlineAllow || matching.revealBytes + matching.layers.length > 0;
+    this.lookback = readsAround ? FILTER_LOOKBACK : LEAST_LOOKBACK;
+    this.leastMargin = set.longestLiteral + MAX_CHAR_BYTES;
+  }
+
+  /** A piece from `start` to at most `limit`, or nothing if it is better to wait for more bytes. */
+  cut(input: Input, start: number, limit: number): Piece | undefined {
+    const { name, content, encoding } = input;
+    const margin = Math.max(this.leastMargin, this.tuning.marginBytes);
+    let end = Math.min(limit, content.ended ? content.length : content.length - margin);
+    // With a quarter of a batch of an upload at hand, an idle worker does not wait for the rest.
+    if (!content.ended && end < Math.min(limit, start + this.tuning.batchBytes / 4)) {
+      if (content.overdue - this.leastMargin <= start) return undefined;
+      end = Math.min(limit, content.length - this.leastMargin);
+    }
+    const readableEnd = Math.min(content.length, end + margin);
+    const isFinal = content.ended && readableEnd === content.length;
+    const readsOn = this.lookback === FILTER_LOOKBACK || isUtf16(input);
+    const readable = {
+      start: this.firstNeededFor(start),
+      end: readsOn ? content.length : readableEnd,
+      isFinal: readsOn ? content.ended : isFinal,
+    };
+    const source = content.source(readable.start, readable.end);
+    const options =
+      this.plan.countOnly && !inspectsHits(this.plan, input)
+        ? (this.counting ??= { ...this.plan.matching, describes: false })
+        : this.plan.matching;
+    return { inputName: name, encoding, source, readable, start, end, readableEnd, isFinal, options };
+  }
+
+  /** A piece for as many of a run's first files as fit whole. The very first must. */
+  cutRun(run: FileList, room: number, maxFiles: number): Piece & { run: FileList } {
+    let [count, bytes] = [0, 0];
+    for (const most = Math.min(maxFiles, fileCountOf(run)); count < most; count++) {
+      if (bytes + count * this.tuning.segmentBytes + sizeAt(run, count) > room) break;
+      bytes += sizeAt(run, count);
+    }
+    return {
+      ...this.cut(inputAt(run, 0), 0, Infinity)!,
+      end: bytes,
+      readableEnd: bytes,
+      run: sliceList(run, 0, count),
+    };
+  }
+
+  /** The first byte that a piece from `start` may read. */
+  firstNeededFor(start: number): number {
+    return Math.max(0, start - this.lookback);
+  }
+}

@@ -1,0 +1,106 @@
+/**
+ * Joins the pieces of one input, in order. A rule's provisional hits are right from any cursor that is not inside one
+ * of them. Where it is inside one, or the piece left the rule open, the rule is followed in sequence until they agree.
+ */
+import { endOf, rowCountOf, runsOf, startOf, type HitTable, type Run } from '../protocol/hit-table.js';
+import type { PieceResult } from '../protocol/piece.js';
+import type { FollowRequest, FollowResult } from '../protocol/worker.js';
+import type { DeadEnd } from '../regex/dead-ends.js';
+
+export interface ResolvedPiece extends PieceResult {
+  readonly start: number;
+  readonly end: number;
+  readonly table: HitTable;
+}
+
+export interface Follower {
+  follow(request: FollowRequest): Promise<FollowResult>;
+  /** Waits for more bytes than the last `follow` had, for a match that is open from `start` to `end`. */
+  waitForBytes(start: number, end: number): Promise<void>;
+}
+
+/** One rule within one piece. */
+interface Chain {
+  readonly rule: number;
+  /** Its provisional hits that are not yet settled or dropped. */
+  row: number;
+  readonly endRow: number;
+  openFrom: number;
+  cursor: number;
+}
+
+/** How far past a disagreement a rule is followed at first. It grows, as `aa` over a run of `a` never agrees. */
+const FIRST_STRIDE = 256;
+const STRIDE_GROWTH = 8;
+
+export class Joiner {
+  /** Per rule that is ahead of the next piece's start, the offset before which it has no more hits. */
+  private readonly cursors = new Map<number, number>();
+  /** Per rule, how far following it has read. */
+  private readonly reaches = new Map<number, number>();
+  private readonly deadEnds = new Map<number, DeadEnd | undefined>();
+
+  /** Yields the piece's settled hits: first those that need no waiting, then the others. */
+  async *join(piece: ResolvedPiece, follower: Follower): AsyncGenerator<Run[]> {
+    const chains = this.chainsOf(piece);
+    const runs = runsOf(piece.table, piece.endRow, piece.looseEndRow);
+    const unsettled = chains.filter((chain) => !settle(chain, piece, runs));
+    yield runs;
+    for (const chain of unsettled) yield* this.followUntilSettled(chain, piece, follower);
+    for (const { rule, cursor } of chains) if (cursor > piece.end) this.cursors.set(rule, cursor);
+    for (const [rule, cursor] of this.cursors) if (cursor <= piece.end) this.cursors.delete(rule);
+  }
+
+  private chainsOf({ start, end, table, firstRow, endRow, open }: ResolvedPiece): Chain[] {
+    const chains = new Map<number, Chain>();
+    const add = (rule: number, row: number, last: number): void => {
+      chains.set(rule, { rule, row, endRow: last, openFrom: end, cursor: this.cursors.get(rule) ?? start });
+    };
+    for (const run of runsOf(table, firstRow, endRow)) add(run.rule, run.firstRow, run.endRow);
+    for (const [rule, from] of open) {
+      if (!chains.has(rule)) add(rule, 0, 0);
+      chains.get(rule)!.openFrom = from;
+    }
+    return [...chains.values()];
+  }
+
+  private async *followUntilSettled(chain: Chain, piece: ResolvedPiece, follower: Follower): AsyncGenerator<Run[]> {
+    const { rule } = chain;
+    for (let stride = FIRST_STRIDE, isSettled = false; !isSettled; stride *= STRIDE_GROWTH) {
+      // An open rule takes in all the starts that it has read past, or each piece would read that far again.
+      const until =
+        chain.row < chain.endRow
+          ? Math.min(piece.end, endOf(piece.table, chain.row) + stride)
+          : Math.max(piece.end, this.reaches.get(rule) ?? 0);
+      let result: FollowResult | undefined;
+      do {
+        if (result) await follower.waitForBytes(result.cursor, result.reach);
+        const known = this.deadEnds.get(rule);
+        const deadEnd = known && known.position >= piece.start ? known : undefined;
+        result = await follower.follow({ rule, cursor: chain.cursor, until, paused: result?.paused, deadEnd });
+        this.deadEnds.set(rule, result.deadEnd);
+        chain.cursor = result.cursor;
+        yield [{ rule, table: result.hits, firstRow: 0, endRow: rowCountOf(result.hits) }];
+      } while (result.paused);
+      this.reaches.set(rule, result.reach);
+      const runs: Run[] = [];
+      isSettled = settle(chain, piece, runs);
+      yield runs;
+    }
+  }
+}
+
+/** Accepts the provisional hits if the cursor agrees with them. Returns whether the rule is done with the piece. */
+function settle(chain: Chain, { table, end }: ResolvedPiece, runs: Run[]): boolean {
+  const { rule, endRow } = chain;
+  while (chain.row < endRow && endOf(table, chain.row) <= chain.cursor) chain.row++;
+  if (chain.cursor >= end) return true;
+  if (chain.row < endRow) {
+    if (startOf(table, chain.row) < chain.cursor) return false;
+    runs.push({ rule, table, firstRow: chain.row, endRow });
+    chain.row = endRow;
+    chain.cursor = endOf(table, endRow - 1);
+  }
+  chain.cursor = Math.max(chain.cursor, chain.openFrom);
+  return chain.cursor >= end;
+}

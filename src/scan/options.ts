@@ -1,0 +1,48 @@
+/** What a caller may ask of a scan. Jobs store it as JSON. */
+import { ServiceError } from '../base/errors.js';
+import { describeLimit, type Limits } from '../base/limits.js';
+import type { Priority } from '../dispatch/hints.js';
+import { LAYERS, type Decoding } from '../protocol/decodings.js';
+import type { MatchOptions } from '../protocol/piece.js';
+
+export interface ScanOptions {
+  readonly decode?: readonly Decoding[];
+  readonly reveal?: boolean;
+  readonly context?: number;
+  readonly countOnly?: boolean;
+  readonly maxHitsPerRule?: number;
+  /** Fingerprints. */
+  readonly ignore?: readonly string[];
+  readonly inlineAllow?: boolean;
+  readonly commit?: string;
+  readonly timeoutMs?: number;
+  readonly priority?: Priority;
+}
+
+/** `setTimeout` takes no longer delay. */
+export const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+export const MAX_CONTEXT_LINES = 100;
+
+export function deadlineOf(
+  { timeoutMs }: { readonly timeoutMs?: number | undefined },
+  limits: Limits,
+): { ms: number; error: () => ServiceError } {
+  const describe = (): string => (timeoutMs ? `its timeoutMs of ${timeoutMs}` : describeLimit(limits, 'scanTimeout'));
+  return {
+    ms: Math.min(timeoutMs ?? limits.scanTimeout, MAX_TIMEOUT_MS),
+    error: () => new ServiceError('timeout', `The scan passed ${describe()}.`),
+  };
+}
+
+export function matchOptionsOf(options: ScanOptions, limits: Limits, fingerprintKey: string | undefined): MatchOptions {
+  const { reveal, countOnly, context = 0, inlineAllow = false, commit, decode = [] } = options;
+  return {
+    describes: true,
+    revealBytes: reveal && !countOnly ? limits.maxReveal : 0,
+    context,
+    fingerprintKey,
+    inlineAllow,
+    commit,
+    layers: LAYERS.filter((layer) => decode.includes(layer)),
+  };
+}

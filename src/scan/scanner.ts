@@ -1,0 +1,221 @@
+/** What it takes to scan: the spool, the workers and the queue. The service and the command line both build on it. */
+import type { Logger } from 'pino';
+import type { Limits } from '../base/limits.js';
+import type { BackendChoice } from '../dispatch/backend-choice.js';
+import { startBackend, type Backend } from '../dispatch/backend.js';
+import type { Hints } from '../dispatch/hints.js';
+import { Queue } from '../dispatch/queue.js';
+import { ResidentBlocks } from '../dispatch/resident-blocks.js';
+import type { Input, Inputs, PackedInputs } from '../inputs/input.js';
+import { Spool } from '../inputs/spool/spool.js';
+import { Unpacker } from '../inputs/unpack/unpacker.js';
+import type { UploadContext } from '../inputs/upload.js';
+import { DEFAULT_DECODINGS } from '../protocol/decodings.js';
+import type { MatchOptions } from '../protocol/piece.js';
+import type { Summary } from '../protocol/summary.js';
+import { DEFAULT_TUNING, HARDWARE_TUNING, type Tuning } from '../protocol/tuning.js';
+import { exclusionOf } from '../rules/allowance.js';
+import { buildSet } from '../rules/build-set.js';
+import type { RuleSet } from '../rules/rule-set.js';
+import { FILTER_LOOKBACK } from './cutter.js';
+import { deadlineOf, matchOptionsOf, type ScanOptions } from './options.js';
+import { QUICK_PATIENCE_MS, QuickScan, type QuickPlan, type QuickResult } from './quick-scan.js';
+import { Scan, type ScanPlan } from './scan.js';
+
+export interface ScannerSettings {
+  readonly backend: BackendChoice;
+  readonly requireHardware?: boolean | undefined;
+  readonly workers?: number | undefined;
+  readonly batchSize?: number | undefined;
+  readonly spoolDir: string;
+  readonly fingerprintKey?: string | undefined;
+  readonly limits: Limits;
+}
+
+export interface ScanRequest {
+  readonly set: RuleSet;
+  readonly setName: string;
+  readonly inputs: PackedInputs;
+  readonly options: ScanOptions;
+  readonly hints: Hints;
+  /** Hits must come by input, start and rule. */
+  readonly isOrdered: boolean;
+  /** How many hits are reported in all; by default, every one. */
+  readonly maxHits?: number;
+  readonly beforeRange?: ScanPlan['beforeRange'];
+}
+
+export interface Engine {
+  readonly spool: Spool;
+  readonly backend: Backend;
+}
+
+export async function startEngine(settings: ScannerSettings, log: Logger): Promise<Engine> {
+  const { backend: choice, requireHardware, workers, limits } = settings;
+  const spool = await Spool.open(settings.spoolDir, limits).catch((error: unknown) => {
+    throw new Error(`--spool-dir cannot be used: ${(error as Error).message}`);
+  });
+  try {
+    const memoryBudget = limits.deviceMemoryBudget;
+    return {
+      spool,
+      backend: await startBackend({ choice, requireHardware, workers, memoryBudget, spoolFds: spool.fds }, log),
+    };
+  } catch (error) {
+    await spool.close();
+    throw error;
+  }
+}
+
+const NO_FINGERPRINTS: ReadonlySet<string> = new Set();
+/** A scan that starts again in the usual way starts its deadline again, which must not matter. */
+const QUICK_MIN_DEADLINE_MS = 30 * QUICK_PATIENCE_MS;
+
+export class Scanner {
+  readonly limits: Limits;
+  readonly spool: Spool;
+  readonly backend: Backend;
+  readonly queue: Queue;
+  readonly residentBlocks: ResidentBlocks;
+  readonly uploads: UploadContext;
+  readonly unpacker: Unpacker;
+  /** Read at the start of each scan. */
+  tuning: Tuning;
+  /** Scans that share it send it to a worker once a batch. */
+  private readonly usualMatching: MatchOptions;
+  private emptySet: RuleSet | undefined;
+  protected readonly scans = new Set<Scan>();
+  protected onScanEnd: (summary: Summary) => void = () => undefined;
+
+  constructor(
+    private readonly settings: ScannerSettings,
+    { spool, backend }: Engine,
+  ) {
+    const limits = (this.limits = settings.limits);
+    this.usualMatching = this.matchingFor({});
+    this.spool = spool;
+    this.backend = backend;
+    const isHardware = backend.kind === 'gpu' && !backend.devices[0]!.info.isSoftware;
+    const tuning = isHardware ? HARDWARE_TUNING : DEFAULT_TUNING;
+    this.tuning = { ...tuning, batchBytes: settings.batchSize ?? tuning.batchBytes };
+    this.residentBlocks = new ResidentBlocks(backend.devices, () => this.tuning);
+    this.queue = new Queue(backend.devices, this.residentBlocks, limits.dispatchTimeout);
+    const workers = backend.devices.reduce((total, { pool }) => total + pool.size, 0);
+    // Enough to keep every worker busy, and never less than what filters and the longest literal need around a cut.
+    const wanted = Math.min(
+      workers * Math.max(2 * DEFAULT_TUNING.batchBytes, tuning.batchBytes / 2),
+      limits.maxSpool / 4,
+    );
+    const least = FILTER_LOOKBACK + 4 * limits.maxPattern + 1024;
+    // Shared out, so that many uploads together take little more of the disk than one.
+    const readAhead = (): number => Math.max(Math.ceil(wanted / Math.max(1, this.openRequests)), least);
+    this.uploads = {
+      spool,
+      limits,
+      get readAhead() {
+        return readAhead();
+      },
+    };
+    this.unpacker = new Unpacker(this.uploads);
+  }
+
+  protected get openRequests(): number {
+    return this.scans.size;
+  }
+
+  /** The scan runs while its findings are read, until `signal` or its deadline ends it. */
+  scan(request: ScanRequest, signal: AbortSignal, isCounted = true): Scan {
+    const { set, inputs, options, beforeRange } = request;
+    const { limits } = this;
+    const unpacking = {
+      decode: options.decode ?? DEFAULT_DECODINGS,
+      wantsPacked: set.hasByteRules,
+      isExcluded: exclusionOf(set, options.commit),
+    };
+    // Begun when the scan first reads, by which time it has its signal.
+    const unpacked = (): PackedInputs => this.unpacker.unpack(inputs, { ...unpacking, signal: scan.signal });
+    const scan: Scan = new Scan(
+      this.queue,
+      Object.assign(this.planOf(request), {
+        inputs: { [Symbol.asyncIterator]: () => unpacked()[Symbol.asyncIterator]() },
+        beforeRange,
+        onEnd: (summary: Summary) => isCounted && this.onScanEnd(summary),
+      }),
+    );
+    const deadline = deadlineOf(options, limits);
+    const timer = setTimeout(() => scan.abort(deadline.error()), deadline.ms).unref();
+    const stop = (): void => {
+      clearTimeout(timer);
+      this.scans.delete(scan);
+      scan.abort(signal.reason);
+    };
+    this.scans.add(scan);
+    // Without `once`, Node.js would keep a signal from `AbortSignal.any` for ever, and the scan with it.
+    if (signal.aborted) stop();
+    else signal.addEventListener('abort', stop, { once: true });
+    return scan;
+  }
+
+  /** For a request with one input in memory. Without a result, `scan` must take it: see `QuickScan`. */
+  scanQuickly(request: Omit<ScanRequest, 'inputs'>, input: Input): Promise<QuickResult | undefined> | undefined {
+    const { set, options, hints } = request;
+    const isPatient = (options.timeoutMs ?? this.limits.scanTimeout) >= QUICK_MIN_DEADLINE_MS;
+    const isSimple =
+      input.signature === 'plain' && input.content.length <= this.tuning.batchBytes && Object.keys(hints).length === 0;
+    if (!isPatient || !isSimple || exclusionOf(set, options.commit)?.(input.name)) return undefined;
+    return new Promise((resolve) => {
+      new QuickScan(this.queue, this.planOf(request), input, (result) => {
+        if (result) this.onScanEnd(result.summary);
+        resolve(result);
+      });
+    });
+  }
+
+  /** Reads a dataset's inputs onto the device, by scanning them for a rule that cannot match. */
+  async load(inputs: Inputs, signal: AbortSignal): Promise<void> {
+    if (!this.residentBlocks.isAvailable) return;
+    const set = (this.emptySet ??= buildSet([{ rules: [{ id: 'none', regex: '[^\\x00-\\x{10ffff}]' }] }]));
+    const ended = new AbortController();
+    const request = { set, setName: '', inputs, options: { countOnly: true }, hints: {}, isOrdered: false };
+    try {
+      const findings = this.scan(request, AbortSignal.any([signal, ended.signal]), false).findings();
+      while (!(await findings.next()).done);
+    } finally {
+      ended.abort();
+    }
+  }
+
+  private matchingFor(options: ScanOptions): MatchOptions {
+    return matchOptionsOf(options, this.limits, this.settings.fingerprintKey);
+  }
+
+  private planOf({
+    set,
+    setName,
+    options,
+    hints,
+    isOrdered,
+    maxHits = Infinity,
+  }: Omit<ScanRequest, 'inputs'>): QuickPlan {
+    this.queue.checkFits(set, this.tuning);
+    return {
+      set,
+      setName,
+      matching: Object.keys(options).length === 0 ? this.usualMatching : this.matchingFor(options),
+      isOrdered,
+      countOnly: options.countOnly ?? false,
+      ignore: options.ignore ? new Set(options.ignore) : NO_FINGERPRINTS,
+      caps: { maxHitsPerRule: options.maxHitsPerRule ?? Infinity, maxHits },
+      priority: options.priority ?? 'normal',
+      hints,
+      tuning: this.tuning,
+      readAhead: this.uploads.readAhead,
+      backend: this.backend.kind,
+    };
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.backend.close(), this.unpacker.close()]);
+    await this.spool.close();
+  }
+}

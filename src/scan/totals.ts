@@ -1,0 +1,43 @@
+/** Adds up the runs or parts of a scan, so that they have one summary. */
+import type { Problem } from '../base/errors.js';
+import { statusOf, type ScanTelemetry, type Summary, type Totals } from '../protocol/summary.js';
+
+export function noTotals(backend: ScanTelemetry['backend']): Totals {
+  const stages = { queued: 0, read: 0, upload: 0, device: 0, resolve: 0 };
+  const telemetry = { backend, batches: 0, ms: 0, frontier: 0, survivors: 0, requeues: 0, stages };
+  return { inputs: 0, bytes: 0, hits: 0, hitsByRule: {}, truncatedRules: [], suppressed: 0, skipped: [], telemetry };
+}
+
+export function addTotals(a: Totals, b: Totals): Totals {
+  const counts = new Map(Object.entries(a.hitsByRule));
+  for (const [id, count] of Object.entries(b.hitsByRule)) counts.set(id, count + (counts.get(id) ?? 0));
+  const byRule = [...counts].sort(([x], [y]) => (x < y ? -1 : 1));
+  return {
+    inputs: a.inputs + b.inputs,
+    bytes: a.bytes + b.bytes,
+    hits: a.hits + b.hits,
+    hitsByRule: Object.fromEntries(byRule),
+    truncatedRules: [...new Set([...a.truncatedRules, ...b.truncatedRules])].sort(),
+    suppressed: a.suppressed + b.suppressed,
+    skipped: [...a.skipped, ...b.skipped],
+    telemetry: {
+      ...addNumbers(a.telemetry, b.telemetry),
+      backend: a.telemetry.batches === 0 || a.telemetry.backend === b.telemetry.backend ? b.telemetry.backend : 'mixed',
+      stages: addNumbers(a.telemetry.stages, b.telemetry.stages),
+    },
+  };
+}
+
+export function summaryOf(totals: Totals, ruleset: string, error?: Problem): Summary {
+  return { status: statusOf(totals, error), ...totals, ruleset, ...(error && { error }) };
+}
+
+/** `b`, with each number of `a` added to its own. */
+function addNumbers<T extends object>(a: T, b: T): T {
+  const sums = Object.entries(b).map(([name, value]: [string, unknown]) => {
+    const other = a[name as keyof T];
+    const isNumeric = typeof value === 'number' && typeof other === 'number';
+    return [name, isNumeric ? Math.round((value + other) * 100) / 100 : value];
+  });
+  return Object.fromEntries(sums) as T;
+}

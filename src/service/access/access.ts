@@ -1,0 +1,83 @@
+/** Decides who a request is from, and whether it may go on. */
+import { readFileSync } from 'node:fs';
+import type { IncomingHttpHeaders } from 'node:http';
+import { asError, ServiceError } from '../../base/errors.js';
+import { fitsHeader, parseKeyFile, SOUND_KEY_LENGTH, type KeyEntry, type Role } from './key-file.js';
+import { ANYONE, Keys, type Caller } from './keys.js';
+import { RateLimit, type Rate } from './rate-limit.js';
+import { Sites } from './sites.js';
+
+export interface AccessSettings {
+  readonly apiKey?: string | undefined;
+  readonly apiKeysFile?: string | undefined;
+  /** Names as `hostNameOf` gives them. */
+  readonly allowedHost?: readonly string[] | undefined;
+  /** As `originOf` gives them. */
+  readonly allowedOrigin?: readonly string[] | undefined;
+  readonly rateLimit?: Rate | undefined;
+}
+
+export class Access {
+  /** The names of the keys that are short enough to be guessed. */
+  weakKeys: string[] = [];
+  keyCount = 0;
+  private keys: Keys | undefined;
+  private readonly sites: Sites;
+  private readonly rateLimit: RateLimit | undefined;
+
+  constructor(private readonly settings: AccessSettings = {}) {
+    this.loadKeys();
+    // A foreign page has no key, so with keys only a list that was given is enforced.
+    const unlisted = this.keys ? undefined : [];
+    this.sites = new Sites(settings.allowedHost ?? unlisted, settings.allowedOrigin ?? unlisted);
+    this.rateLimit = settings.rateLimit?.count ? new RateLimit(settings.rateLimit) : undefined;
+  }
+
+  /** If it throws, the keys stay as they were. */
+  loadKeys(): void {
+    const { apiKey, apiKeysFile } = this.settings;
+    const entries = apiKeysFile === undefined ? [] : readKeyFile(apiKeysFile);
+    if (apiKey !== undefined) {
+      // A secret that was made from a file often ends in a line feed.
+      const key = apiKey.trim();
+      if (!fitsHeader(key)) throw new Error('HITSTREAM_API_KEY (--api-key) must be printable ASCII, and not blank');
+      const twin = entries.find((entry) => entry.key === key);
+      if (twin?.role === 'scan') throw new Error(`HITSTREAM_API_KEY is also the scan key ${twin.name}`);
+      if (!twin) entries.push({ key, role: 'admin', name: 'api-key' });
+    }
+    this.keys = entries.length > 0 ? new Keys(entries, this.keys) : undefined;
+    this.keyCount = entries.length;
+    this.weakKeys = entries.filter(({ key }) => key.length < SOUND_KEY_LENGTH).map(({ name }) => name);
+  }
+
+  /** For a route that needs no key. Probes call a service by its address, which no list of hosts can foresee. */
+  checkOpen({ host, origin }: IncomingHttpHeaders): void {
+    if (!this.keys) this.sites.check(host, origin);
+  }
+
+  identify({ host, origin, authorization }: IncomingHttpHeaders): Caller {
+    this.sites.check(host, origin);
+    if (!this.keys) return ANYONE;
+    if (authorization?.slice(0, 7).toLowerCase() !== 'bearer ')
+      throw new ServiceError('unauthorized', 'Send an API key, as `Authorization: Bearer KEY`.');
+    const caller = this.keys.find(authorization.slice(7).trimStart());
+    if (!caller) throw new ServiceError('unauthorized', 'The API key is not one that this service knows.');
+    return caller;
+  }
+
+  permit(caller: Caller, needed: Role): void {
+    this.rateLimit?.take(caller.identity);
+    if (needed === 'admin' && caller.role !== 'admin')
+      throw new ServiceError('forbidden', 'This needs an `admin` key, and a `scan` key was sent.');
+  }
+}
+
+function readKeyFile(path: string): KeyEntry[] {
+  try {
+    const bytes = readFileSync(path);
+    // Windows PowerShell writes UTF-16.
+    return parseKeyFile(new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes));
+  } catch (error) {
+    throw new Error(`--api-keys-file ${path} cannot be used: ${asError(error).message}`, { cause: error });
+  }
+}

@@ -1,0 +1,40 @@
+/** Ends jobs, and removes what they no longer need. A sweep finishes whatever is cut short here. */
+import type { Problem } from '../../base/errors.js';
+import { summaryOf } from '../../scan/totals.js';
+import { headKey, isOngoing, publishedTotals, workName, type Ended, type Head, type Ongoing } from './head.js';
+import type { Storage } from './nats/storage.js';
+
+/** Both are announced with a job's id. */
+export const CHANGED_TOPIC = 'changed';
+export const ENDED_TOPIC = 'ended';
+
+export function ended(head: Ongoing, problem?: Problem): Ended {
+  const { heading, log } = head;
+  const summary = summaryOf(publishedTotals(head), heading.ruleset, problem);
+  return { stage: 'done', heading, log, endedAt: Date.now(), summary };
+}
+
+/** Ends a job with what has been published of it. Does nothing to one that has ended. */
+export async function endJob(storage: Storage, id: string, problem: Problem): Promise<void> {
+  const head = await storage.jobs.change<Head>(headKey(id), (was) =>
+    isOngoing(was) ? ended(was, problem) : undefined,
+  );
+  await tidyAfter(storage, id, head);
+}
+
+/** For a job that has ended or, without a `head`, has gone. Its tasks are dropped as they are delivered. */
+export async function tidyAfter(storage: Storage, id: string, head: Head | undefined): Promise<void> {
+  storage.link.announce(ENDED_TOPIC, id);
+  await removeAll(storage, head ? workName(id, '>') : `${id}.>`);
+}
+
+export async function removeJob(storage: Storage, id: string): Promise<void> {
+  // First, so that no job is seen without its events.
+  await storage.jobs.remove(headKey(id));
+  await tidyAfter(storage, id, undefined);
+}
+
+async function removeAll({ jobs, objects }: Storage, pattern: string): Promise<void> {
+  await objects.remove(pattern);
+  await jobs.remove(pattern);
+}

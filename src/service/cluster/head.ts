@@ -1,0 +1,81 @@
+/**
+ * A job's head: the one key that says what has been published of it. Whatever else belongs to the job counts only once
+ * the head refers to it. These types are stored as JSON, so changing one needs a new format version.
+ */
+import type { Summary, Totals } from '../../protocol/summary.js';
+import { addTotals } from '../../scan/totals.js';
+import type { CapOptions } from '../jobs/cap.js';
+import type { Job } from '../jobs/jobs.js';
+import { progressOf, type CapUse, type DatasetPin, type JobRecord } from '../store/job-record.js';
+import { lengthOf, type Log } from './events.js';
+import type { Storage } from './nats/storage.js';
+
+/** Holds the head's key while the job's inputs arrive. */
+export interface Draft {
+  readonly stage: 'arriving';
+}
+
+export interface Heading extends Pick<JobRecord, 'owner' | 'ruleset' | 'priority' | 'createdAt'> {
+  /** If there are any, the job runs on the node that has them. */
+  readonly datasets: readonly DatasetPin[];
+  readonly rules: { readonly key: string; readonly object: string };
+  /** Tells fingerprint keys apart. */
+  readonly keyCheck: string;
+  readonly limits: CapOptions & { readonly timeoutMs?: number | undefined };
+}
+
+export interface Plan {
+  readonly id: string;
+  readonly parts: number;
+}
+
+export interface Ongoing {
+  readonly stage: 'queued' | 'running';
+  readonly heading: Heading;
+  readonly log: Log;
+  readonly plan?: Plan;
+  /** How many parts have been put in the work queue. */
+  readonly offered: number;
+  /** The first part that is not wholly published, and how many of its commits and events are. */
+  readonly next: { readonly part: number; readonly commits: number; readonly events: number; readonly totals?: Totals };
+  /** Of the parts before that one. */
+  readonly settled: Totals;
+  readonly capUsed: CapUse;
+  /** For how long at least one of those parts was being scanned, and until when. */
+  readonly spent: { readonly ms: number; readonly until: number };
+}
+
+export interface Ended {
+  readonly stage: 'done';
+  readonly heading: Heading;
+  readonly log: Log;
+  readonly endedAt: number;
+  readonly summary: Summary;
+}
+
+export type Head = Draft | Ongoing | Ended;
+
+export const headKey = (id: string): string => `${id}.job`;
+/** A key or object that goes when the job ends. */
+export const workName = (id: string, name: string): string => `${id}.work.${name}`;
+/** A key or a name begins with the id of its job. */
+export const jobIdIn = (name: string): string => name.split('.', 1)[0]!;
+
+export async function readHead({ jobs }: Storage, id: string): Promise<Head | undefined> {
+  return (await jobs.get<Head>(headKey(id)))?.value;
+}
+
+export function isOngoing(head: Head | undefined): head is Ongoing {
+  return head?.stage === 'queued' || head?.stage === 'running';
+}
+
+export function publishedTotals({ settled, next }: Ongoing): Totals {
+  return next.totals ? addTotals(settled, next.totals) : settled;
+}
+
+export function jobOf(id: string, head: Ongoing | Ended): Job {
+  const { owner, ruleset, priority, createdAt } = head.heading;
+  const job = { id, owner, ruleset, priority, createdAt, state: head.stage, seq: lengthOf(head.log) };
+  if (head.stage !== 'done') return { ...job, progress: progressOf(publishedTotals(head)) };
+  return { ...job, progress: progressOf(head.summary), endedAt: head.endedAt, summary: head.summary };
+}

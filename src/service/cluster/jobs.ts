@@ -1,0 +1,177 @@
+/** The jobs of a cluster, as one node offers them. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ServiceError, toProblem } from '../../base/errors.js';
+import type { StoredSource } from '../../rules/source.js';
+import type { Admission } from '../../scan/admission.js';
+import { cancellation, Jobs, MAX_SWEEP_INTERVAL_MS, type Job } from '../jobs/jobs.js';
+import { holdDatasets } from '../jobs/run.js';
+import { JOB_ID, type JobInput, type JobRecord } from '../store/job-record.js';
+import type { JobDraft } from '../store/store.js';
+import { beginDraft, listingKey } from './draft.js';
+import { CHANGED_TOPIC, ENDED_TOPIC, endJob, removeJob } from './ending.js';
+import { readLog } from './events.js';
+import { headKey, isOngoing, jobIdIn, jobOf, readHead, type Ended, type Ongoing } from './head.js';
+import { hold } from './holders.js';
+import { Outage } from './nats/faults.js';
+import type { Storage } from './nats/storage.js';
+import { askEach } from './nats/stream.js';
+import type { Node } from './node.js';
+import { Sweeper } from './sweeper.js';
+import { Worker } from './worker.js';
+
+const MAX_TICK_MS = 1000;
+
+export class ClusterJobs extends Jobs {
+  /** The unfinished jobs that were accepted here. Each keeps its place, and any datasets, until it is aborted. */
+  private readonly accepted = new Map<string, AbortController>();
+  private readonly worker: Worker;
+  private ticker: NodeJS.Timeout | undefined;
+  private housekeeping: Promise<unknown> | undefined;
+
+  constructor(
+    private readonly node: Node,
+    admission: Admission,
+  ) {
+    super(node.host, admission, node.log);
+    this.worker = new Worker(node, this.stopping.signal);
+  }
+
+  async start(): Promise<void> {
+    const { storage, host } = this.node;
+    const { link } = storage;
+    link.listen(CHANGED_TOPIC, (id) => this.changes.emit(id));
+    link.listen(ENDED_TOPIC, (id) => this.noteEnd(id));
+    await this.resumeOwn();
+    this.worker.start();
+    const tickMs = Math.min(MAX_TICK_MS, link.layout.ackWaitMs / 4);
+    this.ticker = setInterval(() => this.tick(), tickMs);
+    const sweeper = new Sweeper(this.node, this.stopping.signal);
+    const sweepMs = Math.min(host.limits.jobTtl, 2 * link.layout.ackWaitMs, MAX_SWEEP_INTERVAL_MS);
+    this.housekeeping = Promise.all([
+      this.repeat(sweepMs, () => sweeper.sweep()),
+      this.repeat(tickMs, () => this.findEnded(this.worker.jobs)),
+      this.repeat(5 * tickMs, () => this.findEnded(this.accepted.keys())),
+    ]);
+  }
+
+  async cancel(id: string): Promise<Job> {
+    const job = await this.require(id);
+    if (job.state === 'done') return job;
+    await endJob(this.node.storage, id, toProblem(cancellation()));
+    return this.require(id);
+  }
+
+  async delete(id: string): Promise<void> {
+    await this.cancel(id).catch((error: unknown) => {
+      // Deleting is how room is made.
+      if (!(error instanceof ServiceError && error.code === 'disk_error')) throw error;
+    });
+    await removeJob(this.node.storage, id);
+  }
+
+  protected async putAside(): Promise<void> {
+    this.tick();
+    await Promise.all([this.worker.stop(), this.housekeeping]);
+    clearInterval(this.ticker);
+  }
+
+  protected draft(rules: string | StoredSource): Promise<JobDraft | undefined> {
+    return beginDraft(this.node, rules);
+  }
+
+  protected launch(
+    { id, priority }: Pick<JobRecord, 'id' | 'priority'>,
+    inputs: readonly JobInput[],
+    release: () => void,
+  ): void {
+    const control = new AbortController();
+    this.accepted.set(id, control);
+    control.signal.addEventListener('abort', release);
+    if (!inputs.some((input) => 'dataset' in input)) return;
+    holdDatasets(inputs, this.host, control.signal);
+    control.signal.addEventListener('abort', hold(this.node.storage.link, id));
+    this.worker.addOwn(id, priority);
+  }
+
+  protected async page(offset: number, limit: number, owner?: string): Promise<Job[]> {
+    const keys = await this.node.storage.jobs.keys(owner === undefined ? '*.listed.>' : listingKey('*', owner, '*'));
+    const listed = keys.map((key) => ({ id: jobIdIn(key), order: Number(key.slice(key.lastIndexOf('.') + 1)) }));
+    const wanted = listed.sort((a, b) => b.order - a.order).slice(offset, offset + limit);
+    return (await askEach(wanted, ({ id }) => this.find(id))).filter((job) => job !== undefined);
+  }
+
+  protected async find(id: string, patience?: AbortSignal): Promise<Job | undefined> {
+    const head = await this.headOf(id, this.storageFor(patience));
+    return head && jobOf(id, head);
+  }
+
+  protected async *events(id: string, after: number, signal: AbortSignal): AsyncGenerator<string[]> {
+    const storage = this.storageFor(signal);
+    const head = await this.headOf(id, storage);
+    if (head) yield* readLog(storage.objects, head.log, after);
+  }
+
+  /** The job may well go on, but this node will not say so. */
+  protected isPutAside(): boolean {
+    return this.stopping.signal.aborted;
+  }
+
+  private storageFor(patience: AbortSignal | undefined): Storage {
+    return patience ? this.node.storage.patient(patience, this.stopping.signal) : this.node.storage;
+  }
+
+  private async headOf(id: string, storage: Storage): Promise<Ongoing | Ended | undefined> {
+    // Other text could be a wildcard, or no subject at all.
+    const head = JOB_ID.test(id) ? await readHead(storage, id) : undefined;
+    if (head?.stage === 'arriving') return undefined;
+    if (!isOngoing(head)) this.release(id);
+    return head;
+  }
+
+  /** Takes up the unfinished jobs over the datasets in this node's data folder. */
+  private async resumeOwn(): Promise<void> {
+    const { storage, disk } = this.node;
+    const here = new Set((await disk.list()).map(({ id }) => id));
+    if (here.size === 0) return;
+    const ids = (await storage.jobs.keys(headKey('*'))).map(jobIdIn);
+    const found = await askEach(ids, async (id) => {
+      const head = await readHead(storage, id);
+      return isOngoing(head) && head.heading.datasets.some((pin) => here.has(pin.id)) ? [{ id, ...head.heading }] : [];
+    });
+    for (const job of found.flat().sort((a, b) => a.createdAt - b.createdAt)) {
+      const inputs = job.datasets.map((dataset) => ({ name: dataset.name, dataset }));
+      this.launch(job, inputs, this.admission.readmit());
+    }
+  }
+
+  /** An announcement may be lost, so whoever waits for one also looks again now and then. */
+  private tick(): void {
+    this.worker.tick();
+    // Waiting for an event listens for `error` too.
+    for (const id of this.changes.eventNames()) if (id !== 'error') this.changes.emit(id);
+  }
+
+  private async findEnded(ids: Iterable<string>): Promise<void> {
+    for (const id of [...ids]) if (!isOngoing(await readHead(this.node.storage, id))) this.noteEnd(id);
+  }
+
+  private noteEnd(id: string): void {
+    this.worker.drop(id);
+    this.release(id);
+    this.changes.emit(id);
+  }
+
+  private release(id: string): void {
+    this.accepted.get(id)?.abort();
+    this.accepted.delete(id);
+  }
+
+  private async repeat(intervalMs: number, chore: () => Promise<void>): Promise<void> {
+    const { signal } = this.stopping;
+    while (await sleep(intervalMs, true, { signal, ref: false }).catch(() => false)) {
+      await chore().catch((err: unknown) => {
+        if (!(err instanceof Outage) && !signal.aborted) this.log.error({ err }, "A chore of the cluster's failed");
+      });
+    }
+  }
+}

@@ -1,0 +1,87 @@
+/** The streams of a cluster: their names, and making those that are missing. */
+import {
+  AckPolicy,
+  JetStreamApiCodes,
+  JetStreamApiError,
+  RetentionPolicy,
+  type JetStreamClient,
+  type JetStreamManager,
+} from '@nats-io/jetstream';
+import { Kvm } from '@nats-io/kv';
+import { Objm } from '@nats-io/obj';
+import { nanos } from '@nats-io/transport-node';
+import { PRIORITIES } from '../../../dispatch/hints.js';
+import { CLUSTER_DEFAULTS, type ClusterSettings } from '../settings.js';
+import { isConflict } from './faults.js';
+
+/** The version of all that a cluster keeps in NATS. */
+const FORMAT = '1';
+const FORMAT_KEY = 'format';
+
+export class Layout {
+  readonly name: string;
+  readonly ackWaitMs: number;
+  readonly jobs: string;
+  readonly rules: string;
+  readonly objects: string;
+  readonly work: string;
+  private readonly replicas: number;
+
+  constructor(settings: ClusterSettings) {
+    const name = (this.name = settings.natsName ?? CLUSTER_DEFAULTS.name);
+    if (!/^[\w-]{1,32}$/.test(name)) throw new Error('--nats-name takes 1 to 32 letters, digits, - and _');
+    this.ackWaitMs = settings.natsAckWait ?? CLUSTER_DEFAULTS.ackWaitMs;
+    this.replicas = settings.natsReplicas ?? CLUSTER_DEFAULTS.replicas;
+    this.jobs = `${name}-jobs`;
+    this.rules = `${name}-rules`;
+    this.objects = `${name}-objects`;
+    this.work = `${name}-work`;
+  }
+
+  /** Any number of nodes may do this at once. */
+  async provide(js: JetStreamClient, jsm: JetStreamManager): Promise<void> {
+    const { replicas } = this;
+    // A direct read may be answered by a replica that is behind.
+    const bucket = { history: 1, replicas, allow_direct: false };
+    const jobs = await new Kvm(js).create(this.jobs, { ...bucket });
+    if (!(await jobs.get(FORMAT_KEY))) {
+      await jobs.put(FORMAT_KEY, FORMAT, { previousSeq: 0 }).catch((error: unknown) => {
+        if (!isConflict(error)) throw error;
+      });
+    }
+    const format = (await jobs.get(FORMAT_KEY))?.string();
+    if (format !== FORMAT) {
+      throw new Error(
+        `the format of "${this.name}" is version ${format ?? '?'}, and this release reads version ${FORMAT}`,
+      );
+    }
+    await new Kvm(js).create(this.rules, { ...bucket });
+    await new Objm(js).create(this.objects, { replicas });
+    await jsm.streams.info(this.work).catch((error: unknown) => {
+      if (!(error instanceof JetStreamApiError && error.code === JetStreamApiCodes.StreamNotFound)) throw error;
+      const subjects = [`${this.name}.work.>`];
+      return jsm.streams.add({
+        name: this.work,
+        subjects,
+        retention: RetentionPolicy.Workqueue,
+        num_replicas: replicas,
+      });
+    });
+    for (const priority of PRIORITIES) {
+      const known = await jsm.consumers.info(this.work, priority).catch(() => undefined);
+      const ack_wait = nanos(this.ackWaitMs);
+      if (known?.config.ack_wait === ack_wait) continue;
+      if (known) {
+        await jsm.consumers.update(this.work, priority, { ack_wait });
+        continue;
+      }
+      await jsm.consumers.add(this.work, {
+        durable_name: priority,
+        filter_subject: `${this.name}.work.${priority}.>`,
+        ack_policy: AckPolicy.Explicit,
+        ack_wait,
+        max_ack_pending: -1,
+      });
+    }
+  }
+}

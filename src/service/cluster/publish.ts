@@ -1,0 +1,92 @@
+/**
+ * Publishes what the parts have committed, in the order of the parts, and offers further parts as it goes. Any node
+ * does this after a commit of its own. Each step is one compare-and-set of the head, so no event is published twice.
+ */
+import { toProblem } from '../../base/errors.js';
+import type { Limits } from '../../base/limits.js';
+import type { Hit } from '../../protocol/hit.js';
+import { deadlineOf } from '../../scan/options.js';
+import { addTotals } from '../../scan/totals.js';
+import { Cap } from '../jobs/cap.js';
+import { readPart, type PartState } from './claim.js';
+import { CHANGED_TOPIC, ended, tidyAfter } from './ending.js';
+import { extendLog, lengthOf, readLog, SeriesWriter, spansAfter, type Span } from './events.js';
+import { headKey, isOngoing, readHead, type Head, type Ongoing } from './head.js';
+import { MissingObject } from './nats/objects.js';
+import type { Storage } from './nats/storage.js';
+
+/** How far past the first unfinished part the others may be. It also keeps one job from filling the queue. */
+const OPEN_PARTS = 128;
+
+export const eventsPrefix = (id: string): string => `${id}.events`;
+
+export async function publish(storage: Storage, id: string, limits: Limits): Promise<void> {
+  for (;;) {
+    const entry = await storage.jobs.get<Head>(headKey(id));
+    if (!isOngoing(entry?.value)) return tidyAfter(storage, id, entry?.value);
+    let head = await offerMore(storage, id, entry.value);
+    try {
+      head ??= await takeIn(storage, id, entry.value, limits);
+    } catch (error) {
+      // Another node may have ended the job meanwhile, and removed what its parts wrote.
+      if (!(error instanceof MissingObject) || isOngoing(await readHead(storage, id))) throw error;
+    }
+    if (!head) return;
+    if (!(await storage.jobs.swap(headKey(id), head, entry))) continue;
+    storage.link.announce(CHANGED_TOPIC, id);
+    // The rest of an unfinished part is for its own node to publish.
+    if (isOngoing(head) && head.next.commits > entry.value.next.commits && head.next.part === entry.value.next.part)
+      return;
+  }
+}
+
+async function offerMore({ work }: Storage, id: string, head: Ongoing): Promise<Head | undefined> {
+  const offered = Math.min(head.plan?.parts ?? 0, head.next.part + OPEN_PARTS);
+  if (offered <= head.offered) return undefined;
+  for (let part = head.offered; part < offered; part++) await work.offer(head.heading.priority, id, part);
+  return { ...head, offered };
+}
+
+async function takeIn(storage: Storage, id: string, head: Ongoing, limits: Limits): Promise<Head | undefined> {
+  const { next, heading } = head;
+  const state = (await readPart(storage, id, next.part))?.value;
+  if (!state || state.commits <= next.commits) return undefined;
+  const cap = new Cap(heading.limits, head.capUsed);
+  const fresh = spansAfter(state.spans, next.events);
+  const log = await extendLog(storage.objects, id, head.log, cap.isSet ? await capped(storage, id, fresh, cap) : fresh);
+  const truncatedRules = [...new Set([...head.settled.truncatedRules, ...cap.truncated])];
+  const taken = { ...head, log, capUsed: cap.used, settled: { ...head.settled, truncatedRules } };
+  if (state.result) return pastPart(taken, state.result, limits);
+  return {
+    ...taken,
+    next: { ...next, commits: state.commits, events: lengthOf(state), totals: state.checkpoint!.totals },
+  };
+}
+
+function pastPart(head: Ongoing, { totals, from, to }: NonNullable<PartState['result']>, limits: Limits): Head {
+  const { ms, until } = head.spent;
+  const past = {
+    ...head,
+    next: { part: head.next.part + 1, commits: 0, events: 0 },
+    settled: addTotals(head.settled, totals),
+    spent: { ms: ms + Math.max(0, to - Math.max(from, until)), until: Math.max(to, until) },
+  };
+  const { parts } = head.plan!;
+  const deadline = deadlineOf(head.heading.limits, limits);
+  // A single part has had the timer of its own scan.
+  if (parts > 1 && past.spent.ms > deadline.ms) return ended(past, toProblem(deadline.error()));
+  return past.next.part === parts ? ended(past) : past;
+}
+
+/** A part caps its own hits, but cannot know how many the parts before it will have. */
+async function capped({ objects }: Storage, id: string, spans: Span[], cap: Cap): Promise<Span[]> {
+  const copy = new SeriesWriter(objects, eventsPrefix(id));
+  for await (const texts of readLog(objects, { spans }, 0)) {
+    for (const text of texts) {
+      const { type, ...event } = JSON.parse(text) as Hit & { type: string };
+      // JSON leaves out what is undefined.
+      if (type !== 'hit' || cap.admits(event)) await copy.add(type, [{ ...event, seq: undefined }]);
+    }
+  }
+  return copy.flush();
+}

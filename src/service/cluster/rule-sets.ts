@@ -1,0 +1,154 @@
+/**
+ * Named rule sets in NATS. Each PUT writes objects of its own, and lists them in the set's key first: so objects that
+ * no key lists can never come into use, and may be removed by any node at any time.
+ */
+import { hash, randomUUID } from 'node:crypto';
+import type { StoredSource } from '../../rules/source.js';
+import type { NamedSet, RuleSetInfo, RuleSetRecords } from '../store/store.js';
+import { workName, type Heading } from './head.js';
+import { hold, type Absences } from './holders.js';
+import { Outage } from './nats/faults.js';
+import { MissingObject, type Objects } from './nats/objects.js';
+import type { Storage } from './nats/storage.js';
+import { askEach } from './nats/stream.js';
+
+interface Version {
+  readonly id: string;
+  /** Of its source. */
+  readonly key: string;
+}
+
+interface Slot {
+  readonly current?: Version | undefined;
+  /** The ids of versions that are being written. */
+  readonly arriving: readonly string[];
+}
+
+/** Names have dots, and a name that is looked up may be any text. */
+const slotOf = (name: string): string => hash('sha256', name);
+const objectOf = (slot: string, id: string, kind: string): string => `rules.${slot}.${id}.${kind}`;
+
+export class SharedRuleSets implements RuleSetRecords {
+  /** The version of each slot that was last seen here. */
+  private readonly seen = new Map<string, Version & NamedSet>();
+
+  constructor(private readonly storage: Storage) {}
+
+  async list(): Promise<NamedSet[]> {
+    const slots = new Set([...this.seen.keys(), ...(await this.storage.rules.keys('*'))]);
+    return (await askEach([...slots], (slot) => this.read(slot))).filter((set) => set !== undefined);
+  }
+
+  current(name: string): Promise<NamedSet | undefined> {
+    return this.read(slotOf(name));
+  }
+
+  async put(info: RuleSetInfo, source: StoredSource): Promise<boolean> {
+    const { link, rules, objects } = this.storage;
+    const [slot, id] = [slotOf(info.name), randomUUID()];
+    const release = hold(link, id);
+    try {
+      await rules.change<Slot>(slot, (was) => ({ ...was, arriving: [...(was?.arriving ?? []), id] }));
+      await putSource(objects, objectOf(slot, id, 'source'), source);
+      await objects.putJson(objectOf(slot, id, 'info'), info);
+      let isNew = false;
+      await rules.change<Slot>(slot, (was) => {
+        isNew = !was?.current;
+        // This node was out of reach for so long that another gave the version up.
+        if (!was?.arriving.includes(id)) throw new Outage();
+        return { current: { id, key: source.key }, arriving: was.arriving.filter((other) => other !== id) };
+      });
+      this.seen.set(slot, { id, key: source.key, info });
+      return isNew;
+    } finally {
+      release();
+    }
+  }
+
+  async delete(name: string): Promise<void> {
+    await this.storage.rules.change<Slot>(slotOf(name), (was) => was && { arriving: was.arriving });
+  }
+
+  async source(key: string): Promise<StoredSource | undefined> {
+    for (const [slot, version] of this.seen) {
+      // Another name may have had the same rules, and have lost them since.
+      if (version.key !== key || (await this.read(slot))?.key !== key) continue;
+      return getSource(this.storage.objects, objectOf(slot, this.seen.get(slot)?.id ?? version.id, 'source'));
+    }
+    return undefined;
+  }
+
+  /** Keeps what a name stands for now until the job ends. */
+  async pin(name: string, job: string): Promise<Heading['rules'] | undefined> {
+    const slot = slotOf(name);
+    for (let pinned: string | undefined; ;) {
+      const version = await this.versionIn(slot);
+      if (!version) return undefined;
+      // It was still named after it was pinned, so whoever finds it unnamed will find the pin.
+      if (version.id === pinned) return { key: version.key, object: objectOf(slot, pinned, 'source') };
+      await this.storage.jobs.swap(workName(job, `pin.${(pinned = version.id)}`), {});
+    }
+  }
+
+  /** Removes the versions that neither a name nor a job uses, and the keys of deleted sets. */
+  async sweep(absences: Absences): Promise<void> {
+    const { rules, objects, jobs } = this.storage;
+    // Listed before the keys are read, so that none is newer than its key.
+    const written = (await objects.names('rules.*.*.*')).map((name) => name.split('.') as [string, string, string]);
+    const used = new Set<string>();
+    for (const slot of new Set([...written.map(([, slot]) => slot), ...(await rules.keys('*'))])) {
+      const entry = await rules.get<Slot>(slot);
+      if (!entry) continue;
+      const { current, arriving } = entry.value;
+      for (const id of [...arriving, current?.id ?? '']) used.add(id);
+      if (!current && arriving.length === 0) await rules.removeRevision(entry);
+      for (const id of arriving) {
+        if (!(await absences.isUploadAbandoned(id))) continue;
+        await rules.change<Slot>(
+          slot,
+          (was) => was && { ...was, arriving: was.arriving.filter((other) => other !== id) },
+        );
+      }
+    }
+    for (const [, slot, id] of written) {
+      if (used.has(id) || (await jobs.keys(workName('*', `pin.${id}`))).length > 0) continue;
+      await objects.remove(objectOf(slot, id, '*'));
+    }
+  }
+
+  private async versionIn(slot: string): Promise<Version | undefined> {
+    return (await this.storage.rules.get<Slot>(slot))?.value.current;
+  }
+
+  private async read(slot: string): Promise<NamedSet | undefined> {
+    const version = await this.versionIn(slot);
+    if (!version) return void this.seen.delete(slot);
+    const known = this.seen.get(slot);
+    if (known?.id === version.id) return known;
+    try {
+      const set = {
+        ...version,
+        info: await this.storage.objects.getJson<RuleSetInfo>(objectOf(slot, version.id, 'info')),
+      };
+      this.seen.set(slot, set);
+      return set;
+    } catch (error) {
+      if (error instanceof MissingObject && (await this.versionIn(slot))?.id !== version.id) return this.read(slot);
+      throw error;
+    }
+  }
+}
+
+/** A line of JSON, and then the rules as they were sent. */
+export function putSource(objects: Objects, name: string, { body, ...rest }: StoredSource): Promise<void> {
+  return objects.put(name, Buffer.concat([Buffer.from(`${JSON.stringify(rest)}\n`), body]));
+}
+
+export async function getSource(objects: Objects, name: string): Promise<StoredSource> {
+  const data = await objects.get(name);
+  const end = data.indexOf('\n');
+  return {
+    ...(JSON.parse(data.toString('utf8', 0, end)) as StoredSource),
+    body: new Uint8Array(data.subarray(end + 1)),
+  };
+}

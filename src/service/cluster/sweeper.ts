@@ -1,0 +1,90 @@
+/** Removes what has expired or was abandoned, and mends what a crash cut short. Every node sweeps, in any order. */
+import { ServiceError, toProblem } from '../../base/errors.js';
+import { formatAmount } from '../../base/limits.js';
+import { readPart } from './claim.js';
+import { endJob, removeJob, tidyAfter } from './ending.js';
+import { headKey, isOngoing, jobIdIn, readHead, workName, type Head } from './head.js';
+import { Absences, DATASET_PATIENCE } from './holders.js';
+import { Outage } from './nats/faults.js';
+import type { Node } from './node.js';
+import { publish } from './publish.js';
+
+/** Looking for what belongs to no job means listing everything, so it is done only once in so many sweeps. */
+const SWEEPS_PER_SEARCH = 10;
+
+export class Sweeper {
+  private readonly absences: Absences;
+  /** When each finished job ended, so that it need not be read again. */
+  private endings = new Map<string, number>();
+  private sweeps = 0;
+
+  constructor(
+    private readonly node: Node,
+    private readonly stopping: AbortSignal,
+  ) {
+    this.absences = new Absences(node.storage.link);
+  }
+
+  async sweep(): Promise<void> {
+    const { storage, ruleSets } = this.node;
+    const { jobs, objects } = storage;
+    this.absences.beginSweep();
+    const ids = (await jobs.keys(headKey('*'))).map(jobIdIn);
+    this.endings = new Map(ids.flatMap((id) => (this.endings.has(id) ? [[id, this.endings.get(id)!]] : [])));
+    await this.forEach(ids, (id) => this.visit(id));
+
+    const owners = async (pattern: string): Promise<string[]> =>
+      [...(await jobs.keys(pattern)), ...(await objects.names(pattern))].map(jobIdIn).filter((id) => id !== 'rules');
+    const known = new Set(ids);
+    const suspects = (await owners(workName('*', '>'))).filter((id) => this.endings.has(id) || !known.has(id));
+    const strays = this.sweeps++ % SWEEPS_PER_SEARCH === 0 ? (await owners('*.>')).filter((id) => !known.has(id)) : [];
+    await this.forEach(new Set([...suspects, ...strays]), async (id) => {
+      const head = await readHead(storage, id);
+      if (!head || head.stage === 'done') await tidyAfter(storage, id, head);
+    });
+    await storage.work.prune(async (id) => {
+      const head = await readHead(storage, id);
+      return isOngoing(head) ? head.next.part : Infinity;
+    });
+    await ruleSets.sweep(this.absences);
+    await this.node.host.ruleSets.refreshAll();
+  }
+
+  /** One job that cannot be dealt with does not hold up the others. */
+  private async forEach(ids: Iterable<string>, visit: (id: string) => Promise<void>): Promise<void> {
+    for (const id of ids) {
+      this.stopping.throwIfAborted();
+      await visit(id).catch((err: unknown) => {
+        if (err instanceof Outage) throw err;
+        this.node.log.error({ job: id, err }, 'A job could not be swept');
+      });
+    }
+  }
+
+  private async visit(id: string): Promise<void> {
+    const { storage, host } = this.node;
+    const head = this.endings.has(id) ? undefined : await readHead(storage, id);
+    if (head?.stage === 'done') {
+      this.endings.set(id, head.endedAt);
+    } else if (!isOngoing(head)) {
+      if (head && (await this.absences.isUploadAbandoned(id))) await this.abandon(id);
+    } else if (head.heading.datasets.length === 0) {
+      const { part } = head.next;
+      if ((await readPart(storage, id, part))?.value.result) await publish(storage, id, host.limits);
+      else await storage.work.offer(head.heading.priority, id, part);
+    } else if (await this.absences.isDatasetLost(id)) {
+      const patience = formatAmount(DATASET_PATIENCE * storage.link.layout.ackWaitMs, 'ms');
+      const detail = `No node has had the job's datasets for ${patience}.`;
+      await endJob(storage, id, toProblem(new ServiceError('dataset_not_found', detail)));
+    }
+    if ((this.endings.get(id) ?? Infinity) < Date.now() - host.limits.jobTtl) await removeJob(storage, id);
+  }
+
+  /** Only the revision that was read is removed, so a job that has just been accepted stays. */
+  private async abandon(id: string): Promise<void> {
+    const { storage } = this.node;
+    const entry = await storage.jobs.get<Head>(headKey(id));
+    if (entry?.value.stage === 'arriving') await storage.jobs.removeRevision(entry);
+    if (!(await readHead(storage, id))) await tidyAfter(storage, id, undefined);
+  }
+}

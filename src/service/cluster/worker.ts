@@ -1,0 +1,157 @@
+/** Takes tasks while this node has room for them, by priority, and keeps them from being delivered elsewhere. */
+import { EventEmitter, once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { PRIORITIES, type Priority } from '../../dispatch/hints.js';
+import { STOP_PATIENCE_MS } from '../jobs/run.js';
+import { STARTS_PER_LEVEL } from '../jobs/turns.js';
+import { Displaced } from './claim.js';
+import { Outage } from './nats/faults.js';
+import { WORK_TOPIC, type Task } from './nats/work-queue.js';
+import type { Node } from './node.js';
+import { PartRun } from './part-run.js';
+
+/** For each task in hand, a node waits so long before it takes another, so that an idle one gets there first. */
+const COURTESY_MS = 3;
+/** Before a task whose end could not be stored is tried again. */
+const RETRY_MS = 2000;
+
+interface Held {
+  readonly task: Task;
+  readonly control: AbortController;
+  company: 'any' | 'awaits none' | 'none';
+  settled?: Promise<void>;
+}
+
+export class Worker {
+  private readonly held = new Set<Held>();
+  /** The jobs over this node's datasets, which wait here since no other node could take them. */
+  private readonly own: Record<Priority, string[]> = { low: [], normal: [], high: [] };
+  /** How many tasks were started since each priority was last looked at. */
+  private readonly passed: Record<Priority, number> = { low: 0, normal: 0, high: 0 };
+  private readonly events = new EventEmitter().setMaxListeners(0);
+  private isStale = true;
+  private prefersOwn = false;
+  private taking: Promise<void> | undefined;
+
+  constructor(
+    private readonly node: Node,
+    private readonly stopping: AbortSignal,
+  ) {}
+
+  start(): void {
+    this.node.storage.link.listen(WORK_TOPIC, () => this.wake());
+    this.taking = this.keepTaking();
+  }
+
+  /** To be called several times within `--nats-ack-wait`. Nothing announces a task that is due to be delivered again. */
+  tick(): void {
+    for (const { task } of this.held) task.keep();
+    this.wake();
+  }
+
+  get jobs(): Set<string> {
+    return new Set([...this.held].map(({ task }) => task.job));
+  }
+
+  addOwn(job: string, priority: Priority): void {
+    this.own[priority].push(job);
+    this.wake();
+  }
+
+  /** The job has ended. */
+  drop(job: string): void {
+    for (const { task, control } of this.held) if (task.job === job) control.abort(new Error('The job has ended'));
+  }
+
+  /** Once `stopping` has aborted: hands every task back, at a commit if one comes soon. */
+  async stop(): Promise<void> {
+    this.wake();
+    const timer = setTimeout(() => {
+      for (const { control } of this.held) control.abort(this.stopping.reason);
+    }, STOP_PATIENCE_MS);
+    await this.taking;
+    await Promise.all([...this.held].map(async ({ settled }) => settled));
+    clearTimeout(timer);
+  }
+
+  private wake(): void {
+    this.isStale = true;
+    this.events.emit('change');
+  }
+
+  private hasRoom(): boolean {
+    const isOpen = !this.stopping.aborted && [...this.held].every(({ company }) => company === 'any');
+    return isOpen && this.held.size < this.node.host.limits.maxRunningJobs;
+  }
+
+  private async keepTaking(): Promise<void> {
+    while (!this.stopping.aborted) {
+      if (!this.isStale || !this.hasRoom()) {
+        await once(this.events, 'change');
+        continue;
+      }
+      if (this.held.size > 0) await sleep(COURTESY_MS * Math.min(this.held.size, 4));
+      this.isStale = false;
+      const task = await this.take().catch((err: unknown) => {
+        if (!(err instanceof Outage)) this.node.log.error({ err }, 'No task could be taken');
+      });
+      if (!task) continue;
+      this.isStale = true;
+      // After an outage, a task may come again to the node that still has it.
+      if ([...this.held].some((held) => held.task.job === task.job && held.task.part === task.part)) continue;
+      if (this.hasRoom()) this.run(task);
+      else task.handBack(0);
+    }
+  }
+
+  private async take(): Promise<Task | undefined> {
+    const rank = (priority: Priority): number =>
+      this.passed[priority] + STARTS_PER_LEVEL * PRIORITIES.indexOf(priority);
+    // Neither kind of task keeps the other waiting for ever.
+    this.prefersOwn = !this.prefersOwn;
+    for (const priority of [...PRIORITIES].sort((a, b) => rank(b) - rank(a))) {
+      const task =
+        (this.prefersOwn ? this.takeOwn(priority) : undefined) ??
+        (await this.node.storage.work.take(priority)) ??
+        this.takeOwn(priority);
+      if (task) for (const other of PRIORITIES) this.passed[other]++;
+      this.passed[priority] = 0;
+      if (task) return task;
+    }
+    return undefined;
+  }
+
+  private takeOwn(priority: Priority): Task | undefined {
+    const job = this.own[priority].shift();
+    if (job === undefined) return undefined;
+    const handBack = (delayMs: number): void => void setTimeout(() => this.addOwn(job, priority), delayMs).unref();
+    return { job, part: 0, keep: () => undefined, finish: () => undefined, handBack };
+  }
+
+  private run(task: Task): void {
+    const held: Held = { task, control: new AbortController(), company: 'any' };
+    const conditions = { signal: held.control.signal, stopping: this.stopping, beAlone: () => this.isolate(held) };
+    this.held.add(held);
+    held.settled = new PartRun(this.node, task, conditions)
+      .settle()
+      .catch((err: unknown) => {
+        if (err instanceof Displaced) return;
+        if (!held.control.signal.aborted) this.node.log.error({ job: task.job, err }, 'A task will be tried again');
+        task.handBack(RETRY_MS);
+      })
+      .finally(() => {
+        // Also ends the scan's deadline.
+        held.control.abort();
+        this.held.delete(held);
+        this.wake();
+      });
+  }
+
+  private async isolate(held: Held): Promise<void> {
+    held.company = 'awaits none';
+    while ([...this.held].some(({ company }) => company !== 'awaits none')) {
+      await once(this.events, 'change', { signal: held.control.signal });
+    }
+    held.company = 'none';
+  }
+}

@@ -1,0 +1,80 @@
+/** An archive that is kept unpacked: it is unpacked once with everything asked for, and each scan takes its share. */
+import { chunksOf } from '../../inputs/chunks.js';
+import type { Input, Inputs, UnpackOptions } from '../../inputs/input.js';
+import { MAX_SKIPS } from '../../inputs/unpack/skip-list.js';
+import type { Skip } from '../../protocol/skip.js';
+import type { Scanner } from '../../scan/scanner.js';
+import type { Pack } from '../store/store.js';
+
+/** Names here are what follows the archive's own. */
+export interface Unpacked {
+  /** In order, without the packed view of the archive itself. */
+  readonly inputs: readonly Input[];
+  readonly skips: readonly Skip[];
+}
+
+export async function unpackInto(
+  pack: Pack,
+  archive: Input,
+  { unpacker, spool }: Pick<Scanner, 'unpacker' | 'spool'>,
+  signal: AbortSignal,
+): Promise<Unpacked> {
+  const inputs: Input[] = [];
+  const skips: Skip[] = [];
+  const options = { decode: ['bom', 'archive'], wantsPacked: true, signal } as const;
+  for await (const entry of unpacker.unpack(only({ ...archive, name: '' }), options)) {
+    if ('code' in entry) {
+      if (entry.code === 'unreadable') throw new Error(entry.message);
+      skips.push(entry);
+    } else if (entry.content !== archive.content) {
+      const stored = await pack.add(chunksOf(entry.content, spool)).finally(() => entry.content.close());
+      inputs.push({ ...entry, content: pack.content(stored) });
+    }
+  }
+  await pack.finish();
+  return { inputs, skips };
+}
+
+async function* only(input: Input): Inputs {
+  yield input;
+}
+
+/** Whether it goes on the device. Packed views are read from disk by the few sets that want them. */
+export function isPlaced({ view }: Input): boolean {
+  return view?.kind !== 'packed';
+}
+
+/**
+ * What unpacking `origin` with these options would give. Nothing where that cannot be told from what was kept: which
+ * members lie within a nested archive, or which skips there would have been room for. The scan then unpacks it itself.
+ */
+export function replay(
+  { inputs, skips }: Unpacked,
+  stays: readonly Input['stays'][],
+  origin: Input,
+  { decode, wantsPacked, isExcluded }: UnpackOptions,
+): Iterable<Input | Skip> | undefined {
+  const readsMarks = decode.includes('bom');
+  if (!readsMarks && skips.length > 0) return undefined;
+  if (isExcluded && skips.length >= MAX_SKIPS) return undefined;
+  if (isExcluded && inputs.some((input) => !isPlaced(input) && isExcluded(origin.name + input.name))) return undefined;
+
+  function* entries(): Generator<Input | Skip> {
+    const { index } = origin;
+    let placed = 0;
+    for (const input of inputs) {
+      const name = origin.name + input.name;
+      const stay = isPlaced(input) ? stays[placed++] : undefined;
+      if (isPlaced(input) ? isExcluded?.(name) : !wantsPacked) continue;
+      const { encoding, ...raw } = input;
+      const mark = readsMarks && encoding && { encoding };
+      yield { ...raw, ...mark, name, index, origin, content: { ...input.content }, stays: stay };
+    }
+    if (wantsPacked) yield { name: origin.name, index, content: origin.content, origin, view: { kind: 'packed' } };
+    for (const skip of skips) {
+      const input = origin.name + skip.input;
+      if (!isExcluded?.(input)) yield { ...skip, input };
+    }
+  }
+  return entries();
+}

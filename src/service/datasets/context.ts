@@ -1,0 +1,38 @@
+/** What the parts of the dataset code have in common. */
+import type { Logger } from 'pino';
+import type { Roots } from '../../inputs/files.js';
+import type { Buckets } from '../../inputs/s3/buckets.js';
+import type { Scanner } from '../../scan/scanner.js';
+import type { DatasetRecords } from '../store/store.js';
+
+export interface DatasetHost extends Pick<Scanner, 'limits' | 'spool' | 'unpacker' | 'residentBlocks' | 'load'> {
+  readonly roots: Roots;
+  readonly buckets: Buckets;
+}
+
+export interface DatasetContext {
+  readonly host: DatasetHost;
+  readonly records: DatasetRecords;
+  readonly log: Logger;
+  readonly chores: Chores;
+  /** What is left of `--s3-cache-size`. */
+  readonly copyRoom: { bytes: number };
+}
+
+/** Work that no request waits for, and that the next start or listing makes up for if it fails. */
+export class Chores {
+  private readonly running = new Set<Promise<unknown>>();
+
+  constructor(private readonly log: Logger) {}
+
+  add(work: Promise<unknown>): void {
+    const chore = work
+      .catch((err: unknown) => this.log.error({ err }, "A dataset's files or counts could not be updated"))
+      .finally(() => this.running.delete(chore));
+    this.running.add(chore);
+  }
+
+  async finish(): Promise<void> {
+    await Promise.all(this.running);
+  }
+}

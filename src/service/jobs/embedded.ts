@@ -1,0 +1,183 @@
+/** The jobs of a service that is alone: it runs each itself, to its end, and lets them expire. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { toProblem } from '../../base/errors.js';
+import type { Summary } from '../../protocol/summary.js';
+import type { StoredSource } from '../../rules/source.js';
+import { draining, type Admission } from '../../scan/admission.js';
+import { noTotals, summaryOf } from '../../scan/totals.js';
+import type { JobInput, JobRecord } from '../store/job-record.js';
+import type { JobDraft, JobRecords } from '../store/store.js';
+import { openInputs } from './inputs.js';
+import { cancellation, Jobs, MAX_SWEEP_INTERVAL_MS, type Job } from './jobs.js';
+import { holdDatasets, runJob, STOP_PATIENCE_MS, type JobHost } from './run.js';
+import { Turns } from './turns.js';
+
+/** A job whose end is not stored yet. */
+interface Live {
+  readonly control: AbortController;
+  isRunning: boolean;
+  /** It has ended, but the store has no room to say so. */
+  unstored?: Summary;
+  /** Resolves when the job has ended or been put aside, and one attempt has been made to store that. */
+  settled?: Promise<void>;
+}
+
+const RETRY_MS = 1000;
+
+export class EmbeddedJobs extends Jobs {
+  private readonly live = new Map<string, Live>();
+  private readonly turns: Turns;
+  private housekeeping: Promise<void> | undefined;
+
+  constructor(
+    host: JobHost,
+    private readonly records: JobRecords,
+    admission: Admission,
+    log: Logger,
+  ) {
+    super(host, admission, log);
+    this.turns = new Turns(host.limits.maxRunningJobs);
+  }
+
+  async start(): Promise<void> {
+    const unfinished = await this.records.unfinished();
+    if (unfinished.length > 0) this.log.info({ jobs: unfinished.length }, 'Resuming unfinished jobs');
+    for (const job of unfinished) this.launch(job, [], this.admission.readmit());
+    this.housekeeping = this.keepHouse();
+  }
+
+  async cancel(id: string): Promise<Job> {
+    const job = await this.require(id);
+    if (job.state === 'done') return job;
+    if (this.stopping.signal.aborted) throw draining();
+    const live = this.live.get(id);
+    live?.control.abort(cancellation());
+    await live?.settled;
+    return this.require(id);
+  }
+
+  async delete(id: string): Promise<void> {
+    await this.cancel(id);
+    await this.records.delete(id);
+    this.live.delete(id);
+    this.changes.emit(id);
+  }
+
+  protected async putAside(): Promise<void> {
+    const jobs = [...this.live.values()];
+    const abort = ({ control }: Live): void => control.abort(this.stopping.signal.reason);
+    jobs.filter(({ isRunning }) => !isRunning).forEach(abort);
+    const timer = setTimeout(() => jobs.forEach(abort), STOP_PATIENCE_MS);
+    await Promise.all([this.housekeeping, ...jobs.map(async ({ settled }) => settled)]);
+    clearTimeout(timer);
+  }
+
+  protected isPutAside(id: string): boolean {
+    return this.stopping.signal.aborted && !this.live.has(id);
+  }
+
+  protected draft(rules: string | StoredSource): Promise<JobDraft | undefined> {
+    return this.records.draft(rules);
+  }
+
+  protected async page(offset: number, limit: number, owner?: string): Promise<Job[]> {
+    const wasLive = new Map(this.live);
+    return (await this.records.list(offset, limit, owner)).map((job) => withState(job, wasLive.get(job.id)));
+  }
+
+  protected async find(id: string): Promise<Job | undefined> {
+    const live = this.live.get(id);
+    const job = await this.records.get(id);
+    // A job is shown as done only once its content has gone too.
+    if (job?.summary) await live?.settled;
+    return job && withState(job, live);
+  }
+
+  protected events(id: string, after: number): AsyncIterable<string[]> {
+    return this.records.events(id, after);
+  }
+
+  protected launch(job: JobRecord, inputs: readonly JobInput[], release: () => void): void {
+    const live: Live = { control: new AbortController(), isRunning: false };
+    this.live.set(job.id, live);
+    live.settled = this.seeThrough(job, live).finally(() => {
+      if (!live.unstored) this.live.delete(job.id);
+      // Also ends the scan's deadline.
+      live.control.abort();
+      release();
+      this.changes.emit(job.id);
+    });
+    holdDatasets(inputs, this.host, live.control.signal);
+  }
+
+  private async run(id: string, signal: AbortSignal): Promise<void> {
+    const { host, records } = this;
+    const { spec, rulesKey } = await records.spec(id);
+    holdDatasets(spec.inputs, host, signal);
+    await runJob({
+      host,
+      signal,
+      stopping: this.stopping.signal,
+      request: spec,
+      rules: () => host.ruleSets.byKey(rulesKey),
+      checkpoint: await records.checkpoint(id),
+      writer: await records.writer(id),
+      inputsFrom: (place) => openInputs(spec.inputs, place, host, (ref) => records.content(id, ref), signal),
+      onCommit: () => this.changes.emit(id),
+    });
+  }
+
+  private async seeThrough({ id, priority, ruleset }: JobRecord, live: Live): Promise<void> {
+    const { host, records } = this;
+    const { signal } = live.control;
+    try {
+      await this.turns.run(priority, signal, () => {
+        live.isRunning = true;
+        return this.run(id, signal);
+      });
+    } catch (thrown) {
+      const error: unknown = signal.aborted ? signal.reason : thrown;
+      const problem = toProblem(error);
+      // A signal to the whole process group also kills workers, which is no fault of the job's.
+      if (this.stopping.signal.aborted && problem.code !== 'cancelled') return;
+      if (problem.code !== 'cancelled') this.log.error({ job: id, err: error }, 'A job failed');
+      const checkpoint = await records.checkpoint(id).catch(() => undefined);
+      const summary = summaryOf(checkpoint?.totals ?? noTotals(host.backend.kind), ruleset, problem);
+      await records.end(id, summary).catch((err: unknown) => {
+        this.log.error({ job: id, err }, "A job's end could not be stored, and will be tried again");
+        live.unstored = { ...summary, status: 'failed', error: toProblem(err) };
+      });
+    }
+  }
+
+  /** Removes expired jobs, and stores the endings for which there was no room. */
+  private async keepHouse(): Promise<void> {
+    const { signal } = this.stopping;
+    const { jobTtl } = this.host.limits;
+    for (let sweepAt = 0; !signal.aborted; await sleep(RETRY_MS, 0, { signal, ref: false }).catch(() => 0)) {
+      if (performance.now() >= sweepAt) {
+        sweepAt = performance.now() + Math.min(jobTtl, MAX_SWEEP_INTERVAL_MS);
+        await this.sweep().catch((err: unknown) => this.log.error({ err }, 'Expired jobs could not be removed'));
+      }
+      for (const [id, { unstored }] of this.live) {
+        if (!unstored) continue;
+        await this.records.end(id, unstored).then(
+          () => this.live.delete(id),
+          () => undefined,
+        );
+      }
+    }
+  }
+
+  private async sweep(): Promise<void> {
+    for (const id of await this.records.endedBefore(Date.now() - this.host.limits.jobTtl)) {
+      if (!this.stopping.signal.aborted) await this.records.delete(id);
+    }
+  }
+}
+
+function withState(job: JobRecord, live: Live | undefined): Job {
+  const summary = job.summary ?? live?.unstored;
+  return summary ? { ...job, summary, state: 'done' } : { ...job, state: live?.isRunning ? 'running' : 'queued' };
+}

@@ -1,0 +1,81 @@
+/** Prometheus metrics. No label holds anything that a caller sent. */
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { Device } from '../dispatch/device.js';
+import type { Queue } from '../dispatch/queue.js';
+import { kernelStatus } from '../dispatch/status.js';
+import type { Summary } from '../protocol/summary.js';
+import { STAGES } from '../protocol/worker.js';
+import type { Admission } from '../scan/admission.js';
+
+export class Metrics {
+  readonly registry = new Registry();
+  private readonly scans = this.counter('scans_total', 'Scans that ended, by status.', ['status']);
+  private readonly hits = this.counter('hits_total', 'Hits of the scans that ended.');
+  private readonly seconds = new Histogram({
+    name: 'hitstream_scan_duration_seconds',
+    help: 'From the start of a scan to its end.',
+    buckets: [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 600],
+    registers: [this.registry],
+  });
+
+  constructor(queue: Queue, devices: readonly Device[], admission: Admission) {
+    collectDefaultMetrics({ register: this.registry });
+    const batches = this.counter('batches_total', 'Batches that succeeded, by launch.', [
+      'backend',
+      'topology',
+      'mode',
+    ]);
+    const bytes = this.counter('scanned_bytes_total', 'Bytes of input in those batches.');
+    const candidates = this.counter('candidates_total', 'Candidates after each stage.', ['stage']);
+    const stages = this.counter('stage_seconds_total', 'Time in each stage, summed over workers.', ['stage']);
+    const requeues = this.counter('requeues_total', 'Batches that had to run again.');
+    queue.on('requeue', () => requeues.inc());
+    queue.on('batch', (batch) => {
+      batches.inc({ backend: batch.backend, topology: batch.launched.topology, mode: batch.launched.executionMode });
+      bytes.inc(batch.bytes);
+      candidates.inc({ stage: 'filter' }, batch.frontier);
+      candidates.inc({ stage: 'verify' }, batch.survivors);
+      for (const stage of STAGES) stages.inc({ stage }, batch.ms[stage] / 1000);
+    });
+
+    const perDevice = (name: string, help: string, read: (device: Device) => number): void =>
+      this.gauge(name, help, ['device'], (gauge) => {
+        for (const device of devices) gauge.set({ device: device.info.name }, read(device));
+      });
+    this.gauge('admitted', 'Scans and jobs that count against --max-queued.', [], (gauge) =>
+      gauge.set(admission.places),
+    );
+    this.gauge('queue_depth', 'Scans that are waiting for a worker.', [], (gauge) => gauge.set(queue.length));
+    perDevice('device_memory_budget_bytes', 'The most that buffers may take.', ({ ledger }) => ledger.budget);
+    perDevice('device_memory_used_bytes', 'What buffers take now.', ({ ledger }) => ledger.used);
+    perDevice('device_memory_peak_bytes', 'The most that buffers have taken.', ({ ledger }) => ledger.peak);
+    perDevice('workers', 'Workers that are running or starting.', ({ pool }) => pool.workers.size);
+    perDevice('workers_idle', 'Workers without a task.', ({ pool }) => pool.available.length);
+    this.gauge('kernel_cache_lookups', 'Since the cache was last cleared.', ['result'], (gauge) => {
+      const { stats } = kernelStatus(devices);
+      gauge.set({ result: 'hit' }, stats.cacheHits);
+      gauge.set({ result: 'miss' }, stats.cacheMisses);
+    });
+  }
+
+  scanEnded({ status, hits, telemetry }: Summary): void {
+    this.scans.inc({ status });
+    if (hits > 0) this.hits.inc(hits);
+    this.seconds.observe(telemetry.ms / 1000);
+  }
+
+  private counter(name: string, help: string, labelNames: string[] = []): Counter {
+    return new Counter({ name: `hitstream_${name}`, help, labelNames, registers: [this.registry] });
+  }
+
+  private gauge(name: string, help: string, labelNames: string[], read: (gauge: Gauge) => void): void {
+    const registers = [this.registry];
+    const gauge: Gauge = new Gauge({
+      name: `hitstream_${name}`,
+      help,
+      labelNames,
+      registers,
+      collect: () => read(gauge),
+    });
+  }
+}

@@ -1,0 +1,118 @@
+/**
+ * A job's events: one file of NDJSON, of which the `commits` table says how much counts. A file rather than rows,
+ * because removing gigabytes of hits is then quick, gives the space back, and works on a full disk.
+ */
+import { createReadStream } from 'node:fs';
+import type { Summary } from '../../protocol/summary.js';
+import { eventJson } from '../../render/formats.js';
+import { Appender } from './appender.js';
+import type { Statement } from './database-thread.js';
+import type { Database } from './database.js';
+import { onDisk } from './disk.js';
+import { isPast, progressOf, type Checkpoint } from './job-record.js';
+import type { ResultWriter } from './store.js';
+
+interface Commit {
+  input: number;
+  position: number;
+  seq: number;
+  log_bytes: number;
+}
+
+const NO_COMMIT: Commit = { input: -1, position: 0, seq: 0, log_bytes: 0 };
+
+export interface LogPlace {
+  readonly db: Database;
+  readonly id: string;
+  readonly path: string;
+}
+
+/** The latest commit that does not go past `seq`. */
+export async function lastCommit({ db, id }: LogPlace, seq = Number.MAX_SAFE_INTEGER): Promise<Commit> {
+  const sql = 'SELECT * FROM commits WHERE job = ? AND seq <= ? ORDER BY input DESC, position DESC LIMIT 1';
+  return (await db.run<Commit>([sql, id, seq]))[0] ?? NO_COMMIT;
+}
+
+export class LogWriter implements ResultWriter {
+  private seq = 0;
+  private last = NO_COMMIT;
+
+  private constructor(
+    private readonly place: LogPlace,
+    private readonly file: Appender,
+    private readonly end: (summary: Summary, commit: Statement) => Promise<void>,
+  ) {}
+
+  static async open(place: LogPlace, end: LogWriter['end']): Promise<LogWriter> {
+    const writer = new LogWriter(place, await Appender.open(place.path), end);
+    try {
+      writer.last = await lastCommit(place);
+      await writer.rewind();
+      return writer;
+    } catch (error) {
+      await writer.close();
+      throw error;
+    }
+  }
+
+  stage(type: string, events: readonly object[]): Promise<void> {
+    const text = events.map((fields) => `${eventJson(++this.seq, type, fields)}\n`).join('');
+    return onDisk(() => this.file.append(Buffer.from(text)));
+  }
+
+  async commit(checkpoint: Checkpoint): Promise<void> {
+    const { db, id } = this.place;
+    const { ordinal: input, position } = checkpoint.place;
+    if (!isPast(checkpoint.place, { ordinal: this.last.input, position: this.last.position }))
+      return onDisk(() => this.rewind());
+    const commit = await this.sync(input, position);
+    await db.run(
+      this.insertion(commit),
+      ['INSERT OR REPLACE INTO checkpoints VALUES (?, ?)', id, JSON.stringify(checkpoint)],
+      ['UPDATE jobs SET progress = ? WHERE id = ?', JSON.stringify(progressOf(checkpoint.totals)), id],
+    );
+    this.last = commit;
+  }
+
+  async finish(summary: Summary): Promise<void> {
+    // A place after every input.
+    await this.end(summary, this.insertion(await this.sync(Number.MAX_SAFE_INTEGER, 0)));
+  }
+
+  close(): Promise<void> {
+    return this.file.close();
+  }
+
+  /** The events reach the disk before the row that publishes them. */
+  private async sync(input: number, position: number): Promise<Commit> {
+    if (this.seq > this.last.seq) await onDisk(() => this.file.sync());
+    return { input, position, seq: this.seq, log_bytes: this.file.length };
+  }
+
+  private insertion({ input, position, seq, log_bytes }: Commit): Statement {
+    return ['INSERT INTO commits VALUES (?, ?, ?, ?, ?)', this.place.id, input, position, seq, log_bytes];
+  }
+
+  private async rewind(): Promise<void> {
+    await this.file.truncate(this.last.log_bytes);
+    this.seq = this.last.seq;
+  }
+}
+
+export async function* readEvents(place: LogPlace, after: number): AsyncGenerator<string[]> {
+  const to = await lastCommit(place);
+  if (to.seq <= after) return;
+  const from = await lastCommit(place, after);
+  const range = { start: from.log_bytes, end: to.log_bytes - 1 };
+  let { seq } = from;
+  let unended = '';
+  for await (const chunk of createReadStream(place.path, { ...range, encoding: 'utf8' }) as AsyncIterable<string>) {
+    const lines = chunk.split('\n');
+    lines[0] = unended + lines[0]!;
+    unended = lines.pop()!;
+    const wanted = lines.slice(Math.max(0, after - seq));
+    seq += lines.length;
+    if (wanted.length > 0) yield wanted;
+  }
+  if (seq !== to.seq) throw new Error(`${place.path} has lost committed events`);
+}

@@ -1,0 +1,99 @@
+/** What is kept about a job. These types are stored as JSON, so changing one needs a migration. */
+import type { Hints, Priority } from '../../dispatch/hints.js';
+import type { S3Object } from '../../inputs/s3/buckets.js';
+import type { Skip } from '../../protocol/skip.js';
+import type { Summary, Totals } from '../../protocol/summary.js';
+import type { ScanOptions } from '../../scan/options.js';
+
+export const JOB_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
+
+/** Where the store put an uploaded input. */
+export interface ContentRef {
+  readonly file: string;
+  readonly start: number;
+  readonly length: number;
+}
+
+/** A `path` or `s3` is as the caller gave it, and is checked against the roots or buckets again at each run. */
+export type JobInput = { readonly name: string } & (
+  | { readonly path: string }
+  | { readonly s3: string }
+  | { readonly content: ContentRef }
+  | { readonly dataset: DatasetPin }
+  | { readonly skip: Omit<Skip, 'input'> }
+);
+
+export interface JobSpec {
+  /** Stands for the API key that made the job. */
+  readonly owner?: string | undefined;
+  readonly ruleset: string;
+  readonly inputs: readonly JobInput[];
+  readonly options: ScanOptions;
+  readonly hints: Hints;
+}
+
+export interface JobProgress {
+  inputs: number;
+  bytes: number;
+  hits: number;
+}
+
+export interface JobRecord {
+  readonly id: string;
+  readonly owner?: string | undefined;
+  readonly ruleset: string;
+  readonly priority: Priority;
+  readonly createdAt: number;
+  readonly progress: JobProgress;
+  /** Of the last committed hit or skip. The summary has the next. */
+  readonly seq: number;
+  readonly endedAt?: number;
+  readonly summary?: Summary;
+}
+
+/** A byte of a top-level input. Everything before it has been reported. */
+export interface Place {
+  readonly index: number;
+  /** In a dataset: as in `Input`. */
+  readonly part?: number | undefined;
+  readonly name: string;
+  /** For a file under a root: its real path, and its size and time when it was begun. */
+  readonly file?: { readonly path: string; readonly stamp: string };
+  /** For an object in S3: the version that was begun. */
+  readonly object?: S3Object;
+  /** How many top-level inputs the job began before this one. */
+  readonly ordinal: number;
+  /** In an archive, it runs on through the members and views, each of which adds one more than its length. */
+  readonly position: number;
+  /** How many hit events this input has given. */
+  readonly hitEvents: number;
+}
+
+export interface Checkpoint {
+  readonly place: Place;
+  /** Up to the start of the place's input. */
+  readonly settled: Totals;
+  /** Up to the place itself. */
+  readonly totals: Totals;
+  /** Under `maxHitsPerRule`, how much of it was used up to the same two points. Without it, `hitsByRule` tells. */
+  readonly capUsed?: { readonly settled: CapUse; readonly totals: CapUse };
+}
+
+/** Hits by rule id, after the set's name and a NUL if there are several sets. */
+export type CapUse = Record<string, number>;
+
+export function progressOf({ inputs, bytes, hits }: Totals): JobProgress {
+  return { inputs, bytes, hits };
+}
+
+/** Whether a place is further on than another, which may be the very beginning. */
+export function isPast(place: Pick<Place, 'ordinal' | 'position'>, other?: typeof place): boolean {
+  return !other || (place.ordinal - other.ordinal || place.position - other.position) > 0;
+}
+
+/** A dataset as it was at one time. */
+export interface DatasetPin {
+  readonly id: string;
+  readonly name: string;
+  readonly partCount: number;
+}

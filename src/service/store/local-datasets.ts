@@ -1,0 +1,115 @@
+/** Datasets in the data folder: their parts in the database, and their content in `datasets/`, one file a request. */
+import { randomUUID } from 'node:crypto';
+import { readdir, rm, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fixedContent, type Content } from '../../inputs/input.js';
+import { Appender } from './appender.js';
+import type { Statement } from './database-thread.js';
+import type { Database } from './database.js';
+import type { Counts, DatasetRecord, Part } from './dataset-record.js';
+import { onDisk, syncFolder } from './disk.js';
+import type { ContentRef, DatasetPin } from './job-record.js';
+import type { DatasetRecords, Pack } from './store.js';
+
+/** The folder may have held someone's own files before it became ours. */
+const PACK_NAME = /^[\da-f-]{36}\.pack$/;
+
+export class LocalDatasets implements DatasetRecords {
+  constructor(
+    private readonly db: Database,
+    private readonly folder: string,
+  ) {}
+
+  /** Removes the packs that no dataset refers to: uploads that a crash cut, and unpacked archives. */
+  async tidy(): Promise<void> {
+    const wanted = filesOf((await this.list()).flatMap(({ parts }) => parts));
+    await this.remove((await readdir(this.folder)).filter((file) => PACK_NAME.test(file) && !wanted.has(file)));
+  }
+
+  async list(): Promise<DatasetRecord[]> {
+    const rows = await this.db.run<{ id: string; name: string; counts: string | null }>(['SELECT * FROM datasets']);
+    const records: DatasetRecord[] = [];
+    for (const { id, name, counts } of rows) {
+      const runs = await this.db.run<{ parts: string }>([
+        'SELECT parts FROM dataset_parts WHERE dataset = ? ORDER BY first',
+        id,
+      ]);
+      const parts = runs.flatMap((run) => JSON.parse(run.parts) as Part[]);
+      records.push({ id, name, parts, counts: counts === null ? undefined : (JSON.parse(counts) as Counts) });
+    }
+    return records;
+  }
+
+  async put({ id, name, parts }: DatasetRecord): Promise<void> {
+    await this.db.run(
+      ['DELETE FROM datasets WHERE name = ?', name],
+      ['INSERT INTO datasets (id, name) VALUES (?, ?)', id, name],
+      addParts(id, 0, parts),
+    );
+  }
+
+  async extend({ id, partCount }: DatasetPin, parts: readonly Part[]): Promise<void> {
+    await this.db.run(addParts(id, partCount, parts), ['UPDATE datasets SET counts = NULL WHERE id = ?', id]);
+  }
+
+  async setCounts({ id, partCount }: DatasetPin, counts: Counts): Promise<void> {
+    const sql = `UPDATE datasets SET counts = ? WHERE id = ?
+      AND NOT EXISTS (SELECT 1 FROM dataset_parts WHERE dataset = id AND first >= ? AND parts != '[]')`;
+    await this.db.run([sql, JSON.stringify(counts), id, partCount]);
+  }
+
+  async delete(id: string): Promise<void> {
+    await this.db.run(['DELETE FROM datasets WHERE id = ?', id]);
+  }
+
+  async pack(): Promise<Pack> {
+    const file = `${randomUUID()}.pack`;
+    const path = join(this.folder, file);
+    const appender = await onDisk(() => Appender.open(path));
+    const { ino } = await stat(path);
+    return {
+      add: (chunks) =>
+        onDisk(async () => {
+          const start = appender.length;
+          for await (const chunk of chunks) await appender.append(chunk);
+          return { file, start, length: appender.length - start };
+        }),
+      content: (ref) => contentAt(path, ino, ref),
+      finish: () => onDisk(() => appender.flush().then(() => appender.close())),
+      sync: () =>
+        onDisk(async () => {
+          await appender.sync();
+          await appender.close();
+          await syncFolder(this.folder);
+        }),
+      discard: () => appender.close().finally(() => this.remove([file])),
+    };
+  }
+
+  async content(ref: ContentRef): Promise<Content> {
+    const path = join(this.folder, ref.file);
+    // If it has been lost, the scan finds it unreadable and says so.
+    const stats = await stat(path).catch(() => undefined);
+    return contentAt(path, stats?.ino ?? 0, ref);
+  }
+
+  removeContent(parts: readonly Part[]): Promise<void> {
+    return this.remove(filesOf(parts));
+  }
+
+  private async remove(files: Iterable<string>): Promise<void> {
+    for (const file of files) await rm(join(this.folder, file), { force: true });
+  }
+}
+
+function addParts(id: string, first: number, parts: readonly Part[]): Statement {
+  return ['INSERT INTO dataset_parts VALUES (?, ?, ?)', id, first, JSON.stringify(parts)];
+}
+
+function filesOf(parts: readonly Part[]): Set<string> {
+  return new Set(parts.flatMap((part) => ('content' in part ? [part.content.file] : [])));
+}
+
+function contentAt(path: string, inode: number, { start, length }: ContentRef): Content {
+  return fixedContent(length, { kind: 'file', path: Buffer.from(path).toString('latin1'), inode, offset: start });
+}

@@ -1,0 +1,183 @@
+/** Jobs in the data folder: their state in the database, and their content and events in `jobs/ID/`. */
+import { randomUUID } from 'node:crypto';
+import { readdir, rm, truncate, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Content } from '../../inputs/input.js';
+import type { Summary } from '../../protocol/summary.js';
+import type { StoredSource } from '../../rules/source.js';
+import { ContentWriter, openContent } from './content-files.js';
+import type { Statement } from './database-thread.js';
+import type { Database } from './database.js';
+import { FILE_MODE, onDisk, syncFolder } from './disk.js';
+import { lastCommit, LogWriter, readEvents, type LogPlace } from './event-log.js';
+import { JOB_ID, progressOf, type Checkpoint, type ContentRef, type JobRecord, type JobSpec } from './job-record.js';
+import { DROP_UNUSED_SOURCES, keepSource } from './local-rule-sets.js';
+import type { JobDraft, JobRecords, ResultWriter } from './store.js';
+
+interface JobRow {
+  id: string;
+  heading: string;
+  progress: string;
+  ended_at: number | null;
+  summary: string | null;
+  seq: number | null;
+}
+
+type Heading = Pick<JobRecord, 'owner' | 'ruleset' | 'priority' | 'createdAt'>;
+
+const ACCEPTED = `SELECT *, (SELECT seq FROM commits WHERE job = id ORDER BY input DESC, position DESC LIMIT 1) AS seq
+  FROM jobs WHERE heading IS NOT NULL`;
+
+const remove = (path: string): Promise<void> => rm(path, { recursive: true, force: true });
+
+export class LocalJobs implements JobRecords {
+  constructor(
+    private readonly db: Database,
+    private readonly folder: string,
+  ) {}
+
+  /** Removes what a crash left behind: jobs that were still arriving, and files that were about to go. */
+  async tidy(): Promise<void> {
+    const rows = await this.db.run<Pick<JobRow, 'id' | 'ended_at'>>([
+      'SELECT id, ended_at FROM jobs WHERE heading IS NOT NULL',
+    ]);
+    const endings = new Map(rows.map((row) => [row.id, row.ended_at]));
+    for (const id of await readdir(this.folder)) {
+      // The folder may have held someone's own files before it became ours.
+      if (!JOB_ID.test(id)) continue;
+      if (!endings.has(id)) await remove(join(this.folder, id));
+      else if (endings.get(id) !== null) await remove(this.contentFolder(id));
+    }
+    await this.db.run(['DELETE FROM jobs WHERE heading IS NULL'], DROP_UNUSED_SOURCES);
+  }
+
+  async draft(rules: string | StoredSource): Promise<JobDraft | undefined> {
+    const id = randomUUID();
+    const pin: Statement[] =
+      typeof rules === 'string'
+        ? [['INSERT INTO specs (job, source) SELECT ?, source FROM rule_sets WHERE name = ?', id, rules]]
+        : [keepSource(rules), ['INSERT INTO specs (job, source) VALUES (?, ?)', id, rules.key]];
+    const pinned = await this.db.run(['INSERT INTO jobs (id) VALUES (?)', id], ...pin, [
+      'SELECT job FROM specs WHERE job = ?',
+      id,
+    ]);
+    if (pinned.length === 0) {
+      await this.delete(id);
+      return undefined;
+    }
+    const content = await onDisk(() => ContentWriter.open(this.contentFolder(id))).catch(async (error: unknown) => {
+      await this.delete(id);
+      throw error;
+    });
+    return {
+      addContent: (chunks) => onDisk(() => content.add(chunks)),
+      accept: (spec) => onDisk(() => this.accept(id, spec, content)),
+      discard: async () => {
+        await content.close();
+        await this.delete(id);
+      },
+    };
+  }
+
+  async get(id: string): Promise<JobRecord | undefined> {
+    return (await this.select([`${ACCEPTED} AND id = ?`, id]))[0];
+  }
+
+  list(offset: number, limit: number, owner?: string): Promise<JobRecord[]> {
+    const page = 'ORDER BY number DESC LIMIT ? OFFSET ?';
+    if (owner === undefined) return this.select([`${ACCEPTED} ${page}`, limit, offset]);
+    return this.select([`${ACCEPTED} AND heading ->> 'owner' = ? ${page}`, owner, limit, offset]);
+  }
+
+  unfinished(): Promise<JobRecord[]> {
+    return this.select([`${ACCEPTED} AND ended_at IS NULL ORDER BY number`]);
+  }
+
+  async endedBefore(time: number): Promise<string[]> {
+    const rows = await this.db.run<{ id: string }>(['SELECT id FROM jobs WHERE ended_at < ?', time]);
+    return rows.map(({ id }) => id);
+  }
+
+  async spec(id: string): Promise<{ spec: JobSpec; rulesKey: string }> {
+    const [row] = await this.db.run<{ spec: string; source: string }>(['SELECT * FROM specs WHERE job = ?', id]);
+    if (!row) throw new Error(`Job ${id} has ended`);
+    return { spec: JSON.parse(row.spec) as JobSpec, rulesKey: row.source };
+  }
+
+  async checkpoint(id: string): Promise<Checkpoint | undefined> {
+    const [row] = await this.db.run<{ checkpoint: string }>(['SELECT checkpoint FROM checkpoints WHERE job = ?', id]);
+    return row && (JSON.parse(row.checkpoint) as Checkpoint);
+  }
+
+  content(id: string, ref: ContentRef): Promise<Content> {
+    return openContent(this.contentFolder(id), ref);
+  }
+
+  writer(id: string): Promise<ResultWriter> {
+    return onDisk(() => LogWriter.open(this.logOf(id), (summary, commit) => this.conclude(id, summary, commit)));
+  }
+
+  async end(id: string, summary: Summary): Promise<void> {
+    const log = this.logOf(id);
+    // First, since on a full disk this makes the room for the summary. If the log is damaged, reading it says so.
+    const { log_bytes } = await lastCommit(log);
+    await truncate(log.path, log_bytes).catch(() => undefined);
+    await this.conclude(id, summary);
+  }
+
+  events(id: string, after: number): AsyncIterable<string[]> {
+    return readEvents(this.logOf(id), after);
+  }
+
+  async delete(id: string): Promise<void> {
+    const deleteRows = (): Promise<unknown> => this.db.run(['DELETE FROM jobs WHERE id = ?', id], DROP_UNUSED_SOURCES);
+    // The rows go first, so that no job is seen without its files. But a full disk may need the files' room for that.
+    const isDeleted = await deleteRows().catch(() => false);
+    await remove(join(this.folder, id));
+    if (!isDeleted) await deleteRows();
+  }
+
+  private async accept(id: string, spec: JobSpec, content: ContentWriter): Promise<JobRecord> {
+    await content.sync();
+    await content.close();
+    await writeFile(this.logOf(id).path, '', { mode: FILE_MODE });
+    await Promise.all([syncFolder(join(this.folder, id)), syncFolder(this.folder)]);
+    const priority = spec.options.priority ?? 'normal';
+    const heading: Heading = { owner: spec.owner, ruleset: spec.ruleset, priority, createdAt: Date.now() };
+    const progress = { inputs: 0, bytes: 0, hits: 0 };
+    await this.db.run(
+      ['UPDATE specs SET spec = ? WHERE job = ?', JSON.stringify(spec), id],
+      ['UPDATE jobs SET heading = ?, progress = ? WHERE id = ?', JSON.stringify(heading), JSON.stringify(progress), id],
+    );
+    return { id, ...heading, progress, seq: 0 };
+  }
+
+  private async conclude(id: string, summary: Summary, ...commit: Statement[]): Promise<void> {
+    const sql = 'UPDATE jobs SET ended_at = ?, summary = ?, progress = ? WHERE id = ? AND ended_at IS NULL';
+    await this.db.run(
+      ...commit,
+      [sql, Date.now(), JSON.stringify(summary), JSON.stringify(progressOf(summary)), id],
+      ['DELETE FROM specs WHERE job = ?', id],
+      DROP_UNUSED_SOURCES,
+    );
+    await remove(this.contentFolder(id));
+  }
+
+  private async select(statement: Statement): Promise<JobRecord[]> {
+    return (await this.db.run<JobRow>(statement)).map((row) => ({
+      id: row.id,
+      ...(JSON.parse(row.heading) as Heading),
+      progress: JSON.parse(row.progress) as JobRecord['progress'],
+      seq: row.seq ?? 0,
+      ...(row.summary !== null && { endedAt: row.ended_at!, summary: JSON.parse(row.summary) as Summary }),
+    }));
+  }
+
+  private contentFolder(id: string): string {
+    return join(this.folder, id, 'content');
+  }
+
+  private logOf(id: string): LogPlace {
+    return { db: this.db, id, path: join(this.folder, id, 'events.ndjson') };
+  }
+}

@@ -1,0 +1,41 @@
+/** Reads a batch's inputs into a buffer, with padding between them. */
+import { asError } from '../base/errors.js';
+import { firstWhere } from '../base/search.js';
+import { PADDING } from '../protocol/batch-layout.js';
+import type { SourceReader } from '../protocol/source.js';
+import type { Part, Unreadable } from '../protocol/worker.js';
+
+export class BatchText {
+  /** By part. */
+  readonly faults: (Unreadable | undefined)[] = [];
+  readMs = 0;
+
+  constructor(
+    private readonly parts: readonly Part[],
+    private readonly reader: SourceReader,
+  ) {}
+
+  /** Fills `target` with the batch from `position` on. Returns whether all of it could be read. */
+  readonly write = (target: Uint8Array, position: number): boolean => {
+    const startedAt = performance.now();
+    const { parts } = this;
+    let filled = 0;
+    for (let i = firstWhere(parts, ({ origin, end }) => end - origin >= position); i < parts.length; i++) {
+      const { source, origin, start, end } = parts[i]!;
+      const from = Math.max(0, start - origin - position);
+      const to = Math.min(target.length, end - origin - position);
+      if (from > to) break;
+      try {
+        this.reader.read(source, origin + position + from, target.subarray(from, to));
+        target.fill(PADDING, filled, from);
+        filled = to;
+      } catch (error) {
+        // Spooled bytes can be gone too, once their scan is cancelled, and that must not fail its batch-mates.
+        this.faults[i] = { fault: asError(error).message };
+      }
+    }
+    target.fill(PADDING, filled);
+    this.readMs += performance.now() - startedAt;
+    return this.faults.length === 0;
+  };
+}

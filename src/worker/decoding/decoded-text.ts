@@ -1,0 +1,93 @@
+/**
+ * A range of a haystack, decoded. One pass notes where each block starts on both sides; after that any part can be
+ * decoded again, so only the start of a long text is kept in memory.
+ */
+import { KiB, MiB } from '../../base/limits.js';
+import { lastNotAbove } from '../../base/search.js';
+import { Haystack, type Readable, type Stretch } from '../../regex/haystack.js';
+import type { Codec } from './codecs.js';
+
+const BLOCK_BYTES = 2 * KiB;
+const MAX_HELD_BYTES = 8 * MiB;
+
+export class DecodedText {
+  readonly haystack: Haystack;
+  private readonly encodedStarts: number[];
+  private readonly decodedStarts = [0];
+  private readonly held: Stretch;
+  private readonly isFinal: boolean;
+  /** Where the last mapping ended, from which the next can usually go on. */
+  private last = { block: -1, encoded: 0, decoded: 0 };
+
+  constructor(
+    private readonly encoded: Haystack,
+    { start, end, isFinal }: Readable,
+    private readonly codec: Codec,
+  ) {
+    this.encodedStarts = [start];
+    this.isFinal = isFinal;
+    const blocks: Uint8Array[] = [];
+    for (let at = start, length = 0; at < end;) {
+      const block = encoded.slice(at, Math.min(end, at + BLOCK_BYTES));
+      const used = isFinal && at + block.length === end ? block.length : codec.wholeLength(block);
+      if (used === 0) break;
+      const bytes = codec.decode(block.subarray(0, used));
+      if (length < MAX_HELD_BYTES) blocks.push(bytes);
+      this.encodedStarts.push((at += used));
+      this.decodedStarts.push((length += bytes.length));
+    }
+    const bytes = blocks.length === 1 ? blocks[0]! : Buffer.concat(blocks);
+    this.held = { bytes, origin: 0, start: 0, end: bytes.length };
+    this.haystack = this.newHaystack();
+  }
+
+  get length(): number {
+    return this.decodedStarts.at(-1)!;
+  }
+
+  get encodedEnd(): number {
+    return this.encodedStarts.at(-1)!;
+  }
+
+  newHaystack(): Haystack {
+    const readable = { start: 0, end: this.length, isFinal: this.isFinal };
+    return Haystack.over((start, target) => this.read(start, target), readable, this.held);
+  }
+
+  /** An offset inside a character goes to its start, or with `roundUp` to its end. */
+  toEncoded(offset: number, roundUp: boolean): number {
+    return this.walk('decoded', offset, roundUp).encoded;
+  }
+
+  /** Where the first character that starts at `offset` or later is. */
+  toDecoded(offset: number): number {
+    return this.walk('encoded', offset, true).decoded;
+  }
+
+  private walk(side: 'encoded' | 'decoded', offset: number, roundUp: boolean): { encoded: number; decoded: number } {
+    const block = lastNotAbove(side === 'encoded' ? this.encodedStarts : this.decodedStarts, offset);
+    const origin = this.encodedStarts[block]!;
+    if (this.last.block !== block || this.last[side] > offset) {
+      this.last = { block, encoded: origin, decoded: this.decodedStarts[block]! };
+    }
+    const { last } = this;
+    const source = this.encoded.slice(origin, this.encodedStarts[block + 1] ?? origin);
+    while (last[side] < offset && last.encoded - origin < source.length) {
+      const [encoded, decoded] = this.codec.unitAt!(source, last.encoded - origin);
+      if (!roundUp && last.decoded + decoded > offset) break;
+      last.encoded += encoded;
+      last.decoded += decoded;
+    }
+    return last;
+  }
+
+  private read(start: number, target: Uint8Array): void {
+    const { encodedStarts, decodedStarts } = this;
+    for (let block = lastNotAbove(decodedStarts, start), filled = 0; filled < target.length; block++) {
+      const bytes = this.codec.decode(this.encoded.slice(encodedStarts[block]!, encodedStarts[block + 1]!));
+      const part = bytes.subarray(start + filled - decodedStarts[block]!).subarray(0, target.length - filled);
+      target.set(part, filled);
+      filled += part.length;
+    }
+  }
+}

@@ -1,0 +1,58 @@
+/** A worker's side of the protocol: keeps the rule sets that it was sent, and runs one task at a time. */
+import { asError } from '../base/errors.js';
+import { MiB } from '../base/limits.js';
+import { SourceReader, type SpoolFds } from '../protocol/source.js';
+import { emptyReport, noMeasures, type Done, type TaskMessage, type WorkerMessage } from '../protocol/worker.js';
+import { runBatch } from './batch.js';
+import type { Finder } from './finder.js';
+import { runFollow } from './follow-task.js';
+import { Matchers } from './matchers.js';
+
+/** Automata of other sets than the one in use are dropped when together they pass this. */
+const MAX_IDLE_MATCHER_BYTES = 64 * MiB;
+
+export class Executor {
+  private readonly sets = new Map<string, Matchers>();
+  private readonly reader: SourceReader;
+
+  constructor(
+    private readonly finder: Finder,
+    spoolFds: SpoolFds,
+    private readonly send: (message: WorkerMessage) => void,
+  ) {
+    this.reader = new SourceReader(spoolFds);
+  }
+
+  answer(message: TaskMessage): void {
+    this.run(message)
+      .finally(() => this.reader.close())
+      .then(
+        (done) => this.send({ done }),
+        (error: unknown) => this.send({ failed: asError(error).stack ?? String(error) }),
+      );
+  }
+
+  private async run({ task, set, forget }: TaskMessage): Promise<Done> {
+    const { finder, reader } = this;
+    for (const digest of forget) this.sets.delete(digest);
+    if (task.kind === 'batch') {
+      return runBatch(task, this.matchersFor(set!), finder, reader, () => this.send({ dispatched: true }));
+    }
+    if (task.kind === 'follow') return runFollow(task, this.matchersFor(set!), reader);
+    const report = emptyReport();
+    if (task.kind === 'evict') finder.evict?.(task.keys);
+    else finder.release?.();
+    const outcome = task.kind === 'probe' ? await finder.probe(task.maxBytes, report) : undefined;
+    return { outcome, measures: noMeasures(), report };
+  }
+
+  private matchersFor(set: NonNullable<TaskMessage['set']>): Matchers {
+    if (typeof set !== 'string') this.sets.set(set.digest, new Matchers(set));
+    const matchers = this.sets.get(typeof set === 'string' ? set : set.digest)!;
+    const idle = [...this.sets.values()].filter((other) => other !== matchers);
+    if (idle.reduce((bytes, other) => bytes + other.memoryBytes, 0) > MAX_IDLE_MATCHER_BYTES) {
+      for (const other of idle) other.clear();
+    }
+    return matchers;
+  }
+}

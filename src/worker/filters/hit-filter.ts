@@ -1,0 +1,155 @@
+/** Applies to each match in one text the filters that need no other match. `links.ts` has the others. */
+import { DROPPED, REPORTED, SUPPRESSED, WITNESS } from '../../protocol/hit-table.js';
+import type { Span } from '../../protocol/hit.js';
+import { REACH } from '../../protocol/piece.js';
+import type { Haystack } from '../../regex/haystack.js';
+import { EDGE, isLineEdge } from '../../regex/look.js';
+import type { Tested, Tester } from '../../regex/tester.js';
+import type { Allowance, Origin, Subjects } from '../../rules/allowance.js';
+import { HAS_FILTERS, scopeOf } from '../../rules/rule-set.js';
+import { Sightings, Words } from '../../rules/words.js';
+import { LINE_FEED, Lines } from '../lines.js';
+import type { Matchers } from '../matchers.js';
+import type { RuleFilter } from './rule-filter.js';
+import { entropyOf, VALIDATE } from './secret-tests.js';
+
+export interface FilteredMatch extends Span {
+  /** `DROPPED`, or the bits `REPORTED`, `SUPPRESSED` and `WITNESS`. */
+  verdict: number;
+  /** Only where it is a group. */
+  secret: Span | undefined;
+}
+
+export interface FilterOptions extends Origin {
+  readonly inlineAllow: boolean;
+}
+
+/** What is known about the rule in hand. Matches come rule by rule. */
+interface RuleState {
+  readonly rule: number;
+  readonly filter: RuleFilter | undefined;
+  /** Nothing if no match of the rule counts in this input. */
+  readonly allowances: readonly Allowance[] | undefined;
+  readonly keywords: Sightings | undefined;
+}
+
+const MARKERS = new Words(['gitleaks:allow', 'hitstream:allow'], false);
+
+export class HitFilter {
+  readonly lines: Lines;
+  private markers: Sightings | undefined;
+  /** So that the matches on one long line do not each read all of it. */
+  private linesTested: Map<Tester, Tested> | undefined;
+  private ruleState: RuleState | undefined;
+
+  /** For decoded text, `outer` is the run that it came from, whose keywords and markers count too. */
+  constructor(
+    private readonly matchers: Matchers,
+    readonly haystack: Haystack,
+    readonly filterOptions: FilterOptions,
+    private readonly outer?: { readonly hitFilter: HitFilter; readonly run: Span },
+  ) {
+    this.lines = new Lines(haystack);
+  }
+
+  /**
+   * A rule that has only a `path` has the empty match at 0. `begin` is where the text began for the rule's search.
+   * Throws `Starved` if the match needs later bytes.
+   */
+  apply(rule: number, start: number, end: number, begin = this.haystack.begin): FilteredMatch {
+    const { filter, allowances } = this.stateFor(rule);
+    const match: FilteredMatch = { verdict: DROPPED, start, end, secret: undefined };
+    if (!allowances || (filter && start < end && !this.passes(match, filter, allowances, begin))) return match;
+    const isReported = !filter?.rule.skipReport && this.hasKeyword(rule, match);
+    match.verdict = (isReported ? REPORTED : DROPPED) | (filter?.isRequired ? WITNESS : DROPPED);
+    if (match.verdict !== DROPPED && this.filterOptions.inlineAllow && start < end && this.hasMarker(match)) {
+      match.verdict |= SUPPRESSED;
+    }
+    return match;
+  }
+
+  private stateFor(rule: number): RuleState {
+    if (this.ruleState?.rule === rule) return this.ruleState;
+    const { set } = this.matchers;
+    const { allow, dialect } = scopeOf(set, rule);
+    const isPlain = !(set.traits[rule]! & HAS_FILTERS) && !allow && !dialect && set.requirements.size === 0;
+    const filter = isPlain ? undefined : this.matchers.filter(rule);
+    const keywords = filter?.keywords && new Sightings(filter.keywords, this.haystack);
+    return (this.ruleState = {
+      rule,
+      filter,
+      keywords,
+      allowances: filter ? filter.allowancesFor(this.filterOptions) : [],
+    });
+  }
+
+  /** Also narrows the match to the match and the secret that are reported. */
+  private passes(match: FilteredMatch, filter: RuleFilter, allowances: readonly Allowance[], begin: number): boolean {
+    const { haystack } = this;
+    const { minEntropy, validator } = filter.rule;
+    const slots = filter.groups?.find(haystack, match.start, match.end, begin) ?? [];
+    if (filter.isGitleaks) {
+      while (match.start < match.end && haystack.byteAt(match.start) === LINE_FEED) match.start++;
+      while (match.start < match.end && haystack.byteAt(match.end - 1) === LINE_FEED) match.end--;
+      if (match.start === match.end) return false;
+    }
+    const { start, end } = (match.secret = secretIn(match, slots, filter)) ?? match;
+    if (validator && !VALIDATE[validator](haystack, start, end)) return false;
+    if (minEntropy !== undefined && entropyOf(haystack, start, end, filter.isBytes) <= minEntropy) return false;
+    if (allowances.length === 0) return true;
+    const subjects = this.subjectsOf(match);
+    return !allowances.some((allowance) => allowance.excuses(subjects));
+  }
+
+  private subjectsOf(match: FilteredMatch): Subjects {
+    const { haystack } = this;
+    const secret = match.secret ?? match;
+    return {
+      secretHolds: (words) => words.find(haystack, secret.start, secret.end) >= 0,
+      matches: (tester, target) => {
+        const { start, end } = target === 'line' ? this.lines.around(match) : target === 'match' ? match : secret;
+        if (target !== 'line') return start < end && tester.test(haystack, start, end);
+        // Where a long line was cut, `^` and `$` must not match.
+        const before = haystack.kindAt(start - 1);
+        const hasEnd = haystack.peek(end) < 0 || haystack.peek(end) === LINE_FEED;
+        const span = { start, end, kindBefore: isLineEdge(before) ? EDGE : before, hasEnd };
+        const tested = tester.testCut(haystack, span, (this.linesTested ??= new Map<Tester, Tested>()).get(tester));
+        this.linesTested.set(tester, tested);
+        return start < end && tested.isMatch;
+      },
+    };
+  }
+
+  private hasKeyword(rule: number, { start, end }: Span): boolean {
+    const { haystack, outer } = this;
+    const { filter, keywords } = this.stateFor(rule);
+    if (!keywords || filter!.keywords!.find(haystack, start, Math.min(end, start + REACH)) >= 0) return true;
+    if (keywords.within(Math.max(0, start - REACH), Math.min(end + REACH, haystack.readableEnd))) return true;
+    haystack.upTo(end + REACH);
+    return outer?.hitFilter.hasKeyword(rule, outer.run) ?? false;
+  }
+
+  private hasMarker(span: Span): boolean {
+    const { start, end } = this.lines.around(span);
+    if ((this.markers ??= new Sightings(MARKERS, this.haystack)).within(start, end)) return true;
+    return this.outer?.hitFilter.hasMarker(this.outer.run) ?? false;
+  }
+}
+
+function secretIn(match: Span, slots: readonly (number | undefined)[], filter: RuleFilter): Span | undefined {
+  // A group can take in line feeds that the match has been stripped of.
+  const within = (offset: number): number => Math.min(Math.max(offset, match.start), match.end);
+  const spanOf = (group: number): Span | undefined => {
+    const [start, end] = [slots[2 * group], slots[2 * group + 1]];
+    return start === undefined || end === undefined ? undefined : { start: within(start), end: within(end) };
+  };
+  const { secretGroup } = filter.rule;
+  if (secretGroup) {
+    return spanOf(secretGroup) ?? (filter.isGitleaks ? { start: match.start, end: match.start } : undefined);
+  }
+  for (let group = 1; 2 * group < slots.length; group++) {
+    const span = spanOf(group);
+    if (span && span.start < span.end) return span;
+  }
+  return undefined;
+}

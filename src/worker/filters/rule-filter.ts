@@ -1,0 +1,57 @@
+/** One rule's filters, ready to run. A worker keeps it for all inputs, so it knows nothing of any text. */
+import { someNode } from '../../regex/ast.js';
+import { GroupFinder } from '../../regex/groups.js';
+import { parse } from '../../regex/parse.js';
+import { Tester } from '../../regex/tester.js';
+import { Allowance, allowancesOf, type Origin } from '../../rules/allowance.js';
+import { ruleAt, scopeOf, takesBytes, type RuleSet } from '../../rules/rule-set.js';
+import { treeOf, type Rule } from '../../rules/rule.js';
+import { Words } from '../../rules/words.js';
+
+export class RuleFilter {
+  readonly rule: Rule;
+  readonly isGitleaks: boolean;
+  readonly isBytes: boolean;
+  /** Another rule needs its findings, even those that are not reported. */
+  readonly isRequired: boolean;
+  readonly keywords: Words | undefined;
+  /** Only if the secret can be a group. */
+  readonly groups: GroupFinder | undefined;
+  private readonly path: Tester | undefined;
+  private readonly global: readonly Allowance[];
+  private readonly own: readonly Allowance[];
+
+  constructor(set: RuleSet, index: number) {
+    const rule = (this.rule = ruleAt(set, index));
+    const scope = scopeOf(set, index);
+    this.isGitleaks = scope.dialect === 'gitleaks';
+    this.isBytes = takesBytes(set, index);
+    this.isRequired = [...set.requirements.values()].some((rules) => rules.includes(index));
+    this.keywords = rule.keywords?.length ? new Words(rule.keywords, true) : undefined;
+    this.path = rule.path === undefined ? undefined : new Tester(parse(rule.path));
+    this.global = allowancesOf(set)[set.scopes.indexOf(scope)]!;
+    this.own = (rule.allow ?? []).map((list) => new Allowance(list, scope.dialect));
+    const tree = rule.regex !== undefined && (this.isGitleaks || rule.secretGroup) ? treeOf(rule) : undefined;
+    this.groups = tree && someNode(tree, (node) => node.kind === 'group') ? new GroupFinder(tree) : undefined;
+  }
+
+  get memoryBytes(): number {
+    return [this.groups, this.path, ...this.own].reduce((bytes, part) => bytes + (part?.memoryBytes ?? 0), 0);
+  }
+
+  matchesPath(name: string): boolean {
+    return this.path?.testText(name) ?? true;
+  }
+
+  /** The allowlists that each match from there must still be tried against; nothing if no match counts. */
+  allowancesFor(origin: Origin): Allowance[] | undefined {
+    if (!this.matchesPath(origin.name)) return undefined;
+    const undecided: Allowance[] = [];
+    for (const allowance of [...this.global, ...this.own]) {
+      const excuses = allowance.decideFor(origin);
+      if (excuses) return undefined;
+      if (excuses === undefined) undecided.push(allowance);
+    }
+    return undecided;
+  }
+}

@@ -1,0 +1,37 @@
+/** Searches one rule in sequence, without the filter: for matches across cuts that a piece could not settle. */
+import type { FollowRequest, FollowResult } from '../protocol/worker.js';
+import type { Haystack } from '../regex/haystack.js';
+import { isLiteral } from '../rules/rule-set.js';
+import type { MatchSink } from './describe.js';
+import { hasItsEdges } from './literal.js';
+import type { Matchers } from './matchers.js';
+import { takeMatch } from './resolve.js';
+
+export function follow(
+  request: FollowRequest,
+  pieceEnd: number,
+  haystack: Haystack,
+  matchers: Matchers,
+  hits: MatchSink,
+): Omit<FollowResult, 'hits'> {
+  const { set } = matchers;
+  const { rule } = request;
+  const searcher = matchers.searcher(rule);
+  let { paused } = request;
+  let cursor = Math.max(request.cursor, haystack.begin);
+  let reach = cursor;
+  searcher.begin(request.deadEnd);
+  for (; cursor < Math.min(request.until, pieceEnd) && !hits.isFull; paused = undefined) {
+    const outcome = searcher.find(haystack, cursor, request.until, paused);
+    reach = Math.max(reach, searcher.reach);
+    if (outcome === 'open')
+      return { cursor, reach, paused: searcher.paused, deadEnd: searcher.deadEndFrom(haystack, cursor) };
+    const { start, end } = searcher;
+    if (outcome === 'none') cursor = request.until;
+    // A later piece's match is left to that piece, so that hits stay in order.
+    else if (start >= pieceEnd) cursor = start;
+    else if (isLiteral(set, rule) && !hasItsEdges(set.traits[rule]!, haystack, start, end)) cursor = start + 1;
+    else cursor = takeMatch(set, rule, haystack, searcher, hits);
+  }
+  return { cursor, reach, paused: undefined, deadEnd: searcher.deadEndFrom(haystack, cursor) };
+}

@@ -1,0 +1,102 @@
+/** Searches text that is not in a batch, such as decoded text, with the CPU's kernels in whichever worker has it. */
+import { KiB } from '../base/limits.js';
+import { contextStart, layOut, PADDING } from '../protocol/batch-layout.js';
+import type { Tuning } from '../protocol/tuning.js';
+import { noMeasures, type Crowded } from '../protocol/worker.js';
+import { Haystack } from '../regex/haystack.js';
+import { MAX_CHAR_BYTES } from '../regex/utf8.js';
+import { groupCandidates } from './candidates.js';
+import type { Candidates, HostFinder } from './finder.js';
+import { follow } from './follow.js';
+import type { SegmentCounts } from './locator.js';
+import type { Matchers } from './matchers.js';
+import { resolvePiece, type PieceToResolve } from './resolve.js';
+
+/** Thrown where a batch must be cut smaller. */
+export class Overcrowded extends Error implements Crowded {
+  constructor(readonly excess: number) {
+    super('The batch has too many candidates');
+  }
+}
+
+const PIECE_BYTES = 64 * KiB;
+
+export class HostSearcher {
+  constructor(
+    private readonly findOnHost: HostFinder,
+    readonly matchers: Matchers,
+    private readonly tuning: Tuning,
+    private readonly maxCandidates: number,
+  ) {}
+
+  /** `text` is laid out like a batch. */
+  find(text: Uint8Array, anchorEnd: number, countsLines = false, maxCandidates = this.maxCandidates): Candidates {
+    const { tuning, matchers } = this;
+    const found = this.findOnHost(
+      { set: matchers.set, tuning, text, anchorEnd, maxCandidates, countsLines },
+      noMeasures(),
+    );
+    if ('excess' in found) throw new Overcrowded(found.excess);
+    return found;
+  }
+
+  get segmentBytes(): number {
+    return this.tuning.segmentBytes;
+  }
+
+  /** Readies a range of `whole` for resolving. */
+  prepare(
+    whole: Haystack,
+    start: number,
+    end: number,
+    countsLines: boolean,
+    maxCandidates?: number,
+  ): Omit<PieceToResolve, 'beginFor'> & { segments: SegmentCounts } {
+    const { segmentBytes, marginBytes } = this.tuning;
+    const least = this.matchers.set.longestLiteral + MAX_CHAR_BYTES;
+    const readableEnd = Math.max(whole.upTo(end + least), Math.min(whole.readableEnd, end + marginBytes));
+    const isFinal = whole.isFinal && readableEnd === whole.readableEnd;
+    const { slots, length, anchorEnd } = layOut([{ start, end, readableEnd, isFinal }], segmentBytes);
+    const { origin, trustedEnd } = slots[0]!;
+    const first = contextStart(start);
+    const bytes = new Uint8Array(length).fill(PADDING);
+    whole.copyTo(bytes.subarray(first - origin, readableEnd - origin), first);
+    const found = this.find(bytes, anchorEnd, countsLines, maxCandidates);
+    const counts = found.segments.subarray((start - origin) / segmentBytes, (readableEnd - origin) / segmentBytes);
+    return {
+      start,
+      end,
+      origin,
+      trustedEnd,
+      haystack: Haystack.of({ bytes, origin, start: first, end: readableEnd }, isFinal),
+      anchors: groupCandidates(found.survivors, [start - origin], [anchorEnd])[0],
+      segments: { counts, segmentBytes },
+    };
+  }
+
+  /** All matches in a text whose end is known, as triples of rule, start and end. It stops at about `most`. */
+  matchesIn(whole: Haystack, most: number): (readonly [number, number, number])[] {
+    const matches: (readonly [number, number, number])[] = [];
+    const cursors = new Map<number, number>();
+    const sink = {
+      isFull: most < 0,
+      add(rule: number, start: number, end: number): number {
+        sink.isFull = matches.push([rule, start, end]) > most;
+        cursors.set(rule, end);
+        return end;
+      },
+    };
+    const { matchers } = this;
+    const until = whole.readableEnd;
+    for (let start = 0; start < until && !sink.isFull; start += PIECE_BYTES) {
+      const end = Math.min(until, start + PIECE_BYTES);
+      // Cutting the batch would not make this text shorter, so it is never crowded.
+      const piece = { ...this.prepare(whole, start, end, false, Infinity), cursors, beginFor: () => 0 };
+      for (const [rule, from] of resolvePiece(piece, matchers, sink)) {
+        const cursor = Math.max(from, cursors.get(rule) ?? 0);
+        cursors.set(rule, follow({ rule, cursor, until, paused: undefined }, end, whole, matchers, sink).cursor);
+      }
+    }
+    return matches;
+  }
+}

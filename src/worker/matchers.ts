@@ -1,0 +1,67 @@
+/** A worker's exact matchers and filters for one rule set, each built when its rule first has a candidate. */
+import { MiB } from '../base/limits.js';
+import { chooseAnchor } from '../regex/anchor.js';
+import { EMPTY } from '../regex/ast.js';
+import { Searcher } from '../regex/searcher.js';
+import { isLiteral, ruleAt, type RuleSet } from '../rules/rule-set.js';
+import { treeOf } from '../rules/rule.js';
+import { RuleFilter } from './filters/rule-filter.js';
+
+const MAX_MEMORY_BYTES = 128 * MiB;
+/** Filters grow while they are used, so they are weighed again after so many uses. */
+const USES_PER_WEIGHING = 1024;
+const BYTES_PER_FILTER = 1024;
+
+export class Matchers {
+  private readonly searchers = new Map<number, Searcher>();
+  /** Only the searcher handed out last can have grown since it was counted. */
+  private latest: Searcher | undefined;
+  private othersBytes = 0;
+  private readonly filters = new Map<number, RuleFilter>();
+  private filterBytes = 0;
+  private filterUses = 0;
+
+  constructor(readonly set: RuleSet) {}
+
+  get memoryBytes(): number {
+    return this.filterBytes + this.othersBytes + (this.latest?.memoryBytes ?? 0);
+  }
+
+  /** Ready for a new haystack. Use it only until the next call. */
+  searcher(rule: number): Searcher {
+    if (this.memoryBytes > MAX_MEMORY_BYTES) this.clear();
+    let searcher = this.searchers.get(rule);
+    this.othersBytes = this.memoryBytes - this.filterBytes - (searcher?.memoryBytes ?? 0);
+    if (!searcher) {
+      const tree = treeOf(ruleAt(this.set, rule));
+      // The choice of anchor is deterministic, so this is the lead that the tables were built for.
+      searcher = new Searcher(tree, isLiteral(this.set, rule) ? EMPTY : chooseAnchor(tree).lead);
+      this.searchers.set(rule, searcher);
+    }
+    searcher.begin();
+    return (this.latest = searcher);
+  }
+
+  /** Whether a rule that has only a `path` matches the name. */
+  mayHitPath(name: string): boolean {
+    return this.set.pathRules.some((rule) => this.filter(rule).matchesPath(name));
+  }
+
+  filter(rule: number): RuleFilter {
+    if (++this.filterUses % USES_PER_WEIGHING === 0) {
+      this.filterBytes = [...this.filters.values()].reduce((bytes, it) => bytes + BYTES_PER_FILTER + it.memoryBytes, 0);
+      if (this.filterBytes > MAX_MEMORY_BYTES / 2) this.clear();
+    }
+    let filter = this.filters.get(rule);
+    if (!filter) this.filters.set(rule, (filter = new RuleFilter(this.set, rule)));
+    return filter;
+  }
+
+  clear(): void {
+    this.filters.clear();
+    this.filterBytes = 0;
+    this.searchers.clear();
+    this.latest = undefined;
+    this.othersBytes = 0;
+  }
+}

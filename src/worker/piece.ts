@@ -1,0 +1,55 @@
+/** Finds everything that one piece of a batch gives: provisional hits in each reading, and then those that stand alone. */
+import type { HitTableBuilder } from '../protocol/hit-table.js';
+import { isLast, type OpenRule, type Piece, type PieceResult } from '../protocol/piece.js';
+import { isUtf16 } from '../protocol/signatures.js';
+import type { Haystack } from '../regex/haystack.js';
+import { LayerSearch } from './decoding/layers.js';
+import type { HitWriter } from './describe.js';
+import type { HostSearcher } from './host-search.js';
+import type { SegmentCounts } from './locator.js';
+import type { Reading } from './reading.js';
+import { byteReading, utf16Readings, withUtf16Text, writerFor } from './readings.js';
+import { resolvePiece, type PieceToResolve } from './resolve.js';
+
+/** What the kernels found in a piece. */
+export type Searched = Omit<PieceToResolve, 'beginFor'> & { readonly segments: SegmentCounts };
+
+export function resolveAll(
+  piece: Piece,
+  bytes: Haystack,
+  searched: Searched,
+  host: HostSearcher,
+  table: HitTableBuilder,
+): PieceResult {
+  const { matchers } = host;
+  const { set } = matchers;
+
+  /** The last reading is the one that people would see. */
+  function resolve(...readings: [Reading, Searched][]): PieceResult {
+    const firstRow = table.rowCount;
+    const open: OpenRule[] = [];
+    const writers = readings.map(([reading, found]): HitWriter => {
+      const writer = writerFor(piece, reading, matchers, table);
+      for (const [rule, from] of resolvePiece({ ...found, beginFor: reading.beginFor }, matchers, writer)) {
+        open.push([rule + reading.keyOffset, reading.toInput(from, false)]);
+      }
+      return writer;
+    });
+    const endRow = table.rowCount;
+    const [[reading], writer] = [readings.at(-1)!, writers.at(-1)!];
+    if (piece.start === 0) for (const rule of set.pathRules) writer.addPathHit(rule);
+    const layers = new LayerSearch(host, writer, piece.options.layers);
+    layers.search(reading.start, reading.end);
+    const result = { firstRow, endRow, looseEndRow: table.rowCount, open, hasCrowdedRun: layers.hasCrowdedRun };
+    if (!piece.options.describes || isLast(piece)) return result;
+    const { lines, columns } = reading.distanceTo(reading.end);
+    return { ...result, distance: { lines, columns } };
+  }
+
+  if (!isUtf16(piece)) return resolve([byteReading(piece, set, bytes, searched.segments), searched]);
+  return withUtf16Text(piece, bytes, (text) => {
+    const found = host.prepare(text.haystack, text.toDecoded(piece.start), text.toDecoded(piece.end), true);
+    const { raw, decoded } = utf16Readings(piece, set, bytes, text, found.segments);
+    return resolve([raw, searched], [decoded, found]);
+  });
+}

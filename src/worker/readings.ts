@@ -1,0 +1,111 @@
+/** Opens a piece for reading, as bytes and, if it is UTF-16, as text. */
+import { KiB } from '../base/limits.js';
+import type { HitTableBuilder } from '../protocol/hit-table.js';
+import type { Piece } from '../protocol/piece.js';
+import { UnreadableError, type SourceReader } from '../protocol/source.js';
+import type { Unreadable, Wanting } from '../protocol/worker.js';
+import { Starved, type Haystack } from '../regex/haystack.js';
+import { takesBytes, type RuleSet } from '../rules/rule-set.js';
+import { utf16Codec } from './decoding/codecs.js';
+import { DecodedText } from './decoding/decoded-text.js';
+import { HitWriter } from './describe.js';
+import { HitFilter } from './filters/hit-filter.js';
+import { BYTE_ORDER_MARK, Locator, type SegmentCounts } from './locator.js';
+import type { Matchers } from './matchers.js';
+import type { Reading } from './reading.js';
+
+/** How much UTF-16 is decoded past a piece at first. */
+const FIRST_LOOKAHEAD = 32 * KiB;
+const LOOKAHEAD_GROWTH = 8;
+
+export function readerOf({ source }: Piece, reader: SourceReader): (start: number, target: Uint8Array) => void {
+  return (start, target) => {
+    try {
+      reader.read(source, start, target);
+    } catch (error) {
+      // Spooled bytes can be gone too, once their scan is cancelled, and that must not fail its batch-mates.
+      throw new UnreadableError((error as Error).message);
+    }
+  };
+}
+
+/** Runs `work`, and turns what is no fault of the worker's into a result. */
+export function attempt<T>(work: () => T): T | Unreadable | Wanting {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof Starved) return { needed: error.needed };
+    if (error instanceof UnreadableError) return { fault: error.message };
+    throw error;
+  }
+}
+
+export function byteReading(piece: Piece, set: RuleSet, haystack: Haystack, segments?: SegmentCounts): Reading {
+  const begin = (haystack.begin = piece.encoding === 'utf-8' ? BYTE_ORDER_MARK.length : 0);
+  const locator = new Locator(haystack, piece.start, segments);
+  return {
+    haystack,
+    start: piece.start,
+    end: piece.end,
+    keyOffset: 0,
+    beginFor: (rule) => (begin === 0 || takesBytes(set, rule) ? 0 : begin),
+    toInput: (offset) => offset,
+    fromInput: (offset) => offset,
+    distanceTo: (offset) => locator.moveTo(offset),
+  };
+}
+
+/** The text is decoded only so far past the piece. Where `work` needs more, it is called again with more. */
+export function withUtf16Text<T>(piece: Piece, bytes: Haystack, work: (text: DecodedText) => T): T {
+  const { readable } = piece;
+  const codec = utf16Codec(piece.encoding === 'utf-16be');
+  const start = readable.start + (readable.start % 2);
+  for (let lookahead = FIRST_LOOKAHEAD; ; lookahead *= LOOKAHEAD_GROWTH) {
+    const end = Math.min(readable.end, piece.end + lookahead);
+    const text = new DecodedText(bytes, { start, end, isFinal: readable.isFinal && end === readable.end }, codec);
+    text.haystack.begin = start === 0 ? BYTE_ORDER_MARK.length : 0;
+    try {
+      if (text.encodedEnd < piece.end) throw new Starved(text.length + 1);
+      return work(text);
+    } catch (error) {
+      if (!(error instanceof Starved)) throw error;
+      if (end === readable.end) throw new Starved(end + Math.max(1, error.needed - text.length));
+    }
+  }
+}
+
+/** In both readings of UTF-16, lines and columns are those of the text. */
+export function utf16Readings(
+  piece: Piece,
+  set: RuleSet,
+  bytes: Haystack,
+  text: DecodedText,
+  segments?: SegmentCounts,
+): { raw: Reading; decoded: Reading } {
+  const { haystack } = text;
+  const start = text.toDecoded(piece.start);
+  const locator = new Locator(haystack, start, segments);
+  const fromInput = (offset: number): number => {
+    if (offset > text.encodedEnd) haystack.upTo(text.length + offset - text.encodedEnd);
+    return text.toDecoded(offset);
+  };
+  return {
+    raw: { ...byteReading(piece, set, bytes), distanceTo: (offset) => locator.moveTo(fromInput(offset)) },
+    decoded: {
+      haystack,
+      start,
+      end: text.toDecoded(piece.end),
+      keyOffset: set.traits.length,
+      beginFor: () => haystack.begin,
+      toInput: (offset, roundUp) => text.toEncoded(offset, roundUp),
+      fromInput,
+      distanceTo: (offset) => locator.moveTo(offset),
+    },
+  };
+}
+
+export function writerFor(piece: Piece, reading: Reading, matchers: Matchers, table: HitTableBuilder): HitWriter {
+  const { options } = piece;
+  const filterOptions = { name: piece.inputName, commit: options.commit, inlineAllow: options.inlineAllow };
+  return new HitWriter(table, matchers.set, reading, new HitFilter(matchers, reading.haystack, filterOptions), options);
+}

@@ -1,0 +1,134 @@
+/**
+ * Turns a piece's survivors into exact spans. The hits are provisional: they are what a search from the piece's start
+ * finds, which is right unless an earlier hit ends inside one of them. `join.ts` settles that.
+ */
+import type { Span } from '../protocol/hit.js';
+import type { OpenRule } from '../protocol/piece.js';
+import type { Haystack } from '../regex/haystack.js';
+import type { Searcher } from '../regex/searcher.js';
+import { isLiteral, TRAITS, type RuleSet } from '../rules/rule-set.js';
+import type { AnchorsByRule } from './candidates.js';
+import type { MatchSink } from './describe.js';
+import { isCrowded, literalEnd, literalSpans } from './literal.js';
+import type { Matchers } from './matchers.js';
+
+export interface PieceToResolve {
+  readonly start: number;
+  readonly end: number;
+  /** From here on, regex anchors may be missing. */
+  readonly trustedEnd: number;
+  /** The piece and its margin. */
+  readonly haystack: Haystack;
+  readonly anchors: AnchorsByRule | undefined;
+  /** The offset that an anchor at 0 stands for. */
+  readonly origin: number;
+  /** Where the text begins for a rule. */
+  readonly beginFor: (rule: number) => number;
+  /** Where each rule's search is known to start, if the text before the piece has been resolved. */
+  readonly cursors?: ReadonlyMap<number, number>;
+}
+
+const NO_ANCHORS = new Uint32Array(0);
+
+/** Matches go to `hits` by rule and then by start. */
+export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: MatchSink): OpenRule[] {
+  const { set } = matchers;
+  const { haystack, anchors } = piece;
+  const open: OpenRule[] = [];
+  const seesAll = haystack.isFinal && piece.trustedEnd === haystack.readableEnd;
+  const lateAnchored = new Set<number>();
+  /** The kernels take a byte order mark for text, and so miss what matches only at the start of the text. */
+  const afterMark = new Set<number>();
+  for (const { rule, longestLead, isSequential, seeksStart } of set.regexes) {
+    if (isSequential) open.push([rule, piece.start]);
+    else if (!seesAll && piece.end + longestLead > piece.trustedEnd) lateAnchored.add(rule);
+    if (seeksStart && piece.beginFor(rule) >= Math.max(1, piece.start)) afterMark.add(rule);
+  }
+  const rules = new Set([...(anchors?.keys() ?? []), ...lateAnchored, ...afterMark]);
+  for (const [rule] of open) rules.delete(rule);
+
+  for (const rule of Uint32Array.from(rules).sort()) {
+    let survivors = anchors?.get(rule) ?? NO_ANCHORS;
+    haystack.begin = piece.beginFor(rule);
+    const cursor = Math.max(piece.start, haystack.begin, piece.cursors?.get(rule) ?? 0);
+    if (cursor >= piece.end) continue;
+    if (isLiteral(set, rule)) {
+      resolveLiteral(piece, cursor, set, rule, survivors, hits);
+      continue;
+    }
+    if (afterMark.has(rule)) survivors = Uint32Array.from([cursor - piece.origin, rule, ...survivors]);
+    const take = (match: Span): number => takeMatch(set, rule, haystack, match, hits);
+    const from = resolveRegex(piece, cursor, matchers.searcher(rule), survivors, lateAnchored.has(rule), take);
+    if (from < piece.end) open.push([rule, from]);
+  }
+  return open;
+}
+
+/** Adds a match unless it is empty, and returns where the next search starts. */
+export function takeMatch(
+  set: RuleSet,
+  rule: number,
+  haystack: Haystack,
+  { start, end }: Span,
+  hits: MatchSink,
+): number {
+  if (start < end) return hits.add(rule, start, end);
+  return end + (set.traits[rule]! & TRAITS.bytes ? 1 : haystack.charLengthAt(end));
+}
+
+/** A piece's margin always has room for the longest literal, so none stays open. */
+function resolveLiteral(
+  piece: PieceToResolve,
+  from: number,
+  set: RuleSet,
+  rule: number,
+  pairs: Uint32Array,
+  hits: MatchSink,
+): void {
+  const { origin } = piece;
+  let cursor = from;
+  if (isCrowded(set, rule, pairs.length / 2, piece.end - from)) {
+    for (const [start, end] of literalSpans(set, rule, piece.haystack, from, piece.end)) {
+      if (start >= cursor) cursor = hits.add(rule, start, end);
+    }
+    return;
+  }
+  for (let i = 0; i < pairs.length; i += 2) {
+    const start = pairs[i]! + origin;
+    if (start < cursor || start >= piece.end) continue;
+    const end = literalEnd(set, rule, piece.haystack, start);
+    if (end >= 0) cursor = hits.add(rule, start, end);
+  }
+}
+
+/** Returns the offset up to which the rule's hits are known. */
+function resolveRegex(
+  { end, origin, trustedEnd, haystack }: PieceToResolve,
+  start: number,
+  searcher: Searcher,
+  pairs: Uint32Array,
+  mayAnchorLate: boolean,
+  take: (match: Span) => number,
+): number {
+  let cursor = start;
+  let reach = start;
+  // One more round stands for all anchors past the trusted end.
+  for (let i = 0; i <= pairs.length && cursor < end; i += 2) {
+    const anchor = i < pairs.length ? Math.min(pairs[i]! + origin, trustedEnd) : trustedEnd;
+    const isLate = anchor === trustedEnd;
+    if (isLate && !mayAnchorLate) break;
+    const lastStart = isLate ? end - 1 : Math.min(anchor, end - 1);
+    while (cursor <= lastStart) {
+      // Every match from the cursor on has its anchor here or later, so this loses none.
+      cursor = searcher.earliestStart(haystack, cursor, anchor);
+      if (cursor >= end) break;
+      // Allowing starts as far as a failed search has read keeps the next anchors from reading it all again.
+      const startLimit = Math.min(end, Math.max(lastStart + 1, reach));
+      const outcome = searcher.find(haystack, cursor, startLimit);
+      if (outcome === 'open') return cursor;
+      reach = searcher.reach;
+      cursor = outcome === 'none' ? startLimit : take(searcher);
+    }
+  }
+  return end;
+}

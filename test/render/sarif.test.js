@@ -1,0 +1,103 @@
+import t from 'tap';
+import { formatFor } from '../../dist/src/render/formats.js';
+import { VERSION } from '../../dist/src/base/package-files.js';
+import { buildSet } from '../../dist/src/rules/build-set.js';
+import { findNotes } from '../../dist/src/rules/notes.js';
+import { submit } from '../support/jobs.js';
+import { isProblem } from '../support/requests.js';
+import { runOf, sarifErrorsOf } from '../support/sarif.js';
+import { startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
+
+const SARIF = { accept: 'application/sarif+json' };
+const RULE = { ...TOKEN_RULE, description: 'A {token}', severity: 'high', tags: ['a', 'a', 'security'] };
+const placeOf = ({ locations }) => locations[0].physicalLocation;
+
+await t.test('SARIF from the service', async (t) => {
+  const server = await startServer(t, { roots: [temporaryFolder(t)], limits: { maxJsonHits: 12, maxInput: 1000 } });
+  await server.put('tokens', RULE, { id: 'plain', literal: 'zz' }, { id: 'unused', literal: 'qq' });
+  const inputs = [{ name: 'a.env', text: `a\né ${TOKEN} ${TOKEN} zz` }];
+
+  await t.test('results and the rules that hit', async (t) => {
+    const { headers, body, text } = await server.scan('tokens', inputs, {}, SARIF);
+    const [{ fingerprint }] = (await server.scan('tokens', inputs)).hits;
+    t.match(headers['content-type'], /^application\/sarif\+json/);
+    const { results, tool, columnKind, invocations } = runOf(t, body);
+    t.same([columnKind, tool.driver.version], ['unicodeCodePoints', VERSION]);
+    t.same(invocations, [{ executionSuccessful: true, toolExecutionNotifications: [] }]);
+    t.same(placeOf(results[0]), {
+      artifactLocation: { uri: 'a.env' },
+      region: { startLine: 2, startColumn: 3, endLine: 2, endColumn: 15, byteOffset: 5, byteLength: 12 },
+    });
+    t.same(
+      results.map(({ ruleIndex, level }) => `${tool.driver.rules[ruleIndex].id} ${level}`),
+      ['T error', 'T error', 'plain warning'],
+    );
+    t.same(results[1].partialFingerprints, {
+      'hitstream/v1': fingerprint,
+      primaryLocationLineHash: `${fingerprint}:2`,
+    });
+    t.equal(results[0].message.text, 'A {{token}}');
+    t.equal(tool.driver.rules.length, 2);
+    t.equal(tool.driver.rules[0].fullDescription.text, 'A {token}');
+    t.same(tool.driver.rules[0].properties, { tags: ['security', 'a'], 'security-severity': '8.0' });
+    t.notOk(text.includes(TOKEN), 'the secret is not shown');
+    t.ok(sarifErrorsOf({ ...body, runs: [{ results }] }).length > 0, 'the schema can refuse a log');
+
+    const revealed = runOf(t, (await server.scan('tokens', inputs, { reveal: true }, SARIF)).body);
+    t.same(placeOf(revealed.results[0]).region.snippet, { text: TOKEN });
+    t.same(runOf(t, (await server.upload('tokens', 'clean', SARIF)).body).results, []);
+  });
+
+  await t.test('any name is a relative reference', async (t) => {
+    const uris = {
+      'a b/#1?.txt': 'a%20b/%231%3F.txt',
+      '100%41': '100%2541',
+      'C:\\x\\é': 'C%3A%5Cx%5C%C3%A9',
+      'a.zip!d/[b]': 'a.zip!d/%5Bb%5D',
+      '//host/x': '/%2Fhost/x',
+      'lone\ud800\n': 'lone%EF%BF%BD%0A',
+    };
+    const named = Object.keys(uris).map((name) => ({ name, text: TOKEN }));
+    const { results } = runOf(t, (await server.scan('tokens', named, {}, SARIF)).body);
+    t.same(
+      results.map((result) => placeOf(result).artifactLocation.uri),
+      Object.values(uris),
+    );
+  });
+
+  await t.test('skips and caps are notifications, and a failure is an error', async (t) => {
+    const run = runOf(t, (await server.scan('tokens', [{ path: 'gone' }, 'zz'.repeat(13)], {}, SARIF)).body);
+    t.same([run.results.length, run.properties.status], [12, 'partial']);
+    t.match(run.invocations[0].toolExecutionNotifications, [
+      { descriptor: { id: 'unreadable' }, locations: [{ physicalLocation: { artifactLocation: { uri: 'gone' } } }] },
+      { descriptor: { id: 'truncated' }, message: { text: /plain/ } },
+    ]);
+    isProblem(t, await server.upload('tokens', TOKEN.repeat(100), SARIF), 413, 'limit_exceeded');
+  });
+
+  await t.test('a job, with its set and after the set has gone', async (t) => {
+    const id = await submit(server, { ruleset: 'tokens', inputs });
+    const read = async () => runOf(t, (await server.call('GET', `/v1/jobs/${id}/hits`, undefined, SARIF)).body);
+    t.same(await read(), (await server.scan('tokens', inputs, {}, SARIF)).body.runs[0]);
+    await server.call('DELETE', '/v1/rulesets/tokens');
+    const { results, tool } = await read();
+    t.equal(results.length, 3);
+    t.has(tool.driver.rules[0], { id: 'T', properties: { 'security-severity': '8.0' } });
+  });
+});
+
+await t.test('sets that share a rule id, in a scan that was cancelled', async (t) => {
+  const names = ['one', 'two'];
+  const set = buildSet(names.map((name) => ({ name, rules: [{ ...TOKEN_RULE, description: `of ${name}` }] })));
+  const format = formatFor(SARIF.accept, (ruleId, ruleset) => findNotes(set, ruleId, ruleset));
+  const hit = { ruleId: 'T', input: 'a', start: 0, end: 1, line: 1, column: 1, endLine: 1, endColumn: 2 };
+  const hits = names.map((ruleset) => format.hits([{ ...hit, fingerprint: 'f', ruleset }]));
+  const error = { code: 'cancelled', detail: 'The job was cancelled.' };
+  const ending = format.summary({ status: 'cancelled', skipped: [], truncatedRules: [], error });
+  const { results, tool, invocations } = runOf(t, JSON.parse(hits.join('') + ending));
+  t.same(
+    results.map(({ ruleIndex }) => tool.driver.rules[ruleIndex].shortDescription.text),
+    ['of one', 'of two'],
+  );
+  t.has(invocations, [{ executionSuccessful: false, toolExecutionNotifications: [{ level: 'error' }] }]);
+});

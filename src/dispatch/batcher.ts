@@ -1,12 +1,12 @@
 /** Puts a batch together: the pieces of the scan whose turn it is, small inputs of others, and memory for them all. */
 import { ServiceError } from '../base/errors.js';
 import { KiB, MiB } from '../base/limits.js';
+import type { Block } from '../inputs/placement.js';
 import { PolicyError } from '../policy/launch.js';
 import type { MemoryPlan } from '../protocol/launch.js';
 import type { Piece } from '../protocol/piece.js';
 import { bytesIn, costOf, inputsIn } from '../protocol/runs.js';
 import type { BlockUse } from '../protocol/worker.js';
-import type { Block } from './blocks.js';
 import { batchLimit } from './demand.js';
 import type { Device } from './device.js';
 import { planBatch, type Plan } from './planner.js';

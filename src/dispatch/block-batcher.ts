@@ -1,10 +1,9 @@
 /** Puts a batch together from one block of a dataset, for the worker that has the block or is to load it. */
+import type { Block, Placement } from '../inputs/placement.js';
 import { PolicyError } from '../policy/launch.js';
-import { contextStart } from '../protocol/batch-layout.js';
 import { bytesOf } from '../protocol/launch.js';
 import type { BlockUse } from '../protocol/worker.js';
 import { reserve, tryPlan, type Assembly, type Batch } from './batcher.js';
-import type { Block, Placement } from './blocks.js';
 import { launchLimit } from './demand.js';
 import type { Device } from './device.js';
 import { planBatch } from './planner.js';
@@ -55,11 +54,9 @@ export function assembleBlock(
   }
 }
 
-function useOf({ key, length, anchorEnd, stays }: Block, wanted: readonly Placement[], isNew: boolean): BlockUse {
+function useOf({ key, length, anchorEnd, contents }: Block, wanted: readonly Placement[], isNew: boolean): BlockUse {
   const places = wanted.map(({ origin, trustedEnd }) => ({ origin, trustedEnd }));
   if (!isNew) return { key, length, anchorEnd, places };
-  const parts = stays.map(({ input, origin, start, readableEnd: end }) => {
-    return { source: input.content.source(contextStart(start), end), origin, start: contextStart(start), end };
-  });
+  const parts = contents.filter((content) => content.type === 'range');
   return { key, length, anchorEnd, places, parts };
 }

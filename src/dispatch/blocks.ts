@@ -4,27 +4,9 @@
  */
 import { hash } from 'node:crypto';
 import type { Input } from '../inputs/input.js';
-import { layOut, type Place, type Range } from '../protocol/batch-layout.js';
+import type { BlockContent, Placement } from '../inputs/placement.js';
+import { contextStart, layOut, type Range } from '../protocol/batch-layout.js';
 import type { Tuning } from '../protocol/tuning.js';
-
-export interface Block {
-  /** It differs whenever the bytes or their layout may. */
-  readonly key: string;
-  readonly dataset: string;
-  /** Of input, and of the whole buffer with its margins and padding. */
-  readonly bytes: number;
-  readonly length: number;
-  readonly anchorEnd: number;
-  readonly stays: readonly Placement[];
-  /** It could not be read or does not fit, so its inputs are scanned from their sources. */
-  isUnusable: boolean;
-}
-
-/** A range of an input, and its place in a block. */
-export interface Placement extends Range, Place {
-  readonly block: Block;
-  readonly input: Input;
-}
 
 export interface Item {
   readonly input: Input;
@@ -56,13 +38,13 @@ export function cutIntoBlocks(
     const contents = parts.map(({ item, start, readableEnd }) => `${items[item]!.stamp} ${start} ${readableEnd}`);
     const key = hash('sha256', [dataset, segmentBytes, marginBytes, ...contents].join('\0'));
     const bytes = parts.reduce((total, { start, end }) => total + end - start, 0);
-    const stays: Placement[] = [];
-    const block = { key, dataset, bytes, length, anchorEnd, stays, isUnusable: false };
+    const ranges = slots.map(({ piece: { item, start, readableEnd: end }, origin }): BlockContent => {
+      const source = items[item]!.input.content.source(contextStart(start), end);
+      return { type: 'range', source, origin, start: contextStart(start), end };
+    });
+    const block = { key, dataset, bytes, length, anchorEnd, contents: ranges, isUnusable: false };
     for (const { piece, origin, trustedEnd } of slots) {
-      const { item, start, end, readableEnd, isFinal } = piece;
-      const stay = { block, input: items[item]!.input, start, end, readableEnd, isFinal, origin, trustedEnd };
-      stays.push(stay);
-      staysOf[item]!.push(stay);
+      staysOf[piece.item]!.push({ block, start: piece.start, end: piece.end, origin, trustedEnd });
     }
     [parts, cost] = [[], 0];
   }

@@ -1,11 +1,11 @@
 /** How large a batch may be on a device, and how much room one is expected to need there. */
 import { KiB, MiB } from '../base/limits.js';
+import type { Block } from '../inputs/placement.js';
 import { lengthOf } from '../protocol/batch-layout.js';
 import * as work from '../protocol/launch.js';
 import type { Piece } from '../protocol/piece.js';
 import { bytesIn } from '../protocol/runs.js';
 import type { RuleSet } from '../rules/rule-set.js';
-import type { Block } from './blocks.js';
 import type { Device } from './device.js';
 import type { Hints } from './hints.js';
 import type { QueuedScan } from './queued-scan.js';

@@ -1,5 +1,6 @@
 /** Asks the launch policy about a batch, and turns its answer into a launch and the buffers for it. */
 import { KiB, MiB } from '../base/limits.js';
+import type { Block } from '../inputs/placement.js';
 import { BatchDispatchConfig } from '../policy/config.js';
 import { launchRecommendation, type Recommendation } from '../policy/launch.js';
 import * as work from '../protocol/launch.js';
@@ -8,7 +9,6 @@ import { isUtf16 } from '../protocol/signatures.js';
 import type { PolicyRequest } from '../protocol/telemetry.js';
 import type { TextPlace } from '../protocol/worker.js';
 import type { RuleSet } from '../rules/rule-set.js';
-import type { Block } from './blocks.js';
 import { demandOf, MAX_GROUPS, MIN_SLOTS, type Demand } from './demand.js';
 import type { Device } from './device.js';
 import type { Hints } from './hints.js';

@@ -1,11 +1,11 @@
 /** What the queue takes from a scan for one batch. */
+import type { Block, Placement } from '../inputs/placement.js';
 import type { Piece } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
 import type { Tuning } from '../protocol/tuning.js';
 import type { Resolved } from '../protocol/worker.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import type { BatchHistory } from './batch-history.js';
-import type { Block, Placement } from './blocks.js';
 import type { Hints, Priority } from './hints.js';
 
 export interface QueuedScan {

@@ -3,9 +3,10 @@
  * other datasets, but never those of its own: a scan of more than fits would then find none of it there.
  */
 import { GiB } from '../base/limits.js';
+import type { Block, Placement } from '../inputs/placement.js';
 import type { Tuning } from '../protocol/tuning.js';
 import type { RuleSet } from '../rules/rule-set.js';
-import { cutIntoBlocks, type Block, type Item, type Placement } from './blocks.js';
+import { cutIntoBlocks, type Item } from './blocks.js';
 import type { Device } from './device.js';
 import type { Worker } from './worker.js';
 

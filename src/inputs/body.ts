@@ -3,22 +3,24 @@ import { IncomingMessage } from 'node:http';
 import { unescape } from 'node:querystring';
 import { finished, PassThrough, Readable } from 'node:stream';
 import { ServiceError } from '../base/errors.js';
-import { defaultName, inlineInput, OnlyInput, type Inputs } from './input.js';
+import { defaultName, inlineInput, OnlyInput, skipItem, type Input, type Inputs, type SkipItem } from './input.js';
 import { boundaryOf, parametersOf, partsOf, type Part } from './multipart.js';
 import { MAX_INLINE_BYTES, Upload, uploadCut, type UploadContext } from './upload.js';
 
 /** The transfer encodings that leave a part's bytes as they are. */
 const PLAIN_ENCODING = /^(7bit|8bit|binary)$/i;
 
-export function bodyInputs(body: Readable, type: string, name: string | undefined, context: UploadContext): Inputs {
+export type Uploads = AsyncIterable<Input | SkipItem> & Pick<Inputs, 'only'>;
+
+export function bodyInputs(body: Readable, type: string, name: string | undefined, context: UploadContext): Uploads {
   if (/^multipart\/form-data\b/i.test(type)) return files(body, boundaryOf(type), name, context);
   if (!hasArrived(body) || body.readableLength > Math.min(MAX_INLINE_BYTES, context.limits.maxInput))
     return whole(body, name, context);
   return new OnlyInput(inlineInput(name ?? defaultName(0), 0, (body.read() as Buffer | null) ?? Buffer.alloc(0)));
 }
 
-async function* whole(body: Readable, name: string | undefined, context: UploadContext): Inputs {
-  yield { name: name ?? defaultName(0), index: 0, content: new Upload(body, context) };
+async function* whole(body: Readable, name: string | undefined, context: UploadContext): Uploads {
+  yield { type: 'input', name: name ?? defaultName(0), index: 0, content: new Upload(body, context) };
 }
 
 /** All of it is in the stream's buffer, as a small request's body usually is by the time that it is handled. */
@@ -26,7 +28,7 @@ function hasArrived(body: Readable): boolean {
   return body instanceof IncomingMessage && body.readableLength === Number(body.headers['content-length']);
 }
 
-async function* files(body: Readable, boundary: string, fallback: string | undefined, context: UploadContext): Inputs {
+async function* files(body: Readable, boundary: string, fallback: string | undefined, context: UploadContext): Uploads {
   // Read through a pipe, so that a failed scan can take the body back and answer on its socket.
   const chunks = body.pipe(new PassThrough()).on('error', () => undefined);
   finished(body, (error) => error && chunks.destroy(error instanceof ServiceError ? error : uploadCut()));
@@ -39,12 +41,12 @@ async function* files(body: Readable, boundary: string, fallback: string | undef
       const name = fileName || (fallback ?? defaultName(index));
       if (PLAIN_ENCODING.test(part.headers.get('content-transfer-encoding') ?? 'binary')) {
         const content = new Upload(Readable.from(part.content, { objectMode: false }), context);
-        yield { name, index, content };
+        yield { type: 'input', name, index, content };
         await content.settled;
         if (!content.ended) throw content.error ?? uploadCut();
       } else {
         const message = 'Its Content-Transfer-Encoding is not supported: send the bytes as they are.';
-        yield { input: name, code: 'unsupported', message };
+        yield skipItem(name, 'unsupported', message);
       }
       index++;
     }

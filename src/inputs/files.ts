@@ -4,13 +4,12 @@ import { dirname, join, relative, resolve, sep } from 'node:path';
 import { ServiceError } from '../base/errors.js';
 import { nameAt, signatureAt, splitList, toText, type FileList } from '../protocol/file-list.js';
 import type { Signature } from '../protocol/signatures.js';
-import type { Skip } from '../protocol/skip.js';
 import { describeFileError } from '../protocol/source.js';
 import { oddityOf, withSeparator, type Oddity } from './folders/children.js';
 import { statExact } from './folders/exact.js';
 import type { Listing } from './folders/list.js';
 import { Branch, Lister } from './folders/lister.js';
-import { fixedContent, inputAt, type Input } from './input.js';
+import { fixedContent, inputAt, skipItem, type Input, type ScanItem, type SkipItem } from './input.js';
 import { signatureOfFile } from './unpack/sniff.js';
 
 /** As many as Linux follows. */
@@ -99,7 +98,7 @@ export interface WalkOptions {
   readonly rootsName?: string;
 }
 
-type Found = Input | Skip | FileList;
+type Found = ScanItem;
 type Entry = Found | Branch<Found>;
 
 /** The file at `path`, or every file below it in order of name. Links are followed while they stay under a root. */
@@ -109,8 +108,8 @@ export function walk(
   name: string,
   index: number,
   options: WalkOptions = {},
-): AsyncGenerator<Input | Skip> {
-  return traverse(roots, path, name, index, options, false) as AsyncGenerator<Input | Skip>;
+): AsyncGenerator<Input | SkipItem> {
+  return traverse(roots, path, name, index, options, false) as AsyncGenerator<Input | SkipItem>;
 }
 
 /** The same files, but the plain ones in runs. */
@@ -139,7 +138,7 @@ async function* traverse(
   const isDeep = (folder: string): boolean => !isExcluded && path !== sep && (folder + sep).startsWith(path + sep);
 
   function expand({ step, name: folderName, place }: Branch<Found>, listing: Listing): Entry[] {
-    if ('fault' in listing) return [{ input: folderName, code: 'unreadable', message: listing.fault }];
+    if ('fault' in listing) return [skipItem(folderName, 'unreadable', listing.fault)];
     const [pathPrefix, namePrefix] = [withSeparator(step.folder), prefixBelow(folderName)];
     return listing.items.flatMap((item, i): Entry | Entry[] => {
       if ('facts' in item) return filesOf({ paths: item.paths, facts: item.facts, pathPrefix, namePrefix, index });
@@ -161,32 +160,32 @@ async function* traverse(
 
   function filesOf(run: FileList): Found[] {
     return splitList(run, (i) => !packs || signatureAt(run, i) !== 'plain').flatMap((part): Found | Found[] =>
-      typeof part !== 'number' ? part : isExcluded?.(nameAt(run, part), false) ? [] : inputAt(run, part),
+      typeof part !== 'number'
+        ? { type: 'files', list: part }
+        : isExcluded?.(nameAt(run, part), false)
+          ? []
+          : inputAt({ type: 'files', list: run }, part),
     );
   }
 
   function entryFor(oddity: Oddity, entryName: string, place: number[]): Entry {
-    if (oddity.kind === 'unreadable') return { input: entryName, code: 'unreadable', message: oddity.message };
+    if (oddity.kind === 'unreadable') return skipItem(entryName, 'unreadable', oddity.message);
     if (oddity.kind === 'broken' || (oddity.target !== undefined && !roots.contains(oddity.target))) {
-      return {
-        input: entryName,
-        code: 'unreadable',
-        message: `It is a link that is broken or leads outside ${rootsName}.`,
-      };
+      return skipItem(entryName, 'unreadable', `It is a link that is broken or leads outside ${rootsName}.`);
     }
     if (oddity.kind === 'folder') {
       return new Branch({ folder: oddity.target, isDeep: isDeep(oddity.target) }, entryName, place, true);
     }
     if (oddity.kind === 'special') {
-      return { input: entryName, code: 'unsupported', message: 'It is a pipe, socket or device, not a file.' };
+      return skipItem(entryName, 'unsupported', 'It is a pipe, socket or device, not a file.');
     }
     const source = { kind: 'file', path: oddity.target, inode: oddity.inode } as const;
-    return { name: entryName, index, content: fixedContent(oddity.size, source), times: oddity.times };
+    return { type: 'input', name: entryName, index, content: fixedContent(oddity.size, source), times: oddity.times };
   }
 
   const { oddity, signature } = (await top) ?? { oddity: await examineTop(path) };
   const first = entryFor(oddity, name, []);
-  const pending = [signature && 'content' in first ? { ...first, signature } : first];
+  const pending = [signature && !(first instanceof Branch) && first.type === 'input' ? { ...first, signature } : first];
   try {
     for (let entry = pending.pop(); entry; entry = pending.pop()) {
       if (!(entry instanceof Branch)) {

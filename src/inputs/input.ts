@@ -13,6 +13,7 @@ import type { ArchiveView } from '../protocol/render.js';
 import type { Encoding, Signature } from '../protocol/signatures.js';
 import type { Skip } from '../protocol/skip.js';
 import type { Source } from '../protocol/source.js';
+import type { FilesPlacement, Placement } from './placement.js';
 import type { S3Object } from './s3/client.js';
 import { HEAD_BYTES, signatureOf } from './signature.js';
 
@@ -36,6 +37,7 @@ export interface Content {
 }
 
 export interface Input {
+  readonly type: 'input';
   readonly name: string;
   /** Its place in the request. */
   readonly index: number;
@@ -52,17 +54,37 @@ export interface Input {
   readonly encoding?: Encoding;
   /** Set if the content is not a file of its own, but a view of an archive. It does not count as an input. */
   readonly view?: ArchiveView;
-  /** In a dataset: where its ranges can stay on the device. Only the queue looks into them. */
-  readonly stays?: readonly { readonly start: number; readonly end: number }[] | undefined;
+  /** In a dataset: where its ranges lie on the device, in order. */
+  readonly placements?: readonly Placement[] | undefined;
   /** For a member or view: the top-level input that it was unpacked from. */
   readonly origin?: Input;
   /** What its first bytes show, if whoever listed it has looked. */
   readonly signature?: Signature | undefined;
 }
 
-export type Replayer = (origin: Input, options: UnpackOptions) => Iterable<Input | Skip> | undefined;
+/** Consecutive plain files, which need no object each. */
+export interface Files {
+  readonly type: 'files';
+  readonly list: FileList;
+  /** As in `Input`. */
+  readonly part?: number | undefined;
+  readonly placement?: FilesPlacement | undefined;
+}
 
-export interface Inputs extends AsyncIterable<Input | Skip> {
+export interface SkipItem {
+  readonly type: 'skip';
+  readonly skip: Skip;
+}
+
+export type ScanItem = Input | Files | SkipItem;
+
+export function skipItem(input: string, code: Skip['code'], message: string): SkipItem {
+  return { type: 'skip', skip: { input, code, message } };
+}
+
+export type Replayer = (origin: Input, options: UnpackOptions) => Iterable<Input | SkipItem> | undefined;
+
+export interface Inputs extends AsyncIterable<ScanItem> {
   /** Set if there is only this one, and it is in memory. */
   readonly only?: Input;
 }
@@ -96,22 +118,23 @@ export function fixedContent(length: number, source: Source): Content {
 /** For bytes that are few enough to travel with their batch. */
 export function inlineInput(name: string, index: number, bytes: Buffer): Input {
   const content = fixedContent(bytes.length, { kind: 'inline', start: 0, bytes });
-  return { name, index, content, signature: signatureOf(bytes.subarray(0, HEAD_BYTES), bytes) };
+  return { type: 'input', name, index, content, signature: signatureOf(bytes.subarray(0, HEAD_BYTES), bytes) };
 }
 
 export function defaultName(index: number): string {
   return `input-${index}`;
 }
 
-export type PackedInputs = AsyncIterable<Input | Skip | FileList> & Pick<Inputs, 'only'>;
-
-export function inputAt(run: FileList, i: number): Input {
+/** One of the files as an input of its own, without a placement. */
+export function inputAt({ list, part }: Files, i: number): Input {
   return {
-    name: nameAt(run, i),
-    index: run.index,
-    content: fixedContent(sizeAt(run, i), sourceAt(run, i)),
-    times: timesAt(run, i),
-    signature: signatureAt(run, i),
+    type: 'input',
+    name: nameAt(list, i),
+    index: list.index,
+    part,
+    content: fixedContent(sizeAt(list, i), sourceAt(list, i)),
+    times: timesAt(list, i),
+    signature: signatureAt(list, i),
   };
 }
 

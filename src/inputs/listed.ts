@@ -4,7 +4,7 @@ import { ServiceError } from '../base/errors.js';
 import { KiB } from '../base/limits.js';
 import { begin } from './begun.js';
 import { lookAt, walkPacked, type Roots, type Top } from './files.js';
-import { defaultName, inlineInput, OnlyInput, type Inputs, type PackedInputs } from './input.js';
+import { defaultName, inlineInput, OnlyInput, type Inputs } from './input.js';
 import { parseAddress } from './s3/address.js';
 import { s3RunAt, type Buckets } from './s3/buckets.js';
 import { Upload, type UploadContext } from './upload.js';
@@ -33,7 +33,7 @@ type Walk = ReturnType<typeof walkPacked>;
 
 interface BegunWalk {
   readonly walk: Walk;
-  readonly found: PackedInputs;
+  readonly found: Inputs;
 }
 
 const CHUNK_BYTES = 64 * KiB;
@@ -50,7 +50,7 @@ export async function listedInputs(
   host: Places & { readonly uploads: UploadContext },
   ended: () => AbortSignal,
   openDataset: TakeDataset<Inputs>,
-): Promise<PackedInputs> {
+): Promise<Inputs> {
   const inputs = await checkInputs(specs, host, openDataset);
   const [first] = inputs;
   const isOneSmall = inputs.length === 1 && first && 'bytes' in first && first.bytes.length <= CHUNK_BYTES;
@@ -104,7 +104,7 @@ async function* read(
   { roots, buckets }: Places,
   context: UploadContext,
   ended: () => AbortSignal,
-): PackedInputs {
+): Inputs {
   const walks = new Map<number, BegunWalk>();
   const tops = new Map<number, Promise<Top>>();
   let looked = 0;
@@ -133,7 +133,7 @@ async function* read(
         // The limit for a JSON body has let these bytes in; the one for streamed inputs is not theirs.
         const limits = { ...context.limits, maxInput: Infinity };
         const content = new Upload(Readable.from(chunksOf(input.bytes)), { ...context, limits });
-        yield { name: input.name, index, content };
+        yield { type: 'input', name: input.name, index, content };
         await content.settled;
       }
     }

@@ -63,7 +63,7 @@ export class Cutter {
       bytes += sizeAt(run, count);
     }
     return {
-      ...this.cut(inputAt(run, 0), 0, Infinity)!,
+      ...this.cut(inputAt({ type: 'files', list: run }, 0), 0, Infinity)!,
       end: bytes,
       readableEnd: bytes,
       run: sliceList(run, 0, count),

@@ -1,6 +1,6 @@
 /** What waits in a lane, and what it comes to once it has run. */
-import type { Placement } from '../dispatch/blocks.js';
 import { inputAt, type Input } from '../inputs/input.js';
+import type { Placement } from '../inputs/placement.js';
 import { fileCountOf, FILES_PER_INPUT, nameAt, sizeAt, type FileList } from '../protocol/file-list.js';
 import { HitTableBuilder, rowCountOf, type HitTable } from '../protocol/hit-table.js';
 import { isLast, type Piece, type PieceResult } from '../protocol/piece.js';
@@ -92,7 +92,7 @@ function* outcomesOfPack({ run, finished }: Pack, cutter: Cutter): Generator<Out
   let next = 0;
   for (const [i, found] of finished!.notable) {
     if (i > next) yield quietFiles(run, next, i);
-    const input = inputAt(run, i);
+    const input = inputAt({ type: 'files', list: run }, i);
     const piece = cutter.cut(input, 0, Infinity)!;
     yield { input, piece, result: resultOf(piece, found, finished!.table) };
     next = i + 1;

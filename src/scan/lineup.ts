@@ -1,8 +1,8 @@
 /** A lane's entries in input order, and the choice of those that go into the next batch. */
 import { MiB } from '../base/limits.js';
 import type { BatchHistory } from '../dispatch/batch-history.js';
-import type { Block } from '../dispatch/blocks.js';
 import { inputAt } from '../inputs/input.js';
+import type { Block } from '../inputs/placement.js';
 import { fileCountOf, sizeAt, sliceList } from '../protocol/file-list.js';
 import { isLast, type Piece } from '../protocol/piece.js';
 import { costOf, inputCountOf } from '../protocol/runs.js';
@@ -126,7 +126,7 @@ export class Lineup {
   private unpackFirst(index: number, entry: Pack): Stretch {
     this.splitOff(index, entry, 1);
     this.bulk -= bulkOf({ ...entry, run: sliceList(entry.run, 0, 1) });
-    return (this.entries[index] = stretchOf(inputAt(entry.run, 0)));
+    return (this.entries[index] = stretchOf(inputAt({ type: 'files', list: entry.run }, 0)));
   }
 
   /** The files from `start` on get an entry of their own. */

@@ -3,7 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ServiceError, toProblem } from '../base/errors.js';
 import type { Queue } from '../dispatch/queue.js';
-import type { Input, PackedInputs } from '../inputs/input.js';
+import type { Input, Inputs } from '../inputs/input.js';
 import { runsOf, type Run } from '../protocol/hit-table.js';
 import type { Hit } from '../protocol/hit.js';
 import { addDistance, isLast, NO_DISTANCE, type Distance, type Piece } from '../protocol/piece.js';
@@ -25,7 +25,7 @@ type Findings = AsyncGenerator<Hit[] | Skip | BatchTelemetry, void>;
 
 export interface ScanPlan extends LaneOptions {
   readonly setName: string;
-  readonly inputs: PackedInputs;
+  readonly inputs: Inputs;
   readonly caps: Caps;
   readonly backend: 'gpu' | 'cpu';
   readonly onEnd: (summary: Summary) => void;

@@ -6,7 +6,7 @@ import { startBackend, type Backend } from '../dispatch/backend.js';
 import type { Hints } from '../dispatch/hints.js';
 import { Queue } from '../dispatch/queue.js';
 import { ResidentBlocks } from '../dispatch/resident-blocks.js';
-import type { Input, Inputs, PackedInputs } from '../inputs/input.js';
+import type { Input, Inputs } from '../inputs/input.js';
 import { Spool } from '../inputs/spool/spool.js';
 import { Unpacker } from '../inputs/unpack/unpacker.js';
 import type { UploadContext } from '../inputs/upload.js';
@@ -35,7 +35,7 @@ export interface ScannerSettings {
 export interface ScanRequest {
   readonly set: RuleSet;
   readonly setName: string;
-  readonly inputs: PackedInputs;
+  readonly inputs: Inputs;
   readonly options: ScanOptions;
   readonly hints: Hints;
   /** Hits must come by input, start and rule. */
@@ -133,7 +133,7 @@ export class Scanner {
       isExcluded: exclusionOf(set, options.commit),
     };
     // Begun when the scan first reads, by which time it has its signal.
-    const unpacked = (): PackedInputs => this.unpacker.unpack(inputs, { ...unpacking, signal: scan.signal });
+    const unpacked = (): Inputs => this.unpacker.unpack(inputs, { ...unpacking, signal: scan.signal });
     const scan: Scan = new Scan(
       this.queue,
       Object.assign(this.planOf(request), {

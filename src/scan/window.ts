@@ -3,11 +3,11 @@
  * and results leave at the head, so pieces run in parallel and are joined in sequence.
  */
 import { BatchHistory } from '../dispatch/batch-history.js';
-import type { Block, Placement } from '../dispatch/blocks.js';
 import type { Hints, Priority } from '../dispatch/hints.js';
 import type { Queue } from '../dispatch/queue.js';
 import type { Portion, QueuedScan } from '../dispatch/queued-scan.js';
-import type { Input, PackedInputs } from '../inputs/input.js';
+import type { Input, Inputs } from '../inputs/input.js';
+import type { Block } from '../inputs/placement.js';
 import { isLast } from '../protocol/piece.js';
 import { costOf } from '../protocol/runs.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
@@ -67,7 +67,7 @@ export class Lane implements QueuedScan {
   }
 
   /** Each batch's telemetry, and the finished pieces and skips in order. A group's bytes are given up when the next is asked for. */
-  async *results(inputs: PackedInputs): AsyncGenerator<Iterable<Outcome | BatchTelemetry>> {
+  async *results(inputs: Inputs): AsyncGenerator<Iterable<Outcome | BatchTelemetry>> {
     const { lineup, batches } = this;
     this.admit(inputs).catch((error: unknown) => this.control.abort(error));
     try {
@@ -158,7 +158,7 @@ export class Lane implements QueuedScan {
     return true;
   }
 
-  private async admit(inputs: PackedInputs): Promise<void> {
+  private async admit(inputs: Inputs): Promise<void> {
     const hasRoom = (): boolean => this.lineup.size < MAX_WAITING_ENTRIES && this.heldBytes <= this.options.readAhead;
     let previous: Input | undefined;
     for await (const input of inputs) {
@@ -167,12 +167,12 @@ export class Lane implements QueuedScan {
         this.held.add(previous);
         this.heldBytes += previous.content.length;
       }
-      previous = 'content' in input ? input : undefined;
+      previous = input.type === 'input' ? input : undefined;
       const wasEmpty = !this.lineup.head;
-      if ('content' in input) this.addStretches(input);
-      else this.lineup.push('code' in input ? input : { run: input, isTaken: false });
+      if (input.type === 'input') this.addStretches(input);
+      else this.lineup.push(input.type === 'skip' ? input.skip : { run: input.list, isTaken: false });
       // Behind a piece that is still to run, nobody who waits has anything to learn.
-      if (wasEmpty || 'code' in input) this.notify();
+      if (wasEmpty || input.type === 'skip') this.notify();
       else if (!this.signal.aborted) this.queue.offer(this);
       if (!hasRoom() || this.signal.aborted) await this.until(hasRoom);
     }
@@ -186,7 +186,7 @@ export class Lane implements QueuedScan {
     this.open.add(input);
     if (!content.ended || content.isHeld)
       content.onChange = () => (content.error ? this.control.abort(content.error) : this.notify());
-    const stays = input.stays as readonly Placement[] | undefined;
+    const stays = input.placements;
     for (const stay of stays ?? [undefined]) this.lineup.push(stretchOf(input, stay));
   }
 

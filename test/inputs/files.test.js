@@ -94,7 +94,7 @@ await t.test('a walk that runs ahead keeps its order, and leaves out what is exc
     if (seen.push(entry) === 1) rmSync(top, { recursive: true });
   }
   t.same(
-    seen.filter(({ code }) => code && code !== 'unreadable'),
+    seen.filter(({ skip }) => skip && skip.code !== 'unreadable'),
     [],
     'it outlasts its folder',
   );
@@ -157,7 +157,7 @@ await t.test('a folder that becomes a link during a walk is not followed', async
   const isExcluded = (name) => void (name === 's/later' && swapForLink(join(top, 'later')));
   const found = [];
   for await (const entry of walk(roots, top, 's', 0, { isExcluded }))
-    found.push(entry.name ?? `${entry.input}: ${entry.code}`);
+    found.push(entry.name ?? `${entry.skip.input}: ${entry.skip.code}`);
   t.same(found, ['s/a', 's/later: unreadable']);
 
   for await (const { content } of walk(roots, listed, 'l', 0)) {

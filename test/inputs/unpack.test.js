@@ -38,13 +38,13 @@ async function readAll(content) {
 async function unpack(chunks, { limits, ...options } = {}) {
   const context = { spool, limits: { ...DEFAULT_LIMITS, ...limits }, readAhead: MiB };
   const upload = new Upload(Readable.from(Buffer.isBuffer(chunks) ? inChunks(chunks, 64 * KiB) : chunks), context);
-  const inputs = Readable.from([{ name: 'a', index: 3, content: upload }]);
+  const inputs = Readable.from([{ type: 'input', name: 'a', index: 3, content: upload }]);
   const settings = { decode: ['bom', 'archive'], signal: new AbortController().signal, ...options };
   const found = { members: [], shells: [], packed: [], skips: [], messages: [], encodings: [] };
   for await (const entry of new Unpacker(context).unpack(inputs, settings)) {
-    if (entry.code) {
-      found.skips.push(`${entry.input}: ${entry.code}`);
-      found.messages.push(entry.message);
+    if (entry.type === 'skip') {
+      found.skips.push(`${entry.skip.input}: ${entry.skip.code}`);
+      found.messages.push(entry.skip.message);
       continue;
     }
     const { name, view, encoding } = entry;

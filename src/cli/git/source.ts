@@ -4,6 +4,7 @@
  */
 import { existsSync } from 'node:fs';
 import { Readable } from 'node:stream';
+import { skipItem } from '../../inputs/input.js';
 import type { Hit } from '../../protocol/hit.js';
 import type { Selection } from '../scan/files.js';
 import { nameOf } from '../scan/place.js';
@@ -90,7 +91,9 @@ function roundOf(root: string, { commit, changes }: ChangeSet, blobs: Blobs): Ro
       // A file that has only moved adds no line, but a rule may be about its new name.
       const chunks = blob && (oldBlobs.includes(blob) ? Readable.from([]) : await blobs.open(blob));
       const message = blob ? 'The repository does not have its content.' : 'It has a conflict that is not resolved.';
-      yield chunks ? { name, index, chunks: sniffed(change, chunks) } : { input: name, code: 'unreadable', message };
+      yield chunks
+        ? { type: 'stream', name, index, chunks: sniffed(change, chunks) }
+        : skipItem(name, 'unreadable', message);
     }
   }
 

@@ -20,13 +20,13 @@ export class Parts {
   async *piecesOf(targets: Round['targets']): AsyncGenerator<Piece> {
     try {
       for await (const target of targets) {
-        if ('code' in target) {
-          this.skipped.push(target);
+        if (target.type === 'skip') {
+          this.skipped.push(target.skip);
           continue;
         }
         this.indexes.push(target.index);
         yield target.name;
-        yield* 'chunks' in target ? target.chunks : this.read(target.name, target.content);
+        yield* target.type === 'stream' ? target.chunks : this.read(target.name, target.content);
       }
     } catch (error) {
       throw (this.failure = error);

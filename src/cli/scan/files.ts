@@ -58,14 +58,20 @@ export async function fileSource(selection: Selection, stdinName: string | undef
     for (const one of given) {
       const { name, index } = one;
       if ('pipe' in one) {
-        yield { name, index, chunks: one.pipe.chunks };
+        yield { type: 'stream', name, index, chunks: one.pipe.chunks };
         continue;
       }
       if (folders.some((folder) => isWalkedBy(folder, one))) continue;
       const { realPath, stats } = one;
       const path = Buffer.from(realPath).toString('latin1');
       if (stats.isDirectory()) yield* walk(roots, path, name, index, options);
-      else yield { name, index, content: fixedContent(stats.size, { kind: 'file', path, inode: stats.ino }) };
+      else
+        yield {
+          type: 'input',
+          name,
+          index,
+          content: fixedContent(stats.size, { kind: 'file', path, inode: stats.ino }),
+        };
     }
   }
 
@@ -93,7 +99,7 @@ export async function fileSource(selection: Selection, stdinName: string | undef
   };
 }
 
-const sizeOf = (target: Target): number => ('content' in target ? target.content.length : 0);
+const sizeOf = (target: Target): number => (target.type === 'input' ? target.content.length : 0);
 
 /** Whether the walk of another folder comes to this path anyway. */
 function isWalkedBy(folder: OnDisk, { realPath }: OnDisk): boolean {

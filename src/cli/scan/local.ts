@@ -63,13 +63,13 @@ function engineLog(): Logger {
 
 async function* inputsOf(targets: Round['targets'], uploads: UploadContext): Inputs {
   for await (const target of targets) {
-    if (!('chunks' in target)) {
+    if (target.type !== 'stream') {
       yield target;
       continue;
     }
     const stream = Readable.from(target.chunks, { objectMode: false });
     const content = new Upload(stream, uploads);
-    yield { name: target.name, index: target.index, content };
+    yield { type: 'input', name: target.name, index: target.index, content };
     await content.settled;
     if (stream.errored) throw stream.errored;
   }

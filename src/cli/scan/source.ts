@@ -1,6 +1,6 @@
 /** What a command-line scan reads, and what scans it. Each source works with each runner. */
 import { MiB } from '../../base/limits.js';
-import type { Input } from '../../inputs/input.js';
+import type { Input, SkipItem } from '../../inputs/input.js';
 import type { Hit } from '../../protocol/hit.js';
 import type { Skip } from '../../protocol/skip.js';
 import type { Totals } from '../../protocol/summary.js';
@@ -10,12 +10,13 @@ import type { ScanOptions } from '../../scan/options.js';
 
 /** Can be read once, until the next target is asked for. */
 export interface StreamTarget {
+  readonly type: 'stream';
   readonly name: string;
   readonly index: number;
   readonly chunks: AsyncIterable<Buffer>;
 }
 
-export type Target = Input | StreamTarget | Skip;
+export type Target = Input | StreamTarget | SkipItem;
 
 /** What one scan takes: all the files, the index, or one commit. */
 export interface Round {

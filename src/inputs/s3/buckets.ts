@@ -3,7 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { ServiceError } from '../../base/errors.js';
 import type { Skip } from '../../protocol/skip.js';
 import { begin } from '../begun.js';
-import type { Inputs } from '../input.js';
+import type { Input, SkipItem } from '../input.js';
 import type { UploadContext } from '../upload.js';
 import { Grants, nameOf, type S3Input } from './address.js';
 import type { Client, S3Object } from './client.js';
@@ -53,7 +53,7 @@ export class Buckets {
   }
 
   /** Listed objects of an input, each as it was then or else as a skip. Content that is growing must be read to get the next. */
-  open(input: S3Input, objects: readonly S3Object[], signal: AbortSignal): Inputs {
+  open(input: S3Input, objects: readonly S3Object[], signal: AbortSignal): AsyncGenerator<Input | SkipItem> {
     return this.fetch(
       objects.map((object) => this.wanted(input, object)),
       signal,
@@ -61,12 +61,12 @@ export class Buckets {
   }
 
   /** The same for objects of any inputs. Each gives one input or one skip, in their order. */
-  fetch(objects: readonly Wanted[], signal: AbortSignal): Inputs {
+  fetch(objects: readonly Wanted[], signal: AbortSignal): AsyncGenerator<Input | SkipItem> {
     return this.transfer(() => objects, signal);
   }
 
   /** Lists and opens several inputs, one running into the next. What cannot be listed is a skip. */
-  read(inputs: readonly Reading[], signal: AbortSignal): Inputs {
+  read(inputs: readonly Reading[], signal: AbortSignal): AsyncGenerator<Input | SkipItem> {
     return this.transfer((own) => this.listAll(inputs, own), signal);
   }
 
@@ -82,7 +82,10 @@ export class Buckets {
     return (this.client ??= import('./client.js').then(({ Client }) => new Client(this.settings)));
   }
 
-  private async *transfer(list: (signal: AbortSignal) => WantedList, signal: AbortSignal): Inputs {
+  private async *transfer(
+    list: (signal: AbortSignal) => WantedList,
+    signal: AbortSignal,
+  ): AsyncGenerator<Input | SkipItem> {
     const client = await this.connect();
     signal.throwIfAborted();
     const control = new AbortController();

@@ -4,7 +4,7 @@ import { asError } from '../../base/errors.js';
 import type { Signature } from '../../protocol/signatures.js';
 import type { Skip } from '../../protocol/skip.js';
 import { UnreadableError, type Source } from '../../protocol/source.js';
-import { inlineInput, type Input, type Inputs } from '../input.js';
+import { inlineInput, type Input, type SkipItem } from '../input.js';
 import { HEAD_BYTES, signatureOf } from '../signature.js';
 import { MAX_INLINE_BYTES, Upload, type UploadContext } from '../upload.js';
 import type { Range } from './client.js';
@@ -44,10 +44,14 @@ class Download extends Upload {
 }
 
 /** `signal` is the reader's own. */
-export async function* downloads(reader: ReadAhead, context: UploadContext, signal: AbortSignal): Inputs {
+export async function* downloads(
+  reader: ReadAhead,
+  context: UploadContext,
+  signal: AbortSignal,
+): AsyncGenerator<Input | SkipItem> {
   for (let next = await reader.next(); next; next = await reader.next()) {
     if ('code' in next) {
-      yield next;
+      yield { type: 'skip', skip: next };
       continue;
     }
     yield* download(reader, next, context, signal);
@@ -55,16 +59,21 @@ export async function* downloads(reader: ReadAhead, context: UploadContext, sign
   }
 }
 
-async function* download(reader: ReadAhead, transfer: Transfer, context: UploadContext, signal: AbortSignal): Inputs {
+async function* download(
+  reader: ReadAhead,
+  transfer: Transfer,
+  context: UploadContext,
+  signal: AbortSignal,
+): AsyncGenerator<Input | SkipItem> {
   const { name, index, part, object } = transfer;
   let first: Range;
   try {
     first = object.size === 0 ? EMPTY : await reader.nextRange(transfer);
   } catch (error) {
-    yield skipOf(name, error);
+    yield { type: 'skip', skip: skipOf(name, error) };
     return;
   }
-  const known = { name, index, part, object, signature: signatureOfObject(first, object.size) };
+  const known = { type: 'input' as const, name, index, part, object, signature: signatureOfObject(first, object.size) };
   if (object.size <= MAX_INLINE_BYTES) {
     // Held, so that the scan takes no more of these than it has room for.
     yield { ...known, content: { ...inlineInput(name, index, first.bytes).content, isHeld: true } };

@@ -4,10 +4,17 @@
  */
 import { unlessAborted } from '../../base/abort.js';
 import { asError, ServiceError } from '../../base/errors.js';
-import { fileCountOf, FILES_PER_INPUT, nameAt, splitList, type FileList } from '../../protocol/file-list.js';
+import { fileCountOf, FILES_PER_INPUT, nameAt, splitList } from '../../protocol/file-list.js';
 import { FORMATS, isOneOf, type Signature } from '../../protocol/signatures.js';
-import type { Skip } from '../../protocol/skip.js';
-import type { Input, Inputs, PackedInputs, UnpackOptions } from '../input.js';
+import {
+  skipItem,
+  type Files,
+  type Input,
+  type Inputs,
+  type ScanItem,
+  type SkipItem,
+  type UnpackOptions,
+} from '../input.js';
 import { signatureOf } from '../signature.js';
 import { MAX_THREADS } from '../threads/pool.js';
 import { Upload, type UploadContext } from '../upload.js';
@@ -30,9 +37,7 @@ export class Unpacker {
   }
 
   /** The caller closes the content of each input that it takes, and must read one that is still growing to get the next. */
-  unpack(inputs: Inputs, options: UnpackOptions): Inputs;
-  unpack(inputs: PackedInputs, options: UnpackOptions): PackedInputs;
-  unpack(inputs: PackedInputs, options: UnpackOptions): PackedInputs {
+  unpack(inputs: Inputs, options: UnpackOptions): Inputs {
     const isNeeded = options.decode.includes('bom') || options.decode.includes('archive') || options.isExcluded;
     return isNeeded ? new Pipeline(inputs[Symbol.asyncIterator](), options, this.room).run() : inputs;
   }
@@ -56,11 +61,11 @@ class Guess {
 
 /** What an archive that is kept unpacked comes to. */
 class Replay {
-  constructor(readonly entries: Iterable<Input | Skip>) {}
+  constructor(readonly entries: Iterable<ScanItem>) {}
 }
 
 class Pipeline {
-  private readonly queue: (Input | Skip | FileList | Unpacking | Replay | Guess | Error)[] = [];
+  private readonly queue: (ScanItem | Unpacking | Replay | Guess | Error)[] = [];
   private readonly archives = new Set<Unpacking>();
   /** How many files the queue's runs hold. */
   private packedCount = 0;
@@ -71,12 +76,12 @@ class Pipeline {
   private isClosed = false;
 
   constructor(
-    private readonly source: AsyncIterator<Input | Skip | FileList>,
+    private readonly source: AsyncIterator<ScanItem>,
     private readonly options: UnpackOptions,
     private readonly room: Room,
   ) {}
 
-  async *run(): PackedInputs {
+  async *run(): Inputs {
     const { queue, options } = this;
     const onAbort = (): void => this.close(asError(options.signal.reason));
     try {
@@ -107,7 +112,7 @@ class Pipeline {
         } else if (entry instanceof Error) {
           throw entry;
         } else {
-          if ('facts' in entry) this.packedCount -= fileCountOf(entry);
+          if (entry.type === 'files') this.packedCount -= fileCountOf(entry.list);
           yield entry;
         }
       }
@@ -130,16 +135,16 @@ class Pipeline {
   }
 
   /** Queues what the next input comes to. A failure takes its place in the queue too. */
-  private async fetch(fetched?: IteratorResult<Input | Skip | FileList>): Promise<void> {
+  private async fetch(fetched?: IteratorResult<ScanItem>): Promise<void> {
     const { options } = this;
     let input: Input | undefined;
     try {
       const next = fetched ?? (await this.source.next());
       if (next.done) {
         this.hasAll = true;
-      } else if ('code' in next.value) {
-        if (!options.isExcluded?.(next.value.input)) this.queue.push(next.value);
-      } else if ('facts' in next.value) {
+      } else if (next.value.type === 'skip') {
+        if (!options.isExcluded?.(next.value.skip.input)) this.queue.push(next.value);
+      } else if (next.value.type === 'files') {
         this.enqueueRun(next.value);
       } else if (options.isExcluded?.((input = next.value).name)) {
         await this.discard(input);
@@ -158,12 +163,13 @@ class Pipeline {
     }
   }
 
-  private enqueueRun(run: FileList): void {
+  private enqueueRun(files: Files): void {
+    const { list, part } = files;
     this.isLastHeld = false;
-    for (const part of splitList(run, (i) => this.options.isExcluded?.(nameAt(run, i)) ?? false)) {
-      if (typeof part === 'number') continue;
-      this.queue.push(part);
-      this.packedCount += fileCountOf(part);
+    for (const kept of splitList(list, (i) => this.options.isExcluded?.(nameAt(list, i)) ?? false)) {
+      if (typeof kept === 'number') continue;
+      this.queue.push(kept === list ? files : { type: 'files', list: kept, part });
+      this.packedCount += fileCountOf(kept);
     }
   }
 
@@ -182,18 +188,18 @@ class Pipeline {
     }
     queue.push(withEncoding(input, signature, options));
     const skip = skipFor(name, signature, options);
-    if (skip) queue.push(skip);
+    if (skip) queue.push({ type: 'skip', skip });
     else if ((isGuess || signature === 'plain') && content instanceof Upload)
       queue.push(new Guess(name, content, signature));
   }
 
-  private async check({ name, upload, signature }: Guess): Promise<Skip[]> {
+  private async check({ name, upload, signature }: Guess): Promise<SkipItem[]> {
     await unlessAborted(upload.settled, this.options.signal);
     const found = signatureOf(upload.head, upload.tail.bytes);
     if (found === signature || !this.options.decode.includes('archive')) return [];
-    if (found === 'zip after other bytes') return [skipFor(name, found, this.options)!];
+    if (found === 'zip after other bytes') return [{ type: 'skip', skip: skipFor(name, found, this.options)! }];
     const message = `It paused in its first bytes and was scanned as text, but is in the ${found} format: send it again.`;
-    return [{ input: name, code: 'unsupported', message }];
+    return [skipItem(name, 'unsupported', message)];
   }
 
   /** A stream is read to its end all the same, since the next input comes after it. */
@@ -216,7 +222,7 @@ class Pipeline {
   }
 }
 
-function isPlain(input: Input | Skip | FileList, { isExcluded }: UnpackOptions): boolean {
-  if ('facts' in input) return !isExcluded;
-  return !('code' in input) && input.signature === 'plain' && !isExcluded?.(input.name);
+function isPlain(input: ScanItem, { isExcluded }: UnpackOptions): boolean {
+  if (input.type === 'files') return !isExcluded;
+  return input.type === 'input' && input.signature === 'plain' && !isExcluded?.(input.name);
 }

@@ -5,7 +5,7 @@ import type { ArchiveFormat } from '../../protocol/signatures.js';
 import type { Skip } from '../../protocol/skip.js';
 import { BLOCK_BYTES } from '../../protocol/source.js';
 import { offsetInArchive } from '../archives/shell.js';
-import type { Input, UnpackOptions } from '../input.js';
+import type { Input, SkipItem, UnpackOptions } from '../input.js';
 import type { Spool } from '../spool/spool.js';
 import type { Report } from '../threads/messages.js';
 import { startTask, type Listener } from '../threads/pool.js';
@@ -84,11 +84,12 @@ export class Unpacking implements Listener, Tenant, BlockOwner {
   }
 
   /** What follows the last of `next`. Skips come last, so that a job never resumes between two of them. */
-  *ending(): Generator<Input | Skip> {
+  *ending(): Generator<Input | SkipItem> {
     const { origin } = this;
     const { name, index, content } = origin;
-    if (this.options.wantsPacked && !content.isHeld) yield { name, index, content, origin, view: { kind: 'packed' } };
-    yield* this.skips.entries;
+    if (this.options.wantsPacked && !content.isHeld)
+      yield { type: 'input', name, index, content, origin, view: { kind: 'packed' } };
+    for (const skip of this.skips.entries) yield { type: 'skip', skip };
   }
 
   /** Gives back all that has not been handed over. What the thread may still write to follows when it ends. */
@@ -189,7 +190,7 @@ export class Unpacking implements Listener, Tenant, BlockOwner {
   private open(opening: Opening): Member {
     const { origin, options } = this;
     const content = new Member(this);
-    const input = { name: opening.name, index: origin.index, content, origin };
+    const input = { type: 'input' as const, name: opening.name, index: origin.index, content, origin };
     if (opening.kind !== 'member') {
       for (const position of this.takeAside(opening.aside)) content.append(position, BLOCK_BYTES);
       const view =

@@ -75,8 +75,8 @@ export async function* listShares(
       const top = await host.roots.locate(input.path);
       for await (const found of walk(host.roots, top, name, index)) {
         signal.throwIfAborted();
-        if ('code' in found) {
-          yield [{ index, skip: found }, 0];
+        if (found.type === 'skip') {
+          yield [{ index, skip: found.skip }, 0];
           continue;
         }
         const { path } = found.content.source(0, 0) as FileSource;

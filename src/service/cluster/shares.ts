@@ -1,9 +1,8 @@
 /** Opens the inputs of a part, checking them against this node's own roots and buckets. */
 import { resolve } from 'node:path';
 import { lookAt, walkPacked } from '../../inputs/files.js';
-import { inputAt, type Content, type Input } from '../../inputs/input.js';
+import { inputAt, type Content, type Input, type SkipItem } from '../../inputs/input.js';
 import { fileCountOf } from '../../protocol/file-list.js';
-import type { Skip } from '../../protocol/skip.js';
 import type { JobHost } from '../jobs/run.js';
 import type { ContentRef, Place } from '../store/job-record.js';
 import type { Share } from './plan.js';
@@ -18,14 +17,14 @@ export async function* openShares(
   { roots, buckets }: JobHost,
   contentOf: (ref: ContentRef) => Content,
   signal: AbortSignal,
-): AsyncGenerator<Input | Skip> {
+): AsyncGenerator<Input | SkipItem> {
   for (const share of shares) {
     const { index } = share;
     if (place && index < place.index) continue;
     if ('skip' in share) {
-      yield share.skip;
+      yield { type: 'skip', skip: share.skip };
     } else if ('content' in share) {
-      yield { name: share.name, index, content: contentOf(share.content) };
+      yield { type: 'input', name: share.name, index, content: contentOf(share.content) };
     } else if ('objects' in share) {
       const first = index === place?.index ? share.objects.findIndex(({ key }) => key === place.object?.key) : 0;
       yield* buckets.open(share, share.objects.slice(first), signal);
@@ -41,7 +40,7 @@ export async function* openShares(
         for (const found of walks) {
           for await (const entry of found) {
             // Only a folder gives runs.
-            if ('facts' in entry) for (let i = 0; i < fileCountOf(entry); i++) yield inputAt(entry, i);
+            if (entry.type === 'files') for (let i = 0; i < fileCountOf(entry.list); i++) yield inputAt(entry, i);
             else yield entry;
           }
         }

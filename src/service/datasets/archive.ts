@@ -1,6 +1,6 @@
 /** An archive that is kept unpacked: it is unpacked once with everything asked for, and each scan takes its share. */
 import { chunksOf } from '../../inputs/chunks.js';
-import type { Input, Inputs, UnpackOptions } from '../../inputs/input.js';
+import { skipItem, type Input, type Inputs, type SkipItem, type UnpackOptions } from '../../inputs/input.js';
 import { MAX_SKIPS } from '../../inputs/unpack/skip-list.js';
 import type { Skip } from '../../protocol/skip.js';
 import type { Scanner } from '../../scan/scanner.js';
@@ -23,10 +23,10 @@ export async function unpackInto(
   const skips: Skip[] = [];
   const options = { decode: ['bom', 'archive'], wantsPacked: true, signal } as const;
   for await (const entry of unpacker.unpack(only({ ...archive, name: '' }), options)) {
-    if ('code' in entry) {
-      if (entry.code === 'unreadable') throw new Error(entry.message);
-      skips.push(entry);
-    } else if (entry.content !== archive.content) {
+    if (entry.type === 'skip') {
+      if (entry.skip.code === 'unreadable') throw new Error(entry.skip.message);
+      skips.push(entry.skip);
+    } else if (entry.type === 'input' && entry.content !== archive.content) {
       const stored = await pack.add(chunksOf(entry.content, spool)).finally(() => entry.content.close());
       inputs.push({ ...entry, content: pack.content(stored) });
     }
@@ -50,16 +50,16 @@ export function isPlaced({ view }: Input): boolean {
  */
 export function replay(
   { inputs, skips }: Unpacked,
-  stays: readonly Input['stays'][],
+  stays: readonly Input['placements'][],
   origin: Input,
   { decode, wantsPacked, isExcluded }: UnpackOptions,
-): Iterable<Input | Skip> | undefined {
+): Iterable<Input | SkipItem> | undefined {
   const readsMarks = decode.includes('bom');
   if (!readsMarks && skips.length > 0) return undefined;
   if (isExcluded && skips.length >= MAX_SKIPS) return undefined;
   if (isExcluded && inputs.some((input) => !isPlaced(input) && isExcluded(origin.name + input.name))) return undefined;
 
-  function* entries(): Generator<Input | Skip> {
+  function* entries(): Generator<Input | SkipItem> {
     const { index } = origin;
     let placed = 0;
     for (const input of inputs) {
@@ -68,12 +68,13 @@ export function replay(
       if (isPlaced(input) ? isExcluded?.(name) : !wantsPacked) continue;
       const { encoding, ...raw } = input;
       const mark = readsMarks && encoding && { encoding };
-      yield { ...raw, ...mark, name, index, origin, content: { ...input.content }, stays: stay };
+      yield { ...raw, ...mark, name, index, origin, content: { ...input.content }, placements: stay };
     }
-    if (wantsPacked) yield { name: origin.name, index, content: origin.content, origin, view: { kind: 'packed' } };
+    if (wantsPacked)
+      yield { type: 'input', name: origin.name, index, content: origin.content, origin, view: { kind: 'packed' } };
     for (const skip of skips) {
       const input = origin.name + skip.input;
-      if (!isExcluded?.(input)) yield { ...skip, input };
+      if (!isExcluded?.(input)) yield skipItem(input, skip.code, skip.message);
     }
   }
   return entries();

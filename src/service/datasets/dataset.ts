@@ -4,11 +4,10 @@
  */
 import { inParallel } from '../../base/in-parallel.js';
 import { prefixBelow } from '../../inputs/files.js';
-import type { Input } from '../../inputs/input.js';
+import { skipItem, type Input, type SkipItem } from '../../inputs/input.js';
 import type { Wanted } from '../../inputs/s3/buckets.js';
 import { MAX_THREADS } from '../../inputs/threads/pool.js';
 import { FORMATS, isOneOf } from '../../protocol/signatures.js';
-import type { Skip } from '../../protocol/skip.js';
 import type { Counts, DatasetRecord, Part, S3Part } from '../store/dataset-record.js';
 import type { DatasetPin } from '../store/job-record.js';
 import { ArchiveCache } from './archive-cache.js';
@@ -24,7 +23,7 @@ export interface Survey {
   readonly lists: readonly (readonly Listed[])[];
   readonly archives: ReadonlyMap<Item, Unpacked>;
   /** For each plain file, member and shell in order. */
-  readonly stays: readonly Input['stays'][];
+  readonly stays: readonly Input['placements'][];
   readonly counts: Counts;
 }
 
@@ -125,7 +124,7 @@ export class Dataset {
 }
 
 /** The top-level inputs of a scan, from the first `partCount` parts. Objects without a copy are still to be fetched. */
-export function* inputsOf(survey: Survey, partCount: number, use: Use): Generator<Input | Skip | Wanted> {
+export function* inputsOf(survey: Survey, partCount: number, use: Use): Generator<Input | SkipItem | Wanted> {
   const { lists, archives, stays } = survey;
   const { index, firstPart = 0 } = use;
   const prefix = prefixBelow(use.name);
@@ -134,7 +133,7 @@ export function* inputsOf(survey: Survey, partCount: number, use: Use): Generato
   for (let part = 0; part < partCount; part++) {
     for (const entry of lists[part]!) {
       if ('code' in entry) {
-        if (part >= firstPart) yield { ...entry, input: rename(entry.input) };
+        if (part >= firstPart) yield skipItem(rename(entry.input), entry.code, entry.message);
         continue;
       }
       if ('bucket' in entry) {
@@ -147,6 +146,7 @@ export function* inputsOf(survey: Survey, partCount: number, use: Use): Generato
       if (part < firstPart) continue;
       const { name, content, times, object, signature } = entry.input;
       yield {
+        type: 'input',
         name: rename(name),
         index,
         part,
@@ -155,7 +155,7 @@ export function* inputsOf(survey: Survey, partCount: number, use: Use): Generato
         times,
         object,
         signature,
-        stays: isArchive(entry) ? undefined : stays[from],
+        placements: isArchive(entry) ? undefined : stays[from],
         replay: kept && ((origin, options) => replay(kept, stays.slice(from, to), origin, options)),
       };
     }

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
 import { ServiceError } from '../../base/errors.js';
-import { defaultName, type Inputs } from '../../inputs/input.js';
+import { defaultName, type Input, type SkipItem } from '../../inputs/input.js';
 import type { Wanted } from '../../inputs/s3/buckets.js';
 import type { Counts, DatasetRecord, Part } from '../store/dataset-record.js';
 import type { DatasetPin } from '../store/job-record.js';
@@ -90,7 +90,11 @@ export class Datasets {
   }
 
   /** Refuses now what a scan of its inputs would refuse. They are listed when they are first read. */
-  async open({ id, name, partCount }: DatasetPin, use: Use, signal: AbortSignal): Promise<Inputs> {
+  async open(
+    { id, name, partCount }: DatasetPin,
+    use: Use,
+    signal: AbortSignal,
+  ): Promise<AsyncGenerator<Input | SkipItem>> {
     const dataset = this.byId.get(id);
     if (!dataset) {
       const detail = `The dataset ${JSON.stringify(name)} was deleted or replaced before it had been scanned whole.`;
@@ -198,8 +202,8 @@ async function* read(
   survey: () => Promise<Survey>,
   partCount: number,
   use: Use,
-  fetch: (objects: Wanted[]) => Inputs | [],
-): Inputs {
+  fetch: (objects: Wanted[]) => AsyncIterable<Input | SkipItem> | [],
+): AsyncGenerator<Input | SkipItem> {
   const objects: Wanted[] = [];
   for (const entry of inputsOf(await survey(), partCount, use)) {
     if ('bucket' in entry) {

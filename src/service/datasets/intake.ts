@@ -1,7 +1,7 @@
 /** Stores the content that a request brings for a dataset. */
 import { ServiceError } from '../../base/errors.js';
+import type { Uploads } from '../../inputs/body.js';
 import { chunksOf } from '../../inputs/chunks.js';
-import type { Inputs } from '../../inputs/input.js';
 import { checkInputs, type InputSpec, type Places } from '../../inputs/listed.js';
 import type { Spool } from '../../inputs/spool/spool.js';
 import type { Part } from '../store/dataset-record.js';
@@ -26,14 +26,14 @@ export async function listedIntake(specs: readonly InputSpec[], places: Places):
   };
 }
 
-export function uploadIntake(uploads: Inputs, spool: Spool): Intake {
+export function uploadIntake(uploads: Uploads, spool: Spool): Intake {
   return async (pack) => {
     const parts: Part[] = [];
     for await (const upload of uploads) {
-      if ('code' in upload) {
+      if (upload.type === 'skip') {
         throw new ServiceError(
           'invalid_request',
-          `${JSON.stringify(upload.input)} cannot be stored. ${upload.message}`,
+          `${JSON.stringify(upload.skip.input)} cannot be stored. ${upload.skip.message}`,
         );
       }
       const { name, content } = upload;

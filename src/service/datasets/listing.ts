@@ -52,7 +52,12 @@ export class Listing {
   private async listAfresh(part: Part, path: string | undefined, signal: AbortSignal): Promise<(Item | Skip)[]> {
     const found: (Item | Skip)[] = [];
     if ('content' in part) {
-      const input = { name: part.name, index: 0, content: await this.records.content(part.content) };
+      const input: Input = {
+        type: 'input',
+        name: part.name,
+        index: 0,
+        content: await this.records.content(part.content),
+      };
       found.push({
         input: await withSignature(input),
         stamp: `${part.content.file}:${part.content.start}+${part.content.length}`,
@@ -61,8 +66,8 @@ export class Listing {
       const listedAt = Date.now();
       for await (const entry of walk(this.roots, path, part.name, 0)) {
         signal.throwIfAborted();
-        if ('code' in entry) {
-          found.push(entry);
+        if (entry.type === 'skip') {
+          found.push(entry.skip);
           continue;
         }
         const stamp = stampOf(sourceOf(entry).inode, entry.content.length, entry.times!, listedAt);

@@ -88,8 +88,8 @@ export class ObjectCopies {
     try {
       for await (const entry of host.buckets.fetch([...missing.values()], signal)) {
         const stamp = stamps.next().value!;
-        if ('code' in entry) {
-          skips.set(stamp, entry);
+        if (entry.type === 'skip') {
+          skips.set(stamp, entry.skip);
           continue;
         }
         const { size } = entry.object!;

@@ -44,7 +44,7 @@ export class ObjectListing {
       const copy = found.get(stamp);
       if (!copy) return entry;
       if ('code' in copy) return { ...copy, input: name };
-      return { input: { name, index, object, content: copy.content, signature: copy.signature }, stamp };
+      return { input: { type: 'input', name, index, object, content: copy.content, signature: copy.signature }, stamp };
     }
     return new Map(parts.map((part) => [part, listed.get(part)!.map(withCopy)]));
   }

@@ -1,8 +1,7 @@
 /** Opens the inputs of a job. */
 import { walk } from '../../inputs/files.js';
-import type { Content, Input } from '../../inputs/input.js';
+import { skipItem, type Content, type Input, type SkipItem } from '../../inputs/input.js';
 import { s3RunAt } from '../../inputs/s3/buckets.js';
-import type { Skip } from '../../protocol/skip.js';
 import type { ContentRef, JobInput, Place } from '../store/job-record.js';
 import type { JobHost } from './run.js';
 
@@ -13,14 +12,14 @@ export async function* openInputs(
   host: JobHost,
   contentOf: (ref: ContentRef) => Content | Promise<Content>,
   signal: AbortSignal,
-): AsyncGenerator<Input | Skip> {
+): AsyncGenerator<Input | SkipItem> {
   const first = place?.index ?? 0;
   for (const [index, input] of inputs.entries()) {
     if (index < first) continue;
     if ('skip' in input) {
-      yield { input: input.name, ...input.skip };
+      yield skipItem(input.name, input.skip.code, input.skip.message);
     } else if ('content' in input) {
-      yield { name: input.name, index, content: await contentOf(input.content) };
+      yield { type: 'input', name: input.name, index, content: await contentOf(input.content) };
     } else if ('dataset' in input) {
       const use = { name: input.name, index, firstPart: index === first ? place?.part : 0 };
       yield* await host.datasets.open(input.dataset, use, signal);

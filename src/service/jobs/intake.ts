@@ -1,6 +1,6 @@
 /** Stores the inputs of a new job. */
+import type { Uploads } from '../../inputs/body.js';
 import { chunksOf } from '../../inputs/chunks.js';
-import type { Inputs } from '../../inputs/input.js';
 import { checkInputs, type InputSpec } from '../../inputs/listed.js';
 import type { Spool } from '../../inputs/spool/spool.js';
 import type { JobInput } from '../store/job-record.js';
@@ -31,12 +31,12 @@ export async function listedIntake(specs: readonly InputSpec[], host: JobHost, s
   };
 }
 
-export function uploadIntake(uploads: Inputs, spool: Spool): Intake {
+export function uploadIntake(uploads: Uploads, spool: Spool): Intake {
   return async (draft) => {
     const inputs: JobInput[] = [];
     for await (const upload of uploads) {
-      if ('code' in upload) {
-        const { input: name, ...skip } = upload;
+      if (upload.type === 'skip') {
+        const { input: name, ...skip } = upload.skip;
         inputs.push({ name, skip });
         continue;
       }

@@ -3,8 +3,7 @@
  * name in their order rather than a count of files.
  */
 import { stat } from 'node:fs/promises';
-import type { Input, Inputs } from '../../inputs/input.js';
-import type { Skip } from '../../protocol/skip.js';
+import { skipItem, type Input, type Inputs, type SkipItem } from '../../inputs/input.js';
 import type { Checkpoint, Place } from '../store/job-record.js';
 
 export interface Remainder {
@@ -26,21 +25,21 @@ export async function identify(input: Input): Promise<Identity> {
 
 /** `listed` begins with the input of the request that the place is in and, in a dataset, with its part; in S3, with its object. */
 export async function seek(
-  listed: AsyncGenerator<Input | Skip>,
+  listed: AsyncGenerator<Input | SkipItem>,
   { place, totals }: Checkpoint,
   signal: AbortSignal,
 ): Promise<Remainder> {
   const reported = new Set(totals.skipped.map(({ input }) => input));
-  const first: (Input | Skip)[] = [];
+  const first: (Input | SkipItem)[] = [];
   let reached: Input | undefined;
   while (!reached) {
     signal.throwIfAborted();
     const next = await listed.next();
     if (next.done) break;
     const entry = next.value;
-    if ('code' in entry) {
+    if (entry.type === 'skip') {
       // One that is new counts wherever it is: a folder that cannot be listed any more may hide unscanned files.
-      if (entry.input > place.name || !reported.has(entry.input)) first.push(entry);
+      if (entry.skip.input > place.name || !reported.has(entry.skip.input)) first.push(entry);
     } else if (isBefore(entry, place)) {
       entry.content.close();
     } else {
@@ -50,9 +49,9 @@ export async function seek(
 
   const isFound = reached?.index === place.index && reached.part === place.part && reached.name === place.name;
   const isContinued = isFound && (await isUnchanged(reached!, place));
-  if (!isContinued && !first.some((entry) => 'code' in entry && entry.input === place.name)) {
+  if (!isContinued && !first.some((entry) => entry.type === 'skip' && entry.skip.input === place.name)) {
     const message = `The ${place.object ? 'object' : 'file'} ${isFound ? 'changed' : 'went away'} while the job was interrupted: scan it again.`;
-    first.unshift({ input: place.name, code: 'unreadable', message });
+    first.unshift(skipItem(place.name, 'unreadable', message));
   }
   if (reached && (isContinued || !isFound)) first.push(reached);
   else reached?.content.close();
@@ -79,7 +78,7 @@ function pathOf({ content }: Input): string | undefined {
   return source.kind === 'file' ? source.path : undefined;
 }
 
-async function* concat(first: readonly (Input | Skip)[], rest: Inputs): Inputs {
+async function* concat(first: readonly (Input | SkipItem)[], rest: Inputs): Inputs {
   yield* first;
   yield* rest;
 }

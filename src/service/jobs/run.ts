@@ -7,10 +7,9 @@
  */
 import { unlessAborted } from '../../base/abort.js';
 import type { Roots } from '../../inputs/files.js';
-import type { Input, Inputs } from '../../inputs/input.js';
+import type { Input, Inputs, SkipItem } from '../../inputs/input.js';
 import type { Buckets } from '../../inputs/s3/buckets.js';
 import type { Hit } from '../../protocol/hit.js';
-import type { Skip } from '../../protocol/skip.js';
 import type { Totals } from '../../protocol/summary.js';
 import type { Compiled } from '../../rules/compile.js';
 import type { Scan } from '../../scan/scan.js';
@@ -42,7 +41,7 @@ export interface RunContext {
   readonly rules: () => Promise<Compiled>;
   readonly checkpoint: Checkpoint | undefined;
   /** With a place, they begin as `seek` needs them. */
-  readonly inputsFrom: (place?: Place) => AsyncGenerator<Input | Skip>;
+  readonly inputsFrom: (place?: Place) => AsyncGenerator<Input | SkipItem>;
   /** The run closes it. */
   readonly writer: ResultWriter;
   /** Ends the run at once. */

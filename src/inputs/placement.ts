@@ -1,0 +1,43 @@
+/** Where a dataset's inputs lie on the device. */
+import type { FileList } from '../protocol/file-list.js';
+import type { Source } from '../protocol/source.js';
+
+/** Some of a dataset's inputs, laid out as one batch that can stay on the device. */
+export interface Block {
+  /** It differs whenever the bytes or their layout may. */
+  readonly key: string;
+  readonly dataset: string;
+  /** Of input, and of the whole buffer with its margins and padding. */
+  readonly bytes: number;
+  readonly length: number;
+  readonly anchorEnd: number;
+  readonly contents: readonly BlockContent[];
+  /** It could not be read or does not fit, so its inputs are scanned from their sources. */
+  isUnusable: boolean;
+}
+
+/** A range of an input in a block. `origin` and `trustedEnd` are as `layOut` gives them. */
+export interface Placement {
+  readonly block: Block;
+  readonly start: number;
+  readonly end: number;
+  readonly origin: number;
+  readonly trustedEnd: number;
+}
+
+/** Whole files in a block. `origin` is that of the first, and the others follow as `layOut` puts them. */
+export interface FilesPlacement {
+  readonly block: Block;
+  readonly origin: number;
+}
+
+/** What a worker reads to load a block. A range includes its context and margin. */
+export type BlockContent =
+  | { readonly type: 'files'; readonly list: FileList; readonly origin: number }
+  | {
+      readonly type: 'range';
+      readonly source: Source;
+      readonly origin: number;
+      readonly start: number;
+      readonly end: number;
+    };

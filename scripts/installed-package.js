@@ -16,9 +16,9 @@ import { createRequire } from 'node:module';
 const require = createRequire(import.meta.url);
 const events = [];
 for await (const event of new Client({ baseUrl: process.argv[2] }).scanUploadEvents('pii', process.argv[3])) events.push(event);
-await import('hitstream/dist/src/errors.js');
+const internal = await import('hitstream/dist/src/base/errors.js').catch(({ code }) => code);
 const files = [require('hitstream/package.json').name, require('hitstream/openapi/openapi.json').openapi];
-console.log(JSON.stringify({ events, files, transport: typeof createNodeFetch }));
+console.log(JSON.stringify({ events, files, internal, transport: typeof createNodeFetch }));
 `;
 
 export function runIn(folder, command, args, env = {}) {
@@ -63,10 +63,11 @@ export async function checkService(folder, backend, env) {
 async function checkClient(folder, url, backend) {
   writeFileSync(join(folder, 'consumer.mjs'), CONSUMER);
   const { stdout } = await runIn(folder, process.execPath, ['consumer.mjs', url, TEXT]);
-  const { events, files, transport } = JSON.parse(stdout);
+  const { events, files, internal, transport } = JSON.parse(stdout);
   assert.deepEqual(spansOf(events.filter(({ type }) => type === 'hit')), EXPECTED);
   assert.deepEqual([events.at(-1).status, events.at(-1).telemetry.backend], ['complete', backend]);
   assert.deepEqual([...files, transport], ['hitstream', '3.1.0', 'function']);
+  assert.equal(internal, 'ERR_PACKAGE_PATH_NOT_EXPORTED');
 }
 
 /** The page, and every script, style and icon that it names. */

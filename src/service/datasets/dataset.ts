@@ -2,7 +2,7 @@
  * One dataset, from its creation until it is replaced or deleted and its last scan has ended. To a scan it is like a
  * folder: top-level inputs whose signatures are known, and whose archives bring their members along.
  */
-import { inParallel } from '../../base/in-parallel.js';
+import pLimit from 'p-limit';
 import { prefixBelow } from '../../inputs/files.js';
 import { skipItem, type Input, type SkipItem } from '../../inputs/input.js';
 import type { Wanted } from '../../inputs/s3/buckets.js';
@@ -77,7 +77,7 @@ export class Dataset {
     const paths = new Map<Part, string>();
     const inBuckets: S3Part[] = [];
     const references = this.parts.filter((part) => 'path' in part || 's3' in part);
-    await inParallel(references, PARALLEL_LOOKUPS, async (part) => {
+    await pLimit(PARALLEL_LOOKUPS).map(references, async (part) => {
       try {
         if ('path' in part) {
           paths.set(part, await roots.locate(part.path));
@@ -102,7 +102,7 @@ export class Dataset {
     const files = lists.flat().filter((entry) => 'stamp' in entry);
     const packed = files.filter(isArchive);
     const archives = new Map<Item, Unpacked>();
-    await inParallel(packed, MAX_THREADS, async (item) => {
+    await pLimit(MAX_THREADS).map(packed, async (item) => {
       const unpacked = await this.archives.get(item, lease);
       if (unpacked) archives.set(item, unpacked);
     });

@@ -1,7 +1,7 @@
 /** Lists a dataset's parts: the files that each comes to now, with stamps that tell whether their bytes have changed. */
 import { randomUUID } from 'node:crypto';
 import { stat } from 'node:fs/promises';
-import { inParallel } from '../../base/in-parallel.js';
+import pLimit from 'p-limit';
 import { walk, type Roots } from '../../inputs/files.js';
 import type { Input } from '../../inputs/input.js';
 import { signatureOfFile } from '../../inputs/unpack/sniff.js';
@@ -40,7 +40,7 @@ export class Listing {
 
   /** For each part, what it comes to. Those in S3 are left empty. */
   async list(parts: readonly Part[], locations: Locations, signal: AbortSignal): Promise<(Item | Skip)[][]> {
-    return inParallel(parts, PARALLEL_LOOKUPS, async (part) => {
+    return pLimit(PARALLEL_LOOKUPS).map(parts, async (part) => {
       signal.throwIfAborted();
       const path = locations.paths.get(part);
       const known = this.known.get(part);

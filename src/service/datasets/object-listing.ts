@@ -1,5 +1,5 @@
 /** Lists a dataset's `s3` parts: the objects that each comes to now, as local copies where there is room for them. */
-import { inParallel } from '../../base/in-parallel.js';
+import pLimit from 'p-limit';
 import type { Wanted } from '../../inputs/s3/buckets.js';
 import { skipOf } from '../../inputs/s3/download.js';
 import { S3Failure } from '../../inputs/s3/failure.js';
@@ -28,9 +28,8 @@ export class ObjectListing {
   async list(parts: readonly S3Part[], lease: Lease): Promise<Map<Part, Listed[]>> {
     const listed = new Map<Part, (Wanted | Skip)[]>();
     if (parts.length === 0) return listed;
-    await inParallel(
+    await pLimit(PARALLEL_LISTINGS).map(
       parts,
-      PARALLEL_LISTINGS,
       async (part) => void listed.set(part, await this.listOne(part, lease.signal)),
     );
     const wanted = parts.flatMap((part) => listed.get(part)!).filter((entry) => 'bucket' in entry);

@@ -1,13 +1,15 @@
 /** Requests to one stream. Each has the same effect when it is repeated after a lost answer. */
 import type { MsgRequest, StoredMsg } from '@nats-io/jetstream';
-import { inParallel } from '../../../base/in-parallel.js';
+import pLimit from 'p-limit';
 import { isConflict } from './faults.js';
 import type { Ask, Link } from './link.js';
 
 const PARALLEL_REQUESTS = 16;
 
+/** A failure drops the requests that have not begun. */
 export function askEach<T, R>(items: readonly T[], request: (item: T) => Promise<R>): Promise<R[]> {
-  return inParallel(items, PARALLEL_REQUESTS, request);
+  const limit = pLimit(PARALLEL_REQUESTS);
+  return limit.map(items, (item) => request(item)).finally(limit.clearQueue);
 }
 
 export class Stream {

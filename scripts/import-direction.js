@@ -102,7 +102,7 @@ export const importDirection = {
       const specifier = node.source?.value;
       if (typeof specifier !== 'string') return;
       const { filename, options } = context;
-      const message = faultOf(options[0], filename, specifier) || circleOf(filename, specifier);
+      const message = faultOf(options[0], filename, specifier) || circleOf(resolve(filename), specifier);
       if (message) context.report({ node, message });
     };
     const kinds = [

@@ -1,0 +1,91 @@
+// What earlier releases stored, read through HTTP and the command line alone. write-fixture.js makes the fixtures.
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import t from 'tap';
+import { placesOf, workspace } from '../support/cli.js';
+import { eventsOf, jobOf, resultOf, spawnService, submit } from '../support/jobs.js';
+import { TOKEN } from '../support/server.js';
+
+const HERE = fileURLToPath(new URL('.', import.meta.url));
+const FIXTURES = readdirSync(HERE).filter((name) => name.endsWith('.tar.gz'));
+
+const withoutTelemetry = (value) =>
+  JSON.parse(JSON.stringify(value, (key, field) => (key === 'telemetry' ? undefined : field)));
+
+/** Objects may gain fields from one release to the next, but lists keep their length. */
+function asKnownTo(old, value) {
+  if (typeof old !== 'object' || typeof value !== 'object' || !old || !value) return value;
+  if (Array.isArray(value)) return value.map((item, i) => asKnownTo(old[i], item));
+  return Object.fromEntries(Object.keys(old).map((key) => [key, asKnownTo(old[key], value[key])]));
+}
+
+function sameAsBefore(t, value, before, message) {
+  const old = withoutTelemetry(before);
+  t.strictSame(asKnownTo(old, value), old, message);
+}
+
+t.ok(FIXTURES.length > 0, 'there are fixtures');
+
+for (const fixture of FIXTURES) {
+  await t.test(`what ${fixture} holds`, async (t) => {
+    const { folder, scan, write } = workspace(t);
+    execFileSync('tar', ['-xzf', join(HERE, fixture), '-C', folder]);
+    const readJson = (name) => JSON.parse(readFileSync(join(folder, name), 'utf8'));
+    const { reads, scans, finished, unfinished } = readJson('expected.json');
+    const flags = ['--data-dir', join(folder, 'data'), '--root', join(folder, 'files'), '--job-ttl', '365000d'];
+    let server = await spawnService(t, flags);
+
+    await t.test('every job is listed', async (t) => {
+      const ids = [...Object.values(finished), ...Object.values(unfinished)].map(({ id }) => id);
+      const { jobs } = (await server.call('GET', '/v1/jobs')).body;
+      t.strictSame(
+        jobs.map(({ id }) => id),
+        ids.reverse(),
+      );
+    });
+
+    for (const [name, { id, request, events }] of Object.entries(unfinished)) {
+      await t.test(`a job that was ${name} ends as if it had run through`, async (t) => {
+        const resumed = (await eventsOf(server, id)).events;
+        sameAsBefore(t, resumed, events, 'in that release');
+        const fresh = (await eventsOf(server, await submit(server, request))).events;
+        t.strictSame(withoutTelemetry(resumed), withoutTelemetry(fresh), 'in this one');
+      });
+    }
+
+    async function checkStored(t) {
+      for (const [path, body] of Object.entries(reads))
+        sameAsBefore(t, (await server.call('GET', path)).body, body, path);
+      for (const { request, answer } of scans)
+        sameAsBefore(t, (await server.call('POST', '/v1/scan', request)).body, answer, 'a scan of a dataset');
+      for (const [name, { id, job, answer, events }] of Object.entries(finished)) {
+        sameAsBefore(t, await jobOf(server, id), job, `a job ${name}`);
+        sameAsBefore(t, (await resultOf(server, id)).body, answer, 'as JSON');
+        sameAsBefore(t, (await eventsOf(server, id)).events, events, 'as NDJSON');
+        sameAsBefore(t, (await eventsOf(server, id, 2)).events, events.slice(2), 'from the middle');
+      }
+    }
+
+    await t.test('rule sets, datasets and finished jobs are as they were', checkStored);
+
+    await t.test('and stay so at the next start', async (t) => {
+      t.equal(await server.kill('SIGTERM'), 0);
+      server = await spawnService(t, flags);
+      await checkStored(t);
+      for (const [name, { id, events }] of Object.entries(unfinished))
+        sameAsBefore(t, (await eventsOf(server, id)).events, events, name);
+    });
+
+    await t.test('baselines suppress their hits and no other', async (t) => {
+      write({ 'files/tree/new.txt': TOKEN });
+      const flags = ['tree', '--rules', 'rules.json', '--decode', 'bom,archive,base64', '--backend', 'cpu'];
+      for (const baseline of ['baseline.json', 'baseline.ndjson']) {
+        const report = await scan([...flags, '--baseline', `../${baseline}`], { cwd: 'files' });
+        t.strictSame(placesOf(report), ['tree/new.txt:1'], baseline);
+        t.equal(report.summary.suppressed, readJson('baseline.json').hits.length);
+      }
+    });
+  });
+}

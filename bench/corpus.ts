@@ -3,8 +3,9 @@ import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join, relative, resolve } from 'node:path';
-import { MiB } from '../src/base/limits.js';
+import { KiB, MiB } from '../src/base/limits.js';
 import type { Chore } from './corpus-thread.js';
+import { makeLog } from './logs.js';
 import { deal, onThreads } from './threads.js';
 
 export interface Files {
@@ -21,6 +22,8 @@ interface Source {
 }
 
 const SOURCE_NAME = /\.(py|pyi|pyx|[cm]?[jt]s|json|[ch](pp)?|cc|cuh?|inl|rs|go|java|md|rst|txt|ya?ml|toml|cmake)$/;
+const MAX_BYTES_PER_ADDRESS = 200;
+const FILES_PER_FOLDER = 100;
 const CORES = availableParallelism();
 
 function* sourceFiles(folder: string): Generator<string> {
@@ -95,6 +98,37 @@ export class Corpus {
       const each = Math.ceil(bytes / paths.length);
       await doChores(paths.map((to, seed) => ({ kind: 'log', to, bytes: each, seed, list })));
       return { paths, bytes: each * paths.length };
+    });
+  }
+
+  /** A log that names exactly this many IP addresses, each a hit of `pii`. */
+  accessLog(addresses: number): Promise<Files> {
+    return this.cached('access-log', [addresses], async (folder) => {
+      const [log, path] = [
+        makeLog(addresses * MAX_BYTES_PER_ADDRESS, 0, ['listed.example']),
+        join(folder, 'access.log'),
+      ];
+      const last = [...log.toString('latin1').matchAll(/\d+\.\d+\.\d+\.\d+/g)][addresses - 1]!;
+      const bytes = last.index + last[0].length;
+      writeFileSync(path, log.subarray(0, bytes));
+      return { paths: [path], bytes };
+    });
+  }
+
+  /** Files of 1 KB in folders of a hundred. The first of each folder holds a made-up token. */
+  tinyFiles(count: number): Promise<Files & { tokens: number }> {
+    return this.cached('tiny-files', [count], async (folder) => {
+      const log = makeLog(count * KiB, 0, ['listed.example']);
+      for (let i = 0; i < count; i++) {
+        const inner = join(folder, String(Math.floor(i / FILES_PER_FOLDER)));
+        const content = log.subarray(i * KiB, (i + 1) * KiB);
+        if (i % FILES_PER_FOLDER === 0) {
+          mkdirSync(inner);
+          content.write(` ghp_${String(i).padStart(36, 'aB3')} `);
+        }
+        writeFileSync(join(inner, `${i}.log`), content);
+      }
+      return { paths: [folder], bytes: log.length, tokens: Math.ceil(count / FILES_PER_FOLDER) };
     });
   }
 

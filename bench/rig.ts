@@ -44,9 +44,18 @@ interface Found {
 const EXAMPLES_PER_RULE = 40;
 const MAX_EXAMPLES = 10_000;
 
-export function scanOf(set: Work['set'], { paths, bytes }: Files): Work {
-  const body = { ruleset: nameOf(set), inputs: paths.map((path) => ({ path })) };
-  return { set, bytes, key: JSON.stringify(body), ask: (server) => server.request('POST', '/v1/scan', body) };
+export function requestOf(set: Work['set'], { paths }: Files): { ruleset: string; inputs: object[] } {
+  return { ruleset: nameOf(set), inputs: paths.map((path) => ({ path })) };
+}
+
+export function scanOf(set: Work['set'], files: Files): Work {
+  const body = requestOf(set, files);
+  return {
+    set,
+    bytes: files.bytes,
+    key: JSON.stringify(body),
+    ask: (server) => server.request('POST', '/v1/scan', body),
+  };
 }
 
 /** Apart from the built-in names. */

@@ -15,10 +15,10 @@ import type { Rule } from '../src/rules/rule.js';
 /** JSON, or bytes in chunks. */
 export type Body = object | Iterable<Uint8Array>;
 
-export async function send(method: string, url: string, body: Body, length?: number): Promise<IncomingMessage> {
-  const isBytes = Symbol.iterator in body;
+export async function send(method: string, url: string, body?: Body, length?: number): Promise<IncomingMessage> {
+  const isBytes = body !== undefined && Symbol.iterator in body;
   const headers = {
-    'content-type': isBytes ? 'application/octet-stream' : 'application/json',
+    ...(body && { 'content-type': isBytes ? 'application/octet-stream' : 'application/json' }),
     accept: 'application/x-ndjson',
     ...(length !== undefined && { 'content-length': length }),
   };
@@ -54,6 +54,17 @@ function parseStatus(status: string): ProcessStatus {
   };
 }
 
+const TICK_MS = 10;
+
+/** From a `stat` file of /proc: user and system time, and then those of the children that have ended. */
+function cpuTimesIn(path: string): number[] {
+  const stat = readFileSync(path, 'utf8');
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  return fields.slice(11, 15).map((ticks) => TICK_MS * Number(ticks));
+}
+
+const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
+
 export class Server {
   private constructor(
     private readonly child: ChildProcess,
@@ -88,7 +99,7 @@ export class Server {
     await text(await this.request('PUT', `/v1/rulesets/${name}?format=${format}`, [file]));
   }
 
-  request(method: string, path: string, body: Body, length?: number): Promise<IncomingMessage> {
+  request(method: string, path: string, body?: Body, length?: number): Promise<IncomingMessage> {
     return send(method, this.url + path, body, length);
   }
 
@@ -112,7 +123,16 @@ export class Server {
 
   /** The sum of their highest resident sizes. */
   peakMemory(): number {
-    return this.processes().reduce((total, { peakBytes }) => total + peakBytes, 0);
+    return sum(this.processes().map(({ peakBytes }) => peakBytes));
+  }
+
+  /** The CPU time so far of the HTTP thread, and of all threads of the service and its workers. */
+  cpuTime(): { threadMs: number; allMs: number } {
+    const main = this.child.pid!;
+    return {
+      threadMs: sum(cpuTimesIn(`/proc/${main}/task/${main}/stat`).slice(0, 2)),
+      allMs: sum(this.processes().flatMap(({ pid }) => cpuTimesIn(`/proc/${pid}/stat`))),
+    };
   }
 
   get isRunning(): boolean {
@@ -159,4 +179,12 @@ export async function readEvents(response: IncomingMessage, listeners: Listeners
     throw new Error(`a scan was ${summary.status}: ${JSON.stringify(error ?? skipped.slice(0, 3))}`);
   }
   return summary;
+}
+
+/** The milliseconds from the request to the summary of a scan that must have this many hits. */
+export async function timeScan(ask: () => Promise<IncomingMessage>, hits: number): Promise<number> {
+  const startedAt = performance.now();
+  const summary = await readEvents(await ask());
+  if (summary.hits !== hits) throw new Error(`a scan had ${summary.hits} hits, not ${hits}`);
+  return performance.now() - startedAt;
 }

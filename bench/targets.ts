@@ -7,10 +7,12 @@ import { GiB, KiB, MiB } from '../src/base/limits.js';
 import { duration, size, wholeNumber } from '../src/cli/flags.js';
 import { Rig, type Settings } from './rig.js';
 import { cpuBackend, dataset, dense, filters, fromFiles, smallFiles } from './rows/bulk.js';
+import { httpThread } from './rows/http-thread.js';
 import { sameAsRe2 } from './rows/re2.js';
 import { smallScans, upload } from './rows/requests.js';
 import { besideRipgrep, gzippedLogs } from './rows/ripgrep.js';
 import { compiles, longLine, tenTimes } from './rows/scaling.js';
+import { sharing } from './rows/sharing.js';
 import { DENSE_SETS, SPARSE_SETS } from './rule-sets.js';
 
 const ROWS: Record<string, (rig: Rig) => Promise<void>> = {
@@ -26,9 +28,13 @@ const ROWS: Record<string, (rig: Rig) => Promise<void>> = {
   'ten-times': tenTimes,
   'long-line': longLine,
   dense,
+  'http-thread': httpThread,
+  sharing,
   ripgrep: besideRipgrep,
   re2: sameAsRe2,
 };
+/** They make their own inputs. */
+const ROWS_WITHOUT_SOURCE = ['http-thread', 'sharing'];
 const SETS = [...SPARSE_SETS, ...DENSE_SETS];
 
 function someOf(choices: readonly string[]): (list: string) => string[] {
@@ -60,9 +66,13 @@ const folder = flags.keep ?? mkdtempSync(join(tmpdir(), 'hitstream-bench-'));
 mkdirSync(folder, { recursive: true });
 const rig = new Rig(flags, realpathSync(folder));
 try {
-  const { count, bytes } = await rig.corpus.source();
-  const [distinct, all] = [Math.min(bytes, flags.size), flags.size].map((amount) => Math.round(amount / MiB));
-  console.log(`${rig.cores} cores; ${all!} MiB of source, of which ${distinct!} MiB (${count} files) are not repeats`);
+  if (flags.rows.some((name) => !ROWS_WITHOUT_SOURCE.includes(name))) {
+    const { count, bytes } = await rig.corpus.source();
+    const [distinct, all] = [Math.min(bytes, flags.size), flags.size].map((amount) => Math.round(amount / MiB));
+    console.log(
+      `${rig.cores} cores; ${all!} MiB of source, of which ${distinct!} MiB (${count} files) are not repeats`,
+    );
+  }
   for (const name of flags.rows) {
     await ROWS[name]!(rig).catch((error: unknown) => rig.report.add(name, () => Promise.reject(error as Error)));
   }

@@ -1,7 +1,7 @@
 import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
 import { Type } from 'typebox';
 import type { ErrorCode } from '../src/base/errors.js';
-import { bodyInputs } from '../src/inputs/body.js';
+import { bodyInputs } from '../src/inputs/uploads/body.js';
 import { listedIntake, uploadIntake } from '../src/service/datasets/intake.js';
 import type { Service } from '../src/service/service.js';
 import { problems, ref } from './schemas/common.js';

@@ -1,7 +1,7 @@
 import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Type, type Static } from 'typebox';
-import { bodyInputs } from '../src/inputs/body.js';
+import { bodyInputs } from '../src/inputs/uploads/body.js';
 import { listedIntake, uploadIntake } from '../src/service/jobs/intake.js';
 import type { Job as JobNow } from '../src/service/jobs/jobs.js';
 import type { Service } from '../src/service/service.js';

@@ -1,7 +1,7 @@
 import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
 import type { ErrorCode } from '../src/base/errors.js';
-import { bodyInputs } from '../src/inputs/body.js';
-import { listedInputs } from '../src/inputs/listed.js';
+import { listedInputs } from '../src/inputs/request.js';
+import { bodyInputs } from '../src/inputs/uploads/body.js';
 import type { Service } from '../src/service/service.js';
 import { problems } from './schemas/common.js';
 import { scanResponse } from './schemas/results.js';

@@ -4,7 +4,7 @@ import type { Readable } from 'node:stream';
 import type { FastifyReply } from 'fastify';
 import { ServiceError } from '../../src/base/errors.js';
 import { limitError, type Limits } from '../../src/base/limits.js';
-import { gunzipped } from '../../src/inputs/gunzip.js';
+import { gunzipped } from '../../src/inputs/uploads/gunzip.js';
 import { askForBody } from '../../src/service/access/connection.js';
 import { declaredType } from './connection.js';
 

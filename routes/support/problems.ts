@@ -1,7 +1,7 @@
 /** Turns every failure into `application/problem+json`. */
 import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { ServiceError, toProblem } from '../../src/base/errors.js';
-import { uploadCut } from '../../src/inputs/upload.js';
+import { uploadCut } from '../../src/inputs/uploads/upload.js';
 import { RateError } from '../../src/service/access/rate-limit.js';
 import { discardBody } from './connection.js';
 

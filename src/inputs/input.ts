@@ -13,9 +13,9 @@ import type { ArchiveView } from '../protocol/render.js';
 import type { Encoding, Signature } from '../protocol/signatures.js';
 import type { Skip } from '../protocol/skip.js';
 import type { Source } from '../protocol/source.js';
+import { HEAD_BYTES, signatureOf } from './formats/signature.js';
 import type { FilesPlacement, Placement } from './placement.js';
 import type { S3Object } from './s3/client.js';
-import { HEAD_BYTES, signatureOf } from './signature.js';
 
 export interface Content {
   /** How many bytes can be read now. */

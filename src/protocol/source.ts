@@ -101,7 +101,7 @@ function readHeld(source: Exclude<Source, FileSource>, spoolFds: SpoolFds, start
     }
   }
   if (filled === target.length) return;
-  if ('fault' in source) throw new UnreadableError(source.fault);
+  if (source.kind === 'spool' && source.fault !== undefined) throw new UnreadableError(source.fault);
   throw new Error(`Read ${filled} of ${target.length} held bytes at offset ${start}`);
 }
 

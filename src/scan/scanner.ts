@@ -9,7 +9,7 @@ import { ResidentBlocks } from '../dispatch/resident-blocks.js';
 import type { Input, Inputs } from '../inputs/input.js';
 import { Spool } from '../inputs/spool/spool.js';
 import { Unpacker } from '../inputs/unpack/unpacker.js';
-import type { UploadContext } from '../inputs/upload.js';
+import type { UploadContext } from '../inputs/uploads/upload.js';
 import { DEFAULT_DECODINGS } from '../protocol/decodings.js';
 import type { MatchOptions } from '../protocol/piece.js';
 import type { Summary } from '../protocol/summary.js';

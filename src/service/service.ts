@@ -2,7 +2,7 @@
 import type { Logger } from 'pino';
 import { ServiceError } from '../base/errors.js';
 import { describeLimit } from '../base/limits.js';
-import { Roots } from '../inputs/files.js';
+import { Roots } from '../inputs/files/roots.js';
 import { Buckets } from '../inputs/s3/buckets.js';
 import type { S3Settings } from '../inputs/s3/settings.js';
 import { Compiler } from '../rules/compiler.js';

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import t from 'tap';
-import { bodyInputs } from '../../dist/src/inputs/body.js';
+import { bodyInputs } from '../../dist/src/inputs/uploads/body.js';
 import { bytesOf, FORM, formOf, isProblem, KiB, MiB, placesOf, spoolEmpties } from '../support/requests.js';
 import { eventually, inChunks, NDJSON, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
 

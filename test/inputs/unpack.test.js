@@ -9,7 +9,7 @@ import t from 'tap';
 import { readSource } from '../../dist/src/protocol/source.js';
 import { Spool } from '../../dist/src/inputs/spool/spool.js';
 import { Unpacker } from '../../dist/src/inputs/unpack/unpacker.js';
-import { Upload } from '../../dist/src/inputs/upload.js';
+import { Upload } from '../../dist/src/inputs/uploads/upload.js';
 import { DEFAULT_LIMITS } from '../../dist/src/base/limits.js';
 import { noise, tarEntry, tarOf, zipOf } from '../support/archives.js';
 import { bytesOf, KiB, MiB, spoolEmpties } from '../support/requests.js';

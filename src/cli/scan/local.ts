@@ -5,7 +5,7 @@ import type { Logger } from 'pino';
 import { asError } from '../../base/errors.js';
 import { MiB } from '../../base/limits.js';
 import type { Inputs } from '../../inputs/input.js';
-import { Upload, type UploadContext } from '../../inputs/upload.js';
+import { Upload, type UploadContext } from '../../inputs/uploads/upload.js';
 import { findNotes } from '../../rules/notes.js';
 import { Scanner, startEngine, type ScannerSettings } from '../../scan/scanner.js';
 import { notify } from '../terminal.js';

@@ -1,10 +1,10 @@
 /** tar. It reads on past end markers and bad headers, so archives joined end to end or damaged in the middle yield all they can. */
 import { MiB } from '../../base/limits.js';
 import { isArchive } from '../../protocol/signatures.js';
-import { signatureOf } from '../signature.js';
+import { signatureOf } from '../formats/signature.js';
+import { BLOCK, MAP_BLOCK_GOES_ON, parseHeader, paxRecords, textIn, type TarHeader } from '../formats/tar-header.js';
 import { ANOTHER_FOLLOWS, CUT_SHORT, type Archive } from './archive.js';
 import { leadingZeros, Reader } from './reader.js';
-import { BLOCK, MAP_BLOCK_GOES_ON, parseHeader, paxRecords, textIn, type TarHeader } from './tar-header.js';
 
 /** What long-name and pax entries say about the member after them. */
 interface Overrides {

@@ -1,26 +1,9 @@
 /** What a folder holds, in the order of a walk. Paths and names are Latin-1 strings of their bytes, so any name works. */
 import { lstatSync, readdirSync, realpathSync, type Dirent, type Stats } from 'node:fs';
 import { sep } from 'node:path';
-import { toText, type FileTimes } from '../../protocol/file-list.js';
+import { toText } from '../../protocol/file-list.js';
+import type { Child, Oddity } from '../../protocol/listing.js';
 import { statExactSync, toPath } from './exact.js';
-
-/** What is neither a file to open nor a real folder. A link's target is only looked at: it may be out of bounds. */
-export type Oddity =
-  | { readonly kind: 'unreadable'; readonly message: string }
-  /** A link that leads nowhere. Why is not told, since that would show what exists outside the roots. */
-  | { readonly kind: 'broken' }
-  | { readonly kind: 'special'; readonly target?: string }
-  | { readonly kind: 'folder'; readonly target: string }
-  | {
-      readonly kind: 'file';
-      readonly target: string;
-      readonly size: number;
-      readonly inode: number;
-      readonly times: FileTimes;
-    };
-
-/** A name, with a slash after that of a folder. */
-export type Child = string | { readonly name: string; readonly oddity: Oddity };
 
 export const withSeparator = (folder: string): string => (folder.endsWith(sep) ? folder : folder + sep);
 export const isFolder = (child: Child): boolean => typeof child === 'string' && child.endsWith('/');

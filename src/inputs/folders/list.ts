@@ -1,38 +1,13 @@
-/** In the thread: lists folders, and finds each file's size, inode and signature with one open. */
+/** Lists folders, and finds each file's size, inode and signature with one open. */
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
-import { FilePacker, type PackedFiles } from '../../protocol/file-list.js';
+import { FilePacker } from '../../protocol/file-list.js';
+import type { Child, Item, Listing, ListTask, Step } from '../../protocol/listing.js';
 import type { Signature } from '../../protocol/signatures.js';
 import { describeFileError } from '../../protocol/source.js';
-import { mayHideZip, TAIL_BYTES } from '../archives/zip-tail.js';
-import { HEAD_BYTES, signatureOf } from '../signature.js';
-import { childrenOf, isFolder, withSeparator, type Child, type Oddity } from './children.js';
+import { HEAD_BYTES, signatureOf } from '../formats/signature.js';
+import { mayHideZip, TAIL_BYTES } from '../formats/zip-tail.js';
+import { childrenOf, isFolder, withSeparator } from './children.js';
 import { holdFolder, toPath, type HeldFolder } from './exact.js';
-
-/** A folder to list or, with `children`, some of its entries that an earlier listing left over. */
-export interface Step {
-  readonly folder: string;
-  readonly children?: readonly Child[];
-  /** The folders in it are entered too, so that they cost the main thread nothing. */
-  readonly isDeep: boolean;
-}
-
-export interface ListTask {
-  readonly kind: 'list';
-  readonly steps: readonly Step[];
-  /** A deep step enters no more folders after so many entries. */
-  readonly quota: number;
-  /** Real paths that must not even be opened. */
-  readonly hidden: readonly string[];
-}
-
-/** Paths are below the step's folder. */
-export type Item =
-  | PackedFiles
-  | { readonly path: string; readonly oddity: Oddity }
-  /** A folder that was not entered or, with `children`, a portion of one for another thread. */
-  | { readonly path: string; readonly children?: readonly Child[] };
-
-export type Listing = { readonly fault: string } | { readonly items: readonly Item[] };
 
 /** How many entries a step takes past its quota, and the most that it leaves to any one other step. */
 export const PORTION = 256;
@@ -45,10 +20,10 @@ const head = Buffer.alloc(HEAD_BYTES);
 const tail = Buffer.alloc(TAIL_BYTES);
 
 export function list(task: ListTask): Listing[] {
-  return task.steps.map((step) => new Survey(step, task).run());
+  return task.steps.map((step) => new StepLister(step, task).run());
 }
 
-class Survey {
+class StepLister {
   private readonly items: Item[] = [];
   private readonly files = new FilePacker();
   private readonly prefix: string;
@@ -63,14 +38,14 @@ class Survey {
   }
 
   run(): Listing {
-    const fault = this.survey('', this.step.children);
+    const fault = this.listFolder('', this.step.children);
     if (fault !== undefined) return { fault };
     this.endFiles();
     return { items: this.items };
   }
 
   /** `folder` is empty, or ends in a slash. Gives the reason if it cannot be listed. */
-  private survey(folder: string, leftOver?: readonly Child[]): string | undefined {
+  private listFolder(folder: string, leftOver?: readonly Child[]): string | undefined {
     let held: HeldFolder | undefined;
     try {
       held = holdFolder(this.prefix + folder);
@@ -99,7 +74,7 @@ class Survey {
 
   private enter(folder: string): void {
     const path = folder.slice(0, -1);
-    const fault = this.step.isDeep ? this.survey(folder) : undefined;
+    const fault = this.step.isDeep ? this.listFolder(folder) : undefined;
     if (!this.step.isDeep) this.add({ path });
     else if (fault !== undefined) this.add({ path, oddity: { kind: 'unreadable', message: fault } });
   }

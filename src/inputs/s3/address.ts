@@ -1,7 +1,7 @@
 /** `s3://bucket/key` as callers write it, and the places that the operator lets them reach. */
 import { posix } from 'node:path';
 import { ServiceError } from '../../base/errors.js';
-import { prefixBelow } from '../files.js';
+import { prefixBelow } from '../files/walk.js';
 
 export interface Address {
   readonly bucket: string;

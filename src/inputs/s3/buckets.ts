@@ -2,9 +2,9 @@
 import { setMaxListeners } from 'node:events';
 import { ServiceError } from '../../base/errors.js';
 import type { Skip } from '../../protocol/skip.js';
-import { begin } from '../begun.js';
+import { begin } from '../ahead.js';
 import type { Input, SkipItem } from '../input.js';
-import type { UploadContext } from '../upload.js';
+import type { UploadContext } from '../uploads/upload.js';
 import { Grants, nameOf, type S3Input } from './address.js';
 import type { Client, S3Object } from './client.js';
 import { downloads, skipOf } from './download.js';

@@ -4,9 +4,9 @@ import { asError } from '../../base/errors.js';
 import type { Signature } from '../../protocol/signatures.js';
 import type { Skip } from '../../protocol/skip.js';
 import { UnreadableError, type Source } from '../../protocol/source.js';
+import { HEAD_BYTES, signatureOf } from '../formats/signature.js';
 import { inlineInput, type Input, type SkipItem } from '../input.js';
-import { HEAD_BYTES, signatureOf } from '../signature.js';
-import { MAX_INLINE_BYTES, Upload, type UploadContext } from '../upload.js';
+import { MAX_INLINE_BYTES, Upload, type UploadContext } from '../uploads/upload.js';
 import type { Range } from './client.js';
 import type { ReadAhead, Transfer } from './read-ahead.js';
 

@@ -3,9 +3,9 @@ import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
 import type { Signature } from '../../protocol/signatures.js';
 import type { FileSource, Source } from '../../protocol/source.js';
-import { TAIL_BYTES } from '../archives/zip-tail.js';
+import { HEAD_BYTES, isStartOfMark, signatureOf } from '../formats/signature.js';
+import { TAIL_BYTES } from '../formats/zip-tail.js';
 import type { Content } from '../input.js';
-import { HEAD_BYTES, isStartOfMark, signatureOf } from '../signature.js';
 import type { Spool } from '../spool/spool.js';
 
 /** A tar file begins with a name of up to this length, padded with NULs, and so at first looks like text. */

@@ -6,6 +6,8 @@ import { unlessAborted } from '../../base/abort.js';
 import { asError, ServiceError } from '../../base/errors.js';
 import { fileCountOf, FILES_PER_INPUT, nameAt, splitList } from '../../protocol/file-list.js';
 import { FORMATS, isOneOf, type Signature } from '../../protocol/signatures.js';
+import { signatureOf } from '../formats/signature.js';
+import { skipFor, withEncoding } from '../formats/unsupported.js';
 import {
   skipItem,
   type Files,
@@ -15,12 +17,10 @@ import {
   type SkipItem,
   type UnpackOptions,
 } from '../input.js';
-import { signatureOf } from '../signature.js';
-import { MAX_THREADS } from '../threads/pool.js';
-import { Upload, type UploadContext } from '../upload.js';
-import { skipFor, withEncoding } from './options.js';
-import { Room } from './room.js';
+import { MAX_THREADS } from '../thread-pool.js';
+import { Upload, type UploadContext } from '../uploads/upload.js';
 import { sniff } from './sniff.js';
+import { SpoolBlocks } from './spool-blocks.js';
 import { Unpacking } from './unpacking.js';
 
 /** How far the listing runs ahead of an archive, in search of more. */
@@ -30,21 +30,21 @@ const MAX_ARCHIVES_AHEAD = 4 * MAX_THREADS;
 const NO_LONGER_READ = new ServiceError('cancelled', 'The inputs were no longer read.');
 
 export class Unpacker {
-  private readonly room: Room;
+  private readonly blocks: SpoolBlocks;
 
   constructor(context: UploadContext) {
-    this.room = new Room(context);
+    this.blocks = new SpoolBlocks(context);
   }
 
   /** The caller closes the content of each input that it takes, and must read one that is still growing to get the next. */
   unpack(inputs: Inputs, options: UnpackOptions): Inputs {
     const isNeeded = options.decode.includes('bom') || options.decode.includes('archive') || options.isExcluded;
-    return isNeeded ? new Pipeline(inputs[Symbol.asyncIterator](), options, this.room).run() : inputs;
+    return isNeeded ? new Pipeline(inputs[Symbol.asyncIterator](), options, this.blocks).run() : inputs;
   }
 
   /** Resolves when no thread will touch the spool again. */
   async close(): Promise<void> {
-    const running = [...this.room.tenants].filter((tenant) => tenant instanceof Unpacking);
+    const running = [...this.blocks.borrowers].filter((borrower) => borrower instanceof Unpacking);
     for (const unpacking of running) unpacking.close(new ServiceError('unavailable', 'The service is stopping.'));
     await Promise.all(running.map(({ settled }) => settled));
   }
@@ -78,7 +78,7 @@ class Pipeline {
   constructor(
     private readonly source: AsyncIterator<ScanItem>,
     private readonly options: UnpackOptions,
-    private readonly room: Room,
+    private readonly blocks: SpoolBlocks,
   ) {}
 
   async *run(): Inputs {
@@ -152,7 +152,7 @@ class Pipeline {
         input = next.value;
         const sniffed = input.signature
           ? undefined
-          : await sniff(input.content, this.room.context.spool, options.signal);
+          : await sniff(input.content, this.blocks.context.spool, options.signal);
         if (this.isClosed) input.content.close();
         else this.enqueue(input, input.signature ?? sniffed!.signature, sniffed?.isGuess ?? false);
       }
@@ -180,7 +180,7 @@ class Pipeline {
     if (isOneOf(FORMATS, signature) && options.decode.includes('archive')) {
       const entries = input.replay?.(input, options);
       if (entries) return void queue.push(new Replay(entries));
-      const unpacking = new Unpacking(input, signature, options, this.room);
+      const unpacking = new Unpacking(input, signature, options, this.blocks);
       this.archives.add(unpacking);
       queue.push(unpacking);
       void unpacking.settled.then(() => this.lookAhead());

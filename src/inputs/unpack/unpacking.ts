@@ -1,36 +1,36 @@
-/** The main thread's side of unpacking one top-level input: it lends blocks to the thread, and makes inputs of what comes back. */
+/** The HTTP thread's side of unpacking one top-level input: it lends blocks to the thread, and makes inputs of what comes back. */
 import { asError } from '../../base/errors.js';
 import { KiB } from '../../base/limits.js';
+import type { Report } from '../../protocol/input-thread.js';
 import type { ArchiveFormat } from '../../protocol/signatures.js';
 import type { Skip } from '../../protocol/skip.js';
 import { BLOCK_BYTES } from '../../protocol/source.js';
+import type { MemberBytes, MemberStart, ToExtractor } from '../../protocol/unpacking.js';
 import { offsetInArchive } from '../archives/shell.js';
+import { skipFor, withEncoding } from '../formats/unsupported.js';
 import type { Input, SkipItem, UnpackOptions } from '../input.js';
 import type { Spool } from '../spool/spool.js';
-import type { Report } from '../threads/messages.js';
-import { startTask, type Listener } from '../threads/pool.js';
-import { Feed, windowOf } from './feed.js';
+import { startTask, type Listener } from '../thread-pool.js';
 import { Member, type BlockOwner } from './member.js';
-import type { Opening, Part, ToUnpacker } from './messages.js';
-import { skipFor, withEncoding } from './options.js';
-import { AHEAD_BYTES_PER_INPUT, type Room, type Tenant } from './room.js';
 import { SkipList } from './skip-list.js';
+import { AHEAD_BYTES_PER_INPUT, type Borrower, type SpoolBlocks } from './spool-blocks.js';
+import { windowOf, WindowSender } from './window-sender.js';
 
 /** Blocks lent at once: enough that the thread seldom waits for the next, and fewer when there is no room to spare. */
 const LOAN = 4;
 const SCANT_LOAN = 2;
 const SMALL_INPUT_BYTES = 64 * KiB;
 
-export class Unpacking implements Listener, Tenant, BlockOwner {
+export class Unpacking implements Listener, Borrower, BlockOwner {
   readonly spool: Spool;
   /** Resolves when the thread has let go of the input and the spool. */
   readonly settled: Promise<void>;
   isRunning = true;
-  private readonly send: (message: ToUnpacker) => void;
-  private readonly feed: Feed;
+  private readonly send: (message: ToExtractor) => void;
+  private readonly windows: WindowSender;
   private readonly skips: SkipList;
   private readonly lent = new Set<number>();
-  private readonly asides = new Map<number, number[]>();
+  private readonly viewBlocks = new Map<number, number[]>();
   private heldBlocks = 0;
   /** Opened but not handed over, in order. */
   private waiting: Input[] = [];
@@ -45,10 +45,10 @@ export class Unpacking implements Listener, Tenant, BlockOwner {
     private readonly origin: Input,
     format: ArchiveFormat,
     private readonly options: UnpackOptions,
-    private readonly room: Room,
+    private readonly blocks: SpoolBlocks,
   ) {
     const { name, content } = origin;
-    const { spool, limits } = room.context;
+    const { spool, limits } = blocks.context;
     this.spool = spool;
     this.settled = new Promise((resolve) => (this.settle = resolve));
     this.skips = new SkipList(name, options.isExcluded);
@@ -58,13 +58,13 @@ export class Unpacking implements Listener, Tenant, BlockOwner {
     const hasExclusions = options.isExcluded !== undefined;
     const task = { name, format, window, limits, spoolFds: spool.fds, packedFromDepth, hasExclusions };
     const isSmall = content.ended && content.length <= SMALL_INPUT_BYTES;
-    this.send = startTask({ kind: 'unpack', ...task }, isSmall ? 'short' : 'long', this);
-    this.feed = new Feed(
+    this.send = startTask({ type: 'unpack', ...task }, isSmall ? 'short' : 'long', this);
+    this.windows = new WindowSender(
       content,
-      (window) => this.send({ kind: 'window', window }),
+      (window) => this.send({ type: 'window', window }),
       (error) => this.close(error),
     );
-    room.tenants.add(this);
+    blocks.borrowers.add(this);
     this.topUp();
   }
 
@@ -79,7 +79,7 @@ export class Unpacking implements Listener, Tenant, BlockOwner {
     if (this.error) throw this.error;
     const input = this.waiting.shift();
     // Whoever takes an input that is still growing may read it to its end before asking for another.
-    if (input && !input.content.ended) this.room.offer();
+    if (input && !input.content.ended) this.blocks.offer();
     return input;
   }
 
@@ -97,10 +97,10 @@ export class Unpacking implements Listener, Tenant, BlockOwner {
     if (this.isClosed) return;
     this.isClosed = true;
     this.error = reason;
-    this.feed.stop();
-    if (this.isRunning) this.send({ kind: 'cancel' });
+    this.windows.stop();
+    if (this.isRunning) this.send({ type: 'cancel' });
     for (const { content } of this.waiting.splice(0)) content.close();
-    for (const id of this.asides.keys()) for (const position of this.takeAside(id)) this.drop(position);
+    for (const id of this.viewBlocks.keys()) for (const position of this.takeViewBlocks(id)) this.drop(position);
     if (this.growing) {
       this.growing.error = reason;
       this.growing.onChange();
@@ -110,34 +110,35 @@ export class Unpacking implements Listener, Tenant, BlockOwner {
 
   topUp(): void {
     if (this.isClosed || !this.isRunning) return;
-    const { room, growing, lent } = this;
+    const { blocks, growing, lent } = this;
     const isNeeded =
-      this.waiting.length === 0 && (growing ? growing.unscanned <= room.context.readAhead : this.isAwaited);
-    const mayRunAhead = (): boolean => room.hasSpace && this.heldBlocks * BLOCK_BYTES < AHEAD_BYTES_PER_INPUT;
+      this.waiting.length === 0 && (growing ? growing.unscanned <= blocks.context.readAhead : this.isAwaited);
+    const mayRunAhead = (): boolean => blocks.hasSpace && this.heldBlocks * BLOCK_BYTES < AHEAD_BYTES_PER_INPUT;
     const positions: number[] = [];
     while ((isNeeded && lent.size < SCANT_LOAN) || (lent.size < LOAN && mayRunAhead())) {
-      positions.push(room.allocate());
+      positions.push(blocks.allocate());
       lent.add(positions.at(-1)!);
       this.heldBlocks++;
     }
-    if (positions.length > 0) void this.spool.writable.then(() => this.send({ kind: 'blocks', positions }));
+    if (positions.length > 0) void this.spool.writable.then(() => this.send({ type: 'blocks', positions }));
   }
 
   drop(position: number): void {
-    if (this.room.drop(position)) this.heldBlocks--;
+    if (this.blocks.drop(position)) this.heldBlocks--;
   }
 
   onProgress(): void {
-    if (this.isRunning) this.room.offer();
+    if (this.isRunning) this.blocks.offer();
   }
 
   onReport(report: Report): void {
     if (this.isClosed) return;
     try {
-      if (report.kind === 'need') this.feed.request(report.start, report.length);
-      if (report.kind === 'ask') this.send({ kind: 'verdict', isExcluded: this.options.isExcluded!(report.name) });
-      if (report.kind === 'aside') this.putAside(report.aside, report.position);
-      if (report.kind === 'parcel') this.unwrap(report.position, report.parts, report.skips);
+      if (report.type === 'need') this.windows.request(report.start, report.length);
+      if (report.type === 'isExcluded')
+        this.send({ type: 'exclusion', isExcluded: this.options.isExcluded!(report.name) });
+      if (report.type === 'viewBlock') this.keepViewBlock(report.view, report.position);
+      if (report.type === 'filled') this.takeFilled(report.position, report.ranges, report.skips);
       this.topUp();
     } catch (error) {
       this.close(asError(error));
@@ -146,7 +147,7 @@ export class Unpacking implements Listener, Tenant, BlockOwner {
 
   onEnd(error: Error | undefined): void {
     this.isRunning = false;
-    this.room.tenants.delete(this);
+    this.blocks.borrowers.delete(this);
     if (error) this.close(error);
     for (const position of this.lent) this.drop(position);
     this.origin.content.close();
@@ -155,25 +156,25 @@ export class Unpacking implements Listener, Tenant, BlockOwner {
   }
 
   /** Views wait for the whole archive, so they count against `--max-spool` as an open match does. */
-  private putAside(id: number, position: number): void {
+  private keepViewBlock(id: number, position: number): void {
     this.spool.charge(BLOCK_BYTES);
     this.lent.delete(position);
-    if (!this.asides.get(id)?.push(position)) this.asides.set(id, [position]);
+    if (!this.viewBlocks.get(id)?.push(position)) this.viewBlocks.set(id, [position]);
   }
 
-  private takeAside(id: number): number[] {
-    const positions = this.asides.get(id) ?? [];
-    this.asides.delete(id);
+  private takeViewBlocks(id: number): number[] {
+    const positions = this.viewBlocks.get(id) ?? [];
+    this.viewBlocks.delete(id);
     this.spool.charge(-positions.length * BLOCK_BYTES);
     return positions;
   }
 
-  private unwrap(block: number, parts: readonly Part[], skips: readonly Skip[]): void {
+  private takeFilled(block: number, ranges: readonly MemberBytes[], skips: readonly Skip[]): void {
     let position = block;
-    for (const { opening, length, isLast } of parts) {
-      const member = opening ? this.open(opening) : this.growing!;
+    for (const { begins, length, isLast } of ranges) {
+      const member = begins ? this.open(begins) : this.growing!;
       if (length > 0) {
-        this.room.share(position);
+        this.blocks.share(position);
         member.append(position, length);
         position += length;
       }
@@ -187,23 +188,23 @@ export class Unpacking implements Listener, Tenant, BlockOwner {
     if (this.waiting.length > 0) this.wake();
   }
 
-  private open(opening: Opening): Member {
+  private open(begins: MemberStart): Member {
     const { origin, options } = this;
     const content = new Member(this);
-    const input = { type: 'input' as const, name: opening.name, index: origin.index, content, origin };
-    if (opening.kind !== 'member') {
-      for (const position of this.takeAside(opening.aside)) content.append(position, BLOCK_BYTES);
+    const input = { type: 'input' as const, name: begins.name, index: origin.index, content, origin };
+    if (begins.type !== 'member') {
+      for (const position of this.takeViewBlocks(begins.view)) content.append(position, BLOCK_BYTES);
       const view =
-        opening.kind === 'packed'
-          ? { kind: opening.kind }
-          : { kind: opening.kind, offsetInArchive: (offset: number) => offsetInArchive(opening.segments, offset) };
+        begins.type === 'packed'
+          ? { kind: begins.type }
+          : { kind: begins.type, offsetInArchive: (offset: number) => offsetInArchive(begins.segments, offset) };
       this.waiting.push({ ...input, view });
-    } else if (options.isExcluded?.(opening.name)) {
+    } else if (options.isExcluded?.(begins.name)) {
       content.close();
     } else {
-      const skip = skipFor(opening.name, opening.signature, options);
+      const skip = skipFor(begins.name, begins.signature, options);
       if (skip) this.skips.add(skip);
-      this.waiting.push(withEncoding(input, opening.signature, options));
+      this.waiting.push(withEncoding(input, begins.signature, options));
     }
     return content;
   }

@@ -1,8 +1,8 @@
 /** Cuts a job into parts: lists its folders and prefixes once, and stores what each part is to scan. */
 import { randomUUID } from 'node:crypto';
 import { relative } from 'node:path';
-import { begin } from '../../inputs/begun.js';
-import { walk } from '../../inputs/files.js';
+import { begin } from '../../inputs/ahead.js';
+import { walk } from '../../inputs/files/walk.js';
 import { s3RunAt, type S3Input, type S3Object } from '../../inputs/s3/buckets.js';
 import { skipOf } from '../../inputs/s3/download.js';
 import type { Skip } from '../../protocol/skip.js';

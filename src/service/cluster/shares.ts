@@ -1,6 +1,6 @@
 /** Opens the inputs of a part, checking them against this node's own roots and buckets. */
 import { resolve } from 'node:path';
-import { lookAt, walkPacked } from '../../inputs/files.js';
+import { lookAt, walkPacked } from '../../inputs/files/walk.js';
 import { inputAt, type Content, type Input, type SkipItem } from '../../inputs/input.js';
 import { fileCountOf } from '../../protocol/file-list.js';
 import type { JobHost } from '../jobs/run.js';

@@ -1,6 +1,6 @@
 /** An archive that is kept unpacked: it is unpacked once with everything asked for, and each scan takes its share. */
-import { chunksOf } from '../../inputs/chunks.js';
 import { skipItem, type Input, type Inputs, type SkipItem, type UnpackOptions } from '../../inputs/input.js';
+import { chunksOf } from '../../inputs/spool/chunks.js';
 import { MAX_SKIPS } from '../../inputs/unpack/skip-list.js';
 import type { Skip } from '../../protocol/skip.js';
 import type { Scanner } from '../../scan/scanner.js';

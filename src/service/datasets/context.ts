@@ -1,6 +1,6 @@
 /** What the parts of the dataset code have in common. */
 import type { Logger } from 'pino';
-import type { Roots } from '../../inputs/files.js';
+import type { Roots } from '../../inputs/files/roots.js';
 import type { Buckets } from '../../inputs/s3/buckets.js';
 import type { Scanner } from '../../scan/scanner.js';
 import type { DatasetRecords } from '../store/store.js';

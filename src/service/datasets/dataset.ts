@@ -3,10 +3,10 @@
  * folder: top-level inputs whose signatures are known, and whose archives bring their members along.
  */
 import pLimit from 'p-limit';
-import { prefixBelow } from '../../inputs/files.js';
+import { prefixBelow } from '../../inputs/files/walk.js';
 import { skipItem, type Input, type SkipItem } from '../../inputs/input.js';
 import type { Wanted } from '../../inputs/s3/buckets.js';
-import { MAX_THREADS } from '../../inputs/threads/pool.js';
+import { MAX_THREADS } from '../../inputs/thread-pool.js';
 import { FORMATS, isOneOf } from '../../protocol/signatures.js';
 import type { Counts, DatasetRecord, Part, S3Part } from '../store/dataset-record.js';
 import type { DatasetPin } from '../store/job-record.js';

@@ -1,9 +1,9 @@
 /** Stores the content that a request brings for a dataset. */
 import { ServiceError } from '../../base/errors.js';
-import type { Uploads } from '../../inputs/body.js';
-import { chunksOf } from '../../inputs/chunks.js';
-import { checkInputs, type InputSpec, type Places } from '../../inputs/listed.js';
+import { checkInputs, type InputSpec, type Places } from '../../inputs/request.js';
+import { chunksOf } from '../../inputs/spool/chunks.js';
 import type { Spool } from '../../inputs/spool/spool.js';
+import type { Uploads } from '../../inputs/uploads/body.js';
 import type { Part } from '../store/dataset-record.js';
 import type { Pack } from '../store/store.js';
 

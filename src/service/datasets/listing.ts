@@ -2,7 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import pLimit from 'p-limit';
-import { walk, type Roots } from '../../inputs/files.js';
+import type { Roots } from '../../inputs/files/roots.js';
+import { walk } from '../../inputs/files/walk.js';
 import type { Input } from '../../inputs/input.js';
 import { signatureOfFile } from '../../inputs/unpack/sniff.js';
 import type { FileTimes } from '../../protocol/file-list.js';

@@ -5,10 +5,10 @@
 import { unlessAborted } from '../../base/abort.js';
 import { ServiceError } from '../../base/errors.js';
 import { MiB } from '../../base/limits.js';
-import { chunksOf } from '../../inputs/chunks.js';
 import type { Content, Input } from '../../inputs/input.js';
 import type { Wanted } from '../../inputs/s3/buckets.js';
 import { skipOf } from '../../inputs/s3/download.js';
+import { chunksOf } from '../../inputs/spool/chunks.js';
 import { signatureOfFile } from '../../inputs/unpack/sniff.js';
 import type { Skip } from '../../protocol/skip.js';
 import type { FileSource } from '../../protocol/source.js';

@@ -1,5 +1,5 @@
 /** Opens the inputs of a job. */
-import { walk } from '../../inputs/files.js';
+import { walk } from '../../inputs/files/walk.js';
 import { skipItem, type Content, type Input, type SkipItem } from '../../inputs/input.js';
 import { s3RunAt } from '../../inputs/s3/buckets.js';
 import type { ContentRef, JobInput, Place } from '../store/job-record.js';

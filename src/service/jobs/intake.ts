@@ -1,8 +1,8 @@
 /** Stores the inputs of a new job. */
-import type { Uploads } from '../../inputs/body.js';
-import { chunksOf } from '../../inputs/chunks.js';
-import { checkInputs, type InputSpec } from '../../inputs/listed.js';
+import { checkInputs, type InputSpec } from '../../inputs/request.js';
+import { chunksOf } from '../../inputs/spool/chunks.js';
 import type { Spool } from '../../inputs/spool/spool.js';
+import type { Uploads } from '../../inputs/uploads/body.js';
 import type { JobInput } from '../store/job-record.js';
 import type { JobDraft } from '../store/store.js';
 import type { JobHost } from './run.js';

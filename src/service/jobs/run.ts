@@ -6,7 +6,7 @@
  * is one input here, and its skips come after all its ranges, so no commit falls among them.
  */
 import { unlessAborted } from '../../base/abort.js';
-import type { Roots } from '../../inputs/files.js';
+import type { Roots } from '../../inputs/files/roots.js';
 import type { Input, Inputs, SkipItem } from '../../inputs/input.js';
 import type { Buckets } from '../../inputs/s3/buckets.js';
 import type { Hit } from '../../protocol/hit.js';

@@ -1,18 +1,18 @@
-/** In the thread: turns one input into its members and views, through any nesting. */
+/** Turns one input into its members and views, through any nesting. */
 import { describeLimit, KiB } from '../../base/limits.js';
 import { FORMATS, isArchive, isOneOf, type ArchiveFormat } from '../../protocol/signatures.js';
-import { ANOTHER_FOLLOWS, type Archive } from '../archives/archive.js';
-import type { Budget } from '../archives/budget.js';
-import { unpackGzip } from '../archives/gzip.js';
-import { Reader, type Chunks } from '../archives/reader.js';
-import { Shell } from '../archives/shell.js';
-import { unpackTar } from '../archives/tar.js';
-import { endsZip, mayHideZip, Tail, TAIL_BYTES } from '../archives/zip-tail.js';
-import { unpackZip } from '../archives/zip.js';
-import { HEAD_BYTES, signatureOf } from '../signature.js';
-import type { UnpackTask } from './messages.js';
-import { skipFor } from './options.js';
-import type { Aside, Output } from './output.js';
+import type { UnpackTask } from '../../protocol/unpacking.js';
+import { HEAD_BYTES, signatureOf } from '../formats/signature.js';
+import { skipFor } from '../formats/unsupported.js';
+import { endsZip, mayHideZip, Tail, TAIL_BYTES } from '../formats/zip-tail.js';
+import { ANOTHER_FOLLOWS, type Archive } from './archive.js';
+import type { Budget } from './budget.js';
+import { unpackGzip } from './gzip.js';
+import type { Output, ViewWriter } from './output.js';
+import { Reader, type Chunks } from './reader.js';
+import { Shell } from './shell.js';
+import { unpackTar } from './tar.js';
+import { unpackZip } from './zip.js';
 
 const PARSERS: Record<ArchiveFormat, (archive: Archive) => Promise<void>> = {
   gzip: unpackGzip,
@@ -33,26 +33,26 @@ export interface Extraction {
   giveWay(): Promise<void>;
 }
 
-async function extract(job: Extraction, name: string, reader: Reader, depth: number): Promise<void> {
-  const { task, output } = job;
+async function extract(extraction: Extraction, name: string, reader: Reader, depth: number): Promise<void> {
+  const { task, output } = extraction;
   const head = await reader.peek(HEAD_BYTES);
   const signature = signatureOf(head);
   const tail = signature === 'plain' && mayHideZip(head.subarray(0, HEAD_BYTES)) ? new Tail() : undefined;
   if (isOneOf(FORMATS, signature)) {
-    if (name !== task.name && (await job.isExcluded(name))) {
+    if (name !== task.name && (await extraction.isExcluded(name))) {
       while ((await reader.peek()).length > 0) {
         reader.take(reader.available);
-        await job.giveWay();
+        await extraction.giveWay();
       }
       return;
     }
-    if (depth < task.limits.maxArchiveDepth) return unpack(job, name, signature, reader, depth);
+    if (depth < task.limits.maxArchiveDepth) return unpack(extraction, name, signature, reader, depth);
     const message = `It is an archive beyond ${describeLimit(task.limits, 'maxArchiveDepth')}.`;
     output.skip({ input: name, code: 'limit', message });
   }
-  const opening = { kind: 'member', name, signature } as const;
-  if (!tail) return output.emit(opening, reader.take(reader.available), reader.stream());
-  await output.emit(opening, undefined, keepingTail(reader, tail));
+  const begins = { type: 'member', name, signature } as const;
+  if (!tail) return output.emit(begins, reader.take(reader.available), reader.stream());
+  await output.emit(begins, undefined, keepingTail(reader, tail));
   if (endsZip(tail.bytes)) output.skip(skipFor(name, 'zip after other bytes', { decode: ['archive'] })!);
 }
 
@@ -64,17 +64,17 @@ async function* keepingTail(reader: Reader, tail: Tail): Chunks<void> {
 }
 
 export async function unpack(
-  job: Extraction,
+  extraction: Extraction,
   name: string,
   format: ArchiveFormat,
   source: Reader,
   depth: number,
 ): Promise<void> {
-  const { task, output, budget } = job;
-  const packed = depth >= task.packedFromDepth ? output.setAside() : undefined;
-  const reader = new Reader(passOn(job, source, packed));
-  const aside = output.setAside();
-  const shell = new Shell(aside);
+  const { task, output, budget } = extraction;
+  const packed = depth >= task.packedFromDepth ? output.beginView() : undefined;
+  const reader = new Reader(passOn(extraction, source, packed));
+  const shellView = output.beginView();
+  const shell = new Shell(shellView);
   const nameOf = (path: string | undefined): string =>
     path === undefined ? name : `${name}!${path.replace(/^(\.\/+)+/, '').slice(0, MAX_PATH_LENGTH)}`;
   await PARSERS[format]({
@@ -85,33 +85,33 @@ export async function unpack(
       const memberName = nameOf(path);
       // Each member repeats the names of all the archives around it.
       if (depth > 0 && path !== undefined) await budget.spend(name.length - task.name.length);
-      await extract(job, memberName, content, depth + 1);
+      await extract(extraction, memberName, content, depth + 1);
     },
     skip: (code, message, path) => {
-      if (code !== 'damaged' || !job.isCutOff()) output.skip({ input: nameOf(path), code, message });
+      if (code !== 'damaged' || !extraction.isCutOff()) output.skip({ input: nameOf(path), code, message });
     },
   });
 
   const skipFollower = (): void => {
-    if (!job.isCutOff()) output.skip({ input: name, code: 'unsupported', message: ANOTHER_FOLLOWS });
+    if (!extraction.isCutOff()) output.skip({ input: name, code: 'unsupported', message: ANOTHER_FOLLOWS });
   };
-  // Trailing bytes can be any number, so they stream after what was set aside.
+  // Trailing bytes can be any number, so they stream after what was set shellView.
   if (shell.isOpenAt(reader.position) || (await reader.skipZeros())) await shell.continueAt(reader.position);
   if (isArchive(signatureOf(await reader.peek(HEAD_BYTES)))) skipFollower();
   if (shell.segments.length > 0) {
     const tail = new Tail();
-    tail.add(aside.rest);
+    tail.add(shellView.rest);
     const segments = Float64Array.from(shell.segments);
-    await output.emit({ kind: 'shell', name, aside: aside.id, segments }, aside.rest, keepingTail(reader, tail));
+    await output.emit({ type: 'shell', name, view: shellView.id, segments }, shellView.rest, keepingTail(reader, tail));
     if (endsZip(tail.bytes)) skipFollower();
   }
-  if (packed) await output.emit({ kind: 'packed', name, aside: packed.id }, packed.rest);
+  if (packed) await output.emit({ type: 'packed', name, view: packed.id }, packed.rest);
 }
 
-async function* passOn(job: Extraction, source: Reader, copy: Aside | undefined): Chunks<void> {
+async function* passOn(extraction: Extraction, source: Reader, copy: ViewWriter | undefined): Chunks<void> {
   for await (const bytes of source.stream()) {
-    await job.giveWay();
-    await job.output.flushIfFull();
+    await extraction.giveWay();
+    await extraction.output.flushIfFull();
     await copy?.write(bytes);
     yield bytes;
   }

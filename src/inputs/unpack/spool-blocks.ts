@@ -1,20 +1,20 @@
 /** The spool blocks that all unpacking holds, and how far it may run ahead of the scans. */
 import { MiB } from '../../base/limits.js';
 import { BLOCK_BYTES } from '../../protocol/source.js';
-import { MAX_THREADS } from '../threads/pool.js';
-import type { UploadContext } from '../upload.js';
+import { MAX_THREADS } from '../thread-pool.js';
+import type { UploadContext } from '../uploads/upload.js';
 
 /** A gzip stream unpacks on one core, so the cores can all be busy only if each has room for most of a later file. */
 export const AHEAD_BYTES_PER_INPUT = 128 * MiB;
 
-export interface Tenant {
+export interface Borrower {
   /** Takes more blocks if it may. */
   topUp(): void;
 }
 
-export class Room {
+export class SpoolBlocks {
   /** Oldest first, which is the order in which they get blocks. */
-  readonly tenants = new Set<Tenant>();
+  readonly borrowers = new Set<Borrower>();
   /** How many users each block has, by its number. */
   private readonly users = new Map<number, number>();
   private isOfferDue = false;
@@ -52,13 +52,13 @@ export class Room {
     return true;
   }
 
-  /** Lets every tenant top up, once for all that happens in this turn of the event loop. */
+  /** Lets every borrower top up, once for all that happens in this turn of the event loop. */
   offer(): void {
     if (this.isOfferDue) return;
     this.isOfferDue = true;
     setImmediate(() => {
       this.isOfferDue = false;
-      for (const tenant of this.tenants) tenant.topUp();
+      for (const borrower of this.borrowers) borrower.topUp();
     });
   }
 }

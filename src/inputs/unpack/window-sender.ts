@@ -1,8 +1,8 @@
 /** Shows an input's bytes to the thread that unpacks it, and gives up those of an upload once they are read. */
 import { asError } from '../../base/errors.js';
 import { MiB } from '../../base/limits.js';
+import type { Window } from '../../protocol/unpacking.js';
 import type { Content } from '../input.js';
-import type { Window } from './messages.js';
 
 const WINDOW_BYTES = 4 * MiB;
 
@@ -12,7 +12,7 @@ export function windowOf(content: Content, start: number): Window {
   return { source: content.source(start, end), end, length, ended };
 }
 
-export class Feed {
+export class WindowSender {
   private need: { start: number; length: number } | undefined;
 
   constructor(

@@ -1,14 +1,14 @@
 /** Content that arrives as a stream. A small one stays in memory; a larger one passes through the spool. */
 import { finished, Writable, type Readable } from 'node:stream';
-import { asError, ServiceError } from '../base/errors.js';
-import { KiB, limitError, type Limits } from '../base/limits.js';
-import type { Source } from '../protocol/source.js';
-import { Tail } from './archives/zip-tail.js';
-import type { Content } from './input.js';
-import { HEAD_BYTES } from './signature.js';
-import { SpoolLog } from './spool/log.js';
-import type { Spool } from './spool/spool.js';
-import { SpoolWriter } from './spool/writer.js';
+import { asError, ServiceError } from '../../base/errors.js';
+import { KiB, limitError, type Limits } from '../../base/limits.js';
+import type { Source } from '../../protocol/source.js';
+import { HEAD_BYTES } from '../formats/signature.js';
+import { Tail } from '../formats/zip-tail.js';
+import type { Content } from '../input.js';
+import { SpoolLog } from '../spool/log.js';
+import type { Spool } from '../spool/spool.js';
+import { SpoolWriter } from '../spool/writer.js';
 
 export const MAX_INLINE_BYTES = 64 * KiB;
 /** How long bytes wait for more before they are scanned anyway. */

@@ -4,9 +4,9 @@
  */
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
-import { ServiceError } from '../../base/errors.js';
-import type { ToUnpacker } from '../unpack/messages.js';
-import type { FromThread, Report, Task } from './messages.js';
+import { ServiceError } from '../base/errors.js';
+import type { FromThread, Report, Task, ToThread } from '../protocol/input-thread.js';
+import type { ToExtractor } from '../protocol/unpacking.js';
 
 export const MAX_THREADS = Math.min(32, availableParallelism());
 const IDLE_MS = 30_000;
@@ -24,14 +24,14 @@ let taskCount = 0;
 class Thread {
   isReady = false;
   readonly listeners = new Map<number, Listener>();
-  private readonly worker = new Worker(new URL('./thread.js', import.meta.url), {
+  private readonly worker = new Worker(new URL('./thread/main.js', import.meta.url), {
     resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
   });
   private readonly idleTimer = setTimeout(() => this.endIfIdle(), IDLE_MS).unref();
 
   constructor() {
     let reason = 'it ended';
-    this.worker.on('message', (message: FromThread | 'ready') => this.receive(message));
+    this.worker.on('message', (message: FromThread) => this.receive(message));
     this.worker.on('error', (error) => (reason = error.message));
     this.worker.on('exit', () => {
       threads.delete(this);
@@ -42,21 +42,21 @@ class Thread {
     threads.add(this);
   }
 
-  start(task: Task, listener: Listener): (message: ToUnpacker) => void {
+  start(task: Task, listener: Listener): (message: ToExtractor) => void {
     const id = taskCount++;
-    this.worker.postMessage({ id, message: task });
+    this.worker.postMessage({ type: 'start', id, task } satisfies ToThread);
     this.listeners.set(id, listener);
     this.worker.ref();
-    return (message) => this.worker.postMessage({ id, message });
+    return (message) => this.worker.postMessage({ type: 'continue', id, message } satisfies ToThread);
   }
 
-  private receive(received: FromThread | 'ready'): void {
+  private receive(received: FromThread): void {
     this.isReady = true;
-    if (received === 'ready') return;
-    const { id, message } = received;
+    if (received.type === 'ready') return;
+    const { id } = received;
     const listener = this.listeners.get(id)!;
-    if (message.kind !== 'ended') {
-      listener.onReport(message);
+    if (received.type === 'report') {
+      listener.onReport(received.report);
       return;
     }
     this.listeners.delete(id);
@@ -64,7 +64,7 @@ class Thread {
       this.worker.unref();
       this.idleTimer.refresh();
     }
-    const { error } = message;
+    const { error } = received;
     listener.onEnd(error && (error.code ? new ServiceError(error.code, error.message) : new Error(error.message)));
   }
 
@@ -81,7 +81,7 @@ export function addThread(): void {
 }
 
 /** A long task is worth a thread of its own. A short one goes to a thread that is running, rather than wait for one. */
-export function startTask(task: Task, length: 'short' | 'long', listener: Listener): (message: ToUnpacker) => void {
+export function startTask(task: Task, length: 'short' | 'long', listener: Listener): (message: ToExtractor) => void {
   const all = [...threads];
   if (all.length === 0 || (length === 'long' && all.every(({ listeners }) => listeners.size > 0))) addThread();
   const ready = length === 'short' ? all.filter(({ isReady }) => isReady) : [];

@@ -1,7 +1,8 @@
 /** Has the threads list the folders that a walk will come to next, so that it seldom waits. */
 import { fileCountOf, FILES_PER_INPUT } from '../../protocol/file-list.js';
-import { addThread, MAX_THREADS, startTask } from '../threads/pool.js';
-import { PORTION, type Listing, type Step } from './list.js';
+import type { Listing, Step } from '../../protocol/listing.js';
+import { PORTION } from '../folders/list.js';
+import { addThread, MAX_THREADS, startTask } from '../thread-pool.js';
 
 /** A step of the walk, which becomes its entries once it is listed. */
 export class Branch<Entry> {
@@ -88,10 +89,10 @@ export class Lister<Entry> {
     for (const branch of branches) branch.state = 'asked';
     this.tasks++;
     const quota = Math.min(MAX_QUOTA, Math.max(PORTION, this.listed / 2));
-    startTask({ kind: 'list', steps: branches.map(({ step }) => step), quota, hidden: this.hidden }, 'short', {
+    startTask({ type: 'list', steps: branches.map(({ step }) => step), quota, hidden: this.hidden }, 'short', {
       onReport: (report) => {
         try {
-          if (report.kind === 'listed') report.listings.forEach((listing, i) => this.accept(branches[i]!, listing));
+          if (report.type === 'listed') report.listings.forEach((listing, i) => this.accept(branches[i]!, listing));
         } catch (error) {
           this.error ??= error as Error;
         }

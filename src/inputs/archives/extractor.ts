@@ -1,27 +1,27 @@
-/** In the thread: one top-level input. It waits for bytes and blocks without blocking, so one thread serves many. */
+/** One top-level input. It waits for bytes and blocks without blocking, so one thread serves many. */
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ServiceError } from '../../base/errors.js';
 import { KiB } from '../../base/limits.js';
 import { readSource, UnreadableError, type SpoolFds } from '../../protocol/source.js';
-import { Budget } from '../archives/budget.js';
-import { Reader, type Chunks } from '../archives/reader.js';
+import type { FromExtractor, ToExtractor, UnpackTask, Window } from '../../protocol/unpacking.js';
+import { Budget } from './budget.js';
 import { unpack, type Extraction } from './extract.js';
-import type { FromUnpacker, ToUnpacker, UnpackTask, Window } from './messages.js';
 import { Output, type Outlet } from './output.js';
+import { Reader, type Chunks } from './reader.js';
 
 const READ_BYTES = 256 * KiB;
 const TURN_MS = 10;
 /** How long unpacked bytes wait for more of an upload before they are handed over anyway. */
 const PATIENCE_MS = 25;
 
-export class UnpackRun implements Extraction, Outlet {
+export class Extractor implements Extraction, Outlet {
   readonly spoolFds: SpoolFds;
   readonly output: Output;
   readonly budget: Budget;
   private window: Window;
   private position = 0;
   private readonly blocks: number[] = [];
-  private verdict: boolean | undefined;
+  private exclusion: boolean | undefined;
   private isCancelled = false;
   private isUnreadable = false;
   private turnEnd = performance.now() + TURN_MS;
@@ -29,7 +29,7 @@ export class UnpackRun implements Extraction, Outlet {
 
   constructor(
     readonly task: UnpackTask,
-    readonly send: (message: FromUnpacker) => void,
+    readonly send: (message: FromExtractor) => void,
   ) {
     this.window = task.window;
     this.spoolFds = task.spoolFds;
@@ -44,10 +44,10 @@ export class UnpackRun implements Extraction, Outlet {
     await this.output.finish();
   }
 
-  receive(message: ToUnpacker): void {
-    if (message.kind === 'blocks') this.blocks.push(...message.positions);
-    else if (message.kind === 'window') this.window = message.window;
-    else if (message.kind === 'verdict') this.verdict = message.isExcluded;
+  receive(message: ToExtractor): void {
+    if (message.type === 'blocks') this.blocks.push(...message.positions);
+    else if (message.type === 'window') this.window = message.window;
+    else if (message.type === 'exclusion') this.exclusion = message.isExcluded;
     else this.isCancelled = true;
     this.wake();
   }
@@ -58,10 +58,10 @@ export class UnpackRun implements Extraction, Outlet {
 
   async isExcluded(name: string): Promise<boolean> {
     if (!this.task.hasExclusions) return false;
-    this.verdict = undefined;
-    this.send({ kind: 'ask', name });
-    await this.until(() => this.verdict !== undefined);
-    return this.verdict!;
+    this.exclusion = undefined;
+    this.send({ type: 'isExcluded', name });
+    await this.until(() => this.exclusion !== undefined);
+    return this.exclusion!;
   }
 
   async giveWay(): Promise<void> {
@@ -102,7 +102,7 @@ export class UnpackRun implements Extraction, Outlet {
 
   private async fetchWindow(length: number): Promise<void> {
     const old = this.window;
-    this.send({ kind: 'need', start: this.position, length });
+    this.send({ type: 'need', start: this.position, length });
     let isOverdue = false;
     const timer = setTimeout(() => {
       isOverdue = true;

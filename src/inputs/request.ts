@@ -2,12 +2,13 @@
 import { Readable } from 'node:stream';
 import { ServiceError } from '../base/errors.js';
 import { KiB } from '../base/limits.js';
-import { begin } from './begun.js';
-import { lookAt, walkPacked, type Roots, type Top } from './files.js';
+import { begin } from './ahead.js';
+import type { Roots } from './files/roots.js';
+import { lookAt, walkPacked, type Top } from './files/walk.js';
 import { defaultName, inlineInput, OnlyInput, type Inputs } from './input.js';
 import { parseAddress } from './s3/address.js';
 import { s3RunAt, type Buckets } from './s3/buckets.js';
-import { Upload, type UploadContext } from './upload.js';
+import { Upload, type UploadContext } from './uploads/upload.js';
 
 export interface InputSpec {
   name?: string;

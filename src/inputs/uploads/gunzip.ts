@@ -1,9 +1,9 @@
 /** Undoes `Content-Encoding: gzip`. Unlike an archive, a body that does not unpack whole is an error, not a skip. */
 import { finished, Transform, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { ServiceError } from '../base/errors.js';
-import { KiB, type Limits } from '../base/limits.js';
-import { describeUnpackLimit } from './archives/budget.js';
+import { ServiceError } from '../../base/errors.js';
+import { KiB, type Limits } from '../../base/limits.js';
+import { describeUnpackLimit } from '../archives/budget.js';
 import { uploadCut } from './upload.js';
 
 /** Each chunk is a trip to libuv's pool and back. */

@@ -1,7 +1,7 @@
 /** Tells what an input is from its first bytes. Every mark holds a byte that text does not, so text stays plain. */
-import type { Signature } from '../protocol/signatures.js';
-import { isTarStart } from './archives/tar-header.js';
-import { endsZip, TAIL_BYTES } from './archives/zip-tail.js';
+import type { Signature } from '../../protocol/signatures.js';
+import { isTarStart } from './tar-header.js';
+import { endsZip, TAIL_BYTES } from './zip-tail.js';
 
 /** One tar header. */
 export const HEAD_BYTES = 512;

@@ -2,9 +2,9 @@
 import { IncomingMessage } from 'node:http';
 import { unescape } from 'node:querystring';
 import { finished, PassThrough, Readable } from 'node:stream';
-import { ServiceError } from '../base/errors.js';
-import { defaultName, inlineInput, OnlyInput, skipItem, type Input, type Inputs, type SkipItem } from './input.js';
-import { boundaryOf, parametersOf, partsOf, type Part } from './multipart.js';
+import { ServiceError } from '../../base/errors.js';
+import { defaultName, inlineInput, OnlyInput, skipItem, type Input, type Inputs, type SkipItem } from '../input.js';
+import { boundaryOf, parametersOf, partsOf, type FormPart } from './multipart.js';
 import { MAX_INLINE_BYTES, Upload, uploadCut, type UploadContext } from './upload.js';
 
 /** The transfer encodings that leave a part's bytes as they are. */
@@ -56,7 +56,7 @@ async function* files(body: Readable, boundary: string, fallback: string | undef
   if (index === 0) throw new ServiceError('invalid_request', 'The form has no file: give each part a `filename`.');
 }
 
-function fileNameOf({ headers }: Part): string | undefined {
+function fileNameOf({ headers }: FormPart): string | undefined {
   const parameters = parametersOf(headers.get('content-disposition') ?? '');
   // Such as `UTF-8''caf%C3%A9.txt`, which .NET sends beside a `filename` that it has mangled.
   const encoded = parameters.get('filename*')?.replace(/^[^']*'[^']*'/, '');
@@ -64,7 +64,7 @@ function fileNameOf({ headers }: Part): string | undefined {
 }
 
 /** Only what is plainly a form's field goes unscanned. */
-function isField({ headers }: Part): boolean {
+function isField({ headers }: FormPart): boolean {
   return (
     /^form-data\b/i.test(headers.get('content-disposition') ?? '') &&
     !/^(application\/octet-stream|multipart\/)/i.test(headers.get('content-type') ?? '')

@@ -1,7 +1,7 @@
-import { MiB } from '../base/limits.js';
-import { UnreadableError } from '../protocol/source.js';
-import type { Content } from './input.js';
-import type { Spool } from './spool/spool.js';
+import { MiB } from '../../base/limits.js';
+import { UnreadableError } from '../../protocol/source.js';
+import type { Content } from '../input.js';
+import type { Spool } from './spool.js';
 
 /** Reads an upload or a member as it arrives, giving its room in the spool back as it goes. */
 export async function* chunksOf(content: Content, spool: Spool): AsyncGenerator<Uint8Array> {
@@ -15,7 +15,7 @@ export async function* chunksOf(content: Content, spool: Spool): AsyncGenerator<
     }
     const source = content.source(start, end);
     if (source.kind === 'file') throw new Error('An upload is never a file');
-    if ('fault' in source) throw new UnreadableError(source.fault);
+    if (source.kind === 'spool' && source.fault !== undefined) throw new UnreadableError(source.fault);
     if (source.kind === 'inline') yield source.bytes;
     else for (const { position, length } of source.extents) yield await spool.read(position, length);
     content.release((start = end));

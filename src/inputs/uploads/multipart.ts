@@ -3,10 +3,10 @@
  * stays flat however many small files wait. Form parsers made for web apps drop the parts that they do not understand,
  * which would pass for a clean scan; here every part is handed over, or the body is refused.
  */
-import { ServiceError } from '../base/errors.js';
-import { KiB } from '../base/limits.js';
+import { ServiceError } from '../../base/errors.js';
+import { KiB } from '../../base/limits.js';
 
-export interface Part {
+export interface FormPart {
   /** By name, in lower case. */
   readonly headers: ReadonlyMap<string, string>;
   /** Can be read until the next part is asked for. */
@@ -33,7 +33,7 @@ export function boundaryOf(contentType: string): string {
   return boundary;
 }
 
-export async function* partsOf(body: AsyncIterable<Buffer>, boundary: string): AsyncGenerator<Part> {
+export async function* partsOf(body: AsyncIterable<Buffer>, boundary: string): AsyncGenerator<FormPart> {
   const delimiter = Buffer.from(`\r\n--${boundary}`, 'latin1');
   const reader = new Reader(body[Symbol.asyncIterator]());
   let content = reader.upTo(delimiter);

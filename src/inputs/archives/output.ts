@@ -1,20 +1,20 @@
-/** In the thread: writes what is unpacked to the spool, a block at a time. Small members share a block and a message. */
+/** Writes what is unpacked to the spool, a block at a time. Small members share a block and a message. */
 import { writeSync } from 'node:fs';
 import { KiB } from '../../base/limits.js';
 import type { Skip } from '../../protocol/skip.js';
 import { BLOCK_BYTES, placeInSpool, type SpoolFds } from '../../protocol/source.js';
-import type { Sink } from '../archives/shell.js';
+import type { FromExtractor, MemberBytes, MemberStart } from '../../protocol/unpacking.js';
 import { spoolWriteError } from '../spool/spool.js';
-import type { FromUnpacker, Opening, Part } from './messages.js';
+import type { Sink } from './shell.js';
 
-/** What a member or skip takes of a block beyond its bytes, so that blocks also bound what the main thread holds. */
+/** What a member or skip takes of a block beyond its bytes, so that blocks also bound what the HTTP thread holds. */
 const ENTRY_WEIGHT = 2 * KiB;
 const MAX_SPARE_BUFFERS = 4;
 
 export interface Outlet {
   readonly spoolFds: SpoolFds;
   nextBlock(): Promise<number>;
-  send(message: FromUnpacker): void;
+  send(message: FromExtractor): void;
 }
 
 const spareBuffers: Buffer[] = [];
@@ -23,26 +23,26 @@ export class Output implements Sink {
   private readonly buffer = spareBuffers.pop() ?? Buffer.allocUnsafeSlow(BLOCK_BYTES);
   private length = 0;
   private weight = 0;
-  private parts: Part[] = [];
+  private ranges: MemberBytes[] = [];
   private skips: Skip[] = [];
-  private asideCount = 0;
+  private viewCount = 0;
 
   constructor(private readonly outlet: Outlet) {}
 
   /** Writes one input: the `head` that is at hand, and then `rest`. */
-  async emit(opening: Opening, head: Buffer | undefined, rest?: AsyncIterable<Buffer>): Promise<void> {
-    this.parts.push({ opening, length: 0, isLast: false });
-    this.weight += ENTRY_WEIGHT + opening.name.length;
+  async emit(begins: MemberStart, head: Buffer | undefined, rest?: AsyncIterable<Buffer>): Promise<void> {
+    this.ranges.push({ begins, length: 0, isLast: false });
+    this.weight += ENTRY_WEIGHT + begins.name.length;
     if (head) await this.write(head);
     if (rest) for await (const bytes of rest) await this.write(bytes);
-    this.openPart().isLast = true;
+    this.lastRange().isLast = true;
     await this.flushIfFull();
   }
 
   async write(bytes: Buffer): Promise<void> {
     for (let at = 0; at < bytes.length;) {
       const count = bytes.copy(this.buffer, this.length, at);
-      this.openPart().length += count;
+      this.lastRange().length += count;
       this.length += count;
       at += count;
       if (this.length === BLOCK_BYTES) await this.flush();
@@ -61,11 +61,11 @@ export class Output implements Sink {
   }
 
   async flush(): Promise<void> {
-    const { parts, skips } = this;
-    if (parts.length + skips.length === 0) return;
+    const { ranges, skips } = this;
+    if (ranges.length + skips.length === 0) return;
     const position = await store(this.outlet, this.buffer.subarray(0, this.length));
-    this.outlet.send({ kind: 'parcel', position, parts, skips });
-    [this.parts, this.skips, this.length, this.weight] = [[], [], 0, 0];
+    this.outlet.send({ type: 'filled', position, ranges, skips });
+    [this.ranges, this.skips, this.length, this.weight] = [[], [], 0, 0];
   }
 
   async finish(): Promise<void> {
@@ -73,18 +73,18 @@ export class Output implements Sink {
     if (spareBuffers.length < MAX_SPARE_BUFFERS) spareBuffers.push(this.buffer);
   }
 
-  setAside(): Aside {
-    return new Aside(this.asideCount++, this.outlet);
+  beginView(): ViewWriter {
+    return new ViewWriter(this.viewCount++, this.outlet);
   }
 
-  private openPart(): Part {
-    if (this.parts.length === 0) this.parts.push({ opening: undefined, length: 0, isLast: false });
-    return this.parts.at(-1)!;
+  private lastRange(): MemberBytes {
+    if (this.ranges.length === 0) this.ranges.push({ begins: undefined, length: 0, isLast: false });
+    return this.ranges.at(-1)!;
   }
 }
 
 /** A view that grows while its archive's members are written. It has blocks of its own, so that it pins none of theirs. */
-export class Aside implements Sink {
+export class ViewWriter implements Sink {
   private buffer = Buffer.alloc(0);
   private length = 0;
 
@@ -106,7 +106,7 @@ export class Aside implements Sink {
       this.length += count;
       at += count;
       if (this.length < BLOCK_BYTES) continue;
-      this.outlet.send({ kind: 'aside', position: await store(this.outlet, this.buffer), aside: this.id });
+      this.outlet.send({ type: 'viewBlock', position: await store(this.outlet, this.buffer), view: this.id });
       this.length = 0;
     }
   }

@@ -6,6 +6,7 @@ import { USUAL_GROUP_SIZE } from '../protocol/launch.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import { GPUShaderStage } from './device.js';
 import { GpuKernelCache, type Kernel } from './kernel-cache.js';
+import { waitGently } from './polling.js';
 import {
   genericProgram,
   locateProgram,
@@ -134,7 +135,7 @@ export class Kernels {
       const module = device.createShaderModule({ label: spec.id, code: spec.source });
       const pipelines = spec.stages.map(async (entryPoint) => {
         const descriptor = { label: entryPoint, layout, compute: { module, entryPoint } };
-        return [entryPoint, await device.createComputePipelineAsync(descriptor)] as const;
+        return [entryPoint, await waitGently(device, device.createComputePipelineAsync(descriptor))] as const;
       });
       return new Map(await Promise.all(pipelines));
     });

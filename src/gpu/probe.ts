@@ -3,6 +3,7 @@ import { KiB, MiB } from '../base/limits.js';
 import { readPackageFile } from '../base/package-files.js';
 import type { Measured } from '../policy/roofline.js';
 import { GPUBufferUsage, withErrorsThrown } from './device.js';
+import { waitGently } from './polling.js';
 
 const { COPY_DST, COPY_SRC, MAP_WRITE, STORAGE } = GPUBufferUsage;
 
@@ -119,6 +120,6 @@ function uploader(device: GPUDevice, staging: GPUBuffer, target: GPUBuffer): Tri
       for (let i = 0; i < repeats; i++) encoder.copyBufferToBuffer(staging, 0, target, 0, staging.size);
       device.queue.submit([encoder.finish()]);
     });
-    await device.queue.onSubmittedWorkDone();
+    await waitGently(device, device.queue.onSubmittedWorkDone());
   };
 }

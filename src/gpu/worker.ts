@@ -15,11 +15,10 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => undefined);
 
 try {
   // Imported here, so that a Dawn that does not load on this system is reported like any other reason.
-  const { openDevice, pollGently } = await import('./device.js');
+  const { openDevice } = await import('./device.js');
   const { Kernels } = await import('./kernels.js');
   const { GpuFinder } = await import('./finder.js');
   const { device, info } = await openDevice(adapter);
-  pollGently(info.isSoftware);
   void device.lost.then(({ message }) => send({ failed: `the device was lost: ${message}` }));
   let clearing = 0;
   const kernels = new Kernels(device, (report) => send({ kernels: report, clearing }));

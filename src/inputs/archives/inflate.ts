@@ -1,7 +1,8 @@
 /**
- * Inflates raw deflate data on the calling thread. Node's zlib streams work on libuv's pool, whose four threads the
- * whole process shares, and its one-shot calls need all the data at once. So this drives a stream's native handle, as
- * those calls do.
+ * Inflates raw deflate data on the calling thread, through a zlib stream's native handle, which is private to Node.js.
+ * No public way will do. Node's streams share libuv's four threads, and on damage they drop the bytes just before it.
+ * Its one-shot calls need all the data at once, and pako has a third of the speed. If the handle changes, the tests of
+ * archives fail.
  */
 import { constants, crc32, createInflateRaw } from 'node:zlib';
 import { KiB } from '../../base/limits.js';

@@ -42,6 +42,12 @@ export class Connection {
     this.bodyDelay = this.idleFor = 0;
   }
 
+  /** Whether an answer has begun and is not all sent. One without a socket waits behind another. */
+  get isAnswering(): boolean {
+    const { response } = this;
+    return response !== undefined && !response.writableFinished && (response.headersSent || !response.socket);
+  }
+
   /** `ms` is the interval as planned: if the service itself was held up, that is no fault of the client's. */
   sample(ms: number): void {
     const { response, socket, limits } = this;

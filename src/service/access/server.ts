@@ -10,6 +10,8 @@ import type { Certificate } from './tls.js';
 /** After this much silence the system probes the peer, so that a quiet stream to one that has vanished ends. */
 const PROBE_AFTER_MS = 60_000;
 
+const connectionOf = new WeakMap<Socket, Connection>();
+
 export function createServer(
   handle: RequestListener,
   limits: Limits,
@@ -40,6 +42,7 @@ export function createServer(
       log.warn({ ip: socket.remoteAddress, limit: LIMITS[limit].flag }, 'A client timed out'),
     );
     connections.set(socket, connection);
+    connectionOf.set(socket, connection);
     socket.once('close', () => connections.delete(socket));
     return connection;
   }
@@ -71,10 +74,9 @@ export function createServer(
 
 /** For what Node refuses before there is a request. */
 export function refuseConnection({ code = '' }: { code?: string }, socket: Socket, limits: Limits): void {
-  const { _httpMessage: underWay } = socket as { _httpMessage?: ServerResponse | null };
   const error = connectionError(code, limits);
   // A client that has sent nothing would take the answer for that to its next request.
-  if (error && socket.writable && socket.bytesRead > 0 && !underWay?.headersSent) {
+  if (error && socket.writable && socket.bytesRead > 0 && !connectionOf.get(socket)?.isAnswering) {
     const { status, headers, body } = lastAnswer(error);
     const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
     socket.write(`HTTP/1.1 ${status} ${STATUS_CODES[status]!}\r\n${lines.join('')}\r\n${body}`);

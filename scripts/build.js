@@ -11,7 +11,7 @@ const COMPILER_STATE = 'dist/tsconfig.tsbuildinfo';
 const STEPS = [
   [TSC],
   [TSC, '-p', 'src/client/tsconfig.types.json'],
-  ['dist/src/rules/precompile.js'],
+  ['dist/src/compiler/precompile.js'],
   ['scripts/build-console.js'],
 ];
 

@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { DEFAULT_LIMITS } from '../dist/src/base/limits.js';
-import { Compiler } from '../dist/src/rules/compiler.js';
+import { Compiler } from '../dist/src/compiler/compiler.js';
 import { putDataset } from './support/datasets.js';
 import { needsAdapter, startServer, TOKEN, TOKEN_RULE } from './support/server.js';
 

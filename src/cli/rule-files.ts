@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import { extname } from 'node:path';
 import type { Limits } from '../base/limits.js';
-import { readCached } from '../rules/cache.js';
+import { readCached } from '../compiler/cache.js';
 import { checkSource } from '../rules/compile.js';
 import { readRuleFile, type RuleFormat } from '../rules/read-file.js';
 import type { RuleSetDefinition } from '../rules/rule.js';

@@ -2,10 +2,10 @@
 import type { Logger } from 'pino';
 import { ServiceError } from '../base/errors.js';
 import { describeLimit } from '../base/limits.js';
+import { Compiler } from '../compiler/compiler.js';
 import { Roots } from '../inputs/files/roots.js';
 import { Buckets } from '../inputs/s3/buckets.js';
 import type { S3Settings } from '../inputs/s3/settings.js';
-import { Compiler } from '../rules/compiler.js';
 import { Admission } from '../scan/admission.js';
 import { Scanner, startEngine, type Engine, type ScannerSettings } from '../scan/scanner.js';
 import type { Cluster } from './cluster/cluster.js';

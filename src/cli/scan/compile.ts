@@ -1,6 +1,6 @@
 /** Compiles the chosen rules, or finds them in the cache. */
+import { compileCached } from '../../compiler/cache.js';
 import { BUILT_IN_SETS } from '../../rules/built-in/index.js';
-import { compileCached } from '../../rules/cache.js';
 import type { RuleSet } from '../../rules/rule-set.js';
 import { jsonSource, packSource, type RuleSource } from '../../rules/source.js';
 import { explained, printRemarks } from '../rule-remarks.js';

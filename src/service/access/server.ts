@@ -1,5 +1,5 @@
 /** The HTTP or HTTPS server, with bounds on how many connections it has and how long each may keep it waiting. */
-import http, { STATUS_CODES, type RequestListener, type Server, type ServerResponse } from 'node:http';
+import http, { STATUS_CODES, type RequestListener, type Server } from 'node:http';
 import https from 'node:https';
 import type { Socket } from 'node:net';
 import { ServiceError, toProblem } from '../../base/errors.js';

@@ -1,13 +1,8 @@
 /** The thread that owns the SQLite connection, and the only code that meets libsql and its faults. */
 import { parentPort, workerData } from 'node:worker_threads';
 import Sqlite from 'libsql';
+import type { DatabaseReply, DatabaseRequest, Statement } from '../../protocol/database.js';
 import { MIGRATIONS } from './migrations.js';
-
-/** No booleans: binding one aborts the process. */
-export type Value = string | number | Uint8Array | null;
-export type Statement = readonly [sql: string, ...values: Value[]];
-/** Replies come in the order of the requests, after one for the opening. */
-export type Reply = { rows: unknown[] } | { code: string; message: string };
 
 const port = parentPort!;
 const db = new Sqlite(workerData as string);
@@ -53,21 +48,21 @@ function open(): unknown[] {
   });
 }
 
-function attempt(work: () => unknown[]): Reply {
+function attempt(work: () => unknown[]): DatabaseReply {
   try {
-    return { rows: work() };
+    return { type: 'rows', rows: work() };
   } catch (error) {
     const { code = '', message } = error as NodeJS.ErrnoException;
-    return { code, message };
+    return { type: 'error', code, message };
   }
 }
 
 port.postMessage(attempt(open));
-port.on('message', (statements: Statement[] | 'close') => {
-  if (statements === 'close') {
+port.on('message', (request: DatabaseRequest) => {
+  if (request.type === 'close') {
     db.close();
     port.close();
   } else {
-    port.postMessage(attempt(() => inTransaction(() => statements.map(query).at(-1) ?? [])));
+    port.postMessage(attempt(() => inTransaction(() => request.statements.map(query).at(-1) ?? [])));
   }
 });

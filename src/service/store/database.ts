@@ -1,7 +1,10 @@
-/** SQLite on a thread of its own, so that a commit waiting for the disk does not hold up HTTP. */
+/**
+ * SQLite on a thread of its own, so that a commit waiting for the disk does not hold up HTTP. It is no
+ * pool: transactions must keep their order, and a thread that took the place of a lost one would not hold the lock.
+ */
 import { Worker } from 'node:worker_threads';
 import { ServiceError } from '../../base/errors.js';
-import type { Reply, Statement } from './database-thread.js';
+import type { DatabaseReply, DatabaseRequest, Statement } from '../../protocol/database.js';
 import { asDiskError } from './disk.js';
 
 export class Database {
@@ -10,9 +13,9 @@ export class Database {
   private failure: Error | undefined;
 
   private constructor(private readonly thread: Worker) {
-    thread.on('message', (reply: Reply) => {
+    thread.on('message', (reply: DatabaseReply) => {
       const { resolve, reject } = this.waiting.shift()!;
-      if ('rows' in reply) resolve(reply.rows);
+      if (reply.type === 'rows') resolve(reply.rows);
       else reject(asDiskError(Object.assign(new Error(reply.message), { code: reply.code })));
     });
     thread.on('error', (error) => (this.failure = error));
@@ -41,12 +44,12 @@ export class Database {
   /** Runs the statements as one transaction, and gives the rows of the last. */
   async run<Row = never>(...statements: Statement[]): Promise<Row[]> {
     if (this.failure) throw this.failure;
-    this.thread.postMessage(statements);
+    this.thread.postMessage({ type: 'transaction', statements } satisfies DatabaseRequest);
     return (await this.nextReply()) as Row[];
   }
 
   async close(): Promise<void> {
-    this.thread.postMessage('close');
+    this.thread.postMessage({ type: 'close' } satisfies DatabaseRequest);
     await this.exited;
   }
 

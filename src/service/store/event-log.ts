@@ -3,10 +3,10 @@
  * because removing gigabytes of hits is then quick, gives the space back, and works on a full disk.
  */
 import { createReadStream } from 'node:fs';
+import type { Statement } from '../../protocol/database.js';
 import type { Summary } from '../../protocol/summary.js';
 import { eventJson } from '../../render/formats.js';
 import { Appender } from './appender.js';
-import type { Statement } from './database-thread.js';
 import type { Database } from './database.js';
 import { onDisk } from './disk.js';
 import { isPast, progressOf, type Checkpoint } from './job-record.js';

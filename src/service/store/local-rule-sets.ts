@@ -1,6 +1,6 @@
 /** Rule sets in the data folder's database. */
+import type { Statement } from '../../protocol/database.js';
 import type { StoredSource } from '../../rules/source.js';
-import type { Statement } from './database-thread.js';
 import type { Database } from './database.js';
 import type { NamedSet, RuleSetInfo, RuleSetRecords } from './store.js';
 

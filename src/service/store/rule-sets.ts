@@ -2,9 +2,9 @@
 import { LRUCache } from 'lru-cache';
 import { ServiceError } from '../../base/errors.js';
 import { MiB } from '../../base/limits.js';
+import type { Compiler } from '../../compiler/compiler.js';
 import { BUILT_IN_SETS } from '../../rules/built-in/index.js';
 import { checkNoneLost, type Compiled } from '../../rules/compile.js';
-import type { Compiler } from '../../rules/compiler.js';
 import type { RuleFormat } from '../../rules/read-file.js';
 import { memoryBytesOf } from '../../rules/rule-set.js';
 import {

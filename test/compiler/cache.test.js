@@ -12,7 +12,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import t from 'tap';
 import { DEFAULT_LIMITS } from '../../dist/src/base/limits.js';
-import { compileCached } from '../../dist/src/rules/cache.js';
+import { compileCached } from '../../dist/src/compiler/cache.js';
 import { temporaryFolder } from '../support/server.js';
 
 const rules = [
@@ -48,7 +48,7 @@ await t.test('other settings and other builds do not get it', async (t) => {
   const build = join(temporaryFolder(t), 'src');
   cpSync(new URL('../../dist/src', import.meta.url), build, { recursive: true });
   writeFileSync(join(build, 'package.json'), '{"type": "module"}');
-  const load = (copy) => import(`${pathToFileURL(join(build, 'rules/cache.js'))}?${copy}`);
+  const load = (copy) => import(`${pathToFileURL(join(build, 'compiler/cache.js'))}?${copy}`);
   (await load('same')).compileCached(request, folder);
   t.equal(readdirSync(folder).length, 1);
   (await load('same')).ship([request]);

@@ -1,8 +1,8 @@
 /** The build's last step: compiles the built-in sets, so that even a first scan with them answers at once. */
 import { DEFAULT_LIMITS } from '../base/limits.js';
-import { BUILT_IN_SETS } from './built-in/index.js';
+import { BUILT_IN_SETS } from '../rules/built-in/index.js';
+import { jsonSource } from '../rules/source.js';
 import { ship } from './cache.js';
-import { jsonSource } from './source.js';
 
 ship(
   Object.values(BUILT_IN_SETS).map((set) => ({ source: jsonSource(set), skipInvalid: false, limits: DEFAULT_LIMITS })),

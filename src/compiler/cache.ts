@@ -7,12 +7,12 @@ import fs from 'node:fs';
 import { endianness } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { compileRules, limitsFor, type Compiled, type CompileRequest } from '../rules/compile.js';
+import { packSource } from '../rules/source.js';
 import { attempt, keep, readEntry, recall, writeEntry } from './cache-folder.js';
-import { compileRules, limitsFor, type Compiled, type CompileRequest } from './compile.js';
-import { packSource } from './source.js';
 
 /** Everything that decides what a source compiles to. */
-const COMPILER_FOLDERS = ['../rules/', '../regex/'];
+const COMPILER_FOLDERS = ['./', '../rules/', '../regex/'];
 
 /** Entries that the build made. */
 const SHIPPED = fileURLToPath(new URL('../../compiled/', import.meta.url));

@@ -1,0 +1,92 @@
+/** Compiles rule sets on threads of their own, so that a costly set holds up neither HTTP nor other compiles. */
+import { hash } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
+import { Piscina } from 'piscina';
+import { ServiceError } from '../base/errors.js';
+import { KiB, limitError, MiB, type Limits } from '../base/limits.js';
+import type { CompileReply, CompileTask } from '../protocol/compiler.js';
+import type { Compiled } from '../rules/compile.js';
+import type { RuleFormat } from '../rules/read-file.js';
+import { memoryBytesOf } from '../rules/rule-set.js';
+import { textBytesOf, type JsonSource, type RuleSource, type StoredSource } from '../rules/source.js';
+
+const MAX_THREADS = 8;
+const MAX_HEAP_MB = 2048;
+const IDLE_MS = 10_000;
+/** A thread that compiled more than this is ended, to give its heap back. */
+const MAX_REUSE_BYTES = 512 * KiB;
+
+function startPool(minThreads: number, idleTimeout: number): Piscina<CompileTask, CompileReply> {
+  const pool = new Piscina<CompileTask, CompileReply>({
+    filename: new URL('./thread.js', import.meta.url).href,
+    minThreads,
+    maxThreads: MAX_THREADS,
+    idleTimeout,
+    resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB },
+    // Otherwise an idle thread blocks, and never collects its garbage.
+    atomics: 'disabled',
+  });
+  // A task reports its thread's error; an idle thread just leaves the pool.
+  return pool.on('error', () => undefined);
+}
+
+export class Compiler {
+  /** One thread is always there, so that small sets do not wait for it. */
+  private readonly smallSets = startPool(1, IDLE_MS);
+  private readonly largeSets = startPool(0, 0);
+  /** Over both pools. The timeout begins when a task's turn has come. */
+  private readonly limitConcurrency = pLimit(MAX_THREADS);
+  private readonly inlineSets = new LRUCache<string, Compiled>({
+    max: 256,
+    maxSize: 256 * MiB,
+    sizeCalculation: ({ set }) => memoryBytesOf(set),
+  });
+
+  constructor(private readonly limits: Limits) {}
+
+  compile(source: RuleSource, skipInvalid: boolean, signal: AbortSignal, cacheDir?: string): Promise<Compiled> {
+    const task: CompileTask = { type: 'compile', request: { source, skipInvalid, limits: this.limits }, cacheDir };
+    return this.limitConcurrency(() => this.run<Compiled>(task, textBytesOf(source), signal));
+  }
+
+  /** The file's faults are reported when the result is compiled. `base` is what `extend.useDefault` means. */
+  read(file: Uint8Array, format: RuleFormat, base: StoredSource | undefined, signal: AbortSignal): Promise<JsonSource> {
+    const task: CompileTask = { type: 'read', file, format, base, limits: this.limits };
+    return this.limitConcurrency(() => this.run<JsonSource>(task, file.length + (base?.body.length ?? 0), signal));
+  }
+
+  /** For rules that come with a scan, and are likely to come again. */
+  async compileInline({ json }: JsonSource, signal: AbortSignal): Promise<Compiled> {
+    const key = hash('sha256', json);
+    const compiled = this.inlineSets.get(key) ?? (await this.compile({ json }, false, signal));
+    this.inlineSets.set(key, compiled);
+    return compiled;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.smallSets.destroy(), this.largeSets.destroy()]);
+  }
+
+  private async run<Result>(task: CompileTask, textBytes: number, signal: AbortSignal): Promise<Result> {
+    signal.throwIfAborted();
+    const pool = textBytes <= MAX_REUSE_BYTES ? this.smallSets : this.largeSets;
+    const stop = new AbortController();
+    const onAbort = (): void => stop.abort(signal.reason);
+    const onTimeout = (): void => stop.abort(limitError(this.limits, 'compileTimeout', 'rules_too_costly'));
+    const timer = setTimeout(onTimeout, this.limits.compileTimeout);
+    signal.addEventListener('abort', onAbort);
+    try {
+      const reply = await pool.run(task, { signal: stop.signal });
+      if (reply.type === 'result') return reply.result as Result;
+      throw new ServiceError(reply.problem.code, reply.problem.detail, reply.problem.errors);
+    } catch (error) {
+      stop.signal.throwIfAborted();
+      if ((error as NodeJS.ErrnoException).code !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
+      throw new ServiceError('rules_too_costly', `Compiling needs more than ${MAX_HEAP_MB} MiB: split the rule set.`);
+    } finally {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', onAbort);
+    }
+  }
+}

@@ -1,0 +1,23 @@
+/** What a compiler thread runs. */
+import { ServiceError, toProblem } from '../base/errors.js';
+import type { CompileReply, CompileTask } from '../protocol/compiler.js';
+import { storedDefinition, type Compiled } from '../rules/compile.js';
+import { readRuleFile } from '../rules/read-file.js';
+import { fileSource, type JsonSource } from '../rules/source.js';
+import { compileCached } from './cache.js';
+
+function perform(task: CompileTask): Compiled | JsonSource {
+  if (task.type === 'compile') return compileCached(task.request, task.cacheDir);
+  const { file, format, base, limits } = task;
+  return fileSource(readRuleFile(file, format, { defaultBase: () => base && storedDefinition(base, limits) }));
+}
+
+export default function answer(task: CompileTask): CompileReply {
+  try {
+    return { type: 'result', result: perform(task) };
+  } catch (error) {
+    // An error loses its class and fields between threads.
+    if (error instanceof ServiceError) return { type: 'problem', problem: toProblem(error) };
+    throw error;
+  }
+}

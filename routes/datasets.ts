@@ -1,9 +1,9 @@
 import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
 import { Type } from 'typebox';
-import type { ErrorCode } from '../src/base/errors.js';
+import { ServiceError, type ErrorCode } from '../src/base/errors.js';
 import { bodyInputs } from '../src/inputs/uploads/body.js';
-import { listedIntake, uploadIntake } from '../src/service/datasets/intake.js';
 import type { Service } from '../src/service/service.js';
+import { listedIntake, uploadIntake } from '../src/service/store/intake.js';
 import { problems, ref } from './schemas/common.js';
 import { Dataset, DatasetDefinition, DatasetList, DatasetName } from './schemas/datasets.js';
 import { uploadRequest } from './schemas/scans.js';
@@ -73,7 +73,9 @@ const putRoute: Plugin = async (app, { service }) => {
   };
   admitRequests(app, service.admission);
   app.put('/datasets/:name', { schema }, async (request, reply) => {
-    const intake = await listedIntake(request.body.inputs, service);
+    const intake = await listedIntake(request.body.inputs, service, (_dataset, _name, index) => {
+      throw new ServiceError('invalid_request', `body/inputs/${index} is a dataset, and one cannot hold another.`);
+    });
     const { info, isNew } = await service.datasets.put(request.params.name, intake, whileConnected(reply));
     return reply.code(isNew ? 201 : 200).send(info);
   });

@@ -2,9 +2,9 @@ import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Type, type Static } from 'typebox';
 import { bodyInputs } from '../src/inputs/uploads/body.js';
-import { listedIntake, uploadIntake } from '../src/service/jobs/intake.js';
 import type { Job as JobNow } from '../src/service/jobs/jobs.js';
 import type { Service } from '../src/service/service.js';
+import { listedIntake, uploadIntake } from '../src/service/store/intake.js';
 import { int64, problems, ref } from './schemas/common.js';
 import { Job, JobList } from './schemas/jobs.js';
 import { scanResponse } from './schemas/results.js';
@@ -122,8 +122,9 @@ const submitRoute: Plugin = async (app, { service }) => {
     const inline = inlineSource(request.body);
     const { inputs, options = {}, hints = {} } = request.body;
     const ruleset = setNameOf(request.body.ruleset);
-    const intake = await listedIntake(inputs, service, whileConnected(reply));
-    const compiled = inline && (await service.compiler.compileInline(inline, whileConnected(reply)));
+    const signal = whileConnected(reply);
+    const intake = await listedIntake(inputs, service, (name) => service.datasets.keep(name, signal));
+    const compiled = inline && (await service.compiler.compileInline(inline, signal));
     const source = compiled && service.ruleSets.packUnnamed(inline, compiled);
     return sendAccepted(
       reply,

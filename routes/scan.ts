@@ -31,7 +31,8 @@ export const scanRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = async
     const { ruleset, options = {}, hints = {} } = request.body;
     const type = acceptedType(request);
     const { datasets } = service;
-    const ended = (): AbortSignal => whileConnected(reply);
+    let signal: AbortSignal | undefined;
+    const ended = (): AbortSignal => (signal ??= whileConnected(reply));
     const inputs = await listedInputs(request.body.inputs, service, ended, (dataset, name, index) =>
       datasets.open(datasets.pin(dataset), { name, index }, ended()),
     );

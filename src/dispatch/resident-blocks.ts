@@ -3,14 +3,14 @@
  * other datasets, but never those of its own: a scan of more than fits would then find none of it there.
  */
 import { GiB } from '../base/limits.js';
-import type { Block, Placement } from '../inputs/placement.js';
+import type { Block } from '../inputs/placement.js';
 import type { Tuning } from '../protocol/tuning.js';
 import type { RuleSet } from '../rules/rule-set.js';
-import { cutIntoBlocks, type Item } from './blocks.js';
+import type { BlockSize } from './blocks.js';
 import type { Device } from './device.js';
 import type { Worker } from './worker.js';
 
-interface Holding extends Pick<Block, 'key' | 'dataset' | 'bytes' | 'length'> {
+interface HeldBlock extends Pick<Block, 'key' | 'dataset' | 'bytes' | 'length'> {
   readonly device: Device;
   readonly worker: Worker;
   /** How many batches have run on it. Until one has, it is still being read. */
@@ -27,9 +27,9 @@ const EVICT_TIMEOUT_MS = 30_000;
 
 export class ResidentBlocks {
   /** By key, from the coldest on. */
-  private readonly holdings = new Map<string, Holding>();
-  /** Per dataset, the keys of its blocks as they are now. */
-  private readonly current = new Map<string, Set<string>>();
+  private readonly holdings = new Map<string, HeldBlock>();
+  /** Per dataset, how many of its planned blocks have each key. */
+  private readonly current = new Map<string, Map<string, number>>();
   private readonly devices: readonly Device[];
   private mayHoldStale = false;
 
@@ -48,20 +48,27 @@ export class ResidentBlocks {
     return this.devices.length > 0;
   }
 
-  /** Takes all of a dataset as it is now, and gives each input's `stays`. */
-  place(dataset: string, items: readonly Item[]): (readonly Placement[] | undefined)[] {
-    if (!this.isAvailable) return [];
-    const tuning = this.tuning();
+  /** Nothing where no device keeps blocks. */
+  get blockSize(): BlockSize | undefined {
+    if (!this.isAvailable) return undefined;
+    const { blockBytes, segmentBytes, marginBytes } = this.tuning();
     const limits = this.devices.map(({ ledger, info }) =>
       Math.min(ledger.budget / MIN_BLOCKS_PER_BUDGET, info.maxBufferBytes / 2),
     );
-    const stays = cutIntoBlocks(dataset, items, Math.ceil(Math.min(tuning.blockBytes, ...limits)), tuning);
-    const keys = new Set<string>();
-    for (const list of stays) for (const { block } of list) keys.add(block.key);
-    this.current.set(dataset, keys);
-    this.mayHoldStale = true;
+    return { maxBytes: Math.ceil(Math.min(blockBytes, ...limits)), segmentBytes, marginBytes };
+  }
+
+  /** Only planned blocks are loaded. One that is removed leaves the device, unless another has its key. */
+  replan(dataset: string, added: readonly Block[], removed: readonly Block[]): void {
+    const counts = this.current.get(dataset) ?? new Map<string, number>();
+    this.current.set(dataset, counts);
+    for (const { key } of added) counts.set(key, (counts.get(key) ?? 0) + 1);
+    for (const { key } of removed) {
+      if (counts.get(key) === 1) counts.delete(key);
+      else counts.set(key, counts.get(key)! - 1);
+    }
+    this.mayHoldStale ||= removed.length > 0;
     this.evictStale();
-    return stays;
   }
 
   drop(dataset: string): void {
@@ -134,8 +141,8 @@ export class ResidentBlocks {
     return this.current.get(dataset)?.has(key) ?? false;
   }
 
-  private coldest(device: Device, bytes: number, mayGo: (holding: Holding) => boolean): Holding[] | undefined {
-    const victims: Holding[] = [];
+  private coldest(device: Device, bytes: number, mayGo: (holding: HeldBlock) => boolean): HeldBlock[] | undefined {
+    const victims: HeldBlock[] = [];
     let freed = 0;
     for (const holding of this.holdings.values()) {
       if (holding.device !== device || !mayGo(holding)) continue;
@@ -153,7 +160,7 @@ export class ResidentBlocks {
   }
 
   /** Only what idle workers hold goes now. Their pool reports a change when it has. */
-  private evict(victims: readonly Holding[]): void {
+  private evict(victims: readonly HeldBlock[]): void {
     for (const { device, worker } of victims) {
       if (!device.pool.available.includes(worker)) continue;
       const own = new Set(victims.filter((victim) => victim.worker === worker));
@@ -166,7 +173,7 @@ export class ResidentBlocks {
     }
   }
 
-  private forget(isGone: (holding: Holding) => boolean): void {
+  private forget(isGone: (holding: HeldBlock) => boolean): void {
     for (const holding of this.holdings.values()) {
       if (!isGone(holding)) continue;
       this.holdings.delete(holding.key);

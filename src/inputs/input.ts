@@ -1,6 +1,7 @@
 /** What a scan reads: named content that may still be arriving, or the reason why something cannot be read. */
 import type { Decoding } from '../protocol/decodings.js';
 import {
+  fileCountOf,
   nameAt,
   signatureAt,
   sizeAt,
@@ -51,9 +52,9 @@ export interface Input {
   /** For an archive that is kept unpacked: what unpacking it would give, if that is known for these options. */
   readonly replay?: Replayer | undefined;
   /** What its byte order mark announces, if marks are being decoded. The content still begins with the mark. */
-  readonly encoding?: Encoding;
+  readonly encoding?: Encoding | undefined;
   /** Set if the content is not a file of its own, but a view of an archive. It does not count as an input. */
-  readonly view?: ArchiveView;
+  readonly view?: ArchiveView | undefined;
   /** In a dataset: where its ranges lie on the device, in order. */
   readonly placements?: readonly Placement[] | undefined;
   /** For a member or view: the top-level input that it was unpacked from. */
@@ -136,6 +137,10 @@ export function inputAt({ list, part }: Files, i: number): Input {
     times: timesAt(list, i),
     signature: signatureAt(list, i),
   };
+}
+
+export function inputsOf(files: Files): Input[] {
+  return Array.from({ length: fileCountOf(files.list) }, (_, i) => inputAt(files, i));
 }
 
 export interface UnpackOptions {

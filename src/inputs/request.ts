@@ -2,12 +2,9 @@
 import { Readable } from 'node:stream';
 import { ServiceError } from '../base/errors.js';
 import { KiB } from '../base/limits.js';
-import { begin } from './ahead.js';
-import type { Roots } from './files/roots.js';
-import { lookAt, walkPacked, type Top } from './files/walk.js';
 import { defaultName, inlineInput, OnlyInput, type Inputs } from './input.js';
+import { LOOKS_AHEAD, openInputs, type Openable, type Places } from './open.js';
 import { parseAddress } from './s3/address.js';
-import { s3RunAt, type Buckets } from './s3/buckets.js';
 import { Upload, type UploadContext } from './uploads/upload.js';
 
 export interface InputSpec {
@@ -19,29 +16,22 @@ export interface InputSpec {
   dataset?: string;
 }
 
-type Checked = { name: string } & ({ bytes: Buffer } | { path: string } | { s3: string });
-
-/** Where the inputs that a request only names are found. */
-export interface Places {
-  readonly roots: Roots;
-  readonly buckets: Buckets;
+interface BytesInput {
+  readonly type: 'bytes';
+  readonly name: string;
+  readonly index: number;
+  readonly bytes: Buffer;
 }
+
+type CheckedInput<T> =
+  | BytesInput
+  | Exclude<Openable, { type: 'items' }>
+  | { readonly type: 'dataset'; readonly name: string; readonly dataset: T };
 
 /** `name` is a prefix, like a folder's, and may be empty. */
-type TakeDataset<T> = (dataset: string, name: string, index: number) => Promise<T>;
-
-type Walk = ReturnType<typeof walkPacked>;
-
-interface BegunWalk {
-  readonly walk: Walk;
-  readonly found: Inputs;
-}
+export type TakeDataset<T> = (dataset: string, name: string, index: number) => Promise<T>;
 
 const CHUNK_BYTES = 64 * KiB;
-/** A walk is slow at both ends, where few of its folders are known or left, so the next ones overlap it. */
-const WALKS_AHEAD = 2;
-/** Each look at a path is several trips to the thread pool, which one after another would starve the workers. */
-const LOOKS_AHEAD = 32;
 /** No longer path can be opened, and finding where one leads takes quadratic time. */
 const MAX_PATH_BYTES = 4096;
 
@@ -54,17 +44,23 @@ export async function listedInputs(
 ): Promise<Inputs> {
   const inputs = await checkInputs(specs, host, openDataset);
   const [first] = inputs;
-  const isOneSmall = inputs.length === 1 && first && 'bytes' in first && first.bytes.length <= CHUNK_BYTES;
-  return isOneSmall ? new OnlyInput(inlineInput(first.name, 0, first.bytes)) : read(inputs, host, host.uploads, ended);
+  if (inputs.length === 1 && first?.type === 'bytes' && first.bytes.length <= CHUNK_BYTES) {
+    return new OnlyInput(inlineInput(first.name, 0, first.bytes));
+  }
+  const openable = inputs.map((input): Openable => {
+    if (input.type === 'dataset') return { type: 'items', open: () => input.dataset };
+    return input.type === 'bytes' ? { type: 'items', open: () => openBytes(input, host.uploads) } : input;
+  });
+  return openInputs(openable, host, ended);
 }
 
 /** Checks every input before any is read, so that a bad one fails the request rather than a scan under way. */
-export async function checkInputs<T = never>(
+export async function checkInputs<T>(
   specs: readonly InputSpec[],
   { roots, buckets }: Places,
   takeDataset: TakeDataset<T>,
-): Promise<(Checked | T)[]> {
-  const checked: (Checked | T)[] = [];
+): Promise<CheckedInput<T>[]> {
+  const checked: CheckedInput<T>[] = [];
   const located = new Map<number, Promise<string>>();
   /** Begins on the next ones too. A refusal is thrown in its turn. */
   function locate(index: number): Promise<string> {
@@ -81,66 +77,35 @@ export async function checkInputs<T = never>(
       throw invalid('must have exactly one of `text`, `base64`, `path`, `s3` and `dataset`');
     }
     if (dataset !== undefined) {
-      checked.push(await takeDataset(dataset, name ?? '', index));
+      checked.push({ type: 'dataset', name: name ?? '', dataset: await takeDataset(dataset, name ?? '', index) });
     } else if (s3 !== undefined) {
       if (!parseAddress(s3))
         throw invalid('must have an `s3` like s3://bucket/key, with a key of at most 1024 bytes of UTF-8');
       buckets.check(s3);
-      checked.push({ name: name ?? s3, s3 });
+      checked.push({ type: 's3', name: name ?? s3, index, s3 });
     } else if (path !== undefined) {
       if (path.includes('\0')) throw invalid('has a NUL in its `path`');
       if (Buffer.byteLength(path) > MAX_PATH_BYTES) throw invalid(`has a \`path\` longer than ${MAX_PATH_BYTES} bytes`);
-      checked.push({ name: name ?? path, path: await locate(index) });
+      checked.push({ type: 'path', name: name ?? path, index, path, realPath: await locate(index) });
     } else {
       const bytes = base64 === undefined ? Buffer.from(text!) : decodeBase64(base64);
       if (!bytes) throw invalid('has `base64` that is not valid base64');
-      checked.push({ name: name ?? defaultName(index), bytes });
+      checked.push({ type: 'bytes', name: name ?? defaultName(index), index, bytes });
     }
   }
   return checked;
 }
 
-async function* read(
-  inputs: readonly (Checked | Inputs)[],
-  { roots, buckets }: Places,
-  context: UploadContext,
-  ended: () => AbortSignal,
-): Inputs {
-  const walks = new Map<number, BegunWalk>();
-  const tops = new Map<number, Promise<Top>>();
-  let looked = 0;
-  try {
-    for (const [index, input] of inputs.entries()) {
-      for (; looked < Math.min(inputs.length, index + LOOKS_AHEAD); looked++) {
-        const next = inputs[looked]!;
-        if ('path' in next) tops.set(looked, lookAt(roots, next.path));
-      }
-      for (const [i, next] of inputs.slice(index, index + 1 + WALKS_AHEAD).entries()) {
-        if (!('path' in next) || walks.has(index + i)) continue;
-        const walk = walkPacked(roots, next.path, next.name, index + i, tops.get(index + i)!);
-        walks.set(index + i, { walk, found: begin(walk, 1) });
-        tops.delete(index + i);
-      }
-      if (Symbol.asyncIterator in input) {
-        yield* input;
-      } else if ('s3' in input) {
-        if (index === 0 || !('s3' in inputs[index - 1]!)) yield* buckets.read(s3RunAt(inputs, index), ended());
-      } else if ('path' in input) {
-        yield* walks.get(index)!.found;
-        walks.delete(index);
-      } else if (input.bytes.length <= CHUNK_BYTES) {
-        yield inlineInput(input.name, index, input.bytes);
-      } else {
-        // The limit for a JSON body has let these bytes in; the one for streamed inputs is not theirs.
-        const limits = { ...context.limits, maxInput: Infinity };
-        const content = new Upload(Readable.from(chunksOf(input.bytes)), { ...context, limits });
-        yield { type: 'input', name: input.name, index, content };
-        await content.settled;
-      }
-    }
-  } finally {
-    for (const { walk } of walks.values()) void walk.return(undefined);
+async function* openBytes({ name, index, bytes }: BytesInput, context: UploadContext): Inputs {
+  if (bytes.length <= CHUNK_BYTES) {
+    yield inlineInput(name, index, bytes);
+    return;
   }
+  // The limit for a JSON body has let these bytes in; the one for streamed inputs is not theirs.
+  const limits = { ...context.limits, maxInput: Infinity };
+  const content = new Upload(Readable.from(chunksOf(bytes)), { ...context, limits });
+  yield { type: 'input', name, index, content };
+  await content.settled;
 }
 
 function* chunksOf(bytes: Buffer): Generator<Buffer> {

@@ -1,6 +1,6 @@
 /**
  * Consecutive files of a walk, in columns. They pass from the thread that listed them to the worker that scans them
- * without an object each, since the main thread would take longer over those than all the workers over the bytes.
+ * without an object each, since the HTTP thread would take longer over those than all the workers over the bytes.
  */
 import { SIGNATURES, type Signature } from './signatures.js';
 import type { FileSource } from './source.js';
@@ -9,7 +9,7 @@ import type { FileSource } from './source.js';
 export interface PackedFiles {
   /** Below the folder that was listed, one after the other. */
   readonly paths: string;
-  /** For each: where its path starts, counted as that of the first is; its place in SIGNATURES; size, inode, mtime and ctime. */
+  /** For each: where its path starts, counted as that of the first is; its place in SIGNATURES; size, inode and `FileTimes`. */
   readonly facts: Float64Array;
 }
 
@@ -21,16 +21,21 @@ export interface FileList extends PackedFiles {
   readonly index: number;
 }
 
-/** So many files in a run take about the memory of one input. */
+/** So many files in a list take about the memory of one input. */
 export const FILES_PER_INPUT = 4;
-const [PATH_START, SIGNATURE, SIZE, INODE, MTIME, CTIME, WIDTH] = [0, 1, 2, 3, 4, 5, 6];
+const [PATH_START, SIGNATURE, SIZE, INODE, MTIME, CTIME, NONCE, WIDTH] = [0, 1, 2, 3, 4, 5, 6, 7];
+/** File times move in ticks: of the kernel's clock or, where they are whole seconds, of the file system's. */
+const TICK_MS = 20;
+const COARSE_TICK_MS = 2000 + TICK_MS;
 
 export const isAscii = (text: string): boolean => !/[\x80-\xff]/.test(text);
 export const toText = (path: string): string => (isAscii(path) ? path : Buffer.from(path, 'latin1').toString());
 
 export const fileCountOf = ({ facts }: PackedFiles): number => facts.length / WIDTH;
 export const signatureAt = ({ facts }: PackedFiles, i: number): Signature => SIGNATURES[facts[WIDTH * i + SIGNATURE]!]!;
-export const nameAt = (run: FileList, i: number): string => run.namePrefix + toText(pathsIn(run, i, i + 1));
+export const pathAt = (files: PackedFiles, i: number): string => pathsIn(files, i, i + 1);
+
+export const nameAt = (list: FileList, i: number): string => list.namePrefix + toText(pathAt(list, i));
 
 /** An integer where that fits, or every offset derived from it would be a float. */
 export function sizeAt({ facts }: PackedFiles, i: number): number {
@@ -38,22 +43,22 @@ export function sizeAt({ facts }: PackedFiles, i: number): number {
   return (size | 0) === size ? size | 0 : size;
 }
 
-export function sourceAt(run: FileList, i: number): FileSource {
-  return { kind: 'file', path: run.pathPrefix + pathsIn(run, i, i + 1), inode: run.facts[WIDTH * i + INODE]! };
+export function sourceAt(list: FileList, i: number): FileSource {
+  return { kind: 'file', path: list.pathPrefix + pathAt(list, i), inode: list.facts[WIDTH * i + INODE]! };
 }
 
 /** A copy: a view would take its whole buffer along to the worker. */
-export function sliceList(run: FileList, start: number, end = fileCountOf(run)): FileList {
-  if (end - start === fileCountOf(run)) return run;
-  return { ...run, paths: pathsIn(run, start, end), facts: run.facts.slice(WIDTH * start, WIDTH * end) };
+export function sliceList(list: FileList, start: number, end = fileCountOf(list)): FileList {
+  if (end - start === fileCountOf(list)) return list;
+  return { ...list, paths: pathsIn(list, start, end), facts: list.facts.slice(WIDTH * start, WIDTH * end) };
 }
 
-/** In order: the place of each file that is to be apart, and the runs between them. */
-export function splitList(run: FileList, isApart: (i: number) => boolean): (FileList | number)[] {
+/** In order: the place of each file that is to be apart, and the lists between them. */
+export function splitList(list: FileList, isApart: (i: number) => boolean): (FileList | number)[] {
   const parts: (FileList | number)[] = [];
-  for (let i = 0, start = 0, count = fileCountOf(run); i <= count; i++) {
+  for (let i = 0, start = 0, count = fileCountOf(list); i <= count; i++) {
     if (i < count && !isApart(i)) continue;
-    if (i > start) parts.push(sliceList(run, start, i));
+    if (i > start) parts.push(sliceList(list, start, i));
     if (i < count) parts.push(i);
     start = i + 1;
   }
@@ -70,9 +75,8 @@ export class FilePacker {
   private paths = '';
   private facts: number[] = [];
 
-  add(path: string, signature: Signature, stats: Record<'size' | 'ino' | 'mtimeMs' | 'ctimeMs', number>): void {
-    const { size, ino, mtimeMs, ctimeMs } = stats;
-    this.facts.push(this.paths.length, SIGNATURES.indexOf(signature), size, ino, mtimeMs, ctimeMs);
+  add(path: string, signature: Signature, size: number, inode: number, { mtimeMs, ctimeMs, nonce }: FileTimes): void {
+    this.facts.push(this.paths.length, SIGNATURES.indexOf(signature), size, inode, mtimeMs, ctimeMs, nonce);
     this.paths += path;
   }
 
@@ -85,11 +89,33 @@ export class FilePacker {
   }
 }
 
-export function timesAt({ facts }: PackedFiles, i: number): FileTimes {
-  return { mtimeMs: facts[WIDTH * i + MTIME]!, ctimeMs: facts[WIDTH * i + CTIME]! };
+export function totalSizeOf(files: PackedFiles): number {
+  let total = 0;
+  for (let at = SIZE; at < files.facts.length; at += WIDTH) total += files.facts[at]!;
+  return total;
+}
+
+/** Each file's size, inode and times: all that tells whether its bytes may have changed. */
+export function stampsOf({ facts }: PackedFiles): Float64Array {
+  const stamps = new Float64Array((facts.length / WIDTH) * (WIDTH - SIZE));
+  for (let at = 0, count = 0; at < facts.length; at++) if (at % WIDTH >= SIZE) stamps[count++] = facts[at]!;
+  return stamps;
 }
 
 export interface FileTimes {
   readonly mtimeMs: number;
   readonly ctimeMs: number;
+  /** Random if the file was written within the last tick, when a second edit could leave the same times. Otherwise 0. */
+  readonly nonce: number;
+}
+
+/** `now` is from before the file was looked at. */
+export function timesOf({ mtimeMs, ctimeMs }: Omit<FileTimes, 'nonce'>, now: number): FileTimes {
+  const isFresh = ctimeMs > now - (ctimeMs % 1000 === 0 ? COARSE_TICK_MS : TICK_MS);
+  return { mtimeMs, ctimeMs, nonce: isFresh ? 1 + Math.random() : 0 };
+}
+
+export function timesAt({ facts }: PackedFiles, i: number): FileTimes {
+  const at = WIDTH * i;
+  return { mtimeMs: facts[at + MTIME]!, ctimeMs: facts[at + CTIME]!, nonce: facts[at + NONCE]! };
 }

@@ -1,45 +1,57 @@
+/** Listing folders on an input thread. Paths are Latin-1 strings of their bytes, so any name works. */
 import type { FileTimes, PackedFiles } from './file-list.js';
 
-/** What is neither a file to open nor a real folder. A link's target is only looked at: it may be out of bounds. */
-export type Oddity =
-  | { readonly kind: 'unreadable'; readonly message: string }
+/** What a path turned out to be. A link's `target` has only been looked at, and may lie outside the roots. */
+export type PathInfo =
+  | { readonly type: 'unreadable'; readonly message: string }
   /** A link that leads nowhere. Why is not told, since that would show what exists outside the roots. */
-  | { readonly kind: 'broken' }
-  | { readonly kind: 'special'; readonly target?: string }
-  | { readonly kind: 'folder'; readonly target: string }
+  | { readonly type: 'broken' }
+  | { readonly type: 'special'; readonly target?: string }
+  | { readonly type: 'folder'; readonly target: string }
   | {
-      readonly kind: 'file';
+      readonly type: 'file';
       readonly target: string;
       readonly size: number;
       readonly inode: number;
       readonly times: FileTimes;
     };
 
-/** A name, with a slash after that of a folder. */
-export type Child = string | { readonly name: string; readonly oddity: Oddity };
+/** The name of a file, of a folder with a slash after it, or of anything else with what it is. */
+export type Child = string | { readonly name: string; readonly info: PathInfo };
 
-/** A folder to list or, with `children`, some of its entries that an earlier listing left over. */
+/** One thread's share of a walk. */
 export interface Step {
   readonly folder: string;
-  readonly children?: readonly Child[];
+  /** Only these of the folder: a `Child[]` as JSON, so that the HTTP thread passes on one string. */
+  readonly children?: string | undefined;
   /** The folders in it are entered too, so that they cost the HTTP thread nothing. */
   readonly isDeep: boolean;
 }
 
+export interface StepRequest extends Step {
+  /** A deep step enters no more folders after so many children. */
+  readonly quota: number;
+  /** That of an earlier listing, which is not sent again if it still holds. */
+  readonly digest: string | undefined;
+}
+
 export interface ListTask {
   readonly type: 'list';
-  readonly steps: readonly Step[];
-  /** A deep step enters no more folders after so many entries. */
-  readonly quota: number;
+  readonly steps: readonly StepRequest[];
   /** Real paths that must not even be opened. */
   readonly hidden: readonly string[];
 }
 
-/** Paths are below the step's folder. */
-export type Item =
-  | PackedFiles
-  | { readonly path: string; readonly oddity: Oddity }
-  /** A folder that was not entered or, with `children`, a portion of one for another thread. */
-  | { readonly path: string; readonly children?: readonly Child[] };
+/** Paths are below the step's folder, whose own is empty. */
+export type ListedPath =
+  | ({ readonly type: 'files' } & PackedFiles)
+  | { readonly type: 'other'; readonly path: string; readonly info: PathInfo }
+  /** A folder, or some `children` of one, that is left to another step. */
+  | { readonly type: 'step'; readonly path: string; readonly children?: string };
 
-export type Listing = { readonly fault: string } | { readonly items: readonly Item[] };
+export type Listing =
+  | { readonly type: 'unchanged' }
+  | { readonly type: 'new'; readonly found: readonly ListedPath[]; readonly digest: string };
+
+/** How many children a step takes past its quota, and the most that it leaves to any one other step. */
+export const STEP_CHILDREN = 256;

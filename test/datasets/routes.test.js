@@ -94,7 +94,7 @@ await t.test('a path is checked against the roots at each scan', async (t) => {
   rmSync(join(root, 'in'), { recursive: true });
   symlinkSync(outside, join(root, 'in'));
   isProblem(t, await server.scan(rules, [{ dataset: 'p' }]), 403, 'path_forbidden');
-  t.has(await addTo(server, 'p', 'ab'), { status: 200, body: { inputs: 1, bytes: 2 } });
+  t.has(await addTo(server, 'p', 'ab'), { status: 200, body: { inputs: 2, bytes: TOKEN.length + 2 } });
   await deleteDataset(server, 'p');
   await isEmptied();
 });

@@ -5,6 +5,7 @@ import t from 'tap';
 import { Roots } from '../../dist/src/inputs/files/roots.js';
 import { walk } from '../../dist/src/inputs/files/walk.js';
 import { holdFolder, statExact } from '../../dist/src/inputs/folders/exact.js';
+import { inputsOf } from '../../dist/src/inputs/input.js';
 import { readSource } from '../../dist/src/protocol/source.js';
 import { bytesOf, isProblem, MiB, placesOf } from '../support/requests.js';
 import { NDJSON, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
@@ -28,6 +29,9 @@ function swapForLink(folder) {
 
 const server = await startServer(t, { roots: [root, second] });
 const scan = (input, headers) => server.scan([TOKEN_RULE], [input], {}, headers);
+async function* oneByOne(...walked) {
+  for await (const item of walk(...walked)) yield* item.type === 'files' ? inputsOf(item) : [item];
+}
 const skipsOf = ({ summary }) => summary.skipped.map(({ input, code }) => `${input}: ${code}`);
 
 await t.test('files and folders, and their names', async (t) => {
@@ -83,15 +87,15 @@ await t.test('a walk that runs ahead keeps its order, and leaves out what is exc
   const top = realpathSync(join(base, 'walked/w'));
   const isExcluded = (name, isFolder) => isFolder && name.endsWith('/out');
   const found = [];
-  for await (const { name } of walk(roots, top, 'w', 0, { isExcluded })) found.push(name);
+  for await (const { name } of oneByOne(roots, top, 'w', 0, { isExcluded })) found.push(name);
   t.same(found, [...names, 'w/3/out', 'w/zz/beside'].sort());
 
   const all = [];
-  for await (const { name } of walk(roots, top, 'w', 0)) all.push(name);
+  for await (const { name } of oneByOne(roots, top, 'w', 0)) all.push(name);
   t.same(all, [...found, 'w/out/file'].sort(), 'the same when threads enter folders themselves');
 
   const seen = [];
-  for await (const entry of walk(roots, top, 'w', 0)) {
+  for await (const entry of oneByOne(roots, top, 'w', 0)) {
     if (seen.push(entry) === 1) rmSync(top, { recursive: true });
   }
   t.same(
@@ -157,11 +161,11 @@ await t.test('a folder that becomes a link during a walk is not followed', async
   // It is asked after the parent has been listed, and before the folder is.
   const isExcluded = (name) => void (name === 's/later' && swapForLink(join(top, 'later')));
   const found = [];
-  for await (const entry of walk(roots, top, 's', 0, { isExcluded }))
+  for await (const entry of oneByOne(roots, top, 's', 0, { isExcluded }))
     found.push(entry.name ?? `${entry.skip.input}: ${entry.skip.code}`);
   t.same(found, ['s/a', 's/later: unreadable']);
 
-  for await (const { content } of walk(roots, listed, 'l', 0)) {
+  for await (const { content } of oneByOne(roots, listed, 'l', 0)) {
     swapForLink(listed);
     t.throws(
       () => readSource(content.source(0, 1), [], 0, Buffer.alloc(1)),

@@ -1,7 +1,7 @@
 /** Turns a round's targets into a request's inputs. */
 import { MiB } from '../../base/limits.js';
 import type { Input } from '../../client/index.js';
-import type { Content } from '../../inputs/input.js';
+import { inputsOf, type Content } from '../../inputs/input.js';
 import type { Skip } from '../../protocol/skip.js';
 import { readSource, UnreadableError } from '../../protocol/source.js';
 import type { Round } from '../scan/source.js';
@@ -24,9 +24,11 @@ export class Parts {
           this.skipped.push(target.skip);
           continue;
         }
-        this.indexes.push(target.index);
-        yield target.name;
-        yield* target.type === 'stream' ? target.chunks : this.read(target.name, target.content);
+        for (const one of target.type === 'files' ? inputsOf(target) : [target]) {
+          this.indexes.push(one.index);
+          yield one.name;
+          yield* one.type === 'stream' ? one.chunks : this.read(one.name, one.content);
+        }
       }
     } catch (error) {
       throw (this.failure = error);

@@ -7,6 +7,7 @@ import { MiB } from '../../base/limits.js';
 import { Roots } from '../../inputs/files/roots.js';
 import { walk } from '../../inputs/files/walk.js';
 import { defaultName, fixedContent } from '../../inputs/input.js';
+import { fileCountOf, totalSizeOf } from '../../protocol/file-list.js';
 import { reasonOf } from '../user-files.js';
 import { isWithin, nameOf, STANDARD_INPUT, statOf, type Place } from './place.js';
 import { LARGE_BYTES, lookAhead, MAX_LISTED_AHEAD, type Source, type Target } from './source.js';
@@ -18,11 +19,14 @@ export interface Selection {
 }
 
 interface OnDisk {
+  readonly type: 'folder' | 'file';
   readonly realPath: string;
   readonly stats: Stats;
 }
 
-type Given = { readonly name: string; readonly index: number } & (OnDisk | { readonly pipe: Pipe });
+type Given = { readonly name: string; readonly index: number } & (
+  OnDisk | { readonly type: 'pipe'; readonly pipe: Pipe }
+);
 
 /** A pipe that ends within these is a small input. */
 const PIPE_PREVIEW_BYTES = 4 * MiB;
@@ -36,15 +40,18 @@ export async function fileSource(selection: Selection, stdinName: string | undef
     if (seen.has(key)) return [];
     seen.add(key);
     if (path === STANDARD_INPUT)
-      return [{ name: stdinName ?? defaultName(index), index, pipe: new Pipe(process.stdin, path) }];
+      return [{ type: 'pipe', name: stdinName ?? defaultName(index), index, pipe: new Pipe(process.stdin, path) }];
     const stats = statOf(path);
     const isFolder = stats.isDirectory();
-    if (!isFolder && !stats.isFile()) return [{ name: path, index, pipe: new Pipe(createReadStream(path), path) }];
+    if (!isFolder && !stats.isFile())
+      return [{ type: 'pipe', name: path, index, pipe: new Pipe(createReadStream(path), path) }];
     const name = nameOf(place, path);
-    return name !== '' && isExcluded(name, isFolder) ? [] : [{ name, index, realPath: realpathSync(path), stats }];
+    return name !== '' && isExcluded(name, isFolder)
+      ? []
+      : [{ type: isFolder ? 'folder' : 'file', name, index, realPath: realpathSync(path), stats }];
   });
-  const pipes = given.flatMap((one) => ('pipe' in one ? [one.pipe] : []));
-  const folders = given.flatMap((one) => ('pipe' in one || !one.stats.isDirectory() ? [] : [one]));
+  const pipes = given.flatMap((one) => (one.type === 'pipe' ? [one.pipe] : []));
+  const folders = given.flatMap((one) => (one.type === 'folder' ? [one] : []));
   // Links are followed within the repository and the scanned folders.
   const roots = await Roots.open([
     ...(place.gitRoot ? [place.gitRoot] : []),
@@ -58,7 +65,7 @@ export async function fileSource(selection: Selection, stdinName: string | undef
   async function* list(): AsyncGenerator<Target> {
     for (const one of given) {
       const { name, index } = one;
-      if ('pipe' in one) {
+      if (one.type === 'pipe') {
         yield { type: 'stream', name, index, chunks: one.pipe.chunks };
         continue;
       }
@@ -79,7 +86,12 @@ export async function fileSource(selection: Selection, stdinName: string | undef
   let bytes = 0;
   let count = 0;
   const [preview, ...arePipesSmall] = await Promise.all([
-    lookAhead(list(), (target) => (bytes += sizeOf(target)) >= LARGE_BYTES || ++count >= MAX_LISTED_AHEAD),
+    lookAhead(
+      list(),
+      (target) =>
+        (bytes += sizeOf(target)) >= LARGE_BYTES ||
+        (count += target.type === 'files' ? fileCountOf(target.list) : 1) >= MAX_LISTED_AHEAD,
+    ),
     ...pipes.map((pipe) => pipe.endsSoon()),
   ]);
   const isSmall = preview.isAll && arePipesSmall.every(Boolean);
@@ -100,7 +112,10 @@ export async function fileSource(selection: Selection, stdinName: string | undef
   };
 }
 
-const sizeOf = (target: Target): number => (target.type === 'input' ? target.content.length : 0);
+function sizeOf(target: Target): number {
+  if (target.type === 'files') return totalSizeOf(target.list);
+  return target.type === 'input' ? target.content.length : 0;
+}
 
 /** Whether the walk of another folder comes to this path anyway. */
 function isWalkedBy(folder: OnDisk, { realPath }: OnDisk): boolean {

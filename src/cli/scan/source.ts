@@ -1,6 +1,6 @@
 /** What a command-line scan reads, and what scans it. Each source works with each runner. */
 import { MiB } from '../../base/limits.js';
-import type { Input, SkipItem } from '../../inputs/input.js';
+import type { ScanItem } from '../../inputs/input.js';
 import type { Hit } from '../../protocol/hit.js';
 import type { Skip } from '../../protocol/skip.js';
 import type { Totals } from '../../protocol/summary.js';
@@ -16,7 +16,7 @@ export interface StreamTarget {
   readonly chunks: AsyncIterable<Buffer>;
 }
 
-export type Target = Input | StreamTarget | SkipItem;
+export type Target = ScanItem | StreamTarget;
 
 /** What one scan takes: all the files, the index, or one commit. */
 export interface Round {

@@ -1,133 +1,180 @@
-/** Has the threads list the folders that a walk will come to next, so that it seldom waits. */
+/** Has the input threads list the folders that a walk will come to next, so that it seldom waits. */
+import { asError } from '../../base/errors.js';
+import { firstWhere } from '../../base/search.js';
 import { fileCountOf, FILES_PER_INPUT } from '../../protocol/file-list.js';
-import type { Listing, Step } from '../../protocol/listing.js';
-import { PORTION } from '../folders/list.js';
+import { STEP_CHILDREN, type ListedPath, type Listing, type Step } from '../../protocol/listing.js';
+import type { ScanItem } from '../input.js';
 import { addThread, MAX_THREADS, startTask } from '../thread-pool.js';
 
-/** A step of the walk, which becomes its entries once it is listed. */
-export class Branch<Entry> {
-  state: 'new' | 'asked' | 'dropped' = 'new';
-  entries: (Entry | Branch<Entry>)[] | undefined;
-  /** The memory that its entries take, counted in inputs. */
-  weight = 0;
-
-  constructor(
-    readonly step: Step,
-    readonly name: string,
-    /** Its place among its parent's entries, after that of each ancestor. */
-    readonly place: readonly number[],
-    /** It is reached through a link, and may turn out to be a repeat. */
-    readonly isLinked: boolean,
-  ) {}
+/** A step, and where it lies in its walk. */
+export interface Branch extends Step {
+  readonly type: 'branch';
+  /** The same for the same step in any walk from the same top. */
+  readonly key: string;
+  readonly name: string;
+  /** Its place in its parent's listing, after that of each ancestor. */
+  readonly place: readonly number[];
+  /** It is reached through a link, and may turn out to be a repeat. */
+  readonly isLinked: boolean;
 }
 
-const MAX_ENTRIES_AHEAD = 32_768;
-const MAX_STEPS_PER_TASK = 24;
-const MAX_DEEP_STEPS_PER_TASK = 4;
+export interface ListedBranch {
+  readonly branch: Branch;
+  readonly quota: number;
+  readonly digest: string;
+  readonly pathCount: number;
+  readonly items: readonly (ScanItem | Branch)[];
+}
+
+interface Request {
+  readonly branch: Branch;
+  readonly earlier: ListedBranch | undefined;
+  state: 'new' | 'asked' | 'dropped';
+  listed?: ListedBranch;
+  /** The memory that its items take beyond what was kept anyway, counted in inputs. */
+  weight: number;
+}
+
+const MAX_WEIGHT_AHEAD = 32_768;
+const MAX_TASKS = 2 * MAX_THREADS;
+const PATHS_PER_TASK = 1024;
+/** A guess, for a step that enters no other folder. */
+const PATHS_PER_FOLDER = 40;
 /** The first steps are short, so that every thread soon has one. */
 const MAX_QUOTA = 1536;
-const MAX_TASKS = 2 * MAX_THREADS;
 /** A small tree is listed before a second thread could start. */
-const ENTRIES_FOR_ONE_THREAD = 2048;
-const ENTRIES_PER_THREAD = 512;
+const PATHS_FOR_ONE_THREAD = 2048;
+const PATHS_PER_THREAD = 512;
 
-export class Lister<Entry> {
+export class Lister {
+  /** By key, until the walk has taken them. */
+  private readonly requests = new Map<string, Request>();
   /** Not yet asked for. The walk comes to the last one first. */
-  private wanted: Branch<Entry>[] = [];
-  private entriesAhead = 0;
-  private listed = 0;
-  private nextThreadAt = ENTRIES_FOR_ONE_THREAD;
+  private readonly wanted: Request[];
+  private weightAhead = 0;
+  private pathCount = 0;
+  private nextThreadAt = PATHS_FOR_ONE_THREAD;
   private tasks = 0;
   private error: Error | undefined;
   private wake = (): void => undefined;
 
+  /** The steps of an `earlier` walk are all checked at once, without waiting for their parents. */
   constructor(
     private readonly hidden: readonly string[],
-    private readonly expand: (branch: Branch<Entry>, listing: Listing) => (Entry | Branch<Entry>)[],
-  ) {}
+    private readonly expand: (branch: Branch, found: readonly ListedPath[]) => ListedBranch['items'],
+    earlier: readonly ListedBranch[],
+  ) {
+    this.wanted = earlier.map((listed) => this.request(listed.branch, listed)).reverse();
+    this.addThreads(earlier.reduce((total, { pathCount }) => total + pathCount, 0));
+  }
 
-  async entriesOf(branch: Branch<Entry>): Promise<(Entry | Branch<Entry>)[]> {
-    if (branch.state === 'new') this.ask([branch, ...this.takeWanted(branch)]);
-    while (!branch.entries) {
+  async take(branch: Branch): Promise<ListedBranch> {
+    const request = this.requests.get(branch.key) ?? this.request(branch);
+    if (request.state === 'new') this.ask([request]);
+    this.runAhead();
+    while (!request.listed) {
       if (this.error) throw this.error;
       await new Promise<void>((resolve) => (this.wake = resolve));
     }
-    this.entriesAhead -= branch.weight;
+    this.requests.delete(branch.key);
+    this.weightAhead -= request.weight;
     this.runAhead();
-    return branch.entries;
+    return request.listed;
   }
 
   /** Forgets a branch that the walk will not enter. */
-  drop(branch: Branch<Entry>): void {
-    const pending = [branch];
-    for (let next = pending.pop(); next; next = pending.pop()) {
-      next.state = 'dropped';
-      this.entriesAhead -= next.weight;
-      for (const entry of next.entries ?? []) if (entry instanceof Branch) pending.push(entry);
-    }
+  drop({ key }: Branch): void {
+    const request = this.requests.get(key);
+    if (!request) return;
+    this.requests.delete(key);
+    request.state = 'dropped';
+    this.weightAhead -= request.weight;
+    for (const item of request.listed?.items ?? []) if (item.type === 'branch') this.drop(item);
   }
 
   stop(): void {
-    this.entriesAhead = Infinity;
+    this.weightAhead = Infinity;
+  }
+
+  private request(branch: Branch, earlier?: ListedBranch): Request {
+    const request: Request = { branch, earlier, state: 'new', weight: 0 };
+    this.requests.set(branch.key, request);
+    return request;
   }
 
   private runAhead(): void {
-    while (this.tasks < MAX_TASKS && this.entriesAhead < MAX_ENTRIES_AHEAD && this.wanted.length > 0) {
-      const branches = this.takeWanted();
-      if (branches.length > 0) this.ask(branches);
+    const { wanted } = this;
+    while (this.tasks < MAX_TASKS && this.weightAhead < MAX_WEIGHT_AHEAD && wanted.length > 0 && !this.error) {
+      const taken: Request[] = [];
+      const left = wanted.length - Math.ceil(wanted.length / MAX_THREADS);
+      for (let paths = 0; paths < PATHS_PER_TASK && wanted.length > left;) {
+        const next = wanted.pop()!;
+        if (next.state !== 'new') continue;
+        taken.push(next);
+        paths += next.earlier?.pathCount ?? (next.branch.isDeep ? STEP_CHILDREN : PATHS_PER_FOLDER);
+      }
+      if (taken.length > 0) this.ask(taken);
     }
   }
 
-  private takeWanted(except?: Branch<Entry>): Branch<Entry>[] {
-    const most = this.wanted.at(-1)?.step.isDeep ? MAX_DEEP_STEPS_PER_TASK : MAX_STEPS_PER_TASK;
-    const count = Math.min(most, Math.ceil(this.wanted.length / MAX_THREADS));
-    const taken = this.wanted.splice(this.wanted.length - count).reverse();
-    return taken.filter((branch) => branch.state === 'new' && branch !== except);
-  }
-
-  private ask(branches: Branch<Entry>[]): void {
-    for (const branch of branches) branch.state = 'asked';
+  private ask(requests: Request[]): void {
+    const quota = Math.min(MAX_QUOTA, Math.max(STEP_CHILDREN, this.pathCount / 2));
+    const steps = requests.map(({ branch: { folder, children, isDeep }, earlier }) => {
+      return { folder, children, isDeep, quota: earlier?.quota ?? quota, digest: earlier?.digest };
+    });
+    for (const request of requests) request.state = 'asked';
     this.tasks++;
-    const quota = Math.min(MAX_QUOTA, Math.max(PORTION, this.listed / 2));
-    startTask({ type: 'list', steps: branches.map(({ step }) => step), quota, hidden: this.hidden }, 'short', {
+    startTask({ type: 'list', steps, hidden: this.hidden }, 'short', {
       onReport: (report) => {
+        if (report.type !== 'listed') return;
         try {
-          if (report.type === 'listed') report.listings.forEach((listing, i) => this.accept(branches[i]!, listing));
+          report.listings.forEach((listing, i) => this.accept(requests[i]!, steps[i]!.quota, listing));
         } catch (error) {
-          this.error ??= error as Error;
+          this.error ??= asError(error);
         }
       },
       onEnd: (error) => {
         this.error ??= error;
         this.tasks--;
-        if (!this.error) this.runAhead();
+        this.runAhead();
         this.wake();
       },
     });
   }
 
-  private accept(branch: Branch<Entry>, listing: Listing): void {
-    if (branch.state === 'dropped') return;
-    branch.entries = this.expand(branch, listing);
-    const items = 'fault' in listing ? [] : listing.items;
-    const count = items.reduce((total, item) => total + ('facts' in item ? fileCountOf(item) : 1), 0);
-    branch.weight = Math.max(branch.entries.length, Math.ceil(count / FILES_PER_INPUT));
-    this.entriesAhead += branch.weight;
-    this.want(branch.entries.filter((entry): entry is Branch<Entry> => entry instanceof Branch && !entry.isLinked));
-    for (this.listed += count; this.nextThreadAt <= this.listed; this.nextThreadAt += ENTRIES_PER_THREAD) addThread();
+  private accept(request: Request, quota: number, listing: Listing): void {
+    const { branch, earlier } = request;
+    if (request.state === 'dropped') return;
+    if (listing.type === 'unchanged') {
+      request.listed = earlier!;
+      return;
+    }
+    const { found, digest } = listing;
+    const items = this.expand(branch, found);
+    const pathCount = found.reduce((total, next) => total + (next.type === 'files' ? fileCountOf(next) : 1), 0);
+    request.listed = { branch, quota, digest, pathCount, items };
+    request.weight = earlier ? 0 : Math.max(items.length, Math.ceil(pathCount / FILES_PER_INPUT));
+    this.weightAhead += request.weight;
+    this.want(
+      items
+        .filter((item) => item.type === 'branch')
+        .filter(({ isLinked, key }) => !isLinked && !this.requests.has(key)),
+    );
+    this.addThreads((this.pathCount += pathCount));
+  }
+
+  private addThreads(pathCount: number): void {
+    for (; this.nextThreadAt <= pathCount; this.nextThreadAt += PATHS_PER_THREAD) addThread();
   }
 
   /** Siblings, in order. */
-  private want(branches: Branch<Entry>[]): void {
+  private want(branches: Branch[]): void {
+    const { wanted } = this;
     if (branches.length === 0) return;
-    let [low, high] = [0, this.wanted.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (comesBefore(this.wanted[middle]!.place, branches[0]!.place)) high = middle;
-      else low = middle + 1;
-    }
-    const sooner = this.wanted.splice(low);
-    for (const branch of [...branches.reverse(), ...sooner]) this.wanted.push(branch);
+    const at = firstWhere(wanted, ({ branch }) => comesBefore(branch.place, branches[0]!.place));
+    const sooner = wanted.splice(at);
+    for (const request of [...branches.map((branch) => this.request(branch)).reverse(), ...sooner])
+      wanted.push(request);
   }
 }
 

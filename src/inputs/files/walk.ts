@@ -1,14 +1,12 @@
-/** `path` inputs: files and folders under the roots. Paths are Latin-1 strings of their bytes, so any name works. */
-import { sep } from 'node:path';
+/** `path` inputs: the file at a path, or every file below it in order of name. Paths are Latin-1 strings of their bytes. */
 import { nameAt, signatureAt, splitList, toText, type FileList } from '../../protocol/file-list.js';
-import type { Listing, Oddity } from '../../protocol/listing.js';
-import type { Signature } from '../../protocol/signatures.js';
+import type { Child, ListedPath, PathInfo, Step } from '../../protocol/listing.js';
 import { describeFileError } from '../../protocol/source.js';
-import { oddityOf, withSeparator } from '../folders/children.js';
+import { infoOf, withSeparator } from '../folders/children.js';
 import { statExact } from '../folders/exact.js';
-import { fixedContent, inputAt, skipItem, type Input, type ScanItem, type SkipItem } from '../input.js';
-import { signatureOfFile } from '../unpack/sniff.js';
-import { Branch, Lister } from './lister.js';
+import { fixedContent, inputAt, skipItem, type ScanItem } from '../input.js';
+import { withSignature } from '../unpack/sniff.js';
+import { Lister, type Branch, type ListedBranch } from './lister.js';
 import { realPathOf, type Roots } from './roots.js';
 
 export interface WalkOptions {
@@ -16,135 +14,155 @@ export interface WalkOptions {
   readonly isExcluded?: ((name: string, isFolder: boolean) => boolean) | undefined;
   /** What a skip calls the roots. */
   readonly rootsName?: string;
+  /** The top is a folder, of which only these files are wanted. */
+  readonly only?: readonly string[];
+  readonly memory?: WalkMemory;
 }
 
-type Found = ScanItem;
-type Entry = Found | Branch<Found>;
+/** Filled by one walk for the next from the same top, which gives the very same items where nothing has changed. */
+export interface WalkMemory {
+  top?: { readonly json: string; readonly item: ScanItem | Branch };
+  branches?: readonly ListedBranch[];
+}
 
-/** The file at `path`, or every file below it in order of name. Links are followed while they stay under a root. */
+/** Links are followed while they stay under a root. The top is looked at from now on, and the rest when it is read. */
 export function walk(
   roots: Roots,
-  path: string,
+  path: string | Promise<string>,
   name: string,
   index: number,
   options: WalkOptions = {},
-): AsyncGenerator<Input | SkipItem> {
-  return traverse(roots, path, name, index, options, false) as AsyncGenerator<Input | SkipItem>;
+): AsyncGenerator<ScanItem> {
+  const walker = new Walker(roots, index, options);
+  const top = walker.lookAtTop(path, name);
+  // A failure is thrown in its turn.
+  top.catch(() => undefined);
+  return walker.items(top);
 }
 
-/** The same files, but the plain ones in runs. */
-export function walkPacked(
-  roots: Roots,
-  path: string,
-  name: string,
-  index: number,
-  top: Promise<Top>,
-): AsyncGenerator<Found> {
-  return traverse(roots, path, name, index, {}, true, top);
-}
+class Walker {
+  /** The top's real path, with a separator after it. */
+  private topPrefix = '';
 
-async function* traverse(
-  roots: Roots,
-  path: string,
-  name: string,
-  index: number,
-  { isExcluded, rootsName = 'every --root' }: WalkOptions,
-  packs: boolean,
-  top?: Promise<Top>,
-): AsyncGenerator<Found> {
-  const lister = new Lister(roots.hiddenPaths, expand);
-  const seenFolders = new Set<string>();
-  /** No link is followed to a folder below the top, so those need not be seen here to be known as repeats. */
-  const isDeep = (folder: string): boolean => !isExcluded && path !== sep && (folder + sep).startsWith(path + sep);
+  constructor(
+    private readonly roots: Roots,
+    private readonly index: number,
+    private readonly options: WalkOptions,
+  ) {}
 
-  function expand({ step, name: folderName, place }: Branch<Found>, listing: Listing): Entry[] {
-    if ('fault' in listing) return [skipItem(folderName, 'unreadable', listing.fault)];
-    const [pathPrefix, namePrefix] = [withSeparator(step.folder), prefixBelow(folderName)];
-    return listing.items.flatMap((item, i): Entry | Entry[] => {
-      if ('facts' in item) return filesOf({ paths: item.paths, facts: item.facts, pathPrefix, namePrefix, index });
-      const itemName = item.path === '' ? folderName : namePrefix + toText(item.path);
-      if ('oddity' in item) {
-        const { oddity } = item;
-        // A link to a folder that this walk reaches anyway, under its own name, would only repeat it or loop.
-        const isRepeat =
-          oddity.kind === 'folder' && oddity.target.startsWith(path + sep) && roots.contains(oddity.target);
-        if (isRepeat || isExcluded?.(itemName, oddity.kind === 'folder')) return [];
-        return entryFor(oddity, itemName, [...place, i]);
+  async lookAtTop(path: string | Promise<string>, name: string): Promise<(ScanItem | Branch)[]> {
+    const { only, memory = {} } = this.options;
+    const info = await examine(await path);
+    if (info.type === 'folder') this.topPrefix = withSeparator(info.target);
+    const json = JSON.stringify(info);
+    if (memory.top?.json === json) return [memory.top.item];
+    let item = this.itemFor(info, name, []);
+    if (only) return item.type === 'branch' ? [this.narrowed(item, only)] : this.missing(name, only);
+    if (item.type === 'input') item = await withSignature(item);
+    memory.top = { json, item };
+    memory.branches = [];
+    return [item];
+  }
+
+  async *items(top: Promise<(ScanItem | Branch)[]>): AsyncGenerator<ScanItem> {
+    const { memory } = this.options;
+    const pending = (await top).reverse();
+    const lister = new Lister(this.roots.hiddenPaths, this.expand, memory?.branches ?? []);
+    const seenFolders = new Set<string>();
+    const branches: ListedBranch[] = [];
+    try {
+      for (let item = pending.pop(); item; item = pending.pop()) {
+        if (item.type !== 'branch') {
+          yield item;
+        } else if (item.children === undefined && seenFolders.has(item.folder)) {
+          lister.drop(item);
+        } else {
+          seenFolders.add(item.folder);
+          const listed = await lister.take(item);
+          if (memory) branches.push(listed);
+          for (const child of listed.items.toReversed()) pending.push(child);
+        }
       }
-      const { children } = item;
-      if (!children && isExcluded?.(itemName, true)) return [];
-      const folder = item.path === '' ? step.folder : pathPrefix + item.path;
-      return new Branch({ folder, ...(children && { children }), isDeep: step.isDeep }, itemName, [...place, i], false);
+      if (memory) memory.branches = branches;
+    } finally {
+      lister.stop();
+    }
+  }
+
+  private readonly expand = (branch: Branch, found: readonly ListedPath[]): (ScanItem | Branch)[] => {
+    const { isExcluded, only } = this.options;
+    const [pathPrefix, namePrefix] = [withSeparator(branch.folder), prefixBelow(branch.name)];
+    return found.flatMap((next, i) => {
+      if (next.type === 'files')
+        return this.split({ paths: next.paths, facts: next.facts, pathPrefix, namePrefix, index: this.index });
+      const name = next.path === '' ? branch.name : namePrefix + toText(next.path);
+      const place = [...branch.place, i];
+      if (next.type === 'step') {
+        if (next.children === undefined && isExcluded?.(name, true)) return [];
+        const folder = next.path === '' ? branch.folder : pathPrefix + next.path;
+        return branchOf({ folder, children: next.children, isDeep: branch.isDeep }, name, place, false);
+      }
+      const { info } = next;
+      if (next.path === '') return only ? this.missing(name, only) : this.itemFor(info, name, place);
+      // A link to a folder that this walk reaches anyway, under its own name, would only repeat it or loop.
+      const isRepeat =
+        info.type === 'folder' && info.target.startsWith(this.topPrefix) && this.roots.contains(info.target);
+      return isRepeat || isExcluded?.(name, info.type === 'folder') ? [] : this.itemFor(info, name, place);
+    });
+  };
+
+  /** Files that are not plain become inputs of their own. */
+  private split(list: FileList): (ScanItem | Branch)[] {
+    const isExcluded = (i: number): boolean => this.options.isExcluded?.(nameAt(list, i), false) ?? false;
+    return splitList(list, (i) => signatureAt(list, i) !== 'plain' || isExcluded(i)).flatMap((part): ScanItem | [] => {
+      if (typeof part !== 'number') return { type: 'files', list: part };
+      return isExcluded(part) ? [] : inputAt({ type: 'files', list }, part);
     });
   }
 
-  function filesOf(run: FileList): Found[] {
-    return splitList(run, (i) => !packs || signatureAt(run, i) !== 'plain').flatMap((part): Found | Found[] =>
-      typeof part !== 'number'
-        ? { type: 'files', list: part }
-        : isExcluded?.(nameAt(run, part), false)
-          ? []
-          : inputAt({ type: 'files', list: run }, part),
+  private itemFor(info: PathInfo, name: string, place: number[]): ScanItem | Branch {
+    const { isExcluded, rootsName = 'every --root' } = this.options;
+    if (info.type === 'unreadable') return skipItem(name, 'unreadable', info.message);
+    if (info.type === 'broken' || (info.target !== undefined && !this.roots.contains(info.target))) {
+      return skipItem(name, 'unreadable', `It is a link that is broken or leads outside ${rootsName}.`);
+    }
+    if (info.type === 'special') return skipItem(name, 'unsupported', 'It is a pipe, socket or device, not a file.');
+    if (info.type === 'folder') {
+      // No link is followed to a folder below the top, so those need not be seen here to be known as repeats.
+      const isDeep = !isExcluded && withSeparator(info.target).startsWith(this.topPrefix);
+      return branchOf({ folder: info.target, isDeep }, name, place, true);
+    }
+    const content = fixedContent(info.size, { kind: 'file', path: info.target, inode: info.inode });
+    return { type: 'input', name, index: this.index, content, times: info.times };
+  }
+
+  private narrowed({ folder, name }: Branch, only: readonly string[]): Branch {
+    const hidden = new Set(this.roots.hiddenPaths);
+    const children = only.map((name): Child =>
+      hidden.has(this.topPrefix + name) ? { name, info: { type: 'broken' } } : name,
     );
+    return branchOf({ folder, children: JSON.stringify(children), isDeep: true }, name, [], false);
   }
 
-  function entryFor(oddity: Oddity, entryName: string, place: number[]): Entry {
-    if (oddity.kind === 'unreadable') return skipItem(entryName, 'unreadable', oddity.message);
-    if (oddity.kind === 'broken' || (oddity.target !== undefined && !roots.contains(oddity.target))) {
-      return skipItem(entryName, 'unreadable', `It is a link that is broken or leads outside ${rootsName}.`);
-    }
-    if (oddity.kind === 'folder') {
-      return new Branch({ folder: oddity.target, isDeep: isDeep(oddity.target) }, entryName, place, true);
-    }
-    if (oddity.kind === 'special') {
-      return skipItem(entryName, 'unsupported', 'It is a pipe, socket or device, not a file.');
-    }
-    const source = { kind: 'file', path: oddity.target, inode: oddity.inode } as const;
-    return { type: 'input', name: entryName, index, content: fixedContent(oddity.size, source), times: oddity.times };
+  private missing(folderName: string, only: readonly string[]): (ScanItem | Branch)[] {
+    const message = 'Its folder cannot be read any more.';
+    return only.map((name) => skipItem(prefixBelow(folderName) + toText(name), 'unreadable', message));
   }
+}
 
-  const { oddity, signature } = (await top) ?? { oddity: await examineTop(path) };
-  const first = entryFor(oddity, name, []);
-  const pending = [signature && !(first instanceof Branch) && first.type === 'input' ? { ...first, signature } : first];
+function branchOf(step: Step, name: string, place: number[], isLinked: boolean): Branch {
+  const key = [step.folder, name, step.isDeep, step.children].join('\0');
+  return { type: 'branch', ...step, key, name, place, isLinked };
+}
+
+/** Not on an input thread, so that a single file needs none. */
+async function examine(path: string): Promise<PathInfo> {
   try {
-    for (let entry = pending.pop(); entry; entry = pending.pop()) {
-      if (!(entry instanceof Branch)) {
-        yield entry;
-      } else if (!entry.step.children && seenFolders.has(entry.step.folder)) {
-        lister.drop(entry);
-      } else {
-        seenFolders.add(entry.step.folder);
-        for (const child of (await lister.entriesOf(entry)).reverse()) pending.push(child);
-      }
-    }
-  } finally {
-    lister.stop();
-  }
-}
-
-/** What a path is and, if it is a file, what its first bytes show. */
-export interface Top {
-  readonly oddity: Oddity;
-  readonly signature?: Signature | undefined;
-}
-
-/** Never fails, so it can be begun long before its walk. */
-export async function lookAt(roots: Roots, path: string): Promise<Top> {
-  const oddity = await examineTop(path);
-  if (oddity.kind !== 'file' || !roots.contains(oddity.target)) return { oddity };
-  return {
-    oddity,
-    signature: await signatureOfFile({ kind: 'file', path: oddity.target, inode: oddity.inode }, oddity.size),
-  };
-}
-
-/** Not on a thread, so that a single file needs none. */
-async function examineTop(path: string): Promise<Oddity> {
-  try {
+    const now = Date.now();
     const target = await realPathOf(path);
-    return oddityOf(target, await statExact(target));
+    return infoOf(target, await statExact(target), now);
   } catch (error) {
-    return { kind: 'unreadable', message: describeFileError(error) };
+    return { type: 'unreadable', message: describeFileError(error) };
   }
 }
 

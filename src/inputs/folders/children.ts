@@ -1,8 +1,8 @@
 /** What a folder holds, in the order of a walk. Paths and names are Latin-1 strings of their bytes, so any name works. */
 import { lstatSync, readdirSync, realpathSync, type Dirent, type Stats } from 'node:fs';
 import { sep } from 'node:path';
-import { toText } from '../../protocol/file-list.js';
-import type { Child, Oddity } from '../../protocol/listing.js';
+import { timesOf, toText } from '../../protocol/file-list.js';
+import type { Child, PathInfo } from '../../protocol/listing.js';
 import { statExactSync, toPath } from './exact.js';
 
 export const withSeparator = (folder: string): string => (folder.endsWith(sep) ? folder : folder + sep);
@@ -16,8 +16,8 @@ export function childrenOf(prefix: string, held: string, hidden: readonly string
     .map(({ name, type }): { key: string; child: Child } => {
       if (type?.isFile()) return { key: toText(name), child: name };
       if (type?.isDirectory()) return { key: `${toText(name)}/`, child: `${name}/` };
-      const oddity = examine(prefix + name);
-      return { key: toText(name) + (oddity.kind === 'folder' ? '/' : ''), child: { name, oddity } };
+      const info = examine(prefix + name);
+      return { key: toText(name) + (info.type === 'folder' ? '/' : ''), child: { name, info } };
     });
   return keyed.sort((a, b) => (a.key < b.key ? -1 : a.key > b.key ? 1 : 0)).map(({ child }) => child);
 }
@@ -35,17 +35,18 @@ function entriesOf(prefix: string): { name: string; type: Dirent | Stats | undef
   }
 }
 
-function examine(path: string): Oddity {
+function examine(path: string): PathInfo {
   try {
+    const now = Date.now();
     const target = realpathSync.native(toPath(path), 'latin1');
-    return oddityOf(target, statExactSync(target));
+    return infoOf(target, statExactSync(target), now);
   } catch {
-    return { kind: 'broken' };
+    return { type: 'broken' };
   }
 }
 
-export function oddityOf(target: string, stats: Stats): Oddity {
-  const { size, ino: inode, mtimeMs, ctimeMs } = stats;
-  if (stats.isFile()) return { kind: 'file', target, size, inode, times: { mtimeMs, ctimeMs } };
-  return { kind: stats.isDirectory() ? 'folder' : 'special', target };
+/** `now` is from before `stats` was taken. */
+export function infoOf(target: string, stats: Stats, now: number): PathInfo {
+  if (stats.isFile()) return { type: 'file', target, size: stats.size, inode: stats.ino, times: timesOf(stats, now) };
+  return { type: stats.isDirectory() ? 'folder' : 'special', target };
 }

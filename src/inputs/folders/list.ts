@@ -1,7 +1,15 @@
-/** Lists folders, and finds each file's size, inode and signature with one open. */
-import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
-import { FilePacker } from '../../protocol/file-list.js';
-import type { Child, Item, Listing, ListTask, Step } from '../../protocol/listing.js';
+/** Lists folders, and finds each file's size, inode, times and signature with one open. */
+import { createHash } from 'node:crypto';
+import { closeSync, constants, fstatSync, lstatSync, openSync, readSync, statfsSync } from 'node:fs';
+import { FilePacker, stampsOf, timesOf } from '../../protocol/file-list.js';
+import {
+  STEP_CHILDREN,
+  type Child,
+  type ListedPath,
+  type Listing,
+  type ListTask,
+  type StepRequest,
+} from '../../protocol/listing.js';
 import type { Signature } from '../../protocol/signatures.js';
 import { describeFileError } from '../../protocol/source.js';
 import { HEAD_BYTES, signatureOf } from '../formats/signature.js';
@@ -9,50 +17,71 @@ import { mayHideZip, TAIL_BYTES } from '../formats/zip-tail.js';
 import { childrenOf, isFolder, withSeparator } from './children.js';
 import { holdFolder, toPath, type HeldFolder } from './exact.js';
 
-/** How many entries a step takes past its quota, and the most that it leaves to any one other step. */
-export const PORTION = 256;
 /** The folders that are left in a step's own folder are shared out over this many steps. Those further down seldom hold as much. */
 const SHARES = 4;
 /** Without O_NONBLOCK, a pipe put in the file's place would hang the thread. */
 const OPEN_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
+/** NFS, SMB, CIFS, 9P and FUSE. They may answer `stat` from a cache that only opening the file refreshes. */
+const CACHING_FILE_SYSTEMS = new Set([0x6969, 0xfe534d42, 0xff534d42, 0x01021997, 0x65735546]);
 
 const head = Buffer.alloc(HEAD_BYTES);
 const tail = Buffer.alloc(TAIL_BYTES);
 
-export function list(task: ListTask): Listing[] {
-  return task.steps.map((step) => new StepLister(step, task).run());
+export function list({ steps, hidden }: ListTask): Listing[] {
+  return steps.map((step): Listing => {
+    if (step.digest && digestOf(new StepLister(step, hidden, 'check').run()) === step.digest)
+      return { type: 'unchanged' };
+    const found = new StepLister(step, hidden, 'open').run();
+    const digest = digestOf(found);
+    return digest === step.digest ? { type: 'unchanged' } : { type: 'new', found, digest };
+  });
+}
+
+/** Of all but the signatures, which change only when the stamps do. */
+function digestOf(found: readonly ListedPath[]): string {
+  const digest = createHash('sha256');
+  for (const next of found) {
+    if (next.type === 'files') digest.update(`${next.paths}\0`, 'latin1').update(stampsOf(next));
+    else digest.update(JSON.stringify(next));
+  }
+  return digest.digest('base64');
 }
 
 class StepLister {
-  private readonly items: Item[] = [];
+  private readonly found: ListedPath[] = [];
   private readonly files = new FilePacker();
   private readonly prefix: string;
+  private readonly began = Date.now();
   private quota: number;
 
+  /** A `check` opens no file and holds no folder, since all that leaves it is whether its digest is the known one. */
   constructor(
-    private readonly step: Step,
-    private readonly task: ListTask,
+    private readonly step: StepRequest,
+    private readonly hidden: readonly string[],
+    private readonly mode: 'open' | 'check',
   ) {
     this.prefix = withSeparator(step.folder);
-    this.quota = step.isDeep ? task.quota : 0;
+    this.quota = step.isDeep ? step.quota : 0;
   }
 
-  run(): Listing {
-    const fault = this.listFolder('', this.step.children);
-    if (fault !== undefined) return { fault };
+  run(): ListedPath[] {
+    const { children } = this.step;
+    this.listFolder('', children === undefined ? undefined : (JSON.parse(children) as Child[]));
     this.endFiles();
-    return { items: this.items };
+    return this.found;
   }
 
-  /** `folder` is empty, or ends in a slash. Gives the reason if it cannot be listed. */
-  private listFolder(folder: string, leftOver?: readonly Child[]): string | undefined {
+  /** `folder` is empty, or ends in a slash. */
+  private listFolder(folder: string, only?: readonly Child[]): void {
+    const path = this.prefix + folder;
     let held: HeldFolder | undefined;
     try {
-      held = holdFolder(this.prefix + folder);
-      this.visit(folder, held.prefix, leftOver ?? childrenOf(this.prefix + folder, held.prefix, this.task.hidden));
-      return undefined;
+      if (this.mode === 'open') held = holdFolder(path);
+      else if (CACHING_FILE_SYSTEMS.has(statfsSync(toPath(path)).type)) throw new Error('its files must be opened');
+      const prefix = held?.prefix ?? path;
+      this.visit(folder, prefix, only ?? childrenOf(path, prefix, this.hidden));
     } catch (error) {
-      return describeFileError(error);
+      this.addUnreadable(folder.slice(0, -1), error);
     } finally {
       held?.close();
     }
@@ -61,60 +90,55 @@ class StepLister {
   private visit(folder: string, held: string, children: readonly Child[]): void {
     for (let i = 0; i < children.length; i++) {
       const child = children[i]!;
-      if (this.quota <= (this.step.isDeep && isFolder(child) ? 0 : -PORTION)) {
+      if (this.quota <= (this.step.isDeep && isFolder(child) ? 0 : -STEP_CHILDREN)) {
         this.leave(folder, children.slice(i));
         return;
       }
       this.quota--;
-      if (typeof child !== 'string') this.add({ path: folder + child.name, oddity: child.oddity });
-      else if (isFolder(child)) this.enter(folder + child);
-      else this.inspect(folder + child, held + child);
+      if (typeof child !== 'string') this.add({ type: 'other', path: folder + child.name, info: child.info });
+      else if (!isFolder(child)) this.inspect(folder + child, held + child);
+      else if (this.step.isDeep) this.listFolder(folder + child);
+      else this.add({ type: 'step', path: folder + child.slice(0, -1) });
     }
-  }
-
-  private enter(folder: string): void {
-    const path = folder.slice(0, -1);
-    const fault = this.step.isDeep ? this.listFolder(folder) : undefined;
-    if (!this.step.isDeep) this.add({ path });
-    else if (fault !== undefined) this.add({ path, oddity: { kind: 'unreadable', message: fault } });
   }
 
   private leave(folder: string, rest: readonly Child[]): void {
     const maxFolders = this.step.isDeep && folder === '' ? Math.ceil(rest.filter(isFolder).length / SHARES) : Infinity;
-    let children: Child[] | undefined;
-    let folders = 0;
-    for (const child of rest) {
-      if (!children || children.length === PORTION || (isFolder(child) && folders === maxFolders)) {
-        [children, folders] = [[], 0];
-        this.add({ path: folder.slice(0, -1), children });
+    for (let start = 0, end = 0; start < rest.length; start = end) {
+      for (let folders = 0; end < rest.length && end - start < STEP_CHILDREN; end++) {
+        if (isFolder(rest[end]!) && folders++ === maxFolders) break;
       }
-      children.push(child);
-      folders += Number(isFolder(child));
+      this.add({ type: 'step', path: folder.slice(0, -1), children: JSON.stringify(rest.slice(start, end)) });
     }
   }
 
   private inspect(path: string, heldPath: string): void {
     let fd: number | undefined;
     try {
-      fd = openSync(toPath(heldPath), OPEN_FLAGS);
-      const stats = fstatSync(fd);
-      if (stats.isFile()) this.files.add(path, sniff(fd, stats.size), stats);
-      else this.add({ path, oddity: { kind: 'special' } });
+      if (this.mode === 'open') fd = openSync(toPath(heldPath), OPEN_FLAGS);
+      const stats = fd === undefined ? lstatSync(toPath(heldPath)) : fstatSync(fd);
+      const { size, ino } = stats;
+      if (!stats.isFile()) this.add({ type: 'other', path, info: { type: 'special' } });
+      else this.files.add(path, fd === undefined ? 'plain' : sniff(fd, size), size, ino, timesOf(stats, this.began));
     } catch (error) {
-      this.add({ path, oddity: { kind: 'unreadable', message: describeFileError(error) } });
+      this.addUnreadable(path, error);
     } finally {
       if (fd !== undefined) closeSync(fd);
     }
   }
 
-  private add(item: Item): void {
+  private addUnreadable(path: string, error: unknown): void {
+    this.add({ type: 'other', path, info: { type: 'unreadable', message: describeFileError(error) } });
+  }
+
+  private add(next: ListedPath): void {
     this.endFiles();
-    this.items.push(item);
+    this.found.push(next);
   }
 
   private endFiles(): void {
     const files = this.files.take();
-    if (files) this.items.push(files);
+    if (files) this.found.push({ type: 'files', ...files });
   }
 }
 

@@ -14,6 +14,8 @@ export interface S3Input {
   readonly s3: string;
   readonly name: string;
   readonly index: number;
+  /** The key of the object to begin with, where an earlier reading got that far. */
+  readonly from?: string | undefined;
 }
 
 const SCHEME = 's3://';

@@ -1,7 +1,6 @@
 /** `s3` inputs: the objects in the buckets that the operator lists. Every `signal` here ends its requests at once. */
 import { setMaxListeners } from 'node:events';
 import { ServiceError } from '../../base/errors.js';
-import type { Skip } from '../../protocol/skip.js';
 import { begin } from '../ahead.js';
 import type { Input, SkipItem } from '../input.js';
 import type { UploadContext } from '../uploads/upload.js';
@@ -9,15 +8,11 @@ import { Grants, nameOf, type S3Input } from './address.js';
 import type { Client, S3Object } from './client.js';
 import { downloads, skipOf } from './download.js';
 import { listObjects } from './list.js';
-import { ReadAhead, type Wanted, type WantedList } from './read-ahead.js';
+import { ReadAhead, type ListedObject, type ObjectList } from './read-ahead.js';
 import { S3_DEFAULTS, type S3Settings } from './settings.js';
 
-export type { S3Input, S3Object, Wanted };
-
-export interface Reading extends S3Input {
-  /** The key of the object to begin with, where an earlier reading got that far. */
-  readonly from?: string | undefined;
-}
+/** An object, or why an input could not be listed any further. */
+type Listed = ListedObject | (SkipItem & { readonly index: number });
 
 /** So many inputs are being listed at a time, since each may be one small object. */
 const LISTINGS_AHEAD = 16;
@@ -49,29 +44,23 @@ export class Buckets {
    */
   async *list(s3: string, signal: AbortSignal, after?: string): AsyncGenerator<S3Object> {
     const address = this.grants.admit(s3);
-    yield* listObjects(await this.connect(), address, after, signal);
+    // A signal of its own, since many listings run at once and each listens to it.
+    yield* listObjects(await this.connect(), address, after, AbortSignal.any([signal]));
   }
 
-  /** Listed objects of an input, each as it was then or else as a skip. Content that is growing must be read to get the next. */
-  open(input: S3Input, objects: readonly S3Object[], signal: AbortSignal): AsyncGenerator<Input | SkipItem> {
-    return this.fetch(
-      objects.map((object) => this.wanted(input, object)),
-      signal,
-    );
-  }
-
-  /** The same for objects of any inputs. Each gives one input or one skip, in their order. */
-  fetch(objects: readonly Wanted[], signal: AbortSignal): AsyncGenerator<Input | SkipItem> {
+  /** Gives each object as it was listed, or else a skip. Content that is growing must be read to get the next. */
+  fetch(objects: readonly ListedObject[], signal: AbortSignal): AsyncGenerator<Input | SkipItem> {
     return this.transfer(() => objects, signal);
   }
 
   /** Lists and opens several inputs, one running into the next. What cannot be listed is a skip. */
-  read(inputs: readonly Reading[], signal: AbortSignal): AsyncGenerator<Input | SkipItem> {
+  read(inputs: readonly S3Input[], signal: AbortSignal): AsyncGenerator<Input | SkipItem> {
     return this.transfer((own) => this.listAll(inputs, own), signal);
   }
 
-  wanted(input: S3Input, object: S3Object): Wanted {
-    return { bucket: this.grants.admit(input.s3).bucket, object, name: nameOf(input, object.key), index: input.index };
+  listed(input: S3Input, object: S3Object): ListedObject {
+    const { bucket } = this.grants.admit(input.s3);
+    return { type: 'object', bucket, object, name: nameOf(input, object.key), index: input.index };
   }
 
   async close(): Promise<void> {
@@ -83,7 +72,7 @@ export class Buckets {
   }
 
   private async *transfer(
-    list: (signal: AbortSignal) => WantedList,
+    list: (signal: AbortSignal) => ObjectList,
     signal: AbortSignal,
   ): AsyncGenerator<Input | SkipItem> {
     const client = await this.connect();
@@ -104,7 +93,8 @@ export class Buckets {
     }
   }
 
-  private async *listAll(inputs: readonly Reading[], signal: AbortSignal): AsyncGenerator<Wanted | Skip> {
+  /** The objects of several inputs, one running into the next. */
+  async *listAll(inputs: readonly S3Input[], signal: AbortSignal): AsyncGenerator<Listed> {
     const listings = inputs.slice(0, LISTINGS_AHEAD).map((input) => begin(this.listOne(input, signal), 2));
     for (let next = LISTINGS_AHEAD; listings.length > 0; next++) {
       yield* listings.shift()!;
@@ -112,29 +102,19 @@ export class Buckets {
     }
   }
 
-  private async *listOne(input: Reading, signal: AbortSignal): AsyncGenerator<Wanted | Skip> {
-    const { s3, name, from } = input;
+  private async *listOne(input: S3Input, signal: AbortSignal): AsyncGenerator<Listed> {
+    const { s3, name, index, from } = input;
     if (from !== undefined) {
       const { bucket } = this.grants.admit(s3);
       yield await (await this.connect()).head(bucket, from, signal).then(
-        (object) => this.wanted(input, object),
-        (error: unknown) => skipOf(nameOf(input, from), error),
+        (object) => this.listed(input, object),
+        (error: unknown) => ({ ...skipOf(nameOf(input, from), error), index }),
       );
     }
     try {
-      for await (const object of this.list(s3, signal, from)) yield this.wanted(input, object);
+      for await (const object of this.list(s3, signal, from)) yield this.listed(input, object);
     } catch (error) {
-      yield skipOf(name, error);
+      yield { ...skipOf(name, error), index };
     }
   }
-}
-
-/** The `s3` inputs that follow each other from `first` on, which are best read together. */
-export function s3RunAt(inputs: readonly object[], first: number): S3Input[] {
-  const run: S3Input[] = [];
-  for (let index = first; index < inputs.length && 's3' in inputs[index]!; index++) {
-    const { s3, name } = inputs[index] as S3Input;
-    run.push({ s3, name, index });
-  }
-  return run;
 }

@@ -2,10 +2,9 @@
 import { Readable } from 'node:stream';
 import { asError } from '../../base/errors.js';
 import type { Signature } from '../../protocol/signatures.js';
-import type { Skip } from '../../protocol/skip.js';
 import { UnreadableError, type Source } from '../../protocol/source.js';
 import { HEAD_BYTES, signatureOf } from '../formats/signature.js';
-import { inlineInput, type Input, type SkipItem } from '../input.js';
+import { inlineInput, skipItem, type Input, type SkipItem } from '../input.js';
 import { MAX_INLINE_BYTES, Upload, type UploadContext } from '../uploads/upload.js';
 import type { Range } from './client.js';
 import type { ReadAhead, Transfer } from './read-ahead.js';
@@ -50,8 +49,8 @@ export async function* downloads(
   signal: AbortSignal,
 ): AsyncGenerator<Input | SkipItem> {
   for (let next = await reader.next(); next; next = await reader.next()) {
-    if ('code' in next) {
-      yield { type: 'skip', skip: next };
+    if (next.type === 'skip') {
+      yield next;
       continue;
     }
     yield* download(reader, next, context, signal);
@@ -70,7 +69,7 @@ async function* download(
   try {
     first = object.size === 0 ? EMPTY : await reader.nextRange(transfer);
   } catch (error) {
-    yield { type: 'skip', skip: skipOf(name, error) };
+    yield skipOf(name, error);
     return;
   }
   const known = { type: 'input' as const, name, index, part, object, signature: signatureOfObject(first, object.size) };
@@ -118,7 +117,7 @@ function signatureOfObject({ bytes, contentEncoding = '' }: Range, size: number)
 }
 
 /** Throws an error that is not the input's own. */
-export function skipOf(name: string, error: unknown): Skip {
+export function skipOf(name: string, error: unknown): SkipItem {
   if (!(error instanceof UnreadableError)) throw error;
-  return { input: name, code: 'unreadable', message: error.message };
+  return skipItem(name, 'unreadable', error.message);
 }

@@ -4,19 +4,19 @@
  */
 import { setMaxListeners } from 'node:events';
 import { MiB } from '../../base/limits.js';
-import type { Skip } from '../../protocol/skip.js';
-import type { Input } from '../input.js';
+import type { Input, SkipItem } from '../input.js';
 import type { Client, Range, S3Object } from './client.js';
 
 /** An object, and the input that it is to be. */
-export interface Wanted extends Pick<Input, 'name' | 'index' | 'part'> {
+export interface ListedObject extends Pick<Input, 'name' | 'index' | 'part'> {
+  readonly type: 'object';
   readonly bucket: string;
   readonly object: S3Object;
 }
 
-export type WantedList = AsyncIterable<Wanted | Skip> | Iterable<Wanted | Skip>;
+export type ObjectList = AsyncIterable<ListedObject | SkipItem> | Iterable<ListedObject | SkipItem>;
 
-export interface Transfer extends Wanted {
+export interface Transfer extends ListedObject {
   readonly control: AbortController;
   /** Begun and not yet taken, in order. */
   readonly ranges: { readonly length: number; readonly range: Promise<Range> }[];
@@ -27,10 +27,10 @@ export const RANGE_BYTES = 4 * MiB;
 const MAX_BYTES = 64 * MiB;
 const MAX_REQUESTS = 32;
 const FULL_SHARES = 4;
-const MAX_ENTRIES = 1024;
+const MAX_QUEUED = 1024;
 
 export class ReadAhead {
-  private readonly queue: (Transfer | Skip)[] = [];
+  private readonly queue: (Transfer | SkipItem)[] = [];
   private readonly transfers = new Set<Transfer>();
   private bytes = 0;
   private requests = 0;
@@ -40,7 +40,7 @@ export class ReadAhead {
   /** Aborting `control` ends every request, and the reader aborts it with any error of its list. */
   constructor(
     private readonly client: Client,
-    list: WantedList,
+    list: ObjectList,
     private readonly readers: Set<ReadAhead>,
     private readonly control: AbortController,
   ) {
@@ -54,7 +54,7 @@ export class ReadAhead {
   }
 
   /** The one before must have been ended. Nothing after the last. */
-  async next(): Promise<Transfer | Skip | undefined> {
+  async next(): Promise<Transfer | SkipItem | undefined> {
     await this.until(() => this.queue.length > 0 || this.hasAll);
     this.notify();
     return this.queue.shift();
@@ -77,11 +77,11 @@ export class ReadAhead {
     this.notify();
   }
 
-  private async request(list: WantedList): Promise<void> {
-    for await (const entry of list) {
-      await this.until(() => this.queue.length < MAX_ENTRIES);
-      if ('code' in entry) this.queue.push(entry);
-      else await this.requestRanges({ ...entry, control: new AbortController(), ranges: [] });
+  private async request(list: ObjectList): Promise<void> {
+    for await (const next of list) {
+      await this.until(() => this.queue.length < MAX_QUEUED);
+      if (next.type === 'skip') this.queue.push(next);
+      else await this.requestRanges({ ...next, control: new AbortController(), ranges: [] });
       this.notify();
     }
     this.hasAll = true;

@@ -5,7 +5,7 @@ import type { Signature } from '../../protocol/signatures.js';
 import type { FileSource, Source } from '../../protocol/source.js';
 import { HEAD_BYTES, isStartOfMark, signatureOf } from '../formats/signature.js';
 import { TAIL_BYTES } from '../formats/zip-tail.js';
-import type { Content } from '../input.js';
+import type { Content, Input } from '../input.js';
 import type { Spool } from '../spool/spool.js';
 
 /** A tar file begins with a name of up to this length, padded with NULs, and so at first looks like text. */
@@ -76,8 +76,15 @@ async function readHead(source: Exclude<Source, FileSource>, length: number, spo
   return Buffer.concat(await Promise.all(reads), length);
 }
 
-/** Nothing if the file cannot be read. */
-export async function signatureOfFile({ path, offset = 0 }: FileSource, size: number): Promise<Signature | undefined> {
+/** For an input in a file. One that cannot be read gets none, and is left for the scan to report. */
+export async function withSignature<T extends Pick<Input, 'content' | 'signature'>>(input: T): Promise<T> {
+  const { content, signature } = input;
+  return signature
+    ? input
+    : { ...input, signature: await signatureOfFile(content.source(0, 0) as FileSource, content.length) };
+}
+
+async function signatureOfFile({ path, offset = 0 }: FileSource, size: number): Promise<Signature | undefined> {
   const flags = constants.O_RDONLY | constants.O_NONBLOCK;
   const file = await open(Buffer.from(path, 'latin1'), flags).catch(() => undefined);
   if (!file) return undefined;

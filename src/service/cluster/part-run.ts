@@ -3,7 +3,7 @@ import { ServiceError, toProblem } from '../../base/errors.js';
 import type { Content } from '../../inputs/input.js';
 import { deadlineOf } from '../../scan/options.js';
 import { Cap } from '../jobs/cap.js';
-import { openInputs } from '../jobs/inputs.js';
+import { openJobInputs } from '../jobs/inputs.js';
 import { runJob } from '../jobs/run.js';
 import type { ContentRef, JobInput, JobSpec } from '../store/job-record.js';
 import { Claim, Displaced, readPart } from './claim.js';
@@ -14,10 +14,10 @@ import { headKey, isOngoing, readHead, workName, type Head, type Ongoing, type P
 import type { Storage } from './nats/storage.js';
 import type { Task } from './nats/work-queue.js';
 import type { Node } from './node.js';
-import { listShares, makePlan, manifestName, type Share } from './plan.js';
+import { listShares, makePlan, manifestName } from './plan.js';
 import { eventsPrefix, publish } from './publish.js';
 import { getSource } from './rule-sets.js';
-import { openShares } from './shares.js';
+import { openShares, type Share } from './shares.js';
 
 /** After so many runs that ended in silence, a part runs alone, so that it takes no other with it. */
 const STRIKES_TO_RUN_ALONE = 2;
@@ -166,7 +166,7 @@ export class PartRun {
         inputsFrom: (place) => {
           this.scanStart = Date.now();
           return isWhole
-            ? openInputs(listed as JobInput[], place, host, contentOf, signal)
+            ? openJobInputs(listed as JobInput[], place, host, contentOf, signal)
             : openShares(listed as Share[], place, host, contentOf, signal);
         },
         onCommit: () => this.publish(),

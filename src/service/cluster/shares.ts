@@ -1,50 +1,91 @@
-/** Opens the inputs of a part, checking them against this node's own roots and buckets. */
-import { resolve } from 'node:path';
-import { lookAt, walkPacked } from '../../inputs/files/walk.js';
-import { inputAt, type Content, type Input, type SkipItem } from '../../inputs/input.js';
-import { fileCountOf } from '../../protocol/file-list.js';
+/** What a shard is to scan. Opening it checks it against this node's own roots and buckets. */
+import { basename, dirname, resolve } from 'node:path';
+import { prefixBelow } from '../../inputs/files/walk.js';
+import type { Content, ScanItem } from '../../inputs/input.js';
+import { openInputs, type Openable, type PathInput } from '../../inputs/open.js';
+import type { S3Object } from '../../inputs/s3/client.js';
+import { toText } from '../../protocol/file-list.js';
+import type { Skip } from '../../protocol/skip.js';
 import type { JobHost } from '../jobs/run.js';
 import type { ContentRef, Place } from '../store/job-record.js';
-import type { Share } from './plan.js';
 
-/** How many files are looked at together. */
-const FILES_AHEAD = 32;
+/** What a shard has of the request's input at `index`. It is stored as JSON, and told apart by its fields only here. */
+export type Share = { readonly index: number } & (
+  | { readonly skip: Skip }
+  | { readonly name: string; readonly content: ContentRef }
+  | { readonly path: string; readonly files: ListedFile[] }
+  | { readonly name: string; readonly s3: string; readonly objects: S3Object[] }
+);
+
+export interface ListedFile {
+  readonly name: string;
+  /** From where the share's `path` leads, which may differ between nodes. The bytes of the path, as Latin-1. */
+  readonly below: string;
+}
+
+/** Joins it to the last one, if both are files or objects of the same input. */
+export function addShare(shares: Share[], share: Share): void {
+  const last = shares.at(-1)?.index === share.index ? shares.at(-1) : undefined;
+  if (last && 'files' in last && 'files' in share) last.files.push(...share.files);
+  else if (last && 'objects' in last && 'objects' in share) last.objects.push(...share.objects);
+  else shares.push(share);
+}
 
 /** With a `place`, they begin as `seek` needs them. */
 export async function* openShares(
   shares: readonly Share[],
   place: Place | undefined,
-  { roots, buckets }: JobHost,
+  host: JobHost,
   contentOf: (ref: ContentRef) => Content,
   signal: AbortSignal,
-): AsyncGenerator<Input | SkipItem> {
+): AsyncGenerator<ScanItem> {
+  const inputs: Openable[] = [];
   for (const share of shares) {
     const { index } = share;
     if (place && index < place.index) continue;
     if ('skip' in share) {
-      yield { type: 'skip', skip: share.skip };
+      inputs.push({ type: 'items', open: () => [{ type: 'skip', skip: share.skip }] });
     } else if ('content' in share) {
-      yield { type: 'input', name: share.name, index, content: contentOf(share.content) };
+      inputs.push({
+        type: 'items',
+        open: () => [{ type: 'input', name: share.name, index, content: contentOf(share.content) }],
+      });
     } else if ('objects' in share) {
       const first = index === place?.index ? share.objects.findIndex(({ key }) => key === place.object?.key) : 0;
-      yield* buckets.open(share, share.objects.slice(first), signal);
+      const objects = share.objects.slice(first).map((object) => host.buckets.listed(share, object));
+      inputs.push({ type: 'items', open: () => host.buckets.fetch(objects, signal) });
     } else {
-      const top = await roots.locate(share.path);
       // A file that was finished may have gone since, and that is no reason for a skip.
       const files = share.files.filter(({ name }) => index !== place?.index || name >= place.name);
-      for (let start = 0; start < files.length; start += FILES_AHEAD) {
-        const walks = files.slice(start, start + FILES_AHEAD).map(({ name, below }) => {
-          const path = resolve(top, below);
-          return walkPacked(roots, path, name, index, lookAt(roots, path));
-        });
-        for (const found of walks) {
-          for await (const entry of found) {
-            // Only a folder gives runs.
-            if (entry.type === 'files') for (let i = 0; i < fileCountOf(entry.list); i++) yield inputAt(entry, i);
-            else yield entry;
-          }
-        }
-      }
+      inputs.push(...byFolder(share, await host.roots.locate(share.path), files));
     }
   }
+  yield* openInputs(inputs, host, () => signal);
+}
+
+/** Neighbours in a folder are opened together, as a list. A file that is named after a link to it is opened alone. */
+function byFolder({ path, index }: Pick<PathInput, 'path' | 'index'>, top: string, files: ListedFile[]): PathInput[] {
+  const inputs: (PathInput & { options?: { only: string[] } })[] = [];
+  let folder: string | undefined;
+  for (const { name, below } of files) {
+    const base = basename(below);
+    const prefix = name.slice(0, name.lastIndexOf('/') + 1);
+    const last = inputs.at(-1);
+    if (below === '' || prefixBelow(prefix) + toText(base) !== name) {
+      inputs.push({ type: 'path', path, realPath: resolve(top, below), name, index });
+    } else if (last?.options && last.name === prefix && folder === dirname(below)) {
+      last.options.only.push(base);
+    } else {
+      folder = dirname(below);
+      inputs.push({
+        type: 'path',
+        path,
+        realPath: resolve(top, folder),
+        name: prefix,
+        index,
+        options: { only: [base] },
+      });
+    }
+  }
+  return inputs;
 }

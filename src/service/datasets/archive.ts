@@ -22,13 +22,13 @@ export async function unpackInto(
   const inputs: Input[] = [];
   const skips: Skip[] = [];
   const options = { decode: ['bom', 'archive'], wantsPacked: true, signal } as const;
-  for await (const entry of unpacker.unpack(only({ ...archive, name: '' }), options)) {
-    if (entry.type === 'skip') {
-      if (entry.skip.code === 'unreadable') throw new Error(entry.skip.message);
-      skips.push(entry.skip);
-    } else if (entry.type === 'input' && entry.content !== archive.content) {
-      const stored = await pack.add(chunksOf(entry.content, spool)).finally(() => entry.content.close());
-      inputs.push({ ...entry, content: pack.content(stored) });
+  for await (const item of unpacker.unpack(only({ ...archive, name: '' }), options)) {
+    if (item.type === 'skip') {
+      if (item.skip.code === 'unreadable') throw new Error(item.skip.message);
+      skips.push(item.skip);
+    } else if (item.type === 'input' && item.content !== archive.content) {
+      const stored = await pack.add(chunksOf(item.content, spool)).finally(() => item.content.close());
+      inputs.push({ ...item, content: pack.content(stored) });
     }
   }
   await pack.finish();
@@ -48,9 +48,8 @@ export function isPlaced({ view }: Input): boolean {
  * What unpacking `origin` with these options would give. Nothing where that cannot be told from what was kept: which
  * members lie within a nested archive, or which skips there would have been room for. The scan then unpacks it itself.
  */
-export function replay(
+export function replayArchive(
   { inputs, skips }: Unpacked,
-  stays: readonly Input['placements'][],
   origin: Input,
   { decode, wantsPacked, isExcluded }: UnpackOptions,
 ): Iterable<Input | SkipItem> | undefined {
@@ -59,16 +58,22 @@ export function replay(
   if (isExcluded && skips.length >= MAX_SKIPS) return undefined;
   if (isExcluded && inputs.some((input) => !isPlaced(input) && isExcluded(origin.name + input.name))) return undefined;
 
-  function* entries(): Generator<Input | SkipItem> {
+  function* items(): Generator<Input | SkipItem> {
     const { index } = origin;
-    let placed = 0;
     for (const input of inputs) {
       const name = origin.name + input.name;
-      const stay = isPlaced(input) ? stays[placed++] : undefined;
       if (isPlaced(input) ? isExcluded?.(name) : !wantsPacked) continue;
-      const { encoding, ...raw } = input;
-      const mark = readsMarks && encoding && { encoding };
-      yield { ...raw, ...mark, name, index, origin, content: { ...input.content }, placements: stay };
+      const encoding = readsMarks ? input.encoding : undefined;
+      yield {
+        type: 'input',
+        name,
+        index,
+        origin,
+        content: { ...input.content },
+        encoding,
+        view: input.view,
+        placements: input.placements,
+      };
     }
     if (wantsPacked)
       yield { type: 'input', name: origin.name, index, content: origin.content, origin, view: { kind: 'packed' } };
@@ -77,5 +82,5 @@ export function replay(
       if (!isExcluded?.(input)) yield skipItem(input, skip.code, skip.message);
     }
   }
-  return entries();
+  return items();
 }

@@ -1,4 +1,4 @@
-/** What the parts of the dataset code have in common. */
+/** What all datasets share. */
 import type { Logger } from 'pino';
 import type { Roots } from '../../inputs/files/roots.js';
 import type { Buckets } from '../../inputs/s3/buckets.js';
@@ -16,7 +16,7 @@ export interface DatasetContext {
   readonly log: Logger;
   readonly chores: Chores;
   /** What is left of `--s3-cache-size`. */
-  readonly copyRoom: { bytes: number };
+  readonly cacheLeft: { bytes: number };
 }
 
 /** Work that no request waits for, and that the next start or listing makes up for if it fails. */

@@ -1,63 +1,41 @@
-/**
- * One dataset, from its creation until it is replaced or deleted and its last scan has ended. To a scan it is like a
- * folder: top-level inputs whose signatures are known, and whose archives bring their members along.
- */
+/** One dataset, from its creation until it is replaced or deleted and its last scan has ended. */
+import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
-import { prefixBelow } from '../../inputs/files/walk.js';
-import { skipItem, type Input, type SkipItem } from '../../inputs/input.js';
-import type { Wanted } from '../../inputs/s3/buckets.js';
-import { MAX_THREADS } from '../../inputs/thread-pool.js';
-import { FORMATS, isOneOf } from '../../protocol/signatures.js';
-import type { Counts, DatasetRecord, Part, S3Part } from '../store/dataset-record.js';
-import type { DatasetPin } from '../store/job-record.js';
-import { ArchiveCache } from './archive-cache.js';
-import { isPlaced, replay, type Unpacked } from './archive.js';
+import { unlessAborted } from '../../base/abort.js';
+import { buffered } from '../../inputs/ahead.js';
+import { LOOKS_AHEAD } from '../../inputs/open.js';
+import type { Counts, DatasetRecord } from '../store/dataset-record.js';
+import type { DatasetPin, JobInput } from '../store/job-record.js';
+import { contentsOf, withType, type StoredInput } from '../store/stored-input.js';
+import { BlockPlan } from './block-plan.js';
 import type { DatasetContext } from './context.js';
-import { Listing, PARALLEL_LOOKUPS, type Item, type Locations } from './listing.js';
-import { ObjectListing, type Listed } from './object-listing.js';
-import { Shared, type Lease } from './shared.js';
-
-/** What a dataset holds at one time. */
-export interface Survey {
-  /** By part. */
-  readonly lists: readonly (readonly Listed[])[];
-  readonly archives: ReadonlyMap<Item, Unpacked>;
-  /** For each plain file, member and shell in order. */
-  readonly stays: readonly Input['placements'][];
-  readonly counts: Counts;
-}
-
-/** How a request takes a dataset. */
-export interface Use {
-  /** Like a folder's name. */
-  readonly name: string;
-  readonly index: number;
-  readonly firstPart?: number | undefined;
-}
+import { countsOf, type DatasetItem } from './items.js';
+import { DatasetListing, type References } from './listing.js';
+import { RefCount } from './ref-count.js';
 
 export class Dataset {
   readonly id: string;
   readonly name: string;
-  readonly shared: Shared;
-  parts: readonly Part[];
-  counts: Counts | undefined;
-  /** Its name is free, or another's, and so is its place on the device. */
-  isRetired = false;
-  private readonly listing: Listing;
-  private readonly objects: ObjectListing;
-  private readonly archives: ArchiveCache;
+  readonly users: RefCount;
+  private readonly parts: StoredInput[];
+  /** Of the first so many parts. */
+  private counted: { readonly partCount: number; readonly counts: Counts };
+  private readonly listing: DatasetListing;
+  private readonly plan: BlockPlan;
+  private lastTurn = Promise.resolve();
 
   constructor(
-    record: DatasetRecord,
+    { id, name, parts, counts }: DatasetRecord,
     private readonly context: DatasetContext,
     onUnused: () => void,
   ) {
-    ({ id: this.id, name: this.name, parts: this.parts, counts: this.counts } = record);
-    this.listing = new Listing(context.host.roots, context.records);
-    this.objects = new ObjectListing(context);
-    this.archives = new ArchiveCache(context);
-    this.shared = new Shared(() => {
+    [this.id, this.name, this.parts] = [id, name, parts.map(withType)];
+    this.counted = counts ? { partCount: parts.length, counts } : { partCount: 0, counts: countsOf([]) };
+    this.listing = new DatasetListing(context);
+    this.plan = new BlockPlan(name, context.host.residentBlocks);
+    this.users = new RefCount(() => {
       this.dropCopies();
+      context.chores.add(context.records.removeContent(contentsOf(this.parts)));
       onUnused();
     });
   }
@@ -66,107 +44,102 @@ export class Dataset {
     return { id: this.id, name: this.name, partCount: this.parts.length };
   }
 
+  /** Nothing while some parts have not been counted. */
+  get counts(): Counts | undefined {
+    return this.counted.partCount === this.parts.length ? this.counted.counts : undefined;
+  }
+
+  /** Only with uploaded content. */
+  extend(parts: readonly JobInput[]): void {
+    for (const part of parts) this.parts.push(withType(part, this.parts.length));
+  }
+
+  /** It has lost its name, and goes with its last user. */
+  retire(): void {
+    this.plan.close();
+    this.users.release();
+  }
+
   dropCopies(): void {
-    this.objects.dropCopies();
-    this.archives.keepOnly(new Set());
+    this.listing.dropCopies();
   }
 
   /** What is not under a root or in a listed bucket is refused as in a scan, or else left out. */
-  async locate(onForbidden: 'refuse' | 'omit'): Promise<Locations> {
+  async locate(onForbidden: 'refuse' | 'omit'): Promise<References> {
     const { roots, buckets } = this.context.host;
-    const paths = new Map<Part, string>();
-    const inBuckets: S3Part[] = [];
-    const references = this.parts.filter((part) => 'path' in part || 's3' in part);
-    await pLimit(PARALLEL_LOOKUPS).map(references, async (part) => {
+    const references = this.parts.filter((part) => part.type === 'path' || part.type === 's3');
+    const located = await pLimit(LOOKS_AHEAD).map(references, async (part): Promise<References> => {
       try {
-        if ('path' in part) {
-          paths.set(part, await roots.locate(part.path));
-        } else {
-          buckets.check(part.s3);
-          inBuckets.push(part);
-        }
+        if (part.type === 'path') return [{ ...part, realPath: await roots.locate(part.path) }];
+        buckets.check(part.s3);
+        return [part];
       } catch (error) {
         if (onForbidden === 'refuse') throw error;
+        return [];
       }
     });
-    return { paths, inBuckets };
+    return located.flat();
   }
 
-  /** Lists the parts, copies and unpacks what is new, and tells the device. All stays readable under the lease. */
-  async survey(locations: Locations, lease: Lease): Promise<Survey> {
-    const { host, records, chores } = this.context;
-    const { parts } = this;
-    const objects = await this.objects.list(locations.inBuckets, lease);
-    const local = await this.listing.list(parts, locations, lease.signal);
-    const lists = parts.map((part, i) => objects.get(part) ?? local[i]!);
-    const files = lists.flat().filter((entry) => 'stamp' in entry);
-    const packed = files.filter(isArchive);
-    const archives = new Map<Item, Unpacked>();
-    await pLimit(MAX_THREADS).map(packed, async (item) => {
-      const unpacked = await this.archives.get(item, lease);
-      if (unpacked) archives.set(item, unpacked);
-    });
-    this.archives.keepOnly(new Set(packed.map(({ stamp }) => stamp)));
+  /**
+   * All of it as it is now, each section as soon as it has been checked for changes. The check does not wait for the
+   * reader, so a slow scan holds up no other. All stays readable until `signal` aborts.
+   */
+  async *read(references: References, signal: AbortSignal): AsyncGenerator<readonly DatasetItem[]> {
+    yield* buffered(this.inTurn(() => this.check(this.parts.length, references, signal), signal));
+  }
 
-    const items = files.flatMap((item) => (isArchive(item) ? membersOf(item, archives.get(item)) : item));
-    const sizes = [
-      ...items.filter(({ input }) => !input.view).map(({ input }) => input.content.length),
-      ...[...objects.values()].flat().flatMap((entry) => ('bucket' in entry ? entry.object.size : [])),
-    ];
-    const counts = { inputs: sizes.length, bytes: sizes.reduce((sum, size) => sum + size, 0) };
-    if (this.isRetired) return { lists, archives, counts, stays: [] };
-    if (parts === this.parts && (counts.inputs !== this.counts?.inputs || counts.bytes !== this.counts.bytes)) {
-      this.counts = counts;
-      chores.add(records.setCounts(this.pin, counts));
+  /** Lists, plans and counts only the parts up to `partCount` that have not been. Gives what is to be loaded. */
+  async catchUp(partCount: number, signal: AbortSignal): Promise<{ items: DatasetItem[]; counts: Counts }> {
+    const groups: (readonly DatasetItem[])[] = [];
+    for await (const group of this.inTurn(() => this.checkNew(partCount, signal), signal)) groups.push(group);
+    return { items: groups.flat(), counts: this.counted.counts };
+  }
+
+  private async *check(
+    partCount: number,
+    references: References,
+    signal: AbortSignal,
+  ): AsyncGenerator<readonly DatasetItem[]> {
+    let counts = countsOf([]);
+    for await (const group of this.plan.update(
+      this.listing.list(this.parts.slice(0, partCount), references, true, signal),
+    )) {
+      counts = countsOf(group, counts);
+      yield group;
     }
-    return { lists, archives, counts, stays: host.residentBlocks.place(this.name, items) };
+    this.setCounts(partCount, counts);
   }
-}
 
-/** The top-level inputs of a scan, from the first `partCount` parts. Objects without a copy are still to be fetched. */
-export function* inputsOf(survey: Survey, partCount: number, use: Use): Generator<Input | SkipItem | Wanted> {
-  const { lists, archives, stays } = survey;
-  const { index, firstPart = 0 } = use;
-  const prefix = prefixBelow(use.name);
-  const rename = (name: string): string => (prefix ? prefix + name.replace(/^(\.?\/)+/, '') : name);
-  let placed = 0;
-  for (let part = 0; part < partCount; part++) {
-    for (const entry of lists[part]!) {
-      if ('code' in entry) {
-        if (part >= firstPart) yield skipItem(rename(entry.input), entry.code, entry.message);
-        continue;
-      }
-      if ('bucket' in entry) {
-        if (part >= firstPart) yield { ...entry, name: rename(entry.name), index, part };
-        continue;
-      }
-      const kept = archives.get(entry);
-      const from = placed;
-      const to = (placed += kept ? kept.inputs.filter(isPlaced).length : Number(!isArchive(entry)));
-      if (part < firstPart) continue;
-      const { name, content, times, object, signature } = entry.input;
-      yield {
-        type: 'input',
-        name: rename(name),
-        index,
-        part,
-        // Each scan sets an `onChange` of its own.
-        content: { ...content },
-        times,
-        object,
-        signature,
-        placements: isArchive(entry) ? undefined : stays[from],
-        replay: kept && ((origin, options) => replay(kept, stays.slice(from, to), origin, options)),
-      };
+  private async *checkNew(partCount: number, signal: AbortSignal): AsyncGenerator<readonly DatasetItem[]> {
+    const { partCount: first, counts } = this.counted;
+    if (first >= partCount) return;
+    if (first === 0) {
+      yield* this.check(partCount, await this.locate('omit'), signal);
+      return;
+    }
+    const items: DatasetItem[] = [];
+    for await (const item of this.listing.list(this.parts.slice(first, partCount), [], false, signal)) items.push(item);
+    this.setCounts(partCount, countsOf(items, counts));
+    yield this.plan.append(items);
+  }
+
+  private setCounts(partCount: number, counts: Counts): void {
+    if (isDeepStrictEqual(this.counted, { partCount, counts })) return;
+    this.counted = { partCount, counts };
+    this.context.chores.add(this.context.records.setCounts({ ...this.pin, partCount }, counts));
+  }
+
+  /** Checks come one at a time, since each builds on what the last one kept. */
+  private async *inTurn<T>(check: () => AsyncIterable<T>, signal: AbortSignal): AsyncGenerator<T> {
+    const before = this.lastTurn;
+    let end!: () => void;
+    this.lastTurn = new Promise((resolve) => (end = resolve));
+    try {
+      await unlessAborted(before, signal);
+      yield* check();
+    } finally {
+      void before.then(end);
     }
   }
-}
-
-function isArchive({ input: { signature = 'plain' } }: Item): boolean {
-  return isOneOf(FORMATS, signature);
-}
-
-function membersOf({ input: { name }, stamp }: Item, unpacked: Unpacked | undefined): Item[] {
-  const placed = unpacked?.inputs.filter(isPlaced) ?? [];
-  return placed.map((input, i) => ({ input: { ...input, name: name + input.name }, stamp: `${stamp}!${i}` }));
 }

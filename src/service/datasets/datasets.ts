@@ -2,15 +2,15 @@
 import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
 import { ServiceError } from '../../base/errors.js';
-import { defaultName, type Input, type SkipItem } from '../../inputs/input.js';
-import type { Wanted } from '../../inputs/s3/buckets.js';
-import type { Counts, DatasetRecord, Part } from '../store/dataset-record.js';
-import type { DatasetPin } from '../store/job-record.js';
+import { defaultName, type Inputs } from '../../inputs/input.js';
+import type { Counts, DatasetRecord } from '../store/dataset-record.js';
+import type { Intake } from '../store/intake.js';
+import type { DatasetPin, JobInput } from '../store/job-record.js';
 import type { DatasetRecords } from '../store/store.js';
+import { contentsOf, withType } from '../store/stored-input.js';
 import { Chores, type DatasetContext, type DatasetHost } from './context.js';
-import { Dataset, inputsOf, type Survey, type Use } from './dataset.js';
-import type { Intake } from './intake.js';
-import { Lease } from './shared.js';
+import { Dataset } from './dataset.js';
+import { scanItemsOf, type Use } from './items.js';
 
 export interface DatasetInfo extends Counts {
   readonly name: string;
@@ -31,7 +31,7 @@ export class Datasets {
   private lastChange: Promise<unknown> = Promise.resolve();
 
   constructor(host: DatasetHost, records: DatasetRecords, log: Logger) {
-    this.context = { host, records, log, chores: new Chores(log), copyRoom: { bytes: host.buckets.cacheBytes } };
+    this.context = { host, records, log, chores: new Chores(log), cacheLeft: { bytes: host.buckets.cacheBytes } };
   }
 
   async start(): Promise<void> {
@@ -44,13 +44,13 @@ export class Datasets {
   }
 
   async list(signal: AbortSignal): Promise<DatasetInfo[]> {
-    const lease = new Lease(signal);
     const datasets = [...this.named.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
-    return Promise.all(datasets.map((dataset) => this.describe(dataset, lease)));
+    // A signal each, since all may have to wait.
+    return Promise.all(datasets.map((dataset) => this.describe(dataset, AbortSignal.any([signal]))));
   }
 
   get(name: string, signal: AbortSignal): Promise<DatasetInfo> {
-    return this.describe(this.require(name), new Lease(signal));
+    return this.describe(this.require(name), signal);
   }
 
   /** Creates or replaces. */
@@ -58,16 +58,15 @@ export class Datasets {
     return this.store(name, intake, signal, (parts) => this.create(name, parts));
   }
 
-  /** Creates or extends. */
+  /** Creates or extends. An upload with an empty name is named by its place in the dataset. */
   add(name: string, intake: Intake, signal: AbortSignal): Promise<Stored> {
     return this.store(name, intake, signal, async (uploads) => {
       const dataset = this.named.get(name);
-      const before = dataset?.parts.length ?? 0;
+      const before = dataset?.pin.partCount ?? 0;
       const parts = uploads.map((part, i) => ({ ...part, name: part.name || defaultName(before + i) }));
       if (!dataset) return this.create(name, parts);
       await this.context.records.extend(dataset.pin, parts);
-      dataset.parts = [...dataset.parts, ...parts];
-      dataset.counts = undefined;
+      dataset.extend(parts);
       return dataset;
     });
   }
@@ -83,33 +82,29 @@ export class Datasets {
     return this.require(name).pin;
   }
 
+  /** For a job: refuses what a scan would refuse, and keeps the dataset as it is now until `signal` aborts. */
+  async keep(name: string, signal: AbortSignal): Promise<DatasetPin> {
+    const pin = this.pin(name);
+    await this.open(pin, { name, index: 0 }, signal);
+    return pin;
+  }
+
   /** Keeps a dataset's content, if it is still there, whatever becomes of its name. */
   hold({ id }: DatasetPin, signal: AbortSignal): void {
     const dataset = this.byId.get(id);
-    if (dataset && !signal.aborted) new Lease(signal).keep(dataset.shared);
+    if (dataset && !signal.aborted) dataset.users.retainUntil(signal);
   }
 
   /** Refuses now what a scan of its inputs would refuse. They are listed when they are first read. */
-  async open(
-    { id, name, partCount }: DatasetPin,
-    use: Use,
-    signal: AbortSignal,
-  ): Promise<AsyncGenerator<Input | SkipItem>> {
+  async open({ id, name, partCount }: DatasetPin, use: Use, signal: AbortSignal): Promise<Inputs> {
     const dataset = this.byId.get(id);
     if (!dataset) {
       const detail = `The dataset ${JSON.stringify(name)} was deleted or replaced before it had been scanned whole.`;
       throw new ServiceError('dataset_not_found', detail);
     }
-    const lease = new Lease(signal);
-    lease.keep(dataset.shared);
-    const locations = await dataset.locate('refuse');
-    const { buckets } = this.context.host;
-    return read(
-      () => dataset.survey(locations, lease),
-      partCount,
-      use,
-      (objects) => buckets.fetch(objects, signal),
-    );
+    dataset.users.retainUntil(signal);
+    const groups = dataset.read(await dataset.locate('refuse'), signal);
+    return scanItemsOf(groups, partCount, use, (objects) => this.context.host.buckets.fetch(objects, signal));
   }
 
   private require(name: string): Dataset {
@@ -123,39 +118,37 @@ export class Datasets {
     name: string,
     intake: Intake,
     signal: AbortSignal,
-    commit: (parts: Part[]) => Promise<Dataset>,
+    commit: (parts: JobInput[]) => Promise<Dataset>,
   ): Promise<Stored> {
     const { host, records, log, chores } = this.context;
-    const lease = new Lease(signal);
     const pack = await records.pack();
     let isReferred = false as boolean;
     try {
-      const parts = await intake(pack);
+      const parts = await intake({ addContent: (chunks) => pack.add(chunks) });
+      const typed = parts.map(withType);
+      const skip = typed.find((part) => part.type === 'skip')?.skip;
+      if (skip)
+        throw new ServiceError('invalid_request', `${JSON.stringify(skip.input)} cannot be stored. ${skip.message}`);
       await pack.sync();
-      const { dataset, isNew } = await this.inTurn(async () => {
+      const { dataset, partCount, isNew } = await this.inTurn(async () => {
         const isNew = !this.named.has(name);
         const dataset = await commit(parts);
-        isReferred = parts.some((part) => 'content' in part);
-        lease.keep(dataset.shared);
-        return { dataset, isNew };
+        isReferred = contentsOf(typed).length > 0;
+        dataset.users.retainUntil(signal);
+        return { dataset, partCount: dataset.pin.partCount, isNew };
       });
-      const survey = await dataset.survey(await dataset.locate('omit'), lease);
-      const inputs = read(
-        async () => survey,
-        survey.lists.length,
-        { name: '', index: 0 },
-        () => [],
-      );
+      const { items, counts } = await dataset.catchUp(partCount, signal);
+      const inputs = scanItemsOf([items], partCount, { name: '', index: 0 }, () => []);
       await host.load(inputs, signal).catch((err: unknown) => {
         if (!signal.aborted) log.warn({ dataset: name, err }, 'A dataset was stored, but not loaded onto the device');
       });
-      return { info: { name, ...survey.counts, residentBytes: host.residentBlocks.residentBytes(name) }, isNew };
+      return { info: { name, ...counts, residentBytes: host.residentBlocks.residentBytes(name) }, isNew };
     } finally {
       if (!isReferred) chores.add(pack.discard());
     }
   }
 
-  private async create(name: string, parts: readonly Part[]): Promise<Dataset> {
+  private async create(name: string, parts: readonly JobInput[]): Promise<Dataset> {
     const record = { id: randomUUID(), name, parts };
     await this.context.records.put(record);
     this.retire(name);
@@ -163,29 +156,21 @@ export class Datasets {
   }
 
   private register(record: DatasetRecord): Dataset {
-    const { records, chores } = this.context;
-    const dataset: Dataset = new Dataset(record, this.context, () => {
-      this.byId.delete(dataset.id);
-      chores.add(records.removeContent(dataset.parts));
-    });
+    const dataset = new Dataset(record, this.context, () => this.byId.delete(record.id));
     this.named.set(dataset.name, dataset);
     this.byId.set(dataset.id, dataset);
     return dataset;
   }
 
   private retire(name: string): void {
-    const dataset = this.named.get(name);
-    if (!dataset) return;
+    this.named.get(name)?.retire();
     this.named.delete(name);
-    dataset.isRetired = true;
-    dataset.shared.release();
-    this.context.host.residentBlocks.drop(name);
   }
 
-  private async describe(dataset: Dataset, lease: Lease): Promise<DatasetInfo> {
-    const { name } = dataset;
-    lease.keep(dataset.shared);
-    const counts = dataset.counts ?? (await dataset.survey(await dataset.locate('omit'), lease)).counts;
+  private async describe(dataset: Dataset, signal: AbortSignal): Promise<DatasetInfo> {
+    const { name, partCount } = dataset.pin;
+    dataset.users.retainUntil(signal);
+    const counts = dataset.counts ?? (await dataset.catchUp(partCount, signal)).counts;
     return { name, ...counts, residentBytes: this.context.host.residentBlocks.residentBytes(name) };
   }
 
@@ -195,23 +180,4 @@ export class Datasets {
     this.lastChange = result.catch(() => undefined);
     return result;
   }
-}
-
-/** Objects that follow each other are fetched together. */
-async function* read(
-  survey: () => Promise<Survey>,
-  partCount: number,
-  use: Use,
-  fetch: (objects: Wanted[]) => AsyncIterable<Input | SkipItem> | [],
-): AsyncGenerator<Input | SkipItem> {
-  const objects: Wanted[] = [];
-  for (const entry of inputsOf(await survey(), partCount, use)) {
-    if ('bucket' in entry) {
-      objects.push(entry);
-      continue;
-    }
-    if (objects.length > 0) yield* fetch(objects.splice(0));
-    yield entry;
-  }
-  if (objects.length > 0) yield* fetch(objects);
 }

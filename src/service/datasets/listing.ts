@@ -1,107 +1,129 @@
-/** Lists a dataset's parts: the files that each comes to now, with stamps that tell whether their bytes have changed. */
-import { randomUUID } from 'node:crypto';
-import { stat } from 'node:fs/promises';
+/** Lists a dataset's parts as they are now. Where nothing has changed, it gives the very same items as last time. */
 import pLimit from 'p-limit';
-import type { Roots } from '../../inputs/files/roots.js';
-import { walk } from '../../inputs/files/walk.js';
-import type { Input } from '../../inputs/input.js';
-import { signatureOfFile } from '../../inputs/unpack/sniff.js';
-import type { FileTimes } from '../../protocol/file-list.js';
-import type { Skip } from '../../protocol/skip.js';
-import type { FileSource } from '../../protocol/source.js';
-import type { Part, S3Part } from '../store/dataset-record.js';
-import type { DatasetRecords } from '../store/store.js';
+import { unlessAborted } from '../../base/abort.js';
+import { buffered } from '../../inputs/ahead.js';
+import type { WalkMemory } from '../../inputs/files/walk.js';
+import type { ScanItem } from '../../inputs/input.js';
+import { LOOKS_AHEAD, walkEach, type Openable } from '../../inputs/open.js';
+import { withSignature } from '../../inputs/unpack/sniff.js';
+import type { StoredInput } from '../store/stored-input.js';
+import { ArchiveCache } from './archive-cache.js';
+import type { Unpacked } from './archive.js';
+import type { DatasetContext } from './context.js';
+import { isUnpackable, withStamp, type DatasetItem } from './items.js';
+import { ObjectListing } from './object-listing.js';
 
-export interface Item {
-  readonly input: Input;
-  /** Changes whenever the bytes may have. */
-  readonly stamp: string;
+/** The `path` and `s3` parts that may be read. A path has its `realPath`. */
+export type References = readonly Exclude<Openable, { type: 'items' }>[];
+
+interface Found {
+  readonly item: DatasetItem;
+  readonly unpacking: Promise<Unpacked | undefined> | undefined;
 }
 
-/** The references that may be read. */
-export interface Locations {
-  /** The real path of each `path` part that is under a root. */
-  readonly paths: ReadonlyMap<Part, string>;
-  readonly inBuckets: readonly S3Part[];
-}
+export class DatasetListing {
+  private readonly objects: ObjectListing;
+  private readonly archives: ArchiveCache;
+  /** By part. */
+  private readonly memories: WalkMemory[] = [];
+  /** What a stored part or an item of a walk came to, and what an archive did once it was unpacked. */
+  private readonly known = new WeakMap<StoredInput | ScanItem, DatasetItem>();
 
-export const PARALLEL_LOOKUPS = 64;
-/** File times move in ticks: of the kernel's clock or, where they are whole seconds, of the file system's. */
-const TICK_MS = 20;
-const COARSE_TICK_MS = 2000 + TICK_MS;
+  constructor(private readonly context: DatasetContext) {
+    this.objects = new ObjectListing(context);
+    this.archives = new ArchiveCache(context);
+  }
 
-export class Listing {
-  /** The parts that are one file, whose heads need no second look while their stamps hold. */
-  private readonly known = new Map<Part, Item>();
+  dropCopies(): void {
+    this.objects.dropCopies();
+    this.archives.keepOnly(new Set());
+  }
 
-  constructor(
-    private readonly roots: Roots,
-    private readonly records: DatasetRecords,
-  ) {}
+  /** Copies and unpacks what is new, which stays readable until `signal` aborts. `isAll`: no other part has archives. */
+  async *list(
+    parts: readonly StoredInput[],
+    references: References,
+    isAll: boolean,
+    signal: AbortSignal,
+  ): AsyncGenerator<DatasetItem> {
+    const stamps = new Set<string>();
+    // Buffered, so that later archives are found and begun while one is waited for.
+    for await (const { item, unpacking } of buffered(this.find(parts, references, signal))) {
+      if (!unpacking || item.type !== 'input') {
+        yield item;
+        continue;
+      }
+      stamps.add(item.stamp);
+      const unpacked = await unlessAborted(unpacking, signal);
+      const known = this.known.get(item);
+      if (known?.type !== 'input' || known.unpacked !== unpacked) this.known.set(item, { ...item, unpacked });
+      yield this.known.get(item)!;
+    }
+    if (isAll) this.archives.keepOnly(stamps);
+  }
 
-  /** For each part, what it comes to. Those in S3 are left empty. */
-  async list(parts: readonly Part[], locations: Locations, signal: AbortSignal): Promise<(Item | Skip)[][]> {
-    return pLimit(PARALLEL_LOOKUPS).map(parts, async (part) => {
+  private async *find(
+    parts: readonly StoredInput[],
+    references: References,
+    signal: AbortSignal,
+  ): AsyncGenerator<Found> {
+    const paths = references.filter((part) => part.type === 'path');
+    const allowed = new Set(paths.map(({ index }) => index));
+    const walks = walkEach(
+      this.context.host.roots,
+      paths.map((part) => ({ ...part, options: { memory: (this.memories[part.index] ??= {}) } })),
+    );
+    const begin = (item: DatasetItem): Found => {
       signal.throwIfAborted();
-      const path = locations.paths.get(part);
-      const known = this.known.get(part);
-      const isCurrent = known && ('content' in part || (path !== undefined && (await isUnchanged(known, path))));
-      return isCurrent ? [known] : this.listAfresh(part, path, signal);
+      return {
+        item,
+        unpacking: item.type === 'input' && isUnpackable(item) ? this.archives.get(item, signal) : undefined,
+      };
+    };
+    const unread = parts.filter((part) => part.type === 'content').filter((part) => !this.known.has(part));
+    await pLimit(LOOKS_AHEAD).map(unread, (part) => this.stored(part));
+    let objects: Map<number, DatasetItem[]> | undefined;
+    try {
+      for (const part of parts) {
+        if (part.type === 'content') {
+          yield begin(this.known.get(part) ?? (await this.stored(part)));
+        } else if (part.type === 's3') {
+          objects ??= await this.objects.list(
+            references.filter((other) => other.type === 's3'),
+            signal,
+          );
+          for (const item of objects.get(part.index) ?? []) yield begin(item);
+        } else if (allowed.has(part.index)) {
+          for await (const item of walks.next().value!)
+            yield begin(this.known.get(item) ?? (await this.walked(item, part.index)));
+        }
+      }
+    } finally {
+      walks.return(undefined);
+    }
+  }
+
+  private async stored(part: Extract<StoredInput, { type: 'content' }>): Promise<DatasetItem> {
+    const { name, index, content: ref } = part;
+    const content = await this.context.records.content(ref);
+    return this.learn(part, {
+      type: 'input',
+      name,
+      index,
+      part: index,
+      content,
+      stamp: `${ref.file}:${ref.start}+${ref.length}`,
     });
   }
 
-  private async listAfresh(part: Part, path: string | undefined, signal: AbortSignal): Promise<(Item | Skip)[]> {
-    const found: (Item | Skip)[] = [];
-    if ('content' in part) {
-      const input: Input = {
-        type: 'input',
-        name: part.name,
-        index: 0,
-        content: await this.records.content(part.content),
-      };
-      found.push({
-        input: await withSignature(input),
-        stamp: `${part.content.file}:${part.content.start}+${part.content.length}`,
-      });
-    } else if (path !== undefined) {
-      const listedAt = Date.now();
-      for await (const entry of walk(this.roots, path, part.name, 0)) {
-        signal.throwIfAborted();
-        if (entry.type === 'skip') {
-          found.push(entry.skip);
-          continue;
-        }
-        const stamp = stampOf(sourceOf(entry).inode, entry.content.length, entry.times!, listedAt);
-        found.push({ input: entry.signature ? entry : await withSignature(entry), stamp });
-      }
-    }
-    const [first] = found;
-    const isOneFile = first && !('code' in first) && first.input.name === part.name && first.input.signature;
-    if (isOneFile && found.length === 1) this.known.set(part, first);
-    else this.known.delete(part);
-    return found;
+  private walked(item: ScanItem, part: number): Promise<DatasetItem> {
+    return this.learn(item, item.type === 'input' ? { ...withStamp(item), part } : { ...item, part });
   }
-}
 
-async function isUnchanged({ input, stamp }: Item, path: string): Promise<boolean> {
-  if (sourceOf(input).path !== path) return false;
-  const listedAt = Date.now();
-  const stats = await stat(Buffer.from(path, 'latin1')).catch(() => undefined);
-  return stats !== undefined && stampOf(stats.ino, stats.size, stats, listedAt) === stamp;
-}
-
-function stampOf(inode: number, size: number, { mtimeMs, ctimeMs }: FileTimes, listedAt: number): string {
-  // A second edit within the same tick would leave the times as they are, so such a file is never taken as known.
-  const isFresh = ctimeMs > listedAt - (ctimeMs % 1000 === 0 ? COARSE_TICK_MS : TICK_MS);
-  return isFresh ? randomUUID() : `${inode}:${size}:${mtimeMs}:${ctimeMs}`;
-}
-
-function sourceOf({ content }: Input): FileSource {
-  return content.source(0, 0) as FileSource;
-}
-
-/** A file that cannot be read gets none, and is left for the scan to report. */
-async function withSignature(input: Input): Promise<Input> {
-  const signature = await signatureOfFile(sourceOf(input), input.content.length);
-  return signature ? { ...input, signature } : input;
+  /** A file that could not be read is looked at again next time. */
+  private async learn(key: StoredInput | ScanItem, found: DatasetItem): Promise<DatasetItem> {
+    const item = found.type === 'input' ? await withSignature(found) : found;
+    if (item.type !== 'input' || item.signature) this.known.set(key, item);
+    return item;
+  }
 }

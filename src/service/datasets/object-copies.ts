@@ -5,26 +5,25 @@
 import { unlessAborted } from '../../base/abort.js';
 import { ServiceError } from '../../base/errors.js';
 import { MiB } from '../../base/limits.js';
-import type { Content, Input } from '../../inputs/input.js';
-import type { Wanted } from '../../inputs/s3/buckets.js';
+import type { Input } from '../../inputs/input.js';
 import { skipOf } from '../../inputs/s3/download.js';
+import type { ListedObject } from '../../inputs/s3/read-ahead.js';
 import { chunksOf } from '../../inputs/spool/chunks.js';
-import { signatureOfFile } from '../../inputs/unpack/sniff.js';
+import { withSignature } from '../../inputs/unpack/sniff.js';
 import type { Skip } from '../../protocol/skip.js';
-import type { FileSource } from '../../protocol/source.js';
 import type { Pack } from '../store/store.js';
 import type { DatasetContext } from './context.js';
-import { Shared, type Lease } from './shared.js';
+import { RefCount } from './ref-count.js';
 
 export interface Copy extends Pick<Input, 'content' | 'signature'> {
   /** Its file, which goes with the last copy in it. */
-  readonly file: Shared;
+  readonly file: RefCount;
 }
 
 /** A file that is being written. */
-interface Batch {
+interface OpenFile {
   readonly pack: Pack;
-  readonly file: Shared;
+  readonly file: RefCount;
   readonly copies: Map<string, Copy>;
   bytes: number;
 }
@@ -32,7 +31,7 @@ interface Batch {
 /** Small objects share a file until it is this long. A longer one is alone in its file, so that it goes when it changes. */
 const SHARED_BYTES = MiB;
 
-export function stampOf({ bucket, object: { key, size, etag } }: Wanted): string {
+export function stampOf({ bucket, object: { key, size, etag } }: ListedObject): string {
   return JSON.stringify([bucket, key, size, etag]);
 }
 
@@ -43,21 +42,24 @@ export class ObjectCopies {
   constructor(private readonly context: DatasetContext) {}
 
   /**
-   * Drops the copies that are not `current`, and fetches what is wanted and has none. Gives, by stamp, each copy or
-   * why the object could not be read; what there is no room for has neither. Scans take turns, so none fetches twice.
+   * Drops the copies that are not `current`, and fetches what is wanted and has none. Gives, by stamp, each copy and
+   * why an object could not be read; one that does not fit has neither. Scans take turns, so none fetches twice.
    */
-  update(wanted: readonly Wanted[], current: ReadonlySet<string>, lease: Lease): Promise<Map<string, Copy | Skip>> {
+  update(
+    wanted: readonly ListedObject[],
+    current: ReadonlySet<string>,
+    signal: AbortSignal,
+  ): Promise<{ copies: Map<string, Copy>; skips: Map<string, Skip> }> {
     const turn = this.lastTurn.then(async () => {
-      lease.signal.throwIfAborted();
+      signal.throwIfAborted();
       this.keepOnly(current);
-      const found = new Map<string, Copy | Skip>(await this.fetch(wanted, lease.signal));
-      for (const [stamp, copy] of this.copies) found.set(stamp, copy);
-      for (const file of new Set([...this.copies.values()].map((copy) => copy.file))) lease.keep(file);
-      return found;
+      const skips = await this.fetch(wanted, signal);
+      for (const file of new Set([...this.copies.values()].map((copy) => copy.file))) file.retainUntil(signal);
+      return { copies: new Map(this.copies), skips };
     });
     this.lastTurn = turn.catch(() => undefined);
     this.context.chores.add(this.lastTurn);
-    return unlessAborted(turn, lease.signal);
+    return unlessAborted(turn, signal);
   }
 
   keepOnly(stamps: ReadonlySet<string>): void {
@@ -68,75 +70,73 @@ export class ObjectCopies {
     }
   }
 
-  private async fetch(wanted: readonly Wanted[], signal: AbortSignal): Promise<Map<string, Skip>> {
-    const { host, log, copyRoom } = this.context;
+  private async fetch(wanted: readonly ListedObject[], signal: AbortSignal): Promise<Map<string, Skip>> {
+    const { host, log, cacheLeft } = this.context;
     const skips = new Map<string, Skip>();
-    const missing = new Map<string, Wanted>();
+    const missing = new Map<string, ListedObject>();
     let reserved = 0;
     for (const next of wanted) {
       const [stamp, { size, etag }] = [stampOf(next), next.object];
       // Without an ETag, nothing would tell when the copy is out of date.
-      if (this.copies.has(stamp) || missing.has(stamp) || !etag || reserved + size > copyRoom.bytes) continue;
+      if (this.copies.has(stamp) || missing.has(stamp) || !etag || reserved + size > cacheLeft.bytes) continue;
       missing.set(stamp, next);
       reserved += size;
     }
     if (missing.size === 0) return skips;
 
-    copyRoom.bytes -= reserved;
+    cacheLeft.bytes -= reserved;
     const stamps = missing.keys();
-    let batch: Batch | undefined;
+    let open: OpenFile | undefined;
     try {
-      for await (const entry of host.buckets.fetch([...missing.values()], signal)) {
+      for await (const item of host.buckets.fetch([...missing.values()], signal)) {
         const stamp = stamps.next().value!;
-        if (entry.type === 'skip') {
-          skips.set(stamp, entry.skip);
+        if (item.type === 'skip') {
+          skips.set(stamp, item.skip);
           continue;
         }
-        const { size } = entry.object!;
+        const { size } = item.object!;
         try {
-          if (batch && Math.max(batch.bytes, size) >= SHARED_BYTES) {
-            await this.publish(batch, signal);
-            batch = undefined;
+          if (open && Math.max(open.bytes, size) >= SHARED_BYTES) {
+            await this.publish(open, signal);
+            open = undefined;
           }
-          batch ??= await this.begin();
-          batch.bytes += size;
+          open ??= await this.begin();
+          open.bytes += size;
           reserved -= size;
-          const content = batch.pack.content(await batch.pack.add(chunksOf(entry.content, host.spool)));
-          batch.copies.set(stamp, { content, signature: entry.signature, file: batch.file });
+          const content = open.pack.content(await open.pack.add(chunksOf(item.content, host.spool)));
+          open.copies.set(stamp, { content, signature: item.signature, file: open.file });
         } catch (error) {
-          skips.set(stamp, skipOf(entry.name, error));
+          skips.set(stamp, skipOf(item.name, error).skip);
         } finally {
-          entry.content.close();
+          item.content.close();
         }
       }
-      if (batch) await this.publish(batch, signal);
-      batch = undefined;
+      if (open) await this.publish(open, signal);
+      open = undefined;
     } catch (err) {
       if (!(err instanceof ServiceError && err.code === 'disk_error')) throw err;
       log.warn({ err }, "A dataset's objects could not be copied, and are scanned from S3");
     } finally {
-      batch?.file.release();
-      copyRoom.bytes += reserved;
+      open?.file.release();
+      cacheLeft.bytes += reserved;
     }
     return skips;
   }
 
-  private async begin(): Promise<Batch> {
-    const { records, chores, copyRoom } = this.context;
+  private async begin(): Promise<OpenFile> {
+    const { records, chores, cacheLeft } = this.context;
     const pack = await records.pack();
-    const file = new Shared(() => {
-      copyRoom.bytes += batch.bytes;
+    const file = new RefCount(() => {
+      cacheLeft.bytes += open.bytes;
       chores.add(pack.discard());
     });
-    const batch: Batch = { pack, file, copies: new Map(), bytes: 0 };
-    return batch;
+    const open: OpenFile = { pack, file, copies: new Map(), bytes: 0 };
+    return open;
   }
 
-  private async publish({ pack, file, copies }: Batch, signal: AbortSignal): Promise<void> {
+  private async publish({ pack, file, copies }: OpenFile, signal: AbortSignal): Promise<void> {
     await pack.finish();
-    for (const [stamp, copy] of copies) {
-      if (!copy.signature) copies.set(stamp, { ...copy, signature: await signatureOf(copy.content) });
-    }
+    for (const [stamp, copy] of copies) copies.set(stamp, await withSignature(copy));
     // Once the scan has ended, its dataset may be gone, and nobody would drop these.
     signal.throwIfAborted();
     for (const [stamp, copy] of copies) {
@@ -145,8 +145,4 @@ export class ObjectCopies {
     }
     file.release();
   }
-}
-
-function signatureOf(content: Content): ReturnType<typeof signatureOfFile> {
-  return signatureOfFile(content.source(0, 0) as FileSource, content.length);
 }

@@ -8,7 +8,7 @@ import { draining, type Admission } from '../../scan/admission.js';
 import { noTotals, summaryOf } from '../../scan/totals.js';
 import type { JobInput, JobRecord } from '../store/job-record.js';
 import type { JobDraft, JobRecords } from '../store/store.js';
-import { openInputs } from './inputs.js';
+import { openJobInputs } from './inputs.js';
 import { cancellation, Jobs, MAX_SWEEP_INTERVAL_MS, type Job } from './jobs.js';
 import { holdDatasets, runJob, STOP_PATIENCE_MS, type JobHost } from './run.js';
 import { Turns } from './turns.js';
@@ -123,7 +123,7 @@ export class EmbeddedJobs extends Jobs {
       rules: () => host.ruleSets.byKey(rulesKey),
       checkpoint: await records.checkpoint(id),
       writer: await records.writer(id),
-      inputsFrom: (place) => openInputs(spec.inputs, place, host, (ref) => records.content(id, ref), signal),
+      inputsFrom: (place) => openJobInputs(spec.inputs, place, host, (ref) => records.content(id, ref), signal),
       onCommit: () => this.changes.emit(id),
     });
   }

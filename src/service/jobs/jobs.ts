@@ -6,10 +6,10 @@ import { describeLimit } from '../../base/limits.js';
 import { eventJson } from '../../render/formats.js';
 import type { StoredSource } from '../../rules/source.js';
 import { draining, type Admission, type Ticket } from '../../scan/admission.js';
+import type { Intake } from '../store/intake.js';
 import type { JobInput, JobRecord, JobSpec } from '../store/job-record.js';
 import { ruleSetNotFound } from '../store/set-names.js';
 import type { JobDraft } from '../store/store.js';
-import type { Intake } from './intake.js';
 import type { JobHost } from './run.js';
 
 export const JOB_STATES = ['queued', 'running', 'done'] as const;

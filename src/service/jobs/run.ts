@@ -7,7 +7,7 @@
  */
 import { unlessAborted } from '../../base/abort.js';
 import type { Roots } from '../../inputs/files/roots.js';
-import type { Input, Inputs, SkipItem } from '../../inputs/input.js';
+import { inputsOf, type Input, type Inputs, type ScanItem, type SkipItem } from '../../inputs/input.js';
 import type { Buckets } from '../../inputs/s3/buckets.js';
 import type { Hit } from '../../protocol/hit.js';
 import type { Totals } from '../../protocol/summary.js';
@@ -41,7 +41,7 @@ export interface RunContext {
   readonly rules: () => Promise<Compiled>;
   readonly checkpoint: Checkpoint | undefined;
   /** With a place, they begin as `seek` needs them. */
-  readonly inputsFrom: (place?: Place) => AsyncGenerator<Input | SkipItem>;
+  readonly inputsFrom: (place?: Place) => AsyncGenerator<ScanItem>;
   /** The run closes it. */
   readonly writer: ResultWriter;
   /** Ends the run at once. */
@@ -91,7 +91,7 @@ class Run {
     const { host, request, checkpoint, writer, signal } = this.context;
     const { ruleset, options, hints } = request;
     const { set } = await unlessAborted(this.context.rules(), signal);
-    const inputs = checkpoint ? await this.resume(checkpoint) : this.context.inputsFrom();
+    const inputs = checkpoint ? await this.resume(checkpoint) : oneByOne(this.context.inputsFrom());
     const scan: Scan = host.scan(
       {
         set,
@@ -113,7 +113,11 @@ class Run {
 
   private async resume(checkpoint: Checkpoint): Promise<Inputs> {
     const { place, settled, totals, capUsed } = checkpoint;
-    const { inputs, isContinued } = await seek(this.context.inputsFrom(place), checkpoint, this.context.signal);
+    const { inputs, isContinued } = await seek(
+      oneByOne(this.context.inputsFrom(place)),
+      checkpoint,
+      this.context.signal,
+    );
     this.base = isContinued ? settled : { ...totals, inputs: Math.max(totals.inputs, settled.inputs + 1) };
     this.ordinal = isContinued ? place.ordinal - 1 : place.ordinal;
     this.resumed = isContinued ? place : undefined;
@@ -171,4 +175,8 @@ class Run {
     const summary = scan.summarize();
     return addTotals(this.base, { ...summary, truncatedRules: [...summary.truncatedRules, ...this.cap.truncated] });
   }
+}
+
+async function* oneByOne(items: AsyncIterable<ScanItem>): AsyncGenerator<Input | SkipItem> {
+  for await (const item of items) yield* item.type === 'files' ? inputsOf(item) : [item];
 }

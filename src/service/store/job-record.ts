@@ -1,6 +1,6 @@
 /** What is kept about a job. These types are stored as JSON, so changing one needs a migration. */
 import type { Hints, Priority } from '../../dispatch/hints.js';
-import type { S3Object } from '../../inputs/s3/buckets.js';
+import type { S3Object } from '../../inputs/s3/client.js';
 import type { Skip } from '../../protocol/skip.js';
 import type { Summary, Totals } from '../../protocol/summary.js';
 import type { ScanOptions } from '../../scan/options.js';

@@ -6,10 +6,11 @@ import { fixedContent, type Content } from '../../inputs/input.js';
 import type { Statement } from '../../protocol/database.js';
 import { Appender } from './appender.js';
 import type { Database } from './database.js';
-import type { Counts, DatasetRecord, Part } from './dataset-record.js';
+import type { Counts, DatasetRecord } from './dataset-record.js';
 import { onDisk, syncFolder } from './disk.js';
-import type { ContentRef, DatasetPin } from './job-record.js';
+import type { ContentRef, DatasetPin, JobInput } from './job-record.js';
 import type { DatasetRecords, Pack } from './store.js';
+import { contentsOf, withType } from './stored-input.js';
 
 /** The folder may have held someone's own files before it became ours. */
 const PACK_NAME = /^[\da-f-]{36}\.pack$/;
@@ -22,7 +23,7 @@ export class LocalDatasets implements DatasetRecords {
 
   /** Removes the packs that no dataset refers to: uploads that a crash cut, and unpacked archives. */
   async tidy(): Promise<void> {
-    const wanted = filesOf((await this.list()).flatMap(({ parts }) => parts));
+    const wanted = filesOf((await this.list()).flatMap(({ parts }) => contentsOf(parts.map(withType))));
     await this.remove((await readdir(this.folder)).filter((file) => PACK_NAME.test(file) && !wanted.has(file)));
   }
 
@@ -30,11 +31,11 @@ export class LocalDatasets implements DatasetRecords {
     const rows = await this.db.run<{ id: string; name: string; counts: string | null }>(['SELECT * FROM datasets']);
     const records: DatasetRecord[] = [];
     for (const { id, name, counts } of rows) {
-      const runs = await this.db.run<{ parts: string }>([
+      const requests = await this.db.run<{ parts: string }>([
         'SELECT parts FROM dataset_parts WHERE dataset = ? ORDER BY first',
         id,
       ]);
-      const parts = runs.flatMap((run) => JSON.parse(run.parts) as Part[]);
+      const parts = requests.flatMap((request) => JSON.parse(request.parts) as JobInput[]);
       records.push({ id, name, parts, counts: counts === null ? undefined : (JSON.parse(counts) as Counts) });
     }
     return records;
@@ -48,7 +49,7 @@ export class LocalDatasets implements DatasetRecords {
     );
   }
 
-  async extend({ id, partCount }: DatasetPin, parts: readonly Part[]): Promise<void> {
+  async extend({ id, partCount }: DatasetPin, parts: readonly JobInput[]): Promise<void> {
     await this.db.run(addParts(id, partCount, parts), ['UPDATE datasets SET counts = NULL WHERE id = ?', id]);
   }
 
@@ -93,8 +94,8 @@ export class LocalDatasets implements DatasetRecords {
     return contentAt(path, stats?.ino ?? 0, ref);
   }
 
-  removeContent(parts: readonly Part[]): Promise<void> {
-    return this.remove(filesOf(parts));
+  removeContent(contents: readonly ContentRef[]): Promise<void> {
+    return this.remove(filesOf(contents));
   }
 
   private async remove(files: Iterable<string>): Promise<void> {
@@ -102,12 +103,12 @@ export class LocalDatasets implements DatasetRecords {
   }
 }
 
-function addParts(id: string, first: number, parts: readonly Part[]): Statement {
+function addParts(id: string, first: number, parts: readonly JobInput[]): Statement {
   return ['INSERT INTO dataset_parts VALUES (?, ?, ?)', id, first, JSON.stringify(parts)];
 }
 
-function filesOf(parts: readonly Part[]): Set<string> {
-  return new Set(parts.flatMap((part) => ('content' in part ? [part.content.file] : [])));
+function filesOf(contents: readonly ContentRef[]): Set<string> {
+  return new Set(contents.map(({ file }) => file));
 }
 
 function contentAt(path: string, inode: number, { start, length }: ContentRef): Content {

@@ -4,8 +4,8 @@ import type { Content } from '../../inputs/input.js';
 import type { Summary } from '../../protocol/summary.js';
 import type { RuleWarning } from '../../rules/rule.js';
 import type { StoredSource } from '../../rules/source.js';
-import type { Counts, DatasetRecord, Part } from './dataset-record.js';
-import type { Checkpoint, ContentRef, DatasetPin, JobRecord, JobSpec } from './job-record.js';
+import type { Counts, DatasetRecord } from './dataset-record.js';
+import type { Checkpoint, ContentRef, DatasetPin, JobInput, JobRecord, JobSpec } from './job-record.js';
 
 export interface Store {
   /** The real paths of its files and folders on this machine. */
@@ -48,14 +48,14 @@ export interface DatasetRecords {
   list(): Promise<DatasetRecord[]>;
   /** Takes the name from any dataset that has it. */
   put(record: DatasetRecord): Promise<void>;
-  extend(dataset: DatasetPin, parts: readonly Part[]): Promise<void>;
+  extend(dataset: DatasetPin, parts: readonly JobInput[]): Promise<void>;
   /** Does nothing if the dataset has grown since. */
   setCounts(dataset: DatasetPin, counts: Counts): Promise<void>;
   delete(id: string): Promise<void>;
   pack(): Promise<Pack>;
   content(ref: ContentRef): Promise<Content>;
   /** The content of a dataset that was replaced or deleted stays readable until this, or the next start. */
-  removeContent(parts: readonly Part[]): Promise<void>;
+  removeContent(contents: readonly ContentRef[]): Promise<void>;
 }
 
 /** Contents that are written together. Unless a dataset refers to them, they last only until the next start. */

@@ -146,9 +146,13 @@ export async function faultCases(t, { s3, proxy, server, settings }) {
   await t.test('a scan fetches only so far ahead', async (t) => {
     const control = new AbortController();
     const objects = Array.from({ length: 100 }, (_, i) => ({ key: `ahead/${i}`, size: 1, etag: 'e' }));
+    const { buckets } = server.service;
     const countAhead = async (listed, wanted) => {
       proxy.seen.length = 0;
-      const inputs = server.service.buckets.open({ s3: 's3://data', name: '', index: 0 }, listed, control.signal);
+      const inputs = buckets.fetch(
+        listed.map((object) => buckets.listed({ s3: 's3://data', name: '', index: 0 }, object)),
+        control.signal,
+      );
       inputs[Symbol.asyncIterator]()
         .next()
         .catch(() => {});

@@ -15,7 +15,7 @@ export async function settingCases(t, { s3, proxy, server }) {
     const inputs = paths.map((path, index) => ({ s3: `s3://${path}`, name: path, index }));
     const found = [];
     for await (const entry of buckets.read(inputs, new AbortController().signal))
-      found.push(entry.message ?? entry.name);
+      found.push(entry.skip?.message ?? entry.name);
     await buckets.close();
     useCredentials(s3.endpoint, s3.admin);
     return found;

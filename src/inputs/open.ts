@@ -1,0 +1,78 @@
+/** Opens the inputs of a scan, a job or a shard, one running into the next. */
+import { begin } from './ahead.js';
+import type { Roots } from './files/roots.js';
+import { walk, type WalkOptions } from './files/walk.js';
+import type { Inputs, ScanItem } from './input.js';
+import type { S3Input } from './s3/address.js';
+import type { Buckets } from './s3/buckets.js';
+
+/** Where the inputs that a request only names are found. */
+export interface Places {
+  readonly roots: Roots;
+  readonly buckets: Buckets;
+}
+
+export interface PathInput {
+  readonly type: 'path';
+  readonly name: string;
+  readonly index: number;
+  /** As the caller gave it. */
+  readonly path: string;
+  /** Where it leads, if that has been checked against the roots already. */
+  readonly realPath?: string | undefined;
+  readonly options?: WalkOptions;
+}
+
+export type Openable =
+  | PathInput
+  | ({ readonly type: 's3' } & S3Input)
+  /** Anything else. It is opened in its turn. */
+  | { readonly type: 'items'; open(): AsyncIterable<ScanItem> | Iterable<ScanItem> | Promise<Inputs | ScanItem[]> };
+
+/** Each look at a path is several trips to libuv's pool, which one after another would starve the workers. */
+export const LOOKS_AHEAD = 32;
+/** A walk is slow at both ends, where few of its folders are known or left, so the next ones overlap it. */
+const WALKS_AHEAD = 2;
+
+/** `ended` gives a signal that aborts when the request has ended, and is called only if one is needed. */
+export async function* openInputs(
+  inputs: readonly Openable[],
+  { roots, buckets }: Places,
+  ended: () => AbortSignal,
+): AsyncGenerator<ScanItem> {
+  const walks = walkEach(
+    roots,
+    inputs.filter((input) => input.type === 'path'),
+  );
+  const objects: S3Input[] = [];
+  try {
+    for (const [i, input] of inputs.entries()) {
+      if (input.type === 'path') yield* walks.next().value!;
+      else if (input.type === 'items') yield* await input.open();
+      else objects.push(input);
+      // Objects that follow each other are fetched together.
+      if (input.type === 's3' && inputs[i + 1]?.type !== 's3') yield* buckets.read(objects.splice(0), ended());
+    }
+  } finally {
+    walks.return(undefined);
+  }
+}
+
+/** A walk for each path, with those after it already under way. Returning ends them. */
+export function* walkEach(roots: Roots, inputs: readonly PathInput[]): Generator<AsyncIterable<ScanItem>, undefined> {
+  const coming: { readonly items: AsyncGenerator<ScanItem>; readonly isBounded: boolean; begun?: Inputs }[] = [];
+  try {
+    for (let next = 0; next < inputs.length || coming.length > 0; coming.shift()) {
+      for (; next < inputs.length && coming.length < LOOKS_AHEAD; next++) {
+        const { path, realPath, name, index, options } = inputs[next]!;
+        // These take no memory that is not taken anyway, so many may run ahead.
+        const isBounded = Boolean(options?.only ?? options?.memory);
+        coming.push({ items: walk(roots, realPath ?? roots.locate(path), name, index, options), isBounded });
+      }
+      for (const [i, one] of coming.entries()) if (i <= WALKS_AHEAD || one.isBounded) one.begun ??= begin(one.items, 1);
+      yield coming[0]!.begun!;
+    }
+  } finally {
+    for (const { items } of coming) void items.return(undefined);
+  }
+}

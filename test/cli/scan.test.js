@@ -4,7 +4,6 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { globMatcher } from '../../dist/src/cli/scan/glob.js';
 import { GITHUB_TOKEN, MAIN, placesOf, RULES_JSON, workspace } from '../support/cli.js';
 import { runOf } from '../support/sarif.js';
 import { TOKEN } from '../support/server.js';
@@ -183,37 +182,4 @@ await t.test('on a terminal', needsScript, async (t) => {
   t.equal(await status, 1);
   t.match(shown, '\x1b[35minput-0\x1b[39m');
   t.match(shown.slice(shown.lastIndexOf(' scanned')), '\r\x1b[K', 'the progress line is erased');
-});
-
-await t.test('globs', async (t) => {
-  const cases = {
-    '*.js': [
-      ['a.js', 'd/e/.js', 'a.js/b'],
-      ['a.jsx', 'js'],
-    ],
-    'dist/': [
-      ['dist/', 'a/dist/b'],
-      ['dist', 'dist2/'],
-    ],
-    '/a': [['a', 'a/b'], ['b/a']],
-    './a/*.c': [['a/b.c'], ['a/b/d.c', 'x/a/b.c', 'a/']],
-    'a/**/b': [
-      ['a/b', 'a/x/y/b'],
-      ['a/xb', 'a/'],
-    ],
-    'a/**': [
-      ['a/b/c', 'a/'],
-      ['a', 'b/a/c'],
-    ],
-    '{x,y{1,2}}?': [
-      ['xé', 'y2😀'],
-      ['x', 'y3a'],
-    ],
-    '[!a-c]\\*[': [['d*['], ['b*[', 'dx[']],
-    '*a*a*a*a*a*a*a*a*b': [[], ['a'.repeat(250)]],
-  };
-  for (const [glob, [matching, others]] of Object.entries(cases)) {
-    const isMatched = (name) => globMatcher([glob])(name.replace(/\/$/, ''), name.endsWith('/'));
-    t.same([...matching, ...others].filter(isMatched), matching, glob);
-  }
 });

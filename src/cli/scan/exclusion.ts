@@ -1,16 +1,13 @@
 /** What a scan leaves out: `--exclude`, and its own rules, baseline and report, which are full of what looks like hits. */
 import { realpathSync } from 'node:fs';
-import { posix } from 'node:path';
 import { draftOf } from '../report/output-file.js';
+import { matcherOf } from './exclude-patterns.js';
 import type { Selection } from './files.js';
 import type { ScanFlags } from './flags.js';
-import { expandBraces, globMatcher } from './glob.js';
 import { nameOf, STANDARD_INPUT, type Place } from './place.js';
 import type { ChosenRules } from './rules.js';
 
 type Matcher = Selection['isExcluded'];
-
-const startsWithDots = (path: string): boolean => /^\.\.?(\/|$)/.test(path);
 
 export function exclusionOf(flags: ScanFlags, rules: ChosenRules, place: Place, paths: readonly string[]): Matcher {
   const { baseline, output, exclude = [] } = flags;
@@ -22,22 +19,8 @@ export function exclusionOf(flags: ScanFlags, rules: ChosenRules, place: Place, 
   // On Linux, this link leads to the file of `> report.json`.
   const written = ['/dev/stdout', ...(output === undefined ? [] : [output, draftOf(followLinks(output))])];
   for (const name of written.flatMap(namesOf)) own.add(name);
-  const isMatched = matcherOf(exclude.flatMap(expandBraces), place, paths);
+  const isMatched = matcherOf(exclude, place, paths);
   return (name, isFolder) => own.has(name) || isMatched(name, isFolder);
-}
-
-function matcherOf(globs: readonly string[], place: Place, paths: readonly string[]): Matcher {
-  const here = nameOf(place, '.').replace(/[\\*?[{]/g, '\\$&');
-  const fromHere = globMatcher(globs.filter(startsWithDots).map((glob) => `/${posix.join(here, glob)}`));
-  const fromTop = globMatcher(globs.filter((glob) => !startsWithDots(glob)));
-  const outside = paths.map((path) => nameOf(place, path)).filter(startsWithDots);
-  return (name, isFolder) => {
-    if (fromHere(name, isFolder)) return true;
-    // The folders on the way to an outside path are no part of the scan, so their names must not leave it out.
-    const top = startsWithDots(name) ? outside.find((top) => `${name}/`.startsWith(`${top}/`)) : undefined;
-    if (top === name) return !isFolder && fromTop(posix.basename(name), false);
-    return fromTop(top === undefined ? name : name.slice(top.length + 1), isFolder);
-  };
 }
 
 function followLinks(path: string): string {

@@ -1042,7 +1042,10 @@ export interface components {
              * @description By `ignore` and `inlineAllow`.
              */
             suppressed: number;
+            /** @description The first 1,000 skips. Streams and jobs give every one as an event. */
             skipped: components["schemas"]["Skip"][];
+            /** @description How many more skips there were, if any. */
+            unlistedSkips?: number;
             /** @description The rules that lost hits to a cap. */
             truncatedRules: string[];
             /** @description Its name, or `(inline)`. */

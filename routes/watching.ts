@@ -4,7 +4,7 @@ import { Type } from 'typebox';
 import { MiB } from '../src/base/limits.js';
 import { deviceStatus, kernelStatus } from '../src/dispatch/status.js';
 import type { BatchTelemetry as Telemetry } from '../src/protocol/telemetry.js';
-import { formatFor } from '../src/render/formats.js';
+import { Output } from '../src/render/output.js';
 import type { Service } from '../src/service/service.js';
 import { problems, ref } from './schemas/common.js';
 import { BatchTelemetry, DeviceList, KernelCache } from './schemas/watching.js';
@@ -62,11 +62,11 @@ export const watchingRoutes: FastifyPluginAsyncTypebox<{ service: Service }> = a
       'x-accel-buffering': 'no',
     };
     const response = reply.raw.writeHead(200, headers);
-    const format = formatFor('text/event-stream');
-    const write = (text: string): void => {
+    const output = new Output('text/event-stream');
+    const write = (text: string | Buffer): void => {
       if (!response.writableEnded && response.writableLength < MAX_UNREAD_BYTES) response.write(text);
     };
-    const onBatch = (telemetry: Telemetry): void => write(format.telemetry(telemetry));
+    const onBatch = (telemetry: Telemetry): void => write(output.telemetry(telemetry).take());
     const heartbeat = setInterval(() => write(':\n\n'), HEARTBEAT_MS);
     response.flushHeaders();
     watchers.add(response);

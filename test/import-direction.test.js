@@ -31,7 +31,7 @@ await t.test('imports', async (t) => {
       /circle: src.base.errors.ts > src.base.limits.ts > src.base.errors/,
     ],
     // The way back is an import of types alone.
-    ['src/protocol/hit.ts', "import './hit-table.js';", /Import circle/],
+    ['src/protocol/skip.ts', "import './summary.js';", /Import circle/],
   ]) {
     const faults = faultsOf(file, code);
     if (fault) t.match(faults, [fault], file);

@@ -1,7 +1,7 @@
 /** Connections that end at each stage of a request. */
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MEDIA_TYPES } from '../../src/render/formats.js';
+import { MEDIA_TYPES } from '../../src/protocol/render.js';
 import { jsonRequest, withHeaders, type Caller, type Request } from './caller.js';
 import { freshRules } from './content.js';
 import { anyListing, anyUpload, denseUpload, JOB_UPLOAD, listed, SCAN_UPLOAD } from './requests.js';

@@ -1,7 +1,7 @@
 /** Reads results in each of their forms, and compares them with what was planted. */
 import assert from 'node:assert/strict';
+import type { MediaType } from '../../src/protocol/render.js';
 import type { Summary } from '../../src/protocol/summary.js';
-import type { MediaType } from '../../src/render/formats.js';
 import type { Spot } from './content.js';
 
 export interface Results {

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MEDIA_TYPES } from '../../src/render/formats.js';
+import { MEDIA_TYPES } from '../../src/protocol/render.js';
 import { withHeaders, type Caller } from './caller.js';
 import { freshRules, plantedText, RULE_SET } from './content.js';
 import {

@@ -128,7 +128,10 @@ export const Summary = Type.Object(
     hits: int64({ description: 'After filters and suppression, and before caps.' }),
     hitsByRule: Type.Unsafe<Record<string, number>>({ type: 'object', additionalProperties: int64() }),
     suppressed: int64({ description: 'By `ignore` and `inlineAllow`.' }),
-    skipped: Type.Array(ref(Skip)),
+    skipped: Type.Array(ref(Skip), {
+      description: 'The first 1,000 skips. Streams and jobs give every one as an event.',
+    }),
+    unlistedSkips: Type.Optional(Type.Integer({ minimum: 1, description: 'How many more skips there were, if any.' })),
     truncatedRules: Type.Array(Type.String(), { description: 'The rules that lost hits to a cap.' }),
     ruleset: Type.String({ description: 'Its name, or `(inline)`.' }),
     telemetry: ref(ScanTelemetry),

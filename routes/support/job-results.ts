@@ -2,9 +2,7 @@
 import { once } from 'node:events';
 import type { FastifyReply } from 'fastify';
 import { ServiceError } from '../../src/base/errors.js';
-import { formatFor, frameEvent, isDocument, type MediaType } from '../../src/render/formats.js';
-import { findNotes } from '../../src/rules/notes.js';
-import { documentOf } from '../../src/service/jobs/document.js';
+import { isDocument, type MediaType } from '../../src/protocol/render.js';
 import type { Job } from '../../src/service/jobs/jobs.js';
 import type { Service } from '../../src/service/service.js';
 import { whileConnected } from './connection.js';
@@ -12,7 +10,7 @@ import { begin, type Channel } from './results.js';
 
 /** `after` is nothing or the `seq` of the last event that the caller has. */
 export async function sendJobResults(
-  { jobs, limits, ruleSets }: Service,
+  { jobs, ruleSets }: Service,
   job: Job,
   after: number | undefined,
   type: MediaType,
@@ -27,27 +25,25 @@ export async function sendJobResults(
     if (status === 'failed') throw new ServiceError(error!.code, `The job failed. ${error!.detail}`, error!.errors);
     // A finished job no longer holds its rules, so descriptions come from the set that has their name now, if any does.
     const now = type === 'application/json' ? undefined : await ruleSets.require(job.ruleset).catch(() => undefined);
-    const format = formatFor(type, (ruleId, ruleset) => now && findNotes(now.set, ruleId, ruleset));
-    const document = documentOf(jobs.follow(id, 0, connected), job.summary!, limits.maxJsonHits, format);
-    await send(document, reply, { type, connected });
+    await send(jobs.document(job, type, now?.set, connected), reply, { type, connected });
   } else if (type === 'text/event-stream' && job.endedAt !== undefined && (after ?? 0) > job.seq) {
     // Anything else would make an `EventSource` connect again for ever.
     await reply.code(204).send();
   } else {
-    await send(framed(jobs.follow(id, after ?? 0, connected), type), reply, { type, connected });
+    await send(untilGone(jobs.stream(id, after ?? 0, type, connected)), reply, { type, connected });
   }
 }
 
-async function* framed(events: AsyncIterable<string[]>, type: MediaType): AsyncGenerator<string> {
+async function* untilGone(events: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   try {
-    for await (const texts of events) yield texts.map((text) => frameEvent(type, text)).join('');
+    yield* events;
   } catch (error) {
     // The job was deleted or the service is stopping. The missing summary tells the caller to ask again.
     if (!(error instanceof ServiceError)) throw error;
   }
 }
 
-async function send(parts: AsyncIterable<string>, reply: FastifyReply, channel: Channel): Promise<void> {
+async function send(parts: AsyncIterable<Buffer>, reply: FastifyReply, channel: Channel): Promise<void> {
   const response = begin(reply, channel, { 'x-accel-buffering': 'no' });
   response.flushHeaders();
   try {

@@ -3,12 +3,9 @@ import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import Negotiator from 'negotiator';
-import { unlessAborted } from '../../src/base/abort.js';
 import { ServiceError } from '../../src/base/errors.js';
 import { Backlog } from '../../src/inputs/spool/backlog.js';
-import type { Format } from '../../src/render/format.js';
-import { formatFinding, formatFor, isDocument, MEDIA_TYPES, type MediaType } from '../../src/render/formats.js';
-import { findNotes } from '../../src/rules/notes.js';
+import { isDocument, MEDIA_TYPES, type MediaType } from '../../src/protocol/render.js';
 import type { Scan } from '../../src/scan/scan.js';
 import type { ScanRequest } from '../../src/scan/scanner.js';
 import type { Service } from '../../src/service/service.js';
@@ -26,29 +23,24 @@ export function acceptedType(request: FastifyRequest): MediaType {
 
 export async function sendScan(
   service: Service,
-  request: Omit<ScanRequest, 'isOrdered' | 'maxHits'>,
+  request: Omit<ScanRequest, 'output'>,
   type: MediaType,
   reply: FastifyReply,
 ): Promise<void> {
   const isOrdered = isDocument(type);
-  const maxHits = isOrdered ? service.limits.maxJsonHits : Infinity;
-  const { set, setName, inputs, options, hints } = request;
-  const format = formatFor(type, (ruleId, ruleset) => findNotes(set, ruleId, ruleset));
-  const quick =
-    inputs.only && (await service.scanQuickly({ set, setName, options, hints, isOrdered: true, maxHits }, inputs.only));
+  const output = { mediaType: type, isOrdered, maxHits: isOrdered ? service.limits.maxJsonHits : undefined };
+  const { only } = request.inputs;
+  const quick = only && (await service.scanQuickly({ ...request, output: { ...output, isOrdered: true } }, only));
   if (quick) {
-    const opening = format.telemetry(quick.batch);
-    const body =
-      opening + (quick.hits.length > 0 ? format.hits(quick.hits).toString() : '') + format.summary(quick.summary);
-    begin(reply, { type }, { 'content-length': Buffer.byteLength(body) }).end(body);
+    begin(reply, { type }, { 'content-length': quick.body.length }).end(quick.body);
     return;
   }
   const connected = whileConnected(reply);
-  const scan = service.scan({ ...request, isOrdered, maxHits }, connected);
+  const scan = service.scan({ ...request, output }, connected);
   const backlog = new Backlog(service.spool);
   try {
     const send = isOrdered ? sendDocument : sendEvents;
-    await send(scan, format, backlog, reply, { type, connected });
+    await send(scan, backlog, reply, { type, connected });
   } catch (error) {
     if (!reply.sent) throw error;
     if (!connected.aborted) reply.log.error({ err: error }, 'Results could not be sent');
@@ -63,30 +55,15 @@ export interface Channel {
   readonly connected: AbortSignal;
 }
 
-async function sendDocument(
-  scan: Scan,
-  format: Format,
-  backlog: Backlog,
-  reply: FastifyReply,
-  channel: Channel,
-): Promise<void> {
-  for await (const found of scan.findings()) {
-    const text = formatFinding(format, found);
-    if (text !== '') await backlog.push(text);
-  }
-  const ending = format.summary(scan.summarize());
-  const response = begin(reply, channel, { 'content-length': backlog.length + Buffer.byteLength(ending) });
+async function sendDocument(scan: Scan, backlog: Backlog, reply: FastifyReply, channel: Channel): Promise<void> {
+  for await (const bytes of scan.output()) await backlog.push(bytes);
+  const ending = scan.ending();
+  const response = begin(reply, channel, { 'content-length': backlog.length + ending.length });
   await drain(backlog, response, channel);
   response.end(ending);
 }
 
-async function sendEvents(
-  scan: Scan,
-  format: Format,
-  backlog: Backlog,
-  reply: FastifyReply,
-  channel: Channel,
-): Promise<void> {
+async function sendEvents(scan: Scan, backlog: Backlog, reply: FastifyReply, channel: Channel): Promise<void> {
   const upload = reply.request.raw;
   // Proxies are asked not to gather the stream.
   const response = begin(reply, channel, { 'x-accel-buffering': 'no' });
@@ -99,10 +76,10 @@ async function sendEvents(
       return backlog.length > 0 ? keepDraining() : undefined;
     }));
   try {
-    for await (const found of scan.findings()) {
+    for await (const bytes of scan.output()) {
       // A client may send everything before it reads, so the scan waits for the reader only once the upload is in.
-      if (backlog.isSpilling && upload.complete) await unlessAborted(keepDraining(), scan.signal);
-      await backlog.push(formatFinding(format, found));
+      if (backlog.isSpilling && upload.complete) await scan.waitForReader(keepDraining());
+      await backlog.push(bytes);
       keepDraining().catch((error: unknown) => scan.abort(error));
     }
   } catch (error) {
@@ -111,7 +88,7 @@ async function sendEvents(
   }
   discardBody(upload);
   await keepDraining();
-  response.end(format.summary(scan.summarize(failure)));
+  response.end(scan.ending(failure));
 }
 
 export function begin(

@@ -1,6 +1,6 @@
 /** The CPU backend: the same stages over the same tables as the shaders, with no frontier stored in between. */
 import type { Measured } from '../policy/roofline.js';
-import type { Crowded, Measures } from '../protocol/worker.js';
+import { crowded, type Crowded, type Measures } from '../protocol/worker.js';
 import type { Candidates, Finder, HostSearch } from '../worker/finder.js';
 import { BLOCK_BYTES, Kernels, type SurvivorSink } from './kernels.js';
 import { measureHost } from './probe.js';
@@ -56,10 +56,10 @@ export function findOnHost(search: HostSearch, measures: Measures): Candidates |
   measures.ms.device = performance.now() - startedAt;
   measures.frontier = survivors.candidates;
   measures.survivors = length / 2;
-  if (!survivors.isCrowded) return { survivors: pairs.subarray(0, length), segments };
+  if (!survivors.isCrowded) return { type: 'candidates', survivors: pairs.subarray(0, length), segments };
   let reached = 0;
   for (let i = 0; i < length; i += 2) reached = Math.max(reached, pairs[i]!);
-  return { excess: ((length / 2 / maxCandidates) * (anchorEnd - segmentBytes)) / (reached + 1 - segmentBytes) };
+  return crowded(((length / 2 / maxCandidates) * (anchorEnd - segmentBytes)) / (reached + 1 - segmentBytes));
 }
 
 export class CpuFinder implements Finder {

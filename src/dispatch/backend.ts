@@ -29,7 +29,7 @@ export interface BackendSettings {
 }
 
 /** A device with its first worker running. */
-interface Candidate {
+interface OpenDevice {
   readonly start: StartWorker;
   readonly first: Worker;
   readonly info: DeviceInfo;
@@ -60,12 +60,10 @@ export async function startBackend(settings: BackendSettings, log: Logger): Prom
       best.first.kill('it is not needed');
       reason = `the only WebGPU adapter is software (${best.info.name}), which is slower than the CPU backend`;
     } else {
-      const candidates = await withOtherAdapters(best, workersOn, log);
+      const opened = await withOtherAdapters(best, workersOn, log);
       // A software adapter has threads of its own on every core.
-      const usual = best.info.isSoftware ? 0 : Math.min(Math.floor((cores - 1) / candidates.length), MAX_GPU_WORKERS);
-      const devices = await Promise.all(
-        candidates.map((candidate) => startDevice('gpu', candidate, usual, settings, log)),
-      );
+      const usual = best.info.isSoftware ? 0 : Math.min(Math.floor((cores - 1) / opened.length), MAX_GPU_WORKERS);
+      const devices = await Promise.all(opened.map((device) => startDevice('gpu', device, usual, settings, log)));
       return backendOf('gpu', devices, choice === 'gpu' ? '--backend gpu was given' : 'a GPU was found');
     }
   }
@@ -80,8 +78,8 @@ export function hardwareOnly(start: StartWorker): StartWorker {
       ...events,
       onMessage: (message) =>
         events.onMessage(
-          'ready' in message && message.ready.isSoftware
-            ? { failed: `the adapter is software (${message.ready.name})` }
+          message.type === 'ready' && message.info.isSoftware
+            ? { type: 'failed', reason: `the adapter is software (${message.info.name})` }
             : message,
         ),
     });
@@ -91,37 +89,37 @@ function backendOf(kind: BackendKind, devices: Device[], reason: string): Backen
   return { kind, devices, reason, close: () => Promise.all(devices.map((device) => device.close())) };
 }
 
-async function tryDevice(start: StartWorker): Promise<Candidate> {
+async function tryDevice(start: StartWorker): Promise<OpenDevice> {
   const first = new Worker(start);
   return { start, first, info: await first.ready };
 }
 
 /** A software adapter beside a real one would only hold up the batches that it got. */
 async function withOtherAdapters(
-  best: Candidate,
+  best: OpenDevice,
   workersOn: (adapter: string) => StartWorker,
   log: Logger,
-): Promise<Candidate[]> {
-  const candidates = [best];
+): Promise<OpenDevice[]> {
+  const opened = [best];
   for (const adapter of best.info.otherAdapters) {
     const other = await tryDevice(workersOn(adapter)).catch(asError);
     if (other instanceof Error) {
       log.warn({ adapter, reason: other.message }, 'An adapter cannot be used');
     } else if (
       other.info.isSoftware === best.info.isSoftware &&
-      candidates.every(({ info }) => info.name !== other.info.name)
+      opened.every(({ info }) => info.name !== other.info.name)
     ) {
-      candidates.push(other);
+      opened.push(other);
     } else {
       other.first.kill('it is not needed');
     }
   }
-  return candidates;
+  return opened;
 }
 
 async function startDevice(
   kind: BackendKind,
-  { start, first, info }: Candidate,
+  { start, first, info }: OpenDevice,
   usualWorkers: number,
   settings: BackendSettings,
   log: Logger,
@@ -129,7 +127,7 @@ async function startDevice(
   // The CPU has no device memory, and to the policy a budget of 0 is none.
   const budget = kind === 'gpu' ? settings.memoryBudget : 0;
   // Before the other workers start, which would disturb the measurement.
-  const { outcome, report } = await first.run({ kind: 'probe', maxBytes: budget / 2 }, undefined, PROBE_TIMEOUT_MS);
+  const { outcome, report } = await first.run({ type: 'probe', maxBytes: budget / 2 }, undefined, PROBE_TIMEOUT_MS);
   const pool = new Pool(
     first,
     settings.workers ?? Math.max(usualWorkers, MIN_WORKERS) + 1,

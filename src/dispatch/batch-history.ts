@@ -1,7 +1,6 @@
 /** What one scan's batches have shown so far: how large the next may be, and what went wrong with the last. */
 import { KiB } from '../base/limits.js';
-import type { Piece } from '../protocol/piece.js';
-import { bytesIn, costOf, inputsIn } from '../protocol/runs.js';
+import { bytesIn, costOf, inputsIn, type Piece } from '../protocol/piece.js';
 import type { Tuning } from '../protocol/tuning.js';
 import type { Measures } from '../protocol/worker.js';
 import type { RuleSet } from '../rules/rule-set.js';
@@ -20,6 +19,8 @@ export interface Rates {
 const GROUPS_PER_FULL_BATCH = 8;
 /** About the longest that a batch should take. */
 const TARGET_MS = 1000;
+/** While scans take turns, about the longest that one should spend on its hits before the next gets the worker. */
+const TURN_MS = 25;
 /** The time of a smaller batch is mostly fixed costs, and says nothing about a larger one. */
 const MIN_TIMED_BYTES = 64 * KiB;
 
@@ -29,6 +30,11 @@ export class BatchHistory {
   batchBytes: number;
   /** How many workers are busy with its batches. */
   running = 0;
+  /** The time that workers have spent on it, by which they are shared. A running batch counts as `lastMs`. */
+  workerMs = 0;
+  lastMs = TURN_MS;
+  /** How much input the next batch should take while other scans want workers too. */
+  turnBytes = Infinity;
   /** How often its work has run again since a batch last succeeded. */
   requeues = 0;
   /** After trouble in a shared batch it runs alone, so that the scan at fault shows. */
@@ -60,14 +66,17 @@ export class BatchHistory {
   }
 
   /** Lets batches grow back where hits have thinned out, and keeps those of costly rules from holding a worker for long. */
-  succeeded(pieces: readonly Piece[], measures: Measures): void {
+  succeeded(pieces: readonly Piece[], measures: Measures, tableBytes: number): void {
     const { survivors, ms } = measures;
     this.requeues = 0;
     this.rates &&= ratesOf(pieces, measures);
     const bytes = inputsIn(pieces) === 1 ? bytesIn(pieces) : costOf(pieces, this.tuning);
-    const timely = Math.max(MIN_TIMED_BYTES, Math.floor((bytes * TARGET_MS) / (ms.device + ms.resolve)));
+    const scaled = (factor: number): number =>
+      bytes < MIN_TIMED_BYTES ? Infinity : Math.max(MIN_TIMED_BYTES, Math.floor(bytes * factor));
     const grown = 4 * survivors > this.tuning.maxCandidates ? this.batchBytes : Math.max(this.batchBytes, 2 * bytes);
-    this.batchBytes = Math.min(this.maxBatchBytes, grown, bytes >= MIN_TIMED_BYTES ? timely : Infinity);
+    const fitting = Math.min(TARGET_MS / (ms.device + ms.resolve), this.tuning.tableBytes / 2 / tableBytes);
+    this.batchBytes = Math.min(this.maxBatchBytes, grown, scaled(fitting));
+    if (bytes >= MIN_TIMED_BYTES) this.turnBytes = scaled(TURN_MS / ms.resolve);
   }
 
   overflowed(pieces: readonly Piece[], measures: Measures, excess: number): void {

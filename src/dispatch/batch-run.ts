@@ -1,8 +1,9 @@
 /** Runs one batch on a worker, and hands its results, or its setback, to the scans in it. */
 import { ServiceError } from '../base/errors.js';
 import { MiB } from '../base/limits.js';
+import { byteLengthOf } from '../protocol/hit-table.js';
 import { packPieces } from '../protocol/piece-list.js';
-import { bytesIn } from '../protocol/runs.js';
+import { bytesIn } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
 import type { BatchTask, Done } from '../protocol/worker.js';
 import type { Batch } from './batcher.js';
@@ -48,23 +49,24 @@ export async function runBatch(
   batch: Batch,
   context: BatchContext,
 ): Promise<BatchTelemetry | undefined> {
-  const { worker, portions, pieces, plan, memory, resident } = batch;
-  const lead = portions[0]!.source;
+  const { worker, taken, pieces, plan, memory, resident } = batch;
+  const lead = taken[0]!.scan;
   const { set, tuning } = lead.options;
   const signals = device.signals.of(set.digest);
   device.signals.noteRun(set.digest);
   signals.previousTopology = plan.unhinted.topology;
 
   const task: BatchTask = {
-    kind: 'batch',
+    type: 'batch',
     pieces: packPieces(pieces),
+    pieceCounts: taken.map((own) => own.pieces.length),
     tuning,
     launch: plan.launch,
     memory,
     textPlace: plan.textPlace,
     block: resident?.use,
   };
-  const isAbandoned = (): boolean => portions.every(({ source }) => source.isAbandoned);
+  const isAbandoned = (): boolean => taken.every(({ scan }) => scan.isAbandoned);
   const done = await superviseRun(worker, isAbandoned, worker.run(task, set, context.timeoutMs));
   if (done) {
     const { deviceBytes, sampledRules, isSpecialFaster } = done.report;
@@ -75,45 +77,40 @@ export async function runBatch(
       signals.verdicts.set(plan.launch.topology, isSpecialFaster);
     }
   }
-  if (!done || 'excess' in done.outcome) {
+  if (done?.outcome.type !== 'resolved') {
     requeue(batch, done);
     return undefined;
   }
 
   const telemetry = describe(device, batch, done, context);
-  let first = 0;
-  for (const portion of portions) {
-    portion.source.history.succeeded(pieces, done.measures);
-    const results = done.outcome.pieces.slice(first, (first += portion.pieces.length));
-    portion.finish({ counted: done.outcome.counted, described: done.outcome.described, pieces: results }, telemetry);
-  }
+  const { scans } = done.outcome;
+  const tableBytes = scans.reduce((total, { table }) => total + byteLengthOf(table), 0);
+  taken.forEach((own, i) => {
+    own.scan.history.succeeded(pieces, done.measures, tableBytes);
+    own.finish(scans[i]!, telemetry);
+  });
   return telemetry;
 }
 
-function requeue({ worker, portions, pieces, resident }: Batch, done: Done<BatchTask> | undefined): void {
-  const crowded = done && 'excess' in done.outcome && { ...done.outcome, measures: done.measures };
+function requeue({ worker, taken, pieces }: Batch, done: Done<BatchTask> | undefined): void {
+  const crowded = done?.outcome.type === 'crowded' && { ...done.outcome, measures: done.measures };
   // A block cannot be cut smaller, and one that ended its worker is not trusted again in this scan.
-  if (resident && (!crowded || crowded.excess > 1)) resident.block.isUnusable = true;
-  for (const portion of portions) {
-    const { source } = portion;
-    const { history } = source;
-    portion.giveBack();
+  const leavesBlock = !crowded || crowded.excess > 1;
+  for (const own of taken) {
+    const { scan } = own;
+    const { history } = scan;
+    own.giveBack(leavesBlock);
     history.requeues++;
     // A shared batch that only needs more room gets one more try as it is.
     const mayShareAgain = crowded && crowded.excess <= 1 && history.requeues === 1;
-    if (portions.length > 1 && !mayShareAgain) history.isIsolated = true;
+    if (taken.length > 1 && !mayShareAgain) history.isIsolated = true;
     else if (crowded) history.overflowed(pieces, crowded.measures, crowded.excess);
-    else if (history.lostWorker(pieces) >= MAX_WORKERS_LOST) source.fail(workersLost());
+    else if (history.lostWorker(pieces) >= MAX_WORKERS_LOST) scan.fail(workersLost());
     else if (worker.endReason === TIMED_OUT) history.shrink(pieces, TIMEOUT_EXCESS);
   }
 }
 
-function describe(
-  device: Device,
-  { portions, pieces, plan }: Batch,
-  done: Done,
-  context: BatchContext,
-): BatchTelemetry {
+function describe(device: Device, { taken, pieces, plan }: Batch, done: Done, context: BatchContext): BatchTelemetry {
   const { measures, report } = done;
   const { topology, workgroupSizeX, workerGroups, hitCapacity } = plan.launch;
   const bytes = bytesIn(pieces);
@@ -122,11 +119,11 @@ function describe(
     batchId: context.batchId,
     backend: plan.textPlace === 'host' ? 'cpu' : 'gpu',
     device: device.info.name,
-    jobs: portions.length,
+    jobs: taken.length,
     bytes,
     frontier: measures.frontier,
     survivors: measures.survivors,
-    requeues: Math.max(...portions.map(({ source }) => source.history.requeues)),
+    requeues: Math.max(...taken.map(({ scan }) => scan.history.requeues)),
     request: plan.request,
     recommendation: plan.recommendation,
     launched: { topology, executionMode: report.executionMode, workgroupSizeX, workerGroups, hitCapacity },

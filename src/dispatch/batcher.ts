@@ -4,20 +4,20 @@ import { KiB, MiB } from '../base/limits.js';
 import type { Block } from '../inputs/placement.js';
 import { PolicyError } from '../policy/launch.js';
 import type { MemoryPlan } from '../protocol/launch.js';
-import type { Piece } from '../protocol/piece.js';
-import { bytesIn, costOf, inputsIn } from '../protocol/runs.js';
+import { bytesIn, costOf, inputsIn, type Piece } from '../protocol/piece.js';
 import type { BlockUse } from '../protocol/worker.js';
 import { batchLimit } from './demand.js';
 import type { Device } from './device.js';
 import { planBatch, type Plan } from './planner.js';
-import type { Portion, QueuedScan } from './queued-scan.js';
+import type { QueuedScan, Taken } from './queued-scan.js';
 import type { ResidentBlocks } from './resident-blocks.js';
 import type { Turns } from './turns.js';
 import type { Worker } from './worker.js';
 
 export interface Batch {
   readonly worker: Worker;
-  readonly portions: readonly Portion[];
+  /** By scan, the lead's first. */
+  readonly taken: readonly Taken[];
   readonly pieces: readonly Piece[];
   readonly plan: Plan;
   /** What the ledger granted, which may be more than the plan needs. */
@@ -57,12 +57,13 @@ export function assembleBatch(
   { turns, residentBlocks, timeoutMs }: Assembly,
 ): Batch | 'empty' | 'blocked' {
   let limit = Math.min(batchLimit(device, lead), device.pool.isDownToReserve ? SHARED_BYTES : Infinity);
+  if (turns.isContended) limit = Math.min(limit, lead.history.turnBytes);
   if (turns.expectsUrgent && lead.options.priority !== 'high') limit = Math.min(limit, YIELDING_BYTES);
   let isConstrained = false;
   if (lead.options.hints.topology === 'memory_constrained') limit = Math.ceil(limit / 2);
   for (;;) {
-    const portions = gather(lead, turns, limit);
-    const pieces = portions.flatMap((portion) => portion.pieces);
+    const taken = gather(lead, turns, limit);
+    const pieces = taken.flatMap((own) => own.pieces);
     if (pieces.length === 0) return 'empty';
     const bytes = bytesIn(pieces);
     const plan = tryPlan(() =>
@@ -71,9 +72,9 @@ export function assembleBatch(
     const isShort = !(plan instanceof PolicyError) && plan.unhinted.topology === 'memory_constrained';
     const shouldHalve = plan instanceof PolicyError || (isShort && !isConstrained && bytes > MIN_WORTHWHILE_BYTES);
     const memory = shouldHalve ? undefined : reserve(device, worker, plan, residentBlocks);
-    if (memory) return { worker, portions, pieces, plan: plan as Plan, memory };
+    if (memory) return { worker, taken, pieces, plan: plan as Plan, memory };
 
-    for (const portion of portions) portion.giveBack();
+    for (const own of taken) own.giveBack();
     if (!shouldHalve || (device.ledger.pinned > 0 && bytes <= MIN_WORTHWHILE_BYTES)) return 'blocked';
     if (plan instanceof PolicyError && limit === 1) throw budgetExceeded(plan.neededBytes!, plan.budgetBytes!);
     isConstrained ||= isShort;
@@ -111,22 +112,22 @@ export function reserve(
   return undefined;
 }
 
-function gather(lead: QueuedScan, turns: Turns, limit: number): Portion[] {
+function gather(lead: QueuedScan, turns: Turns, limit: number): Taken[] {
   const first = lead.take(limit, false);
   if (!first) return [];
-  const portions = [first];
+  const taken = [first];
   let room = canShare(lead) ? Math.min(limit, SHARED_BYTES) - costOf(first.pieces, lead.options.tuning) : 0;
   for (const mate of turns.inOrder()) {
-    if (room <= 0 || portions.length > MAX_MATES) break;
+    if (room <= 0 || taken.length > MAX_MATES) break;
     const { set, tuning } = mate.options;
     if (mate === lead || set.digest !== lead.options.set.digest || tuning !== lead.options.tuning || !canShare(mate))
       continue;
-    const portion = mate.take(room, true);
-    if (!portion) continue;
-    portions.push(portion);
-    room -= costOf(portion.pieces, tuning);
+    const own = mate.take(room, true);
+    if (!own) continue;
+    taken.push(own);
+    room -= costOf(own.pieces, tuning);
   }
-  return portions;
+  return taken;
 }
 
 /** A hinted scan runs alone, so that its hints steer nobody else's bytes. */

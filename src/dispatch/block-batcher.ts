@@ -1,8 +1,6 @@
 /** Puts a batch together from one block of a dataset, for the worker that has the block or is to load it. */
-import type { Block, Placement } from '../inputs/placement.js';
 import { PolicyError } from '../policy/launch.js';
 import { bytesOf } from '../protocol/launch.js';
-import type { BlockUse } from '../protocol/worker.js';
 import { reserve, tryPlan, type Assembly, type Batch } from './batcher.js';
 import { launchLimit } from './demand.js';
 import type { Device } from './device.js';
@@ -20,16 +18,15 @@ export function assembleBlock(
   const { set, hints } = lead.options;
   for (;;) {
     let worker!: Worker;
-    const portion = lead.takeBlock((block) => {
+    const taken = lead.takeBlock((block) => {
       const choice = block.bytes > launchLimit(hints) ? 'never' : residentBlocks.workerFor(block, device, set);
       if (typeof choice === 'string') return choice;
       worker = choice;
       return 'now';
     });
-    if (typeof portion === 'string') return portion;
+    if (typeof taken === 'string') return taken;
 
-    const { pieces, stays } = portion;
-    const { block } = stays[0]!;
+    const { pieces, block, places } = taken;
     const isNew = !residentBlocks.holds(block);
     const resident = { block, isNew, hotBlockCount: residentBlocks.hotBlockCount(block.dataset) };
     const plan = tryPlan(() =>
@@ -39,24 +36,12 @@ export function assembleBlock(
     const memory = fits ? reserve(device, worker, plan, residentBlocks, isNew ? block.length : 0) : undefined;
     if (fits && memory) {
       if (isNew) residentBlocks.noteLoading(block, device, worker);
-      return {
-        worker,
-        portions: [portion],
-        pieces,
-        plan,
-        memory,
-        resident: { block, use: useOf(block, stays, isNew) },
-      };
+      const { key, length, anchorEnd } = block;
+      const use = { key, length, anchorEnd, places, contents: isNew ? block.contents : undefined };
+      return { worker, taken: [taken], pieces, plan, memory, resident: { block, use } };
     }
-    portion.giveBack();
-    if (fits || device.ledger.pinned > 0) return 'blocked';
-    block.isUnusable = true;
+    const isBlocked = fits || device.ledger.pinned > 0;
+    taken.giveBack(!isBlocked);
+    if (isBlocked) return 'blocked';
   }
-}
-
-function useOf({ key, length, anchorEnd, contents }: Block, wanted: readonly Placement[], isNew: boolean): BlockUse {
-  const places = wanted.map(({ origin, trustedEnd }) => ({ origin, trustedEnd }));
-  if (!isNew) return { key, length, anchorEnd, places };
-  const parts = contents.filter((content) => content.type === 'range');
-  return { key, length, anchorEnd, places, parts };
 }

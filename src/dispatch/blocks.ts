@@ -1,10 +1,11 @@
 /** Lays a dataset's inputs out in blocks, each of which is a batch that can stay on the device. */
 import { createHash } from 'node:crypto';
 import type { Content, Files, Input } from '../inputs/input.js';
-import type { Block, BlockContent, Placement } from '../inputs/placement.js';
+import type { Block, Placement } from '../inputs/placement.js';
 import { contextStart, layOut, type Range } from '../protocol/batch-layout.js';
 import { fileCountOf, sizeAt, sliceList, stampsOf } from '../protocol/file-list.js';
 import type { Tuning } from '../protocol/tuning.js';
+import type { BlockContent } from '../protocol/worker.js';
 
 export interface BlockSize extends Pick<Tuning, 'segmentBytes' | 'marginBytes'> {
   readonly maxBytes: number;

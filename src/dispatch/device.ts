@@ -53,7 +53,7 @@ export class Device {
   /** Has an idle worker free its device memory. The pool reports a change when it has. */
   reclaim(worker: Worker): void {
     const release = async (): Promise<void> => {
-      await worker.run({ kind: 'release' }, undefined, RELEASE_TIMEOUT_MS);
+      await worker.run({ type: 'release' }, undefined, RELEASE_TIMEOUT_MS);
       this.ledger.close(worker);
     };
     // A worker that ends instead has freed its memory too.

@@ -1,7 +1,7 @@
 /** Starts GPU workers. They are processes: Dawn polls its event loop, and a fault in it aborts the process. */
 import { fork } from 'node:child_process';
 import type { SpoolFds } from '../protocol/source.js';
-import type { StartWorker, WorkerMessage } from '../protocol/worker.js';
+import type { FromWorker, StartWorker } from '../protocol/worker.js';
 
 const KEPT_STDERR_LENGTH = 1000;
 
@@ -18,7 +18,7 @@ export function gpuWorkers(spoolFds: SpoolFds, adapter?: string): StartWorker {
     // Drivers chatter, so this is shown only if the worker dies.
     let stderr = '';
     child.stderr?.on('data', (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-KEPT_STDERR_LENGTH)));
-    child.on('message', (message: WorkerMessage) => events.onMessage(message));
+    child.on('message', (message: FromWorker) => events.onMessage(message));
     child.on('error', (error) => (stderr += error.message));
     child.on('close', (code, signal) => events.onExit(`${signal ?? `exit status ${code ?? 0}`} ${stderr}`.trim()));
     return { id: child.pid, send: (message) => void child.send(message), kill: () => void child.kill('SIGKILL') };

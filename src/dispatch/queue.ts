@@ -65,13 +65,13 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
   }
 
   /** Call when a scan may have work ready. Calls in one turn of the event loop add up to one batch. */
-  offer(source: QueuedScan): void {
-    this.turns.join(source);
+  offer(scan: QueuedScan): void {
+    this.turns.join(scan);
     this.wake();
   }
 
-  withdraw(source: QueuedScan): void {
-    this.turns.leave(source);
+  withdraw(scan: QueuedScan): void {
+    this.turns.leave(scan);
   }
 
   follow(set: RuleSet, task: FollowTask, signal: AbortSignal): Promise<Done<FollowTask>> {
@@ -96,7 +96,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
   private dispatch(): void {
     if (!this.devices.some(({ pool }) => pool.isUsable)) {
       const error = new ServiceError('unavailable', 'No worker can be started; the cause is in the service log.');
-      for (const source of this.turns.inOrder()) source.fail(error);
+      for (const scan of this.turns.inOrder()) scan.fail(error);
       for (const follow of this.follows.splice(0)) follow.reject(error);
     }
     // One task to each device in turn, until none takes any more.
@@ -111,7 +111,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
     if (available.length === 0) return false;
     const lead = follow
       ? undefined
-      : this.turns.next((source) => !passedOver.has(source) && (!isDownToReserve || source.history.running === 0));
+      : this.turns.next((scan) => !passedOver.has(scan) && (!isDownToReserve || scan.history.running === 0));
     const set = follow?.set ?? lead?.options.set;
     const worker = set && device.pool.pick(set);
     if (!worker) return false;
@@ -142,24 +142,30 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
   }
 
   private async run(device: Device, batch: Batch): Promise<void> {
-    const sources = batch.portions.map((portion) => portion.source);
-    const queuedMs = this.turns.waitedMs(sources[0]!);
-    this.turns.served(sources, batch.plan.unhinted.agePriorityWork);
-    for (const source of sources) if (source.isSpent) this.turns.leave(source);
-    for (const { history } of sources) history.running++;
+    const scans = batch.taken.map(({ scan }) => scan);
+    const queuedMs = this.turns.waitedMs(scans[0]!);
+    this.turns.served(scans, batch.plan.unhinted.agePriorityWork);
+    for (const scan of scans) if (scan.isSpent) this.turns.leave(scan);
+    const startedAt = performance.now();
+    const { history } = scans[0]!;
+    const expectedMs = history.lastMs;
+    history.workerMs += expectedMs;
+    for (const { history } of scans) history.running++;
     const telemetry = await runBatch(device, batch, {
       residentBlocks: this.residentBlocks,
       batchId: ++this.batches,
       queuedMs,
       timeoutMs: this.dispatchTimeoutMs,
     });
-    for (const { history } of sources) history.running--;
+    for (const { history } of scans) history.running--;
+    history.lastMs = performance.now() - startedAt;
+    history.workerMs += history.lastMs - expectedMs;
     if (telemetry) {
       this.emit('batch', telemetry);
       return;
     }
     this.emit('requeue');
-    for (const source of sources) if (!source.isAbandoned) this.offer(source);
+    for (const scan of scans) if (!scan.isAbandoned) this.offer(scan);
   }
 
   private async runFollow(worker: Worker, follow: Follow): Promise<void> {

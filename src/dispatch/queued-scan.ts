@@ -1,9 +1,10 @@
-/** What the queue takes from a scan for one batch. */
-import type { Block, Placement } from '../inputs/placement.js';
+/** A scan as the queue sees it. */
+import type { Block } from '../inputs/placement.js';
+import type { Place } from '../protocol/batch-layout.js';
 import type { Piece } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
 import type { Tuning } from '../protocol/tuning.js';
-import type { Resolved } from '../protocol/worker.js';
+import type { ScanResult } from '../protocol/worker.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import type { BatchHistory } from './batch-history.js';
 import type { Hints, Priority } from './hints.js';
@@ -21,19 +22,23 @@ export interface QueuedScan {
   readonly isSpent?: boolean;
   readonly history: BatchHistory;
   /** The next pieces, if any are ready. */
-  take(maxBytes: number, wholeInputsOnly: boolean): Portion | undefined;
+  take(maxBytes: number, wholeInputsOnly: boolean): Taken | undefined;
   /** The pieces of the first block that can run now. Those of a block that never can are left to `take`. */
-  takeBlock(
-    when: (block: Block) => 'now' | 'later' | 'never',
-  ): (Portion & { stays: readonly Placement[] }) | 'later' | 'empty';
+  takeBlock(when: (block: Block) => 'now' | 'later' | 'never'): TakenBlock | 'later' | 'empty';
   fail(error: unknown): void;
 }
 
-export interface Portion {
-  readonly source: QueuedScan;
+/** The pieces that a batch has taken from one scan. */
+export interface Taken {
+  readonly scan: QueuedScan;
   readonly pieces: readonly Piece[];
-  /** Leaves the pieces to be taken again, perhaps cut differently. */
-  giveBack(): void;
-  /** `resolved` has the results of these pieces only. */
-  finish(resolved: Resolved, telemetry: BatchTelemetry): void;
+  /** Leaves the pieces to be taken again, perhaps cut differently. With `leavesBlock`, they are read from their sources. */
+  giveBack(leavesBlock?: boolean): void;
+  finish(result: ScanResult, telemetry: BatchTelemetry): void;
+}
+
+export interface TakenBlock extends Taken {
+  readonly block: Block;
+  /** By piece. */
+  readonly places: readonly Place[];
 }

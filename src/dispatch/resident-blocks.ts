@@ -165,7 +165,7 @@ export class ResidentBlocks {
       if (!device.pool.available.includes(worker)) continue;
       const own = new Set(victims.filter((victim) => victim.worker === worker));
       const free = async (): Promise<void> => {
-        await worker.run({ kind: 'evict', keys: [...own].map(({ key }) => key) }, undefined, EVICT_TIMEOUT_MS);
+        await worker.run({ type: 'evict', keys: [...own].map(({ key }) => key) }, undefined, EVICT_TIMEOUT_MS);
         this.forget((holding) => own.has(holding));
       };
       // A worker that ends instead has freed them too.

@@ -1,13 +1,15 @@
 /**
- * Whose turn it is. Higher priorities go first, and equals take turns a batch at a time. A waiting scan ages by one
- * with every batch that goes to another; when the policy says so, the oldest is lifted over all priorities.
+ * Whose turn it is. Higher priorities go first, and among equals the scan that has had the least of the workers' time.
+ * A waiting scan ages by one with every batch that goes to another; when the policy says so, the oldest is lifted over
+ * all priorities.
  */
+import type { BatchHistory } from './batch-history.js';
 import type { Priority } from './hints.js';
 import type { QueuedScan } from './queued-scan.js';
 
 const HIGHEST_FIRST: readonly Priority[] = ['high', 'normal', 'low'];
-
-const URGENT_SPELL_MS = 1000;
+/** For this long after a scan's batch, more of its kind is likely to come. */
+const RECENT_MS = 1000;
 
 interface Ticket {
   readonly batch: number;
@@ -21,9 +23,13 @@ export class Turns {
     normal: new Map(),
     low: new Map(),
   };
+  /** The `workerMs` of the scan served last. One that joins starts from here, since time spent idle earns no credit. */
+  private readonly clocks: Record<Priority, number> = { high: 0, normal: 0, low: 0 };
   private batches = 0;
   private isLifting = false;
   private lastUrgentAt = -Infinity;
+  private lastLead: BatchHistory | undefined;
+  private lastRivalAt = -Infinity;
 
   get length(): number {
     return HIGHEST_FIRST.reduce((total, priority) => total + this.lines[priority].size, 0);
@@ -35,30 +41,42 @@ export class Turns {
     return oldest ? this.batches - oldest[1].batch : 0;
   }
 
-  /** Whether high-priority work has run lately, so that more is likely to come. */
   get expectsUrgent(): boolean {
-    return performance.now() - this.lastUrgentAt < URGENT_SPELL_MS;
+    return performance.now() - this.lastUrgentAt < RECENT_MS;
+  }
+
+  /** Whether scans are taking turns. */
+  get isContended(): boolean {
+    return this.length > 1 || performance.now() - this.lastRivalAt < RECENT_MS;
   }
 
   /** It keeps its place if it has one. */
-  join(source: QueuedScan): void {
-    const line = this.lines[source.options.priority];
-    if (!line.has(source)) line.set(source, { batch: this.batches, time: performance.now() });
+  join(scan: QueuedScan): void {
+    const { priority } = scan.options;
+    if (this.lines[priority].has(scan)) return;
+    this.lines[priority].set(scan, { batch: this.batches, time: performance.now() });
+    scan.history.workerMs = Math.max(scan.history.workerMs, this.clocks[priority]);
   }
 
-  leave(source: QueuedScan): void {
-    this.lines[source.options.priority].delete(source);
+  leave(scan: QueuedScan): void {
+    this.lines[scan.options.priority].delete(scan);
   }
 
-  waitedMs(source: QueuedScan): number {
+  waitedMs(scan: QueuedScan): number {
     const now = performance.now();
-    return now - (this.lines[source.options.priority].get(source)?.time ?? now);
+    return now - (this.lines[scan.options.priority].get(scan)?.time ?? now);
   }
 
-  next(isEligible: (source: QueuedScan) => boolean = () => true): QueuedScan | undefined {
+  next(isEligible: (scan: QueuedScan) => boolean = () => true): QueuedScan | undefined {
     const lifted = this.isLifting ? this.oldest()?.[0] : undefined;
     if (lifted && isEligible(lifted)) return lifted;
-    for (const source of this.inOrder()) if (isEligible(source)) return source;
+    for (const priority of HIGHEST_FIRST) {
+      let best: QueuedScan | undefined;
+      for (const scan of this.lines[priority].keys()) {
+        if ((!best || scan.history.workerMs < best.history.workerMs) && isEligible(scan)) best = scan;
+      }
+      if (best) return best;
+    }
     return undefined;
   }
 
@@ -66,14 +84,19 @@ export class Turns {
     for (const priority of HIGHEST_FIRST) yield* this.lines[priority].keys();
   }
 
-  /** Sends a batch's scans to the back. At most every other batch is a lifted one, so urgent work keeps moving too. */
-  served(sources: readonly QueuedScan[], shouldLift: boolean): void {
+  /** Call before the batch's time is charged. At most every other batch is a lifted one, so urgent work keeps moving too. */
+  served(scans: readonly QueuedScan[], shouldLift: boolean): void {
+    const lead = scans[0]!;
+    const { priority } = lead.options;
+    if (this.lastLead !== lead.history && this.lastLead?.running) this.lastRivalAt = performance.now();
+    this.lastLead = lead.history;
+    if (!this.isLifting) this.clocks[priority] = Math.max(this.clocks[priority], lead.history.workerMs);
     this.batches++;
     this.isLifting = shouldLift && !this.isLifting;
-    for (const source of sources) {
-      if (source.options.priority === 'high') this.lastUrgentAt = performance.now();
-      this.leave(source);
-      this.join(source);
+    for (const scan of scans) {
+      if (scan.options.priority === 'high') this.lastUrgentAt = performance.now();
+      this.leave(scan);
+      this.join(scan);
     }
   }
 

@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache';
 import { MiB } from '../base/limits.js';
 import type { KernelReport } from '../protocol/kernel-report.js';
-import type { DeviceInfo, Done, StartWorker, Task, WorkerLink, WorkerMessage } from '../protocol/worker.js';
+import type { DeviceInfo, Done, FromWorker, StartWorker, Task, WorkerLink } from '../protocol/worker.js';
 import { memoryBytesOf, type RuleSet } from '../rules/rule-set.js';
 
 const MAX_HELD_SETS = 64;
@@ -20,7 +20,7 @@ export class Worker {
   kernels: KernelReport | undefined;
 
   private readonly link: WorkerLink;
-  private waiting: { resolve(message: WorkerMessage): void; reject(error: Error): void } | undefined;
+  private waiting: { resolve(message: FromWorker): void; reject(error: Error): void } | undefined;
   private timer: NodeJS.Timeout | undefined;
   private clearings = 0;
   private readonly forgotten: string[] = [];
@@ -34,7 +34,7 @@ export class Worker {
     let reportEnd: (reason: string) => void;
     this.ended = new Promise((resolve) => (reportEnd = resolve));
     this.timer = setTimeout(() => this.kill('it took too long to start'), START_TIMEOUT_MS);
-    this.ready = this.nextMessage().then((message) => (message as { ready: DeviceInfo }).ready);
+    this.ready = this.nextMessage().then((message) => (message as { info: DeviceInfo }).info);
     this.link = start({
       onMessage: (message) => this.receive(message),
       onExit: (reason) => {
@@ -65,13 +65,13 @@ export class Worker {
     if (isNew) this.held.set(set.digest, true, { size: Math.min(memoryBytesOf(set), MAX_HELD_BYTES) });
     if (timeoutMs !== undefined) this.timer = setTimeout(() => this.kill(TIMED_OUT), timeoutMs);
     const reply = this.nextMessage();
-    this.link.send({ task, set: isNew ? set : set?.digest, forget: this.forgotten.splice(0) });
-    return ((await reply) as { done: Done<T> }).done;
+    this.link.send({ type: 'task', task, set: isNew ? set : set?.digest, forget: this.forgotten.splice(0) });
+    return ((await reply) as { done: Done }).done as Done<T>;
   }
 
   clearKernels(): void {
     this.kernels = undefined;
-    this.link.send({ clearKernels: ++this.clearings });
+    this.link.send({ type: 'clear', clearing: ++this.clearings });
   }
 
   kill(reason: string): void {
@@ -79,18 +79,18 @@ export class Worker {
     this.link.kill();
   }
 
-  private receive(message: WorkerMessage): void {
-    if ('kernels' in message) {
+  private receive(message: FromWorker): void {
+    if (message.type === 'kernels') {
       if (message.clearing === this.clearings) this.kernels = message.kernels;
       return;
     }
     clearTimeout(this.timer);
     // After any failure its state is unknown, so it is replaced rather than trusted.
-    if ('failed' in message) this.kill(message.failed);
-    else if (!('dispatched' in message)) this.waiting?.resolve(message);
+    if (message.type === 'failed') this.kill(message.reason);
+    else if (message.type !== 'dispatched') this.waiting?.resolve(message);
   }
 
-  private nextMessage(): Promise<WorkerMessage> {
+  private nextMessage(): Promise<FromWorker> {
     return new Promise((resolve, reject) => (this.waiting = { resolve, reject }));
   }
 }

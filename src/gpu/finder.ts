@@ -3,7 +3,7 @@ import { KiB } from '../base/limits.js';
 import { findOnHost } from '../cpu/finder.js';
 import type { Measured } from '../policy/roofline.js';
 import { FRONTIER_RATIO, OPS_PER_BYTE } from '../protocol/launch.js';
-import type { Crowded, DeviceInfo, DeviceReport, Measures } from '../protocol/worker.js';
+import { crowded, type Crowded, type DeviceInfo, type DeviceReport, type Measures } from '../protocol/worker.js';
 import type { Candidates, DeviceSearch, Finder } from '../worker/finder.js';
 import { Buffers } from './buffers.js';
 import { withErrorsThrown } from './device.js';
@@ -37,7 +37,7 @@ export class GpuFinder implements Finder {
     report.deviceBytes = this.buffers.bytes;
     if (!wasRead) {
       report.isBlockUnread = true;
-      return { excess: 1 };
+      return crowded(1);
     }
     const found = await this.launch(search, measures, report);
     // Only the stored part of the frontier was verified.
@@ -48,10 +48,10 @@ export class GpuFinder implements Finder {
     report.sampledRules = found.sampledRules;
 
     if (found.wasCutShort && search.maxCandidates === Infinity) throw new Error('The driver ended a kernel early');
-    if (found.wasCutShort) return { excess: 2 };
+    if (found.wasCutShort) return crowded(2);
     const excess = Math.max(measures.survivors, found.queued / FRONTIER_RATIO) / search.maxCandidates;
-    if (excess > 1 || found.queued > frontierSlots || found.survivors > hitCapacity) return { excess };
-    return { survivors: found.ring.subarray(0, 2 * found.survivors), segments: found.segments };
+    if (excess > 1 || found.queued > frontierSlots || found.survivors > hitCapacity) return crowded(excess);
+    return { type: 'candidates', survivors: found.ring.subarray(0, 2 * found.survivors), segments: found.segments };
   }
 
   async probe(maxBytes: number, report: DeviceReport): Promise<Measured> {

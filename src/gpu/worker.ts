@@ -1,10 +1,10 @@
 /** The entry point of a GPU worker process. Its arguments are the spool's descriptors and, optionally, an adapter. */
 import { constants, getPriority, setPriority } from 'node:os';
 import { asError } from '../base/errors.js';
-import type { ClearMessage, TaskMessage, WorkerMessage } from '../protocol/worker.js';
+import type { FromWorker, ToWorker } from '../protocol/worker.js';
 import { Executor } from '../worker/executor.js';
 
-const send = (message: WorkerMessage): void => void process.send?.(message);
+const send = (message: FromWorker): void => void process.send?.(message);
 const [spoolFds, adapter] = process.argv.slice(2);
 
 // Workers poll on every core, and the one HTTP thread that all callers share must not wait behind them.
@@ -19,20 +19,20 @@ try {
   const { Kernels } = await import('./kernels.js');
   const { GpuFinder } = await import('./finder.js');
   const { device, info } = await openDevice(adapter);
-  void device.lost.then(({ message }) => send({ failed: `the device was lost: ${message}` }));
+  void device.lost.then(({ message }) => send({ type: 'failed', reason: `the device was lost: ${message}` }));
   let clearing = 0;
-  const kernels = new Kernels(device, (report) => send({ kernels: report, clearing }));
+  const kernels = new Kernels(device, (report) => send({ type: 'kernels', kernels: report, clearing }));
   await kernels.warmUp();
   const executor = new Executor(new GpuFinder(device, info, kernels), spoolFds!.split(',').map(Number), send);
-  process.on('message', (message: TaskMessage | ClearMessage) => {
-    if ('task' in message) {
+  process.on('message', (message: ToWorker) => {
+    if (message.type === 'task') {
       executor.answer(message);
     } else {
-      clearing = message.clearKernels;
+      clearing = message.clearing;
       kernels.clear();
     }
   });
-  send({ ready: info });
+  send({ type: 'ready', info });
 } catch (error) {
-  send({ failed: asError(error).message });
+  send({ type: 'failed', reason: asError(error).message });
 }

@@ -1,6 +1,5 @@
 /** Where a dataset's inputs lie on the device. */
-import type { FileList } from '../protocol/file-list.js';
-import type { Source } from '../protocol/source.js';
+import type { BlockContent } from '../protocol/worker.js';
 
 /** Some of a dataset's inputs, laid out as one batch that can stay on the device. */
 export interface Block {
@@ -30,14 +29,3 @@ export interface FilesPlacement {
   readonly block: Block;
   readonly origin: number;
 }
-
-/** What a worker reads to load a block. A range includes its context and margin. */
-export type BlockContent =
-  | { readonly type: 'files'; readonly list: FileList; readonly origin: number }
-  | {
-      readonly type: 'range';
-      readonly source: Source;
-      readonly origin: number;
-      readonly start: number;
-      readonly end: number;
-    };

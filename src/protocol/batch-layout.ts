@@ -39,13 +39,18 @@ export function contextStart(pieceStart: number): number {
   return Math.max(0, pieceStart - CONTEXT_BYTES);
 }
 
-/** The length that `layOut` gives, once runs are expanded. */
+/** Where the next piece starts, when so many bytes of the batch are used. */
+export function positionAfter(used: number, segmentBytes: number): number {
+  return Math.ceil((used + 1 + CONTEXT_BYTES) / segmentBytes) * segmentBytes;
+}
+
+/** The length that `layOut` gives, once each file has a piece of its own. */
 export function lengthOf(pieces: readonly Piece[], segmentBytes: number): number {
   const align = (position: number): number => Math.ceil(position / segmentBytes) * segmentBytes;
   let used = 0;
-  for (const { run, start, readableEnd } of pieces) {
-    for (let i = 0, count = run ? fileCountOf(run) : 1; i < count; i++) {
-      used = align(used + 1 + CONTEXT_BYTES) + (run ? sizeAt(run, i) : readableEnd - start);
+  for (const { files, start, readableEnd } of pieces) {
+    for (let i = 0, count = files ? fileCountOf(files) : 1; i < count; i++) {
+      used = positionAfter(used, segmentBytes) + (files ? sizeAt(files, i) : readableEnd - start);
     }
   }
   return align(used + TRAILING_PADDING);
@@ -56,7 +61,7 @@ export function layOut<T extends Range>(pieces: readonly T[], segmentBytes: numb
   let used = 0;
   let anchorEnd = 0;
   const slots = pieces.map((piece): Slot<T> => {
-    const origin = piece.start - align(used + 1 + CONTEXT_BYTES);
+    const origin = piece.start - positionAfter(used, segmentBytes);
     // Near a cut, a check would mistake the padding for the text that follows.
     const soundEnd = piece.isFinal ? piece.readableEnd : piece.readableEnd - STEP_LIMIT - MAX_CHAR_BYTES;
     const wantedEnd = piece.end + Math.min(LEAD_ROOM, piece.end - piece.start);

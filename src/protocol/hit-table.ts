@@ -1,20 +1,38 @@
-/** Hits in columns, which cross from a worker to the queue without an object each. */
-import type { Hit, Span } from './hit.js';
+/** Hits in columns, from the worker that resolves them to the thread that renders them. No hit is an object on the way. */
 
 export interface HitTable {
-  /** Per row: key, start, end, verdict. The key is the rule, plus the number of rules if it matched in UTF-16 text. */
-  readonly spans: Float64Array;
-  /** Per row, if hits are described: the `Distance` to its start and to its end, and where its two strings end. */
-  readonly details: Float64Array;
-  /** Per row: the fingerprint followed by the preview, and its `Extras` as JSON if it has any. */
-  readonly strings: string;
-  /** Every row's verdict is `REPORTED`. */
-  readonly isUnfiltered: boolean;
+  /** `width` numbers for each row. They take 64 bits only if an offset needs them. */
+  readonly numbers: Uint32Array | Float64Array;
+  /** `COUNTED_WIDTH` or `DESCRIBED_WIDTH`. */
+  readonly width: number;
+  /** Per described row: its fields from the fingerprint's value on as JSON, then the bytes of its secret if it has them. */
+  readonly text: Uint8Array;
 }
 
-const SPAN_WIDTH = 4;
-export const DETAIL_WIDTH = 6;
-export const FINGERPRINT_LENGTH = 32;
+/** The rule's number, plus the number of rules if it matched in UTF-16 text. */
+export const KEY = 0;
+/** The match. */
+export const START = 1;
+export const END = 2;
+export const FLAGS = 3;
+export const COUNTED_WIDTH = 4;
+/** What is reported of the match, which a filter can narrow. */
+export const HIT_START = 4;
+export const HIT_END = 5;
+/** The `Distance` from the piece's start to the hit's start, and to its end. */
+export const LINES = 6;
+export const COLUMNS = 7;
+export const END_LINES = 8;
+export const END_COLUMNS = 9;
+export const SECRET_START = 10;
+export const SECRET_END = 11;
+/** Where a decoded hit's secret stands in the input, if it has no escape. Otherwise both are 0. */
+export const PLAIN_START = 12;
+export const PLAIN_END = 13;
+/** Offsets in `text`. A row's text begins where that of the row before ends. */
+export const JSON_END = 14;
+export const TEXT_END = 15;
+export const DESCRIBED_WIDTH = 16;
 
 /** A match that a filter drops keeps its row, since later matches of its rule still may not overlap it. */
 export const DROPPED = 0;
@@ -23,93 +41,30 @@ export const REPORTED = 1;
 export const SUPPRESSED = 2;
 /** It can meet another rule's requirement. */
 export const WITNESS = 4;
+/** Its secret is a group, and not all of the hit. */
+export const HAS_SECRET = 8;
+export const DECODED = 16;
+/** Its secret's bytes follow its JSON, for filters that compare hits. They are never rendered. */
+export const HAS_SECRET_TEXT = 32;
+export const SECRET_TEXT_CUT = 64;
+
+export const FINGERPRINT_LENGTH = 32;
 
 /** V8 boxes a float that it stores in an object or array, but not a small integer. */
 export const unboxed = (whole: number): number => ((whole | 0) === whole ? whole | 0 : whole);
 
-export const keyOf = (table: HitTable, row: number): number => table.spans[SPAN_WIDTH * row]!;
-export const startOf = (table: HitTable, row: number): number => table.spans[SPAN_WIDTH * row + 1]!;
-export const endOf = (table: HitTable, row: number): number => table.spans[SPAN_WIDTH * row + 2]!;
-export const verdictOf = (table: HitTable, row: number): number => table.spans[SPAN_WIDTH * row + 3]!;
-export const rowCountOf = (table: HitTable): number => table.spans.length / SPAN_WIDTH;
+export const cellOf = ({ numbers, width }: HitTable, row: number, column: number): number =>
+  numbers[width * row + column]!;
+export const rowCountOf = ({ numbers, width }: HitTable): number => numbers.length / width;
+export const textStartOf = (table: HitTable, row: number): number => (row === 0 ? 0 : cellOf(table, row - 1, TEXT_END));
+export const byteLengthOf = ({ numbers, text }: HitTable): number => numbers.byteLength + text.length;
 
-class Column {
-  length = 0;
-  private numbers = new Float64Array(0);
-
-  push(value: number): this {
-    if (this.length === this.numbers.length) {
-      const larger = new Float64Array(8 + 2 * this.length);
-      larger.set(this.numbers);
-      this.numbers = larger;
-    }
-    this.numbers[this.length++] = value;
-    return this;
-  }
-
-  /** A copy, since a view would take the spare room along to another thread. */
-  finish(): Float64Array {
-    return this.numbers.slice(0, this.length);
-  }
+export function textOf({ text }: HitTable, start: number, end: number): string {
+  return Buffer.from(text.buffer, text.byteOffset + start, end - start).toString('latin1');
 }
 
-export class HitTableBuilder {
-  /** Of all its strings. */
-  length = 0;
-  private readonly spans = new Column();
-  private readonly details = new Column();
-  private readonly strings: string[] = [];
-  private isUnfiltered = true;
-
-  constructor(private readonly maxLength: number) {}
-
-  get rowCount(): number {
-    return this.spans.length / SPAN_WIDTH;
-  }
-
-  get isFull(): boolean {
-    return this.length > this.maxLength;
-  }
-
-  addRow(key: number, start: number, end: number, verdict: number): void {
-    this.spans.push(key).push(start).push(end).push(verdict);
-    this.isUnfiltered &&= verdict === REPORTED;
-  }
-
-  /** `distances` are the lines and columns to the last row's start, and to its end. */
-  describeRow(distances: readonly number[], label: string, extras: string): void {
-    for (const distance of distances) this.details.push(distance);
-    this.details.push((this.length += label.length)).push((this.length += extras.length));
-    this.strings.push(label + extras);
-  }
-
-  finish(): HitTable {
-    return {
-      spans: this.spans.finish(),
-      details: this.details.finish(),
-      strings: this.strings.join(''),
-      isUnfiltered: this.isUnfiltered,
-    };
-  }
-}
-
-/** What only some rows have. The secret's text is for `links.ts`, and goes no further. */
-export type Extras = Partial<Hit> & { secretText?: string; isSecretCut?: boolean; plainSecret?: Span };
-
-/** Settled hits of one rule, in order. In this module, a rule is a key as in a hit table. */
-export interface Run {
-  readonly rule: number;
+export interface RowRange {
   readonly table: HitTable;
   readonly firstRow: number;
   readonly endRow: number;
-}
-
-/** Divides rows where their rule changes. */
-export function runsOf(table: HitTable, firstRow: number, endRow: number): Run[] {
-  const runs: Run[] = [];
-  for (let row = firstRow, next = row; row < endRow; row = next) {
-    while (next < endRow && keyOf(table, next) === keyOf(table, row)) next++;
-    runs.push({ rule: keyOf(table, row), table, firstRow: row, endRow: next });
-  }
-  return runs;
 }

@@ -15,7 +15,7 @@ export interface PieceList {
   readonly inline: Uint8Array;
   readonly options: readonly MatchOptions[];
   /** By piece. */
-  readonly runs: ReadonlyMap<number, FileList>;
+  readonly files: ReadonlyMap<number, FileList>;
 }
 
 const WIDTH = 13;
@@ -25,12 +25,12 @@ const [SPOOLED, INLINE] = [-1, -2];
 export function packPieces(pieces: readonly Piece[]): PieceList {
   const numbers = new Float64Array(WIDTH * pieces.length);
   const [texts, sources, options]: [string[], Source[], MatchOptions[]] = [[], [], []];
-  const runs = new Map<number, FileList>();
+  const files = new Map<number, FileList>();
   const inline: Uint8Array[] = [];
   let at = 0;
   for (const piece of pieces) {
     const { source, readable } = piece;
-    if (piece.run) runs.set(at / WIDTH, piece.run);
+    if (piece.files) files.set(at / WIDTH, piece.files);
     if (options.at(-1) !== piece.options) options.push(piece.options);
     texts.push(piece.inputName);
     if (source.kind === 'file') texts.push(source.path);
@@ -50,10 +50,10 @@ export function packPieces(pieces: readonly Piece[]): PieceList {
     numbers[at++] = Number(piece.isFinal);
     numbers[at++] = options.length - 1;
   }
-  return { numbers, text: texts.join(''), sources, inline: Buffer.concat(inline), options, runs };
+  return { numbers, text: texts.join(''), sources, inline: Buffer.concat(inline), options, files };
 }
 
-export function unpackPieces({ numbers, text, sources, inline, options, runs }: PieceList): Piece[] {
+export function unpackPieces({ numbers, text, sources, inline, options, files }: PieceList): Piece[] {
   let [at, position, sourceCount, inlineAt] = [0, 0, 0, 0];
   const next = (): number => unboxed(numbers[at++]!);
   function nextSource(): Source {
@@ -74,7 +74,7 @@ export function unpackPieces({ numbers, text, sources, inline, options, runs }: 
       readableEnd: next(),
       isFinal: next() === 1,
       options: options[next()]!,
-      run: runs.get(i),
+      files: files.get(i),
     };
   });
 }

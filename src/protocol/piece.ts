@@ -1,14 +1,18 @@
 /** A range of an input as a worker gets it, and what the worker finds in it. */
 import type { Readable } from '../regex/haystack.js';
 import type { Layer } from './decodings.js';
-import type { FileList } from './file-list.js';
+import { fileCountOf, type FileList } from './file-list.js';
 import type { Encoding } from './signatures.js';
+import type { Skip } from './skip.js';
 import type { Source } from './source.js';
+import type { Tuning } from './tuning.js';
 
 /** What a scan's options mean for each match. */
 export interface MatchOptions {
-  /** Without it, hits are only spans and verdicts. */
+  /** Without it, hits are only spans and flags. */
   readonly describes: boolean;
+  /** Whether described hits get a fingerprint and a preview. */
+  readonly labels: boolean;
   /** How many bytes of a match to reveal; 0 for none. */
   readonly revealBytes: number;
   readonly context: number;
@@ -32,7 +36,7 @@ export interface Piece {
   readonly isFinal: boolean;
   readonly options: MatchOptions;
   /** If set, the piece stands for all these files, whole. It has the name of the first, and the length of them all. */
-  readonly run?: FileList | undefined;
+  readonly files?: FileList | undefined;
 }
 
 export function isLast(piece: Piece): boolean {
@@ -54,8 +58,10 @@ export function addDistance(first: Distance, lines: number, columns: number): Di
 /** A rule that the bytes at hand could not decide, and the offset from which its hits are unknown. */
 export type OpenRule = readonly [rule: number, from: number];
 
-export interface PieceResult {
-  /** Its rows in the batch's hit table. Up to `endRow` they are provisional, by rule and then by start. */
+/** The rows of a piece, in its scan's hit table. */
+export interface Rows {
+  readonly type: 'rows';
+  /** Up to `endRow` they are provisional, by rule and then by start. Those of a whole input are all settled. */
   readonly firstRow: number;
   readonly endRow: number;
   /** The rows from there to here depend on no other piece: hits of a path, and those in encoded runs. */
@@ -67,5 +73,51 @@ export interface PieceResult {
   readonly hasCrowdedRun?: boolean;
 }
 
+/** The result of a piece of whole files. */
+export interface FileRows {
+  readonly type: 'files';
+  /** Those that were scanned, which leaves out what the rules' allowlists exclude. */
+  readonly inputs: number;
+  readonly bytes: number;
+  /** For each file that has any: its place in the list, its first row and its end row. */
+  readonly rows: Uint32Array;
+  readonly skips: readonly { readonly file: number; readonly skip: Skip }[];
+}
+
+export interface Unreadable {
+  readonly type: 'unreadable';
+  readonly message: string;
+}
+
+/** The work must run again once the input is this long, or has ended. */
+export interface Wanting {
+  readonly type: 'wanting';
+  readonly needed: number;
+}
+
+export type PieceResult = Rows | FileRows | Unreadable | Wanting;
+
+export function crowdedRunSkip(input: string): Skip {
+  const message = 'One encoded run has too many matches to report: decode it, and scan the result.';
+  return { input, code: 'limit', message };
+}
+
 /** How far from a match its keywords, the findings that it requires and the ends of its line are sought. */
 export const REACH = 100_000;
+
+export function isWhole(piece: Piece): boolean {
+  return piece.start === 0 && isLast(piece);
+}
+
+export function inputsIn(pieces: readonly Piece[]): number {
+  return pieces.reduce((total, { files }) => total + (files ? fileCountOf(files) : 1), 0);
+}
+
+export function bytesIn(pieces: readonly Piece[]): number {
+  return pieces.reduce((total, piece) => total + piece.end - piece.start, 0);
+}
+
+/** What pieces take of a batch, in which each input begins a new segment. */
+export function costOf(pieces: readonly Piece[], { segmentBytes }: Tuning): number {
+  return bytesIn(pieces) + inputsIn(pieces) * segmentBytes;
+}

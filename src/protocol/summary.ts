@@ -19,15 +19,32 @@ export interface Summary extends Counts {
   status: (typeof STATUSES)[number];
   inputs: number;
   bytes: number;
+  /** The first `MAX_LISTED_SKIPS`. */
   skipped: Skip[];
+  /** How many more there were, if any. */
+  unlistedSkips?: number;
   ruleset: string;
   telemetry: ScanTelemetry;
   error?: Problem;
 }
 
-export function statusOf(found: Pick<Summary, 'skipped' | 'truncatedRules'>, error?: Problem): Summary['status'] {
+export const MAX_LISTED_SKIPS = 1000;
+
+type Skips = Pick<Summary, 'skipped' | 'unlistedSkips'>;
+
+export function skipCountOf({ skipped, unlistedSkips = 0 }: Skips): number {
+  return skipped.length + unlistedSkips;
+}
+
+/** A summary's fields for `count` skips, of which `first` are the first. */
+export function listSkips(first: readonly Skip[], count: number): Skips {
+  const skipped = first.slice(0, MAX_LISTED_SKIPS);
+  return count > skipped.length ? { skipped, unlistedSkips: count - skipped.length } : { skipped };
+}
+
+export function statusOf(found: Skips & Pick<Summary, 'truncatedRules'>, error?: Problem): Summary['status'] {
   if (error) return error.code === 'cancelled' ? 'cancelled' : 'failed';
-  return found.skipped.length > 0 || found.truncatedRules.length > 0 ? 'partial' : 'complete';
+  return skipCountOf(found) > 0 || found.truncatedRules.length > 0 ? 'partial' : 'complete';
 }
 
 export interface Counts {

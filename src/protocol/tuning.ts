@@ -13,8 +13,10 @@ export interface Tuning {
   /** The most that the device's frontier and hit ring hold before measurements ask for more. */
   readonly frontierSlots: number;
   readonly ringSlots: number;
-  /** A batch with more survivors is cut smaller instead, which bounds the memory of its hits. */
+  /** A batch with more candidates is cut smaller instead. */
   readonly maxCandidates: number;
+  /** A batch whose hit tables pass this is cut smaller too, so that no scan holds a worker, or memory, for long. */
+  readonly tableBytes: number;
 }
 
 export const DEFAULT_TUNING: Tuning = {
@@ -25,6 +27,7 @@ export const DEFAULT_TUNING: Tuning = {
   frontierSlots: 1 << 18,
   ringSlots: 1 << 16,
   maxCandidates: 1 << 18,
+  tableBytes: 4 * MiB,
 };
 
 /** A real GPU needs larger batches to hide the trip there and back, and its switches between workers. */

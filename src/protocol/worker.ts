@@ -5,43 +5,38 @@ import type { DeadEnd } from '../regex/dead-ends.js';
 import type { PausedSearch } from '../regex/searcher.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import type { Place } from './batch-layout.js';
+import type { FileList } from './file-list.js';
 import type { HitTable } from './hit-table.js';
 import type { KernelReport } from './kernel-report.js';
 import type { Launch, MemoryPlan } from './launch.js';
 import type { PieceList } from './piece-list.js';
-import type { Piece, PieceResult } from './piece.js';
+import type { Piece, PieceResult, Unreadable, Wanting } from './piece.js';
 import type { Source } from './source.js';
 import type { Tuning } from './tuning.js';
-
-/** Bytes of an input from `start` to `end`, where position 0 of the batch stands for `origin`. */
-export interface Part {
-  readonly source: Source;
-  readonly origin: number;
-  readonly start: number;
-  readonly end: number;
-}
 
 /** A block of a dataset, of which a batch scans some pieces or all. */
 export interface BlockUse {
   readonly key: string;
   readonly length: number;
   readonly anchorEnd: number;
-  /** By piece. */
+  /** By piece. For a list of files, it is the place of the first. */
   readonly places: readonly Place[];
   /** All of the block, if the worker is to load it. */
-  readonly parts?: readonly Part[];
+  readonly contents?: readonly BlockContent[] | undefined;
 }
 
 /**
  * Where a batch is read to. On the `host`, the CPU searches it. Otherwise the device does, and hits are resolved from
- * a copy (`both`), or from the few pages around survivors, which are read again.
+ * a copy (`both`), or from the few pages around candidates, which are read again.
  */
 export type TextPlace = 'host' | 'both' | 'device';
 
 /** Finds the provisional hits of some pieces. */
 export interface BatchTask {
-  readonly kind: 'batch';
+  readonly type: 'batch';
   readonly pieces: PieceList;
+  /** How many of the pieces belong to each scan in the batch. */
+  readonly pieceCounts: readonly number[];
   readonly tuning: Tuning;
   readonly launch: Launch;
   readonly memory: MemoryPlan;
@@ -51,26 +46,26 @@ export interface BatchTask {
 
 /** Runs one rule through a piece in sequence, as far beyond it as its matches need. */
 export interface FollowTask {
-  readonly kind: 'follow';
+  readonly type: 'follow';
   readonly piece: Piece;
   readonly request: FollowRequest;
 }
 
 /** Measures the device for its roofline. */
 export interface ProbeTask {
-  readonly kind: 'probe';
+  readonly type: 'probe';
   readonly maxBytes: number;
 }
 
 /** Frees blocks of datasets. */
 export interface EvictTask {
-  readonly kind: 'evict';
+  readonly type: 'evict';
   readonly keys: readonly string[];
 }
 
 /** Frees the rest of the worker's device memory. */
 export interface ReleaseTask {
-  readonly kind: 'release';
+  readonly type: 'release';
 }
 
 export const STAGES = ['queued', 'read', 'upload', 'device', 'resolve'] as const;
@@ -87,33 +82,23 @@ export function noMeasures(): Measures {
   return { frontier: 0, survivors: 0, requeues: 0, ms: { queued: 0, read: 0, upload: 0, device: 0, resolve: 0 } };
 }
 
-export interface Unreadable {
-  readonly fault: string;
-}
-
-/** The work must run again once the input is this long, or has ended. */
-export interface Wanting {
-  readonly needed: number;
-}
-
 /** The batch must run again: with more room or, if `excess` is above 1, cut about that many times smaller. */
 export interface Crowded {
+  readonly type: 'crowded';
   readonly excess: number;
 }
 
-/** The result of a last piece in which nothing was found. */
-export const NOTHING: PieceResult = { firstRow: 0, endRow: 0, looseEndRow: 0, open: [] };
+export const crowded = (excess: number): Crowded => ({ type: 'crowded', excess });
 
-/** The result of a run: that of each file in which anything was found or left open, by its place. */
-export interface RunResult {
-  readonly notable: readonly (readonly [number, PieceResult | Unreadable])[];
+/** What one scan gets from a batch. */
+export interface ScanResult {
+  readonly table: HitTable;
+  readonly pieces: readonly PieceResult[];
 }
 
 export interface Resolved {
-  /** The hits of the pieces that are only counted, and of those that are described. */
-  readonly counted: HitTable;
-  readonly described: HitTable;
-  readonly pieces: readonly (PieceResult | RunResult | Unreadable | Wanting)[];
+  readonly type: 'resolved';
+  readonly scans: readonly ScanResult[];
 }
 
 export interface Outcomes {
@@ -144,12 +129,13 @@ export function emptyReport(): DeviceReport {
 }
 
 export interface Done<T extends Task = Task> {
-  readonly outcome: Outcomes[T['kind']];
+  readonly outcome: Outcomes[T['type']];
   readonly measures: Measures;
   readonly report: DeviceReport;
 }
 
 export interface TaskMessage {
+  readonly type: 'task';
   readonly task: Task;
   /** The whole set the first time, and its digest after that. */
   readonly set: RuleSet | string | undefined;
@@ -159,8 +145,11 @@ export interface TaskMessage {
 
 /** Empties the kernel cache. Later reports carry the number, so that earlier ones can be told apart. */
 export interface ClearMessage {
-  readonly clearKernels: number;
+  readonly type: 'clear';
+  readonly clearing: number;
 }
+
+export type ToWorker = TaskMessage | ClearMessage;
 
 export interface DeviceInfo {
   readonly name: string;
@@ -171,23 +160,23 @@ export interface DeviceInfo {
   readonly otherAdapters: readonly string[];
 }
 
-export type WorkerMessage =
-  | { ready: DeviceInfo }
+export type FromWorker =
+  | { type: 'ready'; info: DeviceInfo }
   /** The backend has finished its part of a batch; what is left runs on the host. */
-  | { dispatched: true }
-  | { kernels: KernelReport; clearing: number }
-  | { done: Done }
-  | { failed: string };
+  | { type: 'dispatched' }
+  | { type: 'kernels'; kernels: KernelReport; clearing: number }
+  | { type: 'done'; done: Done }
+  | { type: 'failed'; reason: string };
 
 /** The queue's end of a worker. */
 export interface WorkerLink {
   readonly id: number | undefined;
-  send(message: TaskMessage | ClearMessage): void;
+  send(message: ToWorker): void;
   kill(): void;
 }
 
 export interface WorkerEvents {
-  onMessage(message: WorkerMessage): void;
+  onMessage(message: FromWorker): void;
   /** Called once. */
   onExit(reason: string): void;
 }
@@ -207,6 +196,7 @@ export interface FollowRequest {
 }
 
 export interface FollowResult {
+  readonly type: 'followed';
   /** Only those that start in the piece. */
   readonly hits: HitTable;
   /** The rule has no other hit that starts before this. */
@@ -218,3 +208,14 @@ export interface FollowResult {
   /** Spares the next pieces from reading as far again, only to fail in the same way. */
   readonly deadEnd?: DeadEnd | undefined;
 }
+
+/** What a worker reads to load a block. A range includes its context and margin. */
+export type BlockContent =
+  | { readonly type: 'files'; readonly list: FileList; readonly origin: number }
+  | {
+      readonly type: 'range';
+      readonly source: Source;
+      readonly origin: number;
+      readonly start: number;
+      readonly end: number;
+    };

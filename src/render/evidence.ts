@@ -1,46 +1,46 @@
 /**
- * Findings that bear on others, in order of their starts. Tens of thousands can be within reach of each one that is
- * being decided, on the HTTP thread, so they are searched through indexes. Each is built when it is first needed.
+ * Hits that bear on others, in order of their starts. Tens of thousands can be within reach of each one that is
+ * being decided, so they are searched through indexes. Each is built when it is first needed.
  */
 import { firstWhere, lastNotAbove } from '../base/search.js';
-import type { Finding } from './findings.js';
+import { secretTextOf, type LinkedHit } from './linked-hit.js';
 
-/** Columns are kept sorted for aligned blocks of findings: of this many, and of each multiple by `BLOCK_GROWTH`. */
+/** Columns are kept sorted for aligned blocks of hits: of this many, and of each multiple by `BLOCK_GROWTH`. */
 const SMALLEST_BLOCK = 16;
 const BLOCK_GROWTH = 4;
 
-/** A finding of the path alone stands for the whole input. */
-export function extentOf({ hit }: Finding): number {
+/** A hit of the path alone stands for the whole input. */
+export function extentOf(hit: LinkedHit): number {
   return hit.start < hit.end ? hit.end : Infinity;
 }
 
 export class Evidence {
-  /** Per finding, the furthest extent up to it. Their own do not rise: a hit in an encoded run can span others. */
+  /** Per hit, the furthest extent up to it. Their own do not rise: a hit in an encoded run can span others. */
   private readonly furthest: number[] = [];
   /** By the sum of a block's two bounds, which no other block has. */
   private readonly sortedColumns = new Map<number, Float64Array>();
   private joined = { text: '', starts: [0] };
 
-  /** Findings may be added at the end. */
-  constructor(readonly findings: Finding[] = []) {}
+  /** Hits may be added at the end. */
+  constructor(readonly hits: LinkedHit[] = []) {}
 
   /** Without those that end before `position`. */
   reaching(position: number): Evidence {
-    const kept = this.findings.filter((finding) => extentOf(finding) >= position);
-    return kept.length === this.findings.length ? this : new Evidence(kept);
+    const kept = this.hits.filter((hit) => extentOf(hit) >= position);
+    return kept.length === this.hits.length ? this : new Evidence(kept);
   }
 
   /** The index of the first that ends at `position` or later. Some after it may end earlier. */
   firstReaching(position: number): number {
-    const { findings, furthest } = this;
-    while (furthest.length < findings.length) {
-      furthest.push(Math.max(furthest.at(-1) ?? 0, extentOf(findings[furthest.length]!)));
+    const { hits, furthest } = this;
+    while (furthest.length < hits.length) {
+      furthest.push(Math.max(furthest.at(-1) ?? 0, extentOf(hits[furthest.length]!)));
     }
     return firstWhere(furthest, (end) => end >= position);
   }
 
   /** Whether one from `first` up to `last` starts in a column from `low` to `high`, and passes `test`. */
-  someInColumns(first: number, last: number, low: number, high: number, test: (finding: Finding) => boolean): boolean {
+  someInColumns(first: number, last: number, low: number, high: number, test: (hit: LinkedHit) => boolean): boolean {
     for (let at = first; at < last;) {
       let skipped = 0;
       for (let size = SMALLEST_BLOCK; at % size === 0 && at + size <= last; size *= BLOCK_GROWTH) {
@@ -48,33 +48,34 @@ export class Evidence {
         if ((columns[firstWhere(columns, (column) => column >= low)] ?? NaN) <= high) break;
         skipped = size;
       }
-      const finding = this.findings[at]!;
-      if (finding.hit.column >= low && finding.hit.column <= high && test(finding)) return true;
+      const hit = this.hits[at]!;
+      if (hit.column >= low && hit.column <= high && test(hit)) return true;
       at += Math.max(skipped, 1);
     }
     return false;
   }
 
   /** Whether one from `first` up to `last` may have `secret` within its own, and passes `test`. */
-  someHolding(first: number, last: number, secret: string, test: (finding: Finding) => boolean): boolean {
+  someHolding(first: number, last: number, secret: string, test: (hit: LinkedHit) => boolean): boolean {
     const { text, starts } = this.joinedSecrets();
     const searched = text.slice(0, starts[last]);
     for (let index = first; index < last; index++) {
       const at = searched.indexOf(secret, starts[index]);
       if (at < 0) break;
       index = lastNotAbove(starts, at);
-      if (test(this.findings[index]!)) return true;
+      if (test(this.hits[index]!)) return true;
     }
     return false;
   }
 
   /** One text is searched far faster than each secret by itself. */
   private joinedSecrets(): { text: string; starts: number[] } {
-    const { findings } = this;
-    if (this.joined.starts.length !== findings.length + 1) {
+    const { hits } = this;
+    if (this.joined.starts.length !== hits.length + 1) {
       const starts = [0];
-      for (const { secretText } of findings) starts.push(starts.at(-1)! + secretText!.length + 1);
-      this.joined = { text: findings.map(({ secretText }) => secretText).join('\0') + '\0', starts };
+      const secrets = hits.map(secretTextOf);
+      for (const { length } of secrets) starts.push(starts.at(-1)! + length + 1);
+      this.joined = { text: secrets.join('\0') + '\0', starts };
     }
     return this.joined;
   }
@@ -82,7 +83,7 @@ export class Evidence {
   private columnsOf(first: number, last: number): Float64Array {
     let columns = this.sortedColumns.get(first + last);
     if (!columns) {
-      columns = Float64Array.from(this.findings.slice(first, last), ({ hit }) => hit.column).sort();
+      columns = Float64Array.from(this.hits.slice(first, last), ({ column }) => column).sort();
       this.sortedColumns.set(first + last, columns);
     }
     return columns;

@@ -1,48 +1,50 @@
 /**
- * The filters that compare one finding with others. They run on joined findings, in order, and each holds a finding
- * back only until all that could bear on it have come.
+ * The filters that compare one hit with others. They run on joined hits, in order, and each holds a hit back only until
+ * all that could bear on it have come.
  */
 import { firstWhere } from '../base/search.js';
-import { REPORTED, SUPPRESSED, WITNESS } from '../protocol/hit-table.js';
+import {
+  cellOf,
+  DECODED,
+  HAS_SECRET_TEXT,
+  REPORTED,
+  SECRET_TEXT_CUT,
+  START,
+  SUPPRESSED,
+  WITNESS,
+} from '../protocol/hit-table.js';
 import { REACH } from '../protocol/piece.js';
+import type { Horizon, Rescan } from '../protocol/render.js';
 import { scopeOf, type RuleSet } from '../rules/rule-set.js';
 import type { Requirement } from '../rules/rule.js';
 import { Evidence, extentOf } from './evidence.js';
-import type { Finding } from './findings.js';
-
-/** Every finding that is yet to come starts here or later. */
-export interface Horizon {
-  readonly start: number;
-  readonly line: number;
-}
-
-export const END_OF_INPUT: Horizon = { start: Infinity, line: Infinity };
+import { secretTextOf, type LinkedHit } from './linked-hit.js';
 
 interface Link {
-  /** The list, if any, in which a finding is kept as evidence about others. */
-  fileUnder(finding: Finding): unknown;
-  /** Whether it stays; nothing if that depends on findings to come. */
-  decide(finding: Finding, horizon: Horizon, evidence: (key: unknown) => Evidence): boolean | undefined;
+  /** The list, if any, in which a hit is kept as evidence about others. */
+  fileUnder(hit: LinkedHit): unknown;
+  /** Whether it stays; nothing if that depends on hits to come. */
+  decide(hit: LinkedHit, horizon: Horizon, evidence: (key: unknown) => Evidence): boolean | undefined;
 }
 
 /** In UTF-16, a hit in the raw bytes gives way to one of the same rule in the text. */
 const textBeforeRaw: Link = {
   fileUnder: ({ rule, isText }) => (isText ? rule : undefined),
-  decide({ rule, isText, hit }, horizon, evidence) {
-    if (isText || hit.decoded) return true;
+  decide({ rule, isText, flags, start, end }, horizon, evidence) {
+    if (isText || flags & DECODED) return true;
     const texts = evidence(rule);
-    if ((texts.findings[texts.firstReaching(hit.start + 1)]?.hit.start ?? Infinity) < hit.end) return false;
-    return horizon.start >= hit.end || undefined;
+    if ((texts.hits[texts.firstReaching(start + 1)]?.start ?? Infinity) < end) return false;
+    return horizon.start >= end || undefined;
   },
 };
 
 /** A match with a percent escape outside its secret gives way to a raw match of the same rule with that secret. */
 const rawBeforeUnescaped: Link = {
-  fileUnder: ({ rule, hit }) => (hit.decoded ? undefined : rule),
+  fileUnder: ({ rule, flags }) => (flags & DECODED ? undefined : rule),
   decide({ rule, plainSecret }, horizon, evidence) {
     if (!plainSecret) return true;
     const raws = evidence(rule);
-    const raw = raws.findings[raws.firstReaching(plainSecret.end)]?.hit;
+    const raw = raws.hits[raws.firstReaching(plainSecret.end)];
     const secret = raw?.secret ?? raw;
     if (secret?.start === plainSecret.start && secret.end === plainSecret.end) return false;
     return horizon.start > plainSecret.start || undefined;
@@ -52,60 +54,56 @@ const rawBeforeUnescaped: Link = {
 function requirements(set: RuleSet): Link {
   // Suppressed witnesses are filed apart, so that those for whom they do not count need not read past them.
   return {
-    fileUnder: ({ rule, verdict }) => (verdict & WITNESS ? (verdict & SUPPRESSED ? ~rule : rule) : undefined),
-    decide(finding, horizon, evidence) {
-      const { rule, verdict, hit, required = [] } = finding;
-      if (!(verdict & REPORTED)) return false;
+    fileUnder: ({ rule, flags }) => (flags & WITNESS ? (flags & SUPPRESSED ? ~rule : rule) : undefined),
+    decide(hit, horizon, evidence) {
+      const { rule, flags } = hit;
+      if (!(flags & REPORTED)) return false;
       const isMet = (limits: Requirement, i: number): boolean => {
         const other = set.requirements.get(rule)![i]!;
-        if (hasWitness(finding, evidence(other), limits)) return true;
-        return (verdict & SUPPRESSED) !== 0 && hasWitness(finding, evidence(~other), limits);
+        if (hasWitness(hit, evidence(other), limits)) return true;
+        return (flags & SUPPRESSED) !== 0 && hasWitness(hit, evidence(~other), limits);
       };
-      if (hit.start === hit.end || required.every(isMet)) return true;
+      if (hit.start === hit.end || hit.info.required.every(isMet)) return true;
       return horizon.start > hit.end + REACH ? false : undefined;
     },
   };
 }
 
-function hasWitness(finding: Finding, witnesses: Evidence, limits: Requirement): boolean {
+function hasWitness(hit: LinkedHit, witnesses: Evidence, limits: Requirement): boolean {
   const { withinLines = Infinity, withinColumns = Infinity } = limits;
-  const { column } = finding.hit;
-  const [first, last] = around(finding, witnesses, withinLines);
-  const counts = (witness: Finding): boolean => bearsOn(witness, finding);
-  return witnesses.someInColumns(first, last, column - withinColumns, column + withinColumns, counts);
+  const [first, last] = around(hit, witnesses, withinLines);
+  const counts = (witness: LinkedHit): boolean => bearsOn(witness, hit);
+  return witnesses.someInColumns(first, last, hit.column - withinColumns, hit.column + withinColumns, counts);
 }
 
-/** The range of the evidence that holds all within reach of a finding, and within so many lines of it. */
-function around({ hit: { start, end, line } }: Finding, evidence: Evidence, lines: number): [number, number] {
-  const { findings } = evidence;
-  const firstInLines = firstWhere(findings, ({ hit }) => hit.line >= line - lines);
-  const last = firstWhere(findings, ({ hit }) => hit.line > line + lines || hit.start > end + REACH);
+/** The range of the evidence that holds all within reach of a hit, and within so many lines of it. */
+function around({ start, end, line }: LinkedHit, evidence: Evidence, lines: number): [number, number] {
+  const firstInLines = firstWhere(evidence.hits, (other) => other.line >= line - lines);
+  const last = firstWhere(evidence.hits, (other) => other.line > line + lines || other.start > end + REACH);
   return [Math.max(firstInLines, evidence.firstReaching(start - REACH)), last];
 }
 
 /** So many secrets are compared one by one, without joining them first. */
-const FEW_FINDINGS = 8;
+const FEW_HITS = 8;
 
-/** In the gitleaks dialect, a generic finding gives way to a specific one on its line whose secret holds its own. */
+/** In the gitleaks dialect, a generic hit gives way to a specific one on its line whose secret holds its own. */
 function specificBeforeGeneric(set: RuleSet): Link {
-  const isGeneric = ({ hit }: Finding): boolean => /generic/i.test(hit.ruleId);
   return {
-    fileUnder: (finding) =>
-      finding.secretText === undefined || isGeneric(finding) ? undefined : scopeOf(set, finding.rule),
-    decide(finding, horizon, evidence) {
-      if (finding.secretText === undefined || !isGeneric(finding)) return true;
-      const { line, start, end } = finding.hit;
-      const specific = evidence(scopeOf(set, finding.rule));
-      const others = specific.findings;
-      const [first, last] = around(finding, specific, 0);
+    fileUnder: ({ rule, flags, info }) => (flags & HAS_SECRET_TEXT && !info.isGeneric ? scopeOf(set, rule) : undefined),
+    decide(hit, horizon, evidence) {
+      const { line, start, end, flags } = hit;
+      if (!(flags & HAS_SECRET_TEXT && hit.info.isGeneric)) return true;
+      const specific = evidence(scopeOf(set, hit.rule));
+      const others = specific.hits;
+      const [first, last] = around(hit, specific, 0);
       // Nearest first: a long line can have thousands, and the same secret is mostly at the same place.
-      const nearest = Math.max(first, firstWhere(others, ({ hit }) => hit.start >= start) - 1);
-      const yields = (other: Finding): boolean => holdsSecretOf(other, finding) && bearsOn(other, finding);
+      const nearest = Math.max(first, firstWhere(others, (other) => other.start >= start) - 1);
+      const yields = (other: LinkedHit): boolean => holdsSecretOf(other, hit) && bearsOn(other, hit);
       if (nearest < last && yields(others[nearest]!)) return false;
       const isHeld =
-        last - first <= FEW_FINDINGS || finding.isSecretCut
+        last - first <= FEW_HITS || flags & SECRET_TEXT_CUT
           ? others.slice(first, last).some(yields)
-          : specific.someHolding(first, last, finding.secretText, yields);
+          : specific.someHolding(first, last, secretTextOf(hit), yields);
       if (isHeld) return false;
       return horizon.line > line || horizon.start > end + REACH || undefined;
     },
@@ -113,59 +111,61 @@ function specificBeforeGeneric(set: RuleSet): Link {
 }
 
 /** Only the start of a long secret is at hand as text, but one that lies within another is held by it anyway. */
-function holdsSecretOf(outer: Finding, inner: Finding): boolean {
-  const a = outer.hit.secret ?? outer.hit;
-  const b = inner.hit.secret ?? inner.hit;
-  if (!outer.hit.decoded && !inner.hit.decoded && a.start <= b.start && b.end <= a.end) return true;
-  return !inner.isSecretCut && outer.secretText!.includes(inner.secretText!);
+function holdsSecretOf(outer: LinkedHit, inner: LinkedHit): boolean {
+  const a = outer.secret ?? outer;
+  const b = inner.secret ?? inner;
+  if (!((outer.flags | inner.flags) & DECODED) && a.start <= b.start && b.end <= a.end) return true;
+  return !(inner.flags & SECRET_TEXT_CUT) && secretTextOf(outer).includes(secretTextOf(inner));
 }
 
 /**
- * For evidence from `around`, some of which can still end too early. A suppressed finding is no evidence, except in
- * telling whether another suppressed one would have been a hit.
+ * For evidence from `around`, some of which can still end too early. A suppressed hit is no evidence, except in telling
+ * whether another suppressed one would have been a hit.
  */
-function bearsOn(evidence: Finding, finding: Finding): boolean {
-  return extentOf(evidence) >= finding.hit.start - REACH && !(evidence.verdict & SUPPRESSED & ~finding.verdict);
+function bearsOn(evidence: LinkedHit, hit: LinkedHit): boolean {
+  return extentOf(evidence) >= hit.start - REACH && !(evidence.flags & SUPPRESSED & ~hit.flags);
 }
 
 const NO_EVIDENCE = new Evidence();
 
 /** One link's state. What it passes on, and the horizon of that, go to the next. */
 class Stage {
-  private held: Finding[] = [];
+  private held: LinkedHit[] = [];
   private readonly evidence = new Map<unknown, Evidence>();
 
   constructor(private readonly link: Link) {}
 
-  pass(findings: readonly Finding[], horizon: Horizon): [Finding[], Horizon] {
+  pass(hits: readonly LinkedHit[], horizon: Horizon): [LinkedHit[], Horizon] {
     const { link, evidence, held } = this;
-    for (const finding of findings) {
-      held.push(finding);
-      const key = link.fileUnder(finding);
-      if (key !== undefined) (evidence.get(key) ?? evidence.set(key, new Evidence()).get(key)!).findings.push(finding);
+    for (const hit of hits) {
+      held.push(hit);
+      const key = link.fileUnder(hit);
+      if (key !== undefined) (evidence.get(key) ?? evidence.set(key, new Evidence()).get(key)!).hits.push(hit);
     }
-    const passed: Finding[] = [];
+    const evidenceFor = (key: unknown): Evidence => evidence.get(key) ?? NO_EVIDENCE;
+    const passed: LinkedHit[] = [];
     let count = 0;
     for (; count < held.length; count++) {
-      const stays = link.decide(held[count]!, horizon, (key) => evidence.get(key) ?? NO_EVIDENCE);
+      const stays = link.decide(held[count]!, horizon, evidenceFor);
       if (stays === undefined) break;
       if (stays) passed.push(held[count]!);
     }
     this.held = held.slice(count);
-    const next = this.held[0]?.hit ?? horizon;
+    const next = this.held[0] ?? horizon;
     for (const [key, kept] of evidence) evidence.set(key, kept.reaching(next.start - REACH));
     return [passed, next];
   }
 }
 
-export function hasLinks(set: RuleSet): boolean {
-  return set.requirements.size > 0 || set.scopes.some(({ dialect }) => dialect === 'gitleaks');
-}
-
 /** For one input. */
 export class Links {
+  /** Set after each piece but the last. */
+  rescan: Rescan | undefined;
   /** A match that is stripped of line feeds can start after the piece that found it. */
-  private early: Finding[] = [];
+  private early: LinkedHit[] = [];
+  /** The hits that can bear on those still to be passed, at any remove. */
+  private bearing: LinkedHit[] = [];
+  private lastPassedStart = -1;
   private readonly stages: Stage[];
 
   constructor(set: RuleSet, isUtf16: boolean) {
@@ -178,12 +178,28 @@ export class Links {
     this.stages = links.map((link) => new Stage(link));
   }
 
-  /** Takes a piece's findings, and gives those that are now known to stay, in order. */
-  pass(findings: Iterable<Finding>, horizon: Horizon): Finding[] {
-    const all = [...this.early, ...findings].sort(
-      (a, b) => a.hit.start - b.hit.start || a.rule - b.rule || a.hit.end - b.hit.end,
+  /** Takes a piece's hits, and gives those that are now known to stay, in order. */
+  pass(hits: readonly LinkedHit[], horizon: Horizon): LinkedHit[] {
+    const all = this.early.concat(hits).sort((a, b) => a.start - b.start || a.rule - b.rule || a.end - b.end);
+    this.early = all.splice(firstWhere(all, ({ start }) => start >= horizon.start));
+    const [passed, next] = this.stages.reduce<[LinkedHit[], Horizon]>(
+      (flow, stage) => stage.pass(...flow),
+      [all, horizon],
     );
-    this.early = all.splice(firstWhere(all, ({ hit }) => hit.start >= horizon.start));
-    return this.stages.reduce<[Finding[], Horizon]>((flow, stage) => stage.pass(...flow), [all, horizon])[0];
+    this.lastPassedStart = passed.at(-1)?.start ?? this.lastPassedStart;
+    if (horizon.start < Infinity) this.noteRescan(hits, next.start);
+    return passed;
+  }
+
+  /** Whether a hit is evidence in one stage can depend on hits within its own reach in the stage before. */
+  private noteRescan(hits: readonly LinkedHit[], reportFrom: number): void {
+    const known = this.bearing.concat(hits);
+    let from = reportFrom;
+    for (let stage = 0; stage < this.stages.length; stage++) {
+      const floor = from - REACH;
+      this.bearing = known.filter((hit) => (hit.flags & WITNESS ? extentOf(hit) : hit.end) >= floor);
+      for (const { table, row } of this.bearing) from = Math.min(from, cellOf(table, row, START));
+    }
+    this.rescan = this.lastPassedStart < reportFrom ? { from, reportFrom } : undefined;
   }
 }

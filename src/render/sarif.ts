@@ -1,15 +1,15 @@
 /** SARIF 2.1.0, in the shape that code hosts read. Results come before the tool's rules, so no hit has to be kept. */
 import { VERSION } from '../base/package-files.js';
 import type { Hit } from '../protocol/hit.js';
+import type { SarifRule } from '../protocol/render.js';
 import type { Summary } from '../protocol/summary.js';
 import type { RuleNotes, Severity } from '../rules/rule.js';
-import type { Format } from './format.js';
 
 /** Gives nothing for a rule that is no longer at hand. */
 export type NotesOf = (ruleId: string, ruleset: string | undefined) => RuleNotes | undefined;
 
 const SCHEMA = 'https://json.schemastore.org/sarif-2.1.0.json';
-const OPENING = `{"$schema":"${SCHEMA}","version":"2.1.0","runs":[{"results":[`;
+export const SARIF_OPENING = `{"$schema":"${SCHEMA}","version":"2.1.0","runs":[{"results":[`;
 
 /** The scores lie in the middle of the bands that GitHub shows under the same names. */
 const GRADES: Record<Severity, { level: string; score: string }> = {
@@ -23,61 +23,47 @@ const GRADES: Record<Severity, { level: string; score: string }> = {
 const MAX_TAGS = 20;
 const MAX_DESCRIPTION_CHARS = 1024;
 
-interface SeenRule extends Omit<RuleNotes, 'severity'> {
-  readonly id: string;
-  /** As the hit has it, since the notes may be those of a later set. */
-  readonly severity: Severity | undefined;
-  readonly ruleset: string | undefined;
-  readonly index: number;
-}
-
-export function sarifFormat(notesOf: NotesOf): Format {
-  const rules = new Map<string, SeenRule>();
+export class Sarif {
+  private readonly indexes = new Map<string, number>();
   /** How often each fingerprint has occurred in the current input. */
-  const repeats = new Map<string, number>();
-  let input: string | undefined;
+  private readonly repeats = new Map<string, number>();
+  private input: string | undefined;
 
-  function ruleOf({ ruleId: id, ruleset, severity }: Hit): SeenRule {
+  /** It adds to `rules` as it meets new ones. */
+  constructor(
+    private readonly rules: SarifRule[],
+    private readonly notesOf: NotesOf,
+  ) {}
+
+  result(hit: Hit): string {
+    const { rules, indexes, repeats } = this;
+    const { ruleId: id, ruleset, severity, fingerprint } = hit;
     const key = `${ruleset ?? ''}\0${id}`;
-    let rule = rules.get(key);
-    if (!rule) {
-      rule = { ...notesOf(id, ruleset), id, ruleset, severity, index: rules.size };
-      rules.set(key, rule);
+    if (!indexes.has(key)) {
+      const { description, tags } = this.notesOf(id, ruleset) ?? {};
+      indexes.set(key, rules.push({ id, ruleset, severity, description, tags }) - 1);
     }
-    return rule;
+    if (hit.input !== this.input) repeats.clear();
+    this.input = hit.input;
+    repeats.set(fingerprint, 1 + (repeats.get(fingerprint) ?? 0));
+    const index = indexes.get(key)!;
+    return JSON.stringify(resultOf(hit, rules[index]!, index, repeats.get(fingerprint)!));
   }
 
-  return {
-    hits(hits) {
-      if (hits.length === 0) return '';
-      const before = input === undefined ? OPENING : ',';
-      const results = hits.map((hit) => {
-        if (hit.input !== input) repeats.clear();
-        input = hit.input;
-        const occurrence = 1 + (repeats.get(hit.fingerprint) ?? 0);
-        repeats.set(hit.fingerprint, occurrence);
-        return resultOf(hit, ruleOf(hit), occurrence);
-      });
-      return before + JSON.stringify(results).slice(1, -1);
-    },
-    skip: () => '',
-    telemetry: () => '',
-    summary(summary) {
-      const { status, inputs, bytes, hits, hitsByRule, suppressed, ruleset } = summary;
-      const driver = { name: 'hitstream', version: VERSION, rules: [...rules.values()].map(descriptorOf) };
-      const rest = {
-        tool: { driver },
-        columnKind: 'unicodeCodePoints',
-        newlineSequences: ['\r\n', '\n'],
-        invocations: [invocationOf(summary)],
-        properties: { status, inputs, bytes, hits, hitsByRule, suppressed, ruleset },
-      };
-      return `${input === undefined ? OPENING : ''}],${JSON.stringify(rest).slice(1)}]}\n`;
-    },
-  };
+  ending(summary: Summary): string {
+    const { status, inputs, bytes, hits, hitsByRule, suppressed, ruleset } = summary;
+    const rest = {
+      tool: { driver: { name: 'hitstream', version: VERSION, rules: this.rules.map(descriptorOf) } },
+      columnKind: 'unicodeCodePoints',
+      newlineSequences: ['\r\n', '\n'],
+      invocations: [invocationOf(summary)],
+      properties: { status, inputs, bytes, hits, hitsByRule, suppressed, ruleset },
+    };
+    return `],${JSON.stringify(rest).slice(1)}]}\n`;
+  }
 }
 
-function resultOf(hit: Hit, rule: SeenRule, occurrence: number): object {
+function resultOf(hit: Hit, rule: SarifRule, ruleIndex: number, occurrence: number): object {
   const { fingerprint, preview, ruleset, severity, commit, secret, decoded, text } = hit;
   const region = {
     startLine: hit.line,
@@ -92,7 +78,7 @@ function resultOf(hit: Hit, rule: SeenRule, occurrence: number): object {
   const { lineText, before, after, textTruncated } = hit;
   return {
     ruleId: rule.id,
-    ruleIndex: rule.index,
+    ruleIndex,
     level: levelOf(severity),
     message: messageOf(`${titleOf(rule)}${inside}${commit ? `, in commit ${commit}` : ''}`),
     locations: [{ physicalLocation: { artifactLocation: { uri: uriOf(hit.input) }, region } }],
@@ -102,7 +88,7 @@ function resultOf(hit: Hit, rule: SeenRule, occurrence: number): object {
   };
 }
 
-function descriptorOf(rule: SeenRule): object {
+function descriptorOf(rule: SarifRule): object {
   const { id, ruleset, severity, tags = [] } = rule;
   const title = titleOf(rule);
   return {
@@ -120,7 +106,7 @@ function descriptorOf(rule: SeenRule): object {
   };
 }
 
-function invocationOf({ status, skipped, truncatedRules, error }: Summary): object {
+function invocationOf({ status, skipped, unlistedSkips, truncatedRules, error }: Summary): object {
   const notify = (level: string, id: string, text: string): object => ({
     level,
     descriptor: { id },
@@ -134,6 +120,7 @@ function invocationOf({ status, skipped, truncatedRules, error }: Summary): obje
         ...notify('warning', code, `${input} was not fully scanned. ${message}`),
         locations: [{ physicalLocation: { artifactLocation: { uri: uriOf(input) } } }],
       })),
+      ...(unlistedSkips ? [notify('warning', 'unlisted', `${unlistedSkips} more inputs were not fully scanned.`)] : []),
       ...truncatedRules.map((id) => notify('warning', 'truncated', `A cap left out some hits of the rule ${id}.`)),
       ...(error ? [notify('error', error.code, error.detail)] : []),
     ],
@@ -144,7 +131,7 @@ function levelOf(severity: Severity | undefined): string {
   return severity ? GRADES[severity].level : 'warning';
 }
 
-function titleOf({ id, description }: SeenRule): string {
+function titleOf({ id, description }: SarifRule): string {
   return (description?.trim() || `A match of the rule ${id}`).slice(0, MAX_DESCRIPTION_CHARS).toWellFormed();
 }
 

@@ -1,68 +1,70 @@
-/** Counts a scan's hits, and applies its caps to those that are reported. */
-import type { Run } from '../protocol/hit-table.js';
+/** Counts hits and applies the caps, for scans, jobs and the command line alike. */
+import type { Caps, CapUse } from '../protocol/render.js';
 import type { Counts } from '../protocol/summary.js';
-import { stringAt } from '../rules/packed-strings.js';
-import type { RuleSet } from '../rules/rule-set.js';
 
-export interface Caps {
-  readonly maxHitsPerRule: number;
-  readonly maxHits: number;
+/** One rule's part of the tally. Callers keep it, so that a hit costs no look-up. */
+export interface RuleTally {
+  readonly id: string;
+  count: number;
+  /** How many were let through, by earlier scans of a job too. */
+  used: number;
+  isTruncated: boolean;
 }
 
 export class Tally {
   suppressed = 0;
-  private readonly counts = new Map<number, number>();
-  private readonly truncated = new Set<string>();
-  private total = 0;
-  private reported = 0;
+  /** `maxHits` has left a hit out. */
+  isFull = false;
+  private room: number;
+  private readonly rules = new Map<string, RuleTally>();
 
-  constructor(
-    private readonly set: RuleSet,
-    private readonly caps: Caps,
-  ) {}
-
-  /** Returns how many hits the rule had before. */
-  count(rule: number, hits: number): number {
-    const before = this.counts.get(rule) ?? 0;
-    if (hits > 0) this.counts.set(rule, before + hits);
-    this.total += hits;
-    return before;
+  constructor(private readonly caps: Caps) {
+    this.room = caps.maxHits ?? Infinity;
   }
 
-  /** Returns how many of the hits the cap per rule lets through. */
-  countAndCap(rule: number, hits: number): number {
-    const room = Math.max(0, this.caps.maxHitsPerRule - this.count(rule, hits));
-    if (hits > room) this.truncated.add(stringAt(this.set.ids, rule));
-    return Math.min(hits, room);
-  }
-
-  get isFull(): boolean {
-    return this.reported >= this.caps.maxHits;
-  }
-
-  /** Whether the cap on all hits has room for one more. */
-  admit(ruleId: string): boolean {
-    if (this.isFull) this.truncated.add(ruleId);
-    return this.reported++ < this.caps.maxHits;
-  }
-
-  /** Notes that a run is left out, without making its hits. */
-  drop({ rule, firstRow, endRow }: Run): void {
-    if (endRow > firstRow) this.truncated.add(stringAt(this.set.ids, rule));
-  }
-
-  summarize(): Counts {
-    const byId = new Map<string, number>();
-    for (const [rule, count] of [...this.counts].sort(([a], [b]) => a - b)) {
-      // Rules of several sets can have the same id.
-      const id = stringAt(this.set.ids, rule);
-      byId.set(id, count + (byId.get(id) ?? 0));
+  /** Rules of several sets can have the same id, and each has its own cap. */
+  of(id: string, ruleset: string | undefined): RuleTally {
+    const key = ruleset === undefined ? id : `${ruleset}\0${id}`;
+    let rule = this.rules.get(key);
+    if (!rule) {
+      const { capUsed = {} } = this.caps;
+      rule = { id, count: 0, used: Object.hasOwn(capUsed, key) ? capUsed[key]! : 0, isTruncated: false };
+      this.rules.set(key, rule);
     }
+    return rule;
+  }
+
+  /** Counts a hit, and returns whether it is to be written. */
+  admit(rule: RuleTally): boolean {
+    const { countOnly, maxHitsPerRule = Infinity } = this.caps;
+    rule.count++;
+    if (countOnly) return false;
+    if (rule.used < maxHitsPerRule && this.room > 0) {
+      rule.used++;
+      this.room--;
+      return true;
+    }
+    rule.isTruncated = true;
+    this.isFull ||= rule.used < maxHitsPerRule;
+    return false;
+  }
+
+  /** Empty unless something is capped. */
+  get capUsed(): CapUse {
+    const { maxHitsPerRule, maxHits, capUsed } = this.caps;
+    if ((maxHitsPerRule ?? maxHits) === undefined) return {};
+    return { ...capUsed, ...Object.fromEntries([...this.rules].map(([key, { used }]) => [key, used])) };
+  }
+
+  get counts(): Counts {
+    const rules = [...this.rules.values()].filter(({ count }) => count > 0).sort((a, b) => (a.id < b.id ? -1 : 1));
+    const byId = new Map<string, number>();
+    for (const { id, count } of rules) byId.set(id, count + (byId.get(id) ?? 0));
     return {
-      hits: this.total,
+      hits: rules.reduce((total, { count }) => total + count, 0),
       hitsByRule: Object.fromEntries(byId),
       suppressed: this.suppressed,
-      truncatedRules: [...this.truncated].sort(),
+      truncatedRules: [...new Set(rules.filter(({ isTruncated }) => isTruncated).map(({ id }) => id))],
     };
   }
 }

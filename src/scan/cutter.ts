@@ -1,12 +1,12 @@
 /** Decides where one scan's inputs are cut into pieces, and how far around each a worker may read. */
 import { KiB } from '../base/limits.js';
-import { inputAt, type Input } from '../inputs/input.js';
-import { fileCountOf, sizeAt, sliceList, type FileList } from '../protocol/file-list.js';
+import { inputAt, type Files, type Input } from '../inputs/input.js';
+import { fileCountOf, sizeAt, sliceList } from '../protocol/file-list.js';
 import type { MatchOptions, Piece } from '../protocol/piece.js';
 import { isUtf16 } from '../protocol/signatures.js';
 import type { Tuning } from '../protocol/tuning.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
-import { inspectsHits, type ReportPlan } from '../render/reporter.js';
+import type { RuleSet } from '../rules/rule-set.js';
 
 /** What filters may read before a piece: their reach, in text that can take twice as much room as UTF-16. */
 export const FILTER_LOOKBACK = 256 * KiB;
@@ -16,22 +16,23 @@ const LEAST_LOOKBACK = 16;
 export class Cutter {
   private readonly leastMargin: number;
   private readonly lookback: number;
-  private counting: MatchOptions | undefined;
 
   constructor(
-    private readonly plan: ReportPlan,
+    set: RuleSet,
+    private readonly matching: MatchOptions,
     private readonly tuning: Tuning,
   ) {
-    const { set, matching } = plan;
     const readsAround =
       set.readsSurroundings || matching.inlineAllow || matching.revealBytes + matching.layers.length > 0;
     this.lookback = readsAround ? FILTER_LOOKBACK : LEAST_LOOKBACK;
     this.leastMargin = set.longestLiteral + MAX_CHAR_BYTES;
   }
 
-  /** A piece from `start` to at most `limit`, or nothing if it is better to wait for more bytes. */
-  cut(input: Input, start: number, limit: number): Piece | undefined {
+  /** A piece that begins at `from` and ends by `limit`, or nothing if it is better to wait for more bytes. */
+  cut(input: Input, from: number, limit: number): Piece | undefined {
     const { name, content, encoding } = input;
+    // A lower limit can have cut short the member in which a job resumes.
+    const start = content.ended ? Math.min(from, content.length) : from;
     const margin = Math.max(this.leastMargin, this.tuning.marginBytes);
     let end = Math.min(limit, content.ended ? content.length : content.length - margin);
     // With a quarter of a batch of an upload at hand, an idle worker does not wait for the rest.
@@ -48,25 +49,22 @@ export class Cutter {
       isFinal: readsOn ? content.ended : isFinal,
     };
     const source = content.source(readable.start, readable.end);
-    const options =
-      this.plan.countOnly && !inspectsHits(this.plan, input)
-        ? (this.counting ??= { ...this.plan.matching, describes: false })
-        : this.plan.matching;
-    return { inputName: name, encoding, source, readable, start, end, readableEnd, isFinal, options };
+    return { inputName: name, encoding, source, readable, start, end, readableEnd, isFinal, options: this.matching };
   }
 
-  /** A piece for as many of a run's first files as fit whole. The very first must. */
-  cutRun(run: FileList, room: number, maxFiles: number): Piece & { run: FileList } {
+  /** A piece for as many of the first files as fit whole. The very first must. */
+  cutFiles(files: Files, room: number, maxFiles: number): Piece {
+    const { list } = files;
     let [count, bytes] = [0, 0];
-    for (const most = Math.min(maxFiles, fileCountOf(run)); count < most; count++) {
-      if (bytes + count * this.tuning.segmentBytes + sizeAt(run, count) > room) break;
-      bytes += sizeAt(run, count);
+    for (const most = Math.min(maxFiles, fileCountOf(list)); count < most; count++) {
+      if (bytes + count * this.tuning.segmentBytes + sizeAt(list, count) > room) break;
+      bytes += sizeAt(list, count);
     }
     return {
-      ...this.cut(inputAt({ type: 'files', list: run }, 0), 0, Infinity)!,
+      ...this.cut(inputAt(files, 0), 0, Infinity)!,
       end: bytes,
       readableEnd: bytes,
-      run: sliceList(run, 0, count),
+      files: sliceList(list, 0, count),
     };
   }
 

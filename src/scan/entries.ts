@@ -1,134 +1,185 @@
-/** What waits in a lane, and what it comes to once it has run. */
-import { inputAt, type Input } from '../inputs/input.js';
-import type { Placement } from '../inputs/placement.js';
-import { fileCountOf, FILES_PER_INPUT, nameAt, sizeAt, type FileList } from '../protocol/file-list.js';
-import { HitTableBuilder, rowCountOf, type HitTable } from '../protocol/hit-table.js';
-import { isLast, type Piece, type PieceResult } from '../protocol/piece.js';
-import { isQuiet } from '../protocol/runs.js';
-import type { Skip } from '../protocol/skip.js';
-import { NOTHING, type Resolved, type RunResult, type Unreadable } from '../protocol/worker.js';
+/** What waits in a scan's window, in input order, and the choice of what goes into the next batch. */
+import { MiB } from '../base/limits.js';
+import { inputAt, type Files, type Input, type ScanItem, type SkipItem } from '../inputs/input.js';
+import type { Block, FilesPlacement, Placement } from '../inputs/placement.js';
+import { fileCountOf, sizeAt, sliceList } from '../protocol/file-list.js';
+import type { HitTable } from '../protocol/hit-table.js';
+import { costOf, inputsIn, isLast, isWhole, type Piece, type PieceResult } from '../protocol/piece.js';
+import type { Tuning } from '../protocol/tuning.js';
 import type { Cutter } from './cutter.js';
-import type { ResolvedPiece } from './join.js';
 
-export interface Finished {
-  readonly input: Input;
-  readonly piece: Piece;
-  readonly result: ResolvedPiece | Unreadable;
+interface Work {
+  /** Set while a batch has it, and after. */
+  piece?: Piece | undefined;
+  result?: PieceResult | undefined;
+  table?: HitTable;
+  /** Its place in a block, for as long as it is to be scanned there. */
+  placement: FilesPlacement | Placement | undefined;
 }
 
 /** A range of an input. Until it is cut, the last of an input has no end. */
-export interface Stretch {
+export interface RangeEntry extends Work {
+  readonly type: 'range';
   readonly input: Input;
   readonly start: number;
   end: number;
-  isTaken: boolean;
-  /** Its place in a block, for as long as it is to be scanned there. */
-  stay: Placement | undefined;
-  finished?: Finished;
-  /** It ran, and must run again once its input is this long or has ended. */
-  needed?: number | undefined;
 }
 
-/** Whole files, which stay packed unless something is found in them. */
-export interface Pack {
-  run: FileList;
-  isTaken: boolean;
-  finished?: RunResult & { readonly table: HitTable };
+export interface FilesEntry extends Work {
+  readonly type: 'files';
+  files: Files;
 }
 
-export type Entry = Stretch | Pack | Skip;
+export type WorkEntry = RangeEntry | FilesEntry;
+export type Entry = WorkEntry | SkipItem;
 
-/** Consecutive files of a run, with nothing to report. */
-export interface QuietFiles {
-  readonly count: number;
-  readonly bytes: number;
-  readonly lastName: string;
-}
+const MAX_INPUTS_PER_BATCH = 2048;
+/** A file up to this size waits for the next batch, rather than be cut to fill this one. */
+const MAX_UNCUT_BYTES = MiB;
+/** So many files in a list take about the memory of one entry. */
+const FILES_PER_ENTRY = 4;
 
-export type Outcome = Finished | QuietFiles | Skip;
+export class Entries {
+  readonly list: Entry[] = [];
+  private fileCount = 0;
+  private hasBlocks = false;
 
-/** For an input that is one piece, and has none. */
-export const NO_HITS: ResolvedPiece = { ...NOTHING, start: 0, end: 0, table: new HitTableBuilder(0).finish() };
+  constructor(
+    private readonly cutter: Cutter,
+    private readonly tuning: Tuning,
+    private readonly isExcluded: ((name: string) => boolean) | undefined,
+  ) {}
 
-export function stretchOf(input: Input, stay?: Placement): Stretch {
-  return { input, start: stay?.start ?? 0, end: stay?.end ?? Infinity, isTaken: false, stay };
-}
-
-/** Notes what a batch found for the entry that it took as `piece`. */
-export function finish(
-  entry: Stretch | Pack,
-  piece: Piece,
-  found: Resolved['pieces'][number],
-  resolved: Resolved,
-): void {
-  const table = piece.options.describes ? resolved.described : resolved.counted;
-  if ('run' in entry || 'notable' in found) {
-    (entry as Pack).finished = { notable: (found as RunResult).notable, table };
-  } else if ('needed' in found) {
-    entry.needed = found.needed;
-  } else {
-    entry.finished = { input: entry.input, piece, result: resultOf(piece, found, table) };
+  /** The memory that they take, counted in entries. */
+  get size(): number {
+    return this.list.length + this.fileCount / FILES_PER_ENTRY;
   }
-}
 
-function resultOf(piece: Piece, found: PieceResult | Unreadable, table: HitTable): Finished['result'] {
-  if ('fault' in found) return found;
-  const { start, end } = piece;
-  if (start === 0 && isLast(piece) && isQuiet(found)) return NO_HITS;
-  const { firstRow, endRow, looseEndRow, open, distance, hasCrowdedRun = false } = found;
-  return { firstRow, endRow, looseEndRow, open, distance, hasCrowdedRun, start, end, table };
-}
-
-/** For entries that have run. A run's files become inputs only as they are asked for, so that they die young. */
-export function* outcomesOf(entries: readonly Entry[], cutter: Cutter): Generator<Outcome> {
-  for (const entry of entries) {
-    if ('code' in entry) yield entry;
-    else if ('input' in entry) yield entry.finished!;
-    else yield* outcomesOfPack(entry, cutter);
+  /** An input is scanned from `from` on. */
+  add(item: ScanItem, from = 0): void {
+    if (item.type === 'skip') {
+      this.list.push(item);
+    } else if (item.type === 'files') {
+      this.list.push({ type: 'files', files: item, placement: item.placement });
+      this.fileCount += fileCountOf(item.list);
+      this.hasBlocks ||= item.placement !== undefined;
+    } else {
+      for (const placement of item.placements ?? [undefined]) {
+        const { start = 0, end = Infinity } = placement ?? {};
+        if (from > 0 && end <= from) continue;
+        this.list.push({
+          type: 'range',
+          input: item,
+          start: Math.max(start, from),
+          end,
+          placement: start < from ? undefined : placement,
+        });
+      }
+      this.hasBlocks ||= item.placements !== undefined;
+    }
   }
-}
 
-function* outcomesOfPack({ run, finished }: Pack, cutter: Cutter): Generator<Outcome> {
-  let next = 0;
-  for (const [i, found] of finished!.notable) {
-    if (i > next) yield quietFiles(run, next, i);
-    const input = inputAt({ type: 'files', list: run }, i);
-    const piece = cutter.cut(input, 0, Infinity)!;
-    yield { input, piece, result: resultOf(piece, found, finished!.table) };
-    next = i + 1;
+  shift(count: number): Entry[] {
+    const shifted = this.list.splice(0, count);
+    for (const entry of shifted) if (entry.type === 'files') this.fileCount -= fileCountOf(entry.files.list);
+    return shifted;
   }
-  if (next < fileCountOf(run)) yield quietFiles(run, next, fileCountOf(run));
-}
 
-function quietFiles(run: FileList, start: number, end: number): QuietFiles {
-  let bytes = 0;
-  for (let i = start; i < end; i++) bytes += sizeAt(run, i);
-  return { count: end - start, bytes, lastName: nameAt(run, end - 1) };
-}
-
-/** It has run, and is all of its input. */
-export function isSettled(entry: Entry): boolean {
-  if ('code' in entry) return true;
-  return entry.finished !== undefined && ('run' in entry || (entry.start === 0 && isLast(entry.finished.piece)));
-}
-
-/** What its files take of memory beside the entry itself, counted in inputs. */
-export function bulkOf(entry: Entry): number {
-  return 'run' in entry ? fileCountOf(entry.run) / FILES_PER_INPUT : 0;
-}
-
-/** The memory of its results: a hit counts 1, and so do 64 characters of its text. */
-export function weightOf(entry: Entry): number {
-  if ('code' in entry || !entry.finished) return 0;
-  if ('input' in entry) {
-    const { result } = entry.finished;
-    return 'fault' in result ? 0 : weightOfRows(result, result.table);
+  /** Gives a piece to some of the first `reach` entries. */
+  take(reach: number, maxBytes: number, wholeInputsOnly: boolean): WorkEntry[] {
+    const { list } = this;
+    const taken: WorkEntry[] = [];
+    let room = maxBytes;
+    let places = MAX_INPUTS_PER_BATCH;
+    for (let i = 0; i < Math.min(list.length, reach) && room > 0 && places > 0; i++) {
+      const entry = list[i]!;
+      if (entry.type === 'skip' || entry.piece || entry.placement) continue;
+      if (entry.type === 'files' && sizeAt(entry.files.list, 0) > room) {
+        if (wholeInputsOnly || (taken.length > 0 && sizeAt(entry.files.list, 0) <= MAX_UNCUT_BYTES)) break;
+        this.takeOutFirstFile(i--, entry);
+        continue;
+      }
+      const piece =
+        entry.type === 'files' ? this.cutFiles(i, entry, room, places) : this.cutRange(i, entry, room, wholeInputsOnly);
+      if (!piece) break;
+      entry.piece = piece;
+      taken.push(entry);
+      room -= costOf([piece], this.tuning);
+      places -= inputsIn([piece]);
+    }
+    return taken;
   }
-  const { notable, table } = entry.finished;
-  return notable.reduce((total, [, found]) => total + ('fault' in found ? 0 : weightOfRows(found, table)), 0);
-}
 
-function weightOfRows({ firstRow, looseEndRow }: PieceResult, table: HitTable): number {
-  if (looseEndRow === firstRow) return 0;
-  return (looseEndRow - firstRow) * (1 + Math.floor(table.strings.length / 64 / rowCountOf(table)));
+  /** The same for the entries of one block, which begins within `reach`. With `isGrowing`, the last block may get more. */
+  takeBlock(
+    reach: number,
+    isGrowing: boolean,
+    when: (block: Block) => 'now' | 'later' | 'never',
+  ): WorkEntry[] | 'later' | 'empty' {
+    const { list, cutter } = this;
+    const tail = list.at(-1);
+    const growing = isGrowing && tail?.type !== 'skip' ? tail?.placement?.block : undefined;
+    const taken: WorkEntry[] = [];
+    let last: { block: Block; answer: ReturnType<typeof when> } | undefined;
+    let isWaiting = false;
+    for (let i = 0; this.hasBlocks && i < list.length && (i < reach || taken.length > 0); i++) {
+      const entry = list[i]!;
+      if (entry.type === 'skip' || entry.piece || !entry.placement) continue;
+      const { block } = entry.placement;
+      if (last?.block !== block && taken.length > 0) break;
+      if (last?.block !== block) last = { block, answer: block === growing ? 'later' : when(block) };
+      if (last.answer === 'now') taken.push(entry);
+      else if (last.answer === 'never') entry.placement = undefined;
+      else isWaiting = true;
+    }
+    if (taken.length === 0) return isWaiting ? 'later' : 'empty';
+    for (const entry of taken) {
+      entry.piece =
+        entry.type === 'files'
+          ? cutter.cutFiles(entry.files, Infinity, Infinity)
+          : cutter.cut(entry.input, entry.start, entry.end);
+    }
+    return taken;
+  }
+
+  private cutRange(index: number, entry: RangeEntry, room: number, mustBeWhole: boolean): Piece | undefined {
+    const { list } = this;
+    // Pieces that were given back are one range again.
+    for (let next = list[index + 1]; next?.type === 'range' && next.input === entry.input; next = list[index + 1]) {
+      if (next.piece ?? next.placement) break;
+      entry.end = next.end;
+      list.splice(index + 1, 1);
+    }
+    const piece = this.cutter.cut(entry.input, entry.start, Math.min(entry.end, entry.start + room));
+    if (!piece || (mustBeWhole && !isWhole(piece))) return undefined;
+    if (piece.end < entry.end && !isLast(piece)) list.splice(index + 1, 0, { ...entry, start: piece.end });
+    entry.end = piece.end;
+    return piece;
+  }
+
+  private cutFiles(index: number, entry: FilesEntry, room: number, maxFiles: number): Piece {
+    const piece = this.cutter.cutFiles(entry.files, room, maxFiles);
+    this.splitOff(index, entry, fileCountOf(piece.files!));
+    entry.files = { ...entry.files, list: piece.files! };
+    return piece;
+  }
+
+  /** Makes an ordinary input of it, so that it can be cut. */
+  private takeOutFirstFile(index: number, entry: FilesEntry): void {
+    const input = inputAt(entry.files, 0);
+    this.splitOff(index, entry, 1);
+    this.fileCount--;
+    if (this.isExcluded?.(input.name)) this.list.splice(index, 1);
+    else this.list[index] = { type: 'range', input, start: 0, end: Infinity, placement: undefined };
+  }
+
+  /** The files from `start` on get an entry of their own. */
+  private splitOff(index: number, { files }: FilesEntry, start: number): void {
+    if (start === fileCountOf(files.list)) return;
+    this.list.splice(index + 1, 0, {
+      type: 'files',
+      files: { ...files, list: sliceList(files.list, start) },
+      placement: undefined,
+    });
+  }
 }

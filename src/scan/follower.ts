@@ -5,14 +5,14 @@ import type { Piece } from '../protocol/piece.js';
 import { UnreadableError } from '../protocol/source.js';
 import type { Follower } from './join.js';
 import type { Meter } from './meter.js';
-import type { Lane } from './window.js';
+import type { ScanWindow } from './window.js';
 
-export function followerFor(content: Content, piece: Piece, lane: Lane, queue: Queue, meter: Meter): Follower {
-  const { set } = lane.options;
+export function followerFor(content: Content, piece: Piece, window: ScanWindow, queue: Queue, meter: Meter): Follower {
+  const { set } = window.options;
   let length = 0;
   const waitFor = async (start: number, end: number, needed: number): Promise<void> => {
     content.hold(start, end);
-    await lane.until(() => {
+    await window.until(() => {
       // An upload runs only a little ahead of what is held.
       if (needed > length + 1) content.hold(start, content.length);
       return content.ended || content.length >= needed;
@@ -24,10 +24,11 @@ export function followerFor(content: Content, piece: Piece, lane: Lane, queue: Q
         length = content.length;
         const readable = { start: piece.readable.start, end: length, isFinal: content.ended };
         const whole = { ...piece, readable, source: content.source(readable.start, length) };
-        const { outcome, measures } = await queue.follow(set, { kind: 'follow', piece: whole, request }, lane.signal);
+        const { outcome, measures } = await queue.follow(set, { type: 'follow', piece: whole, request }, window.signal);
         meter.add(measures);
-        if ('fault' in outcome) throw new UnreadableError(outcome.fault);
-        if (!('needed' in outcome)) return outcome;
+        window.history.workerMs += measures.ms.resolve;
+        if (outcome.type === 'unreadable') throw new UnreadableError(outcome.message);
+        if (outcome.type === 'followed') return outcome;
         await waitFor(request.cursor, length, outcome.needed);
       }
     },

@@ -2,15 +2,22 @@
  * Joins the pieces of one input, in order. A rule's provisional hits are right from any cursor that is not inside one
  * of them. Where it is inside one, or the piece left the rule open, the rule is followed in sequence until they agree.
  */
-import { endOf, rowCountOf, runsOf, startOf, type HitTable, type Run } from '../protocol/hit-table.js';
-import type { PieceResult } from '../protocol/piece.js';
+import { firstWhere } from '../base/search.js';
+import { cellOf, END, KEY, rowCountOf, START, type HitTable, type RowRange } from '../protocol/hit-table.js';
+import type { Rows } from '../protocol/piece.js';
 import type { FollowRequest, FollowResult } from '../protocol/worker.js';
 import type { DeadEnd } from '../regex/dead-ends.js';
 
-export interface ResolvedPiece extends PieceResult {
+export interface ResolvedPiece extends Rows {
   readonly start: number;
   readonly end: number;
   readonly table: HitTable;
+}
+
+export interface Joined {
+  readonly settled: readonly RowRange[];
+  /** The next step needs a worker, and perhaps bytes that are still to come. */
+  readonly mayWait: boolean;
 }
 
 export interface Follower {
@@ -19,7 +26,7 @@ export interface Follower {
   waitForBytes(start: number, end: number): Promise<void>;
 }
 
-/** One rule within one piece. */
+/** One rule within one piece. In this module, a rule is a key as in a hit table. */
 interface Chain {
   readonly rule: number;
   /** Its provisional hits that are not yet settled or dropped. */
@@ -34,18 +41,19 @@ const FIRST_STRIDE = 256;
 const STRIDE_GROWTH = 8;
 
 export class Joiner {
-  /** Per rule that is ahead of the next piece's start, the offset before which it has no more hits. */
-  private readonly cursors = new Map<number, number>();
   /** Per rule, how far following it has read. */
   private readonly reaches = new Map<number, number>();
   private readonly deadEnds = new Map<number, DeadEnd | undefined>();
 
+  /** `cursors` has, for each rule that is ahead of the next piece's start, the offset before which it has no more hits. */
+  constructor(readonly cursors = new Map<number, number>()) {}
+
   /** Yields the piece's settled hits: first those that need no waiting, then the others. */
-  async *join(piece: ResolvedPiece, follower: Follower): AsyncGenerator<Run[]> {
+  async *join(piece: ResolvedPiece, follower: Follower): AsyncGenerator<Joined> {
     const chains = this.chainsOf(piece);
-    const runs = runsOf(piece.table, piece.endRow, piece.looseEndRow);
-    const unsettled = chains.filter((chain) => !settle(chain, piece, runs));
-    yield runs;
+    const ranges = [{ table: piece.table, firstRow: piece.endRow, endRow: piece.looseEndRow }];
+    const unsettled = chains.filter((chain) => !settle(chain, piece, ranges));
+    yield { settled: ranges, mayWait: unsettled.length > 0 };
     for (const chain of unsettled) yield* this.followUntilSettled(chain, piece, follower);
     for (const { rule, cursor } of chains) if (cursor > piece.end) this.cursors.set(rule, cursor);
     for (const [rule, cursor] of this.cursors) if (cursor <= piece.end) this.cursors.delete(rule);
@@ -56,7 +64,11 @@ export class Joiner {
     const add = (rule: number, row: number, last: number): void => {
       chains.set(rule, { rule, row, endRow: last, openFrom: end, cursor: this.cursors.get(rule) ?? start });
     };
-    for (const run of runsOf(table, firstRow, endRow)) add(run.rule, run.firstRow, run.endRow);
+    for (let row = firstRow, next; row < endRow; row = next) {
+      const rule = cellOf(table, row, KEY);
+      next = row + firstWhere({ length: endRow - row }, (_, i) => cellOf(table, row + i, KEY) !== rule);
+      add(rule, row, next);
+    }
     for (const [rule, from] of open) {
       if (!chains.has(rule)) add(rule, 0, 0);
       chains.get(rule)!.openFrom = from;
@@ -64,13 +76,13 @@ export class Joiner {
     return [...chains.values()];
   }
 
-  private async *followUntilSettled(chain: Chain, piece: ResolvedPiece, follower: Follower): AsyncGenerator<Run[]> {
+  private async *followUntilSettled(chain: Chain, piece: ResolvedPiece, follower: Follower): AsyncGenerator<Joined> {
     const { rule } = chain;
     for (let stride = FIRST_STRIDE, isSettled = false; !isSettled; stride *= STRIDE_GROWTH) {
       // An open rule takes in all the starts that it has read past, or each piece would read that far again.
       const until =
         chain.row < chain.endRow
-          ? Math.min(piece.end, endOf(piece.table, chain.row) + stride)
+          ? Math.min(piece.end, cellOf(piece.table, chain.row, END) + stride)
           : Math.max(piece.end, this.reaches.get(rule) ?? 0);
       let result: FollowResult | undefined;
       do {
@@ -80,26 +92,26 @@ export class Joiner {
         result = await follower.follow({ rule, cursor: chain.cursor, until, paused: result?.paused, deadEnd });
         this.deadEnds.set(rule, result.deadEnd);
         chain.cursor = result.cursor;
-        yield [{ rule, table: result.hits, firstRow: 0, endRow: rowCountOf(result.hits) }];
+        yield { settled: [{ table: result.hits, firstRow: 0, endRow: rowCountOf(result.hits) }], mayWait: true };
       } while (result.paused);
       this.reaches.set(rule, result.reach);
-      const runs: Run[] = [];
-      isSettled = settle(chain, piece, runs);
-      yield runs;
+      const ranges: RowRange[] = [];
+      isSettled = settle(chain, piece, ranges);
+      yield { settled: ranges, mayWait: true };
     }
   }
 }
 
 /** Accepts the provisional hits if the cursor agrees with them. Returns whether the rule is done with the piece. */
-function settle(chain: Chain, { table, end }: ResolvedPiece, runs: Run[]): boolean {
-  const { rule, endRow } = chain;
-  while (chain.row < endRow && endOf(table, chain.row) <= chain.cursor) chain.row++;
+function settle(chain: Chain, { table, end }: ResolvedPiece, ranges: RowRange[]): boolean {
+  const { endRow } = chain;
+  while (chain.row < endRow && cellOf(table, chain.row, END) <= chain.cursor) chain.row++;
   if (chain.cursor >= end) return true;
   if (chain.row < endRow) {
-    if (startOf(table, chain.row) < chain.cursor) return false;
-    runs.push({ rule, table, firstRow: chain.row, endRow });
+    if (cellOf(table, chain.row, START) < chain.cursor) return false;
+    ranges.push({ table, firstRow: chain.row, endRow });
     chain.row = endRow;
-    chain.cursor = endOf(table, endRow - 1);
+    chain.cursor = cellOf(table, endRow - 1, END);
   }
   chain.cursor = Math.max(chain.cursor, chain.openFrom);
   return chain.cursor >= end;

@@ -4,6 +4,8 @@ import { describeLimit, type Limits } from '../base/limits.js';
 import type { Priority } from '../dispatch/hints.js';
 import { LAYERS, type Decoding } from '../protocol/decodings.js';
 import type { MatchOptions } from '../protocol/piece.js';
+import { comparesHits } from '../protocol/render.js';
+import type { RuleSet } from '../rules/rule-set.js';
 
 export interface ScanOptions {
   readonly decode?: readonly Decoding[];
@@ -34,15 +36,23 @@ export function deadlineOf(
   };
 }
 
-export function matchOptionsOf(options: ScanOptions, limits: Limits, fingerprintKey: string | undefined): MatchOptions {
-  const { reveal, countOnly, context = 0, inlineAllow = false, commit, decode = [] } = options;
+export function matchOptionsOf(
+  set: RuleSet,
+  options: ScanOptions,
+  limits: Limits,
+  fingerprintKey: string | undefined,
+): MatchOptions {
+  const { reveal, countOnly, context = 0, inlineAllow = false, commit, decode = [], ignore = [] } = options;
+  const layers = LAYERS.filter((layer) => decode.includes(layer));
+  const labels = !countOnly || ignore.length > 0;
   return {
-    describes: true,
+    describes: labels || comparesHits(set, layers.length > 0),
+    labels,
     revealBytes: reveal && !countOnly ? limits.maxReveal : 0,
     context,
     fingerprintKey,
     inlineAllow,
     commit,
-    layers: LAYERS.filter((layer) => decode.includes(layer)),
+    layers,
   };
 }

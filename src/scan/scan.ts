@@ -1,71 +1,107 @@
-/** One scan from its inputs to its summary: joins the lane's pieces, applies caps, and yields what is to be reported. */
+/** One scan from its inputs to its summary: joins the pieces that leave its window, and has them rendered. */
 import { setMaxListeners } from 'node:events';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { unlessAborted } from '../base/abort.js';
 import { ServiceError, toProblem } from '../base/errors.js';
+import { firstWhere } from '../base/search.js';
 import type { Queue } from '../dispatch/queue.js';
-import type { Input, Inputs } from '../inputs/input.js';
-import { runsOf, type Run } from '../protocol/hit-table.js';
-import type { Hit } from '../protocol/hit.js';
-import { addDistance, isLast, NO_DISTANCE, type Distance, type Piece } from '../protocol/piece.js';
+import { inputAt, type Input, type Inputs } from '../inputs/input.js';
+import { fileCountOf } from '../protocol/file-list.js';
+import type { RowRange } from '../protocol/hit-table.js';
+import type { Span } from '../protocol/hit.js';
+import {
+  addDistance,
+  crowdedRunSkip,
+  isLast,
+  isWhole,
+  type FileRows,
+  type Piece,
+  type Rows,
+  type Unreadable,
+} from '../protocol/piece.js';
+import {
+  comparesHits,
+  END_OF_INPUT,
+  isDocument,
+  type Horizon,
+  type InputItem,
+  type RenderItem,
+  type RenderPlan,
+  type RenderStatus,
+} from '../protocol/render.js';
+import { isUtf16 } from '../protocol/signatures.js';
 import type { Skip } from '../protocol/skip.js';
 import { UnreadableError } from '../protocol/source.js';
-import { statusOf, type Summary } from '../protocol/summary.js';
-import type { BatchTelemetry } from '../protocol/telemetry.js';
-import { END_OF_INPUT, type Horizon } from '../render/links.js';
-import { Reporter } from '../render/reporter.js';
-import { Tally, type Caps } from '../render/tally.js';
-import { NO_HITS, type Finished } from './entries.js';
+import { listSkips, MAX_LISTED_SKIPS, type Counts, type Summary } from '../protocol/summary.js';
+import { Output } from '../render/output.js';
+import type { FilesEntry, RangeEntry, WorkEntry } from './entries.js';
 import { followerFor } from './follower.js';
-import { HitGroups } from './hit-groups.js';
-import { Joiner, type ResolvedPiece } from './join.js';
+import { Joiner } from './join.js';
 import { Meter } from './meter.js';
-import { Lane, type LaneOptions } from './window.js';
+import { FIRST_CUT, type Checkpoints, type Cut, type ScanPosition } from './position.js';
+import type { Rendering, RenderPool } from './render-pool.js';
+import { summaryOf } from './totals.js';
+import { ScanWindow, type WindowOptions } from './window.js';
 
-type Findings = AsyncGenerator<Hit[] | Skip | BatchTelemetry, void>;
-
-export interface ScanPlan extends LaneOptions {
+export interface ScanPlan extends WindowOptions {
   readonly setName: string;
-  readonly inputs: Inputs;
-  readonly caps: Caps;
   readonly backend: 'gpu' | 'cpu';
+  readonly rendering: RenderPlan;
+  readonly inputs: Inputs;
+  /** Telemetry is then left out, since a job does not store it. */
+  readonly checkpoints?: Checkpoints | undefined;
   readonly onEnd: (summary: Summary) => void;
-  /** Awaited before each range is reported, when the findings and the summary cover exactly what is before it. Not for runs. */
-  readonly beforeRange?: ((input: Input, start: number, end: number) => Promise<void>) | undefined;
 }
 
-const NO_LONGER_READ = new ServiceError('cancelled', 'The results were no longer read.');
-const CROWDED_RUN = 'One encoded run has too many matches to report: decode it, and scan the result.';
+type Bytes = AsyncGenerator<Buffer, void>;
 
-/** The state of the input that is being joined. */
+const NO_LONGER_READ = new ServiceError('cancelled', 'The results were no longer read.');
+const NO_COUNTS: Counts = { hits: 0, hitsByRule: {}, suppressed: 0, truncatedRules: [] };
+
+/** The input that is being joined. */
 interface Progress {
   readonly input: Input;
   readonly joiner: Joiner;
-  readonly reporter: Reporter;
-  base: Distance;
+  /** The starts of its latest pieces, for a job. The last is that of the next piece. */
+  readonly cuts: Cut[];
+  /** Its bytes up to here were counted before a job was interrupted. */
+  readonly countFrom: number;
+  readonly reportFrom: number;
+  /** What the renderer is still to be told of it. */
+  opening: InputItem | undefined;
   isSkipped: boolean;
   hasCrowdedRun: boolean;
 }
 
 export class Scan {
+  /** What the renderer last said. */
+  status: RenderStatus;
   private readonly control = new AbortController();
-  private readonly lane: Lane;
-  private readonly tally: Tally;
+  private readonly window: ScanWindow;
   private readonly meter = new Meter();
-  private readonly gathered = new HitGroups();
+  private rendering!: Rendering;
+  /** Joined, and not yet rendered. */
+  private readonly items: RenderItem[] = [];
   private readonly skipped: Skip[] = [];
-  private progress: Progress | undefined;
-  private lastName: string | undefined;
+  private skipCount = 0;
   private inputCount = 0;
   private bytes = 0;
+  private progress: Progress | undefined;
+  /** The input or member in which a job goes on. */
+  private resumed: Input | undefined;
+  private lastName: string | undefined;
+  /** The top-level input in hand, its member in hand, and where that and the next begin as in `ScanPosition`. */
+  private top = { input: undefined as Input | undefined, ordinal: -1, member: 0, memberAt: 0, nextAt: 0 };
   private isFinished = false;
 
   constructor(
     private readonly queue: Queue,
+    private readonly renderers: RenderPool,
     private readonly plan: ScanPlan,
   ) {
     setMaxListeners(0, this.control.signal);
-    this.tally = new Tally(plan.set, plan.caps);
-    this.lane = new Lane(queue, this.control, plan);
+    this.window = new ScanWindow(queue, this.control, plan);
+    const output = { seq: plan.rendering.seq ?? 0, rules: [] };
+    this.status = { counts: NO_COUNTS, capUsed: {}, output, knownHits: 0, rescan: undefined };
   }
 
   get signal(): AbortSignal {
@@ -76,148 +112,221 @@ export class Scan {
     if (!this.isFinished) this.control.abort(reason);
   }
 
-  /** Runs the scan as fast as its findings are taken. Throws if it fails or is aborted. */
-  async *findings(): Findings {
-    const { gathered } = this;
-    const { beforeRange } = this.plan;
+  /** Takes no worker until `reading` has resolved. */
+  async waitForReader(reading: Promise<void>): Promise<void> {
+    this.window.setPaused(true);
+    await unlessAborted(reading, this.signal);
+    this.window.setPaused(false);
+  }
+
+  /** Runs the scan as fast as its output is taken, which is all but the ending. Throws if it fails or is aborted. */
+  async *output(): Bytes {
+    const { plan } = this;
+    this.rendering = this.renderers.open(plan.rendering);
     try {
-      for await (const group of this.lane.results(this.plan.inputs)) {
-        for (const next of group) {
-          if ('batchId' in next) {
-            this.meter.add(next, next.backend);
-            yield next;
-          } else if ('count' in next) {
-            this.inputCount += next.count;
-            this.bytes += next.bytes;
-            this.lastName = next.lastName;
-          } else if ('code' in next) {
-            if (!gathered.isEmpty) yield gathered.take();
-            yield this.skip(next);
-          } else if (this.progress?.input !== next.input || !this.progress.isSkipped) {
-            if (!gathered.isEmpty && (beforeRange || !isComplete(next))) yield gathered.take();
-            if (beforeRange) await beforeRange(next.input, next.piece.start, next.piece.end);
-            if (!isComplete(next)) {
-              yield* this.takeIn(next);
-              continue;
-            }
-            // There can be millions of small inputs, so these pass through no further asynchronous step.
-            for (const hits of next.result === NO_HITS ? [] : this.reportWhole(next.input, next.result)) {
-              for (const hit of hits) if (gathered.add(hit)) yield* this.handOver();
-            }
-            this.count(next.input, next.piece);
-          }
+      const from = plan.checkpoints?.from;
+      const startOf = (input: Input): number => (input === this.resumed ? from!.resume.cut.offset : 0);
+      for await (const { batches, entries } of this.window.groups(from ? this.after(from) : plan.inputs, startOf)) {
+        for (const batch of batches) {
+          this.meter.add(batch, batch.backend);
+          if (!plan.checkpoints && !isDocument(plan.rendering.mediaType)) this.items.push({ type: 'telemetry', batch });
         }
-        if (!gathered.isEmpty) yield gathered.take();
+        // There can be millions of small inputs, so an entry takes no asynchronous step unless it needs one.
+        for (const entry of entries) {
+          if (entry.type === 'skip') {
+            this.skip(entry.skip);
+            continue;
+          }
+          const input = this.enter(entry);
+          if (this.progress?.isSkipped) continue;
+          if (input && plan.checkpoints?.isDue(input, entry.piece!.start)) yield* this.checkpoint(entry.piece!.start);
+          if (entry.type === 'files') this.addFiles(entry);
+          else if (entry.result?.type === 'rows' && isWhole(entry.piece!)) this.addWhole(entry, entry.result);
+          else yield* this.addPiece(entry);
+        }
+        yield* this.flush();
       }
+      await this.updateStatus();
       this.isFinished = true;
     } catch (error) {
       this.abort(error);
       throw error;
     } finally {
       this.abort(NO_LONGER_READ);
-      this.plan.onEnd(this.summarize(this.signal.reason));
+      if (!this.isFinished) await this.updateStatus().catch(() => undefined);
+      this.rendering.close();
+      plan.onEnd(this.summarize(this.signal.reason));
     }
   }
 
-  /** `failure` is what kept the findings from being delivered, if anything did. */
+  /** `failure` is what kept the output from being delivered, if anything did. */
   summarize(failure?: unknown): Summary {
-    const counts = this.tally.summarize();
     const error = failure === undefined && this.isFinished ? undefined : toProblem(failure);
-    return {
-      status: statusOf({ ...counts, skipped: this.skipped }, error),
+    const totals = {
       inputs: this.inputCount,
       bytes: this.bytes,
-      ...counts,
-      skipped: this.skipped,
-      ruleset: this.plan.setName,
+      ...this.status.counts,
+      ...listSkips(this.skipped, this.skipCount),
       telemetry: this.meter.summarize(this.plan.backend),
-      ...(error && { error }),
     };
+    return summaryOf(totals, this.plan.setName, error);
   }
 
-  private skip(skip: Skip): Skip {
-    this.skipped.push(skip);
-    return skip;
+  /** What follows `output`. */
+  ending(failure?: unknown): Buffer {
+    return new Output(this.plan.rendering.mediaType, this.status.output).summary(this.summarize(failure)).take();
   }
 
-  private count(input: Input, { start, end }: Pick<Piece, 'start' | 'end'>): void {
-    this.lastName = input.name;
-    if (input.view) return;
-    this.inputCount += Number(start === 0);
-    this.bytes += end - start;
+  private async updateStatus(): Promise<void> {
+    this.status = await this.rendering.status();
   }
 
-  private reporterFor(input: Input): Reporter {
-    return new Reporter(this.plan, this.tally, input, this.lastName !== input.name);
-  }
-
-  private reportWhole(input: Input, { table, firstRow, endRow, looseEndRow }: ResolvedPiece): Iterable<Hit[]> {
-    const runs = runsOf(table, endRow, looseEndRow).concat(runsOf(table, firstRow, endRow));
-    return this.reporterFor(input).report(runs, 0, NO_DISTANCE, END_OF_INPUT);
-  }
-
-  /** With a turn of the event loop for other callers. */
-  private async *handOver(): Findings {
-    yield this.gathered.take();
-    await nextTurn();
+  private async *flush(): Bytes {
+    if (this.items.length === 0) return;
+    for await (const bytes of this.rendering.render(this.items.splice(0))) yield bytes;
     this.signal.throwIfAborted();
   }
 
-  private async *takeIn({ input, piece, result }: Finished): Findings {
+  private skip(skip: Skip): void {
+    if (this.skipCount++ < MAX_LISTED_SKIPS) this.skipped.push(skip);
+    this.items.push({ type: 'skip', skip });
+  }
+
+  /** The inputs without the members that a job had done before it was interrupted. */
+  private async *after({ input: top, resume }: ScanPosition): Inputs {
+    let member = 0;
+    for await (const item of this.plan.inputs) {
+      const origin = item.type === 'input' && member <= resume.member ? (item.origin ?? item) : undefined;
+      if (item.type !== 'input' || origin?.name !== top.name || origin.index !== top.index) {
+        yield item;
+      } else if (member++ === resume.member) {
+        yield (this.resumed = item);
+      } else {
+        this.lastName = item.name;
+        item.content.close();
+      }
+    }
+  }
+
+  /** Notes whose turn it is. Returns the input that a job's checkpoint would name. */
+  private enter(entry: WorkEntry): Input | undefined {
+    const { top, plan } = this;
+    if (entry.type === 'files') {
+      this.progress = this.lastName = undefined;
+      const input = plan.checkpoints && inputAt(entry.files, 0);
+      this.top = { input, ordinal: top.ordinal + 1, member: 0, memberAt: 0, nextAt: 0 };
+      return input;
+    }
+    const { input } = entry;
     if (this.progress?.input !== input) {
+      const from = input === this.resumed ? plan.checkpoints!.from : undefined;
+      const { member = 0, offset = 0, cut = FIRST_CUT, reportFrom = 0, hasCrowdedRun = false } = from?.resume ?? {};
+      const { name, index, encoding, view, origin = input } = input;
+      this.top =
+        origin === top.input
+          ? { ...top, member: top.member + 1, memberAt: top.nextAt }
+          : { input: origin, ordinal: top.ordinal + 1, member, memberAt: (from?.position ?? 0) - offset, nextAt: 0 };
+      const isNewlyNamed = name !== this.lastName;
+      const opening = { type: 'input' as const, name, index, encoding, view, isNewlyNamed, reportFrom };
+      const joiner = new Joiner(new Map(cut.cursors));
       this.progress = {
         input,
-        joiner: new Joiner(),
-        reporter: this.reporterFor(input),
-        base: NO_DISTANCE,
+        joiner,
+        cuts: [cut],
+        countFrom: offset,
+        reportFrom,
+        opening,
         isSkipped: false,
-        hasCrowdedRun: false,
+        hasCrowdedRun,
       };
+      this.lastName = name;
     }
-    const { progress } = this;
+    this.top.nextAt = this.top.memberAt + entry.piece!.end + 1;
+    return entry.piece!.start < this.progress.countFrom ? undefined : input;
+  }
+
+  private async *checkpoint(offset: number): Bytes {
+    yield* this.flush();
+    await this.updateStatus();
+    const { input, ordinal, member, memberAt } = this.top;
+    const { cuts = [FIRST_CUT], hasCrowdedRun = false, reportFrom: earlier = 0, opening } = this.progress ?? {};
+    // Until the renderer is told of an input, what it says is about the one before.
+    const rescan = offset === 0 || opening ? { from: Infinity, reportFrom: 0 } : this.status.rescan;
+    if (!rescan) return;
+    cuts.splice(
+      0,
+      cuts.findLastIndex((cut) => cut.offset <= rescan.from),
+    );
+    const resume = { member, offset, cut: cuts[0]!, reportFrom: Math.max(earlier, rescan.reportFrom), hasCrowdedRun };
+    await this.plan.checkpoints!.save({ input: input!, ordinal, position: memberAt + offset, resume });
+  }
+
+  private addFiles({ files: { list }, table, result }: FilesEntry): void {
+    const { inputs, bytes, rows, skips } = result as FileRows;
+    this.inputCount += inputs;
+    this.bytes += bytes;
+    this.top.ordinal += fileCountOf(list) - 1;
+    let from = 0;
+    for (const { file, skip } of [...skips, { file: Infinity, skip: undefined }]) {
+      const to = 3 * firstWhere({ length: rows.length / 3 }, (_, i) => rows[3 * i]! > file);
+      if (to > from) this.items.push({ type: 'files', list, table: table!, rows: rows.slice(from, to) });
+      if (skip) this.skip(skip);
+      from = to;
+    }
+  }
+
+  private addWhole({ piece, table }: RangeEntry, result: Rows): void {
+    const { firstRow, looseEndRow: endRow } = result;
+    if (firstRow < endRow) this.addRows([{ table: table!, firstRow, endRow }], piece!, END_OF_INPUT);
+    this.count(piece!, result);
+  }
+
+  private async *addPiece(entry: RangeEntry): Bytes {
+    const { plan, queue, window, meter } = this;
+    const { input, joiner, cuts } = this.progress!;
+    const [piece, result] = [entry.piece!, entry.result as Rows | Unreadable];
     try {
-      if ('fault' in result) throw new UnreadableError(result.fault);
-      yield* this.join(progress, piece, result);
-      this.count(input, piece);
+      if (result.type === 'unreadable') throw new UnreadableError(result.message);
+      const { lines = 0, columns = 0 } = result.distance ?? {};
+      const base = addDistance(cuts.at(-1)!.base, lines, columns);
+      const horizon = isLast(piece) ? END_OF_INPUT : { start: piece.end, line: base.lines + 1 };
+      const needsAll = plan.rendering.isOrdered || comparesHits(plan.set, plan.rendering.hasLayers) || isUtf16(input);
+      const ranges: RowRange[] = [];
+      const follower = followerFor(input.content, piece, window, queue, meter);
+      const resolved = { ...result, start: piece.start, end: piece.end, table: entry.table! };
+      for await (const { settled, mayWait } of joiner.join(resolved, follower)) {
+        for (const range of settled) if (range.firstRow < range.endRow) ranges.push(range);
+        if (!mayWait) continue;
+        if (!needsAll && ranges.length > 0) this.addRows(ranges.splice(0), piece, horizon);
+        yield* this.flush();
+      }
+      if (needsAll || ranges.length > 0) this.addRows(ranges, piece, horizon);
+      if (!plan.checkpoints) cuts.length = 0;
+      cuts.push({ offset: piece.end, base, cursors: [...joiner.cursors] });
+      this.count(piece, result);
     } catch (error) {
       if (!(error instanceof UnreadableError)) throw error;
-      progress.isSkipped = true;
-      this.count(input, { start: piece.start, end: piece.start });
-      yield* this.report([], progress, piece, END_OF_INPUT);
-      yield this.skip({ input: input.name, code: 'unreadable', message: error.message });
+      this.progress!.isSkipped = true;
+      this.count({ start: piece.start, end: piece.start });
+      this.addRows([], piece, END_OF_INPUT);
+      this.skip({ input: input.name, code: 'unreadable', message: error.message });
     }
   }
 
-  private async *join(progress: Progress, piece: Piece, result: ResolvedPiece): Findings {
-    const { input, reporter } = progress;
-    const { lines = 0, columns = 0 } = result.distance ?? {};
-    const end = addDistance(progress.base, lines, columns);
-    const horizon = isLast(piece) ? END_OF_INPUT : { start: piece.end, line: end.lines + 1 };
-    const waiting: Run[][] = [];
-    const follower = followerFor(input.content, piece, this.lane, this.queue, this.meter);
-    for await (const runs of progress.joiner.join(result, follower)) {
-      if (this.plan.isOrdered || reporter.inspectsHits) waiting.push(runs);
-      else yield* this.report(runs, progress, piece, horizon);
-    }
-    yield* this.report(waiting.flat(), progress, piece, horizon);
-    progress.base = end;
-    if (result.hasCrowdedRun && !progress.hasCrowdedRun) {
-      progress.hasCrowdedRun = true;
-      yield this.skip({ input: input.name, code: 'limit', message: CROWDED_RUN });
-    }
+  private addRows(ranges: readonly RowRange[], piece: Piece, horizon: Horizon): void {
+    const progress = this.progress!;
+    if (progress.opening) this.items.push(progress.opening);
+    progress.opening = undefined;
+    this.items.push({ type: 'rows', ranges, pieceStart: piece.start, base: progress.cuts.at(-1)!.base, horizon });
   }
 
-  private async *report(runs: Run[], { reporter, base }: Progress, piece: Piece, horizon: Horizon): Findings {
-    const { gathered } = this;
-    for (const hits of reporter.report(runs, piece.start, base, horizon)) {
-      for (const hit of hits) if (gathered.add(hit)) yield* this.handOver();
-    }
-    if (!gathered.isEmpty) yield gathered.take();
+  private count({ start, end }: Span, result?: Rows): void {
+    const progress = this.progress!;
+    const { input, countFrom } = progress;
+    if (result?.hasCrowdedRun && !progress.hasCrowdedRun) this.skip(crowdedRunSkip(input.name));
+    progress.hasCrowdedRun ||= result?.hasCrowdedRun ?? false;
+    if (input.view) return;
+    this.inputCount += Number(start === 0 && countFrom === 0);
+    this.bytes += Math.max(0, end - Math.max(start, countFrom));
   }
-}
-
-/** A whole input with nothing left open has no hit that joining could change. */
-function isComplete(next: Finished): next is Finished & { result: ResolvedPiece } {
-  const { piece, result } = next;
-  return piece.start === 0 && isLast(piece) && 'open' in result && result.open.length === 0 && !result.hasCrowdedRun;
 }

@@ -12,6 +12,7 @@ import { Unpacker } from '../inputs/unpack/unpacker.js';
 import type { UploadContext } from '../inputs/uploads/upload.js';
 import { DEFAULT_DECODINGS } from '../protocol/decodings.js';
 import type { MatchOptions } from '../protocol/piece.js';
+import type { RenderPlan } from '../protocol/render.js';
 import type { Summary } from '../protocol/summary.js';
 import { DEFAULT_TUNING, HARDWARE_TUNING, type Tuning } from '../protocol/tuning.js';
 import { exclusionOf } from '../rules/allowance.js';
@@ -19,8 +20,10 @@ import { buildSet } from '../rules/build-set.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import { FILTER_LOOKBACK } from './cutter.js';
 import { deadlineOf, matchOptionsOf, type ScanOptions } from './options.js';
+import type { Checkpoints } from './position.js';
 import { QUICK_PATIENCE_MS, QuickScan, type QuickPlan, type QuickResult } from './quick-scan.js';
-import { Scan, type ScanPlan } from './scan.js';
+import { RenderPool } from './render-pool.js';
+import { Scan } from './scan.js';
 
 export interface ScannerSettings {
   readonly backend: BackendChoice;
@@ -38,11 +41,8 @@ export interface ScanRequest {
   readonly inputs: Inputs;
   readonly options: ScanOptions;
   readonly hints: Hints;
-  /** Hits must come by input, start and rule. */
-  readonly isOrdered: boolean;
-  /** How many hits are reported in all; by default, every one. */
-  readonly maxHits?: number;
-  readonly beforeRange?: ScanPlan['beforeRange'];
+  readonly output: Pick<RenderPlan, 'mediaType' | 'isOrdered' | 'maxHits' | 'capUsed' | 'seq' | 'knownHits'>;
+  readonly checkpoints?: Checkpoints;
 }
 
 export interface Engine {
@@ -67,7 +67,6 @@ export async function startEngine(settings: ScannerSettings, log: Logger): Promi
   }
 }
 
-const NO_FINGERPRINTS: ReadonlySet<string> = new Set();
 /** A scan that starts again in the usual way starts its deadline again, which must not matter. */
 const QUICK_MIN_DEADLINE_MS = 30 * QUICK_PATIENCE_MS;
 
@@ -79,10 +78,11 @@ export class Scanner {
   readonly residentBlocks: ResidentBlocks;
   readonly uploads: UploadContext;
   readonly unpacker: Unpacker;
+  readonly renderers = new RenderPool();
   /** Read at the start of each scan. */
   tuning: Tuning;
   /** Scans that share it send it to a worker once a batch. */
-  private readonly usualMatching: MatchOptions;
+  private usualMatching: MatchOptions | undefined;
   private emptySet: RuleSet | undefined;
   protected readonly scans = new Set<Scan>();
   protected onScanEnd: (summary: Summary) => void = () => undefined;
@@ -92,7 +92,6 @@ export class Scanner {
     { spool, backend }: Engine,
   ) {
     const limits = (this.limits = settings.limits);
-    this.usualMatching = this.matchingFor({});
     this.spool = spool;
     this.backend = backend;
     const isHardware = backend.kind === 'gpu' && !backend.devices[0]!.info.isSoftware;
@@ -123,22 +122,24 @@ export class Scanner {
     return this.scans.size;
   }
 
-  /** The scan runs while its findings are read, until `signal` or its deadline ends it. */
+  /** The scan runs while its output is read, until `signal` or its deadline ends it. */
   scan(request: ScanRequest, signal: AbortSignal, isCounted = true): Scan {
-    const { set, inputs, options, beforeRange } = request;
+    const { set, inputs, options, checkpoints } = request;
+    const plan = this.planOf(request);
     const { limits } = this;
     const unpacking = {
       decode: options.decode ?? DEFAULT_DECODINGS,
       wantsPacked: set.hasByteRules,
-      isExcluded: exclusionOf(set, options.commit),
+      isExcluded: plan.isExcluded,
     };
     // Begun when the scan first reads, by which time it has its signal.
     const unpacked = (): Inputs => this.unpacker.unpack(inputs, { ...unpacking, signal: scan.signal });
     const scan: Scan = new Scan(
       this.queue,
-      Object.assign(this.planOf(request), {
+      this.renderers,
+      Object.assign(plan, {
         inputs: { [Symbol.asyncIterator]: () => unpacked()[Symbol.asyncIterator]() },
-        beforeRange,
+        checkpoints,
         onEnd: (summary: Summary) => isCounted && this.onScanEnd(summary),
       }),
     );
@@ -176,36 +177,34 @@ export class Scanner {
     if (!this.residentBlocks.isAvailable) return;
     const set = (this.emptySet ??= buildSet([{ rules: [{ id: 'none', regex: '[^\\x00-\\x{10ffff}]' }] }]));
     const ended = new AbortController();
-    const request = { set, setName: '', inputs, options: { countOnly: true }, hints: {}, isOrdered: false };
+    const request = {
+      set,
+      setName: '',
+      inputs,
+      options: { countOnly: true },
+      hints: {},
+      output: { mediaType: 'application/json' as const },
+    };
     try {
-      const findings = this.scan(request, AbortSignal.any([signal, ended.signal]), false).findings();
-      while (!(await findings.next()).done);
+      await this.scan(request, AbortSignal.any([signal, ended.signal]), false)
+        .output()
+        .next();
     } finally {
       ended.abort();
     }
   }
 
-  private matchingFor(options: ScanOptions): MatchOptions {
-    return matchOptionsOf(options, this.limits, this.settings.fingerprintKey);
-  }
-
-  private planOf({
-    set,
-    setName,
-    options,
-    hints,
-    isOrdered,
-    maxHits = Infinity,
-  }: Omit<ScanRequest, 'inputs'>): QuickPlan {
+  private planOf({ set, setName, options, hints, output }: Omit<ScanRequest, 'inputs'>): QuickPlan {
     this.queue.checkFits(set, this.tuning);
+    const { countOnly, maxHitsPerRule, ignore, commit } = options;
+    const matchingFor = (): MatchOptions => matchOptionsOf(set, options, this.limits, this.settings.fingerprintKey);
+    const matching = Object.keys(options).length === 0 ? (this.usualMatching ??= matchingFor()) : matchingFor();
     return {
       set,
       setName,
-      matching: Object.keys(options).length === 0 ? this.usualMatching : this.matchingFor(options),
-      isOrdered,
-      countOnly: options.countOnly ?? false,
-      ignore: options.ignore ? new Set(options.ignore) : NO_FINGERPRINTS,
-      caps: { maxHitsPerRule: options.maxHitsPerRule ?? Infinity, maxHits },
+      matching,
+      rendering: { ...output, set, countOnly, maxHitsPerRule, ignore, commit, hasLayers: matching.layers.length > 0 },
+      isExcluded: exclusionOf(set, commit),
       priority: options.priority ?? 'normal',
       hints,
       tuning: this.tuning,
@@ -215,7 +214,7 @@ export class Scanner {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.backend.close(), this.unpacker.close()]);
+    await Promise.all([this.backend.close(), this.unpacker.close(), this.renderers.close()]);
     await this.spool.close();
   }
 }

@@ -1,6 +1,13 @@
-/** Adds up the runs or parts of a scan, so that they have one summary. */
+/** Adds up the scans that make up a job or a command, so that they have one summary. */
 import type { Problem } from '../base/errors.js';
-import { statusOf, type ScanTelemetry, type Summary, type Totals } from '../protocol/summary.js';
+import {
+  listSkips,
+  skipCountOf,
+  statusOf,
+  type ScanTelemetry,
+  type Summary,
+  type Totals,
+} from '../protocol/summary.js';
 
 export function noTotals(backend: ScanTelemetry['backend']): Totals {
   const stages = { queued: 0, read: 0, upload: 0, device: 0, resolve: 0 };
@@ -19,7 +26,8 @@ export function addTotals(a: Totals, b: Totals): Totals {
     hitsByRule: Object.fromEntries(byRule),
     truncatedRules: [...new Set([...a.truncatedRules, ...b.truncatedRules])].sort(),
     suppressed: a.suppressed + b.suppressed,
-    skipped: [...a.skipped, ...b.skipped],
+    // A list with a gap would not be the first skips.
+    ...listSkips(a.unlistedSkips ? a.skipped : [...a.skipped, ...b.skipped], skipCountOf(a) + skipCountOf(b)),
     telemetry: {
       ...addNumbers(a.telemetry, b.telemetry),
       backend: a.telemetry.batches === 0 || a.telemetry.backend === b.telemetry.backend ? b.telemetry.backend : 'mixed',

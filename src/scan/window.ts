@@ -1,56 +1,64 @@
 /**
- * One scan's work in input order. Inputs join at the tail, the queue takes batches from wherever bytes are waiting,
- * and results leave at the head, so pieces run in parallel and are joined in sequence.
+ * The part of a scan's inputs that is in hand. Inputs join at the tail, the queue takes batches from wherever bytes are
+ * waiting, and results leave at the head, so pieces run in parallel and are joined in sequence.
  */
+import { MiB } from '../base/limits.js';
 import { BatchHistory } from '../dispatch/batch-history.js';
-import type { Hints, Priority } from '../dispatch/hints.js';
 import type { Queue } from '../dispatch/queue.js';
-import type { Portion, QueuedScan } from '../dispatch/queued-scan.js';
+import type { QueuedScan, Taken, TakenBlock } from '../dispatch/queued-scan.js';
 import type { Input, Inputs } from '../inputs/input.js';
-import type { Block } from '../inputs/placement.js';
-import { isLast } from '../protocol/piece.js';
-import { costOf } from '../protocol/runs.js';
+import type { Block, FilesPlacement, Placement } from '../inputs/placement.js';
+import { byteLengthOf } from '../protocol/hit-table.js';
+import { costOf, isLast, type MatchOptions } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
-import type { Tuning } from '../protocol/tuning.js';
-import type { ReportPlan } from '../render/reporter.js';
 import { Cutter } from './cutter.js';
-import { finish, outcomesOf, stretchOf, weightOf, type Entry, type Outcome } from './entries.js';
-import { Lineup, type Taken } from './lineup.js';
+import { Entries, type Entry, type WorkEntry } from './entries.js';
 
-export interface LaneOptions extends ReportPlan {
-  readonly tuning: Tuning;
+export type WindowOptions = QueuedScan['options'] & {
+  readonly matching: MatchOptions;
   /** How many bytes of uploads may wait ahead of the one being joined. */
   readonly readAhead: number;
-  readonly priority: Priority;
-  readonly hints: Hints;
+  readonly isExcluded: ((name: string) => boolean) | undefined;
+};
+
+/** What has finished since the last group. */
+export interface Group {
+  readonly batches: readonly BatchTelemetry[];
+  readonly entries: readonly Entry[];
 }
 
-const MAX_WAITING_ENTRIES = 32_768;
-/** Results are not fetched further ahead than this weight. */
-const MAX_UNJOINED_WEIGHT = 1 << 19;
+const MAX_ENTRIES = 32_768;
+/** No batch is begun while the hit tables that wait to be joined take more than this. */
+const MAX_WAITING_TABLE_BYTES = 24 * MiB;
+/** A group's tables are freed together, so it must be well below that. */
+const GROUP_TABLE_BYTES = 2 * MiB;
 
-export class Lane implements QueuedScan {
+export class ScanWindow implements QueuedScan {
   readonly history: BatchHistory;
-  private readonly lineup: Lineup;
+  private readonly cutter: Cutter;
+  private readonly entries: Entries;
   private readonly batches: BatchTelemetry[] = [];
   private readonly open = new Set<Input>();
   /** The ended uploads that have not been joined, and their bytes. */
   private readonly held = new Set<Input>();
   private heldBytes = 0;
-  private unjoinedWeight = 0;
+  /** Each table counts until the last entry that has rows in it is joined. */
+  private readonly tableBytesOf = new Map<Entry, number>();
+  private tableBytes = 0;
   private hasAllInputs = false;
+  private isPaused = false;
   private readonly waiters: (() => void)[] = [];
-  private readonly cutter: Cutter;
 
-  /** Aborting `control` ends the lane, and the lane aborts it with any error of its own. */
+  /** Aborting `control` ends the window, and the window aborts it with any error of its own. */
   constructor(
     private readonly queue: Queue,
     private readonly control: AbortController,
-    readonly options: LaneOptions,
+    readonly options: WindowOptions,
   ) {
-    this.cutter = new Cutter(options, options.tuning);
-    this.history = new BatchHistory(options.set, options.tuning);
-    this.lineup = new Lineup(this.cutter, this.history, options.tuning);
+    const { set, matching, tuning } = options;
+    this.cutter = new Cutter(set, matching, tuning);
+    this.history = new BatchHistory(set, tuning);
+    this.entries = new Entries(this.cutter, tuning, options.isExcluded);
     control.signal.addEventListener('abort', () => this.notify());
   }
 
@@ -66,21 +74,23 @@ export class Lane implements QueuedScan {
     this.control.abort(error);
   }
 
-  /** Each batch's telemetry, and the finished pieces and skips in order. A group's bytes are given up when the next is asked for. */
-  async *results(inputs: Inputs): AsyncGenerator<Iterable<Outcome | BatchTelemetry>> {
-    const { lineup, batches } = this;
-    this.admit(inputs).catch((error: unknown) => this.control.abort(error));
+  /** While it is paused, no batch is begun. */
+  setPaused(isPaused: boolean): void {
+    this.isPaused = isPaused;
+    this.notify();
+  }
+
+  /** A group's bytes are given up when the next is asked for. Each input is scanned from `startOf` it on. */
+  async *groups(inputs: Inputs, startOf: (input: Input) => number): AsyncGenerator<Group> {
+    const { list } = this.entries;
+    this.admit(inputs, startOf).catch((error: unknown) => this.control.abort(error));
     try {
       for (;;) {
-        await this.until(() => batches.length > 0 || (lineup.head ? !this.isPending(lineup.head) : this.hasAllInputs));
-        if (batches.length > 0) {
-          yield batches.splice(0);
-          continue;
-        }
-        if (!lineup.head) return;
-        const group = lineup.shift();
-        yield outcomesOf(group, this.cutter);
-        for (const entry of group) this.retire(entry);
+        await this.until(() => (list[0] ? this.isReady(list[0]) : this.hasAllInputs) || this.batches.length > 0);
+        if (list.length + this.batches.length === 0) return;
+        const entries = this.entries.shift(this.groupLength());
+        yield { batches: this.batches.splice(0), entries };
+        for (const entry of entries) this.retire(entry);
         this.notify();
       }
     } finally {
@@ -96,47 +106,60 @@ export class Lane implements QueuedScan {
     signal.throwIfAborted();
   }
 
-  take(maxBytes: number, wholeInputsOnly: boolean): Portion | undefined {
-    const taken = this.lineup.take(this.reach, maxBytes, wholeInputsOnly);
-    if (taken.pieces.length === 0) return undefined;
-    const portion = this.portionOf(taken);
-    if (!this.isWorthWaiting(taken, maxBytes)) return portion;
-    portion.giveBack();
+  take(maxBytes: number, wholeInputsOnly: boolean): Taken | undefined {
+    const { list } = this.entries;
+    const head = list[0];
+    const room = Math.min(maxBytes, this.history.batchBytes);
+    const entries = this.entries.take(this.reach, room, wholeInputsOnly);
+    const last = entries.at(-1);
+    // An excluded file may have been all that was left, or all that kept a finished entry from the head.
+    if (list[0] !== head) this.notify();
+    if (!last) return undefined;
+    const taken = this.takenOf(entries);
+    // Workers that outrun a listing would get many small batches. The end of one that is running brings the next offer.
+    const isListing = !this.hasAllInputs && last === list.at(-1) && last.type === 'files';
+    if (!isListing || this.history.running === 0 || costOf(taken.pieces, this.options.tuning) >= room / 2) return taken;
+    taken.giveBack();
     return undefined;
   }
 
-  takeBlock(when: (block: Block) => 'now' | 'later' | 'never'): ReturnType<QueuedScan['takeBlock']> {
-    const taken = this.lineup.takeBlock(this.reach, when);
-    if (typeof taken === 'string') return taken;
-    return { ...this.portionOf(taken), stays: taken.entries.map(({ stay }) => stay!) };
-  }
-
-  /** Workers that outrun a listing would get many small batches. The end of one that is running brings the next offer. */
-  private isWorthWaiting({ entries, pieces }: Taken, maxBytes: number): boolean {
-    const { history, lineup } = this;
-    const isListing = !this.hasAllInputs && entries.at(-1) === lineup.tail && pieces.at(-1)!.run !== undefined;
-    return (
-      isListing &&
-      this.history.running > 0 &&
-      costOf(pieces, this.options.tuning) < Math.min(maxBytes, history.batchBytes) / 2
+  takeBlock(when: (block: Block) => 'now' | 'later' | 'never'): TakenBlock | 'later' | 'empty' {
+    const entries = this.entries.takeBlock(this.reach, !this.hasAllInputs && this.hasRoom(), (block) =>
+      this.history.allowsBlock(block.bytes) ? when(block) : 'never',
     );
+    if (typeof entries === 'string') return entries;
+    const places = entries.map(({ placement }) => {
+      const { origin, trustedEnd = 0 } = placement as Partial<Placement> & FilesPlacement;
+      return { origin, trustedEnd };
+    });
+    return { ...this.takenOf(entries), block: entries[0]!.placement!.block, places };
   }
 
-  /** How many entries may be taken. The head is always let through, since only joining it makes room. */
+  /** How many entries may be taken. The head is let through when results pile up, since only joining it makes room. */
   private get reach(): number {
-    return this.signal.aborted ? 0 : this.unjoinedWeight > MAX_UNJOINED_WEIGHT ? 1 : Infinity;
+    if (this.signal.aborted || this.isPaused) return 0;
+    return this.tableBytes > MAX_WAITING_TABLE_BYTES ? 1 : Infinity;
   }
 
-  private portionOf({ entries, pieces }: Taken): Portion {
+  private readonly hasRoom = (): boolean => this.entries.size < MAX_ENTRIES && this.heldBytes <= this.options.readAhead;
+
+  private takenOf(entries: readonly WorkEntry[]): Taken {
     return {
-      source: this,
-      pieces,
-      giveBack: () => entries.forEach((entry) => (entry.isTaken = false)),
-      finish: (resolved, telemetry) => {
-        entries.forEach((entry, i) => {
-          finish(entry, pieces[i]!, resolved.pieces[i]!, resolved);
-          this.unjoinedWeight += weightOf(entry);
-        });
+      scan: this,
+      pieces: entries.map(({ piece }) => piece!),
+      giveBack: (leavesBlock) => {
+        for (const entry of entries) {
+          entry.piece = undefined;
+          if (leavesBlock) entry.placement = undefined;
+        }
+      },
+      finish: ({ table, pieces }, telemetry) => {
+        entries.forEach((entry, i) => Object.assign(entry, { table, result: pieces[i] }));
+        const last = entries.findLast(({ result }) => result!.type !== 'wanting');
+        if (last) {
+          this.tableBytesOf.set(last, byteLengthOf(table));
+          this.tableBytes += byteLengthOf(table);
+        }
         this.batches.push(telemetry);
         this.notify();
       },
@@ -144,58 +167,70 @@ export class Lane implements QueuedScan {
   }
 
   /** For the head. One that waits for bytes keeps its input coming, and is offered again when they are there. */
-  private isPending(entry: Entry): boolean {
-    if ('code' in entry) return false;
-    if ('run' in entry || entry.needed === undefined) return !entry.finished;
-    const { content } = entry.input;
-    if (content.ended || content.length >= entry.needed) {
-      entry.needed = undefined;
-      entry.isTaken = false;
-      this.queue.offer(this);
-    } else {
-      content.hold(entry.start, content.length);
+  private isReady(head: Entry): boolean {
+    if (head.type === 'range' && head.result?.type === 'wanting') {
+      const { content } = head.input;
+      if (content.ended || content.length >= head.result.needed) {
+        head.piece = head.result = undefined;
+        this.queue.offer(this);
+      } else {
+        content.hold(head.start, content.length);
+      }
+    } else if (head.type === 'range' && head.input.content.length < head.start) {
+      // A job that resumes within an archive passes over these bytes.
+      head.input.content.release(this.cutter.firstNeededFor(head.input.content.length));
     }
-    return true;
+    return isFinished(head);
   }
 
-  private async admit(inputs: Inputs): Promise<void> {
-    const hasRoom = (): boolean => this.lineup.size < MAX_WAITING_ENTRIES && this.heldBytes <= this.options.readAhead;
+  /** A long input ends the group after each piece, so that it gives up those bytes and more can arrive. */
+  private groupLength(): number {
+    const { list } = this.entries;
+    let count = 0;
+    for (let bytes = 0; count < list.length && bytes < GROUP_TABLE_BYTES && isFinished(list[count]!);) {
+      const entry = list[count++]!;
+      if (entry.type === 'range' && !isLast(entry.piece!)) break;
+      bytes += this.tableBytesOf.get(entry) ?? 0;
+    }
+    return count;
+  }
+
+  private async admit(inputs: Inputs, startOf: (input: Input) => number): Promise<void> {
     let previous: Input | undefined;
-    for await (const input of inputs) {
+    for await (const item of inputs) {
       // An upload has ended by the time the next input comes.
       if (previous?.content.isHeld && this.open.has(previous)) {
         this.held.add(previous);
         this.heldBytes += previous.content.length;
       }
-      previous = input.type === 'input' ? input : undefined;
-      const wasEmpty = !this.lineup.head;
-      if (input.type === 'input') this.addStretches(input);
-      else this.lineup.push(input.type === 'skip' ? input.skip : { run: input.list, isTaken: false });
+      previous = item.type === 'input' ? item : undefined;
+      if (previous) this.watch(previous);
+      const wasEmpty = this.entries.list.length === 0;
+      this.entries.add(item, previous && startOf(previous));
       // Behind a piece that is still to run, nobody who waits has anything to learn.
-      if (wasEmpty || input.type === 'skip') this.notify();
+      if (wasEmpty || item.type === 'skip') this.notify();
       else if (!this.signal.aborted) this.queue.offer(this);
-      if (!hasRoom() || this.signal.aborted) await this.until(hasRoom);
+      if (!this.hasRoom() || this.signal.aborted) await this.until(this.hasRoom);
     }
     this.hasAllInputs = true;
     this.notify();
   }
 
-  private addStretches(input: Input): void {
+  private watch(input: Input): void {
     const { content } = input;
     if (this.signal.aborted) content.close();
     this.open.add(input);
     if (!content.ended || content.isHeld)
       content.onChange = () => (content.error ? this.control.abort(content.error) : this.notify());
-    const stays = input.placements;
-    for (const stay of stays ?? [undefined]) this.lineup.push(stretchOf(input, stay));
   }
 
   private retire(entry: Entry): void {
-    this.unjoinedWeight -= weightOf(entry);
-    if (!('start' in entry)) return;
-    const { input, piece } = entry.finished!;
-    if (!isLast(piece)) {
-      input.content.release(this.cutter.firstNeededFor(piece.end));
+    this.tableBytes -= this.tableBytesOf.get(entry) ?? 0;
+    this.tableBytesOf.delete(entry);
+    if (entry.type !== 'range') return;
+    const { input, piece } = entry;
+    if (!isLast(piece!)) {
+      input.content.release(this.cutter.firstNeededFor(piece!.end));
       return;
     }
     if (this.held.delete(input)) this.heldBytes -= input.content.length;
@@ -205,6 +240,10 @@ export class Lane implements QueuedScan {
 
   private notify(): void {
     for (const wake of this.waiters.splice(0)) wake();
-    if (!this.signal.aborted && this.lineup.head) this.queue.offer(this);
+    if (!this.signal.aborted && this.entries.list.length > 0) this.queue.offer(this);
   }
+}
+
+function isFinished(entry: Entry): boolean {
+  return entry.type === 'skip' || (entry.result !== undefined && entry.result.type !== 'wanting');
 }

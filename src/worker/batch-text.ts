@@ -2,26 +2,34 @@
 import { asError } from '../base/errors.js';
 import { firstWhere } from '../base/search.js';
 import { PADDING } from '../protocol/batch-layout.js';
-import type { SourceReader } from '../protocol/source.js';
-import type { Part, Unreadable } from '../protocol/worker.js';
+import type { Unreadable } from '../protocol/piece.js';
+import type { Source, SourceReader } from '../protocol/source.js';
+
+/** Bytes of an input from `start` to `end`, where position 0 of the batch stands for `origin`. */
+export interface TextRange {
+  readonly source: Source;
+  readonly origin: number;
+  readonly start: number;
+  readonly end: number;
+}
 
 export class BatchText {
-  /** By part. */
+  /** By range. */
   readonly faults: (Unreadable | undefined)[] = [];
   readMs = 0;
 
   constructor(
-    private readonly parts: readonly Part[],
+    private readonly ranges: readonly TextRange[],
     private readonly reader: SourceReader,
   ) {}
 
   /** Fills `target` with the batch from `position` on. Returns whether all of it could be read. */
   readonly write = (target: Uint8Array, position: number): boolean => {
     const startedAt = performance.now();
-    const { parts } = this;
+    const { ranges } = this;
     let filled = 0;
-    for (let i = firstWhere(parts, ({ origin, end }) => end - origin >= position); i < parts.length; i++) {
-      const { source, origin, start, end } = parts[i]!;
+    for (let i = firstWhere(ranges, ({ origin, end }) => end - origin >= position); i < ranges.length; i++) {
+      const { source, origin, start, end } = ranges[i]!;
       const from = Math.max(0, start - origin - position);
       const to = Math.min(target.length, end - origin - position);
       if (from > to) break;
@@ -31,7 +39,7 @@ export class BatchText {
         filled = to;
       } catch (error) {
         // Spooled bytes can be gone too, once their scan is cancelled, and that must not fail its batch-mates.
-        this.faults[i] = { fault: asError(error).message };
+        this.faults[i] = { type: 'unreadable', message: asError(error).message };
       }
     }
     target.fill(PADDING, filled);

@@ -1,21 +1,27 @@
 /** Runs one batch in a worker: read the pieces, have the backend find candidates, and resolve them. */
-import { MiB } from '../base/limits.js';
-import { contextStart, layOut, type Slot } from '../protocol/batch-layout.js';
-import { HitTableBuilder } from '../protocol/hit-table.js';
+import { KiB, MiB } from '../base/limits.js';
+import { contextStart } from '../protocol/batch-layout.js';
 import { unpackPieces } from '../protocol/piece-list.js';
-import { isLast, type Piece, type PieceResult } from '../protocol/piece.js';
-import { expandRuns, foldRuns } from '../protocol/runs.js';
+import {
+  bytesIn,
+  crowdedRunSkip,
+  inputsIn,
+  isLast,
+  type FileRows,
+  type Piece,
+  type PieceResult,
+  type Rows,
+} from '../protocol/piece.js';
 import type { SourceReader } from '../protocol/source.js';
 import {
+  crowded,
   emptyReport,
   noMeasures,
-  NOTHING,
   type BatchTask,
+  type Crowded,
   type Done,
-  type Outcomes,
-  type Part,
-  type Unreadable,
-  type Wanting,
+  type Resolved,
+  type ScanResult,
 } from '../protocol/worker.js';
 import { Haystack } from '../regex/haystack.js';
 import { BatchText } from './batch-text.js';
@@ -26,51 +32,43 @@ import type { Matchers } from './matchers.js';
 import { pagedLoader } from './pages.js';
 import { resolveAll } from './piece.js';
 import { attempt, readerOf } from './readings.js';
+import { slotsOf, type InputSlot } from './slots.js';
+import { HitTableBuilder } from './table-builder.js';
 
-/** Revealed text makes a batch crowded too. */
-const MAX_TEXT_LENGTH = 64 * MiB;
+/** For a block, which cannot be cut, and for a small batch, whose hits may all lie in one encoded run. */
+const LARGEST_TABLE_BYTES = 64 * MiB;
+const SMALL_BATCH_BYTES = 64 * KiB;
+/** Many candidates may be false, so their number can overstate how many hits there are. */
+const MAX_GUESSED_EXCESS = 16;
 const BUFFER_HEADROOM = 1.25;
+const NO_ROWS: Rows = { type: 'rows', firstRow: 0, endRow: 0, looseEndRow: 0, open: [] };
+const NO_CANDIDATES: Candidates = { type: 'candidates', survivors: new Uint32Array(0), segments: new Uint32Array(0) };
 
 /** Serves every batch, since a worker runs one at a time. */
 let buffer = new Uint8Array(0);
 
-interface Searched {
-  /** As the queue knows them. */
-  readonly given: readonly Piece[];
-  /** Nothing if it is only on the device. */
-  readonly text: Uint8Array | undefined;
-  readonly slots: readonly Slot[];
-  readonly faults: readonly (Unreadable | undefined)[];
-  readonly found: Candidates;
-}
+type SlotResult = Exclude<PieceResult, FileRows>;
 
 export async function runBatch(
-  { pieces: list, tuning, launch, memory, textPlace, block }: BatchTask,
+  task: BatchTask,
   matchers: Matchers,
   finder: Finder,
   reader: SourceReader,
   onDispatched: () => void,
 ): Promise<Done<BatchTask>> {
-  const given = unpackPieces(list);
-  const pieces = expandRuns(given);
+  const { tuning, launch, memory, textPlace, block } = task;
+  const pieces = unpackPieces(task.pieces);
   const report = emptyReport();
   const measures = noMeasures();
-  const { slots, length, anchorEnd } = block
-    ? { ...block, slots: block.places.map((place, i): Slot => ({ ...place, piece: pieces[i]! })) }
-    : layOut(pieces, tuning.segmentBytes);
-  const partOf = ({ piece, origin }: Slot): Part => ({
-    source: piece.source,
-    origin,
-    start: contextStart(piece.start),
-    end: piece.readableEnd,
-  });
-  const source = new BatchText(block ? (block.parts ?? []) : slots.map(partOf), reader);
+  const { slots, length, anchorEnd, ranges } = slotsOf(pieces, matchers.set, tuning.segmentBytes, block);
+  const source = new BatchText(ranges, reader);
   if (textPlace !== 'device' && buffer.length < length) buffer = new Uint8Array(Math.ceil(BUFFER_HEADROOM * length));
   const text = textPlace === 'device' ? undefined : buffer.subarray(0, length);
   if (text) source.write(text, 0);
   measures.ms.read = source.readMs;
 
-  const canShrink = block !== undefined || pieces.length > 1 || pieces[0]!.end - pieces[0]!.start > 1;
+  const bytes = bytesIn(pieces);
+  const canShrink = block !== undefined || inputsIn(pieces) > 1 || bytes > 1;
   const maxCandidates = canShrink ? tuning.maxCandidates : Infinity;
   const countsLines = pieces.some((piece) => piece.options.describes);
   const search = { set: matchers.set, tuning, anchorEnd, maxCandidates, countsLines };
@@ -79,69 +77,104 @@ export async function runBatch(
     target.set(text);
     return true;
   };
-  const found =
-    text && textPlace === 'host'
-      ? finder.findOnHost({ ...search, text }, measures)
-      : await finder.findOnDevice!({ ...search, launch, memory, length, block: block?.key, write }, measures, report);
+  let found: Candidates | Crowded = NO_CANDIDATES;
+  if (block || slots.length > 0) {
+    found =
+      text && textPlace === 'host'
+        ? finder.findOnHost({ ...search, text }, measures)
+        : await finder.findOnDevice!({ ...search, launch, memory, length, block: block?.key, write }, measures, report);
+  }
   // Where inputs are read straight into staging memory, the upload's time has the reading in it.
   measures.ms.upload -= source.readMs - measures.ms.read;
   measures.ms.read = source.readMs;
-  // It stops the dispatch timeout. Without survivors, the answer itself comes at once.
-  if ('excess' in found) return { outcome: found, measures, report };
-  if (measures.survivors > 0 || pieces.some((piece) => isDecoded(piece) || !isLast(piece))) onDispatched();
+  if (found.type === 'crowded') return { outcome: found, measures, report };
+  // It stops the dispatch timeout. Where there is nothing to resolve, the answer itself comes at once.
+  const isSequential = matchers.set.regexes.some((rule) => rule.isSequential);
+  const needsHost = (piece: Piece): boolean =>
+    isSequential || piece.encoding !== undefined || piece.options.layers.length > 0 || !isLast(piece);
+  if (measures.survivors > 0 || pieces.some(needsHost)) onDispatched();
 
   const resolveAt = performance.now();
   const host = new HostSearcher(finder.findOnHost, matchers, tuning, maxCandidates);
-  const outcome = resolveBatch({ given, text, slots, faults: source.faults, found }, host, reader, canShrink);
-  measures.ms.resolve = performance.now() - resolveAt;
-  return { outcome, measures, report };
-}
-
-function isDecoded({ encoding, options }: Piece): boolean {
-  return encoding !== undefined || options.layers.length > 0;
-}
-
-function resolveBatch(
-  { given, text, slots, faults, found }: Searched,
-  host: HostSearcher,
-  reader: SourceReader,
-  canShrink: boolean,
-): Outcomes['batch'] {
-  const { segmentBytes } = host;
-  const { set } = host.matchers;
+  const { segments } = found;
   const anchorsOf = groupCandidates(
     found.survivors,
     slots.map(({ piece, origin }) => piece.start - origin),
     slots.map(({ piece, origin, trustedEnd }) => Math.max(piece.end, trustedEnd) - origin),
   );
-  const isSequential = set.regexes.some((rule) => rule.isSequential);
-  // A table's rows are all described or none is, and scans of both kinds can share a batch.
-  const counted = new HitTableBuilder(Infinity);
-  const described = new HitTableBuilder(canShrink ? MAX_TEXT_LENGTH : Infinity);
 
-  function resolveSlot({ piece, origin, trustedEnd }: Slot, i: number): PieceResult | Unreadable | Wanting {
+  function resolveSlot(i: number, table: HitTableBuilder): SlotResult {
+    const { piece, origin, trustedEnd } = slots[i]!;
     const { start, end, readableEnd, isFinal, readable } = piece;
+    const { segmentBytes } = tuning;
     const anchors = anchorsOf[i];
-    const isQuiet = !anchors && isLast(piece) && !isDecoded(piece) && !isSequential;
-    if (faults[i] ?? (isQuiet && !host.matchers.mayHitPath(piece.inputName))) return faults[i] ?? NOTHING;
+    const fault = source.faults[i];
+    if (fault) return fault;
+    if (!anchors && !needsHost(piece) && !matchers.mayHitPath(piece.inputName)) return NO_ROWS;
     const read = readerOf(piece, reader);
     const stretch = text && { bytes: text, origin, start: contextStart(start), end: readableEnd };
     const load = stretch ? () => stretch : pagedLoader(read, readable);
     const whole = stretch ? Haystack.over(read, readable, stretch) : new Haystack(load, readable.end, readable.isFinal);
-    const counts = found.segments.subarray(
+    const counts = segments.subarray(
       (start - origin) / segmentBytes,
       (Math.max(end, trustedEnd) - origin) / segmentBytes,
     );
     const haystack = new Haystack(load, readableEnd, isFinal);
     const searched = { start, end, origin, trustedEnd, haystack, anchors, segments: { counts, segmentBytes } };
-    return attempt(() => resolveAll(piece, whole, searched, host, piece.options.describes ? described : counted));
+    const result = attempt(() => resolveAll(piece, whole, searched, host, table));
+    if (table.isFull) throw new Overcrowded(Math.min(measures.survivors / table.rowCount, MAX_GUESSED_EXCESS));
+    return result;
   }
 
+  const usualBytes = block || bytes <= SMALL_BATCH_BYTES ? LARGEST_TABLE_BYTES : tuning.tableBytes;
+  let outcome: Resolved | Crowded;
   try {
-    const pieces = foldRuns(given, slots.map(resolveSlot));
-    return described.isFull ? { excess: 2 } : { counted: counted.finish(), described: described.finish(), pieces };
+    outcome = resultsByScan(pieces, task.pieceCounts, slots, canShrink ? usualBytes : Infinity, resolveSlot);
   } catch (error) {
-    if (error instanceof Overcrowded) return { excess: Math.max(error.excess, 2) };
-    throw error;
+    if (!(error instanceof Overcrowded)) throw error;
+    outcome = crowded(Math.max(error.excess, 2));
   }
+  measures.ms.resolve = performance.now() - resolveAt;
+  return { outcome, measures, report };
+}
+
+/** Each scan gets a table of its own. Together they may take `room` bytes. */
+function resultsByScan(
+  pieces: readonly Piece[],
+  pieceCounts: readonly number[],
+  slots: readonly InputSlot[],
+  room: number,
+  resolveSlot: (slot: number, table: HitTableBuilder) => SlotResult,
+): Resolved {
+  let [pieceIndex, slot] = [0, 0];
+
+  function resolveFiles(table: HitTableBuilder): FileRows {
+    const rows: number[] = [];
+    const skips: FileRows['skips'][number][] = [];
+    let [inputs, bytes] = [0, 0];
+    for (; slots[slot]?.pieceIndex === pieceIndex; slot++, inputs++) {
+      const { piece, file } = slots[slot]!;
+      const result = resolveSlot(slot, table);
+      if (result.type === 'wanting') throw new Error('The search of a whole file asked for more bytes');
+      if (result.type === 'unreadable') {
+        skips.push({ file, skip: { input: piece.inputName, code: 'unreadable', message: result.message } });
+        continue;
+      }
+      bytes += piece.end;
+      if (result.firstRow < result.looseEndRow) rows.push(file, result.firstRow, result.looseEndRow);
+      if (result.hasCrowdedRun) skips.push({ file, skip: crowdedRunSkip(piece.inputName) });
+    }
+    return { type: 'files', inputs, bytes, rows: Uint32Array.from(rows), skips };
+  }
+
+  const scans = pieceCounts.map((count): ScanResult => {
+    const table = new HitTableBuilder(pieces[pieceIndex]!.options.describes, room);
+    const results: PieceResult[] = [];
+    for (; results.length < count; pieceIndex++) {
+      results.push(pieces[pieceIndex]!.files ? resolveFiles(table) : resolveSlot(slot++, table));
+    }
+    room -= table.byteLength;
+    return { table: table.finish(), pieces: results };
+  });
+  return { type: 'resolved', scans };
 }

@@ -1,8 +1,20 @@
 /** Writes a piece's matches into a hit table, with their verdicts, positions and what may be said of their text. */
 import { KiB } from '../base/limits.js';
 import type { Layer } from '../protocol/decodings.js';
-import { DROPPED, REPORTED, type Extras, type HitTableBuilder } from '../protocol/hit-table.js';
-import type { Span } from '../protocol/hit.js';
+import {
+  DECODED,
+  DROPPED,
+  END_LINES,
+  HAS_SECRET,
+  HAS_SECRET_TEXT,
+  HIT_START,
+  LINES,
+  PLAIN_START,
+  REPORTED,
+  SECRET_START,
+  SECRET_TEXT_CUT,
+} from '../protocol/hit-table.js';
+import type { Hit, Span } from '../protocol/hit.js';
 import type { MatchOptions } from '../protocol/piece.js';
 import type { Haystack } from '../regex/haystack.js';
 import { stringAt } from '../rules/packed-strings.js';
@@ -10,6 +22,7 @@ import { scopeOf, type RuleSet } from '../rules/rule-set.js';
 import type { FilteredMatch, HitFilter } from './filters/hit-filter.js';
 import { Labeller } from './label.js';
 import type { Reading } from './reading.js';
+import type { HitTableBuilder } from './table-builder.js';
 
 /** Takes the matches that resolving finds. */
 export interface MatchSink {
@@ -26,13 +39,15 @@ export interface Encoded {
   readonly decoded: Span;
 }
 
-const NO_DISTANCES = [0, 0, 0, 0];
 const MAX_SECRET_TEXT = 64 * KiB;
+
+/** The lines and columns to a span's start, and to its end. */
+type Distances = readonly [number, number, number, number];
 
 export class HitWriter implements MatchSink {
   private labels: { rule: number; labeller: Labeller } | undefined;
   /** Where the last run was, since finding the end of a long one again for each of its hits would be quadratic. */
-  private located: { run: Span; distances: number[] } | undefined;
+  private located: { run: Span; distances: Distances } | undefined;
 
   constructor(
     readonly table: HitTableBuilder,
@@ -50,11 +65,17 @@ export class HitWriter implements MatchSink {
     const { reading } = this;
     const match = this.hitFilter.apply(rule, start, end, reading.beginFor(rule));
     const inputEnd = reading.toInput(end, true);
-    if (this.addRow(rule, reading.toInput(start, false), inputEnd, match.verdict)) {
-      const extras = this.extrasOf(rule, match, reading.haystack, match);
-      if (match.secret) extras.secret = this.inInput(match.secret);
-      if (match.start !== start || match.end !== end) Object.assign(extras, this.inInput(match));
-      this.describe(rule, this.distancesTo(match), match, reading.haystack, extras);
+    const key = rule + reading.keyOffset;
+    if (this.isDescribed(match)) {
+      const secret = match.secret && this.inInput(match.secret);
+      const hit = this.inInput(match);
+      const distances = this.distancesTo(match);
+      const json = this.jsonOf(rule, match, reading.haystack, match);
+      const flags = match.verdict | (secret ? HAS_SECRET : 0);
+      this.addDescribed(rule, reading.toInput(start, false), inputEnd, flags, json, match, reading.haystack);
+      this.place(hit, distances, secret);
+    } else {
+      this.table.addRow(key, reading.toInput(start, false), inputEnd, match.verdict);
     }
     return reading.fromInput(inputEnd);
   }
@@ -71,33 +92,51 @@ export class HitWriter implements MatchSink {
     { run, layers, haystack, decoded }: Encoded,
     plainSecret?: Span,
   ): void {
-    const { start, end } = this.inInput(run);
-    if (!this.addRow(rule, start, end, match.verdict)) return;
+    const hit = this.inInput(run);
     // A match can reach into the text around the run.
     const offsetOf = (at: number): number => Math.min(Math.max(at, decoded.start), decoded.end) - decoded.start;
-    const extras = this.extrasOf(rule, match, haystack, run);
-    if (match.secret) extras.secret = { start: offsetOf(match.secret.start), end: offsetOf(match.secret.end) };
-    extras.decoded = { layers, start: offsetOf(match.start), end: offsetOf(match.end) };
-    if (plainSecret) extras.plainSecret = this.inInput(plainSecret);
+    const inRun = ({ start, end }: Span): Span => ({ start: offsetOf(start), end: offsetOf(end) });
     if (this.located?.run !== run) this.located = { run, distances: this.distancesTo(run) };
-    this.describe(rule, this.located.distances, match, haystack, extras);
+    const plain = plainSecret && this.inInput(plainSecret);
+    const json = `${this.jsonOf(rule, match, haystack, run)},"decoded":${JSON.stringify({ layers, ...inRun(match) })}`;
+    const flags = match.verdict | DECODED | (match.secret ? HAS_SECRET : 0);
+    this.addDescribed(rule, hit.start, hit.end, flags, json, match, haystack);
+    this.place(hit, this.located.distances, match.secret && inRun(match.secret));
+    if (plain) this.table.setPair(PLAIN_START, plain.start, plain.end);
   }
 
-  /** Returns whether the row is to be described. */
-  private addRow(rule: number, start: number, end: number, verdict: number): boolean {
+  private isDescribed({ verdict }: FilteredMatch): boolean {
+    return this.options.describes && verdict !== DROPPED && !this.table.isFull;
+  }
+
+  private addDescribed(
+    rule: number,
+    start: number,
+    end: number,
+    flags: number,
+    json: string,
+    match: FilteredMatch,
+    haystack: Haystack,
+  ): void {
+    let secret: Uint8Array | undefined;
+    if (match.start < match.end && scopeOf(this.set, rule).dialect === 'gitleaks') {
+      const span = match.secret ?? match;
+      secret = haystack.slice(span.start, Math.min(span.end, span.start + MAX_SECRET_TEXT));
+      flags |= HAS_SECRET_TEXT | (span.end - span.start > MAX_SECRET_TEXT ? SECRET_TEXT_CUT : 0);
+    }
+    this.table.addRow(rule + this.reading.keyOffset, start, end, flags);
+    this.table.setText(json, secret);
+  }
+
+  private place(hit: Span, distances: Distances, secret: Span | undefined): void {
     const { table } = this;
-    table.addRow(rule + this.reading.keyOffset, start, end, verdict);
-    if (!this.options.describes || table.isFull) return false;
-    if (verdict === DROPPED) table.describeRow(NO_DISTANCES, '', '');
-    return verdict !== DROPPED;
+    table.setPair(HIT_START, hit.start, hit.end);
+    table.setPair(LINES, distances[0], distances[1]);
+    table.setPair(END_LINES, distances[2], distances[3]);
+    if (secret) table.setPair(SECRET_START, secret.start, secret.end);
   }
 
-  private describe(rule: number, distances: number[], match: FilteredMatch, haystack: Haystack, extras: Extras): void {
-    const label = this.labellerFor(rule).label(haystack, match.secret ?? match);
-    this.table.describeRow(distances, label, isEmpty(extras) ? '' : JSON.stringify(extras));
-  }
-
-  private distancesTo({ start, end }: Span): number[] {
+  private distancesTo({ start, end }: Span): Distances {
     const { lines, columns } = this.reading.distanceTo(start);
     const toEnd = this.reading.distanceTo(end);
     return [lines, columns, toEnd.lines, toEnd.columns];
@@ -107,20 +146,18 @@ export class HitWriter implements MatchSink {
     return { start: this.reading.toInput(start, false), end: this.reading.toInput(end, true) };
   }
 
-  /** `place` is where the hit is in the piece's own text. */
-  private extrasOf(rule: number, match: FilteredMatch, haystack: Haystack, place: Span): Extras {
-    const { revealBytes, context } = this.options;
-    const extras: Extras = {};
-    if (match.start < match.end && scopeOf(this.set, rule).dialect === 'gitleaks') {
-      const { start, end } = match.secret ?? match;
-      extras.secretText = haystack.slice(start, Math.min(end, start + MAX_SECRET_TEXT)).toString('latin1');
-      if (end - start > MAX_SECRET_TEXT) extras.isSecretCut = true;
-    }
-    if (revealBytes === 0 || !(match.verdict & REPORTED)) return extras;
+  /** The fields that come from the input's bytes. `place` is where the hit is in the piece's own text. */
+  private jsonOf(rule: number, match: FilteredMatch, haystack: Haystack, place: Span): string {
+    const { labels, revealBytes, context } = this.options;
+    const label = labels ? this.labellerFor(rule).label(haystack, match.secret ?? match) : '';
+    if (revealBytes === 0 || !(match.verdict & REPORTED)) return label;
     const { start, end } = match;
-    extras.text = haystack.slice(start, Math.min(end, start + revealBytes)).toString();
-    if (end - start > revealBytes) extras.textTruncated = true;
-    return start < end ? Object.assign(extras, this.hitFilter.lines.excerpt(place, context)) : extras;
+    const revealed: Partial<Hit> = {
+      text: haystack.slice(start, Math.min(end, start + revealBytes)).toString(),
+      ...(end - start > revealBytes && { textTruncated: true }),
+      ...(start < end && this.hitFilter.lines.excerpt(place, context)),
+    };
+    return `${label},${JSON.stringify(revealed).slice(1, -1)}`;
   }
 
   private labellerFor(rule: number): Labeller {
@@ -134,9 +171,4 @@ export class HitWriter implements MatchSink {
     }
     return this.labels.labeller;
   }
-}
-
-/** Every other field comes with one of these. */
-function isEmpty({ start, secret, decoded, secretText, text }: Extras): boolean {
-  return (start ?? secret ?? decoded ?? secretText ?? text) === undefined;
 }

@@ -2,7 +2,7 @@
 import { asError } from '../base/errors.js';
 import { MiB } from '../base/limits.js';
 import { SourceReader, type SpoolFds } from '../protocol/source.js';
-import { emptyReport, noMeasures, type Done, type TaskMessage, type WorkerMessage } from '../protocol/worker.js';
+import { emptyReport, noMeasures, type Done, type FromWorker, type TaskMessage } from '../protocol/worker.js';
 import { runBatch } from './batch.js';
 import type { Finder } from './finder.js';
 import { runFollow } from './follow-task.js';
@@ -18,7 +18,7 @@ export class Executor {
   constructor(
     private readonly finder: Finder,
     spoolFds: SpoolFds,
-    private readonly send: (message: WorkerMessage) => void,
+    private readonly send: (message: FromWorker) => void,
   ) {
     this.reader = new SourceReader(spoolFds);
   }
@@ -27,22 +27,22 @@ export class Executor {
     this.run(message)
       .finally(() => this.reader.close())
       .then(
-        (done) => this.send({ done }),
-        (error: unknown) => this.send({ failed: asError(error).stack ?? String(error) }),
+        (done) => this.send({ type: 'done', done }),
+        (error: unknown) => this.send({ type: 'failed', reason: asError(error).stack ?? String(error) }),
       );
   }
 
   private async run({ task, set, forget }: TaskMessage): Promise<Done> {
     const { finder, reader } = this;
     for (const digest of forget) this.sets.delete(digest);
-    if (task.kind === 'batch') {
-      return runBatch(task, this.matchersFor(set!), finder, reader, () => this.send({ dispatched: true }));
+    if (task.type === 'batch') {
+      return runBatch(task, this.matchersFor(set!), finder, reader, () => this.send({ type: 'dispatched' }));
     }
-    if (task.kind === 'follow') return runFollow(task, this.matchersFor(set!), reader);
+    if (task.type === 'follow') return runFollow(task, this.matchersFor(set!), reader);
     const report = emptyReport();
-    if (task.kind === 'evict') finder.evict?.(task.keys);
+    if (task.type === 'evict') finder.evict?.(task.keys);
     else finder.release?.();
-    const outcome = task.kind === 'probe' ? await finder.probe(task.maxBytes, report) : undefined;
+    const outcome = task.type === 'probe' ? await finder.probe(task.maxBytes, report) : undefined;
     return { outcome, measures: noMeasures(), report };
   }
 

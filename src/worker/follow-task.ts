@@ -1,6 +1,5 @@
 /** Runs one follow task in a worker, reading its input a stretch at a time. */
 import { MiB } from '../base/limits.js';
-import { HitTableBuilder } from '../protocol/hit-table.js';
 import { isUtf16 } from '../protocol/signatures.js';
 import type { SourceReader } from '../protocol/source.js';
 import {
@@ -16,9 +15,10 @@ import { follow } from './follow.js';
 import type { Matchers } from './matchers.js';
 import type { Reading } from './reading.js';
 import { attempt, byteReading, readerOf, utf16Readings, withUtf16Text, writerFor } from './readings.js';
+import { HitTableBuilder } from './table-builder.js';
 
-/** With this much revealed text it stops, and is asked to go on. */
-const MAX_TEXT_LENGTH = 32 * MiB;
+/** With a table this large it stops, and is asked to go on. */
+const MAX_TABLE_BYTES = 8 * MiB;
 
 export function runFollow({ piece, request }: FollowTask, matchers: Matchers, reader: SourceReader): Done<FollowTask> {
   const startedAt = performance.now();
@@ -28,10 +28,10 @@ export function runFollow({ piece, request }: FollowTask, matchers: Matchers, re
 
   /** The search has a haystack of its own, whose text may begin elsewhere than the filters'. */
   function run(reading: Reading, haystack: Haystack, asked: FollowRequest): FollowResult {
-    const table = new HitTableBuilder(MAX_TEXT_LENGTH);
+    const table = new HitTableBuilder(piece.options.describes, MAX_TABLE_BYTES);
     haystack.begin = reading.beginFor(asked.rule);
     const progress = follow(asked, reading.end, haystack, matchers, writerFor(piece, reading, matchers, table));
-    return { ...progress, hits: table.finish() };
+    return { type: 'followed', ...progress, hits: table.finish() };
   }
 
   function runInUtf16(): FollowResult {
@@ -47,7 +47,13 @@ export function runFollow({ piece, request }: FollowTask, matchers: Matchers, re
         result.cursor < until
           ? decoded.toInput(result.cursor, false)
           : Math.max(request.until, decoded.toInput(result.cursor, false));
-      return { hits: result.hits, cursor: reached, reach: decoded.toInput(result.reach, false), paused: undefined };
+      return {
+        type: 'followed',
+        hits: result.hits,
+        cursor: reached,
+        reach: decoded.toInput(result.reach, false),
+        paused: undefined,
+      };
     });
   }
 

@@ -13,7 +13,7 @@ export function follow(
   haystack: Haystack,
   matchers: Matchers,
   hits: MatchSink,
-): Omit<FollowResult, 'hits'> {
+): Omit<FollowResult, 'type' | 'hits'> {
   const { set } = matchers;
   const { rule } = request;
   const searcher = matchers.searcher(rule);

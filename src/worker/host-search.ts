@@ -2,7 +2,7 @@
 import { KiB } from '../base/limits.js';
 import { contextStart, layOut, PADDING } from '../protocol/batch-layout.js';
 import type { Tuning } from '../protocol/tuning.js';
-import { noMeasures, type Crowded } from '../protocol/worker.js';
+import { noMeasures } from '../protocol/worker.js';
 import { Haystack } from '../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
 import { groupCandidates } from './candidates.js';
@@ -13,7 +13,7 @@ import type { Matchers } from './matchers.js';
 import { resolvePiece, type PieceToResolve } from './resolve.js';
 
 /** Thrown where a batch must be cut smaller. */
-export class Overcrowded extends Error implements Crowded {
+export class Overcrowded extends Error {
   constructor(readonly excess: number) {
     super('The batch has too many candidates');
   }
@@ -36,7 +36,7 @@ export class HostSearcher {
       { set: matchers.set, tuning, text, anchorEnd, maxCandidates, countsLines },
       noMeasures(),
     );
-    if ('excess' in found) throw new Overcrowded(found.excess);
+    if (found.type === 'crowded') throw new Overcrowded(found.excess);
     return found;
   }
 

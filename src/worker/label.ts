@@ -28,7 +28,7 @@ export class Labeller {
     this.prefix = `${ruleId}\0${inputName}\0`;
   }
 
-  /** The fingerprint followed by the preview. */
+  /** A hit's JSON from the fingerprint's value to the end of the preview's. */
   label(haystack: Haystack, { start, end }: Span): string {
     if (end - start > MAX_REMEMBERED_BYTES) return this.labelAnew(haystack, start, end);
     const { remembered } = this;
@@ -51,7 +51,7 @@ export class Labeller {
 
   private labelAnew(haystack: Haystack, start: number, end: number): string {
     const digest = digestOf(this.prefix, haystack, start, end, this.key);
-    return digest.slice(0, FINGERPRINT_LENGTH) + preview(haystack, start, end);
+    return `${digest.slice(0, FINGERPRINT_LENGTH)}","preview":${JSON.stringify(preview(haystack, start, end))}`;
   }
 }
 

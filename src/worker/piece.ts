@@ -1,15 +1,16 @@
 /** Finds everything that one piece of a batch gives: provisional hits in each reading, and then those that stand alone. */
-import type { HitTableBuilder } from '../protocol/hit-table.js';
-import { isLast, type OpenRule, type Piece, type PieceResult } from '../protocol/piece.js';
+import { isLast, isWhole, type OpenRule, type Piece, type Rows } from '../protocol/piece.js';
 import { isUtf16 } from '../protocol/signatures.js';
 import type { Haystack } from '../regex/haystack.js';
 import { LayerSearch } from './decoding/layers.js';
 import type { HitWriter } from './describe.js';
+import { follow } from './follow.js';
 import type { HostSearcher } from './host-search.js';
 import type { SegmentCounts } from './locator.js';
 import type { Reading } from './reading.js';
 import { byteReading, utf16Readings, withUtf16Text, writerFor } from './readings.js';
 import { resolvePiece, type PieceToResolve } from './resolve.js';
+import type { HitTableBuilder } from './table-builder.js';
 
 /** What the kernels found in a piece. */
 export type Searched = Omit<PieceToResolve, 'beginFor'> & { readonly segments: SegmentCounts };
@@ -20,18 +21,30 @@ export function resolveAll(
   searched: Searched,
   host: HostSearcher,
   table: HitTableBuilder,
-): PieceResult {
+): Rows {
   const { matchers } = host;
   const { set } = matchers;
 
   /** The last reading is the one that people would see. */
-  function resolve(...readings: [Reading, Searched][]): PieceResult {
+  function resolve(...readings: [Reading, Searched][]): Rows {
     const firstRow = table.rowCount;
     const open: OpenRule[] = [];
     const writers = readings.map(([reading, found]): HitWriter => {
       const writer = writerFor(piece, reading, matchers, table);
       for (const [rule, from] of resolvePiece({ ...found, beginFor: reading.beginFor }, matchers, writer)) {
-        open.push([rule + reading.keyOffset, reading.toInput(from, false)]);
+        if (isWhole(piece)) {
+          // No other piece has a say in a whole input, so the rule is followed at once.
+          found.haystack.begin = reading.beginFor(rule);
+          follow(
+            { rule, cursor: from, until: reading.end, paused: undefined },
+            reading.end,
+            found.haystack,
+            matchers,
+            writer,
+          );
+        } else {
+          open.push([rule + reading.keyOffset, reading.toInput(from, false)]);
+        }
       }
       return writer;
     });
@@ -40,7 +53,14 @@ export function resolveAll(
     if (piece.start === 0) for (const rule of set.pathRules) writer.addPathHit(rule);
     const layers = new LayerSearch(host, writer, piece.options.layers);
     layers.search(reading.start, reading.end);
-    const result = { firstRow, endRow, looseEndRow: table.rowCount, open, hasCrowdedRun: layers.hasCrowdedRun };
+    const result: Rows = {
+      type: 'rows',
+      firstRow,
+      endRow,
+      looseEndRow: table.rowCount,
+      open,
+      hasCrowdedRun: layers.hasCrowdedRun,
+    };
     if (!piece.options.describes || isLast(piece)) return result;
     const { lines, columns } = reading.distanceTo(reading.end);
     return { ...result, distance: { lines, columns } };

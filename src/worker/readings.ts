@@ -1,9 +1,7 @@
 /** Opens a piece for reading, as bytes and, if it is UTF-16, as text. */
 import { KiB } from '../base/limits.js';
-import type { HitTableBuilder } from '../protocol/hit-table.js';
-import type { Piece } from '../protocol/piece.js';
+import type { Piece, Unreadable, Wanting } from '../protocol/piece.js';
 import { UnreadableError, type SourceReader } from '../protocol/source.js';
-import type { Unreadable, Wanting } from '../protocol/worker.js';
 import { Starved, type Haystack } from '../regex/haystack.js';
 import { takesBytes, type RuleSet } from '../rules/rule-set.js';
 import { utf16Codec } from './decoding/codecs.js';
@@ -13,6 +11,7 @@ import { HitFilter } from './filters/hit-filter.js';
 import { BYTE_ORDER_MARK, Locator, type SegmentCounts } from './locator.js';
 import type { Matchers } from './matchers.js';
 import type { Reading } from './reading.js';
+import type { HitTableBuilder } from './table-builder.js';
 
 /** How much UTF-16 is decoded past a piece at first. */
 const FIRST_LOOKAHEAD = 32 * KiB;
@@ -34,8 +33,8 @@ export function attempt<T>(work: () => T): T | Unreadable | Wanting {
   try {
     return work();
   } catch (error) {
-    if (error instanceof Starved) return { needed: error.needed };
-    if (error instanceof UnreadableError) return { fault: error.message };
+    if (error instanceof Starved) return { type: 'wanting', needed: error.needed };
+    if (error instanceof UnreadableError) return { type: 'unreadable', message: error.message };
     throw error;
   }
 }

@@ -30,7 +30,7 @@ export interface PieceToResolve {
 
 const NO_ANCHORS = new Uint32Array(0);
 
-/** Matches go to `hits` by rule and then by start. */
+/** Matches go to `hits` by rule and then by start. Once that is full, the result is of no use. */
 export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: MatchSink): OpenRule[] {
   const { set } = matchers;
   const { haystack, anchors } = piece;
@@ -51,13 +51,13 @@ export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: Ma
     let survivors = anchors?.get(rule) ?? NO_ANCHORS;
     haystack.begin = piece.beginFor(rule);
     const cursor = Math.max(piece.start, haystack.begin, piece.cursors?.get(rule) ?? 0);
-    if (cursor >= piece.end) continue;
+    if (cursor >= piece.end || hits.isFull) continue;
     if (isLiteral(set, rule)) {
       resolveLiteral(piece, cursor, set, rule, survivors, hits);
       continue;
     }
     if (afterMark.has(rule)) survivors = Uint32Array.from([cursor - piece.origin, rule, ...survivors]);
-    const take = (match: Span): number => takeMatch(set, rule, haystack, match, hits);
+    const take = (match: Span): number => (hits.isFull ? piece.end : takeMatch(set, rule, haystack, match, hits));
     const from = resolveRegex(piece, cursor, matchers.searcher(rule), survivors, lateAnchored.has(rule), take);
     if (from < piece.end) open.push([rule, from]);
   }
@@ -89,11 +89,12 @@ function resolveLiteral(
   let cursor = from;
   if (isCrowded(set, rule, pairs.length / 2, piece.end - from)) {
     for (const [start, end] of literalSpans(set, rule, piece.haystack, from, piece.end)) {
+      if (hits.isFull) break;
       if (start >= cursor) cursor = hits.add(rule, start, end);
     }
     return;
   }
-  for (let i = 0; i < pairs.length; i += 2) {
+  for (let i = 0; i < pairs.length && !hits.isFull; i += 2) {
     const start = pairs[i]! + origin;
     if (start < cursor || start >= piece.end) continue;
     const end = literalEnd(set, rule, piece.haystack, start);

@@ -70,7 +70,7 @@ await t.test('--require-hardware', { ...needsLinux }, async (t) => {
 await t.test('with it, a pool whose GPU gives way to a software adapter is not ready', async (t) => {
   let isSoftware = false;
   const start = hardwareOnly(({ onMessage, onExit }) => {
-    setImmediate(() => onMessage({ ready: { name: 'adapter', isSoftware } }));
+    setImmediate(() => onMessage({ type: 'ready', info: { name: 'adapter', isSoftware } }));
     return { kill: () => setImmediate(() => onExit('killed')) };
   });
   const reasons = [];

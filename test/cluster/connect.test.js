@@ -50,8 +50,12 @@ await t.test('servers', { ...needsNats }, async (t) => {
     'names keep clusters apart',
   );
   await Promise.all([one.close(), two.close()]);
-  await open.use(async (connection) => (await new Kvm(connection).open('hitstream-jobs')).put('format', '2'));
-  t.match(await attempt({ nats: open.url }), 'is version 2, and this release reads version 1');
+  const inBucket = (use) => open.use(async (connection) => use(await new Kvm(connection).open('hitstream-jobs')));
+  await inBucket((bucket) => bucket.put('format', '1'));
+  await attempt({ nats: open.url });
+  t.equal(await inBucket(async (bucket) => (await bucket.get('format')).string()), '2', 'version 1 is taken up');
+  await inBucket((bucket) => bucket.put('format', '3'));
+  t.match(await attempt({ nats: open.url }), 'is version 3, and this release reads version 2');
 
   const withUser = await startNats(t, { config: `authorization { user: "me", password: "${secret}" }` });
   t.equal(await attempt({ nats: `nats://me:${encodeURIComponent(secret)}@127.0.0.1:${withUser.port}` }), 'joined');

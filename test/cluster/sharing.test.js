@@ -131,7 +131,8 @@ await t.test('two nodes', { ...needsNats }, async (t) => {
     for (const { service } of [a, b]) {
       const scan = service.scan.bind(service);
       // Each part is well within the limit, and there are four at a time.
-      service.scan = (request, signal) => scan({ ...request, beforeRange: () => sleep(100) }, signal);
+      service.scan = (request, signal) =>
+        scan({ ...request, checkpoints: { isDue: () => true, save: () => sleep(100) } }, signal);
     }
     const id = await submit(a, { rules, inputs: Array(60).fill({ text: TEXT }), options: { timeoutMs: 500 } });
     t.match((await resultOf(b, id)).body, { code: 'timeout', detail: 'timeoutMs of 500' });

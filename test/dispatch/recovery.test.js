@@ -29,7 +29,7 @@ await onEachBackend(t, async (t, backend) => {
 
   await t.test('a worker killed mid-batch is replaced, and each hit comes once', async (t) => {
     let batches = 0;
-    t.teardown(crashOn(server, (task) => task.kind === 'batch' && [2, 5].includes(++batches)));
+    t.teardown(crashOn(server, (task) => task.type === 'batch' && [2, 5].includes(++batches)));
     const { spans, summary } = withBatches(await server.upload('t', text, NDJSON));
     t.same(spans, expected);
     t.equal(summary.status, 'complete');
@@ -39,7 +39,7 @@ await onEachBackend(t, async (t, backend) => {
 
   await t.test('so is one killed while it follows a long match', async (t) => {
     let follows = 0;
-    t.teardown(crashOn(server, (task) => task.kind === 'follow' && ++follows === 1));
+    t.teardown(crashOn(server, (task) => task.type === 'follow' && ++follows === 1));
     const { hits } = await server.scan([{ id: 'r', regex: 'BEGIN[a-z]+END' }], [`BEGIN${'a'.repeat(200_000)}END`]);
     t.match(hits, [{ start: 0, end: 200_008 }]);
     t.ok(follows > 1);

@@ -96,7 +96,10 @@ await t.test('a costly scan leaves a worker for a small one', async (t) => {
 
 await t.test('lifts take at most every other turn', async (t) => {
   const turns = new Turns();
-  const sources = ['low', 'low', 'low', 'high'].map((priority) => ({ options: { priority } }));
+  const sources = ['low', 'low', 'low', 'high'].map((priority) => ({
+    options: { priority },
+    history: { workerMs: 0 },
+  }));
   for (const source of sources) turns.join(source);
   const order = Array.from({ length: 6 }, () => {
     const next = turns.next();
@@ -105,3 +108,26 @@ await t.test('lifts take at most every other turn', async (t) => {
   });
   t.same(order, [3, 0, 3, 1, 3, 2]);
 });
+
+await t.test(
+  'equals share the workers by time, and a newcomer has no credit for the time before it came',
+  async (t) => {
+    const turns = new Turns();
+    const scanOf = (batchMs) => ({ options: { priority: 'normal' }, history: { workerMs: 0 }, batchMs, spent: 0 });
+    const runFor = (ms) => {
+      for (let next; ms > 0; ms -= next.batchMs) {
+        turns.served([(next = turns.next())], false);
+        next.history.workerMs += next.batchMs;
+        next.spent += next.batchMs;
+      }
+    };
+    const [costly, cheap, late] = [100, 5, 10].map(scanOf);
+    turns.join(costly);
+    turns.join(cheap);
+    runFor(2000);
+    t.same([costly.spent, cheap.spent], [1000, 1000]);
+    turns.join(late);
+    runFor(3000);
+    t.ok(Math.abs(late.spent - 1000) <= 100, `${late.spent} ms of 3000`);
+  },
+);

@@ -72,7 +72,7 @@ function watchRuns(t, onRun) {
   const prototype = Object.getPrototypeOf(workersOf(server)[0]);
   const { run } = prototype;
   prototype.run = function (task, ...rest) {
-    if (task.pieces?.runs.size > 0) onRun(this);
+    if (task.pieces?.files.size > 0) onRun(this);
     return run.call(this, task, ...rest);
   };
   t.teardown(() => (prototype.run = run));

@@ -6,6 +6,7 @@ import { Readable } from 'node:stream';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { constants, deflateRawSync, gzipSync } from 'node:zlib';
 import t from 'tap';
+import { offsetInArchive } from '../../dist/src/render/hit-json.js';
 import { readSource } from '../../dist/src/protocol/source.js';
 import { Spool } from '../../dist/src/inputs/spool/spool.js';
 import { Unpacker } from '../../dist/src/inputs/unpack/unpacker.js';
@@ -50,7 +51,7 @@ async function unpack(chunks, { limits, ...options } = {}) {
     const { name, view, encoding } = entry;
     const text = await readAll(entry.content);
     if (view?.kind === 'shell') {
-      const tokens = [...text.matchAll(TOKEN)].map(({ index }) => view.offsetInArchive(index));
+      const tokens = [...text.matchAll(TOKEN)].map(({ index }) => offsetInArchive(view.segments, index));
       found.shells.push({ name, text, tokens });
     } else {
       found[view ? 'packed' : 'members'].push([name, text]);

@@ -6,11 +6,12 @@ import Sqlite from 'libsql';
 import t from 'tap';
 import { ClusterJobs } from '../../dist/src/service/cluster/jobs.js';
 import { EmbeddedJobs } from '../../dist/src/service/jobs/embedded.js';
+import { openLocalStore } from '../../dist/src/service/store/local.js';
 import { MIGRATIONS } from '../../dist/src/service/store/migrations.js';
 import { tarEntry, tarOf, zipOf } from '../support/archives.js';
 import { eventsOf, holdJobs, outcomeOf, resultOf, startStoppable, submit } from '../support/jobs.js';
 import { FORM, formOf, placesOf } from '../support/requests.js';
-import { eventually, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
+import { eventually, NDJSON, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 import { onEachStore } from '../support/stores.js';
 
 const rules = [TOKEN_RULE, { id: '__proto__', regex: 'aa' }];
@@ -61,6 +62,11 @@ async function resumeAndInterrupt(t, settings, jobCount, isHere) {
   await interrupt(server, hold, jobCount);
 }
 
+async function checkpointOf({ dataDir }, id) {
+  const store = await openLocalStore(dataDir);
+  return store.jobs.checkpoint(id).finally(() => store.close());
+}
+
 await onEachStore(t, async (t, store) => {
   await t.test('a job stopped in stored content, in a file or between files ends as one scan would', async (t) => {
     const settings = { ...setUp(t, store).settings, limits: { maxRunningJobs: 12 } };
@@ -83,6 +89,90 @@ await onEachStore(t, async (t, store) => {
       t.strictSame(outcomeOf(await resultOf(server, id)), outcomeOf(expected));
       t.equal((await eventsOf(server, id)).events.length, expected.hits.length + 3, 'and two skips and a summary');
     }
+  });
+
+  await t.test('a job goes on near where it stopped in a large input, whatever its hits depend on', async (t) => {
+    const { write, settings: usual } = setUp(t, store);
+    const settings = { ...usual, jobPartSize: 1e9, tuning: { batchBytes: 70_001 }, limits: { maxRunningJobs: 9 } };
+    // Some lines are longer than a piece, and some matches cross every cut.
+    const lineAt = (i) =>
+      `${i % 7 === 0 ? 'user=ann ' : ''}${'a'.repeat(i % 50 === 49 ? 9001 : 3)} key=${TOKEN} é${'.'.repeat(i % 90 === 0 ? 80_000 : 700)}`;
+    const text = Array.from({ length: 1500 }, (_, i) => lineAt(i)).join('\n');
+    write('plain', text);
+    write('wide', Buffer.from(`\ufeff${text}`, 'utf16le'));
+    write('packed.gz', gzipSync(text));
+    const linked = [
+      { id: 'user', regex: 'user=\\w+', skipReport: true },
+      { id: 'near-user', regex: 'key=(tok_\\w+)', required: [{ id: 'user', withinLines: 2 }] },
+      { id: 'generic', regex: 'tok_\\w+' },
+    ];
+    const first = await startStoppable(t, settings);
+    await first.put('plain', TOKEN_RULE, { id: 'seven', regex: 'a{7}' });
+    t.equal((await first.call('PUT', '/v1/rulesets/linked', { dialect: 'gitleaks', rules: linked })).status, 201);
+    const requests = ['plain', 'linked'].flatMap((ruleset) =>
+      ['plain', 'wide', 'packed.gz'].map((name) => ({ ruleset, inputs: [{ path: `d/${name}` }] })),
+    );
+    const hold = holdJobs(first, ({ name }, start) => start > 0.8 * text.length * (name === 'd/wide' ? 2 : 1));
+    const ids = [];
+    for (const request of requests) ids.push(await submit(first, request));
+    await interrupt(first, hold, ids.length);
+
+    let scanned = 0;
+    const Jobs = settings.nats ? ClusterJobs : EmbeddedJobs;
+    const { start } = Jobs.prototype;
+    Jobs.prototype.start = function () {
+      Jobs.prototype.start = start;
+      this.host.queue.on('batch', ({ bytes }) => (scanned += bytes));
+      return this.start();
+    };
+    const server = await startStoppable(t, { ...settings, tuning: { batchBytes: 50_003 } });
+    const results = await Promise.all(ids.map((id) => resultOf(server, id)));
+    const total = results.reduce((bytes, { summary }) => bytes + summary.bytes, 0);
+    t.ok(scanned > 0.1 * total && scanned < 0.4 * total, `${scanned} of ${total} bytes were scanned again`);
+    for (const [i, { ruleset, inputs }] of requests.entries()) {
+      t.equal(Object.keys(results[i].summary.hitsByRule).length, 2);
+      t.strictSame(
+        outcomeOf(results[i]),
+        outcomeOf(await server.scan(ruleset, inputs)),
+        `${ruleset}, ${inputs[0].path}`,
+      );
+    }
+  });
+
+  await t.test('skips are stored once: a summary lists the first thousand, and the events have all', async (t) => {
+    const { settings } = setUp(t, store);
+    const gone = (from, length) => Array.from({ length }, (_, i) => ({ path: `gone-${from + i}` }));
+    const request = { inputs: [...gone(0, 700), { path: 'd' }, ...gone(700, 500)] };
+    const [id, cancelled] = await submitAndInterrupt(t, settings, [request, request], inMiddleOf('d/m'));
+    if (!store.isCluster) {
+      t.has((await checkpointOf(settings, id)).totals, { skipped: { length: 0 }, unlistedSkips: 700 });
+    }
+    const Jobs = settings.nats ? ClusterJobs : EmbeddedJobs;
+    const { start } = Jobs.prototype;
+    let hold;
+    Jobs.prototype.start = function () {
+      Jobs.prototype.start = start;
+      hold = holdJobs({ service: this.host }, atStartOf('d/x'));
+      return this.start();
+    };
+    const server = await startStoppable(t, settings);
+    await eventually(() => hold.held.length === 2);
+    await server.call('POST', `/v1/jobs/${cancelled}/cancel`);
+    hold.release();
+    const namesOf = (skips) => skips.map(({ input }) => input);
+    const all = gone(0, 1200).map(({ path }) => path);
+    for (const { summary } of [await resultOf(server, id), await server.scan(rules, request.inputs)]) {
+      t.has(summary, { status: 'partial', unlistedSkips: 200 });
+      t.strictSame(namesOf(summary.skipped), all.slice(0, 1000));
+    }
+    for (const { events } of [await eventsOf(server, id), await server.scan(rules, request.inputs, {}, NDJSON)]) {
+      t.strictSame(namesOf(events.filter(({ type }) => type === 'skip')), all);
+    }
+    const { summary } = await resultOf(server, cancelled);
+    t.strictSame(
+      [summary.status, namesOf(summary.skipped), summary.unlistedSkips],
+      ['cancelled', all.slice(0, 700), undefined],
+    );
   });
 
   await t.test('rules of several sets that share an id each have their own cap', async (t) => {
@@ -201,6 +291,7 @@ await t.test('a job from a version 1 folder goes on without decoding', async (t)
   write('m', tarOf(tarEntry('member', TEXT)));
   const request = { inputs: [{ path: 'd' }], options: { decode: [], reveal: true } };
   const [id] = await submitAndInterrupt(t, settings, [request], inMiddleOf('d/m'));
+  const { place, totals } = await checkpointOf(settings, id);
   const db = new Sqlite(join(settings.dataDir, 'hitstream.db'));
   const laterTables = [
     ...MIGRATIONS.slice(1)
@@ -208,8 +299,12 @@ await t.test('a job from a version 1 folder goes on without decoding', async (t)
       .matchAll(/CREATE TABLE (\w+)/g),
   ];
   for (const [, name] of laterTables.reverse()) db.exec(`DROP TABLE ${name}`);
+  // That version kept the totals at the start of the input in hand, and how many hits had been stored since.
+  const settled = { ...totals, inputs: 1, bytes: TEXT.length, hits: 120, hitsByRule: { T: 40, ['__proto__']: 80 } };
+  const early = { ...place, ordinal: undefined, resume: undefined, hitEvents: totals.hits - settled.hits };
+  db.exec(`UPDATE checkpoints SET checkpoint = '${JSON.stringify({ place: early, settled, totals })}'`);
   db.exec(`DROP INDEX jobs_by_owner; UPDATE specs SET spec = json_remove(spec, '$.options.decode');
-    UPDATE checkpoints SET checkpoint = json_remove(checkpoint, '$.place.ordinal'); PRAGMA user_version = 1`);
+    PRAGMA user_version = 1`);
   db.close();
   const server = await startStoppable(t, settings);
   t.strictSame(

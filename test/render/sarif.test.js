@@ -1,5 +1,5 @@
 import t from 'tap';
-import { formatFor } from '../../dist/src/render/formats.js';
+import { Output } from '../../dist/src/render/output.js';
 import { VERSION } from '../../dist/src/base/package-files.js';
 import { buildSet } from '../../dist/src/rules/build-set.js';
 import { findNotes } from '../../dist/src/rules/notes.js';
@@ -89,12 +89,12 @@ await t.test('SARIF from the service', async (t) => {
 await t.test('sets that share a rule id, in a scan that was cancelled', async (t) => {
   const names = ['one', 'two'];
   const set = buildSet(names.map((name) => ({ name, rules: [{ ...TOKEN_RULE, description: `of ${name}` }] })));
-  const format = formatFor(SARIF.accept, (ruleId, ruleset) => findNotes(set, ruleId, ruleset));
+  const output = new Output(SARIF.accept, undefined, (ruleId, ruleset) => findNotes(set, ruleId, ruleset));
   const hit = { ruleId: 'T', input: 'a', start: 0, end: 1, line: 1, column: 1, endLine: 1, endColumn: 2 };
-  const hits = names.map((ruleset) => format.hits([{ ...hit, fingerprint: 'f', ruleset }]));
+  output.hits(names.map((ruleset) => ({ ...hit, fingerprint: 'f', ruleset })));
   const error = { code: 'cancelled', detail: 'The job was cancelled.' };
-  const ending = format.summary({ status: 'cancelled', skipped: [], truncatedRules: [], error });
-  const { results, tool, invocations } = runOf(t, JSON.parse(hits.join('') + ending));
+  output.summary({ status: 'cancelled', skipped: [], truncatedRules: [], error });
+  const { results, tool, invocations } = runOf(t, JSON.parse(output.take()));
   t.same(
     results.map(({ ruleIndex }) => tool.driver.rules[ruleIndex].shortDescription.text),
     ['of one', 'of two'],

@@ -1,6 +1,7 @@
 import t from 'tap';
 import { follow } from '../../dist/src/worker/follow.js';
-import { HitTableBuilder, REPORTED } from '../../dist/src/protocol/hit-table.js';
+import { HitTableBuilder } from '../../dist/src/worker/table-builder.js';
+import { REPORTED } from '../../dist/src/protocol/hit-table.js';
 import { Joiner } from '../../dist/src/scan/join.js';
 import { Matchers } from '../../dist/src/worker/matchers.js';
 import { DEFAULT_LIMITS } from '../../dist/src/base/limits.js';
@@ -17,19 +18,19 @@ await t.test('the end of the input is not read again for each piece', async (t) 
   const joiner = new Joiner();
   let [hitCount, bytesRead] = [0, 0];
   for (let start = 0; start < bytes.length; start += 1000) {
-    const table = new HitTableBuilder(Infinity).finish();
-    const piece = { start, end: start + 1000, table, firstRow: 0, endRow: 0, open: [[0, start]] };
+    const table = new HitTableBuilder(false, Infinity).finish();
+    const piece = { start, end: start + 1000, table, firstRow: 0, endRow: 0, looseEndRow: 0, open: [[0, start]] };
     const follower = {
       async follow(request) {
-        const hits = new HitTableBuilder(Infinity);
+        const hits = new HitTableBuilder(false, Infinity);
         const sink = { add: (rule, from, to) => (hits.addRow(rule, from, to, REPORTED), to) };
         const result = follow(request, piece.end, haystack, matchers, sink);
         bytesRead += result.reach - request.cursor;
         return { ...result, hits: hits.finish() };
       },
     };
-    for await (const runs of joiner.join(piece, follower)) {
-      for (const { firstRow, endRow } of runs) hitCount += endRow - firstRow;
+    for await (const { settled } of joiner.join(piece, follower)) {
+      for (const { firstRow, endRow } of settled) hitCount += endRow - firstRow;
     }
   }
   t.equal(hitCount, 67);

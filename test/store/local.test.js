@@ -2,6 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { Output } from '../../dist/src/render/output.js';
+import { linesOf } from '../support/shared-data.js';
 import { noTotals, summaryOf } from '../../dist/src/scan/totals.js';
 import { openLocalStore } from '../../dist/src/service/store/local.js';
 import { MIGRATIONS } from '../../dist/src/service/store/migrations.js';
@@ -61,16 +63,18 @@ await t.test('results count once they are committed, and a range counts once', a
   });
   const stored = async (after = 0) => {
     const events = [];
-    for await (const texts of store.jobs.events(id, after)) events.push(...texts.map((text) => JSON.parse(text)));
+    for await (const lines of store.jobs.events(id, after))
+      events.push(...linesOf(lines.toString()).map((line) => JSON.parse(line)));
     return events.map(({ seq, start }) => [seq, start]);
   };
 
   let writer = await store.jobs.writer(id);
+  const stage = (hits) => writer.stage(new Output('application/x-ndjson', { seq: writer.seq }).hits(hits).take());
   for (let i = 0; i < 2; i++) {
-    await writer.stage('hit', [{ start: 1 }, { start: 2 }]);
+    await stage([{ start: 1 }, { start: 2 }]);
     await writer.commit(upTo(10));
   }
-  await writer.stage('hit', [{ start: 11, text: 'enough to be written'.repeat(50_000) }]);
+  await stage([{ start: 11, text: 'enough to be written'.repeat(50_000) }]);
   await writer.close();
   t.strictSame(await stored(), [
     [1, 1],
@@ -78,7 +82,7 @@ await t.test('results count once they are committed, and a range counts once', a
   ]);
 
   writer = await store.jobs.writer(id);
-  await writer.stage('hit', [{ start: 12 }]);
+  await stage([{ start: 12 }]);
   await writer.finish(summaryOf(totals, 'r'));
   await writer.close();
   t.strictSame(await stored(1), [

@@ -41,23 +41,28 @@ export async function startStoppable(t, settings) {
   return { ...(await startServer({ teardown: (cleanup) => cleanups.unshift(cleanup) }, settings)), stop };
 }
 
-/** Holds each job before the first range that `isHere` picks, until `release`. */
+/** Holds each job before the first piece that `isHere` picks, until `release`. */
 export function holdJobs({ service }, isHere = () => true) {
   const scan = service.scan.bind(service);
   const held = [];
   let release;
   const released = new Promise((resolve) => (release = resolve));
   service.scan = (request, signal) => {
-    let hasWaited = false;
-    const beforeRange = async (input, start, end) => {
-      if (!hasWaited && isHere(input, start)) {
+    const { checkpoints } = request;
+    let [reached, hasWaited] = [undefined, false];
+    const isDue = (input, start) => {
+      if (!hasWaited && reached === undefined && isHere(input, start)) reached = input.name;
+      return checkpoints.isDue(input, start) || (reached !== undefined && !hasWaited);
+    };
+    const save = async (position) => {
+      if (reached !== undefined && !hasWaited) {
         hasWaited = true;
-        held.push(input.name);
+        held.push(reached);
         await Promise.race([released, once(signal, 'abort')]);
       }
-      await request.beforeRange(input, start, end);
+      await checkpoints.save(position);
     };
-    return scan(request.beforeRange ? { ...request, beforeRange } : request, signal);
+    return scan(checkpoints ? { ...request, checkpoints: { ...checkpoints, isDue, save } } : request, signal);
   };
   return { held, release };
 }

@@ -1,10 +1,10 @@
 /** Scans with a file's rules for a key that may not store them: they go again with each portion of the inputs. */
 import { MiB } from '../../base/limits.js';
-import type { Skip } from '../../protocol/skip.js';
+import { skipItem, type SkipItem } from '../../inputs/input.js';
 import type { Totals } from '../../protocol/summary.js';
 import type { ScanOptions } from '../../scan/options.js';
 import { addTotals, noTotals } from '../../scan/totals.js';
-import { Sieve } from '../scan/sieve.js';
+import { LocalFilter } from '../scan/local-filter.js';
 import type { Found } from '../scan/source.js';
 import { isTooLarge } from './connection.js';
 import { filesOf, type HeldFile, type Piece } from './parts.js';
@@ -25,23 +25,22 @@ export async function* scanInPortions(
   scanInline: ScanInline,
 ): AsyncGenerator<Found, Totals> {
   // The server would start each request's cap from nothing.
-  const sieve = options.maxHitsPerRule === undefined ? undefined : new Sieve(undefined, options);
+  const filter = options.maxHitsPerRule === undefined ? undefined : new LocalFilter(undefined, options);
   let totals = noTotals('cpu');
 
-  function skip(input: string): Skip {
-    const skipped: Skip = { input, code: 'limit', message: TOO_LARGE };
-    totals.skipped.push(skipped);
-    return skipped;
+  function skip(input: string): SkipItem {
+    const item = skipItem(input, 'limit', TOO_LARGE);
+    totals = addTotals({ ...noTotals('cpu'), skipped: [item.skip] }, totals);
+    return item;
   }
 
   /** A server with a lower limit gets them in halves. */
   async function* send(files: HeldFile[], first: number): AsyncGenerator<Found> {
     if (files.length === 0) return;
     try {
-      const findings = scanInline(files, first, sieve?.scanOptions ?? options);
+      const findings = scanInline(files, first, filter?.scanOptions ?? options);
       let next;
-      while (!(next = await findings.next()).done)
-        yield sieve && Array.isArray(next.value) ? await sieve.sift(next.value, { targets: [] }) : next.value;
+      while (!(next = await findings.next()).done) yield filter ? await filter.apply(next.value) : next.value;
       totals = addTotals(totals, next.value);
     } catch (error) {
       if (!isTooLarge(error)) throw error;
@@ -80,7 +79,7 @@ export async function* scanInPortions(
     }
   }
   yield* send(portion, first);
-  return { ...totals, ...sieve?.summarize(totals) };
+  return { ...totals, ...filter?.summarize(totals) };
 }
 
 async function drain(findings: AsyncGenerator<Found, Totals>): Promise<void> {

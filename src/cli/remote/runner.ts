@@ -8,7 +8,7 @@ import type { Skip } from '../../protocol/skip.js';
 import type { Summary, Totals } from '../../protocol/summary.js';
 import type { BatchTelemetry } from '../../protocol/telemetry.js';
 import type { ScanOptions } from '../../scan/options.js';
-import { noTotals } from '../../scan/totals.js';
+import { addTotals, noTotals } from '../../scan/totals.js';
 import type { ReportFormat, ScanFlags } from '../scan/flags.js';
 import type { ChosenRules } from '../scan/rules.js';
 import { lookAhead, type Found, type Runner } from '../scan/source.js';
@@ -70,8 +70,8 @@ export async function startRemote(
       const parts = new Parts();
       try {
         const totals = yield* send(parts.piecesOf(targets), parts.indexes, options, signal);
-        yield* parts.skipped;
-        return { ...totals, skipped: [...totals.skipped, ...parts.skipped] };
+        for (const skip of parts.skipped) yield { type: 'skip', skip };
+        return addTotals({ ...noTotals('cpu'), skipped: parts.skipped }, totals);
       } catch (error) {
         throw parts.failure ?? withAdvice(error);
       }
@@ -91,7 +91,7 @@ async function* findingsOf(
   let summary!: Summary;
   for await (const { type, ...fields } of events as AsyncIterable<Partial<Pick<ScanEvent, 'seq' | 'type'>>>) {
     delete fields.seq;
-    if (type === 'telemetry') yield fields as BatchTelemetry;
+    if (type === 'telemetry') yield { type, batch: fields as BatchTelemetry };
     if (type === 'telemetry' && isOrdered) continue;
     const hit = type === 'hit' ? (fields as Hit) : undefined;
     if (hit) hit.inputIndex = ownIndexOf(hit.inputIndex);
@@ -99,11 +99,12 @@ async function* findingsOf(
       hits[0] &&
       (hits[0].input !== hit?.input || hits[0].inputIndex !== hit.inputIndex || hits.length >= MAX_SORTED_HITS)
     ) {
-      yield hits.sort((a, b) => a.start - b.start || Number(a.ruleId > b.ruleId) - Number(a.ruleId < b.ruleId));
+      hits.sort((a, b) => a.start - b.start || Number(a.ruleId > b.ruleId) - Number(a.ruleId < b.ruleId));
+      yield { type: 'hits', hits };
       hits = [];
     }
     if (hit) hits.push(hit);
-    if (type === 'skip') yield fields as Skip;
+    if (type === 'skip') yield { type, skip: fields as Skip };
     if (type === 'summary') summary = fields as Summary;
   }
   if (summary.status === 'complete' || summary.status === 'partial') return summary;

@@ -1,8 +1,8 @@
 /** Writes findings to standard output and to the `--output` file, each in its format. */
 import { extname } from 'node:path';
+import type { MediaType } from '../../protocol/render.js';
 import type { Summary } from '../../protocol/summary.js';
-import type { Format } from '../../render/format.js';
-import { formatFinding, formatFor, type MediaType } from '../../render/formats.js';
+import { Output } from '../../render/output.js';
 import type { NotesOf } from '../../render/sarif.js';
 import type { ReportFormat, ScanFlags } from '../scan/flags.js';
 import type { Found } from '../scan/source.js';
@@ -10,7 +10,7 @@ import { escapeInJson, notify, paintFor, unpainted, type Paint } from '../termin
 import { reasonOf } from '../user-files.js';
 import { OutputFile } from './output-file.js';
 import type { Progress } from './progress.js';
-import { describeSkip, textFormat } from './text.js';
+import { describeSkip, textFormat, type Format } from './text.js';
 
 const MEDIA_TYPE_OF: Record<Exclude<ReportFormat, 'text'>, MediaType> = {
   json: 'application/json',
@@ -27,6 +27,19 @@ const FORMAT_OF_EXTENSION: Record<string, ReportFormat> = {
 export function reportFormatOf({ format, output }: ScanFlags): ReportFormat {
   if (format || output === undefined) return format ?? 'text';
   return FORMAT_OF_EXTENSION[extname(output.toLowerCase().replace(/\.json$/, ''))] ?? 'json';
+}
+
+function machineFormat(mediaType: MediaType, notesOf: NotesOf): Format {
+  const output = new Output(mediaType, undefined, notesOf);
+  return {
+    found(found) {
+      if (found.type === 'hits') output.hits(found.hits);
+      else if (found.type === 'skip') output.skip(found.skip);
+      else output.telemetry(found.batch);
+      return output.take().toString();
+    },
+    summary: (summary) => output.summary(summary).take().toString(),
+  };
 }
 
 /** Standard output was closed, as by `| head`. */
@@ -47,7 +60,7 @@ export class Report {
   ) {
     const { output, countOnly = false, reveal = false } = flags;
     const formatOf = (name: ReportFormat, paint: Paint): Format =>
-      name === 'text' ? textFormat(paint, countOnly) : formatFor(MEDIA_TYPE_OF[name], notesOf);
+      name === 'text' ? textFormat(paint, countOnly) : machineFormat(MEDIA_TYPE_OF[name], notesOf);
     const name = reportFormatOf(flags);
     this.printsText = output !== undefined || name === 'text';
     this.printed = formatOf(this.printsText ? 'text' : name, paintFor(process.stdout));
@@ -55,9 +68,9 @@ export class Report {
   }
 
   async add(found: Found): Promise<void> {
-    if ('code' in found && !this.printsText) notify('warning', describeSkip(found));
-    this.saved?.file.write(formatFinding(this.saved.format, found).toString());
-    await this.print(formatFinding(this.printed, found).toString());
+    if (found.type === 'skip' && !this.printsText) notify('warning', describeSkip(found.skip));
+    this.saved?.file.write(this.saved.format.found(found));
+    await this.print(this.printed.found(found));
   }
 
   async finish(summary: Summary): Promise<void> {

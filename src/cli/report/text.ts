@@ -1,18 +1,25 @@
 /** The report for people: a line for each hit, in the form that editors and CI logs link to. */
 import type { Hit } from '../../protocol/hit.js';
 import type { Skip } from '../../protocol/skip.js';
-import type { Summary } from '../../protocol/summary.js';
-import type { Format } from '../../render/format.js';
+import { skipCountOf, type Summary } from '../../protocol/summary.js';
+import type { Found } from '../scan/source.js';
 import { counted, escapeControls, formatBytes, labelled, type Paint } from '../terminal.js';
 
 const SEVERITY_STYLES = { info: 'blue', low: 'blue', medium: 'yellow', high: 'red', critical: 'redBright' } as const;
 const SHORT_COMMIT = 12;
 
+/** Each method gives the next part of a report. */
+export interface Format {
+  found(found: Found): string;
+  summary(summary: Summary): string;
+}
+
 export function textFormat(paint: Paint, showsCounts: boolean): Format {
   return {
-    hits: (hits) => hits.map((hit) => headingOf(hit, paint) + excerptOf(hit, paint)).join(''),
-    skip: (skip) => labelled(paint, 'warning', describeSkip(skip)),
-    telemetry: () => '',
+    found(found) {
+      if (found.type === 'hits') return found.hits.map((hit) => headingOf(hit, paint) + excerptOf(hit, paint)).join('');
+      return found.type === 'skip' ? labelled(paint, 'warning', describeSkip(found.skip)) : '';
+    },
     summary: (summary) =>
       (showsCounts || summary.truncatedRules.length > 0 ? countsOf(summary) : '') + verdictOf(summary, paint),
   };
@@ -62,13 +69,14 @@ function countsOf({ hitsByRule, truncatedRules }: Summary): string {
   return rows.join('');
 }
 
-function verdictOf({ status, hits, inputs, bytes, suppressed, skipped }: Summary, paint: Paint): string {
+function verdictOf(summary: Summary, paint: Paint): string {
+  const { status, hits, inputs, bytes, suppressed } = summary;
   const found =
     hits > 0 ? paint('red', counted(hits, 'hit')) : paint(status === 'complete' ? 'green' : 'yellow', 'No hits');
   const parts = [
     `${found} in ${counted(inputs, 'input')} (${formatBytes(bytes)})`,
     suppressed > 0 && `${suppressed} suppressed`,
-    skipped.length > 0 && counted(skipped.length, 'skip'),
+    skipCountOf(summary) > 0 && counted(skipCountOf(summary), 'skip'),
   ];
   return `${parts.filter(Boolean).join(', ')}.${status === 'complete' ? '' : ` The scan is ${paint('yellow', status)}.`}\n`;
 }

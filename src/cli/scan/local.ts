@@ -6,12 +6,15 @@ import { asError } from '../../base/errors.js';
 import { MiB } from '../../base/limits.js';
 import type { Inputs } from '../../inputs/input.js';
 import { Upload, type UploadContext } from '../../inputs/uploads/upload.js';
+import type { Hit } from '../../protocol/hit.js';
+import type { Skip } from '../../protocol/skip.js';
+import type { BatchTelemetry } from '../../protocol/telemetry.js';
 import { findNotes } from '../../rules/notes.js';
 import { Scanner, startEngine, type ScannerSettings } from '../../scan/scanner.js';
 import { notify } from '../terminal.js';
 import type { ScanFlags } from './flags.js';
 import type { ChosenRules } from './rules.js';
-import { LARGE_BYTES, type Round, type Runner } from './source.js';
+import { LARGE_BYTES, type Found, type Round, type Runner } from './source.js';
 
 /** Less than this is scanned sooner than another worker would start. */
 const BYTES_PER_WORKER = 8 * MiB;
@@ -33,12 +36,30 @@ export async function startLocal(rules: ChosenRules, flags: ScanFlags, expectedB
     notesOf: (ruleId, ruleset) => findNotes(set, ruleId, ruleset),
     async *scan(targets, options, signal) {
       const inputs = inputsOf(targets, scanner.uploads);
-      const scan = scanner.scan({ set, setName: rules.name, inputs, options, hints: {}, isOrdered: true }, signal);
-      yield* scan.findings();
+      const output = { mediaType: 'application/x-ndjson', isOrdered: true } as const;
+      const scan = scanner.scan({ set, setName: rules.name, inputs, options, hints: {}, output }, signal);
+      for await (const lines of scan.output()) yield* foundIn(lines);
       return scan.summarize();
     },
     close: () => scanner.close(),
   };
+}
+
+function* foundIn(lines: Buffer): Generator<Found> {
+  // One array without `seq` is parsed several times faster than each line by itself and then copied.
+  const text = `\n${lines.toString().trimEnd()}`.replace(/\n\{"seq":\d+,(?:"type":"hit",)?/g, ',{');
+  let hits: Hit[] = [];
+  for (const event of JSON.parse(`[${text.slice(1)}]`) as { type?: 'skip' | 'telemetry' }[]) {
+    if (event.type === undefined) {
+      hits.push(event as Hit);
+      continue;
+    }
+    if (hits.length > 0) yield { type: 'hits', hits };
+    hits = [];
+    const { type, ...fields } = event;
+    yield type === 'skip' ? { type, skip: fields as Skip } : { type, batch: fields as BatchTelemetry };
+  }
+  if (hits.length > 0) yield { type: 'hits', hits };
 }
 
 function settingsFor(flags: ScanFlags, expectedBytes: number): ScannerSettings {

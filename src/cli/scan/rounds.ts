@@ -5,19 +5,19 @@ import type { ScanOptions } from '../../scan/options.js';
 import { addTotals, noTotals } from '../../scan/totals.js';
 import type { Progress } from '../report/progress.js';
 import type { ScanFlags } from './flags.js';
-import type { Sieve } from './sieve.js';
+import type { LocalFilter } from './local-filter.js';
 import type { Found, Runner, Source } from './source.js';
 
 export interface Rounds {
   readonly source: Source;
   readonly runner: Runner;
   readonly options: ScanOptions;
-  readonly sieve: Sieve | undefined;
+  readonly filter: LocalFilter | undefined;
   readonly progress: Progress;
   readonly report: (found: Found) => Promise<void>;
 }
 
-/** `ignore` is left to the sieve, since a long baseline fits in no query. */
+/** `ignore` is left to the local filter, since a long baseline fits in no query. */
 export function optionsOf(flags: ScanFlags, { hasGitleaksRules }: Runner): ScanOptions {
   const { reveal, context, countOnly, maxHitsPerRule, inlineAllow, commit, timeoutMs, priority } = flags;
   const decode = flags.decode ?? (hasGitleaksRules ? DECODINGS : undefined);
@@ -26,8 +26,8 @@ export function optionsOf(flags: ScanFlags, { hasGitleaksRules }: Runner): ScanO
 }
 
 export async function scanRounds(plan: Rounds, signal: AbortSignal): Promise<Totals> {
-  const { source, runner, sieve, progress, report } = plan;
-  const options = sieve?.scanOptions ?? plan.options;
+  const { source, runner, filter, progress, report } = plan;
+  const options = filter?.scanOptions ?? plan.options;
   let totals = noTotals('cpu');
   for await (const round of source.rounds) {
     signal.throwIfAborted();
@@ -44,8 +44,8 @@ export async function scanRounds(plan: Rounds, signal: AbortSignal): Promise<Tot
       let next;
       while (!(next = await findings.next()).done) {
         const found = next.value;
-        if ('batchId' in found) progress.bytes += found.bytes;
-        await report(sieve && Array.isArray(found) ? await sieve.sift(found, round) : found);
+        if (found.type === 'telemetry') progress.bytes += found.batch.bytes;
+        await report(filter ? await filter.apply(found, round.isWanted) : found);
       }
       totals = addTotals(totals, next.value);
     } finally {
@@ -56,5 +56,5 @@ export async function scanRounds(plan: Rounds, signal: AbortSignal): Promise<Tot
   }
   // A server's skips and those found here come apart.
   const skipped = totals.skipped.toSorted((a, b) => Number(a.input > b.input) - Number(a.input < b.input));
-  return { ...totals, ...sieve?.summarize(totals), skipped };
+  return { ...totals, ...filter?.summarize(totals), skipped };
 }

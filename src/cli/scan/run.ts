@@ -1,7 +1,6 @@
 /** `hitstream scan`, from its flags to its exit status. */
 import { constants } from 'node:os';
 import { unlessAborted } from '../../base/abort.js';
-import type { Summary } from '../../protocol/summary.js';
 import { summaryOf } from '../../scan/totals.js';
 import { Progress } from '../report/progress.js';
 import { ReaderLeft, Report, reportFormatOf } from '../report/report.js';
@@ -9,10 +8,10 @@ import { EXIT, notify } from '../terminal.js';
 import { exclusionOf } from './exclusion.js';
 import { fileSource, type Selection } from './files.js';
 import type { ScanFlags } from './flags.js';
+import { LocalFilter } from './local-filter.js';
 import { findPlace, STANDARD_INPUT } from './place.js';
 import { optionsOf, scanRounds } from './rounds.js';
 import { chooseRules, type ChosenRules } from './rules.js';
-import { Sieve } from './sieve.js';
 import type { Found, Runner, Source } from './source.js';
 import { suppressionOf } from './suppressions.js';
 
@@ -33,14 +32,14 @@ export async function runScan(paths: readonly string[], flags: ScanFlags): Promi
   const rules = await chooseRules(flags, place);
   const isSuppressed = suppressionOf(flags, place);
   const selection = { place, paths, isExcluded: exclusionOf(flags, rules, place, paths) };
-  // The one's code loads while a thread, or git, lists the other.
+  // Both take a moment, so the scanner's code is loaded while the files or commits are being listed.
   const opening = usesGit ? openGit(selection, flags) : fileSource(selection, flags.name);
   const [startRunner, source] = await Promise.all([loadRunner(flags), opening]);
   let runner: Runner | undefined;
   try {
     runner = await startRunner(rules, source);
-    const sieve = usesGit || isSuppressed ? new Sieve(isSuppressed, optionsOf(flags, runner)) : undefined;
-    return await scanAndReport(flags, rules.name, source, runner, sieve);
+    const filter = usesGit || isSuppressed ? new LocalFilter(isSuppressed, optionsOf(flags, runner)) : undefined;
+    return await scanAndReport(flags, rules.name, source, runner, filter);
   } finally {
     source.close();
     await runner?.close();
@@ -68,7 +67,7 @@ async function scanAndReport(
   setName: string,
   source: Source,
   runner: Runner,
-  sieve: Sieve | undefined,
+  filter: LocalFilter | undefined,
 ): Promise<number> {
   const control = new AbortController();
   let status: number | undefined;
@@ -86,16 +85,19 @@ async function scanAndReport(
   const progress = new Progress(source);
   let report: Report | undefined;
   let hitCount = 0;
+  // Told from each skip as it comes, since a summary lists only the first.
+  let isIncomplete = false as boolean;
   try {
     const started = (report = new Report(flags, runner.notesOf, progress));
     const add = async (found: Found): Promise<void> => {
       control.signal.throwIfAborted();
-      if (Array.isArray(found)) hitCount += found.length;
+      if (found.type === 'hits') hitCount += found.hits.length;
+      if (found.type === 'skip' && !flags.allowSkip?.includes(found.skip.code)) isIncomplete = true;
       await started.add(found);
     };
-    const rounds = { source, runner, options: optionsOf(flags, runner), sieve, progress, report: add };
+    const rounds = { source, runner, options: optionsOf(flags, runner), filter, progress, report: add };
     const summary = summaryOf(await unlessAborted(scanRounds(rounds, control.signal), control.signal), setName);
-    status = statusOf(summary, flags);
+    status = summary.hits > 0 ? EXIT.hits : isIncomplete ? EXIT.error : EXIT.clean;
     progress.stop();
     if (summary.inputs === 0 && status === EXIT.clean && !readsGit(flags))
       notify('warning', 'Nothing was scanned: there is no file, or --exclude or an allowlist left each one out');
@@ -111,9 +113,4 @@ async function scanAndReport(
     progress.stop();
     report?.close();
   }
-}
-
-function statusOf({ hits, skipped }: Summary, { allowSkip = [] }: ScanFlags): number {
-  if (hits > 0) return EXIT.hits;
-  return skipped.every(({ code }) => allowSkip.includes(code)) ? EXIT.clean : EXIT.error;
 }

@@ -1,8 +1,7 @@
 /** What a command-line scan reads, and what scans it. Each source works with each runner. */
 import { MiB } from '../../base/limits.js';
-import type { ScanItem } from '../../inputs/input.js';
+import type { ScanItem, SkipItem } from '../../inputs/input.js';
 import type { Hit } from '../../protocol/hit.js';
-import type { Skip } from '../../protocol/skip.js';
 import type { Totals } from '../../protocol/summary.js';
 import type { BatchTelemetry } from '../../protocol/telemetry.js';
 import type { NotesOf } from '../../render/sarif.js';
@@ -42,7 +41,10 @@ export const LARGE_BYTES = 256 * MiB;
 /** How many files are listed to find out how much there is. */
 export const MAX_LISTED_AHEAD = 10_000;
 
-export type Found = Hit[] | Skip | BatchTelemetry;
+export type Found =
+  | { readonly type: 'hits'; readonly hits: Hit[] }
+  | SkipItem
+  | { readonly type: 'telemetry'; readonly batch: BatchTelemetry };
 
 export interface Runner {
   /** A built-in set may be in that dialect, but does not count. */

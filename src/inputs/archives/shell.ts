@@ -61,13 +61,3 @@ export class Shell {
     this.openEnd = offset;
   }
 }
-
-export function offsetInArchive(segments: Float64Array, offset: number): number {
-  let [low, high] = [0, segments.length / 2];
-  while (high - low > 1) {
-    const middle = (low + high) >>> 1;
-    if (segments[2 * middle]! <= offset) low = middle;
-    else high = middle;
-  }
-  return segments[2 * low + 1]! + offset - segments[2 * low]!;
-}

@@ -25,13 +25,12 @@ export class Backlog {
   }
 
   /** Throws if the spool has no room. */
-  async push(text: string | Buffer): Promise<void> {
-    const bytes = typeof text === 'string' ? Buffer.from(text) : text;
+  async push(bytes: Buffer): Promise<void> {
     if (this.isSpilling) {
       this.spool.charge(bytes.length);
       this.spooled += bytes.length;
       await this.log.append([bytes]);
-    } else if (bytes.length > 0) {
+    } else {
       this.inMemory.push(bytes);
     }
     this.length += bytes.length;

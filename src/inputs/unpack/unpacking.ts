@@ -6,7 +6,6 @@ import type { ArchiveFormat } from '../../protocol/signatures.js';
 import type { Skip } from '../../protocol/skip.js';
 import { BLOCK_BYTES } from '../../protocol/source.js';
 import type { MemberBytes, MemberStart, ToExtractor } from '../../protocol/unpacking.js';
-import { offsetInArchive } from '../archives/shell.js';
 import { skipFor, withEncoding } from '../formats/unsupported.js';
 import type { Input, SkipItem, UnpackOptions } from '../input.js';
 import type { Spool } from '../spool/spool.js';
@@ -194,10 +193,7 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     const input = { type: 'input' as const, name: begins.name, index: origin.index, content, origin };
     if (begins.type !== 'member') {
       for (const position of this.takeViewBlocks(begins.view)) content.append(position, BLOCK_BYTES);
-      const view =
-        begins.type === 'packed'
-          ? { kind: begins.type }
-          : { kind: begins.type, offsetInArchive: (offset: number) => offsetInArchive(begins.segments, offset) };
+      const view = begins.type === 'packed' ? { kind: begins.type } : { kind: begins.type, segments: begins.segments };
       this.waiting.push({ ...input, view });
     } else if (options.isExcluded?.(begins.name)) {
       content.close();

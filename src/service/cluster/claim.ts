@@ -6,7 +6,7 @@ import { randomUUID } from 'node:crypto';
 import type { Summary, Totals } from '../../protocol/summary.js';
 import { isPast, type Checkpoint } from '../store/job-record.js';
 import type { ResultWriter } from '../store/store.js';
-import { SeriesWriter, type Span } from './events.js';
+import { readLog, SeriesWriter, type Span } from './events.js';
 import { workName } from './head.js';
 import type { Entry } from './nats/bucket.js';
 import type { Storage } from './nats/storage.js';
@@ -77,7 +77,11 @@ export class Claim {
       await this.write({ ...change, spans, commits: this.state.commits + 1, strikes: 1 });
     };
     return {
-      stage: (type, events) => series.add(type, events),
+      get seq() {
+        return series.seq;
+      },
+      committed: () => readLog(objects, { spans: earlier }, 0),
+      stage: (lines) => series.add(lines),
       commit: async (checkpoint) => {
         if (isPast(checkpoint.place, this.state.checkpoint?.place)) return commit({ checkpoint });
         [earlier, series] = [this.state.spans, new SeriesWriter(objects, prefix)];

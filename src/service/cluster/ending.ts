@@ -1,6 +1,8 @@
 /** Ends jobs, and removes what they no longer need. A sweep finishes whatever is cut short here. */
 import type { Problem } from '../../base/errors.js';
 import { summaryOf } from '../../scan/totals.js';
+import { withSkips } from '../store/event-lines.js';
+import { readLog } from './events.js';
 import { headKey, isOngoing, publishedTotals, workName, type Ended, type Head, type Ongoing } from './head.js';
 import type { Storage } from './nats/storage.js';
 
@@ -8,17 +10,21 @@ import type { Storage } from './nats/storage.js';
 export const CHANGED_TOPIC = 'changed';
 export const ENDED_TOPIC = 'ended';
 
-export function ended(head: Ongoing, problem?: Problem): Ended {
+export function ended(head: Ongoing, problem?: Problem, totals = publishedTotals(head)): Ended {
   const { heading, log } = head;
-  const summary = summaryOf(publishedTotals(head), heading.ruleset, problem);
+  const summary = summaryOf(totals, heading.ruleset, problem);
   return { stage: 'done', heading, log, endedAt: Date.now(), summary };
 }
 
 /** Ends a job with what has been published of it. Does nothing to one that has ended. */
 export async function endJob(storage: Storage, id: string, problem: Problem): Promise<void> {
-  const head = await storage.jobs.change<Head>(headKey(id), (was) =>
-    isOngoing(was) ? ended(was, problem) : undefined,
-  );
+  const head = await storage.jobs.change<Head>(headKey(id), async (was) => {
+    if (!isOngoing(was)) return undefined;
+    // The unfinished shard has only counted its skips. If they cannot be read, the job must end all the same.
+    const totals = publishedTotals(was);
+    const listed = await withSkips(totals, () => readLog(storage.objects, was.log, 0)).catch(() => totals);
+    return ended(was, problem, listed);
+  });
   await tidyAfter(storage, id, head);
 }
 

@@ -5,10 +5,10 @@
  */
 import { randomUUID } from 'node:crypto';
 import { KiB } from '../../base/limits.js';
-import { eventJson } from '../../render/formats.js';
+import { firstSeqOf, lastSeqOf, linesBetween } from '../store/event-lines.js';
 import { MissingObject, type Objects } from './nats/objects.js';
 
-const OBJECT_LENGTH = 256 * KiB;
+const OBJECT_BYTES = 256 * KiB;
 const SPANS_PER_PAGE = 64;
 
 export interface Span {
@@ -25,8 +25,10 @@ export interface Log {
 
 export class SeriesWriter {
   private readonly series: string;
-  private pending = '';
-  private count = 0;
+  /** Of the last event that was added. */
+  seq = 0;
+  private pending: Buffer[] = [];
+  private pendingBytes = 0;
   private written = 0;
 
   constructor(
@@ -36,18 +38,19 @@ export class SeriesWriter {
     this.series = `${prefix}.${randomUUID()}`;
   }
 
-  async add(type: string, events: readonly object[]): Promise<void> {
-    for (const fields of events) {
-      this.pending += `${eventJson(++this.count, type, fields)}\n`;
-      if (this.pending.length >= OBJECT_LENGTH) await this.flush();
-    }
+  /** The lines must go on from `seq`. */
+  async add(lines: Buffer): Promise<void> {
+    if (firstSeqOf(lines) !== this.seq + 1) throw new Error(`Event ${firstSeqOf(lines)} does not follow ${this.seq}`);
+    this.seq = lastSeqOf(lines);
+    this.pending.push(lines);
+    if ((this.pendingBytes += lines.length) >= OBJECT_BYTES) await this.flush();
   }
 
   /** Stores all that has been added, and gives its span, if it is not empty. */
   async flush(): Promise<Span[]> {
-    if (this.pending) await this.objects.put(`${this.series}.${this.written}`, Buffer.from(this.pending));
-    [this.pending, this.written] = ['', this.count];
-    return this.count > 0 ? [{ series: this.series, from: 0, to: this.count }] : [];
+    if (this.pendingBytes > 0) await this.objects.put(`${this.series}.${this.written}`, Buffer.concat(this.pending));
+    [this.pending, this.pendingBytes, this.written] = [[], 0, this.seq];
+    return this.seq > 0 ? [{ series: this.series, from: 0, to: this.seq }] : [];
   }
 }
 
@@ -78,23 +81,18 @@ export async function extendLog(objects: Objects, id: string, log: Log, more: re
   return { earlier: { object, length: lengthOf(page) }, spans: [] };
 }
 
-/** The events whose `seq` is above `after`, as JSON texts. */
-export async function* readLog(objects: Objects, log: Log, after: number): AsyncGenerator<string[]> {
+/** The events after the first `after`, as lines that are numbered within their series. */
+export async function* readLog(objects: Objects, log: Log, after: number): AsyncGenerator<Buffer> {
   const pages = [log];
   for (let { earlier } = log; earlier && after < earlier.length; { earlier } = pages.at(-1)!) {
     pages.push(await objects.getJson<Log>(earlier.object));
   }
-  let seq = after;
   for (const { earlier, spans } of pages.reverse()) {
-    for (const span of spansAfter(spans, seq - (earlier?.length ?? 0))) {
-      for await (const lines of readSpan(objects, span)) {
-        yield lines.map((line) => `{"seq":${++seq}${line.slice(line.indexOf(','))}`);
-      }
-    }
+    for (const span of spansAfter(spans, after - (earlier?.length ?? 0))) yield* readSpan(objects, span);
   }
 }
 
-async function* readSpan(objects: Objects, { series, from, to }: Span): AsyncGenerator<string[]> {
+async function* readSpan(objects: Objects, { series, from, to }: Span): AsyncGenerator<Buffer> {
   for (let next = from; next < to;) {
     let first = next;
     // Only a stream that resumes begins inside an object.
@@ -104,13 +102,9 @@ async function* readSpan(objects: Objects, { series, from, to }: Span): AsyncGen
       first = firsts.reduce((best, other) => (other < next && other > best ? other : best), 0);
       return objects.get(`${series}.${first}`);
     });
-    const lines = data
-      .toString()
-      .split('\n')
-      .slice(0, -1)
-      .slice(next - first, to - first);
+    const lines = linesBetween(data, next, to);
     if (lines.length === 0) throw new MissingObject(`${series}.${next}`);
-    next += lines.length;
+    next = lastSeqOf(lines);
     yield lines;
   }
 }

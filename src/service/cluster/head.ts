@@ -2,11 +2,11 @@
  * A job's head: the one key that says what has been published of it. Whatever else belongs to the job counts only once
  * the head refers to it. These types are stored as JSON, so changing one needs a new format version.
  */
+import type { Caps, CapUse } from '../../protocol/render.js';
 import type { Summary, Totals } from '../../protocol/summary.js';
 import { addTotals } from '../../scan/totals.js';
-import type { CapOptions } from '../jobs/cap.js';
 import type { Job } from '../jobs/jobs.js';
-import { progressOf, type CapUse, type DatasetPin, type JobRecord } from '../store/job-record.js';
+import { progressOf, type DatasetPin, type JobRecord } from '../store/job-record.js';
 import { lengthOf, type Log } from './events.js';
 import type { Storage } from './nats/storage.js';
 
@@ -21,7 +21,7 @@ export interface Heading extends Pick<JobRecord, 'owner' | 'ruleset' | 'priority
   readonly rules: { readonly key: string; readonly object: string };
   /** Tells fingerprint keys apart. */
   readonly keyCheck: string;
-  readonly limits: CapOptions & { readonly timeoutMs?: number | undefined };
+  readonly limits: Pick<Caps, 'countOnly' | 'maxHitsPerRule'> & { readonly timeoutMs?: number | undefined };
 }
 
 export interface Plan {
@@ -78,4 +78,9 @@ export function jobOf(id: string, head: Ongoing | Ended): Job {
   const job = { id, owner, ruleset, priority, createdAt, state: head.stage, seq: lengthOf(head.log) };
   if (head.stage !== 'done') return { ...job, progress: progressOf(publishedTotals(head)) };
   return { ...job, progress: progressOf(head.summary), endedAt: head.endedAt, summary: head.summary };
+}
+
+/** Whether its shards' hits are capped again as they are published. */
+export function isCapped({ limits }: Heading): boolean {
+  return !limits.countOnly && limits.maxHitsPerRule !== undefined;
 }

@@ -105,7 +105,7 @@ export class ClusterJobs extends Jobs {
     return head && jobOf(id, head);
   }
 
-  protected async *events(id: string, after: number, signal: AbortSignal): AsyncGenerator<string[]> {
+  protected async *events(id: string, after: number, signal: AbortSignal): AsyncGenerator<Buffer> {
     const storage = this.storageFor(signal);
     const head = await this.headOf(id, storage);
     if (head) yield* readLog(storage.objects, head.log, after);

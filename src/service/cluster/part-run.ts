@@ -2,7 +2,6 @@
 import { ServiceError, toProblem } from '../../base/errors.js';
 import type { Content } from '../../inputs/input.js';
 import { deadlineOf } from '../../scan/options.js';
-import { Cap } from '../jobs/cap.js';
 import { openJobInputs } from '../jobs/inputs.js';
 import { runJob } from '../jobs/run.js';
 import type { ContentRef, JobInput, JobSpec } from '../store/job-record.js';
@@ -10,7 +9,7 @@ import { Claim, Displaced, readPart } from './claim.js';
 import { download } from './content.js';
 import { inputsName, requestName } from './draft.js';
 import { CHANGED_TOPIC, endJob, tidyAfter } from './ending.js';
-import { headKey, isOngoing, readHead, workName, type Head, type Ongoing, type Plan } from './head.js';
+import { headKey, isCapped, isOngoing, readHead, workName, type Head, type Ongoing, type Plan } from './head.js';
 import type { Storage } from './nats/storage.js';
 import type { Task } from './nats/work-queue.js';
 import type { Node } from './node.js';
@@ -108,7 +107,7 @@ export class PartRun {
   }
 
   private publish(): Promise<void> {
-    return publish(this.storage, this.id, this.node.host.limits);
+    return publish(this.storage, this.id, this.node.host);
   }
 
   private async plan({ heading }: Ongoing): Promise<Plan> {
@@ -154,7 +153,7 @@ export class PartRun {
     try {
       const contentOf = (ref: ContentRef): Content => copy!.content(ref);
       // Under a cap, it is a copy of the events that is published.
-      const prefix = new Cap(heading.limits).isSet ? workName(id, 'events') : eventsPrefix(id);
+      const prefix = isCapped(heading) ? workName(id, 'events') : eventsPrefix(id);
       await runJob({
         host,
         signal,

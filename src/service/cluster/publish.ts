@@ -4,14 +4,13 @@
  */
 import { toProblem } from '../../base/errors.js';
 import type { Limits } from '../../base/limits.js';
-import type { Hit } from '../../protocol/hit.js';
 import { deadlineOf } from '../../scan/options.js';
 import { addTotals } from '../../scan/totals.js';
-import { Cap } from '../jobs/cap.js';
+import type { JobHost } from '../jobs/run.js';
 import { readPart, type PartState } from './claim.js';
 import { CHANGED_TOPIC, ended, tidyAfter } from './ending.js';
 import { extendLog, lengthOf, readLog, SeriesWriter, spansAfter, type Span } from './events.js';
-import { headKey, isOngoing, readHead, type Head, type Ongoing } from './head.js';
+import { headKey, isCapped, isOngoing, readHead, type Head, type Ongoing } from './head.js';
 import { MissingObject } from './nats/objects.js';
 import type { Storage } from './nats/storage.js';
 
@@ -20,13 +19,13 @@ const OPEN_PARTS = 128;
 
 export const eventsPrefix = (id: string): string => `${id}.events`;
 
-export async function publish(storage: Storage, id: string, limits: Limits): Promise<void> {
+export async function publish(storage: Storage, id: string, host: JobHost): Promise<void> {
   for (;;) {
     const entry = await storage.jobs.get<Head>(headKey(id));
     if (!isOngoing(entry?.value)) return tidyAfter(storage, id, entry?.value);
     let head = await offerMore(storage, id, entry.value);
     try {
-      head ??= await takeIn(storage, id, entry.value, limits);
+      head ??= await takeIn(storage, id, entry.value, host);
     } catch (error) {
       // Another node may have ended the job meanwhile, and removed what its parts wrote.
       if (!(error instanceof MissingObject) || isOngoing(await readHead(storage, id))) throw error;
@@ -47,16 +46,14 @@ async function offerMore({ work }: Storage, id: string, head: Ongoing): Promise<
   return { ...head, offered };
 }
 
-async function takeIn(storage: Storage, id: string, head: Ongoing, limits: Limits): Promise<Head | undefined> {
+async function takeIn(storage: Storage, id: string, head: Ongoing, host: JobHost): Promise<Head | undefined> {
   const { next, heading } = head;
   const state = (await readPart(storage, id, next.part))?.value;
   if (!state || state.commits <= next.commits) return undefined;
-  const cap = new Cap(heading.limits, head.capUsed);
   const fresh = spansAfter(state.spans, next.events);
-  const log = await extendLog(storage.objects, id, head.log, cap.isSet ? await capped(storage, id, fresh, cap) : fresh);
-  const truncatedRules = [...new Set([...head.settled.truncatedRules, ...cap.truncated])];
-  const taken = { ...head, log, capUsed: cap.used, settled: { ...head.settled, truncatedRules } };
-  if (state.result) return pastPart(taken, state.result, limits);
+  const { spans, ...caps } = isCapped(heading) ? await capped(storage, id, fresh, head, host) : { spans: fresh };
+  const taken = { ...head, ...caps, log: await extendLog(storage.objects, id, head.log, spans) };
+  if (state.result) return pastPart(taken, state.result, host.limits);
   return {
     ...taken,
     next: { ...next, commits: state.commits, events: lengthOf(state), totals: state.checkpoint!.totals },
@@ -79,14 +76,23 @@ function pastPart(head: Ongoing, { totals, from, to }: NonNullable<PartState['re
 }
 
 /** A part caps its own hits, but cannot know how many the parts before it will have. */
-async function capped({ objects }: Storage, id: string, spans: Span[], cap: Cap): Promise<Span[]> {
+async function capped(
+  { objects }: Storage,
+  id: string,
+  spans: Span[],
+  { heading, capUsed, settled }: Ongoing,
+  { renderers }: JobHost,
+): Promise<Pick<Ongoing, 'capUsed' | 'settled'> & { spans: Span[] }> {
   const copy = new SeriesWriter(objects, eventsPrefix(id));
-  for await (const texts of readLog(objects, { spans }, 0)) {
-    for (const text of texts) {
-      const { type, ...event } = JSON.parse(text) as Hit & { type: string };
-      // JSON leaves out what is undefined.
-      if (type !== 'hit' || cap.admits(event)) await copy.add(type, [{ ...event, seq: undefined }]);
+  const rendering = renderers.open({ ...heading.limits, capUsed, mediaType: 'application/x-ndjson', set: undefined });
+  try {
+    for await (const bytes of readLog(objects, { spans }, 0)) {
+      for await (const lines of rendering.render([{ type: 'events', bytes, seq: copy.seq }])) await copy.add(lines);
     }
+    const status = await rendering.status();
+    const truncatedRules = [...new Set([...settled.truncatedRules, ...status.counts.truncatedRules])];
+    return { spans: await copy.flush(), capUsed: status.capUsed, settled: { ...settled, truncatedRules } };
+  } finally {
+    rendering.close();
   }
-  return copy.flush();
 }

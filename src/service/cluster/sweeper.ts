@@ -70,7 +70,7 @@ export class Sweeper {
       if (head && (await this.absences.isUploadAbandoned(id))) await this.abandon(id);
     } else if (head.heading.datasets.length === 0) {
       const { part } = head.next;
-      if ((await readPart(storage, id, part))?.value.result) await publish(storage, id, host.limits);
+      if ((await readPart(storage, id, part))?.value.result) await publish(storage, id, host);
       else await storage.work.offer(head.heading.priority, id, part);
     } else if (await this.absences.isDatasetLost(id)) {
       const patience = formatAmount(DATASET_PATIENCE * storage.link.layout.ackWaitMs, 'ms');

@@ -6,6 +6,7 @@ import type { Summary } from '../../protocol/summary.js';
 import type { StoredSource } from '../../rules/source.js';
 import { draining, type Admission } from '../../scan/admission.js';
 import { noTotals, summaryOf } from '../../scan/totals.js';
+import { withSkips } from '../store/event-lines.js';
 import type { JobInput, JobRecord } from '../store/job-record.js';
 import type { JobDraft, JobRecords } from '../store/store.js';
 import { openJobInputs } from './inputs.js';
@@ -94,7 +95,7 @@ export class EmbeddedJobs extends Jobs {
     return job && withState(job, live);
   }
 
-  protected events(id: string, after: number): AsyncIterable<string[]> {
+  protected events(id: string, after: number): AsyncIterable<Buffer> {
     return this.records.events(id, after);
   }
 
@@ -143,7 +144,9 @@ export class EmbeddedJobs extends Jobs {
       if (this.stopping.signal.aborted && problem.code !== 'cancelled') return;
       if (problem.code !== 'cancelled') this.log.error({ job: id, err: error }, 'A job failed');
       const checkpoint = await records.checkpoint(id).catch(() => undefined);
-      const summary = summaryOf(checkpoint?.totals ?? noTotals(host.backend.kind), ruleset, problem);
+      const totals = checkpoint?.totals ?? noTotals(host.backend.kind);
+      const listed = await withSkips(totals, () => records.events(id, 0)).catch(() => totals);
+      const summary = summaryOf(listed, ruleset, problem);
       await records.end(id, summary).catch((err: unknown) => {
         this.log.error({ job: id, err }, "A job's end could not be stored, and will be tried again");
         live.unstored = { ...summary, status: 'failed', error: toProblem(err) };

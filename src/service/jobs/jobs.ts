@@ -3,9 +3,13 @@ import { EventEmitter, once } from 'node:events';
 import type { Logger } from 'pino';
 import { ServiceError } from '../../base/errors.js';
 import { describeLimit } from '../../base/limits.js';
-import { eventJson } from '../../render/formats.js';
+import type { MediaType } from '../../protocol/render.js';
+import type { Summary } from '../../protocol/summary.js';
+import { Output } from '../../render/output.js';
+import type { RuleSet } from '../../rules/rule-set.js';
 import type { StoredSource } from '../../rules/source.js';
 import { draining, type Admission, type Ticket } from '../../scan/admission.js';
+import { eventCountOf, firstSeqOf } from '../store/event-lines.js';
 import type { Intake } from '../store/intake.js';
 import type { JobInput, JobRecord, JobSpec } from '../store/job-record.js';
 import { ruleSetNotFound } from '../store/set-names.js';
@@ -18,6 +22,8 @@ export const MAX_SWEEP_INTERVAL_MS = 60_000;
 export interface Job extends JobRecord {
   readonly state: (typeof JOB_STATES)[number];
 }
+
+type Followed = { seq: number } & ({ lines: Buffer; summary?: never } | { lines?: never; summary: Summary });
 
 export function cancellation(): ServiceError {
   return new ServiceError('cancelled', 'The job was cancelled.');
@@ -85,14 +91,58 @@ export abstract class Jobs {
     }
   }
 
-  /** Follows a job's events as JSON texts, from the one after `after` to the summary. All of them are committed. */
-  async *follow(id: string, after: number, signal: AbortSignal): AsyncGenerator<string[]> {
+  /** A job's committed events after `after` and then its summary, as a stream. */
+  async *stream(id: string, after: number, mediaType: MediaType, signal: AbortSignal): AsyncGenerator<Buffer> {
+    const rendering = this.host.renderers.open({ mediaType, set: undefined });
+    try {
+      for await (const { lines, seq, summary } of this.follow(id, after, signal)) {
+        if (!lines) yield new Output(mediaType, { seq, rules: [] }).summary(summary).take();
+        else if (mediaType === 'application/x-ndjson' && firstSeqOf(lines) === seq + 1) yield lines;
+        else yield* rendering.render([{ type: 'events', bytes: lines, seq }]);
+      }
+    } finally {
+      rendering.close();
+    }
+  }
+
+  /** A finished job's results as one document. Its events are stored in order, so nothing is sorted or gathered. */
+  async *document(
+    job: Job,
+    mediaType: MediaType,
+    set: RuleSet | undefined,
+    signal: AbortSignal,
+  ): AsyncGenerator<Buffer> {
+    const rendering = this.host.renderers.open({ mediaType, set, maxHits: this.host.limits.maxJsonHits });
+    try {
+      for await (const { lines, seq } of this.follow(job.id, 0, signal)) {
+        if (lines) yield* rendering.render([{ type: 'events', bytes: lines, seq }]);
+        if (rendering.isFull) break;
+      }
+      const { output, counts } = await rendering.status();
+      const summary = { ...job.summary! };
+      if (rendering.isFull) {
+        const isCut = ([id, count]: [string, number]): boolean =>
+          !Object.hasOwn(counts.hitsByRule, id) || counts.truncatedRules.includes(id) || count > counts.hitsByRule[id]!;
+        summary.truncatedRules = Object.entries(summary.hitsByRule)
+          .filter(isCut)
+          .map(([id]) => id)
+          .sort();
+        if (summary.status === 'complete') summary.status = 'partial';
+      }
+      yield new Output(mediaType, output).summary(summary).take();
+    } finally {
+      rendering.close();
+    }
+  }
+
+  /** `seq` is that of the event before. A cluster's lines are numbered within their shard. */
+  private async *follow(id: string, after: number, signal: AbortSignal): AsyncGenerator<Followed> {
     let seq = after;
     for await (const job of this.watch(id, signal)) {
       try {
-        for await (const events of this.events(id, seq, signal)) {
-          seq += events.length;
-          yield events;
+        for await (const lines of this.events(id, seq, signal)) {
+          yield { lines, seq };
+          seq += eventCountOf(lines);
         }
       } catch (error) {
         // If the job has just been deleted, that is the cause to report.
@@ -101,7 +151,7 @@ export abstract class Jobs {
       }
       // The events were read after the job, so some are missing only if it has been deleted since.
       if (seq < job.seq) await this.require(id);
-      if (job.endedAt !== undefined && seq === job.seq) yield [eventJson(seq + 1, 'summary', job.summary!)];
+      if (job.endedAt !== undefined && seq === job.seq) yield { summary: job.summary!, seq };
     }
   }
 
@@ -117,7 +167,7 @@ export abstract class Jobs {
   /** These three are as in `JobRecords`. */
   protected abstract draft(rules: string | StoredSource): Promise<JobDraft | undefined>;
   protected abstract page(offset: number, limit: number, owner?: string): Promise<Job[]>;
-  protected abstract events(id: string, after: number, patience: AbortSignal): AsyncIterable<string[]>;
+  protected abstract events(id: string, after: number, patience: AbortSignal): AsyncIterable<Buffer>;
   /** With `patience`, a store that is away is waited for until that aborts. */
   protected abstract find(id: string, patience?: AbortSignal): Promise<Job | undefined>;
   /** Sees that an accepted job runs. Keeps its datasets until it ends, and then calls `release`. */

@@ -2,60 +2,100 @@
  * Finds a checkpoint's place among a job's inputs. Folders are listed again and may have changed, so the place is a
  * name in their order rather than a count of files.
  */
-import { stat } from 'node:fs/promises';
-import { skipItem, type Input, type Inputs, type SkipItem } from '../../inputs/input.js';
+import {
+  inputAt,
+  skipItem,
+  type Files,
+  type Input,
+  type Inputs,
+  type ScanItem,
+  type SkipItem,
+} from '../../inputs/input.js';
+import { fileCountOf, sliceList } from '../../protocol/file-list.js';
+import type { CapUse } from '../../protocol/render.js';
+import type { Totals } from '../../protocol/summary.js';
+import type { ScanPosition } from '../../scan/position.js';
+import { skipsAmong, withSkips } from '../store/event-lines.js';
 import type { Checkpoint, Place } from '../store/job-record.js';
 
-export interface Remainder {
+/** Where a run begins. */
+export interface Start {
   readonly inputs: Inputs;
-  /** They begin with the checkpoint's own input, as it was. Otherwise a skip stands for that one. */
-  readonly isContinued: boolean;
+  /** What earlier runs found, without anything that this one counts again. */
+  readonly totals: Totals;
+  /** Of the first input. */
+  readonly ordinal: number;
+  readonly capUsed?: CapUse;
+  readonly knownHits?: number | undefined;
+  readonly from?: ScanPosition | undefined;
 }
 
-export type Identity = Pick<Place, 'file' | 'object'>;
-
 /** What tells whether a file under a root, or an object, is still the one that was begun. */
-export async function identify(input: Input): Promise<Identity> {
+export function identify(input: Input): Pick<Place, 'file' | 'object'> {
   if (input.object) return { object: input.object };
-  const path = pathOf(input);
-  if (path === undefined) return {};
-  const stats = await stat(Buffer.from(path, 'latin1')).catch(() => undefined);
-  return { file: { path, stamp: `${input.content.length}:${stats?.mtimeMs ?? ''}` } };
+  return input.times ? { file: { path: pathOf(input)!, stamp: `${input.content.length}:${input.times.mtimeMs}` } } : {};
 }
 
 /** `listed` begins with the input of the request that the place is in and, in a dataset, with its part; in S3, with its object. */
-export async function seek(
-  listed: AsyncGenerator<Input | SkipItem>,
-  { place, totals }: Checkpoint,
+export async function resume(
+  checkpoint: Checkpoint,
+  listed: AsyncGenerator<ScanItem>,
+  committed: () => AsyncIterable<Buffer>,
   signal: AbortSignal,
-): Promise<Remainder> {
-  const reported = new Set(totals.skipped.map(({ input }) => input));
-  const first: (Input | SkipItem)[] = [];
-  let reached: Input | undefined;
-  while (!reached) {
-    signal.throwIfAborted();
-    const next = await listed.next();
-    if (next.done) break;
-    const entry = next.value;
-    if (entry.type === 'skip') {
-      // One that is new counts wherever it is: a folder that cannot be listed any more may hide unscanned files.
-      if (entry.skip.input > place.name || !reported.has(entry.skip.input)) first.push(entry);
-    } else if (isBefore(entry, place)) {
-      entry.content.close();
-    } else {
-      reached = entry;
-    }
-  }
-
+): Promise<Start> {
+  const { place, capUsed } = checkpoint;
+  const { skips, reached, rest } = await seek(listed, place, signal);
   const isFound = reached?.index === place.index && reached.part === place.part && reached.name === place.name;
-  const isContinued = isFound && (await isUnchanged(reached!, place));
-  if (!isContinued && !first.some((entry) => entry.type === 'skip' && entry.skip.input === place.name)) {
+  const isContinued = isFound && isUnchanged(reached, place);
+  // One that is new counts wherever it is: a folder that cannot be listed any more may hide unscanned files.
+  const known = new Set<string>();
+  const earlier = new Set(skips.map(({ skip }) => skip.input).filter((name) => name <= place.name));
+  if (earlier.size > 0) for await (const { input } of skipsAmong(committed())) if (earlier.has(input)) known.add(input);
+  const first: ScanItem[] = skips.filter(({ skip }) => !known.has(skip.input));
+  if (!isContinued && !first.some((item) => item.type === 'skip' && item.skip.input === place.name)) {
     const message = `The ${place.object ? 'object' : 'file'} ${isFound ? 'changed' : 'went away'} while the job was interrupted: scan it again.`;
     first.unshift(skipItem(place.name, 'unreadable', message));
   }
   if (reached && (isContinued || !isFound)) first.push(reached);
   else reached?.content.close();
-  return { inputs: concat(first, listed), isContinued };
+
+  const inputs = concat([...first, ...rest], listed);
+  const again = isContinued && checkpoint.settled ? 'settled' : 'totals';
+  const totals = await withSkips(checkpoint[again]!, committed);
+  const used = capUsed?.[again] ?? totals.hitsByRule;
+  if (!isContinued) {
+    const counted = { ...totals, inputs: totals.inputs + Number(place.position === 0) };
+    return { inputs, totals: counted, capUsed: used, ordinal: place.ordinal + 1 };
+  }
+  const from = place.resume && { ...place, input: reached, resume: place.resume };
+  return { inputs, totals, capUsed: used, ordinal: place.ordinal, knownHits: place.hitEvents, from };
+}
+
+/** Reads up to the first input that is not before the place. `rest` is what is left of its list. */
+async function seek(
+  listed: AsyncGenerator<ScanItem>,
+  place: Place,
+  signal: AbortSignal,
+): Promise<{ skips: SkipItem[]; reached?: Input; rest: Files[] }> {
+  const skips: SkipItem[] = [];
+  for (let next; !(next = await listed.next()).done; signal.throwIfAborted()) {
+    const item = next.value;
+    if (item.type === 'skip') {
+      skips.push(item);
+    } else if (item.type === 'input') {
+      if (!isBefore(item, place)) return { skips, reached: item, rest: [] };
+      item.content.close();
+    } else {
+      const count = fileCountOf(item.list);
+      if (isBefore(inputAt(item, count - 1), place) && !place.name.includes('\ufffd')) continue;
+      for (let i = 0; i < count; i++) {
+        if (isBefore(inputAt(item, i), place)) continue;
+        const rest = i + 1 < count ? [{ ...item, list: sliceList(item.list, i + 1), placement: undefined }] : [];
+        return { skips, reached: inputAt(item, i), rest };
+      }
+    }
+  }
+  return { skips, rest: [] };
 }
 
 function isBefore(input: Input, { index, part, name, file, object }: Place): boolean {
@@ -67,10 +107,10 @@ function isBefore(input: Input, { index, part, name, file, object }: Place): boo
 }
 
 /** Hits from the old bytes cannot be taken back, so a changed file is good only if none of it was reported. */
-async function isUnchanged(input: Input, { file, object, position }: Place): Promise<boolean> {
+function isUnchanged(input: Input, { file, object, position }: Place): boolean {
   if (position === 0) return true;
   if (object) return object.etag !== '' && input.object?.etag === object.etag && input.object.size === object.size;
-  return !file || (await identify(input)).file?.stamp === file.stamp;
+  return !file || identify(input).file?.stamp === file.stamp;
 }
 
 function pathOf({ content }: Input): string | undefined {
@@ -78,7 +118,7 @@ function pathOf({ content }: Input): string | undefined {
   return source.kind === 'file' ? source.path : undefined;
 }
 
-async function* concat(first: readonly (Input | SkipItem)[], rest: Inputs): Inputs {
+async function* concat(first: readonly ScanItem[], rest: Inputs): Inputs {
   yield* first;
   yield* rest;
 }

@@ -2,13 +2,14 @@
  * A job's events: one file of NDJSON, of which the `commits` table says how much counts. A file rather than rows,
  * because removing gigabytes of hits is then quick, gives the space back, and works on a full disk.
  */
-import { createReadStream } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { KiB } from '../../base/limits.js';
 import type { Statement } from '../../protocol/database.js';
 import type { Summary } from '../../protocol/summary.js';
-import { eventJson } from '../../render/formats.js';
 import { Appender } from './appender.js';
 import type { Database } from './database.js';
 import { onDisk } from './disk.js';
+import { firstSeqOf, lastSeqOf, linesBetween } from './event-lines.js';
 import { isPast, progressOf, type Checkpoint } from './job-record.js';
 import type { ResultWriter } from './store.js';
 
@@ -19,6 +20,7 @@ interface Commit {
   log_bytes: number;
 }
 
+const READ_BYTES = 512 * KiB;
 const NO_COMMIT: Commit = { input: -1, position: 0, seq: 0, log_bytes: 0 };
 
 export interface LogPlace {
@@ -34,7 +36,7 @@ export async function lastCommit({ db, id }: LogPlace, seq = Number.MAX_SAFE_INT
 }
 
 export class LogWriter implements ResultWriter {
-  private seq = 0;
+  seq = 0;
   private last = NO_COMMIT;
 
   private constructor(
@@ -55,9 +57,14 @@ export class LogWriter implements ResultWriter {
     }
   }
 
-  stage(type: string, events: readonly object[]): Promise<void> {
-    const text = events.map((fields) => `${eventJson(++this.seq, type, fields)}\n`).join('');
-    return onDisk(() => this.file.append(Buffer.from(text)));
+  committed(): AsyncIterable<Buffer> {
+    return readEvents(this.place, 0);
+  }
+
+  async stage(lines: Buffer): Promise<void> {
+    if (firstSeqOf(lines) !== this.seq + 1) throw new Error(`Event ${firstSeqOf(lines)} does not follow ${this.seq}`);
+    this.seq = lastSeqOf(lines);
+    await onDisk(() => this.file.append(lines));
   }
 
   async commit(checkpoint: Checkpoint): Promise<void> {
@@ -99,20 +106,22 @@ export class LogWriter implements ResultWriter {
   }
 }
 
-export async function* readEvents(place: LogPlace, after: number): AsyncGenerator<string[]> {
+export async function* readEvents(place: LogPlace, after: number): AsyncGenerator<Buffer> {
   const to = await lastCommit(place);
   if (to.seq <= after) return;
-  const from = await lastCommit(place, after);
-  const range = { start: from.log_bytes, end: to.log_bytes - 1 };
-  let { seq } = from;
-  let unended = '';
-  for await (const chunk of createReadStream(place.path, { ...range, encoding: 'utf8' }) as AsyncIterable<string>) {
-    const lines = chunk.split('\n');
-    lines[0] = unended + lines[0]!;
-    unended = lines.pop()!;
-    const wanted = lines.slice(Math.max(0, after - seq));
-    seq += lines.length;
-    if (wanted.length > 0) yield wanted;
+  const file = await open(place.path);
+  try {
+    // Each read begins with a line, so that none has to be put together.
+    for (let at = (await lastCommit(place, after)).log_bytes, size = READ_BYTES; at < to.log_bytes;) {
+      const buffer = Buffer.allocUnsafe(Math.min(size, to.log_bytes - at));
+      const { bytesRead } = await file.read(buffer, 0, buffer.length, at);
+      const lines = buffer.subarray(0, buffer.subarray(0, bytesRead).lastIndexOf('\n') + 1);
+      if (lines.length === 0 && bytesRead < size) throw new Error(`${place.path} has lost committed events`);
+      size = lines.length === 0 ? 2 * size : READ_BYTES;
+      at += lines.length;
+      if (lines.length > 0 && lastSeqOf(lines) > after) yield linesBetween(lines, after);
+    }
+  } finally {
+    await file.close();
   }
-  if (seq !== to.seq) throw new Error(`${place.path} has lost committed events`);
 }

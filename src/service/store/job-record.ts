@@ -1,9 +1,11 @@
 /** What is kept about a job. These types are stored as JSON, so changing one needs a migration. */
 import type { Hints, Priority } from '../../dispatch/hints.js';
 import type { S3Object } from '../../inputs/s3/client.js';
+import type { CapUse } from '../../protocol/render.js';
 import type { Skip } from '../../protocol/skip.js';
 import type { Summary, Totals } from '../../protocol/summary.js';
 import type { ScanOptions } from '../../scan/options.js';
+import type { ResumePoint } from '../../scan/position.js';
 
 export const JOB_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
@@ -65,22 +67,20 @@ export interface Place {
   readonly ordinal: number;
   /** In an archive, it runs on through the members and views, each of which adds one more than its length. */
   readonly position: number;
-  /** How many hit events this input has given. */
-  readonly hitEvents: number;
+  /** Without it, the input is scanned again from its start, and its first `hitEvents` hits are not stored again. */
+  readonly resume?: ResumePoint;
+  readonly hitEvents?: number;
 }
 
 export interface Checkpoint {
   readonly place: Place;
-  /** Up to the start of the place's input. */
-  readonly settled: Totals;
-  /** Up to the place itself. */
+  /** Up to the place. Skips need only be counted, since they are among the events. */
   readonly totals: Totals;
+  /** For a place without `resume`: up to the start of its input. */
+  readonly settled?: Totals;
   /** Under `maxHitsPerRule`, how much of it was used up to the same two points. Without it, `hitsByRule` tells. */
-  readonly capUsed?: { readonly settled: CapUse; readonly totals: CapUse };
+  readonly capUsed?: { readonly totals: CapUse; readonly settled?: CapUse };
 }
-
-/** Hits by rule id, after the set's name and a NUL if there are several sets. */
-export type CapUse = Record<string, number>;
 
 export function progressOf({ inputs, bytes, hits }: Totals): JobProgress {
   return { inputs, bytes, hits };

@@ -125,7 +125,7 @@ export class LocalJobs implements JobRecords {
     await this.conclude(id, summary);
   }
 
-  events(id: string, after: number): AsyncIterable<string[]> {
+  events(id: string, after: number): AsyncIterable<Buffer> {
     return readEvents(this.logOf(id), after);
   }
 

@@ -43,4 +43,6 @@ export const MIGRATIONS: readonly string[] = [
    CREATE INDEX parts_by_dataset ON dataset_parts (dataset, first);`,
   // Earlier jobs have no owner. The version also keeps out releases that would show every job to every key.
   `CREATE INDEX jobs_by_owner ON jobs (heading ->> 'owner', number);`,
+  // Earlier checkpoints are read as they are. The version keeps out releases that cannot resume within an input.
+  '',
 ];

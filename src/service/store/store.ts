@@ -87,8 +87,8 @@ export interface JobRecords {
   writer(id: string): Promise<ResultWriter>;
   /** Ends a job at its last commit and removes its content. Does nothing to one that has ended. */
   end(id: string, summary: Summary): Promise<void>;
-  /** The events committed so far whose `seq` is above `after`, as JSON texts. Their `seq` has no gaps. */
-  events(id: string, after: number): AsyncIterable<string[]>;
+  /** The events committed so far whose `seq` is above `after`, as whole lines. Their `seq` has no gaps. */
+  events(id: string, after: number): AsyncIterable<Buffer>;
   delete(id: string): Promise<void>;
 }
 
@@ -100,8 +100,12 @@ export interface JobDraft {
 }
 
 export interface ResultWriter {
-  /** Numbers events and holds them for the next commit; until then no reader sees them. */
-  stage(type: 'hit' | 'skip', events: readonly object[]): Promise<void>;
+  /** Of the last event that is staged or committed. */
+  readonly seq: number;
+  /** The events that earlier runs committed. */
+  committed(): AsyncIterable<Buffer>;
+  /** Holds lines that go on from `seq` for the next commit; until then no reader sees them. */
+  stage(lines: Buffer): Promise<void>;
   /**
    * Publishes what is staged as the results of the range that ends at the checkpoint's place. If a commit has
    * reached that place already, it is dropped instead, so work that ran twice is reported once.

@@ -17,7 +17,7 @@ import { isEscapeAt, runsIn, type EncodedRun } from './runs.js';
 const MAX_DEPTH = 4;
 /** A run cannot be cut, so all of its matches are in memory at once. */
 export const MAX_MATCHES_PER_RUN = 250_000;
-const MAX_TEXT_PER_RUN = 64 * MiB;
+const MAX_TEXT_PER_RUN = 80 * MiB;
 
 /** A text, and the way to it from the piece. */
 interface Frame {
@@ -57,7 +57,7 @@ export class LayerSearch {
         for (const run of promisingAmong(runs, hitFilter, this.host)) {
           if (this.writer.isFull) return;
           if (!frame.outermost)
-            this.room = { matches: MAX_MATCHES_PER_RUN, textEnd: this.writer.table.length + MAX_TEXT_PER_RUN };
+            this.room = { matches: MAX_MATCHES_PER_RUN, textEnd: this.writer.table.byteLength + MAX_TEXT_PER_RUN };
           if (this.belongsTo(frame, run)) this.searchRun(frame, run);
         }
       }
@@ -106,7 +106,7 @@ export class LayerSearch {
         end: map(end - decoded.start),
       });
       for (const [rule, start, end] of this.host.matchesIn(haystack, room.matches)) {
-        if (--room.matches < 0 || writer.table.length > room.textEnd) {
+        if (--room.matches < 0 || writer.table.byteLength > room.textEnd) {
           this.hasCrowdedRun = true;
           return;
         }

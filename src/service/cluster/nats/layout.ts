@@ -15,7 +15,9 @@ import { CLUSTER_DEFAULTS, type ClusterSettings } from '../settings.js';
 import { isConflict } from './faults.js';
 
 /** The version of all that a cluster keeps in NATS. */
-const FORMAT = '1';
+const FORMAT = '2';
+/** What this version kept is read as it is. Its nodes cannot read today's checkpoints, so it is renumbered. */
+const EARLIER_FORMAT = '1';
 const FORMAT_KEY = 'format';
 
 export class Layout {
@@ -44,8 +46,9 @@ export class Layout {
     // A direct read may be answered by a replica that is behind.
     const bucket = { history: 1, replicas, allow_direct: false };
     const jobs = await new Kvm(js).create(this.jobs, { ...bucket });
-    if (!(await jobs.get(FORMAT_KEY))) {
-      await jobs.put(FORMAT_KEY, FORMAT, { previousSeq: 0 }).catch((error: unknown) => {
+    const found = await jobs.get(FORMAT_KEY);
+    if (!found || found.string() === EARLIER_FORMAT) {
+      await jobs.put(FORMAT_KEY, FORMAT, { previousSeq: found?.revision ?? 0 }).catch((error: unknown) => {
         if (!isConflict(error)) throw error;
       });
     }

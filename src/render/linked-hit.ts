@@ -1,0 +1,71 @@
+/** A row of a hit table, with what the filters in `links.ts` compare. Other hits never become objects. */
+import {
+  cellOf,
+  COLUMNS,
+  DESCRIBED_WIDTH,
+  END,
+  FLAGS,
+  HAS_SECRET,
+  HIT_END,
+  HIT_START,
+  JSON_END,
+  KEY,
+  LINES,
+  PLAIN_END,
+  PLAIN_START,
+  SECRET_END,
+  SECRET_START,
+  START,
+  TEXT_END,
+  textOf,
+  unboxed,
+  type HitTable,
+} from '../protocol/hit-table.js';
+import type { Span } from '../protocol/hit.js';
+import type { Distance } from '../protocol/piece.js';
+import type { RuleSet } from '../rules/rule-set.js';
+import { ruleInfoOf, type RuleInfo } from './rules.js';
+
+export interface LinkedHit extends Span {
+  readonly table: HitTable;
+  readonly row: number;
+  /** From the input's start to that of its piece. */
+  readonly base: Distance;
+  readonly rule: number;
+  readonly info: RuleInfo;
+  readonly flags: number;
+  /** It matched in UTF-16 text. */
+  readonly isText: boolean;
+  readonly line: number;
+  readonly column: number;
+  readonly secret: Span | undefined;
+  /** Where a decoded hit's secret stands in the input, if it has no escape. */
+  readonly plainSecret: Span | undefined;
+}
+
+export function linkedHitAt(set: RuleSet, table: HitTable, row: number, base: Distance): LinkedHit {
+  const isDescribed = table.width === DESCRIBED_WIDTH;
+  const cell = (column: number): number => (column < table.width ? unboxed(cellOf(table, row, column)) : 0);
+  const rule = cell(KEY) % set.traits.length;
+  const flags = cell(FLAGS);
+  return {
+    table,
+    row,
+    base,
+    rule,
+    info: ruleInfoOf(set, rule),
+    flags,
+    isText: cell(KEY) !== rule,
+    start: cell(isDescribed ? HIT_START : START),
+    end: cell(isDescribed ? HIT_END : END),
+    line: base.lines + cell(LINES) + 1,
+    column: (cell(LINES) > 0 ? 0 : base.columns) + cell(COLUMNS) + 1,
+    secret: flags & HAS_SECRET ? { start: cell(SECRET_START), end: cell(SECRET_END) } : undefined,
+    plainSecret: cell(PLAIN_END) > 0 ? { start: cell(PLAIN_START), end: cell(PLAIN_END) } : undefined,
+  };
+}
+
+/** Its bytes as Latin-1. */
+export function secretTextOf({ table, row }: LinkedHit): string {
+  return textOf(table, cellOf(table, row, JSON_END), cellOf(table, row, TEXT_END));
+}

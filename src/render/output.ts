@@ -1,0 +1,89 @@
+/** One answer in one media type: what goes around each hit, skip, batch and summary. */
+import type { Hit } from '../protocol/hit.js';
+import { isDocument, type MediaType, type OutputState } from '../protocol/render.js';
+import type { Skip } from '../protocol/skip.js';
+import type { Summary } from '../protocol/summary.js';
+import { ByteWriter, phraseOf } from './byte-writer.js';
+import { Sarif, SARIF_OPENING, type NotesOf } from './sarif.js';
+
+const JSON_OPENING = '{"hits":[';
+const FIRST = phraseOf(`${JSON_OPENING}{`);
+const NEXT = phraseOf(',{');
+const ID = phraseOf('id: ');
+const DATA = phraseOf('\nevent: hit\ndata: ');
+const SEQ = phraseOf('{"seq":');
+const HIT_TYPE = phraseOf(',"type":"hit",');
+const LINE_END = phraseOf('\n');
+const EVENT_END = phraseOf('\n\n');
+
+/** The scans that share a batch all get its telemetry. */
+let lastBatch: { batch: object; json: string } | undefined;
+
+export class Output extends ByteWriter {
+  private readonly isDocument: boolean;
+  private readonly isServerSent: boolean;
+  private readonly sarif: Sarif | undefined;
+  private hitStart = 0;
+
+  constructor(
+    type: MediaType,
+    readonly state: OutputState = { seq: 0, rules: [] },
+    notesOf: NotesOf = () => undefined,
+  ) {
+    super();
+    this.isDocument = isDocument(type);
+    this.isServerSent = type === 'text/event-stream';
+    this.sarif = type === 'application/sarif+json' ? new Sarif(state.rules, notesOf) : undefined;
+  }
+
+  /** The caller then writes the hit's JSON without its opening brace, of which `bytes` are not numbers or field names. */
+  beginHit(bytes: number): this {
+    const seq = ++this.state.seq;
+    this.hitStart = this.reserve(bytes).length;
+    if (this.sarif) return this;
+    if (this.isDocument) return this.phrase(seq === 1 ? FIRST : NEXT);
+    if (this.isServerSent) this.phrase(ID).number(seq).phrase(DATA);
+    return this.phrase(SEQ).number(seq).phrase(HIT_TYPE);
+  }
+
+  endHit(): void {
+    if (this.sarif) {
+      const result = this.sarif.result(JSON.parse(`{${this.unwrite(this.hitStart)}`) as Hit);
+      this.text((this.state.seq === 1 ? SARIF_OPENING : ',') + result);
+    } else if (!this.isDocument) {
+      this.phrase(this.isServerSent ? EVENT_END : LINE_END);
+    }
+  }
+
+  /** For callers that have objects. */
+  hits(hits: readonly Hit[]): this {
+    for (const hit of hits) this.beginHit(0).text(JSON.stringify(hit).slice(1)).endHit();
+    return this;
+  }
+
+  /** A document has these two only in its summary. */
+  skip(skip: Skip): this {
+    return this.isDocument ? this : this.event('skip', JSON.stringify(skip));
+  }
+
+  telemetry(batch: object): this {
+    if (this.isDocument) return this;
+    if (lastBatch?.batch !== batch) lastBatch = { batch, json: JSON.stringify(batch) };
+    return this.event('telemetry', lastBatch.json);
+  }
+
+  summary(summary: Summary): this {
+    const isEmpty = this.state.seq === 0;
+    if (this.sarif) return this.text((isEmpty ? SARIF_OPENING : '') + this.sarif.ending(summary));
+    const json = JSON.stringify(summary);
+    return this.isDocument
+      ? this.text(`${isEmpty ? JSON_OPENING : ''}],"summary":${json}}\n`)
+      : this.event('summary', json);
+  }
+
+  private event(type: string, json: string): this {
+    const seq = ++this.state.seq;
+    const line = `{"seq":${seq},"type":"${type}",${json.slice(1)}\n`;
+    return this.text(this.isServerSent ? `id: ${seq}\nevent: ${type}\ndata: ${line}\n` : line);
+  }
+}

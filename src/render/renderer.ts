@@ -1,0 +1,247 @@
+/**
+ * Turns one answer's joined rows into bytes: it filters, orders, suppresses, counts, caps and writes them. It works a
+ * chunk at a time, so that memory stays flat and other scans get their turn.
+ */
+import { KiB } from '../base/limits.js';
+import { nameAt, type FileList } from '../protocol/file-list.js';
+import {
+  cellOf,
+  DROPPED,
+  END,
+  FINGERPRINT_LENGTH,
+  FLAGS,
+  KEY,
+  START,
+  SUPPRESSED,
+  textOf,
+  textStartOf,
+  type HitTable,
+  type RowRange,
+} from '../protocol/hit-table.js';
+import type { Hit } from '../protocol/hit.js';
+import { NO_DISTANCE, type Distance } from '../protocol/piece.js';
+import {
+  comparesHits,
+  END_OF_INPUT,
+  isDocument,
+  type Chunk,
+  type InputItem,
+  type RenderItem,
+  type RenderPlan,
+  type RenderStatus,
+  type RowsItem,
+} from '../protocol/render.js';
+import { isUtf16 } from '../protocol/signatures.js';
+import type { Skip } from '../protocol/skip.js';
+import { findNotes } from '../rules/notes.js';
+import { takesBytes } from '../rules/rule-set.js';
+import { HitJson, offsetInArchive } from './hit-json.js';
+import { linkedHitAt, type LinkedHit } from './linked-hit.js';
+import { Links } from './links.js';
+import { Output } from './output.js';
+import { ruleInfoOf, type RuleInfo } from './rules.js';
+import { Tally, type RuleTally } from './tally.js';
+
+const CHUNK_BYTES = 512 * KiB;
+const LINE_FEED = 0x0a;
+const COMMA = 0x2c;
+/** What follows the `seq` of a stored hit. A skip's has one letter more. */
+const HIT_TYPE = ',"type":"hit",';
+const HIT_INITIAL = 'h'.charCodeAt(0);
+
+/** Each yield is the end of a chunk. */
+type Steps = Generator<undefined, void>;
+
+/** Consecutive rows of one rule. */
+interface RuleRows extends RowRange {
+  readonly rule: number;
+}
+
+export class Renderer {
+  private readonly output: Output;
+  private readonly tally: Tally;
+  private readonly ignored: ReadonlySet<string> | undefined;
+  private readonly rules = new Map<number, { info: RuleInfo; tally: RuleTally }>();
+  private knownHits: number;
+  private steps: Steps | undefined;
+  private input!: InputItem;
+  private json: HitJson | undefined;
+  private links: Links | undefined;
+
+  constructor(private readonly plan: RenderPlan) {
+    const { set, mediaType, seq = 0, ignore, knownHits = 0 } = plan;
+    this.output = new Output(mediaType, { seq, rules: [] }, (id, ruleset) => set && findNotes(set, id, ruleset));
+    this.tally = new Tally(plan);
+    this.ignored = ignore?.length ? new Set(ignore) : undefined;
+    this.knownHits = knownHits;
+  }
+
+  get status(): RenderStatus {
+    const { counts, capUsed } = this.tally;
+    const rescan = this.links ? this.links.rescan : { from: Infinity, reportFrom: 0 };
+    return { counts, capUsed, output: this.output.state, knownHits: this.knownHits, rescan };
+  }
+
+  /** Gives the first chunk of the items. */
+  render(items: readonly RenderItem[]): Chunk {
+    this.steps = this.stepsOf(items);
+    return this.more();
+  }
+
+  /** For the few hits that cost less than a message to a thread. The caller ends the output. */
+  renderAll(items: readonly RenderItem[]): Output {
+    for (const steps = this.stepsOf(items); !steps.next().done;);
+    return this.output;
+  }
+
+  more(): Chunk {
+    const hasMore = !this.steps!.next().done;
+    return { bytes: this.output.take(), hasMore, isFull: this.tally.isFull };
+  }
+
+  private *stepsOf(items: readonly RenderItem[]): Steps {
+    for (const item of items) {
+      if (item.type === 'input') this.begin(item);
+      else if (item.type === 'rows') yield* this.rows(item);
+      else if (item.type === 'files') yield* this.files(item.list, item.table, item.rows);
+      else if (item.type === 'events') yield* this.events(item.bytes, item.seq);
+      else if (item.type === 'skip') this.output.skip(item.skip);
+      else this.output.telemetry(item.batch);
+    }
+  }
+
+  private begin(input: InputItem): void {
+    const set = this.plan.set!;
+    this.input = input;
+    this.json = undefined;
+    this.links = comparesHits(set, this.plan.hasLayers) || isUtf16(input) ? new Links(set, isUtf16(input)) : undefined;
+  }
+
+  private *files(list: FileList, table: HitTable, rows: Uint32Array): Steps {
+    for (let i = 0; i < rows.length; i += 3) {
+      this.begin({ type: 'input', name: nameAt(list, rows[i]!), index: list.index, isNewlyNamed: true, reportFrom: 0 });
+      const ranges = [{ table, firstRow: rows[i + 1]!, endRow: rows[i + 2]! }];
+      yield* this.rows({ type: 'rows', ranges, pieceStart: 0, base: NO_DISTANCE, horizon: END_OF_INPUT });
+    }
+  }
+
+  private *rows({ ranges, pieceStart, base, horizon }: RowsItem): Steps {
+    const { output, links, plan } = this;
+    const groups = this.byRule(ranges);
+    if (links) {
+      const hits: LinkedHit[] = [];
+      for (const { table, firstRow, endRow } of groups) {
+        for (let row = firstRow; row < endRow; row++) {
+          if (cellOf(table, row, FLAGS) !== DROPPED) hits.push(linkedHitAt(plan.set!, table, row, base));
+        }
+      }
+      const passed = links.pass(hits, horizon).filter(({ start }) => start >= this.input.reportFrom);
+      if (this.nameComesFirst) passed.sort((a, b) => Number(a.end > 0) - Number(b.end > 0));
+      for (const hit of passed) {
+        this.report(hit.table, hit.row, hit.rule, hit.base);
+        if (output.length >= CHUNK_BYTES) yield;
+      }
+      return;
+    }
+    const isSorted = plan.isOrdered && !plan.countOnly && groups.length > 1;
+    const { groupOf, rowOf, order } = rowsInOrder(groups, isSorted ? pieceStart : undefined, this.nameComesFirst);
+    for (const place of order) {
+      const { table, rule } = groups[groupOf[place]!]!;
+      this.report(table, rowOf[place]!, rule, base);
+      if (output.length >= CHUNK_BYTES) yield;
+    }
+  }
+
+  /** A hit of the name stays at 0, where the first bytes of an archive's shell may not. */
+  private get nameComesFirst(): boolean {
+    const { view } = this.input;
+    return view?.kind === 'shell' && offsetInArchive(view.segments, 0) > 0;
+  }
+
+  /** Divides rows where their rule changes, and drops the rules that do not count in a view of an archive. */
+  private byRule(ranges: readonly RowRange[]): RuleRows[] {
+    const set = this.plan.set!;
+    const { view, isNewlyNamed } = this.input;
+    const counts = (rule: number): boolean =>
+      set.pathRules.includes(rule) ? isNewlyNamed : takesBytes(set, rule) === (view?.kind === 'packed');
+    const groups: RuleRows[] = [];
+    for (const { table, firstRow, endRow } of ranges) {
+      for (let row = firstRow, next = row; row < endRow; row = next) {
+        const key = cellOf(table, row, KEY);
+        while (next < endRow && cellOf(table, next, KEY) === key) next++;
+        const rule = key % set.traits.length;
+        if (!view || counts(rule)) groups.push({ rule, table, firstRow: row, endRow: next });
+      }
+    }
+    return groups.sort((a, b) => a.rule - b.rule);
+  }
+
+  private report(table: HitTable, row: number, rule: number, base: Distance): void {
+    const { tally, ignored } = this;
+    if (cellOf(table, row, FLAGS) & SUPPRESSED || ignored?.has(fingerprintOf(table, row))) {
+      tally.suppressed++;
+      return;
+    }
+    let known = this.rules.get(rule);
+    if (!known) {
+      const info = ruleInfoOf(this.plan.set!, rule);
+      this.rules.set(rule, (known = { info, tally: tally.of(info.id, info.ruleset) }));
+    }
+    if (!tally.admit(known.tally)) return;
+    if (this.knownHits > 0) this.knownHits--;
+    else (this.json ??= new HitJson(this.output, this.input, this.plan.commit)).write(table, row, known.info, base);
+  }
+
+  private *events(stored: Uint8Array, seq: number): Steps {
+    const { output, tally, plan } = this;
+    const bytes = Buffer.from(stored.buffer, stored.byteOffset, stored.length);
+    const fieldsOf = (start: number, end: number): unknown => JSON.parse(`{${bytes.toString('utf8', start, end)}`);
+    const isCapped = (plan.maxHits ?? plan.maxHitsPerRule) !== undefined;
+    if (!isDocument(plan.mediaType)) output.state.seq = seq;
+    for (let at = 0, end; at < bytes.length; at = end + 1) {
+      end = bytes.indexOf(LINE_FEED, at);
+      const typeAt = bytes.indexOf(COMMA, at);
+      const start = typeAt + HIT_TYPE.length;
+      if (bytes[typeAt + HIT_TYPE.indexOf('h')] !== HIT_INITIAL) {
+        output.skip(fieldsOf(start + 1, end) as Skip);
+        continue;
+      }
+      const hit = isCapped ? (fieldsOf(start, end) as Hit) : undefined;
+      if (hit && !tally.admit(tally.of(hit.ruleId, hit.ruleset))) continue;
+      output
+        .beginHit(end - start)
+        .copy(bytes, start, end)
+        .endHit();
+      if (output.length >= CHUNK_BYTES) yield;
+    }
+  }
+}
+
+function fingerprintOf(table: HitTable, row: number): string {
+  const start = textStartOf(table, row);
+  return textOf(table, start, start + FINGERPRINT_LENGTH);
+}
+
+/** The rows that no filter dropped. With a `pieceStart`, `order` is by start and then by rule. */
+function rowsInOrder(
+  groups: readonly RuleRows[],
+  pieceStart: number | undefined,
+  nameComesFirst: boolean,
+): { groupOf: Uint32Array; rowOf: Uint32Array; order: Float64Array } {
+  const count = groups.reduce((total, { firstRow, endRow }) => total + endRow - firstRow, 0);
+  const [groupOf, rowOf, keys] = [new Uint32Array(count), new Uint32Array(count), new Float64Array(count)];
+  let place = 0;
+  groups.forEach(({ table, firstRow, endRow }, group) => {
+    for (let row = firstRow; row < endRow; row++) {
+      if (cellOf(table, row, FLAGS) === DROPPED) continue;
+      const isFirst = pieceStart === undefined || (nameComesFirst && cellOf(table, row, END) === 0);
+      groupOf[place] = group;
+      rowOf[place] = row;
+      keys[place] = (isFirst ? 0 : 1 + cellOf(table, row, START) - pieceStart) * count + place++;
+    }
+  });
+  const order = keys.subarray(0, place);
+  // Faster than `%`, which is not done inline for floats.
+  if (pieceStart !== undefined) order.sort().forEach((key, i) => (order[i] = key - Math.floor(key / count) * count));
+  return { groupOf, rowOf, order };
+}

@@ -1,0 +1,35 @@
+/** What rendering needs of each rule, worked out when the rule has its first hit. */
+import { stringAt } from '../rules/packed-strings.js';
+import { notesAt, scopeOf, type RuleSet } from '../rules/rule-set.js';
+import type { Requirement } from '../rules/rule.js';
+import { phraseOf, type Phrase } from './byte-writer.js';
+
+export interface RuleInfo {
+  readonly id: string;
+  readonly ruleset: string | undefined;
+  readonly required: readonly Requirement[];
+  readonly isGeneric: boolean;
+  /** A hit's JSON from its first field to the input's name. */
+  readonly opening: Phrase;
+  /** Its fields that depend on the rule alone. */
+  readonly notes: Phrase;
+}
+
+/** Parsing a rule's notes for each scan would cost more than its hits: they can hold a thousand stopwords. */
+const known = new WeakMap<RuleSet, Map<number, RuleInfo>>();
+const MAX_KNOWN_RULES = 4096;
+
+export function ruleInfoOf(set: RuleSet, rule: number): RuleInfo {
+  const rules = known.get(set) ?? known.set(set, new Map()).get(set)!;
+  let info = rules.get(rule);
+  if (info) return info;
+  const id = stringAt(set.ids, rule);
+  const ruleset = scopeOf(set, rule).name;
+  const { severity, required = [] } = notesAt(set, rule);
+  const notes = JSON.stringify({ ruleset, severity }).slice(1, -1);
+  const opening = phraseOf(`"ruleId":${JSON.stringify(id)}`);
+  info = { id, ruleset, required, isGeneric: /generic/i.test(id), opening, notes: phraseOf(notes && `,${notes}`) };
+  if (rules.size === MAX_KNOWN_RULES) rules.clear();
+  rules.set(rule, info);
+  return info;
+}

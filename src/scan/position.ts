@@ -1,0 +1,44 @@
+/** How far a scan has got, in a form that lets a job go on from there after a restart. */
+import type { Input } from '../inputs/input.js';
+import { NO_DISTANCE, type Distance } from '../protocol/piece.js';
+
+/** Within a top-level input. Jobs store it as JSON, and it holds none of the input's bytes. */
+export interface ResumePoint {
+  /** How many of an archive's members and views are done. */
+  readonly member: number;
+  /** The bytes of the next that are done. */
+  readonly offset: number;
+  /** Scanning starts again here, which is before `offset` where hits depend on earlier ones. */
+  readonly cut: Cut;
+  /** Hits that start before this are reported. */
+  readonly reportFrom: number;
+  readonly hasCrowdedRun: boolean;
+}
+
+/** What joining knows at the start of a piece. */
+export interface Cut {
+  readonly offset: number;
+  readonly base: Distance;
+  /** As in `Joiner`. */
+  readonly cursors: readonly (readonly [number, number])[];
+}
+
+export const FIRST_CUT: Cut = { offset: 0, base: NO_DISTANCE, cursors: [] };
+
+export interface ScanPosition {
+  /** The top-level input in hand, and how many the scan began before it. */
+  readonly input: Input;
+  readonly ordinal: number;
+  /** In an archive, it runs on through the members and views, each of which adds one more than its length. */
+  readonly position: number;
+  readonly resume: ResumePoint;
+}
+
+export interface Checkpoints {
+  /** Asked before each piece. For a list of files, `input` is the first. */
+  isDue(input: Input, start: number): boolean;
+  /** The scan's output and summary cover exactly what lies before `position`. */
+  save(position: ScanPosition): Promise<void>;
+  /** Where the first input goes on. */
+  readonly from?: ScanPosition | undefined;
+}

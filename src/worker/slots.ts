@@ -1,0 +1,97 @@
+/** Gives each input of a batch its slot. Only here does a file of a list get a piece of its own. */
+import { contextStart, layOut, positionAfter, type Slot } from '../protocol/batch-layout.js';
+import { fileCountOf, nameAt, sizeAt, sourceAt, type FileList } from '../protocol/file-list.js';
+import type { MatchOptions, Piece } from '../protocol/piece.js';
+import type { Source } from '../protocol/source.js';
+import type { BlockContent, BlockUse } from '../protocol/worker.js';
+import { exclusionOf } from '../rules/allowance.js';
+import type { RuleSet } from '../rules/rule-set.js';
+import type { TextRange } from './batch-text.js';
+
+export interface InputSlot extends Slot {
+  /** Which of the task's pieces it comes from, and which of that piece's files it is. */
+  readonly pieceIndex: number;
+  readonly file: number;
+}
+
+export interface Slots {
+  /** Without the files that the rules' allowlists exclude. */
+  readonly slots: readonly InputSlot[];
+  readonly length: number;
+  readonly anchorEnd: number;
+  /** What must be read. Nothing, for a block that is on the device already. */
+  readonly ranges: readonly TextRange[];
+}
+
+export function slotsOf(pieces: readonly Piece[], set: RuleSet, segmentBytes: number, block?: BlockUse): Slots {
+  const inputs: { -readonly [Name in keyof InputSlot]: InputSlot[Name] }[] = [];
+  pieces.forEach((piece, pieceIndex) => {
+    const { origin = 0, trustedEnd = 0 } = block?.places[pieceIndex] ?? {};
+    const { files, options } = piece;
+    if (!files) {
+      inputs.push({ piece, origin, trustedEnd, pieceIndex, file: 0 });
+      return;
+    }
+    const isExcluded = exclusionOf(set, options.commit);
+    placeFiles(files, origin, segmentBytes, (file, origin, size) => {
+      const inputName = nameAt(files, file);
+      if (isExcluded?.(inputName)) return;
+      const whole = wholeFile(inputName, sourceAt(files, file), size, options);
+      inputs.push({ piece: whole, origin, trustedEnd: size, pieceIndex, file });
+    });
+  });
+  if (block) return { ...block, slots: inputs, ranges: rangesOf(block.contents ?? [], segmentBytes) };
+  const { slots, length, anchorEnd } = layOut(
+    inputs.map(({ piece }) => piece),
+    segmentBytes,
+  );
+  const ranges = slots.map(({ piece, origin, trustedEnd }, i): TextRange => {
+    inputs[i]!.origin = origin;
+    inputs[i]!.trustedEnd = trustedEnd;
+    return { source: piece.source, origin, start: contextStart(piece.start), end: piece.readableEnd };
+  });
+  return { slots: inputs, length, anchorEnd, ranges };
+}
+
+function wholeFile(inputName: string, source: Source, end: number, options: MatchOptions): Piece {
+  const readable = { start: 0, end, isFinal: true };
+  return {
+    inputName,
+    source,
+    encoding: undefined,
+    readable,
+    start: 0,
+    end,
+    readableEnd: end,
+    isFinal: true,
+    options,
+    files: undefined,
+  };
+}
+
+function rangesOf(contents: readonly BlockContent[], segmentBytes: number): TextRange[] {
+  const ranges: TextRange[] = [];
+  for (const content of contents) {
+    if (content.type === 'range') {
+      ranges.push(content);
+      continue;
+    }
+    placeFiles(content.list, content.origin, segmentBytes, (file, origin, end) => {
+      ranges.push({ source: sourceAt(content.list, file), origin, start: 0, end });
+    });
+  }
+  return ranges;
+}
+
+function placeFiles(
+  list: FileList,
+  firstOrigin: number,
+  segmentBytes: number,
+  visit: (file: number, origin: number, size: number) => void,
+): void {
+  for (let file = 0, origin = firstOrigin; file < fileCountOf(list); file++) {
+    const size = sizeAt(list, file);
+    visit(file, origin, size);
+    origin = -positionAfter(size - origin, segmentBytes);
+  }
+}

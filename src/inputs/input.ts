@@ -53,7 +53,7 @@ export interface Input {
   readonly replay?: Replayer | undefined;
   /** What its byte order mark announces, if marks are being decoded. The content still begins with the mark. */
   readonly encoding?: Encoding | undefined;
-  /** Set if the content is not a file of its own, but a view of an archive. It does not count as an input. */
+  /** Set for an archive's own bytes: all of them (`packed`), or those outside its members (`shell`). It does not count as an input. */
   readonly view?: ArchiveView | undefined;
   /** In a dataset: where its ranges lie on the device, in order. */
   readonly placements?: readonly Placement[] | undefined;
@@ -147,7 +147,7 @@ export interface UnpackOptions {
   readonly decode: readonly Decoding[];
   /** Each archive is also wanted as it came. */
   readonly wantsPacked: boolean;
-  /** An input or member that it excludes is dropped, with its skips and all within it. */
+  /** An input or member that it excludes is dropped, with its skips and all within it. `Files` are left as they are. */
   readonly isExcluded?: ((name: string) => boolean) | undefined;
   /** Ends every wait, with its reason. */
   readonly signal: AbortSignal;

@@ -14,6 +14,7 @@ import { Shell } from './shell.js';
 import { unpackTar } from './tar.js';
 import { unpackZip } from './zip.js';
 
+/** A new format needs a parser here, its name in `FORMATS`, and its first bytes in `formats/signature.ts`. */
 const PARSERS: Record<ArchiveFormat, (archive: Archive) => Promise<void>> = {
   gzip: unpackGzip,
   tar: unpackTar,

@@ -4,19 +4,11 @@
  */
 import { unlessAborted } from '../../base/abort.js';
 import { asError, ServiceError } from '../../base/errors.js';
-import { fileCountOf, FILES_PER_INPUT, nameAt, splitList } from '../../protocol/file-list.js';
+import { fileCountOf, FILES_PER_INPUT } from '../../protocol/file-list.js';
 import { FORMATS, isOneOf, type Signature } from '../../protocol/signatures.js';
 import { signatureOf } from '../formats/signature.js';
 import { skipFor, withEncoding } from '../formats/unsupported.js';
-import {
-  skipItem,
-  type Files,
-  type Input,
-  type Inputs,
-  type ScanItem,
-  type SkipItem,
-  type UnpackOptions,
-} from '../input.js';
+import { skipItem, type Input, type Inputs, type ScanItem, type SkipItem, type UnpackOptions } from '../input.js';
 import { MAX_THREADS } from '../thread-pool.js';
 import { Upload, type UploadContext } from '../uploads/upload.js';
 import { sniff } from './sniff.js';
@@ -24,7 +16,7 @@ import { SpoolBlocks } from './spool-blocks.js';
 import { Unpacking } from './unpacking.js';
 
 /** How far the listing runs ahead of an archive, in search of more. */
-const MAX_ENTRIES_AHEAD = 4096;
+const MAX_INPUTS_AHEAD = 4096;
 const MAX_ARCHIVES_AHEAD = 4 * MAX_THREADS;
 
 const NO_LONGER_READ = new ServiceError('cancelled', 'The inputs were no longer read.');
@@ -50,27 +42,16 @@ export class Unpacker {
   }
 }
 
-/** An upload that was taken for what its first bytes suggested. */
-class Guess {
-  constructor(
-    readonly name: string,
-    readonly upload: Upload,
-    readonly signature: Signature,
-  ) {}
-}
-
-/** What an archive that is kept unpacked comes to. */
-class Replay {
-  constructor(readonly entries: Iterable<ScanItem>) {}
-}
+/** What an input came to. A function gives its items only in its turn, or throws the error that ended the inputs. */
+type Queued = ScanItem | Unpacking | (() => Iterable<ScanItem> | Promise<Iterable<ScanItem>>);
 
 class Pipeline {
-  private readonly queue: (ScanItem | Unpacking | Replay | Guess | Error)[] = [];
+  private readonly queue: Queued[] = [];
   private readonly archives = new Set<Unpacking>();
-  /** How many files the queue's runs hold. */
-  private packedCount = 0;
+  /** How many files the queue's lists hold. */
+  private fileCount = 0;
   private lookingAhead: Promise<void> | undefined;
-  /** The last input takes room until it is scanned, so no more are fetched ahead of it. */
+  /** The last input takes spool space until it is scanned, so no more are fetched ahead of it. */
   private isLastHeld = false;
   private hasAll = false;
   private isClosed = false;
@@ -86,8 +67,8 @@ class Pipeline {
     const onAbort = (): void => this.close(asError(options.signal.reason));
     try {
       while (queue.length > 0 || !this.hasAll) {
-        const entry = queue.shift();
-        if (!entry && !this.lookingAhead) {
+        const queued = queue.shift();
+        if (!queued && !this.lookingAhead) {
           // Most inputs are known to be plain, and pass without the cost of a queue.
           const next = await this.source.next();
           if (!next.done && isPlain(next.value, options)) {
@@ -96,24 +77,20 @@ class Pipeline {
             await this.fetch(next);
             options.signal.throwIfAborted();
           }
-        } else if (!entry) {
+        } else if (!queued) {
           await this.lookingAhead;
           options.signal.throwIfAborted();
-        } else if (entry instanceof Unpacking) {
+        } else if (typeof queued === 'function') {
+          for (const item of await queued()) yield item;
+        } else if (queued.type === 'unpacking') {
           options.signal.addEventListener('abort', onAbort);
           this.lookAhead();
-          for (let input = await entry.next(); input; input = await entry.next()) yield input;
-          yield* entry.ending();
-          this.archives.delete(entry);
-        } else if (entry instanceof Replay) {
-          for (const replayed of entry.entries) yield replayed;
-        } else if (entry instanceof Guess) {
-          yield* await this.check(entry);
-        } else if (entry instanceof Error) {
-          throw entry;
+          for (let input = await queued.next(); input; input = await queued.next()) yield input;
+          yield* queued.ending();
+          this.archives.delete(queued);
         } else {
-          if (entry.type === 'files') this.packedCount -= fileCountOf(entry.list);
-          yield entry;
+          if (queued.type === 'files') this.fileCount -= fileCountOf(queued.list);
+          yield queued;
         }
       }
       if (this.isClosed) options.signal.throwIfAborted();
@@ -125,8 +102,8 @@ class Pipeline {
 
   private lookAhead(): void {
     if (this.lookingAhead || this.hasAll || this.isLastHeld || this.archives.size === 0) return;
-    const entries = this.queue.length + this.packedCount / FILES_PER_INPUT;
-    if (entries >= MAX_ENTRIES_AHEAD || this.archives.size >= MAX_ARCHIVES_AHEAD) return;
+    const inputs = this.queue.length + this.fileCount / FILES_PER_INPUT;
+    if (inputs >= MAX_INPUTS_AHEAD || this.archives.size >= MAX_ARCHIVES_AHEAD) return;
     if ([...this.archives].filter(({ isRunning }) => isRunning).length > MAX_THREADS) return;
     this.lookingAhead = this.fetch().then(() => {
       this.lookingAhead = undefined;
@@ -145,7 +122,9 @@ class Pipeline {
       } else if (next.value.type === 'skip') {
         if (!options.isExcluded?.(next.value.skip.input)) this.queue.push(next.value);
       } else if (next.value.type === 'files') {
-        this.enqueueRun(next.value);
+        this.queue.push(next.value);
+        this.fileCount += fileCountOf(next.value.list);
+        this.isLastHeld = false;
       } else if (options.isExcluded?.((input = next.value).name)) {
         await this.discard(input);
       } else {
@@ -158,18 +137,8 @@ class Pipeline {
       }
     } catch (error) {
       input?.content.close();
-      this.queue.push(asError(error));
+      this.queue.push(() => Promise.reject(asError(error)));
       this.isLastHeld = true;
-    }
-  }
-
-  private enqueueRun(files: Files): void {
-    const { list, part } = files;
-    this.isLastHeld = false;
-    for (const kept of splitList(list, (i) => this.options.isExcluded?.(nameAt(list, i)) ?? false)) {
-      if (typeof kept === 'number') continue;
-      this.queue.push(kept === list ? files : { type: 'files', list: kept, part });
-      this.packedCount += fileCountOf(kept);
     }
   }
 
@@ -178,8 +147,8 @@ class Pipeline {
     const { name, content } = input;
     this.isLastHeld = content.isHeld;
     if (isOneOf(FORMATS, signature) && options.decode.includes('archive')) {
-      const entries = input.replay?.(input, options);
-      if (entries) return void queue.push(new Replay(entries));
+      const members = input.replay?.(input, options);
+      if (members) return void queue.push(() => members);
       const unpacking = new Unpacking(input, signature, options, this.blocks);
       this.archives.add(unpacking);
       queue.push(unpacking);
@@ -190,10 +159,11 @@ class Pipeline {
     const skip = skipFor(name, signature, options);
     if (skip) queue.push({ type: 'skip', skip });
     else if ((isGuess || signature === 'plain') && content instanceof Upload)
-      queue.push(new Guess(name, content, signature));
+      queue.push(() => this.checkGuess(name, content, signature));
   }
 
-  private async check({ name, upload, signature }: Guess): Promise<SkipItem[]> {
+  /** An upload is taken for what its first bytes suggest, and only its end can confirm that. */
+  private async checkGuess(name: string, upload: Upload, signature: Signature): Promise<SkipItem[]> {
     await unlessAborted(upload.settled, this.options.signal);
     const found = signatureOf(upload.head, upload.tail.bytes);
     if (found === signature || !this.options.decode.includes('archive')) return [];
@@ -217,12 +187,13 @@ class Pipeline {
     const wasDone = this.hasAll;
     this.isClosed = this.hasAll = true;
     for (const unpacking of this.archives) unpacking.close(reason);
-    for (const entry of this.queue.splice(0)) if ('content' in entry) entry.content.close();
+    for (const queued of this.queue.splice(0))
+      if (typeof queued !== 'function' && queued.type === 'input') queued.content.close();
     if (!wasDone) this.source.return?.().catch(() => undefined);
   }
 }
 
-function isPlain(input: ScanItem, { isExcluded }: UnpackOptions): boolean {
-  if (input.type === 'files') return !isExcluded;
-  return input.type === 'input' && input.signature === 'plain' && !isExcluded?.(input.name);
+/** Workers apply the exclusions to lists of files themselves. */
+function isPlain(item: ScanItem, { isExcluded }: UnpackOptions): boolean {
+  return item.type === 'files' || (item.type === 'input' && item.signature === 'plain' && !isExcluded?.(item.name));
 }

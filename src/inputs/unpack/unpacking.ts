@@ -1,4 +1,4 @@
-/** The HTTP thread's side of unpacking one top-level input: it lends blocks to the thread, and makes inputs of what comes back. */
+/** The HTTP thread's side of unpacking one archive: it lends spool blocks to an `Extractor`, and makes inputs of what that writes there. */
 import { asError } from '../../base/errors.js';
 import { KiB } from '../../base/limits.js';
 import type { Report } from '../../protocol/input-thread.js';
@@ -21,6 +21,7 @@ const SCANT_LOAN = 2;
 const SMALL_INPUT_BYTES = 64 * KiB;
 
 export class Unpacking implements Listener, Borrower, BlockOwner {
+  readonly type = 'unpacking';
   readonly spool: Spool;
   /** Resolves when the thread has let go of the input and the spool. */
   readonly settled: Promise<void>;
@@ -88,7 +89,7 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     const { name, index, content } = origin;
     if (this.options.wantsPacked && !content.isHeld)
       yield { type: 'input', name, index, content, origin, view: { kind: 'packed' } };
-    for (const skip of this.skips.entries) yield { type: 'skip', skip };
+    for (const skip of this.skips.kept) yield { type: 'skip', skip };
   }
 
   /** Gives back all that has not been handed over. What the thread may still write to follows when it ends. */
@@ -107,6 +108,7 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     this.wake();
   }
 
+  /** Lends more blocks: a few if the scan is waiting, and otherwise only while there are some to spare. */
   topUp(): void {
     if (this.isClosed || !this.isRunning) return;
     const { blocks, growing, lent } = this;

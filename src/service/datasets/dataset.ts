@@ -85,8 +85,8 @@ export class Dataset {
    * All of it as it is now, each section as soon as it has been checked for changes. The check does not wait for the
    * reader, so a slow scan holds up no other. All stays readable until `signal` aborts.
    */
-  async *read(references: References, signal: AbortSignal): AsyncGenerator<readonly DatasetItem[]> {
-    yield* buffered(this.inTurn(() => this.check(this.parts.length, references, signal), signal));
+  read(references: References, signal: AbortSignal): AsyncIterable<readonly DatasetItem[]> {
+    return buffered(this.inTurn(() => this.check(this.parts.length, references, signal), signal));
   }
 
   /** Lists, plans and counts only the parts up to `partCount` that have not been. Gives what is to be loaded. */

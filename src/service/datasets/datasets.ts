@@ -1,5 +1,6 @@
 /** The datasets by name. All but their content is in memory, so a scan asks the store nothing. */
 import { randomUUID } from 'node:crypto';
+import pLimit from 'p-limit';
 import type { Logger } from 'pino';
 import { ServiceError } from '../../base/errors.js';
 import { defaultName, type Inputs } from '../../inputs/input.js';
@@ -28,7 +29,8 @@ export class Datasets {
   /** Also has those that have lost their names and are still in use. */
   private readonly byId = new Map<string, Dataset>();
   private readonly context: DatasetContext;
-  private lastChange: Promise<unknown> = Promise.resolve();
+  /** Changes come one at a time, so that memory and the store agree on their order. */
+  private readonly inTurn = pLimit(1);
 
   constructor(host: DatasetHost, records: DatasetRecords, log: Logger) {
     this.context = { host, records, log, chores: new Chores(log), cacheLeft: { bytes: host.buckets.cacheBytes } };
@@ -172,12 +174,5 @@ export class Datasets {
     dataset.users.retainUntil(signal);
     const counts = dataset.counts ?? (await dataset.catchUp(partCount, signal)).counts;
     return { name, ...counts, residentBytes: this.context.host.residentBlocks.residentBytes(name) };
-  }
-
-  /** Changes come one at a time, so that memory and the store agree on their order. */
-  private inTurn<T>(change: () => Promise<T>): Promise<T> {
-    const result = this.lastChange.then(change);
-    this.lastChange = result.catch(() => undefined);
-    return result;
   }
 }

@@ -2,6 +2,7 @@
  * One dataset's copies of objects, by stamp. Workers resolve hits from local files, so an object can be resident only
  * if it has a copy, and one that has is not fetched again.
  */
+import pLimit from 'p-limit';
 import { unlessAborted } from '../../base/abort.js';
 import { ServiceError } from '../../base/errors.js';
 import { MiB } from '../../base/limits.js';
@@ -37,7 +38,7 @@ export function stampOf({ bucket, object: { key, size, etag } }: ListedObject): 
 
 export class ObjectCopies {
   private readonly copies = new Map<string, Copy>();
-  private lastTurn: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = pLimit(1);
 
   constructor(private readonly context: DatasetContext) {}
 
@@ -50,15 +51,14 @@ export class ObjectCopies {
     current: ReadonlySet<string>,
     signal: AbortSignal,
   ): Promise<{ copies: Map<string, Copy>; skips: Map<string, Skip> }> {
-    const turn = this.lastTurn.then(async () => {
+    const turn = this.inTurn(async () => {
       signal.throwIfAborted();
       this.keepOnly(current);
       const skips = await this.fetch(wanted, signal);
       for (const file of new Set([...this.copies.values()].map((copy) => copy.file))) file.retainUntil(signal);
       return { copies: new Map(this.copies), skips };
     });
-    this.lastTurn = turn.catch(() => undefined);
-    this.context.chores.add(this.lastTurn);
+    this.context.chores.add(turn.catch(() => undefined));
     return unlessAborted(turn, signal);
   }
 

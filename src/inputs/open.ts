@@ -65,7 +65,7 @@ export function* walkEach(roots: Roots, inputs: readonly PathInput[]): Generator
     for (let next = 0; next < inputs.length || coming.length > 0; coming.shift()) {
       for (; next < inputs.length && coming.length < LOOKS_AHEAD; next++) {
         const { path, realPath, name, index, options } = inputs[next]!;
-        // These take no memory that is not taken anyway, so many may run ahead.
+        // What these list is few or is kept anyway, so many may run ahead.
         const isBounded = Boolean(options?.only ?? options?.memory);
         coming.push({ items: walk(roots, realPath ?? roots.locate(path), name, index, options), isBounded });
       }

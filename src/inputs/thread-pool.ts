@@ -1,12 +1,14 @@
 /**
  * The process's input threads, at most one a core. They start when there is work for them, end after a while without
- * any, and never keep the process alive while idle, so nothing has to open or close the pool.
+ * any, and never keep the process alive while idle, so nothing has to open or close the pool. It is no `piscina`,
+ * since a task that unpacks talks to the HTTP thread as it goes, and many such tasks wait on one thread.
  */
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { ServiceError } from '../base/errors.js';
-import type { FromThread, Report, Task, ToThread } from '../protocol/input-thread.js';
-import type { ToExtractor } from '../protocol/unpacking.js';
+import type { FromThread, Task, ToThread } from '../protocol/input-thread.js';
+import type { Listing } from '../protocol/listing.js';
+import type { FromExtractor, ToExtractor } from '../protocol/unpacking.js';
 
 export const MAX_THREADS = Math.min(32, availableParallelism());
 const IDLE_MS = 30_000;
@@ -14,8 +16,8 @@ const IDLE_MS = 30_000;
 const YOUNG_HEAP_MB = 8;
 
 export interface Listener {
-  onReport(report: Report): void;
-  onEnd(error: Error | undefined): void;
+  onReport?(report: FromExtractor): void;
+  onEnd(error: Error | undefined, listings?: readonly Listing[]): void;
 }
 
 const threads = new Set<Thread>();
@@ -56,7 +58,7 @@ class Thread {
     const { id } = received;
     const listener = this.listeners.get(id)!;
     if (received.type === 'report') {
-      listener.onReport(received.report);
+      listener.onReport?.(received.report);
       return;
     }
     this.listeners.delete(id);
@@ -64,8 +66,9 @@ class Thread {
       this.worker.unref();
       this.idleTimer.refresh();
     }
-    const { error } = received;
-    listener.onEnd(error && (error.code ? new ServiceError(error.code, error.message) : new Error(error.message)));
+    if (received.type === 'done') listener.onEnd(undefined, received.listings);
+    else
+      listener.onEnd(received.code ? new ServiceError(received.code, received.message) : new Error(received.message));
   }
 
   private endIfIdle(): void {

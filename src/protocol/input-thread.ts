@@ -4,14 +4,13 @@ import type { Listing, ListTask } from './listing.js';
 import type { FromExtractor, ToExtractor, UnpackTask } from './unpacking.js';
 
 export type Task = ListTask | UnpackTask;
-export type Report = FromExtractor | { readonly type: 'listed'; readonly listings: Listing[] };
-
 export type ToThread =
   | { readonly type: 'start'; readonly id: number; readonly task: Task }
   | { readonly type: 'continue'; readonly id: number; readonly message: ToExtractor };
 
 export type FromThread =
   | { readonly type: 'ready' }
-  | { readonly type: 'report'; readonly id: number; readonly report: Report }
-  /** A task's last message, after which it touches nothing that it was given. */
-  | { readonly type: 'ended'; readonly id: number; readonly error?: { code: ErrorCode | undefined; message: string } };
+  | { readonly type: 'report'; readonly id: number; readonly report: FromExtractor }
+  /** These two are a task's last message, after which it touches nothing that it was given. */
+  | { readonly type: 'done'; readonly id: number; readonly listings: readonly Listing[] }
+  | { readonly type: 'failed'; readonly id: number; readonly code: ErrorCode | undefined; readonly message: string };

@@ -23,7 +23,7 @@ export interface FileSource {
   readonly offset?: number;
 }
 
-/** A run of `length` input bytes from `start` on, at `position` in the spool and within one block. */
+/** `length` input bytes from `start` on, at `position` in the spool and within one block. */
 export interface Extent {
   readonly start: number;
   readonly position: number;

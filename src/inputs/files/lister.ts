@@ -125,16 +125,13 @@ export class Lister {
     for (const request of requests) request.state = 'asked';
     this.tasks++;
     startTask({ type: 'list', steps, hidden: this.hidden }, 'short', {
-      onReport: (report) => {
-        if (report.type !== 'listed') return;
+      onEnd: (error, listings = []) => {
+        this.error ??= error;
         try {
-          report.listings.forEach((listing, i) => this.accept(requests[i]!, steps[i]!.quota, listing));
+          listings.forEach((listing, i) => this.accept(requests[i]!, steps[i]!.quota, listing));
         } catch (error) {
           this.error ??= asError(error);
         }
-      },
-      onEnd: (error) => {
-        this.error ??= error;
         this.tasks--;
         this.runAhead();
         this.wake();

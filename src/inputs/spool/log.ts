@@ -1,4 +1,4 @@
-/** A run of bytes in the spool that grows at its end and is given back from its start. */
+/** A stream of bytes in the spool, which grows at its end and is given back from its start. */
 import { BLOCK_BYTES, type Extent } from '../../protocol/source.js';
 import type { Spool } from './spool.js';
 

@@ -1,20 +1,23 @@
 /** The entry point of an input thread, which lists folders and unpacks archives. */
 import { parentPort } from 'node:worker_threads';
 import { asError, ServiceError } from '../../base/errors.js';
-import type { FromThread, Report, Task, ToThread } from '../../protocol/input-thread.js';
+import type { FromThread, Task, ToThread } from '../../protocol/input-thread.js';
+import type { Listing } from '../../protocol/listing.js';
+import type { FromExtractor } from '../../protocol/unpacking.js';
 import type { Extractor } from '../archives/extractor.js';
 import { list } from '../folders/list.js';
 
 const send = (message: FromThread): void => parentPort!.postMessage(message);
 const extractors = new Map<number, Promise<Extractor>>();
 
-async function perform(id: number, task: Task): Promise<void> {
-  const report = (report: Report): void => send({ type: 'report', id, report });
-  if (task.type === 'list') return report({ type: 'listed', listings: list(task) });
+async function perform(id: number, task: Task): Promise<Listing[]> {
+  if (task.type === 'list') return list(task);
+  const report = (report: FromExtractor): void => send({ type: 'report', id, report });
   // Loaded late, so that listing a folder without archives starts sooner.
   const starting = import('../archives/extractor.js').then(({ Extractor }) => new Extractor(task, report));
   extractors.set(id, starting);
   await starting.then((extractor) => extractor.run()).finally(() => extractors.delete(id));
+  return [];
 }
 
 parentPort!.on('message', (received: ToThread) => {
@@ -27,10 +30,10 @@ parentPort!.on('message', (received: ToThread) => {
     return;
   }
   perform(id, received.task).then(
-    () => send({ type: 'ended', id }),
+    (listings) => send({ type: 'done', id, listings }),
     (error: unknown) => {
       const code = error instanceof ServiceError ? error.code : undefined;
-      send({ type: 'ended', id, error: { code, message: asError(error).message } });
+      send({ type: 'failed', id, code, message: asError(error).message });
     },
   );
 });

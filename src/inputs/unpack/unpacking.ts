@@ -1,11 +1,18 @@
 /** The HTTP thread's side of unpacking one archive: it lends spool blocks to an `Extractor`, and makes inputs of what that writes there. */
 import { asError } from '../../base/errors.js';
 import { KiB } from '../../base/limits.js';
-import type { Report } from '../../protocol/input-thread.js';
 import type { ArchiveFormat } from '../../protocol/signatures.js';
 import type { Skip } from '../../protocol/skip.js';
 import { BLOCK_BYTES } from '../../protocol/source.js';
-import type { MemberBytes, MemberStart, ToExtractor } from '../../protocol/unpacking.js';
+import type {
+  FromExtractor,
+  MemberBytes,
+  MemberBytes,
+  MemberStart,
+  MemberStart,
+  ToExtractor,
+  ToExtractor,
+} from '../../protocol/unpacking.js';
 import { skipFor, withEncoding } from '../formats/unsupported.js';
 import type { Input, SkipItem, UnpackOptions } from '../input.js';
 import type { Spool } from '../spool/spool.js';
@@ -132,7 +139,7 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     if (this.isRunning) this.blocks.offer();
   }
 
-  onReport(report: Report): void {
+  onReport(report: FromExtractor): void {
     if (this.isClosed) return;
     try {
       if (report.type === 'need') this.windows.request(report.start, report.length);

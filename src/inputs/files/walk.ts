@@ -21,8 +21,14 @@ export interface WalkOptions {
 
 /** Filled by one walk for the next from the same top, which gives the very same items where nothing has changed. */
 export interface WalkMemory {
-  top?: { readonly json: string; readonly item: ScanItem | Branch };
-  branches?: readonly ListedBranch[];
+  last?: KnownTree;
+}
+
+interface KnownTree {
+  /** Of the top's `PathInfo`. */
+  readonly json: string;
+  readonly top: ScanItem | Branch;
+  branches: readonly ListedBranch[];
 }
 
 /** Links are followed while they stay under a root. The top is looked at from now on, and the rest when it is read. */
@@ -43,6 +49,7 @@ export function walk(
 class Walker {
   /** The top's real path, with a separator after it. */
   private topPrefix = '';
+  private known: KnownTree | undefined;
 
   constructor(
     private readonly roots: Roots,
@@ -51,23 +58,22 @@ class Walker {
   ) {}
 
   async lookAtTop(path: string | Promise<string>, name: string): Promise<(ScanItem | Branch)[]> {
-    const { only, memory = {} } = this.options;
+    const { only, memory } = this.options;
     const info = await examine(await path);
     if (info.type === 'folder') this.topPrefix = withSeparator(info.target);
     const json = JSON.stringify(info);
-    if (memory.top?.json === json) return [memory.top.item];
+    if (memory?.last?.json === json) return [(this.known = memory.last).top];
     let item = this.itemFor(info, name, []);
     if (only) return item.type === 'branch' ? [this.narrowed(item, only)] : this.missing(name, only);
     if (item.type === 'input') item = await withSignature(item);
-    memory.top = { json, item };
-    memory.branches = [];
+    if (memory) this.known = memory.last = { json, top: item, branches: [] };
     return [item];
   }
 
   async *items(top: Promise<(ScanItem | Branch)[]>): AsyncGenerator<ScanItem> {
-    const { memory } = this.options;
     const pending = (await top).reverse();
-    const lister = new Lister(this.roots.hiddenPaths, this.expand, memory?.branches ?? []);
+    const { known } = this;
+    const lister = new Lister(this.roots.hiddenPaths, this.expand, known?.branches ?? []);
     const seenFolders = new Set<string>();
     const branches: ListedBranch[] = [];
     try {
@@ -79,11 +85,11 @@ class Walker {
         } else {
           seenFolders.add(item.folder);
           const listed = await lister.take(item);
-          if (memory) branches.push(listed);
+          if (known) branches.push(listed);
           for (const child of listed.items.toReversed()) pending.push(child);
         }
       }
-      if (memory) memory.branches = branches;
+      if (known) known.branches = branches;
     } finally {
       lister.stop();
     }

@@ -4,15 +4,7 @@ import { KiB } from '../../base/limits.js';
 import type { ArchiveFormat } from '../../protocol/signatures.js';
 import type { Skip } from '../../protocol/skip.js';
 import { BLOCK_BYTES } from '../../protocol/source.js';
-import type {
-  FromExtractor,
-  MemberBytes,
-  MemberBytes,
-  MemberStart,
-  MemberStart,
-  ToExtractor,
-  ToExtractor,
-} from '../../protocol/unpacking.js';
+import type { FromExtractor, MemberBytes, MemberStart, ToExtractor } from '../../protocol/unpacking.js';
 import { skipFor, withEncoding } from '../formats/unsupported.js';
 import type { Input, SkipItem, UnpackOptions } from '../input.js';
 import type { Spool } from '../spool/spool.js';

@@ -13,7 +13,8 @@ import { BlockPlan } from '../../dist/src/service/datasets/block-plan.js';
 import { DatasetListing } from '../../dist/src/service/datasets/listing.js';
 import { addTo, putDataset } from '../support/datasets.js';
 import { resultOf, submit } from '../support/jobs.js';
-import { startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
+import { NDJSON, needsAdapter, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
+import { withBatches } from '../support/telemetry.js';
 
 /** Long enough for a file's times to be trusted. */
 const SETTLE_MS = 40;
@@ -194,3 +195,48 @@ await t.test('many archives and datasets leave a signal with few listeners', asy
   t.equal((await server.call('GET', '/v1/datasets')).status, 200);
   t.same(warnings, []);
 });
+
+await t.test(
+  'many small files on a device give the hits of their sources as they change',
+  { ...needsAdapter },
+  async (t) => {
+    const gpu = await startServer(t, { backend: 'gpu', workers: 1, roots: [root], tuning: { blockBytes: 60_000 } });
+    const fill = (i) =>
+      write(`../small/${i % 5}/${i}${i % 11 ? '' : '.out'}`, `${'.\n'.repeat(i % 200)}${i % 3 ? '' : TOKEN}`);
+    for (let i = 0; i < 600; i++) fill(i);
+    await sleep(SETTLE_MS);
+    const inputs = [{ path: 'small' }];
+    await putDataset(gpu, 'small', inputs);
+    const changes = {
+      nothing: [0, () => undefined],
+      'an edit': [1, () => write('../small/2/7', `${TOKEN}\n`.padEnd(14))],
+      'a new file': [3, () => write('../small/3/new', TOKEN)],
+      'a removed file': [3, () => rmSync(at('../small/1/6'))],
+      'added inputs': [
+        0,
+        () =>
+          Promise.all(
+            [1, 2, 3].map(
+              () => (inputs.push({ text: TOKEN, name: 'up' }), addTo(gpu, 'small', TOKEN, { query: '?name=up' })),
+            ),
+          ),
+      ],
+    };
+    const placesIn = ({ hits }) =>
+      hits
+        .map(({ input, start, line }) => `${input}@${start}:${line}`)
+        .sort()
+        .join();
+    for (const [title, [mostReads, change]] of Object.entries(changes)) {
+      await change();
+      await sleep(SETTLE_MS);
+      const scan = (inputs) =>
+        gpu.call('POST', '/v1/scan', { rules: [TOKEN_RULE], allow: [{ paths: ['\\.out$'] }], inputs }, NDJSON);
+      const [kept, direct] = [withBatches(await scan([{ dataset: 'small' }])), await scan(inputs)];
+      t.ok(direct.hits.length > 150 && placesIn(kept) === placesIn(direct), title);
+      t.has(kept.summary, { status: 'complete', inputs: direct.summary.inputs, bytes: direct.summary.bytes });
+      const reads = kept.batches.filter(({ ms }) => ms.read > 0).length;
+      t.ok(reads <= mostReads && kept.batches.length > 4, `${reads} of ${kept.batches.length} blocks were read`);
+    }
+  },
+);

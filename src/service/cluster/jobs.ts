@@ -7,6 +7,7 @@ import { cancellation, Jobs, MAX_SWEEP_INTERVAL_MS, type Job } from '../jobs/job
 import { holdDatasets } from '../jobs/run.js';
 import { JOB_ID, type JobInput, type JobRecord } from '../store/job-record.js';
 import type { JobDraft } from '../store/store.js';
+import { withType } from '../store/stored-input.js';
 import { beginDraft, listingKey } from './draft.js';
 import { CHANGED_TOPIC, ENDED_TOPIC, endJob, removeJob } from './ending.js';
 import { readLog } from './events.js';
@@ -87,7 +88,7 @@ export class ClusterJobs extends Jobs {
     const control = new AbortController();
     this.accepted.set(id, control);
     control.signal.addEventListener('abort', release);
-    if (!inputs.some((input) => 'dataset' in input)) return;
+    if (!inputs.map(withType).some(({ type }) => type === 'dataset')) return;
     holdDatasets(inputs, this.host, control.signal);
     control.signal.addEventListener('abort', hold(this.node.storage.link, id));
     this.worker.addOwn(id, priority);

@@ -14,6 +14,7 @@ import { withoutSkips } from '../store/event-lines.js';
 import { isPast, type Checkpoint, type JobSpec, type Place } from '../store/job-record.js';
 import type { RuleSetStore } from '../store/rule-sets.js';
 import type { ResultWriter } from '../store/store.js';
+import { withType } from '../store/stored-input.js';
 import { identify, resume, type Start } from './resume.js';
 
 const COMMIT_INTERVAL_MS = 100;
@@ -56,7 +57,7 @@ export async function runJob(context: RunContext): Promise<void> {
 
 /** Keeps the datasets that a job reads from going with their names. After a restart, one may have gone already. */
 export function holdDatasets(inputs: JobSpec['inputs'], { datasets }: JobHost, signal: AbortSignal): void {
-  for (const input of inputs) if ('dataset' in input) datasets.hold(input.dataset, signal);
+  for (const input of inputs.map(withType)) if (input.type === 'dataset') datasets.hold(input.dataset, signal);
 }
 
 async function scanToEnd(context: RunContext): Promise<void> {

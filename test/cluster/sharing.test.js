@@ -94,7 +94,12 @@ await t.test('two nodes', { ...needsNats }, async (t) => {
       const id = await submit(b, { ruleset, inputs, options });
       const result = await resultOf(a, id);
       t.equal(JSON.stringify(outcomeOf(result).hits), JSON.stringify((await a.scan(ruleset, inputs, options)).hits));
-      t.match(result.summary, { status: 'partial', hits: ruleset === 'long' ? 1 : 12_000, skipped: { length: 1100 } });
+      t.match(result.summary, {
+        status: 'partial',
+        hits: ruleset === 'long' ? 1 : 12_000,
+        skipped: { length: 1000 },
+        unlistedSkips: 100,
+      });
     }
   });
 

@@ -3,6 +3,7 @@
  * tables in use, and the text passes through it a block at a time, which also keeps it in the cache for every stage.
  */
 import { KiB, MiB } from '../base/limits.js';
+import { instantiate } from '../base/wasm.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
 import { MAX_KEY_SYMBOLS, STEP_LIMIT } from '../rules/tables/layout.js';
 import { KERNEL_CODE } from './kernel-code.js';
@@ -25,12 +26,6 @@ interface Exports {
   locate(from: number, to: number, segmentBytes: number, counts: number): void;
 }
 
-/** Node's typings leave it to those of the browser. */
-declare const WebAssembly: {
-  Module: new (code: Uint8Array) => object;
-  Instance: new (module: object, imports: object) => { exports: Exports };
-};
-
 export interface SurvivorSink {
   /** `pairs` are positions, less `origin`, and rules. They are valid only during the call. Returns false to stop. */
   take(pairs: Uint32Array, origin: number, candidates: number): boolean;
@@ -52,8 +47,7 @@ export class Kernels {
   constructor() {
     const takeSurvivors = (pairs: number, count: number, candidates: number): boolean =>
       this.sink!.take(new Uint32Array(this.bytes.buffer, pairs, 2 * count), this.origin, candidates >>> 0);
-    const module = new WebAssembly.Module(Buffer.from(KERNEL_CODE, 'base64'));
-    this.exports = new WebAssembly.Instance(module, { verify: { takeSurvivors } }).exports;
+    this.exports = instantiate(Buffer.from(KERNEL_CODE, 'base64'), { verify: { takeSurvivors } }) as Exports;
     this.bytes = new Uint8Array(this.exports.memory.buffer);
     this.countsAt = align(this.exports.firstFree());
     this.blockAt = this.countsAt + BLOCK_BYTES / 8 + BEFORE;

@@ -1,11 +1,12 @@
 /**
- * Inflates raw deflate data on the calling thread, through a zlib stream's native handle, which is private to Node.js.
- * No public way will do. Node's streams share libuv's four threads, and on damage they drop the bytes just before it.
- * Its one-shot calls need all the data at once, and pako has a third of the speed. If the handle changes, the tests of
- * archives fail.
+ * Inflates raw deflate data on the calling thread, with zlib built to WebAssembly. Node's own streams share libuv's
+ * four threads and drop the bytes just before any damage, and its one-shot calls need all the data at once.
  */
-import { constants, crc32, createInflateRaw } from 'node:zlib';
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { constants, crc32 } from 'node:zlib';
 import { KiB } from '../../base/limits.js';
+import { instantiate } from '../../base/wasm.js';
 import type { Budget } from './budget.js';
 import type { Chunks, Reader } from './reader.js';
 
@@ -16,103 +17,68 @@ export interface Inflated {
   readonly crc: number;
 }
 
-interface NativeStream {
-  readonly _handle: {
-    onerror: () => void;
-    reset(): void;
-    writeSync(flush: number, input: Buffer, at: number, length: number, output: Buffer, to: number, room: number): void;
-  };
-  /** The room and the input that the last write left. */
-  readonly _writeState: Uint32Array;
+/**
+ * What `zlib-streams.wasm` exports, whose version is pinned. The package's web streams do not tell where the data
+ * ends. Streams and buffers are addresses in `memory`, which does not grow.
+ */
+interface Zlib {
+  readonly memory: { readonly buffer: ArrayBuffer };
+  malloc(length: number): number;
+  inflate_new(): number;
+  inflate_init_raw(stream: number): number;
+  /** The top byte of the result is zlib's status, and the rest is how many bytes it made. */
+  inflate_process(stream: number, input: number, length: number, output: number, room: number, flush: number): number;
+  inflate_last_consumed(stream: number): number;
+  inflate_end(stream: number): number;
 }
 
+/** Each has its own memory, so that of a stream which is dropped halfway is simply collected. */
+interface Inflater {
+  readonly zlib: Zlib;
+  readonly input: Buffer;
+  readonly output: Buffer;
+}
+
+const INPUT_BYTES = 64 * KiB;
 const OUTPUT_BYTES = 256 * KiB;
-/** A write that fails does not say how much it made, so unwritten room holds this byte, which UTF-8 never has. */
-const UNWRITTEN = 0xfe;
-/** zlib copies in wide strides, and may scribble this far past what it made. */
-const OVERSHOOT = 512;
-/** Stopping after each deflate block shows exactly where one is bad, but is too slow for a flood of tiny ones. */
-const TINY_BYTES = 256;
-const MAX_TINY_WRITES = 4096;
 const MAX_IDLE_INFLATERS = 8;
+const { Z_NO_FLUSH, Z_OK, Z_STREAM_END, Z_BUF_ERROR } = constants;
 
-class Inflater {
-  hasFailed = false;
-  /** Of the output. */
-  filled = 0;
-  private readonly output = Buffer.alloc(OUTPUT_BYTES, UNWRITTEN);
-  private readonly stream = createInflateRaw() as unknown as NativeStream;
-  private tinyWrites = 0;
-
-  constructor() {
-    this.stream._handle.onerror = () => void (this.hasFailed = true);
-  }
-
-  /** Returns how much of `input` it took. */
-  write(input: Buffer, length: number): number {
-    const { output, filled, stream } = this;
-    const flush = this.tinyWrites < MAX_TINY_WRITES ? constants.Z_BLOCK : constants.Z_SYNC_FLUSH;
-    stream._handle.writeSync(flush, input, 0, length, output, filled, OUTPUT_BYTES - filled);
-    if (this.hasFailed) {
-      for (this.filled = OUTPUT_BYTES; this.filled > filled && output[this.filled - 1] === UNWRITTEN;) this.filled--;
-      return 0;
-    }
-    this.filled = OUTPUT_BYTES - stream._writeState[0]!;
-    output.fill(UNWRITTEN, this.filled, Math.min(OUTPUT_BYTES, this.filled + OVERSHOOT));
-    if (this.filled - filled < TINY_BYTES) this.tinyWrites++;
-    return length - stream._writeState[1]!;
-  }
-
-  get made(): Buffer {
-    return this.output.subarray(0, this.filled);
-  }
-
-  clear(): void {
-    this.output.fill(UNWRITTEN, 0, this.filled);
-    this.filled = 0;
-  }
-
-  reset(): this {
-    this.clear();
-    this.stream._handle.reset();
-    this.hasFailed = false;
-    this.tinyWrites = 0;
-    return this;
-  }
-}
-
+const code = readFileSync(createRequire(import.meta.url).resolve('zlib-streams/zlib-streams.wasm'));
 const idle: Inflater[] = [];
+
+function newInflater(): Inflater {
+  const zlib = instantiate(code) as Zlib;
+  const allocate = (length: number): Buffer => Buffer.from(zlib.memory.buffer, zlib.malloc(length), length);
+  return { zlib, input: allocate(INPUT_BYTES), output: allocate(OUTPUT_BYTES) };
+}
 
 /** Takes from `reader` exactly the deflate stream's bytes, and at most `maxLength`. */
 export async function* inflate(reader: Reader, budget: Budget, maxLength = Infinity): Chunks<Inflated> {
-  const inflater = idle.pop() ?? new Inflater();
+  const inflater = idle.pop() ?? newInflater();
+  const { zlib, input, output } = inflater;
+  const stream = zlib.inflate_new();
+  zlib.inflate_init_raw(stream);
   const end = reader.position + maxLength;
   let outcome: Inflated['outcome'] | undefined;
   let [size, crc] = [0, 0];
   while (!outcome) {
-    let input = await reader.peek();
-    const isLast = input.length === 0 || reader.position === end;
-    // Node does not tell when the stream has ended, but then writes do nothing. One alone may only finish a block.
-    let idleWrites = 0;
-    while (idleWrites < 2 && inflater.filled < OUTPUT_BYTES && !inflater.hasFailed) {
-      const { filled } = inflater;
-      const taken = inflater.write(input, Math.min(input.length, end - reader.position));
-      input = input.subarray(reader.take(taken).length);
-      idleWrites = taken === 0 && inflater.filled === filled ? idleWrites + 1 : 0;
-    }
-    if (inflater.hasFailed) outcome = 'corrupt';
-    else if (idleWrites > 0 && reader.position === end) outcome = 'ended';
-    else if (idleWrites > 0 && (isLast || input.length > 0)) outcome = isLast ? 'cut' : 'ended';
+    const length = (await reader.peek()).subarray(0, end - reader.position).copy(input);
+    const result = zlib.inflate_process(stream, input.byteOffset, length, output.byteOffset, OUTPUT_BYTES, Z_NO_FLUSH);
+    reader.take(zlib.inflate_last_consumed(stream));
+    const status = result >> 24;
+    if (status === Z_STREAM_END) outcome = 'ended';
+    else if (status !== Z_OK) outcome = status === Z_BUF_ERROR ? 'cut' : 'corrupt';
 
-    const made = inflater.made.subarray(0, await budget.spend(inflater.filled));
+    const made = output.subarray(0, await budget.spend(result & 0xffffff));
     if (budget.isSpent) outcome = 'cut';
     if (made.length > 0) {
       size += made.length;
       crc = crc32(made, crc);
       yield made;
     }
-    inflater.clear();
   }
-  if (idle.length < MAX_IDLE_INFLATERS) idle.push(inflater.reset());
+  zlib.inflate_end(stream);
+  if (idle.length < MAX_IDLE_INFLATERS) idle.push(inflater);
   return { outcome, size, crc };
 }

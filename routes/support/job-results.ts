@@ -1,12 +1,11 @@
 /** Sends a job's results: as one document once it is done, or as events while it runs. */
-import { once } from 'node:events';
 import type { FastifyReply } from 'fastify';
 import { ServiceError } from '../../src/base/errors.js';
 import { isDocument, type MediaType } from '../../src/protocol/render.js';
 import type { Job } from '../../src/service/jobs/jobs.js';
 import type { Service } from '../../src/service/service.js';
 import { whileConnected } from './connection.js';
-import { begin, type Channel } from './results.js';
+import { begin, write, type Channel } from './results.js';
 
 /** `after` is nothing or the `seq` of the last event that the caller has. */
 export async function sendJobResults(
@@ -47,9 +46,7 @@ async function send(parts: AsyncIterable<Buffer>, reply: FastifyReply, channel: 
   const response = begin(reply, channel, { 'x-accel-buffering': 'no' });
   response.flushHeaders();
   try {
-    for await (const part of parts) {
-      if (!response.write(part)) await once(response, 'drain', { signal: channel.connected });
-    }
+    for await (const part of parts) await write(response, part, channel.connected);
     response.end();
   } catch (error) {
     // A job that is deleted meanwhile is no fault of the service.

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import Negotiator from 'negotiator';
+import { free } from '../../src/base/buffers.js';
 import { ServiceError } from '../../src/base/errors.js';
 import { Backlog } from '../../src/inputs/spool/backlog.js';
 import { isDocument, MEDIA_TYPES, type MediaType } from '../../src/protocol/render.js';
@@ -105,7 +106,10 @@ export function begin(
 }
 
 async function drain(backlog: Backlog, response: ServerResponse, { connected }: Channel): Promise<void> {
-  while (backlog.length > 0) {
-    if (!response.write(await backlog.shift())) await once(response, 'drain', { signal: connected });
-  }
+  while (backlog.length > 0) await write(response, await backlog.shift(), connected);
+}
+
+/** Frees the bytes once they are sent, and resolves when there is room for more. */
+export async function write(response: ServerResponse, bytes: Buffer, signal: AbortSignal): Promise<void> {
+  if (!response.write(bytes, (error) => error ?? free(bytes))) await once(response, 'drain', { signal });
 }

@@ -1,4 +1,5 @@
 /** Hits in columns, from the worker that resolves them to the thread that renders them. No hit is an object on the way. */
+import { movable } from '../base/buffers.js';
 
 export interface HitTable {
   /** `width` numbers for each row. They take 64 bits only if an offset needs them. */
@@ -67,4 +68,9 @@ export interface RowRange {
   readonly table: HitTable;
   readonly firstRow: number;
   readonly endRow: number;
+}
+
+/** What can be moved to another thread instead of copied. From a GPU's process, tables come as views of a larger message. */
+export function memoryOf(tables: readonly HitTable[]): ArrayBuffer[] {
+  return movable(tables.flatMap(({ numbers, text }) => [numbers, text]));
 }

@@ -28,7 +28,7 @@ const DIGITS = new Int32Array(GROUP).map(
     ((n % 10) << 24),
 );
 /** Below this, a loop copies faster than a call. */
-const SHORT_COPY = 96;
+const SHORT_COPY = 128;
 const NO_BYTES = Buffer.alloc(0);
 const NO_VIEW = new DataView(NO_BYTES.buffer, 0, 0);
 
@@ -39,6 +39,7 @@ export class ByteWriter {
   private view: DataView = NO_VIEW;
   /** The next chunk is likely to be as large as the last. */
   private lastLength = 0;
+  private source: { bytes: Uint8Array; view: DataView } | undefined;
 
   reserve(bytes: number): this {
     const needed = this.length + bytes + SLACK;
@@ -61,22 +62,30 @@ export class ByteWriter {
   number(value: number): this {
     const { view } = this;
     if (value >= GROUP) {
-      const high = Math.floor(value / GROUP);
+      // Integer division is several times faster, where it will do.
+      const high = value < 2 ** 31 ? ((value | 0) / GROUP) | 0 : Math.floor(value / GROUP);
       this.number(high);
-      view.setInt32(this.length, DIGITS[value - high * GROUP]!, true);
+      view.setInt32(this.length, DIGITS[(value - high * GROUP) | 0]!, true);
       this.length += 4;
     } else {
       const zeros = Number(value < 10) + Number(value < 100) + Number(value < 1000);
-      view.setInt32(this.length, DIGITS[value]! >> (8 * zeros), true);
+      view.setInt32(this.length, DIGITS[value | 0]! >> (8 * zeros), true);
       this.length += 4 - zeros;
     }
     return this;
   }
 
   copy(source: Uint8Array, start: number, end: number): this {
-    const { bytes } = this;
-    if (end - start > SHORT_COPY) bytes.set(source.subarray(start, end), this.length);
-    else for (let from = start, to = this.length; from < end;) bytes[to++] = source[from++]!;
+    if (end - start > SHORT_COPY || end + 4 > source.length) {
+      this.bytes.set(source.subarray(start, end), this.length);
+    } else {
+      if (source !== this.source?.bytes)
+        this.source = { bytes: source, view: new DataView(source.buffer, source.byteOffset) };
+      const { view } = this;
+      const from = this.source.view;
+      for (let at = start, to = this.length; at < end; at += 4, to += 4)
+        view.setInt32(to, from.getInt32(at, true), true);
+    }
     this.length += end - start;
     return this;
   }
@@ -99,6 +108,7 @@ export class ByteWriter {
     const used = this.bytes.subarray(0, this.length);
     const isTight = this.bytes.length <= 2 * this.length + FIRST_SIZE;
     [this.lastLength, this.length, this.bytes, this.view] = [this.length, 0, NO_BYTES, NO_VIEW];
+    this.source = undefined;
     return isTight ? used : Buffer.from(used);
   }
 }

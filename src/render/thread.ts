@@ -1,5 +1,6 @@
 /** The entry point of a render thread. It keeps a renderer for each answer that is open on it. */
 import { parentPort } from 'node:worker_threads';
+import { movable } from '../base/buffers.js';
 import { asError } from '../base/errors.js';
 import type { FromRenderThread, ToRenderThread } from '../protocol/render.js';
 import { Renderer } from './renderer.js';
@@ -24,8 +25,5 @@ parentPort!.on('message', (message: ToRenderThread) => {
     // After a failed `open`, the next request fails and says so.
     if (message.type !== 'open') reply = { type: 'failed', reason: asError(error).stack ?? String(error) };
   }
-  const bytes = reply?.type === 'chunk' ? reply.chunk.bytes : undefined;
-  // A small one lies in Node's pool, which must stay here.
-  if (reply)
-    parentPort!.postMessage(reply, bytes && bytes.length > Buffer.poolSize ? [bytes.buffer as ArrayBuffer] : []);
+  if (reply) parentPort!.postMessage(reply, reply.type === 'chunk' ? movable([reply.chunk.bytes]) : []);
 });

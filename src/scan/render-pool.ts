@@ -25,9 +25,10 @@ class RenderThread {
 
   async ask<Type extends FromRenderThread['type']>(
     message: ToRenderThread,
+    moved: ArrayBuffer[] = [],
   ): Promise<Extract<FromRenderThread, { type: Type }>> {
     if (this.failure) throw this.failure;
-    this.worker.postMessage(message);
+    this.worker.postMessage(message, moved);
     const reply = await new Promise<FromRenderThread>((resolve) => this.waiting.push(resolve));
     if (reply.type === 'failed') throw new Error(`Results could not be rendered: ${reply.reason}`);
     return reply as Extract<FromRenderThread, { type: Type }>;
@@ -48,10 +49,10 @@ export class Rendering {
     thread.worker.postMessage({ type: 'open', id, plan } satisfies ToRenderThread);
   }
 
-  /** Each chunk is rendered while the one before is being sent. */
-  async *render(items: readonly RenderItem[]): AsyncGenerator<Buffer> {
+  /** Each chunk is rendered while the one before is being sent. It is the caller's to `free`. */
+  async *render(items: readonly RenderItem[], moved?: ArrayBuffer[]): AsyncGenerator<Buffer> {
     const { thread, id } = this;
-    for (let next = thread.ask<'chunk'>({ type: 'render', id, items }), hasMore = true; hasMore;) {
+    for (let next = thread.ask<'chunk'>({ type: 'render', id, items }, moved), hasMore = true; hasMore;) {
       const { chunk } = await next;
       ({ hasMore, isFull: this.isFull } = chunk);
       // If the caller leaves meanwhile, nobody hears of a failure.

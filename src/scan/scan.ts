@@ -6,7 +6,7 @@ import { firstWhere } from '../base/search.js';
 import type { Queue } from '../dispatch/queue.js';
 import { inputAt, type Input, type Inputs } from '../inputs/input.js';
 import { fileCountOf } from '../protocol/file-list.js';
-import type { RowRange } from '../protocol/hit-table.js';
+import { memoryOf, type HitTable, type RowRange } from '../protocol/hit-table.js';
 import type { Span } from '../protocol/hit.js';
 import {
   addDistance,
@@ -126,7 +126,10 @@ export class Scan {
     try {
       const from = plan.checkpoints?.from;
       const startOf = (input: Input): number => (input === this.resumed ? from!.resume.cut.offset : 0);
-      for await (const { batches, entries } of this.window.groups(from ? this.after(from) : plan.inputs, startOf)) {
+      for await (const { batches, entries, lastTables } of this.window.groups(
+        from ? this.after(from) : plan.inputs,
+        startOf,
+      )) {
         for (const batch of batches) {
           this.meter.add(batch, batch.backend);
           if (!plan.checkpoints && !isDocument(plan.rendering.mediaType)) this.items.push({ type: 'telemetry', batch });
@@ -144,7 +147,7 @@ export class Scan {
           else if (entry.result?.type === 'rows' && isWhole(entry.piece!)) this.addWhole(entry, entry.result);
           else yield* this.addPiece(entry);
         }
-        yield* this.flush();
+        yield* this.flush(lastTables);
       }
       await this.updateStatus();
       this.isFinished = true;
@@ -181,9 +184,10 @@ export class Scan {
     this.status = await this.rendering.status();
   }
 
-  private async *flush(): Bytes {
+  /** The tables in `spent` are of no more use here. */
+  private async *flush(spent: readonly HitTable[] = []): Bytes {
     if (this.items.length === 0) return;
-    for await (const bytes of this.rendering.render(this.items.splice(0))) yield bytes;
+    yield* this.rendering.render(this.items.splice(0), memoryOf(spent));
     this.signal.throwIfAborted();
   }
 

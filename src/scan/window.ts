@@ -8,7 +8,7 @@ import type { Queue } from '../dispatch/queue.js';
 import type { QueuedScan, Taken, TakenBlock } from '../dispatch/queued-scan.js';
 import type { Input, Inputs } from '../inputs/input.js';
 import type { Block, FilesPlacement, Placement } from '../inputs/placement.js';
-import { byteLengthOf } from '../protocol/hit-table.js';
+import { byteLengthOf, type HitTable } from '../protocol/hit-table.js';
 import { costOf, isLast, type MatchOptions } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
 import { Cutter } from './cutter.js';
@@ -25,6 +25,8 @@ export type WindowOptions = QueuedScan['options'] & {
 export interface Group {
   readonly batches: readonly BatchTelemetry[];
   readonly entries: readonly Entry[];
+  /** No later group has rows in these. */
+  readonly lastTables: readonly HitTable[];
 }
 
 const MAX_ENTRIES = 32_768;
@@ -89,7 +91,10 @@ export class ScanWindow implements QueuedScan {
         await this.until(() => (list[0] ? this.isReady(list[0]) : this.hasAllInputs) || this.batches.length > 0);
         if (list.length + this.batches.length === 0) return;
         const entries = this.entries.shift(this.groupLength());
-        yield { batches: this.batches.splice(0), entries };
+        const lastTables = entries.flatMap((entry) =>
+          entry.type !== 'skip' && this.tableBytesOf.has(entry) ? entry.table! : [],
+        );
+        yield { batches: this.batches.splice(0), entries, lastTables };
         for (const entry of entries) this.retire(entry);
         this.notify();
       }

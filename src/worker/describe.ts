@@ -20,7 +20,7 @@ import type { Haystack } from '../regex/haystack.js';
 import { stringAt } from '../rules/packed-strings.js';
 import { scopeOf, type RuleSet } from '../rules/rule-set.js';
 import type { FilteredMatch, HitFilter } from './filters/hit-filter.js';
-import { Labeller } from './label.js';
+import { label, Labeller } from './label.js';
 import type { Reading } from './reading.js';
 import type { HitTableBuilder } from './table-builder.js';
 
@@ -70,7 +70,7 @@ export class HitWriter implements MatchSink {
       const secret = match.secret && this.inInput(match.secret);
       const hit = this.inInput(match);
       const distances = this.distancesTo(match);
-      const json = this.jsonOf(rule, match, reading.haystack, match);
+      const json = this.revealed(match, reading.haystack, match);
       const flags = match.verdict | (secret ? HAS_SECRET : 0);
       this.addDescribed(rule, reading.toInput(start, false), inputEnd, flags, json, match, reading.haystack);
       this.place(hit, distances, secret);
@@ -98,7 +98,7 @@ export class HitWriter implements MatchSink {
     const inRun = ({ start, end }: Span): Span => ({ start: offsetOf(start), end: offsetOf(end) });
     if (this.located?.run !== run) this.located = { run, distances: this.distancesTo(run) };
     const plain = plainSecret && this.inInput(plainSecret);
-    const json = `${this.jsonOf(rule, match, haystack, run)},"decoded":${JSON.stringify({ layers, ...inRun(match) })}`;
+    const json = `${this.revealed(match, haystack, run)},"decoded":${JSON.stringify({ layers, ...inRun(match) })}`;
     const flags = match.verdict | DECODED | (match.secret ? HAS_SECRET : 0);
     this.addDescribed(rule, hit.start, hit.end, flags, json, match, haystack);
     this.place(hit, this.located.distances, match.secret && inRun(match.secret));
@@ -118,14 +118,15 @@ export class HitWriter implements MatchSink {
     match: FilteredMatch,
     haystack: Haystack,
   ): void {
+    const span = match.secret ?? match;
+    const labelLength = this.options.labels ? this.labellerFor(rule).write(haystack, span) : 0;
     let secret: Uint8Array | undefined;
     if (match.start < match.end && scopeOf(this.set, rule).dialect === 'gitleaks') {
-      const span = match.secret ?? match;
       secret = haystack.slice(span.start, Math.min(span.end, span.start + MAX_SECRET_TEXT));
       flags |= HAS_SECRET_TEXT | (span.end - span.start > MAX_SECRET_TEXT ? SECRET_TEXT_CUT : 0);
     }
     this.table.addRow(rule + this.reading.keyOffset, start, end, flags);
-    this.table.setText(json, secret);
+    this.table.setText(label, labelLength, json, secret);
   }
 
   private place(hit: Span, distances: Distances, secret: Span | undefined): void {
@@ -146,18 +147,17 @@ export class HitWriter implements MatchSink {
     return { start: this.reading.toInput(start, false), end: this.reading.toInput(end, true) };
   }
 
-  /** The fields that come from the input's bytes. `place` is where the hit is in the piece's own text. */
-  private jsonOf(rule: number, match: FilteredMatch, haystack: Haystack, place: Span): string {
-    const { labels, revealBytes, context } = this.options;
-    const label = labels ? this.labellerFor(rule).label(haystack, match.secret ?? match) : '';
-    if (revealBytes === 0 || !(match.verdict & REPORTED)) return label;
+  /** The JSON of the fields that `reveal` adds. `place` is where the hit is in the piece's own text. */
+  private revealed(match: FilteredMatch, haystack: Haystack, place: Span): string {
+    const { revealBytes, context } = this.options;
+    if (revealBytes === 0 || !(match.verdict & REPORTED)) return '';
     const { start, end } = match;
     const revealed: Partial<Hit> = {
       text: haystack.slice(start, Math.min(end, start + revealBytes)).toString(),
       ...(end - start > revealBytes && { textTruncated: true }),
       ...(start < end && this.hitFilter.lines.excerpt(place, context)),
     };
-    return `${label},${JSON.stringify(revealed).slice(1, -1)}`;
+    return `,${JSON.stringify(revealed).slice(1, -1)}`;
   }
 
   private labellerFor(rule: number): Labeller {

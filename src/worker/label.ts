@@ -1,4 +1,4 @@
-/** What a hit always says about its secret: a fingerprint and a preview. */
+/** What a hit always says about its secret: a fingerprint and a preview. It is written as bytes, since hits can be dense. */
 import { createHash, createHmac, hash } from 'node:crypto';
 import { FINGERPRINT_LENGTH } from '../protocol/hit-table.js';
 import type { Span } from '../protocol/hit.js';
@@ -7,72 +7,104 @@ import type { Haystack } from '../regex/haystack.js';
 const PREVIEW_CHARS = 4;
 /** The preview is at most this share of the secret. */
 const PREVIEW_SHARE = 1 / 4;
+const BETWEEN = '","preview":';
+const PREVIEW_AT = FINGERPRINT_LENGTH + BETWEEN.length;
+const [QUOTE, BACKSLASH] = [0x22, 0x5c];
+
+/** The last label: a hit's JSON from the fingerprint's value to the end of the preview's. */
+export const label = Buffer.alloc(PREVIEW_AT + 64);
+label.write(BETWEEN, FINGERPRINT_LENGTH);
+
 /** What fits in here is hashed in one call, which takes half the time and leaves no native object to collect. */
 const scratch = Buffer.alloc(4096);
+/** Its first bytes, by their number. Making a view costs a good part of a hash. */
+const scratchViews: Buffer[] = [];
+/** The labeller whose prefix is at the start of `scratch`. */
+let scratchOwner = 0;
 
+/** Where hits are dense the same few short secrets often recur, and SHA-256 would be most of the work. */
 const MAX_REMEMBERED_BYTES = 48;
-const MAX_REMEMBERED = 4096;
+const SLOT_BITS = 12;
+const SLOT_BYTES = MAX_REMEMBERED_BYTES + FINGERPRINT_LENGTH;
+/** Per slot: a secret and its fingerprint, whose labeller that was, and the secret's length. */
+const remembered = new Uint8Array(SLOT_BYTES << SLOT_BITS);
+const owners = new Float64Array(1 << SLOT_BITS);
+const lengths = new Uint8Array(1 << SLOT_BITS);
+
+let labellers = 0;
 
 /** For one rule in one input. */
 export class Labeller {
+  private readonly id = ++labellers;
   /** What is hashed before the secret. */
-  private readonly prefix: string;
-  /** By a hash of the secret. Where hits are dense the same few short ones recur, and SHA-256 would be most of the work. */
-  private readonly remembered = new Map<number, { secret: number[]; label: string }>();
+  private readonly prefix: Buffer;
 
   constructor(
     ruleId: string,
     inputName: string,
     private readonly key: string | undefined,
   ) {
-    this.prefix = `${ruleId}\0${inputName}\0`;
+    this.prefix = Buffer.from(`${ruleId}\0${inputName}\0`);
   }
 
-  /** A hit's JSON from the fingerprint's value to the end of the preview's. */
-  label(haystack: Haystack, { start, end }: Span): string {
-    if (end - start > MAX_REMEMBERED_BYTES) return this.labelAnew(haystack, start, end);
-    const { remembered } = this;
-    const secret: number[] = [];
-    let slot = 0;
-    for (let at = start; at < end; at++) {
-      const byte = haystack.byteAt(at);
-      secret.push(byte);
-      slot = Math.imul(slot ^ byte, 0x01000193);
+  /** Fills `label`, and returns its length. */
+  write(haystack: Haystack, { start, end }: Span): number {
+    const { prefix, id } = this;
+    const length = end - start;
+    if (prefix.length + length > scratch.length) {
+      setFingerprint(this.digestOf([prefix], haystack.chunks(start, end)));
+      return writePreview(haystack, start, end);
     }
-    const known = remembered.get(slot >> 2);
-    if (known?.secret.length === secret.length && known.secret.every((byte, i) => byte === secret[i])) {
-      return known.label;
+    if (scratchOwner !== id) prefix.copy(scratch);
+    scratchOwner = id;
+    const from = prefix.length;
+    let mixed = 0;
+    for (let i = 0; i < length; i++)
+      mixed = Math.imul(mixed ^ (scratch[from + i] = haystack.byteAt(start + i)), 0x9e3779b1);
+    const slot = mixed >>> (32 - SLOT_BITS);
+    const at = SLOT_BYTES * slot;
+    let isKnown = owners[slot] === id && lengths[slot] === length;
+    for (let i = 0; isKnown && i < length; i++) isKnown = remembered[at + i] === scratch[from + i];
+    if (isKnown) {
+      for (let i = 0; i < FINGERPRINT_LENGTH; i++) label[i] = remembered[at + length + i]!;
+    } else {
+      const whole = (scratchViews[from + length] ??= scratch.subarray(0, from + length));
+      setFingerprint(this.key === undefined ? hash('sha256', whole) : this.digestOf([whole]));
     }
-    if (remembered.size >= MAX_REMEMBERED) remembered.clear();
-    const label = this.labelAnew(haystack, start, end);
-    remembered.set(slot >> 2, { secret, label });
-    return label;
+    if (!isKnown && length <= MAX_REMEMBERED_BYTES) {
+      owners[slot] = id;
+      lengths[slot] = length;
+      for (let i = 0; i < length; i++) remembered[at + i] = scratch[from + i]!;
+      for (let i = 0; i < FINGERPRINT_LENGTH; i++) remembered[at + length + i] = label[i]!;
+    }
+    return writePreview(haystack, start, end);
   }
 
-  private labelAnew(haystack: Haystack, start: number, end: number): string {
-    const digest = digestOf(this.prefix, haystack, start, end, this.key);
-    return `${digest.slice(0, FINGERPRINT_LENGTH)}","preview":${JSON.stringify(preview(haystack, start, end))}`;
+  private digestOf(...parts: Iterable<Uint8Array>[]): string {
+    const digest = this.key === undefined ? createHash('sha256') : createHmac('sha256', this.key);
+    for (const chunks of parts) for (const chunk of chunks) digest.update(chunk);
+    return digest.digest('hex');
   }
 }
 
-function digestOf(prefix: string, haystack: Haystack, start: number, end: number, key?: string): string {
-  if (key === undefined && 3 * prefix.length + end - start <= scratch.length) {
-    let length = scratch.write(prefix);
-    for (let at = start; at < end; at++) scratch[length++] = haystack.byteAt(at);
-    return hash('sha256', scratch.subarray(0, length));
-  }
-  const digest = key === undefined ? createHash('sha256') : createHmac('sha256', key);
-  digest.update(prefix);
-  for (const chunk of haystack.chunks(start, end)) digest.update(chunk);
-  return digest.digest('hex');
+function setFingerprint(hex: string): void {
+  for (let i = 0; i < FINGERPRINT_LENGTH; i++) label[i] = hex.charCodeAt(i);
 }
 
-/** Invalid bytes become U+FFFD. */
-function preview(haystack: Haystack, start: number, end: number): string {
-  const charEnds = [start];
-  for (let at = start; at < end && charEnds.length <= PREVIEW_CHARS / PREVIEW_SHARE; charEnds.push(at)) {
-    const length = haystack.charLengthAt(at);
-    at += at + length <= end ? length : 1;
+/** Returns where it ends. Invalid bytes become U+FFFD. */
+function writePreview(haystack: Haystack, start: number, end: number): number {
+  const after = (at: number): number => {
+    const length = haystack.byteAt(at) < 0x80 ? 1 : haystack.charLengthAt(at);
+    return at + (at + length <= end ? length : 1);
+  };
+  let chars = 0;
+  for (let at = start; at < end && chars < PREVIEW_CHARS / PREVIEW_SHARE; chars++) at = after(at);
+  let [at, to, isPlain] = [start, PREVIEW_AT + 1, true];
+  for (let shown = Math.floor(chars * PREVIEW_SHARE); shown > 0; shown--, at = after(at)) {
+    const byte = (label[to++] = haystack.byteAt(at));
+    isPlain &&= byte >= 0x20 && byte < 0x7f && byte !== QUOTE && byte !== BACKSLASH;
   }
-  return haystack.slice(start, charEnds[Math.floor((charEnds.length - 1) * PREVIEW_SHARE)]!).toString();
+  if (!isPlain) return PREVIEW_AT + label.write(JSON.stringify(haystack.slice(start, at).toString()), PREVIEW_AT);
+  label[PREVIEW_AT] = label[to] = QUOTE;
+  return to + 1;
 }

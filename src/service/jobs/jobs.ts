@@ -141,8 +141,9 @@ export abstract class Jobs {
     for await (const job of this.watch(id, signal)) {
       try {
         for await (const lines of this.events(id, seq, signal)) {
-          yield { lines, seq };
+          const before = seq;
           seq += eventCountOf(lines);
+          yield { lines, seq: before };
         }
       } catch (error) {
         // If the job has just been deleted, that is the cause to report.

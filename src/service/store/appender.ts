@@ -18,6 +18,11 @@ export class Appender {
     return new Appender(await open(path, 'a', FILE_MODE));
   }
 
+  /** Whether it still needs any that it was given. */
+  get holdsBytes(): boolean {
+    return this.pending.length > 0;
+  }
+
   async append(bytes: Uint8Array): Promise<void> {
     this.pending.push(bytes);
     this.length += bytes.length;

@@ -3,6 +3,7 @@
  * because removing gigabytes of hits is then quick, gives the space back, and works on a full disk.
  */
 import { open } from 'node:fs/promises';
+import { free } from '../../base/buffers.js';
 import { KiB } from '../../base/limits.js';
 import type { Statement } from '../../protocol/database.js';
 import type { Summary } from '../../protocol/summary.js';
@@ -65,6 +66,7 @@ export class LogWriter implements ResultWriter {
     if (firstSeqOf(lines) !== this.seq + 1) throw new Error(`Event ${firstSeqOf(lines)} does not follow ${this.seq}`);
     this.seq = lastSeqOf(lines);
     await onDisk(() => this.file.append(lines));
+    if (!this.file.holdsBytes) free(lines);
   }
 
   async commit(checkpoint: Checkpoint): Promise<void> {

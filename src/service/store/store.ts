@@ -104,7 +104,7 @@ export interface ResultWriter {
   readonly seq: number;
   /** The events that earlier runs committed. */
   committed(): AsyncIterable<Buffer>;
-  /** Holds lines that go on from `seq` for the next commit; until then no reader sees them. */
+  /** Holds lines that go on from `seq` for the next commit; until then no reader sees them. It may `free` them. */
   stage(lines: Buffer): Promise<void>;
   /**
    * Publishes what is staged as the results of the range that ends at the checkpoint's place. If a commit has

@@ -1,0 +1,20 @@
+/** Large buffers pass through the HTTP thread by the hundred, and would make it collect garbage all the time. */
+import { MessageChannel } from 'node:worker_threads';
+
+/** Smaller ones may lie in Node's pool, and are not worth a message. */
+const LARGE_BYTES = 32 * 1024;
+
+const { port1: nowhere } = new MessageChannel();
+nowhere.close();
+
+/** The memory of those views that may be moved to another thread: large ones that start their own buffer. */
+export function movable(views: readonly ArrayBufferView[]): ArrayBuffer[] {
+  const own = views.filter(({ byteOffset, byteLength }) => byteOffset === 0 && byteLength >= LARGE_BYTES);
+  return own.map(({ buffer }) => buffer as ArrayBuffer);
+}
+
+/** Frees a buffer now. Nothing may read any part of its memory afterwards. */
+export function free(bytes: Uint8Array): void {
+  const memory = movable([bytes]);
+  if (memory.length > 0) nowhere.postMessage(undefined, memory);
+}

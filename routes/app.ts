@@ -21,6 +21,7 @@ import { scanRoutes } from './scan.js';
 import { NAMED_SCHEMAS } from './schemas/index.js';
 import { guardRoutes } from './support/access.js';
 import { Bodies } from './support/bodies.js';
+import { sliceLongAnswers } from './support/connection.js';
 import { answerWithProblems, sendProblem } from './support/problems.js';
 import { serializeLazily } from './support/serialization.js';
 import { readJsonStrictly, validateStrictly } from './support/validation.js';
@@ -68,6 +69,7 @@ export async function buildApp(
   guardRoutes(app, access);
   validateStrictly(app, NAMED_SCHEMAS);
   serializeLazily(app);
+  sliceLongAnswers(app);
   const bodies = new Bodies(service.limits);
   readJsonStrictly(app, bodies);
   answerWithProblems(app);

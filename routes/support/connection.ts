@@ -1,11 +1,13 @@
 /** What routes need to know and do about the connection itself. */
 import type { IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
-import { finished } from 'node:stream';
+import { finished, Readable } from 'node:stream';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { ServiceError } from '../../src/base/errors.js';
+import { KiB } from '../../src/base/limits.js';
 
 const DISCARD_MS = 30_000;
+const MAX_WRITE_BYTES = 512 * KiB;
 const callerLeft = new ServiceError('cancelled', 'The connection closed.');
 const unanswered = new WeakMap<Socket, Set<() => void>>();
 
@@ -39,6 +41,20 @@ function waitingOn(socket: Socket): Set<() => void> {
     socket.once('close', () => unanswered.get(socket)!.forEach((close) => close()));
   }
   return waiting;
+}
+
+/** `--send-timeout` sees a reader's progress only when a write ends, so no answer goes out as one long write. */
+export function sliceLongAnswers(app: FastifyInstance): void {
+  app.addHook('onSend', (_request, reply, body, done) => {
+    const isLong = (typeof body === 'string' || Buffer.isBuffer(body)) && body.length > MAX_WRITE_BYTES;
+    if (isLong) reply.header('content-length', Buffer.byteLength(body));
+    done(null, isLong ? Readable.from(slicesOf(body)) : body);
+  });
+}
+
+function* slicesOf(body: string | Buffer): Generator<Buffer> {
+  const bytes = typeof body === 'string' ? Buffer.from(body) : body;
+  for (let at = 0; at < bytes.length; at += MAX_WRITE_BYTES) yield bytes.subarray(at, at + MAX_WRITE_BYTES);
 }
 
 /** Reads away the rest of a refused upload for a while, since many clients read nothing until they have sent it all. */

@@ -21,7 +21,8 @@ export function sendProblem(error: unknown, request: FastifyRequest, reply: Fast
     reply.header('retry-after', error instanceof RateError ? error.retryAfterSeconds : RETRY_AFTER_SECONDS);
   if (problem.status === 401) reply.header('www-authenticate', 'Bearer realm="hitstream"');
   // Fastify would close the connection, and a client that is still sending would then miss this answer.
-  if (reply.hasHeader('connection') && reply.raw.shouldKeepAlive) reply.removeHeader('connection');
+  const isClosing = problem.code === 'request_timeout' || /\bclose\b/i.test(request.raw.headers.connection ?? '');
+  if (reply.hasHeader('connection') && !isClosing) reply.removeHeader('connection');
   discardBody(request.raw);
   return reply.code(problem.status).type('application/problem+json').send(JSON.stringify(problem));
 }

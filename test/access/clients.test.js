@@ -133,6 +133,14 @@ await t.test('a reader may take long over one large write', async (t) => {
   t.equal(length, 64 * MiB);
 });
 
+await t.test('a long answer states its length in bytes, and arrives whole', async (t) => {
+  const body = { text: 'é'.repeat(MiB + 1) };
+  const client = await anotherApp(t, server, { addRoutes: (app) => app.get('/long', () => body) });
+  const answer = await client.call('GET', '/long');
+  t.ok(answer.body.text === body.text);
+  t.has(answer.headers, { 'content-length': String(2 * MiB + 13), 'content-type': 'application/json; charset=utf-8' });
+});
+
 await t.test('slow headers and idle connections', async (t) => {
   const strict = await anotherApp(t, server, { limits: { headersTimeout: TIMEOUT_MS, keepAliveTimeout: TIMEOUT_MS } });
   const patient = await anotherApp(t, server, { limits: { keepAliveTimeout: 100, headersTimeout: 3_600_000 } });

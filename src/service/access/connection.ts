@@ -7,12 +7,6 @@ import type { Socket } from 'node:net';
 import { ServiceError } from '../../base/errors.js';
 import { describeLimit, type Limits } from '../../base/limits.js';
 
-/** The part of a socket that Node keeps to itself. */
-interface Handled {
-  readonly _parent?: Handled | null;
-  readonly _handle?: { readonly writeQueueSize?: number } | null;
-}
-
 export const awaitingContinue = new WeakSet<ServerResponse>();
 
 /** A client that sent `Expect: 100-continue` holds its body back until this, so a refusal saves it the upload. */
@@ -24,7 +18,7 @@ export class Connection {
   /** The latest. Requests before it on the connection have arrived whole. */
   private response: ServerResponse | undefined;
   private bytesRead = 0;
-  private sendMark = '';
+  private bytesSent = 0;
   /** How long the body has kept us waiting, less the time that its bytes have earned back. */
   private bodyDelay = 0;
   private isBodyFailed = false;
@@ -87,20 +81,19 @@ export class Connection {
       socket.destroy();
       return;
     }
-    response.shouldKeepAlive = false;
+    if (!response.headersSent) response.setHeader('connection', 'close');
     response.once('finish', () => socket.destroySoon());
     const detail = `The body stalled, or came at less than ${limits.minBodyRate} bytes a second (--min-body-rate), and passed ${describeLimit(limits, 'bodyTimeout')}.`;
     // Destroying the body would close the socket before its reader could answer.
     body.emit('error', new ServiceError('request_timeout', detail));
   }
 
+  /** Only a finished write shows as progress, so routes write long answers a little at a time. */
   private awaitReader(ms: number): void {
     const { socket } = this;
-    // Within one large write, only the handle shows progress. Under TLS it is that of the socket beneath.
-    const { _handle: handle } = (socket as Handled)._parent ?? (socket as Handled);
-    const mark = `${socket.bytesWritten - socket.writableLength} ${handle?.writeQueueSize ?? 0}`;
-    this.sendDelay = mark === this.sendMark ? this.sendDelay + ms : 0;
-    this.sendMark = mark;
+    const bytesSent = socket.bytesWritten - socket.writableLength;
+    this.sendDelay = bytesSent === this.bytesSent ? this.sendDelay + ms : 0;
+    this.bytesSent = bytesSent;
     if (this.sendDelay < this.limits.sendTimeout) return;
     this.onTimeout('sendTimeout');
     socket.destroy();

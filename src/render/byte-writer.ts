@@ -1,45 +1,65 @@
-/** Writes text and numbers into bytes, without a string in between. Where hits are many, this is most of rendering. */
+/**
+ * Writes text and numbers into bytes, without a string in between. Where hits are many, this is most of rendering. Each
+ * `put` returns where it ended, and may scribble up to eight bytes further.
+ */
 
-/** Text as whole words, so that it is copied four bytes at a time. */
+/** UTF-8 as floats, so that it is copied eight bytes at a time. No such bytes spell a NaN, whose bits could change. */
 export interface Phrase {
-  readonly words: Int32Array;
+  readonly words: readonly number[];
   readonly length: number;
 }
 
 export function phraseOf(text: string): Phrase {
-  const length = Buffer.byteLength(text);
-  // From Node's pool, which aligns it, since a buffer of its own would cost more than writing a few hits.
-  const bytes = Buffer.allocUnsafe(length + 3);
-  bytes.write(text);
-  return { words: new Int32Array(bytes.buffer, bytes.byteOffset, Math.ceil(length / 4)), length };
+  const bytes = Buffer.from(`${text}       `);
+  const length = bytes.length - 7;
+  const words: number[] = [];
+  for (let at = 0; at < length; at += 8) words.push(bytes.readDoubleLE(at));
+  return { words, length };
+}
+
+export function putPhrase(view: DataView, at: number, { words, length }: Phrase): number {
+  for (let i = 0; i < words.length; i++) view.setFloat64(at + 8 * i, words[i]!, true);
+  return at + length;
+}
+
+const GROUP = 10_000;
+/** Each number below `GROUP` as four digits. */
+const DIGITS = new Int32Array(GROUP).map((_, n) =>
+  [1, 10, 100, 1000].reduce((word, unit) => (word << 8) | (0x30 + (Math.floor(n / unit) % 10)), 0),
+);
+
+/** A whole number from 0 up. */
+export function putNumber(view: DataView, start: number, value: number): number {
+  if (value < GROUP) {
+    const low = value | 0;
+    const zeros = Number(low < 10) + Number(low < 100) + Number(low < 1000);
+    view.setInt32(start, DIGITS[low]! >> (8 * zeros), true);
+    return start + 4 - zeros;
+  }
+  // Integer division is several times faster, where it will do.
+  const high = value < 2 ** 31 ? ((value | 0) / GROUP) | 0 : Math.floor(value / GROUP);
+  const at = putNumber(view, start, high);
+  view.setInt32(at, DIGITS[(value - high * GROUP) | 0]!, true);
+  return at + 4;
 }
 
 /** What `reserve` leaves beyond the bytes asked for: enough for a hit's numbers, field names and framing. */
 const SLACK = 512;
 const FIRST_SIZE = 2048;
-const GROUP = 10_000;
-/** Each number below `GROUP` as four digits. */
-const DIGITS = new Int32Array(GROUP).map(
-  (_, n) =>
-    0x30303030 +
-    Math.floor(n / 1000) +
-    ((Math.floor(n / 100) % 10) << 8) +
-    ((Math.floor(n / 10) % 10) << 16) +
-    ((n % 10) << 24),
-);
 /** Below this, a loop copies faster than a call. */
 const SHORT_COPY = 128;
 const NO_BYTES = Buffer.alloc(0);
 const NO_VIEW = new DataView(NO_BYTES.buffer, 0, 0);
 
-/** Only `text` makes room for itself. Call `reserve` before the others. */
+/** Only `text` makes room for itself. Call `reserve` before writing in any other way. */
 export class ByteWriter {
   length = 0;
+  view: DataView = NO_VIEW;
   private bytes: Buffer = NO_BYTES;
-  private view: DataView = NO_VIEW;
   /** The next chunk is likely to be as large as the last. */
   private lastLength = 0;
-  private source: { bytes: Uint8Array; view: DataView } | undefined;
+  private source: Uint8Array = NO_BYTES;
+  private sourceView: DataView = NO_VIEW;
 
   reserve(bytes: number): this {
     const needed = this.length + bytes + SLACK;
@@ -51,43 +71,16 @@ export class ByteWriter {
     return this;
   }
 
-  phrase({ words, length }: Phrase): this {
-    const { view } = this;
-    for (let i = 0, at = this.length; 4 * i < length; i++, at += 4) view.setInt32(at, words[i]!, true);
-    this.length += length;
-    return this;
-  }
-
-  /** A whole number from 0 up. */
-  number(value: number): this {
-    const { view } = this;
-    if (value >= GROUP) {
-      // Integer division is several times faster, where it will do.
-      const high = value < 2 ** 31 ? ((value | 0) / GROUP) | 0 : Math.floor(value / GROUP);
-      this.number(high);
-      view.setInt32(this.length, DIGITS[(value - high * GROUP) | 0]!, true);
-      this.length += 4;
-    } else {
-      const zeros = Number(value < 10) + Number(value < 100) + Number(value < 1000);
-      view.setInt32(this.length, DIGITS[value | 0]! >> (8 * zeros), true);
-      this.length += 4 - zeros;
-    }
-    return this;
-  }
-
-  copy(source: Uint8Array, start: number, end: number): this {
+  putBytes(at: number, source: Uint8Array, start: number, end: number): number {
     if (end - start > SHORT_COPY || end + 4 > source.length) {
-      this.bytes.set(source.subarray(start, end), this.length);
+      this.bytes.set(source.subarray(start, end), at);
     } else {
-      if (source !== this.source?.bytes)
-        this.source = { bytes: source, view: new DataView(source.buffer, source.byteOffset) };
-      const { view } = this;
-      const from = this.source.view;
-      for (let at = start, to = this.length; at < end; at += 4, to += 4)
-        view.setInt32(to, from.getInt32(at, true), true);
+      if (source !== this.source) this.sourceView = new DataView((this.source = source).buffer, source.byteOffset);
+      const { view, sourceView } = this;
+      for (let from = start, to = at; from < end; from += 4, to += 4)
+        view.setInt32(to, sourceView.getInt32(from, true), true);
     }
-    this.length += end - start;
-    return this;
+    return at + end - start;
   }
 
   text(text: string): this {
@@ -107,8 +100,9 @@ export class ByteWriter {
   take(): Buffer {
     const used = this.bytes.subarray(0, this.length);
     const isTight = this.bytes.length <= 2 * this.length + FIRST_SIZE;
-    [this.lastLength, this.length, this.bytes, this.view] = [this.length, 0, NO_BYTES, NO_VIEW];
-    this.source = undefined;
+    [this.lastLength, this.length] = [this.length, 0];
+    this.bytes = this.source = NO_BYTES;
+    this.view = this.sourceView = NO_VIEW;
     return isTight ? used : Buffer.from(used);
   }
 }

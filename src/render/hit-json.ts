@@ -14,13 +14,13 @@ import {
   LINES,
   SECRET_END,
   SECRET_START,
-  textStartOf,
+  TEXT_END,
   type HitTable,
 } from '../protocol/hit-table.js';
 import type { Hit } from '../protocol/hit.js';
 import type { Distance } from '../protocol/piece.js';
 import type { NamedInput } from '../protocol/render.js';
-import { phraseOf, type Phrase } from './byte-writer.js';
+import { phraseOf, putNumber, putPhrase, type Phrase } from './byte-writer.js';
 import type { Output } from './output.js';
 import type { RuleInfo } from './rules.js';
 
@@ -54,38 +54,43 @@ export class HitJson {
   write(table: HitTable, row: number, rule: RuleInfo, base: Distance): void {
     const { output, inputFields, closing } = this;
     const { numbers } = table;
-    const at = DESCRIBED_WIDTH * row;
-    const textStart = textStartOf(table, row);
-    const textEnd = numbers[at + JSON_END]!;
-    const flags = numbers[at + FLAGS]!;
-    const lines = numbers[at + LINES]!;
-    const endLines = numbers[at + END_LINES]!;
+    const cells = DESCRIBED_WIDTH * row;
+    const textStart = row === 0 ? 0 : numbers[cells - DESCRIBED_WIDTH + TEXT_END]!;
+    const textEnd = numbers[cells + JSON_END]!;
+    const flags = numbers[cells + FLAGS]!;
+    const lines = numbers[cells + LINES]!;
+    const endLines = numbers[cells + END_LINES]!;
     // A hit of the input's name has no bytes, and stays at 0.
-    const segments = numbers[at + HIT_END] === 0 ? undefined : this.segments;
-    output.beginHit(
+    const segments = numbers[cells + HIT_END] === 0 ? undefined : this.segments;
+    let at = output.beginHit(
       rule.opening.length + inputFields.length + textEnd - textStart + rule.notes.length + closing.length,
     );
-    output.phrase(rule.opening).phrase(inputFields);
-    this.span(numbers[at + HIT_START]!, numbers[at + HIT_END]!, segments);
-    output.phrase(LINE).number(base.lines + lines + 1);
-    output.phrase(COLUMN).number((lines > 0 ? 0 : base.columns) + numbers[at + COLUMNS]! + 1);
-    output.phrase(END_LINE).number(base.lines + endLines + 1);
-    output.phrase(END_COLUMN).number((endLines > 0 ? 0 : base.columns) + numbers[at + END_COLUMNS]! + 1);
-    output.phrase(FINGERPRINT).copy(table.text, textStart, textEnd);
+    const { view } = output;
+    at = putPhrase(view, putPhrase(view, at, rule.opening), inputFields);
+    at = putSpan(view, at, numbers[cells + HIT_START]!, numbers[cells + HIT_END]!, segments);
+    at = putField(view, at, LINE, base.lines + lines + 1);
+    at = putField(view, at, COLUMN, (lines > 0 ? 0 : base.columns) + numbers[cells + COLUMNS]! + 1);
+    at = putField(view, at, END_LINE, base.lines + endLines + 1);
+    at = putField(view, at, END_COLUMN, (endLines > 0 ? 0 : base.columns) + numbers[cells + END_COLUMNS]! + 1);
+    at = output.putBytes(putPhrase(view, at, FINGERPRINT), table.text, textStart, textEnd);
     if (flags & HAS_SECRET) {
-      output.phrase(SECRET);
-      this.span(numbers[at + SECRET_START]!, numbers[at + SECRET_END]!, flags & DECODED ? undefined : segments);
-      output.phrase(CLOSING);
+      const [start, end] = [numbers[cells + SECRET_START]!, numbers[cells + SECRET_END]!];
+      at = putSpan(view, putPhrase(view, at, SECRET), start, end, flags & DECODED ? undefined : segments);
+      at = putPhrase(view, at, CLOSING);
     }
-    output.phrase(rule.notes).phrase(closing).endHit();
+    output.endHit(putPhrase(view, putPhrase(view, at, rule.notes), closing));
   }
+}
 
-  /** The shell of an archive is scanned without the members in between, so its `segments` move offsets back. */
-  private span(start: number, end: number, segments: Float64Array | undefined): void {
-    const first = segments ? offsetInArchive(segments, start) : start;
-    const last = !segments ? end : start === end ? first : offsetInArchive(segments, end - 1) + 1;
-    this.output.number(first).phrase(END_FIELD).number(last);
-  }
+function putField(view: DataView, at: number, name: Phrase, value: number): number {
+  return putNumber(view, putPhrase(view, at, name), value);
+}
+
+/** The shell of an archive is scanned without the members in between, so its `segments` move offsets back. */
+function putSpan(view: DataView, at: number, start: number, end: number, segments: Float64Array | undefined): number {
+  const first = segments ? offsetInArchive(segments, start) : start;
+  const last = !segments ? end : start === end ? first : offsetInArchive(segments, end - 1) + 1;
+  return putField(view, putNumber(view, at, first), END_FIELD, last);
 }
 
 export function offsetInArchive(segments: Float64Array, offset: number): number {

@@ -3,7 +3,7 @@ import type { Hit } from '../protocol/hit.js';
 import { isDocument, type MediaType, type OutputState } from '../protocol/render.js';
 import type { Skip } from '../protocol/skip.js';
 import type { Summary } from '../protocol/summary.js';
-import { ByteWriter, phraseOf } from './byte-writer.js';
+import { ByteWriter, phraseOf, putNumber, putPhrase } from './byte-writer.js';
 import { Sarif, SARIF_OPENING, type NotesOf } from './sarif.js';
 
 const JSON_OPENING = '{"hits":[';
@@ -36,28 +36,29 @@ export class Output extends ByteWriter {
     this.sarif = type === 'application/sarif+json' ? new Sarif(state.rules, notesOf) : undefined;
   }
 
-  /** The caller then writes the hit's JSON without its opening brace, of which `bytes` are not numbers or field names. */
-  beginHit(bytes: number): this {
+  /** Returns where the caller writes the hit's JSON without its opening brace, of which `bytes` are not numbers or field names. */
+  beginHit(bytes: number): number {
     const seq = ++this.state.seq;
-    this.hitStart = this.reserve(bytes).length;
-    if (this.sarif) return this;
-    if (this.isDocument) return this.phrase(seq === 1 ? FIRST : NEXT);
-    if (this.isServerSent) this.phrase(ID).number(seq).phrase(DATA);
-    return this.phrase(SEQ).number(seq).phrase(HIT_TYPE);
+    const { view } = this.reserve(bytes);
+    let at = (this.hitStart = this.length);
+    if (this.isDocument) return this.sarif ? at : putPhrase(view, at, seq === 1 ? FIRST : NEXT);
+    if (this.isServerSent) at = putPhrase(view, putNumber(view, putPhrase(view, at, ID), seq), DATA);
+    return putPhrase(view, putNumber(view, putPhrase(view, at, SEQ), seq), HIT_TYPE);
   }
 
-  endHit(): void {
-    if (this.sarif) {
-      const result = this.sarif.result(JSON.parse(`{${this.unwrite(this.hitStart)}`) as Hit);
-      this.text((this.state.seq === 1 ? SARIF_OPENING : ',') + result);
-    } else if (!this.isDocument) {
-      this.phrase(this.isServerSent ? EVENT_END : LINE_END);
-    }
+  endHit(at: number): void {
+    this.length = this.isDocument ? at : putPhrase(this.view, at, this.isServerSent ? EVENT_END : LINE_END);
+    if (!this.sarif) return;
+    const result = this.sarif.result(JSON.parse(`{${this.unwrite(this.hitStart)}`) as Hit);
+    this.text((this.state.seq === 1 ? SARIF_OPENING : ',') + result);
   }
 
   /** For callers that have objects. */
   hits(hits: readonly Hit[]): this {
-    for (const hit of hits) this.beginHit(0).text(JSON.stringify(hit).slice(1)).endHit();
+    for (const hit of hits) {
+      this.length = this.beginHit(0);
+      this.endHit(this.text(JSON.stringify(hit).slice(1)).length);
+    }
     return this;
   }
 

@@ -57,11 +57,18 @@ interface RuleRows extends RowRange {
   readonly rule: number;
 }
 
+interface KnownRule {
+  readonly rule: number;
+  readonly info: RuleInfo;
+  readonly tally: RuleTally;
+}
+
 export class Renderer {
   private readonly output: Output;
   private readonly tally: Tally;
   private readonly ignored: ReadonlySet<string> | undefined;
-  private readonly rules = new Map<number, { info: RuleInfo; tally: RuleTally }>();
+  private readonly rules = new Map<number, KnownRule>();
+  private lastRule: KnownRule | undefined;
   private knownHits: number;
   private steps: Steps | undefined;
   private input!: InputItem;
@@ -144,12 +151,30 @@ export class Renderer {
       return;
     }
     const isSorted = plan.isOrdered && !plan.countOnly && groups.length > 1;
-    const { groupOf, rowOf, order } = rowsInOrder(groups, isSorted ? pieceStart : undefined, this.nameComesFirst);
-    for (const place of order) {
-      const { table, rule } = groups[groupOf[place]!]!;
-      this.report(table, rowOf[place]!, rule, base);
-      if (output.length >= CHUNK_BYTES) yield;
+    const sorted = isSorted ? rowsByStart(groups, pieceStart, this.nameComesFirst) : undefined;
+    for (let group = 0; group < (sorted ? 1 : groups.length); group++) {
+      const { firstRow, endRow } = sorted ?? groups[group]!;
+      for (let next = firstRow; (next = this.reportSome(groups, group, sorted, next, endRow, base)) < endRow;) yield;
     }
+  }
+
+  /** Goes on until the chunk is full, and returns where it stopped. A generator's own loop would be slower. */
+  private reportSome(
+    groups: readonly RuleRows[],
+    group: number,
+    sorted: Sorted | undefined,
+    from: number,
+    to: number,
+    base: Distance,
+  ): number {
+    let next = from;
+    for (; next < to && this.output.length < CHUNK_BYTES; next++) {
+      const place = sorted ? sorted.order[next]! | 0 : 0;
+      const { table, rule } = groups[sorted ? sorted.groupOf[place]! : group]!;
+      const row = sorted ? sorted.rowOf[place]! : next;
+      if (cellOf(table, row, FLAGS) !== DROPPED) this.report(table, row, rule, base);
+    }
+    return next;
   }
 
   /** A hit of the name stays at 0, where the first bytes of an archive's shell may not. */
@@ -182,11 +207,12 @@ export class Renderer {
       tally.suppressed++;
       return;
     }
-    let known = this.rules.get(rule);
+    let known = this.lastRule?.rule === rule ? this.lastRule : this.rules.get(rule);
     if (!known) {
       const info = ruleInfoOf(this.plan.set!, rule);
-      this.rules.set(rule, (known = { info, tally: tally.of(info.id, info.ruleset) }));
+      this.rules.set(rule, (known = { rule, info, tally: tally.of(info.id, info.ruleset) }));
     }
+    this.lastRule = known;
     if (!tally.admit(known.tally)) return;
     if (this.knownHits > 0) this.knownHits--;
     else (this.json ??= new HitJson(this.output, this.input, this.plan.commit)).write(table, row, known.info, base);
@@ -208,10 +234,7 @@ export class Renderer {
       }
       const hit = isCapped ? (fieldsOf(start, end) as Hit) : undefined;
       if (hit && !tally.admit(tally.of(hit.ruleId, hit.ruleset))) continue;
-      output
-        .beginHit(end - start)
-        .copy(bytes, start, end)
-        .endHit();
+      output.endHit(output.putBytes(output.beginHit(end - start), bytes, start, end));
       if (output.length >= CHUNK_BYTES) yield;
     }
   }
@@ -222,26 +245,27 @@ function fingerprintOf(table: HitTable, row: number): string {
   return textOf(table, start, start + FINGERPRINT_LENGTH);
 }
 
-/** The rows that no filter dropped. With a `pieceStart`, `order` is by start and then by rule. */
-function rowsInOrder(
-  groups: readonly RuleRows[],
-  pieceStart: number | undefined,
-  nameComesFirst: boolean,
-): { groupOf: Uint32Array; rowOf: Uint32Array; order: Float64Array } {
+/** `order` has places in `groupOf` and `rowOf`, from `firstRow` to `endRow`. */
+interface Sorted extends Omit<RowRange, 'table'> {
+  readonly groupOf: Uint32Array;
+  readonly rowOf: Uint32Array;
+  readonly order: Float64Array;
+}
+
+/** Rows with the same start keep the order of their groups. */
+function rowsByStart(groups: readonly RuleRows[], pieceStart: number, nameComesFirst: boolean): Sorted {
   const count = groups.reduce((total, { firstRow, endRow }) => total + endRow - firstRow, 0);
-  const [groupOf, rowOf, keys] = [new Uint32Array(count), new Uint32Array(count), new Float64Array(count)];
+  const [groupOf, rowOf, order] = [new Uint32Array(count), new Uint32Array(count), new Float64Array(count)];
   let place = 0;
   groups.forEach(({ table, firstRow, endRow }, group) => {
     for (let row = firstRow; row < endRow; row++) {
-      if (cellOf(table, row, FLAGS) === DROPPED) continue;
-      const isFirst = pieceStart === undefined || (nameComesFirst && cellOf(table, row, END) === 0);
+      const isFirst = nameComesFirst && cellOf(table, row, END) === 0;
       groupOf[place] = group;
       rowOf[place] = row;
-      keys[place] = (isFirst ? 0 : 1 + cellOf(table, row, START) - pieceStart) * count + place++;
+      order[place] = (isFirst ? 0 : 1 + cellOf(table, row, START) - pieceStart) * count + place++;
     }
   });
-  const order = keys.subarray(0, place);
   // Faster than `%`, which is not done inline for floats.
-  if (pieceStart !== undefined) order.sort().forEach((key, i) => (order[i] = key - Math.floor(key / count) * count));
-  return { groupOf, rowOf, order };
+  order.sort().forEach((key, i) => (order[i] = key - Math.floor(key / count) * count));
+  return { groupOf, rowOf, order, firstRow: 0, endRow: count };
 }

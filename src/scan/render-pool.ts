@@ -6,6 +6,7 @@ import type { FromRenderThread, RenderItem, RenderPlan, RenderStatus, ToRenderTh
 
 /** One renders about as many hits as a dozen workers resolve, and the socket takes. */
 const CORES_PER_THREAD = 4;
+const CHUNKS_AHEAD = 3;
 
 class RenderThread {
   /** How many answers are open on it. */
@@ -49,14 +50,18 @@ export class Rendering {
     thread.worker.postMessage({ type: 'open', id, plan } satisfies ToRenderThread);
   }
 
-  /** Each chunk is rendered while the one before is being sent. It is the caller's to `free`. */
+  /** Each chunk is the caller's to `free`. The next ones are rendered while it is being sent. */
   async *render(items: readonly RenderItem[], moved?: ArrayBuffer[]): AsyncGenerator<Buffer> {
     const { thread, id } = this;
-    for (let next = thread.ask<'chunk'>({ type: 'render', id, items }, moved), hasMore = true; hasMore;) {
-      const { chunk } = await next;
+    const asked = [thread.ask<'chunk'>({ type: 'render', id, items }, moved)];
+    for (let hasMore = true; hasMore;) {
+      const { chunk } = await asked.shift()!;
       ({ hasMore, isFull: this.isFull } = chunk);
-      // If the caller leaves meanwhile, nobody hears of a failure.
-      if (hasMore) (next = thread.ask<'chunk'>({ type: 'more', id })).catch(() => undefined);
+      while (hasMore && asked.length < CHUNKS_AHEAD) {
+        // One that is past the end is empty. Nobody waits for it, or hears of its failure.
+        asked.push(thread.ask<'chunk'>({ type: 'more', id }));
+        asked.at(-1)!.catch(() => undefined);
+      }
       if (chunk.bytes.length > 0) yield Buffer.from(chunk.bytes.buffer, chunk.bytes.byteOffset, chunk.bytes.length);
     }
   }

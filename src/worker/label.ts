@@ -24,6 +24,7 @@ let scratchOwner = 0;
 
 /** Where hits are dense the same few short secrets often recur, and SHA-256 would be most of the work. */
 const MAX_REMEMBERED_BYTES = 48;
+const MISSES_PER_RECALL = 4;
 const SLOT_BITS = 12;
 const SLOT_BYTES = MAX_REMEMBERED_BYTES + FINGERPRINT_LENGTH;
 /** Per slot: a secret and its fingerprint, whose labeller that was, and the secret's length. */
@@ -38,6 +39,8 @@ export class Labeller {
   private readonly id = ++labellers;
   /** What is hashed before the secret. */
   private readonly prefix: Buffer;
+  /** Remembering stops when so many more secrets are new. */
+  private credit = 1024;
 
   constructor(
     ruleId: string,
@@ -51,33 +54,43 @@ export class Labeller {
   write(haystack: Haystack, { start, end }: Span): number {
     const { prefix, id } = this;
     const length = end - start;
-    if (prefix.length + length > scratch.length) {
+    if (length === 0 || prefix.length + length > scratch.length) {
       setFingerprint(this.digestOf([prefix], haystack.chunks(start, end)));
       return writePreview(haystack, start, end);
     }
     if (scratchOwner !== id) prefix.copy(scratch);
     scratchOwner = id;
     const from = prefix.length;
+    const { bytes, origin } = haystack.cover(start);
+    if (end <= haystack.to) for (let i = 0, at = start - origin; i < length; i++) scratch[from + i] = bytes[at + i]!;
+    else haystack.copyTo(scratch.subarray(from, from + length), start);
+    if (length <= MAX_REMEMBERED_BYTES && this.credit > 0) this.recall(from, length);
+    else this.hashScratch(from + length);
+    return writePreview(haystack, start, end);
+  }
+
+  private hashScratch(length: number): void {
+    const whole = (scratchViews[length] ??= scratch.subarray(0, length));
+    setFingerprint(this.key === undefined ? hash('sha256', whole) : this.digestOf([whole]));
+  }
+
+  private recall(from: number, length: number): void {
     let mixed = 0;
-    for (let i = 0; i < length; i++)
-      mixed = Math.imul(mixed ^ (scratch[from + i] = haystack.byteAt(start + i)), 0x9e3779b1);
+    for (let i = 0; i < length; i++) mixed = Math.imul(mixed ^ scratch[from + i]!, 0x9e3779b1);
     const slot = mixed >>> (32 - SLOT_BITS);
     const at = SLOT_BYTES * slot;
-    let isKnown = owners[slot] === id && lengths[slot] === length;
+    let isKnown = owners[slot] === this.id && lengths[slot] === length;
     for (let i = 0; isKnown && i < length; i++) isKnown = remembered[at + i] === scratch[from + i];
+    this.credit += isKnown ? MISSES_PER_RECALL : -1;
     if (isKnown) {
       for (let i = 0; i < FINGERPRINT_LENGTH; i++) label[i] = remembered[at + length + i]!;
-    } else {
-      const whole = (scratchViews[from + length] ??= scratch.subarray(0, from + length));
-      setFingerprint(this.key === undefined ? hash('sha256', whole) : this.digestOf([whole]));
+      return;
     }
-    if (!isKnown && length <= MAX_REMEMBERED_BYTES) {
-      owners[slot] = id;
-      lengths[slot] = length;
-      for (let i = 0; i < length; i++) remembered[at + i] = scratch[from + i]!;
-      for (let i = 0; i < FINGERPRINT_LENGTH; i++) remembered[at + length + i] = label[i]!;
-    }
-    return writePreview(haystack, start, end);
+    this.hashScratch(from + length);
+    owners[slot] = this.id;
+    lengths[slot] = length;
+    for (let i = 0; i < length; i++) remembered[at + i] = scratch[from + i]!;
+    for (let i = 0; i < FINGERPRINT_LENGTH; i++) remembered[at + length + i] = label[i]!;
   }
 
   private digestOf(...parts: Iterable<Uint8Array>[]): string {
@@ -93,18 +106,21 @@ function setFingerprint(hex: string): void {
 
 /** Returns where it ends. Invalid bytes become U+FFFD. */
 function writePreview(haystack: Haystack, start: number, end: number): number {
-  const after = (at: number): number => {
-    const length = haystack.byteAt(at) < 0x80 ? 1 : haystack.charLengthAt(at);
-    return at + (at + length <= end ? length : 1);
-  };
   let chars = 0;
-  for (let at = start; at < end && chars < PREVIEW_CHARS / PREVIEW_SHARE; chars++) at = after(at);
-  let [at, to, isPlain] = [start, PREVIEW_AT + 1, true];
-  for (let shown = Math.floor(chars * PREVIEW_SHARE); shown > 0; shown--, at = after(at)) {
+  for (let at = start; at < end && chars < PREVIEW_CHARS / PREVIEW_SHARE; chars++) at = afterChar(haystack, at, end);
+  let at = start;
+  let to = PREVIEW_AT + 1;
+  let isPlain = true;
+  for (let shown = Math.floor(chars * PREVIEW_SHARE); shown > 0; shown--, at = afterChar(haystack, at, end)) {
     const byte = (label[to++] = haystack.byteAt(at));
     isPlain &&= byte >= 0x20 && byte < 0x7f && byte !== QUOTE && byte !== BACKSLASH;
   }
   if (!isPlain) return PREVIEW_AT + label.write(JSON.stringify(haystack.slice(start, at).toString()), PREVIEW_AT);
   label[PREVIEW_AT] = label[to] = QUOTE;
   return to + 1;
+}
+
+function afterChar(haystack: Haystack, at: number, end: number): number {
+  const length = haystack.byteAt(at) < 0x80 ? 1 : haystack.charLengthAt(at);
+  return at + (at + length <= end ? length : 1);
 }

@@ -1,13 +1,20 @@
 /** Writes a hit table, a row at a time. */
-import { COUNTED_WIDTH, DESCRIBED_WIDTH, END, JSON_END, KEY, type HitTable } from '../protocol/hit-table.js';
+import { MiB } from '../base/limits.js';
+import { COUNTED_WIDTH, DESCRIBED_WIDTH, END, HIT_START, JSON_END, KEY, type HitTable } from '../protocol/hit-table.js';
 
 const NO_BYTES = Buffer.alloc(0);
+const NO_SPARE = { numbers: new Float64Array(0), text: NO_BYTES };
+
+/** The room of the last finished table. Growing it anew for each batch would keep the collector busy. */
+let spare = NO_SPARE;
+/** More than this is not kept. */
+const MAX_SPARE_BYTES = 16 * MiB;
 
 export class HitTableBuilder {
   rowCount = 0;
   private readonly width: number;
-  private numbers = new Float64Array(0);
-  private text = NO_BYTES;
+  private numbers = spare.numbers;
+  private text = spare.text;
   private textLength = 0;
   private furthest = 0;
 
@@ -16,6 +23,7 @@ export class HitTableBuilder {
     private readonly maxBytes: number,
   ) {
     this.width = describes ? DESCRIBED_WIDTH : COUNTED_WIDTH;
+    spare = NO_SPARE;
   }
 
   get byteLength(): number {
@@ -28,15 +36,17 @@ export class HitTableBuilder {
 
   addRow(key: number, start: number, end: number, flags: number): void {
     const at = this.width * this.rowCount++;
-    if (at === this.numbers.length) {
-      const larger = new Float64Array(2 * at + 4 * this.width);
+    if (at + this.width > this.numbers.length) {
+      const larger = new Float64Array(2 * at + 4 * DESCRIBED_WIDTH);
       larger.set(this.numbers);
       this.numbers = larger;
     }
     this.furthest = Math.max(this.furthest, end);
     this.setPair(KEY, key, start);
     this.setPair(END, end, flags);
-    if (this.width === DESCRIBED_WIDTH) this.setPair(JSON_END, this.textLength, this.textLength);
+    if (this.width === COUNTED_WIDTH) return;
+    for (let column = HIT_START; column < JSON_END; column++) this.numbers[at + column] = 0;
+    this.setPair(JSON_END, this.textLength, this.textLength);
   }
 
   /** Sets a column of the last row, and the column after it. */
@@ -62,9 +72,10 @@ export class HitTableBuilder {
     this.setPair(JSON_END, jsonEnd, (this.textLength = jsonEnd + secret.length));
   }
 
-  /** Copies, since a view would take the spare room along to another thread. */
+  /** Ends the builder. It copies, since a view would take the spare room along to another thread. */
   finish(): HitTable {
-    const { width } = this;
+    const { width, text } = this;
+    if (this.numbers.byteLength + text.length <= MAX_SPARE_BYTES) spare = { numbers: this.numbers, text };
     const used = this.numbers.subarray(0, width * this.rowCount);
     const numbers = this.furthest < 2 ** 31 ? new Uint32Array(used) : used.slice();
     return { numbers, width, text: new Uint8Array(this.text.subarray(0, this.textLength)) };

@@ -17,7 +17,11 @@ export async function* chunksOf(content: Content, spool: Spool): AsyncGenerator<
     if (source.kind === 'file') throw new Error('An upload is never a file');
     if (source.kind === 'spool' && source.fault !== undefined) throw new UnreadableError(source.fault);
     if (source.kind === 'inline') yield source.bytes;
-    else for (const { position, length } of source.extents) yield await spool.read(position, length);
+    // An extent can begin before these bytes and end after them.
+    for (const extent of source.kind === 'spool' ? source.extents : []) {
+      const [from, to] = [Math.max(start, extent.start), Math.min(end, extent.start + extent.length)];
+      yield await spool.read(extent.position + from - extent.start, to - from);
+    }
     content.release((start = end));
   }
 }

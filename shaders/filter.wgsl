@@ -43,14 +43,14 @@ fn bytes_from(low: u32, high: u32, offset: u32) -> u32 {
   return ((low >> 8u) >> (8u * offset - 8u)) | (high << (32u - 8u * offset));
 }
 
-// A byte for each of the four positions in `low`: its gram's entry in the sieve.
-fn sieve_entries(low: u32, high: u32) -> u32 {
+// A byte for each of the four positions in `low`: its gram's entry in the gram table.
+fn gram_entries(low: u32, high: u32) -> u32 {
   let four = vec4(low, bytes_from(low, high, 1u), bytes_from(low, high, 2u), bytes_from(low, high, 3u)) | vec4(CASE_BITS);
   let slots = ((four & vec4(gram_mask())) * HASH_FACTOR) >> vec4(gram_shift());
   var entries = (words_at(tables[AT_GRAMS] + (slots >> vec4(2u))) >> ((slots & vec4(3u)) * 8u)) & vec4(0xffu);
   if (has_pairs()) {
     let pairs = words_at(tables[AT_PAIRS] + ((four & vec4(0xffffu)) >> vec4(5u)));
-    entries |= (pairs >> (four & vec4(31u))) & vec4(SIEVE_SHORT);
+    entries |= (pairs >> (four & vec4(31u))) & vec4(GRAM_SHORT);
   }
   return dot(entries, vec4(1u, 1u << 8u, 1u << 16u, 1u << 24u));
 }
@@ -62,24 +62,24 @@ fn words_at(at: vec4<u32>) -> vec4<u32> {
 const EACH_BYTE = 0x01010101u;
 
 // A bit for each of the FILTER_BYTES positions from `start` on at which a key may start.
-fn sift(start: u32) -> u32 {
+fn key_starts(start: u32) -> u32 {
   var words = text[start >> 4u];
   var later = text[(start >> 4u) + 1u];
   var last = text[(start >> 4u) + 2u];
   let is_ascii = all(((words | later | last) & vec4(HIGH_BITS)) == vec4(0u));
-  let unconditional = select(SIEVE_FIRSTS, SIEVE_SHORT, is_ascii) * EACH_BYTE;
+  let unconditional = select(GRAM_FIRSTS, GRAM_SHORT, is_ascii) * EACH_BYTE;
   var found = 0u;
   var entries = vec3(0u);
   // A position is decided two rounds after its own entry was read. The first two rounds' bits are shifted out.
   for (var i = 0u; i < FILTER_BYTES + 8u; i += 4u) {
-    entries = vec3(entries.yz, sieve_entries(words.x, words.y));
+    entries = vec3(entries.yz, gram_entries(words.x, words.y));
     let second = bytes_from(entries.x, entries.y, gram_bytes());
     let third = bytes_from(entries.y, entries.z, 2u * gram_bytes() - 4u);
-    let followers = (bytes_from(entries.x, entries.y, 1u) & (SIEVE_OVERLAPPING * EACH_BYTE))
-      | (second & (SIEVE_SECOND_OF_TWO * EACH_BYTE))
-      | (second & (third >> 1u) & (SIEVE_SECOND_OF_THREE * EACH_BYTE));
+    let followers = (bytes_from(entries.x, entries.y, 1u) & (GRAM_OVERLAPPING * EACH_BYTE))
+      | (second & (GRAM_SECOND_OF_TWO * EACH_BYTE))
+      | (second & (third >> 1u) & (GRAM_SECOND_OF_THREE * EACH_BYTE));
     let firsts = entries.x & ((followers >> 3u) | unconditional);
-    let passed = ((firsts + SIEVE_FIRSTS * EACH_BYTE) >> 4u) & EACH_BYTE;
+    let passed = ((firsts + GRAM_FIRSTS * EACH_BYTE) >> 4u) & EACH_BYTE;
     // The product gathers the four bits at the top.
     found = (found >> 4u) | ((passed * 0x10204080u) & 0xf0000000u);
     words = vec4(words.yzw, later.x);
@@ -96,7 +96,7 @@ fn gram_at(position: u32) -> u32 {
   return (bytes_from(low, high, (before & 3u) + 1u) | CASE_BITS) & gram_mask();
 }
 
-// Whether the text here may be the prefix of one key, where the sieve may have taken each gram from another.
+// Whether the text here may be the prefix of one key, where the gram table may have taken each gram from another.
 fn has_prefix(position: u32) -> bool {
   let first = gram_at(position);
   let second = gram_at(position + gram_bytes());
@@ -112,7 +112,7 @@ fn has_prefix(position: u32) -> bool {
 }
 
 fn test_grams(start: u32) -> u32 {
-  var found = sift(start);
+  var found = key_starts(start);
   for (var rest = found; rest != 0u; rest &= rest - 1u) {
     let offset = firstTrailingBit(rest);
     if (!has_prefix(start + offset)) { found ^= 1u << offset; }

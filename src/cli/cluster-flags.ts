@@ -5,7 +5,7 @@ import { CLUSTER_DEFAULTS } from '../service/cluster/settings.js';
 import { duration, flag, size, wholeNumber } from './flags.js';
 
 export function clusterFlags(): Option[] {
-  const { name, replicas, ackWaitMs, partBytes } = CLUSTER_DEFAULTS;
+  const { name, replicas, ackWaitMs, shardBytes } = CLUSTER_DEFAULTS;
   return [
     // It has no parser, since the error for a bad value would repeat the password in it.
     flag('--nats <urls>', 'the NATS servers of a cluster, with commas: nats://[user:password@]host[:port], or tls://'),
@@ -23,6 +23,6 @@ export function clusterFlags(): Option[] {
       .default(ackWaitMs, formatAmount(ackWaitMs, 'ms')),
     flag('--job-part-size <size>', 'about how much of a job a node of a cluster takes at a time')
       .argParser(size)
-      .default(partBytes, formatAmount(partBytes, 'bytes')),
+      .default(shardBytes, formatAmount(shardBytes, 'bytes')),
   ];
 }

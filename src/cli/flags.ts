@@ -25,7 +25,7 @@ export function limitFlags(names: readonly (keyof Limits)[]): Option[] {
   });
 }
 
-/** The other times are timers, which take no longer delay. */
+/** Every time limit but `--job-ttl` becomes a timer, whose delay must fit in 31 bits. */
 export function longestFor(limit: string): number {
   return limit === 'jobTtl' ? Number.MAX_SAFE_INTEGER : 2 ** 31 - 1;
 }

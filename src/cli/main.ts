@@ -8,7 +8,7 @@ import { addScanCommand } from './scan.js';
 import { addServeCommand } from './serve.js';
 import { EXIT, notify } from './terminal.js';
 
-// Node's own status for a crash is the one that means hits.
+// Node exits with 1 after a crash, which here would mean hits.
 process.once('uncaughtExceptionMonitor', () => process.once('exit', () => (process.exitCode = EXIT.error)));
 
 const program = new Command('hitstream')

@@ -17,7 +17,7 @@ export interface LoadedRules {
   readonly paths: readonly string[];
 }
 
-interface Read {
+interface ParsedRules {
   readonly source: SingleSource;
   /** One that could not be read has no digest. */
   readonly bases: { path: string; digest?: string }[];
@@ -37,10 +37,10 @@ export function loadRuleFile(path: string, flags: RuleFileFlags & Limits, cacheD
     throw new Error(`Say what ${path} holds, with --rules-format literals, regexes, indicators, gitleaks or json`);
   if (format !== 'json' && format !== 'gitleaks') return { source: { file, format, flags: matchFlags }, paths: [path] };
 
-  const read = (): Read => {
-    const bases: Read['bases'] = [];
+  const read = (): ParsedRules => {
+    const bases: ParsedRules['bases'] = [];
     function readPath(base: string): Buffer {
-      const entry: Read['bases'][number] = { path: base };
+      const entry: ParsedRules['bases'][number] = { path: base };
       bases.push(entry);
       const content = readRules(base);
       entry.digest = digestOf(content);
@@ -55,7 +55,8 @@ export function loadRuleFile(path: string, flags: RuleFileFlags & Limits, cacheD
   };
   // Reading a gitleaks file parses each of its regexes, which would be much of a small scan's time.
   const facts = [digestOf(file), matchFlags, gitleaksDefault, flags.maxPattern, flags.maxRegexes];
-  const isCurrent = ({ bases }: Read): boolean => bases.every((base) => digestOf(readRules(base.path)) === base.digest);
+  const isCurrent = ({ bases }: ParsedRules): boolean =>
+    bases.every((base) => digestOf(readRules(base.path)) === base.digest);
   const { source, bases } = format === 'json' ? read() : readCached(facts, cacheDir, read, isCurrent);
   return { source, paths: [path, ...bases.map((base) => base.path)] };
 }

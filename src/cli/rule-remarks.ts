@@ -20,8 +20,8 @@ export function printRemarks(path: string, rejected: readonly RuleError[], warni
   for (const warning of warnings) notify('warning', describeRemark(path, warning));
 }
 
-export function describeRemark(path: string, remark: RuleError | RuleWarning): string {
+export function describeRemark(path: string, remark: RuleWarning & Partial<RuleError>): string {
   const rule = remark.ruleId === WHOLE_FILE ? '' : ` ${remark.ruleId}:`;
-  const place = 'offset' in remark && remark.offset > 0 ? ` (at byte ${remark.offset} of the pattern)` : '';
+  const place = remark.offset ? ` (at byte ${remark.offset} of the pattern)` : '';
   return `${path}:${rule} ${remark.message}${place}`;
 }

@@ -113,7 +113,7 @@ function alsoListen(server: Server, addresses: readonly string[]): () => Promise
   return () => Promise.all(listeners.map((listener) => new Promise((resolve) => listener.close(resolve))));
 }
 
-/** Under a root, they would show one key's holder the other keys. */
+/** Keeps the service's own secret files out of scans, where one key's holder could read the other keys. */
 function hideSecrets({ apiKeysFile, tlsKey, natsCreds, natsKey }: ServeFlags, { roots }: Service): void {
   for (const path of [apiKeysFile, tlsKey, natsCreds, natsKey])
     if (path !== undefined && existsSync(path)) roots.hide([realpathSync(path)]);

@@ -1,7 +1,7 @@
 /** Text for people: colours where they are wanted, and other people's text made harmless. */
 import { styleText } from 'node:util';
 
-/** A signal's number is added to the last. */
+/** Exit statuses. After a signal, its number is added to `signalled`. */
 export const EXIT = { clean: 0, hits: 1, error: 2, signalled: 128 } as const;
 
 export type Paint = (style: Parameters<typeof styleText>[0], text: string) => string;

@@ -7,7 +7,7 @@ import { Link } from '../../dist/src/service/cluster/nats/link.js';
 import { Storage } from '../../dist/src/service/cluster/nats/storage.js';
 import { storedSource } from '../../dist/src/rules/source.js';
 import { eventsOf, holdJobs, jobOf, outcomeOf, resultOf, startStoppable, submit } from '../support/jobs.js';
-import { needsNats, partsScanned, startNats } from '../support/nats.js';
+import { needsNats, shardsScanned, startNats } from '../support/nats.js';
 import { eventually, NDJSON, readAnswer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 
 const rules = [TOKEN_RULE];
@@ -36,9 +36,9 @@ await t.test('a cluster in trouble', { ...needsNats }, async (t) => {
     await eventually(() => asleep.held.length === 1);
     const other = await start(t, cluster);
     const busy = holdJobs(other, (input, start) => start > 2500);
-    slow.service.jobs.worker.tick = () => {};
+    slow.service.jobs.tasks.tick = () => {};
     await eventually(() => busy.held.length === 1);
-    slow.service.jobs.worker.take = async () => {};
+    slow.service.jobs.tasks.take = async () => {};
     asleep.release();
     await eventually(() => slow.logs.some((line) => line.includes('Another node has taken the part over')));
     t.equal((await jobOf(slow, id)).state, 'running');
@@ -65,15 +65,15 @@ await t.test('a cluster in trouble', { ...needsNats }, async (t) => {
       return id;
     }
 
-    await t.test('a part that has killed nodes runs alone, and in the end fails its job', async (t) => {
+    await t.test('a shard that has killed nodes runs alone, and in the end fails its job', async (t) => {
       let hold;
       const [innocent, suspect, killer] = await whileBusy(async () => {
         const ids = [await submit(node, request), await submitWithDeaths(2), await submitWithDeaths(5)];
         hold = holdJobs(node);
         return ids;
       });
-      const isWaiting = ({ company }) => company === 'awaits none';
-      await eventually(() => hold.held.length > 0 && [...node.service.jobs.worker.held].some(isWaiting));
+      const isWaiting = ({ isolation }) => isolation === 'waiting';
+      await eventually(() => hold.held.length > 0 && [...node.service.jobs.tasks.held].some(isWaiting));
       const states = (await node.call('GET', '/v1/jobs?limit=3')).body.jobs.map(({ state }) => state);
       t.strictSame(states, ['queued', 'queued', 'running']);
       hold.release();
@@ -154,7 +154,7 @@ await t.test('a cluster in trouble', { ...needsNats }, async (t) => {
     await drained;
     await first.stop();
     t.strictSame(outcomeOf(await resultOf(second, free)), outcomeOf(await second.scan(rules, [TEXT])));
-    t.strictSame([partsScanned(second, free), partsScanned(second, bound)], [[0], []]);
+    t.strictSame([shardsScanned(second, free), shardsScanned(second, bound)], [[0], []]);
     await start(t, home);
     t.match(await eventsOf(second, bound), { hits: { length: 40 }, summary: { status: 'complete' } });
   });

@@ -5,7 +5,7 @@ import { createInterface } from 'node:readline';
 import { Kvm } from '@nats-io/kv';
 import t from 'tap';
 import { eventsOf, jobOf, spawnService, submit } from '../support/jobs.js';
-import { needsNats, partsScanned, startNats } from '../support/nats.js';
+import { needsNats, shardsScanned, startNats } from '../support/nats.js';
 import { FORM, formOf } from '../support/requests.js';
 import { eventually, NDJSON, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 
@@ -25,7 +25,7 @@ await t.test('every accepted job finishes, with each hit once', { ...needsNats }
       spawnService(t, [...flags.split(' '), '--log-level', 'debug', '--root', root, '--data-dir', temporaryFolder(t)]),
     ),
   );
-  // Rules that look at every byte, so that a part outlasts several commits.
+  // Rules that look at every byte, so that a shard outlasts several commits.
   const slow = [5, 6].map((n) => ({ id: `slow${n}`, regex: `[a-z]{${n}}[0-9]{${n}}[A-Z]` }));
   await nodes[0].put('tokens', TOKEN_RULE, ...slow);
   const id = await submit(nodes[1], { ruleset: 'tokens', inputs: [{ path: root, name: '' }] });
@@ -34,24 +34,24 @@ await t.test('every accepted job finishes, with each hit once', { ...needsNats }
     nodes.map(async (node) => (await node.call('POST', '/v1/jobs/upload/tokens', form, FORM)).body.id),
   );
 
-  // The victim is the node whose part is being published, so some of that part is out and some is not.
+  // The victim is the node whose shard is being published, so some of that shard is out and some is not.
   const { request, response } = nodes[0].open('GET', `/v1/jobs/${id}/hits`, NDJSON);
   request.end();
   const sent = [];
   createInterface(await response)
     .on('line', (line) => sent.push(line))
     .on('error', () => {});
-  let victim, part;
+  let victim, shard;
   await eventually(async () => {
     const { state, progress } = await jobOf(nodes[0], id);
-    if (state === 'done') throw new Error('The job was never caught in the middle of a part');
-    part = Math.floor(progress.hits / BLOCKS);
-    victim = nodes.find((node) => partsScanned(node, id).at(-1) === part);
+    if (state === 'done') throw new Error('The job was never caught in the middle of a shard');
+    shard = Math.floor(progress.hits / BLOCKS);
+    victim = nodes.find((node) => shardsScanned(node, id).at(-1) === shard);
     if (!victim || sent.length < KILL_AFTER || progress.hits % BLOCKS === 0) return false;
-    // Frozen first, since it may have finished the part by now.
+    // Frozen first, since it may have finished the shard by now.
     void victim.kill('SIGSTOP');
     const stored = await nats.use(async (link) =>
-      (await new Kvm(link).open('hitstream-jobs')).get(`${id}.work.part.${part}`),
+      (await new Kvm(link).open('hitstream-jobs')).get(`${id}.work.part.${shard}`),
     );
     if (stored?.json().value.checkpoint) return true;
     void victim.kill('SIGCONT');
@@ -74,10 +74,12 @@ await t.test('every accepted job finishes, with each hit once', { ...needsNats }
   t.ok(hits.every(isInPlace));
   t.match(summary, { status: 'complete', inputs: FILES, bytes: FILES * BLOCKS * BLOCK.length, hits: hits.length });
   t.ok(
-    survivors.some((node) => partsScanned(node, id).includes(part)),
-    "a survivor took over the victim's part",
+    survivors.some((node) => shardsScanned(node, id).includes(shard)),
+    "a survivor took over the victim's shard",
   );
-  t.comment(`killed in part ${part}; parts by node: ${JSON.stringify(nodes.map((node) => partsScanned(node, id)))}`);
+  t.comment(
+    `killed in shard ${shard}; shards by node: ${JSON.stringify(nodes.map((node) => shardsScanned(node, id)))}`,
+  );
   for (const other of others) {
     t.strictSame(
       (await eventsOf(survivors[1], other)).hits.map((hit) => hit.input),

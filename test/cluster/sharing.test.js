@@ -6,7 +6,7 @@ import { Objm } from '@nats-io/obj';
 import t from 'tap';
 import { tarEntry, tarOf } from '../support/archives.js';
 import { eventsOf, holdJobs, jobOf, outcomeOf, resultOf, submit } from '../support/jobs.js';
-import { needsNats, partsScanned, startNats } from '../support/nats.js';
+import { needsNats, shardsScanned, startNats } from '../support/nats.js';
 import { FORM, formOf } from '../support/requests.js';
 import { eventually, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 
@@ -27,12 +27,12 @@ await t.test('two nodes', { ...needsNats }, async (t) => {
   };
   const [a, b] = await Promise.all([start(), start()]);
 
-  /** Holds the parts until both nodes have some. */
+  /** Holds the shards until both nodes have some. */
   async function shareOut(submitting) {
     const holds = [a, b].map((node) => holdJobs(node));
     const id = await submitting();
     await eventually(() => holds.every(({ held }) => held.length === 2));
-    t.equal(partsScanned(a, id).length + partsScanned(b, id).length, 4, 'a node takes only what it has room for');
+    t.equal(shardsScanned(a, id).length + shardsScanned(b, id).length, 4, 'a node takes only what it has room for');
     for (const { release } of holds) release();
     return id;
   }
@@ -65,7 +65,7 @@ await t.test('two nodes', { ...needsNats }, async (t) => {
 
   await t.test("a form's files are shared, and every node streams the same events", async (t) => {
     await a.put('tokens', ...rules);
-    // More parts than may be open at once, and more than a page of the log holds.
+    // More shards than may be open at once, and more than a page of the log holds.
     const form = formOf(Array.from({ length: 140 }, (_, i) => [`file-${i}`, TEXT]));
     const id = await shareOut(async () => (await b.call('POST', '/v1/jobs/upload/tokens', form, FORM)).body.id);
     const [followed, other] = await Promise.all([eventsOf(a, id), eventsOf(b, id)]);
@@ -109,7 +109,7 @@ await t.test('two nodes', { ...needsNats }, async (t) => {
     t.equal((await b.call('POST', '/v1/jobs', { rules, inputs })).body.code, 'dataset_not_found');
     const id = await submit(a, { rules, inputs });
     t.strictSame(outcomeOf(await resultOf(b, id)), outcomeOf(await a.scan(rules, inputs)));
-    t.strictSame([partsScanned(a, id), partsScanned(b, id)], [[0], []]);
+    t.strictSame([shardsScanned(a, id), shardsScanned(b, id)], [[0], []]);
   });
 
   await t.test('any node cancels and deletes a job, and nothing of it stays', async (t) => {
@@ -132,10 +132,10 @@ await t.test('two nodes', { ...needsNats }, async (t) => {
     await eventually(async () => (await nats.subjectsOf(cluster)).every(isOfRules));
   });
 
-  await t.test('timeoutMs is for the parts together', async (t) => {
+  await t.test('timeoutMs is for the shards together', async (t) => {
     for (const { service } of [a, b]) {
       const scan = service.scan.bind(service);
-      // Each part is well within the limit, and there are four at a time.
+      // Each shard is well within the limit, and there are four at a time.
       service.scan = (request, signal) =>
         scan({ ...request, checkpoints: { isDue: () => true, save: () => sleep(100) } }, signal);
     }

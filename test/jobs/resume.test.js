@@ -25,7 +25,7 @@ function setUp(t, store) {
   mkdirSync(join(root, 'd'));
   const write = (name, text = TEXT) => writeFileSync(join(root, 'd', name), text);
   for (const name of ['b', 'm', 'x']) write(name);
-  // A job is one part, so that it stops at one place.
+  // A job is one shard, so that it stops at one place.
   const stored = store ? { ...store.create(t), jobPartSize: 1e6 } : { dataDir: temporaryFolder(t) };
   const settings = { ...stored, roots: [root], tuning, workers: 1 };
   return { root, write, settings };

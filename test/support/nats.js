@@ -69,8 +69,8 @@ export async function startNats(t, { config = '', jetStream = '' } = {}) {
   return { url, port, folder, start, kill, use, cluster, subjectsOf };
 }
 
-/** The parts of a job that a service has begun, by its log. */
-export function partsScanned({ logs }, id) {
+/** The shards of a job that a service has begun, by its log. */
+export function shardsScanned({ logs }, id) {
   return logs
     .filter((line) => line.includes(id) && line.includes('Scanning a part'))
     .map((line) => JSON.parse(line).part);

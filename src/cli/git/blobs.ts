@@ -11,7 +11,7 @@ export class Blobs {
     this.git = new GitProcess(root, ['cat-file', '--batch']);
   }
 
-  /** Gives up what is left of the blob before. Nothing if the repository lacks this one. */
+  /** Discards the rest of the previous blob. Gives nothing if the repository lacks this one. */
   async open(blob: string): Promise<AsyncIterable<Buffer> | undefined> {
     await this.current?.return();
     while (this.remaining > 0) await this.take(this.remaining);

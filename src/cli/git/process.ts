@@ -55,16 +55,16 @@ export class GitProcess {
 
   /** The text before the next `delimiter`, or its first `most` bytes. */
   async readUntil(delimiter: '\n' | '\0', most = Infinity): Promise<string | undefined> {
-    const parts: Buffer[] = [];
+    const chunks: Buffer[] = [];
     let room = most;
     for (let bytes; (bytes = await this.read());) {
       const at = bytes.indexOf(delimiter);
-      const part = bytes.subarray(0, Math.min(room, at < 0 ? Infinity : at));
-      if (part.length > 0) parts.push(part);
-      room -= part.length;
+      const chunk = bytes.subarray(0, Math.min(room, at < 0 ? Infinity : at));
+      if (chunk.length > 0) chunks.push(chunk);
+      room -= chunk.length;
       if (at < 0) continue;
       this.unread = bytes.subarray(at + 1);
-      return Buffer.concat(parts).toString();
+      return Buffer.concat(chunks).toString();
     }
     return undefined;
   }

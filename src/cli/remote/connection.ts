@@ -7,7 +7,7 @@ export function connect(url: string): Client {
   return new Client({ baseUrl: url, apiKey: process.env.HITSTREAM_API_KEY });
 }
 
-/** A server may hang up on such a body before its answer can be read. */
+/** A server may hang up on too large a body before its 413 can be read, so a reset counts too. */
 export function isTooLarge(error: unknown): boolean {
   if (error instanceof ApiError) return error.status === 413;
   const cause = error instanceof ConnectionError ? (error.cause as NodeJS.ErrnoException | undefined) : undefined;

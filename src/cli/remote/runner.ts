@@ -11,14 +11,16 @@ import type { ScanOptions } from '../../scan/options.js';
 import { addTotals, noTotals } from '../../scan/totals.js';
 import type { ReportFormat, ScanFlags } from '../scan/flags.js';
 import type { ChosenRules } from '../scan/rules.js';
-import { lookAhead, type Found, type Runner } from '../scan/source.js';
+import { lookAhead, type ReportEvent, type Runner } from '../scan/workload.js';
 import { connect, isTooLarge, withAdvice } from './connection.js';
-import { filesOf, heldFilesOf, listedOf, Parts, type Piece } from './parts.js';
-import { MAX_INLINE_BYTES, scanInPortions, type ScanInline } from './portions.js';
+import { MAX_INLINE_BYTES, scanInRequests, type ScanInline } from './inline-requests.js';
 import { RemoteRules } from './rules.js';
+import { filesOf, heldFilesOf, inlineInputsOf, UploadReader, type UploadItem } from './upload.js';
 
-/** Past as many hits in one input as a server's own JSON answer holds, flat memory comes before order. */
+/** An input with more hits is sorted so many at a time, to bound memory. */
 const MAX_SORTED_HITS = LIMITS.maxJsonHits.initial;
+
+const lengthOf = (item: UploadItem): number => (item.type === 'name' ? item.name : item.chunk).length;
 
 export async function startRemote(
   url: string,
@@ -37,17 +39,17 @@ export async function startRemote(
   }
 
   async function* send(
-    pieces: AsyncGenerator<Piece>,
+    upload: AsyncGenerator<UploadItem>,
     indexes: readonly number[],
     options: ScanOptions,
     signal: AbortSignal,
-  ): AsyncGenerator<Found, Totals> {
+  ): AsyncGenerator<ReportEvent, Totals> {
     const scanInline: ScanInline = (files, first, options) => {
-      const request = { ...rules.inline, inputs: listedOf(files), options: options as SentOptions };
-      return findingsOf(client.scanEvents(request, { signal }), (index) => indexes[first + index]!, isOrdered);
+      const request = { ...rules.inline, inputs: inlineInputsOf(files), options: options as SentOptions };
+      return sortedEvents(client.scanEvents(request, { signal }), (index) => indexes[first + index]!, isOrdered);
     };
     let room = rules.inline ? MAX_INLINE_BYTES : 0;
-    const { seen, isAll, items } = await lookAhead(pieces, ({ length }) => (room -= length + 1) < 0);
+    const { seen, isAll, items } = await lookAhead(upload, (item) => (room -= lengthOf(item) + 1) < 0);
     if (seen.length === 0) return noTotals('cpu');
     if (isAll) {
       try {
@@ -58,22 +60,22 @@ export async function startRemote(
     }
     signal.throwIfAborted();
     const name = await rules.storedName();
-    if (name === undefined) return yield* scanInPortions(items, options, scanInline);
+    if (name === undefined) return yield* scanInRequests(items, options, scanInline);
     const events = client.scanUploadEvents(name, { files: filesOf(items) }, { ...(options as SentOptions), signal });
-    return yield* findingsOf(events, (index) => indexes[index]!, isOrdered);
+    return yield* sortedEvents(events, (index) => indexes[index]!, isOrdered);
   }
 
   return {
     hasGitleaksRules: rules.hasGitleaksRules,
     notesOf: rules.notesOf,
     async *scan(targets, options, signal) {
-      const parts = new Parts();
+      const reader = new UploadReader();
       try {
-        const totals = yield* send(parts.piecesOf(targets), parts.indexes, options, signal);
-        for (const skip of parts.skipped) yield { type: 'skip', skip };
-        return addTotals({ ...noTotals('cpu'), skipped: parts.skipped }, totals);
+        const totals = yield* send(reader.itemsOf(targets), reader.indexes, options, signal);
+        for (const skip of reader.skipped) yield { type: 'skip', skip };
+        return addTotals({ ...noTotals('cpu'), skipped: reader.skipped }, totals);
       } catch (error) {
-        throw parts.failure ?? withAdvice(error);
+        throw reader.failure ?? withAdvice(error);
       }
     },
     close: () => rules.close(),
@@ -81,11 +83,11 @@ export async function startRemote(
 }
 
 /** A stream promises no order within an input, so hits are sorted here: all of an input's, or those of each batch. */
-async function* findingsOf(
+async function* sortedEvents(
   events: AsyncIterable<ScanEvent>,
   ownIndexOf: (inputIndex: number) => number,
   isOrdered: boolean,
-): AsyncGenerator<Found, Summary> {
+): AsyncGenerator<ReportEvent, Summary> {
   let hits: Hit[] = [];
   // The client throws if none comes.
   let summary!: Summary;

@@ -1,5 +1,5 @@
 /** A progress bar on standard error, for a terminal and a scan that takes a while. */
-import type { Source } from '../scan/source.js';
+import type { Workload } from '../scan/workload.js';
 import { counted, ERASE_LINE, formatBytes, isTerminal } from '../terminal.js';
 
 const FIRST_DRAW_MS = 300;
@@ -14,11 +14,11 @@ export class Progress {
   private timer: NodeJS.Timeout | undefined;
   private readonly stopping = new AbortController();
 
-  constructor(private readonly source: Source) {
+  constructor(private readonly workload: Workload) {
     if (!isTerminal(process.stderr)) return;
     this.timer = setTimeout(() => {
       // The scan itself reports whatever cannot be read.
-      source.measure(this.stopping.signal).then(
+      workload.measure(this.stopping.signal).then(
         (total) => (this.total = total),
         () => undefined,
       );
@@ -40,7 +40,7 @@ export class Progress {
 
   private draw(): void {
     const { total, bytes, rounds } = this;
-    const isInBytes = this.source.unit === 'byte';
+    const isInBytes = this.workload.unit === 'byte';
     let line = `${formatBytes(bytes)} scanned`;
     if (total) {
       // Archives give more bytes than they take.

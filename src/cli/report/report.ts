@@ -1,11 +1,11 @@
-/** Writes findings to standard output and to the `--output` file, each in its format. */
+/** Writes hits, skips and the summary to standard output and to the `--output` file, each in its format. */
 import { extname } from 'node:path';
 import type { MediaType } from '../../protocol/render.js';
 import type { Summary } from '../../protocol/summary.js';
 import { Output } from '../../render/output.js';
 import type { NotesOf } from '../../render/sarif.js';
 import type { ReportFormat, ScanFlags } from '../scan/flags.js';
-import type { Found } from '../scan/source.js';
+import type { ReportEvent } from '../scan/workload.js';
 import { escapeInJson, notify, paintFor, unpainted, type Paint } from '../terminal.js';
 import { reasonOf } from '../user-files.js';
 import { OutputFile } from './output-file.js';
@@ -32,10 +32,10 @@ export function reportFormatOf({ format, output }: ScanFlags): ReportFormat {
 function machineFormat(mediaType: MediaType, notesOf: NotesOf): Format {
   const output = new Output(mediaType, undefined, notesOf);
   return {
-    found(found) {
-      if (found.type === 'hits') output.hits(found.hits);
-      else if (found.type === 'skip') output.skip(found.skip);
-      else output.telemetry(found.batch);
+    event(event) {
+      if (event.type === 'hits') output.hits(event.hits);
+      else if (event.type === 'skip') output.skip(event.skip);
+      else output.telemetry(event.batch);
       return output.take().toString();
     },
     summary: (summary) => output.summary(summary).take().toString(),
@@ -67,10 +67,10 @@ export class Report {
     if (output !== undefined) this.saved = { format: formatOf(name, unpainted), file: new OutputFile(output, reveal) };
   }
 
-  async add(found: Found): Promise<void> {
-    if (found.type === 'skip' && !this.printsText) notify('warning', describeSkip(found.skip));
-    this.saved?.file.write(this.saved.format.found(found));
-    await this.print(this.printed.found(found));
+  async add(event: ReportEvent): Promise<void> {
+    if (event.type === 'skip' && !this.printsText) notify('warning', describeSkip(event.skip));
+    this.saved?.file.write(this.saved.format.event(event));
+    await this.print(this.printed.event(event));
   }
 
   async finish(summary: Summary): Promise<void> {

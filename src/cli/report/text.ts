@@ -2,23 +2,23 @@
 import type { Hit } from '../../protocol/hit.js';
 import type { Skip } from '../../protocol/skip.js';
 import { skipCountOf, type Summary } from '../../protocol/summary.js';
-import type { Found } from '../scan/source.js';
+import type { ReportEvent } from '../scan/workload.js';
 import { counted, escapeControls, formatBytes, labelled, type Paint } from '../terminal.js';
 
 const SEVERITY_STYLES = { info: 'blue', low: 'blue', medium: 'yellow', high: 'red', critical: 'redBright' } as const;
 const SHORT_COMMIT = 12;
 
-/** Each method gives the next part of a report. */
+/** Each method gives the next text of a report. */
 export interface Format {
-  found(found: Found): string;
+  event(event: ReportEvent): string;
   summary(summary: Summary): string;
 }
 
 export function textFormat(paint: Paint, showsCounts: boolean): Format {
   return {
-    found(found) {
-      if (found.type === 'hits') return found.hits.map((hit) => headingOf(hit, paint) + excerptOf(hit, paint)).join('');
-      return found.type === 'skip' ? labelled(paint, 'warning', describeSkip(found.skip)) : '';
+    event(event) {
+      if (event.type === 'hits') return event.hits.map((hit) => headingOf(hit, paint) + excerptOf(hit, paint)).join('');
+      return event.type === 'skip' ? labelled(paint, 'warning', describeSkip(event.skip)) : '';
     },
     summary: (summary) =>
       (showsCounts || summary.truncatedRules.length > 0 ? countsOf(summary) : '') + verdictOf(summary, paint),
@@ -73,10 +73,10 @@ function verdictOf(summary: Summary, paint: Paint): string {
   const { status, hits, inputs, bytes, suppressed } = summary;
   const found =
     hits > 0 ? paint('red', counted(hits, 'hit')) : paint(status === 'complete' ? 'green' : 'yellow', 'No hits');
-  const parts = [
+  const phrases = [
     `${found} in ${counted(inputs, 'input')} (${formatBytes(bytes)})`,
     suppressed > 0 && `${suppressed} suppressed`,
     skipCountOf(summary) > 0 && counted(skipCountOf(summary), 'skip'),
   ];
-  return `${parts.filter(Boolean).join(', ')}.${status === 'complete' ? '' : ` The scan is ${paint('yellow', status)}.`}\n`;
+  return `${phrases.filter(Boolean).join(', ')}.${status === 'complete' ? '' : ` The scan is ${paint('yellow', status)}.`}\n`;
 }

@@ -1,4 +1,4 @@
-/** Files, folders and pipes as a source. */
+/** Files, folders and pipes as a workload. */
 import { createReadStream, realpathSync, type Stats } from 'node:fs';
 import { relative, resolve, sep } from 'node:path';
 import { PassThrough, type Readable } from 'node:stream';
@@ -10,7 +10,7 @@ import { defaultName, fixedContent } from '../../inputs/input.js';
 import { fileCountOf, totalSizeOf } from '../../protocol/file-list.js';
 import { reasonOf } from '../user-files.js';
 import { isWithin, nameOf, STANDARD_INPUT, statOf, type Place } from './place.js';
-import { LARGE_BYTES, lookAhead, MAX_LISTED_AHEAD, type Source, type Target } from './source.js';
+import { LARGE_BYTES, lookAhead, MAX_LISTED_AHEAD, type Target, type Workload } from './workload.js';
 
 export interface Selection {
   readonly place: Place;
@@ -24,7 +24,7 @@ interface OnDisk {
   readonly stats: Stats;
 }
 
-type Given = { readonly name: string; readonly index: number } & (
+type PathArgument = { readonly name: string; readonly index: number } & (
   OnDisk | { readonly type: 'pipe'; readonly pipe: Pipe }
 );
 
@@ -32,10 +32,10 @@ type Given = { readonly name: string; readonly index: number } & (
 const PIPE_PREVIEW_BYTES = 4 * MiB;
 const PIPE_PATIENCE_MS = 200;
 
-export async function fileSource(selection: Selection, stdinName: string | undefined): Promise<Source> {
+export async function fileWorkload(selection: Selection, stdinName: string | undefined): Promise<Workload> {
   const { place, isExcluded } = selection;
   const seen = new Set<string>();
-  const given = selection.paths.flatMap((path, index): Given[] => {
+  const given = selection.paths.flatMap((path, index): PathArgument[] => {
     const key = path === STANDARD_INPUT ? path : resolve(path);
     if (seen.has(key)) return [];
     seen.add(key);
@@ -72,14 +72,9 @@ export async function fileSource(selection: Selection, stdinName: string | undef
       if (folders.some((folder) => isWalkedBy(folder, one))) continue;
       const { realPath, stats } = one;
       const path = Buffer.from(realPath).toString('latin1');
+      const inode = stats.ino;
       if (stats.isDirectory()) yield* walk(roots, path, name, index, options);
-      else
-        yield {
-          type: 'input',
-          name,
-          index,
-          content: fixedContent(stats.size, { kind: 'file', path, inode: stats.ino }),
-        };
+      else yield { type: 'input', name, index, content: fixedContent(stats.size, { kind: 'file', path, inode }) };
     }
   }
 

@@ -1,4 +1,4 @@
-/** What the flags of `hitstream scan` come to. */
+/** The parsed flags of `hitstream scan`. */
 import type { Limits } from '../../base/limits.js';
 import type { BackendChoice } from '../../dispatch/backend-choice.js';
 import type { Skip } from '../../protocol/skip.js';

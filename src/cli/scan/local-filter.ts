@@ -3,7 +3,7 @@ import type { Hit } from '../../protocol/hit.js';
 import type { Counts } from '../../protocol/summary.js';
 import { Tally } from '../../render/tally.js';
 import type { ScanOptions } from '../../scan/options.js';
-import type { Found, Round } from './source.js';
+import type { ReportEvent, Round } from './workload.js';
 
 export class LocalFilter {
   private readonly tally: Tally;
@@ -21,11 +21,11 @@ export class LocalFilter {
     return Object.fromEntries(entries.filter(([name]) => name !== 'countOnly' && name !== 'maxHitsPerRule'));
   }
 
-  async apply(found: Found, isWanted?: Round['isWanted']): Promise<Found> {
-    if (found.type !== 'hits') return found;
+  async apply(event: ReportEvent, isWanted?: Round['isWanted']): Promise<ReportEvent> {
+    if (event.type !== 'hits') return event;
     const { tally } = this;
     const hits: Hit[] = [];
-    for (const hit of found.hits) {
+    for (const hit of event.hits) {
       if (isWanted && !(await isWanted(hit))) continue;
       if (this.isSuppressed?.(hit)) tally.suppressed++;
       else if (tally.admit(tally.of(hit.ruleId, hit.ruleset))) hits.push(hit);

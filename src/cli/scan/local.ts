@@ -14,7 +14,7 @@ import { Scanner, startEngine, type ScannerSettings } from '../../scan/scanner.j
 import { notify } from '../terminal.js';
 import type { ScanFlags } from './flags.js';
 import type { ChosenRules } from './rules.js';
-import { LARGE_BYTES, type Found, type Round, type Runner } from './source.js';
+import { LARGE_BYTES, type ReportEvent, type Round, type Runner } from './workload.js';
 
 /** Less than this is scanned sooner than another worker would start. */
 const BYTES_PER_WORKER = 8 * MiB;
@@ -38,14 +38,14 @@ export async function startLocal(rules: ChosenRules, flags: ScanFlags, expectedB
       const inputs = inputsOf(targets, scanner.uploads);
       const output = { mediaType: 'application/x-ndjson', isOrdered: true } as const;
       const scan = scanner.scan({ set, setName: rules.name, inputs, options, hints: {}, output }, signal);
-      for await (const lines of scan.output()) yield* foundIn(lines);
+      for await (const lines of scan.output()) yield* eventsIn(lines);
       return scan.summarize();
     },
     close: () => scanner.close(),
   };
 }
 
-function* foundIn(lines: Buffer): Generator<Found> {
+function* eventsIn(lines: Buffer): Generator<ReportEvent> {
   // One array without `seq` is parsed several times faster than each line by itself and then copied.
   const text = `\n${lines.toString().trimEnd()}`.replace(/\n\{"seq":\d+,(?:"type":"hit",)?/g, ',{');
   let hits: Hit[] = [];

@@ -1,4 +1,4 @@
-/** Where a scan takes place, and so what its inputs are called. */
+/** Finds the repository or folder that a scan's input names are relative to. */
 import { existsSync, realpathSync, statSync, type Stats } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { reasonOf } from '../user-files.js';
@@ -26,7 +26,7 @@ export function statOf(path: string): Stats {
   }
 }
 
-/** With git, a path is only a part of the repository's names, and need not exist any more. */
+/** With git, a path only selects among the changed files, and need not exist any more. */
 export function findPlace(paths: readonly string[], usesGit: boolean): Place {
   const here = process.cwd();
   const folders = paths.flatMap((path) => {

@@ -1,4 +1,4 @@
-/** Scans a source's rounds, and reports them as one scan. */
+/** Scans a workload's rounds, and reports them as one scan. */
 import { DECODINGS } from '../../protocol/decodings.js';
 import type { Totals } from '../../protocol/summary.js';
 import type { ScanOptions } from '../../scan/options.js';
@@ -6,15 +6,15 @@ import { addTotals, noTotals } from '../../scan/totals.js';
 import type { Progress } from '../report/progress.js';
 import type { ScanFlags } from './flags.js';
 import type { LocalFilter } from './local-filter.js';
-import type { Found, Runner, Source } from './source.js';
+import type { ReportEvent, Runner, Workload } from './workload.js';
 
-export interface Rounds {
-  readonly source: Source;
+export interface RoundsPlan {
+  readonly workload: Workload;
   readonly runner: Runner;
   readonly options: ScanOptions;
   readonly filter: LocalFilter | undefined;
   readonly progress: Progress;
-  readonly report: (found: Found) => Promise<void>;
+  readonly report: (event: ReportEvent) => Promise<void>;
 }
 
 /** `ignore` is left to the local filter, since a long baseline fits in no query. */
@@ -25,27 +25,23 @@ export function optionsOf(flags: ScanFlags, { hasGitleaksRules }: Runner): ScanO
   return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
 }
 
-export async function scanRounds(plan: Rounds, signal: AbortSignal): Promise<Totals> {
-  const { source, runner, filter, progress, report } = plan;
+export async function scanRounds(plan: RoundsPlan, signal: AbortSignal): Promise<Totals> {
+  const { workload, runner, filter, progress, report } = plan;
   const options = filter?.scanOptions ?? plan.options;
   let totals = noTotals('cpu');
-  for await (const round of source.rounds) {
+  for await (const { targets, commit, isWanted } of workload.rounds) {
     signal.throwIfAborted();
-    // A scan holds on to its signal until that is aborted.
+    // A scan is kept in memory until its signal aborts, so each round gets its own.
     const control = new AbortController();
     const abort = (): void => control.abort(signal.reason);
     signal.addEventListener('abort', abort);
     try {
-      const findings = runner.scan(
-        round.targets,
-        { ...options, ...(round.commit && { commit: round.commit }) },
-        control.signal,
-      );
+      const events = runner.scan(targets, { ...options, ...(commit && { commit }) }, control.signal);
       let next;
-      while (!(next = await findings.next()).done) {
-        const found = next.value;
-        if (found.type === 'telemetry') progress.bytes += found.batch.bytes;
-        await report(filter ? await filter.apply(found, round.isWanted) : found);
+      while (!(next = await events.next()).done) {
+        const event = next.value;
+        if (event.type === 'telemetry') progress.bytes += event.batch.bytes;
+        await report(filter ? await filter.apply(event, isWanted) : event);
       }
       totals = addTotals(totals, next.value);
     } finally {
@@ -54,7 +50,7 @@ export async function scanRounds(plan: Rounds, signal: AbortSignal): Promise<Tot
     }
     progress.rounds++;
   }
-  // A server's skips and those found here come apart.
+  // A server's skips and those found while reading arrive separately, so they are put in order.
   const skipped = totals.skipped.toSorted((a, b) => Number(a.input > b.input) - Number(a.input < b.input));
   return { ...totals, ...filter?.summarize(totals), skipped };
 }

@@ -6,14 +6,14 @@ import { Progress } from '../report/progress.js';
 import { ReaderLeft, Report, reportFormatOf } from '../report/report.js';
 import { EXIT, notify } from '../terminal.js';
 import { exclusionOf } from './exclusion.js';
-import { fileSource, type Selection } from './files.js';
+import { fileWorkload, type Selection } from './files.js';
 import type { ScanFlags } from './flags.js';
 import { LocalFilter } from './local-filter.js';
 import { findPlace, STANDARD_INPUT } from './place.js';
 import { optionsOf, scanRounds } from './rounds.js';
 import { chooseRules, type ChosenRules } from './rules.js';
-import type { Found, Runner, Source } from './source.js';
 import { suppressionOf } from './suppressions.js';
+import type { ReportEvent, Runner, Workload } from './workload.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -33,30 +33,30 @@ export async function runScan(paths: readonly string[], flags: ScanFlags): Promi
   const isSuppressed = suppressionOf(flags, place);
   const selection = { place, paths, isExcluded: exclusionOf(flags, rules, place, paths) };
   // Both take a moment, so the scanner's code is loaded while the files or commits are being listed.
-  const opening = usesGit ? openGit(selection, flags) : fileSource(selection, flags.name);
-  const [startRunner, source] = await Promise.all([loadRunner(flags), opening]);
+  const opening = usesGit ? openGit(selection, flags) : fileWorkload(selection, flags.name);
+  const [startRunner, workload] = await Promise.all([loadRunner(flags), opening]);
   let runner: Runner | undefined;
   try {
-    runner = await startRunner(rules, source);
+    runner = await startRunner(rules, workload);
     const filter = usesGit || isSuppressed ? new LocalFilter(isSuppressed, optionsOf(flags, runner)) : undefined;
-    return await scanAndReport(flags, rules.name, source, runner, filter);
+    return await scanAndReport(flags, rules.name, workload, runner, filter);
   } finally {
-    source.close();
+    workload.close();
     await runner?.close();
   }
 }
 
-async function openGit(selection: Selection, { git }: ScanFlags): Promise<Source> {
-  return (await import('../git/source.js')).gitSource(selection, git);
+async function openGit(selection: Selection, { git }: ScanFlags): Promise<Workload> {
+  return (await import('../git/workload.js')).gitWorkload(selection, git);
 }
 
-type StartRunner = (rules: ChosenRules, source: Source) => Promise<Runner>;
+type StartRunner = (rules: ChosenRules, workload: Workload) => Promise<Runner>;
 
 async function loadRunner(flags: ScanFlags): Promise<StartRunner> {
   const { server } = flags;
   if (server === undefined) {
     const { startLocal } = await import('./local.js');
-    return (rules, source) => startLocal(rules, flags, source.expectedBytes);
+    return (rules, workload) => startLocal(rules, flags, workload.expectedBytes);
   }
   const { startRemote } = await import('../remote/runner.js');
   return (rules) => startRemote(server, rules, flags, reportFormatOf(flags));
@@ -65,7 +65,7 @@ async function loadRunner(flags: ScanFlags): Promise<StartRunner> {
 async function scanAndReport(
   flags: ScanFlags,
   setName: string,
-  source: Source,
+  workload: Workload,
   runner: Runner,
   filter: LocalFilter | undefined,
 ): Promise<number> {
@@ -82,20 +82,20 @@ async function scanAndReport(
   const timer =
     timeoutMs &&
     setTimeout(() => control.abort(new Error(`The scan passed its --timeout-ms of ${timeoutMs}`)), timeoutMs);
-  const progress = new Progress(source);
+  const progress = new Progress(workload);
   let report: Report | undefined;
   let hitCount = 0;
-  // Told from each skip as it comes, since a summary lists only the first.
+  // Decided as each skip comes, since a summary lists only the first thousand.
   let isIncomplete = false as boolean;
   try {
     const started = (report = new Report(flags, runner.notesOf, progress));
-    const add = async (found: Found): Promise<void> => {
+    const add = async (event: ReportEvent): Promise<void> => {
       control.signal.throwIfAborted();
-      if (found.type === 'hits') hitCount += found.hits.length;
-      if (found.type === 'skip' && !flags.allowSkip?.includes(found.skip.code)) isIncomplete = true;
-      await started.add(found);
+      if (event.type === 'hits') hitCount += event.hits.length;
+      if (event.type === 'skip' && !flags.allowSkip?.includes(event.skip.code)) isIncomplete = true;
+      await started.add(event);
     };
-    const rounds = { source, runner, options: optionsOf(flags, runner), filter, progress, report: add };
+    const rounds = { workload, runner, options: optionsOf(flags, runner), filter, progress, report: add };
     const summary = summaryOf(await unlessAborted(scanRounds(rounds, control.signal), control.signal), setName);
     status = summary.hits > 0 ? EXIT.hits : isIncomplete ? EXIT.error : EXIT.clean;
     progress.stop();

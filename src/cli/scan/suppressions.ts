@@ -26,7 +26,7 @@ function readIgnoreFile(path: string): string[] {
   return lines.map((line) => line.trim().replaceAll('\\', '/')).filter((line) => line !== '' && !line.startsWith('#'));
 }
 
-interface Entry {
+interface BaselineRecord {
   hits?: unknown;
   type?: unknown;
   fingerprint?: unknown;
@@ -37,18 +37,18 @@ function readBaseline(path: string): string[] {
   // The parser's own message would quote the file, which may hold secrets.
   const refusal = new Error(`The baseline ${path} is not a report from --format json or --format ndjson`);
   const isEvents = typeof parse(lines[0] ?? '')?.type === 'string';
-  const entries = isEvents ? lines.map(parse) : parse(lines.join('\n'))?.hits;
-  if (!Array.isArray(entries)) throw refusal;
-  return (entries as (Entry | undefined)[]).flatMap((entry) => {
-    if (typeof entry?.fingerprint === 'string') return entry.fingerprint;
-    if (isEvents && typeof entry?.type === 'string' && entry.type !== 'hit') return [];
+  const records = isEvents ? lines.map(parse) : parse(lines.join('\n'))?.hits;
+  if (!Array.isArray(records)) throw refusal;
+  return (records as (BaselineRecord | undefined)[]).flatMap((record) => {
+    if (typeof record?.fingerprint === 'string') return record.fingerprint;
+    if (isEvents && typeof record?.type === 'string' && record.type !== 'hit') return [];
     throw refusal;
   });
 }
 
-function parse(json: string): Entry | null | undefined {
+function parse(json: string): BaselineRecord | null | undefined {
   try {
-    return JSON.parse(json) as Entry | null;
+    return JSON.parse(json) as BaselineRecord | null;
   } catch {
     return undefined;
   }

@@ -1,9 +1,9 @@
-// Filter: one pass for all keys. The sieve, the Bloom filter and the trie each see what the one before let through.
-// Shader twin: filter.wgsl.
+// Filter: one pass for all keys. The gram table, the Bloom filter and the trie each see what the one before let
+// through. Shader twin: filter.wgsl.
 import { announcedLength, byteAt, decodeAt, fold, foldAscii, header, mix } from './common';
 import { tableAt, tables, textEnd, wordAt } from './common';
 import * as layout from './layout';
-import { CHUNK_BYTES, MARKS, sift } from './sieve';
+import { CHUNK_BYTES, MARKS, markKeyStarts } from './key-starts';
 import { gaveUp, offer } from './verify';
 
 /** The addresses that are still in question, with room for what `listMarks` writes past them. */
@@ -13,7 +13,7 @@ export function filter(from: usize, to: usize): void {
   const rootCount = header(layout.ROOT_COUNT);
   for (let chunk = from; chunk < to && rootCount > 0 && !gaveUp; chunk += CHUNK_BYTES) {
     const length = (min<u32>(CHUNK_BYTES, to - chunk) + 15) & ~15;
-    sift(chunk, length);
+    markKeyStarts(chunk, length);
     const end = keepPrefixes(listMarks(chunk, length));
     for (let item = STARTS; item < end && load<u32>(item) < to; item += 4) {
       for (let root: u32 = 0; root < rootCount; root++) walkTrie(root, load<u32>(item));

@@ -1,15 +1,15 @@
 /**
- * The filter's first two tests. The sieve takes one look-up a position, and passes those whose grams each stand at
+ * The filter's first two tests. The gram table takes one look-up a position, and passes those whose grams each stand at
  * that offset in some key. The Bloom filter then asks whether they stand together in one. See `layout.ts`.
  */
 import { KeyStarts, MAX_PREFIX_BYTES } from './key-starts.js';
 import type { Keys } from './keys.js';
 import * as layout from './layout.js';
 import { writeNibbles } from './nibbles.js';
-import { mix, prefixBits, sieveSlot } from './symbols.js';
+import { gramSlot, mix, prefixBits } from './symbols.js';
 import type { TableWriter } from './table-writer.js';
 
-const { CASE_BITS, HIGH_BITS, SIEVE_SHORT } = layout;
+const { CASE_BITS, HIGH_BITS, GRAM_SHORT } = layout;
 /** The bytes that can follow a start, once case is lost. */
 const ENDINGS = Array.from({ length: 256 }, (_, byte) => byte).filter((byte) => byte & CASE_BITS);
 
@@ -17,9 +17,9 @@ const bitsFor = (count: number, least: number, most: number): number =>
   Math.min(Math.max(Math.ceil(Math.log2(count)), least), most);
 
 class GramTables {
-  readonly sieve: Uint8Array;
+  readonly grams: Uint8Array;
   readonly prefixes: Uint32Array;
-  readonly sieveShift: number;
+  readonly gramShift: number;
   readonly prefixShift: number;
 
   constructor(
@@ -30,17 +30,17 @@ class GramTables {
   ) {
     // A short key passes on one gram alone, so it needs more room. Small tables can afford more, and stay in the cache.
     const roomy = Math.min(256 * shortCount + 64 * keyCount, 2 ** 15);
-    const sieveBits = bitsFor(Math.max(roomy, 32 * shortCount, 4 * keyCount), 10, 22);
+    const gramBits = bitsFor(Math.max(roomy, 32 * shortCount, 4 * keyCount), 10, 22);
     const prefixWordBits = bitsFor(keyCount + shortCount + foreignCount, 8, 20);
-    this.sieve = new Uint8Array(2 ** sieveBits);
+    this.grams = new Uint8Array(2 ** gramBits);
     this.prefixes = new Uint32Array(2 ** prefixWordBits);
-    this.sieveShift = 32 - sieveBits;
+    this.gramShift = 32 - gramBits;
     this.prefixShift = 32 - prefixWordBits;
   }
 
   /** A gram that is all that is known of a key. Beyond ASCII any first bit passes, and the last costs ASCII least. */
   addGram(gram: number): void {
-    this.mark(gram, gram & HIGH_BITS ? layout.SIEVE_SECOND_OF_THREE >> 3 : SIEVE_SHORT);
+    this.mark(gram, gram & HIGH_BITS ? layout.GRAM_SECOND_OF_THREE >> 3 : GRAM_SHORT);
     this.addHash(mix(0, gram));
   }
 
@@ -54,14 +54,14 @@ class GramTables {
     if (length === gramBytes) {
       this.addGram(first);
     } else if (length < 2 * gramBytes) {
-      this.markBoth(first, gramAt(1), layout.SIEVE_OVERLAPPING);
+      this.markBoth(first, gramAt(1), layout.GRAM_OVERLAPPING);
       this.addHash(mix(hash, second & 0xff));
     } else if (length < 3 * gramBytes) {
-      this.markBoth(first, second, layout.SIEVE_SECOND_OF_TWO);
+      this.markBoth(first, second, layout.GRAM_SECOND_OF_TWO);
       this.addHash(mix(hash, second));
     } else {
-      this.markBoth(first, second, layout.SIEVE_SECOND_OF_THREE);
-      this.mark(gramAt(2 * gramBytes), layout.SIEVE_THIRD);
+      this.markBoth(first, second, layout.GRAM_SECOND_OF_THREE);
+      this.mark(gramAt(2 * gramBytes), layout.GRAM_THIRD);
       this.addHash(mix(mix(hash, second), gramAt(2 * gramBytes)));
     }
   }
@@ -72,7 +72,7 @@ class GramTables {
   }
 
   private mark(gram: number, bit: number): void {
-    this.sieve[sieveSlot(gram, this.sieveShift)]! |= bit;
+    this.grams[gramSlot(gram, this.gramShift)]! |= bit;
   }
 
   private addHash(hash: number): void {
@@ -108,8 +108,8 @@ export function writeGrams(writer: TableWriter, keys: Keys): void {
 
   const { header } = writer;
   header[layout.AT_PAIRS] = writer.add(pairs);
-  header[layout.AT_GRAMS] = writer.add(new Uint32Array(tables.sieve.buffer));
-  header[layout.GRAM_SHIFT] = tables.sieveShift;
+  header[layout.AT_GRAMS] = writer.add(new Uint32Array(tables.grams.buffer));
+  header[layout.GRAM_SHIFT] = tables.gramShift;
   header[layout.GRAM_BYTES] = gramBytes;
   header[layout.AT_PREFIXES] = writer.add(tables.prefixes);
   header[layout.PREFIX_SHIFT] = tables.prefixShift;

@@ -9,7 +9,7 @@ export { FOLD_BLOCK_BITS, FOLD_LIMIT } from '../../regex/fold.js';
 export const AT_FOLDS = 0;
 /** A bit per pair of bytes that starts a key of one or two bytes. Here and in grams, each byte has `CASE_BITS` set. */
 export const AT_PAIRS = 1;
-/** The sieve: per hash of a gram, a byte of the `SIEVE_` bits. */
+/** The gram table: per hash of a gram, a byte of the bits from `GRAM_SHORT` to `GRAM_THIRD`. */
 export const AT_GRAMS = 2;
 export const GRAM_SHIFT = 3;
 /** The trie of keys as an open hash table of `EDGE_WORDS`: parent, symbol, child. Child 0 marks a free slot. */
@@ -42,13 +42,13 @@ export const NIBBLE_OFFSETS = 3;
 // A key is tested by the longest of four prefixes that it has in ASCII: a gram, a gram and a byte, two grams or three.
 // The low four bits are for the first gram of each. Beyond ASCII another case can have another length, so in such
 // text only they count.
-export const SIEVE_SHORT = 1;
-export const SIEVE_FIRSTS = 15;
+export const GRAM_SHORT = 1;
+export const GRAM_FIRSTS = 15;
 /** The gram one byte on. It and the next two are three bits above their prefix's first. */
-export const SIEVE_OVERLAPPING = 16;
-export const SIEVE_SECOND_OF_TWO = 32;
-export const SIEVE_SECOND_OF_THREE = 64;
-export const SIEVE_THIRD = 128;
+export const GRAM_OVERLAPPING = 16;
+export const GRAM_SECOND_OF_TWO = 32;
+export const GRAM_SECOND_OF_THREE = 64;
+export const GRAM_THIRD = 128;
 export const HIGH_BITS = 0x80808080;
 
 export const CASE_BITS = 0x20202020;

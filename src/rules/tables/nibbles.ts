@@ -1,6 +1,6 @@
 /**
  * Tables of 16 bytes, which a CPU looks up for 16 positions in one instruction. Starts are dealt into eight buckets,
- * and a position passes if all its nibbles fit one bucket. That stands in for the pairs, or for a few keys the sieve.
+ * and a position passes if all its nibbles fit one bucket. It replaces the pairs or, with few keys, the grams.
  */
 import type { KeyStarts } from './key-starts.js';
 import * as layout from './layout.js';

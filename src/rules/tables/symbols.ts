@@ -20,7 +20,7 @@ export function foldedAt(text: Uint8Array, at: number, decode: boolean): number 
 export const symbolOf = (folded: number): number => folded & ((1 << LENGTH_SHIFT) - 1);
 export const lengthOf = (folded: number): number => folded >>> LENGTH_SHIFT;
 
-export function sieveSlot(gram: number, shift: number): number {
+export function gramSlot(gram: number, shift: number): number {
   return Math.imul(gram, HASH_FACTOR) >>> shift;
 }
 

@@ -1,24 +1,24 @@
 /**
- * A node's claim on a part. The part's key holds its commits, and each write to it names the revision of the one
- * before. So once another node has claimed the part, nothing more of this run can count, however late it wakes.
+ * A node's claim on a shard. The shard's key holds its commits, and each write to it names the revision of the one
+ * before. So once another node has claimed the shard, every later write of this run is refused.
  */
 import { randomUUID } from 'node:crypto';
 import type { Summary, Totals } from '../../protocol/summary.js';
 import { isPast, type Checkpoint } from '../store/job-record.js';
 import type { ResultWriter } from '../store/store.js';
-import { readLog, SeriesWriter, type Span } from './events.js';
+import { readLog, SeriesWriter, type EventRange } from './events.js';
 import { workName } from './head.js';
-import type { Entry } from './nats/bucket.js';
+import type { Versioned } from './nats/bucket.js';
 import type { Storage } from './nats/storage.js';
 
 /** Stored as JSON, so changing it needs a new format version. */
-export interface PartState {
-  /** Makes each claim's writes its own. */
+export interface ShardState {
+  /** A random id, so that no two claims write the same value. */
   readonly run: string;
   /** How many runs have begun, and were not handed back, since the last commit. */
   readonly strikes: number;
   readonly commits: number;
-  readonly spans: readonly Span[];
+  readonly spans: readonly EventRange[];
   readonly checkpoint?: Checkpoint | undefined;
   /** The times are those of its last run, by `Date.now()`. */
   readonly result?: { readonly totals: Totals; readonly from: number; readonly to: number };
@@ -30,31 +30,31 @@ export class Displaced extends Error {
   }
 }
 
-const partKey = (id: string, part: number): string => workName(id, `part.${part}`);
+const shardKey = (id: string, shard: number): string => workName(id, `part.${shard}`);
 
-export function readPart({ jobs }: Storage, id: string, part: number): Promise<Entry<PartState> | undefined> {
-  return jobs.get<PartState>(partKey(id, part));
+export function readShard({ jobs }: Storage, id: string, shard: number): Promise<Versioned<ShardState> | undefined> {
+  return jobs.get<ShardState>(shardKey(id, shard));
 }
 
 export class Claim {
   private constructor(
     private readonly storage: Storage,
     private readonly key: string,
-    private entry: Entry<PartState>,
+    private stored: Versioned<ShardState>,
   ) {}
 
-  static async take(storage: Storage, id: string, part: number): Promise<Claim> {
+  static async take(storage: Storage, id: string, shard: number): Promise<Claim> {
     for (;;) {
-      const before = await readPart(storage, id, part);
+      const before = await readShard(storage, id, shard);
       const was = before?.value ?? { strikes: 0, commits: 0, spans: [] };
       const state = { ...was, run: randomUUID(), strikes: was.strikes + 1 };
-      const entry = await storage.jobs.swap(partKey(id, part), state, before);
-      if (entry) return new Claim(storage, partKey(id, part), entry);
+      const stored = await storage.jobs.swap(shardKey(id, shard), state, before);
+      if (stored) return new Claim(storage, shardKey(id, shard), stored);
     }
   }
 
-  get state(): PartState {
-    return this.entry.value;
+  get state(): ShardState {
+    return this.stored.value;
   }
 
   /** Notes that this run did not end in a crash. */
@@ -62,17 +62,17 @@ export class Claim {
     return this.write({ strikes: this.state.strikes - 1 });
   }
 
-  /** Throws if the part has been taken over. */
+  /** Throws if the shard has been taken over. */
   confirm(): Promise<void> {
     return this.write({});
   }
 
-  /** Continues from the last commit. Its objects' names begin with `prefix`, and `scanStart` says when the scan began. */
+  /** Continues from the last commit. Its objects' names begin with `prefix`. `scanStart` is when the scan began. */
   writer(prefix: string, scanStart: () => number): ResultWriter {
     const { objects, link } = this.storage;
     let earlier = this.state.spans;
     let series = new SeriesWriter(objects, prefix);
-    const commit = async (change: Partial<PartState>): Promise<void> => {
+    const commit = async (change: Partial<ShardState>): Promise<void> => {
       const spans = [...earlier, ...(await series.flush())];
       await this.write({ ...change, spans, commits: this.state.commits + 1, strikes: 1 });
     };
@@ -94,9 +94,9 @@ export class Claim {
     };
   }
 
-  private async write(change: Partial<PartState>): Promise<void> {
-    const entry = await this.storage.jobs.swap(this.key, { ...this.state, ...change }, this.entry);
-    if (!entry) throw new Displaced();
-    this.entry = entry;
+  private async write(change: Partial<ShardState>): Promise<void> {
+    const stored = await this.storage.jobs.swap(this.key, { ...this.state, ...change }, this.stored);
+    if (!stored) throw new Displaced();
+    this.stored = stored;
   }
 }

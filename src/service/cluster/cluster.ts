@@ -42,8 +42,8 @@ export async function joinCluster(
 
   const storage = new Storage(link, link.quick);
   const ruleSets = new SharedRuleSets(storage);
-  const partBytes = settings.jobPartSize ?? CLUSTER_DEFAULTS.partBytes;
-  const node = { storage, ruleSets, disk: local.datasets, keyCheck, partBytes, log };
+  const shardBytes = settings.jobPartSize ?? CLUSTER_DEFAULTS.shardBytes;
+  const node = { storage, ruleSets, disk: local.datasets, keyCheck, shardBytes, log };
   return {
     ruleSets,
     jobsFor: (host, admission) => new ClusterJobs({ ...node, host }, admission),

@@ -19,15 +19,15 @@ export class ContentUploader {
     private readonly id: string,
   ) {}
 
-  /** One at a time. */
+  /** Calls must not overlap. */
   async add(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<ContentRef> {
     const start = this.length;
     for await (let chunk of chunks) {
       while (chunk.length > 0) {
-        const piece = chunk.subarray(0, OBJECT_BYTES - (this.length % OBJECT_BYTES));
-        chunk = chunk.subarray(piece.length);
-        this.pending.push(piece);
-        if ((this.length += piece.length) % OBJECT_BYTES === 0) await this.flush();
+        const slice = chunk.subarray(0, OBJECT_BYTES - (this.length % OBJECT_BYTES));
+        chunk = chunk.subarray(slice.length);
+        this.pending.push(slice);
+        if ((this.length += slice.length) % OBJECT_BYTES === 0) await this.flush();
       }
     }
     return { file: 'content', start, length: this.length - start };

@@ -13,7 +13,7 @@ import type { Node } from './node.js';
 import { putSource } from './rule-sets.js';
 
 export const inputsName = (id: string): string => workName(id, 'inputs');
-/** Apart from the inputs, which may be many and which only planning reads. */
+/** The request without its inputs, which may be many and which only planning reads. */
 export const requestName = (id: string): string => workName(id, 'request');
 
 /** An empty key whose name says all that is needed to put jobs in order and in pages. */
@@ -25,7 +25,7 @@ export async function beginDraft(node: Node, source: string | StoredSource): Pro
   const { storage, ruleSets, keyCheck, host } = node;
   const { link, jobs, objects, work } = storage;
   const id = randomUUID();
-  // Before anything else of the job, since what has no head is swept away.
+  // Before anything else of the job, since a sweep removes whatever has no head.
   const draft = (await jobs.swap<Draft>(headKey(id), { stage: 'arriving' }))!;
   const release = hold(link, id);
   const discard = (): Promise<void> => (release(), removeJob(storage, id));

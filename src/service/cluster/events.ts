@@ -1,6 +1,6 @@
 /**
- * Events in the object store. Each run of a part writes a series of its own, numbered from its start, in objects that
- * are named after how many events came before. A job's log is a list of spans of those, so publishing copies nothing,
+ * Events in the object store. Each run of a shard writes a series of its own, numbered from its start, in objects that
+ * are named after how many events came before. A job's log is a list of ranges of those, so publishing copies nothing,
  * and an event's `seq` is its place in the log.
  */
 import { randomUUID } from 'node:crypto';
@@ -9,18 +9,18 @@ import { firstSeqOf, lastSeqOf, linesBetween } from '../store/event-lines.js';
 import { MissingObject, type Objects } from './nats/objects.js';
 
 const OBJECT_BYTES = 256 * KiB;
-const SPANS_PER_PAGE = 64;
+const RANGES_PER_PAGE = 64;
 
-export interface Span {
+export interface EventRange {
   readonly series: string;
   readonly from: number;
   readonly to: number;
 }
 
 export interface Log {
-  /** The log as it was before these spans, kept as an object so that the head stays small. */
+  /** The log as it was before these ranges, kept as an object so that the head stays small. */
   readonly earlier?: { readonly object: string; readonly length: number };
-  readonly spans: readonly Span[];
+  readonly spans: readonly EventRange[];
 }
 
 export class SeriesWriter {
@@ -46,8 +46,8 @@ export class SeriesWriter {
     if ((this.pendingBytes += lines.length) >= OBJECT_BYTES) await this.flush();
   }
 
-  /** Stores all that has been added, and gives its span, if it is not empty. */
-  async flush(): Promise<Span[]> {
+  /** Stores all that has been added, and gives its range, if it is not empty. */
+  async flush(): Promise<EventRange[]> {
     if (this.pendingBytes > 0) await this.objects.put(`${this.series}.${this.written}`, Buffer.concat(this.pending));
     [this.pending, this.pendingBytes, this.written] = [[], 0, this.seq];
     return this.seq > 0 ? [{ series: this.series, from: 0, to: this.seq }] : [];
@@ -59,22 +59,22 @@ export function lengthOf({ earlier, spans }: Log): number {
 }
 
 /** Without their first `count` events. */
-export function spansAfter(spans: readonly Span[], count: number): Span[] {
-  return spans.flatMap((span) => {
-    const from = span.from + Math.max(0, count);
-    count -= span.to - span.from;
-    return from < span.to ? [{ ...span, from }] : [];
+export function rangesAfter(ranges: readonly EventRange[], count: number): EventRange[] {
+  return ranges.flatMap((range) => {
+    const from = range.from + Math.max(0, count);
+    count -= range.to - range.from;
+    return from < range.to ? [{ ...range, from }] : [];
   });
 }
 
-export async function extendLog(objects: Objects, id: string, log: Log, more: readonly Span[]): Promise<Log> {
+export async function extendLog(objects: Objects, id: string, log: Log, more: readonly EventRange[]): Promise<Log> {
   const spans = [...log.spans];
-  for (const span of more) {
+  for (const range of more) {
     const last = spans.at(-1);
-    if (last?.series === span.series && last.to === span.from) spans[spans.length - 1] = { ...last, to: span.to };
-    else spans.push(span);
+    if (last?.series === range.series && last.to === range.from) spans[spans.length - 1] = { ...last, to: range.to };
+    else spans.push(range);
   }
-  if (spans.length <= SPANS_PER_PAGE) return { ...log, spans };
+  if (spans.length <= RANGES_PER_PAGE) return { ...log, spans };
   const page = { ...log, spans };
   const object = `${id}.log.${randomUUID()}`;
   await objects.putJson(object, page);
@@ -88,11 +88,11 @@ export async function* readLog(objects: Objects, log: Log, after: number): Async
     pages.push(await objects.getJson<Log>(earlier.object));
   }
   for (const { earlier, spans } of pages.reverse()) {
-    for (const span of spansAfter(spans, after - (earlier?.length ?? 0))) yield* readSpan(objects, span);
+    for (const range of rangesAfter(spans, after - (earlier?.length ?? 0))) yield* readRange(objects, range);
   }
 }
 
-async function* readSpan(objects: Objects, { series, from, to }: Span): AsyncGenerator<Buffer> {
+async function* readRange(objects: Objects, { series, from, to }: EventRange): AsyncGenerator<Buffer> {
   for (let next = from; next < to;) {
     let first = next;
     // Only a stream that resumes begins inside an object.

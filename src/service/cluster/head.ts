@@ -1,6 +1,7 @@
 /**
  * A job's head: the one key that says what has been published of it. Whatever else belongs to the job counts only once
  * the head refers to it. These types are stored as JSON, so changing one needs a new format version.
+ * Stored names and logs say `part` for a shard.
  */
 import type { Caps, CapUse } from '../../protocol/render.js';
 import type { Summary, Totals } from '../../protocol/summary.js';
@@ -15,11 +16,12 @@ export interface Draft {
   readonly stage: 'arriving';
 }
 
+/** What is fixed when the job is accepted. */
 export interface Heading extends Pick<JobRecord, 'owner' | 'ruleset' | 'priority' | 'createdAt'> {
   /** If there are any, the job runs on the node that has them. */
   readonly datasets: readonly DatasetPin[];
   readonly rules: { readonly key: string; readonly object: string };
-  /** Tells fingerprint keys apart. */
+  /** A hash of `--fingerprint-key`, which the node that runs the job must share. */
   readonly keyCheck: string;
   readonly limits: Pick<Caps, 'countOnly' | 'maxHitsPerRule'> & { readonly timeoutMs?: number | undefined };
 }
@@ -34,14 +36,14 @@ export interface Ongoing {
   readonly heading: Heading;
   readonly log: Log;
   readonly plan?: Plan;
-  /** How many parts have been put in the work queue. */
+  /** How many shards have been put in the work queue. */
   readonly offered: number;
-  /** The first part that is not wholly published, and how many of its commits and events are. */
+  /** The first shard that is not wholly published, and how many of its commits and events are. */
   readonly next: { readonly part: number; readonly commits: number; readonly events: number; readonly totals?: Totals };
-  /** Of the parts before that one. */
+  /** Of the shards before that one. */
   readonly settled: Totals;
   readonly capUsed: CapUse;
-  /** For how long at least one of those parts was being scanned, and until when. */
+  /** For how long at least one of those shards was being scanned, and until when. */
   readonly spent: { readonly ms: number; readonly until: number };
 }
 

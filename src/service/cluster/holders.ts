@@ -9,7 +9,7 @@ import type { Link } from './nats/link.js';
 const UPLOAD_PATIENCE = 2;
 export const DATASET_PATIENCE = 20;
 
-/** Until the result is called. */
+/** Answers for `id` until the returned function is called. */
 export function hold(link: Link, id: string): () => void {
   return link.listen(`holds.${id}`, () => '');
 }

@@ -18,14 +18,14 @@ import type { Storage } from './nats/storage.js';
 import { askEach } from './nats/stream.js';
 import type { Node } from './node.js';
 import { Sweeper } from './sweeper.js';
-import { Worker } from './worker.js';
+import { TaskRunner } from './task-runner.js';
 
 const MAX_TICK_MS = 1000;
 
 export class ClusterJobs extends Jobs {
-  /** The unfinished jobs that were accepted here. Each keeps its place, and any datasets, until it is aborted. */
+  /** Unfinished jobs accepted here. Each counts for `--max-queued`, and holds its datasets, until it is aborted. */
   private readonly accepted = new Map<string, AbortController>();
-  private readonly worker: Worker;
+  private readonly tasks: TaskRunner;
   private ticker: NodeJS.Timeout | undefined;
   private housekeeping: Promise<unknown> | undefined;
 
@@ -34,7 +34,7 @@ export class ClusterJobs extends Jobs {
     admission: Admission,
   ) {
     super(node.host, admission, node.log);
-    this.worker = new Worker(node, this.stopping.signal);
+    this.tasks = new TaskRunner(node, this.stopping.signal);
   }
 
   async start(): Promise<void> {
@@ -43,14 +43,14 @@ export class ClusterJobs extends Jobs {
     link.listen(CHANGED_TOPIC, (id) => this.changes.emit(id));
     link.listen(ENDED_TOPIC, (id) => this.noteEnd(id));
     await this.resumeOwn();
-    this.worker.start();
+    this.tasks.start();
     const tickMs = Math.min(MAX_TICK_MS, link.layout.ackWaitMs / 4);
     this.ticker = setInterval(() => this.tick(), tickMs);
     const sweeper = new Sweeper(this.node, this.stopping.signal);
     const sweepMs = Math.min(host.limits.jobTtl, 2 * link.layout.ackWaitMs, MAX_SWEEP_INTERVAL_MS);
     this.housekeeping = Promise.all([
       this.repeat(sweepMs, () => sweeper.sweep()),
-      this.repeat(tickMs, () => this.findEnded(this.worker.jobs)),
+      this.repeat(tickMs, () => this.findEnded(this.tasks.jobs)),
       this.repeat(5 * tickMs, () => this.findEnded(this.accepted.keys())),
     ]);
   }
@@ -64,7 +64,7 @@ export class ClusterJobs extends Jobs {
 
   async delete(id: string): Promise<void> {
     await this.cancel(id).catch((error: unknown) => {
-      // Deleting is how room is made.
+      // A full NATS cannot store the cancellation, and deleting is what makes room.
       if (!(error instanceof ServiceError && error.code === 'disk_error')) throw error;
     });
     await removeJob(this.node.storage, id);
@@ -72,7 +72,7 @@ export class ClusterJobs extends Jobs {
 
   protected async putAside(): Promise<void> {
     this.tick();
-    await Promise.all([this.worker.stop(), this.housekeeping]);
+    await Promise.all([this.tasks.stop(), this.housekeeping]);
     clearInterval(this.ticker);
   }
 
@@ -91,7 +91,7 @@ export class ClusterJobs extends Jobs {
     if (!inputs.map(withType).some(({ type }) => type === 'dataset')) return;
     holdDatasets(inputs, this.host, control.signal);
     control.signal.addEventListener('abort', hold(this.node.storage.link, id));
-    this.worker.addOwn(id, priority);
+    this.tasks.addOwn(id, priority);
   }
 
   protected async page(offset: number, limit: number, owner?: string): Promise<Job[]> {
@@ -112,7 +112,7 @@ export class ClusterJobs extends Jobs {
     if (head) yield* readLog(storage.objects, head.log, after);
   }
 
-  /** The job may well go on, but this node will not say so. */
+  /** A node that is stopping ends its followers' streams, though the job may go on elsewhere. */
   protected isPutAside(): boolean {
     return this.stopping.signal.aborted;
   }
@@ -122,7 +122,7 @@ export class ClusterJobs extends Jobs {
   }
 
   private async headOf(id: string, storage: Storage): Promise<Ongoing | Ended | undefined> {
-    // Other text could be a wildcard, or no subject at all.
+    // The id goes into a NATS subject, where other text could be a wildcard.
     const head = JOB_ID.test(id) ? await readHead(storage, id) : undefined;
     if (head?.stage === 'arriving') return undefined;
     if (!isOngoing(head)) this.release(id);
@@ -147,7 +147,7 @@ export class ClusterJobs extends Jobs {
 
   /** An announcement may be lost, so whoever waits for one also looks again now and then. */
   private tick(): void {
-    this.worker.tick();
+    this.tasks.tick();
     // Waiting for an event listens for `error` too.
     for (const id of this.changes.eventNames()) if (id !== 'error') this.changes.emit(id);
   }
@@ -157,7 +157,7 @@ export class ClusterJobs extends Jobs {
   }
 
   private noteEnd(id: string): void {
-    this.worker.drop(id);
+    this.tasks.drop(id);
     this.release(id);
     this.changes.emit(id);
   }

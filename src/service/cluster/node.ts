@@ -1,4 +1,4 @@
-/** What the parts of a node's cluster code share. */
+/** What all of a node's cluster code needs. */
 import type { Logger } from 'pino';
 import type { JobHost } from '../jobs/run.js';
 import type { DatasetRecords } from '../store/store.js';
@@ -12,8 +12,8 @@ export interface Node {
   readonly ruleSets: SharedRuleSets;
   /** This node's own data folder. */
   readonly disk: Pick<DatasetRecords, 'list' | 'pack'>;
-  /** Tells fingerprint keys apart. */
+  /** A hash of `--fingerprint-key`. */
   readonly keyCheck: string;
-  readonly partBytes: number;
+  readonly shardBytes: number;
   readonly log: Logger;
 }

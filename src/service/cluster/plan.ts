@@ -1,4 +1,4 @@
-/** Cuts a job into parts: lists its folders and prefixes once, and stores what each part is to scan. */
+/** Cuts a job into shards: lists its folders and prefixes once, and stores what each shard is to scan. */
 import { randomUUID } from 'node:crypto';
 import { relative } from 'node:path';
 import { prefixBelow, walk } from '../../inputs/files/walk.js';
@@ -12,35 +12,35 @@ import type { JobInput } from '../store/job-record.js';
 import { withType } from '../store/stored-input.js';
 import { workName, type Plan } from './head.js';
 import type { Objects } from './nats/objects.js';
-import { addShare, type Share } from './shares.js';
+import { addInput, type ShardInput } from './shard-inputs.js';
 
-/** An upload, file, object or skip as a share of its own, with its size. */
-type SizedShare = readonly [Share, number];
+/** One upload, file, object or skip, with its size. */
+type SizedInput = readonly [ShardInput, number];
 
-/** However small its inputs are, a part has no more of them. */
-const MAX_PART_INPUTS = 1024;
+/** However small its inputs are, a shard has no more of them. */
+const MAX_SHARD_INPUTS = 1024;
 
-export const manifestName = (id: string, plan: string, part: number): string => workName(id, `plan.${plan}.${part}`);
+export const manifestName = (id: string, plan: string, shard: number): string => workName(id, `plan.${plan}.${shard}`);
 
 /** Nothing refers to the plan until the caller puts it in the head. */
 export async function makePlan(
   objects: Objects,
   id: string,
-  listed: AsyncIterable<SizedShare[]>,
-  partBytes: number,
+  listed: AsyncIterable<SizedInput[]>,
+  shardBytes: number,
 ): Promise<Plan> {
   const plan = { id: randomUUID(), parts: 0 };
-  let part = { shares: [] as Share[], inputs: 0, bytes: 0 };
-  const close = (): Promise<void> => objects.putJson(manifestName(id, plan.id, plan.parts++), part.shares);
-  for await (const shares of listed) {
-    for (const [share, bytes] of shares) {
-      if (part.inputs === MAX_PART_INPUTS || (part.bytes > 0 && part.bytes + bytes > partBytes)) {
+  let shard = { inputs: [] as ShardInput[], count: 0, bytes: 0 };
+  const close = (): Promise<void> => objects.putJson(manifestName(id, plan.id, plan.parts++), shard.inputs);
+  for await (const sized of listed) {
+    for (const [input, bytes] of sized) {
+      if (shard.count === MAX_SHARD_INPUTS || (shard.bytes > 0 && shard.bytes + bytes > shardBytes)) {
         await close();
-        part = { shares: [], inputs: 0, bytes: 0 };
+        shard = { inputs: [], count: 0, bytes: 0 };
       }
-      addShare(part.shares, share);
-      part.inputs++;
-      part.bytes += bytes;
+      addInput(shard.inputs, input);
+      shard.count++;
+      shard.bytes += bytes;
     }
   }
   await close();
@@ -48,24 +48,24 @@ export async function makePlan(
 }
 
 /** In the order of a scan. */
-export async function* listShares(
+export async function* listInputs(
   stored: readonly JobInput[],
   { roots, buckets }: JobHost,
   signal: AbortSignal,
-): AsyncGenerator<SizedShare[]> {
+): AsyncGenerator<SizedInput[]> {
   const inputs = stored.map(withType);
   const inBuckets: S3Input[] = [];
   for (const input of inputs) {
     signal.throwIfAborted();
     const { name, index } = input;
-    if (input.type === 'dataset') throw new Error('A job over a dataset is not cut into parts');
+    if (input.type === 'dataset') throw new Error('A job over a dataset is not cut into shards');
     if (input.type === 'skip') yield [[{ index, skip: input.skip }, 0]];
     if (input.type === 'content') yield [[{ index, name, content: input.content }, input.content.length]];
     if (input.type === 'path') {
       const top = await roots.locate(input.path);
       for await (const item of walk(roots, top, name, index)) {
         signal.throwIfAborted();
-        yield sharesOf(item, input, top);
+        yield sizedInputsOf(item, input, top);
       }
     }
     if (input.type === 's3') inBuckets.push(input);
@@ -81,7 +81,7 @@ export async function* listShares(
   }
 }
 
-function sharesOf(item: ScanItem, { index, path }: PathInput, top: string): SizedShare[] {
+function sizedInputsOf(item: ScanItem, { index, path }: PathInput, top: string): SizedInput[] {
   if (item.type === 'skip') return [[{ index, skip: item.skip }, 0]];
   if (item.type === 'input') {
     const below = relative(top, (item.content.source(0, 0) as FileSource).path);

@@ -1,5 +1,5 @@
 /**
- * Publishes what the parts have committed, in the order of the parts, and offers further parts as it goes. Any node
+ * Publishes what the shards have committed, in the order of the shards, and offers further shards as it goes. Any node
  * does this after a commit of its own. Each step is one compare-and-set of the head, so no event is published twice.
  */
 import { toProblem } from '../../base/errors.js';
@@ -7,60 +7,60 @@ import type { Limits } from '../../base/limits.js';
 import { deadlineOf } from '../../scan/options.js';
 import { addTotals } from '../../scan/totals.js';
 import type { JobHost } from '../jobs/run.js';
-import { readPart, type PartState } from './claim.js';
+import { readShard, type ShardState } from './claim.js';
 import { CHANGED_TOPIC, ended, tidyAfter } from './ending.js';
-import { extendLog, lengthOf, readLog, SeriesWriter, spansAfter, type Span } from './events.js';
+import { extendLog, lengthOf, rangesAfter, readLog, SeriesWriter, type EventRange } from './events.js';
 import { headKey, isCapped, isOngoing, readHead, type Head, type Ongoing } from './head.js';
 import { MissingObject } from './nats/objects.js';
 import type { Storage } from './nats/storage.js';
 
-/** How far past the first unfinished part the others may be. It also keeps one job from filling the queue. */
-const OPEN_PARTS = 128;
+/** How far past the first unfinished shard the others may be. It also keeps one job from filling the queue. */
+const OPEN_SHARDS = 128;
 
 export const eventsPrefix = (id: string): string => `${id}.events`;
 
 export async function publish(storage: Storage, id: string, host: JobHost): Promise<void> {
   for (;;) {
-    const entry = await storage.jobs.get<Head>(headKey(id));
-    if (!isOngoing(entry?.value)) return tidyAfter(storage, id, entry?.value);
-    let head = await offerMore(storage, id, entry.value);
+    const stored = await storage.jobs.get<Head>(headKey(id));
+    if (!isOngoing(stored?.value)) return tidyAfter(storage, id, stored?.value);
+    let head = await offerMore(storage, id, stored.value);
     try {
-      head ??= await takeIn(storage, id, entry.value, host);
+      head ??= await withNewCommits(storage, id, stored.value, host);
     } catch (error) {
-      // Another node may have ended the job meanwhile, and removed what its parts wrote.
+      // Another node may have ended the job meanwhile, and removed what its shards wrote.
       if (!(error instanceof MissingObject) || isOngoing(await readHead(storage, id))) throw error;
     }
     if (!head) return;
-    if (!(await storage.jobs.swap(headKey(id), head, entry))) continue;
+    if (!(await storage.jobs.swap(headKey(id), head, stored))) continue;
     storage.link.announce(CHANGED_TOPIC, id);
-    // The rest of an unfinished part is for its own node to publish.
-    if (isOngoing(head) && head.next.commits > entry.value.next.commits && head.next.part === entry.value.next.part)
+    // The rest of an unfinished shard is for its own node to publish.
+    if (isOngoing(head) && head.next.commits > stored.value.next.commits && head.next.part === stored.value.next.part)
       return;
   }
 }
 
 async function offerMore({ work }: Storage, id: string, head: Ongoing): Promise<Head | undefined> {
-  const offered = Math.min(head.plan?.parts ?? 0, head.next.part + OPEN_PARTS);
+  const offered = Math.min(head.plan?.parts ?? 0, head.next.part + OPEN_SHARDS);
   if (offered <= head.offered) return undefined;
-  for (let part = head.offered; part < offered; part++) await work.offer(head.heading.priority, id, part);
+  for (let shard = head.offered; shard < offered; shard++) await work.offer(head.heading.priority, id, shard);
   return { ...head, offered };
 }
 
-async function takeIn(storage: Storage, id: string, head: Ongoing, host: JobHost): Promise<Head | undefined> {
+async function withNewCommits(storage: Storage, id: string, head: Ongoing, host: JobHost): Promise<Head | undefined> {
   const { next, heading } = head;
-  const state = (await readPart(storage, id, next.part))?.value;
+  const state = (await readShard(storage, id, next.part))?.value;
   if (!state || state.commits <= next.commits) return undefined;
-  const fresh = spansAfter(state.spans, next.events);
+  const fresh = rangesAfter(state.spans, next.events);
   const { spans, ...caps } = isCapped(heading) ? await capped(storage, id, fresh, head, host) : { spans: fresh };
   const taken = { ...head, ...caps, log: await extendLog(storage.objects, id, head.log, spans) };
-  if (state.result) return pastPart(taken, state.result, host.limits);
+  if (state.result) return pastShard(taken, state.result, host.limits);
   return {
     ...taken,
     next: { ...next, commits: state.commits, events: lengthOf(state), totals: state.checkpoint!.totals },
   };
 }
 
-function pastPart(head: Ongoing, { totals, from, to }: NonNullable<PartState['result']>, limits: Limits): Head {
+function pastShard(head: Ongoing, { totals, from, to }: NonNullable<ShardState['result']>, limits: Limits): Head {
   const { ms, until } = head.spent;
   const past = {
     ...head,
@@ -68,21 +68,21 @@ function pastPart(head: Ongoing, { totals, from, to }: NonNullable<PartState['re
     settled: addTotals(head.settled, totals),
     spent: { ms: ms + Math.max(0, to - Math.max(from, until)), until: Math.max(to, until) },
   };
-  const { parts } = head.plan!;
+  const { parts: shards } = head.plan!;
   const deadline = deadlineOf(head.heading.limits, limits);
-  // A single part has had the timer of its own scan.
-  if (parts > 1 && past.spent.ms > deadline.ms) return ended(past, toProblem(deadline.error()));
-  return past.next.part === parts ? ended(past) : past;
+  // A single shard has had the timer of its own scan.
+  if (shards > 1 && past.spent.ms > deadline.ms) return ended(past, toProblem(deadline.error()));
+  return past.next.part === shards ? ended(past) : past;
 }
 
-/** A part caps its own hits, but cannot know how many the parts before it will have. */
+/** A shard caps its own hits, but cannot know how many the shards before it will have. */
 async function capped(
   { objects }: Storage,
   id: string,
-  spans: Span[],
+  spans: EventRange[],
   { heading, capUsed, settled }: Ongoing,
   { renderers }: JobHost,
-): Promise<Pick<Ongoing, 'capUsed' | 'settled'> & { spans: Span[] }> {
+): Promise<Pick<Ongoing, 'capUsed' | 'settled'> & { spans: EventRange[] }> {
   const copy = new SeriesWriter(objects, eventsPrefix(id));
   const rendering = renderers.open({ ...heading.limits, capUsed, mediaType: 'application/x-ndjson', set: undefined });
   try {

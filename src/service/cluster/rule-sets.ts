@@ -18,47 +18,47 @@ interface Version {
   readonly key: string;
 }
 
-interface Slot {
+interface SetVersions {
   readonly current?: Version | undefined;
   /** The ids of versions that are being written. */
   readonly arriving: readonly string[];
 }
 
-/** Names have dots, and a name that is looked up may be any text. */
-const slotOf = (name: string): string => hash('sha256', name);
-const objectOf = (slot: string, id: string, kind: string): string => `rules.${slot}.${id}.${kind}`;
+/** A hash, since a name may have dots or wildcards, which a NATS key cannot. */
+const setKeyOf = (name: string): string => hash('sha256', name);
+const objectOf = (setKey: string, id: string, kind: string): string => `rules.${setKey}.${id}.${kind}`;
 
 export class SharedRuleSets implements RuleSetRecords {
-  /** The version of each slot that was last seen here. */
+  /** The version of each set that was last seen here. */
   private readonly seen = new Map<string, Version & NamedSet>();
 
   constructor(private readonly storage: Storage) {}
 
   async list(): Promise<NamedSet[]> {
-    const slots = new Set([...this.seen.keys(), ...(await this.storage.rules.keys('*'))]);
-    return (await askEach([...slots], (slot) => this.read(slot))).filter((set) => set !== undefined);
+    const setKeys = new Set([...this.seen.keys(), ...(await this.storage.rules.keys('*'))]);
+    return (await askEach([...setKeys], (setKey) => this.read(setKey))).filter((set) => set !== undefined);
   }
 
   current(name: string): Promise<NamedSet | undefined> {
-    return this.read(slotOf(name));
+    return this.read(setKeyOf(name));
   }
 
   async put(info: RuleSetInfo, source: StoredSource): Promise<boolean> {
     const { link, rules, objects } = this.storage;
-    const [slot, id] = [slotOf(info.name), randomUUID()];
+    const [setKey, id] = [setKeyOf(info.name), randomUUID()];
     const release = hold(link, id);
     try {
-      await rules.change<Slot>(slot, (was) => ({ ...was, arriving: [...(was?.arriving ?? []), id] }));
-      await putSource(objects, objectOf(slot, id, 'source'), source);
-      await objects.putJson(objectOf(slot, id, 'info'), info);
+      await rules.change<SetVersions>(setKey, (was) => ({ ...was, arriving: [...(was?.arriving ?? []), id] }));
+      await putSource(objects, objectOf(setKey, id, 'source'), source);
+      await objects.putJson(objectOf(setKey, id, 'info'), info);
       let isNew = false;
-      await rules.change<Slot>(slot, (was) => {
+      await rules.change<SetVersions>(setKey, (was) => {
         isNew = !was?.current;
         // This node was out of reach for so long that another gave the version up.
         if (!was?.arriving.includes(id)) throw new Outage();
         return { current: { id, key: source.key }, arriving: was.arriving.filter((other) => other !== id) };
       });
-      this.seen.set(slot, { id, key: source.key, info });
+      this.seen.set(setKey, { id, key: source.key, info });
       return isNew;
     } finally {
       release();
@@ -66,26 +66,26 @@ export class SharedRuleSets implements RuleSetRecords {
   }
 
   async delete(name: string): Promise<void> {
-    await this.storage.rules.change<Slot>(slotOf(name), (was) => was && { arriving: was.arriving });
+    await this.storage.rules.change<SetVersions>(setKeyOf(name), (was) => was && { arriving: was.arriving });
   }
 
   async source(key: string): Promise<StoredSource | undefined> {
-    for (const [slot, version] of this.seen) {
+    for (const [setKey, version] of this.seen) {
       // Another name may have had the same rules, and have lost them since.
-      if (version.key !== key || (await this.read(slot))?.key !== key) continue;
-      return getSource(this.storage.objects, objectOf(slot, this.seen.get(slot)?.id ?? version.id, 'source'));
+      if (version.key !== key || (await this.read(setKey))?.key !== key) continue;
+      return getSource(this.storage.objects, objectOf(setKey, this.seen.get(setKey)?.id ?? version.id, 'source'));
     }
     return undefined;
   }
 
   /** Keeps what a name stands for now until the job ends. */
   async pin(name: string, job: string): Promise<Heading['rules'] | undefined> {
-    const slot = slotOf(name);
+    const setKey = setKeyOf(name);
     for (let pinned: string | undefined; ;) {
-      const version = await this.versionIn(slot);
+      const version = await this.versionIn(setKey);
       if (!version) return undefined;
-      // It was still named after it was pinned, so whoever finds it unnamed will find the pin.
-      if (version.id === pinned) return { key: version.key, object: objectOf(slot, pinned, 'source') };
+      // It was still current after the pin was written, so a sweep that finds it replaced also finds the pin.
+      if (version.id === pinned) return { key: version.key, object: objectOf(setKey, pinned, 'source') };
       await this.storage.jobs.swap(workName(job, `pin.${(pinned = version.id)}`), {});
     }
   }
@@ -96,44 +96,42 @@ export class SharedRuleSets implements RuleSetRecords {
     // Listed before the keys are read, so that none is newer than its key.
     const written = (await objects.names('rules.*.*.*')).map((name) => name.split('.') as [string, string, string]);
     const used = new Set<string>();
-    for (const slot of new Set([...written.map(([, slot]) => slot), ...(await rules.keys('*'))])) {
-      const entry = await rules.get<Slot>(slot);
-      if (!entry) continue;
-      const { current, arriving } = entry.value;
+    for (const setKey of new Set([...written.map(([, setKey]) => setKey), ...(await rules.keys('*'))])) {
+      const stored = await rules.get<SetVersions>(setKey);
+      if (!stored) continue;
+      const { current, arriving } = stored.value;
       for (const id of [...arriving, current?.id ?? '']) used.add(id);
-      if (!current && arriving.length === 0) await rules.removeRevision(entry);
+      if (!current && arriving.length === 0) await rules.removeRevision(stored);
       for (const id of arriving) {
         if (!(await absences.isUploadAbandoned(id))) continue;
-        await rules.change<Slot>(
-          slot,
+        await rules.change<SetVersions>(
+          setKey,
           (was) => was && { ...was, arriving: was.arriving.filter((other) => other !== id) },
         );
       }
     }
-    for (const [, slot, id] of written) {
+    for (const [, setKey, id] of written) {
       if (used.has(id) || (await jobs.keys(workName('*', `pin.${id}`))).length > 0) continue;
-      await objects.remove(objectOf(slot, id, '*'));
+      await objects.remove(objectOf(setKey, id, '*'));
     }
   }
 
-  private async versionIn(slot: string): Promise<Version | undefined> {
-    return (await this.storage.rules.get<Slot>(slot))?.value.current;
+  private async versionIn(setKey: string): Promise<Version | undefined> {
+    return (await this.storage.rules.get<SetVersions>(setKey))?.value.current;
   }
 
-  private async read(slot: string): Promise<NamedSet | undefined> {
-    const version = await this.versionIn(slot);
-    if (!version) return void this.seen.delete(slot);
-    const known = this.seen.get(slot);
+  private async read(setKey: string): Promise<NamedSet | undefined> {
+    const version = await this.versionIn(setKey);
+    if (!version) return void this.seen.delete(setKey);
+    const known = this.seen.get(setKey);
     if (known?.id === version.id) return known;
     try {
-      const set = {
-        ...version,
-        info: await this.storage.objects.getJson<RuleSetInfo>(objectOf(slot, version.id, 'info')),
-      };
-      this.seen.set(slot, set);
+      const info = await this.storage.objects.getJson<RuleSetInfo>(objectOf(setKey, version.id, 'info'));
+      const set = { ...version, info };
+      this.seen.set(setKey, set);
       return set;
     } catch (error) {
-      if (error instanceof MissingObject && (await this.versionIn(slot))?.id !== version.id) return this.read(slot);
+      if (error instanceof MissingObject && (await this.versionIn(setKey))?.id !== version.id) return this.read(setKey);
       throw error;
     }
   }

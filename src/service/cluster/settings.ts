@@ -17,4 +17,4 @@ export interface ClusterSettings {
   readonly jobPartSize?: number | undefined;
 }
 
-export const CLUSTER_DEFAULTS = { name: 'hitstream', replicas: 1, ackWaitMs: 30_000, partBytes: 256 * MiB } as const;
+export const CLUSTER_DEFAULTS = { name: 'hitstream', replicas: 1, ackWaitMs: 30_000, shardBytes: 256 * MiB } as const;

@@ -1,7 +1,7 @@
 /** Removes what has expired or was abandoned, and mends what a crash cut short. Every node sweeps, in any order. */
 import { ServiceError, toProblem } from '../../base/errors.js';
 import { formatAmount } from '../../base/limits.js';
-import { readPart } from './claim.js';
+import { readShard } from './claim.js';
 import { endJob, removeJob, tidyAfter } from './ending.js';
 import { headKey, isOngoing, jobIdIn, readHead, workName, type Head } from './head.js';
 import { Absences, DATASET_PATIENCE } from './holders.js';
@@ -69,9 +69,9 @@ export class Sweeper {
     } else if (!isOngoing(head)) {
       if (head && (await this.absences.isUploadAbandoned(id))) await this.abandon(id);
     } else if (head.heading.datasets.length === 0) {
-      const { part } = head.next;
-      if ((await readPart(storage, id, part))?.value.result) await publish(storage, id, host);
-      else await storage.work.offer(head.heading.priority, id, part);
+      const shard = head.next.part;
+      if ((await readShard(storage, id, shard))?.value.result) await publish(storage, id, host);
+      else await storage.work.offer(head.heading.priority, id, shard);
     } else if (await this.absences.isDatasetLost(id)) {
       const patience = formatAmount(DATASET_PATIENCE * storage.link.layout.ackWaitMs, 'ms');
       const detail = `No node has had the job's datasets for ${patience}.`;
@@ -83,8 +83,8 @@ export class Sweeper {
   /** Only the revision that was read is removed, so a job that has just been accepted stays. */
   private async abandon(id: string): Promise<void> {
     const { storage } = this.node;
-    const entry = await storage.jobs.get<Head>(headKey(id));
-    if (entry?.value.stage === 'arriving') await storage.jobs.removeRevision(entry);
+    const stored = await storage.jobs.get<Head>(headKey(id));
+    if (stored?.value.stage === 'arriving') await storage.jobs.removeRevision(stored);
     if (!(await readHead(storage, id))) await tidyAfter(storage, id, undefined);
   }
 }

@@ -11,7 +11,7 @@ import { askEach, Stream } from './stream.js';
 
 const MAX_INLINE_BYTES = 64 * KiB;
 
-export interface Entry<T> {
+export interface Versioned<T> {
   readonly value: T;
   readonly revision: number;
   readonly object?: string;
@@ -34,7 +34,7 @@ export class Bucket {
     this.prefix = `$KV.${name}.`;
   }
 
-  async get<T extends object>(key: string): Promise<Entry<T> | undefined> {
+  async get<T extends object>(key: string): Promise<Versioned<T> | undefined> {
     for (let missing: string | undefined; ;) {
       const message = await this.stream.last(this.prefix + key);
       // An empty one is the marker that a NATS tool leaves of a key.
@@ -51,7 +51,7 @@ export class Bucket {
   }
 
   /** Gives nothing if the key is no longer as in `before`. Without that, it must not exist. */
-  async swap<T extends object>(key: string, value: T, before?: Entry<unknown>): Promise<Entry<T> | undefined> {
+  async swap<T extends object>(key: string, value: T, before?: Versioned<unknown>): Promise<Versioned<T> | undefined> {
     const data = Buffer.from(JSON.stringify({ value }));
     const isLarge = data.length > Math.min(MAX_INLINE_BYTES, this.link.chunkBytes);
     const object = isLarge ? `${key}.${randomUUID()}` : undefined;
@@ -91,7 +91,7 @@ export class Bucket {
   }
 
   /** Compare-and-set: a key that has changed since stays. */
-  removeRevision({ revision }: Entry<unknown>): Promise<void> {
+  removeRevision({ revision }: Versioned<unknown>): Promise<void> {
     return this.stream.delete(revision);
   }
 

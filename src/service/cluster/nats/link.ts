@@ -1,4 +1,4 @@
-/** The connection to NATS: whether it is of use now, and the two ways of meeting a time when it is not. */
+/** The connection to NATS: whether it works now, and requests that either fail in an outage or wait for its end. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jetstream, jetstreamManager, type JetStreamClient, type JetStreamManager } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/transport-node';

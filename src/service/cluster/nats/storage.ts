@@ -1,4 +1,4 @@
-/** All that a cluster keeps, reached in one of the link's two ways. */
+/** All that a cluster keeps in NATS. Its requests either fail in an outage or wait for its end. */
 import { Bucket } from './bucket.js';
 import type { Ask, Link } from './link.js';
 import { Objects } from './objects.js';

@@ -41,7 +41,7 @@ export class Stream {
     }
   }
 
-  /** Those that have messages, without what comes before `prefix`'s end. */
+  /** The subjects that have messages, with `prefix` cut off. */
   async subjects(prefix: string, pattern: string): Promise<string[]> {
     const { state } = await this.ask(() =>
       this.link.jsm.streams.info(this.name, { subjects_filter: prefix + pattern }),

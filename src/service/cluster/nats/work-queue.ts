@@ -1,4 +1,4 @@
-/** The work queue: one message for each part of a job that is to be scanned, and one consumer for each priority. */
+/** The work queue: one message for each shard of a job that is to be scanned, and one consumer for each priority. */
 import type { Priority } from '../../../dispatch/hints.js';
 import { Outage } from './faults.js';
 import { REQUEST_TIMEOUT_MS, type Ask, type Link } from './link.js';
@@ -6,7 +6,7 @@ import { Stream } from './stream.js';
 
 export interface Task {
   readonly job: string;
-  readonly part: number;
+  readonly shard: number;
   /** Puts off its delivery to another node. */
   keep(): void;
   finish(): void;
@@ -28,22 +28,22 @@ export class WorkQueue {
     this.stream = new Stream(link, ask, link.layout.work);
   }
 
-  /** Does nothing if the part's task is in the queue already, or with a node. */
-  async offer(priority: Priority, job: string, part: number): Promise<void> {
-    const subject = `${this.link.layout.name}.work.${priority}.${job}.${part}`;
+  /** Does nothing if the shard's task is in the queue already, or with a node. */
+  async offer(priority: Priority, job: string, shard: number): Promise<void> {
+    const subject = `${this.link.layout.name}.work.${priority}.${job}.${shard}`;
     if (await this.stream.add(subject, new Uint8Array(), 0)) this.link.announce(WORK_TOPIC);
   }
 
   /**
-   * Removes the tasks of parts that are over. A NATS 2.9 that is killed can bring back tasks that were finished, and
+   * Removes the tasks of shards that are over. A NATS 2.9 that is killed can bring back tasks that were finished, and
    * never delivers those again.
    */
-  async prune(firstOpenPart: (job: string) => Promise<number>): Promise<void> {
+  async prune(firstOpenShard: (job: string) => Promise<number>): Promise<void> {
     const firsts = new Map<string, number>();
     for (const subject of await this.stream.subjects('', `${this.link.layout.name}.work.>`)) {
-      const { job, part } = partIn(subject);
-      if (!firsts.has(job)) firsts.set(job, await firstOpenPart(job));
-      if (part < firsts.get(job)!) await this.stream.empty(subject);
+      const { job, shard } = shardIn(subject);
+      if (!firsts.has(job)) firsts.set(job, await firstOpenShard(job));
+      if (shard < firsts.get(job)!) await this.stream.empty(subject);
     }
   }
 
@@ -60,7 +60,7 @@ export class WorkQueue {
       if (!nc.isClosed()) message.respond(word);
     };
     return {
-      ...partIn(message.subject),
+      ...shardIn(message.subject),
       keep: () => respond('+WPI'),
       finish: () => respond('+ACK'),
       handBack: (delayMs) => {
@@ -71,7 +71,7 @@ export class WorkQueue {
   }
 }
 
-function partIn(subject: string): Pick<Task, 'job' | 'part'> {
-  const [job, part] = subject.split('.').slice(-2);
-  return { job: job!, part: Number(part) };
+function shardIn(subject: string): Pick<Task, 'job' | 'shard'> {
+  const [job, shard] = subject.split('.').slice(-2);
+  return { job: job!, shard: Number(shard) };
 }

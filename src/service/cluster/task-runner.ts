@@ -8,28 +8,29 @@ import { Displaced } from './claim.js';
 import { Outage } from './nats/faults.js';
 import { WORK_TOPIC, type Task } from './nats/work-queue.js';
 import type { Node } from './node.js';
-import { PartRun } from './part-run.js';
+import { ShardRun } from './shard-run.js';
 
 /** For each task in hand, a node waits so long before it takes another, so that an idle one gets there first. */
-const COURTESY_MS = 3;
+const TAKE_DELAY_MS = 3;
 /** Before a task whose end could not be stored is tried again. */
 const RETRY_MS = 2000;
 
-interface Held {
+interface HeldTask {
   readonly task: Task;
   readonly control: AbortController;
-  company: 'any' | 'awaits none' | 'none';
+  /** Whether it must run with no other task on this node, and still waits for those to end. */
+  isolation: 'none' | 'waiting' | 'alone';
   settled?: Promise<void>;
 }
 
-export class Worker {
-  private readonly held = new Set<Held>();
+export class TaskRunner {
+  private readonly held = new Set<HeldTask>();
   /** The jobs over this node's datasets, which wait here since no other node could take them. */
   private readonly own: Record<Priority, string[]> = { low: [], normal: [], high: [] };
   /** How many tasks were started since each priority was last looked at. */
   private readonly passed: Record<Priority, number> = { low: 0, normal: 0, high: 0 };
   private readonly events = new EventEmitter().setMaxListeners(0);
-  private isStale = true;
+  private mayFindTask = true;
   private prefersOwn = false;
   private taking: Promise<void> | undefined;
 
@@ -75,30 +76,30 @@ export class Worker {
   }
 
   private wake(): void {
-    this.isStale = true;
+    this.mayFindTask = true;
     this.events.emit('change');
   }
 
   private hasRoom(): boolean {
-    const isOpen = !this.stopping.aborted && [...this.held].every(({ company }) => company === 'any');
+    const isOpen = !this.stopping.aborted && [...this.held].every(({ isolation }) => isolation === 'none');
     return isOpen && this.held.size < this.node.host.limits.maxRunningJobs;
   }
 
   private async keepTaking(): Promise<void> {
     while (!this.stopping.aborted) {
-      if (!this.isStale || !this.hasRoom()) {
+      if (!this.mayFindTask || !this.hasRoom()) {
         await once(this.events, 'change');
         continue;
       }
-      if (this.held.size > 0) await sleep(COURTESY_MS * Math.min(this.held.size, 4));
-      this.isStale = false;
+      if (this.held.size > 0) await sleep(TAKE_DELAY_MS * Math.min(this.held.size, 4));
+      this.mayFindTask = false;
       const task = await this.take().catch((err: unknown) => {
         if (!(err instanceof Outage)) this.node.log.error({ err }, 'No task could be taken');
       });
       if (!task) continue;
-      this.isStale = true;
+      this.mayFindTask = true;
       // After an outage, a task may come again to the node that still has it.
-      if ([...this.held].some((held) => held.task.job === task.job && held.task.part === task.part)) continue;
+      if ([...this.held].some((held) => held.task.job === task.job && held.task.shard === task.shard)) continue;
       if (this.hasRoom()) this.run(task);
       else task.handBack(0);
     }
@@ -125,14 +126,14 @@ export class Worker {
     const job = this.own[priority].shift();
     if (job === undefined) return undefined;
     const handBack = (delayMs: number): void => void setTimeout(() => this.addOwn(job, priority), delayMs).unref();
-    return { job, part: 0, keep: () => undefined, finish: () => undefined, handBack };
+    return { job, shard: 0, keep: () => undefined, finish: () => undefined, handBack };
   }
 
   private run(task: Task): void {
-    const held: Held = { task, control: new AbortController(), company: 'any' };
-    const conditions = { signal: held.control.signal, stopping: this.stopping, beAlone: () => this.isolate(held) };
+    const held: HeldTask = { task, control: new AbortController(), isolation: 'none' };
+    const controls = { signal: held.control.signal, stopping: this.stopping, beAlone: () => this.isolate(held) };
     this.held.add(held);
-    held.settled = new PartRun(this.node, task, conditions)
+    held.settled = new ShardRun(this.node, task, controls)
       .settle()
       .catch((err: unknown) => {
         if (err instanceof Displaced) return;
@@ -147,11 +148,11 @@ export class Worker {
       });
   }
 
-  private async isolate(held: Held): Promise<void> {
-    held.company = 'awaits none';
-    while ([...this.held].some(({ company }) => company !== 'awaits none')) {
+  private async isolate(held: HeldTask): Promise<void> {
+    held.isolation = 'waiting';
+    while ([...this.held].some(({ isolation }) => isolation !== 'waiting')) {
       await once(this.events, 'change', { signal: held.control.signal });
     }
-    held.company = 'none';
+    held.isolation = 'alone';
   }
 }

@@ -1,11 +1,11 @@
-/** One node's work on one task: planning its job if nobody has, scanning the part, and publishing. */
+/** One node's work on one task: planning its job if nobody has, scanning the shard, and publishing. */
 import { ServiceError, toProblem } from '../../base/errors.js';
 import type { Content } from '../../inputs/input.js';
 import { deadlineOf } from '../../scan/options.js';
 import { openJobInputs } from '../jobs/inputs.js';
 import { runJob } from '../jobs/run.js';
 import type { ContentRef, JobInput, JobSpec } from '../store/job-record.js';
-import { Claim, Displaced, readPart } from './claim.js';
+import { Claim, Displaced, readShard } from './claim.js';
 import { download } from './content.js';
 import { inputsName, requestName } from './draft.js';
 import { CHANGED_TOPIC, endJob, tidyAfter } from './ending.js';
@@ -13,16 +13,16 @@ import { headKey, isCapped, isOngoing, readHead, workName, type Head, type Ongoi
 import type { Storage } from './nats/storage.js';
 import type { Task } from './nats/work-queue.js';
 import type { Node } from './node.js';
-import { listShares, makePlan, manifestName } from './plan.js';
+import { listInputs, makePlan, manifestName } from './plan.js';
 import { eventsPrefix, publish } from './publish.js';
 import { getSource } from './rule-sets.js';
-import { openShares, type Share } from './shares.js';
+import { openShard, type ShardInput } from './shard-inputs.js';
 
-/** After so many runs that ended in silence, a part runs alone, so that it takes no other with it. */
+/** After so many nodes have died on a shard, it runs alone, so that a crash does not count against others. */
 const STRIKES_TO_RUN_ALONE = 2;
 const MAX_STRIKES = 5;
 
-export interface Conditions {
+export interface RunControls {
   /** Ends the work at once. */
   readonly signal: AbortSignal;
   /** Ends it at the next place where it can commit. */
@@ -31,7 +31,7 @@ export interface Conditions {
   readonly beAlone: () => Promise<void>;
 }
 
-export class PartRun {
+export class ShardRun {
   private readonly storage: Storage;
   private readonly id: string;
   private claim: Claim | undefined;
@@ -40,9 +40,9 @@ export class PartRun {
   constructor(
     private readonly node: Node,
     private readonly task: Task,
-    private readonly conditions: Conditions,
+    private readonly controls: RunControls,
   ) {
-    this.storage = node.storage.patient(conditions.signal);
+    this.storage = node.storage.patient(controls.signal);
     this.id = task.job;
   }
 
@@ -56,14 +56,14 @@ export class PartRun {
       if (!isOngoing(head)) {
         await tidyAfter(storage, id, head);
       } else if (error instanceof Displaced) {
-        node.log.warn({ job: id, part: task.part }, error.message);
+        node.log.warn({ job: id, part: task.shard }, error.message);
         return;
       } else if (this.isInterruption(error)) {
         await this.claim?.release();
         task.handBack(0);
         return;
       } else {
-        // A run that has been taken over does not decide the job's fate.
+        // A run that has been taken over must not fail the job.
         await this.claim?.confirm();
         node.log.error({ job: id, err: error }, 'A job failed');
         await endJob(storage, id, toProblem(error));
@@ -74,33 +74,31 @@ export class PartRun {
 
   private isInterruption(error: unknown): boolean {
     // A signal to the whole process group also kills workers, which is no fault of the job's.
-    if (this.conditions.stopping.aborted) return true;
+    if (this.controls.stopping.aborted) return true;
     // Nor is the time that was spent waiting for NATS.
     return error instanceof ServiceError && error.code === 'timeout' && this.storage.link.upSince > this.scanStart;
   }
 
   private async work(): Promise<void> {
-    const { storage, id, node, conditions } = this;
-    const { part } = this.task;
+    const { storage, id, node, controls } = this;
+    const { shard } = this.task;
     const head = await readHead(storage, id);
     if (!isOngoing(head)) return tidyAfter(storage, id, head);
     if (head.heading.keyCheck !== node.keyCheck) {
       const detail = 'The job was accepted under another --fingerprint-key than that of a node which was to run it.';
       throw new ServiceError('worker_failed', detail);
     }
-    const strikes = (await readPart(storage, id, part))?.value.strikes ?? 0;
+    const strikes = (await readShard(storage, id, shard))?.value.strikes ?? 0;
     if (strikes >= MAX_STRIKES) {
-      throw new ServiceError(
-        'worker_failed',
-        `${strikes} nodes in a row died or fell silent at the same place in the job.`,
-      );
+      const detail = `${strikes} nodes in a row died or fell silent at the same place in the job.`;
+      throw new ServiceError('worker_failed', detail);
     }
-    if (strikes >= STRIKES_TO_RUN_ALONE) await conditions.beAlone();
-    const claim = (this.claim = await Claim.take(storage, id, part));
+    if (strikes >= STRIKES_TO_RUN_ALONE) await controls.beAlone();
+    const claim = (this.claim = await Claim.take(storage, id, shard));
     if (!claim.state.result) {
       const plan = head.plan ?? (await this.plan(head));
-      // Offers the other parts, and publishes what a run that died had committed.
-      if (part === 0 || claim.state.commits > 0) await this.publish();
+      // Offers the other shards, and publishes what a run that died had committed.
+      if (shard === 0 || claim.state.commits > 0) await this.publish();
       await this.scan(head, plan, claim);
     }
     await this.publish();
@@ -112,7 +110,7 @@ export class PartRun {
 
   private async plan({ heading }: Ongoing): Promise<Plan> {
     const { storage, id } = this;
-    const { host, partBytes } = this.node;
+    const { host, shardBytes } = this.node;
     const edit = async (change: (head: Ongoing) => Partial<Ongoing>): Promise<Ongoing> => {
       const head = await storage.jobs.change<Head>(headKey(id), (was) =>
         isOngoing(was) && !was.plan ? { ...was, ...change(was) } : undefined,
@@ -127,10 +125,10 @@ export class PartRun {
     const inputs = await storage.objects.getJson<JobInput[]>(inputsName(id));
     const deadline = deadlineOf(heading.limits, host.limits);
     const listing = new AbortController();
-    const signal = AbortSignal.any([this.conditions.signal, listing.signal]);
+    const signal = AbortSignal.any([this.controls.signal, listing.signal]);
     const timer = setTimeout(() => listing.abort(deadline.error()), deadline.ms);
     this.scanStart = Date.now();
-    const plan = await makePlan(storage.objects, id, listShares(inputs, host, signal), partBytes).finally(() =>
+    const plan = await makePlan(storage.objects, id, listInputs(inputs, host, signal), shardBytes).finally(() =>
       clearTimeout(timer),
     );
     const spent = { ms: Date.now() - Math.max(this.scanStart, storage.link.upSince), until: Date.now() };
@@ -138,26 +136,26 @@ export class PartRun {
   }
 
   private async scan({ heading }: Ongoing, plan: Plan, claim: Claim): Promise<void> {
-    const { id, conditions } = this;
+    const { id, controls } = this;
     const { objects } = this.storage;
     const { host, disk, log } = this.node;
-    const { signal } = conditions;
-    const { part } = this.task;
+    const { signal } = controls;
+    const { shard } = this.task;
     const isWhole = heading.datasets.length > 0;
-    const listed = await objects.getJson<JobInput[] | Share[]>(
-      isWhole ? inputsName(id) : manifestName(id, plan.id, part),
+    const listed = await objects.getJson<JobInput[] | ShardInput[]>(
+      isWhole ? inputsName(id) : manifestName(id, plan.id, shard),
     );
     const refs = listed.flatMap((input) => ('content' in input ? [input.content] : []));
-    log.debug({ job: id, part, parts: plan.parts }, 'Scanning a part of a job');
+    log.debug({ job: id, part: shard, parts: plan.parts }, 'Scanning a part of a job');
     const copy = refs.length > 0 ? await download(objects, id, refs, disk, signal) : undefined;
     try {
       const contentOf = (ref: ContentRef): Content => copy!.content(ref);
-      // Under a cap, it is a copy of the events that is published.
+      // With `maxHitsPerRule`, a capped copy of the events is published, so these go when the job ends.
       const prefix = isCapped(heading) ? workName(id, 'events') : eventsPrefix(id);
       await runJob({
         host,
         signal,
-        stopping: conditions.stopping,
+        stopping: controls.stopping,
         request: await objects.getJson<Omit<JobSpec, 'inputs'>>(requestName(id)),
         rules: () => host.ruleSets.byKey(heading.rules.key, () => getSource(objects, heading.rules.object)),
         checkpoint: claim.state.checkpoint,
@@ -166,7 +164,7 @@ export class PartRun {
           this.scanStart = Date.now();
           return isWhole
             ? openJobInputs(listed as JobInput[], place, host, contentOf, signal)
-            : openShares(listed as Share[], place, host, contentOf, signal);
+            : openShard(listed as ShardInput[], place, host, contentOf, signal);
         },
         onCommit: () => this.publish(),
       });

@@ -1,4 +1,4 @@
-/** What a command-line scan reads, and what scans it. Each source works with each runner. */
+/** What a command-line scan reads, and what scans it. Each workload works with each runner. */
 import { MiB } from '../../base/limits.js';
 import type { ScanItem, SkipItem } from '../../inputs/input.js';
 import type { Hit } from '../../protocol/hit.js';
@@ -25,7 +25,7 @@ export interface Round {
   readonly isWanted?: (hit: Hit) => Promise<boolean>;
 }
 
-export interface Source {
+export interface Workload {
   readonly rounds: AsyncIterable<Round> | Iterable<Round>;
   /** `Infinity` for `LARGE_BYTES` or more, or when that cannot be told soon. */
   readonly expectedBytes: number;
@@ -41,17 +41,17 @@ export const LARGE_BYTES = 256 * MiB;
 /** How many files are listed to find out how much there is. */
 export const MAX_LISTED_AHEAD = 10_000;
 
-export type Found =
+export type ReportEvent =
   | { readonly type: 'hits'; readonly hits: Hit[] }
   | SkipItem
   | { readonly type: 'telemetry'; readonly batch: BatchTelemetry };
 
 export interface Runner {
-  /** A built-in set may be in that dialect, but does not count. */
+  /** Whether the user gave gitleaks rules, for which every encoding is decoded by default. */
   readonly hasGitleaksRules: boolean;
   readonly notesOf: NotesOf;
   /** Gives hits by input, start and rule. Throws if the scan fails. */
-  scan(targets: Round['targets'], options: ScanOptions, signal: AbortSignal): AsyncGenerator<Found, Totals>;
+  scan(targets: Round['targets'], options: ScanOptions, signal: AbortSignal): AsyncGenerator<ReportEvent, Totals>;
   close(): Promise<void>;
 }
 

@@ -10,7 +10,7 @@ import type { JobHost } from '../jobs/run.js';
 import type { ContentRef, Place } from '../store/job-record.js';
 
 /** What a shard has of the request's input at `index`. It is stored as JSON, and told apart by its fields only here. */
-export type Share = { readonly index: number } & (
+export type ShardInput = { readonly index: number } & (
   | { readonly skip: Skip }
   | { readonly name: string; readonly content: ContentRef }
   | { readonly path: string; readonly files: ListedFile[] }
@@ -19,48 +19,46 @@ export type Share = { readonly index: number } & (
 
 export interface ListedFile {
   readonly name: string;
-  /** From where the share's `path` leads, which may differ between nodes. The bytes of the path, as Latin-1. */
+  /** From where the input's `path` leads, which may differ between nodes. The bytes of the path, as Latin-1. */
   readonly below: string;
 }
 
 /** Joins it to the last one, if both are files or objects of the same input. */
-export function addShare(shares: Share[], share: Share): void {
-  const last = shares.at(-1)?.index === share.index ? shares.at(-1) : undefined;
-  if (last && 'files' in last && 'files' in share) last.files.push(...share.files);
-  else if (last && 'objects' in last && 'objects' in share) last.objects.push(...share.objects);
-  else shares.push(share);
+export function addInput(inputs: ShardInput[], input: ShardInput): void {
+  const last = inputs.at(-1)?.index === input.index ? inputs.at(-1) : undefined;
+  if (last && 'files' in last && 'files' in input) last.files.push(...input.files);
+  else if (last && 'objects' in last && 'objects' in input) last.objects.push(...input.objects);
+  else inputs.push(input);
 }
 
-/** With a `place`, they begin as `seek` needs them. */
-export async function* openShares(
-  shares: readonly Share[],
+/** With a checkpoint's `place`, it leaves out the inputs before that. */
+export async function* openShard(
+  inputs: readonly ShardInput[],
   place: Place | undefined,
   host: JobHost,
   contentOf: (ref: ContentRef) => Content,
   signal: AbortSignal,
 ): AsyncGenerator<ScanItem> {
-  const inputs: Openable[] = [];
-  for (const share of shares) {
-    const { index } = share;
+  const openable: Openable[] = [];
+  for (const input of inputs) {
+    const { index } = input;
     if (place && index < place.index) continue;
-    if ('skip' in share) {
-      inputs.push({ type: 'items', open: () => [{ type: 'skip', skip: share.skip }] });
-    } else if ('content' in share) {
-      inputs.push({
-        type: 'items',
-        open: () => [{ type: 'input', name: share.name, index, content: contentOf(share.content) }],
-      });
-    } else if ('objects' in share) {
-      const first = index === place?.index ? share.objects.findIndex(({ key }) => key === place.object?.key) : 0;
-      const objects = share.objects.slice(first).map((object) => host.buckets.listed(share, object));
-      inputs.push({ type: 'items', open: () => host.buckets.fetch(objects, signal) });
+    if ('skip' in input) {
+      openable.push({ type: 'items', open: () => [{ type: 'skip', skip: input.skip }] });
+    } else if ('content' in input) {
+      const { name, content } = input;
+      openable.push({ type: 'items', open: () => [{ type: 'input', name, index, content: contentOf(content) }] });
+    } else if ('objects' in input) {
+      const first = index === place?.index ? input.objects.findIndex(({ key }) => key === place.object?.key) : 0;
+      const objects = input.objects.slice(first).map((object) => host.buckets.listed(input, object));
+      openable.push({ type: 'items', open: () => host.buckets.fetch(objects, signal) });
     } else {
       // A file that was finished may have gone since, and that is no reason for a skip.
-      const files = share.files.filter(({ name }) => index !== place?.index || name >= place.name);
-      inputs.push(...byFolder(share, await host.roots.locate(share.path), files));
+      const files = input.files.filter(({ name }) => index !== place?.index || name >= place.name);
+      openable.push(...byFolder(input, await host.roots.locate(input.path), files));
     }
   }
-  yield* openInputs(inputs, host, () => signal);
+  yield* openInputs(openable, host, () => signal);
 }
 
 /** Neighbours in a folder are opened together, as a list. A file that is named after a link to it is opened alone. */
@@ -77,14 +75,8 @@ function byFolder({ path, index }: Pick<PathInput, 'path' | 'index'>, top: strin
       last.options.only.push(base);
     } else {
       folder = dirname(below);
-      inputs.push({
-        type: 'path',
-        path,
-        realPath: resolve(top, folder),
-        name: prefix,
-        index,
-        options: { only: [base] },
-      });
+      const realPath = resolve(top, folder);
+      inputs.push({ type: 'path', path, realPath, name: prefix, index, options: { only: [base] } });
     }
   }
   return inputs;

@@ -1,13 +1,13 @@
-/** Scans with a file's rules for a key that may not store them: they go again with each portion of the inputs. */
+/** Scans with a rule file that the API key may not store: the inputs go in several requests, each with the rules. */
 import { MiB } from '../../base/limits.js';
 import { skipItem, type SkipItem } from '../../inputs/input.js';
 import type { Totals } from '../../protocol/summary.js';
 import type { ScanOptions } from '../../scan/options.js';
 import { addTotals, noTotals } from '../../scan/totals.js';
 import { LocalFilter } from '../scan/local-filter.js';
-import type { Found } from '../scan/source.js';
+import type { ReportEvent } from '../scan/workload.js';
 import { isTooLarge } from './connection.js';
-import { filesOf, type HeldFile, type Piece } from './parts.js';
+import { filesOf, type HeldFile, type UploadItem } from './upload.js';
 
 /** This much goes in one JSON body with a file's rules. */
 export const MAX_INLINE_BYTES = 32 * MiB;
@@ -17,13 +17,17 @@ const TOO_LARGE =
   "It is too large for one request with the rule file. Use an admin key, or a --ruleset of the server's.";
 
 /** `first` is how many inputs came before these. */
-export type ScanInline = (files: HeldFile[], first: number, options: ScanOptions) => AsyncGenerator<Found, Totals>;
+export type ScanInline = (
+  files: HeldFile[],
+  first: number,
+  options: ScanOptions,
+) => AsyncGenerator<ReportEvent, Totals>;
 
-export async function* scanInPortions(
-  pieces: AsyncIterable<Piece>,
+export async function* scanInRequests(
+  items: AsyncIterable<UploadItem>,
   options: ScanOptions,
   scanInline: ScanInline,
-): AsyncGenerator<Found, Totals> {
+): AsyncGenerator<ReportEvent, Totals> {
   // The server would start each request's cap from nothing.
   const filter = options.maxHitsPerRule === undefined ? undefined : new LocalFilter(undefined, options);
   let totals = noTotals('cpu');
@@ -35,12 +39,12 @@ export async function* scanInPortions(
   }
 
   /** A server with a lower limit gets them in halves. */
-  async function* send(files: HeldFile[], first: number): AsyncGenerator<Found> {
+  async function* send(files: HeldFile[], first: number): AsyncGenerator<ReportEvent> {
     if (files.length === 0) return;
     try {
-      const findings = scanInline(files, first, filter?.scanOptions ?? options);
+      const events = scanInline(files, first, filter?.scanOptions ?? options);
       let next;
-      while (!(next = await findings.next()).done) yield filter ? await filter.apply(next.value) : next.value;
+      while (!(next = await events.next()).done) yield filter ? await filter.apply(next.value) : next.value;
       totals = addTotals(totals, next.value);
     } catch (error) {
       if (!isTooLarge(error)) throw error;
@@ -56,32 +60,32 @@ export async function* scanInPortions(
     }
   }
 
-  let portion: HeldFile[] = [];
-  let portionBytes = 0;
+  let pending: HeldFile[] = [];
+  let pendingBytes = 0;
   let first = 0;
-  for await (const { name, content } of filesOf(pieces)) {
+  for await (const { name, content } of filesOf(items)) {
     const chunks: Buffer[] = [];
     let bytes = 0;
     for await (const chunk of content) if ((bytes += chunk.length) <= MAX_INLINE_BYTES) chunks.push(chunk);
     const size = bytes + name.length + BYTES_PER_INPUT;
-    if (portionBytes + size > MAX_INLINE_BYTES) {
-      yield* send(portion, first);
-      first += portion.length;
-      portion = [];
-      portionBytes = 0;
+    if (pendingBytes + size > MAX_INLINE_BYTES) {
+      yield* send(pending, first);
+      first += pending.length;
+      pending = [];
+      pendingBytes = 0;
     }
     if (bytes > MAX_INLINE_BYTES) {
       first++;
       yield skip(name);
     } else {
-      portion.push({ name, chunks });
-      portionBytes += size;
+      pending.push({ name, chunks });
+      pendingBytes += size;
     }
   }
-  yield* send(portion, first);
+  yield* send(pending, first);
   return { ...totals, ...filter?.summarize(totals) };
 }
 
-async function drain(findings: AsyncGenerator<Found, Totals>): Promise<void> {
-  while (!(await findings.next()).done);
+async function drain(events: AsyncGenerator<ReportEvent, Totals>): Promise<void> {
+  while (!(await events.next()).done);
 }

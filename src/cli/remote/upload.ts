@@ -4,20 +4,21 @@ import type { Input } from '../../client/index.js';
 import { inputsOf, type Content } from '../../inputs/input.js';
 import type { Skip } from '../../protocol/skip.js';
 import { readSource, UnreadableError } from '../../protocol/source.js';
-import type { Round } from '../scan/source.js';
+import type { Round } from '../scan/workload.js';
 
-/** An input's name, or some of the bytes that follow it. */
-export type Piece = string | Buffer;
+/** Each input is its name, and then its bytes in any number of chunks. */
+export type UploadItem =
+  { readonly type: 'name'; readonly name: string } | { readonly type: 'chunk'; readonly chunk: Buffer };
 
-export class Parts {
+export class UploadReader {
   /** What could not be sent. */
   readonly skipped: Skip[] = [];
-  /** The server numbers inputs as they come; these are their own indexes. */
+  /** The server numbers inputs as they come. By that number, each one's index in the round. */
   readonly indexes: number[] = [];
-  /** Why the pieces ended early, if they did. */
+  /** Why the items ended early, if they did. */
   failure: unknown;
 
-  async *piecesOf(targets: Round['targets']): AsyncGenerator<Piece> {
+  async *itemsOf(targets: Round['targets']): AsyncGenerator<UploadItem> {
     try {
       for await (const target of targets) {
         if (target.type === 'skip') {
@@ -26,8 +27,9 @@ export class Parts {
         }
         for (const one of target.type === 'files' ? inputsOf(target) : [target]) {
           this.indexes.push(one.index);
-          yield one.name;
-          yield* one.type === 'stream' ? one.chunks : this.read(one.name, one.content);
+          yield { type: 'name', name: one.name };
+          const chunks = one.type === 'stream' ? one.chunks : this.read(one.name, one.content);
+          for await (const chunk of chunks) yield { type: 'chunk', chunk };
         }
       }
     } catch (error) {
@@ -54,30 +56,30 @@ export interface HeldFile {
   readonly chunks: Buffer[];
 }
 
-export function heldFilesOf(pieces: readonly Piece[]): HeldFile[] {
+export function heldFilesOf(items: readonly UploadItem[]): HeldFile[] {
   const files: HeldFile[] = [];
-  for (const piece of pieces) {
-    if (typeof piece === 'string') files.push({ name: piece, chunks: [] });
-    else files.at(-1)!.chunks.push(piece);
+  for (const item of items) {
+    if (item.type === 'name') files.push({ name: item.name, chunks: [] });
+    else files.at(-1)!.chunks.push(item.chunk);
   }
   return files;
 }
 
-export function listedOf(files: readonly HeldFile[]): Input[] {
+export function inlineInputsOf(files: readonly HeldFile[]): Input[] {
   return files.map(({ name, chunks }) => ({ name, base64: Buffer.concat(chunks).toString('base64') }));
 }
 
 /** Each file must be read to its end before the next is asked for. */
 export async function* filesOf(
-  pieces: AsyncIterable<Piece>,
+  items: AsyncIterable<UploadItem>,
 ): AsyncGenerator<{ name: string; content: AsyncIterable<Buffer> }> {
-  const iterator = pieces[Symbol.asyncIterator]();
+  const iterator = items[Symbol.asyncIterator]();
   let next = await iterator.next();
   async function* content(): AsyncGenerator<Buffer> {
-    while (!(next = await iterator.next()).done && typeof next.value !== 'string') yield next.value;
+    while (!(next = await iterator.next()).done && next.value.type === 'chunk') yield next.value.chunk;
   }
   try {
-    while (!next.done) yield { name: next.value as string, content: content() };
+    while (!next.done && next.value.type === 'name') yield { name: next.value.name, content: content() };
   } finally {
     await iterator.return?.();
   }

@@ -13,7 +13,7 @@ const ADDRESSES = memory.data(4 * (CHUNK_BYTES + LOOKAHEAD), 16);
 const ENTRIES = memory.data(CHUNK_BYTES + LOOKAHEAD, 16);
 
 /** `length` is a multiple of 16. */
-export function sift(from: usize, length: u32): void {
+export function markKeyStarts(from: usize, length: u32): void {
   const nibbleKeys = header(layout.NIBBLE_KEYS);
   memory.fill(MARKS, 0, CHUNK_BYTES / 8);
   if (nibbleKeys != layout.NO_KEYS) markByNibbles(from, length);
@@ -57,19 +57,19 @@ function hashGrams(from: usize, length: u32): void {
   const mask = opaque(u32.MAX_VALUE >> (32 - 8 * header(layout.GRAM_BYTES)));
   const caseBits = opaque(layout.CASE_BITS);
   const factor = opaque(layout.HASH_FACTOR);
-  const sieve = opaque(tableAt(layout.AT_GRAMS));
+  const grams = opaque(tableAt(layout.AT_GRAMS));
   const shift = header(layout.GRAM_SHIFT);
   for (let i: u32 = 0; i < length; i += 16) {
     const at = from + i;
-    v128.store(4 * i, addressesOf(v128.load(at, 0), caseBits, mask, factor, shift, sieve), ADDRESSES);
-    v128.store(4 * i, addressesOf(v128.load(at, 1), caseBits, mask, factor, shift, sieve), ADDRESSES + 16);
-    v128.store(4 * i, addressesOf(v128.load(at, 2), caseBits, mask, factor, shift, sieve), ADDRESSES + 32);
-    v128.store(4 * i, addressesOf(v128.load(at, 3), caseBits, mask, factor, shift, sieve), ADDRESSES + 48);
+    v128.store(4 * i, addressesOf(v128.load(at, 0), caseBits, mask, factor, shift, grams), ADDRESSES);
+    v128.store(4 * i, addressesOf(v128.load(at, 1), caseBits, mask, factor, shift, grams), ADDRESSES + 16);
+    v128.store(4 * i, addressesOf(v128.load(at, 2), caseBits, mask, factor, shift, grams), ADDRESSES + 32);
+    v128.store(4 * i, addressesOf(v128.load(at, 3), caseBits, mask, factor, shift, grams), ADDRESSES + 48);
   }
 }
 
-function addressesOf(words: v128, caseBits: v128, mask: v128, factor: v128, shift: u32, sieve: v128): v128 {
-  return i32x4.add(i32x4.shr_u(i32x4.mul(v128.and(v128.or(words, caseBits), mask), factor), shift), sieve);
+function addressesOf(words: v128, caseBits: v128, mask: v128, factor: v128, shift: u32, grams: v128): v128 {
+  return i32x4.add(i32x4.shr_u(i32x4.mul(v128.and(v128.or(words, caseBits), mask), factor), shift), grams);
 }
 
 function readEntries(length: u32): void {
@@ -96,11 +96,11 @@ function readEntries(length: u32): void {
 
 function markByEntries(from: usize, length: u32): void {
   const gramBytes = header(layout.GRAM_BYTES);
-  const overlapping = opaque(layout.SIEVE_OVERLAPPING * 0x01010101);
-  const secondOfTwo = opaque(layout.SIEVE_SECOND_OF_TWO * 0x01010101);
-  const secondOfThree = opaque(layout.SIEVE_SECOND_OF_THREE * 0x01010101);
-  const short = opaque(layout.SIEVE_SHORT * 0x01010101);
-  const firsts = opaque(layout.SIEVE_FIRSTS * 0x01010101);
+  const overlapping = opaque(layout.GRAM_OVERLAPPING * 0x01010101);
+  const secondOfTwo = opaque(layout.GRAM_SECOND_OF_TWO * 0x01010101);
+  const secondOfThree = opaque(layout.GRAM_SECOND_OF_THREE * 0x01010101);
+  const short = opaque(layout.GRAM_SHORT * 0x01010101);
+  const firsts = opaque(layout.GRAM_FIRSTS * 0x01010101);
   for (let i: u32 = 0; i < length; i += 16) {
     let allowed = firsts;
     if (i8x16.bitmask(v128.or(v128.load(from + i), v128.load(from + i, 12))) == 0) {

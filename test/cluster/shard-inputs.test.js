@@ -1,4 +1,4 @@
-// A folder that is cut into shares and opened again must give what one walk gives.
+// A folder that is cut into shards and opened again must give what one walk gives.
 import { mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
@@ -6,8 +6,8 @@ import t from 'tap';
 import { Roots } from '../../dist/src/inputs/files/roots.js';
 import { walk } from '../../dist/src/inputs/files/walk.js';
 import { inputsOf } from '../../dist/src/inputs/input.js';
-import { listShares } from '../../dist/src/service/cluster/plan.js';
-import { addShare, openShares } from '../../dist/src/service/cluster/shares.js';
+import { listInputs } from '../../dist/src/service/cluster/plan.js';
+import { addInput, openShard } from '../../dist/src/service/cluster/shard-inputs.js';
 import { bytesOf } from '../support/requests.js';
 import { temporaryFolder } from '../support/server.js';
 
@@ -38,14 +38,13 @@ async function read(items) {
   return { itemCount: found.length, lines };
 }
 
-async function sharesOf(input) {
-  const shares = [];
-  for await (const sized of listShares([input], { roots }, signal))
-    for (const [share] of sized) addShare(shares, share);
-  return JSON.parse(JSON.stringify(shares));
+async function inputsFor(input) {
+  const inputs = [];
+  for await (const sized of listInputs([input], { roots }, signal)) for (const [one] of sized) addInput(inputs, one);
+  return JSON.parse(JSON.stringify(inputs));
 }
 
-const open = (shares, host = { roots }) => read(openShares(shares, undefined, host, undefined, signal));
+const open = (inputs, host = { roots }) => read(openShard(inputs, undefined, host, undefined, signal));
 
 await t.test('its files come back in order, and in lists', async (t) => {
   for (const [path, name] of [
@@ -54,19 +53,19 @@ await t.test('its files come back in order, and in lists', async (t) => {
     ['top', 'https://host/repo'],
     ['top/a', 'a'],
   ]) {
-    const { itemCount, lines } = await open(await sharesOf({ path, name }));
+    const { itemCount, lines } = await open(await inputsFor({ path, name }));
     t.same(lines, (await read(walk(roots, join(root, path), name, 0))).lines);
     t.ok(itemCount < 20);
   }
 });
 
 await t.test("a file that has gone, or is among this node's own, is a skip", async (t) => {
-  const shares = await sharesOf({ path: 'top', name: 'top' });
+  const inputs = await inputsFor({ path: 'top', name: 'top' });
   for (const name of ['top/é', 'top/wide/7']) rmSync(join(root, name), { recursive: true });
   const own = await Roots.open([root]);
   own.hide([join(root, 'top/z')]);
   t.same(
-    (await open(shares, { roots: own })).lines.filter((line) => line.includes(': ')),
+    (await open(inputs, { roots: own })).lines.filter((line) => line.includes(': ')),
     ['broken', 'wide/7', 'z', 'é/b', 'é/c'].map((name) => `top/${name}: unreadable`),
   );
 });

@@ -1,5 +1,5 @@
 /**
- * The index, or a range of commits, as a source. Whole files are scanned, so that lines and matches over several of
+ * The index, or a range of commits, as a workload. Whole files are scanned, so that lines and matches over several of
  * them are right. Hits are rare, so a diff is made only of a file that has one.
  */
 import { existsSync } from 'node:fs';
@@ -8,7 +8,7 @@ import { skipItem } from '../../inputs/input.js';
 import type { Hit } from '../../protocol/hit.js';
 import type { Selection } from '../scan/files.js';
 import { nameOf } from '../scan/place.js';
-import { lookAhead, MAX_LISTED_AHEAD, type Round, type Source, type Target } from '../scan/source.js';
+import { lookAhead, MAX_LISTED_AHEAD, type Round, type Target, type Workload } from '../scan/workload.js';
 import { notify } from '../terminal.js';
 import { Blobs, totalSize } from './blobs.js';
 import {
@@ -29,7 +29,10 @@ const SNIFFED_BYTES = 8000;
 const OTHER_LINES = ['fffe', 'feff', '1f8b'];
 
 /** Without a `range`, the index. */
-export async function gitSource({ place, paths, isExcluded }: Selection, range: string | undefined): Promise<Source> {
+export async function gitWorkload(
+  { place, paths, isExcluded }: Selection,
+  range: string | undefined,
+): Promise<Workload> {
   const root = place.base;
   const commits = range === undefined ? undefined : await commitsIn(root, range);
   if (commits && (await isShallow(root)))
@@ -99,7 +102,7 @@ function roundOf(root: string, { commit, changes }: ChangeSet, blobs: Blobs): Ro
 
   async function isWanted(hit: Hit): Promise<boolean> {
     const change = changes[hit.inputIndex]!;
-    // The first two are an archive's member, and a hit on the path alone.
+    // An archive's member, a hit on the path alone and a binary file have no lines in a diff, so they are reported.
     if (hit.input !== change.name || hit.end === 0 || binaries.has(change)) return true;
     if (diffed?.change !== change) {
       const diffs = change.oldBlobs.flatMap((old) => (old ? [addedLines(root, old, change.blob!)] : []));

@@ -19,8 +19,10 @@ export interface Rates {
 const GROUPS_PER_FULL_BATCH = 8;
 /** About the longest that a batch should take. */
 const TARGET_MS = 1000;
-/** While scans take turns, about the longest that one should spend on its hits before the next gets the worker. */
+/** While scans take turns, about the longest that one should hold a worker. */
 const TURN_MS = 25;
+/** About what one takes of a hit table. */
+const BYTES_PER_HIT = 112;
 /** The time of a smaller batch is mostly fixed costs, and says nothing about a larger one. */
 const MIN_TIMED_BYTES = 64 * KiB;
 
@@ -33,8 +35,8 @@ export class BatchHistory {
   /** The time that workers have spent on it, by which they are shared. A running batch counts as `lastMs`. */
   workerMs = 0;
   lastMs = TURN_MS;
-  /** How much input the next batch should take while other scans want workers too. */
-  turnBytes = Infinity;
+  /** How much input the next batch should take while other scans want workers too. Nothing until one has been timed. */
+  turnBytes: number | undefined;
   /** How often its work has run again since a batch last succeeded. */
   requeues = 0;
   /** After trouble in a shared batch it runs alone, so that the scan at fault shows. */
@@ -74,9 +76,10 @@ export class BatchHistory {
     const scaled = (factor: number): number =>
       bytes < MIN_TIMED_BYTES ? Infinity : Math.max(MIN_TIMED_BYTES, Math.floor(bytes * factor));
     const grown = 4 * survivors > this.tuning.maxCandidates ? this.batchBytes : Math.max(this.batchBytes, 2 * bytes);
-    const fitting = Math.min(TARGET_MS / (ms.device + ms.resolve), this.tuning.tableBytes / 2 / tableBytes);
-    this.batchBytes = Math.min(this.maxBatchBytes, grown, scaled(fitting));
-    if (bytes >= MIN_TIMED_BYTES) this.turnBytes = scaled(TURN_MS / ms.resolve);
+    // Well below a limit, what a batch took says little about a larger one.
+    const load = Math.max((ms.device + ms.resolve) / TARGET_MS, (2 * tableBytes) / this.tuning.tableBytes);
+    this.batchBytes = Math.min(this.maxBatchBytes, grown, load > 1 / 4 ? scaled(1 / load) : Infinity);
+    if (bytes >= MIN_TIMED_BYTES) this.turnBytes = scaled(TURN_MS / (ms.read + ms.device + ms.resolve));
   }
 
   overflowed(pieces: readonly Piece[], measures: Measures, excess: number): void {
@@ -85,7 +88,9 @@ export class BatchHistory {
       frontier: Math.max(frontier, this.rates?.frontier ?? 0),
       survivors: Math.max(survivors, this.rates?.survivors ?? 0),
     };
-    if (excess > 1) this.shrink(pieces, excess);
+    // Every candidate may be a hit. If few are, batches soon grow back.
+    if (excess > 1)
+      this.shrink(pieces, Math.max(excess, (measures.survivors * BYTES_PER_HIT) / this.tuning.tableBytes));
   }
 
   /** These pieces were `excess` times too much for one batch. */

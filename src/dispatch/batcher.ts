@@ -56,8 +56,10 @@ export function assembleBatch(
   lead: QueuedScan,
   { turns, residentBlocks, timeoutMs }: Assembly,
 ): Batch | 'empty' | 'blocked' {
-  let limit = Math.min(batchLimit(device, lead), device.pool.isDownToReserve ? SHARED_BYTES : Infinity);
-  if (turns.isContended) limit = Math.min(limit, lead.history.turnBytes);
+  const { turnBytes } = lead.history;
+  let limit = batchLimit(device, lead);
+  if (turns.isContended && turnBytes !== undefined) limit = Math.min(limit, turnBytes);
+  else if (device.pool.isDownToReserve) limit = Math.min(limit, SHARED_BYTES);
   if (turns.expectsUrgent && lead.options.priority !== 'high') limit = Math.min(limit, YIELDING_BYTES);
   let isConstrained = false;
   if (lead.options.hints.topology === 'memory_constrained') limit = Math.ceil(limit / 2);

@@ -11,9 +11,12 @@ export function gpuWorkers(spoolFds: SpoolFds, adapter?: string): StartWorker {
     const stdio = ['ignore', 'ignore', 'pipe', 'ipc', ...spoolFds] as const;
     const inherited = spoolFds.map((_, i) => stdio.length - spoolFds.length + i);
     const args = [inherited.join(), ...(adapter === undefined ? [] : [adapter])];
+    // Every core has a worker, so a collector that waited for helper threads would wait long.
+    const execArgv = [...process.execArgv, '--single-threaded-gc'];
     const child = fork(new URL('../gpu/worker.js', import.meta.url), args, {
       stdio: [...stdio],
       serialization: 'advanced',
+      execArgv,
     });
     // Drivers chatter, so this is shown only if the worker dies.
     let stderr = '';

@@ -140,6 +140,8 @@ export interface RenderStatus {
 
 export interface Chunk {
   readonly bytes: Uint8Array;
+  /** As in `OutputState`, after these bytes. */
+  readonly seq: number;
   /** The items give more, which is rendered only when it is asked for. */
   readonly hasMore: boolean;
   /** `maxHits` has left a hit out. */
@@ -148,7 +150,7 @@ export interface Chunk {
 
 export type RenderRequest =
   | { readonly type: 'open'; readonly plan: RenderPlan }
-  | { readonly type: 'render'; readonly items: readonly RenderItem[] }
+  | { readonly type: 'render'; readonly items: readonly RenderItem[]; readonly seq: number }
   | { readonly type: 'more' }
   | { readonly type: 'status' }
   | { readonly type: 'close' };

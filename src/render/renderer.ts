@@ -89,8 +89,9 @@ export class Renderer {
     return { counts, capUsed, output: this.output.state, knownHits: this.knownHits, rescan };
   }
 
-  /** Gives the first chunk of the items. */
-  render(items: readonly RenderItem[]): Chunk {
+  /** Gives the first chunk of the items, whose events follow `seq`. */
+  render(items: readonly RenderItem[], seq: number): Chunk {
+    this.output.state.seq = seq;
     this.steps = this.stepsOf(items);
     return this.more();
   }
@@ -103,7 +104,7 @@ export class Renderer {
 
   more(): Chunk {
     const hasMore = !this.steps!.next().done;
-    return { bytes: this.output.take(), hasMore, isFull: this.tally.isFull };
+    return { bytes: this.output.take(), seq: this.output.state.seq, hasMore, isFull: this.tally.isFull };
   }
 
   private *stepsOf(items: readonly RenderItem[]): Steps {

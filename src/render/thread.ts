@@ -9,7 +9,7 @@ const renderers = new Map<number, Renderer>();
 
 function answer(message: ToRenderThread): FromRenderThread | undefined {
   const renderer = renderers.get(message.id)!;
-  if (message.type === 'render') return { type: 'chunk', chunk: renderer.render(message.items) };
+  if (message.type === 'render') return { type: 'chunk', chunk: renderer.render(message.items, message.seq) };
   if (message.type === 'more') return { type: 'chunk', chunk: renderer.more() };
   if (message.type === 'status') return { type: 'status', status: renderer.status };
   if (message.type === 'open') renderers.set(message.id, new Renderer(message.plan));

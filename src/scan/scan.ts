@@ -38,7 +38,8 @@ import { followerFor } from './follower.js';
 import { Joiner } from './join.js';
 import { Meter } from './meter.js';
 import { FIRST_CUT, type Checkpoints, type Cut, type ScanPosition } from './position.js';
-import type { Rendering, RenderPool } from './render-pool.js';
+import type { RenderPool } from './render-pool.js';
+import { Rendering } from './rendering.js';
 import { summaryOf } from './totals.js';
 import { ScanWindow, type WindowOptions } from './window.js';
 
@@ -122,11 +123,11 @@ export class Scan {
   /** Runs the scan as fast as its output is taken, which is all but the ending. Throws if it fails or is aborted. */
   async *output(): Bytes {
     const { plan } = this;
-    this.rendering = this.renderers.open(plan.rendering);
+    this.rendering = new Rendering(this.renderers, plan.rendering);
     try {
       const from = plan.checkpoints?.from;
       const startOf = (input: Input): number => (input === this.resumed ? from!.resume.cut.offset : 0);
-      for await (const { batches, entries, lastTables } of this.window.groups(
+      for await (const { batches, entries, lastTables, isNextReady } of this.window.groups(
         from ? this.after(from) : plan.inputs,
         startOf,
       )) {
@@ -147,7 +148,7 @@ export class Scan {
           else if (entry.result?.type === 'rows' && isWhole(entry.piece!)) this.addWhole(entry, entry.result);
           else yield* this.addPiece(entry);
         }
-        yield* this.flush(lastTables);
+        yield* this.flush(lastTables, isNextReady);
       }
       await this.updateStatus();
       this.isFinished = true;
@@ -185,9 +186,8 @@ export class Scan {
   }
 
   /** The tables in `spent` are of no more use here. */
-  private async *flush(spent: readonly HitTable[] = []): Bytes {
-    if (this.items.length === 0) return;
-    yield* this.rendering.render(this.items.splice(0), memoryOf(spent));
+  private async *flush(spent: readonly HitTable[] = [], isNextReady = false): Bytes {
+    yield* this.rendering.render(this.items.splice(0), memoryOf(spent), isNextReady);
     this.signal.throwIfAborted();
   }
 

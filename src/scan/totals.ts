@@ -4,6 +4,7 @@ import {
   listSkips,
   skipCountOf,
   statusOf,
+  type Counts,
   type ScanTelemetry,
   type Summary,
   type Totals,
@@ -15,17 +16,22 @@ export function noTotals(backend: ScanTelemetry['backend']): Totals {
   return { inputs: 0, bytes: 0, hits: 0, hitsByRule: {}, truncatedRules: [], suppressed: 0, skipped: [], telemetry };
 }
 
-export function addTotals(a: Totals, b: Totals): Totals {
+export function addCounts(a: Counts, b: Counts): Counts {
   const counts = new Map(Object.entries(a.hitsByRule));
   for (const [id, count] of Object.entries(b.hitsByRule)) counts.set(id, count + (counts.get(id) ?? 0));
-  const byRule = [...counts].sort(([x], [y]) => (x < y ? -1 : 1));
+  return {
+    hits: a.hits + b.hits,
+    hitsByRule: Object.fromEntries([...counts].sort(([x], [y]) => (x < y ? -1 : 1))),
+    suppressed: a.suppressed + b.suppressed,
+    truncatedRules: [...new Set([...a.truncatedRules, ...b.truncatedRules])].sort(),
+  };
+}
+
+export function addTotals(a: Totals, b: Totals): Totals {
   return {
     inputs: a.inputs + b.inputs,
     bytes: a.bytes + b.bytes,
-    hits: a.hits + b.hits,
-    hitsByRule: Object.fromEntries(byRule),
-    truncatedRules: [...new Set([...a.truncatedRules, ...b.truncatedRules])].sort(),
-    suppressed: a.suppressed + b.suppressed,
+    ...addCounts(a, b),
     // A list with a gap would not be the first skips.
     ...listSkips(a.unlistedSkips ? a.skipped : [...a.skipped, ...b.skipped], skipCountOf(a) + skipCountOf(b)),
     telemetry: {

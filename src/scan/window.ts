@@ -27,6 +27,7 @@ export interface Group {
   readonly entries: readonly Entry[];
   /** No later group has rows in these. */
   readonly lastTables: readonly HitTable[];
+  readonly isNextReady: boolean;
 }
 
 const MAX_ENTRIES = 32_768;
@@ -94,7 +95,12 @@ export class ScanWindow implements QueuedScan {
         const lastTables = entries.flatMap((entry) =>
           entry.type !== 'skip' && this.tableBytesOf.has(entry) ? entry.table! : [],
         );
-        yield { batches: this.batches.splice(0), entries, lastTables };
+        yield {
+          batches: this.batches.splice(0),
+          entries,
+          lastTables,
+          isNextReady: list[0] !== undefined && isFinished(list[0]),
+        };
         for (const entry of entries) this.retire(entry);
         this.notify();
       }

@@ -38,8 +38,6 @@ import { HitTableBuilder } from './table-builder.js';
 /** For a block, which cannot be cut, and for a small batch, whose hits may all lie in one encoded run. */
 const LARGEST_TABLE_BYTES = 64 * MiB;
 const SMALL_BATCH_BYTES = 64 * KiB;
-/** Many candidates may be false, so their number can overstate how many hits there are. */
-const MAX_GUESSED_EXCESS = 16;
 const BUFFER_HEADROOM = 1.25;
 const NO_ROWS: Rows = { type: 'rows', firstRow: 0, endRow: 0, looseEndRow: 0, open: [] };
 const NO_CANDIDATES: Candidates = { type: 'candidates', survivors: new Uint32Array(0), segments: new Uint32Array(0) };
@@ -122,7 +120,7 @@ export async function runBatch(
     const haystack = new Haystack(load, readableEnd, isFinal);
     const searched = { start, end, origin, trustedEnd, haystack, anchors, segments: { counts, segmentBytes } };
     const result = attempt(() => resolveAll(piece, whole, searched, host, table));
-    if (table.isFull) throw new Overcrowded(Math.min(measures.survivors / table.rowCount, MAX_GUESSED_EXCESS));
+    if (table.isFull) throw new Overcrowded(2);
     return result;
   }
 

@@ -68,7 +68,7 @@ export class HitWriter implements MatchSink {
     const key = rule + reading.keyOffset;
     if (this.isDescribed(match)) {
       const secret = match.secret && this.inInput(match.secret);
-      const hit = this.inInput(match);
+      const hit = reading.keyOffset === 0 ? match : this.inInput(match);
       const distances = this.distancesTo(match);
       const json = this.revealed(match, reading.haystack, match);
       const flags = match.verdict | (secret ? HAS_SECRET : 0);

@@ -106,8 +106,14 @@ function setFingerprint(hex: string): void {
 
 /** Returns where it ends. Invalid bytes become U+FFFD. */
 function writePreview(haystack: Haystack, start: number, end: number): number {
+  if (start === end) return PREVIEW_AT + label.write('""', PREVIEW_AT);
   let chars = 0;
-  for (let at = start; at < end && chars < PREVIEW_CHARS / PREVIEW_SHARE; chars++) at = afterChar(haystack, at, end);
+  const { bytes, origin } = haystack.cover(start);
+  // Most secrets are ASCII, whose characters are counted without decoding.
+  const most = Math.min(end - start, PREVIEW_CHARS / PREVIEW_SHARE, haystack.to - start);
+  for (const first = start - origin; chars < most && bytes[first + chars]! < 0x80;) chars++;
+  for (let at = start + chars; at < end && chars < PREVIEW_CHARS / PREVIEW_SHARE; chars++)
+    at = afterChar(haystack, at, end);
   let at = start;
   let to = PREVIEW_AT + 1;
   let isPlain = true;

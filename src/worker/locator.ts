@@ -20,6 +20,8 @@ export class Locator {
   private position: number;
   /** The distance to the start of every `MARK_SEGMENTS`th segment so far, as pairs. */
   private readonly marks = [0, 0];
+  /** The same for the segment of the last jump. */
+  private readonly reached = { segment: 0, lines: 0, columns: 0 };
 
   constructor(
     private readonly haystack: Haystack,
@@ -44,24 +46,24 @@ export class Locator {
   }
 
   private jumpTo(segment: number): void {
-    const { marks } = this;
-    const mark = Math.min(Math.floor(segment / MARK_SEGMENTS), marks.length / 2 - 1);
+    const { marks, reached } = this;
     const { counts } = this.segments;
-    let lines = marks[2 * mark]!;
-    let columns = marks[2 * mark + 1]!;
-    for (let i = mark * MARK_SEGMENTS; i < segment;) {
-      const start = i;
-      const end = Math.min(segment, i + MARK_SEGMENTS);
-      for (; i < end; i++) lines += counts[i]! >>> 16;
-      // Only the segments from the last line feed on add to the column.
-      let last = end - 1;
-      while (last > start && counts[last]! >>> 16 === 0) last--;
-      if (counts[last]! >>> 16 > 0) columns = 0;
-      for (; last < end; last++) columns += counts[last]! & 0xffff;
-      if (end - start === MARK_SEGMENTS) marks.push(lines, columns);
+    if (segment < reached.segment || segment - reached.segment > MARK_SEGMENTS) {
+      const mark = Math.min(Math.floor(segment / MARK_SEGMENTS), marks.length / 2 - 1);
+      reached.segment = mark * MARK_SEGMENTS;
+      reached.lines = marks[2 * mark]!;
+      reached.columns = marks[2 * mark + 1]!;
     }
-    this.lines = lines;
-    this.columns = columns;
+    let { lines, columns } = reached;
+    for (let i = reached.segment; i < segment;) {
+      const count = counts[i++]!;
+      lines += count >>> 16;
+      columns = (count >>> 16 > 0 ? 0 : columns) + (count & 0xffff);
+      if (2 * i === marks.length * MARK_SEGMENTS) marks.push(lines, columns);
+    }
+    reached.segment = segment;
+    this.lines = reached.lines = lines;
+    this.columns = reached.columns = columns;
   }
 
   private walk(target: number): void {

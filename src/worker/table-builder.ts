@@ -1,9 +1,20 @@
 /** Writes a hit table, a row at a time. */
 import { MiB } from '../base/limits.js';
-import { COUNTED_WIDTH, DESCRIBED_WIDTH, END, HIT_START, JSON_END, KEY, type HitTable } from '../protocol/hit-table.js';
+import {
+  COUNTED_WIDTH,
+  DESCRIBED_WIDTH,
+  END,
+  FLAGS,
+  JSON_END,
+  KEY,
+  PLAIN_END,
+  START,
+  TEXT_END,
+  type HitTable,
+} from '../protocol/hit-table.js';
 
 const NO_BYTES = Buffer.alloc(0);
-const NO_SPARE = { numbers: new Float64Array(0), text: NO_BYTES };
+const NO_SPARE = { numbers: new Uint32Array(0), text: NO_BYTES };
 
 /** The room of the last finished table. Growing it anew for each batch would keep the collector busy. */
 let spare = NO_SPARE;
@@ -13,10 +24,11 @@ const MAX_SPARE_BYTES = 16 * MiB;
 export class HitTableBuilder {
   rowCount = 0;
   private readonly width: number;
-  private numbers = spare.numbers;
+  private numbers: HitTable['numbers'] = spare.numbers;
   private text = spare.text;
   private textLength = 0;
-  private furthest = 0;
+  /** Where the last row begins. */
+  private at = 0;
 
   constructor(
     describes: boolean,
@@ -27,7 +39,7 @@ export class HitTableBuilder {
   }
 
   get byteLength(): number {
-    return 4 * this.width * this.rowCount + this.textLength;
+    return this.numbers.BYTES_PER_ELEMENT * this.width * this.rowCount + this.textLength;
   }
 
   get isFull(): boolean {
@@ -35,25 +47,22 @@ export class HitTableBuilder {
   }
 
   addRow(key: number, start: number, end: number, flags: number): void {
-    const at = this.width * this.rowCount++;
-    if (at + this.width > this.numbers.length) {
-      const larger = new Float64Array(2 * at + 4 * DESCRIBED_WIDTH);
-      larger.set(this.numbers);
-      this.numbers = larger;
-    }
-    this.furthest = Math.max(this.furthest, end);
-    this.setPair(KEY, key, start);
-    this.setPair(END, end, flags);
+    const at = (this.at = this.width * this.rowCount++);
+    if (at + this.width > this.numbers.length || end >= 2 ** 31) this.makeRoom(at, end);
+    const { numbers } = this;
+    numbers[at + KEY] = key;
+    numbers[at + START] = start;
+    numbers[at + END] = end;
+    numbers[at + FLAGS] = flags;
     if (this.width === COUNTED_WIDTH) return;
-    for (let column = HIT_START; column < JSON_END; column++) this.numbers[at + column] = 0;
-    this.setPair(JSON_END, this.textLength, this.textLength);
+    numbers[at + PLAIN_END] = 0;
+    numbers[at + JSON_END] = numbers[at + TEXT_END] = this.textLength;
   }
 
-  /** Sets a column of the last row, and the column after it. */
+  /** Sets a column of the last row, and the column after it. Of those that are not set, only `PLAIN_END` may be read. */
   setPair(column: number, first: number, second: number): void {
-    const at = this.width * (this.rowCount - 1) + column;
-    this.numbers[at] = first;
-    this.numbers[at + 1] = second;
+    this.numbers[this.at + column] = first;
+    this.numbers[this.at + column + 1] = second;
   }
 
   /** For the last row: the first bytes of `label`, the rest of its JSON, and its secret. */
@@ -74,10 +83,21 @@ export class HitTableBuilder {
 
   /** Ends the builder. It copies, since a view would take the spare room along to another thread. */
   finish(): HitTable {
-    const { width, text } = this;
-    if (this.numbers.byteLength + text.length <= MAX_SPARE_BYTES) spare = { numbers: this.numbers, text };
-    const used = this.numbers.subarray(0, width * this.rowCount);
-    const numbers = this.furthest < 2 ** 31 ? new Uint32Array(used) : used.slice();
-    return { numbers, width, text: new Uint8Array(this.text.subarray(0, this.textLength)) };
+    const { width, numbers, text } = this;
+    if (numbers instanceof Uint32Array && numbers.byteLength + text.length <= MAX_SPARE_BYTES)
+      spare = { numbers: numbers as typeof spare.numbers, text };
+    return {
+      numbers: numbers.slice(0, width * this.rowCount),
+      width,
+      text: new Uint8Array(text.subarray(0, this.textLength)),
+    };
+  }
+
+  private makeRoom(used: number, end: number): void {
+    const { numbers } = this;
+    const wasWide = numbers instanceof Float64Array;
+    if (wasWide && used + this.width <= numbers.length) return;
+    this.numbers = new (wasWide || end >= 2 ** 31 ? Float64Array : Uint32Array)(2 * used + 4 * DESCRIBED_WIDTH);
+    this.numbers.set(numbers.subarray(0, used));
   }
 }

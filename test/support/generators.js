@@ -102,4 +102,5 @@ export const tuning = fc.record({
   frontierSlots: fc.constantFrom(1, 50, 65_536),
   ringSlots: fc.constantFrom(1, 8, 65_536),
   maxCandidates: fc.constantFrom(500, 262_144),
+  tableBytes: fc.constant(1 << 22),
 });

@@ -101,7 +101,7 @@ await t.test('a batch whose tables pass tableBytes is crowded', async (t) => {
   const tableBytes = 1000 * 4 * hits.COUNTED_WIDTH;
   const crowded = await batch([[piece]], { tableBytes: tableBytes / 4 });
   t.equal(crowded.type, 'crowded');
-  t.equal(Math.round(crowded.excess), 4, 'it says how much smaller to cut');
+  t.ok(crowded.excess > 1, 'more room would not do');
   t.equal((await batch([[piece]], { tableBytes: tableBytes - 1 })).type, 'crowded', 'no hit is dropped to make it fit');
   t.equal((await batch([[piece], [piece]], { tableBytes })).type, 'crowded', 'scans share the room');
   t.equal(rowCountOf((await batch([[piece]], { tableBytes })).scans[0].table), 1000, 'just at the limit');

@@ -5,6 +5,7 @@
 import { toProblem } from '../../base/errors.js';
 import type { Limits } from '../../base/limits.js';
 import { deadlineOf } from '../../scan/options.js';
+import { Rendering } from '../../scan/rendering.js';
 import { addTotals } from '../../scan/totals.js';
 import type { JobHost } from '../jobs/run.js';
 import { readShard, type ShardState } from './claim.js';
@@ -84,7 +85,12 @@ async function capped(
   { renderers }: JobHost,
 ): Promise<Pick<Ongoing, 'capUsed' | 'settled'> & { spans: EventRange[] }> {
   const copy = new SeriesWriter(objects, eventsPrefix(id));
-  const rendering = renderers.open({ ...heading.limits, capUsed, mediaType: 'application/x-ndjson', set: undefined });
+  const rendering = new Rendering(renderers, {
+    ...heading.limits,
+    capUsed,
+    mediaType: 'application/x-ndjson',
+    set: undefined,
+  });
   try {
     for await (const bytes of readLog(objects, { spans }, 0)) {
       for await (const lines of rendering.render([{ type: 'events', bytes, seq: copy.seq }])) await copy.add(lines);

@@ -9,6 +9,7 @@ import { Output } from '../../render/output.js';
 import type { RuleSet } from '../../rules/rule-set.js';
 import type { StoredSource } from '../../rules/source.js';
 import { draining, type Admission, type Ticket } from '../../scan/admission.js';
+import { Rendering } from '../../scan/rendering.js';
 import { eventCountOf, firstSeqOf } from '../store/event-lines.js';
 import type { Intake } from '../store/intake.js';
 import type { JobInput, JobRecord, JobSpec } from '../store/job-record.js';
@@ -93,7 +94,7 @@ export abstract class Jobs {
 
   /** A job's committed events after `after` and then its summary, as a stream. */
   async *stream(id: string, after: number, mediaType: MediaType, signal: AbortSignal): AsyncGenerator<Buffer> {
-    const rendering = this.host.renderers.open({ mediaType, set: undefined });
+    const rendering = new Rendering(this.host.renderers, { mediaType, set: undefined });
     try {
       for await (const { lines, seq, summary } of this.follow(id, after, signal)) {
         if (!lines) yield new Output(mediaType, { seq, rules: [] }).summary(summary).take();
@@ -112,7 +113,7 @@ export abstract class Jobs {
     set: RuleSet | undefined,
     signal: AbortSignal,
   ): AsyncGenerator<Buffer> {
-    const rendering = this.host.renderers.open({ mediaType, set, maxHits: this.host.limits.maxJsonHits });
+    const rendering = new Rendering(this.host.renderers, { mediaType, set, maxHits: this.host.limits.maxJsonHits });
     try {
       for await (const { lines, seq } of this.follow(job.id, 0, signal)) {
         if (lines) yield* rendering.render([{ type: 'events', bytes: lines, seq }]);

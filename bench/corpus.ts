@@ -1,11 +1,12 @@
 /** The benchmark's inputs. Each is made on all cores when first needed, and found again by later runs in its folder. */
 import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import { KiB, MiB } from '../src/base/limits.js';
 import type { Chore } from './corpus-thread.js';
-import { makeLog } from './logs.js';
+import { accessLog, makeLog } from './logs.js';
 import { deal, onThreads } from './threads.js';
 
 export interface Files {
@@ -22,7 +23,6 @@ interface Source {
 }
 
 const SOURCE_NAME = /\.(py|pyi|pyx|[cm]?[jt]s|json|[ch](pp)?|cc|cuh?|inl|rs|go|java|md|rst|txt|ya?ml|toml|cmake)$/;
-const MAX_BYTES_PER_ADDRESS = 200;
 const FILES_PER_FOLDER = 100;
 const CORES = availableParallelism();
 
@@ -104,14 +104,9 @@ export class Corpus {
   /** A log that names exactly this many IP addresses, each a hit of `pii`. */
   accessLog(addresses: number): Promise<Files> {
     return this.cached('access-log', [addresses], async (folder) => {
-      const [log, path] = [
-        makeLog(addresses * MAX_BYTES_PER_ADDRESS, 0, ['listed.example']),
-        join(folder, 'access.log'),
-      ];
-      const last = [...log.toString('latin1').matchAll(/\d+\.\d+\.\d+\.\d+/g)][addresses - 1]!;
-      const bytes = last.index + last[0].length;
-      writeFileSync(path, log.subarray(0, bytes));
-      return { paths: [path], bytes };
+      const path = join(folder, 'access.log');
+      await writeFile(path, accessLog(addresses));
+      return { paths: [path], bytes: statSync(path).size };
     });
   }
 

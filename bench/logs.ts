@@ -44,3 +44,19 @@ export function makeLog(length: number, seed: number, listed: readonly string[])
   }
   return log;
 }
+
+/** Lines of a web server, of about 90 bytes. Each has another client's address, and nothing else that is personal. */
+export function* accessLog(lines: number): Generator<string> {
+  let state = 7;
+  const below = (limit: number): number =>
+    Math.floor(((state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32) * limit);
+  for (let done = 0; done < lines;) {
+    let text = '';
+    for (const end = Math.min(lines, done + 10_000); done < end; done++) {
+      const client = `${1 + below(220)}.${below(256)}.${below(256)}.${1 + below(250)}`;
+      const time = `12/Mar/2025:10:${10 + below(50)}:${10 + below(50)} +0000`;
+      text += `${client} - - [${time}] "GET /p/${below(99_999)} HTTP/1.1" 200 ${below(9000)} "-"\n`;
+    }
+    yield text;
+  }
+}

@@ -26,7 +26,8 @@ export interface Settings {
 }
 
 export interface Work {
-  readonly set: PatternSet | FileSet;
+  readonly set: PatternSet | FileSet | 'built-in secrets' | 'built-in pii';
+  readonly allowsSkips?: boolean;
   readonly bytes: number;
   /** Equal for works that must have equal hits. */
   readonly key: string;
@@ -59,7 +60,9 @@ export function scanOf(set: Work['set'], files: Files): Work {
 }
 
 /** Apart from the built-in names. */
-export const nameOf = (set: Work['set']): string => `bench-${set}`;
+export const nameOf = (set: Work['set']): string => (isBuiltIn(set) ? set.slice('built-in '.length) : `bench-${set}`);
+
+const isBuiltIn = (set: Work['set']): set is 'built-in secrets' | 'built-in pii' => set.startsWith('built-in ');
 
 export class Rig {
   readonly cores = availableParallelism();
@@ -99,7 +102,7 @@ export class Rig {
   /** A server that the caller stops. */
   start(role: 'tested' | 'cpu', flags: string[] = []): Promise<Server> {
     const { backend, serverFlags, cpuFlags } = this.settings;
-    const own = ['--root', this.folder, ...flags];
+    const own = [...[this.folder, this.settings.corpus[0]!].flatMap((root) => ['--root', root]), ...flags];
     return role === 'cpu'
       ? Server.start('cpu', [...own, ...cpuFlags])
       : Server.start(backend, [...own, ...serverFlags]);
@@ -108,7 +111,7 @@ export class Rig {
   async load(server: Server, set: Work['set']): Promise<void> {
     const { data } = this.settings;
     const sets = this.loaded.get(server) ?? new Set();
-    if (sets.has(set)) return;
+    if (sets.has(set) || isBuiltIn(set)) return;
     if (isFileSet(set))
       await server.putRuleFile(nameOf(set), RULE_FILES[set].format, readRuleFile(data, RULE_FILES[set].file));
     else await server.putRules(nameOf(set), readRules(data, set));
@@ -136,7 +139,7 @@ export class Rig {
     const runs: { ms: number; summary: Summary }[] = [];
     while (runs.length < this.settings.runs) {
       const startedAt = performance.now();
-      const summary = await readEvents(await work.ask(server));
+      const summary = await readEvents(await work.ask(server), { allowsSkips: work.allowsSkips });
       runs.push({ summary, ms: performance.now() - startedAt });
       if (summary.hits !== count) throw new Error(`a run had ${summary.hits} hits, and the CPU backend ${count}`);
     }
@@ -172,7 +175,7 @@ export class Rig {
       counts.set(hit.ruleId, earlier + 1);
       if (earlier < EXAMPLES_PER_RULE && found.examples.length < MAX_EXAMPLES) found.examples.push(hit);
     };
-    const { bytes } = await readEvents(await work.ask(server), { onHit });
+    const { bytes } = await readEvents(await work.ask(server), { onHit, allowsSkips: work.allowsSkips });
     // Unpacking may count some bytes twice. Too few would flatter the rate.
     if (bytes < work.bytes) throw new Error(`only ${bytes} of ${work.bytes} bytes were scanned`);
     return found;

@@ -148,6 +148,7 @@ export class Server {
 }
 
 export interface Listeners {
+  readonly allowsSkips?: boolean | undefined;
   /** By default `complete`. Any other ending is an error. */
   readonly status?: Summary['status'] | undefined;
   readonly onHit?: ((hit: Hit) => void) | undefined;
@@ -157,24 +158,26 @@ export interface Listeners {
 /** Reads a stream of events to its end. Those without a listener are received but not parsed. */
 export async function readEvents(response: IncomingMessage, listeners: Listeners = {}): Promise<Summary> {
   const { onHit, onBatch, status = 'complete' } = listeners;
-  let last = '';
-  let partial = '';
-  for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
+  let last: Buffer = Buffer.alloc(0);
+  const partial: Buffer[] = [];
+  // Only listeners need text, and decoding it all would take as long as a dense scan.
+  for await (const chunk of response as AsyncIterable<Buffer>) {
     const end = chunk.lastIndexOf('\n');
     if (end < 0) {
-      partial += chunk;
+      partial.push(chunk);
       continue;
     }
-    const whole = partial + chunk.slice(0, end);
-    partial = chunk.slice(end + 1);
-    last = whole.slice(whole.lastIndexOf('\n') + 1);
-    for (const line of (onHit ?? onBatch) ? whole.split('\n') : []) {
+    const hasListener = (onHit ?? onBatch) !== undefined;
+    const from = hasListener || end === 0 ? -1 : chunk.lastIndexOf('\n', end - 1);
+    last = Buffer.concat([...(from < 0 ? partial : []), chunk.subarray(from + 1, end)]);
+    partial.splice(0, Infinity, chunk.subarray(end + 1));
+    for (const line of hasListener ? last.toString().split('\n') : []) {
       if (line.includes('"type":"hit"')) onHit?.(JSON.parse(line) as Hit);
       else if (line.includes('"type":"telemetry"')) onBatch?.(JSON.parse(line) as BatchTelemetry);
     }
   }
-  const summary = JSON.parse(last) as Summary;
-  if (summary.status !== status) {
+  const summary = JSON.parse(last.subarray(last.lastIndexOf('\n') + 1).toString()) as Summary;
+  if (summary.status !== status && !(listeners.allowsSkips && summary.status === 'partial')) {
     const { error, skipped } = summary;
     throw new Error(`a scan was ${summary.status}: ${JSON.stringify(error ?? skipped.slice(0, 3))}`);
   }

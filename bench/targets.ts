@@ -9,6 +9,7 @@ import { Rig, type Settings } from './rig.js';
 import { cpuBackend, dataset, dense, filters, fromFiles, smallFiles } from './rows/bulk.js';
 import { httpThread } from './rows/http-thread.js';
 import { sameAsRe2 } from './rows/re2.js';
+import { accessLog, realTree } from './rows/real.js';
 import { smallScans, upload } from './rows/requests.js';
 import { besideRipgrep, gzippedLogs } from './rows/ripgrep.js';
 import { compiles, longLine, tenTimes } from './rows/scaling.js';
@@ -28,13 +29,15 @@ const ROWS: Record<string, (rig: Rig) => Promise<void>> = {
   'ten-times': tenTimes,
   'long-line': longLine,
   dense,
+  'real-tree': realTree,
+  'access-log': accessLog,
   'http-thread': httpThread,
   sharing,
   ripgrep: besideRipgrep,
   re2: sameAsRe2,
 };
-/** They make their own inputs. */
-const ROWS_WITHOUT_SOURCE = ['http-thread', 'sharing'];
+/** They need no prepared source. */
+const ROWS_WITHOUT_SOURCE = ['real-tree', 'access-log', 'http-thread', 'sharing'];
 const SETS = [...SPARSE_SETS, ...DENSE_SETS];
 
 function someOf(choices: readonly string[]): (list: string) => string[] {

@@ -53,9 +53,9 @@ export async function httpThread(rig: Rig): Promise<void> {
     rig.report.add(`HTTP thread: ${name}`, () => shareOf(rig, work, same, planted));
 
   const log = await rig.corpus.accessLog(HITS);
-  const logScan = scanOf('pii', log);
+  const logScan = scanOf('built-in pii', log);
   await add('400,000 hits as NDJSON', logScan, logScan, HITS);
-  await add('400,000 hits as a job', asJob(logScan, requestOf('pii', log)), logScan, HITS);
+  await add('400,000 hits as a job', asJob(logScan, requestOf('built-in pii', log)), logScan, HITS);
 
   const files = await rig.corpus.tinyFiles(FILES);
   const [scan, request] = [scanOf('gitleaks', files), requestOf('gitleaks', files)];

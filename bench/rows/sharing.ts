@@ -94,7 +94,7 @@ async function unread(rig: Rig, dense: Work): Promise<Result> {
 }
 
 export async function sharing(rig: Rig): Promise<void> {
-  const dense = scanOf('pii', await rig.corpus.accessLog(HITS));
+  const dense = scanOf('built-in pii', await rig.corpus.accessLog(HITS));
   await besideDenseScans(rig, dense);
   await rig.report.add('peak memory, forty dense scans unread', () => unread(rig, dense));
 }

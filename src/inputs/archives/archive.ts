@@ -1,7 +1,7 @@
 /** What the parser of a format is given. Parsers never throw for bad bytes: they report a skip and go on or stop. */
 import type { Skip } from '../../protocol/skip.js';
+import type { Reader } from '../reader.js';
 import type { Budget } from './budget.js';
-import type { Reader } from './reader.js';
 import type { Shell } from './shell.js';
 
 export interface Archive {

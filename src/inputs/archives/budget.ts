@@ -4,11 +4,6 @@ import { describeLimit, type Limits } from '../../base/limits.js';
 /** Real entries differ from each other, so they do not pack smaller than this. */
 const DENSE_ENTRY_BYTES = 8;
 
-export interface PackedSize {
-  /** The input's length: at least `wanted`, unless it ends before that. */
-  lengthOnceAt(wanted: number): Promise<number>;
-}
-
 export function describeUnpackLimit(limits: Limits): string {
   return `${describeLimit(limits, 'maxUnpacked')} and ${describeLimit(limits, 'maxUnpackRatio')}`;
 }
@@ -21,7 +16,8 @@ export class Budget {
 
   constructor(
     private readonly limits: Limits,
-    private readonly input: PackedSize,
+    /** The input's length: at least `wanted`, unless it ends before that. */
+    private readonly lengthOnceAt: (wanted: number) => Promise<number>,
     private readonly onSpent: (message: string) => void,
   ) {
     this.allowed = limits.maxUnpacked;
@@ -35,7 +31,7 @@ export class Budget {
     this.bytes += bytes;
     if (this.bytes > this.allowed) {
       // An upload's size is not known yet, and how fast it arrives must not change the answer.
-      const length = await this.input.lengthOnceAt(Math.ceil(this.bytes / limits.maxUnpackRatio));
+      const length = await this.lengthOnceAt(Math.ceil(this.bytes / limits.maxUnpackRatio));
       this.allowed = Math.max(this.allowed, length * limits.maxUnpackRatio);
     }
     if (this.bytes <= this.allowed) return bytes;
@@ -50,7 +46,7 @@ export class Budget {
     const leastLength = ++this.entries * DENSE_ENTRY_BYTES;
     if (this.entries > limits.maxMembers) {
       this.end(describeLimit(limits, 'maxMembers'));
-    } else if (this.entries > limits.maxDenseMembers && (await this.input.lengthOnceAt(leastLength)) < leastLength) {
+    } else if (this.entries > limits.maxDenseMembers && (await this.lengthOnceAt(leastLength)) < leastLength) {
       this.end(describeLimit(limits, 'maxDenseMembers'));
     }
     return !this.isSpent;

@@ -5,11 +5,11 @@ import type { UnpackTask } from '../../protocol/unpacking.js';
 import { HEAD_BYTES, signatureOf } from '../formats/signature.js';
 import { skipFor } from '../formats/unsupported.js';
 import { endsZip, mayHideZip, Tail, TAIL_BYTES } from '../formats/zip-tail.js';
+import { Reader, type Chunks } from '../reader.js';
 import { ANOTHER_FOLLOWS, type Archive } from './archive.js';
 import type { Budget } from './budget.js';
 import { unpackGzip } from './gzip.js';
 import type { Output, ViewWriter } from './output.js';
-import { Reader, type Chunks } from './reader.js';
 import { Shell } from './shell.js';
 import { unpackTar } from './tar.js';
 import { unpackZip } from './zip.js';
@@ -75,7 +75,7 @@ export async function unpack(
   const packed = depth >= task.packedFromDepth ? output.beginView() : undefined;
   const reader = new Reader(passOn(extraction, source, packed));
   const shellView = output.beginView();
-  const shell = new Shell(shellView);
+  const shell = new Shell(reader, shellView);
   const nameOf = (path: string | undefined): string =>
     path === undefined ? name : `${name}!${path.replace(/^(\.\/+)+/, '').slice(0, MAX_PATH_LENGTH)}`;
   await PARSERS[format]({
@@ -96,7 +96,7 @@ export async function unpack(
   const skipFollower = (): void => {
     if (!extraction.isCutOff()) output.skip({ input: name, code: 'unsupported', message: ANOTHER_FOLLOWS });
   };
-  // Trailing bytes can be any number, so they stream after what was set shellView.
+  // Trailing bytes can be any number, so they stream after what the shell has gathered.
   if (shell.isOpenAt(reader.position) || (await reader.skipZeros())) await shell.continueAt(reader.position);
   if (isArchive(signatureOf(await reader.peek(HEAD_BYTES)))) skipFollower();
   if (shell.segments.length > 0) {

@@ -1,13 +1,14 @@
 /** One top-level input. It waits for bytes and blocks without blocking, so one thread serves many. */
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Condition } from '../../base/condition.js';
 import { ServiceError } from '../../base/errors.js';
 import { KiB } from '../../base/limits.js';
 import { readSource, UnreadableError, type SpoolFds } from '../../protocol/source.js';
 import type { FromExtractor, ToExtractor, UnpackTask, Window } from '../../protocol/unpacking.js';
+import { Reader, type Chunks } from '../reader.js';
 import { Budget } from './budget.js';
 import { unpack, type Extraction } from './extract.js';
 import { Output, type Outlet } from './output.js';
-import { Reader, type Chunks } from './reader.js';
 
 const READ_BYTES = 256 * KiB;
 const TURN_MS = 10;
@@ -25,7 +26,7 @@ export class Extractor implements Extraction, Outlet {
   private isCancelled = false;
   private isUnreadable = false;
   private turnEnd = performance.now() + TURN_MS;
-  private wake = (): void => undefined;
+  private readonly changes = new Condition();
 
   constructor(
     readonly task: UnpackTask,
@@ -34,9 +35,8 @@ export class Extractor implements Extraction, Outlet {
     this.window = task.window;
     this.spoolFds = task.spoolFds;
     this.output = new Output(this);
-    this.budget = new Budget(task.limits, this, (message) =>
-      this.output.skip({ input: task.name, code: 'limit', message }),
-    );
+    const onSpent = (message: string): void => this.output.skip({ input: task.name, code: 'limit', message });
+    this.budget = new Budget(task.limits, (wanted) => this.lengthOnceAt(wanted), onSpent);
   }
 
   async run(): Promise<void> {
@@ -49,7 +49,7 @@ export class Extractor implements Extraction, Outlet {
     else if (message.type === 'window') this.window = message.window;
     else if (message.type === 'exclusion') this.exclusion = message.isExcluded;
     else this.isCancelled = true;
-    this.wake();
+    this.changes.notify();
   }
 
   isCutOff(): boolean {
@@ -76,7 +76,7 @@ export class Extractor implements Extraction, Outlet {
     return this.blocks.shift()!;
   }
 
-  async lengthOnceAt(wanted: number): Promise<number> {
+  private async lengthOnceAt(wanted: number): Promise<number> {
     if (this.window.length < wanted && !this.window.ended) await this.fetchWindow(wanted);
     return this.window.length;
   }
@@ -106,7 +106,7 @@ export class Extractor implements Extraction, Outlet {
     let isOverdue = false;
     const timer = setTimeout(() => {
       isOverdue = true;
-      this.wake();
+      this.changes.notify();
     }, PATIENCE_MS);
     await this.until(() => this.window !== old || isOverdue).finally(() => clearTimeout(timer));
     if (this.window === old) await this.output.flush();
@@ -114,7 +114,7 @@ export class Extractor implements Extraction, Outlet {
   }
 
   private async until(isMet: () => boolean): Promise<void> {
-    while (!this.isCancelled && !isMet()) await new Promise<void>((resolve) => (this.wake = resolve));
+    await this.changes.until(() => this.isCancelled || isMet());
     if (this.isCancelled) throw new ServiceError('cancelled', 'Unpacking was cancelled.');
   }
 }

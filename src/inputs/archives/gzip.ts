@@ -1,8 +1,8 @@
 /** gzip (RFC 1952). Its members make one stream, which keeps the archive's name. */
 import { KiB } from '../../base/limits.js';
+import { Reader, type Chunks } from '../reader.js';
 import { BAD_CHECKSUM, CORRUPT, CUT_SHORT, type Archive } from './archive.js';
 import { inflate } from './inflate.js';
-import { Reader, type Chunks } from './reader.js';
 
 const MAGIC = Buffer.from([0x1f, 0x8b, 0x08]);
 const HEADER_BYTES = 10;
@@ -30,14 +30,13 @@ async function* members(archive: Archive): Chunks<string | undefined> {
     if (outcome !== 'ended') return outcome === 'cut' ? CUT_SHORT : CORRUPT;
     const trailer = await reader.peek(TRAILER_BYTES);
     if (trailer.length < TRAILER_BYTES) return CUT_SHORT;
-    if (trailer.readUInt32LE(0) === crc && trailer.readUInt32LE(4) === size % 2 ** 32) {
-      reader.take(TRAILER_BYTES);
-    } else {
+    if (trailer.readUInt32LE(0) !== crc || trailer.readUInt32LE(4) !== size % 2 ** 32) {
       archive.skip('damaged', BAD_CHECKSUM);
       // With no member after them, these bytes may be anything, so they are left for the shell.
-      if (!startsMember((await reader.peek(TRAILER_BYTES + MAGIC.length)).subarray(TRAILER_BYTES))) break;
-      reader.take(TRAILER_BYTES);
+      const end = TRAILER_BYTES + MAGIC.length;
+      if (!MAGIC.equals((await reader.peek(end)).subarray(TRAILER_BYTES, end))) break;
     }
+    reader.take(TRAILER_BYTES);
     if (!isFirst) await budget.spend(Math.max(0, MEMBER_COST - size));
     if (!(await reader.skipZeros())) break;
     const next = await reader.peek(MAGIC.length);
@@ -45,10 +44,6 @@ async function* members(archive: Archive): Chunks<string | undefined> {
     if (!next.subarray(0, MAGIC.length).equals(MAGIC.subarray(0, next.length))) break;
   }
   return undefined;
-}
-
-function startsMember(bytes: Buffer): boolean {
-  return MAGIC.equals(bytes.subarray(0, MAGIC.length));
 }
 
 /** Returns what is wrong with it, if anything. */
@@ -64,17 +59,11 @@ async function readHeader({ reader, shell, budget }: Archive): Promise<string | 
     if (length.length < 2) return CUT_SHORT;
     await shell.add(reader.position, await reader.read(length.readUInt16LE()));
   }
-  if (flags & HAS_NAME) await shell.copy(reader, upToNul(reader));
-  if (flags & HAS_COMMENT) await shell.copy(reader, upToNul(reader));
+  for (const text of [HAS_NAME, HAS_COMMENT]) {
+    if (!(flags & text)) continue;
+    await shell.copy(reader.upTo((bytes) => bytes.indexOf(0)));
+    reader.take(1);
+  }
   if (flags & HAS_CRC) await reader.read(2);
   return undefined;
-}
-
-async function* upToNul(reader: Reader): Chunks<void> {
-  for (let bytes = await reader.peek(); bytes.length > 0; bytes = await reader.peek()) {
-    const nul = bytes.indexOf(0);
-    yield reader.take(nul < 0 ? bytes.length : nul);
-    if (nul >= 0) break;
-  }
-  reader.take(1);
 }

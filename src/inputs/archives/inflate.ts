@@ -7,8 +7,8 @@ import { createRequire } from 'node:module';
 import { constants, crc32 } from 'node:zlib';
 import { KiB } from '../../base/limits.js';
 import { instantiate } from '../../base/wasm.js';
+import type { Chunks, Reader } from '../reader.js';
 import type { Budget } from './budget.js';
-import type { Chunks, Reader } from './reader.js';
 
 export interface Inflated {
   /** `cut` also stands for a spent budget. */

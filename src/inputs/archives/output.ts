@@ -4,8 +4,7 @@ import { KiB } from '../../base/limits.js';
 import type { Skip } from '../../protocol/skip.js';
 import { BLOCK_BYTES, placeInSpool, type SpoolFds } from '../../protocol/source.js';
 import type { FromExtractor, MemberBytes, MemberStart } from '../../protocol/unpacking.js';
-import { spoolWriteError } from '../spool/spool.js';
-import type { Sink } from './shell.js';
+import { throwSpoolError } from '../spool/spool.js';
 
 /** What a member or skip takes of a block beyond its bytes, so that blocks also bound what the HTTP thread holds. */
 const ENTRY_WEIGHT = 2 * KiB;
@@ -19,7 +18,7 @@ export interface Outlet {
 
 const spareBuffers: Buffer[] = [];
 
-export class Output implements Sink {
+export class Output {
   private readonly buffer = spareBuffers.pop() ?? Buffer.allocUnsafeSlow(BLOCK_BYTES);
   private length = 0;
   private weight = 0;
@@ -39,7 +38,7 @@ export class Output implements Sink {
     await this.flushIfFull();
   }
 
-  async write(bytes: Buffer): Promise<void> {
+  private async write(bytes: Buffer): Promise<void> {
     for (let at = 0; at < bytes.length;) {
       const count = bytes.copy(this.buffer, this.length, at);
       this.lastRange().length += count;
@@ -84,7 +83,7 @@ export class Output implements Sink {
 }
 
 /** A view that grows while its archive's members are written. It has blocks of its own, so that it pins none of theirs. */
-export class ViewWriter implements Sink {
+export class ViewWriter {
   private buffer = Buffer.alloc(0);
   private length = 0;
 
@@ -119,7 +118,7 @@ async function store(outlet: Outlet, bytes: Buffer): Promise<number> {
     for (let at = 0; at < bytes.length;)
       at += writeSync(outlet.spoolFds[file]!, bytes, at, bytes.length - at, offset + at);
   } catch (error) {
-    throw spoolWriteError((error as NodeJS.ErrnoException).code ?? 'an unknown error');
+    throwSpoolError(error);
   }
   return position;
 }

@@ -1,12 +1,8 @@
 /** Gathers the bytes of an archive that belong to no member, as segments with a line feed between them. */
-import { leadingZeros, type Reader } from './reader.js';
+import { leadingZeros, type Reader } from '../reader.js';
+import type { ViewWriter } from './output.js';
 
 const SEPARATOR = Buffer.from('\n');
-
-export interface Sink {
-  /** Copies the bytes. */
-  write(bytes: Buffer): Promise<void>;
-}
 
 export class Shell {
   /** For each segment, its offset in the shell and then that in the archive. */
@@ -15,7 +11,10 @@ export class Shell {
   /** The offset in the archive at which the last segment may go on. */
   private openEnd = -1;
 
-  constructor(private readonly sink: Sink) {}
+  constructor(
+    private readonly reader: Reader,
+    private readonly view: ViewWriter,
+  ) {}
 
   /** Adds a segment of its own. */
   async add(offset: number, bytes: Buffer): Promise<void> {
@@ -36,25 +35,25 @@ export class Shell {
   async extend(offset: number, bytes: Buffer): Promise<void> {
     if (bytes.length === 0) return;
     await this.continueAt(offset);
-    await this.sink.write(bytes);
+    await this.view.write(bytes);
     this.length += bytes.length;
     this.openEnd += bytes.length;
   }
 
-  /** Extends it with `chunks`, each of which has just been taken from `reader`. */
-  async copy(reader: Reader, chunks: AsyncIterable<Buffer>): Promise<void> {
-    for await (const bytes of chunks) await this.extend(reader.position - bytes.length, bytes);
+  /** Extends it with `chunks`, each of which has just been taken from the archive. */
+  async copy(chunks: AsyncIterable<Buffer>): Promise<void> {
+    for await (const bytes of chunks) await this.extend(this.reader.position - bytes.length, bytes);
   }
 
   isOpenAt(offset: number): boolean {
     return this.openEnd === offset;
   }
 
-  /** Makes the next bytes in the sink stand for those from `offset` on. */
+  /** Makes the next bytes in the view stand for those from `offset` on. */
   async continueAt(offset: number): Promise<void> {
     if (this.isOpenAt(offset)) return;
     if (this.length > 0) {
-      await this.sink.write(SEPARATOR);
+      await this.view.write(SEPARATOR);
       this.length++;
     }
     this.segments.push(this.length, offset);

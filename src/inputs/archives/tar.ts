@@ -3,8 +3,8 @@ import { MiB } from '../../base/limits.js';
 import { isArchive } from '../../protocol/signatures.js';
 import { signatureOf } from '../formats/signature.js';
 import { BLOCK, MAP_BLOCK_GOES_ON, parseHeader, paxRecords, textIn, type TarHeader } from '../formats/tar-header.js';
+import { leadingZeros, Reader } from '../reader.js';
 import { ANOTHER_FOLLOWS, CUT_SHORT, type Archive } from './archive.js';
-import { leadingZeros, Reader } from './reader.js';
 
 /** What long-name and pax entries say about the member after them. */
 interface Overrides {
@@ -91,7 +91,7 @@ async function readMetadata(archive: Archive, { type, size }: TarHeader, overrid
   const isNeeded = 'xXL'.includes(type);
   if (!isNeeded || size > MAX_METADATA_BYTES) {
     if (isNeeded) archive.skip('unsupported', 'A tar header has more than 1 MiB of names and attributes.');
-    return shell.copy(reader, reader.stream(size));
+    return shell.copy(reader.stream(size));
   }
   const offset = reader.position;
   const bytes = await reader.read(size);

@@ -1,5 +1,5 @@
 /** Data descriptors: the sums that follow a zip member's data, with or without a signature, in 32 or 64 bits. */
-import type { Chunks, Reader } from './reader.js';
+import type { Chunks, Reader } from '../reader.js';
 import { CENTRAL, DESCRIPTOR, LOCAL, readWide, SIGNATURE_START, signatureAt, type Sums } from './zip-records.js';
 
 const NARROW_BYTES = 12;
@@ -20,18 +20,12 @@ export async function readDescriptor(reader: Reader, packedSize: number, isZip64
 }
 
 /** Takes data that does not show its own end: up to a descriptor that states the distance to itself. */
-export async function* upToDescriptor(reader: Reader): Chunks<void> {
+export function upToDescriptor(reader: Reader): Chunks<void> {
   const start = reader.position;
-  for (;;) {
-    const bytes = await reader.peek(2 * REACH);
-    const end = descriptorIn(bytes, reader.position - start);
-    const isLast = end !== undefined || bytes.length < 2 * REACH;
-    yield reader.take(end ?? (isLast ? bytes.length : bytes.length - REACH));
-    if (isLast) return;
-  }
+  return reader.upTo((bytes) => descriptorIn(bytes, reader.position - start), REACH);
 }
 
-function descriptorIn(bytes: Buffer, sizeBefore: number): number | undefined {
+function descriptorIn(bytes: Buffer, sizeBefore: number): number {
   const fits = (start: number, at: number, length: number): boolean =>
     start >= 0 && sumsAt(bytes, at, length)?.packedSize === sizeBefore + start;
   for (let at = bytes.indexOf(SIGNATURE_START); at >= 0; at = bytes.indexOf(SIGNATURE_START, at + 1)) {
@@ -42,7 +36,7 @@ function descriptorIn(bytes: Buffer, sizeBefore: number): number | undefined {
       if (length) return at - length;
     }
   }
-  return undefined;
+  return -1;
 }
 
 function sumsAt(bytes: Buffer, at: number, length: number): Sums | undefined {

@@ -1,8 +1,8 @@
 /** The data of one zip member. */
 import { crc32 } from 'node:zlib';
+import { Reader, type Chunks } from '../reader.js';
 import { BAD_CHECKSUM, CORRUPT, CUT_SHORT, type Archive } from './archive.js';
 import { inflate, type Inflated } from './inflate.js';
-import { Reader, type Chunks } from './reader.js';
 import { readDescriptor, upToDescriptor } from './zip-descriptor.js';
 import { DEFLATED, pathOf, STORED, type ZipEntry } from './zip-records.js';
 
@@ -15,7 +15,7 @@ export async function unpackMember(archive: Archive, entry: ZipEntry): Promise<n
   if (entry.isEncrypted || (entry.method !== STORED && entry.method !== DEFLATED)) {
     if (entry.isEncrypted) archive.skip('encrypted', 'It is encrypted.', path);
     else archive.skip('unsupported', `It is packed with zip method ${entry.method}, not stored or deflated.`, path);
-    await shell.copy(reader, rawData(reader, entry));
+    await shell.copy(rawData(reader, entry));
   } else {
     const content = new Reader(
       (async function* () {
@@ -28,7 +28,7 @@ export async function unpackMember(archive: Archive, entry: ZipEntry): Promise<n
 
   if (archive.budget.isSpent) return undefined;
   // What the deflate stream left of the stated size, where a search for the next header could go astray.
-  if (!entry.hasDescriptor) await shell.copy(reader, reader.stream(start + entry.packedSize - reader.position));
+  if (!entry.hasDescriptor) await shell.copy(reader.stream(start + entry.packedSize - reader.position));
   const packedSize = reader.position - start;
   const stated = entry.hasDescriptor ? await readDescriptor(reader, packedSize, entry.isZip64) : entry;
   if (found?.outcome === 'corrupt') archive.skip('damaged', CORRUPT, path);

@@ -1,7 +1,7 @@
 /** The records of a zip file, as in PKWARE's APPNOTE. */
 import { isUtf8 } from 'node:buffer';
 import { crc32 } from 'node:zlib';
-import type { Reader } from './reader.js';
+import type { Reader } from '../reader.js';
 
 export const LOCAL = 0x04034b50;
 export const CENTRAL = 0x02014b50;

@@ -1,4 +1,5 @@
 /** Has the input threads list the folders that a walk will come to next, so that it seldom waits. */
+import { Condition } from '../../base/condition.js';
 import { asError } from '../../base/errors.js';
 import { firstWhere } from '../../base/search.js';
 import { fileCountOf, FILES_PER_INPUT } from '../../protocol/file-list.js';
@@ -6,7 +7,7 @@ import { STEP_CHILDREN, type ListedPath, type Listing, type Step } from '../../p
 import type { ScanItem } from '../input.js';
 import { addThread, MAX_THREADS, startTask } from '../thread-pool.js';
 
-/** A step, and where it lies in its walk. */
+/** A folder, or some of its children, that is yet to be listed, and where it lies in its walk. */
 export interface Branch extends Step {
   readonly type: 'branch';
   /** The same for the same step in any walk from the same top. */
@@ -56,7 +57,7 @@ export class Lister {
   private nextThreadAt = PATHS_FOR_ONE_THREAD;
   private tasks = 0;
   private error: Error | undefined;
-  private wake = (): void => undefined;
+  private readonly changes = new Condition();
 
   /** The steps of an `earlier` walk are all checked at once, without waiting for their parents. */
   constructor(
@@ -72,10 +73,8 @@ export class Lister {
     const request = this.requests.get(branch.key) ?? this.request(branch);
     if (request.state === 'new') this.ask([request]);
     this.runAhead();
-    while (!request.listed) {
-      if (this.error) throw this.error;
-      await new Promise<void>((resolve) => (this.wake = resolve));
-    }
+    await this.changes.until(() => Boolean(request.listed ?? this.error));
+    if (!request.listed) throw this.error!;
     this.requests.delete(branch.key);
     this.weightAhead -= request.weight;
     this.runAhead();
@@ -134,7 +133,7 @@ export class Lister {
         }
         this.tasks--;
         this.runAhead();
-        this.wake();
+        this.changes.notify();
       },
     });
   }

@@ -1,12 +1,11 @@
 /** `s3` inputs: the objects in the buckets that the operator lists. Every `signal` here ends its requests at once. */
-import { setMaxListeners } from 'node:events';
 import { ServiceError } from '../../base/errors.js';
 import { begin } from '../ahead.js';
 import type { Input, SkipItem } from '../input.js';
 import type { UploadContext } from '../uploads/upload.js';
 import { Grants, nameOf, type S3Input } from './address.js';
 import type { Client, S3Object } from './client.js';
-import { downloads, skipOf } from './download.js';
+import { download, skipOf } from './download.js';
 import { listObjects } from './list.js';
 import { ReadAhead, type ListedObject, type ObjectList } from './read-ahead.js';
 import { S3_DEFAULTS, type S3Settings } from './settings.js';
@@ -77,19 +76,17 @@ export class Buckets {
   ): AsyncGenerator<Input | SkipItem> {
     const client = await this.connect();
     signal.throwIfAborted();
-    const control = new AbortController();
-    const abort = (): void => control.abort(signal.reason);
-    setMaxListeners(0, control.signal);
+    const reader = new ReadAhead(client, list, this.readers);
+    const abort = (): void => reader.close(signal.reason);
     signal.addEventListener('abort', abort);
     try {
-      yield* downloads(
-        new ReadAhead(client, list(control.signal), this.readers, control),
-        this.context,
-        control.signal,
-      );
+      for (let next = await reader.next(); next; next = await reader.next()) {
+        yield* next.type === 'skip' ? [next] : download(reader, next, this.context);
+        if (next.type === 'object') reader.end(next);
+      }
     } finally {
       signal.removeEventListener('abort', abort);
-      control.abort(NO_LONGER_READ);
+      reader.close(NO_LONGER_READ);
     }
   }
 

@@ -1,6 +1,7 @@
 /** The three requests that the service makes of S3. Only this file knows the AWS SDK, and it is loaded at the first of them. */
 import { unescape } from 'node:querystring';
 import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   GetObjectCommand,
   HeadObjectCommand,
@@ -9,8 +10,9 @@ import {
   type GetObjectCommandOutput,
   type S3ClientConfig,
 } from '@aws-sdk/client-s3';
-import { CHANGED, S3Failure } from './failure.js';
-import { withRetries, type Patience } from './retry.js';
+import { unlessAborted } from '../../base/abort.js';
+import type { Address } from './address.js';
+import { CHANGED, failureOf, S3Failure } from './failure.js';
 import { S3_DEFAULTS, type S3Settings } from './settings.js';
 
 /** One version of an object. */
@@ -27,17 +29,13 @@ export interface Page {
   readonly next: string | undefined;
 }
 
-export interface PageRequest {
-  readonly prefix: string;
-  readonly after?: string | undefined;
-  readonly token?: string | undefined;
-}
-
 export interface Range {
   readonly bytes: Buffer;
   readonly contentEncoding: string | undefined;
 }
 
+const FIRST_PAUSE_MS = 200;
+const LONGEST_PAUSE_MS = 10_000;
 const UNSIGNED: S3ClientConfig = {
   credentials: { accessKeyId: '', secretAccessKey: '' },
   signer: { sign: async (request) => request },
@@ -45,9 +43,8 @@ const UNSIGNED: S3ClientConfig = {
 
 export class Client {
   private readonly sdk: S3Client;
-  private readonly patience: Patience;
 
-  constructor(settings: S3Settings) {
+  constructor(private readonly settings: S3Settings) {
     const { env } = process;
     const endpoint = [settings.s3Endpoint, env.AWS_ENDPOINT_URL_S3, env.AWS_ENDPOINT_URL].find(Boolean);
     // Readers bound their own requests, and one that queued for a socket would pass for a stalled one.
@@ -62,22 +59,18 @@ export class Client {
       responseChecksumValidation: 'WHEN_REQUIRED',
       requestHandler: { httpAgent: agent, httpsAgent: agent },
     });
-    this.patience = {
-      attempts: settings.s3Attempts ?? S3_DEFAULTS.attempts,
-      timeoutMs: settings.s3Timeout ?? S3_DEFAULTS.timeoutMs,
-    };
   }
 
   head(Bucket: string, key: string, signal: AbortSignal): Promise<S3Object> {
-    return withRetries(this.patience, 's3:GetObject', signal, async ({ abortSignal }) => {
+    return this.withRetries('s3:GetObject', signal, async (abortSignal) => {
       const { ContentLength, ETag } = await this.sdk.send(new HeadObjectCommand({ Bucket, Key: key }), { abortSignal });
       return objectOf(key, ContentLength, ETag);
     });
   }
 
-  page(Bucket: string, { prefix, after, token }: PageRequest, signal: AbortSignal): Promise<Page> {
+  page({ bucket: Bucket, key: prefix }: Address, signal: AbortSignal, after?: string, token?: string): Promise<Page> {
     const place = token === undefined ? { StartAfter: after } : { ContinuationToken: token };
-    return withRetries(this.patience, 's3:ListBucket', signal, async ({ abortSignal }) => {
+    return this.withRetries('s3:ListBucket', signal, async (abortSignal) => {
       // XML cannot hold every character that a key can.
       const command = new ListObjectsV2Command({ Bucket, Prefix: prefix, EncodingType: 'url', ...place });
       const page = await this.sdk.send(command, { abortSignal });
@@ -95,7 +88,7 @@ export class Client {
     const { key: Key, size, etag } = object;
     const bytes = Buffer.allocUnsafeSlow(end - start);
     let at = start;
-    return withRetries(this.patience, 's3:GetObject', signal, async ({ abortSignal, onProgress }) => {
+    return this.withRetries('s3:GetObject', signal, async (abortSignal, onProgress) => {
       // A body can fail after its last byte, and no range is empty.
       if (at === end) at--;
       if (!etag && at > 0) throw new S3Failure('The object has no ETag, so it cannot be read safely in parts.');
@@ -116,6 +109,45 @@ export class Client {
 
   close(): void {
     this.sdk.destroy();
+  }
+
+  /**
+   * Tries a request until it works, or throws an `S3Failure` or the reason of `signal`. The SDK's own retries end where
+   * a body begins, and cannot be aborted while they wait. `onProgress` tells of bytes that need not be fetched again.
+   */
+  private async withRetries<T>(
+    permission: string,
+    signal: AbortSignal,
+    request: (signal: AbortSignal, onProgress: () => void) => Promise<T>,
+  ): Promise<T> {
+    const { s3Attempts: attempts = S3_DEFAULTS.attempts, s3Timeout: timeoutMs = S3_DEFAULTS.timeoutMs } = this.settings;
+    for (let failures = 0; ;) {
+      signal.throwIfAborted();
+      const control = new AbortController();
+      const abort = (): void => control.abort(signal.reason);
+      const timer = setTimeout(() => {
+        control.abort(new S3Failure(`S3 sent nothing for ${timeoutMs} ms (--s3-timeout).`, 'transient'));
+      }, timeoutMs);
+      const onProgress = (): void => {
+        failures = 0;
+        timer.refresh();
+      };
+      signal.addEventListener('abort', abort);
+      try {
+        return await unlessAborted(request(control.signal, onProgress), control.signal);
+      } catch (error) {
+        control.abort(error);
+        signal.throwIfAborted();
+        const failure = failureOf(error, permission);
+        if (failure.kind !== 'transient') throw failure;
+        if (++failures >= attempts) throw new S3Failure(`${failure.message} Attempts: ${attempts} (--s3-attempts).`);
+      } finally {
+        clearTimeout(timer);
+        signal.removeEventListener('abort', abort);
+      }
+      const pause = Math.min(FIRST_PAUSE_MS * 2 ** (failures - 1), LONGEST_PAUSE_MS);
+      await sleep((pause * (1 + Math.random())) / 2, undefined, { signal }).catch(() => undefined);
+    }
   }
 }
 

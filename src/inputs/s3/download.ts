@@ -42,28 +42,12 @@ class Download extends Upload {
   }
 }
 
-/** `signal` is the reader's own. */
-export async function* downloads(
-  reader: ReadAhead,
-  context: UploadContext,
-  signal: AbortSignal,
-): AsyncGenerator<Input | SkipItem> {
-  for (let next = await reader.next(); next; next = await reader.next()) {
-    if (next.type === 'skip') {
-      yield next;
-      continue;
-    }
-    yield* download(reader, next, context, signal);
-    reader.end(next);
-  }
-}
-
-async function* download(
+export async function* download(
   reader: ReadAhead,
   transfer: Transfer,
   context: UploadContext,
-  signal: AbortSignal,
 ): AsyncGenerator<Input | SkipItem> {
+  const { signal } = reader;
   const { name, index, part, object } = transfer;
   let first: Range;
   try {

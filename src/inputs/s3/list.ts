@@ -3,7 +3,7 @@
  * where there is neither is it a bare prefix, which takes in `logs-old/a` too.
  */
 import { asFolder, type Address } from './address.js';
-import type { Client, Page, PageRequest, S3Object } from './client.js';
+import type { Client, Page, S3Object } from './client.js';
 import { S3Failure } from './failure.js';
 
 /** With `after`, which is a key that it gave before, it goes on from there. Without, finding nothing is a failure. */
@@ -14,7 +14,8 @@ export async function* listObjects(
   signal: AbortSignal,
 ): AsyncGenerator<S3Object> {
   const folder = asFolder(key);
-  const under = (prefix: string): AsyncGenerator<S3Object> => withPrefix(client, bucket, { prefix, after }, signal);
+  const under = (prefix: string): AsyncGenerator<S3Object> =>
+    withPrefix(client, { bucket, key: prefix }, signal, after);
   let named: S3Object | undefined;
   let hasAny = false;
   if (after !== undefined && after !== key) {
@@ -22,7 +23,7 @@ export async function* listObjects(
     return;
   }
   try {
-    const looked = key === folder ? undefined : await lookUp(client, bucket, key, signal);
+    const looked = key === folder ? undefined : await client.head(bucket, key, signal).catch(asRefusal);
     if (looked && !(looked instanceof S3Failure)) named = looked;
     if (named && after === undefined) yield named;
     for await (const object of under(folder)) {
@@ -50,30 +51,26 @@ export async function* listObjects(
 }
 
 /** The answer to HEAD has no body to name a cause, so a refusal is left for the listing to explain. */
-async function lookUp(client: Client, bucket: string, key: string, signal: AbortSignal): Promise<S3Object | S3Failure> {
-  try {
-    return await client.head(bucket, key, signal);
-  } catch (error) {
-    if (error instanceof S3Failure && (error.kind === 'missing' || error.kind === 'denied')) return error;
-    throw error;
-  }
+function asRefusal(error: unknown): S3Failure {
+  if (error instanceof S3Failure && (error.kind === 'missing' || error.kind === 'denied')) return error;
+  throw error;
 }
 
 async function* withPrefix(
   client: Client,
-  bucket: string,
-  request: PageRequest,
+  prefix: Address,
   signal: AbortSignal,
+  after?: string,
 ): AsyncGenerator<S3Object> {
-  let coming: Promise<Page> | undefined = client.page(bucket, request, signal);
+  let coming: Promise<Page> | undefined = client.page(prefix, signal, after);
   while (coming) {
     const { objects, next }: Page = await coming;
-    coming = next === undefined ? undefined : client.page(bucket, { ...request, token: next }, signal);
+    coming = next === undefined ? undefined : client.page(prefix, signal, after, next);
     // A failure is thrown in its turn.
     coming?.catch(() => undefined);
     for (const object of objects) {
       const isFolderMarker = object.size === 0 && object.key.endsWith('/');
-      if (!isFolderMarker && object.key.startsWith(request.prefix)) yield object;
+      if (!isFolderMarker && object.key.startsWith(prefix.key)) yield object;
     }
   }
 }

@@ -3,6 +3,7 @@
  * large one. A range is read at the network's pace whatever the scan does, so a silent connection is a stalled one.
  */
 import { setMaxListeners } from 'node:events';
+import { Condition } from '../../base/condition.js';
 import { MiB } from '../../base/limits.js';
 import type { Input, SkipItem } from '../input.js';
 import type { Client, Range, S3Object } from './client.js';
@@ -35,28 +36,32 @@ export class ReadAhead {
   private bytes = 0;
   private requests = 0;
   private hasAll = false;
-  private readonly waiters: (() => void)[] = [];
+  private readonly changes = new Condition();
+  private readonly control = new AbortController();
+  /** Aborts when the reader is closed, or its list fails. It ends every request. */
+  readonly signal = this.control.signal;
 
-  /** Aborting `control` ends every request, and the reader aborts it with any error of its list. */
   constructor(
     private readonly client: Client,
-    list: ObjectList,
+    list: (signal: AbortSignal) => ObjectList,
     private readonly readers: Set<ReadAhead>,
-    private readonly control: AbortController,
   ) {
+    setMaxListeners(0, this.signal);
     readers.add(this);
-    control.signal.addEventListener('abort', () => {
-      readers.delete(this);
-      for (const transfer of this.transfers) this.end(transfer);
-      this.notify();
-    });
-    this.request(list).catch((error: unknown) => control.abort(error));
+    this.request(list(this.signal)).catch((error: unknown) => this.close(error));
+  }
+
+  close(reason: unknown): void {
+    this.control.abort(reason);
+    this.readers.delete(this);
+    for (const transfer of this.transfers) this.end(transfer);
+    this.changes.notify();
   }
 
   /** The one before must have been ended. Nothing after the last. */
   async next(): Promise<Transfer | SkipItem | undefined> {
     await this.until(() => this.queue.length > 0 || this.hasAll);
-    this.notify();
+    this.changes.notify();
     return this.queue.shift();
   }
 
@@ -65,16 +70,16 @@ export class ReadAhead {
     signal.throwIfAborted();
     const range = await ranges[0]!.range;
     this.bytes -= ranges.shift()?.length ?? 0;
-    this.notify();
+    this.changes.notify();
     return range;
   }
 
   /** Gives up what has not been taken of it. */
   end(transfer: Transfer): void {
     this.transfers.delete(transfer);
-    transfer.control.abort(this.control.signal.reason ?? null);
+    transfer.control.abort(this.signal.reason ?? null);
     for (const { length } of transfer.ranges.splice(0)) this.bytes -= length;
-    this.notify();
+    this.changes.notify();
   }
 
   private async request(list: ObjectList): Promise<void> {
@@ -82,10 +87,10 @@ export class ReadAhead {
       await this.until(() => this.queue.length < MAX_QUEUED);
       if (next.type === 'skip') this.queue.push(next);
       else await this.requestRanges({ ...next, control: new AbortController(), ranges: [] });
-      this.notify();
+      this.changes.notify();
     }
     this.hasAll = true;
-    this.notify();
+    this.changes.notify();
   }
 
   private async requestRanges(transfer: Transfer): Promise<void> {
@@ -101,13 +106,13 @@ export class ReadAhead {
       const range = this.client.read(bucket, object, start, start + length, signal);
       const onSettled = (): void => {
         this.requests--;
-        this.notify();
+        this.changes.notify();
       };
       range.then(onSettled, onSettled);
       this.requests++;
       this.bytes += length;
       ranges.push({ length, range });
-      this.notify();
+      this.changes.notify();
     }
   }
 
@@ -118,12 +123,7 @@ export class ReadAhead {
   }
 
   private async until(isMet: () => boolean): Promise<void> {
-    const { signal } = this.control;
-    while (!signal.aborted && !isMet()) await new Promise<void>((resolve) => this.waiters.push(resolve));
-    signal.throwIfAborted();
-  }
-
-  private notify(): void {
-    for (const wake of this.waiters.splice(0)) wake();
+    await this.changes.until(() => this.signal.aborted || isMet());
+    this.signal.throwIfAborted();
   }
 }

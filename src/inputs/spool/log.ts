@@ -16,27 +16,18 @@ export class SpoolLog {
   constructor(private readonly spool: Spool) {}
 
   /** Several may be under way, and they end in order. After one has failed, all later ones fail. */
-  async append(chunks: readonly Uint8Array[]): Promise<void> {
+  async append(bytes: Uint8Array): Promise<void> {
     if (this.isClosed) return;
-    const writes = new Map<number, { position: number; parts: Uint8Array[] }>();
-    let { end } = this;
-    for (let chunk of chunks) {
-      while (chunk.length > 0) {
-        const block = Math.floor(end / BLOCK_BYTES);
-        if (!this.blocks.has(block)) this.blocks.set(block, this.spool.allocate());
-        if (!writes.has(block)) writes.set(block, { position: this.positionOf(end), parts: [] });
-        const part = chunk.subarray(0, BLOCK_BYTES - (end % BLOCK_BYTES));
-        writes.get(block)!.parts.push(part);
-        chunk = chunk.subarray(part.length);
-        end += part.length;
-      }
+    const start = this.end;
+    const end = (this.end += bytes.length);
+    for (let block = Math.ceil(start / BLOCK_BYTES); block * BLOCK_BYTES < end; block++) {
+      this.blocks.set(block, this.spool.allocate());
     }
-    this.end = end;
     this.writing++;
-    const steps = [
-      this.lastAppend,
-      ...[...writes.values()].map(({ position, parts }) => this.spool.write(parts, position)),
-    ];
+    const writes = this.extents(start, end).map((extent) =>
+      this.spool.write(bytes.subarray(extent.start - start).subarray(0, extent.length), extent.position),
+    );
+    const steps = [this.lastAppend, ...writes];
     const append = async (): Promise<void> => {
       await Promise.allSettled(steps);
       this.writing--;

@@ -13,8 +13,9 @@ import { BLOCK_BYTES, placeInSpool, type SpoolFds } from '../../protocol/source.
 
 const FILE_COUNT = Math.min(32, 2 * availableParallelism());
 
-export function spoolWriteError(cause: string): ServiceError {
-  return new ServiceError('disk_error', `Writing to the spool failed with ${cause}: free space in --spool-dir.`);
+export function throwSpoolError(error: unknown): never {
+  const cause = (error as NodeJS.ErrnoException).code ?? 'an unknown error';
+  throw new ServiceError('disk_error', `Writing to the spool failed with ${cause}: free space in --spool-dir.`);
 }
 
 export class Spool {
@@ -76,17 +77,11 @@ export class Spool {
   }
 
   /** Within one block, as `read` is. */
-  async write(chunks: Uint8Array[], position: number): Promise<void> {
+  async write(bytes: Uint8Array, position: number): Promise<void> {
     await this.truncation;
-    const length = chunks.reduce((total, chunk) => total + chunk.length, 0);
     const { file, offset } = placeInSpool(position, this.files.length);
-    let cause = 'ENOSPC';
-    try {
-      if ((await this.files[file]!.writev(chunks, offset)).bytesWritten === length) return;
-    } catch (error) {
-      cause = (error as NodeJS.ErrnoException).code ?? 'an unknown error';
-    }
-    throw spoolWriteError(cause);
+    const { bytesWritten } = await this.files[file]!.write(bytes, 0, bytes.length, offset).catch(throwSpoolError);
+    if (bytesWritten < bytes.length) throwSpoolError({ code: 'ENOSPC' });
   }
 
   async read(position: number, length: number): Promise<Buffer> {

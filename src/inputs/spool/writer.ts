@@ -47,7 +47,7 @@ export class SpoolWriter {
     [this.block, this.filled, this.timer] = [undefined, 0, undefined];
     if (!block) return;
     this.writes++;
-    this.log.append([block.subarray(0, filled)]).then(() => {
+    this.log.append(block.subarray(0, filled)).then(() => {
       this.writes--;
       // Blocks are kept only while the stream is fast enough to fill them.
       if (filled === BLOCK_BYTES) this.spare.push(block);

@@ -10,6 +10,8 @@ export const AHEAD_BYTES_PER_INPUT = 128 * MiB;
 export interface Borrower {
   /** Takes more blocks if it may. */
   topUp(): void;
+  close(reason: Error): void;
+  readonly settled: Promise<void>;
 }
 
 export class SpoolBlocks {

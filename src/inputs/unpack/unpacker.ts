@@ -36,7 +36,7 @@ export class Unpacker {
 
   /** Resolves when no thread will touch the spool again. */
   async close(): Promise<void> {
-    const running = [...this.blocks.borrowers].filter((borrower) => borrower instanceof Unpacking);
+    const running = [...this.blocks.borrowers];
     for (const unpacking of running) unpacking.close(new ServiceError('unavailable', 'The service is stopping.'));
     await Promise.all(running.map(({ settled }) => settled));
   }
@@ -125,15 +125,14 @@ class Pipeline {
         this.queue.push(next.value);
         this.fileCount += fileCountOf(next.value.list);
         this.isLastHeld = false;
-      } else if (options.isExcluded?.((input = next.value).name)) {
-        await this.discard(input);
       } else {
         input = next.value;
-        const sniffed = input.signature
-          ? undefined
+        if (options.isExcluded?.(input.name)) return await this.discard(input);
+        const { signature, isGuess } = input.signature
+          ? { signature: input.signature, isGuess: false }
           : await sniff(input.content, this.blocks.context.spool, options.signal);
         if (this.isClosed) input.content.close();
-        else this.enqueue(input, input.signature ?? sniffed!.signature, sniffed?.isGuess ?? false);
+        else this.enqueue(input, signature, isGuess);
       }
     } catch (error) {
       input?.content.close();

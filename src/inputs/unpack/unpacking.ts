@@ -1,23 +1,24 @@
 /** The HTTP thread's side of unpacking one archive: it lends spool blocks to an `Extractor`, and makes inputs of what that writes there. */
 import { asError } from '../../base/errors.js';
-import { KiB } from '../../base/limits.js';
+import { KiB, MiB } from '../../base/limits.js';
 import type { ArchiveFormat } from '../../protocol/signatures.js';
 import type { Skip } from '../../protocol/skip.js';
 import { BLOCK_BYTES } from '../../protocol/source.js';
-import type { FromExtractor, MemberBytes, MemberStart, ToExtractor } from '../../protocol/unpacking.js';
+import type { FromExtractor, MemberBytes, MemberStart, ToExtractor, Window } from '../../protocol/unpacking.js';
 import { skipFor, withEncoding } from '../formats/unsupported.js';
-import type { Input, SkipItem, UnpackOptions } from '../input.js';
+import type { Content, Input, SkipItem, UnpackOptions } from '../input.js';
 import type { Spool } from '../spool/spool.js';
 import { startTask, type Listener } from '../thread-pool.js';
 import { Member, type BlockOwner } from './member.js';
 import { SkipList } from './skip-list.js';
 import { AHEAD_BYTES_PER_INPUT, type Borrower, type SpoolBlocks } from './spool-blocks.js';
-import { windowOf, WindowSender } from './window-sender.js';
 
 /** Blocks lent at once: enough that the thread seldom waits for the next, and fewer when there is no room to spare. */
 const LOAN = 4;
 const SCANT_LOAN = 2;
 const SMALL_INPUT_BYTES = 64 * KiB;
+/** The thread is shown this much of an upload at a time, and what it has read is given up. */
+const WINDOW_BYTES = 4 * MiB;
 
 export class Unpacking implements Listener, Borrower, BlockOwner {
   readonly type = 'unpacking';
@@ -26,16 +27,17 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
   readonly settled: Promise<void>;
   isRunning = true;
   private readonly send: (message: ToExtractor) => void;
-  private readonly windows: WindowSender;
   private readonly skips: SkipList;
   private readonly lent = new Set<number>();
   private readonly viewBlocks = new Map<number, number[]>();
   private heldBlocks = 0;
   /** Opened but not handed over, in order. */
   private waiting: Input[] = [];
+  /** The thread waits for the input to have `length` bytes, and will read on from `start`. */
+  private need: { start: number; length: number } | undefined;
   private growing: Member | undefined;
   private isAwaited = false;
-  private isClosed = false;
+  /** Why it was closed. */
   private error: Error | undefined;
   private wake = (): void => undefined;
   private settle = (): void => undefined;
@@ -58,11 +60,7 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     const task = { name, format, window, limits, spoolFds: spool.fds, packedFromDepth, hasExclusions };
     const isSmall = content.ended && content.length <= SMALL_INPUT_BYTES;
     this.send = startTask({ type: 'unpack', ...task }, isSmall ? 'short' : 'long', this);
-    this.windows = new WindowSender(
-      content,
-      (window) => this.send({ type: 'window', window }),
-      (error) => this.close(error),
-    );
+    content.onChange = () => this.answerNeed();
     blocks.borrowers.add(this);
     this.topUp();
   }
@@ -93,10 +91,9 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
 
   /** Gives back all that has not been handed over. What the thread may still write to follows when it ends. */
   close(reason: Error): void {
-    if (this.isClosed) return;
-    this.isClosed = true;
+    if (this.error) return;
     this.error = reason;
-    this.windows.stop();
+    this.need = undefined;
     if (this.isRunning) this.send({ type: 'cancel' });
     for (const { content } of this.waiting.splice(0)) content.close();
     for (const id of this.viewBlocks.keys()) for (const position of this.takeViewBlocks(id)) this.drop(position);
@@ -109,7 +106,7 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
 
   /** Lends more blocks: a few if the scan is waiting, and otherwise only while there are some to spare. */
   topUp(): void {
-    if (this.isClosed || !this.isRunning) return;
+    if (this.error || !this.isRunning) return;
     const { blocks, growing, lent } = this;
     const isNeeded =
       this.waiting.length === 0 && (growing ? growing.unscanned <= blocks.context.readAhead : this.isAwaited);
@@ -132,9 +129,13 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
   }
 
   onReport(report: FromExtractor): void {
-    if (this.isClosed) return;
+    if (this.error) return;
     try {
-      if (report.type === 'need') this.windows.request(report.start, report.length);
+      if (report.type === 'need') {
+        this.need = report;
+        this.origin.content.release(report.start);
+        this.answerNeed();
+      }
       if (report.type === 'isExcluded')
         this.send({ type: 'exclusion', isExcluded: this.options.isExcluded!(report.name) });
       if (report.type === 'viewBlock') this.keepViewBlock(report.view, report.position);
@@ -153,6 +154,20 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     this.origin.content.close();
     this.settle();
     this.wake();
+  }
+
+  private answerNeed(): void {
+    const { need } = this;
+    const { content } = this.origin;
+    try {
+      if (content.error) throw content.error;
+      if (!need) return;
+      if (!content.ended && content.length < need.length) return content.hold(need.start, content.length);
+      this.need = undefined;
+      this.send({ type: 'window', window: windowOf(content, need.start) });
+    } catch (error) {
+      this.close(asError(error));
+    }
   }
 
   /** Views wait for the whole archive, so they count against `--max-spool` as an open match does. */
@@ -205,4 +220,10 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     }
     return content;
   }
+}
+
+function windowOf(content: Content, start: number): Window {
+  const { length, ended } = content;
+  const end = content.isHeld ? Math.min(length, start + WINDOW_BYTES) : length;
+  return { source: content.source(start, end), end, length, ended };
 }

@@ -5,6 +5,7 @@
  */
 import { ServiceError } from '../../base/errors.js';
 import { KiB } from '../../base/limits.js';
+import { Reader, type Chunks } from '../reader.js';
 
 export interface FormPart {
   /** By name, in lower case. */
@@ -36,24 +37,28 @@ export function boundaryOf(contentType: string): string {
 export async function* partsOf(body: AsyncIterable<Buffer>, boundary: string): AsyncGenerator<FormPart> {
   const delimiter = Buffer.from(`\r\n--${boundary}`, 'latin1');
   const reader = new Reader(body[Symbol.asyncIterator]());
-  let content = reader.upTo(delimiter);
+  // So that a boundary at the very start looks like any other.
+  reader.putBack(LINE_END);
+  let content = upTo(reader, delimiter);
   for (;;) {
     while (!(await content.next()).done);
-    if (await reader.startsWith('--')) break;
+    if (await startsWith(reader, '--')) break;
     const headers = await readHeaders(reader);
     // An empty part may have one line end serve both its headers and the next boundary.
-    if (await reader.startsWith(`--${boundary}`)) reader.putBack(LINE_END);
-    yield { headers, content: (content = reader.upTo(delimiter)) };
+    if (await startsWith(reader, `--${boundary}`)) reader.putBack(LINE_END);
+    yield { headers, content: (content = upTo(reader, delimiter)) };
   }
   // Text may follow the last part, but another boundary there means that a file held the closing one.
-  if (await reader.contains(delimiter)) throw strayBoundary();
+  const epilogue = reader.upTo((bytes) => bytes.indexOf(delimiter), delimiter.length - 1);
+  while (!(await epilogue.next()).done);
+  if (reader.available > 0) throw strayBoundary();
 }
 
 async function readHeaders(reader: Reader): Promise<Map<string, string>> {
   let room = MAX_HEADER_BYTES;
   async function readLine(): Promise<string> {
     const chunks: Buffer[] = [];
-    for await (const chunk of reader.upTo(LINE_END)) {
+    for await (const chunk of upTo(reader, LINE_END)) {
       if ((room -= chunk.length) < 0) throw malformed("a part's headers pass 16 KiB; their lines must end with CR LF");
       chunks.push(chunk);
     }
@@ -75,60 +80,22 @@ async function readHeaders(reader: Reader): Promise<Map<string, string>> {
   return headers;
 }
 
-class Reader {
-  /** Begins with a line end, so that a boundary at the very start looks like any other. */
-  private unread: Buffer = LINE_END;
-
-  constructor(private readonly chunks: AsyncIterator<Buffer>) {}
-
-  /** Yields the bytes before the next `marker`, which starts with CR, and passes over it. */
-  async *upTo(marker: Buffer): AsyncGenerator<Buffer, void> {
-    for (;;) {
-      const at = this.unread.indexOf(marker);
-      const before = this.take(at >= 0 ? at : this.lengthBeforeAnyStartOf(marker));
-      if (before.length > 0) yield before;
-      if (at >= 0) break;
-      if (!(await this.readMore())) throw malformed('it has no closing boundary on a line that follows CR LF');
-    }
-    this.take(marker.length);
+/** Yields the bytes before the next `marker`, which starts with CR, and passes over it. */
+async function* upTo(reader: Reader, marker: Buffer): Chunks<void> {
+  for (let wanted = 1; ; wanted = reader.available + 1) {
+    const bytes = await reader.peek(wanted);
+    if (bytes.length < wanted) throw malformed('it has no closing boundary on a line that follows CR LF');
+    const at = bytes.indexOf(marker);
+    // Only what may be the start of a marker waits for the next chunk, so that hits in the rest come at once.
+    const end = at >= 0 ? at : bytes.indexOf(marker[0]!, Math.max(0, bytes.length - marker.length + 1));
+    if (end !== 0) yield reader.take(end < 0 ? bytes.length : end);
+    if (at >= 0) break;
   }
+  reader.take(marker.length);
+}
 
-  async startsWith(text: string): Promise<boolean> {
-    while (this.unread.length < text.length && (await this.readMore()));
-    return this.unread.toString('latin1', 0, text.length) === text;
-  }
-
-  putBack(bytes: Buffer): void {
-    this.unread = Buffer.concat([bytes, this.unread]);
-  }
-
-  /** Reads on to `marker` or the end. */
-  async contains(marker: Buffer): Promise<boolean> {
-    while (!this.unread.includes(marker)) {
-      this.take(this.lengthBeforeAnyStartOf(marker));
-      if (!(await this.readMore())) return false;
-    }
-    return true;
-  }
-
-  /** The last bytes may be the start of a marker that the next chunk completes. */
-  private lengthBeforeAnyStartOf(marker: Buffer): number {
-    const at = this.unread.indexOf(marker[0]!, Math.max(0, this.unread.length - marker.length + 1));
-    return at < 0 ? this.unread.length : at;
-  }
-
-  private take(length: number): Buffer {
-    const taken = this.unread.subarray(0, length);
-    this.unread = this.unread.subarray(length);
-    return taken;
-  }
-
-  private async readMore(): Promise<boolean> {
-    const next = await this.chunks.next();
-    if (next.done) return false;
-    this.unread = this.unread.length === 0 ? next.value : Buffer.concat([this.unread, next.value]);
-    return true;
-  }
+async function startsWith(reader: Reader, text: string): Promise<boolean> {
+  return (await reader.peek(text.length)).toString('latin1', 0, text.length) === text;
 }
 
 function strayBoundary(): ServiceError {

@@ -46,6 +46,21 @@ export class Reader {
     while (this.position < end && (await this.peek()).length > 0) yield this.take(end - this.position);
   }
 
+  /** Takes the bytes before the place that `find` gives, or all. The last `overlap` bytes wait for the next search. */
+  async *upTo(find: (bytes: Buffer) => number, overlap = 0): Chunks<void> {
+    for (let isLast = false; !isLast;) {
+      const bytes = await this.peek(overlap + 1);
+      const at = find(bytes);
+      isLast = at >= 0 || bytes.length <= overlap;
+      yield this.take(at >= 0 ? at : isLast ? bytes.length : bytes.length - overlap);
+    }
+  }
+
+  putBack(bytes: Buffer): void {
+    this.unread = Buffer.concat([bytes, this.unread]);
+    this.position -= bytes.length;
+  }
+
   /** Passes over NULs. Returns whether anything follows them. */
   async skipZeros(): Promise<boolean> {
     for (let bytes = await this.peek(); bytes.length > 0; bytes = await this.peek()) {

@@ -20,8 +20,9 @@ import { ruleSetRoutes } from './rulesets.js';
 import { scanRoutes } from './scan.js';
 import { NAMED_SCHEMAS } from './schemas/index.js';
 import { guardRoutes } from './support/access.js';
+import { admitRequests } from './support/admission.js';
 import { Bodies } from './support/bodies.js';
-import { sliceLongAnswers } from './support/connection.js';
+import { leaveRawBodiesUnread, sliceLongAnswers } from './support/connection.js';
 import { answerWithProblems, sendProblem } from './support/problems.js';
 import { serializeLazily } from './support/serialization.js';
 import { readJsonStrictly, validateStrictly } from './support/validation.js';
@@ -72,6 +73,8 @@ export async function buildApp(
   sliceLongAnswers(app);
   const bodies = new Bodies(service.limits);
   readJsonStrictly(app, bodies);
+  leaveRawBodiesUnread(app);
+  admitRequests(app, service.admission);
   answerWithProblems(app);
   await documentApi(app);
   await app.register(healthRoutes, { service });
@@ -79,7 +82,7 @@ export async function buildApp(
   await app.register(scanRoutes, { service, prefix: '/v1' });
   await app.register(jobRoutes, { service, prefix: '/v1' });
   await app.register(datasetRoutes, { service, prefix: '/v1' });
-  await app.register(planRoutes, { defaultLimits: service.backend.devices[0]!.info.limits, prefix: '/v1' });
+  await app.register(planRoutes, { service, prefix: '/v1' });
   await app.register(watchingRoutes, { service });
   await app.register(consoleRoutes);
   return app;

@@ -2,12 +2,12 @@ import { fileURLToPath } from 'node:url';
 import { fastifyStatic } from '@fastify/static';
 import type { FastifyPluginAsync } from 'fastify';
 import { Type } from 'typebox';
-import { problems } from './schemas/common.js';
 import { openRoutes } from './support/access.js';
 
 /** Where `npm run build` puts the bundle. */
 const ROOT = fileURLToPath(new URL('../console', import.meta.url));
 
+const HTML = { 'text/html': { schema: Type.String() } };
 const POLICY = [
   "default-src 'none'",
   "script-src 'self'",
@@ -49,14 +49,7 @@ export const consoleRoutes: FastifyPluginAsync = async (app) => {
   const schema = {
     operationId: 'getConsole',
     summary: 'The console',
-    tags: ['health'],
-    response: {
-      200: {
-        description: 'A page for trying rules and watching the device.',
-        content: { 'text/html': { schema: Type.String() } },
-      },
-      ...problems(),
-    },
+    response: { 200: { description: 'A page for trying rules and watching the device.', content: HTML } },
   };
   app.get('/', { schema }, (_request, reply) => reply.sendFile('index.html'));
 };

@@ -4,7 +4,22 @@ import type { FastifyInstance, FastifySchema } from 'fastify';
 import type { ErrorCode } from '../src/base/errors.js';
 import { VERSION } from '../src/base/package-files.js';
 import { problems } from './schemas/common.js';
-import { accessOf, OPEN, openRoutes } from './support/access.js';
+import { accessOf, openRoutes } from './support/access.js';
+import { OPEN } from './support/route.js';
+
+const TAGS = [
+  { name: 'scans', description: 'Send content, get hits.' },
+  { name: 'jobs', description: 'Scans that are stored, run in the background, and survive a restart.' },
+  { name: 'datasets', description: 'Content that is stored once, kept on the device, and scanned again.' },
+  { name: 'rulesets', description: 'Rules that are compiled once and used by name.' },
+  { name: 'planning', description: 'The launch policy, devices, kernels and telemetry.' },
+  { name: 'health', description: 'Probes, metrics and this document.' },
+];
+const API_KEY = {
+  type: 'http',
+  scheme: 'bearer',
+  description: 'A `scan` or `admin` key. A service without keys asks for none.',
+} as const;
 
 /** Must come before the routes, which it collects. */
 export async function documentApi(app: FastifyInstance): Promise<void> {
@@ -18,26 +33,14 @@ export async function documentApi(app: FastifyInstance): Promise<void> {
         license: { name: 'MIT', identifier: 'MIT' },
       },
       servers: [{ url: '/' }],
-      components: {
-        securitySchemes: {
-          apiKey: {
-            type: 'http',
-            scheme: 'bearer',
-            description: 'A `scan` or `admin` key. A service without keys asks for none.',
-          },
-        },
-      },
+      components: { securitySchemes: { apiKey: API_KEY } },
       security: [{ apiKey: [] }],
-      tags: [
-        { name: 'scans', description: 'Send content, get hits.' },
-        { name: 'jobs', description: 'Scans that are stored, run in the background, and survive a restart.' },
-        { name: 'datasets', description: 'Content that is stored once, kept on the device, and scanned again.' },
-        { name: 'rulesets', description: 'Rules that are compiled once and used by name.' },
-        { name: 'planning', description: 'The launch policy, devices, kernels and telemetry.' },
-        { name: 'health', description: 'Probes, metrics and this document.' },
-      ],
+      tags: TAGS,
     },
-    transform: ({ schema, url, route }) => ({ schema: withAccess(schema, accessOf(route.config)), url }),
+    transform: ({ schema, url, route }) => ({
+      schema: withAccess(schema && { ...schema, tags: [tagOf(url)] }, accessOf(route.config)),
+      url,
+    }),
     refResolver: { buildLocalReference: (schema) => schema.$id as string },
   });
   await app.register(async (pages) => {
@@ -53,10 +56,15 @@ export async function documentApi(app: FastifyInstance): Promise<void> {
   const schema = {
     operationId: 'getOpenApi',
     summary: 'This document',
-    tags: ['health'],
     response: { 200: { description: 'OpenAPI 3.1.', type: 'object', additionalProperties: true } },
   };
   app.get('/openapi.json', { schema, config: OPEN }, () => app.swagger());
+}
+
+/** A route's tag is the one that begins with the word after `/v1/`. */
+function tagOf(url: string): string {
+  const [, version, word] = url.split('/');
+  return version === 'v1' ? (TAGS.find(({ name }) => name.startsWith(word!))?.name ?? 'planning') : 'health';
 }
 
 /** Adds what comes before any route: who may call it, and the errors of a caller who may not. */

@@ -1,65 +1,52 @@
-import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
-import type { FastifyRequest } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Type, type Static } from 'typebox';
 import { ServiceError } from '../src/base/errors.js';
 import { LIST_FORMATS } from '../src/rules/list-format.js';
 import { ruleAt } from '../src/rules/rule-set.js';
 import { jsonSource, type RuleSource } from '../src/rules/source.js';
-import type { Service } from '../src/service/service.js';
 import { describeSet } from '../src/service/store/rule-sets.js';
-import { int64, oneOfStrings, problems, RawBytes, ref } from './schemas/common.js';
+import {
+  answer,
+  DEFAULT_PAGE,
+  int64,
+  oneOfStrings,
+  pageQuery,
+  problems,
+  queryOf,
+  RawBytes,
+  ref,
+} from './schemas/common.js';
 import { matchFlags, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleSetName } from './schemas/rules.js';
-import { ANY_KEY } from './support/access.js';
 import type { Bodies } from './support/bodies.js';
-import { declaredType, leaveBodiesUnread, whileConnected } from './support/connection.js';
-import { parseJson } from './support/validation.js';
+import { declaredType, whileConnected } from './support/connection.js';
+import { ANY_KEY, type Routes } from './support/route.js';
 
-type Plugin = FastifyPluginAsyncTypebox<{ service: Service; bodies: Bodies }>;
-
-const tags = ['rulesets'];
 const params = Type.Object({ name: RuleSetName });
-const DEFAULT_PAGE = 1000;
 
-const putQuery = Type.Object(
-  {
-    format: Type.Optional(
-      oneOfStrings([...LIST_FORMATS, 'gitleaks'], 'The body is a file with one rule a line, or gitleaks TOML.'),
-    ),
-    ...matchFlags,
-    skipInvalid: Type.Optional(
-      Type.Boolean({ description: 'Store the good rules, and list the others as `rejected`.' }),
-    ),
-  },
-  { additionalProperties: false },
-);
+const putQuery = queryOf({
+  format: Type.Optional(
+    oneOfStrings([...LIST_FORMATS, 'gitleaks'], 'The body is a file with one rule a line, or gitleaks TOML.'),
+  ),
+  ...matchFlags,
+  skipInvalid: Type.Optional(Type.Boolean({ description: 'Store the good rules, and list the others as `rejected`.' })),
+});
 
-export const ruleSetRoutes: Plugin = async (app, { service, bodies }) => {
+export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, bodies }) => {
   const { ruleSets } = service;
 
   const list = {
     operationId: 'listRuleSets',
     summary: 'List the rule sets',
-    tags,
-    response: { 200: { description: 'By name.', ...ref(RuleSetList) }, ...problems() },
+    response: { 200: answer('By name.', RuleSetList) },
   };
   app.get('/rulesets', { schema: list, config: ANY_KEY }, async () => ({ rulesets: await ruleSets.list() }));
 
   const get = {
     operationId: 'getRuleSet',
     summary: 'Read a rule set',
-    tags,
     params,
-    querystring: Type.Object(
-      {
-        offset: Type.Optional(int64({ minimum: 0, description: 'How many rules to pass over.' })),
-        limit: Type.Optional(int64({ minimum: 0, maximum: 10_000, description: `By default ${DEFAULT_PAGE} rules.` })),
-      },
-      { additionalProperties: false },
-    ),
-    response: {
-      200: { description: 'The set.', ...ref(RuleSetInfo) },
-      ...problems('invalid_request', 'ruleset_not_found'),
-    },
+    querystring: pageQuery('rules', int64({ minimum: 0, description: 'How many rules to pass over.' })),
+    response: { 200: answer('The set.', RuleSetInfo), ...problems('invalid_request', 'ruleset_not_found') },
   };
   app.get('/rulesets/:name', { schema: get, config: ANY_KEY }, async ({ params: { name }, query }) => {
     const { offset = 0, limit = DEFAULT_PAGE } = query;
@@ -76,7 +63,6 @@ export const ruleSetRoutes: Plugin = async (app, { service, bodies }) => {
     operationId: 'deleteRuleSet',
     summary: 'Delete a rule set',
     description: 'Scans and jobs that are using it run on.',
-    tags,
     params,
     response: { 204: Type.Null({ description: 'Deleted.' }), ...problems('ruleset_not_found', 'ruleset_reserved') },
   };
@@ -85,16 +71,10 @@ export const ruleSetRoutes: Plugin = async (app, { service, bodies }) => {
     return reply.code(204).send(null);
   });
 
-  await app.register(putRoute, { service, bodies });
-};
-
-const putRoute: Plugin = async (app, { service, bodies }) => {
-  const { ruleSets } = service;
-  const schema = {
+  const put = {
     operationId: 'putRuleSet',
     summary: 'Create or replace a rule set',
     description: 'Takes JSON or, with `format`, a file. The matching flags in the query apply to each rule of a list.',
-    tags,
     params,
     querystring: putQuery,
     body: {
@@ -104,30 +84,17 @@ const putRoute: Plugin = async (app, { service, bodies }) => {
       },
     },
     response: {
-      200: { description: 'Replaced.', ...ref(RuleSetInfo) },
-      201: { description: 'Created.', ...ref(RuleSetInfo) },
+      200: answer('Replaced.', RuleSetInfo),
+      201: answer('Created.', RuleSetInfo),
       ...problems('invalid_request', 'ruleset_reserved', 'limit_exceeded', 'invalid_rules', 'rules_too_costly'),
     },
   };
 
-  // `format` decides how the body is read, since `curl --data-binary` and its like send any content type.
-  const isJson = (request: FastifyRequest): boolean => !('format' in (request.query as object));
-  leaveBodiesUnread(app, isJson);
-  app.addHook('preValidation', async (request, reply) => {
-    const isFile = !isJson(request);
-    if (
-      /^multipart\//i.test(declaredType(request)) ||
-      !(isFile || /^application\/json\b/i.test(declaredType(request)))
-    ) {
-      const advice = 'Send JSON as `application/json`, or a rule file as the raw body with `?format=`.';
-      throw new ServiceError('unsupported_media_type', advice);
-    }
-    const limit = isFile ? 'maxRuleFile' : 'maxJsonBody';
-    const body = await bodies.read(reply, limit);
-    request.body = isFile ? body : parseJson(body);
-  });
-
-  app.put('/rulesets/:name', { schema }, async ({ params: { name }, query, body }, reply) => {
+  const preValidation = async (request: FastifyRequest, reply: FastifyReply): Promise<void> => {
+    if (isFile(request)) request.body = await bodies.read(reply, 'maxRuleFile');
+  };
+  const options = { schema: put, config: { rawBody: true }, onRequest: checkBodyType, preValidation };
+  app.put('/rulesets/:name', options, async ({ params: { name }, query, body }, reply) => {
     const signal = whileConnected(reply);
     ruleSets.checkWritable(name);
     const source = await sourceOf(query, body, (file) => ruleSets.resolve(file, 'gitleaks', signal));
@@ -135,6 +102,18 @@ const putRoute: Plugin = async (app, { service, bodies }) => {
     return reply.code(isNew ? 201 : 200).send(info);
   });
 };
+
+/** `format` decides how the body is read, since `curl --data-binary` and its like send any content type. */
+const isFile = (request: FastifyRequest): boolean => 'format' in (request.query as object);
+
+async function checkBodyType(request: FastifyRequest): Promise<void> {
+  const type = declaredType(request);
+  if (isFile(request) ? /^multipart\//i.test(type) : !/^application\/json\b/i.test(type)) {
+    const advice = 'Send JSON as `application/json`, or a rule file as the raw body with `?format=`.';
+    throw new ServiceError('unsupported_media_type', advice);
+  }
+  if (!isFile(request)) request.headers = { 'content-type': 'application/json' };
+}
 
 async function sourceOf(
   query: Static<typeof putQuery>,

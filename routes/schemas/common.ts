@@ -1,19 +1,41 @@
 /** Helpers for schemas, and the schemas of errors. */
-import { Type, type Static, type TInteger, type TNumberOptions, type TSchema, type TUnsafe } from 'typebox';
+import { Type, type Static } from 'typebox';
 import { ERRORS, type ErrorCode } from '../../src/base/errors.js';
 
 /** Refers to a named schema and keeps its type. */
-export function ref<T extends TSchema>(schema: T): TUnsafe<Static<T>> {
+export function ref<T extends Type.TSchema>(schema: T): Type.TUnsafe<Static<T>> {
   return Type.Unsafe<Static<T>>({ $ref: `${(schema as unknown as { $id: string }).$id}#` });
 }
 
-export function int64(options: TNumberOptions = {}): TInteger {
+export function int64(options: Type.TNumberOptions = {}): Type.TInteger {
   return Type.Integer({ format: 'int64', ...options });
 }
 
 /** A plain `enum`, which client generators take better than a union of constants. */
-export function oneOfStrings<T extends string>(values: readonly T[], description?: string): TUnsafe<T> {
+export function oneOfStrings<T extends string>(values: readonly T[], description?: string): Type.TUnsafe<T> {
   return Type.Unsafe<T>({ type: 'string', enum: values, ...(description && { description }) });
+}
+
+export const text = (description: string): Type.TString => Type.String({ description });
+export const flag = (description: string): Type.TBoolean => Type.Boolean({ description });
+export const figure = (description: string): Type.TNumber => Type.Number({ description });
+
+/** A JSON response. */
+export const answer = <T extends Type.TSchema>(description: string, schema: T): Type.TUnsafe<Static<T>> =>
+  Object.assign(ref(schema), { description });
+
+/** A query string, which may have no other fields. */
+export const queryOf = <Fields extends Type.TProperties>(fields: Fields): Type.TObject<Fields> =>
+  Type.Object(fields, { additionalProperties: false });
+
+export const DEFAULT_PAGE = 1000;
+
+export function pageQuery(
+  items: string,
+  offset: Type.TInteger,
+): Type.TObject<Record<'offset' | 'limit', Type.TOptional<Type.TInteger>>> {
+  const limit = int64({ minimum: 0, maximum: 10_000, description: `By default ${DEFAULT_PAGE} ${items}.` });
+  return queryOf({ offset: Type.Optional(offset), limit: Type.Optional(limit) });
 }
 
 export const RawBytes = Type.Unsafe<unknown>({ type: 'string', format: 'binary' });
@@ -36,7 +58,7 @@ export const Problem = Type.Object(
     title: Type.String(),
     status: Type.Integer(),
     code: Type.Unsafe<ErrorCode>({ type: 'string', description: `Stable. Today: ${Object.keys(ERRORS).join(', ')}.` }),
-    detail: Type.String({ description: 'What to change.' }),
+    detail: text('What to change.'),
     errors: Type.Optional(Type.Array(ref(RuleError))),
   },
   {

@@ -2,7 +2,7 @@
 import { Type } from 'typebox';
 import { PRIORITIES } from '../../src/dispatch/hints.js';
 import { JOB_STATES } from '../../src/service/jobs/jobs.js';
-import { int64, oneOfStrings, ref } from './common.js';
+import { int64, oneOfStrings, ref, text } from './common.js';
 import { Summary } from './results.js';
 
 const EXAMPLE_JOB = {
@@ -23,7 +23,7 @@ export const Job = Type.Object(
   {
     id: Type.String(),
     state: oneOfStrings(JOB_STATES, "Once it is `done`, the summary's `status` says how it ended."),
-    ruleset: Type.String({ description: 'Its name, or `(inline)`.' }),
+    ruleset: text('Its name, or `(inline)`.'),
     priority: oneOfStrings(PRIORITIES),
     createdAt: Type.String({ format: 'date-time' }),
     endedAt: Type.Optional(Type.String({ format: 'date-time', description: '`--job-ttl` counts from here.' })),

@@ -3,7 +3,7 @@ import { Type, type TInteger } from 'typebox';
 import { BatchDispatchConfig } from '../../src/policy/config.js';
 import { EXECUTION_MODES, launchRecommendation, TOPOLOGIES } from '../../src/policy/launch.js';
 import { scanRoofline } from '../../src/policy/roofline.js';
-import { int64, oneOfStrings, ref } from './common.js';
+import { figure, int64, oneOfStrings, ref } from './common.js';
 
 const upTo =
   (maximum: number) =>
@@ -102,14 +102,14 @@ export const PlanResult = Type.Object(
 export const Roofline = Type.Object(
   {
     contractId: Type.String(),
-    bandwidthGbS: Type.Number({ description: "Reading the device's memory, as measured." }),
-    computeGflops: Type.Number({ description: 'Billions of integer operations a second, as measured.' }),
-    uploadGbS: Type.Number({ description: 'One thread sending bytes to the device, as measured.' }),
-    opsPerByte: Type.Number({ description: 'The operations that scanning a byte is taken to cost.' }),
+    bandwidthGbS: figure("Reading the device's memory, as measured."),
+    computeGflops: figure('Billions of integer operations a second, as measured.'),
+    uploadGbS: figure('One thread sending bytes to the device, as measured.'),
+    opsPerByte: figure('The operations that scanning a byte is taken to cost.'),
     bwCeiling: Type.Number(),
     computeCeiling: Type.Number(),
     uploadCeiling: Type.Number(),
-    throughputCeiling: Type.Number({ description: 'The lowest of the three.' }),
+    throughputCeiling: figure('The lowest of the three.'),
     bottleneck: oneOfStrings(['bandwidth', 'compute', 'upload']),
   },
   {

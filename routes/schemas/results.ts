@@ -4,7 +4,7 @@ import { LAYERS } from '../../src/protocol/decodings.js';
 import { SKIP_CODES } from '../../src/protocol/skip.js';
 import { STATUSES } from '../../src/protocol/summary.js';
 import { SEVERITIES } from '../../src/rules/rule.js';
-import { int64, oneOfStrings, Problem, ref } from './common.js';
+import { figure, flag, int64, oneOfStrings, Problem, ref, text } from './common.js';
 
 const EXAMPLE_HIT = {
   ruleId: 'token',
@@ -61,7 +61,7 @@ export const Decoded = Type.Object(
 export const Hit = Type.Object(
   {
     ruleId: Type.String(),
-    input: Type.String({ description: "The input's name." }),
+    input: text("The input's name."),
     inputIndex: int64({ description: "The input's place in the request, from 0." }),
     start: int64({ description: 'A byte offset.' }),
     end: int64({ description: 'A byte offset, exclusive.' }),
@@ -69,18 +69,16 @@ export const Hit = Type.Object(
     column: int64({ description: 'From 1, in code points. An invalid byte is one, and a byte order mark none.' }),
     endLine: int64(),
     endColumn: int64(),
-    fingerprint: Type.String({ description: '32 hex digits of SHA-256 over rule id, NUL, input name, NUL, secret.' }),
-    preview: Type.String({
-      description: 'The start of the secret: at most 4 characters, and at most a quarter of it.',
-    }),
-    ruleset: Type.Optional(Type.String({ description: "The rule's set, if the scan names several." })),
+    fingerprint: text('32 hex digits of SHA-256 over rule id, NUL, input name, NUL, secret.'),
+    preview: text('The start of the secret: at most 4 characters, and at most a quarter of it.'),
+    ruleset: Type.Optional(text("The rule's set, if the scan names several.")),
     secret: Type.Optional(ref(Span)),
     decoded: Type.Optional(ref(Decoded)),
-    commit: Type.Optional(Type.String({ description: "The scan's `commit` option." })),
+    commit: Type.Optional(text("The scan's `commit` option.")),
     severity: Type.Optional(oneOfStrings(SEVERITIES)),
-    text: Type.Optional(Type.String({ description: 'With `reveal`. Invalid bytes become U+FFFD.' })),
-    textTruncated: Type.Optional(Type.Boolean({ description: 'The match is longer than `--max-reveal`.' })),
-    lineText: Type.Optional(Type.String({ description: 'With `reveal`: its line, at most 4 KiB around the match.' })),
+    text: Type.Optional(text('With `reveal`. Invalid bytes become U+FFFD.')),
+    textTruncated: Type.Optional(flag('The match is longer than `--max-reveal`.')),
+    lineText: Type.Optional(text('With `reveal`: its line, at most 4 KiB around the match.')),
     before: Type.Optional(Type.Array(Type.String(), { description: 'With `reveal` and `context`: the lines before.' })),
     after: Type.Optional(Type.Array(Type.String(), { description: 'Likewise, the lines after.' })),
   },
@@ -98,11 +96,11 @@ export const Skip = Type.Object(
 
 export const StageTimes = Type.Object(
   {
-    queued: Type.Number({ description: 'Waiting for a worker.' }),
-    read: Type.Number({ description: 'Reading inputs.' }),
-    upload: Type.Number({ description: 'Copying them to staging memory, on a GPU.' }),
-    device: Type.Number({ description: 'Filter, verify and locate; on a GPU, with the copies there and back.' }),
-    resolve: Type.Number({ description: 'Exact spans, positions and fingerprints.' }),
+    queued: figure('Waiting for a worker.'),
+    read: figure('Reading inputs.'),
+    upload: figure('Copying them to staging memory, on a GPU.'),
+    device: figure('Filter, verify and locate; on a GPU, with the copies there and back.'),
+    resolve: figure('Exact spans, positions and fingerprints.'),
   },
   { $id: 'StageTimes', description: 'Milliseconds, summed over workers.', examples: [EXAMPLE_TELEMETRY.stages] },
 );
@@ -111,7 +109,7 @@ export const ScanTelemetry = Type.Object(
   {
     backend: oneOfStrings(['gpu', 'cpu', 'mixed']),
     batches: int64(),
-    ms: Type.Number({ description: 'From the start of the scan to its summary.' }),
+    ms: figure('From the start of the scan to its summary.'),
     frontier: int64({ description: 'Candidates that the filter found.' }),
     survivors: int64({ description: 'Candidates that verification kept.' }),
     requeues: int64({ description: 'How often work ran again, after an overflow or a lost worker.' }),
@@ -133,7 +131,7 @@ export const Summary = Type.Object(
     }),
     unlistedSkips: Type.Optional(Type.Integer({ minimum: 1, description: 'How many more skips there were, if any.' })),
     truncatedRules: Type.Array(Type.String(), { description: 'The rules that lost hits to a cap.' }),
-    ruleset: Type.String({ description: 'Its name, or `(inline)`.' }),
+    ruleset: text('Its name, or `(inline)`.'),
     telemetry: ref(ScanTelemetry),
     error: Type.Optional(ref(Problem)),
   },

@@ -2,7 +2,7 @@
 import { Type, type TArray, type TOptional, type TString } from 'typebox';
 import { DIALECTS, REGEX_TARGETS, SEVERITIES, VALIDATORS } from '../../src/rules/rule.js';
 import { MAX_SET_NAME, SET_NAME } from '../../src/service/store/set-names.js';
-import { int64, oneOfStrings, ref, RuleError } from './common.js';
+import { figure, flag, int64, oneOfStrings, ref, RuleError, text } from './common.js';
 
 export const EXAMPLE_RULE = { id: 'token', regex: 'tok_[a-z0-9]{8}' };
 
@@ -14,9 +14,9 @@ export const RuleSetName = Type.String({
 });
 
 export const matchFlags = {
-  caseInsensitive: Type.Optional(Type.Boolean({ description: 'Match with Unicode simple case folding.' })),
-  bytes: Type.Optional(Type.Boolean({ description: 'Take each byte as a character, instead of reading UTF-8.' })),
-  wholeWord: Type.Optional(Type.Boolean({ description: 'A match may not touch an ASCII letter, digit or `_`.' })),
+  caseInsensitive: Type.Optional(flag('Match with Unicode simple case folding.')),
+  bytes: Type.Optional(flag('Take each byte as a character, instead of reading UTF-8.')),
+  wholeWord: Type.Optional(flag('A match may not touch an ASCII letter, digit or `_`.')),
 };
 
 function strings(description: string): TOptional<TArray<TString>> {
@@ -31,9 +31,7 @@ export const Allowlist = Type.Object(
     regexes: strings('Passes if one matches the `regexTarget`.'),
     regexTarget: Type.Optional(oneOfStrings(REGEX_TARGETS, 'By default `secret`.')),
     stopwords: strings('Passes if one is in the secret, ignoring case.'),
-    condition: Type.Optional(
-      Type.String({ description: '`OR` (the default): any test passes. `AND`: every test that is given passes.' }),
-    ),
+    condition: Type.Optional(text('`OR` (the default): any test passes. `AND`: every test that is given passes.')),
   },
   {
     $id: 'Allowlist',
@@ -45,7 +43,7 @@ export const Allowlist = Type.Object(
 
 export const Requirement = Type.Object(
   {
-    id: Type.String({ description: 'A rule of the same set.' }),
+    id: text('A rule of the same set.'),
     withinLines: Type.Optional(int64({ minimum: 0, description: 'How far apart their first lines may be.' })),
     withinColumns: Type.Optional(int64({ minimum: 0, description: 'How far apart their first columns may be.' })),
   },
@@ -61,11 +59,11 @@ const ruleFilters = {
   secretGroup: Type.Optional(
     int64({ minimum: 0, description: 'The capture group that is the secret; by default the whole match.' }),
   ),
-  minEntropy: Type.Optional(Type.Number({ description: "The secret's Shannon entropy, in bits, must be above this." })),
+  minEntropy: Type.Optional(figure("The secret's Shannon entropy, in bits, must be above this.")),
   validator: Type.Optional(oneOfStrings(VALIDATORS, 'A checksum that the secret must pass.')),
-  path: Type.Optional(Type.String({ description: "A regex that the input's name must match." })),
+  path: Type.Optional(text("A regex that the input's name must match.")),
   keywords: strings('One must occur within 100,000 bytes of the match, in any case.'),
-  skipReport: Type.Optional(Type.Boolean({ description: "The rule runs only as another's requirement." })),
+  skipReport: Type.Optional(flag("The rule runs only as another's requirement.")),
   allow: Type.Optional(Type.Array(ref(Allowlist), { description: 'A match that one of these excuses is dropped.' })),
   required: Type.Optional(Type.Array(ref(Requirement))),
 };
@@ -84,15 +82,12 @@ export const scopeFields = {
 export const Rule = Type.Object(
   {
     id: Type.String({ minLength: 1, description: 'Unique in the set.' }),
-    regex: Type.Optional(Type.String({ description: 'In the syntax of RE2, plus the flag `(?R)`.' })),
-    literal: Type.Optional(Type.String({ description: 'Text to find as it stands.' })),
-    hex: Type.Optional(Type.String({ description: 'Bytes such as `4d 5a ?? 00`, where `?` is any digit.' })),
+    regex: Type.Optional(text('In the syntax of RE2, plus the flag `(?R)`.')),
+    literal: Type.Optional(text('Text to find as it stands.')),
+    hex: Type.Optional(text('Bytes such as `4d 5a ?? 00`, where `?` is any digit.')),
     ...matchFlags,
     indicator: Type.Optional(
-      Type.Boolean({
-        description:
-          'For a literal: a hit touches no letter, digit, `-` or `_`, and no `.` and letter or digit follow.',
-      }),
+      flag('For a literal: a hit touches no letter, digit, `-` or `_`, and no `.` and letter or digit follow.'),
     ),
     description: Type.Optional(Type.String()),
     severity: Type.Optional(oneOfStrings(SEVERITIES)),
@@ -131,7 +126,7 @@ const EXAMPLE_SET = {
 export const RuleSetInfo = Type.Object(
   {
     name: Type.String(),
-    digest: Type.String({ description: 'The same for the same rules, in any order and under any name.' }),
+    digest: text('The same for the same rules, in any order and under any name.'),
     ruleCount: int64(),
     rejected: Type.Array(ref(RuleError), { description: 'The rules that `skipInvalid` left out.' }),
     warnings: Type.Array(ref(RuleWarning)),

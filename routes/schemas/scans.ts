@@ -3,11 +3,11 @@ import { Type, type TInteger, type TOptional } from 'typebox';
 import { FORCED_MODES, FORCED_TOPOLOGIES, PRIORITIES } from '../../src/dispatch/hints.js';
 import { DECODINGS } from '../../src/protocol/decodings.js';
 import { MAX_CONTEXT_LINES, MAX_TIMEOUT_MS } from '../../src/scan/options.js';
-import { int64, oneOfStrings, RawBytes, ref } from './common.js';
+import { flag, int64, oneOfStrings, queryOf, RawBytes, ref, text } from './common.js';
 import { EXAMPLE_RULE, Rule, scopeFields } from './rules.js';
 
 export const scanOptions = {
-  reveal: Type.Optional(Type.Boolean({ description: 'Add the matched `text` and its `lineText` to each hit.' })),
+  reveal: Type.Optional(flag('Add the matched `text` and its `lineText` to each hit.')),
   context: Type.Optional(
     int64({
       minimum: 0,
@@ -15,7 +15,7 @@ export const scanOptions = {
       description: 'With `reveal`, add this many lines `before` and `after`.',
     }),
   ),
-  countOnly: Type.Optional(Type.Boolean({ description: 'Give only the summary.' })),
+  countOnly: Type.Optional(flag('Give only the summary.')),
   maxHitsPerRule: Type.Optional(
     int64({ minimum: 0, description: "Report only each rule's first so many hits. Counts stay exact." }),
   ),
@@ -27,9 +27,7 @@ export const scanOptions = {
     }),
   ),
   ignore: Type.Optional(Type.Array(Type.String(), { description: 'Fingerprints to suppress: a baseline.' })),
-  inlineAllow: Type.Optional(
-    Type.Boolean({ description: 'Suppress hits on a line with `gitleaks:allow` or `hitstream:allow`.' }),
-  ),
+  inlineAllow: Type.Optional(flag('Suppress hits on a line with `gitleaks:allow` or `hitstream:allow`.')),
   commit: Type.Optional(
     Type.String({
       maxLength: 256,
@@ -79,20 +77,14 @@ const EXAMPLE_INPUT = { name: 'config.env', text: 'KEY=tok_ab12cd34\n' };
 
 export const Input = Type.Object(
   {
-    name: Type.Optional(
-      Type.String({ description: 'By default the `path` or `s3` as given, or `input-N` with N from 0.' }),
-    ),
-    text: Type.Optional(Type.String({ description: 'Scanned as UTF-8.' })),
-    base64: Type.Optional(Type.String({ description: 'Any bytes.' })),
+    name: Type.Optional(text('By default the `path` or `s3` as given, or `input-N` with N from 0.')),
+    text: Type.Optional(text('Scanned as UTF-8.')),
+    base64: Type.Optional(text('Any bytes.')),
     path: Type.Optional(Type.String({ minLength: 1, description: 'A file or folder under a `--root`.' })),
     s3: Type.Optional(
-      Type.String({
-        description: 'An object or prefix in an `--s3-bucket`, as `s3://bucket/key`. The key is not percent-encoded.',
-      }),
+      text('An object or prefix in an `--s3-bucket`, as `s3://bucket/key`. The key is not percent-encoded.'),
     ),
-    dataset: Type.Optional(
-      Type.String({ description: 'A dataset. Its inputs keep their names, below `name` if that is given.' }),
-    ),
+    dataset: Type.Optional(text('A dataset. Its inputs keep their names, below `name` if that is given.')),
   },
   {
     $id: 'Input',
@@ -104,7 +96,7 @@ export const Input = Type.Object(
 
 export const ScanRequest = Type.Object(
   {
-    ruleset: Type.Optional(Type.String({ description: 'The name of a rule set, or several with commas.' })),
+    ruleset: Type.Optional(text('The name of a rule set, or several with commas.')),
     rules: Type.Optional(Type.Array(ref(Rule))),
     ...scopeFields,
     inputs: Type.Array(ref(Input), { minItems: 1 }),
@@ -120,20 +112,17 @@ export const ScanRequest = Type.Object(
 );
 
 /** The parts of a route's schema that a scan and a job share, when they list their inputs. */
-export const listedRequest = { querystring: Type.Object({}, { additionalProperties: false }), body: ref(ScanRequest) };
+export const listedRequest = { querystring: queryOf({}), body: ref(ScanRequest) };
 
 /** Likewise, when they upload them. */
 export const uploadRequest = {
   description: 'The body is the content, whatever its type. In `multipart/form-data`, each file is an input.',
   params: Type.Object({ ruleset: Type.String({ examples: ['tokens'] }) }),
-  querystring: Type.Object(
-    {
-      name: Type.Optional(Type.String({ description: "The input's name; by default `input-0`." })),
-      ...scanOptions,
-      ...hintFields,
-    },
-    { additionalProperties: false },
-  ),
+  querystring: queryOf({
+    name: Type.Optional(text("The input's name; by default `input-0`.")),
+    ...scanOptions,
+    ...hintFields,
+  }),
   body: {
     content: {
       'application/octet-stream': { schema: RawBytes },

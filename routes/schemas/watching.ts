@@ -5,7 +5,7 @@ import { OPTIMIZATION_LEVELS } from '../../src/policy/hot-paths.js';
 import { EXECUTION_MODES, launchRecommendation, TOPOLOGIES } from '../../src/policy/launch.js';
 import { scanRoofline } from '../../src/policy/roofline.js';
 import { OPS_PER_BYTE } from '../../src/protocol/launch.js';
-import { int64, oneOfStrings, ref } from './common.js';
+import { figure, flag, int64, oneOfStrings, ref, text } from './common.js';
 import { PlanRequest, Recommendation, Roofline } from './planning.js';
 import { StageTimes } from './results.js';
 
@@ -26,7 +26,7 @@ export const Device = Type.Object(
   {
     name: Type.String(),
     backend: oneOfStrings(['gpu', 'cpu']),
-    software: Type.Boolean({ description: 'The adapter emulates a GPU.' }),
+    software: flag('The adapter emulates a GPU.'),
     workers: int64(),
     limits: Type.Object({ maxComputeWorkgroupsPerDimension: int64(), maxComputeInvocationsPerWorkgroup: int64() }),
     memory: Type.Object(
@@ -60,8 +60,8 @@ const EXAMPLE_KERNEL = {
 
 export const Kernel = Type.Object(
   {
-    key: Type.String({ description: 'A hash of its source and options.' }),
-    id: Type.String({ description: 'Its topology, workgroup size and mode.' }),
+    key: text('A hash of its source and options.'),
+    id: text('Its topology, workgroup size and mode.'),
     level: oneOfStrings(OPTIMIZATION_LEVELS),
     useCount: int64(),
     runs: int64(),
@@ -70,8 +70,8 @@ export const Kernel = Type.Object(
     meanMs: Type.Number(),
     minMs: Type.Number(),
     maxMs: Type.Number(),
-    memoryBandwidth: Type.Number({ description: 'GB of input a second, smoothed.' }),
-    computeUtilization: Type.Number({ description: 'From 0 to 1, smoothed.' }),
+    memoryBandwidth: figure('GB of input a second, smoothed.'),
+    computeUtilization: figure('From 0 to 1, smoothed.'),
   },
   { $id: 'Kernel', description: 'Added up over workers.', examples: [EXAMPLE_KERNEL] },
 );
@@ -85,7 +85,7 @@ export const KernelCache = Type.Object(
       cacheHits: int64(),
       cacheMisses: int64(),
       kernelsCompiled: int64(),
-      totalCompilationTime: Type.Number({ description: 'In milliseconds.' }),
+      totalCompilationTime: figure('In milliseconds.'),
     }),
     kernels: Type.Array(ref(Kernel)),
     hot: digests('ran at least 10 of the last 100 batches'),
@@ -130,7 +130,7 @@ export const BatchTelemetry = Type.Object(
     ms: ref(StageTimes),
     roofline: Type.Object({
       ...Roofline.properties,
-      achieved: Type.Number({ description: "This batch's MiB a second, over `upload` and `device`." }),
+      achieved: figure("This batch's MiB a second, over `upload` and `device`."),
     }),
   },
   {

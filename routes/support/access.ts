@@ -4,21 +4,15 @@ import { ServiceError } from '../../src/base/errors.js';
 import type { Access } from '../../src/service/access/access.js';
 import type { Role } from '../../src/service/access/key-file.js';
 import type { Caller } from '../../src/service/access/keys.js';
+import { OPEN } from './route.js';
 
 declare module 'fastify' {
-  interface FastifyContextConfig {
-    access?: Role | 'open';
-  }
   interface FastifyRequest {
     /** Missing on open routes. */
     caller: Caller | undefined;
   }
 }
 
-/** As a route's `config`: it needs no key. */
-export const OPEN = { access: 'open' } as const;
-/** As a route's `config`: a key of either role will do. */
-export const ANY_KEY = { access: 'scan' } as const;
 /** What a scan key may send. Any other source, present or future, is read on the server's side. */
 const INLINE_FIELDS = ['name', 'text', 'base64'];
 
@@ -57,6 +51,6 @@ export function permitInputs({ caller }: FastifyRequest, inputs: readonly object
 }
 
 /** The owner whose jobs alone the caller sees, unless it sees them all. */
-export async function visibleOwner({ caller }: Pick<FastifyRequest, 'caller'>): Promise<string | undefined> {
+export async function visibleOwner({ caller }: FastifyRequest): Promise<string | undefined> {
   return caller!.role === 'admin' ? undefined : caller!.owner();
 }

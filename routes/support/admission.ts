@@ -6,12 +6,13 @@ import { onAnswered } from './connection.js';
 const TICKET = Symbol('ticket');
 type Admitted = FastifyRequest & { [TICKET]?: Ticket };
 
-/** Each request to the routes of `scope` takes a place until its answer is sent or its caller leaves. */
-export function admitRequests(scope: FastifyInstance, admission: Admission): void {
-  scope.addHook('onRequest', async (request: Admitted, reply) => {
-    const ticket = admission.admit();
-    request[TICKET] = ticket;
-    onAnswered(reply, () => ticket.close());
+export function admitRequests(app: FastifyInstance, admission: Admission): void {
+  app.addHook('onRequest', (request: Admitted, reply, done) => {
+    if (request.routeOptions.config.admit) {
+      const ticket = (request[TICKET] = admission.admit());
+      onAnswered(reply, () => ticket.close());
+    }
+    done();
   });
 }
 

@@ -2,10 +2,11 @@
 import type { IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import { finished, Readable } from 'node:stream';
-import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { errorCodes, type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import { ServiceError } from '../../src/base/errors.js';
 import { KiB } from '../../src/base/limits.js';
 
+const BYTES = 'application/octet-stream';
 const DISCARD_MS = 30_000;
 const MAX_WRITE_BYTES = 512 * KiB;
 const callerLeft = new ServiceError('cancelled', 'The connection closed.');
@@ -65,18 +66,15 @@ export function discardBody(body: IncomingMessage): void {
   body.unpipe().resume();
 }
 
-/**
- * The routes of `scope` get their bodies unread, as `request.raw`, whatever their content type. Where `isJson` says so,
- * the `request.body` that a hook then sets is checked against the schema for JSON.
- */
-export function leaveBodiesUnread(scope: FastifyInstance, isJson?: (request: FastifyRequest) => boolean): void {
-  scope.removeAllContentTypeParsers();
-  scope.addContentTypeParser('*', (_request, _body, done) => done(null));
+export function leaveRawBodiesUnread(app: FastifyInstance): void {
+  app.addContentTypeParser(BYTES, ({ routeOptions, is404 }, _body, done) =>
+    done(routeOptions.config.rawBody || is404 ? null : new errorCodes.FST_ERR_CTP_INVALID_MEDIA_TYPE()),
+  );
   // Fastify would refuse a malformed type before any parser saw it. `declaredType` still has the caller's.
-  scope.addHook('onRequest', (request, _reply, done) => {
+  app.addHook('onRequest', (request, _reply, done) => {
     // Fastify copies the headers at every use once they are replaced, so the usual type is left as it is.
-    if (isJson || declaredType(request) !== 'application/octet-stream')
-      request.headers = { 'content-type': isJson?.(request) ? 'application/json' : 'application/octet-stream' };
+    if (request.routeOptions.config.rawBody && declaredType(request) !== BYTES)
+      request.headers = { 'content-type': BYTES };
     done();
   });
 }

@@ -6,20 +6,26 @@ import { jsonSource, type JsonSource } from '../../src/rules/source.js';
 import type { ScanOptions } from '../../src/scan/options.js';
 import { namesIn } from '../../src/service/store/set-names.js';
 import { hintFields } from '../schemas/scans.js';
+import { ANY_KEY } from './route.js';
 
 /** What a scan's rules are called in its results: its sets, each once. */
 export function setNameOf(ruleset: string | undefined): string {
   return ruleset === undefined ? '(inline)' : namesIn(ruleset).join(',');
 }
 
-export const REQUEST_ERRORS: ErrorCode[] = [
+/** The `config` of a route that lists its inputs, and of one that uploads them. */
+export const LISTED = { ...ANY_KEY, admit: true };
+export const UPLOADED = { ...LISTED, rawBody: true };
+
+/** Of any request that brings content. */
+export const INTAKE_ERRORS: ErrorCode[] = [
   'invalid_request',
-  'ruleset_not_found',
   'limit_exceeded',
   'unsupported_media_type',
   'queue_full',
   'unavailable',
 ];
+export const REQUEST_ERRORS: ErrorCode[] = [...INTAKE_ERRORS, 'ruleset_not_found'];
 export const LISTED_ERRORS: ErrorCode[] = [
   'forbidden',
   'path_forbidden',

@@ -69,7 +69,7 @@ export function readJsonStrictly(app: FastifyInstance, bodies: Bodies): void {
   });
 }
 
-export function parseJson(body: Buffer): unknown {
+function parseJson(body: Buffer): unknown {
   if (!isUtf8(body)) throw new ServiceError('invalid_request', 'The body is not UTF-8: send other bytes as `base64`.');
   try {
     return JSON.parse(new TextDecoder().decode(body));

@@ -1,0 +1,24 @@
+/** What a file of routes exports, and what a route can ask for in its `config`. */
+import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
+import type { Role } from '../../src/service/access/key-file.js';
+import type { Service } from '../../src/service/service.js';
+
+export type Routes<Options = object> = FastifyPluginAsyncTypebox<{ service: Service } & Options>;
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** Who may call it. By default it needs an admin key. */
+    access?: Role | 'open';
+    /** A request counts against `--max-queued` until its answer is sent or its caller leaves. */
+    admit?: boolean;
+    /** The body is left unread, as `request.raw`, whatever its content type. */
+    rawBody?: boolean;
+  }
+}
+
+/** Needs no key. */
+export const OPEN = { access: 'open' } as const;
+/** A key of either role will do. */
+export const ANY_KEY = { access: 'scan' } as const;
+/** Many clients declare a content type even when they send no body. */
+export const IGNORES_BODY = { rawBody: true };

@@ -53,7 +53,7 @@ export function sliceLongAnswers(app: FastifyInstance): void {
   });
 }
 
-function* slicesOf(body: string | Buffer): Generator<Buffer> {
+export function* slicesOf(body: string | Buffer): Generator<Buffer> {
   const bytes = typeof body === 'string' ? Buffer.from(body) : body;
   for (let at = 0; at < bytes.length; at += MAX_WRITE_BYTES) yield bytes.subarray(at, at + MAX_WRITE_BYTES);
 }

@@ -10,7 +10,7 @@ import { isDocument, MEDIA_TYPES, type MediaType } from '../../src/protocol/rend
 import type { Scan } from '../../src/scan/scan.js';
 import type { ScanRequest } from '../../src/scan/scanner.js';
 import type { Service } from '../../src/service/service.js';
-import { discardBody, whileConnected } from './connection.js';
+import { discardBody, slicesOf, whileConnected } from './connection.js';
 
 export function acceptedType(request: FastifyRequest): MediaType {
   const { accept } = request.raw.headers;
@@ -111,5 +111,9 @@ async function drain(backlog: Backlog, response: ServerResponse, { connected }: 
 
 /** Frees the bytes once they are sent, and resolves when there is room for more. */
 export async function write(response: ServerResponse, bytes: Buffer, signal: AbortSignal): Promise<void> {
-  if (!response.write(bytes, (error) => error ?? free(bytes))) await once(response, 'drain', { signal });
+  for (const slice of slicesOf(bytes)) {
+    const isLast = slice.byteOffset + slice.length === bytes.byteOffset + bytes.length;
+    const onSent = isLast ? (error?: Error | null): unknown => error ?? free(bytes) : undefined;
+    if (!response.write(slice, onSent)) await once(response, 'drain', { signal });
+  }
 }

@@ -2,7 +2,7 @@
  * Turns one answer's joined rows into bytes: it filters, orders, suppresses, counts, caps and writes them. It works a
  * chunk at a time, so that memory stays flat and other scans get their turn.
  */
-import { KiB } from '../base/limits.js';
+import { MiB } from '../base/limits.js';
 import { nameAt, type FileList } from '../protocol/file-list.js';
 import {
   cellOf,
@@ -42,7 +42,7 @@ import { Output } from './output.js';
 import { ruleInfoOf, type RuleInfo } from './rules.js';
 import { Tally, type RuleTally } from './tally.js';
 
-const CHUNK_BYTES = 512 * KiB;
+const CHUNK_BYTES = MiB;
 const LINE_FEED = 0x0a;
 const COMMA = 0x2c;
 /** What follows the `seq` of a stored hit. A skip's has one letter more. */

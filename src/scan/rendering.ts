@@ -19,8 +19,8 @@ import { addCounts } from './totals.js';
 const MAX_RENDERERS = 3;
 /** Fewer are rendered before another thread has woken. */
 const MIN_SPREAD_EVENTS = 4096;
-const EVENTS_PER_CHUNK = 2048;
-const CHUNKS_AHEAD = { least: 3, most: 12 };
+const EVENTS_PER_CHUNK = 4096;
+const CHUNKS_AHEAD = { least: 2, most: 6 };
 
 /** Some items that a renderer is working on. */
 interface Task {

@@ -3,6 +3,11 @@ import { open, type FileHandle } from 'node:fs/promises';
 import { KiB } from '../../base/limits.js';
 import { FILE_MODE } from './disk.js';
 
+interface AppenderOptions {
+  readonly writeBytes?: number;
+  readonly onWritten?: (bytes: Uint8Array) => void;
+}
+
 const WRITE_BYTES = 256 * KiB;
 
 export class Appender {
@@ -11,22 +16,20 @@ export class Appender {
   private pending: Uint8Array[] = [];
   private written = 0;
 
-  private constructor(private readonly file: FileHandle) {}
+  private constructor(
+    private readonly file: FileHandle,
+    private readonly options: AppenderOptions,
+  ) {}
 
   /** To continue a file, `truncate` it to the part that is kept. */
-  static async open(path: string): Promise<Appender> {
-    return new Appender(await open(path, 'a', FILE_MODE));
-  }
-
-  /** Whether it still needs any that it was given. */
-  get holdsBytes(): boolean {
-    return this.pending.length > 0;
+  static async open(path: string, options: AppenderOptions = {}): Promise<Appender> {
+    return new Appender(await open(path, 'a', FILE_MODE), options);
   }
 
   async append(bytes: Uint8Array): Promise<void> {
     this.pending.push(bytes);
     this.length += bytes.length;
-    if (this.length - this.written >= WRITE_BYTES) await this.flush();
+    if (this.length - this.written >= (this.options.writeBytes ?? WRITE_BYTES)) await this.flush();
   }
 
   async truncate(length: number): Promise<void> {
@@ -48,8 +51,11 @@ export class Appender {
 
   async flush(): Promise<void> {
     const chunks = this.pending.splice(0);
-    // Unlike `write`, this goes on after a short write, and so meets the error that caused it.
-    await this.file.appendFile(chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks));
+    const { bytesWritten } = await this.file.writev(chunks);
+    // After a short write, this meets the error that caused it.
+    if (bytesWritten < this.length - this.written)
+      await this.file.appendFile(Buffer.concat(chunks).subarray(bytesWritten));
+    for (const chunk of chunks) this.options.onWritten?.(chunk);
     this.written = this.length;
   }
 }

@@ -4,7 +4,7 @@
  */
 import { open } from 'node:fs/promises';
 import { free } from '../../base/buffers.js';
-import { KiB } from '../../base/limits.js';
+import { MiB } from '../../base/limits.js';
 import type { Statement } from '../../protocol/database.js';
 import type { Summary } from '../../protocol/summary.js';
 import { Appender } from './appender.js';
@@ -21,7 +21,8 @@ interface Commit {
   log_bytes: number;
 }
 
-const READ_BYTES = 512 * KiB;
+/** Each read or write costs the HTTP thread a trip to the thread pool, so they are large. */
+const IO_BYTES = 2 * MiB;
 const NO_COMMIT: Commit = { input: -1, position: 0, seq: 0, log_bytes: 0 };
 
 export interface LogPlace {
@@ -47,7 +48,11 @@ export class LogWriter implements ResultWriter {
   ) {}
 
   static async open(place: LogPlace, end: LogWriter['end']): Promise<LogWriter> {
-    const writer = new LogWriter(place, await Appender.open(place.path), end);
+    const writer = new LogWriter(
+      place,
+      await Appender.open(place.path, { writeBytes: IO_BYTES, onWritten: free }),
+      end,
+    );
     try {
       writer.last = await lastCommit(place);
       await writer.rewind();
@@ -66,7 +71,6 @@ export class LogWriter implements ResultWriter {
     if (firstSeqOf(lines) !== this.seq + 1) throw new Error(`Event ${firstSeqOf(lines)} does not follow ${this.seq}`);
     this.seq = lastSeqOf(lines);
     await onDisk(() => this.file.append(lines));
-    if (!this.file.holdsBytes) free(lines);
   }
 
   async commit(checkpoint: Checkpoint): Promise<void> {
@@ -114,12 +118,12 @@ export async function* readEvents(place: LogPlace, after: number): AsyncGenerato
   const file = await open(place.path);
   try {
     // Each read begins with a line, so that none has to be put together.
-    for (let at = (await lastCommit(place, after)).log_bytes, size = READ_BYTES; at < to.log_bytes;) {
+    for (let at = (await lastCommit(place, after)).log_bytes, size = IO_BYTES; at < to.log_bytes;) {
       const buffer = Buffer.allocUnsafe(Math.min(size, to.log_bytes - at));
       const { bytesRead } = await file.read(buffer, 0, buffer.length, at);
       const lines = buffer.subarray(0, buffer.subarray(0, bytesRead).lastIndexOf('\n') + 1);
       if (lines.length === 0 && bytesRead < size) throw new Error(`${place.path} has lost committed events`);
-      size = lines.length === 0 ? 2 * size : READ_BYTES;
+      size = lines.length === 0 ? 2 * size : IO_BYTES;
       at += lines.length;
       if (lines.length > 0 && lastSeqOf(lines) > after) yield linesBetween(lines, after);
     }

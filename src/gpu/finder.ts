@@ -51,7 +51,7 @@ export class GpuFinder implements Finder {
     if (found.wasCutShort) return crowded(2);
     const excess = Math.max(measures.survivors, found.queued / FRONTIER_RATIO) / search.maxCandidates;
     if (excess > 1 || found.queued > frontierSlots || found.survivors > hitCapacity) return crowded(excess);
-    return { type: 'candidates', survivors: found.ring.subarray(0, 2 * found.survivors), segments: found.segments };
+    return { type: 'candidates', pairs: found.ring.subarray(0, 2 * found.survivors), segments: found.segments };
   }
 
   async probe(maxBytes: number, report: DeviceReport): Promise<Measured> {

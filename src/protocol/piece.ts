@@ -102,7 +102,7 @@ export function crowdedRunSkip(input: string): Skip {
   return { input, code: 'limit', message };
 }
 
-/** How far from a match its keywords, the findings that it requires and the ends of its line are sought. */
+/** How far from a match its keywords, the hits that it requires and the ends of its line are sought. */
 export const REACH = 100_000;
 
 export function isWhole(piece: Piece): boolean {

@@ -40,7 +40,7 @@ const LARGEST_TABLE_BYTES = 64 * MiB;
 const SMALL_BATCH_BYTES = 64 * KiB;
 const BUFFER_HEADROOM = 1.25;
 const NO_ROWS: Rows = { type: 'rows', firstRow: 0, endRow: 0, looseEndRow: 0, open: [] };
-const NO_CANDIDATES: Candidates = { type: 'candidates', survivors: new Uint32Array(0), segments: new Uint32Array(0) };
+const NO_CANDIDATES: Candidates = { type: 'candidates', pairs: new Uint32Array(0), segments: new Uint32Array(0) };
 
 /** Serves every batch, since a worker runs one at a time. */
 let buffer = new Uint8Array(0);
@@ -96,7 +96,7 @@ export async function runBatch(
   const host = new HostSearcher(finder.findOnHost, matchers, tuning, maxCandidates);
   const { segments } = found;
   const anchorsOf = groupCandidates(
-    found.survivors,
+    found.pairs,
     slots.map(({ piece, origin }) => piece.start - origin),
     slots.map(({ piece, origin, trustedEnd }) => Math.max(piece.end, trustedEnd) - origin),
   );

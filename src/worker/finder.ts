@@ -33,8 +33,8 @@ export interface DeviceSearch extends Search {
 
 export interface Candidates {
   readonly type: 'candidates';
-  /** Pairs of an anchor's position and its rule, in any order, aligned to 8 bytes. */
-  readonly survivors: Uint32Array;
+  /** An anchor's position and its rule, in any order, aligned to 8 bytes. */
+  readonly pairs: Uint32Array;
   /** Per segment, its line feeds in the high half, and its characters after the last of them in the low half. */
   readonly segments: Uint32Array;
 }

@@ -69,7 +69,7 @@ export class HostSearcher {
       origin,
       trustedEnd,
       haystack: Haystack.of({ bytes, origin, start: first, end: readableEnd }, isFinal),
-      anchors: groupCandidates(found.survivors, [start - origin], [anchorEnd])[0],
+      anchors: groupCandidates(found.pairs, [start - origin], [anchorEnd])[0],
       segments: { counts, segmentBytes },
     };
   }

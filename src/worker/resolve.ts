@@ -1,5 +1,5 @@
 /**
- * Turns a piece's survivors into exact spans. The hits are provisional: they are what a search from the piece's start
+ * Turns a piece's candidates into exact spans. The hits are provisional: they are what a search from the piece's start
  * finds, which is right unless an earlier hit ends inside one of them. `join.ts` settles that.
  */
 import type { Span } from '../protocol/hit.js';
@@ -48,17 +48,17 @@ export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: Ma
   for (const [rule] of open) rules.delete(rule);
 
   for (const rule of Uint32Array.from(rules).sort()) {
-    let survivors = anchors?.get(rule) ?? NO_ANCHORS;
+    let candidates = anchors?.get(rule) ?? NO_ANCHORS;
     haystack.begin = piece.beginFor(rule);
     const cursor = Math.max(piece.start, haystack.begin, piece.cursors?.get(rule) ?? 0);
     if (cursor >= piece.end || hits.isFull) continue;
     if (isLiteral(set, rule)) {
-      resolveLiteral(piece, cursor, set, rule, survivors, hits);
+      resolveLiteral(piece, cursor, set, rule, candidates, hits);
       continue;
     }
-    if (afterMark.has(rule)) survivors = Uint32Array.from([cursor - piece.origin, rule, ...survivors]);
+    if (afterMark.has(rule)) candidates = Uint32Array.from([cursor - piece.origin, rule, ...candidates]);
     const take = (match: Span): number => (hits.isFull ? piece.end : takeMatch(set, rule, haystack, match, hits));
-    const from = resolveRegex(piece, cursor, matchers.searcher(rule), survivors, lateAnchored.has(rule), take);
+    const from = resolveRegex(piece, cursor, matchers.searcher(rule), candidates, lateAnchored.has(rule), take);
     if (from < piece.end) open.push([rule, from]);
   }
   return open;

@@ -18,7 +18,7 @@ function find(set, bytes, { segmentBytes = 32, maxCandidates = Infinity } = {}) 
   const measures = noMeasures();
   const search = { set, tuning: { segmentBytes }, text, anchorEnd, maxCandidates, countsLines: true };
   const found = findOnHost(search, measures);
-  const anchors = found.survivors?.filter((_, i) => i % 2 === 0).map((position) => position - segmentBytes);
+  const anchors = found.pairs?.filter((_, i) => i % 2 === 0).map((position) => position - segmentBytes);
   return { ...found, text, measures, anchors: anchors && [...anchors.sort()] };
 }
 
@@ -81,7 +81,7 @@ await t.test('results stay valid, and sets are found again after others have pus
     if (find(copy, text).anchors[0] !== 5 * (i % 2) || find(sets[0], text).anchors[0] !== 0) wrong.push(i);
   }
   t.same(wrong, []);
-  t.same([...first.survivors], [32, 0]);
+  t.same([...first.pairs], [32, 0]);
 });
 
 await t.test('a pattern with too many states to check exactly still rejects long near misses', async (t) => {

@@ -2,8 +2,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { eventsOf, submit } from '../support/jobs.js';
-import { eventually, NDJSON, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
+import { submit } from '../support/jobs.js';
+import { eventually, NDJSON, readAnswer, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 import { workersOf } from '../support/telemetry.js';
 
 const LINES = 30_000;
@@ -16,6 +16,16 @@ for (const name of ['c', 'd', 'e']) writeFileSync(join(root, name), text.slice(0
 writeFileSync(join(root, 'f'), text);
 const server = await startServer(t, { roots: [root], workers: 3, tuning: { batchBytes: 100_000 } });
 const request = { rules, inputs: [{ path: root, name: '' }, { path: 'gone' }], options: { inlineAllow: true } };
+
+/** Checking so many events against the OpenAPI document would take most of the time. */
+async function unchecked(method, path, body) {
+  const { request, response } = server.open(method, path, {
+    ...NDJSON,
+    ...(body && { 'content-type': 'application/json' }),
+  });
+  request.end(JSON.stringify(body));
+  return readAnswer(await response);
+}
 
 await t.test('a stream and a job are the same from one renderer as from three', async (t) => {
   const { renderers } = server.service;
@@ -32,8 +42,8 @@ await t.test('a stream and a job are the same from one renderer as from three', 
         (await Promise.all([renderer.chunk(...args), new Promise((done) => setTimeout(done, 15))]))[0];
       return { ...renderer, chunk };
     };
-    const stream = await server.call('POST', '/v1/scan', request, NDJSON);
-    const job = await eventsOf(server, await submit(server, request));
+    const stream = await unchecked('POST', '/v1/scan', request);
+    const job = await unchecked('GET', `/v1/jobs/${await submit(server, request)}/hits`);
     t.equal(opened > 2, size > 1, `${opened} renderers`);
     for (const { events } of [stream, job])
       t.ok(

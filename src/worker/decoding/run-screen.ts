@@ -30,7 +30,7 @@ export function promisingAmong(
   const inPlace = new Map<number, Buffer>();
 
   const room = screened.reduce((total, i) => total + runs[i]!.end - runs[i]!.start, 0);
-  const survivors = survivorsAmong(screened, room, host, (i, buffer, from) => {
+  const decoded = withCandidates(screened, room, host, (i, buffer, from) => {
     const to = decodeRun(runs[i]!, outer.haystack, buffer, from);
     if (mayHoldRun(buffer, from, to)) isPromising[i] = true;
     else if (seesLine && isText(buffer, from, to))
@@ -38,17 +38,17 @@ export function promisingAmong(
     return to;
   });
   const lineRoom = [...inPlace.values()].reduce((total, bytes) => total + bytes.length, 0);
-  const inLines = survivorsAmong(
+  const inLines = withCandidates(
     [...inPlace.keys()],
     lineRoom,
     host,
     (i, buffer, from) => from + inPlace.get(i)!.copy(buffer, from),
   );
-  return runs.filter((_, i) => isPromising[i]! || survivors.has(i) || inLines.has(i));
+  return runs.filter((_, i) => isPromising[i]! || decoded.has(i) || inLines.has(i));
 }
 
 /** The keys of the texts in which the kernels find something. `write` returns where its text ends. */
-function survivorsAmong(
+function withCandidates(
   keys: readonly number[],
   room: number,
   host: HostSearcher,
@@ -65,8 +65,8 @@ function survivorsAmong(
     starts.push(used);
     used = write(key, buffer, used) + 1;
   }
-  const { survivors } = host.find(buffer, used, false, Infinity);
-  for (let i = 0; i < survivors.length; i += 2) found.add(keys[lastNotAbove(starts, survivors[i]!)]!);
+  const { pairs } = host.find(buffer, used, false, Infinity);
+  for (let i = 0; i < pairs.length; i += 2) found.add(keys[lastNotAbove(starts, pairs[i]!)]!);
   return found;
 }
 

@@ -12,7 +12,7 @@ export class RuleFilter {
   readonly rule: Rule;
   readonly isGitleaks: boolean;
   readonly isBytes: boolean;
-  /** Another rule needs its findings, even those that are not reported. */
+  /** Another rule needs its hits, even those that are not reported. */
   readonly isRequired: boolean;
   readonly keywords: Words | undefined;
   /** Only if the secret can be a group. */

@@ -61,7 +61,8 @@ async function sendDocument(scan: Scan, backlog: Backlog, reply: FastifyReply, c
   const ending = scan.ending();
   const response = begin(reply, channel, { 'content-length': backlog.length + ending.length });
   await drain(backlog, response, channel);
-  response.end(ending);
+  await write(response, ending, channel.connected);
+  response.end();
 }
 
 async function sendEvents(scan: Scan, backlog: Backlog, reply: FastifyReply, channel: Channel): Promise<void> {
@@ -78,10 +79,10 @@ async function sendEvents(scan: Scan, backlog: Backlog, reply: FastifyReply, cha
     }));
   try {
     for await (const bytes of scan.output()) {
-      // A client may send everything before it reads, so the scan waits for the reader only once the upload is in.
-      if (backlog.isSpilling && upload.complete) await scan.waitForReader(keepDraining());
       await backlog.push(bytes);
       keepDraining().catch((error: unknown) => scan.abort(error));
+      // A client may send everything before it reads, so the scan waits for the reader only once the upload is in.
+      if (backlog.isSpilling && upload.complete) await scan.waitForReader(keepDraining());
     }
   } catch (error) {
     failure = error;
@@ -89,7 +90,8 @@ async function sendEvents(scan: Scan, backlog: Backlog, reply: FastifyReply, cha
   }
   discardBody(upload);
   await keepDraining();
-  response.end(scan.ending(failure));
+  await write(response, scan.ending(failure), channel.connected);
+  response.end();
 }
 
 export function begin(

@@ -21,7 +21,7 @@ const GROUPS_PER_FULL_BATCH = 8;
 const TARGET_MS = 1000;
 /** While scans take turns, about the longest that one should hold a worker. */
 const TURN_MS = 25;
-/** About what one takes of a hit table. */
+/** About what a hit takes of a hit table. */
 const BYTES_PER_HIT = 112;
 /** The time of a smaller batch is mostly fixed costs, and says nothing about a larger one. */
 const MIN_TIMED_BYTES = 64 * KiB;

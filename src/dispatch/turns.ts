@@ -11,14 +11,14 @@ const HIGHEST_FIRST: readonly Priority[] = ['high', 'normal', 'low'];
 /** For this long after a scan's batch, more of its kind is likely to come. */
 const RECENT_MS = 1000;
 
-interface Ticket {
+interface Arrival {
   readonly batch: number;
   readonly time: number;
 }
 
 export class Turns {
   /** In order of arrival. */
-  private readonly lines: Record<Priority, Map<QueuedScan, Ticket>> = {
+  private readonly lines: Record<Priority, Map<QueuedScan, Arrival>> = {
     high: new Map(),
     normal: new Map(),
     low: new Map(),
@@ -100,7 +100,7 @@ export class Turns {
     }
   }
 
-  private oldest(): [QueuedScan, Ticket] | undefined {
+  private oldest(): [QueuedScan, Arrival] | undefined {
     const heads = HIGHEST_FIRST.map((priority) => this.lines[priority].entries().next().value);
     return heads.reduce((oldest, head) => (head && (!oldest || head[1].batch < oldest[1].batch) ? head : oldest));
   }

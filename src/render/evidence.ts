@@ -3,14 +3,14 @@
  * being decided, so they are searched through indexes. Each is built when it is first needed.
  */
 import { firstWhere, lastNotAbove } from '../base/search.js';
-import { secretTextOf, type LinkedHit } from './linked-hit.js';
+import { secretTextOf, type ComparedHit } from './compared-hit.js';
 
 /** Columns are kept sorted for aligned blocks of hits: of this many, and of each multiple by `BLOCK_GROWTH`. */
 const SMALLEST_BLOCK = 16;
 const BLOCK_GROWTH = 4;
 
 /** A hit of the path alone stands for the whole input. */
-export function extentOf(hit: LinkedHit): number {
+export function extentOf(hit: ComparedHit): number {
   return hit.start < hit.end ? hit.end : Infinity;
 }
 
@@ -22,7 +22,7 @@ export class Evidence {
   private joined = { text: '', starts: [0] };
 
   /** Hits may be added at the end. */
-  constructor(readonly hits: LinkedHit[] = []) {}
+  constructor(readonly hits: ComparedHit[] = []) {}
 
   /** Without those that end before `position`. */
   reaching(position: number): Evidence {
@@ -40,7 +40,7 @@ export class Evidence {
   }
 
   /** Whether one from `first` up to `last` starts in a column from `low` to `high`, and passes `test`. */
-  someInColumns(first: number, last: number, low: number, high: number, test: (hit: LinkedHit) => boolean): boolean {
+  someInColumns(first: number, last: number, low: number, high: number, test: (hit: ComparedHit) => boolean): boolean {
     for (let at = first; at < last;) {
       let skipped = 0;
       for (let size = SMALLEST_BLOCK; at % size === 0 && at + size <= last; size *= BLOCK_GROWTH) {
@@ -56,7 +56,7 @@ export class Evidence {
   }
 
   /** Whether one from `first` up to `last` may have `secret` within its own, and passes `test`. */
-  someHolding(first: number, last: number, secret: string, test: (hit: LinkedHit) => boolean): boolean {
+  someHolding(first: number, last: number, secret: string, test: (hit: ComparedHit) => boolean): boolean {
     const { text, starts } = this.joinedSecrets();
     const searched = text.slice(0, starts[last]);
     for (let index = first; index < last; index++) {

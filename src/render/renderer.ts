@@ -35,9 +35,9 @@ import { isUtf16 } from '../protocol/signatures.js';
 import type { Skip } from '../protocol/skip.js';
 import { findNotes } from '../rules/notes.js';
 import { takesBytes } from '../rules/rule-set.js';
+import { comparedHitAt, type ComparedHit } from './compared-hit.js';
+import { Comparisons } from './comparing.js';
 import { HitJson, offsetInArchive } from './hit-json.js';
-import { linkedHitAt, type LinkedHit } from './linked-hit.js';
-import { Links } from './links.js';
 import { Output } from './output.js';
 import { ruleInfoOf, type RuleInfo } from './rules.js';
 import { Tally, type RuleTally } from './tally.js';
@@ -73,7 +73,7 @@ export class Renderer {
   private steps: Steps | undefined;
   private input!: InputItem;
   private json: HitJson | undefined;
-  private links: Links | undefined;
+  private comparisons: Comparisons | undefined;
 
   constructor(private readonly plan: RenderPlan) {
     const { set, mediaType, seq = 0, ignore, knownHits = 0 } = plan;
@@ -85,7 +85,7 @@ export class Renderer {
 
   get status(): RenderStatus {
     const { counts, capUsed } = this.tally;
-    const rescan = this.links ? this.links.rescan : { from: Infinity, reportFrom: 0 };
+    const rescan = this.comparisons ? this.comparisons.rescan : { from: Infinity, reportFrom: 0 };
     return { counts, capUsed, output: this.output.state, knownHits: this.knownHits, rescan };
   }
 
@@ -122,7 +122,8 @@ export class Renderer {
     const set = this.plan.set!;
     this.input = input;
     this.json = undefined;
-    this.links = comparesHits(set, this.plan.hasLayers) || isUtf16(input) ? new Links(set, isUtf16(input)) : undefined;
+    this.comparisons =
+      comparesHits(set, this.plan.hasLayers) || isUtf16(input) ? new Comparisons(set, isUtf16(input)) : undefined;
   }
 
   private *files(list: FileList, table: HitTable, rows: Uint32Array): Steps {
@@ -134,16 +135,16 @@ export class Renderer {
   }
 
   private *rows({ ranges, pieceStart, base, horizon }: RowsItem): Steps {
-    const { output, links, plan } = this;
+    const { output, comparisons, plan } = this;
     const groups = this.byRule(ranges);
-    if (links) {
-      const hits: LinkedHit[] = [];
+    if (comparisons) {
+      const hits: ComparedHit[] = [];
       for (const { table, firstRow, endRow } of groups) {
         for (let row = firstRow; row < endRow; row++) {
-          if (cellOf(table, row, FLAGS) !== DROPPED) hits.push(linkedHitAt(plan.set!, table, row, base));
+          if (cellOf(table, row, FLAGS) !== DROPPED) hits.push(comparedHitAt(plan.set!, table, row, base));
         }
       }
-      const passed = links.pass(hits, horizon).filter(({ start }) => start >= this.input.reportFrom);
+      const passed = comparisons.pass(hits, horizon).filter(({ start }) => start >= this.input.reportFrom);
       if (this.nameComesFirst) passed.sort((a, b) => Number(a.end > 0) - Number(b.end > 0));
       for (const hit of passed) {
         this.report(hit.table, hit.row, hit.rule, hit.base);

@@ -15,13 +15,13 @@ export interface RuleInfo {
   readonly notes: Phrase;
 }
 
-/** Parsing a rule's notes for each scan would cost more than its hits: they can hold a thousand stopwords. */
-const known = new WeakMap<RuleSet, Map<number, RuleInfo>>();
-const MAX_KNOWN_RULES = 4096;
+/** By digest and rule. Parsing a rule's notes for each scan would cost more than its hits: they can hold a thousand stopwords. */
+const known = new Map<string, Map<number, RuleInfo>>();
+const MAX_KNOWN_RULES = 8192;
+let knownCount = 0;
 
 export function ruleInfoOf(set: RuleSet, rule: number): RuleInfo {
-  const rules = known.get(set) ?? known.set(set, new Map()).get(set)!;
-  let info = rules.get(rule);
+  let info = known.get(set.digest)?.get(rule);
   if (info) return info;
   const id = stringAt(set.ids, rule);
   const ruleset = scopeOf(set, rule).name;
@@ -29,7 +29,7 @@ export function ruleInfoOf(set: RuleSet, rule: number): RuleInfo {
   const notes = JSON.stringify({ ruleset, severity }).slice(1, -1);
   const opening = phraseOf(`"ruleId":${JSON.stringify(id)}`);
   info = { id, ruleset, required, isGeneric: /generic/i.test(id), opening, notes: phraseOf(notes && `,${notes}`) };
-  if (rules.size === MAX_KNOWN_RULES) rules.clear();
-  rules.set(rule, info);
+  if (++knownCount % MAX_KNOWN_RULES === 0) known.clear();
+  known.set(set.digest, (known.get(set.digest) ?? new Map<number, RuleInfo>()).set(rule, info));
   return info;
 }

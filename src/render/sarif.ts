@@ -135,7 +135,7 @@ function titleOf({ id, description }: SarifRule): string {
   return (description?.trim() || `A match of the rule ${id}`).slice(0, MAX_DESCRIPTION_CHARS).toWellFormed();
 }
 
-/** In a message, braces would be placeholders and brackets links. */
+/** In a message, braces would be placeholders and brackets comparisons. */
 function messageOf(text: string): { text: string } {
   return { text: text.replace(/[{}]/g, '$&$&').replace(/[[\]]/g, '\\$&') };
 }

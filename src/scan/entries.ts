@@ -85,13 +85,13 @@ export class Entries {
     return shifted;
   }
 
-  /** Gives a piece to some of the first `reach` entries. */
-  take(reach: number, maxBytes: number, wholeInputsOnly: boolean): WorkEntry[] {
+  /** Gives a piece to some of the first `depth` entries. */
+  take(depth: number, maxBytes: number, wholeInputsOnly: boolean): WorkEntry[] {
     const { list } = this;
     const taken: WorkEntry[] = [];
     let room = maxBytes;
     let places = MAX_INPUTS_PER_BATCH;
-    for (let i = 0; i < Math.min(list.length, reach) && room > 0 && places > 0; i++) {
+    for (let i = 0; i < Math.min(list.length, depth) && room > 0 && places > 0; i++) {
       const entry = list[i]!;
       if (entry.type === 'skip' || entry.piece || entry.placement) continue;
       if (entry.type === 'files' && sizeAt(entry.files.list, 0) > room) {
@@ -110,9 +110,9 @@ export class Entries {
     return taken;
   }
 
-  /** The same for the entries of one block, which begins within `reach`. With `isGrowing`, the last block may get more. */
+  /** The same for the entries of one block, which begins within `depth`. With `isGrowing`, the last block may get more. */
   takeBlock(
-    reach: number,
+    depth: number,
     isGrowing: boolean,
     when: (block: Block) => 'now' | 'later' | 'never',
   ): WorkEntry[] | 'later' | 'empty' {
@@ -122,7 +122,7 @@ export class Entries {
     const taken: WorkEntry[] = [];
     let last: { block: Block; answer: ReturnType<typeof when> } | undefined;
     let isWaiting = false;
-    for (let i = 0; this.hasBlocks && i < list.length && (i < reach || taken.length > 0); i++) {
+    for (let i = 0; this.hasBlocks && i < list.length && (i < depth || taken.length > 0); i++) {
       const entry = list[i]!;
       if (entry.type === 'skip' || entry.piece || !entry.placement) continue;
       const { block } = entry.placement;

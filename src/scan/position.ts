@@ -2,28 +2,34 @@
 import type { Input } from '../inputs/input.js';
 import { NO_DISTANCE, type Distance } from '../protocol/piece.js';
 
-/** Within a top-level input. Jobs store it as JSON, and it holds none of the input's bytes. */
+/**
+ * Within a top-level input. Jobs store it as JSON, and it holds none of the input's bytes.
+ *
+ * Say that 12 MiB are done (`offset`), and a hit 1 KiB before that still waits for a match that it requires. Then it is
+ * the first to be reported (`reportFrom`), and the scan starts again with the piece at 8 MiB (`cut`), which holds the
+ * hits that it may be compared with.
+ */
 export interface ResumePoint {
   /** How many of an archive's members and views are done. */
   readonly member: number;
   /** The bytes of the next that are done. */
   readonly offset: number;
   /** Scanning starts again here, which is before `offset` where hits depend on earlier ones. */
-  readonly cut: Cut;
+  readonly cut: JoinState;
   /** Hits that start before this are reported. */
   readonly reportFrom: number;
   readonly hasCrowdedRun: boolean;
 }
 
 /** What joining knows at the start of a piece. */
-export interface Cut {
+export interface JoinState {
   readonly offset: number;
   readonly base: Distance;
   /** As in `Joiner`. */
   readonly cursors: readonly (readonly [number, number])[];
 }
 
-export const FIRST_CUT: Cut = { offset: 0, base: NO_DISTANCE, cursors: [] };
+export const AT_START: JoinState = { offset: 0, base: NO_DISTANCE, cursors: [] };
 
 export interface ScanPosition {
   /** The top-level input in hand, and how many the scan began before it. */

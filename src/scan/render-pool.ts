@@ -30,15 +30,12 @@ class RenderThread {
     });
   }
 
-  async ask<Type extends FromRenderThread['type']>(
-    message: ToRenderThread,
-    moved: ArrayBuffer[] = [],
-  ): Promise<Extract<FromRenderThread, { type: Type }>> {
+  async ask(message: ToRenderThread, moved: ArrayBuffer[] = []): Promise<FromRenderThread> {
     if (this.failure) throw this.failure;
     this.worker.postMessage(message, moved);
     const reply = await new Promise<FromRenderThread>((resolve) => this.waiting.push(resolve));
     if (reply.type === 'failed') throw new Error(`Results could not be rendered: ${reply.reason}`);
-    return reply as Extract<FromRenderThread, { type: Type }>;
+    return reply;
   }
 }
 
@@ -66,12 +63,12 @@ export class RenderPool {
     thread.worker.postMessage({ type: 'open', id, plan } satisfies ToRenderThread);
     return {
       chunk(request, moved) {
-        const chunk = thread.ask<'chunk'>({ ...request, id }, moved).then(({ chunk }) => chunk);
+        const chunk = thread.ask({ ...request, id }, moved).then((reply) => (reply as { chunk: Chunk }).chunk);
         // Nobody waits for one that turns out to lie past the end, or hears of its failure.
         chunk.catch(() => undefined);
         return chunk;
       },
-      status: async () => (await thread.ask<'status'>({ type: 'status', id })).status,
+      status: async () => ((await thread.ask({ type: 'status', id })) as { status: RenderStatus }).status,
       close() {
         thread.load--;
         thread.worker.postMessage({ type: 'close', id } satisfies ToRenderThread);

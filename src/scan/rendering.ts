@@ -36,6 +36,8 @@ export class Rendering {
   private readonly tasks: Task[] = [];
   /** As in `OutputState`, once all tasks are done. */
   private seq: number;
+  /** The same for the chunks that the caller has had. Those rendered ahead are lost if it fails. */
+  private givenSeq: number;
   private input: InputItem | undefined;
 
   constructor(
@@ -43,7 +45,7 @@ export class Rendering {
     private readonly plan: RenderPlan,
   ) {
     this.renderers = [(this.last = pool.open(plan))];
-    this.seq = plan.seq ?? 0;
+    this.seq = this.givenSeq = plan.seq ?? 0;
   }
 
   /**
@@ -59,7 +61,7 @@ export class Rendering {
     if (items.length === 0) return;
     let renderer = renderers.find((one) => tasks.every((task) => task.renderer !== one));
     if (!renderer) renderers.push((renderer = this.pool.open(this.plan)));
-    // Only the first renderer meets an input whose hits are compared, so telling another of it again loses nothing.
+    // The items may begin within an input that this renderer has not been told of.
     const sent = input && renderer !== this.last ? [input, ...items] : items;
     const chunks = [renderer.chunk({ type: 'render', items: sent, seq: this.seq }, moved)];
     while (isSpread && chunks.length < Math.min(CHUNKS_AHEAD.most, events / EVENTS_PER_CHUNK)) {
@@ -75,7 +77,7 @@ export class Rendering {
   async status(): Promise<RenderStatus> {
     const all = await Promise.all(this.renderers.map((renderer) => renderer.status()));
     const last = all[this.renderers.indexOf(this.last)]!;
-    const output = { ...last.output, seq: Math.max(this.seq, last.output.seq) };
+    const output = { ...last.output, seq: this.givenSeq };
     return { ...last, output, counts: all.map(({ counts }) => counts).reduce(addCounts) };
   }
 
@@ -88,7 +90,7 @@ export class Rendering {
     for (let hasMore = true; hasMore;) {
       const { bytes, ...chunk } = await chunks.shift()!;
       ({ hasMore, isFull: this.isFull } = chunk);
-      this.seq = Math.max(this.seq, chunk.seq);
+      this.seq = Math.max(this.seq, (this.givenSeq = chunk.seq));
       while (hasMore && chunks.length < CHUNKS_AHEAD.least) chunks.push(renderer.chunk({ type: 'more' }));
       if (bytes.length > 0) yield Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
     }
@@ -102,8 +104,8 @@ function independentEventsIn(
   plan: RenderPlan,
 ): number | undefined {
   const { set, mediaType, countOnly, maxHits, maxHitsPerRule, ignore, knownHits } = plan;
-  const isCapped = countOnly === true || (maxHits ?? maxHitsPerRule ?? ignore ?? knownHits) !== undefined;
-  if (!set || isCapped || isDocument(mediaType) || comparesHits(set, plan.hasLayers)) return undefined;
+  const dropsHits = countOnly === true || (maxHits ?? maxHitsPerRule ?? ignore ?? knownHits) !== undefined;
+  if (!set || dropsHits || isDocument(mediaType) || comparesHits(set, plan.hasLayers)) return undefined;
   let events = 0;
   const count = (table: HitTable, firstRow: number, endRow: number): void => {
     for (let row = firstRow; row < endRow; row++)

@@ -37,7 +37,7 @@ import type { FilesEntry, RangeEntry, WorkEntry } from './entries.js';
 import { followerFor } from './follower.js';
 import { Joiner } from './join.js';
 import { Meter } from './meter.js';
-import { FIRST_CUT, type Checkpoints, type Cut, type ScanPosition } from './position.js';
+import { AT_START, type Checkpoints, type JoinState, type ScanPosition } from './position.js';
 import type { RenderPool } from './render-pool.js';
 import { Rendering } from './rendering.js';
 import { summaryOf } from './totals.js';
@@ -63,7 +63,7 @@ interface Progress {
   readonly input: Input;
   readonly joiner: Joiner;
   /** The starts of its latest pieces, for a job. The last is that of the next piece. */
-  readonly cuts: Cut[];
+  readonly cuts: JoinState[];
   /** Its bytes up to here were counted before a job was interrupted. */
   readonly countFrom: number;
   readonly reportFrom: number;
@@ -79,7 +79,7 @@ export class Scan {
   private readonly control = new AbortController();
   private readonly window: ScanWindow;
   private readonly meter = new Meter();
-  private rendering!: Rendering;
+  private rendering: Rendering | undefined;
   /** Joined, and not yet rendered. */
   private readonly items: RenderItem[] = [];
   private readonly skipped: Skip[] = [];
@@ -90,7 +90,7 @@ export class Scan {
   /** The input or member in which a job goes on. */
   private resumed: Input | undefined;
   private lastName: string | undefined;
-  /** The top-level input in hand, its member in hand, and where that and the next begin as in `ScanPosition`. */
+  /** For checkpoints, as in `ScanPosition`. `memberAt` and `nextAt` are the positions at which this member and the next begin. */
   private top = { input: undefined as Input | undefined, ordinal: -1, member: 0, memberAt: 0, nextAt: 0 };
   private isFinished = false;
 
@@ -120,15 +120,15 @@ export class Scan {
     this.window.setPaused(false);
   }
 
-  /** Runs the scan as fast as its output is taken, which is all but the ending. Throws if it fails or is aborted. */
+  /** Runs the scan as fast as its output is taken. The summary is left to `ending`. Throws if it fails or is aborted. */
   async *output(): Bytes {
     const { plan } = this;
-    this.rendering = new Rendering(this.renderers, plan.rendering);
     try {
+      this.rendering = new Rendering(this.renderers, plan.rendering);
       const from = plan.checkpoints?.from;
       const startOf = (input: Input): number => (input === this.resumed ? from!.resume.cut.offset : 0);
       for await (const { batches, entries, lastTables, isNextReady } of this.window.groups(
-        from ? this.after(from) : plan.inputs,
+        from ? this.remainingAfter(from) : plan.inputs,
         startOf,
       )) {
         for (const batch of batches) {
@@ -158,7 +158,7 @@ export class Scan {
     } finally {
       this.abort(NO_LONGER_READ);
       if (!this.isFinished) await this.updateStatus().catch(() => undefined);
-      this.rendering.close();
+      this.rendering?.close();
       plan.onEnd(this.summarize(this.signal.reason));
     }
   }
@@ -182,12 +182,12 @@ export class Scan {
   }
 
   private async updateStatus(): Promise<void> {
-    this.status = await this.rendering.status();
+    this.status = await this.rendering!.status();
   }
 
   /** The tables in `spent` are of no more use here. */
   private async *flush(spent: readonly HitTable[] = [], isNextReady = false): Bytes {
-    yield* this.rendering.render(this.items.splice(0), memoryOf(spent), isNextReady);
+    yield* this.rendering!.render(this.items.splice(0), memoryOf(spent), isNextReady);
     this.signal.throwIfAborted();
   }
 
@@ -197,7 +197,7 @@ export class Scan {
   }
 
   /** The inputs without the members that a job had done before it was interrupted. */
-  private async *after({ input: top, resume }: ScanPosition): Inputs {
+  private async *remainingAfter({ input: top, resume }: ScanPosition): Inputs {
     let member = 0;
     for await (const item of this.plan.inputs) {
       const origin = item.type === 'input' && member <= resume.member ? (item.origin ?? item) : undefined;
@@ -212,7 +212,7 @@ export class Scan {
     }
   }
 
-  /** Notes whose turn it is. Returns the input that a job's checkpoint would name. */
+  /** Moves on to an entry, and begins its input if that is new. Returns the input, unless no checkpoint can lie here. */
   private enter(entry: WorkEntry): Input | undefined {
     const { top, plan } = this;
     if (entry.type === 'files') {
@@ -224,7 +224,7 @@ export class Scan {
     const { input } = entry;
     if (this.progress?.input !== input) {
       const from = input === this.resumed ? plan.checkpoints!.from : undefined;
-      const { member = 0, offset = 0, cut = FIRST_CUT, reportFrom = 0, hasCrowdedRun = false } = from?.resume ?? {};
+      const { member = 0, offset = 0, cut = AT_START, reportFrom = 0, hasCrowdedRun = false } = from?.resume ?? {};
       const { name, index, encoding, view, origin = input } = input;
       this.top =
         origin === top.input
@@ -253,7 +253,7 @@ export class Scan {
     yield* this.flush();
     await this.updateStatus();
     const { input, ordinal, member, memberAt } = this.top;
-    const { cuts = [FIRST_CUT], hasCrowdedRun = false, reportFrom: earlier = 0, opening } = this.progress ?? {};
+    const { cuts = [AT_START], hasCrowdedRun = false, reportFrom: earlier = 0, opening } = this.progress ?? {};
     // Until the renderer is told of an input, what it says is about the one before.
     const rescan = offset === 0 || opening ? { from: Infinity, reportFrom: 0 } : this.status.rescan;
     if (!rescan) return;

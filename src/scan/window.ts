@@ -121,7 +121,7 @@ export class ScanWindow implements QueuedScan {
     const { list } = this.entries;
     const head = list[0];
     const room = Math.min(maxBytes, this.history.batchBytes);
-    const entries = this.entries.take(this.reach, room, wholeInputsOnly);
+    const entries = this.entries.take(this.depth, room, wholeInputsOnly);
     const last = entries.at(-1);
     // An excluded file may have been all that was left, or all that kept a finished entry from the head.
     if (list[0] !== head) this.notify();
@@ -135,7 +135,7 @@ export class ScanWindow implements QueuedScan {
   }
 
   takeBlock(when: (block: Block) => 'now' | 'later' | 'never'): TakenBlock | 'later' | 'empty' {
-    const entries = this.entries.takeBlock(this.reach, !this.hasAllInputs && this.hasRoom(), (block) =>
+    const entries = this.entries.takeBlock(this.depth, !this.hasAllInputs && this.hasRoom(), (block) =>
       this.history.allowsBlock(block.bytes) ? when(block) : 'never',
     );
     if (typeof entries === 'string') return entries;
@@ -147,7 +147,7 @@ export class ScanWindow implements QueuedScan {
   }
 
   /** How many entries may be taken. The head is let through when results pile up, since only joining it makes room. */
-  private get reach(): number {
+  private get depth(): number {
     if (this.signal.aborted || this.isPaused) return 0;
     return this.tableBytes > MAX_WAITING_TABLE_BYTES ? 1 : Infinity;
   }

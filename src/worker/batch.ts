@@ -47,7 +47,7 @@ let buffer = new Uint8Array(0);
 
 type SlotResult = Exclude<PieceResult, FileRows>;
 
-export async function runBatch(
+export async function searchBatch(
   task: BatchTask,
   matchers: Matchers,
   finder: Finder,
@@ -86,10 +86,10 @@ export async function runBatch(
   measures.ms.upload -= source.readMs - measures.ms.read;
   measures.ms.read = source.readMs;
   if (found.type === 'crowded') return { outcome: found, measures, report };
-  // It stops the dispatch timeout. Where there is nothing to resolve, the answer itself comes at once.
   const isSequential = matchers.set.regexes.some((rule) => rule.isSequential);
   const needsHost = (piece: Piece): boolean =>
     isSequential || piece.encoding !== undefined || piece.options.layers.length > 0 || !isLast(piece);
+  // This stops the dispatch timeout. Where there is nothing to resolve, the answer itself comes at once.
   if (measures.survivors > 0 || pieces.some(needsHost)) onDispatched();
 
   const resolveAt = performance.now();
@@ -106,6 +106,7 @@ export async function runBatch(
     const { start, end, readableEnd, isFinal, readable } = piece;
     const { segmentBytes } = tuning;
     const anchors = anchorsOf[i];
+    // A block that cannot be read whole is not searched at all, so here ranges and slots are the same.
     const fault = source.faults[i];
     if (fault) return fault;
     if (!anchors && !needsHost(piece) && !matchers.mayHitPath(piece.inputName)) return NO_ROWS;

@@ -3,7 +3,7 @@ import { asError } from '../base/errors.js';
 import { MiB } from '../base/limits.js';
 import { SourceReader, type SpoolFds } from '../protocol/source.js';
 import { emptyReport, noMeasures, type Done, type FromWorker, type TaskMessage } from '../protocol/worker.js';
-import { runBatch } from './batch.js';
+import { searchBatch } from './batch.js';
 import type { Finder } from './finder.js';
 import { runFollow } from './follow-task.js';
 import { Matchers } from './matchers.js';
@@ -36,7 +36,7 @@ export class Executor {
     const { finder, reader } = this;
     for (const digest of forget) this.sets.delete(digest);
     if (task.type === 'batch') {
-      return runBatch(task, this.matchersFor(set!), finder, reader, () => this.send({ type: 'dispatched' }));
+      return searchBatch(task, this.matchersFor(set!), finder, reader, () => this.send({ type: 'dispatched' }));
     }
     if (task.type === 'follow') return runFollow(task, this.matchersFor(set!), reader);
     const report = emptyReport();

@@ -24,7 +24,7 @@ let scratchOwner = 0;
 
 /** Where hits are dense the same few short secrets often recur, and SHA-256 would be most of the work. */
 const MAX_REMEMBERED_BYTES = 48;
-const MISSES_PER_RECALL = 4;
+const CREDIT_PER_RECALL = 4;
 const SLOT_BITS = 12;
 const SLOT_BYTES = MAX_REMEMBERED_BYTES + FINGERPRINT_LENGTH;
 /** Per slot: a secret and its fingerprint, whose labeller that was, and the secret's length. */
@@ -39,7 +39,7 @@ export class Labeller {
   private readonly id = ++labellers;
   /** What is hashed before the secret. */
   private readonly prefix: Buffer;
-  /** Remembering stops when so many more secrets are new. */
+  /** Each new secret takes one, and each that recurs gives some back. At 0, remembering has not paid, and stops. */
   private credit = 1024;
 
   constructor(
@@ -81,7 +81,7 @@ export class Labeller {
     const at = SLOT_BYTES * slot;
     let isKnown = owners[slot] === this.id && lengths[slot] === length;
     for (let i = 0; isKnown && i < length; i++) isKnown = remembered[at + i] === scratch[from + i];
-    this.credit += isKnown ? MISSES_PER_RECALL : -1;
+    this.credit += isKnown ? CREDIT_PER_RECALL : -1;
     if (isKnown) {
       for (let i = 0; i < FINGERPRINT_LENGTH; i++) label[i] = remembered[at + length + i]!;
       return;

@@ -92,6 +92,7 @@ function placeFiles(
   for (let file = 0, origin = firstOrigin; file < fileCountOf(list); file++) {
     const size = sizeAt(list, file);
     visit(file, origin, size);
+    // A file that starts at position p of the batch has the origin -p.
     origin = -positionAfter(size - origin, segmentBytes);
   }
 }

@@ -2,6 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { ServiceError } from '../../dist/src/base/errors.js';
 import { submit } from '../support/jobs.js';
 import { eventually, NDJSON, readAnswer, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 import { workersOf } from '../support/telemetry.js';
@@ -82,4 +83,15 @@ await t.test('a scan whose client does not read takes no worker, and goes on whe
     status: 'complete',
     hits: 12 * (2 * LINES - LINES / 10),
   });
+});
+
+await t.test('the summary of a stream that fails follows the last event that was sent', async (t) => {
+  const { request, response } = server.open('POST', '/v1/scan', { ...NDJSON, 'content-type': 'application/json' });
+  request.end(JSON.stringify({ rules, inputs: Array(12).fill({ path: 'a' }) }));
+  const message = await response;
+  const scan = [...server.service.scans].at(-1);
+  await eventually(() => scan.window.isPaused);
+  scan.abort(new ServiceError('timeout', 'Late.'));
+  const { events, summary } = await readAnswer(message);
+  t.has(summary, { status: 'failed', seq: events.length });
 });

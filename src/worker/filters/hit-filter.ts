@@ -1,4 +1,4 @@
-/** Applies to each match in one text the filters that need no other match. `links.ts` has the others. */
+/** Applies to each match in one text the filters that need no other match. `comparing.ts` has the others. */
 import { DROPPED, REPORTED, SUPPRESSED, WITNESS } from '../../protocol/hit-table.js';
 import type { Span } from '../../protocol/hit.js';
 import { REACH } from '../../protocol/piece.js';

@@ -17,18 +17,18 @@ import { REACH } from '../protocol/piece.js';
 import type { Horizon, Rescan } from '../protocol/render.js';
 import { scopeOf, type RuleSet } from '../rules/rule-set.js';
 import type { Requirement } from '../rules/rule.js';
+import { secretTextOf, type ComparedHit } from './compared-hit.js';
 import { Evidence, extentOf } from './evidence.js';
-import { secretTextOf, type LinkedHit } from './linked-hit.js';
 
-interface Link {
+interface Comparison {
   /** The list, if any, in which a hit is kept as evidence about others. */
-  fileUnder(hit: LinkedHit): unknown;
+  fileUnder(hit: ComparedHit): unknown;
   /** Whether it stays; nothing if that depends on hits to come. */
-  decide(hit: LinkedHit, horizon: Horizon, evidence: (key: unknown) => Evidence): boolean | undefined;
+  decide(hit: ComparedHit, horizon: Horizon, evidence: (key: unknown) => Evidence): boolean | undefined;
 }
 
 /** In UTF-16, a hit in the raw bytes gives way to one of the same rule in the text. */
-const textBeforeRaw: Link = {
+const textBeforeRaw: Comparison = {
   fileUnder: ({ rule, isText }) => (isText ? rule : undefined),
   decide({ rule, isText, flags, start, end }, horizon, evidence) {
     if (isText || flags & DECODED) return true;
@@ -39,7 +39,7 @@ const textBeforeRaw: Link = {
 };
 
 /** A match with a percent escape outside its secret gives way to a raw match of the same rule with that secret. */
-const rawBeforeUnescaped: Link = {
+const rawBeforeUnescaped: Comparison = {
   fileUnder: ({ rule, flags }) => (flags & DECODED ? undefined : rule),
   decide({ rule, plainSecret }, horizon, evidence) {
     if (!plainSecret) return true;
@@ -51,7 +51,7 @@ const rawBeforeUnescaped: Link = {
   },
 };
 
-function requirements(set: RuleSet): Link {
+function requirements(set: RuleSet): Comparison {
   // Suppressed witnesses are filed apart, so that those for whom they do not count need not read past them.
   return {
     fileUnder: ({ rule, flags }) => (flags & WITNESS ? (flags & SUPPRESSED ? ~rule : rule) : undefined),
@@ -69,15 +69,15 @@ function requirements(set: RuleSet): Link {
   };
 }
 
-function hasWitness(hit: LinkedHit, witnesses: Evidence, limits: Requirement): boolean {
+function hasWitness(hit: ComparedHit, witnesses: Evidence, limits: Requirement): boolean {
   const { withinLines = Infinity, withinColumns = Infinity } = limits;
   const [first, last] = around(hit, witnesses, withinLines);
-  const counts = (witness: LinkedHit): boolean => bearsOn(witness, hit);
+  const counts = (witness: ComparedHit): boolean => bearsOn(witness, hit);
   return witnesses.someInColumns(first, last, hit.column - withinColumns, hit.column + withinColumns, counts);
 }
 
 /** The range of the evidence that holds all within reach of a hit, and within so many lines of it. */
-function around({ start, end, line }: LinkedHit, evidence: Evidence, lines: number): [number, number] {
+function around({ start, end, line }: ComparedHit, evidence: Evidence, lines: number): [number, number] {
   const firstInLines = firstWhere(evidence.hits, (other) => other.line >= line - lines);
   const last = firstWhere(evidence.hits, (other) => other.line > line + lines || other.start > end + REACH);
   return [Math.max(firstInLines, evidence.firstReaching(start - REACH)), last];
@@ -87,7 +87,7 @@ function around({ start, end, line }: LinkedHit, evidence: Evidence, lines: numb
 const FEW_HITS = 8;
 
 /** In the gitleaks dialect, a generic hit gives way to a specific one on its line whose secret holds its own. */
-function specificBeforeGeneric(set: RuleSet): Link {
+function specificBeforeGeneric(set: RuleSet): Comparison {
   return {
     fileUnder: ({ rule, flags, info }) => (flags & HAS_SECRET_TEXT && !info.isGeneric ? scopeOf(set, rule) : undefined),
     decide(hit, horizon, evidence) {
@@ -98,7 +98,7 @@ function specificBeforeGeneric(set: RuleSet): Link {
       const [first, last] = around(hit, specific, 0);
       // Nearest first: a long line can have thousands, and the same secret is mostly at the same place.
       const nearest = Math.max(first, firstWhere(others, (other) => other.start >= start) - 1);
-      const yields = (other: LinkedHit): boolean => holdsSecretOf(other, hit) && bearsOn(other, hit);
+      const yields = (other: ComparedHit): boolean => holdsSecretOf(other, hit) && bearsOn(other, hit);
       if (nearest < last && yields(others[nearest]!)) return false;
       const isHeld =
         last - first <= FEW_HITS || flags & SECRET_TEXT_CUT
@@ -111,7 +111,7 @@ function specificBeforeGeneric(set: RuleSet): Link {
 }
 
 /** Only the start of a long secret is at hand as text, but one that lies within another is held by it anyway. */
-function holdsSecretOf(outer: LinkedHit, inner: LinkedHit): boolean {
+function holdsSecretOf(outer: ComparedHit, inner: ComparedHit): boolean {
   const a = outer.secret ?? outer;
   const b = inner.secret ?? inner;
   if (!((outer.flags | inner.flags) & DECODED) && a.start <= b.start && b.end <= a.end) return true;
@@ -122,31 +122,31 @@ function holdsSecretOf(outer: LinkedHit, inner: LinkedHit): boolean {
  * For evidence from `around`, some of which can still end too early. A suppressed hit is no evidence, except in telling
  * whether another suppressed one would have been a hit.
  */
-function bearsOn(evidence: LinkedHit, hit: LinkedHit): boolean {
+function bearsOn(evidence: ComparedHit, hit: ComparedHit): boolean {
   return extentOf(evidence) >= hit.start - REACH && !(evidence.flags & SUPPRESSED & ~hit.flags);
 }
 
 const NO_EVIDENCE = new Evidence();
 
-/** One link's state. What it passes on, and the horizon of that, go to the next. */
+/** One comparison's state. What it passes on, and the horizon of that, go to the next. */
 class Stage {
-  private held: LinkedHit[] = [];
+  private held: ComparedHit[] = [];
   private readonly evidence = new Map<unknown, Evidence>();
 
-  constructor(private readonly link: Link) {}
+  constructor(private readonly comparison: Comparison) {}
 
-  pass(hits: readonly LinkedHit[], horizon: Horizon): [LinkedHit[], Horizon] {
-    const { link, evidence, held } = this;
+  pass(hits: readonly ComparedHit[], horizon: Horizon): [ComparedHit[], Horizon] {
+    const { comparison, evidence, held } = this;
     for (const hit of hits) {
       held.push(hit);
-      const key = link.fileUnder(hit);
+      const key = comparison.fileUnder(hit);
       if (key !== undefined) (evidence.get(key) ?? evidence.set(key, new Evidence()).get(key)!).hits.push(hit);
     }
     const evidenceFor = (key: unknown): Evidence => evidence.get(key) ?? NO_EVIDENCE;
-    const passed: LinkedHit[] = [];
+    const passed: ComparedHit[] = [];
     let count = 0;
     for (; count < held.length; count++) {
-      const stays = link.decide(held[count]!, horizon, evidenceFor);
+      const stays = comparison.decide(held[count]!, horizon, evidenceFor);
       if (stays === undefined) break;
       if (stays) passed.push(held[count]!);
     }
@@ -158,31 +158,31 @@ class Stage {
 }
 
 /** For one input. */
-export class Links {
+export class Comparisons {
   /** Set after each piece but the last. */
   rescan: Rescan | undefined;
   /** A match that is stripped of line feeds can start after the piece that found it. */
-  private early: LinkedHit[] = [];
-  /** The hits that can bear on those still to be passed, at any remove. */
-  private bearing: LinkedHit[] = [];
+  private early: ComparedHit[] = [];
+  /** The hits that can decide about those still to be passed, or about the hits that decide about those. */
+  private deciding: ComparedHit[] = [];
   private lastPassedStart = -1;
   private readonly stages: Stage[];
 
   constructor(set: RuleSet, isUtf16: boolean) {
-    const links = [
+    const comparisons = [
       ...(isUtf16 ? [textBeforeRaw] : []),
       requirements(set),
       rawBeforeUnescaped,
       specificBeforeGeneric(set),
     ];
-    this.stages = links.map((link) => new Stage(link));
+    this.stages = comparisons.map((comparison) => new Stage(comparison));
   }
 
   /** Takes a piece's hits, and gives those that are now known to stay, in order. */
-  pass(hits: readonly LinkedHit[], horizon: Horizon): LinkedHit[] {
+  pass(hits: readonly ComparedHit[], horizon: Horizon): ComparedHit[] {
     const all = this.early.concat(hits).sort((a, b) => a.start - b.start || a.rule - b.rule || a.end - b.end);
     this.early = all.splice(firstWhere(all, ({ start }) => start >= horizon.start));
-    const [passed, next] = this.stages.reduce<[LinkedHit[], Horizon]>(
+    const [passed, next] = this.stages.reduce<[ComparedHit[], Horizon]>(
       (flow, stage) => stage.pass(...flow),
       [all, horizon],
     );
@@ -192,13 +192,13 @@ export class Links {
   }
 
   /** Whether a hit is evidence in one stage can depend on hits within its own reach in the stage before. */
-  private noteRescan(hits: readonly LinkedHit[], reportFrom: number): void {
-    const known = this.bearing.concat(hits);
+  private noteRescan(hits: readonly ComparedHit[], reportFrom: number): void {
+    const known = this.deciding.concat(hits);
     let from = reportFrom;
     for (let stage = 0; stage < this.stages.length; stage++) {
       const floor = from - REACH;
-      this.bearing = known.filter((hit) => (hit.flags & WITNESS ? extentOf(hit) : hit.end) >= floor);
-      for (const { table, row } of this.bearing) from = Math.min(from, cellOf(table, row, START));
+      this.deciding = known.filter((hit) => (hit.flags & WITNESS ? extentOf(hit) : hit.end) >= floor);
+      for (const { table, row } of this.deciding) from = Math.min(from, cellOf(table, row, START));
     }
     this.rescan = this.lastPassedStart < reportFrom ? { from, reportFrom } : undefined;
   }

@@ -1,4 +1,4 @@
-/** A row of a hit table, with what the filters in `links.ts` compare. Other hits never become objects. */
+/** A row of a hit table, with what the filters in `comparing.ts` compare. Other hits never become objects. */
 import {
   cellOf,
   COLUMNS,
@@ -26,7 +26,7 @@ import type { Distance } from '../protocol/piece.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import { ruleInfoOf, type RuleInfo } from './rules.js';
 
-export interface LinkedHit extends Span {
+export interface ComparedHit extends Span {
   readonly table: HitTable;
   readonly row: number;
   /** From the input's start to that of its piece. */
@@ -43,7 +43,7 @@ export interface LinkedHit extends Span {
   readonly plainSecret: Span | undefined;
 }
 
-export function linkedHitAt(set: RuleSet, table: HitTable, row: number, base: Distance): LinkedHit {
+export function comparedHitAt(set: RuleSet, table: HitTable, row: number, base: Distance): ComparedHit {
   const isDescribed = table.width === DESCRIBED_WIDTH;
   const cell = (column: number): number => (column < table.width ? unboxed(cellOf(table, row, column)) : 0);
   const rule = cell(KEY) % set.traits.length;
@@ -66,6 +66,6 @@ export function linkedHitAt(set: RuleSet, table: HitTable, row: number, base: Di
 }
 
 /** Its bytes as Latin-1. */
-export function secretTextOf({ table, row }: LinkedHit): string {
+export function secretTextOf({ table, row }: ComparedHit): string {
   return textOf(table, cellOf(table, row, JSON_END), cellOf(table, row, TEXT_END));
 }

@@ -2,12 +2,12 @@
 import { begin } from './ahead.js';
 import type { Roots } from './files/roots.js';
 import { walk, type WalkOptions } from './files/walk.js';
-import type { Inputs, ScanItem } from './input.js';
+import type { Input, Inputs, ScanItem, SkipItem } from './input.js';
 import type { S3Input } from './s3/address.js';
 import type { Buckets } from './s3/buckets.js';
 
 /** Where the inputs that a request only names are found. */
-export interface Places {
+export interface RootsAndBuckets {
   readonly roots: Roots;
   readonly buckets: Buckets;
 }
@@ -23,9 +23,13 @@ export interface PathInput {
   readonly options?: WalkOptions;
 }
 
+/** An input that a request only names. */
+export type Reference = PathInput | ({ readonly type: 's3' } & S3Input);
+
 export type Openable =
-  | PathInput
-  | ({ readonly type: 's3' } & S3Input)
+  | Reference
+  | Input
+  | SkipItem
   /** Anything else. It is opened in its turn. */
   | { readonly type: 'items'; open(): AsyncIterable<ScanItem> | Iterable<ScanItem> | Promise<Inputs | ScanItem[]> };
 
@@ -37,7 +41,7 @@ const WALKS_AHEAD = 2;
 /** `ended` gives a signal that aborts when the request has ended, and is called only if one is needed. */
 export async function* openInputs(
   inputs: readonly Openable[],
-  { roots, buckets }: Places,
+  { roots, buckets }: RootsAndBuckets,
   ended: () => AbortSignal,
 ): AsyncGenerator<ScanItem> {
   const walks = walkEach(
@@ -49,7 +53,8 @@ export async function* openInputs(
     for (const [i, input] of inputs.entries()) {
       if (input.type === 'path') yield* walks.next().value!;
       else if (input.type === 'items') yield* await input.open();
-      else objects.push(input);
+      else if (input.type === 's3') objects.push(input);
+      else yield input;
       // Objects that follow each other are fetched together.
       if (input.type === 's3' && inputs[i + 1]?.type !== 's3') yield* buckets.read(objects.splice(0), ended());
     }

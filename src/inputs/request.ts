@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { ServiceError } from '../base/errors.js';
 import { KiB } from '../base/limits.js';
 import { defaultName, inlineInput, OnlyInput, type Inputs } from './input.js';
-import { LOOKS_AHEAD, openInputs, type Openable, type Places } from './open.js';
+import { LOOKS_AHEAD, openInputs, type Openable, type Reference, type RootsAndBuckets } from './open.js';
 import { parseAddress } from './s3/address.js';
 import { Upload, type UploadContext } from './uploads/upload.js';
 
@@ -24,9 +24,7 @@ interface BytesInput {
 }
 
 type CheckedInput<T> =
-  | BytesInput
-  | Exclude<Openable, { type: 'items' }>
-  | { readonly type: 'dataset'; readonly name: string; readonly dataset: T };
+  BytesInput | Reference | { readonly type: 'dataset'; readonly name: string; readonly dataset: T };
 
 /** `name` is a prefix, like a folder's, and may be empty. */
 export type TakeDataset<T> = (dataset: string, name: string, index: number) => Promise<T>;
@@ -38,7 +36,7 @@ const MAX_PATH_BYTES = 4096;
 /** `ended` gives a signal that aborts when the request has ended, and is called only if one is needed. */
 export async function listedInputs(
   specs: readonly InputSpec[],
-  host: Places & { readonly uploads: UploadContext },
+  host: RootsAndBuckets & { readonly uploads: UploadContext },
   ended: () => AbortSignal,
   openDataset: TakeDataset<Inputs>,
 ): Promise<Inputs> {
@@ -57,7 +55,7 @@ export async function listedInputs(
 /** Checks every input before any is read, so that a bad one fails the request rather than a scan under way. */
 export async function checkInputs<T>(
   specs: readonly InputSpec[],
-  { roots, buckets }: Places,
+  { roots, buckets }: RootsAndBuckets,
   takeDataset: TakeDataset<T>,
 ): Promise<CheckedInput<T>[]> {
   const checked: CheckedInput<T>[] = [];

@@ -14,10 +14,9 @@ import { Datasets } from './datasets/datasets.js';
 import { EmbeddedJobs } from './jobs/embedded.js';
 import type { Jobs } from './jobs/jobs.js';
 import { Metrics } from './metrics.js';
-import { openLocalStore } from './store/local.js';
+import { openLocalStore, type Store } from './store/local.js';
 import { loadRuleFiles, type RuleFileSettings } from './store/rule-folder.js';
 import { RuleSetStore } from './store/rule-sets.js';
-import type { Store } from './store/store.js';
 
 export interface Settings extends ScannerSettings, RuleFileSettings, S3Settings, ClusterSettings {
   readonly roots: readonly string[];

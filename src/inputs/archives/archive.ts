@@ -5,7 +5,7 @@ import type { Budget } from './budget.js';
 import type { Shell } from './shell.js';
 
 export interface Archive {
-  /** What the parser leaves unread goes to the shell. */
+  /** What the parser leaves unread goes to the shell: the archive's bytes outside its members. */
   readonly reader: Reader;
   readonly shell: Shell;
   readonly budget: Budget;

@@ -1,4 +1,4 @@
-/** Turns one input into its members and views, through any nesting. */
+/** Turns one input into its members and views (an archive's own bytes: see `Input.view`), through any nesting. */
 import { describeLimit, KiB } from '../../base/limits.js';
 import { FORMATS, isArchive, isOneOf, type ArchiveFormat } from '../../protocol/signatures.js';
 import type { UnpackTask } from '../../protocol/unpacking.js';

@@ -1,22 +1,23 @@
-/** One top-level input. It waits for bytes and blocks without blocking, so one thread serves many. */
+/** Unpacks one top-level input. It waits for bytes and spool blocks asynchronously, so one thread serves many. */
+import { writeSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Condition } from '../../base/condition.js';
 import { ServiceError } from '../../base/errors.js';
 import { KiB } from '../../base/limits.js';
-import { readSource, UnreadableError, type SpoolFds } from '../../protocol/source.js';
+import { placeInSpool, readSource, UnreadableError } from '../../protocol/source.js';
 import type { FromExtractor, ToExtractor, UnpackTask, Window } from '../../protocol/unpacking.js';
 import { Reader, type Chunks } from '../reader.js';
+import { throwSpoolError } from '../spool/spool.js';
 import { Budget } from './budget.js';
 import { unpack, type Extraction } from './extract.js';
-import { Output, type Outlet } from './output.js';
+import { Output, type UnpackChannel } from './output.js';
 
 const READ_BYTES = 256 * KiB;
 const TURN_MS = 10;
 /** How long unpacked bytes wait for more of an upload before they are handed over anyway. */
 const PATIENCE_MS = 25;
 
-export class Extractor implements Extraction, Outlet {
-  readonly spoolFds: SpoolFds;
+export class Extractor implements Extraction, UnpackChannel {
   readonly output: Output;
   readonly budget: Budget;
   private window: Window;
@@ -33,7 +34,6 @@ export class Extractor implements Extraction, Outlet {
     readonly send: (message: FromExtractor) => void,
   ) {
     this.window = task.window;
-    this.spoolFds = task.spoolFds;
     this.output = new Output(this);
     const onSpent = (message: string): void => this.output.skip({ input: task.name, code: 'limit', message });
     this.budget = new Budget(task.limits, (wanted) => this.lengthOnceAt(wanted), onSpent);
@@ -71,9 +71,17 @@ export class Extractor implements Extraction, Outlet {
     await this.until(() => true);
   }
 
-  async nextBlock(): Promise<number> {
+  async store(bytes: Buffer): Promise<number> {
+    const { spoolFds } = this.task;
     await this.until(() => this.blocks.length > 0);
-    return this.blocks.shift()!;
+    const position = this.blocks.shift()!;
+    const { file, offset } = placeInSpool(position, spoolFds.length);
+    try {
+      for (let at = 0; at < bytes.length;) at += writeSync(spoolFds[file]!, bytes, at, bytes.length - at, offset + at);
+    } catch (error) {
+      throwSpoolError(error);
+    }
+    return position;
   }
 
   private async lengthOnceAt(wanted: number): Promise<number> {
@@ -88,7 +96,7 @@ export class Extractor implements Extraction, Outlet {
       const length = Math.min(READ_BYTES, this.window.end - this.position);
       if (buffer.length < length) buffer = Buffer.allocUnsafe(length);
       try {
-        readSource(this.window.source, this.spoolFds, this.position, buffer.subarray(0, length));
+        readSource(this.window.source, this.task.spoolFds, this.position, buffer.subarray(0, length));
       } catch (error) {
         if (!(error instanceof UnreadableError)) throw error;
         this.isUnreadable = true;

@@ -1,18 +1,17 @@
 /** Writes what is unpacked to the spool, a block at a time. Small members share a block and a message. */
-import { writeSync } from 'node:fs';
 import { KiB } from '../../base/limits.js';
 import type { Skip } from '../../protocol/skip.js';
-import { BLOCK_BYTES, placeInSpool, type SpoolFds } from '../../protocol/source.js';
+import { BLOCK_BYTES } from '../../protocol/source.js';
 import type { FromExtractor, MemberBytes, MemberStart } from '../../protocol/unpacking.js';
-import { throwSpoolError } from '../spool/spool.js';
 
 /** What a member or skip takes of a block beyond its bytes, so that blocks also bound what the HTTP thread holds. */
 const ENTRY_WEIGHT = 2 * KiB;
 const MAX_SPARE_BUFFERS = 4;
 
-export interface Outlet {
-  readonly spoolFds: SpoolFds;
-  nextBlock(): Promise<number>;
+/** The way to the spool, and to the HTTP thread. */
+export interface UnpackChannel {
+  /** Writes the bytes to a spool block, once there is one, and gives its position. */
+  store(bytes: Buffer): Promise<number>;
   send(message: FromExtractor): void;
 }
 
@@ -26,7 +25,7 @@ export class Output {
   private skips: Skip[] = [];
   private viewCount = 0;
 
-  constructor(private readonly outlet: Outlet) {}
+  constructor(private readonly channel: UnpackChannel) {}
 
   /** Writes one input: the `head` that is at hand, and then `rest`. */
   async emit(begins: MemberStart, head: Buffer | undefined, rest?: AsyncIterable<Buffer>): Promise<void> {
@@ -62,8 +61,8 @@ export class Output {
   async flush(): Promise<void> {
     const { ranges, skips } = this;
     if (ranges.length + skips.length === 0) return;
-    const position = await store(this.outlet, this.buffer.subarray(0, this.length));
-    this.outlet.send({ type: 'filled', position, ranges, skips });
+    const position = await this.channel.store(this.buffer.subarray(0, this.length));
+    this.channel.send({ type: 'filled', position, ranges, skips });
     [this.ranges, this.skips, this.length, this.weight] = [[], [], 0, 0];
   }
 
@@ -73,7 +72,7 @@ export class Output {
   }
 
   beginView(): ViewWriter {
-    return new ViewWriter(this.viewCount++, this.outlet);
+    return new ViewWriter(this.viewCount++, this.channel);
   }
 
   private lastRange(): MemberBytes {
@@ -89,7 +88,7 @@ export class ViewWriter {
 
   constructor(
     readonly id: number,
-    private readonly outlet: Outlet,
+    private readonly channel: UnpackChannel,
   ) {}
 
   /** What has not filled a block. */
@@ -105,20 +104,8 @@ export class ViewWriter {
       this.length += count;
       at += count;
       if (this.length < BLOCK_BYTES) continue;
-      this.outlet.send({ type: 'viewBlock', position: await store(this.outlet, this.buffer), view: this.id });
+      this.channel.send({ type: 'viewBlock', position: await this.channel.store(this.buffer), view: this.id });
       this.length = 0;
     }
   }
-}
-
-async function store(outlet: Outlet, bytes: Buffer): Promise<number> {
-  const position = await outlet.nextBlock();
-  const { file, offset } = placeInSpool(position, outlet.spoolFds.length);
-  try {
-    for (let at = 0; at < bytes.length;)
-      at += writeSync(outlet.spoolFds[file]!, bytes, at, bytes.length - at, offset + at);
-  } catch (error) {
-    throwSpoolError(error);
-  }
-  return position;
 }

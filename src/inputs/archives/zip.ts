@@ -21,7 +21,7 @@ import {
 } from './zip-records.js';
 
 /** What is remembered of a member until the central directory names it. */
-interface Met {
+interface LocalHeader {
   readonly nameCrc: number;
   readonly method: number;
   readonly packedSize: number | undefined;
@@ -35,7 +35,7 @@ const LOCATOR_BYTES = 20;
 export async function unpackZip(archive: Archive): Promise<void> {
   const { reader, shell, budget } = archive;
   /** By the offset of the local header. */
-  const met = new Map<number, Met>();
+  const met = new Map<number, LocalHeader>();
   /** Where the current zip begins, if several are joined end to end. */
   let base = 0;
   while (!budget.isSpent) {
@@ -77,7 +77,7 @@ async function readEndRecord({ reader, shell, budget }: Archive, signature: numb
   return reader.position >= end;
 }
 
-async function checkListed(archive: Archive, entry: ZipEntry, local: Met | undefined): Promise<void> {
+async function checkListed(archive: Archive, entry: ZipEntry, local: LocalHeader | undefined): Promise<void> {
   const { shell, budget } = archive;
   if (local?.nameCrc !== crc32(entry.name.bytes)) await addToShell(shell, entry.name);
   await addToShell(shell, entry.extra, entry.comment);

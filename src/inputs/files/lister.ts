@@ -27,12 +27,12 @@ export interface ListedBranch {
   readonly items: readonly (ScanItem | Branch)[];
 }
 
-interface Request {
+interface BranchRequest {
   readonly branch: Branch;
   readonly earlier: ListedBranch | undefined;
   state: 'new' | 'asked' | 'dropped';
   listed?: ListedBranch;
-  /** The memory that its items take beyond what was kept anyway, counted in inputs. */
+  /** The memory that its items take, counted in inputs. None if an earlier walk keeps them anyway. */
   weight: number;
 }
 
@@ -49,9 +49,9 @@ const PATHS_PER_THREAD = 512;
 
 export class Lister {
   /** By key, until the walk has taken them. */
-  private readonly requests = new Map<string, Request>();
+  private readonly requests = new Map<string, BranchRequest>();
   /** Not yet asked for. The walk comes to the last one first. */
-  private readonly wanted: Request[];
+  private readonly wanted: BranchRequest[];
   private weightAhead = 0;
   private pathCount = 0;
   private nextThreadAt = PATHS_FOR_ONE_THREAD;
@@ -95,8 +95,8 @@ export class Lister {
     this.weightAhead = Infinity;
   }
 
-  private request(branch: Branch, earlier?: ListedBranch): Request {
-    const request: Request = { branch, earlier, state: 'new', weight: 0 };
+  private request(branch: Branch, earlier?: ListedBranch): BranchRequest {
+    const request: BranchRequest = { branch, earlier, state: 'new', weight: 0 };
     this.requests.set(branch.key, request);
     return request;
   }
@@ -104,7 +104,7 @@ export class Lister {
   private runAhead(): void {
     const { wanted } = this;
     while (this.tasks < MAX_TASKS && this.weightAhead < MAX_WEIGHT_AHEAD && wanted.length > 0 && !this.error) {
-      const taken: Request[] = [];
+      const taken: BranchRequest[] = [];
       const left = wanted.length - Math.ceil(wanted.length / MAX_THREADS);
       for (let paths = 0; paths < PATHS_PER_TASK && wanted.length > left;) {
         const next = wanted.pop()!;
@@ -116,7 +116,7 @@ export class Lister {
     }
   }
 
-  private ask(requests: Request[]): void {
+  private ask(requests: BranchRequest[]): void {
     const quota = Math.min(MAX_QUOTA, Math.max(STEP_CHILDREN, this.pathCount / 2));
     const steps = requests.map(({ branch: { folder, children, isDeep }, earlier }) => {
       return { folder, children, isDeep, quota: earlier?.quota ?? quota, digest: earlier?.digest };
@@ -138,7 +138,7 @@ export class Lister {
     });
   }
 
-  private accept(request: Request, quota: number, listing: Listing): void {
+  private accept(request: BranchRequest, quota: number, listing: Listing): void {
     const { branch, earlier } = request;
     if (request.state === 'dropped') return;
     if (listing.type === 'unchanged') {

@@ -8,7 +8,7 @@ import { statExactSync, toPath } from './exact.js';
 export const withSeparator = (folder: string): string => (folder.endsWith(sep) ? folder : folder + sep);
 export const isFolder = (child: Child): boolean => typeof child === 'string' && child.endsWith('/');
 
-/** With the slash after a folder's name, the order within each folder gives the order of whole paths. `held` leads to `prefix`. */
+/** Sorted with the slash after a folder's name, so that whole paths come in order. `held` is the path to open it by. */
 export function childrenOf(prefix: string, held: string, hidden: readonly string[]): Child[] {
   const hiddenHere = hidden.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
   const keyed = entriesOf(held)

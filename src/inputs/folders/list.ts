@@ -47,6 +47,7 @@ function digestOf(found: readonly ListedPath[]): string {
   return digest.digest('base64');
 }
 
+/** Lists one step: as much of a folder and those below it as its quota allows. The rest become further steps. */
 class StepLister {
   private readonly found: ListedPath[] = [];
   private readonly files = new FilePacker();
@@ -54,7 +55,7 @@ class StepLister {
   private readonly began = Date.now();
   private quota: number;
 
-  /** A `check` opens no file and holds no folder, since all that leaves it is whether its digest is the known one. */
+  /** A `check` opens no file and holds no folder: it only tells whether anything has changed. */
   constructor(
     private readonly step: StepRequest,
     private readonly hidden: readonly string[],

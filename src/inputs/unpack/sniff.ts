@@ -40,7 +40,8 @@ export async function sniff(content: Content, spool: Spool, signal: AbortSignal)
         if (source.kind === 'file')
           return { signature: (await signatureOfFile(source, content.length)) ?? 'plain', isGuess: false };
         const head = await readHead(source, length, spool);
-        const signature = signatureOf(head, content.isHeld ? undefined : wholeOf(content));
+        const whole = source.kind === 'inline' && !content.isHeld ? source.bytes : undefined;
+        const signature = signatureOf(head, whole && Buffer.from(whole.buffer, whole.byteOffset, content.length));
         if (isWhole || isTelling(head, signature, hasPaused)) return { signature, isGuess: !isWhole };
         timer ??= setTimeout(() => {
           hasPaused = true;
@@ -55,19 +56,13 @@ export async function sniff(content: Content, spool: Spool, signal: AbortSignal)
   }
 }
 
+/** Whether these first bytes settle the signature, though the head is not complete. */
 function isTelling(head: Buffer, signature: Signature, hasPaused: boolean): boolean {
   if (isStartOfMark(head)) return false;
   if (signature !== 'plain') return true;
   const nul = head.indexOf(0);
   if (head.subarray(0, nul < 0 ? head.length : nul).includes('\n')) return true;
   return nul < 0 && (hasPaused || head.length > TAR_NAME_BYTES + 8);
-}
-
-function wholeOf(content: Content): Buffer | undefined {
-  const source = content.source(0, content.length);
-  return source.kind === 'inline'
-    ? Buffer.from(source.bytes.buffer, source.bytes.byteOffset, content.length)
-    : undefined;
 }
 
 async function readHead(source: Exclude<Source, FileSource>, length: number, spool: Spool): Promise<Buffer> {

@@ -7,6 +7,7 @@ import type { UploadContext } from '../uploads/upload.js';
 /** A gzip stream unpacks on one core, so the cores can all be busy only if each has room for most of a later file. */
 export const AHEAD_BYTES_PER_INPUT = 128 * MiB;
 
+/** One archive that is being unpacked. */
 export interface Borrower {
   /** Takes more blocks if it may. */
   topUp(): void;

@@ -42,7 +42,7 @@ export class Unpacker {
   }
 }
 
-/** What an input came to. A function gives its items only in its turn, or throws the error that ended the inputs. */
+/** An input that waits its turn. A function gives its items only then, or throws the error that ended the inputs. */
 type Queued = ScanItem | Unpacking | (() => Iterable<ScanItem> | Promise<Iterable<ScanItem>>);
 
 class Pipeline {
@@ -111,7 +111,7 @@ class Pipeline {
     });
   }
 
-  /** Queues what the next input comes to. A failure takes its place in the queue too. */
+  /** Queues the next input, or the unpacking of it. A failure takes its place in the queue too. */
   private async fetch(fetched?: IteratorResult<ScanItem>): Promise<void> {
     const { options } = this;
     let input: Input | undefined;

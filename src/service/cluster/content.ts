@@ -2,7 +2,7 @@
 import { MiB } from '../../base/limits.js';
 import type { Content } from '../../inputs/input.js';
 import type { ContentRef } from '../store/job-record.js';
-import type { DatasetRecords } from '../store/store.js';
+import type { LocalDatasets } from '../store/local-datasets.js';
 import { workName } from './head.js';
 import type { Objects } from './nats/objects.js';
 
@@ -46,11 +46,11 @@ export interface LocalCopy {
 }
 
 /** Copies consecutive contents to this node's disk, since a scan reads them by offset and from several threads. */
-export async function download(
+export async function copyToDisk(
   objects: Objects,
   id: string,
   refs: readonly ContentRef[],
-  disk: Pick<DatasetRecords, 'pack'>,
+  disk: Pick<LocalDatasets, 'pack'>,
   signal: AbortSignal,
 ): Promise<LocalCopy> {
   const [{ start }, last] = [refs[0]!, refs.at(-1)!];

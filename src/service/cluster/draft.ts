@@ -6,10 +6,10 @@ import type { JobSpec } from '../store/job-record.js';
 import type { JobDraft } from '../store/store.js';
 import { ContentUploader } from './content.js';
 import { removeJob } from './ending.js';
-import { headKey, jobOf, workName, type Draft, type Heading, type Ongoing } from './head.js';
+import { headKey, jobOf, workName, type Arriving, type Heading, type Ongoing } from './head.js';
 import { hold } from './holders.js';
 import { Outage } from './nats/faults.js';
-import type { Node } from './node.js';
+import type { NodeContext } from './node.js';
 import { putSource } from './rule-sets.js';
 
 export const inputsName = (id: string): string => workName(id, 'inputs');
@@ -21,12 +21,12 @@ export function listingKey(id: string, owner: string | undefined, order: number 
   return `${id}.listed.${owner === undefined ? 'none' : hash('sha256', owner).slice(0, 32)}.${order}`;
 }
 
-export async function beginDraft(node: Node, source: string | StoredSource): Promise<JobDraft | undefined> {
+export async function beginDraft(node: NodeContext, source: string | StoredSource): Promise<JobDraft | undefined> {
   const { storage, ruleSets, keyCheck, host } = node;
   const { link, jobs, objects, work } = storage;
   const id = randomUUID();
   // Before anything else of the job, since a sweep removes whatever has no head.
-  const draft = (await jobs.swap<Draft>(headKey(id), { stage: 'arriving' }))!;
+  const draft = (await jobs.swap<Arriving>(headKey(id), { stage: 'arriving' }))!;
   const release = hold(link, id);
   const discard = (): Promise<void> => (release(), removeJob(storage, id));
   let rules: Heading['rules'] | undefined;

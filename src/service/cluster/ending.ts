@@ -31,16 +31,13 @@ export async function endJob(storage: Storage, id: string, problem: Problem): Pr
 /** For a job that has ended or, without a `head`, has gone. Its tasks are dropped as they are delivered. */
 export async function tidyAfter(storage: Storage, id: string, head: Head | undefined): Promise<void> {
   storage.link.announce(ENDED_TOPIC, id);
-  await removeAll(storage, head ? workName(id, '>') : `${id}.>`);
+  const pattern = head ? workName(id, '>') : `${id}.>`;
+  await storage.objects.remove(pattern);
+  await storage.jobs.remove(pattern);
 }
 
 export async function removeJob(storage: Storage, id: string): Promise<void> {
   // First, so that no job is seen without its events.
   await storage.jobs.remove(headKey(id));
   await tidyAfter(storage, id, undefined);
-}
-
-async function removeAll({ jobs, objects }: Storage, pattern: string): Promise<void> {
-  await objects.remove(pattern);
-  await jobs.remove(pattern);
 }

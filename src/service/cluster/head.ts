@@ -11,8 +11,8 @@ import { progressOf, type DatasetPin, type JobRecord } from '../store/job-record
 import { lengthOf, type Log } from './events.js';
 import type { Storage } from './nats/storage.js';
 
-/** Holds the head's key while the job's inputs arrive. */
-export interface Draft {
+/** Stands in the head's key while the job's inputs arrive. */
+export interface Arriving {
   readonly stage: 'arriving';
 }
 
@@ -55,7 +55,7 @@ export interface Ended {
   readonly summary: Summary;
 }
 
-export type Head = Draft | Ongoing | Ended;
+export type Head = Arriving | Ongoing | Ended;
 
 export const headKey = (id: string): string => `${id}.job`;
 /** A key or object that goes when the job ends. */

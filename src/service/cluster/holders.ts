@@ -6,7 +6,7 @@
 import type { Link } from './nats/link.js';
 
 /** In units of `--nats-ack-wait`. A node with a dataset gets the time to restart. */
-const UPLOAD_PATIENCE = 2;
+export const UPLOAD_PATIENCE = 2;
 export const DATASET_PATIENCE = 20;
 
 /** Answers for `id` until the returned function is called. */
@@ -25,15 +25,8 @@ export class Absences {
     [this.before, this.since] = [this.since, new Map<string, number>()];
   }
 
-  isUploadAbandoned(id: string): Promise<boolean> {
-    return this.hasLasted(id, UPLOAD_PATIENCE);
-  }
-
-  isDatasetLost(job: string): Promise<boolean> {
-    return this.hasLasted(job, DATASET_PATIENCE);
-  }
-
-  private async hasLasted(id: string, ackWaits: number): Promise<boolean> {
+  /** Whether nobody has answered for `id` in so many times `--nats-ack-wait`. */
+  async hasLasted(id: string, ackWaits: number): Promise<boolean> {
     const { link } = this;
     if ((await link.inquire(`holds.${id}`)) !== undefined) return false;
     link.check();

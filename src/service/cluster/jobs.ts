@@ -3,11 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ServiceError, toProblem } from '../../base/errors.js';
 import type { StoredSource } from '../../rules/source.js';
 import type { Admission } from '../../scan/admission.js';
-import { cancellation, Jobs, MAX_SWEEP_INTERVAL_MS, type Job } from '../jobs/jobs.js';
+import { Jobs, MAX_SWEEP_INTERVAL_MS, type Job } from '../jobs/jobs.js';
 import { holdDatasets } from '../jobs/run.js';
-import { JOB_ID, type JobInput, type JobRecord } from '../store/job-record.js';
+import { JOB_ID, withType, type JobInput, type JobRecord } from '../store/job-record.js';
 import type { JobDraft } from '../store/store.js';
-import { withType } from '../store/stored-input.js';
 import { beginDraft, listingKey } from './draft.js';
 import { CHANGED_TOPIC, ENDED_TOPIC, endJob, removeJob } from './ending.js';
 import { readLog } from './events.js';
@@ -16,7 +15,7 @@ import { hold } from './holders.js';
 import { Outage } from './nats/faults.js';
 import type { Storage } from './nats/storage.js';
 import { askEach } from './nats/stream.js';
-import type { Node } from './node.js';
+import type { NodeContext } from './node.js';
 import { Sweeper } from './sweeper.js';
 import { TaskRunner } from './task-runner.js';
 
@@ -30,7 +29,7 @@ export class ClusterJobs extends Jobs {
   private housekeeping: Promise<unknown> | undefined;
 
   constructor(
-    private readonly node: Node,
+    private readonly node: NodeContext,
     admission: Admission,
   ) {
     super(node.host, admission, node.log);
@@ -55,11 +54,8 @@ export class ClusterJobs extends Jobs {
     ]);
   }
 
-  async cancel(id: string): Promise<Job> {
-    const job = await this.require(id);
-    if (job.state === 'done') return job;
-    await endJob(this.node.storage, id, toProblem(cancellation()));
-    return this.require(id);
+  protected end(id: string, reason: ServiceError): Promise<void> {
+    return endJob(this.node.storage, id, toProblem(reason));
   }
 
   async delete(id: string): Promise<void> {

@@ -6,7 +6,7 @@ import { hash, randomUUID } from 'node:crypto';
 import type { StoredSource } from '../../rules/source.js';
 import type { NamedSet, RuleSetInfo, RuleSetRecords } from '../store/store.js';
 import { workName, type Heading } from './head.js';
-import { hold, type Absences } from './holders.js';
+import { hold, UPLOAD_PATIENCE, type Absences } from './holders.js';
 import { Outage } from './nats/faults.js';
 import { MissingObject, type Objects } from './nats/objects.js';
 import type { Storage } from './nats/storage.js';
@@ -103,7 +103,7 @@ export class SharedRuleSets implements RuleSetRecords {
       for (const id of [...arriving, current?.id ?? '']) used.add(id);
       if (!current && arriving.length === 0) await rules.removeRevision(stored);
       for (const id of arriving) {
-        if (!(await absences.isUploadAbandoned(id))) continue;
+        if (!(await absences.hasLasted(id, UPLOAD_PATIENCE))) continue;
         await rules.change<SetVersions>(
           setKey,
           (was) => was && { ...was, arriving: was.arriving.filter((other) => other !== id) },

@@ -44,10 +44,9 @@ export async function* openShard(
     const { index } = input;
     if (place && index < place.index) continue;
     if ('skip' in input) {
-      openable.push({ type: 'items', open: () => [{ type: 'skip', skip: input.skip }] });
+      openable.push({ type: 'skip', skip: input.skip });
     } else if ('content' in input) {
-      const { name, content } = input;
-      openable.push({ type: 'items', open: () => [{ type: 'input', name, index, content: contentOf(content) }] });
+      openable.push({ type: 'input', name: input.name, index, content: contentOf(input.content) });
     } else if ('objects' in input) {
       const first = index === place?.index ? input.objects.findIndex(({ key }) => key === place.object?.key) : 0;
       const objects = input.objects.slice(first).map((object) => host.buckets.listed(input, object));

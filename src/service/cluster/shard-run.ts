@@ -6,13 +6,13 @@ import { openJobInputs } from '../jobs/inputs.js';
 import { runJob } from '../jobs/run.js';
 import type { ContentRef, JobInput, JobSpec } from '../store/job-record.js';
 import { Claim, Displaced, readShard } from './claim.js';
-import { download } from './content.js';
+import { copyToDisk } from './content.js';
 import { inputsName, requestName } from './draft.js';
 import { CHANGED_TOPIC, endJob, tidyAfter } from './ending.js';
 import { headKey, isCapped, isOngoing, readHead, workName, type Head, type Ongoing, type Plan } from './head.js';
 import type { Storage } from './nats/storage.js';
 import type { Task } from './nats/work-queue.js';
-import type { Node } from './node.js';
+import type { NodeContext } from './node.js';
 import { listInputs, makePlan, manifestName } from './plan.js';
 import { eventsPrefix, publish } from './publish.js';
 import { getSource } from './rule-sets.js';
@@ -38,7 +38,7 @@ export class ShardRun {
   private scanStart = Infinity;
 
   constructor(
-    private readonly node: Node,
+    private readonly node: NodeContext,
     private readonly task: Task,
     private readonly controls: RunControls,
   ) {
@@ -147,7 +147,7 @@ export class ShardRun {
     );
     const refs = listed.flatMap((input) => ('content' in input ? [input.content] : []));
     log.debug({ job: id, part: shard, parts: plan.parts }, 'Scanning a part of a job');
-    const copy = refs.length > 0 ? await download(objects, id, refs, disk, signal) : undefined;
+    const copy = refs.length > 0 ? await copyToDisk(objects, id, refs, disk, signal) : undefined;
     try {
       const contentOf = (ref: ContentRef): Content => copy!.content(ref);
       // With `maxHitsPerRule`, a capped copy of the events is published, so these go when the job ends.

@@ -4,9 +4,9 @@ import { formatAmount } from '../../base/limits.js';
 import { readShard } from './claim.js';
 import { endJob, removeJob, tidyAfter } from './ending.js';
 import { headKey, isOngoing, jobIdIn, readHead, workName, type Head } from './head.js';
-import { Absences, DATASET_PATIENCE } from './holders.js';
+import { Absences, DATASET_PATIENCE, UPLOAD_PATIENCE } from './holders.js';
 import { Outage } from './nats/faults.js';
-import type { Node } from './node.js';
+import type { NodeContext } from './node.js';
 import { publish } from './publish.js';
 
 /** Looking for what belongs to no job means listing everything, so it is done only once in so many sweeps. */
@@ -19,7 +19,7 @@ export class Sweeper {
   private sweeps = 0;
 
   constructor(
-    private readonly node: Node,
+    private readonly node: NodeContext,
     private readonly stopping: AbortSignal,
   ) {
     this.absences = new Absences(node.storage.link);
@@ -67,12 +67,12 @@ export class Sweeper {
     if (head?.stage === 'done') {
       this.endings.set(id, head.endedAt);
     } else if (!isOngoing(head)) {
-      if (head && (await this.absences.isUploadAbandoned(id))) await this.abandon(id);
+      if (head && (await this.absences.hasLasted(id, UPLOAD_PATIENCE))) await this.abandon(id);
     } else if (head.heading.datasets.length === 0) {
       const shard = head.next.part;
       if ((await readShard(storage, id, shard))?.value.result) await publish(storage, id, host);
       else await storage.work.offer(head.heading.priority, id, shard);
-    } else if (await this.absences.isDatasetLost(id)) {
+    } else if (await this.absences.hasLasted(id, DATASET_PATIENCE)) {
       const patience = formatAmount(DATASET_PATIENCE * storage.link.layout.ackWaitMs, 'ms');
       const detail = `No node has had the job's datasets for ${patience}.`;
       await endJob(storage, id, toProblem(new ServiceError('dataset_not_found', detail)));

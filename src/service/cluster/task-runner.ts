@@ -7,7 +7,7 @@ import { STARTS_PER_LEVEL } from '../jobs/turns.js';
 import { Displaced } from './claim.js';
 import { Outage } from './nats/faults.js';
 import { WORK_TOPIC, type Task } from './nats/work-queue.js';
-import type { Node } from './node.js';
+import type { NodeContext } from './node.js';
 import { ShardRun } from './shard-run.js';
 
 /** For each task in hand, a node waits so long before it takes another, so that an idle one gets there first. */
@@ -35,7 +35,7 @@ export class TaskRunner {
   private taking: Promise<void> | undefined;
 
   constructor(
-    private readonly node: Node,
+    private readonly node: NodeContext,
     private readonly stopping: AbortSignal,
   ) {}
 

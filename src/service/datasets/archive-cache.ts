@@ -1,8 +1,8 @@
-/** One dataset's unpacked archives, by stamp. Scans that meet the same archive share one unpacking. */
+/** One dataset's unpacked archives, by `DatasetInput.stamp`. Scans that meet the same archive share one unpacking. */
 import pLimit from 'p-limit';
 import { ServiceError } from '../../base/errors.js';
 import { MAX_THREADS } from '../../inputs/thread-pool.js';
-import type { Pack } from '../store/store.js';
+import type { Pack } from '../store/local-datasets.js';
 import { unpackInto, type Unpacked } from './archive.js';
 import type { DatasetContext } from './context.js';
 import type { DatasetInput } from './items.js';
@@ -10,13 +10,13 @@ import { RefCount } from './ref-count.js';
 
 const UNWANTED = new ServiceError('cancelled', 'The archive is no longer in its dataset.');
 
-interface Kept {
+interface CachedArchive {
   readonly users: RefCount;
   readonly unpacked: Promise<Unpacked | undefined>;
 }
 
 export class ArchiveCache {
-  private readonly kept = new Map<string, Kept>();
+  private readonly kept = new Map<string, CachedArchive>();
   private readonly limit = pLimit(MAX_THREADS);
 
   constructor(private readonly context: DatasetContext) {}
@@ -33,7 +33,7 @@ export class ArchiveCache {
     for (const stamp of this.kept.keys()) if (!stamps.has(stamp)) this.forget(stamp);
   }
 
-  private add(input: DatasetInput): Kept {
+  private add(input: DatasetInput): CachedArchive {
     const { stamp } = input;
     const { host, records, log, chores } = this.context;
     const control = new AbortController();
@@ -51,7 +51,7 @@ export class ArchiveCache {
       control.abort(UNWANTED);
       chores.add(unpacked.then(() => pack?.discard()));
     });
-    const kept: Kept = { users, unpacked };
+    const kept: CachedArchive = { users, unpacked };
     this.kept.set(stamp, kept);
     return kept;
   }

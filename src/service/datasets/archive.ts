@@ -1,10 +1,10 @@
-/** An archive that is kept unpacked: it is unpacked once with everything asked for, and each scan takes its share. */
-import { skipItem, type Input, type Inputs, type SkipItem, type UnpackOptions } from '../../inputs/input.js';
+/** A dataset's archive is unpacked once with every option on, and each scan picks what its own options call for. */
+import { OnlyInput, skipItem, type Input, type SkipItem, type UnpackOptions } from '../../inputs/input.js';
 import { chunksOf } from '../../inputs/spool/chunks.js';
 import { MAX_SKIPS } from '../../inputs/unpack/skip-list.js';
 import type { Skip } from '../../protocol/skip.js';
 import type { Scanner } from '../../scan/scanner.js';
-import type { Pack } from '../store/store.js';
+import type { Pack } from '../store/local-datasets.js';
 
 /** Names here are what follows the archive's own. */
 export interface Unpacked {
@@ -22,7 +22,7 @@ export async function unpackInto(
   const inputs: Input[] = [];
   const skips: Skip[] = [];
   const options = { decode: ['bom', 'archive'], wantsPacked: true, signal } as const;
-  for await (const item of unpacker.unpack(only({ ...archive, name: '' }), options)) {
+  for await (const item of unpacker.unpack(new OnlyInput({ ...archive, name: '' }), options)) {
     if (item.type === 'skip') {
       if (item.skip.code === 'unreadable') throw new Error(item.skip.message);
       skips.push(item.skip);
@@ -33,10 +33,6 @@ export async function unpackInto(
   }
   await pack.finish();
   return { inputs, skips };
-}
-
-async function* only(input: Input): Inputs {
-  yield input;
 }
 
 /** Whether it goes on the device. Packed views are read from disk by the few sets that want them. */
@@ -64,16 +60,7 @@ export function replayArchive(
       const name = origin.name + input.name;
       if (isPlaced(input) ? isExcluded?.(name) : !wantsPacked) continue;
       const encoding = readsMarks ? input.encoding : undefined;
-      yield {
-        type: 'input',
-        name,
-        index,
-        origin,
-        content: { ...input.content },
-        encoding,
-        view: input.view,
-        placements: input.placements,
-      };
+      yield { ...input, name, index, origin, content: { ...input.content }, encoding };
     }
     if (wantsPacked)
       yield { type: 'input', name: origin.name, index, content: origin.content, origin, view: { kind: 'packed' } };

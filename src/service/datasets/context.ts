@@ -1,18 +1,14 @@
 /** What all datasets share. */
 import type { Logger } from 'pino';
-import type { Roots } from '../../inputs/files/roots.js';
-import type { Buckets } from '../../inputs/s3/buckets.js';
+import type { RootsAndBuckets } from '../../inputs/open.js';
 import type { Scanner } from '../../scan/scanner.js';
-import type { DatasetRecords } from '../store/store.js';
+import type { LocalDatasets } from '../store/local-datasets.js';
 
-export interface DatasetHost extends Pick<Scanner, 'limits' | 'spool' | 'unpacker' | 'residentBlocks' | 'load'> {
-  readonly roots: Roots;
-  readonly buckets: Buckets;
-}
+export type DatasetHost = RootsAndBuckets & Pick<Scanner, 'limits' | 'spool' | 'unpacker' | 'residentBlocks' | 'load'>;
 
 export interface DatasetContext {
   readonly host: DatasetHost;
-  readonly records: DatasetRecords;
+  readonly records: LocalDatasets;
   readonly log: Logger;
   readonly chores: Chores;
   /** What is left of `--s3-cache-size`. */

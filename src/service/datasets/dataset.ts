@@ -4,9 +4,8 @@ import pLimit from 'p-limit';
 import { unlessAborted } from '../../base/abort.js';
 import { buffered } from '../../inputs/ahead.js';
 import { LOOKS_AHEAD } from '../../inputs/open.js';
-import type { Counts, DatasetRecord } from '../store/dataset-record.js';
-import type { DatasetPin, JobInput } from '../store/job-record.js';
-import { contentsOf, withType, type StoredInput } from '../store/stored-input.js';
+import { withType, type DatasetPin, type JobInput, type StoredInput } from '../store/job-record.js';
+import { packsOf, type DatasetCounts, type DatasetRecord } from '../store/local-datasets.js';
 import { BlockPlan } from './block-plan.js';
 import type { DatasetContext } from './context.js';
 import { countsOf, type DatasetItem } from './items.js';
@@ -17,9 +16,10 @@ export class Dataset {
   readonly id: string;
   readonly name: string;
   readonly users: RefCount;
+  /** The uploads, paths and S3 addresses that it was given, in order. */
   private readonly parts: StoredInput[];
   /** Of the first so many parts. */
-  private counted: { readonly partCount: number; readonly counts: Counts };
+  private counted: { readonly partCount: number; readonly counts: DatasetCounts };
   private readonly listing: DatasetListing;
   private readonly plan: BlockPlan;
   private lastTurn = Promise.resolve();
@@ -35,7 +35,7 @@ export class Dataset {
     this.plan = new BlockPlan(name, context.host.residentBlocks);
     this.users = new RefCount(() => {
       this.dropCopies();
-      context.chores.add(context.records.removeContent(contentsOf(this.parts)));
+      context.chores.add(context.records.remove(packsOf(this.parts)));
       onUnused();
     });
   }
@@ -45,7 +45,7 @@ export class Dataset {
   }
 
   /** Nothing while some parts have not been counted. */
-  get counts(): Counts | undefined {
+  get counts(): DatasetCounts | undefined {
     return this.counted.partCount === this.parts.length ? this.counted.counts : undefined;
   }
 
@@ -90,7 +90,7 @@ export class Dataset {
   }
 
   /** Lists, plans and counts only the parts up to `partCount` that have not been. Gives what is to be loaded. */
-  async catchUp(partCount: number, signal: AbortSignal): Promise<{ items: DatasetItem[]; counts: Counts }> {
+  async catchUp(partCount: number, signal: AbortSignal): Promise<{ items: DatasetItem[]; counts: DatasetCounts }> {
     const groups: (readonly DatasetItem[])[] = [];
     for await (const group of this.inTurn(() => this.checkNew(partCount, signal), signal)) groups.push(group);
     return { items: groups.flat(), counts: this.counted.counts };
@@ -124,7 +124,7 @@ export class Dataset {
     yield this.plan.append(items);
   }
 
-  private setCounts(partCount: number, counts: Counts): void {
+  private setCounts(partCount: number, counts: DatasetCounts): void {
     if (isDeepStrictEqual(this.counted, { partCount, counts })) return;
     this.counted = { partCount, counts };
     this.context.chores.add(this.context.records.setCounts({ ...this.pin, partCount }, counts));

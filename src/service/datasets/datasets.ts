@@ -4,21 +4,19 @@ import pLimit from 'p-limit';
 import type { Logger } from 'pino';
 import { ServiceError } from '../../base/errors.js';
 import { defaultName, type Inputs } from '../../inputs/input.js';
-import type { Counts, DatasetRecord } from '../store/dataset-record.js';
 import type { Intake } from '../store/intake.js';
-import type { DatasetPin, JobInput } from '../store/job-record.js';
-import type { DatasetRecords } from '../store/store.js';
-import { contentsOf, withType } from '../store/stored-input.js';
+import { withType, type DatasetPin, type JobInput } from '../store/job-record.js';
+import { packsOf, type DatasetCounts, type DatasetRecord, type LocalDatasets } from '../store/local-datasets.js';
 import { Chores, type DatasetContext, type DatasetHost } from './context.js';
 import { Dataset } from './dataset.js';
-import { scanItemsOf, type Use } from './items.js';
+import { scanItemsOf, type DatasetUse } from './items.js';
 
-export interface DatasetInfo extends Counts {
+export interface DatasetInfo extends DatasetCounts {
   readonly name: string;
   readonly residentBytes: number;
 }
 
-export interface Stored {
+export interface StoredDataset {
   readonly info: DatasetInfo;
   readonly isNew: boolean;
 }
@@ -32,7 +30,7 @@ export class Datasets {
   /** Changes come one at a time, so that memory and the store agree on their order. */
   private readonly inTurn = pLimit(1);
 
-  constructor(host: DatasetHost, records: DatasetRecords, log: Logger) {
+  constructor(host: DatasetHost, records: LocalDatasets, log: Logger) {
     this.context = { host, records, log, chores: new Chores(log), cacheLeft: { bytes: host.buckets.cacheBytes } };
   }
 
@@ -56,12 +54,12 @@ export class Datasets {
   }
 
   /** Creates or replaces. */
-  put(name: string, intake: Intake, signal: AbortSignal): Promise<Stored> {
+  put(name: string, intake: Intake, signal: AbortSignal): Promise<StoredDataset> {
     return this.store(name, intake, signal, (parts) => this.create(name, parts));
   }
 
   /** Creates or extends. An upload with an empty name is named by its place in the dataset. */
-  add(name: string, intake: Intake, signal: AbortSignal): Promise<Stored> {
+  add(name: string, intake: Intake, signal: AbortSignal): Promise<StoredDataset> {
     return this.store(name, intake, signal, async (uploads) => {
       const dataset = this.named.get(name);
       const before = dataset?.pin.partCount ?? 0;
@@ -98,7 +96,7 @@ export class Datasets {
   }
 
   /** Refuses now what a scan of its inputs would refuse. They are listed when they are first read. */
-  async open({ id, name, partCount }: DatasetPin, use: Use, signal: AbortSignal): Promise<Inputs> {
+  async open({ id, name, partCount }: DatasetPin, use: DatasetUse, signal: AbortSignal): Promise<Inputs> {
     const dataset = this.byId.get(id);
     if (!dataset) {
       const detail = `The dataset ${JSON.stringify(name)} was deleted or replaced before it had been scanned whole.`;
@@ -121,7 +119,7 @@ export class Datasets {
     intake: Intake,
     signal: AbortSignal,
     commit: (parts: JobInput[]) => Promise<Dataset>,
-  ): Promise<Stored> {
+  ): Promise<StoredDataset> {
     const { host, records, log, chores } = this.context;
     const pack = await records.pack();
     let isReferred = false as boolean;
@@ -135,7 +133,7 @@ export class Datasets {
       const { dataset, partCount, isNew } = await this.inTurn(async () => {
         const isNew = !this.named.has(name);
         const dataset = await commit(parts);
-        isReferred = contentsOf(typed).length > 0;
+        isReferred = packsOf(typed).length > 0;
         dataset.users.retainUntil(signal);
         return { dataset, partCount: dataset.pin.partCount, isNew };
       });

@@ -1,11 +1,11 @@
 /** What a dataset holds, and how a scan sees it: like a folder, whose archives bring their members along. */
 import { prefixBelow } from '../../inputs/files/walk.js';
-import { skipItem, type Files, type Input, type Inputs, type Replayer, type SkipItem } from '../../inputs/input.js';
+import { skipItem, type Files, type Input, type Inputs, type SkipItem } from '../../inputs/input.js';
 import type { ListedObject } from '../../inputs/s3/read-ahead.js';
 import { fileCountOf, totalSizeOf } from '../../protocol/file-list.js';
 import { FORMATS, isOneOf } from '../../protocol/signatures.js';
 import type { FileSource } from '../../protocol/source.js';
-import type { Counts } from '../store/dataset-record.js';
+import type { DatasetCounts } from '../store/local-datasets.js';
 import { replayArchive, type Unpacked } from './archive.js';
 
 export interface DatasetInput extends Input {
@@ -15,11 +15,11 @@ export interface DatasetInput extends Input {
   readonly unpacked?: Unpacked | undefined;
 }
 
-/** An object is one without a copy, which each scan must fetch. */
+/** An `object` is one in S3 that has no local copy, so each scan must fetch it.   */
 export type DatasetItem = (Files | DatasetInput | SkipItem | ListedObject) & { readonly part: number };
 
 /** How a request takes a dataset. */
-export interface Use {
+export interface DatasetUse {
   /** Like a folder's name. */
   readonly name: string;
   readonly index: number;
@@ -38,7 +38,10 @@ export function isUnpackable({ signature = 'plain' }: Input): boolean {
 }
 
 /** As a scan's summary has them. */
-export function countsOf(items: readonly DatasetItem[], { inputs, bytes }: Counts = { inputs: 0, bytes: 0 }): Counts {
+export function countsOf(
+  items: readonly DatasetItem[],
+  { inputs, bytes }: DatasetCounts = { inputs: 0, bytes: 0 },
+): DatasetCounts {
   const add = (count: number, size: number): void => void ([inputs, bytes] = [inputs + count, bytes + size]);
   for (const item of items) {
     if (item.type === 'files') add(fileCountOf(item.list), totalSizeOf(item.list));
@@ -54,7 +57,7 @@ export function countsOf(items: readonly DatasetItem[], { inputs, bytes }: Count
 export async function* scanItemsOf(
   groups: AsyncIterable<readonly DatasetItem[]> | Iterable<readonly DatasetItem[]>,
   partCount: number,
-  { name, index, firstPart = 0 }: Use,
+  { name, index, firstPart = 0 }: DatasetUse,
   fetch: (objects: ListedObject[]) => Inputs | [],
 ): Inputs {
   const prefix = prefixBelow(name);
@@ -73,23 +76,10 @@ export async function* scanItemsOf(
         const list = { ...item.list, namePrefix: rename(item.list.namePrefix), index };
         yield { type: 'files', list, part, placement: item.placement };
       } else {
-        const { times, object, signature, placements, unpacked } = item;
-        const replay: Replayer | undefined =
-          unpacked && ((origin, options) => replayArchive(unpacked, origin, options));
+        const { unpacked } = item;
+        const replay: Input['replay'] = unpacked && ((origin, options) => replayArchive(unpacked, origin, options));
         // Each scan sets an `onChange` of its own.
-        const content = { ...item.content };
-        yield {
-          type: 'input',
-          name: rename(item.name),
-          index,
-          part,
-          content,
-          times,
-          object,
-          signature,
-          placements,
-          replay,
-        };
+        yield { ...item, name: rename(item.name), index, content: { ...item.content }, replay };
       }
     }
   }

@@ -4,42 +4,46 @@ import { unlessAborted } from '../../base/abort.js';
 import { buffered } from '../../inputs/ahead.js';
 import type { WalkMemory } from '../../inputs/files/walk.js';
 import type { ScanItem } from '../../inputs/input.js';
-import { LOOKS_AHEAD, walkEach, type Openable } from '../../inputs/open.js';
+import { LOOKS_AHEAD, walkEach, type Reference } from '../../inputs/open.js';
 import { withSignature } from '../../inputs/unpack/sniff.js';
-import type { StoredInput } from '../store/stored-input.js';
+import type { StoredInput } from '../store/job-record.js';
 import { ArchiveCache } from './archive-cache.js';
 import type { Unpacked } from './archive.js';
 import type { DatasetContext } from './context.js';
 import { isUnpackable, withStamp, type DatasetItem } from './items.js';
-import { ObjectListing } from './object-listing.js';
+import { ObjectCopies } from './object-copies.js';
 
 /** The `path` and `s3` parts that may be read. A path has its `realPath`. */
-export type References = readonly Exclude<Openable, { type: 'items' }>[];
+export type References = readonly Reference[];
 
 interface Found {
   readonly item: DatasetItem;
+  /** For an archive. */
   readonly unpacking: Promise<Unpacked | undefined> | undefined;
 }
 
 export class DatasetListing {
-  private readonly objects: ObjectListing;
+  private readonly objects: ObjectCopies;
   private readonly archives: ArchiveCache;
   /** By part. */
   private readonly memories: WalkMemory[] = [];
-  /** What a stored part or an item of a walk came to, and what an archive did once it was unpacked. */
+  /** The item made for each stored part and each item of a walk, and for each archive the one with its members. */
   private readonly known = new WeakMap<StoredInput | ScanItem, DatasetItem>();
 
   constructor(private readonly context: DatasetContext) {
-    this.objects = new ObjectListing(context);
+    this.objects = new ObjectCopies(context);
     this.archives = new ArchiveCache(context);
   }
 
   dropCopies(): void {
-    this.objects.dropCopies();
+    this.objects.keepOnly(new Set());
     this.archives.keepOnly(new Set());
   }
 
-  /** Copies and unpacks what is new, which stays readable until `signal` aborts. `isAll`: no other part has archives. */
+  /**
+   * Copies and unpacks what is new, which stays readable until `signal` aborts. With `isAll`, these are all the parts,
+   * so archives that are not among them are dropped.
+   */
   async *list(
     parts: readonly StoredInput[],
     references: References,
@@ -75,10 +79,8 @@ export class DatasetListing {
     );
     const begin = (item: DatasetItem): Found => {
       signal.throwIfAborted();
-      return {
-        item,
-        unpacking: item.type === 'input' && isUnpackable(item) ? this.archives.get(item, signal) : undefined,
-      };
+      const isArchive = item.type === 'input' && isUnpackable(item);
+      return { item, unpacking: isArchive ? this.archives.get(item, signal) : undefined };
     };
     const unread = parts.filter((part) => part.type === 'content').filter((part) => !this.known.has(part));
     await pLimit(LOOKS_AHEAD).map(unread, (part) => this.stored(part));
@@ -94,8 +96,9 @@ export class DatasetListing {
           );
           for (const item of objects.get(part.index) ?? []) yield begin(item);
         } else if (allowed.has(part.index)) {
-          for await (const item of walks.next().value!)
-            yield begin(this.known.get(item) ?? (await this.walked(item, part.index)));
+          for await (const item of walks.next().value!) {
+            yield begin(this.known.get(item) ?? (await this.learn(item, inPart(item, part.index))));
+          }
         }
       }
     } finally {
@@ -106,18 +109,8 @@ export class DatasetListing {
   private async stored(part: Extract<StoredInput, { type: 'content' }>): Promise<DatasetItem> {
     const { name, index, content: ref } = part;
     const content = await this.context.records.content(ref);
-    return this.learn(part, {
-      type: 'input',
-      name,
-      index,
-      part: index,
-      content,
-      stamp: `${ref.file}:${ref.start}+${ref.length}`,
-    });
-  }
-
-  private walked(item: ScanItem, part: number): Promise<DatasetItem> {
-    return this.learn(item, item.type === 'input' ? { ...withStamp(item), part } : { ...item, part });
+    const stamp = `${ref.file}:${ref.start}+${ref.length}`;
+    return this.learn(part, { type: 'input', name, index, part: index, content, stamp });
   }
 
   /** A file that could not be read is looked at again next time. */
@@ -126,4 +119,8 @@ export class DatasetListing {
     if (item.type !== 'input' || item.signature) this.known.set(key, item);
     return item;
   }
+}
+
+function inPart(item: ScanItem, part: number): DatasetItem {
+  return item.type === 'input' ? { ...withStamp(item), part } : { ...item, part };
 }

@@ -1,22 +1,25 @@
 /**
- * One dataset's copies of objects, by stamp. Workers resolve hits from local files, so an object can be resident only
- * if it has a copy, and one that has is not fetched again.
+ * A dataset's objects in S3, and its copies of them. Workers resolve hits from local files, so an object can be
+ * resident only if it has a copy, and one that has is not fetched again.
  */
 import pLimit from 'p-limit';
 import { unlessAborted } from '../../base/abort.js';
 import { ServiceError } from '../../base/errors.js';
 import { MiB } from '../../base/limits.js';
-import type { Input } from '../../inputs/input.js';
+import { skipItem, type Input, type SkipItem } from '../../inputs/input.js';
+import type { S3Input } from '../../inputs/s3/address.js';
 import { skipOf } from '../../inputs/s3/download.js';
+import { S3Failure } from '../../inputs/s3/failure.js';
 import type { ListedObject } from '../../inputs/s3/read-ahead.js';
 import { chunksOf } from '../../inputs/spool/chunks.js';
 import { withSignature } from '../../inputs/unpack/sniff.js';
 import type { Skip } from '../../protocol/skip.js';
-import type { Pack } from '../store/store.js';
+import type { Pack } from '../store/local-datasets.js';
 import type { DatasetContext } from './context.js';
+import type { DatasetItem } from './items.js';
 import { RefCount } from './ref-count.js';
 
-export interface Copy extends Pick<Input, 'content' | 'signature'> {
+interface Copy extends Pick<Input, 'content' | 'signature'> {
   /** Its file, which goes with the last copy in it. */
   readonly file: RefCount;
 }
@@ -31,32 +34,34 @@ interface OpenFile {
 
 /** Small objects share a file until it is this long. A longer one is alone in its file, so that it goes when it changes. */
 const SHARED_BYTES = MiB;
+const PARALLEL_LISTINGS = 16;
 
-export function stampOf({ bucket, object: { key, size, etag } }: ListedObject): string {
+/** It changes whenever the bytes may have. */
+function stampOf({ bucket, object: { key, size, etag } }: ListedObject): string {
   return JSON.stringify([bucket, key, size, etag]);
 }
 
 export class ObjectCopies {
+  /** By stamp. */
   private readonly copies = new Map<string, Copy>();
+  /** The stamps of each part's last whole listing, so that an outage costs no copies. */
+  private readonly stamps = new Map<number, readonly string[]>();
+  /** Scans take turns, so none fetches twice. */
   private readonly inTurn = pLimit(1);
 
   constructor(private readonly context: DatasetContext) {}
 
-  /**
-   * Drops the copies that are not `current`, and fetches what is wanted and has none. Gives, by stamp, each copy and
-   * why an object could not be read; one that does not fit has neither. Scans take turns, so none fetches twice.
-   */
-  update(
-    wanted: readonly ListedObject[],
-    current: ReadonlySet<string>,
-    signal: AbortSignal,
-  ): Promise<{ copies: Map<string, Copy>; skips: Map<string, Skip> }> {
+  /** What each part comes to now, in order of name. Copies what is new and fits, and drops the copies that are stale. */
+  async list(parts: readonly S3Input[], signal: AbortSignal): Promise<Map<number, DatasetItem[]>> {
+    const listed = await pLimit(PARALLEL_LISTINGS).map(parts, (part) => this.listOne(part, signal));
+    const wanted = listed.flat().filter((item) => item.type === 'object');
+    const current = new Set([...wanted.map(stampOf), ...parts.flatMap(({ index }) => this.stamps.get(index) ?? [])]);
     const turn = this.inTurn(async () => {
       signal.throwIfAborted();
       this.keepOnly(current);
       const skips = await this.fetch(wanted, signal);
-      for (const file of new Set([...this.copies.values()].map((copy) => copy.file))) file.retainUntil(signal);
-      return { copies: new Map(this.copies), skips };
+      for (const { file } of this.copies.values()) file.retainUntil(signal);
+      return new Map(parts.map(({ index }, i) => [index, listed[i]!.map((item) => this.withCopy(item, index, skips))]));
     });
     this.context.chores.add(turn.catch(() => undefined));
     return unlessAborted(turn, signal);
@@ -70,6 +75,31 @@ export class ObjectCopies {
     }
   }
 
+  private async listOne(part: S3Input, signal: AbortSignal): Promise<(ListedObject | SkipItem)[]> {
+    const { buckets } = this.context.host;
+    const objects: ListedObject[] = [];
+    const skips: SkipItem[] = [];
+    try {
+      for await (const object of buckets.list(part.s3, signal)) objects.push(buckets.listed(part, object));
+      this.stamps.set(part.index, objects.map(stampOf));
+    } catch (error) {
+      skips.push(skipOf(part.name, error));
+      if (error instanceof S3Failure && error.kind === 'missing') this.stamps.delete(part.index);
+    }
+    return [...objects.sort((a, b) => (a.name < b.name ? -1 : 1)), ...skips];
+  }
+
+  private withCopy(item: ListedObject | SkipItem, part: number, skips: Map<string, Skip>): DatasetItem {
+    if (item.type === 'skip') return { ...item, part };
+    const { name, index, object } = item;
+    const stamp = stampOf(item);
+    const [copy, skip] = [this.copies.get(stamp), skips.get(stamp)];
+    if (copy)
+      return { type: 'input', name, index, part, object, content: copy.content, signature: copy.signature, stamp };
+    return { ...(skip ? skipItem(name, skip.code, skip.message) : item), part };
+  }
+
+  /** Copies those that have no copy and fit. Gives, by stamp, why any could not be read. */
   private async fetch(wanted: readonly ListedObject[], signal: AbortSignal): Promise<Map<string, Skip>> {
     const { host, log, cacheLeft } = this.context;
     const skips = new Map<string, Skip>();

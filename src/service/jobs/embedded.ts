@@ -1,21 +1,22 @@
 /** The jobs of a service that is alone: it runs each itself, to its end, and lets them expire. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { toProblem } from '../../base/errors.js';
+import { toProblem, type ServiceError } from '../../base/errors.js';
 import type { Summary } from '../../protocol/summary.js';
 import type { StoredSource } from '../../rules/source.js';
 import { draining, type Admission } from '../../scan/admission.js';
 import { noTotals, summaryOf } from '../../scan/totals.js';
 import { withSkips } from '../store/event-lines.js';
 import type { JobInput, JobRecord } from '../store/job-record.js';
-import type { JobDraft, JobRecords } from '../store/store.js';
+import type { LocalJobs } from '../store/local-jobs.js';
+import type { JobDraft } from '../store/store.js';
 import { openJobInputs } from './inputs.js';
-import { cancellation, Jobs, MAX_SWEEP_INTERVAL_MS, type Job } from './jobs.js';
+import { Jobs, MAX_SWEEP_INTERVAL_MS, type Job } from './jobs.js';
 import { holdDatasets, runJob, STOP_PATIENCE_MS, type JobHost } from './run.js';
 import { Turns } from './turns.js';
 
 /** A job whose end is not stored yet. */
-interface Live {
+interface LiveJob {
   readonly control: AbortController;
   isRunning: boolean;
   /** It has ended, but the store has no room to say so. */
@@ -27,13 +28,13 @@ interface Live {
 const RETRY_MS = 1000;
 
 export class EmbeddedJobs extends Jobs {
-  private readonly live = new Map<string, Live>();
+  private readonly live = new Map<string, LiveJob>();
   private readonly turns: Turns;
   private housekeeping: Promise<void> | undefined;
 
   constructor(
     host: JobHost,
-    private readonly records: JobRecords,
+    private readonly records: LocalJobs,
     admission: Admission,
     log: Logger,
   ) {
@@ -48,14 +49,11 @@ export class EmbeddedJobs extends Jobs {
     this.housekeeping = this.keepHouse();
   }
 
-  async cancel(id: string): Promise<Job> {
-    const job = await this.require(id);
-    if (job.state === 'done') return job;
+  protected async end(id: string, reason: ServiceError): Promise<void> {
     if (this.stopping.signal.aborted) throw draining();
     const live = this.live.get(id);
-    live?.control.abort(cancellation());
+    live?.control.abort(reason);
     await live?.settled;
-    return this.require(id);
   }
 
   async delete(id: string): Promise<void> {
@@ -67,7 +65,7 @@ export class EmbeddedJobs extends Jobs {
 
   protected async putAside(): Promise<void> {
     const jobs = [...this.live.values()];
-    const abort = ({ control }: Live): void => control.abort(this.stopping.signal.reason);
+    const abort = ({ control }: LiveJob): void => control.abort(this.stopping.signal.reason);
     jobs.filter(({ isRunning }) => !isRunning).forEach(abort);
     const timer = setTimeout(() => jobs.forEach(abort), STOP_PATIENCE_MS);
     await Promise.all([this.housekeeping, ...jobs.map(async ({ settled }) => settled)]);
@@ -100,7 +98,7 @@ export class EmbeddedJobs extends Jobs {
   }
 
   protected launch(job: JobRecord, inputs: readonly JobInput[], release: () => void): void {
-    const live: Live = { control: new AbortController(), isRunning: false };
+    const live: LiveJob = { control: new AbortController(), isRunning: false };
     this.live.set(job.id, live);
     live.settled = this.seeThrough(job, live).finally(() => {
       if (!live.unstored) this.live.delete(job.id);
@@ -129,7 +127,7 @@ export class EmbeddedJobs extends Jobs {
     });
   }
 
-  private async seeThrough({ id, priority, ruleset }: JobRecord, live: Live): Promise<void> {
+  private async seeThrough({ id, priority, ruleset }: JobRecord, live: LiveJob): Promise<void> {
     const { host, records } = this;
     const { signal } = live.control;
     try {
@@ -180,7 +178,7 @@ export class EmbeddedJobs extends Jobs {
   }
 }
 
-function withState(job: JobRecord, live: Live | undefined): Job {
+function withState(job: JobRecord, live: LiveJob | undefined): Job {
   const summary = job.summary ?? live?.unstored;
   return summary ? { ...job, summary, state: 'done' } : { ...job, state: live?.isRunning ? 'running' : 'queued' };
 }

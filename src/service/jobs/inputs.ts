@@ -1,11 +1,10 @@
 /** Opens the inputs of a job. */
-import type { Content, ScanItem } from '../../inputs/input.js';
+import type { Content, Input, ScanItem } from '../../inputs/input.js';
 import { openInputs, type Openable } from '../../inputs/open.js';
-import type { ContentRef, JobInput, Place } from '../store/job-record.js';
-import { withType, type StoredInput } from '../store/stored-input.js';
+import { withType, type ContentRef, type JobInput, type Place, type StoredInput } from '../store/job-record.js';
 import type { JobHost } from './run.js';
 
-/** With a `place`, they begin as `seek` needs them. */
+/** With a checkpoint's `place`, they begin at its input and, within that, at its part of a dataset or its object. */
 export function openJobInputs(
   inputs: readonly JobInput[],
   place: Place | undefined,
@@ -16,24 +15,17 @@ export function openJobInputs(
   function openable(input: StoredInput): Openable {
     const { name, index } = input;
     const within = index === place?.index ? place : undefined;
-    switch (input.type) {
-      case 'path':
-        return input;
-      case 's3':
-        return { ...input, from: within?.object?.key };
-      case 'skip':
-        return { type: 'items', open: () => [input] };
-      case 'content':
-        return {
-          type: 'items',
-          open: async () => [{ type: 'input', name, index, content: await contentOf(input.content) }],
-        };
-      case 'dataset':
-        return {
-          type: 'items',
-          open: () => host.datasets.open(input.dataset, { name, index, firstPart: within?.part }, signal),
-        };
+    if (input.type === 'content') {
+      const open = async (): Promise<Input[]> => [
+        { type: 'input', name, index, content: await contentOf(input.content) },
+      ];
+      return { type: 'items', open };
     }
+    if (input.type === 'dataset') {
+      const use = { name, index, firstPart: within?.part };
+      return { type: 'items', open: () => host.datasets.open(input.dataset, use, signal) };
+    }
+    return input.type === 's3' ? { ...input, from: within?.object?.key } : input;
   }
   return openInputs(inputs.map(withType).slice(place?.index).map(openable), host, () => signal);
 }

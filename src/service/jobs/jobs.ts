@@ -26,10 +26,6 @@ export interface Job extends JobRecord {
 
 type Followed = { seq: number } & ({ lines: Buffer; summary?: never } | { lines?: never; summary: Summary });
 
-export function cancellation(): ServiceError {
-  return new ServiceError('cancelled', 'The job was cancelled.');
-}
-
 export abstract class Jobs {
   /** Emits a job's id when there may be more to read of it. */
   protected readonly changes = new EventEmitter().setMaxListeners(0);
@@ -44,7 +40,13 @@ export abstract class Jobs {
   /** Takes up the jobs that are unfinished. */
   abstract start(): Promise<void>;
   /** Leaves a job that is done as it is. */
-  abstract cancel(id: string): Promise<Job>;
+  async cancel(id: string): Promise<Job> {
+    const job = await this.require(id);
+    if (job.state === 'done') return job;
+    await this.end(id, new ServiceError('cancelled', 'The job was cancelled.'));
+    return this.require(id);
+  }
+
   abstract delete(id: string): Promise<void>;
 
   /** Resolves once the job would survive a crash. Without a `source`, its rules are the set that it names. */
@@ -164,9 +166,10 @@ export abstract class Jobs {
   }
 
   protected abstract putAside(): Promise<void>;
-  /** Whether the service is stopping, and has nothing more to say of the job. */
+  protected abstract end(id: string, reason: ServiceError): Promise<void>;
+  /** Whether the service is stopping, and the job will have no more events here. */
   protected abstract isPutAside(id: string): boolean;
-  /** These three are as in `JobRecords`. */
+  /** These three do what `draft`, `list` and `events` of `LocalJobs` say. */
   protected abstract draft(rules: string | StoredSource): Promise<JobDraft | undefined>;
   protected abstract page(offset: number, limit: number, owner?: string): Promise<Job[]>;
   protected abstract events(id: string, after: number, patience: AbortSignal): AsyncIterable<Buffer>;

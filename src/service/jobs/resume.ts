@@ -47,7 +47,7 @@ export async function resume(
   const { skips, reached, rest } = await seek(listed, place, signal);
   const isFound = reached?.index === place.index && reached.part === place.part && reached.name === place.name;
   const isContinued = isFound && isUnchanged(reached, place);
-  // One that is new counts wherever it is: a folder that cannot be listed any more may hide unscanned files.
+  // A new skip counts even before the place: a folder that cannot be listed any more may hide unscanned files.
   const known = new Set<string>();
   const earlier = new Set(skips.map(({ skip }) => skip.input).filter((name) => name <= place.name));
   if (earlier.size > 0) for await (const { input } of skipsAmong(committed())) if (earlier.has(input)) known.add(input);
@@ -78,7 +78,9 @@ async function seek(
   signal: AbortSignal,
 ): Promise<{ skips: SkipItem[]; reached?: Input; rest: Files[] }> {
   const skips: SkipItem[] = [];
-  for (let next; !(next = await listed.next()).done; signal.throwIfAborted()) {
+  // Not `for await`, which would end `listed` on return.
+  for (let next = await listed.next(); !next.done; next = await listed.next()) {
+    signal.throwIfAborted();
     const item = next.value;
     if (item.type === 'skip') {
       skips.push(item);

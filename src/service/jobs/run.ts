@@ -1,8 +1,7 @@
 /** One run of a job, or in a cluster of a shard of one: from its last checkpoint to its end, or until the service stops. */
 import { unlessAborted } from '../../base/abort.js';
-import type { Roots } from '../../inputs/files/roots.js';
 import type { ScanItem } from '../../inputs/input.js';
-import type { Buckets } from '../../inputs/s3/buckets.js';
+import type { RootsAndBuckets } from '../../inputs/open.js';
 import type { Totals } from '../../protocol/summary.js';
 import type { Compiled } from '../../rules/compile.js';
 import type { ScanPosition } from '../../scan/position.js';
@@ -11,10 +10,9 @@ import type { Scanner } from '../../scan/scanner.js';
 import { addTotals, noTotals, summaryOf } from '../../scan/totals.js';
 import type { Datasets } from '../datasets/datasets.js';
 import { withoutSkips } from '../store/event-lines.js';
-import { isPast, type Checkpoint, type JobSpec, type Place } from '../store/job-record.js';
+import { isPast, withType, type Checkpoint, type JobSpec, type Place } from '../store/job-record.js';
 import type { RuleSetStore } from '../store/rule-sets.js';
 import type { ResultWriter } from '../store/store.js';
-import { withType } from '../store/stored-input.js';
 import { identify, resume, type Start } from './resume.js';
 
 const COMMIT_INTERVAL_MS = 100;
@@ -23,11 +21,9 @@ const SCAN_TO_COMMIT_RATIO = 4;
 /** How long a stopping job may take to reach a place where it can commit. */
 export const STOP_PATIENCE_MS = 2000;
 
-export interface JobHost extends Pick<Scanner, 'scan' | 'backend' | 'limits' | 'renderers'> {
+export interface JobHost extends Pick<Scanner, 'scan' | 'backend' | 'limits' | 'renderers'>, RootsAndBuckets {
   readonly ruleSets: RuleSetStore;
   readonly datasets: Datasets;
-  readonly roots: Roots;
-  readonly buckets: Buckets;
 }
 
 export interface RunContext {
@@ -35,7 +31,7 @@ export interface RunContext {
   readonly request: Omit<JobSpec, 'inputs'>;
   readonly rules: () => Promise<Compiled>;
   readonly checkpoint: Checkpoint | undefined;
-  /** With a place, they begin as `seek` needs them. */
+  /** With a place, they begin as `resume` describes. */
   readonly inputsFrom: (place?: Place) => AsyncGenerator<ScanItem>;
   /** The run closes it. */
   readonly writer: ResultWriter;

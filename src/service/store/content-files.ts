@@ -59,14 +59,16 @@ export class ContentWriter {
   }
 }
 
-export async function openContent(folder: string, { file, start, length }: ContentRef): Promise<Content> {
+export async function openContent(folder: string, ref: ContentRef): Promise<Content> {
+  const { file, start, length } = ref;
   const path = join(folder, file);
-  if (file !== PACK) {
-    const { ino } = await stat(path);
-    return fixedContent(length, { kind: 'file', path: Buffer.from(path).toString('latin1'), inode: ino });
-  }
+  if (file !== PACK) return contentAt(path, (await stat(path)).ino, ref);
   const pack = await open(path, 'r');
   const { buffer, bytesRead } = await pack.read(new Uint8Array(length), 0, length, start).finally(() => pack.close());
   if (bytesRead < length) throw new Error(`${path} has lost stored content`);
   return fixedContent(length, { kind: 'inline', start: 0, bytes: buffer });
+}
+
+export function contentAt(path: string, inode: number, { start, length }: ContentRef): Content {
+  return fixedContent(length, { kind: 'file', path: Buffer.from(path).toString('latin1'), inode, offset: start });
 }

@@ -25,14 +25,14 @@ interface Commit {
 const IO_BYTES = 2 * MiB;
 const NO_COMMIT: Commit = { input: -1, position: 0, seq: 0, log_bytes: 0 };
 
-export interface LogPlace {
+export interface EventLog {
   readonly db: Database;
   readonly id: string;
   readonly path: string;
 }
 
 /** The latest commit that does not go past `seq`. */
-export async function lastCommit({ db, id }: LogPlace, seq = Number.MAX_SAFE_INTEGER): Promise<Commit> {
+export async function lastCommit({ db, id }: EventLog, seq = Number.MAX_SAFE_INTEGER): Promise<Commit> {
   const sql = 'SELECT * FROM commits WHERE job = ? AND seq <= ? ORDER BY input DESC, position DESC LIMIT 1';
   return (await db.run<Commit>([sql, id, seq]))[0] ?? NO_COMMIT;
 }
@@ -42,19 +42,19 @@ export class LogWriter implements ResultWriter {
   private last = NO_COMMIT;
 
   private constructor(
-    private readonly place: LogPlace,
+    private readonly log: EventLog,
     private readonly file: Appender,
     private readonly end: (summary: Summary, commit: Statement) => Promise<void>,
   ) {}
 
-  static async open(place: LogPlace, end: LogWriter['end']): Promise<LogWriter> {
+  static async open(log: EventLog, end: LogWriter['end']): Promise<LogWriter> {
     const writer = new LogWriter(
-      place,
-      await Appender.open(place.path, { writeBytes: IO_BYTES, onWritten: free }),
+      log,
+      await Appender.open(log.path, { writeBytes: IO_BYTES, onWritten: free }),
       end,
     );
     try {
-      writer.last = await lastCommit(place);
+      writer.last = await lastCommit(log);
       await writer.rewind();
       return writer;
     } catch (error) {
@@ -64,7 +64,7 @@ export class LogWriter implements ResultWriter {
   }
 
   committed(): AsyncIterable<Buffer> {
-    return readEvents(this.place, 0);
+    return readEvents(this.log, 0);
   }
 
   async stage(lines: Buffer): Promise<void> {
@@ -74,7 +74,7 @@ export class LogWriter implements ResultWriter {
   }
 
   async commit(checkpoint: Checkpoint): Promise<void> {
-    const { db, id } = this.place;
+    const { db, id } = this.log;
     const { ordinal: input, position } = checkpoint.place;
     if (!isPast(checkpoint.place, { ordinal: this.last.input, position: this.last.position }))
       return onDisk(() => this.rewind());
@@ -103,7 +103,7 @@ export class LogWriter implements ResultWriter {
   }
 
   private insertion({ input, position, seq, log_bytes }: Commit): Statement {
-    return ['INSERT INTO commits VALUES (?, ?, ?, ?, ?)', this.place.id, input, position, seq, log_bytes];
+    return ['INSERT INTO commits VALUES (?, ?, ?, ?, ?)', this.log.id, input, position, seq, log_bytes];
   }
 
   private async rewind(): Promise<void> {
@@ -112,17 +112,17 @@ export class LogWriter implements ResultWriter {
   }
 }
 
-export async function* readEvents(place: LogPlace, after: number): AsyncGenerator<Buffer> {
-  const to = await lastCommit(place);
+export async function* readEvents(log: EventLog, after: number): AsyncGenerator<Buffer> {
+  const to = await lastCommit(log);
   if (to.seq <= after) return;
-  const file = await open(place.path);
+  const file = await open(log.path);
   try {
     // Each read begins with a line, so that none has to be put together.
-    for (let at = (await lastCommit(place, after)).log_bytes, size = IO_BYTES; at < to.log_bytes;) {
+    for (let at = (await lastCommit(log, after)).log_bytes, size = IO_BYTES; at < to.log_bytes;) {
       const buffer = Buffer.allocUnsafe(Math.min(size, to.log_bytes - at));
       const { bytesRead } = await file.read(buffer, 0, buffer.length, at);
       const lines = buffer.subarray(0, buffer.subarray(0, bytesRead).lastIndexOf('\n') + 1);
-      if (lines.length === 0 && bytesRead < size) throw new Error(`${place.path} has lost committed events`);
+      if (lines.length === 0 && bytesRead < size) throw new Error(`${log.path} has lost committed events`);
       size = lines.length === 0 ? 2 * size : IO_BYTES;
       at += lines.length;
       if (lines.length > 0 && lastSeqOf(lines) > after) yield linesBetween(lines, after);

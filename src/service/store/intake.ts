@@ -1,5 +1,5 @@
 /** Stores the inputs that a request brings for a job or a dataset. */
-import type { Places } from '../../inputs/open.js';
+import type { RootsAndBuckets } from '../../inputs/open.js';
 import { checkInputs, type InputSpec, type TakeDataset } from '../../inputs/request.js';
 import { chunksOf } from '../../inputs/spool/chunks.js';
 import type { Spool } from '../../inputs/spool/spool.js';
@@ -12,7 +12,7 @@ export type Intake = (store: Pick<JobDraft, 'addContent'>) => Promise<JobInput[]
 /** Refuses at once what a scan would refuse. */
 export async function listedIntake(
   specs: readonly InputSpec[],
-  places: Places,
+  places: RootsAndBuckets,
   pin: TakeDataset<DatasetPin>,
 ): Promise<Intake> {
   const checked = await checkInputs(specs, places, pin);

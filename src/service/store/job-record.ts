@@ -91,9 +91,26 @@ export function isPast(place: Pick<Place, 'ordinal' | 'position'>, other?: typeo
   return !other || (place.ordinal - other.ordinal || place.position - other.position) > 0;
 }
 
-/** A dataset as it was at one time. */
+/** A dataset as it was at one time: parts are only ever added, so their number tells which it had. */
 export interface DatasetPin {
   readonly id: string;
   readonly name: string;
   readonly partCount: number;
+}
+
+/** A `JobInput` is stored without `type` and `index`. Only `withType` tells them apart by their fields. */
+export type StoredInput = { readonly name: string; readonly index: number } & (
+  | { readonly type: 'path'; readonly path: string }
+  | { readonly type: 's3'; readonly s3: string }
+  | { readonly type: 'content'; readonly content: ContentRef }
+  | { readonly type: 'dataset'; readonly dataset: DatasetPin }
+  | { readonly type: 'skip'; readonly skip: Skip }
+);
+
+export function withType(input: JobInput, index: number): StoredInput {
+  if ('path' in input) return { type: 'path', index, ...input };
+  if ('s3' in input) return { type: 's3', index, ...input };
+  if ('content' in input) return { type: 'content', index, ...input };
+  if ('dataset' in input) return { type: 'dataset', index, ...input };
+  return { type: 'skip', index, name: input.name, skip: { input: input.name, ...input.skip } };
 }

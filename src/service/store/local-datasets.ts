@@ -2,20 +2,47 @@
 import { randomUUID } from 'node:crypto';
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fixedContent, type Content } from '../../inputs/input.js';
+import type { Content } from '../../inputs/input.js';
 import type { Statement } from '../../protocol/database.js';
 import { Appender } from './appender.js';
+import { contentAt } from './content-files.js';
 import type { Database } from './database.js';
-import type { Counts, DatasetRecord } from './dataset-record.js';
 import { onDisk, syncFolder } from './disk.js';
-import type { ContentRef, DatasetPin, JobInput } from './job-record.js';
-import type { DatasetRecords, Pack } from './store.js';
-import { contentsOf, withType } from './stored-input.js';
+import { withType, type ContentRef, type DatasetPin, type JobInput, type StoredInput } from './job-record.js';
+
+/** After unpacking, as a scan's summary has them. */
+export interface DatasetCounts {
+  readonly inputs: number;
+  readonly bytes: number;
+}
+
+/** Its parts and counts are stored as JSON, so changing them needs a migration. */
+export interface DatasetRecord {
+  /** Replacing a dataset gives it another. Under one id, parts are only ever added. */
+  readonly id: string;
+  readonly name: string;
+  /** Its inputs as they were given: a `path`, an `s3` or `content`. */
+  readonly parts: readonly JobInput[];
+  /** Unless parts were added since they were last counted. */
+  readonly counts?: DatasetCounts | undefined;
+}
+
+/** Contents that are written together. Unless a dataset refers to them, they last only until the next start. */
+export interface Pack {
+  /** One at a time. */
+  add(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<ContentRef>;
+  content(ref: ContentRef): Content;
+  /** Ends the pack, and makes its contents readable. */
+  finish(): Promise<void>;
+  /** The same, and durable. */
+  sync(): Promise<void>;
+  discard(): Promise<void>;
+}
 
 /** The folder may have held someone's own files before it became ours. */
 const PACK_NAME = /^[\da-f-]{36}\.pack$/;
 
-export class LocalDatasets implements DatasetRecords {
+export class LocalDatasets {
   constructor(
     private readonly db: Database,
     private readonly folder: string,
@@ -23,7 +50,7 @@ export class LocalDatasets implements DatasetRecords {
 
   /** Removes the packs that no dataset refers to: uploads that a crash cut, and unpacked archives. */
   async tidy(): Promise<void> {
-    const wanted = filesOf((await this.list()).flatMap(({ parts }) => contentsOf(parts.map(withType))));
+    const wanted = new Set((await this.list()).flatMap(({ parts }) => packsOf(parts.map(withType))));
     await this.remove((await readdir(this.folder)).filter((file) => PACK_NAME.test(file) && !wanted.has(file)));
   }
 
@@ -36,11 +63,12 @@ export class LocalDatasets implements DatasetRecords {
         id,
       ]);
       const parts = requests.flatMap((request) => JSON.parse(request.parts) as JobInput[]);
-      records.push({ id, name, parts, counts: counts === null ? undefined : (JSON.parse(counts) as Counts) });
+      records.push({ id, name, parts, counts: counts === null ? undefined : (JSON.parse(counts) as DatasetCounts) });
     }
     return records;
   }
 
+  /** Takes the name from any dataset that has it. */
   async put({ id, name, parts }: DatasetRecord): Promise<void> {
     await this.db.run(
       ['DELETE FROM datasets WHERE name = ?', name],
@@ -53,7 +81,8 @@ export class LocalDatasets implements DatasetRecords {
     await this.db.run(addParts(id, partCount, parts), ['UPDATE datasets SET counts = NULL WHERE id = ?', id]);
   }
 
-  async setCounts({ id, partCount }: DatasetPin, counts: Counts): Promise<void> {
+  /** Does nothing if the dataset has grown since. */
+  async setCounts({ id, partCount }: DatasetPin, counts: DatasetCounts): Promise<void> {
     const sql = `UPDATE datasets SET counts = ? WHERE id = ?
       AND NOT EXISTS (SELECT 1 FROM dataset_parts WHERE dataset = id AND first >= ? AND parts != '[]')`;
     await this.db.run([sql, JSON.stringify(counts), id, partCount]);
@@ -94,11 +123,8 @@ export class LocalDatasets implements DatasetRecords {
     return contentAt(path, stats?.ino ?? 0, ref);
   }
 
-  removeContent(contents: readonly ContentRef[]): Promise<void> {
-    return this.remove(filesOf(contents));
-  }
-
-  private async remove(files: Iterable<string>): Promise<void> {
+  /** The packs of a dataset that was replaced or deleted stay readable until this, or the next start. */
+  async remove(files: Iterable<string>): Promise<void> {
     for (const file of files) await rm(join(this.folder, file), { force: true });
   }
 }
@@ -107,10 +133,6 @@ function addParts(id: string, first: number, parts: readonly JobInput[]): Statem
   return ['INSERT INTO dataset_parts VALUES (?, ?, ?)', id, first, JSON.stringify(parts)];
 }
 
-function filesOf(contents: readonly ContentRef[]): Set<string> {
-  return new Set(contents.map(({ file }) => file));
-}
-
-function contentAt(path: string, inode: number, { start, length }: ContentRef): Content {
-  return fixedContent(length, { kind: 'file', path: Buffer.from(path).toString('latin1'), inode, offset: start });
+export function packsOf(parts: readonly StoredInput[]): string[] {
+  return [...new Set(parts.flatMap((part) => (part.type === 'content' ? part.content.file : [])))];
 }

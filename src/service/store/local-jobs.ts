@@ -9,10 +9,10 @@ import type { StoredSource } from '../../rules/source.js';
 import { ContentWriter, openContent } from './content-files.js';
 import type { Database } from './database.js';
 import { FILE_MODE, onDisk, syncFolder } from './disk.js';
-import { lastCommit, LogWriter, readEvents, type LogPlace } from './event-log.js';
+import { lastCommit, LogWriter, readEvents, type EventLog } from './event-log.js';
 import { JOB_ID, progressOf, type Checkpoint, type ContentRef, type JobRecord, type JobSpec } from './job-record.js';
 import { DROP_UNUSED_SOURCES, keepSource } from './local-rule-sets.js';
-import type { JobDraft, JobRecords, ResultWriter } from './store.js';
+import type { JobDraft, ResultWriter } from './store.js';
 
 interface JobRow {
   id: string;
@@ -30,7 +30,7 @@ const ACCEPTED = `SELECT *, (SELECT seq FROM commits WHERE job = id ORDER BY inp
 
 const remove = (path: string): Promise<void> => rm(path, { recursive: true, force: true });
 
-export class LocalJobs implements JobRecords {
+export class LocalJobs {
   constructor(
     private readonly db: Database,
     private readonly folder: string,
@@ -51,6 +51,7 @@ export class LocalJobs implements JobRecords {
     await this.db.run(['DELETE FROM jobs WHERE heading IS NULL'], DROP_UNUSED_SOURCES);
   }
 
+  /** Pins the rules: a source, or what a name stands for now. Gives nothing if there is no such name. */
   async draft(rules: string | StoredSource): Promise<JobDraft | undefined> {
     const id = randomUUID();
     const pin: Statement[] =
@@ -83,6 +84,7 @@ export class LocalJobs implements JobRecords {
     return (await this.select([`${ACCEPTED} AND id = ?`, id]))[0];
   }
 
+  /** Newest first. With an `owner`, only its jobs count. */
   list(offset: number, limit: number, owner?: string): Promise<JobRecord[]> {
     const page = 'ORDER BY number DESC LIMIT ? OFFSET ?';
     if (owner === undefined) return this.select([`${ACCEPTED} ${page}`, limit, offset]);
@@ -98,6 +100,7 @@ export class LocalJobs implements JobRecords {
     return rows.map(({ id }) => id);
   }
 
+  /** Only for an unfinished job, as `checkpoint` is. */
   async spec(id: string): Promise<{ spec: JobSpec; rulesKey: string }> {
     const [row] = await this.db.run<{ spec: string; source: string }>(['SELECT * FROM specs WHERE job = ?', id]);
     if (!row) throw new Error(`Job ${id} has ended`);
@@ -113,10 +116,12 @@ export class LocalJobs implements JobRecords {
     return openContent(this.contentFolder(id), ref);
   }
 
+  /** One at a time for a job. It continues from the last commit. */
   writer(id: string): Promise<ResultWriter> {
     return onDisk(() => LogWriter.open(this.logOf(id), (summary, commit) => this.conclude(id, summary, commit)));
   }
 
+  /** Ends a job at its last commit and removes its content. Does nothing to one that has ended. */
   async end(id: string, summary: Summary): Promise<void> {
     const log = this.logOf(id);
     // First, since on a full disk this makes the room for the summary. If the log is damaged, reading it says so.
@@ -125,6 +130,7 @@ export class LocalJobs implements JobRecords {
     await this.conclude(id, summary);
   }
 
+  /** The events committed so far whose `seq` is above `after`, as whole lines. Their `seq` has no gaps. */
   events(id: string, after: number): AsyncIterable<Buffer> {
     return readEvents(this.logOf(id), after);
   }
@@ -177,7 +183,7 @@ export class LocalJobs implements JobRecords {
     return join(this.folder, id, 'content');
   }
 
-  private logOf(id: string): LogPlace {
+  private logOf(id: string): EventLog {
     return { db: this.db, id, path: join(this.folder, id, 'events.ndjson') };
   }
 }

@@ -8,12 +8,22 @@ import { FILE_MODE, FOLDER_MODE, syncFolder } from './disk.js';
 import { LocalDatasets } from './local-datasets.js';
 import { LocalJobs } from './local-jobs.js';
 import { LocalRuleSets } from './local-rule-sets.js';
-import type { Store } from './store.js';
 
 const DATABASE = 'hitstream.db';
 const JOBS = 'jobs';
 const DATASETS = 'datasets';
 const COMPILED = 'compiled';
+
+export interface Store {
+  /** The real paths of its files and folders on this machine. */
+  readonly localPaths: readonly string[];
+  /** Where compiled sets are kept, if anything outlasts the process. */
+  readonly cacheDir: string | undefined;
+  readonly ruleSets: LocalRuleSets;
+  readonly datasets: LocalDatasets;
+  readonly jobs: LocalJobs;
+  close(): Promise<void>;
+}
 
 /** Without `dataDir`, it uses a folder of its own, which `close` removes. */
 export async function openLocalStore(dataDir: string | undefined): Promise<Store> {

@@ -71,11 +71,8 @@ export async function loadRuleFiles(store: RuleSetStore, settings: RuleFileSetti
   const { rulesDir, gitleaksDefault, limits } = settings;
   if (gitleaksDefault) {
     store.gitleaksDefault = await explained(`--gitleaks-default ${gitleaksDefault}`, async () => {
-      const source = storedSource(
-        await store.resolve(await readWithinLimit(gitleaksDefault, limits), 'gitleaks'),
-        false,
-        0,
-      );
+      const file = await readWithinLimit(gitleaksDefault, limits);
+      const source = storedSource(await store.resolve(file, 'gitleaks'), false, 0);
       return { ...source, ruleCount: storedDefinition(source, limits).rules.length };
     });
   }

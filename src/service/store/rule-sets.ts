@@ -203,11 +203,8 @@ export class RuleSetStore {
     const members = await Promise.all(
       entries.map(async ([name, entry]) => ({ ...(await this.sourceOf(entry)), name })),
     );
-    return storedSource(
-      { members },
-      false,
-      members.reduce((count, { ruleCount }) => count + ruleCount, 0),
-    );
+    const ruleCount = members.reduce((count, member) => count + member.ruleCount, 0);
+    return storedSource({ members }, false, ruleCount);
   }
 
   private compiledOf(entry: Entry): Promise<Compiled> {

@@ -1,22 +1,9 @@
-/** What the service keeps. Every call is asynchronous, and a write is durable once it resolves. */
+/** What the data folder and a cluster both provide. Every call is asynchronous, and a write is durable once it resolves. */
 import type { RuleError } from '../../base/errors.js';
-import type { Content } from '../../inputs/input.js';
 import type { Summary } from '../../protocol/summary.js';
 import type { RuleWarning } from '../../rules/rule.js';
 import type { StoredSource } from '../../rules/source.js';
-import type { Counts, DatasetRecord } from './dataset-record.js';
-import type { Checkpoint, ContentRef, DatasetPin, JobInput, JobRecord, JobSpec } from './job-record.js';
-
-export interface Store {
-  /** The real paths of its files and folders on this machine. */
-  readonly localPaths: readonly string[];
-  /** Where compiled sets are kept, if anything outlasts the process. */
-  readonly cacheDir: string | undefined;
-  readonly ruleSets: RuleSetRecords;
-  readonly datasets: DatasetRecords;
-  readonly jobs: JobRecords;
-  close(): Promise<void>;
-}
+import type { Checkpoint, ContentRef, JobRecord, JobSpec } from './job-record.js';
 
 /** What can be said about a set without compiling it. */
 export interface RuleSetInfo {
@@ -42,54 +29,6 @@ export interface RuleSetRecords {
   put(info: RuleSetInfo, source: StoredSource): Promise<boolean>;
   delete(name: string): Promise<void>;
   source(key: string): Promise<StoredSource | undefined>;
-}
-
-export interface DatasetRecords {
-  list(): Promise<DatasetRecord[]>;
-  /** Takes the name from any dataset that has it. */
-  put(record: DatasetRecord): Promise<void>;
-  extend(dataset: DatasetPin, parts: readonly JobInput[]): Promise<void>;
-  /** Does nothing if the dataset has grown since. */
-  setCounts(dataset: DatasetPin, counts: Counts): Promise<void>;
-  delete(id: string): Promise<void>;
-  pack(): Promise<Pack>;
-  content(ref: ContentRef): Promise<Content>;
-  /** The content of a dataset that was replaced or deleted stays readable until this, or the next start. */
-  removeContent(contents: readonly ContentRef[]): Promise<void>;
-}
-
-/** Contents that are written together. Unless a dataset refers to them, they last only until the next start. */
-export interface Pack {
-  /** One at a time. */
-  add(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<ContentRef>;
-  content(ref: ContentRef): Content;
-  /** Ends the pack, and makes its contents readable. */
-  finish(): Promise<void>;
-  /** The same, and durable. */
-  sync(): Promise<void>;
-  discard(): Promise<void>;
-}
-
-export interface JobRecords {
-  /** Pins the rules: a source, or what a name stands for now. Gives nothing if there is no such name. */
-  draft(rules: string | StoredSource): Promise<JobDraft | undefined>;
-  get(id: string): Promise<JobRecord | undefined>;
-  /** Newest first. With an `owner`, only its jobs count. */
-  list(offset: number, limit: number, owner?: string): Promise<JobRecord[]>;
-  /** Oldest first. */
-  unfinished(): Promise<JobRecord[]>;
-  endedBefore(time: number): Promise<string[]>;
-  /** These two are for unfinished jobs. */
-  spec(id: string): Promise<{ spec: JobSpec; rulesKey: string }>;
-  checkpoint(id: string): Promise<Checkpoint | undefined>;
-  content(id: string, ref: ContentRef): Promise<Content>;
-  /** One at a time for a job. It continues from the last commit. */
-  writer(id: string): Promise<ResultWriter>;
-  /** Ends a job at its last commit and removes its content. Does nothing to one that has ended. */
-  end(id: string, summary: Summary): Promise<void>;
-  /** The events committed so far whose `seq` is above `after`, as whole lines. Their `seq` has no gaps. */
-  events(id: string, after: number): AsyncIterable<Buffer>;
-  delete(id: string): Promise<void>;
 }
 
 /** A job that is still arriving. Nobody sees it, and a crash leaves nothing of it. */

@@ -85,7 +85,7 @@ export class Bucket {
     return this.stream.subjects(this.prefix, pattern);
   }
 
-  /** These two leave no marker. */
+  /** Unlike the library's `delete`, this and `removeRevision` leave no marker of the key. */
   async remove(pattern: string): Promise<void> {
     await askEach(await this.keys(pattern), (key) => this.stream.empty(this.prefix + key));
   }

@@ -9,7 +9,7 @@ import { connectTo } from './connect.js';
 import { asFault, lacksJetStream, Outage } from './faults.js';
 import { Layout } from './layout.js';
 
-/** Makes a request, which must be safe to repeat. */
+/** Makes a request, which must be safe to repeat. In an outage, `Link.quick` fails and `Link.patient` waits. */
 export type Ask = <T>(request: () => Promise<T>) => Promise<T>;
 
 export const REQUEST_TIMEOUT_MS = 5000;

@@ -1,5 +1,5 @@
 /** Requests to one stream. Each has the same effect when it is repeated after a lost answer. */
-import type { MsgRequest, StoredMsg } from '@nats-io/jetstream';
+import type { StoredMsg } from '@nats-io/jetstream';
 import pLimit from 'p-limit';
 import { isConflict } from './faults.js';
 import type { Ask, Link } from './link.js';
@@ -21,11 +21,11 @@ export class Stream {
 
   /** Reads are answered by the stream's leader, so they see every write that was acknowledged. */
   last(subject: string): Promise<StoredMsg | null> {
-    return this.get({ last_by_subj: subject });
+    return this.ask(() => this.link.jsm.streams.getMessage(this.name, { last_by_subj: subject }));
   }
 
   at(seq: number): Promise<StoredMsg | null> {
-    return this.get({ seq });
+    return this.ask(() => this.link.jsm.streams.getMessage(this.name, { seq }));
   }
 
   /** Compare-and-set: adds a message if the subject's last has the sequence number `after`, or 0 for none. */
@@ -59,9 +59,5 @@ export class Stream {
 
   async empty(subject: string): Promise<void> {
     for (let last = await this.last(subject); last; last = await this.last(subject)) await this.delete(last.seq);
-  }
-
-  private get(query: MsgRequest): Promise<StoredMsg | null> {
-    return this.ask(() => this.link.jsm.streams.getMessage(this.name, query));
   }
 }

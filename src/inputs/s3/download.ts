@@ -16,29 +16,19 @@ const UNMARKED = new Map<string, Signature>([
   ['deflate', 'deflate'],
 ]);
 
-interface Break {
-  at: number;
-  fault?: string;
-}
-
 /**
  * If the object breaks off, the content ends with one more byte that cannot be read. So the scan reports it as it does
  * a file that shrank, and the break is never taken for the input's end.
  */
 class Download extends Upload {
-  constructor(
-    stream: Readable,
-    context: UploadContext,
-    private readonly broken: Readonly<Break>,
-  ) {
-    super(stream, context);
-  }
+  /** Where it broke off, and why. */
+  broken: { readonly at: number; readonly fault: string } | undefined;
 
   override source(start: number, end: number): Source {
-    const { at, fault } = this.broken;
-    const source = super.source(start, fault === undefined ? end : Math.min(end, at));
+    if (!this.broken || end <= this.broken.at) return super.source(start, end);
+    const source = super.source(start, this.broken.at);
     // Nothing breaks off before its first range, which is too long to stay in memory.
-    return fault !== undefined && end > at && source.kind === 'spool' ? { ...source, fault } : source;
+    return source.kind === 'spool' ? { ...source, fault: this.broken.fault } : source;
   }
 }
 
@@ -63,10 +53,22 @@ export async function* download(
     return;
   }
 
-  const broken: Break = { at: 0 };
-  const stream = Readable.from(bytesOf(reader, transfer, first.bytes, broken));
+  async function* ranges(): AsyncGenerator<Buffer> {
+    let at = 0;
+    try {
+      for (let { bytes } = first; ; { bytes } = await reader.nextRange(transfer)) {
+        yield bytes;
+        if ((at += bytes.length) === object.size) return;
+      }
+    } catch (error) {
+      if (!(error instanceof UnreadableError)) throw error;
+      content.broken = { at, fault: error.message };
+      yield Buffer.alloc(1);
+    }
+  }
+  const stream = Readable.from(ranges());
   // Like a file, an object is not bound by the limit for a streamed input.
-  const content = new Download(stream, { ...context, limits: { ...context.limits, maxInput: Infinity } }, broken);
+  const content = new Download(stream, { ...context, limits: { ...context.limits, maxInput: Infinity } });
   const onAbort = (): void => {
     stream.destroy(asError(signal.reason));
     void content.settled.then(() => content.close());
@@ -77,19 +79,6 @@ export async function* download(
   await content.settled;
   signal.removeEventListener('abort', onAbort);
   if (content.error) throw content.error;
-}
-
-async function* bytesOf(reader: ReadAhead, transfer: Transfer, first: Buffer, broken: Break): AsyncGenerator<Buffer> {
-  try {
-    for (let bytes = first; ; { bytes } = await reader.nextRange(transfer)) {
-      yield bytes;
-      if ((broken.at += bytes.length) === transfer.object.size) return;
-    }
-  } catch (error) {
-    if (!(error instanceof UnreadableError)) throw error;
-    broken.fault = error.message;
-    yield Buffer.alloc(1);
-  }
 }
 
 /** Nothing where it takes the object's end to tell. */

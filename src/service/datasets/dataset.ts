@@ -102,9 +102,8 @@ export class Dataset {
     signal: AbortSignal,
   ): AsyncGenerator<readonly DatasetItem[]> {
     let counts = countsOf([]);
-    for await (const group of this.plan.update(
-      this.listing.list(this.parts.slice(0, partCount), references, true, signal),
-    )) {
+    const items = this.listing.list(this.parts.slice(0, partCount), references, true, signal);
+    for await (const group of this.plan.update(items)) {
       counts = countsOf(group, counts);
       yield group;
     }

@@ -11,7 +11,6 @@ import {
   type S3ClientConfig,
 } from '@aws-sdk/client-s3';
 import { unlessAborted } from '../../base/abort.js';
-import type { Address } from './address.js';
 import { CHANGED, failureOf, S3Failure } from './failure.js';
 import { S3_DEFAULTS, type S3Settings } from './settings.js';
 
@@ -68,7 +67,7 @@ export class Client {
     });
   }
 
-  page({ bucket: Bucket, key: prefix }: Address, signal: AbortSignal, after?: string, token?: string): Promise<Page> {
+  page(Bucket: string, prefix: string, signal: AbortSignal, after?: string, token?: string): Promise<Page> {
     const place = token === undefined ? { StartAfter: after } : { ContinuationToken: token };
     return this.withRetries('s3:ListBucket', signal, async (abortSignal) => {
       // XML cannot hold every character that a key can.

@@ -58,19 +58,19 @@ function asRefusal(error: unknown): S3Failure {
 
 async function* withPrefix(
   client: Client,
-  prefix: Address,
+  { bucket, key: prefix }: Address,
   signal: AbortSignal,
   after?: string,
 ): AsyncGenerator<S3Object> {
-  let coming: Promise<Page> | undefined = client.page(prefix, signal, after);
+  let coming: Promise<Page> | undefined = client.page(bucket, prefix, signal, after);
   while (coming) {
     const { objects, next }: Page = await coming;
-    coming = next === undefined ? undefined : client.page(prefix, signal, after, next);
+    coming = next === undefined ? undefined : client.page(bucket, prefix, signal, after, next);
     // A failure is thrown in its turn.
     coming?.catch(() => undefined);
     for (const object of objects) {
       const isFolderMarker = object.size === 0 && object.key.endsWith('/');
-      if (!isFolderMarker && object.key.startsWith(prefix.key)) yield object;
+      if (!isFolderMarker && object.key.startsWith(prefix)) yield object;
     }
   }
 }

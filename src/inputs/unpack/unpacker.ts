@@ -125,9 +125,10 @@ class Pipeline {
         this.queue.push(next.value);
         this.fileCount += fileCountOf(next.value.list);
         this.isLastHeld = false;
+      } else if (options.isExcluded?.((input = next.value).name)) {
+        await this.discard(input);
       } else {
         input = next.value;
-        if (options.isExcluded?.(input.name)) return await this.discard(input);
         const { signature, isGuess } = input.signature
           ? { signature: input.signature, isGuess: false }
           : await sniff(input.content, this.blocks.context.spool, options.signal);

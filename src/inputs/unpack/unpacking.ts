@@ -162,9 +162,12 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     try {
       if (content.error) throw content.error;
       if (!need) return;
-      if (!content.ended && content.length < need.length) return content.hold(need.start, content.length);
-      this.need = undefined;
-      this.send({ type: 'window', window: windowOf(content, need.start) });
+      if (content.ended || content.length >= need.length) {
+        this.need = undefined;
+        this.send({ type: 'window', window: windowOf(content, need.start) });
+      } else {
+        content.hold(need.start, content.length);
+      }
     } catch (error) {
       this.close(asError(error));
     }

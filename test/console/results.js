@@ -55,6 +55,13 @@ export async function resultTests(t, { server, root, page, open }) {
     await page.getByLabel('Most hits for each rule').fill('');
   });
 
+  await t.test('skips are counted beyond the thousand that a summary lists', async (t) => {
+    const cut = gzipSync('nothing').subarray(0, -4);
+    await useFiles(page, Object.fromEntries(Array.from({ length: 1005 }, (_, i) => [`${i}.gz`, cut])));
+    t.match(await scan(page, 'partial'), /and 905 more$/, 'after the hundred that are shown');
+    t.equal((await download(page, 'NDJSON')).text.match(/"type":"skip"/g).length, 1005);
+  });
+
   await t.test('a file of the same name is added, and an edited one is replaced', async (t) => {
     await useFiles(page, { '.env': TOKEN });
     await chooseFiles(page, { '.env': 'nothing' });

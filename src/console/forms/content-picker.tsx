@@ -1,17 +1,17 @@
 import type { VNode } from 'preact';
 import { useCallback } from 'preact/hooks';
 import { api } from '../api.js';
-import { counted, size, visible } from '../format.js';
+import { counted, size } from '../format.js';
 import { MarkedEditor } from '../highlight/marked.js';
-import type { Piece } from '../highlight/pieces.js';
+import type { Segment } from '../highlight/segments.js';
 import { linkTo } from '../route.js';
-import { Segmented, Select } from '../ui/controls.js';
+import { boundTo, Segmented, Select } from '../ui/controls.js';
 import { Loaded, Message, ShortList } from '../ui/feedback.js';
 import { Icon } from '../ui/icon.js';
 import { Heading } from '../ui/layout.js';
 import { useLoad } from '../ui/requests.js';
 import type { ContentDraft, ContentKind } from './draft.js';
-import { FileChooser, PageDrop } from './file-drop.js';
+import { FileChooser, FileRow, PageDrop } from './file-drop.js';
 import { sizeOf } from './request.js';
 
 const LABELS: Record<ContentKind, string> = { text: 'Text', files: 'Files', paths: 'Paths', dataset: 'Dataset' };
@@ -22,11 +22,11 @@ interface Props {
   draft: ContentDraft;
   kinds: readonly ContentKind[];
   /** The text, cut at its hits. */
-  pieces?: readonly Piece[] | undefined;
+  segments?: readonly Segment[] | undefined;
   current?: unknown;
 }
 
-export function ContentPicker({ draft, kinds, pieces, current }: Props): VNode {
+export function ContentPicker({ draft, kinds, segments, current }: Props): VNode {
   const addFiles = useCallback((files: File[]) => draft.addFiles(files), [draft]);
   const onPaste = (event: ClipboardEvent): void => {
     const pasted = event.clipboardData?.getData('text/plain') ?? '';
@@ -38,7 +38,7 @@ export function ContentPicker({ draft, kinds, pieces, current }: Props): VNode {
   return (
     <div class="stack">
       <Heading title="Content">
-        <Segmented label="Content" value={draft.kind} options={kinds.map((each) => [each, LABELS[each]])} />
+        <Segmented label="Content" value={draft.kind} options={new Map(kinds.map((each) => [each, LABELS[each]]))} />
       </Heading>
       <PageDrop onFiles={addFiles} />
       {kind === 'text' && (
@@ -46,7 +46,7 @@ export function ContentPicker({ draft, kinds, pieces, current }: Props): VNode {
           label="Text to scan"
           placeholder="Paste text here, or drop files anywhere."
           text={draft.text}
-          pieces={pieces}
+          segments={segments}
           current={current}
           onPaste={onPaste}
         />
@@ -65,9 +65,8 @@ function ChosenFiles({ draft }: { draft: ContentDraft }): VNode {
     <div class="stack tight">
       <ShortList label="Chosen files" items={files.value}>
         {(file) => (
-          <div class="file">
-            <span class="clip">{visible(file.name)}</span>
-            <span class="muted">{size(file.size)}</span>
+          <FileRow file={file}>
+            {' '}
             <button
               type="button"
               class="quiet square small"
@@ -76,7 +75,7 @@ function ChosenFiles({ draft }: { draft: ContentDraft }): VNode {
             >
               <Icon name="close" />
             </button>
-          </div>
+          </FileRow>
         )}
       </ShortList>
       <div class="row spread">
@@ -99,8 +98,7 @@ function Paths({ draft: { paths } }: { draft: ContentDraft }): VNode {
         rows={4}
         spellcheck={false}
         placeholder={'exports/2026\ns3://bucket/prefix/'}
-        value={paths.value}
-        onInput={(event) => (paths.value = event.currentTarget.value)}
+        {...boundTo(paths)}
       />
       <p class="hint">
         <Message text="One a line: a file or folder under one of the server's `--root` folders, or an S3 key or prefix." />
@@ -111,6 +109,8 @@ function Paths({ draft: { paths } }: { draft: ContentDraft }): VNode {
 
 function DatasetChoice({ draft }: { draft: ContentDraft }): VNode {
   const list = useLoad((signal) => api().listDatasets({ signal }));
+  const options = new Map([['', 'Pick a dataset']]);
+  for (const { name, bytes } of list.data?.datasets ?? []) options.set(name, `${name} (${size(bytes)})`);
   return (
     <Loaded from={list}>
       {({ datasets }) =>
@@ -119,14 +119,7 @@ function DatasetChoice({ draft }: { draft: ContentDraft }): VNode {
             There are none yet. <a href={linkTo('datasets')}>Create a dataset</a>.
           </p>
         ) : (
-          <Select
-            label="Dataset to scan"
-            value={draft.dataset}
-            options={[
-              ['', 'Pick a dataset'],
-              ...datasets.map(({ name, bytes }) => [name, `${name} (${size(bytes)})`] as const),
-            ]}
-          />
+          <Select label="Dataset to scan" value={draft.dataset} options={options} />
         )
       }
     </Loaded>

@@ -40,6 +40,8 @@ export class RuleDraft {
 export type ContentKind = 'text' | 'files' | 'paths' | 'dataset';
 export type Content = { files: readonly File[] } | { inputs: Input[] };
 
+/** Fails if the file has changed or gone since it was chosen. */
+export const tryReading = (file: File): Promise<unknown> => file.slice(0, 1).arrayBuffer();
 const identityOf = ({ name, size, lastModified }: File): string => `${size} ${lastModified} ${name}`;
 
 export class ContentDraft {
@@ -57,10 +59,7 @@ export class ContentDraft {
     this.kind.value = 'files';
     // A namesake is another folder's file, unless it is this one before an edit, which can no longer be read.
     for (const namesake of others.filter(({ name }) => names.has(name)))
-      namesake
-        .slice(0, 1)
-        .arrayBuffer()
-        .catch(() => this.removeFile(namesake));
+      tryReading(namesake).catch(() => this.removeFile(namesake));
   }
 
   removeFile(file: File): void {
@@ -76,10 +75,7 @@ export class ContentDraft {
         if (this.files.value.length === 0) throw new DraftError('Drop or choose a file first.');
         return { files: this.files.value };
       case 'paths': {
-        const paths = this.paths.value
-          .split('\n')
-          .map((line) => line.trim())
-          .filter(Boolean);
+        const paths = this.paths.value.split('\n').flatMap((line) => line.trim() || []);
         if (paths.length === 0) throw new DraftError('Give a path first.');
         return { inputs: paths.map((path) => (path.startsWith('s3://') ? { s3: path } : { path })) };
       }

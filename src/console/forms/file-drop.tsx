@@ -1,6 +1,7 @@
 import { useSignal } from '@preact/signals';
-import type { VNode } from 'preact';
+import type { RenderableProps, VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
+import { size, visible } from '../format.js';
 import { ErrorNotice } from '../ui/feedback.js';
 import { Icon } from '../ui/icon.js';
 
@@ -32,7 +33,7 @@ export function PageDrop({ onFiles }: { onFiles: OnFiles }): VNode {
   return (
     <>
       {isOver.value && (
-        <div class="drop-veil">
+        <div class="drop-veil bar">
           <Icon name="upload" /> Drop to add
         </div>
       )}
@@ -43,7 +44,7 @@ export function PageDrop({ onFiles }: { onFiles: OnFiles }): VNode {
 
 export function FileChooser({ onFiles, isSingle = false }: { onFiles: OnFiles; isSingle?: boolean }): VNode {
   return (
-    <label class="chooser">
+    <label class="chooser bar muted">
       <input
         type="file"
         multiple={!isSingle}
@@ -59,6 +60,16 @@ export function FileChooser({ onFiles, isSingle = false }: { onFiles: OnFiles; i
         <u>browse</u>
       </span>
     </label>
+  );
+}
+
+export function FileRow({ file, children }: RenderableProps<{ file: File }>): VNode {
+  return (
+    <div class="file bar">
+      <span class="clip">{visible(file.name)}</span>
+      <span class="muted">{size(file.size)}</span>
+      {children}
+    </div>
   );
 }
 

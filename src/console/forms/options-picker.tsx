@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { Check, Chips, Field } from '../ui/controls.js';
+import { boundTo, Check, Chips, Field } from '../ui/controls.js';
 import type { Decoding, OptionsDraft } from './draft.js';
 
 const DECODINGS: readonly (readonly [Decoding, string])[] = [
@@ -15,18 +15,12 @@ export function OptionsPicker({ draft, children }: { draft: OptionsDraft; childr
     <details class="options">
       <summary>Options</summary>
       <div class="stack">
-        <div class="field">
+        <div class="field stack">
           <span>Look inside</span>
           <Chips label="Look inside" chosen={draft.decode} options={DECODINGS} />
         </div>
         <Field label="Most hits for each rule">
-          <input
-            type="number"
-            min={0}
-            placeholder="No limit"
-            value={draft.maxHitsPerRule.value}
-            onInput={(event) => (draft.maxHitsPerRule.value = event.currentTarget.value)}
-          />
+          <input type="number" min={0} placeholder="No limit" {...boundTo(draft.maxHitsPerRule)} />
         </Field>
         <Check label="Skip lines marked hitstream:allow or gitleaks:allow" checked={draft.inlineAllow} />
         {children}

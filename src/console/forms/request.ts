@@ -3,7 +3,7 @@ import type { Input, Job, ScanOptions, ScanRequest } from '../../client/index.js
 import { api } from '../api.js';
 import { MiB, size } from '../format.js';
 import type { Source } from '../results/run.js';
-import { DraftError, type Draft } from './draft.js';
+import { DraftError, tryReading, type Draft } from './draft.js';
 
 /** An upload can only name a stored set, so files for a typed rule go inside the JSON, and through memory. */
 export const MAX_INLINE_BYTES = 16 * MiB;
@@ -37,12 +37,7 @@ const unreadable = ({ name }: File): Error =>
 
 /** A browser refuses to send a file that has changed, and reports that as a network failure. */
 export async function checked<Upload extends { files: readonly File[] }>(upload: Upload): Promise<Upload> {
-  const check = (file: File): Promise<unknown> =>
-    file
-      .slice(0, 1)
-      .arrayBuffer()
-      .catch(() => Promise.reject(unreadable(file)));
-  await Promise.all(upload.files.map(check));
+  await Promise.all(upload.files.map((file) => tryReading(file).catch(() => Promise.reject(unreadable(file)))));
   return upload;
 }
 

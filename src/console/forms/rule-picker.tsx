@@ -2,15 +2,15 @@ import { useSignal } from '@preact/signals';
 import type { VNode } from 'preact';
 import { useEffect, useId } from 'preact/hooks';
 import { ApiError, type Rule, type RuleError } from '../../client/index.js';
+import { sleep } from '../../client/sleep.js';
 import { api } from '../api.js';
 import { count } from '../format.js';
 import { MarkedEditor } from '../highlight/marked.js';
-import { errorPieces } from '../highlight/pieces.js';
+import { errorSegments } from '../highlight/segments.js';
 import { Check, Chips, Segmented, Select } from '../ui/controls.js';
 import { Loaded, Message } from '../ui/feedback.js';
 import { Heading } from '../ui/layout.js';
 import { useLoad, useWhileShown } from '../ui/requests.js';
-import { sleep } from '../../client/sleep.js';
 import type { MatchFlags, RuleDraft } from './draft.js';
 
 /** The pause in typing after which the rule is checked. */
@@ -21,14 +21,7 @@ export function RulePicker({ draft }: { draft: RuleDraft }): VNode {
   return (
     <div class="stack">
       <Heading title="Rules">
-        <Segmented
-          label="Rules"
-          value={draft.kind}
-          options={[
-            ['sets', 'Rule sets'],
-            ['typed', 'Type a rule'],
-          ]}
-        />
+        <Segmented label="Rules" value={draft.kind} options={{ sets: 'Rule sets', typed: 'Type a rule' }} />
       </Heading>
       {draft.kind.value === 'sets' ? <SetChips draft={draft} /> : <TypedRule draft={draft} />}
     </div>
@@ -77,20 +70,12 @@ function TypedRule({ draft }: { draft: RuleDraft }): VNode {
   return (
     <div class="stack tight">
       <div class="typed-rule">
-        <Select
-          label="Syntax"
-          value={draft.syntax}
-          options={[
-            ['regex', 'Regex'],
-            ['literal', 'Literal'],
-            ['hex', 'Hex'],
-          ]}
-        />
+        <Select label="Syntax" value={draft.syntax} options={{ regex: 'Regex', literal: 'Literal', hex: 'Hex' }} />
         <MarkedEditor
           label="Pattern"
           placeholder={EXAMPLES[draft.syntax.value]}
           text={draft.pattern}
-          pieces={error && errorPieces(pattern, error.offset)}
+          segments={error && errorSegments(pattern, error.offset)}
           errorId={error && errorId}
           isOneLine
         />

@@ -43,11 +43,8 @@ class RuleSetDraft {
   }
 
   async store(content: Blob, signal: AbortSignal): Promise<RuleSet> {
-    const [name, format, options] = [
-      this.name.value,
-      this.format.value,
-      { skipInvalid: this.skipInvalid.value, signal },
-    ];
+    const [name, format] = [this.name.value, this.format.value];
+    const options = { skipInvalid: this.skipInvalid.value, signal };
     if (format === 'json')
       return api().putRuleSet(name, JSON.parse(await content.text()) as RuleSetDefinition, options);
     return api().putRuleFile(name, content, { format, ...(this.isList && this.flags.value), ...options });

@@ -1,5 +1,5 @@
 import { useSignal } from '@preact/signals';
-import type { ComponentChildren, VNode } from 'preact';
+import type { RenderableProps, VNode } from 'preact';
 import { useRef } from 'preact/hooks';
 import type { Run } from '../results/run.js';
 import { goTo } from '../route.js';
@@ -11,18 +11,10 @@ import { scanOf } from './request.js';
 import { RulePicker } from './rule-picker.js';
 import { ruleSetDraft } from './rule-set-draft.js';
 
+type Props = RenderableProps<{ verb: string; draft: Draft; run: Run }>;
+
 /** Rules, then `children`, then the button that starts `run`. */
-export function ScanForm({
-  verb,
-  draft,
-  run,
-  children,
-}: {
-  verb: string;
-  draft: Draft;
-  run: Run;
-  children?: ComponentChildren;
-}): VNode {
+export function ScanForm({ verb, draft, run, children }: Props): VNode {
   const missing = useSignal('');
   const start = (): void => {
     try {
@@ -44,7 +36,7 @@ export function ScanForm({
     goTo('rulesets');
   };
   return (
-    <Form class="card stack loose" label={verb} onSubmit={start}>
+    <Form class="loose" label={verb} onSubmit={start}>
       <RulePicker draft={draft.rules} />
       {children}
       <OptionsPicker draft={draft.options} />

@@ -1,12 +1,13 @@
 import type { Signal } from '@preact/signals';
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { Piece } from './pieces.js';
+import { boundTo } from '../ui/controls.js';
+import type { Segment } from './segments.js';
 
-export function Marked({ pieces }: { pieces: readonly Piece[] }): VNode {
+export function Marked({ segments }: { segments: readonly Segment[] }): VNode {
   return (
     <>
-      {pieces.map(({ text, depths: { hit, current, error } }) => {
+      {segments.map(({ text, depths: { hit, current, error } }) => {
         if (hit + current + error === 0) return text;
         const kinds = [hit + current > 1 && 'overlap', current > 0 && 'current', error > 0 && 'error'];
         return <mark class={kinds.filter(Boolean).join(' ')}>{text}</mark>;
@@ -28,7 +29,7 @@ interface EditorProps {
   placeholder: string;
   text: Signal<string>;
   /** They must spell `text`. */
-  pieces?: readonly Piece[] | undefined;
+  segments?: readonly Segment[] | undefined;
   /** When it changes, the current mark is brought into sight. */
   current?: unknown;
   /** Enter submits the form. */
@@ -38,23 +39,15 @@ interface EditorProps {
 }
 
 /** A text area over a copy of its text, which has the marks and sets the height. So the two scroll as one. */
-export function MarkedEditor({
-  label,
-  placeholder,
-  text,
-  pieces,
-  current,
-  isOneLine,
-  errorId,
-  onPaste,
-}: EditorProps): VNode {
+export function MarkedEditor(props: EditorProps): VNode {
+  const { label, placeholder, text, segments, current, isOneLine, errorId, onPaste } = props;
   const box = useRef<HTMLDivElement>(null);
   useEffect(() => scrollToCurrent(box.current), [current]);
   return (
     <div ref={box} class={isOneLine ? 'editor' : 'editor tall'}>
       <div class="layers">
         <div aria-hidden="true">
-          {pieces ? <Marked pieces={pieces} /> : text.value}
+          {segments ? <Marked segments={segments} /> : text.value}
           {'\n'}
         </div>
         <textarea
@@ -66,8 +59,7 @@ export function MarkedEditor({
           spellcheck={false}
           autocomplete="off"
           autocapitalize="off"
-          value={text.value}
-          onInput={(event) => (text.value = event.currentTarget.value)}
+          {...boundTo(text)}
           onPaste={onPaste}
           onKeyDown={(event) => {
             if (!isOneLine || event.key !== 'Enter' || event.shiftKey || event.isComposing) return;

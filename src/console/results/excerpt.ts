@@ -1,11 +1,11 @@
 /** The text around a hit, with marks: from the page's own copy of the input, or else from what the service revealed. */
 import type { Hit } from '../../client/index.js';
 import { visible } from '../format.js';
-import { bytesOf, charEdge, piecesOf, type Mark, type Piece, type Span } from '../highlight/pieces.js';
+import { bytesOf, charEdge, segmentsOf, type Mark, type Segment, type Span } from '../highlight/segments.js';
 
 export interface Excerpt {
   readonly firstLine: number;
-  readonly lines: readonly (readonly Piece[])[];
+  readonly lines: readonly (readonly Segment[])[];
 }
 
 /** Bytes of an input, from its offset `start`. */
@@ -67,7 +67,7 @@ export function excerptOfWindow(
       return [markOf(hit, hit === current ? 'current' : 'hit'), ...(isRevealed ? [] : [markOf(secret, 'hidden')])];
     });
   const feedsBefore = bytes.subarray(0, current.start - start).filter((byte) => byte === LINE_FEED).length;
-  return { firstLine: current.line - feedsBefore, lines: linesOf(piecesOf(bytes, marks)) };
+  return { firstLine: current.line - feedsBefore, lines: linesOf(segmentsOf(bytes, marks)) };
 }
 
 export function excerptOfRevealed({ lineText, text = '', line, column, decoded }: Hit): Excerpt | undefined {
@@ -80,16 +80,16 @@ export function excerptOfRevealed({ lineText, text = '', line, column, decoded }
   const at = decoded ? -1 : lineText.startsWith(text, lead.length) ? lead.length : sole;
   const start = bytesOf(lineText.slice(0, Math.max(0, at))).length;
   const marks: Mark[] = at < 0 ? [] : [{ start, end: start + bytesOf(text).length, kind: 'current' }];
-  return { firstLine: line, lines: linesOf(piecesOf(bytesOf(lineText), marks)) };
+  return { firstLine: line, lines: linesOf(segmentsOf(bytesOf(lineText), marks)) };
 }
 
-function linesOf(pieces: readonly Piece[]): Piece[][] {
-  const lines: Piece[][] = [[]];
-  pieces.forEach(({ text, depths }, place) => {
+function linesOf(segments: readonly Segment[]): Segment[][] {
+  const lines: Segment[][] = [[]];
+  segments.forEach(({ text, depths }, place) => {
     const parts = text.split('\n');
     parts.forEach((part, index) => {
       if (index > 0) lines.push([]);
-      const endsLine = index < parts.length - 1 || (pieces[place + 1]?.text.startsWith('\n') ?? true);
+      const endsLine = index < parts.length - 1 || (segments[place + 1]?.text.startsWith('\n') ?? true);
       const content = endsLine && part.endsWith('\r') ? part.slice(0, -1) : part;
       const shown = depths.hidden > 0 ? '•'.repeat(Array.from(content).length) : visible(content);
       if (shown !== '') lines.at(-1)!.push({ text: shown, depths });

@@ -18,7 +18,7 @@ export function compareHits(first: Hit, second: Hit): number {
 }
 
 /** An empty field passes everything. */
-export class HitFilter {
+export class ListFilter {
   readonly ruleId = signal('');
   readonly severity = signal('');
   readonly input = signal('');

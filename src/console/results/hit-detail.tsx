@@ -3,6 +3,7 @@ import { useEffect, useMemo, useRef } from 'preact/hooks';
 import type { Hit } from '../../client/index.js';
 import { count, visible } from '../format.js';
 import { Marked, scrollToCurrent } from '../highlight/marked.js';
+import { Terms } from '../ui/layout.js';
 import { useLoad } from '../ui/requests.js';
 import { excerptOfRevealed, excerptOfWindow, windowAround, type Excerpt } from './excerpt.js';
 import type { Run } from './run.js';
@@ -40,34 +41,19 @@ export function HitDetail({ run, hit: wanted }: { run: Run; hit: Hit }): VNode |
       {excerpt ? (
         <Lines excerpt={excerpt} />
       ) : (
-        <p class="excerpt muted absent">
+        <p class="scroller excerpt muted absent">
           {canReveal ? 'Reveal the matches to see this line.' : 'This job kept no matched text.'}
         </p>
       )}
-      <dl class="facts">
-        <div>
-          <dt>Bytes</dt>
-          <dd>
-            {count(start)} to {count(end)}
-          </dd>
-        </div>
-        {decoded && (
-          <div>
-            <dt>Inside</dt>
-            <dd>{decoded.layers.join(', then ')}</dd>
-          </div>
-        )}
-        {decoded && isRevealed && text !== undefined && (
-          <div>
-            <dt>Decoded</dt>
-            <dd class="mono">{visible(text.slice(0, MAX_DECODED_CHARS))}</dd>
-          </div>
-        )}
-        <div>
-          <dt>Fingerprint</dt>
-          <dd class="mono">{fingerprint}</dd>
-        </div>
-      </dl>
+      <Terms
+        as="facts"
+        of={{
+          Bytes: `${count(start)} to ${count(end)}`,
+          Inside: decoded?.layers.join(', then '),
+          Decoded: decoded && isRevealed && text && <p class="mono">{visible(text.slice(0, MAX_DECODED_CHARS))}</p>,
+          Fingerprint: <p class="mono">{fingerprint}</p>,
+        }}
+      />
     </section>
   );
 }
@@ -76,11 +62,11 @@ function Lines({ excerpt }: { excerpt: Excerpt }): VNode {
   const box = useRef<HTMLDivElement>(null);
   useEffect(() => scrollToCurrent(box.current), [excerpt]);
   return (
-    <div ref={box} class="excerpt" role="group" aria-label="Its lines" tabIndex={0}>
-      {excerpt.lines.map((pieces, index) => (
+    <div ref={box} class="scroller excerpt" role="group" aria-label="Its lines" tabIndex={0}>
+      {excerpt.lines.map((segments, index) => (
         <div key={index} class="line" data-number={excerpt.firstLine + index}>
           <span>
-            <Marked pieces={pieces} />
+            <Marked segments={segments} />
           </span>
         </div>
       ))}

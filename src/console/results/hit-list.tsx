@@ -37,7 +37,7 @@ export function HitList({ run }: { run: Run }): VNode {
   return (
     <div
       ref={box}
-      class="hits"
+      class="hits scroller"
       // Half a row shows that there are more.
       style={{ maxHeight: `${(ROWS_IN_SIGHT + 0.5) * ROW_PX}px` }}
       role="listbox"
@@ -70,7 +70,7 @@ export function HitList({ run }: { run: Run }): VNode {
               <SeverityLabel of={hit.severity} />
               <span class="rule clip">{visible(hit.ruleId)}</span>
               <span class="match clip">{visible(matchOf(hit, run.isRevealed.value))}</span>
-              <span class="place">
+              <span class="place hint">
                 <span class="clip">
                   <bdi dir="ltr">{visible(hit.input)}</bdi>
                 </span>

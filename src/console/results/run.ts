@@ -4,9 +4,9 @@
  */
 import { batch, computed, signal } from '@preact/signals';
 import type { Hit, SarifLog, ScanEvent, Skip, Summary } from '../../client/index.js';
-import { recentBatches } from '../recent-batches.js';
 import { breathe } from '../breathe.js';
-import { compareHits, HitFilter } from './filter.js';
+import { recentBatches } from '../recent-batches.js';
+import { compareHits, ListFilter } from './filter.js';
 
 export interface Source {
   /** It can run again, to get the matched text. */
@@ -46,18 +46,14 @@ export class Run {
   readonly isRevealed = signal(false);
   readonly hasText = computed(() => this.hits.value[0]?.text !== undefined);
 
-  readonly filter = new HitFilter();
+  readonly filter = new ListFilter();
   readonly shown = computed(() => this.filter.apply(this.hits.value, this.isRevealed.value));
   readonly picked = signal<Hit>();
   /** The picked hit's place in `shown`, or else the first. */
   readonly currentIndex = computed(() => {
     const picked = this.picked.value;
-    return picked
-      ? Math.max(
-          0,
-          this.shown.value.findIndex((hit) => compareHits(hit, picked) === 0),
-        )
-      : 0;
+    const index = picked ? this.shown.value.findIndex((hit) => compareHits(hit, picked) === 0) : 0;
+    return Math.max(0, index);
   });
   readonly current = computed(() => this.shown.value[this.currentIndex.value]);
 
@@ -95,7 +91,8 @@ export class Run {
         this.source.value = source;
         // Nearly sorted already, which the engine's sort makes use of.
         this.hits.value = [...hits.sort(compareHits)];
-        this.skips.value = ending?.summary?.skipped ?? [...skips];
+        // A summary lists only the first thousand, while the stream has given every one.
+        this.skips.value = ending?.summary && !ending.summary.unlistedSkips ? ending.summary.skipped : [...skips];
         this.dropped.value = dropped;
         this.ending.value = ending;
       });

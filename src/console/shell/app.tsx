@@ -60,14 +60,14 @@ export function App(): VNode {
 function Header({ current }: { current: View }): VNode {
   const themeLabel = `Switch to the ${isDark.value ? 'light' : 'dark'} theme`;
   return (
-    <header class="top">
-      <a class="brand" href={linkTo('scan')}>
+    <header class="top row">
+      <a class="brand bar" href={linkTo('scan')}>
         <img src="console/icon.svg" alt="" width={24} height={24} />
         hitstream
       </a>
       <nav aria-label="Views">
         {VIEWS.map((view) => (
-          <a key={view.name} href={linkTo(view.name)} aria-current={view === current ? 'page' : undefined}>
+          <a key={view.name} class="bar" href={linkTo(view.name)} aria-current={view === current ? 'page' : undefined}>
             {view.title}
           </a>
         ))}

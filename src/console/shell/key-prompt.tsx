@@ -2,7 +2,7 @@ import { useSignal } from '@preact/signals';
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { apiKey, unlock } from '../api.js';
-import { Field, Form } from '../ui/controls.js';
+import { boundTo, Field, Form } from '../ui/controls.js';
 import { ErrorNotice } from '../ui/feedback.js';
 import { Icon } from '../ui/icon.js';
 import { useAction } from '../ui/requests.js';
@@ -13,7 +13,7 @@ export function KeyPrompt(): VNode {
   const action = useAction();
   useEffect(() => field.current?.focus(), []);
   return (
-    <Form class="card stack key-prompt" label="API key" onSubmit={() => action.run(() => unlock(key.value.trim()))}>
+    <Form class="key-prompt" label="API key" onSubmit={() => action.run(() => unlock(key.value.trim()))}>
       <span class="emblem">
         <Icon name="key" />
       </span>
@@ -21,14 +21,7 @@ export function KeyPrompt(): VNode {
       <p class="muted">The key stays in this tab until you close it, and goes only to this service.</p>
       <Field label="API key">
         {/* Without a `name`, no browser can put it in a URL. */}
-        <input
-          ref={field}
-          type="password"
-          required
-          autocomplete="off"
-          value={key.value}
-          onInput={(event) => (key.value = event.currentTarget.value)}
-        />
+        <input ref={field} type="password" required autocomplete="off" {...boundTo(key)} />
       </Field>
       <ErrorNotice error={action.error} />
       <button class="primary" aria-busy={action.isBusy}>

@@ -1,19 +1,25 @@
 /** Form controls. They are the browser's own underneath, and so work by keyboard. */
 import { useSignal, type Signal } from '@preact/signals';
-import type { ComponentChildren, VNode } from 'preact';
+import type { ComponentChildren, RenderableProps, VNode } from 'preact';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
+import { goTo, type ViewName } from '../route.js';
+import { ErrorNotice } from './feedback.js';
+import { Heading } from './layout.js';
 import type { Action } from './requests.js';
 
-/** Ctrl+Enter or Cmd+Enter submits it from any field. */
-export function Form(props: {
-  class: string;
-  label: string;
-  onSubmit: () => void;
-  children: ComponentChildren;
-}): VNode {
+/** The props that tie a text field to a signal. */
+export function boundTo(text: Signal<string>): {
+  value: string;
+  onInput(event: { currentTarget: { value: string } }): void;
+} {
+  return { value: text.value, onInput: (event) => (text.value = event.currentTarget.value) };
+}
+
+/** A card that Ctrl+Enter or Cmd+Enter submits from any field. */
+export function Form(props: RenderableProps<{ class?: string; label: string; onSubmit: () => void }>): VNode {
   return (
     <form
-      class={props.class}
+      class={`card stack ${props.class ?? ''}`}
       aria-label={props.label}
       onSubmit={(event) => {
         event.preventDefault();
@@ -32,7 +38,7 @@ export function Form(props: {
 
 export function Field({ label, children }: { label: string; children: ComponentChildren }): VNode {
   return (
-    <label class="field">
+    <label class="field stack">
       <span>{label}</span>
       {children}
     </label>
@@ -40,17 +46,9 @@ export function Field({ label, children }: { label: string; children: ComponentC
 }
 
 /** The name of a rule set or a dataset. */
-export function NameField({
-  label = 'Name',
-  name,
-  example,
-}: {
-  label?: string;
-  name: Signal<string>;
-  example: string;
-}): VNode {
+export function NameField({ name, example }: { name: Signal<string>; example: string }): VNode {
   return (
-    <Field label={label}>
+    <Field label="Name">
       <input
         type="text"
         required
@@ -59,11 +57,14 @@ export function NameField({
         placeholder={example}
         autocomplete="off"
         spellcheck={false}
-        value={name.value}
-        onInput={(event) => (name.value = event.currentTarget.value)}
+        {...boundTo(name)}
       />
     </Field>
   );
+}
+
+export function SearchField({ label, text }: { label: string; text: Signal<string> }): VNode {
+  return <input type="search" aria-label={label} placeholder={label} spellcheck={false} {...boundTo(text)} />;
 }
 
 export function Check({ label, checked }: { label: string; checked: Signal<boolean> }): VNode {
@@ -82,14 +83,18 @@ export function Check({ label, checked }: { label: string; checked: Signal<boole
 interface ChoiceProps<Value extends string> {
   label: string;
   value: Signal<Value>;
-  options: readonly (readonly [value: Value, label: string])[];
+  /** Each value's label, in order. */
+  options: Partial<Record<Value, string>> | ReadonlyMap<Value, string>;
 }
+
+const entriesOf = <Value extends string>(options: ChoiceProps<Value>['options']): [Value, string][] =>
+  (options instanceof Map ? [...options] : Object.entries(options)) as [Value, string][];
 
 export function Segmented<Value extends string>({ label, value, options }: ChoiceProps<Value>): VNode {
   const name = useId();
   return (
     <div class="segmented" role="radiogroup" aria-label={label}>
-      {options.map(([option, text]) => (
+      {entriesOf(options).map(([option, text]) => (
         <label key={option}>
           <input type="radio" name={name} checked={value.value === option} onChange={() => (value.value = option)} />
           {text}
@@ -106,7 +111,7 @@ export function Select<Value extends string>({ label, value, options }: ChoicePr
       value={value.value}
       onChange={(event) => (value.value = event.currentTarget.value as Value)}
     >
-      {options.map(([option, text]) => (
+      {entriesOf(options).map(([option, text]) => (
         <option key={option} value={option}>
           {text}
         </option>
@@ -115,22 +120,20 @@ export function Select<Value extends string>({ label, value, options }: ChoicePr
   );
 }
 
-/** Any number of `options`. */
-export function Chips<Value extends string>({
-  label,
-  chosen,
-  options,
-}: {
+interface ChipsProps<Value> {
   label: string;
   chosen: Signal<readonly Value[]>;
   options: readonly (readonly [value: Value, label: string, note?: string])[];
-}): VNode {
+}
+
+/** Any number of `options`. */
+export function Chips<Value extends string>({ label, chosen, options }: ChipsProps<Value>): VNode {
   const toggle = (option: Value): void => {
     const others = chosen.value.filter((each) => each !== option);
     chosen.value = others.length < chosen.value.length ? others : [...others, option];
   };
   return (
-    <div class="chips" role="group" aria-label={label}>
+    <div class="chips row" role="group" aria-label={label}>
       {options.map(([option, text, note]) => (
         <label key={option}>
           <input type="checkbox" checked={chosen.value.includes(option)} onChange={() => toggle(option)} />
@@ -142,24 +145,49 @@ export function Chips<Value extends string>({
   );
 }
 
-/** A form's main button, with a way to stop it while it works. */
-export function Submit({ action, children }: { action: Action; children: string }): VNode {
+interface CreateProps {
+  /** Such as "New job". */
+  title: string;
+  /** What its button says. */
+  verb: string;
+  action: Action;
+  onSubmit: () => void;
+  class?: string;
+  /** Shown under the action's error. */
+  faults?: ComponentChildren;
+}
+
+/** A form that stores something on the server, with a way to stop it while it works. */
+export function CreateForm({ title, verb, action, faults, children, ...form }: RenderableProps<CreateProps>): VNode {
   return (
-    <div class="row">
-      <button class="primary" aria-busy={action.isBusy}>
-        {children}
-      </button>
-      {action.isBusy && (
-        <button type="button" onClick={() => action.stop()}>
-          Stop
+    <Form label={title} {...form}>
+      <Heading title={title} />
+      {children}
+      <ErrorNotice error={action.error}>{faults}</ErrorNotice>
+      <div class="row">
+        <button class="primary" aria-busy={action.isBusy}>
+          {verb}
         </button>
-      )}
-    </div>
+        {action.isBusy && (
+          <button type="button" onClick={() => action.stop()}>
+            Stop
+          </button>
+        )}
+      </div>
+    </Form>
   );
 }
 
+interface DeleteProps {
+  what: string;
+  action: Action;
+  remove: () => Promise<void>;
+  /** Where to go afterwards. */
+  list: ViewName;
+}
+
 /** Asks once more, in place. */
-export function DeleteButton({ what, onDelete }: { what: string; onDelete: () => void }): VNode {
+export function DeleteButton({ what, action, remove, list }: DeleteProps): VNode {
   const isAsking = useSignal(false);
   const first = useRef<HTMLButtonElement>(null);
   useLayoutEffect(() => {
@@ -171,7 +199,7 @@ export function DeleteButton({ what, onDelete }: { what: string; onDelete: () =>
         {isAsking.value ? 'Keep' : 'Delete'}
       </button>
       {isAsking.value && (
-        <button class="danger" onClick={onDelete}>
+        <button class="danger" onClick={() => action.run(remove, () => goTo(list))}>
           Delete this {what}
         </button>
       )}

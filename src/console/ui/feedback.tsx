@@ -1,5 +1,5 @@
 /** What is shown in place of content, or beside it: notices, errors, and empty and loading states. */
-import type { ComponentChildren, VNode } from 'preact';
+import type { ComponentChildren, RenderableProps, VNode } from 'preact';
 import { explain, isFinal } from '../api.js';
 import { count, visible } from '../format.js';
 import { Icon, type IconName } from './icon.js';
@@ -47,40 +47,31 @@ export function Message({ text }: { text: string }): VNode {
   return <>{parts.map((part, index) => (index % 2 === 0 ? part : <code key={index}>{part}</code>))}</>;
 }
 
-export function Empty({
-  icon,
-  title,
-  action,
-  children,
-}: {
-  icon: IconName;
-  title: string;
-  action?: ComponentChildren;
-  children?: ComponentChildren;
-}): VNode {
+type EmptyProps = RenderableProps<{ icon: IconName; title: string; action?: ComponentChildren }>;
+
+export function Empty({ icon, title, action, children }: EmptyProps): VNode {
   return (
-    <div class="empty">
+    <div class="empty stack">
       <span class="emblem">
         <Icon name={icon} />
       </span>
       <strong>{title}</strong>
-      {children && <p>{children}</p>}
+      {children && <p class="muted">{children}</p>}
       {action}
     </div>
   );
 }
 
-export function Loaded<Data>({
-  from,
-  children,
-}: {
+interface LoadedProps<Data> {
   from: Loading<Data>;
   children: (data: Data) => ComponentChildren;
-}): VNode {
+}
+
+export function Loaded<Data>({ from, children }: LoadedProps<Data>): VNode {
   const { data, error, reload } = from;
   if (data === undefined && error === undefined)
     return (
-      <p class="loading" role="status">
+      <p class="loading row muted" role="status">
         <Icon name="spinner" /> Loading…
       </p>
     );
@@ -102,19 +93,17 @@ export function Badge({ tone, children }: { tone: Tone; children: string }): VNo
   return <span class={`badge tone-${tone}`}>{children}</span>;
 }
 
-/** The first of what may be very many items. */
-export function ShortList<Item>({
-  label,
-  items,
-  children,
-}: {
+interface ShortListProps<Item> {
   label: string;
   items: readonly Item[];
   children: (item: Item) => ComponentChildren;
-}): VNode | null {
+}
+
+/** The first of what may be very many items. */
+export function ShortList<Item>({ label, items, children }: ShortListProps<Item>): VNode | null {
   if (items.length === 0) return null;
   return (
-    <ul class="short-list" aria-label={label} tabIndex={0}>
+    <ul class="short-list scroller" aria-label={label} tabIndex={0}>
       {items.slice(0, MAX_LISTED).map((item, index) => (
         <li key={index}>{children(item)}</li>
       ))}

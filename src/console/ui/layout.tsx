@@ -1,6 +1,6 @@
 /** The parts that pages are made of. */
 import type { Signal } from '@preact/signals';
-import type { ComponentChildren, VNode } from 'preact';
+import type { ComponentChildren, RenderableProps, VNode } from 'preact';
 import { count, percent } from '../format.js';
 import { linkTo, type ViewName } from '../route.js';
 
@@ -14,7 +14,7 @@ interface HeadProps {
 
 export function PageHead({ title, about, parent, children }: HeadProps): VNode {
   return (
-    <div class="page-head">
+    <div class="page-head row spread">
       <div>
         {parent && (
           <a class="back" href={linkTo(parent[0])}>
@@ -30,15 +30,7 @@ export function PageHead({ title, about, parent, children }: HeadProps): VNode {
   );
 }
 
-export function Card({
-  title,
-  aside,
-  children,
-}: {
-  title: string;
-  aside?: ComponentChildren;
-  children: ComponentChildren;
-}): VNode {
+export function Card({ title, aside, children }: RenderableProps<{ title: string; aside?: ComponentChildren }>): VNode {
   return (
     <section class="card stack" aria-label={title}>
       <Heading title={title}>{aside}</Heading>
@@ -56,10 +48,12 @@ export function Heading({ title, children }: { title: string; children?: Compone
   );
 }
 
-export function Stats({ of }: { of: Record<string, ComponentChildren> }): VNode {
+/** Names and values, as a row of large figures, a line of small ones, or a table. One without a value is left out. */
+export function Terms({ as, of }: { as: 'stats' | 'facts' | 'fields'; of: Record<string, ComponentChildren> }): VNode {
+  const terms = Object.entries(of).filter(([, value]) => value);
   return (
-    <dl class="stats">
-      {Object.entries(of).map(([name, value]) => (
+    <dl class={as}>
+      {terms.map(([name, value]) => (
         <div key={name}>
           <dt>{name}</dt>
           <dd>{value}</dd>
@@ -87,18 +81,15 @@ export interface Column<Row> {
   readonly isNumber?: boolean;
 }
 
-/** In a narrow window each row becomes a block, whose cells carry their column's title. */
-export function Table<Row>({
-  label,
-  rows,
-  keyOf,
-  columns,
-}: {
+interface TableProps<Row> {
   label: string;
   rows: readonly Row[];
   keyOf: (row: Row) => string;
   columns: readonly Column<Row>[];
-}): VNode {
+}
+
+/** In a narrow window each row becomes a block, whose cells carry their column's title. */
+export function Table<Row>({ label, rows, keyOf, columns }: TableProps<Row>): VNode {
   const classOf = ({ isNumber }: Column<Row>): string | undefined => (isNumber ? 'number' : undefined);
   return (
     <div class="table">
@@ -128,17 +119,14 @@ export function Table<Row>({
   );
 }
 
-export function Pager({
-  offset,
-  step,
-  shown,
-  hasMore,
-}: {
+interface PagerProps {
   offset: Signal<number>;
   step: number;
   shown: number;
   hasMore: boolean;
-}): VNode | null {
+}
+
+export function Pager({ offset, step, shown, hasMore }: PagerProps): VNode | null {
   const first = offset.value;
   if (first === 0 && !hasMore) return null;
   // `disabled` would take the focus away from a button that has just reached the end.

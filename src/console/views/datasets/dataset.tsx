@@ -6,10 +6,9 @@ import { Draft } from '../../forms/draft.js';
 import { ScanForm } from '../../forms/scan-form.js';
 import { Results } from '../../results/results.js';
 import { Run } from '../../results/run.js';
-import { goTo } from '../../route.js';
 import { DeleteButton } from '../../ui/controls.js';
 import { Empty, ErrorNotice, Loaded } from '../../ui/feedback.js';
-import { Meter, PageHead, Stats } from '../../ui/layout.js';
+import { Meter, PageHead, Terms } from '../../ui/layout.js';
 import { useAction, useLoad } from '../../ui/requests.js';
 
 function searchOf(dataset: string): Draft {
@@ -30,22 +29,15 @@ export function DatasetView({ id: name }: { id: string }): VNode {
     <>
       <PageHead title={name} parent={['datasets', 'Datasets']}>
         {dataset.data && (
-          <DeleteButton
-            what="dataset"
-            onDelete={() =>
-              deletion.run(
-                () => api().deleteDataset(name),
-                () => goTo('datasets'),
-              )
-            }
-          />
+          <DeleteButton what="dataset" action={deletion} remove={() => api().deleteDataset(name)} list="datasets" />
         )}
       </PageHead>
       <ErrorNotice error={deletion.error} />
       <Loaded from={dataset}>
         {({ inputs, bytes, residentBytes }) => (
           <>
-            <Stats
+            <Terms
+              as="stats"
               of={{
                 Inputs: count(inputs),
                 'Size, unpacked': size(bytes),

@@ -8,9 +8,9 @@ import { ContentPicker } from '../../forms/content-picker.js';
 import { ContentDraft } from '../../forms/draft.js';
 import { checked } from '../../forms/request.js';
 import { goTo, linkTo } from '../../route.js';
-import { Form, NameField, Submit } from '../../ui/controls.js';
-import { Empty, ErrorNotice, Loaded } from '../../ui/feedback.js';
-import { Card, Heading, Meter, PageHead, Table, type Column } from '../../ui/layout.js';
+import { CreateForm, NameField } from '../../ui/controls.js';
+import { Empty, Loaded } from '../../ui/feedback.js';
+import { Card, Meter, PageHead, Table, type Column } from '../../ui/layout.js';
 import { useAction, useLoad } from '../../ui/requests.js';
 
 const COLUMNS: Column<Dataset>[] = [
@@ -63,17 +63,11 @@ function DatasetForm({ taken }: { taken: readonly string[] }): VNode {
       : api().putDataset(name.value, content, { signal });
   };
   const verb = !taken.includes(name.value) ? 'Create' : draft.kind.value === 'files' ? 'Add to' : 'Replace';
+  const submit = (): void => action.run(store, (dataset) => goTo('datasets', dataset.name));
   return (
-    <Form
-      class="card stack"
-      label="New dataset"
-      onSubmit={() => action.run(store, (dataset) => goTo('datasets', dataset.name))}
-    >
-      <Heading title="New dataset" />
+    <CreateForm title="New dataset" verb={`${verb} dataset`} action={action} onSubmit={submit}>
       <NameField name={name} example="logs" />
       <ContentPicker draft={draft} kinds={['files', 'paths']} />
-      <ErrorNotice error={action.error} />
-      <Submit action={action}>{`${verb} dataset`}</Submit>
-    </Form>
+    </CreateForm>
   );
 }

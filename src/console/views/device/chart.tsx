@@ -68,9 +68,9 @@ export function Chart({ design, data, label, describe }: Props): VNode {
 
 export function Legend({ series }: { series: readonly Series[] }): VNode {
   return (
-    <ul class="legend">
+    <ul class="legend row hint">
       {series.map(({ label, colour, shape }) => (
-        <li key={label}>
+        <li key={label} class="bar">
           <span class={`swatch ${shape}`} style={{ color: `var(--${colour})` }} />
           {label}
         </li>

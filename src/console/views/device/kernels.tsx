@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
-import type { Kernel } from '../../../client/index.js';
+import type { Kernel, KernelCache } from '../../../client/index.js';
 import { api } from '../../api.js';
 import { count, counted, duration, percent } from '../../format.js';
 import { ErrorNotice, Loaded } from '../../ui/feedback.js';
-import { Card, Table, type Column } from '../../ui/layout.js';
+import { Card, Table, Terms, type Column } from '../../ui/layout.js';
 import { useAction, useLoad } from '../../ui/requests.js';
 
 const POLL_MS = 3000;
@@ -33,51 +33,30 @@ export function KernelsCard({ hasGpu }: { hasGpu: boolean }): VNode {
       Clear the cache
     </button>
   );
+  const whyEmpty = hasGpu
+    ? 'It is empty. A kernel is compiled when a scan first needs it.'
+    : 'The CPU backend compiles no kernels, so the cache stays empty.';
   return (
     <Card title="Kernel cache" aside={hasGpu && clear}>
       <ErrorNotice error={clearing.error} />
       <Loaded from={cache}>
-        {({
-          stats: { cacheHits, cacheMisses, kernelsCompiled, totalCompilationTime },
-          kernels,
-          hot,
-          recompile,
-          cold,
-        }) =>
-          kernels.length === 0 ? (
-            <p class="muted">
-              {hasGpu
-                ? 'It is empty. A kernel is compiled when a scan first needs it.'
-                : 'The CPU backend compiles no kernels, so the cache stays empty.'}
-            </p>
-          ) : (
-            <>
-              <dl class="facts">
-                <div>
-                  <dt>Served from the cache</dt>
-                  <dd>
-                    {percent(cacheHits / Math.max(1, cacheHits + cacheMisses))} of{' '}
-                    {counted(cacheHits + cacheMisses, 'lookup')}
-                  </dd>
-                </div>
-                <div>
-                  <dt>Compiled</dt>
-                  <dd>
-                    {count(kernelsCompiled)}, in {duration(totalCompilationTime)}
-                  </dd>
-                </div>
-                <div>
-                  <dt>Rule sets</dt>
-                  <dd>
-                    {hot.length} hot, {recompile.length} being specialised, {cold.length} cold
-                  </dd>
-                </div>
-              </dl>
-              <Table label="Kernels" rows={kernels} keyOf={({ key }) => key} columns={COLUMNS} />
-            </>
-          )
-        }
+        {(data) => (data.kernels.length === 0 ? <p class="muted">{whyEmpty}</p> : <Kernels cache={data} />)}
       </Loaded>
     </Card>
+  );
+}
+
+function Kernels({ cache: { stats, kernels, hot, recompile, cold } }: { cache: KernelCache }): VNode {
+  const lookups = stats.cacheHits + stats.cacheMisses;
+  const facts = {
+    'Served from the cache': `${percent(stats.cacheHits / Math.max(1, lookups))} of ${counted(lookups, 'lookup')}`,
+    Compiled: `${count(stats.kernelsCompiled)}, in ${duration(stats.totalCompilationTime)}`,
+    'Rule sets': `${hot.length} hot, ${recompile.length} being specialised, ${cold.length} cold`,
+  };
+  return (
+    <>
+      <Terms as="facts" of={facts} />
+      <Table label="Kernels" rows={kernels} keyOf={({ key }) => key} columns={COLUMNS} />
+    </>
   );
 }

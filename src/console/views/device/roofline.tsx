@@ -74,17 +74,12 @@ export function RooflineCard({ device, batches: all }: { device: Device; batches
     ...batches.map((batch) => ({ x: batch.bytes, y: batch.roofline.achieved * MiB, batch })),
   ];
 
+  const dots =
+    batches.length > 0
+      ? `${counted(batches.length, 'dot')}, one for each recent batch`
+      : 'Batches appear as dots once something is scanned';
   return (
-    <Card
-      title={`Roofline of ${name}`}
-      aside={
-        <span class="hint">
-          {batches.length > 0
-            ? counted(batches.length, 'dot') + ', one for each recent batch'
-            : 'Batches appear as dots once something is scanned'}
-        </span>
-      }
-    >
+    <Card title={`Roofline of ${name}`} aside={<span class="hint">{dots}</span>}>
       <div class="tiles">
         <Plot
           design={BY_INTENSITY}
@@ -112,17 +107,14 @@ export function RooflineCard({ device, batches: all }: { device: Device; batches
 const ceilingsOf = ({ bwCeiling, computeCeiling, uploadCeiling }: Roofline): number[] =>
   [bwCeiling, computeCeiling, uploadCeiling].map((value) => value * MiB);
 
-function Plot({
-  design,
-  label,
-  points,
-  ceilingsAt,
-}: {
+interface PlotProps {
   design: Design;
   label: string;
   points: readonly Point[];
   ceilingsAt: (x: number) => number[];
-}): VNode {
+}
+
+function Plot({ design, label, points, ceilingsAt }: PlotProps): VNode {
   const sorted = points.toSorted((first, second) => first.x - second.x);
   const ceilings = sorted.map(({ x }) => ceilingsAt(x));
   const data: uPlot.AlignedData = [

@@ -1,5 +1,5 @@
 /** The last minute: throughput, queue, memory and topology. */
-import type { ComponentChildren, VNode } from 'preact';
+import type { RenderableProps, VNode } from 'preact';
 import type uPlot from 'uplot';
 import { count, figure, MiB, rate, size, words } from '../../format.js';
 import { Card } from '../../ui/layout.js';
@@ -27,70 +27,71 @@ const TOPOLOGY_SERIES = TOPOLOGIES.map((name, index): Series => ({
   colour: `series-${index}`,
   shape: 'bars',
 }));
-const THROUGHPUT = timeline(rate, BINARY_STEPS, MiB, [area('Throughput')]);
-const QUEUE = timeline(count, WHOLE_STEPS, 4, [area('Waiting')]);
-const DEVICE_MEMORY = timeline(size, BINARY_STEPS, MiB, [
-  area('used'),
-  { label: 'budget', colour: 'muted', shape: 'dashed' },
-]);
-const PROCESS_MEMORY = timeline(size, BINARY_STEPS, MiB, [area('Process')]);
-/** Each bar reaches the sum up to its own topology, and the tallest is drawn first. */
-const TOPOLOGY = timeline((batches) => `${count(batches)}/s`, WHOLE_STEPS, 4, TOPOLOGY_SERIES.toReversed());
-
 const total = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0);
+
+interface Measure {
+  readonly title: string;
+  readonly design: Design;
+  /** One for each series. It is not asked about a sample without rates, which is drawn as a gap. */
+  readonly values: (sample: Sample) => number[];
+  readonly say: (sample: Sample) => string;
+}
+
+const THROUGHPUT: Measure = {
+  title: 'Throughput',
+  design: timeline(rate, BINARY_STEPS, MiB, [area('Throughput')]),
+  values: ({ rates }) => [rates!.bytes],
+  say: ({ rates }) => (rates ? rate(rates.bytes) : '…'),
+};
+const QUEUE: Measure = {
+  title: 'Queue depth',
+  design: timeline(count, WHOLE_STEPS, 4, [area('Waiting')]),
+  values: ({ queueDepth }) => [queueDepth],
+  say: ({ queueDepth }) => count(queueDepth),
+};
+const DEVICE_MEMORY: Measure = {
+  title: 'Device memory',
+  design: timeline(size, BINARY_STEPS, MiB, [area('used'), { label: 'budget', colour: 'muted', shape: 'dashed' }]),
+  values: ({ memory }) => [memory.used, memory.budget],
+  say: ({ memory }) => `${size(memory.used)} of ${size(memory.budget)}`,
+};
+const PROCESS_MEMORY: Measure = {
+  title: 'Process memory',
+  design: timeline(size, BINARY_STEPS, MiB, [area('Process')]),
+  values: ({ memory }) => [memory.process],
+  say: ({ memory }) => size(memory.process),
+};
+/** Each bar reaches the sum up to its own topology, and the tallest is drawn first. */
+const TOPOLOGY: Measure = {
+  title: 'Topology',
+  design: timeline((batches) => `${count(batches)}/s`, WHOLE_STEPS, 4, TOPOLOGY_SERIES.toReversed()),
+  values: ({ rates }) => TOPOLOGIES.map((_, index) => total(rates!.batches.slice(0, index + 1))).toReversed(),
+  say: busiestTopology,
+};
 
 export function Timelines({ samples }: { samples: readonly Sample[] }): VNode {
   const { memory } = samples.at(-1)!;
-  const stacked = TOPOLOGIES.map(
-    (_, index) =>
-      ({ rates }: Sample) =>
-        total(rates!.batches.slice(0, index + 1)),
-  ).toReversed();
   return (
     <div class="tiles">
-      <Timeline
-        title="Throughput"
-        design={THROUGHPUT}
-        samples={samples}
-        values={[({ rates }) => rates!.bytes]}
-        say={({ rates }) => (rates ? rate(rates.bytes) : '…')}
-      >
+      <Timeline of={THROUGHPUT} samples={samples}>
         <p class="hint">Peak in the last minute: {rate(Math.max(...samples.map(({ rates }) => rates?.bytes ?? 0)))}</p>
       </Timeline>
-      <Timeline
-        title="Queue depth"
-        design={QUEUE}
-        samples={samples}
-        values={[({ queueDepth }) => queueDepth]}
-        say={({ queueDepth }) => count(queueDepth)}
-      >
+      <Timeline of={QUEUE} samples={samples}>
         <p class="hint">Scans that are waiting for a worker</p>
       </Timeline>
       {memory.budget > 0 ? (
-        <Timeline
-          title="Device memory"
-          design={DEVICE_MEMORY}
-          samples={samples}
-          values={[({ memory }) => memory.used, ({ memory }) => memory.budget]}
-          say={({ memory }) => `${size(memory.used)} of ${size(memory.budget)}`}
-        >
+        <Timeline of={DEVICE_MEMORY} samples={samples}>
           <div class="row spread">
-            <Legend series={DEVICE_MEMORY.series} />
+            <Legend series={DEVICE_MEMORY.design.series} />
             <p class="hint">Peak: {size(memory.peak)}</p>
           </div>
         </Timeline>
       ) : (
-        <Timeline
-          title="Process memory"
-          design={PROCESS_MEMORY}
-          samples={samples}
-          values={[({ memory }) => memory.process]}
-          say={({ memory }) => size(memory.process)}
-        >
+        <Timeline of={PROCESS_MEMORY} samples={samples}>
           <p class="hint">The CPU backend uses no device memory, and has no budget</p>
         </Timeline>
       )}
-      <Timeline title="Topology" design={TOPOLOGY} samples={samples} values={stacked} say={busiestTopology}>
+      <Timeline of={TOPOLOGY} samples={samples}>
         <Legend series={TOPOLOGY_SERIES} />
       </Timeline>
     </div>
@@ -103,21 +104,12 @@ function busiestTopology({ rates }: Sample): string {
   return most === 0 ? 'idle' : `${words(TOPOLOGIES[rates.batches.indexOf(most)]!)}, ${figure(most)} batches/s`;
 }
 
-interface TimelineProps {
-  title: string;
-  design: Design;
-  samples: readonly Sample[];
-  /** One for each series. They are not asked about a sample without rates, which is drawn as a gap. */
-  values: readonly ((sample: Sample) => number)[];
-  say: (sample: Sample) => string;
-  children: ComponentChildren;
-}
-
-function Timeline({ title, design, samples, values, say, children }: TimelineProps): VNode {
+function Timeline({ of, samples, children }: RenderableProps<{ of: Measure; samples: readonly Sample[] }>): VNode {
+  const { title, design, values, say } = of;
   const latest = samples.at(-1)!;
   const data: uPlot.AlignedData = [
     samples.map(({ at }) => at - latest.at),
-    ...values.map((valueOf) => samples.map((sample) => (sample.rates ? valueOf(sample) : null))),
+    ...design.series.map((_, index) => samples.map((sample) => (sample.rates ? values(sample)[index] : null))),
   ];
   return (
     <Card title={title} aside={<span class="now">{say(latest)}</span>}>

@@ -4,10 +4,9 @@ import { api } from '../../api.js';
 import { count, dateTime, duration, size } from '../../format.js';
 import { Results } from '../../results/results.js';
 import { Run, type Source } from '../../results/run.js';
-import { goTo } from '../../route.js';
 import { DeleteButton } from '../../ui/controls.js';
 import { ErrorNotice, Loaded } from '../../ui/feedback.js';
-import { PageHead, Stats } from '../../ui/layout.js';
+import { PageHead, Terms } from '../../ui/layout.js';
 import { useAction, useLoad } from '../../ui/requests.js';
 import { JobState, POLL_MS, shortId } from './state.js';
 
@@ -19,6 +18,8 @@ function hitsOf(id: string): Source {
     sarif: (_reveal, signal) => api().getJobSarif(id, { signal }),
   };
 }
+
+const timeOf = (iso: string | undefined): number => (iso ? Date.parse(iso) : Date.now());
 
 export function JobView({ id }: { id: string }): VNode {
   const run = useMemo(() => new Run(), [id]);
@@ -48,31 +49,20 @@ export function JobView({ id }: { id: string }): VNode {
             Cancel job
           </button>
         )}
-        {data && (
-          <DeleteButton
-            what="job"
-            onDelete={() =>
-              deletion.run(
-                () => api().deleteJob(id),
-                () => goTo('jobs'),
-              )
-            }
-          />
-        )}
+        {data && <DeleteButton what="job" action={deletion} remove={() => api().deleteJob(id)} list="jobs" />}
       </PageHead>
       <ErrorNotice error={cancellation.error ?? deletion.error} />
       <Loaded from={job}>
         {(now) => (
           <>
-            <Stats
+            <Terms
+              as="stats"
               of={{
                 State: <JobState job={now} />,
                 Inputs: count(now.progress.inputs),
                 Scanned: size(now.progress.bytes),
                 Hits: count(now.progress.hits),
-                Time: duration(
-                  Math.max(0, (now.endedAt ? Date.parse(now.endedAt) : Date.now()) - Date.parse(now.createdAt)),
-                ),
+                Time: duration(Math.max(0, timeOf(now.endedAt) - timeOf(now.createdAt))),
               }}
             />
             <Results run={run} />

@@ -10,9 +10,9 @@ import { OptionsPicker } from '../../forms/options-picker.js';
 import { startJob } from '../../forms/request.js';
 import { RulePicker } from '../../forms/rule-picker.js';
 import { goTo, linkTo } from '../../route.js';
-import { Check, Form, Segmented, Submit } from '../../ui/controls.js';
-import { Empty, ErrorNotice, Loaded } from '../../ui/feedback.js';
-import { Card, Heading, PageHead, Pager, Table, type Column } from '../../ui/layout.js';
+import { Check, CreateForm, Segmented } from '../../ui/controls.js';
+import { Empty, Loaded } from '../../ui/feedback.js';
+import { Card, PageHead, Pager, Table, type Column } from '../../ui/layout.js';
 import { useAction, useLoad } from '../../ui/requests.js';
 import { JobState, POLL_MS, shortId } from './state.js';
 
@@ -76,28 +76,18 @@ function JobForm(): VNode {
   const action = useAction();
   const start = (signal: AbortSignal): Promise<Job> =>
     startJob(draft, { reveal: reveal.value, priority: priority.value }, signal);
+  const submit = (): void => action.run(start, ({ id }) => goTo('jobs', id));
   return (
-    <Form class="card stack loose" label="New job" onSubmit={() => action.run(start, ({ id }) => goTo('jobs', id))}>
-      <Heading title="New job" />
+    <CreateForm class="loose" title="New job" verb="Start job" action={action} onSubmit={submit}>
       <RulePicker draft={draft.rules} />
       <ContentPicker draft={draft.content} kinds={['files', 'paths', 'dataset']} />
       <OptionsPicker draft={draft.options}>
         <Check label="Store the matched text with the job" checked={reveal} />
-        <div class="field">
+        <div class="field stack">
           <span>Priority</span>
-          <Segmented
-            label="Priority"
-            value={priority}
-            options={[
-              ['low', 'Low'],
-              ['normal', 'Normal'],
-              ['high', 'High'],
-            ]}
-          />
+          <Segmented label="Priority" value={priority} options={{ low: 'Low', normal: 'Normal', high: 'High' }} />
         </div>
       </OptionsPicker>
-      <ErrorNotice error={action.error} />
-      <Submit action={action}>Start job</Submit>
-    </Form>
+    </CreateForm>
   );
 }

@@ -1,12 +1,11 @@
-import { useSignal } from '@preact/signals';
+import { useSignal, type Signal } from '@preact/signals';
 import type { VNode } from 'preact';
 import type { Rule, RuleSet } from '../../../client/index.js';
 import { api } from '../../api.js';
 import { counted, visible } from '../../format.js';
-import { goTo } from '../../route.js';
-import { DeleteButton } from '../../ui/controls.js';
+import { DeleteButton, SearchField } from '../../ui/controls.js';
 import { Empty, ErrorNotice, Loaded, Message, Notice, ShortList } from '../../ui/feedback.js';
-import { Card, PageHead, Pager } from '../../ui/layout.js';
+import { Card, PageHead, Pager, Terms } from '../../ui/layout.js';
 import { useAction, useLoad } from '../../ui/requests.js';
 import { SeverityLabel } from '../../ui/severity.js';
 import { scanWith } from '../scan/scan.js';
@@ -37,41 +36,18 @@ export function RuleSetView({ id: name }: { id: string }): VNode {
           </button>
         )}
         {data && !BUILT_IN_SETS.includes(name) && (
-          <DeleteButton
-            what="rule set"
-            onDelete={() =>
-              deletion.run(
-                () => api().deleteRuleSet(name),
-                () => goTo('rulesets'),
-              )
-            }
-          />
+          <DeleteButton what="rule set" action={deletion} remove={() => api().deleteRuleSet(name)} list="rulesets" />
         )}
       </PageHead>
       <ErrorNotice error={deletion.error} />
-      <Loaded from={set}>
-        {({ rules = [], allow = [], ruleCount, ...remarks }) => (
-          <>
-            <Remarks {...remarks} />
-            <Rules
-              rules={rules}
-              pager={
-                <Pager offset={offset} step={PAGE} shown={rules.length} hasMore={offset.value + PAGE < ruleCount} />
-              }
-            />
-            {allow.length > 0 && (
-              <Card title="Allowlists for every rule">
-                <pre>{JSON.stringify(allow, undefined, 2)}</pre>
-              </Card>
-            )}
-          </>
-        )}
-      </Loaded>
+      <Loaded from={set}>{(page) => <Page set={page} offset={offset} />}</Loaded>
     </>
   );
 }
 
-function Remarks({ rejected, warnings }: Pick<RuleSet, 'rejected' | 'warnings'>): VNode {
+function Page({ set, offset }: { set: RuleSet; offset: Signal<number> }): VNode {
+  const { rules = [], allow = [], ruleCount, rejected, warnings } = set;
+  const pager = <Pager offset={offset} step={PAGE} shown={rules.length} hasMore={offset.value + PAGE < ruleCount} />;
   return (
     <>
       {rejected.length > 0 && (
@@ -90,6 +66,12 @@ function Remarks({ rejected, warnings }: Pick<RuleSet, 'rejected' | 'warnings'>)
           </ShortList>
         </Notice>
       )}
+      <Rules rules={rules} pager={pager} />
+      {allow.length > 0 && (
+        <Card title="Allowlists for every rule">
+          <pre>{JSON.stringify(allow, undefined, 2)}</pre>
+        </Card>
+      )}
     </>
   );
 }
@@ -106,13 +88,7 @@ function Rules({ rules, pager }: { rules: readonly Rule[]; pager: VNode }): VNod
   );
   const tools = (
     <div class="row">
-      <input
-        type="search"
-        aria-label="Filter this page"
-        placeholder="Filter this page"
-        value={search.value}
-        onInput={(event) => (search.value = event.currentTarget.value)}
-      />
+      <SearchField label="Filter this page" text={search} />
       {pager}
     </div>
   );
@@ -128,6 +104,10 @@ function Rules({ rules, pager }: { rules: readonly Rule[]; pager: VNode }): VNod
   );
 }
 
+const fieldValue = (value: unknown): VNode => (
+  <p class="mono">{visible(typeof value === 'string' ? value : JSON.stringify(value))}</p>
+);
+
 function RuleRow({ rule }: { rule: Rule }): VNode {
   const fields = Object.entries(rule).filter(([field, value]) => field !== 'id' && value !== false);
   return (
@@ -139,14 +119,7 @@ function RuleRow({ rule }: { rule: Rule }): VNode {
           {visible(rule.description || patternOf(rule))}
         </span>
       </summary>
-      <dl class="fields">
-        {fields.map(([field, value]) => (
-          <div key={field}>
-            <dt>{field}</dt>
-            <dd class="mono">{visible(typeof value === 'string' ? value : JSON.stringify(value))}</dd>
-          </div>
-        ))}
-      </dl>
+      <Terms as="fields" of={Object.fromEntries(fields.map(([field, value]) => [field, fieldValue(value)]))} />
     </details>
   );
 }

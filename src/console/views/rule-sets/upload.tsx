@@ -1,14 +1,11 @@
 import { useSignal } from '@preact/signals';
 import type { VNode } from 'preact';
 import { ApiError, type RuleSet } from '../../../client/index.js';
-import { size, visible } from '../../format.js';
-import { FileChooser, PageDrop } from '../../forms/file-drop.js';
+import { FileChooser, FileRow, PageDrop } from '../../forms/file-drop.js';
 import { FlagChecks } from '../../forms/rule-picker.js';
 import { ruleSetDraft as draft, type RuleFormat } from '../../forms/rule-set-draft.js';
 import { goTo } from '../../route.js';
-import { Check, Form, NameField, Select, Submit } from '../../ui/controls.js';
-import { ErrorNotice } from '../../ui/feedback.js';
-import { Heading } from '../../ui/layout.js';
+import { boundTo, Check, CreateForm, NameField, Select } from '../../ui/controls.js';
 import { useAction } from '../../ui/requests.js';
 import { patternsIn, type PatternFinder } from './patterns.js';
 import { RuleErrors } from './rule-errors.js';
@@ -20,13 +17,13 @@ const FORMATS: Record<RuleFormat, { label: string; example: string }> = {
   gitleaks: { label: 'gitleaks TOML', example: "[[rules]]\nid = \"token\"\nregex = '''tok_[a-z0-9]{8}'''" },
   json: { label: 'JSON', example: '{"rules": [{"id": "token", "regex": "tok_[a-z0-9]{8}", "severity": "high"}]}' },
 };
-const FORMAT_OPTIONS = Object.entries(FORMATS).map(([format, { label }]) => [format as RuleFormat, label] as const);
+const FORMAT_OPTIONS = new Map(Object.entries(FORMATS).map(([format, { label }]) => [format as RuleFormat, label]));
 
 const chooseFirst = ([file]: File[]): void => file && draft.choose(file);
 
 export function RuleSetForm({ taken }: { taken: readonly string[] }): VNode {
   const action = useAction();
-  const patternOf = useSignal<PatternFinder | undefined>(undefined);
+  const patternOf = useSignal<PatternFinder>(() => undefined);
   const store = async (signal: AbortSignal): Promise<RuleSet> => {
     const [format, content] = [draft.format.value, await draft.content()];
     try {
@@ -40,46 +37,39 @@ export function RuleSetForm({ taken }: { taken: readonly string[] }): VNode {
     }
   };
   const file = draft.file.value;
+  const submit = (): void => action.run(store, ({ name }) => goTo('rulesets', name));
+  const verb = taken.includes(draft.name.value) ? 'Replace rule set' : 'Save rule set';
+  const { error } = action;
+  const faults = error instanceof ApiError && <RuleErrors errors={error.errors} patternOf={patternOf.value} />;
   return (
-    <Form
-      class="card stack"
-      label="New rule set"
-      onSubmit={() => action.run(store, ({ name }) => goTo('rulesets', name))}
-    >
-      <Heading title="New rule set" />
+    <CreateForm title="New rule set" verb={verb} action={action} onSubmit={submit} faults={faults}>
       <div class="pair">
         <NameField name={draft.name} example="tokens" />
-        <div class="field">
+        <div class="field stack">
           <span>Format</span>
           <Select label="Format" value={draft.format} options={FORMAT_OPTIONS} />
         </div>
       </div>
       <PageDrop onFiles={chooseFirst} />
       {file ? (
-        <div class="file">
-          <span class="clip">{visible(file.name)}</span>
-          <span class="muted">{size(file.size)}</span>
+        <FileRow file={file}>
+          {' '}
           <button type="button" class="quiet small" onClick={() => (draft.file.value = undefined)}>
             Remove
           </button>
-        </div>
+        </FileRow>
       ) : (
         <textarea
           aria-label="Rules"
           rows={7}
           spellcheck={false}
           placeholder={FORMATS[draft.format.value].example}
-          value={draft.text.value}
-          onInput={(event) => (draft.text.value = event.currentTarget.value)}
+          {...boundTo(draft.text)}
         />
       )}
       <FileChooser onFiles={chooseFirst} isSingle />
       {draft.isList && <FlagChecks flags={draft.flags} />}
       <Check label="Keep the valid rules if some are not" checked={draft.skipInvalid} />
-      <ErrorNotice error={action.error}>
-        {action.error instanceof ApiError && <RuleErrors errors={action.error.errors} patternOf={patternOf.value} />}
-      </ErrorNotice>
-      <Submit action={action}>{taken.includes(draft.name.value) ? 'Replace rule set' : 'Save rule set'}</Submit>
-    </Form>
+    </CreateForm>
   );
 }

@@ -4,7 +4,7 @@ import { ContentPicker } from '../../forms/content-picker.js';
 import { Draft } from '../../forms/draft.js';
 import { scanOf } from '../../forms/request.js';
 import { ScanForm } from '../../forms/scan-form.js';
-import { bytesOf, piecesOf } from '../../highlight/pieces.js';
+import { bytesOf, segmentsOf } from '../../highlight/segments.js';
 import { Results } from '../../results/results.js';
 import { Run } from '../../results/run.js';
 import { goTo } from '../../route.js';
@@ -23,13 +23,13 @@ draft.content.kind.value = 'text';
 const sample = (draft.content.text.value = sampleText());
 
 /** Nothing once the text has been edited, since the offsets are then no longer its own. */
-const pieces = computed(() => {
+const segments = computed(() => {
   const text = draft.content.text.value;
   if (run.source.value?.text !== text) return undefined;
   const [hits, current] = [run.shown.value, run.current.value];
   const first = Math.max(0, Math.min(run.currentIndex.value - MAX_MARKS / 2, hits.length - MAX_MARKS));
   const marked = hits.slice(first, first + MAX_MARKS);
-  return piecesOf(
+  return segmentsOf(
     bytesOf(text),
     marked.map((hit) => ({ start: hit.start, end: hit.end, kind: hit === current ? 'current' : 'hit' })),
   );
@@ -56,7 +56,7 @@ export function ScanView(): VNode {
           <ContentPicker
             draft={draft.content}
             kinds={['text', 'files', 'paths', 'dataset']}
-            pieces={pieces.value}
+            segments={segments.value}
             current={run.picked.value}
           />
         </ScanForm>

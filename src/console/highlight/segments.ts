@@ -1,6 +1,6 @@
 /**
  * Cuts text at the edges of marks. The service counts UTF-8 bytes and JavaScript counts UTF-16 units, so the cutting
- * is done on bytes, and each piece is decoded on its own.
+ * is done on bytes, and each segment is decoded on its own.
  */
 export interface Span {
   readonly start: number;
@@ -12,7 +12,7 @@ export interface Mark extends Span {
   readonly kind: 'hit' | 'current' | 'error' | 'hidden';
 }
 
-export interface Piece {
+export interface Segment {
   readonly text: string;
   /** How many marks of each kind cover it. */
   readonly depths: Readonly<Record<Mark['kind'], number>>;
@@ -31,7 +31,7 @@ export function charEdge(bytes: Uint8Array, position: number, direction: 1 | -1)
 }
 
 /** Marks may overlap, come in any order and reach past either end. */
-export function piecesOf(bytes: Uint8Array, marks: readonly Mark[]): Piece[] {
+export function segmentsOf(bytes: Uint8Array, marks: readonly Mark[]): Segment[] {
   const edges = marks
     .filter(({ start, end }) => start < end)
     .flatMap(({ start, end, kind }) => [
@@ -39,11 +39,11 @@ export function piecesOf(bytes: Uint8Array, marks: readonly Mark[]): Piece[] {
       { at: charEdge(bytes, end, 1), kind, change: -1 },
     ])
     .sort((first, second) => first.at - second.at);
-  const pieces: Piece[] = [];
+  const segments: Segment[] = [];
   const depths = { hit: 0, current: 0, error: 0, hidden: 0 };
   let from = 0;
   const cutAt = (to: number): void => {
-    if (to > from) pieces.push({ text: decoder.decode(bytes.subarray(from, to)), depths: { ...depths } });
+    if (to > from) segments.push({ text: decoder.decode(bytes.subarray(from, to)), depths: { ...depths } });
     from = to;
   };
   for (const { at, kind, change } of edges) {
@@ -51,10 +51,10 @@ export function piecesOf(bytes: Uint8Array, marks: readonly Mark[]): Piece[] {
     depths[kind] += change;
   }
   cutAt(bytes.length);
-  return pieces;
+  return segments;
 }
 
 /** The character at a rule error's offset. An error at the very end marks a space that is added there. */
-export function errorPieces(pattern: string, offset: number): Piece[] {
-  return piecesOf(bytesOf(`${pattern} `), [{ start: offset, end: offset + 1, kind: 'error' }]);
+export function errorSegments(pattern: string, offset: number): Segment[] {
+  return segmentsOf(bytesOf(`${pattern} `), [{ start: offset, end: offset + 1, kind: 'error' }]);
 }

@@ -1,4 +1,5 @@
 /** Assembles the HTTP application around a running service. Listening is left to the caller. */
+import fastJson from 'fast-json-stringify';
 import Fastify, {
   LogController,
   type FastifyBaseLogger,
@@ -19,12 +20,10 @@ import { planRoutes } from './plan.js';
 import { ruleSetRoutes } from './rulesets.js';
 import { scanRoutes } from './scan.js';
 import { NAMED_SCHEMAS } from './schemas/index.js';
-import { guardRoutes } from './support/access.js';
-import { admitRequests } from './support/admission.js';
+import { admitRequests, guardRoutes } from './support/access.js';
 import { Bodies } from './support/bodies.js';
 import { leaveRawBodiesUnread, sliceLongAnswers } from './support/connection.js';
 import { answerWithProblems, sendProblem } from './support/problems.js';
-import { serializeLazily } from './support/serialization.js';
 import { readJsonStrictly, validateStrictly } from './support/validation.js';
 import { watchingRoutes } from './watching.js';
 
@@ -78,12 +77,20 @@ export async function buildApp(
   answerWithProblems(app);
   await documentApi(app);
   await app.register(healthRoutes, { service });
-  await app.register(ruleSetRoutes, { service, bodies, prefix: '/v1' });
-  await app.register(scanRoutes, { service, prefix: '/v1' });
-  await app.register(jobRoutes, { service, prefix: '/v1' });
-  await app.register(datasetRoutes, { service, prefix: '/v1' });
-  await app.register(planRoutes, { service, prefix: '/v1' });
+  for (const routes of [ruleSetRoutes, scanRoutes, jobRoutes, datasetRoutes, planRoutes])
+    await app.register(routes, { service, bodies, prefix: '/v1' });
   await app.register(watchingRoutes, { service });
   await app.register(consoleRoutes);
   return app;
+}
+
+type Serialize = (data: unknown) => string;
+
+/** Answers are written by their schemas, each compiled when it is first used: all together would double the start-up time. */
+function serializeLazily(app: FastifyInstance): void {
+  app.setSerializerCompiler(({ schema }) => {
+    let serialize: Serialize | undefined;
+    const named = (): fastJson.Options => ({ schema: app.getSchemas() as Record<string, fastJson.Schema> });
+    return (data) => (serialize ??= fastJson(schema as fastJson.AnySchema, named()) as Serialize)(data);
+  });
 }

@@ -1,14 +1,13 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { Type, type Static, type TInteger } from 'typebox';
+import { Type, type Static } from 'typebox';
 import { bodyInputs } from '../src/inputs/uploads/body.js';
 import type { Job as JobNow } from '../src/service/jobs/jobs.js';
 import { listedIntake, uploadIntake } from '../src/service/store/intake.js';
-import { answer, DEFAULT_PAGE, int64, pageQuery, problems, queryOf, text } from './schemas/common.js';
+import { answer, DEFAULT_PAGE, pageQuery, problems, queryOf, text, u64 } from './schemas/common.js';
 import { Job, JobList } from './schemas/jobs.js';
 import { scanResponse } from './schemas/results.js';
 import { listedRequest, uploadRequest } from './schemas/scans.js';
 import { permitInputs, visibleOwner } from './support/access.js';
-import { ticketOf } from './support/admission.js';
 import { declaredType, whileConnected } from './support/connection.js';
 import { uploadOf } from './support/content-encoding.js';
 import { sendJobResults } from './support/job-results.js';
@@ -26,7 +25,6 @@ import {
 
 const params = Type.Object({ id: text('The id that the job was accepted with.') });
 
-const count = (description: string): TInteger => int64({ minimum: 0, maximum: Number.MAX_SAFE_INTEGER, description });
 const accepted = {
   ...answer('The job and its content are stored.', Job),
   headers: { Location: { type: 'string', description: "The job's path." } },
@@ -62,7 +60,7 @@ export const jobRoutes: Routes = async (app, { service }) => {
     const intake = await listedIntake(inputs, service, (name) => service.datasets.keep(name, signal));
     const compiled = inline && (await service.compiler.compileInline(inline, signal));
     const source = compiled && service.ruleSets.packUnnamed(inline, compiled);
-    const job = await jobs.submit({ owner, ruleset, options, hints }, intake, ticketOf(request), source);
+    const job = await jobs.submit({ owner, ruleset, options, hints }, intake, request.ticket!, source);
     return sendAccepted(reply, job);
   });
 
@@ -78,7 +76,7 @@ export const jobRoutes: Routes = async (app, { service }) => {
     const body = uploadOf(reply, service.limits);
     const intake = uploadIntake(bodyInputs(body, declaredType(request), name, service.uploads), service.spool);
     const ruleset = setNameOf(request.params.ruleset);
-    const job = await jobs.submit({ owner, ruleset, ...settings }, intake, ticketOf(request));
+    const job = await jobs.submit({ owner, ruleset, ...settings }, intake, request.ticket!);
     return sendAccepted(reply, job);
   });
 
@@ -86,7 +84,7 @@ export const jobRoutes: Routes = async (app, { service }) => {
     operationId: 'listJobs',
     summary: 'List the jobs',
     description: 'A `scan` key sees only the jobs that it made.',
-    querystring: pageQuery('jobs', count('How many jobs to pass over.')),
+    querystring: pageQuery('jobs', u64('How many jobs to pass over.')),
     response: { 200: answer('Newest first.', JobList), ...problems('invalid_request') },
   };
   app.get('/jobs', { schema: list, config: ANY_KEY }, async (request) => {
@@ -107,8 +105,8 @@ export const jobRoutes: Routes = async (app, { service }) => {
     summary: "Read a job's hits",
     description: 'JSON waits until the job is done, and is an error if it failed. A stream follows it as it runs.',
     params,
-    querystring: queryOf({ after: Type.Optional(count('Resume a stream after this `seq`.')) }),
-    headers: Type.Object({ 'last-event-id': Type.Optional(count('Like `after`, which it overrides.')) }),
+    querystring: queryOf({ after: Type.Optional(u64('Resume a stream after this `seq`.')) }),
+    headers: Type.Object({ 'last-event-id': Type.Optional(u64('Like `after`, which it overrides.')) }),
     response: {
       200: scanResponse,
       204: Type.Null({ description: 'Server-sent events were resumed after the summary.' }),

@@ -11,6 +11,15 @@ export function int64(options: Type.TNumberOptions = {}): Type.TInteger {
   return Type.Integer({ format: 'int64', ...options });
 }
 
+const upTo =
+  (maximum: number) =>
+  (description: string, minimum = 0): Type.TInteger =>
+    int64({ minimum, maximum, description });
+export const u16 = upTo(2 ** 16 - 1);
+export const u32 = upTo(2 ** 32 - 1);
+/** A larger number would be rounded as the JSON is read. */
+export const u64 = upTo(Number.MAX_SAFE_INTEGER);
+
 /** A plain `enum`, which client generators take better than a union of constants. */
 export function oneOfStrings<T extends string>(values: readonly T[], description?: string): Type.TUnsafe<T> {
   return Type.Unsafe<T>({ type: 'string', enum: values, ...(description && { description }) });
@@ -38,22 +47,28 @@ export function pageQuery(
   return queryOf({ offset: Type.Optional(offset), limit: Type.Optional(limit) });
 }
 
+/** An object that the OpenAPI document names, once it is listed in index.ts. */
+export function component<Fields extends Type.TProperties>(
+  $id: string,
+  { fields, example, ...options }: { fields: Fields; example: object } & Type.TObjectOptions,
+): Type.TObject<Fields> {
+  return Type.Object(fields, { $id, ...options, examples: [example] });
+}
+
 export const RawBytes = Type.Unsafe<unknown>({ type: 'string', format: 'binary' });
 
-export const RuleError = Type.Object(
-  {
+export const RuleError = component('RuleError', {
+  fields: {
     ruleId: Type.String(),
     offset: int64({ description: 'In UTF-8 bytes from the start of the pattern.' }),
     message: Type.String(),
   },
-  {
-    $id: 'RuleError',
-    examples: [{ ruleId: 'r2', offset: 1, message: 'invalid repeat `{2,1}`: its minimum is above its maximum' }],
-  },
-);
+  example: { ruleId: 'r2', offset: 1, message: 'invalid repeat `{2,1}`: its minimum is above its maximum' },
+});
 
-export const Problem = Type.Object(
-  {
+export const Problem = component('Problem', {
+  description: 'An error, as in RFC 9457.',
+  fields: {
     type: Type.String(),
     title: Type.String(),
     status: Type.Integer(),
@@ -61,20 +76,14 @@ export const Problem = Type.Object(
     detail: text('What to change.'),
     errors: Type.Optional(Type.Array(ref(RuleError))),
   },
-  {
-    $id: 'Problem',
-    description: 'An error, as in RFC 9457.',
-    examples: [
-      {
-        type: 'urn:hitstream:error:ruleset_not_found',
-        title: 'No such rule set',
-        status: 404,
-        code: 'ruleset_not_found',
-        detail: 'There is no rule set named "tokens": create it with PUT /v1/rulesets/{name}.',
-      },
-    ],
+  example: {
+    type: 'urn:hitstream:error:ruleset_not_found',
+    title: 'No such rule set',
+    status: 404,
+    code: 'ruleset_not_found',
+    detail: 'There is no rule set named "tokens": create it with PUT /v1/rulesets/{name}.',
   },
-);
+});
 
 const RETRY_AFTER = { 'Retry-After': { type: 'integer', description: 'The seconds to wait.' } };
 const HEADERS: Record<number, object> = {

@@ -1,10 +1,10 @@
 /** The schemas of the health routes. */
 import { Type } from 'typebox';
-import { oneOfStrings } from './common.js';
+import { component, oneOfStrings } from './common.js';
 
-export const Health = Type.Object({ status: oneOfStrings(['ok']) }, { $id: 'Health', examples: [{ status: 'ok' }] });
+export const Health = component('Health', { fields: { status: oneOfStrings(['ok']) }, example: { status: 'ok' } });
 
-export const Readiness = Type.Object(
-  { status: oneOfStrings(['ok']), backend: oneOfStrings(['gpu', 'cpu']), device: Type.String() },
-  { $id: 'Readiness', examples: [{ status: 'ok', backend: 'gpu', device: 'nvidia-h100-80gb-hbm3' }] },
-);
+export const Readiness = component('Readiness', {
+  fields: { status: oneOfStrings(['ok']), backend: oneOfStrings(['gpu', 'cpu']), device: Type.String() },
+  example: { status: 'ok', backend: 'gpu', device: 'nvidia-h100-80gb-hbm3' },
+});

@@ -2,7 +2,7 @@
 import { Type } from 'typebox';
 import { PRIORITIES } from '../../src/dispatch/hints.js';
 import { JOB_STATES } from '../../src/service/jobs/jobs.js';
-import { int64, oneOfStrings, ref, text } from './common.js';
+import { component, int64, oneOfStrings, ref, text } from './common.js';
 import { Summary } from './results.js';
 
 const EXAMPLE_JOB = {
@@ -14,13 +14,18 @@ const EXAMPLE_JOB = {
   progress: { inputs: 12, bytes: 73400320, hits: 3 },
 };
 
-export const JobProgress = Type.Object(
-  { inputs: int64({ description: 'Those begun.' }), bytes: int64(), hits: int64({ description: 'Before caps.' }) },
-  { $id: 'JobProgress', description: 'What has been scanned and committed.', examples: [EXAMPLE_JOB.progress] },
-);
+export const JobProgress = component('JobProgress', {
+  description: 'What has been scanned and committed.',
+  fields: {
+    inputs: int64({ description: 'Those begun.' }),
+    bytes: int64(),
+    hits: int64({ description: 'Before caps.' }),
+  },
+  example: EXAMPLE_JOB.progress,
+});
 
-export const Job = Type.Object(
-  {
+export const Job = component('Job', {
+  fields: {
     id: Type.String(),
     state: oneOfStrings(JOB_STATES, "Once it is `done`, the summary's `status` says how it ended."),
     ruleset: text('Its name, or `(inline)`.'),
@@ -30,10 +35,10 @@ export const Job = Type.Object(
     progress: ref(JobProgress),
     summary: Type.Optional(ref(Summary)),
   },
-  { $id: 'Job', examples: [EXAMPLE_JOB] },
-);
+  example: EXAMPLE_JOB,
+});
 
-export const JobList = Type.Object(
-  { jobs: Type.Array(ref(Job)) },
-  { $id: 'JobList', examples: [{ jobs: [EXAMPLE_JOB] }] },
-);
+export const JobList = component('JobList', {
+  fields: { jobs: Type.Array(ref(Job)) },
+  example: { jobs: [EXAMPLE_JOB] },
+});

@@ -1,18 +1,9 @@
 /** The schemas of the launch policy and the roofline. */
-import { Type, type TInteger } from 'typebox';
+import { Type } from 'typebox';
 import { BatchDispatchConfig } from '../../src/policy/config.js';
 import { EXECUTION_MODES, launchRecommendation, TOPOLOGIES } from '../../src/policy/launch.js';
 import { scanRoofline } from '../../src/policy/roofline.js';
-import { figure, int64, oneOfStrings, ref } from './common.js';
-
-const upTo =
-  (maximum: number) =>
-  (description: string): TInteger =>
-    int64({ minimum: 0, maximum, description });
-const u16 = upTo(2 ** 16 - 1);
-const u32 = upTo(2 ** 32 - 1);
-/** A larger number would be rounded as the JSON is read. */
-const u64 = upTo(Number.MAX_SAFE_INTEGER);
+import { component, figure, int64, oneOfStrings, ref, u16, u32, u64 } from './common.js';
 
 const EXAMPLE_CONFIG = { workerGroups: 512, frontierDensityBps: 200, deviceMemoryBudgetBytes: 268_435_456 };
 const EXAMPLE_LIMITS = { maxComputeWorkgroupsPerDimension: 65_535, maxComputeInvocationsPerWorkgroup: 256 };
@@ -25,8 +16,10 @@ const EXAMPLE_RECOMMENDATION = launchRecommendation(
 
 const DEFAULTS = new BatchDispatchConfig();
 
-export const DispatchConfig = Type.Object(
-  {
+export const DispatchConfig = component('DispatchConfig', {
+  description: 'What the launch policy is told. A field is 0 by default unless it says otherwise.',
+  additionalProperties: false,
+  fields: {
     workgroupSizeX: Type.Optional(u32(`The most lanes in a workgroup. Default: ${DEFAULTS.workgroupSizeX}.`)),
     workerGroups: Type.Optional(u32('The workgroups wanted. 0 derives them from the limits.')),
     hitCapacity: Type.Optional(u32(`Result slots. 0 derives them from the queue. Default: ${DEFAULTS.hitCapacity}.`)),
@@ -42,39 +35,33 @@ export const DispatchConfig = Type.Object(
     requeueCount: Type.Optional(u64('Work that had to run again. Any saturates the queue and turns ageing on.')),
     maxPriorityAge: Type.Optional(u32('The age of the work that has waited longest. Ageing is on from 32 up.')),
   },
-  {
-    $id: 'DispatchConfig',
-    description: 'What the launch policy is told. A field is 0 by default unless it says otherwise.',
-    additionalProperties: false,
-    examples: [EXAMPLE_CONFIG],
-  },
-);
+  example: EXAMPLE_CONFIG,
+});
 
-export const DeviceLimits = Type.Object(
-  {
+export const DeviceLimits = component('DeviceLimits', {
+  description: 'As in WebGPU.',
+  additionalProperties: false,
+  fields: {
     maxComputeWorkgroupsPerDimension: u32('The most workgroups along one side of a dispatch.'),
     maxComputeInvocationsPerWorkgroup: u32('The most lanes in a workgroup.'),
   },
-  { $id: 'DeviceLimits', description: 'As in WebGPU.', additionalProperties: false, examples: [EXAMPLE_LIMITS] },
-);
+  example: EXAMPLE_LIMITS,
+});
 
-export const PlanRequest = Type.Object(
-  {
+export const PlanRequest = component('PlanRequest', {
+  description: "Without `limits`, those of the service's device apply.",
+  additionalProperties: false,
+  fields: {
     config: Type.Optional(ref(DispatchConfig)),
     limits: Type.Optional(ref(DeviceLimits)),
     queueLen: u32('The items of work that wait.'),
     previousTopology: Type.Optional(oneOfStrings(TOPOLOGIES, 'It is kept until a signal is 250 bps past a threshold.')),
   },
-  {
-    $id: 'PlanRequest',
-    description: "Without `limits`, those of the service's device apply.",
-    additionalProperties: false,
-    examples: [{ config: EXAMPLE_CONFIG, limits: EXAMPLE_LIMITS, queueLen: EXAMPLE_QUEUE_LEN }],
-  },
-);
+  example: { config: EXAMPLE_CONFIG, limits: EXAMPLE_LIMITS, queueLen: EXAMPLE_QUEUE_LEN },
+});
 
-export const Recommendation = Type.Object(
-  {
+export const Recommendation = component('Recommendation', {
+  fields: {
     geometry: Type.Object({
       workgroupSizeX: int64({ description: "Lanes in a workgroup. It is not checked against the device's limit." }),
       slotCount: int64({ description: 'The queue length, rounded up to whole workgroups.' }),
@@ -91,16 +78,17 @@ export const Recommendation = Type.Object(
     estimatedPeakDeviceBytes: int64({ description: 'What is resident, 24 bytes of queue state and 16 a hit slot.' }),
     deviceMemoryBudgetBytes: int64({ description: '0 is none.' }),
   },
-  { $id: 'Recommendation', examples: [EXAMPLE_RECOMMENDATION] },
-);
+  example: EXAMPLE_RECOMMENDATION,
+});
 
-export const PlanResult = Type.Object(
-  { recommendation: ref(Recommendation) },
-  { $id: 'PlanResult', examples: [{ recommendation: EXAMPLE_RECOMMENDATION }] },
-);
+export const PlanResult = component('PlanResult', {
+  fields: { recommendation: ref(Recommendation) },
+  example: { recommendation: EXAMPLE_RECOMMENDATION },
+});
 
-export const Roofline = Type.Object(
-  {
+export const Roofline = component('Roofline', {
+  description: 'What bounds the speed of a scan. Ceilings are in MiB a second, and a GB is 10^9 bytes.',
+  fields: {
     contractId: Type.String(),
     bandwidthGbS: figure("Reading the device's memory, as measured."),
     computeGflops: figure('Billions of integer operations a second, as measured.'),
@@ -112,12 +100,8 @@ export const Roofline = Type.Object(
     throughputCeiling: figure('The lowest of the three.'),
     bottleneck: oneOfStrings(['bandwidth', 'compute', 'upload']),
   },
-  {
-    $id: 'Roofline',
-    description: 'What bounds the speed of a scan. Ceilings are in MiB a second, and a GB is 10^9 bytes.',
-    examples: [scanRoofline({ bandwidthGbS: 2700, computeGflops: 20_000, uploadGbS: 5.8 }, 16)],
-  },
-);
+  example: scanRoofline({ bandwidthGbS: 2700, computeGflops: 20_000, uploadGbS: 5.8 }, 16),
+});
 
 export const PLANNING_SCHEMAS: readonly object[] = [
   DispatchConfig,

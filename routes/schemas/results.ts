@@ -4,7 +4,7 @@ import { LAYERS } from '../../src/protocol/decodings.js';
 import { SKIP_CODES } from '../../src/protocol/skip.js';
 import { STATUSES } from '../../src/protocol/summary.js';
 import { SEVERITIES } from '../../src/rules/rule.js';
-import { figure, flag, int64, oneOfStrings, Problem, ref, text } from './common.js';
+import { component, figure, flag, int64, oneOfStrings, Problem, ref, text } from './common.js';
 
 const EXAMPLE_HIT = {
   ruleId: 'token',
@@ -43,23 +43,25 @@ const EXAMPLE_SUMMARY = {
   telemetry: EXAMPLE_TELEMETRY,
 };
 
-export const Span = Type.Object(
-  { start: int64(), end: int64() },
-  { $id: 'Span', description: 'Byte offsets, the end exclusive.', examples: [{ start: 6, end: 18 }] },
-);
+export const Span = component('Span', {
+  description: 'Byte offsets, the end exclusive.',
+  fields: { start: int64(), end: int64() },
+  example: { start: 6, end: 18 },
+});
 
-export const Decoded = Type.Object(
-  { layers: Type.Array(oneOfStrings(LAYERS), { description: 'From the outermost in.' }), start: int64(), end: int64() },
-  {
-    $id: 'Decoded',
-    description:
-      'Where a match is in the decoded bytes. The hit spans the encoded run, and its `secret` is in decoded offsets.',
-    examples: [{ layers: ['base64'], start: 4, end: 16 }],
+export const Decoded = component('Decoded', {
+  description:
+    'Where a match is in the decoded bytes. The hit spans the encoded run, and its `secret` is in decoded offsets.',
+  fields: {
+    layers: Type.Array(oneOfStrings(LAYERS), { description: 'From the outermost in.' }),
+    start: int64(),
+    end: int64(),
   },
-);
+  example: { layers: ['base64'], start: 4, end: 16 },
+});
 
-export const Hit = Type.Object(
-  {
+export const Hit = component('Hit', {
+  fields: {
     ruleId: Type.String(),
     input: text("The input's name."),
     inputIndex: int64({ description: "The input's place in the request, from 0." }),
@@ -82,31 +84,29 @@ export const Hit = Type.Object(
     before: Type.Optional(Type.Array(Type.String(), { description: 'With `reveal` and `context`: the lines before.' })),
     after: Type.Optional(Type.Array(Type.String(), { description: 'Likewise, the lines after.' })),
   },
-  { $id: 'Hit', examples: [EXAMPLE_HIT] },
-);
+  example: EXAMPLE_HIT,
+});
 
-export const Skip = Type.Object(
-  { input: Type.String(), code: oneOfStrings(SKIP_CODES), message: Type.String() },
-  {
-    $id: 'Skip',
-    description: 'Something that was not fully scanned.',
-    examples: [{ input: 'logs/old', code: 'unreadable', message: 'It cannot be read (EACCES: permission denied).' }],
-  },
-);
+export const Skip = component('Skip', {
+  description: 'Something that was not fully scanned.',
+  fields: { input: Type.String(), code: oneOfStrings(SKIP_CODES), message: Type.String() },
+  example: { input: 'logs/old', code: 'unreadable', message: 'It cannot be read (EACCES: permission denied).' },
+});
 
-export const StageTimes = Type.Object(
-  {
+export const StageTimes = component('StageTimes', {
+  description: 'Milliseconds, summed over workers.',
+  fields: {
     queued: figure('Waiting for a worker.'),
     read: figure('Reading inputs.'),
     upload: figure('Copying them to staging memory, on a GPU.'),
     device: figure('Filter, verify and locate; on a GPU, with the copies there and back.'),
     resolve: figure('Exact spans, positions and fingerprints.'),
   },
-  { $id: 'StageTimes', description: 'Milliseconds, summed over workers.', examples: [EXAMPLE_TELEMETRY.stages] },
-);
+  example: EXAMPLE_TELEMETRY.stages,
+});
 
-export const ScanTelemetry = Type.Object(
-  {
+export const ScanTelemetry = component('ScanTelemetry', {
+  fields: {
     backend: oneOfStrings(['gpu', 'cpu', 'mixed']),
     batches: int64(),
     ms: figure('From the start of the scan to its summary.'),
@@ -115,11 +115,11 @@ export const ScanTelemetry = Type.Object(
     requeues: int64({ description: 'How often work ran again, after an overflow or a lost worker.' }),
     stages: ref(StageTimes),
   },
-  { $id: 'ScanTelemetry', examples: [EXAMPLE_TELEMETRY] },
-);
+  example: EXAMPLE_TELEMETRY,
+});
 
-export const Summary = Type.Object(
-  {
+export const Summary = component('Summary', {
+  fields: {
     status: oneOfStrings(STATUSES, '`complete` only if every byte met every rule and every hit was reported.'),
     inputs: int64(),
     bytes: int64(),
@@ -135,37 +135,31 @@ export const Summary = Type.Object(
     telemetry: ref(ScanTelemetry),
     error: Type.Optional(ref(Problem)),
   },
-  { $id: 'Summary', examples: [EXAMPLE_SUMMARY] },
-);
+  example: EXAMPLE_SUMMARY,
+});
 
-export const ScanResult = Type.Object(
-  { hits: Type.Array(ref(Hit), { description: 'By input, `start` and `ruleId`.' }), summary: ref(Summary) },
-  { $id: 'ScanResult', examples: [{ hits: [EXAMPLE_HIT], summary: EXAMPLE_SUMMARY }] },
-);
+export const ScanResult = component('ScanResult', {
+  fields: { hits: Type.Array(ref(Hit), { description: 'By input, `start` and `ruleId`.' }), summary: ref(Summary) },
+  example: { hits: [EXAMPLE_HIT], summary: EXAMPLE_SUMMARY },
+});
 
-export const ScanEvent = Type.Object(
-  {
+export const ScanEvent = component('ScanEvent', {
+  description:
+    'Also has the fields of its `Hit`, `Skip`, `BatchTelemetry` or `Summary`. A stream without a summary is a failed scan.',
+  additionalProperties: true,
+  fields: {
     seq: int64({ description: 'Rises, and may have gaps.' }),
     type: oneOfStrings(['hit', 'skip', 'telemetry', 'summary']),
   },
-  {
-    $id: 'ScanEvent',
-    description:
-      'Also has the fields of its `Hit`, `Skip`, `BatchTelemetry` or `Summary`. A stream without a summary is a failed scan.',
-    additionalProperties: true,
-    examples: [{ seq: 1, type: 'hit', ...EXAMPLE_HIT }],
-  },
-);
+  example: { seq: 1, type: 'hit', ...EXAMPLE_HIT },
+});
 
-export const SarifLog = Type.Object(
-  { version: Type.String(), runs: Type.Array(Type.Object({}, { additionalProperties: true })) },
-  {
-    $id: 'SarifLog',
-    description: 'SARIF 2.1.0 with one run. Skips and caps are notifications of its invocation.',
-    additionalProperties: true,
-    examples: [{ version: '2.1.0', runs: [{ tool: { driver: { name: 'hitstream', rules: [] } }, results: [] }] }],
-  },
-);
+export const SarifLog = component('SarifLog', {
+  description: 'SARIF 2.1.0 with one run. Skips and caps are notifications of its invocation.',
+  additionalProperties: true,
+  fields: { version: Type.String(), runs: Type.Array(Type.Object({}, { additionalProperties: true })) },
+  example: { version: '2.1.0', runs: [{ tool: { driver: { name: 'hitstream', rules: [] } }, results: [] }] },
+});
 
 export const scanResponse = {
   description: 'The hits, in the form that `Accept` picks.',

@@ -2,7 +2,7 @@
 import { Type, type TArray, type TOptional, type TString } from 'typebox';
 import { DIALECTS, REGEX_TARGETS, SEVERITIES, VALIDATORS } from '../../src/rules/rule.js';
 import { MAX_SET_NAME, SET_NAME } from '../../src/service/store/set-names.js';
-import { figure, flag, int64, oneOfStrings, ref, RuleError, text } from './common.js';
+import { component, figure, flag, int64, oneOfStrings, ref, RuleError, text } from './common.js';
 
 export const EXAMPLE_RULE = { id: 'token', regex: 'tok_[a-z0-9]{8}' };
 
@@ -23,8 +23,10 @@ function strings(description: string): TOptional<TArray<TString>> {
   return Type.Optional(Type.Array(Type.String(), { description }));
 }
 
-export const Allowlist = Type.Object(
-  {
+export const Allowlist = component('Allowlist', {
+  description: 'Tests that excuse a match. It needs at least one.',
+  additionalProperties: false,
+  fields: {
     description: Type.Optional(Type.String()),
     commits: strings("Passes if one equals the scan's `commit`, ignoring case."),
     paths: strings("Regexes. Passes if one matches the input's name."),
@@ -33,27 +35,19 @@ export const Allowlist = Type.Object(
     stopwords: strings('Passes if one is in the secret, ignoring case.'),
     condition: Type.Optional(text('`OR` (the default): any test passes. `AND`: every test that is given passes.')),
   },
-  {
-    $id: 'Allowlist',
-    description: 'Tests that excuse a match. It needs at least one.',
-    additionalProperties: false,
-    examples: [{ paths: ['^test/'], stopwords: ['example'] }],
-  },
-);
+  example: { paths: ['^test/'], stopwords: ['example'] },
+});
 
-export const Requirement = Type.Object(
-  {
+export const Requirement = component('Requirement', {
+  description: 'Another rule that must hit within 100,000 bytes.',
+  additionalProperties: false,
+  fields: {
     id: text('A rule of the same set.'),
     withinLines: Type.Optional(int64({ minimum: 0, description: 'How far apart their first lines may be.' })),
     withinColumns: Type.Optional(int64({ minimum: 0, description: 'How far apart their first columns may be.' })),
   },
-  {
-    $id: 'Requirement',
-    description: 'Another rule that must hit within 100,000 bytes.',
-    additionalProperties: false,
-    examples: [{ id: 'user', withinLines: 3 }],
-  },
-);
+  example: { id: 'user', withinLines: 3 },
+});
 
 const ruleFilters = {
   secretGroup: Type.Optional(
@@ -79,8 +73,10 @@ export const scopeFields = {
   ),
 };
 
-export const Rule = Type.Object(
-  {
+export const Rule = component('Rule', {
+  description: 'Has exactly one of `regex`, `literal` and `hex`, or only a `path`, and then hits once at 0..0.',
+  additionalProperties: false,
+  fields: {
     id: Type.String({ minLength: 1, description: 'Unique in the set.' }),
     regex: Type.Optional(text('In the syntax of RE2, plus the flag `(?R)`.')),
     literal: Type.Optional(text('Text to find as it stands.')),
@@ -94,26 +90,19 @@ export const Rule = Type.Object(
     tags: Type.Optional(Type.Array(Type.String())),
     ...ruleFilters,
   },
-  {
-    $id: 'Rule',
-    description: 'Has exactly one of `regex`, `literal` and `hex`, or only a `path`, and then hits once at 0..0.',
-    additionalProperties: false,
-    examples: [EXAMPLE_RULE],
-  },
-);
+  example: EXAMPLE_RULE,
+});
 
-export const RuleSetDefinition = Type.Object(
-  { rules: Type.Array(ref(Rule)), ...scopeFields },
-  { $id: 'RuleSetDefinition', additionalProperties: false, examples: [{ rules: [EXAMPLE_RULE] }] },
-);
+export const RuleSetDefinition = component('RuleSetDefinition', {
+  additionalProperties: false,
+  fields: { rules: Type.Array(ref(Rule)), ...scopeFields },
+  example: { rules: [EXAMPLE_RULE] },
+});
 
-export const RuleWarning = Type.Object(
-  { ruleId: Type.String(), message: Type.String() },
-  {
-    $id: 'RuleWarning',
-    examples: [{ ruleId: 'r1', message: 'the pattern matches only the empty string, so it never hits' }],
-  },
-);
+export const RuleWarning = component('RuleWarning', {
+  fields: { ruleId: Type.String(), message: Type.String() },
+  example: { ruleId: 'r1', message: 'the pattern matches only the empty string, so it never hits' },
+});
 
 const EXAMPLE_SET = {
   name: 'tokens',
@@ -123,8 +112,8 @@ const EXAMPLE_SET = {
   warnings: [],
 };
 
-export const RuleSetInfo = Type.Object(
-  {
+export const RuleSetInfo = component('RuleSet', {
+  fields: {
     name: Type.String(),
     digest: text('The same for the same rules, in any order and under any name.'),
     ruleCount: int64(),
@@ -133,10 +122,10 @@ export const RuleSetInfo = Type.Object(
     rules: Type.Optional(Type.Array(ref(Rule), { description: 'Only when one set is read: a page of it, by id.' })),
     ...scopeFields,
   },
-  { $id: 'RuleSet', examples: [EXAMPLE_SET] },
-);
+  example: EXAMPLE_SET,
+});
 
-export const RuleSetList = Type.Object(
-  { rulesets: Type.Array(ref(RuleSetInfo)) },
-  { $id: 'RuleSetList', examples: [{ rulesets: [EXAMPLE_SET] }] },
-);
+export const RuleSetList = component('RuleSetList', {
+  fields: { rulesets: Type.Array(ref(RuleSetInfo)) },
+  example: { rulesets: [EXAMPLE_SET] },
+});

@@ -1,9 +1,9 @@
 /** The schemas of scan requests. */
-import { Type, type TInteger, type TOptional } from 'typebox';
+import { Type } from 'typebox';
 import { FORCED_MODES, FORCED_TOPOLOGIES, PRIORITIES } from '../../src/dispatch/hints.js';
 import { DECODINGS } from '../../src/protocol/decodings.js';
 import { MAX_CONTEXT_LINES, MAX_TIMEOUT_MS } from '../../src/scan/options.js';
-import { flag, int64, oneOfStrings, queryOf, RawBytes, ref, text } from './common.js';
+import { component, flag, int64, oneOfStrings, queryOf, RawBytes, ref, text, u16, u32 } from './common.js';
 import { EXAMPLE_RULE, Rule, scopeFields } from './rules.js';
 
 export const scanOptions = {
@@ -36,47 +36,42 @@ export const scanOptions = {
   ),
 };
 
-export const ScanOptions = Type.Object(scanOptions, {
-  $id: 'ScanOptions',
+export const ScanOptions = component('ScanOptions', {
   additionalProperties: false,
-  examples: [{ reveal: true, maxHitsPerRule: 100 }],
+  fields: scanOptions,
+  example: { reveal: true, maxHitsPerRule: 100 },
 });
 
-const U16 = 2 ** 16 - 1;
-const U32 = 2 ** 32 - 1;
-
-function hint(maximum: number, description: string, minimum = 0): TOptional<TInteger> {
-  return Type.Optional(int64({ minimum, maximum, description }));
-}
-
 export const hintFields = {
-  graphNodeCount: hint(U32, 'The states of the compiled rules.'),
-  graphEdgeCount: hint(U32, 'Their transitions.'),
-  frontierDensityBps: hint(U16, 'The active share of the graph, where 10000 is all of it.'),
-  memoryPressureBps: hint(U16, 'The used share of device memory, where 10000 is all of it.'),
-  hotOpcodeCount: hint(U32, 'How many rules take most of the work.'),
-  hotWindowCount: hint(U32, 'How many ranges are scanned often.'),
+  graphNodeCount: Type.Optional(u32('The states of the compiled rules.')),
+  graphEdgeCount: Type.Optional(u32('Their transitions.')),
+  frontierDensityBps: Type.Optional(u16('The active share of the graph, where 10000 is all of it.')),
+  memoryPressureBps: Type.Optional(u16('The used share of device memory, where 10000 is all of it.')),
+  hotOpcodeCount: Type.Optional(u32('How many rules take most of the work.')),
+  hotWindowCount: Type.Optional(u32('How many ranges are scanned often.')),
   // The field has 64 bits, but a bound that high would not survive in the clients made from this document.
   requeueCount: Type.Optional(int64({ minimum: 0, description: 'How often work has run again.' })),
-  maxPriorityAge: hint(U32, 'The age of the oldest waiting work.'),
-  workgroupSizeX: hint(U32, 'The most lanes in a workgroup.', 1),
-  workerGroups: hint(U32, 'The workgroups wanted; 0 derives them.'),
-  hitCapacity: hint(U32, 'The slots in the hit ring; 0 derives them.'),
+  maxPriorityAge: Type.Optional(u32('The age of the oldest waiting work.')),
+  workgroupSizeX: Type.Optional(u32('The most lanes in a workgroup.', 1)),
+  workerGroups: Type.Optional(u32('The workgroups wanted; 0 derives them.')),
+  hitCapacity: Type.Optional(u32('The slots in the hit ring; 0 derives them.')),
   topology: Type.Optional(oneOfStrings(FORCED_TOPOLOGIES, 'Forces the topology.')),
   executionMode: Type.Optional(oneOfStrings(FORCED_MODES, 'Forces the mode; `jit` waits for its compile.')),
 };
 
-export const Hints = Type.Object(hintFields, {
-  $id: 'Hints',
+export const Hints = component('Hints', {
   description: 'They feed the launch policy, or force the launch. They change how a scan runs, never its hits.',
   additionalProperties: false,
-  examples: [{ topology: 'sparse_frontier', hitCapacity: 4096 }],
+  fields: hintFields,
+  example: { topology: 'sparse_frontier', hitCapacity: 4096 },
 });
 
 const EXAMPLE_INPUT = { name: 'config.env', text: 'KEY=tok_ab12cd34\n' };
 
-export const Input = Type.Object(
-  {
+export const Input = component('Input', {
+  description: 'Has exactly one of `text`, `base64`, `path`, `s3` and `dataset`.',
+  additionalProperties: false,
+  fields: {
     name: Type.Optional(text('By default the `path` or `s3` as given, or `input-N` with N from 0.')),
     text: Type.Optional(text('Scanned as UTF-8.')),
     base64: Type.Optional(text('Any bytes.')),
@@ -86,16 +81,13 @@ export const Input = Type.Object(
     ),
     dataset: Type.Optional(text('A dataset. Its inputs keep their names, below `name` if that is given.')),
   },
-  {
-    $id: 'Input',
-    description: 'Has exactly one of `text`, `base64`, `path`, `s3` and `dataset`.',
-    additionalProperties: false,
-    examples: [EXAMPLE_INPUT],
-  },
-);
+  example: EXAMPLE_INPUT,
+});
 
-export const ScanRequest = Type.Object(
-  {
+export const ScanRequest = component('ScanRequest', {
+  description: 'Has exactly one of `ruleset` and `rules`.',
+  additionalProperties: false,
+  fields: {
     ruleset: Type.Optional(text('The name of a rule set, or several with commas.')),
     rules: Type.Optional(Type.Array(ref(Rule))),
     ...scopeFields,
@@ -103,13 +95,8 @@ export const ScanRequest = Type.Object(
     options: Type.Optional(ref(ScanOptions)),
     hints: Type.Optional(ref(Hints)),
   },
-  {
-    $id: 'ScanRequest',
-    description: 'Has exactly one of `ruleset` and `rules`.',
-    additionalProperties: false,
-    examples: [{ rules: [EXAMPLE_RULE], inputs: [EXAMPLE_INPUT] }],
-  },
-);
+  example: { rules: [EXAMPLE_RULE], inputs: [EXAMPLE_INPUT] },
+});
 
 /** The parts of a route's schema that a scan and a job share, when they list their inputs. */
 export const listedRequest = { querystring: queryOf({}), body: ref(ScanRequest) };

@@ -5,7 +5,7 @@ import { OPTIMIZATION_LEVELS } from '../../src/policy/hot-paths.js';
 import { EXECUTION_MODES, launchRecommendation, TOPOLOGIES } from '../../src/policy/launch.js';
 import { scanRoofline } from '../../src/policy/roofline.js';
 import { OPS_PER_BYTE } from '../../src/protocol/launch.js';
-import { figure, flag, int64, oneOfStrings, ref, text } from './common.js';
+import { component, figure, flag, int64, oneOfStrings, ref, text } from './common.js';
 import { PlanRequest, Recommendation, Roofline } from './planning.js';
 import { StageTimes } from './results.js';
 
@@ -22,8 +22,8 @@ const EXAMPLE_DEVICE = {
   roofline,
 };
 
-export const Device = Type.Object(
-  {
+export const Device = component('Device', {
+  fields: {
     name: Type.String(),
     backend: oneOfStrings(['gpu', 'cpu']),
     software: flag('The adapter emulates a GPU.'),
@@ -35,13 +35,13 @@ export const Device = Type.Object(
     ),
     roofline: ref(Roofline),
   },
-  { $id: 'Device', examples: [EXAMPLE_DEVICE] },
-);
+  example: EXAMPLE_DEVICE,
+});
 
-export const DeviceList = Type.Object(
-  { devices: Type.Array(ref(Device)) },
-  { $id: 'DeviceList', examples: [{ devices: [EXAMPLE_DEVICE] }] },
-);
+export const DeviceList = component('DeviceList', {
+  fields: { devices: Type.Array(ref(Device)) },
+  example: { devices: [EXAMPLE_DEVICE] },
+});
 
 const EXAMPLE_KERNEL = {
   key: '5d41402abc4b2a76b9719d911017c5925d41402abc4b2a76b9719d911017c592',
@@ -58,8 +58,9 @@ const EXAMPLE_KERNEL = {
   computeUtilization: 0.013,
 };
 
-export const Kernel = Type.Object(
-  {
+export const Kernel = component('Kernel', {
+  description: 'Added up over workers.',
+  fields: {
     key: text('A hash of its source and options.'),
     id: text('Its topology, workgroup size and mode.'),
     level: oneOfStrings(OPTIMIZATION_LEVELS),
@@ -73,14 +74,14 @@ export const Kernel = Type.Object(
     memoryBandwidth: figure('GB of input a second, smoothed.'),
     computeUtilization: figure('From 0 to 1, smoothed.'),
   },
-  { $id: 'Kernel', description: 'Added up over workers.', examples: [EXAMPLE_KERNEL] },
-);
+  example: EXAMPLE_KERNEL,
+});
 
-const digests = (description: string): ReturnType<typeof Type.Array<Type.TString>> =>
+const digests = (description: string): Type.TArray<Type.TString> =>
   Type.Array(Type.String(), { description: `The digests of rule sets that ${description}.` });
 
-export const KernelCache = Type.Object(
-  {
+export const KernelCache = component('KernelCache', {
+  fields: {
     stats: Type.Object({
       cacheHits: int64(),
       cacheMisses: int64(),
@@ -92,24 +93,19 @@ export const KernelCache = Type.Object(
     recompile: digests('are hot, and whose specialised kernel has yet to be timed'),
     cold: digests('have been idle for five minutes, and are about to be dropped from the device'),
   },
-  {
-    $id: 'KernelCache',
-    examples: [
-      {
-        stats: { cacheHits: 2, cacheMisses: 1, kernelsCompiled: 1, totalCompilationTime: 48 },
-        kernels: [EXAMPLE_KERNEL],
-        hot: [],
-        recompile: [],
-        cold: [],
-      },
-    ],
+  example: {
+    stats: { cacheHits: 2, cacheMisses: 1, kernelsCompiled: 1, totalCompilationTime: 48 },
+    kernels: [EXAMPLE_KERNEL],
+    hot: [],
+    recompile: [],
+    cold: [],
   },
-);
+});
 
 const exampleConfig = { workgroupSizeX: 32, workerGroups: 64, hitCapacity: 1024, frontierDensityBps: 1 };
 
-export const BatchTelemetry = Type.Object(
-  {
+export const BatchTelemetry = component('BatchTelemetry', {
+  fields: {
     batchId: int64(),
     backend: oneOfStrings(['gpu', 'cpu']),
     device: Type.String(),
@@ -133,32 +129,27 @@ export const BatchTelemetry = Type.Object(
       achieved: figure("This batch's MiB a second, over `upload` and `device`."),
     }),
   },
-  {
-    $id: 'BatchTelemetry',
-    examples: [
-      {
-        batchId: 7,
-        backend: 'gpu',
-        device: EXAMPLE_DEVICE.name,
-        jobs: 1,
-        bytes: 4096,
-        frontier: 1,
-        survivors: 1,
-        requeues: 0,
-        request: { config: exampleConfig, limits: LIMITS, queueLen: 1 },
-        recommendation: launchRecommendation(new BatchDispatchConfig(exampleConfig), LIMITS, 1),
-        launched: {
-          topology: 'sparse_frontier',
-          executionMode: 'interpreter',
-          workgroupSizeX: 32,
-          workerGroups: 32,
-          hitCapacity: 1024,
-        },
-        ms: { queued: 0.1, read: 0.02, upload: 0.01, device: 0.4, resolve: 0.1 },
-        roofline: { ...roofline, achieved: 9.5 },
-      },
-    ],
+  example: {
+    batchId: 7,
+    backend: 'gpu',
+    device: EXAMPLE_DEVICE.name,
+    jobs: 1,
+    bytes: 4096,
+    frontier: 1,
+    survivors: 1,
+    requeues: 0,
+    request: { config: exampleConfig, limits: LIMITS, queueLen: 1 },
+    recommendation: launchRecommendation(new BatchDispatchConfig(exampleConfig), LIMITS, 1),
+    launched: {
+      topology: 'sparse_frontier',
+      executionMode: 'interpreter',
+      workgroupSizeX: 32,
+      workerGroups: 32,
+      hitCapacity: 1024,
+    },
+    ms: { queued: 0.1, read: 0.02, upload: 0.01, device: 0.4, resolve: 0.1 },
+    roofline: { ...roofline, achieved: 9.5 },
   },
-);
+});
 
 export const WATCHING_SCHEMAS: readonly object[] = [Device, DeviceList, Kernel, KernelCache, BatchTelemetry];

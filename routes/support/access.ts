@@ -1,15 +1,19 @@
-/** Checks each request against its route's `config.access`, before its body is read. A route that says nothing needs an admin key. */
+/** Checks each request against its route's `config.access` and `config.admit`, before its body is read. */
 import type { FastifyContextConfig, FastifyInstance, FastifyRequest } from 'fastify';
 import { ServiceError } from '../../src/base/errors.js';
+import type { Admission, Ticket } from '../../src/scan/admission.js';
 import type { Access } from '../../src/service/access/access.js';
 import type { Role } from '../../src/service/access/key-file.js';
 import type { Caller } from '../../src/service/access/keys.js';
+import { onAnswered } from './connection.js';
 import { OPEN } from './route.js';
 
 declare module 'fastify' {
   interface FastifyRequest {
     /** Missing on open routes. */
     caller: Caller | undefined;
+    /** Its place under `--max-queued`, on routes with `admit`. */
+    ticket: Ticket | undefined;
   }
 }
 
@@ -25,6 +29,18 @@ export function guardRoutes(app: FastifyInstance, access: Access): void {
     const needed = request.is404 ? 'scan' : accessOf(request.routeOptions.config);
     if (needed === 'open') access.checkOpen(request.raw.headers);
     else access.permit((request.caller = access.identify(request.raw.headers)), needed);
+    done();
+  });
+}
+
+/** Admits scans and jobs before their bodies are read. */
+export function admitRequests(app: FastifyInstance, admission: Admission): void {
+  app.decorateRequest('ticket');
+  app.addHook('onRequest', (request, reply, done) => {
+    if (request.routeOptions.config.admit) {
+      const ticket = (request.ticket = admission.admit());
+      onAnswered(reply, () => ticket.close());
+    }
     done();
   });
 }

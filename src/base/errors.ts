@@ -77,3 +77,12 @@ export function toProblem(error: unknown): Problem {
 export function asError(thrown: unknown): Error {
   return thrown instanceof Error ? thrown : new Error(String(thrown));
 }
+
+/** Runs `work`. If it fails, the error says `what` failed, and then why. */
+export function explaining<T>(what: string, work: () => T, reasonOf = (error: unknown) => asError(error).message): T {
+  try {
+    return work();
+  } catch (error) {
+    throw new Error(`${what}: ${reasonOf(error)}`, { cause: error });
+  }
+}

@@ -1,9 +1,13 @@
 /** Flags that can also be set as `HITSTREAM_*` variables, and readers for their values. */
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { DAY_MS, formatAmount, LIMITS, type Limits } from '../base/limits.js';
+import { DAY_MS, flagOf, formatAmount, LIMITS, type Limits } from '../base/limits.js';
 
-export function flag(syntax: string, description: string): Option {
+/** A timer's delay must fit in 31 bits. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
+
+export function flag<T>(syntax: string, description: string, read?: (text: string, earlier: T) => T): Option {
   const option = new Option(syntax, description);
+  if (read) option.argParser(read);
   return option.env(`HITSTREAM_${option.name().toUpperCase().replaceAll('-', '_')}`);
 }
 
@@ -16,18 +20,22 @@ export function addFlags(command: Command, groups: Record<string, readonly Optio
   });
 }
 
-export function limitFlags(names: readonly (keyof Limits)[]): Option[] {
-  return names.map((key) => {
-    const { flag: name, unit, initial, about } = LIMITS[key];
-    return flag(`${name} <${unit === 'bytes' ? 'size' : unit}>`, `the limit for ${about}`)
-      .argParser(unit === 'bytes' ? size : unit === 'count' ? wholeNumber(1) : duration(longestFor(key)))
-      .default(initial, formatAmount(initial, unit));
-  });
-}
+export const sizeFlag = (name: string, about: string, initial: number): Option =>
+  flag(`${name} <size>`, about, size).default(initial, formatAmount(initial, 'bytes'));
+export const countFlag = (name: string, about: string, initial: number, most?: number): Option =>
+  flag(`${name} <count>`, about, wholeNumber(1, most)).default(initial);
+export const timeFlag = (name: string, about: string, initial: number, most = MAX_TIMER_MS): Option =>
+  flag(`${name} <ms>`, about, duration(most)).default(initial, formatAmount(initial, 'ms'));
 
-/** Every time limit but `--job-ttl` becomes a timer, whose delay must fit in 31 bits. */
-export function longestFor(limit: string): number {
-  return limit === 'jobTtl' ? Number.MAX_SAFE_INTEGER : 2 ** 31 - 1;
+const FLAG_FOR = { bytes: sizeFlag, count: countFlag, ms: timeFlag };
+
+export function limitFlags(isWanted: (name: keyof Limits) => boolean): Option[] {
+  return (Object.keys(LIMITS) as (keyof Limits)[]).filter(isWanted).map((name) => {
+    const { unit, initial, about } = LIMITS[name];
+    // Every other time limit becomes a timer.
+    const most = name === 'jobTtl' ? Number.MAX_SAFE_INTEGER : undefined;
+    return FLAG_FOR[unit](flagOf(name), `the limit for ${about}`, initial, most);
+  });
 }
 
 /**

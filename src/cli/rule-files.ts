@@ -8,7 +8,7 @@ import { readRuleFile, type RuleFormat } from '../rules/read-file.js';
 import type { RuleSetDefinition } from '../rules/rule.js';
 import { fileSource, type SingleSource } from '../rules/source.js';
 import type { RuleFileFlags } from './rule-flags.js';
-import { explained } from './rule-remarks.js';
+import { withErrorsPrinted } from './rule-remarks.js';
 import { readUserFile } from './user-files.js';
 
 export interface LoadedRules {
@@ -49,7 +49,7 @@ export function loadRuleFile(path: string, flags: RuleFileFlags & Limits, cacheD
     function defaultBase(): RuleSetDefinition | undefined {
       if (gitleaksDefault === undefined) return undefined;
       const source = fileSource(readRuleFile(readPath(gitleaksDefault), 'gitleaks', { readPath }));
-      return explained(gitleaksDefault, () => checkSource(source, false, flags)).definition;
+      return withErrorsPrinted(gitleaksDefault, () => checkSource(source, false, flags)).definition;
     }
     return { source: fileSource(readRuleFile(file, format, { flags: matchFlags, readPath, defaultBase })), bases };
   };

@@ -5,7 +5,7 @@ import type { RuleWarning } from '../rules/rule.js';
 import { counted, notify } from './terminal.js';
 
 /** Runs what may find the rules invalid, and prints every error. */
-export function explained<T>(path: string, check: () => T): T {
+export function withErrorsPrinted<T>(path: string, check: () => T): T {
   try {
     return check();
   } catch (error) {

@@ -2,7 +2,7 @@
 import { homedir, tmpdir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import type { Command, Option } from 'commander';
-import { DEFAULT_LIMITS, LIMITS, type Limits } from '../base/limits.js';
+import { DEFAULT_LIMITS } from '../base/limits.js';
 import { BACKEND_CHOICES } from '../dispatch/backend-choice.js';
 import { PRIORITIES } from '../dispatch/hints.js';
 import { DECODINGS } from '../protocol/decodings.js';
@@ -67,12 +67,13 @@ function flagGroups(): Record<string, Option[]> {
     Inputs: [
       flag('--staged', "scan git's index, and report hits on added lines"),
       flag('--git <range>', 'scan each commit in a range, or --all, and report hits on added lines'),
-      flag('--exclude <glob>', 'leave out what matches, as in .gitignore; can be repeated').argParser(repeated),
+      flag('--exclude <glob>', 'leave out what matches, as in .gitignore; can be repeated', repeated),
       flag('--name <name>', 'what standard input is called'),
       flag(
         '--decode <list>',
         `some of ${DECODINGS.join(',')}, or none (default: bom,archive; all for gitleaks rules)`,
-      ).argParser(listOf(DECODINGS)),
+        listOf(DECODINGS),
+      ),
       flag('--commit <hash>', "the commit that the files are from, for hits and allowlists' commits"),
     ],
     Rules: [
@@ -83,10 +84,12 @@ function flagGroups(): Record<string, Option[]> {
     ],
     Suppressing: [
       flag('--baseline <file>', 'suppress the hits of an earlier JSON or NDJSON report'),
-      flag('--ignore <fingerprints>', 'suppress these, with commas; can be repeated').argParser(listOf()),
+      flag('--ignore <fingerprints>', 'suppress these, with commas; can be repeated', listOf()),
       flag('--inline-allow', 'suppress hits on a line with gitleaks:allow or hitstream:allow').default(true),
       flag('--no-inline-allow', 'report those too'),
-      flag('--allow-skip <codes>', `skips that leave the exit status alone: ${SKIP_CODES.join(',')}`).argParser(
+      flag(
+        '--allow-skip <codes>',
+        `skips that leave the exit status alone: ${SKIP_CODES.join(',')}`,
         listOf(SKIP_CODES),
       ),
     ],
@@ -94,19 +97,17 @@ function flagGroups(): Record<string, Option[]> {
       flag('--format <format>', "by default text, or as --output's extension says").choices(REPORT_FORMATS),
       flag('--output <file>', 'write the report there, and still print text'),
       flag('--reveal', 'show the matched text and its line'),
-      flag('--context <lines>', 'with --reveal, so many lines before and after').argParser(
-        wholeNumber(0, MAX_CONTEXT_LINES),
-      ),
-      flag('--max-hits-per-rule <count>', "report only each rule's first so many").argParser(wholeNumber(0)),
+      flag('--context <lines>', 'with --reveal, so many lines before and after', wholeNumber(0, MAX_CONTEXT_LINES)),
+      flag('--max-hits-per-rule <count>', "report only each rule's first so many", wholeNumber(0)),
       flag('--count-only', 'only the summary'),
       flag('--fingerprint-key <key>', 'makes fingerprints HMACs with this key'),
     ],
     Running: [
       flag('--server <url>', 'send the files to this service, with the key in HITSTREAM_API_KEY'),
       flag('--backend <name>', 'auto uses a hardware GPU for large inputs').choices(BACKEND_CHOICES).default('auto'),
-      flag('--workers <count>', 'how many workers scan (default: by size and cores)').argParser(wholeNumber(1, 256)),
+      flag('--workers <count>', 'how many workers scan (default: by size and cores)', wholeNumber(1, 256)),
       flag('--priority <level>', "the scan's priority on a server").choices(PRIORITIES),
-      flag('--timeout-ms <ms>', 'a deadline, such as 5000 or 10m').argParser(duration(MAX_TIMEOUT_MS)),
+      flag('--timeout-ms <ms>', 'a deadline, such as 5000 or 10m', duration(MAX_TIMEOUT_MS)),
       flag('--spool-dir <dir>', 'where streamed and unpacked bytes wait').default(tmpdir(), 'the temporary folder'),
       flag('--cache-dir <dir>', 'where compiled rules are kept').default(
         defaultCacheDir(),
@@ -114,6 +115,6 @@ function flagGroups(): Record<string, Option[]> {
       ),
       flag('--no-cache', 'neither read nor keep compiled rules'),
     ],
-    Limits: limitFlags((Object.keys(LIMITS) as (keyof Limits)[]).filter((name) => !SERVICE_LIMITS.test(name))),
+    Limits: limitFlags((name) => !SERVICE_LIMITS.test(name)),
   };
 }

@@ -13,7 +13,7 @@ import { Access, type AccessSettings } from '../service/access/access.js';
 import { addressesFor } from '../service/access/address.js';
 import { readCertificate, type TlsSettings } from '../service/access/tls.js';
 import type { Service, Settings } from '../service/service.js';
-import { addFlags, longestFor } from './flags.js';
+import { addFlags, MAX_TIMER_MS } from './flags.js';
 import { serveFlags } from './serve-flags.js';
 
 interface ServeFlags extends Limits, AccessSettings, TlsSettings, Omit<Settings, 'roots' | 'limits'> {
@@ -86,7 +86,7 @@ async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
     log.info('Stopping');
     const deadline = setTimeout(
       () => app.server.closeAllConnections(),
-      Math.min(flags.drainTimeout + LAST_WORDS_MS, longestFor('drainTimeout')),
+      Math.min(flags.drainTimeout + LAST_WORDS_MS, MAX_TIMER_MS),
     );
     // The port stays open meanwhile, so that callers and probes get a 503 rather than a refusal.
     await service.drain();

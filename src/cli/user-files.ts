@@ -1,13 +1,10 @@
 /** Reads the files that flags name. */
 import { readFileSync } from 'node:fs';
+import { explaining } from '../base/errors.js';
 
 /** `role` says what the file is for, such as "The baseline". */
 export function readUserFile(path: string, role: string): Buffer {
-  try {
-    return readFileSync(path);
-  } catch (error) {
-    throw new Error(`${role} ${path} cannot be read: ${reasonOf(error)}`, { cause: error });
-  }
+  return explaining(`${role} ${path} cannot be read`, () => readFileSync(path), reasonOf);
 }
 
 /** Such as "no such file or directory", without the code before it and the call after it. */

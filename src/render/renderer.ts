@@ -33,8 +33,7 @@ import {
 } from '../protocol/render.js';
 import { isUtf16 } from '../protocol/signatures.js';
 import type { Skip } from '../protocol/skip.js';
-import { findNotes } from '../rules/notes.js';
-import { takesBytes } from '../rules/rule-set.js';
+import { findNotes, takesBytes } from '../rules/rule-set.js';
 import { comparedHitAt, type ComparedHit } from './compared-hit.js';
 import { Comparisons } from './comparing.js';
 import { HitJson, offsetInArchive } from './hit-json.js';

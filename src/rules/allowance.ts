@@ -1,6 +1,7 @@
-/** An allowlist, ready to run. Its automata are built when they are first needed. */
+/** What an allowlist means, and one that is ready to run. Its automata are built when they are first needed. */
+import { choice, type Node } from '../regex/ast.js';
+import { parse } from '../regex/parse.js';
 import { Tester } from '../regex/tester.js';
-import { anyOf, needsAllTests } from './allowlist.js';
 import type { RuleSet } from './rule-set.js';
 import type { Allowlist, Dialect } from './rule.js';
 import { Words } from './words.js';
@@ -55,7 +56,7 @@ export class Allowance {
   }
 
   private testerFor(patterns: readonly string[]): Tester {
-    return new Tester(anyOf(patterns, this.dialect));
+    return new Tester(anyPattern(patterns, this.dialect));
   }
 }
 
@@ -79,4 +80,17 @@ export function exclusionOf(set: RuleSet, commit: string | undefined): ((name: s
   const scopes = allowancesOf(set);
   if (scopes.some((lists) => lists.length === 0)) return undefined;
   return (name) => scopes.every((lists) => lists.some((list) => list.decideFor({ name, commit })));
+}
+
+const NEEDS_ALL: Record<string, boolean> = { '': false, or: false, '||': false, and: true, '&&': true };
+
+/** Whether every test must pass; nothing if the condition is not a known one. */
+export function needsAllTests({ condition = '' }: Allowlist): boolean | undefined {
+  const name = condition.toLowerCase();
+  return Object.hasOwn(NEEDS_ALL, name) ? NEEDS_ALL[name] : undefined;
+}
+
+/** gitleaks joins the patterns as text, so that a bare `(?i)` reaches the later ones. Its default rules rely on that. */
+export function anyPattern(patterns: readonly string[], dialect: Dialect | undefined): Node {
+  return dialect === 'gitleaks' ? parse(patterns.join('|')) : choice(patterns.map((pattern) => parse(pattern)));
 }

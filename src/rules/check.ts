@@ -2,7 +2,7 @@
 import { describeLimit, type Limits } from '../base/limits.js';
 import { countGroups, parse } from '../regex/parse.js';
 import { PatternError } from '../regex/pattern-reader.js';
-import { anyOf, needsAllTests } from './allowlist.js';
+import { anyPattern, needsAllTests } from './allowance.js';
 import { patternOf, syntaxesOf, treeOf, type Allowlist, type Dialect, type Rule } from './rule.js';
 
 /** Of a keyword or stopword. It bounds the work at each byte of a search for them. */
@@ -49,7 +49,7 @@ export function checkAllowlists(lists: readonly Allowlist[], dialect: Dialect | 
     checkWords(`allow/${index}/stopwords`, stopwords);
     for (const [name, patterns] of Object.entries({ paths, regexes })) {
       patterns.forEach((pattern, place) => checkRegex(`allow/${index}/${name}/${place}`, pattern, limits));
-      if (patterns.length > 1 && anyOf(patterns, dialect).size > MAX_ALLOWLIST_STATES) {
+      if (patterns.length > 1 && anyPattern(patterns, dialect).size > MAX_ALLOWLIST_STATES) {
         throw fail(`has \`${name}\` that together need more than ${MAX_ALLOWLIST_STATES} automaton states`);
       }
     }

@@ -1,4 +1,5 @@
 /** A compiled rule set: plain data in flat arrays, so that it can be sent to any worker. */
+import { firstWhere } from '../base/search.js';
 import { stringAt, type PackedStrings } from './packed-strings.js';
 import { SYNTAXES, type Rule, type RuleFilters, type RuleNotes, type Scope } from './rule.js';
 
@@ -78,4 +79,15 @@ export function ruleAt(set: RuleSet, index: number): Rule {
 
 export function memoryBytesOf({ ids, patterns, notes, traits, tables }: RuleSet): number {
   return ids.bytes.length + patterns.bytes.length + notes.bytes.length + 4 * traits.byteLength + tables.byteLength;
+}
+
+/** Finds a rule's notes from what a hit says of it. */
+export function findNotes(set: RuleSet, ruleId: string, ruleset: string | undefined): RuleNotes | undefined {
+  const count = set.traits.length;
+  const first = firstWhere(set.traits, (_, rule) => stringAt(set.ids, rule) >= ruleId);
+  for (let rule = first; rule < count && stringAt(set.ids, rule) === ruleId; rule++) {
+    const { name = ruleset } = scopeOf(set, rule);
+    if (ruleset === undefined || name === ruleset) return notesAt(set, rule);
+  }
+  return undefined;
 }

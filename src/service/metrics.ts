@@ -20,11 +20,8 @@ export class Metrics {
 
   constructor(queue: Queue, devices: readonly Device[], admission: Admission) {
     collectDefaultMetrics({ register: this.registry });
-    const batches = this.counter('batches_total', 'Batches that succeeded, by launch.', [
-      'backend',
-      'topology',
-      'mode',
-    ]);
+    const launchLabels = ['backend', 'topology', 'mode'];
+    const batches = this.counter('batches_total', 'Batches that succeeded, by launch.', launchLabels);
     const bytes = this.counter('scanned_bytes_total', 'Bytes of input in those batches.');
     const candidates = this.counter('candidates_total', 'Candidates after each stage.', ['stage']);
     const stages = this.counter('stage_seconds_total', 'Time in each stage, summed over workers.', ['stage']);
@@ -69,13 +66,7 @@ export class Metrics {
   }
 
   private gauge(name: string, help: string, labelNames: string[], read: (gauge: Gauge) => void): void {
-    const registers = [this.registry];
-    const gauge: Gauge = new Gauge({
-      name: `hitstream_${name}`,
-      help,
-      labelNames,
-      registers,
-      collect: () => read(gauge),
-    });
+    const settings = { name: `hitstream_${name}`, help, labelNames, registers: [this.registry] };
+    const gauge: Gauge = new Gauge({ ...settings, collect: () => read(gauge) });
   }
 }

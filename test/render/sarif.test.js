@@ -2,7 +2,7 @@ import t from 'tap';
 import { Output } from '../../dist/src/render/output.js';
 import { VERSION } from '../../dist/src/base/package-files.js';
 import { buildSet } from '../../dist/src/rules/build-set.js';
-import { findNotes } from '../../dist/src/rules/notes.js';
+import { findNotes } from '../../dist/src/rules/rule-set.js';
 import { submit } from '../support/jobs.js';
 import { isProblem } from '../support/requests.js';
 import { runOf, sarifErrorsOf } from '../support/sarif.js';

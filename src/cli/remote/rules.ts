@@ -5,7 +5,7 @@ import { ApiError, type Client, type RuleSetDefinition as SentRules } from '../.
 import type { NotesOf } from '../../render/sarif.js';
 import { BUILT_IN_SETS } from '../../rules/built-in/index.js';
 import type { RuleNotes, RuleSetDefinition } from '../../rules/rule.js';
-import { explained, printRemarks } from '../rule-remarks.js';
+import { printRemarks, withErrorsPrinted } from '../rule-remarks.js';
 import type { ScanFlags } from '../scan/flags.js';
 import type { ChosenRules } from '../scan/rules.js';
 import { notify } from '../terminal.js';
@@ -34,7 +34,7 @@ export class RemoteRules {
     const { name, file } = chosen;
     if (file) {
       const { checkSource } = await import('../../rules/compile.js');
-      const { definition, errors, warnings } = explained(name, () =>
+      const { definition, errors, warnings } = withErrorsPrinted(name, () =>
         checkSource(file.source, flags.skipInvalid ?? false, flags),
       );
       printRemarks(name, errors, warnings);

@@ -9,7 +9,8 @@ import type { Summary, Totals } from '../../protocol/summary.js';
 import type { BatchTelemetry } from '../../protocol/telemetry.js';
 import type { ScanOptions } from '../../scan/options.js';
 import { addTotals, noTotals } from '../../scan/totals.js';
-import type { ReportFormat, ScanFlags } from '../scan/flags.js';
+import { reportFormatOf } from '../report/report.js';
+import type { ScanFlags } from '../scan/flags.js';
 import type { ChosenRules } from '../scan/rules.js';
 import { lookAhead, type ReportEvent, type Runner } from '../scan/workload.js';
 import { connect, isTooLarge, withAdvice } from './connection.js';
@@ -22,13 +23,9 @@ const MAX_SORTED_HITS = LIMITS.maxJsonHits.initial;
 
 const lengthOf = (item: UploadItem): number => (item.type === 'name' ? item.name : item.chunk).length;
 
-export async function startRemote(
-  url: string,
-  chosen: ChosenRules,
-  flags: ScanFlags,
-  format: ReportFormat,
-): Promise<Runner> {
-  const client = connect(url);
+export async function startRunner(chosen: ChosenRules, flags: ScanFlags): Promise<Runner> {
+  const client = connect(flags.server!);
+  const format = reportFormatOf(flags);
   const isOrdered = format === 'json' || format === 'sarif';
   let rules: RemoteRules;
   try {
@@ -117,13 +114,10 @@ async function* sortedEvents(
 async function checkFingerprintKey(client: Client, key: string): Promise<void> {
   const word = 'probe';
   const request = { rules: [{ id: word, literal: word }], inputs: [{ name: word, text: word }] };
-  const expected = createHmac('sha256', key)
-    .update([word, word, word].join('\0'))
-    .digest('hex')
-    .slice(0, FINGERPRINT_LENGTH);
+  const expected = createHmac('sha256', key).update([word, word, word].join('\0')).digest('hex');
   let isSame = false;
   for await (const event of client.scanEvents(request))
-    isSame ||= event.type === 'hit' && event.fingerprint === expected;
+    isSame ||= event.type === 'hit' && event.fingerprint === expected.slice(0, FINGERPRINT_LENGTH);
   if (!isSame)
     throw new Error('The server was not started with this --fingerprint-key, and a scan cannot change its key');
 }

@@ -1,5 +1,6 @@
 /** The file of `--output`. It appears whole or not at all, so a scan that fails leaves an earlier report as it was. */
 import { closeSync, existsSync, openSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { explaining } from '../../base/errors.js';
 import { reasonOf } from '../user-files.js';
 
 export class OutputFile {
@@ -33,11 +34,7 @@ export class OutputFile {
   }
 
   private attempt<T>(work: () => T): T {
-    try {
-      return work();
-    } catch (error) {
-      throw new Error(`${this.path} cannot be written: ${reasonOf(error)}`, { cause: error });
-    }
+    return explaining(`${this.path} cannot be written`, work, reasonOf);
   }
 }
 

@@ -3,7 +3,7 @@ import { compileCached } from '../../compiler/cache.js';
 import { BUILT_IN_SETS } from '../../rules/built-in/index.js';
 import type { RuleSet } from '../../rules/rule-set.js';
 import { jsonSource, packSource, type RuleSource } from '../../rules/source.js';
-import { explained, printRemarks } from '../rule-remarks.js';
+import { printRemarks, withErrorsPrinted } from '../rule-remarks.js';
 import type { ScanFlags } from './flags.js';
 import type { ChosenRules } from './rules.js';
 
@@ -13,7 +13,7 @@ export function compileChosen({ name, file }: ChosenRules, flags: ScanFlags): Ru
     skipInvalid: flags.skipInvalid ?? false,
     limits: flags,
   };
-  const { set, rejected, warnings } = explained(name, () =>
+  const { set, rejected, warnings } = withErrorsPrinted(name, () =>
     compileCached(request, flags.cache ? flags.cacheDir : undefined),
   );
   printRemarks(name, rejected, warnings);

@@ -9,18 +9,18 @@ import { Upload, type UploadContext } from '../../inputs/uploads/upload.js';
 import type { Hit } from '../../protocol/hit.js';
 import type { Skip } from '../../protocol/skip.js';
 import type { BatchTelemetry } from '../../protocol/telemetry.js';
-import { findNotes } from '../../rules/notes.js';
+import { findNotes } from '../../rules/rule-set.js';
 import { Scanner, startEngine, type ScannerSettings } from '../../scan/scanner.js';
 import { notify } from '../terminal.js';
 import type { ScanFlags } from './flags.js';
 import type { ChosenRules } from './rules.js';
-import { LARGE_BYTES, type ReportEvent, type Round, type Runner } from './workload.js';
+import { LARGE_BYTES, type ReportEvent, type Round, type Runner, type Workload } from './workload.js';
 
 /** Less than this is scanned sooner than another worker would start. */
 const BYTES_PER_WORKER = 8 * MiB;
 
-export async function startLocal(rules: ChosenRules, flags: ScanFlags, expectedBytes: number): Promise<Runner> {
-  const settings = settingsFor(flags, expectedBytes);
+export async function startRunner(rules: ChosenRules, flags: ScanFlags, workload: Workload): Promise<Runner> {
+  const settings = settingsFor(flags, workload.expectedBytes);
   // The workers start while the compiler loads and runs.
   const compiling = import('./compile.js').then(({ compileChosen }) => compileChosen(rules, flags));
   const [engine, compiled] = await Promise.allSettled([startEngine(settings, engineLog()), compiling]);

@@ -1,6 +1,7 @@
 /** Finds the repository or folder that a scan's input names are relative to. */
 import { existsSync, realpathSync, statSync, type Stats } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { explaining } from '../../base/errors.js';
 import { reasonOf } from '../user-files.js';
 
 export const STANDARD_INPUT = '-';
@@ -19,11 +20,7 @@ export function isWithin(folder: string, path: string): boolean {
 }
 
 export function statOf(path: string): Stats {
-  try {
-    return statSync(path);
-  } catch (error) {
-    throw new Error(`${path} cannot be scanned: ${reasonOf(error)}`, { cause: error });
-  }
+  return explaining(`${path} cannot be scanned`, () => statSync(path), reasonOf);
 }
 
 /** With git, a path only selects among the changed files, and need not exist any more. */

@@ -3,15 +3,15 @@ import { constants } from 'node:os';
 import { unlessAborted } from '../../base/abort.js';
 import { summaryOf } from '../../scan/totals.js';
 import { Progress } from '../report/progress.js';
-import { ReaderLeft, Report, reportFormatOf } from '../report/report.js';
+import { ReaderLeft, Report } from '../report/report.js';
 import { EXIT, notify } from '../terminal.js';
 import { exclusionOf } from './exclusion.js';
-import { fileWorkload, type Selection } from './files.js';
+import { fileWorkload } from './files.js';
 import type { ScanFlags } from './flags.js';
 import { LocalFilter } from './local-filter.js';
 import { findPlace, STANDARD_INPUT } from './place.js';
 import { optionsOf, scanRounds } from './rounds.js';
-import { chooseRules, type ChosenRules } from './rules.js';
+import { chooseRules } from './rules.js';
 import { suppressionOf } from './suppressions.js';
 import type { ReportEvent, Runner, Workload } from './workload.js';
 
@@ -32,34 +32,22 @@ export async function runScan(paths: readonly string[], flags: ScanFlags): Promi
   const rules = await chooseRules(flags, place);
   const isSuppressed = suppressionOf(flags, place);
   const selection = { place, paths, isExcluded: exclusionOf(flags, rules, place, paths) };
+  const openWorkload = async (): Promise<Workload> =>
+    usesGit
+      ? (await import('../git/workload.js')).gitWorkload(selection, flags.git)
+      : fileWorkload(selection, flags.name);
   // Both take a moment, so the scanner's code is loaded while the files or commits are being listed.
-  const opening = usesGit ? openGit(selection, flags) : fileWorkload(selection, flags.name);
-  const [startRunner, workload] = await Promise.all([loadRunner(flags), opening]);
+  const loading = flags.server === undefined ? import('./local.js') : import('../remote/runner.js');
+  const [{ startRunner }, workload] = await Promise.all([loading, openWorkload()]);
   let runner: Runner | undefined;
   try {
-    runner = await startRunner(rules, workload);
+    runner = await startRunner(rules, flags, workload);
     const filter = usesGit || isSuppressed ? new LocalFilter(isSuppressed, optionsOf(flags, runner)) : undefined;
     return await scanAndReport(flags, rules.name, workload, runner, filter);
   } finally {
     workload.close();
     await runner?.close();
   }
-}
-
-async function openGit(selection: Selection, { git }: ScanFlags): Promise<Workload> {
-  return (await import('../git/workload.js')).gitWorkload(selection, git);
-}
-
-type StartRunner = (rules: ChosenRules, workload: Workload) => Promise<Runner>;
-
-async function loadRunner(flags: ScanFlags): Promise<StartRunner> {
-  const { server } = flags;
-  if (server === undefined) {
-    const { startLocal } = await import('./local.js');
-    return (rules, workload) => startLocal(rules, flags, workload.expectedBytes);
-  }
-  const { startRemote } = await import('../remote/runner.js');
-  return (rules) => startRemote(server, rules, flags, reportFormatOf(flags));
 }
 
 async function scanAndReport(

@@ -2,7 +2,7 @@
 import { parse as parseToml, TomlError } from 'smol-toml';
 import { parse } from '../../regex/parse.js';
 import { PatternError } from '../../regex/pattern-reader.js';
-import { needsAllTests } from '../allowlist.js';
+import { needsAllTests } from '../allowance.js';
 import { SET_ALLOWLIST } from '../check.js';
 import { decodeDocument, WHOLE_FILE } from '../rule-text.js';
 import { REGEX_TARGETS, type Allowlist, type Requirement, type Rule } from '../rule.js';

@@ -1,7 +1,7 @@
 /** Decides who a request is from, and whether it may go on. */
 import { readFileSync } from 'node:fs';
 import type { IncomingHttpHeaders } from 'node:http';
-import { asError, ServiceError } from '../../base/errors.js';
+import { explaining, ServiceError } from '../../base/errors.js';
 import { fitsHeader, parseKeyFile, SOUND_KEY_LENGTH, type KeyEntry, type Role } from './key-file.js';
 import { ANYONE, Keys, type Caller } from './keys.js';
 import { RateLimit, type Rate } from './rate-limit.js';
@@ -73,11 +73,9 @@ export class Access {
 }
 
 function readKeyFile(path: string): KeyEntry[] {
-  try {
+  return explaining(`--api-keys-file ${path} cannot be used`, () => {
     const bytes = readFileSync(path);
     // Windows PowerShell writes UTF-16.
     return parseKeyFile(new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes));
-  } catch (error) {
-    throw new Error(`--api-keys-file ${path} cannot be used: ${asError(error).message}`, { cause: error });
-  }
+  });
 }

@@ -3,7 +3,7 @@ import http, { STATUS_CODES, type RequestListener, type Server } from 'node:http
 import https from 'node:https';
 import type { Socket } from 'node:net';
 import { ServiceError, toProblem } from '../../base/errors.js';
-import { describeLimit, LIMITS, type Limits } from '../../base/limits.js';
+import { describeLimit, flagOf, type Limits } from '../../base/limits.js';
 import { awaitingContinue, Connection } from './connection.js';
 import type { Certificate } from './tls.js';
 
@@ -39,7 +39,7 @@ export function createServer(
   function admit(socket: Socket): Connection | undefined {
     if (connections.size >= maxConnections) return undefined;
     const connection = new Connection(socket, limits, (limit) =>
-      log.warn({ ip: socket.remoteAddress, limit: LIMITS[limit].flag }, 'A client timed out'),
+      log.warn({ ip: socket.remoteAddress, limit: flagOf(limit) }, 'A client timed out'),
     );
     connections.set(socket, connection);
     connectionOf.set(socket, connection);

@@ -30,7 +30,7 @@ const HEADERS = {
   'cache-control': 'no-cache',
 };
 
-/** They hold no data, and must load for the page to ask for a key. */
+/** The console's files need no key: they hold no data, and must load for the page to ask for one. */
 export const consoleRoutes: FastifyPluginAsync = async (app) => {
   openRoutes(app);
   app.addHook('onRequest', async (_request, reply) => void reply.headers(HEADERS));

@@ -3,6 +3,7 @@ import swaggerUi from '@fastify/swagger-ui';
 import type { FastifyInstance, FastifySchema } from 'fastify';
 import type { ErrorCode } from '../src/base/errors.js';
 import { VERSION } from '../src/base/package-files.js';
+import type { Role } from '../src/service/access/key-file.js';
 import { problems } from './schemas/common.js';
 import { accessOf, openRoutes } from './support/access.js';
 import { OPEN } from './support/route.js';
@@ -37,10 +38,7 @@ export async function documentApi(app: FastifyInstance): Promise<void> {
       security: [{ apiKey: [] }],
       tags: TAGS,
     },
-    transform: ({ schema, url, route }) => ({
-      schema: withAccess(schema && { ...schema, tags: [tagOf(url)] }, accessOf(route.config)),
-      url,
-    }),
+    transform: ({ schema, url, route }) => ({ schema: documented(schema, url, accessOf(route.config)), url }),
     refResolver: { buildLocalReference: (schema) => schema.$id as string },
   });
   await app.register(async (pages) => {
@@ -67,9 +65,10 @@ function tagOf(url: string): string {
   return version === 'v1' ? (TAGS.find(({ name }) => name.startsWith(word!))?.name ?? 'planning') : 'health';
 }
 
-/** Adds what comes before any route: who may call it, and the errors of a caller who may not. */
-function withAccess(schema: FastifySchema | undefined, access: ReturnType<typeof accessOf>): FastifySchema {
-  if (!schema) return { hide: true };
+/** Adds what no route says itself: its tag, who may call it, and the errors of a caller who may not. */
+function documented(given: FastifySchema | undefined, url: string, access: Role | 'open'): FastifySchema {
+  if (!given) return { hide: true };
+  const schema = { ...given, tags: [tagOf(url)] };
   const codes: ErrorCode[] = ['host_forbidden', 'origin_forbidden'];
   if (access !== 'open') codes.push('unauthorized', 'rate_limited');
   if (access === 'admin') codes.push('forbidden');

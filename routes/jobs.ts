@@ -1,7 +1,7 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Type, type Static } from 'typebox';
 import { bodyInputs } from '../src/inputs/uploads/body.js';
-import type { Job as JobNow } from '../src/service/jobs/jobs.js';
+import type { Job as JobState } from '../src/service/jobs/jobs.js';
 import { listedIntake, uploadIntake } from '../src/service/store/intake.js';
 import { answer, DEFAULT_PAGE, pageQuery, problems, queryOf, text, u64 } from './schemas/common.js';
 import { Job, JobList } from './schemas/jobs.js';
@@ -30,18 +30,18 @@ const accepted = {
   headers: { Location: { type: 'string', description: "The job's path." } },
 };
 
-function describe({ createdAt, endedAt, ...job }: JobNow): Static<typeof Job> {
+function describe({ createdAt, endedAt, ...job }: JobState): Static<typeof Job> {
   const ending = endedAt === undefined ? {} : { endedAt: new Date(endedAt).toISOString() };
   return { ...job, createdAt: new Date(createdAt).toISOString(), ...ending };
 }
 
-function sendAccepted(reply: FastifyReply, job: JobNow): FastifyReply {
+function sendAccepted(reply: FastifyReply, job: JobState): FastifyReply {
   return reply.code(202).header('location', `/v1/jobs/${job.id}`).send(describe(job));
 }
 
 export const jobRoutes: Routes = async (app, { service }) => {
   const { jobs } = service;
-  const visibleJob = async (request: FastifyRequest & { params: { id: string } }): Promise<JobNow> =>
+  const visibleJob = async (request: FastifyRequest & { params: { id: string } }): Promise<JobState> =>
     jobs.require(request.params.id, await visibleOwner(request));
 
   const create = {
@@ -114,7 +114,7 @@ export const jobRoutes: Routes = async (app, { service }) => {
     },
   };
   app.get('/jobs/:id/hits', { schema: hits, config: ANY_KEY }, async (request, reply) => {
-    // An `EventSource` that connects again repeats its first URL, so the header is the later word.
+    // An `EventSource` that connects again repeats its first URL, so the header is newer than the query.
     const after = request.headers['last-event-id'] ?? request.query.after;
     const type = acceptedType(request);
     await sendJobResults(service, await visibleJob(request), after, type, reply);

@@ -101,7 +101,7 @@ export const ScanRequest = component('ScanRequest', {
 /** The parts of a route's schema that a scan and a job share, when they list their inputs. */
 export const listedRequest = { querystring: queryOf({}), body: ref(ScanRequest) };
 
-/** Likewise, when they upload them. */
+/** The parts that they share when the body is the content. */
 export const uploadRequest = {
   description: 'The body is the content, whatever its type. In `multipart/form-data`, each file is an input.',
   params: Type.Object({ ruleset: Type.String({ examples: ['tokens'] }) }),

@@ -14,7 +14,7 @@ export class Bodies {
 
   constructor(private readonly limits: Limits) {}
 
-  /** Unpacked. It counts as held until the answer has been sent, since what is parsed from it lives as long. */
+  /** Gives the body, unpacked. It counts as held until the answer has been sent, since what is parsed from it lives as long. */
   read(reply: FastifyReply, limit: 'maxJsonBody' | 'maxRuleFile'): Promise<Buffer> {
     const { limits } = this;
     if (declaredLength(reply) > limits[limit]) throw limitError(limits, limit);
@@ -49,7 +49,7 @@ export class Bodies {
     });
   }
 
-  /** The result raises what this request holds, if there is room. One that is alone always has room. */
+  /** Gives a function that counts more bytes as held by this request, if there is room. A lone request always has room. */
   private holderFor(reply: FastifyReply): (bytes: number) => boolean {
     let held = 0;
     let isOver = false;

@@ -26,7 +26,7 @@ interface ServeFlags extends Limits, AccessSettings, TlsSettings, Omit<Settings,
 /** Lines are gathered and written in the background. If nobody reads them, those past the maximum are lost. */
 const LOG_BUFFER = { sync: false, minLength: 8192, maxLength: 64 * 1024 * 1024, periodicFlush: 25 };
 /** How long answers that are under way get after the scans have ended. */
-const LAST_WORDS_MS = 1000;
+const ANSWER_GRACE_MS = 1000;
 
 export function addServeCommand(program: Command): void {
   // Kubernetes sets this for a service named hitstream.
@@ -86,7 +86,7 @@ async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
     log.info('Stopping');
     const deadline = setTimeout(
       () => app.server.closeAllConnections(),
-      Math.min(flags.drainTimeout + LAST_WORDS_MS, MAX_TIMER_MS),
+      Math.min(flags.drainTimeout + ANSWER_GRACE_MS, MAX_TIMER_MS),
     );
     // The port stays open meanwhile, so that callers and probes get a 503 rather than a refusal.
     await service.drain();

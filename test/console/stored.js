@@ -138,11 +138,12 @@ export async function storedTests(t, { server, root, page }) {
     await pick(page, 'Type a rule');
     await field(page, 'Pattern').fill('order');
     await pick(page, 'Paths');
-    await field(page, 'Paths on the server').fill('logs');
+    // One by one, since a folder's small files are one list, with no checkpoint between them.
+    await field(page, 'Paths on the server').fill('logs/a.log\nlogs/b.log\nlogs/c.log');
     await button(page, 'Start job').click();
     await stat('State').getByText('running').waitFor();
     await eventually(() => first.held.length > 0);
-    // A job commits between ranges, once some time has passed.
+    // A job commits between pieces, once some time has passed.
     await stat('Time').getByText(/\d s$/).waitFor();
     first.release();
     await page.getByText(/^[12] hits? so far/).waitFor();

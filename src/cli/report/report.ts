@@ -86,7 +86,7 @@ export class Report {
   private async print(text: string): Promise<void> {
     if (text === '' || !this.hasReader) return;
     if (process.stdout.isTTY) this.progress.erase();
-    // A document has no line ends, so a bar would be drawn over it.
+    // JSON and SARIF have no line ends, so the progress bar would be drawn over them.
     if (process.stdout.isTTY && !text.endsWith('\n')) this.progress.stop();
     const safe = this.printsText ? text : escapeInJson(text);
     const error = await new Promise<NodeJS.ErrnoException | null | undefined>((resolve) =>

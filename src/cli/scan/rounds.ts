@@ -1,4 +1,4 @@
-/** Scans a workload's rounds, and reports them as one scan. */
+/** Scans a workload's rounds (all the files, git's index, or one commit each), and reports them as one scan. */
 import { DECODINGS } from '../../protocol/decodings.js';
 import type { Totals } from '../../protocol/summary.js';
 import type { ScanOptions } from '../../scan/options.js';

@@ -7,8 +7,7 @@ import { ruleSetDraft as draft, type RuleFormat } from '../../forms/rule-set-dra
 import { goTo } from '../../route.js';
 import { boundTo, Check, CreateForm, NameField, Select } from '../../ui/controls.js';
 import { useAction } from '../../ui/requests.js';
-import { patternsIn, type PatternFinder } from './patterns.js';
-import { RuleErrors } from './rule-errors.js';
+import { patternsIn, RuleErrors, type PatternFinder } from './rule-errors.js';
 
 const FORMATS: Record<RuleFormat, { label: string; example: string }> = {
   regexes: { label: 'Regexes, one a line', example: 'tok_[a-z0-9]{8}\n(?i)password\\s*=\\s*\\S+' },

@@ -29,15 +29,16 @@ export async function sendScan(
   reply: FastifyReply,
 ): Promise<void> {
   const isOrdered = isDocument(type);
-  const output = { mediaType: type, isOrdered, maxHits: isOrdered ? service.limits.maxJsonHits : undefined };
-  const { only } = request.inputs;
-  const quick = only && (await service.scanQuickly({ ...request, output: { ...output, isOrdered: true } }, only));
+  const maxHits = isOrdered ? service.limits.maxJsonHits : undefined;
+  const { set, setName, inputs, options, hints } = request;
+  const output = { mediaType: type, isOrdered: true, maxHits };
+  const quick = inputs.only && (await service.scanQuickly({ set, setName, options, hints, output }, inputs.only));
   if (quick) {
     begin(reply, { type }, { 'content-length': quick.body.length }).end(quick.body);
     return;
   }
   const connected = whileConnected(reply);
-  const scan = service.scan({ ...request, output }, connected);
+  const scan = service.scan({ ...request, output: { ...output, isOrdered } }, connected);
   const backlog = new Backlog(service.spool);
   try {
     const send = isOrdered ? sendDocument : sendEvents;

@@ -45,7 +45,8 @@ export function putNumber(view: DataView, start: number, value: number): number 
 
 /** What `reserve` leaves beyond the bytes asked for: enough for a hit's numbers, field names and framing. */
 const SLACK = 512;
-const FIRST_SIZE = 2048;
+/** Enough for a small scan's whole answer, and still from Node's pool. */
+const FIRST_SIZE = 4000;
 /** Below this, a loop copies faster than a call. */
 const SHORT_COPY = 128;
 const NO_BYTES = Buffer.alloc(0);
@@ -64,7 +65,11 @@ export class ByteWriter {
   reserve(bytes: number): this {
     const needed = this.length + bytes + SLACK;
     if (needed <= this.bytes.length) return this;
-    const larger = Buffer.allocUnsafe(Math.max(FIRST_SIZE, 2 * needed, this.lastLength + 4 * SLACK));
+    const larger = Buffer.allocUnsafe(
+      needed <= FIRST_SIZE && this.lastLength <= FIRST_SIZE
+        ? FIRST_SIZE
+        : Math.max(2 * needed, this.lastLength + 4 * SLACK),
+    );
     this.bytes.copy(larger, 0, 0, this.length);
     this.bytes = larger;
     this.view = new DataView(larger.buffer, larger.byteOffset, larger.length);

@@ -11,14 +11,13 @@ import type { Input } from '../inputs/input.js';
 import { byteLengthOf } from '../protocol/hit-table.js';
 import { NO_DISTANCE, type Piece } from '../protocol/piece.js';
 import { END_OF_INPUT, type RenderItem } from '../protocol/render.js';
-import type { Summary } from '../protocol/summary.js';
+import { statusOf, type Summary } from '../protocol/summary.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
 import type { ScanResult } from '../protocol/worker.js';
 import { Renderer } from '../render/renderer.js';
 import { Cutter } from './cutter.js';
 import { Meter } from './meter.js';
 import type { ScanPlan } from './scan.js';
-import { summaryOf } from './totals.js';
 
 export interface QuickResult {
   /** The whole answer. */
@@ -92,10 +91,21 @@ export class QuickScan implements QueuedScan {
     const output = renderer.renderAll(items);
     this.meter.add(batch, batch.backend);
     const telemetry = this.meter.summarize(batch.backend);
-    const summary = summaryOf(
-      { inputs: 1, bytes: piece.end, ...renderer.status.counts, skipped: [], telemetry },
-      options.setName,
-    );
+    const { hits, hitsByRule, suppressed, truncatedRules } = renderer.status.counts;
+    const status = statusOf({ skipped: [], truncatedRules });
+    const ruleset = options.setName;
+    const summary = {
+      status,
+      inputs: 1,
+      bytes: piece.end,
+      hits,
+      hitsByRule,
+      suppressed,
+      truncatedRules,
+      skipped: [],
+      telemetry,
+      ruleset,
+    };
     this.close({ body: output.summary(summary).take(), summary });
   }
 

@@ -16,6 +16,9 @@ import {
 const NO_BYTES = Buffer.alloc(0);
 const NO_SPARE = { numbers: new Uint32Array(0), text: NO_BYTES };
 
+/** One object, so that a message with many small scans in it carries it once. */
+const EMPTY: HitTable = { numbers: new Uint32Array(0), width: DESCRIBED_WIDTH, text: new Uint8Array(0) };
+
 /** The room of the last finished table. Growing it anew for each batch would keep the collector busy. */
 let spare = NO_SPARE;
 /** More than this is not kept. */
@@ -86,6 +89,7 @@ export class HitTableBuilder {
     const { width, numbers, text } = this;
     if (numbers instanceof Uint32Array && numbers.byteLength + text.length <= MAX_SPARE_BYTES)
       spare = { numbers: numbers as typeof spare.numbers, text };
+    if (this.rowCount === 0) return EMPTY;
     return {
       numbers: numbers.slice(0, width * this.rowCount),
       width,

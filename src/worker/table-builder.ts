@@ -16,8 +16,8 @@ import {
 const NO_BYTES = Buffer.alloc(0);
 const NO_SPARE = { numbers: new Uint32Array(0), text: NO_BYTES };
 
-/** One object, so that a message with many small scans in it carries it once. */
-const EMPTY: HitTable = { numbers: new Uint32Array(0), width: DESCRIBED_WIDTH, text: new Uint8Array(0) };
+/** By width. Shared, so that a message with many small scans in it carries each once. */
+const emptyTables: HitTable[] = [];
 
 /** The room of the last finished table. Growing it anew for each batch would keep the collector busy. */
 let spare = NO_SPARE;
@@ -89,7 +89,8 @@ export class HitTableBuilder {
     const { width, numbers, text } = this;
     if (numbers instanceof Uint32Array && numbers.byteLength + text.length <= MAX_SPARE_BYTES)
       spare = { numbers: numbers as typeof spare.numbers, text };
-    if (this.rowCount === 0) return EMPTY;
+    if (this.rowCount === 0)
+      return (emptyTables[width] ??= { numbers: new Uint32Array(0), width, text: new Uint8Array(0) });
     return {
       numbers: numbers.slice(0, width * this.rowCount),
       width,

@@ -107,7 +107,7 @@ await onEachStore(t, async (t, store) => {
       { id: 'generic', regex: 'tok_\\w+' },
     ];
     const first = await startStoppable(t, settings);
-    await first.put('plain', TOKEN_RULE, { id: 'seven', regex: 'a{7}' });
+    await first.put('plain', TOKEN_RULE, { id: 'long', regex: 'a{700}' });
     t.equal((await first.call('PUT', '/v1/rulesets/linked', { dialect: 'gitleaks', rules: linked })).status, 201);
     const requests = ['plain', 'linked'].flatMap((ruleset) =>
       ['plain', 'wide', 'packed.gz'].map((name) => ({ ruleset, inputs: [{ path: `d/${name}` }] })),
@@ -131,9 +131,9 @@ await onEachStore(t, async (t, store) => {
     t.ok(scanned > 0.1 * total && scanned < 0.4 * total, `${scanned} of ${total} bytes were scanned again`);
     for (const [i, { ruleset, inputs }] of requests.entries()) {
       t.equal(Object.keys(results[i].summary.hitsByRule).length, 2);
-      t.strictSame(
-        outcomeOf(results[i]),
-        outcomeOf(await server.scan(ruleset, inputs)),
+      t.equal(
+        JSON.stringify(outcomeOf(results[i])),
+        JSON.stringify(outcomeOf(await server.scan(ruleset, inputs))),
         `${ruleset}, ${inputs[0].path}`,
       );
     }

@@ -6,6 +6,7 @@ import t from 'tap';
 import { KiB } from '../../dist/src/base/limits.js';
 import * as hits from '../../dist/src/protocol/hit-table.js';
 import { executorFor, listPieceOf, pieceOf, writeFiles } from '../support/executor.js';
+import { temporaryFolder } from '../support/server.js';
 
 const { KEY, START, END, LINES, COLUMNS, cellOf, rowCountOf } = hits;
 const RULES = [
@@ -59,7 +60,7 @@ await t.test('each scan in a batch gets a table of its own, as wide as it needs'
 
 await t.test('a list of files gives rows for those with hits, and skips for those that cannot be read', async (t) => {
   const { batch, options } = executorFor(RULES, { allow: [{ paths: ['excluded$'] }] });
-  const folder = t.testdir();
+  const folder = temporaryFolder(t);
   const texts = {
     excluded: 'needle',
     first: 'a needle',
@@ -144,7 +145,7 @@ await t.test('a follow task finishes a match that its piece left open', async (t
   t.same([rowsOf(done.hits), done.paused], [[[NUMBER, 3, 5007]], undefined], "a later piece's match is not taken");
   t.ok(done.cursor >= 5007 && done.cursor <= 5008, 'and not passed over');
 
-  const source = { kind: 'file', path: join(t.testdir(), 'gone'), inode: 1 };
+  const source = { kind: 'file', path: join(temporaryFolder(t), 'gone'), inode: 1 };
   t.match(await follow({ ...arrived, source }, request), { type: 'unreadable', message: /ENOENT/ });
 });
 

@@ -24,7 +24,7 @@ const FILES = Object.entries({
   nested: gzipSync(tarOf(tarEntry('a.zip', zipOf([{ name: 'b', content: LINE }], LINE)))),
   encrypted: zipOf([{ name: 'b', content: LINE, method: 0, flags: 1 }]),
   damaged: bytesOf(tarEntry('a'), LINE.padEnd(512)),
-  unsupported: bytesOf([0xfd], '7zXZ\0', LINE),
+  unsupported: bytesOf('Rar!\x1a\x07', LINE),
 }).map(([name, content]) => [name, Buffer.from(content)]);
 const inputs = FILES.map(([name, bytes]) => ({ name, base64: bytes.toString('base64') }));
 

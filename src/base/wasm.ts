@@ -8,3 +8,9 @@ declare const WebAssembly: {
 export function instantiate(code: Uint8Array, imports: object = {}): unknown {
   return new WebAssembly.Instance(new WebAssembly.Module(code), imports).exports;
 }
+
+/** An `instantiateWasm` for a module that Emscripten built, so that its code is compiled once for all instances. */
+export function instantiatorOf(code: Uint8Array): (imports: object, receive: (instance: object) => void) => void {
+  const module = new WebAssembly.Module(code);
+  return (imports, receive) => receive(new WebAssembly.Instance(module, imports));
+}

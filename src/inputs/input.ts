@@ -11,7 +11,7 @@ import {
   type FileTimes,
 } from '../protocol/file-list.js';
 import type { ArchiveView } from '../protocol/render.js';
-import type { Encoding, Signature } from '../protocol/signatures.js';
+import type { ArchiveFormat, Encoding, Signature } from '../protocol/signatures.js';
 import type { Skip } from '../protocol/skip.js';
 import type { Source } from '../protocol/source.js';
 import { HEAD_BYTES, signatureOf } from './formats/signature.js';
@@ -61,6 +61,8 @@ export interface Input {
   readonly origin?: Input;
   /** What its first bytes show, if whoever listed it has looked. */
   readonly signature?: Signature | undefined;
+  /** The only formats to open, where a job goes on within an input that a release with fewer of them began. */
+  readonly formats?: readonly ArchiveFormat[] | undefined;
 }
 
 /** Consecutive plain files, which need no object each. */
@@ -119,7 +121,7 @@ export function fixedContent(length: number, source: Source): Content {
 /** For bytes that are few enough to travel with their batch. */
 export function inlineInput(name: string, index: number, bytes: Buffer): Input {
   const content = fixedContent(bytes.length, { kind: 'inline', start: 0, bytes });
-  return { type: 'input', name, index, content, signature: signatureOf(bytes.subarray(0, HEAD_BYTES), bytes) };
+  return { type: 'input', name, index, content, signature: signatureOf(bytes.subarray(0, HEAD_BYTES), bytes, name) };
 }
 
 export function defaultName(index: number): string {

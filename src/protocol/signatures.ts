@@ -2,27 +2,62 @@
 
 export const ENCODINGS = ['utf-8', 'utf-16le', 'utf-16be'] as const;
 
-export const FORMATS = ['gzip', 'zip', 'tar'] as const;
+export const FORMATS = [
+  'gzip',
+  'zip',
+  'tar',
+  'zstd',
+  'xz',
+  'lzma',
+  'bzip2',
+  'lz4',
+  'zlib',
+  '7z',
+  'ar',
+  'cpio',
+  'rpm',
+  'zip after other bytes',
+  'archive after a script',
+] as const;
 
 const UNSUPPORTED_FORMATS = [
-  'xz',
-  '7z',
-  'zstd',
-  'bzip2',
   'rar',
-  'lz4',
-  'lzma',
   'lzip',
   'lzop',
   'compress',
   'snappy',
+  'lzfse',
+  'pbzx',
+  'mozlz4',
   'cab',
-  'rpm',
-  'deb',
-  'zip after other bytes',
-  // These have no mark: only an object's Content-Encoding tells of them.
+  'xar',
+  'wim',
+  'chm',
+  'lha',
+  'arj',
+  'zpaq',
+  'squashfs',
+  'cramfs',
+  'qcow',
+  'vmdk',
+  'Android backup',
+  'git pack',
+  'git bundle',
+  'OLE',
+  'Outlook',
+  'Avro',
+  'ORC',
+  'Arrow',
+  'SequenceFile',
+  'pg_dump',
+  'Redis',
+  'systemd journal',
+  // These have no mark: only a name, or an object's Content-Encoding, tells of them.
   'brotli',
   'deflate',
+  'dmg',
+  'ISO 9660',
+  'EROFS',
 ] as const;
 
 export const SIGNATURES = ['plain', ...ENCODINGS, 'utf-32', ...FORMATS, ...UNSUPPORTED_FORMATS] as const;

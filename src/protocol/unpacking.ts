@@ -17,6 +17,8 @@ export interface UnpackTask {
   readonly type: 'unpack';
   readonly name: string;
   readonly format: ArchiveFormat;
+  /** Those that are opened within it. */
+  readonly formats: readonly ArchiveFormat[];
   readonly window: Window;
   readonly limits: Limits;
   readonly spoolFds: SpoolFds;

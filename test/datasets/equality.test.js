@@ -12,7 +12,7 @@ import { eventually, onEachBackend, startServer, temporaryFolder, TOKEN, TOKEN_R
 
 const TEXT = `one ${TOKEN}\ntwo ${Buffer.from(`key ${TOKEN} here`).toString('base64')}\n`;
 const UTF16 = Buffer.from(`\ufeff${TEXT}`, 'utf16le');
-const XZ = bytesOf([0xfd, 0x37, 0x7a, 0x58, 0x5a, 0], TEXT);
+const RAR = bytesOf('Rar!\x1a\x07', TEXT);
 const INNER = zipOf([{ name: 'deep.txt', content: TEXT }], `comment ${TOKEN}`);
 const OUTER = gzipSync(
   tarOf(
@@ -23,7 +23,7 @@ const OUTER = gzipSync(
   ),
 );
 const WITH_SKIPS = zipOf([
-  { name: 'a.xz', content: XZ },
+  { name: 'a.rar', content: RAR },
   { name: 'wide', content: bytesOf([0xff, 0xfe, 0, 0], TEXT) },
   { name: 'locked', content: TEXT, flags: 1 },
   { name: 'fine', content: TEXT },
@@ -47,7 +47,7 @@ async function setUp(t, backend) {
 
 await onEachBackend(t, async (t, backend) => {
   const { root, dataDir, write, server } = await setUp(t, backend);
-  const files = { 'd/a.txt': TEXT, 'd/sub/o.tgz': OUTER, 'd/s.zip': WITH_SKIPS, 'd/u': UTF16, 'd/x.xz': XZ };
+  const files = { 'd/a.txt': TEXT, 'd/sub/o.tgz': OUTER, 'd/s.zip': WITH_SKIPS, 'd/u': UTF16, 'd/x.rar': RAR };
   for (const [name, content] of Object.entries(files)) write(name, content);
   write('cut.gz', gzipSync(bytesOf(TEXT, noise(5000))).subarray(0, 3000));
   write('d/large.gz', gzipSync(bytesOf(TEXT, Buffer.alloc(MiB + 99, '.\n'), TEXT)));
@@ -81,7 +81,7 @@ await onEachBackend(t, async (t, backend) => {
   for (const decode of decodings) {
     await compare(`byte rules, decoding ${decode}`, { rules: BYTE_RULES }, { decode });
   }
-  for (const path of ['(xz|locked|empty)$', ...(backend === 'cpu' ? ['inner\\.zip$', '\\.tgz$'] : [])]) {
+  for (const path of ['(rar|locked|empty)$', ...(backend === 'cpu' ? ['inner\\.zip$', '\\.tgz$'] : [])]) {
     await compare(`without ${path}`, { rules: BYTE_RULES, allow: [{ paths: [path] }] });
   }
   t.strictSame(packsIn(dataDir), packs, 'nothing was unpacked to disk again');

@@ -72,7 +72,7 @@ await t.test('archives in folders, forms and JSON keep their order', async (t) =
   await spoolEmpties(t, server);
 });
 
-await t.test('a zip that follows other bytes is a skip, however it comes', async (t) => {
+await t.test('a zip that follows other bytes is opened, or is a skip where its end comes too late', async (t) => {
   const zip = zipOf([{ name: 'b.txt', content: TOKEN.repeat(9) }], 'a comment');
   const files = {
     'large.exe': bytesOf('MZ\0', noise(200 * KiB), zip, noise(9 * KiB)),
@@ -98,28 +98,37 @@ await t.test('a zip that follows other bytes is a skip, however it comes', async
     job: resultOf(server, (await server.call('POST', '/v1/jobs/upload/token', formOf(entries), FORM)).body.id),
   };
   for (const [way, answer] of Object.entries(answers)) {
-    const skips = skipsOf(await answer).map((skip) => skip.replace('a!', ''));
-    t.same(skips, ['large.exe: unsupported', 'run.jar: unsupported', 'small.bin: unsupported'], way);
+    const late = ['json', 'form', 'members'].includes(way) ? ['large.exe'] : [];
+    const opened = ['large.exe', 'run.jar', 'small.bin'].filter((name) => !late.includes(name));
+    const bare = (text) => text.replace('a!', '');
+    t.same(
+      [[...new Set((await answer).hits.map(({ input }) => bare(input)))], skipsOf(await answer).map(bare)],
+      [opened.map((name) => `${name}!b.txt`), late.map((name) => `${name}: unsupported`)],
+      way,
+    );
   }
   t.equal((await server.upload('token?decode=bom', files['run.jar'])).summary.status, 'complete');
 });
 
-await t.test('an archive after the end of another is a skip', async (t) => {
+await t.test('an archive after the end of another is opened, or is a skip', async (t) => {
   const content = bytesOf(noise(2000), TOKEN.repeat(9));
   const [gzip, zip, tar] = [gzipSync(content), zipOf([{ name: 'b', content }]), tarOf(tarEntry('b', content))];
-  const joined = [
+  const opened = [
     [gzip, zip],
     [zip, gzip],
-    [tar, gzip],
-    [tar, zip],
     [gzip, tar],
     [zip, 'junk', zip],
+    [gzip, 'junk', gzip],
   ];
-  const { summary } = await server.scan('token', [bytesOf(gzip, 'junk'), ...joined.map((parts) => bytesOf(...parts))]);
-  t.same(
-    skipsOf({ summary }),
-    joined.map((_, i) => `input-${i + 1}: unsupported`),
-  );
+  for (const parts of opened)
+    t.has((await server.upload('token', bytesOf(...parts))).summary, { status: 'complete', hits: 18 });
+  for (const parts of [
+    [tar, gzip],
+    [tar, zip],
+    [gzip, ' '.repeat(2 * MiB), gzip],
+  ])
+    t.same(skipsOf(await server.upload('token?name=a', bytesOf(...parts))), ['a: unsupported']);
+  t.has((await server.upload('token', bytesOf(gzip, 'junk'))).summary, { status: 'complete', hits: 9 });
 });
 
 await t.test("an archive's own bytes give each hit once, at its offset there, and in order", async (t) => {

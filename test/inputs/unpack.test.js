@@ -109,26 +109,30 @@ await t.test('what zip writes', needs('zip'), async (t) => {
 });
 
 await t.test('formats that are not unpacked', async (t) => {
-  writeFileSync(join(folder, 'token'), TOKEN);
-  for (const program of ['xz', 'zstd', 'bzip2', 'lzma']) {
-    await t.test(program, needs(program), async (t) => {
-      const bytes = shell(`${program} < token`);
-      const { members, skips, messages } = await unpack(bytes);
-      t.same([members, skips], [[['a', bytes.toString('latin1')]], ['a: unsupported']]);
-      t.match(messages[0], program);
-    });
-  }
-  const heads = { '7z': '7z\xbc\xaf\x27\x1c', rar: 'Rar!\x1a\x07', lz4: '\x04\x22\x4d\x18', wide: '\xff\xfe\0\0' };
+  const heads = {
+    rar: 'Rar!\x1a\x07',
+    avro: 'Obj\x01',
+    orc: 'ORC\x11\0\0',
+    squashfs: 'hsqs\x02\0',
+    doc: '\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1',
+    'page.br': '\x1b\x03\x80',
+    wide: '\xff\xfe\0\0',
+  };
   const tar = tarOf(...Object.entries(heads).map(([name, head]) => tarEntry(name, Buffer.from(head, 'latin1'))));
   t.same(
     (await unpack(tar)).skips,
     Object.keys(heads).map((name) => `a!${name}: unsupported`),
   );
-  t.same((await unpack(tar, { decode: ['archive'] })).skips.length, 3);
+  t.same((await unpack(tar, { decode: ['archive'] })).skips.length, 6);
   for (const text of [
     'BZh',
     'BZh91AY&SY begins a bzip2 file',
     'PK',
+    'ORCHESTRA',
+    'hsqs is the mark',
+    'x^2 + y^2',
+    '!<arch>\nbegins an archive',
+    `070701${'0'.repeat(200)}`,
     'PK00 ',
     `${'x'.repeat(257)}ustar `,
     '0'.repeat(600),
@@ -164,6 +168,11 @@ await t.test('tar: sizes, and all that belongs to no member', async (t) => {
   const { members, shells, skips } = await unpack(tar);
   t.same(members.flat(), [`a!${TOKEN}`, 'one', 'a!wide', 'two', 'a!stated', 'three', 'a!appended', 'four']);
   t.same([shells[0].tokens, skips], [tokensIn(tar), []]);
+});
+
+await t.test('tar: a hard link may have data', async (t) => {
+  const { members, skips } = await unpack(tarOf(tarEntry('hard', TOKEN, { type: '1', link: 'b' }), tarEntry('c', 'd')));
+  t.same([members.flat(), skips], [['a!hard', TOKEN, 'a!c', 'd'], []]);
 });
 
 await t.test('zip: descriptors, names, and all that belongs to no member', async (t) => {

@@ -1,7 +1,7 @@
 // Stops a job at a chosen place, and starts another service on its data folder.
-import { cpSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { gzipSync } from 'node:zlib';
+import { deflateSync, gzipSync } from 'node:zlib';
 import Sqlite from 'libsql';
 import t from 'tap';
 import { ClusterJobs } from '../../dist/src/service/cluster/jobs.js';
@@ -311,4 +311,27 @@ await t.test('a job from a version 1 folder goes on without decoding', async (t)
     outcomeOf(await resultOf(server, id)),
     outcomeOf(await server.scan(rules, request.inputs, request.options)),
   );
+});
+
+await t.test('an archive that was begun with fewer formats ends with those, and the next has all', async (t) => {
+  const { write, settings } = setUp(t);
+  const archiveOf = (first) => tarOf(tarEntry('first', first), tarEntry('second', TEXT));
+  const packed = deflateSync(tarOf(tarEntry('b', TEXT), tarEntry('c', TEXT)));
+  // This release stops where an earlier one did, if it takes the first member for plain bytes as that did.
+  write('m', archiveOf(Buffer.alloc(packed.length, ' ')));
+  utimesSync(join(settings.roots[0], 'd/m'), 1e9, 1e9);
+  const isHere = (input, start) => input.name.startsWith('d/m') && start > 1500;
+  const [id] = await submitAndInterrupt(t, settings, [{ rules: [TOKEN_RULE], inputs: [{ path: 'd' }] }], isHere);
+  for (const name of ['m', 'x']) write(name, archiveOf(packed));
+  utimesSync(join(settings.roots[0], 'd/m'), 1e9, 1e9);
+  const db = new Sqlite(join(settings.dataDir, 'hitstream.db'));
+  db.exec(`UPDATE checkpoints SET checkpoint = json_remove(checkpoint, '$.place.formats')`);
+  db.close();
+  const { hits, summary } = await resultOf(await startStoppable(t, settings), id);
+  const names = ['d/b', 'd/m!second', 'd/x!first!b', 'd/x!first!c', 'd/x!second'];
+  t.same(
+    hits.map(({ input }) => input),
+    names.flatMap((name) => Array(40).fill(name)),
+  );
+  t.match(summary.skipped, [{ input: 'd/m!first', code: 'unsupported' }]);
 });

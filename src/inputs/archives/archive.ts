@@ -1,4 +1,5 @@
 /** What the parser of a format is given. Parsers never throw for bad bytes: they report a skip and go on or stop. */
+import type { ArchiveFormat } from '../../protocol/signatures.js';
 import type { Skip } from '../../protocol/skip.js';
 import type { Reader } from '../reader.js';
 import type { Budget } from './budget.js';
@@ -13,6 +14,8 @@ export interface Archive {
   member(content: Reader, path?: string): Promise<void>;
   /** `message` never quotes the archive. */
   skip(code: Skip['code'], message: string, path?: string): void;
+  /** Goes to the start of an archive that follows soon, if there is one. The bytes before it go to the shell. */
+  nextArchive(): Promise<ArchiveFormat | undefined>;
 }
 
 export const CUT_SHORT = 'The archive is cut short.';

@@ -41,7 +41,8 @@ async function* members(archive: Archive): Chunks<string | undefined> {
     if (!(await reader.skipZeros())) break;
     const next = await reader.peek(MAGIC.length);
     // Less than the whole magic is a member that has been cut short.
-    if (!next.subarray(0, MAGIC.length).equals(MAGIC.subarray(0, next.length))) break;
+    const isMember = next.subarray(0, MAGIC.length).equals(MAGIC.subarray(0, next.length));
+    if (!isMember && (await archive.nextArchive()) !== 'gzip') break;
   }
   return undefined;
 }

@@ -67,7 +67,7 @@ async function readEntry(archive: Archive, header: TarHeader, overrides: Overrid
   }
 
   const isMetadata = METADATA_TYPES.includes(header.type);
-  const isDataless = DATALESS_TYPES.includes(header.type);
+  const isDataless = DATALESS_TYPES.includes(header.type) && !(await isLinkWithData(reader, header, overrides));
   const size = isMetadata ? header.size : isDataless ? 0 : (overrides.size ?? header.size);
   const name = overrides.sparseName ?? overrides.name ?? header.name;
   const end = reader.position + size;
@@ -84,6 +84,13 @@ async function readEntry(archive: Archive, header: TarHeader, overrides: Overrid
   await shell.addTrimmed(reader.position, reader.take(padding));
   if (reader.position < end + padding) archive.skip('damaged', CUT_SHORT);
   return isMetadata ? overrides : {};
+}
+
+/** pax lets a hard link carry the file's data, but old programs state a size and write none. */
+async function isLinkWithData(reader: Reader, header: TarHeader, overrides: Overrides): Promise<boolean> {
+  if (header.type !== '1' || (overrides.size ?? header.size) === 0) return false;
+  const next = (await reader.peek(BLOCK)).subarray(0, BLOCK);
+  return !parseHeader(next) && leadingZeros(next) < next.length;
 }
 
 async function readMetadata(archive: Archive, { type, size }: TarHeader, overrides: Overrides): Promise<void> {

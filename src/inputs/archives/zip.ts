@@ -3,6 +3,7 @@
  * end instead, so that is checked against what was met: where they differ, something may have gone unscanned.
  */
 import { crc32 } from 'node:zlib';
+import { MARK_BYTES, zipIn } from '../formats/embedded.js';
 import { CUT_SHORT, type Archive } from './archive.js';
 import type { Shell } from './shell.js';
 import { unpackMember } from './zip-member.js';
@@ -32,12 +33,18 @@ const END_BYTES = 22;
 const END_64_BYTES = 56;
 const LOCATOR_BYTES = 20;
 
+/** What comes before it, such as the program of a self-extractor, goes to the shell. */
+export async function unpackLateZip(archive: Archive): Promise<void> {
+  await archive.shell.copy(archive.reader.upTo(zipIn, MARK_BYTES));
+  await unpackZip(archive);
+}
+
 export async function unpackZip(archive: Archive): Promise<void> {
   const { reader, shell, budget } = archive;
   /** By the offset of the local header. */
   const met = new Map<number, LocalHeader>();
-  /** Where the current zip begins, if several are joined end to end. */
-  let base = 0;
+  /** Where the current zip begins, if it follows other bytes. */
+  let base = reader.position;
   while (!budget.isSpent) {
     const signature = signatureAt(await reader.peek(4), 0);
     if (reader.available === 0) break;
@@ -53,6 +60,8 @@ export async function unpackZip(archive: Archive): Promise<void> {
     } else if (signature === CENTRAL) {
       const entry = await readEntry(reader, CENTRAL);
       if (!entry) break;
+      // Some programs count offsets from the start of the file, and some from that of the zip.
+      if (met.has(entry.localOffset) && !met.has(base + entry.localOffset)) base = 0;
       await checkListed(archive, entry, met.get(base + entry.localOffset));
       met.delete(base + entry.localOffset);
     } else if (!(await readEndRecord(archive, signature))) {

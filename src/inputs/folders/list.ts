@@ -120,7 +120,8 @@ class StepLister {
       const stats = fd === undefined ? lstatSync(toPath(heldPath)) : fstatSync(fd);
       const { size, ino } = stats;
       if (!stats.isFile()) this.add({ type: 'other', path, info: { type: 'special' } });
-      else this.files.add(path, fd === undefined ? 'plain' : sniff(fd, size), size, ino, timesOf(stats, this.began));
+      else
+        this.files.add(path, fd === undefined ? 'plain' : sniff(fd, size, path), size, ino, timesOf(stats, this.began));
     } catch (error) {
       this.addUnreadable(path, error);
     } finally {
@@ -143,10 +144,10 @@ class StepLister {
   }
 }
 
-function sniff(fd: number, size: number): Signature {
+function sniff(fd: number, size: number, path: string): Signature {
   const length = size > 0 ? readSync(fd, head, 0, HEAD_BYTES, 0) : 0;
   const first = length === HEAD_BYTES ? head : head.subarray(0, length);
-  if (size <= length) return signatureOf(first, first);
-  if (!mayHideZip(first)) return signatureOf(first);
-  return signatureOf(first, tail.subarray(0, readSync(fd, tail, 0, TAIL_BYTES, Math.max(0, size - TAIL_BYTES))));
+  if (size <= length) return signatureOf(first, first, path);
+  if (!mayHideZip(first)) return signatureOf(first, undefined, path);
+  return signatureOf(first, tail.subarray(0, readSync(fd, tail, 0, TAIL_BYTES, Math.max(0, size - TAIL_BYTES))), path);
 }

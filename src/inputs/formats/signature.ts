@@ -1,13 +1,26 @@
-/** Tells what an input is from its first bytes. Every mark holds a byte that text does not, so text stays plain. */
+/** Tells what an input is from its first bytes. Every mark holds or comes with a byte that text does not, so text stays plain. */
+import { isUtf8 } from 'node:buffer';
 import type { Signature } from '../../protocol/signatures.js';
+import { parseCpioHeader } from './cpio-header.js';
+import { archiveIn, isScript } from './embedded.js';
 import { isTarStart } from './tar-header.js';
 import { endsZip, TAIL_BYTES } from './zip-tail.js';
+import { isZlibStart } from './zlib-start.js';
 
 /** One tar header. */
 export const HEAD_BYTES = 512;
 
-/** In hex, with a dot for any digit. Where one mark begins another, the longer comes first. */
-const MARKS: readonly (readonly [Signature, string])[] = [
+/** The mark is in hex, with a dot for any digit. One that is short, or is text, has a further test of the head. */
+type Mark = readonly [signature: Signature, mark: string, confirms?: (head: Buffer) => boolean];
+
+const hex = (text: string): string => Buffer.from(text, 'latin1').toString('hex');
+const isCpio = (head: Buffer): boolean => {
+  const header = parseCpioHeader(head);
+  return header !== undefined && head.indexOf(0, header.length) === header.length + header.nameLength - 1;
+};
+
+/** Where one mark begins another, the longer comes first. */
+const MARKS: readonly Mark[] = [
   ['utf-32', 'fffe0000'],
   ['utf-32', '0000feff'],
   ['utf-8', 'efbbbf'],
@@ -18,23 +31,69 @@ const MARKS: readonly (readonly [Signature, string])[] = [
   // The first part of a split archive, and an archive that turned out to need no splitting.
   ['zip', '504b0708504b0304'],
   ['zip', '504b3030504b0304'],
+  // A Java module, and a browser extension.
+  ['zip after other bytes', '4a4d0100504b0304'],
+  ['zip after other bytes', `${hex('Cr24')}0.000000`],
   ['xz', 'fd377a585a00'],
   ['7z', '377abcaf271c'],
   ['zstd', '28b52ffd'],
   ['zstd', '5.2a4d18'],
   // "BZh91AY&SY" is all text, so this goes on past a checksum to the top of a small number.
   ['bzip2', '425a683.314159265359........0.'],
-  ['rar', '526172211a07'],
   ['lz4', '04224d18'],
   ['lz4', '02214c18'],
-  ['lzma', '5d0000....ffffffffffffffff'],
+  // The usual settings, a size that is unknown or below 1 TiB, and the zero with which all data begins.
+  ['lzma', '5d00......ffffffffffffffff00'],
+  ['lzma', '5d00................00000000', isLzmaWithSize],
+  ...['01', '5e', '9c', 'da'].map((level): Mark => ['zlib', `78${level}`, (head) => isZlibStart(head, isBinary(head))]),
+  ['rpm', 'edabeedb'],
+  ['ar', hex('!<arch>\n'), holdsFiles],
+  ['cpio', hex('07070'), isCpio],
+  ['cpio', 'c771', isCpio],
+  ['cpio', '71c7', isCpio],
+
+  ['rar', '526172211a07'],
   ['lzip', '4c5a495001'],
   ['lzop', '894c5a4f00'],
   ['compress', '1f9d'],
   ['snappy', 'ff060000734e61507059'],
+  ['lzfse', hex('bvx2'), isBinary],
+  ['lzfse', hex('bvxn'), isBinary],
+  ['pbzx', hex('pbzx\0')],
+  ['mozlz4', hex('mozLz40\0')],
   ['cab', '4d53434600000000'],
-  ['rpm', 'edabeedb'],
-  ['deb', '213c617263683e0a64656269616e2d62696e617279'],
+  ['cab', hex('ISc('), isBinary],
+  ['xar', hex('xar!\0')],
+  ['wim', hex('MSWIM\0\0\0')],
+  ['chm', hex('ITSF\x03\0\0\0')],
+  ['lha', `....${hex('-lh')}..2d`, isBinary],
+  ['arj', '60ea..0.1e'],
+  ['zpaq', '376b5374a03183d3'],
+  ['squashfs', hex('hsqs'), isBinary],
+  ['squashfs', hex('sqsh'), isBinary],
+  ['cramfs', '453dcd28', isBinary],
+  ['qcow', '514649fb00'],
+  ['vmdk', `${hex('KDMV')}0.000000`],
+  ['Android backup', hex('ANDROID BACKUP\n'), isBinary],
+  ['git pack', hex('PACK\0\0\0')],
+  ['git bundle', `${hex('# v')}3.${hex(' git bundle\n')}`],
+  ['OLE', 'd0cf11e0a1b11ae1'],
+  ['Outlook', hex('!BDN'), isBinary],
+  ['Avro', hex('Obj\x01')],
+  ['ORC', hex('ORC'), isBinary],
+  ['Arrow', hex('ARROW1\0\0')],
+  ['SequenceFile', hex('SEQ\x06')],
+  ['pg_dump', hex('PGDMP\x01')],
+  ['Redis', hex('REDIS00'), isBinary],
+  ['systemd journal', hex('LPKSHHRH'), isBinary],
+];
+
+/** Formats that have no mark in their head. */
+const SUFFIXES: readonly (readonly [Signature, string])[] = [
+  ['brotli', '.br'],
+  ['dmg', '.dmg'],
+  ['ISO 9660', '.iso'],
+  ['EROFS', '.erofs'],
 ];
 
 const HEX_DIGITS = '0123456789abcdef';
@@ -43,17 +102,26 @@ const MARKS_BY_FIRST_BYTE = Array.from({ length: 256 }, (_, byte) =>
 );
 
 /** `tail` is the end of the input, where that is known. */
-export function signatureOf(head: Buffer, tail?: Buffer): Signature {
+export function signatureOf(head: Buffer, tail?: Buffer, name = ''): Signature {
   if (isTarStart(head)) return 'tar';
-  const marked = MARKS_BY_FIRST_BYTE[head[0] ?? 0]!.find(
-    ([, mark]) => mark.length <= 2 * head.length && agrees(head, mark),
-  );
-  return marked?.[0] ?? (tail && endsZip(tail.subarray(-TAIL_BYTES)) ? 'zip after other bytes' : 'plain');
+  for (const [signature, mark, confirms] of MARKS_BY_FIRST_BYTE[head[0] ?? 0]!) {
+    if (mark.length > 2 * head.length || !agrees(head, mark)) continue;
+    if (confirms?.(head.subarray(0, HEAD_BYTES)) ?? true) return signature;
+  }
+  for (const [signature, suffix] of SUFFIXES) {
+    if (name.endsWith(suffix) && (isBinary(head) || (head.length < HEAD_BYTES && !isUtf8(head)))) return signature;
+  }
+  const end = tail?.subarray(-TAIL_BYTES);
+  if (!end) return 'plain';
+  // The start of a long archive lies before the tail, where only its NULs tell of it.
+  if (isScript(head) && end.includes(0) && (end.length === TAIL_BYTES || archiveIn(end) >= 0))
+    return 'archive after a script';
+  return endsZip(end) ? 'zip after other bytes' : 'plain';
 }
 
 /** More bytes could complete a mark. */
 export function isStartOfMark(head: Buffer): boolean {
-  return MARKS.some(([, mark]) => mark.length > 2 * head.length && agrees(head, mark));
+  return MARKS.some(([, mark]) => mark[0] !== '.' && mark.length > 2 * head.length && agrees(head, mark));
 }
 
 function agrees(head: Buffer, mark: string): boolean {
@@ -62,4 +130,20 @@ function agrees(head: Buffer, mark: string): boolean {
     if (mark[i] !== '.' && mark[i] !== HEX_DIGITS[digit]) return false;
   }
   return true;
+}
+
+/** It has a control character other than white space and the escape of terminals. */
+function isBinary(head: Buffer): boolean {
+  return head.subarray(0, HEAD_BYTES).some((byte) => byte < 0x09 || (byte > 0x0d && byte < 0x20 && byte !== 0x1b));
+}
+
+/** A static library begins with its symbol table, and its objects lie in it as they are. */
+function holdsFiles(head: Buffer): boolean {
+  const text = head.toString('latin1');
+  return text.startsWith('`\n', 66) && !/^.{7}\n(\/ |\/SYM64\/|__\.SYMDEF|#1\/.{55}`\n__\.SYMDEF)/.test(text);
+}
+
+/** A table of small numbers can begin like this too, but not with 2^n or 3 * 2^n for a dictionary, and a size. */
+function isLzmaWithSize(head: Buffer): boolean {
+  return /^11?0{11,}$/.test(head.readUInt32LE(1).toString(2)) && head.readUIntLE(5, 5) > 0;
 }

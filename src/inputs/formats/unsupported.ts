@@ -6,6 +6,10 @@ import type { Input, UnpackOptions } from '../input.js';
 const KINDS: Partial<Record<Signature, string>> = {
   'utf-32': 'UTF-32 text',
   'zip after other bytes': 'a zip that follows other bytes',
+  'archive after a script': 'a script with an archive after it',
+  'git pack': 'a git pack, which takes --git',
+  'git bundle': 'a git bundle, which takes --git on a clone of it',
+  OLE: 'an OLE file, such as an old Office document or an installer',
 };
 
 export function withEncoding(input: Input, signature: Signature, { decode }: UnpackOptions): Input {
@@ -19,7 +23,10 @@ export function skipFor(
   { decode }: Pick<UnpackOptions, 'decode'>,
 ): Skip | undefined {
   if (signature === 'plain' || isOneOf(ENCODINGS, signature) || isOneOf(FORMATS, signature)) return undefined;
-  if (!decode.includes(signature === 'utf-32' ? 'bom' : 'archive')) return undefined;
+  return decode.includes(signature === 'utf-32' ? 'bom' : 'archive') ? unopened(name, signature) : undefined;
+}
+
+export function unopened(name: string, signature: Signature): Skip {
   const kind = KINDS[signature] ?? `in the ${signature} format`;
   return { input: name, code: 'unsupported', message: `It is ${kind}, so only its raw bytes were scanned.` };
 }

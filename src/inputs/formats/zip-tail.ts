@@ -1,4 +1,6 @@
 /** A zip can follow other bytes, as in a self-extracting program. Only the record at its end gives it away. */
+import { isScript } from './embedded.js';
+
 const END_MARK = Buffer.from('PK\x05\x06');
 const END_BYTES = 22;
 const CENTRAL_ENTRY_BYTES = 46;
@@ -18,7 +20,7 @@ export function endsZip(tail: Buffer): boolean {
 
 /** For where looking at every tail would cost too much: scripts and binaries may hide a zip, and text does not. */
 export function mayHideZip(head: Buffer): boolean {
-  return head.includes(0) || (head[0] === 0x23 && head[1] === 0x21);
+  return head.includes(0) || isScript(head);
 }
 
 /** The last bytes of a stream. It keeps the chunks that it is given. */

@@ -46,7 +46,14 @@ export async function* download(
     yield skipOf(name, error);
     return;
   }
-  const known = { type: 'input' as const, name, index, part, object, signature: signatureOfObject(first, object.size) };
+  const known = {
+    type: 'input' as const,
+    name,
+    index,
+    part,
+    object,
+    signature: signatureOfObject(first, object.size, name),
+  };
   if (object.size <= MAX_INLINE_BYTES) {
     // Held, so that the scan takes no more of these than it has room for.
     yield { ...known, content: { ...inlineInput(name, index, first.bytes).content, isHeld: true } };
@@ -82,8 +89,8 @@ export async function* download(
 }
 
 /** Nothing where it takes the object's end to tell. */
-function signatureOfObject({ bytes, contentEncoding = '' }: Range, size: number): Input['signature'] {
-  const signature = signatureOf(bytes.subarray(0, HEAD_BYTES), bytes.length === size ? bytes : undefined);
+function signatureOfObject({ bytes, contentEncoding = '' }: Range, size: number, name: string): Input['signature'] {
+  const signature = signatureOf(bytes.subarray(0, HEAD_BYTES), bytes.length === size ? bytes : undefined, name);
   if (signature !== 'plain') return signature;
   const encodings = contentEncoding.split(',').map((encoding) => UNMARKED.get(encoding.trim().toLowerCase()));
   return encodings.find(Boolean) ?? (bytes.length === size ? signature : undefined);

@@ -3,8 +3,9 @@ import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
 import type { Signature } from '../../protocol/signatures.js';
 import type { FileSource, Source } from '../../protocol/source.js';
+import { isScriptWithArchive } from '../formats/embedded.js';
 import { HEAD_BYTES, isStartOfMark, signatureOf } from '../formats/signature.js';
-import { TAIL_BYTES } from '../formats/zip-tail.js';
+import { mayHideZip, TAIL_BYTES } from '../formats/zip-tail.js';
 import type { Content, Input } from '../input.js';
 import type { Spool } from '../spool/spool.js';
 
@@ -19,7 +20,7 @@ export interface Sniffed {
   readonly isGuess: boolean;
 }
 
-export async function sniff(content: Content, spool: Spool, signal: AbortSignal): Promise<Sniffed> {
+export async function sniff({ name, content }: Input, spool: Spool, signal: AbortSignal): Promise<Sniffed> {
   let hasPaused = false as boolean;
   let timer: NodeJS.Timeout | undefined;
   let wake = (): void => undefined;
@@ -32,17 +33,28 @@ export async function sniff(content: Content, spool: Spool, signal: AbortSignal)
       signal.throwIfAborted();
       if (content.error) throw content.error;
       const changed = new Promise<void>((resolve) => (wake = resolve));
-      const isWhole = content.ended || content.length >= HEAD_BYTES;
+      const { length, ended } = content;
+      const isWhole = ended || length >= HEAD_BYTES;
       if (isWhole || content.overdue > 0) {
-        const length = Math.min(content.length, HEAD_BYTES);
-        const source = content.source(0, length);
+        const source = content.source(0, Math.min(length, HEAD_BYTES));
         // A file that cannot be read is left for the scan to report.
         if (source.kind === 'file')
-          return { signature: (await signatureOfFile(source, content.length)) ?? 'plain', isGuess: false };
-        const head = await readHead(source, length, spool);
-        const whole = source.kind === 'inline' && !content.isHeld ? source.bytes : undefined;
-        const signature = signatureOf(head, whole && Buffer.from(whole.buffer, whole.byteOffset, content.length));
-        if (isWhole || isTelling(head, signature, hasPaused)) return { signature, isGuess: !isWhole };
+          return { signature: (await signatureOfFile(source, length, name)) ?? 'plain', isGuess: false };
+        const head = await readRange(content, 0, Math.min(length, HEAD_BYTES), spool);
+        let signature = signatureOf(head, undefined, name);
+        const mayHide = signature === 'plain' && mayHideZip(head);
+        if (signature === 'plain' && ended && (!content.isHeld || (mayHide && length <= TAIL_BYTES))) {
+          signature = signatureOf(
+            head,
+            await readRange(content, Math.max(0, length - TAIL_BYTES), length, spool),
+            name,
+          );
+        } else if (mayHide && length > TAIL_BYTES) {
+          if (isScriptWithArchive(await readRange(content, 0, TAIL_BYTES, spool))) signature = 'archive after a script';
+        }
+        // An archive may follow a script or a program, so a little more of those is awaited.
+        const isEnough = !mayHide || ended || length > TAIL_BYTES || hasPaused;
+        if (isEnough && (isWhole || isTelling(head, signature, hasPaused))) return { signature, isGuess: !isWhole };
         timer ??= setTimeout(() => {
           hasPaused = true;
           wake();
@@ -65,21 +77,35 @@ function isTelling(head: Buffer, signature: Signature, hasPaused: boolean): bool
   return nul < 0 && (hasPaused || head.length > TAR_NAME_BYTES + 8);
 }
 
-async function readHead(source: Exclude<Source, FileSource>, length: number, spool: Spool): Promise<Buffer> {
-  if (source.kind === 'inline') return Buffer.from(source.bytes.buffer, source.bytes.byteOffset, length);
-  const reads = source.extents.map((extent) => spool.read(extent.position, Math.min(extent.length, length)));
-  return Buffer.concat(await Promise.all(reads), length);
+async function readRange(content: Content, start: number, end: number, spool: Spool): Promise<Buffer> {
+  const source = content.source(start, end) as Exclude<Source, FileSource>;
+  if (source.kind === 'inline')
+    return Buffer.from(source.bytes.buffer, source.bytes.byteOffset + start - source.start, end - start);
+  const reads = source.extents.map((extent) => {
+    const from = Math.max(start, extent.start);
+    return spool.read(
+      extent.position + from - extent.start,
+      Math.max(0, Math.min(end, extent.start + extent.length) - from),
+    );
+  });
+  return Buffer.concat(await Promise.all(reads), end - start);
 }
 
 /** For an input in a file. One that cannot be read gets none, and is left for the scan to report. */
-export async function withSignature<T extends Pick<Input, 'content' | 'signature'>>(input: T): Promise<T> {
+export async function withSignature<T extends Pick<Input, 'content' | 'signature'> & { name?: string }>(
+  input: T,
+): Promise<T> {
   const { content, signature } = input;
   return signature
     ? input
-    : { ...input, signature: await signatureOfFile(content.source(0, 0) as FileSource, content.length) };
+    : { ...input, signature: await signatureOfFile(content.source(0, 0) as FileSource, content.length, input.name) };
 }
 
-async function signatureOfFile({ path, offset = 0 }: FileSource, size: number): Promise<Signature | undefined> {
+async function signatureOfFile(
+  { path, offset = 0 }: FileSource,
+  size: number,
+  name?: string,
+): Promise<Signature | undefined> {
   const flags = constants.O_RDONLY | constants.O_NONBLOCK;
   const file = await open(Buffer.from(path, 'latin1'), flags).catch(() => undefined);
   if (!file) return undefined;
@@ -89,7 +115,7 @@ async function signatureOfFile({ path, offset = 0 }: FileSource, size: number): 
   };
   try {
     const tail = await read(Math.max(0, size - TAIL_BYTES), Math.min(size, TAIL_BYTES));
-    return signatureOf(size > TAIL_BYTES ? await read(0, HEAD_BYTES) : tail.subarray(0, HEAD_BYTES), tail);
+    return signatureOf(size > TAIL_BYTES ? await read(0, HEAD_BYTES) : tail.subarray(0, HEAD_BYTES), tail, name);
   } catch {
     return undefined;
   } finally {

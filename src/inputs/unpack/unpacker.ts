@@ -7,7 +7,7 @@ import { asError, ServiceError } from '../../base/errors.js';
 import { fileCountOf, FILES_PER_INPUT } from '../../protocol/file-list.js';
 import { FORMATS, isOneOf, type Signature } from '../../protocol/signatures.js';
 import { signatureOf } from '../formats/signature.js';
-import { skipFor, withEncoding } from '../formats/unsupported.js';
+import { skipFor, unopened, withEncoding } from '../formats/unsupported.js';
 import { skipItem, type Input, type Inputs, type ScanItem, type SkipItem, type UnpackOptions } from '../input.js';
 import { MAX_THREADS } from '../thread-pool.js';
 import { Upload, type UploadContext } from '../uploads/upload.js';
@@ -131,7 +131,7 @@ class Pipeline {
         input = next.value;
         const { signature, isGuess } = input.signature
           ? { signature: input.signature, isGuess: false }
-          : await sniff(input.content, this.blocks.context.spool, options.signal);
+          : await sniff(input, this.blocks.context.spool, options.signal);
         if (this.isClosed) input.content.close();
         else this.enqueue(input, signature, isGuess);
       }
@@ -146,8 +146,9 @@ class Pipeline {
     const { queue, options } = this;
     const { name, content } = input;
     this.isLastHeld = content.isHeld;
-    if (isOneOf(FORMATS, signature) && options.decode.includes('archive')) {
-      const members = input.replay?.(input, options);
+    const isPacked = isOneOf(FORMATS, signature) && options.decode.includes('archive');
+    if (isPacked && (input.formats?.includes(signature) ?? true)) {
+      const members = input.formats ? undefined : input.replay?.(input, options);
       if (members) return void queue.push(() => members);
       const unpacking = new Unpacking(input, signature, options, this.blocks);
       this.archives.add(unpacking);
@@ -156,7 +157,7 @@ class Pipeline {
       return;
     }
     queue.push(withEncoding(input, signature, options));
-    const skip = skipFor(name, signature, options);
+    const skip = isPacked ? unopened(name, signature) : skipFor(name, signature, options);
     if (skip) queue.push({ type: 'skip', skip });
     else if ((isGuess || signature === 'plain') && content instanceof Upload)
       queue.push(() => this.checkGuess(name, content, signature));
@@ -165,9 +166,9 @@ class Pipeline {
   /** An upload is taken for what its first bytes suggest, and only its end can confirm that. */
   private async checkGuess(name: string, upload: Upload, signature: Signature): Promise<SkipItem[]> {
     await unlessAborted(upload.settled, this.options.signal);
-    const found = signatureOf(upload.head, upload.tail.bytes);
+    const found = signatureOf(upload.head, upload.tail.bytes, name);
     if (found === signature || !this.options.decode.includes('archive')) return [];
-    if (found === 'zip after other bytes') return [{ type: 'skip', skip: skipFor(name, found, this.options)! }];
+    if (signatureOf(upload.head) === signature) return [{ type: 'skip', skip: unopened(name, found) }];
     const message = `It paused in its first bytes and was scanned as text, but is in the ${found} format: send it again.`;
     return [skipItem(name, 'unsupported', message)];
   }

@@ -1,7 +1,7 @@
 /** The HTTP thread's side of unpacking one archive: it lends spool blocks to an `Extractor`, and makes inputs of what that writes there. */
 import { asError } from '../../base/errors.js';
 import { KiB, MiB } from '../../base/limits.js';
-import type { ArchiveFormat } from '../../protocol/signatures.js';
+import { FORMATS, type ArchiveFormat } from '../../protocol/signatures.js';
 import type { Skip } from '../../protocol/skip.js';
 import { BLOCK_BYTES } from '../../protocol/source.js';
 import type { FromExtractor, MemberBytes, MemberStart, ToExtractor, Window } from '../../protocol/unpacking.js';
@@ -48,7 +48,7 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     private readonly options: UnpackOptions,
     private readonly blocks: SpoolBlocks,
   ) {
-    const { name, content } = origin;
+    const { name, content, formats = FORMATS } = origin;
     const { spool, limits } = blocks.context;
     this.spool = spool;
     this.settled = new Promise((resolve) => (this.settle = resolve));
@@ -57,7 +57,7 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     // Content that stays where it is can be its own packed view.
     const packedFromDepth = !options.wantsPacked ? Infinity : content.isHeld ? 0 : 1;
     const hasExclusions = options.isExcluded !== undefined;
-    const task = { name, format, window, limits, spoolFds: spool.fds, packedFromDepth, hasExclusions };
+    const task = { name, format, formats, window, limits, spoolFds: spool.fds, packedFromDepth, hasExclusions };
     const isSmall = content.ended && content.length <= SMALL_INPUT_BYTES;
     this.send = startTask({ type: 'unpack', ...task }, isSmall ? 'short' : 'long', this);
     content.onChange = () => this.answerNeed();

@@ -13,6 +13,7 @@ import {
 } from '../../inputs/input.js';
 import { fileCountOf, sliceList } from '../../protocol/file-list.js';
 import type { CapUse } from '../../protocol/render.js';
+import { FORMATS } from '../../protocol/signatures.js';
 import type { Totals } from '../../protocol/summary.js';
 import type { ScanPosition } from '../../scan/position.js';
 import { skipsAmong, withSkips } from '../store/event-lines.js';
@@ -44,9 +45,10 @@ export async function resume(
   signal: AbortSignal,
 ): Promise<Start> {
   const { place, capUsed } = checkpoint;
-  const { skips, reached, rest } = await seek(listed, place, signal);
-  const isFound = reached?.index === place.index && reached.part === place.part && reached.name === place.name;
-  const isContinued = isFound && isUnchanged(reached, place);
+  const { skips, reached: met, rest } = await seek(listed, place, signal);
+  const isFound = met?.index === place.index && met.part === place.part && met.name === place.name;
+  const reached = isFound ? withFormats(met, place) : met;
+  const isContinued = isFound && isUnchanged(met, place);
   // A new skip counts even before the place: a folder that cannot be listed any more may hide unscanned files.
   const known = new Set<string>();
   const earlier = new Set(skips.map(({ skip }) => skip.input).filter((name) => name <= place.name));
@@ -67,8 +69,13 @@ export async function resume(
     const counted = { ...totals, inputs: totals.inputs + Number(place.position === 0) };
     return { inputs, totals: counted, capUsed: used, ordinal: place.ordinal + 1 };
   }
-  const from = place.resume && { ...place, input: reached, resume: place.resume };
+  const from = place.resume && { ...place, input: reached!, resume: place.resume };
   return { inputs, totals, capUsed: used, ordinal: place.ordinal, knownHits: place.hitEvents, from };
+}
+
+/** An input goes on with the formats that it was begun with, or its members would not be the ones that were counted. */
+function withFormats(input: Input, { position, formats = ['gzip', 'zip', 'tar'] }: Place): Input {
+  return position === 0 || FORMATS.every((format) => formats.includes(format)) ? input : { ...input, formats };
 }
 
 /** Reads up to the first input that is not before the place. `rest` is what is left of its list. */

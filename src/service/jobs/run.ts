@@ -2,6 +2,7 @@
 import { unlessAborted } from '../../base/abort.js';
 import type { ScanItem } from '../../inputs/input.js';
 import type { RootsAndBuckets } from '../../inputs/open.js';
+import { FORMATS } from '../../protocol/signatures.js';
 import type { Totals } from '../../protocol/summary.js';
 import type { Compiled } from '../../rules/compile.js';
 import type { ScanPosition } from '../../scan/position.js';
@@ -69,8 +70,17 @@ async function scanToEnd(context: RunContext): Promise<void> {
 
   async function save({ input, ordinal, position, resume }: ScanPosition): Promise<void> {
     const began = performance.now();
-    const { index, part, name } = input;
-    const place = { index, part, name, ...identify(input), ordinal: start.ordinal + ordinal, position, resume };
+    const { index, part, name, formats = FORMATS } = input;
+    const place = {
+      index,
+      part,
+      name,
+      ...identify(input),
+      ordinal: start.ordinal + ordinal,
+      position,
+      resume,
+      formats,
+    };
     const hasKnownHits = scan.status.knownHits > 0;
     if (isPast(place, checkpoint?.place) && !hasKnownHits) {
       await writer.commit({ place, totals: withoutSkips(totals()), capUsed: { totals: scan.status.capUsed } });

@@ -2,6 +2,7 @@
 import type { Hints, Priority } from '../../dispatch/hints.js';
 import type { S3Object } from '../../inputs/s3/client.js';
 import type { CapUse } from '../../protocol/render.js';
+import type { ArchiveFormat } from '../../protocol/signatures.js';
 import type { Skip } from '../../protocol/skip.js';
 import type { Summary, Totals } from '../../protocol/summary.js';
 import type { ScanOptions } from '../../scan/options.js';
@@ -70,6 +71,8 @@ export interface Place {
   /** Without it, the input is scanned again from its start, and its first `hitEvents` hits are not stored again. */
   readonly resume?: ResumePoint;
   readonly hitEvents?: number;
+  /** The formats that were opened, on which `position` depends. Without it: gzip, zip and tar. */
+  readonly formats?: readonly ArchiveFormat[];
 }
 
 export interface Checkpoint {

@@ -25,6 +25,8 @@ export const LIMITS = {
   maxUnpackRatio: { unit: 'count', initial: 200, about: 'how many times a large one grows' },
   maxMembers: { unit: 'count', initial: 1_000_000, about: 'archive entries in one input' },
   maxDenseMembers: { unit: 'count', initial: 50_000, about: 'entries packed into under 8 bytes each' },
+  maxDocument: { unit: 'bytes', initial: 128 * MiB, about: 'a document that is read as text' },
+  documentTimeout: { unit: 'ms', initial: 120_000, about: 'reading one document' },
   maxJsonHits: { unit: 'count', initial: 1_000_000, about: 'hits in a JSON answer' },
   maxReveal: { unit: 'bytes', initial: 16 * MiB, about: "one hit's revealed text" },
   scanTimeout: { unit: 'ms', initial: 3_600_000, about: 'a scan that sets no timeoutMs' },

@@ -53,7 +53,7 @@ export interface Input {
   readonly replay?: Replayer | undefined;
   /** What its byte order mark announces, if marks are being decoded. The content still begins with the mark. */
   readonly encoding?: Encoding | undefined;
-  /** Set for an archive's own bytes: all of them (`packed`), or those outside its members (`shell`). It does not count as an input. */
+  /** Set for an archive's own bytes: all of them (`packed`), or those outside its members (`shell`). See `countsAsInput`. */
   readonly view?: ArchiveView | undefined;
   /** In a dataset: where its ranges lie on the device, in order. */
   readonly placements?: readonly Placement[] | undefined;

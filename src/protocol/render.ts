@@ -27,9 +27,13 @@ export type ArchiveView =
   | { readonly kind: 'packed' }
   /**
    * Its names, comments and other bytes that belong to no member, for the other rules. `segments` has, for each stretch
-   * of them, its offset in this view and then that in the archive.
+   * of them, its offset in this view and then that in the archive. A document's is all its bytes, and counts as an input.
    */
-  | { readonly kind: 'shell'; readonly segments: Float64Array };
+  | { readonly kind: 'shell'; readonly segments: Float64Array; readonly isDocument: boolean };
+
+export function countsAsInput(view: ArchiveView | undefined): boolean {
+  return !view || (view.kind === 'shell' && view.isDocument);
+}
 
 /** An input as far as its hits need it. */
 export interface NamedInput {

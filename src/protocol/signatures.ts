@@ -18,6 +18,12 @@ export const FORMATS = [
   'rpm',
   'zip after other bytes',
   'archive after a script',
+  'pdf',
+  'parquet',
+  'mail',
+  'mbox',
+  // It has no mark of its own: it is a zip whose documents are read.
+  'office',
 ] as const;
 
 const UNSUPPORTED_FORMATS = [

@@ -38,7 +38,13 @@ export type ToExtractor =
 export type MemberStart =
   | { readonly type: 'member'; readonly name: string; readonly signature: Signature }
   | { readonly type: 'packed'; readonly name: string; readonly view: number }
-  | { readonly type: 'shell'; readonly name: string; readonly view: number; readonly segments: Float64Array };
+  | {
+      readonly type: 'shell';
+      readonly name: string;
+      readonly view: number;
+      readonly segments: Float64Array;
+      readonly isDocument: boolean;
+    };
 
 /** The next `length` bytes of a block. Unless an input `begins` here, they continue the one before. */
 export interface MemberBytes {

@@ -20,6 +20,7 @@ import {
 } from '../protocol/piece.js';
 import {
   comparesHits,
+  countsAsInput,
   END_OF_INPUT,
   isDocument,
   type Horizon,
@@ -329,7 +330,7 @@ export class Scan {
     const { input, countFrom } = progress;
     if (result?.hasCrowdedRun && !progress.hasCrowdedRun) this.skip(crowdedRunSkip(input.name));
     progress.hasCrowdedRun ||= result?.hasCrowdedRun ?? false;
-    if (input.view) return;
+    if (!countsAsInput(input.view)) return;
     this.inputCount += Number(start === 0 && countFrom === 0);
     this.bytes += Math.max(0, end - Math.max(start, countFrom));
   }

@@ -9,6 +9,7 @@ import { EmbeddedJobs } from '../../dist/src/service/jobs/embedded.js';
 import { openLocalStore } from '../../dist/src/service/store/local.js';
 import { MIGRATIONS } from '../../dist/src/service/store/migrations.js';
 import { tarEntry, tarOf, zipOf } from '../support/archives.js';
+import { docxOf, lineOf, paragraphOf, pdfOf, streamOf } from '../support/documents.js';
 import { eventsOf, holdJobs, outcomeOf, resultOf, startStoppable, submit } from '../support/jobs.js';
 import { FORM, formOf, placesOf } from '../support/requests.js';
 import { eventually, NDJSON, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
@@ -334,4 +335,52 @@ await t.test('an archive that was begun with fewer formats ends with those, and 
     names.flatMap((name) => Array(40).fill(name)),
   );
   t.match(summary.skipped, [{ input: 'd/m!first', code: 'unsupported' }]);
+});
+
+await t.test('a job stopped in a document goes on there', async (t) => {
+  const { write, settings } = setUp(t);
+  write('m', pdfOf([streamOf(lineOf(TOKEN))], { objects: [TEXT] }));
+  write(
+    'x',
+    docxOf(
+      TEXT.split('\n')
+        .map((line) => paragraphOf(line))
+        .join(''),
+    ),
+  );
+  const requests = ['d/m', 'd/x'].map((path) => ({ inputs: [{ path }] }));
+  const isHere = (input, start) => ['d/m', 'd/x!document'].includes(input.name) && start > 1500;
+  const ids = await submitAndInterrupt(t, settings, requests, isHere);
+  const server = await startStoppable(t, settings);
+  for (const [i, id] of ids.entries())
+    t.strictSame(outcomeOf(await resultOf(server, id)), outcomeOf(await server.scan(rules, requests[i].inputs)));
+});
+
+await t.test('an input that was begun before documents were read is finished as it was begun', async (t) => {
+  const { write, settings } = setUp(t);
+  const pdf = pdfOf([streamOf(lineOf(TOKEN))], { objects: [TEXT] });
+  write('m', pdf);
+  write('n', tarOf(tarEntry('a.pdf', pdf), tarEntry('b.docx', docxOf(paragraphOf(TOKEN))), tarEntry('c', TEXT)));
+  write('x', pdf);
+  const requests = ['d/m', 'd/n'].map((path) => ({ inputs: [{ path }, { path: 'd/x' }], rules: [TOKEN_RULE] }));
+  const ids = await submitAndInterrupt(t, settings, requests, (input) =>
+    ['d/m!page-1', 'd/n!a.pdf!page-1'].includes(input.name),
+  );
+  // As if the first ten bytes of each had been scanned by a release that opened only gzip, zip and tar.
+  const db = new Sqlite(join(settings.dataDir, 'hitstream.db'));
+  db.exec(`UPDATE checkpoints SET checkpoint = json_set(json_remove(checkpoint, '$.place.formats'),
+    '$.place.position', 10, '$.place.resume.offset', 10)`);
+  db.close();
+  await resumeAndInterrupt(t, settings, 2, (input, start) => ['d/m', 'd/n!c'].includes(input.name) && start > 1500);
+  const server = await startStoppable(t, settings);
+  const last = { 'd/x!page-1': 1, 'd/x': 40 };
+  const expected = [
+    { 'd/m': 40, ...last },
+    { 'd/n!a.pdf': 40, 'd/n!b.docx!word/document.xml': 1, 'd/n!c': 40, ...last },
+  ];
+  for (const [i, id] of ids.entries()) {
+    const counts = {};
+    for (const { input } of (await resultOf(server, id)).body.hits) counts[input] = (counts[input] ?? 0) + 1;
+    t.strictSame(counts, expected[i]);
+  }
 });

@@ -1,4 +1,5 @@
 /** What the parser of a format is given. Parsers never throw for bad bytes: they report a skip and go on or stop. */
+import type { Limits } from '../../base/limits.js';
 import type { ArchiveFormat } from '../../protocol/signatures.js';
 import type { Skip } from '../../protocol/skip.js';
 import type { Reader } from '../reader.js';
@@ -10,8 +11,13 @@ export interface Archive {
   readonly reader: Reader;
   readonly shell: Shell;
   readonly budget: Budget;
+  readonly limits: Limits;
   /** Reads `content` to its end. Without a `path`, it has the archive's own name. */
   member(content: Reader, path?: string): Promise<void>;
+  /** The same for a document's text, which is not looked at for a format. */
+  text(content: Reader, path: string): Promise<void>;
+  /** As in `Extraction`. */
+  giveWay(): Promise<void>;
   /** `message` never quotes the archive. */
   skip(code: Skip['code'], message: string, path?: string): void;
   /** Goes to the start of an archive that follows soon, if there is one. The bytes before it go to the shell. */

@@ -2,6 +2,9 @@
 import { describeLimit, KiB, MiB } from '../../base/limits.js';
 import { FORMATS, isArchive, isOneOf, type ArchiveFormat, type Signature } from '../../protocol/signatures.js';
 import type { UnpackTask } from '../../protocol/unpacking.js';
+import { unpackWhole } from '../documents/document.js';
+import { unpackMail, unpackMbox } from '../documents/mailbox.js';
+import { withOfficeText } from '../documents/office.js';
 import { archiveIn, isScript, isScriptWithArchive, MARK_BYTES } from '../formats/embedded.js';
 import { HEAD_BYTES, signatureOf } from '../formats/signature.js';
 import { unopened } from '../formats/unsupported.js';
@@ -38,6 +41,11 @@ const PARSERS: Record<ArchiveFormat, (archive: Archive) => Promise<void>> = {
   ar: unpackAr,
   cpio: unpackCpio,
   rpm: unpackRpm,
+  pdf: (archive) => unpackWhole(archive, 'pdf'),
+  parquet: (archive) => unpackWhole(archive, 'parquet'),
+  mail: unpackMail,
+  mbox: unpackMbox,
+  office: (archive) => withOfficeText(archive, unpackZip),
   'zip after other bytes': unpackLateZip,
   // The archive is found as any is that follows other bytes.
   'archive after a script': () => Promise.resolve(),
@@ -121,6 +129,10 @@ export async function unpack(
     reader,
     shell,
     budget,
+    limits: task.limits,
+    giveWay: () => extraction.giveWay(),
+    text: (content, path) =>
+      output.emit({ type: 'member', name: nameOf(path), signature: 'plain' }, undefined, content.stream()),
     member: async (content, path) => {
       const memberName = nameOf(path);
       // Each member repeats the names of all the archives around it.
@@ -137,7 +149,7 @@ export async function unpack(
     // A parser that took nothing has said why.
     if (reader.position === start) break;
     if (next !== 'archive after a script') start = reader.position;
-    await PARSERS[next](archive);
+    await PARSERS[next === 'zip' && task.formats.includes('office') ? 'office' : next](archive);
   }
 
   const skipFollower = (): void => {
@@ -151,7 +163,11 @@ export async function unpack(
     tail.add(shellView.rest);
     const segments = Float64Array.from(shell.segments);
     const trailing = watching(keepingTail(reader, tail), skipFollower);
-    await output.emit({ type: 'shell', name, view: shellView.id, segments }, shellView.rest, trailing);
+    await output.emit(
+      { type: 'shell', name, view: shellView.id, segments, isDocument: shell.isDocument },
+      shellView.rest,
+      trailing,
+    );
     if (endsZip(tail.bytes)) skipFollower();
   }
   if (packed) await output.emit({ type: 'packed', name, view: packed.id }, packed.rest);

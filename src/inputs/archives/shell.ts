@@ -7,6 +7,8 @@ const SEPARATOR = Buffer.from('\n');
 export class Shell {
   /** For each segment, its offset in the shell and then that in the archive. */
   readonly segments: number[] = [];
+  /** A document's shell is all of it, and counts as an input. */
+  isDocument = false;
   private length = 0;
   /** The offset in the archive at which the last segment may go on. */
   private openEnd = -1;

@@ -1,8 +1,9 @@
-/** Tells what an input is from its first bytes. Every mark holds or comes with a byte that text does not, so text stays plain. */
+/** Tells what an input is from its first bytes. Text stays plain, unless it begins as a PDF or an e-mail does. */
 import { isUtf8 } from 'node:buffer';
 import type { Signature } from '../../protocol/signatures.js';
 import { parseCpioHeader } from './cpio-header.js';
 import { archiveIn, isScript } from './embedded.js';
+import { mailSignatureOf } from './mail-head.js';
 import { isTarStart } from './tar-header.js';
 import { endsZip, TAIL_BYTES } from './zip-tail.js';
 import { isZlibStart } from './zlib-start.js';
@@ -52,6 +53,10 @@ const MARKS: readonly Mark[] = [
   ['cpio', 'c771', isCpio],
   ['cpio', '71c7', isCpio],
 
+  ['pdf', hex('%PDF-'), (head) => /^%PDF-\d\.\d *[\r\n%]/.test(head.toString('latin1'))],
+  ['parquet', hex('PAR1\x15')],
+  // With an encrypted footer, the length of a page's header comes first.
+  ['parquet', `${hex('PARE')}....0000`],
   ['rar', '526172211a07'],
   ['lzip', '4c5a495001'],
   ['lzop', '894c5a4f00'],
@@ -108,6 +113,8 @@ export function signatureOf(head: Buffer, tail?: Buffer, name = ''): Signature {
     if (mark.length > 2 * head.length || !agrees(head, mark)) continue;
     if (confirms?.(head.subarray(0, HEAD_BYTES)) ?? true) return signature;
   }
+  const mail = mailSignatureOf(head);
+  if (mail) return mail;
   for (const [signature, suffix] of SUFFIXES) {
     if (name.endsWith(suffix) && (isBinary(head) || (head.length < HEAD_BYTES && !isUtf8(head)))) return signature;
   }

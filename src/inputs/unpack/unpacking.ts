@@ -212,7 +212,10 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     const input = { type: 'input' as const, name: begins.name, index: origin.index, content, origin };
     if (begins.type !== 'member') {
       for (const position of this.takeViewBlocks(begins.view)) content.append(position, BLOCK_BYTES);
-      const view = begins.type === 'packed' ? { kind: begins.type } : { kind: begins.type, segments: begins.segments };
+      const view =
+        begins.type === 'packed'
+          ? { kind: begins.type }
+          : { kind: begins.type, segments: begins.segments, isDocument: begins.isDocument };
       this.waiting.push({ ...input, view });
     } else if (options.isExcluded?.(begins.name)) {
       content.close();

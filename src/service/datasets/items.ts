@@ -3,6 +3,7 @@ import { prefixBelow } from '../../inputs/files/walk.js';
 import { skipItem, type Files, type Input, type Inputs, type SkipItem } from '../../inputs/input.js';
 import type { ListedObject } from '../../inputs/s3/read-ahead.js';
 import { fileCountOf, totalSizeOf } from '../../protocol/file-list.js';
+import { countsAsInput } from '../../protocol/render.js';
 import { FORMATS, isOneOf } from '../../protocol/signatures.js';
 import type { FileSource } from '../../protocol/source.js';
 import type { DatasetCounts } from '../store/local-datasets.js';
@@ -48,7 +49,7 @@ export function countsOf(
     else if (item.type === 'object') add(1, item.object.size);
     else if (item.type === 'input' && !isUnpackable(item)) add(1, item.content.length);
     else if (item.type === 'input')
-      for (const { view, content } of item.unpacked?.inputs ?? []) if (!view) add(1, content.length);
+      for (const { view, content } of item.unpacked?.inputs ?? []) if (countsAsInput(view)) add(1, content.length);
   }
   return { inputs, bytes };
 }

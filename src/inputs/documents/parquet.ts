@@ -1,0 +1,114 @@
+/** Parquet, as a line of column names and a line for each row, with a tab between cells. */
+import { parquetMetadata, parquetRead, parquetSchema, type ColumnMetaData, type RowGroup } from 'hyparquet';
+import { compressors as all, decompressLz4Raw } from 'hyparquet-compressors';
+import type { DocumentReader, Reading } from './reading.js';
+
+/** The start of a dictionary page's header in Thrift: its type, sizes and checksum, and then its number of values. */
+const DICTIONARY_HEADER = /^\x15\x04(?:\x15[\x80-\xff]*[^\x80-\xff]){2,3}[<L]\x15([\x80-\xff]*[^\x80-\xff])/; // eslint-disable-line no-control-regex
+const HEADER_BYTES = 32;
+/** Writers end a dictionary at 1 MiB. */
+const MAX_DICTIONARY_VALUES = 2 ** 19;
+const LEAST_STATISTIC_BYTES = 6;
+
+/** The library's LZ4 fails on an empty page. */
+const compressors = {
+  ...all,
+  LZ4_RAW: (input: Uint8Array, length: number) => (length === 0 ? new Uint8Array() : decompressLz4Raw(input, length)),
+};
+
+export const read: DocumentReader = async (sources, reading) => {
+  const bytes = sources.get('')!;
+  if (bytes.toString('latin1', 0, 4) === 'PARE') {
+    reading.skip('encrypted', 'It is encrypted.');
+    return;
+  }
+  const file = new Uint8Array(bytes).buffer;
+  const metadata = parquetMetadata(file);
+  const names = parquetSchema(metadata).children.map(({ element }) => element.name);
+  reading.write(`${names.join('\t')}\n`);
+  try {
+    let rowStart = 0;
+    for (const group of metadata.row_groups) {
+      const rowEnd = rowStart + Number(group.num_rows);
+      let rows: unknown[][] = [];
+      // Binary columns stay bytes, and JSON stays as it was written, with all the digits of its numbers.
+      const parsers = { jsonFromBytes: (json: Uint8Array) => json };
+      await parquetRead({
+        file,
+        metadata,
+        compressors,
+        parsers,
+        utf8: false,
+        rowStart,
+        rowEnd,
+        onComplete: (read) => (rows = read),
+      });
+      const values = names.map(() => new Set<string>());
+      for (const row of rows) reading.write(`${row.map((cell, i) => textOf(cell, values[i]!)).join('\t')}\n`);
+      if (rows.length !== rowEnd - rowStart) throw new Error('Rows are missing.');
+      takeGroup(bytes, group, new Map(names.map((name, i) => [name, values[i]!])), reading);
+      rowStart = rowEnd;
+    }
+    takeStatistics(bytes, metadata.row_groups.flatMap(columnsOf), reading);
+  } finally {
+    reading.endText('rows');
+  }
+};
+
+/** Notes each plain value in `seen`. */
+function textOf(value: unknown, seen: Set<string>): string {
+  if (value === null || value === undefined) return '';
+  let text: string;
+  if (typeof value !== 'object') text = (value as string | number | bigint | boolean).toString();
+  else if (value instanceof Uint8Array) text = Buffer.from(value).toString();
+  else if (value instanceof Date) text = Number.isNaN(value.getTime()) ? '' : value.toISOString();
+  else if (Symbol.iterator in value)
+    return Array.from(value as Iterable<unknown>, (item) => textOf(item, seen)).join(', ');
+  else
+    return Object.entries(value)
+      .map(([key, item]) => `${textOf(key, seen)}: ${textOf(item, seen)}`)
+      .join(', ');
+  if (seen.size < MAX_DICTIONARY_VALUES) seen.add(text);
+  return text;
+}
+
+function columnsOf({ columns }: RowGroup): ColumnMetaData[] {
+  return columns.flatMap(({ meta_data }) => meta_data ?? []);
+}
+
+function rangeOf(column: ColumnMetaData): [number, number] {
+  const start = Number(column.dictionary_page_offset) || Number(column.data_page_offset);
+  return [start, start + Number(column.total_compressed_size)];
+}
+
+/** A dictionary can have values that no row uses. Such a column is also scanned as bytes. */
+function takeGroup(bytes: Buffer, group: RowGroup, values: Map<string, Set<string>>, reading: Reading): void {
+  // These indexes only repeat each page's least and greatest value.
+  for (const { column_index_offset: offset, column_index_length: length } of group.columns)
+    if (offset && length) reading.take(Number(offset), Number(offset) + length);
+  for (const column of columnsOf(group)) {
+    const [start, end] = rangeOf(column);
+    const count = DICTIONARY_HEADER.exec(bytes.toString('latin1', start, start + HEADER_BYTES))?.[1] ?? '';
+    const size = Buffer.from(count, 'latin1').reduceRight((sum, byte) => 128 * sum + (byte & 127), 0) / 2;
+    if (size <= values.get(column.path_in_schema[0]!)!.size) reading.take(start, end);
+  }
+}
+
+/** The least and greatest value of a column stand again in the footer, each after its length. */
+function takeStatistics(bytes: Buffer, columns: readonly ColumnMetaData[], reading: Reading): void {
+  const values = new Set<string>();
+  for (const { statistics } of columns)
+    for (const value of [statistics?.min_value, statistics?.max_value, statistics?.min, statistics?.max])
+      if (typeof value === 'string') values.add(value);
+  const lengths = new Set([...values].map((value) => Buffer.byteLength(value.replaceAll('\ufffd', '?'))));
+  for (let at = columns.reduce((last, column) => Math.max(last, rangeOf(column)[1]), 0); at + 1 < bytes.length; at++) {
+    const isLong = bytes[at]! > 127;
+    const [start, length] = isLong ? [at + 2, (bytes[at]! & 127) + 128 * bytes[at + 1]!] : [at + 1, bytes[at]!];
+    if (
+      length >= LEAST_STATISTIC_BYTES &&
+      lengths.has(length) &&
+      values.has(bytes.toString('utf8', start, start + length))
+    )
+      reading.take(start, start + length);
+  }
+}

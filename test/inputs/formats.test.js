@@ -130,6 +130,12 @@ await t.test('bytes after a stream are scanned', async (t) => {
   }
 });
 
+await t.test('an archive far into a script that streams is a skip', async (t) => {
+  const script = bytesOf(SCRIPT, '#\n'.repeat(MiB), gzipSync(CONTENT));
+  t.same(skipsOf(await upload(script)), ['a: unsupported']);
+  t.same(skipsOf(await upload(tarOf(tarEntry('f', script)))), ['a!f: unsupported']);
+});
+
 await t.test('7z: passwords and names', needs('7z'), async (t) => {
   t.same(skipsOf(await upload(made('7z a -psecret a.7z f >&2; cat a.7z')(CONTENT))), ['a!f: encrypted']);
   t.same(skipsOf(await upload(made('7z a -psecret -mhe a.7z f >&2; cat a.7z')(CONTENT))), ['a: encrypted']);

@@ -68,8 +68,8 @@ export interface Extraction {
 
 async function extract(extraction: Extraction, name: string, reader: Reader, depth: number): Promise<void> {
   const { task, output } = extraction;
-  const head = await reader.peek(HEAD_BYTES);
-  const mayHide = mayHideZip(head.subarray(0, HEAD_BYTES));
+  const head = Buffer.from((await reader.peek(HEAD_BYTES)).subarray(0, HEAD_BYTES));
+  const mayHide = mayHideZip(head);
   let signature = signatureOf(head, undefined, name === task.name ? '' : name);
   if (signature === 'plain' && mayHide) signature = await hiddenSignature(reader);
   const tail = signature === 'plain' && mayHide ? new Tail() : undefined;
@@ -90,7 +90,8 @@ async function extract(extraction: Extraction, name: string, reader: Reader, dep
   const begins = { type: 'member', name, signature } as const;
   if (!tail) return output.emit(begins, reader.take(reader.available), reader.stream());
   await output.emit(begins, undefined, keepingTail(reader, tail));
-  if (endsZip(tail.bytes)) output.skip(unopened(name, 'zip after other bytes'));
+  const hidden = signatureOf(head, tail.bytes);
+  if (hidden !== 'plain') output.skip(unopened(name, hidden));
 }
 
 /** A member's end comes too late to tell of an archive in it, unless the member is small. A script is searched from its start. */

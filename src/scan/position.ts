@@ -12,6 +12,8 @@ import { NO_DISTANCE, type Distance } from '../protocol/piece.js';
 export interface ResumePoint {
   /** How many of an archive's members and views are done. */
   readonly member: number;
+  /** The CRC-32 of the next one's name. A document that passes a limit in only one run changes the count. */
+  readonly nameCrc?: number | undefined;
   /** The bytes of the next that are done. */
   readonly offset: number;
   /** Scanning starts again here, which is before `offset` where hits depend on earlier ones. */

@@ -1,10 +1,11 @@
 /** One scan from its inputs to its summary: joins the pieces that leave its window, and has them rendered. */
 import { setMaxListeners } from 'node:events';
+import { crc32 } from 'node:zlib';
 import { unlessAborted } from '../base/abort.js';
 import { ServiceError, toProblem } from '../base/errors.js';
 import { firstWhere } from '../base/search.js';
 import type { Queue } from '../dispatch/queue.js';
-import { inputAt, type Input, type Inputs } from '../inputs/input.js';
+import { inputAt, skipItem, type Input, type Inputs } from '../inputs/input.js';
 import { fileCountOf } from '../protocol/file-list.js';
 import { memoryOf, type HitTable, type RowRange } from '../protocol/hit-table.js';
 import type { Span } from '../protocol/hit.js';
@@ -205,6 +206,8 @@ export class Scan {
       if (item.type !== 'input' || origin?.name !== top.name || origin.index !== top.index) {
         yield item;
       } else if (member++ === resume.member) {
+        if (resume.nameCrc !== undefined && resume.nameCrc !== crc32(item.name))
+          yield skipItem(top.name, 'unreadable', 'It had other members when the job was interrupted: scan it again.');
         yield (this.resumed = item);
       } else {
         this.lastName = item.name;
@@ -262,7 +265,15 @@ export class Scan {
       0,
       cuts.findLastIndex((cut) => cut.offset <= rescan.from),
     );
-    const resume = { member, offset, cut: cuts[0]!, reportFrom: Math.max(earlier, rescan.reportFrom), hasCrowdedRun };
+    const nameCrc = this.progress && crc32(this.progress.input.name);
+    const resume = {
+      member,
+      nameCrc,
+      offset,
+      cut: cuts[0]!,
+      reportFrom: Math.max(earlier, rescan.reportFrom),
+      hasCrowdedRun,
+    };
     await this.plan.checkpoints!.save({ input: input!, ordinal, position: memberAt + offset, resume });
   }
 

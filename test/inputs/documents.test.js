@@ -109,6 +109,8 @@ await t.test('PDF', async (t) => {
     ['!page-2: unsupported'],
     'a picture, and a blank page',
   );
+  for (const start of ['\r\n ', '\ufeff'])
+    await check(t, bytesOf(start, fixture('report.pdf')), PDF, [], 'after other bytes');
   const inline = 'q 600 0 0 700 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q';
   await check(t, pdfOf([streamOf(inline)]), [], ['!page-1: unsupported'], 'an inline picture');
   await check(

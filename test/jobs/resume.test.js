@@ -368,7 +368,7 @@ await t.test('an input that was begun before documents were read is finished as 
   );
   // As if the first ten bytes of each had been scanned by a release that opened only gzip, zip and tar.
   const db = new Sqlite(join(settings.dataDir, 'hitstream.db'));
-  db.exec(`UPDATE checkpoints SET checkpoint = json_set(json_remove(checkpoint, '$.place.formats'),
+  db.exec(`UPDATE checkpoints SET checkpoint = json_set(json_remove(checkpoint, '$.place.formats', '$.place.resume.nameCrc'),
     '$.place.position', 10, '$.place.resume.offset', 10)`);
   db.close();
   await resumeAndInterrupt(t, settings, 2, (input, start) => ['d/m', 'd/n!c'].includes(input.name) && start > 1500);
@@ -383,4 +383,14 @@ await t.test('an input that was begun before documents were read is finished as 
     for (const { input } of (await resultOf(server, id)).body.hits) counts[input] = (counts[input] ?? 0) + 1;
     t.strictSame(counts, expected[i]);
   }
+});
+
+await t.test('a document that is read only in the second run does not leave the job complete', async (t) => {
+  const { write, settings } = setUp(t);
+  const page = streamOf(lineOf(TOKEN));
+  write('m', tarOf(tarEntry('a.pdf', pdfOf([page, page])), tarEntry('b', TEXT)));
+  const strict = { ...settings, limits: { maxDocument: 100 } };
+  const [id] = await submitAndInterrupt(t, strict, [{ inputs: [{ path: 'd/m' }] }], inMiddleOf('d/m!b'));
+  const { summary } = await resultOf(await startStoppable(t, settings), id);
+  t.has(summary, { status: 'partial', skipped: [{ input: 'd/m', code: 'unreadable' }] });
 });

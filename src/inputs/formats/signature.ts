@@ -24,6 +24,8 @@ const isCpio = (head: Buffer): boolean => {
 const MARKS: readonly Mark[] = [
   ['utf-32', 'fffe0000'],
   ['utf-32', '0000feff'],
+  // Some web servers put white space or a byte order mark before a PDF, and viewers pass over it.
+  ...[hex('%PDF-'), 'efbbbf', '0a', '0d', '20'].map((mark): Mark => ['pdf', mark, isPdf]),
   ['utf-8', 'efbbbf'],
   ['utf-16le', 'fffe'],
   ['utf-16be', 'feff'],
@@ -53,7 +55,6 @@ const MARKS: readonly Mark[] = [
   ['cpio', 'c771', isCpio],
   ['cpio', '71c7', isCpio],
 
-  ['pdf', hex('%PDF-'), (head) => /^%PDF-\d\.\d *[\r\n%]/.test(head.toString('latin1'))],
   ['parquet', hex('PAR1\x15')],
   // With an encrypted footer, the length of a page's header comes first.
   ['parquet', `${hex('PARE')}....0000`],
@@ -153,4 +154,8 @@ function holdsFiles(head: Buffer): boolean {
 /** A table of small numbers can begin like this too, but not with 2^n or 3 * 2^n for a dictionary, and a size. */
 function isLzmaWithSize(head: Buffer): boolean {
   return /^11?0{11,}$/.test(head.readUInt32LE(1).toString(2)) && head.readUIntLE(5, 5) > 0;
+}
+
+function isPdf(head: Buffer): boolean {
+  return /^(?:\xef\xbb\xbf)?\s*%PDF-\d\.\d *[\r\n%]/.test(head.toString('latin1', 0, 64));
 }

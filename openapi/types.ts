@@ -121,7 +121,7 @@ export interface paths {
         put?: never;
         /**
          * Scan a streamed body
-         * @description The body is the content, whatever its type. In `multipart/form-data`, each file is an input.
+         * @description The body is the content, whatever its type, unless it is a JSON scan request. In `multipart/form-data`, each part is an input.
          */
         post: operations["scanUpload"];
         delete?: never;
@@ -162,7 +162,7 @@ export interface paths {
         put?: never;
         /**
          * Scan a streamed body as a job
-         * @description The body is the content, whatever its type. In `multipart/form-data`, each file is an input.
+         * @description The body is the content, whatever its type, unless it is a JSON scan request. In `multipart/form-data`, each part is an input.
          */
         post: operations["createUploadJob"];
         delete?: never;
@@ -288,7 +288,7 @@ export interface paths {
         put?: never;
         /**
          * Add a streamed body to a dataset
-         * @description The body is the content, whatever its type. In `multipart/form-data`, each file is an input. A name that the dataset has already replaces nothing: both are kept. Needs an `admin` key.
+         * @description The body is the content, whatever its type, unless it is a JSON scan request. In `multipart/form-data`, each part is an input. A name that the dataset has already replaces nothing: both are kept. Needs an `admin` key.
          */
         post: operations["addDatasetInputs"];
         delete?: never;

@@ -1,14 +1,13 @@
 import { Type } from 'typebox';
 import { ServiceError, type ErrorCode } from '../src/base/errors.js';
-import { bodyInputs } from '../src/inputs/uploads/body.js';
 import { listedIntake, uploadIntake } from '../src/service/store/intake.js';
 import { answer, problems, queryOf, ref, text } from './schemas/common.js';
 import { Dataset, DatasetDefinition, DatasetList, DatasetName } from './schemas/datasets.js';
 import { uploadRequest } from './schemas/scans.js';
-import { declaredType, whileConnected } from './support/connection.js';
-import { uploadOf } from './support/content-encoding.js';
+import { whileConnected } from './support/connection.js';
 import { IGNORES_BODY, type Routes } from './support/route.js';
 import { INTAKE_ERRORS } from './support/scan-requests.js';
+import { uploadsOf } from './support/uploads.js';
 
 const params = Type.Object({ name: DatasetName });
 const STORE_ERRORS: ErrorCode[] = [...INTAKE_ERRORS, 'disk_error'];
@@ -74,8 +73,7 @@ export const datasetRoutes: Routes = async (app, { service }) => {
     '/datasets/:name/inputs',
     { schema: add, config: { admit: true, rawBody: true } },
     async (request, reply) => {
-      const body = uploadOf(reply, service.limits);
-      const uploads = bodyInputs(body, declaredType(request), request.query.name ?? '', service.uploads);
+      const uploads = uploadsOf(reply, request.query.name ?? '', service.uploads, 'PUT /v1/datasets/{name}');
       const intake = uploadIntake(uploads, service.spool);
       const { info, isNew } = await datasets.add(request.params.name, intake, whileConnected(reply));
       return reply.code(isNew ? 201 : 200).send(info);

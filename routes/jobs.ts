@@ -1,6 +1,5 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Type, type Static } from 'typebox';
-import { bodyInputs } from '../src/inputs/uploads/body.js';
 import type { Job as JobState } from '../src/service/jobs/jobs.js';
 import { listedIntake, uploadIntake } from '../src/service/store/intake.js';
 import { answer, DEFAULT_PAGE, pageQuery, problems, queryOf, text, u64 } from './schemas/common.js';
@@ -8,8 +7,7 @@ import { Job, JobList } from './schemas/jobs.js';
 import { scanResponse } from './schemas/results.js';
 import { listedRequest, uploadRequest } from './schemas/scans.js';
 import { permitInputs, visibleOwner } from './support/access.js';
-import { declaredType, whileConnected } from './support/connection.js';
-import { uploadOf } from './support/content-encoding.js';
+import { whileConnected } from './support/connection.js';
 import { sendJobResults } from './support/job-results.js';
 import { acceptedType } from './support/results.js';
 import { ANY_KEY, IGNORES_BODY, type Routes } from './support/route.js';
@@ -22,6 +20,7 @@ import {
   splitQuery,
   UPLOADED,
 } from './support/scan-requests.js';
+import { uploadsOf } from './support/uploads.js';
 
 const params = Type.Object({ id: text('The id that the job was accepted with.') });
 
@@ -73,8 +72,7 @@ export const jobRoutes: Routes = async (app, { service }) => {
   app.post('/jobs/upload/:ruleset', { schema: upload, config: UPLOADED }, async (request, reply) => {
     const owner = await request.caller!.owner();
     const { name, ...settings } = splitQuery(request.query);
-    const body = uploadOf(reply, service.limits);
-    const intake = uploadIntake(bodyInputs(body, declaredType(request), name, service.uploads), service.spool);
+    const intake = uploadIntake(uploadsOf(reply, name, service.uploads, 'POST /v1/jobs'), service.spool);
     const ruleset = setNameOf(request.params.ruleset);
     const job = await jobs.submit({ owner, ruleset, ...settings }, intake, request.ticket!);
     return sendAccepted(reply, job);

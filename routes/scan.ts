@@ -1,12 +1,10 @@
 import type { ErrorCode } from '../src/base/errors.js';
 import { listedInputs } from '../src/inputs/request.js';
-import { bodyInputs } from '../src/inputs/uploads/body.js';
 import { problems } from './schemas/common.js';
 import { scanResponse } from './schemas/results.js';
 import { listedRequest, uploadRequest } from './schemas/scans.js';
 import { permitInputs } from './support/access.js';
-import { declaredType, whileConnected } from './support/connection.js';
-import { uploadOf } from './support/content-encoding.js';
+import { whileConnected } from './support/connection.js';
 import { acceptedType, sendScan } from './support/results.js';
 import type { Routes } from './support/route.js';
 import {
@@ -18,6 +16,7 @@ import {
   splitQuery,
   UPLOADED,
 } from './support/scan-requests.js';
+import { uploadsOf } from './support/uploads.js';
 
 const SCAN_ERRORS: ErrorCode[] = [...REQUEST_ERRORS, 'not_acceptable', 'timeout', 'spool_full'];
 
@@ -55,8 +54,7 @@ export const scanRoutes: Routes = async (app, { service }) => {
     const { name, options, hints } = splitQuery(request.query);
     const type = acceptedType(request);
     const { set } = await service.ruleSets.require(ruleset);
-    const body = uploadOf(reply, service.limits);
-    const inputs = bodyInputs(body, declaredType(request), name, service.uploads);
+    const inputs = uploadsOf(reply, name, service.uploads, 'POST /v1/scan');
     await sendScan(service, { set, setName: setNameOf(ruleset), inputs, options, hints }, type, reply);
   });
 };

@@ -103,7 +103,8 @@ export const listedRequest = { querystring: queryOf({}), body: ref(ScanRequest) 
 
 /** The parts that they share when the body is the content. */
 export const uploadRequest = {
-  description: 'The body is the content, whatever its type. In `multipart/form-data`, each file is an input.',
+  description:
+    'The body is the content, whatever its type, unless it is a JSON scan request. In `multipart/form-data`, each part is an input.',
   params: Type.Object({ ruleset: Type.String({ examples: ['tokens'] }) }),
   querystring: queryOf({
     name: Type.Optional(text("The input's name; by default `input-0`.")),

@@ -3,10 +3,9 @@ import type { IncomingMessage } from 'node:http';
 import type { Readable } from 'node:stream';
 import type { FastifyReply } from 'fastify';
 import { ServiceError } from '../../src/base/errors.js';
-import { limitError, type Limits } from '../../src/base/limits.js';
+import type { Limits } from '../../src/base/limits.js';
 import { gunzipped } from '../../src/inputs/uploads/gunzip.js';
 import { askForBody } from '../../src/service/access/connection.js';
-import { declaredType } from './connection.js';
 
 /** Throws for any other encoding: scanning the packed bytes would find nothing, and look clean. */
 export function isGzipped({ headers }: IncomingMessage): boolean {
@@ -24,16 +23,4 @@ export function bodyOf(reply: FastifyReply, limits: Limits): Readable {
   const { raw } = reply.request;
   askForBody(reply.raw);
   return isGzipped(raw) ? gunzipped(raw, declaredLength(reply), limits) : raw;
-}
-
-/** The content to scan or store. Where the body is one input, its declared length can refuse it unread. */
-export function uploadOf(reply: FastifyReply, limits: Limits): Readable {
-  const { request } = reply;
-  if (
-    declaredLength(reply) > limits.maxInput &&
-    !isGzipped(request.raw) &&
-    !/^multipart\/form-data\b/i.test(declaredType(request))
-  )
-    throw limitError(limits, 'maxInput');
-  return bodyOf(reply, limits);
 }

@@ -44,7 +44,15 @@ export function sizeAt({ facts }: PackedFiles, i: number): number {
 }
 
 export function sourceAt(list: FileList, i: number): FileSource {
-  return { kind: 'file', path: list.pathPrefix + pathAt(list, i), inode: list.facts[WIDTH * i + INODE]! };
+  const { facts } = list;
+  const path = list.pathPrefix + pathAt(list, i);
+  return {
+    kind: 'file',
+    path,
+    inode: facts[WIDTH * i + INODE]!,
+    size: sizeAt(list, i),
+    mtimeMs: facts[WIDTH * i + MTIME],
+  };
 }
 
 /** A copy: a view would take its whole buffer along to the worker. */

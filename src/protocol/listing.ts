@@ -8,13 +8,17 @@ export type PathInfo =
   | { readonly type: 'broken' }
   | { readonly type: 'special'; readonly target?: string }
   | { readonly type: 'folder'; readonly target: string }
-  | {
-      readonly type: 'file';
-      readonly target: string;
-      readonly size: number;
-      readonly inode: number;
-      readonly times: FileTimes;
-    };
+  | FileInfo;
+
+export interface FileInfo {
+  readonly type: 'file';
+  readonly target: string;
+  readonly size: number;
+  readonly inode: number;
+  readonly times: FileTimes;
+  /** Its `size` may say nothing about its content, as in `/proc` and `/sys`. */
+  readonly isUnsized: boolean;
+}
 
 /** The name of a file, of a folder with a slash after it, or of anything else with what it is. */
 export type Child = string | { readonly name: string; readonly info: PathInfo };

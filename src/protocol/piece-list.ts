@@ -18,7 +18,7 @@ export interface PieceList {
   readonly files: ReadonlyMap<number, FileList>;
 }
 
-const WIDTH = 13;
+const WIDTH = 15;
 /** In place of a path's length. */
 const [SPOOLED, INLINE] = [-1, -2];
 
@@ -40,6 +40,8 @@ export function packPieces(pieces: readonly Piece[]): PieceList {
     numbers[at++] = source.kind === 'file' ? source.path.length : source.kind === 'inline' ? INLINE : SPOOLED;
     numbers[at++] = source.kind === 'file' ? source.inode : source.kind === 'inline' ? source.bytes.length : 0;
     numbers[at++] = source.kind === 'file' ? (source.offset ?? 0) : source.kind === 'inline' ? source.start : 0;
+    numbers[at++] = source.kind === 'file' ? (source.size ?? -1) : 0;
+    numbers[at++] = source.kind === 'file' ? (source.mtimeMs ?? 0) : 0;
     numbers[at++] = piece.encoding ? ENCODINGS.indexOf(piece.encoding) : ENCODINGS.length;
     numbers[at++] = readable.start;
     numbers[at++] = readable.end;
@@ -57,11 +59,12 @@ export function unpackPieces({ numbers, text, sources, inline, options, files }:
   let [at, position, sourceCount, inlineAt] = [0, 0, 0, 0];
   const next = (): number => unboxed(numbers[at++]!);
   function nextSource(): Source {
-    const [pathLength, inodeOrSize, offset] = [next(), next(), next()];
+    const [pathLength, inodeOrSize, offset, size, mtimeMs] = [next(), next(), next(), next(), next()];
     if (pathLength === SPOOLED) return sources[sourceCount++]!;
     if (pathLength === INLINE)
       return { kind: 'inline', start: offset, bytes: inline.subarray(inlineAt, (inlineAt += inodeOrSize)) };
-    return { kind: 'file', path: text.slice(position, (position += pathLength)), inode: inodeOrSize, offset };
+    const path = text.slice(position, (position += pathLength));
+    return { kind: 'file', path, inode: inodeOrSize, size: size < 0 ? undefined : size, mtimeMs, offset };
   }
   return Array.from({ length: numbers.length / WIDTH }, (_, i) => {
     return {

@@ -1,6 +1,6 @@
 /** Says where an input's bytes are, so that any worker can read them by offset. */
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
-import { MiB } from '../base/limits.js';
+import { KiB, MiB } from '../base/limits.js';
 
 export const BLOCK_BYTES = MiB;
 
@@ -19,6 +19,9 @@ export interface FileSource {
   readonly path: string;
   /** The file that was listed, so that another one put in its place is noticed. */
   readonly inode: number;
+  /** As it was listed, so that an edit in place is noticed. The service's own files have neither. */
+  readonly size?: number | undefined;
+  readonly mtimeMs?: number | undefined;
   /** Where the input begins, in a file that holds several. */
   readonly offset?: number;
 }
@@ -41,6 +44,11 @@ export class UnreadableError extends Error {
   override name = 'UnreadableError';
 }
 
+/** A file up to this size is read in an instant, so the look at it when it is opened is enough. */
+const SMALL_FILE_BYTES = 64 * KiB;
+/** A write that adds to a file sets its time first, and its size up to this much later. */
+const APPEND_MS = 250;
+
 /** It blocks, so only workers use it. The last file stays open until `close`. */
 export class SourceReader {
   private open: { source: FileSource; fd: number } | undefined;
@@ -54,8 +62,10 @@ export class SourceReader {
       return;
     }
     try {
-      if (readFully(this.descriptorOf(source), target, (source.offset ?? 0) + start) < target.length)
+      const fd = this.descriptorOf(source);
+      if (readFully(fd, target, (source.offset ?? 0) + start) < target.length)
         throw new UnreadableError('The file shrank during the scan.');
+      if ((source.size ?? 0) > SMALL_FILE_BYTES) checkUnchanged(fd, source);
     } catch (error) {
       this.close();
       throw error instanceof UnreadableError ? error : new UnreadableError(describeFileError(error));
@@ -68,14 +78,26 @@ export class SourceReader {
   }
 
   private descriptorOf(source: FileSource): number {
-    if (this.open?.source.path === source.path && this.open.source.inode === source.inode) return this.open.fd;
+    const last = this.open?.source;
+    if (last?.path === source.path && last.inode === source.inode && last.mtimeMs === source.mtimeMs)
+      return this.open!.fd;
     this.close();
     // Without O_NONBLOCK, a pipe put in the file's place would hang the worker.
     const fd = openSync(Buffer.from(source.path, 'latin1'), constants.O_RDONLY | constants.O_NONBLOCK);
     this.open = { source, fd };
-    if (fstatSync(fd).ino !== source.inode) throw new UnreadableError('The file was replaced during the scan.');
+    checkUnchanged(fd, source);
     return fd;
   }
+}
+
+/** A file that has grown passes, since a log does that all the time. */
+function checkUnchanged(fd: number, { inode, size, mtimeMs }: FileSource): void {
+  const found = fstatSync(fd);
+  if (found.ino !== inode) throw new UnreadableError('The file was replaced during the scan.');
+  if (found.size !== size || found.mtimeMs === mtimeMs) return;
+  const pause = new Int32Array(new SharedArrayBuffer(4));
+  while (Math.abs(Date.now() - found.mtimeMs) < APPEND_MS && fstatSync(fd).size === size) Atomics.wait(pause, 0, 0, 2);
+  if (fstatSync(fd).size === size) throw new UnreadableError('The file was edited during the scan.');
 }
 
 /** For a single read. */

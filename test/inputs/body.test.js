@@ -15,15 +15,15 @@ async function* slowly(chunks) {
   for (const chunk of chunks) yield await nextTurn(chunk);
 }
 
-await t.test('each file is an input', async (t) => {
+await t.test('each part is an input', async (t) => {
   const large = bytesOf(Buffer.alloc(5 * MiB), TOKEN);
   const answer = await send(formOf([['dir/é.txt', `a ${TOKEN}`], FIELD, ['empty', ''], ['large', large], ['', TOKEN]]));
-  t.same(placesOf(answer), ['dir/é.txt@2', `large@${5 * MiB}`, 'input-3@0']);
+  t.same(placesOf(answer), ['dir/é.txt@2', `large@${5 * MiB}`, 'input-4@0']);
   t.same(
     answer.hits.map((hit) => hit.inputIndex),
-    [0, 2, 3],
+    [0, 3, 4],
   );
-  t.has(answer.summary, { status: 'complete', inputs: 4, bytes: 14 + large.length + 12 });
+  t.has(answer.summary, { status: 'complete', inputs: 5, bytes: 14 + 6 + large.length + 12 });
   const fromFetch = new FormData();
   fromFetch.append('file', new Blob([TOKEN]), 'a.txt');
   const response = await fetch(`${server.url}/v1/scan/token`, { method: 'POST', body: fromFetch });
@@ -48,7 +48,7 @@ await t.test('the answer is the same wherever the body is cut', async (t) => {
     const answer = await send(slowly(chunks));
     answers.add(answer.hits ? `${placesOf(answer)} ${answer.summary.inputs} ${answer.summary.bytes}` : answer.text);
   }
-  t.same([...answers], ['a@4,b@0 3 41']);
+  t.same([...answers], ['a@4,b@0 4 47']);
 });
 
 await t.test('a form without its end is never complete', async (t) => {
@@ -72,6 +72,7 @@ await t.test('parts as other clients write them', async (t) => {
   const cases = [
     [[], 'input-0'],
     [['Content-Type: text/plain'], 'input-0'],
+    [['Content-Disposition: form-data; name="note"'], 'note'],
     [['Content-Disposition: attachment; filename="b"'], 'b'],
     [['content-disposition: form-data; name=file;', '\tFILENAME=b.txt'], 'b.txt'],
     [['Content-Disposition: form-data; name="x; filename=y"; filename="C:\\dir\\a \\"b\\";c"'], 'C:\\dir\\a "b";c'],
@@ -134,6 +135,34 @@ await t.test('an encoded part never passes for clean', async (t) => {
 });
 
 await t.test('forms that hold nothing to scan', async (t) => {
-  isProblem(t, await send(formOf([FIELD])), 400, 'invalid_request', /filename/);
+  isProblem(t, await send(formOf([])), 400, 'invalid_request', /no part/);
   isProblem(t, await send(TOKEN, { 'content-type': 'multipart/form-data' }), 400, 'invalid_request', /boundary/i);
+});
+
+await t.test('a JSON request that is sent to an upload route is refused', async (t) => {
+  const small = JSON.stringify({ ruleset: 'token', inputs: [{ path: 'logs' }], options: { reveal: true } }, null, 2);
+  const large = JSON.stringify({ inputs: [{ text: '"\\é\n'.repeat(9) }, { base64: 'AAAA'.repeat(2 * MiB) }] });
+  const routes = {
+    '/v1/scan/token': 'POST /v1/scan as',
+    '/v1/jobs/upload/token': 'POST /v1/jobs as',
+    '/v1/datasets/d/inputs': 'PUT /v1/datasets/',
+  };
+  for (const [path, right] of Object.entries(routes)) {
+    for (const body of [small, `\ufeff${small}`, large, slowly(inChunks(Buffer.from(small), 7))])
+      isProblem(t, await server.call('POST', path, body), 400, 'invalid_request', right);
+  }
+  t.equal((await server.call('GET', '/v1/datasets/d')).status, 404);
+  t.same((await server.call('GET', '/v1/jobs')).body.jobs, []);
+  await spoolEmpties(t, server);
+
+  const inputs = [{ text: TOKEN }];
+  const others = [
+    { inputs, more: 1 },
+    { inputs: [{ text: TOKEN, type: 'a' }] },
+    { inputs: [TOKEN] },
+    { rules: inputs },
+  ];
+  for (const body of [...others.map((other) => JSON.stringify(other)), `${JSON.stringify({ inputs })}\n{}`])
+    t.equal((await server.upload('token', body)).hits.length, 1, body);
+  t.equal((await send(formOf([['request.json', JSON.stringify({ inputs })]]))).hits.length, 1, 'in a form');
 });

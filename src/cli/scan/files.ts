@@ -4,9 +4,11 @@ import { relative, resolve, sep } from 'node:path';
 import { PassThrough, type Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { MiB } from '../../base/limits.js';
+import { fileInput, measured } from '../../inputs/files/file-input.js';
 import { Roots } from '../../inputs/files/roots.js';
 import { walk } from '../../inputs/files/walk.js';
-import { defaultName, fixedContent } from '../../inputs/input.js';
+import { fileInfoOf } from '../../inputs/folders/children.js';
+import { defaultName } from '../../inputs/input.js';
 import { fileCountOf, totalSizeOf } from '../../protocol/file-list.js';
 import { reasonOf } from '../user-files.js';
 import { isWithin, nameOf, STANDARD_INPUT, statOf, type Place } from './place.js';
@@ -72,9 +74,13 @@ export async function fileWorkload(selection: Selection, stdinName: string | und
       if (folders.some((folder) => isWalkedBy(folder, one))) continue;
       const { realPath, stats } = one;
       const path = Buffer.from(realPath).toString('latin1');
-      const inode = stats.ino;
-      if (stats.isDirectory()) yield* walk(roots, path, name, index, options);
-      else yield { type: 'input', name, index, content: fixedContent(stats.size, { kind: 'file', path, inode }) };
+      if (stats.isDirectory()) {
+        yield* walk(roots, path, name, index, options);
+      } else {
+        const info = fileInfoOf(path, stats, Date.now());
+        const input = fileInput(info, name, index);
+        yield info.isUnsized ? await measured(input) : input;
+      }
     }
   }
 

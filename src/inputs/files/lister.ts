@@ -4,7 +4,7 @@ import { asError } from '../../base/errors.js';
 import { firstWhere } from '../../base/search.js';
 import { fileCountOf, FILES_PER_INPUT } from '../../protocol/file-list.js';
 import { STEP_CHILDREN, type ListedPath, type Listing, type Step } from '../../protocol/listing.js';
-import type { ScanItem } from '../input.js';
+import type { Input, ScanItem } from '../input.js';
 import { addThread, MAX_THREADS, startTask } from '../thread-pool.js';
 
 /** A folder, or some of its children, that is yet to be listed, and where it lies in its walk. */
@@ -19,12 +19,20 @@ export interface Branch extends Step {
   readonly isLinked: boolean;
 }
 
+/** A file that each walk must measure anew. */
+export interface UnsizedFile {
+  readonly type: 'unsized';
+  readonly input: Input;
+}
+
+export type WalkItem = ScanItem | Branch | UnsizedFile;
+
 export interface ListedBranch {
   readonly branch: Branch;
   readonly quota: number;
   readonly digest: string;
   readonly pathCount: number;
-  readonly items: readonly (ScanItem | Branch)[];
+  readonly items: readonly WalkItem[];
 }
 
 interface BranchRequest {

@@ -4,9 +4,10 @@ import type { Child, ListedPath, PathInfo, Step } from '../../protocol/listing.j
 import { describeFileError } from '../../protocol/source.js';
 import { infoOf, withSeparator } from '../folders/children.js';
 import { statExact } from '../folders/exact.js';
-import { fixedContent, inputAt, skipItem, type ScanItem } from '../input.js';
+import { inputAt, skipItem, type ScanItem } from '../input.js';
 import { withSignature } from '../unpack/sniff.js';
-import { Lister, type Branch, type ListedBranch } from './lister.js';
+import { fileInput, measured } from './file-input.js';
+import { Lister, type Branch, type ListedBranch, type WalkItem } from './lister.js';
 import { realPathOf, type Roots } from './roots.js';
 
 export interface WalkOptions {
@@ -27,7 +28,7 @@ export interface WalkMemory {
 interface KnownTree {
   /** Of the top's `PathInfo`. */
   readonly json: string;
-  readonly top: ScanItem | Branch;
+  readonly top: WalkItem;
   branches: readonly ListedBranch[];
 }
 
@@ -57,7 +58,7 @@ class Walker {
     private readonly options: WalkOptions,
   ) {}
 
-  async lookAtTop(path: string | Promise<string>, name: string): Promise<(ScanItem | Branch)[]> {
+  async lookAtTop(path: string | Promise<string>, name: string): Promise<WalkItem[]> {
     const { only, memory } = this.options;
     const info = await examine(await path);
     if (info.type === 'folder') this.topPrefix = withSeparator(info.target);
@@ -70,7 +71,7 @@ class Walker {
     return [item];
   }
 
-  async *items(top: Promise<(ScanItem | Branch)[]>): AsyncGenerator<ScanItem> {
+  async *items(top: Promise<WalkItem[]>): AsyncGenerator<ScanItem> {
     const pending = (await top).reverse();
     const { known } = this;
     const lister = new Lister(this.roots.hiddenPaths, this.expand, known?.branches ?? []);
@@ -78,7 +79,9 @@ class Walker {
     const branches: ListedBranch[] = [];
     try {
       for (let item = pending.pop(); item; item = pending.pop()) {
-        if (item.type !== 'branch') {
+        if (item.type === 'unsized') {
+          yield await measured(item.input);
+        } else if (item.type !== 'branch') {
           yield item;
         } else if (item.children === undefined && seenFolders.has(item.folder)) {
           lister.drop(item);
@@ -95,7 +98,7 @@ class Walker {
     }
   }
 
-  private readonly expand = (branch: Branch, found: readonly ListedPath[]): (ScanItem | Branch)[] => {
+  private readonly expand = (branch: Branch, found: readonly ListedPath[]): WalkItem[] => {
     const { isExcluded, only } = this.options;
     const [pathPrefix, namePrefix] = [withSeparator(branch.folder), prefixBelow(branch.name)];
     return found.flatMap((next, i) => {
@@ -118,7 +121,7 @@ class Walker {
   };
 
   /** Files that are not plain become inputs of their own. */
-  private split(list: FileList): (ScanItem | Branch)[] {
+  private split(list: FileList): WalkItem[] {
     const isExcluded = (i: number): boolean => this.options.isExcluded?.(nameAt(list, i), false) ?? false;
     return splitList(list, (i) => signatureAt(list, i) !== 'plain' || isExcluded(i)).flatMap((part): ScanItem | [] => {
       if (typeof part !== 'number') return { type: 'files', list: part };
@@ -126,7 +129,7 @@ class Walker {
     });
   }
 
-  private itemFor(info: PathInfo, name: string, place: number[]): ScanItem | Branch {
+  private itemFor(info: PathInfo, name: string, place: number[]): WalkItem {
     const { isExcluded, rootsName = 'every --root' } = this.options;
     if (info.type === 'unreadable') return skipItem(name, 'unreadable', info.message);
     if (info.type === 'broken' || (info.target !== undefined && !this.roots.contains(info.target))) {
@@ -138,8 +141,8 @@ class Walker {
       const isDeep = !isExcluded && withSeparator(info.target).startsWith(this.topPrefix);
       return branchOf({ folder: info.target, isDeep }, name, place, true);
     }
-    const content = fixedContent(info.size, { kind: 'file', path: info.target, inode: info.inode });
-    return { type: 'input', name, index: this.index, content, times: info.times };
+    const input = fileInput(info, name, this.index);
+    return info.isUnsized ? { type: 'unsized', input } : input;
   }
 
   private narrowed({ folder, name }: Branch, only: readonly string[]): Branch {
@@ -150,7 +153,7 @@ class Walker {
     return branchOf({ folder, children: JSON.stringify(children), isDeep: true }, name, [], false);
   }
 
-  private missing(folderName: string, only: readonly string[]): (ScanItem | Branch)[] {
+  private missing(folderName: string, only: readonly string[]): WalkItem[] {
     const message = 'Its folder cannot be read any more.';
     return only.map((name) => skipItem(prefixBelow(folderName) + toText(name), 'unreadable', message));
   }

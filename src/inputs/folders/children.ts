@@ -2,7 +2,7 @@
 import { lstatSync, readdirSync, realpathSync, type Dirent, type Stats } from 'node:fs';
 import { sep } from 'node:path';
 import { timesOf, toText } from '../../protocol/file-list.js';
-import type { Child, PathInfo } from '../../protocol/listing.js';
+import type { Child, FileInfo, PathInfo } from '../../protocol/listing.js';
 import { statExactSync, toPath } from './exact.js';
 
 export const withSeparator = (folder: string): string => (folder.endsWith(sep) ? folder : folder + sep);
@@ -47,6 +47,15 @@ function examine(path: string): PathInfo {
 
 /** `now` is from before `stats` was taken. */
 export function infoOf(target: string, stats: Stats, now: number): PathInfo {
-  if (stats.isFile()) return { type: 'file', target, size: stats.size, inode: stats.ino, times: timesOf(stats, now) };
-  return { type: stats.isDirectory() ? 'folder' : 'special', target };
+  return stats.isFile() ? fileInfoOf(target, stats, now) : { type: stats.isDirectory() ? 'folder' : 'special', target };
+}
+
+export function fileInfoOf(target: string, stats: Stats, now: number): FileInfo {
+  const { size, ino: inode } = stats;
+  return { type: 'file', target, size, inode, times: timesOf(stats, now), isUnsized: mayBeUnsized(stats) };
+}
+
+/** A file that the kernel makes up as it is read takes no blocks, and gives its size as 0 or as one page. */
+export function mayBeUnsized({ size, blocks }: Stats): boolean {
+  return blocks === 0 && (size === 0 || size === 4096 || size === 16_384 || size === 65_536);
 }

@@ -14,15 +14,20 @@ import type { Signature } from '../../protocol/signatures.js';
 import { describeFileError } from '../../protocol/source.js';
 import { HEAD_BYTES, signatureOf } from '../formats/signature.js';
 import { mayHideZip, TAIL_BYTES } from '../formats/zip-tail.js';
-import { childrenOf, isFolder, withSeparator } from './children.js';
+import { childrenOf, fileInfoOf, isFolder, mayBeUnsized, withSeparator } from './children.js';
 import { holdFolder, toPath, type HeldFolder } from './exact.js';
 
 /** The folders that are left in a step's own folder are shared out over this many steps. Those further down seldom hold as much. */
 const SHARES = 4;
 /** Without O_NONBLOCK, a pipe put in the file's place would hang the thread. */
 const OPEN_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
-/** NFS, SMB, CIFS, 9P and FUSE. They may answer `stat` from a cache that only opening the file refreshes. */
-const CACHING_FILE_SYSTEMS = new Set([0x6969, 0xfe534d42, 0xff534d42, 0x01021997, 0x65735546]);
+/** Where `stat` alone does not tell of a change. */
+const STALE_FILE_SYSTEMS = new Set([
+  // NFS, SMB, CIFS, 9P and FUSE may answer from a cache that only opening the file refreshes.
+  0x6969, 0xfe534d42, 0xff534d42, 0x01021997, 0x65735546,
+  // proc, sysfs and cgroup2 make their files up as they are read.
+  0x9fa0, 0x62656572, 0x63677270,
+]);
 
 const head = Buffer.alloc(HEAD_BYTES);
 const tail = Buffer.alloc(TAIL_BYTES);
@@ -78,7 +83,7 @@ class StepLister {
     let held: HeldFolder | undefined;
     try {
       if (this.mode === 'open') held = holdFolder(path);
-      else if (CACHING_FILE_SYSTEMS.has(statfsSync(toPath(path)).type)) throw new Error('its files must be opened');
+      else if (STALE_FILE_SYSTEMS.has(statfsSync(toPath(path)).type)) throw new Error('its files must be opened');
       const prefix = held?.prefix ?? path;
       this.visit(folder, prefix, only ?? childrenOf(path, prefix, this.hidden));
     } catch (error) {
@@ -120,6 +125,8 @@ class StepLister {
       const stats = fd === undefined ? lstatSync(toPath(heldPath)) : fstatSync(fd);
       const { size, ino } = stats;
       if (!stats.isFile()) this.add({ type: 'other', path, info: { type: 'special' } });
+      else if (fd !== undefined && mayBeUnsized(stats) && (size > 0 || readSync(fd, head, 0, 1, 0) > 0))
+        this.add({ type: 'other', path, info: fileInfoOf(this.prefix + path, stats, this.began) });
       else
         this.files.add(path, fd === undefined ? 'plain' : sniff(fd, size, path), size, ino, timesOf(stats, this.began));
     } catch (error) {

@@ -58,6 +58,7 @@ export class Client {
       responseChecksumValidation: 'WHEN_REQUIRED',
       requestHandler: { httpAgent: agent, httpsAgent: agent },
     });
+    askForStoredBytes(this.sdk);
   }
 
   head(Bucket: string, key: string, signal: AbortSignal): Promise<S3Object> {
@@ -148,6 +149,31 @@ export class Client {
       await sleep((pause * (1 + Math.random())) / 2, undefined, { signal }).catch(() => undefined);
     }
   }
+}
+
+/**
+ * Google Cloud Storage unpacks an object with `Content-Encoding: gzip`, and ignores ranges, unless the request accepts
+ * gzip. Other servers would take that as leave to compress, so it is said only to one that has shown such an object.
+ * It is added after signing, since Google changes the header before it checks a signature.
+ */
+function askForStoredBytes(sdk: S3Client): void {
+  let acceptsGzip = false;
+  sdk.middlewareStack.add(
+    (next, { commandName }) =>
+      async (args) => {
+        if (commandName === ListObjectsV2Command.name) return next(args);
+        if (!acceptsGzip) {
+          const output = await next(args);
+          const { headers, body } = output.response as { headers: Record<string, string>; body: Readable };
+          if (headers['x-goog-stored-content-encoding'] !== 'gzip') return output;
+          body.destroy();
+          acceptsGzip = true;
+        }
+        (args.request as { headers: Record<string, string> }).headers['accept-encoding'] = 'gzip';
+        return next(args);
+      },
+    { step: 'deserialize', priority: 'low' },
+  );
 }
 
 function objectOf(key: string, size: number | undefined, etag: string | undefined): S3Object {

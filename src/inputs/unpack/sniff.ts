@@ -2,7 +2,7 @@
 import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
 import type { Signature } from '../../protocol/signatures.js';
-import type { FileSource, Source } from '../../protocol/source.js';
+import { describeFileError, UnreadableError, type FileSource, type Source } from '../../protocol/source.js';
 import { isScriptWithArchive } from '../formats/embedded.js';
 import { HEAD_BYTES, isStartOfMark, signatureOf } from '../formats/signature.js';
 import { mayHideZip, TAIL_BYTES } from '../formats/zip-tail.js';
@@ -20,6 +20,7 @@ export interface Sniffed {
   readonly isGuess: boolean;
 }
 
+/** Throws an `UnreadableError` for a file that cannot be read now: it may be readable later, and be no plain text. */
 export async function sniff({ name, content }: Input, spool: Spool, signal: AbortSignal): Promise<Sniffed> {
   let hasPaused = false as boolean;
   let timer: NodeJS.Timeout | undefined;
@@ -37,9 +38,7 @@ export async function sniff({ name, content }: Input, spool: Spool, signal: Abor
       const isWhole = ended || length >= HEAD_BYTES;
       if (isWhole || content.overdue > 0) {
         const source = content.source(0, Math.min(length, HEAD_BYTES));
-        // A file that cannot be read is left for the scan to report.
-        if (source.kind === 'file')
-          return { signature: (await signatureOfFile(source, length, name)) ?? 'plain', isGuess: false };
+        if (source.kind === 'file') return { signature: await signatureOfFile(source, length, name), isGuess: false };
         const head = await readRange(content, 0, Math.min(length, HEAD_BYTES), spool);
         let signature = signatureOf(head, undefined, name);
         const mayHide = signature === 'plain' && mayHideZip(head);
@@ -91,24 +90,24 @@ async function readRange(content: Content, start: number, end: number, spool: Sp
   return Buffer.concat(await Promise.all(reads), end - start);
 }
 
-/** For an input in a file. One that cannot be read gets none, and is left for the scan to report. */
+/** For an input in a file. One that cannot be read gets none, and is sniffed again by the scan. */
 export async function withSignature<T extends Pick<Input, 'content' | 'signature'> & { name?: string }>(
   input: T,
 ): Promise<T> {
   const { content, signature } = input;
   return signature
     ? input
-    : { ...input, signature: await signatureOfFile(content.source(0, 0) as FileSource, content.length, input.name) };
+    : {
+        ...input,
+        signature: await signatureOfFile(content.source(0, 0) as FileSource, content.length, input.name).catch(
+          () => undefined,
+        ),
+      };
 }
 
-async function signatureOfFile(
-  { path, offset = 0 }: FileSource,
-  size: number,
-  name?: string,
-): Promise<Signature | undefined> {
+async function signatureOfFile({ path, offset = 0 }: FileSource, size: number, name?: string): Promise<Signature> {
   const flags = constants.O_RDONLY | constants.O_NONBLOCK;
-  const file = await open(Buffer.from(path, 'latin1'), flags).catch(() => undefined);
-  if (!file) return undefined;
+  const file = await open(Buffer.from(path, 'latin1'), flags).catch(throwUnreadable);
   const read = async (start: number, length: number): Promise<Buffer> => {
     const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, offset + start);
     return buffer.subarray(0, bytesRead);
@@ -116,9 +115,13 @@ async function signatureOfFile(
   try {
     const tail = await read(Math.max(0, size - TAIL_BYTES), Math.min(size, TAIL_BYTES));
     return signatureOf(size > TAIL_BYTES ? await read(0, HEAD_BYTES) : tail.subarray(0, HEAD_BYTES), tail, name);
-  } catch {
-    return undefined;
+  } catch (error) {
+    return throwUnreadable(error);
   } finally {
     await file.close();
   }
+}
+
+function throwUnreadable(error: unknown): never {
+  throw new UnreadableError(describeFileError(error));
 }

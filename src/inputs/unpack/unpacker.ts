@@ -6,6 +6,7 @@ import { unlessAborted } from '../../base/abort.js';
 import { asError, ServiceError } from '../../base/errors.js';
 import { fileCountOf, FILES_PER_INPUT } from '../../protocol/file-list.js';
 import { FORMATS, isOneOf, type Signature } from '../../protocol/signatures.js';
+import { UnreadableError } from '../../protocol/source.js';
 import { signatureOf } from '../formats/signature.js';
 import { skipFor, unopened, withEncoding } from '../formats/unsupported.js';
 import { skipItem, type Input, type Inputs, type ScanItem, type SkipItem, type UnpackOptions } from '../input.js';
@@ -137,6 +138,8 @@ class Pipeline {
       }
     } catch (error) {
       input?.content.close();
+      if (input && error instanceof UnreadableError)
+        return void this.queue.push(skipItem(input.name, 'unreadable', error.message));
       this.queue.push(() => Promise.reject(asError(error)));
       this.isLastHeld = true;
     }

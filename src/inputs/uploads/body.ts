@@ -1,26 +1,37 @@
-/** The inputs in a streamed request body: the body itself or, in `multipart/form-data`, each file. */
+/** The inputs in a streamed request body: the body itself or, in `multipart/form-data`, each part. */
 import { IncomingMessage } from 'node:http';
 import { unescape } from 'node:querystring';
 import { finished, PassThrough, Readable } from 'node:stream';
 import { ServiceError } from '../../base/errors.js';
 import { defaultName, inlineInput, OnlyInput, skipItem, type Input, type Inputs, type SkipItem } from '../input.js';
 import { boundaryOf, parametersOf, partsOf, type FormPart } from './multipart.js';
-import { MAX_INLINE_BYTES, Upload, uploadCut, type UploadContext } from './upload.js';
+import { MAX_INLINE_BYTES, Upload, uploadCut, type UploadCheck, type UploadContext } from './upload.js';
 
 /** The transfer encodings that leave a part's bytes as they are. */
 const PLAIN_ENCODING = /^(7bit|8bit|binary)$/i;
 
 export type Uploads = AsyncIterable<Input | SkipItem> & Pick<Inputs, 'only'>;
 
-export function bodyInputs(body: Readable, type: string, name: string | undefined, context: UploadContext): Uploads {
-  if (/^multipart\/form-data\b/i.test(type)) return files(body, boundaryOf(type), name, context);
+/** `check` sees a body that is no form. */
+export function bodyInputs(
+  body: Readable,
+  type: string,
+  name: string | undefined,
+  context: UploadContext,
+  check?: UploadCheck,
+): Uploads {
+  if (/^multipart\/form-data\b/i.test(type)) return parts(body, boundaryOf(type), name, context);
   if (!hasArrived(body) || body.readableLength > Math.min(MAX_INLINE_BYTES, context.limits.maxInput))
-    return whole(body, name, context);
-  return new OnlyInput(inlineInput(name ?? defaultName(0), 0, (body.read() as Buffer | null) ?? Buffer.alloc(0)));
+    return whole(body, name, context, check);
+  const bytes = (body.read() as Buffer | null) ?? Buffer.alloc(0);
+  check?.add(bytes);
+  const refusal = check?.end();
+  if (refusal) throw refusal;
+  return new OnlyInput(inlineInput(name ?? defaultName(0), 0, bytes));
 }
 
-async function* whole(body: Readable, name: string | undefined, context: UploadContext): Uploads {
-  yield { type: 'input', name: name ?? defaultName(0), index: 0, content: new Upload(body, context) };
+async function* whole(body: Readable, name: string | undefined, context: UploadContext, check?: UploadCheck): Uploads {
+  yield { type: 'input', name: name ?? defaultName(0), index: 0, content: new Upload(body, context, check) };
 }
 
 /** All of it is in the stream's buffer, as a small request's body usually is by the time that it is handled. */
@@ -28,7 +39,7 @@ function hasArrived(body: Readable): boolean {
   return body instanceof IncomingMessage && body.readableLength === Number(body.headers['content-length']);
 }
 
-async function* files(body: Readable, boundary: string, fallback: string | undefined, context: UploadContext): Uploads {
+async function* parts(body: Readable, boundary: string, fallback: string | undefined, context: UploadContext): Uploads {
   // Read through a pipe, so that a failed scan can take the body back and answer on its socket.
   const chunks = body.pipe(new PassThrough()).on('error', () => undefined);
   finished(body, (error) => error && chunks.destroy(error instanceof ServiceError ? error : uploadCut()));
@@ -36,9 +47,7 @@ async function* files(body: Readable, boundary: string, fallback: string | undef
   let index = 0;
   try {
     for await (const part of partsOf(chunks, boundary)) {
-      const fileName = fileNameOf(part);
-      if (fileName === undefined && isField(part)) continue;
-      const name = fileName || (fallback ?? defaultName(index));
+      const name = nameOf(part) || (fallback ?? defaultName(index));
       if (PLAIN_ENCODING.test(part.headers.get('content-transfer-encoding') ?? 'binary')) {
         const content = new Upload(Readable.from(part.content, { objectMode: false }), context);
         yield { type: 'input', name, index, content };
@@ -53,20 +62,15 @@ async function* files(body: Readable, boundary: string, fallback: string | undef
   } finally {
     body.unpipe(chunks);
   }
-  if (index === 0) throw new ServiceError('invalid_request', 'The form has no file: give each part a `filename`.');
+  if (index === 0) throw new ServiceError('invalid_request', 'The form has no part.');
 }
 
-function fileNameOf({ headers }: FormPart): string | undefined {
+/** Its file's name or, if it is plainly a field, the field's. */
+function nameOf({ headers }: FormPart): string | undefined {
   const parameters = parametersOf(headers.get('content-disposition') ?? '');
   // Such as `UTF-8''caf%C3%A9.txt`, which .NET sends beside a `filename` that it has mangled.
   const encoded = parameters.get('filename*')?.replace(/^[^']*'[^']*'/, '');
-  return encoded === undefined ? parameters.get('filename') : unescape(encoded);
-}
-
-/** Only what is plainly a form's field goes unscanned. */
-function isField({ headers }: FormPart): boolean {
-  return (
-    /^form-data\b/i.test(headers.get('content-disposition') ?? '') &&
-    !/^(application\/octet-stream|multipart\/)/i.test(headers.get('content-type') ?? '')
-  );
+  if (encoded !== undefined) return unescape(encoded);
+  const isField = !/^(application\/octet-stream|multipart\/)/i.test(headers.get('content-type') ?? '');
+  return parameters.get('filename') ?? (isField ? parameters.get('name') : undefined);
 }

@@ -21,6 +21,12 @@ export interface UploadContext {
   readonly readAhead: number;
 }
 
+/** Sees the bytes as they pass, and may refuse them at their end. */
+export interface UploadCheck {
+  add(chunk: Buffer): void;
+  end(): Error | undefined;
+}
+
 export function uploadCut(): ServiceError {
   return new ServiceError('upload_cut', 'The body ended before all of it had arrived.');
 }
@@ -52,6 +58,7 @@ export class Upload implements Content {
   constructor(
     private readonly stream: Readable,
     private readonly context: UploadContext,
+    check?: UploadCheck,
   ) {
     this.log = new SpoolLog(context.spool);
     this.sink = new Writable({
@@ -62,12 +69,16 @@ export class Upload implements Content {
           done(limitError(limits, 'maxInput'));
           return;
         }
+        check?.add(chunk);
         this.accept(chunk);
         this.when(() => this.hasRoom(), done);
       },
       final: (done) => {
         this.writer?.flush();
-        this.when(() => this.length === this.received, done);
+        this.when(
+          () => this.length === this.received,
+          () => done(check?.end()),
+        );
       },
     });
     this.sink.on('error', (error) => this.fail(error));

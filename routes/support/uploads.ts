@@ -1,0 +1,27 @@
+/** The content that an upload route scans or stores. */
+import type { FastifyReply } from 'fastify';
+import { limitError } from '../../src/base/limits.js';
+import { bodyInputs, type Uploads } from '../../src/inputs/uploads/body.js';
+import type { UploadContext } from '../../src/inputs/uploads/upload.js';
+import { declaredType } from './connection.js';
+import { bodyOf, declaredLength, isGzipped } from './content-encoding.js';
+import { MisplacedRequestCheck } from './misplaced-request.js';
+
+/** `jsonRoute` does the same for a JSON request. Where the body is one input, its declared length can refuse it unread. */
+export function uploadsOf(
+  reply: FastifyReply,
+  name: string | undefined,
+  context: UploadContext,
+  jsonRoute: string,
+): Uploads {
+  const { limits } = context;
+  const type = declaredType(reply.request);
+  if (
+    declaredLength(reply) > limits.maxInput &&
+    !isGzipped(reply.request.raw) &&
+    !/^multipart\/form-data\b/i.test(type)
+  )
+    throw limitError(limits, 'maxInput');
+  const check = new MisplacedRequestCheck(jsonRoute, limits.maxJsonBody);
+  return bodyInputs(bodyOf(reply, limits), type, name, context, check);
+}

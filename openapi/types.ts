@@ -1046,6 +1046,8 @@ export interface components {
             skipped: components["schemas"]["Skip"][];
             /** @description How many more skips there were, if any. */
             unlistedSkips?: number;
+            /** @description How many links in folders are broken or lead out of the roots, if any. They are no skips. */
+            unfollowedLinks?: number;
             /** @description The rules that lost hits to a cap. */
             truncatedRules: string[];
             /** @description Its name, or `(inline)`. */

@@ -130,6 +130,12 @@ export const Summary = component('Summary', {
       description: 'The first 1,000 skips. Streams and jobs give every one as an event.',
     }),
     unlistedSkips: Type.Optional(Type.Integer({ minimum: 1, description: 'How many more skips there were, if any.' })),
+    unfollowedLinks: Type.Optional(
+      Type.Integer({
+        minimum: 1,
+        description: 'How many links in folders are broken or lead out of the roots, if any. They are no skips.',
+      }),
+    ),
     truncatedRules: Type.Array(Type.String(), { description: 'The rules that lost hits to a cap.' }),
     ruleset: text('Its name, or `(inline)`.'),
     telemetry: ref(ScanTelemetry),

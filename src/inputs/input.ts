@@ -79,7 +79,13 @@ export interface SkipItem {
   readonly skip: Skip;
 }
 
-export type ScanItem = Input | Files | SkipItem;
+/** A link in a folder that is broken or leads out of the roots. It holds none of the folder's bytes, so it is only counted. */
+export interface LinkItem {
+  readonly type: 'link';
+  readonly name: string;
+}
+
+export type ScanItem = Input | Files | SkipItem | LinkItem;
 
 export function skipItem(input: string, code: Skip['code'], message: string): SkipItem {
   return { type: 'skip', skip: { input, code, message } };

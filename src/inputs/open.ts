@@ -2,7 +2,7 @@
 import { begin } from './ahead.js';
 import type { Roots } from './files/roots.js';
 import { walk, type WalkOptions } from './files/walk.js';
-import type { Input, Inputs, ScanItem, SkipItem } from './input.js';
+import type { Input, Inputs, LinkItem, ScanItem, SkipItem } from './input.js';
 import type { S3Input } from './s3/address.js';
 import type { Buckets } from './s3/buckets.js';
 
@@ -30,6 +30,7 @@ export type Openable =
   | Reference
   | Input
   | SkipItem
+  | LinkItem
   /** Anything else. It is opened in its turn. */
   | { readonly type: 'items'; open(): AsyncIterable<ScanItem> | Iterable<ScanItem> | Promise<Inputs | ScanItem[]> };
 

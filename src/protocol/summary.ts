@@ -23,6 +23,8 @@ export interface Summary extends Counts {
   skipped: Skip[];
   /** How many more there were, if any. */
   unlistedSkips?: number;
+  /** The links in folders that are broken or lead out of the roots, if there are any. */
+  unfollowedLinks?: number;
   ruleset: string;
   telemetry: ScanTelemetry;
   error?: Problem;
@@ -40,6 +42,10 @@ export function skipCountOf({ skipped, unlistedSkips = 0 }: Skips): number {
 export function listSkips(first: readonly Skip[], count: number): Skips {
   const skipped = first.slice(0, MAX_LISTED_SKIPS);
   return count > skipped.length ? { skipped, unlistedSkips: count - skipped.length } : { skipped };
+}
+
+export function countLinks(count: number): Pick<Summary, 'unfollowedLinks'> {
+  return count > 0 ? { unfollowedLinks: count } : {};
 }
 
 export function statusOf(found: Skips & Pick<Summary, 'truncatedRules'>, error?: Problem): Summary['status'] {

@@ -1,6 +1,6 @@
 /** What waits in a scan's window, in input order, and the choice of what goes into the next batch. */
 import { MiB } from '../base/limits.js';
-import { inputAt, type Files, type Input, type ScanItem, type SkipItem } from '../inputs/input.js';
+import { inputAt, type Files, type Input, type LinkItem, type ScanItem, type SkipItem } from '../inputs/input.js';
 import type { Block, FilesPlacement, Placement } from '../inputs/placement.js';
 import { fileCountOf, sizeAt, sliceList } from '../protocol/file-list.js';
 import type { HitTable } from '../protocol/hit-table.js';
@@ -31,7 +31,11 @@ export interface FilesEntry extends Work {
 }
 
 export type WorkEntry = RangeEntry | FilesEntry;
-export type Entry = WorkEntry | SkipItem;
+export type Entry = WorkEntry | SkipItem | LinkItem;
+
+export function isWork(entry: Entry): entry is WorkEntry {
+  return entry.type === 'range' || entry.type === 'files';
+}
 
 const MAX_INPUTS_PER_BATCH = 2048;
 /** A file up to this size waits for the next batch, rather than be cut to fill this one. */
@@ -57,7 +61,7 @@ export class Entries {
 
   /** An input is scanned from `from` on. */
   add(item: ScanItem, from = 0): void {
-    if (item.type === 'skip') {
+    if (item.type === 'skip' || item.type === 'link') {
       this.list.push(item);
     } else if (item.type === 'files') {
       this.list.push({ type: 'files', files: item, placement: item.placement });
@@ -93,7 +97,7 @@ export class Entries {
     let places = MAX_INPUTS_PER_BATCH;
     for (let i = 0; i < Math.min(list.length, depth) && room > 0 && places > 0; i++) {
       const entry = list[i]!;
-      if (entry.type === 'skip' || entry.piece || entry.placement) continue;
+      if (!isWork(entry) || entry.piece || entry.placement) continue;
       if (entry.type === 'files' && sizeAt(entry.files.list, 0) > room) {
         if (wholeInputsOnly || (taken.length > 0 && sizeAt(entry.files.list, 0) <= MAX_UNCUT_BYTES)) break;
         this.takeOutFirstFile(i--, entry);
@@ -118,13 +122,13 @@ export class Entries {
   ): WorkEntry[] | 'later' | 'empty' {
     const { list, cutter } = this;
     const tail = list.at(-1);
-    const growing = isGrowing && tail?.type !== 'skip' ? tail?.placement?.block : undefined;
+    const growing = isGrowing && tail && isWork(tail) ? tail.placement?.block : undefined;
     const taken: WorkEntry[] = [];
     let last: { block: Block; answer: ReturnType<typeof when> } | undefined;
     let isWaiting = false;
     for (let i = 0; this.hasBlocks && i < list.length && (i < depth || taken.length > 0); i++) {
       const entry = list[i]!;
-      if (entry.type === 'skip' || entry.piece || !entry.placement) continue;
+      if (!isWork(entry) || entry.piece || !entry.placement) continue;
       const { block } = entry.placement;
       if (last?.block !== block && taken.length > 0) break;
       if (last?.block !== block) last = { block, answer: block === growing ? 'later' : when(block) };

@@ -33,9 +33,9 @@ import {
 import { isUtf16 } from '../protocol/signatures.js';
 import type { Skip } from '../protocol/skip.js';
 import { UnreadableError } from '../protocol/source.js';
-import { listSkips, MAX_LISTED_SKIPS, type Counts, type Summary } from '../protocol/summary.js';
+import { countLinks, listSkips, MAX_LISTED_SKIPS, type Counts, type Summary } from '../protocol/summary.js';
 import { Output } from '../render/output.js';
-import type { FilesEntry, RangeEntry, WorkEntry } from './entries.js';
+import { isWork, type FilesEntry, type RangeEntry, type WorkEntry } from './entries.js';
 import { followerFor } from './follower.js';
 import { Joiner } from './join.js';
 import { Meter } from './meter.js';
@@ -86,6 +86,7 @@ export class Scan {
   private readonly items: RenderItem[] = [];
   private readonly skipped: Skip[] = [];
   private skipCount = 0;
+  private linkCount = 0;
   private inputCount = 0;
   private bytes = 0;
   private progress: Progress | undefined;
@@ -139,10 +140,9 @@ export class Scan {
         }
         // There can be millions of small inputs, so an entry takes no asynchronous step unless it needs one.
         for (const entry of entries) {
-          if (entry.type === 'skip') {
-            this.skip(entry.skip);
-            continue;
-          }
+          if (entry.type === 'skip') this.skip(entry.skip);
+          if (entry.type === 'link') this.linkCount++;
+          if (!isWork(entry)) continue;
           const input = this.enter(entry);
           if (this.progress?.isSkipped) continue;
           if (input && plan.checkpoints?.isDue(input, entry.piece!.start)) yield* this.checkpoint(entry.piece!.start);
@@ -173,6 +173,7 @@ export class Scan {
       bytes: this.bytes,
       ...this.status.counts,
       ...listSkips(this.skipped, this.skipCount),
+      ...countLinks(this.linkCount),
       telemetry: this.meter.summarize(this.plan.backend),
     };
     return summaryOf(totals, this.plan.setName, error);

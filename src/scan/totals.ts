@@ -1,6 +1,7 @@
 /** Adds up the scans that make up a job or a command, so that they have one summary. */
 import type { Problem } from '../base/errors.js';
 import {
+  countLinks,
   listSkips,
   skipCountOf,
   statusOf,
@@ -34,6 +35,7 @@ export function addTotals(a: Totals, b: Totals): Totals {
     ...addCounts(a, b),
     // A list with a gap would not be the first skips.
     ...listSkips(a.unlistedSkips ? a.skipped : [...a.skipped, ...b.skipped], skipCountOf(a) + skipCountOf(b)),
+    ...countLinks((a.unfollowedLinks ?? 0) + (b.unfollowedLinks ?? 0)),
     telemetry: {
       ...addNumbers(a.telemetry, b.telemetry),
       backend: a.telemetry.batches === 0 || a.telemetry.backend === b.telemetry.backend ? b.telemetry.backend : 'mixed',

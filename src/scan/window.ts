@@ -12,7 +12,7 @@ import { byteLengthOf, type HitTable } from '../protocol/hit-table.js';
 import { costOf, isLast, type MatchOptions } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
 import { Cutter } from './cutter.js';
-import { Entries, type Entry, type WorkEntry } from './entries.js';
+import { Entries, isWork, type Entry, type WorkEntry } from './entries.js';
 
 export type WindowOptions = QueuedScan['options'] & {
   readonly matching: MatchOptions;
@@ -93,7 +93,7 @@ export class ScanWindow implements QueuedScan {
         if (list.length + this.batches.length === 0) return;
         const entries = this.entries.shift(this.groupLength());
         const lastTables = entries.flatMap((entry) =>
-          entry.type !== 'skip' && this.tableBytesOf.has(entry) ? entry.table! : [],
+          isWork(entry) && this.tableBytesOf.has(entry) ? entry.table! : [],
         );
         yield {
           batches: this.batches.splice(0),
@@ -219,7 +219,7 @@ export class ScanWindow implements QueuedScan {
       const wasEmpty = this.entries.list.length === 0;
       this.entries.add(item, previous && startOf(previous));
       // Behind a piece that is still to run, nobody who waits has anything to learn.
-      if (wasEmpty || item.type === 'skip') this.notify();
+      if (wasEmpty || item.type === 'skip' || item.type === 'link') this.notify();
       else if (!this.signal.aborted) this.queue.offer(this);
       if (!this.hasRoom() || this.signal.aborted) await this.until(this.hasRoom);
     }
@@ -256,5 +256,5 @@ export class ScanWindow implements QueuedScan {
 }
 
 function isFinished(entry: Entry): boolean {
-  return entry.type === 'skip' || (entry.result !== undefined && entry.result.type !== 'wanting');
+  return !isWork(entry) || (entry.result !== undefined && entry.result.type !== 'wanting');
 }

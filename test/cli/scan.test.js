@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { GITHUB_TOKEN, MAIN, placesOf, RULES_JSON, workspace } from '../support/cli.js';
@@ -182,4 +182,11 @@ await t.test('on a terminal', needsScript, async (t) => {
   t.equal(await status, 1);
   t.match(shown, '\x1b[35minput-0\x1b[39m');
   t.match(shown.slice(shown.lastIndexOf(' scanned')), '\r\x1b[K', 'the progress line is erased');
+});
+
+await t.test('links that are broken or lead out are counted, and leave a scan complete', async (t) => {
+  const { run, folder } = workspace(t, { 'app.py': 'pass' });
+  symlinkSync('nowhere', join(folder, 'broken'));
+  symlinkSync('/bin/sh', join(folder, 'python'));
+  t.match(await run(['scan', '.']), { status: 0, stdout: /^No hits in 1 input .*, 2 links not followed\.\n$/ });
 });

@@ -34,7 +34,9 @@ async function read(items) {
   for await (const item of items) found.push(item);
   const lines = found
     .flatMap((item) => (item.type === 'files' ? inputsOf(item) : item))
-    .map(({ skip, name, content }) => (skip ? `${skip.input}: ${skip.code}` : `${name} ${content.source(0, 0).path}`));
+    .map(({ skip, name, content }) =>
+      skip ? `${skip.input}: ${skip.code}` : content ? `${name} ${content.source(0, 0).path}` : `${name}: link`,
+    );
   return { itemCount: found.length, lines };
 }
 
@@ -66,6 +68,6 @@ await t.test("a file that has gone, or is among this node's own, is a skip", asy
   own.hide([join(root, 'top/z')]);
   t.same(
     (await open(inputs, { roots: own })).lines.filter((line) => line.includes(': ')),
-    ['broken', 'wide/7', 'z', 'é/b', 'é/c'].map((name) => `top/${name}: unreadable`),
+    ['top/broken: link', ...['wide/7', 'z', 'é/b', 'é/c'].map((name) => `top/${name}: unreadable`)],
   );
 });

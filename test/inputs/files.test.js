@@ -7,6 +7,7 @@ import { walk } from '../../dist/src/inputs/files/walk.js';
 import { holdFolder, statExact } from '../../dist/src/inputs/folders/exact.js';
 import { inputsOf } from '../../dist/src/inputs/input.js';
 import { readSource } from '../../dist/src/protocol/source.js';
+import { resultOf, submit } from '../support/jobs.js';
 import { bytesOf, isProblem, MiB, placesOf } from '../support/requests.js';
 import { NDJSON, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 
@@ -59,8 +60,12 @@ await t.test('links are followed while they stay under a root', async (t) => {
   for (const [name, target] of Object.entries(links)) symlinkSync(target, join(root, 'links', name));
   const answer = await scan({ path: 'links' });
   t.same(placesOf(answer), ['links/far/other@0', 'links/sub/file@0']);
-  t.same(skipsOf(answer), ['links/broken: unreadable', 'links/out: unreadable', 'links/self: unreadable']);
-  t.equal(answer.summary.status, 'partial');
+  const counted = { status: 'complete', inputs: 2, unfollowedLinks: 3 };
+  t.has(answer.summary, counted);
+  await server.call('PUT', '/v1/datasets/links', { inputs: [{ path: 'links' }] });
+  t.has((await scan({ dataset: 'links' })).summary, counted, 'in a dataset');
+  const job = await submit(server, { rules: [TOKEN_RULE], inputs: [{ path: 'links' }] });
+  t.has((await resultOf(server, job)).body.summary, counted, 'in a job');
   t.notMatch(answer.text, base, "the server's own paths stay unsaid");
   isProblem(t, await scan({ path: 'links/out/x' }), 403, 'path_forbidden');
 
@@ -133,8 +138,7 @@ await t.test('links do not tell what exists outside the roots', async (t) => {
   mkdirSync(join(root, 'probes'));
   const links = { a: '../../root-not/x', b: '../../root-not/missing', c: '../../root-not/x/below', d: 'b' };
   for (const [name, target] of Object.entries(links)) symlinkSync(target, join(root, 'probes', name));
-  const { skipped } = (await scan({ path: 'probes' })).summary;
-  t.same([skipped.length, new Set(skipped.map(({ message }) => message)).size], [4, 1]);
+  t.has((await scan({ path: 'probes' })).summary, { status: 'complete', unfollowedLinks: 4 });
   for (const path of ['a', 'b', 'c', 'd', 'b/below'])
     isProblem(t, await scan({ path: `probes/${path}` }), 403, 'path_forbidden');
   for (const path of ['links/broken', 'links/self'])

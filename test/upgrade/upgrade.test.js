@@ -26,6 +26,24 @@ function sameAsBefore(t, value, before, message) {
   t.strictSame(asKnownTo(old, value), old, message);
 }
 
+/** A broken link used to be a skip, and is now counted. A job that resumes keeps the skips that it had stored. */
+const isLinkSkip = ({ message }) => /^It is a link that is broken/.test(message);
+
+function countingLinks(summary) {
+  const unfollowedLinks = (summary.unfollowedLinks ?? 0) + summary.skipped.filter(isLinkSkip).length;
+  const skipped = summary.skipped.filter((skip) => !isLinkSkip(skip));
+  return { ...summary, skipped, ...(unfollowedLinks > 0 && { unfollowedLinks }) };
+}
+
+function eventsCountingLinks(events) {
+  let dropped = 0;
+  return events.flatMap((event) => {
+    if (isLinkSkip(event)) dropped++;
+    if (isLinkSkip(event)) return [];
+    return { ...(event.type === 'summary' ? countingLinks(event) : event), seq: event.seq - dropped };
+  });
+}
+
 t.ok(FIXTURES.length > 0, 'there are fixtures');
 
 for (const fixture of FIXTURES) {
@@ -48,8 +66,8 @@ for (const fixture of FIXTURES) {
 
     for (const [name, { id, request, events }] of Object.entries(unfinished)) {
       await t.test(`a job that was ${name} ends as if it had run through`, async (t) => {
-        const resumed = (await eventsOf(server, id)).events;
-        sameAsBefore(t, resumed, events, 'in that release');
+        const resumed = eventsCountingLinks((await eventsOf(server, id)).events);
+        sameAsBefore(t, resumed, eventsCountingLinks(events), 'in that release');
         const fresh = (await eventsOf(server, await submit(server, request))).events;
         t.strictSame(withoutTelemetry(resumed), withoutTelemetry(fresh), 'in this one');
       });
@@ -59,7 +77,12 @@ for (const fixture of FIXTURES) {
       for (const [path, body] of Object.entries(reads))
         sameAsBefore(t, (await server.call('GET', path)).body, body, path);
       for (const { request, answer } of scans)
-        sameAsBefore(t, (await server.call('POST', '/v1/scan', request)).body, answer, 'a scan of a dataset');
+        sameAsBefore(
+          t,
+          (await server.call('POST', '/v1/scan', request)).body,
+          { ...answer, summary: countingLinks(answer.summary) },
+          'a scan of a dataset',
+        );
       for (const [name, { id, job, answer, events }] of Object.entries(finished)) {
         sameAsBefore(t, await jobOf(server, id), job, `a job ${name}`);
         sameAsBefore(t, (await resultOf(server, id)).body, answer, 'as JSON');
@@ -75,7 +98,7 @@ for (const fixture of FIXTURES) {
       server = await spawnService(t, flags);
       await checkStored(t);
       for (const [name, { id, events }] of Object.entries(unfinished))
-        sameAsBefore(t, (await eventsOf(server, id)).events, events, name);
+        sameAsBefore(t, eventsCountingLinks((await eventsOf(server, id)).events), eventsCountingLinks(events), name);
     });
 
     await t.test('baselines suppress their hits and no other', async (t) => {

@@ -5,7 +5,7 @@ import type { Client, ScanEvent, ScanOptions as SentOptions } from '../../client
 import { FINGERPRINT_LENGTH } from '../../protocol/hit-table.js';
 import type { Hit } from '../../protocol/hit.js';
 import type { Skip } from '../../protocol/skip.js';
-import type { Summary, Totals } from '../../protocol/summary.js';
+import { countLinks, type Summary, type Totals } from '../../protocol/summary.js';
 import type { BatchTelemetry } from '../../protocol/telemetry.js';
 import type { ScanOptions } from '../../scan/options.js';
 import { addTotals, noTotals } from '../../scan/totals.js';
@@ -70,7 +70,7 @@ export async function startRunner(chosen: ChosenRules, flags: ScanFlags): Promis
       try {
         const totals = yield* send(reader.itemsOf(targets), reader.indexes, options, signal);
         for (const skip of reader.skipped) yield { type: 'skip', skip };
-        return addTotals({ ...noTotals('cpu'), skipped: reader.skipped }, totals);
+        return addTotals({ ...noTotals('cpu'), skipped: reader.skipped, ...countLinks(reader.linkCount) }, totals);
       } catch (error) {
         throw reader.failure ?? withAdvice(error);
       }

@@ -13,6 +13,7 @@ export type UploadItem =
 export class UploadReader {
   /** What could not be sent. */
   readonly skipped: Skip[] = [];
+  linkCount = 0;
   /** The server numbers inputs as they come. By that number, each one's index in the round. */
   readonly indexes: number[] = [];
   /** Why the items ended early, if they did. */
@@ -21,10 +22,9 @@ export class UploadReader {
   async *itemsOf(targets: Round['targets']): AsyncGenerator<UploadItem> {
     try {
       for await (const target of targets) {
-        if (target.type === 'skip') {
-          this.skipped.push(target.skip);
-          continue;
-        }
+        if (target.type === 'skip') this.skipped.push(target.skip);
+        if (target.type === 'link') this.linkCount++;
+        if (target.type === 'skip' || target.type === 'link') continue;
         for (const one of target.type === 'files' ? inputsOf(target) : [target]) {
           this.indexes.push(one.index);
           yield { type: 'name', name: one.name };

@@ -70,12 +70,13 @@ function countsOf({ hitsByRule, truncatedRules }: Summary): string {
 }
 
 function verdictOf(summary: Summary, paint: Paint): string {
-  const { status, hits, inputs, bytes, suppressed } = summary;
+  const { status, hits, inputs, bytes, suppressed, unfollowedLinks } = summary;
   const found =
     hits > 0 ? paint('red', counted(hits, 'hit')) : paint(status === 'complete' ? 'green' : 'yellow', 'No hits');
   const phrases = [
     `${found} in ${counted(inputs, 'input')} (${formatBytes(bytes)})`,
     suppressed > 0 && `${suppressed} suppressed`,
+    unfollowedLinks && `${counted(unfollowedLinks, 'link')} not followed`,
     skipCountOf(summary) > 0 && counted(skipCountOf(summary), 'skip'),
   ];
   return `${phrases.filter(Boolean).join(', ')}.${status === 'complete' ? '' : ` The scan is ${paint('yellow', status)}.`}\n`;

@@ -60,7 +60,6 @@ export async function fileWorkload(selection: Selection, stdinName: string | und
     ...folders.map(({ realPath }) => realPath),
   ]);
   const options = {
-    rootsName: place.gitRoot ? 'the repository' : 'the scanned folders',
     isExcluded: (name: string, isFolder: boolean) => /(^|\/)\.git$/.test(name) || isExcluded(name, isFolder),
   };
 

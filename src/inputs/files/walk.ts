@@ -13,8 +13,6 @@ import { realPathOf, type Roots } from './roots.js';
 export interface WalkOptions {
   /** Asked about everything below the top. What it excludes is left out without a skip, and a folder is not entered. */
   readonly isExcluded?: ((name: string, isFolder: boolean) => boolean) | undefined;
-  /** What a skip calls the roots. */
-  readonly rootsName?: string;
   /** The top is a folder, of which only these files are wanted. */
   readonly only?: readonly string[];
   readonly memory?: WalkMemory;
@@ -116,7 +114,9 @@ class Walker {
       // A link to a folder that this walk reaches anyway, under its own name, would only repeat it or loop.
       const isRepeat =
         info.type === 'folder' && info.target.startsWith(this.topPrefix) && this.roots.contains(info.target);
-      return isRepeat || isExcluded?.(name, info.type === 'folder') ? [] : this.itemFor(info, name, place);
+      if (isRepeat || isExcluded?.(name, info.type === 'folder')) return [];
+      // What a shard was given to scan was a file when it was listed.
+      return this.leadsAway(info) && !only ? { type: 'link', name } : this.itemFor(info, name, place);
     });
   };
 
@@ -129,12 +129,16 @@ class Walker {
     });
   }
 
+  private leadsAway(info: PathInfo): boolean {
+    if (info.type === 'unreadable') return false;
+    return info.type === 'broken' || (info.target !== undefined && !this.roots.contains(info.target));
+  }
+
   private itemFor(info: PathInfo, name: string, place: number[]): WalkItem {
-    const { isExcluded, rootsName = 'every --root' } = this.options;
+    const { isExcluded } = this.options;
     if (info.type === 'unreadable') return skipItem(name, 'unreadable', info.message);
-    if (info.type === 'broken' || (info.target !== undefined && !this.roots.contains(info.target))) {
-      return skipItem(name, 'unreadable', `It is a link that is broken or leads outside ${rootsName}.`);
-    }
+    if (info.type === 'broken' || this.leadsAway(info))
+      return skipItem(name, 'unreadable', 'It is a link that is broken or leads outside every --root.');
     if (info.type === 'special') return skipItem(name, 'unsupported', 'It is a pipe, socket or device, not a file.');
     if (info.type === 'folder') {
       // No link is followed to a folder below the top, so those need not be seen here to be known as repeats.

@@ -3,7 +3,11 @@ import { lstatSync, readdirSync, realpathSync, type Dirent, type Stats } from 'n
 import { sep } from 'node:path';
 import { timesOf, toText } from '../../protocol/file-list.js';
 import type { Child, FileInfo, PathInfo } from '../../protocol/listing.js';
+import { describeFileError } from '../../protocol/source.js';
 import { statExactSync, toPath } from './exact.js';
+
+/** Why a link leads nowhere. After any other error, it may still lead to a file that should be scanned. */
+const DEAD_ENDS = new Set<unknown>(['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG', 'EACCES', 'EPERM']);
 
 export const withSeparator = (folder: string): string => (folder.endsWith(sep) ? folder : folder + sep);
 export const isFolder = (child: Child): boolean => typeof child === 'string' && child.endsWith('/');
@@ -16,7 +20,7 @@ export function childrenOf(prefix: string, held: string, hidden: readonly string
     .map(({ name, type }): { key: string; child: Child } => {
       if (type?.isFile()) return { key: toText(name), child: name };
       if (type?.isDirectory()) return { key: `${toText(name)}/`, child: `${name}/` };
-      const info = examine(prefix + name);
+      const info = examine(prefix + name, type?.isSymbolicLink() ?? false);
       return { key: toText(name) + (info.type === 'folder' ? '/' : ''), child: { name, info } };
     });
   return keyed.sort((a, b) => (a.key < b.key ? -1 : a.key > b.key ? 1 : 0)).map(({ child }) => child);
@@ -35,13 +39,14 @@ function entriesOf(prefix: string): { name: string; type: Dirent | Stats | undef
   }
 }
 
-function examine(path: string): PathInfo {
+function examine(path: string, isLink: boolean): PathInfo {
   try {
     const now = Date.now();
     const target = realpathSync.native(toPath(path), 'latin1');
     return infoOf(target, statExactSync(target), now);
-  } catch {
-    return { type: 'broken' };
+  } catch (error) {
+    const isBroken = isLink && DEAD_ENDS.has((error as NodeJS.ErrnoException).code);
+    return isBroken ? { type: 'broken' } : { type: 'unreadable', message: describeFileError(error) };
   }
 }
 

@@ -122,6 +122,8 @@ class Pipeline {
         this.hasAll = true;
       } else if (next.value.type === 'skip') {
         if (!options.isExcluded?.(next.value.skip.input)) this.queue.push(next.value);
+      } else if (next.value.type === 'link') {
+        this.queue.push(next.value);
       } else if (next.value.type === 'files') {
         this.queue.push(next.value);
         this.fileCount += fileCountOf(next.value.list);

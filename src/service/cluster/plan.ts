@@ -82,6 +82,7 @@ export async function* listInputs(
 
 function sizedInputsOf(item: ScanItem, { index, path }: PathInput, top: string): SizedInput[] {
   if (item.type === 'skip') return [[{ index, skip: item.skip }, 0]];
+  if (item.type === 'link') return [[{ index, link: item.name }, 0]];
   if (item.type === 'input') {
     const below = relative(top, (item.content.source(0, 0) as FileSource).path);
     return [[{ index, path, files: [{ name: item.name, below }] }, item.content.length]];

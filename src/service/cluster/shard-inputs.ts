@@ -12,6 +12,7 @@ import type { ContentRef, Place } from '../store/job-record.js';
 /** What a shard has of the request's input at `index`. It is stored as JSON, and told apart by its fields only here. */
 export type ShardInput = { readonly index: number } & (
   | { readonly skip: Skip }
+  | { readonly link: string }
   | { readonly name: string; readonly content: ContentRef }
   | { readonly path: string; readonly files: ListedFile[] }
   | { readonly name: string; readonly s3: string; readonly objects: S3Object[] }
@@ -45,6 +46,8 @@ export async function* openShard(
     if (place && index < place.index) continue;
     if ('skip' in input) {
       openable.push({ type: 'skip', skip: input.skip });
+    } else if ('link' in input) {
+      openable.push({ type: 'link', name: input.link });
     } else if ('content' in input) {
       openable.push({ type: 'input', name: input.name, index, content: contentOf(input.content) });
     } else if ('objects' in input) {

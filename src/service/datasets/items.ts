@@ -1,6 +1,6 @@
 /** What a dataset holds, and how a scan sees it: like a folder, whose archives bring their members along. */
 import { prefixBelow } from '../../inputs/files/walk.js';
-import { skipItem, type Files, type Input, type Inputs, type SkipItem } from '../../inputs/input.js';
+import { skipItem, type Files, type Input, type Inputs, type LinkItem, type SkipItem } from '../../inputs/input.js';
 import type { ListedObject } from '../../inputs/s3/read-ahead.js';
 import { fileCountOf, totalSizeOf } from '../../protocol/file-list.js';
 import { countsAsInput } from '../../protocol/render.js';
@@ -17,7 +17,7 @@ export interface DatasetInput extends Input {
 }
 
 /** An `object` is one in S3 that has no local copy, so each scan must fetch it.   */
-export type DatasetItem = (Files | DatasetInput | SkipItem | ListedObject) & { readonly part: number };
+export type DatasetItem = (Files | DatasetInput | SkipItem | LinkItem | ListedObject) & { readonly part: number };
 
 /** How a request takes a dataset. */
 export interface DatasetUse {
@@ -73,6 +73,8 @@ export async function* scanItemsOf(
         objects.push({ ...item, name: rename(item.name), index });
       } else if (item.type === 'skip') {
         yield skipItem(rename(item.skip.input), item.skip.code, item.skip.message);
+      } else if (item.type === 'link') {
+        yield { type: 'link', name: rename(item.name) };
       } else if (item.type === 'files') {
         const list = { ...item.list, namePrefix: rename(item.list.namePrefix), index };
         yield { type: 'files', list, part, placement: item.placement };

@@ -78,7 +78,7 @@ function withFormats(input: Input, { position, formats = ['gzip', 'zip', 'tar'] 
   return position === 0 || FORMATS.every((format) => formats.includes(format)) ? input : { ...input, formats };
 }
 
-/** Reads up to the first input that is not before the place. `rest` is what is left of its list. */
+/** Reads up to the first input that is not before the place. `rest` is what is left of its list. The links on the way have been counted. */
 async function seek(
   listed: AsyncGenerator<ScanItem>,
   place: Place,
@@ -94,7 +94,7 @@ async function seek(
     } else if (item.type === 'input') {
       if (!isBefore(item, place)) return { skips, reached: item, rest: [] };
       item.content.close();
-    } else {
+    } else if (item.type === 'files') {
       const count = fileCountOf(item.list);
       if (isBefore(inputAt(item, count - 1), place) && !place.name.includes('\ufffd')) continue;
       for (let i = 0; i < count; i++) {

@@ -48,7 +48,9 @@ const oneByOne = (items) => items.flatMap((item) => (item.type === 'files' ? inp
 const textOf = (items) =>
   oneByOne(items)
     .map((one) =>
-      JSON.stringify(one.skip ?? [one.name, one.content.source(0, 0), one.content.length, one.times, one.signature]),
+      JSON.stringify(
+        one.content ? [one.name, one.content.source(0, 0), one.content.length, one.times, one.signature] : one,
+      ),
     )
     .join('\n');
 

@@ -701,6 +701,8 @@ export interface components {
             ignore?: string[];
             /** @description Suppress hits on a line with `gitleaks:allow` or `hitstream:allow`. */
             inlineAllow?: boolean;
+            /** @description Like `inlineAllow`, but not for indicators, nor for rules with the tag `pii`. */
+            inlineAllowSecrets?: boolean;
             /** @description The commit that the inputs are from, for hits and for allowlists' `commits`. */
             commit?: string;
         };
@@ -2522,6 +2524,8 @@ export interface operations {
                 ignore?: string[];
                 /** @description Suppress hits on a line with `gitleaks:allow` or `hitstream:allow`. */
                 inlineAllow?: boolean;
+                /** @description Like `inlineAllow`, but not for indicators, nor for rules with the tag `pii`. */
+                inlineAllowSecrets?: boolean;
                 /** @description The commit that the inputs are from, for hits and for allowlists' `commits`. */
                 commit?: string;
                 /** @description The states of the compiled rules. */
@@ -2923,6 +2927,8 @@ export interface operations {
                 ignore?: string[];
                 /** @description Suppress hits on a line with `gitleaks:allow` or `hitstream:allow`. */
                 inlineAllow?: boolean;
+                /** @description Like `inlineAllow`, but not for indicators, nor for rules with the tag `pii`. */
+                inlineAllowSecrets?: boolean;
                 /** @description The commit that the inputs are from, for hits and for allowlists' `commits`. */
                 commit?: string;
                 /** @description The states of the compiled rules. */

@@ -28,6 +28,9 @@ export const scanOptions = {
   ),
   ignore: Type.Optional(Type.Array(Type.String(), { description: 'Fingerprints to suppress: a baseline.' })),
   inlineAllow: Type.Optional(flag('Suppress hits on a line with `gitleaks:allow` or `hitstream:allow`.')),
+  inlineAllowSecrets: Type.Optional(
+    flag('Like `inlineAllow`, but not for indicators, nor for rules with the tag `pii`.'),
+  ),
   commit: Type.Optional(
     Type.String({
       maxLength: 256,

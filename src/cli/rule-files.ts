@@ -9,7 +9,7 @@ import type { RuleSetDefinition } from '../rules/rule.js';
 import { fileSource, type SingleSource } from '../rules/source.js';
 import type { RuleFileFlags } from './rule-flags.js';
 import { withErrorsPrinted } from './rule-remarks.js';
-import { readUserFile } from './user-files.js';
+import { readUserFile, type ReadFile } from './user-files.js';
 
 export interface LoadedRules {
   readonly source: SingleSource;
@@ -23,12 +23,17 @@ interface ParsedRules {
   readonly bases: { path: string; digest?: string }[];
 }
 
-const readRules = (path: string): Buffer => readUserFile(path, 'The rule file');
 const digestOf = (content: Buffer): string => hash('sha256', content);
 
 const FORMAT_OF_EXTENSION: Record<string, RuleFormat> = { '.toml': 'gitleaks', '.json': 'json' };
 
-export function loadRuleFile(path: string, flags: RuleFileFlags & Limits, cacheDir?: string): LoadedRules {
+export function loadRuleFile(
+  path: string,
+  flags: RuleFileFlags & Limits,
+  cacheDir?: string,
+  readFile: ReadFile = readUserFile,
+): LoadedRules {
+  const readRules = (name: string): Buffer => readFile(name, 'The rule file');
   const { caseInsensitive = false, bytes = false, wholeWord = false, gitleaksDefault } = flags;
   const matchFlags = { caseInsensitive, bytes, wholeWord };
   const file = readRules(path);

@@ -85,8 +85,9 @@ function flagGroups(): Record<string, Option[]> {
     Suppressing: [
       flag('--baseline <file>', 'suppress the hits of an earlier JSON or NDJSON report'),
       flag('--ignore <fingerprints>', 'suppress these, with commas; can be repeated', listOf()),
-      flag('--inline-allow', 'suppress hits on a line with gitleaks:allow or hitstream:allow').default(true),
-      flag('--no-inline-allow', 'report those too'),
+      flag('--inline-allow', 'let gitleaks:allow and hitstream:allow suppress indicators and pii rules too'),
+      flag('--no-inline-allow', 'let them suppress nothing'),
+      flag('--untrusted', 'obey no marker, ignore file or rules that come with the scanned content'),
       flag(
         '--allow-skip <codes>',
         `skips that leave the exit status alone: ${SKIP_CODES.join(',')}`,

@@ -2,6 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { explaining } from '../base/errors.js';
 
+export type ReadFile = (path: string, role: string) => Buffer;
+
 /** `role` says what the file is for, such as "The baseline". */
 export function readUserFile(path: string, role: string): Buffer {
   return explaining(`${role} ${path} cannot be read`, () => readFileSync(path), reasonOf);

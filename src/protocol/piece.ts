@@ -17,7 +17,8 @@ export interface MatchOptions {
   readonly revealBytes: number;
   readonly context: number;
   readonly fingerprintKey: string | undefined;
-  readonly inlineAllow: boolean;
+  /** Whether markers suppress hits. With `secrets`, not those of indicators and personal data. */
+  readonly inlineAllow: boolean | 'secrets';
   readonly commit: string | undefined;
   readonly layers: readonly Layer[];
 }

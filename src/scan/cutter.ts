@@ -23,7 +23,7 @@ export class Cutter {
     private readonly tuning: Tuning,
   ) {
     const readsAround =
-      set.readsSurroundings || matching.inlineAllow || matching.revealBytes + matching.layers.length > 0;
+      set.readsSurroundings || matching.inlineAllow !== false || matching.revealBytes + matching.layers.length > 0;
     this.lookback = readsAround ? FILTER_LOOKBACK : LEAST_LOOKBACK;
     this.leastMargin = set.longestLiteral + MAX_CHAR_BYTES;
   }

@@ -16,6 +16,7 @@ export interface ScanOptions {
   /** Fingerprints. */
   readonly ignore?: readonly string[];
   readonly inlineAllow?: boolean;
+  readonly inlineAllowSecrets?: boolean;
   readonly commit?: string;
   readonly timeoutMs?: number;
   readonly priority?: Priority;
@@ -51,7 +52,7 @@ export function matchOptionsOf(
     revealBytes: reveal && !countOnly ? limits.maxReveal : 0,
     context,
     fingerprintKey,
-    inlineAllow,
+    inlineAllow: inlineAllow || (options.inlineAllowSecrets ? 'secrets' : false),
     commit,
     layers,
   };

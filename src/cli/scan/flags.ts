@@ -18,6 +18,7 @@ export interface ScanFlags extends ScanOptions, RuleFileFlags, Limits {
   rules?: string;
   skipInvalid?: boolean;
   baseline?: string;
+  untrusted?: boolean;
   format?: ReportFormat;
   output?: string;
   allowSkip?: Skip['code'][];

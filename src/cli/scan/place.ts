@@ -68,8 +68,8 @@ function isBare(folder: string): boolean {
   return ['HEAD', 'objects', 'refs'].every((name) => existsSync(join(folder, name)));
 }
 
-/** The file of that name in the scanned folder, and the one in the base. */
+/** Where a file of that name may be: in the scanned folder, and in the base. */
 export function settingsFiles({ folder, base }: Place, fileName: string): string[] {
   const paths = [...new Set([folder, base])].map((parent) => join(parent, fileName));
-  return paths.filter((path) => existsSync(path)).map((path) => relative(process.cwd(), path));
+  return paths.map((path) => relative(process.cwd(), path));
 }

@@ -19,9 +19,11 @@ export interface RoundsPlan {
 
 /** `ignore` is left to the local filter, since a long baseline fits in no query. */
 export function optionsOf(flags: ScanFlags, { hasGitleaksRules }: Runner): ScanOptions {
-  const { reveal, context, countOnly, maxHitsPerRule, inlineAllow, commit, timeoutMs, priority } = flags;
+  const { reveal, context, countOnly, maxHitsPerRule, commit, timeoutMs, priority } = flags;
+  const inlineAllow = flags.untrusted ? false : flags.inlineAllow;
+  const markers = inlineAllow === undefined ? { inlineAllowSecrets: true } : { inlineAllow };
   const decode = flags.decode ?? (hasGitleaksRules ? DECODINGS : undefined);
-  const options = { decode, reveal, context, countOnly, maxHitsPerRule, inlineAllow, commit, timeoutMs, priority };
+  const options = { decode, reveal, context, countOnly, maxHitsPerRule, ...markers, commit, timeoutMs, priority };
   return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
 }
 

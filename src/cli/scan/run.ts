@@ -29,8 +29,10 @@ export async function runScan(paths: readonly string[], flags: ScanFlags): Promi
   const place = findPlace(paths, usesGit);
   if (usesGit && !place.gitRoot)
     throw new Error(`--staged and --git need a git repository, and ${place.folder} is in none`);
-  const rules = await chooseRules(flags, place);
-  const isSuppressed = suppressionOf(flags, place);
+  const base =
+    flags.git === undefined ? undefined : (await import('../git/base.js')).RangeBase.of(place.base, flags.git);
+  const rules = await chooseRules(flags, place, base);
+  const isSuppressed = suppressionOf(flags, place, base);
   const selection = { place, paths, isExcluded: exclusionOf(flags, rules, place, paths) };
   const openWorkload = async (): Promise<Workload> =>
     usesGit

@@ -1,15 +1,27 @@
 /** Known hits: `--ignore`, a baseline, and `.gitleaksignore`. */
+import { existsSync } from 'node:fs';
 import type { Hit } from '../../protocol/hit.js';
 import { decodeRuleText } from '../../rules/rule-text.js';
+import type { RangeBase } from '../git/base.js';
 import { notify } from '../terminal.js';
-import { readUserFile } from '../user-files.js';
+import { readUserFile, type ReadFile } from '../user-files.js';
 import type { ScanFlags } from './flags.js';
 import { settingsFiles, type Place } from './place.js';
+import { readerFor } from './rules.js';
 
 /** Nothing if no hit is known. */
-export function suppressionOf({ ignore = [], baseline }: ScanFlags, place: Place): ((hit: Hit) => boolean) | undefined {
-  const fingerprints = new Set([...ignore, ...(baseline === undefined ? [] : readBaseline(baseline))]);
-  const places = new Set(settingsFiles(place, '.gitleaksignore').flatMap(readIgnoreFile));
+export function suppressionOf(
+  flags: ScanFlags,
+  place: Place,
+  base: RangeBase | undefined,
+): ((hit: Hit) => boolean) | undefined {
+  const { ignore = [], baseline, untrusted } = flags;
+  const fingerprints = new Set([
+    ...ignore,
+    ...(baseline === undefined ? [] : readBaseline(baseline, readerFor(flags, base))),
+  ]);
+  const ignoreFiles = untrusted ? [] : settingsFiles(place, '.gitleaksignore').filter((path) => existsSync(path));
+  const places = new Set(ignoreFiles.flatMap(readIgnoreFile));
   if (fingerprints.size + places.size === 0) return undefined;
   return ({ fingerprint, input, ruleId, line, end, commit }) => {
     // For gitleaks, a hit on the path alone is on line 0.
@@ -32,8 +44,8 @@ interface BaselineRecord {
   fingerprint?: unknown;
 }
 
-function readBaseline(path: string): string[] {
-  const lines = decodeRuleText(readUserFile(path, 'The baseline')).lines.filter((line) => line.trim() !== '');
+function readBaseline(path: string, read: ReadFile): string[] {
+  const lines = decodeRuleText(read(path, 'The baseline')).lines.filter((line) => line.trim() !== '');
   // The parser's own message would quote the file, which may hold secrets.
   const refusal = new Error(`The baseline ${path} is not a report from --format json or --format ndjson`);
   const isEvents = typeof parse(lines[0] ?? '')?.type === 'string';

@@ -14,5 +14,6 @@ export const BUILT_IN_SETS: Record<string, RuleSetDefinition> = {
     allow: [{ description: 'Blanked out, or from a manual', regexes: ['EXAMPLE|x{8}|X{8}|0{20}'] }],
     rules: [...CLOUD_RULES, ...DEVELOPMENT_RULES, ...SERVICE_RULES, ...KEY_RULES, ...CREDENTIAL_RULES],
   },
-  pii: { rules: PII_RULES },
+  // The tag keeps `inlineAllowSecrets` away from them.
+  pii: { rules: PII_RULES.map((rule) => ({ ...rule, tags: [...rule.tags!, 'pii'] })) },
 };

@@ -1,12 +1,12 @@
 /** Applies to each match in one text the filters that need no other match. `comparing.ts` has the others. */
 import { DROPPED, REPORTED, SUPPRESSED, WITNESS } from '../../protocol/hit-table.js';
 import type { Span } from '../../protocol/hit.js';
-import { REACH } from '../../protocol/piece.js';
+import { REACH, type MatchOptions } from '../../protocol/piece.js';
 import type { Haystack } from '../../regex/haystack.js';
 import { EDGE, isLineEdge } from '../../regex/look.js';
 import type { Tested, Tester } from '../../regex/tester.js';
 import type { Allowance, Origin, Subjects } from '../../rules/allowance.js';
-import { HAS_FILTERS, scopeOf } from '../../rules/rule-set.js';
+import { HAS_FILTERS, notesAt, scopeOf, TRAITS } from '../../rules/rule-set.js';
 import { Sightings, Words } from '../../rules/words.js';
 import { LINE_FEED, Lines } from '../lines.js';
 import type { Matchers } from '../matchers.js';
@@ -21,7 +21,7 @@ export interface FilteredMatch extends Span {
 }
 
 export interface FilterOptions extends Origin {
-  readonly inlineAllow: boolean;
+  readonly inlineAllow: MatchOptions['inlineAllow'];
 }
 
 /** What is known about the rule in hand. Matches come rule by rule. */
@@ -62,7 +62,7 @@ export class HitFilter {
     if (!allowances || (filter && start < end && !this.passes(match, filter, allowances, begin))) return match;
     const isReported = !filter?.rule.skipReport && this.hasKeyword(rule, match);
     match.verdict = (isReported ? REPORTED : DROPPED) | (filter?.isRequired ? WITNESS : DROPPED);
-    if (match.verdict !== DROPPED && this.filterOptions.inlineAllow && start < end && this.hasMarker(match)) {
+    if (match.verdict !== DROPPED && start < end && this.isMarked(rule, match)) {
       match.verdict |= SUPPRESSED;
     }
     return match;
@@ -127,6 +127,14 @@ export class HitFilter {
     if (keywords.within(Math.max(0, start - REACH), Math.min(end + REACH, haystack.readableEnd))) return true;
     haystack.upTo(end + REACH);
     return outer?.hitFilter.hasKeyword(rule, outer.run) ?? false;
+  }
+
+  /** A marker is the word of whoever wrote the line. In a log or a table of people, that can be anyone. */
+  private isMarked(rule: number, span: Span): boolean {
+    const { inlineAllow } = this.filterOptions;
+    if (inlineAllow !== 'secrets') return inlineAllow && this.hasMarker(span);
+    const { set } = this.matchers;
+    return !(set.traits[rule]! & TRAITS.indicator) && this.hasMarker(span) && !notesAt(set, rule).tags?.includes('pii');
   }
 
   private hasMarker(span: Span): boolean {

@@ -1,4 +1,5 @@
-import { existsSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import t from 'tap';
@@ -93,4 +94,61 @@ await t.test('--git', async (t) => {
 
   t.match(await run(['scan', '--git', '--output=written', ...RULES]), { status: 2, stderr: /git rev-list failed/ });
   t.notOk(existsSync(join(folder, 'written')), 'a range is never an option of git');
+});
+
+await t.test('messages and stashes', async (t) => {
+  const { scan, git, write, commit } = repository(t);
+  const root = commit({ a: 'clean' });
+  git('tag', '--message', TOKEN, 'old');
+  git('commit', '--allow-empty', '--message', `Fix\n\nUse ${TOKEN}`);
+  const head = git('rev-parse', 'HEAD');
+  git('tag', '--message', TOKEN, 'inner');
+  git('tag', '--message', 'clean', 'outer', 'inner');
+  git('tag', '--delete', 'inner');
+  git('tag', '--message', TOKEN, 'file', 'HEAD:a');
+  const inRange = ['(commit message):3', '(tag inner):1'];
+  const range = await scan(['--git', `${root}..`, ...RULES]);
+  t.same([placesOf(range), range.hits.map(({ commit }) => commit)], [inRange, [head, head]]);
+  t.same(placesOf(await scan(['--git', 'HEAD', 'a', ...RULES])), [], 'paths leave them out');
+
+  for (const files of [{ a: TOKEN }, { untracked: TOKEN }, { a: 'later' }]) {
+    write(files);
+    git('stash', '--include-untracked');
+  }
+  t.same(
+    placesOf(await scan(['--git=--all', ...RULES])).sort(),
+    [...inRange, '(tag old):1', '(tag file):1', 'a:1', 'untracked:1'].sort(),
+  );
+});
+
+await t.test('an LFS pointer is followed, or is a skip', async (t) => {
+  const { scan, commit, write } = repository(t);
+  const idOf = (text) => createHash('sha256').update(text).digest('hex');
+  const pointerTo = (text) =>
+    `version https://git-lfs.github.com/spec/v1\noid sha256:${idOf(text)}\nsize ${text.length}\n`;
+  const content = `${FILLER}${TOKEN}`;
+  const id = idOf(content);
+  const root = commit({ here: pointerTo('earlier') });
+  commit({ here: pointerTo(content), away: pointerTo('not fetched') });
+  write({ [`.git/lfs/objects/${id.slice(0, 2)}/${id.slice(2, 4)}/${id}`]: content });
+  const report = await scan(['--git', `${root}..`, ...RULES]);
+  t.same(placesOf(report), ['here:21']);
+  t.match(report.summary, { status: 'partial', skipped: [{ input: 'away', message: 'git lfs fetch' }] });
+});
+
+await t.test('a partial clone fetches what it lacks at once', async (t) => {
+  const { scan, git, commit, folder, home } = repository(t);
+  for (let i = 0; i < 5; i++) commit({ a: `${FILLER}tok_0000000${i}\n`, [`b${i}`]: `${i}` });
+  git('config', 'uploadpack.allowFilter', 'true');
+  git('clone', '--filter=blob:none', '--no-checkout', `file://${folder}`, '../partial');
+  const env = { GIT_TRACE: join(home, 'trace') };
+  const fetchCount = () => readFileSync(env.GIT_TRACE, 'utf8').match(/built-in: git fetch/g).length;
+  for (const [range, hits, fetches] of [
+    ['HEAD~2..', 2, 1],
+    ['HEAD', 5, 2],
+    ['HEAD', 5, 2],
+  ]) {
+    t.has((await scan(['--git', range, ...RULES], { cwd: '../partial', env })).summary, { status: 'complete', hits });
+    t.equal(fetchCount(), fetches);
+  }
 });

@@ -19,7 +19,8 @@ await t.test('with no flags, from a folder within a repository', async (t) => {
   git('init');
   write({ '.git/note': GITHUB_TOKEN });
   const { status, stdout, stderr } = await run(['scan', '..'], { cwd: 'src', env: { HITSTREAM_REVEAL: 'false' } });
-  t.same([status, stderr], [1, '']);
+  t.equal(status, 1);
+  t.match(stderr, /^[^\n]*history is left out[^\n]*--git[^\n]*\n$/);
   t.match(
     stdout,
     /^src\/a\\x1b\[31m\\u202e\\x9b\.js:2:8: \w+ github\S+ ghp_… \(fingerprint \w{32}\)\n1 hit in 2 inputs/,

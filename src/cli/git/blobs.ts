@@ -1,5 +1,10 @@
-/** Streams blobs, one after another, out of a single `git cat-file`. */
+/** Streams blobs, commits and tags, one after another, out of a single `git cat-file`. */
 import { GitProcess } from './process.js';
+
+export interface OpenBlob {
+  readonly size: number;
+  readonly chunks: AsyncIterable<Buffer>;
+}
 
 export class Blobs {
   private readonly git: GitProcess;
@@ -12,13 +17,13 @@ export class Blobs {
   }
 
   /** Discards the rest of the previous blob. Gives nothing if the repository lacks this one. */
-  async open(blob: string): Promise<AsyncIterable<Buffer> | undefined> {
+  async open(blob: string): Promise<OpenBlob | undefined> {
     await this.current?.return();
     while (this.remaining > 0) await this.take(this.remaining);
     const size = sizeIn((await this.git.send(`${blob}\n`).readUntil('\n')) ?? '');
     if (size === undefined) return undefined;
     this.remaining = size + 1;
-    return (this.current = this.chunks());
+    return { size, chunks: (this.current = this.chunks()) };
   }
 
   close(): void {
@@ -47,6 +52,6 @@ export async function totalSize(root: string, blobs: readonly string[]): Promise
 }
 
 function sizeIn(header: string): number | undefined {
-  const size = / blob (\d+)$/.exec(header)?.[1];
+  const size = / (?:blob|commit|tag) (\d+)$/.exec(header)?.[1];
   return size === undefined ? undefined : Number(size);
 }

@@ -28,9 +28,14 @@ export async function listStaged(root: string): Promise<GitProcess> {
 }
 
 /** Oldest first. */
-export function commitsIn(root: string, range: string): Promise<string[]> {
-  const revisions = range === ALL_COMMITS ? [range] : ['--end-of-options', range];
+export async function commitsIn(root: string, range: string): Promise<string[]> {
+  const revisions = range === ALL_COMMITS ? [range, ...(await stashesIn(root))] : ['--end-of-options', range];
   return GitProcess.output(root, ['rev-list', '--reverse', '--date-order', ...revisions, '--']);
+}
+
+/** Only the latest has a ref. The others are in its log. */
+function stashesIn(root: string): Promise<string[]> {
+  return GitProcess.output(root, ['rev-list', '--walk-reflogs', '--ignore-missing', 'refs/stash', '--']);
 }
 
 export async function isShallow(root: string): Promise<boolean> {
@@ -38,8 +43,8 @@ export async function isShallow(root: string): Promise<boolean> {
 }
 
 /** Of a merge, `-c` lists the files that differ from every parent. */
-export function listCommits(root: string, commits: readonly string[]): GitProcess {
-  const git = new GitProcess(root, ['diff-tree', '--stdin', '--always', '--root', '-c', ...RAW]);
+export function listCommits(root: string, commits: readonly string[], ...flags: string[]): GitProcess {
+  const git = new GitProcess(root, ['diff-tree', '--stdin', '--always', '--root', '-c', ...RAW, ...flags]);
   return git.send(commits.map((commit) => `${commit}\n`).join(''), true);
 }
 

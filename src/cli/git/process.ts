@@ -19,7 +19,9 @@ export class GitProcess {
     this.chunks = child.stdout[Symbol.asyncIterator]();
     this.fault = Promise.all([once(child, 'exit'), text(child.stderr)]).then(
       ([[status], message]) =>
-        status === 0 ? undefined : `git ${args[0]!} failed: ${message.trim().replaceAll('\n', ' ')}`,
+        status === 0
+          ? undefined
+          : `git ${args.find((arg) => /^[a-z-]{3,}$/.test(arg))!} failed: ${message.trim().replaceAll('\n', ' ')}`,
       (error: unknown) => `git cannot be run: ${(error as Error).message}`,
     );
   }

@@ -4,6 +4,7 @@
  */
 import { existsSync } from 'node:fs';
 import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { skipItem } from '../../inputs/input.js';
 import type { Hit } from '../../protocol/hit.js';
 import type { Selection } from '../scan/files.js';
@@ -13,6 +14,7 @@ import { notify } from '../terminal.js';
 import { Blobs, totalSize } from './blobs.js';
 import {
   addedLines,
+  ALL_COMMITS,
   changeSetsOf,
   commitsIn,
   isShallow,
@@ -22,6 +24,9 @@ import {
   type ChangeSet,
   type LineRange,
 } from './changes.js';
+import { LfsObjects, MAX_POINTER_BYTES, pointerIn } from './lfs.js';
+import { Messages } from './messages.js';
+import { fetchMissing } from './partial-clone.js';
 
 /** As far as git itself looks for a NUL. */
 const SNIFFED_BYTES = 8000;
@@ -37,7 +42,6 @@ export async function gitWorkload(
   const commits = range === undefined ? undefined : await commitsIn(root, range);
   if (commits && (await isShallow(root)))
     notify('warning', 'This clone is shallow, so its older commits are not scanned');
-  const listing = commits ? listCommits(root, commits) : await listStaged(root);
   const tops = paths.map((path) => ({ path, name: nameOf(place, path), isKnown: existsSync(path) }));
 
   function isChosen({ name, blob, oldBlobs, isRenamed }: Change): boolean {
@@ -47,6 +51,8 @@ export async function gitWorkload(
     return hasChanged && (tops.length === 0 || above.length > 0) && !isExcluded(name, false);
   }
 
+  if (commits) await fetchMissing(root, commits, isChosen);
+  const listing = commits ? listCommits(root, commits) : await listStaged(root);
   async function* chosen(): AsyncGenerator<ChangeSet> {
     for await (const { commit, changes } of changeSetsOf(listing)) yield { commit, changes: changes.filter(isChosen) };
     const unknown = tops.find((top) => !top.isKnown);
@@ -59,7 +65,10 @@ export async function gitWorkload(
   const expectedBytes = preview.isAll ? await totalSize(root, seenBlobs) : Infinity;
   const blobs = new Blobs(root);
   async function* rounds(): AsyncGenerator<Round> {
-    for await (const set of preview.items) yield roundOf(root, set, blobs);
+    const messages = commits && tops.length === 0 ? await Messages.open(root, blobs) : undefined;
+    const repository = { root, blobs, lfs: new LfsObjects(root), messages };
+    for await (const set of preview.items) yield roundOf(repository, set);
+    if (messages && range === ALL_COMMITS) yield { targets: messages.ofOtherTags() };
   }
   return {
     rounds: rounds(),
@@ -73,7 +82,15 @@ export async function gitWorkload(
   };
 }
 
-function roundOf(root: string, { commit, changes }: ChangeSet, blobs: Blobs): Round {
+interface Repository {
+  readonly root: string;
+  readonly blobs: Blobs;
+  readonly lfs: LfsObjects;
+  /** Unless paths narrow the scan. */
+  readonly messages: Messages | undefined;
+}
+
+function roundOf({ root, blobs, lfs, messages }: Repository, { commit, changes }: ChangeSet): Round {
   const binaries = new Set<Change>();
   let diffed: { change: Change; perParent: LineRange[][] } | undefined;
 
@@ -88,22 +105,39 @@ function roundOf(root: string, { commit, changes }: ChangeSet, blobs: Blobs): Ro
     }
   }
 
+  async function targetOf(change: Change, index: number): Promise<Target> {
+    const { name, blob, oldBlobs } = change;
+    const stream = (chunks: AsyncIterable<Buffer>): Target => ({
+      type: 'stream',
+      name,
+      index,
+      chunks: sniffed(change, chunks),
+    });
+    if (!blob) return skipItem(name, 'unreadable', 'It has a conflict that is not resolved.');
+    // A file that has only moved adds no line, but a rule may be about its new name.
+    if (oldBlobs.includes(blob)) return stream(Readable.from([]));
+    const opened = await blobs.open(blob);
+    if (!opened) return skipItem(name, 'unreadable', 'The repository does not have its content.');
+    if (opened.size > MAX_POINTER_BYTES) return stream(opened.chunks);
+    const bytes = await buffer(opened.chunks);
+    const pointer = pointerIn(bytes);
+    if (!pointer) return stream(Readable.from([bytes]));
+    binaries.add(change);
+    const content = await lfs.open(pointer);
+    return content
+      ? stream(content)
+      : skipItem(name, 'unreadable', 'Its content is in Git LFS: run `git lfs fetch --all` first.');
+  }
+
   async function* targets(): AsyncGenerator<Target> {
-    for (const [index, change] of changes.entries()) {
-      const { name, blob, oldBlobs } = change;
-      // A file that has only moved adds no line, but a rule may be about its new name.
-      const chunks = blob && (oldBlobs.includes(blob) ? Readable.from([]) : await blobs.open(blob));
-      const message = blob ? 'The repository does not have its content.' : 'It has a conflict that is not resolved.';
-      yield chunks
-        ? { type: 'stream', name, index, chunks: sniffed(change, chunks) }
-        : skipItem(name, 'unreadable', message);
-    }
+    for (const [index, change] of changes.entries()) yield await targetOf(change, index);
+    if (messages) yield* messages.ofCommit(commit!, changes.length);
   }
 
   async function isWanted(hit: Hit): Promise<boolean> {
-    const change = changes[hit.inputIndex]!;
-    // An archive's member, a hit on the path alone and a binary file have no lines in a diff, so they are reported.
-    if (hit.input !== change.name || hit.end === 0 || binaries.has(change)) return true;
+    const change = changes[hit.inputIndex];
+    // A message, an archive's member, a hit on the path alone and a binary file have no lines in a diff, so they are reported.
+    if (hit.input !== change?.name || hit.end === 0 || binaries.has(change)) return true;
     if (diffed?.change !== change) {
       const diffs = change.oldBlobs.flatMap((old) => (old ? [addedLines(root, old, change.blob!)] : []));
       diffed = { change, perParent: await Promise.all(diffs) };
@@ -113,5 +147,5 @@ function roundOf(root: string, { commit, changes }: ChangeSet, blobs: Blobs): Ro
     return diffed.perParent.every((ranges) => ranges.some(([first, last]) => first <= lastLine && hit.line <= last));
   }
 
-  return { targets: changes.length > 0 ? targets() : [], commit, isWanted };
+  return { targets: changes.length > 0 || messages ? targets() : [], commit, isWanted };
 }

@@ -10,6 +10,7 @@ import { walk } from '../../inputs/files/walk.js';
 import { fileInfoOf } from '../../inputs/folders/children.js';
 import { defaultName } from '../../inputs/input.js';
 import { fileCountOf, totalSizeOf } from '../../protocol/file-list.js';
+import { notify } from '../terminal.js';
 import { reasonOf } from '../user-files.js';
 import { isWithin, nameOf, STANDARD_INPUT, statOf, type Place } from './place.js';
 import { LARGE_BYTES, lookAhead, MAX_LISTED_AHEAD, type Target, type Workload } from './workload.js';
@@ -59,9 +60,12 @@ export async function fileWorkload(selection: Selection, stdinName: string | und
     ...(place.gitRoot ? [place.gitRoot] : []),
     ...folders.map(({ realPath }) => realPath),
   ]);
-  const options = {
-    isExcluded: (name: string, isFolder: boolean) => /(^|\/)\.git$/.test(name) || isExcluded(name, isFolder),
-  };
+  let hasNoted = false;
+  function isLeftOut(name: string, isFolder: boolean): boolean {
+    if (!/(^|\/)\.git$/.test(name)) return isExcluded(name, isFolder);
+    if (!hasNoted) notify('note', "Git's history is left out. To scan it, use --git=--all");
+    return (hasNoted = true);
+  }
 
   async function* list(): AsyncGenerator<Target> {
     for (const one of given) {
@@ -74,7 +78,7 @@ export async function fileWorkload(selection: Selection, stdinName: string | und
       const { realPath, stats } = one;
       const path = Buffer.from(realPath).toString('latin1');
       if (stats.isDirectory()) {
-        yield* walk(roots, path, name, index, options);
+        yield* walk(roots, path, name, index, { isExcluded: isLeftOut });
       } else {
         const info = fileInfoOf(path, stats, Date.now());
         const input = fileInput(info, name, index);

@@ -49,6 +49,7 @@ const UNSUPPORTED_FORMATS = [
   'Android backup',
   'git pack',
   'git bundle',
+  'LFS pointer',
   'OLE',
   'Outlook',
   'Avro',

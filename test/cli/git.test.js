@@ -134,6 +134,7 @@ await t.test('an LFS pointer is followed, or is a skip', async (t) => {
   const report = await scan(['--git', `${root}..`, ...RULES]);
   t.same(placesOf(report), ['here:21']);
   t.match(report.summary, { status: 'partial', skipped: [{ input: 'away', message: 'git lfs fetch' }] });
+  t.match((await scan(['away', ...RULES])).summary.skipped, [{ code: 'unsupported', message: 'LFS' }], 'as a file');
 });
 
 await t.test('a partial clone fetches what it lacks at once', async (t) => {
@@ -151,4 +152,22 @@ await t.test('a partial clone fetches what it lacks at once', async (t) => {
     t.has((await scan(['--git', range, ...RULES], { cwd: '../partial', env })).summary, { status: 'complete', hits });
     t.equal(fetchCount(), fetches);
   }
+});
+
+await t.test("git's own files in a folder are opened, or are skips that name --git", async (t) => {
+  const { scan, git, commit } = repository(t);
+  commit({ a: `${FILLER}${TOKEN}` });
+  commit({ a: 'clean' });
+  t.match(await scan(['.', ...RULES]), { status: 0, stderr: '--git', summary: { status: 'complete' } });
+  git('bundle', 'create', '.git/objects/all.bundle', '--all');
+  git('repack', '-a', '--no-write-bitmap-index');
+  const { hits, summary } = await scan(['.git/objects', ...RULES]);
+  t.ok(
+    hits.some(({ input }) => /objects\/\w\w\/\w{38}$/.test(input)),
+    'a loose object',
+  );
+  t.match(summary.skipped, [
+    { input: /bundle$/, message: '--git' },
+    { input: /pack$/, message: '--git' },
+  ]);
 });

@@ -81,6 +81,7 @@ const MARKS: readonly Mark[] = [
   ['qcow', '514649fb00'],
   ['vmdk', `${hex('KDMV')}0.000000`],
   ['Android backup', hex('ANDROID BACKUP\n'), isBinary],
+  ['LFS pointer', hex('version https://git-lfs.github.com/spec/v1')],
   ['git pack', hex('PACK\0\0\0')],
   ['git bundle', `${hex('# v')}3.${hex(' git bundle\n')}`],
   ['OLE', 'd0cf11e0a1b11ae1'],

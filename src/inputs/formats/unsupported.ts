@@ -9,6 +9,7 @@ const KINDS: Partial<Record<Signature, string>> = {
   'archive after a script': 'a script with an archive after it',
   'git pack': 'a git pack, which takes --git',
   'git bundle': 'a git bundle, which takes --git on a clone of it',
+  'LFS pointer': 'a Git LFS pointer, whose content takes `git lfs pull`',
   OLE: 'an OLE file, such as an old Office document or an installer',
 };
 

@@ -7,6 +7,7 @@ import { gzipSync } from 'node:zlib';
 import t from 'tap';
 import { walk } from '../../dist/src/inputs/files/walk.js';
 import { fixedContent } from '../../dist/src/inputs/input.js';
+import { readSource } from '../../dist/src/protocol/source.js';
 import { workspace } from '../support/cli.js';
 import { MiB } from '../support/requests.js';
 import { startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
@@ -61,10 +62,14 @@ await t.test('a log whose time is set before its size is not taken for edited', 
   const path = join(root, 'log');
   writeFileSync(path, TOKEN);
   utimesSync(path, 1, 1);
-  const items = await listed(path);
-  utimesSync(path, new Date(), new Date(Date.now() + 200));
-  setTimeout(() => appendFileSync(path, 'more'), 50);
-  t.has(await summaryOf(items), { status: 'complete', hits: 1 });
+  const [{ content }] = await listed(path);
+  utimesSync(path, 2, 2);
+  // The write is under way now, and ends while the reader waits.
+  t.capture(Date, 'now', () => 2000);
+  t.capture(Atomics, 'wait', () => appendFileSync(path, 'more'));
+  const bytes = Buffer.alloc(content.length);
+  readSource(content.source(0, bytes.length), [], 0, bytes);
+  t.equal(String(bytes), TOKEN);
 });
 
 await t.test('a file that cannot be opened while it is sniffed is not taken for plain', async (t) => {

@@ -60,11 +60,11 @@ export function pieceOf(text, options, { offset = 0, start = offset, end, isFina
   };
 }
 
-/** `files` are `{ name, size, inode }`. */
+/** `files` are `{ name, size, inode, mtimeMs }`. */
 export function listPieceOf(folder, files, options) {
   const packer = new FilePacker();
-  for (const { name, size, inode } of files)
-    packer.add(name, 'plain', size, inode, { mtimeMs: 0, ctimeMs: 0, nonce: 0 });
+  for (const { name, size, inode, mtimeMs = 0 } of files)
+    packer.add(name, 'plain', size, inode, { mtimeMs, ctimeMs: 0, nonce: 0 });
   const list = { ...packer.take(), pathPrefix: `${folder}/`, namePrefix: 'top/', index: 0 };
   return { ...pieceOf('', options), end: totalSizeOf(list), readableEnd: totalSizeOf(list), files: list };
 }
@@ -72,7 +72,7 @@ export function listPieceOf(folder, files, options) {
 export function writeFiles(folder, texts) {
   return Object.entries(texts).map(([name, text]) => {
     writeFileSync(join(folder, name), text);
-    const { size, ino } = statSync(join(folder, name));
-    return { name, size, inode: ino };
+    const { size, ino, mtimeMs } = statSync(join(folder, name));
+    return { name, size, inode: ino, mtimeMs };
   });
 }

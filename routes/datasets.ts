@@ -73,7 +73,7 @@ export const datasetRoutes: Routes = async (app, { service }) => {
     '/datasets/:name/inputs',
     { schema: add, config: { admit: true, rawBody: true } },
     async (request, reply) => {
-      const uploads = uploadsOf(reply, request.query.name ?? '', service.uploads, 'PUT /v1/datasets/{name}');
+      const uploads = uploadsOf(reply, request.query.name ?? '', service, 'PUT /v1/datasets/{name}');
       const intake = uploadIntake(uploads, service.spool);
       const { info, isNew } = await datasets.add(request.params.name, intake, whileConnected(reply));
       return reply.code(isNew ? 201 : 200).send(info);

@@ -54,7 +54,7 @@ export const scanRoutes: Routes = async (app, { service }) => {
     const { name, options, hints } = splitQuery(request.query);
     const type = acceptedType(request);
     const { set } = await service.ruleSets.require(ruleset);
-    const inputs = uploadsOf(reply, name, service.uploads, 'POST /v1/scan');
+    const inputs = uploadsOf(reply, name, service, 'POST /v1/scan');
     await sendScan(service, { set, setName: setNameOf(ruleset), inputs, options, hints }, type, reply);
   });
 };

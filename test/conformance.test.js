@@ -2,7 +2,15 @@ import t from 'tap';
 import { onEachBackend, spansOf, startServer } from './support/server.js';
 import { linesOf, needsShared, readShared } from './support/shared-data.js';
 
-const TINY = { batchBytes: 3, marginBytes: 0, segmentBytes: 32, frontierSlots: 1, ringSlots: 1, maxCandidates: 2 };
+const TINY = {
+  tableBytes: 1 << 22,
+  batchBytes: 3,
+  marginBytes: 0,
+  segmentBytes: 32,
+  frontierSlots: 1,
+  ringSlots: 1,
+  maxCandidates: 2,
+};
 
 await onEachBackend(t, async (t, backend) => {
   const server = await startServer(t, { backend });

@@ -2,7 +2,7 @@
 import type { FastifyReply } from 'fastify';
 import { limitError } from '../../src/base/limits.js';
 import { bodyInputs, type Uploads } from '../../src/inputs/uploads/body.js';
-import type { UploadContext } from '../../src/inputs/uploads/upload.js';
+import type { Service } from '../../src/service/service.js';
 import { declaredType } from './connection.js';
 import { bodyOf, declaredLength, isGzipped } from './content-encoding.js';
 import { MisplacedRequestCheck } from './misplaced-request.js';
@@ -11,10 +11,9 @@ import { MisplacedRequestCheck } from './misplaced-request.js';
 export function uploadsOf(
   reply: FastifyReply,
   name: string | undefined,
-  context: UploadContext,
+  { limits, uploads }: Pick<Service, 'limits' | 'uploads'>,
   jsonRoute: string,
 ): Uploads {
-  const { limits } = context;
   const type = declaredType(reply.request);
   if (
     declaredLength(reply) > limits.maxInput &&
@@ -23,5 +22,5 @@ export function uploadsOf(
   )
     throw limitError(limits, 'maxInput');
   const check = new MisplacedRequestCheck(jsonRoute, limits.maxJsonBody);
-  return bodyInputs(bodyOf(reply, limits), type, name, context, check);
+  return bodyInputs(bodyOf(reply, limits), type, name, uploads, check);
 }

@@ -1,6 +1,7 @@
 // Datasets on the device: what stays there, what is evicted, and that neither changes a hit.
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { KiB, MiB } from '../support/requests.js';
 import {
@@ -51,6 +52,8 @@ await t.test('datasets under a budget of 4 MiB', { ...needsAdapter }, async (t) 
   write('a', MiB);
   write('b', MiB + 1);
   write('c', 2 * MiB);
+  // Until a file's times can be trusted, each scan reads it again.
+  await sleep(40);
 
   await t.test('one that fits is read once, for any rules', async (t) => {
     t.has(await put('first', 'a'), { bytes: MiB, residentBytes: MiB });

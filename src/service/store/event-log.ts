@@ -48,11 +48,7 @@ export class LogWriter implements ResultWriter {
   ) {}
 
   static async open(log: EventLog, end: LogWriter['end']): Promise<LogWriter> {
-    const writer = new LogWriter(
-      log,
-      await Appender.open(log.path, { writeBytes: IO_BYTES, onWritten: free }),
-      end,
-    );
+    const writer = new LogWriter(log, await Appender.open(log.path, { writeBytes: IO_BYTES, onWritten: free }), end);
     try {
       writer.last = await lastCommit(log);
       await writer.rewind();

@@ -223,6 +223,7 @@ await t.test('e-mail', async (t) => {
   await check(t, mailOf('Content-Type: text/plain; charset=utf-16le\nContent-Transfer-Encoding: base64', wide), [
     '!body ab12cd34',
   ]);
+  await check(t, mailOf('Content-Type: text/plain; charset=utf-16', TOKEN), [' ab12cd34'], [], 'not UTF-16');
   await check(t, mailOf('Content-Transfer-Encoding: x-uuencode', 'begin'), [], ['!body: unsupported']);
   await check(t, mailOf('Content-Type: application/pgp-encrypted', 'Version: 1'), [], ['!attachment: encrypted']);
   await check(

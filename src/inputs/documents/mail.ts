@@ -72,7 +72,10 @@ async function addLeaf(message: Buffer, { node, start, chunks }: Leaf, path: str
   const isText = !node.filename && (node.contentType || '').startsWith('text/');
   const isWide = /^utf-16/i.test(node.charset || '');
   if (isText && !isWide && bytes.equals(raw)) return;
-  if (raw.equals(message.subarray(start, start + raw.length))) takeDecoded(raw, bytes, encoding, start, reading);
+  // UTF-16 without a NUL is most likely mislabelled ASCII, which decoding garbles.
+  const isMislabelled = isWide && !bytes.includes(0);
+  if (!isMislabelled && raw.equals(message.subarray(start, start + raw.length)))
+    takeDecoded(raw, bytes, encoding, start, reading);
   reading.addFile(path, isText || isWide ? asUtf8(bytes, node.charset || 'utf-8') : bytes);
 }
 

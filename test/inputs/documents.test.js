@@ -224,6 +224,14 @@ await t.test('e-mail', async (t) => {
     '!body ab12cd34',
   ]);
   await check(t, mailOf('Content-Type: text/plain; charset=utf-16', TOKEN), [' ab12cd34'], [], 'not UTF-16');
+  await server.put('assigned', { id: 'A', regex: 'key=A7f3\\b' });
+  const quoted = 'Content-Transfer-Encoding: quoted-printable';
+  for (const [headers, body] of [
+    [quoted, 'hi=20there\n\nkey=A7f3\n'],
+    [quoted, 'key=A7f3=\nabc\n'],
+    ['Content-Type: text/plain; charset=utf-16le', 'h\0i\0\nkey=A7f3\n'],
+  ])
+    t.strictSame(hitsOf(await scan(mailOf(headers, body), 'assigned')), [' A7f3'], 'a match that decoding garbles');
   await check(t, mailOf('Content-Transfer-Encoding: x-uuencode', 'begin'), [], ['!body: unsupported']);
   await check(t, mailOf('Content-Type: application/pgp-encrypted', 'Version: 1'), [], ['!attachment: encrypted']);
   await check(

@@ -7,7 +7,6 @@ import type { DocumentReader, Reading } from './reading.js';
 
 const ENCODED_WORDS = /(?:=\?[\w*-]+\?[bq]\?[^?\s]*\?=\s*)+/gi;
 const KNOWN_ENCODINGS = ['', '7bit', '8bit', 'binary', 'base64', 'quoted-printable'];
-const NOT_QUOTED_PRINTABLE = /=(?![\dA-F]{2}|\s*$)/;
 const FULL_LINE_LENGTH = 60;
 
 interface Leaf {
@@ -72,34 +71,21 @@ async function addLeaf(message: Buffer, { node, start, chunks }: Leaf, path: str
   const isText = !node.filename && (node.contentType || '').startsWith('text/');
   const isWide = /^utf-16/i.test(node.charset || '');
   if (isText && !isWide && bytes.equals(raw)) return;
-  // UTF-16 without a NUL is most likely mislabelled ASCII, which decoding garbles.
-  const isMislabelled = isWide && !bytes.includes(0);
-  if (!isMislabelled && raw.equals(message.subarray(start, start + raw.length)))
-    takeDecoded(raw, bytes, encoding, start, reading);
-  reading.addFile(path, isText || isWide ? asUtf8(bytes, node.charset || 'utf-8') : bytes);
+  const content = isText || isWide ? asUtf8(bytes, node.charset || 'utf-8') : bytes;
+  // A part may not be in the encoding that it names, or plain text may follow it. Decoding garbles that, so it stays.
+  const isReplaced = content.equals(raw) || (encoding === 'base64' && isSoundBase64(raw, bytes));
+  if (isReplaced && raw.equals(message.subarray(start, start + raw.length))) reading.take(start, start + raw.length);
+  reading.addFile(path, content);
 }
 
-/** A part may not be in the encoding that it names. Decoding garbles such lines, so they are left to be scanned. */
-function takeDecoded(raw: Buffer, decoded: Buffer, encoding: string, start: number, reading: Reading): void {
-  const lines =
-    encoding === 'base64' || encoding === 'quoted-printable' ? raw.toString('latin1').split('\n') : undefined;
-  if (!lines) {
-    reading.take(start, start + raw.length);
-    return;
-  }
-  if (encoding === 'base64') {
-    const [first = '', ...rest] = lines.map((line) => line.trim()).filter(Boolean);
-    const isSound =
-      first + rest.join('') === decoded.toString('base64') &&
-      rest.slice(0, -1).every(({ length }) => length === first.length) &&
-      (first.length >= FULL_LINE_LENGTH || isUtf8(decoded));
-    if (isSound) reading.take(start, start + raw.length);
-    return;
-  }
-  for (const line of lines) {
-    if (!NOT_QUOTED_PRINTABLE.test(line)) reading.take(start, start + line.length);
-    start += line.length + 1;
-  }
+function isSoundBase64(raw: Buffer, decoded: Buffer): boolean {
+  const lines = raw.toString('latin1').split('\n');
+  const [first = '', ...rest] = lines.map((line) => line.trim()).filter(Boolean);
+  return (
+    first + rest.join('') === decoded.toString('base64') &&
+    rest.slice(0, -1).every(({ length }) => length === first.length) &&
+    (first.length >= FULL_LINE_LENGTH || isUtf8(decoded))
+  );
 }
 
 /** Bytes that are not in the character set that they name stay as they are. */

@@ -6,6 +6,8 @@ const NOTHING: Buffer = Buffer.alloc(0);
 export class Reader {
   /** How many bytes have been taken. */
   position = 0;
+  /** Is given a view of whatever is taken. */
+  onTake: ((bytes: Buffer) => void) | undefined;
   private unread = NOTHING;
 
   constructor(private readonly chunks: AsyncIterator<Buffer>) {}
@@ -31,6 +33,7 @@ export class Reader {
     const taken = this.unread.subarray(0, length);
     this.unread = this.unread.subarray(length);
     this.position += taken.length;
+    this.onTake?.(taken);
     return taken;
   }
 

@@ -48,6 +48,20 @@ async function checkCases(t, server) {
   t.has(nested.summary, { status: 'complete', inputs: 1 });
 }
 
+await t.test('text that a decoder takes for its data is scanned as it is', async (t) => {
+  const packed = gzipSync(noise(9000).map((byte) => 97 + (byte % 10)));
+  const starts = {
+    'cut gzip': packed.subarray(0, 900),
+    'start of a gzip header': packed.subarray(0, 4),
+    'cut gzip after another': bytesOf(gzipSync('x'), 'junk', packed.subarray(0, 900)),
+    'mark of lz4': Buffer.from('04224d18', 'hex'),
+  };
+  for (const [title, start] of Object.entries(starts)) {
+    const answer = await server.upload('token?name=a', bytesOf(start, `\n${TOKEN}\n`));
+    t.same([placesOf(answer), skipsOf(answer)], [[`a@${start.length + 1}`], ['a: damaged']], title);
+  }
+});
+
 await t.test('cases on the cpu backend', (t) => checkCases(t, server));
 await t.test('cases on the gpu backend', { ...needsAdapter }, async (t) =>
   checkCases(t, await startServer(t, { backend: 'gpu', workers: 1 })),

@@ -3,6 +3,7 @@ import { KiB } from '../../base/limits.js';
 import { Reader, type Chunks } from '../reader.js';
 import { BAD_CHECKSUM, CORRUPT, CUT_SHORT, type Archive } from './archive.js';
 import { inflate } from './inflate.js';
+import { Kept } from './kept.js';
 
 const MAGIC = Buffer.from([0x1f, 0x8b, 0x08]);
 const HEADER_BYTES = 10;
@@ -24,13 +25,16 @@ async function* contentOf(archive: Archive): Chunks<void> {
 async function* members(archive: Archive): Chunks<string | undefined> {
   const { reader, budget } = archive;
   for (let isFirst = true; !budget.isSpent; isFirst = false) {
-    const fault = await readHeader(archive);
-    if (fault) return fault;
+    const kept = new Kept(archive);
+    const fault = await readHeader(archive, kept);
+    if (fault) return kept.end(true).then(() => fault);
     const { outcome, size, crc } = yield* inflate(reader, budget);
-    if (outcome !== 'ended') return outcome === 'cut' ? CUT_SHORT : CORRUPT;
     const trailer = await reader.peek(TRAILER_BYTES);
-    if (trailer.length < TRAILER_BYTES) return CUT_SHORT;
-    if (trailer.readUInt32LE(0) !== crc || trailer.readUInt32LE(4) !== size % 2 ** 32) {
+    const isWhole = outcome === 'ended' && trailer.length >= TRAILER_BYTES;
+    const isSound = isWhole && trailer.readUInt32LE(0) === crc && trailer.readUInt32LE(4) === size % 2 ** 32;
+    await kept.end(!isSound);
+    if (!isWhole) return outcome === 'corrupt' ? CORRUPT : CUT_SHORT;
+    if (!isSound) {
       archive.skip('damaged', BAD_CHECKSUM);
       // With no member after them, these bytes may be anything, so they are left for the shell.
       const end = TRAILER_BYTES + MAGIC.length;
@@ -48,7 +52,7 @@ async function* members(archive: Archive): Chunks<string | undefined> {
 }
 
 /** Returns what is wrong with it, if anything. */
-async function readHeader({ reader, shell, budget }: Archive): Promise<string | undefined> {
+async function readHeader({ reader, shell, budget }: Archive, kept: Kept): Promise<string | undefined> {
   const header = await reader.peek(HEADER_BYTES);
   if (header.length < HEADER_BYTES) return CUT_SHORT;
   const flags = header[3]!;
@@ -65,6 +69,8 @@ async function readHeader({ reader, shell, budget }: Archive): Promise<string | 
     await shell.copy(reader.upTo((bytes) => bytes.indexOf(0)));
     reader.take(1);
   }
+  // The shell has these fields already.
+  if (flags & (HAS_EXTRA | HAS_NAME | HAS_COMMENT)) kept.clear();
   if (flags & HAS_CRC) await reader.read(2);
   return undefined;
 }

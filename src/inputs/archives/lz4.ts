@@ -4,6 +4,7 @@ import { KiB, MiB } from '../../base/limits.js';
 import { Reader, type Chunks } from '../reader.js';
 import { BAD_CHECKSUM, CORRUPT, CUT_SHORT, type Archive } from './archive.js';
 import type { Budget } from './budget.js';
+import { Kept } from './kept.js';
 import { signatureAt } from './zip-records.js';
 import { passSkippableFrames } from './zstd.js';
 
@@ -29,7 +30,9 @@ async function* contentOf(archive: Archive): Chunks<void> {
     const mark = signatureAt(await reader.peek(4), 0);
     if (mark !== FRAME && mark !== LEGACY) return;
     reader.take(4);
+    const kept = new Kept(archive);
     const fault = yield* mark === FRAME ? frame(archive) : legacyFrame(archive);
+    await kept.end(fault !== undefined);
     if (fault) {
       archive.skip('damaged', fault);
       return;

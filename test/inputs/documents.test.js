@@ -224,6 +224,9 @@ await t.test('e-mail', async (t) => {
     '!body ab12cd34',
   ]);
   await check(t, mailOf('Content-Type: text/plain; charset=utf-16', TOKEN), [' ab12cd34'], [], 'not UTF-16');
+  const json = 'Content-Type: application/json';
+  await check(t, mailOf(json, `{}\n${TOKEN}`), [' ab12cd34'], [], 'plain text of another type');
+  await check(t, mailOf(`${json}\n${'key: value\n'.repeat(20_000)}a: ${TOKEN}`, ''), [' ab12cd34'], [], 'long headers');
   await server.put('assigned', { id: 'A', regex: 'key=A7f3\\b' });
   const quoted = 'Content-Transfer-Encoding: quoted-printable';
   for (const [headers, body] of [

@@ -3,6 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { buffer } from 'node:stream/consumers';
 import { Splitter, type SplitterChunk } from '@zone-eu/mailsplit';
 import libmime from 'libmime';
+import { HEAD_BYTES, signatureOf } from '../formats/signature.js';
 import type { DocumentReader, Reading } from './reading.js';
 
 const ENCODED_WORDS = /(?:=\?[\w*-]+\?[bq]\?[^?\s]*\?=\s*)+/gi;
@@ -18,7 +19,8 @@ interface Leaf {
 
 export const read: DocumentReader = async (sources, reading) => {
   const message = sources.get('')!;
-  const splitter = new Splitter({ ignoreEmbedded: true });
+  // Text without a blank line is all headers. The limit on a document bounds them.
+  const splitter = new Splitter({ ignoreEmbedded: true, maxHeadSize: Infinity });
   splitter.end(message);
   const leaves: Leaf[] = [];
   let offset = 0;
@@ -72,10 +74,15 @@ async function addLeaf(message: Buffer, { node, start, chunks }: Leaf, path: str
   const isWide = /^utf-16/i.test(node.charset || '');
   if (isText && !isWide && bytes.equals(raw)) return;
   const content = isText || isWide ? asUtf8(bytes, node.charset || 'utf-8') : bytes;
+  if (!node.filename && content.equals(raw) && isPlainText(raw)) return;
   // A part may not be in the encoding that it names, or plain text may follow it. Decoding garbles that, so it stays.
   const isReplaced = content.equals(raw) || (encoding === 'base64' && isSoundBase64(raw, bytes));
   if (isReplaced && raw.equals(message.subarray(start, start + raw.length))) reading.take(start, start + raw.length);
   reading.addFile(path, content);
+}
+
+function isPlainText(bytes: Buffer): boolean {
+  return !bytes.includes(0) && signatureOf(bytes.subarray(0, HEAD_BYTES)) === 'plain';
 }
 
 function isSoundBase64(raw: Buffer, decoded: Buffer): boolean {

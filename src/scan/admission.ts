@@ -1,4 +1,5 @@
 /** Counts the scans and jobs that are admitted and unfinished, and turns new ones away when full or stopping. */
+import { Condition } from '../base/condition.js';
 import { ServiceError } from '../base/errors.js';
 import { describeLimit, type Limits } from '../base/limits.js';
 
@@ -20,7 +21,7 @@ export class Admission {
   requests = 0;
   /** Those, and the unfinished jobs. */
   places = 0;
-  private readonly idleWaiters: (() => void)[] = [];
+  private readonly idle = new Condition();
 
   constructor(private readonly limits: Limits) {}
 
@@ -38,7 +39,7 @@ export class Admission {
         isOpen = false;
         release?.();
         release = undefined;
-        if (--this.requests === 0) for (const wake of this.idleWaiters.splice(0)) wake();
+        if (--this.requests === 0) this.idle.notify();
       },
       handOver: () => {
         // The caller may have left while its job was being stored.
@@ -60,6 +61,6 @@ export class Admission {
   /** Admits no more, and resolves when the admitted requests have ended. */
   async drain(): Promise<void> {
     this.isDraining = true;
-    if (this.requests > 0) await new Promise<void>((resolve) => this.idleWaiters.push(resolve));
+    await this.idle.until(() => this.requests === 0);
   }
 }

@@ -2,6 +2,7 @@
  * The part of a scan's inputs that is in hand. Inputs join at the tail, the queue takes batches from wherever bytes are
  * waiting, and results leave at the head, so pieces run in parallel and are joined in sequence.
  */
+import { Condition } from '../base/condition.js';
 import { MiB } from '../base/limits.js';
 import { BatchHistory } from '../dispatch/batch-history.js';
 import type { Queue } from '../dispatch/queue.js';
@@ -50,7 +51,7 @@ export class ScanWindow implements QueuedScan {
   private tableBytes = 0;
   private hasAllInputs = false;
   private isPaused = false;
-  private readonly waiters: (() => void)[] = [];
+  private readonly changed = new Condition();
 
   /** Aborting `control` ends the window, and the window aborts it with any error of its own. */
   constructor(
@@ -113,7 +114,7 @@ export class ScanWindow implements QueuedScan {
   /** Waits for `isMet`, and throws if the scan ends first. */
   async until(isMet: () => boolean): Promise<void> {
     const { signal } = this.control;
-    while (!signal.aborted && !isMet()) await new Promise<void>((resolve) => this.waiters.push(resolve));
+    await this.changed.until(() => signal.aborted || isMet());
     signal.throwIfAborted();
   }
 
@@ -250,7 +251,7 @@ export class ScanWindow implements QueuedScan {
   }
 
   private notify(): void {
-    for (const wake of this.waiters.splice(0)) wake();
+    this.changed.notify();
     if (!this.signal.aborted && this.entries.list.length > 0) this.queue.offer(this);
   }
 }

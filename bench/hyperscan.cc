@@ -3,6 +3,8 @@
 // RULES has a line of flags ("l" literal, "i" ignore case, or "-"), then a pattern a line. DATABASE caches their
 // compiled form. With "files" it tries both reading and mapping them, and times the faster way from the first open to
 // the last match. With "memory" it loads them first. Prints {"rules": accepted, "way": ..., "bytes": ..., "ms": [...]}.
+// Large files are cut into pieces, so that no thread is left alone with one. Matches across a cut are lost, which can
+// only make it faster. Links inside folders are not followed.
 #include <dirent.h>
 #include <fcntl.h>
 #include <hs/hs.h>
@@ -10,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -97,9 +100,18 @@ static void Scan(Worker& worker, const char* data, size_t size) {
   worker.bytes += size;
 }
 
-static void Read(int fd, size_t size, std::vector<char>& buffer) {
+// A multiple of the page size, as mmap needs.
+static const size_t kPieceBytes = 8 << 20;
+
+struct Piece {
+  std::string path;
+  size_t offset = 0;
+};
+using Visit = std::function<void(Worker&, int fd, size_t offset, size_t size)>;
+
+static void Read(int fd, size_t offset, size_t size, std::vector<char>& buffer) {
   if (buffer.size() < size) buffer.resize(size);
-  Require(read(fd, buffer.data(), size) == ssize_t(size), "cannot read a file");
+  Require(pread(fd, buffer.data(), size, offset) == ssize_t(size), "cannot read a file");
 }
 
 // Runs `work` on every thread, and returns the milliseconds.
@@ -115,55 +127,66 @@ static double OnAllThreads(const std::function<void(Worker&)>& work) {
 }
 
 // All threads share the walk as well as the files.
-static double Walk(std::vector<std::string> paths, const std::function<void(Worker&, int fd, size_t size)>& visit) {
+static double Walk(const std::vector<std::string>& paths, const Visit& visit) {
+  std::vector<Piece> pieces;
+  for (const std::string& path : paths) pieces.push_back({path});
   std::mutex mutex;
   std::condition_variable changed;
   int busy = 0;
+  const auto offer = [&](const std::vector<Piece>& found) {
+    if (found.empty()) return;
+    const std::lock_guard lock(mutex);
+    pieces.insert(pieces.end(), found.begin(), found.end());
+    changed.notify_all();
+  };
   return OnAllThreads([&](Worker& worker) {
     for (std::unique_lock lock(mutex);;) {
-      changed.wait(lock, [&] { return !paths.empty() || busy == 0; });
-      if (paths.empty()) return;
-      const std::string path = std::move(paths.back());
-      paths.pop_back();
+      changed.wait(lock, [&] { return !pieces.empty() || busy == 0; });
+      if (pieces.empty()) return;
+      const auto [path, offset] = std::move(pieces.back());
+      pieces.pop_back();
       busy++;
       lock.unlock();
-      std::vector<std::string> found;
+      std::vector<Piece> found;
       const int fd = open(path.c_str(), O_RDONLY);
       struct stat info;
-      Require(fd >= 0 && fstat(fd, &info) == 0, "cannot open " + path);
+      if (fd < 0 || fstat(fd, &info) != 0) Require(false, "cannot open " + path);
       if (S_ISDIR(info.st_mode)) {
         DIR* folder = fdopendir(fd);
         while (const dirent* entry = readdir(folder)) {
           const std::string name = entry->d_name;
-          if (name != "." && name != "..") found.push_back(path + "/" + name);
+          if (name != "." && name != ".." && entry->d_type != DT_LNK) found.push_back({path + "/" + name});
         }
         closedir(folder);
+        offer(found);
       } else {
-        visit(worker, fd, info.st_size);
+        const size_t size = info.st_size;
+        for (size_t at = kPieceBytes; offset == 0 && at < size; at += kPieceBytes) found.push_back({path, at});
+        offer(found);
+        visit(worker, fd, offset, std::min(kPieceBytes, size - offset));
         close(fd);
       }
       lock.lock();
-      paths.insert(paths.end(), found.begin(), found.end());
-      if (--busy == 0 || !found.empty()) changed.notify_all();
+      if (--busy == 0) changed.notify_all();
     }
   });
 }
 
-static void ScanByReading(Worker& worker, int fd, size_t size) {
-  Read(fd, size, worker.buffer);
+static void ScanByReading(Worker& worker, int fd, size_t offset, size_t size) {
+  Read(fd, offset, size, worker.buffer);
   Scan(worker, worker.buffer.data(), size);
 }
 
-static void ScanByMapping(Worker& worker, int fd, size_t size) {
+static void ScanByMapping(Worker& worker, int fd, size_t offset, size_t size) {
   if (size == 0) return;
-  void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, fd, 0);
+  void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, fd, offset);
   Require(data != MAP_FAILED, "cannot map a file");
   Scan(worker, static_cast<const char*>(data), size);
   munmap(data, size);
 }
 
 int main(int argc, char** argv) {
-  Require(argc > 6, "usage: hyperscan RULES DATABASE THREADS RUNS files|memory PATH...");
+  Require(argc > 5, "usage: hyperscan RULES DATABASE THREADS RUNS files|memory PATH...");
   size_t accepted;
   database = LoadOrCompile(argv[1], argv[2], &accepted);
   workers.resize(std::stoi(argv[3]));
@@ -175,22 +198,23 @@ int main(int argc, char** argv) {
   std::vector<std::vector<char>> loaded;
   if (way == "memory") {
     std::mutex mutex;
-    Walk(paths, [&](Worker&, int fd, size_t size) {
+    Walk(paths, [&](Worker&, int fd, size_t offset, size_t size) {
       std::vector<char> content;
-      Read(fd, size, content);
+      Read(fd, offset, size, content);
       const std::lock_guard lock(mutex);
       loaded.push_back(std::move(content));
     });
+    // The small ones last, so that the threads end together.
+    std::sort(loaded.begin(), loaded.end(), [](const auto& a, const auto& b) { return a.size() > b.size(); });
     run = [&] {
       std::atomic<size_t> next{0};
       return OnAllThreads([&](Worker& worker) {
         for (size_t i; (i = next++) < loaded.size();) Scan(worker, loaded[i].data(), loaded[i].size());
       });
     };
-    run();
   } else {
-    // The first pass pays for the buffers.
-    Walk(paths, [](Worker& worker, int fd, size_t size) { Read(fd, size, worker.buffer); });
+    // The first pass pays for the buffers, and fills the page cache.
+    Walk(paths, [](Worker& worker, int fd, size_t offset, size_t size) { Read(fd, offset, size, worker.buffer); });
     const bool maps = Walk(paths, ScanByMapping) < Walk(paths, ScanByReading);
     way = maps ? "mmap" : "read";
     run = [&, maps] { return Walk(paths, maps ? ScanByMapping : ScanByReading); };

@@ -51,9 +51,12 @@ export async function timeHyperscan(
   return JSON.parse(stdout) as HyperscanRuns;
 }
 
+export const buildRe2 = (data: string): Promise<string> =>
+  build('re2-oracle', join(data, 'tools/re2-oracle.cc'), '-lre2', 'libre2-dev');
+
 /** RE2's hits, each as its rule, start and end with tabs between. */
 export async function askRe2(data: string, rules: readonly Rule[], file: string): Promise<string[]> {
-  const program = await build('re2-oracle', join(data, 'tools/re2-oracle.cc'), '-lre2', 'libre2-dev');
+  const program = await buildRe2(data);
   const table = `${file}.rules`;
   writeFileSync(table, rules.map((rule) => `${rule.id}\t${flagsOf(rule)}\t${patternOf(rule)}\n`).join(''));
   const { stdout } = await run(program, [table, file], { maxBuffer: Infinity });

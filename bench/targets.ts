@@ -8,6 +8,7 @@ import { duration, size, wholeNumber } from '../src/cli/flags.js';
 import { Rig, type Settings } from './rig.js';
 import { cpuBackend, dataset, dense, filters, fromFiles, smallFiles } from './rows/bulk.js';
 import { httpThread } from './rows/http-thread.js';
+import { preparePeers } from './rows/peers.js';
 import { sameAsRe2 } from './rows/re2.js';
 import { accessLog, realTree } from './rows/real.js';
 import { smallScans, upload } from './rows/requests.js';
@@ -35,9 +36,10 @@ const ROWS: Record<string, (rig: Rig) => Promise<void>> = {
   sharing,
   ripgrep: besideRipgrep,
   re2: sameAsRe2,
+  peers: preparePeers,
 };
 /** They need no prepared source. */
-const ROWS_WITHOUT_SOURCE = ['real-tree', 'access-log', 'http-thread', 'sharing'];
+const ROWS_WITHOUT_SOURCE = ['real-tree', 'access-log', 'http-thread', 'sharing', 'peers'];
 const SETS = [...SPARSE_SETS, ...DENSE_SETS];
 
 function someOf(choices: readonly string[]): (list: string) => string[] {

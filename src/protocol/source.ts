@@ -31,12 +31,14 @@ export interface Extent {
   readonly start: number;
   readonly position: number;
   readonly length: number;
+  /** Set if the block is in memory that all threads share. Its `position` is then in no file. */
+  readonly bytes?: Uint8Array | undefined;
 }
 
 export type Source =
   | FileSource
-  /** With a `fault`, the input broke off after these extents, and it says why. */
-  | { readonly kind: 'spool'; readonly extents: readonly Extent[]; readonly fault?: string }
+  /** In `memory`, some extents have their `bytes`. With a `fault`, the input broke off after them all, and it says why. */
+  | { readonly kind: 'spool' | 'memory'; readonly extents: readonly Extent[]; readonly fault?: string }
   | { readonly kind: 'inline'; readonly start: number; readonly bytes: Uint8Array };
 
 /** A file or object cannot be read as it was listed. The scan goes on, and reports a skip. */
@@ -51,7 +53,8 @@ const APPEND_MS = 250;
 
 /** It blocks, so only workers use it. The last file stays open until `close`. */
 export class SourceReader {
-  private open: { source: FileSource; fd: number } | undefined;
+  private open: { source: FileSource; fd: number; isUnchecked: boolean } | undefined;
+  private checksLater = false;
 
   constructor(private readonly spoolFds: SpoolFds) {}
 
@@ -65,10 +68,21 @@ export class SourceReader {
       const fd = this.descriptorOf(source);
       if (readFully(fd, target, (source.offset ?? 0) + start) < target.length)
         throw new UnreadableError('The file shrank during the scan.');
-      if ((source.size ?? 0) > SMALL_FILE_BYTES) checkUnchanged(fd, source);
+      this.open!.isUnchecked = (source.size ?? 0) > SMALL_FILE_BYTES;
     } catch (error) {
-      this.close();
-      throw error instanceof UnreadableError ? error : new UnreadableError(describeFileError(error));
+      this.fail(error);
+    }
+    if (!this.checksLater) this.check();
+  }
+
+  /** Runs `work`, which reads one input. A look at the file after the last read shows an edit during any of them. */
+  checkOnce<T>(work: () => T): T {
+    this.checksLater = true;
+    try {
+      return work();
+    } finally {
+      this.checksLater = false;
+      this.check();
     }
   }
 
@@ -77,14 +91,31 @@ export class SourceReader {
     this.open = undefined;
   }
 
+  private check(): void {
+    const { open } = this;
+    if (!open?.isUnchecked) return;
+    open.isUnchecked = false;
+    try {
+      checkUnchanged(open.fd, open.source);
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  private fail(error: unknown): never {
+    this.close();
+    throw error instanceof UnreadableError ? error : new UnreadableError(describeFileError(error));
+  }
+
   private descriptorOf(source: FileSource): number {
     const last = this.open?.source;
     if (last?.path === source.path && last.inode === source.inode && last.mtimeMs === source.mtimeMs)
       return this.open!.fd;
+    this.check();
     this.close();
     // Without O_NONBLOCK, a pipe put in the file's place would hang the worker.
     const fd = openSync(Buffer.from(source.path, 'latin1'), constants.O_RDONLY | constants.O_NONBLOCK);
-    this.open = { source, fd };
+    this.open = { source, fd, isUnchecked: false };
     checkUnchanged(fd, source);
     return fd;
   }
@@ -118,12 +149,20 @@ function readHeld(source: Exclude<Source, FileSource>, spoolFds: SpoolFds, start
       const from = Math.max(start, extent.start);
       const to = Math.min(start + target.length, extent.start + extent.length);
       if (from >= to) continue;
+      if (extent.bytes) {
+        // `set` copies shared memory a word or a byte at a time.
+        Buffer.from(target.buffer, target.byteOffset + from - start, to - from).fill(
+          extent.bytes.subarray(from - extent.start, to - extent.start),
+        );
+        filled += to - from;
+        continue;
+      }
       const { file, offset } = placeInSpool(extent.position + from - extent.start, spoolFds.length);
       filled += readFully(spoolFds[file]!, target.subarray(from - start, to - start), offset);
     }
   }
   if (filled === target.length) return;
-  if (source.kind === 'spool' && source.fault !== undefined) throw new UnreadableError(source.fault);
+  if (source.kind !== 'inline' && source.fault !== undefined) throw new UnreadableError(source.fault);
   throw new Error(`Read ${filled} of ${target.length} held bytes at offset ${start}`);
 }
 

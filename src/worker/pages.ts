@@ -4,27 +4,38 @@ import type { Readable, Stretch, StretchLoader } from '../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
 
 const PAGE_BYTES = 2 * KiB;
-const SLOT_BYTES = PAGE_BYTES + 2 * MAX_CHAR_BYTES;
+/** A read costs as much as copying a page or two, so a search that keeps moving on gets ever more at a time. */
+const MAX_PAGES_PER_READ = 32;
+
 /** Serves one piece after another. Its memory is taken only as far as it is used. */
-let arena: Buffer | undefined;
+let arena: ArrayBuffer | undefined;
 const ARENA_BYTES = 16 * MiB;
 
 /** Ends the life of the pages of the loader before it. */
 export function pagedLoader(read: (start: number, target: Uint8Array) => void, readable: Readable): StretchLoader {
   const pages = new Map<number, Stretch>();
+  let used = 0;
+  let nextPage = -1;
+  let pagesInTurn = 0;
   return (position) => {
     const page = Math.floor(position / PAGE_BYTES);
     const known = pages.get(page);
     if (known) return known;
+    if (page !== nextPage) pagesInTurn = 0;
+    const count = Math.max(1, Math.min(pagesInTurn >> 1, MAX_PAGES_PER_READ));
+    pagesInTurn += count;
+    nextPage = page + count;
     const start = Math.max(readable.start, page * PAGE_BYTES - MAX_CHAR_BYTES);
-    const end = Math.min(readable.end, (page + 1) * PAGE_BYTES + MAX_CHAR_BYTES);
-    const slot = pages.size * SLOT_BYTES;
-    const isKept = slot + SLOT_BYTES <= ARENA_BYTES;
-    const bytes = isKept ? (arena ??= Buffer.allocUnsafeSlow(ARENA_BYTES)) : Buffer.allocUnsafe(SLOT_BYTES);
-    const origin = start - (isKept ? slot : 0);
-    read(start, bytes.subarray(start - origin, end - origin));
-    const stretch = { bytes, origin, start, end };
-    if (isKept) pages.set(page, stretch);
+    const end = Math.min(readable.end, nextPage * PAGE_BYTES + MAX_CHAR_BYTES);
+    const isKept = used + end - start <= ARENA_BYTES;
+    const bytes = isKept
+      ? new Uint8Array((arena ??= new ArrayBuffer(ARENA_BYTES)), used, end - start)
+      : new Uint8Array(end - start);
+    read(start, bytes);
+    const stretch = { bytes, origin: start, start, end };
+    if (!isKept) return stretch;
+    used += bytes.length;
+    for (let i = page; i < nextPage; i++) pages.set(i, stretch);
     return stretch;
   };
 }

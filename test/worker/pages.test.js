@@ -1,0 +1,56 @@
+import { mkdtempSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import t from 'tap';
+import { SourceReader } from '../../dist/src/protocol/source.js';
+import { Haystack } from '../../dist/src/regex/haystack.js';
+import { pagedLoader } from '../../dist/src/worker/pages.js';
+
+const text = Buffer.from(Uint32Array.from({ length: 100_000 }, (_, i) => Math.imul(i, 0x9e3779b1)).buffer);
+
+function paged(start = 0) {
+  const reads = [];
+  const read = (from, target) => reads.push(text.copy(target, 0, from));
+  const load = pagedLoader(read, { start, end: text.length, isFinal: true });
+  return { reads, haystacks: [0, 1].map(() => new Haystack(load, text.length, true)) };
+}
+
+await t.test('haystacks that share pages read the right bytes in any order', async () => {
+  const spans = fc.array(fc.tuple(fc.nat(1), fc.integer({ min: 100, max: text.length }), fc.nat(30_000)));
+  const property = fc.property(spans, (drawn) => {
+    const { haystacks } = paged(96);
+    return drawn.every(([which, start, length]) => {
+      const end = Math.min(text.length, start + length);
+      return haystacks[which].slice(start, end).equals(text.subarray(start, end));
+    });
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+await t.test('a lone hit costs one small read, and a long search few large ones', async (t) => {
+  const { reads, haystacks } = paged();
+  haystacks[0].slice(50_000, 50_100);
+  t.same(reads, [2056]);
+  haystacks[0].slice(100_000, text.length);
+  t.ok(reads.length < 20, `${reads.length} reads`);
+});
+
+await t.test('an edit is noticed at the next read or, within checkOnce, at its end', async (t) => {
+  const folder = mkdtempSync(join(tmpdir(), 'pages-'));
+  t.teardown(() => rmSync(folder, { recursive: true }));
+  const path = join(folder, 'file');
+  const reader = new SourceReader([]);
+  for (const run of [(work) => reader.checkOnce(work), (work) => work()]) {
+    writeFileSync(path, text);
+    const { ino: inode, size, mtimeMs } = statSync(path);
+    const read = () => reader.read({ kind: 'file', path, inode, size, mtimeMs }, 0, new Uint8Array(8));
+    t.doesNotThrow(() => run(read));
+    const editBetweenReads = () => {
+      read();
+      utimesSync(path, 1, 1);
+      read();
+    };
+    t.throws(() => run(editBetweenReads), /edited during the scan/);
+  }
+});

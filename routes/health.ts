@@ -18,10 +18,10 @@ export const healthRoutes: Routes = async (app, { service }) => {
     response: { 200: answer('It can.', Readiness), ...problems('unavailable') },
   };
   app.get('/readyz', { schema: ready, config: OPEN, logLevel: 'warn' }, () => {
-    const { kind, devices } = service.backend;
+    const { kind, usable } = service.backend;
     if (service.admission.isDraining) throw draining();
     service.checkStore();
-    const device = devices.find(({ pool }) => pool.isUsable)?.info;
+    const device = usable?.info;
     if (!device) throw new ServiceError('unavailable', 'No worker can be started; see the service log.');
     return { status: 'ok' as const, backend: kind, device: device.name };
   });

@@ -29,8 +29,8 @@ export const watchingRoutes: Routes = async (app, { service }) => {
   app.get('/v1/kernels', { schema: getKernels, config: ANY_KEY }, () => kernelStatus(devices));
 
   const clearKernels = { operationId: 'clearKernels', summary: 'Clear the kernel cache', response: cache };
-  app.delete('/v1/kernels', { schema: clearKernels }, () => {
-    for (const device of devices) device.clearKernels();
+  app.delete('/v1/kernels', { schema: clearKernels }, async () => {
+    await Promise.all(devices.map((device) => device.clearKernels()));
     return kernelStatus(devices);
   });
 

@@ -17,6 +17,7 @@ struct Item { position: u32, rule: u32 }
 
 // The counts include what did not fit, so that the host knows how much room a second run needs.
 struct Results {
+  clock: array<u32, 4>,      // the host has the two timestamps of the run put here
   frontier_count: atomic<u32>,
   survivor_count: atomic<u32>,
   inline_count: atomic<u32>, // candidates that were checked where they were found

@@ -1,5 +1,5 @@
-// Locate: a lane takes one segment at a time. It writes the line feeds in the high half of the segment's word, and the
-// characters after the last of them in the low half. CPU twin: src/cpu/assembly/locate.ts.
+// Locate: a lane takes a stretch of LINE_SEGMENTS segments at a time. It writes the line feeds in the high half of the
+// stretch's word, and the characters after the last of them in the low half. CPU twin: src/cpu/assembly/locate.ts.
 
 fn word_at(position: u32) -> u32 {
   return text[position >> 4u][(position >> 2u) & 3u];
@@ -45,8 +45,7 @@ fn feeds_in(words: vec4<u32>, at: u32) -> vec2<u32> {
   return vec2(dot(countOneBits(feeds), vec4(1u)), max(max(after.x, after.y), max(after.z, after.w)));
 }
 
-fn count_segment(start: u32) -> u32 {
-  let end = start + params.segment_bytes;
+fn count_stretch(start: u32, end: u32) -> u32 {
   var lines = 0u;
   var line_start = start;
   var seen = vec4(0u);
@@ -68,8 +67,9 @@ fn count_segment(start: u32) -> u32 {
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn locate(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) grid: vec3<u32>) {
-  for (var segment = id.x; segment < params.length / params.segment_bytes; segment += grid.x * WORKGROUP_SIZE) {
-    segments[segment] = count_segment(segment * params.segment_bytes);
+  let bytes = LINE_SEGMENTS * params.segment_bytes;
+  for (var i = id.x; i < params.length / bytes; i += grid.x * WORKGROUP_SIZE) {
+    segments[i] = count_stretch(i * bytes, (i + 1u) * bytes);
   }
   finish_lane(id.x);
 }

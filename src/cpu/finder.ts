@@ -56,7 +56,7 @@ export function findOnHost(search: HostSearch, measures: Measures): Candidates |
   measures.ms.device = performance.now() - startedAt;
   measures.frontier = survivors.candidates;
   measures.survivors = length / 2;
-  if (!survivors.isCrowded) return { type: 'candidates', pairs: pairs.subarray(0, length), segments };
+  if (!survivors.isCrowded) return { type: 'candidates', pairs: pairs.subarray(0, length), segments, segmentBytes };
   let reached = 0;
   for (let i = 0; i < length; i += 2) reached = Math.max(reached, pairs[i]!);
   return crowded(((length / 2 / maxCandidates) * (anchorEnd - segmentBytes)) / (reached + 1 - segmentBytes));

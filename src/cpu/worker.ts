@@ -1,25 +1,31 @@
-/** The entry point of a CPU worker thread. */
-import { cpus } from 'node:os';
+/** The entry point of a worker thread, with a GPU or without. */
+import { constants, cpus, getPriority, setPriority } from 'node:os';
 import { parentPort, workerData } from 'node:worker_threads';
 import { memoryOf } from '../protocol/hit-table.js';
-import type { SpoolFds } from '../protocol/source.js';
-import type { BatchTask, Done, FollowTask, FromWorker, ReleaseTask, ToWorker } from '../protocol/worker.js';
+import type { BatchTask, Done, FollowTask, FromWorker, ToWorker, WorkerSettings } from '../protocol/worker.js';
+import { DeviceFinder } from '../worker/device-finder.js';
+import { Exchange } from '../worker/exchange.js';
 import { Executor } from '../worker/executor.js';
 import { CpuFinder } from './finder.js';
 
 function send(message: FromWorker): void {
-  const outcome =
-    message.type === 'done' ? (message.done as Done<BatchTask | FollowTask | ReleaseTask>).outcome : undefined;
+  const outcome = message.type === 'done' ? (message.done as Done<BatchTask | FollowTask>).outcome : undefined;
   const tables = outcome?.type === 'resolved' ? outcome.scans.map(({ table }) => table) : [];
   parentPort?.postMessage(message, memoryOf(tables));
 }
 
-const executor = new Executor(new CpuFinder(), workerData as SpoolFds, send);
+// The HTTP thread and the GPU's owner serve all workers, and must not wait behind them. Only Linux sets this by thread.
+if (process.platform === 'linux') setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
+
+const { spoolFds, exchangeFd } = workerData as WorkerSettings;
+const executor = new Executor(new CpuFinder(), spoolFds, send);
+let exchange: Exchange | undefined;
 /** A thread has no such limits, so the policy gets those that every WebGPU device meets. */
 const limits = { maxComputeWorkgroupsPerDimension: 65_535, maxComputeInvocationsPerWorkgroup: 256 };
 
 parentPort?.on('message', (message: ToWorker) => {
   if (message.type === 'task') executor.answer(message);
+  else executor.device = new DeviceFinder(message.port, (exchange ??= new Exchange(exchangeFd!, spoolFds)));
 });
 send({
   type: 'ready',

@@ -43,6 +43,11 @@ export class BatchHistory {
   isIsolated = false;
   /** Once it has overflowed a buffer: the room that it needs, whatever the hints and other scans suggest. */
   rates: Rates | undefined;
+  /** The GPU's owners that have ended under its batches. */
+  readonly ownersLost = new Set<object>();
+  /** A worker could not write its exchange file. */
+  lacksExchange = false;
+
   private readonly maxBatchBytes: number;
   /** Per offset in an input, how many workers ended while running its work alone from there. */
   private readonly losses = new Map<string, number>();

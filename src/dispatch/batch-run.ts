@@ -5,9 +5,10 @@ import { byteLengthOf } from '../protocol/hit-table.js';
 import { packPieces } from '../protocol/piece-list.js';
 import { bytesIn } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
-import type { BatchTask, Done } from '../protocol/worker.js';
+import type { BatchTask, Done, Refused } from '../protocol/worker.js';
 import type { Batch } from './batcher.js';
 import type { Device } from './device.js';
+import type { Owner } from './owner.js';
 import type { ResidentBlocks } from './resident-blocks.js';
 import { TIMED_OUT, type Worker } from './worker.js';
 
@@ -67,11 +68,25 @@ export async function runBatch(
     block: resident?.use,
   };
   const isAbandoned = (): boolean => taken.every(({ scan }) => scan.isAbandoned);
+  const owner = plan.textPlace === 'host' ? undefined : device.owner;
+  owner?.connect(worker);
   const done = await superviseRun(worker, isAbandoned, worker.run(task, set, context.timeoutMs));
+  // A running dispatch cannot be cancelled.
+  if (worker.endReason === TIMED_OUT) owner?.kill(TIMED_OUT);
+  const refused = done?.outcome.type === 'refused' ? done.outcome : undefined;
+  if (owner && owner === device.owner) {
+    // Once it has run, a file that could not be read is the only reason for a block not to be there.
+    if (resident && done && !refused && !done.report.isBlockLoaded) resident.block.isUnusable = true;
+    if (resident) context.residentBlocks.end(resident.block, done?.report.isBlockLoaded ?? false);
+    if (refused?.cause === 'memory') device.ledger.close(worker);
+    else if (done && device.pool.workers.has(worker)) device.ledger.settle(worker, done.report.deviceBytes);
+  }
+  if (refused) {
+    await retry(device, batch, refused, owner!);
+    return undefined;
+  }
   if (done) {
-    const { deviceBytes, sampledRules, isSpecialFaster } = done.report;
-    if (resident) context.residentBlocks.noteRun(resident.block, !done.report.isBlockUnread);
-    if (plan.textPlace !== 'host' && device.pool.workers.has(worker)) device.ledger.settle(worker, deviceBytes);
+    const { sampledRules, isSpecialFaster } = done.report;
     signals.observe(resident?.block.bytes ?? bytesIn(pieces), done.measures, sampledRules);
     if (isSpecialFaster !== undefined && !signals.verdicts.has(plan.launch.topology)) {
       signals.verdicts.set(plan.launch.topology, isSpecialFaster);
@@ -90,6 +105,19 @@ export async function runBatch(
     own.finish(scans[i]!, telemetry);
   });
   return telemetry;
+}
+
+/** The batch was not at fault, so it runs again as it is, on the CPU if need be. */
+async function retry(device: Device, { taken }: Batch, refused: Refused, owner: Owner): Promise<void> {
+  if (refused.cause === 'memory') device.backOff(refused.heldBytes);
+  if (refused.cause === 'owner') await owner.ended;
+  for (const own of taken) {
+    const { history } = own.scan;
+    own.giveBack();
+    history.requeues++;
+    if (refused.cause === 'owner') history.ownersLost.add(owner);
+    history.lacksExchange ||= refused.cause === 'exchange';
+  }
 }
 
 function requeue({ worker, taken, pieces }: Batch, done: Done<BatchTask> | undefined): void {

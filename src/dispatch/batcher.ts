@@ -104,11 +104,11 @@ export function reserve(
   const { ledger, pool } = device;
   if (plan.textPlace === 'host') return plan.memory;
   // When memory is short, the worker keeps nothing that this batch does not need.
-  const share = plan.unhinted.topology === 'memory_constrained' ? 0 : (ledger.budget - ledger.resident) / pool.size;
+  const share = plan.unhinted.topology === 'memory_constrained' ? 0 : ledger.working / pool.size;
   const granted = ledger.grant(worker, plan.memory, share, blockBytes);
   if (granted) return granted;
   const holders = ledger.idleHolders().filter((holder) => pool.available.includes(holder));
-  const holder = holders.find((other) => other !== worker) ?? (blockBytes > 0 ? holders[0] : undefined);
+  const holder = holders.find((other) => other !== worker) ?? holders[0];
   if (holder) device.reclaim(holder);
   else if (pool.available.length === pool.workers.size) residentBlocks.makeRoom(device);
   return undefined;

@@ -1,29 +1,26 @@
-/** Puts a batch together from one block of a dataset, for the worker that has the block or is to load it. */
+/** Puts a batch together from one block of a dataset. */
 import { PolicyError } from '../policy/launch.js';
 import { bytesOf } from '../protocol/launch.js';
 import { reserve, tryPlan, type Assembly, type Batch } from './batcher.js';
-import { launchLimit } from './demand.js';
+import { canUseGpu, launchLimit } from './demand.js';
 import type { Device } from './device.js';
 import { planBatch } from './planner.js';
 import type { QueuedScan } from './queued-scan.js';
 import type { Worker } from './worker.js';
 
-/** `later`: its blocks' workers are busy. `empty`: no block is waiting. `blocked`: memory must be freed first. */
+/** `later`: its blocks are being loaded, or are on another device. `empty`: no block is waiting. `blocked`: memory must be freed first. */
 export function assembleBlock(
   device: Device,
+  worker: Worker,
   lead: QueuedScan,
   assembly: Assembly,
 ): Batch | 'later' | 'empty' | 'blocked' {
   const { residentBlocks, turns, timeoutMs } = assembly;
   const { set, hints } = lead.options;
   for (;;) {
-    let worker!: Worker;
-    const taken = lead.takeBlock((block) => {
-      const choice = block.bytes > launchLimit(hints) ? 'never' : residentBlocks.workerFor(block, device, set);
-      if (typeof choice === 'string') return choice;
-      worker = choice;
-      return 'now';
-    });
+    const taken = lead.takeBlock((block) =>
+      block.bytes > launchLimit(hints) || !canUseGpu(device, lead) ? 'never' : residentBlocks.when(block, device, set),
+    );
     if (typeof taken === 'string') return taken;
 
     const { pieces, block, places } = taken;
@@ -32,12 +29,14 @@ export function assembleBlock(
     const plan = tryPlan(() =>
       planBatch(device, lead, pieces, { maxPriorityAge: turns.maxAge, timeoutMs, isConstrained: false, resident }),
     );
-    const fits = !(plan instanceof PolicyError) && bytesOf(plan.memory) + block.length <= device.ledger.budget;
+    const fits =
+      !(plan instanceof PolicyError) &&
+      bytesOf(plan.memory) + block.length + device.ledger.staging <= device.ledger.budget;
     const memory = fits ? reserve(device, worker, plan, residentBlocks, isNew ? block.length : 0) : undefined;
     if (fits && memory) {
-      if (isNew) residentBlocks.noteLoading(block, device, worker);
+      const lineCounts = residentBlocks.begin(block, device, lead.options.tuning.segmentBytes);
       const { key, length, anchorEnd } = block;
-      const use = { key, length, anchorEnd, places, contents: isNew ? block.contents : undefined };
+      const use = { key, length, anchorEnd, places, lineCounts, contents: isNew ? block.contents : undefined };
       return { worker, taken: [taken], pieces, plan, memory, resident: { block, use } };
     }
     const isBlocked = fits || device.ledger.pinned > 0;

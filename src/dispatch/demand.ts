@@ -4,6 +4,7 @@ import type { Block } from '../inputs/placement.js';
 import { lengthOf } from '../protocol/batch-layout.js';
 import * as work from '../protocol/launch.js';
 import { bytesIn, type Piece } from '../protocol/piece.js';
+import { DEFAULT_TUNING } from '../protocol/tuning.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import type { Device } from './device.js';
 import type { Hints } from './hints.js';
@@ -29,8 +30,8 @@ const SPARE_ROOM = 1.25;
 /** Before any measurement asks for more. */
 const BYTES_PER_FRONTIER_SLOT = 32;
 const BYTES_PER_RING_SLOT = 64;
-/** Staging, text, a quarter each for the frontier and the ring, and room for those two to grow. */
-const DEVICE_BYTES_PER_BYTE = 3.2;
+/** The text, a quarter each for the frontier and the ring, and room for those two to grow. */
+const DEVICE_BYTES_PER_BYTE = 2.2;
 /** A dispatch cannot be cancelled, so a narrow hinted launch gets batches of at most this much per lane. */
 const MAX_BYTES_PER_LANE = 4 * KiB;
 
@@ -60,11 +61,25 @@ export function demandOf(
   };
 }
 
+/** A scan that has seen so many owners end may be what ends them, and goes on without. */
+const MAX_OWNERS_LOST = 2;
+
+/** Whether the scan's next batch can go to the card. The CPU finds the same hits. */
+export function canUseGpu({ owner, ledger }: Device, { options: { set, tuning }, history }: QueuedScan): boolean {
+  if (!owner || history.ownersLost.size >= MAX_OWNERS_LOST || history.lacksExchange) return false;
+  return (
+    ledger.budget === ledger.limit ||
+    ledger.working > 2 * leastMemory(set, tuning.segmentBytes, tuning.marginBytes) + DEFAULT_TUNING.batchBytes
+  );
+}
+
 /** The most input for one batch, so that the budget has room for every worker, or for as many as is worthwhile. */
-export function batchLimit(device: Device, { options: { set, hints, tuning } }: QueuedScan): number {
-  if (device.kind === 'cpu') return Infinity;
+export function batchLimit(device: Device, scan: QueuedScan): number {
+  const { set, hints, tuning } = scan.options;
+  // What suits a GPU is too much for one core.
+  if (!canUseGpu(device, scan)) return device.expectsGpu ? DEFAULT_TUNING.batchBytes : Infinity;
   const fitting = (bytes: number): number => Math.floor((bytes - set.tables.byteLength) / DEVICE_BYTES_PER_BYTE);
-  const budget = device.ledger.budget - device.ledger.resident;
+  const budget = device.ledger.working;
   const byMemory = Math.max(fitting(budget / device.pool.size), Math.min(fitting(budget), MiB), 1);
   return Math.min(byMemory, launchLimit(hints), tuning.batchBytes);
 }

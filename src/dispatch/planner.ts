@@ -1,5 +1,5 @@
 /** Asks the launch policy about a batch, and turns its answer into a launch and the buffers for it. */
-import { KiB, MiB } from '../base/limits.js';
+import { KiB } from '../base/limits.js';
 import type { Block } from '../inputs/placement.js';
 import { BatchDispatchConfig } from '../policy/config.js';
 import { launchRecommendation, type Recommendation } from '../policy/launch.js';
@@ -8,8 +8,7 @@ import type { Piece } from '../protocol/piece.js';
 import { isUtf16 } from '../protocol/signatures.js';
 import type { PolicyRequest } from '../protocol/telemetry.js';
 import type { TextPlace } from '../protocol/worker.js';
-import type { RuleSet } from '../rules/rule-set.js';
-import { demandOf, MAX_GROUPS, MIN_SLOTS, type Demand } from './demand.js';
+import { canUseGpu, demandOf, MAX_GROUPS, MIN_SLOTS, type Demand } from './demand.js';
 import type { Device } from './device.js';
 import type { Hints } from './hints.js';
 import type { QueuedScan } from './queued-scan.js';
@@ -43,22 +42,17 @@ const MIN_GROUPS = 64;
 const MIN_TRIAL_BYTES = 64 * KiB;
 /** Reading a page again costs about as much as copying this much text. */
 const BYTES_PER_PAGE_READ = 8 * KiB;
-const MAX_PART_BYTES = 16 * MiB;
-const USUAL_PARTS = 4;
-/** Staging that is larger than the batch, for the tables' sake, takes at most this much of a worker's spare memory. */
-const TABLE_STAGING_SHARE = 1 / 16;
-
 /** Throws the policy's `budget_exceeded` if the batch does not fit beside those that are running. */
 export function planBatch(device: Device, lead: QueuedScan, pieces: readonly Piece[], situation: Situation): Plan {
   const { set, tuning, hints } = lead.options;
   const { resident } = situation;
   const demand = demandOf(device, lead, pieces, resident?.block);
-  const textPlace = resident ? 'device' : placeFor(device, hints, pieces, demand);
-  const staging = { isBlock: resident !== undefined, partBytes: partBytesFor(device, set, resident) };
+  const textPlace = resident ? 'device' : placeFor(device, lead, pieces, demand);
   const tables = new Map([[set.digest, set.tables.byteLength]]);
   const memoryFor = (slots: Pick<work.Launch, 'frontierSlots' | 'hitCapacity'>): work.MemoryPlan => ({
     tables,
-    buffers: work.bufferSizes(demand.length, tuning.segmentBytes, slots, staging),
+    buffers: work.bufferSizes(demand.length, tuning.segmentBytes, slots, resident !== undefined),
+    stagingBytes: device.ledger.staging / work.STAGING_BUFFERS,
   });
   const ask = (frontierSlots: number): Advice =>
     askPolicy(device, lead, demand, work.bytesOf(memoryFor({ frontierSlots, hitCapacity: 0 })), situation);
@@ -72,16 +66,14 @@ export function planBatch(device: Device, lead: QueuedScan, pieces: readonly Pie
   return { ...advice, launch, memory: memoryFor(launch), textPlace };
 }
 
-/** Each part of an upload is a trip to the device and back, so a tiny batch must not make the tables' parts tiny. */
-function partBytesFor({ ledger, pool }: Device, { tables }: RuleSet, resident: Situation['resident']): number {
-  const bytes = resident?.isNew ? resident.block.length : tables.byteLength;
-  const spare = (ledger.budget - ledger.resident - tables.byteLength) / pool.size;
-  const most = Math.min(MAX_PART_BYTES, resident ? Infinity : TABLE_STAGING_SHARE * spare);
-  return Math.max(1, Math.ceil(Math.min(bytes / USUAL_PARTS, most)));
-}
-
-function placeFor(device: Device, hints: Hints, pieces: readonly Piece[], { bytes, survivorRate }: Demand): TextPlace {
-  if (device.kind === 'cpu' || (bytes <= device.hostBatchBytes && Object.keys(hints).length === 0)) return 'host';
+function placeFor(
+  device: Device,
+  lead: QueuedScan,
+  pieces: readonly Piece[],
+  { bytes, survivorRate }: Demand,
+): TextPlace {
+  const isTiny = bytes <= device.hostBatchBytes && Object.keys(lead.options.hints).length === 0;
+  if (isTiny || !canUseGpu(device, lead)) return 'host';
   const readsAll = pieces.some(({ encoding, options }) => isUtf16({ encoding }) || options.layers.length > 0);
   return readsAll || survivorRate * BYTES_PER_PAGE_READ > 1 ? 'both' : 'device';
 }
@@ -98,6 +90,7 @@ function askPolicy(
   const { densityBps, busyRules, previousTopology } = device.signals.of(set.digest);
   const { limits } = info;
   const { queueLen } = demand;
+  const usesGpu = canUseGpu(device, lead);
   const measured = new BatchDispatchConfig({
     workgroupSizeX: work.USUAL_GROUP_SIZE,
     workerGroups: Math.min(MAX_GROUPS, Math.max(MIN_GROUPS, Math.ceil(demand.bytes / BYTES_PER_GROUP))),
@@ -105,7 +98,7 @@ function askPolicy(
     timeoutMs: situation.timeoutMs,
   })
     .withGraphHints(set.graph.states, set.graph.transitions, densityBps, situation.isConstrained ? 10_000 : 0)
-    .withDeviceMemoryBudget(device.kind === 'gpu' ? ledger.pinned + withoutRing : 0, ledger.budget)
+    .withDeviceMemoryBudget(usesGpu ? ledger.staging + ledger.pinned + withoutRing : 0, usesGpu ? ledger.budget : 0)
     .withExecutionHints(
       busyRules.length,
       situation.resident?.hotBlockCount ?? 0,

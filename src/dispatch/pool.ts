@@ -6,7 +6,7 @@ import { asError } from '../base/errors.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import { Worker } from './worker.js';
 
-const RESTART_DELAY_MS = 1000;
+export const RESTART_DELAY_MS = 1000;
 const MAX_SIZE_WITHOUT_RESERVE = 2;
 
 /** There is a `change` when a worker becomes idle, ends, or fails to start. */
@@ -17,15 +17,13 @@ export class Pool extends EventEmitter<{ change: []; ended: [Worker] }> {
   private readonly broken = new Set<number>();
   private readonly closing = new AbortController();
 
-  /** `first` has been started already, to find out whether the backend works. */
   constructor(
-    first: Worker,
     readonly size: number,
-    private readonly startWorker: () => Worker,
+    private readonly startWorker: (place: number) => Worker,
     private readonly log: Logger,
   ) {
     super();
-    for (let place = 0; place < size; place++) void this.keepAlive(place, place === 0 ? first : startWorker());
+    for (let place = 0; place < size; place++) void this.keepAlive(place);
   }
 
   /** False while no worker can be started. */
@@ -75,9 +73,10 @@ export class Pool extends EventEmitter<{ change: []; ended: [Worker] }> {
     await Promise.all([...this.workers].map((worker) => worker.ended));
   }
 
-  private async keepAlive(place: number, first: Worker): Promise<void> {
+  private async keepAlive(place: number): Promise<void> {
     const { signal } = this.closing;
-    for (let worker = first; ; worker = this.startWorker()) {
+    for (;;) {
+      const worker = this.startWorker(place);
       this.workers.add(worker);
       try {
         await worker.ready;

@@ -55,9 +55,9 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
     if (this.fitting.has(set)) return;
     for (const { kind, ledger, info } of this.devices) {
       if (kind === 'cpu') continue;
-      const needed = leastMemory(set, segmentBytes, marginBytes);
+      const needed = leastMemory(set, segmentBytes, marginBytes) + ledger.staging;
       const { maxBufferBytes } = info;
-      if (needed > ledger.budget) throw budgetExceeded(needed, ledger.budget);
+      if (needed > ledger.limit) throw budgetExceeded(needed, ledger.limit);
       if (set.tables.byteLength > maxBufferBytes)
         throw budgetExceeded(needed, maxBufferBytes, "the device's largest buffer");
     }
@@ -104,7 +104,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
     while (open.length > 0) open = open.filter(({ device, passedOver }) => this.dispatchTo(device, passedOver));
   }
 
-  /** Returns whether it is worth trying again at once. Scans whose blocks are with busy workers are `passedOver`. */
+  /** Returns whether it is worth trying again at once. Scans whose blocks cannot run yet are `passedOver`. */
   private dispatchTo(device: Device, passedOver: Set<QueuedScan>): boolean {
     const [follow] = this.follows;
     const { available, isDownToReserve } = device.pool;
@@ -121,14 +121,9 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
     }
     try {
       const assembly = { turns: this.turns, residentBlocks: this.residentBlocks, timeoutMs: this.dispatchTimeoutMs };
-      const ofBlock = assembleBlock(device, lead, assembly);
-      // Making room for a block may have taken the worker.
-      const idle = typeof ofBlock === 'string' && ofBlock !== 'blocked' ? device.pool.pick(set) : undefined;
-      const batch = idle
-        ? assembleBatch(device, idle, lead, assembly)
-        : typeof ofBlock === 'string'
-          ? 'blocked'
-          : ofBlock;
+      const ofBlock = assembleBlock(device, worker, lead, assembly);
+      const batch =
+        ofBlock === 'later' || ofBlock === 'empty' ? assembleBatch(device, worker, lead, assembly) : ofBlock;
       // A blocked scan keeps its turn, so smaller ones cannot take all the memory that comes free.
       if (batch === 'blocked') return false;
       if (batch === 'empty' && ofBlock === 'later') passedOver.add(lead);

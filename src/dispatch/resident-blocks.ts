@@ -1,29 +1,31 @@
 /**
- * Which blocks of datasets are on a device, and with which worker. A block that does not fit evicts the coldest of
+ * Which blocks of datasets are on which device. A block that does not fit evicts the coldest of
  * other datasets, but never those of its own: a scan of more than fits would then find none of it there.
  */
 import { GiB } from '../base/limits.js';
 import type { Block } from '../inputs/placement.js';
+import { lineCountsIn } from '../protocol/launch.js';
 import type { Tuning } from '../protocol/tuning.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import type { BlockSize } from './blocks.js';
 import type { Device } from './device.js';
-import type { Worker } from './worker.js';
 
 interface HeldBlock extends Pick<Block, 'key' | 'dataset' | 'bytes' | 'length'> {
   readonly device: Device;
-  readonly worker: Worker;
+  /** They depend on the bytes alone, so they are worked out once. */
+  readonly lineCounts: Uint32Array;
   /** How many batches have run on it. Until one has, it is still being read. */
   uses: number;
+  running: number;
+  isLeaving: boolean;
 }
 
 /** This much of the budget is kept for the buffers of running batches. */
 const WORKING_SHARE = 1 / 4;
-const MAX_WORKING_BYTES = GiB;
+const MAX_WORKING_BYTES = 2 * GiB;
 const MIN_BLOCKS_PER_BUDGET = 16;
 /** A block is hot from so many uses on, the first of which loaded it. */
 const HOT_USES = 3;
-const EVICT_TIMEOUT_MS = 30_000;
 
 export class ResidentBlocks {
   /** By key, from the coldest on. */
@@ -38,9 +40,9 @@ export class ResidentBlocks {
     private readonly tuning: () => Tuning,
   ) {
     this.devices = devices.filter(({ kind }) => kind === 'gpu');
-    for (const { pool } of this.devices) {
-      pool.on('ended', (worker) => this.forget((holding) => holding.worker === worker));
-      pool.on('change', () => this.evictStale());
+    for (const device of this.devices) {
+      device.on('reset', () => this.forget((holding) => holding.device === device));
+      device.pool.on('change', () => this.tidy(device));
     }
   }
 
@@ -53,7 +55,7 @@ export class ResidentBlocks {
     if (!this.isAvailable) return undefined;
     const { blockBytes, segmentBytes, marginBytes } = this.tuning();
     const limits = this.devices.map(({ ledger, info }) =>
-      Math.min(ledger.budget / MIN_BLOCKS_PER_BUDGET, info.maxBufferBytes / 2),
+      Math.min(ledger.limit / MIN_BLOCKS_PER_BUDGET, info.maxBufferBytes / 2),
     );
     return { maxBytes: Math.ceil(Math.min(blockBytes, ...limits)), segmentBytes, marginBytes };
   }
@@ -92,44 +94,50 @@ export class ResidentBlocks {
     return [...this.holdings.values()].filter((it) => it.dataset === dataset && it.uses >= HOT_USES).length;
   }
 
-  /** The idle worker that has the block or is to load it. `never`: it must be scanned from its sources. */
-  workerFor(block: Block, device: Device, set: RuleSet): Worker | 'later' | 'never' {
-    const { pool, ledger } = device;
+  /** `never`: it must be scanned from its sources. */
+  when(block: Block, device: Device, set: RuleSet): 'now' | 'later' | 'never' {
     const holding = this.holdings.get(block.key);
     if (block.isUnusable) return 'never';
-    if (holding) return pool.available.includes(holding.worker) ? holding.worker : 'later';
+    if (holding) return holding.device === device && holding.uses > 0 && !holding.isLeaving ? 'now' : 'later';
     if (!this.isCurrent(block)) return 'never';
+    const lacking =
+      block.length + Math.max(workingBytesOf(device), set.tables.byteLength + block.length) - device.ledger.working;
+    if (lacking <= 0) return 'now';
+    const victims = this.coldest(device, lacking, (it) => it.dataset !== block.dataset || !this.isCurrent(it));
+    if (!victims) return 'never';
+    this.evict(victims);
+    return 'later';
+  }
 
-    const working = Math.max(
-      Math.min(WORKING_SHARE * ledger.budget, MAX_WORKING_BYTES),
-      set.tables.byteLength + block.length,
-    );
-    const lacking = ledger.resident + block.length + working - ledger.budget;
-    if (lacking > 0) {
-      const victims = this.coldest(device, lacking, (it) => it.dataset !== block.dataset || !this.isCurrent(it));
-      if (!victims) return 'never';
-      this.evict(victims);
-      return 'later';
+  /** A batch is about to run on it, and the ledger has granted its room. Returns its line counts. */
+  begin({ key, dataset, bytes, length }: Block, device: Device, segmentBytes: number): Uint32Array {
+    if (!this.holdings.has(key)) {
+      const lineCounts = new Uint32Array(new SharedArrayBuffer(4 * lineCountsIn(length, segmentBytes)));
+      this.holdings.set(key, {
+        key,
+        dataset,
+        bytes,
+        length,
+        device,
+        lineCounts,
+        uses: 0,
+        running: 0,
+        isLeaving: false,
+      });
     }
-    // Spread evenly, so that every core helps to resolve the next scan.
-    return pool.available.toSorted((a, b) => ledger.residentWith(a) - ledger.residentWith(b))[0] ?? 'later';
+    const holding = this.holdings.get(key)!;
+    holding.running++;
+    return holding.lineCounts;
   }
 
-  /** The ledger has granted the worker room for the block. */
-  noteLoading({ key, dataset, bytes, length }: Block, device: Device, worker: Worker): void {
-    this.holdings.set(key, { key, dataset, bytes, length, device, worker, uses: 0 });
-  }
-
-  noteRun(block: Block, wasRead: boolean): void {
-    const holding = this.holdings.get(block.key);
-    if (!holding) return;
-    this.holdings.delete(block.key);
-    this.holdings.set(block.key, holding);
-    holding.uses++;
+  end({ key }: Block, isLoaded: boolean): void {
+    const holding = this.holdings.get(key)!;
+    this.holdings.delete(key);
+    this.holdings.set(key, holding);
+    holding.running--;
+    if (isLoaded) holding.uses++;
+    if (holding.uses === 0) this.evict([holding]);
     this.mayHoldStale ||= !this.isCurrent(holding);
-    if (wasRead) return;
-    block.isUnusable = true;
-    this.forget((it) => it === holding);
   }
 
   /** For a batch that has no other way to get its buffers. */
@@ -159,17 +167,29 @@ export class ResidentBlocks {
     this.evict(stale);
   }
 
-  /** Only what idle workers hold goes now. Their pool reports a change when it has. */
+  /** A budget that has been lowered leaves too little for batches. */
+  private tidy(device: Device): void {
+    this.evictStale();
+    const { ledger } = device;
+    if (ledger.budget === ledger.limit || ledger.resident === 0) return;
+    const lacking = Math.min(workingBytesOf(device) - ledger.working, ledger.resident);
+    if (lacking > 0) this.evict(this.coldest(device, lacking, () => true) ?? []);
+  }
+
+  /** Only those that no batch is using go now. Their pool reports a change when they have. */
   private evict(victims: readonly HeldBlock[]): void {
-    for (const { device, worker } of victims) {
-      if (!device.pool.available.includes(worker)) continue;
-      const own = new Set(victims.filter((victim) => victim.worker === worker));
-      const free = async (): Promise<void> => {
-        await worker.run({ type: 'evict', keys: [...own].map(({ key }) => key) }, undefined, EVICT_TIMEOUT_MS);
-        this.forget((holding) => own.has(holding));
-      };
-      // A worker that ends instead has freed them too.
-      device.pool.lend(worker, free).catch(() => undefined);
+    for (const device of this.devices) {
+      const own = new Set(victims.filter((it) => it.device === device && it.running === 0 && !it.isLeaving));
+      if (own.size === 0) continue;
+      for (const holding of own) holding.isLeaving = true;
+      device.owner?.run({ type: 'evict', keys: [...own].map(({ key }) => key) }).then(
+        () => {
+          this.forget((holding) => own.has(holding));
+          device.pool.emit('change');
+        },
+        // An owner that ends has freed them too.
+        () => undefined,
+      );
     }
   }
 
@@ -177,7 +197,10 @@ export class ResidentBlocks {
     for (const holding of this.holdings.values()) {
       if (!isGone(holding)) continue;
       this.holdings.delete(holding.key);
-      holding.device.ledger.unload(holding.worker, holding.length);
+      holding.device.ledger.resident -= holding.length;
     }
   }
 }
+
+const workingBytesOf = ({ ledger }: Device): number =>
+  Math.min(WORKING_SHARE * ledger.budget, MAX_WORKING_BYTES) - ledger.staging;

@@ -1,8 +1,8 @@
-/** The queue's view of one worker: it runs one task at a time, and remembers which rule sets it has been sent. */
+/** The queue's view of one worker thread: it runs one task at a time, and remembers which rule sets it has been sent. */
+import { Worker as Thread, type MessagePort } from 'node:worker_threads';
 import { LRUCache } from 'lru-cache';
 import { MiB } from '../base/limits.js';
-import type { KernelReport } from '../protocol/kernel-report.js';
-import type { DeviceInfo, Done, FromWorker, StartWorker, Task, WorkerLink } from '../protocol/worker.js';
+import type { DeviceInfo, Done, FromWorker, Task, ToWorker, WorkerSettings } from '../protocol/worker.js';
 import { memoryBytesOf, type RuleSet } from '../rules/rule-set.js';
 
 const MAX_HELD_SETS = 64;
@@ -17,12 +17,11 @@ export class Worker {
   readonly ended: Promise<string>;
   /** Set as soon as it is known to be ending. */
   endReason: string | undefined;
-  kernels: KernelReport | undefined;
+  readonly id: number;
 
-  private readonly link: WorkerLink;
+  private readonly thread: Thread;
   private waiting: { resolve(message: FromWorker): void; reject(error: Error): void } | undefined;
   private timer: NodeJS.Timeout | undefined;
-  private clearings = 0;
   private readonly forgotten: string[] = [];
   private readonly held = new LRUCache<string, true>({
     max: MAX_HELD_SETS,
@@ -30,25 +29,21 @@ export class Worker {
     dispose: (_, digest) => this.forgotten.push(digest),
   });
 
-  constructor(start: StartWorker) {
+  constructor(settings: WorkerSettings) {
     let reportEnd: (reason: string) => void;
     this.ended = new Promise((resolve) => (reportEnd = resolve));
     this.timer = setTimeout(() => this.kill('it took too long to start'), START_TIMEOUT_MS);
     this.ready = this.nextMessage().then((message) => (message as { info: DeviceInfo }).info);
-    this.link = start({
-      onMessage: (message) => this.receive(message),
-      onExit: (reason) => {
-        clearTimeout(this.timer);
-        this.endReason ??= reason;
-        this.waiting?.reject(new Error(this.endReason));
-        reportEnd(this.endReason);
-      },
+    this.thread = new Thread(new URL('../cpu/worker.js', import.meta.url), { workerData: settings });
+    this.id = this.thread.threadId;
+    this.thread.on('message', (message: FromWorker) => this.receive(message));
+    this.thread.on('error', (error) => (this.endReason ??= error.message));
+    this.thread.on('exit', (code) => {
+      clearTimeout(this.timer);
+      this.endReason ??= `exit status ${code}`;
+      this.waiting?.reject(new Error(this.endReason));
+      reportEnd(this.endReason);
     });
-  }
-
-  /** Its process or thread id. */
-  get id(): number | undefined {
-    return this.link.id;
   }
 
   holds(set: RuleSet): boolean {
@@ -65,25 +60,21 @@ export class Worker {
     if (isNew) this.held.set(set.digest, true, { size: Math.min(memoryBytesOf(set), MAX_HELD_BYTES) });
     if (timeoutMs !== undefined) this.timer = setTimeout(() => this.kill(TIMED_OUT), timeoutMs);
     const reply = this.nextMessage();
-    this.link.send({ type: 'task', task, set: isNew ? set : set?.digest, forget: this.forgotten.splice(0) });
+    const forget = this.forgotten.splice(0);
+    this.thread.postMessage({ type: 'task', task, set: isNew ? set : set?.digest, forget } satisfies ToWorker);
     return ((await reply) as { done: Done }).done as Done<T>;
   }
 
-  clearKernels(): void {
-    this.kernels = undefined;
-    this.link.send({ type: 'clear', clearing: ++this.clearings });
+  connect(port: MessagePort): void {
+    this.thread.postMessage({ type: 'connect', port } satisfies ToWorker, [port]);
   }
 
   kill(reason: string): void {
     this.endReason ??= reason;
-    this.link.kill();
+    void this.thread.terminate();
   }
 
   private receive(message: FromWorker): void {
-    if (message.type === 'kernels') {
-      if (message.clearing === this.clearings) this.kernels = message.kernels;
-      return;
-    }
     clearTimeout(this.timer);
     // After any failure its state is unknown, so it is replaced rather than trusted.
     if (message.type === 'failed') this.kill(message.reason);

@@ -14,7 +14,8 @@ export function requestAdapter(wanted?: string): Promise<GPUAdapter | null> {
 }
 
 function requestWith(options: string[]): Promise<GPUAdapter | null> {
-  instances.push(create(options));
+  // Dawn rounds timestamps to 65 µs, against web pages that spy, and a batch's kernels take little longer.
+  instances.push(create([...options, 'disable-dawn-features=timestamp_quantization']));
   return instances.at(-1)!.requestAdapter({ powerPreference: 'high-performance' });
 }
 

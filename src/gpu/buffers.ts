@@ -1,98 +1,115 @@
-/** A worker's device buffers. It allocates exactly what the queue's ledger has granted, and nothing else. */
-import { BUFFER_ROLES, type BufferRole, type MemoryPlan } from '../protocol/launch.js';
-import type { RuleSet } from '../rules/rule-set.js';
-import type { DeviceSearch } from '../worker/finder.js';
-import { GPUBufferUsage, GPUMapMode } from './device.js';
+/** The buffers on the device, apart from staging. It allocates exactly what the queue's ledger has granted. */
+import { BUFFER_ROLES, type BufferRole } from '../protocol/launch.js';
+import type { SearchRequest } from '../protocol/owner.js';
+import { allocate, GPUBufferUsage } from './device.js';
 
-type Writer = DeviceSearch['write'];
-
-const { COPY_DST, COPY_SRC, MAP_READ, MAP_WRITE, STORAGE, UNIFORM } = GPUBufferUsage;
+const { COPY_DST, COPY_SRC, MAP_READ, QUERY_RESOLVE, STORAGE, UNIFORM } = GPUBufferUsage;
 
 const USAGES: Record<BufferRole, number> = {
-  staging: MAP_WRITE | COPY_SRC,
   params: UNIFORM | COPY_DST,
   text: STORAGE | COPY_DST,
   frontier: STORAGE,
-  results: STORAGE | COPY_DST | COPY_SRC,
+  results: STORAGE | COPY_DST | COPY_SRC | QUERY_RESOLVE,
   segments: STORAGE | COPY_SRC,
   readback: MAP_READ | COPY_DST,
 };
 
+/** What one run binds. */
+export type Bound = Record<BufferRole | 'tables', GPUBuffer>;
+
+/** A buffer that workers share. */
+interface Shared {
+  readonly buffer: Promise<GPUBuffer>;
+  readonly size: number;
+}
+
+interface Holding {
+  readonly buffers: Map<BufferRole, GPUBuffer>;
+  digests: readonly string[];
+}
+
 export class Buffers {
-  /** By role or, for tables, by digest. */
-  private readonly held = new Map<string, GPUBuffer>();
-  /** Of datasets, by key. The ledger counts them apart. */
-  readonly blocks = new Map<string, GPUBuffer>();
+  private readonly holdings = new Map<number, Holding>();
+  /** By digest. They stay for as long as any worker's plan has them. */
+  private readonly tables = new Map<string, Shared>();
+  private readonly blocks = new Map<string, Shared>();
+  /** The tables that have been written to their end. */
+  readonly written = new WeakSet<GPUBuffer>();
 
   constructor(private readonly device: GPUDevice) {}
 
+  get hasWorkers(): boolean {
+    return this.holdings.size > 0;
+  }
+
   get bytes(): number {
-    return [...this.held.values()].reduce((total, buffer) => total + buffer.size, 0);
+    const own = [...this.holdings.values()].flatMap(({ buffers }) => [...buffers.values()]);
+    return sizeOf([...own, ...this.tables.values(), ...this.blocks.values()]);
   }
 
-  get(roleOrDigest: string): GPUBuffer {
-    return this.held.get(roleOrDigest)!;
+  /** With all its tables, as the ledger counts them. */
+  bytesOf(worker: number): number {
+    const { buffers, digests } = this.holdings.get(worker)!;
+    return sizeOf([...buffers.values(), ...digests.flatMap((digest) => this.tables.get(digest) ?? [])]);
   }
 
-  /** Frees before it allocates, so it never holds more than the larger of the old plan and the new. */
-  async conform({ buffers, tables }: MemoryPlan, set: RuleSet): Promise<void> {
-    const sizes = new Map([...Object.entries(buffers), ...tables]);
-    this.free((name, buffer) => sizes.get(name) !== buffer.size);
-    for (const role of BUFFER_ROLES) if (!this.held.has(role)) this.create(role, buffers[role], USAGES[role]);
-    if (this.held.has(set.digest)) return;
-    const bytes = new Uint8Array(set.tables.buffer, set.tables.byteOffset, set.tables.byteLength);
-    await this.upload(this.create(set.digest, bytes.length, STORAGE | COPY_DST), (target, position) => {
-      target.set(bytes.subarray(position, position + target.length));
-      return true;
-    });
+  /** Frees before it allocates, so a worker never has more than the larger of its old plan and the new. */
+  async conform(worker: number, { memory, shape, block }: SearchRequest): Promise<Bound> {
+    const holding = this.holdings.get(worker) ?? { buffers: new Map<BufferRole, GPUBuffer>(), digests: [] };
+    const { buffers } = holding;
+    this.holdings.set(worker, holding);
+    holding.digests = [...memory.tables.keys()];
+    this.free(holding, (role, { size }) => size !== memory.buffers[role]);
+    for (const role of BUFFER_ROLES) {
+      if (!buffers.has(role)) buffers.set(role, await allocate(this.device, role, memory.buffers[role], USAGES[role]));
+    }
+    return {
+      ...(Object.fromEntries(buffers) as Record<BufferRole, GPUBuffer>),
+      tables: await this.share(this.tables, shape.digest, memory.tables.get(shape.digest)!),
+      ...(block && { text: await this.share(this.blocks, block.key, block.length) }),
+    };
   }
 
-  /** Returns whether the block could be read. It is kept only then. */
-  async load(key: string, length: number, write: Writer): Promise<boolean> {
-    const block = this.device.createBuffer({ label: 'block', size: length, usage: STORAGE | COPY_DST });
-    this.blocks.set(key, block);
-    if (!(await this.upload(block, write))) this.evict(key);
+  holdsBlock(key: string): boolean {
     return this.blocks.has(key);
   }
 
   evict(key: string): void {
-    this.blocks.get(key)?.destroy();
-    this.blocks.delete(key);
+    discard(this.blocks, key);
   }
 
-  /** Staging memory is uncached, so it is only written: resolving hits in it would be ten times slower. */
-  async stage(length: number, write: Writer, position = 0): Promise<boolean> {
-    const staging = this.get('staging');
-    if (staging.mapState === 'unmapped') await staging.mapAsync(GPUMapMode.WRITE);
-    const wasRead = write(new Uint8Array(staging.getMappedRange(0, length)), position);
-    staging.unmap();
-    return wasRead;
+  release(worker: number): void {
+    const holding = this.holdings.get(worker);
+    this.holdings.delete(worker);
+    if (holding) this.free(holding, () => true);
   }
 
-  free(isUnwanted: (name: string, buffer: GPUBuffer) => boolean = () => true): void {
-    for (const [name, buffer] of this.held) {
-      if (!isUnwanted(name, buffer)) continue;
+  private free({ buffers }: Holding, isUnwanted: (role: BufferRole, buffer: GPUBuffer) => boolean): void {
+    for (const [role, buffer] of buffers) {
+      if (!isUnwanted(role, buffer)) continue;
       buffer.destroy();
-      this.held.delete(name);
+      buffers.delete(role);
     }
+    const wanted = new Set([...this.holdings.values()].flatMap(({ digests }) => digests));
+    for (const digest of this.tables.keys()) if (!wanted.has(digest)) discard(this.tables, digest);
   }
 
-  /** In parts through the staging buffer: `mappedAtCreation` would allocate a hidden second copy. */
-  private async upload(target: GPUBuffer, write: Writer): Promise<boolean> {
-    const staging = this.get('staging');
-    for (let position = 0; position < target.size; position += staging.size) {
-      const length = Math.min(staging.size, target.size - position);
-      if (!(await this.stage(length, write, position))) return false;
-      const encoder = this.device.createCommandEncoder();
-      encoder.copyBufferToBuffer(staging, 0, target, position, length);
-      this.device.queue.submit([encoder.finish()]);
+  private share(all: Map<string, Shared>, key: string, size: number): Promise<GPUBuffer> {
+    if (!all.has(key)) {
+      const buffer = allocate(this.device, key, size, STORAGE | COPY_DST);
+      all.set(key, { buffer, size });
+      buffer.catch(() => all.delete(key));
     }
-    return true;
+    return all.get(key)!.buffer;
   }
+}
 
-  private create(label: string, size: number, usage: number): GPUBuffer {
-    const buffer = this.device.createBuffer({ label, size, usage });
-    this.held.set(label, buffer);
-    return buffer;
-  }
+const sizeOf = (buffers: { size: number }[]): number => buffers.reduce((total, { size }) => total + size, 0);
+
+function discard(all: Map<string, Shared>, key: string): void {
+  void all.get(key)?.buffer.then(
+    (buffer) => buffer.destroy(),
+    () => undefined,
+  );
+  all.delete(key);
 }

@@ -13,8 +13,11 @@ export const { GPUBufferUsage, GPUMapMode, GPUShaderStage } = globals as Pick<
 export async function openDevice(wanted?: string): Promise<{ device: GPUDevice; info: DeviceInfo }> {
   const adapter = await requestAdapter(wanted);
   if (!adapter) throw new Error('no WebGPU adapter was found');
-  const { maxBufferSize, maxStorageBufferBindingSize } = adapter.limits;
-  const device = await adapter.requestDevice({ requiredLimits: { maxBufferSize, maxStorageBufferBindingSize } });
+  const { maxBufferSize, maxStorageBufferBindingSize, maxComputeWorkgroupStorageSize } = adapter.limits;
+  const device = await adapter.requestDevice({
+    requiredFeatures: adapter.features.has('timestamp-query') ? ['timestamp-query'] : [],
+    requiredLimits: { maxBufferSize, maxStorageBufferBindingSize, maxComputeWorkgroupStorageSize },
+  });
   const { device: model, description, isFallbackAdapter } = adapter.info;
   const { maxComputeWorkgroupsPerDimension, maxComputeInvocationsPerWorkgroup } = device.limits;
   const maxBufferBytes = Math.min(maxBufferSize, maxStorageBufferBindingSize);
@@ -38,4 +41,16 @@ export async function withErrorsThrown<T>(device: GPUDevice, work: () => Promise
   const error = (await errors).findLast((found) => found !== null);
   if (error) throw new Error(`WebGPU: ${error.message}`);
   return result;
+}
+
+/** The card has no room for a buffer, although the budget had. */
+export class OutOfMemory extends Error {}
+
+export function allocate(device: GPUDevice, label: string, size: number, usage: number): Promise<GPUBuffer> {
+  return withErrorsThrown(device, async () => {
+    device.pushErrorScope('out-of-memory');
+    const buffer = device.createBuffer({ label, size, usage });
+    if (await device.popErrorScope()) throw new OutOfMemory(`there is no room for ${size} bytes`);
+    return buffer;
+  });
 }

@@ -1,9 +1,9 @@
-/** A worker's compiled programs: generic ones at once, and specialised ones in the background. */
+/** The owner's compiled programs: generic ones at once, and specialised ones in the background. */
 import { LRUCache } from 'lru-cache';
 import { HotPathDetector, type OptimizationLevel } from '../policy/hot-paths.js';
 import type { KernelReport } from '../protocol/kernel-report.js';
 import { USUAL_GROUP_SIZE } from '../protocol/launch.js';
-import type { RuleSet } from '../rules/rule-set.js';
+import type { SetShape } from '../protocol/owner.js';
 import { GPUShaderStage } from './device.js';
 import { GpuKernelCache, type Kernel } from './kernel-cache.js';
 import { waitGently } from './polling.js';
@@ -35,6 +35,7 @@ const BINDINGS = [
 const CAPACITY = 48;
 const PROFILING_WINDOW = 100;
 const SWEEP_MS = 60_000;
+const REPORT_MS = 250;
 
 export class Kernels {
   readonly bindings: GPUBindGroupLayout;
@@ -43,6 +44,7 @@ export class Kernels {
   /** Saves writing and hashing a source for every batch. */
   private readonly specs = new LRUCache<string, Spec>({ max: 4 * CAPACITY });
   private readonly compiling = new Set<Spec>();
+  private reportedAt = 0;
   private backgroundError: Error | undefined;
 
   constructor(
@@ -74,10 +76,10 @@ export class Kernels {
   }
 
   /** Unless it is to `wait`, a kernel that is not ready is compiled in the background, for a later batch. */
-  async special(variant: Variant, set: RuleSet, wait: boolean): Promise<Compiled | undefined> {
+  async special(variant: Variant, shape: SetShape, wait: boolean): Promise<Compiled | undefined> {
     if (this.backgroundError) throw this.backgroundError;
-    const spec = this.specFor(`${variantName(variant)}/${set.digest}`, 'aggressive', () =>
-      specialProgram(variant, set),
+    const spec = this.specFor(`${variantName(variant)}/${shape.digest}`, 'aggressive', () =>
+      specialProgram(variant, shape),
     );
     if (wait || this.cache.peek(spec)) return this.get(spec);
     if (this.compiling.has(spec)) return undefined;
@@ -91,7 +93,6 @@ export class Kernels {
 
   record(kernel: Compiled, ms: number, bandwidthGbS: number, utilization: number): void {
     this.cache.updateKernelStats(kernel.key, ms, bandwidthGbS, utilization);
-    this.report();
   }
 
   remove(kernel: Compiled): void {
@@ -116,7 +117,10 @@ export class Kernels {
     if (cold.length > 0) this.report();
   }
 
-  private report(): void {
+  /** While batches follow each other, it is enough to report now and then. */
+  report(isUrgent = true): void {
+    if (!isUrgent && performance.now() - this.reportedAt < REPORT_MS) return;
+    this.reportedAt = performance.now();
     this.onChange({ stats: this.cache.getCacheStats(), kernels: this.cache.list() });
   }
 

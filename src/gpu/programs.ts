@@ -1,7 +1,7 @@
 /** Writes the WGSL for a launch: the shaders, and the constants that select a topology or fit them to a rule set. */
 import { readPackageFile } from '../base/package-files.js';
-import { SAMPLE_COUNT, type Launch, type WorkingTopology } from '../protocol/launch.js';
-import type { RuleSet } from '../rules/rule-set.js';
+import { LINE_SEGMENTS, SAMPLE_COUNT, type Launch, type WorkingTopology } from '../protocol/launch.js';
+import type { SetShape } from '../protocol/owner.js';
 import * as layout from '../rules/tables/layout.js';
 
 /** The positions that a filter lane tests at a time: one bit of a word each. */
@@ -48,7 +48,7 @@ const HEADER_FIELDS = {
 const SHADERS = ['common', 'check', 'candidates', 'filter', 'dense', 'fused', 'verify', 'locate']
   .map((name) => readPackageFile(`shaders/${name}.wgsl`))
   .concat(
-    Object.entries({ ...layout, ...ROUTES, FILTER_BYTES, SAMPLE_COUNT }).map(
+    Object.entries({ ...layout, ...ROUTES, FILTER_BYTES, LINE_SEGMENTS, SAMPLE_COUNT }).map(
       ([name, value]) => `const ${name} = ${value}u;`,
     ),
   )
@@ -74,29 +74,16 @@ export function genericProgram(variant: Variant): Program {
  * Has the rule set's hash sizes and loop counts as constants, and leaves out the lookups, checks and stages that it
  * has no use for. Offsets stay in the tables, so sets of the same shape get the same source and share one compile.
  */
-export function specialProgram(variant: Variant, { tables, regexes, traits }: RuleSet): Program {
+export function specialProgram(variant: Variant, { header, hasLiterals, hasRegexes, hasPairs }: SetShape): Program {
   const constants = Object.entries(HEADER_FIELDS).map(
-    ([name, word]) => `fn ${name}() -> u32 { return ${tables[word]!}u; }`,
+    ([name, word]) => `fn ${name}() -> u32 { return ${header[word]!}u; }`,
   );
-  const stages = TOPOLOGIES[variant.topology].stages.filter((stage) => isNeeded(stage, tables));
+  const stages = TOPOLOGIES[variant.topology].stages.filter((stage) => isNeeded(stage, header));
   return assemble(`${variantName(variant)}/jit`, variant, stages, constants, {
-    HAS_LITERALS: regexes.length < traits.length,
-    HAS_REGEXES: regexes.length > 0,
-    HAS_PAIRS: hasPairs(tables),
+    HAS_LITERALS: hasLiterals,
+    HAS_REGEXES: hasRegexes,
+    HAS_PAIRS: hasPairs,
   });
-}
-
-const pairUse = new WeakMap<Uint32Array, boolean>();
-
-/** Most sets have no key of one or two bytes, and testing for those doubles the filter's lookups. */
-export function hasPairs(tables: Uint32Array): boolean {
-  const pairs = tables.subarray(tables[layout.AT_PAIRS], tables[layout.AT_PAIRS]! + 2 ** 16 / 32);
-  if (!pairUse.has(tables))
-    pairUse.set(
-      tables,
-      pairs.some((bits) => bits !== 0),
-    );
-  return pairUse.get(tables)!;
 }
 
 export const LOCATE_GROUP_SIZE = 64;
@@ -107,9 +94,9 @@ export function locateProgram(): Program {
 }
 
 /** A set without any key or window, whose patterns cannot match, still runs the filter, which shows that the batch ran. */
-export function isNeeded(stage: Stage, tables: Uint32Array): boolean {
-  const hasWindows = tables[layout.WINDOW_GROUP_COUNT] !== 0;
-  if (stage === 'filter_keys') return tables[layout.ROOT_COUNT] !== 0 || !hasWindows;
+export function isNeeded(stage: Stage, header: readonly number[]): boolean {
+  const hasWindows = header[layout.WINDOW_GROUP_COUNT] !== 0;
+  if (stage === 'filter_keys') return header[layout.ROOT_COUNT] !== 0 || !hasWindows;
   return stage !== 'dense' || hasWindows;
 }
 

@@ -1,77 +1,100 @@
-/** One submission: the upload, the stages and the readback. */
-import { ITEM_BYTES, PARAMS_BYTES, RESULTS_HEADER_BYTES, SAMPLE_COUNT, usesFrontier } from '../protocol/launch.js';
+/** One submission: the stages and the readback. */
+import {
+  ITEM_BYTES,
+  lineCountsIn,
+  PARAMS_BYTES,
+  RESULTS_HEADER_BYTES,
+  SAMPLE_COUNT,
+  usesFrontier,
+} from '../protocol/launch.js';
+import type { Found, KernelRun, SetShape } from '../protocol/owner.js';
 import { WINDOW_GROUP_COUNT } from '../rules/tables/layout.js';
-import type { DeviceSearch } from '../worker/finder.js';
-import type { Buffers } from './buffers.js';
-import { GPUMapMode } from './device.js';
+import type { Bound } from './buffers.js';
+import { GPUMapMode, withErrorsThrown } from './device.js';
 import type { Pipelines } from './kernels.js';
-import { FILTER_BYTES, hasPairs, isNeeded, LOCATE_GROUP_SIZE, type Stage } from './programs.js';
+import { FILTER_BYTES, isNeeded, LOCATE_GROUP_SIZE, type Stage } from './programs.js';
 
 /** Counting stops here, since so many items will never be stored. */
 const GIVE_UP_AT = 1 << 25;
 
-export interface Readback {
-  /** The candidates that were meant for the frontier, and those that were checked where they were found. */
-  readonly queued: number;
-  readonly inline: number;
-  readonly survivors: number;
-  readonly wasCutShort: boolean;
-  readonly sampledRules: number[];
-  readonly ring: Uint32Array;
-  readonly segments: Uint32Array;
-}
+/** In the order of the bindings in `common.wgsl`. */
+const BOUND = ['params', 'text', 'tables', 'frontier', 'results', 'segments', 'tables'] as const;
+
+/** The least that a run is said to take, so that a rate is finite. */
+const LEAST_MS = 0.001;
 
 export class Runner {
   private serial = 0;
+  /** One set serves all runs, since each submission resolves it before the next begins. */
+  private readonly clock: GPUQuerySet | undefined;
 
+  /** `timeOnDevice` stands in where the device has no clock. */
   constructor(
     private readonly device: GPUDevice,
-    private readonly buffers: Buffers,
     private readonly bindings: GPUBindGroupLayout,
-  ) {}
+    private readonly timeOnDevice: (submittedAt: number) => number,
+  ) {
+    if (device.features.has('timestamp-query')) this.clock = device.createQuerySet({ type: 'timestamp', count: 2 });
+  }
 
-  /** Without `staging`, it runs on the text that is on the device already. The result is valid until the next run. */
-  async run(search: DeviceSearch, pipelines: Pipelines, staging?: GPUBuffer): Promise<Readback> {
-    const { device, buffers } = this;
+  async run(
+    run: KernelRun,
+    shape: SetShape,
+    bound: Bound,
+    pipelines: Pipelines,
+  ): Promise<{ found: Found; deviceMs: number }> {
+    const { device, clock } = this;
+    const { readback } = bound;
+    const { hitCapacity } = run.launch;
     const serial = (this.serial = (this.serial % 0xffffffff) + 1);
-    const resultBytes = RESULTS_HEADER_BYTES + ITEM_BYTES * search.launch.hitCapacity;
-    const segmentBytes = 4 * (search.length / search.tuning.segmentBytes);
-    const readback = buffers.get('readback');
-    if (readback.mapState === 'mapped') readback.unmap();
-    device.queue.writeBuffer(buffers.get('params'), 0, packParams(search, serial));
+    const resultBytes = RESULTS_HEADER_BYTES + ITEM_BYTES * hitCapacity;
+    const countBytes = run.countsLines ? 4 * lineCountsIn(run.length, run.segmentBytes) : 0;
+    const submittedAt = performance.now();
+    await withErrorsThrown(device, () => {
+      device.queue.writeBuffer(bound.params, 0, packParams(run, shape, serial));
+      const encoder = device.createCommandEncoder();
+      encoder.clearBuffer(bound.results, 0, RESULTS_HEADER_BYTES);
+      this.encodeStages(encoder, run, shape, bound, pipelines);
+      if (clock) encoder.resolveQuerySet(clock, 0, 2, bound.results, 0);
+      encoder.copyBufferToBuffer(bound.results, 0, readback, 0, resultBytes);
+      encoder.copyBufferToBuffer(bound.segments, 0, readback, resultBytes, countBytes);
+      device.queue.submit([encoder.finish()]);
+      return readback.mapAsync(GPUMapMode.READ);
+    });
+    const seenMs = this.timeOnDevice(submittedAt);
 
-    const encoder = device.createCommandEncoder();
-    if (staging) encoder.copyBufferToBuffer(staging, 0, buffers.get('text'), 0, search.length);
-    encoder.clearBuffer(buffers.get('results'), 0, RESULTS_HEADER_BYTES);
-    this.encodeStages(encoder, search, pipelines);
-    encoder.copyBufferToBuffer(buffers.get('results'), 0, readback, 0, resultBytes);
-    encoder.copyBufferToBuffer(buffers.get('segments'), 0, readback, resultBytes, segmentBytes);
-    device.queue.submit([encoder.finish()]);
-    // Mapping the staging buffer in the same wait spares the next batch one.
-    await Promise.all([readback.mapAsync(GPUMapMode.READ), staging?.mapAsync(GPUMapMode.WRITE)]);
-
-    const words = new Uint32Array(readback.getMappedRange(0, resultBytes + segmentBytes));
-    const [queued = 0, survivors = 0, inline = 0, cutShort, stamp] = words;
+    const words = new Uint32Array(readback.getMappedRange(0, resultBytes + countBytes));
+    const [began = 0, , ended = 0, , queued = 0, survivors = 0, inline = 0, cutShort, stamp] = words;
     if (stamp !== serial) throw new Error('The device did not run the batch');
-    const samples = words.subarray(RESULTS_HEADER_BYTES / 4 - SAMPLE_COUNT, RESULTS_HEADER_BYTES / 4);
-    return {
+    const ring = RESULTS_HEADER_BYTES / 4;
+    const found = {
       queued,
       inline,
       survivors,
       wasCutShort: cutShort !== 0,
-      sampledRules: [...samples].flatMap((sample) => (sample === 0 ? [] : sample - 1)),
-      ring: words.subarray(RESULTS_HEADER_BYTES / 4, resultBytes / 4),
-      segments: words.subarray(resultBytes / 4),
+      sampledRules: [...words.subarray(ring - SAMPLE_COUNT, ring)].flatMap((sample) =>
+        sample === 0 ? [] : sample - 1,
+      ),
+      pairs: words.slice(ring, ring + (survivors > hitCapacity ? 0 : 2 * survivors)),
+      segments: words.slice(resultBytes / 4),
     };
+    readback.unmap();
+    // The clock's low word wraps after four seconds.
+    const deviceMs = clock && seenMs < 4000 ? ((ended - began) >>> 0) / 1e6 : seenMs;
+    return { found, deviceMs: Math.max(LEAST_MS, deviceMs) };
   }
 
-  private encodeStages(encoder: GPUCommandEncoder, search: DeviceSearch, pipelines: Pipelines): void {
-    const { device, buffers } = this;
-    const { set, block, length, anchorEnd, launch, tuning } = search;
-    const bound = ['params', 'text', set.digest, 'frontier', 'results', 'segments', set.digest];
-    const bufferOf = (name: string): GPUBuffer =>
-      name === 'text' && block ? buffers.blocks.get(block)! : buffers.get(name);
-    const entries = bound.map((name, binding) => ({ binding, resource: { buffer: bufferOf(name) } }));
+  private encodeStages(
+    encoder: GPUCommandEncoder,
+    run: KernelRun,
+    { header }: SetShape,
+    bound: Bound,
+    pipelines: Pipelines,
+  ): void {
+    const { device, clock } = this;
+    const { length, anchorEnd, segmentBytes, launch } = run;
+    const entries = BOUND.map((role, binding) => ({ binding, resource: { buffer: bound[role] } }));
+
     // Lanes stride over their work, so any number of groups covers it. The stage that verifies gets the policy's.
     const covering = (lanes: number, size: number): number =>
       Math.min(Math.ceil(lanes / size), device.limits.maxComputeWorkgroupsPerDimension);
@@ -79,17 +102,20 @@ export class Runner {
       usesFrontier(launch.topology) ? covering(anchorEnd / laneBytes, launch.workgroupSizeX) : launch.workerGroups;
     const groups: Record<Stage, number> = {
       filter_keys: scanning(FILTER_BYTES),
-      dense: scanning(tuning.segmentBytes),
+      dense: scanning(segmentBytes),
       fused: launch.workerGroups,
       verify: launch.workerGroups,
-      locate: covering(length / tuning.segmentBytes, LOCATE_GROUP_SIZE),
+      locate: covering(lineCountsIn(length, segmentBytes), LOCATE_GROUP_SIZE),
     };
-    const pass = encoder.beginComputePass();
+
+    const pass = encoder.beginComputePass(
+      clock && { timestampWrites: { querySet: clock, beginningOfPassWriteIndex: 0, endOfPassWriteIndex: 1 } },
+    );
     pass.setBindGroup(0, device.createBindGroup({ layout: this.bindings, entries }));
     for (const [stage, pipeline] of pipelines) {
-      if (!isNeeded(stage, set.tables)) continue;
+      if (!isNeeded(stage, header)) continue;
       pass.setPipeline(pipeline);
-      pass.dispatchWorkgroups(groups[stage], stage === 'dense' ? set.tables[WINDOW_GROUP_COUNT] : 1);
+      pass.dispatchWorkgroups(groups[stage], stage === 'dense' ? header[WINDOW_GROUP_COUNT] : 1);
     }
     pass.end();
   }
@@ -97,22 +123,14 @@ export class Runner {
 
 /** `Params` in `common.wgsl`. */
 function packParams(
-  { set, length, anchorEnd, tuning, launch }: DeviceSearch,
+  { length, anchorEnd, segmentBytes, launch }: KernelRun,
+  { hasPairs }: SetShape,
   serial: number,
 ): Uint32Array<ArrayBuffer> {
   const { frontierSlots, hitCapacity, busyRules } = launch;
   const giveUpAt = Math.max(GIVE_UP_AT, frontierSlots, hitCapacity);
   const words = new Uint32Array(PARAMS_BYTES / 4);
-  words.set([
-    length,
-    anchorEnd,
-    tuning.segmentBytes,
-    frontierSlots,
-    hitCapacity,
-    giveUpAt,
-    serial,
-    Number(hasPairs(set.tables)),
-  ]);
+  words.set([length, anchorEnd, segmentBytes, frontierSlots, hitCapacity, giveUpAt, serial, Number(hasPairs)]);
   for (const rule of busyRules) words[8 + ((rule >> 5) & 7)]! |= 1 << (rule & 31);
   return words;
 }

@@ -33,18 +33,30 @@ export function usesFrontier(topology: WorkingTopology): boolean {
   return topology === 'sparse_frontier' || topology === 'hybrid_frontier';
 }
 
+/** The device counts lines in stretches of so many segments, which keeps the counts at a 256th of the text. */
+export const LINE_SEGMENTS = 4;
+
+/** A shorter stretch at the end is not counted. */
+export const lineCountsIn = (length: number, segmentBytes: number): number =>
+  Math.floor(length / (LINE_SEGMENTS * segmentBytes));
+
+/** Enough for some to be filled by all cores while others cross to the device. */
+export const STAGING_BUFFERS = 8;
+
 // The sizes of the structs in `common.wgsl`.
 export const ITEM_BYTES = 8;
-export const SAMPLE_COUNT = 122;
-export const RESULTS_HEADER_BYTES = 24 + 4 * SAMPLE_COUNT;
+export const SAMPLE_COUNT = 118;
+export const RESULTS_HEADER_BYTES = 40 + 4 * SAMPLE_COUNT;
 export const PARAMS_BYTES = 64;
 
-export const BUFFER_ROLES = ['staging', 'params', 'text', 'frontier', 'results', 'segments', 'readback'] as const;
+export const BUFFER_ROLES = ['params', 'text', 'frontier', 'results', 'segments', 'readback'] as const;
 export type BufferRole = (typeof BUFFER_ROLES)[number];
 
-/** Everything that a worker may hold on the device. It frees the rest before it allocates anything. */
+/** Everything that the owner may hold for one worker. It frees the rest before it allocates anything. */
 export interface MemoryPlan {
   readonly buffers: Readonly<Record<BufferRole, number>>;
+  /** The size of each staging buffer. All workers share those, so they are no part of its bytes. */
+  readonly stagingBytes: number;
   /** The bytes of each rule set's tables, by digest. */
   readonly tables: ReadonlyMap<string, number>;
 }
@@ -54,15 +66,14 @@ export function bufferSizes(
   batchLength: number,
   segmentBytes: number,
   { frontierSlots, hitCapacity }: Pick<Launch, 'frontierSlots' | 'hitCapacity'>,
-  /** A block has a buffer of its own, and goes through staging in parts, as tables do. */
-  { isBlock, partBytes } = { isBlock: false, partBytes: 1 },
+  /** A block has a buffer of its own. */
+  isBlock = false,
 ): MemoryPlan['buffers'] {
   const text = roundUp(batchLength);
   const results = RESULTS_HEADER_BYTES + ITEM_BYTES * hitCapacity;
-  const segments = 4 * Math.ceil(text / segmentBytes);
+  const segments = 4 * Math.ceil(text / (LINE_SEGMENTS * segmentBytes));
   const frontier = ITEM_BYTES * Math.max(frontierSlots, 1);
   return {
-    staging: Math.max(isBlock ? 0 : text, roundUp(partBytes)),
     params: PARAMS_BYTES,
     text: isBlock ? roundUp(1) : text,
     frontier,
@@ -72,7 +83,7 @@ export function bufferSizes(
   };
 }
 
-export function bytesOf({ buffers, tables }: MemoryPlan): number {
+export function bytesOf({ buffers, tables }: Omit<MemoryPlan, 'stagingBytes'>): number {
   return [...Object.values(buffers), ...tables.values()].reduce((total, bytes) => total + bytes, 0);
 }
 

@@ -30,10 +30,10 @@ export const DEFAULT_TUNING: Tuning = {
   tableBytes: 4 * MiB,
 };
 
-/** A real GPU needs larger batches to hide the trip there and back, and its switches between workers. */
+/** A real GPU needs larger batches to hide the trip there and back. */
 export const HARDWARE_TUNING: Tuning = {
   ...DEFAULT_TUNING,
   batchBytes: 32 * MiB,
-  blockBytes: 128 * MiB,
+  blockBytes: 256 * MiB,
   frontierSlots: 1 << 21,
 };

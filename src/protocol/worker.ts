@@ -1,4 +1,5 @@
 /** The messages between the queue and a worker, on either backend. */
+import type { MessagePort } from 'node:worker_threads';
 import type { DeviceLimits, ExecutionMode } from '../policy/launch.js';
 import type { Measured } from '../policy/roofline.js';
 import type { DeadEnd } from '../regex/dead-ends.js';
@@ -7,11 +8,10 @@ import type { RuleSet } from '../rules/rule-set.js';
 import type { Place } from './batch-layout.js';
 import type { FileList } from './file-list.js';
 import type { HitTable } from './hit-table.js';
-import type { KernelReport } from './kernel-report.js';
 import type { Launch, MemoryPlan } from './launch.js';
 import type { PieceList } from './piece-list.js';
 import type { Piece, PieceResult, Unreadable, Wanting } from './piece.js';
-import type { Source } from './source.js';
+import type { Source, SpoolFds } from './source.js';
 import type { Tuning } from './tuning.js';
 
 /** A block of a dataset, of which a batch scans some pieces or all. */
@@ -23,6 +23,8 @@ export interface BlockUse {
   readonly places: readonly Place[];
   /** All of the block, if the worker is to load it. */
   readonly contents?: readonly BlockContent[] | undefined;
+  /** Its `Candidates.segments`, in shared memory. The worker that loads it fills them in. */
+  readonly lineCounts: Uint32Array;
 }
 
 /**
@@ -51,21 +53,9 @@ export interface FollowTask {
   readonly request: FollowRequest;
 }
 
-/** Measures the device for its roofline. */
+/** Measures the CPU for its roofline. */
 export interface ProbeTask {
   readonly type: 'probe';
-  readonly maxBytes: number;
-}
-
-/** Frees blocks of datasets. */
-export interface EvictTask {
-  readonly type: 'evict';
-  readonly keys: readonly string[];
-}
-
-/** Frees the rest of the worker's device memory. */
-export interface ReleaseTask {
-  readonly type: 'release';
 }
 
 export const STAGES = ['queued', 'read', 'upload', 'device', 'resolve'] as const;
@@ -90,6 +80,11 @@ export interface Crowded {
 
 export const crowded = (excess: number): Crowded => ({ type: 'crowded', excess });
 
+/** The device did not take the batch: its owner has ended, an exchange file cannot be written, or the card is full. */
+export type Refused =
+  | { readonly type: 'refused'; readonly cause: 'owner' | 'exchange' }
+  | { readonly type: 'refused'; readonly cause: 'memory'; readonly heldBytes: number };
+
 /** What one scan gets from a batch. */
 export interface ScanResult {
   readonly table: HitTable;
@@ -102,30 +97,28 @@ export interface Resolved {
 }
 
 export interface Outcomes {
-  batch: Resolved | Crowded;
+  batch: Resolved | Crowded | Refused;
   follow: FollowResult | Unreadable | Wanting;
   probe: Measured;
-  release: undefined;
-  evict: undefined;
 }
 
-export type Task = BatchTask | FollowTask | ProbeTask | ReleaseTask | EvictTask;
+export type Task = BatchTask | FollowTask | ProbeTask;
 
 /** What a backend tells about a task, beside its measures. */
 export interface DeviceReport {
-  /** The real size of the worker's buffers apart from blocks, at their largest since the task's old ones were freed. */
-  deviceBytes: number;
+  /** The real size of the worker's buffers and tables on the device, apart from blocks and staging. */
+  deviceBytes?: number;
   executionMode: ExecutionMode;
   /** The rules of a sample of the candidates. */
   sampledRules: number[];
   /** Set if the specialised kernel was timed against the generic one. */
   isSpecialFaster?: boolean;
-  /** The batch's block could not be read, and was not kept. */
-  isBlockUnread?: boolean;
+  /** The batch's block is on the device, whole. */
+  isBlockLoaded?: boolean;
 }
 
 export function emptyReport(): DeviceReport {
-  return { deviceBytes: 0, executionMode: 'interpreter', sampledRules: [] };
+  return { executionMode: 'interpreter', sampledRules: [] };
 }
 
 export interface Done<T extends Task = Task> {
@@ -143,13 +136,19 @@ export interface TaskMessage {
   readonly forget: readonly string[];
 }
 
-/** Empties the kernel cache. Later reports carry the number, so that earlier ones can be told apart. */
-export interface ClearMessage {
-  readonly type: 'clear';
-  readonly clearing: number;
+/** The way to the GPU's owner, for the batches that follow. */
+export interface ConnectMessage {
+  readonly type: 'connect';
+  readonly port: MessagePort;
 }
 
-export type ToWorker = TaskMessage | ClearMessage;
+export type ToWorker = TaskMessage | ConnectMessage;
+
+export interface WorkerSettings {
+  readonly spoolFds: SpoolFds;
+  /** The file in which it leaves bytes for the GPU's owner. */
+  readonly exchangeFd: number | undefined;
+}
 
 export interface DeviceInfo {
   readonly name: string;
@@ -164,24 +163,8 @@ export type FromWorker =
   | { type: 'ready'; info: DeviceInfo }
   /** The backend has finished its part of a batch; what is left runs on the host. */
   | { type: 'dispatched' }
-  | { type: 'kernels'; kernels: KernelReport; clearing: number }
   | { type: 'done'; done: Done }
   | { type: 'failed'; reason: string };
-
-/** The queue's end of a worker. */
-export interface WorkerLink {
-  readonly id: number | undefined;
-  send(message: ToWorker): void;
-  kill(): void;
-}
-
-export interface WorkerEvents {
-  onMessage(message: FromWorker): void;
-  /** Called once. */
-  onExit(reason: string): void;
-}
-
-export type StartWorker = (events: WorkerEvents) => WorkerLink;
 
 export interface FollowRequest {
   /** Between threads, it is a key as in a hit table. */

@@ -1,8 +1,6 @@
 /** What it takes to scan: the spool, the workers and the queue. The service and the command line both build on it. */
-import type { Logger } from 'pino';
 import type { Limits } from '../base/limits.js';
-import type { BackendChoice } from '../dispatch/backend-choice.js';
-import { startBackend, type Backend } from '../dispatch/backend.js';
+import type { Backend } from '../dispatch/backend.js';
 import type { Hints } from '../dispatch/hints.js';
 import { Queue } from '../dispatch/queue.js';
 import { ResidentBlocks } from '../dispatch/resident-blocks.js';
@@ -14,26 +12,17 @@ import { DEFAULT_DECODINGS } from '../protocol/decodings.js';
 import type { MatchOptions } from '../protocol/piece.js';
 import type { RenderPlan } from '../protocol/render.js';
 import type { Summary } from '../protocol/summary.js';
-import { DEFAULT_TUNING, HARDWARE_TUNING, type Tuning } from '../protocol/tuning.js';
+import { DEFAULT_TUNING, type Tuning } from '../protocol/tuning.js';
 import { exclusionOf } from '../rules/allowance.js';
 import { buildSet } from '../rules/build-set.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import { FILTER_LOOKBACK } from './cutter.js';
+import type { Engine, ScannerSettings } from './engine.js';
 import { deadlineOf, matchOptionsOf, type ScanOptions } from './options.js';
 import type { Checkpoints } from './position.js';
 import { QUICK_PATIENCE_MS, QuickScan, type QuickPlan, type QuickResult } from './quick-scan.js';
 import { RenderPool } from './render-pool.js';
 import { Scan } from './scan.js';
-
-export interface ScannerSettings {
-  readonly backend: BackendChoice;
-  readonly requireHardware?: boolean | undefined;
-  readonly workers?: number | undefined;
-  readonly batchSize?: number | undefined;
-  readonly spoolDir: string;
-  readonly fingerprintKey?: string | undefined;
-  readonly limits: Limits;
-}
 
 export interface ScanRequest {
   readonly set: RuleSet;
@@ -43,28 +32,6 @@ export interface ScanRequest {
   readonly hints: Hints;
   readonly output: Pick<RenderPlan, 'mediaType' | 'isOrdered' | 'maxHits' | 'capUsed' | 'seq' | 'knownHits'>;
   readonly checkpoints?: Checkpoints;
-}
-
-export interface Engine {
-  readonly spool: Spool;
-  readonly backend: Backend;
-}
-
-export async function startEngine(settings: ScannerSettings, log: Logger): Promise<Engine> {
-  const { backend: choice, requireHardware, workers, limits } = settings;
-  const spool = await Spool.open(settings.spoolDir, limits).catch((error: unknown) => {
-    throw new Error(`--spool-dir cannot be used: ${(error as Error).message}`);
-  });
-  try {
-    const memoryBudget = limits.deviceMemoryBudget;
-    return {
-      spool,
-      backend: await startBackend({ choice, requireHardware, workers, memoryBudget, spoolFds: spool.fds }, log),
-    };
-  } catch (error) {
-    await spool.close();
-    throw error;
-  }
 }
 
 /** A scan that starts again in the usual way starts its deadline again, which must not matter. */
@@ -94,8 +61,7 @@ export class Scanner {
     const limits = (this.limits = settings.limits);
     this.spool = spool;
     this.backend = backend;
-    const isHardware = backend.kind === 'gpu' && !backend.devices[0]!.info.isSoftware;
-    const tuning = isHardware ? HARDWARE_TUNING : DEFAULT_TUNING;
+    const { tuning } = backend;
     this.tuning = { ...tuning, batchBytes: settings.batchSize ?? tuning.batchBytes };
     this.residentBlocks = new ResidentBlocks(backend.devices, () => this.tuning);
     this.queue = new Queue(backend.devices, this.residentBlocks, limits.dispatchTimeout);

@@ -17,14 +17,25 @@ export class BatchText {
   /** By range. */
   readonly faults: (Unreadable | undefined)[] = [];
   readMs = 0;
+  /** All of it, once it is kept on the host. */
+  private held: Uint8Array | undefined;
 
   constructor(
-    private readonly ranges: readonly TextRange[],
+    readonly ranges: readonly TextRange[],
     private readonly reader: SourceReader,
   ) {}
 
-  /** Fills `target` with the batch from `position` on. Returns whether all of it could be read. */
-  readonly write = (target: Uint8Array, position: number): boolean => {
+  keepIn(text: Uint8Array): void {
+    this.write(text, 0);
+    this.held = text;
+  }
+
+  /** Fills `target` with the batch from `position` on. */
+  readonly write = (target: Uint8Array, position: number): void => {
+    if (this.held) {
+      target.set(this.held.subarray(position, position + target.length));
+      return;
+    }
     const startedAt = performance.now();
     const { ranges } = this;
     let filled = 0;
@@ -44,6 +55,5 @@ export class BatchText {
     }
     target.fill(PADDING, filled);
     this.readMs += performance.now() - startedAt;
-    return this.faults.length === 0;
   };
 }

@@ -20,14 +20,17 @@ import {
   type BatchTask,
   type Crowded,
   type Done,
+  type Refused,
   type Resolved,
   type ScanResult,
 } from '../protocol/worker.js';
 import { Haystack } from '../regex/haystack.js';
 import { BatchText } from './batch-text.js';
 import { groupCandidates } from './candidates.js';
+import type { DeviceFinder } from './device-finder.js';
 import type { Candidates, Finder } from './finder.js';
 import { HostSearcher, Overcrowded } from './host-search.js';
+import { segmentsOf } from './locator.js';
 import type { Matchers } from './matchers.js';
 import { pagedLoader } from './pages.js';
 import { resolveAll } from './piece.js';
@@ -40,7 +43,12 @@ const LARGEST_TABLE_BYTES = 64 * MiB;
 const SMALL_BATCH_BYTES = 64 * KiB;
 const BUFFER_HEADROOM = 1.25;
 const NO_ROWS: Rows = { type: 'rows', firstRow: 0, endRow: 0, looseEndRow: 0, open: [] };
-const NO_CANDIDATES: Candidates = { type: 'candidates', pairs: new Uint32Array(0), segments: new Uint32Array(0) };
+const NO_CANDIDATES: Candidates = {
+  type: 'candidates',
+  pairs: new Uint32Array(0),
+  segments: new Uint32Array(0),
+  segmentBytes: 1,
+};
 
 /** Serves every batch, since a worker runs one at a time. */
 let buffer = new Uint8Array(0);
@@ -51,6 +59,7 @@ export async function searchBatch(
   task: BatchTask,
   matchers: Matchers,
   finder: Finder,
+  device: DeviceFinder | undefined,
   reader: SourceReader,
   onDispatched: () => void,
 ): Promise<Done<BatchTask>> {
@@ -62,30 +71,22 @@ export async function searchBatch(
   const source = new BatchText(ranges, reader);
   if (textPlace !== 'device' && buffer.length < length) buffer = new Uint8Array(Math.ceil(BUFFER_HEADROOM * length));
   const text = textPlace === 'device' ? undefined : buffer.subarray(0, length);
-  if (text) source.write(text, 0);
-  measures.ms.read = source.readMs;
+  if (text) source.keepIn(text);
 
   const bytes = bytesIn(pieces);
   const canShrink = block !== undefined || inputsIn(pieces) > 1 || bytes > 1;
   const maxCandidates = canShrink ? tuning.maxCandidates : Infinity;
   const countsLines = pieces.some((piece) => piece.options.describes);
   const search = { set: matchers.set, tuning, anchorEnd, maxCandidates, countsLines };
-  const write = (target: Uint8Array, position: number): boolean => {
-    if (!text) return source.write(target, position);
-    target.set(text);
-    return true;
-  };
-  let found: Candidates | Crowded = NO_CANDIDATES;
+  let found: Candidates | Crowded | Refused = NO_CANDIDATES;
   if (block || slots.length > 0) {
     found =
       text && textPlace === 'host'
         ? finder.findOnHost({ ...search, text }, measures)
-        : await finder.findOnDevice!({ ...search, launch, memory, length, block: block?.key, write }, measures, report);
+        : await device!.find({ ...search, launch, memory, length, block, text: source }, measures, report);
   }
-  // Where inputs are read straight into staging memory, the upload's time has the reading in it.
-  measures.ms.upload -= source.readMs - measures.ms.read;
-  measures.ms.read = source.readMs;
-  if (found.type === 'crowded') return { outcome: found, measures, report };
+  measures.ms.read += source.readMs;
+  if (found.type !== 'candidates') return { outcome: found, measures, report };
   const isSequential = matchers.set.regexes.some((rule) => rule.isSequential);
   const needsHost = (piece: Piece): boolean =>
     isSequential || piece.encoding !== undefined || piece.options.layers.length > 0 || !isLast(piece);
@@ -94,7 +95,7 @@ export async function searchBatch(
 
   const resolveAt = performance.now();
   const host = new HostSearcher(finder.findOnHost, matchers, tuning, maxCandidates);
-  const { segments } = found;
+  const candidates = found;
   const anchorsOf = groupCandidates(
     found.pairs,
     slots.map(({ piece, origin }) => piece.start - origin),
@@ -104,7 +105,6 @@ export async function searchBatch(
   function resolveSlot(i: number, table: HitTableBuilder): SlotResult {
     const { piece, origin, trustedEnd } = slots[i]!;
     const { start, end, readableEnd, isFinal, readable } = piece;
-    const { segmentBytes } = tuning;
     const anchors = anchorsOf[i];
     // A block that cannot be read whole is not searched at all, so here ranges and slots are the same.
     const fault = source.faults[i];
@@ -114,13 +114,10 @@ export async function searchBatch(
     const stretch = text && { bytes: text, origin, start: contextStart(start), end: readableEnd };
     const load = stretch ? () => stretch : pagedLoader(read, readable);
     const whole = stretch ? Haystack.over(read, readable, stretch) : new Haystack(load, readable.end, readable.isFinal);
-    const counts = segments.subarray(
-      (start - origin) / segmentBytes,
-      (Math.max(end, trustedEnd) - origin) / segmentBytes,
-    );
+    const segments = segmentsOf(candidates, origin, start, Math.max(end, trustedEnd));
     const haystack = new Haystack(load, readableEnd, isFinal);
-    const searched = { start, end, origin, trustedEnd, haystack, anchors, segments: { counts, segmentBytes } };
-    const result = attempt(() => resolveAll(piece, whole, searched, host, table));
+    const searched = { start, end, origin, trustedEnd, haystack, anchors, segments };
+    const result = attempt(() => reader.checkOnce(() => resolveAll(piece, whole, searched, host, table)));
     if (table.isFull) throw new Overcrowded(2);
     return result;
   }

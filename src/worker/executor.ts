@@ -4,6 +4,7 @@ import { MiB } from '../base/limits.js';
 import { SourceReader, type SpoolFds } from '../protocol/source.js';
 import { emptyReport, noMeasures, type Done, type FromWorker, type TaskMessage } from '../protocol/worker.js';
 import { searchBatch } from './batch.js';
+import type { DeviceFinder } from './device-finder.js';
 import type { Finder } from './finder.js';
 import { runFollow } from './follow-task.js';
 import { Matchers } from './matchers.js';
@@ -14,6 +15,8 @@ const MAX_IDLE_MATCHER_BYTES = 64 * MiB;
 export class Executor {
   private readonly sets = new Map<string, Matchers>();
   private readonly reader: SourceReader;
+  /** For batches that the queue gives to a GPU. */
+  device: DeviceFinder | undefined;
 
   constructor(
     private readonly finder: Finder,
@@ -36,14 +39,12 @@ export class Executor {
     const { finder, reader } = this;
     for (const digest of forget) this.sets.delete(digest);
     if (task.type === 'batch') {
-      return searchBatch(task, this.matchersFor(set!), finder, reader, () => this.send({ type: 'dispatched' }));
+      return searchBatch(task, this.matchersFor(set!), finder, this.device, reader, () =>
+        this.send({ type: 'dispatched' }),
+      );
     }
     if (task.type === 'follow') return runFollow(task, this.matchersFor(set!), reader);
-    const report = emptyReport();
-    if (task.type === 'evict') finder.evict?.(task.keys);
-    else finder.release?.();
-    const outcome = task.type === 'probe' ? await finder.probe(task.maxBytes, report) : undefined;
-    return { outcome, measures: noMeasures(), report };
+    return { outcome: await finder.probe(), measures: noMeasures(), report: emptyReport() };
   }
 
   private matchersFor(set: NonNullable<TaskMessage['set']>): Matchers {

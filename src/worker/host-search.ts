@@ -8,7 +8,7 @@ import { MAX_CHAR_BYTES } from '../regex/utf8.js';
 import { groupCandidates } from './candidates.js';
 import type { Candidates, HostFinder } from './finder.js';
 import { follow } from './follow.js';
-import type { SegmentCounts } from './locator.js';
+import { segmentsOf, type SegmentCounts } from './locator.js';
 import type { Matchers } from './matchers.js';
 import { resolvePiece, type PieceToResolve } from './resolve.js';
 
@@ -62,7 +62,6 @@ export class HostSearcher {
     const bytes = new Uint8Array(length).fill(PADDING);
     whole.copyTo(bytes.subarray(first - origin, readableEnd - origin), first);
     const found = this.find(bytes, anchorEnd, countsLines, maxCandidates);
-    const counts = found.segments.subarray((start - origin) / segmentBytes, (readableEnd - origin) / segmentBytes);
     return {
       start,
       end,
@@ -70,7 +69,7 @@ export class HostSearcher {
       trustedEnd,
       haystack: Haystack.of({ bytes, origin, start: first, end: readableEnd }, isFinal),
       anchors: groupCandidates(found.pairs, [start - origin], [anchorEnd])[0],
-      segments: { counts, segmentBytes },
+      segments: segmentsOf(found, origin, start, readableEnd),
     };
   }
 

@@ -6,12 +6,14 @@ import { join } from 'node:path';
 import t from 'tap';
 import { readCertificate } from '../../dist/src/service/access/tls.js';
 import { serveFlags } from '../../dist/src/cli/serve-flags.js';
-import { hardwareOnly, startBackend } from '../../dist/src/dispatch/backend.js';
+import { startBackend } from '../../dist/src/dispatch/backend.js';
+import { Device } from '../../dist/src/dispatch/device.js';
+import { Owner } from '../../dist/src/dispatch/owner.js';
 import { Pool } from '../../dist/src/dispatch/pool.js';
 import { Worker } from '../../dist/src/dispatch/worker.js';
 import { newKey, rawConnection } from '../support/access.js';
 import { workspace } from '../support/cli.js';
-import { eventually, readAnswer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
+import { eventually, needsAdapter, readAnswer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 
 const folder = temporaryFolder(t);
 const needsOpenSsl = { skip: spawnSync('openssl', ['version']).status !== 0 && 'openssl is not installed' };
@@ -67,22 +69,25 @@ await t.test('--require-hardware', { ...needsLinux }, async (t) => {
   await t.rejects(startBackend({ choice: 'cpu', requireHardware: true }), /cannot go with --backend cpu/);
 });
 
-await t.test('with it, a pool whose GPU gives way to a software adapter is not ready', async (t) => {
-  let isSoftware = false;
-  const start = hardwareOnly(({ onMessage, onExit }) => {
-    setImmediate(() => onMessage({ type: 'ready', info: { name: 'adapter', isSoftware } }));
-    return { kill: () => setImmediate(() => onExit('killed')) };
-  });
+await t.test('with it, a GPU that gives way to a software adapter is gone', { ...needsAdapter }, async (t) => {
   const reasons = [];
-  const first = new Worker(start);
-  const pool = new Pool(first, 1, () => new Worker(start), { warn() {}, error: ({ reason }) => reasons.push(reason) });
-  await pool.started();
-  t.ok(pool.isUsable);
-  isSoftware = true;
-  first.kill('the device was lost');
-  await eventually(() => !pool.isUsable);
-  t.equal(reasons[0], 'the adapter is software (adapter)');
-  await pool.close();
+  const log = { warn() {}, error: ({ reason }) => reasons.push(reason) };
+  const device = new Device(new Pool(1, () => new Worker({ spoolFds: [] }), log), true, log);
+  t.teardown(() => device.close());
+  const owner = new Owner({ fds: [] });
+  const info = await owner.ready;
+  if (!info.isSoftware) return (owner.kill('it is real'), t.pass('needs a software adapter', { skip: true }));
+  await device.useGpu({
+    info,
+    owner,
+    restart: () => new Owner({ fds: [] }, true),
+    budget: 2 ** 20,
+    hostBatchBytes: -1,
+  });
+  t.ok(device.hasGpu);
+  owner.kill('the device was lost');
+  await eventually(() => !device.hasGpu);
+  t.equal(reasons[0], `the adapter is software (${info.name})`);
 });
 
 await t.test('a certificate that cannot be used', { ...needsOpenSsl }, async (t) => {

@@ -68,9 +68,9 @@ await t.test('a tight budget', { ...needsAdapter }, async (t) => {
   });
 
   await t.test('gives constrained launches to a set whose tables take most of it', async (t) => {
-    await server.put('large', ...literals(3000));
+    await server.put('large', ...literals(4500));
     // A file, since an upload that pauses is cut into batches too small to need it.
-    writeFileSync(join(root, 'input'), ' '.repeat(500_000) + literals(3000)[2999].literal);
+    writeFileSync(join(root, 'input'), ' '.repeat(500_000) + literals(4500)[2999].literal);
     const { batches, summary } = withBatches(await server.scan('large', [{ path: 'input' }], {}, NDJSON));
     t.equal(summary.hitsByRule.r2999, 1);
     t.same(

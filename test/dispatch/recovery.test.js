@@ -1,7 +1,16 @@
 import t from 'tap';
 import { unpackPieces } from '../../dist/src/protocol/piece-list.js';
-import { eventually, NDJSON, needsAdapter, onEachBackend, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
-import { freezeWorkers, withBatches, workersOf } from '../support/telemetry.js';
+import {
+  eventually,
+  NDJSON,
+  needsAdapter,
+  onEachBackend,
+  readAnswer,
+  startServer,
+  TOKEN,
+  TOKEN_RULE,
+} from '../support/server.js';
+import { freezeOwner, ownerOf, withBatches, workersOf } from '../support/telemetry.js';
 
 const COUNT = 2000;
 const text = `${TOKEN}${' '.repeat(244)}`.repeat(COUNT);
@@ -16,7 +25,7 @@ function crashOn(server, isFatal) {
     const running = run.call(this, task, ...rest);
     if (isFatal(task)) {
       this.receive = () => {};
-      this.link.kill();
+      this.kill('of a test');
     }
     return running;
   };
@@ -56,7 +65,7 @@ await t.test('GPU workers', { ...needsAdapter }, async (t) => {
     t.teardown(
       crashOn(server, (task) => isFatal(task) && (largestFatal = Math.max(largestFatal, piecesOf(task).length))),
     );
-    const thaw = freezeWorkers(server);
+    const thaw = freezeOwner(server);
     // Of two inputs, since a quick scan of one would give up on the frozen worker and join the others.
     const blocker = server.scan('t', ['x', 'x']);
     await eventually(() => isBusy(server));
@@ -72,13 +81,42 @@ await t.test('GPU workers', { ...needsAdapter }, async (t) => {
     t.equal((await server.scan('t', [TOKEN])).summary.hits, 1);
   });
 
-  await t.test('one that passes the dispatch timeout is replaced, and its memory is written off', async (t) => {
+  await t.test('an owner that passes the dispatch timeout is replaced, and its memory is written off', async (t) => {
     const server = await startServer(t, { backend: 'gpu', workers: 1, limits: { dispatchTimeout: 4000 } });
     await server.put('t', TOKEN_RULE);
-    const [first] = workersOf(server);
-    freezeWorkers(server);
+    await server.scan('t', [TOKEN]);
+    const { ledger } = server.service.backend.devices[0];
+    const first = ownerOf(server);
+    t.ok(ledger.used > 0);
+    freezeOwner(server);
     t.same(withBatches(await server.upload('t', text, NDJSON)).spans, expected);
     t.match(await first.ended, /dispatch timeout/);
-    t.same(server.service.backend.devices[0].ledger.idleHolders(), workersOf(server));
+    await eventually(() => ownerOf(server));
+    t.equal(ledger.used, 0);
+    t.equal((await server.upload('t', text)).summary.telemetry.backend, 'gpu');
+  });
+
+  await t.test('a scan under which owners keep ending goes on with the CPU, and each hit comes once', async (t) => {
+    const server = await startServer(t, { backend: 'gpu', tuning: { batchBytes: 65_536, marginBytes: 300 } });
+    await server.put('t', TOKEN_RULE);
+    const { request, response } = server.open('POST', '/v1/scan/t', NDJSON);
+    const answer = response.then(readAnswer);
+    const third = Math.floor(text.length / 3);
+    for (const part of [text.slice(0, third), text.slice(third, 2 * third)]) {
+      await eventually(() => ownerOf(server));
+      const owner = ownerOf(server);
+      freezeOwner(server);
+      request.write(part);
+      await eventually(() => server.service.backend.devices[0].ledger.pinned > 0);
+      process.kill(owner.pid, 'SIGKILL');
+      await owner.ended;
+    }
+    await eventually(() => ownerOf(server));
+    freezeOwner(server);
+    request.end(text.slice(2 * third));
+    const { spans, summary } = withBatches(await answer);
+    t.same(spans, expected);
+    t.equal(summary.status, 'complete');
+    t.equal((await server.call('GET', '/readyz')).status, 200);
   });
 });

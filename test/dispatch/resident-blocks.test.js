@@ -13,7 +13,7 @@ import {
   TOKEN,
   TOKEN_RULE,
 } from '../support/server.js';
-import { withBatches, workersOf } from '../support/telemetry.js';
+import { ownerOf, withBatches } from '../support/telemetry.js';
 
 await t.test('datasets under a budget of 4 MiB', { ...needsAdapter }, async (t) => {
   const root = temporaryFolder(t);
@@ -98,7 +98,7 @@ await t.test('datasets under a budget of 4 MiB', { ...needsAdapter }, async (t) 
     t.ok(ledger.resident < before);
   });
 
-  await t.test('hits too dense for a block, and a worker that ends', async (t) => {
+  await t.test('hits too dense for a block, and an owner that ends', async (t) => {
     const { tuning } = server.service;
     server.service.tuning = { ...tuning, maxCandidates: 1000 };
     const { summary } = await server.scan([{ id: 'r', regex: '\\n' }], [{ dataset: 'first' }], { countOnly: true });
@@ -107,7 +107,9 @@ await t.test('datasets under a budget of 4 MiB', { ...needsAdapter }, async (t) 
     t.ok(summary.telemetry.batches > 10);
     server.service.tuning = tuning;
     await scansLikeItsFiles(t, 'first', ['a']);
-    for (const worker of workersOf(server)) worker.kill('of a test');
+    ownerOf(server).kill('of a test');
+    await scansLikeItsFiles(t, 'first', ['a']);
+    await eventually(() => ownerOf(server));
     await scansLikeItsFiles(t, 'first', ['a']);
     t.equal(await resident('first'), MiB);
   });

@@ -1,7 +1,7 @@
 import t from 'tap';
 import { Turns } from '../../dist/src/dispatch/turns.js';
 import { eventually, NDJSON, needsAdapter, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
-import { freezeWorkers, hintedScan, withBatches } from '../support/telemetry.js';
+import { freezeOwner, hintedScan, withBatches } from '../support/telemetry.js';
 
 await t.test('with one busy worker', { ...needsAdapter }, async (t) => {
   const server = await startServer(t, { backend: 'gpu', workers: 1, tuning: { batchBytes: 16_384 } });
@@ -12,7 +12,7 @@ await t.test('with one busy worker', { ...needsAdapter }, async (t) => {
 
   /** Starts scans while the worker is held up, and lets it go once they are all waiting. */
   async function behindBlocker(start) {
-    const thaw = freezeWorkers(server);
+    const thaw = freezeOwner(server);
     // Of two inputs, since a quick scan of one would give up on the frozen worker and join the others.
     const blocker = server.scan('t', ['x', 'x']);
     await eventually(() => backend.devices[0].pool.available.length === 0);

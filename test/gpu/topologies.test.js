@@ -82,18 +82,6 @@ await t.test('on the device', { ...needsAdapter }, async (t) => {
     t.ok(overflows.batches[0].launched.hitCapacity >= 500);
   });
 
-  await t.test("a tiny batch does not upload a new set's tables in tiny parts", async (t) => {
-    const [{ ledger }] = server.service.backend.devices;
-    const { grant } = ledger;
-    const plans = [];
-    ledger.grant = (worker, needed, ...rest) => (plans.push(needed), grant.call(ledger, worker, needed, ...rest));
-    t.teardown(() => delete ledger.grant);
-    t.equal((await server.scan([{ ...TOKEN_RULE, id: 'new' }], [TOKEN])).hits.length, 1);
-    const [{ buffers, tables }] = plans;
-    const [tableBytes] = tables.values();
-    t.ok(4 * buffers.text < tableBytes && 4 * buffers.staging >= tableBytes, JSON.stringify(buffers));
-  });
-
   await t.test('numeric hints reach the policy, and its answer is launched', async (t) => {
     const expectations = [
       [{ frontierDensityBps: 2000 }, { topology: 'hybrid_frontier' }],

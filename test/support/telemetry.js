@@ -16,9 +16,11 @@ export const distinct = (items, read) => [...new Set(items.map(read))];
 
 export const workersOf = (server) => server.service.backend.devices.flatMap((device) => [...device.pool.workers]);
 
-/** Stops the GPU worker processes until the returned function is called, so that work piles up. */
-export function freezeWorkers(server) {
-  const ids = workersOf(server).map((worker) => worker.id);
-  for (const id of ids) process.kill(id, 'SIGSTOP');
-  return () => ids.forEach((id) => process.kill(id, 'SIGCONT'));
+export const ownerOf = (server) => server.service.backend.devices[0].owner;
+
+/** Stops the GPU's owner until the returned function is called, so that work piles up. */
+export function freezeOwner(server) {
+  const { pid } = ownerOf(server);
+  process.kill(pid, 'SIGSTOP');
+  return () => process.kill(pid, 'SIGCONT');
 }

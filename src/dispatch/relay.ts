@@ -1,0 +1,57 @@
+/**
+ * The thread that starts a GPU's owner and carries its messages, so that those of workers pass the HTTP thread by.
+ * The owner is a process, because Dawn polls its event loop and a fault in it aborts the process.
+ */
+import { fork } from 'node:child_process';
+import { availableParallelism } from 'node:os';
+import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
+import type { FromOwner, OwnerSettings, SearchRequest, ToOwner, ToRelay } from '../protocol/owner.js';
+
+const KEPT_STDERR_LENGTH = 1000;
+
+const settings = workerData as OwnerSettings;
+const ports = new Map<number, MessagePort>();
+
+const owner = fork(new URL('../gpu/owner.js', import.meta.url), [JSON.stringify(settings)], {
+  stdio: ['ignore', 'ignore', 'pipe', 'ipc', ...settings.fds],
+  serialization: 'advanced',
+  // Its thread pool fills the staging buffers.
+  env: { ...process.env, UV_THREADPOOL_SIZE: String(Math.max(4, availableParallelism())), ...settings.env },
+});
+
+// Drivers chatter, so this is shown only if the owner dies.
+let stderr = '';
+owner.stderr?.on('data', (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-KEPT_STDERR_LENGTH)));
+owner.on('error', (error) => (stderr += error.message));
+owner.on('close', (code, signal) => {
+  const reason = `${signal ?? `exit status ${code ?? 0}`} ${stderr}`.trim();
+  parentPort!.postMessage({ type: 'failed', reason } satisfies FromOwner);
+  // This ends the thread alone, and closes the workers' ports.
+  process.exit();
+});
+
+owner.on('message', (message: FromOwner) => {
+  if (message.type !== 'worker') {
+    parentPort!.postMessage(message);
+    return;
+  }
+  const { answer } = message;
+  const found = 'found' in answer ? answer.found : undefined;
+  // They come as views of the whole message, and at any alignment.
+  const own = found && { pairs: found.pairs.slice(), segments: found.segments.slice() };
+  if (found) Object.assign(found, own);
+  ports.get(message.worker)?.postMessage(answer, own && [own.pairs.buffer, own.segments.buffer]);
+});
+
+parentPort!.on('message', (message: ToRelay) => {
+  if (message.type === 'kill') {
+    owner.kill('SIGKILL');
+  } else if (message.type === 'connect') {
+    const { worker, port } = message;
+    ports.set(worker, port);
+    port.on('message', (request: SearchRequest) => owner.send({ type: 'worker', worker, request } satisfies ToOwner));
+    port.on('close', () => ports.delete(worker));
+  } else {
+    owner.send(message);
+  }
+});

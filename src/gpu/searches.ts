@@ -1,0 +1,128 @@
+/** Serves the workers' requests, many at once, so that reading, the link and the kernels all stay busy. */
+import { KiB } from '../base/limits.js';
+import { OPS_PER_BYTE } from '../protocol/launch.js';
+import type { Found, KernelRun, SearchAnswer, SearchRequest, SetShape } from '../protocol/owner.js';
+import type { DeviceInfo, Refused } from '../protocol/worker.js';
+import { Buffers, type Bound } from './buffers.js';
+import { OutOfMemory } from './device.js';
+import type { Compiled, Kernels } from './kernels.js';
+import { Runner } from './run.js';
+import { Staging } from './staging.js';
+
+const TRIAL_ROUNDS = 3;
+
+/** A software adapter is timed on the start of a batch only. */
+const SOFTWARE_TRIAL_BYTES = 128 * KiB;
+
+export class Searches {
+  private readonly buffers: Buffers;
+  private readonly staging: Staging;
+  private readonly runner: Runner;
+  /** By worker, which has one request at a time. It can end while that is still under way. */
+  private readonly running = new Map<number, { block: string | undefined; answer: Promise<unknown> }>();
+
+  constructor(
+    device: GPUDevice,
+    private readonly info: DeviceInfo,
+    private readonly kernels: Kernels,
+    fds: readonly number[],
+  ) {
+    this.buffers = new Buffers(device);
+    this.staging = new Staging(device, fds);
+    this.runner = new Runner(device, kernels.bindings, (submittedAt) => this.staging.timeOnDevice(submittedAt));
+  }
+
+  answer(worker: number, request: SearchRequest): Promise<SearchAnswer | Refused> {
+    const answer = this.search(worker, request)
+      .catch((error: unknown): Refused => {
+        if (!(error instanceof OutOfMemory)) throw error;
+        const heldBytes = this.buffers.bytes + this.staging.bytes;
+        this.free(worker);
+        return { type: 'refused', cause: 'memory', heldBytes };
+      })
+      .finally(() => {
+        this.running.delete(worker);
+        this.kernels.report(this.running.size === 0);
+      });
+    this.running.set(worker, { block: request.block?.key, answer });
+    return answer;
+  }
+
+  async release(worker: number): Promise<void> {
+    await this.running.get(worker)?.answer;
+    this.free(worker);
+  }
+
+  async evict(keys: readonly string[]): Promise<void> {
+    for (const { block, answer } of [...this.running.values()]) if (keys.includes(block!)) await answer;
+    for (const key of keys) this.buffers.evict(key);
+  }
+
+  private free(worker: number): void {
+    this.buffers.release(worker);
+    if (!this.buffers.hasWorkers) this.staging.free();
+  }
+
+  private async search(worker: number, request: SearchRequest): Promise<SearchAnswer> {
+    const { buffers } = this;
+    const { memory, shape, block, upload, run } = request;
+    // A new buffer is all zeros, in which nothing would be found.
+    if (block && upload?.from !== 0 && !buffers.holdsBlock(block.key)) throw new Error('A block is not on the device');
+    const bound = await buffers.conform(worker, request);
+    const answer = { ms: { read: 0, upload: 0, device: 0 }, report: { deviceBytes: buffers.bytesOf(worker) } };
+    if (upload?.target !== 'tables' && !buffers.written.has(bound.tables)) return { ...answer, type: 'lacks-tables' };
+    if (upload) {
+      const target = bound[upload.target];
+      if (!(await this.staging.upload(target, upload, memory.stagingBytes, answer.ms)))
+        return { ...answer, type: 'unread' };
+      if (upload.target === 'tables' && upload.to === target.size) buffers.written.add(target);
+    }
+    return { ...answer, type: 'done', ...(run && { found: await this.launch(run, shape, bound, answer) }) };
+  }
+
+  private async launch(
+    run: KernelRun,
+    shape: SetShape,
+    bound: Bound,
+    { ms, report }: Pick<SearchAnswer, 'ms' | 'report'>,
+  ): Promise<Found> {
+    const { kernels } = this;
+    const { launch } = run;
+    if (launch.evictsColdKernels) kernels.evictIdle();
+    const wantsSpecial = launch.executionMode === 'jit' || launch.special !== undefined;
+    const special = wantsSpecial ? await kernels.special(launch, shape, launch.special === 'wait') : undefined;
+    const locate = run.countsLines ? await kernels.locate() : undefined;
+    if (special && launch.special === 'time') {
+      report.isSpecialFaster = await this.isFaster(special, await kernels.generic(launch), run, shape, bound);
+      if (!report.isSpecialFaster) kernels.remove(special);
+    }
+    const useSpecial = special && launch.executionMode === 'jit' && report.isSpecialFaster !== false;
+    const kernel = useSpecial ? special : await kernels.generic(launch);
+    report.executionMode = useSpecial ? 'jit' : 'interpreter';
+
+    const pipelines = new Map([...kernel.handle, ...(locate?.handle ?? [])]);
+    const { found, deviceMs } = await this.runner.run(run, shape, bound, pipelines);
+    const gbPerSecond = run.length / (ms.device = deviceMs) / 1e6;
+    kernels.record(kernel, deviceMs, gbPerSecond, Math.min(1, (gbPerSecond * OPS_PER_BYTE) / launch.computeGflops));
+    return found;
+  }
+
+  /** Runs both on the batch in turn, and compares their best times. */
+  private async isFaster(
+    special: Compiled,
+    generic: Compiled,
+    whole: KernelRun,
+    shape: SetShape,
+    bound: Bound,
+  ): Promise<boolean> {
+    const anchorEnd = Math.min(whole.anchorEnd, this.info.isSoftware ? SOFTWARE_TRIAL_BYTES : Infinity);
+    const time = async ({ handle }: Compiled): Promise<number> =>
+      (await this.runner.run({ ...whole, anchorEnd, countsLines: false }, shape, bound, handle)).deviceMs;
+    let [specialMs, genericMs] = [Infinity, Infinity];
+    for (let round = 0; round < TRIAL_ROUNDS; round++) {
+      genericMs = Math.min(genericMs, await time(generic));
+      specialMs = Math.min(specialMs, await time(special));
+    }
+    return specialMs < genericMs;
+  }
+}

@@ -1,5 +1,5 @@
 /** Writes its share of the corpus. */
-import { closeSync, fstatSync, fsyncSync, mkdirSync, openSync, readFileSync, readSync } from 'node:fs';
+import { closeSync, copyFileSync, fstatSync, fsyncSync, mkdirSync, openSync, readFileSync, readSync } from 'node:fs';
 import { writeFileSync, writeSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { parentPort, workerData } from 'node:worker_threads';
@@ -8,6 +8,7 @@ import { makeLog } from './logs.js';
 
 export type Chore = { to: string } & (
   | { kind: 'copy'; from: string; whole: string; offset: number }
+  | { kind: 'clone'; from: string }
   | { kind: 'cut'; whole: string; offset: number; bytes: number; isOneLine: boolean }
   | { kind: 'log'; bytes: number; seed: number; list: string }
 );
@@ -40,6 +41,8 @@ for (const chore of workerData as Chore[]) {
     mkdirSync(dirname(chore.to), { recursive: true });
     writeFileSync(chore.to, content);
     writeSync(open(chore.whole), content, 0, content.length, chore.offset);
+  } else if (chore.kind === 'clone') {
+    copyFileSync(chore.from, chore.to);
   } else if (chore.kind === 'cut') {
     const bytes = readRound(open(chore.whole), chore.offset, chore.bytes);
     writeLarge(chore.to, chore.isOneLine ? bytes.map((byte) => (LINE_ENDS.includes(byte) ? SPACE : byte)) : bytes);

@@ -33,7 +33,7 @@ function* sourceFiles(folder: string): Generator<string> {
   }
 }
 
-async function doChores(chores: readonly Chore[]): Promise<void> {
+export async function doChores(chores: readonly Chore[]): Promise<void> {
   await onThreads('./corpus-thread.js', deal(chores, CORES));
 }
 

@@ -1,4 +1,4 @@
-/** Builds and runs two native programs: Hyperscan for speed, and RE2 for the right answer. */
+/** Builds and runs the programs that the service is held against: Hyperscan and a bare feeder for speed, RE2 for hits. */
 import { execFile } from 'node:child_process';
 import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { patternOf, type Rule } from '../src/rules/rule.js';
+import type { Feed } from './feed.js';
 
 const run = promisify(execFile);
 export const CACHE = fileURLToPath(new URL('../../.cache/bench', import.meta.url));
@@ -38,7 +39,7 @@ export interface HyperscanRuns {
 export async function timeHyperscan(
   rules: readonly Rule[],
   paths: readonly string[],
-  options: { threads: number; runs: number; from: 'files' | 'memory'; scratch: string },
+  options: { threads: number; runs: number; from: 'files' | 'memory'; scratch: string; signal: AbortSignal },
 ): Promise<HyperscanRuns> {
   const source = fileURLToPath(new URL('../../bench/hyperscan.cc', import.meta.url));
   const program = await build('hyperscan', source, '-lhs', 'libhyperscan-dev');
@@ -47,8 +48,19 @@ export async function timeHyperscan(
   writeFileSync(listFile, list);
   const database = join(CACHE, `${hash('sha256', list).slice(0, 16)}.db`);
   const settings = [options.threads, options.runs, options.from].map(String);
-  const { stdout } = await run(program, [listFile, database, ...settings, ...paths]);
+  const { stdout } = await run(program, [listFile, database, ...settings, ...paths], { signal: options.signal });
   return JSON.parse(stdout) as HyperscanRuns;
+}
+
+export async function timeFeed(paths: readonly string[], runs: number, signal: AbortSignal): Promise<Feed> {
+  const program = fileURLToPath(new URL('feed.js', import.meta.url));
+  const { stdout } = await run(process.execPath, [program, String(runs), ...paths], { signal }).catch(
+    (error: unknown) => {
+      const { stderr = '' } = error as { stderr?: string };
+      throw new Error(`the feed limit could not be measured: ${/^\w*Error.*/m.exec(stderr)?.[0] ?? stderr}`);
+    },
+  );
+  return JSON.parse(stdout) as Feed;
 }
 
 export const buildRe2 = (data: string): Promise<string> =>

@@ -1,4 +1,8 @@
 /** The table of targets, and that of the stages behind it. */
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { unlessAborted } from '../src/base/abort.js';
 import type { Summary } from '../src/protocol/summary.js';
 import { median } from './ranks.js';
 import { printTable } from './table.js';
@@ -11,15 +15,29 @@ export interface Figure {
 
 export interface Result {
   readonly measured: Figure;
-  readonly peer?: Figure & { readonly name: string };
+  readonly peer?: (Figure & { readonly name: string }) | undefined;
   /** Bounds on the ratio to the peer or, without one, on the figure itself. */
   readonly atLeast?: number | undefined;
-  readonly atMost?: number;
+  readonly atMost?: number | undefined;
   /** The device's lowest ceiling for this work. */
-  readonly ceiling?: { readonly name: string; readonly gbPerSecond: number };
+  readonly ceiling?: { readonly name: string; readonly gbPerSecond: number } | undefined;
   /** That of the median run. */
   readonly summary?: Summary;
-  readonly note?: string;
+  readonly note?: string | undefined;
+}
+
+/** A row as `--json` saves it. One that failed has only `error`. */
+export interface SavedRow extends Partial<Omit<Result, 'summary'>> {
+  readonly work: string;
+  readonly telemetry?: Summary['telemetry'] | undefined;
+  readonly error?: string;
+}
+
+export interface Saved {
+  readonly cores: number;
+  /** The description of each service. */
+  readonly services: Record<string, string>;
+  readonly rows: SavedRow[];
 }
 
 type Cells = Record<string, string | number>;
@@ -45,7 +63,7 @@ function cellsOf({ measured, peer, atLeast, atMost, ceiling, note }: Result): Ce
     measured: describe(measured),
     peer: peer ? `${peer.name}: ${describe(peer)}` : '',
     ratio: peer ? rounded(judged) : '',
-    target: bound === undefined ? '' : `${atLeast ? '≥' : '≤'} ${bound}${peer ? '×' : ''}`,
+    target: bound === undefined ? '' : `${atLeast ? '≥' : '≤'} ${rounded(bound)}${peer ? '×' : ''}`,
     met: bound === undefined ? '' : isMet ? 'yes' : 'NO',
     roofline: ceiling ? `${rounded((100 * value) / ceiling.gbPerSecond)}% of ${ceiling.name}` : '',
     note: note ?? '',
@@ -60,22 +78,50 @@ function stagesOf({ hits, telemetry: { stages, ...totals } }: Summary): Cells {
 }
 
 export class Report {
+  readonly saved: Saved = { cores: availableParallelism(), services: {}, rows: [] };
   private readonly rows: Cells[] = [];
   private readonly stages: Cells[] = [];
   private lastAt = performance.now();
+  private readonly signals = new AsyncLocalStorage<AbortSignal>();
 
-  /** Prints the row at once. One that fails says why, and gives no figure. */
+  constructor(
+    private readonly settings: { readonly rowCap: number; readonly json?: string },
+    /** Ends whatever a row that took too long has left running. */
+    private readonly onCap: () => Promise<void>,
+  ) {}
+
+  /** Aborts when the caller's row has had its time. */
+  get signal(): AbortSignal {
+    return this.signals.getStore() ?? new AbortController().signal;
+  }
+
+  /** The row has had half of its time, and should make do with the runs that it has. */
+  get isLate(): boolean {
+    return performance.now() - this.lastAt > this.settings.rowCap / 2;
+  }
+
+  /** Prints and saves the row at once. One that fails says why, and gives no figure. */
   async add(work: string, measure: () => Promise<Result>): Promise<void> {
+    const { rowCap, json } = this.settings;
+    const control = new AbortController();
+    const timer = setTimeout(() => control.abort(new Error(`it was stopped after ${rowCap / 1000} s`)), rowCap);
     let cells: Cells;
     let stages: Cells = {};
     try {
-      const result = await measure();
+      const { summary, ...result } = await unlessAborted(this.signals.run(control.signal, measure), control.signal);
       cells = cellsOf(result);
-      if (result.summary) this.stages.push({ work, ...(stages = stagesOf(result.summary)) });
+      if (summary) this.stages.push({ work, ...(stages = stagesOf(summary)) });
+      const { measured, peer, atLeast, atMost, ceiling, note } = result;
+      this.saved.rows.push({ work, measured, peer, atLeast, atMost, ceiling, note, telemetry: summary?.telemetry });
     } catch (error) {
-      cells = { measured: 'failed', note: (error as Error).message.replace(/\s+/g, ' ').slice(0, 400) };
+      const note = (error as Error).message.replace(/\s+/g, ' ').slice(0, 400);
+      cells = { measured: 'failed', note };
+      this.saved.rows.push({ work, error: note });
       process.exitCode = 1;
     }
+    clearTimeout(timer);
+    if (control.signal.aborted) await this.onCap();
+    if (json) writeFileSync(json, `${JSON.stringify(this.saved)}\n`);
     this.rows.push({ work, measured: '', peer: '', ratio: '', target: '', met: '', roofline: '', ...cells });
     const seconds = ((performance.now() - this.lastAt) / 1000).toFixed(1);
     const facts = Object.entries({ ...cells, ...stages }).filter(([, value]) => value !== '');
@@ -84,7 +130,7 @@ export class Report {
   }
 
   print(runs: number): void {
-    console.log(`\nThe median of ${runs} runs, with the lowest and the highest.`);
+    console.log(`\nThe median of up to ${runs} runs, with the lowest and the highest.`);
     printTable(this.rows);
     if (this.stages.length === 0) return;
     console.log("The median run's telemetry. The stages' milliseconds are summed over workers.");

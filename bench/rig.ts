@@ -1,12 +1,14 @@
 /** What the rows share: the corpus, the service under test, the CPU backend that checks it, and timing a scan. */
-import { hash } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { availableParallelism } from 'node:os';
+import { text } from 'node:stream/consumers';
+import { isDeepStrictEqual } from 'node:util';
 import { MiB } from '../src/base/limits.js';
 import type { ScanRoofline } from '../src/policy/roofline.js';
-import type { Hit } from '../src/protocol/hit.js';
 import type { Summary } from '../src/protocol/summary.js';
 import { Corpus, type Files } from './corpus.js';
+import { Digest } from './digest.js';
+import { timeHyperscan } from './peers.js';
 import { medianBy } from './ranks.js';
 import { rateOf, Report, type Result } from './report.js';
 import { isFileSet, readRuleFile, readRules, RULE_FILES, type FileSet, type PatternSet } from './rule-sets.js';
@@ -14,6 +16,7 @@ import { readEvents, Server } from './server.js';
 
 export interface Settings {
   corpus: string[];
+  tree: string;
   size: number;
   denseSize: number;
   data: string;
@@ -23,11 +26,14 @@ export interface Settings {
   serverFlags: string[];
   cpuFlags: string[];
   peerCap: number;
+  rowCap: number;
+  json?: string;
 }
 
 export interface Work {
   readonly set: PatternSet | FileSet | 'built-in secrets' | 'built-in pii';
   readonly allowsSkips?: boolean;
+  readonly isCountOnly?: boolean;
   readonly bytes: number;
   /** Equal for works that must have equal hits. */
   readonly key: string;
@@ -35,24 +41,30 @@ export interface Work {
 }
 
 interface Found {
-  /** Of every field of every hit, in any order. */
-  readonly digest: bigint;
-  readonly count: number;
-  /** The first few of each rule. */
-  readonly examples: readonly Hit[];
+  readonly digest: Digest;
+  readonly summary: Summary;
 }
 
-const EXAMPLES_PER_RULE = 40;
-const MAX_EXAMPLES = 10_000;
-
-export function requestOf(set: Work['set'], { paths }: Files): { ruleset: string; inputs: object[] } {
-  return { ruleset: nameOf(set), inputs: paths.map((path) => ({ path })) };
+export interface Timed extends Required<Pick<Result, 'measured' | 'summary'>> {
+  readonly runs: readonly { ms: number; summary: Summary }[];
 }
 
-export function scanOf(set: Work['set'], files: Files): Work {
-  const body = requestOf(set, files);
+export type Peer = NonNullable<Result['peer']>;
+
+export const inputsOf = ({ paths }: Files): object[] => paths.map((path) => ({ path }));
+
+export function requestOf(set: Work['set'], files: Files): { ruleset: string; inputs: object[] } {
+  return { ruleset: nameOf(set), inputs: inputsOf(files) };
+}
+
+export const COUNT_ONLY = { options: { countOnly: true } };
+
+/** `fields` are added to the request, or replace its own. */
+export function scanOf(set: Work['set'], files: Files, fields: object = {}): Work {
+  const body = { ...requestOf(set, files), ...fields };
   return {
     set,
+    isCountOnly: fields === COUNT_ONLY,
     bytes: files.bytes,
     key: JSON.stringify(body),
     ask: (server) => server.request('POST', '/v1/scan', body),
@@ -66,17 +78,34 @@ const isBuiltIn = (set: Work['set']): set is 'built-in secrets' | 'built-in pii'
 
 export class Rig {
   readonly cores = availableParallelism();
-  readonly report = new Report();
+  readonly report: Report;
   readonly corpus: Corpus;
   private readonly shared = new Map<'tested' | 'cpu', Promise<Server>>();
+  private readonly started: Promise<Server>[] = [];
   private readonly loaded = new WeakMap<Server, Set<string>>();
-  private readonly references = new Map<string, Found>();
+  private readonly kept = new Map<string, unknown>();
 
   constructor(
     readonly settings: Settings,
     readonly folder: string,
+    /** For large inputs that one row makes and removes. */
+    readonly scratch: string,
   ) {
     this.corpus = new Corpus(settings.corpus, settings.size, folder);
+    this.report = new Report(settings, () => this.close('SIGKILL'));
+  }
+
+  /** Makes something once for all rows. A failure is not kept. */
+  async once<T>(key: string, make: () => Promise<T>): Promise<T> {
+    if (!this.kept.has(key)) this.kept.set(key, await make());
+    return this.kept.get(key) as T;
+  }
+
+  /** As many as were asked for, or fewer in a slow row. */
+  async repeat<T>(run: (index: number) => Promise<T>, count = this.settings.runs): Promise<T[]> {
+    const results = [await run(0)];
+    while (results.length < count && !this.report.isLate) results.push(await run(results.length));
+    return results;
   }
 
   /** Those of `sets` that were asked for. */
@@ -84,28 +113,53 @@ export class Rig {
     return sets.filter((set) => this.settings.sets.includes(set));
   }
 
-  server(role: 'tested' | 'cpu'): Promise<Server> {
-    if (!this.shared.has(role)) {
-      const started = this.start(role).then(async (server) => {
-        const { bandwidthGbS, computeGflops, uploadGbS } = await this.rooflineOf(server);
-        const ceilings = [bandwidthGbS, computeGflops, uploadGbS].map((value) => value.toFixed(1));
-        console.log(
-          `${role}: ${server.description}; roofline (memory GB/s, Gop/s, upload GB/s) ${ceilings.join(', ')}`,
-        );
-        return server;
-      });
-      this.shared.set(role, started);
-    }
-    return this.shared.get(role)!;
+  /** The one that the rows share, with default settings. */
+  async server(role: 'tested' | 'cpu'): Promise<Server> {
+    this.report.signal.throwIfAborted();
+    const earlier = await this.shared.get(role)?.catch(() => undefined);
+    if (earlier?.isRunning) return earlier;
+    const starting = this.start(role);
+    this.shared.set(role, starting);
+    const server = await starting;
+    const { bandwidthGbS, computeGflops, uploadGbS } = await this.rooflineOf(server);
+    const ceilings = [bandwidthGbS, computeGflops, uploadGbS].map((value) => value.toFixed(1)).join(', ');
+    this.report.saved.services[role] = `${server.description}; roofline (memory GB/s, Gop/s, upload GB/s) ${ceilings}`;
+    console.log(`${role}: ${this.report.saved.services[role]}`);
+    return server;
   }
 
   /** A server that the caller stops. */
   start(role: 'tested' | 'cpu', flags: string[] = []): Promise<Server> {
-    const { backend, serverFlags, cpuFlags } = this.settings;
-    const own = [...[this.folder, this.settings.corpus[0]!].flatMap((root) => ['--root', root]), ...flags];
-    return role === 'cpu'
-      ? Server.start('cpu', [...own, ...cpuFlags])
-      : Server.start(backend, [...own, ...serverFlags]);
+    this.report.signal.throwIfAborted();
+    const { backend, serverFlags, cpuFlags, tree } = this.settings;
+    const own = [...[this.folder, this.scratch, tree].flatMap((root) => ['--root', root]), ...flags];
+    const starting =
+      role === 'cpu' ? Server.start('cpu', [...own, ...cpuFlags]) : Server.start(backend, [...own, ...serverFlags]);
+    this.started.push(starting);
+    return starting;
+  }
+
+  /** Makes a dataset, unless this server has it. Returns a request's `inputs` for it. */
+  async dataset(server: Server, name: string, inputs: object[]): Promise<{ inputs: object[] }> {
+    await this.once(`${server.url} ${name}`, async () =>
+      text(await server.request('PUT', `/v1/datasets/${name}`, { inputs })),
+    );
+    return { inputs: [{ dataset: name }] };
+  }
+
+  /** Hyperscan's rate on all cores, and how many bytes it read. */
+  hyperscan(
+    set: PatternSet | 'built-in pii',
+    { paths }: Files,
+    from: 'files' | 'memory',
+  ): Promise<Peer & { bytes: number }> {
+    return this.once(JSON.stringify(['Hyperscan', set, paths, from]), async () => {
+      const [rules, threads] = [readRules(this.settings.data, set), this.cores];
+      const options = { threads, runs: this.settings.runs, from, scratch: this.folder, signal: this.report.signal };
+      const { rules: accepted, way, bytes, ms } = await timeHyperscan(rules, paths, options);
+      const lacking = accepted < rules.length ? `, ${accepted} of ${rules.length} rules` : '';
+      return { name: `Hyperscan ×${threads}, ${way}${lacking}`, bytes, ...rateOf(bytes, ms) };
+    });
   }
 
   async load(server: Server, set: Work['set']): Promise<void> {
@@ -119,32 +173,46 @@ export class Rig {
   }
 
   /** The CPU backend's hits. */
-  async reference(work: Work): Promise<Found> {
-    if (!this.references.has(work.key)) this.references.set(work.key, await this.find(await this.server('cpu'), work));
-    return this.references.get(work.key)!;
+  reference(work: Work): Promise<Found> {
+    return this.once(work.key, async () => this.find(await this.server('cpu'), work));
   }
 
-  /** Throws unless the server's hits are those of the CPU backend on `same`. This scan also warms it up. */
+  /** Throws unless the server's hits and counts are those of the CPU backend on `same`. This scan also warms it up. */
   async check(server: Server, work: Work, same = work): Promise<number> {
     const [found, expected] = [await this.find(server, work), await this.reference(same)];
-    if (found.digest !== expected.digest) {
-      throw new Error(`the hits (${found.count}) are not the CPU backend's (${expected.count})`);
-    }
-    return expected.count;
+    if (!work.isCountOnly) found.digest.mustEqual(expected.digest);
+    if (!isDeepStrictEqual(found.summary.hitsByRule, expected.summary.hitsByRule))
+      throw new Error("the counts for each rule are not the CPU backend's");
+    return expected.summary.hits;
   }
 
   /** From the request to the summary, with every hit received. */
-  async time(server: Server, work: Work, same = work): Promise<Required<Pick<Result, 'measured' | 'summary'>>> {
-    const count = await this.check(server, work, same);
-    const runs: { ms: number; summary: Summary }[] = [];
-    while (runs.length < this.settings.runs) {
+  async time(server: Server, work: Work, same = work): Promise<Timed> {
+    return this.timeChecked(server, work, await this.check(server, work, same));
+  }
+
+  /** The same, for work whose `hits` have been checked. */
+  async timeChecked(server: Server, work: Work, hits: number): Promise<Timed> {
+    const runs = await this.repeat(async () => {
       const startedAt = performance.now();
       const summary = await readEvents(await work.ask(server), { allowsSkips: work.allowsSkips });
-      runs.push({ summary, ms: performance.now() - startedAt });
-      if (summary.hits !== count) throw new Error(`a run had ${summary.hits} hits, and the CPU backend ${count}`);
-    }
+      if (summary.hits !== hits) throw new Error(`a run had ${summary.hits} hits, and the CPU backend ${hits}`);
+      return { summary, ms: performance.now() - startedAt };
+    });
     const times = runs.map(({ ms }) => ms);
-    return { measured: rateOf(work.bytes, times), summary: medianBy(runs, ({ ms }) => ms).summary };
+    return { measured: rateOf(work.bytes, times), summary: medianBy(runs, ({ ms }) => ms).summary, runs };
+  }
+
+  async find(server: Server, work: Work): Promise<Found> {
+    await this.load(server, work.set);
+    const digest = new Digest();
+    const onLines = (lines: Buffer): void => digest.addLines(lines);
+    const summary = await readEvents(await work.ask(server), { onLines, allowsSkips: work.allowsSkips });
+    // Unpacking may count some bytes twice. Too few would flatter the rate.
+    if (summary.bytes < work.bytes) throw new Error(`only ${summary.bytes} of ${work.bytes} bytes were scanned`);
+    if (digest.count !== (work.isCountOnly ? 0 : summary.hits))
+      throw new Error(`${digest.count} of ${summary.hits} hits were delivered`);
+    return { digest, summary };
   }
 
   /** Resident bytes need no upload. */
@@ -155,29 +223,11 @@ export class Rig {
     return { name, gbPerSecond: (mibPerSecond * MiB) / 1e9 };
   }
 
-  async close(): Promise<void> {
-    await Promise.allSettled([...this.shared.values()].map(async (server) => (await server).stop()));
+  async close(signal?: NodeJS.Signals): Promise<void> {
+    await Promise.allSettled(this.started.splice(0).map(async (server) => (await server).stop(signal)));
   }
 
   private async rooflineOf(server: Server): Promise<ScanRoofline> {
     return (await server.get<{ devices: { roofline: ScanRoofline }[] }>('/v1/devices')).devices[0]!.roofline;
-  }
-
-  private async find(server: Server, work: Work): Promise<Found> {
-    await this.load(server, work.set);
-    const found = { digest: 0n, count: 0, examples: [] as Hit[] };
-    const counts = new Map<string, number>();
-    const onHit = (hit: Hit): void => {
-      // A dataset is one input of the request, whatever it holds.
-      found.digest += BigInt(`0x${hash('sha1', JSON.stringify({ ...hit, seq: 0, inputIndex: 0 }))}`);
-      found.count++;
-      const earlier = counts.get(hit.ruleId) ?? 0;
-      counts.set(hit.ruleId, earlier + 1);
-      if (earlier < EXAMPLES_PER_RULE && found.examples.length < MAX_EXAMPLES) found.examples.push(hit);
-    };
-    const { bytes } = await readEvents(await work.ask(server), { onHit, allowsSkips: work.allowsSkips });
-    // Unpacking may count some bytes twice. Too few would flatter the rate.
-    if (bytes < work.bytes) throw new Error(`only ${bytes} of ${work.bytes} bytes were scanned`);
-    return found;
   }
 }

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
+import { BUILT_IN_SETS } from '../src/rules/built-in/index.js';
 import type { Rule } from '../src/rules/rule.js';
 
 export const SPARSE_SETS = ['gitleaks', 'phishing-domains', 'pii', 'noseyparker'] as const;
@@ -21,7 +22,8 @@ export const isFileSet = (name: string): name is FileSet => name in RULE_FILES;
 
 export const readRuleFile = (data: string, file: string): Buffer => readFileSync(join(data, 'rules', file));
 
-export function readRules(data: string, name: PatternSet): Rule[] {
+export function readRules(data: string, name: PatternSet | 'built-in pii'): readonly Rule[] {
+  if (name === 'built-in pii') return BUILT_IN_SETS.pii!.rules;
   const read = (extension: string): string => readRuleFile(data, name + extension).toString();
   const patterns =
     name === 'gitleaks'

@@ -12,6 +12,8 @@ import type { Summary } from '../src/protocol/summary.js';
 import type { BatchTelemetry } from '../src/protocol/telemetry.js';
 import type { Rule } from '../src/rules/rule.js';
 
+export const MAIN = fileURLToPath(new URL('../src/cli/main.js', import.meta.url));
+
 /** JSON, or bytes in chunks. */
 export type Body = object | Iterable<Uint8Array>;
 
@@ -74,8 +76,7 @@ export class Server {
   ) {}
 
   static async start(backend: string, flags: string[] = [], { env, onLog, onStderr }: Watch = {}): Promise<Server> {
-    const main = fileURLToPath(new URL('../src/cli/main.js', import.meta.url));
-    const args = [main, 'serve', '--port', '0', '--backend', backend, ...flags];
+    const args = [MAIN, 'serve', '--port', '0', '--backend', backend, ...flags];
     const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'pipe'], env: { ...process.env, ...env } });
     createInterface(child.stderr).on('line', onStderr ?? console.error);
     let description = '';
@@ -126,6 +127,11 @@ export class Server {
     return sum(this.processes().map(({ peakBytes }) => peakBytes));
   }
 
+  /** The sum of their resident sizes now, in which shared libraries count once for each. */
+  memory(): number {
+    return sum(this.processes().map(({ residentBytes }) => residentBytes));
+  }
+
   /** The CPU time so far of the HTTP thread, and of all threads of the service and its workers. */
   cpuTime(): { threadMs: number; allMs: number } {
     const main = this.child.pid!;
@@ -152,12 +158,14 @@ export interface Listeners {
   /** By default `complete`. Any other ending is an error. */
   readonly status?: Summary['status'] | undefined;
   readonly onHit?: ((hit: Hit) => void) | undefined;
+  /** Gets whole lines, as they came. */
+  readonly onLines?: (lines: Buffer) => void;
   readonly onBatch?: (batch: BatchTelemetry) => void;
 }
 
 /** Reads a stream of events to its end. Those without a listener are received but not parsed. */
-export async function readEvents(response: IncomingMessage, listeners: Listeners = {}): Promise<Summary> {
-  const { onHit, onBatch, status = 'complete' } = listeners;
+export async function readEvents(response: Readable, listeners: Listeners = {}): Promise<Summary> {
+  const { onHit, onBatch, onLines, status = 'complete' } = listeners;
   let last: Buffer = Buffer.alloc(0);
   const partial: Buffer[] = [];
   // Only listeners need text, and decoding it all would take as long as a dense scan.
@@ -168,9 +176,10 @@ export async function readEvents(response: IncomingMessage, listeners: Listeners
       continue;
     }
     const hasListener = (onHit ?? onBatch) !== undefined;
-    const from = hasListener || end === 0 ? -1 : chunk.lastIndexOf('\n', end - 1);
+    const from = hasListener || onLines || end === 0 ? -1 : chunk.lastIndexOf('\n', end - 1);
     last = Buffer.concat([...(from < 0 ? partial : []), chunk.subarray(from + 1, end)]);
     partial.splice(0, Infinity, chunk.subarray(end + 1));
+    onLines?.(last);
     for (const line of hasListener ? last.toString().split('\n') : []) {
       if (line.includes('"type":"hit"')) onHit?.(JSON.parse(line) as Hit);
       else if (line.includes('"type":"telemetry"')) onBatch?.(JSON.parse(line) as BatchTelemetry);

@@ -1,71 +1,53 @@
-/** The rows that scan the source, beside Hyperscan or the service itself. */
-import { text } from 'node:stream/consumers';
-import { GiB, MiB } from '../../src/base/limits.js';
+/** The rows that scan the source from its files, beside Hyperscan, the feed limit or the service itself. */
+import { isDeepStrictEqual } from 'node:util';
+import { MiB } from '../../src/base/limits.js';
+import type { Hit } from '../../src/protocol/hit.js';
 import type { Files } from '../corpus.js';
-import { timeHyperscan } from '../peers.js';
-import { rateOf, type Result } from '../report.js';
-import { nameOf, scanOf, type Rig, type Work } from '../rig.js';
-import { DENSE_SETS, readRules, SPARSE_SETS, type PatternSet } from '../rule-sets.js';
-import type { Server } from '../server.js';
+import { timeFeed } from '../peers.js';
+import { median } from '../ranks.js';
+import { rateOf, rounded, type Figure, type Result } from '../report.js';
+import { COUNT_ONLY, scanOf, type Peer, type Rig } from '../rig.js';
+import { DENSE_SETS, SPARSE_SETS, type PatternSet } from '../rule-sets.js';
+import { readEvents } from '../server.js';
 
-const FILE_TARGETS = { gitleaks: 2, 'phishing-domains': 2, pii: 3, noseyparker: 1 };
-const DATASET_TARGET = 5;
-const DATASET_HEADROOM = 4 * GiB;
+/** Times Hyperscan's rate, unless the share of the feed limit is lower. Other sets are held to that share alone. */
+const FILE_TARGETS: Partial<Record<PatternSet, number>> = { gitleaks: 4, pii: 4 };
+const FEED_SHARE = 0.8;
+/** Of the source, for counting dense hits. */
+const COUNTED_SHARE = 1 / 64;
 
-type Peer = NonNullable<Result['peer']>;
-
-async function hyperscan(rig: Rig, set: PatternSet, files: Files, from: 'files' | 'memory'): Promise<Peer> {
-  const [rules, threads] = [readRules(rig.settings.data, set), rig.cores];
-  const peer = await timeHyperscan(rules, files.paths, { threads, runs: rig.settings.runs, from, scratch: rig.folder });
-  const lacking = peer.rules < rules.length ? `, ${peer.rules} of ${rules.length} rules` : '';
-  return { name: `Hyperscan ×${threads}, ${peer.way}${lacking}`, ...rateOf(peer.bytes, peer.ms) };
-}
-
-async function besideHyperscan(rig: Rig, server: Server, set: PatternSet, files: Files): Promise<Result> {
-  const timed = await rig.time(server, scanOf(set, files));
-  return { ...timed, peer: await hyperscan(rig, set, files, 'files'), ceiling: await rig.ceilingOf(server) };
+async function besideHyperscan(rig: Rig, set: PatternSet, files: Files, fields = {}): Promise<Result & { peer: Peer }> {
+  const server = await rig.server('tested');
+  const timed = await rig.time(server, scanOf(set, files, fields));
+  return { ...timed, peer: await rig.hyperscan(set, files, 'files'), ceiling: await rig.ceilingOf(server) };
 }
 
 export async function fromFiles(rig: Rig): Promise<void> {
+  let feed: Figure | undefined;
+  await rig.report.add('feed limit', async () => {
+    const { paths } = await rig.corpus.joined(rig.settings.size);
+    const { bytes, way, ms, trials } = await timeFeed(paths, rig.settings.runs, rig.report.signal);
+    for (const [name, best] of Object.entries(trials)) console.log(`  ${name}: ${rounded(bytes / best / 1e6)} GB/s`);
+    return { measured: (feed = rateOf(bytes, ms)), note: way };
+  });
   for (const set of rig.chosen(SPARSE_SETS)) {
     await rig.report.add(`from files: ${set}`, async () => {
-      const files = await rig.corpus.joined(rig.settings.size);
-      return { ...(await besideHyperscan(rig, await rig.server('tested'), set, files)), atLeast: FILE_TARGETS[set] };
+      const result = await besideHyperscan(rig, set, await rig.corpus.joined(rig.settings.size));
+      const target = FILE_TARGETS[set];
+      if (!feed) return { ...result, atLeast: target };
+      const [own, peer, limit] = [median(result.measured.values), median(result.peer.values), median(feed.values)];
+      const note = `${rounded(own / peer)}× Hyperscan's ${rounded(peer)} GB/s, ${rounded(own / limit)} of the feed limit`;
+      return target
+        ? { ...result, atLeast: Math.min(target, (FEED_SHARE * limit) / peer), note }
+        : { ...result, peer: { name: 'feed limit', ...feed }, atLeast: FEED_SHARE, note };
     });
-  }
-}
-
-export async function dataset(rig: Rig): Promise<void> {
-  const files = await rig.corpus.joined(rig.settings.size);
-  const server = await rig.start('tested', ['--device-memory-budget', String(files.bytes + DATASET_HEADROOM)]);
-  try {
-    await text(await server.request('PUT', '/v1/datasets/bench', { inputs: files.paths.map((path) => ({ path })) }));
-    for (const set of rig.chosen(SPARSE_SETS)) {
-      await rig.report.add(`resident dataset: ${set}`, async () => {
-        const same = scanOf(set, files);
-        const body = { ruleset: nameOf(set), inputs: [{ dataset: 'bench' }] };
-        const work: Work = { ...same, ask: (to) => to.request('POST', '/v1/scan', body) };
-        const timed = await rig.time(server, work, same);
-        const { residentBytes } = await server.get<{ residentBytes: number }>('/v1/datasets/bench');
-        return {
-          ...timed,
-          peer: await hyperscan(rig, set, files, 'memory'),
-          atLeast: DATASET_TARGET,
-          ceiling: await rig.ceilingOf(server, true),
-          note: `${Math.round(residentBytes / MiB)} MiB resident`,
-        };
-      });
-    }
-  } finally {
-    await server.stop();
   }
 }
 
 export function smallFiles(rig: Rig): Promise<void> {
   return rig.report.add('small files: gitleaks', async () => {
     const files = await rig.corpus.smallFiles();
-    const result = await besideHyperscan(rig, await rig.server('tested'), 'gitleaks', files);
-    return { ...result, atLeast: 1.2, note: `${files.count} files` };
+    return { ...(await besideHyperscan(rig, 'gitleaks', files)), atLeast: 1.2, note: `${files.count} files` };
   });
 }
 
@@ -75,17 +57,18 @@ export function filters(rig: Rig): Promise<void> {
     const timed = await rig.time(server, scanOf('gitleaks-toml', files));
     const bare = await rig.time(server, scanOf('gitleaks', files));
     const peer = { name: 'bare regexes', ...bare.measured };
-    return { ...timed, peer, atLeast: 0.8, ceiling: await rig.ceilingOf(server) };
+    return { ...timed, peer, atLeast: 0.85, ceiling: await rig.ceilingOf(server) };
   });
 }
 
 export function cpuBackend(rig: Rig): Promise<void> {
   return rig.report.add('CPU backend: gitleaks', async () => {
     const [server, files] = [await rig.server('cpu'), await rig.corpus.joined(rig.settings.size)];
-    await rig.check(await rig.server('tested'), scanOf('gitleaks', files));
-    // No share of the roofline: the CPU's is that of one thread without SIMD.
-    const timed = await rig.time(server, scanOf('gitleaks', files));
-    return { ...timed, peer: await hyperscan(rig, 'gitleaks', files, 'files'), atLeast: 0.4 };
+    const work = scanOf('gitleaks', files);
+    await rig.load(server, 'gitleaks');
+    // No share of the roofline: the CPU's is that of one thread.
+    const timed = await rig.timeChecked(server, work, await rig.check(await rig.server('tested'), work));
+    return { ...timed, peer: await rig.hyperscan('gitleaks', files, 'files'), atLeast: 0.8 };
   });
 }
 
@@ -93,8 +76,26 @@ export async function dense(rig: Rig): Promise<void> {
   for (const set of rig.chosen(DENSE_SETS)) {
     await rig.report.add(`dense hits: ${set}`, async () => {
       const files = await rig.corpus.joined(rig.settings.denseSize);
-      const result = await besideHyperscan(rig, await rig.server('tested'), set, files);
-      return { ...result, note: `${files.bytes} bytes` };
+      return { ...(await besideHyperscan(rig, set, files)), note: `${files.bytes} bytes` };
+    });
+  }
+}
+
+/** Counting may take another path than listing, so the two are compared first, on a sample. */
+export async function denseCounts(rig: Rig): Promise<void> {
+  for (const set of rig.chosen(DENSE_SETS)) {
+    await rig.report.add(`dense hits, countOnly: ${set}`, async () => {
+      const [server, sample] = [await rig.server('tested'), await rig.corpus.joined(rig.settings.denseSize)];
+      const counted = await rig.find(server, scanOf(set, sample, COUNT_ONLY));
+      const listed: Record<string, number> = {};
+      const onHit = ({ ruleId }: Hit): number => (listed[ruleId] = (listed[ruleId] ?? 0) + 1);
+      await readEvents(await scanOf(set, sample).ask(server), { onHit });
+      if (!isDeepStrictEqual(counted.summary.hitsByRule, listed))
+        throw new Error('the counts for each rule are not those of a listing');
+
+      const files = await rig.corpus.joined(Math.ceil(rig.settings.size * COUNTED_SHARE));
+      const result = await besideHyperscan(rig, set, files, COUNT_ONLY);
+      return { ...result, atLeast: 1, note: `${rounded(files.bytes / MiB)} MiB` };
     });
   }
 }

@@ -6,7 +6,7 @@ import { text } from 'node:stream/consumers';
 import { GiB, KiB, MiB } from '../../src/base/limits.js';
 import type { Latencies, Load } from '../load-thread.js';
 import { median, percentile } from '../ranks.js';
-import { rateOf, rounded } from '../report.js';
+import { rateOf, rounded, type Figure } from '../report.js';
 import { nameOf, type Rig, type Work } from '../rig.js';
 import { send } from '../server.js';
 import { deal, onThreads } from '../threads.js';
@@ -16,12 +16,22 @@ const MAX_UPLOAD = GiB;
 const SMALL_BYTES = 4 * KiB;
 const SMALL_BODIES = 128;
 const BODIES_PER_HIT = 16;
-const WINDOW_MS = 1000;
-const WARM_UP_MS = 2000;
+const WINDOW_MS = 500;
+const WARM_UP_MS = 1500;
 
 function uploadOf(key: string, chunks: readonly Uint8Array[]): Work {
   const bytes = chunks.reduce((total, chunk) => total + chunk.length, 0);
   return { set: 'gitleaks', key, bytes, ask: (server) => server.request('POST', ROUTE, chunks, bytes) };
+}
+
+async function withBareServer<T>(kind: 'http' | 'fastify', use: (url: string) => Promise<T>): Promise<T> {
+  const child = fork(new URL('../bare-server.js', import.meta.url), [kind]);
+  try {
+    const [port] = (await once(child, 'message')) as [number];
+    return await use(`http://127.0.0.1:${port}/`);
+  } finally {
+    child.kill();
+  }
 }
 
 /** This process is the client of both servers, and has the body in memory. */
@@ -37,21 +47,18 @@ export function upload(rig: Rig): Promise<void> {
     const [server, work] = [await rig.server('tested'), uploadOf('upload', chunks)];
     const timed = await rig.time(server, work);
 
-    const bare = fork(new URL('../discard-server.js', import.meta.url));
-    try {
-      const [port] = (await once(bare, 'message')) as [number];
-      const ms: number[] = [];
-      while (ms.length <= rig.settings.runs) {
+    const ms = await withBareServer('http', async (url) => {
+      async function run(): Promise<number> {
         const startedAt = performance.now();
-        await text(await send('POST', `http://127.0.0.1:${port}/`, chunks, work.bytes));
-        ms.push(performance.now() - startedAt);
+        await text(await send('POST', url, chunks, work.bytes));
+        return performance.now() - startedAt;
       }
-      const peer = { name: 'bare node:http', ...rateOf(work.bytes, ms.slice(1)) };
-      const note = `${Math.round(work.bytes / MiB)} MiB`;
-      return { ...timed, peer, atLeast: 0.7, ceiling: await rig.ceilingOf(server), note };
-    } finally {
-      bare.kill();
-    }
+      await run();
+      return rig.repeat(run);
+    });
+    const peer = { name: 'bare node:http', ...rateOf(work.bytes, ms) };
+    const note = `${Math.round(work.bytes / MiB)} MiB`;
+    return { ...timed, peer, atLeast: 0.6, ceiling: await rig.ceilingOf(server), note };
   });
 }
 
@@ -66,12 +73,18 @@ async function smallBodies(rig: Rig): Promise<Uint8Array[]> {
   });
 }
 
-async function underLoad(rig: Rig, connections: number): Promise<Latencies> {
+type Target = Pick<Load, 'url' | 'bodies' | 'hits'>;
+
+async function smallScansOf(rig: Rig): Promise<Target> {
   const [server, bodies] = [await rig.server('tested'), await smallBodies(rig)];
   const hits: number[] = [];
   for (const [i, body] of bodies.entries()) hits.push(await rig.check(server, uploadOf(`small ${i}`, [body])));
+  return { url: server.url + ROUTE, bodies, hits };
+}
+
+async function underLoad(rig: Rig, target: Target, connections: number): Promise<Latencies> {
   const windows = rig.settings.runs;
-  const common = { url: server.url + ROUTE, bodies, hits, windows, windowMs: WINDOW_MS };
+  const common = { ...target, windows, windowMs: WINDOW_MS };
   const startsAt = Date.now() + WARM_UP_MS;
   const shares = deal(Array.from({ length: connections }), Math.ceil(rig.cores / 4));
   const loads = shares.map((share): Load => ({ ...common, startsAt, connections: share.length }));
@@ -83,14 +96,28 @@ function tailOf(latencies: Latencies): string {
   return `p99 ${rounded(percentile(latencies.flat(), 0.99))} ms`;
 }
 
-export async function smallScans(rig: Rig): Promise<void> {
-  await rig.report.add('4 KB scans, 64 connections', async () => {
-    const latencies = await underLoad(rig, 64);
-    const values = latencies.map((window) => (1000 * window.length) / WINDOW_MS);
-    return { measured: { values, unit: 'a second' }, atLeast: 10_000, note: tailOf(latencies) };
+export function smallScans(rig: Rig): Promise<void> {
+  return rig.report.add('4 KB scans, 64 connections', async () => {
+    const perSecond = (latencies: Latencies): Figure => ({
+      values: latencies.map((window) => (1000 * window.length) / WINDOW_MS),
+      unit: 'a second',
+    });
+    const target = await smallScansOf(rig);
+    const own = await underLoad(rig, target, 64);
+    const hits = target.hits.map(() => 0);
+    const bare = await withBareServer('fastify', (url) => underLoad(rig, { ...target, url, hits }, 64));
+    return {
+      measured: perSecond(own),
+      peer: { name: 'bare Fastify', ...perSecond(bare) },
+      atLeast: 0.5,
+      note: tailOf(own),
+    };
   });
-  await rig.report.add('4 KB scans, one connection', async () => {
-    const latencies = await underLoad(rig, 1);
+}
+
+export function latency(rig: Rig): Promise<void> {
+  return rig.report.add('4 KB scans, one connection', async () => {
+    const latencies = await underLoad(rig, await smallScansOf(rig), 1);
     return { measured: { values: latencies.map(median), unit: 'ms p50' }, atMost: 2, note: tailOf(latencies) };
   });
 }

@@ -5,7 +5,7 @@
 import { choice, EMPTY, repeat, sequence, type Node } from './ast.js';
 import { windowOf, type ByteWindow } from './byte-window.js';
 import { MAX_DEPTH, prefixesOf } from './prefixes.js';
-import { byteShare, symbolShare } from './rarity.js';
+import { keyShare, windowShares } from './rarity.js';
 
 interface Split {
   readonly lead: Node;
@@ -14,16 +14,19 @@ interface Split {
   readonly cost: number;
 }
 
-/** `rest` starts with one of `keys`, which are case-folded code points. */
-type KeyAnchor = Split & { readonly keys: readonly (readonly number[])[] };
+/** Case-folded code points. */
+type Key = readonly number[];
+/** `rest` starts with one of `keys`. None begins with another. */
+type KeyAnchor = Split & { readonly keys: readonly Key[] };
 /** `rest` starts with bytes that fit `window`. */
 type WindowAnchor = Split & { readonly window: ByteWindow };
 export type Anchor = KeyAnchor | WindowAnchor;
 
 /** What a window costs on top of its candidates: it is tried at every byte, whereas all keys share one pass. */
-export const WINDOW_COST = 0.002;
+export const WINDOW_COST = 0.004;
 /** Below this, a rarer key gains nothing, so the earliest wins. */
 const NEGLIGIBLE = 1e-6;
+const UNBOUNDED_LEAD_COST = 0.0005;
 const MAX_KEY_PLACES = 96;
 const MAX_WINDOW_PLACES = 8;
 
@@ -43,9 +46,9 @@ function bestKeys(node: Node, depth: number): KeyAnchor | undefined {
   let best: { place: number; inner: KeyAnchor; cost: number } | undefined;
   let leadLength = 0;
   for (const [place, part] of parts.slice(0, MAX_KEY_PLACES).entries()) {
-    if (best && best.cost <= NEGLIGIBLE * leadPenalty(leadLength)) break;
+    if (best && best.cost <= withLead(NEGLIGIBLE, leadLength)) break;
     for (const inner of [keysAt(parts, place), keysWithin(part, depth + 1)]) {
-      const cost = (inner?.cost ?? Infinity) * leadPenalty(leadLength);
+      const cost = withLead(inner?.cost ?? Infinity, leadLength);
       if (inner && cost < (best?.cost ?? Infinity)) best = { place, inner, cost };
     }
     leadLength += part.maxLength;
@@ -58,10 +61,21 @@ function bestKeys(node: Node, depth: number): KeyAnchor | undefined {
 
 /** Keys that start at a part and may run on into later ones. */
 function keysAt(parts: readonly Node[], place: number): KeyAnchor | undefined {
-  const keys = prefixesOf(parts, place).map((prefix) => prefix.symbols);
-  if (keys.some((key) => key.length === 0)) return undefined;
-  const cost = keys.reduce((total, key) => total + keyCost(key), NEGLIGIBLE / 2);
-  return { keys, cost: Math.max(cost, NEGLIGIBLE), lead: EMPTY, rest: parts[place]! };
+  const prefixes = prefixesOf(parts, place).map((prefix) => prefix.symbols);
+  if (prefixes.some((key) => key.length === 0)) return undefined;
+  const keys = shortestKeys(prefixes);
+  return { keys, cost: Math.max(keysCost(keys), NEGLIGIBLE), lead: EMPTY, rest: parts[place]! };
+}
+
+/** Drops each key that begins with another. */
+function shortestKeys(keys: readonly Key[]): Key[] {
+  const sorted = keys.toSorted((a, b) => {
+    const at = a.findIndex((symbol, i) => symbol !== b[i]);
+    return at < 0 ? a.length - b.length : a[at]! - (b[at] ?? -1);
+  });
+  const kept: Key[] = [];
+  for (const key of sorted) if (!kept.at(-1)?.every((symbol, i) => symbol === key[i])) kept.push(key);
+  return kept;
 }
 
 /** Keys from deeper in a part: from each branch of a choice, or from the first round of a repeat. */
@@ -78,36 +92,28 @@ function keysWithin(part: Node, depth: number): KeyAnchor | undefined {
     branches.push(branch);
   }
   return {
-    keys: branches.flatMap((branch) => branch.keys),
+    keys: shortestKeys(branches.flatMap((branch) => branch.keys)),
     cost: branches.reduce((total, branch) => total + branch.cost, 0),
     lead: choice(branches.map((branch) => branch.lead)),
     rest: choice(branches.map((branch) => branch.rest)),
   };
 }
 
-export function keyCost(key: readonly number[]): number {
-  // Text is far from random, so each further symbol tells less than its share suggests.
-  const shareOf = (symbols: readonly number[]): number =>
-    symbols.reduce((share, symbol, i) => share * symbolShare(symbol) ** (i === 0 ? 1 : 0.8), 1);
-  // The filter's first test sees only four bytes.
-  return shareOf(key) + shareOf(key.slice(0, 4)) / 8;
+export function keysCost(keys: readonly Key[]): number {
+  // The filter's first test may see only four bytes.
+  return keys.reduce((total, key) => total + keyShare(key) + keyShare(key.slice(0, 4)) / 64, 0);
 }
 
 function windowAt(parts: readonly Node[], place: number): WindowAnchor {
   const lead = sequence(parts.slice(0, place));
   const window = windowOf(parts.slice(place));
-  let share = 1;
-  for (let offset = 0; offset < window.length; offset++) {
-    const fitting = window.offsetsOf.reduce((sum, bits, byte) => sum + ((bits >> offset) & 1) * byteShare(byte), 0);
-    share *= Math.min(fitting, 1) ** (offset === 0 ? 1 : 0.8);
-  }
-  const cost = (WINDOW_COST + share) * leadPenalty(lead.maxLength);
-  return { window, cost, lead, rest: sequence(parts.slice(place)) };
+  const share = Math.max(windowShares(window.offsetsOf, window.length).at(-1)!, NEGLIGIBLE);
+  return { window, cost: WINDOW_COST + withLead(share, lead.maxLength), lead, rest: sequence(parts.slice(place)) };
 }
 
 /** A lead must be read back at each candidate, and one without a bound at each cut as well. */
-function leadPenalty(maxLength: number): number {
-  return maxLength === 0 ? 1 : maxLength === Infinity ? 16 : 1.5;
+function withLead(cost: number, maxLength: number): number {
+  return maxLength === 0 ? cost : 1.5 * cost + (maxLength === Infinity ? UNBOUNDED_LEAD_COST : 0);
 }
 
 /** The parts that `root` matches one after another, with groups and nested sequences opened. */

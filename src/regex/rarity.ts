@@ -21,7 +21,81 @@ export function byteShare(byte: number): number {
 }
 
 /** In any case. A rule with letters beyond ASCII is likely to meet text that is full of them. */
-export function symbolShare(point: number): number {
+function symbolShare(point: number): number {
   const folded = fold(point);
   return folded < 0x80 ? BYTE_SHARES[folded]! : folded < 0x800 ? 0.02 : 0.003;
+}
+
+/** Their letters are no rarer than those of a product's name, but the words are far more common. */
+const COMMON_WORDS = `
+  access account action address api application args array assert async attribute auth base begin body bool break
+  bucket buffer byte cache call case catch char check class client code column config connection const content context
+  copyright count create credentials current data debug default define delete description device dict domain else
+  email end entry enum env error event example exception export extern false field file filter flag float for format
+  from function get github global group handle hash header host http:// https:// ident image import include index info
+  init input instance integer interface item json key label length level license line link list load local login
+  machine master match message method model module name namespace new node none not null number object offset open
+  option output package param parse password path pattern point port print private project property public query
+  range read region request resource response result return scope secret self. server service session set sign size
+  source start state static status stream string struct system table target template test text that the this. time
+  token true type unsigned update url user util value variable version void warning while with write www. .com .org`;
+const COMMON_WORD_SHARE = 2e-4;
+const MIN_WORD_PART = 3;
+const WORD_PARTS = new Set<string>();
+for (const word of COMMON_WORDS.trim().split(/\s+/)) {
+  for (let start = 0; start < word.length; start++)
+    for (let end = start + MIN_WORD_PART; end <= word.length; end++) WORD_PARTS.add(word.slice(start, end));
+}
+
+/** The share of positions at which these folded code points begin. */
+export function keyShare(key: readonly number[]): number {
+  const text = String.fromCharCode(...key);
+  let share = 1;
+  for (let start = 0, end = 0; start < key.length; start = end) {
+    let part = symbolShare(key[end++]!);
+    if (WORD_PARTS.has(text.slice(start, start + MIN_WORD_PART))) {
+      for (end = start + MIN_WORD_PART; end < key.length && WORD_PARTS.has(text.slice(start, end + 1));) end++;
+      part = COMMON_WORD_SHARE;
+    }
+    // Text is far from random, so each further symbol tells less than its share suggests.
+    share *= start === 0 ? part : part ** 0.7;
+  }
+  return share;
+}
+
+/** Bytes come in runs of a kind: a digit is rare, but not after a digit. */
+const KINDS = [/[a-z]/, /[A-Z]/, /\d/, /\s/, /[!-~]/, /[^]/];
+const KIND_SHARES = [0.45, 0.07, 0.06, 0.2, 0.17, 0.05];
+/** By the kind of a byte, the chance of each kind after it. */
+const NEXT_KIND_SHARES = [
+  [0.75, 0.02, 0.01, 0.08, 0.13, 0.01],
+  [0.35, 0.41, 0.03, 0.05, 0.15, 0.01],
+  [0.05, 0.03, 0.65, 0.06, 0.2, 0.01],
+  [0.25, 0.06, 0.04, 0.49, 0.15, 0.01],
+  [0.32, 0.09, 0.1, 0.24, 0.24, 0.01],
+  [0.03, 0.03, 0.02, 0.02, 0.05, 0.85],
+];
+const KIND_OF = Uint8Array.from(BYTE_SHARES, (_, byte) =>
+  byte < 0x80 ? KINDS.findIndex((kind) => kind.test(String.fromCharCode(byte))) : KINDS.length - 1,
+);
+const KIND_TOTALS = KINDS.map((_, kind) =>
+  BYTE_SHARES.reduce((total, share, byte) => total + (KIND_OF[byte] === kind ? share : 0), 0),
+);
+
+/** `offsetsOf` has a bit for each offset at which a byte fits. Gives the share of positions that fit 1, 2, ... offsets. */
+export function windowShares(offsetsOf: Uint16Array, length: number): number[] {
+  const shares: number[] = [];
+  const fitting = new Float64Array(KINDS.length);
+  let chances = KIND_SHARES;
+  for (let offset = 0; offset < length; offset++) {
+    fitting.fill(0);
+    for (let byte = 0; byte < 256; byte++)
+      fitting[KIND_OF[byte]!]! += ((offsetsOf[byte]! >> offset) & 1) * BYTE_SHARES[byte]!;
+    const fitted = chances.map((chance, kind) => (chance * fitting[kind]!) / KIND_TOTALS[kind]!);
+    shares.push(fitted.reduce((total, chance) => total + chance));
+    chances = fitted.map((_, next) =>
+      fitted.reduce((total, chance, kind) => total + chance * NEXT_KIND_SHARES[kind]![next]!, 0),
+    );
+  }
+  return shares;
 }

@@ -1,5 +1,5 @@
 /** Says which rules will be slow, and why, from the anchors that the compiler gives them. */
-import { chooseAnchor, keyCost, WINDOW_COST, type Anchor } from '../regex/anchor.js';
+import { chooseAnchor, keysCost, WINDOW_COST, type Anchor } from '../regex/anchor.js';
 import { stringAt } from './packed-strings.js';
 import { isLiteral, ruleAt, type RegexFacts, type RuleSet } from './rule-set.js';
 import { treeOf, type RuleWarning } from './rule.js';
@@ -20,7 +20,7 @@ function faultsOf(anchor: Anchor, { isSequential, longestLead }: RegexFacts): st
   const faults: string[] = [];
   if ('window' in anchor) {
     faults.push('no rare text is in every match, so it is tried at every byte: add a fixed prefix or a nearby word');
-  } else if (anchor.keys.reduce((share, key) => share + keyCost(key), 0) > WINDOW_COST) {
+  } else if (keysCost(anchor.keys) > WINDOW_COST) {
     const keys = new Set(anchor.keys.map((key) => String.fromCodePoint(...key).toLowerCase()));
     faults.push(
       `its rarest text (${someOf([...keys])}) is common, so many places need a closer look: make that longer`,

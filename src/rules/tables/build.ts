@@ -11,7 +11,8 @@ import * as layout from './layout.js';
 import { foldedAt, lengthOf, mix, symbolOf } from './symbols.js';
 import { TableWriter } from './table-writer.js';
 import { writeTrie } from './trie.js';
-import { windowsFor, writeWindows, type RuleWindow } from './windows.js';
+import { planWindows } from './window-plan.js';
+import { writeWindows, type AnchoredRule } from './windows.js';
 
 const STATES_PER_SET = 160_000;
 const MAX_STATES_PER_DFA = 512;
@@ -22,7 +23,7 @@ export class TableBuilder {
   readonly graph = { states: 0, transitions: 0 };
   private readonly writer = new TableWriter();
   private readonly keys = new KeyCollector();
-  private readonly windows: RuleWindow[] = [];
+  private readonly regexes: AnchoredRule[] = [];
   private readonly checks: Uint32Array;
   private readonly maxStates: number;
 
@@ -56,18 +57,21 @@ export class TableBuilder {
     const { writer, checks } = this;
     const forward = this.checkDfa(anchor.rest, false);
     checks[2 * rule] = 2 * writer.add(forward);
-    if (anchor.lead !== EMPTY) checks[2 * rule + 1] = writer.add(this.checkDfa(anchor.lead, true));
-    if ('keys' in anchor) this.keys.addAnchor(rule, anchor.keys, isBytes);
-    else this.windows.push(...windowsFor(rule, anchor.window, forward));
+    const backward = anchor.lead === EMPTY ? undefined : this.checkDfa(anchor.lead, true);
+    if (backward) checks[2 * rule + 1] = writer.add(backward);
+    this.regexes.push({ rule, anchor, isBytes, forward, backward });
   }
 
   finish(): Uint32Array {
+    const { words, keyed } = planWindows(this.regexes, !this.keys.isEmpty);
+    for (const { rule, anchor, isBytes } of keyed)
+      if ('keys' in anchor) this.keys.addAnchor(rule, anchor.keys, isBytes);
     const keys = this.keys.finish();
     writeGrams(this.writer, keys);
     const nodeCount = writeTrie(this.writer, keys);
     this.graph.states += nodeCount;
     this.graph.transitions += nodeCount;
-    writeWindows(this.writer, this.windows);
+    writeWindows(this.writer, words);
     return this.writer.finish();
   }
 

@@ -15,16 +15,17 @@ export class KeyCollector {
   private readonly rules: number[] = [];
   private readonly roots: number[] = [];
 
+  get isEmpty(): boolean {
+    return this.rules.length === 0;
+  }
+
   addLiteral(rule: number, text: string, foldsBytes: boolean): void {
     this.add(rule, text, foldsBytes && Buffer.byteLength(text) > text.length);
   }
 
-  /** Takes folded symbols, and drops each key that begins with another. */
+  /** Takes folded symbols. */
   addAnchor(rule: number, keys: readonly (readonly number[])[], isBytes: boolean): void {
-    const kept = new Set<string>();
-    for (const key of keys.toSorted((a, b) => a.length - b.length)) {
-      if (key.some((_, i) => kept.has(key.slice(0, i + 1).join()))) continue;
-      kept.add(key.join());
+    for (const key of keys) {
       const asBytes = isBytes && key.some((symbol) => symbol >= 0x80);
       const bytes = asBytes ? key.map((symbol) => Math.min(...orbitOf(symbol))) : key.flatMap(encode);
       this.add(rule, Uint8Array.from(bytes), asBytes);

@@ -1,59 +1,74 @@
-/** The dense path's tables: the byte windows of rules without keys, packed into shift-and automata. */
-import type { ByteWindow } from '../../regex/byte-window.js';
+/** The dense path's tables: byte windows, packed into shift-and automata. */
+import type { Anchor } from '../../regex/anchor.js';
+import { windowOf } from '../../regex/byte-window.js';
 import * as layout from './layout.js';
 import type { TableWriter } from './table-writer.js';
 
+export interface AnchoredRule {
+  readonly rule: number;
+  readonly anchor: Anchor;
+  readonly isBytes: boolean;
+  /** Its check DFAs. */
+  readonly forward: Uint32Array;
+  readonly backward: Uint32Array | undefined;
+}
+
+/** Its first bit is for the byte before the anchor. With `\b`, that spares a candidate at every byte of a word. */
 export interface RuleWindow {
   readonly rule: number;
-  readonly window: ByteWindow;
-  /** Whether a match can come after this byte. With `\b`, it spares a candidate at every byte of a word. */
-  readonly canFollow: (byte: number) => boolean;
+  readonly bitsOf: Uint16Array;
+  readonly bitCount: number;
 }
+
+export const WORDS_PER_GROUP = 4;
 
 /**
  * `(?i)\b[a-z]` can follow a letter, but only by starting with U+017F or U+212A. So where the byte before depends on
- * whether the first byte is ASCII, each kind gets a window. `forward` is the rule's check DFA.
+ * whether the first byte is ASCII, each kind gets a window.
  */
-export function windowsFor(rule: number, window: ByteWindow, forward: Uint32Array): RuleWindow[] {
-  const classOf = new Uint8Array(forward.buffer, 0, 256);
+export function windowsFor({ rule, anchor, forward, backward }: AnchoredRule): RuleWindow[] {
+  const { offsetsOf, length } = 'window' in anchor ? anchor.window : windowOf([anchor.rest]);
   const startingIn = (from: number, to: number): RuleWindow => {
-    const firstClasses = [...new Set(classOf.subarray(from, to))];
-    const offsetsOf = window.offsetsOf.map((offsets, byte) => (byte >= from && byte < to ? offsets : offsets & ~1));
-    const canFollow = (byte: number): boolean => {
-      const row = forward[layout.DFA_FIRST_ROW + classOf[byte]!]!;
-      if (row <= layout.MAYBE) return row === layout.MAYBE;
-      return firstClasses.some((index) => forward[row + index] !== layout.REJECT);
-    };
-    return { rule, window: { ...window, offsetsOf }, canFollow };
+    const bitsOf = offsetsOf.map((offsets, byte) => (byte >= from && byte < to ? offsets : offsets & ~1) << 1);
+    const firsts = [...bitsOf.keys()].filter((byte) => bitsOf[byte]! & 2);
+    const [passesRest, passesLead] = [pairTest(forward), backward && pairTest(backward)];
+    const canFollow = (byte: number): boolean =>
+      firsts.some((first) => passesRest(byte, first) && (passesLead?.(first, byte) ?? true));
+    return { rule, bitsOf: bitsOf.map((bits, byte) => bits | Number(canFollow(byte))), bitCount: length + 1 };
   };
   const [ascii, beyond] = [startingIn(0, 0x80), startingIn(0x80, 0x100)];
-  const isNarrower = classOf.some((_, byte) => beyond.canFollow(byte) && !ascii.canFollow(byte));
-  return isNarrower ? [ascii, beyond] : [startingIn(0, 0x100)];
+  if (beyond.bitsOf.some((bits, byte) => bits & ~ascii.bitsOf[byte]! & 1)) return [ascii, beyond];
+  return [{ ...ascii, bitsOf: ascii.bitsOf.map((bits, byte) => bits | beyond.bitsOf[byte]!) }];
 }
 
-export function writeWindows(writer: TableWriter, windows: readonly RuleWindow[]): void {
-  const groups: Uint32Array[] = [];
-  let words = 0;
-  let usedBits = 32;
-  for (const { rule, window, canFollow } of windows.toSorted((a, b) => b.window.length - a.window.length)) {
-    if (usedBits + window.length + 1 > 32) {
-      if (words++ % 4 === 0) groups.push(new Uint32Array(layout.GROUP_WORDS));
-      usedBits = 0;
-    }
-    const group = groups.at(-1)!;
-    const word = (words - 1) % 4;
-    const lastBit = usedBits + window.length;
-    window.offsetsOf.forEach((offsets, byte) => {
-      group[4 * byte + word]! |= ((offsets << 1) | Number(canFollow(byte))) << usedBits;
-    });
-    group[layout.GROUP_FIRST_BITS + word]! |= 1 << usedBits;
-    group[layout.GROUP_LAST_BITS + word]! |= 1 << lastBit;
-    group[layout.GROUP_OWNERS + 32 * word + lastBit] = 16 * rule + window.length;
-    usedBits = lastBit + 1;
-  }
+/** Whether a check DFA has yet to reject after its first two bytes. */
+function pairTest(dfa: Uint32Array): (first: number, second: number) => boolean {
+  const classOf = new Uint8Array(dfa.buffer, 0, 256);
+  return (first, second) => {
+    const row = dfa[layout.DFA_FIRST_ROW + classOf[first]!]!;
+    return (row > layout.MAYBE ? dfa[row + classOf[second]!] : row) !== layout.REJECT;
+  };
+}
+
+/** Takes the windows of each 32-bit word. */
+export function writeWindows(writer: TableWriter, words: readonly (readonly RuleWindow[])[]): void {
   // The shaders read a group's rows four words at a time.
   writer.add(new Uint32Array(-writer.length & 3));
-  writer.header[layout.AT_WINDOWS] = writer.length;
-  writer.header[layout.WINDOW_GROUP_COUNT] = groups.length;
-  for (const group of groups) writer.add(group);
+  const groupCount = Math.ceil(words.length / WORDS_PER_GROUP);
+  const groups = new Uint32Array(groupCount * layout.GROUP_WORDS);
+  words.forEach((windows, index) => {
+    const group = groups.subarray(Math.floor(index / WORDS_PER_GROUP) * layout.GROUP_WORDS);
+    const word = index % WORDS_PER_GROUP;
+    let firstBit = 0;
+    for (const { rule, bitsOf, bitCount } of windows) {
+      const lastBit = firstBit + bitCount - 1;
+      bitsOf.forEach((bits, byte) => (group[4 * byte + word]! |= (bits & ((1 << bitCount) - 1)) << firstBit));
+      group[layout.GROUP_FIRST_BITS + word]! |= 1 << firstBit;
+      group[layout.GROUP_LAST_BITS + word]! |= 1 << lastBit;
+      group[layout.GROUP_OWNERS + 32 * word + lastBit] = 16 * rule + bitCount - 1;
+      firstBit += bitCount;
+    }
+  });
+  writer.header[layout.AT_WINDOWS] = writer.add(groups);
+  writer.header[layout.WINDOW_GROUP_COUNT] = groupCount;
 }

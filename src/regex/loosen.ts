@@ -1,9 +1,11 @@
 /** Drops a pattern's wide upper bounds: counting makes automata large, and seldom decides whether text matches. */
-import { choice, repeat, sequence, type Node } from './ast.js';
+import { choice, repeat, sequence, someNode, type Node } from './ast.js';
 import { MAX_DEPTH } from './prefixes.js';
+import { covers } from './ranges.js';
 
 /** Bounds that lie closer together cost few states. */
-const WIDE_RANGE = 8;
+const WIDE_RANGE = 32;
+const SPACE = 0x20;
 
 /** A tree that matches all that `node` does, without the upper bounds of wide ranges. `node` itself if it has none. */
 export function loosen(node: Node, depth = 0): Node {
@@ -15,6 +17,9 @@ export function loosen(node: Node, depth = 0): Node {
   }
   const body = loosen(node.body, depth + 1);
   if (node.kind === 'group') return body === node.body ? node : body;
-  const max = node.max - node.min >= WIDE_RANGE ? Infinity : node.max;
+  // A word soon ends by itself, but a gap such as `.{0,100}` ends only by its bound.
+  const isWideWord =
+    node.max - node.min >= WIDE_RANGE && !someNode(body, (it) => it.kind === 'set' && covers(it.ranges, SPACE));
+  const max = isWideWord ? Infinity : node.max;
   return body === node.body && max === node.max ? node : repeat(body, node.min, max, node.greedy);
 }

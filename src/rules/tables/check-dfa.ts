@@ -6,7 +6,6 @@ import { loosen } from '../../regex/loosen.js';
 import { buildNfa } from '../../regex/nfa.js';
 import { ClassGrouper, type ClassGroups } from './class-groups.js';
 import { DFA_FIRST_ROW, MAYBE, REJECT } from './layout.js';
-import { maybeShare } from './maybe-share.js';
 
 const WORK_PER_STATE = 4000;
 const MATCHED = -1;
@@ -17,14 +16,15 @@ interface Row {
   readonly targets: readonly number[];
 }
 
+/** States that have yet to get a row, by how rarely they are reached. */
+type Queue = (StateId[] | undefined)[];
+
 /** Forward, only a match that is not empty counts. */
 export function buildCheckDfa(tree: Node, backward: boolean, maxStates: number): Uint32Array {
   const { table, isCutOff } = buildWithin(tree, backward, maxStates);
   const looser = isCutOff ? loosen(tree) : tree;
-  if (looser === tree) return table;
-  // The whole automaton of a looser pattern often rejects more than the first states of the exact one.
-  const other = buildWithin(looser, backward, maxStates).table;
-  return maybeShare(other) < maybeShare(table) ? other : table;
+  // The whole automaton of a looser pattern rejects more than a part of the exact one.
+  return looser === tree ? table : buildWithin(looser, backward, maxStates).table;
 }
 
 function buildWithin(tree: Node, backward: boolean, maxStates: number): { table: Uint32Array; isCutOff: boolean } {
@@ -61,26 +61,42 @@ function buildWithin(tree: Node, backward: boolean, maxStates: number): { table:
   const rows = distinctStarts.map((state) => rowFor(state, backward));
   const rowOf = new Map<StateId, number>();
 
-  // Breadth first, and ASCII first: `(?i)[a-z]` also takes two rare letters, which would use up most of the budget.
-  const nearStates = new Set<StateId>();
-  const farStates = new Set<StateId>();
-  const discover = ({ groups, targets }: Row, near: Set<StateId>): void =>
-    targets.forEach((state, group) => state > DEAD && (groups.samples[group]! < 0x80 ? near : farStates).add(state));
-  const explore = (states: Set<StateId>, maxRows: number): void => {
-    for (const state of states) {
-      if (rows.length >= maxRows || dfa.work + grouper.work > maxStates * WORK_PER_STATE) break;
-      if (rowOf.has(state)) continue;
-      rowOf.set(state, rows.push(rowFor(state, true)) - 1);
-      discover(rows.at(-1)!, states);
-    }
+  // Likely states first, so that those past the budget are seldom reached. ASCII comes before all else:
+  // `(?i)[a-z]` also takes two rare letters, which would use up most of the budget.
+  const [near, far]: [Queue, Queue] = [[], []];
+  const discover = ({ groups: { samples, shares }, targets }: Row, queue: Queue, rarity: number): void => {
+    const alive = targets.reduce((total, state, group) => total + (state === DEAD ? 0 : shares[group]!), 0);
+    targets.forEach((state, group) => {
+      if (state <= DEAD || rowOf.has(state)) return;
+      const into = samples[group]! < 0x80 ? queue : far;
+      (into[rarity + rarityOf(shares[group]!, alive)] ??= []).push(state);
+    });
   };
-  for (const row of rows) discover(row, nearStates);
-  explore(nearStates, maxStates);
-  const isCutOff = rowOf.size < nearStates.size;
-  explore(farStates, maxStates - 3 * rows.length);
-
+  /** Returns whether the budget was enough. */
+  const explore = (queue: Queue, maxRows: number): boolean => {
+    for (let rarity = 0; rarity < queue.length; rarity++) {
+      for (const state of queue[rarity] ?? []) {
+        if (rowOf.has(state)) continue;
+        if (rows.length >= maxRows || dfa.work + grouper.work > maxStates * WORK_PER_STATE) return false;
+        rowOf.set(state, rows.push(rowFor(state, true)) - 1);
+        discover(rows.at(-1)!, queue, rarity);
+      }
+    }
+    return true;
+  };
+  for (const row of rows) discover(row, near, 0);
+  const isCutOff = !explore(near, maxStates);
+  explore(far, maxStates - 3 * rows.length);
   const startRows = starts.map((state) => distinctStarts.indexOf(state));
   return { table: writeTable(dfa.classes.classOf, startRows, rows, rowOf), isCutOff };
+}
+
+/**
+ * How unlikely a step is, in quarter bits. Text that has come so far is apt to go on, so the step's share of all text
+ * counts less than its share of the steps that stay `alive`, and the usual step counts nothing.
+ */
+function rarityOf(share: number, alive: number): number {
+  return Math.max(0, Math.round(-4 * Math.log2((1.5 * share) / alive ** 0.8)));
 }
 
 function writeTable(classOf: Uint8Array, startRows: number[], rows: Row[], rowOf: Map<StateId, number>): Uint32Array {

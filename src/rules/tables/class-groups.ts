@@ -7,11 +7,14 @@ import type { SavedState } from '../../regex/dfa.js';
 import { KIND_OF_BYTE } from '../../regex/look.js';
 import { BYTES, FORK, LOOK } from '../../regex/nfa-states.js';
 import type { Nfa } from '../../regex/nfa.js';
+import { byteShare } from '../../regex/rarity.js';
 
 export interface ClassGroups {
   readonly groupOf: Uint8Array;
   /** One byte of each group. A group is all ASCII, or has none. */
   readonly samples: readonly number[];
+  /** How much of ordinary text each group is. */
+  readonly shares: readonly number[];
 }
 
 export class ClassGrouper {
@@ -91,7 +94,9 @@ export class ClassGrouper {
       if (!groups.has(label)) groups.set(label, samples.push(byte) - 1);
       groupOf[index] = groups.get(label)!;
     });
-    return { groupOf, samples, finer: new Map() };
+    const shares = samples.map(() => 0);
+    this.classes.classOf.forEach((index, byte) => (shares[groupOf[index]!]! += byteShare(byte)));
+    return { groupOf, samples, shares, finer: new Map() };
   }
 }
 

@@ -5,6 +5,7 @@ import { findOnHost } from '../../dist/src/cpu/finder.js';
 import { BLOCK_BYTES } from '../../dist/src/cpu/kernels.js';
 import { isInsideChar } from '../../dist/src/regex/utf8.js';
 import { buildSet } from '../../dist/src/rules/build-set.js';
+import { ROOT_COUNT, WINDOW_GROUP_COUNT } from '../../dist/src/rules/tables/layout.js';
 import { noMeasures } from '../../dist/src/protocol/worker.js';
 import { compileWasm, TARGET } from '../../scripts/compile-wasm.js';
 
@@ -29,7 +30,7 @@ await t.test('the compiled kernels are those of the AssemblyScript', async (t) =
 await t.test('an anchor is found once, and checked in full, wherever a block or its halves divide it', async (t) => {
   const cases = [
     [{ literal: 'k'.repeat(200), caseInsensitive: true }, 'K'.repeat(200), 0, 'K'.repeat(63)],
-    [{ regex: '\\b\\d{15}[a-f]{40}' }, '7'.repeat(15) + 'a'.repeat(40), 0, '7'.repeat(15) + 'a'.repeat(39)],
+    [{ regex: '\\b\\d{15}[a-f]{40}' }, '7'.repeat(15) + 'a'.repeat(40), 15, '7'.repeat(15) + 'a'.repeat(39)],
     [{ regex: '[a-z]{100}@@@' }, `${'a'.repeat(100)}@@@`, 100, `${'a'.repeat(99)}@@@`],
   ];
   for (const [rule, match, lead, nearMiss] of cases) {
@@ -96,4 +97,19 @@ await t.test('a boundary spares the candidates within a word, though a letter ha
   const set = setOf({ regex: '(?i)\\b[a-z0-9]{20}' });
   t.equal(find(set, Buffer.alloc(1000, 'f')).measures.frontier, 1);
   t.same(find(set, Buffer.from(`a\u017f${'a'.repeat(19)}`)).anchors, [0, 1]);
+});
+
+await t.test('windows are shortened to share a group, and a common key joins them', async (t) => {
+  const lengths = [20, 21, 22, 23, 24, 25, 26, 27, 28];
+  const set = setOf({ regex: '[a-z]+@[a-z]+\\.[a-z]' }, ...lengths.map((n) => ({ regex: `\\b[A-Z]{${n}}\\b` })));
+  t.same([set.tables[WINDOW_GROUP_COUNT], set.tables[ROOT_COUNT]], [1, 0]);
+  t.equal(find(set, Buffer.from('@ab.cd a@-b @@@@')).measures.frontier, 0);
+  const { pairs } = find(set, Buffer.from(['a@b.c', ...lengths.map((n) => 'Q'.repeat(n))].join(' ')));
+  t.same([...pairs.filter((_, i) => i % 2).sort()], [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]);
+});
+
+await t.test('a key is the rare word of a pattern, not its common one', async (t) => {
+  const set = setOf({ regex: '(?i)sonar[_-]?(?:login|token)=\\w{8}' });
+  t.equal(find(set, Buffer.from('login token '.repeat(9))).measures.frontier, 0);
+  t.same(find(set, Buffer.from('sonar_token=12345678')).anchors, [0]);
 });

@@ -23,6 +23,16 @@ function find(set, bytes, { segmentBytes = 32, maxCandidates = Infinity } = {}) 
   return { ...found, text, measures, anchors: anchors && [...anchors.sort()] };
 }
 
+function countSegments(text, segmentBytes) {
+  const counts = new Uint32Array(text.length / segmentBytes);
+  text.forEach((byte, at) => {
+    const segment = Math.floor(at / segmentBytes);
+    if (byte === 0x0a) counts[segment] = (counts[segment] | 0xffff) + 1;
+    else if (!isInsideChar(text, at, 0, text.length)) counts[segment]++;
+  });
+  return counts;
+}
+
 await t.test('the compiled kernels are those of the AssemblyScript', async (t) => {
   t.ok(readFileSync(TARGET, 'utf8') === (await compileWasm()), 'if not, run `npm run wasm`');
 });
@@ -54,15 +64,18 @@ await t.test('segments count line feeds and characters, valid or not', async () 
   const pattern = fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 60, size: 'max' });
   const property = fc.property(pattern, fc.constantFrom(32, 96, 256), (hex, segmentBytes) => {
     const { text, segments } = find(set, Buffer.alloc(BLOCK_BYTES + 500, hex.join(''), 'hex'), { segmentBytes });
-    const expected = new Uint32Array(text.length / segmentBytes);
-    text.forEach((byte, at) => {
-      const segment = Math.floor(at / segmentBytes);
-      if (byte === 0x0a) expected[segment] = (expected[segment] | 0xffff) + 1;
-      else if (!isInsideChar(text, at, 0, text.length)) expected[segment]++;
-    });
-    return segments.join() === expected.join();
+    return segments.join() === countSegments(text, segmentBytes).join();
   });
   fc.assert(property, { seed: 1, numRuns: 60 });
+});
+
+await t.test('every pair of first bytes is counted as a character or not, whatever follows', async (t) => {
+  for (const tail of ['', '80', '8080', '6180']) {
+    const pairs = Array.from({ length: 0x8000 }, (_, i) => (0x8000 + i).toString(16) + tail);
+    const bytes = Buffer.concat(pairs.map((hex) => Buffer.from(hex.padStart(64, '0'), 'hex')));
+    const { text, segments } = find(setOf({ literal: 'x' }), bytes);
+    t.ok(segments.join() === countSegments(text, 32).join(), `before ${tail || 'nothing'}`);
+  }
 });
 
 await t.test('a crowded search stops early, and says by how much it is too large', async (t) => {

@@ -13,8 +13,12 @@ export function movable(views: readonly ArrayBufferView[]): ArrayBuffer[] {
   return own.map(({ buffer }) => buffer as ArrayBuffer);
 }
 
-/** Frees a buffer now. Nothing may read any part of its memory afterwards. */
-export function free(bytes: Uint8Array): void {
-  const memory = movable([bytes]);
+/** Frees buffers now. Nothing may read any part of their memory afterwards. */
+export function free(...buffers: Uint8Array[]): void {
+  const memory = movable(buffers);
   if (memory.length > 0) nowhere.postMessage(undefined, memory);
+}
+
+export function totalLength(chunks: readonly Uint8Array[]): number {
+  return chunks.reduce((total, { length }) => total + length, 0);
 }

@@ -1,5 +1,5 @@
 /** Decides where one scan's inputs are cut into pieces, and how far around each a worker may read. */
-import { KiB } from '../base/limits.js';
+import { KiB, MiB } from '../base/limits.js';
 import { inputAt, type Files, type Input } from '../inputs/input.js';
 import { fileCountOf, sizeAt, sliceList } from '../protocol/file-list.js';
 import type { MatchOptions, Piece } from '../protocol/piece.js';
@@ -12,6 +12,7 @@ import type { RuleSet } from '../rules/rule-set.js';
 export const FILTER_LOOKBACK = 256 * KiB;
 /** Enough for assertions and for a character that the cut divides, in UTF-16 too. */
 const LEAST_LOOKBACK = 16;
+const MAX_AWAITED_BYTES = 8 * MiB;
 
 export class Cutter {
   private readonly leastMargin: number;
@@ -35,8 +36,7 @@ export class Cutter {
     const start = content.ended ? Math.min(from, content.length) : from;
     const margin = Math.max(this.leastMargin, this.tuning.marginBytes);
     let end = Math.min(limit, content.ended ? content.length : content.length - margin);
-    // With a quarter of a batch of an upload at hand, an idle worker does not wait for the rest.
-    if (!content.ended && end < Math.min(limit, start + this.tuning.batchBytes / 4)) {
+    if (!content.ended && end < Math.min(limit, start + this.worthwhileBytes(start))) {
       if (content.overdue - this.leastMargin <= start) return undefined;
       end = Math.min(limit, content.length - this.leastMargin);
     }
@@ -66,6 +66,12 @@ export class Cutter {
       readableEnd: bytes,
       files: sliceList(list, 0, count),
     };
+  }
+
+  /** With this much of a stream at hand, an idle worker does not wait for more. A long one gets fewer, larger batches. */
+  private worthwhileBytes(start: number): number {
+    const most = Math.min(this.tuning.batchBytes, MAX_AWAITED_BYTES);
+    return Math.min(most, Math.max(most / 4, start / 8));
   }
 
   /** The first byte that a piece from `start` may read. */

@@ -349,3 +349,22 @@ await t.test('what is excluded is dropped, with its skips and all within it', as
 });
 
 await t.test('every block has been given back', (t) => spoolEmpties(t, { service: { spool } }));
+
+await t.test('an upload reads back whole, from shared memory and then from the disk', async (t) => {
+  const others = [];
+  while (!(others.at(-1) >= 0)) others.push(spool.allocateBriefly());
+  for (const position of others.splice(-3)) spool.free(position);
+  const bytes = noise(5 * MiB + 7);
+  const context = { spool, limits: DEFAULT_LIMITS, readAhead: Infinity };
+  const upload = new Upload(Readable.from(inChunks(bytes, 70_001)), context);
+  await upload.settled;
+  t.same(
+    upload.source(0, bytes.length).extents.map((extent) => extent.bytes !== undefined),
+    [true, true, false, false, false, false],
+  );
+  t.equal(upload.source(2 * MiB, 3 * MiB).kind, 'spool');
+  t.ok(upload.tail.equals(bytes.subarray(-65_557)));
+  t.ok((await readAll(upload)) === bytes.toString('latin1'));
+  for (const position of others) spool.free(position);
+  t.equal(spool.allocatedBytes, 0);
+});

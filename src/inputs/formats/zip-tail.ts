@@ -1,4 +1,5 @@
 /** A zip can follow other bytes, as in a self-extracting program. Only the record at its end gives it away. */
+import { totalLength } from '../../base/buffers.js';
 import { isScript } from './embedded.js';
 
 const END_MARK = Buffer.from('PK\x05\x06');
@@ -32,12 +33,19 @@ export class Tail {
     return (this.chunks.length === 1 ? this.chunks[0]! : Buffer.concat(this.chunks)).subarray(-TAIL_BYTES);
   }
 
-  add(chunk: Buffer): void {
-    this.chunks.push(chunk);
-    this.length += chunk.length;
-    while (this.length - this.chunks[0]!.length >= TAIL_BYTES) this.length -= this.chunks.shift()!.length;
-    if (this.chunks.length <= MAX_CHUNKS) return;
-    this.chunks = [this.bytes];
-    this.length = this.chunks[0]!.length;
+  /** Returns chunks that it needs no more. */
+  add(...chunks: Buffer[]): Buffer[] {
+    const dropped: Buffer[] = [];
+    this.chunks.push(...chunks);
+    this.length += totalLength(chunks);
+    while (this.length - this.chunks[0]!.length >= TAIL_BYTES) {
+      dropped.push(this.chunks.shift()!);
+      this.length -= dropped.at(-1)!.length;
+    }
+    if (this.chunks.length > MAX_CHUNKS) {
+      this.chunks = [this.bytes];
+      this.length = this.chunks[0]!.length;
+    }
+    return dropped;
   }
 }

@@ -28,7 +28,7 @@ class Download extends Upload {
     if (!this.broken || end <= this.broken.at) return super.source(start, end);
     const source = super.source(start, this.broken.at);
     // Nothing breaks off before its first range, which is too long to stay in memory.
-    return source.kind === 'spool' ? { ...source, fault: this.broken.fault } : source;
+    return 'extents' in source ? { ...source, fault: this.broken.fault } : source;
   }
 }
 

@@ -29,7 +29,7 @@ export class Backlog {
     if (this.isSpilling) {
       this.spool.charge(bytes.length);
       this.spooled += bytes.length;
-      await this.log.append(bytes);
+      await this.log.append([bytes]);
     } else {
       this.inMemory.push(bytes);
     }

@@ -1,4 +1,5 @@
 /** A stream of bytes in the spool, which grows at its end and is given back from its start. */
+import { totalLength } from '../../base/buffers.js';
 import { BLOCK_BYTES, type Extent } from '../../protocol/source.js';
 import type { Spool } from './spool.js';
 
@@ -13,19 +14,23 @@ export class SpoolLog {
   private writing = 0;
   private isClosed = false;
 
-  constructor(private readonly spool: Spool) {}
+  constructor(
+    private readonly spool: Spool,
+    private readonly allocate = (): number => spool.allocate(),
+  ) {}
 
   /** Several may be under way, and they end in order. After one has failed, all later ones fail. */
-  async append(bytes: Uint8Array): Promise<void> {
+  async append(chunks: readonly Uint8Array[]): Promise<void> {
     if (this.isClosed) return;
     const start = this.end;
-    const end = (this.end += bytes.length);
+    const end = (this.end += totalLength(chunks));
     for (let block = Math.ceil(start / BLOCK_BYTES); block * BLOCK_BYTES < end; block++) {
-      this.blocks.set(block, this.spool.allocate());
+      this.blocks.set(block, this.allocate());
     }
     this.writing++;
-    const writes = this.extents(start, end).map((extent) =>
-      this.spool.write(bytes.subarray(extent.start - start).subarray(0, extent.length), extent.position),
+    const rest = chunks.filter(({ length }) => length > 0).reverse();
+    const writes = this.extents(start, end).map(({ position, length }) =>
+      this.spool.write(pop(rest, length), position),
     );
     const steps = [this.lastAppend, ...writes];
     const append = async (): Promise<void> => {
@@ -42,7 +47,8 @@ export class SpoolLog {
     const extents: Extent[] = [];
     for (let at = start; at < end;) {
       const length = Math.min(end - at, BLOCK_BYTES - (at % BLOCK_BYTES));
-      extents.push({ start: at, position: this.positionOf(at), length });
+      const position = this.positionOf(at);
+      extents.push({ start: at, position, length, bytes: this.spool.inMemory(position, length) });
       at += length;
     }
     return extents;
@@ -76,4 +82,15 @@ export class SpoolLog {
     if (position === undefined) throw new Error(`Offset ${offset} is not in the spool`);
     return position + (offset % BLOCK_BYTES);
   }
+}
+
+/** Takes the first `length` bytes from chunks that are in reverse order. */
+function pop(rest: Uint8Array[], length: number): Uint8Array[] {
+  const taken: Uint8Array[] = [];
+  for (let left = length; left > 0; left -= taken.at(-1)!.length) {
+    const chunk = rest.pop()!;
+    taken.push(chunk.length > left ? chunk.subarray(0, left) : chunk);
+    if (chunk.length > left) rest.push(chunk.subarray(left));
+  }
+  return taken;
 }

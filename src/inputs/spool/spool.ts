@@ -1,17 +1,20 @@
 /**
  * The spool: private files, unlinked as soon as they are open, and handed out in blocks. Workers inherit their
  * descriptors, so no path ever leads to scanned bytes and nothing is left behind after a crash. There are several
- * files because the kernel lets only one thread at a time write to each.
+ * files because the kernel lets only one thread at a time write to each. A few more blocks, at negative positions, are
+ * in memory that all threads share, so that an upload reaches the disk only when its scan falls behind.
  */
-import { randomUUID } from 'node:crypto';
-import { mkdir, open, unlink, type FileHandle } from 'node:fs/promises';
+import { mkdir, type FileHandle } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
+import { totalLength } from '../../base/buffers.js';
 import { ServiceError } from '../../base/errors.js';
 import { limitError, type Limits } from '../../base/limits.js';
+import { openPrivateFile } from '../../base/private-file.js';
 import { BLOCK_BYTES, placeInSpool, type SpoolFds } from '../../protocol/source.js';
 
 const FILE_COUNT = Math.min(32, 2 * availableParallelism());
+/** Enough for what the workers are reading and what arrives meanwhile. It takes no room until it is used. */
+const MEMORY_BLOCKS = Math.min(128, 8 * availableParallelism());
 
 export function throwSpoolError(error: unknown): never {
   const cause = (error as NodeJS.ErrnoException).code ?? 'an unknown error';
@@ -23,6 +26,8 @@ export class Spool {
   charged = 0;
   private blockCount = 0;
   private freeBlocks: number[] = [];
+  private readonly memory = Buffer.from(new SharedArrayBuffer(MEMORY_BLOCKS * BLOCK_BYTES));
+  private readonly freeMemory = Array.from({ length: MEMORY_BLOCKS }, (_, i) => -(i + 1) * BLOCK_BYTES);
   private truncation: Promise<unknown> = Promise.resolve();
 
   private constructor(
@@ -32,12 +37,7 @@ export class Spool {
 
   static async open(directory: string, limits: Limits): Promise<Spool> {
     await mkdir(directory, { recursive: true, mode: 0o700 });
-    const files = Array.from({ length: FILE_COUNT }, async () => {
-      const path = join(directory, `hitstream-${randomUUID()}.spool`);
-      const file = await open(path, 'wx+', 0o600);
-      await unlink(path);
-      return file;
-    });
+    const files = Array.from({ length: FILE_COUNT }, () => openPrivateFile(directory));
     return new Spool(await Promise.all(files), limits);
   }
 
@@ -51,7 +51,7 @@ export class Spool {
   }
 
   get allocatedBytes(): number {
-    return (this.blockCount - this.freeBlocks.length) * BLOCK_BYTES;
+    return (this.blockCount - this.freeBlocks.length + MEMORY_BLOCKS - this.freeMemory.length) * BLOCK_BYTES;
   }
 
   /** A negative amount gives room back. */
@@ -66,9 +66,20 @@ export class Spool {
     return this.freeBlocks.pop() ?? this.blockCount++ * BLOCK_BYTES;
   }
 
+  /** The same, but in memory while there is some. */
+  allocateBriefly(): number {
+    return this.freeMemory.pop() ?? this.allocate();
+  }
+
+  /** A view of a block's bytes, if it is in memory. */
+  inMemory(position: number, length: number): Buffer | undefined {
+    const start = this.memory.length + position;
+    return position < 0 ? this.memory.subarray(start, start + length) : undefined;
+  }
+
   free(position: number): void {
-    this.freeBlocks.push(position);
-    if (this.allocatedBytes > 0) return;
+    (position < 0 ? this.freeMemory : this.freeBlocks).push(position);
+    if (position < 0 || this.freeBlocks.length < this.blockCount) return;
     const used = this.files.slice(0, this.blockCount);
     this.blockCount = 0;
     this.freeBlocks = [];
@@ -77,14 +88,21 @@ export class Spool {
   }
 
   /** Within one block, as `read` is. */
-  async write(bytes: Uint8Array, position: number): Promise<void> {
+  async write(chunks: Uint8Array[], position: number): Promise<void> {
+    if (position < 0) {
+      let at = this.memory.length + position;
+      // `set` copies into shared memory a word or a byte at a time.
+      for (const chunk of chunks) this.memory.fill(chunk, at, (at += chunk.length));
+      return;
+    }
     await this.truncation;
     const { file, offset } = placeInSpool(position, this.files.length);
-    const { bytesWritten } = await this.files[file]!.write(bytes, 0, bytes.length, offset).catch(throwSpoolError);
-    if (bytesWritten < bytes.length) throwSpoolError({ code: 'ENOSPC' });
+    const { bytesWritten } = await this.files[file]!.writev(chunks, offset).catch(throwSpoolError);
+    if (bytesWritten < totalLength(chunks)) throwSpoolError({ code: 'ENOSPC' });
   }
 
   async read(position: number, length: number): Promise<Buffer> {
+    if (position < 0) return Buffer.allocUnsafe(length).fill(this.inMemory(position, length)!);
     const { file, offset } = placeInSpool(position, this.files.length);
     const { buffer, bytesRead } = await this.files[file]!.read(Buffer.allocUnsafe(length), 0, length, offset);
     if (bytesRead !== length) throw new Error(`Read ${bytesRead} of ${length} bytes from the spool`);

@@ -2,11 +2,12 @@
 import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
 import type { Signature } from '../../protocol/signatures.js';
-import { describeFileError, UnreadableError, type FileSource, type Source } from '../../protocol/source.js';
+import { describeFileError, UnreadableError, type FileSource } from '../../protocol/source.js';
 import { isScriptWithArchive } from '../formats/embedded.js';
 import { HEAD_BYTES, isStartOfMark, signatureOf } from '../formats/signature.js';
 import { mayHideZip, TAIL_BYTES } from '../formats/zip-tail.js';
-import type { Content, Input } from '../input.js';
+import type { Input } from '../input.js';
+import { readRange } from '../spool/chunks.js';
 import type { Spool } from '../spool/spool.js';
 
 /** A tar file begins with a name of up to this length, padded with NULs, and so at first looks like text. */
@@ -74,20 +75,6 @@ function isTelling(head: Buffer, signature: Signature, hasPaused: boolean): bool
   const nul = head.indexOf(0);
   if (head.subarray(0, nul < 0 ? head.length : nul).includes('\n')) return true;
   return nul < 0 && (hasPaused || head.length > TAR_NAME_BYTES + 8);
-}
-
-async function readRange(content: Content, start: number, end: number, spool: Spool): Promise<Buffer> {
-  const source = content.source(start, end) as Exclude<Source, FileSource>;
-  if (source.kind === 'inline')
-    return Buffer.from(source.bytes.buffer, source.bytes.byteOffset + start - source.start, end - start);
-  const reads = source.extents.map((extent) => {
-    const from = Math.max(start, extent.start);
-    return spool.read(
-      extent.position + from - extent.start,
-      Math.max(0, Math.min(end, extent.start + extent.length) - from),
-    );
-  });
-  return Buffer.concat(await Promise.all(reads), end - start);
 }
 
 /** For an input in a file. One that cannot be read gets none, and is sniffed again by the scan. */

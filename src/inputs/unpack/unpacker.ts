@@ -10,6 +10,7 @@ import { UnreadableError } from '../../protocol/source.js';
 import { signatureOf } from '../formats/signature.js';
 import { skipFor, unopened, withEncoding } from '../formats/unsupported.js';
 import { skipItem, type Input, type Inputs, type ScanItem, type SkipItem, type UnpackOptions } from '../input.js';
+import { untilPast } from '../spool/chunks.js';
 import { MAX_THREADS } from '../thread-pool.js';
 import { Upload, type UploadContext } from '../uploads/upload.js';
 import { sniff } from './sniff.js';
@@ -171,7 +172,7 @@ class Pipeline {
   /** An upload is taken for what its first bytes suggest, and only its end can confirm that. */
   private async checkGuess(name: string, upload: Upload, signature: Signature): Promise<SkipItem[]> {
     await unlessAborted(upload.settled, this.options.signal);
-    const found = signatureOf(upload.head, upload.tail.bytes, name);
+    const found = signatureOf(upload.head, upload.tail, name);
     if (found === signature || !this.options.decode.includes('archive')) return [];
     if (signatureOf(upload.head) === signature) return [{ type: 'skip', skip: unopened(name, found) }];
     const message = `It paused in its first bytes and was scanned as text, but is in the ${found} format: send it again.`;
@@ -181,9 +182,8 @@ class Pipeline {
   /** A stream is read to its end all the same, since the next input comes after it. */
   private async discard({ content }: Input): Promise<void> {
     while (!content.ended) {
-      if (content.error) throw content.error;
       content.release(content.length);
-      await unlessAborted(new Promise<void>((resolve) => (content.onChange = resolve)), this.options.signal);
+      await unlessAborted(untilPast(content, content.length), this.options.signal);
     }
     content.close();
   }

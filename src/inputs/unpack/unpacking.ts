@@ -1,4 +1,5 @@
 /** The HTTP thread's side of unpacking one archive: it lends spool blocks to an `Extractor`, and makes inputs of what that writes there. */
+import { Condition } from '../../base/condition.js';
 import { asError } from '../../base/errors.js';
 import { KiB, MiB } from '../../base/limits.js';
 import { FORMATS, type ArchiveFormat } from '../../protocol/signatures.js';
@@ -39,8 +40,7 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
   private isAwaited = false;
   /** Why it was closed. */
   private error: Error | undefined;
-  private wake = (): void => undefined;
-  private settle = (): void => undefined;
+  private readonly changed = new Condition();
 
   constructor(
     private readonly origin: Input,
@@ -51,7 +51,7 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     const { name, content, formats = FORMATS } = origin;
     const { spool, limits } = blocks.context;
     this.spool = spool;
-    this.settled = new Promise((resolve) => (this.settle = resolve));
+    this.settled = this.changed.until(() => !this.isRunning);
     this.skips = new SkipList(name, options.isExcluded);
     const window = windowOf(content, 0);
     // Content that stays where it is can be its own packed view.
@@ -67,10 +67,11 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
 
   /** The next input, which comes only once the one before it has ended. Nothing after the last. */
   async next(): Promise<Input | undefined> {
-    while (this.waiting.length === 0 && this.isRunning && !this.error) {
+    const isReady = (): boolean => this.waiting.length > 0 || !this.isRunning || this.error !== undefined;
+    if (!isReady()) {
       this.isAwaited = true;
       this.topUp();
-      await new Promise<void>((resolve) => (this.wake = resolve));
+      await this.changed.until(isReady);
       this.isAwaited = false;
     }
     if (this.error) throw this.error;
@@ -101,7 +102,7 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
       this.growing.error = reason;
       this.growing.onChange();
     }
-    this.wake();
+    this.changed.notify();
   }
 
   /** Lends more blocks: a few if the scan is waiting, and otherwise only while there are some to spare. */
@@ -152,8 +153,7 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     if (error) this.close(error);
     for (const position of this.lent) this.drop(position);
     this.origin.content.close();
-    this.settle();
-    this.wake();
+    this.changed.notify();
   }
 
   private answerNeed(): void {
@@ -203,7 +203,7 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     for (const skip of skips) this.skips.add(skip);
     this.lent.delete(block);
     this.drop(block);
-    if (this.waiting.length > 0) this.wake();
+    if (this.waiting.length > 0) this.changed.notify();
   }
 
   private open(begins: MemberStart): Member {

@@ -1,18 +1,24 @@
 /** Content that arrives as a stream. A small one stays in memory; a larger one passes through the spool. */
+import { IncomingMessage } from 'node:http';
 import { finished, Writable, type Readable } from 'node:stream';
+import { free } from '../../base/buffers.js';
 import { asError, ServiceError } from '../../base/errors.js';
 import { KiB, limitError, type Limits } from '../../base/limits.js';
-import type { Source } from '../../protocol/source.js';
+import { BLOCK_BYTES, type Source } from '../../protocol/source.js';
 import { HEAD_BYTES } from '../formats/signature.js';
 import { Tail } from '../formats/zip-tail.js';
 import type { Content } from '../input.js';
 import { SpoolLog } from '../spool/log.js';
 import type { Spool } from '../spool/spool.js';
-import { SpoolWriter } from '../spool/writer.js';
 
 export const MAX_INLINE_BYTES = 64 * KiB;
 /** How long bytes wait for more before they are scanned anyway. */
 const PATIENCE_MS = 25;
+/** Chunks go to the spool together, once they fill a block, are this many, or have waited this long. */
+const MAX_GATHERED = 256;
+const GATHER_MS = 2;
+/** Several at once, since one thread cannot write to a file as fast as a socket brings bytes. */
+const MAX_WRITES = 8;
 
 export interface UploadContext {
   readonly spool: Spool;
@@ -39,7 +45,6 @@ export class Upload implements Content {
   error: Error | undefined;
   /** The first bytes, which are kept after they are released. */
   head: Buffer = Buffer.alloc(0);
-  readonly tail = new Tail();
   onChange = (): void => undefined;
   /** Resolves when no more will be read from the stream, for whatever reason. */
   readonly settled: Promise<void>;
@@ -47,7 +52,10 @@ export class Upload implements Content {
   private inline: Buffer | undefined = Buffer.alloc(0);
   private readonly log: SpoolLog;
   private readonly sink: Writable;
-  private writer: SpoolWriter | undefined;
+  private readonly written = new Tail();
+  private gathered: Buffer[] = [];
+  private gatherTimer: NodeJS.Timeout | undefined;
+  private writes = 0;
   /** Only the first `length` of these bytes can be read yet. */
   private received = 0;
   private scannedTo = 0;
@@ -60,7 +68,7 @@ export class Upload implements Content {
     private readonly context: UploadContext,
     check?: UploadCheck,
   ) {
-    this.log = new SpoolLog(context.spool);
+    this.log = new SpoolLog(context.spool, () => context.spool.allocateBriefly());
     this.sink = new Writable({
       highWaterMark: MAX_INLINE_BYTES * 4,
       write: (chunk: Buffer, _, done) => {
@@ -74,7 +82,7 @@ export class Upload implements Content {
         this.when(() => this.hasRoom(), done);
       },
       final: (done) => {
-        this.writer?.flush();
+        this.flush();
         this.when(
           () => this.length === this.received,
           () => done(check?.end()),
@@ -92,13 +100,19 @@ export class Upload implements Content {
     stream.pipe(this.sink);
   }
 
+  /** The last bytes, once it has ended. */
+  get tail(): Buffer {
+    return this.inline ?? this.written.bytes;
+  }
+
   private get isClosed(): boolean {
     return this.sink.destroyed;
   }
 
   source(start: number, end: number): Source {
-    if (!this.inline) return { kind: 'spool', extents: this.log.extents(start, end) };
-    return { kind: 'inline', start, bytes: this.inline.subarray(start, end) };
+    if (this.inline) return { kind: 'inline', start, bytes: this.inline.subarray(start, end) };
+    const extents = this.log.extents(start, end);
+    return { kind: extents.some(({ bytes }) => bytes) ? 'memory' : 'spool', extents };
   }
 
   release(position: number): void {
@@ -115,6 +129,7 @@ export class Upload implements Content {
 
   close(): void {
     clearTimeout(this.timer);
+    clearTimeout(this.gatherTimer);
     this.stream.unpipe(this.sink);
     this.sink.destroy();
     this.log.close();
@@ -122,23 +137,39 @@ export class Upload implements Content {
   }
 
   private accept(chunk: Buffer): void {
+    const before = this.received;
     this.received += chunk.length;
-    this.tail.add(chunk);
     if (this.head.length < HEAD_BYTES)
       this.head = Buffer.concat([this.head, chunk], Math.min(this.received, HEAD_BYTES));
     if (this.received <= MAX_INLINE_BYTES) {
       this.inline = Buffer.concat([this.inline!, chunk]);
       this.grow(this.received);
-    } else if (this.writer) {
-      this.writer.write(chunk);
-    } else {
-      this.writer = new SpoolWriter(this.log, (error) => (error ? this.fail(error) : this.noteWritten()));
-      this.writer.write(Buffer.concat([this.inline!, chunk]));
+      return;
     }
+    this.gathered.push(before <= MAX_INLINE_BYTES ? Buffer.concat([this.inline!, chunk]) : chunk);
+    if ((before % BLOCK_BYTES) + chunk.length >= BLOCK_BYTES || this.gathered.length === MAX_GATHERED) this.flush();
+    else this.gatherTimer ??= setTimeout(() => this.flush(), GATHER_MS);
   }
 
-  private noteWritten(): void {
+  private flush(): void {
+    const chunks = this.gathered;
+    clearTimeout(this.gatherTimer);
+    [this.gathered, this.gatherTimer] = [[], undefined];
+    if (chunks.length === 0) return;
+    this.writes++;
+    this.log
+      .append(chunks)
+      .then(() => this.noteWritten(chunks))
+      .catch((error: unknown) => this.fail(error));
+  }
+
+  private noteWritten(chunks: Buffer[]): void {
+    this.writes--;
     if (this.isClosed) return;
+    const spent = this.written.add(...chunks);
+    // Nothing else has a socket's chunks. Left to the collector, each would be in pages that the system must map anew.
+    if (this.stream instanceof IncomingMessage)
+      free(...spent.filter(({ length, buffer }) => length === buffer.byteLength));
     this.inline = undefined;
     this.grow(this.log.length);
     this.resume?.();
@@ -157,7 +188,7 @@ export class Upload implements Content {
   }
 
   private hasRoom(): boolean {
-    return (this.writer?.hasRoom ?? true) && this.received - this.scannedTo <= this.context.readAhead;
+    return this.writes < MAX_WRITES && this.received - this.scannedTo <= this.context.readAhead;
   }
 
   private when(isMet: () => boolean, done: () => void): void {

@@ -1,6 +1,13 @@
 // Filter: one pass for all keys. A lane takes FILTER_BYTES positions at a time and offers the keys that start at
 // them. Without TESTS_GRAMS it walks the trie from every byte. CPU twin: src/cpu/assembly/filter.ts.
 
+// A generated kernel keeps a small gram table here, where 32 lanes can read 32 places at once.
+var<workgroup> kept_grams: array<u32, max(KEPT_GRAM_WORDS, 1u)>;
+
+// The positions of a tile that passed the gram table. Slots are reserved through start_count.
+var<workgroup> starts: array<u32, START_SLOTS>;
+var<workgroup> start_count: atomic<u32>;
+
 fn child_of(node: u32, symbol: u32) -> u32 {
   let shift = edge_shift();
   let last_slot = 0xffffffffu >> shift;
@@ -47,12 +54,17 @@ fn bytes_from(low: u32, high: u32, offset: u32) -> u32 {
 fn gram_entries(low: u32, high: u32) -> u32 {
   let four = vec4(low, bytes_from(low, high, 1u), bytes_from(low, high, 2u), bytes_from(low, high, 3u)) | vec4(CASE_BITS);
   let slots = ((four & vec4(gram_mask())) * HASH_FACTOR) >> vec4(gram_shift());
-  var entries = (words_at(tables[AT_GRAMS] + (slots >> vec4(2u))) >> ((slots & vec4(3u)) * 8u)) & vec4(0xffu);
+  var entries = (gram_words(slots >> vec4(2u)) >> ((slots & vec4(3u)) * 8u)) & vec4(0xffu);
   if (has_pairs()) {
     let pairs = words_at(tables[AT_PAIRS] + ((four & vec4(0xffffu)) >> vec4(5u)));
     entries |= (pairs >> (four & vec4(31u))) & vec4(GRAM_SHORT);
   }
   return dot(entries, vec4(1u, 1u << 8u, 1u << 16u, 1u << 24u));
+}
+
+fn gram_words(at: vec4<u32>) -> vec4<u32> {
+  if (KEPT_GRAM_WORDS == 0u) { return words_at(tables[AT_GRAMS] + at); }
+  return vec4(kept_grams[at.x], kept_grams[at.y], kept_grams[at.z], kept_grams[at.w]);
 }
 
 fn words_at(at: vec4<u32>) -> vec4<u32> {
@@ -111,27 +123,48 @@ fn has_prefix(position: u32) -> bool {
   return any((words_at(tables[AT_PREFIXES] + (hashes >> vec4(tables[PREFIX_SHIFT]))) & bits) == bits);
 }
 
-fn test_grams(start: u32) -> u32 {
-  var found = key_starts(start);
-  for (var rest = found; rest != 0u; rest &= rest - 1u) {
-    let offset = firstTrailingBit(rest);
-    if (!has_prefix(start + offset)) { found ^= 1u << offset; }
-  }
-  return found;
+fn try_start(position: u32) {
+  if (position < params.anchor_end && !gave_up && (!TESTS_GRAMS || has_prefix(position))) { walk_tries(position); }
 }
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn filter_keys(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) grid: vec3<u32>) {
-  let stride = grid.x * WORKGROUP_SIZE * FILTER_BYTES;
-  for (var start = params.segment_bytes + id.x * FILTER_BYTES; start < params.anchor_end; start += stride) {
-    // Walks come after all the cheap tests, so that the lanes of a group diverge only once.
-    var found = 0xffffffffu;
-    if (TESTS_GRAMS) { found = test_grams(start); }
-    for (; found != 0u && !gave_up; found &= found - 1u) {
-      let position = start + firstTrailingBit(found);
-      if (position >= params.anchor_end) { break; }
-      walk_tries(position);
+// Few positions pass, and a lane that tried its own would keep the 31 beside it waiting. So they are pooled.
+fn pool_starts(start: u32, found: u32) -> u32 {
+  let count = countOneBits(found);
+  if (!POOLS_STARTS || count == 0u) { return found; }
+  var rest = found;
+  for (var slot = atomicAdd(&start_count, count); rest != 0u && slot < START_SLOTS; slot++) {
+    starts[slot] = start + firstTrailingBit(rest);
+    rest &= rest - 1u;
+  }
+  return rest;
+}
+
+@compute @workgroup_size(SCAN_SIZE)
+fn filter_keys(
+  @builtin(local_invocation_index) lane: u32,
+  @builtin(workgroup_id) group: vec3<u32>,
+  @builtin(num_workgroups) grid: vec3<u32>,
+) {
+  if (KEPT_GRAM_WORDS > 0u) {
+    for (var i = lane; i < KEPT_GRAM_WORDS; i += SCAN_SIZE) { kept_grams[i] = tables[tables[AT_GRAMS] + i]; }
+    workgroupBarrier();
+  }
+  const ROW = SCAN_SIZE * FILTER_BYTES;
+  const TILE = ROW * TILE_ROWS;
+  for (var tile = params.segment_bytes + group.x * TILE; tile < params.anchor_end; tile += grid.x * TILE) {
+    for (var start = tile + lane * FILTER_BYTES; start < min(tile + TILE, params.anchor_end); start += ROW) {
+      var found = 0xffffffffu;
+      if (TESTS_GRAMS) { found = pool_starts(start, key_starts(start)); }
+      for (; found != 0u && !gave_up; found &= found - 1u) { try_start(start + firstTrailingBit(found)); }
+    }
+    if (POOLS_STARTS) {
+      workgroupBarrier();
+      let count = min(atomicLoad(&start_count), START_SLOTS);
+      workgroupBarrier();
+      if (lane == 0u) { atomicStore(&start_count, 0u); }
+      for (var i = lane; i < count; i += SCAN_SIZE) { try_start(starts[i]); }
+      workgroupBarrier();
     }
   }
-  finish_lane(id.x);
+  finish_lane(group.x * SCAN_SIZE + lane);
 }

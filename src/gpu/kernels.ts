@@ -79,7 +79,7 @@ export class Kernels {
   async special(variant: Variant, shape: SetShape, wait: boolean): Promise<Compiled | undefined> {
     if (this.backgroundError) throw this.backgroundError;
     const spec = this.specFor(`${variantName(variant)}/${shape.digest}`, 'aggressive', () =>
-      specialProgram(variant, shape),
+      specialProgram(variant, shape, this.device.limits.maxComputeWorkgroupStorageSize),
     );
     if (wait || this.cache.peek(spec)) return this.get(spec);
     if (this.compiling.has(spec)) return undefined;

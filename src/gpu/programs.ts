@@ -1,11 +1,19 @@
 /** Writes the WGSL for a launch: the shaders, and the constants that select a topology or fit them to a rule set. */
 import { readPackageFile } from '../base/package-files.js';
-import { LINE_SEGMENTS, SAMPLE_COUNT, type Launch, type WorkingTopology } from '../protocol/launch.js';
+import { LINE_SEGMENTS, SAMPLE_COUNT, usesFrontier, type Launch, type WorkingTopology } from '../protocol/launch.js';
 import type { SetShape } from '../protocol/owner.js';
 import * as layout from '../rules/tables/layout.js';
 
 /** The positions that a filter lane tests at a time: one bit of a word each. */
 export const FILTER_BYTES = 32;
+
+/** The rows of `FILTER_BYTES` a lane in a tile, whose starts are pooled, and the room for those. */
+export const TILE_ROWS = 4;
+const START_SLOTS = 2048;
+
+/** Wide groups share their tables and fill the device. A stage that verifies takes the policy's size instead. */
+export const scanSizeOf = ({ topology, workgroupSizeX }: Variant): number =>
+  usesFrontier(topology) ? 256 : workgroupSizeX;
 
 export type Stage = 'filter_keys' | 'dense' | 'fused' | 'verify' | 'locate';
 
@@ -48,7 +56,7 @@ const HEADER_FIELDS = {
 const SHADERS = ['common', 'check', 'candidates', 'filter', 'dense', 'fused', 'verify', 'locate']
   .map((name) => readPackageFile(`shaders/${name}.wgsl`))
   .concat(
-    Object.entries({ ...layout, ...ROUTES, FILTER_BYTES, LINE_SEGMENTS, SAMPLE_COUNT }).map(
+    Object.entries({ ...layout, ...ROUTES, FILTER_BYTES, LINE_SEGMENTS, SAMPLE_COUNT, START_SLOTS, TILE_ROWS }).map(
       ([name, value]) => `const ${name} = ${value}u;`,
     ),
   )
@@ -67,6 +75,9 @@ export function genericProgram(variant: Variant): Program {
     HAS_LITERALS: true,
     HAS_REGEXES: true,
     HAS_PAIRS: true,
+    KEPT_GRAM_WORDS: '0u',
+    KEEPS_MASKS: false,
+    POOLS_STARTS: false,
   });
 }
 
@@ -74,7 +85,13 @@ export function genericProgram(variant: Variant): Program {
  * Has the rule set's hash sizes and loop counts as constants, and leaves out the lookups, checks and stages that it
  * has no use for. Offsets stay in the tables, so sets of the same shape get the same source and share one compile.
  */
-export function specialProgram(variant: Variant, { header, hasLiterals, hasRegexes, hasPairs }: SetShape): Program {
+export function specialProgram(
+  variant: Variant,
+  { header, hasLiterals, hasRegexes, hasPairs }: SetShape,
+  workgroupBytes: number,
+): Program {
+  const isWide = usesFrontier(variant.topology);
+  const gramBytes = 2 ** (32 - header[layout.GRAM_SHIFT]!);
   const constants = Object.entries(HEADER_FIELDS).map(
     ([name, word]) => `fn ${name}() -> u32 { return ${header[word]!}u; }`,
   );
@@ -83,6 +100,9 @@ export function specialProgram(variant: Variant, { header, hasLiterals, hasRegex
     HAS_LITERALS: hasLiterals,
     HAS_REGEXES: hasRegexes,
     HAS_PAIRS: hasPairs,
+    KEPT_GRAM_WORDS: `${isWide && gramBytes + 4 * START_SLOTS < workgroupBytes ? gramBytes / 4 : 0}u`,
+    KEEPS_MASKS: isWide,
+    POOLS_STARTS: isWide,
   });
 }
 
@@ -105,7 +125,7 @@ function assemble(
   variant: Variant,
   stages: Stage[],
   functions: string[],
-  facts: Record<string, boolean>,
+  facts: Record<string, boolean | string>,
 ): Program {
   const { testsGrams, keys, windows } = TOPOLOGIES[variant.topology];
   const routeOf = (route: Route): Route =>
@@ -115,6 +135,7 @@ function assemble(
     TESTS_GRAMS: testsGrams,
     KEY_ROUTE: routeOf(keys),
     WINDOW_ROUTE: routeOf(windows),
+    SCAN_SIZE: `${scanSizeOf(variant)}u`,
     WORKGROUP_SIZE: `${variant.workgroupSizeX}u`,
   };
   const declarations = Object.entries(constants).map(([name, value]) => `const ${name} = ${String(value)};`);

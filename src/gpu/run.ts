@@ -12,13 +12,16 @@ import { WINDOW_GROUP_COUNT } from '../rules/tables/layout.js';
 import type { Bound } from './buffers.js';
 import { GPUMapMode, withErrorsThrown } from './device.js';
 import type { Pipelines } from './kernels.js';
-import { FILTER_BYTES, isNeeded, LOCATE_GROUP_SIZE, type Stage } from './programs.js';
+import { FILTER_BYTES, isNeeded, LOCATE_GROUP_SIZE, scanSizeOf, TILE_ROWS, type Stage } from './programs.js';
 
 /** Counting stops here, since so many items will never be stored. */
 const GIVE_UP_AT = 1 << 25;
 
 /** In the order of the bindings in `common.wgsl`. */
 const BOUND = ['params', 'text', 'tables', 'frontier', 'results', 'segments', 'tables'] as const;
+
+/** Enough to pay for filling workgroup memory. */
+const TILES_PER_GROUP = 2;
 
 /** The least that a run is said to take, so that a rate is finite. */
 const LEAST_MS = 0.001;
@@ -99,9 +102,9 @@ export class Runner {
     const covering = (lanes: number, size: number): number =>
       Math.min(Math.ceil(lanes / size), device.limits.maxComputeWorkgroupsPerDimension);
     const scanning = (laneBytes: number): number =>
-      usesFrontier(launch.topology) ? covering(anchorEnd / laneBytes, launch.workgroupSizeX) : launch.workerGroups;
+      usesFrontier(launch.topology) ? covering(anchorEnd / laneBytes, scanSizeOf(launch)) : launch.workerGroups;
     const groups: Record<Stage, number> = {
-      filter_keys: scanning(FILTER_BYTES),
+      filter_keys: scanning(FILTER_BYTES * TILE_ROWS * TILES_PER_GROUP),
       dense: scanning(segmentBytes),
       fused: launch.workerGroups,
       verify: launch.workerGroups,

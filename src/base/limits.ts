@@ -30,7 +30,8 @@ export const LIMITS = {
   maxJsonHits: { unit: 'count', initial: 1_000_000, about: 'hits in a JSON answer' },
   maxReveal: { unit: 'bytes', initial: 16 * MiB, about: "one hit's revealed text" },
   scanTimeout: { unit: 'ms', initial: 3_600_000, about: 'a scan that sets no timeoutMs' },
-  deviceMemoryBudget: { unit: 'bytes', initial: 2 * GiB, about: 'the buffers on each GPU' },
+  // 0 follows the card.
+  deviceMemoryBudget: { unit: 'bytes', initial: 0, about: 'the buffers on each GPU' },
   dispatchTimeout: { unit: 'ms', initial: 30_000, about: 'one batch on the device' },
   compileTimeout: { unit: 'ms', initial: 120_000, about: 'compiling one rule set' },
   maxQueued: { unit: 'count', initial: 1024, about: 'unfinished scans and jobs' },

@@ -34,7 +34,8 @@ export function limitFlags(isWanted: (name: keyof Limits) => boolean): Option[] 
     const { unit, initial, about } = LIMITS[name];
     // Every other time limit becomes a timer.
     const most = name === 'jobTtl' ? Number.MAX_SAFE_INTEGER : undefined;
-    return FLAG_FOR[unit](flagOf(name), `the limit for ${about}`, initial, most);
+    const option = FLAG_FOR[unit](flagOf(name), `the limit for ${about}`, initial, most);
+    return name === 'deviceMemoryBudget' ? option.default(initial, 'by the card') : option;
   });
 }
 

@@ -7,6 +7,7 @@ import { openPrivateFile } from '../base/private-file.js';
 import type { SpoolFds } from '../protocol/source.js';
 import { DEFAULT_TUNING, HARDWARE_TUNING, type Tuning } from '../protocol/tuning.js';
 import type { BackendChoice } from './backend-choice.js';
+import { listCards } from './cards.js';
 import { Device, type BackendKind, type Gpu } from './device.js';
 import { GpuFinder, OnlySoftware, type FoundGpu } from './gpus.js';
 import { Pool } from './pool.js';
@@ -49,7 +50,8 @@ export async function startBackend(settings: BackendSettings, log: Logger): Prom
   const cores = availableParallelism();
   const devices: Device[] = [];
   const exchangeFiles: FileHandle[] = [];
-  const finder = new GpuFinder(requireHardware, choice === 'gpu', log);
+  const search = { requireHardware, takesSoftware: choice === 'gpu', spoolDir: settings.spoolDir, spoolFds };
+  const finder = new GpuFinder({ ...search, openExchange, listCards }, log);
 
   const sizeFor = (share: number): number => settings.workers ?? Math.max(Math.floor(share), MIN_WORKERS) + 1;
   /** For a pool on all the cores. */
@@ -92,13 +94,13 @@ export async function startBackend(settings: BackendSettings, log: Logger): Prom
       const exchangeFds = await openExchange();
       const device = addDevice(cores, exchangeFds);
       const started = device.useCpu();
-      void Promise.all([finder.best(spoolFds, exchangeFds), started])
+      void Promise.all([finder.best(exchangeFds), started])
         .then(([best]) => device.useGpu(gpuOf(best)))
         .catch(() => undefined);
       await started;
       return backendOf('a GPU joins if there is one', HARDWARE_TUNING);
     }
-    const gpus = await finder.all(spoolFds, openExchange).catch(asError);
+    const gpus = await finder.all().catch(asError);
     if (gpus instanceof Error) {
       if (requireHardware) throw new Error(`--require-hardware found no real GPU: ${gpus.message}`);
       if (needsGpu) throw new Error(`--backend gpu cannot start: ${gpus.message}`);

@@ -19,7 +19,7 @@ function requestWith(options: string[]): Promise<GPUAdapter | null> {
   return instances.at(-1)!.requestAdapter({ powerPreference: 'high-performance' });
 }
 
-/** As `requestAdapter` takes them: the adapter of this model, and then the others of its backend. */
+/** As `requestAdapter` takes them: the adapters of this model, and then the others of its backend. */
 export async function listAdapters(model: string): Promise<string[]> {
   let listing = '';
   try {
@@ -34,6 +34,7 @@ export async function listAdapters(model: string): Promise<string[]> {
   const letters = (name = ''): string => name.toLowerCase().replace(/[^a-z0-9]/g, '');
   const own = adapters.find(({ name }) => letters(name) === letters(model));
   // Another backend would only lead to the same cards again.
-  const listed = own ? [own, ...adapters.filter(({ backend }) => backend === own.backend)] : [];
-  return [...new Set(listed.map(({ backend, name }) => `${backend!}:${name!}`))];
+  const listed = adapters.filter(({ backend }) => backend === own?.backend);
+  listed.sort((a, b) => Number(b.name === own!.name) - Number(a.name === own!.name));
+  return listed.map(({ backend, name }) => `${backend!}:${name!}`);
 }

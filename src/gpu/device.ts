@@ -18,15 +18,19 @@ export async function openDevice(wanted?: string): Promise<{ device: GPUDevice; 
     requiredFeatures: adapter.features.has('timestamp-query') ? ['timestamp-query'] : [],
     requiredLimits: { maxBufferSize, maxStorageBufferBindingSize, maxComputeWorkgroupStorageSize },
   });
-  const { device: model, description, isFallbackAdapter } = adapter.info;
+  const { vendor, device: model, description, isFallbackAdapter } = adapter.info;
   const { maxComputeWorkgroupsPerDimension, maxComputeInvocationsPerWorkgroup } = device.limits;
   const maxBufferBytes = Math.min(maxBufferSize, maxStorageBufferBindingSize);
+  const [own, ...others] = await listAdapters(model);
   const info = {
     name: [model, description].filter(Boolean).join(', '),
     isSoftware: isFallbackAdapter,
     limits: { maxComputeWorkgroupsPerDimension, maxComputeInvocationsPerWorkgroup },
     maxBufferBytes,
-    otherAdapters: wanted === undefined ? (await listAdapters(model)).slice(1) : [],
+    vendor,
+    adapter: own,
+    twins: others.filter((other) => other === own).length,
+    otherAdapters: [...new Set(others)].filter((other) => other !== own),
   };
   return { device, info };
 }

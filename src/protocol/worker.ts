@@ -155,6 +155,10 @@ export interface DeviceInfo {
   readonly isSoftware: boolean;
   readonly limits: DeviceLimits;
   readonly maxBufferBytes: number;
+  readonly vendor?: string;
+  /** How to ask for it, and how many other adapters answer to the same. */
+  readonly adapter?: string | undefined;
+  readonly twins?: number;
   /** How to ask for each other adapter of the machine. */
   readonly otherAdapters: readonly string[];
 }

@@ -32,7 +32,7 @@ export class Allowance {
   }
 
   get memoryBytes(): number {
-    return (this.paths?.memoryBytes ?? 0) + (this.regexes?.memoryBytes ?? 0);
+    return (this.paths?.memoryBytes ?? 0) + (this.regexes?.memoryBytes ?? 0) + (this.stopwords?.memoryBytes ?? 0);
   }
 
   /** Whether it excuses every match from there, or none; nothing if that depends on the match. */

@@ -1,16 +1,17 @@
 /** Looks for any of some words: keywords, stopwords and inline markers. */
 import type { Haystack } from '../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
-
-interface TrieNode {
-  readonly children: Map<number, TrieNode>;
-  endsWord: boolean;
-}
+import { Edges } from './tables/trie.js';
 
 const MAX_STRIDE = 7;
-
 /** The same for both cases of a letter. */
-const pairBit = (first: number, second: number): number => ((first & 0x5f) << 7) | (second & 0x5f);
+const pairOf = (first: number, second: number): number => ((first << 8) | second) & 0xdfdf;
+/** What a pair of bytes may be in a word: among its first `stride` pairs, and its very first. */
+const [EARLY, FIRST] = [1, 2];
+/** The bytes of U+0130 and U+212A, the only letters beyond ASCII whose lower case is in it. */
+const BYTES_OF_OTHER_CASES = [...Buffer.from('\u0130\u212a')];
+const BYTES_BEYOND_ASCII = Array.from({ length: 0x80 }, (_, i) => 0x80 + i);
+const ROOT = 0;
 
 /** Unicode's simple mapping. Only U+0130 has a longer one, which begins with the simple one. */
 function lowerCase(point: number): number {
@@ -23,72 +24,79 @@ export class Words {
   readonly longest: number = 0;
   /** Where the occurrence that `find` found ends. */
   end = 0;
-  private readonly root: TrieNode = { children: new Map(), endsWord: false };
-  private readonly normalize: (point: number) => number;
-  /** A bit for each pair of ASCII bytes among the first `stride + 1` characters of any word. */
-  private readonly pairs = new Int32Array((1 << 14) / 32);
-  /** Every occurrence has such a pair at a multiple of this, so the bytes between are not read. 0 for very short words. */
+  private readonly trie = new Edges();
+  /** By the trie's node. */
+  private readonly endsWord: Uint8Array;
+  private readonly pairs = new Uint8Array(pairOf(0xff, 0xff) + 1);
+  /** Every occurrence has an early pair at a multiple of this, so the bytes between are not read. 0 for very short words. */
   private readonly stride: number;
 
-  constructor(words: readonly string[], ignoresCase: boolean) {
-    this.normalize = ignoresCase ? lowerCase : (point) => point;
+  constructor(
+    words: readonly string[],
+    private readonly ignoresCase: boolean,
+  ) {
+    const { pairs, trie } = this;
     const spellings = words.map((word) => Array.from(word, (char) => this.normalize(char.codePointAt(0)!)));
     this.stride = Math.max(0, spellings.reduce((least, { length }) => Math.min(least, length), MAX_STRIDE + 1) - 1);
+    const ends = spellings.map((points) => points.reduce((node, point) => trie.add(node, point), ROOT));
+    this.endsWord = new Uint8Array(trie.nodeCount);
+    for (const node of ends) this.endsWord[node] = 1;
     for (const points of spellings) {
-      for (let i = 0; i < this.stride; i++) {
-        const bit = pairBit(points[i]!, points[i + 1]!);
-        this.pairs[bit >> 5]! |= 1 << bit;
-      }
-      let node = this.root;
-      for (const point of points) {
-        if (!node.children.has(point)) node.children.set(point, { children: new Map(), endsWord: false });
-        node = node.children.get(point)!;
-      }
-      node.endsWord = true;
+      for (let i = 0; i < this.stride; i++)
+        pairs[pairOf(points[i]!, points[i + 1]!)]! |= i === 0 ? EARLY | FIRST : EARLY;
       this.longest = Math.max(this.longest, MAX_CHAR_BYTES * points.length);
     }
+    const isAscii = spellings.every((points) => points.every((point) => point < 0x80));
+    for (const byte of isAscii ? BYTES_OF_OTHER_CASES : BYTES_BEYOND_ASCII) {
+      for (let other = 0; other < 256; other++) pairs[pairOf(byte, other)] = pairs[pairOf(other, byte)] = EARLY | FIRST;
+    }
+  }
+
+  get memoryBytes(): number {
+    return this.pairs.length + this.trie.slots.byteLength;
   }
 
   /** The start of the first word that lies wholly from `from` to `to`, or -1. */
   find(haystack: Haystack, from: number, to: number): number {
     const { stride } = this;
-    if (stride === 0) return this.tryEach(haystack, from, to, to);
-    for (let at = from + stride - 1; (at = this.nextPair(haystack, at, to - 1)) < to - 1; at += stride) {
-      const start = this.tryEach(haystack, at - stride + 1, at + 1, to);
-      if (start >= 0) return start;
+    for (let start = from; start < to; start++) {
+      if (stride > 0) start = this.nextStart(haystack, start, to - stride);
+      if (this.startsAt(haystack, start, to)) return start;
     }
     return -1;
   }
 
-  /** Stops at a pair that may be a word's, or at `limit` or beyond. */
-  private nextPair(haystack: Haystack, from: number, limit: number): number {
+  private normalize(point: number): number {
+    return this.ignoresCase ? lowerCase(point) : point;
+  }
+
+  /** Passes over positions at which no word starts, at most to `limit` or a little beyond. */
+  private nextStart(haystack: Haystack, from: number, limit: number): number {
     const { pairs, stride } = this;
-    let position = from;
-    while (position < limit) {
-      const { bytes, origin } = haystack.cover(position);
-      let at = (position - origin) | 0;
-      for (const stop = (Math.min(limit, haystack.to) - origin) | 0; at < stop; at += stride) {
-        const bit = pairBit(bytes[at]!, bytes[at + 1]!);
-        if ((((bytes[at]! | bytes[at + 1]!) >> 7) | (pairs[bit >> 5]! >> bit)) & 1) return at + origin;
-      }
-      position = at + origin;
+    const { bytes, origin } = haystack.cover(from);
+    const stop = (Math.min(limit, haystack.to - stride) - origin) | 0;
+    let at = (from - origin) | 0;
+    for (; at < stop; at += stride) {
+      if (pairs[pairOf(bytes[at + stride - 1]!, bytes[at + stride]!)] === 0) continue;
+      for (let start = at; start < at + stride; start++)
+        if (pairs[pairOf(bytes[start]!, bytes[start + 1]!)]! & FIRST) return start + origin;
     }
-    return position;
+    return at + origin;
   }
 
-  private tryEach(haystack: Haystack, from: number, startLimit: number, to: number): number {
-    for (let start = from; start < startLimit; start++) {
-      let node: TrieNode | undefined = this.root;
-      for (let at = start; node && at <= to;) {
-        this.end = at;
-        if (node.endsWord) return start;
-        if (at === to) break;
-        const length = haystack.charLengthAt(at);
-        node = node.children.get(this.normalize(haystack.pointAt(at, length)));
-        at += length;
-      }
+  private startsAt(haystack: Haystack, start: number, to: number): boolean {
+    let node = ROOT;
+    for (let at = start; at <= to && start < to;) {
+      this.end = at;
+      if (this.endsWord[node]) return true;
+      if (at === to) break;
+      const byte = haystack.byteAt(at);
+      const length = byte < 0x80 ? 1 : haystack.charLengthAt(at);
+      node = this.trie.childOf(node, this.normalize(byte < 0x80 ? byte : haystack.pointAt(at, length)));
+      if (node === ROOT) break;
+      at += length;
     }
-    return -1;
+    return false;
   }
 }
 

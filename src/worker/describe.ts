@@ -29,6 +29,8 @@ export interface MatchSink {
   readonly isFull: boolean;
   /** Returns where the rule's next search starts. */
   add(rule: number, start: number, end: number): number;
+  /** No match of the rule would count, so it need not be searched. */
+  ignores?(rule: number): boolean;
 }
 
 /** The run in the input that a match was decoded from, and the decoded bytes' place in the text that it matched in. */
@@ -78,6 +80,10 @@ export class HitWriter implements MatchSink {
       this.table.addRow(key, reading.toInput(start, false), inputEnd, match.verdict);
     }
     return reading.fromInput(inputEnd);
+  }
+
+  ignores(rule: number): boolean {
+    return this.hitFilter.dropsAll(rule);
   }
 
   /** For a rule that has only a `path`. */

@@ -35,3 +35,13 @@ await t.test('a group is found in a match far longer than the trail', async (t) 
   const slots = new GroupFinder(parse('(?:x(.*);.*|k=((a|b)+);c*)(!)')).find(Haystack.ofBytes(bytes), 0, bytes.length);
   t.same(Array.from(slots).slice(2), [undefined, undefined, 2, 80_002, 80_001, 80_002, 130_003, 130_004]);
 });
+
+await t.test('a group is found while the cache fills and is emptied', async (t) => {
+  const letters = fc.sample(fc.constantFrom('a', 'b'), { seed: 1, numRuns: 40_000 }).join('');
+  const bytes = Buffer.from(`(${letters}a${'b'.repeat(18)})`);
+  const finder = new GroupFinder(parse('\\(([ab]*)a([ab]{18})\\)'));
+  for (let round = 0; round < 2; round++) {
+    t.same(finder.find(Haystack.ofBytes(bytes), 0, bytes.length).slice(2), [1, 40_001, 40_002, 40_020]);
+    t.ok(finder.memoryBytes < 17 * 2 ** 20);
+  }
+});

@@ -13,12 +13,18 @@ const MIN_DEPTH = 7;
 /** Past this, keys stop where they are and share nodes, which costs candidates but no hits. */
 const MAX_NODES = 3_000_000;
 
-class Edges {
+export class Edges {
   shift = 32 - 4;
   slots = new Uint32Array(16 * EDGE_WORDS);
   nodeCount = 2;
 
+  /** 0 if there is none. */
   childOf(parent: number, symbol: number): number {
+    return this.slots[this.find(parent, symbol) + 2]!;
+  }
+
+  /** Returns the child, new or not. */
+  add(parent: number, symbol: number): number {
     if (4 * this.nodeCount * EDGE_WORDS > 3 * this.slots.length) this.grow();
     const slot = this.find(parent, symbol);
     if (this.slots[slot + 2] === 0) this.fill(slot, parent, symbol, this.nodeCount++);
@@ -63,7 +69,7 @@ export function writeTrie(writer: TableWriter, { strings: { bytes, bounds }, rul
     for (const key of active) {
       const folded = foldedAt(bytes, positionOf[key]!, roots[key] === layout.TEXT_ROOT);
       positionOf[key]! += lengthOf(folded);
-      nodeOf[key] = edges.childOf(nodeOf[key]!, symbolOf(folded));
+      nodeOf[key] = edges.add(nodeOf[key]!, symbolOf(folded));
       sharers[nodeOf[key] - firstNode]!++;
     }
     active = active.filter(

@@ -68,6 +68,11 @@ export class HitFilter {
     return match;
   }
 
+  /** Whether the input's name or commit rules out every match. */
+  dropsAll(rule: number): boolean {
+    return !this.stateFor(rule).allowances;
+  }
+
   private stateFor(rule: number): RuleState {
     if (this.ruleState?.rule === rule) return this.ruleState;
     const { set } = this.matchers;

@@ -36,7 +36,10 @@ export class RuleFilter {
   }
 
   get memoryBytes(): number {
-    return [this.groups, this.path, ...this.own].reduce((bytes, part) => bytes + (part?.memoryBytes ?? 0), 0);
+    return [this.groups, this.path, this.keywords, ...this.own].reduce(
+      (bytes, part) => bytes + (part?.memoryBytes ?? 0),
+      0,
+    );
   }
 
   matchesPath(name: string): boolean {

@@ -12,7 +12,7 @@ import { packSource } from '../rules/source.js';
 import { attempt, keep, readEntry, recall, writeEntry } from './cache-folder.js';
 
 /** Everything that decides what a source compiles to. */
-const COMPILER_FOLDERS = ['./', '../rules/', '../regex/'];
+const COMPILER_FOLDERS = ['./', '../base/', '../rules/', '../regex/'];
 
 /** Entries that the build made. */
 const SHIPPED = fileURLToPath(new URL('../../compiled/', import.meta.url));

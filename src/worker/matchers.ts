@@ -1,9 +1,10 @@
 /** A worker's exact matchers and filters for one rule set, each built when its rule first has a candidate. */
 import { MiB } from '../base/limits.js';
+import { firstWhere } from '../base/search.js';
 import { chooseAnchor } from '../regex/anchor.js';
 import { EMPTY } from '../regex/ast.js';
 import { Searcher } from '../regex/searcher.js';
-import { isLiteral, ruleAt, type RuleSet } from '../rules/rule-set.js';
+import { ruleAt, type RuleSet } from '../rules/rule-set.js';
 import { treeOf } from '../rules/rule.js';
 import { RuleFilter } from './filters/rule-filter.js';
 
@@ -35,7 +36,9 @@ export class Matchers {
     if (!searcher) {
       const tree = treeOf(ruleAt(this.set, rule));
       // The choice of anchor is deterministic, so this is the lead that the tables were built for.
-      searcher = new Searcher(tree, isLiteral(this.set, rule) ? EMPTY : chooseAnchor(tree).lead);
+      const { regexes } = this.set;
+      const facts = regexes[firstWhere(regexes, (other) => other.rule >= rule)];
+      searcher = new Searcher(tree, facts?.rule === rule && facts.longestLead > 0 ? chooseAnchor(tree).lead : EMPTY);
       this.searchers.set(rule, searcher);
     }
     searcher.begin();

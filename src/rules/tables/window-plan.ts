@@ -44,8 +44,10 @@ export function planWindows(regexes: readonly AnchoredRule[], hasLiterals: boole
     };
   });
   const leastGains = [Infinity, COMMON_KEYS, ...(mayDropFilter ? [-Infinity] : [])];
+  // One rule's windows fit a group at any length.
+  const prices = options.filter(({ windows }) => windows.length > 0).length > 1 ? BIT_PRICES : [0];
   return leastGains
-    .flatMap((leastGain) => BIT_PRICES.map((price) => planAt(options, price, leastGain, hasLiterals)))
+    .flatMap((leastGain) => prices.map((price) => planAt(options, price, leastGain, hasLiterals)))
     .reduce((best, plan) => (plan.cost < best.cost ? plan : best));
 }
 

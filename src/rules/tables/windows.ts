@@ -28,12 +28,14 @@ export const WORDS_PER_GROUP = 4;
  */
 export function windowsFor({ rule, anchor, forward, backward }: AnchoredRule): RuleWindow[] {
   const { offsetsOf, length } = 'window' in anchor ? anchor.window : windowOf([anchor.rest]);
+  const classOf = (byte: number): number => 256 * classIn(forward, byte) + (backward ? classIn(backward, byte) : 0);
   const startingIn = (from: number, to: number): RuleWindow => {
     const bitsOf = offsetsOf.map((offsets, byte) => (byte >= from && byte < to ? offsets : offsets & ~1) << 1);
-    const firsts = [...bitsOf.keys()].filter((byte) => bitsOf[byte]! & 2);
-    const [passesRest, passesLead] = [pairTest(forward), backward && pairTest(backward)];
+    const firstByClass = new Map<number, number>();
+    bitsOf.forEach((bits, byte) => bits & 2 && firstByClass.set(classOf(byte), byte));
+    const firsts = [...firstByClass.values()];
     const canFollow = (byte: number): boolean =>
-      firsts.some((first) => passesRest(byte, first) && (passesLead?.(first, byte) ?? true));
+      firsts.some((first) => passes(forward, byte, first) && (!backward || passes(backward, first, byte)));
     return { rule, bitsOf: bitsOf.map((bits, byte) => bits | Number(canFollow(byte))), bitCount: length + 1 };
   };
   const [ascii, beyond] = [startingIn(0, 0x80), startingIn(0x80, 0x100)];
@@ -41,13 +43,14 @@ export function windowsFor({ rule, anchor, forward, backward }: AnchoredRule): R
   return [{ ...ascii, bitsOf: ascii.bitsOf.map((bits, byte) => bits | beyond.bitsOf[byte]!) }];
 }
 
+function classIn(dfa: Uint32Array, byte: number): number {
+  return (dfa[byte >> 2]! >>> (8 * (byte & 3))) & 0xff;
+}
+
 /** Whether a check DFA has yet to reject after its first two bytes. */
-function pairTest(dfa: Uint32Array): (first: number, second: number) => boolean {
-  const classOf = new Uint8Array(dfa.buffer, 0, 256);
-  return (first, second) => {
-    const row = dfa[layout.DFA_FIRST_ROW + classOf[first]!]!;
-    return (row > layout.MAYBE ? dfa[row + classOf[second]!] : row) !== layout.REJECT;
-  };
+function passes(dfa: Uint32Array, first: number, second: number): boolean {
+  const row = dfa[layout.DFA_FIRST_ROW + classIn(dfa, first)]!;
+  return (row > layout.MAYBE ? dfa[row + classIn(dfa, second)] : row) !== layout.REJECT;
 }
 
 /** Takes the windows of each 32-bit word. */

@@ -13,11 +13,12 @@ class Survivors implements SurvivorSink {
   candidates = 0;
   length = 0;
   pairs = NOTHING;
+  isDense = false;
 
-  constructor(private readonly most: number) {}
+  constructor(private readonly search: HostSearch) {}
 
   get isCrowded(): boolean {
-    return this.length > 2 * this.most;
+    return this.isDense || this.length > 2 * this.search.maxCandidates;
   }
 
   take(found: Uint32Array, origin: number, candidates: number): boolean {
@@ -31,6 +32,8 @@ class Survivors implements SurvivorSink {
       this.pairs[this.length++] = found[i]! + origin;
       this.pairs[this.length++] = found[i + 1]!;
     }
+    const { denseFrom } = this.search;
+    if (denseFrom && found.length > 0) this.isDense ||= this.length / 2 > denseFrom(found.at(-2)! + origin);
     return !this.isCrowded;
   }
 }
@@ -41,7 +44,7 @@ export function findOnHost(search: HostSearch, measures: Measures): Candidates |
   const { set, text, anchorEnd, maxCandidates, countsLines } = search;
   const { segmentBytes } = search.tuning;
   kernels ??= new Kernels();
-  const survivors = new Survivors(maxCandidates);
+  const survivors = new Survivors(search);
   const segments = countsLines ? new Uint32Array(text.length / segmentBytes) : NOTHING;
   const blockBytes = BLOCK_BYTES - (BLOCK_BYTES % segmentBytes);
   const end = countsLines ? text.length : anchorEnd;
@@ -56,6 +59,7 @@ export function findOnHost(search: HostSearch, measures: Measures): Candidates |
   measures.ms.device = performance.now() - startedAt;
   measures.frontier = survivors.candidates;
   measures.survivors = length / 2;
+  if (survivors.isDense) measures.isDense = true;
   if (!survivors.isCrowded) return { type: 'candidates', pairs: pairs.subarray(0, length), segments, segmentBytes };
   let reached = 0;
   for (let i = 0; i < length; i += 2) reached = Math.max(reached, pairs[i]!);

@@ -1,5 +1,5 @@
 /** What one scan's batches have shown so far: how large the next may be, and what went wrong with the last. */
-import { KiB } from '../base/limits.js';
+import { KiB, MiB } from '../base/limits.js';
 import { bytesIn, costOf, inputsIn, type Piece } from '../protocol/piece.js';
 import type { Tuning } from '../protocol/tuning.js';
 import type { Measures } from '../protocol/worker.js';
@@ -26,6 +26,12 @@ const BYTES_PER_HIT = 112;
 /** The time of a smaller batch is mostly fixed costs, and says nothing about a larger one. */
 const MIN_TIMED_BYTES = 64 * KiB;
 
+/** A swept batch is slow for its size, so a few of the usual size would leave most workers idle. */
+const DENSE_BATCH_BYTES = MiB;
+
+/** Those whose last batch was dense. The next scan begins on that guess, which one batch puts right if it is wrong. */
+const denseSets = new WeakSet<RuleSet>();
+
 /** Each failed batch changes something here, so that work that runs again always gets further. */
 export class BatchHistory {
   /** How much input the next batch should take. */
@@ -48,16 +54,19 @@ export class BatchHistory {
   /** A worker could not write its exchange file. */
   lacksExchange = false;
 
+  /** As in the `Measures` of its last batch. */
+  isDense = false;
   private readonly maxBatchBytes: number;
   /** Per offset in an input, how many workers ended while running its work alone from there. */
   private readonly losses = new Map<string, number>();
 
   constructor(
-    set: RuleSet,
+    private readonly set: RuleSet,
     private readonly tuning: Tuning,
   ) {
     const divisor = 1 + Math.floor(set.tables[WINDOW_GROUP_COUNT]! / GROUPS_PER_FULL_BATCH);
     this.batchBytes = this.maxBatchBytes = Math.ceil(tuning.batchBytes / divisor);
+    this.noteDensity(denseSets.has(set));
   }
 
   /** A block may be larger than a batch, and its limit shrinks along with that of batches. */
@@ -84,6 +93,7 @@ export class BatchHistory {
     // Well below a limit, what a batch took says little about a larger one.
     const load = Math.max((ms.device + ms.resolve) / TARGET_MS, (2 * tableBytes) / this.tuning.tableBytes);
     this.batchBytes = Math.min(this.maxBatchBytes, grown, load > 1 / 4 ? scaled(1 / load) : Infinity);
+    this.noteDensity(measures.isDense);
     if (bytes >= MIN_TIMED_BYTES) this.turnBytes = scaled(TURN_MS / (ms.read + ms.device + ms.resolve));
   }
 
@@ -93,14 +103,22 @@ export class BatchHistory {
       frontier: Math.max(frontier, this.rates?.frontier ?? 0),
       survivors: Math.max(survivors, this.rates?.survivors ?? 0),
     };
+    this.noteDensity(measures.isDense);
+    if (this.isDense) this.shrink(pieces, 1);
     // Every candidate may be a hit. If few are, batches soon grow back.
-    if (excess > 1)
+    else if (excess > 1)
       this.shrink(pieces, Math.max(excess, (measures.survivors * BYTES_PER_HIT) / this.tuning.tableBytes));
   }
 
   /** These pieces were `excess` times too much for one batch. */
   shrink(pieces: readonly Piece[], excess: number): void {
     this.batchBytes = Math.min(this.batchBytes, Math.max(1, Math.floor(bytesIn(pieces) / (2 * Math.max(excess, 1)))));
+  }
+
+  private noteDensity(isDense = false): void {
+    this.isDense = isDense;
+    denseSets[isDense ? 'add' : 'delete'](this.set);
+    if (isDense) this.batchBytes = Math.min(this.batchBytes, DENSE_BATCH_BYTES);
   }
 }
 

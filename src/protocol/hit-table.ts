@@ -16,7 +16,9 @@ export const KEY = 0;
 export const START = 1;
 export const END = 2;
 export const FLAGS = 3;
-export const COUNTED_WIDTH = 4;
+/** Without a description, a row can stand for several matches in sequence. So many of them have its flags; the others were dropped. */
+export const COUNT = 4;
+export const COUNTED_WIDTH = 5;
 /** What is reported of the match, which a filter can narrow. */
 export const HIT_START = 4;
 export const HIT_END = 5;

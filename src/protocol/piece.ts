@@ -2,7 +2,7 @@
 import type { Readable } from '../regex/haystack.js';
 import type { Layer } from './decodings.js';
 import { fileCountOf, type FileList } from './file-list.js';
-import type { Encoding } from './signatures.js';
+import { isUtf16, type Encoding } from './signatures.js';
 import type { Skip } from './skip.js';
 import type { Source } from './source.js';
 import type { Tuning } from './tuning.js';
@@ -121,4 +121,9 @@ export function bytesIn(pieces: readonly Piece[]): number {
 /** What pieces take of a batch, in which each input begins a new segment. */
 export function costOf(pieces: readonly Piece[], { segmentBytes }: Tuning): number {
   return bytesIn(pieces) + inputsIn(pieces) * segmentBytes;
+}
+
+/** Whether only the number of its hits matters. The hits of UTF-16 are compared with those of its other reading. */
+export function isCounted(piece: Piece): boolean {
+  return !piece.options.describes && !isUtf16(piece);
 }

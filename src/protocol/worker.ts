@@ -65,6 +65,8 @@ export interface Measures {
   survivors: number;
   /** How often work ran again because something was too small. */
   requeues: number;
+  /** The batch is only counted, and has so many candidates that the host does better to sweep it. */
+  isDense?: boolean;
   ms: Record<(typeof STAGES)[number], number>;
 }
 

@@ -17,6 +17,9 @@ export const DEAD: StateId = 0;
 export type SavedState = Int32Array;
 
 const UNKNOWN = -1;
+/** In `chained`: not worked out yet; and the search ends, but its match did so earlier. */
+const UNLINKED = 0;
+const UNCHAINED = -1;
 const DEFAULT_CACHE_WORDS = 1 << 21;
 
 export interface DfaOptions {
@@ -41,6 +44,8 @@ export class LazyDfa {
   /** A cell is the next state, doubled, plus 1 if a match ends before the byte. */
   private table: Int32Array;
   private tableWords = 0;
+  /** For `count`, laid out like `table`. Where a search ends with its match, the next takes the byte, and the cell has 1 added. */
+  private chained: Int32Array = new Int32Array(0);
   private saved: Int32Array = new Int32Array(64);
   private savedWords = 0;
   private readonly byHash = new Map<number, StateId>();
@@ -68,7 +73,7 @@ export class LazyDfa {
 
   /** Roughly, with the NFA. */
   get memoryBytes(): number {
-    return this.table.byteLength + this.saved.byteLength + 40 * this.byHash.size + 64 * this.nfa.kinds.length;
+    return this.table.byteLength + this.chained.byteLength + this.saved.byteLength + 40 * this.byHash.size + 64 * this.nfa.kinds.length;
   }
 
   start(kindBefore: number): StateId {
@@ -91,6 +96,71 @@ export class LazyDfa {
       }
       if (cell & 1) matchAt = at;
       state = cell >> 1;
+    }
+    this.matchAt = matchAt;
+    this.stoppedAt = at;
+    return state;
+  }
+
+  /**
+   * Counts the matches in sequence from `from` on, none of which may be empty, and leaves the end of the last in
+   * `stoppedAt`. It stops at a search that is not decided before `to`, or within `patience` bytes.
+   */
+  count(text: Uint8Array, from: number, to: number, patience: number): number {
+    const { classOf } = this.classes;
+    let count = 0;
+    let cursor = from | 0;
+    let at = cursor;
+    let state = this.start(KIND_OF_BYTE[text[at - 1]!]!);
+    for (let stop; at < (stop = Math.min(to, cursor + patience) | 0); ) {
+      const chained = (this.chained = withRoom(this.chained, this.table.length));
+      let cell = UNLINKED;
+      // Matches come too irregularly for a branch.
+      for (; at < stop && (cell = chained[(state + classOf[text[at]!]!) | 0]!) > 0; at++) {
+        cursor ^= (cursor ^ at) & -(cell & 1);
+        count = (count + (cell & 1)) | 0;
+        state = cell >> 1;
+      }
+      if (at === stop) continue;
+      if (cell === UNLINKED && this.link(state, text[at - 1]!, text[at]!)) continue;
+      const last = this.run(text, cursor, stop, this.start(KIND_OF_BYTE[text[cursor - 1]!]!));
+      if (last !== DEAD || this.matchAt < 0) break;
+      count++;
+      at = cursor = this.matchAt;
+      state = this.start(KIND_OF_BYTE[text[at - 1]!]!);
+    }
+    this.stoppedAt = cursor;
+    return count;
+  }
+
+  /** Works out the cell of `chained`. Returns false if that has emptied the cache. */
+  private link(state: StateId, before: number, byte: number): boolean {
+    const { generation } = this;
+    const cell = this.transition(state, byte);
+    const restarted = cell === 1 ? this.transition(this.start(KIND_OF_BYTE[before]!), byte) : cell;
+    if (generation !== this.generation) return false;
+    const linked = restarted >> 1 === DEAD ? UNCHAINED : (restarted & ~1) | Number(cell === 1);
+    this.chained[state + this.classes.classOf[byte]!] = linked;
+    return true;
+  }
+
+  /** The same as `run`, but quicker over a long gap such as `.*?`: bytes that leave the state as it is need not wait for each other. */
+  runFar(text: Uint8Array, from: number, to: number, first: StateId): StateId {
+    const { classOf } = this.classes;
+    let state = first;
+    let matchAt = -1;
+    let at = from | 0;
+    while (at < to && state !== DEAD) {
+      const { table } = this;
+      for (const stay = 2 * state, last = (to - 4) | 0; at <= last; at += 4) {
+        const early = (table[state + classOf[text[at]!]!]! ^ stay) | (table[state + classOf[text[at + 1]!]!]! ^ stay);
+        const late =
+          (table[state + classOf[text[at + 2]!]!]! ^ stay) | (table[state + classOf[text[at + 3]!]!]! ^ stay);
+        if ((early | late) !== 0) break;
+      }
+      state = this.run(text, at, Math.min(to, at + 16), state);
+      at = this.stoppedAt;
+      matchAt = Math.max(matchAt, this.matchAt);
     }
     this.matchAt = matchAt;
     this.stoppedAt = at;
@@ -201,6 +271,7 @@ export class LazyDfa {
     // The first row, all zeros, is the dead state's.
     this.tableWords = this.rowWords;
     this.savedWords = 0;
+    this.chained.fill(UNLINKED);
     this.byHash.clear();
     this.starts.fill(UNKNOWN);
     this.lastExpanded = -1;
@@ -208,7 +279,7 @@ export class LazyDfa {
   }
 }
 
-function withRoom(array: Int32Array, length: number): Int32Array {
+export function withRoom(array: Int32Array, length: number): Int32Array {
   if (length <= array.length) return array;
   const larger = new Int32Array(Math.max(length, 2 * array.length));
   larger.set(array);

@@ -73,7 +73,7 @@ export class Searcher {
     while (state !== DEAD && position < haystack.end) {
       const { bytes, origin } = haystack.cover(position);
       const stop = Math.min(haystack.to, haystack.end, nextCheck, position < startLimit ? startLimit : nextCheck);
-      state = dfa.run(bytes, position - origin, stop - origin, state);
+      state = dfa[position - from > LONG_OVERSHOOT ? 'runFar' : 'run'](bytes, position - origin, stop - origin, state);
       position = dfa.stoppedAt + origin;
       if (dfa.matchAt >= 0) end = dfa.matchAt + origin;
       if (position === startLimit) state = dfa.withoutRestart(state);
@@ -95,6 +95,19 @@ export class Searcher {
     this.start = this.startOfMatch(haystack, from, end);
     if (position - end > LONG_OVERSHOOT) this.deadEnds.add(haystack, from, end);
     return 'found';
+  }
+
+  /**
+   * After `found`: counts the matches that follow closely and end before `limit`, and moves `end` to that of the last.
+   * It seeks no starts, and leaves to `find` whatever takes more than the plain automaton.
+   */
+  countOn(haystack: Haystack, limit: number): number {
+    if (this.pattern.minLength === 0 || this.end >= limit) return 0;
+    const { bytes, origin } = haystack.cover(this.end - 1);
+    const stop = Math.min(limit, haystack.to, haystack.end);
+    const count = this.forward.count(bytes, this.end - origin, stop - origin, LONG_OVERSHOOT);
+    this.end = this.forward.stoppedAt + origin;
+    return count;
   }
 
   /** A position from `floor` on, before which no match can start that has yet to reach its anchor at `anchor`. */

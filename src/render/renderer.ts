@@ -6,6 +6,8 @@ import { MiB } from '../base/limits.js';
 import { nameAt, type FileList } from '../protocol/file-list.js';
 import {
   cellOf,
+  COUNT,
+  COUNTED_WIDTH,
   DROPPED,
   END,
   FINGERPRINT_LENGTH,
@@ -38,6 +40,7 @@ import { comparedHitAt, type ComparedHit } from './compared-hit.js';
 import { Comparisons } from './comparing.js';
 import { HitJson, offsetInArchive } from './hit-json.js';
 import { Output } from './output.js';
+import { RuleCounts } from './rule-counts.js';
 import { ruleInfoOf, type RuleInfo } from './rules.js';
 import { Tally, type RuleTally } from './tally.js';
 
@@ -65,6 +68,8 @@ interface KnownRule {
 export class Renderer {
   private readonly output: Output;
   private readonly tally: Tally;
+  /** With `countOnly`, it counts in the tally's place. */
+  private readonly ruleCounts: RuleCounts | undefined;
   private readonly ignored: ReadonlySet<string> | undefined;
   private readonly rules = new Map<number, KnownRule>();
   private lastRule: KnownRule | undefined;
@@ -78,12 +83,14 @@ export class Renderer {
     const { set, mediaType, seq = 0, ignore, knownHits = 0 } = plan;
     this.output = new Output(mediaType, { seq, rules: [] }, (id, ruleset) => set && findNotes(set, id, ruleset));
     this.tally = new Tally(plan);
+    this.ruleCounts = set && plan.countOnly ? new RuleCounts(set.ids) : undefined;
     this.ignored = ignore?.length ? new Set(ignore) : undefined;
     this.knownHits = knownHits;
   }
 
   get status(): RenderStatus {
-    const { counts, capUsed } = this.tally;
+    const { capUsed } = this.tally;
+    const counts = Object.assign(this.tally.counts, this.ruleCounts?.counts);
     const rescan = this.comparisons ? this.comparisons.rescan : { from: Infinity, reportFrom: 0 };
     return { counts, capUsed, output: this.output.state, knownHits: this.knownHits, rescan };
   }
@@ -135,6 +142,10 @@ export class Renderer {
 
   private *rows({ ranges, pieceStart, base, horizon }: RowsItem): Steps {
     const { output, comparisons, plan } = this;
+    if (!comparisons && ranges[0]?.table.width === COUNTED_WIDTH) {
+      for (const range of ranges) this.count(range);
+      return;
+    }
     const groups = this.byRule(ranges);
     if (comparisons) {
       const hits: ComparedHit[] = [];
@@ -156,6 +167,16 @@ export class Renderer {
     for (let group = 0; group < (sorted ? 1 : groups.length); group++) {
       const { firstRow, endRow } = sorted ?? groups[group]!;
       for (let next = firstRow; (next = this.reportSome(groups, group, sorted, next, endRow, base)) < endRow;) yield;
+    }
+  }
+
+  /** For a table without descriptions. */
+  private count({ table, firstRow, endRow }: RowRange): void {
+    for (let row = firstRow; row < endRow; row++) {
+      const rule = cellOf(table, row, KEY);
+      const count = this.countsHere(rule) ? cellOf(table, row, COUNT) : 0;
+      if (cellOf(table, row, FLAGS) & SUPPRESSED) this.tally.suppressed += count;
+      else this.ruleCounts!.add(rule, count);
     }
   }
 
@@ -184,19 +205,23 @@ export class Renderer {
     return view?.kind === 'shell' && offsetInArchive(view.segments, 0) > 0;
   }
 
-  /** Divides rows where their rule changes, and drops the rules that do not count in a view of an archive. */
-  private byRule(ranges: readonly RowRange[]): RuleRows[] {
+  /** Not every rule counts in a view of an archive. */
+  private countsHere(rule: number): boolean {
     const set = this.plan.set!;
     const { view, isNewlyNamed } = this.input;
-    const counts = (rule: number): boolean =>
-      set.pathRules.includes(rule) ? isNewlyNamed : takesBytes(set, rule) === (view?.kind === 'packed');
+    return !view || (set.pathRules.includes(rule) ? isNewlyNamed : takesBytes(set, rule) === (view.kind === 'packed'));
+  }
+
+  /** Divides rows where their rule changes, and drops the rules that do not count. */
+  private byRule(ranges: readonly RowRange[]): RuleRows[] {
+    const set = this.plan.set!;
     const groups: RuleRows[] = [];
     for (const { table, firstRow, endRow } of ranges) {
       for (let row = firstRow, next = row; row < endRow; row = next) {
         const key = cellOf(table, row, KEY);
         while (next < endRow && cellOf(table, next, KEY) === key) next++;
         const rule = key % set.traits.length;
-        if (!view || counts(rule)) groups.push({ rule, table, firstRow: row, endRow: next });
+        if (this.countsHere(rule)) groups.push({ rule, table, firstRow: row, endRow: next });
       }
     }
     return groups.sort((a, b) => a.rule - b.rule);
@@ -206,6 +231,10 @@ export class Renderer {
     const { tally, ignored } = this;
     if (cellOf(table, row, FLAGS) & SUPPRESSED || ignored?.has(fingerprintOf(table, row))) {
       tally.suppressed++;
+      return;
+    }
+    if (this.ruleCounts) {
+      this.ruleCounts.add(rule, 1);
       return;
     }
     let known = this.lastRule?.rule === rule ? this.lastRule : this.rules.get(rule);

@@ -50,8 +50,8 @@ export class Joiner {
 
   /** Yields the piece's settled hits: first those that need no waiting, then the others. */
   async *join(piece: ResolvedPiece, follower: Follower): AsyncGenerator<Joined> {
-    const chains = this.chainsOf(piece);
     const ranges = [{ table: piece.table, firstRow: piece.endRow, endRow: piece.looseEndRow }];
+    const chains = this.chainsOf(piece, ranges);
     const unsettled = chains.filter((chain) => !settle(chain, piece, ranges));
     yield { settled: ranges, mayWait: unsettled.length > 0 };
     for (const chain of unsettled) yield* this.followUntilSettled(chain, piece, follower);
@@ -59,16 +59,22 @@ export class Joiner {
     for (const [rule, cursor] of this.cursors) if (cursor <= piece.end) this.cursors.delete(rule);
   }
 
-  private chainsOf({ start, end, table, firstRow, endRow, open }: ResolvedPiece): Chain[] {
+  /** The rows of rules that touch neither edge of the piece need no chain, and go to `ranges`. */
+  private chainsOf({ start, end, table, firstRow, endRow, open }: ResolvedPiece, ranges: RowRange[]): Chain[] {
     const chains = new Map<number, Chain>();
     const add = (rule: number, row: number, last: number): void => {
       chains.set(rule, { rule, row, endRow: last, openFrom: end, cursor: this.cursors.get(rule) ?? start });
     };
-    for (let row = firstRow, next; row < endRow; row = next) {
+    const atStartOrOpen = new Set([...this.cursors.keys(), ...open.map(([rule]) => rule)]);
+    let plainFrom = firstRow;
+    for (let row = firstRow, next = row; row < endRow; row = next) {
       const rule = cellOf(table, row, KEY);
-      next = row + firstWhere({ length: endRow - row }, (_, i) => cellOf(table, row + i, KEY) !== rule);
-      add(rule, row, next);
+      while (next < endRow && cellOf(table, next, KEY) === rule) next++;
+      if (!atStartOrOpen.has(rule) && cellOf(table, next - 1, END) <= end) continue;
+      ranges.push({ table, firstRow: plainFrom, endRow: row });
+      add(rule, row, (plainFrom = next));
     }
+    ranges.push({ table, firstRow: plainFrom, endRow });
     for (const [rule, from] of open) {
       if (!chains.has(rule)) add(rule, 0, 0);
       chains.get(rule)!.openFrom = from;
@@ -82,7 +88,7 @@ export class Joiner {
       // An open rule takes in all the starts that it has read past, or each piece would read that far again.
       const until =
         chain.row < chain.endRow
-          ? Math.min(piece.end, cellOf(piece.table, chain.row, END) + stride)
+          ? Math.min(piece.end, lastEndWithin(stride, chain, piece.table))
           : Math.max(piece.end, this.reaches.get(rule) ?? 0);
       let result: FollowResult | undefined;
       do {
@@ -115,4 +121,10 @@ function settle(chain: Chain, { table, end }: ResolvedPiece, ranges: RowRange[])
   }
   chain.cursor = Math.max(chain.cursor, chain.openFrom);
   return chain.cursor >= end;
+}
+
+/** A row can stand for many matches, so only at the end of one can the cursor be known to agree. */
+function lastEndWithin(stride: number, { row, endRow }: Chain, table: HitTable): number {
+  const endOf = (later: number): number => cellOf(table, row + later, END);
+  return endOf(firstWhere({ length: endRow - row }, (_, later) => endOf(later) > endOf(0) + stride) - 1);
 }

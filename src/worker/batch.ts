@@ -36,6 +36,7 @@ import { pagedLoader } from './pages.js';
 import { resolveAll } from './piece.js';
 import { attempt, readerOf } from './readings.js';
 import { slotsOf, type InputSlot } from './slots.js';
+import { sweepThreshold } from './sweep.js';
 import { HitTableBuilder } from './table-builder.js';
 
 /** For a block, which cannot be cut, and for a small batch, whose hits may all lie in one encoded run. */
@@ -78,18 +79,22 @@ export async function searchBatch(
   const maxCandidates = canShrink ? tuning.maxCandidates : Infinity;
   const countsLines = pieces.some((piece) => piece.options.describes);
   const search = { set: matchers.set, tuning, anchorEnd, maxCandidates, countsLines };
+  const denseFrom = sweepThreshold(matchers.set, pieces, tuning);
   let found: Candidates | Crowded | Refused = NO_CANDIDATES;
   if (block || slots.length > 0) {
     found =
       text && textPlace === 'host'
-        ? finder.findOnHost({ ...search, text }, measures)
+        ? finder.findOnHost({ ...search, text, denseFrom }, measures)
         : await device!.find({ ...search, launch, memory, length, block, text: source }, measures, report);
   }
   measures.ms.read += source.readMs;
+  if (textPlace !== 'host') measures.isDense = measures.survivors > denseFrom(length);
+  const isSwept = textPlace === 'host' && measures.isDense === true;
+  if (isSwept) found = NO_CANDIDATES;
   if (found.type !== 'candidates') return { outcome: found, measures, report };
   const isSequential = matchers.set.regexes.some((rule) => rule.isSequential);
   const needsHost = (piece: Piece): boolean =>
-    isSequential || piece.encoding !== undefined || piece.options.layers.length > 0 || !isLast(piece);
+    isSwept || isSequential || piece.encoding !== undefined || piece.options.layers.length > 0 || !isLast(piece);
   // This stops the dispatch timeout. Where there is nothing to resolve, the answer itself comes at once.
   if (measures.survivors > 0 || pieces.some(needsHost)) onDispatched();
 
@@ -116,7 +121,7 @@ export async function searchBatch(
     const whole = stretch ? Haystack.over(read, readable, stretch) : new Haystack(load, readable.end, readable.isFinal);
     const segments = segmentsOf(candidates, origin, start, Math.max(end, trustedEnd));
     const haystack = new Haystack(load, readableEnd, isFinal);
-    const searched = { start, end, origin, trustedEnd, haystack, anchors, segments };
+    const searched = { start, end, origin, trustedEnd, haystack, anchors, segments, isSwept };
     const result = attempt(() => reader.checkOnce(() => resolveAll(piece, whole, searched, host, table)));
     if (table.isFull) throw new Overcrowded(2);
     return result;

@@ -17,6 +17,8 @@ export interface Search {
 export interface HostSearch extends Search {
   /** The batch with its padding: a whole number of segments, aligned to 4 bytes. */
   readonly text: Uint8Array;
+  /** With more candidates than this in so many bytes, the search gives up and sets `isDense`. */
+  readonly denseFrom?: (bytes: number) => number;
 }
 
 export interface Candidates {

@@ -1,5 +1,6 @@
 /** Runs one follow task in a worker, reading its input a stretch at a time. */
 import { MiB } from '../base/limits.js';
+import { isCounted } from '../protocol/piece.js';
 import { isUtf16 } from '../protocol/signatures.js';
 import type { SourceReader } from '../protocol/source.js';
 import {
@@ -15,6 +16,7 @@ import { follow } from './follow.js';
 import type { Matchers } from './matchers.js';
 import type { Reading } from './reading.js';
 import { attempt, byteReading, readerOf, utf16Readings, withUtf16Text, writerFor } from './readings.js';
+import { isUnfiltered } from './sweep.js';
 import { HitTableBuilder } from './table-builder.js';
 
 /** With a table this large it stops, and is asked to go on. */
@@ -29,8 +31,10 @@ export function runFollow({ piece, request }: FollowTask, matchers: Matchers, re
   /** The search has a haystack of its own, whose text may begin elsewhere than the filters'. */
   function run(reading: Reading, haystack: Haystack, asked: FollowRequest): FollowResult {
     const table = new HitTableBuilder(piece.options.describes, MAX_TABLE_BYTES);
+    if (isCounted(piece)) table.mergeRowsFrom(0);
     haystack.begin = reading.beginFor(asked.rule);
-    const progress = follow(asked, reading.end, haystack, matchers, writerFor(piece, reading, matchers, table));
+    const counts = isUnfiltered(set, asked.rule, piece.options.inlineAllow) ? table : undefined;
+    const progress = follow(asked, reading.end, haystack, matchers, writerFor(piece, reading, matchers, table), counts);
     return { type: 'followed', ...progress, hits: table.finish() };
   }
 
@@ -57,7 +61,7 @@ export function runFollow({ piece, request }: FollowTask, matchers: Matchers, re
     });
   }
 
-  const outcome = attempt(() => (isUtf16(piece) ? runInUtf16() : run(byteReading(piece, set, bytes), open(), request)));
+  const outcome = attempt(() => reader.checkOnce(() => (isUtf16(piece) ? runInUtf16() : run(byteReading(piece, set, bytes), open(), request))));
   const measures = noMeasures();
   measures.ms.resolve = performance.now() - startedAt;
   return { outcome, measures, report: emptyReport() };

@@ -10,6 +10,8 @@ import { TRAITS, type RuleSet } from '../rules/rule-set.js';
 const LONG_LITERAL = 64;
 /** How many times over the text may be compared before one pass of `literalSpans` is cheaper. */
 const MAX_PASSES = 16;
+/** With one of these, what stands beside a literal decides whether it matches. */
+export const EDGE_TRAITS: number = TRAITS.wholeWord | TRAITS.indicator;
 const [DASH, DOT, UNDERSCORE] = Buffer.from('-._');
 
 /** Where the literal's match from `start` ends, or -1. */
@@ -72,7 +74,7 @@ export function* literalSpans(
 }
 
 export function hasItsEdges(traits: number, haystack: Haystack, start: number, end: number): boolean {
-  if (!(traits & (TRAITS.wholeWord | TRAITS.indicator))) return true;
+  if (!(traits & EDGE_TRAITS)) return true;
   const before = start > 0 ? haystack.byteAt(start - 1) : -1;
   const after = haystack.peek(end);
   if (isWordByte(before) || isWordByte(after)) return false;
@@ -82,7 +84,7 @@ export function hasItsEdges(traits: number, haystack: Haystack, start: number, e
 }
 
 /** Has the bytes up to `wanted`, or all that are readable. */
-function stretchOf(haystack: Haystack, start: number, wanted: number): Stretch {
+export function stretchOf(haystack: Haystack, start: number, wanted: number): Stretch {
   const end = Math.min(wanted, haystack.readableEnd);
   const stretch = haystack.cover(start);
   return end <= stretch.end ? stretch : { bytes: haystack.slice(start, end), origin: start, start, end };

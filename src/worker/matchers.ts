@@ -7,6 +7,7 @@ import { Searcher } from '../regex/searcher.js';
 import { ruleAt, type RuleSet } from '../rules/rule-set.js';
 import { treeOf } from '../rules/rule.js';
 import { RuleFilter } from './filters/rule-filter.js';
+import { LiteralCounter } from './literal-counter.js';
 
 const MAX_MEMORY_BYTES = 128 * MiB;
 /** Filters grow while they are used, so they are weighed again after so many uses. */
@@ -19,20 +20,23 @@ export class Matchers {
   private latest: Searcher | undefined;
   private othersBytes = 0;
   private readonly filters = new Map<number, RuleFilter>();
+  private readonly counters = new Map<readonly number[], LiteralCounter>();
   private filterBytes = 0;
   private filterUses = 0;
 
   constructor(readonly set: RuleSet) {}
 
   get memoryBytes(): number {
-    return this.filterBytes + this.othersBytes + (this.latest?.memoryBytes ?? 0);
+    let bytes = this.filterBytes + this.othersBytes + (this.latest?.memoryBytes ?? 0);
+    for (const counter of this.counters.values()) bytes += counter.memoryBytes;
+    return bytes;
   }
 
   /** Ready for a new haystack. Use it only until the next call. */
   searcher(rule: number): Searcher {
     if (this.memoryBytes > MAX_MEMORY_BYTES) this.clear();
     let searcher = this.searchers.get(rule);
-    this.othersBytes = this.memoryBytes - this.filterBytes - (searcher?.memoryBytes ?? 0);
+    this.othersBytes += (this.latest?.memoryBytes ?? 0) - (searcher?.memoryBytes ?? 0);
     if (!searcher) {
       const tree = treeOf(ruleAt(this.set, rule));
       // The choice of anchor is deterministic, so this is the lead that the tables were built for.
@@ -43,6 +47,12 @@ export class Matchers {
     }
     searcher.begin();
     return (this.latest = searcher);
+  }
+
+  /** The same array of rules gives the same counter. */
+  literalCounter(rules: readonly number[]): LiteralCounter {
+    if (!this.counters.has(rules)) this.counters.set(rules, new LiteralCounter(this.set, rules));
+    return this.counters.get(rules)!;
   }
 
   /** Whether a rule that has only a `path` matches the name. */
@@ -61,6 +71,7 @@ export class Matchers {
   }
 
   clear(): void {
+    this.counters.clear();
     this.filters.clear();
     this.filterBytes = 0;
     this.searchers.clear();

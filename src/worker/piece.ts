@@ -1,5 +1,5 @@
 /** Finds everything that one piece of a batch gives: provisional hits in each reading, and then those that stand alone. */
-import { isLast, isWhole, type OpenRule, type Piece, type Rows } from '../protocol/piece.js';
+import { isCounted, isLast, isWhole, type OpenRule, type Piece, type Rows } from '../protocol/piece.js';
 import { isUtf16 } from '../protocol/signatures.js';
 import type { Haystack } from '../regex/haystack.js';
 import { LayerSearch } from './decoding/layers.js';
@@ -10,10 +10,15 @@ import type { SegmentCounts } from './locator.js';
 import type { Reading } from './reading.js';
 import { byteReading, utf16Readings, withUtf16Text, writerFor } from './readings.js';
 import { resolvePiece, type PieceToResolve } from './resolve.js';
+import { sweepPiece } from './sweep.js';
 import type { HitTableBuilder } from './table-builder.js';
 
 /** What the kernels found in a piece. */
-export type Searched = Omit<PieceToResolve, 'beginFor'> & { readonly segments: SegmentCounts };
+export type Searched = Omit<PieceToResolve, 'beginFor'> & {
+  readonly segments: SegmentCounts;
+  /** They gave up, since candidates are dense. */
+  readonly isSwept?: boolean;
+};
 
 export function resolveAll(
   piece: Piece,
@@ -24,6 +29,9 @@ export function resolveAll(
 ): Rows {
   const { matchers } = host;
   const { set } = matchers;
+  // Joining needs single matches only where a match of the piece before is likely to end.
+  const edgeEnd = piece.start === 0 ? 0 : piece.start + host.segmentBytes;
+  table.mergeRowsFrom(isCounted(piece) ? edgeEnd : Infinity);
 
   /** The last reading is the one that people would see. */
   function resolve(...readings: [Reading, Searched][]): Rows {
@@ -31,7 +39,11 @@ export function resolveAll(
     const open: OpenRule[] = [];
     const writers = readings.map(([reading, found]): HitWriter => {
       const writer = writerFor(piece, reading, matchers, table);
-      for (const [rule, from] of resolvePiece({ ...found, beginFor: reading.beginFor }, matchers, writer)) {
+      const toResolve = { ...found, beginFor: reading.beginFor };
+      const undecided = found.isSwept
+        ? sweepPiece(toResolve, piece.options, matchers, writer)
+        : resolvePiece(toResolve, matchers, writer);
+      for (const [rule, from] of undecided) {
         if (isWhole(piece)) {
           // No other piece has a say in a whole input, so the rule is followed at once.
           found.haystack.begin = reading.beginFor(rule);

@@ -86,19 +86,25 @@ function resolveLiteral(
   hits: MatchSink,
 ): void {
   const { origin } = piece;
-  let cursor = from;
   if (isCrowded(set, rule, pairs.length / 2, piece.end - from)) {
-    for (const [start, end] of literalSpans(set, rule, piece.haystack, from, piece.end)) {
-      if (hits.isFull) break;
-      if (start >= cursor) cursor = hits.add(rule, start, end);
-    }
+    sweepLiteral(piece, from, set, rule, hits);
     return;
   }
+  let cursor = from;
   for (let i = 0; i < pairs.length && !hits.isFull; i += 2) {
     const start = pairs[i]! + origin;
     if (start < cursor || start >= piece.end) continue;
     const end = literalEnd(set, rule, piece.haystack, start);
     if (end >= 0) cursor = hits.add(rule, start, end);
+  }
+}
+
+/** Takes a literal's matches in one pass, without candidates. */
+export function sweepLiteral(piece: PieceToResolve, from: number, set: RuleSet, rule: number, hits: MatchSink): void {
+  let cursor = from;
+  for (const [start, end] of literalSpans(set, rule, piece.haystack, from, piece.end)) {
+    if (hits.isFull) break;
+    if (start >= cursor) cursor = hits.add(rule, start, end);
   }
 }
 

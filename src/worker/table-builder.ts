@@ -1,8 +1,10 @@
 /** Writes a hit table, a row at a time. */
 import { MiB } from '../base/limits.js';
 import {
+  COUNT,
   COUNTED_WIDTH,
   DESCRIBED_WIDTH,
+  DROPPED,
   END,
   FLAGS,
   JSON_END,
@@ -32,6 +34,10 @@ export class HitTableBuilder {
   private textLength = 0;
   /** Where the last row begins. */
   private at = 0;
+  /** As `mergeRowsFrom` set it. */
+  mergeFrom = Infinity;
+  /** The key of the last row, if it may take more matches. */
+  private mergedKey = -1;
 
   constructor(
     describes: boolean,
@@ -49,7 +55,18 @@ export class HitTableBuilder {
     return this.byteLength > this.maxBytes;
   }
 
-  addRow(key: number, start: number, end: number, flags: number): void {
+  /** For a table without descriptions: of the rows to come, one that starts at `offset` or later takes in its rule's next matches. */
+  mergeRowsFrom(offset: number): void {
+    this.mergeFrom = offset;
+    this.mergedKey = -1;
+  }
+
+  isMerging(key: number): boolean {
+    return key === this.mergedKey;
+  }
+
+  addRow(key: number, start: number, end: number, flags: number, count = Number(flags !== DROPPED)): void {
+    if (this.isMerging(key) && this.merge(end, flags, count)) return;
     const at = (this.at = this.width * this.rowCount++);
     if (at + this.width > this.numbers.length || end >= 2 ** 31) this.makeRoom(at, end);
     const { numbers } = this;
@@ -57,7 +74,11 @@ export class HitTableBuilder {
     numbers[at + START] = start;
     numbers[at + END] = end;
     numbers[at + FLAGS] = flags;
-    if (this.width === COUNTED_WIDTH) return;
+    if (this.width === COUNTED_WIDTH) {
+      numbers[at + COUNT] = count;
+      this.mergedKey = start >= this.mergeFrom ? key : -1;
+      return;
+    }
     numbers[at + PLAIN_END] = 0;
     numbers[at + JSON_END] = numbers[at + TEXT_END] = this.textLength;
   }
@@ -96,6 +117,18 @@ export class HitTableBuilder {
       width,
       text: new Uint8Array(text.subarray(0, this.textLength)),
     };
+  }
+
+  private merge(end: number, flags: number, count: number): boolean {
+    const { at } = this;
+    const known = this.numbers[at + FLAGS]!;
+    if (flags !== known && flags !== DROPPED && known !== DROPPED) return false;
+    if (end >= 2 ** 31) this.makeRoom(at + this.width, end);
+    const { numbers } = this;
+    numbers[at + END] = end;
+    numbers[at + FLAGS] = known | flags;
+    numbers[at + COUNT]! += count;
+    return true;
   }
 
   private makeRoom(used: number, end: number): void {

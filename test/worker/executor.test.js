@@ -98,8 +98,8 @@ await t.test('a sequential rule is followed at once in a whole input, and left o
 await t.test('a batch whose tables pass tableBytes is crowded', async (t) => {
   const { batch, options } = executorFor(RULES);
   // A small batch is not held to the limit.
-  const piece = pieceOf('needle '.repeat(1000).padEnd(100 * KiB), options({ countOnly: true }));
-  const tableBytes = 1000 * 4 * hits.COUNTED_WIDTH;
+  const piece = pieceOf('needle '.repeat(1000).padEnd(100 * KiB), options());
+  const tableBytes = hits.byteLengthOf((await batch([[piece]])).scans[0].table);
   const crowded = await batch([[piece]], { tableBytes: tableBytes / 4 });
   t.equal(crowded.type, 'crowded');
   t.ok(crowded.excess > 1, 'more room would not do');

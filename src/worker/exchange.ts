@@ -2,7 +2,7 @@
  * Says where the GPU's owner finds a batch's bytes. It reads large ranges from their sources. The rest would take too
  * much of its one thread, so the worker reads them, and leaves them in its exchange file.
  */
-import { ftruncateSync, writeSync } from 'node:fs';
+import { ftruncate, writeSync } from 'node:fs';
 import { KiB, MiB } from '../base/limits.js';
 import type { Span } from '../protocol/hit.js';
 import type { Read, Upload } from '../protocol/owner.js';
@@ -17,7 +17,7 @@ const EXCHANGE_BYTES = 8 * MiB;
 /** Stays in the cache between reading and writing. */
 const CHUNK_BYTES = 256 * KiB;
 
-/** Emptied this soon, the file's bytes never reach the disk. */
+/** Emptied this soon, the file is seldom written to the disk. */
 const IDLE_MS = 1000;
 
 /** Fills `target` with the bytes from `position` on. */
@@ -63,7 +63,7 @@ export class Exchange {
       }
       yield { target, from, to: length, reads };
     } finally {
-      this.emptying = setTimeout(() => ftruncateSync(this.fd), IDLE_MS).unref();
+      this.emptying = setTimeout(() => ftruncate(this.fd, () => undefined), IDLE_MS).unref();
     }
   }
 

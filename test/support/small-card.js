@@ -1,0 +1,25 @@
+// Loaded into a GPU's owner with `--import`: its card reports that it is full past CARD_BYTES.
+if (process.argv[1]?.endsWith('owner.js')) {
+  const { GPUBuffer, GPUDevice } = (await import('webgpu')).globals;
+  const { createBuffer, popErrorScope } = GPUDevice.prototype;
+  const { destroy } = GPUBuffer.prototype;
+  const held = new Set();
+  let isFull = false;
+
+  GPUDevice.prototype.createBuffer = function (descriptor) {
+    const buffer = createBuffer.call(this, descriptor);
+    const bytes = [...held].reduce((total, { size }) => total + size, buffer.size);
+    isFull = bytes > Number(process.env.CARD_BYTES);
+    if (!isFull) held.add(buffer);
+    return buffer;
+  };
+  GPUDevice.prototype.popErrorScope = function () {
+    const error = isFull ? { message: 'out of memory' } : null;
+    isFull = false;
+    return popErrorScope.call(this).then((own) => own ?? error);
+  };
+  GPUBuffer.prototype.destroy = function () {
+    held.delete(this);
+    destroy.call(this);
+  };
+}

@@ -87,6 +87,12 @@ export interface LinkItem {
 
 export type ScanItem = Input | Files | SkipItem | LinkItem;
 
+/** What an archive holds, in the archive's place. The inputs after it need not wait until it is unpacked. */
+export interface Members {
+  readonly type: 'members';
+  readonly items: AsyncIterable<Input | SkipItem>;
+}
+
 export function skipItem(input: string, code: Skip['code'], message: string): SkipItem {
   return { type: 'skip', skip: { input, code, message } };
 }

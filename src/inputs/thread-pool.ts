@@ -20,12 +20,21 @@ export interface Listener {
   onEnd(error: Error | undefined, listings?: readonly Listing[]): void;
 }
 
+/** The documents that one scan has had read. */
+export interface DocumentSeries {
+  count: number;
+}
+
+/** So many small ones are read in the time that another reading process takes to start. */
+const FEW_DOCUMENTS = 32;
+
 const threads = new Set<Thread>();
 let taskCount = 0;
 
 class Thread {
   isReady = false;
   readonly listeners = new Map<number, Listener>();
+  readonly documents = new Map<number, DocumentSeries>();
   private readonly worker = new Worker(new URL('./thread/main.js', import.meta.url), {
     resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
   });
@@ -44,10 +53,11 @@ class Thread {
     threads.add(this);
   }
 
-  start(task: Task, listener: Listener): (message: ToExtractor) => void {
+  start(task: Task, listener: Listener, series?: DocumentSeries): (message: ToExtractor) => void {
     const id = taskCount++;
     this.worker.postMessage({ type: 'start', id, task } satisfies ToThread);
     this.listeners.set(id, listener);
+    if (series) this.documents.set(id, series);
     this.worker.ref();
     return (message) => this.worker.postMessage({ type: 'continue', id, message } satisfies ToThread);
   }
@@ -62,6 +72,7 @@ class Thread {
       return;
     }
     this.listeners.delete(id);
+    this.documents.delete(id);
     if (this.listeners.size === 0) {
       this.worker.unref();
       this.idleTimer.refresh();
@@ -83,13 +94,24 @@ export function addThread(): void {
   if (threads.size < MAX_THREADS) new Thread();
 }
 
-/** A long task is worth a thread of its own. A short one goes to a thread that is running, rather than wait for one. */
-export function startTask(task: Task, length: 'short' | 'long', listener: Listener): (message: ToExtractor) => void {
+/**
+ * A long task is worth a thread of its own. A short one goes to a thread that is running, rather than wait for one.
+ * A document goes to the first thread that is free of others, since that one is likely to have a reading process.
+ */
+export function startTask(
+  task: Task,
+  length: 'short' | 'long',
+  listener: Listener,
+  series?: DocumentSeries,
+): (message: ToExtractor) => void {
+  const ownSeries = series && series.count++ < FEW_DOCUMENTS && length === 'short' ? series : undefined;
+  const loadOf = ({ listeners, documents }: Thread): number =>
+    series ? [...documents.values()].filter((other) => other !== ownSeries).length : listeners.size;
   const all = [...threads];
-  if (all.length === 0 || (length === 'long' && all.every(({ listeners }) => listeners.size > 0))) addThread();
+  if (all.length === 0 || (length === 'long' && all.every((thread) => loadOf(thread) > 0))) addThread();
   const ready = length === 'short' ? all.filter(({ isReady }) => isReady) : [];
-  const choice = (ready.length > 0 ? ready : [...threads]).reduce((best, thread) =>
-    thread.listeners.size < best.listeners.size ? thread : best,
-  );
-  return choice.start(task, listener);
+  const choices = ready.length > 0 ? ready : [...threads];
+  return choices
+    .reduce((best, thread) => (loadOf(thread) < loadOf(best) ? thread : best))
+    .start(task, listener, series);
 }

@@ -1,6 +1,14 @@
 /** What waits in a scan's window, in input order, and the choice of what goes into the next batch. */
 import { MiB } from '../base/limits.js';
-import { inputAt, type Files, type Input, type LinkItem, type ScanItem, type SkipItem } from '../inputs/input.js';
+import {
+  inputAt,
+  type Files,
+  type Input,
+  type LinkItem,
+  type Members,
+  type ScanItem,
+  type SkipItem,
+} from '../inputs/input.js';
 import type { Block, FilesPlacement, Placement } from '../inputs/placement.js';
 import { fileCountOf, sizeAt, sliceList } from '../protocol/file-list.js';
 import type { HitTable } from '../protocol/hit-table.js';
@@ -31,7 +39,7 @@ export interface FilesEntry extends Work {
 }
 
 export type WorkEntry = RangeEntry | FilesEntry;
-export type Entry = WorkEntry | SkipItem | LinkItem;
+export type Entry = WorkEntry | SkipItem | LinkItem | Members;
 
 export function isWork(entry: Entry): entry is WorkEntry {
   return entry.type === 'range' || entry.type === 'files';
@@ -42,10 +50,13 @@ const MAX_INPUTS_PER_BATCH = 2048;
 const MAX_UNCUT_BYTES = MiB;
 /** So many files in a list take about the memory of one entry. */
 const FILES_PER_ENTRY = 4;
+const ENTRIES_PER_ARCHIVE = 8;
 
 export class Entries {
   readonly list: Entry[] = [];
   private fileCount = 0;
+  private archiveCount = 0;
+  private lastPlace = 0;
   private hasBlocks = false;
 
   constructor(
@@ -56,22 +67,25 @@ export class Entries {
 
   /** The memory that they take, counted in entries. */
   get size(): number {
-    return this.list.length + this.fileCount / FILES_PER_ENTRY;
+    return this.list.length + this.fileCount / FILES_PER_ENTRY + this.archiveCount * ENTRIES_PER_ARCHIVE;
   }
 
-  /** An input is scanned from `from` on. */
-  add(item: ScanItem, from = 0): void {
-    if (item.type === 'skip' || item.type === 'link') {
-      this.list.push(item);
+  /** An input is scanned from `from` on. One of an archive's `members` goes just before their entry. */
+  add(item: ScanItem | Members, from = 0, members?: Members): void {
+    const put = (entry: Entry): unknown =>
+      members ? this.list.splice(this.placeOf(members), 0, entry) : this.list.push(entry);
+    if (item.type === 'members') this.archiveCount++;
+    if (item.type === 'skip' || item.type === 'link' || item.type === 'members') {
+      put(item);
     } else if (item.type === 'files') {
-      this.list.push({ type: 'files', files: item, placement: item.placement });
+      put({ type: 'files', files: item, placement: item.placement });
       this.fileCount += fileCountOf(item.list);
       this.hasBlocks ||= item.placement !== undefined;
     } else {
       for (const placement of item.placements ?? [undefined]) {
         const { start = 0, end = Infinity } = placement ?? {};
         if (from > 0 && end <= from) continue;
-        this.list.push({
+        put({
           type: 'range',
           input: item,
           start: Math.max(start, from),
@@ -81,6 +95,12 @@ export class Entries {
       }
       this.hasBlocks ||= item.placements !== undefined;
     }
+  }
+
+  /** All of them have been added. */
+  remove(members: Members): void {
+    this.list.splice(this.placeOf(members), 1);
+    this.archiveCount--;
   }
 
   shift(count: number): Entry[] {
@@ -105,7 +125,8 @@ export class Entries {
       }
       const piece =
         entry.type === 'files' ? this.cutFiles(i, entry, room, places) : this.cutRange(i, entry, room, wholeInputsOnly);
-      if (!piece) break;
+      if (!piece && wholeInputsOnly) break;
+      if (!piece) continue;
       entry.piece = piece;
       taken.push(entry);
       room -= costOf([piece], this.tuning);
@@ -144,6 +165,12 @@ export class Entries {
           : cutter.cut(entry.input, entry.start, entry.end);
     }
     return taken;
+  }
+
+  /** It is usually one further on than last time. */
+  private placeOf(members: Members): number {
+    if (this.list[++this.lastPlace] !== members) this.lastPlace = this.list.indexOf(members);
+    return this.lastPlace;
   }
 
   private cutRange(index: number, entry: RangeEntry, room: number, mustBeWhole: boolean): Piece | undefined {

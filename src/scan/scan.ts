@@ -5,7 +5,7 @@ import { unlessAborted } from '../base/abort.js';
 import { ServiceError, toProblem } from '../base/errors.js';
 import { firstWhere } from '../base/search.js';
 import type { Queue } from '../dispatch/queue.js';
-import { inputAt, skipItem, type Input, type Inputs } from '../inputs/input.js';
+import { inputAt, skipItem, type Input, type Members, type ScanItem } from '../inputs/input.js';
 import { fileCountOf } from '../protocol/file-list.js';
 import { memoryOf, type HitTable, type RowRange } from '../protocol/hit-table.js';
 import type { Span } from '../protocol/hit.js';
@@ -49,7 +49,7 @@ export interface ScanPlan extends WindowOptions {
   readonly setName: string;
   readonly backend: 'gpu' | 'cpu';
   readonly rendering: RenderPlan;
-  readonly inputs: Inputs;
+  readonly inputs: AsyncIterable<ScanItem | Members>;
   /** Telemetry is then left out, since a job does not store it. */
   readonly checkpoints?: Checkpoints | undefined;
   readonly onEnd: (summary: Summary) => void;
@@ -200,7 +200,7 @@ export class Scan {
   }
 
   /** The inputs without the members that a job had done before it was interrupted. */
-  private async *remainingAfter({ input: top, resume }: ScanPosition): Inputs {
+  private async *remainingAfter({ input: top, resume }: ScanPosition): ScanPlan['inputs'] {
     let member = 0;
     for await (const item of this.plan.inputs) {
       const origin = item.type === 'input' && member <= resume.member ? (item.origin ?? item) : undefined;

@@ -22,7 +22,7 @@ import { deadlineOf, matchOptionsOf, type ScanOptions } from './options.js';
 import type { Checkpoints } from './position.js';
 import { QUICK_PATIENCE_MS, QuickScan, type QuickPlan, type QuickResult } from './quick-scan.js';
 import { RenderPool } from './render-pool.js';
-import { Scan } from './scan.js';
+import { Scan, type ScanPlan } from './scan.js';
 
 export interface ScanRequest {
   readonly set: RuleSet;
@@ -98,8 +98,12 @@ export class Scanner {
       wantsPacked: set.hasByteRules,
       isExcluded: plan.isExcluded,
     };
+    // A job that goes on within an archive counts its members as they come.
+    const resumed = checkpoints?.from?.input;
+    const mayWait = ({ name, index }: Input): boolean => name !== resumed?.name || index !== resumed.index;
     // Begun when the scan first reads, by which time it has its signal.
-    const unpacked = (): Inputs => this.unpacker.unpack(inputs, { ...unpacking, signal: scan.signal });
+    const unpacked = (): ScanPlan['inputs'] =>
+      this.unpacker.unpack(inputs, { ...unpacking, signal: scan.signal }, mayWait);
     const scan: Scan = new Scan(
       this.queue,
       this.renderers,

@@ -7,7 +7,7 @@ import { MiB } from '../base/limits.js';
 import { BatchHistory } from '../dispatch/batch-history.js';
 import type { Queue } from '../dispatch/queue.js';
 import type { QueuedScan, Taken, TakenBlock } from '../dispatch/queued-scan.js';
-import type { Input, Inputs } from '../inputs/input.js';
+import type { Input, Members, ScanItem } from '../inputs/input.js';
 import type { Block, FilesPlacement, Placement } from '../inputs/placement.js';
 import { byteLengthOf, type HitTable } from '../protocol/hit-table.js';
 import { costOf, isLast, type MatchOptions } from '../protocol/piece.js';
@@ -37,15 +37,23 @@ const MAX_WAITING_TABLE_BYTES = 24 * MiB;
 /** A group's tables are freed together, so it must be well below that. */
 const GROUP_TABLE_BYTES = 2 * MiB;
 
+/** The ended uploads or members that have not been joined, and their bytes. */
+interface Held {
+  readonly inputs: Set<Input>;
+  bytes: number;
+}
+
 export class ScanWindow implements QueuedScan {
   readonly history: BatchHistory;
   private readonly cutter: Cutter;
   private readonly entries: Entries;
   private readonly batches: BatchTelemetry[] = [];
   private readonly open = new Set<Input>();
-  /** The ended uploads that have not been joined, and their bytes. */
-  private readonly held = new Set<Input>();
-  private heldBytes = 0;
+  private readonly held: Held = { inputs: new Set(), bytes: 0 };
+  /** Apart, since what lies behind an archive cannot make room before its members have. */
+  private readonly heldMembers: Held = { inputs: new Set(), bytes: 0 };
+  /** Archives are admitted one after the other, beside the inputs that follow them. */
+  private lastArchive = Promise.resolve();
   /** Each table counts until the last entry that has rows in it is joined. */
   private readonly tableBytesOf = new Map<Entry, number>();
   private tableBytes = 0;
@@ -85,9 +93,15 @@ export class ScanWindow implements QueuedScan {
   }
 
   /** A group's bytes are given up when the next is asked for. Each input is scanned from `startOf` it on. */
-  async *groups(inputs: Inputs, startOf: (input: Input) => number): AsyncGenerator<Group> {
+  async *groups(inputs: AsyncIterable<ScanItem | Members>, startOf: (input: Input) => number): AsyncGenerator<Group> {
     const { list } = this.entries;
-    this.admit(inputs, startOf).catch((error: unknown) => this.control.abort(error));
+    this.admit(inputs, startOf).then(
+      () => {
+        this.hasAllInputs = true;
+        this.notify();
+      },
+      (error: unknown) => this.fail(error),
+    );
     try {
       for (;;) {
         await this.until(() => (list[0] ? this.isReady(list[0]) : this.hasAllInputs) || this.batches.length > 0);
@@ -147,13 +161,21 @@ export class ScanWindow implements QueuedScan {
     return { ...this.takenOf(entries), block: entries[0]!.placement!.block, places };
   }
 
-  /** How many entries may be taken. The head is let through when results pile up, since only joining it makes room. */
+  /** How many entries may be taken. When results pile up, only those ahead of them are, since joining alone makes room. */
   private get depth(): number {
     if (this.signal.aborted || this.isPaused) return 0;
-    return this.tableBytes > MAX_WAITING_TABLE_BYTES ? 1 : Infinity;
+    if (this.tableBytes <= MAX_WAITING_TABLE_BYTES) return Infinity;
+    let bytes = 0;
+    const { list } = this.entries;
+    const pileEnd = list.findIndex((entry) => (bytes += this.tableBytesOf.get(entry) ?? 0) > GROUP_TABLE_BYTES);
+    // Some of the pile may be in the group that is being joined.
+    return Math.max(1, pileEnd);
   }
 
-  private readonly hasRoom = (): boolean => this.entries.size < MAX_ENTRIES && this.heldBytes <= this.options.readAhead;
+  private hasRoom(members?: Members): boolean {
+    const { inputs, bytes } = members ? this.heldMembers : this.held;
+    return (members ? inputs.size : this.entries.size) < MAX_ENTRIES && bytes <= this.options.readAhead;
+  }
 
   private takenOf(entries: readonly WorkEntry[]): Taken {
     return {
@@ -207,24 +229,39 @@ export class ScanWindow implements QueuedScan {
     return count;
   }
 
-  private async admit(inputs: Inputs, startOf: (input: Input) => number): Promise<void> {
+  /** With `members`, the items are theirs. */
+  private async admit(
+    items: AsyncIterable<ScanItem | Members>,
+    startOf: (input: Input) => number,
+    members?: Members,
+  ): Promise<void> {
+    const { list } = this.entries;
+    const held = members ? this.heldMembers : this.held;
     let previous: Input | undefined;
-    for await (const item of inputs) {
+    const holdPrevious = (): void => {
+      if (!previous?.content.isHeld || !this.open.has(previous)) return;
+      held.inputs.add(previous);
+      held.bytes += previous.content.length;
+    };
+    for await (const item of items) {
       // An upload has ended by the time the next input comes.
-      if (previous?.content.isHeld && this.open.has(previous)) {
-        this.held.add(previous);
-        this.heldBytes += previous.content.length;
-      }
+      holdPrevious();
       previous = item.type === 'input' ? item : undefined;
       if (previous) this.watch(previous);
-      const wasEmpty = this.entries.list.length === 0;
-      this.entries.add(item, previous && startOf(previous));
+      const isFirst = list[0] === members;
+      this.entries.add(item, previous && startOf(previous), members);
+      if (item.type === 'members')
+        this.lastArchive = this.lastArchive
+          .then(() => this.admit(item.items, startOf, item))
+          .catch((error: unknown) => this.fail(error));
       // Behind a piece that is still to run, nobody who waits has anything to learn.
-      if (wasEmpty || item.type === 'skip' || item.type === 'link') this.notify();
+      if (isFirst || item.type === 'skip' || item.type === 'link') this.notify();
       else if (!this.signal.aborted) this.queue.offer(this);
-      if (!this.hasRoom() || this.signal.aborted) await this.until(this.hasRoom);
+      if (!this.hasRoom(members) || this.signal.aborted) await this.until(() => this.hasRoom(members));
     }
-    this.hasAllInputs = true;
+    if (!members) return;
+    holdPrevious();
+    this.entries.remove(members);
     this.notify();
   }
 
@@ -245,7 +282,7 @@ export class ScanWindow implements QueuedScan {
       input.content.release(this.cutter.firstNeededFor(piece!.end));
       return;
     }
-    if (this.held.delete(input)) this.heldBytes -= input.content.length;
+    for (const held of [this.held, this.heldMembers]) if (held.inputs.delete(input)) held.bytes -= input.content.length;
     this.open.delete(input);
     input.content.close();
   }
@@ -257,5 +294,5 @@ export class ScanWindow implements QueuedScan {
 }
 
 function isFinished(entry: Entry): boolean {
-  return !isWork(entry) || (entry.result !== undefined && entry.result.type !== 'wanting');
+  return isWork(entry) ? entry.result !== undefined && entry.result.type !== 'wanting' : entry.type !== 'members';
 }

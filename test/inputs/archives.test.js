@@ -256,3 +256,37 @@ await t.test('Content-Encoding: gzip', async (t) => {
   t.equal((await server.upload('token', twoMembers.subarray(0, -1), { ...GZIP, ...NDJSON })).summary.status, 'failed');
   await spoolEmpties(t, server);
 });
+
+await t.test('files are scanned while an archive before them waits, and hits keep their order', async (t) => {
+  const folder = join(root, 'waiting');
+  mkdirSync(folder);
+  const members = Array.from({ length: 300 }, (_, i) => `m${i}`);
+  writeFileSync(join(folder, 'a'), gzipSync(TOKEN));
+  writeFileSync(join(folder, 'b'), TOKEN);
+  writeFileSync(join(folder, 'c'), tarOf(...members.map((name) => tarEntry(name, bytesOf(TOKEN, noise(20 * KiB))))));
+  writeFileSync(join(folder, 'd'), TOKEN);
+  const { spool, queue } = server.service;
+  let scannedBytes = 0;
+  queue.on('batch', ({ bytes }) => (scannedBytes += bytes));
+  const request = { ruleset: 'token', inputs: [{ path: folder, name: '' }] };
+  async function whileStalled(begin) {
+    let resume;
+    Object.defineProperty(spool, 'writable', { configurable: true, value: new Promise((done) => (resume = done)) });
+    scannedBytes = 0;
+    const begun = begin();
+    await eventually(() => scannedBytes === 2 * TOKEN.length);
+    delete spool.writable;
+    return { begun, resume };
+  }
+
+  const whole = await whileStalled(() => server.call('POST', '/v1/scan', request));
+  whole.resume();
+  t.same(placesOf(await whole.begun), ['a@0', 'b@0', ...members.map((name) => `c!${name}@0`), 'd@0']);
+
+  const left = await whileStalled(() =>
+    server.open('POST', '/v1/scan', { 'content-type': 'application/json' }).request.end(JSON.stringify(request)),
+  );
+  left.begun.on('error', () => {}).destroy();
+  await spoolEmpties(t, server);
+  left.resume();
+});

@@ -9,7 +9,7 @@ import type { FromExtractor, MemberBytes, MemberStart, ToExtractor, Window } fro
 import { skipFor, withEncoding } from '../formats/unsupported.js';
 import type { Content, Input, SkipItem, UnpackOptions } from '../input.js';
 import type { Spool } from '../spool/spool.js';
-import { startTask, type Listener } from '../thread-pool.js';
+import { startTask, type DocumentSeries, type Listener } from '../thread-pool.js';
 import { Member, type BlockOwner } from './member.js';
 import { SkipList } from './skip-list.js';
 import { AHEAD_BYTES_PER_INPUT, type Borrower, type SpoolBlocks } from './spool-blocks.js';
@@ -20,9 +20,10 @@ const SCANT_LOAN = 2;
 const SMALL_INPUT_BYTES = 64 * KiB;
 /** The thread is shown this much of an upload at a time, and what it has read is given up. */
 const WINDOW_BYTES = 4 * MiB;
+/** These need a reading process. */
+const DOCUMENTS: readonly ArchiveFormat[] = ['pdf', 'parquet', 'mail', 'mbox'];
 
 export class Unpacking implements Listener, Borrower, BlockOwner {
-  readonly type = 'unpacking';
   readonly spool: Spool;
   /** Resolves when the thread has let go of the input and the spool. */
   readonly settled: Promise<void>;
@@ -47,6 +48,7 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     format: ArchiveFormat,
     private readonly options: UnpackOptions,
     private readonly blocks: SpoolBlocks,
+    documents: DocumentSeries,
   ) {
     const { name, content, formats = FORMATS } = origin;
     const { spool, limits } = blocks.context;
@@ -59,7 +61,13 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     const hasExclusions = options.isExcluded !== undefined;
     const task = { name, format, formats, window, limits, spoolFds: spool.fds, packedFromDepth, hasExclusions };
     const isSmall = content.ended && content.length <= SMALL_INPUT_BYTES;
-    this.send = startTask({ type: 'unpack', ...task }, isSmall ? 'short' : 'long', this);
+    const length = isSmall ? 'short' : 'long';
+    this.send = startTask(
+      { type: 'unpack', ...task },
+      length,
+      this,
+      DOCUMENTS.includes(format) ? documents : undefined,
+    );
     content.onChange = () => this.answerNeed();
     blocks.borrowers.add(this);
     this.topUp();

@@ -37,6 +37,8 @@ export interface StepRequest extends Step {
   readonly quota: number;
   /** That of an earlier listing, which is not sent again if it still holds. */
   readonly digest: string | undefined;
+  /** A quicker way to tell, from the last time that it held. */
+  readonly snapshot: Uint8Array | undefined;
 }
 
 export interface ListTask {
@@ -54,7 +56,7 @@ export type ListedPath =
   | { readonly type: 'step'; readonly path: string; readonly children?: string };
 
 export type Listing =
-  | { readonly type: 'unchanged' }
+  | { readonly type: 'unchanged'; readonly snapshot?: Uint8Array | undefined }
   | { readonly type: 'new'; readonly found: readonly ListedPath[]; readonly digest: string };
 
 /** How many children a step takes past its quota, and the most that it leaves to any one other step. */

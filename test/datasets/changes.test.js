@@ -1,5 +1,5 @@
 // What a dataset keeps between scans, and how little a change or an added input costs.
-import { mkdirSync, realpathSync, renameSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import { mkdirSync, realpathSync, renameSync, rmSync, statSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
@@ -33,6 +33,7 @@ for (let i = 0; i < 3000; i++) write(i < 700 ? `wide/${i}` : `${i % 9}/${i % 70}
 write('4/large', Buffer.alloc(100_000));
 write('../beside/file', 'text');
 mkdirSync(at('5/empty'));
+utimesSync(at('1/3'), 1e9, 1e9);
 symlinkSync('../../beside', at('6/folder-link'));
 symlinkSync('../../beside/file', at('6/file-link'));
 symlinkSync('../../later', at('6/broken-link'));
@@ -63,6 +64,11 @@ await t.test('a walk with a memory finds what a fresh one finds, and keeps the r
     'text that becomes an archive': () => write('wide/350', gzipSync('text')),
     'a new file in a wide folder': () => write('wide/0a', 'new'),
     'a new file in an empty folder': () => write('5/empty/new', 'new'),
+    'a new file in a folder whose mtime is put back': () => {
+      const { atime, mtime } = statSync(at('1/3'));
+      write('1/3/new', 'new');
+      utimesSync(at('1/3'), atime, mtime);
+    },
     'a removed file': () => rmSync(at('8/10/710')),
     'a renamed folder': () => renameSync(at('7/1'), at('7/moved')),
     "an edit to a link's target": () => write('../beside/file', 'TEXT'),
@@ -74,6 +80,8 @@ await t.test('a walk with a memory finds what a fresh one finds, and keeps the r
     },
   };
   for (const [title, change] of Object.entries(changes)) {
+    // After this walk, the next can take each folder's times for its children.
+    await all(walk(roots, top, 'top', 0, { memory }));
     change();
     await sleep(SETTLE_MS);
     const found = await all(walk(roots, top, 'top', 0, { memory }));

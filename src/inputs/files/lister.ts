@@ -31,6 +31,7 @@ export interface ListedBranch {
   readonly branch: Branch;
   readonly quota: number;
   readonly digest: string;
+  snapshot?: Uint8Array;
   readonly pathCount: number;
   readonly items: readonly WalkItem[];
 }
@@ -127,7 +128,14 @@ export class Lister {
   private ask(requests: BranchRequest[]): void {
     const quota = Math.min(MAX_QUOTA, Math.max(STEP_CHILDREN, this.pathCount / 2));
     const steps = requests.map(({ branch: { folder, children, isDeep }, earlier }) => {
-      return { folder, children, isDeep, quota: earlier?.quota ?? quota, digest: earlier?.digest };
+      return {
+        folder,
+        children,
+        isDeep,
+        quota: earlier?.quota ?? quota,
+        digest: earlier?.digest,
+        snapshot: earlier?.snapshot,
+      };
     });
     for (const request of requests) request.state = 'asked';
     this.tasks++;
@@ -151,6 +159,7 @@ export class Lister {
     if (request.state === 'dropped') return;
     if (listing.type === 'unchanged') {
       request.listed = earlier!;
+      if (listing.snapshot) request.listed.snapshot = listing.snapshot;
       return;
     }
     const { found, digest } = listing;

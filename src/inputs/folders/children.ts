@@ -39,7 +39,7 @@ function entriesOf(prefix: string): { name: string; type: Dirent | Stats | undef
   }
 }
 
-function examine(path: string, isLink: boolean): PathInfo {
+export function examine(path: string, isLink: boolean): PathInfo {
   try {
     const now = Date.now();
     const target = realpathSync.native(toPath(path), 'latin1');

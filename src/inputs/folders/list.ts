@@ -16,6 +16,7 @@ import { HEAD_BYTES, signatureOf } from '../formats/signature.js';
 import { mayHideZip, TAIL_BYTES } from '../formats/zip-tail.js';
 import { childrenOf, fileInfoOf, isFolder, mayBeUnsized, withSeparator } from './children.js';
 import { holdFolder, toPath, type HeldFolder } from './exact.js';
+import { isUnchanged, SnapshotWriter } from './snapshot.js';
 
 /** The folders that are left in a step's own folder are shared out over this many steps. Those further down seldom hold as much. */
 const SHARES = 4;
@@ -34,9 +35,13 @@ const tail = Buffer.alloc(TAIL_BYTES);
 
 export function list({ steps, hidden }: ListTask): Listing[] {
   return steps.map((step): Listing => {
-    if (step.digest && digestOf(new StepLister(step, hidden, 'check').run()) === step.digest)
-      return { type: 'unchanged' };
-    const found = new StepLister(step, hidden, 'open').run();
+    if (step.snapshot && isUnchanged(step.snapshot, hidden)) return { type: 'unchanged' };
+    if (step.digest) {
+      const writer = new SnapshotWriter();
+      if (digestOf(new StepLister(step, hidden, writer).run()) === step.digest)
+        return { type: 'unchanged', snapshot: writer.take(hidden) };
+    }
+    const found = new StepLister(step, hidden).run();
     const digest = digestOf(found);
     return digest === step.digest ? { type: 'unchanged' } : { type: 'new', found, digest };
   });
@@ -60,11 +65,11 @@ class StepLister {
   private readonly began = Date.now();
   private quota: number;
 
-  /** A `check` opens no file and holds no folder: it only tells whether anything has changed. */
+  /** With a `snapshot` to write, it opens no file and holds no folder: it only tells whether anything has changed. */
   constructor(
     private readonly step: StepRequest,
     private readonly hidden: readonly string[],
-    private readonly mode: 'open' | 'check',
+    private readonly snapshot?: SnapshotWriter,
   ) {
     this.prefix = withSeparator(step.folder);
     this.quota = step.isDeep ? step.quota : 0;
@@ -82,10 +87,17 @@ class StepLister {
     const path = this.prefix + folder;
     let held: HeldFolder | undefined;
     try {
-      if (this.mode === 'open') held = holdFolder(path);
-      else if (STALE_FILE_SYSTEMS.has(statfsSync(toPath(path)).type)) throw new Error('its files must be opened');
+      if (this.snapshot) {
+        const { type } = statfsSync(toPath(path));
+        if (STALE_FILE_SYSTEMS.has(type)) throw new Error('its files must be opened');
+        this.snapshot.addFolder(path, type);
+      } else held = holdFolder(path);
       const prefix = held?.prefix ?? path;
-      this.visit(folder, prefix, only ?? childrenOf(path, prefix, this.hidden));
+      const children = only ?? childrenOf(path, prefix, this.hidden);
+      if (!only)
+        for (const child of children)
+          if (typeof child !== 'string') this.snapshot?.addOther(path + child.name, child.info);
+      this.visit(folder, prefix, children);
     } catch (error) {
       this.addUnreadable(folder.slice(0, -1), error);
     } finally {
@@ -121,9 +133,10 @@ class StepLister {
   private inspect(path: string, heldPath: string): void {
     let fd: number | undefined;
     try {
-      if (this.mode === 'open') fd = openSync(toPath(heldPath), OPEN_FLAGS);
+      if (!this.snapshot) fd = openSync(toPath(heldPath), OPEN_FLAGS);
       const stats = fd === undefined ? lstatSync(toPath(heldPath)) : fstatSync(fd);
       const { size, ino } = stats;
+      this.snapshot?.add(heldPath, stats);
       if (!stats.isFile()) this.add({ type: 'other', path, info: { type: 'special' } });
       else if (fd !== undefined && mayBeUnsized(stats) && (size > 0 || readSync(fd, head, 0, 1, 0) > 0))
         this.add({ type: 'other', path, info: fileInfoOf(this.prefix + path, stats, this.began) });
@@ -137,6 +150,7 @@ class StepLister {
   }
 
   private addUnreadable(path: string, error: unknown): void {
+    this.snapshot?.spoil();
     this.add({ type: 'other', path, info: { type: 'unreadable', message: describeFileError(error) } });
   }
 

@@ -48,7 +48,7 @@ export function demandOf(
     work.roundUp(Math.min(Math.ceil(SPARE_ROOM * rate * Math.max(bytes, 1)), bytes > 1 ? most : Infinity));
   const usual = (most: number, bytesPerSlot: number): number =>
     Math.min(most, Math.max(MIN_SLOTS, work.roundUp(bytes / bytesPerSlot)));
-  const frontierSlots = slotsFor(rates.frontier, work.FRONTIER_RATIO * tuning.maxCandidates);
+  const frontierSlots = slotsFor(rates.frontier, work.mostFrontier(tuning.maxCandidates, block?.length));
   const ringSlots = slotsFor(rates.survivors, tuning.maxCandidates);
   return {
     bytes,

@@ -1,18 +1,19 @@
 /** Serves the workers' requests, many at once, so that reading, the link and the kernels all stay busy. */
-import { KiB } from '../base/limits.js';
+import { KiB, MiB } from '../base/limits.js';
 import { OPS_PER_BYTE } from '../protocol/launch.js';
 import type { Found, KernelRun, SearchAnswer, SearchRequest, SetShape } from '../protocol/owner.js';
 import type { DeviceInfo, Refused } from '../protocol/worker.js';
 import { Buffers, type Bound } from './buffers.js';
 import { OutOfMemory } from './device.js';
 import type { Compiled, Kernels } from './kernels.js';
+import { variantName } from './programs.js';
 import { Runner } from './run.js';
 import { Staging } from './staging.js';
 
 const TRIAL_ROUNDS = 3;
 
-/** A software adapter is timed on the start of a batch only. */
-const SOFTWARE_TRIAL_BYTES = 128 * KiB;
+/** Kernels are timed on the start of a batch. */
+const TRIAL_BYTES = { hardware: 32 * MiB, software: 128 * KiB };
 
 export class Searches {
   private readonly buffers: Buffers;
@@ -20,6 +21,8 @@ export class Searches {
   private readonly runner: Runner;
   /** By worker, which has one request at a time. It can end while that is still under way. */
   private readonly running = new Map<number, { block: string | undefined; answer: Promise<unknown> }>();
+  /** All the batches of a set that are under way ask for its trial, and share one. */
+  private readonly trials = new Map<string, Promise<boolean>>();
 
   constructor(
     device: GPUDevice,
@@ -93,7 +96,10 @@ export class Searches {
     const special = wantsSpecial ? await kernels.special(launch, shape, launch.special === 'wait') : undefined;
     const locate = run.countsLines ? await kernels.locate() : undefined;
     if (special && launch.special === 'time') {
-      report.isSpecialFaster = await this.isFaster(special, await kernels.generic(launch), run, shape, bound);
+      const key = `${variantName(launch)}/${shape.digest}`;
+      const generic = await kernels.generic(launch);
+      if (!this.trials.has(key)) this.trials.set(key, this.isFaster(special, generic, run, shape, bound));
+      report.isSpecialFaster = await this.trials.get(key)!.finally(() => this.trials.delete(key));
       if (!report.isSpecialFaster) kernels.remove(special);
     }
     const useSpecial = special && launch.executionMode === 'jit' && report.isSpecialFaster !== false;
@@ -115,7 +121,7 @@ export class Searches {
     shape: SetShape,
     bound: Bound,
   ): Promise<boolean> {
-    const anchorEnd = Math.min(whole.anchorEnd, this.info.isSoftware ? SOFTWARE_TRIAL_BYTES : Infinity);
+    const anchorEnd = Math.min(whole.anchorEnd, TRIAL_BYTES[this.info.isSoftware ? 'software' : 'hardware']);
     const time = async ({ handle }: Compiled): Promise<number> =>
       (await this.runner.run({ ...whole, anchorEnd, countsLines: false }, shape, bound, handle)).deviceMs;
     let [specialMs, genericMs] = [Infinity, Infinity];

@@ -26,8 +26,9 @@ export const USUAL_GROUP_SIZE = 32;
 /** About what the filter and locate stages do for each byte, counted from their source. */
 export const OPS_PER_BYTE = 24;
 
-/** The frontier may be this many times larger than `maxCandidates` before the batch is cut instead. */
-export const FRONTIER_RATIO = 8;
+/** The most that the frontier may need before the batch is cut instead. A block cannot be cut, so it gets more. */
+export const mostFrontier = (maxCandidates: number, blockLength = 0): number =>
+  Math.max(8 * maxCandidates, blockLength / 16);
 
 export function usesFrontier(topology: WorkingTopology): boolean {
   return topology === 'sparse_frontier' || topology === 'hybrid_frontier';

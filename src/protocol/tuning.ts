@@ -35,5 +35,5 @@ export const HARDWARE_TUNING: Tuning = {
   ...DEFAULT_TUNING,
   batchBytes: 32 * MiB,
   blockBytes: 256 * MiB,
-  frontierSlots: 1 << 21,
+  frontierSlots: 1 << 22,
 };

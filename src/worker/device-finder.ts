@@ -1,6 +1,6 @@
 /** A worker's use of the GPU: has the owner upload a batch and run the kernels, and judges whether everything fitted. */
 import type { MessagePort } from 'node:worker_threads';
-import { FRONTIER_RATIO, LINE_SEGMENTS, type Launch, type MemoryPlan } from '../protocol/launch.js';
+import { LINE_SEGMENTS, mostFrontier, type Launch, type MemoryPlan } from '../protocol/launch.js';
 import type { SearchAnswer, SearchRequest, SetShape, Upload } from '../protocol/owner.js';
 import {
   crowded,
@@ -83,7 +83,10 @@ export class DeviceFinder {
     report.sampledRules = found.sampledRules;
     if (found.wasCutShort && maxCandidates === Infinity) throw new Error('The driver ended a kernel early');
     if (found.wasCutShort) return crowded(2);
-    const excess = Math.max(measures.survivors, found.queued / FRONTIER_RATIO) / maxCandidates;
+    const excess = Math.max(
+      measures.survivors / maxCandidates,
+      found.queued / mostFrontier(maxCandidates, block?.length),
+    );
     if (excess > 1 || found.queued > frontierSlots || found.survivors > hitCapacity) return crowded(excess);
     const segmentBytes = LINE_SEGMENTS * search.tuning.segmentBytes;
     return { type: 'candidates', pairs: found.pairs, segments: block?.lineCounts ?? found.segments, segmentBytes };

@@ -34,7 +34,7 @@ export async function sendScan(
   const output = { mediaType: type, isOrdered: true, maxHits };
   const quick = inputs.only && (await service.scanQuickly({ set, setName, options, hints, output }, inputs.only));
   if (quick) {
-    begin(reply, { type }, { 'content-length': quick.body.length }).end(quick.body);
+    begin(reply, { type }, { 'content-length': Buffer.byteLength(quick.body) }).end(quick.body);
     return;
   }
   const connected = whileConnected(reply);

@@ -27,12 +27,20 @@ interface Follow {
   workersLost: number;
 }
 
+/**
+ * So many scans go to a worker without waiting for the turn to end. Otherwise the HTTP thread would read a whole burst
+ * of requests, and then idle while one worker scanned them all. Fewer would not be worth a batch.
+ */
+const BURST_SCANS = 24;
+
 export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }> {
   private readonly turns = new Turns();
   /** They hold up results that are otherwise ready, so they go first. A scan has at most one. */
   private readonly follows: Follow[] = [];
   private readonly fitting = new WeakSet<RuleSet>();
   private batches = 0;
+  /** The scans that have joined since workers were last given work. */
+  private arrivals = 0;
   private isWaking = false;
 
   constructor(
@@ -64,9 +72,9 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
     this.fitting.add(set);
   }
 
-  /** Call when a scan may have work ready. Calls in one turn of the event loop add up to one batch. */
+  /** Call when a scan may have work ready. Calls in one turn of the event loop add up to one batch, or a few in a burst. */
   offer(scan: QueuedScan): void {
-    this.turns.join(scan);
+    if (this.turns.join(scan) && ++this.arrivals === BURST_SCANS) queueMicrotask(() => this.dispatch());
     this.wake();
   }
 
@@ -94,6 +102,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
   }
 
   private dispatch(): void {
+    this.arrivals = 0;
     if (!this.devices.some(({ pool }) => pool.isUsable)) {
       const error = new ServiceError('unavailable', 'No worker can be started; the cause is in the service log.');
       for (const scan of this.turns.inOrder()) scan.fail(error);

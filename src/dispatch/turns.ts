@@ -50,12 +50,13 @@ export class Turns {
     return this.length > 1 || performance.now() - this.lastRivalAt < RECENT_MS;
   }
 
-  /** It keeps its place if it has one. */
-  join(scan: QueuedScan): void {
+  /** It keeps its place if it has one. Returns whether it had none. */
+  join(scan: QueuedScan): boolean {
     const { priority } = scan.options;
-    if (this.lines[priority].has(scan)) return;
+    if (this.lines[priority].has(scan)) return false;
     this.lines[priority].set(scan, { batch: this.batches, time: performance.now() });
     scan.history.workerMs = Math.max(scan.history.workerMs, this.clocks[priority]);
+    return true;
   }
 
   leave(scan: QueuedScan): void {

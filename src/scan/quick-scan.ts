@@ -8,12 +8,13 @@ import { BatchHistory } from '../dispatch/batch-history.js';
 import type { Queue } from '../dispatch/queue.js';
 import type { QueuedScan, Taken } from '../dispatch/queued-scan.js';
 import type { Input } from '../inputs/input.js';
-import { byteLengthOf } from '../protocol/hit-table.js';
+import { byteLengthOf, type HitTable } from '../protocol/hit-table.js';
 import { NO_DISTANCE, type Piece } from '../protocol/piece.js';
-import { END_OF_INPUT, type RenderItem } from '../protocol/render.js';
-import { statusOf, type Summary } from '../protocol/summary.js';
+import { END_OF_INPUT } from '../protocol/render.js';
+import { statusOf, type Counts, type Summary } from '../protocol/summary.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
 import type { ScanResult } from '../protocol/worker.js';
+import { Output } from '../render/output.js';
 import { Renderer } from '../render/renderer.js';
 import { Cutter } from './cutter.js';
 import { Meter } from './meter.js';
@@ -21,7 +22,7 @@ import type { ScanPlan } from './scan.js';
 
 export interface QuickResult {
   /** The whole answer. */
-  readonly body: Buffer;
+  readonly body: Buffer | string;
   readonly summary: Summary;
 }
 
@@ -31,6 +32,18 @@ export type QuickPlan = Omit<ScanPlan, 'inputs' | 'onEnd'>;
 export const QUICK_PATIENCE_MS = 2000;
 /** A larger table, of some 1,500 hits, is better left to a render thread. */
 const MAX_TABLE_BYTES = 160 * KiB;
+
+const NO_COUNTS: Counts = { hits: 0, hitsByRule: {}, suppressed: 0, truncatedRules: [] };
+
+/** For an answer without hits. A string needs no buffer, and goes out in one piece with the headers. */
+class TextOutput extends Output {
+  body = '';
+
+  override text(text: string): this {
+    this.body += text;
+    return this;
+  }
+}
 
 export class QuickScan implements QueuedScan {
   readonly history: BatchHistory;
@@ -76,22 +89,15 @@ export class QuickScan implements QueuedScan {
   }
 
   private finish({ table, pieces: [result] }: ScanResult, batch: BatchTelemetry): void {
-    const { options, input, piece } = this;
+    const { options, piece } = this;
     if (result?.type !== 'rows' || result.hasCrowdedRun || byteLengthOf(table) > MAX_TABLE_BYTES) {
       this.fail();
       return;
     }
-    const items: RenderItem[] = [{ type: 'telemetry', batch }];
-    if (result.looseEndRow > 0) {
-      const ranges = [{ table, firstRow: 0, endRow: result.looseEndRow }];
-      items.push({ type: 'input', name: input.name, index: input.index, isNewlyNamed: true, reportFrom: 0 });
-      items.push({ type: 'rows', ranges, pieceStart: 0, base: NO_DISTANCE, horizon: END_OF_INPUT });
-    }
-    const renderer = new Renderer(options.rendering);
-    const output = renderer.renderAll(items);
+    const { output, counts } = this.render(batch, table, result.looseEndRow);
     this.meter.add(batch, batch.backend);
     const telemetry = this.meter.summarize(batch.backend);
-    const { hits, hitsByRule, suppressed, truncatedRules } = renderer.status.counts;
+    const { hits, hitsByRule, suppressed, truncatedRules } = counts;
     const status = statusOf({ skipped: [], truncatedRules });
     const ruleset = options.setName;
     const summary = {
@@ -106,7 +112,26 @@ export class QuickScan implements QueuedScan {
       telemetry,
       ruleset,
     };
-    this.close({ body: output.summary(summary).take(), summary });
+    output.summary(summary);
+    this.close({ body: output instanceof TextOutput ? output.body : output.take(), summary });
+  }
+
+  private render(batch: BatchTelemetry, table: HitTable, endRow: number): { output: Output; counts: Counts } {
+    const { rendering } = this.options;
+    if (endRow === 0) return { output: new TextOutput(rendering.mediaType).telemetry(batch), counts: NO_COUNTS };
+    const renderer = new Renderer(rendering);
+    const output = renderer.renderAll([
+      { type: 'telemetry', batch },
+      { type: 'input', name: this.input.name, index: this.input.index, isNewlyNamed: true, reportFrom: 0 },
+      {
+        type: 'rows',
+        ranges: [{ table, firstRow: 0, endRow }],
+        pieceStart: 0,
+        base: NO_DISTANCE,
+        horizon: END_OF_INPUT,
+      },
+    ]);
+    return { output, counts: renderer.status.counts };
   }
 
   private close(result: QuickResult | undefined): void {

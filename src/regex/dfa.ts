@@ -8,6 +8,7 @@ import { classifyBytes, type ByteClasses } from './byte-classes.js';
 import { EDGE, KIND_COUNT, KIND_OF_BYTE, OTHER } from './look.js';
 import type { Nfa } from './nfa.js';
 import { Stepper } from './stepper.js';
+import { withRoom } from './with-room.js';
 
 /** The offset of a state's row in the table. */
 export type StateId = number;
@@ -73,7 +74,13 @@ export class LazyDfa {
 
   /** Roughly, with the NFA. */
   get memoryBytes(): number {
-    return this.table.byteLength + this.chained.byteLength + this.saved.byteLength + 40 * this.byHash.size + 64 * this.nfa.kinds.length;
+    return (
+      this.table.byteLength +
+      this.chained.byteLength +
+      this.saved.byteLength +
+      40 * this.byHash.size +
+      64 * this.nfa.kinds.length
+    );
   }
 
   start(kindBefore: number): StateId {
@@ -112,7 +119,7 @@ export class LazyDfa {
     let cursor = from | 0;
     let at = cursor;
     let state = this.start(KIND_OF_BYTE[text[at - 1]!]!);
-    for (let stop; at < (stop = Math.min(to, cursor + patience) | 0); ) {
+    for (let stop; at < (stop = Math.min(to, cursor + patience) | 0);) {
       const chained = (this.chained = withRoom(this.chained, this.table.length));
       let cell = UNLINKED;
       // Matches come too irregularly for a branch.
@@ -277,11 +284,4 @@ export class LazyDfa {
     this.lastExpanded = -1;
     this.generation++;
   }
-}
-
-export function withRoom(array: Int32Array, length: number): Int32Array {
-  if (length <= array.length) return array;
-  const larger = new Int32Array(Math.max(length, 2 * array.length));
-  larger.set(array);
-  return larger;
 }

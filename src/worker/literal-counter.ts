@@ -1,14 +1,14 @@
 /**
  * Counts the matches of many literals in one pass, with an Aho-Corasick automaton that is built as it is used. Most
- * literals cannot overlap themselves and have no edges to check, so it is enough to count the visits to each state.
+ * literals cannot overlap themselves and have no edges to check, so it is enough to count the longest that ends at each byte.
  */
 import { firstWhere } from '../base/search.js';
 import { REPORTED } from '../protocol/hit-table.js';
 import type { Span } from '../protocol/hit.js';
-import { withRoom } from '../regex/dfa.js';
 import { fold } from '../regex/fold.js';
 import type { Haystack } from '../regex/haystack.js';
 import { charLengthAt, decodeAt, encode, isContinuation, MAX_CHAR_BYTES } from '../regex/utf8.js';
+import { withRoom } from '../regex/with-room.js';
 import { bytesAt, packStrings, stringAt, type PackedStrings } from '../rules/packed-strings.js';
 import { TRAITS, type RuleSet } from '../rules/rule-set.js';
 import { EDGE_TRAITS, hasItsEdges, stretchOf } from './literal.js';
@@ -33,7 +33,7 @@ interface Literal {
 
 /** A prefix of the literals from `from` to `to` in `order`. */
 interface State {
-  /** Where its row begins in the table. */
+  /** In `states` and in the table. */
   readonly row: number;
   readonly depth: number;
   readonly from: number;
@@ -48,14 +48,11 @@ interface State {
 /** Takes a match that ends at `end` of the text. */
 type OnMatch = (literal: Literal, end: number) => void;
 
-const UNKNOWN = -1;
-/** A row has the state's number, its visits, and a cell for each class of bytes. */
-const NUMBER = 0;
-const VISITS = 1;
+const UNKNOWN = -(2 ** 30);
 /** Where cases are folded, the bytes beyond ASCII have this class. Its cells stay unknown. */
-const WIDE = 2;
+const WIDE = 0;
 /** The bytes that are in no literal. */
-const UNUSED = 3;
+const UNUSED = 1;
 /** Stands for an invalid byte of the text. It is in no literal. */
 const INVALID = [0xff];
 const DEFAULT_CACHE_WORDS = 1 << 23;
@@ -71,11 +68,16 @@ export class LiteralCounter {
   private readonly classOfKey = new Uint16Array(256).fill(UNUSED);
   private readonly classOfText: Uint16Array;
   private readonly width: number;
-  /** A cell is the next state's row, doubled, plus 1 if that state is fussy. */
+  /** A cell is the next state's row, negated if that state is fussy. */
   private table: Int32Array = new Int32Array(0);
   private states: State[] = [];
   private readonly literals = new Map<number, Literal>();
-  private readonly visited: number[] = [];
+  /** By row, the rule of its longest literal, or the number of rules for none. */
+  private longest: Int32Array = new Int32Array(0);
+  /** For each of those, how often it was the longest in this piece; and those for which it was at all. */
+  private readonly visits: Int32Array;
+  private readonly visited: Int32Array;
+  private visitedCount = 0;
   private readonly found: Literal[] = [];
   private stoppedAt = 0;
 
@@ -95,12 +97,19 @@ export class LiteralCounter {
     }
     this.width = width;
     this.classOfText = this.classOfKey.map((own, byte, all) => (!folds ? own : byte < 0x80 ? all[fold(byte)]! : WIDE));
+    this.visits = new Int32Array(set.traits.length + 1);
+    this.visited = new Int32Array(rules.length + 1);
     this.order = Uint32Array.from(rules);
     this.addState(0, 0, rules.length, undefined);
   }
 
   get memoryBytes(): number {
-    return this.table.byteLength + this.order.byteLength + OBJECT_BYTES * (this.states.length + this.literals.size);
+    return (
+      this.table.byteLength +
+      this.order.byteLength +
+      this.visits.byteLength +
+      OBJECT_BYTES * (this.states.length + this.literals.size)
+    );
   }
 
   /** Adds the rows of the matches that start from `from` up to `until`. */
@@ -141,40 +150,39 @@ export class LiteralCounter {
       for (let literal = state.literal; literal; literal = literal.suffix)
         if (literal.isFussy || at > until) look(literal, at);
       if (at > until) continue;
-      if (this.table[state.row + VISITS]!++ === 0) this.visited.push(state.row);
-      state = this.run(text, at, until, state.row, look);
+      state = this.states[this.run(text, at, until, state.row)]!;
       at = this.stoppedAt;
     }
   }
 
-  /** The same as `walk`, for as long as the cells are known. */
-  private run(text: Uint8Array, from: number, until: number, firstRow: number, look: OnMatch): State {
-    const { table, classOfText, visited } = this;
-    let row = firstRow;
+  /** Counts the visits to `first` and the states after it, up to a cell that is not plain. It makes no call, which would slow it. */
+  private run(text: Uint8Array, from: number, until: number, first: number): number {
+    const { table, width, classOfText, longest, visits, visited } = this;
+    let row = first;
     let at = from | 0;
-    for (const stop = until | 0; at < stop; ) {
-      const cell = table[(row + classOfText[text[at]!]!) | 0]!;
+    for (const stop = until | 0; ; at++) {
+      const rule = longest[row]!;
+      if (visits[rule] === 0) visited[this.visitedCount++] = rule;
+      visits[rule] = (visits[rule]! + 1) | 0;
+      if (at >= stop) break;
+      const cell = table[(Math.imul(row, width) + classOfText[text[at]!]!) | 0]!;
       if (cell < 0) break;
-      row = cell >> 1;
-      at++;
-      if (table[row + VISITS]!++ === 0) visited.push(row);
-      if (!(cell & 1)) continue;
-      for (let { literal } = this.stateAt(row); literal; literal = literal.suffix)
-        if (literal.isFussy) look(literal, at);
+      row = cell;
     }
     this.stoppedAt = at;
-    return this.stateAt(row);
+    return row;
   }
 
   private addVisits(): void {
-    for (const row of this.visited.splice(0)) {
-      for (let { literal } = this.stateAt(row); literal; literal = literal.suffix) {
+    for (const rule of this.visited.subarray(0, this.visitedCount)) {
+      for (let literal = this.literals.get(rule); literal; literal = literal.suffix) {
         if (literal.isFussy) continue;
         if (literal.count === 0 && literal.end === 0) this.found.push(literal);
-        literal.count += this.table[row + VISITS]!;
+        literal.count += this.visits[rule]!;
       }
-      this.table[row + VISITS] = 0;
+      this.visits[rule] = 0;
     }
+    this.visitedCount = 0;
   }
 
   private startOf({ length }: Literal, text: Uint8Array, end: number): number {
@@ -184,20 +192,16 @@ export class LiteralCounter {
     return start;
   }
 
-  private stateAt(row: number): State {
-    return this.states[this.table[row + NUMBER]!]!;
-  }
-
   private next(state: State, byte: number): State {
-    const cellAt = state.row + this.classOfKey[byte]!;
-    if (this.table[cellAt] !== UNKNOWN) return this.stateAt(this.table[cellAt]! >> 1);
+    const cellAt = state.row * this.width + this.classOfKey[byte]!;
+    if (this.table[cellAt] !== UNKNOWN) return this.states[Math.abs(this.table[cellAt]!)]!;
     const { depth, from, to } = state;
     const firstFrom = (least: number): number =>
       from + firstWhere({ length: to - from }, (_, i) => this.byteOf(this.order[from + i]!, depth) >= least);
     const [first, end] = [firstFrom(byte), firstFrom(byte + 1)];
     const fallback = state.fallback ? this.next(state.fallback, byte) : state;
     const next = first < end ? this.addState(depth + 1, first, end, fallback) : fallback;
-    this.table[cellAt] = 2 * next.row + Number(next.isFussy);
+    this.table[cellAt] = next.isFussy ? -next.row : next.row;
     return next;
   }
 
@@ -221,10 +225,10 @@ export class LiteralCounter {
       literal = this.literals.get(order[i]!) ?? this.addLiteral(order[i]!, literal);
       isFussy ||= literal.isFussy;
     }
-    const row = width * this.states.length;
-    this.table = withRoom(this.table, row + width).fill(UNKNOWN, row, row + width);
-    this.table[row + NUMBER] = this.states.length;
-    this.table[row + VISITS] = 0;
+    const row = this.states.length;
+    this.table = withRoom(this.table, (row + 1) * width).fill(UNKNOWN, row * width, (row + 1) * width);
+    this.longest = withRoom(this.longest, row + 1);
+    this.longest[row] = literal?.rule ?? this.set.traits.length;
     this.states.push({ row, depth, from, to, fallback, literal, isFussy });
     return this.states.at(-1)!;
   }
@@ -243,7 +247,6 @@ export class LiteralCounter {
 
   /** Returns the same state in the emptied cache. */
   private clear({ from, depth }: State): State {
-    this.addVisits();
     const prefix = bytesAt(this.keys, this.order[from]!).subarray(0, depth);
     this.states = [];
     return prefix.reduce((state, byte) => this.next(state, byte), this.addState(0, 0, this.order.length, undefined));

@@ -51,7 +51,7 @@ export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: Ma
     let candidates = anchors?.get(rule) ?? NO_ANCHORS;
     haystack.begin = piece.beginFor(rule);
     const cursor = Math.max(piece.start, haystack.begin, piece.cursors?.get(rule) ?? 0);
-    if (cursor >= piece.end || hits.isFull) continue;
+    if (cursor >= piece.end || hits.isFull || hits.ignores?.(rule)) continue;
     if (isLiteral(set, rule)) {
       resolveLiteral(piece, cursor, set, rule, candidates, hits);
       continue;

@@ -52,6 +52,11 @@ export class Searcher {
     return this.forward.memoryBytes + (this.backward?.memoryBytes ?? 0) + (this.leadPrefixes?.memoryBytes ?? 0);
   }
 
+  /** Whether `earliestStart` reads the text, so that a match most often starts just there. */
+  get tracesLead(): boolean {
+    return this.lead.maxLength > SHORT_LEAD;
+  }
+
   /** Call before the first search of each haystack. `deadEnd` must be from the same input, and in its readable part. */
   begin(deadEnd?: DeadEnd): void {
     this.deadEnds.reset(deadEnd);
@@ -92,7 +97,7 @@ export class Searcher {
     if (dfa.matchesAtEdge(state)) end = position;
     if (end < 0) return 'none';
     this.end = end;
-    this.start = this.startOfMatch(haystack, from, end);
+    this.start = startLimit === from + 1 ? from : this.startOfMatch(haystack, from, end);
     if (position - end > LONG_OVERSHOOT) this.deadEnds.add(haystack, from, end);
     return 'found';
   }
@@ -113,7 +118,7 @@ export class Searcher {
   /** A position from `floor` on, before which no match can start that has yet to reach its anchor at `anchor`. */
   earliestStart(haystack: Haystack, floor: number, anchor: number): number {
     if (anchor <= floor) return floor;
-    if (this.lead.maxLength <= SHORT_LEAD) return Math.max(floor, anchor - this.lead.maxLength);
+    if (!this.tracesLead) return Math.max(floor, anchor - this.lead.maxLength);
     if (!this.leadPrefixes) {
       // Starting in every state reads back any prefix of the lead: a match through a later anchor may start first.
       const nfa = buildNfa(this.lead, { backward: true });

@@ -131,7 +131,10 @@ function resolveRegex(
       if (cursor >= end) break;
       // Allowing starts as far as a failed search has read keeps the next anchors from reading it all again.
       const startLimit = Math.min(end, Math.max(lastStart + 1, reach));
-      const outcome = searcher.find(haystack, cursor, startLimit);
+      // A search from one start takes fewer states, and no reading back.
+      const isLikely = searcher.tracesLead && cursor >= reach && cursor + 1 < startLimit;
+      let outcome = isLikely ? searcher.find(haystack, cursor, cursor + 1) : 'none';
+      if (outcome === 'none') outcome = searcher.find(haystack, cursor, startLimit);
       if (outcome === 'open') return cursor;
       reach = searcher.reach;
       cursor = outcome === 'none' ? startLimit : take(searcher);

@@ -4,6 +4,7 @@ import type { Tuning } from '../protocol/tuning.js';
 import { HAS_FILTERS, isLiteral, scopeOf, TRAITS, type RuleSet } from '../rules/rule-set.js';
 import type { HitWriter } from './describe.js';
 import { follow } from './follow.js';
+import { EDGE_TRAITS } from './literal.js';
 import type { Matchers } from './matchers.js';
 import { sweepLiteral, type PieceToResolve } from './resolve.js';
 
@@ -13,6 +14,8 @@ const BYTES_PER_CANDIDATE = 64;
 const FEW_CANDIDATES = 1 / 64;
 /** What a `LiteralCounter` costs, and a literal on its own. */
 const PASSES_PER_LITERAL_PASS = 3;
+/** With edges to check, it looks at every match, most of which the kernels would have ruled out. */
+const PASSES_WITH_EDGES = 32;
 /** A longer literal gets a pass of its own, since the counter's work for a match can grow with its length. */
 const MAX_SHARED_BYTES = 256;
 
@@ -30,7 +33,10 @@ export function sweepThreshold(set: RuleSet, pieces: readonly Piece[], tuning: T
   if (!pieces.every(isCounted)) return () => Infinity;
   const hasMarkers = pieces.some(({ options }) => options.inlineAllow);
   const { shared, alone } = passesOf(set, hasMarkers);
-  const passes = set.regexes.length + PASSES_PER_LITERAL_PASS * (shared.length + alone.length);
+  const passes = shared.reduce(
+    (total, [rule]) => total + (set.traits[rule!]! & EDGE_TRAITS ? PASSES_WITH_EDGES : PASSES_PER_LITERAL_PASS),
+    set.regexes.length + PASSES_PER_LITERAL_PASS * alone.length,
+  );
   return (bytes) => FEW_CANDIDATES * tuning.maxCandidates + (passes * bytes) / BYTES_PER_CANDIDATE;
 }
 
@@ -74,9 +80,9 @@ function passesOf(set: RuleSet, inlineAllow: boolean): Passes {
   const alone: number[] = [];
   set.traits.forEach((traits, rule) => {
     if (!isLiteral(set, rule)) return;
-    const kind = traits & foldedBytes;
+    const kind = traits & (foldedBytes | EDGE_TRAITS);
     const isShort = bounds[rule + 1]! - bounds[rule]! <= MAX_SHARED_BYTES;
-    if (!isShort || kind === foldedBytes || !isUnfiltered(set, rule, inlineAllow)) alone.push(rule);
+    if (!isShort || (kind & foldedBytes) === foldedBytes || !isUnfiltered(set, rule, inlineAllow)) alone.push(rule);
     else if (!shared.get(kind)?.push(rule)) shared.set(kind, [rule]);
   });
   return known.set(set, { shared: [...shared.values()], alone }).get(set)!;

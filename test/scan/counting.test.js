@@ -12,7 +12,7 @@ import { HitTableBuilder } from '../../dist/src/worker/table-builder.js';
 import { executorFor, pieceOf } from '../support/executor.js';
 import * as gen from '../support/generators.js';
 import { re2jsMatcher } from '../support/reference.js';
-import { inChunks, onEachBackend, startServer, temporaryFolder } from '../support/server.js';
+import { inChunks, NDJSON, onEachBackend, startServer, temporaryFolder } from '../support/server.js';
 
 const phrase = fc.array(gen.word, { minLength: 1, maxLength: 3 }).map((words) => words.join(''));
 const regex = gen.pattern({ words: gen.word, classes: [...gen.CLASSES, ...gen.WIDE_CLASSES], openers: ['(', '(?m:'] });
@@ -51,6 +51,22 @@ await onEachBackend(t, async (t, backend) => {
   const server = await startServer(t, { backend });
   const usual = server.service.tuning;
   const runs = backend === 'cpu' ? 40 : 6;
+
+  await t.test('a scan sweeps on the host while candidates are dense, and no longer', async (t) => {
+    server.service.tuning = { ...usual, batchBytes: 200_000 };
+    const rules = [
+      { id: '__proto__', regex: '\\d+' },
+      { id: 'word', literal: 'ab' },
+    ];
+    const text = 'ab 1234 '.repeat(50_000) + ' '.repeat(3_000_000);
+    const { summary, events } = await server.scan(rules, [text], { countOnly: true }, NDJSON);
+    t.equal(JSON.stringify(summary.hitsByRule), '{"__proto__":50000,"word":50000}');
+    const batches = events.filter(({ type }) => type === 'telemetry').sort((a, b) => a.batchId - b.batchId);
+    const swept = batches.filter(({ survivors }) => survivors > 0);
+    t.same(new Set(swept.map(({ backend }) => backend)), new Set(['cpu']));
+    t.ok(swept.reduce((total, { survivors }) => total + survivors, 0) < 50_000, 'most candidates were never listed');
+    t.equal(batches.at(-1).backend, backend);
+  });
 
   await t.test('counts are those of re2js', async (t) => {
     let total = 0;
@@ -167,4 +183,16 @@ await t.test('the counter of literals loses nothing when its cache is emptied', 
   );
   check(property, 60);
   t.ok(total > 100, `${total} counts agree`);
+});
+
+await t.test('a swept piece checks the edges of whole words and indicators', async (t) => {
+  const { batch, options } = executorFor([
+    { id: 'a', literal: 'ab', wholeWord: true },
+    { id: 'b', literal: 'k.b', indicator: true, caseInsensitive: true },
+    // With so many candidates, the batch is crowded unless it is swept.
+    ...['c', 'd', 'e'].map((id) => ({ id, literal: '!' })),
+  ]);
+  const text = `${'!'.repeat(2000)}${' ab abb _ab ab. \u212a.B k.b.c k.b- k.b. ak.b'.repeat(10)}`;
+  const [{ table }] = (await batch([[pieceOf(text, options({ countOnly: true }))]], { maxCandidates: 64 })).scans;
+  t.same(withHits(rowsOf(table)), { 0: 20, 1: 20, 2: 2000, 3: 2000, 4: 2000 });
 });

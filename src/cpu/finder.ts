@@ -1,4 +1,5 @@
 /** The CPU backend: the same stages over the same tables as the shaders, with no frontier stored in between. */
+import { whenResting } from '../base/rest.js';
 import type { Measured } from '../policy/roofline.js';
 import { crowded, type Crowded, type Measures } from '../protocol/worker.js';
 import type { Candidates, Finder, HostSearch } from '../worker/finder.js';
@@ -8,6 +9,7 @@ import { measureHost } from './probe.js';
 const NOTHING = new Uint32Array(0);
 
 let kernels: Kernels | undefined;
+whenResting(() => (kernels = undefined));
 
 class Survivors implements SurvivorSink {
   candidates = 0;

@@ -1,6 +1,7 @@
 /** The entry point of a worker thread, with a GPU or without. */
 import { constants, cpus, getPriority, setPriority } from 'node:os';
 import { parentPort, workerData } from 'node:worker_threads';
+import { restWhenIdle } from '../base/rest.js';
 import { memoryOf } from '../protocol/hit-table.js';
 import type { BatchTask, Done, FollowTask, FromWorker, ToWorker, WorkerSettings } from '../protocol/worker.js';
 import { DeviceFinder } from '../worker/device-finder.js';
@@ -27,6 +28,7 @@ parentPort?.on('message', (message: ToWorker) => {
   if (message.type === 'task') executor.answer(message);
   else executor.device = new DeviceFinder(message.port, (exchange ??= new Exchange(exchangeFd!, spoolFds)));
 });
+restWhenIdle(parentPort!);
 send({
   type: 'ready',
   info: { name: cpus()[0]?.model ?? 'CPU', isSoftware: false, limits, maxBufferBytes: 2 ** 31, otherAdapters: [] },

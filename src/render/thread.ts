@@ -2,6 +2,7 @@
 import { parentPort } from 'node:worker_threads';
 import { movable } from '../base/buffers.js';
 import { asError } from '../base/errors.js';
+import { restWhenIdle } from '../base/rest.js';
 import type { FromRenderThread, ToRenderThread } from '../protocol/render.js';
 import { Renderer } from './renderer.js';
 
@@ -27,3 +28,4 @@ parentPort!.on('message', (message: ToRenderThread) => {
   }
   if (reply) parentPort!.postMessage(reply, reply.type === 'chunk' ? movable([reply.chunk.bytes]) : []);
 });
+restWhenIdle(parentPort!);

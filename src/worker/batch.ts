@@ -1,5 +1,6 @@
 /** Runs one batch in a worker: read the pieces, have the backend find candidates, and resolve them. */
 import { KiB, MiB } from '../base/limits.js';
+import { whenResting } from '../base/rest.js';
 import { contextStart } from '../protocol/batch-layout.js';
 import { unpackPieces } from '../protocol/piece-list.js';
 import {
@@ -53,6 +54,7 @@ const NO_CANDIDATES: Candidates = {
 
 /** Serves every batch, since a worker runs one at a time. */
 let buffer = new Uint8Array(0);
+whenResting(() => (buffer = new Uint8Array(0)));
 
 type SlotResult = Exclude<PieceResult, FileRows>;
 

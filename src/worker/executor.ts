@@ -1,6 +1,7 @@
 /** A worker's side of the protocol: keeps the rule sets that it was sent, and runs one task at a time. */
 import { asError } from '../base/errors.js';
 import { MiB } from '../base/limits.js';
+import { whenResting } from '../base/rest.js';
 import { SourceReader, type SpoolFds } from '../protocol/source.js';
 import { emptyReport, noMeasures, type Done, type FromWorker, type TaskMessage } from '../protocol/worker.js';
 import { searchBatch } from './batch.js';
@@ -11,6 +12,9 @@ import { Matchers } from './matchers.js';
 
 /** Automata of other sets than the one in use are dropped when together they pass this. */
 const MAX_IDLE_MATCHER_BYTES = 64 * MiB;
+
+/** At rest, only small ones are kept for the next scan. */
+const MAX_RESTING_MATCHER_BYTES = 4 * MiB;
 
 export class Executor {
   private readonly sets = new Map<string, Matchers>();
@@ -24,6 +28,9 @@ export class Executor {
     private readonly send: (message: FromWorker) => void,
   ) {
     this.reader = new SourceReader(spoolFds);
+    whenResting(() => {
+      for (const matchers of this.sets.values()) if (matchers.memoryBytes > MAX_RESTING_MATCHER_BYTES) matchers.clear();
+    });
   }
 
   answer(message: TaskMessage): void {

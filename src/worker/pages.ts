@@ -1,5 +1,6 @@
 /** Reads only the pages of an input that resolving asks for, where the batch's text is on the device alone. */
 import { KiB, MiB } from '../base/limits.js';
+import { whenResting } from '../base/rest.js';
 import type { Readable, Stretch, StretchLoader } from '../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
 
@@ -10,6 +11,7 @@ const MAX_PAGES_PER_READ = 32;
 /** Serves one piece after another. Its memory is taken only as far as it is used. */
 let arena: ArrayBuffer | undefined;
 const ARENA_BYTES = 16 * MiB;
+whenResting(() => (arena = undefined));
 
 /** Ends the life of the pages of the loader before it. */
 export function pagedLoader(read: (start: number, target: Uint8Array) => void, readable: Readable): StretchLoader {

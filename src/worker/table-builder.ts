@@ -1,5 +1,6 @@
 /** Writes a hit table, a row at a time. */
 import { MiB } from '../base/limits.js';
+import { whenResting } from '../base/rest.js';
 import {
   COUNT,
   COUNTED_WIDTH,
@@ -23,6 +24,7 @@ const emptyTables: HitTable[] = [];
 
 /** The room of the last finished table. Growing it anew for each batch would keep the collector busy. */
 let spare = NO_SPARE;
+whenResting(() => (spare = NO_SPARE));
 /** More than this is not kept. */
 const MAX_SPARE_BYTES = 16 * MiB;
 

@@ -1,6 +1,7 @@
 /** The entry point of an input thread, which lists folders and unpacks archives. */
 import { parentPort } from 'node:worker_threads';
 import { asError, ServiceError } from '../../base/errors.js';
+import { restWhenIdle } from '../../base/rest.js';
 import type { FromThread, Task, ToThread } from '../../protocol/input-thread.js';
 import type { Listing } from '../../protocol/listing.js';
 import type { FromExtractor } from '../../protocol/unpacking.js';
@@ -37,4 +38,5 @@ parentPort!.on('message', (received: ToThread) => {
     },
   );
 });
+restWhenIdle(parentPort!);
 send({ type: 'ready' });

@@ -97,9 +97,15 @@ export class FilePacker {
   }
 }
 
-export function totalSizeOf(files: PackedFiles): number {
-  let total = 0;
-  for (let at = SIZE; at < files.facts.length; at += WIDTH) total += files.facts[at]!;
+/** Each scan of a dataset asks again. */
+const totalSizes = new WeakMap<Float64Array, number>();
+
+export function totalSizeOf({ facts }: PackedFiles): number {
+  let total = totalSizes.get(facts);
+  if (total !== undefined) return total;
+  total = 0;
+  for (let at = SIZE; at < facts.length; at += WIDTH) total += facts[at]!;
+  totalSizes.set(facts, total);
   return total;
 }
 

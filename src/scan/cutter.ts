@@ -1,7 +1,7 @@
 /** Decides where one scan's inputs are cut into pieces, and how far around each a worker may read. */
 import { KiB, MiB } from '../base/limits.js';
 import { inputAt, type Files, type Input } from '../inputs/input.js';
-import { fileCountOf, sizeAt, sliceList } from '../protocol/file-list.js';
+import { fileCountOf, sizeAt, sliceList, totalSizeOf } from '../protocol/file-list.js';
 import type { MatchOptions, Piece } from '../protocol/piece.js';
 import { isUtf16 } from '../protocol/signatures.js';
 import type { Tuning } from '../protocol/tuning.js';
@@ -60,12 +60,11 @@ export class Cutter {
       if (bytes + count * this.tuning.segmentBytes + sizeAt(list, count) > room) break;
       bytes += sizeAt(list, count);
     }
-    return {
-      ...this.cut(inputAt(files, 0), 0, Infinity)!,
-      end: bytes,
-      readableEnd: bytes,
-      files: sliceList(list, 0, count),
-    };
+    return this.wholeFiles({ ...files, list: sliceList(list, 0, count) }, bytes);
+  }
+
+  wholeFiles(files: Files, bytes = totalSizeOf(files.list)): Piece {
+    return { ...this.cut(inputAt(files, 0), 0, Infinity)!, end: bytes, readableEnd: bytes, files: files.list };
   }
 
   /** With this much of a stream at hand, an idle worker does not wait for more. A long one gets fewer, larger batches. */

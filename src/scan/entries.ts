@@ -160,9 +160,7 @@ export class Entries {
     if (taken.length === 0) return isWaiting ? 'later' : 'empty';
     for (const entry of taken) {
       entry.piece =
-        entry.type === 'files'
-          ? cutter.cutFiles(entry.files, Infinity, Infinity)
-          : cutter.cut(entry.input, entry.start, entry.end);
+        entry.type === 'files' ? cutter.wholeFiles(entry.files) : cutter.cut(entry.input, entry.start, entry.end);
     }
     return taken;
   }

@@ -33,8 +33,9 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
   private readonly lent = new Set<number>();
   private readonly viewBlocks = new Map<number, number[]>();
   private heldBlocks = 0;
-  /** Opened but not handed over, in order. */
-  private waiting: Input[] = [];
+  /** Opened but not handed over, by their place. `shift` would copy all of an array this long each time. */
+  private readonly waiting = new Map<number, Input>();
+  private handedOver = 0;
   /** The thread waits for the input to have `length` bytes, and will read on from `start`. */
   private need: { start: number; length: number } | undefined;
   private growing: Member | undefined;
@@ -75,7 +76,7 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
 
   /** The next input, which comes only once the one before it has ended. Nothing after the last. */
   async next(): Promise<Input | undefined> {
-    const isReady = (): boolean => this.waiting.length > 0 || !this.isRunning || this.error !== undefined;
+    const isReady = (): boolean => this.waiting.size > 0 || !this.isRunning || this.error !== undefined;
     if (!isReady()) {
       this.isAwaited = true;
       this.topUp();
@@ -83,7 +84,8 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
       this.isAwaited = false;
     }
     if (this.error) throw this.error;
-    const input = this.waiting.shift();
+    const input = this.waiting.get(this.handedOver);
+    if (input) this.waiting.delete(this.handedOver++);
     // Whoever takes an input that is still growing may read it to its end before asking for another.
     if (input && !input.content.ended) this.blocks.offer();
     return input;
@@ -104,7 +106,8 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     this.error = reason;
     this.need = undefined;
     if (this.isRunning) this.send({ type: 'cancel' });
-    for (const { content } of this.waiting.splice(0)) content.close();
+    for (const { content } of this.waiting.values()) content.close();
+    this.waiting.clear();
     for (const id of this.viewBlocks.keys()) for (const position of this.takeViewBlocks(id)) this.drop(position);
     if (this.growing) {
       this.growing.error = reason;
@@ -118,7 +121,7 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     if (this.error || !this.isRunning) return;
     const { blocks, growing, lent } = this;
     const isNeeded =
-      this.waiting.length === 0 && (growing ? growing.unscanned <= blocks.context.readAhead : this.isAwaited);
+      this.waiting.size === 0 && (growing ? growing.unscanned <= blocks.context.readAhead : this.isAwaited);
     const mayRunAhead = (): boolean => blocks.hasSpace && this.heldBlocks * BLOCK_BYTES < AHEAD_BYTES_PER_INPUT;
     const positions: number[] = [];
     while ((isNeeded && lent.size < SCANT_LOAN) || (lent.size < LOAN && mayRunAhead())) {
@@ -211,7 +214,7 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     for (const skip of skips) this.skips.add(skip);
     this.lent.delete(block);
     this.drop(block);
-    if (this.waiting.length > 0) this.changed.notify();
+    if (this.waiting.size > 0) this.changed.notify();
   }
 
   private open(begins: MemberStart): Member {
@@ -224,13 +227,13 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
         begins.type === 'packed'
           ? { kind: begins.type }
           : { kind: begins.type, segments: begins.segments, isDocument: begins.isDocument };
-      this.waiting.push({ ...input, view });
+      this.waiting.set(this.handedOver + this.waiting.size, { ...input, view });
     } else if (options.isExcluded?.(begins.name)) {
       content.close();
     } else {
       const skip = skipFor(begins.name, begins.signature, options);
       if (skip) this.skips.add(skip);
-      this.waiting.push(withEncoding(input, begins.signature, options));
+      this.waiting.set(this.handedOver + this.waiting.size, withEncoding(input, begins.signature, options));
     }
     return content;
   }

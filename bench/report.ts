@@ -70,8 +70,8 @@ function cellsOf({ measured, peer, atLeast, atMost, ceiling, note }: Result): Ce
   };
 }
 
-function stagesOf({ hits, telemetry: { stages, ...totals } }: Summary): Cells {
-  const entries = Object.entries({ hits, ...totals, ...stages });
+function stagesOf({ hits, telemetry: { stages, busyMs, ...totals } }: Summary): Cells {
+  const entries = Object.entries({ hits, ...totals, ...stages, list: busyMs!.list, render: busyMs!.render });
   return Object.fromEntries(
     entries.map(([name, value]) => [name, typeof value === 'number' ? Math.round(value) : value]),
   );

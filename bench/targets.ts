@@ -17,6 +17,7 @@ import { accessLog, newRule, realTree } from './rows/real.js';
 import { latency, smallScans, upload } from './rows/requests.js';
 import { COPIES, dataset, generatedKernels, largeDataset, overBudget } from './rows/resident.js';
 import { besideRipgrep, gzippedLogs } from './rows/ripgrep.js';
+import { roofline } from './rows/roofline.js';
 import { compiles, longLine, tenTimes } from './rows/scaling.js';
 import { sharing } from './rows/sharing.js';
 import { DENSE_SETS, SPARSE_SETS } from './rule-sets.js';
@@ -28,6 +29,7 @@ const MAIN_ROWS: Rows = {
   files: fromFiles,
   dataset,
   kernels: generatedKernels,
+  roofline,
   filters,
   cpu: cpuBackend,
   'real-tree': realTree,

@@ -943,12 +943,33 @@ export interface components {
             queued: number;
             /** @description Reading inputs. */
             read: number;
-            /** @description Copying them to staging memory, on a GPU. */
+            /** @description Copying them from staging memory to a GPU. */
             upload: number;
-            /** @description Filter, verify and locate; on a GPU, with the copies there and back. */
+            /** @description Filter, verify and locate; on a GPU, the kernels' own time. */
             device: number;
             /** @description Exact spans, positions and fingerprints. */
             resolve: number;
+        };
+        /**
+         * @description Milliseconds: each stage's time, divided by how many batches it can work on at once.
+         * @example {
+         *       "list": 0.01,
+         *       "read": 0.02,
+         *       "upload": 0.01,
+         *       "device": 0.4,
+         *       "resolve": 0.1,
+         *       "render": 0.2
+         *     }
+         */
+        BusyTimes: {
+            /** @description Waiting for the next inputs: listing folders, checking a dataset and unpacking whole members. */
+            list: number;
+            read: number;
+            upload: number;
+            device: number;
+            resolve: number;
+            /** @description Capping, counting and writing hits. */
+            render: number;
         };
         /**
          * @example {
@@ -964,7 +985,16 @@ export interface components {
          *         "upload": 0.01,
          *         "device": 0.4,
          *         "resolve": 0.1
-         *       }
+         *       },
+         *       "busyMs": {
+         *         "list": 0.01,
+         *         "read": 0.02,
+         *         "upload": 0.01,
+         *         "device": 0.4,
+         *         "resolve": 0.1,
+         *         "render": 0.2
+         *       },
+         *       "slowestStage": "device"
          *     }
          */
         ScanTelemetry: {
@@ -990,6 +1020,12 @@ export interface components {
              */
             requeues: number;
             stages: components["schemas"]["StageTimes"];
+            busyMs?: components["schemas"]["BusyTimes"];
+            /**
+             * @description The stage with the most `busyMs`. A job that scanned nothing, or that an earlier release ran, has neither.
+             * @enum {string}
+             */
+            slowestStage?: "list" | "read" | "upload" | "device" | "resolve" | "render";
         };
         /**
          * @example {
@@ -1017,7 +1053,16 @@ export interface components {
          *           "upload": 0.01,
          *           "device": 0.4,
          *           "resolve": 0.1
-         *         }
+         *         },
+         *         "busyMs": {
+         *           "list": 0.01,
+         *           "read": 0.02,
+         *           "upload": 0.01,
+         *           "device": 0.4,
+         *           "resolve": 0.1,
+         *           "render": 0.2
+         *         },
+         *         "slowestStage": "device"
          *       }
          *     }
          */
@@ -1099,7 +1144,16 @@ export interface components {
          *             "upload": 0.01,
          *             "device": 0.4,
          *             "resolve": 0.1
-         *           }
+         *           },
+         *           "busyMs": {
+         *             "list": 0.01,
+         *             "read": 0.02,
+         *             "upload": 0.01,
+         *             "device": 0.4,
+         *             "resolve": 0.1,
+         *             "render": 0.2
+         *           },
+         *           "slowestStage": "device"
          *         }
          *       }
          *     }
@@ -1518,7 +1572,7 @@ export interface components {
             recommendation: components["schemas"]["Recommendation"];
         };
         /**
-         * @description What bounds the speed of a scan. Ceilings are in MiB a second, and a GB is 10^9 bytes.
+         * @description What bounds the speed of one batch on a GPU, or on one thread of the CPU. Ceilings are in MiB a second, and a GB is 10^9 bytes.
          * @example {
          *       "contractId": "roofline-model-v1",
          *       "bandwidthGbS": 2700,
@@ -1536,18 +1590,21 @@ export interface components {
             contractId: string;
             /** @description Reading the device's memory, as measured. */
             bandwidthGbS: number;
-            /** @description Billions of integer operations a second, as measured. */
+            /** @description Billions of operations on 32-bit integers a second, as measured. */
             computeGflops: number;
-            /** @description One thread sending bytes to the device, as measured. */
+            /** @description Copying bytes into the device's memory, as measured. */
             uploadGbS: number;
-            /** @description The operations that scanning a byte is taken to cost. */
+            /** @description The fewest operations that scanning a byte takes. */
             opsPerByte: number;
             bwCeiling: number;
             computeCeiling: number;
             uploadCeiling: number;
-            /** @description The lowest of the three. */
+            /** @description The lowest of the three. For a batch that needs no upload, the lower of the other two. */
             throughputCeiling: number;
-            /** @enum {string} */
+            /**
+             * @description Which ceiling that is. A summary's `slowestStage` says what held a scan up.
+             * @enum {string}
+             */
             bottleneck: "bandwidth" | "compute" | "upload";
         };
         /**
@@ -1570,9 +1627,9 @@ export interface components {
          *         "bandwidthGbS": 2700,
          *         "computeGflops": 20000,
          *         "uploadGbS": 5.8,
-         *         "opsPerByte": 24,
+         *         "opsPerByte": 4,
          *         "bwCeiling": 2574920.654296875,
-         *         "computeCeiling": 794728.5970052084,
+         *         "computeCeiling": 4768371.58203125,
          *         "uploadCeiling": 5531.311035156249,
          *         "throughputCeiling": 5531.311035156249,
          *         "bottleneck": "upload"
@@ -1626,9 +1683,9 @@ export interface components {
          *             "bandwidthGbS": 2700,
          *             "computeGflops": 20000,
          *             "uploadGbS": 5.8,
-         *             "opsPerByte": 24,
+         *             "opsPerByte": 4,
          *             "bwCeiling": 2574920.654296875,
-         *             "computeCeiling": 794728.5970052084,
+         *             "computeCeiling": 4768371.58203125,
          *             "uploadCeiling": 5531.311035156249,
          *             "throughputCeiling": 5531.311035156249,
          *             "bottleneck": "upload"
@@ -1789,9 +1846,9 @@ export interface components {
          *         "bandwidthGbS": 2700,
          *         "computeGflops": 20000,
          *         "uploadGbS": 5.8,
-         *         "opsPerByte": 24,
+         *         "opsPerByte": 4,
          *         "bwCeiling": 2574920.654296875,
-         *         "computeCeiling": 794728.5970052084,
+         *         "computeCeiling": 4768371.58203125,
          *         "uploadCeiling": 5531.311035156249,
          *         "throughputCeiling": 5531.311035156249,
          *         "bottleneck": "upload",
@@ -1840,18 +1897,21 @@ export interface components {
                 contractId: string;
                 /** @description Reading the device's memory, as measured. */
                 bandwidthGbS: number;
-                /** @description Billions of integer operations a second, as measured. */
+                /** @description Billions of operations on 32-bit integers a second, as measured. */
                 computeGflops: number;
-                /** @description One thread sending bytes to the device, as measured. */
+                /** @description Copying bytes into the device's memory, as measured. */
                 uploadGbS: number;
-                /** @description The operations that scanning a byte is taken to cost. */
+                /** @description The fewest operations that scanning a byte takes. */
                 opsPerByte: number;
                 bwCeiling: number;
                 computeCeiling: number;
                 uploadCeiling: number;
-                /** @description The lowest of the three. */
+                /** @description The lowest of the three. For a batch that needs no upload, the lower of the other two. */
                 throughputCeiling: number;
-                /** @enum {string} */
+                /**
+                 * @description Which ceiling that is. A summary's `slowestStage` says what held a scan up.
+                 * @enum {string}
+                 */
                 bottleneck: "bandwidth" | "compute" | "upload";
                 /** @description This batch's MiB a second, over `upload` and `device`. */
                 achieved: number;

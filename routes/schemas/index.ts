@@ -5,6 +5,7 @@ import { Health, Readiness } from './health.js';
 import { Job, JobList, JobProgress } from './jobs.js';
 import { PLANNING_SCHEMAS } from './planning.js';
 import {
+  BusyTimes,
   Decoded,
   Hit,
   SarifLog,
@@ -24,7 +25,7 @@ export const NAMED_SCHEMAS: readonly object[] = [
   ...[Problem, RuleError, Health, Readiness],
   ...[Allowlist, Requirement, Rule, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleWarning],
   ...[Input, ScanOptions, Hints, ScanRequest],
-  ...[Span, Decoded, Hit, Skip, StageTimes, ScanTelemetry, Summary, ScanResult, ScanEvent, SarifLog],
+  ...[Span, Decoded, Hit, Skip, StageTimes, BusyTimes, ScanTelemetry, Summary, ScanResult, ScanEvent, SarifLog],
   ...[JobProgress, Job, JobList],
   ...[DatasetDefinition, Dataset, DatasetList],
   ...PLANNING_SCHEMAS,

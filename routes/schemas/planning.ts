@@ -87,18 +87,22 @@ export const PlanResult = component('PlanResult', {
 });
 
 export const Roofline = component('Roofline', {
-  description: 'What bounds the speed of a scan. Ceilings are in MiB a second, and a GB is 10^9 bytes.',
+  description:
+    'What bounds the speed of one batch on a GPU, or on one thread of the CPU. Ceilings are in MiB a second, and a GB is 10^9 bytes.',
   fields: {
     contractId: Type.String(),
     bandwidthGbS: figure("Reading the device's memory, as measured."),
-    computeGflops: figure('Billions of integer operations a second, as measured.'),
-    uploadGbS: figure('One thread sending bytes to the device, as measured.'),
-    opsPerByte: figure('The operations that scanning a byte is taken to cost.'),
+    computeGflops: figure('Billions of operations on 32-bit integers a second, as measured.'),
+    uploadGbS: figure("Copying bytes into the device's memory, as measured."),
+    opsPerByte: figure('The fewest operations that scanning a byte takes.'),
     bwCeiling: Type.Number(),
     computeCeiling: Type.Number(),
     uploadCeiling: Type.Number(),
-    throughputCeiling: figure('The lowest of the three.'),
-    bottleneck: oneOfStrings(['bandwidth', 'compute', 'upload']),
+    throughputCeiling: figure('The lowest of the three. For a batch that needs no upload, the lower of the other two.'),
+    bottleneck: oneOfStrings(
+      ['bandwidth', 'compute', 'upload'],
+      "Which ceiling that is. A summary's `slowestStage` says what held a scan up.",
+    ),
   },
   example: scanRoofline({ bandwidthGbS: 2700, computeGflops: 20_000, uploadGbS: 5.8 }, 16),
 });

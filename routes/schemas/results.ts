@@ -2,7 +2,7 @@
 import { Type } from 'typebox';
 import { LAYERS } from '../../src/protocol/decodings.js';
 import { SKIP_CODES } from '../../src/protocol/skip.js';
-import { STATUSES } from '../../src/protocol/summary.js';
+import { SCAN_STAGES, STATUSES } from '../../src/protocol/summary.js';
 import { SEVERITIES } from '../../src/rules/rule.js';
 import { component, figure, flag, int64, oneOfStrings, Problem, ref, text } from './common.js';
 
@@ -28,6 +28,8 @@ const EXAMPLE_TELEMETRY = {
   survivors: 1,
   requeues: 0,
   stages: { queued: 0.1, read: 0.02, upload: 0.01, device: 0.4, resolve: 0.1 },
+  busyMs: { list: 0.01, read: 0.02, upload: 0.01, device: 0.4, resolve: 0.1, render: 0.2 },
+  slowestStage: 'device',
 };
 
 const EXAMPLE_SUMMARY = {
@@ -98,11 +100,24 @@ export const StageTimes = component('StageTimes', {
   fields: {
     queued: figure('Waiting for a worker.'),
     read: figure('Reading inputs.'),
-    upload: figure('Copying them to staging memory, on a GPU.'),
-    device: figure('Filter, verify and locate; on a GPU, with the copies there and back.'),
+    upload: figure('Copying them from staging memory to a GPU.'),
+    device: figure("Filter, verify and locate; on a GPU, the kernels' own time."),
     resolve: figure('Exact spans, positions and fingerprints.'),
   },
   example: EXAMPLE_TELEMETRY.stages,
+});
+
+export const BusyTimes = component('BusyTimes', {
+  description: "Milliseconds: each stage's time, divided by how many batches it can work on at once.",
+  fields: {
+    list: figure('Waiting for the next inputs: listing folders, checking a dataset and unpacking whole members.'),
+    read: Type.Number(),
+    upload: Type.Number(),
+    device: Type.Number(),
+    resolve: Type.Number(),
+    render: figure('Capping, counting and writing hits.'),
+  },
+  example: EXAMPLE_TELEMETRY.busyMs,
 });
 
 export const ScanTelemetry = component('ScanTelemetry', {
@@ -114,6 +129,13 @@ export const ScanTelemetry = component('ScanTelemetry', {
     survivors: int64({ description: 'Candidates that verification kept.' }),
     requeues: int64({ description: 'How often work ran again, after an overflow or a lost worker.' }),
     stages: ref(StageTimes),
+    busyMs: Type.Optional(ref(BusyTimes)),
+    slowestStage: Type.Optional(
+      oneOfStrings(
+        SCAN_STAGES,
+        'The stage with the most `busyMs`. A job that scanned nothing, or that an earlier release ran, has neither.',
+      ),
+    ),
   },
   example: EXAMPLE_TELEMETRY,
 });

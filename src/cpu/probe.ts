@@ -1,27 +1,36 @@
-/** Measures one host thread for the roofline. It blocks for about 30 ms. */
+/** Measures one host thread for the roofline. It blocks for about 10 ms. */
 import { MiB } from '../base/limits.js';
+import { instantiate } from '../base/wasm.js';
 import type { Measured } from '../policy/roofline.js';
+import { KERNEL_CODE } from './kernel-code.js';
 
-/** More than a core's own caches hold. To pass the shared cache too would take longer than the whole measurement. */
-const BYTES = 8 * MiB;
-const TIMED_MS = 5;
+/** A batch has just been read when it is searched, so it comes from the core's caches. */
+const BYTES = MiB / 2;
+const TIMED_MS = 2;
+/** One pause of the thread can outlast that time. */
+const MIN_CALLS = 16;
+const ROUNDS = 4096;
+/** As on a GPU, an operation is on 32 bits, so a vector instruction does four. */
+const OPS_PER_ROUND = 4 * 32;
 
-const WARM_UP_CALLS = 4;
-const ROUNDS = 1024;
-const OPS_PER_ROUND = 16;
-const ODD = 0x9e3779b1 | 0;
+interface Exports {
+  readonly memory: { grow(pages: number): number };
+  firstFree(): number;
+  mixVectors(at: number, rounds: number): void;
+}
 
-/** With no device to send bytes to, the upload is a copy in memory. */
+/** With no device to send bytes to, the upload is the copy into the kernels' memory. */
 export function measureHost(): Measured {
-  // V8 optimises on another thread, so this starts early and is timed last. Until then it is 50 times slower.
-  const words = Int32Array.of(1, 2, 3, 4);
-  for (let i = 0; i < WARM_UP_CALLS; i++) mixWords(words);
-
+  const kernels = instantiate(Buffer.from(KERNEL_CODE, 'base64'), { verify: { takeSurvivors: () => true } }) as Exports;
+  kernels.memory.grow(1);
+  const mix = (): void => kernels.mixVectors(kernels.firstFree(), ROUNDS);
+  // V8 optimises on another thread, so this is timed both first and last.
+  const early = billionsPerSecond(ROUNDS * OPS_PER_ROUND, mix);
   const bytes = Buffer.alloc(BYTES, 1);
   // Looking for an absent byte is `memchr`, which waits for memory. A loop in JavaScript would not.
   const bandwidthGbS = billionsPerSecond(BYTES, () => bytes.indexOf(0));
   const uploadGbS = billionsPerSecond(BYTES / 2, () => bytes.copy(bytes, BYTES / 2, 0, BYTES / 2));
-  const computeGflops = billionsPerSecond(ROUNDS * OPS_PER_ROUND, () => mixWords(words));
+  const computeGflops = Math.max(early, billionsPerSecond(ROUNDS * OPS_PER_ROUND, mix));
   return { bandwidthGbS, computeGflops, uploadGbS };
 }
 
@@ -29,26 +38,11 @@ export function measureHost(): Measured {
 function billionsPerSecond(unitsPerCall: number, work: () => unknown): number {
   let bestMs = Infinity;
   let now = performance.now();
-  for (const deadline = now + TIMED_MS; now < deadline;) {
+  for (let calls = 0, deadline = now + TIMED_MS; now < deadline || calls < MIN_CALLS; calls++) {
     const startedAt = now;
     work();
     now = performance.now();
     bestMs = Math.min(bestMs, now - startedAt);
   }
   return unitsPerCall / bestMs / 1e6;
-}
-
-/** The twin of `mix_words` in `probe.wgsl`. The words are stored, so the work cannot be dropped. */
-function mixWords(words: Int32Array): void {
-  let a = words[0]!;
-  let b = words[1]!;
-  let c = words[2]!;
-  let d = words[3]!;
-  for (let i = 0; i < ROUNDS; i++) {
-    a = (Math.imul(a ^ (a >>> 15), ODD) + i) | 0;
-    b = (Math.imul(b ^ (b >>> 15), ODD) + i) | 0;
-    c = (Math.imul(c ^ (c >>> 15), ODD) + i) | 0;
-    d = (Math.imul(d ^ (d >>> 15), ODD) + i) | 0;
-  }
-  words.set([a, b, c, d]);
 }

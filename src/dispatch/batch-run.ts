@@ -1,6 +1,7 @@
 /** Runs one batch on a worker, and hands its results, or its setback, to the scans in it. */
 import { ServiceError } from '../base/errors.js';
 import { MiB } from '../base/limits.js';
+import { withoutUpload } from '../policy/roofline.js';
 import { byteLengthOf } from '../protocol/hit-table.js';
 import { packPieces } from '../protocol/piece-list.js';
 import { bytesIn } from '../protocol/piece.js';
@@ -143,6 +144,9 @@ function describe(device: Device, { taken, pieces, plan }: Batch, done: Done, co
   const { topology, workgroupSizeX, workerGroups, hitCapacity } = plan.launch;
   const bytes = bytesIn(pieces);
   const seconds = Math.max(measures.ms.upload + measures.ms.device, 0.001) / 1000;
+  // Nothing is read for a block that is on the device.
+  const isUploaded = plan.textPlace !== 'host' && measures.ms.read > 0;
+  const roofline = isUploaded || device.kind === 'cpu' ? device.roofline : withoutUpload(device.roofline);
   return {
     batchId: context.batchId,
     backend: plan.textPlace === 'host' ? 'cpu' : 'gpu',
@@ -156,6 +160,6 @@ function describe(device: Device, { taken, pieces, plan }: Batch, done: Done, co
     recommendation: plan.recommendation,
     launched: { topology, executionMode: report.executionMode, workgroupSizeX, workerGroups, hitCapacity },
     ms: { ...measures.ms, queued: context.queuedMs },
-    roofline: { ...device.roofline, achieved: bytes / MiB / seconds },
+    roofline: { ...roofline, achieved: bytes / MiB / seconds },
   };
 }

@@ -44,7 +44,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
   private isWaking = false;
 
   constructor(
-    private readonly devices: readonly Device[],
+    readonly devices: readonly Device[],
     private readonly residentBlocks: ResidentBlocks,
     private readonly dispatchTimeoutMs: number,
   ) {

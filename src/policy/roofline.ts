@@ -69,6 +69,13 @@ export function scanRoofline({ bandwidthGbS, computeGflops, uploadGbS }: Measure
   };
 }
 
+/** For bytes that need no upload, as those of a resident block. */
+export function withoutUpload(roofline: ScanRoofline): ScanRoofline {
+  const { bwCeiling, computeCeiling } = roofline;
+  const bottleneck = bwCeiling < computeCeiling ? 'bandwidth' : 'compute';
+  return { ...roofline, throughputCeiling: lowerOf(bwCeiling, computeCeiling), bottleneck };
+}
+
 /** Unlike `Math.min`, it passes over a NaN. */
 function lowerOf(first: number, second: number): number {
   return second < first || Number.isNaN(first) ? second : first;

@@ -23,8 +23,8 @@ export interface Launch {
 
 /** The policy narrows workgroups when there are few, though never below this, so one compile serves all batches. */
 export const USUAL_GROUP_SIZE = 32;
-/** About what the filter and locate stages do for each byte, counted from their source. */
-export const OPS_PER_BYTE = 24;
+/** The fewest operations on 32 bits that a byte takes on either backend, so that the compute ceiling is never passed. */
+export const OPS_PER_BYTE = 4;
 
 /** The most that the frontier may need before the batch is cut instead. A block cannot be cut, so it gets more. */
 export const mostFrontier = (maxCandidates: number, blockLength = 0): number =>

@@ -140,6 +140,8 @@ export interface RenderStatus {
   readonly knownHits: number;
   /** Nothing while hits with the same start are partly written. */
   readonly rescan: Rescan | undefined;
+  /** The time that its thread has spent on it. */
+  readonly ms?: number;
 }
 
 export interface Chunk {

@@ -4,6 +4,10 @@ import type { Skip } from './skip.js';
 
 export const STATUSES = ['complete', 'partial', 'failed', 'cancelled'] as const;
 
+/** The stages that can hold a scan up, in the order of its bytes. */
+export const SCAN_STAGES = ['list', 'read', 'upload', 'device', 'resolve', 'render'] as const;
+export type ScanStage = (typeof SCAN_STAGES)[number];
+
 export interface ScanTelemetry {
   backend: 'gpu' | 'cpu' | 'mixed';
   batches: number;
@@ -13,6 +17,14 @@ export interface ScanTelemetry {
   requeues: number;
   /** Milliseconds per stage, summed over workers. */
   stages: Record<'queued' | 'read' | 'upload' | 'device' | 'resolve', number>;
+  /** Each stage's time, divided by how many batches it can work on at once. What earlier releases stored lacks it. */
+  busyMs?: Record<ScanStage, number>;
+  /** The one with the most `busyMs`. */
+  slowestStage?: ScanStage;
+}
+
+export function slowestOf(busyMs: Record<ScanStage, number>): ScanStage {
+  return SCAN_STAGES.reduce((a, b) => (busyMs[b] > busyMs[a] ? b : a));
 }
 
 export interface Summary extends Counts {

@@ -6,16 +6,18 @@ import { restWhenIdle } from '../base/rest.js';
 import type { FromRenderThread, ToRenderThread } from '../protocol/render.js';
 import { Renderer } from './renderer.js';
 
-const renderers = new Map<number, Renderer>();
+const renderers = new Map<number, { readonly renderer: Renderer; ms: number }>();
 
 function answer(message: ToRenderThread): FromRenderThread | undefined {
-  const renderer = renderers.get(message.id)!;
-  if (message.type === 'render') return { type: 'chunk', chunk: renderer.render(message.items, message.seq) };
-  if (message.type === 'more') return { type: 'chunk', chunk: renderer.more() };
-  if (message.type === 'status') return { type: 'status', status: renderer.status };
-  if (message.type === 'open') renderers.set(message.id, new Renderer(message.plan));
-  else renderers.delete(message.id);
-  return undefined;
+  if (message.type === 'open') renderers.set(message.id, { renderer: new Renderer(message.plan), ms: 0 });
+  if (message.type === 'close') renderers.delete(message.id);
+  if (message.type === 'open' || message.type === 'close') return undefined;
+  const [open, startedAt] = [renderers.get(message.id)!, performance.now()];
+  const { renderer, ms } = open;
+  if (message.type === 'status') return { type: 'status', status: { ...renderer.status, ms } };
+  const chunk = message.type === 'render' ? renderer.render(message.items, message.seq) : renderer.more();
+  open.ms += performance.now() - startedAt;
+  return { type: 'chunk', chunk };
 }
 
 parentPort!.on('message', (message: ToRenderThread) => {

@@ -78,7 +78,8 @@ export class Rendering {
     const all = await Promise.all(this.renderers.map((renderer) => renderer.status()));
     const last = all[this.renderers.indexOf(this.last)]!;
     const output = { ...last.output, seq: this.givenSeq };
-    return { ...last, output, counts: all.map(({ counts }) => counts).reduce(addCounts) };
+    const ms = Math.max(...all.map((status) => status.ms!));
+    return { ...last, output, ms, counts: all.map(({ counts }) => counts).reduce(addCounts) };
   }
 
   close(): void {

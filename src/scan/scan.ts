@@ -80,7 +80,7 @@ export class Scan {
   status: RenderStatus;
   private readonly control = new AbortController();
   private readonly window: ScanWindow;
-  private readonly meter = new Meter();
+  private readonly meter: Meter;
   private rendering: Rendering | undefined;
   /** Joined, and not yet rendered. */
   private readonly items: RenderItem[] = [];
@@ -103,6 +103,7 @@ export class Scan {
     private readonly plan: ScanPlan,
   ) {
     setMaxListeners(0, this.control.signal);
+    this.meter = new Meter(queue.devices);
     this.window = new ScanWindow(queue, this.control, plan);
     const output = { seq: plan.rendering.seq ?? 0, rules: [] };
     this.status = { counts: NO_COUNTS, capUsed: {}, output, knownHits: 0, rescan: undefined };
@@ -131,7 +132,7 @@ export class Scan {
       const from = plan.checkpoints?.from;
       const startOf = (input: Input): number => (input === this.resumed ? from!.resume.cut.offset : 0);
       for await (const { batches, entries, lastTables, isNextReady } of this.window.groups(
-        from ? this.remainingAfter(from) : plan.inputs,
+        this.meter.listing(from ? this.remainingAfter(from) : plan.inputs),
         startOf,
       )) {
         for (const batch of batches) {
@@ -174,7 +175,7 @@ export class Scan {
       ...this.status.counts,
       ...listSkips(this.skipped, this.skipCount),
       ...countLinks(this.linkCount),
-      telemetry: this.meter.summarize(this.plan.backend),
+      telemetry: this.meter.summarize(this.plan.backend, this.status.ms),
     };
     return summaryOf(totals, this.plan.setName, error);
   }

@@ -4,6 +4,7 @@ import {
   countLinks,
   listSkips,
   skipCountOf,
+  slowestOf,
   statusOf,
   type Counts,
   type ScanTelemetry,
@@ -36,11 +37,17 @@ export function addTotals(a: Totals, b: Totals): Totals {
     // A list with a gap would not be the first skips.
     ...listSkips(a.unlistedSkips ? a.skipped : [...a.skipped, ...b.skipped], skipCountOf(a) + skipCountOf(b)),
     ...countLinks((a.unfollowedLinks ?? 0) + (b.unfollowedLinks ?? 0)),
-    telemetry: {
-      ...addNumbers(a.telemetry, b.telemetry),
-      backend: a.telemetry.batches === 0 || a.telemetry.backend === b.telemetry.backend ? b.telemetry.backend : 'mixed',
-      stages: addNumbers(a.telemetry.stages, b.telemetry.stages),
-    },
+    telemetry: addTelemetry(a.telemetry, b.telemetry),
+  };
+}
+
+function addTelemetry(a: ScanTelemetry, b: ScanTelemetry): ScanTelemetry {
+  const busyMs = a.busyMs && b.busyMs ? addNumbers(a.busyMs, b.busyMs) : (a.busyMs ?? b.busyMs);
+  return {
+    ...addNumbers(a, b),
+    backend: a.batches === 0 || a.backend === b.backend ? b.backend : 'mixed',
+    stages: addNumbers(a.stages, b.stages),
+    ...(busyMs && { busyMs, slowestStage: slowestOf(busyMs) }),
   };
 }
 

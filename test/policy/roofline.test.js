@@ -1,5 +1,5 @@
 import t from 'tap';
-import { RooflineCeiling, scanRoofline } from '../../dist/src/policy/roofline.js';
+import { RooflineCeiling, scanRoofline, withoutUpload } from '../../dist/src/policy/roofline.js';
 
 const PROFILE = { bandwidthGbS: 200, computeGflops: 5000, opsPerToken: 2 };
 
@@ -31,4 +31,9 @@ await t.test('a scan is bound by the lowest of three ceilings, in MiB a second',
     t.has(roofline, { ...measured, opsPerByte: 10, bottleneck });
     t.equal(Math.round(roofline.throughputCeiling), 4768);
   }
+});
+
+await t.test('bytes that are on the device already are not bound by the upload', async (t) => {
+  const resident = withoutUpload(scanRoofline({ bandwidthGbS: 2700, computeGflops: 20_000, uploadGbS: 5 }, 4));
+  t.has(resident, { bottleneck: 'bandwidth', throughputCeiling: resident.bwCeiling });
 });

@@ -10,11 +10,14 @@ export const unpainted: Paint = (_, text) => text;
 
 /** Controls, line separators, and the marks that reorder what is shown. */
 const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+/** Most text has nothing to escape, and this finds that out several times faster. */
+const BEYOND_PLAIN = /[^ -~]/;
 const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 
 const hexOf = (char: string, digits: number): string => char.charCodeAt(0).toString(16).padStart(digits, '0');
 
 export function escapeControls(text: string): string {
+  if (!BEYOND_PLAIN.test(text)) return text;
   return text.replace(
     UNSAFE,
     (char) => SHORT_ESCAPES[char] ?? (char < '\xa0' ? `\\x${hexOf(char, 2)}` : `\\u${hexOf(char, 4)}`),
@@ -23,6 +26,7 @@ export function escapeControls(text: string): string {
 
 /** `JSON.stringify` escapes only the C0 controls, so a line feed here is one between values. */
 export function escapeInJson(json: string): string {
+  if (!json.includes('\x7f') && Buffer.byteLength(json) === json.length) return json;
   return json.replace(UNSAFE, (char) => (char === '\n' ? char : `\\u${hexOf(char, 4)}`));
 }
 

@@ -1,4 +1,4 @@
-/** Measures one host thread for the roofline. It blocks for about 10 ms. */
+/** Measures one host thread for the roofline. It blocks for a few milliseconds. */
 import { MiB } from '../base/limits.js';
 import { instantiate } from '../base/wasm.js';
 import type { Measured } from '../policy/roofline.js';
@@ -6,7 +6,7 @@ import { KERNEL_CODE } from './kernel-code.js';
 
 /** A batch has just been read when it is searched, so it comes from the core's caches. */
 const BYTES = MiB / 2;
-const TIMED_MS = 2;
+const TIMED_MS = 1;
 /** One pause of the thread can outlast that time. */
 const MIN_CALLS = 16;
 const ROUNDS = 4096;

@@ -27,8 +27,8 @@ export interface Backend {
 export interface BackendSettings {
   readonly choice: BackendChoice;
   readonly requireHardware?: boolean | undefined;
-  /** With `auto` and false, workers start on the CPU, and a GPU joins them when it is ready. */
-  readonly waitsForGpu?: boolean | undefined;
+  /** With `auto`, workers then start on the CPU. A GPU is looked for once this resolves, and joins them when it is ready. */
+  readonly gpuWanted?: Promise<void> | undefined;
   /** Per device. */
   readonly workers: number | undefined;
   /** 0 to follow the card. */
@@ -44,7 +44,7 @@ const MIN_WORKERS = 2;
 const HOST_BATCH_BYTES = 128 * 1024;
 
 export async function startBackend(settings: BackendSettings, log: Logger): Promise<Backend> {
-  const { choice, requireHardware = false, waitsForGpu = true, spoolFds } = settings;
+  const { choice, requireHardware = false, gpuWanted, spoolFds } = settings;
   if (requireHardware && choice === 'cpu') throw new Error('--require-hardware cannot go with --backend cpu');
   const needsGpu = requireHardware || choice === 'gpu';
   const cores = availableParallelism();
@@ -90,11 +90,11 @@ export async function startBackend(settings: BackendSettings, log: Logger): Prom
       await addDevice(cores).useCpu();
       return backendOf('--backend cpu was given', DEFAULT_TUNING);
     }
-    if (!waitsForGpu && !needsGpu) {
+    if (gpuWanted && !needsGpu) {
       const exchangeFds = await openExchange();
       const device = addDevice(cores, exchangeFds);
       const started = device.useCpu();
-      void Promise.all([finder.best(exchangeFds), started])
+      void Promise.all([gpuWanted.then(() => finder.best(exchangeFds)), started])
         .then(([best]) => device.useGpu(gpuOf(best)))
         .catch(() => undefined);
       await started;

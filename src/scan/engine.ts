@@ -8,7 +8,7 @@ import { Spool } from '../inputs/spool/spool.js';
 export interface ScannerSettings {
   readonly backend: BackendChoice;
   readonly requireHardware?: boolean | undefined;
-  readonly waitsForGpu?: boolean | undefined;
+  readonly gpuWanted?: Promise<void> | undefined;
   readonly workers?: number | undefined;
   readonly batchSize?: number | undefined;
   readonly spoolDir: string;
@@ -22,7 +22,7 @@ export interface Engine {
 }
 
 export async function startEngine(settings: ScannerSettings, log: Logger): Promise<Engine> {
-  const { backend: choice, requireHardware, waitsForGpu, workers, spoolDir, limits } = settings;
+  const { backend: choice, requireHardware, gpuWanted, workers, spoolDir, limits } = settings;
   const spool = await Spool.open(spoolDir, limits).catch((error: unknown) => {
     throw new Error(`--spool-dir cannot be used: ${(error as Error).message}`);
   });
@@ -31,7 +31,7 @@ export async function startEngine(settings: ScannerSettings, log: Logger): Promi
     return {
       spool,
       backend: await startBackend(
-        { choice, requireHardware, waitsForGpu, workers, memoryBudget, spoolDir, spoolFds: spool.fds },
+        { choice, requireHardware, gpuWanted, workers, memoryBudget, spoolDir, spoolFds: spool.fds },
         log,
       ),
     };

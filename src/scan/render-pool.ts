@@ -10,6 +10,7 @@ import type {
   RenderStatus,
   ToRenderThread,
 } from '../protocol/render.js';
+import { Renderer } from '../render/renderer.js';
 
 /** One renders about as many hits as four workers resolve. */
 const CORES_PER_THREAD = 4;
@@ -46,16 +47,36 @@ export interface RemoteRenderer {
   close(): void;
 }
 
+function renderHere(renderer: Renderer): RemoteRenderer {
+  let ms = 0;
+  return {
+    async chunk(request) {
+      const startedAt = performance.now();
+      const chunk = request.type === 'render' ? renderer.render(request.items, request.seq) : renderer.more();
+      ms += performance.now() - startedAt;
+      return chunk;
+    },
+    status: async () => ({ ...renderer.status, ms }),
+    close: () => undefined,
+  };
+}
+
 export class RenderPool {
-  /** The first starts beside the workers, so that no scan waits for it. */
-  private threads = [new RenderThread()];
+  private threads: RenderThread[] = [];
+  /** With none, answers are rendered on the calling thread. */
   size = Math.ceil(availableParallelism() / CORES_PER_THREAD);
   private opened = 0;
   private isClosed = false;
 
+  /** Starts the first thread, so that no scan waits for it. */
+  start(): void {
+    this.threads.push(new RenderThread());
+  }
+
   /** Opens a renderer on the thread that has the fewest. Call its `close` once. */
   open(plan: RenderPlan): RemoteRenderer {
     if (this.isClosed) throw new ServiceError('unavailable', 'The service is stopping.');
+    if (this.size === 0) return renderHere(new Renderer(plan));
     this.threads = this.threads.filter(({ failure }) => !failure).sort((a, b) => a.load - b.load);
     if (this.threads[0]?.load !== 0 && this.threads.length < this.size) this.threads.unshift(new RenderThread());
     const [thread, id] = [this.threads[0]!, ++this.opened];

@@ -43,6 +43,7 @@ export class Service extends Scanner {
     log: Logger,
   ) {
     super(settings, engine);
+    this.renderers.start();
     this.admission = new Admission(this.limits);
     this.metrics = new Metrics(this.queue, this.backend.devices, this.admission);
     this.onScanEnd = (summary) => this.metrics.scanEnded(summary);

@@ -32,20 +32,16 @@ export function describeSkip({ input, code, message }: Skip): string {
 function headingOf(hit: Hit, paint: Paint): string {
   const { input, line, column, severity, ruleId, ruleset, preview, text, decoded, commit, fingerprint } = hit;
   const shown = hit.end === 0 ? '' : text === undefined ? `${preview}…` : text + (hit.textTruncated ? '…' : '');
-  const remarks = [
-    ruleset && `set ${ruleset}`,
-    decoded && `in ${decoded.layers.join(' > ')}`,
-    commit && `commit ${commit.slice(0, SHORT_COMMIT)}`,
-    `fingerprint ${fingerprint}`,
-  ];
-  const words = [
-    `${paint('magenta', escapeControls(input))}:${paint('green', `${line}:${column}`)}:`,
-    severity && paint(SEVERITY_STYLES[severity], severity),
-    paint('bold', escapeControls(ruleId)),
-    escapeControls(shown),
-    paint('dim', `(${escapeControls(remarks.filter(Boolean).join(', '))})`),
-  ];
-  return `${words.filter(Boolean).join(' ')}\n`;
+  const remarks =
+    (ruleset ? `set ${ruleset}, ` : '') +
+    (decoded ? `in ${decoded.layers.join(' > ')}, ` : '') +
+    (commit ? `commit ${commit.slice(0, SHORT_COMMIT)}, ` : '');
+  return (
+    `${paint('magenta', escapeControls(input))}:${paint('green', `${line}:${column}`)}: ` +
+    (severity ? `${paint(SEVERITY_STYLES[severity], severity)} ` : '') +
+    `${paint('bold', escapeControls(ruleId))} ${shown && `${escapeControls(shown)} `}` +
+    `${paint('dim', `(${escapeControls(remarks)}fingerprint ${escapeControls(fingerprint)})`)}\n`
+  );
 }
 
 function excerptOf({ line, lineText, before = [], after = [] }: Hit, paint: Paint): string {

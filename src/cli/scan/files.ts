@@ -9,11 +9,11 @@ import { Roots } from '../../inputs/files/roots.js';
 import { walk } from '../../inputs/files/walk.js';
 import { fileInfoOf } from '../../inputs/folders/children.js';
 import { defaultName } from '../../inputs/input.js';
-import { fileCountOf, totalSizeOf } from '../../protocol/file-list.js';
+import { fileCountOf } from '../../protocol/file-list.js';
 import { notify } from '../terminal.js';
 import { reasonOf } from '../user-files.js';
 import { isWithin, nameOf, STANDARD_INPUT, statOf, type Place } from './place.js';
-import { LARGE_BYTES, lookAhead, MAX_LISTED_AHEAD, type Target, type Workload } from './workload.js';
+import { LARGE_BYTES, lookAhead, MAX_LISTED_AHEAD, sizeOf, type Target, type Workload } from './workload.js';
 
 export interface Selection {
   readonly place: Place;
@@ -114,11 +114,6 @@ export async function fileWorkload(selection: Selection, stdinName: string | und
     },
     close: () => pipes.forEach((pipe) => pipe.close()),
   };
-}
-
-function sizeOf(target: Target): number {
-  if (target.type === 'files') return totalSizeOf(target.list);
-  return target.type === 'input' ? target.content.length : 0;
 }
 
 /** Whether the walk of another folder comes to this path anyway. */

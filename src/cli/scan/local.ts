@@ -5,30 +5,40 @@ import type { Logger } from 'pino';
 import { asError } from '../../base/errors.js';
 import { MiB } from '../../base/limits.js';
 import type { Inputs } from '../../inputs/input.js';
-import { Upload, type UploadContext } from '../../inputs/uploads/upload.js';
+import type { UploadContext } from '../../inputs/uploads/upload.js';
 import type { Hit } from '../../protocol/hit.js';
 import type { Skip } from '../../protocol/skip.js';
 import type { BatchTelemetry } from '../../protocol/telemetry.js';
-import { findNotes } from '../../rules/rule-set.js';
 import { startEngine, type ScannerSettings } from '../../scan/engine.js';
-import { Scanner } from '../../scan/scanner.js';
 import { notify } from '../terminal.js';
 import type { ScanFlags } from './flags.js';
+import { GpuDemand } from './gpu-demand.js';
 import type { ChosenRules } from './rules.js';
-import { LARGE_BYTES, type ReportEvent, type Round, type Runner, type Workload } from './workload.js';
+import { LARGE_BYTES, sizeOf, type ReportEvent, type Round, type Runner, type Workload } from './workload.js';
 
 /** Less than this is scanned sooner than another worker would start. */
 const BYTES_PER_WORKER = 8 * MiB;
+/** The hits of less than this are rendered sooner than a thread for them would start. */
+const MIN_THREAD_BYTES = MiB;
 
 export async function startRunner(rules: ChosenRules, flags: ScanFlags, workload: Workload): Promise<Runner> {
-  const settings = settingsFor(flags, workload.expectedBytes);
-  // The workers start while the compiler loads and runs.
+  const demand = new GpuDemand();
+  const settings = { ...settingsFor(flags, workload.expectedBytes), gpuWanted: demand.wanted };
+  // The workers start while the rest of the code loads and the compiler runs.
   const compiling = import('./compile.js').then(({ compileChosen }) => compileChosen(rules, flags));
+  const loading = Promise.all([import('../../scan/scanner.js'), import('../../rules/rule-set.js')]);
   const [engine, compiled] = await Promise.allSettled([startEngine(settings, engineLog()), compiling]);
   if (engine.status === 'rejected') throw asError(engine.reason);
+  const [{ Scanner }, { findNotes }] = await loading;
   const scanner = new Scanner(settings, engine.value);
+  if (workload.expectedBytes < MIN_THREAD_BYTES) scanner.renderers.size = 0;
+  scanner.queue.on('batch', ({ bytes }) => demand.scanned(bytes));
+  function close(): Promise<void> {
+    demand.close();
+    return scanner.close();
+  }
   if (compiled.status === 'rejected') {
-    await scanner.close();
+    await close();
     throw asError(compiled.reason);
   }
   const set = compiled.value;
@@ -36,13 +46,13 @@ export async function startRunner(rules: ChosenRules, flags: ScanFlags, workload
     hasGitleaksRules: rules.file !== undefined && set.scopes[0]!.dialect === 'gitleaks',
     notesOf: (ruleId, ruleset) => findNotes(set, ruleId, ruleset),
     async *scan(targets, options, signal) {
-      const inputs = inputsOf(targets, scanner.uploads);
+      const inputs = inputsOf(targets, scanner.uploads, demand);
       const output = { mediaType: 'application/x-ndjson', isOrdered: true } as const;
       const scan = scanner.scan({ set, setName: rules.name, inputs, options, hints: {}, output }, signal);
       for await (const lines of scan.output()) yield* eventsIn(lines);
       return scan.summarize();
     },
-    close: () => scanner.close(),
+    close,
   };
 }
 
@@ -83,12 +93,14 @@ function engineLog(): Logger {
   return { error: warn, warn, info: ignore, debug: ignore } as unknown as Logger;
 }
 
-async function* inputsOf(targets: Round['targets'], uploads: UploadContext): Inputs {
+async function* inputsOf(targets: Round['targets'], uploads: UploadContext, demand: GpuDemand): Inputs {
   for await (const target of targets) {
+    demand.listed(sizeOf(target));
     if (target.type !== 'stream') {
       yield target;
       continue;
     }
+    const { Upload } = await import('../../inputs/uploads/upload.js');
     const stream = Readable.from(target.chunks, { objectMode: false });
     const content = new Upload(stream, uploads);
     yield { type: 'input', name: target.name, index: target.index, content };

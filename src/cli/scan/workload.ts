@@ -1,6 +1,7 @@
 /** What a command-line scan reads, and what scans it. Each workload works with each runner. */
 import { MiB } from '../../base/limits.js';
 import type { ScanItem, SkipItem } from '../../inputs/input.js';
+import { totalSizeOf } from '../../protocol/file-list.js';
 import type { Hit } from '../../protocol/hit.js';
 import type { Totals } from '../../protocol/summary.js';
 import type { BatchTelemetry } from '../../protocol/telemetry.js';
@@ -16,6 +17,11 @@ export interface StreamTarget {
 }
 
 export type Target = ScanItem | StreamTarget;
+
+export function sizeOf(target: Target): number {
+  if (target.type === 'files') return totalSizeOf(target.list);
+  return target.type === 'input' ? target.content.length : 0;
+}
 
 /** What one scan takes: all the files, the index, or one commit. */
 export interface Round {
@@ -36,7 +42,7 @@ export interface Workload {
   close(): void;
 }
 
-/** The CPU is done with less than this before a GPU has started. */
+/** From this on, a scan gets every core, and may get a GPU. */
 export const LARGE_BYTES = 256 * MiB;
 /** How many files are listed to find out how much there is. */
 export const MAX_LISTED_AHEAD = 10_000;

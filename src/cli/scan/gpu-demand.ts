@@ -1,0 +1,29 @@
+/** Says when a GPU is worth starting beside the CPU: that takes a core for a second or two, and the scan has to outlast it. */
+import { availableParallelism } from 'node:os';
+import { MiB } from '../../base/limits.js';
+
+/** What the cores scan in about that time. */
+const ENOUGH_BYTES = 256 * MiB * availableParallelism();
+/** A pipe, git or an archive shows its size only as it is read. After this long, a start is a small part of the scan. */
+const PATIENCE_MS = 4000;
+
+export class GpuDemand {
+  private want: (() => void) | undefined;
+  readonly wanted = new Promise<void>((resolve) => (this.want = resolve));
+  private readonly timer = setTimeout(() => this.want?.(), PATIENCE_MS).unref();
+  private waitingBytes = 0;
+
+  listed(bytes: number): void {
+    this.waitingBytes += bytes;
+    if (this.waitingBytes >= ENOUGH_BYTES) this.want?.();
+  }
+
+  scanned(bytes: number): void {
+    this.waitingBytes -= bytes;
+  }
+
+  close(): void {
+    clearTimeout(this.timer);
+    this.want = undefined;
+  }
+}

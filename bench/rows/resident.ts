@@ -58,7 +58,7 @@ export async function generatedKernels(rig: Rig): Promise<void> {
       return {
         measured: onDevice(generated),
         summary: generated.summary,
-        peer: { name: 'interpreted kernel', ...interpreted },
+        peer: { name: 'interpreted', ...interpreted },
         atLeast: 1.25,
         ceiling: await rig.ceilingOf(server, true),
       };

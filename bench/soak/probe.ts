@@ -21,7 +21,7 @@ export interface Answer {
 
 const POLL_MS = 200;
 const folder = process.env.SOAK_PROBES!;
-const isGpuWorker = basename(dirname(process.argv[1] ?? '')) === 'gpu';
+const isOwner = basename(dirname(process.argv[1] ?? '')) === 'gpu';
 const buffers = new Set<GPUBuffer>();
 const realNow = Date.now.bind(Date);
 let answered = 0;
@@ -50,7 +50,7 @@ function answer(): void {
   for (let pass = 0; pass < 2; pass++) globalThis.gc!();
   const found: Answer = {
     id,
-    isHttpThread: isMainThread && !isGpuWorker,
+    isHttpThread: isMainThread && !isOwner,
     heapBytes: process.memoryUsage().heapUsed,
     deviceBuffers: buffers.size,
   };
@@ -59,5 +59,5 @@ function answer(): void {
   renameSync(path, `${path}.json`);
 }
 
-if (isGpuWorker) await countBuffers();
+if (isOwner) await countBuffers();
 setInterval(answer, POLL_MS).unref();

@@ -143,7 +143,9 @@ function describe(device: Device, { taken, pieces, plan }: Batch, done: Done, co
   const { measures, report } = done;
   const { topology, workgroupSizeX, workerGroups, hitCapacity } = plan.launch;
   const bytes = bytesIn(pieces);
-  const seconds = Math.max(measures.ms.upload + measures.ms.device, 0.001) / 1000;
+  // Where the kernels gave up on dense hits, the search was part of resolving.
+  const sweptMs = plan.textPlace === 'host' && measures.isDense ? measures.ms.resolve : 0;
+  const seconds = Math.max(measures.ms.upload + measures.ms.device + sweptMs, 0.001) / 1000;
   // Nothing is read for a block that is on the device.
   const isUploaded = plan.textPlace !== 'host' && measures.ms.read > 0;
   const roofline = isUploaded || device.kind === 'cpu' ? device.roofline : withoutUpload(device.roofline);

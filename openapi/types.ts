@@ -962,7 +962,7 @@ export interface components {
          *     }
          */
         BusyTimes: {
-            /** @description Waiting for the next inputs: listing folders, checking a dataset and unpacking whole members. */
+            /** @description Waiting for the next inputs: listing folders and checking a dataset. */
             list: number;
             read: number;
             upload: number;

@@ -110,7 +110,7 @@ export const StageTimes = component('StageTimes', {
 export const BusyTimes = component('BusyTimes', {
   description: "Milliseconds: each stage's time, divided by how many batches it can work on at once.",
   fields: {
-    list: figure('Waiting for the next inputs: listing folders, checking a dataset and unpacking whole members.'),
+    list: figure('Waiting for the next inputs: listing folders and checking a dataset.'),
     read: Type.Number(),
     upload: Type.Number(),
     device: Type.Number(),

@@ -1,5 +1,5 @@
 /** Adds up what a scan's tasks measured, and finds the stage that held it up most. */
-import type { Inputs } from '../inputs/input.js';
+import type { Members, ScanItem } from '../inputs/input.js';
 import { STAGING_BUFFERS } from '../protocol/launch.js';
 import { slowestOf, type ScanStage, type ScanTelemetry } from '../protocol/summary.js';
 import { noMeasures, STAGES, type Measures } from '../protocol/worker.js';
@@ -37,7 +37,7 @@ export class Meter {
   }
 
   /** Times the waits for inputs. After one that is still arriving, the wait may be for the scan itself, and is left out. */
-  async *listing(inputs: Inputs): Inputs {
+  async *listing<T extends ScanItem | Members>(inputs: AsyncIterable<T>): AsyncIterable<T> {
     let askedAt = performance.now();
     for await (const item of inputs) {
       this.serial.list += Math.max(0, performance.now() - askedAt);

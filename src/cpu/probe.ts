@@ -2,7 +2,7 @@
 import { MiB } from '../base/limits.js';
 import { instantiate } from '../base/wasm.js';
 import type { Measured } from '../policy/roofline.js';
-import { KERNEL_CODE } from './kernel-code.js';
+import { PROBE_CODE } from './probe-code.js';
 
 /** A batch has just been read when it is searched, so it comes from the core's caches. */
 const BYTES = MiB / 2;
@@ -13,17 +13,10 @@ const ROUNDS = 4096;
 /** As on a GPU, an operation is on 32 bits, so a vector instruction does four. */
 const OPS_PER_ROUND = 4 * 32;
 
-interface Exports {
-  readonly memory: { grow(pages: number): number };
-  firstFree(): number;
-  mixVectors(at: number, rounds: number): void;
-}
-
 /** With no device to send bytes to, the upload is the copy into the kernels' memory. */
 export function measureHost(): Measured {
-  const kernels = instantiate(Buffer.from(KERNEL_CODE, 'base64'), { verify: { takeSurvivors: () => true } }) as Exports;
-  kernels.memory.grow(1);
-  const mix = (): void => kernels.mixVectors(kernels.firstFree(), ROUNDS);
+  const { mixVectors } = instantiate(Buffer.from(PROBE_CODE, 'base64')) as { mixVectors: (rounds: number) => void };
+  const mix = (): void => mixVectors(ROUNDS);
   // V8 optimises on another thread, so this is timed both first and last.
   const early = billionsPerSecond(ROUNDS * OPS_PER_ROUND, mix);
   const bytes = Buffer.alloc(BYTES, 1);

@@ -7,7 +7,7 @@ import { isInsideChar } from '../../dist/src/regex/utf8.js';
 import { buildSet } from '../../dist/src/rules/build-set.js';
 import { ROOT_COUNT, WINDOW_GROUP_COUNT } from '../../dist/src/rules/tables/layout.js';
 import { noMeasures } from '../../dist/src/protocol/worker.js';
-import { compileWasm, TARGET } from '../../scripts/compile-wasm.js';
+import { compileWasm, MODULES } from '../../scripts/compile-wasm.js';
 
 const setOf = (...rules) =>
   buildSet([{ rules: rules.map((rule, i) => ({ id: String(i).padStart(6, '0'), ...rule })) }]);
@@ -34,7 +34,8 @@ function countSegments(text, segmentBytes) {
 }
 
 await t.test('the compiled kernels are those of the AssemblyScript', async (t) => {
-  t.ok(readFileSync(TARGET, 'utf8') === (await compileWasm()), 'if not, run `npm run wasm`');
+  for (const module of MODULES)
+    t.ok(readFileSync(module.target, 'utf8') === (await compileWasm(module)), 'if not, run `npm run wasm`');
 });
 
 await t.test('an anchor is found once, and checked in full, wherever a block or its halves divide it', async (t) => {

@@ -5,7 +5,6 @@ import { begin, flush } from './verify';
 
 export { use } from './common';
 export { locate } from './locate';
-export { mixVectors } from './probe';
 
 /** The memory from here on is the host's to lay out. */
 export function firstFree(): usize {

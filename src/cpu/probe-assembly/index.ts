@@ -1,17 +1,19 @@
 // For the roofline: the cheapest vector instructions, in chains that do not wait for each other.
 
-/** Does 32 instructions a round on the ten vectors at `at`. It stores the result, so that no work can be dropped. */
-export function mixVectors(at: usize, rounds: u32): void {
-  const x = v128.load(at, 128);
-  const y = v128.load(at, 144);
-  let a = v128.load(at, 0);
-  let b = v128.load(at, 16);
-  let c = v128.load(at, 32);
-  let d = v128.load(at, 48);
-  let e = v128.load(at, 64);
-  let f = v128.load(at, 80);
-  let g = v128.load(at, 96);
-  let h = v128.load(at, 112);
+const VECTORS = memory.data(160, 16);
+
+/** Does 32 instructions a round. It stores the result, so that no work can be dropped. */
+export function mixVectors(rounds: u32): void {
+  const x = v128.load(VECTORS, 128);
+  const y = v128.load(VECTORS, 144);
+  let a = v128.load(VECTORS, 0);
+  let b = v128.load(VECTORS, 16);
+  let c = v128.load(VECTORS, 32);
+  let d = v128.load(VECTORS, 48);
+  let e = v128.load(VECTORS, 64);
+  let f = v128.load(VECTORS, 80);
+  let g = v128.load(VECTORS, 96);
+  let h = v128.load(VECTORS, 112);
   for (let i: u32 = 0; i < rounds; i++) {
     a = v128.xor(i32x4.add(v128.xor(i32x4.add(a, x), y), y), x);
     b = v128.xor(i32x4.add(v128.xor(i32x4.add(b, x), y), y), x);
@@ -22,5 +24,5 @@ export function mixVectors(at: usize, rounds: u32): void {
     g = v128.xor(i32x4.add(v128.xor(i32x4.add(g, x), y), y), x);
     h = v128.xor(i32x4.add(v128.xor(i32x4.add(h, x), y), y), x);
   }
-  v128.store(at, v128.or(v128.or(v128.or(a, b), v128.or(c, d)), v128.or(v128.or(e, f), v128.or(g, h))));
+  v128.store(VECTORS, v128.or(v128.or(v128.or(a, b), v128.or(c, d)), v128.or(v128.or(e, f), v128.or(g, h))));
 }

@@ -18,8 +18,8 @@ function send(message: FromWorker): void {
 // The HTTP thread and the GPU's owner serve all workers, and must not wait behind them. Only Linux sets this by thread.
 if (process.platform === 'linux') setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
 
-const { spoolFds, exchangeFd } = workerData as WorkerSettings;
-const executor = new Executor(new CpuFinder(), spoolFds, send);
+const { spoolFds, exchangeFd, isDispatched } = workerData as WorkerSettings;
+const executor = new Executor(new CpuFinder(), spoolFds, send, () => Atomics.store(isDispatched, 0, 1));
 let exchange: Exchange | undefined;
 /** A thread has no such limits, so the policy gets those that every WebGPU device meets. */
 const limits = { maxComputeWorkgroupsPerDimension: 65_535, maxComputeInvocationsPerWorkgroup: 256 };

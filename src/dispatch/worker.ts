@@ -22,6 +22,7 @@ export class Worker {
   private readonly thread: Thread;
   private waiting: { resolve(message: FromWorker): void; reject(error: Error): void } | undefined;
   private timer: NodeJS.Timeout | undefined;
+  private readonly isDispatched = new Int32Array(new SharedArrayBuffer(4));
   private readonly forgotten: string[] = [];
   private readonly held = new LRUCache<string, true>({
     max: MAX_HELD_SETS,
@@ -29,12 +30,14 @@ export class Worker {
     dispose: (_, digest) => this.forgotten.push(digest),
   });
 
-  constructor(settings: WorkerSettings) {
+  constructor(settings: Omit<WorkerSettings, 'isDispatched'>) {
     let reportEnd: (reason: string) => void;
     this.ended = new Promise((resolve) => (reportEnd = resolve));
     this.timer = setTimeout(() => this.kill('it took too long to start'), START_TIMEOUT_MS);
     this.ready = this.nextMessage().then((message) => (message as { info: DeviceInfo }).info);
-    this.thread = new Thread(new URL('../cpu/worker.js', import.meta.url), { workerData: settings });
+    this.thread = new Thread(new URL('../cpu/worker.js', import.meta.url), {
+      workerData: { ...settings, isDispatched: this.isDispatched },
+    });
     this.id = this.thread.threadId;
     this.thread.on('message', (message: FromWorker) => this.receive(message));
     this.thread.on('error', (error) => (this.endReason ??= error.message));
@@ -58,7 +61,9 @@ export class Worker {
   async run<T extends Task>(task: T, set?: RuleSet, timeoutMs?: number): Promise<Done<T>> {
     const isNew = set && !this.held.get(set.digest);
     if (isNew) this.held.set(set.digest, true, { size: Math.min(memoryBytesOf(set), MAX_HELD_BYTES) });
-    if (timeoutMs !== undefined) this.timer = setTimeout(() => this.kill(TIMED_OUT), timeoutMs);
+    Atomics.store(this.isDispatched, 0, 0);
+    if (timeoutMs !== undefined)
+      this.timer = setTimeout(() => Atomics.load(this.isDispatched, 0) || this.kill(TIMED_OUT), timeoutMs);
     const reply = this.nextMessage();
     const forget = this.forgotten.splice(0);
     this.thread.postMessage({ type: 'task', task, set: isNew ? set : set?.digest, forget } satisfies ToWorker);
@@ -78,7 +83,7 @@ export class Worker {
     clearTimeout(this.timer);
     // After any failure its state is unknown, so it is replaced rather than trusted.
     if (message.type === 'failed') this.kill(message.reason);
-    else if (message.type !== 'dispatched') this.waiting?.resolve(message);
+    else this.waiting?.resolve(message);
   }
 
   private nextMessage(): Promise<FromWorker> {

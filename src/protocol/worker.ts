@@ -150,6 +150,8 @@ export interface WorkerSettings {
   readonly spoolFds: SpoolFds;
   /** The file in which it leaves bytes for the GPU's owner. */
   readonly exchangeFd: number | undefined;
+  /** Shared. The worker sets it to 1 when the kernels have finished with its batch, which stops the dispatch timeout. */
+  readonly isDispatched: Int32Array;
 }
 
 export interface DeviceInfo {
@@ -166,11 +168,7 @@ export interface DeviceInfo {
 }
 
 export type FromWorker =
-  | { type: 'ready'; info: DeviceInfo }
-  /** The backend has finished its part of a batch; what is left runs on the host. */
-  | { type: 'dispatched' }
-  | { type: 'done'; done: Done }
-  | { type: 'failed'; reason: string };
+  { type: 'ready'; info: DeviceInfo } | { type: 'done'; done: Done } | { type: 'failed'; reason: string };
 
 export interface FollowRequest {
   /** Between threads, it is a key as in a hit table. */

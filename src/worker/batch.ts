@@ -97,8 +97,7 @@ export async function searchBatch(
   const isSequential = matchers.set.regexes.some((rule) => rule.isSequential);
   const needsHost = (piece: Piece): boolean =>
     isSwept || isSequential || piece.encoding !== undefined || piece.options.layers.length > 0 || !isLast(piece);
-  // This stops the dispatch timeout. Where there is nothing to resolve, the answer itself comes at once.
-  if (measures.survivors > 0 || pieces.some(needsHost)) onDispatched();
+  onDispatched();
 
   const resolveAt = performance.now();
   const host = new HostSearcher(finder.findOnHost, matchers, tuning, maxCandidates);

@@ -26,6 +26,7 @@ export class Executor {
     private readonly finder: Finder,
     spoolFds: SpoolFds,
     private readonly send: (message: FromWorker) => void,
+    private readonly onDispatched: () => void,
   ) {
     this.reader = new SourceReader(spoolFds);
     whenResting(() => {
@@ -46,9 +47,7 @@ export class Executor {
     const { finder, reader } = this;
     for (const digest of forget) this.sets.delete(digest);
     if (task.type === 'batch') {
-      return searchBatch(task, this.matchersFor(set!), finder, this.device, reader, () =>
-        this.send({ type: 'dispatched' }),
-      );
+      return searchBatch(task, this.matchersFor(set!), finder, this.device, reader, this.onDispatched);
     }
     if (task.type === 'follow') return runFollow(task, this.matchersFor(set!), reader);
     return { outcome: await finder.probe(), measures: noMeasures(), report: emptyReport() };

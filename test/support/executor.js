@@ -13,7 +13,12 @@ import { Executor } from '../../dist/src/worker/executor.js';
 export function executorFor(rules, scope = {}) {
   const set = buildSet([{ rules, ...scope }]);
   let answer;
-  const executor = new Executor(new CpuFinder(), [], (message) => answer(message));
+  const executor = new Executor(
+    new CpuFinder(),
+    [],
+    (message) => answer(message),
+    () => {},
+  );
   let isSetSent = false;
 
   /** Messages are cloned both ways, as they are between threads. */

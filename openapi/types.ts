@@ -495,6 +495,8 @@ export interface components {
             regexTarget?: "secret" | "match" | "line";
             /** @description Passes if one is in the secret, ignoring case. */
             stopwords?: string[];
+            /** @description Passes if true. CEL, with the data and functions of Betterleaks' filters. */
+            expression?: string;
             /** @description `OR` (the default): any test passes. `AND`: every test that is given passes. */
             condition?: string;
         };
@@ -520,7 +522,7 @@ export interface components {
             withinColumns?: number;
         };
         /**
-         * @description Has exactly one of `regex`, `literal` and `hex`, or only a `path`, and then hits once at 0..0.
+         * @description Has exactly one of `regex`, `literal`, `hex` and `address`, or only a `path`, and then hits once at 0..0.
          * @example {
          *       "id": "token",
          *       "regex": "tok_[a-z0-9]{8}"
@@ -535,18 +537,28 @@ export interface components {
             literal?: string;
             /** @description Bytes such as `4d 5a ?? 00`, where `?` is any digit. */
             hex?: string;
+            /** @description An IP address, `address/bits` or `first-last`. It hits addresses in any spelling. */
+            address?: string;
             /** @description Match with Unicode simple case folding. */
             caseInsensitive?: boolean;
             /** @description Take each byte as a character, instead of reading UTF-8. */
             bytes?: boolean;
             /** @description A match may not touch an ASCII letter, digit or `_`. */
             wholeWord?: boolean;
-            /** @description For a literal: a hit touches no letter, digit, `-` or `_`, and no `.` and letter or digit follow. */
+            /** @description For a literal: a hit is a whole domain, IPv4 address or hash, or a URL with what lies under it. */
             indicator?: boolean;
             description?: string;
             /** @enum {string} */
             severity?: "info" | "low" | "medium" | "high" | "critical";
             tags?: string[];
+            /** @description A rule's own fields, such as a feed's other columns. They come back with each hit. */
+            metadata?: {
+                [key: string]: string;
+            };
+            /** @description Texts that the rule must hit, for `hitstream rules test`. */
+            examples?: string[];
+            /** @description Texts that it must not hit. */
+            negativeExamples?: string[];
             /**
              * Format: int64
              * @description The capture group that is the secret; by default the whole match.
@@ -588,6 +600,21 @@ export interface components {
              * @enum {string}
              */
             dialect?: "gitleaks";
+            /** @description Ignored, so that a set that was read can be sent back. */
+            name?: string;
+            /** @description Ignored, so that a set that was read can be sent back. */
+            digest?: string;
+            /**
+             * Format: int64
+             * @description Ignored, so that a set that was read can be sent back.
+             */
+            ruleCount?: number;
+            /** @description Ignored, so that a set that was read can be sent back. */
+            rejected?: unknown[];
+            /** @description Ignored, so that a set that was read can be sent back. */
+            warnings?: unknown[];
+            /** @description If true the request is refused, since `rules` is only one page of a set. */
+            partial?: boolean;
         };
         /**
          * @example {
@@ -609,6 +636,8 @@ export interface components {
             warnings: components["schemas"]["RuleWarning"][];
             /** @description Only when one set is read: a page of it, by id. */
             rules?: components["schemas"]["Rule"][];
+            /** @description `rules` does not hold all of them. */
+            partial?: boolean;
             /** @description Allowlists for every one of `rules`. */
             allow?: components["schemas"]["Allowlist"][];
             /**
@@ -903,6 +932,10 @@ export interface components {
             commit?: string;
             /** @enum {string} */
             severity?: "info" | "low" | "medium" | "high" | "critical";
+            /** @description A rule's own fields, such as a feed's other columns. They come back with each hit. */
+            metadata?: {
+                [key: string]: string;
+            };
             /** @description With `reveal`. Invalid bytes become U+FFFD. */
             text?: string;
             /** @description The match is longer than `--max-reveal`. */

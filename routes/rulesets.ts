@@ -1,6 +1,7 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Type, type Static } from 'typebox';
 import { ServiceError } from '../src/base/errors.js';
+import { ONE_PAGE } from '../src/rules/json-format.js';
 import { LIST_FORMATS } from '../src/rules/list-format.js';
 import { ruleAt } from '../src/rules/rule-set.js';
 import { jsonSource, type RuleSource } from '../src/rules/source.js';
@@ -55,6 +56,7 @@ export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, 
     return {
       ...describeSet(name, compiled),
       rules: Array.from({ length }, (_, i) => ruleAt(compiled.set, offset + i)),
+      ...(length < compiled.set.traits.length && { partial: true }),
       ...compiled.set.scopes[0],
     };
   });
@@ -128,5 +130,8 @@ async function sourceOf(
     const place = format ? 'in gitleaks rules, the regex says it' : 'in JSON, set it on each rule';
     throw new ServiceError('invalid_request', `\`?${stray}\` is for files with a rule a line: ${place}.`);
   }
-  return format ? resolveGitleaks(file) : jsonSource(body as Static<typeof RuleSetDefinition>);
+  if (format) return resolveGitleaks(file);
+  const definition = body as Static<typeof RuleSetDefinition>;
+  if (definition.partial) throw new ServiceError('invalid_request', `The set cannot be stored: ${ONE_PAGE}.`);
+  return jsonSource(definition);
 }

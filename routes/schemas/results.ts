@@ -5,6 +5,7 @@ import { SKIP_CODES } from '../../src/protocol/skip.js';
 import { SCAN_STAGES, STATUSES } from '../../src/protocol/summary.js';
 import { SEVERITIES } from '../../src/rules/rule.js';
 import { component, figure, flag, int64, oneOfStrings, Problem, ref, text } from './common.js';
+import { Metadata } from './rules.js';
 
 const EXAMPLE_HIT = {
   ruleId: 'token',
@@ -80,6 +81,7 @@ export const Hit = component('Hit', {
     decoded: Type.Optional(ref(Decoded)),
     commit: Type.Optional(text("The scan's `commit` option.")),
     severity: Type.Optional(oneOfStrings(SEVERITIES)),
+    metadata: Type.Optional(Metadata),
     text: Type.Optional(text('With `reveal`. Invalid bytes become U+FFFD.')),
     textTruncated: Type.Optional(flag('The match is longer than `--max-reveal`.')),
     lineText: Type.Optional(text('With `reveal`: its line, at most 4 KiB around the match.')),

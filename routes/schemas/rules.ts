@@ -1,5 +1,5 @@
 /** The schemas of rules and rule sets. */
-import { Type, type TArray, type TOptional, type TString } from 'typebox';
+import { Type, type TArray, type TOptional, type TSchema, type TString } from 'typebox';
 import { DIALECTS, REGEX_TARGETS, SEVERITIES, VALIDATORS } from '../../src/rules/rule.js';
 import { MAX_SET_NAME, SET_NAME } from '../../src/service/store/set-names.js';
 import { component, figure, flag, int64, oneOfStrings, ref, RuleError, text } from './common.js';
@@ -23,6 +23,10 @@ function strings(description: string): TOptional<TArray<TString>> {
   return Type.Optional(Type.Array(Type.String(), { description }));
 }
 
+export const Metadata = Type.Record(Type.String(), Type.String(), {
+  description: "A rule's own fields, such as a feed's other columns. They come back with each hit.",
+});
+
 export const Allowlist = component('Allowlist', {
   description: 'Tests that excuse a match. It needs at least one.',
   additionalProperties: false,
@@ -33,6 +37,7 @@ export const Allowlist = component('Allowlist', {
     regexes: strings('Passes if one matches the `regexTarget`.'),
     regexTarget: Type.Optional(oneOfStrings(REGEX_TARGETS, 'By default `secret`.')),
     stopwords: strings('Passes if one is in the secret, ignoring case.'),
+    expression: Type.Optional(text("Passes if true. CEL, with the data and functions of Betterleaks' filters.")),
     condition: Type.Optional(text('`OR` (the default): any test passes. `AND`: every test that is given passes.')),
   },
   example: { paths: ['^test/'], stopwords: ['example'] },
@@ -74,28 +79,46 @@ export const scopeFields = {
 };
 
 export const Rule = component('Rule', {
-  description: 'Has exactly one of `regex`, `literal` and `hex`, or only a `path`, and then hits once at 0..0.',
+  description:
+    'Has exactly one of `regex`, `literal`, `hex` and `address`, or only a `path`, and then hits once at 0..0.',
   additionalProperties: false,
   fields: {
     id: Type.String({ minLength: 1, description: 'Unique in the set.' }),
     regex: Type.Optional(text('In the syntax of RE2, plus the flag `(?R)`.')),
     literal: Type.Optional(text('Text to find as it stands.')),
     hex: Type.Optional(text('Bytes such as `4d 5a ?? 00`, where `?` is any digit.')),
+    address: Type.Optional(text('An IP address, `address/bits` or `first-last`. It hits addresses in any spelling.')),
     ...matchFlags,
     indicator: Type.Optional(
-      flag('For a literal: a hit touches no letter, digit, `-` or `_`, and no `.` and letter or digit follow.'),
+      flag('For a literal: a hit is a whole domain, IPv4 address or hash, or a URL with what lies under it.'),
     ),
     description: Type.Optional(Type.String()),
     severity: Type.Optional(oneOfStrings(SEVERITIES)),
     tags: Type.Optional(Type.Array(Type.String())),
+    metadata: Type.Optional(Metadata),
+    examples: strings('Texts that the rule must hit, for `hitstream rules test`.'),
+    negativeExamples: strings('Texts that it must not hit.'),
     ...ruleFilters,
   },
   example: EXAMPLE_RULE,
 });
 
+function ignored<T extends TSchema>(schema: T): TOptional<T> {
+  return Type.Optional({
+    ...schema,
+    description: 'Ignored, so that a set that was read can be sent back.',
+  }) as TOptional<T>;
+}
+
 export const RuleSetDefinition = component('RuleSetDefinition', {
   additionalProperties: false,
-  fields: { rules: Type.Array(ref(Rule)), ...scopeFields },
+  fields: {
+    rules: Type.Array(ref(Rule)),
+    ...scopeFields,
+    ...{ name: ignored(Type.String()), digest: ignored(Type.String()), ruleCount: ignored(int64()) },
+    ...{ rejected: ignored(Type.Array(Type.Unknown())), warnings: ignored(Type.Array(Type.Unknown())) },
+    partial: Type.Optional(flag('If true the request is refused, since `rules` is only one page of a set.')),
+  },
   example: { rules: [EXAMPLE_RULE] },
 });
 
@@ -120,6 +143,7 @@ export const RuleSetInfo = component('RuleSet', {
     rejected: Type.Array(ref(RuleError), { description: 'The rules that `skipInvalid` left out.' }),
     warnings: Type.Array(ref(RuleWarning)),
     rules: Type.Optional(Type.Array(ref(Rule), { description: 'Only when one set is read: a page of it, by id.' })),
+    partial: Type.Optional(flag('`rules` does not hold all of them.')),
     ...scopeFields,
   },
   example: EXAMPLE_SET,

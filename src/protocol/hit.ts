@@ -18,6 +18,7 @@ export interface Hit {
   secret?: Span;
   decoded?: Span & { layers: Layer[] };
   severity?: Severity;
+  metadata?: Record<string, string>;
   commit?: string;
   text?: string;
   textTruncated?: boolean;

@@ -25,8 +25,8 @@ export function ruleInfoOf(set: RuleSet, rule: number): RuleInfo {
   if (info) return info;
   const id = stringAt(set.ids, rule);
   const ruleset = scopeOf(set, rule).name;
-  const { severity, required = [] } = notesAt(set, rule);
-  const notes = JSON.stringify({ ruleset, severity }).slice(1, -1);
+  const { severity, metadata, required = [] } = notesAt(set, rule);
+  const notes = JSON.stringify({ ruleset, severity, metadata }).slice(1, -1);
   const opening = phraseOf(`"ruleId":${JSON.stringify(id)}`);
   info = { id, ruleset, required, isGeneric: /generic/i.test(id), opening, notes: phraseOf(notes && `,${notes}`) };
   if (++knownCount % MAX_KNOWN_RULES === 0) known.clear();

@@ -2,6 +2,7 @@
 import { choice, type Node } from '../regex/ast.js';
 import { parse } from '../regex/parse.js';
 import { Tester } from '../regex/tester.js';
+import { Expression } from './expression.js';
 import type { RuleSet } from './rule-set.js';
 import type { Allowlist, Dialect } from './rule.js';
 import { Words } from './words.js';
@@ -16,6 +17,7 @@ export interface Origin {
 export interface Subjects {
   matches(tester: Tester, target: NonNullable<Allowlist['regexTarget']>): boolean;
   secretHolds(words: Words): boolean;
+  holds(expression: Expression): boolean;
 }
 
 export class Allowance {
@@ -23,16 +25,21 @@ export class Allowance {
   private paths: Tester | undefined;
   private regexes: Tester | undefined;
   private stopwords: Words | undefined;
+  private readonly expression: Expression | undefined;
 
   constructor(
     private readonly list: Allowlist,
     private readonly dialect: Dialect | undefined,
   ) {
     this.needsAll = needsAllTests(list)!;
+    this.expression = list.expression === undefined ? undefined : new Expression(list.expression);
   }
 
   get memoryBytes(): number {
-    return (this.paths?.memoryBytes ?? 0) + (this.regexes?.memoryBytes ?? 0) + (this.stopwords?.memoryBytes ?? 0);
+    return [this.paths, this.regexes, this.stopwords, this.expression].reduce(
+      (bytes, part) => bytes + (part?.memoryBytes ?? 0),
+      0,
+    );
   }
 
   /** Whether it excuses every match from there, or none; nothing if that depends on the match. */
@@ -41,18 +48,24 @@ export class Allowance {
     const results: boolean[] = [];
     if (commits.length > 0) results.push(Boolean(commit) && commits.some((it) => isSameHash(it, commit!)));
     if (paths.length > 0) results.push(name !== '' && (this.paths ??= this.testerFor(paths)).testText(name));
+    if (this.expression && !this.readsMatch) results.push(this.expression.holds(name, commit));
     if (results.includes(!this.needsAll)) return !this.needsAll;
-    return regexes.length + stopwords.length === 0 ? this.needsAll : undefined;
+    return regexes.length + stopwords.length === 0 && !this.readsMatch ? this.needsAll : undefined;
   }
 
   /** For where `decideFor` could not tell. */
   excuses(subjects: Subjects): boolean {
     const { regexes, stopwords, regexTarget = 'secret' } = this.list;
     const { needsAll } = this;
+    if (this.readsMatch && subjects.holds(this.expression!) !== needsAll) return !needsAll;
     if (regexes?.length && subjects.matches((this.regexes ??= this.testerFor(regexes)), regexTarget) !== needsAll) {
       return !needsAll;
     }
     return stopwords?.length ? subjects.secretHolds((this.stopwords ??= new Words(stopwords, true))) : needsAll;
+  }
+
+  private get readsMatch(): boolean {
+    return Boolean(this.expression?.findingKeys.size);
   }
 
   private testerFor(patterns: readonly string[]): Tester {

@@ -5,8 +5,19 @@ import { ANY_BYTE, someNode, type Node } from '../regex/ast.js';
 import { tellsStartFromOther } from '../regex/look.js';
 import { packStrings, sharedWords, type PackedStrings } from './packed-strings.js';
 import { traitsOf, type RegexFacts, type RuleSet } from './rule-set.js';
-import { countRegexes, matchesBytes, patternOf, treeOf } from './rule.js';
-import type { Rule, RuleFilters, RuleSetDefinition, Scope } from './rule.js';
+import {
+  BYTES_AFTER_ADDRESS,
+  countRegexes,
+  matchesBytes,
+  patternOf,
+  treeOf,
+  URL_SEPARATORS,
+  type Allowlist,
+  type Rule,
+  type RuleFilters,
+  type RuleSetDefinition,
+  type Scope,
+} from './rule.js';
 import { TableBuilder } from './tables/build.js';
 
 /** Another case of a letter can be longer: U+212A takes three bytes, and `k` one. */
@@ -30,17 +41,27 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
     const filters = filtersOf(rule);
     traits[index] = traitsOf(rule, scope, filters !== undefined);
     if (rule.literal !== undefined) {
-      builder.addLiteral(index, rule.literal, rule.indicator ? { ...rule, wholeWord: true } : rule);
+      builder.addLiteral(
+        index,
+        rule.literal,
+        rule.indicator && !isOpenEnded(rule.literal) ? { ...rule, wholeWord: true } : rule,
+      );
       const growth = rule.caseInsensitive ? MAX_FOLD_GROWTH : 1;
-      longestLiteral = Math.max(longestLiteral, growth * Buffer.byteLength(rule.literal));
-    } else if (rule.regex === undefined && rule.hex === undefined) {
+      longestLiteral = Math.max(
+        longestLiteral,
+        growth * Buffer.byteLength(rule.literal) + (rule.indicator ? BYTES_AFTER_ADDRESS : 0),
+      );
+    } else if ((rule.regex ?? rule.hex ?? rule.address) === undefined) {
       pathRules.push(index);
     } else {
       regexes.push(addRegex(builder, index, treeOf(rule), matchesBytes(rule)));
     }
-    const { description, severity, tags } = rule;
-    const hasNotes = (description ?? severity ?? tags ?? filters) !== undefined;
-    return hasNotes ? JSON.stringify({ description, severity, tags, ...filters }) : '';
+    const { description, severity, tags, metadata, examples, negativeExamples } = rule;
+    const hasNotes =
+      (description ?? severity ?? tags ?? metadata ?? examples ?? negativeExamples ?? filters) !== undefined;
+    return hasNotes
+      ? JSON.stringify({ description, severity, tags, metadata, examples, negativeExamples, ...filters })
+      : '';
   });
   const ids = packStrings(rules.map((rule) => rule.id));
   const patterns = packStrings(rules.map(patternOf));
@@ -63,6 +84,10 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
   };
 }
 
+function isOpenEnded(indicator: string): boolean {
+  return URL_SEPARATORS.includes(indicator[0]!) || URL_SEPARATORS.includes(indicator.at(-1)!);
+}
+
 function addRegex(builder: TableBuilder, rule: number, tree: Node, isBytes: boolean): RegexFacts {
   const anchor = chooseAnchor(tree);
   builder.addRegex(rule, anchor, isBytes);
@@ -74,19 +99,23 @@ function addRegex(builder: TableBuilder, rule: number, tree: Node, isBytes: bool
 
 /** In a fixed order, so that the digest does not depend on how the rule was written. */
 function filtersOf(rule: Rule): Record<keyof RuleFilters, unknown> | undefined {
-  const { secretGroup, minEntropy, validator, path, keywords, skipReport } = rule;
+  const { secretGroup, minEntropy, validator, path, keywords, skipReport, address } = rule;
   const allow = rule.allow?.map(withSortedFields);
   const required = rule.required?.map(withSortedFields);
-  const any = secretGroup ?? minEntropy ?? validator ?? path ?? keywords ?? skipReport ?? allow ?? required;
-  return any === undefined ? any : { secretGroup, minEntropy, validator, path, keywords, skipReport, allow, required };
+  const any = secretGroup ?? minEntropy ?? validator ?? path ?? keywords ?? skipReport ?? allow ?? required ?? address;
+  return any === undefined
+    ? any
+    : { secretGroup, minEntropy, validator, path, keywords, skipReport, allow, required, address };
 }
 
 function withSortedFields<T extends object>(fields: T): T {
   return Object.fromEntries(Object.entries(fields).sort(([a], [b]) => (a < b ? -1 : 1))) as T;
 }
 
-function readsSurroundings({ keywords, allow }: RuleFilters): boolean {
-  return Boolean(keywords?.length) || (allow?.some((list) => list.regexTarget === 'line') ?? false);
+function readsSurroundings({ keywords, allow, address }: RuleFilters): boolean {
+  const readsLine = (list: Allowlist): boolean =>
+    list.regexTarget === 'line' || Boolean(list.expression?.includes('line'));
+  return Boolean(keywords?.length) || address !== undefined || (allow?.some(readsLine) ?? false);
 }
 
 function requirementsOf(entries: readonly { rule: Rule; scope: number }[]): Map<number, number[]> {

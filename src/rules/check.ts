@@ -3,6 +3,7 @@ import { describeLimit, type Limits } from '../base/limits.js';
 import { countGroups, parse } from '../regex/parse.js';
 import { PatternError } from '../regex/pattern-reader.js';
 import { anyPattern, needsAllTests } from './allowance.js';
+import { Expression } from './expression.js';
 import { patternOf, syntaxesOf, treeOf, type Allowlist, type Dialect, type Rule } from './rule.js';
 
 /** Of a keyword or stopword. It bounds the work at each byte of a search for them. */
@@ -14,9 +15,9 @@ export const SET_ALLOWLIST = '(allowlist)';
 
 /** May return a warning. */
 export function checkRule(rule: Rule, dialect: Dialect | undefined, limits: Limits): string | undefined {
-  const syntaxes = syntaxesOf(rule).length;
+  const syntaxes = syntaxesOf(rule).length + Number(rule.address !== undefined);
   if (syntaxes > 1 || (syntaxes === 0 && rule.path === undefined)) {
-    throw new PatternError('give exactly one of `regex`, `literal` and `hex`, or only a `path`', 0);
+    throw new PatternError('give exactly one of `regex`, `literal`, `hex` and `address`, or only a `path`', 0);
   }
   if (!rule.id.isWellFormed()) throw new PatternError('the id has an unpaired surrogate', 0);
   checkText(patternOf(rule), limits);
@@ -41,10 +42,12 @@ export function secretGroupFault(rule: Rule): string | undefined {
 export function checkAllowlists(lists: readonly Allowlist[], dialect: Dialect | undefined, limits: Limits): void {
   lists.forEach((list, index) => {
     const fail = (reason: string): Error => new PatternError(`\`allow/${index}\` ${reason}`, 0);
-    const { commits = [], paths = [], regexes = [], stopwords = [] } = list;
-    if (commits.length + paths.length + regexes.length + stopwords.length === 0) {
-      throw fail('has no test: give `paths`, `regexes`, `stopwords` or `commits`');
+    const { commits = [], paths = [], regexes = [], stopwords = [], expression } = list;
+    if (commits.length + paths.length + regexes.length + stopwords.length === 0 && expression === undefined) {
+      throw fail('has no test: give `paths`, `regexes`, `stopwords`, `commits` or `expression`');
     }
+    if (expression !== undefined)
+      checkRegex(`allow/${index}/expression`, expression, limits, (text) => new Expression(text));
     if (needsAllTests(list) === undefined) throw fail('has an unknown `condition`: give OR or AND');
     checkWords(`allow/${index}/stopwords`, stopwords);
     for (const [name, patterns] of Object.entries({ paths, regexes })) {
@@ -65,10 +68,10 @@ function checkText(pattern: string, limits: Limits): void {
   }
 }
 
-function checkRegex(field: string, pattern: string, limits: Limits): void {
+function checkRegex(field: string, pattern: string, limits: Limits, read: (text: string) => unknown = parse): void {
   try {
     checkText(pattern, limits);
-    parse(pattern);
+    read(pattern);
   } catch (error) {
     throw error instanceof PatternError ? new PatternError(`in \`${field}\`: ${error.message}`, error.offset) : error;
   }

@@ -1,7 +1,15 @@
 /** A `RuleSetDefinition` in a file. It takes what the API's schema takes, without the time that loading that costs. */
 import { decodeDocument, refusedFile, WHOLE_FILE, type RuleFile } from './rule-text.js';
-import { DIALECTS, REGEX_TARGETS, SEVERITIES, VALIDATORS } from './rule.js';
-import type { Allowlist, Requirement, Rule, RuleSetDefinition } from './rule.js';
+import {
+  DIALECTS,
+  REGEX_TARGETS,
+  SEVERITIES,
+  VALIDATORS,
+  type Allowlist,
+  type Requirement,
+  type Rule,
+  type RuleSetDefinition,
+} from './rule.js';
 
 /** Says what is wrong with a value. */
 type Shape = (value: unknown, place: string) => string | undefined;
@@ -36,12 +44,16 @@ function objectOf<T>(fields: Record<keyof T, Shape>, needed?: keyof T & string):
 const list = kind('a list', Array.isArray);
 const text = kind('a string', (value) => typeof value === 'string');
 const texts = listOf(text);
+const textFields = kind(
+  'an object of strings',
+  (value) => value instanceof Object && !Array.isArray(value) && !texts(Object.values(value), ''),
+);
 const flag = kind('true or false', (value) => typeof value === 'boolean');
 const count = kind('a whole number, 0 or more', (value) => Number.isInteger(value) && (value as number) >= 0);
 
 const allow = listOf(
   objectOf<Allowlist>({
-    ...{ description: text, condition: text, regexTarget: oneOf(REGEX_TARGETS) },
+    ...{ description: text, condition: text, expression: text, regexTarget: oneOf(REGEX_TARGETS) },
     ...{ commits: texts, paths: texts, regexes: texts, stopwords: texts },
   }),
 );
@@ -49,9 +61,10 @@ const allow = listOf(
 const RULE = objectOf<Rule>(
   {
     id: kind('a string that is not empty', (value) => typeof value === 'string' && value !== ''),
-    ...{ regex: text, literal: text, hex: text },
+    ...{ regex: text, literal: text, hex: text, address: text },
     ...{ caseInsensitive: flag, bytes: flag, wholeWord: flag, indicator: flag },
     ...{ description: text, severity: oneOf(SEVERITIES), tags: texts },
+    ...{ metadata: textFields, examples: texts, negativeExamples: texts },
     ...{ secretGroup: count, minEntropy: kind('a number', Number.isFinite), validator: oneOf(VALIDATORS) },
     ...{ path: text, keywords: texts, skipReport: flag, allow },
     required: listOf(objectOf<Requirement>({ id: text, withinLines: count, withinColumns: count }, 'id')),
@@ -60,6 +73,10 @@ const RULE = objectOf<Rule>(
 );
 
 const SET = objectOf<Omit<RuleSetDefinition, 'name'>>({ rules: list, allow, dialect: oneOf(DIALECTS) }, 'rules');
+
+export const ONE_PAGE = '`rules` is only one page of a set: add the other pages, and remove `partial`';
+/** What reading a set gives beside its definition. */
+const DESCRIBING = ['name', 'digest', 'ruleCount', 'rejected', 'warnings', 'partial'];
 
 export function readJsonRules(bytes: Uint8Array): RuleFile {
   let parsed: unknown;
@@ -70,6 +87,10 @@ export function readJsonRules(bytes: Uint8Array): RuleFile {
     return refusedFile(`not valid JSON: ${error.message}`);
   }
   const set = (Array.isArray(parsed) ? { rules: parsed as unknown[] } : parsed) as RuleSetDefinition;
+  if (parsed instanceof Object) {
+    if ('partial' in parsed && parsed.partial) return refusedFile(ONE_PAGE);
+    for (const name of DESCRIBING) Reflect.deleteProperty(parsed, name);
+  }
   const fault = SET(set, '');
   if (fault) return refusedFile(fault);
   const errors: RuleFile['errors'] = [];

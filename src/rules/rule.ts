@@ -2,6 +2,7 @@
 import { assertion, sequence, type Node } from '../regex/ast.js';
 import { NO_WORD_AFTER, NO_WORD_BEFORE } from '../regex/look.js';
 import { parse, parseLiteral } from '../regex/parse.js';
+import { AddressRange } from './address.js';
 import { parseHex } from './hex.js';
 
 export const SEVERITIES = ['info', 'low', 'medium', 'high', 'critical'] as const;
@@ -11,6 +12,11 @@ export const VALIDATORS = ['luhn', 'iban'] as const;
 export const REGEX_TARGETS = ['secret', 'match', 'line'] as const;
 export const DIALECTS = ['gitleaks'] as const;
 
+/** An indicator that starts or ends with one of these may go on with anything there. */
+export const URL_SEPARATORS = '/?=&';
+/** How far the text after an address decides whether it stands alone. */
+export const BYTES_AFTER_ADDRESS = 18;
+
 export type Dialect = (typeof DIALECTS)[number];
 export type Severity = (typeof SEVERITIES)[number];
 export type Syntax = (typeof SYNTAXES)[number];
@@ -19,7 +25,7 @@ export interface MatchFlags {
   caseInsensitive?: boolean;
   bytes?: boolean;
   wholeWord?: boolean;
-  /** For a literal: a hit touches no letter, digit, `-` or `_`, and is not followed by `.` and a letter or digit. */
+  /** For a literal: a hit is a whole domain, address or hash, or the start of a URL. */
   indicator?: boolean;
 }
 
@@ -27,6 +33,10 @@ export interface RuleNotes {
   description?: string;
   severity?: Severity;
   tags?: string[];
+  /** Comes back with each hit. */
+  metadata?: Record<string, string>;
+  examples?: string[];
+  negativeExamples?: string[];
 }
 
 /** Tests that excuse a match. */
@@ -37,6 +47,7 @@ export interface Allowlist {
   regexes?: string[];
   regexTarget?: (typeof REGEX_TARGETS)[number];
   stopwords?: string[];
+  expression?: string;
   /** `OR`, `||`, `AND` or `&&`, in any case. */
   condition?: string;
 }
@@ -48,6 +59,8 @@ export interface Requirement {
 }
 
 export interface RuleFilters {
+  /** It takes the place of a pattern. */
+  address?: string;
   secretGroup?: number;
   minEntropy?: number;
   validator?: (typeof VALIDATORS)[number];
@@ -58,7 +71,7 @@ export interface RuleFilters {
   required?: Requirement[];
 }
 
-/** A valid rule has one of `regex`, `literal` and `hex`, or only a `path`. */
+/** A valid rule has one of `regex`, `literal`, `hex` and `address`, or only a `path`. */
 export interface Rule extends MatchFlags, RuleNotes, RuleFilters, Partial<Record<Syntax, string>> {
   id: string;
 }
@@ -91,8 +104,10 @@ export function patternOf(rule: Rule): string {
 /** Throws a `PatternError` if the pattern is not valid. */
 export function treeOf(rule: Rule): Node {
   const read = rule.hex !== undefined ? parseHex : rule.literal !== undefined ? parseLiteral : parse;
-  const tree = read(patternOf(rule), rule);
-  return rule.wholeWord ? sequence([assertion(NO_WORD_BEFORE), tree, assertion(NO_WORD_AFTER)]) : tree;
+  const tree = rule.address === undefined ? read(patternOf(rule), rule) : parse(new AddressRange(rule.address).regex);
+  return rule.wholeWord || rule.address !== undefined
+    ? sequence([assertion(NO_WORD_BEFORE), tree, assertion(NO_WORD_AFTER)])
+    : tree;
 }
 
 export function matchesBytes(rule: Rule): boolean {

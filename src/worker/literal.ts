@@ -1,10 +1,13 @@
 /** Compares a literal with the text. A set can hold a million literals, so they get no automata. */
+import { isIPv4 } from 'node:net';
 import { fold } from '../regex/fold.js';
 import type { Haystack, Stretch } from '../regex/haystack.js';
 import { isWordByte } from '../regex/look.js';
 import { charLengthAt, decodeAt, MAX_CHAR_BYTES } from '../regex/utf8.js';
 import { bytesAt } from '../rules/packed-strings.js';
 import { TRAITS, type RuleSet } from '../rules/rule-set.js';
+import { URL_SEPARATORS } from '../rules/rule.js';
+import { standsAlone } from './filters/address-edges.js';
 
 /** From this length on, the native comparison is worth its call. */
 const LONG_LITERAL = 64;
@@ -13,6 +16,7 @@ const MAX_PASSES = 16;
 /** With one of these, what stands beside a literal decides whether it matches. */
 export const EDGE_TRAITS: number = TRAITS.wholeWord | TRAITS.indicator;
 const [DASH, DOT, UNDERSCORE] = Buffer.from('-._');
+const NINE = 0x39;
 
 /** Where the literal's match from `start` ends, or -1. */
 export function literalEnd(set: RuleSet, rule: number, haystack: Haystack, start: number): number {
@@ -77,10 +81,16 @@ export function hasItsEdges(traits: number, haystack: Haystack, start: number, e
   if (!(traits & EDGE_TRAITS)) return true;
   const before = start > 0 ? haystack.byteAt(start - 1) : -1;
   const after = haystack.peek(end);
-  if (isWordByte(before) || isWordByte(after)) return false;
-  if (!(traits & TRAITS.indicator)) return true;
+  const isWord = !isWordByte(before) && !isWordByte(after);
+  if (!(traits & TRAITS.indicator) || (traits & TRAITS.wholeWord && !isWord)) return isWord;
+  const [first, last] = [haystack.byteAt(start), haystack.byteAt(end - 1)];
+  if (first <= NINE && last <= NINE && isIPv4(haystack.slice(start, end).toString('latin1'))) {
+    return isWord && standsAlone(haystack, start, end);
+  }
+  if (!URL_SEPARATORS.includes(String.fromCharCode(first)) && (isWordByte(before) || before === DASH)) return false;
+  if (URL_SEPARATORS.includes(String.fromCharCode(last))) return true;
   const label = after === DOT ? haystack.peek(end + 1) : -1;
-  return before !== DASH && after !== DASH && (label === UNDERSCORE || !isWordByte(label));
+  return !isWordByte(after) && after !== DASH && (label === UNDERSCORE || !isWordByte(label));
 }
 
 /** Has the bytes up to `wanted`, or all that are readable. */

@@ -92,6 +92,20 @@ await t.test('.gitleaks.toml, its bases, and .gitleaksignore', async (t) => {
   t.same(again.summary.hitsByRule, { new: 3 }, 'the cache notices a changed base');
 });
 
+await t.test('.gitleaksignore holds from whichever folder the scan is started', async (t) => {
+  const { scan, folder } = workspace(t, {
+    'proj/.gitleaksignore': 'Main.cs:corp:1\n',
+    'proj/Main.cs': `${TOKEN}\n${TOKEN}`,
+    'proj/sub/empty': '',
+    'other/Main.cs': TOKEN,
+    'rules.json': JSON.stringify([{ id: 'corp', literal: TOKEN }]),
+  });
+  const from = async (cwd, ...paths) => placesOf(await scan([...paths, '--rules', `${folder}/rules.json`], { cwd }));
+  t.same(await from('.', 'proj'), ['proj/Main.cs:2']);
+  t.same(await from('proj/sub', '..'), ['../Main.cs:2']);
+  t.same(await from('.', 'other', 'proj'), ['other/Main.cs:1', 'proj/Main.cs:2']);
+});
+
 await t.test('standard input, a list, and a key', async (t) => {
   const { scan } = workspace(t, { 'words.txt': 'needle\n' });
   const flags = ['--rules', 'words.txt', '--rules-format', 'literals', '--case-insensitive', '--whole-word'];

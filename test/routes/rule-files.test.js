@@ -50,6 +50,14 @@ await t.test('filters and the dialect come back as they were sent', async (t) =>
   }
 });
 
+await t.test('what is read can be sent back, unless it is only a page', async (t) => {
+  for (const name of ['full', 'secrets', 'pii']) {
+    const got = await read(name);
+    t.equal((await putFile('copy', got)).body.digest, got.digest, name);
+  }
+  isProblem(t, await putFile('copy', await read('full?limit=2')), 400, 'invalid_request', /one page/);
+});
+
 await t.test('indicators', async (t) => {
   const { body } = await putFile(
     'iocs?format=indicators',

@@ -193,7 +193,7 @@ await t.test('JSON files are checked as requests are', async (t) => {
     /^c: .*info/,
     /have `id`/,
   ]);
-  saysAll(t, errorsOf({ rules: [], name: 'n' }), [/unknown field: "name"/]);
+  saysAll(t, errorsOf({ rules: [], title: 'n' }), [/unknown field: "title"/]);
   saysAll(t, readRuleFile(Buffer.from('{'), 'json').errors, [/not valid JSON/]);
   saysAll(t, readRuleFile(Buffer.from('[]'), 'json', { flags: { bytes: true } }).errors, [/`bytes` is for lists/]);
 });

@@ -12,6 +12,8 @@ export interface Place {
   readonly base: string;
   /** The deepest folder that holds all the paths. */
   readonly folder: string;
+  /** The paths that are folders. */
+  readonly namedFolders: readonly string[];
 }
 
 export function isWithin(folder: string, path: string): boolean {
@@ -26,10 +28,14 @@ export function statOf(path: string): Stats {
 /** With git, a path only selects among the changed files, and need not exist any more. */
 export function findPlace(paths: readonly string[], usesGit: boolean): Place {
   const here = process.cwd();
+  const namedFolders: string[] = [];
   const folders = paths.flatMap((path) => {
     if (path === STANDARD_INPUT) return [];
     const stats = usesGit ? statSync(path, { throwIfNoEntry: false }) : statOf(path);
-    if (stats?.isDirectory()) return [absolutePathOf(path)];
+    if (stats?.isDirectory()) {
+      namedFolders.push(absolutePathOf(path));
+      return namedFolders.slice(-1);
+    }
     return !stats || stats.isFile() ? [dirname(absolutePathOf(path))] : [];
   });
   let folder = folders[0] ?? here;
@@ -41,7 +47,7 @@ export function findPlace(paths: readonly string[], usesGit: boolean): Place {
     ownRoot !== undefined && isWithin(ownRoot, folder)
       ? ownRoot
       : (gitRootOf(folder) ?? (usesGit && isBare(folder) ? folder : undefined));
-  return { gitRoot, base: gitRoot ?? here, folder };
+  return { gitRoot, base: gitRoot ?? here, folder, namedFolders };
 }
 
 /** The base's own name is empty. */
@@ -69,7 +75,7 @@ function isBare(folder: string): boolean {
 }
 
 /** Where a file of that name may be: in the scanned folder, and in the base. */
-export function settingsFiles({ folder, base }: Place, fileName: string): string[] {
-  const paths = [...new Set([folder, base])].map((parent) => join(parent, fileName));
+export function settingsFiles({ folder, base }: Place, fileName: string, others: readonly string[] = []): string[] {
+  const paths = [...new Set([folder, base, ...others])].map((parent) => join(parent, fileName));
   return paths.map((path) => relative(process.cwd(), path));
 }

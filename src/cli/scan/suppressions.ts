@@ -1,5 +1,6 @@
 /** Known hits: `--ignore`, a baseline, and `.gitleaksignore`. */
 import { existsSync } from 'node:fs';
+import { dirname, relative, resolve } from 'node:path';
 import type { Hit } from '../../protocol/hit.js';
 import { decodeRuleText } from '../../rules/rule-text.js';
 import type { RangeBase } from '../git/base.js';
@@ -20,22 +21,26 @@ export function suppressionOf(
     ...ignore,
     ...(baseline === undefined ? [] : readBaseline(baseline, readerFor(flags, base))),
   ]);
-  const ignoreFiles = untrusted ? [] : settingsFiles(place, '.gitleaksignore').filter((path) => existsSync(path));
-  const places = new Set(ignoreFiles.flatMap(readIgnoreFile));
-  if (fingerprints.size + places.size === 0) return undefined;
-  return ({ fingerprint, input, ruleId, line, end, commit }) => {
-    // For gitleaks, a hit on the path alone is on line 0.
-    const entry = `${input}:${ruleId}:${end === 0 ? 0 : line}`.replaceAll('\\', '/');
-    return (
-      fingerprints.has(fingerprint) || places.has(entry) || (commit !== undefined && places.has(`${commit}:${entry}`))
-    );
-  };
+  const paths = untrusted ? [] : settingsFiles(place, '.gitleaksignore', place.namedFolders);
+  const ignoreFiles = paths.filter((path) => existsSync(path)).map((path) => readIgnoreFile(path, place));
+  if (fingerprints.size + ignoreFiles.length === 0) return undefined;
+  return (hit) => fingerprints.has(hit.fingerprint) || ignoreFiles.some((lists) => lists(hit));
 }
 
-function readIgnoreFile(path: string): string[] {
+/** An entry names a file from the ignore file's own folder, or as the scan names it. */
+function readIgnoreFile(path: string, place: Place): (hit: Hit) => boolean {
   notify('note', `Ignoring the findings listed in ${path}`);
   const { lines } = decodeRuleText(readUserFile(path, 'The file'));
-  return lines.map((line) => line.trim().replaceAll('\\', '/')).filter((line) => line !== '' && !line.startsWith('#'));
+  const entries = new Set(lines.map((line) => line.trim().replaceAll('\\', '/').replace(/^\.\//, '')));
+  const folder = resolve(dirname(path));
+  return ({ input, ruleId, line, end, commit }) =>
+    [input, relative(folder, resolve(place.base, input))].some((name) => {
+      // For gitleaks, a hit on the path alone is on line 0.
+      const entry = `${name}:${ruleId}:${end === 0 ? 0 : line}`.replaceAll('\\', '/');
+      return (
+        (entries.has(entry) && !entry.startsWith('#')) || (commit !== undefined && entries.has(`${commit}:${entry}`))
+      );
+    });
 }
 
 interface BaselineRecord {

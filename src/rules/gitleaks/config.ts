@@ -4,6 +4,7 @@ import { parse } from '../../regex/parse.js';
 import { PatternError } from '../../regex/pattern-reader.js';
 import { needsAllTests } from '../allowance.js';
 import { SET_ALLOWLIST } from '../check.js';
+import { Expression } from '../expression.js';
 import { decodeDocument, WHOLE_FILE } from '../rule-text.js';
 import { REGEX_TARGETS, type Allowlist, type Requirement, type Rule } from '../rule.js';
 import { Table, type Reporter } from './table.js';
@@ -32,6 +33,7 @@ export function readConfig(bytes: Uint8Array, about: Reporters): Config | undefi
   if (!file) return undefined;
   file.text('title');
   file.text('description');
+  file.text('betterleaksMinVersion');
   checkVersion(file);
   const config: Config = { rules: readRules(file, about), allow: [], targeted: [], extend: readExtend(file) };
   for (const written of allowlistTables(file)) {
@@ -41,6 +43,7 @@ export function readConfig(bytes: Uint8Array, about: Reporters): Config | undefi
     if (ruleIds) config.targeted.push({ list, ruleIds });
     else config.allow.push(list);
   }
+  for (const key of ['prefilter', 'filter']) config.allow.push(...readFilter(file, key));
   file.finish();
   return config;
 }
@@ -108,7 +111,10 @@ function readRules(file: Table, about: Reporters): Map<string, Rule> {
 }
 
 function readRule(id: string, table: Table): Rule {
-  const allow = allowlistTables(table).map(readAllowlist);
+  const allow = [...allowlistTables(table).map(readAllowlist), ...readFilter(table, 'filter')];
+  // It would send the secret to its provider, so it is never run.
+  table.text('validate');
+  if (table.flag('tokenEfficiency')) table.report.error('`tokenEfficiency` is not supported');
   const required = table.tables('required').map(readRequirement);
   const [secretGroup, entropy] = [table.count('secretGroup'), table.number('entropy')];
   const rule = defined<Rule>({
@@ -126,6 +132,21 @@ function readRule(id: string, table: Table): Rule {
   });
   table.finish();
   return rule;
+}
+
+/** Betterleaks' form of an allowlist. */
+function readFilter(table: Table, key: string): Allowlist[] {
+  const expression = table.text(key)?.trim();
+  if (!expression) return [];
+  try {
+    for (const name of new Expression(expression).unknownAttributes) {
+      table.report.warn(`\`${key}\` reads the attribute ${JSON.stringify(name)}, which no input has here`);
+    }
+  } catch (error) {
+    if (!(error instanceof PatternError)) throw error;
+    table.report.error(`in \`${key}\`: ${error.message}`);
+  }
+  return [{ expression }];
 }
 
 function readRequirement(table: Table): Requirement {

@@ -114,7 +114,7 @@ function mergeRule({ required, skipReport, ...own }: Rule, base: Rule, report: R
   return defined<Rule>({
     ...base,
     // A stored set, as a base, may have other kinds of pattern.
-    ...(own.regex !== undefined && { literal: undefined, hex: undefined, indicator: undefined }),
+    ...(own.regex !== undefined && { literal: undefined, hex: undefined, address: undefined, indicator: undefined }),
     ...own,
     keywords: append(base.keywords, own.keywords),
     tags: append(base.tags, own.tags),
@@ -134,7 +134,8 @@ function applyTargeted({ rules, targeted }: Config, report: Reporter): void {
 
 /** What can be known only after merging. */
 function settle(rule: Rule, { rules }: Config, report: Reporter): void {
-  if (patternOf(rule) === '' && rule.path === undefined) report.error('the rule has neither `regex` nor `path`');
+  if (patternOf(rule) === '' && (rule.path ?? rule.address) === undefined)
+    report.error('the rule has neither `regex` nor `path`');
   else if (rule.secretGroup && rule.regex === undefined) {
     report.warn('`secretGroup` is ignored without a `regex`');
     delete rule.secretGroup;

@@ -6,10 +6,12 @@ import type { Haystack } from '../../regex/haystack.js';
 import { EDGE, isLineEdge } from '../../regex/look.js';
 import type { Tested, Tester } from '../../regex/tester.js';
 import type { Allowance, Origin, Subjects } from '../../rules/allowance.js';
+import type { FindingKey } from '../../rules/expression.js';
 import { HAS_FILTERS, notesAt, scopeOf, TRAITS } from '../../rules/rule-set.js';
 import { Sightings, Words } from '../../rules/words.js';
 import { LINE_FEED, Lines } from '../lines.js';
 import type { Matchers } from '../matchers.js';
+import { standsAlone } from './address-edges.js';
 import type { RuleFilter } from './rule-filter.js';
 import { entropyOf, VALIDATE } from './secret-tests.js';
 
@@ -99,17 +101,30 @@ export class HitFilter {
       if (match.start === match.end) return false;
     }
     const { start, end } = (match.secret = secretIn(match, slots, filter)) ?? match;
+    if (
+      filter.addresses &&
+      !(filter.addresses.has(haystack.slice(start, end).toString()) && standsAlone(haystack, start, end))
+    )
+      return false;
     if (validator && !VALIDATE[validator](haystack, start, end)) return false;
     if (minEntropy !== undefined && entropyOf(haystack, start, end, filter.isBytes) <= minEntropy) return false;
     if (allowances.length === 0) return true;
-    const subjects = this.subjectsOf(match);
+    const subjects = this.subjectsOf(match, filter.rule.id);
     return !allowances.some((allowance) => allowance.excuses(subjects));
   }
 
-  private subjectsOf(match: FilteredMatch): Subjects {
+  private subjectsOf(match: FilteredMatch, ruleId: string): Subjects {
     const { haystack } = this;
     const secret = match.secret ?? match;
+    const textOf = (key: FindingKey): string => {
+      if (key === 'rule_id') return ruleId;
+      const { start, end } = key === 'line' ? this.lines.around(match) : key === 'match' ? match : secret;
+      return haystack.slice(start, end).toString();
+    };
+    const { name, commit } = this.filterOptions;
     return {
+      // A match too long to hold as a string is kept.
+      holds: (expression) => match.end - match.start <= REACH && expression.holds(name, commit, textOf),
       secretHolds: (words) => words.find(haystack, secret.start, secret.end) >= 0,
       matches: (tester, target) => {
         const { start, end } = target === 'line' ? this.lines.around(match) : target === 'match' ? match : secret;
@@ -139,7 +154,9 @@ export class HitFilter {
     const { inlineAllow } = this.filterOptions;
     if (inlineAllow !== 'secrets') return inlineAllow && this.hasMarker(span);
     const { set } = this.matchers;
-    return !(set.traits[rule]! & TRAITS.indicator) && this.hasMarker(span) && !notesAt(set, rule).tags?.includes('pii');
+    if (set.traits[rule]! & TRAITS.indicator || !this.hasMarker(span)) return false;
+    const { tags, address } = notesAt(set, rule);
+    return address === undefined && !tags?.includes('pii');
   }
 
   private hasMarker(span: Span): boolean {

@@ -3,6 +3,7 @@ import { someNode } from '../../regex/ast.js';
 import { GroupFinder } from '../../regex/groups.js';
 import { parse } from '../../regex/parse.js';
 import { Tester } from '../../regex/tester.js';
+import { AddressRange } from '../../rules/address.js';
 import { Allowance, allowancesOf, type Origin } from '../../rules/allowance.js';
 import { ruleAt, scopeOf, takesBytes, type RuleSet } from '../../rules/rule-set.js';
 import { treeOf, type Rule } from '../../rules/rule.js';
@@ -17,6 +18,7 @@ export class RuleFilter {
   readonly keywords: Words | undefined;
   /** Only if the secret can be a group. */
   readonly groups: GroupFinder | undefined;
+  readonly addresses: AddressRange | undefined;
   private readonly path: Tester | undefined;
   private readonly global: readonly Allowance[];
   private readonly own: readonly Allowance[];
@@ -28,6 +30,7 @@ export class RuleFilter {
     this.isBytes = takesBytes(set, index);
     this.isRequired = [...set.requirements.values()].some((rules) => rules.includes(index));
     this.keywords = rule.keywords?.length ? new Words(rule.keywords, true) : undefined;
+    this.addresses = rule.address === undefined ? undefined : new AddressRange(rule.address);
     this.path = rule.path === undefined ? undefined : new Tester(parse(rule.path));
     this.global = allowancesOf(set)[set.scopes.indexOf(scope)]!;
     this.own = (rule.allow ?? []).map((list) => new Allowance(list, scope.dialect));

@@ -5,6 +5,7 @@ import { text } from 'node:stream/consumers';
 import { isDeepStrictEqual } from 'node:util';
 import { MiB } from '../src/base/limits.js';
 import type { ScanRoofline } from '../src/policy/roofline.js';
+import { DEFAULT_DECODINGS } from '../src/protocol/decodings.js';
 import type { Summary } from '../src/protocol/summary.js';
 import { Corpus, type Files } from './corpus.js';
 import { Digest } from './digest.js';
@@ -58,6 +59,7 @@ export function requestOf(set: Work['set'], files: Files): { ruleset: string; in
 }
 
 export const COUNT_ONLY = { options: { countOnly: true } };
+export const WITHOUT_LAYERS = { options: { decode: DEFAULT_DECODINGS } };
 
 /** `fields` are added to the request, or replace its own. */
 export function scanOf(set: Work['set'], files: Files, fields: object = {}): Work {

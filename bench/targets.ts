@@ -13,7 +13,7 @@ import { httpThread } from './rows/http-thread.js';
 import { idleAfterScans, idleAtStart } from './rows/idle.js';
 import { preparePeers } from './rows/peers.js';
 import { sameAsRe2 } from './rows/re2.js';
-import { accessLog, newRule, realTree } from './rows/real.js';
+import { accessLog, layers, newRule, realTree } from './rows/real.js';
 import { latency, smallScans, upload } from './rows/requests.js';
 import { COPIES, dataset, generatedKernels, largeDataset, overBudget } from './rows/resident.js';
 import { besideRipgrep, gzippedLogs } from './rows/ripgrep.js';
@@ -33,6 +33,7 @@ const MAIN_ROWS: Rows = {
   filters,
   cpu: cpuBackend,
   'real-tree': realTree,
+  layers,
   'new-rule': newRule,
   'access-log': accessLog,
   upload,
@@ -64,6 +65,7 @@ const ROWS_WITHOUT_SOURCE = [
   'idle-start',
   'idle',
   'real-tree',
+  'layers',
   'new-rule',
   'access-log',
   'http-thread',

@@ -724,8 +724,8 @@ export interface components {
              * @enum {string}
              */
             priority?: "low" | "normal" | "high";
-            /** @description By default `bom` and `archive`. `[]` scans the bytes as they are. */
-            decode?: ("bom" | "archive" | "base64" | "hex" | "percent")[];
+            /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others. `[]` scans the bytes as they are. */
+            decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide")[];
             /** @description Fingerprints to suppress: a baseline. */
             ignore?: string[];
             /** @description Suppress hits on a line with `gitleaks:allow` or `hitstream:allow`. */
@@ -855,7 +855,7 @@ export interface components {
             end: number;
         };
         /**
-         * @description Where a match is in the decoded bytes. The hit spans the encoded run, and its `secret` is in decoded offsets.
+         * @description Where a match is in the decoded bytes. With only `escape` and `wide`, the hit and its `secret` have their own spans in the input. Otherwise the hit spans the encoded run, and its `secret` is in decoded offsets.
          * @example {
          *       "layers": [
          *         "base64"
@@ -866,7 +866,7 @@ export interface components {
          */
         Decoded: {
             /** @description From the outermost in. */
-            layers: ("base64" | "hex" | "percent")[];
+            layers: ("base64" | "hex" | "percent" | "escape" | "wide" | "gzip" | "zlib" | "zip")[];
             /** Format: int64 */
             start: number;
             /** Format: int64 */
@@ -2611,8 +2611,8 @@ export interface operations {
                 timeoutMs?: number;
                 /** @description By default `normal`. */
                 priority?: "low" | "normal" | "high";
-                /** @description By default `bom` and `archive`. `[]` scans the bytes as they are. */
-                decode?: ("bom" | "archive" | "base64" | "hex" | "percent")[];
+                /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others. `[]` scans the bytes as they are. */
+                decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide")[];
                 /** @description Fingerprints to suppress: a baseline. */
                 ignore?: string[];
                 /** @description Suppress hits on a line with `gitleaks:allow` or `hitstream:allow`. */
@@ -3014,8 +3014,8 @@ export interface operations {
                 timeoutMs?: number;
                 /** @description By default `normal`. */
                 priority?: "low" | "normal" | "high";
-                /** @description By default `bom` and `archive`. `[]` scans the bytes as they are. */
-                decode?: ("bom" | "archive" | "base64" | "hex" | "percent")[];
+                /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others. `[]` scans the bytes as they are. */
+                decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide")[];
                 /** @description Fingerprints to suppress: a baseline. */
                 ignore?: string[];
                 /** @description Suppress hits on a line with `gitleaks:allow` or `hitstream:allow`. */

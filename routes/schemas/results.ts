@@ -1,6 +1,6 @@
 /** The schemas of scan results. */
 import { Type } from 'typebox';
-import { LAYERS } from '../../src/protocol/decodings.js';
+import { CONTAINERS, LAYERS } from '../../src/protocol/decodings.js';
 import { SKIP_CODES } from '../../src/protocol/skip.js';
 import { SCAN_STAGES, STATUSES } from '../../src/protocol/summary.js';
 import { SEVERITIES } from '../../src/rules/rule.js';
@@ -54,9 +54,9 @@ export const Span = component('Span', {
 
 export const Decoded = component('Decoded', {
   description:
-    'Where a match is in the decoded bytes. The hit spans the encoded run, and its `secret` is in decoded offsets.',
+    'Where a match is in the decoded bytes. With only `escape` and `wide`, the hit and its `secret` have their own spans in the input. Otherwise the hit spans the encoded run, and its `secret` is in decoded offsets.',
   fields: {
-    layers: Type.Array(oneOfStrings(LAYERS), { description: 'From the outermost in.' }),
+    layers: Type.Array(oneOfStrings([...LAYERS, ...CONTAINERS]), { description: 'From the outermost in.' }),
     start: int64(),
     end: int64(),
   },

@@ -23,7 +23,8 @@ export const scanOptions = {
   priority: Type.Optional(oneOfStrings(PRIORITIES, 'By default `normal`.')),
   decode: Type.Optional(
     Type.Array(oneOfStrings(DECODINGS), {
-      description: 'By default `bom` and `archive`. `[]` scans the bytes as they are.',
+      description:
+        'By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others. `[]` scans the bytes as they are.',
     }),
   ),
   ignore: Type.Optional(Type.Array(Type.String(), { description: 'Fingerprints to suppress: a baseline.' })),

@@ -74,7 +74,9 @@ function placeFor(
 ): TextPlace {
   const isTiny = bytes <= device.hostBatchBytes && Object.keys(lead.options.hints).length === 0;
   if (isTiny || !canUseGpu(device, lead)) return 'host';
-  const readsAll = pieces.some(({ encoding, options }) => isUtf16({ encoding }) || options.layers.length > 0);
+  const readsAll = pieces.some(
+    ({ encoding, options }) => isUtf16({ encoding }) || (options.layers.length > 0 && !lead.options.set.findsSigns),
+  );
   return readsAll || survivorRate * BYTES_PER_PAGE_READ > 1 ? 'both' : 'device';
 }
 

@@ -29,13 +29,10 @@ export const END_LINES = 8;
 export const END_COLUMNS = 9;
 export const SECRET_START = 10;
 export const SECRET_END = 11;
-/** Where a decoded hit's secret stands in the input, if it has no escape. Otherwise both are 0. */
-export const PLAIN_START = 12;
-export const PLAIN_END = 13;
 /** Offsets in `text`. A row's text begins where that of the row before ends. */
-export const JSON_END = 14;
-export const TEXT_END = 15;
-export const DESCRIBED_WIDTH = 16;
+export const JSON_END = 12;
+export const TEXT_END = 13;
+export const DESCRIBED_WIDTH = 14;
 
 /** A match that a filter drops keeps its row, since later matches of its rule still may not overlap it. */
 export const DROPPED = 0;
@@ -46,10 +43,13 @@ export const SUPPRESSED = 2;
 export const WITNESS = 4;
 /** Its secret is a group, and not all of the hit. */
 export const HAS_SECRET = 8;
+/** It spans an encoded run, and its secret is in decoded offsets. */
 export const DECODED = 16;
 /** Its secret's bytes follow its JSON, for filters that compare hits. They are never rendered. */
 export const HAS_SECRET_TEXT = 32;
 export const SECRET_TEXT_CUT = 64;
+/** It was found in a layer. Such rows are in no order, and come after others with the same start. */
+export const IN_LAYER = 128;
 
 export const FINGERPRINT_LENGTH = 32;
 

@@ -1,6 +1,6 @@
 /** A hit as callers see it. */
 import type { Severity } from '../rules/rule.js';
-import type { Layer } from './decodings.js';
+import type { Container, Layer } from './decodings.js';
 
 export interface Hit {
   ruleId: string;
@@ -16,7 +16,7 @@ export interface Hit {
   preview: string;
   ruleset?: string;
   secret?: Span;
-  decoded?: Span & { layers: Layer[] };
+  decoded?: Span & { layers: (Layer | Container)[] };
   severity?: Severity;
   metadata?: Record<string, string>;
   commit?: string;

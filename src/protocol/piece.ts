@@ -1,5 +1,7 @@
 /** A range of an input as a worker gets it, and what the worker finds in it. */
 import type { Readable } from '../regex/haystack.js';
+import { scopeOf, type RuleSet } from '../rules/rule-set.js';
+import { hasDefaultLayers } from '../rules/with-signs.js';
 import type { Layer } from './decodings.js';
 import { fileCountOf, type FileList } from './file-list.js';
 import { isUtf16, type Encoding } from './signatures.js';
@@ -21,6 +23,12 @@ export interface MatchOptions {
   readonly inlineAllow: boolean | 'secrets';
   readonly commit: string | undefined;
   readonly layers: readonly Layer[];
+  /** Nobody asked for them, so they are only for the rules whose own set has them by default. */
+  readonly areLayersDefault: boolean;
+}
+
+export function hasLayers(set: RuleSet, rule: number, { areLayersDefault }: MatchOptions): boolean {
+  return !areLayersDefault || hasDefaultLayers(scopeOf(set, rule));
 }
 
 /** A range of one input. It owns the matches that start in it, wherever they end. */
@@ -70,8 +78,7 @@ export interface Rows {
   readonly open: readonly OpenRule[];
   /** From the piece's start to its end, if another follows it and hits are located. */
   readonly distance?: Distance | undefined;
-  /** An encoded run had too many hits. */
-  readonly hasCrowdedRun?: boolean;
+  readonly runSkip?: RunSkip | undefined;
 }
 
 /** The result of a piece of whole files. */
@@ -98,9 +105,20 @@ export interface Wanting {
 
 export type PieceResult = Rows | FileRows | Unreadable | Wanting;
 
-export function crowdedRunSkip(input: string): Skip {
-  const message = 'One encoded run has too many matches to report: decode it, and scan the result.';
-  return { input, code: 'limit', message };
+const RUN_SKIPS = {
+  crowded: ['limit', 'has too many matches to report'],
+  bomb: ['limit', 'unpacks to too much, or holds archives nested too deeply'],
+  damaged: ['damaged', 'holds compressed data that is damaged or cut off'],
+  encrypted: ['encrypted', 'holds an encrypted archive'],
+  unsupported: ['unsupported', 'holds a format that is opened only as a file'],
+} as const;
+
+/** Why an encoded run was not seen whole. */
+export type RunSkip = keyof typeof RUN_SKIPS;
+
+export function skipOfRun(input: string, reason: RunSkip): Skip {
+  const [code, fault] = RUN_SKIPS[reason];
+  return { input, code, message: `An encoded run ${fault}: decode it, and scan the result.` };
 }
 
 /** How far from a match its keywords, the hits that it requires and the ends of its line are sought. */

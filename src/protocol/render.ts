@@ -64,7 +64,6 @@ export interface RenderPlan extends Caps {
   /** Fingerprints. */
   readonly ignore?: readonly string[] | undefined;
   readonly commit?: string | undefined;
-  readonly hasLayers?: boolean | undefined;
   /** The `seq` of the last event that is already there. */
   readonly seq?: number | undefined;
   /** So many of the first hits are there already too: they are counted, and not written. */
@@ -171,6 +170,6 @@ export type FromRenderThread =
   | { readonly type: 'failed'; readonly reason: string };
 
 /** Whether some hits depend on others, by their lines or secrets too. */
-export function comparesHits(set: RuleSet, hasLayers = false): boolean {
-  return hasLayers || set.requirements.size > 0 || set.scopes.some(({ dialect }) => dialect === 'gitleaks');
+export function comparesHits(set: RuleSet): boolean {
+  return set.requirements.size > 0 || set.scopes.some(({ dialect }) => dialect === 'gitleaks');
 }

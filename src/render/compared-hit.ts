@@ -11,8 +11,6 @@ import {
   JSON_END,
   KEY,
   LINES,
-  PLAIN_END,
-  PLAIN_START,
   SECRET_END,
   SECRET_START,
   START,
@@ -39,8 +37,6 @@ export interface ComparedHit extends Span {
   readonly line: number;
   readonly column: number;
   readonly secret: Span | undefined;
-  /** Where a decoded hit's secret stands in the input, if it has no escape. */
-  readonly plainSecret: Span | undefined;
 }
 
 export function comparedHitAt(set: RuleSet, table: HitTable, row: number, base: Distance): ComparedHit {
@@ -61,7 +57,6 @@ export function comparedHitAt(set: RuleSet, table: HitTable, row: number, base: 
     line: base.lines + cell(LINES) + 1,
     column: (cell(LINES) > 0 ? 0 : base.columns) + cell(COLUMNS) + 1,
     secret: flags & HAS_SECRET ? { start: cell(SECRET_START), end: cell(SECRET_END) } : undefined,
-    plainSecret: cell(PLAIN_END) > 0 ? { start: cell(PLAIN_START), end: cell(PLAIN_END) } : undefined,
   };
 }
 

@@ -38,19 +38,6 @@ const textBeforeRaw: Comparison = {
   },
 };
 
-/** A match with a percent escape outside its secret gives way to a raw match of the same rule with that secret. */
-const rawBeforeUnescaped: Comparison = {
-  fileUnder: ({ rule, flags }) => (flags & DECODED ? undefined : rule),
-  decide({ rule, plainSecret }, horizon, evidence) {
-    if (!plainSecret) return true;
-    const raws = evidence(rule);
-    const raw = raws.hits[raws.firstReaching(plainSecret.end)];
-    const secret = raw?.secret ?? raw;
-    if (secret?.start === plainSecret.start && secret.end === plainSecret.end) return false;
-    return horizon.start > plainSecret.start || undefined;
-  },
-};
-
 function requirements(set: RuleSet): Comparison {
   // Suppressed witnesses are filed apart, so that those for whom they do not count need not read past them.
   return {
@@ -169,12 +156,7 @@ export class Comparisons {
   private readonly stages: Stage[];
 
   constructor(set: RuleSet, isUtf16: boolean) {
-    const comparisons = [
-      ...(isUtf16 ? [textBeforeRaw] : []),
-      requirements(set),
-      rawBeforeUnescaped,
-      specificBeforeGeneric(set),
-    ];
+    const comparisons = [...(isUtf16 ? [textBeforeRaw] : []), requirements(set), specificBeforeGeneric(set)];
     this.stages = comparisons.map((comparison) => new Stage(comparison));
   }
 

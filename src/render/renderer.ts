@@ -12,6 +12,7 @@ import {
   END,
   FINGERPRINT_LENGTH,
   FLAGS,
+  IN_LAYER,
   KEY,
   START,
   SUPPRESSED,
@@ -57,6 +58,8 @@ type Steps = Generator<undefined, void>;
 /** Consecutive rows of one rule. */
 interface RuleRows extends RowRange {
   readonly rule: number;
+  /** Each such row is a group of its own. */
+  readonly isInLayer: number;
 }
 
 interface KnownRule {
@@ -128,8 +131,7 @@ export class Renderer {
     const set = this.plan.set!;
     this.input = input;
     this.json = undefined;
-    this.comparisons =
-      comparesHits(set, this.plan.hasLayers) || isUtf16(input) ? new Comparisons(set, isUtf16(input)) : undefined;
+    this.comparisons = comparesHits(set) || isUtf16(input) ? new Comparisons(set, isUtf16(input)) : undefined;
   }
 
   private *files(list: FileList, table: HitTable, rows: Uint32Array): Steps {
@@ -142,6 +144,8 @@ export class Renderer {
 
   private *rows({ ranges, pieceStart, base, horizon }: RowsItem): Steps {
     const { output, comparisons, plan } = this;
+    // Only a job that was stored when layers were compared here has hits to pass over without comparisons.
+    if (!comparisons && this.input.reportFrom > pieceStart) ranges = rowsFrom(this.input.reportFrom, ranges);
     if (!comparisons && ranges[0]?.table.width === COUNTED_WIDTH) {
       for (const range of ranges) this.count(range);
       return;
@@ -219,12 +223,14 @@ export class Renderer {
     for (const { table, firstRow, endRow } of ranges) {
       for (let row = firstRow, next = row; row < endRow; row = next) {
         const key = cellOf(table, row, KEY);
-        while (next < endRow && cellOf(table, next, KEY) === key) next++;
+        const isInLayer = cellOf(table, row, FLAGS) & IN_LAYER;
+        const goesOn = (): boolean => cellOf(table, next, KEY) === key && !(cellOf(table, next, FLAGS) & IN_LAYER);
+        for (next++; !isInLayer && next < endRow && goesOn();) next++;
         const rule = key % set.traits.length;
-        if (this.countsHere(rule)) groups.push({ rule, table, firstRow: row, endRow: next });
+        if (this.countsHere(rule)) groups.push({ rule, isInLayer, table, firstRow: row, endRow: next });
       }
     }
-    return groups.sort((a, b) => a.rule - b.rule);
+    return groups.sort((a, b) => a.rule - b.rule || a.isInLayer - b.isInLayer);
   }
 
   private report(table: HitTable, row: number, rule: number, base: Distance): void {
@@ -268,6 +274,16 @@ export class Renderer {
       if (output.length >= CHUNK_BYTES) yield;
     }
   }
+}
+
+function rowsFrom(start: number, ranges: readonly RowRange[]): RowRange[] {
+  return ranges.flatMap(({ table, firstRow, endRow }) =>
+    Array.from({ length: endRow - firstRow }, (_, i) => ({
+      table,
+      firstRow: firstRow + i,
+      endRow: firstRow + i + 1,
+    })).filter((range) => cellOf(table, range.firstRow, START) >= start),
+  );
 }
 
 function fingerprintOf(table: HitTable, row: number): string {

@@ -19,15 +19,17 @@ import {
   type Scope,
 } from './rule.js';
 import { TableBuilder } from './tables/build.js';
+import { hasDefaultLayers } from './with-signs.js';
 
 /** Another case of a letter can be longer: U+212A takes three bytes, and `k` one. */
 const MAX_FOLD_GROWTH = 3;
 
 export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
-  const scopes = definitions.map(({ name, allow, dialect }): Scope => ({
+  const scopes = definitions.map(({ name, allow, dialect, decodesLayers }): Scope => ({
     ...(name !== undefined && { name }),
     ...(allow?.length && { allow: allow.map(withSortedFields) }),
     ...(dialect && { dialect }),
+    ...(decodesLayers && { decodesLayers }),
   }));
   const entries = definitions.flatMap(({ rules }, scope) => rules.map((rule) => ({ rule, scope })));
   entries.sort((a, b) => (a.rule.id < b.rule.id ? -1 : a.rule.id > b.rule.id ? 1 : 0));
@@ -79,7 +81,7 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
     readsSurroundings: scopes.some(readsSurroundings) || rules.some(readsSurroundings),
     regexes,
     longestLiteral,
-    tables: builder.finish(),
+    ...builder.finish(scopes.some(hasDefaultLayers)),
     graph: builder.graph,
   };
 }

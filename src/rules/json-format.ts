@@ -72,7 +72,10 @@ const RULE = objectOf<Rule>(
   'id',
 );
 
-const SET = objectOf<Omit<RuleSetDefinition, 'name'>>({ rules: list, allow, dialect: oneOf(DIALECTS) }, 'rules');
+const SET = objectOf<Omit<RuleSetDefinition, 'name' | 'decodesLayers'>>(
+  { rules: list, allow, dialect: oneOf(DIALECTS) },
+  'rules',
+);
 
 export const ONE_PAGE = '`rules` is only one page of a set: add the other pages, and remove `partial`';
 /** What reading a set gives beside its definition. */

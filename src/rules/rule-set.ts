@@ -2,6 +2,7 @@
 import { firstWhere } from '../base/search.js';
 import { stringAt, type PackedStrings } from './packed-strings.js';
 import { SYNTAXES, type Rule, type RuleFilters, type RuleNotes, type Scope } from './rule.js';
+import type { Signed } from './tables/run-signs.js';
 
 /** Rules are numbered in the order of their ids, which is the order of hits with the same start. */
 export interface RuleSet {
@@ -27,6 +28,10 @@ export interface RuleSet {
   readonly longestLiteral: number;
   /** What the kernels read; see `tables/layout.ts`. */
   readonly tables: Uint32Array;
+  /** For a set with default layers: what each sign in its tables is of, and how many groups of windows they take. */
+  readonly signs: { readonly of: readonly (readonly Signed[])[]; readonly groupCount: number } | undefined;
+  /** It is the variant whose kernels find these. */
+  readonly findsSigns?: boolean;
   /** The size of its automata, for the launch policy. */
   readonly graph: { readonly states: number; readonly transitions: number };
 }

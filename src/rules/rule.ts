@@ -82,6 +82,8 @@ export interface Scope {
   name?: string;
   allow?: Allowlist[];
   dialect?: Dialect;
+  /** Its scans undo all layers unless they say otherwise, as those in the gitleaks dialect do. */
+  decodesLayers?: boolean;
 }
 
 export interface RuleSetDefinition extends Scope {

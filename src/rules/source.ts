@@ -31,8 +31,8 @@ export interface StoredSource extends PackedSource {
   readonly ruleCount: number;
 }
 
-export function jsonSource({ rules, allow, dialect }: RuleSetDefinition): JsonSource {
-  return { json: JSON.stringify({ rules, allow, dialect }) };
+export function jsonSource({ rules, allow, dialect, decodesLayers }: RuleSetDefinition): JsonSource {
+  return { json: JSON.stringify({ rules, allow, dialect, decodesLayers }) };
 }
 
 /** Compiling it reports what reading the file found, too. */

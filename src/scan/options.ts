@@ -2,10 +2,11 @@
 import { ServiceError } from '../base/errors.js';
 import { describeLimit, type Limits } from '../base/limits.js';
 import type { Priority } from '../dispatch/hints.js';
-import { LAYERS, type Decoding } from '../protocol/decodings.js';
+import { DECODINGS, DEFAULT_DECODINGS, LAYERS, type Decoding } from '../protocol/decodings.js';
 import type { MatchOptions } from '../protocol/piece.js';
 import { comparesHits } from '../protocol/render.js';
 import type { RuleSet } from '../rules/rule-set.js';
+import { hasDefaultLayers, withSigns } from '../rules/with-signs.js';
 
 export interface ScanOptions {
   readonly decode?: readonly Decoding[];
@@ -37,17 +38,29 @@ export function deadlineOf(
   };
 }
 
+export function decodingsOf(set: RuleSet, { decode }: ScanOptions): readonly Decoding[] {
+  return decode ?? (set.signs ? DECODINGS : DEFAULT_DECODINGS);
+}
+
+/** The kernels find the runs only for rules of text that have layers by default. For others, every run is decoded. */
+export function variantFor(set: RuleSet, { layers, areLayersDefault }: MatchOptions): RuleSet {
+  if (layers.length === 0 || !set.signs) return set;
+  const hasOthers = !areLayersDefault && !set.scopes.every(hasDefaultLayers);
+  return hasOthers || set.hasByteRules ? set : withSigns(set);
+}
+
 export function matchOptionsOf(
   set: RuleSet,
   options: ScanOptions,
   limits: Limits,
   fingerprintKey: string | undefined,
 ): MatchOptions {
-  const { reveal, countOnly, context = 0, inlineAllow = false, commit, decode = [], ignore = [] } = options;
+  const { reveal, countOnly, context = 0, inlineAllow = false, commit, ignore = [] } = options;
+  const decode = decodingsOf(set, options);
   const layers = LAYERS.filter((layer) => decode.includes(layer));
   const labels = !countOnly || ignore.length > 0;
   return {
-    describes: labels || comparesHits(set, layers.length > 0),
+    describes: labels || comparesHits(set),
     labels,
     revealBytes: reveal && !countOnly ? limits.maxReveal : 0,
     context,
@@ -55,5 +68,6 @@ export function matchOptionsOf(
     inlineAllow: inlineAllow || (options.inlineAllowSecrets ? 'secrets' : false),
     commit,
     layers,
+    areLayersDefault: options.decode === undefined,
   };
 }

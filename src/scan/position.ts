@@ -20,6 +20,7 @@ export interface ResumePoint {
   readonly cut: JoinState;
   /** Hits that start before this are reported. */
   readonly reportFrom: number;
+  /** An encoded run in it has been a skip, for whatever reason. */
   readonly hasCrowdedRun: boolean;
 }
 

@@ -90,7 +90,7 @@ export class QuickScan implements QueuedScan {
 
   private finish({ table, pieces: [result] }: ScanResult, batch: BatchTelemetry): void {
     const { options, piece } = this;
-    if (result?.type !== 'rows' || result.hasCrowdedRun || byteLengthOf(table) > MAX_TABLE_BYTES) {
+    if (result?.type !== 'rows' || result.runSkip || byteLengthOf(table) > MAX_TABLE_BYTES) {
       this.fail();
       return;
     }

@@ -106,7 +106,7 @@ function independentEventsIn(
 ): number | undefined {
   const { set, mediaType, countOnly, maxHits, maxHitsPerRule, ignore, knownHits } = plan;
   const dropsHits = countOnly === true || (maxHits ?? maxHitsPerRule ?? ignore ?? knownHits) !== undefined;
-  if (!set || dropsHits || isDocument(mediaType) || comparesHits(set, plan.hasLayers)) return undefined;
+  if (!set || dropsHits || isDocument(mediaType) || comparesHits(set)) return undefined;
   let events = 0;
   const count = (table: HitTable, firstRow: number, endRow: number): void => {
     for (let row = firstRow; row < endRow; row++)

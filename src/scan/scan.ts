@@ -11,9 +11,9 @@ import { memoryOf, type HitTable, type RowRange } from '../protocol/hit-table.js
 import type { Span } from '../protocol/hit.js';
 import {
   addDistance,
-  crowdedRunSkip,
   isLast,
   isWhole,
+  skipOfRun,
   type FileRows,
   type Piece,
   type Rows,
@@ -308,7 +308,7 @@ export class Scan {
       const { lines = 0, columns = 0 } = result.distance ?? {};
       const base = addDistance(cuts.at(-1)!.base, lines, columns);
       const horizon = isLast(piece) ? END_OF_INPUT : { start: piece.end, line: base.lines + 1 };
-      const needsAll = plan.rendering.isOrdered || comparesHits(plan.set, plan.rendering.hasLayers) || isUtf16(input);
+      const needsAll = plan.rendering.isOrdered || comparesHits(plan.set) || isUtf16(input);
       const ranges: RowRange[] = [];
       const follower = followerFor(input.content, piece, window, queue, meter);
       const resolved = { ...result, start: piece.start, end: piece.end, table: entry.table! };
@@ -341,8 +341,8 @@ export class Scan {
   private count({ start, end }: Span, result?: Rows): void {
     const progress = this.progress!;
     const { input, countFrom } = progress;
-    if (result?.hasCrowdedRun && !progress.hasCrowdedRun) this.skip(crowdedRunSkip(input.name));
-    progress.hasCrowdedRun ||= result?.hasCrowdedRun ?? false;
+    if (result?.runSkip && !progress.hasCrowdedRun) this.skip(skipOfRun(input.name, result.runSkip));
+    progress.hasCrowdedRun ||= result?.runSkip !== undefined;
     if (!countsAsInput(input.view)) return;
     this.inputCount += Number(start === 0 && countFrom === 0);
     this.bytes += Math.max(0, end - Math.max(start, countFrom));

@@ -8,7 +8,6 @@ import type { Input, Inputs } from '../inputs/input.js';
 import { Spool } from '../inputs/spool/spool.js';
 import { Unpacker } from '../inputs/unpack/unpacker.js';
 import type { UploadContext } from '../inputs/uploads/upload.js';
-import { DEFAULT_DECODINGS } from '../protocol/decodings.js';
 import type { MatchOptions } from '../protocol/piece.js';
 import type { RenderPlan } from '../protocol/render.js';
 import type { Summary } from '../protocol/summary.js';
@@ -18,7 +17,7 @@ import { buildSet } from '../rules/build-set.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import { FILTER_LOOKBACK } from './cutter.js';
 import type { Engine, ScannerSettings } from './engine.js';
-import { deadlineOf, matchOptionsOf, type ScanOptions } from './options.js';
+import { deadlineOf, decodingsOf, matchOptionsOf, variantFor, type ScanOptions } from './options.js';
 import type { Checkpoints } from './position.js';
 import { QUICK_PATIENCE_MS, QuickScan, type QuickPlan, type QuickResult } from './quick-scan.js';
 import { RenderPool } from './render-pool.js';
@@ -49,7 +48,7 @@ export class Scanner {
   /** Read at the start of each scan. */
   tuning: Tuning;
   /** Scans that share it send it to a worker once a batch. */
-  private usualMatching: MatchOptions | undefined;
+  private readonly usualMatching = new WeakMap<RuleSet, MatchOptions>();
   private emptySet: RuleSet | undefined;
   protected readonly scans = new Set<Scan>();
   protected onScanEnd: (summary: Summary) => void = () => undefined;
@@ -94,7 +93,7 @@ export class Scanner {
     const plan = this.planOf(request);
     const { limits } = this;
     const unpacking = {
-      decode: options.decode ?? DEFAULT_DECODINGS,
+      decode: decodingsOf(set, options),
       wantsPacked: set.hasByteRules,
       isExcluded: plan.isExcluded,
     };
@@ -167,17 +166,16 @@ export class Scanner {
   private planOf({ set, setName, options, hints, output }: Omit<ScanRequest, 'inputs'>): QuickPlan {
     this.queue.checkFits(set, this.tuning);
     const { countOnly, maxHitsPerRule, ignore, commit } = options;
-    const matchingFor = (): MatchOptions => matchOptionsOf(set, options, this.limits, this.settings.fingerprintKey);
-    const matching = Object.keys(options).length === 0 ? (this.usualMatching ??= matchingFor()) : matchingFor();
+    const isUsual = Object.keys(options).length === 0;
+    let matching = isUsual ? this.usualMatching.get(set) : undefined;
+    matching ??= matchOptionsOf(set, options, this.limits, this.settings.fingerprintKey);
+    if (isUsual) this.usualMatching.set(set, matching);
     return {
-      set,
+      set: variantFor(set, matching),
       setName,
       matching,
       // A spread here would be a tenth of a small scan's time.
-      rendering: Object.assign(
-        { set, countOnly, maxHitsPerRule, ignore, commit, hasLayers: matching.layers.length > 0 },
-        output,
-      ),
+      rendering: Object.assign({ set, countOnly, maxHitsPerRule, ignore, commit }, output),
       isExcluded: exclusionOf(set, commit),
       priority: options.priority ?? 'normal',
       hints,

@@ -5,9 +5,9 @@ import { contextStart } from '../protocol/batch-layout.js';
 import { unpackPieces } from '../protocol/piece-list.js';
 import {
   bytesIn,
-  crowdedRunSkip,
   inputsIn,
   isLast,
+  skipOfRun,
   type FileRows,
   type Piece,
   type PieceResult,
@@ -94,13 +94,14 @@ export async function searchBatch(
   const isSwept = textPlace === 'host' && measures.isDense === true;
   if (isSwept) found = NO_CANDIDATES;
   if (found.type !== 'candidates') return { outcome: found, measures, report };
-  const isSequential = matchers.set.regexes.some((rule) => rule.isSequential);
+  const host = new HostSearcher(finder.findOnHost, matchers, tuning, maxCandidates);
+  const mayHoldRun = (piece: Piece): boolean =>
+    piece.options.layers.length > 0 && !(matchers.set.findsSigns && piece.start === 0);
   const needsHost = (piece: Piece): boolean =>
-    isSwept || isSequential || piece.encoding !== undefined || piece.options.layers.length > 0 || !isLast(piece);
+    isSwept || host.hasSequentialRule || piece.encoding !== undefined || mayHoldRun(piece) || !isLast(piece);
   onDispatched();
 
   const resolveAt = performance.now();
-  const host = new HostSearcher(finder.findOnHost, matchers, tuning, maxCandidates);
   const candidates = found;
   const anchorsOf = groupCandidates(
     found.pairs,
@@ -164,7 +165,7 @@ function resultsByScan(
       }
       bytes += piece.end;
       if (result.firstRow < result.looseEndRow) rows.push(file, result.firstRow, result.looseEndRow);
-      if (result.hasCrowdedRun) skips.push({ file, skip: crowdedRunSkip(piece.inputName) });
+      if (result.runSkip) skips.push({ file, skip: skipOfRun(piece.inputName, result.runSkip) });
     }
     return { type: 'files', inputs, bytes, rows: Uint32Array.from(rows), skips };
   }

@@ -1,6 +1,5 @@
 /** Writes a piece's matches into a hit table, with their verdicts, positions and what may be said of their text. */
 import { KiB } from '../base/limits.js';
-import type { Layer } from '../protocol/decodings.js';
 import {
   DECODED,
   DROPPED,
@@ -8,38 +7,24 @@ import {
   HAS_SECRET,
   HAS_SECRET_TEXT,
   HIT_START,
+  IN_LAYER,
   LINES,
-  PLAIN_START,
   REPORTED,
   SECRET_START,
   SECRET_TEXT_CUT,
 } from '../protocol/hit-table.js';
 import type { Hit, Span } from '../protocol/hit.js';
-import type { MatchOptions } from '../protocol/piece.js';
+import { hasLayers, type MatchOptions } from '../protocol/piece.js';
 import type { Haystack } from '../regex/haystack.js';
 import { stringAt } from '../rules/packed-strings.js';
 import { scopeOf, type RuleSet } from '../rules/rule-set.js';
+import type { GivingWay } from './decoding/giving-way.js';
+import type { LayerHit } from './decoding/rivals.js';
 import type { FilteredMatch, HitFilter } from './filters/hit-filter.js';
 import { label, Labeller } from './label.js';
+import type { MatchSink } from './match-sink.js';
 import type { Reading } from './reading.js';
 import type { HitTableBuilder } from './table-builder.js';
-
-/** Takes the matches that resolving finds. */
-export interface MatchSink {
-  readonly isFull: boolean;
-  /** Returns where the rule's next search starts. */
-  add(rule: number, start: number, end: number): number;
-  /** No match of the rule would count, so it need not be searched. */
-  ignores?(rule: number): boolean;
-}
-
-/** The run in the input that a match was decoded from, and the decoded bytes' place in the text that it matched in. */
-export interface Encoded {
-  readonly run: Span;
-  readonly layers: Layer[];
-  readonly haystack: Haystack;
-  readonly decoded: Span;
-}
 
 const MAX_SECRET_TEXT = 64 * KiB;
 
@@ -57,6 +42,7 @@ export class HitWriter implements MatchSink {
     private readonly reading: Reading,
     readonly hitFilter: HitFilter,
     private readonly options: MatchOptions,
+    private readonly givingWay?: GivingWay,
   ) {}
 
   get isFull(): boolean {
@@ -66,6 +52,7 @@ export class HitWriter implements MatchSink {
   add(rule: number, start: number, end: number): number {
     const { reading } = this;
     const match = this.hitFilter.apply(rule, start, end, reading.beginFor(rule));
+    if (this.givingWay?.test(rule, match) && hasLayers(this.set, rule, this.options)) match.verdict = DROPPED;
     const inputEnd = reading.toInput(end, true);
     const key = rule + reading.keyOffset;
     if (this.isDescribed(match)) {
@@ -91,24 +78,24 @@ export class HitWriter implements MatchSink {
     if (this.hitFilter.apply(rule, 0, 0).verdict !== DROPPED) this.add(rule, 0, 0);
   }
 
-  /** `plainSecret` is where the secret stands in the piece's own text, if it needed no decoding. */
-  addDecoded(
-    rule: number,
-    match: FilteredMatch,
-    { run, layers, haystack, decoded }: Encoded,
-    plainSecret?: Span,
-  ): void {
-    const hit = this.inInput(run);
+  /** For a hit in a layer of the piece's own text. */
+  addDecoded(found: LayerHit): void {
+    const { rule, match, layers, haystack, decoded, isExact } = found;
+    const hit = this.inInput(found);
+    const flags = match.verdict | IN_LAYER | (isExact ? 0 : DECODED);
+    if (!this.options.describes) {
+      this.table.addRow(rule + this.reading.keyOffset, hit.start, hit.end, flags);
+      return;
+    }
     // A match can reach into the text around the run.
     const offsetOf = (at: number): number => Math.min(Math.max(at, decoded.start), decoded.end) - decoded.start;
     const inRun = ({ start, end }: Span): Span => ({ start: offsetOf(start), end: offsetOf(end) });
-    if (this.located?.run !== run) this.located = { run, distances: this.distancesTo(run) };
-    const plain = plainSecret && this.inInput(plainSecret);
-    const json = `${this.revealed(match, haystack, run)},"decoded":${JSON.stringify({ layers, ...inRun(match) })}`;
-    const flags = match.verdict | DECODED | (match.secret ? HAS_SECRET : 0);
-    this.addDescribed(rule, hit.start, hit.end, flags, json, match, haystack);
-    this.place(hit, this.located.distances, match.secret && inRun(match.secret));
-    if (plain) this.table.setPair(PLAIN_START, plain.start, plain.end);
+    if (this.located?.run.start !== found.start || this.located.run.end !== found.end)
+      this.located = { run: found, distances: this.distancesTo(found) };
+    const secret = match.secret && (isExact ? this.inInput(found.secret!) : inRun(match.secret));
+    const json = `${this.revealed(match, haystack, found)},"decoded":${JSON.stringify({ layers, ...inRun(match) })}`;
+    this.addDescribed(rule, hit.start, hit.end, flags | (secret ? HAS_SECRET : 0), json, match, haystack);
+    this.place(hit, this.located.distances, secret);
   }
 
   private isDescribed({ verdict }: FilteredMatch): boolean {

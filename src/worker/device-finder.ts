@@ -39,7 +39,7 @@ export function shapeOf(set: RuleSet): SetShape {
       digest,
       header: [...tables.subarray(0, HEADER_WORDS)],
       hasLiterals: regexes.length < traits.length,
-      hasRegexes: regexes.length > 0,
+      hasRegexes: regexes.length > 0 || set.findsSigns === true,
       hasPairs: tables.subarray(tables[AT_PAIRS], tables[AT_PAIRS]! + 2 ** 16 / 32).some((bits) => bits !== 0),
     });
   }

@@ -16,7 +16,7 @@ import { follow } from './follow.js';
 import type { Matchers } from './matchers.js';
 import type { Reading } from './reading.js';
 import { attempt, byteReading, readerOf, utf16Readings, withUtf16Text, writerFor } from './readings.js';
-import { isUnfiltered } from './sweep.js';
+import { isCountedBlindly } from './sweep.js';
 import { HitTableBuilder } from './table-builder.js';
 
 /** With a table this large it stops, and is asked to go on. */
@@ -33,7 +33,7 @@ export function runFollow({ piece, request }: FollowTask, matchers: Matchers, re
     const table = new HitTableBuilder(piece.options.describes, MAX_TABLE_BYTES);
     if (isCounted(piece)) table.mergeRowsFrom(0);
     haystack.begin = reading.beginFor(asked.rule);
-    const counts = isUnfiltered(set, asked.rule, piece.options.inlineAllow) ? table : undefined;
+    const counts = isCountedBlindly(set, asked.rule, piece.options) ? table : undefined;
     const progress = follow(asked, reading.end, haystack, matchers, writerFor(piece, reading, matchers, table), counts);
     return { type: 'followed', ...progress, hits: table.finish() };
   }
@@ -61,7 +61,9 @@ export function runFollow({ piece, request }: FollowTask, matchers: Matchers, re
     });
   }
 
-  const outcome = attempt(() => reader.checkOnce(() => (isUtf16(piece) ? runInUtf16() : run(byteReading(piece, set, bytes), open(), request))));
+  const outcome = attempt(() =>
+    reader.checkOnce(() => (isUtf16(piece) ? runInUtf16() : run(byteReading(piece, set, bytes), open(), request))),
+  );
   const measures = noMeasures();
   measures.ms.resolve = performance.now() - startedAt;
   return { outcome, measures, report: emptyReport() };

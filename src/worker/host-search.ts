@@ -5,6 +5,7 @@ import type { Tuning } from '../protocol/tuning.js';
 import { noMeasures } from '../protocol/worker.js';
 import { Haystack } from '../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
+import type { RuleSet } from '../rules/rule-set.js';
 import { groupCandidates } from './candidates.js';
 import type { Candidates, HostFinder } from './finder.js';
 import { follow } from './follow.js';
@@ -22,20 +23,27 @@ export class Overcrowded extends Error {
 const PIECE_BYTES = 64 * KiB;
 
 export class HostSearcher {
+  readonly hasSequentialRule: boolean;
+
   constructor(
     private readonly findOnHost: HostFinder,
     readonly matchers: Matchers,
     private readonly tuning: Tuning,
     private readonly maxCandidates: number,
-  ) {}
+  ) {
+    this.hasSequentialRule = matchers.set.regexes.some((rule) => rule.isSequential);
+  }
 
   /** `text` is laid out like a batch. */
-  find(text: Uint8Array, anchorEnd: number, countsLines = false, maxCandidates = this.maxCandidates): Candidates {
-    const { tuning, matchers } = this;
-    const found = this.findOnHost(
-      { set: matchers.set, tuning, text, anchorEnd, maxCandidates, countsLines },
-      noMeasures(),
-    );
+  find(
+    text: Uint8Array,
+    anchorEnd: number,
+    countsLines = false,
+    maxCandidates = this.maxCandidates,
+    set = this.matchers.set,
+  ): Candidates {
+    const { tuning } = this;
+    const found = this.findOnHost({ set, tuning, text, anchorEnd, maxCandidates, countsLines }, noMeasures());
     if (found.type === 'crowded') throw new Overcrowded(found.excess);
     return found;
   }
@@ -51,6 +59,7 @@ export class HostSearcher {
     end: number,
     countsLines: boolean,
     maxCandidates?: number,
+    set?: RuleSet,
   ): Omit<PieceToResolve, 'beginFor'> & { segments: SegmentCounts } {
     const { segmentBytes, marginBytes } = this.tuning;
     const least = this.matchers.set.longestLiteral + MAX_CHAR_BYTES;
@@ -61,7 +70,7 @@ export class HostSearcher {
     const first = contextStart(start);
     const bytes = new Uint8Array(length).fill(PADDING);
     whole.copyTo(bytes.subarray(first - origin, readableEnd - origin), first);
-    const found = this.find(bytes, anchorEnd, countsLines, maxCandidates);
+    const found = this.find(bytes, anchorEnd, countsLines, maxCandidates, set);
     return {
       start,
       end,

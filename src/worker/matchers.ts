@@ -24,10 +24,17 @@ export class Matchers {
   private filterBytes = 0;
   private filterUses = 0;
 
+  private spare: Matchers | undefined;
+
   constructor(readonly set: RuleSet) {}
 
+  /** For a search in the middle of another. */
+  get second(): Matchers {
+    return (this.spare ??= new Matchers(this.set));
+  }
+
   get memoryBytes(): number {
-    let bytes = this.filterBytes + this.othersBytes + (this.latest?.memoryBytes ?? 0);
+    let bytes = this.filterBytes + this.othersBytes + (this.latest?.memoryBytes ?? 0) + (this.spare?.memoryBytes ?? 0);
     for (const counter of this.counters.values()) bytes += counter.memoryBytes;
     return bytes;
   }
@@ -75,7 +82,7 @@ export class Matchers {
     this.filters.clear();
     this.filterBytes = 0;
     this.searchers.clear();
-    this.latest = undefined;
+    this.latest = this.spare = undefined;
     this.othersBytes = 0;
   }
 }

@@ -61,17 +61,18 @@ export function resolveAll(
       return writer;
     });
     const endRow = table.rowCount;
-    const [[reading], writer] = [readings.at(-1)!, writers.at(-1)!];
+    const [[reading, found], writer] = [readings.at(-1)!, writers.at(-1)!];
     if (piece.start === 0) for (const rule of set.pathRules) writer.addPathHit(rule);
-    const layers = new LayerSearch(host, writer, piece.options.layers);
-    layers.search(reading.start, reading.end);
+    table.mergeRowsFrom(Infinity);
+    const layers = piece.options.layers.length > 0 ? new LayerSearch(host, writer, piece.options) : undefined;
+    layers?.searchPiece(reading, found.isSwept ? undefined : found);
     const result: Rows = {
       type: 'rows',
       firstRow,
       endRow,
       looseEndRow: table.rowCount,
       open,
-      hasCrowdedRun: layers.hasCrowdedRun,
+      runSkip: layers?.skip,
     };
     if (!piece.options.describes || isLast(piece)) return result;
     const { lines, columns } = reading.distanceTo(reading.end);

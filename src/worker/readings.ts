@@ -1,11 +1,13 @@
 /** Opens a piece for reading, as bytes and, if it is UTF-16, as text. */
 import { KiB } from '../base/limits.js';
 import type { Piece, Unreadable, Wanting } from '../protocol/piece.js';
+import { isUtf16 } from '../protocol/signatures.js';
 import { UnreadableError, type SourceReader } from '../protocol/source.js';
 import { Starved, type Haystack } from '../regex/haystack.js';
 import { takesBytes, type RuleSet } from '../rules/rule-set.js';
 import { utf16Codec } from './decoding/codecs.js';
 import { DecodedText } from './decoding/decoded-text.js';
+import { GivingWay } from './decoding/giving-way.js';
 import { HitWriter } from './describe.js';
 import { HitFilter } from './filters/hit-filter.js';
 import { BYTE_ORDER_MARK, Locator, type SegmentCounts } from './locator.js';
@@ -106,5 +108,15 @@ export function utf16Readings(
 export function writerFor(piece: Piece, reading: Reading, matchers: Matchers, table: HitTableBuilder): HitWriter {
   const { options } = piece;
   const filterOptions = { name: piece.inputName, commit: options.commit, inlineAllow: options.inlineAllow };
-  return new HitWriter(table, matchers.set, reading, new HitFilter(matchers, reading.haystack, filterOptions), options);
+  const hitFilter = new HitFilter(matchers, reading.haystack, filterOptions);
+  // Layers are sought in the text of UTF-16, and not in its bytes.
+  const hasEscapes = options.layers.includes('escape') && (reading.keyOffset > 0 || !isUtf16(piece));
+  return new HitWriter(
+    table,
+    matchers.set,
+    reading,
+    hitFilter,
+    options,
+    hasEscapes ? new GivingWay(matchers, hitFilter) : undefined,
+  );
 }

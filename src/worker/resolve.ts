@@ -8,8 +8,8 @@ import type { Haystack } from '../regex/haystack.js';
 import type { Searcher } from '../regex/searcher.js';
 import { isLiteral, TRAITS, type RuleSet } from '../rules/rule-set.js';
 import type { AnchorsByRule } from './candidates.js';
-import type { MatchSink } from './describe.js';
 import { isCrowded, literalEnd, literalSpans } from './literal.js';
+import type { MatchSink } from './match-sink.js';
 import type { Matchers } from './matchers.js';
 
 export interface PieceToResolve {
@@ -48,6 +48,8 @@ export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: Ma
   for (const [rule] of open) rules.delete(rule);
 
   for (const rule of Uint32Array.from(rules).sort()) {
+    // The rest are signs of encoded runs.
+    if (rule >= set.traits.length) break;
     let candidates = anchors?.get(rule) ?? NO_ANCHORS;
     haystack.begin = piece.beginFor(rule);
     const cursor = Math.max(piece.start, haystack.begin, piece.cursors?.get(rule) ?? 0);

@@ -53,7 +53,7 @@ export function sweepPiece(
   const open: OpenRule[] = [];
   for (const { rule, isSequential } of set.regexes) {
     const request = { rule, cursor: startOf(rule), until: end, paused: undefined };
-    const counts = isUnfiltered(set, rule, options.inlineAllow) ? writer.table : undefined;
+    const counts = isCountedBlindly(set, rule, options) ? writer.table : undefined;
     const from = isSequential ? piece.start : follow(request, end, haystack, matchers, writer, counts).cursor;
     if (from < end) open.push([rule, from]);
   }
@@ -66,8 +66,13 @@ export function sweepPiece(
   return open;
 }
 
+/** Whether a regex's matches can be counted without their starts. One that starts in an escape may give way. */
+export function isCountedBlindly(set: RuleSet, rule: number, { inlineAllow, layers }: MatchOptions): boolean {
+  return isUnfiltered(set, rule, inlineAllow) && !layers.includes('escape');
+}
+
 /** Whether every match of the rule is a hit. */
-export function isUnfiltered(set: RuleSet, rule: number, inlineAllow: MatchOptions['inlineAllow']): boolean {
+function isUnfiltered(set: RuleSet, rule: number, inlineAllow: MatchOptions['inlineAllow']): boolean {
   return !inlineAllow && !(set.traits[rule]! & HAS_FILTERS) && !scopeOf(set, rule).allow;
 }
 

@@ -10,7 +10,6 @@ import {
   FLAGS,
   JSON_END,
   KEY,
-  PLAIN_END,
   START,
   TEXT_END,
   type HitTable,
@@ -81,11 +80,10 @@ export class HitTableBuilder {
       this.mergedKey = start >= this.mergeFrom ? key : -1;
       return;
     }
-    numbers[at + PLAIN_END] = 0;
     numbers[at + JSON_END] = numbers[at + TEXT_END] = this.textLength;
   }
 
-  /** Sets a column of the last row, and the column after it. Of those that are not set, only `PLAIN_END` may be read. */
+  /** Sets a column of the last row, and the column after it. Those that are not set may not be read. */
   setPair(column: number, first: number, second: number): void {
     this.numbers[this.at + column] = first;
     this.numbers[this.at + column + 1] = second;

@@ -81,6 +81,7 @@ export async function highlightTests(t, { server, page }) {
     await server.put('tokens', TOKEN_RULE, { id: 'password', regex: 'pass=(\\S+)', secretGroup: 1 });
     await useSet(page, 'tokens');
     await page.getByText('Options', { exact: true }).click();
+    await page.getByRole('checkbox', { name: 'What the rule set looks inside' }).uncheck();
     await page.getByRole('checkbox', { name: 'Base64' }).check();
     const encoded = Buffer.from(`the key is ${TOKEN}`).toString('base64');
     await useFiles(page, {

@@ -3,7 +3,6 @@ import { randomUUID } from 'node:crypto';
 import { asError } from '../../base/errors.js';
 import { ApiError, type Client, type RuleSetDefinition as SentRules } from '../../client/index.js';
 import type { NotesOf } from '../../render/sarif.js';
-import { BUILT_IN_SETS } from '../../rules/built-in/index.js';
 import type { RuleNotes, RuleSetDefinition } from '../../rules/rule.js';
 import { printRemarks, withErrorsPrinted } from '../rule-remarks.js';
 import type { ScanFlags } from '../scan/flags.js';
@@ -15,7 +14,6 @@ const PAGE_RULES = 10_000;
 const DELETE_TIMEOUT_MS = 10_000;
 
 export class RemoteRules {
-  hasGitleaksRules = false;
   /** A file's rules, for as long as they are to go with each request. */
   inline: SentRules | undefined;
   private mayStore = true;
@@ -91,8 +89,7 @@ export class RemoteRules {
       });
   }
 
-  private learn(setName: string, { rules, dialect }: RuleSetDefinition): void {
-    this.hasGitleaksRules ||= dialect === 'gitleaks' && !Object.hasOwn(BUILT_IN_SETS, setName);
+  private learn(setName: string, { rules }: RuleSetDefinition): void {
     for (const rule of rules) if (rule.description ?? rule.tags) this.notes.set(`${setName}\0${rule.id}`, rule);
   }
 }

@@ -63,7 +63,6 @@ export async function startRunner(chosen: ChosenRules, flags: ScanFlags): Promis
   }
 
   return {
-    hasGitleaksRules: rules.hasGitleaksRules,
     notesOf: rules.notesOf,
     async *scan(targets, options, signal) {
       const reader = new UploadReader();

@@ -43,7 +43,6 @@ export async function startRunner(rules: ChosenRules, flags: ScanFlags, workload
   }
   const set = compiled.value;
   return {
-    hasGitleaksRules: rules.file !== undefined && set.scopes[0]!.dialect === 'gitleaks',
     notesOf: (ruleId, ruleset) => findNotes(set, ruleId, ruleset),
     async *scan(targets, options, signal) {
       const inputs = inputsOf(targets, scanner.uploads, demand);

@@ -1,5 +1,4 @@
 /** Scans a workload's rounds (all the files, git's index, or one commit each), and reports them as one scan. */
-import { DECODINGS } from '../../protocol/decodings.js';
 import type { Totals } from '../../protocol/summary.js';
 import type { ScanOptions } from '../../scan/options.js';
 import { addTotals, noTotals } from '../../scan/totals.js';
@@ -18,11 +17,10 @@ export interface RoundsPlan {
 }
 
 /** `ignore` is left to the local filter, since a long baseline fits in no query. */
-export function optionsOf(flags: ScanFlags, { hasGitleaksRules }: Runner): ScanOptions {
-  const { reveal, context, countOnly, maxHitsPerRule, commit, timeoutMs, priority } = flags;
+export function optionsOf(flags: ScanFlags): ScanOptions {
+  const { decode, reveal, context, countOnly, maxHitsPerRule, commit, timeoutMs, priority } = flags;
   const inlineAllow = flags.untrusted ? false : flags.inlineAllow;
   const markers = inlineAllow === undefined ? { inlineAllowSecrets: true } : { inlineAllow };
-  const decode = flags.decode ?? (hasGitleaksRules ? DECODINGS : undefined);
   const options = { decode, reveal, context, countOnly, maxHitsPerRule, ...markers, commit, timeoutMs, priority };
   return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
 }

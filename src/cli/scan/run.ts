@@ -44,7 +44,7 @@ export async function runScan(paths: readonly string[], flags: ScanFlags): Promi
   let runner: Runner | undefined;
   try {
     runner = await startRunner(rules, flags, workload);
-    const filter = usesGit || isSuppressed ? new LocalFilter(isSuppressed, optionsOf(flags, runner)) : undefined;
+    const filter = usesGit || isSuppressed ? new LocalFilter(isSuppressed, optionsOf(flags)) : undefined;
     return await scanAndReport(flags, rules.name, workload, runner, filter);
   } finally {
     workload.close();
@@ -85,7 +85,7 @@ async function scanAndReport(
       if (event.type === 'skip' && !flags.allowSkip?.includes(event.skip.code)) isIncomplete = true;
       await started.add(event);
     };
-    const rounds = { workload, runner, options: optionsOf(flags, runner), filter, progress, report: add };
+    const rounds = { workload, runner, options: optionsOf(flags), filter, progress, report: add };
     const summary = summaryOf(await unlessAborted(scanRounds(rounds, control.signal), control.signal), setName);
     status = summary.hits > 0 ? EXIT.hits : isIncomplete ? EXIT.error : EXIT.clean;
     progress.stop();

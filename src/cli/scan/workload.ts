@@ -53,8 +53,6 @@ export type ReportEvent =
   | { readonly type: 'telemetry'; readonly batch: BatchTelemetry };
 
 export interface Runner {
-  /** Whether the user gave gitleaks rules, for which every encoding is decoded by default. */
-  readonly hasGitleaksRules: boolean;
   readonly notesOf: NotesOf;
   /** Gives hits by input, start and rule. Throws if the scan fails. */
   scan(targets: Round['targets'], options: ScanOptions, signal: AbortSignal): AsyncGenerator<ReportEvent, Totals>;

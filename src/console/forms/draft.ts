@@ -89,6 +89,7 @@ export class ContentDraft {
 export type Decoding = NonNullable<ScanOptions['decode']>[number];
 
 export class OptionsDraft {
+  readonly decodesByDefault = signal(true);
   readonly decode = signal<readonly Decoding[]>(['bom', 'archive']);
   readonly inlineAllow = signal(false);
   readonly maxHitsPerRule = signal('');
@@ -96,7 +97,7 @@ export class OptionsDraft {
   read(): ScanOptions {
     const cap = this.maxHitsPerRule.value;
     return {
-      decode: [...this.decode.value],
+      ...(!this.decodesByDefault.value && { decode: [...this.decode.value] }),
       inlineAllow: this.inlineAllow.value,
       ...(cap !== '' && { maxHitsPerRule: Number(cap) }),
     };

@@ -8,6 +8,8 @@ const DECODINGS: readonly (readonly [Decoding, string])[] = [
   ['base64', 'Base64'],
   ['hex', 'Hex'],
   ['percent', 'Percent'],
+  ['escape', 'Escapes'],
+  ['wide', 'Wide text'],
 ];
 
 export function OptionsPicker({ draft, children }: { draft: OptionsDraft; children?: ComponentChildren }): VNode {
@@ -17,7 +19,8 @@ export function OptionsPicker({ draft, children }: { draft: OptionsDraft; childr
       <div class="stack">
         <div class="field stack">
           <span>Look inside</span>
-          <Chips label="Look inside" chosen={draft.decode} options={DECODINGS} />
+          <Check label="What the rule set looks inside by default" checked={draft.decodesByDefault} />
+          {!draft.decodesByDefault.value && <Chips label="Look inside" chosen={draft.decode} options={DECODINGS} />}
         </div>
         <Field label="Most hits for each rule">
           <input type="number" min={0} placeholder="No limit" {...boundTo(draft.maxHitsPerRule)} />

@@ -15,5 +15,5 @@ export const BUILT_IN_SETS: Record<string, RuleSetDefinition> = {
     rules: [...CLOUD_RULES, ...DEVELOPMENT_RULES, ...SERVICE_RULES, ...KEY_RULES, ...CREDENTIAL_RULES],
   },
   // The tag keeps `inlineAllowSecrets` away from them.
-  pii: { rules: PII_RULES.map((rule) => ({ ...rule, tags: [...rule.tags!, 'pii'] })) },
+  pii: { decodesLayers: true, rules: PII_RULES.map((rule) => ({ ...rule, tags: [...rule.tags!, 'pii'] })) },
 };

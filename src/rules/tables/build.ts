@@ -3,16 +3,18 @@ import type { Anchor } from '../../regex/anchor.js';
 import { EMPTY, type Node } from '../../regex/ast.js';
 import { FOLD_TABLE } from '../../regex/fold.js';
 import { MAX_CHAR_BYTES } from '../../regex/utf8.js';
+import type { RuleSet } from '../rule-set.js';
 import type { MatchFlags } from '../rule.js';
 import { buildCheckDfa } from './check-dfa.js';
 import { writeGrams } from './grams.js';
 import { KeyCollector } from './keys.js';
 import * as layout from './layout.js';
+import { addSigns, MAX_SIGNS } from './run-signs.js';
 import { foldedAt, lengthOf, mix, symbolOf } from './symbols.js';
 import { TableWriter } from './table-writer.js';
 import { writeTrie } from './trie.js';
-import { planWindows } from './window-plan.js';
-import { writeWindows, type AnchoredRule } from './windows.js';
+import { pack, planWindows } from './window-plan.js';
+import { addGroups, writeWindows, type AnchoredRule } from './windows.js';
 
 const STATES_PER_SET = 160_000;
 const MAX_STATES_PER_DFA = 512;
@@ -27,8 +29,11 @@ export class TableBuilder {
   private readonly checks: Uint32Array;
   private readonly maxStates: number;
 
-  constructor(ruleCount: number, regexCount: number) {
-    this.checks = new Uint32Array(2 * ruleCount);
+  constructor(
+    private readonly ruleCount: number,
+    regexCount: number,
+  ) {
+    this.checks = new Uint32Array(2 * (ruleCount + MAX_SIGNS));
     this.maxStates = Math.max(MIN_STATES_PER_DFA, Math.min(MAX_STATES_PER_DFA, STATES_PER_SET / regexCount));
     this.writer.header[layout.AT_CHECKS] = this.writer.add(this.checks);
     this.writer.header[layout.AT_FOLDS] = this.writer.add(FOLD_TABLE);
@@ -54,15 +59,10 @@ export class TableBuilder {
   }
 
   addRegex(rule: number, anchor: Anchor, isBytes: boolean): void {
-    const { writer, checks } = this;
-    const forward = this.checkDfa(anchor.rest, false);
-    checks[2 * rule] = 2 * writer.add(forward);
-    const backward = anchor.lead === EMPTY ? undefined : this.checkDfa(anchor.lead, true);
-    if (backward) checks[2 * rule + 1] = writer.add(backward);
-    this.regexes.push({ rule, anchor, isBytes, forward, backward });
+    this.regexes.push(this.addChecks(rule, anchor, isBytes, (tree, backward) => this.checkDfa(tree, backward)));
   }
 
-  finish(): Uint32Array {
+  finish(hasSigns: boolean): Pick<RuleSet, 'tables' | 'signs'> {
     const { words, keyed } = planWindows(this.regexes, !this.keys.isEmpty);
     for (const { rule, anchor, isBytes } of keyed)
       if ('keys' in anchor) this.keys.addAnchor(rule, anchor.keys, isBytes);
@@ -71,8 +71,27 @@ export class TableBuilder {
     const nodeCount = writeTrie(this.writer, keys);
     this.graph.states += nodeCount;
     this.graph.transitions += nodeCount;
+    const signDfa = (tree: Node, backward: boolean): Uint32Array => buildCheckDfa(tree, backward, MAX_STATES_PER_DFA);
+    const signs = hasSigns
+      ? addSigns(this.ruleCount, (rule, anchor) => this.addChecks(rule, anchor, true, signDfa))
+      : undefined;
     writeWindows(this.writer, words);
-    return this.writer.finish();
+    const groupCount = signs ? addGroups(this.writer, pack(signs.windows)) : 0;
+    return { tables: this.writer.finish(), signs: signs && { of: signs.of, groupCount } };
+  }
+
+  private addChecks(
+    rule: number,
+    anchor: Anchor,
+    isBytes: boolean,
+    dfaOf: (tree: Node, backward: boolean) => Uint32Array,
+  ): AnchoredRule {
+    const { writer, checks } = this;
+    const forward = dfaOf(anchor.rest, false);
+    checks[2 * rule] = 2 * writer.add(forward);
+    const backward = anchor.lead === EMPTY ? undefined : dfaOf(anchor.lead, true);
+    if (backward) checks[2 * rule + 1] = writer.add(backward);
+    return { rule, anchor, isBytes, forward, backward };
   }
 
   private checkDfa(tree: Node, backward: boolean): Uint32Array {

@@ -77,7 +77,7 @@ function planAt(options: readonly Option[], price: number, leastGain: number, ha
 }
 
 /** Longest first, each into the fullest word that has room. */
-function pack(windows: readonly RuleWindow[]): RuleWindow[][] {
+export function pack(windows: readonly RuleWindow[]): RuleWindow[][] {
   const words: RuleWindow[][] = [];
   const byRoom = Array.from({ length: 33 }, (): RuleWindow[][] => []);
   for (const window of windows.toSorted((a, b) => b.bitCount - a.bitCount)) {

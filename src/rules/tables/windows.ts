@@ -57,6 +57,12 @@ function passes(dfa: Uint32Array, first: number, second: number): boolean {
 export function writeWindows(writer: TableWriter, words: readonly (readonly RuleWindow[])[]): void {
   // The shaders read a group's rows four words at a time.
   writer.add(new Uint32Array(-writer.length & 3));
+  writer.header[layout.AT_WINDOWS] = writer.length;
+  writer.header[layout.WINDOW_GROUP_COUNT] = addGroups(writer, words);
+}
+
+/** Returns how many it added. */
+export function addGroups(writer: TableWriter, words: readonly (readonly RuleWindow[])[]): number {
   const groupCount = Math.ceil(words.length / WORDS_PER_GROUP);
   const groups = new Uint32Array(groupCount * layout.GROUP_WORDS);
   words.forEach((windows, index) => {
@@ -72,6 +78,6 @@ export function writeWindows(writer: TableWriter, words: readonly (readonly Rule
       firstBit += bitCount;
     }
   });
-  writer.header[layout.AT_WINDOWS] = writer.add(groups);
-  writer.header[layout.WINDOW_GROUP_COUNT] = groupCount;
+  writer.add(groups);
+  return groupCount;
 }

@@ -55,7 +55,7 @@ export abstract class Jobs {
     if (!draft) throw ruleSetNotFound(request.ruleset);
     try {
       const inputs = await intake(draft);
-      const job = await draft.accept({ ...request, inputs });
+      const job = await draft.accept({ ...request, inputs, hasSetDefaults: true });
       if (!this.stopping.signal.aborted) this.launch(job, inputs, ticket.handOver());
       return { ...job, state: 'queued' };
     } catch (error) {

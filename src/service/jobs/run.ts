@@ -2,6 +2,7 @@
 import { unlessAborted } from '../../base/abort.js';
 import type { ScanItem } from '../../inputs/input.js';
 import type { RootsAndBuckets } from '../../inputs/open.js';
+import { DEFAULT_DECODINGS } from '../../protocol/decodings.js';
 import { FORMATS } from '../../protocol/signatures.js';
 import type { Totals } from '../../protocol/summary.js';
 import type { Compiled } from '../../rules/compile.js';
@@ -59,7 +60,8 @@ export function holdDatasets(inputs: JobSpec['inputs'], { datasets }: JobHost, s
 
 async function scanToEnd(context: RunContext): Promise<void> {
   const { host, request, checkpoint, writer, signal, stopping } = context;
-  const { ruleset, options, hints } = request;
+  const { ruleset, hints } = request;
+  const options = request.hasSetDefaults ? request.options : { decode: DEFAULT_DECODINGS, ...request.options };
   const { set } = await unlessAborted(context.rules(), signal);
   const start: Start = checkpoint
     ? await resume(checkpoint, context.inputsFrom(checkpoint.place), () => writer.committed(), signal)

@@ -33,6 +33,8 @@ export interface JobSpec {
   readonly inputs: readonly JobInput[];
   readonly options: ScanOptions;
   readonly hints: Hints;
+  /** Missing in a job from before rule sets had their own default `decode`. */
+  readonly hasSetDefaults?: boolean;
 }
 
 export interface JobProgress {

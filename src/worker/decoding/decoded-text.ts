@@ -65,14 +65,18 @@ export class DecodedText {
   }
 
   private walk(side: 'encoded' | 'decoded', offset: number, roundUp: boolean): { encoded: number; decoded: number } {
-    const block = lastNotAbove(side === 'encoded' ? this.encodedStarts : this.decodedStarts, offset);
+    const block = lastNotAbove(
+      side === 'encoded' ? this.encodedStarts : this.decodedStarts,
+      Math.max(0, offset - Number(roundUp)),
+    );
     const origin = this.encodedStarts[block]!;
-    if (this.last.block !== block || this.last[side] > offset) {
+    if (this.last.block !== block || this.last[side] > offset - Number(roundUp)) {
       this.last = { block, encoded: origin, decoded: this.decodedStarts[block]! };
     }
     const { last } = this;
     const source = this.encoded.slice(origin, this.encodedStarts[block + 1] ?? origin);
-    while (last[side] < offset && last.encoded - origin < source.length) {
+    // A start lies after the soft line breaks at its offset, and an end before them.
+    while ((roundUp ? last[side] < offset : last[side] <= offset) && last.encoded - origin < source.length) {
       const [encoded, decoded] = this.codec.unitAt!(source, last.encoded - origin);
       if (!roundUp && last.decoded + decoded > offset) break;
       last.encoded += encoded;

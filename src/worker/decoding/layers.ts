@@ -1,153 +1,295 @@
-/** Finds the hits inside a piece's encoded runs, and inside the runs that those hold. A piece owns the runs that start in it. */
+/**
+ * Finds the hits inside a piece's encoded runs, and inside the runs and containers that those hold. A piece owns the
+ * hits that start in it.
+ */
 import { MiB } from '../../base/limits.js';
-import type { Layer } from '../../protocol/decodings.js';
+import type { Container } from '../../protocol/decodings.js';
 import { DROPPED } from '../../protocol/hit-table.js';
 import type { Span } from '../../protocol/hit.js';
+import { hasLayers, type MatchOptions, type RunSkip } from '../../protocol/piece.js';
 import { Haystack } from '../../regex/haystack.js';
+import type { DigitLayer } from '../../rules/encodings.js';
 import { scopeOf } from '../../rules/rule-set.js';
+import { onlySigns } from '../../rules/with-signs.js';
 import type { HitWriter } from '../describe.js';
 import { HitFilter } from '../filters/hit-filter.js';
 import type { HostSearcher } from '../host-search.js';
-import { LAYER_CODECS } from './codecs.js';
+import { containerAt, containersInTar, membersOf, MIN_HIDING_BYTES } from './containers.js';
 import { DecodedText } from './decoded-text.js';
+import { GivingWay } from './giving-way.js';
 import { decodesInPlace, inItsPlace, MAX_IN_PLACE_BYTES } from './in-place.js';
-import { promisingAmong } from './run-screen.js';
-import { isEscapeAt, runsIn, type EncodedRun } from './runs.js';
+import { keepsSpans, keepsText, PASSES, type Pass } from './passes.js';
+import { EVERYWHERE, signedPlaces, type Anchored, type Places } from './places.js';
+import { Rivals, type LayerHit } from './rivals.js';
+import { hasSign, promisingAmong } from './run-screen.js';
+import { isEscapeAt, type EncodedRun } from './runs.js';
 
 const MAX_DEPTH = 4;
+const MAX_CONTAINER_DEPTH = 4;
 /** A run cannot be cut, so all of its matches are in memory at once. */
 export const MAX_MATCHES_PER_RUN = 250_000;
 const MAX_TEXT_PER_RUN = 80 * MiB;
+const MAX_UNPACKED_PER_RUN = 64 * MiB;
+/** A little more than deflate can reach in one step. */
+const MAX_UNPACK_RATIO = 1100;
+/** How far around a run the plain matches are sought that its own may repeat. */
+const RIVAL_REACH = 256;
+/** A shorter text is read whole in less time than the kernels take to start. */
+const MIN_SIGNED_BYTES = 256;
+const SIGNED_PIECE_BYTES = MiB;
 
 /** A text, and the way to it from the piece. */
 interface Frame {
   readonly hitFilter: HitFilter;
-  readonly layers: Layer[];
-  /** The run in the piece's own text. */
-  readonly outermost?: Span;
-  /** Set if the last layer is percent encoding, which leaves most of its text as it was. */
-  readonly unescaped?: DecodedText | undefined;
-  /** Maps an offset back through the percent layers at the end of `layers`. */
-  readonly toPlain: (at: number) => number;
-  /** Those reported so far, by their place in that plain text. */
-  readonly secrets?: Set<string>;
+  readonly depth: number;
+  readonly containerDepth: number;
+  readonly passes: readonly Pass[];
+  /** Set if the last layer leaves most of its text as it was. It tells whether a span holds or touches an escape. */
+  readonly isEscaped?: ((span: Span) => boolean) | undefined;
 }
 
-const same = (at: number): number => at;
+type Take = (found: LayerHit) => void;
 
 export class LayerSearch {
-  /** Some hits were left out. */
-  hasCrowdedRun = false;
-  private room = { matches: 0, textEnd: 0 };
+  /** Why some text or hits were left out, for the first run that this happened in. */
+  skip: RunSkip | undefined;
+  private skipAt = Infinity;
+  /** What is left for the outermost run in hand, which begins at `start`. */
+  private room = { start: 0, matches: 0, textEnd: 0, bytes: 0, skip: (reason: RunSkip) => this.leaveOut(reason) };
+  /** Within digits, UTF-16 is undone whether or not `wide` was asked for. */
+  private readonly passesInDigits: readonly Pass[];
 
   constructor(
     private readonly host: HostSearcher,
     private readonly writer: HitWriter,
-    private readonly layers: readonly Layer[],
-  ) {}
+    private readonly options: MatchOptions,
+  ) {
+    this.passesInDigits = PASSES.filter(({ layer }) => layer === 'wide' || options.layers.includes(layer));
+  }
 
-  search(
-    start: number,
-    end: number,
-    frame: Frame = { hitFilter: this.writer.hitFilter, layers: [], toPlain: same },
-  ): void {
+  /** Without `signed`, the kernels have not been over the text. */
+  searchPiece({ start, end }: Span, signed: Anchored | undefined): void {
+    const { writer, host } = this;
+    const { set } = host.matchers;
+    const { hitFilter } = writer;
+    const passes = PASSES.filter(({ layer }) => this.options.layers.includes(layer));
+    const frame = { hitFilter, depth: 0, containerDepth: 0, passes };
+    const take: Take = (found) => found.start >= start && found.start < end && writer.addDecoded(found);
+    if (signed && set.findsSigns) this.searchAt(frame, start, end, signedPlaces(set, hitFilter.haystack, signed), take);
+    else this.search(frame, start, end, take);
+  }
+
+  private search(frame: Frame, start: number, end: number, take: Take, passes = frame.passes): void {
+    const { host } = this;
+    const { set } = host.matchers;
+    const { haystack } = frame.hitFilter;
+    if (frame.depth >= MAX_DEPTH) return;
+    if (!set.findsSigns || end - start < MIN_SIGNED_BYTES) {
+      this.searchAt(frame, start, end, EVERYWHERE, take, passes);
+      return;
+    }
+    for (let from = start; from < end; from += SIGNED_PIECE_BYTES) {
+      const to = Math.min(end, from + SIGNED_PIECE_BYTES);
+      const places = signedPlaces(set, haystack, host.prepare(haystack, from, to, false, Infinity, onlySigns(set)));
+      const isOwn = (found: LayerHit): boolean =>
+        (from === start || found.start >= from) && (to === end || found.start < to);
+      this.searchAt(frame, from, to, places, (found) => isOwn(found) && take(found), passes);
+    }
+  }
+
+  private searchAt(frame: Frame, start: number, end: number, places: Places, take: Take, passes = frame.passes): void {
+    const { host, writer, room } = this;
     const { hitFilter } = frame;
-    for (const layer of frame.layers.length < MAX_DEPTH ? this.layers : []) {
-      for (const runs of runsIn(hitFilter.haystack, Math.max(start, hitFilter.haystack.begin), end, layer)) {
-        for (const run of promisingAmong(runs, hitFilter, this.host)) {
-          if (this.writer.isFull) return;
-          if (!frame.outermost)
-            this.room = { matches: MAX_MATCHES_PER_RUN, textEnd: this.writer.table.byteLength + MAX_TEXT_PER_RUN };
-          if (this.belongsTo(frame, run)) this.searchRun(frame, run);
+    const { haystack } = hitFilter;
+    const isOutermost = frame.depth === 0 && passes === frame.passes;
+    for (const pass of passes) {
+      const next = places(pass.signed);
+      if (!next) continue;
+      const runs = pass.runsIn(
+        haystack,
+        Math.max(start, haystack.begin),
+        end,
+        next,
+        host.matchers.set.findsSigns === true,
+      );
+      for (const run of promisingAmong(runs, pass, hitFilter, host)) {
+        if (writer.isFull) return;
+        if (isOutermost) {
+          room.start = run.start;
+          room.matches = MAX_MATCHES_PER_RUN;
+          room.textEnd = writer.table.byteLength + MAX_TEXT_PER_RUN;
+          room.bytes = Math.min(MAX_UNPACKED_PER_RUN, MAX_UNPACK_RATIO * (run.end - run.start));
         }
+        if (this.belongsTo(frame, pass, run)) this.searchRun(frame, pass, run, take);
       }
     }
   }
 
   /** Digits next to a percent escape are decoded after it, and all others before, so that none is decoded twice. */
-  private belongsTo({ hitFilter: { haystack }, layers, unescaped }: Frame, { layer, start, end }: EncodedRun): boolean {
-    if (layer === 'percent') return true;
-    if (unescaped) {
-      const [from, to] = [Math.max(0, start - 1), Math.min(unescaped.length, end + 1)];
-      if (unescaped.toEncoded(to, true) - unescaped.toEncoded(from, false) === to - from) return false;
-    }
-    const mayWait = this.layers.includes('percent') && layers.length + 1 < MAX_DEPTH;
+  private belongsTo({ hitFilter: { haystack }, depth, isEscaped }: Frame, { kind }: Pass, run: EncodedRun): boolean {
+    const { start, end } = run;
+    if (isEscaped?.(run) === false) return false;
+    const mayWait = kind === 'digits' && this.options.layers.includes('percent') && depth + 1 < MAX_DEPTH;
     // A run that is wrapped does not lie within one percent-encoded word.
-    const isOneWord = end - start <= MAX_IN_PLACE_BYTES && !haystack.slice(start, end).includes('\n');
-    return !(mayWait && isOneWord && (isEscapeAt(haystack, start - 1) || isEscapeAt(haystack, end)));
+    const isOneWord = (): boolean => end - start <= MAX_IN_PLACE_BYTES && !haystack.slice(start, end).includes('\n');
+    return !(mayWait && (isEscapeAt(haystack, start - 1) || isEscapeAt(haystack, end)) && isOneWord());
   }
 
-  private searchRun(outer: Frame, run: EncodedRun): void {
-    const { matchers } = this.host;
-    const { set } = matchers;
-    const text = new DecodedText(outer.hitFilter.haystack, { ...run, isFinal: true }, LAYER_CODECS[run.layer]);
-    const filterFor = (haystack: Haystack): HitFilter =>
-      new HitFilter(matchers, haystack, outer.hitFilter.filterOptions, { hitFilter: outer.hitFilter, run });
-    const { length } = text;
-    const isPercent = run.layer === 'percent';
+  private searchRun(outer: Frame, pass: Pass, run: EncodedRun, takeOuter: Take): void {
+    const { set } = this.host.matchers;
+    const text = new DecodedText(outer.hitFilter.haystack, { ...run, isFinal: true }, pass.codec);
+    const { length, haystack } = text;
+    const isDigits = pass.kind === 'digits';
+    if (isDigits && set.findsSigns && !hasSign(run, pass.layer as DigitLayer, haystack)) return;
     // A match can reach into the text around the run.
-    const toOuter = (at: number): number =>
-      at < 0 ? run.start + at : at > length ? run.end + at - length : text.toEncoded(at, false);
-    const frame = {
-      hitFilter: filterFor(text.haystack),
-      layers: [...outer.layers, run.layer],
-      outermost: outer.outermost ?? run,
-      unescaped: isPercent ? text : undefined,
-      toPlain: isPercent ? (at: number) => outer.toPlain(toOuter(at)) : same,
-      secrets: (isPercent ? outer.secrets : undefined) ?? new Set<string>(),
+    const toOuter = (at: number, roundUp: boolean): number =>
+      at < 0 ? run.start + at : at > length ? run.end + at - length : text.toEncoded(at, roundUp);
+    const inOuter = ({ start, end }: Span): Span => ({ start: toOuter(start, false), end: toOuter(end, true) });
+    const isEscaped = ({ start, end }: Span): boolean => {
+      const [from, to] = [Math.max(0, start - 1), Math.min(length, end + 1)];
+      const first = from === 0 ? run.start : text.toEncoded(from, false);
+      return (to === length ? run.end : text.toEncoded(to, true)) - first !== to - from;
     };
-    const isOnlyEscaped = frame.layers.every((layer) => layer === 'percent');
-
-    const report = (hitFilter: HitFilter, decoded: Span, isWanted: (rule: number) => boolean): void => {
-      const { room, writer } = this;
-      const { haystack } = hitFilter;
-      const mapped = ({ start, end }: Span, map: (at: number) => number): Span => ({
-        start: map(start - decoded.start),
-        end: map(end - decoded.start),
-      });
-      for (const [rule, start, end] of this.host.matchesIn(haystack, room.matches)) {
-        if (--room.matches < 0 || writer.table.byteLength > room.textEnd) {
-          this.hasCrowdedRun = true;
-          return;
-        }
-        if (!isWanted(rule) || start >= decoded.end || end <= decoded.start) continue;
-        if (isPercent && this.matchesAsItIs(outer, rule, mapped({ start, end }, toOuter), end - start)) continue;
-        const match = hitFilter.apply(rule, start, end);
-        if (match.verdict === DROPPED) continue;
-        const secret = match.secret ?? match;
-        const plain = mapped(secret, frame.toPlain);
-        const key = `${rule} ${match.verdict} ${plain.start} ${plain.end} ${secret.end - secret.start}`;
-        if (frame.secrets.has(key)) continue;
-        frame.secrets.add(key);
-        const isUnescaped = isOnlyEscaped && plain.end - plain.start === secret.end - secret.start;
-        const encoded = { run: frame.outermost, layers: frame.layers, haystack, decoded };
-        writer.addDecoded(rule, match, encoded, isUnescaped ? plain : undefined);
-      }
+    const frame: Frame = {
+      hitFilter: this.filterFor(haystack, outer, run),
+      depth: outer.depth + 1,
+      containerDepth: outer.containerDepth,
+      passes: isDigits ? this.passesInDigits : outer.passes,
+      isEscaped: keepsText(pass) ? isEscaped : undefined,
+    };
+    let rivals: Rivals | undefined;
+    const take: Take = (inner) => {
+      if (inner.layers.length > 0 && frame.isEscaped?.(inner) === false) return;
+      // One wide character is no different from a plain one.
+      if (pass.kind === 'wide' && inner.end - inner.start === 1) return;
+      const { start, end } = keepsSpans(pass) ? inOuter(inner) : run;
+      if (run.own && (start < run.own.start || start >= run.own.end)) return;
+      const secret = isDigits || !inner.secret ? undefined : inOuter(inner.secret);
+      const isExact = inner.isExact && keepsSpans(pass);
+      const found = { ...inner, start, end, secret, isExact, layers: [pass.layer, ...inner.layers] };
+      if (isDigits || !(rivals ??= this.rivalsOf(outer, pass, run)).has(found)) takeOuter(found);
     };
 
     const isGitleaks = (rule: number): boolean => scopeOf(set, rule).dialect === 'gitleaks';
     const inPlace =
-      decodesInPlace(set) && length <= MAX_IN_PLACE_BYTES
-        ? inItsPlace(text.haystack.slice(0, length), run, outer.hitFilter)
+      decodesInPlace(set) && !keepsSpans(pass) && length <= MAX_IN_PLACE_BYTES
+        ? inItsPlace(haystack.slice(0, length), run, outer.hitFilter)
         : undefined;
-    if (inPlace) report(filterFor(Haystack.ofBytes(inPlace.bytes)), inPlace.decoded, isGitleaks);
-    if (!inPlace || set.scopes.some(({ dialect }) => !dialect)) {
-      report(frame.hitFilter, { start: 0, end: length }, (rule) => !inPlace || !isGitleaks(rule));
+    if (inPlace) {
+      const hitFilter = this.filterFor(Haystack.ofBytes(inPlace.bytes), outer, run);
+      this.match({ ...frame, hitFilter }, inPlace.decoded, take, isGitleaks);
     }
-    this.search(0, length, frame);
+    if (!inPlace || set.scopes.some(({ dialect }) => !dialect))
+      this.match(frame, { start: 0, end: length }, take, (rule) => !inPlace || !isGitleaks(rule));
+    this.search(frame, 0, length, take);
+    if (!isDigits) return;
+    const head = haystack.slice(0, Math.min(length, MIN_HIDING_BYTES));
+    if (!containerAt(head, 0, head.length)) return;
+    if (length > MAX_UNPACKED_PER_RUN) this.leaveOut('bomb');
+    else this.open(frame, Buffer.from(haystack.slice(0, length)), take);
   }
 
-  /** Whether a match has no escape in it, and so was found without decoding. */
-  private matchesAsItIs(
-    { hitFilter: { haystack } }: Frame,
-    rule: number,
-    { start, end }: Span,
-    length: number,
-  ): boolean {
-    if (end - start !== length) return false;
-    const searcher = this.host.matchers.searcher(rule);
-    const outcome = searcher.find(haystack, start, start + 1);
-    if (outcome === 'open') haystack.upTo(2 * haystack.readableEnd - start);
-    return outcome === 'found' && searcher.end === end;
+  private open(outer: Frame, bytes: Buffer, takeOuter: Take): void {
+    const kind = containerAt(bytes, 0, bytes.length);
+    if (!kind) return;
+    if (outer.containerDepth === MAX_CONTAINER_DEPTH) {
+      this.leaveOut('bomb');
+      return;
+    }
+    const whole = { start: 0, end: bytes.length };
+    const take: Take = (inner) =>
+      takeOuter({
+        ...inner,
+        ...whole,
+        secret: undefined,
+        isExact: false,
+        layers: [kind as Container, ...inner.layers],
+      });
+    for (const member of membersOf(kind, bytes, this.room)) {
+      const hitFilter = this.filterFor(Haystack.ofBytes(member), outer, {
+        start: 0,
+        end: outer.hitFilter.haystack.readableEnd,
+      });
+      const frame = { ...outer, hitFilter, containerDepth: outer.containerDepth + 1 };
+      this.match(frame, { start: 0, end: member.length }, take);
+      this.search(frame, 0, member.length, take);
+      for (const inner of [member, ...containersInTar(member)]) this.open(frame, inner, take);
+    }
+  }
+
+  /** Takes the matches that touch `decoded`, with offsets from its start. */
+  private match(frame: Frame, decoded: Span, take: Take, isWanted: (rule: number) => boolean = () => true): void {
+    const { room, writer, host, options } = this;
+    const { hitFilter, isEscaped } = frame;
+    const { haystack } = hitFilter;
+    const inDecoded = ({ start, end }: Span): Span => ({ start: start - decoded.start, end: end - decoded.start });
+    const isAlone = decoded.end - decoded.start === haystack.readableEnd;
+    const givingWay = isAlone ? this.givingWayIn(frame) : undefined;
+    const matches = host.matchesIn(haystack, room.matches);
+    // In order, since mapping an offset back is cheap only just after the last one.
+    if (isEscaped) matches.sort((a, b) => a[1] - b[1]);
+    for (const [rule, start, end] of matches) {
+      if (--room.matches < 0 || writer.table.byteLength > room.textEnd) {
+        this.leaveOut('crowded');
+        return;
+      }
+      if (!isWanted(rule) || !hasLayers(host.matchers.set, rule, options)) continue;
+      // What no escape touches is found without decoding.
+      if (start >= decoded.end || end <= decoded.start || isEscaped?.(inDecoded({ start, end })) === false) continue;
+      const match = hitFilter.apply(rule, start, end);
+      if (match.verdict === DROPPED || givingWay?.test(rule, match)) continue;
+      const secret = inDecoded(match.secret ?? match);
+      take({ rule, ...inDecoded(match), secret, layers: [], isExact: true, match, haystack, decoded });
+    }
+  }
+
+  /** The hits around a run that are found without its pass, or the later ones. */
+  private rivalsOf(outer: Frame, pass: Pass, run: EncodedRun): Rivals {
+    const { hitFilter } = outer;
+    const { haystack } = hitFilter;
+    const hits: LayerHit[] = [];
+    if (keepsText(pass)) {
+      const from = Math.max(haystack.begin, run.start - RIVAL_REACH);
+      const around = { start: 0, end: haystack.upTo(run.end + RIVAL_REACH) - from, isFinal: true };
+      const view = Haystack.over((at, target) => haystack.copyTo(target, from + at), around);
+      const givingWay = this.givingWayIn(outer);
+      for (const [rule, start, end] of this.host.matchesIn(view, MAX_MATCHES_PER_RUN)) {
+        if (from + end <= run.start - 1 || from + start > run.end) continue;
+        const match = hitFilter.apply(rule, from + start, from + end);
+        if (match.verdict === DROPPED || givingWay?.test(rule, match)) continue;
+        const secret = match.secret ?? match;
+        hits.push({
+          rule,
+          start: match.start,
+          end: match.end,
+          secret,
+          layers: [],
+          isExact: true,
+          match,
+          haystack,
+          decoded: match,
+        });
+      }
+    }
+    const earlier = outer.passes.slice(0, outer.passes.indexOf(pass));
+    const others = earlier.filter(({ kind }) =>
+      pass.kind === 'wide' ? kind === 'wide' : pass.kind === 'line' && kind !== 'wide',
+    );
+    if (others.length > 0) this.search(outer, run.start, run.end, (found) => hits.push(found), others);
+    return new Rivals(hits, this.host.matchers.set, pass, haystack);
+  }
+
+  private givingWayIn({ hitFilter, depth }: Frame): GivingWay | undefined {
+    return depth < MAX_DEPTH && this.options.layers.includes('escape')
+      ? new GivingWay(this.host.matchers, hitFilter)
+      : undefined;
+  }
+
+  private filterFor(haystack: Haystack, { hitFilter }: Frame, run: Span): HitFilter {
+    return new HitFilter(this.host.matchers, haystack, hitFilter.filterOptions, { hitFilter, run });
+  }
+
+  private leaveOut(reason: RunSkip): void {
+    if (this.room.start < this.skipAt) [this.skip, this.skipAt] = [reason, this.room.start];
   }
 }

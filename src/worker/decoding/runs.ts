@@ -3,75 +3,81 @@
  * on the bytes just before, so every way of cutting the text finds the same runs.
  */
 import { KiB } from '../../base/limits.js';
-import type { Layer } from '../../protocol/decodings.js';
 import type { Span } from '../../protocol/hit.js';
 import { Starved, type Haystack } from '../../regex/haystack.js';
+import { DIGITS, isTextByte, MIN_DIGITS, WRAP_WIDTHS, type DigitLayer } from '../../rules/encodings.js';
 import { LINE_FEED } from '../lines.js';
-import { DIGITS, PERCENT, type DigitLayer } from './codecs.js';
+import { BACKSLASH, EQUALS, PERCENT, RETURN } from './escapes.js';
+import type { NextPlace } from './places.js';
 
 export interface EncodedRun extends Span {
-  readonly layer: Layer;
+  /** Where a run is one of several that overlap: the offsets at which its hits start. */
+  readonly own?: Span;
+  /** For digits: they go on past a line's end, or they begin within a word. */
+  readonly isWrapped?: boolean;
+  readonly isRealigned?: boolean;
 }
 
 /** Shorter runs are mostly words. From `MIN_DIGITS` on, they count if they decode to text. */
 const MIN_BINARY_DIGITS = 16;
-export const MIN_DIGITS = 8;
-/** The widths at which tools wrap such runs. A line of another length ends its run. */
-const WRAP_WIDTHS = new Set([60, 64, 72, 76, 80]);
 const [MIN_WRAP_WIDTH, MAX_WRAP_WIDTH] = [Math.min(...WRAP_WIDTHS), Math.max(...WRAP_WIDTHS)];
 const MAX_INDENT = 64;
 /** How far into a run another may start, after a separator that is also a digit, as in a URL's path. */
 const MAX_PREFIX = 256;
-const [RETURN, SPACE, TAB, EQUALS, BACKSLASH, LETTER_N] = Buffer.from('\r \t=\\n');
+const [SPACE, TAB, LETTER_N] = Buffer.from(' \tn');
 const IS_SEPARATOR = new Uint8Array(256).map((_, byte) => Number('/_-+'.includes(String.fromCharCode(byte))));
 /** Like the values of digits: -1 for what a URL or a form's body cannot hold. */
 const TOKEN_VALUES = new Int8Array(256).map((_, byte) =>
   byte > 0x20 && !'"\'<>`\x7f'.includes(String.fromCharCode(byte)) ? 0 : -1,
 );
-const GROUP_BYTES = 32 * KiB;
-
-function isTextByte(byte: number): boolean {
-  return (byte >= 0x20 && byte < 0x7f) || byte === LINE_FEED || byte === RETURN || byte === TAB;
-}
 
 export function isText(bytes: Uint8Array, start = 0, end = bytes.length): boolean {
   for (let at = start; at < end; at++) if (!isTextByte(bytes[at]!)) return false;
   return true;
 }
 
-/** In order, and in groups of a size that is worth a search. */
-export function* runsIn(text: Haystack, from: number, to: number, layer: Layer): Generator<EncodedRun[]> {
-  const values = layer === 'percent' ? TOKEN_VALUES : DIGITS[layer].values;
-  // A run of digits that starts a little before the range can have a later start within it.
-  let at = layer === 'percent' ? from : Math.max(text.begin, from - MAX_PREFIX - 1);
-  if (at > text.begin && values[text.byteAt(at - 1)]! >= 0) while (at < to && values[text.byteAt(at)]! >= 0) at++;
-  while (at < to) {
-    const runs: EncodedRun[] = [];
-    for (let bytes = 0; at < to && bytes < GROUP_BYTES;) {
-      const count = runs.length;
-      at = 1 + (layer === 'percent' ? addPercentRun(text, at, to, runs) : addDigitRuns(text, at, to, layer, runs));
-      for (let i = count; i < runs.length; i++) bytes += runs[i]!.end - runs[i]!.start;
-    }
-    const owned = runs.filter(({ start }) => start >= from && start < to);
-    if (owned.length > 0) yield owned;
+export function* digitRuns(
+  text: Haystack,
+  from: number,
+  to: number,
+  next: NextPlace,
+  layer: DigitLayer,
+): Generator<EncodedRun> {
+  const { values } = DIGITS[layer];
+  // A run that starts a little before the range can have a later start within it.
+  let at = wordFrom(text, Math.max(text.begin, from - MAX_PREFIX - 1), to, values);
+  const runs: EncodedRun[] = [];
+  for (let place; (place = next(at)) < to; runs.length = 0) {
+    // Where each place is worth a look, short words are passed over many at a time.
+    const last = place === at && next(at + 1) === at + 1 ? Math.min(to, at + MAX_PREFIX) : place;
+    const start = skipShortWords(text, startOfRun(text, place, at, values), last, values);
+    const isWord = start < to && values[text.byteAt(start)]! >= 0;
+    at = 1 + Math.max(place, isWord ? addDigitRuns(text, start, to, layer, runs) : start);
+    for (const run of runs) if (run.start >= from && run.start < to) yield run;
   }
+}
+
+/** The words that have an escape. */
+export function* percentRuns(text: Haystack, from: number, to: number, next: NextPlace): Generator<EncodedRun> {
+  for (let at = wordFrom(text, from, to, TOKEN_VALUES), place; (place = next(at)) < to;) {
+    // The last word's escapes can lie past the range.
+    let sign = Math.min(percentSignIn(text, place, Math.min(to, place + MAX_PREFIX)), to - 1);
+    const start = startOfRun(text, sign, at, TOKEN_VALUES);
+    const end = endOfRun(text, start, sign, TOKEN_VALUES);
+    for (sign = start; sign < end && !isEscapeAt(text, sign);) sign = percentSignIn(text, sign + 1, end);
+    if (sign < end) yield { start, end };
+    at = end + 1;
+  }
+}
+
+/** Passes over the rest of a word that began before `from`. */
+function wordFrom(text: Haystack, from: number, to: number, values: Int8Array): number {
+  return from > text.begin && values[text.byteAt(from - 1)]! >= 0 ? endOfRun(text, from, from, values, to) : from;
 }
 
 export function isEscapeAt(text: Haystack, at: number): boolean {
   const { values } = DIGITS.hex;
   return at >= 0 && text.peek(at) === PERCENT && values[text.peek(at + 1)]! >= 0 && values[text.peek(at + 2)]! >= 0;
-}
-
-/** Looks at the next word that may have an escape, and returns where it ends. */
-function addPercentRun(text: Haystack, from: number, to: number, runs: EncodedRun[]): number {
-  // The last word's escapes can lie past the range.
-  let sign = Math.min(percentSignIn(text, from, to), to - 1);
-  let start = sign;
-  while (start > from && TOKEN_VALUES[text.byteAt(start - 1)]! >= 0) start--;
-  const end = endOfRun(text, start, sign, TOKEN_VALUES);
-  while (sign < end && !isEscapeAt(text, sign)) sign = percentSignIn(text, sign + 1, end);
-  if (sign < end) runs.push({ layer: 'percent', start, end });
-  return end;
 }
 
 /** `to` if there is none. */
@@ -85,24 +91,19 @@ function percentSignIn(text: Haystack, from: number, to: number): number {
   return to;
 }
 
-/** Looks at the next digits that may be enough for a run, and returns where they end. */
-function addDigitRuns(text: Haystack, from: number, to: number, layer: DigitLayer, runs: EncodedRun[]): number {
+/** Adds the runs of the word at `start`, and returns where its digits end. */
+function addDigitRuns(text: Haystack, start: number, to: number, layer: DigitLayer, runs: EncodedRun[]): number {
   const { values } = DIGITS[layer];
-  const start = skipShortWords(text, from, to, values);
-  if (start >= to || values[text.byteAt(start)]! < 0) return start;
-  let end = start;
-  if (continuesRun(text, start, values)) {
-    while (end < to && values[text.byteAt(end)]! >= 0) end++;
-    return end;
-  }
-  for (let lineStart = start; ;) {
+  if (continuesRun(text, start, values)) return endOfRun(text, start, start, values, to);
+  let [end, lineStart] = [start, start];
+  for (;;) {
     end = endOfRun(text, start, end, values);
     const width = end - lineStart;
     const next = width >= MIN_WRAP_WIDTH && WRAP_WIDTHS.has(width) ? nextLineStart(text, end) : -1;
     if (next < 0 || !(values[text.peek(next)]! >= 0)) break;
     end = lineStart = next;
   }
-  if (end - start >= MIN_DIGITS) addAlignments(text, start, end, layer, runs);
+  if (end - start >= MIN_DIGITS) addAlignments(text, { start, end, isWrapped: lineStart > start }, layer, runs);
   return end;
 }
 
@@ -122,12 +123,13 @@ function skipShortWords(text: Haystack, from: number, to: number, values: Int8Ar
 }
 
 /** The run itself, and what is left of it after each prefix that puts the digits out of step. */
-function addAlignments(text: Haystack, start: number, digitsEnd: number, layer: DigitLayer, runs: EncodedRun[]): void {
+function addAlignments(text: Haystack, digits: EncodedRun, layer: DigitLayer, runs: EncodedRun[]): void {
+  const { start, end: digitsEnd, isWrapped = false } = digits;
   const { values, group } = DIGITS[layer];
   if (digitsEnd - start < MIN_BINARY_DIGITS && !startsAsText(text, start, digitsEnd, layer)) return;
   let end = digitsEnd;
   while (layer === 'base64' && end < digitsEnd + 2 && text.peek(end) === EQUALS) end++;
-  runs.push({ layer, start, end });
+  runs.push({ start, end, isWrapped, isRealigned: false });
   // The first digit may be a stray one: the `n` of `\n`, or a letter before hex.
   const mayBeStray =
     layer === 'hex' || (start > 0 && text.byteAt(start - 1) === BACKSLASH && text.byteAt(start) === LETTER_N);
@@ -139,7 +141,7 @@ function addAlignments(text: Haystack, start: number, digitsEnd: number, layer: 
     const step = 1 << ((at - start) % group);
     if (taken & step || !startsAsText(text, at, digitsEnd, layer)) continue;
     taken |= step;
-    runs.push({ layer, start: at, end });
+    runs.push({ start: at, end, isWrapped, isRealigned: true });
   }
 }
 
@@ -154,13 +156,27 @@ function startsAsText(text: Haystack, start: number, end: number, layer: DigitLa
   return true;
 }
 
+/** Reads back from `from`. */
+export function startOfRun(text: Haystack, from: number, floor: number, values: Int8Array): number {
+  let start = from;
+  while (start > floor) {
+    const { bytes, origin } = text.cover(start - 1);
+    const stop = Math.max(floor, text.from) - origin;
+    let at = start - origin;
+    while (at > stop && values[bytes[at - 1]!]! >= 0) at--;
+    start = at + origin;
+    if (at > stop) break;
+  }
+  return start;
+}
+
 /** Reads on from `from`, in a run that began at `start`. */
-function endOfRun(text: Haystack, start: number, from: number, values: Int8Array): number {
+export function endOfRun(text: Haystack, start: number, from: number, values: Int8Array, ceiling = Infinity): number {
   let end = from;
-  while (values[peekInRun(text, start, end)]! >= 0) {
+  while (end < ceiling && values[peekInRun(text, start, end)]! >= 0) {
     const { bytes, origin } = text.cover(end);
-    const stop = text.to - origin;
-    let at = end - origin;
+    const stop = (Math.min(ceiling, text.to) - origin) | 0;
+    let at = (end - origin) | 0;
     while (at < stop && values[bytes[at]!]! >= 0) at++;
     end = at + origin;
     if (at < stop) break;

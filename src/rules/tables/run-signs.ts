@@ -1,0 +1,130 @@
+/**
+ * Signs of encoded runs, as hidden rules that are numbered after a set's own. Their windows are the last groups of the
+ * tables, and are left out of the count unless a scan asks for them. Like all tables they may say "maybe" too often,
+ * but each run that counts has a sign in it.
+ */
+import type { Anchor } from '../../regex/anchor.js';
+import { EMPTY } from '../../regex/ast.js';
+import { windowOf } from '../../regex/byte-window.js';
+import { parse } from '../../regex/parse.js';
+import {
+  CONTAINER_MARKS,
+  DIGITS,
+  isTextByte,
+  MIN_DIGITS,
+  STRETCH_BYTES,
+  WRAP_WIDTHS,
+  type DigitLayer,
+} from '../encodings.js';
+import { windowsFor, type AnchoredRule, type RuleWindow } from './windows.js';
+
+/** What a sign can be of. */
+export type Signed = DigitLayer | 'percent' | 'escape' | 'quoted-printable' | 'wide';
+
+interface Sign {
+  readonly of: readonly Signed[];
+  readonly lead: string;
+  readonly rest: string;
+  /** Of its window. Together they fit one group. */
+  readonly bitCount: number;
+}
+
+export const MAX_SIGNS = 16;
+
+/** Tests the decoded byte at an offset. */
+type ByteTest = (byte: number, offset: number) => boolean;
+
+const re = String.raw;
+const anyOf = (patterns: readonly string[]): string => `(?:${patterns.join('|')})`;
+const BYTES = Array.from({ length: 256 }, (_, byte) => byte);
+const classOf = (bytes: readonly number[]): string => `[${bytes.map((byte) => re`\x{${byte.toString(16)}}`).join('')}]`;
+const isWideByte: ByteTest = (byte, offset) => (offset % 2 === 0 ? isTextByte(byte) : byte === 0);
+
+/** So many digits, all of whose whole bytes pass. With `fails`, any so many bytes that are not such. */
+function digitsFor(layer: DigitLayer, count: number, test: ByteTest, fails = false): string {
+  const { values, bits } = DIGITS[layer];
+  const known = new Map<number, string>();
+  /** Empty if nothing matches. */
+  function from(index: number, pending: number): string {
+    if (index === count) return fails ? '' : '(?:)';
+    const key = 256 * index + pending;
+    if (known.has(key)) return known.get(key)!;
+    const left = ((index + 1) * bits) % 8;
+    const bytesByTail = new Map<string, number[]>();
+    for (const byte of BYTES) {
+      const value = (pending << bits) | values[byte]!;
+      const isWhole = left < bits;
+      const passes = value >= 0 && (!isWhole || test(value >> left, Math.floor(((index + 1) * bits) / 8) - 1));
+      const tail = passes ? from(index + 1, value & ((1 << left) - 1)) : fails ? `(?s:.{${count - index - 1}})` : '';
+      if (tail && !bytesByTail.get(tail)?.push(byte)) bytesByTail.set(tail, [byte]);
+    }
+    const branches = [...bytesByTail].map(([tail, bytes]) => classOf(bytes) + tail);
+    return known.set(key, branches.length > 0 ? anyOf(branches) : '').get(key)!;
+  }
+  return from(0, 0);
+}
+
+function digitSigns(layer: DigitLayer, textBits: number): Sign[] {
+  const { values, bits, group } = DIGITS[layer];
+  const of = [layer];
+  const other = classOf(BYTES.filter((byte) => values[byte]! < 0));
+  const groupBytes = (group * bits) / 8;
+  const groups = STRETCH_BYTES / groupBytes;
+  const text = digitsFor(layer, group, isTextByte);
+  const tails = Array.from({ length: group }, (_, count) => digitsFor(layer, count, isTextByte));
+  const wide = [0, groupBytes].map((first) => digitsFor(layer, group, (byte, at) => isWideByte(byte, first + at)));
+  const marks = CONTAINER_MARKS.map(([, hex]) => {
+    const mark = Buffer.from(hex, 'hex').subarray(0, 3);
+    return digitsFor(layer, Math.ceil((8 * mark.length) / bits), (byte, at) => byte === mark[at]);
+  });
+  return [
+    // Only the start of a stretch, or a long one would have a sign in each group.
+    { of, lead: digitsFor(layer, group, isTextByte, true), rest: `${text}{${groups}}`, bitCount: textBits },
+    { of, lead: other, rest: `${text}{${MIN_DIGITS / group},${groups - 1}}${anyOf(tails)}${other}`, bitCount: 9 },
+    { of, lead: '', rest: `(?:${wide.join('')}){${groups / 2}}`, bitCount: 8 },
+    { of, lead: other, rest: anyOf(marks), bitCount: 5 },
+  ];
+}
+
+function makeSigns(): Sign[] {
+  const digit = classOf(BYTES.filter((byte) => DIGITS.base64.values[byte]! >= 0));
+  const char = classOf(BYTES.filter(isTextByte));
+  const letters = re`abfnrtuUvx0-3"'/\\`;
+  const plain = re`(?:[^\\]|\\[^${letters}])`;
+  return [
+    ...digitSigns('base64', 15),
+    ...digitSigns('hex', 16),
+    {
+      of: ['base64', 'hex'],
+      lead: `${digit}{${Math.min(...WRAP_WIDTHS) - 8}}`,
+      rest: re`${digit}{8}[\r\n]`,
+      bitCount: 10,
+    },
+    { of: ['percent'], lead: '', rest: '%[0-9A-Fa-f]{2}', bitCount: 4 },
+    // One sign is enough for a line, so an escape soon after another has none.
+    {
+      of: ['escape'],
+      lead: re`[\x00-\x08\x0a-\x1f]${plain}{0,15}|${plain}{16}`,
+      rest: re`\\[${letters}]`,
+      bitCount: 3,
+    },
+    { of: ['escape'], lead: '', rest: re`&(?:#[0-9xX][0-9A-Fa-f;]|(?:amp|lt|gt|quot|apos|nbsp);)`, bitCount: 5 },
+    { of: ['quoted-printable'], lead: '', rest: re`=(?:0[9AD]|[289A-F][0-9A-F]|3[A-F]|[46]0|[57][B-F])`, bitCount: 4 },
+    { of: ['quoted-printable'], lead: '', rest: re`=\r?\n`, bitCount: 3 },
+    { of: ['wide'], lead: re`(?s:[^${char.slice(1)}.|.[^\x00])`, rest: re`(?:${char}\x00){5}${char}`, bitCount: 12 },
+  ];
+}
+
+/** Adds the signs' rules from `firstRule` on, and returns their windows. */
+export function addSigns(
+  firstRule: number,
+  add: (rule: number, anchor: Anchor) => AnchoredRule,
+): { windows: RuleWindow[]; of: Sign['of'][] } {
+  const signs = makeSigns();
+  const windows = signs.flatMap(({ lead, rest, bitCount }, index) => {
+    const [before, after] = [lead ? parse(lead, { bytes: true }) : EMPTY, parse(rest, { bytes: true })];
+    const anchored = add(firstRule + index, { lead: before, rest: after, window: windowOf([after]), cost: 0 });
+    return windowsFor(anchored).map((window) => ({ ...window, bitCount: Math.min(bitCount, window.bitCount) }));
+  });
+  return { windows, of: signs.map(({ of }) => of) };
+}

@@ -1,0 +1,135 @@
+/**
+ * Finds the runs whose hits keep their own place: lines with an escape, and wide text. One can be as long as its input,
+ * so it is taken in cells, which lie at fixed offsets and are read with some overlap. Every way of cutting the text
+ * then finds the same runs, and a piece takes the hits that start in it from each run that it touches.
+ */
+import { KiB } from '../../base/limits.js';
+import type { Span } from '../../protocol/hit.js';
+import type { Haystack } from '../../regex/haystack.js';
+import { DIGITS, isTextByte } from '../../rules/encodings.js';
+import { LINE_FEED } from '../lines.js';
+import { BACKSLASH, EQUALS, QUOTED_PRINTABLE, RETURN, type EscapeCodec } from './escapes.js';
+import type { NextPlace } from './places.js';
+import { endOfRun, startOfRun, type EncodedRun } from './runs.js';
+
+const CELL_BYTES = 32 * KiB;
+const OVERLAP = 8 * KiB;
+/** A line ends at a control character, so that the strings of a binary file are lines too. */
+const IN_LINE = new Int8Array(256).map((_, byte) => (byte >= 0x20 || byte === 0x09 ? 0 : -1));
+/** What base64 is made of where it is itself escaped. */
+const IN_WORD = DIGITS.base64.values.map((value, byte) => (byte === BACKSLASH || byte === EQUALS ? 0 : value));
+const IS_CHAR = new Uint8Array(256).map((_, byte) => Number(isTextByte(byte)));
+
+const cellAt = (offset: number): number => offset - (offset % CELL_BYTES);
+
+/** The first and the last offset that the cells of a range can read. */
+function reachOf(text: Haystack, from: number, to: number): [number, number] {
+  return [Math.max(text.begin, cellAt(from) - OVERLAP), cellAt(to) + CELL_BYTES + OVERLAP];
+}
+
+/** The length of the soft line break of quoted-printable that ends just before `end`, or 0. */
+function softBreakBefore(text: Haystack, end: number): number {
+  if (end - 2 < text.begin || text.peek(end - 1) !== LINE_FEED) return 0;
+  const length = text.byteAt(end - 2) === RETURN ? 3 : 2;
+  return end - length >= text.begin && text.byteAt(end - length) === EQUALS ? length : 0;
+}
+
+/** Where the bytes of `values` that reach `at` begin. With `joins`, soft line breaks are among them. */
+function reachBack(text: Haystack, at: number, floor: number, values: Int8Array, joins: boolean): number {
+  for (let start = at; ;) {
+    start = startOfRun(text, start, floor, values);
+    const length = joins && start > floor ? softBreakBefore(text, start) || softBreakBefore(text, start + 1) - 1 : 0;
+    if (length <= 0) return Math.max(start, floor);
+    start -= length;
+  }
+}
+
+function reachOn(text: Haystack, at: number, ceiling: number, values: Int8Array, joins: boolean): number {
+  for (let end = at; ;) {
+    end = endOfRun(text, at, end, values, ceiling);
+    if (!joins || end >= ceiling) return end;
+    const next = text.peek(end) === RETURN ? end + 2 : end + 1;
+    if (softBreakBefore(text, next) === 0) return end;
+    end = next;
+  }
+}
+
+/** The cell of a line from `start` to `end`. A word that begins in it is read to its end, since it may be a run itself. */
+function cellOfLine(text: Haystack, start: number, end: number, cell: number, joins: boolean): EncodedRun {
+  const own = { start: cell, end: cell + CELL_BYTES };
+  let last = Math.min(end, own.end + OVERLAP);
+  const isCut = last === own.end + OVERLAP;
+  const floor = Math.max(text.begin, cell - 1);
+  if (isCut && reachBack(text, last, floor, IN_WORD, joins) >= cell)
+    last = reachOn(text, last, Infinity, IN_WORD, joins);
+  return { start: Math.max(start, cell - OVERLAP), end: last, own };
+}
+
+function hasEscape(text: Haystack, { start, end }: Span, codec: EscapeCodec): boolean {
+  const { opens } = codec;
+  const stretch = text.cover(start);
+  const isAtHand = end <= text.to;
+  const [bytes, origin] = isAtHand
+    ? [stretch.bytes, stretch.origin]
+    : [text.slice(start, Math.min(end, start + 2 * CELL_BYTES)), start];
+  const last = Math.min(end - origin, bytes.length);
+  for (let at = start - origin; at < last; at++)
+    if (opens[bytes[at]!] && codec.lengthAt(bytes, at, last) > 0) return true;
+  return last < end - origin;
+}
+
+export function* escapedLines(
+  text: Haystack,
+  from: number,
+  to: number,
+  next: NextPlace,
+  codec: EscapeCodec,
+): Generator<EncodedRun> {
+  const joins = codec === QUOTED_PRINTABLE;
+  const [floor, ceiling] = reachOf(text, from, to - 1);
+  for (let at = next(from); at < to;) {
+    const start = reachBack(text, at, floor, IN_LINE, joins);
+    const end = reachOn(text, at, ceiling, IN_LINE, joins);
+    for (let cell = cellAt(Math.max(start, from)); cell < Math.min(end, to); cell += CELL_BYTES) {
+      const run = cellOfLine(text, start, end, cell, joins);
+      if (hasEscape(text, run, codec)) yield run;
+    }
+    at = next(end + 1);
+  }
+}
+
+/**
+ * Wide text in one byte order is, but for a character at either end, the same text in the other. The longer reading
+ * comes first, or else the one at an even offset. With `isSecond` this gives the other, where it differs.
+ */
+export function* wideRuns(
+  text: Haystack,
+  from: number,
+  to: number,
+  next: NextPlace,
+  minChars: number,
+  isSecond: boolean,
+): Generator<EncodedRun> {
+  const [floor, ceiling] = reachOf(text, from, to);
+  const isLink = (at: number): boolean =>
+    IS_CHAR[text.peek(at)] === 1 && text.peek(at + 1) === 0 && IS_CHAR[text.peek(at + 2)] === 1;
+  for (let at = next(Math.max(text.begin, from - 2)); at <= to; at = next(at + 1)) {
+    if (!isLink(at)) continue;
+    let first = at;
+    while (first - 2 >= floor && isLink(first - 2)) first -= 2;
+    while (at + 2 < ceiling && isLink(at)) at += 2;
+    for (let cell = cellAt(Math.max(first, from)); cell <= Math.min(at, to); cell += CELL_BYTES) {
+      const head = Math.max(first, cell - OVERLAP + (first % 2));
+      const last = Math.min(at, cell + CELL_BYTES + OVERLAP - 2 + (first % 2));
+      const isWholeLittle = text.peek(last + 1) === 0;
+      const isWholeBig = head > text.begin && text.byteAt(head - 1) === 0;
+      if (isSecond && isWholeLittle && isWholeBig) continue;
+      const isLittle = (isWholeLittle === isWholeBig ? head % 2 === 0 : isWholeLittle) !== isSecond;
+      const [start, end] = isLittle
+        ? [head, isWholeLittle ? last + 2 : last]
+        : [isWholeBig ? head - 1 : head + 1, last + 1];
+      const own = isLittle ? cell : cell - 1;
+      if (end - start >= 2 * minChars) yield { start, end, own: { start: own, end: own + CELL_BYTES } };
+    }
+  }
+}

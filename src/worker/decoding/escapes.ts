@@ -1,0 +1,133 @@
+/** Encodings that leave most of a text as it is: percent escapes, those of JSON, C and XML, and quoted-printable. */
+import { encode, encodedLength } from '../../regex/utf8.js';
+import { DIGITS, isTextByte } from '../../rules/encodings.js';
+import { LINE_FEED } from '../lines.js';
+import { runCodec, type RunCodec } from './codecs.js';
+
+/** An escape's length, and below that what it stands for: a code point, a byte with `IS_BYTE`, or `NOTHING`. 0 for no escape. */
+type Escape = number;
+type Reader = (source: Uint8Array, at: number, end: number) => Escape;
+
+export interface EscapeCodec extends RunCodec {
+  /** Per byte, whether an escape can begin with it. */
+  readonly opens: Uint8Array;
+  /** Of the escape at `at`, or 0. */
+  lengthAt(source: Uint8Array, at: number, end: number): number;
+}
+
+/** Two escapes of a surrogate pair. */
+export const MAX_ESCAPE_BYTES = 12;
+const LENGTH_SHIFT = 22;
+const IS_BYTE = 1 << 21;
+const NOTHING = IS_BYTE | 0x100;
+const VALUE_BITS = (1 << LENGTH_SHIFT) - 1;
+export const [PERCENT, BACKSLASH, EQUALS, RETURN] = [0x25, 0x5c, 0x3d, 0x0d];
+const [LETTER_U, CAPITAL_U, LETTER_X, HASH, SEMICOLON] = Buffer.from('uUx#;');
+const HEX = DIGITS.hex.values;
+const SINGLES = new Int8Array(256).fill(-1);
+Buffer.from('abfnrtv"\'/\\').forEach((letter, i) => (SINGLES[letter] = '\x07\b\f\n\r\t\v"\'/\\'.charCodeAt(i)));
+const ENTITIES = Object.entries({ amp: '&', lt: '<', gt: '>', quot: '"', apos: "'", nbsp: ' ' }).map(
+  ([name, char]) => [Buffer.from(`&${name};`), char.charCodeAt(0)] as const,
+);
+
+const byteOf = (length: number, byte: number): Escape => (byte < 0 ? 0 : (length << LENGTH_SHIFT) | IS_BYTE | byte);
+const charOf = (length: number, point: number): Escape =>
+  point < 0 || point > 0x10ffff || point >> 11 === 0x1b ? 0 : (length << LENGTH_SHIFT) | point;
+
+/** -1 unless there are so many digits. */
+function numberAt(source: Uint8Array, at: number, end: number, count: number, base = 16): number {
+  if (at + count > end) return -1;
+  let value = 0;
+  for (let i = at; i < at + count; i++) {
+    const digit = HEX[source[i]!]!;
+    if (digit < 0 || digit >= base) return -1;
+    value = base * value + digit;
+  }
+  return value;
+}
+
+function readBackslash(source: Uint8Array, at: number, end: number): Escape {
+  const letter = at + 1 < end ? source[at + 1]! : 0;
+  if (SINGLES[letter]! >= 0) return byteOf(2, SINGLES[letter]!);
+  if (letter === LETTER_X) return byteOf(4, numberAt(source, at + 2, end, 2));
+  if (letter === CAPITAL_U) return charOf(10, numberAt(source, at + 2, end, 8));
+  if (letter !== LETTER_U) {
+    const octal = numberAt(source, at + 1, end, 3, 8);
+    return octal >= 0 && octal < 0x100 ? byteOf(4, octal) : HEX[letter] === 0 ? byteOf(2, 0) : 0;
+  }
+  const unit = numberAt(source, at + 2, end, 4);
+  const isPair = unit >> 10 === 0x36 && source[at + 6] === BACKSLASH && source[at + 7] === LETTER_U;
+  const low = isPair ? numberAt(source, at + 8, end, 4) : -1;
+  return low >> 10 === 0x37 ? charOf(12, 0x10000 + ((unit & 0x3ff) << 10) + (low & 0x3ff)) : charOf(6, unit);
+}
+
+function readEntity(source: Uint8Array, at: number, end: number): Escape {
+  if (source[at + 1] !== HASH) {
+    for (const [name, char] of ENTITIES) {
+      let length = 1;
+      while (length < name.length && source[at + length] === name[length]) length++;
+      if (length === name.length && at + length <= end) return charOf(length, char);
+    }
+    return 0;
+  }
+  const isHex = (source[at + 2]! | 0x20) === LETTER_X;
+  const first = at + (isHex ? 3 : 2);
+  for (let last = first + 1; last < Math.min(end, at + MAX_ESCAPE_BYTES); last++) {
+    if (source[last] === SEMICOLON)
+      return charOf(last + 1 - at, numberAt(source, first, end, last - first, isHex ? 16 : 10));
+  }
+  return 0;
+}
+
+/** No encoder escapes a letter or a digit, or writes small hex digits, and so `id=41` and `x=ab` stay as they are. */
+function readQuotedPrintable(source: Uint8Array, at: number, end: number): Escape {
+  const feed = source[at + 1] === RETURN ? at + 2 : at + 1;
+  if (feed < end && source[feed] === LINE_FEED) return ((feed + 1 - at) << LENGTH_SHIFT) | NOTHING;
+  const byte = numberAt(source, at + 1, end, 2);
+  if (byte < 0 || source[at + 1]! > 0x60 || source[at + 2]! > 0x60) return 0;
+  const digit = DIGITS.base64.values[byte]!;
+  return byte >= 0x80 || (isTextByte(byte) && (digit < 0 || digit >= 62)) ? byteOf(3, byte) : 0;
+}
+
+function decodedLength(escape: Escape): number {
+  const value = escape & VALUE_BITS;
+  return value === NOTHING ? 0 : value & IS_BYTE ? 1 : encodedLength(value);
+}
+
+function escapeCodec(openers: string, read: Reader): EscapeCodec {
+  const opens = new Uint8Array(256);
+  for (const byte of Buffer.from(openers)) opens[byte] = 1;
+  const escapeAt: Reader = (source, at, end) => (opens[source[at]!] ? read(source, at, end) : 0);
+  return runCodec<Omit<EscapeCodec, 'decode'>>({
+    opens,
+    lengthAt: (source: Uint8Array, at: number, end: number) => escapeAt(source, at, end) >> LENGTH_SHIFT,
+    wholeLength(source: Buffer) {
+      let at = 0;
+      while (at < source.length && !(opens[source[at]!] && at + MAX_ESCAPE_BYTES > source.length))
+        at += escapeAt(source, at, source.length) >> LENGTH_SHIFT || 1;
+      return at;
+    },
+    decodeInto(source: Uint8Array, from: number, to: number, target: Uint8Array, start: number) {
+      let end = start;
+      for (let at = from; at < to;) {
+        const byte = source[at]!;
+        const escape = opens[byte] ? read(source, at, to) : 0;
+        const value = escape === 0 ? IS_BYTE | byte : escape & VALUE_BITS;
+        at += escape >> LENGTH_SHIFT || 1;
+        if (value >= 0x80 && value < IS_BYTE) for (const part of encode(value)) target[end++] = part;
+        else if (value !== NOTHING) target[end++] = value;
+      }
+      return end;
+    },
+    unitAt(source: Buffer, at: number) {
+      const escape = escapeAt(source, at, source.length);
+      return escape === 0 ? ([1, 1] as const) : ([escape >> LENGTH_SHIFT, decodedLength(escape)] as const);
+    },
+  });
+}
+
+export const PERCENT_ESCAPES = escapeCodec('%', (source, at, end) => byteOf(3, numberAt(source, at + 1, end, 2)));
+export const TEXT_ESCAPES = escapeCodec('\\&', (source, at, end) =>
+  source[at] === BACKSLASH ? readBackslash(source, at, end) : readEntity(source, at, end),
+);
+export const QUOTED_PRINTABLE = escapeCodec('=', readQuotedPrintable);

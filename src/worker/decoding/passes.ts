@@ -1,0 +1,63 @@
+/** The passes over a text that undo its layers. A secret that several of them find belongs to the first. */
+import type { Layer } from '../../protocol/decodings.js';
+import type { Haystack } from '../../regex/haystack.js';
+import { STRETCH_BYTES, type DigitLayer } from '../../rules/encodings.js';
+import type { Signed } from '../../rules/tables/run-signs.js';
+import { escapedLines, wideRuns } from './cells.js';
+import { DIGIT_CODECS, WIDE, type RunCodec } from './codecs.js';
+import { PERCENT_ESCAPES, QUOTED_PRINTABLE, TEXT_ESCAPES, type EscapeCodec } from './escapes.js';
+import type { NextPlace } from './places.js';
+import { digitRuns, percentRuns, type EncodedRun } from './runs.js';
+
+export interface Pass {
+  readonly layer: Layer;
+  readonly signed: Signed;
+  readonly codec: RunCodec;
+  /**
+   * `digits` hide all of their text. A hit in them, or in a `word`, spans the run. A hit in a `line` or in `wide` text
+   * has its own span.
+   */
+  readonly kind: 'digits' | 'word' | 'line' | 'wide';
+  /** In order. `isSigned` says that only runs with a sign count. */
+  runsIn(text: Haystack, from: number, to: number, next: NextPlace, isSigned: boolean): Iterable<EncodedRun>;
+}
+
+/** As for `strings`. Tables of small numbers are full of such short runs, so a sign takes more. */
+export const MIN_WIDE_CHARS = 4;
+
+const digitPass = (layer: DigitLayer): Pass => ({
+  layer,
+  signed: layer,
+  codec: DIGIT_CODECS[layer],
+  kind: 'digits',
+  runsIn: (text, from, to, next) => digitRuns(text, from, to, next, layer),
+});
+const widePass = (isSecond: boolean): Pass => ({
+  layer: 'wide',
+  signed: 'wide',
+  codec: WIDE,
+  kind: 'wide',
+  runsIn: (text, from, to, next, isSigned) =>
+    wideRuns(text, from, to, next, isSigned ? STRETCH_BYTES / 2 : MIN_WIDE_CHARS, isSecond),
+});
+const linePass = (signed: Signed, codec: EscapeCodec): Pass => ({
+  layer: 'escape',
+  signed,
+  codec,
+  kind: 'line',
+  runsIn: (text, from, to, next) => escapedLines(text, from, to, next, codec),
+});
+
+export const PASSES: readonly Pass[] = [
+  digitPass('base64'),
+  digitPass('hex'),
+  { layer: 'percent', signed: 'percent', codec: PERCENT_ESCAPES, kind: 'word', runsIn: percentRuns },
+  widePass(false),
+  widePass(true),
+  linePass('escape', TEXT_ESCAPES),
+  // Apart from the others, since `=` is common, and `key=2F` must not hide a key from them.
+  linePass('quoted-printable', QUOTED_PRINTABLE),
+];
+
+export const keepsText = ({ kind }: Pass): boolean => kind === 'word' || kind === 'line';
+export const keepsSpans = ({ kind }: Pass): boolean => kind === 'line' || kind === 'wide';

@@ -1,0 +1,42 @@
+/** Where in a text runs are sought: at the signs that the kernels found, or everywhere. */
+import type { Haystack } from '../../regex/haystack.js';
+import type { RuleSet } from '../../rules/rule-set.js';
+import type { Signed } from '../../rules/tables/run-signs.js';
+import type { PieceToResolve } from '../resolve.js';
+
+/** The first place from `at` on that is worth a look. `at` must not fall from one call to the next. */
+export type NextPlace = (at: number) => number;
+/** Nothing if no place is worth a look. */
+export type Places = (of: Signed) => NextPlace | undefined;
+
+export type Anchored = Pick<PieceToResolve, 'start' | 'end' | 'origin' | 'anchors'>;
+
+export const EVERYWHERE: Places = () => (at) => at;
+
+/** Near a cut the kernels see padding, and a run that crosses it can have its signs on the other side. */
+const EDGE_BYTES = 16;
+
+/** `anchors` are those of the text from `start` to `end`, where 0 stands for `origin`. */
+export function signedPlaces(set: RuleSet, text: Haystack, { start, end, origin, anchors }: Anchored): Places {
+  const head = start > 0 || text.begin > 0 ? start + EDGE_BYTES : -1;
+  const tail = text.isFinal && end === text.readableEnd ? Infinity : end - EDGE_BYTES;
+  return (of) => {
+    const lists: Uint32Array[] = [];
+    set.signs!.of.forEach((kinds, sign) => {
+      const pairs = anchors?.get(set.traits.length + sign);
+      if (pairs && kinds.includes(of)) lists.push(pairs);
+    });
+    if (lists.length === 0 && head < 0 && tail === Infinity) return undefined;
+    const cursors = lists.map(() => 0);
+    return (at) => {
+      if (at < head || at >= tail) return at;
+      let next = tail;
+      for (let i = 0; i < lists.length; i++) {
+        const pairs = lists[i]!;
+        while (cursors[i]! < pairs.length && pairs[cursors[i]!]! + origin < at) cursors[i]! += 2;
+        if (cursors[i]! < pairs.length) next = Math.min(next, pairs[cursors[i]!]! + origin);
+      }
+      return next;
+    };
+  };
+}

@@ -1,0 +1,110 @@
+/** A secret that can be found in several ways counts once. These are the hits that a pass's own would repeat. */
+import { firstWhere } from '../../base/search.js';
+import type { Container, Layer } from '../../protocol/decodings.js';
+import { REPORTED, SUPPRESSED } from '../../protocol/hit-table.js';
+import type { Span } from '../../protocol/hit.js';
+import type { Haystack } from '../../regex/haystack.js';
+import { stringAt } from '../../rules/packed-strings.js';
+import { scopeOf, type RuleSet } from '../../rules/rule-set.js';
+import type { FilteredMatch } from '../filters/hit-filter.js';
+import { EQUALS, QUOTED_PRINTABLE } from './escapes.js';
+import type { Pass } from './passes.js';
+
+/** A hit, with its offsets in the text that is being searched. */
+export interface LayerHit extends Span {
+  readonly rule: number;
+  /** The steps from that text to the one that it matched in. */
+  readonly layers: readonly (Layer | Container)[];
+  /** Unless a step hides where it is. */
+  readonly secret: Span | undefined;
+  /** The span is that of the match, and not of a run. */
+  readonly isExact: boolean;
+  readonly match: FilteredMatch;
+  /** The text that it matched in, and the decoded bytes' place there. */
+  readonly haystack: Haystack;
+  readonly decoded: Span;
+}
+
+/** Enough of a secret to tell it from others in the same place. */
+const COMPARED_BYTES = 64;
+
+function secretOf({ match, haystack }: LayerHit): string {
+  const { start, end } = match.secret ?? match;
+  return haystack.slice(start, Math.min(end, start + COMPARED_BYTES)).toString('latin1');
+}
+
+/** Hits by where they are, for finding those that overlap a span. */
+class Spans {
+  private readonly furthest: number[] = [];
+
+  constructor(private readonly hits: LayerHit[]) {
+    for (const { end } of hits.sort((a, b) => a.start - b.start))
+      this.furthest.push(Math.max(end, this.furthest.at(-1) ?? 0));
+  }
+
+  someOverlapping({ start, end }: Span, test: (hit: LayerHit) => boolean): boolean {
+    const { hits } = this;
+    for (let i = firstWhere(this.furthest, (reach) => reach > start); i < hits.length && hits[i]!.start < end; i++) {
+      if (hits[i]!.end > start && test(hits[i]!)) return true;
+    }
+    return false;
+  }
+}
+
+/** A secret with this start may be the same one, with more or less after it. */
+const KEY_BYTES = 8;
+
+export class Rivals {
+  /** By rule. A run can hold many hits, which all have its span, so those are by the start of their secret too. */
+  private readonly spans = new Map<string, Spans>();
+  private readonly plain: Spans;
+
+  constructor(
+    hits: readonly LayerHit[],
+    private readonly set: RuleSet,
+    private readonly pass: Pass,
+    private readonly text: Haystack,
+  ) {
+    this.plain = new Spans(hits.filter(({ layers, match }) => layers.length === 0 && match.verdict & REPORTED));
+    const lists = new Map<string, LayerHit[]>();
+    for (const hit of hits) {
+      const key = hit.isExact ? `${hit.rule}` : `${hit.rule} ${secretOf(hit).slice(0, KEY_BYTES)}`;
+      if (!lists.get(key)?.push(hit)) lists.set(key, [hit]);
+    }
+    for (const [key, list] of lists) this.spans.set(key, new Spans(list));
+  }
+
+  has(hit: LayerHit): boolean {
+    if (this.spans.size === 0) return false;
+    const secret = secretOf(hit);
+    const place = hit.secret && this.pass.kind === 'word' ? hit.secret : hit;
+    const isRepeated = (rival: LayerHit): boolean => {
+      if (hit.match.verdict & ~rival.match.verdict & ~SUPPRESSED) return false;
+      // The two byte orders read the same characters.
+      if (this.pass.kind === 'wide' && rival.isExact && hit.isExact) return true;
+      if (rival.layers.length === 0) return hit.secret !== undefined && this.covers(rival.secret!, hit.secret);
+      // A soft line break after base64's padding joins the next line to it.
+      return this.pass.codec === QUOTED_PRINTABLE ? secret.startsWith(secretOf(rival)) : secret === secretOf(rival);
+    };
+    if (this.isGenericWithin(hit)) return true;
+    const keys = [`${hit.rule}`, `${hit.rule} ${secret.slice(0, KEY_BYTES)}`];
+    return keys.some((key) => this.spans.get(key)?.someOverlapping(place, isRepeated));
+  }
+
+  /** A generic hit gives way to any that holds its secret. With an escape in that, only their places can tell. */
+  private isGenericWithin({ rule, secret }: LayerHit): boolean {
+    const scope = scopeOf(this.set, rule);
+    if (!secret || scope.dialect !== 'gitleaks' || !/generic/i.test(stringAt(this.set.ids, rule))) return false;
+    const holds = (rival: LayerHit): boolean =>
+      scopeOf(this.set, rival.rule) === scope && rival.secret!.start <= secret.start && secret.end <= rival.secret!.end;
+    return this.plain.someOverlapping(secret, holds);
+  }
+
+  /** For a secret that needed no decoding. */
+  private covers(plain: Span, { start, end }: Span): boolean {
+    if (this.pass.kind === 'word') return plain.start === start && plain.end === end;
+    const endsInPadding =
+      this.pass.codec === QUOTED_PRINTABLE && plain.end > start && this.text.byteAt(plain.end - 1) === EQUALS;
+    return plain.start <= start && (plain.end >= end || endsInPadding);
+  }
+}

@@ -1,0 +1,234 @@
+// Escapes, wide text and containers within runs, and the layers that rule sets have by default.
+import assert from 'node:assert/strict';
+import { deflateSync, gzipSync } from 'node:zlib';
+import fc from 'fast-check';
+import t from 'tap';
+import { noise, tarEntry, tarOf, zipOf } from '../support/archives.js';
+import * as gen from '../support/generators.js';
+import { bytesOf, KiB, MiB } from '../support/requests.js';
+import { inChunks, needsAdapter, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
+
+const server = await startServer(t);
+const { service } = server;
+const usual = service.tuning;
+t.afterEach(() => (service.tuning = usual));
+const RULE = { id: 'T', regex: `\\b${TOKEN_RULE.regex}\\b` };
+await server.put('token', RULE);
+// In this dialect the layers are on by default, and the kernels find the runs.
+await server.call('PUT', '/v1/rulesets/leaks', { rules: [RULE], dialect: 'gitleaks' });
+const SETS = ['token?decode=bom,archive,base64,hex,percent,escape,wide', 'leaks'];
+
+const re = String.raw;
+const base64 = (text) => Buffer.from(text).toString('base64');
+const hex = (text) => Buffer.from(text).toString('hex');
+const little = (text) => Buffer.from(text, 'utf16le');
+const big = (text) => little(text).swap16();
+const briefly = ({ start, end, decoded }) => [start, end, ...(decoded ? [decoded.layers.join()] : [])];
+const skipsOf = ({ summary }) => summary.skipped.map(({ code }) => code);
+const CUTS = [{}, { batchBytes: 7, marginBytes: 0 }];
+
+await t.test('each layer gives one hit, wherever the input is cut', async (t) => {
+  const spanning = (run, layers) => [`v: ${run}\n`, [3, 3 + run.length, layers]];
+  const line = `k=${TOKEN}\n`;
+  const cases = {
+    'after an escape': [re`"a\n${TOKEN}\n"`, [4, 16, 'escape']],
+    'beside an escape, and found without it': [re`"a\n ${TOKEN}\n"`, [5, 17]],
+    'JSON and C': [re`x \u0074ok\x5fab\0612cd34`, [2, 25, 'escape']],
+    XML: ['<a>tok&#95;ab12cd3&#x34;&lt;</a>', [3, 24, 'escape']],
+    'soft line breaks': ['k=3D=\r\ntok=5Fab=\n12cd34=\n.', [7, 23, 'escape']],
+    'escaped twice': [re`tok\\u005fab12cd34`, [0, 18, 'escape,escape']],
+    'a Windows path': [`C:\\new\\${TOKEN}`, [7, 19]],
+    'little-endian': [bytesOf([1, 2, 255], little(`k=${TOKEN}`), [255]), [7, 31, 'wide']],
+    'big-endian': [bytesOf([1, 255], big(TOKEN), [255]), [2, 26, 'wide']],
+    'between zeros': [bytesOf([255, 0], little(TOKEN), [0, 0]), [2, 26, 'wide']],
+    'big-endian, after a letter': [bytesOf('X', big(TOKEN), [0, 0]), [1, 25, 'wide']],
+    'with a mark': [little(`\ufeff${TOKEN}`), [2, 26]],
+    'an escape in wide text': [bytesOf([1], little(re`a\n${TOKEN}`)), [7, 31, 'wide,escape']],
+    'base64 in wide text': [little(`a ${base64(TOKEN)}`), [4, 36, 'wide,base64']],
+    'base64 after an escape': [re`a\n${base64(` ${TOKEN}  `)}\n`, [3, 23, 'base64']],
+    'base64 with an escape': [`"${base64(TOKEN).replace('9', re`\u0039`)}"`, [1, 22, 'escape,base64']],
+    'base64 before a line that its padding would join': [`${base64(`k=${TOKEN}`)}\nnext`, [0, 20, 'base64']],
+    'percent beside an escape': [re`a\n,tok%5Fab12cd34\n`, [0, 20, 'percent']],
+    gzip: spanning(base64(gzipSync(line)), 'base64,gzip'),
+    zlib: spanning(hex(deflateSync(line)), 'hex,zlib'),
+    zip: spanning(base64(zipOf([{ name: 'f', content: line.padEnd(99) }])), 'base64,zip'),
+    'gzip in a tar': spanning(base64(gzipSync(tarOf(tarEntry('f', gzipSync(line))))), 'base64,gzip,gzip'),
+    'a Helm release': spanning(
+      base64(base64(gzipSync(JSON.stringify({ a: `\n${TOKEN}` })))),
+      'base64,base64,gzip,escape',
+    ),
+    PowerShell: spanning(base64(little(`$k = '${TOKEN}'`)), 'base64,wide'),
+  };
+  for (const [name, [input, hit]] of Object.entries(cases)) {
+    for (const cut of CUTS) {
+      service.tuning = { ...usual, ...cut };
+      for (const set of SETS) {
+        const answer = await server.upload(set, input);
+        t.same([answer.hits.map(briefly), skipsOf(answer)], [[hit], []], `${name}: ${set} ${JSON.stringify(cut)}`);
+      }
+    }
+  }
+});
+
+await t.test('a match that begins inside an escape gives way, unless that is no escape', async (t) => {
+  const cases = [
+    [re`{"c":"card:\n4111111111111111\nmail:\nann@corp.test"}`, '4111111111111111', 'ann@corp.test'],
+    [re`"\u003cann@corp.test\u003e j\u00f6rg@corp.test"`, 'ann@corp.test', 'jörg@corp.test'],
+    ['mail=3Dann@corp.test', 'ann@corp.test'],
+    [re`C:\new\tom@corp.test`, 'tom@corp.test'],
+    [re`\Users\nancy@corp.test`, 'nancy@corp.test'],
+    [re`"CORP\\nancy@corp.test"`, 'nancy@corp.test'],
+    ['ip=203.0.113.9', '203.0.113.9'],
+  ];
+  for (const [input, ...texts] of cases) {
+    for (const cut of CUTS) {
+      service.tuning = { ...usual, ...cut };
+      const { hits } = await server.upload('pii?reveal', input);
+      t.same(
+        hits.map(({ text }) => text),
+        texts,
+        input,
+      );
+      t.equal((await server.upload('pii?countOnly', input)).summary.hits, texts.length);
+    }
+  }
+});
+
+await t.test('a hit in an escaped line has its place, and shows no more than a plain one', async (t) => {
+  const rules = [{ id: 'k', regex: 'key="(\\w+)"', secretGroup: 1 }];
+  const scan = async (text) => (await server.scan(rules, [text], { decode: ['escape'] })).hits[0];
+  const [plain, escaped] = [await scan(`key="${TOKEN}"`), await scan(`\né ${re`key=\"tok\u005fab12cd34\"`}`)];
+  t.has(escaped, { start: 4, end: 29, line: 2, column: 3, endColumn: 28, secret: { start: 10, end: 27 } });
+  t.has(escaped, { preview: plain.preview, fingerprint: plain.fingerprint });
+  t.notMatch(JSON.stringify(escaped), /ab12/);
+});
+
+await t.test('a line or wide text of any length has each hit once', async (t) => {
+  const count = 3000;
+  const texts = Array.from({ length: count }, (_, i) => `${' '.repeat(i % 53)}${re`\t`}${TOKEN}`);
+  const inputs = [
+    texts.join(''),
+    ...[little, big].map((wide) => bytesOf([1], wide(texts.join('').replaceAll('\\t', ',')))),
+  ];
+  for (const input of inputs) {
+    const { hits } = await server.upload('leaks', input);
+    t.equal(new Set(hits.map(({ start }) => start)).size, count);
+    service.tuning = { ...usual, batchBytes: 50_001 };
+    t.same((await server.upload(SETS[0], inChunks(Buffer.from(input), 9001))).hits.map(briefly), hits.map(briefly));
+    service.tuning = usual;
+  }
+  const long = base64(`${'???'.repeat(30_000)}${TOKEN}`)
+    .replaceAll('/', '\\/')
+    .replace('9', re`\u0039`);
+  t.same((await server.upload('leaks', `"${long}"`)).hits.map(briefly), [[1, 1 + long.length, 'escape,base64']]);
+});
+
+await t.test('a container in a run that is not seen whole is a skip', async (t) => {
+  const packed = gzipSync(`${TOKEN} ${noise(200).toString('hex')}`);
+  const nested = (depth) => (depth === 0 ? TOKEN : gzipSync(nested(depth - 1)));
+  const encrypted = zipOf([{ name: 'f', content: noise(99) }]);
+  encrypted[6] |= 1;
+  const cases = [
+    [packed.subarray(0, 100), 1, 'damaged'],
+    [gzipSync(gzipSync(Buffer.alloc(16 * MiB))), 0, 'limit'],
+    [nested(5), 0, 'limit'],
+    [encrypted, 0, 'encrypted'],
+    [bytesOf([0x28, 0xb5, 0x2f, 0xfd], noise(99)), 0, 'unsupported'],
+    [bytesOf([0x1f, 0x8b, 8, 0], noise(28)), 0],
+    [bytesOf([0x78, 0x9c], noise(KiB)), 0],
+  ];
+  for (const [bytes, hits, ...skips] of cases) {
+    for (const set of SETS) {
+      const answer = await server.upload(set, `a: ${base64(bytes)}\nb: ${base64(bytes)}`);
+      t.same([answer.hits.length, skipsOf(answer)], [2 * hits, skips]);
+    }
+  }
+});
+
+await t.test('layers are on by default only for the rules that have them', async (t) => {
+  const input = base64(`${TOKEN} ann@corp.test`);
+  const rulesOf = async (set) => (await server.upload(set, input)).hits.map(({ ruleId }) => ruleId).sort();
+  t.same(await rulesOf('token'), []);
+  t.same(await rulesOf('pii'), ['email-address']);
+  t.same(await rulesOf('pii?decode=bom,archive'), []);
+  t.same(await rulesOf('pii,token'), ['email-address']);
+  t.same(await rulesOf('pii,token?decode=base64'), ['T', 'email-address']);
+  const binary = base64(bytesOf(noise(30), [0, 1, 2, 3], noise(30)));
+  t.equal((await server.scan([{ id: 'b', hex: '00 01 02 03' }], [binary], { decode: ['base64'] })).hits.length, 1);
+});
+
+/** Text that is dense in runs, in their edges, and in what only looks like them. */
+const ENCODERS = [
+  base64,
+  base64,
+  hex,
+  (bytes) => base64(bytes).replace(/.{64}/g, '$&\n'),
+  (bytes) => base64(gzipSync(bytes)),
+  (bytes) => little(bytes.toString('latin1')),
+  (bytes) => big(bytes.toString('latin1')),
+  (bytes) => JSON.stringify(bytes.toString('latin1')),
+  (bytes) => bytes.toString('latin1').replace(/_/g, '&#95;'),
+  (bytes) => bytes.toString('latin1').replace(/.{9}/g, '$&=\n'),
+  (bytes) => encodeURIComponent(bytes.toString('latin1')),
+];
+const glue = fc.constantFrom(
+  ' ',
+  '\n',
+  '\\n',
+  '\0',
+  '/',
+  '"',
+  '=',
+  '\\',
+  '%20',
+  'word_and_more ',
+  '\xff\x01',
+  '',
+  '1.2.3.4',
+);
+const { text } = fc.letrec((tie) => ({
+  text: fc
+    .array(
+      fc.oneof(
+        { maxDepth: 3 },
+        fc.constantFrom(` ${TOKEN} `, `\n${TOKEN}`, 'a@b.cc'),
+        glue,
+        glue,
+        tie('run'),
+        tie('run'),
+      ),
+      { maxLength: 5 },
+    )
+    .map((parts) => bytesOf(...parts)),
+  run: fc.tuple(fc.constantFrom(...ENCODERS), tie('text')).map(([encode, bytes]) => encode(bytes)),
+}));
+const sample = (count) => bytesOf('x', ...fc.sample(text, { seed: gen.runs(1).seed, numRuns: count }));
+const outcomeOf = async (server, input) => {
+  const { hits, summary } = await server.upload('leaks,pii', input);
+  return [hits, summary.skipped.length];
+};
+
+await t.test('the kernels miss no run that the host finds at a cut', async (t) => {
+  const input = sample(60);
+  const whole = await outcomeOf(server, input);
+  t.ok(whole[0].filter(({ decoded }) => decoded).length > 20);
+  // So near a cut the host looks at every place itself.
+  for (const batchBytes of [30, 211]) {
+    service.tuning = { ...usual, batchBytes, marginBytes: 0 };
+    assert.deepEqual(await outcomeOf(server, input), whole);
+  }
+});
+
+await t.test('a GPU finds the same runs', { ...needsAdapter }, async (t) => {
+  const gpu = await startServer(t, { backend: 'gpu', workers: 1 });
+  await gpu.call('PUT', '/v1/rulesets/leaks', { rules: [{ id: 'T', literal: TOKEN }], dialect: 'gitleaks' });
+  await server.call('PUT', '/v1/rulesets/literal', { rules: [{ id: 'T', literal: TOKEN }], dialect: 'gitleaks' });
+  const input = bytesOf(sample(60), ' plain\n'.repeat(MiB / 2));
+  for (const [there, here] of [
+    ['leaks', 'literal'],
+    ['pii', 'pii'],
+  ]) {
+    const { hits, summary } = await gpu.upload(there, input);
+    t.same([hits, summary.telemetry.backend], [(await server.upload(here, input)).hits, 'gpu']);
+  }
+});

@@ -25,6 +25,9 @@ export function isTextByte(byte: number): boolean {
   return (byte >= 0x20 && byte < 0x7f) || byte === 0x0a || byte === 0x0d || byte === 0x09;
 }
 
+/** gzip and zip in base64. They are told within a word too. */
+export const ARCHIVE_STARTS = ['H4sI', 'UEsD'];
+
 /** How files that hide their text begin, in hex. Only marks that a hash or a word is unlikely to decode to are here. */
 export const CONTAINER_MARKS = [
   ['gzip', '1f8b08'],

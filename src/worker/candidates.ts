@@ -10,8 +10,7 @@ export function groupCandidates(
   starts: readonly number[],
   ends: readonly number[],
 ): (AnchorsByRule | undefined)[] {
-  // Low word first, so as 64-bit numbers the pairs sort by rule and then by position.
-  new BigUint64Array(candidates.buffer, candidates.byteOffset, candidates.length / 2).sort();
+  sortCandidates(candidates);
   const pieces = new Array<AnchorsByRule | undefined>(starts.length);
   for (let first = 0, end = 0; first < candidates.length; first = end) {
     const rule = candidates[first + 1]!;
@@ -23,4 +22,11 @@ export function groupCandidates(
     (pieces[piece] ??= new Map()).set(rule, candidates.subarray(first, end));
   }
   return pieces;
+}
+
+/** In place. */
+export function sortCandidates(candidates: Uint32Array): Uint32Array {
+  // Low word first, so as 64-bit numbers the pairs sort by rule and then by position.
+  new BigUint64Array(candidates.buffer, candidates.byteOffset, candidates.length / 2).sort();
+  return candidates;
 }

@@ -57,6 +57,14 @@ await t.test('each layer gives one hit, wherever the input is cut', async (t) =>
       base64(base64(gzipSync(JSON.stringify({ a: `\n${TOKEN}` })))),
       'base64,base64,gzip,escape',
     ),
+    'gzip after a path': [
+      `https://h.io/${base64(gzipSync(line))}`,
+      [13, 13 + base64(gzipSync(line)).length, 'base64,gzip'],
+    ],
+    'gzip in lines within JSON': spanning(
+      base64(gzipSync(`${noise(99).toString('hex')} ${line}`)).replace(/.{76}(?=.)/g, re`$&\n`),
+      'escape,base64,gzip',
+    ),
     PowerShell: spanning(base64(little(`$k = '${TOKEN}'`)), 'base64,wide'),
   };
   for (const [name, [input, hit]] of Object.entries(cases)) {
@@ -74,6 +82,7 @@ await t.test('a match that begins inside an escape gives way, unless that is no 
   const cases = [
     [re`{"c":"card:\n4111111111111111\nmail:\nann@corp.test"}`, '4111111111111111', 'ann@corp.test'],
     [re`"\u003cann@corp.test\u003e j\u00f6rg@corp.test"`, 'ann@corp.test', 'jörg@corp.test'],
+    [re`"{\"ip\":\"10.1.2.3\",\"to\":\"a\tann@corp.test\"}"`, '10.1.2.3', 'ann@corp.test'],
     ['mail=3Dann@corp.test', 'ann@corp.test'],
     [re`C:\new\tom@corp.test`, 'tom@corp.test'],
     [re`\Users\nancy@corp.test`, 'nancy@corp.test'],
@@ -121,6 +130,8 @@ await t.test('a line or wide text of any length has each hit once', async (t) =>
     .replaceAll('/', '\\/')
     .replace('9', re`\u0039`);
   t.same((await server.upload('leaks', `"${long}"`)).hits.map(briefly), [[1, 1 + long.length, 'escape,base64']]);
+  const wide = little(base64(`${' '.repeat(90_000)}${TOKEN}`));
+  t.same((await server.upload('leaks', wide)).hits.map(briefly), [[0, wide.length, 'wide,base64']]);
 });
 
 await t.test('a container in a run that is not seen whole is a skip', async (t) => {

@@ -8,6 +8,7 @@ import { EMPTY } from '../../regex/ast.js';
 import { windowOf } from '../../regex/byte-window.js';
 import { parse } from '../../regex/parse.js';
 import {
+  ARCHIVE_STARTS,
   CONTAINER_MARKS,
   DIGITS,
   isTextByte,
@@ -29,7 +30,7 @@ interface Sign {
   readonly bitCount: number;
 }
 
-export const MAX_SIGNS = 16;
+export const MAX_SIGNS = 20;
 
 /** Tests the decoded byte at an offset. */
 type ByteTest = (byte: number, offset: number) => boolean;
@@ -92,8 +93,9 @@ function makeSigns(): Sign[] {
   const letters = re`abfnrtuUvx0-3"'/\\`;
   const plain = re`(?:[^\\]|\\[^${letters}])`;
   return [
-    ...digitSigns('base64', 15),
+    ...digitSigns('base64', 13),
     ...digitSigns('hex', 16),
+    { of: ['base64'], lead: '[/_+n-]', rest: anyOf(ARCHIVE_STARTS), bitCount: 5 },
     {
       of: ['base64', 'hex'],
       lead: `${digit}{${Math.min(...WRAP_WIDTHS) - 8}}`,

@@ -10,7 +10,7 @@ import { DIGITS, isTextByte } from '../../rules/encodings.js';
 import { LINE_FEED } from '../lines.js';
 import { BACKSLASH, EQUALS, QUOTED_PRINTABLE, RETURN, type EscapeCodec } from './escapes.js';
 import type { NextPlace } from './places.js';
-import { endOfRun, startOfRun, type EncodedRun } from './runs.js';
+import { endOfRun, peekInRun, startOfRun, type EncodedRun } from './runs.js';
 
 const CELL_BYTES = 32 * KiB;
 const OVERLAP = 8 * KiB;
@@ -98,6 +98,16 @@ export function* escapedLines(
   }
 }
 
+/** The last character of a word that begins in the cell and reaches `cut`, since it may be a run itself. */
+function endOfWideWord(text: Haystack, cell: number, cut: number, isLink: (at: number) => boolean): number {
+  const isInWord = (byte: number): boolean => IN_WORD[byte]! >= 0 || byte === LINE_FEED || byte === RETURN;
+  let start = cut;
+  while (start >= cell && start - 2 >= text.begin && isInWord(text.byteAt(start - 2)) && isLink(start - 2)) start -= 2;
+  let last = cut;
+  while (start >= cell && isInWord(peekInRun(text, start, last + 2)) && isLink(last)) last += 2;
+  return last;
+}
+
 /**
  * Wide text in one byte order is, but for a character at either end, the same text in the other. The longer reading
  * comes first, or else the one at an even offset. With `isSecond` this gives the other, where it differs.
@@ -120,7 +130,8 @@ export function* wideRuns(
     while (at + 2 < ceiling && isLink(at)) at += 2;
     for (let cell = cellAt(Math.max(first, from)); cell <= Math.min(at, to); cell += CELL_BYTES) {
       const head = Math.max(first, cell - OVERLAP + (first % 2));
-      const last = Math.min(at, cell + CELL_BYTES + OVERLAP - 2 + (first % 2));
+      const cut = cell + CELL_BYTES + OVERLAP - 2 + (first % 2);
+      const last = at < cut ? at : endOfWideWord(text, cell, cut, isLink);
       const isWholeLittle = text.peek(last + 1) === 0;
       const isWholeBig = head > text.begin && text.byteAt(head - 1) === 0;
       if (isSecond && isWholeLittle && isWholeBig) continue;

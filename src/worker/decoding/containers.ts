@@ -116,9 +116,11 @@ export function isOpened(kind: ContainerKind): kind is Container {
   return kind in OPENERS;
 }
 
-export function* membersOf(kind: ContainerKind, bytes: Buffer, budget: Budget): Generator<Buffer> {
+/** With `mayBeCut`, a missing end is no fault. */
+export function* membersOf(kind: ContainerKind, bytes: Buffer, budget: Budget, mayBeCut = false): Generator<Buffer> {
   const isWhole = isOpened(kind) && (yield* OPENERS[kind](bytes, budget));
-  if (!isWhole && bytes.length >= MIN_HIDING_BYTES) budget.skip(isOpened(kind) ? 'damaged' : 'unsupported');
+  if (!isWhole && !mayBeCut && bytes.length >= MIN_HIDING_BYTES)
+    budget.skip(isOpened(kind) ? 'damaged' : 'unsupported');
 }
 
 /** The containers that a tar holds. Its other members are seen in its own bytes. */

@@ -107,16 +107,25 @@ function escapeCodec(openers: string, read: Reader): EscapeCodec {
         at += escapeAt(source, at, source.length) >> LENGTH_SHIFT || 1;
       return at;
     },
-    decodeInto(source: Uint8Array, from: number, to: number, target: Uint8Array, start: number) {
+    decodeInto(source, from, to, target, start, origins) {
       let end = start;
       for (let at = from; at < to;) {
         const byte = source[at]!;
         const escape = opens[byte] ? read(source, at, to) : 0;
-        const value = escape === 0 ? IS_BYTE | byte : escape & VALUE_BITS;
-        at += escape >> LENGTH_SHIFT || 1;
-        if (value >= 0x80 && value < IS_BYTE) for (const part of encode(value)) target[end++] = part;
-        else if (value !== NOTHING) target[end++] = value;
+        if (origins) origins[end] = at - from;
+        if (escape === 0) {
+          target[end++] = byte;
+          at++;
+          continue;
+        }
+        const value = escape & VALUE_BITS;
+        if (value >= 0x80 && value < IS_BYTE) {
+          origins?.fill(at - from, end, end + encodedLength(value));
+          for (const part of encode(value)) target[end++] = part;
+        } else if (value !== NOTHING) target[end++] = value;
+        at += escape >> LENGTH_SHIFT;
       }
+      if (origins) origins[end] = to - from;
       return end;
     },
     unitAt(source: Buffer, at: number) {

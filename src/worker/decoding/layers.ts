@@ -16,12 +16,13 @@ import { HitFilter } from '../filters/hit-filter.js';
 import type { HostSearcher } from '../host-search.js';
 import { containerAt, containersInTar, membersOf, MIN_HIDING_BYTES } from './containers.js';
 import { DecodedText } from './decoded-text.js';
+import { MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, TEXT_ESCAPES } from './escapes.js';
 import { GivingWay } from './giving-way.js';
 import { decodesInPlace, inItsPlace, MAX_IN_PLACE_BYTES } from './in-place.js';
 import { keepsSpans, keepsText, PASSES, type Pass } from './passes.js';
 import { EVERYWHERE, signedPlaces, type Anchored, type Places } from './places.js';
 import { Rivals, type LayerHit } from './rivals.js';
-import { hasSign, promisingAmong } from './run-screen.js';
+import { hasSign, promisingAmong, type Promising } from './run-screen.js';
 import { isEscapeAt, type EncodedRun } from './runs.js';
 
 const MAX_DEPTH = 4;
@@ -46,6 +47,8 @@ interface Frame {
   readonly passes: readonly Pass[];
   /** Set if the last layer leaves most of its text as it was. It tells whether a span holds or touches an escape. */
   readonly isEscaped?: ((span: Span) => boolean) | undefined;
+  /** Set if the text overlaps others. It tells whether a hit that starts at an offset is this one's. */
+  readonly owns?: ((at: number) => boolean) | undefined;
 }
 
 type Take = (found: LayerHit) => void;
@@ -83,7 +86,7 @@ export class LayerSearch {
     const { host } = this;
     const { set } = host.matchers;
     const { haystack } = frame.hitFilter;
-    if (frame.depth >= MAX_DEPTH) return;
+    if (frame.depth >= MAX_DEPTH || passes.length === 0) return;
     if (!set.findsSigns || end - start < MIN_SIGNED_BYTES) {
       this.searchAt(frame, start, end, EVERYWHERE, take, passes);
       return;
@@ -112,7 +115,8 @@ export class LayerSearch {
         next,
         host.matchers.set.findsSigns === true,
       );
-      for (const run of promisingAmong(runs, pass, hitFilter, host)) {
+      for (const promising of promisingAmong(runs, pass, hitFilter, host)) {
+        const { run } = promising;
         if (writer.isFull) return;
         if (isOutermost) {
           room.start = run.start;
@@ -120,22 +124,26 @@ export class LayerSearch {
           room.textEnd = writer.table.byteLength + MAX_TEXT_PER_RUN;
           room.bytes = Math.min(MAX_UNPACKED_PER_RUN, MAX_UNPACK_RATIO * (run.end - run.start));
         }
-        if (this.belongsTo(frame, pass, run)) this.searchRun(frame, pass, run, take);
+        if (this.belongsTo(frame, pass, run)) this.searchRun(frame, pass, promising, take);
       }
     }
   }
 
   /** Digits next to a percent escape are decoded after it, and all others before, so that none is decoded twice. */
-  private belongsTo({ hitFilter: { haystack }, depth, isEscaped }: Frame, { kind }: Pass, run: EncodedRun): boolean {
+  private belongsTo(
+    { hitFilter: { haystack }, depth, isEscaped, owns }: Frame,
+    { kind }: Pass,
+    run: EncodedRun,
+  ): boolean {
     const { start, end } = run;
-    if (isEscaped?.(run) === false) return false;
+    if (isEscaped?.(run) === false || (!run.own && owns?.(start) === false)) return false;
     const mayWait = kind === 'digits' && this.options.layers.includes('percent') && depth + 1 < MAX_DEPTH;
     // A run that is wrapped does not lie within one percent-encoded word.
     const isOneWord = (): boolean => end - start <= MAX_IN_PLACE_BYTES && !haystack.slice(start, end).includes('\n');
     return !(mayWait && (isEscapeAt(haystack, start - 1) || isEscapeAt(haystack, end)) && isOneWord());
   }
 
-  private searchRun(outer: Frame, pass: Pass, run: EncodedRun, takeOuter: Take): void {
+  private searchRun(outer: Frame, pass: Pass, { run, mayMatch, signs }: Promising, takeOuter: Take): void {
     const { set } = this.host.matchers;
     const text = new DecodedText(outer.hitFilter.haystack, { ...run, isFinal: true }, pass.codec);
     const { length, haystack } = text;
@@ -150,12 +158,15 @@ export class LayerSearch {
       const first = from === 0 ? run.start : text.toEncoded(from, false);
       return (to === length ? run.end : text.toEncoded(to, true)) - first !== to - from;
     };
+    const { own } = run;
+    const owns = (at: number): boolean => !own || (toOuter(at, false) >= own.start && toOuter(at, false) < own.end);
     const frame: Frame = {
       hitFilter: this.filterFor(haystack, outer, run),
       depth: outer.depth + 1,
       containerDepth: outer.containerDepth,
       passes: isDigits ? this.passesInDigits : outer.passes,
       isEscaped: keepsText(pass) ? isEscaped : undefined,
+      owns,
     };
     let rivals: Rivals | undefined;
     const take: Take = (inner) => {
@@ -163,7 +174,7 @@ export class LayerSearch {
       // One wide character is no different from a plain one.
       if (pass.kind === 'wide' && inner.end - inner.start === 1) return;
       const { start, end } = keepsSpans(pass) ? inOuter(inner) : run;
-      if (run.own && (start < run.own.start || start >= run.own.end)) return;
+      if (own && (start < own.start || start >= own.end)) return;
       const secret = isDigits || !inner.secret ? undefined : inOuter(inner.secret);
       const isExact = inner.isExact && keepsSpans(pass);
       const found = { ...inner, start, end, secret, isExact, layers: [pass.layer, ...inner.layers] };
@@ -172,24 +183,32 @@ export class LayerSearch {
 
     const isGitleaks = (rule: number): boolean => scopeOf(set, rule).dialect === 'gitleaks';
     const inPlace =
-      decodesInPlace(set) && !keepsSpans(pass) && length <= MAX_IN_PLACE_BYTES
+      mayMatch && decodesInPlace(set) && !keepsSpans(pass) && length <= MAX_IN_PLACE_BYTES
         ? inItsPlace(haystack.slice(0, length), run, outer.hitFilter)
         : undefined;
     if (inPlace) {
       const hitFilter = this.filterFor(Haystack.ofBytes(inPlace.bytes), outer, run);
       this.match({ ...frame, hitFilter }, inPlace.decoded, take, isGitleaks);
     }
-    if (!inPlace || set.scopes.some(({ dialect }) => !dialect))
+    if (mayMatch && (!inPlace || set.scopes.some(({ dialect }) => !dialect)))
       this.match(frame, { start: 0, end: length }, take, (rule) => !inPlace || !isGitleaks(rule));
-    this.search(frame, 0, length, take);
+    this.search(frame, 0, length, take, signs && frame.passes.filter(({ signed }) => signs.includes(signed)));
     if (!isDigits) return;
     const head = haystack.slice(0, Math.min(length, MIN_HIDING_BYTES));
     if (!containerAt(head, 0, head.length)) return;
     if (length > MAX_UNPACKED_PER_RUN) this.leaveOut('bomb');
-    else this.open(frame, Buffer.from(haystack.slice(0, length)), take);
+    else this.open(frame, Buffer.from(haystack.slice(0, length)), take, this.endsAtEscape(outer, run));
   }
 
-  private open(outer: Frame, bytes: Buffer, takeOuter: Take): void {
+  /** Such digits may go on after it, and are then seen again, whole, in their decoded line. */
+  private endsAtEscape({ hitFilter: { haystack }, depth }: Frame, { end }: Span): boolean {
+    if (!this.options.layers.includes('escape') || depth + 1 >= MAX_DEPTH) return false;
+    const bytes = haystack.slice(end - 1, haystack.upTo(end + MAX_ESCAPE_BYTES));
+    const isSoftBreak = QUOTED_PRINTABLE.lengthAt(bytes, 0, bytes.length) > 0;
+    return isSoftBreak || TEXT_ESCAPES.lengthAt(bytes, 1, bytes.length) > 0;
+  }
+
+  private open(outer: Frame, bytes: Buffer, takeOuter: Take, mayBeCut: boolean): void {
     const kind = containerAt(bytes, 0, bytes.length);
     if (!kind) return;
     if (outer.containerDepth === MAX_CONTAINER_DEPTH) {
@@ -205,7 +224,7 @@ export class LayerSearch {
         isExact: false,
         layers: [kind as Container, ...inner.layers],
       });
-    for (const member of membersOf(kind, bytes, this.room)) {
+    for (const member of membersOf(kind, bytes, this.room, mayBeCut)) {
       const hitFilter = this.filterFor(Haystack.ofBytes(member), outer, {
         start: 0,
         end: outer.hitFilter.haystack.readableEnd,
@@ -213,7 +232,7 @@ export class LayerSearch {
       const frame = { ...outer, hitFilter, containerDepth: outer.containerDepth + 1 };
       this.match(frame, { start: 0, end: member.length }, take);
       this.search(frame, 0, member.length, take);
-      for (const inner of [member, ...containersInTar(member)]) this.open(frame, inner, take);
+      for (const inner of [member, ...containersInTar(member)]) this.open(frame, inner, take, mayBeCut);
     }
   }
 

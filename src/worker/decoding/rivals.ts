@@ -51,13 +51,12 @@ class Spans {
   }
 }
 
-/** A secret with this start may be the same one, with more or less after it. */
-const KEY_BYTES = 8;
-
 export class Rivals {
-  /** By rule. A run can hold many hits, which all have its span, so those are by the start of their secret too. */
-  private readonly spans = new Map<string, Spans>();
+  /** Those that needed no decoding. */
   private readonly plain: Spans;
+  /** The others by rule and secret, since a run can hold many, which all have its span. */
+  private readonly decoded = new Map<string, Spans>();
+  private readonly exact: Spans;
 
   constructor(
     hits: readonly LayerHit[],
@@ -65,30 +64,32 @@ export class Rivals {
     private readonly pass: Pass,
     private readonly text: Haystack,
   ) {
-    this.plain = new Spans(hits.filter(({ layers, match }) => layers.length === 0 && match.verdict & REPORTED));
+    this.plain = new Spans(hits.filter(({ layers }) => layers.length === 0));
+    this.exact = new Spans(hits.filter(({ isExact }) => isExact));
     const lists = new Map<string, LayerHit[]>();
-    for (const hit of hits) {
-      const key = hit.isExact ? `${hit.rule}` : `${hit.rule} ${secretOf(hit).slice(0, KEY_BYTES)}`;
+    for (const hit of hits.filter(({ layers }) => layers.length > 0)) {
+      const key = `${hit.rule} ${secretOf(hit)}`;
       if (!lists.get(key)?.push(hit)) lists.set(key, [hit]);
     }
-    for (const [key, list] of lists) this.spans.set(key, new Spans(list));
+    for (const [key, list] of lists) this.decoded.set(key, new Spans(list));
   }
 
   has(hit: LayerHit): boolean {
-    if (this.spans.size === 0) return false;
-    const secret = secretOf(hit);
-    const place = hit.secret && this.pass.kind === 'word' ? hit.secret : hit;
-    const isRepeated = (rival: LayerHit): boolean => {
-      if (hit.match.verdict & ~rival.match.verdict & ~SUPPRESSED) return false;
-      // The two byte orders read the same characters.
-      if (this.pass.kind === 'wide' && rival.isExact && hit.isExact) return true;
-      if (rival.layers.length === 0) return hit.secret !== undefined && this.covers(rival.secret!, hit.secret);
-      // A soft line break after base64's padding joins the next line to it.
-      return this.pass.codec === QUOTED_PRINTABLE ? secret.startsWith(secretOf(rival)) : secret === secretOf(rival);
-    };
-    if (this.isGenericWithin(hit)) return true;
-    const keys = [`${hit.rule}`, `${hit.rule} ${secret.slice(0, KEY_BYTES)}`];
-    return keys.some((key) => this.spans.get(key)?.someOverlapping(place, isRepeated));
+    const { rule, secret, match } = hit;
+    const counts = (rival: LayerHit): boolean =>
+      rival.rule === rule && !(match.verdict & ~rival.match.verdict & ~SUPPRESSED);
+    // The two byte orders read the same characters.
+    if (this.pass.kind === 'wide' && hit.isExact && this.exact.someOverlapping(hit, counts)) return true;
+    const covers = (rival: LayerHit): boolean => counts(rival) && this.covers(rival.secret!, secret!);
+    if (secret && (this.plain.someOverlapping(secret, covers) || this.isGenericWithin(hit))) return true;
+    if (this.decoded.size === 0) return false;
+    const text = secretOf(hit);
+    // A soft line break after base64's padding joins the next line to it, so there the secret can have more at its end.
+    const shortest = this.pass.codec === QUOTED_PRINTABLE ? 1 : text.length;
+    for (let length = text.length; length >= shortest; length--) {
+      if (this.decoded.get(`${rule} ${text.slice(0, length)}`)?.someOverlapping(hit, counts)) return true;
+    }
+    return false;
   }
 
   /** A generic hit gives way to any that holds its secret. With an escape in that, only their places can tell. */
@@ -96,7 +97,10 @@ export class Rivals {
     const scope = scopeOf(this.set, rule);
     if (!secret || scope.dialect !== 'gitleaks' || !/generic/i.test(stringAt(this.set.ids, rule))) return false;
     const holds = (rival: LayerHit): boolean =>
-      scopeOf(this.set, rival.rule) === scope && rival.secret!.start <= secret.start && secret.end <= rival.secret!.end;
+      (rival.match.verdict & REPORTED) !== 0 &&
+      scopeOf(this.set, rival.rule) === scope &&
+      rival.secret!.start <= secret.start &&
+      secret.end <= rival.secret!.end;
     return this.plain.someOverlapping(secret, holds);
   }
 

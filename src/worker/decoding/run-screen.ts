@@ -8,8 +8,11 @@ import { PADDING, TRAILING_PADDING } from '../../protocol/batch-layout.js';
 import type { Span } from '../../protocol/hit.js';
 import type { Haystack } from '../../regex/haystack.js';
 import { DIGITS, isTextByte, MIN_DIGITS, STRETCH_BYTES, type DigitLayer } from '../../rules/encodings.js';
+import type { Signed } from '../../rules/tables/run-signs.js';
+import { sortCandidates } from '../candidates.js';
 import type { HitFilter } from '../filters/hit-filter.js';
 import type { HostSearcher } from '../host-search.js';
+import { matchesAsItIs } from './as-is.js';
 import type { RunCodec } from './codecs.js';
 import { containerAt } from './containers.js';
 import { PERCENT_ESCAPES, QUOTED_PRINTABLE, TEXT_ESCAPES } from './escapes.js';
@@ -20,79 +23,121 @@ import { isText, type EncodedRun } from './runs.js';
 const MAX_SCREENED_BYTES = 4 * KiB;
 const GROUP_BYTES = 32 * KiB;
 
+/** What a run's decoded text may hold. */
+export interface Promising {
+  readonly run: EncodedRun;
+  mayMatch: boolean;
+  /** The runs within it, where the kernels have told. */
+  signs: Signed[] | undefined;
+}
+
+/** Serves one group after another. It has room for the largest, behind a segment of padding. */
+const origins = new Int32Array(2 * GROUP_BYTES);
+
 /** Keeps their order. */
 export function* promisingAmong(
   runs: Iterable<EncodedRun>,
   pass: Pass,
   outer: HitFilter,
   host: HostSearcher,
-): Generator<EncodedRun> {
+): Generator<Promising> {
   let group: EncodedRun[] = [];
   let bytes = 0;
   for (const run of runs) {
     const isScreened = run.end - run.start <= MAX_SCREENED_BYTES && !host.hasSequentialRule;
     if (isScreened) group.push(run);
-    if (isScreened && (bytes += run.end - run.start) < GROUP_BYTES) continue;
+    if (isScreened && (bytes += run.end - run.start + 1) < GROUP_BYTES) continue;
     yield* screen(group, pass, outer, host);
     [group, bytes] = [[], 0];
-    if (!isScreened) yield run;
+    if (!isScreened) yield { run, mayMatch: true, signs: undefined };
   }
-  yield* screen(group, pass, outer, host);
+  if (group.length > 0) yield* screen(group, pass, outer, host);
 }
 
-function screen(runs: readonly EncodedRun[], pass: Pass, outer: HitFilter, host: HostSearcher): EncodedRun[] {
-  const { set } = host.matchers;
-  const isPromising = runs.map(() => false);
+function screen(runs: readonly EncodedRun[], pass: Pass, outer: HitFilter, host: HostSearcher): Promising[] {
+  const { matchers } = host;
+  const { set } = matchers;
+  const ruleCount = set.traits.length;
+  const promising = new Array<Promising | undefined>(runs.length);
+  const promisingAt = (index: number): Promising =>
+    (promising[index] ??= { run: runs[index]!, mayMatch: false, signs: set.findsSigns ? [] : undefined });
   const seesLine = decodesInPlace(set) && !keepsSpans(pass);
   const inPlace: { index: number; bytes: Buffer }[] = [];
   const room = runs.reduce((total, { start, end }) => total + end - start, 0);
-  for (const index of withCandidates(runs.length, room, host, (index, buffer, from) => {
+  const { buffer, starts, pairs } = candidatesIn(runs.length, room, host, (index, buffer, from) => {
     const run = runs[index]!;
-    const to = decodeRun(run, pass.codec, outer.haystack, buffer, from);
-    // Where the kernels find signs, they tell of the runs within.
-    if (containerAt(buffer, from, to) ?? (!set.findsSigns && mayHoldRun(buffer, from, to))) isPromising[index] = true;
-    else if (seesLine && isText(buffer, from, to))
+    const to = decodeRun(run, pass.codec, outer.haystack, buffer, from, pass.kind === 'line' ? origins : undefined);
+    if (containerAt(buffer, from, to) ?? (!set.findsSigns && mayHoldRun(buffer, from, to))) promisingAt(index);
+    if (seesLine && isText(buffer, from, to))
       inPlace.push({ index, bytes: inItsPlace(buffer.subarray(from, to), run, outer)!.bytes });
     return to;
-  }))
-    isPromising[index] = true;
+  });
+  for (let i = 0; i < pairs.length;) {
+    const [index, rule] = [lastNotAbove(starts, pairs[i]!), pairs[i + 1]!];
+    const [start, end] = [starts[index]!, starts[index + 1]! - 1];
+    const anchors: number[] = [];
+    for (; pairs[i + 1] === rule && pairs[i]! <= end; i += 2) if (pairs[i]! < end) anchors.push(pairs[i]! - start);
+    if (rule >= ruleCount) promisingAt(index).signs!.push(...set.signs!.of[rule - ruleCount]!);
+    else if (pass.kind !== 'line' || promising[index]?.mayMatch) promisingAt(index).mayMatch = true;
+    else {
+      const line = { run: runs[index]!, bytes: buffer.subarray(start, end), origins: origins.subarray(start, end + 1) };
+      if (!matchesAsItIs(rule, anchors, line, outer, matchers)) promisingAt(index).mayMatch = true;
+    }
+  }
   const lineRoom = inPlace.reduce((total, { bytes }) => total + bytes.length, 0);
-  const write = (i: number, buffer: Uint8Array, from: number): number => from + inPlace[i]!.bytes.copy(buffer, from);
-  for (const i of withCandidates(inPlace.length, lineRoom, host, write, set.traits.length))
-    isPromising[inPlace[i]!.index] = true;
-  return runs.filter((_, index) => isPromising[index]);
+  const lines = candidatesIn(
+    inPlace.length,
+    lineRoom,
+    host,
+    (i, target, from) => from + inPlace[i]!.bytes.copy(target, from),
+  );
+  for (let i = 0; i < lines.pairs.length; i += 2) {
+    if (lines.pairs[i + 1]! < ruleCount)
+      promisingAt(inPlace[lastNotAbove(lines.starts, lines.pairs[i]!)]!.index).mayMatch = true;
+  }
+  return promising.filter((one) => one !== undefined);
 }
 
-/** Which of so many texts have a candidate of a rule below `ruleEnd`. `write` returns where its text ends. */
-function withCandidates(
+/** So many texts, each followed by a line feed, and their candidates by rule and position. */
+interface Candidates {
+  readonly buffer: Uint8Array;
+  /** And where another would start. */
+  readonly starts: readonly number[];
+  readonly pairs: Uint32Array;
+}
+
+const NO_CANDIDATES: Candidates = { buffer: new Uint8Array(0), starts: [], pairs: new Uint32Array(0) };
+
+/** `write` returns where its text ends. */
+function candidatesIn(
   count: number,
   room: number,
   host: HostSearcher,
   write: (index: number, buffer: Uint8Array, from: number) => number,
-  ruleEnd = Infinity,
-): number[] {
-  const found: number[] = [];
-  if (count === 0) return found;
+): Candidates {
+  if (count === 0) return NO_CANDIDATES;
   const { segmentBytes } = host;
-  const segments = Math.ceil(1 + (room + 2 * count + TRAILING_PADDING) / segmentBytes);
+  const segments = Math.ceil(1 + (room + count + TRAILING_PADDING) / segmentBytes);
   const buffer = Buffer.allocUnsafe(segments * segmentBytes).fill(PADDING);
-  const starts: number[] = [];
-  let used = segmentBytes;
-  for (let index = 0; index < count; index++) {
-    starts.push(used);
-    used = write(index, buffer, used) + 1;
-  }
-  const { pairs } = host.find(buffer, used, false, Infinity);
-  for (let i = 0; i < pairs.length; i += 2) if (pairs[i + 1]! < ruleEnd) found.push(lastNotAbove(starts, pairs[i]!));
-  return found;
+  const starts = [segmentBytes];
+  for (let index = 0; index < count; index++) starts.push(write(index, buffer, starts[index]!) + 1);
+  const { pairs } = host.find(buffer, starts[count]!, false, Infinity);
+  return { buffer, starts, pairs: sortCandidates(pairs) };
 }
 
-function decodeRun({ start, end }: Span, codec: RunCodec, text: Haystack, target: Uint8Array, from: number): number {
+function decodeRun(
+  { start, end }: Span,
+  codec: RunCodec,
+  text: Haystack,
+  target: Uint8Array,
+  from: number,
+  origins: Int32Array | undefined,
+): number {
   const { bytes, origin } = text.cover(start);
   // A view for each of so many runs would cost more than decoding them.
   return end <= text.to
-    ? codec.decodeInto(bytes, start - origin, end - origin, target, from)
-    : codec.decodeInto(text.slice(start, end), 0, end - start, target, from);
+    ? codec.decodeInto(bytes, start - origin, end - origin, target, from, origins)
+    : codec.decodeInto(text.slice(start, end), 0, end - start, target, from, origins);
 }
 
 const ESCAPE_CODECS = [PERCENT_ESCAPES, TEXT_ESCAPES, QUOTED_PRINTABLE];
@@ -112,7 +157,9 @@ function mayHoldRun(bytes: Uint8Array, start: number, end: number): boolean {
 export function hasSign({ isWrapped, isRealigned }: EncodedRun, layer: DigitLayer, decoded: Haystack): boolean {
   const length = decoded.readableEnd;
   const head = decoded.slice(0, Math.min(length, STRETCH_BYTES));
-  if (isWrapped || (!isRealigned && (isText(head) || containerAt(head, 0, head.length)))) return true;
+  const container = containerAt(head, 0, head.length);
+  const isArchive = layer === 'base64' && (container === 'gzip' || container === 'zip');
+  if (isWrapped || isArchive || (!isRealigned && (container !== undefined || isText(head)))) return true;
   const groupBytes = (DIGITS[layer].group * DIGITS[layer].bits) / 8;
   let [at, text, wide] = [0, 0, 0];
   let wasText = false;

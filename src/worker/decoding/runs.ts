@@ -5,7 +5,7 @@
 import { KiB } from '../../base/limits.js';
 import type { Span } from '../../protocol/hit.js';
 import { Starved, type Haystack } from '../../regex/haystack.js';
-import { DIGITS, isTextByte, MIN_DIGITS, WRAP_WIDTHS, type DigitLayer } from '../../rules/encodings.js';
+import { ARCHIVE_STARTS, DIGITS, isTextByte, MIN_DIGITS, WRAP_WIDTHS, type DigitLayer } from '../../rules/encodings.js';
 import { LINE_FEED } from '../lines.js';
 import { BACKSLASH, EQUALS, PERCENT, RETURN } from './escapes.js';
 import type { NextPlace } from './places.js';
@@ -139,10 +139,14 @@ function addAlignments(text: Haystack, digits: EncodedRun, layer: DigitLayer, ru
     if (values[previous]! < 0) return;
     if (!IS_SEPARATOR[previous] && !(mayBeStray && at === start + 1)) continue;
     const step = 1 << ((at - start) % group);
-    if (taken & step || !startsAsText(text, at, digitsEnd, layer)) continue;
+    if (taken & step || !(startsAsText(text, at, digitsEnd, layer) || startsAsArchive(text, at, layer))) continue;
     taken |= step;
     runs.push({ start: at, end, isWrapped, isRealigned: true });
   }
+}
+
+function startsAsArchive(text: Haystack, start: number, layer: DigitLayer): boolean {
+  return layer === 'base64' && ARCHIVE_STARTS.includes(text.slice(start, start + 4).toString('latin1'));
 }
 
 function startsAsText(text: Haystack, start: number, end: number, layer: DigitLayer): boolean {
@@ -185,7 +189,7 @@ export function endOfRun(text: Haystack, start: number, from: number, values: In
 }
 
 /** Each try at a long run that is still arriving asks for twice as much, so that all tries together stay linear. */
-function peekInRun(text: Haystack, start: number, at: number): number {
+export function peekInRun(text: Haystack, start: number, at: number): number {
   if (at >= text.readableEnd && !text.isFinal && at - start > 64 * KiB) throw new Starved(2 * at - start);
   return text.peek(at);
 }

@@ -26,6 +26,7 @@ export const LIMITS = {
   maxMembers: { unit: 'count', initial: 1_000_000, about: 'archive entries in one input' },
   maxDenseMembers: { unit: 'count', initial: 50_000, about: 'entries packed into under 8 bytes each' },
   maxDocument: { unit: 'bytes', initial: 128 * MiB, about: 'a document that is read as text' },
+  maxDocumentMemory: { unit: 'bytes', initial: 8 * GiB, about: 'all documents that are being read' },
   documentTimeout: { unit: 'ms', initial: 120_000, about: 'reading one document' },
   maxJsonHits: { unit: 'count', initial: 1_000_000, about: 'hits in a JSON answer' },
   maxReveal: { unit: 'bytes', initial: 16 * MiB, about: "one hit's revealed text" },

@@ -14,7 +14,7 @@ import type { ArchiveView } from '../protocol/render.js';
 import type { ArchiveFormat, Encoding, Signature } from '../protocol/signatures.js';
 import type { Skip } from '../protocol/skip.js';
 import type { Source } from '../protocol/source.js';
-import { HEAD_BYTES, signatureOf } from './formats/signature.js';
+import { signatureOfEnds } from './formats/signature.js';
 import type { FilesPlacement, Placement } from './placement.js';
 import type { S3Object } from './s3/client.js';
 
@@ -133,7 +133,7 @@ export function fixedContent(length: number, source: Source): Content {
 /** For bytes that are few enough to travel with their batch. */
 export function inlineInput(name: string, index: number, bytes: Buffer): Input {
   const content = fixedContent(bytes.length, { kind: 'inline', start: 0, bytes });
-  return { type: 'input', name, index, content, signature: signatureOf(bytes.subarray(0, HEAD_BYTES), bytes, name) };
+  return { type: 'input', name, index, content, signature: signatureOfEnds(bytes, bytes, name) };
 }
 
 export function defaultName(index: number): string {

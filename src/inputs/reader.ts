@@ -83,3 +83,9 @@ export function leadingZeros(bytes: Buffer): number {
   while (count < bytes.length && bytes[count] === 0) count++;
   return count;
 }
+
+/** Chunks that are at hand, and then those of a stream. */
+export async function* inOrder(chunks: readonly Buffer[], rest?: AsyncIterable<Buffer>): Chunks<void> {
+  yield* chunks;
+  if (rest) yield* rest;
+}

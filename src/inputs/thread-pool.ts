@@ -9,6 +9,7 @@ import { ServiceError } from '../base/errors.js';
 import type { FromThread, Task, ToThread } from '../protocol/input-thread.js';
 import type { Listing } from '../protocol/listing.js';
 import type { FromExtractor, ToExtractor } from '../protocol/unpacking.js';
+import { memoryForThread, returnAll } from './documents/memory.js';
 
 export const MAX_THREADS = Math.min(32, availableParallelism());
 const IDLE_MS = 30_000;
@@ -35,7 +36,9 @@ class Thread {
   isReady = false;
   readonly listeners = new Map<number, Listener>();
   readonly documents = new Map<number, DocumentSeries>();
+  private readonly memory = memoryForThread();
   private readonly worker = new Worker(new URL('./thread/main.js', import.meta.url), {
+    workerData: this.memory,
     resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
   });
   private readonly idleTimer = setTimeout(() => this.endIfIdle(), IDLE_MS).unref();
@@ -46,6 +49,7 @@ class Thread {
     this.worker.on('error', (error) => (reason = error.message));
     this.worker.on('exit', () => {
       threads.delete(this);
+      returnAll(this.memory);
       const error = new ServiceError('worker_failed', `A thread that reads inputs failed: ${reason}.`);
       for (const listener of this.listeners.values()) listener.onEnd(error);
     });

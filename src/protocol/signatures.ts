@@ -16,8 +16,10 @@ export const FORMATS = [
   'ar',
   'cpio',
   'rpm',
-  'zip after other bytes',
-  'archive after a script',
+  'git blob',
+  // It has no mark: only a name, or an object's Content-Encoding, tells of it.
+  'brotli',
+  'archive after other bytes',
   'pdf',
   'parquet',
   'mail',
@@ -59,8 +61,7 @@ const UNSUPPORTED_FORMATS = [
   'pg_dump',
   'Redis',
   'systemd journal',
-  // These have no mark: only a name, or an object's Content-Encoding, tells of them.
-  'brotli',
+  // Like brotli, these have no mark.
   'deflate',
   'dmg',
   'ISO 9660',

@@ -25,6 +25,8 @@ export interface UnpackTask {
   /** Archives nested at least this deep are also wanted as they came. The top-level one has depth 0. */
   readonly packedFromDepth: number;
   readonly hasExclusions: boolean;
+  /** The bytes have been scanned as they are, so only members are wanted. */
+  readonly isScanned: boolean;
 }
 
 export type ToExtractor =

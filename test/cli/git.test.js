@@ -121,6 +121,17 @@ await t.test('messages and stashes', async (t) => {
   );
 });
 
+await t.test('files that only a tag leads to', async (t) => {
+  const { scan, git, write, commit } = repository(t);
+  commit({ a: TOKEN });
+  write({ key: `\n${TOKEN}`, 'd/b': `\n\n${TOKEN}` });
+  git('tag', 'light', git('hash-object', '-w', 'key'));
+  git('tag', 'known', 'HEAD:a');
+  git('add', 'd');
+  git('tag', '--message', 'clean', 'tree', git('write-tree'));
+  t.same(placesOf(await scan(['--git=--all', ...RULES])), ['a:1', '(tagged light):2', '(tagged tree)/d/b:3']);
+});
+
 await t.test('an LFS pointer is followed, or is a skip', async (t) => {
   const { scan, commit, write } = repository(t);
   const idOf = (text) => createHash('sha256').update(text).digest('hex');

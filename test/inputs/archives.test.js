@@ -1,9 +1,11 @@
 // Archives and gzipped bodies through the whole service. unpack.test.js covers the formats themselves.
+import { randomBytes } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { constants, gzipSync } from 'node:zlib';
+import { constants, deflateSync, gzipSync } from 'node:zlib';
 import t from 'tap';
 import { noise, tarEntry, tarOf, zipOf } from '../support/archives.js';
+import { pdfOf, streamOf } from '../support/documents.js';
 import { resultOf } from '../support/jobs.js';
 import {
   bytesOf,
@@ -49,16 +51,21 @@ async function checkCases(t, server) {
 }
 
 await t.test('text that a decoder takes for its data is scanned as it is', async (t) => {
-  const packed = gzipSync(noise(9000).map((byte) => 97 + (byte % 10)));
+  const digits = noise(9000).map((byte) => 97 + (byte % 10));
+  const packed = gzipSync(digits);
   const starts = {
     'cut gzip': packed.subarray(0, 900),
     'start of a gzip header': packed.subarray(0, 4),
     'cut gzip after another': bytesOf(gzipSync('x'), 'junk', packed.subarray(0, 900)),
+    'cut zip member': zipOf([{ name: 'b', content: digits }]).subarray(0, 900),
+    'cut zip member with a descriptor': zipOf([{ name: 'b', content: digits, descriptor: {} }]).subarray(0, 900),
+    'cut zlib': deflateSync(digits).subarray(0, 900),
     'mark of lz4': Buffer.from('04224d18', 'hex'),
   };
   for (const [title, start] of Object.entries(starts)) {
     const answer = await server.upload('token?name=a', bytesOf(start, `\n${TOKEN}\n`));
-    t.same([placesOf(answer), skipsOf(answer)], [[`a@${start.length + 1}`], ['a: damaged']], title);
+    const skips = [...(title.includes('zip member') ? ['a!b: damaged'] : []), 'a: damaged'];
+    t.same([placesOf(answer), skipsOf(answer)], [[`a@${start.length + 1}`], skips], title);
   }
 });
 
@@ -86,7 +93,7 @@ await t.test('archives in folders, forms and JSON keep their order', async (t) =
   await spoolEmpties(t, server);
 });
 
-await t.test('a zip that follows other bytes is opened, or is a skip where its end comes too late', async (t) => {
+await t.test('a zip that follows other bytes is opened', async (t) => {
   const zip = zipOf([{ name: 'b.txt', content: TOKEN.repeat(9) }], 'a comment');
   const files = {
     'large.exe': bytesOf('MZ\0', noise(200 * KiB), zip, noise(9 * KiB)),
@@ -112,16 +119,83 @@ await t.test('a zip that follows other bytes is opened, or is a skip where its e
     job: resultOf(server, (await server.call('POST', '/v1/jobs/upload/token', formOf(entries), FORM)).body.id),
   };
   for (const [way, answer] of Object.entries(answers)) {
-    const late = ['json', 'form', 'members'].includes(way) ? ['large.exe'] : [];
-    const opened = ['large.exe', 'run.jar', 'small.bin'].filter((name) => !late.includes(name));
     const bare = (text) => text.replace('a!', '');
     t.same(
       [[...new Set((await answer).hits.map(({ input }) => bare(input)))], skipsOf(await answer).map(bare)],
-      [opened.map((name) => `${name}!b.txt`), late.map((name) => `${name}: unsupported`)],
+      [['large.exe!b.txt', 'run.jar!b.txt', 'small.bin!b.txt'], []],
       way,
     );
   }
   t.equal((await server.upload('token?decode=bom', files['run.jar'])).summary.status, 'complete');
+});
+
+await t.test('a gzip that follows other bytes is opened, and their lines stay as they are', async (t) => {
+  const small = gzipSync(`${TOKEN.slice(0, -1)} ${TOKEN}`);
+  const large = gzipSync(bytesOf(`${TOKEN.slice(0, -1)} ${TOKEN}`, noise(200 * KiB)));
+  const [program, mail] = [bytesOf('\x7fELF\0', noise(300 * KiB)), `From: a\nTo: b\n\n${'text\n'.repeat(20_000)}`];
+  const after = '\n\n  tok_trailing';
+  const files = {
+    a: bytesOf('junk', small, after),
+    b: bytesOf('text\n'.repeat(500), large, after),
+    c: bytesOf(program, small, after),
+    d: bytesOf(program, large),
+    e: bytesOf(mail, small, after),
+    f: bytesOf('#!/bin/sh\n', zipOf([{ name: 'b', content: noise(9000).map((byte) => byte & 15) }]), large, after),
+    g: bytesOf(pdfOf([streamOf('')]), small, after),
+  };
+  const entries = Object.entries(files);
+  mkdirSync(join(root, 'late'));
+  for (const [name, bytes] of entries) writeFileSync(join(root, 'late', name), bytes);
+  const hitsOf = ({ hits }) =>
+    hits.map(({ input, start, line, column }) => `${input.at(-1)}@${start} ${line}:${column}`).sort();
+  const raw = await server.scan('token', [{ path: 'late', name: '' }], { decode: [] });
+  const expected = [...hitsOf(raw), ...entries.map(([name]) => `${name}@12 1:13`)].sort();
+  t.equal(expected.length, 13);
+  const answers = {
+    folder: await server.scan('token', [{ path: 'late', name: '' }]),
+    files: await server.scan(
+      'token',
+      entries.map(([name]) => ({ path: `late/${name}` })),
+    ),
+    form: await server.upload('token', inChunks(formOf(entries), 3000), FORM),
+    members: await server.upload('token', tarOf(...entries.map((entry) => tarEntry(...entry)))),
+  };
+  for (const [way, answer] of Object.entries(answers)) t.same([hitsOf(answer), skipsOf(answer)], [expected, []], way);
+
+  const far = await server.upload('token?name=a', bytesOf(' '.repeat(9 * MiB), large));
+  t.same([placesOf(far), skipsOf(far)], [['a@12'], []], 'after more text than the spool holds');
+  const long = await server.upload('token?name=a', bytesOf(program, small, ' '.repeat(10 * MiB), TOKEN));
+  t.same([long.hits.length, skipsOf(long)], [1, ['a: unsupported']], 'before more than it holds');
+  await spoolEmpties(t, server);
+});
+
+await t.test('the marks that a program holds are no archive', async (t) => {
+  const marks = [
+    '\x1f\x8b\x08\0\0\0\0\0\0\x03',
+    'PK\x03\x04\x14',
+    '\xfd7zXZ',
+    "7z\xbc\xaf'\x1c",
+    '(\xb5/\xfd',
+    '%PDF-1.4',
+  ];
+  const program = bytesOf('\0', ...marks.map((mark) => Buffer.concat([Buffer.from(mark, 'latin1')], 40)), TOKEN);
+  // The second ends as a gzip might.
+  for (const bytes of [program, bytesOf(program, randomBytes(100 * KiB), [0, 0, 1, 0])]) {
+    writeFileSync(join(root, 'program'), bytes);
+    for (const { summary } of [await server.upload('token', bytes), await server.scan('token', [{ path: 'program' }])])
+      t.has(summary, { status: 'complete', inputs: 1, hits: 1, bytes: bytes.length });
+  }
+});
+
+await t.test('a zip that was added to in place keeps its old directory, and is whole', async (t) => {
+  const [first, added] = [
+    { name: 'a', content: 'one' },
+    { name: 'b', content: TOKEN },
+  ];
+  const old = zipOf([first]);
+  const gap = old.subarray(old.indexOf('PK\x01\x02'));
+  const answer = await server.upload('token?name=a', zipOf([{ ...first, gap }, added]));
+  t.same([placesOf(answer), skipsOf(answer)], [['a!b@0'], []]);
 });
 
 await t.test('an archive after the end of another is opened, or is a skip', async (t) => {

@@ -1,8 +1,10 @@
 // Documents through the whole service. documents/make.py made the files, in which each token tells where it was put.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { deflateSync, gzipSync } from 'node:zlib';
 import t from 'tap';
+import { memoryForThread, withMemory } from '../../dist/src/inputs/documents/memory.js';
 import { tarEntry, tarOf, zipOf } from '../support/archives.js';
 import { docxOf, fixture, lineOf, paragraphOf, pdfOf, streamOf, xmlOf } from '../support/documents.js';
 import { bytesOf, KiB, MiB, spoolEmpties } from '../support/requests.js';
@@ -48,6 +50,7 @@ const FILES = {
   'letter.eml': [' header00', ' plain000', ...DECODED],
   'inbox.mbox': [' first000', ' header00', ' plain000', ...within('message-2', DECODED)],
   ...Object.fromEntries(['none', 'snappy', 'gzip', 'zstd', 'brotli', 'lz4'].map((codec) => [`${codec}.parquet`, ROWS])),
+  'files.parquet': ['!row-1/file gzipcell', '!row-2/file!b.txt zipcell0', '!rows plain000'],
   'unused.parquet': [' unused00', ' metadata'],
 };
 
@@ -109,7 +112,7 @@ await t.test('PDF', async (t) => {
     ['!page-2: unsupported'],
     'a picture, and a blank page',
   );
-  for (const start of ['\r\n ', '\ufeff'])
+  for (const start of ['\r\n ', '\ufeff', 'HTTP/1.1 200 OK\r\n\r\n', 'junk\n'.repeat(400)])
     await check(t, bytesOf(start, fixture('report.pdf')), PDF, [], 'after other bytes');
   const inline = 'q 600 0 0 700 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q';
   await check(t, pdfOf([streamOf(inline)]), [], ['!page-1: unsupported'], 'an inline picture');
@@ -152,6 +155,21 @@ await t.test('PDF', async (t) => {
     hits.slice(-3).map(({ start }) => start),
     raw.map((word) => bytes.indexOf(`tok_${word}`)),
   );
+});
+
+await t.test('what earlier revisions of a PDF had is found, once', async (t) => {
+  /** Saves it again with other content for the second page. */
+  function revised(bytes, text) {
+    const object = bytesOf('6 0 obj\n', streamOf(lineOf(text)), '\nendobj\n');
+    const [, previous] = /(\d+)\n%%EOF\n$/.exec(bytes.toString('latin1'));
+    const table = `xref\n6 1\n${String(bytes.length).padStart(10, '0')} 00000 n \n`;
+    const end = `trailer\n<</Size 7/Root 1 0 R/Prev ${previous}>>\nstartxref\n${bytes.length + object.length}\n%%EOF\n`;
+    return bytesOf(bytes, object, table, end);
+  }
+  const first = pdfOf([streamOf(lineOf('tok_always00')), streamOf(lineOf('tok_first000'))]);
+  const third = revised(revised(first, 'tok_second00'), 'removed');
+  await check(t, third, ['!page-1 always00', '!revision-1!page-2 first000', '!revision-2!page-2 second00']);
+  await check(t, Array(80).fill('removed').reduce(revised, first), ['!page-1 always00'], [': limit'], 'too many');
 });
 
 await t.test('what the text leaves out of an Office file is scanned in its XML', async (t) => {
@@ -291,4 +309,26 @@ await t.test('a document that takes too long or too much memory is a skip, and h
     tarEntry('next', fixture('report.pdf')),
   );
   await check(t, both, ['!bomb ab12cd34', ...within('next', PDF)], ['!bomb: limit']);
+});
+
+await t.test('documents take turns within the memory that all may have', async (t) => {
+  const memory = memoryForThread();
+  const events = [];
+  const read = (name, size) =>
+    withMemory(memory, size * MiB, 10 * MiB, async () => {
+      events.push(`+${name}`);
+      await sleep(20);
+      events.push(`-${name}`);
+    });
+  await Promise.all([read('a', 4), read('b', 4), read('large', 10), read('c', 1)]);
+  t.strictSame(events, ['+a', '+b', '-a', '-b', '+large', '-large', '+c', '-c']);
+
+  const tight = await startServer(t, { limits: { maxDocumentMemory: MiB } });
+  await tight.put('token', TOKEN_RULE);
+  const answer = await scan(docxOf(paragraphOf(TOKEN) + '<a/>'.repeat(MiB)), 'token', tight);
+  t.strictSame(
+    [hitsOf(answer), skipsOf(answer)],
+    [['!word/document.xml ab12cd34'], [': limit']],
+    'one that cannot fit',
+  );
 });

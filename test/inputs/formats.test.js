@@ -1,10 +1,11 @@
 // A token hidden in each format by the program that makes it: whole, nested, cut, with a byte flipped, and as a bomb.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { deflateSync, gzipSync } from 'node:zlib';
+import { brotliCompressSync, constants, deflateSync, gzipSync } from 'node:zlib';
 import t from 'tap';
 import { noise, tarEntry, tarOf, zipOf } from '../support/archives.js';
+import { fixture, pdfOf, streamOf } from '../support/documents.js';
 import { bytesOf, KiB, MiB, placesOf, spoolEmpties } from '../support/requests.js';
 import { inChunks, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 
@@ -29,6 +30,15 @@ const rpm = made(`printf '%s\\n' 'Name: p' 'Version: 1' 'Release: 1' 'Summary: s
   rpmbuild -bb -D "_topdir $PWD" -D "_tmppath $PWD" -D "_dbpath $PWD/db" -D '__os_install_post %nil' p.spec >&2
   cat RPMS/*/*.rpm`);
 const zipped = (content) => zipOf([{ name: 'f', content }]);
+const brotli = (content) => brotliCompressSync(content, { params: { [constants.BROTLI_PARAM_QUALITY]: 4 } });
+const pdf = (content) =>
+  pdfOf([streamOf('')], {
+    objects: [streamOf(content)],
+    catalog: '/Names<</EmbeddedFiles<</Names[(f)<</F(f)/EF<</F 3 0 R>>>>]>>>>',
+  });
+const mail = (content) =>
+  'MIME-Version: 1.0\nContent-Disposition: attachment; filename=f\nContent-Transfer-Encoding: base64\n\n' +
+  Buffer.from(content).toString('base64').replace(/.{76}/g, '$&\n');
 const SCRIPT = '#!/bin/sh\ntail -n +3 "$0" | unpack; exit\n';
 const LONG_NAME = 'a-name-of-over-sixteen-bytes';
 
@@ -52,6 +62,16 @@ const FORMATS = {
   cpio: ['cpio', made('ln -s f link; ls | cpio -o -H newc'), '!f'],
   'old cpio': ['cpio', made('ls | cpio -o -H odc'), '!f'],
   'binary cpio': ['cpio', made('ls | cpio -o'), '!f'],
+  gzip: ['gzip', made('gzip < f'), ''],
+  zip: ['zip', made('zip -q a f; cat a.zip'), '!f'],
+  tar: ['tar', made('tar c f'), '!f'],
+  brotli: [undefined, (content) => tarOf(tarEntry('f.br', brotli(content))), '!f.br'],
+  'git object': ['git', made('git init -q; git hash-object -w f >&2; cat .git/objects/??/*'), ''],
+  'file in a PDF': [undefined, pdf, '!f'],
+  'PDF after junk': [undefined, (content) => bytesOf('HTTP/1.1 200 OK\r\n\r\n', pdf(content)), '!f'],
+  'e-mail': [undefined, (content) => bytesOf(mail(content)), '!f'],
+  mbox: [undefined, (content) => bytesOf('From a Mon 10:00\n', mail(content)), '!message-1!f'],
+  'gzip after a program': [undefined, (content) => bytesOf('\x7fELF\0', noise(900), gzipSync(content)), ''],
   'gzip after junk': [undefined, (content) => bytesOf(gzipSync(''), 'junk', gzipSync(content)), ''],
   'gzip after a script': [undefined, (content) => bytesOf(SCRIPT, gzipSync(content)), ''],
   'zip after a script': [
@@ -66,6 +86,33 @@ const needs = (program) => ({ skip: program && spawnSync(program, ['--help']).er
 const FILLER = `${TOKEN.slice(0, -1)} ${noise(300).toString('hex')}\n`.repeat(250);
 const CONTENT = `${FILLER}${TOKEN}\n`;
 
+const image = (name) => readFileSync(new URL(`images/${name}`, import.meta.url));
+/** Files that real programs made, with a token in each and where it is. */
+const FILES = {
+  'report.pdf': [fixture, 'tok_body0000', /^!page-2$/],
+  'report.docx': [fixture, 'tok_body0000', /^!document$/],
+  'report.odt': [fixture, 'tok_body0000', /^!document$/],
+  'book.xlsx': [fixture, 'tok_sheet100', /^!Sheet1$/],
+  'book.ods': [fixture, 'tok_sheet100', /^!Sheet1$/],
+  'talk.pptx': [fixture, 'tok_slide200', /^!slide-2$/],
+  'talk.odp': [fixture, 'tok_slide200', /^!slide-2$/],
+  'letter.eml': [fixture, 'tok_subject0', /^!headers$/],
+  'gzip.parquet': [fixture, 'tok_row30000', /^!rows$/],
+  'docker.tar': [image, 'tok_layer001', /^!\w+\.tar!app\/\.env$/],
+  'oci.tar': [image, 'tok_layer001', /^!blobs\/sha256\/\w+!app\/\.env$/],
+};
+const reveal = (bytes) => server.upload('token?name=a&reveal=true', bytes);
+const flip = (bytes, at) => Buffer.from(bytes).fill(bytes[at] ^ 0x55, at, at + 1);
+
+/** A flip in what has no checksum could change the token itself, but none of these falls on it. */
+async function checkDamage(t, bytes, token, mayEndAnywhere = false) {
+  const half = mayEndAnywhere ? [] : [bytes.subarray(0, (bytes.length >> 1) | 1)];
+  for (const damaged of [...half, flip(bytes, bytes.length >> 1)]) {
+    const { hits, summary } = await reveal(damaged);
+    t.ok(summary.status === 'partial' || hits.some(({ text }) => text === token), 'damage gives the hit or a skip');
+  }
+}
+
 for (const [format, [program, pack, path]] of Object.entries(FORMATS)) {
   await t.test(format, needs(program), async (t) => {
     const bytes = pack(CONTENT);
@@ -76,28 +123,63 @@ for (const [format, [program, pack, path]] of Object.entries(FORMATS)) {
       await server.scan('token', [{ path: format, name: '' }]),
     ])
       t.same([placesOf(answer), skipsOf(answer)], [[`a${path}@${FILLER.length}`], []]);
+    // Half an e-mail is an e-mail, and the token is gone from it.
+    await checkDamage(t, bytes, TOKEN, ['e-mail', 'mbox'].includes(format));
+  });
+}
 
-    const flipped = Buffer.from(bytes);
-    flipped[bytes.length >> 1] ^= 0x55;
-    for (const damaged of [bytes.subarray(0, bytes.length >> 1), flipped]) {
-      const { hits, summary } = await upload(damaged);
-      t.ok(summary.status === 'partial' || hits.length > 0, 'damage gives the hit or a skip');
+const usable = Object.values(FORMATS).filter(([program, pack]) => pack !== rpm && !needs(program).skip);
+const choices = [...noise(100)];
+/** Two formats at random, in a zip. Gives the bytes, and the name of the content. */
+function nest(content) {
+  const layers = choices.splice(0, 2).map((choice) => usable[choice % usable.length]);
+  const bytes = zipped(layers.reduceRight((inner, [, pack]) => pack(inner), content));
+  return [bytes, `a!f${layers.map(([, , path]) => path).join('')}`];
+}
+
+await t.test('random nestings', async (t) => {
+  for (let i = 0; i < 16; i++) {
+    const [bytes, name] = nest(CONTENT);
+    const answer = await upload(bytes);
+    t.same([placesOf(answer), skipsOf(answer)], [[`${name}@${FILLER.length}`], []]);
+    await checkDamage(t, bytes, TOKEN);
+  }
+});
+
+for (const [file, [read, token, place]] of Object.entries(FILES)) {
+  await t.test(`${file}, alone and nested`, async (t) => {
+    for (const [bytes, name] of [[read(file), 'a'], nest(read(file))]) {
+      const answer = await reveal(bytes);
+      const inputs = answer.hits.filter(({ text }) => text === token).map(({ input }) => input);
+      t.same([inputs.length, inputs[0]?.slice(0, name.length), skipsOf(answer)], [1, name, []]);
+      t.match(inputs[0]?.slice(name.length), place);
+      await checkDamage(t, bytes, token);
     }
   });
 }
 
-await t.test('random nestings', async (t) => {
-  const usable = Object.values(FORMATS).filter(([program, pack]) => pack !== rpm && !needs(program).skip);
-  const choices = [...noise(24)];
-  while (choices.length > 0) {
-    const layers = choices.splice(0, 2).map((choice) => usable[choice % usable.length]);
-    const answer = await upload(zipped(layers.reduceRight((content, [, pack]) => pack(content), CONTENT)));
-    const name = `a!f${layers.map(([, , path]) => path).join('')}`;
-    t.same([placesOf(answer), skipsOf(answer)], [[`${name}@${FILLER.length}`], []]);
+await t.test('an image is scanned whole: its settings, and a file that a later layer deletes', async (t) => {
+  for (const name of ['docker.tar', 'oci.tar']) {
+    const { hits } = await reveal(image(name));
+    t.same([...new Set(hits.map(({ text }) => text))].sort(), ['tok_config00', 'tok_layer001', 'tok_layer002'], name);
   }
 });
 
-for (const format of ['zstd', 'xz', 'lzma', 'bzip2', 'lz4', 'zlib', '7z']) {
+await t.test('zlib that fails at once is a skip', async (t) => {
+  for (const bytes of [deflateSync(CONTENT), deflateSync(`${TOKEN.slice(0, -1)} ${TOKEN}`)])
+    for (const at of [3, 8, 20]) t.same(skipsOf(await upload(flip(bytes, at))), ['a: damaged']);
+});
+
+await t.test('brotli is told by its name', async (t) => {
+  const bytes = brotli(bytesOf([0], CONTENT));
+  const scan = (bytes) => server.upload('token?name=a.br', bytes).then((answer) => [placesOf(answer), skipsOf(answer)]);
+  t.same(await scan(bytes), [[`a.br@${FILLER.length + 1}`], []]);
+  t.same(await scan(bytes.subarray(0, -40)), [[], ['a.br: damaged']]);
+  t.same(await scan(bytesOf([0xff, 0], TOKEN)), [['a.br@2'], ['a.br: damaged']], 'something else of that name');
+});
+
+const BOMBS = ['gzip', 'zip', 'zstd', 'xz', 'lzma', 'bzip2', 'lz4', 'legacy lz4', 'zlib', 'brotli', '7z', 'git object'];
+for (const format of [...BOMBS, 'deb with zstd', 'rpm', 'file in a PDF', 'gzip after a program']) {
   const [program, pack] = FORMATS[format];
   await t.test(`a bomb of ${format}`, needs(program), async (t) => {
     const answer = await upload(pack(Buffer.alloc(12 * MiB)));
@@ -112,14 +194,6 @@ await t.test('a dictionary that would take too much memory is a skip', needs('xz
   t.same(skipsOf(await upload(bytes)), ['a: limit']);
 });
 
-await t.test('an image, with layers in gzip and in zstd', needs('zstd'), async (t) => {
-  const layer = tarOf(tarEntry('app/.env', CONTENT));
-  const blobs = [layer, gzipSync(layer), FORMATS.zstd[1](layer)].map((blob, i) => tarEntry(`blobs/sha256/${i}`, blob));
-  const answer = await upload(tarOf(...blobs, tarEntry('index.json', '{}')));
-  const places = blobs.map((_, i) => `a!blobs/sha256/${i}!app/.env@${FILLER.length}`);
-  t.same([placesOf(answer), skipsOf(answer)], [places, []]);
-});
-
 await t.test('bytes after a stream are scanned', async (t) => {
   for (const format of ['zstd', 'xz', 'lzma', 'bzip2', 'lz4', 'zlib', '7z']) {
     const [program, pack] = FORMATS[format];
@@ -130,10 +204,15 @@ await t.test('bytes after a stream are scanned', async (t) => {
   }
 });
 
-await t.test('an archive far into a script that streams is a skip', async (t) => {
-  const script = bytesOf(SCRIPT, '#\n'.repeat(MiB), gzipSync(CONTENT));
-  t.same(skipsOf(await upload(script)), ['a: unsupported']);
-  t.same(skipsOf(await upload(tarOf(tarEntry('f', script)))), ['a!f: unsupported']);
+await t.test('far into a script that streams, a gzip is opened and an xz is a skip', needs('xz'), async (t) => {
+  for (const [format, hits, skips] of [
+    ['gzip', 1, 0],
+    ['xz', 0, 1],
+  ]) {
+    const script = bytesOf(SCRIPT, '#\n'.repeat(MiB), FORMATS[format][1](CONTENT));
+    for (const bytes of [script, tarOf(tarEntry('f', script))])
+      t.has((await upload(bytes)).summary, { hits, skipped: { length: skips } }, format);
+  }
 });
 
 await t.test('7z: passwords and names', needs('7z'), async (t) => {

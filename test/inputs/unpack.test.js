@@ -115,7 +115,7 @@ await t.test('formats that are not unpacked', async (t) => {
     orc: 'ORC\x11\0\0',
     squashfs: 'hsqs\x02\0',
     doc: '\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1',
-    'page.br': '\x1b\x03\x80',
+    'disk.iso': '\x1b\x03\x80',
     wide: '\xff\xfe\0\0',
   };
   const tar = tarOf(...Object.entries(heads).map(([name, head]) => tarEntry(name, Buffer.from(head, 'latin1'))));

@@ -27,6 +27,7 @@ import {
 import { LfsObjects, MAX_POINTER_BYTES, pointerIn } from './lfs.js';
 import { Messages } from './messages.js';
 import { fetchMissing } from './partial-clone.js';
+import { taggedFiles } from './tagged.js';
 
 /** As far as git itself looks for a NUL. */
 const SNIFFED_BYTES = 8000;
@@ -52,9 +53,16 @@ export async function gitWorkload(
   }
 
   if (commits) await fetchMissing(root, commits, isChosen);
+  const tagged = range === ALL_COMMITS && tops.length === 0 ? (await taggedFiles(root)).filter(isChosen) : [];
   const listing = commits ? listCommits(root, commits) : await listStaged(root);
   async function* chosen(): AsyncGenerator<ChangeSet> {
-    for await (const { commit, changes } of changeSetsOf(listing)) yield { commit, changes: changes.filter(isChosen) };
+    const unseen = new Set(tagged.map(({ blob }) => blob));
+    for await (const set of changeSetsOf(listing)) {
+      const changes = set.changes.filter(isChosen);
+      for (const { blob } of changes) unseen.delete(blob);
+      yield { commit: set.commit, changes };
+    }
+    if (unseen.size > 0) yield { commit: undefined, changes: tagged.filter(({ blob }) => unseen.has(blob)) };
     const unknown = tops.find((top) => !top.isKnown);
     if (unknown) throw new Error(`${unknown.path} cannot be scanned: it is neither on disk nor among the changes`);
   }
@@ -131,7 +139,7 @@ function roundOf({ root, blobs, lfs, messages }: Repository, { commit, changes }
 
   async function* targets(): AsyncGenerator<Target> {
     for (const [index, change] of changes.entries()) yield await targetOf(change, index);
-    if (messages) yield* messages.ofCommit(commit!, changes.length);
+    if (messages && commit) yield* messages.ofCommit(commit, changes.length);
   }
 
   async function isWanted(hit: Hit): Promise<boolean> {

@@ -1,7 +1,7 @@
 /** 7z. Its directory is at its end, so it is held in memory while 7-Zip lists it and writes out its members. */
 import { MiB } from '../../base/limits.js';
 import { ARCHIVE_PATH } from '../../protocol/seven-zip.js';
-import { Reader, type Chunks } from '../reader.js';
+import { inOrder, Reader } from '../reader.js';
 import { CUT_SHORT, type Archive } from './archive.js';
 import { SevenZipRun, type Fault } from './seven-zip/run.js';
 import { readWide } from './zip-records.js';
@@ -79,10 +79,6 @@ async function unpackMembers(archive: Archive, file: Buffer, listing: string): P
     run.close();
   }
   // The names are compressed too, so they have no place among the archive's own bytes.
-  await archive.member(new Reader(once(Buffer.from(paths.join('\n')))));
+  await archive.member(new Reader(inOrder([Buffer.from(paths.join('\n'))])));
   return run.fault?.[0] === 'encrypted' && listing.includes('\nEncrypted = +') ? undefined : run.fault;
-}
-
-async function* once(bytes: Buffer): Chunks<void> {
-  yield bytes;
 }

@@ -2,7 +2,7 @@
 import type { Limits } from '../../base/limits.js';
 import type { ArchiveFormat } from '../../protocol/signatures.js';
 import type { Skip } from '../../protocol/skip.js';
-import type { Reader } from '../reader.js';
+import type { Chunks, Reader } from '../reader.js';
 import type { Budget } from './budget.js';
 import type { Shell } from './shell.js';
 
@@ -16,6 +16,8 @@ export interface Archive {
   member(content: Reader, path?: string): Promise<void>;
   /** The same for a document's text, which is not looked at for a format. */
   text(content: Reader, path: string): Promise<void>;
+  /** Adds the bytes from `offset` on to the shell, first those at hand, and then unpacks any archives among them. */
+  searched(offset: number, bytes: Buffer, rest: Chunks<void>): Promise<void>;
   /** As in `Extraction`. */
   giveWay(): Promise<void>;
   /** `message` never quotes the archive. */

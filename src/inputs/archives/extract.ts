@@ -5,24 +5,25 @@ import type { UnpackTask } from '../../protocol/unpacking.js';
 import { unpackWhole } from '../documents/document.js';
 import { unpackMail, unpackMbox } from '../documents/mailbox.js';
 import { withOfficeText } from '../documents/office.js';
-import { archiveIn, isScript, isScriptWithArchive, MARK_BYTES } from '../formats/embedded.js';
-import { HEAD_BYTES, signatureOf } from '../formats/signature.js';
+import { ALL_MARKS, archiveIn, archiveInPart, ArchiveWatch, isScript, MARK_BYTES } from '../formats/embedded.js';
+import { HEAD_BYTES, signatureOf, signatureOfEnds } from '../formats/signature.js';
+import { EDGE_BYTES, endsZip, mayHideArchive, Tail, TAIL_BYTES } from '../formats/tail.js';
 import { unopened } from '../formats/unsupported.js';
-import { endsZip, mayHideZip, Tail, TAIL_BYTES } from '../formats/zip-tail.js';
-import { Reader, type Chunks } from '../reader.js';
+import { inOrder, Reader, type Chunks } from '../reader.js';
 import { unpack7z } from './7z.js';
 import { unpackAr } from './ar.js';
 import { ANOTHER_FOLLOWS, type Archive } from './archive.js';
+import { unpackBrotli } from './brotli.js';
 import type { Budget } from './budget.js';
 import { decompress } from './compressed.js';
 import { unpackCpio } from './cpio.js';
 import { unpackGzip } from './gzip.js';
 import { unpackLz4 } from './lz4.js';
-import type { Output, ViewWriter } from './output.js';
+import type { Output } from './output.js';
 import { unpackRpm } from './rpm.js';
-import { Shell } from './shell.js';
+import { NoShell, Shell, WholeShell } from './shell.js';
 import { unpackTar } from './tar.js';
-import { unpackLateZip, unpackZip } from './zip.js';
+import { unpackZip } from './zip.js';
 import { unpackZlib } from './zlib.js';
 import { unpackZstd } from './zstd.js';
 
@@ -41,19 +42,29 @@ const PARSERS: Record<ArchiveFormat, (archive: Archive) => Promise<void>> = {
   ar: unpackAr,
   cpio: unpackCpio,
   rpm: unpackRpm,
+  'git blob': async (archive) => {
+    await archive.reader.read((await archive.reader.peek(HEAD_BYTES)).indexOf(0) + 1);
+    await archive.member(new Reader(archive.reader.stream()));
+  },
   pdf: (archive) => unpackWhole(archive, 'pdf'),
   parquet: (archive) => unpackWhole(archive, 'parquet'),
   mail: unpackMail,
   mbox: unpackMbox,
   office: (archive) => withOfficeText(archive, unpackZip),
-  'zip after other bytes': unpackLateZip,
-  // The archive is found as any is that follows other bytes.
-  'archive after a script': () => Promise.resolve(),
+  brotli: unpackBrotli,
+  // It is found as one is that follows another. If there is none, the file was only guessed to have one.
+  'archive after other bytes': async (archive) => {
+    await archive.shell.copy(archive.reader.upTo(archiveInPart, MARK_BYTES));
+    archive.shell.isDocument = archive.reader.available === 0;
+  },
 };
 /** A longer path is cut in the member's name. The shell has all of it. */
 const MAX_PATH_LENGTH = 4 * KiB;
 /** How far an archive is sought after the end of another, or after the start of a script. */
 const MAX_GAP_BYTES = MiB;
+/** How much of a member is held in memory, from an archive in it on. */
+const MAX_EMBEDDED_BYTES = 64 * MiB;
+const EMBEDDED = 'archive after other bytes';
 
 export interface Extraction {
   readonly task: UnpackTask;
@@ -66,13 +77,14 @@ export interface Extraction {
   giveWay(): Promise<void>;
 }
 
-async function extract(extraction: Extraction, name: string, reader: Reader, depth: number): Promise<void> {
+/** A decompressed stream keeps its name, whose suffix then tells nothing, so it has no `path`. */
+async function extract(extraction: Extraction, name: string, reader: Reader, depth: number, path = ''): Promise<void> {
   const { task, output } = extraction;
-  const head = Buffer.from((await reader.peek(HEAD_BYTES)).subarray(0, HEAD_BYTES));
-  const mayHide = mayHideZip(head);
-  let signature = signatureOf(head, undefined, name === task.name ? '' : name);
+  const first = (await reader.peek(HEAD_BYTES)).subarray(0, EDGE_BYTES);
+  const head = Buffer.from(first.subarray(0, HEAD_BYTES));
+  const mayHide = mayHideArchive(first);
+  let signature = signatureOfEnds(first, undefined, path);
   if (signature === 'plain' && mayHide) signature = await hiddenSignature(reader);
-  const tail = signature === 'plain' && mayHide ? new Tail() : undefined;
   if (isOneOf(FORMATS, signature) && !task.formats.includes(signature)) {
     output.skip(unopened(name, signature));
   } else if (isOneOf(FORMATS, signature)) {
@@ -88,21 +100,49 @@ async function extract(extraction: Extraction, name: string, reader: Reader, dep
     output.skip({ input: name, code: 'limit', message });
   }
   const begins = { type: 'member', name, signature } as const;
-  if (!tail) return output.emit(begins, reader.take(reader.available), reader.stream());
-  await output.emit(begins, undefined, keepingTail(reader, tail));
-  const hidden = signatureOf(head, tail.bytes);
-  if (hidden !== 'plain') output.skip(unopened(name, hidden));
+  if (signature !== 'plain') return output.emit(begins, reader.take(reader.available), reader.stream());
+  const tail = new Tail();
+  const chunks = mayHide ? keepingTail(reader, tail) : reader.stream();
+  const emit = (watched: Chunks<void>): Promise<void> => output.emit(begins, undefined, watched);
+  if (await withEmbedded(extraction, name, depth, new ArchiveWatch(), chunks, emit)) return;
+  if (mayHide && signatureOf(head, tail.bytes) !== 'plain') output.skip(unopened(name, EMBEDDED));
 }
 
 /** A member's end comes too late to tell of an archive in it, unless the member is small. A script is searched from its start. */
 async function hiddenSignature(reader: Reader): Promise<Signature> {
-  const head = await reader.peek();
-  if (isScript(head)) {
-    const bytes = (await reader.peek(MAX_GAP_BYTES)).subarray(0, MAX_GAP_BYTES);
-    return isScriptWithArchive(bytes) ? 'archive after a script' : 'plain';
+  const length = isScript(await reader.peek()) ? MAX_GAP_BYTES : TAIL_BYTES;
+  const bytes = await reader.peek(length + 1);
+  return signatureOfEnds(bytes.subarray(0, length), bytes.length <= length ? bytes : undefined, '');
+}
+
+/** Lets `scan` have the chunks as they are, and then unpacks any archives among them. Returns whether there was one. */
+async function withEmbedded(
+  extraction: Extraction,
+  name: string,
+  depth: number,
+  watch: ArchiveWatch,
+  chunks: Chunks<void>,
+  scan: (chunks: Chunks<void>) => Promise<void>,
+): Promise<boolean> {
+  const { task, output } = extraction;
+  const kept: Buffer[] = [];
+  let length = 0;
+  const keep = (bytes: Buffer | undefined): void => {
+    if (bytes && (length += bytes.length) <= MAX_EMBEDDED_BYTES) kept.push(bytes);
+  };
+  async function* watched(): Chunks<void> {
+    for await (const bytes of chunks) {
+      keep(watch.add(bytes));
+      yield bytes;
+    }
+    keep(watch.add());
   }
-  const bytes = await reader.peek(TAIL_BYTES + 1);
-  return bytes.length <= TAIL_BYTES && endsZip(bytes) ? 'zip after other bytes' : 'plain';
+  await scan(watched());
+  if (!watch.isFound) return false;
+  const isOpened = depth < task.limits.maxArchiveDepth && task.formats.includes(EMBEDDED);
+  if (isOpened) await unpack(extraction, name, EMBEDDED, new Reader(inOrder(kept)), depth, true);
+  if (!isOpened || length > MAX_EMBEDDED_BYTES) output.skip(unopened(name, EMBEDDED));
+  return true;
 }
 
 async function* keepingTail(reader: Reader, tail: Tail): Chunks<void> {
@@ -112,18 +152,27 @@ async function* keepingTail(reader: Reader, tail: Tail): Chunks<void> {
   }
 }
 
+/** With `isScanned`, its bytes have been scanned as they are, so it has no views. */
 export async function unpack(
   extraction: Extraction,
   name: string,
   format: ArchiveFormat,
   source: Reader,
   depth: number,
+  isScanned = false,
 ): Promise<void> {
   const { task, output, budget } = extraction;
-  const packed = depth >= task.packedFromDepth ? output.beginView() : undefined;
-  const reader = new Reader(passOn(extraction, source, packed));
+  const packed = depth >= task.packedFromDepth && !isScanned ? output.beginView() : undefined;
+  const reader = new Reader(
+    passOn(extraction, source, async (bytes) => {
+      await packed?.write(bytes);
+      await whole?.see(bytes);
+    }),
+  );
   const shellView = output.beginView();
-  const shell = new Shell(reader, shellView);
+  let whole: WholeShell | undefined = format === EMBEDDED && !isScanned ? new WholeShell(reader, shellView) : undefined;
+  const shell = whole ?? new (isScanned ? NoShell : Shell)(reader, shellView);
+  let hasEmbedded = false as boolean;
   const nameOf = (path: string | undefined): string =>
     path === undefined ? name : `${name}!${path.replace(/^(\.\/+)+/, '').slice(0, MAX_PATH_LENGTH)}`;
   const archive: Archive = {
@@ -138,21 +187,40 @@ export async function unpack(
       const memberName = nameOf(path);
       // Each member repeats the names of all the archives around it.
       if (depth > 0 && path !== undefined) await budget.spend(name.length - task.name.length);
-      await extract(extraction, memberName, content, depth + 1);
+      await extract(extraction, memberName, content, depth + 1, path);
+    },
+    searched: async (offset, bytes, rest) => {
+      const chunks = inOrder([bytes], rest);
+      const isFound = await withEmbedded(
+        extraction,
+        name,
+        depth + 1,
+        new ArchiveWatch(ALL_MARKS),
+        chunks,
+        async (all) => {
+          for await (const chunk of all) await shell.extend((offset += chunk.length) - chunk.length, chunk);
+        },
+      );
+      hasEmbedded ||= isFound;
     },
     skip: (code, message, path) => {
       if (code !== 'damaged' || !extraction.isCutOff()) output.skip({ input: nameOf(path), code, message });
     },
     nextArchive: () =>
-      task.formats.includes('archive after a script') ? nextArchive(archive, task.formats) : Promise.resolve(undefined),
+      task.formats.includes(EMBEDDED)
+        ? nextArchive(archive, task.formats, format === EMBEDDED)
+        : Promise.resolve(undefined),
   };
   for (let next: ArchiveFormat | undefined = format, start = -1; next; next = await archive.nextArchive()) {
     // A parser that took nothing has said why.
     if (reader.position === start) break;
-    if (next !== 'archive after a script') start = reader.position;
+    if (next !== EMBEDDED) start = reader.position;
     await PARSERS[next === 'zip' && task.formats.includes('office') ? 'office' : next](archive);
   }
 
+  if (isScanned) return;
+  await whole?.blankTo(reader.position);
+  whole = undefined;
   const skipFollower = (): void => {
     if (!extraction.isCutOff()) output.skip({ input: name, code: 'unsupported', message: ANOTHER_FOLLOWS });
   };
@@ -169,7 +237,7 @@ export async function unpack(
       shellView.rest,
       trailing,
     );
-    if (endsZip(tail.bytes)) skipFollower();
+    if (!hasEmbedded && endsZip(tail.bytes)) skipFollower();
   }
   if (packed) await output.emit({ type: 'packed', name, view: packed.id }, packed.rest);
 }
@@ -177,9 +245,12 @@ export async function unpack(
 async function nextArchive(
   { reader, shell, budget }: Archive,
   formats: readonly ArchiveFormat[],
+  isAnyGap: boolean,
 ): Promise<ArchiveFormat | undefined> {
-  if (budget.isSpent || !(shell.isOpenAt(reader.position) || (await reader.skipZeros()))) return undefined;
-  if (!isArchive(signatureOf(await reader.peek(HEAD_BYTES)))) {
+  if (budget.isSpent || !(isAnyGap || shell.isOpenAt(reader.position) || (await reader.skipZeros()))) return undefined;
+  // Within a program, chance makes the shorter marks.
+  if (isAnyGap) await shell.copy(reader.upTo(archiveInPart, MARK_BYTES));
+  else if (!isArchive(signatureOf(await reader.peek(HEAD_BYTES)))) {
     // Widened in steps, so that many short gaps do not each cost a search of the longest.
     let gap = -1;
     for (let length = KiB; gap < 0 && length <= MAX_GAP_BYTES; length *= 4)
@@ -192,19 +263,20 @@ async function nextArchive(
 }
 
 async function* watching(chunks: Chunks<void>, onArchive: () => void): Chunks<void> {
-  let last = Buffer.alloc(0);
+  const watch = new ArchiveWatch(ALL_MARKS);
   for await (const bytes of chunks) {
-    last = Buffer.concat([last.subarray(-MARK_BYTES), bytes]);
-    if (archiveIn(last) >= 0) onArchive();
+    if (!watch.isFound) watch.add(bytes);
     yield bytes;
   }
+  watch.add();
+  if (watch.isFound) onArchive();
 }
 
-async function* passOn(extraction: Extraction, source: Reader, copy: ViewWriter | undefined): Chunks<void> {
+async function* passOn(extraction: Extraction, source: Reader, copy: (bytes: Buffer) => Promise<void>): Chunks<void> {
   for await (const bytes of source.stream()) {
     await extraction.giveWay();
     await extraction.output.flushIfFull();
-    await copy?.write(bytes);
+    await copy(bytes);
     yield bytes;
   }
 }

@@ -40,7 +40,7 @@ export class Extractor implements Extraction, UnpackChannel {
   }
 
   async run(): Promise<void> {
-    await unpack(this, this.task.name, this.task.format, new Reader(this.read()), 0);
+    await unpack(this, this.task.name, this.task.format, new Reader(this.read()), 0, this.task.isScanned);
     await this.output.finish();
   }
 

@@ -1,8 +1,11 @@
 /** Gathers the bytes of an archive that belong to no member, as segments with a line feed between them. */
+import { MiB } from '../../base/limits.js';
 import { leadingZeros, type Reader } from '../reader.js';
 import type { ViewWriter } from './output.js';
 
 const SEPARATOR = Buffer.from('\n');
+/** A decoder that fails may still ask for bytes this far back. */
+const REACH_BYTES = 4 * MiB;
 
 export class Shell {
   /** For each segment, its offset in the shell and then that in the archive. */
@@ -14,7 +17,7 @@ export class Shell {
   private openEnd = -1;
 
   constructor(
-    private readonly reader: Reader,
+    protected readonly reader: Reader,
     private readonly view: ViewWriter,
   ) {}
 
@@ -61,4 +64,52 @@ export class Shell {
     this.segments.push(this.length, offset);
     this.openEnd = offset;
   }
+}
+
+/** For a file that only holds archives, such as a script. Spaces stand for their members, so its lines stay as they were. */
+export class WholeShell extends Shell {
+  /** The bytes from `settledTo` on. */
+  private readonly unsettled: Buffer[] = [];
+  private settledTo = 0;
+
+  /** Is given all the file's bytes, as they are read. */
+  async see(bytes: Buffer): Promise<void> {
+    this.unsettled.push(Buffer.from(bytes));
+    await this.blankTo(this.reader.position - REACH_BYTES);
+  }
+
+  override add(offset: number, bytes: Buffer): Promise<void> {
+    return this.extend(offset, bytes);
+  }
+
+  override async extend(offset: number, bytes: Buffer): Promise<void> {
+    await this.blankTo(offset);
+    await super.extend(offset, bytes);
+    while (this.settledTo < offset + bytes.length) this.settle(offset + bytes.length);
+  }
+
+  async blankTo(end: number): Promise<void> {
+    while (this.settledTo < end) await super.extend(this.settledTo, blank(this.settle(end)));
+  }
+
+  private settle(end: number): Buffer {
+    const bytes = this.unsettled[0]!.subarray(0, end - this.settledTo);
+    this.unsettled[0] = this.unsettled[0]!.subarray(bytes.length);
+    if (this.unsettled[0].length === 0) this.unsettled.shift();
+    this.settledTo += bytes.length;
+    return bytes;
+  }
+}
+
+/** For bytes that have been scanned as they are. */
+export class NoShell extends Shell {
+  override extend(): Promise<void> {
+    return Promise.resolve();
+  }
+}
+
+/** Puts spaces in place of all but line feeds. */
+export function blank(bytes: Buffer): Buffer {
+  for (let at = 0; at < bytes.length; at++) if (bytes[at] !== 0x0a) bytes[at] = 0x20;
+  return bytes;
 }

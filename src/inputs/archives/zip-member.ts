@@ -3,8 +3,9 @@ import { crc32 } from 'node:zlib';
 import { Reader, type Chunks } from '../reader.js';
 import { BAD_CHECKSUM, CORRUPT, CUT_SHORT, type Archive } from './archive.js';
 import { inflate, type Inflated } from './inflate.js';
+import { Kept } from './kept.js';
 import { readDescriptor, upToDescriptor } from './zip-descriptor.js';
-import { DEFLATED, pathOf, STORED, type ZipEntry } from './zip-records.js';
+import { DEFLATED, pathOf, signatureAt, STORED, type ZipEntry } from './zip-records.js';
 
 /** Returns how many bytes its data took, unless it is damaged. */
 export async function unpackMember(archive: Archive, entry: ZipEntry): Promise<number | undefined> {
@@ -43,9 +44,17 @@ function rawData(reader: Reader, entry: ZipEntry): Chunks<void> {
   return entry.hasDescriptor ? upToDescriptor(reader) : reader.stream(entry.packedSize);
 }
 
-async function* dataOf({ reader, budget }: Archive, entry: ZipEntry): Chunks<Inflated> {
-  if (entry.method === DEFLATED)
-    return yield* inflate(reader, budget, entry.hasDescriptor ? Infinity : entry.packedSize);
+async function* dataOf(archive: Archive, entry: ZipEntry): Chunks<Inflated> {
+  const { reader, budget } = archive;
+  if (entry.method === DEFLATED) {
+    const kept = new Kept(archive);
+    const found = yield* inflate(reader, budget, entry.hasDescriptor ? Infinity : entry.packedSize);
+    // A descriptor's checksum is its first or second word.
+    const next = entry.hasDescriptor ? await reader.peek(8) : undefined;
+    const sums = next ? [signatureAt(next, 0), signatureAt(next, 4)] : [entry.crc];
+    await kept.end(found.outcome !== 'ended' || !sums.includes(found.crc));
+    return found;
+  }
   let [size, crc] = [0, 0];
   for await (const bytes of rawData(reader, entry)) {
     if (bytes.length === 0) continue;

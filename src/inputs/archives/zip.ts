@@ -3,7 +3,6 @@
  * end instead, so that is checked against what was met: where they differ, something may have gone unscanned.
  */
 import { crc32 } from 'node:zlib';
-import { MARK_BYTES, zipIn } from '../formats/embedded.js';
 import { CUT_SHORT, type Archive } from './archive.js';
 import type { Shell } from './shell.js';
 import { unpackMember } from './zip-member.js';
@@ -26,6 +25,8 @@ interface LocalHeader {
   readonly nameCrc: number;
   readonly method: number;
   readonly packedSize: number | undefined;
+  /** Where the directory that last listed it begins. */
+  listedIn?: number;
 }
 
 const RECORDS = [LOCAL, CENTRAL, END, END_64, LOCATOR_64];
@@ -33,18 +34,14 @@ const END_BYTES = 22;
 const END_64_BYTES = 56;
 const LOCATOR_BYTES = 20;
 
-/** What comes before it, such as the program of a self-extractor, goes to the shell. */
-export async function unpackLateZip(archive: Archive): Promise<void> {
-  await archive.shell.copy(archive.reader.upTo(zipIn, MARK_BYTES));
-  await unpackZip(archive);
-}
-
 export async function unpackZip(archive: Archive): Promise<void> {
   const { reader, shell, budget } = archive;
   /** By the offset of the local header. */
   const met = new Map<number, LocalHeader>();
-  /** Where the current zip begins, if it follows other bytes. */
-  let base = reader.position;
+  /** Offsets may count from the start of the current zip, of the first, or of the file. */
+  const bases = [reader.position, reader.position, 0];
+  /** The directory in hand. A zip that was edited in place may have kept earlier ones. */
+  const directory = { start: -1, end: -1 };
   while (!budget.isSpent) {
     const signature = signatureAt(await reader.peek(4), 0);
     if (reader.available === 0) break;
@@ -58,17 +55,20 @@ export async function unpackZip(archive: Archive): Promise<void> {
       const packedSize = await unpackMember(archive, entry);
       met.set(entry.localOffset, { nameCrc: crc32(entry.name.bytes), method: entry.method, packedSize });
     } else if (signature === CENTRAL) {
+      if (reader.position !== directory.end) {
+        if (directory.start >= 0 && !(await budget.countEntry())) break;
+        directory.start = reader.position;
+      }
       const entry = await readEntry(reader, CENTRAL);
       if (!entry) break;
-      // Some programs count offsets from the start of the file, and some from that of the zip.
-      if (met.has(entry.localOffset) && !met.has(base + entry.localOffset)) base = 0;
-      await checkListed(archive, entry, met.get(base + entry.localOffset));
-      met.delete(base + entry.localOffset);
+      directory.end = reader.position;
+      const locals = bases.flatMap((base) => met.get(base + entry.localOffset) ?? []);
+      await checkListed(archive, entry, locals, directory.start);
     } else if (!(await readEndRecord(archive, signature))) {
       break;
     } else if (signature === END) {
       if (signatureAt(await reader.peek(4), 0) !== LOCAL) return;
-      base = reader.position;
+      bases[0] = reader.position;
     }
   }
   archive.skip('damaged', CUT_SHORT);
@@ -86,11 +86,18 @@ async function readEndRecord({ reader, shell, budget }: Archive, signature: numb
   return reader.position >= end;
 }
 
-async function checkListed(archive: Archive, entry: ZipEntry, local: LocalHeader | undefined): Promise<void> {
+/** `locals` are the members that the entry may mean. */
+async function checkListed(archive: Archive, entry: ZipEntry, locals: LocalHeader[], directory: number): Promise<void> {
   const { shell, budget } = archive;
-  if (local?.nameCrc !== crc32(entry.name.bytes)) await addToShell(shell, entry.name);
+  const nameCrc = crc32(entry.name.bytes);
+  const fitting = locals.filter(
+    ({ listedIn, method, packedSize = entry.packedSize }) =>
+      listedIn !== directory && method === entry.method && packedSize === entry.packedSize,
+  );
+  const local = fitting.find((each) => each.nameCrc === nameCrc) ?? fitting[0];
+  if (local?.nameCrc !== nameCrc) await addToShell(shell, entry.name);
   await addToShell(shell, entry.extra, entry.comment);
-  if (local?.method === entry.method && (local.packedSize ?? entry.packedSize) === entry.packedSize) return;
+  if (local) return void (local.listedIn = directory);
   // A bomb lists the same bytes many times. Its claims count, so that the list need not be read to its end.
   if (await budget.countEntry()) await budget.spend(entry.size);
   archive.skip('damaged', 'Its central directory lists members that are not where it says, or that overlap.');

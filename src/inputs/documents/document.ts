@@ -1,22 +1,26 @@
 /** Unpacks a document: its text and its files become members, and all its other bytes stay to be scanned as they are. */
 import { describeLimit, KiB } from '../../base/limits.js';
 import type { Archive } from '../archives/archive.js';
+import { blank } from '../archives/shell.js';
 import { Reader, type Chunks } from '../reader.js';
 import { readInProcess } from './processes.js';
 import type { ReaderName, Sources } from './reading.js';
 
 const CHUNK_BYTES = 256 * KiB;
-const [LINE_FEED, SPACE] = [0x0a, 0x20];
+/** What follows the last of these is no part of the document. */
+const LAST_WORDS = { pdf: '%%EOF', parquet: 'PAR1' };
 
 /** For a format that is read whole. */
-export async function unpackWhole(archive: Archive, reader: ReaderName): Promise<void> {
+export async function unpackWhole(archive: Archive, reader: keyof typeof LAST_WORDS): Promise<void> {
   archive.shell.isDocument = true;
   const offset = archive.reader.position;
   const bytes = await gather(archive.reader.stream(), archive.limits.maxDocument);
   if (bytes.length > archive.limits.maxDocument) skipAsTooLarge(archive);
   else await addParts(archive, reader, new Map([['', bytes]]));
-  await archive.shell.extend(offset, bytes);
-  await archive.shell.copy(archive.reader.stream());
+  const last = bytes.length > archive.limits.maxDocument ? -1 : bytes.lastIndexOf(LAST_WORDS[reader]);
+  const end = last > 0 ? last : bytes.length;
+  await archive.shell.extend(offset, bytes.subarray(0, end));
+  await archive.searched(offset + end, bytes.subarray(end), archive.reader.stream());
 }
 
 /** Copies chunks until they end or have more than `limit` bytes. */
@@ -59,8 +63,7 @@ export async function addParts(archive: Archive, reader: ReaderName, sources: So
   for (const [source, ranges] of taken) {
     const bytes = sources.get(source)!;
     for (let i = 0; i < ranges.length; i += 2)
-      for (let at = Math.max(0, ranges[i]!), end = Math.min(bytes.length, ranges[i + 1]!); at < end; at++)
-        if (bytes[at] !== LINE_FEED) bytes[at] = SPACE;
+      blank(bytes.subarray(Math.max(0, ranges[i]!), Math.max(0, ranges[i + 1]!)));
   }
 }
 

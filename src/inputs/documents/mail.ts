@@ -9,6 +9,8 @@ import type { DocumentReader, Reading } from './reading.js';
 const ENCODED_WORDS = /(?:=\?[\w*-]+\?[bq]\?[^?\s]*\?=\s*)+/gi;
 const KNOWN_ENCODINGS = ['', '7bit', '8bit', 'binary', 'base64', 'quoted-printable'];
 const FULL_LINE_LENGTH = 60;
+/** A stray character between sound lines. The decoder drops it, which garbles all that follows. */
+const BROKEN_BASE64 = /^[\w+/]{60,99}\r?\n[\w+/]{0,99}[^\w+/\r\n][^\n]{0,99}\n[\w+/]{60,99}\r?$/m;
 
 interface Leaf {
   readonly node: Extract<SplitterChunk, { type: 'node' }>;
@@ -67,6 +69,8 @@ async function addLeaf(message: Buffer, { node, start, chunks }: Leaf, path: str
     /smime-type="?\w*enveloped/i.test(node.headers ? node.headers.getFirst('content-type') : '')
   )
     reading.skip('encrypted', 'It is encrypted.', path);
+  if (encoding === 'base64' && BROKEN_BASE64.test(raw.toString('latin1')))
+    reading.skip('damaged', 'Its base64 is corrupt.', path);
   const decoder = node.getDecoder();
   decoder.end(raw);
   const bytes = await buffer(decoder);

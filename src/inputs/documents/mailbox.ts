@@ -31,13 +31,12 @@ function nextMessageIn(bytes: Buffer): number {
 }
 
 async function addMessage(archive: Archive, chunks: Chunks<void>, path?: string): Promise<void> {
-  const { reader, shell, limits } = archive;
+  const { reader, limits } = archive;
   const offset = reader.position;
   const bytes = await gather(chunks, limits.maxDocument);
   if (ENCODED.test(bytes.toString('latin1', 0, limits.maxDocument))) {
     if (bytes.length > limits.maxDocument) skipAsTooLarge(archive, path);
     else await addParts(archive, 'mail', new Map([['', bytes]]), path);
   }
-  await shell.extend(offset, bytes);
-  await shell.copy(chunks);
+  await archive.searched(offset, bytes, chunks);
 }

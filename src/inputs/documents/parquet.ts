@@ -1,6 +1,10 @@
 /** Parquet, as a line of column names and a line for each row, with a tab between cells. */
+import { hash } from 'node:crypto';
 import { parquetMetadata, parquetRead, parquetSchema, type ColumnMetaData, type RowGroup } from 'hyparquet';
 import { compressors as all, decompressLz4Raw } from 'hyparquet-compressors';
+import { isArchive } from '../../protocol/signatures.js';
+import { signatureOfEnds } from '../formats/signature.js';
+import { isWholeZlib } from '../formats/zlib-start.js';
 import type { DocumentReader, Reading } from './reading.js';
 
 /** The start of a dictionary page's header in Thrift: its type, sizes and checksum, and then its number of values. */
@@ -44,7 +48,12 @@ export const read: DocumentReader = async (sources, reading) => {
         onComplete: (read) => (rows = read),
       });
       const values = names.map(() => new Set<string>());
-      for (const row of rows) reading.write(`${row.map((cell, i) => textOf(cell, values[i]!)).join('\t')}\n`);
+      for (const [number, row] of rows.entries()) {
+        const cells = row.map((cell, i) =>
+          textOf(cell, values[i]!, (file) => reading.addFile(`row-${rowStart + number + 1}/${names[i]!}`, file)),
+        );
+        reading.write(`${cells.join('\t')}\n`);
+      }
       if (rows.length !== rowEnd - rowStart) throw new Error('Rows are missing.');
       takeGroup(bytes, group, new Map(names.map((name, i) => [name, values[i]!])), reading);
       rowStart = rowEnd;
@@ -55,21 +64,32 @@ export const read: DocumentReader = async (sources, reading) => {
   }
 };
 
-/** Notes each plain value in `seen`. */
-function textOf(value: unknown, seen: Set<string>): string {
+/** Notes each plain value in `seen`. One that is an archive or a document goes to `addFile`. */
+function textOf(value: unknown, seen: Set<string>, addFile: (bytes: Buffer) => void): string {
   if (value === null || value === undefined) return '';
+  if (value instanceof Uint8Array && isFile(Buffer.from(value.buffer, value.byteOffset, value.length))) {
+    addFile(Buffer.from(value));
+    if (seen.size < MAX_DICTIONARY_VALUES) seen.add(hash('sha256', value));
+    return '';
+  }
   let text: string;
   if (typeof value !== 'object') text = (value as string | number | bigint | boolean).toString();
   else if (value instanceof Uint8Array) text = Buffer.from(value).toString();
   else if (value instanceof Date) text = Number.isNaN(value.getTime()) ? '' : value.toISOString();
   else if (Symbol.iterator in value)
-    return Array.from(value as Iterable<unknown>, (item) => textOf(item, seen)).join(', ');
+    return Array.from(value as Iterable<unknown>, (item) => textOf(item, seen, addFile)).join(', ');
   else
     return Object.entries(value)
-      .map(([key, item]) => `${textOf(key, seen)}: ${textOf(item, seen)}`)
+      .map(([key, item]) => `${textOf(key, seen, addFile)}: ${textOf(item, seen, addFile)}`)
       .join(', ');
   if (seen.size < MAX_DICTIONARY_VALUES) seen.add(text);
   return text;
+}
+
+/** Among millions of hashes and ids, chance makes any mark of two bytes. */
+function isFile(cell: Buffer): boolean {
+  const signature = signatureOfEnds(cell, cell, '');
+  return signature === 'zlib' ? isWholeZlib(cell) : isArchive(signature) && signature !== 'compress';
 }
 
 function columnsOf({ columns }: RowGroup): ColumnMetaData[] {

@@ -4,6 +4,8 @@ import { inflateSync } from 'node:zlib';
 /** A string of printable ASCII without escapes, which reads the same in the file as it does when shown. */
 const LITERAL = /\(( *)([ -'*-[\]-~]{6,65536})\)/g;
 const STREAM = />>\s{0,8}stream\r?\n/g;
+/** A linearized PDF also has such an end after its first page, with the offset 0. */
+const REVISION_END = /startxref\s{1,8}0{0,20}[1-9]\d{0,20}\s{1,8}%%EOF/g;
 const DICTIONARY_BYTES = 1024;
 
 /** The offsets of each such string, without the spaces around it. */
@@ -31,4 +33,12 @@ export function hasCorruptStream(bytes: Buffer): boolean {
     }
   }
   return false;
+}
+
+/** Saving may add to a PDF and leave what it was before. Gives the end of each such revision, oldest first. */
+export function earlierRevisionsIn(bytes: Buffer): number[] {
+  const text = bytes.toString('latin1');
+  const ends = Array.from(text.matchAll(REVISION_END), ({ index, 0: mark }) => index + mark.length);
+  // With more objects after it, even the last is an earlier one.
+  return ends.filter((end) => end < ends.at(-1)! || /\d obj/.test(text.slice(end)));
 }

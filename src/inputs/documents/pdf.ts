@@ -1,8 +1,9 @@
 /** PDF: the text of each page, embedded files, and what the file says beside its pages. */
 import { getResolvedPDFJS } from 'unpdf';
 import type { PDFDocumentProxy, PDFPageProxy } from 'unpdf/pdfjs';
-import { hasCorruptStream, literalsIn } from './pdf-bytes.js';
-import type { DocumentReader, Reading } from './reading.js';
+import { earlierRevisionsIn, hasCorruptStream, literalsIn } from './pdf-bytes.js';
+import { Revision } from './pdf-revision.js';
+import type { DocumentReader } from './reading.js';
 
 interface Attachment {
   readonly filename: string;
@@ -28,6 +29,8 @@ const UNMAPPED = /[^\P{Cc}\s]|\p{Co}|\ufffd/gu;
 const DRAWING_PATHS = 20;
 /** In thousandths of the font's size. */
 const WORD_GAP = 150;
+/** Earlier revisions are read until this many times the pages of the last have been, and some more. */
+const [REREAD_RATIO, REREAD_PAGES] = [4, 500];
 
 // Node.js 20 lacks it, and PDF.js would then give up on a page's operators at its first font.
 (ArrayBuffer.prototype as { transferToFixedLength?: unknown }).transferToFixedLength ??= function (
@@ -47,6 +50,24 @@ type Operators = Awaited<ReturnType<PDFPageProxy['getOperatorList']>>;
 
 export const read: DocumentReader = async (sources, reading) => {
   const bytes = sources.get('')!;
+  const literals = literalsIn(bytes);
+  const seen = new Set<string>();
+  const pages = await readRevision(bytes, new Revision(reading, literals, seen));
+  if (pages === undefined) return;
+  let room = REREAD_RATIO * pages + REREAD_PAGES;
+  for (const [i, end] of [...earlierRevisionsIn(bytes).entries()].reverse()) {
+    if (room <= 0) {
+      reading.skip('limit', 'It has too many earlier revisions, so the oldest were scanned as bytes.');
+      return;
+    }
+    const revision = new Revision(reading, literals, seen, i + 1);
+    // Opening one takes about as long as reading a few pages.
+    room -= 5 + ((await readRevision(bytes.subarray(0, end), revision)) ?? 0);
+  }
+};
+
+/** Returns how many pages it has, unless it is encrypted. */
+async function readRevision(bytes: Buffer, revision: Revision): Promise<number | undefined> {
   const missing = new Set<string>();
   /** Asked for the character maps that old CJK fonts name. None is at hand, and none is fetched. */
   class BinaryDataFactory {
@@ -68,32 +89,31 @@ export const read: DocumentReader = async (sources, reading) => {
     verbosity: 0,
   });
   try {
-    await new PdfReading(bytes, await task.promise, reading).run();
+    const pdf = await task.promise;
+    await new PdfReading(bytes, pdf, revision).run();
     if (missing.has('cMapUrl'))
-      reading.skip('unsupported', 'Some of its text is in a font whose encoding is not known.');
+      revision.skip('unsupported', 'Some of its text is in a font whose encoding is not known.');
+    return pdf.numPages;
   } catch (error) {
     if ((error as Error).name !== 'PasswordException') throw error;
-    reading.skip('encrypted', 'It is encrypted.');
+    revision.skip('encrypted', 'It is encrypted.');
+    return undefined;
   } finally {
     await task.destroy();
   }
-};
+}
 
 class PdfReading {
-  /** Where each string that can be read in the raw bytes stands. */
-  private readonly literals: Map<string, number[]>;
   private readonly metadata = new Set<string>();
 
   constructor(
     private readonly bytes: Buffer,
     private readonly pdf: PDFDocumentProxy,
-    private readonly reading: Reading,
-  ) {
-    this.literals = literalsIn(bytes);
-  }
+    private readonly revision: Revision,
+  ) {}
 
   async run(): Promise<void> {
-    const { pdf, bytes, reading } = this;
+    const { pdf, bytes, revision } = this;
     const files = Object.values(((await pdf.getAttachments()) ?? {}) as Record<string, Attachment>);
     for (let number = 1; number <= pdf.numPages; number++) files.push(...(await this.readPage(number)));
     for (const file of files) this.addFile(file);
@@ -102,34 +122,34 @@ class PdfReading {
     const { IsXFAPresent, EncryptFilterName } = info as Record<string, unknown>;
     const xmp = (metadata as typeof metadata | null)?.getRaw() as string | undefined;
     this.note([info, await pdf.getJSActions(), await pdf.getOutline().then((items) => fieldsOf(items))]);
-    for (const value of this.metadata) this.writeLines(value);
+    for (const value of this.metadata) revision.writeLines(value);
     // XMP repeats the title and the like, and is seldom compressed.
-    if (xmp && !bytes.includes(xmp.slice(-256))) reading.write(xmp);
-    reading.endText('metadata');
+    if (xmp && !bytes.includes(xmp.slice(-256))) revision.writeLines(xmp);
+    revision.endText('metadata');
 
-    if (IsXFAPresent) reading.skip('unsupported', 'It has an XFA form, which was not read.');
-    if (!bytes.includes('%%EOF') || (!EncryptFilterName && hasCorruptStream(bytes)))
-      reading.skip('damaged', 'It is cut short, or some of its compressed data is corrupt.');
+    if (IsXFAPresent) revision.skip('unsupported', 'It has an XFA form, which was not read.');
+    if (!bytes.includes('%%EOF') || (revision.isLast && !EncryptFilterName && hasCorruptStream(bytes)))
+      revision.skip('damaged', 'It is cut short, or some of its compressed data is corrupt.');
   }
 
   /** Returns the files that are pinned to the page. */
   private async readPage(number: number): Promise<Attachment[]> {
-    const { reading } = this;
+    const { revision } = this;
     const path = `page-${number}`;
     const page = await this.pdf.getPage(number).catch(() => undefined);
     const content = await page?.getTextContent().catch(() => undefined);
     if (!page || !content) {
-      reading.skip('damaged', 'The page could not be read.', path);
+      revision.skip('damaged', 'The page could not be read.', path);
       return [];
     }
     const text = content.items.map((item) => ('str' in item ? item.str + (item.hasEOL ? '\n' : '') : '')).join('');
     const operators = await page.getOperatorList({ annotationMode: pdfjs.AnnotationMode.DISABLE });
     const beyondEdges = textBeyondEdges(operators, text);
     if (!/\S/.test(text + beyondEdges) && this.hasPicture(operators))
-      reading.skip('unsupported', 'The page is only a picture, and text in pictures is not read.', path);
+      revision.skip('unsupported', 'The page is only a picture, and text in pictures is not read.', path);
     if (4 * (text.match(UNMAPPED)?.length ?? 0) > text.length)
-      reading.skip('unsupported', 'Its text is in a font whose encoding is not known.', path);
-    this.writeLines(text + beyondEdges);
+      revision.skip('unsupported', 'Its text is in a font whose encoding is not known.', path);
+    revision.writeLines(text + beyondEdges);
     const annotations = (await page.getAnnotations({ intent: 'any' })) as {
       file?: Attachment;
       fieldName?: string;
@@ -141,12 +161,12 @@ class PdfReading {
       // A field's name is often all that tells what its value is.
       const isNamed = fieldName && fieldValue && typeof fieldValue === 'string';
       if (isNamed) notes.add(`${fieldName}: ${fieldValue}`);
-      if (isNamed) this.takeLiterals(fieldValue);
+      if (isNamed) revision.takeLiterals(fieldValue);
       this.note(fieldsOf(isNamed ? { ...annotation, fieldValue: undefined } : annotation), notes);
     }
     this.note(await page.getJSActions(), notes);
-    for (const note of notes) this.writeLines(note);
-    reading.endText(path);
+    for (const note of notes) revision.writeLines(note);
+    revision.endText(path);
     page.cleanup();
     return annotations.flatMap(({ file }) => file ?? []);
   }
@@ -168,30 +188,20 @@ class PdfReading {
   private addFile({ filename, content, description }: Attachment): void {
     this.note(description);
     if (!content) {
-      this.reading.skip('damaged', 'The embedded file is missing.', filename);
+      this.revision.skip('damaged', 'The embedded file is missing.', filename);
       return;
     }
     const bytes = Buffer.from(content.buffer, content.byteOffset, content.length);
     const at = this.bytes.indexOf(bytes);
-    if (at >= 0 && /stream\r?\n$/.test(this.bytes.toString('latin1', Math.max(0, at - 8), at)))
-      this.reading.take(at, at + bytes.length);
-    this.reading.addFile(filename, bytes);
+    const isStored = at >= 0 && /stream\r?\n$/.test(this.bytes.toString('latin1', Math.max(0, at - 8), at));
+    this.revision.addFile(filename, bytes, isStored ? at : undefined);
   }
 
   /** Gathers the strings in `value`, but for those that are scanned where they stand. */
   private note(value: unknown, notes = this.metadata): void {
-    if (typeof value === 'string' && value !== '' && !this.literals.has(value)) notes.add(value);
+    if (typeof value === 'string' && value !== '' && !this.revision.literals.has(value)) notes.add(value);
     else if (value instanceof Map) this.note([...value.values()], notes);
     else if (typeof value === 'object' && value) for (const inner of Object.values(value)) this.note(inner, notes);
-  }
-
-  private writeLines(text: string): void {
-    this.reading.write(`${text}\n`);
-    for (const line of text.split('\n')) this.takeLiterals(line.trim());
-  }
-
-  private takeLiterals(text: string): void {
-    for (const start of this.literals.get(text)?.splice(0) ?? []) this.reading.take(start, start + text.length);
   }
 }
 

@@ -4,9 +4,11 @@
  */
 import { fork } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { workerData } from 'node:worker_threads';
 import pLimit from 'p-limit';
 import { describeLimit, MiB, type Limits } from '../../base/limits.js';
 import type { Archive } from '../archives/archive.js';
+import { withMemory, type DocumentMemory } from './memory.js';
 import type { ReaderName, ReadRequest, ReadResult, Sources } from './reading.js';
 
 const IDLE_MS = 10_000;
@@ -79,15 +81,18 @@ function failure(code: 'limit' | 'unreadable', cause: string): ReadResult {
 export async function readInProcess(archive: Archive, reader: ReaderName, sources: Sources): Promise<ReadResult> {
   const { limits } = archive;
   const size = [...sources.values()].reduce((sum, { length }) => sum + length, 0);
-  const maxMemory = BASE_MEMORY + Math.min(SIZE_RATIO * size, LIMIT_RATIO * limits.maxDocument);
+  const wanted = BASE_MEMORY + Math.min(SIZE_RATIO * size, LIMIT_RATIO * limits.maxDocument);
+  const maxMemory = Math.min(wanted, limits.maxDocumentMemory);
   const request = { reader, sources, maxTextBytes: 2 * limits.maxDocument, maxMemory };
   const ended = new AbortController();
   const { signal } = ended;
-  const reading = inTurn(() => {
-    signal.throwIfAborted();
-    const [ready = new ReadingProcess()] = idle;
-    return ready.read(request, limits, signal);
-  });
+  const reading = inTurn(() =>
+    withMemory(workerData as DocumentMemory, maxMemory, limits.maxDocumentMemory, () => {
+      signal.throwIfAborted();
+      const [ready = new ReadingProcess()] = idle;
+      return ready.read(request, limits, signal);
+    }),
+  );
   const cancelled = async (): Promise<never> => {
     for (;;) await sleep(CANCEL_CHECK_MS, undefined, { signal }).then(() => archive.giveWay());
   };

@@ -12,8 +12,8 @@ import {
 } from '../../protocol/listing.js';
 import type { Signature } from '../../protocol/signatures.js';
 import { describeFileError } from '../../protocol/source.js';
-import { HEAD_BYTES, signatureOf } from '../formats/signature.js';
-import { mayHideZip, TAIL_BYTES } from '../formats/zip-tail.js';
+import { signatureOfEnds } from '../formats/signature.js';
+import { EDGE_BYTES, mayHideArchive, TAIL_BYTES } from '../formats/tail.js';
 import { childrenOf, fileInfoOf, isFolder, mayBeUnsized, withSeparator } from './children.js';
 import { holdFolder, toPath, type HeldFolder } from './exact.js';
 import { isUnchanged, SnapshotWriter } from './snapshot.js';
@@ -30,7 +30,7 @@ const STALE_FILE_SYSTEMS = new Set([
   0x9fa0, 0x62656572, 0x63677270,
 ]);
 
-const head = Buffer.alloc(HEAD_BYTES);
+const head = Buffer.alloc(EDGE_BYTES);
 const tail = Buffer.alloc(TAIL_BYTES);
 
 export function list({ steps, hidden }: ListTask): Listing[] {
@@ -166,9 +166,10 @@ class StepLister {
 }
 
 function sniff(fd: number, size: number, path: string): Signature {
-  const length = size > 0 ? readSync(fd, head, 0, HEAD_BYTES, 0) : 0;
-  const first = length === HEAD_BYTES ? head : head.subarray(0, length);
-  if (size <= length) return signatureOf(first, first, path);
-  if (!mayHideZip(first)) return signatureOf(first, undefined, path);
-  return signatureOf(first, tail.subarray(0, readSync(fd, tail, 0, TAIL_BYTES, Math.max(0, size - TAIL_BYTES))), path);
+  const length = size > 0 ? readSync(fd, head, 0, EDGE_BYTES, 0) : 0;
+  const first = length === EDGE_BYTES ? head : head.subarray(0, length);
+  if (size <= length) return signatureOfEnds(first, first, path);
+  if (!mayHideArchive(first)) return signatureOfEnds(first, undefined, path);
+  const last = tail.subarray(0, readSync(fd, tail, 0, TAIL_BYTES, Math.max(0, size - TAIL_BYTES)));
+  return signatureOfEnds(first, last, path, size);
 }

@@ -1,40 +1,104 @@
-/** Finds where an archive begins among other bytes. These marks go on far enough that chance does not make them. */
+/** Finds where an archive or a PDF begins among other bytes. Programs hold the marks too, so what follows each is tried. */
 /* eslint-disable no-control-regex -- They are matched against bytes. */
-/** A local header: a version, flags, a known method, sums, and a name that is not empty. */
-const ZIP = /PK\x03\x04[\0-\x3f][\0-\x13].[\0-\x0f][\0\x08\x09\x0c\x0e\x5d\x5f\x62\x63]\0.{16}(?!\0\0).[\0-\x0f]/s;
-const MARKS = [
-  ZIP,
-  /\x1f\x8b\x08[\0-\x1f].{4}[\0\x02\x04][\0-\x0d\x13\xff]/s,
-  /\xfd7zXZ\0\0[\0\x01\x04\x0a]/,
-  /7z\xbc\xaf\x27\x1c\0/,
-  /BZh[1-9]1AY&SY.{4}[\0-\x0f]/s,
-  // That of zstd is short, so it counts only at the start of a line.
-  /(?<=\n)\x28\xb5\x2f\xfd/,
-];
-/** The length of the longest of them. */
-export const MARK_BYTES = 28;
+import { constants, crc32, gunzipSync } from 'node:zlib';
 
-export function archiveIn(bytes: Buffer): number {
-  let text = bytes.toString('latin1');
-  let first = -1;
-  for (const mark of MARKS) {
-    const at = text.search(mark);
-    if (at < 0 || (first >= 0 && at > first)) continue;
-    first = at;
-    text = text.slice(0, at + MARK_BYTES);
-  }
-  return first;
+type Mark = readonly [start: Buffer, confirms: (bytes: Buffer, before: Buffer) => boolean];
+
+/** How much is tried, from the start of a mark. */
+export const MARK_BYTES = 512;
+const PDF_START = Buffer.from('%PDF-');
+/** A local header: a version, flags, a known method, sums, and the length of its name. */
+const ZIP_HEADER = /^.{4}[\0-\x3f][\0-\x13].[\0-\x0f][\0\x08\x09\x0c\x0e\x5d\x5f\x62\x63]\0.{17}[\0-\x0f]..[^\0-\x1f]/s;
+const GZIP_HEADER = /^...[\0-\x1f].{4}[\0\x02\x04][\0-\x0d\x13\xff]/s;
+/** With the comment that marks it as binary. */
+const BINARY_PDF = /^%PDF-\d\.\d *[\r\n]+% ?[\x80-\xff]{4}/;
+const PDF = /^%PDF-\d\.\d *[\r\n]+(?:%|\d+ \d+ obj)/;
+
+const textOf = (bytes: Buffer): string => bytes.toString('latin1', 0, 32);
+/** Or there are none, as when a search begins at the mark that an earlier one found. */
+const endsLine = (bytes: Buffer): boolean => /^(?:[\t-~]*\n)?$/.test(textOf(bytes.subarray(-8)));
+const mark = (start: string, confirms: Mark[1]): Mark => [Buffer.from(start, 'latin1'), confirms];
+const hasCrc = (bytes: Buffer, at: number, start: number, end: number): boolean =>
+  bytes.length >= Math.max(at + 4, end) && bytes.readUInt32LE(at) === crc32(bytes.subarray(start, end));
+
+/** Each mark takes a pass over the bytes, so a long stream is searched only for these. */
+export const COMMON_MARKS = [mark('PK\x03\x04', isZipStart), mark('\x1f\x8b\x08', isGzipStart)];
+export const ALL_MARKS = [
+  ...COMMON_MARKS,
+  mark('\xfd7zXZ\0', (bytes) => hasCrc(bytes, 8, 6, 8)),
+  mark('7z\xbc\xaf\x27\x1c', (bytes) => hasCrc(bytes, 8, 12, 32)),
+  mark('BZh', (bytes) => /^BZh[1-9]1AY&SY.{4}[\0-\x0f]/s.test(textOf(bytes))),
+  // That of zstd is short, so it counts only after a line of text.
+  mark('\x28\xb5\x2f\xfd', (_, before) => endsLine(before)),
+  mark('%PDF-', (bytes) => PDF.test(textOf(bytes))),
+];
+
+function isZipStart(bytes: Buffer): boolean {
+  if (!ZIP_HEADER.test(textOf(bytes))) return false;
+  const name = bytes.subarray(30, 30 + bytes.readUInt16LE(26));
+  return name.length > 0 && name.every((byte) => byte >= 0x20);
 }
 
-export function zipIn(bytes: Buffer): number {
-  return bytes.toString('latin1').search(ZIP);
+function isGzipStart(bytes: Buffer, before: Buffer): boolean {
+  if (!GZIP_HEADER.test(textOf(bytes))) return false;
+  if (endsLine(before)) return true;
+  try {
+    gunzipSync(bytes, { finishFlush: constants.Z_SYNC_FLUSH });
+    return true;
+  } catch (error) {
+    // Each of these checks comes after the end of its data.
+    return /^incorrect \w+ check/.test((error as Error).message);
+  }
+}
+
+export function archiveIn(bytes: Buffer, marks: readonly Mark[] = ALL_MARKS): number {
+  let first = bytes.length;
+  for (const [start, confirms] of marks) {
+    const searched = bytes.subarray(0, first);
+    let at = searched.indexOf(start);
+    while (at >= 0 && !confirms(bytes.subarray(at, at + MARK_BYTES), bytes.subarray(0, at)))
+      at = searched.indexOf(start, at + 1);
+    if (at >= 0) first = at;
+  }
+  return first < bytes.length ? first : -1;
+}
+
+/** For a part of a stream. A mark too near its end to be tried is left for the next part, which repeats that end. */
+export function archiveInPart(bytes: Buffer, marks?: readonly Mark[]): number {
+  const at = archiveIn(bytes, marks);
+  return at + MARK_BYTES <= bytes.length || bytes.length <= MARK_BYTES ? at : -1;
+}
+
+/** Text is passed over quickly, since every archive has a NUL. */
+export function holdsArchive(bytes: Buffer): boolean {
+  if (bytes.includes(0)) return archiveIn(bytes) >= 0;
+  const at = bytes.indexOf(PDF_START);
+  if (at < 0) return false;
+  const start = textOf(bytes.subarray(at));
+  return BINARY_PDF.test(start) || (PDF.test(start) && bytes.includes('/FlateDecode', at));
 }
 
 export function isScript(head: Buffer): boolean {
   return head[0] === 0x23 && head[1] === 0x21;
 }
 
-/** `bytes` are its first. Every archive has a NUL, and looking for that is quick. */
-export function isScriptWithArchive(bytes: Buffer): boolean {
-  return isScript(bytes) && bytes.includes(0) && archiveIn(bytes) >= 0;
+/** Watches a stream that is scanned as it is, and gives a copy of it from the first archive on. */
+export class ArchiveWatch {
+  isFound = false;
+  private last: Buffer = Buffer.alloc(0);
+
+  constructor(private readonly marks: readonly Mark[] = COMMON_MARKS) {}
+
+  /** Without a chunk, the stream has ended. */
+  add(chunk?: Buffer): Buffer | undefined {
+    if (this.isFound) return chunk && Buffer.from(chunk);
+    const { last, marks } = this;
+    const isText = !last.includes(0) && !chunk?.includes(0);
+    const bytes = !chunk ? last : isText && chunk.length >= MARK_BYTES ? chunk : Buffer.concat([last, chunk]);
+    const at = isText ? -1 : archiveIn(bytes, marks);
+    this.isFound = at >= 0 && (!chunk || at + MARK_BYTES <= bytes.length);
+    if (this.isFound) return bytes.subarray(at);
+    this.last = Buffer.from(bytes.subarray(-MARK_BYTES));
+    return undefined;
+  }
 }

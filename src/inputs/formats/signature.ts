@@ -2,10 +2,10 @@
 import { isUtf8 } from 'node:buffer';
 import type { Signature } from '../../protocol/signatures.js';
 import { parseCpioHeader } from './cpio-header.js';
-import { archiveIn, isScript } from './embedded.js';
+import { holdsArchive, isScript } from './embedded.js';
 import { mailSignatureOf } from './mail-head.js';
+import { EDGE_BYTES, endsCompressed, endsPdf, endsZip, TAIL_BYTES } from './tail.js';
 import { isTarStart } from './tar-header.js';
-import { endsZip, TAIL_BYTES } from './zip-tail.js';
 import { isZlibStart } from './zlib-start.js';
 
 /** One tar header. */
@@ -35,8 +35,8 @@ const MARKS: readonly Mark[] = [
   ['zip', '504b0708504b0304'],
   ['zip', '504b3030504b0304'],
   // A Java module, and a browser extension.
-  ['zip after other bytes', '4a4d0100504b0304'],
-  ['zip after other bytes', `${hex('Cr24')}0.000000`],
+  ['archive after other bytes', '4a4d0100504b0304'],
+  ['archive after other bytes', `${hex('Cr24')}0.000000`],
   ['xz', 'fd377a585a00'],
   ['7z', '377abcaf271c'],
   ['zstd', '28b52ffd'],
@@ -50,6 +50,8 @@ const MARKS: readonly Mark[] = [
   ['lzma', '5d00................00000000', isLzmaWithSize],
   ...['01', '5e', '9c', 'da'].map((level): Mark => ['zlib', `78${level}`, (head) => isZlibStart(head, isBinary(head))]),
   ['rpm', 'edabeedb'],
+  // What a loose object's zlib stream holds.
+  ['git blob', hex('blob '), (head) => /^blob \d{1,12}\0/.test(head.toString('latin1', 0, 18))],
   ['ar', hex('!<arch>\n'), holdsFiles],
   ['cpio', hex('07070'), isCpio],
   ['cpio', 'c771', isCpio],
@@ -123,9 +125,17 @@ export function signatureOf(head: Buffer, tail?: Buffer, name = ''): Signature {
   const end = tail?.subarray(-TAIL_BYTES);
   if (!end) return 'plain';
   // The start of a long archive lies before the tail, where only its NULs tell of it.
-  if (isScript(head) && end.includes(0) && (end.length === TAIL_BYTES || archiveIn(end) >= 0))
-    return 'archive after a script';
-  return endsZip(end) ? 'zip after other bytes' : 'plain';
+  const isAfterScript = isScript(head) && end.length === TAIL_BYTES && end.includes(0);
+  return isAfterScript || endsZip(end) || endsPdf(end) || holdsArchive(end.subarray(-EDGE_BYTES))
+    ? 'archive after other bytes'
+    : 'plain';
+}
+
+/** The same, and all of `first` is searched for an archive. With a `size`, it is a file, which can be searched on a guess. */
+export function signatureOfEnds(first: Buffer, tail: Buffer | undefined, name: string, size?: number): Signature {
+  const signature = signatureOf(first, tail, name);
+  if (signature !== 'plain' || (tail === first && first.length <= EDGE_BYTES)) return signature;
+  return holdsArchive(first) || (tail && size && endsCompressed(tail, size)) ? 'archive after other bytes' : 'plain';
 }
 
 /** More bytes could complete a mark. */

@@ -5,8 +5,7 @@ import type { Input, UnpackOptions } from '../input.js';
 
 const KINDS: Partial<Record<Signature, string>> = {
   'utf-32': 'UTF-32 text',
-  'zip after other bytes': 'a zip that follows other bytes',
-  'archive after a script': 'a script with an archive after it',
+  'archive after other bytes': 'an archive that follows other bytes',
   'git pack': 'a git pack, which takes --git',
   'git bundle': 'a git bundle, which takes --git on a clone of it',
   'LFS pointer': 'a Git LFS pointer, whose content takes `git lfs pull`',

@@ -1,12 +1,20 @@
-/** A zlib header is two bytes, which may even be letters, so what follows them is tried. */
-import { constants, inflateSync } from 'node:zlib';
+/** A zlib header is two bytes, which may even be letters. */
+import { inflateSync } from 'node:zlib';
+import { MiB } from '../../base/limits.js';
 
+/** What is not text counts even if it fails at once, since that is what damage looks like. */
 export function isZlibStart(head: Buffer, isBinary: boolean): boolean {
+  // A table of small numbers reads as a stored block with a wrong length. Such a block would hide nothing.
+  const isStored = ((head[2] ?? 0) & 6) === 0;
+  if (isStored && (head.length < 7 || head.readUInt16LE(3) + head.readUInt16LE(5) !== 0xffff)) return false;
+  return isBinary || (head[1]! > 0x7f && head.toString().slice(0, -1).includes('\ufffd')) || isWholeZlib(head);
+}
+
+export function isWholeZlib(bytes: Buffer): boolean {
   try {
-    // What looks like text must be a whole stream, with the right checksum.
-    inflateSync(head, { finishFlush: isBinary ? constants.Z_SYNC_FLUSH : constants.Z_FINISH });
+    inflateSync(bytes, { maxOutputLength: MiB });
     return true;
   } catch (error) {
-    return isBinary && (error as Error).message === 'incorrect data check';
+    return error instanceof RangeError;
   }
 }

@@ -3,7 +3,8 @@ import { Readable } from 'node:stream';
 import { asError } from '../../base/errors.js';
 import type { Signature } from '../../protocol/signatures.js';
 import { UnreadableError, type Source } from '../../protocol/source.js';
-import { HEAD_BYTES, signatureOf } from '../formats/signature.js';
+import { signatureOfEnds } from '../formats/signature.js';
+import { TAIL_BYTES } from '../formats/tail.js';
 import { inlineInput, skipItem, type Input, type SkipItem } from '../input.js';
 import { MAX_INLINE_BYTES, Upload, type UploadContext } from '../uploads/upload.js';
 import type { Range } from './client.js';
@@ -90,10 +91,10 @@ export async function* download(
 
 /** Nothing where it takes the object's end to tell. */
 function signatureOfObject({ bytes, contentEncoding = '' }: Range, size: number, name: string): Input['signature'] {
-  const signature = signatureOf(bytes.subarray(0, HEAD_BYTES), bytes.length === size ? bytes : undefined, name);
+  const signature = signatureOfEnds(bytes.subarray(0, TAIL_BYTES), bytes.length === size ? bytes : undefined, name);
   if (signature !== 'plain') return signature;
   const encodings = contentEncoding.split(',').map((encoding) => UNMARKED.get(encoding.trim().toLowerCase()));
-  return encodings.find(Boolean) ?? (bytes.length === size ? signature : undefined);
+  return encodings.find(Boolean) ?? (size <= MAX_INLINE_BYTES ? signature : undefined);
 }
 
 /** Throws an error that is not the input's own. */

@@ -3,9 +3,8 @@ import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
 import type { Signature } from '../../protocol/signatures.js';
 import { describeFileError, UnreadableError, type FileSource } from '../../protocol/source.js';
-import { isScriptWithArchive } from '../formats/embedded.js';
-import { HEAD_BYTES, isStartOfMark, signatureOf } from '../formats/signature.js';
-import { mayHideZip, TAIL_BYTES } from '../formats/zip-tail.js';
+import { HEAD_BYTES, isStartOfMark, signatureOf, signatureOfEnds } from '../formats/signature.js';
+import { EDGE_BYTES, mayHideArchive, TAIL_BYTES } from '../formats/tail.js';
 import type { Input } from '../input.js';
 import { readRange } from '../spool/chunks.js';
 import type { Spool } from '../spool/spool.js';
@@ -41,17 +40,12 @@ export async function sniff({ name, content }: Input, spool: Spool, signal: Abor
         const source = content.source(0, Math.min(length, HEAD_BYTES));
         if (source.kind === 'file') return { signature: await signatureOfFile(source, length, name), isGuess: false };
         const head = await readRange(content, 0, Math.min(length, HEAD_BYTES), spool);
-        let signature = signatureOf(head, undefined, name);
-        const mayHide = signature === 'plain' && mayHideZip(head);
-        if (signature === 'plain' && ended && (!content.isHeld || (mayHide && length <= TAIL_BYTES))) {
-          signature = signatureOf(
-            head,
-            await readRange(content, Math.max(0, length - TAIL_BYTES), length, spool),
-            name,
-          );
-        } else if (mayHide && length > TAIL_BYTES) {
-          if (isScriptWithArchive(await readRange(content, 0, TAIL_BYTES, spool))) signature = 'archive after a script';
-        }
+        const mayHide = mayHideArchive(head) && signatureOf(head, undefined, name) === 'plain';
+        const searched = Math.min(length, mayHide || ended ? TAIL_BYTES : EDGE_BYTES);
+        const first = searched > head.length ? await readRange(content, 0, searched, spool) : head;
+        let tail = ended && searched === length ? first : undefined;
+        if (ended && !content.isHeld) tail ??= await readRange(content, length - TAIL_BYTES, length, spool);
+        const signature = signatureOfEnds(first, tail, name);
         // An archive may follow a script or a program, so a little more of those is awaited.
         const isEnough = !mayHide || ended || length > TAIL_BYTES || hasPaused;
         if (isEnough && (isWhole || isTelling(head, signature, hasPaused))) return { signature, isGuess: !isWhole };
@@ -92,7 +86,7 @@ export async function withSignature<T extends Pick<Input, 'content' | 'signature
       };
 }
 
-async function signatureOfFile({ path, offset = 0 }: FileSource, size: number, name?: string): Promise<Signature> {
+async function signatureOfFile({ path, offset = 0 }: FileSource, size: number, name = ''): Promise<Signature> {
   const flags = constants.O_RDONLY | constants.O_NONBLOCK;
   const file = await open(Buffer.from(path, 'latin1'), flags).catch(throwUnreadable);
   const read = async (start: number, length: number): Promise<Buffer> => {
@@ -101,7 +95,7 @@ async function signatureOfFile({ path, offset = 0 }: FileSource, size: number, n
   };
   try {
     const tail = await read(Math.max(0, size - TAIL_BYTES), Math.min(size, TAIL_BYTES));
-    return signatureOf(size > TAIL_BYTES ? await read(0, HEAD_BYTES) : tail.subarray(0, HEAD_BYTES), tail, name);
+    return signatureOfEnds(size > TAIL_BYTES ? await read(0, EDGE_BYTES) : tail, tail, name, size);
   } catch (error) {
     return throwUnreadable(error);
   } finally {

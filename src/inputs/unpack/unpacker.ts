@@ -11,6 +11,7 @@ import { signatureOf } from '../formats/signature.js';
 import { skipFor, unopened, withEncoding } from '../formats/unsupported.js';
 import {
   skipItem,
+  type Content,
   type Input,
   type Inputs,
   type Members,
@@ -101,6 +102,8 @@ class Pipeline {
       return;
     }
     const format = isOneOf(FORMATS, signature) && options.decode.includes('archive') ? signature : undefined;
+    const isWatched = signature === 'plain' && options.decode.includes('archive');
+    if (content instanceof Upload && !isWatched) content.embedded.close();
     if (format && (input.formats?.includes(format) ?? true)) {
       const replayed = input.formats ? undefined : input.replay?.(input, options);
       if (replayed) yield* replayed;
@@ -109,17 +112,43 @@ class Pipeline {
       else yield { type: 'members', items: this.membersOf(this.beginInTurn(input, format)) };
       return;
     }
+    if (content instanceof Upload && isWatched) return yield* this.watch(input, content);
     yield withEncoding(input, signature, options);
     const skip = format ? unopened(name, format) : skipFor(name, signature, options);
     if (skip) yield { type: 'skip', skip };
-    else if ((isGuess || signature === 'plain') && content instanceof Upload)
-      yield* await this.checkGuess(name, content, signature);
+    else if (isGuess && content instanceof Upload) yield* await this.checkGuess(name, content, signature);
   }
 
-  private begin(archive: Input, format: ArchiveFormat): Unpacking {
+  /** A plain upload, and then the members of any archives that turned up in it. */
+  private async *watch(input: Input, upload: Upload): AsyncGenerator<ScanItem> {
+    const { embedded } = upload;
     const { signal } = this.options;
+    const format = 'archive after other bytes';
+    const close = (): void => embedded.close();
+    embedded.isClaimed = true;
+    signal.addEventListener('abort', close);
+    try {
+      yield input;
+      const skips = await this.checkGuess(input.name, upload, 'plain');
+      const { content } = embedded;
+      if (!content || !(input.formats?.includes(format) ?? true)) {
+        yield* embedded.isFound ? [{ type: 'skip', skip: unopened(input.name, format) } as const] : skips;
+        return;
+      }
+      // From here on, the unpacking closes it.
+      embedded.content = undefined;
+      yield* this.membersOf(this.begin(input, format, content));
+    } finally {
+      signal.removeEventListener('abort', close);
+      close();
+    }
+  }
+
+  private begin(archive: Input, format: ArchiveFormat, copy?: Content): Unpacking {
+    const { signal } = this.options;
+    if (signal.aborted) copy?.close();
     signal.throwIfAborted();
-    const unpacking = new Unpacking(archive, format, this.options, this.blocks, this.documents);
+    const unpacking = new Unpacking(archive, format, this.options, this.blocks, this.documents, copy);
     if (this.archives.size === 0) signal.addEventListener('abort', this.onAbort);
     this.archives.add(unpacking);
     void unpacking.settled.then(() => this.changed.notify());

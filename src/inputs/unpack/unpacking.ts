@@ -50,8 +50,11 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     private readonly options: UnpackOptions,
     private readonly blocks: SpoolBlocks,
     documents: DocumentSeries,
+    /** Another than the origin's own is a copy of bytes that have been scanned as they are. */
+    private readonly content = origin.content,
   ) {
-    const { name, content, formats = FORMATS } = origin;
+    const { name, formats = FORMATS } = origin;
+    const isScanned = content !== origin.content;
     const { spool, limits } = blocks.context;
     this.spool = spool;
     this.settled = this.changed.until(() => !this.isRunning);
@@ -60,7 +63,17 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     // Content that stays where it is can be its own packed view.
     const packedFromDepth = !options.wantsPacked ? Infinity : content.isHeld ? 0 : 1;
     const hasExclusions = options.isExcluded !== undefined;
-    const task = { name, format, formats, window, limits, spoolFds: spool.fds, packedFromDepth, hasExclusions };
+    const task = {
+      name,
+      format,
+      formats,
+      window,
+      limits,
+      spoolFds: spool.fds,
+      packedFromDepth,
+      hasExclusions,
+      isScanned,
+    };
     const isSmall = content.ended && content.length <= SMALL_INPUT_BYTES;
     const length = isSmall ? 'short' : 'long';
     this.send = startTask(
@@ -93,8 +106,8 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
 
   /** What follows the last of `next`. Skips come last, so that a job never resumes between two of them. */
   *ending(): Generator<Input | SkipItem> {
-    const { origin } = this;
-    const { name, index, content } = origin;
+    const { origin, content } = this;
+    const { name, index } = origin;
     if (this.options.wantsPacked && !content.isHeld)
       yield { type: 'input', name, index, content, origin, view: { kind: 'packed' } };
     for (const skip of this.skips.kept) yield { type: 'skip', skip };
@@ -145,7 +158,7 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     try {
       if (report.type === 'need') {
         this.need = report;
-        this.origin.content.release(report.start);
+        this.content.release(report.start);
         this.answerNeed();
       }
       if (report.type === 'isExcluded')
@@ -163,13 +176,12 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     this.blocks.borrowers.delete(this);
     if (error) this.close(error);
     for (const position of this.lent) this.drop(position);
-    this.origin.content.close();
+    this.content.close();
     this.changed.notify();
   }
 
   private answerNeed(): void {
-    const { need } = this;
-    const { content } = this.origin;
+    const { need, content } = this;
     try {
       if (content.error) throw content.error;
       if (!need) return;

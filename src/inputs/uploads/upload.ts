@@ -4,12 +4,14 @@ import { finished, Writable, type Readable } from 'node:stream';
 import { free } from '../../base/buffers.js';
 import { asError, ServiceError } from '../../base/errors.js';
 import { KiB, limitError, type Limits } from '../../base/limits.js';
+import { FORMATS, isOneOf } from '../../protocol/signatures.js';
 import { BLOCK_BYTES, type Source } from '../../protocol/source.js';
-import { HEAD_BYTES } from '../formats/signature.js';
-import { Tail } from '../formats/zip-tail.js';
+import { HEAD_BYTES, signatureOf } from '../formats/signature.js';
+import { Tail } from '../formats/tail.js';
 import type { Content } from '../input.js';
 import { SpoolLog } from '../spool/log.js';
 import type { Spool } from '../spool/spool.js';
+import { EmbeddedCopy } from './embedded-copy.js';
 
 export const MAX_INLINE_BYTES = 64 * KiB;
 /** How long bytes wait for more before they are scanned anyway. */
@@ -49,6 +51,11 @@ export class Upload implements Content {
   /** Resolves when no more will be read from the stream, for whatever reason. */
   readonly settled: Promise<void>;
 
+  readonly embedded = new EmbeddedCopy((stream) => {
+    const copy = new Upload(stream, this.context);
+    copy.embedded.close();
+    return copy;
+  });
   private inline: Buffer | undefined = Buffer.alloc(0);
   private readonly log: SpoolLog;
   private readonly sink: Writable;
@@ -82,6 +89,7 @@ export class Upload implements Content {
         this.when(() => this.hasRoom(), done);
       },
       final: (done) => {
+        this.embedded.add();
         this.flush();
         this.when(
           () => this.length === this.received,
@@ -133,6 +141,7 @@ export class Upload implements Content {
     this.stream.unpipe(this.sink);
     this.sink.destroy();
     this.log.close();
+    if (!this.embedded.isClaimed) this.embedded.close();
     this.hold(0, 0);
   }
 
@@ -141,6 +150,8 @@ export class Upload implements Content {
     this.received += chunk.length;
     if (this.head.length < HEAD_BYTES)
       this.head = Buffer.concat([this.head, chunk], Math.min(this.received, HEAD_BYTES));
+    if (before < HEAD_BYTES && isOneOf(FORMATS, signatureOf(this.head))) this.embedded.close();
+    this.embedded.add(chunk);
     if (this.received <= MAX_INLINE_BYTES) {
       this.inline = Buffer.concat([this.inline!, chunk]);
       this.grow(this.received);

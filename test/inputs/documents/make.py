@@ -1,5 +1,5 @@
 """Makes the files beside it. It needs LibreOffice, qpdf and pyarrow. Each token tells where it was put."""
-import email.message, email.policy, gzip, mailbox, pathlib, shutil, subprocess, tempfile
+import email.message, email.policy, gzip, io, mailbox, pathlib, shutil, subprocess, tempfile, zipfile
 import pyarrow, pyarrow.parquet
 
 HERE = pathlib.Path(__file__).resolve().parent
@@ -93,4 +93,9 @@ for codec in ['none', 'snappy', 'gzip', 'zstd', 'brotli', 'lz4']:
     pyarrow.parquet.write_table(rows, HERE / f'{codec}.parquet', compression=codec, row_group_size=2, write_page_index=True)
 unused = pyarrow.DictionaryArray.from_arrays([0], ['used', 'tok_unused00'])
 pyarrow.parquet.write_table(pyarrow.table({'kind': unused}, metadata={'note': 'tok_metadata'}), HERE / 'unused.parquet', compression='none')
+zipped = io.BytesIO()
+with zipfile.ZipFile(zipped, 'w') as archive:
+    archive.writestr(zipfile.ZipInfo('b.txt'), 'tok_zipcell0')
+cells = [gzip.compress(b'tok_gzipcel tok_gzipcell', mtime=0), zipped.getvalue(), b'x\x9c\x01\xff tok_plain000']
+pyarrow.parquet.write_table(pyarrow.table({'file': cells}), HERE / 'files.parquet')
 shutil.rmtree(WORK)

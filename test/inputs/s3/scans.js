@@ -1,5 +1,6 @@
 // What an address stands for, and what its objects come to.
 import { brotliCompressSync, gzipSync } from 'node:zlib';
+import { noise, tarEntry, tarOf, zipOf } from '../../support/archives.js';
 import { eventually, TOKEN, TOKEN_RULE } from '../../support/server.js';
 import { BIG, BIG_STARTS, getsOf, hasOneSkip, listing, namesOf, RANGE_BYTES, scanS3, startsOf } from './objects.js';
 
@@ -132,12 +133,18 @@ export async function scanCases(t, { s3, proxy, server }) {
       s3.put('data/z/big.gz', gzipSync(BIG, { level: 0 })),
       s3.put('data/z/br', brotliCompressSync(text), { ContentEncoding: 'br' }),
       s3.put('data/z/encoded', gzipSync(text), { ContentEncoding: 'gzip' }),
+      s3.put(
+        'data/z/nested',
+        gzipSync(tarOf(tarEntry('b.zip', zipOf([{ name: 'c.br', content: brotliCompressSync(text) }])))),
+      ),
+      s3.put('data/z/program', Buffer.concat([noise(RANGE_BYTES), zipOf([{ name: 'b', content: text }])])),
       s3.put('data/z/utf16', Buffer.from(`\ufeff${TOKEN}`, 'utf16le')),
     ]);
     const answer = await scanS3(server, 'data/z');
     const startsIn = (key) => startsOf({ hits: answer.hits.filter(({ input }) => input === `s3://data/z/${key}`) });
-    t.same(['big.gz', 'encoded', 'utf16'].map(startsIn), [BIG_STARTS, [500], [2]]);
-    hasOneSkip(t, answer, 'data/z/br', /brotli/, 'unsupported');
+    const keys = ['big.gz', 'br', 'encoded', 'nested!b.zip!c.br', 'program!b', 'utf16'];
+    t.same(keys.map(startsIn), [BIG_STARTS, [500], [500], [500], [500], [2]]);
+    t.equal(answer.summary.status, 'complete');
   });
 
   await t.test('only listed buckets and folders are read, and nothing is asked before that is checked', async (t) => {

@@ -1,5 +1,6 @@
-/** A zip can follow other bytes, as in a self-extracting program. Only the record at its end gives it away. */
+/** An archive can follow other bytes, as in a self-extracting program. Then the last bytes may give it away. */
 import { totalLength } from '../../base/buffers.js';
+import { GiB, KiB, MiB } from '../../base/limits.js';
 import { isScript } from './embedded.js';
 
 const END_MARK = Buffer.from('PK\x05\x06');
@@ -8,6 +9,11 @@ const CENTRAL_ENTRY_BYTES = 46;
 /** The record, and the longest comment after it. */
 export const TAIL_BYTES = END_BYTES + 0xffff;
 const MAX_CHUNKS = 64;
+/** So much of either end of a file is searched for marks. It takes no longer to read than less would. */
+export const EDGE_BYTES = 4 * KiB;
+/** Compressed data has about 160 different values in 256 bytes. */
+const [SAMPLE_BYTES, LEAST_VALUES] = [256, 128];
+const [MAX_GZIP_SIZE, MAX_GZIP_RATIO, MAX_SEARCHED_BYTES] = [256 * MiB, 200, GiB];
 
 export function endsZip(tail: Buffer): boolean {
   for (let at = tail.indexOf(END_MARK); at >= 0 && at + END_BYTES <= tail.length; at = tail.indexOf(END_MARK, at + 1)) {
@@ -19,8 +25,21 @@ export function endsZip(tail: Buffer): boolean {
   return false;
 }
 
-/** For where looking at every tail would cost too much: scripts and binaries may hide a zip, and text does not. */
-export function mayHideZip(head: Buffer): boolean {
+export function endsPdf(tail: Buffer): boolean {
+  return /startxref\s+\d+\s+%%EOF\s*$/.test(tail.toString('latin1', Math.max(0, tail.length - 48)));
+}
+
+/** Compressed data, and then gzip's size or the last letters of xz. It is a guess, which only a search of the file confirms. */
+export function endsCompressed(tail: Buffer, size: number): boolean {
+  if (tail.length < SAMPLE_BYTES || size > MAX_SEARCHED_BYTES) return false;
+  const stated = tail.readUInt32LE(tail.length - 4);
+  const isGzip = stated >= SAMPLE_BYTES && stated <= Math.min(MAX_GZIP_SIZE, MAX_GZIP_RATIO * size);
+  const isXz = tail.toString('latin1', tail.length - 2) === 'YZ' && tail.at(-4) === 0;
+  return isXz || (isGzip && new Set(tail.subarray(-SAMPLE_BYTES)).size >= LEAST_VALUES);
+}
+
+/** For where looking at every tail would cost too much: scripts and binaries may hide an archive, and text seldom does. */
+export function mayHideArchive(head: Buffer): boolean {
   return head.includes(0) || isScript(head);
 }
 

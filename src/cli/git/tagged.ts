@@ -1,0 +1,21 @@
+/** Files that a tag, or any other ref, leads to without a commit: a blob, or those of a tree. */
+import type { Change } from './changes.js';
+import { GitProcess } from './process.js';
+
+export async function taggedFiles(root: string): Promise<Change[]> {
+  const refs = await GitProcess.output(root, ['for-each-ref', '--format=%(objectname)^{} %(refname:short)']);
+  const peel = ['cat-file', '--batch-check=%(objecttype) %(objectname) %(rest)'];
+  const files: Change[] = [];
+  const add = (name: string, blob: string): number => files.push({ name, blob, oldBlobs: [], isRenamed: false });
+  for (const line of await GitProcess.output(root, peel, refs.map((ref) => `${ref}\n`).join(''))) {
+    const [type, id = '', ref = ''] = line.split(' ');
+    if (type === 'blob') add(`(tagged ${ref})`, id);
+    if (type !== 'tree') continue;
+    const listing = new GitProcess(root, ['ls-tree', '-r', '-z', '--full-tree', id]).send('', true);
+    for (let entry; (entry = await listing.readUntil('\0')) !== undefined;) {
+      const [, blob, path = ''] = /^\d+ blob (\w+)\t(.*)/s.exec(entry) ?? [];
+      if (blob) add(`(tagged ${ref})/${path}`, blob);
+    }
+  }
+  return files;
+}

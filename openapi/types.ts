@@ -489,10 +489,10 @@ export interface components {
             /** @description Passes if one matches the `regexTarget`. */
             regexes?: string[];
             /**
-             * @description By default `secret`.
+             * @description By default `secret`. `before` and `after` are up to 64 bytes of the line beside the match.
              * @enum {string}
              */
-            regexTarget?: "secret" | "match" | "line";
+            regexTarget?: "secret" | "match" | "line" | "before" | "after";
             /** @description Passes if one is in the secret, ignoring case. */
             stopwords?: string[];
             /** @description Passes if true. CEL, with the data and functions of Betterleaks' filters. */
@@ -580,6 +580,44 @@ export interface components {
             /** @description A match that one of these excuses is dropped. */
             allow?: components["schemas"]["Allowlist"][];
             required?: components["schemas"]["Requirement"][];
+            context?: components["schemas"]["RuleContext"];
+            /** @description The id of a regex rule. This rule is tried only where a match of that one starts. */
+            foundBy?: string;
+            /** @description Matches may start inside each other. */
+            overlapping?: boolean;
+        };
+        /**
+         * @description Words that a match needs, or that rule it out. Case, accents and the gaps between words do not matter. A `*` at the end stands for any ending.
+         * @example {
+         *       "words": [
+         *         "customer number"
+         *       ],
+         *       "notFieldWords": [
+         *         "time"
+         *       ]
+         *     }
+         */
+        RuleContext: {
+            /** @description One of these must be near the match or in its field's name, unless one of `fieldWords` is. */
+            words?: string[];
+            /** @description As `words`, but they count only in the field's name. */
+            fieldWords?: string[];
+            /** @description One of these near the match, or in its field's name, drops it. */
+            notWords?: string[];
+            /** @description As `notWords`, but they count only in the field's name. */
+            notFieldWords?: string[];
+            /** @description With one of these in the field's name, no word drops the match. */
+            exceptFieldWords?: string[];
+            /**
+             * Format: int64
+             * @description How many words before the match are near; by default 10.
+             */
+            before?: number;
+            /**
+             * Format: int64
+             * @description How many words after the match are near; by default 4.
+             */
+            after?: number;
         };
         /**
          * @example {
@@ -930,6 +968,8 @@ export interface components {
             decoded?: components["schemas"]["Decoded"];
             /** @description The scan's `commit` option. */
             commit?: string;
+            /** @description The key or column that the secret stands under. It is left out if the name may be a secret itself. */
+            field?: string;
             /** @enum {string} */
             severity?: "info" | "low" | "medium" | "high" | "critical";
             /** @description A rule's own fields, such as a feed's other columns. They come back with each hit. */

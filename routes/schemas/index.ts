@@ -17,13 +17,22 @@ import {
   StageTimes,
   Summary,
 } from './results.js';
-import { Allowlist, Requirement, Rule, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleWarning } from './rules.js';
+import {
+  Allowlist,
+  Requirement,
+  Rule,
+  RuleContext,
+  RuleSetDefinition,
+  RuleSetInfo,
+  RuleSetList,
+  RuleWarning,
+} from './rules.js';
 import { Hints, Input, ScanOptions, ScanRequest } from './scans.js';
 import { WATCHING_SCHEMAS } from './watching.js';
 
 export const NAMED_SCHEMAS: readonly object[] = [
   ...[Problem, RuleError, Health, Readiness],
-  ...[Allowlist, Requirement, Rule, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleWarning],
+  ...[Allowlist, Requirement, Rule, RuleContext, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleWarning],
   ...[Input, ScanOptions, Hints, ScanRequest],
   ...[Span, Decoded, Hit, Skip, StageTimes, BusyTimes, ScanTelemetry, Summary, ScanResult, ScanEvent, SarifLog],
   ...[JobProgress, Job, JobList],

@@ -80,6 +80,9 @@ export const Hit = component('Hit', {
     secret: Type.Optional(ref(Span)),
     decoded: Type.Optional(ref(Decoded)),
     commit: Type.Optional(text("The scan's `commit` option.")),
+    field: Type.Optional(
+      text('The key or column that the secret stands under. It is left out if the name may be a secret itself.'),
+    ),
     severity: Type.Optional(oneOfStrings(SEVERITIES)),
     metadata: Type.Optional(Metadata),
     text: Type.Optional(text('With `reveal`. Invalid bytes become U+FFFD.')),

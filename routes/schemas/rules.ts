@@ -35,7 +35,12 @@ export const Allowlist = component('Allowlist', {
     commits: strings("Passes if one equals the scan's `commit`, ignoring case."),
     paths: strings("Regexes. Passes if one matches the input's name."),
     regexes: strings('Passes if one matches the `regexTarget`.'),
-    regexTarget: Type.Optional(oneOfStrings(REGEX_TARGETS, 'By default `secret`.')),
+    regexTarget: Type.Optional(
+      oneOfStrings(
+        REGEX_TARGETS,
+        'By default `secret`. `before` and `after` are up to 64 bytes of the line beside the match.',
+      ),
+    ),
     stopwords: strings('Passes if one is in the secret, ignoring case.'),
     expression: Type.Optional(text("Passes if true. CEL, with the data and functions of Betterleaks' filters.")),
     condition: Type.Optional(text('`OR` (the default): any test passes. `AND`: every test that is given passes.')),
@@ -54,6 +59,24 @@ export const Requirement = component('Requirement', {
   example: { id: 'user', withinLines: 3 },
 });
 
+export const RuleContext = component('RuleContext', {
+  description:
+    'Words that a match needs, or that rule it out. Case, accents and the gaps between words do not matter. A `*` at the end stands for any ending.',
+  additionalProperties: false,
+  fields: {
+    words: strings("One of these must be near the match or in its field's name, unless one of `fieldWords` is."),
+    fieldWords: strings("As `words`, but they count only in the field's name."),
+    notWords: strings("One of these near the match, or in its field's name, drops it."),
+    notFieldWords: strings("As `notWords`, but they count only in the field's name."),
+    exceptFieldWords: strings("With one of these in the field's name, no word drops the match."),
+    before: Type.Optional(
+      int64({ minimum: 0, description: 'How many words before the match are near; by default 10.' }),
+    ),
+    after: Type.Optional(int64({ minimum: 0, description: 'How many words after the match are near; by default 4.' })),
+  },
+  example: { words: ['customer number'], notFieldWords: ['time'] },
+});
+
 const ruleFilters = {
   secretGroup: Type.Optional(
     int64({ minimum: 0, description: 'The capture group that is the secret; by default the whole match.' }),
@@ -65,6 +88,9 @@ const ruleFilters = {
   skipReport: Type.Optional(flag("The rule runs only as another's requirement.")),
   allow: Type.Optional(Type.Array(ref(Allowlist), { description: 'A match that one of these excuses is dropped.' })),
   required: Type.Optional(Type.Array(ref(Requirement))),
+  context: Type.Optional(ref(RuleContext)),
+  foundBy: Type.Optional(text('The id of a regex rule. This rule is tried only where a match of that one starts.')),
+  overlapping: Type.Optional(flag('Matches may start inside each other.')),
 };
 
 /** What holds for all the rules of a set. */

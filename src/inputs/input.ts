@@ -30,8 +30,8 @@ export interface Content {
   /** Called after any of the above changes. */
   onChange: () => void;
   source(start: number, end: number): Source;
-  /** Nothing before `position` will be read again. */
-  release(position: number): void;
+  /** Nothing before `position` will be read again, except for the first `keptBytes`. */
+  release(position: number, keptBytes?: number): void;
   /** A match that is open from `start` needs bytes after `end`. Throws if the spool has no room for it. */
   hold(start: number, end: number): void;
   close(): void;

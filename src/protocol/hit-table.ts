@@ -51,6 +51,13 @@ export const SECRET_TEXT_CUT = 64;
 /** It was found in a layer. Such rows are in no order, and come after others with the same start. */
 export const IN_LAYER = 128;
 
+/** From this bit up: 1 plus the rule that the hit is of, where that is `foundBy` the row's rule. */
+const FOUND_SHIFT = 8;
+
+export const foundAs = (rule: number): number => (rule + 1) << FOUND_SHIFT;
+export const reportedRule = (flags: number, rowRule: number): number =>
+  flags >>> FOUND_SHIFT ? (flags >>> FOUND_SHIFT) - 1 : rowRule;
+
 export const FINGERPRINT_LENGTH = 32;
 
 /** V8 boxes a float that it stores in an object or array, but not a small integer. */

@@ -17,6 +17,7 @@ export interface Hit {
   ruleset?: string;
   secret?: Span;
   decoded?: Span & { layers: (Layer | Container)[] };
+  field?: string;
   severity?: Severity;
   metadata?: Record<string, string>;
   commit?: string;

@@ -36,7 +36,7 @@ export interface Piece {
   readonly inputName: string;
   readonly encoding: Encoding | undefined;
   readonly source: Source;
-  /** What `source` holds: enough for filters to read around a match. */
+  /** What `source` holds beside the input's head: enough for filters to read around a match. */
   readonly readable: Readable;
   readonly start: number;
   readonly end: number;
@@ -123,6 +123,11 @@ export function skipOfRun(input: string, reason: RunSkip): Skip {
 
 /** How far from a match its keywords, the hits that it requires and the ends of its line are sought. */
 export const REACH = 100_000;
+
+/** How far into a text the header of a table is sought. */
+export const HEADER_BYTES = 16 * 1024;
+/** Every piece can read so much of its input's start, which is enough in UTF-16 too. */
+export const KEPT_HEAD_BYTES = 2 * HEADER_BYTES + 4;
 
 export function isWhole(piece: Piece): boolean {
   return piece.start === 0 && isLast(piece);

@@ -14,6 +14,7 @@ import {
   FLAGS,
   IN_LAYER,
   KEY,
+  reportedRule,
   START,
   SUPPRESSED,
   textOf,
@@ -180,7 +181,7 @@ export class Renderer {
       const rule = cellOf(table, row, KEY);
       const count = this.countsHere(rule) ? cellOf(table, row, COUNT) : 0;
       if (cellOf(table, row, FLAGS) & SUPPRESSED) this.tally.suppressed += count;
-      else this.ruleCounts!.add(rule, count);
+      else this.ruleCounts!.add(reportedRule(cellOf(table, row, FLAGS), rule), count);
     }
   }
 
@@ -233,8 +234,9 @@ export class Renderer {
     return groups.sort((a, b) => a.rule - b.rule || a.isInLayer - b.isInLayer);
   }
 
-  private report(table: HitTable, row: number, rule: number, base: Distance): void {
+  private report(table: HitTable, row: number, rowRule: number, base: Distance): void {
     const { tally, ignored } = this;
+    const rule = reportedRule(cellOf(table, row, FLAGS), rowRule);
     if (cellOf(table, row, FLAGS) & SUPPRESSED || ignored?.has(fingerprintOf(table, row))) {
       tally.suppressed++;
       return;

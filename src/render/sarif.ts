@@ -64,7 +64,7 @@ export class Sarif {
 }
 
 function resultOf(hit: Hit, rule: SarifRule, ruleIndex: number, occurrence: number): object {
-  const { fingerprint, preview, ruleset, severity, commit, secret, decoded, text } = hit;
+  const { fingerprint, preview, ruleset, severity, commit, secret, decoded, field, text } = hit;
   const region = {
     startLine: hit.line,
     startColumn: hit.column,
@@ -80,11 +80,13 @@ function resultOf(hit: Hit, rule: SarifRule, ruleIndex: number, occurrence: numb
     ruleId: rule.id,
     ruleIndex,
     level: levelOf(severity),
-    message: messageOf(`${titleOf(rule)}${inside}${commit ? `, in commit ${commit}` : ''}`),
+    message: messageOf(
+      `${titleOf(rule)}${field ? `, in the field "${field}"` : ''}${inside}${commit ? `, in commit ${commit}` : ''}`,
+    ),
     locations: [{ physicalLocation: { artifactLocation: { uri: uriOf(hit.input) }, region } }],
     // GitHub reads only the second, and would merge the alerts that share one.
     partialFingerprints: { 'hitstream/v1': fingerprint, primaryLocationLineHash: `${fingerprint}:${occurrence}` },
-    properties: { preview, ruleset, commit, secret, decoded, lineText, before, after, textTruncated },
+    properties: { preview, ruleset, commit, secret, decoded, field, lineText, before, after, textTruncated },
   };
 }
 

@@ -12,7 +12,6 @@ import {
   patternOf,
   treeOf,
   URL_SEPARATORS,
-  type Allowlist,
   type Rule,
   type RuleFilters,
   type RuleSetDefinition,
@@ -38,10 +37,13 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
   const traits = sharedWords(rules.length);
   const regexes: RegexFacts[] = [];
   const pathRules: number[] = [];
+  const requirements = requirementsOf(entries);
+  const sharedSearches = sharedSearchesOf(entries, scopes, requirements);
+  const sharing = new Set([...sharedSearches.values()].flat());
   let longestLiteral = 0;
   const noteTexts = entries.map(({ rule, scope }, index) => {
     const filters = filtersOf(rule);
-    traits[index] = traitsOf(rule, scope, filters !== undefined);
+    traits[index] = traitsOf(rule, scope, filters !== undefined || sharedSearches.has(index));
     if (rule.literal !== undefined) {
       builder.addLiteral(
         index,
@@ -55,7 +57,7 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
       );
     } else if ((rule.regex ?? rule.hex ?? rule.address) === undefined) {
       pathRules.push(index);
-    } else {
+    } else if (!sharing.has(index)) {
       regexes.push(addRegex(builder, index, treeOf(rule), matchesBytes(rule)));
     }
     const { description, severity, tags, metadata, examples, negativeExamples } = rule;
@@ -76,7 +78,8 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
     traits,
     scopes,
     pathRules,
-    requirements: requirementsOf(entries),
+    requirements,
+    sharedSearches,
     hasByteRules: rules.some(matchesBytes),
     readsSurroundings: scopes.some(readsSurroundings) || rules.some(readsSurroundings),
     regexes,
@@ -101,23 +104,35 @@ function addRegex(builder: TableBuilder, rule: number, tree: Node, isBytes: bool
 
 /** In a fixed order, so that the digest does not depend on how the rule was written. */
 function filtersOf(rule: Rule): Record<keyof RuleFilters, unknown> | undefined {
-  const { secretGroup, minEntropy, validator, path, keywords, skipReport, address } = rule;
+  const { secretGroup, minEntropy, validator, path, keywords, skipReport, address, foundBy, overlapping } = rule;
   const allow = rule.allow?.map(withSortedFields);
   const required = rule.required?.map(withSortedFields);
-  const any = secretGroup ?? minEntropy ?? validator ?? path ?? keywords ?? skipReport ?? allow ?? required ?? address;
-  return any === undefined
-    ? any
-    : { secretGroup, minEntropy, validator, path, keywords, skipReport, allow, required, address };
+  const context = rule.context && withSortedFields(rule.context);
+  const any = secretGroup ?? minEntropy ?? validator ?? path ?? keywords ?? skipReport ?? allow ?? required;
+  if ((any ?? address ?? context ?? foundBy ?? overlapping) === undefined) return undefined;
+  return {
+    secretGroup,
+    minEntropy,
+    validator,
+    path,
+    keywords,
+    skipReport,
+    allow,
+    required,
+    address,
+    context,
+    foundBy,
+    overlapping,
+  };
 }
 
 function withSortedFields<T extends object>(fields: T): T {
   return Object.fromEntries(Object.entries(fields).sort(([a], [b]) => (a < b ? -1 : 1))) as T;
 }
 
-function readsSurroundings({ keywords, allow, address }: RuleFilters): boolean {
-  const readsLine = (list: Allowlist): boolean =>
-    list.regexTarget === 'line' || Boolean(list.expression?.includes('line'));
-  return Boolean(keywords?.length) || address !== undefined || (allow?.some(readsLine) ?? false);
+function readsSurroundings({ keywords, allow = [], context, foundBy, overlapping }: RuleFilters): boolean {
+  const readsLine = allow.some(({ regexTarget = 'secret' }) => regexTarget !== 'secret' && regexTarget !== 'match');
+  return Boolean(keywords?.length) || readsLine || (context ?? foundBy ?? overlapping) !== undefined;
 }
 
 function requirementsOf(entries: readonly { rule: Rule; scope: number }[]): Map<number, number[]> {
@@ -132,6 +147,24 @@ function requirementsOf(entries: readonly { rule: Rule; scope: number }[]): Map<
     );
   });
   return requirements;
+}
+
+/** A rule gets a search of its own where the one that it names was left out, or where hits of either are compared with others. */
+function sharedSearchesOf(
+  entries: readonly { rule: Rule; scope: number }[],
+  scopes: readonly Scope[],
+  requirements: ReadonlyMap<number, readonly number[]>,
+): Map<number, number[]> {
+  const shared = new Map<number, number[]>();
+  const compared = new Set([...requirements].flat(2));
+  entries.forEach(({ rule: { foundBy, bytes }, scope }, index) => {
+    if (foundBy === undefined || scopes[scope]!.dialect || compared.has(index)) return;
+    const finder = entries.findIndex((other) => other.scope === scope && other.rule.id === foundBy);
+    const { rule } = entries[finder] ?? {};
+    if (!rule?.regex || rule.foundBy !== undefined || !rule.bytes !== !bytes || compared.has(finder)) return;
+    shared.set(finder, [...(shared.get(finder) ?? []), index]);
+  });
+  return shared;
 }
 
 function digestOf(traits: Uint32Array, columns: PackedStrings[], scopes: readonly Scope[]): string {

@@ -4,10 +4,22 @@ import { countGroups, parse } from '../regex/parse.js';
 import { PatternError } from '../regex/pattern-reader.js';
 import { anyPattern, needsAllTests } from './allowance.js';
 import { Expression } from './expression.js';
-import { patternOf, syntaxesOf, treeOf, type Allowlist, type Dialect, type Rule } from './rule.js';
+import { hasLetters } from './phrases.js';
+import {
+  CONTEXT_LISTS,
+  patternOf,
+  syntaxesOf,
+  treeOf,
+  type Allowlist,
+  type Dialect,
+  type Rule,
+  type RuleContext,
+} from './rule.js';
 
 /** Of a keyword or stopword. It bounds the work at each byte of a search for them. */
 const MAX_WORD_BYTES = 1024;
+/** Of a match that is sought from many starts, which bounds the work at each. */
+const MAX_RETRIED_BYTES = 512;
 const MAX_ALLOWLIST_STATES = 1_000_000;
 
 /** What errors have as their `ruleId` when the fault is in a set's own allowlists. */
@@ -29,6 +41,14 @@ export function checkRule(rule: Rule, dialect: Dialect | undefined, limits: Limi
   if (groupFault) throw new PatternError(groupFault, 0);
   if (rule.path !== undefined) checkRegex('path', rule.path, limits);
   if (rule.keywords) checkWords('keywords', rule.keywords);
+  if (rule.context) checkContext(rule.context);
+  if (
+    (rule.overlapping || rule.foundBy !== undefined) &&
+    !(rule.regex && treeOf(rule).maxLength <= MAX_RETRIED_BYTES)
+  ) {
+    const field = rule.overlapping ? 'overlapping' : 'foundBy';
+    throw new PatternError(`\`${field}\` is for a regex whose matches have at most ${MAX_RETRIED_BYTES} bytes`, 0);
+  }
   if (rule.allow) checkAllowlists(rule.allow, dialect, limits);
   return isEmpty ? 'the pattern matches only the empty string, so it never hits' : undefined;
 }
@@ -57,6 +77,15 @@ export function checkAllowlists(lists: readonly Allowlist[], dialect: Dialect | 
       }
     }
   });
+}
+
+function checkContext(context: RuleContext): void {
+  for (const name of CONTEXT_LISTS) {
+    const words = context[name] ?? [];
+    checkWords(`context/${name}`, words);
+    const index = words.findIndex((word) => !hasLetters(word));
+    if (index >= 0) throw new PatternError(`\`context/${name}/${index}\` must have a letter or a digit`, 0);
+  }
 }
 
 function checkText(pattern: string, limits: Limits): void {

@@ -8,6 +8,7 @@ import {
   type Allowlist,
   type Requirement,
   type Rule,
+  type RuleContext,
   type RuleSetDefinition,
 } from './rule.js';
 
@@ -58,6 +59,11 @@ const allow = listOf(
   }),
 );
 
+const context = objectOf<RuleContext>({
+  ...{ words: texts, fieldWords: texts, notWords: texts, notFieldWords: texts, exceptFieldWords: texts },
+  ...{ before: count, after: count },
+});
+
 const RULE = objectOf<Rule>(
   {
     id: kind('a string that is not empty', (value) => typeof value === 'string' && value !== ''),
@@ -67,6 +73,7 @@ const RULE = objectOf<Rule>(
     ...{ metadata: textFields, examples: texts, negativeExamples: texts },
     ...{ secretGroup: count, minEntropy: kind('a number', Number.isFinite), validator: oneOf(VALIDATORS) },
     ...{ path: text, keywords: texts, skipReport: flag, allow },
+    ...{ context, foundBy: text, overlapping: flag },
     required: listOf(objectOf<Requirement>({ id: text, withinLines: count, withinColumns: count }, 'id')),
   },
   'id',

@@ -11,7 +11,7 @@ export interface RuleSet {
   readonly patterns: PackedStrings;
   /** Per rule, its `RuleNotes` and `RuleFilters` as JSON, or nothing. */
   readonly notes: PackedStrings;
-  /** Per rule, from the lowest bits up: the index of its syntax (3 for none), `TRAITS`, `HAS_FILTERS`, its scope. */
+  /** Per rule, from the lowest bits up: the index of its syntax (3 for none), `TRAITS`, `HAS_FILTERS`, `OVERLAPS`, its scope. */
   readonly traits: Uint32Array;
   /** One for each set that it was compiled from. Ids are unique only within a scope. */
   readonly scopes: readonly Scope[];
@@ -19,6 +19,8 @@ export interface RuleSet {
   readonly pathRules: readonly number[];
   /** Per rule with `required`, the rule that each of its entries names. */
   readonly requirements: ReadonlyMap<number, readonly number[]>;
+  /** Per rule, those that are `foundBy` it. They are in neither `regexes` nor the tables. */
+  readonly sharedSearches: ReadonlyMap<number, readonly number[]>;
   readonly hasByteRules: boolean;
   /** Some filter reads the text around a match. */
   readonly readsSurroundings: boolean;
@@ -49,11 +51,12 @@ export interface RegexFacts {
 export const TRAITS = { caseInsensitive: 4, bytes: 8, wholeWord: 16, indicator: 32 } as const;
 const TRAIT_NAMES = Object.keys(TRAITS) as (keyof typeof TRAITS)[];
 export const HAS_FILTERS = 64;
+export const OVERLAPS = 128;
 const SCOPE_SHIFT = 8;
 
 export function traitsOf(rule: Rule, scope: number, hasFilters: boolean): number {
   const syntax = SYNTAXES.findIndex((name) => rule[name] !== undefined) & 3;
-  const rest = syntax | (hasFilters ? HAS_FILTERS : 0) | (scope << SCOPE_SHIFT);
+  const rest = syntax | (hasFilters ? HAS_FILTERS : 0) | (rule.overlapping ? OVERLAPS : 0) | (scope << SCOPE_SHIFT);
   return TRAIT_NAMES.reduce((traits, name) => (rule[name] ? traits | TRAITS[name] : traits), rest);
 }
 

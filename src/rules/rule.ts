@@ -9,7 +9,7 @@ export const SEVERITIES = ['info', 'low', 'medium', 'high', 'critical'] as const
 export const SYNTAXES = ['regex', 'literal', 'hex'] as const;
 
 export const VALIDATORS = ['luhn', 'iban'] as const;
-export const REGEX_TARGETS = ['secret', 'match', 'line'] as const;
+export const REGEX_TARGETS = ['secret', 'match', 'line', 'before', 'after'] as const;
 export const DIALECTS = ['gitleaks'] as const;
 
 /** An indicator that starts or ends with one of these may go on with anything there. */
@@ -58,6 +58,23 @@ export interface Requirement {
   withinColumns?: number;
 }
 
+/** Words that a match needs, or that rule it out: near it, or in the name of its field. */
+export interface RuleContext {
+  words?: string[];
+  fieldWords?: string[];
+  notWords?: string[];
+  notFieldWords?: string[];
+  /** In a field whose name has one of these, no word rules a match out. */
+  exceptFieldWords?: string[];
+  /** How many words on each side are near. */
+  before?: number;
+  after?: number;
+}
+
+export const CONTEXT_LISTS = ['words', 'fieldWords', 'notWords', 'notFieldWords', 'exceptFieldWords'] as const;
+export const DEFAULT_WORDS_BEFORE = 10;
+export const DEFAULT_WORDS_AFTER = 4;
+
 export interface RuleFilters {
   /** It takes the place of a pattern. */
   address?: string;
@@ -69,6 +86,11 @@ export interface RuleFilters {
   skipReport?: boolean;
   allow?: Allowlist[];
   required?: Requirement[];
+  context?: RuleContext;
+  /** The id of a rule that matches wherever this one does, and whose search it shares. */
+  foundBy?: string;
+  /** A match does not keep others from starting inside it. */
+  overlapping?: boolean;
 }
 
 /** A valid rule has one of `regex`, `literal`, `hex` and `address`, or only a `path`. */

@@ -1,10 +1,12 @@
 /** Decides where one scan's inputs are cut into pieces, and how far around each a worker may read. */
 import { KiB, MiB } from '../base/limits.js';
-import { inputAt, type Files, type Input } from '../inputs/input.js';
+import { inputAt, type Content, type Files, type Input } from '../inputs/input.js';
 import { fileCountOf, sizeAt, sliceList, totalSizeOf } from '../protocol/file-list.js';
-import type { MatchOptions, Piece } from '../protocol/piece.js';
+import { KEPT_HEAD_BYTES, type MatchOptions, type Piece } from '../protocol/piece.js';
 import { isUtf16 } from '../protocol/signatures.js';
+import type { Source } from '../protocol/source.js';
 import type { Tuning } from '../protocol/tuning.js';
+import type { Readable } from '../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
 import type { RuleSet } from '../rules/rule-set.js';
 
@@ -24,7 +26,7 @@ export class Cutter {
     private readonly tuning: Tuning,
   ) {
     const readsAround =
-      set.readsSurroundings || matching.inlineAllow !== false || matching.revealBytes + matching.layers.length > 0;
+      set.readsSurroundings || matching.labels || matching.inlineAllow !== false || matching.layers.length > 0;
     this.lookback = readsAround ? FILTER_LOOKBACK : LEAST_LOOKBACK;
     this.leastMargin = set.longestLiteral + MAX_CHAR_BYTES;
   }
@@ -48,7 +50,7 @@ export class Cutter {
       end: readsOn ? content.length : readableEnd,
       isFinal: readsOn ? content.ended : isFinal,
     };
-    const source = content.source(readable.start, readable.end);
+    const source = this.sourceOf(content, readable);
     return { inputName: name, encoding, source, readable, start, end, readableEnd, isFinal, options: this.matching };
   }
 
@@ -73,8 +75,33 @@ export class Cutter {
     return Math.min(most, Math.max(most / 4, start / 8));
   }
 
-  /** The first byte that a piece from `start` may read. */
-  firstNeededFor(start: number): number {
+  /** Gives up the bytes that no piece from `start` on may read. */
+  release(content: Content, start: number): void {
+    content.release(this.firstNeededFor(start), this.keptBytes);
+  }
+
+  /** With the input's head, where a table has its header. A file has that anyway, and inline bytes are too few to lose it. */
+  sourceOf(content: Content, { start, end }: Readable): Source {
+    const source = content.source(start, end);
+    if (start === 0 || this.keptBytes === 0 || !('extents' in source)) return source;
+    const head = content.source(0, this.keptBytes);
+    if (!('extents' in head)) return source;
+    const first = source.extents[0]?.start ?? start;
+    const extents = head.extents
+      .filter((extent) => extent.start < first)
+      .map((extent) => ({ ...extent, length: Math.min(extent.length, first - extent.start) }));
+    return {
+      ...source,
+      kind: head.kind === 'memory' ? head.kind : source.kind,
+      extents: [...extents, ...source.extents],
+    };
+  }
+
+  private get keptBytes(): number {
+    return this.lookback === FILTER_LOOKBACK ? KEPT_HEAD_BYTES : 0;
+  }
+
+  private firstNeededFor(start: number): number {
     return Math.max(0, start - this.lookback);
   }
 }

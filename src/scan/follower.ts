@@ -23,7 +23,7 @@ export function followerFor(content: Content, piece: Piece, window: ScanWindow, 
       for (;;) {
         length = content.length;
         const readable = { start: piece.readable.start, end: length, isFinal: content.ended };
-        const whole = { ...piece, readable, source: content.source(readable.start, length) };
+        const whole = { ...piece, readable, source: window.cutter.sourceOf(content, readable) };
         const { outcome, measures } = await queue.follow(set, { type: 'follow', piece: whole, request }, window.signal);
         meter.add(measures);
         window.history.workerMs += measures.ms.resolve;

@@ -45,7 +45,7 @@ interface Held {
 
 export class ScanWindow implements QueuedScan {
   readonly history: BatchHistory;
-  private readonly cutter: Cutter;
+  readonly cutter: Cutter;
   private readonly entries: Entries;
   private readonly batches: BatchTelemetry[] = [];
   private readonly open = new Set<Input>();
@@ -212,7 +212,7 @@ export class ScanWindow implements QueuedScan {
       }
     } else if (head.type === 'range' && head.input.content.length < head.start) {
       // A job that resumes within an archive passes over these bytes.
-      head.input.content.release(this.cutter.firstNeededFor(head.input.content.length));
+      this.cutter.release(head.input.content, head.input.content.length);
     }
     return isFinished(head);
   }
@@ -279,7 +279,7 @@ export class ScanWindow implements QueuedScan {
     if (entry.type !== 'range') return;
     const { input, piece } = entry;
     if (!isLast(piece!)) {
-      input.content.release(this.cutter.firstNeededFor(piece!.end));
+      this.cutter.release(input.content, piece!.end);
       return;
     }
     for (const held of [this.held, this.heldMembers]) if (held.inputs.delete(input)) held.bytes -= input.content.length;

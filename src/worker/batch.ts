@@ -124,7 +124,7 @@ export async function searchBatch(
     const segments = segmentsOf(candidates, origin, start, Math.max(end, trustedEnd));
     const haystack = new Haystack(load, readableEnd, isFinal);
     const searched = { start, end, origin, trustedEnd, haystack, anchors, segments, isSwept };
-    const result = attempt(() => reader.checkOnce(() => resolveAll(piece, whole, searched, host, table)));
+    const result = attempt(() => reader.checkOnce(() => resolveAll(piece, whole, read, searched, host, table)));
     if (table.isFull) throw new Overcrowded(2);
     return result;
   }

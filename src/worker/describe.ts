@@ -10,6 +10,7 @@ import {
   IN_LAYER,
   LINES,
   REPORTED,
+  reportedRule,
   SECRET_START,
   SECRET_TEXT_CUT,
 } from '../protocol/hit-table.js';
@@ -53,13 +54,13 @@ export class HitWriter implements MatchSink {
     const { reading } = this;
     const match = this.hitFilter.apply(rule, start, end, reading.beginFor(rule));
     if (this.givingWay?.test(rule, match) && hasLayers(this.set, rule, this.options)) match.verdict = DROPPED;
-    const inputEnd = reading.toInput(end, true);
+    const inputEnd = reading.toInput(match.next, true);
     const key = rule + reading.keyOffset;
     if (this.isDescribed(match)) {
       const secret = match.secret && this.inInput(match.secret);
       const hit = reading.keyOffset === 0 ? match : this.inInput(match);
       const distances = this.distancesTo(match);
-      const json = this.revealed(match, reading.haystack, match);
+      const json = this.revealed(match, reading.haystack, match) + match.field;
       const flags = match.verdict | (secret ? HAS_SECRET : 0);
       this.addDescribed(rule, reading.toInput(start, false), inputEnd, flags, json, match, reading.haystack);
       this.place(hit, distances, secret);
@@ -93,7 +94,7 @@ export class HitWriter implements MatchSink {
     if (this.located?.run.start !== found.start || this.located.run.end !== found.end)
       this.located = { run: found, distances: this.distancesTo(found) };
     const secret = match.secret && (isExact ? this.inInput(found.secret!) : inRun(match.secret));
-    const json = `${this.revealed(match, haystack, found)},"decoded":${JSON.stringify({ layers, ...inRun(match) })}`;
+    const json = `${this.revealed(match, haystack, found)}${match.field},"decoded":${JSON.stringify({ layers, ...inRun(match) })}`;
     this.addDescribed(rule, hit.start, hit.end, flags | (secret ? HAS_SECRET : 0), json, match, haystack);
     this.place(hit, this.located.distances, secret);
   }
@@ -112,7 +113,7 @@ export class HitWriter implements MatchSink {
     haystack: Haystack,
   ): void {
     const span = match.secret ?? match;
-    const labelLength = this.options.labels ? this.labellerFor(rule).write(haystack, span) : 0;
+    const labelLength = this.options.labels ? this.labellerFor(reportedRule(flags, rule)).write(haystack, span) : 0;
     let secret: Uint8Array | undefined;
     if (match.start < match.end && scopeOf(this.set, rule).dialect === 'gitleaks') {
       secret = haystack.slice(span.start, Math.min(span.end, span.start + MAX_SECRET_TEXT));

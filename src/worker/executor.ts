@@ -3,11 +3,15 @@ import { asError } from '../base/errors.js';
 import { MiB } from '../base/limits.js';
 import { whenResting } from '../base/rest.js';
 import { SourceReader, type SpoolFds } from '../protocol/source.js';
+import { DEFAULT_TUNING } from '../protocol/tuning.js';
 import { emptyReport, noMeasures, type Done, type FromWorker, type TaskMessage } from '../protocol/worker.js';
+import type { Haystack } from '../regex/haystack.js';
 import { searchBatch } from './batch.js';
+import type { Matches } from './context/field-names.js';
 import type { DeviceFinder } from './device-finder.js';
 import type { Finder } from './finder.js';
 import { runFollow } from './follow-task.js';
+import { HostSearcher } from './host-search.js';
 import { Matchers } from './matchers.js';
 
 /** Automata of other sets than the one in use are dropped when together they pass this. */
@@ -53,8 +57,11 @@ export class Executor {
     return { outcome: await finder.probe(), measures: noMeasures(), report: emptyReport() };
   }
 
+  private readonly search = (matchers: Matchers, text: Haystack): Matches =>
+    new HostSearcher(this.finder.findOnHost, matchers, DEFAULT_TUNING, Infinity).matchesIn(text, Infinity);
+
   private matchersFor(set: NonNullable<TaskMessage['set']>): Matchers {
-    if (typeof set !== 'string') this.sets.set(set.digest, new Matchers(set));
+    if (typeof set !== 'string') this.sets.set(set.digest, new Matchers(set, this.search));
     const matchers = this.sets.get(typeof set === 'string' ? set : set.digest)!;
     const idle = [...this.sets.values()].filter((other) => other !== matchers);
     if (idle.reduce((bytes, other) => bytes + other.memoryBytes, 0) > MAX_IDLE_MATCHER_BYTES) {

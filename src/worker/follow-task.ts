@@ -25,7 +25,8 @@ const MAX_TABLE_BYTES = 8 * MiB;
 export function runFollow({ piece, request }: FollowTask, matchers: Matchers, reader: SourceReader): Done<FollowTask> {
   const startedAt = performance.now();
   const { set } = matchers;
-  const open = (): Haystack => Haystack.over(readerOf(piece, reader), piece.readable);
+  const read = readerOf(piece, reader);
+  const open = (): Haystack => Haystack.over(read, piece.readable);
   const bytes = open();
 
   /** The search has a haystack of its own, whose text may begin elsewhere than the filters'. */
@@ -40,7 +41,7 @@ export function runFollow({ piece, request }: FollowTask, matchers: Matchers, re
 
   function runInUtf16(): FollowResult {
     return withUtf16Text(piece, bytes, (text) => {
-      const { raw, decoded } = utf16Readings(piece, set, bytes, text);
+      const { raw, decoded } = utf16Readings(piece, set, bytes, read, text);
       if (request.rule < decoded.keyOffset) return run(raw, open(), request);
       // Offsets in the text mean nothing to another task, so this search cannot pause: it starts again instead.
       const [cursor, until] = [decoded.fromInput(request.cursor), decoded.fromInput(request.until)];
@@ -62,7 +63,9 @@ export function runFollow({ piece, request }: FollowTask, matchers: Matchers, re
   }
 
   const outcome = attempt(() =>
-    reader.checkOnce(() => (isUtf16(piece) ? runInUtf16() : run(byteReading(piece, set, bytes), open(), request))),
+    reader.checkOnce(() =>
+      isUtf16(piece) ? runInUtf16() : run(byteReading(piece, set, bytes, read), open(), request),
+    ),
   );
   const measures = noMeasures();
   measures.ms.resolve = performance.now() - startedAt;

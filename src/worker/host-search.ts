@@ -5,7 +5,7 @@ import type { Tuning } from '../protocol/tuning.js';
 import { noMeasures } from '../protocol/worker.js';
 import { Haystack } from '../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
-import type { RuleSet } from '../rules/rule-set.js';
+import { OVERLAPS, type RuleSet } from '../rules/rule-set.js';
 import { groupCandidates } from './candidates.js';
 import type { Candidates, HostFinder } from './finder.js';
 import { follow } from './follow.js';
@@ -90,8 +90,9 @@ export class HostSearcher {
       isFull: most < 0,
       add(rule: number, start: number, end: number): number {
         sink.isFull = matches.push([rule, start, end]) > most;
-        cursors.set(rule, end);
-        return end;
+        const next = matchers.set.traits[rule]! & OVERLAPS ? start + 1 : end;
+        cursors.set(rule, next);
+        return next;
       },
     };
     const { matchers } = this;

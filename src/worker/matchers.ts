@@ -3,9 +3,11 @@ import { MiB } from '../base/limits.js';
 import { firstWhere } from '../base/search.js';
 import { chooseAnchor } from '../regex/anchor.js';
 import { EMPTY } from '../regex/ast.js';
+import type { Haystack } from '../regex/haystack.js';
 import { Searcher } from '../regex/searcher.js';
 import { ruleAt, type RuleSet } from '../rules/rule-set.js';
 import { treeOf } from '../rules/rule.js';
+import { FieldNames, type Matches } from './context/field-names.js';
 import { RuleFilter } from './filters/rule-filter.js';
 import { LiteralCounter } from './literal-counter.js';
 
@@ -25,12 +27,21 @@ export class Matchers {
   private filterUses = 0;
 
   private spare: Matchers | undefined;
+  private names: FieldNames | undefined;
 
-  constructor(readonly set: RuleSet) {}
+  constructor(
+    readonly set: RuleSet,
+    /** Finds the matches of all rules in a short text. */
+    private readonly search: (matchers: Matchers, text: Haystack) => Matches,
+  ) {}
+
+  get fieldNames(): FieldNames {
+    return (this.names ??= new FieldNames((text) => this.search(this.second, text)));
+  }
 
   /** For a search in the middle of another. */
   get second(): Matchers {
-    return (this.spare ??= new Matchers(this.set));
+    return (this.spare ??= new Matchers(this.set, this.search));
   }
 
   get memoryBytes(): number {
@@ -78,6 +89,7 @@ export class Matchers {
   }
 
   clear(): void {
+    this.names = undefined;
     this.counters.clear();
     this.filters.clear();
     this.filterBytes = 0;

@@ -8,7 +8,7 @@ import { follow } from './follow.js';
 import type { HostSearcher } from './host-search.js';
 import type { SegmentCounts } from './locator.js';
 import type { Reading } from './reading.js';
-import { byteReading, utf16Readings, withUtf16Text, writerFor } from './readings.js';
+import { byteReading, utf16Readings, withUtf16Text, writerFor, type Read } from './readings.js';
 import { resolvePiece, type PieceToResolve } from './resolve.js';
 import { sweepPiece } from './sweep.js';
 import type { HitTableBuilder } from './table-builder.js';
@@ -23,6 +23,7 @@ export type Searched = Omit<PieceToResolve, 'beginFor'> & {
 export function resolveAll(
   piece: Piece,
   bytes: Haystack,
+  read: Read,
   searched: Searched,
   host: HostSearcher,
   table: HitTableBuilder,
@@ -79,10 +80,10 @@ export function resolveAll(
     return { ...result, distance: { lines, columns } };
   }
 
-  if (!isUtf16(piece)) return resolve([byteReading(piece, set, bytes, searched.segments), searched]);
+  if (!isUtf16(piece)) return resolve([byteReading(piece, set, bytes, read, searched.segments), searched]);
   return withUtf16Text(piece, bytes, (text) => {
     const found = host.prepare(text.haystack, text.toDecoded(piece.start), text.toDecoded(piece.end), true);
-    const { raw, decoded } = utf16Readings(piece, set, bytes, text, found.segments);
+    const { raw, decoded } = utf16Readings(piece, set, bytes, read, text, found.segments);
     return resolve([raw, searched], [decoded, found]);
   });
 }

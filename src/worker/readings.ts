@@ -1,10 +1,11 @@
 /** Opens a piece for reading, as bytes and, if it is UTF-16, as text. */
 import { KiB } from '../base/limits.js';
-import type { Piece, Unreadable, Wanting } from '../protocol/piece.js';
+import { KEPT_HEAD_BYTES, type Piece, type Unreadable, type Wanting } from '../protocol/piece.js';
 import { isUtf16 } from '../protocol/signatures.js';
 import { UnreadableError, type SourceReader } from '../protocol/source.js';
-import { Starved, type Haystack } from '../regex/haystack.js';
+import { Haystack, Starved } from '../regex/haystack.js';
 import { takesBytes, type RuleSet } from '../rules/rule-set.js';
+import type { TextStart } from './context/surroundings.js';
 import { utf16Codec } from './decoding/codecs.js';
 import { DecodedText } from './decoding/decoded-text.js';
 import { GivingWay } from './decoding/giving-way.js';
@@ -19,7 +20,9 @@ import type { HitTableBuilder } from './table-builder.js';
 const FIRST_LOOKAHEAD = 32 * KiB;
 const LOOKAHEAD_GROWTH = 8;
 
-export function readerOf({ source }: Piece, reader: SourceReader): (start: number, target: Uint8Array) => void {
+export type Read = (start: number, target: Uint8Array) => void;
+
+export function readerOf({ source }: Piece, reader: SourceReader): Read {
   return (start, target) => {
     try {
       reader.read(source, start, target);
@@ -41,7 +44,25 @@ export function attempt<T>(work: () => T): T | Unreadable | Wanting {
   }
 }
 
-export function byteReading(piece: Piece, set: RuleSet, haystack: Haystack, segments?: SegmentCounts): Reading {
+/** The start of the input, where a table has its header, for a piece that does not reach back to it. */
+function headOf({ readable, encoding, source }: Piece, read: Read, decodes: boolean): TextStart['head'] {
+  if (readable.start === 0) return undefined;
+  return () => {
+    const bytes = Buffer.alloc(source.kind === 'inline' ? 0 : KEPT_HEAD_BYTES);
+    read(0, bytes);
+    const head = Haystack.ofBytes(decodes ? utf16Codec(encoding === 'utf-16be').decode(bytes) : bytes);
+    head.begin = decodes || encoding === 'utf-8' ? BYTE_ORDER_MARK.length : 0;
+    return head;
+  };
+}
+
+export function byteReading(
+  piece: Piece,
+  set: RuleSet,
+  haystack: Haystack,
+  read: Read,
+  segments?: SegmentCounts,
+): Reading {
   const begin = (haystack.begin = piece.encoding === 'utf-8' ? BYTE_ORDER_MARK.length : 0);
   const locator = new Locator(haystack, piece.start, segments);
   return {
@@ -49,6 +70,7 @@ export function byteReading(piece: Piece, set: RuleSet, haystack: Haystack, segm
     start: piece.start,
     end: piece.end,
     keyOffset: 0,
+    textStart: { first: piece.readable.start, head: headOf(piece, read, false) },
     beginFor: (rule) => (begin === 0 || takesBytes(set, rule) ? 0 : begin),
     toInput: (offset) => offset,
     fromInput: (offset) => offset,
@@ -80,6 +102,7 @@ export function utf16Readings(
   piece: Piece,
   set: RuleSet,
   bytes: Haystack,
+  read: Read,
   text: DecodedText,
   segments?: SegmentCounts,
 ): { raw: Reading; decoded: Reading } {
@@ -91,12 +114,13 @@ export function utf16Readings(
     return text.toDecoded(offset);
   };
   return {
-    raw: { ...byteReading(piece, set, bytes), distanceTo: (offset) => locator.moveTo(fromInput(offset)) },
+    raw: { ...byteReading(piece, set, bytes, read), distanceTo: (offset) => locator.moveTo(fromInput(offset)) },
     decoded: {
       haystack,
       start,
       end: text.toDecoded(piece.end),
       keyOffset: set.traits.length,
+      textStart: { first: 0, head: headOf(piece, read, true) },
       beginFor: () => haystack.begin,
       toInput: (offset, roundUp) => text.toEncoded(offset, roundUp),
       fromInput,
@@ -107,8 +131,13 @@ export function utf16Readings(
 
 export function writerFor(piece: Piece, reading: Reading, matchers: Matchers, table: HitTableBuilder): HitWriter {
   const { options } = piece;
-  const filterOptions = { name: piece.inputName, commit: options.commit, inlineAllow: options.inlineAllow };
-  const hitFilter = new HitFilter(matchers, reading.haystack, filterOptions);
+  const filterOptions = {
+    name: piece.inputName,
+    commit: options.commit,
+    inlineAllow: options.inlineAllow,
+    namesFields: options.labels,
+  };
+  const hitFilter = new HitFilter(matchers, reading.haystack, filterOptions, undefined, reading.textStart);
   // Layers are sought in the text of UTF-16, and not in its bytes.
   const hasEscapes = options.layers.includes('escape') && (reading.keyOffset > 0 || !isUtf16(piece));
   return new HitWriter(

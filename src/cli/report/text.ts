@@ -34,6 +34,7 @@ function headingOf(hit: Hit, paint: Paint): string {
   const shown = hit.end === 0 ? '' : text === undefined ? `${preview}…` : text + (hit.textTruncated ? '…' : '');
   const remarks =
     (ruleset ? `set ${ruleset}, ` : '') +
+    (hit.field ? `field ${hit.field}, ` : '') +
     (decoded ? `in ${decoded.layers.join(' > ')}, ` : '') +
     (commit ? `commit ${commit.slice(0, SHORT_COMMIT)}, ` : '');
   return (

@@ -28,7 +28,7 @@ export function HitDetail({ run, hit: wanted }: { run: Run; hit: Hit }): VNode |
   }, [data, hits, isRevealed, hasUnlisted]);
   if (!data) return null;
 
-  const { ruleId, ruleset, input, line, column, start, end, decoded, text, fingerprint } = data.hit;
+  const { ruleId, ruleset, input, line, column, start, end, decoded, field, text, fingerprint } = data.hit;
   const canReveal = source?.canRepeat === true || run.hasText.value;
   return (
     <section class="detail stack tight" aria-label="Current hit">
@@ -49,6 +49,7 @@ export function HitDetail({ run, hit: wanted }: { run: Run; hit: Hit }): VNode |
         as="facts"
         of={{
           Bytes: `${count(start)} to ${count(end)}`,
+          Field: field && visible(field),
           Inside: decoded?.layers.join(', then '),
           Decoded: decoded && isRevealed && text && <p class="mono">{visible(text.slice(0, MAX_DECODED_CHARS))}</p>,
           Fingerprint: <p class="mono">{fingerprint}</p>,

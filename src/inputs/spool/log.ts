@@ -59,9 +59,10 @@ export class SpoolLog {
     return this.spool.read(this.positionOf(start), Math.min(this.length - start, BLOCK_BYTES - (start % BLOCK_BYTES)));
   }
 
-  release(before: number): void {
+  release(before: number, keptBytes = 0): void {
     for (const [block, position] of this.blocks) {
       if ((block + 1) * BLOCK_BYTES > before) return;
+      if (block * BLOCK_BYTES < keptBytes) continue;
       this.blocks.delete(block);
       this.spool.free(position);
     }

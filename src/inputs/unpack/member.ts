@@ -1,4 +1,5 @@
 /** The content of a member or view: extents of spool blocks, which it may share with its neighbours. */
+import { firstWhere } from '../../base/search.js';
 import type { Extent, Source } from '../../protocol/source.js';
 import type { Content } from '../input.js';
 import type { Spool } from '../spool/spool.js';
@@ -46,9 +47,10 @@ export class Member implements Content {
     return { kind: 'spool', extents: this.extents.filter((at) => at.start < end && at.start + at.length > start) };
   }
 
-  release(position: number): void {
-    const kept = this.extents.findIndex(({ start, length }) => start + length > position);
-    for (const extent of this.extents.splice(0, kept < 0 ? Infinity : kept)) this.owner.drop(extent.position);
+  release(position: number, keptBytes = 0): void {
+    const first = firstWhere(this.extents, ({ start }) => start >= keptBytes);
+    const last = firstWhere(this.extents, ({ start, length }) => start + length > position);
+    for (const extent of this.extents.splice(first, last - first)) this.owner.drop(extent.position);
     this.hold(position, position);
   }
 

@@ -123,8 +123,8 @@ export class Upload implements Content {
     return { kind: extents.some(({ bytes }) => bytes) ? 'memory' : 'spool', extents };
   }
 
-  release(position: number): void {
-    this.log.release(position);
+  release(position: number, keptBytes = 0): void {
+    this.log.release(position, keptBytes);
     this.hold(position, position);
   }
 

@@ -80,7 +80,12 @@ export class GivingWay {
     const [run] = escapedLines(outer.haystack, position, position + 1, (at) => at, codec);
     const own = run!.own!;
     const text = new DecodedText(outer.haystack, { ...run!, isFinal: true }, codec);
-    const hitFilter = new HitFilter(matchers, text.haystack, outer.filterOptions, { hitFilter: outer, run: run! });
+    const hitFilter = new HitFilter(
+      matchers,
+      text.haystack,
+      { ...outer.filterOptions, namesFields: false },
+      { hitFilter: outer, run: run! },
+    );
     const secrets: Span[] = [];
     const add = (_: number, start: number, end: number): number => {
       const match = hitFilter.apply(rule, start, end);
@@ -88,7 +93,7 @@ export class GivingWay {
       const first = text.toEncoded(match.start, false);
       if (match.verdict & REPORTED && first >= own.start && first < own.end)
         secrets.push({ start: text.toEncoded(secret.start, false), end: text.toEncoded(secret.end, true) });
-      return end;
+      return match.next;
     };
     const request = { rule, cursor: 0, until: text.length, paused: undefined };
     // The rule's own searcher is in the middle of the plain bytes.

@@ -1,5 +1,5 @@
 /** Applies to each match in one text the filters that need no other match. `comparing.ts` has the others. */
-import { DROPPED, REPORTED, SUPPRESSED, WITNESS } from '../../protocol/hit-table.js';
+import { DROPPED, foundAs, REPORTED, SUPPRESSED, WITNESS } from '../../protocol/hit-table.js';
 import type { Span } from '../../protocol/hit.js';
 import { REACH, type MatchOptions } from '../../protocol/piece.js';
 import type { Haystack } from '../../regex/haystack.js';
@@ -9,21 +9,29 @@ import type { Allowance, Origin, Subjects } from '../../rules/allowance.js';
 import type { FindingKey } from '../../rules/expression.js';
 import { HAS_FILTERS, notesAt, scopeOf, TRAITS } from '../../rules/rule-set.js';
 import { Sightings, Words } from '../../rules/words.js';
+import { Surroundings, type TextStart } from '../context/surroundings.js';
 import { LINE_FEED, Lines } from '../lines.js';
 import type { Matchers } from '../matchers.js';
 import { standsAlone } from './address-edges.js';
+import { NEEDS_NOTHING, UNSUPPORTED, type ContextTest } from './context-test.js';
 import type { RuleFilter } from './rule-filter.js';
 import { entropyOf, VALIDATE } from './secret-tests.js';
+import type { SharedSearch } from './shared-search.js';
 
 export interface FilteredMatch extends Span {
-  /** `DROPPED`, or the bits `REPORTED`, `SUPPRESSED` and `WITNESS`. */
+  /** `DROPPED`, or the bits `REPORTED`, `SUPPRESSED` and `WITNESS`, and those of `foundAs`. */
   verdict: number;
   /** Only where it is a group. */
   secret: Span | undefined;
+  /** Where the rule's next search starts. */
+  next: number;
+  /** Its `field` as part of a hit's JSON, or nothing. */
+  field: string;
 }
 
 export interface FilterOptions extends Origin {
   readonly inlineAllow: MatchOptions['inlineAllow'];
+  readonly namesFields: boolean;
 }
 
 /** What is known about the rule in hand. Matches come rule by rule. */
@@ -37,19 +45,28 @@ interface RuleState {
 
 const MARKERS = new Words(['gitleaks:allow', 'hitstream:allow'], false);
 
+/** How much of its line the targets `before` and `after` are. */
+const BESIDE_BYTES = 64;
+/** A match that starts this close after another follows it directly. */
+const GAP_BYTES = 4;
+
 export class HitFilter {
   readonly lines: Lines;
   private markers: Sightings | undefined;
   /** So that the matches on one long line do not each read all of it. */
   private linesTested: Map<Tester, Tested> | undefined;
   private ruleState: RuleState | undefined;
+  /** For the rules that share the search of the one in hand. */
+  private sharingStates: Map<number, RuleState> | undefined;
+  private knownSurroundings: Surroundings | undefined;
 
-  /** For decoded text, `outer` is the run that it came from, whose keywords and markers count too. */
+  /** For decoded text, `outer` is the run that it came from, whose keywords, markers and context count too. */
   constructor(
     private readonly matchers: Matchers,
     readonly haystack: Haystack,
     readonly filterOptions: FilterOptions,
     private readonly outer?: { readonly hitFilter: HitFilter; readonly run: Span },
+    private readonly textStart?: TextStart,
   ) {
     this.lines = new Lines(haystack);
   }
@@ -59,10 +76,38 @@ export class HitFilter {
    * Throws `Starved` if the match needs later bytes.
    */
   apply(rule: number, start: number, end: number, begin = this.haystack.begin): FilteredMatch {
+    const state = this.stateFor(rule);
+    const { filter } = state;
+    const match =
+      (filter?.shared && this.bestSharing(filter.shared, start, end, begin)) ?? this.judge(state, start, end, begin);
+    if (filter?.rule.overlapping && !(match.verdict !== DROPPED && this.isFollowed(state, match.next, begin)))
+      match.next = start + (filter.isBytes ? 1 : this.haystack.charLengthAt(start));
+    if (this.filterOptions.namesFields && match.verdict & REPORTED && start < end)
+      match.field = this.fieldJson(match.secret ?? match);
+    return match;
+  }
+
+  /** Whether the input's name or commit rules out every match. */
+  dropsAll(rule: number): boolean {
     const { filter, allowances } = this.stateFor(rule);
-    const match: FilteredMatch = { verdict: DROPPED, start, end, secret: undefined };
+    return !allowances && !filter?.shared;
+  }
+
+  private get surroundings(): Surroundings {
+    return (this.knownSurroundings ??= new Surroundings(this.haystack, this.textStart));
+  }
+
+  /** `isSupported` says that the words which the rule needs are known to be there. */
+  private judge(state: RuleState, start: number, end: number, begin: number, isSupported = false): FilteredMatch {
+    const { rule, filter, allowances } = state;
+    const match: FilteredMatch = { verdict: DROPPED, start, end, secret: undefined, next: end, field: '' };
     if (!allowances || (filter && start < end && !this.passes(match, filter, allowances, begin))) return match;
-    const isReported = !filter?.rule.skipReport && this.hasKeyword(rule, match);
+    if (filter?.context && start < end) {
+      const secret = match.secret ?? match;
+      if (!isSupported && this.distanceToSupport(filter.context, secret) === UNSUPPORTED) return match;
+      if (filter.context.rulesOut(this.surroundings, secret)) return match;
+    }
+    const isReported = !filter?.rule.skipReport && this.hasKeyword(state, match);
     match.verdict = (isReported ? REPORTED : DROPPED) | (filter?.isRequired ? WITNESS : DROPPED);
     if (match.verdict !== DROPPED && start < end && this.isMarked(rule, match)) {
       match.verdict |= SUPPRESSED;
@@ -70,24 +115,56 @@ export class HitFilter {
     return match;
   }
 
-  /** Whether the input's name or commit rules out every match. */
-  dropsAll(rule: number): boolean {
-    return !this.stateFor(rule).allowances;
+  /** Of the rules that match from `start`, the one that needs no words wins, and then the one whose word is nearest. */
+  private bestSharing(shared: SharedSearch, start: number, end: number, begin: number): FilteredMatch | undefined {
+    const hasLabel = this.distanceToSupport(shared.anyLabel, { start, end }) < UNSUPPORTED;
+    let [best, least]: [FilteredMatch | undefined, number] = [undefined, UNSUPPORTED];
+    for (const rule of hasLabel ? shared.all : shared.unlabelled) {
+      const states = (this.sharingStates ??= new Map<number, RuleState>());
+      const state = states.get(rule) ?? states.set(rule, this.newState(rule)).get(rule)!;
+      const filter = state.filter!;
+      const span = filter.matchIn(this.haystack, start, start + 1);
+      if (!span) continue;
+      const distance = filter.context ? this.distanceToSupport(filter.context, span) : NEEDS_NOTHING;
+      const match = distance < least ? this.judge(state, start, span.end, begin, true) : undefined;
+      if (!match?.verdict) continue;
+      match.verdict |= foundAs(rule);
+      [best, least] = [match, distance];
+    }
+    return best;
+  }
+
+  /** Two hits side by side account for all their bytes, so no third is sought across the gap. */
+  private isFollowed(state: RuleState, end: number, begin: number): boolean {
+    const next = state.filter!.matchIn(this.haystack, end, end + GAP_BYTES);
+    return next !== undefined && this.judge(state, next.start, next.end, begin).verdict !== DROPPED;
+  }
+
+  private distanceToSupport(context: ContextTest, span: Span): number {
+    const distance = context.distanceToSupport(this.surroundings, span);
+    const { outer } = this;
+    return distance === UNSUPPORTED && outer ? outer.hitFilter.distanceToSupport(context, outer.run) : distance;
+  }
+
+  private fieldJson(span: Span): string {
+    const field = this.surroundings.fieldOf(span);
+    if (!field) return this.outer?.hitFilter.fieldJson(this.outer.run) ?? '';
+    if (field.isGuess && !/\.[ct]sv$/i.test(this.filterOptions.name)) return '';
+    const [outerKey, name] = typeof field.name === 'string' ? ['', field.name] : this.surroundings.spelling(field.name);
+    return this.matchers.fieldNames.jsonFor(outerKey, name);
   }
 
   private stateFor(rule: number): RuleState {
-    if (this.ruleState?.rule === rule) return this.ruleState;
+    return this.ruleState?.rule === rule ? this.ruleState : (this.ruleState = this.newState(rule));
+  }
+
+  private newState(rule: number): RuleState {
     const { set } = this.matchers;
     const { allow, dialect } = scopeOf(set, rule);
     const isPlain = !(set.traits[rule]! & HAS_FILTERS) && !allow && !dialect && set.requirements.size === 0;
     const filter = isPlain ? undefined : this.matchers.filter(rule);
     const keywords = filter?.keywords && new Sightings(filter.keywords, this.haystack);
-    return (this.ruleState = {
-      rule,
-      filter,
-      keywords,
-      allowances: filter ? filter.allowancesFor(this.filterOptions) : [],
-    });
+    return { rule, filter, keywords, allowances: filter ? filter.allowancesFor(this.filterOptions) : [] };
   }
 
   /** Also narrows the match to the match and the secret that are reported. */
@@ -127,6 +204,7 @@ export class HitFilter {
       holds: (expression) => match.end - match.start <= REACH && expression.holds(name, commit, textOf),
       secretHolds: (words) => words.find(haystack, secret.start, secret.end) >= 0,
       matches: (tester, target) => {
+        if (target === 'before' || target === 'after') return this.matchesBeside(tester, match, target);
         const { start, end } = target === 'line' ? this.lines.around(match) : target === 'match' ? match : secret;
         if (target !== 'line') return start < end && tester.test(haystack, start, end);
         // Where a long line was cut, `^` and `$` must not match.
@@ -140,13 +218,28 @@ export class HitFilter {
     };
   }
 
-  private hasKeyword(rule: number, { start, end }: Span): boolean {
+  /** Where the line goes on beyond what is read, `^` and `$` do not match there. */
+  private matchesBeside(tester: Tester, match: Span, side: 'before' | 'after'): boolean {
+    const { haystack } = this;
+    let [start, end] = side === 'before' ? [match.start, match.start] : [match.end, match.end];
+    let [kindBefore, hasEnd] = [EDGE, true];
+    if (side === 'before') {
+      const floor = Math.max(haystack.begin, end - BESIDE_BYTES);
+      while (start > floor && haystack.byteAt(start - 1) !== LINE_FEED) start--;
+      if (start === floor && !isLineEdge(haystack.kindAt(start - 1))) kindBefore = haystack.kindAt(start - 1);
+    } else {
+      for (let byte; !(hasEnd = (byte = haystack.peek(end)) < 0 || byte === LINE_FEED) && end - start < BESIDE_BYTES;)
+        end++;
+    }
+    return start < end && tester.testCut(haystack, { start, end, kindBefore, hasEnd }, undefined).isMatch;
+  }
+
+  private hasKeyword({ rule, filter, keywords }: RuleState, { start, end }: Span): boolean {
     const { haystack, outer } = this;
-    const { filter, keywords } = this.stateFor(rule);
     if (!keywords || filter!.keywords!.find(haystack, start, Math.min(end, start + REACH)) >= 0) return true;
     if (keywords.within(Math.max(0, start - REACH), Math.min(end + REACH, haystack.readableEnd))) return true;
     haystack.upTo(end + REACH);
-    return outer?.hitFilter.hasKeyword(rule, outer.run) ?? false;
+    return outer?.hitFilter.hasKeyword(outer.hitFilter.stateFor(rule), outer.run) ?? false;
   }
 
   /** A marker is the word of whoever wrote the line. In a log or a table of people, that can be anyone. */

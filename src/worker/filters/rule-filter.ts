@@ -1,13 +1,18 @@
 /** One rule's filters, ready to run. A worker keeps it for all inputs, so it knows nothing of any text. */
-import { someNode } from '../../regex/ast.js';
+import type { Span } from '../../protocol/hit.js';
+import { EMPTY, someNode } from '../../regex/ast.js';
 import { GroupFinder } from '../../regex/groups.js';
+import { Starved, type Haystack } from '../../regex/haystack.js';
 import { parse } from '../../regex/parse.js';
+import { Searcher } from '../../regex/searcher.js';
 import { Tester } from '../../regex/tester.js';
 import { AddressRange } from '../../rules/address.js';
 import { Allowance, allowancesOf, type Origin } from '../../rules/allowance.js';
 import { ruleAt, scopeOf, takesBytes, type RuleSet } from '../../rules/rule-set.js';
 import { treeOf, type Rule } from '../../rules/rule.js';
 import { Words } from '../../rules/words.js';
+import { ContextTest } from './context-test.js';
+import { SharedSearch } from './shared-search.js';
 
 export class RuleFilter {
   readonly rule: Rule;
@@ -19,6 +24,10 @@ export class RuleFilter {
   /** Only if the secret can be a group. */
   readonly groups: GroupFinder | undefined;
   readonly addresses: AddressRange | undefined;
+  readonly context: ContextTest | undefined;
+  /** Only if other rules are `foundBy` this one. */
+  readonly shared: SharedSearch | undefined;
+  private searcher: Searcher | undefined;
   private readonly path: Tester | undefined;
   private readonly global: readonly Allowance[];
   private readonly own: readonly Allowance[];
@@ -31,6 +40,9 @@ export class RuleFilter {
     this.isRequired = [...set.requirements.values()].some((rules) => rules.includes(index));
     this.keywords = rule.keywords?.length ? new Words(rule.keywords, true) : undefined;
     this.addresses = rule.address === undefined ? undefined : new AddressRange(rule.address);
+    this.context = rule.context && new ContextTest(rule.context);
+    const sharing = set.sharedSearches.get(index);
+    this.shared = sharing && new SharedSearch(set, sharing);
     this.path = rule.path === undefined ? undefined : new Tester(parse(rule.path));
     this.global = allowancesOf(set)[set.scopes.indexOf(scope)]!;
     this.own = (rule.allow ?? []).map((list) => new Allowance(list, scope.dialect));
@@ -39,10 +51,21 @@ export class RuleFilter {
   }
 
   get memoryBytes(): number {
-    return [this.groups, this.path, this.keywords, ...this.own].reduce(
+    return [this.groups, this.path, this.keywords, this.context, this.searcher, ...this.own].reduce(
       (bytes, part) => bytes + (part?.memoryBytes ?? 0),
       0,
     );
+  }
+
+  /** The first match that starts from `from` up to `limit`. It leaves alone the searcher that is resolving. */
+  matchIn(haystack: Haystack, from: number, limit: number): Span | undefined {
+    const searcher = (this.searcher ??= new Searcher(treeOf(this.rule), EMPTY));
+    searcher.begin();
+    const outcome = searcher.find(haystack, from, limit);
+    if (outcome === 'open') throw new Starved(haystack.readableEnd + 1);
+    return outcome === 'found' && searcher.start < searcher.end
+      ? { start: searcher.start, end: searcher.end }
+      : undefined;
   }
 
   matchesPath(name: string): boolean {

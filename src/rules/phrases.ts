@@ -1,0 +1,104 @@
+/**
+ * Finds the words of a rule's `context` in a short text. Both sides are folded first: case and accents go, and a name such
+ * as `taxId` or `tax_id` becomes two words. It runs for each match, so it makes no strings.
+ */
+import { charLengthAt, decodeAt } from '../regex/utf8.js';
+import { Edges } from './tables/trie.js';
+
+const ROOT = 0;
+const [WHOLE, PREFIX] = [1, 2];
+const PLURAL = 0x73;
+/** `UNSPACED` is for scripts that put no spaces between words, where each character can start one. */
+const [NO_LETTER, DIGIT, LOWER, UPPER, UNSPACED, ACCENT] = [0, 1, 2, 3, 4, 5];
+const KIND_BITS = 3;
+const MAX_POINTS = 2048;
+
+/** By code point: its folded form, and its kind in the low bits. */
+const folds = new Map<number, number>();
+const ASCII_FOLDS = Uint32Array.from({ length: 0x80 }, (_, point) => foldOf(point));
+
+function foldOf(point: number): number {
+  const char = String.fromCodePoint(point);
+  if (/[\p{sc=Thai}\p{sc=Han}\p{sc=Hangul}\p{sc=Hiragana}\p{sc=Katakana}]/u.test(char))
+    return (point << KIND_BITS) | UNSPACED;
+  if (!/[\p{L}\d]/u.test(char)) return /\p{M}/u.test(char) ? ACCENT : NO_LETTER;
+  const folded = char === 'ı' ? 'i' : char.normalize('NFD').toLowerCase();
+  return (folded.codePointAt(0)! << KIND_BITS) | (/\d/.test(char) ? DIGIT : /\p{Lu}/u.test(char) ? UPPER : LOWER);
+}
+
+/** The letters and digits of a text. */
+export class FoldedText {
+  readonly points = new Uint32Array(MAX_POINTS);
+  /** Whether a word starts at each, and at the end. */
+  readonly starts = new Uint8Array(MAX_POINTS + 1);
+  length = 0;
+
+  /** Replaces what it held. */
+  fold(bytes: Uint8Array, start = 0, end = bytes.length): this {
+    const { points, starts } = this;
+    let count = 0;
+    for (let at = start, last = NO_LETTER; at < end && count < MAX_POINTS;) {
+      let fold = bytes[at]! < 0x80 ? ASCII_FOLDS[bytes[at++]!] : undefined;
+      if (fold === undefined) {
+        const length = charLengthAt(bytes, at, end);
+        const point = length === 1 ? 0 : decodeAt(bytes, at, length);
+        if (folds.size > MAX_POINTS) folds.clear();
+        if ((fold = folds.get(point)) === undefined) folds.set(point, (fold = point > 0x10ffff ? 0 : foldOf(point)));
+        at += length;
+      }
+      const kind = fold & ((1 << KIND_BITS) - 1);
+      if (kind === ACCENT) continue;
+      if (kind !== NO_LETTER) {
+        // In `SSNValue`, the last capital starts a word. In `SSNs` it does not.
+        if (last === UPPER && kind === LOWER && fold >> KIND_BITS !== PLURAL) starts[count - 1] = 1;
+        starts[count] = Number(kind === UNSPACED || (kind !== last && !(last === UPPER && kind === LOWER)));
+        points[count++] = fold >> KIND_BITS;
+      }
+      last = kind;
+    }
+    starts[(this.length = count)] = 1;
+    return this;
+  }
+}
+
+const scratch = new FoldedText();
+
+export function hasLetters(phrase: string): boolean {
+  return scratch.fold(Buffer.from(phrase)).length > 0;
+}
+
+/** Spaces within a phrase are optional, a plural `s` may follow it, and one that ends in `*` may go on in any way. */
+export class Phrases {
+  private readonly trie = new Edges();
+  private readonly endings: Uint8Array;
+
+  constructor(phrases: readonly string[]) {
+    const ends = phrases.map((phrase) => {
+      const { points, length } = scratch.fold(Buffer.from(phrase));
+      return points.subarray(0, length).reduce((node, point) => this.trie.add(node, point), ROOT);
+    });
+    this.endings = new Uint8Array(this.trie.nodeCount);
+    ends.forEach((node, i) => (this.endings[node]! |= phrases[i]!.endsWith('*') ? PREFIX : WHOLE));
+  }
+
+  get memoryBytes(): number {
+    return this.trie.slots.byteLength;
+  }
+
+  /** How many letters follow the last phrase in the text; `Infinity` if it has none. */
+  lettersAfter({ points, starts, length }: FoldedText): number {
+    const { trie, endings } = this;
+    for (let start = length - 1; start >= 0; start--) {
+      if (!starts[start]) continue;
+      for (let at = start, node = ROOT; at < length && (node = trie.childOf(node, points[at++]!)) !== ROOT;) {
+        const isWhole = starts[at] === 1 || (points[at] === PLURAL && starts[at + 1] === 1);
+        if (endings[node]! & (isWhole ? WHOLE | PREFIX : PREFIX)) return length - at;
+      }
+    }
+    return Infinity;
+  }
+
+  areIn(text: FoldedText): boolean {
+    return this.lettersAfter(text) < Infinity;
+  }
+}

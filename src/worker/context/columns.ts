@@ -1,0 +1,85 @@
+/** Finds the column of a table that a match stands in. */
+import { lastNotAbove } from '../../base/search.js';
+import type { Span } from '../../protocol/hit.js';
+import type { Haystack } from '../../regex/haystack.js';
+import { Headers, type Header } from './headers.js';
+import { MAX_ROW_BYTES, rowAt, type Row } from './rows.js';
+import { isLineEnd, type Field } from './syntax.js';
+
+/** How many lines above a match its row may have begun, where a quoted cell holds line ends. */
+const MAX_EARLIER_LINES = 8;
+
+export interface Column extends Field {
+  readonly name: string;
+  readonly cell: Span;
+}
+
+export class Columns {
+  private headers: Headers | undefined;
+  /** No line ends between these, which spares the matches on one line from each reading it. */
+  private readonly line = { start: 0, end: 0 };
+  private last: { lineStart: number; header: Header; row: Row | undefined } | undefined;
+
+  /** The text can be read from `first` on. Where that is not the input's start, `head` opens the start. */
+  constructor(
+    private readonly text: Haystack,
+    private readonly first: number,
+    private readonly head?: () => Haystack,
+  ) {}
+
+  columnOf({ start, end }: Span): Column | undefined {
+    this.headers ??= new Headers(this.head?.() ?? this.text);
+    const header = this.headers.before(this.head ? Infinity : start);
+    if (!header) return undefined;
+    const lineStart = this.lineStartOf(start);
+    if (lineStart < 0) return undefined;
+    if (this.last?.lineStart !== lineStart || this.last.header !== header)
+      this.last = { lineStart, header, row: this.rowOn(lineStart, header) };
+    const { row } = this.last;
+    if (!row) return undefined;
+    const index = lastNotAbove(row.starts, start);
+    const name = header.names[index];
+    const cell = { start: row.starts[index]!, end: (row.starts[index + 1] ?? row.end + 1) - 1 };
+    if (!name || end > cell.end + 1) return undefined;
+    if (header.separator >= 0) return { name, cell, isLoose: row.starts.length !== header.names.length };
+    // Any word can be a first line, so a single column must hold the match and at most its quotes.
+    return cell.end - cell.start <= end - start + 2 ? { name, cell, isLoose: true, isGuess: true } : undefined;
+  }
+
+  /** -1 if that is too far back. */
+  private lineStartOf(at: number): number {
+    const { text, line } = this;
+    const first = Math.max(this.first, text.begin);
+    const floor = Math.max(first, at - MAX_ROW_BYTES);
+    let start = at;
+    while (start > floor) {
+      if (start > line.start && start <= line.end) start = Math.max(line.start, floor);
+      else if (isLineEnd(text.byteAt(start - 1))) break;
+      else start--;
+    }
+    line.start = start;
+    line.end = at;
+    return start > floor || start === first ? start : -1;
+  }
+
+  private rowOn(lineStart: number, { separator, names, isDoubtful }: Header): Row | undefined {
+    const { text } = this;
+    const rowFrom = (start: number): Row | undefined =>
+      rowAt(text, start, start + MAX_ROW_BYTES, (byte) => byte === separator);
+    const isExact = (row: Row | undefined): boolean => row?.starts.length === names.length && !row.hasStrayQuote;
+    const own = rowFrom(lineStart);
+    if (isExact(own) || separator < 0) return own;
+    const floor = Math.max(this.first, text.begin, lineStart - MAX_ROW_BYTES);
+    for (let start = lineStart, count = 0; count < MAX_EARLIER_LINES && start > floor; count++) {
+      while (start > floor && isLineEnd(text.byteAt(start - 1))) start--;
+      while (start > floor && !isLineEnd(text.byteAt(start - 1))) start--;
+      const row = rowFrom(start);
+      if (!isExact(row)) continue;
+      if (row!.end > lineStart) return row;
+      if (!own?.hasStrayQuote) break;
+    }
+    // Spreadsheets leave out the empty cells at the end of a row, or add some.
+    const width = own?.starts.length ?? 0;
+    return width === names.length || (width > 1 && !isDoubtful) ? own : undefined;
+  }
+}

@@ -1,0 +1,132 @@
+/**
+ * Finds the header of a table among the first lines of a text, below any title. Only the lines before a match have a say
+ * in its header, so an upload gives the same answer however much of it has arrived.
+ */
+import { KiB } from '../../base/limits.js';
+import { HEADER_BYTES } from '../../protocol/piece.js';
+import type { Haystack } from '../../regex/haystack.js';
+import { rowAt } from './rows.js';
+import { byteClass, isLineEnd } from './syntax.js';
+
+const MAX_LINES = 24;
+/** Of a line that a quoted cell carries on past a line end. */
+const MAX_QUOTED_BYTES = 2 * KiB;
+const SEPARATORS = [...Buffer.from('\t;,|')];
+const isAnySeparator = byteClass(/[\t;,|]/);
+/** Rules out most lines of data, code and binary files before they are split. */
+const NO_HEADER = /^\s*[{[<*/]|[{}\0\ufffd]\s*$|\0|:\/\/|\d{5}/;
+const NAME = /^(?:[\p{L}_#$%(](?!.*\d{4}\d|.*\w@\w)[^={};"]{0,200}|\d\.? ?\p{L}[^={};"@]*|(?:19|20)\d\d(?:-\d\d)?)$/u;
+const LONE_NAME = /^\p{L}[\p{L}\p{M}_.-]*(?: [\p{L}\p{M}.#]+){0,3}:?$/u;
+
+export interface Header {
+  /** -1 for a table of one column. */
+  readonly separator: number;
+  readonly names: readonly string[];
+  /** It could be prose or a comment, as `Orders, March` could. */
+  readonly isDoubtful: boolean;
+}
+
+export class Headers {
+  /** What holds after each line that changed it. */
+  private readonly changes: { readonly from: number; readonly header: Header | undefined }[] = [];
+  private next: number;
+  private lineCount = 0;
+  /** A row has fitted the last header. */
+  private isConfirmed = false;
+  /** The line at `next` does not end before this. */
+  private unendedTo = 0;
+
+  constructor(private readonly head: Haystack) {
+    this.next = head.begin;
+  }
+
+  before(at: number): Header | undefined {
+    if (this.lineCount < MAX_LINES) this.readTo(Math.min(at, HEADER_BYTES));
+    for (let i = this.changes.length - 1; i >= 0; i--) if (this.changes[i]!.from <= at) return this.changes[i]!.header;
+    return undefined;
+  }
+
+  private readTo(limit: number): void {
+    const { head } = this;
+    while (this.lineCount < MAX_LINES && this.next < Math.min(limit, head.readableEnd)) {
+      let at = Math.max(this.next, this.unendedTo);
+      while (at < Math.min(limit, head.readableEnd) && !isLineEnd(head.byteAt(at))) at++;
+      const row = at < limit ? rowAt(head, this.next, limit, isAnySeparator) : undefined;
+      if (!row) {
+        // A quote that stays open would be read again for each match.
+        if (at < limit && limit - this.next > MAX_QUOTED_BYTES) this.lineCount = MAX_LINES;
+        this.unendedTo = at;
+        return;
+      }
+      if (row.end > at && row.end - this.next >= MAX_QUOTED_BYTES) this.lineCount = MAX_LINES;
+      else this.take(this.next, row.end, row.starts.length > 1);
+      this.next = row.end + 1;
+    }
+  }
+
+  private take(start: number, end: number, hasSeparator: boolean): void {
+    const line = this.head
+      .slice(start, end)
+      .toString()
+      .replace(/^\ufeff/, '');
+    if (/^[\s;,|"]*$/.test(line)) return;
+    this.lineCount++;
+    const last = this.changes.at(-1)?.header;
+    const change = (header: Header | undefined): void => {
+      this.changes.push({ from: end + 1, header });
+      this.isConfirmed = false;
+    };
+    const found = NO_HEADER.test(line) ? undefined : hasSeparator ? this.headerAt(start, end, line) : loneName(line);
+    if (!last) {
+      if (found) change(found);
+      return;
+    }
+    const width = this.cellsAt(start, end, last.separator).length;
+    const fits = width === last.names.length && (last.separator >= 0 || !hasSeparator);
+    const isWider = found !== undefined && found.names.findLastIndex(Boolean) > last.names.findLastIndex(Boolean);
+    const isBetter = found && !this.isConfirmed && (found.separator >= 0 || last.separator < 0);
+    if (found && (isWider || (isBetter && replaces(found, last, fits)))) change(found);
+    else if (fits) this.isConfirmed = true;
+    else if (last.isDoubtful && !this.isConfirmed) change(undefined);
+  }
+
+  private headerAt(start: number, end: number, line: string): Header | undefined {
+    let best: Header | undefined;
+    for (const separator of SEPARATORS.filter((byte) => line.includes(String.fromCharCode(byte)))) {
+      const names = this.cellsAt(start, end, separator);
+      const given = names.filter(Boolean);
+      if (given.length < 2 || names.length <= (best?.names.length ?? 0) || !given.every((name) => NAME.test(name)))
+        continue;
+      best = {
+        separator,
+        names,
+        isDoubtful: /^[# ]/.test(line) || line.includes(`${String.fromCharCode(separator)} `),
+      };
+    }
+    return best;
+  }
+
+  private cellsAt(start: number, end: number, separator: number): string[] {
+    const { starts = [] } = rowAt(this.head, start, end + 1, (byte) => byte === separator) ?? {};
+    return starts.map((from, i) =>
+      this.head
+        .slice(from, (starts[i + 1] ?? end + 1) - 1)
+        .toString()
+        .trim()
+        .replace(/^# ?(?=\p{L})|^"|"$/gu, '')
+        .replace(/\s+/g, ' ')
+        .replaceAll('""', "'"),
+    );
+  }
+}
+
+function loneName(line: string): Header | undefined {
+  const name = line.trim().replace(/^"|"$/g, '');
+  return LONE_NAME.test(name) ? { separator: -1, names: [name], isDoubtful: true } : undefined;
+}
+
+/** Whether the line above was a title, and this one is not the table's first row. */
+function replaces(found: Header, last: Header, fits: boolean): boolean {
+  if (found.separator < 0 || (last.isDoubtful && !found.isDoubtful)) return true;
+  return !fits && (found.separator !== last.separator || last.isDoubtful);
+}

@@ -1,0 +1,29 @@
+/** The bytes that give fields their shape. */
+import type { Span } from '../../protocol/hit.js';
+
+export const [TAB, SPACE, QUOTE, APOSTROPHE, COMMA] = [0x09, 0x20, 0x22, 0x27, 0x2c];
+export const [DASH, SLASH, COLON, EQUALS, BACKSLASH] = [0x2d, 0x2f, 0x3a, 0x3d, 0x5c];
+
+/** Makes a test for some ASCII characters, given as a regex class, and perhaps all bytes beyond ASCII. -1 is in none. */
+export function byteClass(chars: RegExp, takesOthers = false): (byte: number) => boolean {
+  const members = new Uint8Array(256).map((_, byte) =>
+    Number(byte < 0x80 ? chars.test(String.fromCharCode(byte)) : takesOthers),
+  );
+  return (byte) => byte >= 0 && members[byte] === 1;
+}
+
+export const isLineEnd = (byte: number): boolean => byte === 0x0a || byte === 0x0d;
+export const isBlank = (byte: number): boolean => byte === SPACE || byte === TAB;
+export const isQuote = (byte: number): boolean => byte === QUOTE || byte === APOSTROPHE;
+export const isAssignment = (byte: number): boolean => byte === COLON || byte === EQUALS;
+export const isInName = byteClass(/[\w.-]/, true);
+
+/** The name that a value stands under. */
+export interface Field {
+  /** Where a key is, or a column's name. */
+  readonly name: Span | string;
+  /** The match may only follow the value, as the number does in `Time: noon, paid 12`. Such a field rules nothing out. */
+  readonly isLoose: boolean;
+  /** Only a guess, which can support a match and is not reported. */
+  readonly isGuess?: boolean;
+}

@@ -3,7 +3,15 @@ import { constants, cpus, getPriority, setPriority } from 'node:os';
 import { parentPort, workerData } from 'node:worker_threads';
 import { restWhenIdle } from '../base/rest.js';
 import { memoryOf } from '../protocol/hit-table.js';
-import type { BatchTask, Done, FollowTask, FromWorker, ToWorker, WorkerSettings } from '../protocol/worker.js';
+import {
+  DISPATCHED,
+  type BatchTask,
+  type Done,
+  type FollowTask,
+  type FromWorker,
+  type ToWorker,
+  type WorkerSettings,
+} from '../protocol/worker.js';
 import { DeviceFinder } from '../worker/device-finder.js';
 import { Exchange } from '../worker/exchange.js';
 import { Executor } from '../worker/executor.js';
@@ -18,15 +26,16 @@ function send(message: FromWorker): void {
 // The HTTP thread and the GPU's owner serve all workers, and must not wait behind them. Only Linux sets this by thread.
 if (process.platform === 'linux') setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
 
-const { spoolFds, exchangeFd, isDispatched } = workerData as WorkerSettings;
-const executor = new Executor(new CpuFinder(), spoolFds, send, () => Atomics.store(isDispatched, 0, 1));
+const { spoolFds, exchangeFd, progress } = workerData as WorkerSettings;
+const executor = new Executor(new CpuFinder(), spoolFds, send, () => Atomics.store(progress, 0, DISPATCHED));
+const noteStep = (): void => void Atomics.add(progress, 0, 1);
 let exchange: Exchange | undefined;
 /** A thread has no such limits, so the policy gets those that every WebGPU device meets. */
 const limits = { maxComputeWorkgroupsPerDimension: 65_535, maxComputeInvocationsPerWorkgroup: 256 };
 
 parentPort?.on('message', (message: ToWorker) => {
   if (message.type === 'task') executor.answer(message);
-  else executor.device = new DeviceFinder(message.port, (exchange ??= new Exchange(exchangeFd!, spoolFds)));
+  else executor.device = new DeviceFinder(message.port, (exchange ??= new Exchange(exchangeFd!, spoolFds)), noteStep);
 });
 restWhenIdle(parentPort!);
 send({

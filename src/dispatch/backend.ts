@@ -100,26 +100,40 @@ export async function startBackend(settings: BackendSettings, log: Logger): Prom
       await started;
       return backendOf('a GPU joins if there is one', HARDWARE_TUNING);
     }
-    const gpus = await finder.all().catch(asError);
-    if (gpus instanceof Error) {
-      if (requireHardware) throw new Error(`--require-hardware found no real GPU: ${gpus.message}`);
-      if (needsGpu) throw new Error(`--backend gpu cannot start: ${gpus.message}`);
+    const failure = await startGpus().catch(asError);
+    if (failure) {
+      if (requireHardware) throw new Error(`--require-hardware found no real GPU: ${failure.message}`);
+      if (needsGpu) throw new Error(`--backend gpu cannot start: ${failure.message}`);
       await Promise.all(exchangeFiles.splice(0).map((file) => file.close()));
       await addDevice(cores).useCpu();
       return backendOf(
-        gpus instanceof OnlySoftware ? gpus.message : `there is no usable GPU: ${gpus.message}`,
+        failure instanceof OnlySoftware ? failure.message : `there is no usable GPU: ${failure.message}`,
         DEFAULT_TUNING,
       );
     }
-    const { isSoftware } = gpus[0]!.info;
-    // A software adapter has threads of its own on every core.
-    const share = isSoftware ? 0 : cores / gpus.length;
-    await Promise.all(gpus.map((gpu) => addDevice(share, gpu.exchangeFds).useGpu(gpuOf(gpu))));
     await Promise.all(devices.map(({ pool }) => pool.started()));
     return backendOf(
       choice === 'gpu' ? '--backend gpu was given' : 'a GPU was found',
-      isSoftware ? DEFAULT_TUNING : HARDWARE_TUNING,
+      devices[0]!.info.isSoftware ? DEFAULT_TUNING : HARDWARE_TUNING,
     );
+  }
+
+  /** A card can be found and still fail when it is measured, as a full one does. Rejects if none is left. */
+  async function startGpus(): Promise<undefined> {
+    const gpus = await finder.all();
+    // A software adapter has threads of its own on every core.
+    const share = gpus[0]!.info.isSoftware ? 0 : cores / gpus.length;
+    const starts = gpus.map(async (gpu) => {
+      const device = addDevice(share, gpu.exchangeFds);
+      await device.useGpu(gpuOf(gpu)).catch(async (error: unknown) => {
+        log.warn({ adapter: gpu.info.adapter, reason: asError(error).message }, 'An adapter cannot be used');
+        devices.splice(devices.indexOf(device), 1);
+        await device.close();
+        throw error;
+      });
+    });
+    await Promise.allSettled(starts);
+    if (devices.length === 0) await starts[0];
   }
 
   return start().catch(async (error: unknown) => {

@@ -56,7 +56,8 @@ export class Device extends EventEmitter<{ reset: [] }> {
     private readonly log: Logger,
   ) {
     super();
-    pool.on('ended', (worker) => void this.release(worker));
+    // The owner may still be reading tables, which all workers share, from the exchange file that the next one gets.
+    pool.cleanUp = (worker) => this.release(worker);
   }
 
   /** Without it, workers search on the CPU. */

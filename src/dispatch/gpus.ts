@@ -110,8 +110,8 @@ export class GpuFinder {
     card?: Card,
   ): Promise<FoundGpu> {
     const { spoolFds, requireHardware } = this.search;
-    const restart = (): Owner => new Owner({ ...choice, fds: [...spoolFds, ...exchangeFds] }, requireHardware);
-    const owner = restart();
+    const settings = { ...choice, fds: [...spoolFds, ...exchangeFds] };
+    const owner = new Owner(settings, requireHardware);
     this.owners.push(owner);
     // Asked while the owner starts.
     this.cards ??= this.search.listCards();
@@ -119,6 +119,8 @@ export class GpuFinder {
     const free = (card ? [card] : await this.cardsLike(info)).flatMap(({ freeBytes }) => freeBytes ?? []);
     const budget =
       free.length > 0 ? Math.max(LEAST_BUDGET, Math.floor((FREE_SHARE * Math.max(...free)) / MiB) * MiB) : USUAL_BUDGET;
+    // Once a card has gone, a software adapter may be all that is left, and must not get its work.
+    const restart = (): Owner => new Owner(settings, !info.isSoftware);
     return { info, owner, restart, exchangeFds, budget };
   }
 }

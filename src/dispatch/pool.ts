@@ -10,8 +10,10 @@ export const RESTART_DELAY_MS = 1000;
 const MAX_SIZE_WITHOUT_RESERVE = 2;
 
 /** There is a `change` when a worker becomes idle, ends, or fails to start. */
-export class Pool extends EventEmitter<{ change: []; ended: [Worker] }> {
+export class Pool extends EventEmitter<{ change: [] }> {
   readonly workers = new Set<Worker>();
+  /** The place of a worker that has ended stays empty until this resolves. */
+  cleanUp: ((worker: Worker) => Promise<void>) | undefined;
   private readonly idle: Worker[] = [];
   /** The places in the pool whose last worker could not start. */
   private readonly broken = new Set<number>();
@@ -91,9 +93,9 @@ export class Pool extends EventEmitter<{ change: []; ended: [Worker] }> {
         await sleep(RESTART_DELAY_MS, undefined, { signal }).catch(() => undefined);
       }
       this.workers.delete(worker);
-      this.emit('ended', worker);
       this.emit('change');
       if (this.idle.includes(worker)) this.idle.splice(this.idle.indexOf(worker), 1);
+      await this.cleanUp?.(worker);
       if (signal.aborted) return;
     }
   }

@@ -4,7 +4,7 @@
  */
 import { fork } from 'node:child_process';
 import { availableParallelism } from 'node:os';
-import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
+import { parentPort, receiveMessageOnPort, workerData, type MessagePort } from 'node:worker_threads';
 import type { FromOwner, OwnerSettings, SearchRequest, ToOwner, ToRelay } from '../protocol/owner.js';
 
 const KEPT_STDERR_LENGTH = 1000;
@@ -43,15 +43,24 @@ owner.on('message', (message: FromOwner) => {
   ports.get(message.worker)?.postMessage(answer, own && [own.pairs.buffer, own.segments.buffer]);
 });
 
+function forward(worker: number, request: SearchRequest): void {
+  owner.send({ type: 'worker', worker, request } satisfies ToOwner);
+}
+
 parentPort!.on('message', (message: ToRelay) => {
   if (message.type === 'kill') {
     owner.kill('SIGKILL');
   } else if (message.type === 'connect') {
     const { worker, port } = message;
     ports.set(worker, port);
-    port.on('message', (request: SearchRequest) => owner.send({ type: 'worker', worker, request } satisfies ToOwner));
+    port.on('message', (request: SearchRequest) => forward(worker, request));
     port.on('close', () => ports.delete(worker));
   } else {
+    // A task that clears up after a worker must not overtake that worker's last request.
+    for (const [worker, port] of ports) {
+      const waiting = receiveMessageOnPort(port);
+      if (waiting) forward(worker, waiting.message as SearchRequest);
+    }
     owner.send(message);
   }
 });

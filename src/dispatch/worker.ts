@@ -2,7 +2,15 @@
 import { Worker as Thread, type MessagePort } from 'node:worker_threads';
 import { LRUCache } from 'lru-cache';
 import { MiB } from '../base/limits.js';
-import type { DeviceInfo, Done, FromWorker, Task, ToWorker, WorkerSettings } from '../protocol/worker.js';
+import {
+  DISPATCHED,
+  type DeviceInfo,
+  type Done,
+  type FromWorker,
+  type Task,
+  type ToWorker,
+  type WorkerSettings,
+} from '../protocol/worker.js';
 import { memoryBytesOf, type RuleSet } from '../rules/rule-set.js';
 
 const MAX_HELD_SETS = 64;
@@ -22,7 +30,7 @@ export class Worker {
   private readonly thread: Thread;
   private waiting: { resolve(message: FromWorker): void; reject(error: Error): void } | undefined;
   private timer: NodeJS.Timeout | undefined;
-  private readonly isDispatched = new Int32Array(new SharedArrayBuffer(4));
+  private readonly progress = new Int32Array(new SharedArrayBuffer(4));
   private readonly forgotten: string[] = [];
   private readonly held = new LRUCache<string, true>({
     max: MAX_HELD_SETS,
@@ -30,13 +38,13 @@ export class Worker {
     dispose: (_, digest) => this.forgotten.push(digest),
   });
 
-  constructor(settings: Omit<WorkerSettings, 'isDispatched'>) {
+  constructor(settings: Omit<WorkerSettings, 'progress'>) {
     let reportEnd: (reason: string) => void;
     this.ended = new Promise((resolve) => (reportEnd = resolve));
     this.timer = setTimeout(() => this.kill('it took too long to start'), START_TIMEOUT_MS);
     this.ready = this.nextMessage().then((message) => (message as { info: DeviceInfo }).info);
     this.thread = new Thread(new URL('../cpu/worker.js', import.meta.url), {
-      workerData: { ...settings, isDispatched: this.isDispatched },
+      workerData: { ...settings, progress: this.progress },
     });
     this.id = this.thread.threadId;
     this.thread.on('message', (message: FromWorker) => this.receive(message));
@@ -57,13 +65,12 @@ export class Worker {
     this.held.delete(digest);
   }
 
-  /** Rejects if the worker ends first. It is ended if its backend takes longer than `timeoutMs`. */
+  /** Rejects if the worker ends first. It is ended if its backend gets no further in `timeoutMs`. */
   async run<T extends Task>(task: T, set?: RuleSet, timeoutMs?: number): Promise<Done<T>> {
     const isNew = set && !this.held.get(set.digest);
     if (isNew) this.held.set(set.digest, true, { size: Math.min(memoryBytesOf(set), MAX_HELD_BYTES) });
-    Atomics.store(this.isDispatched, 0, 0);
-    if (timeoutMs !== undefined)
-      this.timer = setTimeout(() => Atomics.load(this.isDispatched, 0) || this.kill(TIMED_OUT), timeoutMs);
+    Atomics.store(this.progress, 0, 0);
+    if (timeoutMs !== undefined) this.watch(timeoutMs, 0);
     const reply = this.nextMessage();
     const forget = this.forgotten.splice(0);
     this.thread.postMessage({ type: 'task', task, set: isNew ? set : set?.digest, forget } satisfies ToWorker);
@@ -77,6 +84,15 @@ export class Worker {
   kill(reason: string): void {
     this.endReason ??= reason;
     void this.thread.terminate();
+  }
+
+  /** Many blocks that share a slow disk take long together, so a batch goes on for as long as it gets further. */
+  private watch(timeoutMs: number, stepsBefore: number): void {
+    this.timer = setTimeout(() => {
+      const steps = Atomics.load(this.progress, 0);
+      if (steps === stepsBefore) this.kill(TIMED_OUT);
+      else if (steps !== DISPATCHED) this.watch(timeoutMs, steps);
+    }, timeoutMs);
   }
 
   private receive(message: FromWorker): void {

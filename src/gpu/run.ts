@@ -23,6 +23,8 @@ const BOUND = ['params', 'text', 'tables', 'frontier', 'results', 'segments', 't
 /** Enough to pay for filling workgroup memory. */
 const TILES_PER_GROUP = 2;
 
+/** A position in a batch and this together fit in 32 bits. */
+const MAX_STRIDE = 2 ** 31;
 /** The least that a run is said to take, so that a rate is finite. */
 const LEAST_MS = 0.001;
 
@@ -101,12 +103,14 @@ export class Runner {
     // Lanes stride over their work, so any number of groups covers it. The stage that verifies gets the policy's.
     const covering = (lanes: number, size: number): number =>
       Math.min(Math.ceil(lanes / size), device.limits.maxComputeWorkgroupsPerDimension);
+    // With the most groups that a hint can ask for, a lane's stride would wrap around.
+    const asked = Math.min(launch.workerGroups, Math.floor(MAX_STRIDE / (launch.workgroupSizeX * segmentBytes)));
     const scanning = (laneBytes: number): number =>
-      usesFrontier(launch.topology) ? covering(anchorEnd / laneBytes, scanSizeOf(launch)) : launch.workerGroups;
+      usesFrontier(launch.topology) ? covering(anchorEnd / laneBytes, scanSizeOf(launch)) : asked;
     const groups: Record<Stage, number> = {
       filter_keys: scanning(FILTER_BYTES * TILE_ROWS * TILES_PER_GROUP),
       dense: scanning(segmentBytes),
-      fused: launch.workerGroups,
+      fused: asked,
       verify: launch.workerGroups,
       locate: covering(lineCountsIn(length, segmentBytes), LOCATE_GROUP_SIZE),
     };

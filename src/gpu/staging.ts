@@ -69,7 +69,8 @@ export class Staging {
     const submittedAt = performance.now();
     await withErrorsThrown(device, () => {
       const encoder = device.createCommandEncoder();
-      encoder.copyBufferToBuffer(buffer, 0, target, part.from, part.to - part.from);
+      // Other batches may be using these tables already.
+      if (wasRead) encoder.copyBufferToBuffer(buffer, 0, target, part.from, part.to - part.from);
       device.queue.submit([encoder.finish()]);
       return buffer.mapAsync(GPUMapMode.WRITE);
     });

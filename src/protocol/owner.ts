@@ -14,7 +14,7 @@ export interface Read {
   readonly length: number;
 }
 
-/** Fills a buffer from `from` to `to`, which are multiples of 4. The reads are in order, and padding lies between them. */
+/** Fills a buffer from `from` to `to`, which are multiples of 4. The reads are in order, with padding between them, and may reach past either end. */
 export interface Upload {
   readonly target: 'text' | 'tables';
   readonly from: number;

@@ -150,9 +150,12 @@ export interface WorkerSettings {
   readonly spoolFds: SpoolFds;
   /** The file in which it leaves bytes for the GPU's owner. */
   readonly exchangeFd: number | undefined;
-  /** Shared. The worker sets it to 1 when the kernels have finished with its batch, which stops the dispatch timeout. */
-  readonly isDispatched: Int32Array;
+  /** Shared, for the dispatch timeout: how many steps of its batch have been uploaded, and then `DISPATCHED`. */
+  readonly progress: Int32Array;
 }
+
+/** The kernels have finished with the batch. */
+export const DISPATCHED = -1;
 
 export interface DeviceInfo {
   readonly name: string;

@@ -53,6 +53,7 @@ export class DeviceFinder {
   constructor(
     private readonly port: MessagePort,
     private readonly exchange: Exchange,
+    private readonly onStep: () => void,
   ) {
     port.on('message', (answer: Answer) => this.onAnswer?.(answer));
     port.on('close', () => {
@@ -107,6 +108,7 @@ export class DeviceFinder {
         for (const stage of ['read', 'upload', 'device'] as const) measures.ms[stage] += answer.ms[stage];
         Object.assign(report, answer.report);
         if (answer.type !== 'done') break;
+        if (!isLast && upload.target === 'text') this.onStep();
       }
       return answer;
     };

@@ -2,7 +2,7 @@
  * Says where the GPU's owner finds a batch's bytes. It reads large ranges from their sources. The rest would take too
  * much of its one thread, so the worker reads them, and leaves them in its exchange file.
  */
-import { ftruncate, writeSync } from 'node:fs';
+import { ftruncateSync, writeSync } from 'node:fs';
 import { KiB, MiB } from '../base/limits.js';
 import type { Span } from '../protocol/hit.js';
 import type { Read, Upload } from '../protocol/owner.js';
@@ -13,6 +13,8 @@ import type { TextRange } from './batch-text.js';
 const DIRECT_BYTES = 256 * KiB;
 
 const EXCHANGE_BYTES = 8 * MiB;
+/** A block goes in steps of about this size, so that other batches get their turn at the disk in between. */
+const STEP_BYTES = 64 * MiB;
 
 /** Stays in the cache between reading and writing. */
 const CHUNK_BYTES = 256 * KiB;
@@ -42,6 +44,11 @@ export class Exchange {
       for (const part of ranges ? this.partsOf(ranges) : [{ start: 0, end: length }]) {
         if ('file' in part) {
           reads.push(part);
+          while (part.position + part.length > from + STEP_BYTES) {
+            const to = Math.max(from + STEP_BYTES, part.position & ~3);
+            yield { target, from, to, reads };
+            [from, used, reads] = [to, 0, [part]];
+          }
           continue;
         }
         for (let position = part.start; position < part.end;) {
@@ -63,7 +70,16 @@ export class Exchange {
       }
       yield { target, from, to: length, reads };
     } finally {
-      this.emptying = setTimeout(() => ftruncate(this.fd, () => undefined), IDLE_MS).unref();
+      this.emptying = setTimeout(() => this.empty(), IDLE_MS).unref();
+    }
+  }
+
+  /** Not in the thread pool: from there it could strike during the next batch, whose bytes would turn into zeros. */
+  private empty(): void {
+    try {
+      ftruncateSync(this.fd);
+    } catch {
+      // That costs only disk space.
     }
   }
 

@@ -114,6 +114,13 @@ await t.test('on the device', { ...needsAdapter }, async (t) => {
     t.ok(memory.peak <= memory.budget);
   });
 
+  await t.test('the widest launch searches each byte once', async (t) => {
+    const rules = [{ id: 'r', regex: '[0-9]{3}-[0-9]{4}' }];
+    const hints = { workgroupSizeX: 256, workerGroups: 65_535, frontierDensityBps: 9000 };
+    const { batches } = await hintedScan(server, rules, [{ text: `555-0100${' '.repeat(200_000)}` }], hints);
+    t.match(batches, [{ survivors: 1 }]);
+  });
+
   await t.test('without hints, measurements move a set to dense and back', async (t) => {
     server.service.tuning = { ...server.service.tuning, batchBytes: 128 * 1024 };
     const rules = [{ id: 'r', regex: 'aaaaaaaaaa[b-z]+' }];

@@ -1,6 +1,7 @@
-// Loaded into a GPU's owner with `--import`: its card reports that it is full past CARD_BYTES.
+// Loaded into a GPU's owner with `--import`: its card reports that it is full past CARD_BYTES, and passes for
+// hardware with CARD_IS_REAL.
 if (process.argv[1]?.endsWith('owner.js')) {
-  const { GPUBuffer, GPUDevice } = (await import('webgpu')).globals;
+  const { GPUAdapter, GPUBuffer, GPUDevice } = (await import('webgpu')).globals;
   const { createBuffer, popErrorScope } = GPUDevice.prototype;
   const { destroy } = GPUBuffer.prototype;
   const held = new Set();
@@ -18,6 +19,14 @@ if (process.argv[1]?.endsWith('owner.js')) {
     isFull = false;
     return popErrorScope.call(this).then((own) => own ?? error);
   };
+  if (process.env.CARD_IS_REAL) {
+    const { requestDevice } = GPUAdapter.prototype;
+    GPUAdapter.prototype.requestDevice = function (descriptor) {
+      const { vendor, device, description } = this.info;
+      Object.defineProperty(this, 'info', { value: { vendor, device, description, isFallbackAdapter: false } });
+      return requestDevice.call(this, descriptor);
+    };
+  }
   GPUBuffer.prototype.destroy = function () {
     held.delete(this);
     destroy.call(this);

@@ -424,7 +424,7 @@ export interface components {
             type: string;
             title: string;
             status: number;
-            /** @description Stable. Today: invalid_request, upload_cut, unauthorized, forbidden, host_forbidden, origin_forbidden, path_forbidden, bucket_forbidden, not_found, ruleset_not_found, job_not_found, dataset_not_found, not_acceptable, timeout, request_timeout, ruleset_reserved, limit_exceeded, spool_full, unsupported_media_type, invalid_rules, rules_too_costly, queue_full, rate_limited, headers_too_large, overflow, invalid_limits, budget_exceeded, cancelled, internal, worker_failed, unavailable, disk_error. */
+            /** @description Stable. Today: invalid_request, upload_cut, unauthorized, forbidden, host_forbidden, origin_forbidden, path_forbidden, bucket_forbidden, not_found, ruleset_not_found, job_not_found, dataset_not_found, not_acceptable, timeout, request_timeout, ruleset_reserved, ruleset_in_use, limit_exceeded, spool_full, unsupported_media_type, invalid_rules, rules_too_costly, queue_full, rate_limited, headers_too_large, overflow, invalid_limits, budget_exceeded, cancelled, internal, worker_failed, unavailable, disk_error. */
             code: string;
             /** @description What to change. */
             detail: string;
@@ -547,6 +547,8 @@ export interface components {
             wholeWord?: boolean;
             /** @description For a literal: a hit is a whole domain, IPv4 address or hash, or a URL with what lies under it. */
             indicator?: boolean;
+            /** @description For a literal that is an MD5, SHA-1 or SHA-256: it also hits, at 0..0, an input with that digest. */
+            digest?: boolean;
             description?: string;
             /** @enum {string} */
             severity?: "info" | "low" | "medium" | "high" | "critical";
@@ -630,8 +632,20 @@ export interface components {
          *     }
          */
         RuleSetDefinition: {
-            rules: components["schemas"]["Rule"][];
-            /** @description Allowlists for every one of `rules`. */
+            /** @description Needed without `extends`. One with the id of a base's rule replaces it. */
+            rules?: components["schemas"]["Rule"][];
+            /** @description Sets whose rules it has too, as they are when a scan starts. */
+            extends?: string[];
+            /** @description Which rules of `extends` to leave out. */
+            omit?: {
+                /** @description Rules with one of these ids. */
+                ids?: string[];
+                /** @description Rules with one of these tags. */
+                tags?: string[];
+            };
+            /** @description Scans without a `decode` option undo all encodings for these rules. */
+            decodesLayers?: boolean;
+            /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
             /**
              * @description Read `rules` as gitleaks does: trim newlines, guess the secret group, rank generic rules last.
@@ -672,11 +686,22 @@ export interface components {
             /** @description The rules that `skipInvalid` left out. */
             rejected: components["schemas"]["RuleError"][];
             warnings: components["schemas"]["RuleWarning"][];
-            /** @description Only when one set is read: a page of it, by id. */
+            /** @description Only when one set is read: a page of it, by id, without the rules of `extends`. */
             rules?: components["schemas"]["Rule"][];
             /** @description `rules` does not hold all of them. */
             partial?: boolean;
-            /** @description Allowlists for every one of `rules`. */
+            /** @description Sets whose rules it has too, as they are when a scan starts. */
+            extends?: string[];
+            /** @description Which rules of `extends` to leave out. */
+            omit?: {
+                /** @description Rules with one of these ids. */
+                ids?: string[];
+                /** @description Rules with one of these tags. */
+                tags?: string[];
+            };
+            /** @description Scans without a `decode` option undo all encodings for these rules. */
+            decodesLayers?: boolean;
+            /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
             /**
              * @description Read `rules` as gitleaks does: trim newlines, guess the secret group, rank generic rules last.
@@ -762,7 +787,7 @@ export interface components {
              * @enum {string}
              */
             priority?: "low" | "normal" | "high";
-            /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others. `[]` scans the bytes as they are. */
+            /** @description By default all for `secrets`, `pii`, indicators and gitleaks rules, and `bom` and `archive` for others. `[]` scans the bytes as they are. */
             decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide")[];
             /** @description Fingerprints to suppress: a baseline. */
             ignore?: string[];
@@ -848,7 +873,7 @@ export interface components {
             executionMode?: "interpreter" | "jit";
         };
         /**
-         * @description Has exactly one of `ruleset` and `rules`.
+         * @description Has either `ruleset`, or `rules`, `extends` or both.
          * @example {
          *       "rules": [
          *         {
@@ -868,7 +893,18 @@ export interface components {
             /** @description The name of a rule set, or several with commas. */
             ruleset?: string;
             rules?: components["schemas"]["Rule"][];
-            /** @description Allowlists for every one of `rules`. */
+            /** @description Sets whose rules it has too, as they are when a scan starts. */
+            extends?: string[];
+            /** @description Which rules of `extends` to leave out. */
+            omit?: {
+                /** @description Rules with one of these ids. */
+                ids?: string[];
+                /** @description Rules with one of these tags. */
+                tags?: string[];
+            };
+            /** @description Scans without a `decode` option undo all encodings for these rules. */
+            decodesLayers?: boolean;
+            /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
             /**
              * @description Read `rules` as gitleaks does: trim newlines, guess the secret group, rank generic rules last.
@@ -2278,8 +2314,8 @@ export interface operations {
     putRuleSet: {
         parameters: {
             query?: {
-                /** @description The body is a file with one rule a line, or gitleaks TOML. */
-                format?: "literals" | "indicators" | "regexes" | "gitleaks";
+                /** @description The body is a file. `indicators` takes lists, CSV, hosts files, STIX 2 and MISP; `gitleaks` also Betterleaks; `yaml` Nosey Parker, Titus and Kingfisher. */
+                format?: "literals" | "indicators" | "regexes" | "gitleaks" | "yaml";
                 /** @description Match with Unicode simple case folding. */
                 caseInsensitive?: boolean;
                 /** @description Take each byte as a character, instead of reading UTF-8. */
@@ -2346,6 +2382,15 @@ export interface operations {
             };
             /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). The key's role does not allow this (`forbidden`). */
             403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such rule set (`ruleset_not_found`). */
+            404: {
                 headers: {
                     [name: string]: unknown;
                 };
@@ -2462,7 +2507,7 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description The rule set name is reserved (`ruleset_reserved`). */
+            /** @description The rule set name is reserved (`ruleset_reserved`). Another rule set extends this one (`ruleset_in_use`). */
             409: {
                 headers: {
                     [name: string]: unknown;
@@ -2651,7 +2696,7 @@ export interface operations {
                 timeoutMs?: number;
                 /** @description By default `normal`. */
                 priority?: "low" | "normal" | "high";
-                /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others. `[]` scans the bytes as they are. */
+                /** @description By default all for `secrets`, `pii`, indicators and gitleaks rules, and `bom` and `archive` for others. `[]` scans the bytes as they are. */
                 decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide")[];
                 /** @description Fingerprints to suppress: a baseline. */
                 ignore?: string[];
@@ -3054,7 +3099,7 @@ export interface operations {
                 timeoutMs?: number;
                 /** @description By default `normal`. */
                 priority?: "low" | "normal" | "high";
-                /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others. `[]` scans the bytes as they are. */
+                /** @description By default all for `secrets`, `pii`, indicators and gitleaks rules, and `bom` and `archive` for others. `[]` scans the bytes as they are. */
                 decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide")[];
                 /** @description Fingerprints to suppress: a baseline. */
                 ignore?: string[];

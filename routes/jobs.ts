@@ -57,8 +57,7 @@ export const jobRoutes: Routes = async (app, { service }) => {
     const ruleset = setNameOf(request.body.ruleset);
     const signal = whileConnected(reply);
     const intake = await listedIntake(inputs, service, (name) => service.datasets.keep(name, signal));
-    const compiled = inline && (await service.compiler.compileInline(inline, signal));
-    const source = compiled && service.ruleSets.packUnnamed(inline, compiled);
+    const source = inline && (await (await service.ruleSets.inline(inline, signal)).source());
     const job = await jobs.submit({ owner, ruleset, options, hints }, intake, request.ticket!, source);
     return sendAccepted(reply, job);
   });

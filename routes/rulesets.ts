@@ -1,8 +1,8 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Type, type Static } from 'typebox';
 import { ServiceError } from '../src/base/errors.js';
+import { DOCUMENT_FORMATS, isList, LIST_FORMATS, type RuleFormat } from '../src/rules/formats.js';
 import { ONE_PAGE } from '../src/rules/json-format.js';
-import { LIST_FORMATS } from '../src/rules/list-format.js';
 import { ruleAt } from '../src/rules/rule-set.js';
 import { jsonSource, type RuleSource } from '../src/rules/source.js';
 import { describeSet } from '../src/service/store/rule-sets.js';
@@ -26,7 +26,10 @@ const params = Type.Object({ name: RuleSetName });
 
 const putQuery = queryOf({
   format: Type.Optional(
-    oneOfStrings([...LIST_FORMATS, 'gitleaks'], 'The body is a file with one rule a line, or gitleaks TOML.'),
+    oneOfStrings(
+      [...LIST_FORMATS, ...DOCUMENT_FORMATS],
+      'The body is a file. `indicators` takes lists, CSV, hosts files, STIX 2 and MISP; `gitleaks` also Betterleaks; `yaml` Nosey Parker, Titus and Kingfisher.',
+    ),
   ),
   ...matchFlags,
   skipInvalid: Type.Optional(Type.Boolean({ description: 'Store the good rules, and list the others as `rejected`.' })),
@@ -52,12 +55,15 @@ export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, 
   app.get('/rulesets/:name', { schema: get, config: ANY_KEY }, async ({ params: { name }, query }) => {
     const { offset = 0, limit = DEFAULT_PAGE } = query;
     const compiled = await ruleSets.require(name);
-    const length = Math.min(limit, compiled.set.traits.length - offset);
+    const { set, own } = compiled;
+    const count = own ? own.rules.length : set.traits.length;
+    const length = Math.max(0, Math.min(limit, count - offset));
+    const sorted = own?.rules.toSorted((a, b) => (a.id < b.id ? -1 : 1));
     return {
       ...describeSet(name, compiled),
-      rules: Array.from({ length }, (_, i) => ruleAt(compiled.set, offset + i)),
-      ...(length < compiled.set.traits.length && { partial: true }),
-      ...compiled.set.scopes[0],
+      ...(own ?? set.scopes[0]),
+      rules: Array.from({ length }, (_, i) => sorted?.[offset + i] ?? ruleAt(set, offset + i)),
+      ...(length < count && { partial: true }),
     };
   });
 
@@ -66,7 +72,10 @@ export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, 
     summary: 'Delete a rule set',
     description: 'Scans and jobs that are using it run on.',
     params,
-    response: { 204: Type.Null({ description: 'Deleted.' }), ...problems('ruleset_not_found', 'ruleset_reserved') },
+    response: {
+      204: Type.Null({ description: 'Deleted.' }),
+      ...problems('ruleset_not_found', 'ruleset_reserved', 'ruleset_in_use'),
+    },
   };
   app.delete('/rulesets/:name', { schema: remove }, async (request, reply) => {
     await ruleSets.delete(request.params.name);
@@ -88,7 +97,14 @@ export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, 
     response: {
       200: answer('Replaced.', RuleSetInfo),
       201: answer('Created.', RuleSetInfo),
-      ...problems('invalid_request', 'ruleset_reserved', 'limit_exceeded', 'invalid_rules', 'rules_too_costly'),
+      ...problems(
+        'invalid_request',
+        'ruleset_not_found',
+        'ruleset_reserved',
+        'limit_exceeded',
+        'invalid_rules',
+        'rules_too_costly',
+      ),
     },
   };
 
@@ -99,7 +115,7 @@ export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, 
   app.put('/rulesets/:name', options, async ({ params: { name }, query, body }, reply) => {
     const signal = whileConnected(reply);
     ruleSets.checkWritable(name);
-    const source = await sourceOf(query, body, (file) => ruleSets.resolve(file, 'gitleaks', signal));
+    const source = await sourceOf(query, body, (bytes, format) => ruleSets.resolve([{ name, bytes, format }], signal));
     const { info, isNew } = await ruleSets.put(name, source, query.skipInvalid ?? false, signal);
     return reply.code(isNew ? 201 : 200).send(info);
   });
@@ -120,18 +136,20 @@ async function checkBodyType(request: FastifyRequest): Promise<void> {
 async function sourceOf(
   query: Static<typeof putQuery>,
   body: unknown,
-  resolveGitleaks: (file: Uint8Array) => Promise<RuleSource>,
+  resolve: (file: Uint8Array, format: RuleFormat) => Promise<RuleSource>,
 ): Promise<RuleSource> {
   const { format, caseInsensitive = false, bytes = false, wholeWord = false } = query;
   const file = body as Buffer;
-  if (format && format !== 'gitleaks') return { file, format, flags: { caseInsensitive, bytes, wholeWord } };
+  if (format && isList(format)) return { file, format, flags: { caseInsensitive, bytes, wholeWord } };
   const stray = Object.keys(matchFlags).find((name) => name in query);
   if (stray) {
-    const place = format ? 'in gitleaks rules, the regex says it' : 'in JSON, set it on each rule';
+    const place = format ? `in ${format} rules, the regex says it` : 'in JSON, set it on each rule';
     throw new ServiceError('invalid_request', `\`?${stray}\` is for files with a rule a line: ${place}.`);
   }
-  if (format) return resolveGitleaks(file);
+  if (format) return resolve(file, format);
   const definition = body as Static<typeof RuleSetDefinition>;
   if (definition.partial) throw new ServiceError('invalid_request', `The set cannot be stored: ${ONE_PAGE}.`);
-  return jsonSource(definition);
+  if (!definition.rules && !definition.extends)
+    throw new ServiceError('invalid_request', 'body must have `rules` or `extends`.');
+  return jsonSource({ rules: [], ...definition });
 }

@@ -38,7 +38,7 @@ export const scanRoutes: Routes = async (app, { service }) => {
       service.datasets.open(service.datasets.pin(dataset), { name, index }, ended()),
     );
     const { set } = inline
-      ? await service.compiler.compileInline(inline, whileConnected(reply))
+      ? (await service.ruleSets.inline(inline, whileConnected(reply))).compiled
       : await service.ruleSets.require(ruleset!);
     await sendScan(service, { set, setName: setNameOf(ruleset), inputs, options, hints }, type, reply);
   });

@@ -95,7 +95,22 @@ const ruleFilters = {
 
 /** What holds for all the rules of a set. */
 export const scopeFields = {
-  allow: Type.Optional(Type.Array(ref(Allowlist), { description: 'Allowlists for every one of `rules`.' })),
+  extends: Type.Optional(
+    Type.Array(RuleSetName, {
+      minItems: 1,
+      description: 'Sets whose rules it has too, as they are when a scan starts.',
+    }),
+  ),
+  omit: Type.Optional(
+    Type.Object(
+      { ids: strings('Rules with one of these ids.'), tags: strings('Rules with one of these tags.') },
+      { additionalProperties: false, description: 'Which rules of `extends` to leave out.' },
+    ),
+  ),
+  decodesLayers: Type.Optional(flag('Scans without a `decode` option undo all encodings for these rules.')),
+  allow: Type.Optional(
+    Type.Array(ref(Allowlist), { description: 'Allowlists for every rule, also those of `extends`.' }),
+  ),
   dialect: Type.Optional(
     oneOfStrings(
       DIALECTS,
@@ -118,6 +133,9 @@ export const Rule = component('Rule', {
     indicator: Type.Optional(
       flag('For a literal: a hit is a whole domain, IPv4 address or hash, or a URL with what lies under it.'),
     ),
+    digest: Type.Optional(
+      flag('For a literal that is an MD5, SHA-1 or SHA-256: it also hits, at 0..0, an input with that digest.'),
+    ),
     description: Type.Optional(Type.String()),
     severity: Type.Optional(oneOfStrings(SEVERITIES)),
     tags: Type.Optional(Type.Array(Type.String())),
@@ -139,7 +157,9 @@ function ignored<T extends TSchema>(schema: T): TOptional<T> {
 export const RuleSetDefinition = component('RuleSetDefinition', {
   additionalProperties: false,
   fields: {
-    rules: Type.Array(ref(Rule)),
+    rules: Type.Optional(
+      Type.Array(ref(Rule), { description: "Needed without `extends`. One with the id of a base's rule replaces it." }),
+    ),
     ...scopeFields,
     ...{ name: ignored(Type.String()), digest: ignored(Type.String()), ruleCount: ignored(int64()) },
     ...{ rejected: ignored(Type.Array(Type.Unknown())), warnings: ignored(Type.Array(Type.Unknown())) },
@@ -168,7 +188,11 @@ export const RuleSetInfo = component('RuleSet', {
     ruleCount: int64(),
     rejected: Type.Array(ref(RuleError), { description: 'The rules that `skipInvalid` left out.' }),
     warnings: Type.Array(ref(RuleWarning)),
-    rules: Type.Optional(Type.Array(ref(Rule), { description: 'Only when one set is read: a page of it, by id.' })),
+    rules: Type.Optional(
+      Type.Array(ref(Rule), {
+        description: 'Only when one set is read: a page of it, by id, without the rules of `extends`.',
+      }),
+    ),
     partial: Type.Optional(flag('`rules` does not hold all of them.')),
     ...scopeFields,
   },

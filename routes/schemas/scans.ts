@@ -24,7 +24,7 @@ export const scanOptions = {
   decode: Type.Optional(
     Type.Array(oneOfStrings(DECODINGS), {
       description:
-        'By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others. `[]` scans the bytes as they are.',
+        'By default all for `secrets`, `pii`, indicators and gitleaks rules, and `bom` and `archive` for others. `[]` scans the bytes as they are.',
     }),
   ),
   ignore: Type.Optional(Type.Array(Type.String(), { description: 'Fingerprints to suppress: a baseline.' })),
@@ -89,7 +89,7 @@ export const Input = component('Input', {
 });
 
 export const ScanRequest = component('ScanRequest', {
-  description: 'Has exactly one of `ruleset` and `rules`.',
+  description: 'Has either `ruleset`, or `rules`, `extends` or both.',
   additionalProperties: false,
   fields: {
     ruleset: Type.Optional(text('The name of a rule set, or several with commas.')),

@@ -37,14 +37,19 @@ export const LISTED_ERRORS: ErrorCode[] = [
 
 /** The rules that come with a JSON request, if it names no set. Checks what its schema cannot say. */
 export function inlineSource(body: { ruleset?: string } & Partial<RuleSetDefinition>): JsonSource | undefined {
-  const { ruleset, rules, allow, dialect } = body;
-  if ((ruleset === undefined) === (rules === undefined)) {
-    throw new ServiceError('invalid_request', 'body must have exactly one of `ruleset` and `rules`.');
+  const { ruleset, rules, extends: bases, allow, dialect, decodesLayers, omit } = body;
+  if ((ruleset === undefined) === ((rules ?? bases) === undefined)) {
+    throw new ServiceError(
+      'invalid_request',
+      'body must have exactly one of `ruleset` and `rules`. To add to a set, name it in `extends`.',
+    );
   }
-  if (!rules && (allow ?? dialect)) {
-    throw new ServiceError('invalid_request', '`allow` and `dialect` go with `rules`: a named set has its own.');
-  }
-  return rules && jsonSource({ ...body, rules });
+  if (ruleset === undefined) return jsonSource({ rules: [], ...body });
+  if ((allow ?? dialect ?? decodesLayers ?? omit) === undefined) return undefined;
+  throw new ServiceError(
+    'invalid_request',
+    '`allow`, `dialect`, `decodesLayers` and `omit` go with `rules` or `extends`: a named set has its own.',
+  );
 }
 
 /** An upload's query holds its name, options and hints side by side. */

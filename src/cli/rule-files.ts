@@ -1,15 +1,20 @@
-/** Reads the rule file that the command line names, with its bases. */
+/** Reads the rule file or folder that the command line names, with its bases. */
 import { hash } from 'node:crypto';
-import { extname } from 'node:path';
+import { statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { explaining } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import { readCached } from '../compiler/cache.js';
 import { checkSource } from '../rules/compile.js';
-import { readRuleFile, type RuleFormat } from '../rules/read-file.js';
+import { listRuleFolder, type FolderListing } from '../rules/folder.js';
+import { ENDINGS, formatOfName, isList, RULE_FORMATS, type RuleFormat } from '../rules/formats.js';
+import { readRuleFile, readRuleFiles, type NamedFile } from '../rules/read-file.js';
 import type { RuleSetDefinition } from '../rules/rule.js';
 import { fileSource, type SingleSource } from '../rules/source.js';
 import type { RuleFileFlags } from './rule-flags.js';
 import { withErrorsPrinted } from './rule-remarks.js';
-import { readUserFile, type ReadFile } from './user-files.js';
+import { notify } from './terminal.js';
+import { readUserFile, reasonOf, type ReadFile } from './user-files.js';
 
 export interface LoadedRules {
   readonly source: SingleSource;
@@ -23,9 +28,7 @@ interface ParsedRules {
   readonly bases: { path: string; digest?: string }[];
 }
 
-const digestOf = (content: Buffer): string => hash('sha256', content);
-
-const FORMAT_OF_EXTENSION: Record<string, RuleFormat> = { '.toml': 'gitleaks', '.json': 'json' };
+const digestOf = (content: Uint8Array): string => hash('sha256', content);
 
 export function loadRuleFile(
   path: string,
@@ -36,11 +39,22 @@ export function loadRuleFile(
   const readRules = (name: string): Buffer => readFile(name, 'The rule file');
   const { caseInsensitive = false, bytes = false, wholeWord = false, gitleaksDefault } = flags;
   const matchFlags = { caseInsensitive, bytes, wholeWord };
-  const file = readRules(path);
-  const format = flags.rulesFormat ?? FORMAT_OF_EXTENSION[extname(path).toLowerCase()];
-  if (!format)
-    throw new Error(`Say what ${path} holds, with --rules-format literals, regexes, indicators, gitleaks or json`);
-  if (format !== 'json' && format !== 'gitleaks') return { source: { file, format, flags: matchFlags }, paths: [path] };
+  const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+  // The working tree would say which files there are, so a change could remove some.
+  if (isFolder && readFile !== readUserFile)
+    throw new Error(`With --untrusted, --rules takes a file, and ${path} is a folder`);
+  const pathOf = (name: string): string => (isFolder ? join(path, name) : name);
+  const listed = isFolder
+    ? filesIn(path, flags.rulesFormat)
+    : [{ name: path, format: flags.rulesFormat ?? formatOfName(basename(path))?.format }];
+  const files = listed.map(({ name, format }): NamedFile => {
+    const bytes = readRules(pathOf(name));
+    if (!format) throw new Error(`Say what ${path} holds, with --rules-format ${RULE_FORMATS.join(', ')}`);
+    return { name, bytes, format };
+  });
+  const paths = files.map(({ name }) => pathOf(name));
+  const { bytes: file, format } = files[0]!;
+  if (files.length === 1 && isList(format)) return { source: { file, format, flags: matchFlags }, paths };
 
   const read = (): ParsedRules => {
     const bases: ParsedRules['bases'] = [];
@@ -56,12 +70,32 @@ export function loadRuleFile(
       const source = fileSource(readRuleFile(readPath(gitleaksDefault), 'gitleaks', { readPath }));
       return withErrorsPrinted(gitleaksDefault, () => checkSource(source, false, flags)).definition;
     }
-    return { source: fileSource(readRuleFile(file, format, { flags: matchFlags, readPath, defaultBase })), bases };
+    return { source: fileSource(readRuleFiles(files, { flags: matchFlags, readPath, defaultBase })), bases };
   };
-  // Reading a gitleaks file parses each of its regexes, which would be much of a small scan's time.
-  const facts = [digestOf(file), matchFlags, gitleaksDefault, flags.maxPattern, flags.maxRegexes];
+  // Parsing YAML, or each regex of a gitleaks file, would be much of a small scan's time.
+  const facts = [
+    files.map((one) => ({ ...one, bytes: digestOf(one.bytes) })),
+    matchFlags,
+    gitleaksDefault,
+    flags.maxPattern,
+    flags.maxRegexes,
+  ];
   const isCurrent = ({ bases }: ParsedRules): boolean =>
     bases.every((base) => digestOf(readRules(base.path)) === base.digest);
-  const { source, bases } = format === 'json' ? read() : readCached(facts, cacheDir, read, isCurrent);
-  return { source, paths: [path, ...bases.map((base) => base.path)] };
+  const { source, bases } =
+    files.length === 1 && format === 'json' ? read() : readCached(facts, cacheDir, read, isCurrent);
+  return { source, paths: [...paths, ...bases.map((base) => base.path)] };
+}
+
+function filesIn(folder: string, format: RuleFormat | undefined): FolderListing['files'] {
+  const { files, ignored } = explaining(
+    `The rules in ${folder} cannot be read`,
+    () => listRuleFolder(folder, format),
+    reasonOf,
+  );
+  if (files.length === 0)
+    throw new Error(`${folder} has no rule file: give --rules-format, or use the endings ${ENDINGS.join(', ')}`);
+  if (ignored.length > 0)
+    notify('warning', `These files in ${folder} have no known ending, and are ignored: ${ignored.join(', ')}`);
+  return files;
 }

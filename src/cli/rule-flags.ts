@@ -1,6 +1,6 @@
 /** The flags that say how a rule file is read. */
 import type { Option } from 'commander';
-import type { RuleFormat } from '../rules/read-file.js';
+import { RULE_FORMATS, type RuleFormat } from '../rules/formats.js';
 import type { MatchFlags } from '../rules/rule.js';
 import { flag } from './flags.js';
 
@@ -9,11 +9,9 @@ export interface RuleFileFlags extends MatchFlags {
   gitleaksDefault?: string;
 }
 
-const RULE_FORMATS: RuleFormat[] = ['gitleaks', 'json', 'literals', 'regexes', 'indicators'];
-
 export function ruleFileFlags(): Option[] {
   return [
-    flag('--rules-format <format>', 'needed unless the file is .toml or .json').choices(RULE_FORMATS),
+    flag('--rules-format <format>', 'needed unless the ending of the file gives it').choices(RULE_FORMATS),
     flag('--case-insensitive', "a list's rules ignore case"),
     flag('--whole-word', "a list's rules match whole words only"),
     flag('--bytes', "a list's rules take each byte as a character"),

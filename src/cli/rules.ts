@@ -1,4 +1,4 @@
-/** `hitstream rules check`. */
+/** `hitstream rules check` and `hitstream rules test`. */
 import type { Command } from 'commander';
 import { DEFAULT_LIMITS, type Limits } from '../base/limits.js';
 import { addFlags, limitFlags } from './flags.js';
@@ -6,18 +6,25 @@ import { ruleFileFlags, type RuleFileFlags } from './rule-flags.js';
 
 const RULE_LIMITS = ['maxPattern', 'maxRegexes', 'maxLiterals'];
 
+type Action = (path: string, flags: RuleFileFlags & Limits) => number;
+
 export function addRulesCommand(program: Command): void {
-  const command = program
-    .command('rules')
-    .description('Works with rule files.')
-    .command('check')
-    .description(
-      'Reports the errors in a rule file, and the rules that will be slow. Exits with 2 if there are errors.',
-    )
-    .argument('<file>');
-  addFlags(command, { Rules: ruleFileFlags(), Limits: limitFlags((name) => RULE_LIMITS.includes(name)) });
-  command.action(async (path: string, flags: RuleFileFlags & Partial<Limits>) => {
-    const { checkRuleFile } = await import('./rules-check.js');
-    process.exitCode = checkRuleFile(path, { ...DEFAULT_LIMITS, ...flags });
-  });
+  const rules = program.command('rules').description('Works with rule files.');
+  function add(name: string, description: string, load: () => Promise<Action>): void {
+    const command = rules.command(name).description(description).argument('<path>', 'a rule file, or a folder of them');
+    addFlags(command, { Rules: ruleFileFlags(), Limits: limitFlags((limit) => RULE_LIMITS.includes(limit)) });
+    command.action(async (path: string, flags: RuleFileFlags & Partial<Limits>) => {
+      process.exitCode = (await load())(path, { ...DEFAULT_LIMITS, ...flags });
+    });
+  }
+  add(
+    'check',
+    'Reports the errors in a rule file, and the rules that will be slow. Exits with 2 if there are errors.',
+    async () => (await import('./rules-check.js')).checkRuleFile,
+  );
+  add(
+    'test',
+    'Tries each rule on its examples and negative examples. Exits with 1 if one fails, and with 2 if there are errors.',
+    async () => (await import('./rules-test.js')).testRuleFile,
+  );
 }

@@ -71,14 +71,14 @@ function flagGroups(): Record<string, Option[]> {
       flag('--name <name>', 'what standard input is called'),
       flag(
         '--decode <list>',
-        `some of ${DECODINGS.join(',')}, or none (default: bom,archive; all for secrets, pii and gitleaks rules)`,
+        `some of ${DECODINGS.join(',')}, or none (default: bom,archive; all for secrets, pii, indicators and gitleaks rules)`,
         listOf(DECODINGS),
       ),
       flag('--commit <hash>', "the commit that the files are from, for hits and allowlists' commits"),
     ],
     Rules: [
       flag('--ruleset <names>', "secrets, pii or a server's sets, with commas (default: .gitleaks.toml, else secrets)"),
-      flag('--rules <file>', 'a rule file'),
+      flag('--rules <path>', 'a rule file, or a folder of them'),
       ...ruleFileFlags(),
       flag('--skip-invalid', 'leave out the rules that have errors, and go on'),
     ],

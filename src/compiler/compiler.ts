@@ -7,7 +7,7 @@ import { ServiceError } from '../base/errors.js';
 import { KiB, limitError, MiB, type Limits } from '../base/limits.js';
 import type { CompileReply, CompileTask } from '../protocol/compiler.js';
 import type { Compiled } from '../rules/compile.js';
-import type { RuleFormat } from '../rules/read-file.js';
+import type { NamedFile } from '../rules/read-file.js';
 import { memoryBytesOf } from '../rules/rule-set.js';
 import { textBytesOf, type JsonSource, type RuleSource, type StoredSource } from '../rules/source.js';
 
@@ -51,9 +51,10 @@ export class Compiler {
   }
 
   /** The file's faults are reported when the result is compiled. `base` is what `extend.useDefault` means. */
-  read(file: Uint8Array, format: RuleFormat, base: StoredSource | undefined, signal: AbortSignal): Promise<JsonSource> {
-    const task: CompileTask = { type: 'read', file, format, base, limits: this.limits };
-    return this.limitConcurrency(() => this.run<JsonSource>(task, file.length + (base?.body.length ?? 0), signal));
+  read(files: readonly NamedFile[], base: StoredSource | undefined, signal: AbortSignal): Promise<JsonSource> {
+    const task: CompileTask = { type: 'read', files, base, limits: this.limits };
+    const textBytes = files.reduce((total, { bytes }) => total + bytes.length, base?.body.length ?? 0);
+    return this.limitConcurrency(() => this.run<JsonSource>(task, textBytes, signal));
   }
 
   /** For rules that come with a scan, and are likely to come again. */

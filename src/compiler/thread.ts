@@ -2,14 +2,14 @@
 import { ServiceError, toProblem } from '../base/errors.js';
 import type { CompileReply, CompileTask } from '../protocol/compiler.js';
 import { storedDefinition, type Compiled } from '../rules/compile.js';
-import { readRuleFile } from '../rules/read-file.js';
+import { readRuleFiles } from '../rules/read-file.js';
 import { fileSource, type JsonSource } from '../rules/source.js';
 import { compileCached } from './cache.js';
 
 function perform(task: CompileTask): Compiled | JsonSource {
   if (task.type === 'compile') return compileCached(task.request, task.cacheDir);
-  const { file, format, base, limits } = task;
-  return fileSource(readRuleFile(file, format, { defaultBase: () => base && storedDefinition(base, limits) }));
+  const { files, base, limits } = task;
+  return fileSource(readRuleFiles(files, { defaultBase: () => base && storedDefinition(base, limits) }));
 }
 
 export default function answer(task: CompileTask): CompileReply {

@@ -2,15 +2,14 @@
 import type { Problem } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import type { Compiled, CompileRequest } from '../rules/compile.js';
-import type { RuleFormat } from '../rules/read-file.js';
+import type { NamedFile } from '../rules/read-file.js';
 import type { JsonSource, StoredSource } from '../rules/source.js';
 
 export type CompileTask =
   | { readonly type: 'compile'; readonly request: CompileRequest; readonly cacheDir: string | undefined }
   | {
       readonly type: 'read';
-      readonly file: Uint8Array;
-      readonly format: RuleFormat;
+      readonly files: readonly NamedFile[];
       readonly base: StoredSource | undefined;
       readonly limits: Limits;
     };

@@ -37,7 +37,7 @@ import {
 } from '../protocol/render.js';
 import { isUtf16 } from '../protocol/signatures.js';
 import type { Skip } from '../protocol/skip.js';
-import { findNotes, takesBytes } from '../rules/rule-set.js';
+import { findNotes, takesBytes, TRAITS } from '../rules/rule-set.js';
 import { comparedHitAt, type ComparedHit } from './compared-hit.js';
 import { Comparisons } from './comparing.js';
 import { HitJson, offsetInArchive } from './hit-json.js';
@@ -179,7 +179,7 @@ export class Renderer {
   private count({ table, firstRow, endRow }: RowRange): void {
     for (let row = firstRow; row < endRow; row++) {
       const rule = cellOf(table, row, KEY);
-      const count = this.countsHere(rule) ? cellOf(table, row, COUNT) : 0;
+      const count = this.countsHere(rule, cellOf(table, row, END) === 0) ? cellOf(table, row, COUNT) : 0;
       if (cellOf(table, row, FLAGS) & SUPPRESSED) this.tally.suppressed += count;
       else this.ruleCounts!.add(reportedRule(cellOf(table, row, FLAGS), rule), count);
     }
@@ -210,10 +210,11 @@ export class Renderer {
     return view?.kind === 'shell' && offsetInArchive(view.segments, 0) > 0;
   }
 
-  /** Not every rule counts in a view of an archive. */
-  private countsHere(rule: number): boolean {
+  /** Not every rule counts in a view of an archive. `isOfInput` is for a hit at 0..0. */
+  private countsHere(rule: number, isOfInput: boolean): boolean {
     const set = this.plan.set!;
     const { view, isNewlyNamed } = this.input;
+    if (isOfInput && set.traits[rule]! & TRAITS.digest) return view?.kind !== 'shell';
     return !view || (set.pathRules.includes(rule) ? isNewlyNamed : takesBytes(set, rule) === (view.kind === 'packed'));
   }
 
@@ -225,10 +226,12 @@ export class Renderer {
       for (let row = firstRow, next = row; row < endRow; row = next) {
         const key = cellOf(table, row, KEY);
         const isInLayer = cellOf(table, row, FLAGS) & IN_LAYER;
-        const goesOn = (): boolean => cellOf(table, next, KEY) === key && !(cellOf(table, next, FLAGS) & IN_LAYER);
-        for (next++; !isInLayer && next < endRow && goesOn();) next++;
+        const isOfInput = cellOf(table, row, END) === 0;
+        const goesOn = (): boolean =>
+          cellOf(table, next, KEY) === key && cellOf(table, next, END) > 0 && !(cellOf(table, next, FLAGS) & IN_LAYER);
+        for (next++; !isInLayer && !isOfInput && next < endRow && goesOn();) next++;
         const rule = key % set.traits.length;
-        if (this.countsHere(rule)) groups.push({ rule, isInLayer, table, firstRow: row, endRow: next });
+        if (this.countsHere(rule, isOfInput)) groups.push({ rule, isInLayer, table, firstRow: row, endRow: next });
       }
     }
     return groups.sort((a, b) => a.rule - b.rule || a.isInLayer - b.isInLayer);

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { chooseAnchor } from '../regex/anchor.js';
 import { ANY_BYTE, someNode, type Node } from '../regex/ast.js';
 import { tellsStartFromOther } from '../regex/look.js';
+import { indexDigests } from './digests.js';
 import { packStrings, sharedWords, type PackedStrings } from './packed-strings.js';
 import { traitsOf, type RegexFacts, type RuleSet } from './rule-set.js';
 import {
@@ -78,10 +79,11 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
     traits,
     scopes,
     pathRules,
+    digests: indexDigests(rules),
     requirements,
     sharedSearches,
     hasByteRules: rules.some(matchesBytes),
-    readsSurroundings: scopes.some(readsSurroundings) || rules.some(readsSurroundings),
+    readsSurroundings: scopes.some(readsSurroundings) || rules.some((rule) => rule.digest || readsSurroundings(rule)),
     regexes,
     longestLiteral,
     ...builder.finish(scopes.some(hasDefaultLayers)),

@@ -3,6 +3,7 @@ import { describeLimit, type Limits } from '../base/limits.js';
 import { countGroups, parse } from '../regex/parse.js';
 import { PatternError } from '../regex/pattern-reader.js';
 import { anyPattern, needsAllTests } from './allowance.js';
+import { isDigest } from './digests.js';
 import { Expression } from './expression.js';
 import { hasLetters } from './phrases.js';
 import {
@@ -35,6 +36,8 @@ export function checkRule(rule: Rule, dialect: Dialect | undefined, limits: Limi
   checkText(patternOf(rule), limits);
   if (rule.literal === '') throw new PatternError('the literal is empty', 0);
   if (rule.indicator && rule.literal === undefined) throw new PatternError('`indicator` is for literals', 0);
+  if (rule.digest && !isDigest(rule.literal ?? ''))
+    throw new PatternError('`digest` is for a literal that is an MD5, SHA-1 or SHA-256', 0);
   const isEmpty = syntaxes === 1 && rule.literal === undefined && treeOf(rule).maxLength === 0;
 
   const groupFault = secretGroupFault(rule);

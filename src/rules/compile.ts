@@ -5,11 +5,20 @@ import { PatternError } from '../regex/pattern-reader.js';
 import { buildSet } from './build-set.js';
 import { BUILT_IN_SETS } from './built-in/index.js';
 import { checkAllowlists, checkRule, SET_ALLOWLIST } from './check.js';
+import { extend } from './extend.js';
 import { readRuleList } from './list-format.js';
 import type { RuleSet } from './rule-set.js';
 import { WHOLE_FILE, type Remarks, type RuleFile } from './rule-text.js';
 import { countRegexes, type Rule, type RuleSetDefinition, type RuleWarning } from './rule.js';
-import { jsonSource, unpackSource, type RuleSource, type SingleSource, type StoredSource } from './source.js';
+import {
+  EXTENDING,
+  jsonSource,
+  unpackSource,
+  type Member,
+  type RuleSource,
+  type SingleSource,
+  type StoredSource,
+} from './source.js';
 
 export interface CompileRequest {
   readonly source: RuleSource;
@@ -21,17 +30,52 @@ export interface Compiled {
   readonly set: RuleSet;
   readonly rejected: RuleError[];
   readonly warnings: RuleWarning[];
+  /** For a set that extends others: what it says itself. */
+  readonly own?: RuleSetDefinition;
 }
 
 const BUILT_IN_JSON = Object.values(BUILT_IN_SETS).map((set) => jsonSource(set).json);
 
+/** Valid rules, by scope. */
+interface Checked extends Omit<Compiled, 'set'> {
+  readonly scopes: RuleSetDefinition[];
+}
+
 export function compileRules({ source, skipInvalid, limits }: CompileRequest): Compiled {
-  if ('members' in source) {
-    const definitions = source.members.map((member) => ({ ...storedDefinition(member, limits), name: member.name }));
-    return { set: buildSet(definitions), rejected: [], warnings: [] };
+  const { scopes, ...rest } = checkScopes(source, skipInvalid, limits);
+  return { set: buildSet(scopes), ...rest };
+}
+
+function checkScopes(source: RuleSource, skipInvalid: boolean, limits: Limits, bases?: RuleSetDefinition[]): Checked {
+  if (!('members' in source)) {
+    const { definition, errors: rejected, warnings } = checkSource(source, skipInvalid, limits);
+    if (!definition.extends) return { scopes: [definition], rejected, warnings };
+    const scopes = extend(definition, bases ?? [...new Set(definition.extends)].map(builtInBase), warnings);
+    return { scopes, rejected, warnings, own: definition };
   }
-  const { definition, errors, warnings } = checkSource(source, skipInvalid, limits);
-  return { set: buildSet([definition]), rejected: errors, warnings };
+  const check = (member: Member, others?: RuleSetDefinition[]): Checked => {
+    const unpacked = unpackSource(member);
+    const checked = checkScopes(unpacked.source, unpacked.skipInvalid, limits, others);
+    checkNoneLost(member, (checked.own ?? checked.scopes[0]!).rules.length, checked.rejected);
+    return checked;
+  };
+  const last = source.members.at(-1)!;
+  if (last.name === EXTENDING)
+    return check(
+      last,
+      source.members.slice(0, -1).flatMap((base) => check(base).scopes),
+    );
+  const scopes = source.members.flatMap((member) =>
+    check(member).scopes.map((scope) => ({ ...scope, name: member.name })),
+  );
+  return { scopes, rejected: [], warnings: [] };
+}
+
+/** A service gives the bases as members. The command line has only these. */
+function builtInBase(name: string): RuleSetDefinition {
+  if (Object.hasOwn(BUILT_IN_SETS, name)) return BUILT_IN_SETS[name]!;
+  const message = `it extends ${JSON.stringify(name)}, which is not built in: other sets need --server`;
+  throw invalidRules([{ ruleId: WHOLE_FILE, offset: 0, message }]);
 }
 
 /** The valid rules of one stored set. */
@@ -95,7 +139,11 @@ export function checkSource(source: SingleSource, skipInvalid: boolean, configur
       }),
     );
   }
-  if (valid.length === 0 || !isScopeValid || (errors.length > 0 && !skipInvalid)) throw invalidRules(errors);
+  if (scope.extends?.length === 0) delete scope.extends;
+  if (scope.omit && !scope.extends)
+    throw invalidRules([{ ruleId: WHOLE_FILE, offset: 0, message: '`omit` needs `extends`' }]);
+  const isEmpty = valid.length === 0 && !scope.extends;
+  if (isEmpty || !isScopeValid || (errors.length > 0 && !skipInvalid)) throw invalidRules(errors);
   return { definition: { ...scope, rules: valid }, errors, warnings };
 }
 

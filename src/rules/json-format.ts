@@ -1,4 +1,5 @@
 /** A `RuleSetDefinition` in a file. It takes what the API's schema takes, without the time that loading that costs. */
+import { isJsonFeed, readJsonFeed } from './feeds/json.js';
 import { decodeDocument, refusedFile, WHOLE_FILE, type RuleFile } from './rule-text.js';
 import {
   DIALECTS,
@@ -68,7 +69,7 @@ const RULE = objectOf<Rule>(
   {
     id: kind('a string that is not empty', (value) => typeof value === 'string' && value !== ''),
     ...{ regex: text, literal: text, hex: text, address: text },
-    ...{ caseInsensitive: flag, bytes: flag, wholeWord: flag, indicator: flag },
+    ...{ caseInsensitive: flag, bytes: flag, wholeWord: flag, indicator: flag, digest: flag },
     ...{ description: text, severity: oneOf(SEVERITIES), tags: texts },
     ...{ metadata: textFields, examples: texts, negativeExamples: texts },
     ...{ secretGroup: count, minEntropy: kind('a number', Number.isFinite), validator: oneOf(VALIDATORS) },
@@ -79,10 +80,10 @@ const RULE = objectOf<Rule>(
   'id',
 );
 
-const SET = objectOf<Omit<RuleSetDefinition, 'name' | 'decodesLayers'>>(
-  { rules: list, allow, dialect: oneOf(DIALECTS) },
-  'rules',
-);
+const SET = objectOf<Omit<RuleSetDefinition, 'name'>>({
+  ...{ rules: list, allow, dialect: oneOf(DIALECTS), decodesLayers: flag },
+  ...{ extends: texts, omit: objectOf<NonNullable<RuleSetDefinition['omit']>>({ ids: texts, tags: texts }) },
+});
 
 export const ONE_PAGE = '`rules` is only one page of a set: add the other pages, and remove `partial`';
 /** What reading a set gives beside its definition. */
@@ -96,7 +97,8 @@ export function readJsonRules(bytes: Uint8Array): RuleFile {
     if (!(error instanceof SyntaxError)) throw error;
     return refusedFile(`not valid JSON: ${error.message}`);
   }
-  const set = (Array.isArray(parsed) ? { rules: parsed as unknown[] } : parsed) as RuleSetDefinition;
+  if (isJsonFeed(parsed)) return readJsonFeed(bytes, {});
+  const set = (Array.isArray(parsed) ? { rules: parsed as unknown[] } : parsed) as Partial<RuleSetDefinition>;
   if (parsed instanceof Object) {
     if ('partial' in parsed && parsed.partial) return refusedFile(ONE_PAGE);
     for (const name of DESCRIBING) Reflect.deleteProperty(parsed, name);
@@ -104,7 +106,7 @@ export function readJsonRules(bytes: Uint8Array): RuleFile {
   const fault = SET(set, '');
   if (fault) return refusedFile(fault);
   const errors: RuleFile['errors'] = [];
-  const rules = set.rules.filter((rule, index) => {
+  const rules = (set.rules ?? []).filter((rule, index) => {
     const message = RULE(rule, `rules/${index}`);
     const id = (rule as Partial<Rule> | null)?.id;
     if (message) errors.push({ ruleId: typeof id === 'string' && id ? id : WHOLE_FILE, offset: 0, message });

@@ -1,19 +1,21 @@
 /** Rule files with one rule a line. */
-import { decodeRuleText, NOT_TEXT, type RuleFile } from './rule-text.js';
+import { readFeed } from './feeds/read.js';
+import type { LIST_FORMATS } from './formats.js';
+import { decodeRuleText, foldedKey, NOT_TEXT, trimUnseen, type RuleFile } from './rule-text.js';
 import type { MatchFlags, Rule } from './rule.js';
 
-export const LIST_FORMATS = ['literals', 'indicators', 'regexes'] as const;
-export type ListFormat = (typeof LIST_FORMATS)[number];
+/** `indicator-lines` is how a stored set is read if it was sent before `indicators` took whole feeds. */
+export type ListFormat = (typeof LIST_FORMATS)[number] | 'indicator-lines';
 
 const MAX_WARNINGS = 20;
 /** Such a character may be meant, but more often it came with a paste, and keeps the rule from matching. */
 const UNSEEN_EDGE = /^[\s\p{Cf}]|[\s\p{Cf}]$/u;
-const UNSEEN = /[\s\p{Cf}]/u;
 
 export function readRuleList(file: Uint8Array, format: ListFormat, flags: MatchFlags): RuleFile {
+  if (format === 'indicators') return readFeed(file, flags);
   const list: RuleFile = { definition: { rules: [] }, errors: [], warnings: [] };
   const { lines, faultIn } = decodeRuleText(file);
-  const isIndicators = format === 'indicators';
+  const isIndicators = format === 'indicator-lines';
   const seen = new Set<string>();
   let doubtCount = 0;
   lines.forEach((written, index) => {
@@ -43,20 +45,8 @@ export function readRuleList(file: Uint8Array, format: ListFormat, flags: MatchF
 function ruleOf(line: string, index: number, format: ListFormat, flags: MatchFlags): Rule {
   const { caseInsensitive = false, bytes = false, wholeWord = false } = flags;
   if (format === 'regexes') return { id: `line-${index + 1}`, regex: line, caseInsensitive, bytes, wholeWord };
-  const indicator = format === 'indicators';
+  const indicator = format === 'indicator-lines';
   return { id: line, literal: line, caseInsensitive: caseInsensitive || indicator, bytes, wholeWord, indicator };
-}
-
-function trimUnseen(line: string): string {
-  let [start, end] = [0, line.length];
-  while (start < end && UNSEEN.test(line[start]!)) start++;
-  while (start < end && UNSEEN.test(line[end - 1]!)) end--;
-  return line.slice(start, end);
-}
-
-/** Equal only for lines that match the same text. `İ` is the one letter whose lower case it does not match. */
-function foldedKey(line: string, { bytes }: MatchFlags): string {
-  return line.replace(bytes ? /[A-Z]+/g : /[^İ]+/g, (letters) => letters.toLowerCase());
 }
 
 function doubtPattern(line: string): string | undefined {

@@ -17,6 +17,8 @@ export interface RuleSet {
   readonly scopes: readonly Scope[];
   /** The rules that have only a `path`. */
   readonly pathRules: readonly number[];
+  /** The rules with `digest`, in the order of their literals in lower case. */
+  readonly digests: { readonly algorithms: readonly string[]; readonly rules: Uint32Array } | undefined;
   /** Per rule with `required`, the rule that each of its entries names. */
   readonly requirements: ReadonlyMap<number, readonly number[]>;
   /** Per rule, those that are `foundBy` it. They are in neither `regexes` nor the tables. */
@@ -48,7 +50,7 @@ export interface RegexFacts {
   readonly seeksStart: boolean;
 }
 
-export const TRAITS = { caseInsensitive: 4, bytes: 8, wholeWord: 16, indicator: 32 } as const;
+export const TRAITS = { caseInsensitive: 4, bytes: 8, wholeWord: 16, indicator: 32, digest: 128 } as const;
 const TRAIT_NAMES = Object.keys(TRAITS) as (keyof typeof TRAITS)[];
 export const HAS_FILTERS = 64;
 export const OVERLAPS = 128;

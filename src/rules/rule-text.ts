@@ -1,7 +1,7 @@
 /** The text of a rule file, however it was saved, and what reading one gives. */
 import { isUtf8 } from 'node:buffer';
 import type { RuleError } from '../base/errors.js';
-import type { RuleSetDefinition, RuleWarning } from './rule.js';
+import type { MatchFlags, RuleSetDefinition, RuleWarning } from './rule.js';
 
 /** The `ruleId` of a fault in the file as a whole. */
 export const WHOLE_FILE = '(file)';
@@ -47,4 +47,35 @@ export function decodeDocument(file: Uint8Array): string {
 
 export function refusedFile(message: string): RuleFile {
   return { definition: { rules: [] }, errors: [{ ruleId: WHOLE_FILE, offset: 0, message }], warnings: [] };
+}
+
+/** For files whose own tools let ids repeat. No rule is lost: the later ones get a number. */
+export function withUniqueIds({ definition, errors, warnings }: RuleFile): RuleFile {
+  const counts = new Map<string, number>();
+  const rules = definition.rules.map((rule) => {
+    const count = (counts.get(rule.id) ?? 0) + 1;
+    counts.set(rule.id, count);
+    if (count === 1) return rule;
+    const id = `${rule.id}~${count}`;
+    warnings.push({
+      ruleId: rule.id,
+      message: `an earlier rule has the same id, so this one is ${JSON.stringify(id)}`,
+    });
+    return { ...rule, id };
+  });
+  return { definition: { ...definition, rules }, errors, warnings };
+}
+
+const UNSEEN = /[\s\p{Cf}]/u;
+
+export function trimUnseen(line: string): string {
+  let [start, end] = [0, line.length];
+  while (start < end && UNSEEN.test(line[start]!)) start++;
+  while (start < end && UNSEEN.test(line[end - 1]!)) end--;
+  return line.slice(start, end);
+}
+
+/** Equal only for lines that match the same text. `İ` is the one letter whose lower case it does not match. */
+export function foldedKey(line: string, { bytes }: MatchFlags): string {
+  return line.replace(bytes ? /[A-Z]+/g : /[^İ]+/g, (letters) => letters.toLowerCase());
 }

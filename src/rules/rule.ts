@@ -27,6 +27,8 @@ export interface MatchFlags {
   wholeWord?: boolean;
   /** For a literal: a hit is a whole domain, address or hash, or the start of a URL. */
   indicator?: boolean;
+  /** For a literal that is an MD5, SHA-1 or SHA-256: it also hits an input that has this digest. */
+  digest?: boolean;
 }
 
 export interface RuleNotes {
@@ -110,6 +112,10 @@ export interface Scope {
 
 export interface RuleSetDefinition extends Scope {
   rules: Rule[];
+  /** The names of sets whose rules it has too. */
+  extends?: string[];
+  /** Which of their rules it leaves out. */
+  omit?: { ids?: string[]; tags?: string[] };
 }
 
 export interface RuleWarning {

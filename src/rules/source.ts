@@ -7,6 +7,8 @@ import type { MatchFlags, RuleSetDefinition } from './rule.js';
 /** A list of rules, or a `RuleSetDefinition` with any `Remarks`. Text crosses to a thread faster than objects do. */
 export interface JsonSource {
   json: string;
+  /** As in the text, so that the store need not parse that. */
+  extends?: readonly string[];
 }
 
 export type SingleSource = JsonSource | { file: Uint8Array; format: ListFormat; flags: MatchFlags };
@@ -15,6 +17,9 @@ export type SingleSource = JsonSource | { file: Uint8Array; format: ListFormat; 
 export interface Member extends StoredSource {
   readonly name: string;
 }
+
+/** The name of a last member that extends the others. */
+export const EXTENDING = '(extending)';
 
 export type RuleSource = SingleSource | { members: readonly Member[] };
 
@@ -31,13 +36,20 @@ export interface StoredSource extends PackedSource {
   readonly ruleCount: number;
 }
 
-export function jsonSource({ rules, allow, dialect, decodesLayers }: RuleSetDefinition): JsonSource {
-  return { json: JSON.stringify({ rules, allow, dialect, decodesLayers }) };
+export function jsonSource(definition: RuleSetDefinition): JsonSource {
+  const { rules, allow, dialect, decodesLayers, extends: bases, omit } = definition;
+  return {
+    json: JSON.stringify({ rules, allow, dialect, decodesLayers, extends: bases, omit }),
+    ...(bases?.length && { extends: bases }),
+  };
 }
 
 /** Compiling it reports what reading the file found, too. */
 export function fileSource({ definition, errors, warnings }: RuleFile): JsonSource {
-  return { json: JSON.stringify({ ...definition, errors, warnings }) };
+  return {
+    json: JSON.stringify({ ...definition, errors, warnings }),
+    ...(definition.extends?.length && { extends: definition.extends }),
+  };
 }
 
 export function textBytesOf(source: RuleSource): number {
@@ -56,7 +68,8 @@ export function packSource(source: RuleSource, skipInvalid: boolean): PackedSour
     return { key: keyOfMembers(members), settings: JSON.stringify({ members, skipInvalid }), body };
   }
   const body = 'json' in source ? Buffer.from(source.json) : source.file;
-  const settings = JSON.stringify({ ...source, json: undefined, file: undefined, skipInvalid });
+  const isFeed = ('format' in source && source.format === 'indicators') || undefined;
+  const settings = JSON.stringify({ ...source, json: undefined, file: undefined, skipInvalid, isFeed });
   return { key: createHash('sha256').update(settings).update(body).digest('hex'), settings, body };
 }
 
@@ -65,7 +78,9 @@ export function storedSource(source: RuleSource, skipInvalid: boolean, ruleCount
 }
 
 export function unpackSource({ settings, body }: PackedSource): { source: RuleSource; skipInvalid: boolean } {
-  const { skipInvalid, members, ...rest } = JSON.parse(settings) as {
+  const { skipInvalid, members, isFeed, ...rest } = JSON.parse(settings) as {
+    format?: ListFormat;
+    isFeed?: true;
     skipInvalid: boolean;
     members?: (Member & { length: number })[];
   };
@@ -74,6 +89,7 @@ export function unpackSource({ settings, body }: PackedSource): { source: RuleSo
     const whole = members.map(({ length, ...member }) => ({ ...member, body: body.subarray(end, (end += length)) }));
     return { source: { members: whole }, skipInvalid };
   }
+  if (rest.format === 'indicators' && !isFeed) rest.format = 'indicator-lines';
   const text = 'format' in rest ? { file: body } : { json: new TextDecoder().decode(body) };
   return { source: { ...rest, ...text } as RuleSource, skipInvalid };
 }

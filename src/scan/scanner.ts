@@ -94,7 +94,7 @@ export class Scanner {
     const { limits } = this;
     const unpacking = {
       decode: decodingsOf(set, options),
-      wantsPacked: set.hasByteRules,
+      wantsPacked: set.hasByteRules || set.digests !== undefined,
       isExcluded: plan.isExcluded,
     };
     // A job that goes on within an archive counts its members as they come.

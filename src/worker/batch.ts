@@ -116,7 +116,7 @@ export async function searchBatch(
     // A block that cannot be read whole is not searched at all, so here ranges and slots are the same.
     const fault = source.faults[i];
     if (fault) return fault;
-    if (!anchors && !needsHost(piece) && !matchers.mayHitPath(piece.inputName)) return NO_ROWS;
+    if (!anchors && !needsHost(piece) && !matchers.set.digests && !matchers.mayHitPath(piece.inputName)) return NO_ROWS;
     const read = readerOf(piece, reader);
     const stretch = text && { bytes: text, origin, start: contextStart(start), end: readableEnd };
     const load = stretch ? () => stretch : pagedLoader(read, readable);

@@ -74,7 +74,7 @@ export class HitWriter implements MatchSink {
     return this.hitFilter.dropsAll(rule);
   }
 
-  /** For a rule that has only a `path`. */
+  /** For a rule that has only a `path`, or whose `digest` the input has. */
   addPathHit(rule: number): void {
     if (this.hitFilter.apply(rule, 0, 0).verdict !== DROPPED) this.add(rule, 0, 0);
   }

@@ -2,6 +2,7 @@
 import { isCounted, isLast, isWhole, type OpenRule, type Piece, type Rows } from '../protocol/piece.js';
 import { isUtf16 } from '../protocol/signatures.js';
 import type { Haystack } from '../regex/haystack.js';
+import { rulesWithDigestOf } from '../rules/digests.js';
 import { LayerSearch } from './decoding/layers.js';
 import type { HitWriter } from './describe.js';
 import { follow } from './follow.js';
@@ -30,6 +31,7 @@ export function resolveAll(
 ): Rows {
   const { matchers } = host;
   const { set } = matchers;
+  const digestRules = piece.start === 0 ? rulesWithDigestOf(set, bytes) : [];
   // Joining needs single matches only where a match of the piece before is likely to end.
   const edgeEnd = piece.start === 0 ? 0 : piece.start + host.segmentBytes;
   table.mergeRowsFrom(isCounted(piece) ? edgeEnd : Infinity);
@@ -64,6 +66,9 @@ export function resolveAll(
     const endRow = table.rowCount;
     const [[reading, found], writer] = [readings.at(-1)!, writers.at(-1)!];
     if (piece.start === 0) for (const rule of set.pathRules) writer.addPathHit(rule);
+    // Such a hit has its own row, since it counts in other views of an archive than the rule's text does.
+    if (digestRules.length > 0) table.mergeRowsFrom(Infinity);
+    for (const rule of digestRules) writer.addPathHit(rule);
     table.mergeRowsFrom(Infinity);
     const layers = piece.options.layers.length > 0 ? new LayerSearch(host, writer, piece.options) : undefined;
     layers?.searchPiece(reading, found.isSwept ? undefined : found);

@@ -1,5 +1,5 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import t from 'tap';
 import { startStoppable } from '../support/jobs.js';
 import { isProblem } from '../support/requests.js';
@@ -10,7 +10,10 @@ const CHILD = "[extend]\nuseDefault = true\n[[rules]]\nid = 'child'\nregex = 'c[
 
 function folderOf(t, files) {
   const folder = temporaryFolder(t);
-  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
   return folder;
 }
 
@@ -61,16 +64,16 @@ await t.test('what is read can be sent back, unless it is only a page', async (t
 await t.test('indicators', async (t) => {
   const { body } = await putFile(
     'iocs?format=indicators',
-    ' Evil[.]com\t\nevil.COM\n  # note\n10[.]0.0.1\u200b\n0.0.0.0 a.b\n',
+    ' Evil[.]com\t\nevil.COM\n  # note\n10[.]0.0.1\u200b\n0.0.0.0 a.b\na b',
   );
-  t.same(await idsIn('iocs'), ['0.0.0.0 a.b', '10.0.0.1', 'Evil.com']);
-  t.same((await read('iocs')).rules[2], {
+  t.same(await idsIn('iocs'), ['10.0.0.1', 'Evil.com', 'a b', 'a.b']);
+  t.same((await read('iocs')).rules[1], {
     id: 'Evil.com',
     literal: 'Evil.com',
     caseInsensitive: true,
     indicator: true,
   });
-  t.match(body.warnings, [{ ruleId: '0.0.0.0 a.b', message: /line 5 has " "/ }]);
+  t.match(body.warnings, [{ ruleId: 'a b', message: /line 6 .* as it stands/ }]);
   t.equal((await putFile('iocs?format=indicators', 'É\né\nİ\ni\u0307')).body.ruleCount, 3, 'only equal rules merge');
 });
 
@@ -158,6 +161,10 @@ await t.test('--rules-dir', async (t) => {
     'my.set.json': JSON.stringify({ rules: [TOKEN_RULE] }),
     'iocs.indicators.txt': 'a[.]b',
     'shapes.regexes': 'x+',
+    'a.json': JSON.stringify({ extends: ['feed', 'many'], omit: { ids: ['one'] } }),
+    'feed.csv': 'domain,note\nbad.test,x',
+    'many/one.yml': 'rules: [{ id: one, pattern: a1 }]',
+    'many/sub/two.yaml': 'rules: [{ id: two, pattern: a2 }]',
     'README.md': 'not rules',
     '.hidden.json': '{',
   });
@@ -165,6 +172,7 @@ await t.test('--rules-dir', async (t) => {
   const own = await startServer(t, { rulesDir });
   const ids = await Promise.all(['child', 'my.set', 'iocs', 'shapes'].map((name) => idsIn(name, own)));
   t.same(ids, [['base', 'child'], ['T'], ['a.b'], ['line-1']]);
+  t.same((await own.scan('a', ['a1 a2 bad.test'])).body.summary.hitsByRule, { two: 1, 'bad.test': 1 });
   t.match(own.logs.join(''), /README\.md/);
   isProblem(t, await own.put('iocs', TOKEN_RULE), 409, 'ruleset_reserved', /--rules-dir/);
 

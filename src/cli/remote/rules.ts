@@ -39,14 +39,9 @@ export class RemoteRules {
       rules.inline = definition;
       rules.hasFaults = errors.length > 0;
       rules.learn(name, definition);
-      return rules;
-    }
-    for (const setName of name.split(',')) {
-      for (let offset = 0, count = 1; offset < count; offset += PAGE_RULES) {
-        const page = await client.getRuleSet(setName, { offset, limit: needsNotes ? PAGE_RULES : 0 });
-        rules.learn(setName, { rules: [], ...page });
-        if (needsNotes) count = page.ruleCount;
-      }
+      if (needsNotes) for (const base of definition.extends ?? []) await rules.fetch(name, base, true);
+    } else {
+      for (const setName of name.split(',')) await rules.fetch(setName, setName, needsNotes);
     }
     return rules;
   }
@@ -62,7 +57,7 @@ export class RemoteRules {
     const { source } = chosen.file!;
     // A long list is several times larger as JSON. With `skipInvalid`, the server could drop rules that passed here.
     const stored =
-      'file' in source && !this.hasFaults
+      'file' in source && source.format !== 'indicator-lines' && !this.hasFaults
         ? this.client.putRuleFile(name, source.file, { format: source.format, ...source.flags })
         : this.client.putRuleSet(name, inline);
     this.temporary = { name, stored };
@@ -89,7 +84,21 @@ export class RemoteRules {
       });
   }
 
+  /** Learns the rules of `from` and its bases as those of `setName`. */
+  private async fetch(setName: string, from: string, needsNotes: boolean): Promise<void> {
+    for (let offset = 0; ; offset += PAGE_RULES) {
+      const page = await this.client.getRuleSet(from, { offset, limit: needsNotes ? PAGE_RULES : 0 });
+      this.learn(setName, { rules: [], ...page });
+      if (page.rules?.length === PAGE_RULES) continue;
+      if (needsNotes) for (const base of page.extends ?? []) await this.fetch(setName, base, true);
+      return;
+    }
+  }
+
   private learn(setName: string, { rules }: RuleSetDefinition): void {
-    for (const rule of rules) if (rule.description ?? rule.tags) this.notes.set(`${setName}\0${rule.id}`, rule);
+    for (const rule of rules) {
+      const key = `${setName}\0${rule.id}`;
+      if ((rule.description ?? rule.tags) && !this.notes.has(key)) this.notes.set(key, rule);
+    }
   }
 }

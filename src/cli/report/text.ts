@@ -36,6 +36,9 @@ function headingOf(hit: Hit, paint: Paint): string {
     (ruleset ? `set ${ruleset}, ` : '') +
     (hit.field ? `field ${hit.field}, ` : '') +
     (decoded ? `in ${decoded.layers.join(' > ')}, ` : '') +
+    Object.entries(hit.metadata ?? {})
+      .map(([name, value]) => `${name} ${value}, `)
+      .join('') +
     (commit ? `commit ${commit.slice(0, SHORT_COMMIT)}, ` : '');
   return (
     `${paint('magenta', escapeControls(input))}:${paint('green', `${line}:${column}`)}: ` +

@@ -17,7 +17,7 @@ class RuleSetDraft {
   readonly skipInvalid = signal(false);
 
   get isList(): boolean {
-    return this.format.value !== 'json' && this.format.value !== 'gitleaks';
+    return !['json', 'gitleaks', 'yaml'].includes(this.format.value);
   }
 
   fillWith(rules: Rule[]): void {
@@ -33,6 +33,8 @@ class RuleSetDraft {
     this.name.value ||= stem.replace(/^\W+/, '').replace(/[^\w.-]+/g, '-');
     if (extension === '.json') this.format.value = 'json';
     else if (extension === '.toml') this.format.value = 'gitleaks';
+    else if (['.yml', '.yaml'].includes(extension)) this.format.value = 'yaml';
+    else if (/^hosts$|\.(?:[ct]sv|hosts|(?:ip|net)set|stix2?)$/i.test(file.name)) this.format.value = 'indicators';
     else if (!this.isList) this.format.value = 'regexes';
   }
 

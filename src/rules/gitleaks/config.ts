@@ -7,7 +7,7 @@ import { SET_ALLOWLIST } from '../check.js';
 import { Expression } from '../expression.js';
 import { decodeDocument, WHOLE_FILE } from '../rule-text.js';
 import { REGEX_TARGETS, type Allowlist, type Requirement, type Rule } from '../rule.js';
-import { Table, type Reporter } from './table.js';
+import { defined, Table, type Reporter, type Reporters } from '../table.js';
 
 /** The release whose format this reads. */
 const KNOWN_VERSION = { major: 8, minor: 30 };
@@ -18,13 +18,6 @@ export interface Config {
   readonly allow: Allowlist[];
   readonly targeted: { list: Allowlist; ruleIds: string[] }[];
   readonly extend: { useDefault?: true; path?: string; disabledRules?: string[] };
-}
-
-export type Reporters = (ruleId: string) => Reporter;
-
-/** Leaves out the fields that have no value. */
-export function defined<T extends object>(fields: { [K in keyof T]: T[K] | undefined }): T {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
 }
 
 /** Gives nothing if the file is not TOML. */

@@ -3,8 +3,8 @@ import { asError } from '../../base/errors.js';
 import { secretGroupFault, SET_ALLOWLIST } from '../check.js';
 import { WHOLE_FILE, type Remarks, type RuleFile } from '../rule-text.js';
 import { patternOf, type Rule, type RuleSetDefinition } from '../rule.js';
-import { defined, readConfig, type Config, type Reporters } from './config.js';
-import type { Reporter } from './table.js';
+import { defined, reporters, type Reporter, type Reporters } from '../table.js';
+import { readConfig, type Config } from './config.js';
 
 const MAX_DEPTH = 2;
 
@@ -33,13 +33,6 @@ export function readGitleaks(bytes: Uint8Array, bases: Bases): RuleFile {
   return { definition: { rules, ...(allow.length > 0 && { allow }), dialect: 'gitleaks' }, ...remarks };
 }
 
-function reporters({ errors, warnings }: Remarks, origin: string): Reporters {
-  return (ruleId) => ({
-    error: (message, offset = 0) => errors.push({ ruleId, offset, message: origin + message }),
-    warn: (message) => warnings.push({ ruleId, message: origin + message }),
-  });
-}
-
 /** Gives nothing if the file or a base cannot be read. */
 function load(bytes: Uint8Array, depth: number, about: Reporters, bases: Bases, remarks: Remarks): Config | undefined {
   const config = readConfig(bytes, about);
@@ -61,6 +54,10 @@ function load(bytes: Uint8Array, depth: number, about: Reporters, bases: Bases, 
 
 function defaultConfig(bases: Bases, report: Reporter): Config | undefined {
   const base = bases.defaultBase?.();
+  if (base?.extends) {
+    report.error('`extend.useDefault` cannot take a set that has `extends`');
+    return undefined;
+  }
   if (base) {
     const rules = new Map(base.rules.map((rule) => [rule.id, { ...rule }]));
     return { rules, allow: base.allow ?? [], targeted: [], extend: {} };
@@ -114,7 +111,13 @@ function mergeRule({ required, skipReport, ...own }: Rule, base: Rule, report: R
   return defined<Rule>({
     ...base,
     // A stored set, as a base, may have other kinds of pattern.
-    ...(own.regex !== undefined && { literal: undefined, hex: undefined, address: undefined, indicator: undefined }),
+    ...(own.regex !== undefined && {
+      literal: undefined,
+      hex: undefined,
+      address: undefined,
+      indicator: undefined,
+      digest: undefined,
+    }),
     ...own,
     keywords: append(base.keywords, own.keywords),
     tags: append(base.tags, own.tags),

@@ -1,43 +1,37 @@
 /** Rule files that the service reads when it starts. */
-import { readdir, readFile, stat } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { asError, ServiceError } from '../../base/errors.js';
 import { describeLimit, type Limits } from '../../base/limits.js';
 import { storedDefinition } from '../../rules/compile.js';
-import { LIST_FORMATS } from '../../rules/list-format.js';
-import type { RuleFormat } from '../../rules/read-file.js';
-import { storedSource } from '../../rules/source.js';
+import { listRuleFolder, type FolderListing } from '../../rules/folder.js';
+import { ENDINGS, formatOfName, isList } from '../../rules/formats.js';
+import type { NamedFile } from '../../rules/read-file.js';
+import { storedSource, type SingleSource } from '../../rules/source.js';
 import type { RuleSetStore } from './rule-sets.js';
 import { GITLEAKS_BASE, MAX_SET_NAME, SET_NAME } from './set-names.js';
 
-const FORMAT_OF_ENDING: Record<string, RuleFormat> = {
-  '.toml': 'gitleaks',
-  '.json': 'json',
-  ...Object.fromEntries(LIST_FORMATS.flatMap((format) => [`.${format}`, `.${format}.txt`].map((end) => [end, format]))),
-};
-const ENDINGS = Object.keys(FORMAT_OF_ENDING);
 const MAX_ERRORS_SHOWN = 20;
 
-interface FolderFile {
+/** A file of the folder, or a folder within it. */
+interface FolderSet {
   readonly name: string;
   readonly path: string;
-  readonly format: RuleFormat;
+  readonly files: FolderListing['files'];
 }
 
-/** Passes over folders and hidden files, such as those of a mounted Kubernetes volume. */
-async function listRuleFolder(folder: string): Promise<{ files: FolderFile[]; ignored: string[] }> {
-  const files: FolderFile[] = [];
-  const ignored: string[] = [];
-  for (const entry of (await readdir(folder)).sort()) {
-    const path = join(folder, entry);
-    if (entry.startsWith('.') || !(await stat(path)).isFile()) continue;
-    const ending = ENDINGS.find((end) => entry.toLowerCase().endsWith(end));
-    if (ending) files.push({ name: entry.slice(0, -ending.length), path, format: FORMAT_OF_ENDING[ending]! });
-    else if (!entry.toLowerCase().endsWith('.txt')) ignored.push(entry);
-    else throw new Error(`the name ${JSON.stringify(entry)} gives no format: end it with ${ENDINGS.join(', ')}`);
-  }
-  return { files, ignored };
+function setsIn(folder: string): { sets: FolderSet[]; ignored: string[] } {
+  const { files, ignored } = listRuleFolder(folder);
+  const unclear = ignored.find((name) => /^[^/]*\.txt$/i.test(name));
+  if (unclear)
+    throw new Error(`the name ${JSON.stringify(unclear)} gives no format: end it with ${ENDINGS.join(', ')}`);
+  const topOf = (name: string): string => name.split('/', 1)[0]!;
+  const sets = [...new Set(files.map(({ name }) => topOf(name)))].map((top) => {
+    const own = files.filter(({ name }) => topOf(name) === top);
+    return { name: own[0]!.name === top ? formatOfName(top)!.stem : top, path: join(folder, top), files: own };
+  });
+  return { sets, ignored };
 }
 
 async function readWithinLimit(path: string, limits: Limits): Promise<Uint8Array> {
@@ -72,26 +66,42 @@ export async function loadRuleFiles(store: RuleSetStore, settings: RuleFileSetti
   if (gitleaksDefault) {
     store.gitleaksDefault = await explained(`--gitleaks-default ${gitleaksDefault}`, async () => {
       const file = await readWithinLimit(gitleaksDefault, limits);
-      const source = storedSource(await store.resolve(file, 'gitleaks'), false, 0);
+      const source = storedSource(
+        await store.resolve([{ name: gitleaksDefault, bytes: file, format: 'gitleaks' }]),
+        false,
+        0,
+      );
       return { ...source, ruleCount: storedDefinition(source, limits).rules.length };
     });
   }
   if (!rulesDir) return;
-  const { files, ignored } = await explained(`--rules-dir ${rulesDir}`, () => listRuleFolder(rulesDir));
+  const { sets, ignored } = await explained(`--rules-dir ${rulesDir}`, async () => setsIn(rulesDir));
   if (ignored.length > 0)
     log.warn({ files: ignored }, 'These files in --rules-dir have no known ending, and are ignored');
-  // The others may extend that one.
-  files.sort((a, b) => Number(b.name === GITLEAKS_BASE) - Number(a.name === GITLEAKS_BASE));
-  for (const { name, path, format } of files) {
-    const { warnings } = await explained(`In --rules-dir, ${JSON.stringify(path)}`, async () => {
-      if (!SET_NAME.test(name) || name.length > MAX_SET_NAME) {
-        throw new Error(`a set's name has at most ${MAX_SET_NAME} letters, digits, \`_\`, \`.\` and \`-\``);
-      }
-      const file = await readWithinLimit(path, limits);
-      const isList = format !== 'json' && format !== 'gitleaks';
-      return store.addReadOnly(name, isList ? { file, format, flags: {} } : await store.resolve(file, format));
-    });
-    if (warnings.length > 0)
-      log.warn({ ruleset: name, warnings: warnings.length }, 'A set from --rules-dir has warnings');
+
+  const waiting = new Set(sets);
+  /** Adds those of that name, each after its bases. */
+  async function add(wanted: string): Promise<void> {
+    for (const set of sets) {
+      if (set.name !== wanted || !waiting.delete(set)) continue;
+      const subject = `In --rules-dir, ${JSON.stringify(set.path)}`;
+      const source = await explained(subject, () => sourceOf(set, rulesDir!, store, limits));
+      for (const base of ('json' in source && source.extends) || []) await add(base);
+      const { warnings } = await explained(subject, () => store.addReadOnly(wanted, source));
+      if (warnings.length > 0)
+        log.warn({ ruleset: wanted, warnings: warnings.length }, 'A set from --rules-dir has warnings');
+    }
   }
+  // A gitleaks file needs that one as soon as it is read.
+  for (const name of [GITLEAKS_BASE, ...sets.map((set) => set.name)]) await add(name);
+}
+
+async function sourceOf(set: FolderSet, folder: string, store: RuleSetStore, limits: Limits): Promise<SingleSource> {
+  if (!SET_NAME.test(set.name) || set.name.length > MAX_SET_NAME) {
+    throw new Error(`a set's name has at most ${MAX_SET_NAME} letters, digits, \`_\`, \`.\` and \`-\``);
+  }
+  const files: NamedFile[] = [];
+  for (const file of set.files) files.push({ ...file, bytes: await readWithinLimit(join(folder, file.name), limits) });
+  const { bytes, format } = files[0]!;
+  return files.length === 1 && isList(format) ? { file: bytes, format, flags: {} } : store.resolve(files);
 }

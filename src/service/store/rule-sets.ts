@@ -5,14 +5,16 @@ import { MiB } from '../../base/limits.js';
 import type { Compiler } from '../../compiler/compiler.js';
 import { BUILT_IN_SETS } from '../../rules/built-in/index.js';
 import { checkNoneLost, type Compiled } from '../../rules/compile.js';
-import type { RuleFormat } from '../../rules/read-file.js';
+import type { NamedFile } from '../../rules/read-file.js';
 import { memoryBytesOf } from '../../rules/rule-set.js';
 import {
+  EXTENDING,
   jsonSource,
   keyOfMembers,
   storedSource,
   unpackSource,
   type JsonSource,
+  type Member,
   type RuleSource,
   type StoredSource,
 } from '../../rules/source.js';
@@ -28,11 +30,39 @@ interface Entry {
   readonly info?: RuleSetInfo;
   /** Only a read-only set has it. */
   readonly source?: StoredSource;
+  /** The bases of a read-only set. */
+  readonly extends?: readonly string[] | undefined;
   compiled?: Promise<Compiled> | undefined;
 }
 
-export function describeSet(name: string, { set, rejected, warnings }: Compiled): RuleSetInfo {
-  return { name, digest: set.digest, ruleCount: set.traits.length, rejected, warnings };
+/** A set, with the sets that it extends as they are now. */
+interface Tree {
+  readonly name: string;
+  readonly entry: Entry;
+  readonly bases: readonly Tree[];
+}
+
+/** Each counts as often as it is reached. */
+const MAX_BASES = 64;
+
+const basesOf = (entry: Entry): readonly string[] => entry.extends ?? entry.info?.extends ?? [];
+const flatten = (trees: readonly Tree[]): Tree[] => trees.flatMap((tree) => [tree, ...flatten(tree.bases)]);
+
+/** The key of a set's source, with its bases. */
+function keyOf({ entry, bases }: Tree): string {
+  return bases.length === 0 ? entry.key : keyOfMembers([...bases.map(keyed), { name: EXTENDING, key: entry.key }]);
+}
+
+const keyed = (tree: Tree): Pick<Member, 'name' | 'key'> => ({ name: tree.name, key: keyOf(tree) });
+
+/** Its members make sure that they lose no rule, so it has no count of its own. */
+function extendingSource(own: StoredSource, bases: readonly Member[]): StoredSource {
+  return storedSource({ members: [...bases, { ...own, name: EXTENDING }] }, false, 0);
+}
+
+export function describeSet(name: string, { set, rejected, warnings, own }: Compiled): RuleSetInfo {
+  const info = { name, digest: set.digest, ruleCount: set.traits.length, rejected, warnings };
+  return own?.extends ? { ...info, extends: own.extends } : info;
 }
 
 export class RuleSetStore {
@@ -75,24 +105,48 @@ export class RuleSetStore {
     await this.refreshAll();
     const entries = [...this.sets].sort(([a], [b]) => (a < b ? -1 : 1));
     return Promise.all(
-      entries.map(async ([name, entry]) => entry.info ?? describeSet(name, await this.compiledOf(entry))),
+      entries.map(async ([name, { info }]) => {
+        if (info && !info.extends) return info;
+        const current = this.require(name).then((compiled) => describeSet(name, compiled));
+        // A set that cannot be used now says why when it is read or scanned with.
+        return info ? current.catch(() => info) : current;
+      }),
     );
   }
 
   /** One set, or several with commas. */
   require(list: string): Promise<Compiled> {
-    return this.withEntries(list, (entries) => {
-      if (entries.length === 1) return this.compiledOf(entries[0]![1]);
-      const named = entries.map(([name, { key }]) => ({ name, key }));
-      return this.compileUnnamed(keyOfMembers(named), () => this.sourceOfAll(entries));
+    return this.withTrees(namesIn(list).sort(), (trees) => {
+      if (trees.length > 1) return this.compileUnnamed(keyOfMembers(trees.map(keyed)), () => this.sourceOfAll(trees));
+      const tree = trees[0]!;
+      if (tree.bases.length === 0) return this.compiledOf(tree.entry);
+      return this.compileUnnamed(keyOf(tree), () => this.sourceOfTree(tree));
     });
   }
 
-  /** What a job keeps of the sets in a list. Nothing for one stored set, which the store pins by its name. */
+  /** The rules that come with a scan or a job. A job keeps the `source`. */
+  async inline(
+    rules: JsonSource,
+    signal: AbortSignal,
+  ): Promise<{ compiled: Compiled; source: () => Promise<StoredSource> }> {
+    if (!rules.extends) {
+      const compiled = await this.compiler.compileInline(rules, signal);
+      return { compiled, source: async () => this.packUnnamed(rules, compiled) };
+    }
+    const own = storedSource(rules, false, 0);
+    return this.withTrees([...new Set(rules.extends)], async (bases) => {
+      const tree = { name: EXTENDING, entry: { key: own.key, source: own }, bases };
+      const source = (): Promise<StoredSource> => this.sourceOfTree(tree);
+      return { compiled: await this.compileUnnamed(keyOf(tree), source, false), source };
+    });
+  }
+
+  /** What a job keeps of the sets in a list. Nothing for one stored set without bases, which the store pins by its name. */
   pin(list: string): Promise<StoredSource | undefined> {
-    return this.withEntries(list, async (entries) =>
-      entries.length === 1 ? entries[0]![1].source : this.sourceOfAll(entries),
-    );
+    return this.withTrees(namesIn(list).sort(), async (trees) => {
+      if (trees.length > 1) return this.sourceOfAll(trees);
+      return trees[0]!.bases.length > 0 ? this.sourceOfTree(trees[0]!) : trees[0]!.entry.source;
+    });
   }
 
   /** The rules that a job has pinned. */
@@ -104,19 +158,19 @@ export class RuleSetStore {
   }
 
   /** Readies a job's own rules for the store, and spares `byKey` compiling them again. */
-  packUnnamed(source: RuleSource, compiled: Compiled): StoredSource {
+  private packUnnamed(source: RuleSource, compiled: Compiled): StoredSource {
     const stored = storedSource(source, false, compiled.set.traits.length);
     this.unnamed.set(stored.key, compiled);
     return stored;
   }
 
-  /** A file as rules that no longer depend on any base. */
-  async resolve(file: Uint8Array, format: RuleFormat, signal = UNENDING): Promise<JsonSource> {
+  /** Files as rules that no longer depend on any gitleaks base. */
+  async resolve(files: readonly NamedFile[], signal = UNENDING): Promise<JsonSource> {
     const base =
-      format === 'gitleaks' && !this.gitleaksDefault && this.sets.has(GITLEAKS_BASE)
-        ? await this.withEntries(GITLEAKS_BASE, ([named]) => this.sourceOf(named![1]))
+      files.some(({ format }) => format === 'gitleaks') && !this.gitleaksDefault && this.sets.has(GITLEAKS_BASE)
+        ? await this.withTrees([GITLEAKS_BASE], ([tree]) => this.sourceOf(tree!.entry))
         : this.gitleaksDefault;
-    return this.compiler.read(file, format, base, signal);
+    return this.compiler.read(files, base, signal);
   }
 
   /** Running scans and accepted jobs keep the set that they began with. */
@@ -127,11 +181,10 @@ export class RuleSetStore {
     signal: AbortSignal,
   ): Promise<{ info: RuleSetInfo; isNew: boolean }> {
     this.checkWritable(name);
-    const compiled = await this.compiler.compile(source, skipInvalid, signal, this.cacheDir);
+    const { compiled, stored } = await this.compileNew(name, source, skipInvalid, signal);
     const info = describeSet(name, compiled);
-    const stored = storedSource(source, skipInvalid, info.ruleCount);
     const isNew = await this.records.put(info, stored);
-    this.sets.set(name, { info, key: stored.key, compiled: Promise.resolve(compiled) });
+    this.sets.set(name, { info, key: stored.key, compiled: compiled.own ? undefined : Promise.resolve(compiled) });
     return { info, isNew };
   }
 
@@ -139,16 +192,19 @@ export class RuleSetStore {
     const other = this.sets.get(name);
     if (other)
       throw new Error(`a ${other.info ? 'stored' : 'read-only'} set is already named "${name}": rename the file`);
-    const compiled = await this.compiler.compile(rules, false, UNENDING, this.cacheDir);
-    const source = storedSource(rules, false, compiled.set.traits.length);
-    this.sets.set(name, { key: source.key, source, compiled: Promise.resolve(compiled) });
+    const { compiled, stored: source } = await this.compileNew(name, rules, false, UNENDING);
+    const own = compiled.own ? { extends: compiled.own.extends } : { compiled: Promise.resolve(compiled) };
+    this.sets.set(name, { key: source.key, source, ...own });
     return compiled;
   }
 
   async delete(name: string): Promise<void> {
     this.checkWritable(name);
-    await this.refresh([name]);
+    await this.refreshAll();
     if (!this.sets.has(name)) throw ruleSetNotFound(name);
+    const [user] = [...this.sets].find(([, entry]) => basesOf(entry).includes(name)) ?? [];
+    if (user)
+      throw new ServiceError('ruleset_in_use', `The set "${user}" extends "${name}": change or delete it first.`);
     await this.records.delete(name);
     this.sets.delete(name);
   }
@@ -174,22 +230,56 @@ export class RuleSetStore {
     else this.sets.delete(name);
   }
 
-  /** In the order of their names. */
-  private async withEntries<T>(list: string, use: (entries: [string, Entry][]) => Promise<T>): Promise<T> {
-    const names = namesIn(list).sort();
+  private async compileNew(
+    name: string,
+    source: RuleSource,
+    skipInvalid: boolean,
+    signal: AbortSignal,
+  ): Promise<{ compiled: Compiled; stored: StoredSource }> {
+    const names = 'json' in source ? [...new Set(source.extends)] : [];
+    const bases = await this.withTrees(names, (trees) => this.membersOf(trees), [name]);
+    const whole = names.length > 0 ? extendingSource(storedSource(source, skipInvalid, 0), bases) : undefined;
+    const compiled = await (whole
+      ? this.compiler.compile(unpackSource(whole).source, false, signal, this.cacheDir)
+      : this.compiler.compile(source, skipInvalid, signal, this.cacheDir));
+    if (whole) this.unnamed.set(whole.key, compiled);
+    return {
+      compiled,
+      stored: storedSource(source, skipInvalid, compiled.own?.rules.length ?? compiled.set.traits.length),
+    };
+  }
+
+  /** `above` has the sets that extend these. */
+  private async treesOf(names: readonly string[], above: readonly string[], reached = { count: 0 }): Promise<Tree[]> {
     if (this.records.current) await this.refresh(names);
-    const entries = names.map((name): [string, Entry] => {
+    const trees: Tree[] = [];
+    for (const name of names) {
+      if (above.includes(name))
+        throw new ServiceError('invalid_rules', `A set cannot extend itself: ${[...above, name].join(' > ')}.`, []);
+      if (above.length > 0 && ++reached.count > MAX_BASES)
+        throw new ServiceError('invalid_rules', `A set may have at most ${MAX_BASES} bases, with theirs.`, []);
       const entry = this.sets.get(name);
       if (!entry) throw ruleSetNotFound(name);
-      return [name, entry];
-    });
+      const bases = [...new Set(basesOf(entry))];
+      trees.push({ name, entry, bases: bases.length > 0 ? await this.treesOf(bases, [...above, name], reached) : [] });
+    }
+    return trees;
+  }
+
+  private async withTrees<T>(
+    names: readonly string[],
+    use: (trees: Tree[]) => Promise<T>,
+    above: readonly string[] = [],
+  ): Promise<T> {
+    const trees = await this.treesOf(names, above);
     try {
-      return await use(entries);
+      return await use(trees);
     } catch (error) {
       // If a set was replaced or deleted meanwhile, its source has gone.
-      await this.refresh(names);
-      if (entries.every(([name, entry]) => this.sets.get(name) === entry)) throw error;
-      return this.withEntries(list, use);
+      const all = flatten(trees);
+      await this.refresh(all.map(({ name }) => name));
+      if (all.every(({ name, entry }) => this.sets.get(name) === entry)) throw error;
+      return this.withTrees(names, use, above);
     }
   }
 
@@ -199,10 +289,17 @@ export class RuleSetStore {
     return stored;
   }
 
-  private async sourceOfAll(entries: [string, Entry][]): Promise<StoredSource> {
-    const members = await Promise.all(
-      entries.map(async ([name, entry]) => ({ ...(await this.sourceOf(entry)), name })),
-    );
+  private async sourceOfTree({ entry, bases }: Tree): Promise<StoredSource> {
+    const own = await this.sourceOf(entry);
+    return bases.length === 0 ? own : extendingSource(own, await this.membersOf(bases));
+  }
+
+  private membersOf(trees: readonly Tree[]): Promise<Member[]> {
+    return Promise.all(trees.map(async (tree) => ({ ...(await this.sourceOfTree(tree)), name: tree.name })));
+  }
+
+  private async sourceOfAll(trees: readonly Tree[]): Promise<StoredSource> {
+    const members = await this.membersOf(trees);
     const ruleCount = members.reduce((count, member) => count + member.ruleCount, 0);
     return storedSource({ members }, false, ruleCount);
   }
@@ -214,23 +311,24 @@ export class RuleSetStore {
     }));
   }
 
-  private async compileUnnamed(key: string, read: () => Promise<StoredSource>): Promise<Compiled> {
+  private async compileUnnamed(key: string, read: () => Promise<StoredSource>, mayKeep = true): Promise<Compiled> {
     const known = this.unnamed.get(key);
     if (known) return known;
     const shared = this.underWay.get(key);
     // It may fail only because it reads the copy of a job that has ended.
-    if (shared) return shared.catch(() => this.compileUnnamed(key, read));
-    const compiling = this.compile(read()).finally(() => this.underWay.delete(key));
+    if (shared) return shared.catch(() => this.compileUnnamed(key, read, mayKeep));
+    const compiling = this.compile(read(), mayKeep).finally(() => this.underWay.delete(key));
     this.underWay.set(key, compiling);
     const compiled = await compiling;
     this.unnamed.set(key, compiled);
     return compiled;
   }
 
-  private async compile(reading: Promise<StoredSource>): Promise<Compiled> {
+  /** Without `mayKeep`, nothing is written to the cache on disk. */
+  private async compile(reading: Promise<StoredSource>, mayKeep = true): Promise<Compiled> {
     const stored = await reading;
     const { source, skipInvalid } = unpackSource(stored);
-    const compiled = await this.compiler.compile(source, skipInvalid, UNENDING, this.cacheDir);
+    const compiled = await this.compiler.compile(source, skipInvalid, UNENDING, mayKeep ? this.cacheDir : undefined);
     checkNoneLost(stored, compiled.set.traits.length, compiled.rejected);
     return compiled;
   }

@@ -12,6 +12,7 @@ export interface RuleSetInfo {
   ruleCount: number;
   rejected: RuleError[];
   warnings: RuleWarning[];
+  extends?: string[];
 }
 
 export interface NamedSet {

@@ -12,8 +12,15 @@ import { patternsIn, RuleErrors, type PatternFinder } from './rule-errors.js';
 const FORMATS: Record<RuleFormat, { label: string; example: string }> = {
   regexes: { label: 'Regexes, one a line', example: 'tok_[a-z0-9]{8}\n(?i)password\\s*=\\s*\\S+' },
   literals: { label: 'Literals, one a line', example: 'Project Falcon\nDO NOT DISTRIBUTE' },
-  indicators: { label: 'Indicators, one a line', example: 'evil[.]example\n203.0.113.42' },
-  gitleaks: { label: 'gitleaks TOML', example: "[[rules]]\nid = \"token\"\nregex = '''tok_[a-z0-9]{8}'''" },
+  indicators: { label: 'Indicators: list, CSV, hosts, STIX, MISP', example: 'evil[.]example\n203.0.113.42' },
+  gitleaks: {
+    label: 'gitleaks or Betterleaks TOML',
+    example: "[[rules]]\nid = \"token\"\nregex = '''tok_[a-z0-9]{8}'''",
+  },
+  yaml: {
+    label: 'Nosey Parker, Titus or Kingfisher YAML',
+    example: 'rules:\n  - id: token\n    pattern: (tok_[a-z0-9]{8})',
+  },
   json: { label: 'JSON', example: '{"rules": [{"id": "token", "regex": "tok_[a-z0-9]{8}", "severity": "high"}]}' },
 };
 const FORMAT_OPTIONS = new Map(Object.entries(FORMATS).map(([format, { label }]) => [format as RuleFormat, label]));

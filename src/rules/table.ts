@@ -1,9 +1,24 @@
-/** A TOML table as gitleaks reads it: keys in any case, and an empty or zero value the same as none. */
+/** A TOML table or YAML mapping, read as gitleaks does: keys in any case, and an empty or zero value the same as none. */
+import type { Remarks } from './rule-text.js';
 
 /** Where a table's faults go. */
 export interface Reporter {
   error(message: string, offset?: number): void;
   warn(message: string): void;
+}
+
+export type Reporters = (ruleId: string) => Reporter;
+
+export function reporters({ errors, warnings }: Remarks, origin: string): Reporters {
+  return (ruleId) => ({
+    error: (message, offset = 0) => errors.push({ ruleId, offset, message: origin + message }),
+    warn: (message) => warnings.push({ ruleId, message: origin + message }),
+  });
+}
+
+/** Leaves out the fields that have no value. */
+export function defined<T extends object>(fields: { [K in keyof T]: T[K] | undefined }): T {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
 }
 
 function isTable(value: unknown): value is Record<string, unknown> {
@@ -20,12 +35,16 @@ export class Table {
     /** What its keys start with in messages. */
     readonly prefix = '',
   ) {
-    this.unread = new Map(Object.entries(fields));
+    this.unread = new Map(Object.entries(fields).filter(([, value]) => value !== null));
   }
 
   /** The keys that are left, with their faults going elsewhere. */
   under(report: Reporter, prefix = ''): Table {
     return new Table(Object.fromEntries(this.unread), report, prefix);
+  }
+
+  has(key: string): boolean {
+    return this.unread.has(key);
   }
 
   text(key: string): string | undefined {
@@ -75,8 +94,9 @@ export class Table {
   }
 
   /** Names the keys that nothing has asked for. */
-  finish(): void {
+  finish(unused: readonly string[] = []): void {
     for (const key of this.unread.keys()) {
+      if (unused.includes(key)) continue;
       this.report.warn(`the key ${JSON.stringify(this.prefix + key)} is not known here, and is ignored`);
     }
   }

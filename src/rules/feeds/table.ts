@@ -1,0 +1,161 @@
+/** Feeds with columns. The header may follow a title, stand in a comment, or be missing. */
+import type * as Csv from 'csv-parse/sync';
+import { lazyPackage } from '../../base/lazy.js';
+import { NOT_TEXT, trimUnseen, WHOLE_FILE, type RuleText } from '../rule-text.js';
+import type { Feed } from './feed.js';
+import { isKnown, refang } from './indicator.js';
+
+const csv = lazyPackage<typeof Csv>('csv-parse/sync');
+
+const DELIMITERS = [',', '\t', ';', '|'];
+const SAMPLE_ROWS = 200;
+/** A column of indicators of any kind. If there is one, the others only describe it. */
+const OF_ANY_KIND = /^(?:indicators?|iocs?|observables?|artifacts?|(?:indicator|ioc|observable|attribute)?value)$/;
+const OF_ONE_KIND =
+  /^(?:dst|dest|destination|src|remote|c2|malicious|phish|phishing|file)?(?:ur[li]|domain(?:name)?|fqdn|host(?:name)?|ip(?:v[46])?(?:addr|address|range)?|address|cidr|network|subnet|e?mail(?:address)?|(?:md5|sha1|sha256|sha512)(?:hash|sum)?|hash)(?:e?s)?$/;
+const RANGE_ENDS = [/^(?:ip)?(?:start|first|from)(?:ip|address)?$/, /^(?:ip)?(?:end|last|to)(?:ip|address)?$/];
+const BLANK = /^(?:-*|n\/?a|none|null|unknown)$/i;
+
+interface Row {
+  readonly cells: string[];
+  readonly line: number;
+}
+
+const plain = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, '');
+const holdsIndicator = (cell: string | undefined): boolean => isKnown(refang(trimUnseen(cell ?? '')));
+
+export function isIndicatorColumn(name: string): boolean {
+  return (OF_ANY_KIND.test(plain(name)) || OF_ONE_KIND.test(plain(name))) && !holdsIndicator(name);
+}
+
+/** The one that most lines have, and most often. Nothing for a plain list, whose URLs may have commas too. */
+export function delimiterOf(content: readonly string[]): string | undefined {
+  const sample = content
+    .filter(Boolean)
+    .slice(0, SAMPLE_ROWS)
+    .map((line) => line.replace(/"[^"]*"|\s#\s.*/g, '""'));
+  const hasHeader = (delimiter: string): boolean =>
+    sample.some((line) => line.includes(delimiter) && line.split(delimiter).some(isIndicatorColumn));
+  const scored = DELIMITERS.map((delimiter) => {
+    const rows = sample.filter((line) => line.replace(/^\|\|/, '').includes(delimiter));
+    const isTable = hasHeader(delimiter) || 2 * rows.length > sample.length;
+    const parts = rows.filter((line) => line.split(delimiter).some(holdsIndicator)).length;
+    return { delimiter, score: isTable ? Number(hasHeader(delimiter)) * SAMPLE_ROWS + rows.length + parts : 0 };
+  });
+  const best = scored.reduce((one, other) => (other.score > one.score ? other : one));
+  return best.score > 0 ? best.delimiter : undefined;
+}
+
+/** `content` has the lines that are no comments. */
+export function readTable(
+  lines: readonly string[],
+  content: readonly string[],
+  delimiter: string,
+  faultIn: RuleText['faultIn'],
+  feed: Feed,
+): void {
+  let rows: Row[];
+  try {
+    rows = rowsOf(withQuotedLines(lines, content), delimiter);
+  } catch (error) {
+    if (!(error instanceof csv().CsvError)) throw error;
+    feed.refuse(WHOLE_FILE, `not valid CSV: ${error.message}`);
+    return;
+  }
+  const firstFull = rows.findIndex(({ cells }) => cells.some(holdsIndicator) && cells.filter(Boolean).length > 1);
+  const named = rows
+    .slice(0, SAMPLE_ROWS)
+    .findIndex(({ cells }) => cells.some(isIndicatorColumn) && !cells.some(holdsIndicator));
+  const isNamed = named >= 0 && (firstFull < 0 || named < firstFull);
+  const start = isNamed
+    ? named + 1
+    : Math.max(
+        0,
+        rows.findIndex(({ cells }) => cells.some(holdsIndicator)),
+      );
+  const data = rows.slice(start);
+  const above = rows[start - 1]?.cells;
+  const header =
+    isNamed || above?.length === data[0]?.cells.length
+      ? (above ?? [])
+      : headerInComment(lines.slice(0, data[0]?.line), delimiter);
+  const ends = RANGE_ENDS.map((name) => header.findIndex((other) => name.test(plain(other))));
+  const isRanges = ends.every((column) => holdsIndicator(data[0]?.cells[column]));
+  const columns = isRanges ? ends : indicatorColumns(header, data.slice(0, SAMPLE_ROWS), feed);
+  if (columns.length === 0) {
+    feed.refuse(WHOLE_FILE, 'no column has domains, addresses, URLs or hashes: name the one to search for `indicator`');
+    return;
+  }
+  for (const { cells, line } of data) {
+    if (cells.join() === header.join()) continue;
+    const metadata = Object.fromEntries(
+      cells.flatMap((cell, i) => (columns.includes(i) ? [] : [[header[i] || `column${i + 1}`, cell]])),
+    );
+    const values = columns
+      .map((column) => ({ column, value: cells[column] ?? '' }))
+      .filter(({ value }) => !BLANK.test(value));
+    if (values.length === 0) feed.warn(`line-${line}`, `line ${line} has no indicator`);
+    for (const { column, value } of isRanges
+      ? [{ column: -1, value: values.map((end) => end.value).join('-') }]
+      : values) {
+      if (faultIn(value) >= 0) feed.refuse(`line-${line}`, `the line ${NOT_TEXT}`);
+      else if (!feed.addValue(value, metadata, OF_ANY_KIND.test(plain(header[column] ?? '')))) {
+        feed.warn(`line-${line}`, `line ${line} has ${JSON.stringify(value)}, which is no indicator, and is left out`);
+      }
+    }
+  }
+}
+
+/** What looks like a comment is none if it continues a quoted cell. */
+function withQuotedLines(lines: readonly string[], content: readonly string[]): string {
+  let isQuoted = false;
+  const kept = lines.map((line, i) => {
+    const text = isQuoted ? line : content[i]!;
+    if (text.includes('"') && text.split('"').length % 2 === 0) isQuoted = !isQuoted && /(?:^|[,;|\t]) *"/.test(text);
+    return text;
+  });
+  return kept.join('\n');
+}
+
+function rowsOf(text: string, delimiter: string): Row[] {
+  const rows: Row[] = [];
+  csv().parse(text, {
+    ...{ delimiter, record_delimiter: '\n', relax_column_count: true, relax_quotes: true, ltrim: delimiter !== '\t' },
+    on_record(record: string[], { lines }) {
+      const cells = record.map((cell) => trimUnseen(cell).replace(/^"(.*)"$/, '$1'));
+      if (cells.some(Boolean)) rows.push({ cells, line: lines });
+      return null;
+    },
+  });
+  return rows;
+}
+
+function headerInComment(lines: readonly string[], delimiter: string): string[] {
+  const comments = lines.filter((line) => line.startsWith('#') && line.includes(delimiter));
+  const candidates = comments.map((line) =>
+    line
+      .replace(/^#+/, '')
+      .split(delimiter)
+      .map((name) => name.replace(/^[\s"]+|[\s"]+$/g, '')),
+  );
+  return candidates.findLast((names) => names.some(isIndicatorColumn)) ?? [];
+}
+
+function indicatorColumns(header: readonly string[], sample: readonly Row[], feed: Feed): number[] {
+  const namedLike = (name: RegExp): number[] => header.flatMap((other, i) => (name.test(plain(other)) ? [i] : []));
+  const countIn = (column: number): number => sample.filter(({ cells }) => holdsIndicator(cells[column])).length;
+  const general = namedLike(OF_ANY_KIND);
+  const filled = general.filter((column) => countIn(column) > 0);
+  const named = filled.length > 0 ? filled : namedLike(OF_ONE_KIND);
+  if (named.length + general.length > 0) return named.length > 0 ? named : general;
+  const width = Math.max(0, ...sample.map(({ cells }) => cells.length));
+  const likely = Array.from({ length: width }, (_, i) => i).filter((column) => 2 * countIn(column) >= sample.length);
+  if (likely.length > 1) {
+    const advice = 'name those to search for `domain`, `ip`, `url` or `hash` in a header';
+    feed.warn(
+      WHOLE_FILE,
+      `columns ${likely.map((i) => i + 1).join(' and ')} look like indicators, and only the first is used: ${advice}`,
+    );
+  }
+  return likely.slice(0, 1);
+}

@@ -1,0 +1,163 @@
+import { hash, randomBytes } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import t from 'tap';
+import { DEFAULT_LIMITS } from '../../dist/src/base/limits.js';
+import { storedDefinition } from '../../dist/src/rules/compile.js';
+import { readRuleFile } from '../../dist/src/rules/read-file.js';
+import { storedSource } from '../../dist/src/rules/source.js';
+import { inChunks, startServer, temporaryFolder } from '../support/server.js';
+
+const root = temporaryFolder(t);
+const server = await startServer(t, { roots: [root], tuning: { batchBytes: 1 << 18 } });
+const put = (file) => server.call('PUT', '/v1/rulesets/feed?format=indicators', file);
+const read = (file, format = 'indicators') => readRuleFile(Buffer.from(file), format);
+const valuesIn = (file, format) => read(file, format).definition.rules.map((rule) => rule.literal ?? rule.address);
+const MD5 = hash('md5', 'a');
+
+await t.test('a CSV feed, with its other columns', async (t) => {
+  await put(
+    '# A feed\n# of today\nfirst seen,indicator,"threat, if known"\n2024-01-01,"hxxp://bad[.]test/a",phishing\n2024-01-02,203.0.113.0/24,\n',
+  );
+  const { body } = await server.scan('feed', [
+    'GET http://bad.test/a 203.0.113.9 203.0.114.9',
+    'u=http%3A%2F%2Fbad.test%2Fa%2Fb',
+  ]);
+  t.same(
+    body.hits.map(({ ruleId, metadata, decoded }) => [ruleId, metadata, decoded?.layers]),
+    [
+      ['http://bad.test/a', { 'first seen': '2024-01-01', 'threat, if known': 'phishing' }, undefined],
+      ['203.0.113.0/24', { 'first seen': '2024-01-02' }, undefined],
+      ['http://bad.test/a', { 'first seen': '2024-01-01', 'threat, if known': 'phishing' }, ['percent']],
+    ],
+  );
+  const got = (await server.call('GET', '/v1/rulesets/feed')).body;
+  t.equal((await server.call('PUT', '/v1/rulesets/copy', got)).body.digest, got.digest);
+});
+
+await t.test('tables as they are published and saved', async (t) => {
+  const files = [
+    '####\n# See https://feed.test/, and more\n# id,url,ip,feed_link\n"1","bad.test","10.0.0.1","https://feed.test/1"\n',
+    '# "seen","ioc_value","ioc_type"\n"x", "bad.test", "domain"\n"x", "10.0.0.1:443", "ip:port"\n# 2 entries',
+    'sep=;\r\nOur list;;\r\n;;\r\n;Note;IOC\r\n;"a\r\n# b";bad.test\r\n;c, d;10.0.0.1\r\n;;\r\n',
+    'Domain\tIP Address\tSource\nbad.test\t\tfeed.test\nn/a\t10.0.0.1\tfeed.test\n',
+    Buffer.from('value,note\nbad.test,caf\xe9\n10.0.0.1,', 'latin1'),
+    'when,what\n1,bad.test\n2,10.0.0.1',
+    'type,value\ndomain|ip,bad.test|10.0.0.1',
+    'bad.test,malware\n10.0.0.1,scanner',
+    '; A list\nbad.test ; SBL1\n10.0.0.1 ; SBL2',
+    '"domain"\n"bad.test"\n"10.0.0.1"',
+    '! A list\n||bad.test^\n010.000.000.001 # scanner',
+    '127.0.0.1\tlocalhost\n::1 ip6-localhost ip6-loopback\n0.0.0.0 0.0.0.0\n0.0.0.0\tbad.test # ads\n10.0.0.1',
+    '*.bad.test\n10.0.0.1/32',
+  ];
+  for (const file of files) {
+    t.same([valuesIn(file), read(file).errors, read(file).warnings], [['bad.test', '10.0.0.1'], [], []], String(file));
+  }
+  t.same(valuesIn('start_ip,end_ip\n10.0.0.1,10.0.0.9'), ['10.0.0.1-10.0.0.9']);
+  t.same(valuesIn(`${MD5}  setup.exe`), [MD5]);
+  t.same(valuesIn('http://a.test/?b=1,2\nhttp://c.test/\nbücher.test'), [
+    'http://a.test/?b=1,2',
+    'http://c.test',
+    'bücher.test',
+    'xn--bcher-kva.test',
+  ]);
+});
+
+await t.test('defanging', async (t) => {
+  const cases = {
+    'hXXps[:]//a(.)test/b': 'https://a.test/b',
+    'hxxp[://]a{.}test[/]b': 'http://a.test/b',
+    'fxp://a[dot]test': 'ftp://a.test',
+    'ann[at]a (dot) test': 'ann@a.test',
+    'ann[@]a\\.test': 'ann@a.test',
+    '10[.]0[.]0[.]1 - 10.0.0[.]9': '10.0.0.1-10.0.0.9',
+    '2001[:]db8[:][:]/32': '2001:db8::/32',
+    '[2001:db8::1]:443': '2001:db8::1',
+  };
+  for (const [written, value] of Object.entries(cases)) t.same(valuesIn(written), [value], written);
+});
+
+await t.test('what cannot be used is refused or named', async (t) => {
+  const refused = [
+    '<html>',
+    '{"a": 1}',
+    '{',
+    'a,b\n1,2',
+    'ioc,b\n"bad.test,2',
+    gzipSync('bad.test'),
+    '10.0.0.0/40',
+    'url\n',
+  ];
+  for (const file of refused) t.equal((await put(file)).status, 422, String(file).slice(0, 20));
+  t.match(read('ip,n\n10.0.0.1,1\n10.0.0,2\n,3').warnings, [{ message: /line 3 has "10.0.0"/ }, { message: /line 4/ }]);
+  t.match(read('a.test,10.0.0.1').warnings, [{ message: /only the first/ }]);
+});
+
+await t.test('STIX', async (t) => {
+  const patterns = [
+    "[url:value = 'http://a.test/it\\'s'] OR [domain-name:value IN ('b.test', 'c.test')]",
+    `[file:hashes.'MD5' = '${MD5}' AND file:name = 'setup.exe']`,
+    "[network-traffic:dst_ref.type = 'ipv4-addr' AND network-traffic:dst_ref.value ISSUBSET '10.0.0.0/8']",
+    "[domain-name:value != 'good.test']",
+  ];
+  const objects = [
+    ...patterns.map((pattern, i) => ({ type: 'indicator', id: `i${i}`, labels: ['a', 'b'], pattern })),
+    { type: 'indicator', id: 'old', revoked: true, pattern: "[domain-name:value = 'old.test']" },
+    { type: 'indicator', id: 'yara', pattern_type: 'yara', pattern: 'rule a {}' },
+    { type: 'domain-name', value: 'victim.test' },
+  ];
+  const file = JSON.stringify({ type: 'bundle', objects }, undefined, 1);
+  for (const format of ['indicators', 'json'])
+    t.same(valuesIn(file, format), ["http://a.test/it's", 'b.test', 'c.test', MD5, '10.0.0.0/8']);
+  t.same(read(file).definition.rules[0].metadata, { id: 'i0', labels: 'a, b' });
+  t.same(
+    read(file).warnings.map(({ ruleId }) => ruleId),
+    ['i1', 'i3', 'old', 'yara'],
+  );
+  t.same(valuesIn(JSON.stringify({ objects: objects.slice(-1) })), ['victim.test']);
+});
+
+await t.test('MISP', async (t) => {
+  const Attribute = [
+    { type: 'ip-dst|port', value: '10.0.0.1|443', to_ids: true, Tag: [{ name: 'tlp:clear' }] },
+    { type: 'link', value: 'https://report.test', to_ids: false },
+    { type: 'ssdeep', value: '3:a:b', to_ids: true, uuid: 'fuzzy' },
+  ];
+  const Event = {
+    info: 'Campaign',
+    Attribute,
+    Object: [{ Attribute: [{ type: 'filename|md5', value: `a.exe|${MD5}` }] }],
+  };
+  for (const value of [{ Event }, { response: [{ Event }] }, [{ Event }]])
+    t.same(valuesIn(JSON.stringify(value)), [MD5, '10.0.0.1']);
+  const { definition, warnings } = read(JSON.stringify({ Event }));
+  t.same(definition.rules[1].metadata, { type: 'ip-dst|port', tags: 'tlp:clear', event: 'Campaign' });
+  t.match(warnings, [{ ruleId: 'fuzzy' }, { message: /1 attribute/ }]);
+});
+
+await t.test('a digest hits the file, the archive or the member that has it', async (t) => {
+  const large = Buffer.from(randomBytes(1 << 20).join(' '));
+  const [small, packed] = [`see ${MD5}`, gzipSync(large, { level: 1 })];
+  const digests = [MD5, hash('sha1', small).toUpperCase(), hash('sha256', large), hash('md5', packed)];
+  await put(digests.join('\n'));
+  const found = ({ body }) => body.hits.map(({ ruleId, end }) => `${digests.indexOf(ruleId)}..${end}`).sort();
+  t.same(found(await server.scan('feed', ['a', small, 'b'])), ['0..0', '0..36', '1..0']);
+  t.same(found(await server.scan('feed', [gzipSync(gzipSync('a'))])), ['0..0']);
+  t.same(found(await server.upload('feed', inChunks(large, 1 << 16))), ['2..0']);
+  t.same(found(await server.upload('feed', inChunks(packed, 1 << 16))), ['2..0', '3..0']);
+  writeFileSync(join(root, 'a.gz'), packed);
+  writeFileSync(join(root, 'b'), 'a');
+  t.same(found(await server.scan('feed', [{ path: root }])), ['0..0', '2..0', '3..0']);
+  t.equal((await server.scan('feed', [{ path: root }, small], { countOnly: true })).body.summary.hits, 5);
+  t.match((await server.put('bad', { id: 'r', literal: 'abc', digest: true })).body.errors, [{ message: /`digest`/ }]);
+});
+
+await t.test('a list that an earlier release stored is read as it was then', async (t) => {
+  const stored = storedSource({ file: Buffer.from(`a[.]test,x\n${MD5},y`), format: 'indicators', flags: {} }, false, 2);
+  const settings = '{"format":"indicators","flags":{},"skipInvalid":false}';
+  const idsOf = (source) => storedDefinition(source, DEFAULT_LIMITS).rules.map(({ id }) => id);
+  t.same(idsOf(stored), ['a.test', MD5]);
+  t.same(idsOf({ ...stored, settings }), ['a.test,x', `${MD5},y`]);
+});

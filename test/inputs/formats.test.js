@@ -165,6 +165,55 @@ await t.test('an image is scanned whole: its settings, and a file that a later l
   }
 });
 
+/** How to encode a text, and the layers that a hit in it then has. */
+const base64 = made('base64 < f');
+const LAYERS = [
+  [base64, 'base64'],
+  [made('od -An -v -tx1 < f | tr -d " \\n"'), 'hex'],
+  [made('gzip < f | base64 -w0'), 'base64,gzip'],
+  [(content) => base64(deflateSync(content)), 'base64,zlib'],
+  [(content) => base64(zipped(content)), 'base64,zip'],
+  [made('iconv -f latin1 -t utf-16le < f'), 'wide'],
+  [made('iconv -f latin1 -t utf-16be < f'), 'wide'],
+];
+/** These leave most of a text as it is, so they hide the token itself. */
+const ESCAPES = [
+  [(text) => text.replace('_a', '%5Fa'), 'percent'],
+  [(text) => JSON.stringify(text).replace('_a', '\\u005fa'), 'escape'],
+  [(text) => text.replace('_a', '&#95;a'), 'escape'],
+  [(text) => text.replace('_a', '=\r\n_a'), 'escape'],
+  [(text) => text],
+];
+
+await t.test('each layer, and random nestings of layers within formats', needs('iconv'), async (t) => {
+  await server.call('PUT', '/v1/rulesets/leaks', { rules: [TOKEN_RULE], dialect: 'gitleaks' });
+  const usable = Object.values(FORMATS).filter(([program, pack]) => pack !== rpm && !needs(program).skip);
+  const choices = [...noise(200)];
+  const pick = (list) => list[choices.pop() % list.length];
+  const nestings = [
+    ...LAYERS.map((layer) => [layer, ESCAPES.at(-1)]),
+    ...ESCAPES.slice(0, -1).map((escape) => [escape]),
+    // Wide text holds no more of itself.
+    ...Array.from({ length: 16 }, () => [pick(LAYERS), pick(LAYERS.slice(0, -2)), pick(ESCAPES)]),
+  ];
+  for (const nesting of nestings) {
+    const text = `${'some words, '.repeat(9)}${TOKEN} and more\n`;
+    const encoded = Buffer.from(nesting.reduceRight((content, [encode]) => encode(content), text));
+    const layers = nesting.flatMap(([, names]) => names ?? []).join();
+    const [, pack, path] = pick(usable);
+    const answer = await server.upload('leaks?name=a', pack(encoded));
+    const found = answer.hits.map(({ input, decoded }) => `${input} ${decoded.layers}`);
+    t.same([found, skipsOf(answer)], [[`a${path} ${layers}`], []]);
+    if (!/^base64,(gzip|zip)$/.test(layers)) continue;
+    const flipped = Buffer.from(encoded);
+    flipped[flipped.findIndex((byte, at) => at > 60 && byte > 0x60)] ^= 0x20;
+    for (const damaged of [encoded.subarray(0, 68), flipped]) {
+      const { hits, summary } = await server.upload('leaks', damaged);
+      t.ok(summary.status === 'partial' || hits.length > 0, 'damage gives the hit or a skip');
+    }
+  }
+});
+
 await t.test('zlib that fails at once is a skip', async (t) => {
   for (const bytes of [deflateSync(CONTENT), deflateSync(`${TOKEN.slice(0, -1)} ${TOKEN}`)])
     for (const at of [3, 8, 20]) t.same(skipsOf(await upload(flip(bytes, at))), ['a: damaged']);

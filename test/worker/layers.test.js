@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import t from 'tap';
 import { noise, tarEntry, tarOf, zipOf } from '../support/archives.js';
 import * as gen from '../support/generators.js';
+import { resultOf, submit } from '../support/jobs.js';
 import { bytesOf, KiB, MiB } from '../support/requests.js';
 import { inChunks, needsAdapter, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
 
@@ -40,6 +41,7 @@ await t.test('each layer gives one hit, wherever the input is cut', async (t) =>
     'a Windows path': [`C:\\new\\${TOKEN}`, [7, 19]],
     'little-endian': [bytesOf([1, 2, 255], little(`k=${TOKEN}`), [255]), [7, 31, 'wide']],
     'big-endian': [bytesOf([1, 255], big(TOKEN), [255]), [2, 26, 'wide']],
+    'big-endian, at the start': [big(`${TOKEN} and more`), [0, 24, 'wide']],
     'between zeros': [bytesOf([255, 0], little(TOKEN), [0, 0]), [2, 26, 'wide']],
     'big-endian, after a letter': [bytesOf('X', big(TOKEN), [0, 0]), [1, 25, 'wide']],
     'with a mark': [little(`\ufeff${TOKEN}`), [2, 26]],
@@ -166,6 +168,20 @@ await t.test('layers are on by default only for the rules that have them', async
   t.same(await rulesOf('pii,token?decode=base64'), ['T', 'email-address']);
   const binary = base64(bytesOf(noise(30), [0, 1, 2, 3], noise(30)));
   t.equal((await server.scan([{ id: 'b', hex: '00 01 02 03' }], [binary], { decode: ['base64'] })).hits.length, 1);
+});
+
+await t.test('a job has the default layers, unless an earlier release stored it', async (t) => {
+  const request = { ruleset: 'pii', inputs: [{ text: base64('ann@corp.test') }] };
+  const hitsOf = async () => (await resultOf(server, await submit(server, request))).hits.length;
+  t.equal(await hitsOf(), 1);
+  const { jobs } = service;
+  const { draft } = jobs;
+  t.teardown(() => (jobs.draft = draft));
+  jobs.draft = async (rules) => {
+    const made = await draft.call(jobs, rules);
+    return { ...made, accept: (spec) => made.accept({ ...spec, hasSetDefaults: undefined }) };
+  };
+  t.equal(await hitsOf(), 0);
 });
 
 /** Text that is dense in runs, in their edges, and in what only looks like them. */

@@ -113,7 +113,8 @@ function makeSigns(): Sign[] {
     { of: ['escape'], lead: '', rest: re`&(?:#[0-9xX][0-9A-Fa-f;]|(?:amp|lt|gt|quot|apos|nbsp);)`, bitCount: 5 },
     { of: ['quoted-printable'], lead: '', rest: re`=(?:0[9AD]|[289A-F][0-9A-F]|3[A-F]|[46]0|[57][B-F])`, bitCount: 4 },
     { of: ['quoted-printable'], lead: '', rest: re`=\r?\n`, bitCount: 3 },
-    { of: ['wide'], lead: re`(?s:[^${char.slice(1)}.|.[^\x00])`, rest: re`(?:${char}\x00){5}${char}`, bitCount: 12 },
+    // A line feed before it may be padding, and so does not show that the text began earlier.
+    { of: ['wide'], lead: re`(?s:[^\t\r -~].|.[^\x00])`, rest: re`(?:${char}\x00){5}${char}`, bitCount: 12 },
   ];
 }
 

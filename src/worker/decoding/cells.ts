@@ -90,9 +90,11 @@ export function* escapedLines(
   for (let at = next(from); at < to;) {
     const start = reachBack(text, at, floor, IN_LINE, joins);
     const end = reachOn(text, at, ceiling, IN_LINE, joins);
+    // Reading it for an escape takes as long as decoding it.
+    const isLikely = end - start <= OVERLAP && codec.opens[text.byteAt(at)] === 1;
     for (let cell = cellAt(Math.max(start, from)); cell < Math.min(end, to); cell += CELL_BYTES) {
       const run = cellOfLine(text, start, end, cell, joins);
-      if (hasEscape(text, run, codec)) yield run;
+      if (isLikely || hasEscape(text, run, codec)) yield run;
     }
     at = next(end + 1);
   }

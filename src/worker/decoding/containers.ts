@@ -85,6 +85,9 @@ function* zipMembers(bytes: Buffer, budget: Budget): Generator<Buffer, boolean> 
       const member = inflate(bytes, at, budget);
       if (!member) return false;
       yield member.content;
+      // With a descriptor, the checksum follows the data.
+      const sum = bytes.readUInt32LE(header + 14);
+      if (sum !== 0 && sum !== crc32(member.content)) return false;
       at = member.end;
     } else if (method !== 0) budget.skip('unsupported');
     // The members of a stored zip are met by this loop too.

@@ -94,6 +94,24 @@ function decodedLength(escape: Escape): number {
   return value === NOTHING ? 0 : value & IS_BYTE ? 1 : encodedLength(value);
 }
 
+/** Copies up to the next byte that `opens`, and returns how many that were. */
+function copyPlain(
+  source: Uint8Array,
+  from: number,
+  to: number,
+  target: Uint8Array,
+  start: number,
+  opens: Uint8Array,
+): number {
+  let at = from;
+  for (let end = start; at < to; at++) {
+    const byte = source[at]!;
+    if (opens[byte] !== 0) break;
+    target[end++] = byte;
+  }
+  return at - from;
+}
+
 function escapeCodec(openers: string, read: Reader): EscapeCodec {
   const opens = new Uint8Array(256);
   for (const byte of Buffer.from(openers)) opens[byte] = 1;
@@ -108,16 +126,14 @@ function escapeCodec(openers: string, read: Reader): EscapeCodec {
       return at;
     },
     decodeInto(source, from, to, target, start, origins) {
-      let end = start;
-      for (let at = from; at < to;) {
-        const byte = source[at]!;
-        const escape = opens[byte] ? read(source, at, to) : 0;
-        if (origins) origins[end] = at - from;
-        if (escape === 0) {
-          target[end++] = byte;
-          at++;
-          continue;
-        }
+      let end = start | 0;
+      for (let at = from | 0; ;) {
+        const length = copyPlain(source, at, to | 0, target, end, opens);
+        if (origins) for (let i = 0; i <= length; i++) origins[end + i] = at - from + i;
+        at += length;
+        end += length;
+        if (at === to) return end;
+        const escape = read(source, at, to) || byteOf(1, source[at]!);
         const value = escape & VALUE_BITS;
         if (value >= 0x80 && value < IS_BYTE) {
           origins?.fill(at - from, end, end + encodedLength(value));
@@ -125,8 +141,6 @@ function escapeCodec(openers: string, read: Reader): EscapeCodec {
         } else if (value !== NOTHING) target[end++] = value;
         at += escape >> LENGTH_SHIFT;
       }
-      if (origins) origins[end] = to - from;
-      return end;
     },
     unitAt(source: Buffer, at: number) {
       const escape = escapeAt(source, at, source.length);

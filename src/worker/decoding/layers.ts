@@ -201,8 +201,8 @@ export class LayerSearch {
   }
 
   /** Such digits may go on after it, and are then seen again, whole, in their decoded line. */
-  private endsAtEscape({ hitFilter: { haystack }, depth }: Frame, { end }: Span): boolean {
-    if (!this.options.layers.includes('escape') || depth + 1 >= MAX_DEPTH) return false;
+  private endsAtEscape({ hitFilter: { haystack }, depth }: Frame, { end, isWrapped }: EncodedRun): boolean {
+    if (isWrapped || !this.options.layers.includes('escape') || depth + 1 >= MAX_DEPTH) return false;
     const bytes = haystack.slice(end - 1, haystack.upTo(end + MAX_ESCAPE_BYTES));
     const isSoftBreak = QUOTED_PRINTABLE.lengthAt(bytes, 0, bytes.length) > 0;
     return isSoftBreak || TEXT_ESCAPES.lengthAt(bytes, 1, bytes.length) > 0;

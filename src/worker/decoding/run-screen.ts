@@ -66,7 +66,7 @@ function screen(runs: readonly EncodedRun[], pass: Pass, outer: HitFilter, host:
   const room = runs.reduce((total, { start, end }) => total + end - start, 0);
   const { buffer, starts, pairs } = candidatesIn(runs.length, room, host, (index, buffer, from) => {
     const run = runs[index]!;
-    const to = decodeRun(run, pass.codec, outer.haystack, buffer, from, pass.kind === 'line' ? origins : undefined);
+    const to = decodeRun(run, pass.codec, outer.haystack, buffer, from);
     if (containerAt(buffer, from, to) ?? (!set.findsSigns && mayHoldRun(buffer, from, to))) promisingAt(index);
     if (seesLine && isText(buffer, from, to))
       inPlace.push({ index, bytes: inItsPlace(buffer.subarray(from, to), run, outer)!.bytes });
@@ -80,6 +80,8 @@ function screen(runs: readonly EncodedRun[], pass: Pass, outer: HitFilter, host:
     if (rule >= ruleCount) promisingAt(index).signs!.push(...set.signs!.of[rule - ruleCount]!);
     else if (pass.kind !== 'line' || promising[index]?.mayMatch) promisingAt(index).mayMatch = true;
     else {
+      // Few lines have a candidate, so only those are mapped.
+      decodeRun(runs[index]!, pass.codec, outer.haystack, buffer, start, origins);
       const line = { run: runs[index]!, bytes: buffer.subarray(start, end), origins: origins.subarray(start, end + 1) };
       if (!matchesAsItIs(rule, anchors, line, outer, matchers)) promisingAt(index).mayMatch = true;
     }
@@ -131,7 +133,7 @@ function decodeRun(
   text: Haystack,
   target: Uint8Array,
   from: number,
-  origins: Int32Array | undefined,
+  origins?: Int32Array,
 ): number {
   const { bytes, origin } = text.cover(start);
   // A view for each of so many runs would cost more than decoding them.

@@ -146,7 +146,10 @@ function addAlignments(text: Haystack, digits: EncodedRun, layer: DigitLayer, ru
 }
 
 function startsAsArchive(text: Haystack, start: number, layer: DigitLayer): boolean {
-  return layer === 'base64' && ARCHIVE_STARTS.includes(text.slice(start, start + 4).toString('latin1'));
+  const startsWith = (digits: string): boolean =>
+    text.byteAt(start) === digits.charCodeAt(0) &&
+    text.slice(start, start + digits.length).toString('latin1') === digits;
+  return layer === 'base64' && ARCHIVE_STARTS.some(startsWith);
 }
 
 function startsAsText(text: Haystack, start: number, end: number, layer: DigitLayer): boolean {

@@ -114,6 +114,11 @@ await t.test('a hit in an escaped line has its place, and shows no more than a p
   t.notMatch(JSON.stringify(escaped), /ab12/);
 });
 
+await t.test('hex digits that are text by chance give no second hit', async (t) => {
+  const { hits } = await server.upload('secrets', 'token = "527c5358-2a1a-4b9e-b1b9-7293b0ddff42"');
+  t.same(hits.map(briefly), [[0, 46]]);
+});
+
 await t.test('a line or wide text of any length has each hit once', async (t) => {
   const count = 3000;
   const texts = Array.from({ length: count }, (_, i) => `${' '.repeat(i % 53)}${re`\t`}${TOKEN}`);

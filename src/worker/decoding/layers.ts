@@ -23,7 +23,7 @@ import { keepsSpans, keepsText, PASSES, type Pass } from './passes.js';
 import { EVERYWHERE, signedPlaces, type Anchored, type Places } from './places.js';
 import { Rivals, type LayerHit } from './rivals.js';
 import { hasSign, promisingAmong, type Promising } from './run-screen.js';
-import { isEscapeAt, type EncodedRun } from './runs.js';
+import { isEscapeAt, MIN_BINARY_DIGITS, type EncodedRun } from './runs.js';
 
 const MAX_DEPTH = 4;
 const MAX_CONTAINER_DEPTH = 4;
@@ -31,8 +31,8 @@ const MAX_CONTAINER_DEPTH = 4;
 export const MAX_MATCHES_PER_RUN = 250_000;
 const MAX_TEXT_PER_RUN = 80 * MiB;
 const MAX_UNPACKED_PER_RUN = 64 * MiB;
-/** A little more than deflate can reach in one step. */
-const MAX_UNPACK_RATIO = 1100;
+/** Of the run's length. It bounds the time that a text full of small bombs can take. */
+const MAX_UNPACK_RATIO = 256;
 /** How far around a run the plain matches are sought that its own may repeat. */
 const RIVAL_REACH = 256;
 /** A shorter text is read whole in less time than the kernels take to start. */
@@ -188,7 +188,15 @@ export class LayerSearch {
         : undefined;
     if (inPlace) {
       const hitFilter = this.filterFor(Haystack.ofBytes(inPlace.bytes), outer, run);
-      this.match({ ...frame, hitFilter }, inPlace.decoded, take, isGitleaks);
+      // A few hex digits within a secret, as in a UUID, decode to text by chance.
+      const isShortHex = pass.layer === 'hex' && run.end - run.start < MIN_BINARY_DIGITS;
+      const isWithin = ({ secret }: LayerHit): boolean => secret!.start >= 0 && secret!.end <= length;
+      this.match(
+        { ...frame, hitFilter },
+        inPlace.decoded,
+        isShortHex ? (hit) => isWithin(hit) && take(hit) : take,
+        isGitleaks,
+      );
     }
     if (mayMatch && (!inPlace || set.scopes.some(({ dialect }) => !dialect)))
       this.match(frame, { start: 0, end: length }, take, (rule) => !inPlace || !isGitleaks(rule));

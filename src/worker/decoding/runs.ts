@@ -19,7 +19,7 @@ export interface EncodedRun extends Span {
 }
 
 /** Shorter runs are mostly words. From `MIN_DIGITS` on, they count if they decode to text. */
-const MIN_BINARY_DIGITS = 16;
+export const MIN_BINARY_DIGITS = 16;
 const [MIN_WRAP_WIDTH, MAX_WRAP_WIDTH] = [Math.min(...WRAP_WIDTHS), Math.max(...WRAP_WIDTHS)];
 const MAX_INDENT = 64;
 /** How far into a run another may start, after a separator that is also a digit, as in a URL's path. */

@@ -21,14 +21,14 @@ const QUERY_TIMEOUT_MS = 10_000;
 const MESA_VENDORS: Record<string, string> = { amdgpu: 'amd', i915: 'intel', xe: 'intel', nouveau: 'nvidia' };
 
 /** None where the drivers do not say. `root` is where /proc and /sys are. */
-export async function listCards(root = '/'): Promise<Card[]> {
-  const lists = await Promise.allSettled([nvidiaCards(root), mesaCards(root)]);
+export async function listCards(signal?: AbortSignal, root = '/'): Promise<Card[]> {
+  const lists = await Promise.allSettled([nvidiaCards(root, signal), mesaCards(root)]);
   return lists.flatMap((list) => (list.status === 'fulfilled' ? list.value : []));
 }
 
-async function nvidiaCards(root: string): Promise<Card[]> {
+async function nvidiaCards(root: string, signal: AbortSignal | undefined): Promise<Card[]> {
   // Windows looks for a program in the working folder first, which may be the one that is scanned.
-  const options = { timeout: QUERY_TIMEOUT_MS, cwd: dirname(process.execPath) };
+  const options = { timeout: QUERY_TIMEOUT_MS, signal, cwd: dirname(process.execPath) };
   const { stdout } = await promisify(execFile)('nvidia-smi', QUERY, options);
   return [...stdout.matchAll(/^\w*(\w{4}:\S+), (\d*).*?, (.*?)\r?$/gm)].map(([, bus, freeMib, model]) => ({
     vendor: 'nvidia',

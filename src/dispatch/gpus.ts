@@ -23,7 +23,7 @@ export interface GpuSearch {
   readonly spoolDir: string;
   readonly spoolFds: SpoolFds;
   readonly openExchange: () => Promise<number[]>;
-  readonly listCards: () => Promise<Card[]>;
+  readonly listCards: (signal: AbortSignal) => Promise<Card[]>;
 }
 
 /** The rest is for the driver, and for other programs. */
@@ -36,6 +36,7 @@ const LEAST_BUDGET = 256 * MiB;
 export class GpuFinder {
   private readonly owners: Owner[] = [];
   private readonly folders: string[] = [];
+  private readonly closing = new AbortController();
   private cards: Promise<Card[]> | undefined;
 
   constructor(
@@ -70,8 +71,9 @@ export class GpuFinder {
     return (await Promise.all(models.map((gpu) => this.withTwins(gpu)))).flat();
   }
 
-  /** Ends the owners that it has started. */
+  /** Ends the programs that it has started. */
   async close(): Promise<void> {
+    this.closing.abort();
     for (const owner of this.owners) owner.kill('the service is stopping');
     await Promise.all(this.owners.map(({ ended }) => ended));
     await Promise.all(this.folders.map((folder) => rm(folder, { recursive: true, force: true })));
@@ -100,7 +102,7 @@ export class GpuFinder {
   }
 
   private async cardsLike({ vendor, adapter }: DeviceInfo): Promise<Card[]> {
-    const cards = await (this.cards ??= this.search.listCards());
+    const cards = await this.cards!;
     return cards.filter((card) => card.vendor === vendor && (!card.model || adapter?.endsWith(`:${card.model}`)));
   }
 
@@ -114,7 +116,7 @@ export class GpuFinder {
     const owner = new Owner(settings, requireHardware);
     this.owners.push(owner);
     // Asked while the owner starts.
-    this.cards ??= this.search.listCards();
+    this.cards ??= this.search.listCards(this.closing.signal);
     const info = await owner.ready;
     const free = (card ? [card] : await this.cardsLike(info)).flatMap(({ freeBytes }) => freeBytes ?? []);
     const budget =

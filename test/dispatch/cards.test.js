@@ -21,7 +21,7 @@ await t.test('are listed as their drivers describe them', { skip: process.platfo
     writeFileSync(join(root, path), text, { mode: 0o755 });
   }
   setEnv(t, 'PATH', join(root, 'bin'));
-  t.same(await listCards(root), []);
+  t.same(await listCards(undefined, root), []);
 
   write(
     'bin/nvidia-smi',
@@ -32,7 +32,7 @@ await t.test('are listed as their drivers describe them', { skip: process.platfo
   write('sys/class/drm/renderD128/device/mem_info_vram_total', `${16 * GiB}\n`);
   write('sys/class/drm/renderD128/device/mem_info_vram_used', `${GiB}\n`);
   write('sys/class/drm/renderD129/device/uevent', 'DRIVER=nvidia\nPCI_SLOT_NAME=0000:1b:00.0\n');
-  const cards = await listCards(root);
+  const cards = await listCards(undefined, root);
   t.same(
     cards.map(({ vendor, model, freeBytes }) => [vendor, model, freeBytes]),
     [
@@ -46,6 +46,16 @@ await t.test('are listed as their drivers describe them', { skip: process.platfo
     rules: [{ pattern: [], profile: ['EGLVisibleDGPUDevices', 32] }],
   });
   t.same(await cards[2].pin(), { DRI_PRIME: 'pci-0000_03_00_0!' });
+});
+
+await t.test('a slow nvidia-smi ends with the search', { skip: process.platform === 'win32' }, async (t) => {
+  const bin = temporaryFolder(t);
+  writeFileSync(join(bin, 'nvidia-smi'), '#!/bin/sh\nsleep 5\necho "0000:1B:00.0, 1, late"', { mode: 0o755 });
+  setEnv(t, 'PATH', bin + delimiter + process.env.PATH);
+  let cards;
+  const finder = new GpuFinder({ spoolFds: [], listCards: (signal) => (cards = listCards(signal)) });
+  await Promise.all([t.rejects(finder.best([]), /stopping/), finder.close()]);
+  t.notOk((await cards).some(({ model }) => model === 'late'));
 });
 
 const driver = process.env.VK_ICD_FILENAMES;

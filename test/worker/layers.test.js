@@ -114,6 +114,14 @@ await t.test('a hit in an escaped line has its place, and shows no more than a p
   t.notMatch(JSON.stringify(escaped), /ab12/);
 });
 
+await t.test('`secrets` finds a token in wide text and in a nested run', async (t) => {
+  const line = `T=ghp_${noise(99).toString('base64').replace(/\W/g, '').slice(0, 36)}`;
+  const value = base64(gzipSync(line));
+  const found = async (input) => (await server.upload('secrets', input)).hits.map(briefly);
+  t.same(await found(`a: ${value}\n`), [[3, 3 + value.length, 'base64,gzip']]);
+  t.same(await found(bytesOf([0, 200, 1], little(line), [255])), [[7, 87, 'wide']]);
+});
+
 await t.test('hex digits that are text by chance give no second hit', async (t) => {
   const { hits } = await server.upload('secrets', 'token = "527c5358-2a1a-4b9e-b1b9-7293b0ddff42"');
   t.same(hits.map(briefly), [[0, 46]]);

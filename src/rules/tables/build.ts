@@ -9,7 +9,7 @@ import { buildCheckDfa } from './check-dfa.js';
 import { writeGrams } from './grams.js';
 import { KeyCollector } from './keys.js';
 import * as layout from './layout.js';
-import { addSigns, MAX_SIGNS } from './run-signs.js';
+import { compiledSigns, MAX_SIGNS } from './run-signs.js';
 import { foldedAt, lengthOf, mix, symbolOf } from './symbols.js';
 import { TableWriter } from './table-writer.js';
 import { writeTrie } from './trie.js';
@@ -59,7 +59,10 @@ export class TableBuilder {
   }
 
   addRegex(rule: number, anchor: Anchor, isBytes: boolean): void {
-    this.regexes.push(this.addChecks(rule, anchor, isBytes, (tree, backward) => this.checkDfa(tree, backward)));
+    const forward = this.checkDfa(anchor.rest, false);
+    const backward = anchor.lead === EMPTY ? undefined : this.checkDfa(anchor.lead, true);
+    this.addChecks(rule, forward, backward);
+    this.regexes.push({ rule, anchor, isBytes, forward, backward });
   }
 
   finish(hasSigns: boolean): Pick<RuleSet, 'tables' | 'signs'> {
@@ -71,27 +74,23 @@ export class TableBuilder {
     const nodeCount = writeTrie(this.writer, keys);
     this.graph.states += nodeCount;
     this.graph.transitions += nodeCount;
-    const signDfa = (tree: Node, backward: boolean): Uint32Array => buildCheckDfa(tree, backward, MAX_STATES_PER_DFA);
-    const signs = hasSigns
-      ? addSigns(this.ruleCount, (rule, anchor) => this.addChecks(rule, anchor, true, signDfa))
-      : undefined;
     writeWindows(this.writer, words);
-    const groupCount = signs ? addGroups(this.writer, pack(signs.windows)) : 0;
-    return { tables: this.writer.finish(), signs: signs && { of: signs.of, groupCount } };
+    const signs = hasSigns ? this.addSigns() : undefined;
+    return { tables: this.writer.finish(), signs };
   }
 
-  private addChecks(
-    rule: number,
-    anchor: Anchor,
-    isBytes: boolean,
-    dfaOf: (tree: Node, backward: boolean) => Uint32Array,
-  ): AnchoredRule {
-    const { writer, checks } = this;
-    const forward = dfaOf(anchor.rest, false);
-    checks[2 * rule] = 2 * writer.add(forward);
-    const backward = anchor.lead === EMPTY ? undefined : dfaOf(anchor.lead, true);
-    if (backward) checks[2 * rule + 1] = writer.add(backward);
-    return { rule, anchor, isBytes, forward, backward };
+  /** Their groups must follow those of the rules. */
+  private addSigns(): RuleSet['signs'] {
+    const signs = compiledSigns();
+    const windows = signs.flatMap((sign, i) => sign.windows.map((window) => ({ ...window, rule: this.ruleCount + i })));
+    const groupCount = addGroups(this.writer, pack(windows));
+    signs.forEach(({ forward, backward }, i) => this.addChecks(this.ruleCount + i, forward, backward));
+    return { of: signs.map(({ of }) => of), groupCount };
+  }
+
+  private addChecks(rule: number, forward: Uint32Array, backward: Uint32Array | undefined): void {
+    this.checks[2 * rule] = 2 * this.writer.add(forward);
+    if (backward) this.checks[2 * rule + 1] = this.writer.add(backward);
   }
 
   private checkDfa(tree: Node, backward: boolean): Uint32Array {

@@ -3,7 +3,6 @@
  * tables, and are left out of the count unless a scan asks for them. Like all tables they may say "maybe" too often,
  * but each run that counts has a sign in it.
  */
-import type { Anchor } from '../../regex/anchor.js';
 import { EMPTY } from '../../regex/ast.js';
 import { windowOf } from '../../regex/byte-window.js';
 import { parse } from '../../regex/parse.js';
@@ -17,6 +16,7 @@ import {
   WRAP_WIDTHS,
   type DigitLayer,
 } from '../encodings.js';
+import { buildCheckDfa } from './check-dfa.js';
 import { windowsFor, type AnchoredRule, type RuleWindow } from './windows.js';
 
 /** What a sign can be of. */
@@ -118,16 +118,25 @@ function makeSigns(): Sign[] {
   ];
 }
 
-/** Adds the signs' rules from `firstRule` on, and returns their windows. */
-export function addSigns(
-  firstRule: number,
-  add: (rule: number, anchor: Anchor) => AnchoredRule,
-): { windows: RuleWindow[]; of: Sign['of'][] } {
-  const signs = makeSigns();
-  const windows = signs.flatMap(({ lead, rest, bitCount }, index) => {
-    const [before, after] = [lead ? parse(lead, { bytes: true }) : EMPTY, parse(rest, { bytes: true })];
-    const anchored = add(firstRule + index, { lead: before, rest: after, window: windowOf([after]), cost: 0 });
-    return windowsFor(anchored).map((window) => ({ ...window, bitCount: Math.min(bitCount, window.bitCount) }));
-  });
-  return { windows, of: signs.map(({ of }) => of) };
+const MAX_STATES = 512;
+
+export interface CompiledSign extends Pick<AnchoredRule, 'forward' | 'backward'> {
+  readonly of: readonly Signed[];
+  readonly windows: readonly RuleWindow[];
+}
+
+let compiled: readonly CompiledSign[] | undefined;
+
+/** They are the same for every set, and take longer than a small one. Their windows have yet to get a rule. */
+export function compiledSigns(): readonly CompiledSign[] {
+  return (compiled ??= makeSigns().map(({ of, bitCount, ...patterns }) => {
+    const lead = patterns.lead ? parse(patterns.lead, { bytes: true }) : EMPTY;
+    const rest = parse(patterns.rest, { bytes: true });
+    const forward = buildCheckDfa(rest, false, MAX_STATES);
+    const backward = lead === EMPTY ? undefined : buildCheckDfa(lead, true, MAX_STATES);
+    const anchor = { lead, rest, window: windowOf([rest]), cost: 0 };
+    const whole = windowsFor({ rule: 0, anchor, isBytes: true, forward, backward });
+    const windows = whole.map((window) => ({ ...window, bitCount: Math.min(bitCount, window.bitCount) }));
+    return { of, forward, backward, windows };
+  }));
 }

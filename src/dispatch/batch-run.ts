@@ -87,10 +87,11 @@ export async function runBatch(
     return undefined;
   }
   if (done) {
-    const { sampledRules, isSpecialFaster } = done.report;
+    const { sampledRules, isSpecialFaster, compileError: reason } = done.report;
     signals.observe(resident?.block.bytes ?? bytesIn(pieces), done.measures, sampledRules);
     if (isSpecialFaster !== undefined && !signals.verdicts.has(plan.launch.topology)) {
       signals.verdicts.set(plan.launch.topology, isSpecialFaster);
+      if (reason) device.log.warn({ reason }, 'A specialised kernel does not compile, so the generic one runs');
     }
   }
   if (done?.outcome.type !== 'resolved') {

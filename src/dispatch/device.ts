@@ -53,7 +53,7 @@ export class Device extends EventEmitter<{ reset: [] }> {
   constructor(
     readonly pool: Pool,
     readonly expectsGpu: boolean,
-    private readonly log: Logger,
+    readonly log: Logger,
   ) {
     super();
     // The owner may still be reading tables, which all workers share, from the exchange file that the next one gets.

@@ -1,5 +1,6 @@
 /** The owner's compiled programs: generic ones at once, and specialised ones in the background. */
 import { LRUCache } from 'lru-cache';
+import { asError } from '../base/errors.js';
 import { HotPathDetector, type OptimizationLevel } from '../policy/hot-paths.js';
 import type { KernelReport } from '../protocol/kernel-report.js';
 import { USUAL_GROUP_SIZE } from '../protocol/launch.js';
@@ -44,8 +45,8 @@ export class Kernels {
   /** Saves writing and hashing a source for every batch. */
   private readonly specs = new LRUCache<string, Spec>({ max: 4 * CAPACITY });
   private readonly compiling = new Set<Spec>();
+  private readonly refusals = new WeakMap<Spec, Error>();
   private reportedAt = 0;
-  private backgroundError: Error | undefined;
 
   constructor(
     private readonly device: GPUDevice,
@@ -75,19 +76,21 @@ export class Kernels {
     return this.get(this.specFor(variantName(variant), 'basic', () => genericProgram(variant)));
   }
 
-  /** Unless it is to `wait`, a kernel that is not ready is compiled in the background, for a later batch. */
-  async special(variant: Variant, shape: SetShape, wait: boolean): Promise<Compiled | undefined> {
-    if (this.backgroundError) throw this.backgroundError;
+  /** Unless it is to `wait`, one that is not ready is compiled for a later batch. An error is the driver's refusal. */
+  async special(variant: Variant, shape: SetShape, wait: boolean): Promise<Compiled | Error | undefined> {
     const spec = this.specFor(`${variantName(variant)}/${shape.digest}`, 'aggressive', () =>
       specialProgram(variant, shape, this.device.limits.maxComputeWorkgroupStorageSize),
     );
-    if (wait || this.cache.peek(spec)) return this.get(spec);
+    if (this.refusals.has(spec)) return this.refusals.get(spec);
+    const get = (): Promise<Compiled | Error> =>
+      this.get(spec).catch((error: unknown) => this.refusals.set(spec, asError(error)).get(spec)!);
+    if (wait || this.cache.peek(spec)) return get();
     if (this.compiling.has(spec)) return undefined;
     this.compiling.add(spec);
-    void this.get(spec)
-      .then(() => this.report())
-      .catch((error: unknown) => (this.backgroundError = error as Error))
-      .finally(() => this.compiling.delete(spec));
+    void get().then(() => {
+      this.compiling.delete(spec);
+      this.report();
+    });
     return undefined;
   }
 

@@ -93,7 +93,10 @@ export class Searches {
     const { launch } = run;
     if (launch.evictsColdKernels) kernels.evictIdle();
     const wantsSpecial = launch.executionMode === 'jit' || launch.special !== undefined;
-    const special = wantsSpecial ? await kernels.special(launch, shape, launch.special === 'wait') : undefined;
+    const compiled = wantsSpecial ? await kernels.special(launch, shape, launch.special === 'wait') : undefined;
+    const special = compiled instanceof Error ? undefined : compiled;
+    // To end over this would cost all scans the card, and datasets their blocks, each time that the set is hot.
+    if (compiled instanceof Error) [report.isSpecialFaster, report.compileError] = [false, compiled.message];
     const locate = run.countsLines ? await kernels.locate() : undefined;
     if (special && launch.special === 'time') {
       const key = `${variantName(launch)}/${shape.digest}`;

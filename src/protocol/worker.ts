@@ -115,6 +115,8 @@ export interface DeviceReport {
   sampledRules: number[];
   /** Set if the specialised kernel was timed against the generic one. */
   isSpecialFaster?: boolean;
+  /** Why the driver refused the specialised kernel, which then counts as slower. */
+  compileError?: string;
   /** The batch's block is on the device, whole. */
   isBlockLoaded?: boolean;
 }

@@ -27,7 +27,7 @@ import {
   TOKEN,
   TOKEN_RULE,
 } from '../support/server.js';
-import { freezeOwner, withBatches, workersOf } from '../support/telemetry.js';
+import { freezeOwner, hintedScan, withBatches, workersOf } from '../support/telemetry.js';
 
 /** A token on every thousandth line, after a character of two bytes, and one at each end. */
 const textOf = (length) =>
@@ -130,25 +130,33 @@ await t.test('an exchange file is emptied when its worker rests', async (t) => {
   await full.close();
 });
 
-await t.test('a card with less room than the budget', { ...needsAdapter }, async (t) => {
-  const root = temporaryFolder(t);
-  useCard(t, { CARD_BYTES: 24 * MiB });
-  const server = await startServer(t, { backend: 'gpu', roots: [root] });
-  const { ledger } = server.service.backend.devices[0];
-  const { pid } = server.service.backend.devices[0].owner;
-  writeFileSync(join(root, 'large'), textOf(30_000_000));
-  await sleep(40);
+await t.test(
+  'a card with less room than the budget, which refuses generated kernels',
+  { ...needsAdapter },
+  async (t) => {
+    const root = temporaryFolder(t);
+    useCard(t, { CARD_BYTES: 24 * MiB, CARD_REFUSES_JIT: true });
+    const server = await startServer(t, { backend: 'gpu', roots: [root] });
+    const { ledger } = server.service.backend.devices[0];
+    const { pid } = server.service.backend.devices[0].owner;
+    writeFileSync(join(root, 'large'), textOf(30_000_000));
+    await sleep(40);
 
-  const { body } = await server.call('PUT', '/v1/datasets/large', { inputs: [{ path: 'large' }] });
-  t.ok(ledger.budget < 24 * MiB && body.residentBytes < 24 * MiB, `a budget of ${ledger.budget}`);
-  t.match(server.logs.join(), /out of memory/);
-  for (const input of [{ dataset: 'large' }, { path: 'large' }]) {
-    const { summary } = withBatches(await server.scan([TOKEN_RULE], [input], {}, NDJSON));
-    t.has(summary, { status: 'complete', hits: 6002 });
-  }
-  await eventually(() => ledger.resident + ledger.staging <= ledger.budget);
-  t.equal(server.service.backend.devices[0].owner.pid, pid, 'the owner lived on');
-});
+    const { batches } = await hintedScan(server, [TOKEN_RULE], [{ text: TOKEN }], { executionMode: 'jit' });
+    t.match(batches, [{ backend: 'gpu', survivors: 1, launched: { executionMode: 'interpreter' } }]);
+    t.match(server.logs.join(), /does not compile/);
+
+    const { body } = await server.call('PUT', '/v1/datasets/large', { inputs: [{ path: 'large' }] });
+    t.ok(ledger.budget < 24 * MiB && body.residentBytes < 24 * MiB, `a budget of ${ledger.budget}`);
+    t.match(server.logs.join(), /out of memory/);
+    for (const input of [{ dataset: 'large' }, { path: 'large' }]) {
+      const { summary } = withBatches(await server.scan([TOKEN_RULE], [input], {}, NDJSON));
+      t.has(summary, { status: 'complete', hits: 6002 });
+    }
+    await eventually(() => ledger.resident + ledger.staging <= ledger.budget);
+    t.equal(server.service.backend.devices[0].owner.pid, pid, 'the owner lived on');
+  },
+);
 
 await t.test('a large upload goes in steps, and times out only once it gets no further', async (t) => {
   const worker = new Worker({ spoolFds: [], exchangeFd: -1 });

@@ -1,5 +1,5 @@
-// Loaded into a GPU's owner with `--import`: its card reports that it is full past CARD_BYTES, and passes for
-// hardware with CARD_IS_REAL.
+// Loaded into a GPU's owner with `--import`: its card reports that it is full past CARD_BYTES, passes for
+// hardware with CARD_IS_REAL, and refuses generated kernels with CARD_REFUSES_JIT.
 if (process.argv[1]?.endsWith('owner.js')) {
   const { GPUAdapter, GPUBuffer, GPUDevice } = (await import('webgpu')).globals;
   const { createBuffer, popErrorScope } = GPUDevice.prototype;
@@ -25,6 +25,12 @@ if (process.argv[1]?.endsWith('owner.js')) {
       const { vendor, device, description } = this.info;
       Object.defineProperty(this, 'info', { value: { vendor, device, description, isFallbackAdapter: false } });
       return requestDevice.call(this, descriptor);
+    };
+  }
+  if (process.env.CARD_REFUSES_JIT) {
+    const { createShaderModule } = GPUDevice.prototype;
+    GPUDevice.prototype.createShaderModule = function ({ label, code }) {
+      return createShaderModule.call(this, { label, code: label.endsWith('/jit') ? '?' : code });
     };
   }
   GPUBuffer.prototype.destroy = function () {

@@ -32,7 +32,7 @@ const OWNER_ENDED: Refused = { type: 'refused', cause: 'owner' };
 
 const shapes = new WeakMap<RuleSet, SetShape>();
 
-export function shapeOf(set: RuleSet): SetShape {
+function shapeOf(set: RuleSet): SetShape {
   const { digest, tables, regexes, traits } = set;
   if (!shapes.has(set)) {
     shapes.set(set, {

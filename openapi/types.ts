@@ -643,8 +643,8 @@ export interface components {
                 /** @description Rules with one of these tags. */
                 tags?: string[];
             };
-            /** @description Scans without a `decode` option undo all encodings for these rules. */
-            decodesLayers?: boolean;
+            /** @description Scans without a `decode` option undo all layers for these rules, or only percent-encoding. */
+            decodesLayers?: boolean | "percent";
             /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
             /**
@@ -699,8 +699,8 @@ export interface components {
                 /** @description Rules with one of these tags. */
                 tags?: string[];
             };
-            /** @description Scans without a `decode` option undo all encodings for these rules. */
-            decodesLayers?: boolean;
+            /** @description Scans without a `decode` option undo all layers for these rules, or only percent-encoding. */
+            decodesLayers?: boolean | "percent";
             /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
             /**
@@ -787,7 +787,7 @@ export interface components {
              * @enum {string}
              */
             priority?: "low" | "normal" | "high";
-            /** @description By default all for `secrets`, `pii`, indicators and gitleaks rules, and `bom` and `archive` for others. `[]` scans the bytes as they are. */
+            /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others, with `percent` for indicators. `[]` scans the bytes as they are. */
             decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide")[];
             /** @description Fingerprints to suppress: a baseline. */
             ignore?: string[];
@@ -902,8 +902,8 @@ export interface components {
                 /** @description Rules with one of these tags. */
                 tags?: string[];
             };
-            /** @description Scans without a `decode` option undo all encodings for these rules. */
-            decodesLayers?: boolean;
+            /** @description Scans without a `decode` option undo all layers for these rules, or only percent-encoding. */
+            decodesLayers?: boolean | "percent";
             /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
             /**
@@ -2696,7 +2696,7 @@ export interface operations {
                 timeoutMs?: number;
                 /** @description By default `normal`. */
                 priority?: "low" | "normal" | "high";
-                /** @description By default all for `secrets`, `pii`, indicators and gitleaks rules, and `bom` and `archive` for others. `[]` scans the bytes as they are. */
+                /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others, with `percent` for indicators. `[]` scans the bytes as they are. */
                 decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide")[];
                 /** @description Fingerprints to suppress: a baseline. */
                 ignore?: string[];
@@ -3099,7 +3099,7 @@ export interface operations {
                 timeoutMs?: number;
                 /** @description By default `normal`. */
                 priority?: "low" | "normal" | "high";
-                /** @description By default all for `secrets`, `pii`, indicators and gitleaks rules, and `bom` and `archive` for others. `[]` scans the bytes as they are. */
+                /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others, with `percent` for indicators. `[]` scans the bytes as they are. */
                 decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide")[];
                 /** @description Fingerprints to suppress: a baseline. */
                 ignore?: string[];

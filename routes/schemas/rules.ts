@@ -107,7 +107,11 @@ export const scopeFields = {
       { additionalProperties: false, description: 'Which rules of `extends` to leave out.' },
     ),
   ),
-  decodesLayers: Type.Optional(flag('Scans without a `decode` option undo all encodings for these rules.')),
+  decodesLayers: Type.Optional(
+    Type.Union([Type.Boolean(), Type.Literal('percent')], {
+      description: 'Scans without a `decode` option undo all layers for these rules, or only percent-encoding.',
+    }),
+  ),
   allow: Type.Optional(
     Type.Array(ref(Allowlist), { description: 'Allowlists for every rule, also those of `extends`.' }),
   ),

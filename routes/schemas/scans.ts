@@ -24,7 +24,7 @@ export const scanOptions = {
   decode: Type.Optional(
     Type.Array(oneOfStrings(DECODINGS), {
       description:
-        'By default all for `secrets`, `pii`, indicators and gitleaks rules, and `bom` and `archive` for others. `[]` scans the bytes as they are.',
+        'By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others, with `percent` for indicators. `[]` scans the bytes as they are.',
     }),
   ),
   ignore: Type.Optional(Type.Array(Type.String(), { description: 'Fingerprints to suppress: a baseline.' })),

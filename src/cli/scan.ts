@@ -71,7 +71,7 @@ function flagGroups(): Record<string, Option[]> {
       flag('--name <name>', 'what standard input is called'),
       flag(
         '--decode <list>',
-        `some of ${DECODINGS.join(',')}, or none (default: bom,archive; all for secrets, pii, indicators and gitleaks rules)`,
+        `some of ${DECODINGS.join(',')}, or none (default: bom,archive; all for secrets, pii and gitleaks rules)`,
         listOf(DECODINGS),
       ),
       flag('--commit <hash>', "the commit that the files are from, for hits and allowlists' commits"),

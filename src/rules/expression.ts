@@ -18,6 +18,7 @@ const OWN_FUNCTIONS = ['matchesAny', 'containsAny', 'entropy', 'get', 'len'];
 const CEL_FUNCTIONS = ['size', 'contains', 'startsWith', 'endsWith', 'lowerAscii', 'upperAscii', 'orValue', 'hasValue'];
 
 const STRING = /[rR]"""[^]*?"""|[rR]"[^"]*"|[rR]'[^']*'|"""[^]*?"""|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`/.source;
+// eslint-disable-next-line no-restricted-globals -- it is joined from fixed parts
 const SPELLING = new RegExp(
   String.raw`\b(contains|startsWith|endsWith|matches)\s+(${STRING})|${STRING}|//.*|\bfilter\.|\b(?:and|or|not)\b`,
   'g',

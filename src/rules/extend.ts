@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ServiceError } from '../base/errors.js';
 import { WHOLE_FILE } from './rule-text.js';
-import type { Rule, RuleSetDefinition, RuleWarning } from './rule.js';
+import { widestLayers, type Rule, type RuleSetDefinition, type RuleWarning } from './rule.js';
 
 export function extend(
   own: RuleSetDefinition,
@@ -28,7 +28,7 @@ export function extend(
     const allow = [...(base.allow ?? []), ...(own.allow ?? [])];
     return { ...base, allow, rules: without(base.rules, isOmitted) };
   });
-  const decodesLayers = own.decodesLayers ?? bases.some((base) => base.decodesLayers || base.dialect === 'gitleaks');
+  const decodesLayers = own.decodesLayers ?? widestLayers(bases);
   const all = [...scopes, { ...own, decodesLayers }].filter(({ rules }) => rules.length > 0);
   if (all.length === 0)
     throw new ServiceError('invalid_rules', '`omit` leaves no rules: a set needs at least one.', []);

@@ -81,7 +81,12 @@ const RULE = objectOf<Rule>(
 );
 
 const SET = objectOf<Omit<RuleSetDefinition, 'name'>>({
-  ...{ rules: list, allow, dialect: oneOf(DIALECTS), decodesLayers: flag },
+  ...{
+    rules: list,
+    allow,
+    dialect: oneOf(DIALECTS),
+    decodesLayers: kind('true, false or "percent"', (value) => typeof value === 'boolean' || value === 'percent'),
+  },
   ...{ extends: texts, omit: objectOf<NonNullable<RuleSetDefinition['omit']>>({ ids: texts, tags: texts }) },
 });
 

@@ -5,7 +5,7 @@ import { readGitleaks, type Bases } from './gitleaks/extend.js';
 import { readJsonRules } from './json-format.js';
 import { readRuleList } from './list-format.js';
 import { refusedFile, WHOLE_FILE, withUniqueIds, type RuleFile } from './rule-text.js';
-import type { MatchFlags, RuleSetDefinition, RuleWarning } from './rule.js';
+import { widestLayers, type MatchFlags, type RuleSetDefinition, type RuleWarning } from './rule.js';
 import { defined } from './table.js';
 import { readYamlRules } from './yaml/read.js';
 
@@ -51,6 +51,6 @@ export function readRuleFiles(files: readonly NamedFile[], options: ReadOptions 
     if (format === 'regexes') return rules.map((rule) => ({ ...rule, id: `${name}:${rule.id}` }));
     return allow ? rules.map((rule) => ({ ...rule, allow: [...allow, ...(rule.allow ?? [])] })) : rules;
   });
-  const decodesLayers = read.some(({ definition }) => definition.decodesLayers) || undefined;
+  const decodesLayers = dialect ? undefined : widestLayers(read.map(({ definition }) => definition));
   return withUniqueIds({ definition: defined<RuleSetDefinition>({ rules, dialect, decodesLayers }), errors, warnings });
 }

@@ -106,8 +106,8 @@ export interface Scope {
   name?: string;
   allow?: Allowlist[];
   dialect?: Dialect;
-  /** Its scans undo all layers unless they say otherwise, as those in the gitleaks dialect do. */
-  decodesLayers?: boolean;
+  /** Its scans undo all layers unless they say otherwise, as those in the gitleaks dialect do, or only that one. */
+  decodesLayers?: boolean | 'percent';
 }
 
 export interface RuleSetDefinition extends Scope {
@@ -121,6 +121,12 @@ export interface RuleSetDefinition extends Scope {
 export interface RuleWarning {
   ruleId: string;
   message: string;
+}
+
+/** The layers that any of these scopes undoes by default. */
+export function widestLayers(scopes: readonly Scope[]): NonNullable<Scope['decodesLayers']> {
+  if (scopes.some(({ dialect, decodesLayers }) => dialect === 'gitleaks' || decodesLayers === true)) return true;
+  return scopes.some(({ decodesLayers }) => decodesLayers === 'percent') && 'percent';
 }
 
 export function syntaxesOf(rule: Rule): Syntax[] {

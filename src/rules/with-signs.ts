@@ -5,7 +5,7 @@ import type { Scope } from './rule.js';
 import { AT_WINDOWS, GROUP_WORDS, ROOT_COUNT, WINDOW_GROUP_COUNT } from './tables/layout.js';
 
 export function hasDefaultLayers({ dialect, decodesLayers }: Scope): boolean {
-  return dialect === 'gitleaks' || decodesLayers === true;
+  return dialect === 'gitleaks' || Boolean(decodesLayers);
 }
 
 const variants = { with: new WeakMap<RuleSet, RuleSet>(), only: new WeakMap<RuleSet, RuleSet>() };

@@ -6,6 +6,7 @@ import { DECODINGS, DEFAULT_DECODINGS, LAYERS, type Decoding } from '../protocol
 import type { MatchOptions } from '../protocol/piece.js';
 import { comparesHits } from '../protocol/render.js';
 import type { RuleSet } from '../rules/rule-set.js';
+import { widestLayers } from '../rules/rule.js';
 import { hasDefaultLayers, withSigns } from '../rules/with-signs.js';
 
 export interface ScanOptions {
@@ -39,7 +40,8 @@ export function deadlineOf(
 }
 
 export function decodingsOf(set: RuleSet, { decode }: ScanOptions): readonly Decoding[] {
-  return decode ?? (set.signs ? DECODINGS : DEFAULT_DECODINGS);
+  if (decode || !set.signs) return decode ?? DEFAULT_DECODINGS;
+  return widestLayers(set.scopes) === true ? DECODINGS : [...DEFAULT_DECODINGS, 'percent'];
 }
 
 /** The kernels find the runs only for rules of text that have layers by default. For others, every run is decoded. */

@@ -8,7 +8,7 @@ const MAX_WARNINGS = 20;
 const MIN_TEXT_LENGTH = 4;
 
 export class Feed {
-  private readonly file: RuleFile = { definition: { rules: [], decodesLayers: true }, errors: [], warnings: [] };
+  private readonly file: RuleFile = { definition: { rules: [], decodesLayers: 'percent' }, errors: [], warnings: [] };
   private readonly seen = new Map<string, Rule>();
   private warningCount = 0;
 

@@ -5,9 +5,10 @@ import { Feed } from './feed.js';
 
 type Fields = Partial<Record<string, unknown>>;
 
-const QUOTED = String.raw`'(?:\\.|[^'\\])*'`;
+const QUOTED = /'(?:\\.|[^'\\])*'/g;
+// eslint-disable-next-line no-restricted-globals -- it is joined from fixed parts
 const COMPARISON = new RegExp(
-  String.raw`([\w-]+:(?:[\w.*-]|\[[\d*]+\]|${QUOTED})+)\s*(NOT\s+)?([!<>]?=|[<>]|[A-Z]+)\s*(\((?:\s*${QUOTED},?)*\s*\)|[a-z]?${QUOTED}|[\w.-]+)`,
+  String.raw`([\w-]+:(?:[\w.*-]|\[[\d*]+\]|${QUOTED.source})+)\s*(NOT\s+)?([!<>]?=|[<>]|[A-Z]+)\s*(\((?:\s*${QUOTED.source},?)*\s*\)|[a-z]?${QUOTED.source}|[\w.-]+)`,
   'g',
 );
 /** The properties of STIX, and the types of MISP, whose values are searched for: always, and where nothing else is. */
@@ -71,12 +72,11 @@ function readStix(objects: readonly Fields[], feed: Feed): void {
 function readPattern(id: string, pattern: string, metadata: Record<string, string>, feed: Feed): void {
   const comparisons = [...pattern.matchAll(COMPARISON)].filter(([, path]) => !path!.endsWith('.type'));
   const equal = comparisons.filter(([, , not, operator]) => !not && ['=', 'IN', 'ISSUBSET'].includes(operator!));
-  const isJoined =
-    /\b(?:AND|FOLLOWEDBY)\b/.test(pattern.replace(new RegExp(QUOTED, 'g'), '')) && comparisons.length > 1;
+  const isJoined = /\b(?:AND|FOLLOWEDBY)\b/.test(pattern.replace(QUOTED, '')) && comparisons.length > 1;
   const values = equal.filter(([, path]) => STIX_VALUE.test(path!));
   const texts = isJoined && values.length > 0 ? [] : equal.filter(([, path]) => STIX_TEXT.test(path!));
   const used = [...values, ...texts].filter(([, , , , operand]) => {
-    const strings = operand!.match(new RegExp(QUOTED, 'g')) ?? [];
+    const strings = operand!.match(QUOTED) ?? [];
     const added = strings.map((quoted) => feed.addValue(quoted.slice(1, -1).replace(/\\(.)/g, '$1'), metadata, true));
     return added.length > 0 && added.every(Boolean);
   });

@@ -16,6 +16,7 @@ const MAX_COUNT = 1000;
 const MAX_SPLIT_COUNT = 20_000;
 
 const ESCAPE = String.raw`\\Q[^]*?(?:\\E|$)|\\[pPx]\{[^}]*\}|\\x[\da-fA-F]{2}|\\[pP]?[^]`;
+// eslint-disable-next-line no-restricted-globals -- it is joined from fixed parts
 const TOKEN = new RegExp(
   [
     String.raw`(?<remark>\(\?#[^)]*\))`,

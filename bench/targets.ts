@@ -9,6 +9,7 @@ import { rounded } from './report.js';
 import { Rig, type Settings } from './rig.js';
 import { cpuBackend, dense, denseCounts, filters, fromFiles, smallFiles } from './rows/bulk.js';
 import { command } from './rows/command.js';
+import { formats, packedLogs } from './rows/formats.js';
 import { httpThread } from './rows/http-thread.js';
 import { idleAfterScans, idleAtStart } from './rows/idle.js';
 import { preparePeers } from './rows/peers.js';
@@ -50,6 +51,8 @@ const ROWS: Rows = {
   ...MAIN_ROWS,
   'small-files': smallFiles,
   logs: gzippedLogs,
+  'packed-logs': packedLogs,
+  formats,
   latency,
   compile: compiles,
   'ten-times': tenTimes,
@@ -71,6 +74,8 @@ const ROWS_WITHOUT_SOURCE = [
   'http-thread',
   'sharing',
   'peers',
+  'packed-logs',
+  'formats',
 ];
 const MEMORY_FOLDER = '/dev/shm';
 const SETS = [...SPARSE_SETS, ...DENSE_SETS];

@@ -136,7 +136,7 @@ await t.test('a gzip that follows other bytes is opened, and their lines stay as
   const after = '\n\n  tok_trailing';
   const files = {
     a: bytesOf('junk', small, after),
-    b: bytesOf('text\n'.repeat(500), large, after),
+    b: bytesOf('\ufeff', 'text\n'.repeat(500), large, after),
     c: bytesOf(program, small, after),
     d: bytesOf(program, large),
     e: bytesOf(mail, small, after),
@@ -184,6 +184,16 @@ await t.test('the marks that a program holds are no archive', async (t) => {
     writeFileSync(join(root, 'program'), bytes);
     for (const { summary } of [await server.upload('token', bytes), await server.scan('token', [{ path: 'program' }])])
       t.has(summary, { status: 'complete', inputs: 1, hits: 1, bytes: bytes.length });
+  }
+});
+
+await t.test('a flood of false marks is a skip, and hides nothing silently', async (t) => {
+  for (const mark of ['1f8b080000000000000307', '504b0304']) {
+    const flood = Buffer.alloc(20 * KiB, mark, 'hex');
+    for (const start of ['\0', ' '.repeat(100 * KiB)]) {
+      const { summary } = await server.upload('token', bytesOf(start, flood, gzipSync(TOKEN.repeat(9))));
+      t.equal(summary.status, 'partial');
+    }
   }
 });
 

@@ -286,6 +286,8 @@ await t.test('limits', async (t) => {
     [hitsOf(mbox), skipsOf(mbox)],
     [[' first000', ' header00', ' plain000', ' ab12cd34'], ['!message-2: limit']],
   );
+  const bomb = await scan(pdfOf([streamOf(padding)], { objects: [`(${TOKEN})`] }), 'token', strict);
+  t.strictSame([hitsOf(bomb), skipsOf(bomb)], [[' ab12cd34'], [': limit']], 'a stream that inflates too far');
   const repeated = zipOf([
     { name: 'xl/worksheets/b.xml', content: xmlOf(`<row>${'<c t="s"><v>0</v></c>'.repeat(99)}</row>`) },
     { name: 'xl/sharedStrings.xml', content: xmlOf(`<si><t>${TOKEN}${' '.repeat(KiB)}</t></si>`) },

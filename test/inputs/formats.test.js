@@ -72,6 +72,8 @@ const FORMATS = {
   'e-mail': [undefined, (content) => bytesOf(mail(content)), '!f'],
   mbox: [undefined, (content) => bytesOf('From a Mon 10:00\n', mail(content)), '!message-1!f'],
   'gzip after a program': [undefined, (content) => bytesOf('\x7fELF\0', noise(900), gzipSync(content)), ''],
+  'zstd after a script': ['zstd', (content) => bytesOf(SCRIPT, FORMATS.zstd[1](content)), ''],
+  'xz after a program': ['xz', (content) => bytesOf('MZ\0', noise(90), FORMATS.xz[1](content)), ''],
   'gzip after junk': [undefined, (content) => bytesOf(gzipSync(''), 'junk', gzipSync(content)), ''],
   'gzip after a script': [undefined, (content) => bytesOf(SCRIPT, gzipSync(content)), ''],
   'zip after a script': [

@@ -100,12 +100,12 @@ async function extract(extraction: Extraction, name: string, reader: Reader, dep
     output.skip({ input: name, code: 'limit', message });
   }
   const begins = { type: 'member', name, signature } as const;
-  if (signature !== 'plain') return output.emit(begins, reader.take(reader.available), reader.stream());
+  if (isArchive(signature)) return output.emit(begins, reader.take(reader.available), reader.stream());
   const tail = new Tail();
   const chunks = mayHide ? keepingTail(reader, tail) : reader.stream();
   const emit = (watched: Chunks<void>): Promise<void> => output.emit(begins, undefined, watched);
   if (await withEmbedded(extraction, name, depth, new ArchiveWatch(), chunks, emit)) return;
-  if (mayHide && signatureOf(head, tail.bytes) !== 'plain') output.skip(unopened(name, EMBEDDED));
+  if (mayHide && signatureOf(head, tail.bytes) === EMBEDDED) output.skip(unopened(name, EMBEDDED));
 }
 
 /** A member's end comes too late to tell of an archive in it, unless the member is small. A script is searched from its start. */
@@ -218,12 +218,12 @@ export async function unpack(
     await PARSERS[next === 'zip' && task.formats.includes('office') ? 'office' : next](archive);
   }
 
-  if (isScanned) return;
-  await whole?.blankTo(reader.position);
-  whole = undefined;
   const skipFollower = (): void => {
     if (!extraction.isCutOff()) output.skip({ input: name, code: 'unsupported', message: ANOTHER_FOLLOWS });
   };
+  if (isScanned) return (await reader.peek()).length > 0 ? skipFollower() : undefined;
+  await whole?.blankTo(reader.position);
+  whole = undefined;
   // Trailing bytes can be any number, so they stream after what the shell has gathered.
   if (shell.isOpenAt(reader.position) || (await reader.skipZeros())) await shell.continueAt(reader.position);
   if (isArchive(signatureOf(await reader.peek(HEAD_BYTES)))) skipFollower();

@@ -4,7 +4,6 @@ import type { Skip } from '../../protocol/skip.js';
 import type { Reading } from './reading.js';
 
 export class Revision {
-  readonly isLast: boolean;
   private text = '';
   private shown: string[] = [];
 
@@ -14,10 +13,9 @@ export class Revision {
     readonly literals: Map<string, number[]>,
     /** Hashes of what all revisions have added. */
     private readonly seen: Set<string>,
+    /** Nothing for the last. */
     private readonly number?: number,
-  ) {
-    this.isLast = number === undefined;
-  }
+  ) {}
 
   writeLines(text: string): void {
     this.text += `${text}\n`;
@@ -52,7 +50,7 @@ export class Revision {
 
   private isNew(content: string | Buffer): boolean {
     const { size } = this.seen;
-    return this.seen.add(hash('sha256', content)).size > size || this.isLast;
+    return this.seen.add(hash('sha256', content)).size > size || this.number === undefined;
   }
 
   private pathOf(path: string): string {

@@ -50,9 +50,10 @@ type Operators = Awaited<ReturnType<PDFPageProxy['getOperatorList']>>;
 
 export const read: DocumentReader = async (sources, reading) => {
   const bytes = sources.get('')!;
+  const isCorrupt = hasCorruptStream(bytes, reading.room);
   const literals = literalsIn(bytes);
   const seen = new Set<string>();
-  const pages = await readRevision(bytes, new Revision(reading, literals, seen));
+  const pages = await readRevision(bytes, new Revision(reading, literals, seen), isCorrupt);
   if (pages === undefined) return;
   let room = REREAD_RATIO * pages + REREAD_PAGES;
   for (const [i, end] of [...earlierRevisionsIn(bytes).entries()].reverse()) {
@@ -67,7 +68,7 @@ export const read: DocumentReader = async (sources, reading) => {
 };
 
 /** Returns how many pages it has, unless it is encrypted. */
-async function readRevision(bytes: Buffer, revision: Revision): Promise<number | undefined> {
+async function readRevision(bytes: Buffer, revision: Revision, isCorrupt = false): Promise<number | undefined> {
   const missing = new Set<string>();
   /** Asked for the character maps that old CJK fonts name. None is at hand, and none is fetched. */
   class BinaryDataFactory {
@@ -90,7 +91,7 @@ async function readRevision(bytes: Buffer, revision: Revision): Promise<number |
   });
   try {
     const pdf = await task.promise;
-    await new PdfReading(bytes, pdf, revision).run();
+    await new PdfReading(bytes, pdf, revision).run(isCorrupt);
     if (missing.has('cMapUrl'))
       revision.skip('unsupported', 'Some of its text is in a font whose encoding is not known.');
     return pdf.numPages;
@@ -112,7 +113,8 @@ class PdfReading {
     private readonly revision: Revision,
   ) {}
 
-  async run(): Promise<void> {
+  /** The streams of an encrypted one only look corrupt. */
+  async run(isCorrupt: boolean): Promise<void> {
     const { pdf, bytes, revision } = this;
     const files = Object.values(((await pdf.getAttachments()) ?? {}) as Record<string, Attachment>);
     for (let number = 1; number <= pdf.numPages; number++) files.push(...(await this.readPage(number)));
@@ -128,7 +130,7 @@ class PdfReading {
     revision.endText('metadata');
 
     if (IsXFAPresent) revision.skip('unsupported', 'It has an XFA form, which was not read.');
-    if (!bytes.includes('%%EOF') || (revision.isLast && !EncryptFilterName && hasCorruptStream(bytes)))
+    if (!bytes.includes('%%EOF') || (isCorrupt && !EncryptFilterName))
       revision.skip('damaged', 'It is cut short, or some of its compressed data is corrupt.');
   }
 

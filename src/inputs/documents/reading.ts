@@ -41,7 +41,8 @@ export class Reading implements ReadResult {
   private text = '';
   private pending: [source: string, start: number, end: number][] = [];
 
-  constructor(private room: number) {}
+  /** `room` is how many more bytes of text and files it takes. */
+  constructor(public room: number) {}
 
   /** Adds to the text that the next `endText` names. */
   write(text: string): void {

@@ -6,6 +6,8 @@ type Mark = readonly [start: Buffer, confirms: (bytes: Buffer, before: Buffer) =
 
 /** How much is tried, from the start of a mark. */
 export const MARK_BYTES = 512;
+/** For each mark in one search. Inflating counts as many. */
+const [MAX_TRIES, INFLATE_TRIES] = [1024, 64];
 const PDF_START = Buffer.from('%PDF-');
 /** A local header: a version, flags, a known method, sums, and the length of its name. */
 const ZIP_HEADER = /^.{4}[\0-\x3f][\0-\x13].[\0-\x0f][\0\x08\x09\x0c\x0e\x5d\x5f\x62\x63]\0.{17}[\0-\x0f]..[^\0-\x1f]/s;
@@ -51,22 +53,31 @@ function isGzipStart(bytes: Buffer, before: Buffer): boolean {
   }
 }
 
+/** Trying marks takes time, even on the HTTP thread. Where too many fail, the last counts, and so leads to a skip. */
 export function archiveIn(bytes: Buffer, marks: readonly Mark[] = ALL_MARKS): number {
   let first = bytes.length;
   for (const [start, confirms] of marks) {
     const searched = bytes.subarray(0, first);
     let at = searched.indexOf(start);
-    while (at >= 0 && !confirms(bytes.subarray(at, at + MARK_BYTES), bytes.subarray(0, at)))
-      at = searched.indexOf(start, at + 1);
+    for (let tries = MAX_TRIES; at >= 0 && tries > 0; at = searched.indexOf(start, at + 1)) {
+      const tried = bytes.subarray(at, at + MARK_BYTES);
+      if (confirms(tried, bytes.subarray(0, at))) break;
+      tries -= confirms === isGzipStart && GZIP_HEADER.test(textOf(tried)) ? INFLATE_TRIES : 1;
+    }
     if (at >= 0) first = at;
   }
   return first < bytes.length ? first : -1;
 }
 
 /** For a part of a stream. A mark too near its end to be tried is left for the next part, which repeats that end. */
-export function archiveInPart(bytes: Buffer, marks?: readonly Mark[]): number {
-  const at = archiveIn(bytes, marks);
-  return at + MARK_BYTES <= bytes.length || bytes.length <= MARK_BYTES ? at : -1;
+export function archiveInPart(bytes: Buffer): number {
+  // Widened in steps, so that many short gaps do not each cost a search of the longest.
+  for (let length = 2 * MARK_BYTES; ; length *= 8) {
+    const part = bytes.subarray(0, length);
+    const at = archiveIn(part);
+    if (at >= 0 && (at + MARK_BYTES <= part.length || bytes.length <= MARK_BYTES)) return at;
+    if (length >= bytes.length) return -1;
+  }
 }
 
 /** Text is passed over quickly, since every archive has a NUL. */
@@ -94,11 +105,13 @@ export class ArchiveWatch {
     if (this.isFound) return chunk && Buffer.from(chunk);
     const { last, marks } = this;
     const isText = !last.includes(0) && !chunk?.includes(0);
-    const bytes = !chunk ? last : isText && chunk.length >= MARK_BYTES ? chunk : Buffer.concat([last, chunk]);
-    const at = isText ? -1 : archiveIn(bytes, marks);
+    const bytes = !chunk ? last : isText && chunk.length >= 2 * MARK_BYTES ? chunk : Buffer.concat([last, chunk]);
+    // Tiny chunks are gathered, or each would have the same marks tried again.
+    const isShort = chunk !== undefined && bytes.length < 2 * MARK_BYTES;
+    const at = isText || isShort ? -1 : archiveIn(bytes, marks);
     this.isFound = at >= 0 && (!chunk || at + MARK_BYTES <= bytes.length);
     if (this.isFound) return bytes.subarray(at);
-    this.last = Buffer.from(bytes.subarray(-MARK_BYTES));
+    this.last = Buffer.from(isShort ? bytes : bytes.subarray(-MARK_BYTES));
     return undefined;
   }
 }

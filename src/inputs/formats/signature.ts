@@ -4,7 +4,7 @@ import type { Signature } from '../../protocol/signatures.js';
 import { parseCpioHeader } from './cpio-header.js';
 import { holdsArchive, isScript } from './embedded.js';
 import { mailSignatureOf } from './mail-head.js';
-import { EDGE_BYTES, endsCompressed, endsPdf, endsZip, TAIL_BYTES } from './tail.js';
+import { EDGE_BYTES, endsPdf, endsXz, endsZip, mayEndGzip, TAIL_BYTES } from './tail.js';
 import { isTarStart } from './tar-header.js';
 import { isZlibStart } from './zlib-start.js';
 
@@ -126,7 +126,7 @@ export function signatureOf(head: Buffer, tail?: Buffer, name = ''): Signature {
   if (!end) return 'plain';
   // The start of a long archive lies before the tail, where only its NULs tell of it.
   const isAfterScript = isScript(head) && end.length === TAIL_BYTES && end.includes(0);
-  return isAfterScript || endsZip(end) || endsPdf(end) || holdsArchive(end.subarray(-EDGE_BYTES))
+  return isAfterScript || endsZip(end) || endsPdf(end) || endsXz(end) || holdsArchive(end.subarray(-EDGE_BYTES))
     ? 'archive after other bytes'
     : 'plain';
 }
@@ -134,8 +134,9 @@ export function signatureOf(head: Buffer, tail?: Buffer, name = ''): Signature {
 /** The same, and all of `first` is searched for an archive. With a `size`, it is a file, which can be searched on a guess. */
 export function signatureOfEnds(first: Buffer, tail: Buffer | undefined, name: string, size?: number): Signature {
   const signature = signatureOf(first, tail, name);
-  if (signature !== 'plain' || (tail === first && first.length <= EDGE_BYTES)) return signature;
-  return holdsArchive(first) || (tail && size && endsCompressed(tail, size)) ? 'archive after other bytes' : 'plain';
+  const isSearched = signature === 'plain' && tail === first && first.length <= EDGE_BYTES;
+  if (isSearched || (signature !== 'plain' && signature !== 'utf-8')) return signature;
+  return holdsArchive(first) || (tail && size && mayEndGzip(tail, size)) ? 'archive after other bytes' : signature;
 }
 
 /** More bytes could complete a mark. */

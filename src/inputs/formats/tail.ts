@@ -1,4 +1,5 @@
 /** An archive can follow other bytes, as in a self-extracting program. Then the last bytes may give it away. */
+import { crc32 } from 'node:zlib';
 import { totalLength } from '../../base/buffers.js';
 import { GiB, KiB, MiB } from '../../base/limits.js';
 import { isScript } from './embedded.js';
@@ -29,13 +30,18 @@ export function endsPdf(tail: Buffer): boolean {
   return /startxref\s+\d+\s+%%EOF\s*$/.test(tail.toString('latin1', Math.max(0, tail.length - 48)));
 }
 
-/** Compressed data, and then gzip's size or the last letters of xz. It is a guess, which only a search of the file confirms. */
-export function endsCompressed(tail: Buffer, size: number): boolean {
+/** Its footer has a checksum and two letters. */
+export function endsXz(tail: Buffer): boolean {
+  if (tail.length < 12 || tail.readUInt16BE(tail.length - 2) !== 0x595a) return false;
+  return tail.readUInt32LE(tail.length - 12) === crc32(tail.subarray(-8, -2));
+}
+
+/** Compressed data, and then a likely size. It is a guess, which only a search of the file confirms. */
+export function mayEndGzip(tail: Buffer, size: number): boolean {
   if (tail.length < SAMPLE_BYTES || size > MAX_SEARCHED_BYTES) return false;
   const stated = tail.readUInt32LE(tail.length - 4);
   const isGzip = stated >= SAMPLE_BYTES && stated <= Math.min(MAX_GZIP_SIZE, MAX_GZIP_RATIO * size);
-  const isXz = tail.toString('latin1', tail.length - 2) === 'YZ' && tail.at(-4) === 0;
-  return isXz || (isGzip && new Set(tail.subarray(-SAMPLE_BYTES)).size >= LEAST_VALUES);
+  return isGzip && new Set(tail.subarray(-SAMPLE_BYTES)).size >= LEAST_VALUES;
 }
 
 /** For where looking at every tail would cost too much: scripts and binaries may hide an archive, and text seldom does. */

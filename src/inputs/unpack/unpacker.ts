@@ -5,7 +5,7 @@
 import { unlessAborted } from '../../base/abort.js';
 import { Condition } from '../../base/condition.js';
 import { asError, ServiceError } from '../../base/errors.js';
-import { FORMATS, isOneOf, type ArchiveFormat, type Signature } from '../../protocol/signatures.js';
+import { ENCODINGS, FORMATS, isOneOf, type ArchiveFormat, type Signature } from '../../protocol/signatures.js';
 import { UnreadableError } from '../../protocol/source.js';
 import { signatureOf } from '../formats/signature.js';
 import { skipFor, unopened, withEncoding } from '../formats/unsupported.js';
@@ -102,7 +102,7 @@ class Pipeline {
       return;
     }
     const format = isOneOf(FORMATS, signature) && options.decode.includes('archive') ? signature : undefined;
-    const isWatched = signature === 'plain' && options.decode.includes('archive');
+    const isWatched = (signature === 'plain' || isOneOf(ENCODINGS, signature)) && options.decode.includes('archive');
     if (content instanceof Upload && !isWatched) content.embedded.close();
     if (format && (input.formats?.includes(format) ?? true)) {
       const replayed = input.formats ? undefined : input.replay?.(input, options);
@@ -112,15 +112,16 @@ class Pipeline {
       else yield { type: 'members', items: this.membersOf(this.beginInTurn(input, format)) };
       return;
     }
-    if (content instanceof Upload && isWatched) return yield* this.watch(input, content);
+    if (content instanceof Upload && isWatched)
+      return yield* this.watch(withEncoding(input, signature, options), content, signature);
     yield withEncoding(input, signature, options);
     const skip = format ? unopened(name, format) : skipFor(name, signature, options);
     if (skip) yield { type: 'skip', skip };
     else if (isGuess && content instanceof Upload) yield* await this.checkGuess(name, content, signature);
   }
 
-  /** A plain upload, and then the members of any archives that turned up in it. */
-  private async *watch(input: Input, upload: Upload): AsyncGenerator<ScanItem> {
+  /** An upload that is no archive, and then the members of any archives that turned up in it. */
+  private async *watch(input: Input, upload: Upload, signature: Signature): AsyncGenerator<ScanItem, void> {
     const { embedded } = upload;
     const { signal } = this.options;
     const format = 'archive after other bytes';
@@ -129,7 +130,7 @@ class Pipeline {
     signal.addEventListener('abort', close);
     try {
       yield input;
-      const skips = await this.checkGuess(input.name, upload, 'plain');
+      const skips = await this.checkGuess(input.name, upload, signature);
       const { content } = embedded;
       if (!content || !(input.formats?.includes(format) ?? true)) {
         yield* embedded.isFound ? [{ type: 'skip', skip: unopened(input.name, format) } as const] : skips;

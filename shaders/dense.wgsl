@@ -1,53 +1,79 @@
-// Dense: shift-and over every byte, for rules without keys. A lane takes one segment and one group of windows, and
-// offers the windows whose anchor lies in the segment. CPU twin: src/cpu/assembly/dense.ts.
+// Dense: shift-and over every byte, for rules without keys. A lane takes DENSE_BYTES and one group of windows, and
+// offers the windows that end there. CPU twin: src/cpu/assembly/dense.ts.
 
 // A generated kernel keeps its group's masks here.
-var<workgroup> kept_masks: array<vec4<u32>, select(1u, 256u, KEEPS_MASKS)>;
+var<workgroup> kept_masks: array<Masks, select(1u, 256u, KEEPS_MASKS)>;
 
-// `at` is a multiple of 4.
-fn four_words(at: u32) -> vec4<u32> {
-  return table_rows[at >> 2u];
+// `at` is a multiple of 4. A generated kernel's `Masks` has only the words that its set uses.
+fn masks_at(at: u32) -> Masks {
+  return used_words(table_rows[at >> 2u]);
 }
 
-// `states` are one word's after each of the four bytes from `at` on, and `ended` has the last bits that any of them has.
-fn offer_windows(owners: u32, states: vec4<u32>, ended: u32, at: u32, end: u32) {
-  for (var bits = ended; bits != 0u; bits &= bits - 1u) {
-    let bit = firstTrailingBit(bits);
-    let owner = tables[owners + bit];
-    for (var steps = dot((states >> vec4(bit)) & vec4(1u), vec4(1u, 2u, 4u, 8u)); steps != 0u; steps &= steps - 1u) {
-      let anchor = at + firstTrailingBit(steps) + 1u - (owner & 15u);
-      if (anchor < end) { offer(WINDOW_ROUTE, owner >> 4u, anchor); }
+fn step_byte(state: Masks, first_bits: Masks, group: u32, byte: u32) -> Masks {
+  let moved = (state << Masks(1u)) | first_bits;
+  if (KEEPS_MASKS) { return moved & kept_masks[byte]; }
+  return moved & masks_at(group + 4u * byte);
+}
+
+// A state, and all the bits that were set on the way to it.
+struct Stepped { state: Masks, seen: Masks }
+
+fn step_word(before: Stepped, first_bits: Masks, group: u32, word: u32) -> Stepped {
+  let a = step_byte(before.state, first_bits, group, word & 0xffu);
+  let b = step_byte(a, first_bits, group, (word >> 8u) & 0xffu);
+  let c = step_byte(b, first_bits, group, (word >> 16u) & 0xffu);
+  let d = step_byte(c, first_bits, group, word >> 24u);
+  return Stepped(d, before.seen | a | b | c | d);
+}
+
+fn step_pair(state: Masks, first_bits: Masks, group: u32, words: vec2<u32>) -> Stepped {
+  return step_word(step_word(Stepped(state, Masks(0u)), first_bits, group, words.x), first_bits, group, words.y);
+}
+
+fn pair_at(position: u32) -> vec2<u32> {
+  let words = text[position >> 4u];
+  return select(words.xy, words.zw, (position & 8u) != 0u);
+}
+
+// Offers the windows that end in the eight bytes from `start` on. No state depends on more than WINDOW_REACH bytes.
+fn offer_windows(group: u32, first_bits: Masks, last_bits: Masks, start: u32) {
+  var state = step_pair(Masks(0u), first_bits, group, pair_at(start - 16u)).state;
+  state = step_pair(state, first_bits, group, pair_at(start - 8u)).state;
+  var bytes = pair_at(start);
+  for (var at = start; at < start + 8u; at++) {
+    state = step_byte(state, first_bits, group, bytes.x & 0xffu);
+    bytes = vec2((bytes.x >> 8u) | (bytes.y << 24u), bytes.y >> 8u);
+    for (var ended = all_words(state & last_bits); any(ended != vec4(0u));) {
+      let word = dot(vec3<u32>(vec3(ended.x, ended.x | ended.y, ended.x | ended.y | ended.z) == vec3(0u)), vec3(1u));
+      let own = select(vec4(0u), ended, vec4(0u, 1u, 2u, 3u) == vec4(word));
+      let bit = firstTrailingBit(own.x | own.y | own.z | own.w);
+      ended ^= own & vec4(1u << bit);
+      let owner = tables[group + GROUP_OWNERS + 32u * word + bit];
+      let anchor = at + 1u - (owner & 15u);
+      if (anchor >= params.segment_bytes && anchor < params.anchor_end) { offer(WINDOW_ROUTE, owner >> 4u, anchor); }
     }
   }
 }
 
-fn masks_of(group: u32, byte: u32) -> vec4<u32> {
-  if (KEEPS_MASKS) { return kept_masks[byte]; }
-  return four_words(group + 4u * byte);
-}
-
-fn run_group(index: u32, start: u32, end: u32) {
+// Lanes that run together all pay for whatever is in the loop, so it only notes in which eight bytes a window ended.
+fn run_group(index: u32, start: u32) {
   let group = tables[AT_WINDOWS] + index * GROUP_WORDS;
-  let first_bits = four_words(group + GROUP_FIRST_BITS);
-  let last_bits = four_words(group + GROUP_LAST_BITS);
-  // A window's first bit stands for the byte before its anchor.
-  var state = first_bits & masks_of(group, byte_at(start - 1u));
-  // The bytes from `at` on. Lanes are a segment apart, so each read of the text is a cache line of its own.
-  var ahead = vec4(0u);
-  for (var at = start; at < end + WINDOW_REACH && !gave_up; at += 4u) {
-    if ((at & 15u) == 0u) { ahead = text[at >> 4u]; }
-    var a = ((state << vec4(1u)) | first_bits) & masks_of(group, ahead.x & 0xffu);
-    var b = ((a << vec4(1u)) | first_bits) & masks_of(group, (ahead.x >> 8u) & 0xffu);
-    var c = ((b << vec4(1u)) | first_bits) & masks_of(group, (ahead.x >> 16u) & 0xffu);
-    state = ((c << vec4(1u)) | first_bits) & masks_of(group, ahead.x >> 24u);
-    ahead = ahead.yzwx;
-    // Lanes that run together all pay for whatever is in the loop, so it looks once in four steps.
-    let ended = (a | b | c | state) & last_bits;
-    if ((ended.x | ended.y | ended.z | ended.w) == 0u) { continue; }
-    for (var word = 0u; word < 4u; word++) {
-      if (ended[word] == 0u) { continue; }
-      offer_windows(group + GROUP_OWNERS + 32u * word, vec4(a[word], b[word], c[word], state[word]), ended[word], at, end);
-    }
+  let first_bits = masks_at(group + GROUP_FIRST_BITS);
+  let last_bits = masks_at(group + GROUP_LAST_BITS);
+  var state = Masks(0u);
+  var marks = 0u;
+  var next = text[(start >> 4u) - 1u];
+  for (var i = 0u; i <= DENSE_BYTES / 16u; i++) {
+    let words = next;
+    next = text[(start >> 4u) + min(i, DENSE_BYTES / 16u - 1u)];
+    let early = step_pair(state, first_bits, group, words.xy);
+    let late = step_pair(early.state, first_bits, group, words.zw);
+    state = late.state;
+    marks |= (u32(any((early.seen & last_bits) != Masks(0u))) | (u32(any((late.seen & last_bits) != Masks(0u))) << 1u)) << (2u * i);
+  }
+  // The first round only warmed up.
+  for (marks >>= 2u; marks != 0u && !gave_up; marks &= marks - 1u) {
+    offer_windows(group, first_bits, last_bits, start + 8u * firstTrailingBit(marks));
   }
 }
 
@@ -58,12 +84,12 @@ fn dense(
   @builtin(num_workgroups) grid: vec3<u32>,
 ) {
   if (KEEPS_MASKS) {
-    for (var i = lane; i < 256u; i += SCAN_SIZE) { kept_masks[i] = four_words(tables[AT_WINDOWS] + id.y * GROUP_WORDS + 4u * i); }
+    for (var i = lane; i < 256u; i += SCAN_SIZE) { kept_masks[i] = masks_at(tables[AT_WINDOWS] + id.y * GROUP_WORDS + 4u * i); }
     workgroupBarrier();
   }
-  let stride = grid.x * SCAN_SIZE * params.segment_bytes;
-  for (var start = (id.x + 1u) * params.segment_bytes; start < params.anchor_end; start += stride) {
-    run_group(id.y, start, min(start + params.segment_bytes, params.anchor_end));
+  let stride = grid.x * SCAN_SIZE * DENSE_BYTES;
+  for (var start = params.segment_bytes + id.x * DENSE_BYTES; start < params.anchor_end + WINDOW_REACH; start += stride) {
+    run_group(id.y, start);
   }
   finish_lane(id.x);
 }

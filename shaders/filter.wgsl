@@ -1,8 +1,8 @@
 // Filter: one pass for all keys. A lane takes FILTER_BYTES positions at a time and offers the keys that start at
 // them. Without TESTS_GRAMS it walks the trie from every byte. CPU twin: src/cpu/assembly/filter.ts.
 
-// A generated kernel keeps a small gram table here, where 32 lanes can read 32 places at once.
-var<workgroup> kept_grams: array<u32, max(KEPT_GRAM_WORDS, 1u)>;
+// Per byte, 1 if a key's gram can have it. Text with other bytes is spared its look-up in a table too large for the cache.
+var<workgroup> alphabet: array<u32, select(1u, 256u, TESTS_ALPHABET)>;
 
 // The positions of a tile that passed the gram table. Slots are reserved through start_count.
 var<workgroup> starts: array<u32, START_SLOTS>;
@@ -50,21 +50,29 @@ fn bytes_from(low: u32, high: u32, offset: u32) -> u32 {
   return ((low >> 8u) >> (8u * offset - 8u)) | (high << (32u - 8u * offset));
 }
 
-// A byte for each of the four positions in `low`: its gram's entry in the gram table.
-fn gram_entries(low: u32, high: u32) -> u32 {
+// A bit for each of the four bytes that is in the alphabet.
+fn in_alphabet(word: u32) -> u32 {
+  if (!TESTS_ALPHABET) { return 15u; }
+  let bytes = (vec4(word) >> vec4(0u, 8u, 16u, 24u)) & vec4(0xffu);
+  return dot(vec4(alphabet[bytes.x], alphabet[bytes.y], alphabet[bytes.z], alphabet[bytes.w]), vec4(1u, 2u, 4u, 8u));
+}
+
+// A byte for each of the four positions in `low`: its gram's entry in the gram table. `known` is `in_alphabet` of both words.
+fn gram_entries(low: u32, high: u32, known: u32) -> u32 {
   let four = vec4(low, bytes_from(low, high, 1u), bytes_from(low, high, 2u), bytes_from(low, high, 3u)) | vec4(CASE_BITS);
   let slots = ((four & vec4(gram_mask())) * HASH_FACTOR) >> vec4(gram_shift());
-  var entries = (gram_words(slots >> vec4(2u)) >> ((slots & vec4(3u)) * 8u)) & vec4(0xffu);
-  if (has_pairs()) {
-    let pairs = words_at(tables[AT_PAIRS] + ((four & vec4(0xffffu)) >> vec4(5u)));
-    entries |= (pairs >> (four & vec4(31u))) & vec4(GRAM_SHORT);
-  }
+  let whole = vec4((1u << gram_bytes()) - 1u);
+  let may_be_key = vec4(!TESTS_ALPHABET) | (((vec4(known) >> vec4(0u, 1u, 2u, 3u)) & whole) == whole);
+  let words = words_at(tables[AT_GRAMS] + select(vec4(0u), slots >> vec4(2u), may_be_key));
+  var entries = select(vec4(0u), (words >> ((slots & vec4(3u)) * 8u)) & vec4(0xffu), may_be_key);
+  if (has_pairs()) { entries |= pair_entries(four); }
   return dot(entries, vec4(1u, 1u << 8u, 1u << 16u, 1u << 24u));
 }
 
-fn gram_words(at: vec4<u32>) -> vec4<u32> {
-  if (KEPT_GRAM_WORDS == 0u) { return words_at(tables[AT_GRAMS] + at); }
-  return vec4(kept_grams[at.x], kept_grams[at.y], kept_grams[at.z], kept_grams[at.w]);
+// GRAM_SHORT for each word whose first two bytes start a key that is no longer.
+fn looked_up_pairs(four: vec4<u32>) -> vec4<u32> {
+  let pairs = words_at(tables[AT_PAIRS] + ((four & vec4(0xffffu)) >> vec4(5u)));
+  return (pairs >> (four & vec4(31u))) & vec4(GRAM_SHORT);
 }
 
 fn words_at(at: vec4<u32>) -> vec4<u32> {
@@ -82,9 +90,11 @@ fn key_starts(start: u32) -> u32 {
   let unconditional = select(GRAM_FIRSTS, GRAM_SHORT, is_ascii) * EACH_BYTE;
   var found = 0u;
   var entries = vec3(0u);
+  var known = in_alphabet(words.x) << 4u;
   // A position is decided two rounds after its own entry was read. The first two rounds' bits are shifted out.
   for (var i = 0u; i < FILTER_BYTES + 8u; i += 4u) {
-    entries = vec3(entries.yz, gram_entries(words.x, words.y));
+    known = (known >> 4u) | (in_alphabet(words.y) << 4u);
+    entries = vec3(entries.yz, gram_entries(words.x, words.y, known));
     let second = bytes_from(entries.x, entries.y, gram_bytes());
     let third = bytes_from(entries.y, entries.z, 2u * gram_bytes() - 4u);
     let followers = (bytes_from(entries.x, entries.y, 1u) & (GRAM_OVERLAPPING * EACH_BYTE))
@@ -145,8 +155,8 @@ fn filter_keys(
   @builtin(workgroup_id) group: vec3<u32>,
   @builtin(num_workgroups) grid: vec3<u32>,
 ) {
-  if (KEPT_GRAM_WORDS > 0u) {
-    for (var i = lane; i < KEPT_GRAM_WORDS; i += SCAN_SIZE) { kept_grams[i] = tables[tables[AT_GRAMS] + i]; }
+  if (TESTS_ALPHABET) {
+    for (var i = lane; i < 256u; i += SCAN_SIZE) { alphabet[i] = (tables[ALPHABET + ((i | 0x20u) >> 5u)] >> (i & 31u)) & 1u; }
     workgroupBarrier();
   }
   const ROW = SCAN_SIZE * FILTER_BYTES;

@@ -1,5 +1,7 @@
-// Locate: a lane takes a stretch of LINE_SEGMENTS segments at a time. It writes the line feeds in the high half of the
-// stretch's word, and the characters after the last of them in the low half. CPU twin: src/cpu/assembly/locate.ts.
+// Locate: a lane counts one segment at a time, and LINE_SEGMENTS of those make a word of `segments`: the line feeds in its
+// high half, and the characters after the last of them in its low half. CPU twin: src/cpu/assembly/locate.ts.
+
+var<workgroup> segment_counts: array<u32, WORKGROUP_SIZE>;
 
 fn word_at(position: u32) -> u32 {
   return text[position >> 4u][(position >> 2u) & 3u];
@@ -45,7 +47,8 @@ fn feeds_in(words: vec4<u32>, at: u32) -> vec2<u32> {
   return vec2(dot(countOneBits(feeds), vec4(1u)), max(max(after.x, after.y), max(after.z, after.w)));
 }
 
-fn count_stretch(start: u32, end: u32) -> u32 {
+fn count_segment(start: u32) -> u32 {
+  let end = start + params.segment_bytes;
   var lines = 0u;
   var line_start = start;
   var seen = vec4(0u);
@@ -66,10 +69,25 @@ fn count_stretch(start: u32, end: u32) -> u32 {
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)
-fn locate(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) grid: vec3<u32>) {
-  let bytes = LINE_SEGMENTS * params.segment_bytes;
-  for (var i = id.x; i < params.length / bytes; i += grid.x * WORKGROUP_SIZE) {
-    segments[i] = count_stretch(i * bytes, (i + 1u) * bytes);
+fn locate(
+  @builtin(local_invocation_index) lane: u32,
+  @builtin(workgroup_id) group: vec3<u32>,
+  @builtin(num_workgroups) grid: vec3<u32>,
+) {
+  let count = params.length / (LINE_SEGMENTS * params.segment_bytes) * LINE_SEGMENTS;
+  for (var first = group.x * WORKGROUP_SIZE; first < count; first += grid.x * WORKGROUP_SIZE) {
+    let segment = first + lane;
+    if (segment < count) { segment_counts[lane] = count_segment(segment * params.segment_bytes); }
+    workgroupBarrier();
+    if (segment < count && lane % LINE_SEGMENTS == 0u) {
+      var total = 0u;
+      for (var i = 0u; i < LINE_SEGMENTS; i++) {
+        let own = segment_counts[lane + i];
+        total = select(total, total & 0xffff0000u, own > 0xffffu) + own;
+      }
+      segments[segment / LINE_SEGMENTS] = total;
+    }
+    workgroupBarrier();
   }
-  finish_lane(id.x);
+  finish_lane(group.x * WORKGROUP_SIZE + lane);
 }

@@ -25,7 +25,7 @@ export interface Demand {
 }
 
 export const MIN_SLOTS = 1024;
-export const MAX_GROUPS = 16_384;
+export const MAX_GROUPS = 131_072;
 const SPARE_ROOM = 1.25;
 /** Before any measurement asks for more. */
 const BYTES_PER_FRONTIER_SLOT = 32;

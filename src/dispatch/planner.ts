@@ -36,7 +36,7 @@ export interface Situation {
   readonly resident?: { readonly block: Block; readonly isNew: boolean; readonly hotBlockCount: number };
 }
 
-const BYTES_PER_GROUP = KiB;
+const BYTES_PER_GROUP = 512;
 const MIN_GROUPS = 64;
 /** Kernels are timed against each other only on a batch this large. */
 const MIN_TRIAL_BYTES = 64 * KiB;

@@ -15,6 +15,8 @@ const ports = new Map<number, MessagePort>();
 const owner = fork(new URL('../gpu/owner.js', import.meta.url), [JSON.stringify(settings)], {
   stdio: ['ignore', 'ignore', 'pipe', 'ipc', ...settings.fds],
   serialization: 'advanced',
+  // Every core is reading, so a collector that waited for helper threads would wait long.
+  execArgv: [...process.execArgv, '--single-threaded-gc'],
   // Its thread pool fills the staging buffers.
   env: { ...process.env, UV_THREADPOOL_SIZE: String(Math.max(4, availableParallelism())), ...settings.env },
 });

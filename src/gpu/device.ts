@@ -13,10 +13,10 @@ export const { GPUBufferUsage, GPUMapMode, GPUShaderStage } = globals as Pick<
 export async function openDevice(wanted?: string): Promise<{ device: GPUDevice; info: DeviceInfo }> {
   const adapter = await requestAdapter(wanted);
   if (!adapter) throw new Error('no WebGPU adapter was found');
-  const { maxBufferSize, maxStorageBufferBindingSize, maxComputeWorkgroupStorageSize } = adapter.limits;
+  const { maxBufferSize, maxStorageBufferBindingSize } = adapter.limits;
   const device = await adapter.requestDevice({
     requiredFeatures: adapter.features.has('timestamp-query') ? ['timestamp-query'] : [],
-    requiredLimits: { maxBufferSize, maxStorageBufferBindingSize, maxComputeWorkgroupStorageSize },
+    requiredLimits: { maxBufferSize, maxStorageBufferBindingSize },
   });
   const { vendor, device: model, description, isFallbackAdapter } = adapter.info;
   const { maxComputeWorkgroupsPerDimension, maxComputeInvocationsPerWorkgroup } = device.limits;

@@ -79,7 +79,7 @@ export class Kernels {
   /** Unless it is to `wait`, one that is not ready is compiled for a later batch. An error is the driver's refusal. */
   async special(variant: Variant, shape: SetShape, wait: boolean): Promise<Compiled | Error | undefined> {
     const spec = this.specFor(`${variantName(variant)}/${shape.digest}`, 'aggressive', () =>
-      specialProgram(variant, shape, this.device.limits.maxComputeWorkgroupStorageSize),
+      specialProgram(variant, shape),
     );
     if (this.refusals.has(spec)) return this.refusals.get(spec);
     const get = (): Promise<Compiled | Error> =>

@@ -7,6 +7,12 @@ import * as layout from '../rules/tables/layout.js';
 /** The positions that a filter lane tests at a time: one bit of a word each. */
 export const FILTER_BYTES = 32;
 
+/** What a lane runs windows over at a time: one cache line. */
+export const DENSE_BYTES = 128;
+
+/** A larger gram table does not stay in the cache nearest to the lanes. */
+const CACHED_GRAM_BITS = 16;
+
 /** The rows of `FILTER_BYTES` a lane in a tile, whose starts are pooled, and the room for those. */
 export const TILE_ROWS = 4;
 const START_SLOTS = 2048;
@@ -56,9 +62,16 @@ const HEADER_FIELDS = {
 const SHADERS = ['common', 'check', 'candidates', 'filter', 'dense', 'fused', 'verify', 'locate']
   .map((name) => readPackageFile(`shaders/${name}.wgsl`))
   .concat(
-    Object.entries({ ...layout, ...ROUTES, FILTER_BYTES, LINE_SEGMENTS, SAMPLE_COUNT, START_SLOTS, TILE_ROWS }).map(
-      ([name, value]) => `const ${name} = ${value}u;`,
-    ),
+    Object.entries({
+      ...layout,
+      ...ROUTES,
+      FILTER_BYTES,
+      LINE_SEGMENTS,
+      SAMPLE_COUNT,
+      DENSE_BYTES,
+      START_SLOTS,
+      TILE_ROWS,
+    }).map(([name, value]) => `const ${name} = ${value}u;`),
   )
   .join('\n');
 
@@ -71,42 +84,59 @@ export function variantName({ topology, workgroupSizeX, busyRules }: Variant): s
 /** The interpreter, which reads everything about a rule set from its tables. */
 export function genericProgram(variant: Variant): Program {
   const reads = Object.entries(HEADER_FIELDS).map(([name, word]) => `fn ${name}() -> u32 { return tables[${word}]; }`);
-  return assemble(`${variantName(variant)}/interpreter`, variant, TOPOLOGIES[variant.topology].stages, reads, {
+  const code = [...reads, pairCode('many'), maskCode(4)];
+  return assemble(`${variantName(variant)}/interpreter`, variant, TOPOLOGIES[variant.topology].stages, code, {
     HAS_LITERALS: true,
     HAS_REGEXES: true,
     HAS_PAIRS: true,
-    KEPT_GRAM_WORDS: '0u',
+    TESTS_ALPHABET: false,
     KEEPS_MASKS: false,
     POOLS_STARTS: false,
   });
 }
 
 /**
- * Has the rule set's hash sizes and loop counts as constants, and leaves out the lookups, checks and stages that it
- * has no use for. Offsets stay in the tables, so sets of the same shape get the same source and share one compile.
+ * Has the rule set's hash sizes, loop counts and shortest keys as constants, uses workgroup memory, and leaves out what the
+ * set has no use for. Offsets stay in the tables, so sets of the same shape get the same source and share one compile.
  */
-export function specialProgram(
-  variant: Variant,
-  { header, hasLiterals, hasRegexes, hasPairs }: SetShape,
-  workgroupBytes: number,
-): Program {
+export function specialProgram(variant: Variant, shape: SetShape): Program {
+  const { header, pairs } = shape;
   const isWide = usesFrontier(variant.topology);
-  const gramBytes = 2 ** (32 - header[layout.GRAM_SHIFT]!);
   const constants = Object.entries(HEADER_FIELDS).map(
     ([name, word]) => `fn ${name}() -> u32 { return ${header[word]!}u; }`,
   );
   const stages = TOPOLOGIES[variant.topology].stages.filter((stage) => isNeeded(stage, header));
-  return assemble(`${variantName(variant)}/jit`, variant, stages, constants, {
-    HAS_LITERALS: hasLiterals,
-    HAS_REGEXES: hasRegexes,
-    HAS_PAIRS: hasPairs,
-    KEPT_GRAM_WORDS: `${isWide && gramBytes + 4 * START_SLOTS < workgroupBytes ? gramBytes / 4 : 0}u`,
+  const code = [...constants, pairCode(pairs), maskCode(shape.windowWords)];
+  return assemble(`${variantName(variant)}/jit`, variant, stages, code, {
+    HAS_LITERALS: shape.hasLiterals,
+    HAS_REGEXES: shape.hasRegexes,
+    HAS_PAIRS: pairs.length > 0,
+    TESTS_ALPHABET: isWide && 32 - header[layout.GRAM_SHIFT]! > CACHED_GRAM_BITS,
     KEEPS_MASKS: isWide,
     POOLS_STARTS: isWide,
   });
 }
 
-export const LOCATE_GROUP_SIZE = 64;
+function pairCode(pairs: SetShape['pairs']): string {
+  const tests = pairs === 'many' ? [] : pairs.map((pair) => `((four & vec4(0xffffu)) == vec4(${pair}u))`);
+  const entries = tests.length > 0 ? `vec4<u32>(${tests.join(' | ')}) * GRAM_SHORT` : 'looked_up_pairs(four)';
+  return `fn pair_entries(four: vec4<u32>) -> vec4<u32> { return ${entries}; }`;
+}
+
+/** Three words would be stored as four anyway. */
+function maskCode(words: number): string {
+  const [type, used, rest] =
+    words === 1
+      ? ['u32', 'x', ', vec3(0u)']
+      : words === 2
+        ? ['vec2<u32>', 'xy', ', vec2(0u)']
+        : ['vec4<u32>', 'xyzw', ''];
+  return `alias Masks = ${type};
+fn used_words(row: vec4<u32>) -> Masks { return row.${used}; }
+fn all_words(masks: Masks) -> vec4<u32> { return vec4(masks${rest}); }`;
+}
+
+export const LOCATE_GROUP_SIZE = 128;
 
 export function locateProgram(): Program {
   const generic = genericProgram({ topology: 'sparse_frontier', workgroupSizeX: LOCATE_GROUP_SIZE, busyRules: [] });
@@ -125,7 +155,7 @@ function assemble(
   variant: Variant,
   stages: Stage[],
   functions: string[],
-  facts: Record<string, boolean | string>,
+  facts: Record<string, boolean>,
 ): Program {
   const { testsGrams, keys, windows } = TOPOLOGIES[variant.topology];
   const routeOf = (route: Route): Route =>

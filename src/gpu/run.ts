@@ -12,7 +12,15 @@ import { WINDOW_GROUP_COUNT } from '../rules/tables/layout.js';
 import type { Bound } from './buffers.js';
 import { GPUMapMode, withErrorsThrown } from './device.js';
 import type { Pipelines } from './kernels.js';
-import { FILTER_BYTES, isNeeded, LOCATE_GROUP_SIZE, scanSizeOf, TILE_ROWS, type Stage } from './programs.js';
+import {
+  DENSE_BYTES,
+  FILTER_BYTES,
+  isNeeded,
+  LOCATE_GROUP_SIZE,
+  scanSizeOf,
+  TILE_ROWS,
+  type Stage,
+} from './programs.js';
 
 /** Counting stops here, since so many items will never be stored. */
 const GIVE_UP_AT = 1 << 25;
@@ -20,11 +28,9 @@ const GIVE_UP_AT = 1 << 25;
 /** In the order of the bindings in `common.wgsl`. */
 const BOUND = ['params', 'text', 'tables', 'frontier', 'results', 'segments', 'tables'] as const;
 
-/** Enough to pay for filling workgroup memory. */
-const TILES_PER_GROUP = 2;
-
 /** A position in a batch and this together fit in 32 bits. */
 const MAX_STRIDE = 2 ** 31;
+
 /** The least that a run is said to take, so that a rate is finite. */
 const LEAST_MS = 0.001;
 
@@ -108,11 +114,11 @@ export class Runner {
     const scanning = (laneBytes: number): number =>
       usesFrontier(launch.topology) ? covering(anchorEnd / laneBytes, scanSizeOf(launch)) : asked;
     const groups: Record<Stage, number> = {
-      filter_keys: scanning(FILTER_BYTES * TILE_ROWS * TILES_PER_GROUP),
-      dense: scanning(segmentBytes),
+      filter_keys: scanning(FILTER_BYTES * TILE_ROWS),
+      dense: scanning(DENSE_BYTES),
       fused: asked,
       verify: launch.workerGroups,
-      locate: covering(lineCountsIn(length, segmentBytes), LOCATE_GROUP_SIZE),
+      locate: covering(length / segmentBytes, LOCATE_GROUP_SIZE),
     };
 
     const pass = encoder.beginComputePass(
@@ -131,13 +137,13 @@ export class Runner {
 /** `Params` in `common.wgsl`. */
 function packParams(
   { length, anchorEnd, segmentBytes, launch }: KernelRun,
-  { hasPairs }: SetShape,
+  { pairs }: SetShape,
   serial: number,
 ): Uint32Array<ArrayBuffer> {
   const { frontierSlots, hitCapacity, busyRules } = launch;
   const giveUpAt = Math.max(GIVE_UP_AT, frontierSlots, hitCapacity);
   const words = new Uint32Array(PARAMS_BYTES / 4);
-  words.set([length, anchorEnd, segmentBytes, frontierSlots, hitCapacity, giveUpAt, serial, Number(hasPairs)]);
+  words.set([length, anchorEnd, segmentBytes, frontierSlots, hitCapacity, giveUpAt, serial, Number(pairs.length > 0)]);
   for (const rule of busyRules) words[8 + ((rule >> 5) & 7)]! |= 1 << (rule & 31);
   return words;
 }

@@ -2,26 +2,38 @@
  * Moves bytes from files to the device. Node's thread pool reads them straight into mapped buffers, so they are copied
  * once on the host, by all cores, while earlier buffers cross the link.
  */
-import * as fs from 'node:fs';
-import { promisify } from 'node:util';
+import { closeSync, fstatSync, read } from 'node:fs';
 import pLimit from 'p-limit';
 import { MiB } from '../base/limits.js';
 import { PADDING } from '../protocol/batch-layout.js';
 import { STAGING_BUFFERS } from '../protocol/launch.js';
-import { FIRST_INHERITED_FD, type SearchAnswer, type Upload } from '../protocol/owner.js';
-import type { FileSource } from '../protocol/source.js';
+import { FIRST_INHERITED_FD, type Read, type SearchAnswer, type Upload } from '../protocol/owner.js';
+import { isAsListed, openSource, type FileSource } from '../protocol/source.js';
 import { allocate, GPUBufferUsage, GPUMapMode, withErrorsThrown } from './device.js';
 import { waitGently } from './polling.js';
 
-const [open, read, fstat] = [promisify(fs.open), promisify(fs.read), promisify(fs.fstat)];
-
 /** What one thread of the pool reads at a time. */
-const READ_BYTES = 2 * MiB;
+const READ_BYTES = 8 * MiB;
+
+/**
+ * Enough to keep the link busy. V8 counts mapped memory as its own, and collects all garbage whenever that has grown by
+ * 64 MiB, so the buffers that are unmapped at any time must come to less.
+ */
+const BUFFERS_ON_LINK = 3;
+
+interface Mapped {
+  readonly buffer: GPUBuffer;
+  readonly bytes: Uint8Array;
+}
+
+/** With a descriptor of this process. */
+type OpenRead = Omit<Read, 'file'> & { readonly file: number };
 
 export class Staging {
-  /** Mapped, and made only when all before them are in use. */
-  private readonly idle: GPUBuffer[] = [];
-  private readonly limit = pLimit(STAGING_BUFFERS);
+  /** They are made only when all before them are in use. */
+  private readonly idle: Mapped[] = [];
+  private readonly withBuffer = pLimit(STAGING_BUFFERS);
+  private readonly withLink = pLimit(BUFFERS_ON_LINK);
   /** When the device was last seen to finish something. */
   private doneAt = 0;
   bytes = 0;
@@ -32,15 +44,24 @@ export class Staging {
   ) {}
 
   /** Returns whether everything could be read. Whatever happens, nothing is under way when it ends. */
-  async upload(target: GPUBuffer, { from, to, reads }: Upload, size: number, ms: SearchAnswer['ms']): Promise<boolean> {
-    const parts: Promise<boolean>[] = [];
-    for (let start = from; start < to; start += size) {
-      const end = Math.min(to, start + size);
-      const own = reads.filter(({ position, length }) => position < end && position + length > start);
-      parts.push(this.limit(() => this.uploadPart(target, { from: start, to: end, reads: own }, size, ms)));
+  async upload(target: GPUBuffer, upload: Upload, size: number, ms: SearchAnswer['ms']): Promise<boolean> {
+    const opened = new Map<number, FileSource>();
+    try {
+      const reads = this.open(upload.reads, opened);
+      if (!reads) return false;
+      const parts: Promise<boolean>[] = [];
+      for (let from = upload.from; from < upload.to; from += size) {
+        const to = Math.min(upload.to, from + size);
+        const own = reads.filter(({ position, length }) => position < to && position + length > from);
+        parts.push(this.withBuffer(() => this.uploadPart(target, from, to, own, size, ms)));
+      }
+      await Promise.allSettled(parts);
+      return (
+        (await Promise.all(parts)).every(Boolean) && [...opened].every(([fd, source]) => isStillListed(fd, source))
+      );
+    } finally {
+      for (const fd of opened.keys()) closeSync(fd);
     }
-    await Promise.allSettled(parts);
-    return (await Promise.all(parts)).every(Boolean);
   }
 
   /** Call when a submission has finished. The queue is in order, so it had the device from the end of the one before. */
@@ -49,82 +70,89 @@ export class Staging {
     return (this.doneAt = performance.now()) - startedAt;
   }
 
-  /** Only while no upload is under way. */
+  /** Frees the buffers that are not in use. */
   free(): void {
-    for (const buffer of this.idle.splice(0)) buffer.destroy();
-    this.bytes = 0;
+    for (const { buffer } of this.idle.splice(0)) {
+      this.bytes -= buffer.size;
+      buffer.destroy();
+    }
+  }
+
+  /** On this thread, since handing so short a call to the pool takes longer than making it. */
+  private open(reads: readonly Read[], opened: Map<number, FileSource>): OpenRead[] | undefined {
+    try {
+      return reads.map(({ file, ...place }) => {
+        if (typeof file === 'number') return { ...place, file: FIRST_INHERITED_FD + this.inherited.indexOf(file) };
+        const fd = openSource(file);
+        opened.set(fd, file);
+        return { ...place, file: fd };
+      });
+    } catch {
+      return undefined;
+    }
   }
 
   private async uploadPart(
     target: GPUBuffer,
-    part: Omit<Upload, 'target'>,
+    from: number,
+    to: number,
+    reads: readonly OpenRead[],
     size: number,
     ms: SearchAnswer['ms'],
   ): Promise<boolean> {
     const { device } = this;
-    const buffer = this.idle.pop() ?? (await this.create(size));
+    const { buffer, bytes } = this.idle.pop() ?? (await this.create(size));
     const startedAt = performance.now();
-    const wasRead = await this.fill(new Uint8Array(buffer.getMappedRange(0, part.to - part.from)), part);
-    buffer.unmap();
-    const submittedAt = performance.now();
-    await withErrorsThrown(device, () => {
-      const encoder = device.createCommandEncoder();
-      // Other batches may be using these tables already.
-      if (wasRead) encoder.copyBufferToBuffer(buffer, 0, target, part.from, part.to - part.from);
-      device.queue.submit([encoder.finish()]);
-      return buffer.mapAsync(GPUMapMode.WRITE);
+    const wasRead = await fill(bytes.subarray(0, to - from), from, reads);
+    ms.read += performance.now() - startedAt;
+    await this.withLink(async () => {
+      const submittedAt = performance.now();
+      buffer.unmap();
+      await withErrorsThrown(device, () => {
+        const encoder = device.createCommandEncoder();
+        // Other batches may be using these tables already.
+        if (wasRead) encoder.copyBufferToBuffer(buffer, 0, target, from, to - from);
+        device.queue.submit([encoder.finish()]);
+        return buffer.mapAsync(GPUMapMode.WRITE);
+      });
+      ms.upload += this.timeOnDevice(submittedAt);
+      this.idle.push({ buffer, bytes: new Uint8Array(buffer.getMappedRange()) });
     });
-    ms.read += submittedAt - startedAt;
-    ms.upload += this.timeOnDevice(submittedAt);
-    this.idle.push(buffer);
     return wasRead;
   }
 
-  private async create(size: number): Promise<GPUBuffer> {
+  private async create(size: number): Promise<Mapped> {
     const buffer = await allocate(this.device, 'staging', size, GPUBufferUsage.MAP_WRITE | GPUBufferUsage.COPY_SRC);
     this.bytes += size;
     await waitGently(this.device, buffer.mapAsync(GPUMapMode.WRITE));
-    return buffer;
-  }
-
-  private async fill(bytes: Uint8Array, { from, to, reads }: Omit<Upload, 'target'>): Promise<boolean> {
-    let filled = 0;
-    const results = reads.map(({ file, offset, position, length }) => {
-      const [start, end] = [Math.max(position, from) - from, Math.min(position + length, to) - from];
-      bytes.fill(PADDING, filled, start);
-      filled = Math.max(filled, end);
-      const [target, at] = [bytes.subarray(start, end), offset + from + start - position];
-      if (typeof file !== 'number') return readFile(file, target, at).catch(() => false);
-      return readAll(FIRST_INHERITED_FD + this.inherited.indexOf(file), target, at);
-    });
-    bytes.fill(PADDING, filled);
-    return (await Promise.all(results)).every(Boolean);
+    return { buffer, bytes: new Uint8Array(buffer.getMappedRange()) };
   }
 }
 
-async function readFile(source: FileSource, target: Uint8Array, offset: number): Promise<boolean> {
-  // Without O_NONBLOCK, a pipe put in the file's place would take a thread for good.
-  const fd = await open(Buffer.from(source.path, 'latin1'), fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+function isStillListed(fd: number, source: FileSource): boolean {
   try {
-    if (!(await readAll(fd, target, offset))) return false;
-    const { ino, size, mtimeMs } = await fstat(fd);
-    return ino === source.inode && (size !== source.size || mtimeMs === source.mtimeMs);
-  } finally {
-    fs.close(fd, () => undefined);
+    return isAsListed(fstatSync(fd), source);
+  } catch {
+    return false;
   }
 }
 
-/** It never rejects, since the memory must stay mapped until the last read has ended. */
-async function readAll(fd: number, target: Uint8Array, offset: number): Promise<boolean> {
+/** `bytes` stand for the positions from `from` on. It never rejects, since they must stay mapped until the last read has ended. */
+async function fill(bytes: Uint8Array, from: number, reads: readonly OpenRead[]): Promise<boolean> {
   const results: Promise<boolean>[] = [];
-  for (let at = 0; at < target.length; at += READ_BYTES) {
-    const length = Math.min(READ_BYTES, target.length - at);
-    results.push(
-      read(fd, target, at, length, offset + at).then(
-        ({ bytesRead }) => bytesRead === length,
-        () => false,
-      ),
-    );
+  let filled = 0;
+  for (const { file, offset, position, length } of reads) {
+    const [start, end] = [Math.max(position - from, 0), Math.min(position + length - from, bytes.length)];
+    bytes.fill(PADDING, filled, start);
+    filled = Math.max(filled, end);
+    for (let at = start; at < end; at += READ_BYTES) {
+      const wanted = Math.min(READ_BYTES, end - at);
+      const inFile = offset + from + at - position;
+      results.push(
+        new Promise((resolve) => read(file, bytes, at, wanted, inFile, (_, count) => resolve(count === wanted))),
+      );
+    }
   }
+  bytes.fill(PADDING, filled);
   return (await Promise.all(results)).every(Boolean);
 }

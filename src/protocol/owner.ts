@@ -28,8 +28,10 @@ export interface SetShape {
   readonly header: readonly number[];
   readonly hasLiterals: boolean;
   readonly hasRegexes: boolean;
-  /** Most sets have no key of one or two bytes, and testing for those doubles the filter's lookups. */
-  readonly hasPairs: boolean;
+  /** The bits of the table at `AT_PAIRS`. Most sets have none, and looking them up doubles the filter's look-ups. */
+  readonly pairs: readonly number[] | 'many';
+  /** How many of a group's four words any window uses. */
+  readonly windowWords: number;
 }
 
 export interface KernelRun {

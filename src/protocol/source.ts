@@ -1,5 +1,5 @@
 /** Says where an input's bytes are, so that any worker can read them by offset. */
-import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
+import { closeSync, constants, fstatSync, openSync, readSync, type Stats } from 'node:fs';
 import { KiB, MiB } from '../base/limits.js';
 
 export const BLOCK_BYTES = MiB;
@@ -113,19 +113,26 @@ export class SourceReader {
       return this.open!.fd;
     this.check();
     this.close();
-    // Without O_NONBLOCK, a pipe put in the file's place would hang the worker.
-    const fd = openSync(Buffer.from(source.path, 'latin1'), constants.O_RDONLY | constants.O_NONBLOCK);
+    const fd = openSource(source);
     this.open = { source, fd, isUnchecked: false };
     checkUnchanged(fd, source);
     return fd;
   }
 }
 
+/** Without O_NONBLOCK, a pipe put in the file's place would hang the thread. */
+export const openSource = ({ path }: FileSource): number =>
+  openSync(Buffer.from(path, 'latin1'), constants.O_RDONLY | constants.O_NONBLOCK);
+
 /** A file that has grown passes, since a log does that all the time. */
-function checkUnchanged(fd: number, { inode, size, mtimeMs }: FileSource): void {
+export const isAsListed = (found: Stats, { inode, size, mtimeMs }: FileSource): boolean =>
+  found.ino === inode && (found.size !== size || found.mtimeMs === mtimeMs);
+
+function checkUnchanged(fd: number, source: FileSource): void {
+  const { inode, size } = source;
   const found = fstatSync(fd);
+  if (isAsListed(found, source)) return;
   if (found.ino !== inode) throw new UnreadableError('The file was replaced during the scan.');
-  if (found.size !== size || found.mtimeMs === mtimeMs) return;
   const pause = new Int32Array(new SharedArrayBuffer(4));
   while (Math.abs(Date.now() - found.mtimeMs) < APPEND_MS && fstatSync(fd).size === size) Atomics.wait(pause, 0, 0, 2);
   if (fstatSync(fd).size === size) throw new UnreadableError('The file was edited during the scan.');

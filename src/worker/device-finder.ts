@@ -1,7 +1,7 @@
 /** A worker's use of the GPU: has the owner upload a batch and run the kernels, and judges whether everything fitted. */
 import type { MessagePort } from 'node:worker_threads';
 import { LINE_SEGMENTS, mostFrontier, type Launch, type MemoryPlan } from '../protocol/launch.js';
-import type { SearchAnswer, SearchRequest, SetShape, Upload } from '../protocol/owner.js';
+import type { SearchAnswer, SearchRequest, Upload } from '../protocol/owner.js';
 import {
   crowded,
   type BlockUse,
@@ -10,11 +10,10 @@ import {
   type Measures,
   type Refused,
 } from '../protocol/worker.js';
-import type { RuleSet } from '../rules/rule-set.js';
-import { AT_PAIRS, HEADER_WORDS } from '../rules/tables/layout.js';
 import type { BatchText, TextRange } from './batch-text.js';
 import { ExchangeError, type Exchange } from './exchange.js';
 import type { Candidates, Search } from './finder.js';
+import { shapeOf } from './shape.js';
 
 export interface DeviceSearch extends Search {
   readonly launch: Launch;
@@ -29,22 +28,6 @@ export interface DeviceSearch extends Search {
 type Answer = SearchAnswer | Refused;
 
 const OWNER_ENDED: Refused = { type: 'refused', cause: 'owner' };
-
-const shapes = new WeakMap<RuleSet, SetShape>();
-
-function shapeOf(set: RuleSet): SetShape {
-  const { digest, tables, regexes, traits } = set;
-  if (!shapes.has(set)) {
-    shapes.set(set, {
-      digest,
-      header: [...tables.subarray(0, HEADER_WORDS)],
-      hasLiterals: regexes.length < traits.length,
-      hasRegexes: regexes.length > 0 || set.findsSigns === true,
-      hasPairs: tables.subarray(tables[AT_PAIRS], tables[AT_PAIRS]! + 2 ** 16 / 32).some((bits) => bits !== 0),
-    });
-  }
-  return shapes.get(set)!;
-}
 
 export class DeviceFinder {
   private onAnswer: ((answer: Answer) => void) | undefined;

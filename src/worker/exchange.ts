@@ -10,7 +10,7 @@ import { placeInSpool, type SpoolFds } from '../protocol/source.js';
 import type { TextRange } from './batch-text.js';
 
 /** From this size on, a range costs the owner less than it would cost the worker to copy. */
-const DIRECT_BYTES = 256 * KiB;
+const DIRECT_BYTES = MiB;
 
 const EXCHANGE_BYTES = 8 * MiB;
 /** A block goes in steps of about this size, so that other batches get their turn at the disk in between. */

@@ -19,6 +19,7 @@ const bitsFor = (count: number, least: number, most: number): number =>
 class GramTables {
   readonly grams: Uint8Array;
   readonly prefixes: Uint32Array;
+  readonly alphabet = new Uint32Array(8);
   readonly gramShift: number;
   readonly prefixShift: number;
 
@@ -73,6 +74,10 @@ class GramTables {
 
   private mark(gram: number, bit: number): void {
     this.grams[gramSlot(gram, this.gramShift)]! |= bit;
+    for (let i = 0; i < this.gramBytes; i++) {
+      const byte = (gram >>> (8 * i)) & 0xff;
+      this.alphabet[byte >> 5]! |= 1 << byte;
+    }
   }
 
   private addHash(hash: number): void {
@@ -111,6 +116,7 @@ export function writeGrams(writer: TableWriter, keys: Keys): void {
   header[layout.AT_GRAMS] = writer.add(new Uint32Array(tables.grams.buffer));
   header[layout.GRAM_SHIFT] = tables.gramShift;
   header[layout.GRAM_BYTES] = gramBytes;
+  header.set(tables.alphabet, layout.ALPHABET);
   header[layout.AT_PREFIXES] = writer.add(tables.prefixes);
   header[layout.PREFIX_SHIFT] = tables.prefixShift;
   writeNibbles(writer, starts);

@@ -32,7 +32,9 @@ export const PREFIX_SHIFT = 13;
 export const AT_NIBBLES = 14;
 /** Which keys the nibbles stand for. Only the CPU reads them, since it can look up 16 at once. */
 export const NIBBLE_KEYS = 15;
-export const HEADER_WORDS = 16;
+/** Eight words, with a bit for each byte that any gram of a key has. */
+export const ALPHABET = 16;
+export const HEADER_WORDS = 24;
 
 export const NO_KEYS = 0;
 export const PAIR_KEYS = 1;

@@ -17,6 +17,8 @@ export interface Rates {
  * cancelled, so batches get smaller with every so many groups: half the size for 8 to 15, a third for 16 to 23.
  */
 const GROUPS_PER_FULL_BATCH = 8;
+const BLOCK_SLACK = 4;
+
 /** About the longest that a batch should take. */
 const TARGET_MS = 1000;
 /** While scans take turns, about the longest that one should hold a worker. */
@@ -69,9 +71,10 @@ export class BatchHistory {
     this.noteDensity(denseSets.has(set));
   }
 
-  /** A block may be larger than a batch, and its limit shrinks along with that of batches. */
+  /** A block may be larger than a batch. It is given up only once batches have shrunk a good deal, as reading it costs more. */
   allowsBlock(blockBytes: number): boolean {
-    return blockBytes <= this.batchBytes * Math.max(1, this.tuning.blockBytes / this.tuning.batchBytes);
+    const ratio = this.tuning.blockBytes / this.tuning.batchBytes;
+    return blockBytes <= this.batchBytes * (ratio > 1 ? BLOCK_SLACK * ratio : 1);
   }
 
   /** Returns how many workers these pieces have now ended. Each place counts by itself, whatever the others do. */

@@ -76,7 +76,7 @@ export class Server {
   ) {}
 
   static async start(backend: string, flags: string[] = [], { env, onLog, onStderr }: Watch = {}): Promise<Server> {
-    const args = [MAIN, 'serve', '--port', '0', '--backend', backend, ...flags];
+    const args = [MAIN, 'serve', '--port', '0', '--backend', backend, '--no-data-dir', ...flags];
     const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'pipe'], env: { ...process.env, ...env } });
     createInterface(child.stderr).on('line', onStderr ?? console.error);
     let description = '';

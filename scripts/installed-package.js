@@ -40,7 +40,7 @@ export async function checkCommand(folder, backend, env) {
 }
 
 export async function checkService(folder, backend, env) {
-  const args = ['serve', '--port', '0', '--backend', backend, '--workers', '1'];
+  const args = ['serve', '--port', '0', '--backend', backend, '--workers', '1', '--no-data-dir'];
   const running = runIn(folder, commandIn(folder), args, env);
   try {
     const url = await new Promise((resolve, reject) => {

@@ -70,7 +70,8 @@ export function serveFlags(): Record<string, Option[]> {
     Files: [
       flag('--root <dir>', 'a folder that path inputs may read; can be repeated', repeated),
       flag('--spool-dir <dir>', 'where uploads and unread hits wait').default(tmpdir(), 'the temporary folder'),
-      flag('--data-dir <dir>', 'where rule sets and jobs are kept (default: nothing outlasts the process)'),
+      flag('--data-dir <dir>', "where rule sets, jobs and datasets are kept (default: the user's data folder)"),
+      flag('--no-data-dir', 'keep them in a temporary folder, which is removed when the service stops'),
       flag('--rules-dir <dir>', 'a folder of rule files, loaded at the start as read-only sets'),
       flag('--gitleaks-default <file>', 'the rules that extend.useDefault means (default: the set named gitleaks)'),
     ],

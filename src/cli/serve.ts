@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync, realpathSync } from 'node:fs';
 import type { Server } from 'node:http';
 import { createServer, type AddressInfo } from 'node:net';
-import { delimiter } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { Server as TlsServer } from 'node:tls';
 import type { Command } from 'commander';
 import type { Logger } from 'pino';
@@ -16,7 +16,8 @@ import type { Service, Settings } from '../service/service.js';
 import { addFlags, MAX_TIMER_MS } from './flags.js';
 import { serveFlags } from './serve-flags.js';
 
-interface ServeFlags extends Limits, AccessSettings, TlsSettings, Omit<Settings, 'roots' | 'limits'> {
+interface ServeFlags extends Limits, AccessSettings, TlsSettings, Omit<Settings, 'roots' | 'limits' | 'dataDir'> {
+  dataDir?: string | false;
   port: number;
   host: string;
   root?: string[];
@@ -63,7 +64,8 @@ async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
   const canReload = flags.apiKeysFile !== undefined || certificate !== undefined;
   const stopSignals = ['SIGINT', 'SIGTERM', ...(canReload ? [] : ['SIGHUP'])];
   const stopping = Promise.race(stopSignals.map((signal) => once(process, signal)));
-  const service = await Service.start({ ...flags, roots, limits: flags }, log);
+  const dataDir = await dataDirOf(flags);
+  const service = await Service.start({ ...flags, roots, dataDir, limits: flags }, log);
   try {
     const { kind, devices, reason } = service.backend;
     for (const { info, pool } of devices)
@@ -71,7 +73,8 @@ async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
         { backend: kind, device: info.name, software: info.isSoftware, workers: pool.size },
         `Scanning with the ${kind} backend, because ${reason}`,
       );
-    if (!flags.dataDir && !flags.nats) log.warn('Without --data-dir, no rule set or job will outlast this process');
+    if (dataDir) log.info({ dataDir }, `The data folder is ${dataDir}`);
+    else log.warn('With --no-data-dir, what this process stores on its disk is lost when it stops');
     describeKeys(access, log);
     hideSecrets(flags, service);
     const app = await buildApp(service, log, access, certificate);
@@ -100,6 +103,14 @@ async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
   } finally {
     await service.close();
   }
+}
+
+async function dataDirOf({ dataDir, nats, port }: ServeFlags): Promise<string | undefined> {
+  if (dataDir === false) return undefined;
+  if (dataDir) return dataDir;
+  const { data } = (await import('env-paths')).default('hitstream', { suffix: '' });
+  // Several nodes of a cluster may run on one machine.
+  return nats ? join(data, `node-${port}`) : data;
 }
 
 /** Hands the connections at more addresses to `server`, as far as they can be bound. */

@@ -59,7 +59,7 @@ export class Service extends Scanner {
     let cluster: Cluster | undefined;
     let engine: Engine | undefined;
     try {
-      store = await openLocalStore(settings.dataDir || undefined);
+      store = await openLocalStore(settings.dataDir);
       roots.hide(store.localPaths);
       if (settings.nats) cluster = await (await import('./cluster/cluster.js')).joinCluster(settings, store, log);
       const ruleSets = await RuleSetStore.open((cluster ?? store).ruleSets, compiler, store.cacheDir);

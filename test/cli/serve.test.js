@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
@@ -79,6 +79,35 @@ await t.test('variables stand for flags, and flags win', async (t) => {
 
   const taken = await run(t, ['serve', '--backend', 'cpu', '--port', new URL(server.url).port]);
   t.match(taken, { status: 2, stderr: /address already in use/ });
+});
+
+await t.test("by default, what was accepted is kept in the user's data folder", { ...needsLinux }, async (t) => {
+  const home = temporaryFolder(t);
+  const folder = join(home, '.local/share/hitstream');
+  const user = {
+    HOME: home,
+    XDG_DATA_HOME: '',
+    HITSTREAM_DATA_DIR: '',
+    HITSTREAM_BACKEND: 'cpu',
+    HITSTREAM_WORKERS: '1',
+  };
+  const first = await serve(t, [], user);
+  await first.put('token', TOKEN_RULE);
+  const job = await first.call('POST', '/v1/jobs', { ruleset: 'token', inputs: [{ text: TOKEN }] });
+  for (const name of ['', ...readdirSync(folder)]) t.equal(statSync(join(folder, name)).mode & 0o077, 0, name);
+
+  const [second, throwaway] = await Promise.all([
+    run(t, ['serve', '--port', '0'], user),
+    serve(t, ['--no-data-dir'], { ...user, HITSTREAM_DATA_DIR: folder }),
+  ]);
+  t.match(second, { status: 2, stderr: /share\/hitstream .*another hitstream service.*--data-dir.*--no-data-dir/ });
+  isProblem(t, await throwaway.call('GET', '/v1/rulesets/token'), 404, 'ruleset_not_found');
+
+  first.child.kill('SIGKILL');
+  await first.closed;
+  const again = await serve(t, [], user);
+  t.equal((await again.call('GET', '/v1/rulesets/token')).status, 200);
+  t.same(placesOf(await again.call('GET', job.headers.location + '/hits')), ['input-0@0']);
 });
 
 await t.test('a bad flag ends with status 2, and says why', async (t) => {

@@ -19,7 +19,7 @@ const readme = examplesIn(readPage('README.md'));
 const [run, test] = readme.filter(({ code }) => code.startsWith(INSTALL)).map(({ code }) => code.slice(INSTALL.length));
 
 async function startService(command) {
-  const settings = { HITSTREAM_PORT: '0', HITSTREAM_ROOT: folder };
+  const settings = { HITSTREAM_PORT: '0', HITSTREAM_ROOT: folder, HITSTREAM_DATA_DIR: temporaryFolder(t) };
   // In a group of its own, so that one signal ends npm and the service.
   const options = { cwd: PROJECT, env: { ...env, ...settings }, detached: true, stdio: ['ignore', 'pipe', 'inherit'] };
   const child = spawn('bash', ['-c', command], options);

@@ -63,7 +63,7 @@ await t.test('every accepted job survives kills, with each hit once', async (t) 
   });
   for (const other of others) t.match((await resultOf(server, other)).hits, { length: 1, 0: { ruleId: 'T' } });
   t.strictSame(readdirSync(join(dataDir, 'jobs')).sort(), [id, ...others].sort(), 'the cut upload left nothing');
-  await t.rejects(spawnService(t, flags), /exit status 2: .*--data-dir .* another hitstream service is using it/);
+  await t.rejects(spawnService(t, flags), /exit status 2: .*data folder .* another hitstream service is using it/);
 });
 
 await t.test('SIGTERM drains', async (t) => {

@@ -44,9 +44,9 @@ await t.test('a folder in use, from a later release or damaged is refused', asyn
   // Where SQLite keeps `user_version`.
   file.writeUInt32BE(99, 60);
   writeFileSync(path, file);
-  await t.rejects(openLocalStore(dataDir), /--data-dir .* version 99, and this release reads up to \d+/);
+  await t.rejects(openLocalStore(dataDir), /data folder .* version 99, and this release reads up to \d+/);
   writeFileSync(path, 'x'.repeat(1000));
-  await t.rejects(openLocalStore(dataDir), /--data-dir .* not a database/);
+  await t.rejects(openLocalStore(dataDir), /data folder .* not a database/);
 });
 
 await t.test('results count once they are committed, and a range counts once', async (t) => {

@@ -19,7 +19,7 @@ export function workspace(t, files = {}) {
   const home = realpathSync(temporaryFolder(t));
   const folder = join(home, 'work');
   const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^(HITSTREAM_|GIT_|GITLEAKS_|NODE_EXTRA_CA|XDG_C|\w+_COLOR$)/.test(name),
+    ([name]) => !/^(HITSTREAM_|GIT_|GITLEAKS_|NODE_EXTRA_CA|XDG_|\w+_COLOR$)/.test(name),
   );
   const baseEnv = { ...Object.fromEntries(inherited), HOME: home, GIT_CONFIG_NOSYSTEM: '1' };
 

@@ -11,7 +11,8 @@ const MAIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url
 
 /** The real command. `fileBlocks` limits the size of its files, in the blocks of `ulimit -f`. */
 export async function spawnService(t, flags, { fileBlocks = 'unlimited', env } = {}) {
-  const command = [process.execPath, MAIN, 'serve', '--port', '0', '--backend', 'cpu', '--workers', '1', ...flags];
+  const usual = ['--port', '0', '--backend', 'cpu', '--workers', '1', '--no-data-dir'];
+  const command = [process.execPath, MAIN, 'serve', ...usual, ...flags];
   const child = spawn('sh', ['-c', `ulimit -f ${fileBlocks} && exec "$@"`, 'sh', ...command], {
     env: { ...process.env, ...env },
   });

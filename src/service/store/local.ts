@@ -52,8 +52,10 @@ export async function openLocalStore(dataDir: string | undefined): Promise<Store
     };
   } catch (error) {
     await close();
-    const place = dataDir === undefined ? 'Without --data-dir, the temporary folder' : `--data-dir ${dataDir}`;
-    throw new Error(`${place} cannot be used: ${asError(error).message}`, { cause: error });
+    const place = dataDir === undefined ? 'The temporary data folder' : `The data folder ${dataDir}`;
+    const other = dataDir === undefined ? '' : ', or keep nothing with --no-data-dir';
+    const detail = `${asError(error).message}. Name another with --data-dir${other}.`;
+    throw new Error(`${place} cannot be used: ${detail}`, { cause: error });
   }
 }
 

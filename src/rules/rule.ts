@@ -8,7 +8,12 @@ import { parseHex } from './hex.js';
 export const SEVERITIES = ['info', 'low', 'medium', 'high', 'critical'] as const;
 export const SYNTAXES = ['regex', 'literal', 'hex'] as const;
 
-export const VALIDATORS = ['luhn', 'iban'] as const;
+// prettier-ignore
+export const VALIDATORS = [
+  'luhn', 'iban', 'verhoeff', 'bitcoin', 'aba-routing', 'au-medicare', 'au-tfn', 'de-social-security', 'de-tax-id', 'es-nif',
+  'fi-personal-identity-code', 'it-fiscal-code', 'pl-pesel', 'se-personnummer', 'sg-nric', 'th-national-id',
+  'tr-national-id', 'uk-nhs', 'us-npi',
+] as const;
 export const REGEX_TARGETS = ['secret', 'match', 'line', 'before', 'after'] as const;
 export const DIALECTS = ['gitleaks'] as const;
 
@@ -19,6 +24,7 @@ export const BYTES_AFTER_ADDRESS = 18;
 
 export type Dialect = (typeof DIALECTS)[number];
 export type Severity = (typeof SEVERITIES)[number];
+export type Validator = (typeof VALIDATORS)[number];
 export type Syntax = (typeof SYNTAXES)[number];
 
 export interface MatchFlags {
@@ -82,7 +88,7 @@ export interface RuleFilters {
   address?: string;
   secretGroup?: number;
   minEntropy?: number;
-  validator?: (typeof VALIDATORS)[number];
+  validator?: Validator;
   path?: string;
   keywords?: string[];
   skipReport?: boolean;

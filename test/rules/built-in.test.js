@@ -22,6 +22,56 @@ const inFours = (text, gap) => text.match(/.{1,4}/g).join(gap);
 const checked = (value) => [value, value.replace(/\d$/, (digit) => (Number(digit) + 1) % 10)];
 const spellings = (value) => [value, inFours(value, ' '), inFours(value, '-')].map(checked);
 
+/** A label, a value that is valid, and one that is not. Neither is a hit without the label. */
+const LABELLED = {
+  'us-ssn-in-context': ['her social security number is', '536417285', '536007285'],
+  'us-ssn-dotted': ['SSN', '536.41.7285', '666.41.7285'],
+  'us-itin': ['ITIN', '912-70-4321', '912-69-4321'],
+  'ca-sin': ['SIN', '193 456 787', '193 456 788'],
+  'uk-nino': ['NI number', 'JG 10 37 59 A', 'GB 10 37 59 A'],
+  'au-tfn': ['tax file no.', '123 456 782', '123 456 783'],
+  'de-tax-id': ['Steuer-ID', '86 095 742 719', '86 095 742 718'],
+  'de-social-security': ['SV-Nummer', '65 170839 J 003', '65 170839 J 004'],
+  'es-nif': ['DNI', '00000023-T', '00000023-R'],
+  'es-nie': ['NIE', 'X1234567L', 'Y1234567L'],
+  'it-fiscal-code-unchecked': ['C.F.', 'RSSMRA85T10A562A', 'RSSMRA85Z10A562A'],
+  'fi-personal-identity-code': ['henkilötunnukseni on', '131052-308T', '131052-308U'],
+  'pl-pesel': ['PESEL', '55030101193', '55030101194'],
+  'se-personnummer': ['personnummer', '811228-9874', '811228-9875'],
+  'in-aadhaar': ['Aadhaar', '2341 2341 2346', '2341 2341 2347'],
+  'in-pan': ['PAN', 'AAAPZ1234C', 'AAAXZ1234C'],
+  'sg-nric-unchecked': ['NRIC', 'S1234567A', 'K1234567A'],
+  'kr-rrn': ['주민등록번호는', '850315-1234567', '851315-1234567'],
+  'za-id-number': ['ID number', '7503305044089', '7503305044088'],
+  'tr-national-id': ['T.C. Kimlik No', '12345678950', '12345678951'],
+  'th-national-id': ['Thai ID', '1-1017-00203-45-0', '1-1017-00203-45-1'],
+  'passport-number': ['passport no.', '533380006', '5333800'],
+  'passport-code': ['Reisepass', 'C01X00T47', 'C01X0'],
+  'date-of-birth': ['born on', '14.07.1983', '14.07.1783'],
+  'date-of-birth-month-first': ['D.O.B.', 'July 14th, 1983', 'July 1983'],
+  'uk-nhs': ['NHS no', '9434765919', '9434765918'],
+  'us-npi': ['NPI', '1679576722', '1679576723'],
+  'au-medicare': ['Medicare', '2950 56321 1', '2950 56322 1'],
+  'aba-routing': ['routing number', '021000021', '021000022'],
+  'payment-card-in-context': ['card', card('1', 15), card('9', 15)],
+  'phone-number-national': ['Tel.', '020 7946 0958', '020 794'],
+};
+
+const LABELLED_EXAMPLES = {
+  ...Object.fromEntries(
+    Object.entries(LABELLED).map(([id, [label, valid, invalid]]) => [
+      id,
+      [`${label} ${invalid}`, valid].map((miss) => [`${label} «${valid}»`, miss]),
+    ]),
+  ),
+  'it-fiscal-code': [['RSSMRA85T10A562S', 'RSSMRA85T10A562A']],
+  'sg-nric': [['S1234567D', 'S1234567A']],
+  'bitcoin-address': [
+    ['1A1zP1eP5QGefi2DMPTfTL5SLmv7DivfNa', '1A1zP1eP5QGefi2DMPTfTL5SLmv7DivfNb'],
+    ['bc1qw508d6qejxtdg4y5r3zarvary0c5xw7kv8f3t4', 'bc1qw508d6qejxtdg4y5r3zarvary0c5xw7kv8f3t5'],
+  ],
+};
+
 /** Each is a hit and a near miss. */
 const PII_EXAMPLES = {
   'payment-card': [
@@ -35,6 +85,7 @@ const PII_EXAMPLES = {
   iban: [
     ...[iban('DE', '{d18}'), iban('GB', 'WEST{d14}'), iban('NO', '{d11}'), iban('MT', 'MALT{d23}')].flatMap(spellings),
     [`«${inFours(iban('BE', '{d12}'), ' ')}» BANK 2024`, iban('BE', '{d13}')],
+    ...spellings(iban('GB', 'WEST{d14}').toLowerCase()),
   ],
   'email-address': [
     ['ann.lee+news@mail.example.org', 'ann.lee@localhost'],
@@ -54,7 +105,11 @@ const PII_EXAMPLES = {
     ['899 01 0001', '1-123-45-6789'],
   ],
   'us-ssn-labelled': [['SSN: «123456789»', 'SSN: 666456789']],
+  ...LABELLED_EXAMPLES,
   'ipv4-address': [
+    ['host «7.4.7.2»', 'version 7.4.7.2'],
+    ['version 2 from «7.4.7.2»', 'Mozilla/5.0 Chrome/126.0.0.0'],
+    ['{"build_host":"«7.4.7.2»"}', '{"fileVersion":"7.4.7.2"}'],
     ['192.0.2.255', '192.0.2.256'],
     ['«198.51.100.7»:8080', '1.3.6.1.4.1'],
     ['«203.0.113.9».', '999.1.2.3.4'],
@@ -65,6 +120,9 @@ const PII_EXAMPLES = {
     ['fe80::1ff:fe23:4567:890a', 'face::add'],
     ['«2001:db8::»/32', '12:30:45'],
     ['::1', 'a::1'],
+    ['::ffff:192.0.2.7', '::ffff:192.0.2'],
+    ['64:ff9b::192.0.2.7', '2001:db8::300.0.2.7'],
+    ['5f00:1:2:3:4:5:6:7', '50:06:01:60:3b:20:19:d4'],
   ],
 };
 
@@ -102,7 +160,11 @@ const PLACES = [
 
 await t.test('every rule has examples, a description, a severity and tags', async (t) => {
   for (const [name, { rules }] of Object.entries(BUILT_IN_SETS)) {
-    t.same(new Set(EXAMPLES[name].map(({ id }) => id)), new Set(rules.map(({ id }) => id)), name);
+    t.same(
+      new Set(EXAMPLES[name].map(({ id }) => id)),
+      new Set(rules.filter((rule) => !rule.skipReport).map(({ id }) => id)),
+      name,
+    );
     t.same(
       rules.filter((rule) => !(rule.description && rule.severity && rule.tags.length)),
       [],

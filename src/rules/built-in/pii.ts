@@ -1,13 +1,28 @@
-/**
- * Personal data. Patterns cannot look around, so where a value may be part of something longer (a fraction, an object
- * id), the pattern takes that along and an allowlist drops the match.
- */
-import { anyOf, IS, QUOTE, re, tagged } from './parts.js';
+/** Personal data whose form is enough to tell it. `identity.ts` has what needs a label. */
+import type { Allowlist, RuleFilters } from '../rule.js';
+import { IDENTITY_RULES } from './identity.js';
+import {
+  after,
+  before,
+  CARD_WORDS,
+  DASH,
+  GAP,
+  GAP_OR_DOT,
+  NHS_WORDS,
+  NORTH_AMERICAN,
+  SPACE,
+  SSN_LABEL,
+  SSN_PARTS,
+  words,
+} from './numbers.js';
+import { anyOf, re, tagged } from './parts.js';
 
 /** A card number with these first four digits, then groups of these sizes; written in one piece or in those groups. */
 function card(issuers: string, ...layouts: number[][]): string {
-  const grouped = layouts.map((sizes) => sizes.map((size) => re`[ -]\d{${size}}`).join(''));
-  return `${issuers}${anyOf(...grouped, re`\d{${layouts[0]!.reduce((sum, size) => sum + size)}}`)}`;
+  const inGroups = layouts.flatMap((sizes) =>
+    [GAP, re`\.`].map((gap) => sizes.map((size) => re`${gap}\d{${size}}`).join('')),
+  );
+  return `${issuers}${anyOf(...inGroups, re`\d{${layouts[0]!.reduce((sum, size) => sum + size)}}`)}`;
 }
 
 const VISA = re`4\d{3}`;
@@ -43,59 +58,100 @@ const IBAN_COUNTRIES: Record<number, string> = {
   32: 'LC',
   33: 'RU',
 };
-const IBANS = Object.entries(IBAN_COUNTRIES).map(
-  ([length, countries]) => re`(?:${countries})\d\d(?:[ -]?[A-Z0-9]){${Number(length) - 4}}`,
-);
+const IBANS = Object.entries(IBAN_COUNTRIES).flatMap(([length, countries]) => {
+  const rest = Number(length) - 4;
+  const fours = re`(?:${GAP}[a-z0-9]{4}){${rest >> 2}}${rest % 4 ? `${GAP}[a-z0-9]{${rest % 4}}` : ''}`;
+  return [
+    re`(?:${countries})\d\d(?:${GAP_OR_DOT}?[A-Z0-9]){${rest}}`,
+    re`(?:${countries.toLowerCase()})\d\d(?:[a-z0-9]{${rest}}|${fours})`,
+  ];
+});
+/** These countries' codes are hex digits, and their accounts have no letters. */
+const HEX_NOT_IBAN = '^(?:a[de]|b[ae]|de|ee).*[a-z]';
+const IBAN_START = re`\b(?i:${Object.values(IBAN_COUNTRIES).join('|')})\d\d`;
+
+const CARD_FILTERS: RuleFilters = {
+  validator: 'luhn',
+  overlapping: true,
+  context: {
+    notFieldWords:
+      words(`id, uid, uuid, guid, trace id, span id, order id, user id, request id, session id, parent id, event id,
+      message id, transaction id, traceparent, snowflake, time, timestamp, ts, date, datetime, epoch, created, updated, modified,
+      mtime, ctime, ns, nano, nanosecond, us, micro, microsecond, ms, duration, seq, sequence, offset, cursor, nonce, seed, hash,
+      checksum, crc, inode, imei, iccid, serial, tracking, order number, order no, invoice number, size, count`),
+    exceptFieldWords: CARD_WORDS,
+  },
+};
+const IN_IBAN: Allowlist = before(re`${IBAN_START}(?:${GAP_OR_DOT}[A-Za-z0-9]{4}){0,3}${GAP_OR_DOT}$`);
 
 const LETTER = re`A-Za-z\x{c0}-\x{d6}\x{d8}-\x{f6}\x{f8}-\x{24f}`;
 const EMAIL = re`[${LETTER}0-9_][${LETTER}0-9_.%+-]{0,63}@(?:[${LETTER}0-9][${LETTER}0-9-]*\.)+(?:xn--[a-z0-9]+|[A-Za-z]{2,})\b`;
 
-const NORTH_AMERICAN = re`(?:\([2-9]\d\d\)[ -]?|[2-9]\d\d[ .-])\d{3}[ .-]\d{4}`;
+const AREA = re`\([2-9]\d\d\)${GAP}?`;
+const LOCAL = re`\d{3}${GAP_OR_DOT}\d{4}`;
 const PHONE = anyOf(
-  re`\B\+1[ .-]?(?:${NORTH_AMERICAN}|[2-9]\d\d ?\d{7})`,
-  re`\B\+[2-9](?:\d{7,14}|\d{0,2}[ .-]?(?:\(\d{1,4}\)[ .-]?\d(?:[ .-]?\d){4,10}|\d(?:[ .-]?\d){6,11}))`,
-  re`(?:\b1[ .-]|\B)\([2-9]\d\d\)[ -]?\d{3}[ .-]\d{4}`,
-  re`\b(?:1-)?[2-9]\d\d-\d{3}-\d{4}|\b(?:1\.)?[2-9]\d\d\.\d{3}\.\d{4}|\b[2-9]\d\d \d{3}[ -]\d{4}`,
+  re`\B\+1${GAP_OR_DOT}?(?:(?:${AREA}|[2-9]\d\d${GAP_OR_DOT})${LOCAL}|[2-9]\d\d ?\d{7})`,
+  re`\B\+[2-9](?:\d{7,14}|\d{0,2}${GAP_OR_DOT}?(?:\(\d{1,4}\)${GAP_OR_DOT}?\d(?:${GAP_OR_DOT}?\d){4,10}|\d(?:${GAP_OR_DOT}?\d){6,11}))`,
+  re`(?:\b1${GAP_OR_DOT}|\B)${AREA}${LOCAL}`,
+  NORTH_AMERICAN,
 );
 
-/** No area is 000, 666 or above 899, no group 00 and no serial 0000. */
-const SSN_PARTS = [
-  re`(?:00[1-9]|0[1-9]\d|[1-578]\d\d|6[0-57-9]\d|66[0-57-9])`,
-  re`(?:0[1-9]|[1-9]\d)`,
-  re`(?:000[1-9]|00[1-9]\d|0[1-9]\d\d|[1-9]\d{3})`,
-];
-
 const OCTET = re`(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)`;
+const IPV4 = re`${OCTET}(?:\.${OCTET}){3}`;
+const VERSION_WORDS =
+  words(`version, ver, release, revision, rev, build, firmware, section, sec, chapter, clause, paragraph,
+  chrome, chromium, edg, edge, opr, firefox, safari`);
+
 const GROUP = '[0-9A-Fa-f]{1,4}';
-/** Addresses in use start with 2, 3 or f. That leaves out scoped names, slices and times of day. */
-const IPV6 = re`\b[23Ff][0-9A-Fa-f]{3}${anyOf(
-  re`(?::${GROUP}){7}\b`,
-  re`(?::${GROUP}){0,5}::${GROUP}(?:::?${GROUP}){0,5}\b`,
-  re`(?::${GROUP}){1,6}::\B`,
-)}`;
+/** Addresses in use start with 2, 3 or f. Others need more groups, which leaves out scoped names, slices and times of day. */
+const USUAL_GROUP = '[23Ff][0-9A-Fa-f]{3}';
+const FULL_GROUP = '[0-9A-Fa-f]{4}';
+/** What comes before the IPv4 address that an IPv6 address ends in. */
+const BEFORE_IPV4 = anyOf(
+  re`\b(?:${FULL_GROUP}|64|0)(?:(?::${GROUP}){5}:|(?::${GROUP}){0,4}::(?:${GROUP}:){0,4})`,
+  re`\B::(?:[Ff]{4}:(?:0{1,4}:)?)?`,
+);
+const IPV6 = anyOf(
+  re`${BEFORE_IPV4}${IPV4}\b`,
+  re`\b${USUAL_GROUP}(?:(?::${GROUP}){0,5}::${GROUP}(?:::?${GROUP}){0,5}\b|(?::${GROUP}){1,6}::\B)`,
+  re`\b(?:${FULL_GROUP}|0)(?::${GROUP}){7}\b`,
+  re`\b(?:${FULL_GROUP}|64)(?:(?::${GROUP}){1,5}::${GROUP}|::${GROUP}:${GROUP})(?::${GROUP}){0,4}\b`,
+  re`\B::(?:1|[Ff]{4}:${GROUP}:${GROUP})\b`,
+);
 
 // prettier-ignore
 export const PII_RULES = [
   ...tagged('financial', [
-    ['payment-card', 'Payment card number', 'high', re`(?:\d\.)?\b${CARD}\b`, { validator: 'luhn', allow: [{ regexes: [re`\.`] }] }],
+    ['payment-card', 'Payment card number', 'high', re`\b${CARD}\b`,
+      { ...CARD_FILTERS, allow: [IN_IBAN, before(re`\d\.$`)] }],
     // A rule of its own, or a card of 16 digits and its security code would fail the check together.
     ['payment-card-19', 'Payment card number of 19 digits, in groups', 'high',
-      re`\b${anyOf(VISA, LONG_ISSUERS)}(?:(?: \d{4}){3} |(?:-\d{4}){3}-)\d{3}\b`, { validator: 'luhn' }],
-    ['iban', 'International bank account number', 'high', re`\b${anyOf(...IBANS)}\b`, { validator: 'iban' }],
+      re`\b${anyOf(VISA, LONG_ISSUERS)}(?:(?:${SPACE}\d{4}){3}${SPACE}|(?:${DASH}\d{4}){3}${DASH})\d{3}\b`, { ...CARD_FILTERS, allow: [IN_IBAN] }],
+    ['iban', 'International bank account number', 'high', re`\b${anyOf(...IBANS)}\b`, { validator: 'iban', allow: [{ regexes: [HEX_NOT_IBAN] }] }],
+    ['bitcoin-address', 'Bitcoin address', 'low', re`\b(?:[13][1-9A-HJ-NP-Za-km-z]{25,34}|bc1[02-9ac-hj-np-z]{39,59})\b`, { validator: 'bitcoin' }],
   ]),
   ...tagged('contact', [
     ['email-address', 'Email address', 'low', EMAIL,
-      { allow: [{ regexes: [re`\.(?:png|jpe?g|gif|svg|webp|css|m?js|json|tgz|patch)$`, '^git@'] }] }],
-    ['phone-number', 'Phone number', 'low', re`${PHONE}\b`, { allow: [{ regexes: [re`^\+\d+\.\d+$`] }] }],
+      { allow: [
+        { regexes: [re`\.(?:png|jpe?g|gif|svg|webp|css|m?js|json|tgz|patch)$`, '^git@'] },
+        // The password or the user of a URL, and its host.
+        before(re`://[\w.%+-]*:[^\s/,;|"'<>]*$`, '(?:https?|ftp|ssh)://$'),
+      ] }],
+    ['phone-number', 'Phone number', 'low', re`${PHONE}\b`,
+      { allow: [{ regexes: [re`^\+\d+\.\d+$`] }], context: { notWords: ['nhs number', 'nhs no'], notFieldWords: NHS_WORDS, exceptFieldWords: ['phone', 'tel'], before: 2, after: 0 } }],
   ]),
   ...tagged('identity', [
+    // Patterns cannot look around, so where a value may be part of something longer, the pattern takes that along.
     ['us-ssn', 'US social security number', 'high',
-      re`(?:\d-)?\b${anyOf(SSN_PARTS.join('-'), SSN_PARTS.join(' '))}\b(?:-\d)?`, { allow: [{ regexes: ['.{12}'] }] }],
+      re`(?:\d-)?\b${anyOf(SSN_PARTS.join(DASH), SSN_PARTS.join(SPACE))}\b(?:-\d)?`, { allow: [{ regexes: ['.{12}'] }] }],
     ['us-ssn-labelled', 'US social security number in one piece, after its name', 'high',
-      re`(?i:ssn|social[ _-]?security(?:[ _-]?(?:number|no\.?))?)(?:${IS}|[ #]+)${QUOTE}?(${SSN_PARTS.join('')})\b`, { secretGroup: 1 }],
+      re`${SSN_LABEL}(${SSN_PARTS.join('')})\b`, { secretGroup: 1 }],
   ]),
   ...tagged('network', [
-    ['ipv4-address', 'IPv4 address', 'info', re`(?:\d\.)?\b${OCTET}(?:\.${OCTET}){3}\b(?:\.\d+)*`, { allow: [{ regexes: [re`(?:\.\d+){4}`] }] }],
-    ['ipv6-address', 'IPv6 address', 'info', anyOf(IPV6, re`\B::1\b`), { allow: [{ regexes: ['::.*::', re`^\D*$`] }] }],
+    ['ipv4-address', 'IPv4 address', 'info', re`(?:\d\.)?\b${IPV4}\b(?:\.\d+)*`,
+      { allow: [{ regexes: [re`(?:\.\d+){4}`] }, before(`${BEFORE_IPV4}$`)],
+        context: { notWords: VERSION_WORDS, exceptFieldWords: words('ip, addr, address, host, server, node'), before: 1, after: 0 } }],
+    ['ipv6-address', 'IPv6 address', 'info', IPV6, { allow: [{ regexes: ['::.*::', re`^\D*$`] }, after(re`^(?:\.\d+){3}`)] }],
   ]),
+  ...IDENTITY_RULES,
 ];

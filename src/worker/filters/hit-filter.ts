@@ -13,9 +13,10 @@ import { Surroundings, type TextStart } from '../context/surroundings.js';
 import { LINE_FEED, Lines } from '../lines.js';
 import type { Matchers } from '../matchers.js';
 import { standsAlone } from './address-edges.js';
+import { isValid } from './check-digits.js';
 import { NEEDS_NOTHING, UNSUPPORTED, type ContextTest } from './context-test.js';
 import type { RuleFilter } from './rule-filter.js';
-import { entropyOf, VALIDATE } from './secret-tests.js';
+import { entropyOf } from './secret-tests.js';
 import type { SharedSearch } from './shared-search.js';
 
 export interface FilteredMatch extends Span {
@@ -183,7 +184,7 @@ export class HitFilter {
       !(filter.addresses.has(haystack.slice(start, end).toString()) && standsAlone(haystack, start, end))
     )
       return false;
-    if (validator && !VALIDATE[validator](haystack, start, end)) return false;
+    if (validator && !isValid(validator, haystack, start, end)) return false;
     if (minEntropy !== undefined && entropyOf(haystack, start, end, filter.isBytes) <= minEntropy) return false;
     if (allowances.length === 0) return true;
     const subjects = this.subjectsOf(match, filter.rule.id);

@@ -1,0 +1,41 @@
+/** What the patterns of personal data are made of: numbers as people and word processors write them. */
+import type { Allowlist } from '../rule.js';
+import { anyOf, IS, QUOTE, re } from './parts.js';
+
+const SPACES = re` \x{a0}\x{2007}\x{2009}\x{200a}\x{202f}`;
+const DASHES = re`\x{2010}-\x{2015}\x{2212}-`;
+export const SPACE = `[${SPACES}]`;
+export const DASH = `[${DASHES}]`;
+export const GAP = `[${SPACES}${DASHES}]`;
+export const GAP_OR_DOT = `[.${SPACES}${DASHES}]`;
+
+export const MONTH = '(?:0[1-9]|1[0-2])';
+export const DAY = re`(?:0[1-9]|[12]\d|3[01])`;
+
+/** In one piece, or with the same kind of separator between all its parts. */
+export const grouped = (...parts: string[]): string =>
+  anyOf(...['', SPACE, DASH, re`\.`].map((gap) => parts.join(gap)));
+
+export const digits = (...counts: number[]): string[] => counts.map((count) => re`\d{${count}}`);
+
+/** No area is 000, 666 or above 899, no group 00 and no serial 0000. */
+export const SSN_PARTS = [
+  re`(?:00[1-9]|0[1-9]\d|[1-578]\d\d|6[0-57-9]\d|66[0-57-9])`,
+  re`(?:0[1-9]|[1-9]\d)`,
+  re`(?:000[1-9]|00[1-9]\d|0[1-9]\d\d|[1-9]\d{3})`,
+];
+export const SSN_LABEL = re`(?i:ssn|social[ _-]?security(?:[ _-]?(?:number|no\.?))?)(?:${IS}|[ #]+)${QUOTE}?`;
+
+export const NORTH_AMERICAN = anyOf(
+  re`\b(?:1${DASH})?[2-9]\d\d${DASH}\d{3}${DASH}\d{4}`,
+  re`\b(?:1\.)?[2-9]\d\d\.\d{3}\.\d{4}`,
+  re`\b[2-9]\d\d${SPACE}\d{3}${GAP}\d{4}`,
+);
+
+export const before = (...regexes: string[]): Allowlist => ({ regexTarget: 'before', regexes });
+export const after = (...regexes: string[]): Allowlist => ({ regexTarget: 'after', regexes });
+/** A list of words, written with commas. */
+export const words = (list: string): string[] => list.split(/,\s+/);
+
+export const CARD_WORDS = words('card, credit card, debit card, cc, ccn, ccnum, pan, visa, mastercard, amex, maestro');
+export const NHS_WORDS = words('nhs, national health service, chi number');

@@ -1,0 +1,117 @@
+import t from 'tap';
+import { seededRandom } from '../support/secret-examples.js';
+import { onEachBackend, startServer } from '../support/server.js';
+import { linesOf, needsShared, readShared } from '../support/shared-data.js';
+
+const server = await startServer(t);
+
+/** Each case is a text and then its hits, as `rule text` or `rule text in field`. */
+async function expectHits(t, cases, { set = 'pii', on = server } = {}) {
+  const texts = cases.map(([text]) => text);
+  const { hits } = await on.scan(set, texts, { reveal: true });
+  const describe = ({ ruleId, text, field }) => `${ruleId} ${text}${field ? ` in ${field}` : ''}`;
+  t.same(
+    texts.map((text, index) => [text, ...hits.filter((hit) => hit.inputIndex === index).map(describe)]),
+    cases,
+  );
+}
+
+await t.test('typographic dashes', (t) =>
+  expectHits(
+    t,
+    ['\u2013', '\u2011'].map((dash) => [`SSN: 536${dash}41${dash}7285`, `us-ssn 536${dash}41${dash}7285 in SSN`]),
+  ),
+);
+
+await t.test('numbers as people write them', (t) =>
+  expectHits(t, [
+    ...['\u00a0', '\u2009', '\u202f', '\u2212', '.'].flatMap((gap) =>
+      Object.entries({
+        'payment-card': '4111 1111 1111 1111',
+        iban: 'GB82 WEST 1234 5698 7654 32',
+        'phone-number': '+44 20 7946 0958',
+      }).map(([id, value]) => [value.replaceAll(' ', gap), `${id} ${value.replaceAll(' ', gap)}`]),
+    ),
+    ...['06 12 34 56 78', '06.12.34.56.78', '030/901820', '0171 2345678', '98765 43210', '4155550132'].map((phone) => [
+      `phone: ${phone}`,
+      `phone-number-national ${phone} in phone`,
+    ]),
+    ...['1983-07-14', '14/07/83', '14 July 1983', '14-Jul-1983', '19830714'].map((date) => [
+      `{"birthDate":"${date}","seen":"${date}"}`,
+      `date-of-birth ${date} in birthDate`,
+    ]),
+  ]),
+);
+
+await t.test('column name', (t) =>
+  onEachBackend(t, async (t, backend) =>
+    expectHits(t, [['name;ssn\nAnn;536417285', 'us-ssn-in-context 536417285 in ssn'], ['name;order\nAnn;536417285']], {
+      on: await startServer(t, { backend }),
+    }),
+  ),
+);
+
+await t.test('random ids', async (t) => {
+  await expectHits(t, [
+    ['{"trace_id":4111111111111111}'],
+    ['{"message":"paid with 4111111111111111"}', 'payment-card 4111111111111111 in message'],
+    ['{"card_id":4111111111111111}', 'payment-card 4111111111111111 in card_id'],
+    ['time: noon, paid with 4111111111111111', 'payment-card 4111111111111111 in time'],
+  ]);
+
+  const below = seededRandom(1);
+  const id = () => `${1 + below(9)}${Array.from({ length: 15 + below(4) }, () => below(10)).join('')}`;
+  const records = Array.from({ length: 20_000 }, (_, i) => {
+    const message = i === 7 ? 'paid with 4111111111111111' : 'card declined';
+    return i % 2
+      ? `{"message":"${message}","trace_id":${id()},"span_id":"${id()}","order_id": ${id()}}`
+      : `msg="${message}" trace_id=${id()} spanId=${id()} order_id: ${id()}`;
+  });
+  const { hits } = await server.upload('pii', records.join('\n'));
+  t.same(
+    hits.map(({ line, field }) => [line, field]),
+    [[8, 'message']],
+  );
+});
+
+await t.test('card after a number', async (t) => {
+  const texts = Array.from({ length: 30 }, (_, i) => `${4230 + i} 4111 1111 1111 1111`);
+  const { hits } = await server.scan('pii', texts);
+  t.equal(hits.filter(({ start, end }) => start === 5 && end === 24).length, texts.length);
+  const card = '4242 4242 4242 4242';
+  await expectHits(t, [[`${card} ${card}`, `payment-card ${card}`, `payment-card ${card}`]]);
+});
+
+await t.test('one claim', async (t) => {
+  const { hits } = await server.scan('secrets,pii', ['postgres://app:Vq7mZ2rk9L@db.corp.test/main']);
+  t.same(
+    hits.map(({ ruleset, secret }) => [ruleset, secret]),
+    [['secrets', { start: 15, end: 25 }]],
+  );
+  await expectHits(t, [
+    ['http://corp.test:80,ann@corp.test', 'email-address ann@corp.test'],
+    ['NHS number 943 476 5919', 'uk-nhs 943 476 5919'],
+    ['ssn=536417285', 'us-ssn-labelled ssn=536417285 in ssn'],
+    ['tel 415-555-0132', 'phone-number 415-555-0132'],
+    ['tel +44 20 7946 0958', 'phone-number +44 20 7946 0958'],
+    ['BE00 4111 1111 1111 1111'],
+  ]);
+});
+
+await t.test("Presidio's cases", { ...needsShared }, async (t) => {
+  const cases = linesOf(readShared('quality/pii.jsonl', 'utf8')).map((line) => JSON.parse(line));
+  const texts = cases.map(({ label, text }) => `${label}: ${text}`);
+  const { hits } = await server.scan('pii', texts);
+  const hitsOf = (index) => hits.filter((hit) => hit.inputIndex === index);
+  const share = (results) => results.filter(Boolean).length / results.length;
+  const found = cases.flatMap(({ values }, index) => {
+    let start = -1;
+    return values.map((value) => {
+      start = Buffer.from(texts[index]).indexOf(value, start + 1);
+      return hitsOf(index).some((hit) => hit.start <= start && hit.end >= start + Buffer.byteLength(value));
+    });
+  });
+  const alarms = cases.flatMap(({ values }, index) => (values.length > 0 ? [] : hitsOf(index).length > 0));
+  t.ok(share(found) >= 0.95, `${share(found)} of the values are found`);
+  t.ok(share(alarms) <= 0.03, `${share(alarms)} of the cases without a value have a hit`);
+});

@@ -32,11 +32,11 @@ await t.test('numbers as people write them', (t) =>
         'phone-number': '+44 20 7946 0958',
       }).map(([id, value]) => [value.replaceAll(' ', gap), `${id} ${value.replaceAll(' ', gap)}`]),
     ),
-    ...['06 12 34 56 78', '06.12.34.56.78', '030/901820', '0171 2345678', '98765 43210', '4155550132'].map((phone) => [
+    ...['06 12 34 56 78', '030/901820', '0171 2345678', '98765 43210', '4155550132'].map((phone) => [
       `phone: ${phone}`,
       `phone-number-national ${phone} in phone`,
     ]),
-    ...['1983-07-14', '14/07/83', '14 July 1983', '14-Jul-1983', '19830714'].map((date) => [
+    ...['7/14/1983', 'July 14th, 1983', '14 July 1983', '14-Jul-1983', '14-07-1983'].map((date) => [
       `{"birthDate":"${date}","seen":"${date}"}`,
       `date-of-birth ${date} in birthDate`,
     ]),

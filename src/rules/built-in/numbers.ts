@@ -1,6 +1,6 @@
 /** What the patterns of personal data are made of: numbers as people and word processors write them. */
 import type { Allowlist } from '../rule.js';
-import { anyOf, IS, QUOTE, re } from './parts.js';
+import { anyOf, IS, QUOTE, re, type Kind } from './parts.js';
 
 const SPACES = re` \x{a0}\x{2007}\x{2009}\x{200a}\x{202f}`;
 const DASHES = re`\x{2010}-\x{2015}\x{2212}-`;
@@ -13,8 +13,7 @@ export const MONTH = '(?:0[1-9]|1[0-2])';
 export const DAY = re`(?:0[1-9]|[12]\d|3[01])`;
 
 /** In one piece, or with the same kind of separator between all its parts. */
-export const grouped = (...parts: string[]): string =>
-  anyOf(...['', SPACE, DASH, re`\.`].map((gap) => parts.join(gap)));
+export const grouped = (...parts: string[]): string => anyOf(...['', SPACE, DASH].map((gap) => parts.join(gap)));
 
 export const digits = (...counts: number[]): string[] => counts.map((count) => re`\d{${count}}`);
 
@@ -39,3 +38,8 @@ export const words = (list: string): string[] => list.split(/,\s+/);
 
 export const CARD_WORDS = words('card, credit card, debit card, cc, ccn, ccnum, pan, visa, mastercard, amex, maestro');
 export const NHS_WORDS = words('nhs, national health service, chi number');
+
+/** A rule that others are `foundBy`. */
+export function start(id: string, what: string, regex: string): Kind {
+  return [id, `Where ${what} may start. It has no hits of its own`, 'info', regex, { skipReport: true }];
+}

@@ -13,6 +13,7 @@ import {
   SPACE,
   SSN_LABEL,
   SSN_PARTS,
+  start,
   words,
 } from './numbers.js';
 import { anyOf, re, tagged } from './parts.js';
@@ -118,6 +119,8 @@ const IPV6 = anyOf(
   re`\b(?:${FULL_GROUP}|64)(?:(?::${GROUP}){1,5}::${GROUP}|::${GROUP}:${GROUP})(?::${GROUP}){0,4}\b`,
   re`\B::(?:1|[Ff]{4}:${GROUP}:${GROUP})\b`,
 );
+/** Far fewer states than `IPV6`, so the kernels can rule out times of day and scoped names. */
+const IPV6_START = re`(?:\b(?:${FULL_GROUP}|64|0)|\B):(?::(?:${GROUP}\b|\d)|(?:${GROUP}:){1,6}:|(?:${GROUP}:){5})[\d:A-Fa-f]{0,32}`;
 
 // prettier-ignore
 export const PII_RULES = [
@@ -151,7 +154,8 @@ export const PII_RULES = [
     ['ipv4-address', 'IPv4 address', 'info', re`(?:\d\.)?\b${IPV4}\b(?:\.\d+)*`,
       { allow: [{ regexes: [re`(?:\.\d+){4}`] }, before(`${BEFORE_IPV4}$`)],
         context: { notWords: VERSION_WORDS, exceptFieldWords: words('ip, addr, address, host, server, node'), before: 1, after: 0 } }],
-    ['ipv6-address', 'IPv6 address', 'info', IPV6, { allow: [{ regexes: ['::.*::', re`^\D*$`] }, after(re`^(?:\.\d+){3}`)] }],
+    ['ipv6-address', 'IPv6 address', 'info', IPV6, { foundBy: 'start-of-ipv6', allow: [{ regexes: ['::.*::', re`^\D*$`] }, after(re`^(?:\.\d+){3}`)] }],
   ]),
+  ...tagged('search', [start('start-of-ipv6', 'an IPv6 address', IPV6_START)]),
   ...IDENTITY_RULES,
 ];

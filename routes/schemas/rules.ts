@@ -38,7 +38,7 @@ export const Allowlist = component('Allowlist', {
     regexTarget: Type.Optional(
       oneOfStrings(
         REGEX_TARGETS,
-        'By default `secret`. `before` and `after` are up to 64 bytes of the line beside the match.',
+        'By default `secret`. With `before` or `after`, up to 64 bytes of the line that touch the match.',
       ),
     ),
     stopwords: strings('Passes if one is in the secret, ignoring case.'),

@@ -99,3 +99,21 @@ export function windowShares(offsetsOf: Uint16Array, length: number): number[] {
   }
   return shares;
 }
+
+/** Of the bytes of a log or a table of numbers. */
+const NUMERIC_SHARES = Float64Array.from({ length: 256 }, (_, byte) => {
+  const char = String.fromCharCode(byte);
+  return /\d/.test(char) ? 0.06 : /[ .]/.test(char) ? 0.1 : /[-:/,]/.test(char) ? 0.03 : /[!-~]/.test(char) ? 0.001 : 0;
+});
+const NUMERIC_WEIGHT = 0.05;
+
+/** What text that is mostly numbers adds to `windowShares`. A short window of digits fits all over it. */
+export function numericShares(offsetsOf: Uint16Array, length: number): number[] {
+  let share = NUMERIC_WEIGHT;
+  return Array.from({ length }, (_, offset) => {
+    return (share *= NUMERIC_SHARES.reduce(
+      (total, part, byte) => total + ((offsetsOf[byte]! >> offset) & 1) * part,
+      0,
+    ));
+  });
+}

@@ -1,5 +1,6 @@
 /** What an allowlist means, and one that is ready to run. Its automata are built when they are first needed. */
 import { choice, type Node } from '../regex/ast.js';
+import { EdgeTester } from '../regex/edge-tester.js';
 import { parse } from '../regex/parse.js';
 import { Tester } from '../regex/tester.js';
 import { Expression } from './expression.js';
@@ -15,7 +16,8 @@ export interface Origin {
 
 /** The parts of one match that an allowlist can test. */
 export interface Subjects {
-  matches(tester: Tester, target: NonNullable<Allowlist['regexTarget']>): boolean;
+  matches(tester: Tester, target: 'secret' | 'match' | 'line'): boolean;
+  adjoins(tester: EdgeTester, side: 'before' | 'after'): boolean;
   secretHolds(words: Words): boolean;
   holds(expression: Expression): boolean;
 }
@@ -24,6 +26,7 @@ export class Allowance {
   private readonly needsAll: boolean;
   private paths: Tester | undefined;
   private regexes: Tester | undefined;
+  private beside: EdgeTester | undefined;
   private stopwords: Words | undefined;
   private readonly expression: Expression | undefined;
 
@@ -36,7 +39,7 @@ export class Allowance {
   }
 
   get memoryBytes(): number {
-    return [this.paths, this.regexes, this.stopwords, this.expression].reduce(
+    return [this.paths, this.regexes, this.beside, this.stopwords, this.expression].reduce(
       (bytes, part) => bytes + (part?.memoryBytes ?? 0),
       0,
     );
@@ -55,13 +58,21 @@ export class Allowance {
 
   /** For where `decideFor` could not tell. */
   excuses(subjects: Subjects): boolean {
-    const { regexes, stopwords, regexTarget = 'secret' } = this.list;
+    const { regexes, stopwords } = this.list;
     const { needsAll } = this;
     if (this.readsMatch && subjects.holds(this.expression!) !== needsAll) return !needsAll;
-    if (regexes?.length && subjects.matches((this.regexes ??= this.testerFor(regexes)), regexTarget) !== needsAll) {
-      return !needsAll;
-    }
+    if (regexes?.length && this.matchesTarget(subjects, regexes) !== needsAll) return !needsAll;
     return stopwords?.length ? subjects.secretHolds((this.stopwords ??= new Words(stopwords, true))) : needsAll;
+  }
+
+  private matchesTarget(subjects: Subjects, regexes: readonly string[]): boolean {
+    const { regexTarget: target = 'secret' } = this.list;
+    return target === 'before' || target === 'after'
+      ? subjects.adjoins(
+          (this.beside ??= new EdgeTester(anyPattern(regexes, this.dialect), target === 'before')),
+          target,
+        )
+      : subjects.matches((this.regexes ??= this.testerFor(regexes)), target);
   }
 
   private get readsMatch(): boolean {

@@ -56,7 +56,7 @@ const NATIONAL_PHONE = anyOf(
  * it leaves out what would make logs slow: two short numbers in a row, and an early dot, as in an IP address.
  */
 const NUMBER = anyOf(
-  re`\d{8,15}(?:${GAP}?${L})?|\d{7}${GAP}?${L}`,
+  re`\d{8,15}(?:${DASH}?${L})?|\d{7}${DASH}?${L}`,
   re`\d{8}${L}\d{3}|\d{6}(?:${L}|[+]|${DASH})\d{3}${ANY}`,
   re`\d{6,8}${GAP}\d{4,7}|\d{5}${GAP}\d{5}|\d{4}${GAP}\d{4,5}(?:${GAP}\d{1,4})?`,
   NUMERIC_DATE,

@@ -3,7 +3,7 @@
  * text, so windows are shortened where that saves one, and its spare bits go to rules whose keys are common.
  */
 import { keysCost, WINDOW_COST } from '../../regex/anchor.js';
-import { windowShares } from '../../regex/rarity.js';
+import { numericShares, windowShares } from '../../regex/rarity.js';
 import { windowsFor, WORDS_PER_GROUP, type AnchoredRule, type RuleWindow } from './windows.js';
 
 /** What the filter costs, beside the `WINDOW_COST` of each group. */
@@ -27,8 +27,12 @@ interface Option {
   readonly regex: AnchoredRule;
   /** Infinite for a rule without keys. */
   readonly byKeys: number;
-  /** `shares` are by the number of bits, less one. */
-  readonly windows: readonly { readonly window: RuleWindow; readonly shares: readonly number[] }[];
+  /** The shares are by the number of bits, less one. Those in logs only steer which windows get the bits. */
+  readonly windows: readonly {
+    readonly window: RuleWindow;
+    readonly shares: readonly number[];
+    readonly inLogs: readonly number[];
+  }[];
 }
 
 export function planWindows(regexes: readonly AnchoredRule[], hasLiterals: boolean): WindowPlan {
@@ -40,7 +44,11 @@ export function planWindows(regexes: readonly AnchoredRule[], hasLiterals: boole
     return {
       regex,
       byKeys,
-      windows: windows.map((window) => ({ window, shares: windowShares(window.bitsOf, window.bitCount) })),
+      windows: windows.map((window) => ({
+        window,
+        shares: windowShares(window.bitsOf, window.bitCount),
+        inLogs: numericShares(window.bitsOf, window.bitCount),
+      })),
     };
   });
   const leastGains = [Infinity, COMMON_KEYS, ...(mayDropFilter ? [-Infinity] : [])];
@@ -58,10 +66,10 @@ function planAt(options: readonly Option[], price: number, leastGain: number, ha
   let cost = 0;
   for (const { regex, byKeys, windows } of options) {
     let [share, bits] = [0, 0];
-    const shortened = windows.map(({ window, shares }) => {
+    const shortened = windows.map(({ window, shares, inLogs }) => {
+      const costOf = (count: number): number => shares[count - 1]! + inLogs[count - 1]! + price * count;
       let { bitCount } = window;
-      for (let fewer = bitCount - 1; fewer >= MIN_BITS; fewer--)
-        if (shares[fewer - 1]! + price * fewer < shares[bitCount - 1]! + price * bitCount) bitCount = fewer;
+      for (let fewer = bitCount - 1; fewer >= MIN_BITS; fewer--) if (costOf(fewer) < costOf(bitCount)) bitCount = fewer;
       share += shares[bitCount - 1]!;
       bits += bitCount;
       return { ...window, bitCount };

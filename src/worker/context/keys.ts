@@ -34,7 +34,8 @@ const startsName = byteClass(/[A-Za-z_]/, true);
 const mayPrecedeName = byteClass(/[\s"'`{[(<>,;&?|$#*]/);
 /** What may follow a YAML key whose value is on the next lines. */
 const isBlockMark = byteClass(/[|>+-]/);
-const mayOpen = byteClass(/["'>\r\n]/);
+/** A table, since every byte back to the start of a value is looked up. */
+const MAY_OPEN = new Uint8Array(256).map((_, byte) => Number(/["'>\r\n]/.test(String.fromCharCode(byte))));
 
 export interface Key extends Field {
   readonly name: Span;
@@ -108,10 +109,17 @@ export class Keys {
   private valueStart(at: number): number {
     const { plain, floor } = this;
     let start = at;
-    while (start > floor) {
+    for (;;) {
       if (start > plain.from && start <= plain.to) start = Math.max(plain.from, floor);
-      else if (mayOpen(this.text.byteAt(start - 1)) && this.opensAt(start)) break;
-      else start--;
+      if (start <= floor) break;
+      const { bytes, origin } = this.text.cover(start - 1);
+      const stop = Math.max(floor, this.text.from, start > plain.to ? plain.to : 0) - origin;
+      let i = start - origin;
+      while (i > stop && MAY_OPEN[bytes[i - 1]!] === 0) i--;
+      start = i + origin;
+      if (i === stop) continue;
+      if (this.opensAt(start)) break;
+      start--;
     }
     plain.from = start;
     plain.to = at;
@@ -120,11 +128,12 @@ export class Keys {
 
   /** It reads past the floor, since its answer is kept for other values. */
   private opensAt(start: number): boolean {
+    if (isLineEnd(this.text.byteAt(start - 1))) return true;
     const { floor } = this;
     this.floor = Math.max(this.first, this.text.begin, start - KEY_REACH);
     const byte = this.before(start);
     const isEscaped = this.before(start - 1) === BACKSLASH;
-    let opens = isLineEnd(byte) || (byte === QUOTE && !isEscaped);
+    let opens = byte === QUOTE && !isEscaped;
     if (byte === GREATER) {
       opens = this.tagStart(start) >= 0;
     } else if (!opens) {

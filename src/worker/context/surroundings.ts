@@ -54,6 +54,10 @@ export class Surroundings {
     return (this.known = isKey ? key : column);
   }
 
+  startsLine(at: number): boolean {
+    return isLineEnd(this.before(at));
+  }
+
   /** A key's text. The first part is any key that it is the value of. */
   spelling(name: Span): [outer: string, name: string] {
     const start = this.keys.outerStart(name);

@@ -57,6 +57,7 @@ export class ContextTest {
     const { notNear, notInField } = this;
     if (!notInField) return false;
     const field = around.fieldOf(span);
+    if (!field && this.after === 0 && around.startsLine(span.start)) return false;
     const isOut =
       (field && !field.isLoose && notInField.areIn(around.nameOf(field))) ||
       notNear?.areIn(around.wordsBefore(span.start, this.before, field, true)) ||

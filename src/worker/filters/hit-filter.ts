@@ -46,8 +46,6 @@ interface RuleState {
 
 const MARKERS = new Words(['gitleaks:allow', 'hitstream:allow'], false);
 
-/** How much of its line the targets `before` and `after` are. */
-const BESIDE_BYTES = 64;
 /** A match that starts this close after another follows it directly. */
 const GAP_BYTES = 4;
 
@@ -204,8 +202,8 @@ export class HitFilter {
       // A match too long to hold as a string is kept.
       holds: (expression) => match.end - match.start <= REACH && expression.holds(name, commit, textOf),
       secretHolds: (words) => words.find(haystack, secret.start, secret.end) >= 0,
+      adjoins: (tester, side) => tester.test(haystack, side === 'before' ? match.start : match.end),
       matches: (tester, target) => {
-        if (target === 'before' || target === 'after') return this.matchesBeside(tester, match, target);
         const { start, end } = target === 'line' ? this.lines.around(match) : target === 'match' ? match : secret;
         if (target !== 'line') return start < end && tester.test(haystack, start, end);
         // Where a long line was cut, `^` and `$` must not match.
@@ -217,22 +215,6 @@ export class HitFilter {
         return start < end && tested.isMatch;
       },
     };
-  }
-
-  /** Where the line goes on beyond what is read, `^` and `$` do not match there. */
-  private matchesBeside(tester: Tester, match: Span, side: 'before' | 'after'): boolean {
-    const { haystack } = this;
-    let [start, end] = side === 'before' ? [match.start, match.start] : [match.end, match.end];
-    let [kindBefore, hasEnd] = [EDGE, true];
-    if (side === 'before') {
-      const floor = Math.max(haystack.begin, end - BESIDE_BYTES);
-      while (start > floor && haystack.byteAt(start - 1) !== LINE_FEED) start--;
-      if (start === floor && !isLineEdge(haystack.kindAt(start - 1))) kindBefore = haystack.kindAt(start - 1);
-    } else {
-      for (let byte; !(hasEnd = (byte = haystack.peek(end)) < 0 || byte === LINE_FEED) && end - start < BESIDE_BYTES;)
-        end++;
-    }
-    return start < end && tester.testCut(haystack, { start, end, kindBefore, hasEnd }, undefined).isMatch;
   }
 
   private hasKeyword({ rule, filter, keywords }: RuleState, { start, end }: Span): boolean {

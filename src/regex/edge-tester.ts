@@ -1,0 +1,40 @@
+/** Says whether a pattern matches text that ends, or starts, at a position. Most tests are over after a byte or two. */
+import type { Node } from './ast.js';
+import { DEAD, LazyDfa } from './dfa.js';
+import type { Haystack } from './haystack.js';
+import { EDGE } from './look.js';
+import { buildNfa } from './nfa.js';
+
+const REACH_BYTES = 64;
+const LINE_FEED = 0x0a;
+
+export class EdgeTester {
+  private readonly dfa: LazyDfa;
+
+  constructor(
+    pattern: Node,
+    private readonly backward: boolean,
+  ) {
+    const nfa = buildNfa(pattern, { backward });
+    this.dfa = new LazyDfa(nfa, { initial: [nfa.start], preferFirst: false });
+  }
+
+  get memoryBytes(): number {
+    return this.dfa.memoryBytes;
+  }
+
+  /** The text is what lies between the position and the edge of its line. */
+  test(haystack: Haystack, position: number): boolean {
+    const { dfa, backward } = this;
+    let state = dfa.start(EDGE);
+    for (let count = 0; state !== DEAD && count <= REACH_BYTES; count++) {
+      const at = backward ? position - 1 - count : position + count;
+      const byte = at < haystack.begin ? -1 : haystack.peek(at);
+      if (byte < 0 || byte === LINE_FEED) return count > 0 && dfa.matchesAtEdge(state);
+      const { bytes, origin } = haystack.cover(at);
+      state = dfa.run(bytes, at - origin, at - origin + 1, state);
+      if (dfa.matchAt >= 0) return true;
+    }
+    return false;
+  }
+}

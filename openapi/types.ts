@@ -489,7 +489,7 @@ export interface components {
             /** @description Passes if one matches the `regexTarget`. */
             regexes?: string[];
             /**
-             * @description By default `secret`. `before` and `after` are up to 64 bytes of the line beside the match.
+             * @description By default `secret`. With `before` or `after`, up to 64 bytes of the line that touch the match.
              * @enum {string}
              */
             regexTarget?: "secret" | "match" | "line" | "before" | "after";

@@ -53,7 +53,7 @@ const LABELLED = {
   'date-of-birth-numeric': ['D.O.B.', '1983-07-14', '1983-17-14'],
   'uk-nhs': ['NHS no', '9434765919', '9434765918'],
   'us-npi': ['NPI', '1679576722', '1679576723'],
-  'au-medicare': ['Medicare', '2950 56321 1', '2950 56322 1'],
+  'au-medicare': ['Medicare', '2950 56326 1', '2950 56322 1'],
   'aba-routing': ['routing number', '021000021', '021000022'],
   'payment-card-in-context': ['card', card('1', 15), card('9', 15)],
   'phone-number-national': ['Tel.', '020 7946 0958', '020 794'],

@@ -84,7 +84,7 @@ export class GivingWay {
       matchers,
       text.haystack,
       { ...outer.filterOptions, namesFields: false },
-      { hitFilter: outer, run: run! },
+      { hitFilter: outer, run: run!, unescaped: text },
     );
     const secrets: Span[] = [];
     const add = (_: number, start: number, end: number): number => {

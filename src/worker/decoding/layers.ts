@@ -161,7 +161,7 @@ export class LayerSearch {
     const { own } = run;
     const owns = (at: number): boolean => !own || (toOuter(at, false) >= own.start && toOuter(at, false) < own.end);
     const frame: Frame = {
-      hitFilter: this.filterFor(haystack, outer, run),
+      hitFilter: this.filterFor(haystack, outer, run, keepsText(pass) ? text : undefined),
       depth: outer.depth + 1,
       containerDepth: outer.containerDepth,
       passes: isDigits ? this.passesInDigits : outer.passes,
@@ -312,8 +312,8 @@ export class LayerSearch {
       : undefined;
   }
 
-  private filterFor(haystack: Haystack, { hitFilter }: Frame, run: Span): HitFilter {
-    return new HitFilter(this.host.matchers, haystack, hitFilter.filterOptions, { hitFilter, run });
+  private filterFor(haystack: Haystack, { hitFilter }: Frame, run: Span, unescaped?: DecodedText): HitFilter {
+    return new HitFilter(this.host.matchers, haystack, hitFilter.filterOptions, { hitFilter, run, unescaped });
   }
 
   private leaveOut(reason: RunSkip): void {

@@ -10,6 +10,7 @@ import type { FindingKey } from '../../rules/expression.js';
 import { HAS_FILTERS, notesAt, scopeOf, TRAITS } from '../../rules/rule-set.js';
 import { Sightings, Words } from '../../rules/words.js';
 import { Surroundings, type TextStart } from '../context/surroundings.js';
+import type { DecodedText } from '../decoding/decoded-text.js';
 import { LINE_FEED, Lines } from '../lines.js';
 import type { Matchers } from '../matchers.js';
 import { standsAlone } from './address-edges.js';
@@ -33,6 +34,14 @@ export interface FilteredMatch extends Span {
 export interface FilterOptions extends Origin {
   readonly inlineAllow: MatchOptions['inlineAllow'];
   readonly namesFields: boolean;
+}
+
+/** The run that a decoded text came from. */
+interface Outer {
+  readonly hitFilter: HitFilter;
+  readonly run: Span;
+  /** Set if the text is the run without its escapes, so that each match has a place of its own there. */
+  readonly unescaped?: DecodedText | undefined;
 }
 
 /** What is known about the rule in hand. Matches come rule by rule. */
@@ -64,7 +73,7 @@ export class HitFilter {
     private readonly matchers: Matchers,
     readonly haystack: Haystack,
     readonly filterOptions: FilterOptions,
-    private readonly outer?: { readonly hitFilter: HitFilter; readonly run: Span },
+    private readonly outer?: Outer,
     private readonly textStart?: TextStart,
   ) {
     this.lines = new Lines(haystack);
@@ -104,7 +113,7 @@ export class HitFilter {
     if (filter?.context && start < end) {
       const secret = match.secret ?? match;
       if (!isSupported && this.distanceToSupport(filter.context, secret) === UNSUPPORTED) return match;
-      if (filter.context.rulesOut(this.surroundings, secret)) return match;
+      if (this.isRuledOut(filter.context, secret)) return match;
     }
     const isReported = !filter?.rule.skipReport && this.hasKeyword(state, match);
     match.verdict = (isReported ? REPORTED : DROPPED) | (filter?.isRequired ? WITNESS : DROPPED);
@@ -142,12 +151,22 @@ export class HitFilter {
   private distanceToSupport(context: ContextTest, span: Span): number {
     const distance = context.distanceToSupport(this.surroundings, span);
     const { outer } = this;
-    return distance === UNSUPPORTED && outer ? outer.hitFilter.distanceToSupport(context, outer.run) : distance;
+    return distance === UNSUPPORTED && outer
+      ? outer.hitFilter.distanceToSupport(context, placeIn(outer, span))
+      : distance;
+  }
+
+  /** What looked like an escape may have been the `=` after a key, as in `id=20…`. */
+  private isRuledOut(context: ContextTest, span: Span): boolean {
+    const { outer, surroundings } = this;
+    if (context.rulesOut(surroundings, span)) return true;
+    if (!outer?.unescaped || surroundings.fieldOf(span)?.isLoose === false) return false;
+    return outer.hitFilter.isRuledOut(context, placeIn(outer, span));
   }
 
   private fieldJson(span: Span): string {
     const field = this.surroundings.fieldOf(span);
-    if (!field) return this.outer?.hitFilter.fieldJson(this.outer.run) ?? '';
+    if (!field) return this.outer?.hitFilter.fieldJson(placeIn(this.outer, span)) ?? '';
     if (field.isGuess && !/\.[ct]sv$/i.test(this.filterOptions.name)) return '';
     const [outerKey, name] = typeof field.name === 'string' ? ['', field.name] : this.surroundings.spelling(field.name);
     return this.matchers.fieldNames.jsonFor(outerKey, name);
@@ -240,6 +259,10 @@ export class HitFilter {
     if ((this.markers ??= new Sightings(MARKERS, this.haystack)).within(start, end)) return true;
     return this.outer?.hitFilter.hasMarker(this.outer.run) ?? false;
   }
+}
+
+function placeIn({ run, unescaped }: Outer, { start, end }: Span): Span {
+  return unescaped ? { start: unescaped.toEncoded(start, false), end: unescaped.toEncoded(end, true) } : run;
 }
 
 function secretIn(match: Span, slots: readonly (number | undefined)[], filter: RuleFilter): Span | undefined {

@@ -109,7 +109,7 @@ const PII_EXAMPLES = {
   'us-ssn-labelled': [['SSN: «123456789»', 'SSN: 666456789']],
   ...LABELLED_EXAMPLES,
   'ipv4-address': [
-    ['host «7.4.7.2»', 'version 7.4.7.2'],
+    ...['version 7.4.7.2', 'libx.so.7.4.7.2', 'x-7.4.7.2.tar.gz'].map((miss) => ['host «7.4.7.2»', miss]),
     ['version 2 from «7.4.7.2»', 'Mozilla/5.0 Chrome/126.0.0.0'],
     ['{"build_host":"«7.4.7.2»"}', '{"fileVersion":"7.4.7.2"}'],
     ['192.0.2.255', '192.0.2.256'],

@@ -32,7 +32,7 @@ await t.test('numbers as people write them', (t) =>
         'phone-number': '+44 20 7946 0958',
       }).map(([id, value]) => [value.replaceAll(' ', gap), `${id} ${value.replaceAll(' ', gap)}`]),
     ),
-    ...['06 12 34 56 78', '030/901820', '0171 2345678', '98765 43210', '4155550132'].map((phone) => [
+    ...['06 12 34 56 78', '030/901820', '(020) 7946 0958', '0171 2345678', '98765 43210', '4155550132'].map((phone) => [
       `phone: ${phone}`,
       `phone-number-national ${phone} in phone`,
     ]),

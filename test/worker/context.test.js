@@ -155,8 +155,8 @@ await t.test('an allowlist can test what is beside a match', (t) =>
     {
       ...NUMBER,
       allow: [
-        { regexTarget: 'before', regexes: ['#$', '^x+ $'] },
-        { regexTarget: 'after', regexes: ['^ ms', '^ y+$'] },
+        { regexTarget: 'before', regexes: ['#', '^x+ '] },
+        { regexTarget: 'after', regexes: [' ms', ' y+$'] },
       ],
     },
     {

@@ -16,6 +16,7 @@ import {
   MONTH,
   NHS_WORDS,
   NORTH_AMERICAN,
+  NOT_AN_ID,
   SPACE,
   SSN_LABEL,
   SSN_PARTS,
@@ -36,7 +37,7 @@ const BY_NAME = 'start-of-name-code';
 
 /** These start like a number. Other dates are found by their year. */
 const NUMERIC_DATE = anyOf(
-  re`${YEAR}(?:${DASH}${MONTH}${DASH}${DAY}|/${MONTH}/${DAY}|\.${MONTH}\.${DAY})`,
+  re`${YEAR}(?:${DASH}${MONTH}${DASH}${DAY}(?:T00)?|/${MONTH}/${DAY}|\.${MONTH}\.${DAY})`,
   re`[0-3]\d/[0-3]\d/\d\d`,
 );
 const BEFORE_YEAR = anyOf(
@@ -60,24 +61,26 @@ const NUMBER = anyOf(
   re`\d{8}${L}\d{3}|\d{6}(?:${L}|[+]|${DASH})\d{3}${ANY}`,
   re`\d{6,8}${GAP}\d{4,7}|\d{5}${GAP}\d{5}|\d{4}${GAP}\d{4,5}(?:${GAP}\d{1,4})?`,
   NUMERIC_DATE,
-  re`0\d{1,4}(?: ?/ ?|${GAP})\d{5,8}|\d{2,5}\)${GAP}?(?:\d{6,8}|\d{3,4}${GAP}\d{3,4})|\d\d${SPACE}\d{6}${SPACE}${L}${SPACE}\d{3}`,
+  re`0\d{1,4}(?: ?/ ?|${GAP})\d{5,8}|0\d{1,4}${GAP}\d{2,4}${GAP}\d{6,8}|\d\d${SPACE}\d{6}${SPACE}${L}${SPACE}\d{3}`,
   re`\d{2,4}${GAP}\d{2,5}(?:${GAP}\d{2,5}){1,3}|\d${GAP}\d{4}${GAP}\d{5}`,
   re`\d{3}\.\d\d\.\d{4}|\d{4}[.:]\d{4}[.:]\d{4}`,
 );
 
-interface Details extends Pick<RuleFilters, 'validator' | 'allow' | 'foundBy'> {
+interface Details extends Pick<RuleFilters, 'validator' | 'allow' | 'foundBy' | 'context'> {
   /** One of these must be near. Without them, the value's form is enough. */
   readonly labels?: string;
   /** These count only in the name of its field. */
   readonly names?: string;
+  /** What a value starts with, if that need not be a letter or a digit. */
+  readonly lead?: string;
 }
 
 /** A value that goes on in more digits is another number. */
-const GOES_ON = after(re`^${DASH}\d`, re`^\.\d`);
-const IS_TAIL = before(re`\d(?:${DASH}|\.)$`);
+const GOES_ON = after(re`${DASH}\d`, re`\.\d`);
+const IS_TAIL = before(re`\d(?:${DASH}|\.)`);
 
 function kind(id: string, description: string, severity: Severity, pattern: string, details: Details): Kind {
-  const { labels, names, foundBy = BY_DIGITS, allow = [], ...rest } = details;
+  const { labels, names, lead = '', foundBy = BY_DIGITS, allow = [], ...rest } = details;
   const context = labels && { words: words(labels), ...(names && { fieldWords: words(names) }) };
   const filters = {
     ...rest,
@@ -85,7 +88,7 @@ function kind(id: string, description: string, severity: Severity, pattern: stri
     allow: [...allow, GOES_ON, IS_TAIL],
     ...(context && { context }),
   };
-  return [id, description, severity, re`\b(?:${pattern})\b`, filters];
+  return [id, description, severity, re`${lead}\b(?:${pattern})\b`, filters];
 }
 
 const NATIONAL_ID =
@@ -115,14 +118,14 @@ const NINO_PREFIX = '[A-CEGHJ-PR-TW-Za-ceghj-pr-tw-z][A-CEGHJ-NPR-TW-Za-ceghj-np
 // prettier-ignore
 export const IDENTITY_RULES = [
   ...tagged('search', [
-    start(BY_DIGITS, 'a number with a label', re`\b${NUMBER}\b`),
+    start(BY_DIGITS, 'a number with a label', re`(?:\b${NUMBER}|\B\(\d{2,5}\)${GAP}?(?:\d{6,8}|\d{3,5}${GAP}\d{3,4}))\b`),
     start(BY_LETTERS, 'a code of a few letters and then digits',
       re`\b${L}(?:${L}?\d{6,8}${L}?|[ -]\d{7}|${L} ?\d\d ?\d\d ?\d\d${L}?)\b`),
     start(BY_NAME, 'a code of five or six letters and then digits', re`\b${L}{5}(?:\d{4}${L}|${L}\d\d${L}\d${ANY}{6})\b`),
   ]),
   ...tagged('identity', [
     kind('us-ssn-in-context', 'US social security number in one piece, near its name or in its column', 'high', SSN_PARTS.join(''),
-      { ...SSN_NAMES,        allow: [before(`${SSN_LABEL}$`)] }),
+      { ...SSN_NAMES,        allow: [before(SSN_LABEL)] }),
     kind('us-ssn-dotted', 'US social security number with dots, near its name', 'high', SSN_PARTS.join(re`\.`), SSN_NAMES),
     kind('us-itin', 'US individual taxpayer identification number', 'high',
       grouped(re`9\d\d`, re`(?:5\d|6[0-5]|7\d|8[0-8]|9[0-24-9])`, re`\d{4}`), { labels: `itin, ssn, ${TAX_ID}` }),
@@ -189,12 +192,12 @@ export const IDENTITY_RULES = [
     kind('aba-routing', 'US bank routing number', 'low', grouped(re`(?:0\d|1[0-2]|2[1-9]|3[0-2]|6[1-9]|7[0-2]|80)\d\d`, ...digits(4, 1)),
       { labels: 'routing, aba, rtn, transit number', validator: 'aba-routing' }),
     kind('payment-card-in-context', 'Airline or short Maestro card number, near its name', 'high', re`1\d{14}|(?:5[06-8]|6\d)\d{10,13}`,
-      { labels: CARD_WORDS.join(', '), validator: 'luhn' }),
+      { context: { ...NOT_AN_ID, words: CARD_WORDS }, validator: 'luhn' }),
   ]),
   ...tagged('contact', [
     kind('fr-phone-number', 'French phone number with dots, near its name', 'low', re`0[1-9](?:\.\d\d){4}`, { ...PHONE_NAMES, foundBy: OWN_SEARCH }),
     kind('phone-number-national', 'Phone number in a national form, near its name', 'low', NATIONAL_PHONE,
-      { ...PHONE_NAMES,
-        allow: [{ regexes: [`^${NORTH_AMERICAN}$`, re`^[2-9]\d\d\)${GAP}?\d{3}${GAP_OR_DOT}\d{4}$`, `^(?:${NUMERIC_DATE}|${BEFORE_YEAR}${YEAR})$`] }, before(re`\+[\d() .-]{0,12}$`)] }),
+      { ...PHONE_NAMES, lead: re`\(?`,
+        allow: [{ regexes: [`^${NORTH_AMERICAN}$`, re`^\(?[2-9]\d\d\)${GAP}?\d{3}${GAP_OR_DOT}\d{4}$`, `^(?:${NUMERIC_DATE}|${BEFORE_YEAR}${YEAR})$`] }, before(re`\+[\d() .-]{0,12}`)] }),
   ]),
 ];

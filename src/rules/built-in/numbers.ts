@@ -1,5 +1,5 @@
 /** What the patterns of personal data are made of: numbers as people and word processors write them. */
-import type { Allowlist } from '../rule.js';
+import type { Allowlist, RuleContext } from '../rule.js';
 import { anyOf, IS, QUOTE, re, type Kind } from './parts.js';
 
 const SPACES = re` \x{a0}\x{2007}\x{2009}\x{200a}\x{202f}`;
@@ -43,3 +43,13 @@ export const NHS_WORDS = words('nhs, national health service, chi number');
 export function start(id: string, what: string, regex: string): Kind {
   return [id, `Where ${what} may start. It has no hits of its own`, 'info', regex, { skipReport: true }];
 }
+
+/** One random number in ten passes a card's check. */
+export const NOT_AN_ID: RuleContext = {
+  notFieldWords:
+    words(`id, uid, uuid, guid, trace id, span id, order id, user id, request id, session id, parent id, event id,
+      message id, transaction id, traceparent, snowflake, time, timestamp, ts, date, datetime, epoch, created, updated, modified,
+      mtime, ctime, ns, nano, nanosecond, us, micro, microsecond, ms, duration, seq, sequence, offset, cursor, nonce, seed, hash,
+      checksum, crc, inode, imei, iccid, serial, tracking, order number, order no, invoice number, size, count`),
+  exceptFieldWords: CARD_WORDS,
+};

@@ -4,12 +4,12 @@ import { IDENTITY_RULES } from './identity.js';
 import {
   after,
   before,
-  CARD_WORDS,
   DASH,
   GAP,
   GAP_OR_DOT,
   NHS_WORDS,
   NORTH_AMERICAN,
+  NOT_AN_ID,
   SPACE,
   SSN_LABEL,
   SSN_PARTS,
@@ -74,16 +74,9 @@ const IBAN_START = re`\b(?i:${Object.values(IBAN_COUNTRIES).join('|')})\d\d`;
 const CARD_FILTERS: RuleFilters = {
   validator: 'luhn',
   overlapping: true,
-  context: {
-    notFieldWords:
-      words(`id, uid, uuid, guid, trace id, span id, order id, user id, request id, session id, parent id, event id,
-      message id, transaction id, traceparent, snowflake, time, timestamp, ts, date, datetime, epoch, created, updated, modified,
-      mtime, ctime, ns, nano, nanosecond, us, micro, microsecond, ms, duration, seq, sequence, offset, cursor, nonce, seed, hash,
-      checksum, crc, inode, imei, iccid, serial, tracking, order number, order no, invoice number, size, count`),
-    exceptFieldWords: CARD_WORDS,
-  },
+  context: NOT_AN_ID,
 };
-const IN_IBAN: Allowlist = before(re`${IBAN_START}(?:${GAP_OR_DOT}[A-Za-z0-9]{4}){0,3}${GAP_OR_DOT}$`);
+const IN_IBAN: Allowlist = before(re`${IBAN_START}(?:${GAP_OR_DOT}[A-Za-z0-9]{4}){0,3}${GAP_OR_DOT}`);
 
 const LETTER = re`A-Za-z\x{c0}-\x{d6}\x{d8}-\x{f6}\x{f8}-\x{24f}`;
 const EMAIL = re`[${LETTER}0-9_][${LETTER}0-9_.%+-]{0,63}@(?:[${LETTER}0-9][${LETTER}0-9-]*\.)+(?:xn--[a-z0-9]+|[A-Za-z]{2,})\b`;
@@ -99,6 +92,7 @@ const PHONE = anyOf(
 
 const OCTET = re`(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)`;
 const IPV4 = re`${OCTET}(?:\.${OCTET}){3}`;
+const AFTER_VERSION = re`\.(?:tar|tgz|jar|whl|gem|nupkg)\b|[.-](?:alpha|beta|rc\d|dfsg)`;
 const VERSION_WORDS =
   words(`version, ver, release, revision, rev, build, firmware, section, sec, chapter, clause, paragraph,
   chrome, chromium, edg, edge, opr, firefox, safari`);
@@ -126,7 +120,7 @@ const IPV6_START = re`(?:\b(?:${FULL_GROUP}|64|0)|\B):(?::(?:${GROUP}\b|\d)|(?:$
 export const PII_RULES = [
   ...tagged('financial', [
     ['payment-card', 'Payment card number', 'high', re`\b${CARD}\b`,
-      { ...CARD_FILTERS, allow: [IN_IBAN, before(re`\d\.$`)] }],
+      { ...CARD_FILTERS, allow: [IN_IBAN, before(re`\d\.`)] }],
     // A rule of its own, or a card of 16 digits and its security code would fail the check together.
     ['payment-card-19', 'Payment card number of 19 digits, in groups', 'high',
       re`\b${anyOf(VISA, LONG_ISSUERS)}(?:(?:${SPACE}\d{4}){3}${SPACE}|(?:${DASH}\d{4}){3}${DASH})\d{3}\b`, { ...CARD_FILTERS, allow: [IN_IBAN] }],
@@ -138,7 +132,7 @@ export const PII_RULES = [
       { allow: [
         { regexes: [re`\.(?:png|jpe?g|gif|svg|webp|css|m?js|json|tgz|patch)$`, '^git@'] },
         // The password or the user of a URL, and its host.
-        before(re`://[\w.%+-]*:[^\s/,;|"'<>]*$`, '(?:https?|ftp|ssh)://$'),
+        before(re`://[\w.%+-]*:[^\s/,;|"'<>]*`, '(?:https?|ftp|ssh)://'),
       ] }],
     ['phone-number', 'Phone number', 'low', re`${PHONE}\b`,
       { allow: [{ regexes: [re`^\+\d+\.\d+$`] }], context: { notWords: ['nhs number', 'nhs no'], notFieldWords: NHS_WORDS, exceptFieldWords: ['phone', 'tel'], before: 2, after: 0 } }],
@@ -152,9 +146,9 @@ export const PII_RULES = [
   ]),
   ...tagged('network', [
     ['ipv4-address', 'IPv4 address', 'info', re`(?:\d\.)?\b${IPV4}\b(?:\.\d+)*`,
-      { allow: [{ regexes: [re`(?:\.\d+){4}`] }, before(`${BEFORE_IPV4}$`)],
+      { allow: [{ regexes: [re`(?:\.\d+){4}`] }, before(BEFORE_IPV4, re`\.so\.`, re`\w ?[<>~]= ?`), after(AFTER_VERSION)],
         context: { notWords: VERSION_WORDS, exceptFieldWords: words('ip, addr, address, host, server, node'), before: 1, after: 0 } }],
-    ['ipv6-address', 'IPv6 address', 'info', IPV6, { foundBy: 'start-of-ipv6', allow: [{ regexes: ['::.*::', re`^\D*$`] }, after(re`^(?:\.\d+){3}`)] }],
+    ['ipv6-address', 'IPv6 address', 'info', IPV6, { foundBy: 'start-of-ipv6', allow: [{ regexes: ['::.*::', re`^\D*$`] }, after(re`(?:\.\d+){3}`)] }],
   ]),
   ...tagged('search', [start('start-of-ipv6', 'an IPv6 address', IPV6_START)]),
   ...IDENTITY_RULES,

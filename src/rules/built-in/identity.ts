@@ -198,6 +198,6 @@ export const IDENTITY_RULES = [
     kind('fr-phone-number', 'French phone number with dots, near its name', 'low', re`0[1-9](?:\.\d\d){4}`, { ...PHONE_NAMES, foundBy: OWN_SEARCH }),
     kind('phone-number-national', 'Phone number in a national form, near its name', 'low', NATIONAL_PHONE,
       { ...PHONE_NAMES, lead: re`\(?`,
-        allow: [{ regexes: [`^${NORTH_AMERICAN}$`, re`^\(?[2-9]\d\d\)${GAP}?\d{3}${GAP_OR_DOT}\d{4}$`, `^(?:${NUMERIC_DATE}|${BEFORE_YEAR}${YEAR})$`] }, before(re`\+[\d() .-]{0,12}`)] }),
+        allow: [{ regexes: [`^${NORTH_AMERICAN}$`, re`^\(?[2-9]\d\d\)${GAP}?\d{3}${GAP_OR_DOT}\d{4}$`, `^(?:${NUMERIC_DATE}|${BEFORE_YEAR}${YEAR}|${YEAR}${DASH}${YEAR})$`] }, before(':#', re`\+[\d() .-]{0,12}`)] }),
   ]),
 ];

@@ -1,5 +1,5 @@
 /** What the patterns of personal data are made of: numbers as people and word processors write them. */
-import type { Allowlist, RuleContext } from '../rule.js';
+import type { Allowlist, RuleContext, RuleFilters } from '../rule.js';
 import { anyOf, IS, QUOTE, re, type Kind } from './parts.js';
 
 const SPACES = re` \x{a0}\x{2007}\x{2009}\x{200a}\x{202f}`;
@@ -40,8 +40,8 @@ export const CARD_WORDS = words('card, credit card, debit card, cc, ccn, ccnum, 
 export const NHS_WORDS = words('nhs, national health service, chi number');
 
 /** A rule that others are `foundBy`. */
-export function start(id: string, what: string, regex: string): Kind {
-  return [id, `Where ${what} may start. It has no hits of its own`, 'info', regex, { skipReport: true }];
+export function start(id: string, what: string, regex: string, filters?: RuleFilters): Kind {
+  return [id, `Where ${what} may start. It has no hits of its own`, 'info', regex, { skipReport: true, ...filters }];
 }
 
 /** One random number in ten passes a card's check. */

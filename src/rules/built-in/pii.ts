@@ -110,7 +110,7 @@ const IPV6 = anyOf(
   re`${BEFORE_IPV4}${IPV4}\b`,
   re`\b${USUAL_GROUP}(?:(?::${GROUP}){0,5}::${GROUP}(?:::?${GROUP}){0,5}\b|(?::${GROUP}){1,6}::\B)`,
   re`\b(?:${FULL_GROUP}|0)(?::${GROUP}){7}\b`,
-  re`\b(?:${FULL_GROUP}|64)(?:(?::${GROUP}){1,5}::${GROUP}|::${GROUP}:${GROUP})(?::${GROUP}){0,4}\b`,
+  re`\b${FULL_GROUP}(?:(?::${GROUP}){1,5}::${GROUP}|::${GROUP}:${GROUP})(?::${GROUP}){0,4}\b`,
   re`\B::(?:1|[Ff]{4}:${GROUP}:${GROUP})\b`,
 );
 /** Far fewer states than `IPV6`, so the kernels can rule out times of day and scoped names. */
@@ -148,8 +148,8 @@ export const PII_RULES = [
     ['ipv4-address', 'IPv4 address', 'info', re`(?:\d\.)?\b${IPV4}\b(?:\.\d+)*`,
       { allow: [{ regexes: [re`(?:\.\d+){4}`] }, before(BEFORE_IPV4, re`\.so\.`, re`\w ?[<>~]= ?`), after(AFTER_VERSION)],
         context: { notWords: VERSION_WORDS, exceptFieldWords: words('ip, addr, address, host, server, node'), before: 1, after: 0 } }],
-    ['ipv6-address', 'IPv6 address', 'info', IPV6, { foundBy: 'start-of-ipv6', allow: [{ regexes: ['::.*::', re`^\D*$`] }, after(re`(?:\.\d+){3}`)] }],
+    ['ipv6-address', 'IPv6 address', 'info', IPV6, { foundBy: 'start-of-ipv6', allow: [{ regexes: ['::.*::', re`^\D*$`] }, before(`${FULL_GROUP}::`), after(re`(?:\.\d+){3}`)] }],
   ]),
-  ...tagged('search', [start('start-of-ipv6', 'an IPv6 address', IPV6_START)]),
+  ...tagged('search', [start('start-of-ipv6', 'an IPv6 address', IPV6_START, { overlapping: true })]),
   ...IDENTITY_RULES,
 ];

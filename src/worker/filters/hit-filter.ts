@@ -86,9 +86,9 @@ export class HitFilter {
   apply(rule: number, start: number, end: number, begin = this.haystack.begin): FilteredMatch {
     const state = this.stateFor(rule);
     const { filter } = state;
-    const match =
-      (filter?.shared && this.bestSharing(filter.shared, start, end, begin)) ?? this.judge(state, start, end, begin);
-    if (filter?.rule.overlapping && !(match.verdict !== DROPPED && this.isFollowed(state, match.next, begin)))
+    const shared = filter?.shared && this.bestSharing(filter.shared, start, end, begin);
+    const match = shared ?? this.judge(state, start, end, begin);
+    if (!shared && filter?.rule.overlapping && !(match.verdict !== DROPPED && this.isFollowed(state, end, begin)))
       match.next = start + (filter.isBytes ? 1 : this.haystack.charLengthAt(start));
     if (this.filterOptions.namesFields && match.verdict & REPORTED && start < end)
       match.field = this.fieldJson(match.secret ?? match);

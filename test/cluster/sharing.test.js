@@ -44,7 +44,11 @@ await t.test('two nodes', { ...needsNats }, async (t) => {
       t.strictSame(await found(b, name), ['one']);
     }
     t.strictSame(await found(a, 'format,secrets'), ['one']);
+    await a.call('PUT', '/v1/rulesets/wider', { extends: ['format'] });
     t.equal((await b.put('format', { id: 'two', literal: 'two' })).status, 200);
+    t.strictSame(await found(a, 'wider'), ['two']);
+    t.equal((await b.call('DELETE', '/v1/rulesets/format')).body.code, 'ruleset_in_use');
+    await b.call('DELETE', '/v1/rulesets/wider');
     t.strictSame([await found(a, 'format'), await found(a, 'format,secrets')], [['two'], ['two']]);
     t.equal((await a.call('DELETE', '/v1/rulesets/format')).status, 204);
     const [listedA, listedB] = await Promise.all([a, b].map((node) => node.call('GET', '/v1/rulesets')));

@@ -134,6 +134,7 @@ await t.test('what is stored outlives its base, its members and the process', as
   const first = await startStoppable(t, { dataDir, rulesDir, gitleaksDefault });
   await first.call('PUT', '/v1/rulesets/child?format=gitleaks', CHILD);
   await first.put('tokens', TOKEN_RULE);
+  await first.call('PUT', '/v1/rulesets/wider', { extends: ['child', 'tokens'], omit: { ids: ['base'] } });
   // From here on jobs are accepted, and left for the next start.
   await first.service.jobs.stop();
   const text = `${TOKEN} word 4111 1111 1111 1111`;
@@ -149,6 +150,7 @@ await t.test('what is stored outlives its base, its members and the process', as
   const second = await startStoppable(t, { dataDir });
   for (const [i, { id }] of jobs.entries()) t.same((await second.call('GET', `/v1/jobs/${id}/hits`)).hits, expected[i]);
   t.same(await idsIn('child', second), ['base', 'child']);
+  t.same((await second.upload('wider', 'b1 c1 other')).summary.hitsByRule, { child: 1, other: 1 });
   await second.stop();
   const clash = { dataDir, rulesDir: folderOf(t, { 'tokens.literals': 'a' }) };
   await t.rejects(startServer(t, clash), /a stored set is already named "tokens"/);

@@ -53,8 +53,8 @@ export interface RegexFacts {
 export const TRAITS = { caseInsensitive: 4, bytes: 8, wholeWord: 16, indicator: 32, digest: 128 } as const;
 const TRAIT_NAMES = Object.keys(TRAITS) as (keyof typeof TRAITS)[];
 export const HAS_FILTERS = 64;
-export const OVERLAPS = 128;
-const SCOPE_SHIFT = 8;
+export const OVERLAPS = 256;
+const SCOPE_SHIFT = 9;
 
 export function traitsOf(rule: Rule, scope: number, hasFilters: boolean): number {
   const syntax = SYNTAXES.findIndex((name) => rule[name] !== undefined) & 3;

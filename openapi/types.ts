@@ -996,6 +996,8 @@ export interface components {
             endColumn: number;
             /** @description 32 hex digits of SHA-256 over rule id, NUL, input name, NUL, secret. */
             fingerprint: string;
+            /** @description The fingerprints of `generic` hits that gave way to this one. They suppress it too. */
+            replaces?: string[];
             /** @description The start of the secret: at most 4 characters, and at most a quarter of it. */
             preview: string;
             /** @description The rule's set, if the scan names several. */

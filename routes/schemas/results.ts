@@ -75,6 +75,11 @@ export const Hit = component('Hit', {
     endLine: int64(),
     endColumn: int64(),
     fingerprint: text('32 hex digits of SHA-256 over rule id, NUL, input name, NUL, secret.'),
+    replaces: Type.Optional(
+      Type.Array(Type.String(), {
+        description: 'The fingerprints of `generic` hits that gave way to this one. They suppress it too.',
+      }),
+    ),
     preview: text('The start of the secret: at most 4 characters, and at most a quarter of it.'),
     ruleset: Type.Optional(text("The rule's set, if the scan names several.")),
     secret: Type.Optional(ref(Span)),

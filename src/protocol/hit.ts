@@ -13,6 +13,7 @@ export interface Hit {
   endLine: number;
   endColumn: number;
   fingerprint: string;
+  replaces?: string[];
   preview: string;
   ruleset?: string;
   secret?: Span;

@@ -36,6 +36,8 @@ export interface ComparedHit extends Span {
   readonly isText: boolean;
   readonly line: number;
   readonly column: number;
+  /** The generic hits that gave way to it. A baseline from before its rule knows it by one of them. */
+  replaced?: ComparedHit[];
   readonly secret: Span | undefined;
 }
 

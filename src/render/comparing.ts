@@ -73,28 +73,68 @@ function around({ start, end, line }: ComparedHit, evidence: Evidence, lines: nu
 /** So many secrets are compared one by one, without joining them first. */
 const FEW_HITS = 8;
 
-/** In the gitleaks dialect, a generic hit gives way to a specific one on its line whose secret holds its own. */
+const GENERIC = Symbol('generic');
+
+/**
+ * In the gitleaks dialect, a generic hit gives way to a specific one on its line whose secret holds its own. A fallback
+ * also gives way to any hit whose secret overlaps its own, unless that is a fallback of a lower severity, or a later one of the same.
+ */
 function specificBeforeGeneric(set: RuleSet): Comparison {
   return {
-    fileUnder: ({ rule, flags, info }) => (flags & HAS_SECRET_TEXT && !info.isGeneric ? scopeOf(set, rule) : undefined),
+    fileUnder: ({ rule, flags, info }) =>
+      flags & HAS_SECRET_TEXT ? (info.isGeneric ? GENERIC : scopeOf(set, rule)) : undefined,
     decide(hit, horizon, evidence) {
       const { line, start, end, flags } = hit;
       if (!(flags & HAS_SECRET_TEXT && hit.info.isGeneric)) return true;
       const specific = evidence(scopeOf(set, hit.rule));
+      if (flags & DECODED && [specific, evidence(GENERIC)].some((list) => isPartOfSecret(hit, list))) return false;
+      if (hit.info.rank < Infinity) {
+        if (horizon.start < end) return undefined;
+        const outranks = (other: ComparedHit): boolean =>
+          scopeOf(set, other.rule) === scopeOf(set, hit.rule) &&
+          (other.info.rank - hit.info.rank || hit.rule - other.rule) > 0;
+        if ([specific, evidence(GENERIC)].some((list) => sharingSecret(hit, list).some(outranks))) return false;
+      }
       const others = specific.hits;
       const [first, last] = around(hit, specific, 0);
       // Nearest first: a long line can have thousands, and the same secret is mostly at the same place.
       const nearest = Math.max(first, firstWhere(others, (other) => other.start >= start) - 1);
       const yields = (other: ComparedHit): boolean => holdsSecretOf(other, hit) && bearsOn(other, hit);
-      if (nearest < last && yields(others[nearest]!)) return false;
       const isHeld =
-        last - first <= FEW_HITS || flags & SECRET_TEXT_CUT
+        (nearest < last && yields(others[nearest]!)) ||
+        (last - first <= FEW_HITS || flags & SECRET_TEXT_CUT
           ? others.slice(first, last).some(yields)
-          : specific.someHolding(first, last, secretTextOf(hit), yields);
-      if (isHeld) return false;
-      return horizon.line > line || horizon.start > end + REACH || undefined;
+          : specific.someHolding(first, last, secretTextOf(hit), yields));
+      if (!isHeld) return horizon.line > line || horizon.start > end + REACH || undefined;
+      if (horizon.start < end) return undefined;
+      // One that starts earlier may have been passed on already.
+      for (const other of sharingSecret(hit, specific))
+        if ((other.start > start || flags & DECODED) && yields(other)) (other.replaced ??= []).push(hit);
+      return false;
     },
   };
+}
+
+/** Whether a decoded secret begins with or before its run, and that is only some digits of a plain secret that happen to decode. */
+function isPartOfSecret(hit: ComparedHit, evidence: Evidence): boolean {
+  const last = firstWhere(evidence.hits, (other) => other.start > hit.start);
+  const holdsRun = ({ flags, secret, ...match }: ComparedHit): boolean => {
+    const { start, end } = secret ?? match;
+    return !(flags & DECODED) && start <= hit.start && hit.end <= end && end - start > hit.end - hit.start;
+  };
+  return hit.secret?.start === 0 && evidence.hits.slice(evidence.firstReaching(hit.end), last).some(holdsRun);
+}
+
+/** Those whose secret overlaps that of `hit`. A decoded secret is compared with those of its run, and its run must hold a plain one. */
+function sharingSecret(hit: ComparedHit, evidence: Evidence): ComparedHit[] {
+  const last = firstWhere(evidence.hits, (other) => other.start >= hit.end);
+  return evidence.hits.slice(evidence.firstReaching(hit.start + 1), last).filter((other) => {
+    if (hit.flags & DECODED && !(other.flags & DECODED && other.start === hit.start)) return false;
+    const own = hit.secret ?? hit;
+    if (other.flags & DECODED & ~hit.flags) return other.start <= own.start && own.end <= other.end;
+    const theirs = other.secret ?? other;
+    return theirs.start < own.end && own.start < theirs.end;
+  });
 }
 
 /** Only the start of a long secret is at hand as text, but one that lies within another is held by it anyway. */

@@ -37,6 +37,7 @@ const CLOSING = phraseOf('}');
 /** For one input. */
 export class HitJson {
   private readonly inputFields: Phrase;
+  private readonly closingText: string;
   private readonly closing: Phrase;
   private readonly segments: Float64Array | undefined;
 
@@ -46,13 +47,15 @@ export class HitJson {
     commit: string | undefined,
   ) {
     this.inputFields = phraseOf(`,"input":${JSON.stringify(name)},"inputIndex":${index},"start":`);
-    this.closing = commit === undefined ? CLOSING : phraseOf(`,"commit":${JSON.stringify(commit)}}`);
+    this.closingText = commit === undefined ? '}' : `,"commit":${JSON.stringify(commit)}}`;
+    this.closing = commit === undefined ? CLOSING : phraseOf(this.closingText);
     this.segments = view?.kind === 'shell' ? view.segments : undefined;
   }
 
   /** `base` is the distance from the input's start to that of the row's piece. */
-  write(table: HitTable, row: number, rule: RuleInfo, base: Distance): void {
-    const { output, inputFields, closing } = this;
+  write(table: HitTable, row: number, rule: RuleInfo, base: Distance, replaces?: readonly string[]): void {
+    const { output, inputFields } = this;
+    const closing = replaces ? phraseOf(`,"replaces":${JSON.stringify(replaces)}${this.closingText}`) : this.closing;
     const { numbers } = table;
     const cells = DESCRIBED_WIDTH * row;
     const textStart = row === 0 ? 0 : numbers[cells - DESCRIBED_WIDTH + TEXT_END]!;

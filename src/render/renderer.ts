@@ -162,7 +162,11 @@ export class Renderer {
       const passed = comparisons.pass(hits, horizon).filter(({ start }) => start >= this.input.reportFrom);
       if (this.nameComesFirst) passed.sort((a, b) => Number(a.end > 0) - Number(b.end > 0));
       for (const hit of passed) {
-        this.report(hit.table, hit.row, hit.rule, hit.base);
+        const replaces =
+          plan.countOnly && !this.ignored
+            ? undefined
+            : hit.replaced?.map(({ table, row }) => fingerprintOf(table, row));
+        this.report(hit.table, hit.row, hit.rule, hit.base, replaces);
         if (output.length >= CHUNK_BYTES) yield;
       }
       return;
@@ -237,10 +241,11 @@ export class Renderer {
     return groups.sort((a, b) => a.rule - b.rule || a.isInLayer - b.isInLayer);
   }
 
-  private report(table: HitTable, row: number, rowRule: number, base: Distance): void {
+  private report(table: HitTable, row: number, rowRule: number, base: Distance, replaces?: string[]): void {
     const { tally, ignored } = this;
     const rule = reportedRule(cellOf(table, row, FLAGS), rowRule);
-    if (cellOf(table, row, FLAGS) & SUPPRESSED || ignored?.has(fingerprintOf(table, row))) {
+    const isIgnored = ignored && (ignored.has(fingerprintOf(table, row)) || replaces?.some((one) => ignored.has(one)));
+    if (cellOf(table, row, FLAGS) & SUPPRESSED || isIgnored) {
       tally.suppressed++;
       return;
     }
@@ -256,7 +261,14 @@ export class Renderer {
     this.lastRule = known;
     if (!tally.admit(known.tally)) return;
     if (this.knownHits > 0) this.knownHits--;
-    else (this.json ??= new HitJson(this.output, this.input, this.plan.commit)).write(table, row, known.info, base);
+    else
+      (this.json ??= new HitJson(this.output, this.input, this.plan.commit)).write(
+        table,
+        row,
+        known.info,
+        base,
+        replaces,
+      );
   }
 
   private *events(stored: Uint8Array, seq: number): Steps {

@@ -1,7 +1,7 @@
 /** What rendering needs of each rule, worked out when the rule has its first hit. */
 import { stringAt } from '../rules/packed-strings.js';
 import { notesAt, scopeOf, type RuleSet } from '../rules/rule-set.js';
-import type { Requirement } from '../rules/rule.js';
+import { SEVERITIES, type Requirement } from '../rules/rule.js';
 import { phraseOf, type Phrase } from './byte-writer.js';
 
 export interface RuleInfo {
@@ -9,6 +9,8 @@ export interface RuleInfo {
   readonly ruleset: string | undefined;
   readonly required: readonly Requirement[];
   readonly isGeneric: boolean;
+  /** Infinite, except for a generic rule with the tag `fallback`, where it rises with the severity. */
+  readonly rank: number;
   /** A hit's JSON from its first field to the input's name. */
   readonly opening: Phrase;
   /** Its fields that depend on the rule alone. */
@@ -25,10 +27,12 @@ export function ruleInfoOf(set: RuleSet, rule: number): RuleInfo {
   if (info) return info;
   const id = stringAt(set.ids, rule);
   const ruleset = scopeOf(set, rule).name;
-  const { severity, metadata, required = [] } = notesAt(set, rule);
+  const { severity, metadata, tags = [], required = [] } = notesAt(set, rule);
   const notes = JSON.stringify({ ruleset, severity, metadata }).slice(1, -1);
   const opening = phraseOf(`"ruleId":${JSON.stringify(id)}`);
-  info = { id, ruleset, required, isGeneric: /generic/i.test(id), opening, notes: phraseOf(notes && `,${notes}`) };
+  const isGeneric = /generic/i.test(id);
+  const rank = isGeneric && tags.includes('fallback') ? SEVERITIES.indexOf(severity ?? 'info') : Infinity;
+  info = { id, ruleset, required, isGeneric, rank, opening, notes: phraseOf(notes && `,${notes}`) };
   if (++knownCount % MAX_KNOWN_RULES === 0) known.clear();
   known.set(set.digest, (known.get(set.digest) ?? new Map<number, RuleInfo>()).set(rule, info));
   return info;

@@ -24,7 +24,9 @@ export function suppressionOf(
   const paths = untrusted ? [] : settingsFiles(place, '.gitleaksignore', place.namedFolders);
   const ignoreFiles = paths.filter((path) => existsSync(path)).map((path) => readIgnoreFile(path, place));
   if (fingerprints.size + ignoreFiles.length === 0) return undefined;
-  return (hit) => fingerprints.has(hit.fingerprint) || ignoreFiles.some((lists) => lists(hit));
+  return (hit) =>
+    [hit.fingerprint, ...(hit.replaces ?? [])].some((one) => fingerprints.has(one)) ||
+    ignoreFiles.some((lists) => lists(hit));
 }
 
 /** An entry names a file from the ignore file's own folder, or as the scan names it. */

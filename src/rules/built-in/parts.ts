@@ -11,6 +11,11 @@ export function tagged(tag: string, kinds: readonly Kind[]): Rule[] {
   });
 }
 
+/** Generic rules that give way to any other hit on the same bytes, so that they may overlap with those freely. */
+export function fallbacks(kinds: readonly Kind[]): Rule[] {
+  return tagged('generic', kinds).map((rule) => ({ ...rule, tags: ['generic', 'fallback'] }));
+}
+
 export const anyOf = (...patterns: string[]): string => `(?:${patterns.join('|')})`;
 
 export const ALNUM = '[A-Za-z0-9]';
@@ -22,6 +27,8 @@ export const UUID = `${HEX}{8}(?:-${HEX}{4}){3}-${HEX}{12}`;
 /** Exactly so many characters, and then no letter or digit. */
 export const alnum = (count: number): string => re`${ALNUM}{${count}}\b`;
 export const hex = (count: number): string => re`${HEX}{${count}}\b`;
+/** The same, spelled so that the key of a short prefix takes in the first digit. */
+export const keyedHex = (count: number): string => re`(?:\d${HEX}|[a-f]${HEX})${hex(count - 2)}`;
 export const base64Url = (count: number): string => re`${BASE64_URL}{${count - 1}}(?:\w\b|-\B)`;
 
 /** For a token whose prefix could be the end of a word. `\b` alone would miss it after `\n` in JSON, `%3D` in a URL or a colour code in a log. */
@@ -42,3 +49,6 @@ export const KEY_NAME = re`[\w.-]{0,16}(?:key|token|secret)`;
 
 /** Leaves out names and phrases that happen to have a token's prefix and length. */
 export const NOT_WORDS: RuleFilters = { allow: [{ regexes: ['^[a-z_-]+$', '^[a-z_-]*(?:[A-Z][a-z]{2,})+$'] }] };
+
+/** The same, and filler such as `abababab`. */
+export const IS_RANDOM: RuleFilters = { ...NOT_WORDS, minEntropy: 3.2 };

@@ -1,6 +1,21 @@
-/** Credentials of code hosts, build services, package registries and AI providers. */
-import { ALNUM, alnum, anyOf, apart, BASE64, BASE64_URL, base64Url, HEX, hex, KEY_NAME, named } from './parts.js';
-import { NOT_WORDS, re, tagged, UUID } from './parts.js';
+/** Credentials of code hosts, build services and package registries. */
+import {
+  ALNUM,
+  alnum,
+  anyOf,
+  apart,
+  BASE64,
+  BASE64_URL,
+  HEX,
+  hex,
+  IS_RANDOM,
+  KEY_NAME,
+  named,
+  NOT_WORDS,
+  re,
+  tagged,
+  UUID,
+} from '../parts.js';
 
 /** Newer tokens end in a version, a length and a checksum. */
 const GITLAB_BODY = re`${BASE64_URL}{20,}(?:\.(?:[0-9a-z]{2}\.)?[0-9a-z]{9}\b)?`;
@@ -21,11 +36,19 @@ export const DEVELOPMENT_RULES = [
     ['sourcegraph-token', 'Sourcegraph token', 'high', `sgp_(?:${HEX}{16}_|local_)?${hex(40)}`],
   ]),
   ...tagged('build', [
-    ['circleci-token', 'CircleCI token', 'high', `CCIP(?:AT|RJ)_${ALNUM}{20,24}_${hex(40)}`],
+    ['circleci-token', 'CircleCI token', 'high', re`CCIP(?:AT|RJ)_${ALNUM}{20,24}_[a-z0-9]{40,42}\b`],
     ['buildkite-token', 'Buildkite token', 'high', `bkua_${hex(40)}`],
     ['sonarqube-token', 'SonarQube token', 'medium', `sq[uap]_${hex(40)}`],
     ['snyk-token', 'Snyk token', 'medium', named(`snyk${KEY_NAME}`, re`${UUID}\b`)],
     ['postman-api-key', 'Postman API key', 'high', `PMAK-${HEX}{24}-${hex(34)}`],
+    ['buildkite-agent-token', 'Buildkite agent, registry or portal token', 'high', re`bk(?:a[ajr]|ct|p(?:t|at|s))_[\w.-]{39,}\w`, IS_RANDOM],
+    ['harness-token', 'Harness access token', 'high', re`[ps]at\.${BASE64_URL}{22}\.${HEX}{24}\.${alnum(20)}`],
+    ['octopus-api-key', 'Octopus Deploy API key', 'high', apart(re`API-[A-Z0-9]{26,34}\b`), IS_RANDOM],
+    ['bitrise-token', 'Bitrise access token', 'high', `bit[pw]at_${BASE64_URL}{60,}`, IS_RANDOM],
+    ['dependency-track-api-key', 'Dependency-Track API key', 'high', apart(`odt_(?:${ALNUM}{8}_)?${alnum(32)}`), IS_RANDOM],
+    ['infracost-api-key', 'Infracost API key', 'medium', apart(`ico-${alnum(32)}`), IS_RANDOM],
+    ['readme-api-key', 'ReadMe API key', 'medium', re`rdme_[a-z0-9]{70}\b`],
+    ['wakatime-api-key', 'WakaTime API key', 'medium', re`waka_${UUID}\b`],
   ]),
   ...tagged('package-registry', [
     ['npm-token', 'npm access token', 'critical', `npm_${alnum(36)}`, NOT_WORDS],
@@ -40,22 +63,5 @@ export const DEVELOPMENT_RULES = [
       re`"auths\\?":\s*\{[^}]*?"auth\\?":\s*\\?"(${BASE64}{12,}=*)`],
     ['jfrog-token', 'JFrog API key or reference token', 'high', apart(anyOf(`AKCp${alnum(69)}`, `cmVmdGtu${alnum(56)}`))],
     ['clojars-token', 'Clojars deploy token', 'high', `CLOJARS_${hex(60)}`],
-  ]),
-  ...tagged('ai', [
-    ['openai-api-key', 'OpenAI API key', 'high',
-      apart(`sk-${anyOf(`(?:proj|svcacct|admin|None)-${BASE64_URL}{40,}`, `${BASE64_URL}{20,}T3BlbkFJ${BASE64_URL}{20,}`, alnum(48))}`), NOT_WORDS],
-    ['anthropic-api-key', 'Anthropic API key or token', 'high', re`sk-ant-[a-z]{3,5}\d\d-${BASE64_URL}{80,}`],
-    ['hugging-face-token', 'Hugging Face token', 'high', apart(`(?:hf|api_org)_${alnum(34)}`), NOT_WORDS],
-    ['groq-api-key', 'Groq API key', 'high', `gsk_${alnum(52)}`],
-    ['xai-api-key', 'xAI API key', 'high', `xai-${alnum(80)}`],
-    ['openrouter-api-key', 'OpenRouter API key', 'high', `sk-or-v1-${hex(64)}`],
-    ['perplexity-api-key', 'Perplexity API key', 'high', `pplx-${alnum(48)}`],
-    ['replicate-token', 'Replicate token', 'high', apart(`r8_${alnum(37)}`)],
-    ['deepseek-api-key', 'DeepSeek or DashScope API key', 'high', apart(`sk-${hex(32)}`)],
-    ['nvidia-api-key', 'NVIDIA API key', 'high', `nvapi-${base64Url(64)}`],
-    ['pinecone-api-key', 'Pinecone API key', 'high', `pcsk_${ALNUM}{5,7}_${ALNUM}{50,}`],
-    ['langsmith-api-key', 'LangSmith API key', 'high', `lsv2_(?:pt|sk)_${HEX}{32}_${hex(10)}`],
-    ['cohere-api-key', 'Cohere API key', 'high', named(`cohere${KEY_NAME}`, alnum(40)), NOT_WORDS],
-    ['mistral-api-key', 'Mistral API key', 'high', named(`mistral${KEY_NAME}`, alnum(32)), NOT_WORDS],
   ]),
 ];

@@ -1,5 +1,5 @@
 /** Private keys and signed tokens. A key's first line alone, as parsers and manuals have it, is no hit. */
-import { anyOf, BASE64, BASE64_URL, re, tagged } from './parts.js';
+import { anyOf, BASE64, BASE64_URL, re, tagged } from '../parts.js';
 
 /** Between the lines of a key: line ends, also escaped, and the marks of string literals and comments. */
 const BREAK = re`(?:[\s"'+,.#*>]|\\+[nr"]|\\\r?\n)*`;
@@ -22,6 +22,7 @@ const ENCODED_FIRST_LINES = ['', 'RSA ', 'EC ', 'OPENSSH '].map((kind) =>
 export const KEY_RULES = [
   ...tagged('private-key', [
     ['private-key', 'PEM, OpenSSH or SSH2 private key', 'critical', armoured('(?:[A-Z0-9]+ ){0,2}PRIVATE KEY')],
+    ['private-key-block', 'Private key in the armour of PGP, but of another kind', 'critical', armoured('(?:ENCRYPTED |RSA |EC )?PRIVATE KEY BLOCK')],
     ['pgp-private-key', 'PGP private key', 'critical', armoured('PGP (?:PRIVATE|SECRET) KEY BLOCK')],
     ['putty-private-key', 'PuTTY private key', 'critical', re`Private-Lines: \d+${BREAK}(${BASE64}${DIGIT}{39}${BASE64}*=*)`],
     ['encoded-private-key', 'PEM private key, encoded again as base64', 'critical', `${anyOf(...ENCODED_FIRST_LINES)}${BASE64}{64,}=*`],

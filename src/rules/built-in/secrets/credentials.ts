@@ -1,57 +1,20 @@
 /** Secrets with no format of their own, which only their place gives away. */
-import type { Allowlist } from '../rule.js';
-import { anyOf, BASE64, IS, QUOTE, re, tagged } from './parts.js';
-
-const STAND_IN: Allowlist = {
-  description: 'A variable, a template or a stand-in',
-  regexes: [
-    re`^(?:\$[A-Za-z_]+|\$[A-Z0-9_]+|\$\d|%\w+%|%[sv]|:\w+|\[.*\]|[*.x#_-]+|[A-Z]+(?:_[A-Z]+)+)$`,
-    re`^<|\$[{(]|#\{|\{\{|%\(\w+\)|^\{.*\}$|\.\.\.|\*\*\*`,
-    re`(?i)^(?:my|your|some|the|new|old|user|db|test|proxy)?[_-]?(?:pass(?:w(?:or)?d)?|pwd?|secret|token)\d?$`,
-    re`(?i)^(?:user(?:name)?|test|foo|bar|baz|abc|xyz|none|null|true|false|x-oauth-basic)$|^your[_-]`,
-  ],
-  stopwords: ['changeme', 'change_me', 'change-me', 'placeholder', 'redacted', 'example', 'dummy'],
-};
-
-const WORD = '(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}|[A-Z][a-z]|[_./:+=-])';
-const NOT_RANDOM: Allowlist = {
-  description: 'A name, a path or a number',
-  regexes: [
-    re`^\D*$`,
-    '^[^A-Za-z]*$',
-    re`^${WORD}*(?:[vV]?\d{1,4}${WORD}*)?$`,
-    re`^(?:(?:[A-Z]?[a-z]+|[A-Z]+)\d{0,3}[_./-]+){2}[\w./-]*[a-z_]{5}[\w./-]*$`,
-    re`^[A-Z]+\d*(?:_+[A-Z]*\d*[A-Z]?)+$`,
-  ],
-  stopwords: ['abcdefg', '1234567'],
-};
-
-const CODE: Allowlist = {
-  description: 'An expression, also one between two strings; a name; or a phrase that calls itself a secret',
-  regexes: [
-    re`^[),;\]]|^\+.*\+$|://|^#/\w+/`,
-    re`^[!*@$]?[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)+$`,
-    re`^[!*@$]?${WORD}*[!?]?$|^[^A-Za-z]*$|^[a-z][A-Z][a-z]{5,}$`,
-    re`^[a-z_-]*(?:secret|passw(?:or)?d|passphrase)[a-z\d_-]*$`,
-  ],
-};
+import { anyOf, BASE64, IS, QUOTE, re, tagged } from '../parts.js';
+import {
+  BARE_CHAR,
+  NAME_END,
+  NAMES_NO_SECRET,
+  OTHER_USE,
+  PASSWORD_NAME,
+  QUOTED_CHAR,
+  RANDOM,
+  SECRET_NAME,
+} from './names.js';
+import { CODE, NOT_RANDOM, REFERENCE, STAND_IN } from './non-secrets.js';
 
 const DATABASES =
   'postgres(?:ql)?|mysql|mariadb|mongodb|rediss?|amqps?|mssql|sqlserver|oracle|clickhouse|cockroachdb|neo4j';
 const LOGIN = re`:(?://|\\/\\/)[^\s:/?#"'<>\\\x00]*:([^\s/?#"'<>\\\x60\x00-\x1f]{3,})@(?:\w[\w.-]{0,63}|[\[$\{])`;
-const SECRET_NAME = anyOf(
-  'secret',
-  'token',
-  'credentials?',
-  '(?-i:_KEY)',
-  '(?:api|access|auth|secret|private|app|master|signing|encryption|license)[_.-]?key',
-);
-const PASSWORD_NAME = anyOf('pass(?:word|wd|phrase)', '[_.-]p(?:ass|wd)');
-const NAME_END = re`(?:[_.-]?(?:base|value|prod|production|live|dev|staging|\d))?`;
-const RANDOM = re`[\w+/][\w+/.~-]{15,}=*`;
-/** Printable ASCII without quotes and backslashes; the second is also without what makes an expression or a list. */
-const QUOTED_CHAR = re`[!#-&(-\[\]-_a-~]`;
-const BARE_CHAR = re`[\w!#$%*+./:=?@^~-]`;
 
 /** A name and its value with no `=` between them: `#define`, `ENV`, and calls such as PHP's `define`. */
 function defined(name: string, value: string): string {
@@ -82,11 +45,11 @@ export const CREDENTIAL_RULES = [
       // The example of RFC 7617, and `user:pass` and the like.
       { allow: [{ regexes: ['^[A-Z]?[a-z]+$', '^[A-Z]+$', '^QWxhZGRpbjpvcGVuIHNlc2FtZQ', '^dXNlc(?:jpwYXNz|m5hbWU6cGFzc3dvcmQ)'] }] }],
     ['generic-secret', 'Random value assigned to a key, token or secret', 'medium',
-      re`(?i:${SECRET_NAME}${NAME_END})(?:${IS}${QUOTE}(${QUOTED_CHAR}{16,})${QUOTE}|(?:${IS}${QUOTE}?|>)(${RANDOM}))`,
-      { minEntropy: 3, allow: [STAND_IN, NOT_RANDOM, CODE] }],
+      re`(?i:${OTHER_USE}?${SECRET_NAME}${NAME_END})(?:${IS}${QUOTE}(${QUOTED_CHAR}{16,})${QUOTE}|(?:${IS}${QUOTE}?|>)(${RANDOM}))`,
+      { minEntropy: 3, allow: [STAND_IN, NOT_RANDOM, CODE, REFERENCE, NAMES_NO_SECRET] }],
     ['generic-password', 'Value assigned to a password', 'medium',
       re`(?i:${PASSWORD_NAME}${NAME_END})(?:${IS}${anyOf(`${QUOTE}(${QUOTED_CHAR}{7,})${QUOTE}`, re`(${BARE_CHAR}{7,})(?:[\s&"']|$)`)}|>(${BARE_CHAR}{7,})</)`,
-      { minEntropy: 2.5, allow: [STAND_IN, CODE] }],
+      { minEntropy: 2.5, allow: [STAND_IN, CODE, REFERENCE] }],
     ['generic-defined-secret', 'Random value defined as a key, token or secret', 'medium',
       defined(SECRET_NAME, '{16,}'), { minEntropy: 3, allow: [STAND_IN, NOT_RANDOM, CODE] }],
     ['generic-defined-password', 'Value defined as a password', 'medium',

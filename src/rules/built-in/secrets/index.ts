@@ -1,0 +1,52 @@
+/** The `secrets` set. */
+import type { RuleSetDefinition } from '../../rule.js';
+import { anyOf } from '../parts.js';
+import { AI_RULES } from './ai.js';
+import { ARGUMENT_RULES } from './arguments.js';
+import { CLOUD_RULES } from './cloud.js';
+import { COMMERCE_RULES } from './commerce.js';
+import { CREDENTIAL_RULES } from './credentials.js';
+import { DATA_RULES } from './data.js';
+import { DEVELOPMENT_RULES } from './development.js';
+import { FILE_RULES } from './files.js';
+import { IDENTITY_RULES } from './identity.js';
+import { KEY_RULES } from './keys.js';
+import { MESSAGING_RULES } from './messaging.js';
+import { OFFICE_RULES } from './office.js';
+import { UNKNOWN_RULES } from './unknown.js';
+import { VALUE_RULES } from './values.js';
+
+/** The tokens of RFC 6749 and RFC 7009, which OAuth libraries quote. */
+const OAUTH_EXAMPLES = [
+  '2YotnFZFEjr1zCsicMWpAA',
+  'tGzv3JOkF0XG5Qx2TlKWIA',
+  'czZCaGRSa3F0MzpnWDFmQmF0M2JW',
+  '45ghiukldjahdnhzdauz',
+];
+
+export const SECRETS: RuleSetDefinition = {
+  // In this dialect a pattern's first non-empty group is its secret, and `generic` rules yield to the others.
+  dialect: 'gitleaks',
+  allow: [
+    {
+      description: 'Blanked out, or from a manual',
+      regexes: ['EXAMPLE|x{8}|X{8}|0{20}', `^${anyOf(...OAUTH_EXAMPLES)}$`],
+    },
+  ],
+  rules: [
+    ...CLOUD_RULES,
+    ...DATA_RULES,
+    ...DEVELOPMENT_RULES,
+    ...AI_RULES,
+    ...MESSAGING_RULES,
+    ...COMMERCE_RULES,
+    ...OFFICE_RULES,
+    ...IDENTITY_RULES,
+    ...KEY_RULES,
+    ...CREDENTIAL_RULES,
+    ...ARGUMENT_RULES,
+    ...VALUE_RULES,
+    ...FILE_RULES,
+    ...UNKNOWN_RULES,
+  ],
+};

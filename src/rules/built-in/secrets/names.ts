@@ -1,0 +1,27 @@
+/** The names that secrets are kept under, and what their values are made of. */
+import type { Allowlist } from '../../rule.js';
+import { anyOf, re } from '../parts.js';
+
+export const SECRET_NAME = anyOf(
+  'secret',
+  'token',
+  'credentials?',
+  '(?-i:_KEY)',
+  '(?:api|access|auth|secret|private|app|master|signing|encryption|license)[_.-]?key',
+);
+export const PASSWORD_NAME = anyOf('pass(?:word|wd|phrase)', '[_.-]p(?:ass|wd)');
+export const NAME_END = re`(?:[_.-]?(?:base|value|prod|production|live|dev|staging|\d))?`;
+export const RANDOM = re`[\w+/][\w+/.~-]{15,}=*`;
+/** Printable ASCII without quotes and backslashes; the second is also without what makes an expression or a list. */
+export const QUOTED_CHAR = re`[!#-&(-\[\]-_a-~]`;
+export const BARE_CHAR = re`[\w!#$%*+./:=?@^~-]`;
+
+/** Before such a name, these make it a reference to a secret, or a token that grants nothing. */
+export const OTHER_USE = `(?:${anyOf('existing', 'pull', 'page', 'next', 'continuation', 'pagination', 'idempotency', 'publickey')}[_.-]?)`;
+
+/** For a pattern that takes `OTHER_USE` along, since patterns cannot look behind. */
+export const NAMES_NO_SECRET: Allowlist = {
+  description: 'The name of a secret that is kept elsewhere, or a place in a list',
+  regexTarget: 'match',
+  regexes: [`^(?i:${OTHER_USE})`],
+};

@@ -1,0 +1,108 @@
+/** Values that stand where a secret could, and are none. */
+import type { Allowlist } from '../../rule.js';
+import { re } from '../parts.js';
+
+export const STAND_IN: Allowlist = {
+  description: 'A variable, a template or a stand-in',
+  regexes: [
+    re`^(?:\$[A-Za-z_]+|\$[A-Z0-9_]+|\$\d|%\w+%|%[sv]|:\w+|\[.*\]|[*.x#_-]+|[A-Z]+(?:_[A-Z]+)+)$`,
+    re`^<|\$[{(]|#\{|\{\{|%\(\w+\)|^\{.*\}$|\.\.\.|\*\*\*`,
+    re`(?i)^(?:my|your|some|the|new|old|user|db|test|proxy)?[_-]?(?:pass(?:w(?:or)?d)?|pwd?|secret|token)\d?$`,
+    re`(?i)^(?:user(?:name)?|test|foo|bar|baz|abc|xyz|none|null|true|false|x-oauth-basic)$|^your[_-]`,
+  ],
+  stopwords: ['changeme', 'change_me', 'change-me', 'placeholder', 'redacted', 'example', 'dummy'],
+};
+
+export const WORD = '(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}|[A-Z][a-z]|[_./:+=-])';
+export const NOT_RANDOM: Allowlist = {
+  description: 'A name, a path or a number',
+  regexes: [
+    re`^\D*$`,
+    '^[^A-Za-z]*$',
+    re`^${WORD}*(?:[vV]?\d{1,4}${WORD}*)?$`,
+    re`^(?:(?:[A-Z]?[a-z]+|[A-Z]+)\d{0,3}[_./-]+){2}[\w./-]*[a-z_]{5}[\w./-]*$`,
+    re`^[A-Z]+\d*(?:_+[A-Z]*\d*[A-Z]?)+$`,
+  ],
+  stopwords: ['abcdefg', '1234567'],
+};
+
+export const CODE: Allowlist = {
+  description: 'An expression, also one between two strings; a name; or a phrase that calls itself a secret',
+  regexes: [
+    re`^[),;\]]|^\+.*\+$|://|^#/\w+/`,
+    re`^[!*@$]?[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)+$`,
+    re`^[!*@$]?${WORD}*[!?]?$|^[^A-Za-z]*$|^[a-z][A-Z][a-z]{5,}$`,
+    re`^[a-z_-]*(?:secret|passw(?:or)?d|passphrase)[a-z\d_-]*$`,
+  ],
+};
+
+export const REFERENCE: Allowlist = {
+  description: 'Where a secret is kept, or an encrypted one',
+  regexes: [
+    re`^(?:arn:aws|urn:|vault:|ssm:|secretsmanager:|env:|file:|classpath:|ENC[(\[]|\{cipher\}|@Microsoft\.KeyVault|\$ANSIBLE_VAULT)`,
+    re`^projects/[^/]+/(?:locations/[^/]+/)?(?:secrets|keyRings)/|^(?:~|\.\.?|/run|/var|/etc|/mnt|/home|/opt|/tmp|/usr|/path)/`,
+    re`^[\w./-]+\.(?:pem|key|crt|p12|pfx|jks|json|txt|ya?ml)$|^[bgs]:[a-z_]+$`,
+  ],
+};
+
+const PLAIN_WORD = re`[^\w\s]*(?:(?:\d*_)?[A-Za-z_'./:-]+\d{0,3}|\d+[A-Za-z]{0,2}|[\d.,:/-]+)?[^\w\s]*`;
+export const TEXT: Allowlist = {
+  description: 'A message, a format, a pattern or markup',
+  regexes: [
+    re`^${PLAIN_WORD}(?: +${PLAIN_WORD})+$|^ | $| .*\.$|(?: .*){6}| [-+*/=|&<>?]+ `,
+    re`^(?:${WORD}|\\+[nrt"'/]|\\+[ux][0-9A-Fa-f]{2,4}|\\\d{1,3}|%\d?\$?[sdr]|\{\w*\}|[ !?*,()'"\[\]])*$`,
+    re`^\D*[^\x00-\x7f]\D*$|[^\x00-\x7f].* | .*[^\x00-\x7f]|[^\x00-\x7f]{3}`,
+    re`^\^|\(\?|\[\^|\[(?:a-z|A-Z|0-9)|\\[dsSwW][*+{]|^[A-Za-z]:\\`,
+    re`</|/>|<br|&[a-z]{2,4};|\\f[BCIPR(]|\\[-&(]|\$[A-Z_]{4}|%\w{3,}%|\{\w*\}`,
+  ],
+};
+
+const IDENTIFIER = re`[!*&@$]?[A-Za-z_$][\w$]*`;
+export const EXPRESSION: Allowlist = {
+  description: 'A call, an index, or what lies between two strings',
+  regexes: [
+    re`^.{160}|^[-+=?:.|&%({\[>\\'"]|[,;(\[{\\:]$|\(\)|^\w{1,2}[,;)}]`,
+    re`^${IDENTIFIER}(?:(?:\??\.|->|::)${IDENTIFIER})+(?:\W|$)`,
+    re`^${IDENTIFIER}(?:[(\[<{].*[)\]>}]|[)\]}]+|["'].*["'])$|^(?:${WORD}|[$@])+\d{0,2}[(\[<,;|)"'\x60]`,
+  ],
+};
+
+/** A name has few groups of digits, unlike the parts of a key with dots in it. */
+const NAME = re`(?:[A-Za-z_$]+\d*){1,2}[A-Za-z_$]*`;
+export const CODE_AROUND_KEY: Allowlist = {
+  description: 'The same, where a long random value may have dots',
+  regexes: [
+    re`^[-=?:.|&%(){\[\]>,;\\'"]|^\+.*\+$|[,;(\[{\\:]$|\(\)| |://|^#/|::|&\w+=|^/[a-z]+/|/(?:src|lib)/|[,;(\[].{120}`,
+    re`^[!*&@$]?${NAME}(?:(?:\??\.|->|::)${NAME})+(?:[^\w.+/-]|$)`,
+    re`^${IDENTIFIER}[(\[<{].*[)\]>}]$|^(?:${WORD}|[$@]|\d\d?[a-z_])+\d{0,3}[(\[<,;|)"'\x60]`,
+    re`^[a-z_-]*(?:secret|token)[a-z\d_-]*$|^_*(?:[a-z]+\d{0,3}[a-z]*_+)+[a-z]*\d{0,3}$`,
+  ],
+};
+
+export const RUN_TOGETHER: Allowlist = {
+  description: 'Words and numbers with nothing between them, as in the strings of a Go program',
+  regexes: [re`\d{20}|(?:[aeiou][b-df-hj-np-tv-z]{1,2}){5}|(?:[A-Z][a-z]{3,}\W?){3}|\.(?:io|com|org)/`],
+  stopwords: [
+    'invalid',
+    'error',
+    'float',
+    'integer',
+    'string',
+    'unknown',
+    'failed',
+    'expected',
+    'sha256',
+    'sha384',
+    'sha512',
+  ],
+};
+
+/** For the rules that read the least certain places. */
+export const SAMPLE: Allowlist = {
+  description: 'What manuals and tests use for a password',
+  regexes: [
+    re`(?i)^(?:\w{0,10}[_-])?(?:my|your|the|new|old)?[_-]?(?:p[a@]ss|pwd?|s[e3]cr[e3]t|test|foo|abc)[_-]?\d{0,6}!?$`,
+    re`^(?:[a-z]+[_-]){2,}[a-z]*\d*$`,
+  ],
+  stopwords: ['password', 'passwd', 'passphrase', '123456', 'abcdef', 'sample', 'your'],
+};

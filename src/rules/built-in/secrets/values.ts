@@ -1,0 +1,87 @@
+/** Values under a telling name, read as each syntax does. `credentials.ts` has the plainest spellings. */
+import { ALNUM, anyOf, fallbacks, IS, QUOTE, re } from '../parts.js';
+import { BARE_CHAR, NAME_END, NAMES_NO_SECRET, OTHER_USE, PASSWORD_NAME, RANDOM, SECRET_NAME } from './names.js';
+import {
+  CODE,
+  CODE_AROUND_KEY,
+  EXPRESSION,
+  NOT_RANDOM,
+  REFERENCE,
+  RUN_TOGETHER,
+  SAMPLE,
+  STAND_IN,
+  TEXT,
+} from './non-secrets.js';
+
+const NAME_CLOSE = re`${QUOTE}?\]?`;
+/** Comparisons, the assignments of Make, R and C#'s properties, and a default after a variable of the environment. */
+const OPERATOR = re`${NAME_CLOSE}\)? *${anyOf('[=!]==?', re`(?:\?|:::?)=`, '<-', re`\|\||\?\?| or`, re`\{ get; (?:set; |init; )?\} =`)} *`;
+/** YAML's block scalars, and a value that a formatter has moved down. */
+const NEXT_LINE = re`${NAME_CLOSE} ?[:=](?: [|>]-?| \\| \()?\r?\n[ \t]+`;
+const TERRAFORM_DEFAULT = re`" \{(?:\s+(?:type|description|sensitive) +=[^\n]*)*\s+default += `;
+/** Literals of bytes, wide or raw strings, and calls that only wrap a string. */
+const WRAPPER = anyOf('[@Lbru]', 'u8', re`(?:\[\]byte|Buffer\.from|SecretStr|String::from|Some|_T)\(b?`);
+/** From a name to the quote that opens its value. The last are a directive and a sentence. */
+const TO_QUOTE = anyOf(`${IS}${WRAPPER}?`, OPERATOR, NEXT_LINE, TERRAFORM_DEFAULT, ' +', ' is:? ');
+/** From a name to its value in XML: its own element, or the next, as in a property list. */
+const TO_TEXT = re`${anyOf(re`(?:"| [\w:]+="[^"<>\n]*")?>`, re`</\w+>\s*<(?i:string|(?:param-)?value)>`)}\s*(?:<!\[CDATA\[)?`;
+const TEXT_END = re`(?:\]\]>)?\s*</`;
+const SHELL_DEFAULT = ':-';
+const LINE_END = re`[ \t]*(?: #|\r|(?m:$))`;
+
+const quoted = (least: number): string =>
+  anyOf(re`"((?:[^"\\\x00-\x1f]|\\[ -~]){${least},})"`, re`'((?:[^'\\\x00-\x1f]|\\[ -~]|''){${least},}\\?)'`);
+
+/** Up to the end of the line, or a comment. With spaces in it, it has none of the marks of code. */
+const restOfLine = (least: number): string =>
+  re`[ \t]*[:=][ \t]*(${anyOf(`[!#-&(-~][!-~]{${least - 1},}`, `${BARE_CHAR}+(?: [A-Za-z0-9]${BARE_CHAR}*)+`)})${LINE_END}`;
+
+const PASSWORD = `(?i:${anyOf(PASSWORD_NAME, 'passcode')}${NAME_END})`;
+const SECRET = `(?i:${OTHER_USE}?${anyOf(SECRET_NAME, '(?:api|access|secret|private) key')}${NAME_END})`;
+/** A setter, a map's `put`, or the default of a look-up. */
+const TO_ARGUMENT = re`(?:\(|["'] ?, ?(?:default=|')?)["']`;
+const TO_TOKEN = anyOf(`${anyOf(IS, OPERATOR)}${QUOTE}?`, NEXT_LINE, SHELL_DEFAULT);
+
+/** Fewer spellings than `IS`, so that the key of a short and common name can take in what follows it. */
+const IS_PLAINLY = re`(?:["']?[:=]| [:=]|  +=|["']\]? =)[=>]? *`;
+
+const NO_PASSWORD = [STAND_IN, CODE, REFERENCE, TEXT, EXPRESSION, SAMPLE, RUN_TOGETHER];
+const NO_KEY = [STAND_IN, NOT_RANDOM, CODE_AROUND_KEY, REFERENCE, NAMES_NO_SECRET, TEXT, RUN_TOGETHER];
+
+/** Keys of these kinds are public, or look up something. */
+const OTHER_KEYS = anyOf(
+  'pub(?:lic|lishable)?|site|host|gpg|pgp|ssh|verify|websocket|idempotency',
+  'cache|sort|partition|primary|foreign|routing|row|range|object|s3|map|hash|lookup|index|unique|group|resource|project|item|id|hot',
+);
+
+/** Five consonants in a row are rare in words, and usual in twenty random letters. */
+const PRONOUNCEABLE = '(?i)^(?:[^aeiouy0-9]{0,4}[aeiouy0-9])*[^aeiouy0-9]{0,4}$';
+
+// prettier-ignore
+export const VALUE_RULES = fallbacks([
+  ['generic-password-value', 'Password with escapes, unquoted to the end of its line, or apart from its name', 'medium',
+    `${PASSWORD}${anyOf(`${TO_QUOTE}${quoted(6)}`, `${TO_TEXT}([!-;=-~]{6,}?)${TEXT_END}`, re`${SHELL_DEFAULT}([!-|~]{6,})\}`,
+      restOfLine(7), `${NEXT_LINE}(${BARE_CHAR}{7,})${LINE_END}`, `=(${RANDOM}),`)}`,
+    { minEntropy: 2.5, allow: NO_PASSWORD }],
+  ['generic-short-name-password', 'Value assigned to `pass`, `pwd` or the like', 'medium',
+    anyOf(anyOf(...[re`\b(?i:pass)`, re`\b(?i:pwd)`, '_(?i:pw)', '[a-z]Pass', '[a-z]Pwd'].map((name) => name + IS_PLAINLY)) + quoted(6),
+      re`(?:\bPASS|_PW)=(${BARE_CHAR}{7,})${LINE_END}`, re`<(?i:pass|pwd)(?: \w+="\w*")?>([!-;=-~]{6,})</`),
+    { minEntropy: 2.5, allow: [...NO_PASSWORD, { description: 'The result of a test', regexTarget: 'match', regexes: ['^PASS:'] }] }],
+  ['generic-secret-value', 'Key, token or secret with escapes, unquoted to the end of its line, or apart from its name', 'medium',
+    `${SECRET}${anyOf(`${TO_QUOTE}${quoted(16)}`, `${TO_ARGUMENT}(${RANDOM})${QUOTE}`, `${TO_TEXT}(${RANDOM})${TEXT_END}`, `[ \t]*[:=][ \t]*([!#-&(-~][!-~]{15,})${LINE_END}`, `${TO_TOKEN}(${RANDOM})`, re` +(${ALNUM}[A-Za-z0-9-]{19,})(?:["']| [-\\]|${LINE_END})`)}`,
+    { minEntropy: 3, allow: NO_KEY }],
+  ['generic-lettered-key', 'Key, token or secret of random letters, with few digits or none', 'low',
+    re`(?i:${OTHER_USE}?${anyOf(...['token', 'secret', 'api[_-]?key', 'secret_?key', 'access_?key'].map((name) => name + IS_PLAINLY))})${QUOTE}?(${ALNUM}{20,})(?:[\s"'&]|$)`,
+    { minEntropy: 3.5, allow: [STAND_IN, NAMES_NO_SECRET, SAMPLE, RUN_TOGETHER, { regexes: [re`^[a-z\d]*(?:[A-Z]{1,5}(?:[a-z]{2,}\d*|\d+))+[A-Z]*$`, PRONOUNCEABLE], stopwords: ['secret', 'token'] }] }],
+  ['generic-key', 'Random value assigned to a key of any other kind', 'low',
+    re`[A-Za-z][A-Za-z0-9]{1,15}[_. -]?${anyOf(`(?i:key)${IS_PLAINLY}`, `_(?i:pat)${IS_PLAINLY}`, ' --key[ =]')}${QUOTE}?([A-Za-z0-9][\w+/.-]{19,}=*)`,
+    { minEntropy: 3.3, allow: [...NO_KEY, { regexTarget: 'match', regexes: [re`^\w*(?i:${OTHER_KEYS}[_. -]?key)|^[a-z]+key|^\w+ (?i:key) ==`] }] }],
+  ['generic-word-password', 'Password of words, where it cannot be a name or a label', 'low',
+    anyOf(re`(?:_PASS=|PASSWD=|PASSWORD=)["']?([A-Za-z][a-z-]{6,}|\d{6,})["']?${LINE_END}`,
+      re`(?i:password)(?: ===? | is )["']([a-z]{7,})["']`,
+      re`(?i:secret)${IS_PLAINLY}["']([A-Za-z]{4,}[!#$%&*@^][A-Za-z!#$%&*@^]{4,})["']`),
+    { minEntropy: 2, allow: [STAND_IN, SAMPLE, { stopwords: ['secret', 'required', 'optional', 'string', 'value'] }] }],
+  ['generic-mnemonic', 'Recovery phrase of a wallet', 'critical',
+    re`(?i:mnemonic|(?:seed|recovery)[_ -]?phrase)${IS}${QUOTE}?([a-z]{3,8}(?: [a-z]{3,8}){11}(?:(?: [a-z]{3,8}){3})*)(?:${QUOTE}|${LINE_END})`,
+    { minEntropy: 3.5, allow: [{ regexes: [re`\b(?:the|and|for|with|that)\b`] }] }],
+]);

@@ -1,0 +1,81 @@
+import t from 'tap';
+import { fill, seededRandom } from '../support/secret-examples.js';
+import { startServer } from '../support/server.js';
+import { linesOf, needsShared, readShared } from '../support/shared-data.js';
+
+const random = seededRandom(7);
+const server = await startServer(t);
+
+async function secretsIn(text, options) {
+  const { hits } = await server.scan('secrets', [text], options);
+  return hits.map((hit) => {
+    const { start, end } = hit.secret ?? hit;
+    return [hit.ruleId, text.slice(start, end)];
+  });
+}
+
+await t.test('a quoted value is the secret as a whole', async (t) => {
+  const value = String.raw`kW6^pD3\tZ8*mQ2x`;
+  t.same(await secretsIn(`password: '${value}'`), [['generic-password-value', value]]);
+});
+
+await t.test('a name that refers to a secret is no secret', async (t) => {
+  const references = [
+    'existingSecret: orders-db-credentials-02',
+    'existingSecret: orders-7f9c2k4m8d-x5b7q',
+    'imagePullSecret: "regcred-5f6d7c8b9a1e3"',
+    'secretName: orders-7f9c2k4m8d-x5b7q',
+    'password_file: /run/secrets/db1',
+    'password: /run/secrets/db1',
+    'password: "vault:kv/data/db2#pw"',
+    'secret: "arn:aws:secretsmanager:eu-west-1:210987654321:secret:db-Zq7Lw2"',
+    'api_key: projects/7391/secrets/k8Zq7Lw2/versions/3',
+    `nextPageToken: "${fill('{a40}', random)}"`,
+  ];
+  for (const text of references) t.same(await secretsIn(text), [], text);
+});
+
+await t.test('each value of a Kubernetes Secret is one hit', async (t) => {
+  const [upstream, password, last] = ['{a32}', '{a18}', '{a20}'].map((template) => btoa(fill(template, random)));
+  const data = `data:\n  upstream: ${upstream}\n  password: ${password}\n  replica: "${last}"\n`;
+  const wanted = [
+    ['generic-kubernetes-secret', upstream],
+    ['generic-password', password],
+    ['generic-kubernetes-secret', last],
+  ];
+  // Decoded, the value of `password` is a hit of its own.
+  const plain = { decode: [] };
+  t.same(
+    await secretsIn(`apiVersion: v1\nkind: Secret\nmetadata:\n  name: orders\ntype: Opaque\n${data}`, plain),
+    wanted,
+  );
+  t.same(await secretsIn(`apiVersion: v1\n${data}kind: Secret\n`, plain), wanted);
+  t.same(await secretsIn(`kind: Secret\ndata:\n  upstream: ${upstream}\n`), wanted.slice(0, 1));
+
+  const { hits } = await server.scan('secrets', [`kind: Secret\ndata:\n  ci: ${btoa(fill('ghp_{a36}', random))}\n`]);
+  t.same(
+    hits.map((hit) => hit.ruleId),
+    ['github-personal-token'],
+  );
+});
+
+await t.test('digits of a secret that happen to be hex are no second hit', async (t) => {
+  const value = 'Zq7Lw2Vk9Rm4-557379697';
+  t.same(await secretsIn(`token=${value}`), [['generic-secret', value]]);
+  t.same(await secretsIn(`token ?= ${value}`), [['generic-secret-value', value]]);
+});
+
+await t.test('a baseline that knows a token by a generic rule still suppresses it', async (t) => {
+  const [known, added] = [fill('tvly-{a32}', random), fill('tvly-{a32}', random)];
+  const text = `SEARCH_API_KEY=${known}\nOTHER_API_KEY=${added}\n`;
+  const earlier = await server.scan([{ id: 'generic-secret', regex: known }], [text]);
+  t.same((await server.scan('secrets', [text])).hits[0].replaces, [earlier.hits[0].fingerprint]);
+  t.same(await secretsIn(text, { ignore: [earlier.hits[0].fingerprint] }), [['tavily-api-key', added]]);
+});
+
+await t.test('finds 85% of the examples of other scanners', needsShared, async (t) => {
+  const texts = linesOf(readShared('quality/secrets.jsonl', 'utf8')).map((line) => JSON.parse(line).text);
+  const { hits } = await server.scan('secrets', texts);
+  const found = new Set(hits.map((hit) => hit.inputIndex));
+  t.ok(found.size >= 0.85 * texts.length, `${found.size} of ${texts.length}`);
+});

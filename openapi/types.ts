@@ -263,7 +263,7 @@ export interface paths {
         get: operations["getDataset"];
         /**
          * Create or replace a dataset
-         * @description Content is stored, and a `path` or `s3` is a reference. Scans and jobs under way keep the old content. Needs an `admin` key.
+         * @description Content is stored, and a `path` or `s3` is a reference to something that must exist. Scans and jobs under way keep the old content. Needs an `admin` key.
          */
         put: operations["putDataset"];
         post?: never;
@@ -424,7 +424,7 @@ export interface components {
             type: string;
             title: string;
             status: number;
-            /** @description Stable. Today: invalid_request, upload_cut, unauthorized, forbidden, host_forbidden, origin_forbidden, path_forbidden, bucket_forbidden, not_found, ruleset_not_found, job_not_found, dataset_not_found, not_acceptable, timeout, request_timeout, ruleset_reserved, ruleset_in_use, limit_exceeded, spool_full, unsupported_media_type, invalid_rules, rules_too_costly, queue_full, rate_limited, headers_too_large, overflow, invalid_limits, budget_exceeded, cancelled, internal, worker_failed, unavailable, disk_error. */
+            /** @description Stable. Today: invalid_request, upload_cut, unauthorized, forbidden, host_forbidden, origin_forbidden, path_forbidden, bucket_forbidden, not_found, ruleset_not_found, job_not_found, dataset_not_found, not_acceptable, timeout, request_timeout, ruleset_reserved, ruleset_in_use, precondition_failed, limit_exceeded, spool_full, unsupported_media_type, invalid_rules, rules_too_costly, queue_full, rate_limited, headers_too_large, overflow, invalid_limits, budget_exceeded, cancelled, internal, worker_failed, unavailable, disk_error. */
             code: string;
             /** @description What to change. */
             detail: string;
@@ -662,6 +662,8 @@ export interface components {
              */
             ruleCount?: number;
             /** @description Ignored, so that a set that was read can be sent back. */
+            etag?: string;
+            /** @description Ignored, so that a set that was read can be sent back. */
             rejected?: unknown[];
             /** @description Ignored, so that a set that was read can be sent back. */
             warnings?: unknown[];
@@ -671,6 +673,7 @@ export interface components {
         /**
          * @example {
          *       "name": "tokens",
+         *       "etag": "\"5d41c0a7e3b9f2864c1d7a0b9e3f6c28\"",
          *       "digest": "9f2b0c1d5e7a48369f2b0c1d5e7a48369f2b0c1d5e7a48369f2b0c1d5e7a4836",
          *       "ruleCount": 1,
          *       "rejected": [],
@@ -679,6 +682,8 @@ export interface components {
          */
         RuleSet: {
             name: string;
+            /** @description For `If-Match`. It changes when other rules are stored under the name. */
+            etag: string;
             /** @description The same for the same rules, in any order and under any name. */
             digest: string;
             /** Format: int64 */
@@ -714,6 +719,7 @@ export interface components {
          *       "rulesets": [
          *         {
          *           "name": "tokens",
+         *           "etag": "\"5d41c0a7e3b9f2864c1d7a0b9e3f6c28\"",
          *           "digest": "9f2b0c1d5e7a48369f2b0c1d5e7a48369f2b0c1d5e7a48369f2b0c1d5e7a4836",
          *           "ruleCount": 1,
          *           "rejected": [],
@@ -1423,6 +1429,7 @@ export interface components {
         /**
          * @example {
          *       "name": "logs",
+         *       "etag": "\"c81e0b6f42d97a35e0f1b8c47d2a9635\"",
          *       "inputs": 64,
          *       "bytes": 4294967296,
          *       "residentBytes": 805306368
@@ -1430,6 +1437,8 @@ export interface components {
          */
         Dataset: {
             name: string;
+            /** @description For `If-Match`. It changes when the dataset is replaced or added to. */
+            etag: string;
             /**
              * Format: int64
              * @description Files and archive members, when it was last stored or scanned.
@@ -1451,6 +1460,7 @@ export interface components {
          *       "datasets": [
          *         {
          *           "name": "logs",
+         *           "etag": "\"c81e0b6f42d97a35e0f1b8c47d2a9635\"",
          *           "inputs": 64,
          *           "bytes": 4294967296,
          *           "residentBytes": 805306368
@@ -2247,6 +2257,8 @@ export interface operations {
             /** @description The set. */
             200: {
                 headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2327,7 +2339,12 @@ export interface operations {
                 /** @description Store the good rules, and list the others as `rejected`. */
                 skipInvalid?: boolean;
             };
-            header?: never;
+            header?: {
+                /** @description An `etag`: make the change only if nobody has made another since it was read. */
+                "if-match"?: string;
+                /** @description `*`: create it, but leave one that exists as it is. */
+                "if-none-match"?: string;
+            };
             path: {
                 /**
                  * @description Letters, digits, `_`, `.` and `-`.
@@ -2347,6 +2364,8 @@ export interface operations {
             /** @description Replaced. */
             200: {
                 headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2356,6 +2375,8 @@ export interface operations {
             /** @description Created. */
             201: {
                 headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2418,6 +2439,15 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            /** @description If-Match or If-None-Match does not hold (`precondition_failed`). */
+            412: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description A limit was passed (`limit_exceeded`). */
             413: {
                 headers: {
@@ -2461,7 +2491,12 @@ export interface operations {
     deleteRuleSet: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description An `etag`: make the change only if nobody has made another since it was read. */
+                "if-match"?: string;
+                /** @description `*`: create it, but leave one that exists as it is. */
+                "if-none-match"?: string;
+            };
             path: {
                 /**
                  * @description Letters, digits, `_`, `.` and `-`.
@@ -2479,6 +2514,15 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
             };
             /** @description A valid API key is needed (`unauthorized`). */
             401: {
@@ -2511,6 +2555,15 @@ export interface operations {
             };
             /** @description The rule set name is reserved (`ruleset_reserved`). Another rule set extends this one (`ruleset_in_use`). */
             409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description If-Match or If-None-Match does not hold (`precondition_failed`). */
+            412: {
                 headers: {
                     [name: string]: unknown;
                 };
@@ -3700,6 +3753,8 @@ export interface operations {
             /** @description The dataset. */
             200: {
                 headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3769,7 +3824,12 @@ export interface operations {
     putDataset: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description An `etag`: make the change only if nobody has made another since it was read. */
+                "if-match"?: string;
+                /** @description `*`: create it, but leave one that exists as it is. */
+                "if-none-match"?: string;
+            };
             path: {
                 /** @example logs */
                 name: string;
@@ -3785,6 +3845,8 @@ export interface operations {
             /** @description Replaced. */
             200: {
                 headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3794,6 +3856,8 @@ export interface operations {
             /** @description Created. */
             201: {
                 headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3831,6 +3895,15 @@ export interface operations {
             };
             /** @description The request came too slowly (`request_timeout`). */
             408: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description If-Match or If-None-Match does not hold (`precondition_failed`). */
+            412: {
                 headers: {
                     [name: string]: unknown;
                 };
@@ -3901,7 +3974,12 @@ export interface operations {
     deleteDataset: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description An `etag`: make the change only if nobody has made another since it was read. */
+                "if-match"?: string;
+                /** @description `*`: create it, but leave one that exists as it is. */
+                "if-none-match"?: string;
+            };
             path: {
                 /** @example logs */
                 name: string;
@@ -3955,6 +4033,15 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            /** @description If-Match or If-None-Match does not hold (`precondition_failed`). */
+            412: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The rate limit was passed (`rate_limited`). */
             429: {
                 headers: {
@@ -3983,7 +4070,12 @@ export interface operations {
                 /** @description The input's name; by default `input-N`, by its place. */
                 name?: string;
             };
-            header?: never;
+            header?: {
+                /** @description An `etag`: make the change only if nobody has made another since it was read. */
+                "if-match"?: string;
+                /** @description `*`: create it, but leave one that exists as it is. */
+                "if-none-match"?: string;
+            };
             path: {
                 /** @example logs */
                 name: string;
@@ -4002,6 +4094,8 @@ export interface operations {
             /** @description Added. */
             200: {
                 headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4011,6 +4105,8 @@ export interface operations {
             /** @description Created. */
             201: {
                 headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4048,6 +4144,15 @@ export interface operations {
             };
             /** @description The request came too slowly (`request_timeout`). */
             408: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description If-Match or If-None-Match does not hold (`precondition_failed`). */
+            412: {
                 headers: {
                     [name: string]: unknown;
                 };

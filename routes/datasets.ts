@@ -5,12 +5,13 @@ import { answer, problems, queryOf, ref, text } from './schemas/common.js';
 import { Dataset, DatasetDefinition, DatasetList, DatasetName } from './schemas/datasets.js';
 import { uploadRequest } from './schemas/scans.js';
 import { whileConnected } from './support/connection.js';
+import { conditionHeaders, preconditionOf, sendTagged, taggedAnswer } from './support/preconditions.js';
 import { IGNORES_BODY, type Routes } from './support/route.js';
 import { INTAKE_ERRORS } from './support/scan-requests.js';
 import { uploadsOf } from './support/uploads.js';
 
 const params = Type.Object({ name: DatasetName });
-const STORE_ERRORS: ErrorCode[] = [...INTAKE_ERRORS, 'disk_error'];
+const STORE_ERRORS: ErrorCode[] = [...INTAKE_ERRORS, 'precondition_failed', 'disk_error'];
 
 export const datasetRoutes: Routes = async (app, { service }) => {
   const { datasets } = service;
@@ -28,32 +29,34 @@ export const datasetRoutes: Routes = async (app, { service }) => {
     operationId: 'getDataset',
     summary: "Read a dataset's size",
     params,
-    response: { 200: answer('The dataset.', Dataset), ...problems('invalid_request', 'dataset_not_found') },
+    response: { 200: taggedAnswer('The dataset.', Dataset), ...problems('invalid_request', 'dataset_not_found') },
   };
-  app.get('/datasets/:name', { schema: get }, (request, reply) =>
-    datasets.get(request.params.name, whileConnected(reply)),
+  app.get('/datasets/:name', { schema: get }, async (request, reply) =>
+    sendTagged(reply, 200, await datasets.get(request.params.name, whileConnected(reply))),
   );
 
   const put = {
     operationId: 'putDataset',
     summary: 'Create or replace a dataset',
     description:
-      'Content is stored, and a `path` or `s3` is a reference. Scans and jobs under way keep the old content.',
+      'Content is stored, and a `path` or `s3` is a reference to something that must exist. Scans and jobs under way keep the old content.',
     params,
     querystring: queryOf({}),
+    headers: conditionHeaders,
     body: ref(DatasetDefinition),
     response: {
-      200: answer('Replaced.', Dataset),
-      201: answer('Created.', Dataset),
+      200: taggedAnswer('Replaced.', Dataset),
+      201: taggedAnswer('Created.', Dataset),
       ...problems(...STORE_ERRORS, 'path_forbidden', 'bucket_forbidden'),
     },
   };
   app.put('/datasets/:name', { schema: put, config: { admit: true } }, async (request, reply) => {
+    const precondition = preconditionOf(request, 'dataset');
     const intake = await listedIntake(request.body.inputs, service, (_dataset, _name, index) => {
       throw new ServiceError('invalid_request', `body/inputs/${index} is a dataset, and one cannot hold another.`);
     });
-    const { info, isNew } = await datasets.put(request.params.name, intake, whileConnected(reply));
-    return reply.code(isNew ? 201 : 200).send(info);
+    const { info, isNew } = await datasets.put(request.params.name, intake, precondition, whileConnected(reply));
+    return sendTagged(reply, isNew ? 201 : 200, info);
   });
 
   const add = {
@@ -62,10 +65,11 @@ export const datasetRoutes: Routes = async (app, { service }) => {
     description: `${uploadRequest.description} A name that the dataset has already replaces nothing: both are kept.`,
     params,
     querystring: queryOf({ name: Type.Optional(text("The input's name; by default `input-N`, by its place.")) }),
+    headers: conditionHeaders,
     body: uploadRequest.body,
     response: {
-      200: answer('Added.', Dataset),
-      201: answer('Created.', Dataset),
+      200: taggedAnswer('Added.', Dataset),
+      201: taggedAnswer('Created.', Dataset),
       ...problems(...STORE_ERRORS, 'upload_cut'),
     },
   };
@@ -73,10 +77,11 @@ export const datasetRoutes: Routes = async (app, { service }) => {
     '/datasets/:name/inputs',
     { schema: add, config: { admit: true, rawBody: true } },
     async (request, reply) => {
+      const precondition = preconditionOf(request, 'dataset');
       const uploads = uploadsOf(reply, request.query.name ?? '', service, 'PUT /v1/datasets/{name}');
       const intake = uploadIntake(uploads, service.spool);
-      const { info, isNew } = await datasets.add(request.params.name, intake, whileConnected(reply));
-      return reply.code(isNew ? 201 : 200).send(info);
+      const { info, isNew } = await datasets.add(request.params.name, intake, precondition, whileConnected(reply));
+      return sendTagged(reply, isNew ? 201 : 200, info);
     },
   );
 
@@ -85,10 +90,14 @@ export const datasetRoutes: Routes = async (app, { service }) => {
     summary: 'Delete a dataset',
     description: 'Scans and jobs that are using it run on.',
     params,
-    response: { 204: Type.Null({ description: 'Deleted.' }), ...problems('invalid_request', 'dataset_not_found') },
+    headers: conditionHeaders,
+    response: {
+      204: Type.Null({ description: 'Deleted.' }),
+      ...problems('invalid_request', 'dataset_not_found', 'precondition_failed'),
+    },
   };
   app.delete('/datasets/:name', { schema: remove, config: IGNORES_BODY }, async (request, reply) => {
-    await datasets.delete(request.params.name);
+    await datasets.delete(request.params.name, preconditionOf(request, 'dataset'));
     return reply.code(204).send(null);
   });
 };

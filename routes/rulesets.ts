@@ -5,7 +5,6 @@ import { DOCUMENT_FORMATS, isList, LIST_FORMATS, type RuleFormat } from '../src/
 import { ONE_PAGE } from '../src/rules/json-format.js';
 import { ruleAt } from '../src/rules/rule-set.js';
 import { jsonSource, type RuleSource } from '../src/rules/source.js';
-import { describeSet } from '../src/service/store/rule-sets.js';
 import {
   answer,
   DEFAULT_PAGE,
@@ -20,6 +19,7 @@ import {
 import { matchFlags, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleSetName } from './schemas/rules.js';
 import type { Bodies } from './support/bodies.js';
 import { declaredType, whileConnected } from './support/connection.js';
+import { conditionHeaders, preconditionOf, sendTagged, taggedAnswer } from './support/preconditions.js';
 import { ANY_KEY, type Routes } from './support/route.js';
 
 const params = Type.Object({ name: RuleSetName });
@@ -50,21 +50,22 @@ export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, 
     summary: 'Read a rule set',
     params,
     querystring: pageQuery('rules', int64({ minimum: 0, description: 'How many rules to pass over.' })),
-    response: { 200: answer('The set.', RuleSetInfo), ...problems('invalid_request', 'ruleset_not_found') },
+    response: { 200: taggedAnswer('The set.', RuleSetInfo), ...problems('invalid_request', 'ruleset_not_found') },
   };
-  app.get('/rulesets/:name', { schema: get, config: ANY_KEY }, async ({ params: { name }, query }) => {
+  app.get('/rulesets/:name', { schema: get, config: ANY_KEY }, async ({ params: { name }, query }, reply) => {
     const { offset = 0, limit = DEFAULT_PAGE } = query;
-    const compiled = await ruleSets.require(name);
+    const { info, compiled } = await ruleSets.get(name);
     const { set, own } = compiled;
     const count = own ? own.rules.length : set.traits.length;
     const length = Math.max(0, Math.min(limit, count - offset));
     const sorted = own?.rules.toSorted((a, b) => (a.id < b.id ? -1 : 1));
-    return {
-      ...describeSet(name, compiled),
+    const page = {
+      ...info,
       ...(own ?? set.scopes[0]),
       rules: Array.from({ length }, (_, i) => sorted?.[offset + i] ?? ruleAt(set, offset + i)),
       ...(length < count && { partial: true }),
     };
+    return sendTagged(reply, 200, page);
   });
 
   const remove = {
@@ -72,13 +73,14 @@ export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, 
     summary: 'Delete a rule set',
     description: 'Scans and jobs that are using it run on.',
     params,
+    headers: conditionHeaders,
     response: {
       204: Type.Null({ description: 'Deleted.' }),
-      ...problems('ruleset_not_found', 'ruleset_reserved', 'ruleset_in_use'),
+      ...problems('invalid_request', 'ruleset_not_found', 'ruleset_reserved', 'ruleset_in_use', 'precondition_failed'),
     },
   };
   app.delete('/rulesets/:name', { schema: remove }, async (request, reply) => {
-    await ruleSets.delete(request.params.name);
+    await ruleSets.delete(request.params.name, preconditionOf(request, 'rule set'));
     return reply.code(204).send(null);
   });
 
@@ -88,6 +90,7 @@ export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, 
     description: 'Takes JSON or, with `format`, a file. The matching flags in the query apply to each rule of a list.',
     params,
     querystring: putQuery,
+    headers: conditionHeaders,
     body: {
       content: {
         'application/json': { schema: ref(RuleSetDefinition) },
@@ -95,12 +98,13 @@ export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, 
       },
     },
     response: {
-      200: answer('Replaced.', RuleSetInfo),
-      201: answer('Created.', RuleSetInfo),
+      200: taggedAnswer('Replaced.', RuleSetInfo),
+      201: taggedAnswer('Created.', RuleSetInfo),
       ...problems(
         'invalid_request',
         'ruleset_not_found',
         'ruleset_reserved',
+        'precondition_failed',
         'limit_exceeded',
         'invalid_rules',
         'rules_too_costly',
@@ -112,12 +116,15 @@ export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, 
     if (isFile(request)) request.body = await bodies.read(reply, 'maxRuleFile');
   };
   const options = { schema: put, config: { rawBody: true }, onRequest: checkBodyType, preValidation };
-  app.put('/rulesets/:name', options, async ({ params: { name }, query, body }, reply) => {
+  app.put('/rulesets/:name', options, async (request, reply) => {
+    const { query, body } = request;
+    const { name } = request.params;
+    const precondition = preconditionOf(request, 'rule set');
     const signal = whileConnected(reply);
     ruleSets.checkWritable(name);
     const source = await sourceOf(query, body, (bytes, format) => ruleSets.resolve([{ name, bytes, format }], signal));
-    const { info, isNew } = await ruleSets.put(name, source, query.skipInvalid ?? false, signal);
-    return reply.code(isNew ? 201 : 200).send(info);
+    const { info, isNew } = await ruleSets.put(name, source, query.skipInvalid ?? false, precondition, signal);
+    return sendTagged(reply, isNew ? 201 : 200, info);
   });
 };
 

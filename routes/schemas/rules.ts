@@ -166,6 +166,7 @@ export const RuleSetDefinition = component('RuleSetDefinition', {
     ),
     ...scopeFields,
     ...{ name: ignored(Type.String()), digest: ignored(Type.String()), ruleCount: ignored(int64()) },
+    etag: ignored(Type.String()),
     ...{ rejected: ignored(Type.Array(Type.Unknown())), warnings: ignored(Type.Array(Type.Unknown())) },
     partial: Type.Optional(flag('If true the request is refused, since `rules` is only one page of a set.')),
   },
@@ -179,6 +180,7 @@ export const RuleWarning = component('RuleWarning', {
 
 const EXAMPLE_SET = {
   name: 'tokens',
+  etag: '"5d41c0a7e3b9f2864c1d7a0b9e3f6c28"',
   digest: '9f2b0c1d5e7a48369f2b0c1d5e7a48369f2b0c1d5e7a48369f2b0c1d5e7a4836',
   ruleCount: 1,
   rejected: [],
@@ -188,6 +190,7 @@ const EXAMPLE_SET = {
 export const RuleSetInfo = component('RuleSet', {
   fields: {
     name: Type.String(),
+    etag: text('For `If-Match`. It changes when other rules are stored under the name.'),
     digest: text('The same for the same rules, in any order and under any name.'),
     ruleCount: int64(),
     rejected: Type.Array(ref(RuleError), { description: 'The rules that `skipInvalid` left out.' }),

@@ -17,6 +17,7 @@ export const ERRORS = {
   request_timeout: [408, 'The request came too slowly'],
   ruleset_reserved: [409, 'The rule set name is reserved'],
   ruleset_in_use: [409, 'Another rule set extends this one'],
+  precondition_failed: [412, 'If-Match or If-None-Match does not hold'],
   limit_exceeded: [413, 'A limit was passed'],
   spool_full: [413, 'The spool limit was passed'],
   unsupported_media_type: [415, 'The body has an unsupported type or encoding'],

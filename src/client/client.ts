@@ -34,23 +34,18 @@ export class Client {
   putRuleSet(
     name: string,
     body: T.RuleSetDefinition,
-    { signal, ...query }: Pick<Options<'putRuleSet'>, 'skipInvalid' | 'signal'> = {},
+    options: Pick<T.QueryOf<'putRuleSet'>, 'skipInvalid'> & T.ChangeOptions = {},
   ): Promise<T.RuleSet> {
-    return dataOf(this.#api.PUT('/v1/rulesets/{name}', { params: { path: { name }, query }, body, ...on(signal) }));
+    return dataOf(this.#api.PUT('/v1/rulesets/{name}', { ...changing(name, options), body }));
   }
 
   /** Stores a gitleaks configuration, or a list with a rule on each line. */
-  async putRuleFile(
-    name: string,
-    file: Content,
-    { signal, ...query }: T.RuleFileQuery & T.CallOptions,
-  ): Promise<T.RuleSet> {
-    const init = { params: { path: { name }, query }, ...sending(rawBody(file)), ...on(signal) };
-    return dataOf(this.#api.PUT('/v1/rulesets/{name}', init));
+  async putRuleFile(name: string, file: Content, options: T.RuleFileQuery & T.ChangeOptions): Promise<T.RuleSet> {
+    return dataOf(this.#api.PUT('/v1/rulesets/{name}', { ...changing(name, options), ...sending(rawBody(file)) }));
   }
 
-  async deleteRuleSet(name: string, { signal }: T.CallOptions = {}): Promise<void> {
-    await emptyAnswer(this.#api.DELETE('/v1/rulesets/{name}', { params: { path: { name } }, ...on(signal) }));
+  async deleteRuleSet(name: string, options: T.ChangeOptions = {}): Promise<void> {
+    await emptyAnswer(this.#api.DELETE('/v1/rulesets/{name}', changing(name, options)));
   }
 
   scan(body: T.ScanRequest, { signal }: T.CallOptions = {}): Promise<T.ScanResult> {
@@ -137,16 +132,21 @@ export class Client {
     return dataOf(this.#api.GET('/v1/datasets/{name}', { params: { path: { name } }, ...on(signal) }));
   }
 
-  putDataset(name: string, body: T.DatasetDefinition, { signal }: T.CallOptions = {}): Promise<T.Dataset> {
-    return dataOf(this.#api.PUT('/v1/datasets/{name}', { params: { path: { name } }, body, ...on(signal) }));
+  putDataset(name: string, body: T.DatasetDefinition, options: T.ChangeOptions = {}): Promise<T.Dataset> {
+    return dataOf(this.#api.PUT('/v1/datasets/{name}', { ...changing(name, options), body }));
   }
 
-  async addDatasetInputs(name: string, upload: Upload, options: Options<'addDatasetInputs'> = {}): Promise<T.Dataset> {
-    return dataOf(this.#api.POST('/v1/datasets/{name}/inputs', uploading({ name }, upload, options)));
+  async addDatasetInputs(
+    name: string,
+    upload: Upload,
+    options: T.QueryOf<'addDatasetInputs'> & T.ChangeOptions = {},
+  ): Promise<T.Dataset> {
+    const init = { ...changing(name, { ...nameOf(upload), ...options }), ...sending(bodyOf(upload)) };
+    return dataOf(this.#api.POST('/v1/datasets/{name}/inputs', init));
   }
 
-  async deleteDataset(name: string, { signal }: T.CallOptions = {}): Promise<void> {
-    await emptyAnswer(this.#api.DELETE('/v1/datasets/{name}', { params: { path: { name } }, ...on(signal) }));
+  async deleteDataset(name: string, options: T.ChangeOptions = {}): Promise<void> {
+    await emptyAnswer(this.#api.DELETE('/v1/datasets/{name}', changing(name, options)));
   }
 
   plan(body: T.PlanRequest, { signal }: T.CallOptions = {}): Promise<T.PlanResult> {
@@ -193,6 +193,18 @@ export class Client {
 }
 
 const on = (signal: AbortSignal | undefined): { signal: AbortSignal | null } => ({ signal: signal ?? null });
+
+function changing(
+  name: string,
+  { signal, ifMatch, ifNoneMatch, ...query }: T.ChangeOptions,
+): ReturnType<typeof on> & { params: { path: { name: string }; header: Record<string, string> } } {
+  const header = {
+    ...(ifMatch !== undefined && { 'if-match': ifMatch }),
+    ...(ifNoneMatch !== undefined && { 'if-none-match': ifNoneMatch }),
+  };
+  const params = { path: { name }, query, header };
+  return { params, ...on(signal) };
+}
 
 function uploading<Path>(
   path: Path,

@@ -61,3 +61,11 @@ export interface CallOptions {
   /** Aborting it closes the connection, and the call throws the signal's reason. */
   signal?: AbortSignal | undefined;
 }
+
+/** A change whose condition does not hold is not made, and throws `precondition_failed`. */
+export interface ChangeOptions extends CallOptions {
+  /** The `etag` that was read: make the change only if nobody has made another since. */
+  ifMatch?: string | undefined;
+  /** Create it, but leave one that exists as it is. */
+  ifNoneMatch?: '*' | undefined;
+}

@@ -92,7 +92,7 @@ const SET = objectOf<Omit<RuleSetDefinition, 'name'>>({
 
 export const ONE_PAGE = '`rules` is only one page of a set: add the other pages, and remove `partial`';
 /** What reading a set gives beside its definition. */
-const DESCRIBING = ['name', 'digest', 'ruleCount', 'rejected', 'warnings', 'partial'];
+const DESCRIBING = ['name', 'etag', 'digest', 'ruleCount', 'rejected', 'warnings', 'partial'];
 
 export function readJsonRules(bytes: Uint8Array): RuleFile {
   let parsed: unknown;

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import t from 'tap';
 import { noise, tarEntry, tarOf, zipOf } from '../support/archives.js';
-import { deleteDataset, getDataset, packsIn, putDataset } from '../support/datasets.js';
+import { deleteDataset, getDataset, packsIn, putDataset, putThenLose } from '../support/datasets.js';
 import { outcomeOf } from '../support/jobs.js';
 import { bytesOf, MiB, placesOf, spoolEmpties } from '../support/requests.js';
 import { eventually, onEachBackend, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
@@ -62,7 +62,7 @@ await onEachBackend(t, async (t, backend) => {
     { name: 'z', base64: UTF16.toString('base64') },
   ];
   await sleep(SETTLE_MS);
-  const { body: stored } = await putDataset(server, 'all', inputs);
+  const { body: stored } = await putThenLose(server, 'all', inputs, root);
   const packs = packsIn(dataDir);
 
   async function compare(title, set, options, specs = inputs, dataset = 'all') {

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { zipOf } from '../support/archives.js';
-import { addTo, deleteDataset, packsIn, putDataset } from '../support/datasets.js';
+import { addTo, deleteDataset, packsIn, putDataset, putThenLose } from '../support/datasets.js';
 import { holdJobs, jobOf, outcomeOf, resultOf, startStoppable, submit } from '../support/jobs.js';
 import { eventually, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 
@@ -24,6 +24,7 @@ const PARTS = [
   { name: 'a.zip', base64: ZIP.toString('base64') },
   { name: 'a', text: TEXT },
 ];
+const EXISTING = PARTS.filter(({ path }) => path !== 'gone');
 
 const dataDir = temporaryFolder(t);
 const settings = { dataDir, roots: [root], tuning, workers: 1 };
@@ -37,7 +38,7 @@ await t.test('jobs that are stopped within a dataset', async (t) => {
     { part: 5, name: 'a.zip!q' },
   ];
   const first = await startStoppable(t, { ...settings, limits: { maxRunningJobs: 8 } });
-  for (const name of ['kept', 'replaced']) await putDataset(first, name, PARTS);
+  for (const name of ['kept', 'replaced']) await putThenLose(first, name, PARTS, root);
   const inputsFor = (i, dataset = 'kept') => [{ text: TEXT }, { dataset, name: `${i}` }, { dataset, name: 'again' }];
   const hold = holdJobs(first, (input, start) => {
     const { part, name } = places[input.name[0]] ?? {};
@@ -51,7 +52,7 @@ await t.test('jobs that are stopped within a dataset', async (t) => {
   const orphan = await submit(first, { rules, inputs: inputsFor(0, 'replaced') });
   await eventually(() => hold.held.length === places.length + 1);
   await addTo(first, 'kept', TEXT);
-  await putDataset(first, 'replaced', PARTS);
+  await putDataset(first, 'replaced', EXISTING);
   const drained = first.service.drain();
   hold.release();
   await drained;
@@ -73,7 +74,7 @@ await t.test('running and queued jobs keep a dataset that is deleted', async (t)
   const hold = holdJobs(server);
   let expected;
   for (let i = 0; i < 2; i++) {
-    await putDataset(server, 'd', PARTS);
+    await putDataset(server, 'd', EXISTING);
     expected = outcomeOf(await server.scan(rules, inputs));
     ids.push(await submit(server, { rules, inputs }));
   }

@@ -16,7 +16,8 @@ const isEmptied = () => eventually(() => packsIn(dataDir).length === 0);
 
 await t.test('create, extend, list, replace and delete', async (t) => {
   const empty = { name: 'b', inputs: 0, bytes: 0, residentBytes: 0 };
-  t.has(await putDataset(server, 'b', []), { status: 201, body: empty });
+  const created = await putDataset(server, 'b', []);
+  t.has(created, { status: 201, body: empty });
   t.has((await server.scan(rules, [{ dataset: 'b' }])).summary, { status: 'complete', inputs: 0 });
   t.has(await addTo(server, 'a', TOKEN), { status: 201, body: { inputs: 1, bytes: 12 } });
   const large = Buffer.from(TOKEN.padStart(3 * MiB));
@@ -27,9 +28,9 @@ await t.test('create, extend, list, replace and delete', async (t) => {
     ['/f.gz', gzipSync(TOKEN)],
     ['', TOKEN],
   ]);
-  const { body } = await addTo(server, 'a', form, { headers: FORM });
-  t.strictSame(body, { name: 'a', inputs: 6, bytes: 3 * MiB + 63, residentBytes: 0 });
-  t.strictSame((await server.call('GET', '/v1/datasets')).body, { datasets: [body, empty] });
+  const { body, headers } = await addTo(server, 'a', form, { headers: FORM });
+  t.strictSame(body, { name: 'a', etag: headers.etag, inputs: 6, bytes: 3 * MiB + 63, residentBytes: 0 });
+  t.strictSame((await server.call('GET', '/v1/datasets')).body, { datasets: [body, created.body] });
   const places = ['input-0@0', `input-1@${3 * MiB - 12}`, 'x@1', 'x@2', '/f.gz@0', 'input-5@0'];
   t.strictSame(await placesIn('a'), places, 'a repeated name keeps both');
 

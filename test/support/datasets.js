@@ -1,5 +1,5 @@
 // Calls to the dataset routes.
-import { readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 
 export const putDataset = (server, name, inputs) => server.call('PUT', `/v1/datasets/${name}`, { inputs });
@@ -7,5 +7,11 @@ export const getDataset = (server, name) => server.call('GET', `/v1/datasets/${n
 export const deleteDataset = (server, name) => server.call('DELETE', `/v1/datasets/${name}`);
 export const addTo = (server, name, body, { query = '', headers } = {}) =>
   server.call('POST', `/v1/datasets/${name}/inputs${query}`, body, headers);
+
+/** Stores a dataset, and then removes the empty folder `gone` under `root`, which is one of its inputs. */
+export function putThenLose(server, name, inputs, root) {
+  mkdirSync(join(root, 'gone'));
+  return putDataset(server, name, inputs).finally(() => rmdirSync(join(root, 'gone')));
+}
 
 export const packsIn = (dataDir) => readdirSync(join(dataDir, 'datasets'));

@@ -4,7 +4,7 @@
  */
 import { hash, randomUUID } from 'node:crypto';
 import type { StoredSource } from '../../rules/source.js';
-import type { NamedSet, RuleSetInfo, RuleSetRecords } from '../store/store.js';
+import type { KeyCheck, NamedSet, RuleSetInfo, RuleSetRecords } from '../store/store.js';
 import { workName, type Heading } from './head.js';
 import { hold, UPLOAD_PATIENCE, type Absences } from './holders.js';
 import { Outage } from './nats/faults.js';
@@ -43,7 +43,7 @@ export class SharedRuleSets implements RuleSetRecords {
     return this.read(setKeyOf(name));
   }
 
-  async put(info: RuleSetInfo, source: StoredSource): Promise<boolean> {
+  async put(info: RuleSetInfo, source: StoredSource, check?: KeyCheck): Promise<boolean> {
     const { link, rules, objects } = this.storage;
     const [setKey, id] = [setKeyOf(info.name), randomUUID()];
     const release = hold(link, id);
@@ -53,9 +53,12 @@ export class SharedRuleSets implements RuleSetRecords {
       await objects.putJson(objectOf(setKey, id, 'info'), info);
       let isNew = false;
       await rules.change<SetVersions>(setKey, (was) => {
+        if (was?.current?.id === id) return undefined;
         isNew = !was?.current;
         // This node was out of reach for so long that another gave the version up.
         if (!was?.arriving.includes(id)) throw new Outage();
+        // If it throws, the sweep removes this version.
+        check?.(was.current?.key);
         return { current: { id, key: source.key }, arriving: was.arriving.filter((other) => other !== id) };
       });
       this.seen.set(setKey, { id, key: source.key, info });
@@ -65,8 +68,12 @@ export class SharedRuleSets implements RuleSetRecords {
     }
   }
 
-  async delete(name: string): Promise<void> {
-    await this.storage.rules.change<SetVersions>(setKeyOf(name), (was) => was && { arriving: was.arriving });
+  async delete(name: string, check?: KeyCheck): Promise<void> {
+    await this.storage.rules.change<SetVersions>(setKeyOf(name), (was) => {
+      if (!was?.current) return undefined;
+      check?.(was.current.key);
+      return { arriving: was.arriving };
+    });
   }
 
   async source(key: string): Promise<StoredSource | undefined> {

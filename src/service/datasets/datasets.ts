@@ -7,12 +7,15 @@ import { defaultName, type Inputs } from '../../inputs/input.js';
 import type { Intake } from '../store/intake.js';
 import { withType, type DatasetPin, type JobInput } from '../store/job-record.js';
 import { packsOf, type DatasetCounts, type DatasetRecord, type LocalDatasets } from '../store/local-datasets.js';
+import { etagOf, type Precondition } from '../store/precondition.js';
 import { Chores, type DatasetContext, type DatasetHost } from './context.js';
 import { Dataset } from './dataset.js';
 import { scanItemsOf, type DatasetUse } from './items.js';
+import { checkReferencesExist } from './references.js';
 
 export interface DatasetInfo extends DatasetCounts {
   readonly name: string;
+  readonly etag: string;
   readonly residentBytes: number;
 }
 
@@ -20,6 +23,8 @@ export interface StoredDataset {
   readonly info: DatasetInfo;
   readonly isNew: boolean;
 }
+
+const etagOfPin = ({ id, partCount }: DatasetPin): string => etagOf(`${id} ${partCount}`);
 
 /** Each `signal` here must abort when its request or job has ended: what it reads is kept until then. */
 export class Datasets {
@@ -54,13 +59,13 @@ export class Datasets {
   }
 
   /** Creates or replaces. */
-  put(name: string, intake: Intake, signal: AbortSignal): Promise<StoredDataset> {
-    return this.store(name, intake, signal, (parts) => this.create(name, parts));
+  put(name: string, intake: Intake, precondition: Precondition, signal: AbortSignal): Promise<StoredDataset> {
+    return this.store(name, intake, precondition, signal, (parts) => this.create(name, parts));
   }
 
   /** Creates or extends. An upload with an empty name is named by its place in the dataset. */
-  add(name: string, intake: Intake, signal: AbortSignal): Promise<StoredDataset> {
-    return this.store(name, intake, signal, async (uploads) => {
+  add(name: string, intake: Intake, precondition: Precondition, signal: AbortSignal): Promise<StoredDataset> {
+    return this.store(name, intake, precondition, signal, async (uploads) => {
       const dataset = this.named.get(name);
       const before = dataset?.pin.partCount ?? 0;
       const parts = uploads.map((part, i) => ({ ...part, name: part.name || defaultName(before + i) }));
@@ -71,9 +76,11 @@ export class Datasets {
     });
   }
 
-  delete(name: string): Promise<void> {
+  delete(name: string, precondition: Precondition): Promise<void> {
     return this.inTurn(async () => {
-      await this.context.records.delete(this.require(name).id);
+      const { pin } = this.require(name);
+      precondition(etagOfPin(pin));
+      await this.context.records.delete(pin.id);
       this.retire(name);
     });
   }
@@ -117,10 +124,17 @@ export class Datasets {
   private async store(
     name: string,
     intake: Intake,
+    precondition: Precondition,
     signal: AbortSignal,
     commit: (parts: JobInput[]) => Promise<Dataset>,
   ): Promise<StoredDataset> {
     const { host, records, log, chores } = this.context;
+    const check = (): void => {
+      const pin = this.named.get(name)?.pin;
+      precondition(pin && etagOfPin(pin));
+    };
+    // Also here, which spares storing the content.
+    check();
     const pack = await records.pack();
     let isReferred = false as boolean;
     try {
@@ -129,20 +143,22 @@ export class Datasets {
       const skip = typed.find((part) => part.type === 'skip')?.skip;
       if (skip)
         throw new ServiceError('invalid_request', `${JSON.stringify(skip.input)} cannot be stored. ${skip.message}`);
+      await checkReferencesExist(typed, host, signal);
       await pack.sync();
-      const { dataset, partCount, isNew } = await this.inTurn(async () => {
+      const { dataset, pin, isNew } = await this.inTurn(async () => {
+        check();
         const isNew = !this.named.has(name);
         const dataset = await commit(parts);
         isReferred = packsOf(typed).length > 0;
         dataset.users.retainUntil(signal);
-        return { dataset, partCount: dataset.pin.partCount, isNew };
+        return { dataset, pin: dataset.pin, isNew };
       });
-      const { items, counts } = await dataset.catchUp(partCount, signal);
-      const inputs = scanItemsOf([items], partCount, { name: '', index: 0 }, () => []);
+      const { items, counts } = await dataset.catchUp(pin.partCount, signal);
+      const inputs = scanItemsOf([items], pin.partCount, { name: '', index: 0 }, () => []);
       await host.load(inputs, signal).catch((err: unknown) => {
         if (!signal.aborted) log.warn({ dataset: name, err }, 'A dataset was stored, but not loaded onto the device');
       });
-      return { info: { name, ...counts, residentBytes: host.residentBlocks.residentBytes(name) }, isNew };
+      return { info: this.infoOf(pin, counts), isNew };
     } finally {
       if (!isReferred) chores.add(pack.discard());
     }
@@ -168,9 +184,18 @@ export class Datasets {
   }
 
   private async describe(dataset: Dataset, signal: AbortSignal): Promise<DatasetInfo> {
-    const { name, partCount } = dataset.pin;
+    const { pin } = dataset;
     dataset.users.retainUntil(signal);
-    const counts = dataset.counts ?? (await dataset.catchUp(partCount, signal)).counts;
-    return { name, ...counts, residentBytes: this.context.host.residentBlocks.residentBytes(name) };
+    return this.infoOf(pin, dataset.counts ?? (await dataset.catchUp(pin.partCount, signal)).counts);
+  }
+
+  private infoOf(pin: DatasetPin, counts: DatasetCounts): DatasetInfo {
+    const { name } = pin;
+    return {
+      name,
+      etag: etagOfPin(pin),
+      ...counts,
+      residentBytes: this.context.host.residentBlocks.residentBytes(name),
+    };
   }
 }

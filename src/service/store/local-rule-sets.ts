@@ -1,8 +1,9 @@
 /** Rule sets in the data folder's database. */
+import pLimit from 'p-limit';
 import type { Statement } from '../../protocol/database.js';
 import type { StoredSource } from '../../rules/source.js';
 import type { Database } from './database.js';
-import type { NamedSet, RuleSetInfo, RuleSetRecords } from './store.js';
+import type { KeyCheck, NamedSet, RuleSetInfo, RuleSetRecords } from './store.js';
 
 export const DROP_UNUSED_SOURCES: Statement = [
   'DELETE FROM sources WHERE key NOT IN (SELECT source FROM rule_sets UNION SELECT source FROM specs)',
@@ -13,6 +14,9 @@ export function keepSource({ key, settings, ruleCount, body }: StoredSource): St
 }
 
 export class LocalRuleSets implements RuleSetRecords {
+  /** So that no change comes between another and its check. */
+  private readonly inTurn = pLimit(1);
+
   constructor(private readonly db: Database) {}
 
   async list(): Promise<NamedSet[]> {
@@ -20,21 +24,26 @@ export class LocalRuleSets implements RuleSetRecords {
     return rows.map(({ info, source }) => ({ info: JSON.parse(info) as RuleSetInfo, key: source }));
   }
 
-  async put(info: RuleSetInfo, source: StoredSource): Promise<boolean> {
-    // Requests are served in order, so none comes between these two.
-    const [before] = await Promise.all([
-      this.db.run(['SELECT name FROM rule_sets WHERE name = ?', info.name]),
-      this.db.run(
-        keepSource(source),
-        ['INSERT OR REPLACE INTO rule_sets VALUES (?, ?, ?)', info.name, source.key, JSON.stringify(info)],
-        DROP_UNUSED_SOURCES,
-      ),
-    ]);
-    return before.length === 0;
+  put(info: RuleSetInfo, source: StoredSource, check?: KeyCheck): Promise<boolean> {
+    const row: Statement = [
+      'INSERT OR REPLACE INTO rule_sets VALUES (?, ?, ?)',
+      info.name,
+      source.key,
+      JSON.stringify(info),
+    ];
+    return this.inTurn(async () => {
+      const before = await this.keyOf(info.name);
+      check?.(before);
+      await this.db.run(keepSource(source), row, DROP_UNUSED_SOURCES);
+      return before === undefined;
+    });
   }
 
-  async delete(name: string): Promise<void> {
-    await this.db.run(['DELETE FROM rule_sets WHERE name = ?', name], DROP_UNUSED_SOURCES);
+  delete(name: string, check?: KeyCheck): Promise<void> {
+    return this.inTurn(async () => {
+      check?.(await this.keyOf(name));
+      await this.db.run(['DELETE FROM rule_sets WHERE name = ?', name], DROP_UNUSED_SOURCES);
+    });
   }
 
   async source(key: string): Promise<StoredSource | undefined> {
@@ -43,5 +52,10 @@ export class LocalRuleSets implements RuleSetRecords {
       key,
     ]);
     return row && { key, settings: row.settings, ruleCount: row.rule_count, body: new Uint8Array(row.body) };
+  }
+
+  private async keyOf(name: string): Promise<string | undefined> {
+    const [row] = await this.db.run<{ source: string }>(['SELECT source FROM rule_sets WHERE name = ?', name]);
+    return row?.source;
   }
 }

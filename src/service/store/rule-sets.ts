@@ -18,8 +18,9 @@ import {
   type RuleSource,
   type StoredSource,
 } from '../../rules/source.js';
+import { etagOf, type Precondition } from './precondition.js';
 import { GITLEAKS_BASE, namesIn, ruleSetNotFound } from './set-names.js';
-import type { NamedSet, RuleSetInfo, RuleSetRecords } from './store.js';
+import type { KeyCheck, NamedSet, RuleSetInfo, RuleSetRecords } from './store.js';
 
 /** For compiles that callers share, so that none of them may end it. */
 const UNENDING = new AbortController().signal;
@@ -60,7 +61,14 @@ function extendingSource(own: StoredSource, bases: readonly Member[]): StoredSou
   return storedSource({ members: [...bases, { ...own, name: EXTENDING }] }, false, 0);
 }
 
-export function describeSet(name: string, { set, rejected, warnings, own }: Compiled): RuleSetInfo {
+type TaggedInfo = RuleSetInfo & { readonly etag: string };
+
+const asKeyCheck =
+  (precondition: Precondition): KeyCheck =>
+  (key) =>
+    precondition(key && etagOf(key));
+
+function describeSet(name: string, { set, rejected, warnings, own }: Compiled): RuleSetInfo {
   const info = { name, digest: set.digest, ruleCount: set.traits.length, rejected, warnings };
   return own?.extends ? { ...info, extends: own.extends } : info;
 }
@@ -101,26 +109,32 @@ export class RuleSetStore {
     await this.refresh([...this.sets.keys()].filter((name) => !stored.has(name)));
   }
 
-  async list(): Promise<RuleSetInfo[]> {
+  async list(): Promise<TaggedInfo[]> {
     await this.refreshAll();
     const entries = [...this.sets].sort(([a], [b]) => (a < b ? -1 : 1));
     return Promise.all(
-      entries.map(async ([name, { info }]) => {
-        if (info && !info.extends) return info;
-        const current = this.require(name).then((compiled) => describeSet(name, compiled));
+      entries.map(async ([name, { info, key }]) => {
+        const stored = info && { ...info, etag: etagOf(key) };
+        if (stored && !stored.extends) return stored;
+        const current = this.get(name).then((set) => set.info);
         // A set that cannot be used now says why when it is read or scanned with.
-        return info ? current.catch(() => info) : current;
+        return stored ? current.catch(() => stored) : current;
       }),
     );
+  }
+
+  get(name: string): Promise<{ info: TaggedInfo; compiled: Compiled }> {
+    return this.withTrees([name], async ([tree]) => {
+      const compiled = await this.compiledOfTree(tree!);
+      return { info: { ...describeSet(name, compiled), etag: etagOf(tree!.entry.key) }, compiled };
+    });
   }
 
   /** One set, or several with commas. */
   require(list: string): Promise<Compiled> {
     return this.withTrees(namesIn(list).sort(), (trees) => {
       if (trees.length > 1) return this.compileUnnamed(keyOfMembers(trees.map(keyed)), () => this.sourceOfAll(trees));
-      const tree = trees[0]!;
-      if (tree.bases.length === 0) return this.compiledOf(tree.entry);
-      return this.compileUnnamed(keyOf(tree), () => this.sourceOfTree(tree));
+      return this.compiledOfTree(trees[0]!);
     });
   }
 
@@ -178,14 +192,19 @@ export class RuleSetStore {
     name: string,
     source: RuleSource,
     skipInvalid: boolean,
+    precondition: Precondition,
     signal: AbortSignal,
-  ): Promise<{ info: RuleSetInfo; isNew: boolean }> {
+  ): Promise<{ info: TaggedInfo; isNew: boolean }> {
     this.checkWritable(name);
+    const check = asKeyCheck(precondition);
+    // Also here, which spares the compile.
+    await this.refresh([name]);
+    check(this.sets.get(name)?.key);
     const { compiled, stored } = await this.compileNew(name, source, skipInvalid, signal);
     const info = describeSet(name, compiled);
-    const isNew = await this.records.put(info, stored);
+    const isNew = await this.records.put(info, stored, check);
     this.sets.set(name, { info, key: stored.key, compiled: compiled.own ? undefined : Promise.resolve(compiled) });
-    return { info, isNew };
+    return { info: { ...info, etag: etagOf(stored.key) }, isNew };
   }
 
   async addReadOnly(name: string, rules: RuleSource): Promise<Compiled> {
@@ -198,14 +217,14 @@ export class RuleSetStore {
     return compiled;
   }
 
-  async delete(name: string): Promise<void> {
+  async delete(name: string, precondition: Precondition): Promise<void> {
     this.checkWritable(name);
     await this.refreshAll();
     if (!this.sets.has(name)) throw ruleSetNotFound(name);
     const [user] = [...this.sets].find(([, entry]) => basesOf(entry).includes(name)) ?? [];
     if (user)
       throw new ServiceError('ruleset_in_use', `The set "${user}" extends "${name}": change or delete it first.`);
-    await this.records.delete(name);
+    await this.records.delete(name, asKeyCheck(precondition));
     this.sets.delete(name);
   }
 
@@ -302,6 +321,11 @@ export class RuleSetStore {
     const members = await this.membersOf(trees);
     const ruleCount = members.reduce((count, member) => count + member.ruleCount, 0);
     return storedSource({ members }, false, ruleCount);
+  }
+
+  private compiledOfTree(tree: Tree): Promise<Compiled> {
+    if (tree.bases.length === 0) return this.compiledOf(tree.entry);
+    return this.compileUnnamed(keyOf(tree), () => this.sourceOfTree(tree));
   }
 
   private compiledOf(entry: Entry): Promise<Compiled> {

@@ -21,14 +21,17 @@ export interface NamedSet {
   readonly key: string;
 }
 
+/** Throws to refuse a change, given the key that the name has just before it. */
+export type KeyCheck = (key: string | undefined) => void;
+
 /** A source is kept, under its key, for as long as a named set or an unfinished job uses it. */
 export interface RuleSetRecords {
   list(): Promise<NamedSet[]>;
   /** Only where other services change the sets too. */
   current?(name: string): Promise<NamedSet | undefined>;
   /** Returns whether the name is new. */
-  put(info: RuleSetInfo, source: StoredSource): Promise<boolean>;
-  delete(name: string): Promise<void>;
+  put(info: RuleSetInfo, source: StoredSource, check?: KeyCheck): Promise<boolean>;
+  delete(name: string, check?: KeyCheck): Promise<void>;
   source(key: string): Promise<StoredSource | undefined>;
 }
 

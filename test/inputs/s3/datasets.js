@@ -8,6 +8,11 @@ import { eventually, needsAdapter, startServer, temporaryFolder, TOKEN, TOKEN_RU
 import { BIG, getsOf, hasOneSkip, namesOf } from './objects.js';
 
 export async function datasetCases(t, { s3, proxy, server, settings, dataDir }) {
+  await t.test('an address that stands for no object is refused', async (t) => {
+    const { status, body } = await putDataset(server, 'typo', [{ s3: 's3://data/typo' }]);
+    t.match({ status, body }, { status: 400, body: { detail: /typo.*No object/ } });
+  });
+
   const scan = (on, dataset) => on.scan([TOKEN_RULE], [{ dataset }]);
   const fetched = () => [...new Set(getsOf({ seen: proxy.seen.splice(0) }).map(({ path }) => path))].sort();
   const inputs = [{ s3: 's3://data/d' }, { name: 'text', text: TOKEN }, { s3: 's3://data/big', name: 'large' }];

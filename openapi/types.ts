@@ -130,6 +130,43 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/redact": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Redact text, bytes or files */
+        post: operations["redact"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/redact/{ruleset}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Redact a streamed body
+         * @description The body is the content, and the answer is the same with its secrets replaced. A failure after the answer has begun cuts it off, which clients report as an error. `countOnly`, `maxHitsPerRule`, `inlineAllow` and `inlineAllowSecrets` do not apply.
+         */
+        post: operations["redactUpload"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/jobs": {
         parameters: {
             query?: never;
@@ -424,7 +461,7 @@ export interface components {
             type: string;
             title: string;
             status: number;
-            /** @description Stable. Today: invalid_request, upload_cut, unauthorized, forbidden, host_forbidden, origin_forbidden, path_forbidden, bucket_forbidden, not_found, ruleset_not_found, job_not_found, dataset_not_found, not_acceptable, timeout, request_timeout, ruleset_reserved, ruleset_in_use, precondition_failed, limit_exceeded, spool_full, unsupported_media_type, invalid_rules, rules_too_costly, queue_full, rate_limited, headers_too_large, overflow, invalid_limits, budget_exceeded, cancelled, internal, worker_failed, unavailable, disk_error. */
+            /** @description Stable. Today: invalid_request, upload_cut, unauthorized, forbidden, host_forbidden, origin_forbidden, path_forbidden, bucket_forbidden, not_found, ruleset_not_found, job_not_found, dataset_not_found, not_acceptable, timeout, request_timeout, ruleset_reserved, ruleset_in_use, precondition_failed, limit_exceeded, spool_full, unsupported_media_type, invalid_rules, rules_too_costly, not_redactable, queue_full, rate_limited, headers_too_large, overflow, invalid_limits, budget_exceeded, cancelled, internal, worker_failed, unavailable, disk_error. */
             code: string;
             /** @description What to change. */
             detail: string;
@@ -1470,6 +1507,204 @@ export interface components {
          */
         DatasetList: {
             datasets: components["schemas"]["Dataset"][];
+        };
+        /**
+         * @example {
+         *       "replace": "mask",
+         *       "keepLast": 4
+         *     }
+         */
+        Replacement: {
+            /**
+             * @description By default `label`, the rule's id in brackets. `mask` is a `*` for each character, and `token` a label with a keyed hash.
+             * @enum {string}
+             */
+            replace?: "label" | "mask" | "remove" | "token";
+            /**
+             * Format: int64
+             * @description How many characters a `mask` leaves at the end.
+             */
+            keepLast?: number;
+        };
+        /**
+         * @description A scan's options, and how to replace. `countOnly`, `maxHitsPerRule`, `inlineAllow` and `inlineAllowSecrets` do not apply.
+         * @example {
+         *       "replaceByRule": {
+         *         "payment-card": {
+         *           "replace": "mask",
+         *           "keepLast": 4
+         *         }
+         *       }
+         *     }
+         */
+        RedactOptions: {
+            /** @description Add the matched `text` and its `lineText` to each hit. */
+            reveal?: boolean;
+            /**
+             * Format: int64
+             * @description With `reveal`, add this many lines `before` and `after`.
+             */
+            context?: number;
+            /** @description Give only the summary. */
+            countOnly?: boolean;
+            /**
+             * Format: int64
+             * @description Report only each rule's first so many hits. Counts stay exact.
+             */
+            maxHitsPerRule?: number;
+            /**
+             * Format: int64
+             * @description A deadline for the scan.
+             */
+            timeoutMs?: number;
+            /**
+             * @description By default `normal`.
+             * @enum {string}
+             */
+            priority?: "low" | "normal" | "high";
+            /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others, with `percent` for indicators. `[]` scans the bytes as they are. */
+            decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide")[];
+            /** @description Fingerprints to suppress: a baseline. */
+            ignore?: string[];
+            /** @description Suppress hits on a line with `gitleaks:allow` or `hitstream:allow`. */
+            inlineAllow?: boolean;
+            /** @description Like `inlineAllow`, but not for indicators, nor for rules with the tag `pii`. */
+            inlineAllowSecrets?: boolean;
+            /** @description The commit that the inputs are from, for hits and for allowlists' `commits`. */
+            commit?: string;
+            /**
+             * @description By default `label`, the rule's id in brackets. `mask` is a `*` for each character, and `token` a label with a keyed hash.
+             * @enum {string}
+             */
+            replace?: "label" | "mask" | "remove" | "token";
+            /**
+             * Format: int64
+             * @description How many characters a `mask` leaves at the end.
+             */
+            keepLast?: number;
+            /** @description By rule id. */
+            replaceByRule?: {
+                [key: string]: components["schemas"]["Replacement"];
+            };
+            /** @description For `token`. By default that of `--redact-key`. */
+            key?: string;
+            /**
+             * @description The format to keep valid. By default an input's type, name or first lines tell.
+             * @enum {string}
+             */
+            format?: "text" | "json" | "csv" | "xml";
+        };
+        /**
+         * @description The body of a scan, with further options.
+         * @example {
+         *       "ruleset": "pii",
+         *       "inputs": [
+         *         {
+         *           "text": "Write to ann@corp.test."
+         *         }
+         *       ]
+         *     }
+         */
+        RedactRequest: {
+            /** @description The name of a rule set, or several with commas. */
+            ruleset?: string;
+            rules?: components["schemas"]["Rule"][];
+            /** @description Sets whose rules it has too, as they are when a scan starts. */
+            extends?: string[];
+            /** @description Which rules of `extends` to leave out. */
+            omit?: {
+                /** @description Rules with one of these ids. */
+                ids?: string[];
+                /** @description Rules with one of these tags. */
+                tags?: string[];
+            };
+            /** @description Scans without a `decode` option undo all layers for these rules, or only percent-encoding. */
+            decodesLayers?: boolean | "percent";
+            /** @description Allowlists for every rule, also those of `extends`. */
+            allow?: components["schemas"]["Allowlist"][];
+            /**
+             * @description Read `rules` as gitleaks does: trim newlines, guess the secret group, rank generic rules last.
+             * @enum {string}
+             */
+            dialect?: "gitleaks";
+            inputs: components["schemas"]["Input"][];
+            options?: components["schemas"]["RedactOptions"];
+            hints?: components["schemas"]["Hints"];
+        };
+        /**
+         * @example {
+         *       "name": "input-0",
+         *       "inputIndex": 0,
+         *       "text": "Nothing to hide.",
+         *       "hits": []
+         *     }
+         */
+        RedactedInput: {
+            name: string;
+            /**
+             * Format: int64
+             * @description Its place in the request. The files of a folder share one.
+             */
+            inputIndex: number;
+            /** @description For an input that came as `text`. */
+            text?: string;
+            /** @description For any other. */
+            base64?: string;
+            /** @description A scan's hits. Their offsets are those of the input as it came. */
+            hits: components["schemas"]["Hit"][];
+        };
+        /**
+         * @example {
+         *       "inputs": [
+         *         {
+         *           "name": "input-0",
+         *           "inputIndex": 0,
+         *           "text": "Nothing to hide.",
+         *           "hits": []
+         *         }
+         *       ],
+         *       "summary": {
+         *         "status": "complete",
+         *         "inputs": 1,
+         *         "bytes": 17,
+         *         "hits": 1,
+         *         "hitsByRule": {
+         *           "token": 1
+         *         },
+         *         "suppressed": 0,
+         *         "skipped": [],
+         *         "truncatedRules": [],
+         *         "ruleset": "tokens",
+         *         "telemetry": {
+         *           "backend": "gpu",
+         *           "batches": 1,
+         *           "ms": 1.2,
+         *           "frontier": 1,
+         *           "survivors": 1,
+         *           "requeues": 0,
+         *           "stages": {
+         *             "queued": 0.1,
+         *             "read": 0.02,
+         *             "upload": 0.01,
+         *             "device": 0.4,
+         *             "resolve": 0.1
+         *           },
+         *           "busyMs": {
+         *             "list": 0.01,
+         *             "read": 0.02,
+         *             "upload": 0.01,
+         *             "device": 0.4,
+         *             "resolve": 0.1,
+         *             "render": 0.2
+         *           },
+         *           "slowestStage": "device"
+         *         }
+         *       }
+         *     }
+         */
+        RedactResult: {
+            inputs: components["schemas"]["RedactedInput"][];
+            summary: components["schemas"]["Summary"];
         };
         /**
          * @description What the launch policy is told. A field is 0 by default unless it says otherwise.
@@ -2883,6 +3118,328 @@ export interface operations {
             };
             /** @description The body has an unsupported type or encoding (`unsupported_media_type`). */
             415: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many scans and jobs are waiting (`queue_full`). The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The service cannot scan now (`unavailable`). */
+            503: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    redact: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The key for `token`. By default that of `--redact-key`. */
+                "x-redact-key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RedactRequest"];
+            };
+        };
+        responses: {
+            /** @description Each input with its secrets replaced, and its hits. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RedactResult"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The key's role does not allow this (`forbidden`). The path is outside the roots (`path_forbidden`). The bucket is not listed (`bucket_forbidden`). The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such rule set (`ruleset_not_found`). No such dataset (`dataset_not_found`). */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The scan passed its deadline (`timeout`). The request came too slowly (`request_timeout`). */
+            408: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A limit was passed (`limit_exceeded`). The spool limit was passed (`spool_full`). */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body has an unsupported type or encoding (`unsupported_media_type`). */
+            415: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Some of the input could not be searched (`not_redactable`). Some rules are not valid (`invalid_rules`). The rules cost too much to compile (`rules_too_costly`). */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many scans and jobs are waiting (`queue_full`). The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The service cannot scan now (`unavailable`). */
+            503: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    redactUpload: {
+        parameters: {
+            query?: {
+                /** @description The input's name; by default `input-0`. */
+                name?: string;
+                /** @description By default `label`, the rule's id in brackets. `mask` is a `*` for each character, and `token` a label with a keyed hash. */
+                replace?: "label" | "mask" | "remove" | "token";
+                /** @description How many characters a `mask` leaves at the end. */
+                keepLast?: number;
+                /** @description Such as `email-address:token` or `payment-card:mask:4`. */
+                replaceByRule?: string[];
+                /** @description The format to keep valid. By default an input's type, name or first lines tell. */
+                format?: "text" | "json" | "csv" | "xml";
+                /** @description Give only the summary. */
+                countOnly?: boolean;
+                /** @description Report only each rule's first so many hits. Counts stay exact. */
+                maxHitsPerRule?: number;
+                /** @description A deadline for the scan. */
+                timeoutMs?: number;
+                /** @description By default `normal`. */
+                priority?: "low" | "normal" | "high";
+                /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others, with `percent` for indicators. `[]` scans the bytes as they are. */
+                decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide")[];
+                /** @description Fingerprints to suppress: a baseline. */
+                ignore?: string[];
+                /** @description Suppress hits on a line with `gitleaks:allow` or `hitstream:allow`. */
+                inlineAllow?: boolean;
+                /** @description Like `inlineAllow`, but not for indicators, nor for rules with the tag `pii`. */
+                inlineAllowSecrets?: boolean;
+                /** @description The commit that the inputs are from, for hits and for allowlists' `commits`. */
+                commit?: string;
+                /** @description The states of the compiled rules. */
+                graphNodeCount?: number;
+                /** @description Their transitions. */
+                graphEdgeCount?: number;
+                /** @description The active share of the graph, where 10000 is all of it. */
+                frontierDensityBps?: number;
+                /** @description The used share of device memory, where 10000 is all of it. */
+                memoryPressureBps?: number;
+                /** @description How many rules take most of the work. */
+                hotOpcodeCount?: number;
+                /** @description How many ranges are scanned often. */
+                hotWindowCount?: number;
+                /** @description How often work has run again. */
+                requeueCount?: number;
+                /** @description The age of the oldest waiting work. */
+                maxPriorityAge?: number;
+                /** @description The most lanes in a workgroup. */
+                workgroupSizeX?: number;
+                /** @description The workgroups wanted; 0 derives them. */
+                workerGroups?: number;
+                /** @description The slots in the hit ring; 0 derives them. */
+                hitCapacity?: number;
+                /** @description Forces the topology. */
+                topology?: "sparse_frontier" | "hybrid_frontier" | "dense_frontier" | "fused_dense" | "memory_constrained";
+                /** @description Forces the mode; `jit` waits for its compile. */
+                executionMode?: "interpreter" | "jit";
+            };
+            header?: {
+                /** @description The key for `token`. By default that of `--redact-key`. */
+                "x-redact-key"?: string;
+            };
+            path: {
+                /** @example tokens */
+                ruleset: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description The redacted bytes. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). The upload ended early (`upload_cut`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such rule set (`ruleset_not_found`). */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The scan passed its deadline (`timeout`). The request came too slowly (`request_timeout`). */
+            408: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A limit was passed (`limit_exceeded`). The spool limit was passed (`spool_full`). */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body has an unsupported type or encoding (`unsupported_media_type`). */
+            415: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Some of the input could not be searched (`not_redactable`). */
+            422: {
                 headers: {
                     [name: string]: unknown;
                 };

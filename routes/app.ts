@@ -17,6 +17,7 @@ import { documentApi } from './docs.js';
 import { healthRoutes } from './health.js';
 import { jobRoutes } from './jobs.js';
 import { planRoutes } from './plan.js';
+import { redactRoutes } from './redact.js';
 import { ruleSetRoutes } from './rulesets.js';
 import { scanRoutes } from './scan.js';
 import { NAMED_SCHEMAS } from './schemas/index.js';
@@ -77,7 +78,7 @@ export async function buildApp(
   answerWithProblems(app);
   await documentApi(app);
   await app.register(healthRoutes, { service });
-  for (const routes of [ruleSetRoutes, scanRoutes, jobRoutes, datasetRoutes, planRoutes])
+  for (const routes of [ruleSetRoutes, scanRoutes, redactRoutes, jobRoutes, datasetRoutes, planRoutes])
     await app.register(routes, { service, bodies, prefix: '/v1' });
   await app.register(watchingRoutes, { service });
   await app.register(consoleRoutes);

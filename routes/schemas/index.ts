@@ -4,6 +4,7 @@ import { Dataset, DatasetDefinition, DatasetList } from './datasets.js';
 import { Health, Readiness } from './health.js';
 import { Job, JobList, JobProgress } from './jobs.js';
 import { PLANNING_SCHEMAS } from './planning.js';
+import { REDACTION_SCHEMAS } from './redaction.js';
 import {
   BusyTimes,
   Decoded,
@@ -37,6 +38,7 @@ export const NAMED_SCHEMAS: readonly object[] = [
   ...[Span, Decoded, Hit, Skip, StageTimes, BusyTimes, ScanTelemetry, Summary, ScanResult, ScanEvent, SarifLog],
   ...[JobProgress, Job, JobList],
   ...[DatasetDefinition, Dataset, DatasetList],
+  ...REDACTION_SCHEMAS,
   ...PLANNING_SCHEMAS,
   ...WATCHING_SCHEMAS,
 ];

@@ -108,7 +108,11 @@ export function begin(
   );
 }
 
-async function drain(backlog: Backlog, response: ServerResponse, { connected }: Channel): Promise<void> {
+export async function drain(
+  backlog: Backlog,
+  response: ServerResponse,
+  { connected }: Pick<Channel, 'connected'>,
+): Promise<void> {
   while (backlog.length > 0) await write(response, await backlog.shift(), connected);
 }
 

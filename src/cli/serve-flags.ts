@@ -60,6 +60,7 @@ export function serveFlags(): Record<string, Option[]> {
         rate,
       ),
       flag('--fingerprint-key <key>', 'makes fingerprints HMACs with this key; prefer the variable'),
+      flag('--redact-key <key>', "for a redaction's tokens, unless a request has its own; prefer the variable"),
     ],
     Devices: [
       flag('--backend <name>', 'auto uses a hardware GPU if there is one').choices(BACKEND_CHOICES).default('auto'),

@@ -1,6 +1,6 @@
 /** A method for each operation, named by its `operationId`. Other forms of an answer add `Events` or `Sarif`. */
-import { bodyOf, nameOf, rawBody, type Content, type Upload } from './bodies.js';
-import { ConnectionError } from './errors.js';
+import { bodyOf, nameOf, rawBody, read, type Content, type Upload } from './bodies.js';
+import { ConnectionError, ProtocolError } from './errors.js';
 import { batchesOf, oneByOne, scanBatches, type Open } from './events.js';
 import { resumedBatches, type FollowOptions } from './resume.js';
 import { createApi, dataOf, emptyAnswer, sending, type Api, type ClientOptions } from './transport.js';
@@ -9,6 +9,8 @@ import type * as T from './types.js';
 /** Nothing is sent until the first event is asked for. Leaving the loop closes the connection. */
 export type Events<Event = T.ScanEvent> = AsyncGenerator<Event, void, undefined>;
 export type UploadOptions = T.UploadQuery & T.CallOptions;
+/** `key` is that of a `token`. */
+export type RedactUploadOptions = Options<'redactUpload'> & { key?: string | undefined };
 type Options<Id extends keyof T.operations> = T.QueryOf<Id> & T.CallOptions;
 
 const SARIF = 'application/sarif+json';
@@ -78,6 +80,24 @@ export class Client {
     const open: Open = () =>
       this.#api.POST('/v1/scan/{ruleset}', { ...uploading({ ruleset }, upload, options, NDJSON), parseAs: 'stream' });
     return oneByOne(scanBatches(open), options.signal);
+  }
+
+  redact(body: T.RedactRequest, { signal }: T.CallOptions = {}): Promise<T.RedactResult> {
+    return dataOf(this.#api.POST('/v1/redact', { body, ...on(signal) }));
+  }
+
+  /** The redacted bytes, as they come. It throws if they are cut off, so only a loop that ends has had them all. */
+  async *redactUpload(ruleset: string, content: Content, options: RedactUploadOptions = {}): Events<Uint8Array> {
+    const { key, signal, ...query } = options;
+    const { headers, ...body } = sending(rawBody(content), 'application/octet-stream');
+    // A header holds a character for each byte.
+    if (key !== undefined) headers['x-redact-key'] = String.fromCharCode(...new TextEncoder().encode(key));
+    const params = { path: { ruleset }, query: { ...nameOf(content), ...query } };
+    const init = { params, headers, ...body, parseAs: 'stream' as const, ...on(signal) };
+    const { response } = await this.#api.POST('/v1/redact/{ruleset}', init);
+    if (response.headers.get('content-type') !== 'application/octet-stream')
+      throw new ProtocolError("The server's answer is not redacted bytes");
+    if (response.body) yield* read(response.body as ReadableStream<Uint8Array>);
   }
 
   createJob(body: T.ScanRequest, { signal }: T.CallOptions = {}): Promise<T.Job> {

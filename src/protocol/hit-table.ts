@@ -4,7 +4,7 @@ import { movable } from '../base/buffers.js';
 export interface HitTable {
   /** `width` numbers for each row. They take 64 bits only if an offset needs them. */
   readonly numbers: Uint32Array | Float64Array;
-  /** `COUNTED_WIDTH` or `DESCRIBED_WIDTH`. */
+  /** `COUNTED_WIDTH`, `DESCRIBED_WIDTH` or `REDACTED_WIDTH`. */
   readonly width: number;
   /** Per described row: its fields from the fingerprint's value on as JSON, then the bytes of its secret if it has them. */
   readonly text: Uint8Array;
@@ -33,6 +33,12 @@ export const SECRET_END = 11;
 export const JSON_END = 12;
 export const TEXT_END = 13;
 export const DESCRIBED_WIDTH = 14;
+/** For a redaction: the span to replace, whether that is wide text, and the two words of its token. */
+export const REPLACED_START = 14;
+export const REPLACED_END = 15;
+export const IS_WIDE = 16;
+export const TOKEN = 17;
+export const REDACTED_WIDTH = 19;
 
 /** A match that a filter drops keeps its row, since later matches of its rule still may not overlap it. */
 export const DROPPED = 0;

@@ -25,6 +25,8 @@ export interface MatchOptions {
   readonly layers: readonly Layer[];
   /** Nobody asked for them, so they are only for the rules whose own set has them by default. */
   readonly areLayersDefault: boolean;
+  /** Set for a redaction. With a key, each hit gets a token. */
+  readonly redacts?: { readonly tokenKey: string | undefined } | undefined;
 }
 
 export function hasLayers(set: RuleSet, rule: number, { areLayersDefault }: MatchOptions): boolean {

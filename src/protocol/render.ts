@@ -4,6 +4,7 @@ import type { Severity } from '../rules/rule.js';
 import type { FileList } from './file-list.js';
 import type { HitTable, RowRange } from './hit-table.js';
 import type { Distance } from './piece.js';
+import type { RedactPlan, SettledBytes } from './redaction.js';
 import type { Encoding } from './signatures.js';
 import type { Skip } from './skip.js';
 import type { Counts } from './summary.js';
@@ -68,6 +69,7 @@ export interface RenderPlan extends Caps {
   readonly seq?: number | undefined;
   /** So many of the first hits are there already too: they are counted, and not written. */
   readonly knownHits?: number | undefined;
+  readonly redaction?: RedactPlan | undefined;
 }
 
 /** Every hit that is yet to come starts here or later. */
@@ -95,6 +97,8 @@ export interface RowsItem {
   /** From the input's start to the piece's. */
   readonly base: Distance;
   readonly horizon: Horizon;
+  /** For a redaction. */
+  readonly bytes?: SettledBytes | undefined;
 }
 
 export type RenderItem =
@@ -151,6 +155,9 @@ export interface Chunk {
   readonly hasMore: boolean;
   /** `maxHits` has left a hit out. */
   readonly isFull: boolean;
+  /** In a redaction: how much of the input in hand is not read again, or why it cannot be read. */
+  readonly writtenTo?: number;
+  readonly unreadable?: Pick<Skip, 'input' | 'message'>;
 }
 
 export type RenderRequest =

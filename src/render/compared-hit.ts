@@ -42,7 +42,7 @@ export interface ComparedHit extends Span {
 }
 
 export function comparedHitAt(set: RuleSet, table: HitTable, row: number, base: Distance): ComparedHit {
-  const isDescribed = table.width === DESCRIBED_WIDTH;
+  const isDescribed = table.width >= DESCRIBED_WIDTH;
   const cell = (column: number): number => (column < table.width ? unboxed(cellOf(table, row, column)) : 0);
   const rule = cell(KEY) % set.traits.length;
   const flags = cell(FLAGS);

@@ -7,6 +7,8 @@ import {
   cellOf,
   DECODED,
   HAS_SECRET_TEXT,
+  REPLACED_END,
+  REPLACED_START,
   REPORTED,
   SECRET_TEXT_CUT,
   START,
@@ -153,6 +155,23 @@ function bearsOn(evidence: ComparedHit, hit: ComparedHit): boolean {
   return extentOf(evidence) >= hit.start - REACH && !(evidence.flags & SUPPRESSED & ~hit.flags);
 }
 
+/** A redaction must replace a secret wherever it stands, so there a generic hit gives way only to one that covers it. */
+const coveredGenerics: Comparison = {
+  fileUnder: ({ flags }) => flags & HAS_SECRET_TEXT || undefined,
+  decide(hit, horizon, evidence) {
+    if (!(hit.flags & HAS_SECRET_TEXT && hit.info.isGeneric)) return true;
+    if (horizon.start < hit.end) return undefined;
+    const edge = ({ table, row }: ComparedHit, column: number): number => cellOf(table, row, column);
+    const covers = (other: ComparedHit): boolean =>
+      (!other.info.isGeneric || other.info.rank > hit.info.rank) &&
+      edge(other, REPLACED_START) <= edge(hit, REPLACED_START) &&
+      edge(hit, REPLACED_END) <= edge(other, REPLACED_END);
+    const others = evidence(HAS_SECRET_TEXT);
+    const last = firstWhere(others.hits, (other) => other.start >= hit.end);
+    return !others.hits.slice(others.firstReaching(hit.start + 1), last).some(covers);
+  },
+};
+
 const NO_EVIDENCE = new Evidence();
 
 /** One comparison's state. What it passes on, and the horizon of that, go to the next. */
@@ -188,6 +207,8 @@ class Stage {
 export class Comparisons {
   /** Set after each piece but the last. */
   rescan: Rescan | undefined;
+  /** Every hit that is still to be passed starts here or later. */
+  settledTo = 0;
   /** A match that is stripped of line feeds can start after the piece that found it. */
   private early: ComparedHit[] = [];
   /** The hits that can decide about those still to be passed, or about the hits that decide about those. */
@@ -195,8 +216,9 @@ export class Comparisons {
   private lastPassedStart = -1;
   private readonly stages: Stage[];
 
-  constructor(set: RuleSet, isUtf16: boolean) {
-    const comparisons = [...(isUtf16 ? [textBeforeRaw] : []), requirements(set), specificBeforeGeneric(set)];
+  constructor(set: RuleSet, isUtf16: boolean, redacts = false) {
+    const generics = redacts ? coveredGenerics : specificBeforeGeneric(set);
+    const comparisons = [...(isUtf16 ? [textBeforeRaw] : []), requirements(set), generics];
     this.stages = comparisons.map((comparison) => new Stage(comparison));
   }
 
@@ -208,6 +230,7 @@ export class Comparisons {
       (flow, stage) => stage.pass(...flow),
       [all, horizon],
     );
+    this.settledTo = next.start;
     this.lastPassedStart = passed.at(-1)?.start ?? this.lastPassedStart;
     if (horizon.start < Infinity) this.noteRescan(hits, next.start);
     return passed;

@@ -3,7 +3,6 @@ import { firstWhere } from '../base/search.js';
 import {
   COLUMNS,
   DECODED,
-  DESCRIBED_WIDTH,
   END_COLUMNS,
   END_LINES,
   FLAGS,
@@ -56,9 +55,9 @@ export class HitJson {
   write(table: HitTable, row: number, rule: RuleInfo, base: Distance, replaces?: readonly string[]): void {
     const { output, inputFields } = this;
     const closing = replaces ? phraseOf(`,"replaces":${JSON.stringify(replaces)}${this.closingText}`) : this.closing;
-    const { numbers } = table;
-    const cells = DESCRIBED_WIDTH * row;
-    const textStart = row === 0 ? 0 : numbers[cells - DESCRIBED_WIDTH + TEXT_END]!;
+    const { numbers, width } = table;
+    const cells = width * row;
+    const textStart = row === 0 ? 0 : numbers[cells - width + TEXT_END]!;
     const textEnd = numbers[cells + JSON_END]!;
     const flags = numbers[cells + FLAGS]!;
     const lines = numbers[cells + LINES]!;

@@ -303,7 +303,7 @@ function rowsFrom(start: number, ranges: readonly RowRange[]): RowRange[] {
   );
 }
 
-function fingerprintOf(table: HitTable, row: number): string {
+export function fingerprintOf(table: HitTable, row: number): string {
   const start = textStartOf(table, row);
   return textOf(table, start, start + FINGERPRINT_LENGTH);
 }

@@ -4,12 +4,12 @@ import { movable } from '../base/buffers.js';
 import { asError } from '../base/errors.js';
 import { restWhenIdle } from '../base/rest.js';
 import type { FromRenderThread, ToRenderThread } from '../protocol/render.js';
-import { Renderer } from './renderer.js';
+import { rendererFor, type AnyRenderer } from './redact/answers.js';
 
-const renderers = new Map<number, { readonly renderer: Renderer; ms: number }>();
+const renderers = new Map<number, { readonly renderer: AnyRenderer; ms: number }>();
 
 function answer(message: ToRenderThread): FromRenderThread | undefined {
-  if (message.type === 'open') renderers.set(message.id, { renderer: new Renderer(message.plan), ms: 0 });
+  if (message.type === 'open') renderers.set(message.id, { renderer: rendererFor(message.plan), ms: 0 });
   if (message.type === 'close') renderers.delete(message.id);
   if (message.type === 'open' || message.type === 'close') return undefined;
   const [open, startedAt] = [renderers.get(message.id)!, performance.now()];

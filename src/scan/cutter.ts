@@ -26,7 +26,11 @@ export class Cutter {
     private readonly tuning: Tuning,
   ) {
     const readsAround =
-      set.readsSurroundings || matching.labels || matching.inlineAllow !== false || matching.layers.length > 0;
+      set.readsSurroundings ||
+      matching.redacts !== undefined ||
+      matching.labels ||
+      matching.inlineAllow !== false ||
+      matching.layers.length > 0;
     this.lookback = readsAround ? FILTER_LOOKBACK : LEAST_LOOKBACK;
     this.leastMargin = set.longestLiteral + MAX_CHAR_BYTES;
   }

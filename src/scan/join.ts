@@ -18,6 +18,8 @@ export interface Joined {
   readonly settled: readonly RowRange[];
   /** The next step needs a worker, and perhaps bytes that are still to come. */
   readonly mayWait: boolean;
+  /** The piece's hits that are still to come start here or later. */
+  readonly openFrom: number;
 }
 
 export interface Follower {
@@ -53,8 +55,12 @@ export class Joiner {
     const ranges = [{ table: piece.table, firstRow: piece.endRow, endRow: piece.looseEndRow }];
     const chains = this.chainsOf(piece, ranges);
     const unsettled = chains.filter((chain) => !settle(chain, piece, ranges));
-    yield { settled: ranges, mayWait: unsettled.length > 0 };
-    for (const chain of unsettled) yield* this.followUntilSettled(chain, piece, follower);
+    const openFrom = (): number => unsettled.reduce((first, { cursor }) => Math.min(first, cursor), piece.end);
+    yield { settled: ranges, mayWait: unsettled.length > 0, openFrom: openFrom() };
+    for (const chain of unsettled) {
+      for await (const settled of this.followUntilSettled(chain, piece, follower))
+        yield { settled, mayWait: true, openFrom: openFrom() };
+    }
     for (const { rule, cursor } of chains) if (cursor > piece.end) this.cursors.set(rule, cursor);
     for (const [rule, cursor] of this.cursors) if (cursor <= piece.end) this.cursors.delete(rule);
   }
@@ -82,7 +88,11 @@ export class Joiner {
     return [...chains.values()];
   }
 
-  private async *followUntilSettled(chain: Chain, piece: ResolvedPiece, follower: Follower): AsyncGenerator<Joined> {
+  private async *followUntilSettled(
+    chain: Chain,
+    piece: ResolvedPiece,
+    follower: Follower,
+  ): AsyncGenerator<RowRange[]> {
     const { rule } = chain;
     for (let stride = FIRST_STRIDE, isSettled = false; !isSettled; stride *= STRIDE_GROWTH) {
       // An open rule takes in all the starts that it has read past, or each piece would read that far again.
@@ -98,12 +108,12 @@ export class Joiner {
         result = await follower.follow({ rule, cursor: chain.cursor, until, paused: result?.paused, deadEnd });
         this.deadEnds.set(rule, result.deadEnd);
         chain.cursor = result.cursor;
-        yield { settled: [{ table: result.hits, firstRow: 0, endRow: rowCountOf(result.hits) }], mayWait: true };
+        yield [{ table: result.hits, firstRow: 0, endRow: rowCountOf(result.hits) }];
       } while (result.paused);
       this.reaches.set(rule, result.reach);
       const ranges: RowRange[] = [];
       isSettled = settle(chain, piece, ranges);
-      yield { settled: ranges, mayWait: true };
+      yield ranges;
     }
   }
 }

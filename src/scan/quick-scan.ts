@@ -10,11 +10,13 @@ import type { QueuedScan, Taken } from '../dispatch/queued-scan.js';
 import type { Input } from '../inputs/input.js';
 import { byteLengthOf, type HitTable } from '../protocol/hit-table.js';
 import { NO_DISTANCE, type Piece } from '../protocol/piece.js';
-import { END_OF_INPUT } from '../protocol/render.js';
+import type { SettledBytes } from '../protocol/redaction.js';
+import { END_OF_INPUT, type RenderItem } from '../protocol/render.js';
 import { statusOf, type Counts, type Summary } from '../protocol/summary.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
 import type { ScanResult } from '../protocol/worker.js';
 import { Output } from '../render/output.js';
+import { redactedEnding, rendererFor } from '../render/redact/answers.js';
 import { Renderer } from '../render/renderer.js';
 import { Cutter } from './cutter.js';
 import { Meter } from './meter.js';
@@ -43,6 +45,11 @@ class TextOutput extends Output {
     this.body += text;
     return this;
   }
+}
+
+interface Rendered {
+  readonly counts: Counts;
+  bodyWith(summary: Summary): QuickResult['body'];
 }
 
 export class QuickScan implements QueuedScan {
@@ -94,10 +101,16 @@ export class QuickScan implements QueuedScan {
       this.fail();
       return;
     }
-    const { output, counts } = this.render(batch, table, result.looseEndRow);
+    const rendered = options.rendering.redaction
+      ? this.redact(table, result.looseEndRow)
+      : this.render(batch, table, result.looseEndRow);
+    if (!rendered) {
+      this.fail();
+      return;
+    }
     this.meter.add(batch, batch.backend);
     const telemetry = this.meter.summarize(batch.backend);
-    const { hits, hitsByRule, suppressed, truncatedRules } = counts;
+    const { hits, hitsByRule, suppressed, truncatedRules } = rendered.counts;
     const status = statusOf({ skipped: [], truncatedRules });
     const ruleset = options.setName;
     const summary = {
@@ -112,26 +125,42 @@ export class QuickScan implements QueuedScan {
       telemetry,
       ruleset,
     };
-    output.summary(summary);
-    this.close({ body: output instanceof TextOutput ? output.body : output.take(), summary });
+    this.close({ body: rendered.bodyWith(summary), summary });
   }
 
-  private render(batch: BatchTelemetry, table: HitTable, endRow: number): { output: Output; counts: Counts } {
+  private render(batch: BatchTelemetry, table: HitTable, endRow: number): Rendered {
     const { rendering } = this.options;
-    if (endRow === 0) return { output: new TextOutput(rendering.mediaType).telemetry(batch), counts: NO_COUNTS };
+    if (endRow === 0) {
+      const output = new TextOutput(rendering.mediaType).telemetry(batch);
+      return { counts: NO_COUNTS, bodyWith: (summary) => output.summary(summary).body };
+    }
     const renderer = new Renderer(rendering);
-    const output = renderer.renderAll([
-      { type: 'telemetry', batch },
+    const output = renderer.renderAll([{ type: 'telemetry', batch }, ...this.itemsOf(table, endRow)]);
+    return { counts: renderer.status.counts, bodyWith: (summary) => output.summary(summary).take() };
+  }
+
+  /** Nothing if it has to fail. */
+  private redact(table: HitTable, endRow: number): Rendered | undefined {
+    const { rendering } = this.options;
+    const redaction = rendering.redaction!;
+    const { source, end } = this.piece;
+    if (endRow === 0 && !redaction.asText && source.kind === 'inline')
+      return { counts: NO_COUNTS, bodyWith: () => source.bytes as Buffer };
+    const renderer = rendererFor(rendering);
+    const chunks = [renderer.render(this.itemsOf(table, endRow, { source, end }), 0)];
+    while (chunks.at(-1)!.hasMore) chunks.push(renderer.more());
+    if (chunks.at(-1)!.isFull) return undefined;
+    const bodyWith = (summary: Summary): Buffer =>
+      Buffer.concat([...chunks.map(({ bytes }) => bytes), redactedEnding(redaction, summary)]);
+    return { counts: renderer.status.counts, bodyWith };
+  }
+
+  private itemsOf(table: HitTable, endRow: number, bytes?: SettledBytes): RenderItem[] {
+    const ranges = [{ table, firstRow: 0, endRow }];
+    return [
       { type: 'input', name: this.input.name, index: this.input.index, isNewlyNamed: true, reportFrom: 0 },
-      {
-        type: 'rows',
-        ranges: [{ table, firstRow: 0, endRow }],
-        pieceStart: 0,
-        base: NO_DISTANCE,
-        horizon: END_OF_INPUT,
-      },
-    ]);
-    return { output, counts: renderer.status.counts };
+      { type: 'rows', ranges, pieceStart: 0, base: NO_DISTANCE, horizon: END_OF_INPUT, bytes },
+    ];
   }
 
   private close(result: QuickResult | undefined): void {

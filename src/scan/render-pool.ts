@@ -10,7 +10,7 @@ import type {
   RenderStatus,
   ToRenderThread,
 } from '../protocol/render.js';
-import { Renderer } from '../render/renderer.js';
+import { rendererFor, type AnyRenderer } from '../render/redact/answers.js';
 
 /** One renders about as many hits as four workers resolve. */
 const CORES_PER_THREAD = 4;
@@ -47,7 +47,7 @@ export interface RemoteRenderer {
   close(): void;
 }
 
-function renderHere(renderer: Renderer): RemoteRenderer {
+function renderHere(renderer: AnyRenderer): RemoteRenderer {
   let ms = 0;
   return {
     async chunk(request) {
@@ -76,7 +76,7 @@ export class RenderPool {
   /** Opens a renderer on the thread that has the fewest. Call its `close` once. */
   open(plan: RenderPlan): RemoteRenderer {
     if (this.isClosed) throw new ServiceError('unavailable', 'The service is stopping.');
-    if (this.size === 0) return renderHere(new Renderer(plan));
+    if (this.size === 0) return renderHere(rendererFor(plan));
     this.threads = this.threads.filter(({ failure }) => !failure).sort((a, b) => a.load - b.load);
     if (this.threads[0]?.load !== 0 && this.threads.length < this.size) this.threads.unshift(new RenderThread());
     const [thread, id] = [this.threads[0]!, ++this.opened];

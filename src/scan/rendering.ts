@@ -2,6 +2,7 @@
  * The rendering of one answer. It stays on one renderer wherever a hit depends on those before it, through a cap or a
  * filter. Elsewhere, many hits are spread over several, since their `seq` can be told in advance.
  */
+import { unreadable } from '../inputs/rewritable.js';
 import { cellOf, FLAGS, REPORTED, SUPPRESSED, type HitTable } from '../protocol/hit-table.js';
 import {
   comparesHits,
@@ -31,6 +32,8 @@ interface Task {
 export class Rendering {
   /** `maxHits` has left a hit out. */
   isFull = false;
+  /** As in `Chunk`. */
+  writtenTo = 0;
   private readonly renderers: RemoteRenderer[];
   private last: RemoteRenderer;
   private readonly tasks: Task[] = [];
@@ -90,7 +93,8 @@ export class Rendering {
   private async *finish({ renderer, chunks }: Task): AsyncGenerator<Buffer> {
     for (let hasMore = true; hasMore;) {
       const { bytes, ...chunk } = await chunks.shift()!;
-      ({ hasMore, isFull: this.isFull } = chunk);
+      ({ hasMore, isFull: this.isFull, writtenTo: this.writtenTo = 0 } = chunk);
+      if (chunk.unreadable) throw unreadable(chunk.unreadable.input, chunk.unreadable.message);
       this.seq = Math.max(this.seq, (this.givenSeq = chunk.seq));
       while (hasMore && chunks.length < CHUNKS_AHEAD.least) chunks.push(renderer.chunk({ type: 'more' }));
       if (bytes.length > 0) yield Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);

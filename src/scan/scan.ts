@@ -6,6 +6,7 @@ import { ServiceError, toProblem } from '../base/errors.js';
 import { firstWhere } from '../base/search.js';
 import type { Queue } from '../dispatch/queue.js';
 import { inputAt, skipItem, type Input, type Members, type ScanItem } from '../inputs/input.js';
+import { refusalOf } from '../inputs/rewritable.js';
 import { fileCountOf } from '../protocol/file-list.js';
 import { memoryOf, type HitTable, type RowRange } from '../protocol/hit-table.js';
 import type { Span } from '../protocol/hit.js';
@@ -35,11 +36,13 @@ import type { Skip } from '../protocol/skip.js';
 import { UnreadableError } from '../protocol/source.js';
 import { countLinks, listSkips, MAX_LISTED_SKIPS, type Counts, type Summary } from '../protocol/summary.js';
 import { Output } from '../render/output.js';
+import { redactedEnding } from '../render/redact/answers.js';
 import { isWork, type FilesEntry, type RangeEntry, type WorkEntry } from './entries.js';
 import { followerFor } from './follower.js';
 import { Joiner } from './join.js';
 import { Meter } from './meter.js';
 import { AT_START, type Checkpoints, type JoinState, type ScanPosition } from './position.js';
+import { settledBytes, tooManyHits } from './redaction.js';
 import type { RenderPool } from './render-pool.js';
 import { Rendering } from './rendering.js';
 import { summaryOf } from './totals.js';
@@ -73,6 +76,8 @@ interface Progress {
   opening: InputItem | undefined;
   isSkipped: boolean;
   hasCrowdedRun: boolean;
+  /** How far a redaction's output has got in it. */
+  writtenTo: number;
 }
 
 export class Scan {
@@ -152,6 +157,7 @@ export class Scan {
           else yield* this.addPiece(entry);
         }
         yield* this.flush(lastTables, isNextReady);
+        if (plan.rendering.redaction && this.progress) this.window.keptFrom = this.progress.writtenTo;
       }
       await this.updateStatus();
       this.isFinished = true;
@@ -182,6 +188,8 @@ export class Scan {
 
   /** What follows `output`. */
   ending(failure?: unknown): Buffer {
+    const { redaction } = this.plan.rendering;
+    if (redaction) return redactedEnding(redaction, this.summarize(failure));
     return new Output(this.plan.rendering.mediaType, this.status.output).summary(this.summarize(failure)).take();
   }
 
@@ -191,11 +199,16 @@ export class Scan {
 
   /** The tables in `spent` are of no more use here. */
   private async *flush(spent: readonly HitTable[] = [], isNextReady = false): Bytes {
-    yield* this.rendering!.render(this.items.splice(0), memoryOf(spent), isNextReady);
+    const { rendering, progress, plan } = this;
+    yield* rendering!.render(this.items.splice(0), memoryOf(spent), isNextReady);
     this.signal.throwIfAborted();
+    if (!plan.rendering.redaction) return;
+    if (rendering!.isFull) throw tooManyHits(plan.rendering.maxHits!);
+    if (progress && !progress.opening) progress.writtenTo = rendering!.writtenTo;
   }
 
   private skip(skip: Skip): void {
+    if (this.plan.rendering.redaction) throw refusalOf(skip);
     if (this.skipCount++ < MAX_LISTED_SKIPS) this.skipped.push(skip);
     this.items.push({ type: 'skip', skip });
   }
@@ -248,6 +261,7 @@ export class Scan {
         opening,
         isSkipped: false,
         hasCrowdedRun,
+        writtenTo: 0,
       };
       this.lastName = name;
     }
@@ -295,7 +309,8 @@ export class Scan {
 
   private addWhole({ piece, table }: RangeEntry, result: Rows): void {
     const { firstRow, looseEndRow: endRow } = result;
-    if (firstRow < endRow) this.addRows([{ table: table!, firstRow, endRow }], piece!, END_OF_INPUT);
+    if (firstRow < endRow || this.plan.rendering.redaction)
+      this.addRows([{ table: table!, firstRow, endRow }], piece!, END_OF_INPUT);
     this.count(piece!, result);
   }
 
@@ -309,13 +324,17 @@ export class Scan {
       const base = addDistance(cuts.at(-1)!.base, lines, columns);
       const horizon = isLast(piece) ? END_OF_INPUT : { start: piece.end, line: base.lines + 1 };
       const needsAll = plan.rendering.isOrdered || comparesHits(plan.set) || isUtf16(input);
+      const { redaction } = plan.rendering;
+      const isStreamed = redaction && !redaction.asText && !result.runSkip;
       const ranges: RowRange[] = [];
       const follower = followerFor(input.content, piece, window, queue, meter);
       const resolved = { ...result, start: piece.start, end: piece.end, table: entry.table! };
-      for await (const { settled, mayWait } of joiner.join(resolved, follower)) {
+      for await (const { settled, mayWait, openFrom } of joiner.join(resolved, follower)) {
         for (const range of settled) if (range.firstRow < range.endRow) ranges.push(range);
         if (!mayWait) continue;
         if (!needsAll && ranges.length > 0) this.addRows(ranges.splice(0), piece, horizon);
+        // The lines before an open match need not wait for it.
+        else if (isStreamed) this.addRows(ranges.splice(0), piece, { start: openFrom, line: 0 });
         yield* this.flush();
       }
       if (needsAll || ranges.length > 0) this.addRows(ranges, piece, horizon);
@@ -335,7 +354,10 @@ export class Scan {
     const progress = this.progress!;
     if (progress.opening) this.items.push(progress.opening);
     progress.opening = undefined;
-    this.items.push({ type: 'rows', ranges, pieceStart: piece.start, base: progress.cuts.at(-1)!.base, horizon });
+    const { redaction } = this.plan.rendering;
+    const bytes = redaction && settledBytes(progress.input, progress.writtenTo, horizon, redaction);
+    const { base } = progress.cuts.at(-1)!;
+    this.items.push({ type: 'rows', ranges, pieceStart: piece.start, base, horizon, bytes });
   }
 
   private count({ start, end }: Span, result?: Rows): void {

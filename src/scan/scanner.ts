@@ -5,6 +5,7 @@ import type { Hints } from '../dispatch/hints.js';
 import { Queue } from '../dispatch/queue.js';
 import { ResidentBlocks } from '../dispatch/resident-blocks.js';
 import type { Input, Inputs } from '../inputs/input.js';
+import { rewritable } from '../inputs/rewritable.js';
 import { Spool } from '../inputs/spool/spool.js';
 import { Unpacker } from '../inputs/unpack/unpacker.js';
 import type { UploadContext } from '../inputs/uploads/upload.js';
@@ -20,6 +21,7 @@ import type { Engine, ScannerSettings } from './engine.js';
 import { deadlineOf, decodingsOf, matchOptionsOf, variantFor, type ScanOptions } from './options.js';
 import type { Checkpoints } from './position.js';
 import { QUICK_PATIENCE_MS, QuickScan, type QuickPlan, type QuickResult } from './quick-scan.js';
+import { matchingFor, optionsFor, takesMail, type Redaction } from './redaction.js';
 import { RenderPool } from './render-pool.js';
 import { Scan, type ScanPlan } from './scan.js';
 
@@ -31,6 +33,8 @@ export interface ScanRequest {
   readonly hints: Hints;
   readonly output: Pick<RenderPlan, 'mediaType' | 'isOrdered' | 'maxHits' | 'capUsed' | 'seq' | 'knownHits'>;
   readonly checkpoints?: Checkpoints;
+  /** With it, the output is the inputs with their secrets replaced, and whatever would be a skip is a failure. */
+  readonly redaction?: Redaction;
 }
 
 /** A scan that starts again in the usual way starts its deadline again, which must not matter. */
@@ -89,7 +93,7 @@ export class Scanner {
 
   /** The scan runs while its output is read, until `signal` or its deadline ends it. */
   scan(request: ScanRequest, signal: AbortSignal, isCounted = true): Scan {
-    const { set, inputs, options, checkpoints } = request;
+    const { set, inputs, options, checkpoints, redaction } = request;
     const plan = this.planOf(request);
     const { limits } = this;
     const unpacking = {
@@ -102,7 +106,9 @@ export class Scanner {
     const mayWait = ({ name, index }: Input): boolean => name !== resumed?.name || index !== resumed.index;
     // Begun when the scan first reads, by which time it has its signal.
     const unpacked = (): ScanPlan['inputs'] =>
-      this.unpacker.unpack(inputs, { ...unpacking, signal: scan.signal }, mayWait);
+      redaction
+        ? rewritable(inputs, this.spool, { ...unpacking, signal: scan.signal }, takesMail(redaction))
+        : this.unpacker.unpack(inputs, { ...unpacking, signal: scan.signal }, mayWait);
     const scan: Scan = new Scan(
       this.queue,
       this.renderers,
@@ -163,7 +169,20 @@ export class Scanner {
     }
   }
 
-  private planOf({ set, setName, options, hints, output }: Omit<ScanRequest, 'inputs'>): QuickPlan {
+  private planOf(request: Omit<ScanRequest, 'inputs'>): QuickPlan {
+    if (!request.redaction) return this.scanPlanOf(request);
+    const plan = this.scanPlanOf({ ...request, options: optionsFor(request.options) });
+    const { replace, keepLast, replaceByRule, format, asText } = request.redaction;
+    const redaction = { replace, keepLast, replaceByRule, format, asText, spoolFds: this.spool.fds };
+    return Object.assign(plan, {
+      matching: matchingFor(request.set, plan.matching, request.redaction, Boolean(request.options.ignore?.length)),
+      rendering: Object.assign(plan.rendering, { redaction }),
+      // An input that an allowlist leaves out has no hits, but it still has an output.
+      isExcluded: undefined,
+    });
+  }
+
+  private scanPlanOf({ set, setName, options, hints, output }: Omit<ScanRequest, 'inputs'>): QuickPlan {
     this.queue.checkFits(set, this.tuning);
     const { countOnly, maxHitsPerRule, ignore, commit } = options;
     const isUsual = Object.keys(options).length === 0;

@@ -46,6 +46,8 @@ interface Held {
 export class ScanWindow implements QueuedScan {
   readonly history: BatchHistory;
   readonly cutter: Cutter;
+  /** The input in hand is still read from here on, though it has been joined further. */
+  keptFrom = Infinity;
   private readonly entries: Entries;
   private readonly batches: BatchTelemetry[] = [];
   private readonly open = new Set<Input>();
@@ -279,7 +281,8 @@ export class ScanWindow implements QueuedScan {
     if (entry.type !== 'range') return;
     const { input, piece } = entry;
     if (!isLast(piece!)) {
-      this.cutter.release(input.content, piece!.end);
+      this.cutter.release(input.content, Math.min(this.keptFrom, piece!.end));
+      if (this.keptFrom < piece!.end) input.content.hold(this.keptFrom, piece!.end);
       return;
     }
     for (const held of [this.held, this.heldMembers]) if (held.inputs.delete(input)) held.bytes -= input.content.length;

@@ -23,6 +23,7 @@ export interface Settings extends ScannerSettings, RuleFileSettings, S3Settings,
   readonly roots: readonly string[];
   /** Without it, nothing outlasts the service. */
   readonly dataDir?: string | undefined;
+  readonly redactKey?: string | undefined;
 }
 
 export class Service extends Scanner {
@@ -31,6 +32,8 @@ export class Service extends Scanner {
   readonly datasets: Datasets;
   readonly jobs: Jobs;
   readonly metrics: Metrics;
+  /** For the tokens of requests that bring no key. */
+  readonly redactKey: string | undefined;
 
   private constructor(
     settings: Settings,
@@ -43,6 +46,7 @@ export class Service extends Scanner {
     log: Logger,
   ) {
     super(settings, engine);
+    this.redactKey = settings.redactKey;
     this.renderers.start();
     this.admission = new Admission(this.limits);
     this.metrics = new Metrics(this.queue, this.backend.devices, this.admission);

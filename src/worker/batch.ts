@@ -171,7 +171,8 @@ function resultsByScan(
   }
 
   const scans = pieceCounts.map((count): ScanResult => {
-    const table = new HitTableBuilder(pieces[pieceIndex]!.options.describes, room);
+    const { describes, redacts } = pieces[pieceIndex]!.options;
+    const table = new HitTableBuilder(describes, room, redacts !== undefined);
     const results: PieceResult[] = [];
     for (; results.length < count; pieceIndex++) {
       results.push(pieces[pieceIndex]!.files ? resolveFiles(table) : resolveSlot(slot++, table));

@@ -25,6 +25,7 @@ import type { FilteredMatch, HitFilter } from './filters/hit-filter.js';
 import { label, Labeller } from './label.js';
 import type { MatchSink } from './match-sink.js';
 import type { Reading } from './reading.js';
+import { setReplaced, setToken, withinReach } from './replaced.js';
 import type { HitTableBuilder } from './table-builder.js';
 
 const MAX_SECRET_TEXT = 64 * KiB;
@@ -64,6 +65,7 @@ export class HitWriter implements MatchSink {
       const flags = match.verdict | (secret ? HAS_SECRET : 0);
       this.addDescribed(rule, reading.toInput(start, false), inputEnd, flags, json, match, reading.haystack);
       this.place(hit, distances, secret);
+      if (this.options.redacts) this.setReplaced(secret ?? hit, false, match, reading.haystack);
     } else {
       this.table.addRow(key, reading.toInput(start, false), inputEnd, match.verdict);
     }
@@ -97,6 +99,15 @@ export class HitWriter implements MatchSink {
     const json = `${this.revealed(match, haystack, found)}${match.field},"decoded":${JSON.stringify({ layers, ...inRun(match) })}`;
     this.addDescribed(rule, hit.start, hit.end, flags | (secret ? HAS_SECRET : 0), json, match, haystack);
     this.place(hit, this.located.distances, secret);
+    if (!this.options.redacts) return;
+    const replaced = withinReach(found.replaced, found.start, this.reading.haystack);
+    this.setReplaced(this.inInput(replaced), layers[0] === 'wide', match, haystack);
+  }
+
+  private setReplaced(span: Span, isWide: boolean, match: FilteredMatch, haystack: Haystack): void {
+    const { tokenKey } = this.options.redacts!;
+    setReplaced(this.table, span, isWide);
+    if (tokenKey !== undefined) setToken(this.table, tokenKey, haystack, match.secret ?? match);
   }
 
   private isDescribed({ verdict }: FilteredMatch): boolean {

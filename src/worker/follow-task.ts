@@ -31,7 +31,7 @@ export function runFollow({ piece, request }: FollowTask, matchers: Matchers, re
 
   /** The search has a haystack of its own, whose text may begin elsewhere than the filters'. */
   function run(reading: Reading, haystack: Haystack, asked: FollowRequest): FollowResult {
-    const table = new HitTableBuilder(piece.options.describes, MAX_TABLE_BYTES);
+    const table = new HitTableBuilder(piece.options.describes, MAX_TABLE_BYTES, piece.options.redacts !== undefined);
     if (isCounted(piece)) table.mergeRowsFrom(0);
     haystack.begin = reading.beginFor(asked.rule);
     const counts = isCountedBlindly(set, asked.rule, piece.options) ? table : undefined;

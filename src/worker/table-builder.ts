@@ -10,6 +10,7 @@ import {
   FLAGS,
   JSON_END,
   KEY,
+  REDACTED_WIDTH,
   START,
   TEXT_END,
   type HitTable,
@@ -43,8 +44,9 @@ export class HitTableBuilder {
   constructor(
     describes: boolean,
     private readonly maxBytes: number,
+    redacts = false,
   ) {
-    this.width = describes ? DESCRIBED_WIDTH : COUNTED_WIDTH;
+    this.width = redacts ? REDACTED_WIDTH : describes ? DESCRIBED_WIDTH : COUNTED_WIDTH;
     spare = NO_SPARE;
   }
 

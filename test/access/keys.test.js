@@ -284,6 +284,8 @@ await t.test("a scan key has its own jobs, and others' do not exist", async (t) 
 });
 
 await t.test("every operation's real answer fits the document", async (t) => {
+  await ci.call('POST', '/v1/redact', { ruleset: 'pii', inputs: [{ text: 'ann@corp.test' }, { base64: '' }] });
+  await ci.call('POST', '/v1/redact/pii', 'ann@corp.test');
   const exampleOf = (name) =>
     DOCUMENT.components.schemas[name].examples?.[0] ?? DOCUMENT.components.schemas[name].example;
   const calls = [

@@ -100,6 +100,12 @@ export class ArchiveWatch {
 
   constructor(private readonly marks: readonly Mark[] = COMMON_MARKS) {}
 
+  /** How many of the last bytes follow a mark that is still to be tried. */
+  get doubtfulBytes(): number {
+    const places = this.marks.map(([start]) => this.last.indexOf(start)).filter((at) => at >= 0);
+    return this.last.length - Math.min(this.last.length, ...places);
+  }
+
   /** Without a chunk, the stream has ended. */
   add(chunk?: Buffer): Buffer | undefined {
     if (this.isFound) return chunk && Buffer.from(chunk);

@@ -26,7 +26,12 @@ export function skipFor(
   return decode.includes(signature === 'utf-32' ? 'bom' : 'archive') ? unopened(name, signature) : undefined;
 }
 
+export const kindOf = (signature: Signature): string => KINDS[signature] ?? `in the ${signature} format`;
+
 export function unopened(name: string, signature: Signature): Skip {
-  const kind = KINDS[signature] ?? `in the ${signature} format`;
-  return { input: name, code: 'unsupported', message: `It is ${kind}, so only its raw bytes were scanned.` };
+  return {
+    input: name,
+    code: 'unsupported',
+    message: `It is ${kindOf(signature)}, so only its raw bytes were scanned.`,
+  };
 }

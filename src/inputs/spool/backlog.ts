@@ -9,6 +9,8 @@ const MAX_MEMORY_BYTES = 4 * MiB;
 export class Backlog {
   /** The bytes waiting. */
   length = 0;
+  /** Called when bytes have been taken. */
+  onShift = (): void => undefined;
   /** Older than anything in the log. */
   private readonly inMemory: Buffer[] = [];
   private readonly log: SpoolLog;
@@ -45,6 +47,7 @@ export class Backlog {
       this.discharge(bytes.length);
     }
     this.length -= bytes.length;
+    this.onShift();
     return bytes;
   }
 

@@ -9,6 +9,7 @@ export class EmbeddedCopy {
   /** Whoever sets this closes the copy. Otherwise it goes with its upload. */
   isClaimed = false;
   private isClosed = false;
+  private received = 0;
   private stream: PassThrough | undefined;
   private readonly watch = new ArchiveWatch();
 
@@ -18,8 +19,14 @@ export class EmbeddedCopy {
     return this.watch.isFound;
   }
 
+  /** Unless one is found, no archive begins before this. */
+  get clearTo(): number {
+    return this.received - this.watch.doubtfulBytes;
+  }
+
   /** Without a chunk, the upload has ended. */
   add(chunk?: Buffer): void {
+    this.received += chunk?.length ?? 0;
     if (this.isClosed) return;
     const bytes = this.watch.add(chunk);
     if (bytes) (this.stream ??= this.begin()).write(bytes);

@@ -177,7 +177,11 @@ export class LayerSearch {
       if (own && (start < own.start || start >= own.end)) return;
       const secret = isDigits || !inner.secret ? undefined : inOuter(inner.secret);
       const isExact = inner.isExact && keepsSpans(pass);
-      const found = { ...inner, start, end, secret, isExact, layers: [pass.layer, ...inner.layers] };
+      const { replaced: part } = inner;
+      const replaced = isDigits
+        ? { start: run.start + Math.min(0, part.start), end: run.end + Math.max(0, part.end - length) }
+        : inOuter(part);
+      const found = { ...inner, start, end, secret, replaced, isExact, layers: [pass.layer, ...inner.layers] };
       if (isDigits || !(rivals ??= this.rivalsOf(outer, pass, run)).has(found)) takeOuter(found);
     };
 
@@ -229,6 +233,7 @@ export class LayerSearch {
         ...inner,
         ...whole,
         secret: undefined,
+        replaced: whole,
         isExact: false,
         layers: [kind as Container, ...inner.layers],
       });
@@ -266,7 +271,17 @@ export class LayerSearch {
       const match = hitFilter.apply(rule, start, end);
       if (match.verdict === DROPPED || givingWay?.test(rule, match)) continue;
       const secret = inDecoded(match.secret ?? match);
-      take({ rule, ...inDecoded(match), secret, layers: [], isExact: true, match, haystack, decoded });
+      take({
+        rule,
+        ...inDecoded(match),
+        secret,
+        replaced: secret,
+        layers: [],
+        isExact: true,
+        match,
+        haystack,
+        decoded,
+      });
     }
   }
 
@@ -290,6 +305,7 @@ export class LayerSearch {
           start: match.start,
           end: match.end,
           secret,
+          replaced: secret,
           layers: [],
           isExact: true,
           match,

@@ -17,6 +17,8 @@ export interface LayerHit extends Span {
   readonly layers: readonly (Layer | Container)[];
   /** Unless a step hides where it is. */
   readonly secret: Span | undefined;
+  /** What a redaction replaces: the secret, or all of the digits that hide it. */
+  readonly replaced: Span;
   /** The span is that of the match, and not of a run. */
   readonly isExact: boolean;
   readonly match: FilteredMatch;

@@ -1,0 +1,30 @@
+/** What a redaction needs of each hit: the span to replace, and the hash that a token shows. */
+import { createHmac } from 'node:crypto';
+import { IS_WIDE, REPLACED_START, TOKEN } from '../protocol/hit-table.js';
+import type { Span } from '../protocol/hit.js';
+import { MAX_LEAD_BYTES } from '../protocol/redaction.js';
+import type { Haystack } from '../regex/haystack.js';
+import { LINE_FEED } from './lines.js';
+import type { HitTableBuilder } from './table-builder.js';
+
+/** For the table's last row. */
+export function setReplaced(table: HitTableBuilder, { start, end }: Span, isWide: boolean): void {
+  table.setPair(REPLACED_START, start, end);
+  table.setPair(IS_WIDE, Number(isWide), 0);
+}
+
+/** It is of the decoded secret alone, so a value has one token under any rule, in any input and in any encoding. */
+export function setToken(table: HitTableBuilder, key: string, haystack: Haystack, { start, end }: Span): void {
+  const hmac = createHmac('sha256', key);
+  for (const chunk of haystack.chunks(start, end)) hmac.update(chunk);
+  const digest = hmac.digest();
+  table.setPair(TOKEN, digest.readUInt32BE(0), digest.readUInt32BE(4));
+}
+
+/** A decoded secret can begin in the text before its run, but no earlier than the output waits for. */
+export function withinReach(span: Span, hitStart: number, text: Haystack): Span {
+  const floor = Math.max(span.start, hitStart - MAX_LEAD_BYTES);
+  let start = Math.max(span.start, hitStart);
+  while (start > floor && text.byteAt(start - 1) !== LINE_FEED) start--;
+  return { start, end: span.end };
+}

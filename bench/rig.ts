@@ -29,6 +29,7 @@ export interface Settings {
   peerCap: number;
   rowCap: number;
   json?: string;
+  earlierSecrets?: string;
 }
 
 export interface Work {

@@ -14,7 +14,7 @@ import { httpThread } from './rows/http-thread.js';
 import { idleAfterScans, idleAtStart } from './rows/idle.js';
 import { preparePeers } from './rows/peers.js';
 import { sameAsRe2 } from './rows/re2.js';
-import { accessLog, layers, newRule, realTree } from './rows/real.js';
+import { accessLog, layers, newRule, realTree, secrets } from './rows/real.js';
 import { latency, smallScans, upload } from './rows/requests.js';
 import { COPIES, dataset, generatedKernels, largeDataset, overBudget } from './rows/resident.js';
 import { besideRipgrep, gzippedLogs } from './rows/ripgrep.js';
@@ -53,6 +53,7 @@ const ROWS: Rows = {
   logs: gzippedLogs,
   'packed-logs': packedLogs,
   formats,
+  secrets,
   latency,
   compile: compiles,
   'ten-times': tenTimes,
@@ -69,6 +70,7 @@ const ROWS_WITHOUT_SOURCE = [
   'idle',
   'real-tree',
   'layers',
+  'secrets',
   'new-rule',
   'access-log',
   'http-thread',
@@ -114,6 +116,7 @@ const flags = new Command('npm run bench --')
     duration(3_600_000),
     60_000,
   )
+  .option('--earlier-secrets <file>', 'a rule set as JSON, beside which the row `secrets` is timed')
   .option('--json <file>', 'saves the figures there, after each row')
   .parse()
   .opts<Omit<Settings, 'tree'> & { tree?: string; keep?: string; rows: string[] }>();

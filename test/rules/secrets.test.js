@@ -59,6 +59,14 @@ await t.test('each value of a Kubernetes Secret is one hit', async (t) => {
   );
 });
 
+await t.test('the secret after an AWS key id is a hit of its own', async (t) => {
+  const [id, key] = [fill('AKIA{U16}', random), fill('{a40}', random)];
+  t.same(await secretsIn(`ann,${id},${key}\n`), [
+    ['aws-access-key-id', id],
+    ['generic-aws-secret', key],
+  ]);
+});
+
 await t.test('digits of a secret that happen to be hex are no second hit', async (t) => {
   const value = 'Zq7Lw2Vk9Rm4-557379697';
   t.same(await secretsIn(`token=${value}`), [['generic-secret', value]]);

@@ -56,5 +56,6 @@ export const AI_RULES = [
     ['tavily-api-key', 'Tavily API key', 'high', `tvly-(?:dev-|prod-)?${ALNUM}{32,}`],
     ['firecrawl-api-key', 'Firecrawl API key', 'high', re`(?:^|[\s"'=:])(fc-${keyedHex(32)})`],
     ['apify-token', 'Apify token', 'high', `apify_(?:api|proxy)_${ALNUM}{34,}`],
+    ['e2b-api-key', 'E2B API key', 'high', `e2b_${hex(40)}`],
   ]),
 ];

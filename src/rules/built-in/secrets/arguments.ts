@@ -1,17 +1,26 @@
 /** Passwords that only their place among the arguments of a call or a command gives away. */
 import { anyOf, fallbacks, re } from '../parts.js';
-import { PASSWORD_NAME } from './names.js';
-import { CODE, REFERENCE, SAMPLE, STAND_IN, WORD } from './non-secrets.js';
+import { PASSWORD_NAME, RANDOM } from './names.js';
+import { CODE, NOT_RANDOM, REFERENCE, SAMPLE, STAND_IN, TEXT, WORD } from './non-secrets.js';
 
 const STRING = re`(?:"([^"\s]{6,})"|'([^'\s]{6,})')`;
 const ARGUMENT = re`\s*(?:@?"[^"\n]*"|'[^'\n]*'|[\w$.]+)\s*,`;
-const callOf = (names: string, before: number): string => re`(?:${names})\((?:${ARGUMENT}){${before}}\s*@?${STRING}`;
+const callOf = (names: string, before: number): string => re`(?:${names})\((?:${ARGUMENT}){${before}}\s*[@b]?${STRING}`;
 
 const AFTER_USER = anyOf(
   'NetworkCredential|PasswordAuthentication|UsernamePasswordCredentials|BasicAWSCredentials|PlainCredentials',
   re`[Bb]asicAuth|DigestAuth|Credentials\.basic|basic_auth|\.login|simple_bind(?:_s)?|\bauth ?= ?`,
 );
-const AFTER_HOST_AND_USER = 'DirectoryEntry|getConnection|mysqli?_p?connect|new (?:mysqli|PDO)|ldap_bind';
+const AFTER_HOST_AND_USER = anyOf(
+  'DirectoryEntry|getConnection|mysqli?_p?connect|new (?:mysqli|PDO|Sequelize)|ldap_bind',
+  re`DBI->connect|PlainAuth|ftplib\.FTP(?:_TLS)?|ClientSecretCredential`,
+);
+/** Any other call whose name says that it takes a login. */
+const LOGIN_CALL = re`Credentials?|AuthenticationToken|UserPassword|X509Certificate2?|\.auth|[Aa]uthenticate|[Ss]ign_?[Ii]n|_login`;
+const SIGNING_KEY = anyOf(
+  callOf(re`SecretKeySpec|HMAC(?:256|384|512)|hmac\.new|Fernet|hmacShaKeyFor|SecurityKey\(Encoding\.\w+\.GetBytes`, 0),
+  callOf(re`(?:jwt|JWT)(?:\.|::)(?:sign|verify|encode|decode)|createHmac`, 1),
+);
 
 /** A word of a shell. One with a variable in it is no password, unless it is in single quotes. */
 const SHELL_WORD = re`(?:'([^'\s]{6,})'|"([^"\s$]{6,})"|([\w!#*+./:=?@^~][\w!#%*+./:=?@^~-]{5,})(?:[\s;"']|$))`;
@@ -26,9 +35,20 @@ const BEFORE_PASSWORD = anyOf(
   optionOf('sqlcmd|ipmitool|mosquitto_[ps]ub', '-P +'),
   optionOf('ldap(?:search|add|modify|delete)', '-w +'),
   optionOf('redis-cli', '-a +'),
-  re` -(?:-(?:admin-|db-|root-|http-|docker-)?password|[Pp]assword|storepass|keypass) +`,
+  re` -(?:-(?:[a-z]+-){0,2}pass(?:word|phrase|wd)|[Pp]assword|storepass|keypass) +`,
   ' -pass(?:in|out)? pass:',
 );
+const BEFORE_PASSWORD_OF_TOOL = anyOf(
+  optionOf('smbclient|rpcclient', re`-U ?[\w\\/.-]+%`),
+  optionOf('lftp', re`-u [\w.@-]+,`),
+  optionOf('openssl (?:enc|aes)[a-z0-9-]*', '-k +'),
+  optionOf('htpasswd', re`-[a-zB]*b[a-zB]* \S+ [\w.@-]+ `),
+  re`\b(?:(?:un)?zip(?: -\w+)* -P +|7za? [aext](?: -\w+)* -p|add_user [\w.@-]+ )`,
+  re`\bnet user [\w.$-]+ | /user:\S+ (?:/pass:)?| /ru \S+ /rp |\.pfx"? /p `,
+);
+/** As in a container's `args`. */
+const IN_LIST = re`-password${anyOf(re`["'],\s*${STRING}`, re`["']?\r?\n +- ${SHELL_WORD}`)}`;
+const PIPED = re`\becho (?:-n )?["']?(?:[\w.-]+:)?([^\s"'$|:]{6,})["']? ?\| ?(?:sudo -S|(?:sudo )?chpasswd|passwd --stdin|(?:docker|podman|helm registry) login)`;
 
 const NO_ARGUMENT = [STAND_IN, REFERENCE, SAMPLE, { regexes: [re`^[A-Z_-]+$|^[\d.]+$|\\f[BIPR]|://`] }];
 
@@ -42,4 +62,15 @@ export const ARGUMENT_RULES = fallbacks([
     anyOf(`${BEFORE_PASSWORD}${SHELL_WORD}`, re`${optionOf('curl', '(?:-u|--user)')} ["'][^\s:"']+:([^\s"'$]{6,})["']`),
     // After `--password`, a word is the next of a sentence.
     { minEntropy: 2.5, allow: [...NO_ARGUMENT, { regexTarget: 'match', regexes: [re`^\s-\S+ +["']?${WORD}+\W*$`] }] }],
+  ['generic-login-password', 'Password after a user in a call that logs in', 'medium',
+    anyOf(callOf(LOGIN_CALL, 1), re`, "([^"\s]{6,64})"\.toCharArray\(\)\)`), { minEntropy: 2.5, allow: [...NO_ARGUMENT, CODE, TEXT] }],
+  ['generic-signing-key', 'Key passed to a call that signs or encrypts', 'medium',
+    SIGNING_KEY, { minEntropy: 3, allow: [...NO_ARGUMENT, CODE, NOT_RANDOM] }],
+  ['generic-tool-password', 'Password for an archiver, a file share or an account, on a command line', 'medium',
+    `${BEFORE_PASSWORD_OF_TOOL}${SHELL_WORD}`, { minEntropy: 2.5, allow: [...NO_ARGUMENT, CODE] }],
+  ['generic-passed-password', 'Password in a list of arguments, or piped to a command', 'medium',
+    anyOf(IN_LIST, PIPED), { minEntropy: 2.5, allow: [...NO_ARGUMENT, CODE, { regexes: ['^-'] }] }],
+  ['generic-command-token', 'Key or token on a command line', 'medium',
+    re`${anyOf(re` --?(?:[a-z]+-){0,2}(?:token|secret|api-?key) +`, 'vault login +', ' (?:-u|--user) ')}["']?(${RANDOM})(?::?["'\s]|$)`,
+    { minEntropy: 3.3, allow: [...NO_ARGUMENT, NOT_RANDOM] }],
 ]);

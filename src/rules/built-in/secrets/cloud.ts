@@ -75,5 +75,12 @@ export const CLOUD_RULES = [
     ['truenas-api-key', 'TrueNAS API key in a login call', 'high', re`login_with_api_key["',\s]+(?:params["']\s*:\s*)?[\[\s"']*(\d{1,6}-${alnum(64)})`],
     ['thingsboard-token', 'ThingsBoard device token in a URL', 'medium', re`thingsboard[\w.:-]{0,40}/api/v1/(${ALNUM}{20})/`, IS_RANDOM],
     ['pixie-key', 'Pixie API or deploy key', 'high', re`px-(?:api|dep)-${UUID}\b`],
+    ['adafruit-io-key', 'Adafruit IO key', 'medium', apart(`aio_${alnum(28)}`), IS_RANDOM],
+    ['google-bound-api-key', 'Google API key that is bound to a service account', 'high', re`AQ\.Ab8RN6${BASE64_URL}{40,}`],
+    ['yandex-oauth-token', 'Yandex OAuth token', 'high', apart(`y[0-3]_(?:AgAAAA|_[wx])${BASE64_URL}{45,}`), IS_RANDOM],
+    ['docker-swarm-token', 'Docker Swarm join token or unlock key', 'high', anyOf(re`SWMTKN-1-[a-z0-9]{49,50}-[a-z0-9]{25}\b`, `SWMKEY-1-${BASE64}{43}`)],
+    ['ngrok-token', 'ngrok token on a command line', 'high', re`ngrok (?:config add-)?authtoken (${ALNUM}{20,}_${ALNUM}{20,})`, IS_RANDOM],
+    ['azure-trigger-key', 'Key in the URL of an Azure function or logic app', 'high',
+      re`(?:\.azurewebsites\.net/[^\s"']*?[?&]code|/paths/invoke/?\?[^\s"']*?&sig)=([\w%+/-]{40,}=*)`, IS_RANDOM],
   ]),
 ];

@@ -33,6 +33,7 @@ export const DATA_RULES = [
     ['mongodb-atlas-secret', 'MongoDB Atlas service account secret', 'high', `mdb_sa_sk_${BASE64_URL}{32,}`, IS_RANDOM],
     ['prefect-api-key', 'Prefect API key', 'high', `pn[ub]_${alnum(36)}`, IS_RANDOM],
     ['dbt-token', 'dbt Cloud token', 'high', `dbt[cu]_${BASE64_URL}{40,}`, IS_RANDOM],
+    ['xata-api-key', 'Xata API key', 'high', `xau_${ALNUM}{32,}`, IS_RANDOM],
   ]),
   // These mostly stand in a URL or a connection string, which have rules of their own.
   ...fallbacks([
@@ -51,5 +52,6 @@ export const DATA_RULES = [
     ['honeycomb-key', 'Honeycomb ingest or management key', 'medium', re`hc[a-dx](?:ik_[a-z0-9]{58}|mk_[a-z0-9]{26}:[a-z0-9]{32})\b`],
     ['posthog-api-key', 'PostHog personal or secret API key', 'high', `ph[xs]_${ALNUM}{40,}`, IS_RANDOM],
     ['logfire-token', 'Logfire token', 'medium', re`pylf_v\d_[a-z]{2}_${ALNUM}{40,}`],
+    ['maxmind-license-key', 'MaxMind licence key', 'medium', re`${ALNUM}{6}_${ALNUM}{29}_mmk\b`],
   ]),
 ];

@@ -34,6 +34,7 @@ export const DEVELOPMENT_RULES = [
       apart(anyOf(`ATBB${alnum(32)}`, `BBDC-${BASE64}{40,}`, re`ATCTT3x[\w=-]{100,}`))],
     ['atlassian-api-token', 'Atlassian API token', 'high', re`ATATT3[\w=-]{100,}`],
     ['sourcegraph-token', 'Sourcegraph token', 'high', `sgp_(?:${HEX}{16}_|local_)?${hex(40)}`],
+    ['gitlab-session-cookie', 'GitLab session cookie', 'high', re`_gitlab_session=((?:[\w-]+-)?${hex(32)})`],
   ]),
   ...tagged('build', [
     ['circleci-token', 'CircleCI token', 'high', re`CCIP(?:AT|RJ)_${ALNUM}{20,24}_[a-z0-9]{40,42}\b`],
@@ -49,6 +50,10 @@ export const DEVELOPMENT_RULES = [
     ['infracost-api-key', 'Infracost API key', 'medium', apart(`ico-${alnum(32)}`), IS_RANDOM],
     ['readme-api-key', 'ReadMe API key', 'medium', re`rdme_[a-z0-9]{70}\b`],
     ['wakatime-api-key', 'WakaTime API key', 'medium', re`waka_${UUID}\b`],
+    ['postman-collection-key', 'Postman collection access key', 'medium', re`PMAT-[A-Z0-9]{26}\b`],
+    ['trigger-dev-key', 'Trigger.dev secret key', 'high', apart(`tr_(?:dev|prod|stg|pat)_${ALNUM}{20,}`), IS_RANDOM],
+    ['endor-labs-key', 'Endor Labs API key or secret', 'high', re`endr\+[A-Za-z0-9-]{16}`, IS_RANDOM],
+    ['settlemint-token', 'SettleMint access token', 'high', apart(`sm_[aps]at_${ALNUM}{16,}`), IS_RANDOM],
   ]),
   ...tagged('package-registry', [
     ['npm-token', 'npm access token', 'critical', `npm_${alnum(36)}`, NOT_WORDS],

@@ -1,21 +1,42 @@
 /** Secrets that their place in a file of a known format gives away. */
-import { BASE64, fallbacks, re } from '../parts.js';
-import { STAND_IN, WORD } from './non-secrets.js';
+import { anyOf, BASE64, fallbacks, HEX, re } from '../parts.js';
+import { BARE_CHAR, QUOTED_CHAR } from './names.js';
+import { CODE, EXPRESSION, NOT_RANDOM, REFERENCE, SAMPLE, STAND_IN, TEXT, WORD } from './non-secrets.js';
 
 /** The base64 of three printable characters, which few names look like four times in a row. */
 const ENCODED_TEXT = '[I-Za-f][C-HS-Xi-ny-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/]';
 const PGPASS_FIELD = re`(?:[\w.$@-]+|\*)`;
 
+const VALUE_END = re`(?m:["'\r]| +#|$)`;
+
+/** Of Redis, OpenLDAP, keepalived and Cisco's IOS. */
+const DIRECTIVE = anyOf(
+  'requirepass|masterauth|rootpw|bindpw|auth_pass|snmp-server community|(?:tacacs|radius)-server key(?: [07])?',
+  re`enable (?:secret|password)(?: \d)?|username \S+(?: privilege \d+)? (?:secret|password)(?: \d)?`,
+);
+
 // prettier-ignore
 export const FILE_RULES = fallbacks([
   ['generic-pgpass-password', 'Password in a .pgpass entry', 'high',
-    re`(?m:^|["' ])${PGPASS_FIELD.replace('+', '{1,100}')}:(?:543\d|6432|6543|25060|26257|\*):${PGPASS_FIELD}:${PGPASS_FIELD}:((?:[!#-&(-9;-\[\]-~]|\\[:\\]){4,})(?m:["'\r]|$)`,
+    re`(?m:^|["' ])${PGPASS_FIELD.replace('+', '{1,100}')}:(?:[1-6]?543\d|6432|6543|25060|26257|\*):${PGPASS_FIELD}:${PGPASS_FIELD}:((?:[!#-&(-9;-\[\]-~]|\\[:\\]){4,})(?m:["'\r]|$)`,
     { allow: [STAND_IN, { regexes: [re`^[\d*]+$`] }] }],
   ['generic-kubernetes-secret', 'Value in the data of a Kubernetes Secret', 'high',
-    re`: ["']?((?:${ENCODED_TEXT}){3}${BASE64}*=*)(?m:["'\r]|$)`,
+    re`: (?:["']|[|>]-?\r?\n +)?(${anyOf(`(?:${ENCODED_TEXT}){3}${BASE64}*=*`, `${BASE64}{6,}==?`)})${VALUE_END}`,
     { required: [{ id: 'generic-kubernetes-kind', withinLines: 40 }], allow: [{ regexes: [`^${WORD}+$`] }] }],
+  ['generic-kubernetes-string', 'First random value in the stringData of a Kubernetes Secret', 'high',
+    re`stringData:(?:\r?\n +[\w.-]+: [^\r\n]*)*?\r?\n +[\w.-]+: ["']?(${BARE_CHAR}{4,}\d${BARE_CHAR}*[A-Za-z]${BARE_CHAR}{2,})${VALUE_END}`,
+    { minEntropy: 3, allow: [STAND_IN, NOT_RANDOM, CODE, REFERENCE, SAMPLE] }],
   ['generic-kubernetes-kind', 'The kind of a Kubernetes Secret, which the rule for its data needs', 'info',
-    re`\bkind"?: "?Secret\b`, { skipReport: true }],
+    re`\bkind"?: ?["']?Secret\b`, { skipReport: true }],
   ['generic-password-hash', 'Password hash in a shadow or htpasswd file', 'medium',
     re`\w:(\$(?:2[aby]\$\d\d|apr1|[156y]|argon2id?)\$[\w./+=,$]{30,})`, { minEntropy: 4 }],
+  ['generic-dumped-hash', 'Password hash of Django or Kerberos', 'medium',
+    anyOf(re`pbkdf2_sha(?:1|256)\$\d+\$\w+\$${BASE64}{27,}=`, re`\$krb5(?:tgs|asrep)\$\d\d\$\S{1,200}?\$${HEX}{64,}`), { minEntropy: 3 }],
+  ['generic-windows-hash', 'Password hash from a dump of Windows accounts', 'medium', re`:\d{3,9}:${HEX}{32}:(${HEX}{32}):::`],
+  ['generic-directive-password', 'Password after a directive of a configuration file', 'medium',
+    re`(?m:^)[ \t]*${anyOf(`${DIRECTIVE}[ \t]+`, re`password[ \t]+`, 'psk=')}"?([!#-&(-~]{7,})"?(?: R[OW])?[ \t]*(?m:\r|$)`,
+    { minEntropy: 2.5, allow: [STAND_IN, CODE, REFERENCE, TEXT, EXPRESSION, SAMPLE] }],
+  ['generic-netrc-entry', 'Password in a default .netrc entry, or before the login', 'high',
+    anyOf(re`\bdefault\s+login +\S+\s+password +(${QUOTED_CHAR}{7,})`, re`\bmachine +\S+\s+password +(${QUOTED_CHAR}{7,})\s+login `),
+    { minEntropy: 2.5, allow: [STAND_IN, CODE, SAMPLE, { regexTarget: 'match', regexes: ['login +anonymous'] }] }],
 ]);

@@ -11,8 +11,11 @@ import { DEVELOPMENT_RULES } from './development.js';
 import { FILE_RULES } from './files.js';
 import { IDENTITY_RULES } from './identity.js';
 import { KEY_RULES } from './keys.js';
+import { LOGIN_RULES } from './logins.js';
 import { MESSAGING_RULES } from './messaging.js';
+import { NEIGHBOUR_RULES } from './neighbours.js';
 import { OFFICE_RULES } from './office.js';
+import { OTHER_NAME_RULES } from './other-names.js';
 import { UNKNOWN_RULES } from './unknown.js';
 import { VALUE_RULES } from './values.js';
 
@@ -46,6 +49,9 @@ export const SECRETS: RuleSetDefinition = {
     ...CREDENTIAL_RULES,
     ...ARGUMENT_RULES,
     ...VALUE_RULES,
+    ...LOGIN_RULES,
+    ...NEIGHBOUR_RULES,
+    ...OTHER_NAME_RULES,
     ...FILE_RULES,
     ...UNKNOWN_RULES,
   ],

@@ -1,5 +1,5 @@
 /** Private keys and signed tokens. A key's first line alone, as parsers and manuals have it, is no hit. */
-import { anyOf, BASE64, BASE64_URL, re, tagged } from '../parts.js';
+import { anyOf, apart, BASE64, BASE64_URL, re, tagged } from '../parts.js';
 
 /** Between the lines of a key: line ends, also escaped, and the marks of string literals and comments. */
 const BREAK = re`(?:[\s"'+,.#*>]|\\+[nr"]|\\\r?\n)*`;
@@ -30,6 +30,11 @@ export const KEY_RULES = [
       anyOf(re`"kty":[^{}]*?"d":\s*"(${BASE64_URL}{43,})"`, re`"d":\s*"(${BASE64_URL}{43,})"[^{}]*?"kty":`)],
     ['age-secret-key', 'age secret key', 'critical', re`AGE-SECRET-KEY-1[02-9AC-HJ-NP-Z]{58}\b`],
     ['wireguard-private-key', 'WireGuard private or preshared key', 'critical', re`\bP(?:rivate|reshared)Key *= *(${BASE64}{43}=)`],
+    ['age-hybrid-secret-key', 'age post-quantum secret key', 'critical', re`AGE-SECRET-KEY-PQ-1[02-9AC-HJ-NP-Z]{58}\b`],
+    ['openvpn-static-key', 'OpenVPN static key', 'critical', `-----BEGIN OpenVPN Static key V1-----${BREAK}([0-9a-f]{32})`],
+    ['xml-private-key', 'Private RSA key as XML', 'critical', re`</InverseQ>\s*<D>(${BASE64}{64,}=*)`],
+    ['wallet-private-key', 'Extended private key of a wallet', 'critical', apart(re`[xyz]prv[1-9A-HJ-NP-Za-km-z]{107}\b`), { minEntropy: 4.5 }],
+    ['nostr-secret-key', 'Nostr secret key', 'critical', re`nsec1[02-9ac-hj-np-z]{58}\b`],
   ]),
   ...tagged('token', [
     ['jwt', 'Signed JSON Web Token', 'medium',

@@ -43,6 +43,8 @@ export const MESSAGING_RULES = [
       re`outlook\.office(?:365)?\.com/webhook/[0-9a-f@-]+/IncomingWebhook/(${HEX}{32}/${UUID})`],
     ['mattermost-webhook', 'Mattermost webhook', 'medium', re`(?i:mattermost)[\w.:-]{0,60}/hooks/([a-z0-9]{26})\b`],
     ['lark-webhook', 'Lark or Feishu webhook', 'medium', re`/open-apis/bot/v2/hook/(${UUID})`],
+    ['wecom-webhook', 'WeCom webhook', 'medium', re`/cgi-bin/webhook/send\?key=(${UUID})`],
+    ['slack-legacy-token', 'Older Slack token with a short secret', 'high', re`xox[abops]-(?:\d{8,}-){3}${HEX}{6,15}\b`, { minEntropy: 3.3, allow: [{ stopwords: ['1234567'] }] }],
     ['instagram-access-token', 'Instagram access token', 'high', apart(`IG(?:QV|QW|AA)${BASE64_URL}{100,}`), { minEntropy: 4.7 }],
     ['twitch-stream-key', 'Twitch stream key', 'medium', apart(re`live_\d{6,12}_${ALNUM}{30,}`)],
   ]),

@@ -1,6 +1,7 @@
 /** Values that stand where a secret could, and are none. */
 import type { Allowlist } from '../../rule.js';
 import { re } from '../parts.js';
+import { NAMES_NO_SECRET } from './names.js';
 
 export const STAND_IN: Allowlist = {
   description: 'A variable, a template or a stand-in',
@@ -74,7 +75,7 @@ export const CODE_AROUND_KEY: Allowlist = {
   regexes: [
     re`^[-=?:.|&%(){\[\]>,;\\'"]|^\+.*\+$|[,;(\[{\\:]$|\(\)| |://|^#/|::|&\w+=|^/[a-z]+/|/(?:src|lib)/|[,;(\[].{120}`,
     re`^[!*&@$]?${NAME}(?:(?:\??\.|->|::)${NAME})+(?:[^\w.+/-]|$)`,
-    re`^${IDENTIFIER}[(\[<{].*[)\]>}]$|^(?:${WORD}|[$@]|\d\d?[a-z_])+\d{0,3}[(\[<,;|)"'\x60]`,
+    re`^${IDENTIFIER}[(\[<{].*[)\]>}]$|^(?:${WORD}|[$@]|\d\d?[a-z_])+\d{0,3}[(\[<,;|)"'\x60][^^#%@]*$`,
     re`^[a-z_-]*(?:secret|token)[a-z\d_-]*$|^_*(?:[a-z]+\d{0,3}[a-z]*_+)+[a-z]*\d{0,3}$`,
   ],
 };
@@ -106,3 +107,6 @@ export const SAMPLE: Allowlist = {
   ],
   stopwords: ['password', 'passwd', 'passphrase', '123456', 'abcdef', 'sample', 'your'],
 };
+
+export const NO_PASSWORD = [STAND_IN, CODE, REFERENCE, TEXT, EXPRESSION, SAMPLE, RUN_TOGETHER];
+export const NO_KEY = [STAND_IN, NOT_RANDOM, CODE_AROUND_KEY, REFERENCE, NAMES_NO_SECRET, TEXT, RUN_TOGETHER];

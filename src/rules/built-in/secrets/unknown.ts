@@ -11,10 +11,13 @@ const PROVIDERS = {
   mail: 'postmark mailjet mailgun mandrill sparkpost sendbird messagebird twilio vonage nexmo plivo intercom beamer mattermost',
   office: 'asana airtable trello zendesk freshdesk hubspot pipedrive eventbrite dropbox bitly flickr spotify twitch mixpanel',
   data: 'alchemy infura etherscan binance coinbase finnhub openweather openweathermap pyowm shodan virustotal ipinfo rapidapi newsapi nytimes',
+  social: 'facebook twitter linkedin instagram discord telegram reddit tumblr foursquare yelp gitter pusher pubnub agora zoom vimeo',
+  payment: 'adyen paypal braintree stripe squareup plaid gocardless razorpay paystack kraken kucoin bittrex gumroad freshbooks lemonsqueezy',
+  monitoring: 'datadog newrelic sentry bugsnag airbrake logzio loggly splunk opsgenie amplitude honeycomb grafana looker confluent adafruit',
 };
 
 const PROVIDER_RULES = Object.entries(PROVIDERS).map(([family, names]): Kind => {
-  const name = `(?i:${anyOf(...names.split(' '))}(?:[_.-]?(?:api|auth|login|crumb))?)`;
+  const name = `(?i:${anyOf(...names.split(' '))}(?:[_.-]?(?:api|auth|login|crumb|client))?)`;
   return [
     `generic-${family}-provider-key`,
     `Random value assigned to the name of a provider: ${names.replaceAll(' ', ', ')}`,

@@ -1,17 +1,17 @@
 /** Values under a telling name, read as each syntax does. `credentials.ts` has the plainest spellings. */
 import { ALNUM, anyOf, fallbacks, IS, QUOTE, re } from '../parts.js';
-import { BARE_CHAR, NAME_END, NAMES_NO_SECRET, OTHER_USE, PASSWORD_NAME, RANDOM, SECRET_NAME } from './names.js';
 import {
-  CODE,
-  CODE_AROUND_KEY,
-  EXPRESSION,
-  NOT_RANDOM,
-  REFERENCE,
-  RUN_TOGETHER,
-  SAMPLE,
-  STAND_IN,
-  TEXT,
-} from './non-secrets.js';
+  BARE_CHAR,
+  IS_PLAINLY,
+  LINE_END,
+  NAME_END,
+  NAMES_NO_SECRET,
+  OTHER_USE,
+  PASSWORD_NAME,
+  RANDOM,
+  SECRET_NAME,
+} from './names.js';
+import { NO_KEY, NO_PASSWORD, RUN_TOGETHER, SAMPLE, STAND_IN } from './non-secrets.js';
 
 const NAME_CLOSE = re`${QUOTE}?\]?`;
 /** Comparisons, the assignments of Make, R and C#'s properties, and a default after a variable of the environment. */
@@ -19,18 +19,18 @@ const OPERATOR = re`${NAME_CLOSE}\)? *${anyOf('[=!]==?', re`(?:\?|:::?)=`, '<-',
 /** YAML's block scalars, and a value that a formatter has moved down. */
 const NEXT_LINE = re`${NAME_CLOSE} ?[:=](?: [|>]-?| \\| \()?\r?\n[ \t]+`;
 const TERRAFORM_DEFAULT = re`" \{(?:\s+(?:type|description|sensitive) +=[^\n]*)*\s+default += `;
-/** Literals of bytes, wide or raw strings, and calls that only wrap a string. */
-const WRAPPER = anyOf('[@Lbru]', 'u8', re`(?:\[\]byte|Buffer\.from|SecretStr|String::from|Some|_T)\(b?`);
+/** Literals of bytes, wide, raw or long strings, and calls that only wrap a string. */
+const WRAPPER = anyOf('[@Lbru]', 'u8', '""', "''", re`(?:\[\]byte|Buffer\.from|SecretStr|String::from|Some|_T)\(b?`);
 /** From a name to the quote that opens its value. The last are a directive and a sentence. */
 const TO_QUOTE = anyOf(`${IS}${WRAPPER}?`, OPERATOR, NEXT_LINE, TERRAFORM_DEFAULT, ' +', ' is:? ');
 /** From a name to its value in XML: its own element, or the next, as in a property list. */
 const TO_TEXT = re`${anyOf(re`(?:"| [\w:]+="[^"<>\n]*")?>`, re`</\w+>\s*<(?i:string|(?:param-)?value)>`)}\s*(?:<!\[CDATA\[)?`;
 const TEXT_END = re`(?:\]\]>)?\s*</`;
 const SHELL_DEFAULT = ':-';
-const LINE_END = re`[ \t]*(?: #|\r|(?m:$))`;
 
 const quoted = (least: number): string =>
   anyOf(re`"((?:[^"\\\x00-\x1f]|\\[ -~]){${least},})"`, re`'((?:[^'\\\x00-\x1f]|\\[ -~]|''){${least},}\\?)'`);
+const QUOTED_KEY = anyOf(re`"((?:[!#-\[\]-~]|\\[!-~]){16,})"`, re`'((?:[!-&(-\[\]-~]|\\[!-~]|''){16,}\\?)'`);
 
 /** Up to the end of the line, or a comment. With spaces in it, it has none of the marks of code. */
 const restOfLine = (least: number): string =>
@@ -41,12 +41,6 @@ const SECRET = `(?i:${OTHER_USE}?${anyOf(SECRET_NAME, '(?:api|access|secret|priv
 /** A setter, a map's `put`, or the default of a look-up. */
 const TO_ARGUMENT = re`(?:\(|["'] ?, ?(?:default=|')?)["']`;
 const TO_TOKEN = anyOf(`${anyOf(IS, OPERATOR)}${QUOTE}?`, NEXT_LINE, SHELL_DEFAULT);
-
-/** Fewer spellings than `IS`, so that the key of a short and common name can take in what follows it. */
-const IS_PLAINLY = re`(?:["']?[:=]| [:=]|  +=|["']\]? =)[=>]? *`;
-
-const NO_PASSWORD = [STAND_IN, CODE, REFERENCE, TEXT, EXPRESSION, SAMPLE, RUN_TOGETHER];
-const NO_KEY = [STAND_IN, NOT_RANDOM, CODE_AROUND_KEY, REFERENCE, NAMES_NO_SECRET, TEXT, RUN_TOGETHER];
 
 /** Keys of these kinds are public, or look up something. */
 const OTHER_KEYS = anyOf(
@@ -63,13 +57,22 @@ export const VALUE_RULES = fallbacks([
     `${PASSWORD}${anyOf(`${TO_QUOTE}${quoted(6)}`, `${TO_TEXT}([!-;=-~]{6,}?)${TEXT_END}`, re`${SHELL_DEFAULT}([!-|~]{6,})\}`,
       restOfLine(7), `${NEXT_LINE}(${BARE_CHAR}{7,})${LINE_END}`, `=(${RANDOM}),`)}`,
     { minEntropy: 2.5, allow: NO_PASSWORD }],
-  ['generic-short-name-password', 'Value assigned to `pass`, `pwd` or the like', 'medium',
-    anyOf(anyOf(...[re`\b(?i:pass)`, re`\b(?i:pwd)`, '_(?i:pw)', '[a-z]Pass', '[a-z]Pwd'].map((name) => name + IS_PLAINLY)) + quoted(6),
-      re`(?:\bPASS|_PW)=(${BARE_CHAR}{7,})${LINE_END}`, re`<(?i:pass|pwd)(?: \w+="\w*")?>([!-;=-~]{6,})</`),
+  // Apart from the next, so that the kernels read back far enough to tell `pass=` from `class=`.
+  ['generic-pass', 'Value assigned to `pass`', 'medium',
+    re`(?:\b[Pp]|[a-z]P)(?i:ass)${IS_PLAINLY}${quoted(6)}`,
     { minEntropy: 2.5, allow: [...NO_PASSWORD, { description: 'The result of a test', regexTarget: 'match', regexes: ['^PASS:'] }] }],
-  ['generic-secret-value', 'Key, token or secret with escapes, unquoted to the end of its line, or apart from its name', 'medium',
-    `${SECRET}${anyOf(`${TO_QUOTE}${quoted(16)}`, `${TO_ARGUMENT}(${RANDOM})${QUOTE}`, `${TO_TEXT}(${RANDOM})${TEXT_END}`, `[ \t]*[:=][ \t]*([!#-&(-~][!-~]{15,})${LINE_END}`, `${TO_TOKEN}(${RANDOM})`, re` +(${ALNUM}[A-Za-z0-9-]{19,})(?:["']| [-\\]|${LINE_END})`)}`,
+  ['generic-short-name-password', 'Value assigned to `pwd` or the like', 'medium',
+    anyOf(anyOf(...[re`\b(?i:pwd)`, '_(?i:pw)', '[a-z]Pwd'].map((name) => name + IS_PLAINLY)) + quoted(6),
+      re`(?:\bPASS|_PW)=(${BARE_CHAR}{7,})${LINE_END}`, re`<(?i:pass|pwd)(?: \w+="\w*")?>([!-;=-~]{6,})</`),
+    { minEntropy: 2.5, allow: NO_PASSWORD }],
+  // Three rules, since the automaton of one would be cut off, and pass too many candidates.
+  ['generic-secret-string', 'Quoted key, token or secret with escapes, or apart from its name', 'medium',
+    `${SECRET}${TO_QUOTE}${QUOTED_KEY}`, { minEntropy: 3, allow: NO_KEY }],
+  ['generic-secret-text', 'Key, token or secret in an element or an argument', 'medium',
+    `${SECRET}${anyOf(`${TO_ARGUMENT}(${RANDOM})${QUOTE}`, `${TO_TEXT}(${RANDOM})${TEXT_END}`, re` +(${ALNUM}[A-Za-z0-9-]{19,})(?:["']| [-\\]|${LINE_END})`)}`,
     { minEntropy: 3, allow: NO_KEY }],
+  ['generic-secret-value', 'Key, token or secret that is unquoted to the end of its line, or apart from its name', 'medium',
+    `${SECRET}${anyOf(`[ \t]*[:=][ \t]*([!#-&(-~][!-~]{15,})${LINE_END}`, `${TO_TOKEN}(${RANDOM})`)}`, { minEntropy: 3, allow: NO_KEY }],
   ['generic-lettered-key', 'Key, token or secret of random letters, with few digits or none', 'low',
     re`(?i:${OTHER_USE}?${anyOf(...['token', 'secret', 'api[_-]?key', 'secret_?key', 'access_?key'].map((name) => name + IS_PLAINLY))})${QUOTE}?(${ALNUM}{20,})(?:[\s"'&]|$)`,
     { minEntropy: 3.5, allow: [STAND_IN, NAMES_NO_SECRET, SAMPLE, RUN_TOGETHER, { regexes: [re`^[a-z\d]*(?:[A-Z]{1,5}(?:[a-z]{2,}\d*|\d+))+[A-Z]*$`, PRONOUNCEABLE], stopwords: ['secret', 'token'] }] }],

@@ -1,0 +1,35 @@
+/** Names and values in neighbouring fields, attributes or elements, as settings and templates of deployments have them. */
+import { anyOf, fallbacks, re } from '../parts.js';
+import { BARE_CHAR, LINE_END, NAME_END, OTHER_USE, PASSWORD_NAME, RANDOM } from './names.js';
+import { NO_KEY, NO_PASSWORD } from './non-secrets.js';
+
+const VALUE = re`(?:[Pp]arameter|[Dd]efault|android:)?[Vv]alue`;
+/** What describes a setting, and so may stand between its name and its value. */
+const DETAIL = re`(?i:type|description|noecho|secure|enabled|serializeAs|translatable)"?(?:: ?|=)(?:"[^"\n]*"|[^\s"][^\n",>]*),?\s*`;
+const TO_FIELD = re`(?:"(?:,|: ?\{)?|:)?\s+(?:"?${DETAIL})*"?(?:${VALUE}|[Dd]efault)"?(?:: ?| *= ?)`;
+const TO_ELEMENT = re`"?(?: ${DETAIL})*>\s*<${VALUE}>`;
+
+function beside(name: string, value: string): string {
+  const after = anyOf(
+    `${TO_FIELD}${anyOf(`["'](${value})["']`, `(${value})${LINE_END}`)}`,
+    `${TO_ELEMENT}(${value})</`,
+  );
+  return `${name}${after}`;
+}
+const before = (name: string, value: string): string => re` value="(${value})" (?:key|name)="[\w.:-]*${name}"`;
+
+const PASSWORD = `(?i:${PASSWORD_NAME}${NAME_END})`;
+const SECRET = `(?i:${OTHER_USE}?${anyOf('secret', 'token', '(?:api|access|secret|private)[_.-]?key')})`;
+const PASSWORD_VALUE = `(?:${BARE_CHAR}|[&;(),]){7,}`;
+
+// prettier-ignore
+export const NEIGHBOUR_RULES = fallbacks([
+  ['generic-setting-password', 'Value of a setting that is named as a password', 'low',
+    beside(PASSWORD, PASSWORD_VALUE), { minEntropy: 2.5, allow: NO_PASSWORD }],
+  ['generic-setting-secret', 'Value of a setting that is named as a key, token or secret', 'low',
+    beside(SECRET, RANDOM), { minEntropy: 3, allow: NO_KEY }],
+  ['generic-xml-password', 'Password before its name in XML, or in a Wi-Fi profile', 'low',
+    anyOf(before(PASSWORD, PASSWORD_VALUE), '<keyMaterial>([^<]{8,})</'), { minEntropy: 2.5, allow: NO_PASSWORD }],
+  ['generic-xml-secret', 'Key before its name in XML, or in a string resource', 'low',
+    anyOf(before(SECRET, RANDOM), re`<string name="\w*(?i:key)"(?: \w+="\w*")?>(${RANDOM})</`), { minEntropy: 3, allow: NO_KEY }],
+]);

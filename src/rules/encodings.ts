@@ -25,6 +25,15 @@ export function isTextByte(byte: number): boolean {
   return (byte >= 0x20 && byte < 0x7f) || byte === 0x0a || byte === 0x0d || byte === 0x09;
 }
 
+const CHAR = String.raw`(?:[\t\r -~]|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3})`;
+/**
+ * Compressed bytes are full of chance escapes of two bytes, so those count only beside text: so many characters, or
+ * fewer and the line's end. These are patterns over bytes.
+ */
+export const BESIDE_CHARS = 4;
+export const TEXT_BEFORE = String.raw`(?:${CHAR}{${BESIDE_CHARS}}|\n${CHAR}{0,${BESIDE_CHARS - 1}})`;
+export const TEXT_AFTER = String.raw`(?:${CHAR}{${BESIDE_CHARS}}|${CHAR}{0,${BESIDE_CHARS - 1}}\n)`;
+
 /** gzip and zip in base64. They are told within a word too. */
 export const ARCHIVE_STARTS = ['H4sI', 'UEsD'];
 

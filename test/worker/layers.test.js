@@ -34,6 +34,8 @@ await t.test('each layer gives one hit, wherever the input is cut', async (t) =>
   const cases = {
     'after an escape': [re`"a\n${TOKEN}\n"`, [4, 16, 'escape']],
     'beside an escape, and found without it': [re`"a\n ${TOKEN}\n"`, [5, 17]],
+    'after an escape in binary bytes': [bytesOf([0x80, 0xff], re`\n${TOKEN}`, [0xff]), [4, 16, 'escape']],
+    'before an escape in binary bytes': [bytesOf([0xff], 'tok_ab12cd34', re`\n`, [0xff]), [1, 13]],
     'JSON and C': [re`x \u0074ok\x5fab\0612cd34`, [2, 25, 'escape']],
     XML: ['<a>tok&#95;ab12cd3&#x34;&lt;</a>', [3, 24, 'escape']],
     'soft line breaks': ['k=3D=\r\ntok=5Fab=\n12cd34=\n.', [7, 23, 'escape']],
@@ -257,6 +259,41 @@ await t.test('the kernels miss no run that the host finds at a cut', async (t) =
     service.tuning = { ...usual, batchBytes, marginBytes: 0 };
     assert.deepEqual(await outcomeOf(server, input), whole);
   }
+});
+
+await t.test('among binary bytes, the kernels and the host agree on which escapes count', async (t) => {
+  const rules = [{ id: 'any', regex: '[\\x07"A]|12' }];
+  await server.call('PUT', '/v1/rulesets/signed', { rules, decodesLayers: true });
+  await server.put('unsigned', ...rules);
+  const parts = [
+    re`\a`,
+    re`\\x41`,
+    re`\"`,
+    re`\x41`,
+    re`\x`,
+    '1=\n2',
+    '\\',
+    'z',
+    'zz',
+    'é',
+    '語',
+    '\n',
+    '\0',
+    [0xff],
+    [0xc3],
+  ];
+  const input = bytesOf('z', ...fc.sample(fc.constantFrom(...parts), { seed: gen.runs(1).seed, numRuns: 5000 }));
+  const hitsOf = async (set, bytes = input) => (await server.upload(`${set}?decode=escape`, bytes)).hits.map(briefly);
+  const expected = await hitsOf('unsigned');
+  t.ok(expected.filter(([, , layers]) => layers).length > 250);
+  assert.deepEqual(await hitsOf('signed'), expected);
+  for (const [beside, count] of [
+    [['zzz', 'zzz'], 0],
+    [['zzzz', ''], 1],
+    [['', 'éz語z'], 1],
+    [['\nz', ''], 1],
+  ])
+    t.equal((await hitsOf('signed', bytesOf([0xff], beside[0], re`\a`, beside[1], [0xff]))).length, count);
 });
 
 await t.test('a GPU finds the same runs', { ...needsAdapter }, async (t) => {

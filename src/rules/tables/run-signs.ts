@@ -8,11 +8,14 @@ import { windowOf } from '../../regex/byte-window.js';
 import { parse } from '../../regex/parse.js';
 import {
   ARCHIVE_STARTS,
+  BESIDE_CHARS,
   CONTAINER_MARKS,
   DIGITS,
   isTextByte,
   MIN_DIGITS,
   STRETCH_BYTES,
+  TEXT_AFTER,
+  TEXT_BEFORE,
   WRAP_WIDTHS,
   type DigitLayer,
 } from '../encodings.js';
@@ -91,7 +94,10 @@ function makeSigns(): Sign[] {
   const digit = classOf(BYTES.filter((byte) => DIGITS.base64.values[byte]! >= 0));
   const char = classOf(BYTES.filter(isTextByte));
   const letters = re`abfnrtuUvx0-3"'/\\`;
-  const plain = re`(?:[^\\]|\\[^${letters}])`;
+  const plain = re`(?:[\t -\[\]-~]|\\[^${letters}])`;
+  const escape = re`\\[${letters}]`;
+  const longEscape = re`\\{1,2}(?:[xuU][0-9A-Fa-f]{2}|[0-3][0-7]{2})`;
+  const noTextAfter = re`[\t\r -~]{0,${BESIDE_CHARS - 1}}[^\t\n\r -~]`;
   return [
     ...digitSigns('base64', 13),
     ...digitSigns('hex', 16),
@@ -106,13 +112,15 @@ function makeSigns(): Sign[] {
     // One sign is enough for a line, so an escape soon after another has none.
     {
       of: ['escape'],
-      lead: re`[\x00-\x08\x0a-\x1f]${plain}{0,15}|${plain}{16}`,
-      rest: re`\\[${letters}]`,
+      lead: re`[^\t -~]${plain}{0,15}|${plain}{16}`,
+      rest: anyOf([escape + TEXT_AFTER, longEscape]),
       bitCount: 3,
     },
+    { of: ['escape'], lead: TEXT_BEFORE, rest: escape + noTextAfter, bitCount: 3 },
     { of: ['escape'], lead: '', rest: re`&(?:#[0-9xX][0-9A-Fa-f;]|(?:amp|lt|gt|quot|apos|nbsp);)`, bitCount: 5 },
     { of: ['quoted-printable'], lead: '', rest: re`=(?:0[9AD]|[289A-F][0-9A-F]|3[A-F]|[46]0|[57][B-F])`, bitCount: 4 },
-    { of: ['quoted-printable'], lead: '', rest: re`=\r?\n`, bitCount: 3 },
+    { of: ['quoted-printable'], lead: '', rest: re`=\r\n|=\n${TEXT_AFTER}`, bitCount: 3 },
+    { of: ['quoted-printable'], lead: TEXT_BEFORE, rest: re`=\n${noTextAfter}`, bitCount: 3 },
     // A line feed before it may be padding, and so does not show that the text began earlier.
     { of: ['wide'], lead: re`(?s:[^\t\r -~].|.[^\x00])`, rest: re`(?:${char}\x00){5}${char}`, bitCount: 12 },
   ];

@@ -6,9 +6,10 @@
 import { KiB } from '../../base/limits.js';
 import type { Span } from '../../protocol/hit.js';
 import type { Haystack } from '../../regex/haystack.js';
-import { DIGITS, isTextByte } from '../../rules/encodings.js';
+import { MAX_CHAR_BYTES } from '../../regex/utf8.js';
+import { BESIDE_CHARS, DIGITS, isTextByte, TEXT_AFTER, TEXT_BEFORE } from '../../rules/encodings.js';
 import { LINE_FEED } from '../lines.js';
-import { BACKSLASH, EQUALS, QUOTED_PRINTABLE, RETURN, type EscapeCodec } from './escapes.js';
+import { BACKSLASH, EQUALS, MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, RETURN, type EscapeCodec } from './escapes.js';
 import type { NextPlace } from './places.js';
 import { endOfRun, peekInRun, startOfRun, type EncodedRun } from './runs.js';
 
@@ -19,6 +20,9 @@ const IN_LINE = new Int8Array(256).map((_, byte) => (byte >= 0x20 || byte === 0x
 /** What base64 is made of where it is itself escaped. */
 const IN_WORD = DIGITS.base64.values.map((value, byte) => (byte === BACKSLASH || byte === EQUALS ? 0 : value));
 const IS_CHAR = new Uint8Array(256).map((_, byte) => Number(isTextByte(byte)));
+const BUT_LINE_FEED = new Int8Array(256).map((_, byte) => -Number(byte === LINE_FEED));
+const BESIDE_BYTES = BESIDE_CHARS * MAX_CHAR_BYTES;
+const [ENDS_AS_TEXT, STARTS_AS_TEXT] = [new RegExp(`${TEXT_BEFORE}$`), new RegExp(`^${TEXT_AFTER}`)];
 
 const cellAt = (offset: number): number => offset - (offset % CELL_BYTES);
 
@@ -65,17 +69,33 @@ function cellOfLine(text: Haystack, start: number, end: number, cell: number, jo
   return { start: Math.max(start, cell - OVERLAP), end: last, own };
 }
 
+/** Whether an escape that counts begins at `at`. */
+function isEscapeAt(text: Haystack, at: number, end: number, codec: EscapeCodec): boolean {
+  const { bytes, origin } = text.cover(at);
+  const last = Math.min(end, at + MAX_ESCAPE_BYTES);
+  const length =
+    last <= text.to
+      ? codec.lengthAt(bytes, at - origin, last - origin)
+      : codec.lengthAt(text.slice(at, last), 0, last - at);
+  if (length !== 2) return length > 0;
+  for (let next = at + 2, byte; IS_CHAR[(byte = text.peek(next++))] === 1;)
+    if (byte === LINE_FEED || next === at + 2 + BESIDE_CHARS) return true;
+  // Both reach far enough that an added line feed can only stand for a real one, or for the text's edge.
+  const before = text.slice(Math.max(text.begin, at - BESIDE_BYTES), at).toString('latin1');
+  const after = text.slice(at + 2, endOfRun(text, at, at + 2, BUT_LINE_FEED, at + 2 + BESIDE_BYTES)).toString('latin1');
+  return ENDS_AS_TEXT.test(`\n${before}`) || STARTS_AS_TEXT.test(`${after}\n`);
+}
+
 function hasEscape(text: Haystack, { start, end }: Span, codec: EscapeCodec): boolean {
-  const { opens } = codec;
-  const stretch = text.cover(start);
-  const isAtHand = end <= text.to;
-  const [bytes, origin] = isAtHand
-    ? [stretch.bytes, stretch.origin]
-    : [text.slice(start, Math.min(end, start + 2 * CELL_BYTES)), start];
-  const last = Math.min(end - origin, bytes.length);
-  for (let at = start - origin; at < last; at++)
-    if (opens[bytes[at]!] && codec.lengthAt(bytes, at, last) > 0) return true;
-  return last < end - origin;
+  for (let from = start; from < end;) {
+    const { bytes, origin } = text.cover(from);
+    const stop = Math.min(end, text.to) - origin;
+    let at = from - origin;
+    while (at < stop && !codec.opens[bytes[at]!]) at++;
+    from = at + origin;
+    if (at < stop && isEscapeAt(text, from++, end, codec)) return true;
+  }
+  return false;
 }
 
 export function* escapedLines(
@@ -91,10 +111,10 @@ export function* escapedLines(
     const start = reachBack(text, at, floor, IN_LINE, joins);
     const end = reachOn(text, at, ceiling, IN_LINE, joins);
     // Reading it for an escape takes as long as decoding it.
-    const isLikely = end - start <= OVERLAP && codec.opens[text.byteAt(at)] === 1;
+    const isKnown = end - start <= OVERLAP && at < end && isEscapeAt(text, at, end, codec);
     for (let cell = cellAt(Math.max(start, from)); cell < Math.min(end, to); cell += CELL_BYTES) {
       const run = cellOfLine(text, start, end, cell, joins);
-      if (isLikely || hasEscape(text, run, codec)) yield run;
+      if (isKnown || hasEscape(text, run, codec)) yield run;
     }
     at = next(end + 1);
   }

@@ -41,7 +41,7 @@ export class GivingWay {
     const secret = match.secret ?? match;
     const escape = this.escapeAround(secret.start);
     if (!escape || !(match.verdict & REPORTED) || isLiteral(this.matchers.set, rule)) return false;
-    const { secrets } = this.decodedAt(rule, secret.start, escape.codec);
+    const secrets = this.decodedAt(rule, secret.start, escape.codec)?.secrets ?? [];
     const other = secrets[firstWhere(secrets, ({ end }) => end >= secret.end)];
     return other !== undefined && other.start <= escape.end;
   }
@@ -73,18 +73,19 @@ export class GivingWay {
     return { end, codec: TEXT_ESCAPES };
   }
 
-  private decodedAt(rule: number, position: number, codec: EscapeCodec): Decoded {
+  private decodedAt(rule: number, position: number, codec: EscapeCodec): Decoded | undefined {
     const { last, hitFilter: outer, matchers } = this;
     const holds = ({ start, end }: Span): boolean => start <= position && position < end;
     if (last?.rule === rule && this.lastCodec === codec && holds(last.run) && holds(last.own)) return last;
     const [run] = escapedLines(outer.haystack, position, position + 1, (at) => at, codec);
-    const own = run!.own!;
-    const text = new DecodedText(outer.haystack, { ...run!, isFinal: true }, codec);
+    if (!run) return undefined;
+    const own = run.own!;
+    const text = new DecodedText(outer.haystack, { ...run, isFinal: true }, codec);
     const hitFilter = new HitFilter(
       matchers,
       text.haystack,
       { ...outer.filterOptions, namesFields: false },
-      { hitFilter: outer, run: run!, unescaped: text },
+      { hitFilter: outer, run, unescaped: text },
     );
     const secrets: Span[] = [];
     const add = (_: number, start: number, end: number): number => {
@@ -99,6 +100,6 @@ export class GivingWay {
     // The rule's own searcher is in the middle of the plain bytes.
     follow(request, text.length, text.haystack, matchers.second, { isFull: false, add });
     this.lastCodec = codec;
-    return (this.last = { rule, run: run!, own, secrets });
+    return (this.last = { rule, run, own, secrets });
   }
 }

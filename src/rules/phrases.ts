@@ -19,7 +19,8 @@ const ASCII_FOLDS = Uint32Array.from({ length: 0x80 }, (_, point) => foldOf(poin
 
 function foldOf(point: number): number {
   const char = String.fromCodePoint(point);
-  if (/[\p{sc=Thai}\p{sc=Han}\p{sc=Hangul}\p{sc=Hiragana}\p{sc=Katakana}]/u.test(char))
+  // A comma stays, so that the arguments `t,e,l` are not the word `tel`.
+  if (/[,\p{sc=Thai}\p{sc=Han}\p{sc=Hangul}\p{sc=Hiragana}\p{sc=Katakana}]/u.test(char))
     return (point << KIND_BITS) | UNSPACED;
   if (!/[\p{L}\d]/u.test(char)) return /\p{M}/u.test(char) ? ACCENT : NO_LETTER;
   const folded = char === 'ı' ? 'i' : char.normalize('NFD').toLowerCase();
@@ -64,7 +65,7 @@ export class FoldedText {
 const scratch = new FoldedText();
 
 export function hasLetters(phrase: string): boolean {
-  return scratch.fold(Buffer.from(phrase)).length > 0;
+  return scratch.fold(Buffer.from(phrase.replaceAll(',', ''))).length > 0;
 }
 
 /** Spaces within a phrase are optional, a plural `s` may follow it, and one that ends in `*` may go on in any way. */

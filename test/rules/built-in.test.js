@@ -66,8 +66,16 @@ const LABELLED_EXAMPLES = {
       [`${label} ${invalid}`, valid].map((miss) => [`${label} «${valid}»`, miss]),
     ]),
   ),
+  'date-of-birth-short': [['born «14.07.83»', 'due 14.07.83']],
+  'date-of-birth-digits': [['born «19830714»', 'born 19831714']],
+  'es-nif-dotted': [['DNI «12.345.678-Z»', 'DNI 12.345.678-A']],
+  'fr-passport': [['passeport «12AB34567»', '12AB34567']],
+  'mobile-number': [['Mobile «07700 900123»', 'Mobile Safari 07700900123']],
   'it-fiscal-code': [['RSSMRA85T10A562S', 'RSSMRA85T10A562A']],
-  'sg-nric': [['S1234567D', 'S1234567A']],
+  'sg-nric': [
+    ['S1234567D', 'S1234567A'],
+    ['s1234567d', 'S1234567d'],
+  ],
   'bitcoin-address': [
     ['1A1zP1eP5QGefi2DMPTfTL5SLmv7DivfNa', '1A1zP1eP5QGefi2DMPTfTL5SLmv7DivfNb'],
     ['bc1qw508d6qejxtdg4y5r3zarvary0c5xw7kv8f3t4', 'bc1qw508d6qejxtdg4y5r3zarvary0c5xw7kv8f3t5'],
@@ -82,6 +90,10 @@ const PII_EXAMPLES = {
     ...[card('4', 19), card('62', 17), card('34', 15).replace(/(.{4})(.{6})/, '$1 $2 ')].map(checked),
     [`«${inFours(card('4', 16), ' ')}» 12/29`, `0.${card('4', 16)}`],
     [`«${card('55', 16)}» 123`, card('19', 16)],
+  ],
+  'payment-card-joined': [
+    ['card_«4111111111111111»_front.png', 'card_4111111111111112_front.png'],
+    ['%B«4111111111111111»^LEE/ANN^2512', '{"id":"order_4111111111111111"}'],
   ],
   'payment-card-19': [' ', '-'].map((gap) => checked(inFours(card('62', 19), gap))),
   iban: [

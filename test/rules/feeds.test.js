@@ -51,11 +51,21 @@ await t.test('tables as they are published and saved', async (t) => {
     '! A list\n||bad.test^\n010.000.000.001 # scanner',
     '127.0.0.1\tlocalhost\n::1 ip6-localhost ip6-loopback\n0.0.0.0 0.0.0.0\n0.0.0.0\tbad.test # ads\n10.0.0.1',
     '*.bad.test\n10.0.0.1/32',
+    'Our list\n\nIndicator\nbad.test\n10.0.0.1',
+    '#fields\tindicator\tindicator_type\nbad.test\tIntel::DOMAIN\n10.0.0.1\tIntel::ADDR',
+    '| Type | Indicator |\n|---|---|\n| Domain | bad[.]test |\n| IP | `10.0.0.1` |',
+    'Domain: bad.test\n- 10.0.0.1',
+    'bad.test, 10.0.0.1',
+    '127.0.0.1\tbad.test#ads\n10.0.0.1',
   ];
   for (const file of files) {
     t.same([valuesIn(file), read(file).errors, read(file).warnings], [['bad.test', '10.0.0.1'], [], []], String(file));
   }
   t.same(valuesIn('start_ip,end_ip\n10.0.0.1,10.0.0.9'), ['10.0.0.1-10.0.0.9']);
+  t.same(valuesIn('# Start\tEnd\tAttacks\n10.0.0.1\t10.0.0.9\t5'), ['10.0.0.1-10.0.0.9']);
+  t.same(valuesIn('Blocked sites\n127.0.0.1\ta.test\n127.0.0.1\tb.test'), ['Blocked sites', 'a.test', 'b.test']);
+  t.same(valuesIn('type,value,to_ids\nlink,https://report.test,0\ndomain,a.test,1'), ['a.test']);
+  t.same(valuesIn('http://a.test:80/b'), ['http://a.test:80/b', 'http://a.test/b']);
   t.same(valuesIn(`${MD5}  setup.exe`), [MD5]);
   t.same(valuesIn('http://a.test/?b=1,2\nhttp://c.test/\nbücher.test'), [
     'http://a.test/?b=1,2',
@@ -75,6 +85,15 @@ await t.test('defanging', async (t) => {
     '10[.]0[.]0[.]1 - 10.0.0[.]9': '10.0.0.1-10.0.0.9',
     '2001[:]db8[:][:]/32': '2001:db8::/32',
     '[2001:db8::1]:443': '2001:db8::1',
+    '2001:db8[::]2': '2001:db8::2',
+    '[hxxp]://a[.test': 'http://a.test',
+    'http[s]://a。test': 'https://a.test',
+    'hxxp//a.test': 'http://a.test',
+    '<http://a.test/b>': 'http://a.test/b',
+    'ann at a dot test': 'ann@a.test',
+    '10.0.*.*': '10.0.0.0-10.0.255.255',
+    '10.0.0.5-9': '10.0.0.5-10.0.0.9',
+    '10.0.0.0/255.255.240.0': '10.0.0.0/20',
   };
   for (const [written, value] of Object.entries(cases)) t.same(valuesIn(written), [value], written);
 });
@@ -92,7 +111,7 @@ await t.test('what cannot be used is refused or named', async (t) => {
   ];
   for (const file of refused) t.equal((await put(file)).status, 422, String(file).slice(0, 20));
   t.match(read('ip,n\n10.0.0.1,1\n10.0.0,2\n,3').warnings, [{ message: /line 3 has "10.0.0"/ }, { message: /line 4/ }]);
-  t.match(read('a.test,10.0.0.1').warnings, [{ message: /only the first/ }]);
+  t.match(read('a.test,10.0.0.1,malware').warnings, [{ message: /only the first/ }]);
 });
 
 await t.test('STIX', async (t) => {
@@ -101,6 +120,7 @@ await t.test('STIX', async (t) => {
     `[file:hashes.'MD5' = '${MD5}' AND file:name = 'setup.exe']`,
     "[network-traffic:dst_ref.type = 'ipv4-addr' AND network-traffic:dst_ref.value ISSUBSET '10.0.0.0/8']",
     "[domain-name:value != 'good.test']",
+    `[file:hashes."MD5" = '${MD5}']`,
   ];
   const objects = [
     ...patterns.map((pattern, i) => ({ type: 'indicator', id: `i${i}`, labels: ['a', 'b'], pattern })),

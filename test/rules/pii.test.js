@@ -36,6 +36,21 @@ await t.test('numbers as people write them', (t) =>
       `phone: ${phone}`,
       `phone-number-national ${phone} in phone`,
     ]),
+    ...['\u2002', '\u200b', '\u00ad', '  ', ' - ', ' \u2013 '].map((gap) => {
+      const card = '4111 1111 1111 1111'.replaceAll(' ', gap);
+      return [card, `payment-card ${card}`];
+    }),
+    ['536 \u2013 41 \u2013 7285', 'us-ssn 536 \u2013 41 \u2013 7285'],
+    ['name,ssn\nAnn,536417285.0', 'us-ssn-in-context 536417285 in ssn'],
+    ...['1983/7/4', '1983-07-14T00:00:00Z'].map((date) => [`DOB ${date}`, `date-of-birth-numeric ${date}`]),
+    ['DOB 2010-01-02 536417285 is the SSN', 'date-of-birth-numeric 2010-01-02', 'us-ssn-in-context 536417285'],
+    ['2024-03-12 10:11:12 birthday mail sent by phone'],
+    ...['19830714', '14071983', '14 07 1983'].map((date) => [`DOB ${date}`, `date-of-birth-digits ${date}`]),
+    ...['7/4/83', '14.07.83', '14-JUL-83', '14JUL1983'].map((date) => [`DOB ${date}`, `date-of-birth-short ${date}`]),
+    ...['3. März 1983', '1er février 1983', '14 de julio de 1983'].map((date) => [
+      `DOB ${date}`,
+      `date-of-birth ${date}`,
+    ]),
     ...['7/14/1983', 'July 14th, 1983', '14 July 1983', '14-Jul-1983', '14-07-1983'].map((date) => [
       `{"birthDate":"${date}","seen":"${date}"}`,
       `date-of-birth ${date} in birthDate`,
@@ -78,6 +93,7 @@ await t.test('card after a number', async (t) => {
   const texts = Array.from({ length: 30 }, (_, i) => `${4230 + i} 4111 1111 1111 1111`);
   const { hits } = await server.scan('pii', texts);
   t.equal(hits.filter(({ start, end }) => start === 5 && end === 24).length, texts.length);
+  await expectHits(t, [['543E 5426 4111 1111 1111 1111'], ['4111 1111 1111 1111 5426 543E']]);
   const card = '4242 4242 4242 4242';
   await expectHits(t, [[`${card} ${card}`, `payment-card ${card}`, `payment-card ${card}`]]);
 });

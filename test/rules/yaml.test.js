@@ -48,6 +48,11 @@ await t.test('a rule keeps its filters, and a hidden one is not reported', async
   t.equal((await server.call('PUT', '/v1/rulesets/copy', got)).body.digest, got.digest);
 });
 
+await t.test('with several groups and no `token`, characters are counted in the whole match', async (t) => {
+  await put("rules: [{ id: a, pattern: '(?P<user>[a-z]+):(?P<pass>\\w+)', pattern_requirements: { min_digits: 1 } }]");
+  t.match((await server.scan('yaml', ['ann:abc ann:abc1'])).body.hits, { length: 1, 0: { start: 8 } });
+});
+
 await t.test('joined files load, and faults are named', async (t) => {
   const joined = await put(`${RULES}${RULES}---\nrules: [{ id: b, pattern: b, colour: red }]`);
   t.match(joined.body, { ruleCount: 5, warnings: [{ message: /"colour"/ }, { message: /"corp.1~2"/ }, {}] });

@@ -3,6 +3,7 @@
  * be slow, so a few rules find where such a value may start, and the others are `foundBy` those.
  */
 import type { RuleFilters, Severity } from '../rule.js';
+import { DATE_IN_DIGITS, SHORT_DATE, YEAR, YEAR_FIRST, YEAR_FIRST_WITHOUT_TIME, YEAR_LAST } from './dates.js';
 import {
   after,
   before,
@@ -27,26 +28,18 @@ import { anyOf, re, tagged, type Kind } from './parts.js';
 
 const L = '[A-Za-z]';
 const ANY = '[A-Za-z0-9]';
-const MONTH_NAME = re`(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?`;
-const YEAR = re`(?:19|20)\d\d`;
-const ORDINAL = re`[0-3]?\d(?:st|nd|rd|th|\.)?`;
 const OWN_SEARCH = '';
 const BY_DIGITS = 'start-of-number';
+const BY_SHORT = 'start-of-short-number';
+const BY_YEAR = 'start-of-date';
 const BY_LETTERS = 'start-of-code';
 const BY_NAME = 'start-of-name-code';
 
-/** These start like a number. Other dates are found by their year. */
-const NUMERIC_DATE = anyOf(
-  re`${YEAR}(?:${DASH}${MONTH}${DASH}${DAY}(?:T00)?|/${MONTH}/${DAY}|\.${MONTH}\.${DAY})`,
-  re`[0-3]\d/[0-3]\d/\d\d`,
-);
-const BEFORE_YEAR = anyOf(
-  ...['/', re`\.`, DASH].map((gap) => re`[0-3]?\d${gap}[0-3]?\d${gap}`),
-  re`${ORDINAL}(?: of)?${GAP}${MONTH_NAME},?${GAP}`,
-  re`${MONTH_NAME} ${ORDINAL},? `,
-);
+const FRENCH_PASSPORT = re`\d\d[A-Z]{2}\d{5}`;
+const DOTTED_PHONE = re`0[1-9](?:\.\d\d){4}`;
+const DOTTED_NIF = re`\d\d\.\d{3}\.\d{3}${DASH}?[A-Z]`;
 const FISCAL_CODE = re`${L}{6}\d\d[A-EHLMPR-Ta-ehlmpr-t][0-7][\dL-Vl-v]${L}[\dL-Vl-v]{3}${L}`;
-const NRIC = re`[STFGMstfgm]\d{7}${L}`;
+const NRIC = re`[STFGM]\d{7}[A-Z]|[stfgm]\d{7}[a-z]`;
 const NATIONAL_PHONE = anyOf(
   re`0\d{1,4}(?:\)? ?/ ?|\)${GAP}?|${GAP_OR_DOT})?\d(?:${GAP_OR_DOT}?\d){5,9}`,
   re`[1-9]\d{1,4}(?:\)${GAP}?|${GAP_OR_DOT})?\d(?:${GAP_OR_DOT}?\d){5,8}`,
@@ -54,15 +47,16 @@ const NATIONAL_PHONE = anyOf(
 
 /**
  * It takes all of a value where it can, since the words after a value count too. It runs at the start of every number, so
- * it leaves out what would make logs slow: two short numbers in a row, and an early dot, as in an IP address.
+ * it leaves out what would make logs slow: short numbers in a row, dates, ranges of years, and an early dot, as in an IP address.
  */
 const NUMBER = anyOf(
   re`\d{8,15}(?:${DASH}?${L})?|\d{7}${DASH}?${L}`,
   re`\d{8}${L}\d{3}|\d{6}(?:${L}|[+]|${DASH})\d{3}${ANY}`,
-  re`\d{6,8}${GAP}\d{4,7}|\d{5}${GAP}\d{5}|\d{4}${GAP}\d{4,5}(?:${GAP}\d{1,4})?`,
-  NUMERIC_DATE,
+  re`\d{6,8}${GAP}\d{4,7}|\d{5}${GAP}\d{5}|\d{4}${GAP}\d{4,5}${GAP}\d{1,4}`,
+  re`\d{4}${SPACE}\d{4,5}|(?:[03-9]\d|1[0-8]|2[1-9])\d\d${DASH}\d{4,5}`,
   re`0\d{1,4}(?: ?/ ?|${GAP})\d{5,8}|0\d{1,4}${GAP}\d{2,4}${GAP}\d{6,8}|\d\d${SPACE}\d{6}${SPACE}${L}${SPACE}\d{3}`,
-  re`\d{2,4}${GAP}\d{2,5}(?:${GAP}\d{2,5}){1,3}|\d${GAP}\d{4}${GAP}\d{5}`,
+  re`\d{2,4}${GAP}(?:\d{3,5}(?:${GAP}\d{2,5}){1,3}|\d\d${GAP}\d{3,5}(?:${GAP}\d{2,5}){0,2})|\d${GAP}\d{4}${GAP}\d{5}`,
+  re`(?:\d{2,3}|0\d{3})(?:${GAP}\d\d){2}(?:${GAP}\d{2,5}){1,2}|0\d{3}(?:${GAP}\d\d){2}`,
   re`\d{3}\.\d\d\.\d{4}|\d{4}[.:]\d{4}[.:]\d{4}`,
 );
 
@@ -75,8 +69,8 @@ interface Details extends Pick<RuleFilters, 'validator' | 'allow' | 'foundBy' | 
   readonly lead?: string;
 }
 
-/** A value that goes on in more digits is another number. */
-const GOES_ON = after(re`${DASH}\d`, re`\.\d`);
+/** A value that goes on in more digits is another number. Data tools add `.0` to whole numbers. */
+const GOES_ON = after(re`${DASH}\d`, re`\.0*[1-9]`, re`\.0+\.\d`);
 const IS_TAIL = before(re`\d(?:${DASH}|\.)`);
 
 function kind(id: string, description: string, severity: Severity, pattern: string, details: Details): Kind {
@@ -94,18 +88,30 @@ function kind(id: string, description: string, severity: Severity, pattern: stri
 const NATIONAL_ID =
   'national id, national identi*, identity number, identity card, id number, id no, id card, citizen id';
 const TAX_ID = 'tax id, taxpayer, tax number, tax identification, tin';
-const SSN_NAMES = { labels: 'ssn, social security, soc sec, ss no', names: TAX_ID };
+const SSN_NAMES = { labels: 'ssn, social security, soc sec, ss no', names: `ss, ${TAX_ID}` };
 const FISCAL_WORDS = `codice fiscale, cod fisc*, fiscal code, tax code, cf, ${TAX_ID}`;
 const NRIC_WORDS = `nric, fin, ${NATIONAL_ID}`;
 const NIF_WORDS = `nif, dni, documento nacional, identificación fiscal, ${TAX_ID}, ${NATIONAL_ID}`;
 const RRN_WORDS = 'rrn, resident registration, 주민등록번호, 주민번호';
 const PASSPORT_WORDS = 'passport, passeport, pasaporte, passaporto, reisepass*, passnummer, paspoort*, paszport*';
-const BIRTH_WORDS = `dob, d o b, birth, birthdate, birthday, born, geburtsdatum, geboren, naissance, nacimiento, nascita,
-  nascimento, geboortedatum`;
+const BIRTH_WORDS = `dob, d o b, birth, birthdate, birthday, born, geburtsdatum, geboren, naissance, née le, né le, nacimiento, nascita,
+  data de nascimento, geboortedatum`;
 const PHONE_WORDS = `phone, telephone, tel, cellphone, cell number, mobile number, mobile no, fax, call me, call us, whatsapp,
   telefon*, teléfono, téléphone, telefoon*, móvil, celular, cellulare, handynummer, msisdn`;
 
 const PHONE_NAMES = { labels: PHONE_WORDS, names: 'mobile, cell, mob, mobil, handy, portable, contact number' };
+
+/** What `phone-number` finds, and dates. */
+const NOT_NATIONAL = [
+  {
+    regexes: [
+      `^${NORTH_AMERICAN}$`,
+      re`^\(?[2-9]\d\d\)${GAP}?\d{3}${GAP_OR_DOT}\d{4}$`,
+      re`^(?:${YEAR_FIRST}|${YEAR_LAST}|${YEAR}${DASH}${YEAR})$`,
+    ],
+  },
+  before(':#', re`\+[\d() .-]{0,12}`),
+];
 
 /** Months 1 to 12 are of the 1900s, and each 20 more of another century. */
 const PESEL_MONTH = '(?:[02468][1-9]|[13579][0-2])';
@@ -118,20 +124,22 @@ const NINO_PREFIX = '[A-CEGHJ-PR-TW-Za-ceghj-pr-tw-z][A-CEGHJ-NPR-TW-Za-ceghj-np
 // prettier-ignore
 export const IDENTITY_RULES = [
   ...tagged('search', [
-    start(BY_DIGITS, 'a number with a label', re`(?:\b${NUMBER}|\B\(\d{2,5}\)${GAP}?(?:\d{6,8}|\d{3,5}${GAP}\d{3,4}))\b`),
+    start(BY_DIGITS, 'a number with a label', re`(?:\b${NUMBER}|\B\(\d{2,5}\)${GAP}?(?:\d{6,8}|\d{3,5}${GAP}\d{3,4}|\d{2,3}${GAP}\d\d${GAP}\d\d))\b`),
+    start(BY_SHORT, 'a value whose first group has one or two digits', re`\b${anyOf(DOTTED_PHONE, DOTTED_NIF, FRENCH_PASSPORT, SHORT_DATE)}\b`),
+    start(BY_YEAR, 'a date with its year first', YEAR_FIRST_WITHOUT_TIME),
     start(BY_LETTERS, 'a code of a few letters and then digits',
-      re`\b${L}(?:${L}?\d{6,8}${L}?|[ -]\d{7}|${L} ?\d\d ?\d\d ?\d\d${L}?)\b`),
+      re`\b${L}(?:${L}?\d{6,8}${L}?|[A-Z]{2}\d{6}|[A-Z]?[ -]\d{7}|${L}[ -]?\d\d[ -]?\d\d[ -]?\d\d${L}?)\b`),
     start(BY_NAME, 'a code of five or six letters and then digits', re`\b${L}{5}(?:\d{4}${L}|${L}\d\d${L}\d${ANY}{6})\b`),
   ]),
   ...tagged('identity', [
     kind('us-ssn-in-context', 'US social security number in one piece, near its name or in its column', 'high', SSN_PARTS.join(''),
-      { ...SSN_NAMES,        allow: [before(SSN_LABEL)] }),
+      { ...SSN_NAMES, allow: [before(SSN_LABEL)] }),
     kind('us-ssn-dotted', 'US social security number with dots, near its name', 'high', SSN_PARTS.join(re`\.`), SSN_NAMES),
     kind('us-itin', 'US individual taxpayer identification number', 'high',
       grouped(re`9\d\d`, re`(?:5\d|6[0-5]|7\d|8[0-8]|9[0-24-9])`, re`\d{4}`), { labels: `itin, ssn, ${TAX_ID}` }),
     kind('ca-sin', 'Canadian social insurance number', 'high', grouped(re`[1-79]\d\d`, ...digits(3, 3)),
       { labels: 'sin, social insurance, nas, assurance sociale', validator: 'luhn' }),
-    kind('uk-nino', 'UK National Insurance number', 'high', re`${NINO_PREFIX} ?\d\d ?\d\d ?\d\d ?[A-Da-d]`,
+    kind('uk-nino', 'UK National Insurance number', 'high', [NINO_PREFIX, ...digits(2, 2, 2), '[A-Da-d]'].join('[ -]?'),
       { labels: 'nino, national insurance, ni number, ni no', names: 'ni', foundBy: BY_LETTERS, allow: [{ regexes: ['(?i)^(?:BG|GB|KN|NK|NT|TN|ZZ)'] }] }),
     kind('au-tfn', 'Australian tax file number', 'high', grouped(...digits(3, 3, 3)),
       { labels: 'tfn, tax file', validator: 'au-tfn' }),
@@ -142,6 +150,8 @@ export const IDENTITY_RULES = [
       { labels: 'sozialversicherung*, rentenversicherung*, versicherungsnummer, sv nummer, sv nr, rv nr, vsnr, social security', validator: 'de-social-security' }),
     kind('es-nif', 'Spanish national identity or tax number', 'high', re`\d{7,8}${GAP}?${L}`,
       { labels: NIF_WORDS, validator: 'es-nif' }),
+    kind('es-nif-dotted', 'Spanish national identity or tax number with dots', 'high', DOTTED_NIF,
+      { labels: NIF_WORDS, validator: 'es-nif', foundBy: BY_SHORT }),
     kind('es-nie', "Spanish foreigner's identity number", 'high', re`[XYZxyz]${GAP}?\d{7}${GAP}?${L}`,
       { labels: `nie, extranjero, ${NIF_WORDS}`, validator: 'es-nif', foundBy: BY_LETTERS }),
     kind('it-fiscal-code', 'Italian fiscal code', 'high', FISCAL_CODE, { validator: 'it-fiscal-code', foundBy: BY_NAME }),
@@ -171,14 +181,16 @@ export const IDENTITY_RULES = [
       re`[1-8]${GAP}?${THAI_PROVINCE}\d\d${GAP}?\d{5}${GAP}?\d\d${GAP}?\d`,
       { labels: `thai id*, tnin, ประจำตัวประชาชน, บัตรประชาชน, ${NATIONAL_ID}`, validator: 'th-national-id' }),
     kind('passport-number', 'Passport number of digits alone', 'high', re`\d{8,9}`, { labels: PASSPORT_WORDS }),
-    kind('passport-code', 'Passport number of one or two letters and then digits', 'high', re`${L}{1,2}\d{6,8}${L}?`,
+    kind('fr-passport', 'French passport number', 'high', FRENCH_PASSPORT, { labels: PASSPORT_WORDS, foundBy: BY_SHORT }),
+    kind('passport-code', 'Passport number of up to three letters and then digits', 'high', re`${L}{1,2}\d{6,8}${L}?|[A-Z]{3}\d{6}|[A-Z]{1,2} \d{7}`,
       { labels: PASSPORT_WORDS, foundBy: BY_LETTERS }),
     kind('de-passport', 'German passport number with letters among its digits', 'high', re`[CFGHJK][\dCFGHJ-NPRTV-Z]{8}`,
       { labels: PASSPORT_WORDS, foundBy: OWN_SEARCH, allow: [{ regexes: [re`^\D{1,2}\d+\D?$`, re`^\D+$`] }] }),
-    kind('date-of-birth', 'Date of birth that ends in its full year', 'medium', `${BEFORE_YEAR}${YEAR}`,
+    kind('date-of-birth', 'Date of birth that ends in its full year', 'medium', YEAR_LAST,
       { labels: BIRTH_WORDS, foundBy: OWN_SEARCH }),
-    kind('date-of-birth-numeric', 'Date of birth with its year first, or in two digits', 'medium', anyOf(NUMERIC_DATE, `${YEAR}${MONTH}${DAY}`),
-      { labels: BIRTH_WORDS }),
+    kind('date-of-birth-numeric', 'Date of birth with its year first', 'medium', YEAR_FIRST, { labels: BIRTH_WORDS, foundBy: BY_YEAR }),
+    kind('date-of-birth-digits', 'Date of birth in eight digits', 'medium', DATE_IN_DIGITS, { labels: BIRTH_WORDS }),
+    kind('date-of-birth-short', 'Date of birth with two digits for its year, or as in `14JUL1983`', 'medium', SHORT_DATE, { labels: BIRTH_WORDS, foundBy: BY_SHORT }),
   ]),
   ...tagged('health', [
     kind('uk-nhs', 'UK National Health Service number', 'high', digits(3, 3, 4).join(`${GAP}?`),
@@ -195,9 +207,12 @@ export const IDENTITY_RULES = [
       { context: { ...NOT_AN_ID, words: CARD_WORDS }, validator: 'luhn' }),
   ]),
   ...tagged('contact', [
-    kind('fr-phone-number', 'French phone number with dots, near its name', 'low', re`0[1-9](?:\.\d\d){4}`, { ...PHONE_NAMES, foundBy: OWN_SEARCH }),
+    kind('fr-phone-number', 'French phone number with dots, near its name', 'low', DOTTED_PHONE, { ...PHONE_NAMES, foundBy: BY_SHORT }),
     kind('phone-number-national', 'Phone number in a national form, near its name', 'low', NATIONAL_PHONE,
       { ...PHONE_NAMES, lead: re`\(?`,
-        allow: [{ regexes: [`^${NORTH_AMERICAN}$`, re`^\(?[2-9]\d\d\)${GAP}?\d{3}${GAP_OR_DOT}\d{4}$`, `^(?:${NUMERIC_DATE}|${BEFORE_YEAR}${YEAR}|${YEAR}${DASH}${YEAR})$`] }, before(':#', re`\+[\d() .-]{0,12}`)] }),
+        allow: NOT_NATIONAL }),
+    // These labels have other meanings too, so they count only right before the number.
+    kind('mobile-number', 'Phone number in a national form, right after a word such as `mobile`', 'low', NATIONAL_PHONE,
+      { context: { words: words('mobile, mobil, mob, cell, ph, handy'), before: 1, after: 0 }, lead: re`\(?`, allow: NOT_NATIONAL }),
   ]),
 ];

@@ -2,11 +2,13 @@
 import type { Allowlist, RuleContext, RuleFilters } from '../rule.js';
 import { anyOf, IS, QUOTE, re, type Kind } from './parts.js';
 
-const SPACES = re` \x{a0}\x{2007}\x{2009}\x{200a}\x{202f}`;
-const DASHES = re`\x{2010}-\x{2015}\x{2212}-`;
+const SPACES = re` \x{a0}\x{2000}-\x{200b}\x{202f}`;
+const DASHES = re`\x{ad}\x{2010}-\x{2015}\x{2212}-`;
 export const SPACE = `[${SPACES}]`;
 export const DASH = `[${DASHES}]`;
 export const GAP = `[${SPACES}${DASHES}]`;
+/** A word processor turns a dash between spaces into a longer one. */
+export const SPACED_DASH = re` [\x{2013}-] `;
 export const GAP_OR_DOT = `[.${SPACES}${DASHES}]`;
 
 export const MONTH = '(?:0[1-9]|1[0-2])';
@@ -48,8 +50,10 @@ export function start(id: string, what: string, regex: string, filters?: RuleFil
 export const NOT_AN_ID: RuleContext = {
   notFieldWords:
     words(`id, uid, uuid, guid, trace id, span id, order id, user id, request id, session id, parent id, event id,
-      message id, transaction id, traceparent, snowflake, time, timestamp, ts, date, datetime, epoch, created, updated, modified,
-      mtime, ctime, ns, nano, nanosecond, us, micro, microsecond, ms, duration, seq, sequence, offset, cursor, nonce, seed, hash,
-      checksum, crc, inode, imei, iccid, serial, tracking, order number, order no, invoice number, size, count`),
-  exceptFieldWords: CARD_WORDS,
+      message id, transaction id, correlation id, customer id, client id, device id, tenant id, object id, job id, task id,
+      tx id, txn id, pid, trace, span, traceparent, snowflake, time, timestamp, ts, date, datetime, epoch, created, updated,
+      modified, at, mtime, ctime, ns, nano, nanosecond, usec, micro, microsecond, ms, milli, duration, elapsed, latency, seq,
+      sequence, offset, cursor, nonce, seed, hash, checksum, crc, inode, imei, iccid, serial, tracking, order number, order no,
+      invoice number, size, byte, count`),
+  exceptFieldWords: [...CARD_WORDS, 'payment method'],
 };

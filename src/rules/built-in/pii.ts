@@ -11,6 +11,7 @@ import {
   NORTH_AMERICAN,
   NOT_AN_ID,
   SPACE,
+  SPACED_DASH,
   SSN_LABEL,
   SSN_PARTS,
   start,
@@ -21,7 +22,7 @@ import { anyOf, re, tagged } from './parts.js';
 /** A card number with these first four digits, then groups of these sizes; written in one piece or in those groups. */
 function card(issuers: string, ...layouts: number[][]): string {
   const inGroups = layouts.flatMap((sizes) =>
-    [GAP, re`\.`].map((gap) => sizes.map((size) => re`${gap}\d{${size}}`).join('')),
+    [GAP, re`\.`, SPACED_DASH, '  '].map((gap) => sizes.map((size) => re`${gap}\d{${size}}`).join('')),
   );
   return `${issuers}${anyOf(...inGroups, re`\d{${layouts[0]!.reduce((sum, size) => sum + size)}}`)}`;
 }
@@ -78,6 +79,14 @@ const CARD_FILTERS: RuleFilters = {
 };
 const IN_IBAN: Allowlist = before(re`${IBAN_START}(?:${GAP_OR_DOT}[A-Za-z0-9]{4}){0,3}${GAP_OR_DOT}`);
 
+const HEX_GROUP = '[0-9A-Fa-f]{4}';
+const LETTERED_GROUP = re`(?:\d[A-Fa-f]\w\w|\d\d[A-Fa-f]\w|\d{3}[A-Fa-f])`;
+/** Tables of code points and hex dumps have groups of four as well, and some of those have letters. */
+const IN_HEX_TABLE: Allowlist[] = [
+  before(re`\b(?:${LETTERED_GROUP}(?: ${HEX_GROUP})+|${HEX_GROUP} ${LETTERED_GROUP}) `, re`\[[.*]`),
+  after(re`(?:(?: ${HEX_GROUP})+ ${LETTERED_GROUP}| ${LETTERED_GROUP} ${HEX_GROUP})\b`),
+];
+
 const LETTER = re`A-Za-z\x{c0}-\x{d6}\x{d8}-\x{f6}\x{f8}-\x{24f}`;
 const EMAIL = re`[${LETTER}0-9_][${LETTER}0-9_.%+-]{0,63}@(?:[${LETTER}0-9][${LETTER}0-9-]*\.)+(?:xn--[a-z0-9]+|[A-Za-z]{2,})\b`;
 
@@ -120,7 +129,9 @@ const IPV6_START = re`(?:\b(?:${FULL_GROUP}|64|0)|\B):(?::(?:${GROUP}\b|\d)|(?:$
 export const PII_RULES = [
   ...tagged('financial', [
     ['payment-card', 'Payment card number', 'high', re`\b${CARD}\b`,
-      { ...CARD_FILTERS, allow: [IN_IBAN, before(re`\d\.`)] }],
+      { ...CARD_FILTERS, allow: [IN_IBAN, ...IN_HEX_TABLE, before(re`\d\.`)] }],
+    ['payment-card-joined', "Payment card number after an underscore, or after a magnetic stripe's `%B`", 'high',
+      re`(?:_|%B)(${CARD})(?:\b|_)`, { validator: 'luhn', context: NOT_AN_ID, secretGroup: 1 }],
     // A rule of its own, or a card of 16 digits and its security code would fail the check together.
     ['payment-card-19', 'Payment card number of 19 digits, in groups', 'high',
       re`\b${anyOf(VISA, LONG_ISSUERS)}(?:(?:${SPACE}\d{4}){3}${SPACE}|(?:${DASH}\d{4}){3}${DASH})\d{3}\b`, { ...CARD_FILTERS, allow: [IN_IBAN] }],
@@ -140,7 +151,7 @@ export const PII_RULES = [
   ...tagged('identity', [
     // Patterns cannot look around, so where a value may be part of something longer, the pattern takes that along.
     ['us-ssn', 'US social security number', 'high',
-      re`(?:\d-)?\b${anyOf(SSN_PARTS.join(DASH), SSN_PARTS.join(SPACE))}\b(?:-\d)?`, { allow: [{ regexes: ['.{12}'] }] }],
+      re`(?:\d-)?\b${anyOf(...[DASH, SPACE, SPACED_DASH].map((gap) => SSN_PARTS.join(gap)))}\b(?:-\d)?`, { allow: [{ regexes: [re`(?:\d\D*){10}`] }] }],
     ['us-ssn-labelled', 'US social security number in one piece, after its name', 'high',
       re`${SSN_LABEL}(${SSN_PARTS.join('')})\b`, { secretGroup: 1 }],
   ]),

@@ -12,7 +12,10 @@ export interface Indicator {
   readonly value: string;
 }
 
-const DEFANGED = / ?[[({] ?(\.|dot|@|at|:|:\/\/|\/|:\/|\/\/) ?[\])}] ?|\\(\.)/gi;
+const DEFANGED = / ?[[({] ?(\.|dot|@|at|::?|:?\/\/?) ?[\])}] ?|[\\[](\.)/gi;
+const DEFANGED_SCHEME = /\[?\b(?:h(?:xx|\*\*|__|\[tt\]|xt|tx|tt)p|meow)\[?(s?)\]?(?::?\/\/|:\\\\)/gi;
+/** What reports and Markdown put around an indicator. */
+const WRAPPED = /^[<`[(](.+)[>`\])]$/;
 const WORDS: Record<string, string> = { dot: '.', at: '@' };
 const NAME = /^(?:[^\s@,;"]+@)?(?:[\p{L}\p{M}\p{N}_-]+\.)+\p{L}[\p{L}\p{M}\p{N}-]+$/u;
 const WITH_PORT = /^(?:\[([\da-f:.]+)\](?::\d{1,5})?|([^\s:/]+)[:|]\d{1,5})$/i;
@@ -20,19 +23,25 @@ const WITH_PORT = /^(?:\[([\da-f:.]+)\](?::\d{1,5})?|([^\s:/]+)[:|]\d{1,5})$/i;
 export function refang(text: string): string {
   return text
     .replace(DEFANGED, (_, mark: string | undefined, dot: string) => WORDS[mark?.toLowerCase() ?? ''] ?? mark ?? dot)
-    .replace(/\b(?:h(?:xx|\*\*|__|\[tt\]|xt|tx)p|meow)(s?)(?=:\/\/)/gi, 'http$1')
+    .replace(/^[\w.+-]+(?: (?:at|dot) [\w.+-]+)* dot [a-z]+$/i, (all) =>
+      all.replace(/ (at|dot) /gi, (_, word: string) => WORDS[word.toLowerCase()]!),
+    )
+    .replace(/(?<=\w)[。．](?=\w)/g, '.')
+    .replace(DEFANGED_SCHEME, (_, secure: string) => `http${secure}://`)
     .replace(/\bfxp(?=s?:\/\/)/gi, 'ftp');
 }
 
 /** Takes refanged text. Its kind is `text` if it has no known shape. */
 export function indicatorOf(text: string): Indicator {
+  const [, wrapped] = WRAPPED.exec(text) ?? [];
+  if (wrapped && isKnown(wrapped)) return indicatorOf(wrapped);
   const [, bracketed, beforePort] = WITH_PORT.exec(text) ?? [];
   // Logs write ports in too many ways, and a domain hits its subdomains anyway.
   const host = (bracketed ?? beforePort ?? text).replace(/^\*?\.|^\|\||\^$|\.$|(?<=^[\d.]+)\/32$/g, '');
   if (NAME.test(host)) return { kind: 'name', text, value: host };
   if (isDigest(text)) return { kind: 'digest', text, value: text };
   // Some feeds pad each number to three digits.
-  const range = host.replace(/ ?- ?/, '-').replace(/^[\d./-]+$/, (all) => all.replace(/\b0+(?=\d)/g, ''));
+  const range = usualRange(host.replace(/ ?- ?/, '-').replace(/^[\d./-]+$/, (all) => all.replace(/\b0+(?=\d)/g, '')));
   if (isIP(range) === 4) return { kind: 'ipv4', text, value: range };
   const [, first = '', last = first] = /^([^/-]+)(?:\/\d+|-(.+))?$/.exec(range) ?? [];
   if (isIP(first) && isIP(last)) return { kind: 'range', text, value: range };
@@ -42,13 +51,26 @@ export function indicatorOf(text: string): Indicator {
   return { kind: 'url', text, value: text.replace(/^((?:[^/]+:\/\/)?[^/]+)\/$/, '$1') };
 }
 
+/** For `10.0.0.*`, `10.0.0.5-9` and `10.0.0.0/255.255.255.0`. */
+function usualRange(text: string): string {
+  if (/^\d+(?:\.\d+){0,2}(?:\.\*)+$/.test(text)) return `${text.replaceAll('*', '0')}-${text.replaceAll('*', '255')}`;
+  const [, address, mask = ''] = /^([\d.]+)\/([\d.]+)$/.exec(text) ?? [];
+  if (!isIP(mask)) return text.replace(/^((?:\d+\.){3})\d+-(?=\d+$)/, '$&$1');
+  const bits = mask.split('.').map((byte) => Number(byte).toString(2).padStart(8, '0'));
+  const [, ones] = /^(1*)0*$/.exec(bits.join('')) ?? [];
+  return ones === undefined ? text : `${address!}/${ones.length}`;
+}
+
 export const isKnown = (text: string): boolean => indicatorOf(text).kind !== 'text';
 
-/** A name beyond ASCII gets a second rule, for the form that DNS and logs have. */
+/** A name beyond ASCII, or a URL with its scheme's own port, gets a second rule for the form that logs have. */
 export function rulesFor({ kind, text, value }: Indicator, { bytes = false, wholeWord = false }: MatchFlags): Rule[] {
   if (kind === 'range') return [{ id: text, address: value }];
   const rule: Rule = { id: text, literal: value, caseInsensitive: true, bytes, wholeWord, indicator: true };
   if (kind === 'digest') rule.digest = true;
-  const ascii = kind === 'name' && /^[^@]*[^ -~][^@]*$/.test(value) && domainToASCII(value);
-  return ascii ? [rule, { ...rule, id: ascii, literal: ascii }] : [rule];
+  const isBeyondAscii = kind === 'name' && /^[^@]*[^ -~][^@]*$/.test(value);
+  const usual = isBeyondAscii
+    ? domainToASCII(value)
+    : value.replace(/^(?:(http:\/\/[^/]+):80|(https:\/\/[^/]+):443)(?=\/|$)/i, '$1$2');
+  return usual && usual !== value ? [rule, { ...rule, id: usual, literal: usual }] : [rule];
 }

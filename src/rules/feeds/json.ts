@@ -8,11 +8,11 @@ type Fields = Partial<Record<string, unknown>>;
 const QUOTED = /'(?:\\.|[^'\\])*'/g;
 // eslint-disable-next-line no-restricted-globals -- it is joined from fixed parts
 const COMPARISON = new RegExp(
-  String.raw`([\w-]+:(?:[\w.*-]|\[[\d*]+\]|${QUOTED.source})+)\s*(NOT\s+)?([!<>]?=|[<>]|[A-Z]+)\s*(\((?:\s*${QUOTED.source},?)*\s*\)|[a-z]?${QUOTED.source}|[\w.-]+)`,
+  String.raw`([\w-]+:(?:[\w.*"-]|\[[\d*]+\]|${QUOTED.source})+)\s*(NOT\s+)?([!<>]?=|[<>]|[A-Z]+)\s*(\((?:\s*${QUOTED.source},?)*\s*\)|[a-z]?${QUOTED.source}|[\w.-]+)`,
   'g',
 );
 /** The properties of STIX, and the types of MISP, whose values are searched for: always, and where nothing else is. */
-const STIX_VALUE = /[:.]value$|hashes\.'?(?:MD5|SHA-?(?:1|256|512))'?$/i;
+const STIX_VALUE = /[:.]value$|hashes\.['"]?(?:MD5|SHA-?(?:1|256|512))['"]?$/i;
 const STIX_TEXT = /:(?:name|key|subject|command_line|path)$/;
 const MISP_VALUE =
   /(?:^|\|)(?:md5|sha\d+|ip(?:-src|-dst)?|domain|hostname|ur[li]|email(?:-src|-dst|-reply-to)?|malware-sample)(?:$|\|)/;

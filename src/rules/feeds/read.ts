@@ -5,12 +5,15 @@ import type { MatchFlags } from '../rule.js';
 import { Feed } from './feed.js';
 import { isKnown, refang } from './indicator.js';
 import { readJsonFeed } from './json.js';
-import { delimiterOf, isIndicatorColumn, readTable } from './table.js';
+import { delimiterOf, isIndicatorColumn, readTable, SAMPLE_ROWS } from './table.js';
 
 /** What hosts files send names to, and the names that every one has. */
 const SINK = /^(?:0\.0\.0\.0|0|127(?:\.\d+){3}|255\.255\.255\.255|::[01]?|fe[08]0::[01](?:%\w+)?|ff0\d::\d)$/i;
 const OWN_NAME = /^(?:localhost(?:\.localdomain)?|local|broadcasthost|ip6-\w+|0\.0\.0\.0)$/i;
 const COMMENT = /^(?:[#!]|(?:;|\/\/)(?:\s|$)|\[Adblock)/i;
+
+const BULLET = /^(?:[-*•]|\d+[.)])$/;
+const MAX_TITLE_LINES = 5;
 
 export function readFeed(file: Uint8Array, flags: MatchFlags): RuleFile {
   const { lines: written, faultIn } = decodeRuleText(file);
@@ -18,35 +21,49 @@ export function readFeed(file: Uint8Array, flags: MatchFlags): RuleFile {
   const isContent = (line: string): boolean => line.trim() !== '' && !COMMENT.test(line.trimStart());
   const first = lines.find(isContent)?.trim() ?? '';
   if (/^(?:\{|\[\s*(?:[{"\]]|$))/.test(first)) return readJsonFeed(file, flags);
-  if (first.startsWith('<')) return refusedFile('it is XML or HTML: give a list, CSV, STIX 2 or MISP JSON');
+  if (first.startsWith('<') && !isKnown(refang(first)))
+    return refusedFile('it is XML or HTML: give a list, CSV, STIX 2 or MISP JSON');
   if (first.startsWith('PK\x03\x04') || (file[0] === 0x1f && file[1] === 0x8b))
     return refusedFile('it is compressed: unpack it first');
   const feed = new Feed(flags);
   const content = lines.map((line) => (isContent(line) ? line : ''));
-  const isHosts = /^\S+\s+[^\s,;|]/.test(first) && SINK.test(first.split(/\s/, 1)[0]!);
+  const sample = content.filter(Boolean).slice(0, SAMPLE_ROWS);
+  const isHosts = isHostsLine(first) || 2 * sample.filter(isHostsLine).length >= sample.length;
   const delimiter = isHosts ? undefined : delimiterOf(content);
   if (delimiter) {
     readTable(lines, content, delimiter, faultIn, feed);
     return feed.finish();
   }
+  const start = listStart(content);
   content.forEach((line, index) => {
     const fault = faultIn(line);
     // Such a rule would be accepted and then never match.
     if (fault >= 0) feed.refuse(`line-${index + 1}`, `the line ${NOT_TEXT}`, Buffer.byteLength(line.slice(0, fault)));
-    else if (line !== '' && !(line.trim() === first && isIndicatorColumn(first)))
-      readLine(trimUnseen(line), index + 1, feed);
+    else if (line !== '' && index >= start) readLine(trimUnseen(line), index + 1, feed);
   });
   return feed.finish();
 }
 
+const isHostsLine = (line: string): boolean => SINK.test(/^(\S+)\s+[^\s,;|]/.exec(line)?.[1] ?? '');
+
+/** After a header such as `Domain`, and any title above that. */
+function listStart(content: readonly string[]): number {
+  const at = content.findIndex((line) => isIndicatorColumn(line) || refang(line).split(/\s+/).some(isKnown));
+  return isIndicatorColumn(content[at] ?? '') && at < MAX_TITLE_LINES + content.findIndex(Boolean) ? at + 1 : 0;
+}
+
 function readLine(written: string, number: number, feed: Feed): void {
-  const line = refang(written.replace(/\s+[#;].*/, '').replace(/^(["'])(.*)\1,?$/, '$2'));
+  const line = refang(
+    written.replace(isHostsLine(written) ? /\s*#.*/ : /\s+[#;].*/, '').replace(/^(["'])(.*)\1,?$/, '$2'),
+  );
   if (!/[\s,;"*]/.test(line) || isKnown(line)) {
     if (line !== '') feed.add(line);
     return;
   }
   const words = line.split(/[\s,;"]+/).filter(Boolean);
-  if (SINK.test(words[0] ?? '')) {
+  // Reports put a bullet or the kind before an indicator.
+  if (isKnown(words[1] ?? '') && (BULLET.test(words[0]!) || isIndicatorColumn(words[0]!))) words.shift();
+  if (SINK.test(words[0] ?? '') && words.length > 1) {
     for (const name of words.slice(1)) if (!OWN_NAME.test(name)) feed.add(name);
   } else if (isKnown(words[0] ?? '')) {
     // After a digest comes the name of its file.

@@ -8,7 +8,7 @@ import { isKnown, refang } from './indicator.js';
 const csv = lazyPackage<typeof Csv>('csv-parse/sync');
 
 const DELIMITERS = [',', '\t', ';', '|'];
-const SAMPLE_ROWS = 200;
+export const SAMPLE_ROWS = 200;
 /** A column of indicators of any kind. If there is one, the others only describe it. */
 const OF_ANY_KIND = /^(?:indicators?|iocs?|observables?|artifacts?|(?:indicator|ioc|observable|attribute)?value)$/;
 const OF_ONE_KIND =
@@ -86,8 +86,13 @@ export function readTable(
     feed.refuse(WHOLE_FILE, 'no column has domains, addresses, URLs or hashes: name the one to search for `indicator`');
     return;
   }
+  const toIds = header.indexOf('to_ids');
   for (const { cells, line } of data) {
-    if (cells.join() === header.join()) continue;
+    if (cells.join() === header.join() || cells.every((cell) => /^[:-]*$/.test(cell))) continue;
+    if (/^(?:0|false)$/i.test(cells[toIds] ?? '')) {
+      feed.warn(`line-${line}`, `line ${line} is not marked \`to_ids\`, and is left out`);
+      continue;
+    }
     const metadata = Object.fromEntries(
       cells.flatMap((cell, i) => (columns.includes(i) ? [] : [[header[i] || `column${i + 1}`, cell]])),
     );
@@ -134,11 +139,12 @@ function headerInComment(lines: readonly string[], delimiter: string): string[] 
   const comments = lines.filter((line) => line.startsWith('#') && line.includes(delimiter));
   const candidates = comments.map((line) =>
     line
-      .replace(/^#+/, '')
+      .replace(/^#fields\t|^#+/, '')
       .split(delimiter)
       .map((name) => name.replace(/^[\s"]+|[\s"]+$/g, '')),
   );
-  return candidates.findLast((names) => names.some(isIndicatorColumn)) ?? [];
+  const isUseful = (name: string): boolean => isIndicatorColumn(name) || RANGE_ENDS[1]!.test(plain(name));
+  return candidates.findLast((names) => names.some(isUseful)) ?? [];
 }
 
 function indicatorColumns(header: readonly string[], sample: readonly Row[], feed: Feed): number[] {
@@ -150,6 +156,9 @@ function indicatorColumns(header: readonly string[], sample: readonly Row[], fee
   if (named.length + general.length > 0) return named.length > 0 ? named : general;
   const width = Math.max(0, ...sample.map(({ cells }) => cells.length));
   const likely = Array.from({ length: width }, (_, i) => i).filter((column) => 2 * countIn(column) >= sample.length);
+  // With no header and nothing that describes them, the cells are only a list.
+  if (header.length === 0 && sample.every(({ cells }) => cells.filter(Boolean).every(holdsIndicator)))
+    return Array.from({ length: width }, (_, i) => i);
   if (likely.length > 1) {
     const advice = 'name those to search for `domain`, `ip`, `url` or `hash` in a header';
     feed.warn(

@@ -65,7 +65,7 @@ function readRule(id: string, table: Table): Rule {
   const { regex, captures } = rewritePattern(table.text('pattern') ?? '');
   if (regex === '') table.report.error('the rule has no `pattern`');
   const minEntropy = table.number('min_entropy') || undefined;
-  const allow = table.tables('pattern_requirements').flatMap(readRequirements);
+  const allow = table.tables('pattern_requirements').flatMap((part) => readRequirements(part, captures));
   const confidence = table.text('confidence')?.toLowerCase();
   const tags = [...(table.texts('categories') ?? []), ...(confidence ? [`confidence:${confidence}`] : [])];
   const isHidden = table.has('visible') && !table.flag('visible');
@@ -94,7 +94,7 @@ function secretGroupOf(captures: readonly Capture[], hasFilters: boolean): numbe
 }
 
 /** As allowlists, each of which excuses a secret that falls short. */
-function readRequirements(table: Table): Allowlist[] {
+function readRequirements(table: Table, captures: readonly Capture[]): Allowlist[] {
   const special = Array.from(
     table.text('special_chars') ?? SPECIAL_CHARS,
     (char) => `\\x{${char.codePointAt(0)!.toString(16)}}`,
@@ -117,10 +117,12 @@ function readRequirements(table: Table): Allowlist[] {
   if (table.has('checksum')) table.report.warn('`checksum` is not checked, so a token with a wrong one hits too');
   table.finish(['checksum']);
   if (regexes.length + stopwords.length === 0) return [];
+  // Kingfisher counts in the whole match of such a pattern, and Titus in any one of its groups.
+  const hasParts = captures.length > 1 && !captures.some(({ name = '' }) => SECRET_NAMES[0]!.test(name));
   return [
     {
       description: 'pattern_requirements',
-      ...(regexes.length > 0 && { regexes }),
+      ...(regexes.length > 0 && { regexes, ...(hasParts && { regexTarget: 'match' }) }),
       ...(stopwords.length > 0 && { stopwords }),
     },
   ];

@@ -9,6 +9,9 @@ import { isLineEnd, type Field } from './syntax.js';
 /** How many lines above a match its row may have begun, where a quoted cell holds line ends. */
 const MAX_EARLIER_LINES = 8;
 
+/** As in `trace_id` or `traceId`, which no title is. */
+const IDENTIFIER = /^\w*(?:_|[a-z][A-Z])\w*$/;
+
 export interface Column extends Field {
   readonly name: string;
   readonly cell: Span;
@@ -41,9 +44,16 @@ export class Columns {
     const name = header.names[index];
     const cell = { start: row.starts[index]!, end: (row.starts[index + 1] ?? row.end + 1) - 1 };
     if (!name || end > cell.end + 1) return undefined;
-    if (header.separator >= 0) return { name, cell, isLoose: row.starts.length !== header.names.length };
-    // Any word can be a first line, so a single column must hold the match and at most its quotes.
-    return cell.end - cell.start <= end - start + 2 ? { name, cell, isLoose: true, isGuess: true } : undefined;
+    if (header.separator >= 0)
+      return {
+        name,
+        cell,
+        secondName: header.secondNames?.[index],
+        isLoose: row.starts.length !== header.names.length,
+      };
+    // Any words can be a first line, so a single column must hold the match and at most its quotes.
+    if (cell.end - cell.start > end - start + 2) return undefined;
+    return { name, cell, isLoose: !IDENTIFIER.test(name), isGuess: true };
   }
 
   /** -1 if that is too far back. */

@@ -14,14 +14,17 @@ const MAX_QUOTED_BYTES = 2 * KiB;
 const SEPARATORS = [...Buffer.from('\t;,|')];
 const isAnySeparator = byteClass(/[\t;,|]/);
 /** Rules out most lines of data, code and binary files before they are split. */
-const NO_HEADER = /^\s*[{[<*/]|[{}\0\ufffd]\s*$|\0|:\/\/|\d{5}/;
-const NAME = /^(?:[\p{L}_#$%(](?!.*\d{4}\d|.*\w@\w)[^={};"]{0,200}|\d\.? ?\p{L}[^={};"@]*|(?:19|20)\d\d(?:-\d\d)?)$/u;
+const NO_HEADER = /^\s*(?:[{</]|\*[\s/]|\[(?!\p{L}))|[{}\0\ufffd]\s*$|\0|:\/\/|\b\d{5}/u;
+const NAME =
+  /^(?:[\p{L}_#$%(@*?](?!.*[^_\d]\d{5}|.*\w@\w)[^={};"]{0,200}|\d\.? ?\p{L}[^={};"@]*|(?:19|20)\d\d(?:-\d\d)?)$/u;
 const LONE_NAME = /^\p{L}[\p{L}\p{M}_.-]*(?: [\p{L}\p{M}.#]+){0,3}:?$/u;
 
 export interface Header {
   /** -1 for a table of one column. */
   readonly separator: number;
   readonly names: readonly string[];
+  /** The next row, if it is all names too: a title may be as wide as its table, and a header may take two rows. */
+  readonly secondNames?: readonly string[];
   /** It could be prose or a comment, as `Orders, March` could. */
   readonly isDoubtful: boolean;
 }
@@ -86,8 +89,10 @@ export class Headers {
     const isWider = found !== undefined && found.names.findLastIndex(Boolean) > last.names.findLastIndex(Boolean);
     const isBetter = found && !this.isConfirmed && (found.separator >= 0 || last.separator < 0);
     if (found && (isWider || (isBetter && replaces(found, last, fits)))) change(found);
-    else if (fits) this.isConfirmed = true;
-    else if (last.isDoubtful && !this.isConfirmed) change(undefined);
+    else if (fits) {
+      if (!this.isConfirmed && found?.separator === last.separator) change({ ...last, secondNames: found.names });
+      this.isConfirmed = true;
+    } else if (last.isDoubtful && !this.isConfirmed) change(undefined);
   }
 
   private headerAt(start: number, end: number, line: string): Header | undefined {
@@ -114,6 +119,7 @@ export class Headers {
         .toString()
         .trim()
         .replace(/^# ?(?=\p{L})|^"|"$/gu, '')
+        .replace(/^(?:\*+|['[])(\p{L}.*?)(?:\**|['\]])$/u, '$1')
         .replace(/\s+/g, ' ')
         .replaceAll('""', "'"),
     );

@@ -48,7 +48,8 @@ export class Surroundings {
     const column = this.columns.columnOf(span);
     const key = this.keys.keyOf(span.start);
     // A key within a cell is nearer than the header, but prose there may only look like one.
-    const isKey = key && (!column || column.isLoose || (key.name.start >= column.cell.start && !key.isLoose));
+    const isKey =
+      key && (!column || column.isLoose || column.isGuess || (key.name.start >= column.cell.start && !key.isLoose));
     this.knownStart = span.start;
     this.knownEnd = span.end;
     return (this.known = isKey ? key : column);
@@ -56,6 +57,20 @@ export class Surroundings {
 
   startsLine(at: number): boolean {
     return isLineEnd(this.before(at));
+  }
+
+  /** Whether two words come right before a match, so that its value is a sentence and no mere id. */
+  isInSentence(start: number): boolean {
+    let gaps = 0;
+    for (let at = start, byte; gaps < 2 && start - at < NEAR_BYTES; at--) {
+      if ((byte = this.before(at)) === SPACE) gaps += Number(isInWord(this.before(at - 1)));
+      else if (!isInWord(byte)) break;
+    }
+    return gaps === 2;
+  }
+
+  secondNameOf({ secondName }: Field): FoldedText | undefined {
+    return secondName ? folded.fold(Buffer.from(secondName)) : undefined;
   }
 
   /** A key's text. The first part is any key that it is the value of. */
@@ -76,17 +91,20 @@ export class Surroundings {
 
   /**
    * So many words before a match, without the keys of other fields. Words that may rule a match out are `isStrict`:
-   * they end at a separator. Others go on to the line above, if that can be a heading and has no value of its own.
+   * they end at a separator. Others go on to earlier cells, or to a heading on the line above, until they meet a number.
    */
   wordsBefore(start: number, count: number, field: Field | undefined, isStrict: boolean): FoldedText {
     const ownKey = typeof field?.name === 'object' ? field.name.start : -1;
-    const mayClimb = !isStrict && typeof field?.name !== 'string';
+    const isColumn = typeof field?.name === 'string';
+    const mayClimb = !isStrict && !isColumn;
     let room = NEAR_BYTES;
     let words = 0;
     let hasClimbed = false;
+    let hasLeftCell = false;
     for (let at = start, next = SPACE, byte; room > 0 && (byte = this.before(at)) >= 0; next = byte) {
       if (isInWord(byte) && !isInWord(next) && words++ === count) break;
-      if (isStrict ? endsClause(byte) : hasClimbed && isDigit(byte)) break;
+      if (isStrict ? endsClause(byte) : (hasClimbed || hasLeftCell) && isDigit(byte)) break;
+      hasLeftCell ||= isColumn && endsClause(byte);
       at--;
       if (isLineEnd(byte)) {
         if (!mayClimb || hasClimbed) break;

@@ -26,4 +26,6 @@ export interface Field {
   readonly isLoose: boolean;
   /** Only a guess, which can support a match and is not reported. */
   readonly isGuess?: boolean;
+  /** The cell below a column's name, if that row could be the real header. It can support a match, and rules none out. */
+  readonly secondName?: string | undefined;
 }

@@ -1,6 +1,6 @@
 /** A rule's `context`, ready to run. */
 import type { Span } from '../../protocol/hit.js';
-import { Phrases } from '../../rules/phrases.js';
+import { Phrases, type FoldedText } from '../../rules/phrases.js';
 import { DEFAULT_WORDS_AFTER, DEFAULT_WORDS_BEFORE, type RuleContext } from '../../rules/rule.js';
 import type { Surroundings } from '../context/surroundings.js';
 
@@ -13,6 +13,9 @@ const AFTER = 1000;
 
 const phrasesOf = (...lists: (readonly string[] | undefined)[]): Phrases | undefined =>
   lists.some((list) => list?.length) ? new Phrases(lists.flatMap((list) => list ?? [])) : undefined;
+
+const isIn = (phrases: Phrases | undefined, text: FoldedText | undefined): boolean =>
+  text !== undefined && phrases !== undefined && phrases.areIn(text);
 
 export class ContextTest {
   private readonly near: Phrases | undefined;
@@ -46,7 +49,7 @@ export class ContextTest {
     const { near, inField } = this;
     if (!inField) return NEEDS_NOTHING;
     const field = around.fieldOf(span);
-    if (field && inField.areIn(around.nameOf(field))) return IN_FIELD;
+    if (field && (inField.areIn(around.nameOf(field)) || isIn(inField, around.secondNameOf(field)))) return IN_FIELD;
     if (!near) return UNSUPPORTED;
     const distance = near.lettersAfter(around.wordsBefore(span.start, this.before, field, false));
     if (distance < UNSUPPORTED) return distance;
@@ -59,9 +62,10 @@ export class ContextTest {
     const field = around.fieldOf(span);
     if (!field && this.after === 0 && around.startsLine(span.start)) return false;
     const isOut =
-      (field && !field.isLoose && notInField.areIn(around.nameOf(field))) ||
+      (field && !field.isLoose && notInField.areIn(around.nameOf(field)) && !around.isInSentence(span.start)) ||
       notNear?.areIn(around.wordsBefore(span.start, this.before, field, true)) ||
       (this.after > 0 && notNear?.areIn(around.wordsAfter(span.end, this.after)));
-    return isOut === true && !(field && this.excepted?.areIn(around.nameOf(field, true)));
+    if (!isOut || !field) return isOut === true;
+    return !isIn(this.excepted, around.nameOf(field, true)) && !isIn(this.excepted, around.secondNameOf(field));
   }
 }

@@ -1,0 +1,39 @@
+/** The ways to write a date of birth. */
+import { DASH, DAY, GAP, MONTH, words } from './numbers.js';
+import { anyOf, re } from './parts.js';
+
+/** In English, and in the other languages that have labels for it. */
+const MONTH_NAMES =
+  words(`jan, feb, mar, apr, may, jun, jul, aug, sep, sept, oct, nov, dec, january, february, march, april,
+  june, july, august, september, october, november, december, januar, februar, märz, mai, juni, juli, okt, oktober, dez, dezember,
+  janvier, février, mars, avril, juin, juillet, août, septembre, octobre, novembre, décembre, enero, febrero, marzo, abril, mayo,
+  junio, julio, agosto, septiembre, octubre, noviembre, diciembre, gennaio, febbraio, aprile, maggio, giugno, luglio, settembre,
+  ottobre, dicembre, januari, februari, maart, mei, augustus`);
+const MONTH_NAME = re`(?i:${MONTH_NAMES.join('|')})\.?`;
+const ORDINAL = re`[0-3]?\d(?:st|nd|rd|th|er|\.)?`;
+const GAPS = [DASH, '/', re`\.`];
+
+export const YEAR = re`(?:19|20)\d\d`;
+
+export const YEAR_LAST = `${anyOf(
+  ...GAPS.map((gap) => re`[0-3]?\d${gap}[0-3]?\d${gap}`),
+  re`${ORDINAL}(?: of| de)?${GAP}${MONTH_NAME}(?:,| de)?${GAP}`,
+  re`${MONTH_NAME} ${ORDINAL},? `,
+)}${YEAR}`;
+
+const YEAR_MONTH_DAY = `${YEAR}${anyOf(...GAPS.map((gap) => re`${gap}(?:${MONTH}|[1-9])${gap}(?:${DAY}|[1-9])`))}`;
+const MIDNIGHT = 'T00:00:00Z?';
+export const YEAR_FIRST = `${YEAR_MONTH_DAY}(?:${MIDNIGHT})?`;
+/** With what follows it, to leave out the time stamp that starts each line of a log. */
+export const YEAR_FIRST_WITHOUT_TIME = re`\b${YEAR_MONTH_DAY}(?:${MIDNIGHT}|$|[^\w ]| (?:$|\D|00:00:00|\d\d?(?:$|[^\d:])|\d{3}))`;
+
+export const SHORT_DATE = anyOf(
+  re`[0-3]?\d/[0-3]?\d/\d\d|${DAY}-(?:${DAY}|[A-Za-z]{3})-\d\d`,
+  re`${DAY}\.${MONTH}\.\d\d|${DAY}[A-Z]{3}(?:19|20)?\d\d`,
+);
+
+export const DATE_IN_DIGITS = anyOf(
+  `${YEAR}${MONTH}${DAY}`,
+  `(?:${DAY}${MONTH}|${MONTH}${DAY})${YEAR}`,
+  `${DAY} ${DAY} ${YEAR}`,
+);

@@ -321,6 +321,7 @@ export const SECRET_EXAMPLES = {
     'client.setAccessToken("«{a32|8}»")',
   ],
   'generic-secret-value': ['SECRET_KEY=«{a4|0}7(%{a20|0}^x»', 'API_TOKEN ?= «{a32|8}»', 'api_key:\n  «{a32|8}»'],
+  'generic-scrambled-value': ['PASSWORD=«{=(kW6^pD3;Z8*mQ[|$settings[2]->dbValue}»', "password: '«{=,kW6^pD3;Z8*m|,(a?b2:c)}»',"],
   'generic-lettered-key': ['token: «{=qzkvwxhtrmbjdlgfpcsn|internationalisation}»'],
   'generic-key': ['{=maps|cache}_key = "«{h32}»"', '{=weather|public}Key: «{a32}»', 'ado_pat = "«{l52|8}»"'],
   'generic-word-password': ['DB_PASSWORD=«{=whitefalcon|required}»', "The password is '«{=whitefalcon|password}»'", 'secret: "«{=orange#falcon|orange-falcon}»"'],

@@ -1,4 +1,5 @@
 /** Values under a telling name, read as each syntax does. `credentials.ts` has the plainest spellings. */
+import type { Allowlist } from '../../rule.js';
 import { ALNUM, anyOf, fallbacks, IS, QUOTE, re } from '../parts.js';
 import {
   BARE_CHAR,
@@ -32,6 +33,10 @@ const quoted = (least: number): string =>
   anyOf(re`"((?:[^"\\\x00-\x1f]|\\[ -~]){${least},})"`, re`'((?:[^'\\\x00-\x1f]|\\[ -~]|''){${least},}\\?)'`);
 const QUOTED_KEY = anyOf(re`"((?:[!#-\[\]-~]|\\[!-~]){16,})"`, re`'((?:[!-&(-\[\]-~]|\\[!-~]|''){16,}\\?)'`);
 
+/** Names are far more common than keys, and seldom have a digit. Asking for one lets the kernels pass them over. */
+const withDigit = (others: string, all: string): string =>
+  anyOf(re`[${others}]{8,}\d[${all}]*`, re`[${others}]{0,7}\d[${all}]{8,}`);
+
 /** Up to the end of the line, or a comment. With spaces in it, it has none of the marks of code. */
 const restOfLine = (least: number): string =>
   re`[ \t]*[:=][ \t]*(${anyOf(`[!#-&(-~][!-~]{${least - 1},}`, `${BARE_CHAR}+(?: [A-Za-z0-9]${BARE_CHAR}*)+`)})${LINE_END}`;
@@ -50,6 +55,19 @@ const OTHER_KEYS = anyOf(
 
 /** Five consonants in a row are rare in words, and usual in twenty random letters. */
 const PRONOUNCEABLE = '(?i)^(?:[^aeiouy0-9]{0,4}[aeiouy0-9])*[^aeiouy0-9]{0,4}$';
+
+/** Generated passwords have brackets and commas too, and so can look like code. But code has few of these marks, and is made of words. */
+const RARE_MARKS = '!#$%&*?@^~|';
+const CONSONANT = '[b-df-hj-np-tv-z]';
+const PRINTABLE = '[!#-&(-~]';
+const SCRAMBLED = re`[\w()+,./:;<=>\[\]{}-]*[${RARE_MARKS}]${PRINTABLE}*`;
+const NOT_SCRAMBLED: Allowlist = {
+  description: 'Short or very long, without a digit, with a word, or a template',
+  regexes: [
+    re`^.{0,11}$|^.{100}|^\D*$|^[^A-Z]{0,23}$|^[^a-z]*$|(?:${CONSONANT}{1,2}[aeiou]){2}${CONSONANT}|[A-Z_]{7}|[a-z]{9}`,
+    re`^\$[{(].*[)}]$|\{\{.*\}\}|^<.*>$|://|\\[a-z]|\[(?:a-z|A-Z|0-9)|^\$\w+(?:\[|->)`,
+  ],
+};
 
 // prettier-ignore
 export const VALUE_RULES = fallbacks([
@@ -72,7 +90,11 @@ export const VALUE_RULES = fallbacks([
     `${SECRET}${anyOf(`${TO_ARGUMENT}(${RANDOM})${QUOTE}`, `${TO_TEXT}(${RANDOM})${TEXT_END}`, re` +(${ALNUM}[A-Za-z0-9-]{19,})(?:["']| [-\\]|${LINE_END})`)}`,
     { minEntropy: 3, allow: NO_KEY }],
   ['generic-secret-value', 'Key, token or secret that is unquoted to the end of its line, or apart from its name', 'medium',
-    `${SECRET}${anyOf(`[ \t]*[:=][ \t]*([!#-&(-~][!-~]{15,})${LINE_END}`, `${TO_TOKEN}(${RANDOM})`)}`, { minEntropy: 3, allow: NO_KEY }],
+    `${SECRET}${anyOf(`[ \t]*[:=][ \t]*(${withDigit('!#-&(-/:-~', '!-~')})${LINE_END}`, re`${TO_TOKEN}(${withDigit('A-Za-z_+/.~-', re`\w+/.~-`)}(?::${RANDOM})*=*)`)}`,
+    { minEntropy: 3, allow: [...NO_KEY, { regexes: ['^.{0,15}$'] }] }],
+  ['generic-scrambled-value', 'Generated password or secret with any punctuation, at the end of its line', 'low',
+    `(?i:${anyOf(...['password', 'secret', 'secret_?key'].map((name) => name + IS_PLAINLY))})${anyOf(`["'](${SCRAMBLED})["'][,;]?`, `(${SCRAMBLED})`)}${LINE_END}`,
+    { minEntropy: 3.2, allow: [NOT_SCRAMBLED] }],
   ['generic-lettered-key', 'Key, token or secret of random letters, with few digits or none', 'low',
     re`(?i:${OTHER_USE}?${anyOf(...['token', 'secret', 'api[_-]?key', 'secret_?key', 'access_?key'].map((name) => name + IS_PLAINLY))})${QUOTE}?(${ALNUM}{20,})(?:[\s"'&]|$)`,
     { minEntropy: 3.5, allow: [STAND_IN, NAMES_NO_SECRET, SAMPLE, RUN_TOGETHER, { regexes: [re`^[a-z\d]*(?:[A-Z]{1,5}(?:[a-z]{2,}\d*|\d+))+[A-Z]*$`, PRONOUNCEABLE], stopwords: ['secret', 'token'] }] }],

@@ -132,9 +132,9 @@ function withSortedFields<T extends object>(fields: T): T {
   return Object.fromEntries(Object.entries(fields).sort(([a], [b]) => (a < b ? -1 : 1))) as T;
 }
 
-function readsSurroundings({ keywords, allow = [], context, foundBy, overlapping }: RuleFilters): boolean {
+function readsSurroundings({ keywords, allow = [], address, context, foundBy, overlapping }: RuleFilters): boolean {
   const readsLine = allow.some(({ regexTarget = 'secret' }) => regexTarget !== 'secret' && regexTarget !== 'match');
-  return Boolean(keywords?.length) || readsLine || (context ?? foundBy ?? overlapping) !== undefined;
+  return Boolean(keywords?.length) || readsLine || (address ?? context ?? foundBy ?? overlapping) !== undefined;
 }
 
 function requirementsOf(entries: readonly { rule: Rule; scope: number }[]): Map<number, number[]> {

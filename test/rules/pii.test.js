@@ -42,7 +42,10 @@ await t.test('numbers as people write them', (t) =>
     }),
     ['536 \u2013 41 \u2013 7285', 'us-ssn 536 \u2013 41 \u2013 7285'],
     ['name,ssn\nAnn,536417285.0', 'us-ssn-in-context 536417285 in ssn'],
-    ...['1983/7/4', '1983-07-14T00:00:00Z'].map((date) => [`DOB ${date}`, `date-of-birth-numeric ${date}`]),
+    ...['1983/7/4', '1983-07-13T22:00:00Z', '2010-07-14T00:00:00'].map((date) => [
+      `DOB ${date}`,
+      `date-of-birth-numeric ${date}`,
+    ]),
     ['DOB 2010-01-02 536417285 is the SSN', 'date-of-birth-numeric 2010-01-02', 'us-ssn-in-context 536417285'],
     ['2024-03-12 10:11:12 birthday mail sent by phone'],
     ...['19830714', '14071983', '14 07 1983'].map((date) => [`DOB ${date}`, `date-of-birth-digits ${date}`]),
@@ -110,6 +113,9 @@ await t.test('one claim', async (t) => {
     ['ssn=536417285', 'us-ssn-labelled ssn=536417285 in ssn'],
     ['tel 415-555-0132', 'phone-number 415-555-0132'],
     ['tel +44 20 7946 0958', 'phone-number +44 20 7946 0958'],
+    ['tel 536-41-7285', 'us-ssn 536-41-7285'],
+    ['tel 4111 1111 1111 1111', 'payment-card 4111 1111 1111 1111'],
+    ['jdbc:oracle:thin:app/Vq7mZ2rk9L@db.corp.test'],
     ['BE00 4111 1111 1111 1111'],
   ]);
 });

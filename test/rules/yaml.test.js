@@ -53,6 +53,11 @@ await t.test('with several groups and no `token`, characters are counted in the 
   t.match((await server.scan('yaml', ['ann:abc ann:abc1'])).body.hits, { length: 1, 0: { start: 8 } });
 });
 
+await t.test('the line feed that ends a block is not part of its pattern', async (t) => {
+  await put('rules:\r\n- id: a\r\n  pattern: |\r\n    key_\\d\r\n');
+  t.match((await server.scan('yaml', ['key_1 a'])).body.hits, [{ start: 0, end: 5 }]);
+});
+
 await t.test('joined files load, and faults are named', async (t) => {
   const joined = await put(`${RULES}${RULES}---\nrules: [{ id: b, pattern: b, colour: red }]`);
   t.match(joined.body, { ruleCount: 5, warnings: [{ message: /"colour"/ }, { message: /"corp.1~2"/ }, {}] });

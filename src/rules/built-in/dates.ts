@@ -21,11 +21,10 @@ export const YEAR_LAST = `${anyOf(
   re`${MONTH_NAME} ${ORDINAL},? `,
 )}${YEAR}`;
 
-const YEAR_MONTH_DAY = `${YEAR}${anyOf(...GAPS.map((gap) => re`${gap}(?:${MONTH}|[1-9])${gap}(?:${DAY}|[1-9])`))}`;
-const MIDNIGHT = 'T00:00:00Z?';
-export const YEAR_FIRST = `${YEAR_MONTH_DAY}(?:${MIDNIGHT})?`;
-/** With what follows it, to leave out the time stamp that starts each line of a log. */
-export const YEAR_FIRST_WITHOUT_TIME = re`\b${YEAR_MONTH_DAY}(?:${MIDNIGHT}|$|[^\w ]| (?:$|\D|00:00:00|\d\d?(?:$|[^\d:])|\d{3}))`;
+const MONTH_DAY = anyOf(...GAPS.map((gap) => re`${gap}(?:${MONTH}|[1-9])${gap}(?:${DAY}|[1-9])`));
+export const YEAR_FIRST = re`${YEAR}${MONTH_DAY}(?:T\d\d:\d\d(?::\d\d)?Z?)?`;
+/** From 2000 on it takes along what follows, to leave out the time stamp that starts each line of a log. */
+export const YEAR_FIRST_WITHOUT_TIME = re`\b(?:19\d\d${MONTH_DAY}|20\d\d${MONTH_DAY}(?:[T ]00:00:00|$|[^\w ]| (?:$|\D|\d\d?(?:$|[^\d:])|\d{3})))`;
 
 export const SHORT_DATE = anyOf(
   re`[0-3]?\d/[0-3]?\d/\d\d|${DAY}-(?:${DAY}|[A-Za-z]{3})-\d\d`,

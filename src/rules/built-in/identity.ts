@@ -101,11 +101,11 @@ const PHONE_WORDS = `phone, telephone, tel, cellphone, cell number, mobile numbe
 
 const PHONE_NAMES = { labels: PHONE_WORDS, names: 'mobile, cell, mob, mobil, handy, portable, contact number' };
 
-/** What `phone-number` finds, and dates. */
+/** What other rules find, the start of a card, and dates. */
 const NOT_NATIONAL = [
   {
     regexes: [
-      `^${NORTH_AMERICAN}$`,
+      re`^(?:${NORTH_AMERICAN}|${SSN_PARTS.join(DASH)}|${SSN_PARTS.join(SPACE)}|[3-6]\d{3}(?:${GAP}\d{4}){2})$`,
       re`^\(?[2-9]\d\d\)${GAP}?\d{3}${GAP_OR_DOT}\d{4}$`,
       re`^(?:${YEAR_FIRST}|${YEAR_LAST}|${YEAR}${DASH}${YEAR})$`,
     ],

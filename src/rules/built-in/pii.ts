@@ -143,7 +143,7 @@ export const PII_RULES = [
       { allow: [
         { regexes: [re`\.(?:png|jpe?g|gif|svg|webp|css|m?js|json|tgz|patch)$`, '^git@'] },
         // The password or the user of a URL, and its host.
-        before(re`://[\w.%+-]*:[^\s/,;|"'<>]*`, '(?:https?|ftp|ssh)://'),
+        before(re`://[\w.%+-]*:[^\s/,;|"'<>]*`, '(?:https?|ftp|ssh)://', re`:(?:thin|oci):\w+/`),
       ] }],
     ['phone-number', 'Phone number', 'low', re`${PHONE}\b`,
       { allow: [{ regexes: [re`^\+\d+\.\d+$`] }], context: { notWords: ['nhs number', 'nhs no'], notFieldWords: NHS_WORDS, exceptFieldWords: ['phone', 'tel'], before: 2, after: 0 } }],

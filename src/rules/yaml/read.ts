@@ -62,7 +62,8 @@ function writtenRules(text: string, report: Reporter): unknown[] {
 }
 
 function readRule(id: string, table: Table): Rule {
-  const { regex, captures } = rewritePattern(table.text('pattern') ?? '');
+  // YAML ends a block with a line feed, which would let the rule hit only at the end of a line.
+  const { regex, captures } = rewritePattern((table.text('pattern') ?? '').replace(/(?<!\\)\n$/, ''));
   if (regex === '') table.report.error('the rule has no `pattern`');
   const minEntropy = table.number('min_entropy') || undefined;
   const allow = table.tables('pattern_requirements').flatMap((part) => readRequirements(part, captures));

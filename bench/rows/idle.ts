@@ -16,7 +16,12 @@ function idleMemory(rig: Rig, when: string): Promise<void> {
     return {
       measured: { values: [server.memory() / MiB], unit: 'MiB' },
       atMost: MAX_MIB,
-      note: `${server.processes().length} process(es), after ${seconds} s; their peaks add up to ${Math.round(server.peakMemory() / MiB)} MiB`,
+      note: `${server
+        .processes()
+        .map(({ residentBytes }) => Math.round(residentBytes / MiB))
+        .join(
+          ' + ',
+        )} MiB by process, after ${seconds} s; their peaks add up to ${Math.round(server.peakMemory() / MiB)} MiB`,
     };
   });
 }

@@ -43,7 +43,7 @@ export class Runner {
   constructor(
     private readonly device: GPUDevice,
     private readonly bindings: GPUBindGroupLayout,
-    private readonly timeOnDevice: (submittedAt: number) => number,
+    private readonly timeOnDevice: (submittedAt: number, mostMs?: number) => number,
   ) {
     if (device.features.has('timestamp-query')) this.clock = device.createQuerySet({ type: 'timestamp', count: 2 });
   }
@@ -72,7 +72,6 @@ export class Runner {
       device.queue.submit([encoder.finish()]);
       return readback.mapAsync(GPUMapMode.READ);
     });
-    const seenMs = this.timeOnDevice(submittedAt);
 
     const words = new Uint32Array(readback.getMappedRange(0, resultBytes + countBytes));
     const [began = 0, , ended = 0, , queued = 0, survivors = 0, inline = 0, cutShort, stamp] = words;
@@ -91,8 +90,9 @@ export class Runner {
     };
     readback.unmap();
     // The clock's low word wraps after four seconds.
-    const deviceMs = clock && seenMs < 4000 ? ((ended - began) >>> 0) / 1e6 : seenMs;
-    return { found, deviceMs: Math.max(LEAST_MS, deviceMs) };
+    const clockMs = clock && performance.now() - submittedAt < 4000 ? ((ended - began) >>> 0) / 1e6 : undefined;
+    const seenMs = this.timeOnDevice(submittedAt, clockMs);
+    return { found, deviceMs: Math.max(LEAST_MS, clockMs ?? seenMs) };
   }
 
   private encodeStages(

@@ -32,7 +32,7 @@ export class Searches {
   ) {
     this.buffers = new Buffers(device);
     this.staging = new Staging(device, fds);
-    this.runner = new Runner(device, kernels.bindings, (submittedAt) => this.staging.timeOnDevice(submittedAt));
+    this.runner = new Runner(device, kernels.bindings, (...times) => this.staging.timeOnDevice(...times));
   }
 
   answer(worker: number, request: SearchRequest): Promise<SearchAnswer | Refused> {

@@ -21,6 +21,9 @@ const READ_BYTES = 8 * MiB;
  */
 const BUFFERS_ON_LINK = 3;
 
+/** How much of the measured time on the link is kept from one copy to the next. */
+const LINK_MEMORY = 0.95;
+
 interface Mapped {
   readonly buffer: GPUBuffer;
   readonly bytes: Uint8Array;
@@ -36,6 +39,7 @@ export class Staging {
   private readonly withLink = pLimit(BUFFERS_ON_LINK);
   /** When the device was last seen to finish something. */
   private doneAt = 0;
+  private readonly recent = { ms: 0, bytes: 0 };
   bytes = 0;
 
   constructor(
@@ -64,10 +68,21 @@ export class Staging {
     }
   }
 
-  /** Call when a submission has finished. The queue is in order, so it had the device from the end of the one before. */
-  timeOnDevice(submittedAt: number): number {
+  /**
+   * Call when a submission has finished. The queue is in order, so it had the device from the end of the one before.
+   * If it is known to have taken `mostMs`, the rest of that time went to those after it.
+   */
+  timeOnDevice(submittedAt: number, mostMs = Infinity): number {
     const startedAt = Math.max(submittedAt, this.doneAt);
-    return (this.doneAt = performance.now()) - startedAt;
+    return (this.doneAt = Math.min(performance.now(), startedAt + mostMs)) - startedAt;
+  }
+
+  /** Copies that are seen to finish together cannot be timed apart, so each gets its share of the recent ones' time. */
+  private timeOnLink(bytes: number, submittedAt: number): number {
+    const { recent } = this;
+    recent.ms = LINK_MEMORY * recent.ms + this.timeOnDevice(submittedAt);
+    recent.bytes = LINK_MEMORY * recent.bytes + bytes;
+    return (bytes * recent.ms) / recent.bytes;
   }
 
   /** Frees the buffers that are not in use. */
@@ -115,7 +130,7 @@ export class Staging {
         device.queue.submit([encoder.finish()]);
         return buffer.mapAsync(GPUMapMode.WRITE);
       });
-      ms.upload += this.timeOnDevice(submittedAt);
+      ms.upload += this.timeOnLink(to - from, submittedAt);
       this.idle.push({ buffer, bytes: new Uint8Array(buffer.getMappedRange()) });
     });
     return wasRead;

@@ -2701,7 +2701,7 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description The rate limit was passed (`rate_limited`). */
+            /** @description Too many scans and jobs are waiting (`queue_full`). The rate limit was passed (`rate_limited`). */
             429: {
                 headers: {
                     /** @description The seconds to wait. */
@@ -4837,6 +4837,15 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
+            /** @description A limit was passed (`limit_exceeded`). */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description A number is too large for the launch policy (`overflow`). A launch limit is zero (`invalid_limits`). The device memory budget is too small (`budget_exceeded`). */
             422: {
                 headers: {
@@ -4846,7 +4855,7 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description The rate limit was passed (`rate_limited`). */
+            /** @description Too many scans and jobs are waiting (`queue_full`). The rate limit was passed (`rate_limited`). */
             429: {
                 headers: {
                     /** @description The seconds to wait. */

@@ -24,8 +24,9 @@ import { NAMED_SCHEMAS } from './schemas/index.js';
 import { admitRequests, guardRoutes } from './support/access.js';
 import { Bodies } from './support/bodies.js';
 import { leaveRawBodiesUnread, sliceLongAnswers } from './support/connection.js';
+import { readJsonBodies } from './support/json/reading.js';
 import { answerWithProblems, sendProblem } from './support/problems.js';
-import { readJsonStrictly, validateStrictly } from './support/validation.js';
+import { validateStrictly } from './support/validation.js';
 import { watchingRoutes } from './watching.js';
 
 /** Longer than any valid name, so that the schema explains the limit rather than a 404. */
@@ -68,11 +69,11 @@ export async function buildApp(
   });
   for (const schema of NAMED_SCHEMAS) app.addSchema(schema);
   guardRoutes(app, access);
-  validateStrictly(app, NAMED_SCHEMAS);
+  validateStrictly(app);
   serializeLazily(app);
   sliceLongAnswers(app);
   const bodies = new Bodies(service.limits);
-  readJsonStrictly(app, bodies);
+  readJsonBodies(app, bodies, { namedSchemas: NAMED_SCHEMAS, limits: service.limits });
   leaveRawBodiesUnread(app);
   admitRequests(app, service.admission);
   answerWithProblems(app);

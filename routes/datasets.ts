@@ -1,7 +1,7 @@
 import { Type } from 'typebox';
 import { ServiceError, type ErrorCode } from '../src/base/errors.js';
 import { listedIntake, uploadIntake } from '../src/service/store/intake.js';
-import { answer, problems, queryOf, ref, text } from './schemas/common.js';
+import { answer, name, problems, queryOf, ref } from './schemas/common.js';
 import { Dataset, DatasetDefinition, DatasetList, DatasetName } from './schemas/datasets.js';
 import { uploadRequest } from './schemas/scans.js';
 import { whileConnected } from './support/connection.js';
@@ -64,7 +64,7 @@ export const datasetRoutes: Routes = async (app, { service }) => {
     summary: 'Add a streamed body to a dataset',
     description: `${uploadRequest.description} A name that the dataset has already replaces nothing: both are kept.`,
     params,
-    querystring: queryOf({ name: Type.Optional(text("The input's name; by default `input-N`, by its place.")) }),
+    querystring: queryOf({ name: Type.Optional(name("The input's name; by default `input-N`, by its place.")) }),
     headers: conditionHeaders,
     body: uploadRequest.body,
     response: {
@@ -79,7 +79,7 @@ export const datasetRoutes: Routes = async (app, { service }) => {
     async (request, reply) => {
       const precondition = preconditionOf(request, 'dataset');
       const uploads = uploadsOf(reply, request.query.name ?? '', service, 'PUT /v1/datasets/{name}');
-      const intake = uploadIntake(uploads, service.spool);
+      const intake = uploadIntake(uploads, service);
       const { info, isNew } = await datasets.add(request.params.name, intake, precondition, whileConnected(reply));
       return sendTagged(reply, isNew ? 201 : 200, info);
     },

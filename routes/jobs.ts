@@ -71,7 +71,7 @@ export const jobRoutes: Routes = async (app, { service }) => {
   app.post('/jobs/upload/:ruleset', { schema: upload, config: UPLOADED }, async (request, reply) => {
     const owner = await request.caller!.owner();
     const { name, ...settings } = splitQuery(request.query);
-    const intake = uploadIntake(uploadsOf(reply, name, service, 'POST /v1/jobs'), service.spool);
+    const intake = uploadIntake(uploadsOf(reply, name, service, 'POST /v1/jobs'), service);
     const ruleset = setNameOf(request.params.ruleset);
     const job = await jobs.submit({ owner, ruleset, ...settings }, intake, request.ticket!);
     return sendAccepted(reply, job);

@@ -14,7 +14,7 @@ export const planRoutes: Routes = async (app, { service }) => {
     body: ref(PlanRequest),
     response: {
       200: answer('How the policy would launch this work.', PlanResult),
-      ...problems('invalid_request', 'overflow', 'invalid_limits', 'budget_exceeded'),
+      ...problems('invalid_request', 'limit_exceeded', 'queue_full', 'overflow', 'invalid_limits', 'budget_exceeded'),
     },
   };
   app.post('/plan', { schema, config: ANY_KEY }, ({ body }) => {

@@ -3,8 +3,9 @@ import { Type, type Static } from 'typebox';
 import { ServiceError } from '../src/base/errors.js';
 import { DOCUMENT_FORMATS, isList, LIST_FORMATS, type RuleFormat } from '../src/rules/formats.js';
 import { ONE_PAGE } from '../src/rules/json-format.js';
+import { stringAt, stringCountOf } from '../src/rules/packed-strings.js';
 import { ruleAt } from '../src/rules/rule-set.js';
-import { jsonSource, type RuleSource } from '../src/rules/source.js';
+import type { RuleSource } from '../src/rules/source.js';
 import {
   answer,
   DEFAULT_PAGE,
@@ -19,6 +20,7 @@ import {
 import { matchFlags, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleSetName } from './schemas/rules.js';
 import type { Bodies } from './support/bodies.js';
 import { declaredType, whileConnected } from './support/connection.js';
+import { RULES_GROWTH } from './support/json/parser.js';
 import { conditionHeaders, preconditionOf, sendTagged, taggedAnswer } from './support/preconditions.js';
 import { ANY_KEY, type Routes } from './support/route.js';
 
@@ -56,13 +58,13 @@ export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, 
     const { offset = 0, limit = DEFAULT_PAGE } = query;
     const { info, compiled } = await ruleSets.get(name);
     const { set, own } = compiled;
-    const count = own ? own.rules.length : set.traits.length;
+    const count = own ? stringCountOf(own.rules) : set.traits.length;
     const length = Math.max(0, Math.min(limit, count - offset));
-    const sorted = own?.rules.toSorted((a, b) => (a.id < b.id ? -1 : 1));
+    const at = (index: number): unknown => (own ? JSON.parse(stringAt(own.rules, index)) : ruleAt(set, index));
     const page = {
       ...info,
       ...(own ?? set.scopes[0]),
-      rules: Array.from({ length }, (_, i) => sorted?.[offset + i] ?? ruleAt(set, offset + i)),
+      rules: Array.from({ length }, (_, i) => at(offset + i)),
       ...(length < count && { partial: true }),
     };
     return sendTagged(reply, 200, page);
@@ -106,6 +108,7 @@ export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, 
         'ruleset_reserved',
         'precondition_failed',
         'limit_exceeded',
+        'queue_full',
         'invalid_rules',
         'rules_too_costly',
       ),
@@ -113,7 +116,11 @@ export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, 
   };
 
   const preValidation = async (request: FastifyRequest, reply: FastifyReply): Promise<void> => {
-    if (isFile(request)) request.body = await bodies.read(reply, 'maxRuleFile');
+    if (!isFile(request)) return;
+    request.body = await bodies.read(reply, 'maxRuleFile', (body) => ({
+      body,
+      memoryBytes: RULES_GROWTH * body.length,
+    }));
   };
   const options = { schema: put, config: { rawBody: true }, onRequest: checkBodyType, preValidation };
   app.put('/rulesets/:name', options, async (request, reply) => {
@@ -156,7 +163,6 @@ async function sourceOf(
   if (format) return resolve(file, format);
   const definition = body as Static<typeof RuleSetDefinition>;
   if (definition.partial) throw new ServiceError('invalid_request', `The set cannot be stored: ${ONE_PAGE}.`);
-  if (!definition.rules && !definition.extends)
-    throw new ServiceError('invalid_request', 'body must have `rules` or `extends`.');
-  return jsonSource({ rules: [], ...definition });
+  if (!definition.rules) throw new ServiceError('invalid_request', 'body must have `rules` or `extends`.');
+  return definition.rules;
 }

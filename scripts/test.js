@@ -18,6 +18,7 @@ const SLOWEST = [
   'jobs',
   'inputs',
   'gpu',
+  'load',
   'cases',
   'cluster',
   'dispatch',

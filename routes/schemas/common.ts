@@ -1,6 +1,7 @@
 /** Helpers for schemas, and the schemas of errors. */
 import { Type, type Static } from 'typebox';
 import { ERRORS, type ErrorCode } from '../../src/base/errors.js';
+import { MAX_NAME } from '../../src/base/limits.js';
 
 /** Refers to a named schema and keeps its type. */
 export function ref<T extends Type.TSchema>(schema: T): Type.TUnsafe<Static<T>> {
@@ -26,6 +27,9 @@ export function oneOfStrings<T extends string>(values: readonly T[], description
 }
 
 export const text = (description: string): Type.TString => Type.String({ description });
+export const name = (description: string): Type.TString => Type.String({ description, maxLength: MAX_NAME });
+/** A field that is sent as `schema` says, and that a route gets as a `T`: see `support/json/parser.ts`. */
+export const parsedAs = <T>(schema: Type.TSchema): Type.TUnsafe<T> => Type.Unsafe<T>({ ...schema });
 export const flag = (description: string): Type.TBoolean => Type.Boolean({ description });
 export const figure = (description: string): Type.TNumber => Type.Number({ description });
 

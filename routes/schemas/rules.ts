@@ -1,8 +1,10 @@
 /** The schemas of rules and rule sets. */
 import { Type, type TArray, type TOptional, type TSchema, type TString } from 'typebox';
+import { MAX_RULE_ID } from '../../src/base/limits.js';
 import { DIALECTS, REGEX_TARGETS, SEVERITIES, VALIDATORS } from '../../src/rules/rule.js';
+import type { JsonSource } from '../../src/rules/source.js';
 import { MAX_SET_NAME, SET_NAME } from '../../src/service/store/set-names.js';
-import { component, figure, flag, int64, oneOfStrings, ref, RuleError, text } from './common.js';
+import { component, figure, flag, int64, oneOfStrings, parsedAs, ref, RuleError, text } from './common.js';
 
 export const EXAMPLE_RULE = { id: 'token', regex: 'tok_[a-z0-9]{8}' };
 
@@ -128,7 +130,7 @@ export const Rule = component('Rule', {
     'Has exactly one of `regex`, `literal`, `hex` and `address`, or only a `path`, and then hits once at 0..0.',
   additionalProperties: false,
   fields: {
-    id: Type.String({ minLength: 1, description: 'Unique in the set.' }),
+    id: Type.String({ minLength: 1, maxLength: MAX_RULE_ID, description: 'Unique in the set.' }),
     regex: Type.Optional(text('In the syntax of RE2, plus the flag `(?R)`.')),
     literal: Type.Optional(text('Text to find as it stands.')),
     hex: Type.Optional(text('Bytes such as `4d 5a ?? 00`, where `?` is any digit.')),
@@ -162,7 +164,11 @@ export const RuleSetDefinition = component('RuleSetDefinition', {
   additionalProperties: false,
   fields: {
     rules: Type.Optional(
-      Type.Array(ref(Rule), { description: "Needed without `extends`. One with the id of a base's rule replaces it." }),
+      parsedAs<JsonSource>(
+        Type.Array(ref(Rule), {
+          description: "Needed without `extends`. One with the id of a base's rule replaces it.",
+        }),
+      ),
     ),
     ...scopeFields,
     ...{ name: ignored(Type.String()), digest: ignored(Type.String()), ruleCount: ignored(int64()) },

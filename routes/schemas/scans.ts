@@ -2,8 +2,22 @@
 import { Type } from 'typebox';
 import { FORCED_MODES, FORCED_TOPOLOGIES, PRIORITIES } from '../../src/dispatch/hints.js';
 import { DECODINGS } from '../../src/protocol/decodings.js';
+import type { JsonSource } from '../../src/rules/source.js';
 import { MAX_CONTEXT_LINES, MAX_TIMEOUT_MS } from '../../src/scan/options.js';
-import { component, flag, int64, oneOfStrings, queryOf, RawBytes, ref, text, u16, u32 } from './common.js';
+import {
+  component,
+  flag,
+  int64,
+  name,
+  oneOfStrings,
+  parsedAs,
+  queryOf,
+  RawBytes,
+  ref,
+  text,
+  u16,
+  u32,
+} from './common.js';
 import { EXAMPLE_RULE, Rule, scopeFields } from './rules.js';
 
 export const scanOptions = {
@@ -76,14 +90,14 @@ export const Input = component('Input', {
   description: 'Has exactly one of `text`, `base64`, `path`, `s3` and `dataset`.',
   additionalProperties: false,
   fields: {
-    name: Type.Optional(text('By default the `path` or `s3` as given, or `input-N` with N from 0.')),
-    text: Type.Optional(text('Scanned as UTF-8.')),
-    base64: Type.Optional(text('Any bytes.')),
+    name: Type.Optional(name('By default the `path` or `s3` as given, or `input-N` with N from 0.')),
+    text: Type.Optional(parsedAs<Uint8Array>(text('Scanned as UTF-8.'))),
+    base64: Type.Optional(parsedAs<Uint8Array>(text('Any bytes.'))),
     path: Type.Optional(Type.String({ minLength: 1, description: 'A file or folder under a `--root`.' })),
     s3: Type.Optional(
-      text('An object or prefix in an `--s3-bucket`, as `s3://bucket/key`. The key is not percent-encoded.'),
+      name('An object or prefix in an `--s3-bucket`, as `s3://bucket/key`. The key is not percent-encoded.'),
     ),
-    dataset: Type.Optional(text('A dataset. Its inputs keep their names, below `name` if that is given.')),
+    dataset: Type.Optional(name('A dataset. Its inputs keep their names, below `name` if that is given.')),
   },
   example: EXAMPLE_INPUT,
 });
@@ -92,8 +106,8 @@ export const ScanRequest = component('ScanRequest', {
   description: 'Has either `ruleset`, or `rules`, `extends` or both.',
   additionalProperties: false,
   fields: {
-    ruleset: Type.Optional(text('The name of a rule set, or several with commas.')),
-    rules: Type.Optional(Type.Array(ref(Rule))),
+    ruleset: Type.Optional(name('The name of a rule set, or several with commas.')),
+    rules: Type.Optional(parsedAs<JsonSource>(Type.Array(ref(Rule)))),
     ...scopeFields,
     inputs: Type.Array(ref(Input), { minItems: 1 }),
     options: Type.Optional(ref(ScanOptions)),
@@ -111,7 +125,7 @@ export const uploadRequest = {
     'The body is the content, whatever its type, unless it is a JSON scan request. In `multipart/form-data`, each part is an input.',
   params: Type.Object({ ruleset: Type.String({ examples: ['tokens'] }) }),
   querystring: queryOf({
-    name: Type.Optional(text("The input's name; by default `input-0`.")),
+    name: Type.Optional(name("The input's name; by default `input-0`.")),
     ...scanOptions,
     ...hintFields,
   }),

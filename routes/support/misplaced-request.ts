@@ -1,8 +1,9 @@
 /** Refuses a JSON request that was sent to an upload route, where it would pass for content and come back clean. */
 import { ServiceError } from '../../src/base/errors.js';
-import { MiB } from '../../src/base/limits.js';
+import { MiB, type Limits } from '../../src/base/limits.js';
 import type { UploadCheck } from '../../src/inputs/uploads/upload.js';
 import { Input, ScanRequest } from '../schemas/scans.js';
+import { checkShape } from './json/shape.js';
 
 const REQUEST_FIELDS = Object.keys(ScanRequest.properties);
 const INPUT_FIELDS = Object.keys(Input.properties);
@@ -11,6 +12,8 @@ const LONGEST_OPENING = Math.max(...OPENINGS.map(({ length }) => length));
 /** Longer than any field's name. */
 const KEPT_OF_STRING = 16;
 const MAX_OUTLINE = 4 * MiB;
+/** The outline is parsed on the HTTP thread. */
+const MAX_VALUES = 300_000;
 const [SPACE, QUOTE, BACKSLASH] = [0x20, 0x22, 0x5c];
 const MARK = [0xef, 0xbb, 0xbf];
 
@@ -23,16 +26,16 @@ export class MisplacedRequestCheck implements UploadCheck {
   private inString = -1;
   private isEscaped = false;
 
-  /** `route` is where such a request belongs, and takes no body over `maxBytes`. */
+  /** `route` is where such a request belongs. */
   constructor(
     private readonly route: string,
-    private readonly maxBytes: number,
+    private readonly limits: Limits,
   ) {}
 
   add(chunk: Buffer): void {
     for (let i = 0; i < chunk.length && this.outline; i++) {
       const byte = chunk[i]!;
-      if (this.received++ > this.maxBytes) {
+      if (this.received++ > this.limits.maxJsonBody) {
         this.outline = undefined;
       } else if (this.inString < 0) {
         if (byte === QUOTE) this.inString = 0;
@@ -49,7 +52,7 @@ export class MisplacedRequestCheck implements UploadCheck {
   }
 
   end(): Error | undefined {
-    if (!this.outline || !isRequest(this.outline.toString('latin1', 0, this.length))) return undefined;
+    if (!this.outline || !isRequest(this.outline.subarray(0, this.length), this.limits)) return undefined;
     const advice = `send it to ${this.route} as application/json. To upload it as content, put it in a form`;
     return new ServiceError('invalid_request', `The body is a JSON request, but this route takes content: ${advice}.`);
   }
@@ -64,10 +67,11 @@ export class MisplacedRequestCheck implements UploadCheck {
   }
 }
 
-function isRequest(json: string): boolean {
+function isRequest(json: Buffer, limits: Limits): boolean {
   let body: { inputs?: unknown };
   try {
-    body = JSON.parse(json) as typeof body;
+    checkShape(json, { ...limits, maxInputs: Infinity, maxJsonValues: MAX_VALUES });
+    body = JSON.parse(json.toString('latin1')) as typeof body;
   } catch {
     return false;
   }

@@ -2,7 +2,7 @@
 import { ServiceError, type ErrorCode } from '../../src/base/errors.js';
 import type { Hints } from '../../src/dispatch/hints.js';
 import type { RuleSetDefinition } from '../../src/rules/rule.js';
-import { jsonSource, type JsonSource } from '../../src/rules/source.js';
+import type { JsonSource } from '../../src/rules/source.js';
 import type { ScanOptions } from '../../src/scan/options.js';
 import { namesIn } from '../../src/service/store/set-names.js';
 import { hintFields } from '../schemas/scans.js';
@@ -36,15 +36,17 @@ export const LISTED_ERRORS: ErrorCode[] = [
 ];
 
 /** The rules that come with a JSON request, if it names no set. Checks what its schema cannot say. */
-export function inlineSource(body: { ruleset?: string } & Partial<RuleSetDefinition>): JsonSource | undefined {
-  const { ruleset, rules, extends: bases, allow, dialect, decodesLayers, omit } = body;
-  if ((ruleset === undefined) === ((rules ?? bases) === undefined)) {
+export function inlineSource(
+  body: { ruleset?: string; rules?: JsonSource } & Omit<RuleSetDefinition, 'rules'>,
+): JsonSource | undefined {
+  const { ruleset, rules, allow, dialect, decodesLayers, omit } = body;
+  if ((ruleset === undefined) === (rules === undefined)) {
     throw new ServiceError(
       'invalid_request',
       'body must have exactly one of `ruleset` and `rules`. To add to a set, name it in `extends`.',
     );
   }
-  if (ruleset === undefined) return jsonSource({ rules: [], ...body });
+  if (rules) return rules;
   if ((allow ?? dialect ?? decodesLayers ?? omit) === undefined) return undefined;
   throw new ServiceError(
     'invalid_request',

@@ -14,6 +14,8 @@ export interface LimitSpec {
 
 export const LIMITS = {
   maxJsonBody: { unit: 'bytes', initial: 64 * MiB, about: 'a JSON body' },
+  maxJsonValues: { unit: 'count', initial: 6_000_000, about: 'values in a JSON body' },
+  maxInputs: { unit: 'count', initial: 100_000, about: 'inputs that one request lists or stores' },
   maxRuleFile: { unit: 'bytes', initial: 64 * MiB, about: 'a rule file' },
   maxPattern: { unit: 'bytes', initial: 64 * KiB, about: 'one pattern' },
   maxRegexes: { unit: 'count', initial: 10_000, about: 'regex and hex rules in a set' },
@@ -45,8 +47,20 @@ export const LIMITS = {
   sendTimeout: { unit: 'ms', initial: 60_000, about: 'waiting for a client to read on' },
   keepAliveTimeout: { unit: 'ms', initial: 72_000, about: 'an idle connection' },
   maxConnections: { unit: 'count', initial: 10_000, about: 'open connections' },
-  maxBodyMemory: { unit: 'bytes', initial: GiB, about: 'JSON bodies and rule files held at once' },
+  maxBodyMemory: { unit: 'bytes', initial: GiB, about: 'JSON bodies and rule files held at once, as parsed' },
 } as const satisfies Record<string, LimitSpec>;
+
+// These limits of a request have no flag.
+export const MAX_JSON_DEPTH = 32;
+/** In characters, of an input, a dataset or a list of rule sets. */
+export const MAX_NAME = 4096;
+/** A rule from a list has its pattern for an id. */
+export const MAX_RULE_ID = 64 * KiB;
+export const MAX_RULE_BYTES = 4 * MiB;
+export const MAX_DATASET_INPUTS = 1000;
+/** Of all that is neither content nor a rule, and so is kept as objects on the HTTP thread. */
+export const MAX_FIELD_TEXT = 10_000_000;
+export const MAX_FIELD_VALUES = 200_000;
 
 export type Limits = Readonly<Record<keyof typeof LIMITS, number>>;
 

@@ -1,5 +1,5 @@
 /** Compiles rule sets on threads of their own, so that a costly set holds up neither HTTP nor other compiles. */
-import { hash } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { Piscina } from 'piscina';
@@ -9,7 +9,7 @@ import type { CompileReply, CompileTask } from '../protocol/compiler.js';
 import type { Compiled } from '../rules/compile.js';
 import type { NamedFile } from '../rules/read-file.js';
 import { memoryBytesOf } from '../rules/rule-set.js';
-import { textBytesOf, type JsonSource, type RuleSource, type StoredSource } from '../rules/source.js';
+import { digestOf, textBytesOf, type JsonSource, type RuleSource, type StoredSource } from '../rules/source.js';
 
 const MAX_THREADS = 8;
 const MAX_HEAP_MB = 2048;
@@ -58,9 +58,9 @@ export class Compiler {
   }
 
   /** For rules that come with a scan, and are likely to come again. */
-  async compileInline({ json }: JsonSource, signal: AbortSignal): Promise<Compiled> {
-    const key = hash('sha256', json);
-    const compiled = this.inlineSets.get(key) ?? (await this.compile({ json }, false, signal));
+  async compileInline(source: JsonSource, signal: AbortSignal): Promise<Compiled> {
+    const key = digestOf(source);
+    const compiled = this.inlineSets.get(key) ?? (await this.compile(source, false, signal));
     this.inlineSets.set(key, compiled);
     return compiled;
   }
@@ -70,8 +70,10 @@ export class Compiler {
   }
 
   private async run<Result>(task: CompileTask, textBytes: number, signal: AbortSignal): Promise<Result> {
-    signal.throwIfAborted();
     const pool = textBytes <= MAX_REUSE_BYTES ? this.smallSets : this.largeSets;
+    // The caller may just have copied the text, and sending it is another copy.
+    if (pool === this.largeSets) await setImmediate();
+    signal.throwIfAborted();
     const stop = new AbortController();
     const onAbort = (): void => stop.abort(signal.reason);
     const onTimeout = (): void => stop.abort(limitError(this.limits, 'compileTimeout', 'rules_too_costly'));

@@ -1,4 +1,5 @@
 /** Opens the inputs of a scan, a job or a shard, one running into the next. */
+import { breather } from '../base/breathe.js';
 import { begin } from './ahead.js';
 import type { Roots } from './files/roots.js';
 import { walk, type WalkOptions } from './files/walk.js';
@@ -50,8 +51,10 @@ export async function* openInputs(
     inputs.filter((input) => input.type === 'path'),
   );
   const objects: S3Input[] = [];
+  const breathe = breather();
   try {
     for (const [i, input] of inputs.entries()) {
+      if (i > 0) await breathe();
       if (input.type === 'path') yield* walks.next().value!;
       else if (input.type === 'items') yield* await input.open();
       else if (input.type === 's3') objects.push(input);

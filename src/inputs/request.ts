@@ -1,5 +1,6 @@
 /** The `inputs` of a JSON scan request. */
 import { Readable } from 'node:stream';
+import { breather } from '../base/breathe.js';
 import { ServiceError } from '../base/errors.js';
 import { KiB } from '../base/limits.js';
 import { defaultName, inlineInput, OnlyInput, type Inputs } from './input.js';
@@ -9,8 +10,9 @@ import { Upload, type UploadContext } from './uploads/upload.js';
 
 export interface InputSpec {
   name?: string;
-  text?: string;
-  base64?: string;
+  /** These two are decoded already. */
+  text?: Uint8Array;
+  base64?: Uint8Array;
   path?: string;
   s3?: string;
   dataset?: string;
@@ -69,7 +71,9 @@ export async function checkInputs<T>(
     }
     return located.get(index)!;
   }
+  const breathe = breather();
   for (const [index, { name, text, base64, path, s3, dataset }] of specs.entries()) {
+    if (index > 0) await breathe();
     const invalid = (reason: string): Error => new ServiceError('invalid_request', `body/inputs/${index} ${reason}.`);
     if ([text, base64, path, s3, dataset].filter((field) => field !== undefined).length !== 1) {
       throw invalid('must have exactly one of `text`, `base64`, `path`, `s3` and `dataset`');
@@ -86,8 +90,8 @@ export async function checkInputs<T>(
       if (Buffer.byteLength(path) > MAX_PATH_BYTES) throw invalid(`has a \`path\` longer than ${MAX_PATH_BYTES} bytes`);
       checked.push({ type: 'path', name: name ?? path, index, path, realPath: await locate(index) });
     } else {
-      const bytes = base64 === undefined ? Buffer.from(text!) : decodeBase64(base64);
-      if (!bytes) throw invalid('has `base64` that is not valid base64');
+      const { buffer, byteOffset, length } = (text ?? base64)!;
+      const bytes = Buffer.from(buffer, byteOffset, length);
       checked.push({ type: 'bytes', name: name ?? defaultName(index), index, bytes });
     }
   }
@@ -108,10 +112,4 @@ async function* openBytes({ name, index, bytes }: BytesInput, context: UploadCon
 
 function* chunksOf(bytes: Buffer): Generator<Buffer> {
   for (let start = 0; start < bytes.length; start += CHUNK_BYTES) yield bytes.subarray(start, start + CHUNK_BYTES);
-}
-
-/** Either alphabet, with or without padding and line breaks. `Buffer.from` alone would silently drop what is wrong. */
-function decodeBase64(text: string): Buffer | undefined {
-  const digits = text.replace(/\s/g, '').replace(/==?$/, '');
-  return digits.length % 4 === 1 || /[^\w+/-]/.test(digits) ? undefined : Buffer.from(digits, 'base64');
 }

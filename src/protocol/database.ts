@@ -5,7 +5,8 @@ type Value = string | number | Uint8Array | null;
 export type Statement = readonly [sql: string, ...values: Value[]];
 
 export type DatabaseRequest =
-  { readonly type: 'transaction'; readonly statements: readonly Statement[] } | { readonly type: 'close' };
+  /** A `removal` may use the disk's reserve. */
+  { readonly type: 'transaction' | 'removal'; readonly statements: readonly Statement[] } | { readonly type: 'close' };
 
 /** Replies come in the order of the transactions, after one for the opening. */
 export type DatabaseReply =

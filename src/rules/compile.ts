@@ -7,12 +7,14 @@ import { BUILT_IN_SETS } from './built-in/index.js';
 import { checkAllowlists, checkRule, SET_ALLOWLIST } from './check.js';
 import { extend } from './extend.js';
 import { readRuleList } from './list-format.js';
+import { packStrings, type PackedStrings } from './packed-strings.js';
 import type { RuleSet } from './rule-set.js';
 import { WHOLE_FILE, type Remarks, type RuleFile } from './rule-text.js';
 import { countRegexes, type Rule, type RuleSetDefinition, type RuleWarning } from './rule.js';
 import {
   EXTENDING,
   jsonSource,
+  jsonTextOf,
   unpackSource,
   type Member,
   type RuleSource,
@@ -30,20 +32,38 @@ export interface Compiled {
   readonly set: RuleSet;
   readonly rejected: RuleError[];
   readonly warnings: RuleWarning[];
-  /** For a set that extends others: what it says itself. */
-  readonly own?: RuleSetDefinition;
+  /** For a set that extends others: what it says itself, with each rule as JSON, by id. */
+  readonly own?: Omit<RuleSetDefinition, 'rules'> & { readonly rules: PackedStrings };
 }
+
+const MAX_REMARKS = 10_000;
+const MAX_REMARK_LENGTH = 1024;
 
 const BUILT_IN_JSON = Object.values(BUILT_IN_SETS).map((set) => jsonSource(set).json);
 
 /** Valid rules, by scope. */
-interface Checked extends Omit<Compiled, 'set'> {
+interface Checked extends Omit<Compiled, 'set' | 'own'> {
+  readonly own?: RuleSetDefinition;
   readonly scopes: RuleSetDefinition[];
 }
 
 export function compileRules({ source, skipInvalid, limits }: CompileRequest): Compiled {
-  const { scopes, ...rest } = checkScopes(source, skipInvalid, limits);
-  return { set: buildSet(scopes), ...rest };
+  const { scopes, own, rejected, warnings } = checkScopes(source, skipInvalid, limits);
+  const compiled = { set: buildSet(scopes), rejected: shortened(rejected), warnings: shortened(warnings) };
+  if (!own) return compiled;
+  const rules = own.rules.toSorted((a, b) => (a.id < b.id ? -1 : 1)).map((rule) => JSON.stringify(rule));
+  return { ...compiled, own: { ...own, rules: packStrings(rules) } };
+}
+
+/** A million bad rules must not make an answer of a million errors. The last entry says how many are left out. */
+function shortened<T extends RuleWarning>(remarks: T[]): T[] {
+  const listed = remarks.slice(0, MAX_REMARKS).map((remark) => ({
+    ...remark,
+    ruleId: remark.ruleId.slice(0, MAX_REMARK_LENGTH),
+    message: remark.message.slice(0, MAX_REMARK_LENGTH),
+  }));
+  const message = `${remarks.length - listed.length} more are not listed`;
+  return remarks.length > MAX_REMARKS ? [...listed, { ...remarks[MAX_REMARKS]!, ruleId: WHOLE_FILE, message }] : listed;
 }
 
 function checkScopes(source: RuleSource, skipInvalid: boolean, limits: Limits, bases?: RuleSetDefinition[]): Checked {
@@ -90,12 +110,12 @@ export function storedDefinition(stored: StoredSource, limits: Limits): RuleSetD
 export function checkNoneLost(stored: StoredSource, ruleCount: number, rejected: RuleError[]): void {
   if (ruleCount >= stored.ruleCount) return;
   const advice = 'Some stored rules are no longer valid: raise the limit that `errors` names, or PUT the set again.';
-  throw new ServiceError('invalid_rules', advice, rejected);
+  throw new ServiceError('invalid_rules', advice, shortened(rejected));
 }
 
 /** The limits are for users' rules: lowering one must not break a built-in set. */
 export function limitsFor(source: RuleSource, limits: Limits): Limits {
-  return 'json' in source && BUILT_IN_JSON.includes(source.json) ? DEFAULT_LIMITS : limits;
+  return 'json' in source && BUILT_IN_JSON.includes(jsonTextOf(source)) ? DEFAULT_LIMITS : limits;
 }
 
 /** Gives the valid rules, and the faults of the others. Throws if the set as a whole cannot be used. */
@@ -149,7 +169,7 @@ export function checkSource(source: SingleSource, skipInvalid: boolean, configur
 
 function readSource(source: SingleSource): RuleFile {
   if (!('json' in source)) return readRuleList(source.file, source.format, source.flags);
-  const parsed = JSON.parse(source.json) as Rule[] | (RuleSetDefinition & Partial<Remarks>);
+  const parsed = JSON.parse(jsonTextOf(source)) as Rule[] | (RuleSetDefinition & Partial<Remarks>);
   const { errors = [], warnings = [], ...definition } = Array.isArray(parsed) ? { rules: parsed } : parsed;
   return { definition, errors, warnings };
 }
@@ -158,7 +178,12 @@ function invalidRules(errors: RuleError[]): ServiceError {
   const [first] = errors;
   if (!first) return new ServiceError('invalid_rules', 'There are no rules: a set needs at least one.', []);
   const ofFile = errors.find(({ ruleId }) => ruleId === WHOLE_FILE);
-  if (ofFile) return new ServiceError('invalid_rules', `The rules cannot be read: ${ofFile.message}.`, errors);
+  if (ofFile)
+    return new ServiceError('invalid_rules', `The rules cannot be read: ${ofFile.message}.`, shortened(errors));
   const count = errors.length === 1 ? '1 rule is' : `${errors.length} rules are`;
-  return new ServiceError('invalid_rules', `${count} not valid; \`errors\` gives the offset and reason.`, errors);
+  return new ServiceError(
+    'invalid_rules',
+    `${count} not valid; \`errors\` gives the offset and reason.`,
+    shortened(errors),
+  );
 }

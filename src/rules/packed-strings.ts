@@ -26,6 +26,8 @@ export function stringAt(packed: PackedStrings, index: number): string {
   return bytesAt(packed, index).toString();
 }
 
+export const stringCountOf = ({ bounds }: PackedStrings): number => bounds.length - 1;
+
 export function sharedWords(length: number): Uint32Array {
   return new Uint32Array(new SharedArrayBuffer(4 * length));
 }

@@ -1,12 +1,14 @@
 /** Rules as they reach the compiler and the store: as text, since compiled tables change with releases. */
-import { createHash, hash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { ListFormat } from './list-format.js';
 import type { RuleFile } from './rule-text.js';
 import type { MatchFlags, RuleSetDefinition } from './rule.js';
 
 /** A list of rules, or a `RuleSetDefinition` with any `Remarks`. Text crosses to a thread faster than objects do. */
 export interface JsonSource {
-  json: string;
+  json: string | Uint8Array;
+  /** The SHA-256 of the text, where another thread has taken it already. */
+  digest?: string;
   /** As in the text, so that the store need not parse that. */
   extends?: readonly string[];
 }
@@ -44,6 +46,21 @@ export function jsonSource(definition: RuleSetDefinition): JsonSource {
   };
 }
 
+/** In the form that costs the HTTP thread nothing, however large it is. */
+export function encodedSource(definition: RuleSetDefinition): JsonSource {
+  const source = jsonSource(definition);
+  const json = Buffer.from(source.json);
+  return { ...source, json, digest: hash('sha256', json) };
+}
+
+export function jsonTextOf({ json }: JsonSource): string {
+  return typeof json === 'string' ? json : new TextDecoder().decode(json);
+}
+
+export function digestOf(source: SingleSource): string {
+  return 'json' in source ? (source.digest ?? hash('sha256', source.json)) : hash('sha256', source.file);
+}
+
 /** Compiling it reports what reading the file found, too. */
 export function fileSource({ definition, errors, warnings }: RuleFile): JsonSource {
   return {
@@ -67,10 +84,18 @@ export function packSource(source: RuleSource, skipInvalid: boolean): PackedSour
     const body = Buffer.concat(source.members.map((member) => member.body));
     return { key: keyOfMembers(members), settings: JSON.stringify({ members, skipInvalid }), body };
   }
-  const body = 'json' in source ? Buffer.from(source.json) : source.file;
+  const text = 'json' in source ? source.json : source.file;
+  const body = typeof text === 'string' ? Buffer.from(text) : text;
   const isFeed = ('format' in source && source.format === 'indicators') || undefined;
-  const settings = JSON.stringify({ ...source, json: undefined, file: undefined, skipInvalid, isFeed });
-  return { key: createHash('sha256').update(settings).update(body).digest('hex'), settings, body };
+  const settings = JSON.stringify({
+    ...source,
+    json: undefined,
+    digest: undefined,
+    file: undefined,
+    skipInvalid,
+    isFeed,
+  });
+  return { key: hash('sha256', settings + digestOf(source)), settings, body };
 }
 
 export function storedSource(source: RuleSource, skipInvalid: boolean, ruleCount: number): StoredSource {
@@ -90,6 +115,6 @@ export function unpackSource({ settings, body }: PackedSource): { source: RuleSo
     return { source: { members: whole }, skipInvalid };
   }
   if (rest.format === 'indicators' && !isFeed) rest.format = 'indicator-lines';
-  const text = 'format' in rest ? { file: body } : { json: new TextDecoder().decode(body) };
+  const text = 'format' in rest ? { file: body } : { json: body };
   return { source: { ...rest, ...text } as RuleSource, skipInvalid };
 }

@@ -1,4 +1,5 @@
 /** Prometheus metrics. No label holds anything that a caller sent. */
+import { statfs } from 'node:fs/promises';
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { Device } from '../dispatch/device.js';
 import type { Queue } from '../dispatch/queue.js';
@@ -18,7 +19,7 @@ export class Metrics {
     registers: [this.registry],
   });
 
-  constructor(queue: Queue, devices: readonly Device[], admission: Admission) {
+  constructor(queue: Queue, devices: readonly Device[], admission: Admission, folders: Record<string, string>) {
     collectDefaultMetrics({ register: this.registry });
     const launchLabels = ['backend', 'topology', 'mode'];
     const batches = this.counter('batches_total', 'Batches that succeeded, by launch.', launchLabels);
@@ -41,6 +42,17 @@ export class Metrics {
       });
     this.gauge('admitted', 'Scans and jobs that count against --max-queued.', [], (gauge) =>
       gauge.set(admission.places),
+    );
+    this.gauge(
+      'disk_free_bytes',
+      'The room that is left for the data folder and the spool.',
+      ['folder'],
+      async (gauge) => {
+        for (const [folder, path] of Object.entries(folders)) {
+          const disk = await statfs(path).catch(() => undefined);
+          gauge.set({ folder }, disk ? disk.bavail * disk.bsize : 0);
+        }
+      },
     );
     this.gauge('queue_depth', 'Scans that are waiting for a worker.', [], (gauge) => gauge.set(queue.length));
     perDevice('device_memory_budget_bytes', 'The most that buffers may take.', ({ ledger }) => ledger.budget);
@@ -65,7 +77,7 @@ export class Metrics {
     return new Counter({ name: `hitstream_${name}`, help, labelNames, registers: [this.registry] });
   }
 
-  private gauge(name: string, help: string, labelNames: string[], read: (gauge: Gauge) => void): void {
+  private gauge(name: string, help: string, labelNames: string[], read: (gauge: Gauge) => void | Promise<void>): void {
     const settings = { name: `hitstream_${name}`, help, labelNames, registers: [this.registry] };
     const gauge: Gauge = new Gauge({ ...settings, collect: () => read(gauge) });
   }

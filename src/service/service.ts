@@ -49,7 +49,10 @@ export class Service extends Scanner {
     this.redactKey = settings.redactKey;
     this.renderers.start();
     this.admission = new Admission(this.limits);
-    this.metrics = new Metrics(this.queue, this.backend.devices, this.admission);
+    this.metrics = new Metrics(this.queue, this.backend.devices, this.admission, {
+      data: store.folder,
+      spool: settings.spoolDir,
+    });
     this.onScanEnd = (summary) => this.metrics.scanEnded(summary);
     this.buckets = new Buckets(settings, this.uploads);
     this.datasets = new Datasets(this, store.datasets, log);

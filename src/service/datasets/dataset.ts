@@ -1,7 +1,7 @@
 /** One dataset, from its creation until it is replaced or deleted and its last scan has ended. */
 import { isDeepStrictEqual } from 'node:util';
-import pLimit from 'p-limit';
 import { unlessAborted } from '../../base/abort.js';
+import { mapInTurns } from '../../base/breathe.js';
 import { buffered } from '../../inputs/ahead.js';
 import { LOOKS_AHEAD } from '../../inputs/open.js';
 import { withType, type DatasetPin, type JobInput, type StoredInput } from '../store/job-record.js';
@@ -35,13 +35,17 @@ export class Dataset {
     this.plan = new BlockPlan(name, context.host.residentBlocks);
     this.users = new RefCount(() => {
       this.dropCopies();
-      context.chores.add(context.records.remove(packsOf(this.parts)));
+      context.chores.add(context.records.remove(this.packs));
       onUnused();
     });
   }
 
   get pin(): DatasetPin {
     return { id: this.id, name: this.name, partCount: this.parts.length };
+  }
+
+  get packs(): string[] {
+    return packsOf(this.parts);
   }
 
   /** Nothing while some parts have not been counted. */
@@ -68,7 +72,7 @@ export class Dataset {
   async locate(onForbidden: 'refuse' | 'omit'): Promise<References> {
     const { roots, buckets } = this.context.host;
     const references = this.parts.filter((part) => part.type === 'path' || part.type === 's3');
-    const located = await pLimit(LOOKS_AHEAD).map(references, async (part): Promise<References> => {
+    const located = await mapInTurns(references, LOOKS_AHEAD, async (part): Promise<References> => {
       try {
         if (part.type === 'path') return [{ ...part, realPath: await roots.locate(part.path) }];
         buckets.check(part.s3);

@@ -78,9 +78,9 @@ export class Datasets {
 
   delete(name: string, precondition: Precondition): Promise<void> {
     return this.inTurn(async () => {
-      const { pin } = this.require(name);
+      const { pin, packs } = this.require(name);
       precondition(etagOfPin(pin));
-      await this.context.records.delete(pin.id);
+      await this.context.records.delete(pin.id, packs);
       this.retire(name);
     });
   }

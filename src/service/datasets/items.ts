@@ -1,4 +1,5 @@
 /** What a dataset holds, and how a scan sees it: like a folder, whose archives bring their members along. */
+import { breather } from '../../base/breathe.js';
 import { prefixBelow } from '../../inputs/files/walk.js';
 import { skipItem, type Files, type Input, type Inputs, type LinkItem, type SkipItem } from '../../inputs/input.js';
 import type { ListedObject } from '../../inputs/s3/read-ahead.js';
@@ -64,8 +65,10 @@ export async function* scanItemsOf(
   const prefix = prefixBelow(name);
   const rename = (name: string): string => (prefix ? prefix + name.replace(/^(\.?\/)+/, '') : name);
   const objects: ListedObject[] = [];
+  const breathe = breather();
   for await (const group of groups) {
     for (const item of group) {
+      await breathe();
       const { part } = item;
       if (part < firstPart || part >= partCount) continue;
       if (item.type !== 'object' && objects.length > 0) yield* fetch(objects.splice(0));

@@ -1,6 +1,6 @@
 /** Lists a dataset's parts as they are now. Where nothing has changed, it gives the very same items as last time. */
-import pLimit from 'p-limit';
 import { unlessAborted } from '../../base/abort.js';
+import { breather, mapInTurns } from '../../base/breathe.js';
 import { buffered } from '../../inputs/ahead.js';
 import type { WalkMemory } from '../../inputs/files/walk.js';
 import type { ScanItem } from '../../inputs/input.js';
@@ -51,8 +51,10 @@ export class DatasetListing {
     signal: AbortSignal,
   ): AsyncGenerator<DatasetItem> {
     const stamps = new Set<string>();
+    const breathe = breather();
     // Buffered, so that later archives are found and begun while one is waited for.
     for await (const { item, unpacking } of buffered(this.find(parts, references, signal))) {
+      await breathe();
       if (!unpacking || item.type !== 'input') {
         yield item;
         continue;
@@ -83,10 +85,12 @@ export class DatasetListing {
       return { item, unpacking: isArchive ? this.archives.get(item, signal) : undefined };
     };
     const unread = parts.filter((part) => part.type === 'content').filter((part) => !this.known.has(part));
-    await pLimit(LOOKS_AHEAD).map(unread, (part) => this.stored(part));
+    await mapInTurns(unread, LOOKS_AHEAD, (part) => this.stored(part));
     let objects: Map<number, DatasetItem[]> | undefined;
+    const breathe = breather();
     try {
       for (const part of parts) {
+        await breathe();
         if (part.type === 'content') {
           yield begin(this.known.get(part) ?? (await this.stored(part)));
         } else if (part.type === 's3') {

@@ -1,6 +1,6 @@
 /** A mistyped `path` or `s3` would make an empty dataset, in place of whatever had the name. */
 import { stat } from 'node:fs/promises';
-import pLimit from 'p-limit';
+import { mapInTurns } from '../../base/breathe.js';
 import { ServiceError } from '../../base/errors.js';
 import { LOOKS_AHEAD, type RootsAndBuckets } from '../../inputs/open.js';
 import { S3Failure } from '../../inputs/s3/failure.js';
@@ -14,8 +14,8 @@ export async function checkReferencesExist(
   const refusal = (given: string, reason: string): Error =>
     new ServiceError('invalid_request', `${JSON.stringify(given)} cannot be stored. ${reason}`);
   const references = parts.filter((part) => part.type === 'path' || part.type === 's3');
-  await pLimit(LOOKS_AHEAD).map(references, async (part) => {
-    if (signal.aborted) return;
+  await mapInTurns(references, LOOKS_AHEAD, async (part) => {
+    signal.throwIfAborted();
     if (part.type === 'path') {
       await stat(Buffer.from(await roots.locate(part.path), 'latin1')).catch((error: unknown) => {
         const { code = '' } = error as NodeJS.ErrnoException;
@@ -33,5 +33,4 @@ export async function checkReferencesExist(
       await objects.return(undefined);
     }
   });
-  signal.throwIfAborted();
 }

@@ -3,9 +3,11 @@ import { parentPort, workerData } from 'node:worker_threads';
 import Sqlite from 'libsql';
 import type { DatabaseReply, DatabaseRequest, Statement } from '../../protocol/database.js';
 import { MIGRATIONS } from './migrations.js';
+import { Reserve, RESERVE_SUFFIX } from './reserve.js';
 
 const port = parentPort!;
 const db = new Sqlite(workerData as string);
+const reserve = new Reserve(`${workerData as string}${RESERVE_SUFFIX}`);
 const prepared = new Map<string, Sqlite.Statement>();
 
 /** Always `all`, with one array: `get` can give an earlier query's row, and a lone Buffer aborts the process. */
@@ -28,6 +30,19 @@ function inTransaction(work: () => unknown[]): unknown[] {
     // After a full disk, SQLite has rolled back by itself.
     if (db.inTransaction) db.exec('ROLLBACK');
     throw error;
+  }
+}
+
+/** Runs `work` again with more and more of the reserve. */
+function withReserve(work: () => unknown[]): unknown[] {
+  for (;;) {
+    try {
+      return work();
+    } catch (error) {
+      if (!/^SQLITE_(FULL|IOERR)/.test((error as NodeJS.ErrnoException).code ?? '') || !reserve.release()) throw error;
+      // If this succeeds, the log is written from its start again, and needs no more room.
+      attempt(() => query(['PRAGMA wal_checkpoint(RESTART)']));
+    }
   }
 }
 
@@ -57,12 +72,18 @@ function attempt(work: () => unknown[]): DatabaseReply {
   }
 }
 
-port.postMessage(attempt(open));
+const opened = attempt(() => withReserve(open));
+// Otherwise the folder may be another service's.
+if (opened.type === 'rows') reserve.fill();
+port.postMessage(opened);
 port.on('message', (request: DatabaseRequest) => {
   if (request.type === 'close') {
     db.close();
     port.close();
-  } else {
-    port.postMessage(attempt(() => inTransaction(() => request.statements.map(query).at(-1) ?? [])));
+    return;
   }
+  const work = (): unknown[] => inTransaction(() => request.statements.map(query).at(-1) ?? []);
+  const reply = attempt(request.type === 'removal' ? () => withReserve(work) : work);
+  reserve.fill();
+  port.postMessage(reply);
 });

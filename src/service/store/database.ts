@@ -37,6 +37,12 @@ export class Database {
     return (await this.nextReply()) as Row[];
   }
 
+  /** The same for statements that give room back, which work on a full disk too. */
+  async remove(...statements: Statement[]): Promise<void> {
+    this.thread.postMessage({ type: 'removal', statements } satisfies DatabaseRequest);
+    await this.nextReply();
+  }
+
   async close(): Promise<void> {
     this.thread.postMessage({ type: 'close' } satisfies DatabaseRequest);
     await this.exited;

@@ -1,8 +1,11 @@
 /** Stores the inputs that a request brings for a job or a dataset. */
+import { breather } from '../../base/breathe.js';
+import type { Limits } from '../../base/limits.js';
 import type { RootsAndBuckets } from '../../inputs/open.js';
 import { checkInputs, type InputSpec, type TakeDataset } from '../../inputs/request.js';
 import { chunksOf } from '../../inputs/spool/chunks.js';
 import type { Spool } from '../../inputs/spool/spool.js';
+import { InputTally } from '../../inputs/tally.js';
 import type { Uploads } from '../../inputs/uploads/body.js';
 import type { DatasetPin, JobInput } from './job-record.js';
 import type { JobDraft } from './store.js';
@@ -18,7 +21,9 @@ export async function listedIntake(
   const checked = await checkInputs(specs, places, pin);
   return async (store) => {
     const inputs: JobInput[] = [];
+    const breathe = breather();
     for (const input of checked) {
+      await breathe();
       const { name } = input;
       if (input.type === 'bytes') inputs.push({ name, content: await store.addContent([input.bytes]) });
       else if (input.type === 'path') inputs.push({ name, path: input.path });
@@ -28,9 +33,10 @@ export async function listedIntake(
   };
 }
 
-export function uploadIntake(uploads: Uploads, spool: Spool): Intake {
+export function uploadIntake(uploads: Uploads, { spool, limits }: { spool: Spool; limits: Limits }): Intake {
   return async (store) => {
     const inputs: JobInput[] = [];
+    const tally = new InputTally(limits);
     for await (const upload of uploads) {
       if (upload.type === 'skip') {
         const { input: name, ...skip } = upload.skip;
@@ -39,6 +45,7 @@ export function uploadIntake(uploads: Uploads, spool: Spool): Intake {
         const { name, content } = upload;
         inputs.push({ name, content: await store.addContent(chunksOf(content, spool)).finally(() => content.close()) });
       }
+      tally.add(inputs.at(-1)!.name.length);
     }
     return inputs;
   };

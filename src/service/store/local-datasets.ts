@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { ServiceError } from '../../base/errors.js';
 import type { Content } from '../../inputs/input.js';
 import type { Statement } from '../../protocol/database.js';
 import { Appender } from './appender.js';
@@ -88,8 +89,14 @@ export class LocalDatasets {
     await this.db.run([sql, JSON.stringify(counts), id, partCount]);
   }
 
-  async delete(id: string): Promise<void> {
-    await this.db.run(['DELETE FROM datasets WHERE id = ?', id]);
+  /** Its `packs` are left for `remove`, unless the reserve is used up and only they can make the room to delete it. */
+  async delete(id: string, packs: readonly string[]): Promise<void> {
+    const deleteRows = (): Promise<void> => this.db.remove(['DELETE FROM datasets WHERE id = ?', id]);
+    await deleteRows().catch(async (error: unknown) => {
+      if (!(error instanceof ServiceError && error.code === 'disk_error')) throw error;
+      await this.remove(packs);
+      await deleteRows();
+    });
   }
 
   async pack(): Promise<Pack> {

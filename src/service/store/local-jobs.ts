@@ -48,7 +48,7 @@ export class LocalJobs {
       if (!endings.has(id)) await remove(join(this.folder, id));
       else if (endings.get(id) !== null) await remove(this.contentFolder(id));
     }
-    await this.db.run(['DELETE FROM jobs WHERE heading IS NULL'], DROP_UNUSED_SOURCES);
+    await this.db.remove(['DELETE FROM jobs WHERE heading IS NULL'], DROP_UNUSED_SOURCES);
   }
 
   /** Pins the rules: a source, or what a name stands for now. Gives nothing if there is no such name. */
@@ -136,9 +136,12 @@ export class LocalJobs {
   }
 
   async delete(id: string): Promise<void> {
-    const deleteRows = (): Promise<unknown> => this.db.run(['DELETE FROM jobs WHERE id = ?', id], DROP_UNUSED_SOURCES);
+    const deleteRows = (): Promise<void> => this.db.remove(['DELETE FROM jobs WHERE id = ?', id], DROP_UNUSED_SOURCES);
     // The rows go first, so that no job is seen without its files. But a full disk may need the files' room for that.
-    const isDeleted = await deleteRows().catch(() => false);
+    const isDeleted = await deleteRows().then(
+      () => true,
+      () => false,
+    );
     await remove(join(this.folder, id));
     if (!isDeleted) await deleteRows();
   }

@@ -42,7 +42,7 @@ export class LocalRuleSets implements RuleSetRecords {
   delete(name: string, check?: KeyCheck): Promise<void> {
     return this.inTurn(async () => {
       check?.(await this.keyOf(name));
-      await this.db.run(['DELETE FROM rule_sets WHERE name = ?', name], DROP_UNUSED_SOURCES);
+      await this.db.remove(['DELETE FROM rule_sets WHERE name = ?', name], DROP_UNUSED_SOURCES);
     });
   }
 

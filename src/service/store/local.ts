@@ -8,6 +8,7 @@ import { FILE_MODE, FOLDER_MODE, syncFolder } from './disk.js';
 import { LocalDatasets } from './local-datasets.js';
 import { LocalJobs } from './local-jobs.js';
 import { LocalRuleSets } from './local-rule-sets.js';
+import { RESERVE_SUFFIX } from './reserve.js';
 
 const DATABASE = 'hitstream.db';
 const JOBS = 'jobs';
@@ -15,6 +16,7 @@ const DATASETS = 'datasets';
 const COMPILED = 'compiled';
 
 export interface Store {
+  readonly folder: string;
   /** The real paths of its files and folders on this machine. */
   readonly localPaths: readonly string[];
   /** Where compiled sets are kept, if anything outlasts the process. */
@@ -40,9 +42,15 @@ export async function openLocalStore(dataDir: string | undefined): Promise<Store
     await jobs.tidy();
     const datasets = new LocalDatasets(db, join(folder, DATASETS));
     await datasets.tidy();
-    const names = [JOBS, DATASETS, COMPILED, ...['', '-wal', '-shm', '-journal'].map((suffix) => DATABASE + suffix)];
+    const names = [
+      JOBS,
+      DATASETS,
+      COMPILED,
+      ...['', '-wal', '-shm', '-journal', RESERVE_SUFFIX].map((suffix) => DATABASE + suffix),
+    ];
     const cacheDir = temporary ? undefined : join(folder, COMPILED);
     return {
+      folder,
       ruleSets: new LocalRuleSets(db),
       datasets,
       jobs,

@@ -5,6 +5,7 @@ import { MiB } from '../../base/limits.js';
 import type { Compiler } from '../../compiler/compiler.js';
 import { BUILT_IN_SETS } from '../../rules/built-in/index.js';
 import { checkNoneLost, type Compiled } from '../../rules/compile.js';
+import { stringCountOf } from '../../rules/packed-strings.js';
 import type { NamedFile } from '../../rules/read-file.js';
 import { memoryBytesOf } from '../../rules/rule-set.js';
 import {
@@ -264,7 +265,11 @@ export class RuleSetStore {
     if (whole) this.unnamed.set(whole.key, compiled);
     return {
       compiled,
-      stored: storedSource(source, skipInvalid, compiled.own?.rules.length ?? compiled.set.traits.length),
+      stored: storedSource(
+        source,
+        skipInvalid,
+        compiled.own ? stringCountOf(compiled.own.rules) : compiled.set.traits.length,
+      ),
     };
   }
 

@@ -11,7 +11,7 @@ export default defineConfig(
   globalIgnores(['.*/', 'src/cpu/assembly/', 'src/cpu/probe-assembly/']),
   js.configs.recommended,
   {
-    files: ['**/*.ts', '**/*.tsx'],
+    files: ['**/*.ts', '**/*.cts', '**/*.tsx'],
     extends: [tseslint.configs.strictTypeChecked],
     languageOptions: { parserOptions: { project: ['tsconfig.json', 'src/console/tsconfig.json'] } },
     rules: {

@@ -19,7 +19,7 @@ const MAX_REUSE_BYTES = 512 * KiB;
 
 function startPool(minThreads: number, idleTimeout: number): Piscina<CompileTask, CompileReply> {
   const pool = new Piscina<CompileTask, CompileReply>({
-    filename: new URL('./thread.js', import.meta.url).href,
+    filename: new URL('./entry.cjs', import.meta.url).href,
     minThreads,
     maxThreads: MAX_THREADS,
     idleTimeout,

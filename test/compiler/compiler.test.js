@@ -31,3 +31,10 @@ for (const [size, padding] of Object.entries({ small: 0, large: 600 * KiB })) {
     await t.rejects(compiling, { code: 'rules_too_costly', message: /--compile-timeout/ });
   });
 }
+
+await t.test('a thread that is ended while it loads does not take the process along', async (t) => {
+  const compiling = [20, 40, 60, 90, 130, 180].map((compileTimeout) =>
+    start(t, { compileTimeout }).compile(sourceOf(COSTLY), false, never),
+  );
+  await Promise.all(compiling.map((one) => t.rejects(one, { code: 'rules_too_costly' })));
+});

@@ -69,7 +69,7 @@ await t.test('every accepted job survives kills, with each hit once', async (t) 
 await t.test('SIGTERM drains', async (t) => {
   const temporary = temporaryFolder(t);
   const server = await spawnService(t, ['--drain-timeout', '2s'], { env: { TMPDIR: temporary } });
-  t.match(server.logs.join(), 'no rule set or job will outlast');
+  t.match(server.logs.join(), 'is lost when it stops');
   t.equal(readdirSync(temporary).filter((name) => name.startsWith('hitstream')).length, 1);
   await server.put('tokens', TOKEN_RULE);
   const [finishing, stuck] = [0, 1].map(() => server.open('POST', '/v1/scan/tokens', NDJSON));

@@ -140,7 +140,7 @@ export function* worstRequests({ paths, components }) {
       const content = requestBody?.content ?? {};
       const json = components.schemas[content['application/json']?.schema.$ref.split('/').at(-1)];
       const isStored = '507' in responses;
-      const longUrl = [['a URL too long', 'small', () => '', 431, /16 KiB/]];
+      const longUrl = [['a URL too long', 'small', () => '', 431, /16384 bytes/]];
       yield* rowsFor(`${path}?${'q'.repeat(16 * 1024)}`, 'text/plain', longUrl);
       if (json) yield* rowsFor(path, 'application/json', jsonRows(json, isStored));
       if (content['application/octet-stream'])

@@ -56,7 +56,7 @@ function jsonSchemaOf({ routeOptions }: FastifyRequest): object | undefined {
 }
 
 function startPool(workerData: ParserSettings, maxThreads: number): Pool {
-  const filename = new URL('./thread.js', import.meta.url).href;
+  const filename = new URL('./entry.cjs', import.meta.url).href;
   const pool: Pool = new Piscina({
     filename,
     workerData,

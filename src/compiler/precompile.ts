@@ -5,5 +5,10 @@ import { jsonSource } from '../rules/source.js';
 import { ship } from './cache.js';
 
 ship(
-  Object.values(BUILT_IN_SETS).map((set) => ({ source: jsonSource(set), skipInvalid: false, limits: DEFAULT_LIMITS })),
+  Object.fromEntries(
+    Object.entries(BUILT_IN_SETS).map(([name, set]) => [
+      name,
+      { source: jsonSource(set), skipInvalid: false, limits: DEFAULT_LIMITS },
+    ]),
+  ),
 );

@@ -4,6 +4,7 @@ import {
   cpSync,
   readdirSync,
   readFileSync,
+  renameSync,
   statSync,
   utimesSync,
   writeFileSync,
@@ -48,14 +49,19 @@ await t.test('other settings and other builds do not get it', async (t) => {
   const build = join(temporaryFolder(t), 'src');
   cpSync(new URL('../../dist/src', import.meta.url), build, { recursive: true });
   writeFileSync(join(build, 'package.json'), '{"type": "module"}');
-  const load = (copy) => import(`${pathToFileURL(join(build, 'compiler/cache.js'))}?${copy}`);
-  (await load('same')).compileCached(request, folder);
+  const load = (root, name = 'cache') => import(pathToFileURL(join(root, `compiler/${name}.js`)));
+  (await load(build)).compileCached(request, folder);
   t.equal(readdirSync(folder).length, 1);
-  (await load('same')).ship([request]);
-  t.strictSame((await load('same')).compileCached(request, join(folder, 'unused')), fresh);
+  (await load(build)).ship({ mine: request });
+  const { shippedSet } = await load(build, 'shipped');
+  t.strictSame([shippedSet('mine'), shippedSet('other')], [fresh.set, undefined]);
+  t.strictSame((await load(build)).compileCached(request, join(folder, 'unused')), fresh);
   t.equal(readdirSync(folder).length, 1, 'what the build ships is used first');
-  appendFileSync(join(build, 'regex/dfa.js'), '\n');
-  (await load('changed')).compileCached(request, folder);
+  const changed = `${build}-changed`;
+  renameSync(build, changed);
+  appendFileSync(join(changed, 'regex/dfa.js'), '\n');
+  t.equal((await load(changed, 'shipped')).shippedSet('mine'), undefined);
+  (await load(changed)).compileCached(request, folder);
   t.equal(readdirSync(folder).length, 2);
 });
 

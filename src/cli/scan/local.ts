@@ -9,6 +9,7 @@ import type { UploadContext } from '../../inputs/uploads/upload.js';
 import type { Hit } from '../../protocol/hit.js';
 import type { Skip } from '../../protocol/skip.js';
 import type { BatchTelemetry } from '../../protocol/telemetry.js';
+import type { RuleSet } from '../../rules/rule-set.js';
 import { startEngine, type ScannerSettings } from '../../scan/engine.js';
 import { notify } from '../terminal.js';
 import type { ScanFlags } from './flags.js';
@@ -25,7 +26,7 @@ export async function startRunner(rules: ChosenRules, flags: ScanFlags, workload
   const demand = new GpuDemand();
   const settings = { ...settingsFor(flags, workload.expectedBytes), gpuWanted: demand.wanted };
   // The workers start while the rest of the code loads and the compiler runs.
-  const compiling = import('./compile.js').then(({ compileChosen }) => compileChosen(rules, flags));
+  const compiling = setOf(rules, flags);
   const loading = Promise.all([import('../../scan/scanner.js'), import('../../rules/rule-set.js')]);
   const [engine, compiled] = await Promise.allSettled([startEngine(settings, engineLog()), compiling]);
   if (engine.status === 'rejected') throw asError(engine.reason);
@@ -53,6 +54,11 @@ export async function startRunner(rules: ChosenRules, flags: ScanFlags, workload
     },
     close,
   };
+}
+
+async function setOf(rules: ChosenRules, flags: ScanFlags): Promise<RuleSet> {
+  const shipped = rules.file ? undefined : (await import('../../compiler/shipped.js')).shippedSet(rules.name);
+  return shipped ?? (await import('./compile.js')).compileChosen(rules, flags);
 }
 
 function* eventsIn(lines: Buffer): Generator<ReportEvent> {

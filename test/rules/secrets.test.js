@@ -81,6 +81,23 @@ await t.test('a baseline that knows a token by a generic rule still suppresses i
   t.same(await secretsIn(text, { ignore: [earlier.hits[0].fingerprint] }), [['tavily-api-key', added]]);
 });
 
+await t.test('a baseline that the released rules wrote suppresses all that it did', async (t) => {
+  const released = {
+    'SEARCH_API_KEY=tvly-{a32}': '5a6e7d955ed6776b3692bc8701842782',
+    '"token": "vcp_{a56}"': '1d9eb0d4ff4a1e2c332347ffbacaa196',
+    'Authorization: Bearer cfut_{a48}': '1b512c289481007a03135c8c17e2e6e6',
+    'https://ann:rnd_{a28}@a.test/': '8ca9693725403ecd8401dfc10bb80c08',
+    'postgres://app:npg_{a12}@db.test/app': '6c9e04347ac18f94fbddc6194d75828f',
+    'DB_PASSWORD={a12}7': 'e326a3a18893053e94a8464fddc1eb2b',
+    'password: "Tr0ub4dor&3"': '09d397a27f4cd45f33c5c73ab6350bb8',
+    'ENV API_TOKEN {a32}': '496917fddf5b8cdc4e0c61e2d52f7060',
+    'ghp_{a36}': '8237fab87e2f4978a745c5f7d6b001ec',
+  };
+  const inputs = [{ name: 'app.env', text: fill(Object.keys(released).join('\n'), seededRandom(1)) }];
+  const { hits, summary } = await server.scan('secrets', inputs, { ignore: Object.values(released) });
+  t.same([hits, summary.suppressed], [[], 9]);
+});
+
 await t.test('finds 85% of the examples of other scanners', needsShared, async (t) => {
   const texts = linesOf(readShared('quality/secrets.jsonl', 'utf8')).map((line) => JSON.parse(line).text);
   const { hits } = await server.scan('secrets', texts);

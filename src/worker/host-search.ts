@@ -31,7 +31,7 @@ export class HostSearcher {
     private readonly tuning: Tuning,
     private readonly maxCandidates: number,
   ) {
-    this.hasSequentialRule = matchers.set.regexes.some((rule) => rule.isSequential);
+    this.hasSequentialRule = matchers.unanchored.some((rule) => rule.isSequential);
   }
 
   /** `text` is laid out like a batch. */

@@ -17,6 +17,8 @@ const USES_PER_WEIGHING = 1024;
 const BYTES_PER_FILTER = 1024;
 
 export class Matchers {
+  /** The regexes that may match in a whole input without a candidate. */
+  readonly unanchored: RuleSet['regexes'];
   private readonly searchers = new Map<number, Searcher>();
   /** Only the searcher handed out last can have grown since it was counted. */
   private latest: Searcher | undefined;
@@ -33,7 +35,9 @@ export class Matchers {
     readonly set: RuleSet,
     /** Finds the matches of all rules in a short text. */
     private readonly search: (matchers: Matchers, text: Haystack) => Matches,
-  ) {}
+  ) {
+    this.unanchored = set.regexes.filter(({ isSequential, seeksStart }) => isSequential || seeksStart);
+  }
 
   get fieldNames(): FieldNames {
     return (this.names ??= new FieldNames((text) => this.search(this.second, text)));

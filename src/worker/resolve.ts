@@ -39,7 +39,7 @@ export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: Ma
   const lateAnchored = new Set<number>();
   /** The kernels take a byte order mark for text, and so miss what matches only at the start of the text. */
   const afterMark = new Set<number>();
-  for (const { rule, longestLead, isSequential, seeksStart } of set.regexes) {
+  for (const { rule, longestLead, isSequential, seeksStart } of seesAll ? matchers.unanchored : set.regexes) {
     if (isSequential) open.push([rule, piece.start]);
     else if (!seesAll && piece.end + longestLead > piece.trustedEnd) lateAnchored.add(rule);
     if (seeksStart && piece.beginFor(rule) >= Math.max(1, piece.start)) afterMark.add(rule);

@@ -74,8 +74,7 @@ export class Columns {
 
   private rowOn(lineStart: number, { separator, names, isDoubtful }: Header): Row | undefined {
     const { text } = this;
-    const rowFrom = (start: number): Row | undefined =>
-      rowAt(text, start, start + MAX_ROW_BYTES, (byte) => byte === separator);
+    const rowFrom = (start: number): Row | undefined => rowAt(text, start, start + MAX_ROW_BYTES, separator);
     const isExact = (row: Row | undefined): boolean => row?.starts.length === names.length && !row.hasStrayQuote;
     const own = rowFrom(lineStart);
     if (isExact(own) || separator < 0) return own;

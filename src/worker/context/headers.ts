@@ -5,14 +5,12 @@
 import { KiB } from '../../base/limits.js';
 import { HEADER_BYTES } from '../../protocol/piece.js';
 import type { Haystack } from '../../regex/haystack.js';
-import { rowAt } from './rows.js';
-import { byteClass, isLineEnd } from './syntax.js';
+import { ANY_SEPARATOR, rowAt, SEPARATORS } from './rows.js';
+import { isLineEnd } from './syntax.js';
 
 const MAX_LINES = 24;
 /** Of a line that a quoted cell carries on past a line end. */
 const MAX_QUOTED_BYTES = 2 * KiB;
-const SEPARATORS = [...Buffer.from('\t;,|')];
-const isAnySeparator = byteClass(/[\t;,|]/);
 /** Rules out most lines of data, code and binary files before they are split. */
 const NO_HEADER = /^\s*(?:[{</]|\*[\s/]|\[(?!\p{L}))|[{}\0\ufffd]\s*$|\0|:\/\/|\b\d{5}/u;
 const NAME =
@@ -52,9 +50,8 @@ export class Headers {
   private readTo(limit: number): void {
     const { head } = this;
     while (this.lineCount < MAX_LINES && this.next < Math.min(limit, head.readableEnd)) {
-      let at = Math.max(this.next, this.unendedTo);
-      while (at < Math.min(limit, head.readableEnd) && !isLineEnd(head.byteAt(at))) at++;
-      const row = at < limit ? rowAt(head, this.next, limit, isAnySeparator) : undefined;
+      const at = endOfLine(head, Math.max(this.next, this.unendedTo), Math.min(limit, head.readableEnd));
+      const row = at < limit ? rowAt(head, this.next, limit, ANY_SEPARATOR) : undefined;
       if (!row) {
         // A quote that stays open would be read again for each match.
         if (at < limit && limit - this.next > MAX_QUOTED_BYTES) this.lineCount = MAX_LINES;
@@ -84,7 +81,7 @@ export class Headers {
       if (found) change(found);
       return;
     }
-    const width = this.cellsAt(start, end, last.separator).length;
+    const width = rowAt(this.head, start, end + 1, last.separator)?.starts.length ?? 0;
     const fits = width === last.names.length && (last.separator >= 0 || !hasSeparator);
     const isWider = found !== undefined && found.names.findLastIndex(Boolean) > last.names.findLastIndex(Boolean);
     const isBetter = found && !this.isConfirmed && (found.separator >= 0 || last.separator < 0);
@@ -97,11 +94,9 @@ export class Headers {
 
   private headerAt(start: number, end: number, line: string): Header | undefined {
     let best: Header | undefined;
-    for (const separator of SEPARATORS.filter((byte) => line.includes(String.fromCharCode(byte)))) {
-      const names = this.cellsAt(start, end, separator);
-      const given = names.filter(Boolean);
-      if (given.length < 2 || names.length <= (best?.names.length ?? 0) || !given.every((name) => NAME.test(name)))
-        continue;
+    for (const separator of SEPARATORS) {
+      const names = line.includes(String.fromCharCode(separator)) ? this.namesAt(start, end, separator) : [];
+      if (names.length <= (best?.names.length ?? 0) || names.filter(Boolean).length < 2) continue;
       best = {
         separator,
         names,
@@ -111,19 +106,39 @@ export class Headers {
     return best;
   }
 
-  private cellsAt(start: number, end: number, separator: number): string[] {
-    const { starts = [] } = rowAt(this.head, start, end + 1, (byte) => byte === separator) ?? {};
-    return starts.map((from, i) =>
-      this.head
-        .slice(from, (starts[i + 1] ?? end + 1) - 1)
-        .toString()
-        .trim()
-        .replace(/^# ?(?=\p{L})|^"|"$/gu, '')
-        .replace(/^(?:\*+|['[])(\p{L}.*?)(?:\**|['\]])$/u, '$1')
-        .replace(/\s+/g, ' ')
-        .replaceAll('""', "'"),
-    );
+  /** None, unless each cell is a name or empty. */
+  private namesAt(start: number, end: number, separator: number): string[] {
+    const { starts = [] } = rowAt(this.head, start, end + 1, separator) ?? {};
+    const names: string[] = [];
+    for (const [i, from] of starts.entries()) {
+      const name = nameIn(this.head.slice(from, (starts[i + 1] ?? end + 1) - 1).toString());
+      if (name && !NAME.test(name)) return [];
+      names.push(name);
+    }
+    return names;
   }
+}
+
+function nameIn(cell: string): string {
+  return cell
+    .trim()
+    .replace(/^# ?(?=\p{L})|^"|"$/gu, '')
+    .replace(/^(?:\*+|['[])(\p{L}.*?)(?:\**|['\]])$/u, '$1')
+    .replace(/\s+/g, ' ')
+    .replaceAll('""', "'");
+}
+
+function endOfLine(text: Haystack, from: number, to: number): number {
+  let end = from;
+  while (end < to) {
+    const { bytes, origin } = text.cover(end);
+    const stop = Math.min(to, text.to) - origin;
+    let at = end - origin;
+    while (at < stop && !isLineEnd(bytes[at]!)) at++;
+    end = at + origin;
+    if (at < stop) break;
+  }
+  return end;
 }
 
 function loneName(line: string): Header | undefined {

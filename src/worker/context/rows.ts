@@ -14,28 +14,46 @@ export interface Row {
   readonly hasStrayQuote: boolean;
 }
 
+/** Stands for each of `SEPARATORS`. */
+export const ANY_SEPARATOR = 256;
+export const SEPARATORS = [...Buffer.from('\t;,|')];
+
+const [OTHER, BLANK, QUOTES, LINE_END, SEPARATES] = [0, 1, 2, 3, 4];
+const KINDS = new Uint8Array(256).map((_, byte) =>
+  byte === SPACE
+    ? BLANK
+    : byte === QUOTE
+      ? QUOTES
+      : isLineEnd(byte)
+        ? LINE_END
+        : SEPARATORS.includes(byte)
+          ? SEPARATES
+          : OTHER,
+);
+
 /** A quoted cell may hold separators and line ends. Nothing, if the row does not end before `limit`. */
-export function rowAt(
-  text: Haystack,
-  start: number,
-  limit: number,
-  isSeparator: (byte: number) => boolean,
-): Row | undefined {
+export function rowAt(text: Haystack, start: number, limit: number, separator: number): Row | undefined {
   const starts = [start];
   let [isQuoted, mayOpen, hasStrayQuote] = [false, true, false];
-  for (let at = start; at < limit; at++) {
-    const byte = text.peek(at);
-    if (byte < 0 || (!isQuoted && isLineEnd(byte))) return { starts, end: at, hasStrayQuote };
-    if (byte === QUOTE) {
-      // A doubled quote closes the cell and opens it again.
-      if (isQuoted || mayOpen) mayOpen = !(isQuoted = !isQuoted);
-      else hasStrayQuote = true;
-    } else if (!isQuoted && isSeparator(byte)) {
-      starts.push(at + 1);
-      mayOpen = true;
-    } else if (byte !== SPACE) {
-      mayOpen = false;
+  for (let from = start; from < limit;) {
+    if (text.peek(from) < 0) return { starts, end: from, hasStrayQuote };
+    const { bytes, origin } = text.cover(from);
+    const stop = Math.min(limit, text.to) - origin;
+    for (let at = from - origin; at < stop; at++) {
+      const kind = KINDS[bytes[at]!];
+      if (kind === OTHER) {
+        mayOpen = false;
+      } else if (kind === QUOTES) {
+        // A doubled quote closes the cell and opens it again.
+        if (isQuoted || mayOpen) mayOpen = !(isQuoted = !isQuoted);
+        else hasStrayQuote = true;
+      } else if (kind !== BLANK) {
+        if (kind === LINE_END && !isQuoted) return { starts, end: at + origin, hasStrayQuote };
+        mayOpen = !isQuoted && (separator === ANY_SEPARATOR || separator === bytes[at]);
+        if (mayOpen) starts.push(at + origin + 1);
+      }
     }
+    from = stop + origin;
   }
   return undefined;
 }

@@ -15,6 +15,7 @@ import { idleAfterScans, idleAtStart } from './rows/idle.js';
 import { preparePeers } from './rows/peers.js';
 import { sameAsRe2 } from './rows/re2.js';
 import { accessLog, layers, newRule, realTree, secrets } from './rows/real.js';
+import { redact } from './rows/redact.js';
 import { latency, smallScans, upload } from './rows/requests.js';
 import { COPIES, dataset, generatedKernels, largeDataset, overBudget } from './rows/resident.js';
 import { besideRipgrep, gzippedLogs } from './rows/ripgrep.js';
@@ -39,6 +40,7 @@ const MAIN_ROWS: Rows = {
   'access-log': accessLog,
   upload,
   'small-scans': smallScans,
+  redact,
   'dense-counts': denseCounts,
   re2: sameAsRe2,
   idle: idleAfterScans,
@@ -73,6 +75,7 @@ const ROWS_WITHOUT_SOURCE = [
   'secrets',
   'new-rule',
   'access-log',
+  'redact',
   'http-thread',
   'sharing',
   'peers',

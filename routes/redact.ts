@@ -14,7 +14,7 @@ import {
   redactUploadRequest,
 } from './schemas/redaction.js';
 import { permitInputs } from './support/access.js';
-import { declaredType, whileConnected } from './support/connection.js';
+import { allowLive, declaredType, whileConnected } from './support/connection.js';
 import { bodyOf, declaredLength, isGzipped } from './support/content-encoding.js';
 import { sendRedaction } from './support/redacted.js';
 import type { Routes } from './support/route.js';
@@ -88,6 +88,11 @@ export const redactRoutes: Routes = async (app, { service }) => {
     };
     const { set } = await service.ruleSets.require(ruleset);
     const inputs = bodyInputs(bodyOf(reply, limits), type, name, uploads);
-    await sendRedaction(service, { set, setName: setNameOf(ruleset), inputs, options, hints, redaction }, reply);
+    const liveUntil = allowLive(request);
+    await sendRedaction(
+      service,
+      { set, setName: setNameOf(ruleset), inputs, options, hints, redaction, liveUntil },
+      reply,
+    );
   });
 };

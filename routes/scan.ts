@@ -1,10 +1,11 @@
 import type { ErrorCode } from '../src/base/errors.js';
 import { listedInputs } from '../src/inputs/request.js';
+import { isDocument } from '../src/protocol/render.js';
 import { problems } from './schemas/common.js';
 import { scanResponse } from './schemas/results.js';
 import { listedRequest, uploadRequest } from './schemas/scans.js';
 import { permitInputs } from './support/access.js';
-import { whileConnected } from './support/connection.js';
+import { allowLive, whileConnected } from './support/connection.js';
 import { acceptedType, sendScan } from './support/results.js';
 import type { Routes } from './support/route.js';
 import {
@@ -55,6 +56,7 @@ export const scanRoutes: Routes = async (app, { service }) => {
     const type = acceptedType(request);
     const { set } = await service.ruleSets.require(ruleset);
     const inputs = uploadsOf(reply, name, service, 'POST /v1/scan');
-    await sendScan(service, { set, setName: setNameOf(ruleset), inputs, options, hints }, type, reply);
+    const liveUntil = isDocument(type) ? undefined : allowLive(request);
+    await sendScan(service, { set, setName: setNameOf(ruleset), inputs, options, hints, liveUntil }, type, reply);
   });
 };

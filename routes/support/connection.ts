@@ -5,6 +5,7 @@ import { finished, Readable } from 'node:stream';
 import { errorCodes, type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import { ServiceError } from '../../src/base/errors.js';
 import { KiB } from '../../src/base/limits.js';
+import { liveBodies } from '../../src/service/access/connection.js';
 
 const BYTES = 'application/octet-stream';
 const DISCARD_MS = 30_000;
@@ -17,6 +18,16 @@ export function whileConnected(reply: FastifyReply): AbortSignal {
   const control = new AbortController();
   onAnswered(reply, () => control.abort(callerLeft));
   return control.signal;
+}
+
+/**
+ * For an upload that is answered as it comes. One of no stated length is a live stream: it may be quiet, and the
+ * result says when it has ended.
+ */
+export function allowLive({ raw }: FastifyRequest): Promise<void> | undefined {
+  if (raw.complete || raw.headers['transfer-encoding'] === undefined) return undefined;
+  liveBodies.add(raw);
+  return new Promise((resolve) => raw.once('end', resolve));
 }
 
 /** Calls `end` once, when the answer has been sent or the caller has left. */

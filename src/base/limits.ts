@@ -44,6 +44,7 @@ export const LIMITS = {
   headersTimeout: { unit: 'ms', initial: 30_000, about: "sending a request's headers" },
   bodyTimeout: { unit: 'ms', initial: 60_000, about: 'waiting for more of a body' },
   minBodyRate: { unit: 'bytes', initial: 256, about: 'how little of a body may come each second' },
+  maxQuietStreams: { unit: 'count', initial: 256, about: 'live streams that outlast --body-timeout' },
   sendTimeout: { unit: 'ms', initial: 60_000, about: 'waiting for a client to read on' },
   keepAliveTimeout: { unit: 'ms', initial: 72_000, about: 'an idle connection' },
   maxConnections: { unit: 'count', initial: 10_000, about: 'open connections' },

@@ -3,6 +3,7 @@
 import { Command, CommanderError } from 'commander';
 import { asError } from '../base/errors.js';
 import { VERSION } from '../base/package-files.js';
+import { addRedactCommand } from './redact.js';
 import { addRulesCommand } from './rules.js';
 import { addScanCommand } from './scan.js';
 import { addServeCommand } from './serve.js';
@@ -16,6 +17,7 @@ const program = new Command('hitstream')
   .version(VERSION)
   .exitOverride();
 addScanCommand(program);
+addRedactCommand(program);
 addRulesCommand(program);
 addServeCommand(program);
 // With nobody to read notices, the exit status still tells.

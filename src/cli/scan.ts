@@ -63,7 +63,7 @@ function defaultCacheDir(): string | undefined {
   }
 }
 
-function flagGroups(): Record<string, Option[]> {
+export function flagGroups(): Record<string, Option[]> {
   return {
     Inputs: [
       flag('--staged', "scan git's index, and report hits on added lines"),

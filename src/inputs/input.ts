@@ -24,6 +24,8 @@ export interface Content {
   readonly ended: boolean;
   /** Bytes up to here have waited long enough: scan them without waiting for a full batch. */
   readonly overdue: number;
+  /** In a stream that has had to wait, where its last whole line ended. */
+  readonly overdueLines?: number;
   /** Its bytes take memory or spool space until they are released. */
   readonly isHeld: boolean;
   readonly error: Error | undefined;

@@ -66,8 +66,8 @@ export function addDistance(first: Distance, lines: number, columns: number): Di
   return { lines: first.lines + lines, columns: lines > 0 ? columns : first.columns + columns };
 }
 
-/** A rule that the bytes at hand could not decide, and the offset from which its hits are unknown. */
-export type OpenRule = readonly [rule: number, from: number];
+/** A rule that the bytes at hand could not decide, the offset from which its hits are unknown, and that from which a redaction may replace them. */
+export type OpenRule = readonly [rule: number, from: number, spansFrom?: number];
 
 /** The rows of a piece, in its scan's hit table. */
 export interface Rows {

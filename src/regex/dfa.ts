@@ -211,6 +211,15 @@ export class LazyDfa {
     return this.stepper.matched;
   }
 
+  /** Whether a match ends here and no better one can follow, whatever the next byte is. */
+  isDecided(state: StateId): boolean {
+    for (let kind = 0; kind < KIND_COUNT; kind++) {
+      this.expand(state, kind);
+      if (!this.stepper.matched || this.stepper.waitingCount > 0) return false;
+    }
+    return true;
+  }
+
   /** The same state, except that no more matches may start. */
   withoutRestart(state: StateId): StateId {
     const start = this.table[state + this.width]!;

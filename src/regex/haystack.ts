@@ -30,6 +30,7 @@ export class Starved extends Error {
 
 const STRETCH_BYTES = 64 * 1024;
 const REPLACEMENT = 0xfffd;
+const LINE_FEED = 0x0a;
 
 export class Haystack {
   /** Where the text starts for `^`: after a byte order mark, if there is one. */
@@ -107,6 +108,17 @@ export class Haystack {
   /** -1 past the end. Throws `Starved` if that is not known yet. */
   peek(position: number): number {
     return position < this.readableEnd || this.upTo(position + 1) > position ? this.byteAt(position) : -1;
+  }
+
+  /** Whether a line feed comes just before `position`. */
+  endsLineAt(position: number): boolean {
+    return position > 0 && this.byteAt(position - 1) === LINE_FEED;
+  }
+
+  /** Like `upTo`, but no further than past the first line feed from `from` on, so that a line is enough to tell. */
+  inLineUpTo(from: number, wanted: number): number {
+    for (let at = from; at < Math.min(wanted, this.readableEnd); at++) if (this.byteAt(at) === LINE_FEED) return at + 1;
+    return this.upTo(wanted);
   }
 
   /** The kind of the byte at `position`, or `EDGE` just outside the text. */

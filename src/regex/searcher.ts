@@ -90,7 +90,8 @@ export class Searcher {
     }
 
     this.reach = position;
-    if (state !== DEAD && !haystack.isFinal) {
+    // A match that takes a line's end along must not wait for the next line of a live stream.
+    if (state !== DEAD && !haystack.isFinal && !(haystack.endsLineAt(position) && dfa.isDecided(state))) {
       this.paused = { position, state: dfa.save(state), end };
       return 'open';
     }

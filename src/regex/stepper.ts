@@ -17,7 +17,8 @@ export class Stepper {
   work = 0;
 
   private readonly waiting: Int32Array;
-  private waitingCount = 0;
+  /** After `expand`, how many threads want a byte. */
+  waitingCount = 0;
   private readonly stack: Int32Array;
   private readonly seenIn: Float64Array;
   private round = 0;

@@ -53,7 +53,9 @@ function requirements(set: RuleSet): Comparison {
         return (flags & SUPPRESSED) !== 0 && hasWitness(hit, evidence(~other), limits);
       };
       if (hit.start === hit.end || hit.info.required.every(isMet)) return true;
-      return horizon.start > hit.end + REACH ? false : undefined;
+      const isMissed = (limits: Requirement, i: number): boolean =>
+        horizon.line > hit.line + (limits.withinLines ?? Infinity) && !isMet(limits, i);
+      return horizon.start > hit.end + REACH || hit.info.required.some(isMissed) ? false : undefined;
     },
   };
 }

@@ -86,6 +86,7 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
     readsSurroundings: scopes.some(readsSurroundings) || rules.some((rule) => rule.digest || readsSurroundings(rule)),
     regexes,
     longestLiteral,
+    hasLiteralAcrossLines: rules.some(({ literal = '' }) => /[\n\0]/.test(literal)),
     ...builder.finish(scopes.some(hasDefaultLayers)),
     graph: builder.graph,
   };

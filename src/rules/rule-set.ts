@@ -30,6 +30,8 @@ export interface RuleSet {
   readonly regexes: readonly RegexFacts[];
   /** The most bytes that a match of a literal can take. */
   readonly longestLiteral: number;
+  /** Some literal has a line feed, or the NUL that follows one in UTF-16. */
+  readonly hasLiteralAcrossLines: boolean;
   /** What the kernels read; see `tables/layout.ts`. */
   readonly tables: Uint32Array;
   /** For a set with default layers: what each sign in its tables is of, and how many groups of windows they take. */

@@ -19,6 +19,8 @@ const MAX_AWAITED_BYTES = 8 * MiB;
 export class Cutter {
   private readonly leastMargin: number;
   private readonly lookback: number;
+  /** A redaction must give a live stream's last line, and no literal needs a margin after it. */
+  private readonly cutsAtLines: boolean;
 
   constructor(
     set: RuleSet,
@@ -32,6 +34,7 @@ export class Cutter {
       matching.inlineAllow !== false ||
       matching.layers.length > 0;
     this.lookback = readsAround ? FILTER_LOOKBACK : LEAST_LOOKBACK;
+    this.cutsAtLines = matching.redacts !== undefined && !set.hasLiteralAcrossLines;
     this.leastMargin = set.longestLiteral + MAX_CHAR_BYTES;
   }
 
@@ -43,8 +46,9 @@ export class Cutter {
     const margin = Math.max(this.leastMargin, this.tuning.marginBytes);
     let end = Math.min(limit, content.ended ? content.length : content.length - margin);
     if (!content.ended && end < Math.min(limit, start + this.worthwhileBytes(start))) {
-      if (content.overdue - this.leastMargin <= start) return undefined;
-      end = Math.min(limit, content.length - this.leastMargin);
+      const lineEnd = this.cutsAtLines ? (content.overdueLines ?? 0) : 0;
+      if (Math.max(content.overdue - this.leastMargin, lineEnd) <= start) return undefined;
+      end = Math.min(limit, Math.max(content.length - this.leastMargin, lineEnd));
     }
     const readableEnd = Math.min(content.length, end + margin);
     const isFinal = content.ended && readableEnd === content.length;

@@ -31,6 +31,8 @@ export interface RangeEntry extends Work {
   readonly input: Input;
   readonly start: number;
   end: number;
+  /** It is not to be joined with the next range when it is cut. */
+  isHalved?: boolean;
 }
 
 export interface FilesEntry extends Work {
@@ -109,6 +111,16 @@ export class Entries {
     return shifted;
   }
 
+  /** Makes two ranges of the first, which are both to run again. */
+  halveFirst(): void {
+    const first = this.list[0] as RangeEntry;
+    const middle = Math.floor((first.start + first.end) / 2);
+    first.piece = first.result = undefined;
+    this.list.splice(1, 0, { ...first, start: middle });
+    first.end = middle;
+    first.isHalved = true;
+  }
+
   /** Gives a piece to some of the first `depth` entries. */
   take(depth: number, maxBytes: number, wholeInputsOnly: boolean): WorkEntry[] {
     const { list } = this;
@@ -175,12 +187,13 @@ export class Entries {
     const { list } = this;
     // Pieces that were given back are one range again.
     for (let next = list[index + 1]; next?.type === 'range' && next.input === entry.input; next = list[index + 1]) {
-      if (next.piece ?? next.placement) break;
+      if (entry.isHalved || (next.piece ?? next.placement)) break;
       entry.end = next.end;
       list.splice(index + 1, 1);
     }
     const piece = this.cutter.cut(entry.input, entry.start, Math.min(entry.end, entry.start + room));
     if (!piece || (mustBeWhole && !isWhole(piece))) return undefined;
+    entry.isHalved = false;
     if (piece.end < entry.end && !isLast(piece)) list.splice(index + 1, 0, { ...entry, start: piece.end });
     entry.end = piece.end;
     return piece;

@@ -18,7 +18,7 @@ export interface Joined {
   readonly settled: readonly RowRange[];
   /** The next step needs a worker, and perhaps bytes that are still to come. */
   readonly mayWait: boolean;
-  /** The piece's hits that are still to come start here or later. */
+  /** What a redaction replaces of the piece's hits that are still to come starts here or later. */
   readonly openFrom: number;
 }
 
@@ -35,6 +35,8 @@ interface Chain {
   row: number;
   readonly endRow: number;
   openFrom: number;
+  /** As in `OpenRule`. */
+  spansFrom: number;
   cursor: number;
 }
 
@@ -55,7 +57,7 @@ export class Joiner {
     const ranges = [{ table: piece.table, firstRow: piece.endRow, endRow: piece.looseEndRow }];
     const chains = this.chainsOf(piece, ranges);
     const unsettled = chains.filter((chain) => !settle(chain, piece, ranges));
-    const openFrom = (): number => unsettled.reduce((first, { cursor }) => Math.min(first, cursor), piece.end);
+    const openFrom = (): number => unsettled.reduce((first, chain) => Math.min(first, firstUnknown(chain)), piece.end);
     yield { settled: ranges, mayWait: unsettled.length > 0, openFrom: openFrom() };
     for (const chain of unsettled) {
       for await (const settled of this.followUntilSettled(chain, piece, follower))
@@ -69,7 +71,14 @@ export class Joiner {
   private chainsOf({ start, end, table, firstRow, endRow, open }: ResolvedPiece, ranges: RowRange[]): Chain[] {
     const chains = new Map<number, Chain>();
     const add = (rule: number, row: number, last: number): void => {
-      chains.set(rule, { rule, row, endRow: last, openFrom: end, cursor: this.cursors.get(rule) ?? start });
+      chains.set(rule, {
+        rule,
+        row,
+        endRow: last,
+        openFrom: end,
+        spansFrom: end,
+        cursor: this.cursors.get(rule) ?? start,
+      });
     };
     const atStartOrOpen = new Set([...this.cursors.keys(), ...open.map(([rule]) => rule)]);
     let plainFrom = firstRow;
@@ -81,9 +90,9 @@ export class Joiner {
       add(rule, row, (plainFrom = next));
     }
     ranges.push({ table, firstRow: plainFrom, endRow });
-    for (const [rule, from] of open) {
+    for (const [rule, from, spansFrom = from] of open) {
       if (!chains.has(rule)) add(rule, 0, 0);
-      chains.get(rule)!.openFrom = from;
+      Object.assign(chains.get(rule)!, { openFrom: from, spansFrom });
     }
     return [...chains.values()];
   }
@@ -117,6 +126,8 @@ export class Joiner {
     }
   }
 }
+
+const firstUnknown = ({ cursor, openFrom, spansFrom }: Chain): number => (cursor === openFrom ? spansFrom : cursor);
 
 /** Accepts the provisional hits if the cursor agrees with them. Returns whether the rule is done with the piece. */
 function settle(chain: Chain, { table, end }: ResolvedPiece, ranges: RowRange[]): boolean {

@@ -35,6 +35,8 @@ export interface ScanRequest {
   readonly checkpoints?: Checkpoints;
   /** With it, the output is the inputs with their secrets replaced, and whatever would be a skip is a failure. */
   readonly redaction?: Redaction;
+  /** The end of a live stream. The deadline counts from then, unless it is the request's own. */
+  readonly liveUntil?: Promise<unknown> | undefined;
 }
 
 /** A scan that starts again in the usual way starts its deadline again, which must not matter. */
@@ -119,7 +121,12 @@ export class Scanner {
       }),
     );
     const deadline = deadlineOf(options, limits);
-    const timer = setTimeout(() => scan.abort(deadline.error()), deadline.ms).unref();
+    let timer: NodeJS.Timeout | undefined;
+    const startTimer = (): void => {
+      if (!signal.aborted) timer = setTimeout(() => scan.abort(deadline.error()), deadline.ms).unref();
+    };
+    if (request.liveUntil && options.timeoutMs === undefined) void request.liveUntil.then(startTimer);
+    else startTimer();
     const stop = (): void => {
       clearTimeout(timer);
       this.scans.delete(scan);

@@ -3,7 +3,7 @@
  * waiting, and results leave at the head, so pieces run in parallel and are joined in sequence.
  */
 import { Condition } from '../base/condition.js';
-import { MiB } from '../base/limits.js';
+import { KiB, MiB } from '../base/limits.js';
 import { BatchHistory } from '../dispatch/batch-history.js';
 import type { Queue } from '../dispatch/queue.js';
 import type { QueuedScan, Taken, TakenBlock } from '../dispatch/queued-scan.js';
@@ -13,7 +13,7 @@ import { byteLengthOf, type HitTable } from '../protocol/hit-table.js';
 import { costOf, isLast, type MatchOptions } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
 import { Cutter } from './cutter.js';
-import { Entries, isWork, type Entry, type WorkEntry } from './entries.js';
+import { Entries, isWork, type Entry, type RangeEntry, type WorkEntry } from './entries.js';
 
 export type WindowOptions = QueuedScan['options'] & {
   readonly matching: MatchOptions;
@@ -36,6 +36,7 @@ const MAX_ENTRIES = 32_768;
 const MAX_WAITING_TABLE_BYTES = 24 * MiB;
 /** A group's tables are freed together, so it must be well below that. */
 const GROUP_TABLE_BYTES = 2 * MiB;
+const LIVE_END_BYTES = 64 * KiB;
 
 /** The ended uploads or members that have not been joined, and their bytes. */
 interface Held {
@@ -209,6 +210,10 @@ export class ScanWindow implements QueuedScan {
       if (content.ended || content.length >= head.result.needed) {
         head.piece = head.result = undefined;
         this.queue.offer(this);
+      } else if (this.options.matching.redacts && isLiveEnd(head)) {
+        // The lines before the one that wants more bytes can be given now.
+        this.entries.halveFirst();
+        this.queue.offer(this);
       } else {
         content.hold(head.start, content.length);
       }
@@ -294,6 +299,11 @@ export class ScanWindow implements QueuedScan {
     this.changed.notify();
     if (!this.signal.aborted && this.entries.list.length > 0) this.queue.offer(this);
   }
+}
+
+/** Whether it is more than a byte, near where a stream has paused. */
+function isLiveEnd({ start, end, input: { content } }: RangeEntry): boolean {
+  return end - start > 1 && content.overdue === content.length && content.length - end <= LIVE_END_BYTES;
 }
 
 function isFinished(entry: Entry): boolean {

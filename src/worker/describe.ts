@@ -25,7 +25,7 @@ import type { FilteredMatch, HitFilter } from './filters/hit-filter.js';
 import { label, Labeller } from './label.js';
 import type { MatchSink } from './match-sink.js';
 import type { Reading } from './reading.js';
-import { setReplaced, setToken, withinReach } from './replaced.js';
+import { firstReplaced, setReplaced, setToken, withinReach } from './replaced.js';
 import type { HitTableBuilder } from './table-builder.js';
 
 const MAX_SECRET_TEXT = 64 * KiB;
@@ -65,7 +65,11 @@ export class HitWriter implements MatchSink {
       const flags = match.verdict | (secret ? HAS_SECRET : 0);
       this.addDescribed(rule, reading.toInput(start, false), inputEnd, flags, json, match, reading.haystack);
       this.place(hit, distances, secret);
-      if (this.options.redacts) this.setReplaced(secret ?? hit, false, match, reading.haystack);
+      if (this.options.redacts) {
+        const { start: from, end: to } = match.secret ?? match;
+        const first = from === start && from < to ? firstReplaced(this.set, rule, reading.haystack, from) : from;
+        this.setReplaced(this.inInput({ start: first, end: to }), false, match, reading.haystack);
+      }
     } else {
       this.table.addRow(key, reading.toInput(start, false), inputEnd, match.verdict);
     }

@@ -62,7 +62,8 @@ export class HostSearcher {
     set?: RuleSet,
   ): Omit<PieceToResolve, 'beginFor'> & { segments: SegmentCounts } {
     const { segmentBytes, marginBytes } = this.tuning;
-    const least = this.matchers.set.longestLiteral + MAX_CHAR_BYTES;
+    const { longestLiteral, hasLiteralAcrossLines } = this.matchers.set;
+    const least = !hasLiteralAcrossLines && whole.endsLineAt(end) ? 0 : longestLiteral + MAX_CHAR_BYTES;
     const readableEnd = Math.max(whole.upTo(end + least), Math.min(whole.readableEnd, end + marginBytes));
     const isFinal = whole.isFinal && readableEnd === whole.readableEnd;
     const { slots, length, anchorEnd } = layOut([{ start, end, readableEnd, isFinal }], segmentBytes);

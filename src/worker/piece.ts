@@ -10,6 +10,7 @@ import type { HostSearcher } from './host-search.js';
 import type { SegmentCounts } from './locator.js';
 import type { Reading } from './reading.js';
 import { byteReading, utf16Readings, withUtf16Text, writerFor, type Read } from './readings.js';
+import { firstReplaced } from './replaced.js';
 import { resolvePiece, type PieceToResolve } from './resolve.js';
 import { sweepPiece } from './sweep.js';
 import type { HitTableBuilder } from './table-builder.js';
@@ -58,7 +59,8 @@ export function resolveAll(
             writer,
           );
         } else {
-          open.push([rule + reading.keyOffset, reading.toInput(from, false)]);
+          const spansFrom = piece.options.redacts ? firstReplaced(set, rule, found.haystack, from) : from;
+          open.push([rule + reading.keyOffset, reading.toInput(from, false), reading.toInput(spansFrom, false)]);
         }
       }
       return writer;

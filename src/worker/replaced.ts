@@ -4,8 +4,18 @@ import { IS_WIDE, REPLACED_START, TOKEN } from '../protocol/hit-table.js';
 import type { Span } from '../protocol/hit.js';
 import { MAX_LEAD_BYTES } from '../protocol/redaction.js';
 import type { Haystack } from '../regex/haystack.js';
+import { notesAt, scopeOf, type RuleSet } from '../rules/rule-set.js';
 import { LINE_FEED } from './lines.js';
 import type { HitTableBuilder } from './table-builder.js';
+
+/**
+ * Where a span starts at the earliest, for a match from `start`. A rule whose secret is a group often takes a separator
+ * before it. If that is a line feed it always stays, or every line of a live stream would wait for the next.
+ */
+export function firstReplaced(set: RuleSet, rule: number, text: Haystack, start: number): number {
+  if (start >= text.readableEnd || text.byteAt(start) !== LINE_FEED) return start;
+  return scopeOf(set, rule).dialect === 'gitleaks' || notesAt(set, rule).secretGroup ? start + 1 : start;
+}
 
 /** For the table's last row. */
 export function setReplaced(table: HitTableBuilder, { start, end }: Span, isWide: boolean): void {

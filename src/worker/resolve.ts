@@ -29,6 +29,7 @@ export interface PieceToResolve {
 }
 
 const NO_ANCHORS = new Uint32Array(0);
+const MAX_NARROWED_BYTES = 64 * 1024;
 
 /** Matches go to `hits` by rule and then by start. Once that is full, the result is of no use. */
 export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: MatchSink): OpenRule[] {
@@ -110,6 +111,17 @@ export function sweepLiteral(piece: PieceToResolve, from: number, set: RuleSet, 
   }
 }
 
+/** The lines of a live stream that come before the open match need not wait for it. */
+function firstOpenStart(searcher: Searcher, haystack: Haystack, from: number, startLimit: number): number {
+  let [low, high] = [from, haystack.readableEnd - from <= MAX_NARROWED_BYTES ? startLimit : from];
+  while (high - low > 1) {
+    const middle = Math.floor((low + high) / 2);
+    if (searcher.find(haystack, low, middle) === 'none') low = middle;
+    else high = middle;
+  }
+  return low;
+}
+
 /** Returns the offset up to which the rule's hits are known. */
 function resolveRegex(
   { end, origin, trustedEnd, haystack }: PieceToResolve,
@@ -137,7 +149,7 @@ function resolveRegex(
       const isLikely = searcher.tracesLead && cursor >= reach && cursor + 1 < startLimit;
       let outcome = isLikely ? searcher.find(haystack, cursor, cursor + 1) : 'none';
       if (outcome === 'none') outcome = searcher.find(haystack, cursor, startLimit);
-      if (outcome === 'open') return cursor;
+      if (outcome === 'open') return firstOpenStart(searcher, haystack, cursor, startLimit);
       reach = searcher.reach;
       cursor = outcome === 'none' ? startLimit : take(searcher);
     }

@@ -12,7 +12,7 @@ const TIMEOUT_MS = 320;
 const JSON_TYPE = { 'content-type': 'application/json' };
 /** With `reveal`, each is over 4 KiB of answer, so a few thousand fill the system's buffers. */
 const manyHits = (count) => `${TOKEN} ${'.'.repeat(90)}`.repeat(count);
-const limits = { bodyTimeout: TIMEOUT_MS, sendTimeout: TIMEOUT_MS, minBodyRate: 1000 };
+const limits = { bodyTimeout: TIMEOUT_MS, sendTimeout: TIMEOUT_MS, minBodyRate: 1000, maxQuietStreams: 0 };
 const server = await startServer(t, { limits });
 const { admission } = server.service;
 await server.put('token', TOKEN_RULE);

@@ -4,6 +4,7 @@ import { launchBrowser, needsBrowser, openPage } from '../support/browser.js';
 import { startServer, temporaryFolder } from '../support/server.js';
 import { deviceTests } from './device.js';
 import { highlightTests } from './highlight.js';
+import { redactTests } from './redact.js';
 import { resultTests } from './results.js';
 import { shellTests } from './shell.js';
 import { storedTests } from './stored.js';
@@ -45,6 +46,6 @@ await t.test('in a browser', needsBrowser, async (t) => {
     return opened;
   }
   const { page } = await open(t, server.url);
-  for (const tests of [shellTests, highlightTests, resultTests, storedTests, deviceTests])
+  for (const tests of [shellTests, highlightTests, resultTests, redactTests, storedTests, deviceTests])
     await tests(t, { server, root, page, open });
 });

@@ -39,15 +39,19 @@ export class UploadReader {
 
   private *read(name: string, content: Content): Generator<Buffer> {
     try {
-      for (let start = 0; start < content.length; start += MiB) {
-        const chunk = Buffer.allocUnsafe(Math.min(MiB, content.length - start));
-        readSource(content.source(start, start + chunk.length), [], start, chunk);
-        yield chunk;
-      }
+      yield* chunksOfFile(content);
     } catch (error) {
       if (!(error instanceof UnreadableError)) throw error;
       this.skipped.push({ input: name, code: 'unreadable', message: error.message });
     }
+  }
+}
+
+export function* chunksOfFile(content: Content): Generator<Buffer> {
+  for (let start = 0; start < content.length; start += MiB) {
+    const chunk = Buffer.allocUnsafe(Math.min(MiB, content.length - start));
+    readSource(content.source(start, start + chunk.length), [], start, chunk);
+    yield chunk;
   }
 }
 

@@ -19,7 +19,7 @@ export class OutputFile {
     this.fd = this.attempt(() => openSync(this.draft ?? path, isPlain ? 'wx' : 'w', isPrivate ? 0o600 : 0o666));
   }
 
-  write(text: string): void {
+  write(text: string | Uint8Array): void {
     this.attempt(() => writeFileSync(this.fd, text));
   }
 

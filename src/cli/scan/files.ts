@@ -122,7 +122,7 @@ function isWalkedBy(folder: OnDisk, { realPath }: OnDisk): boolean {
   return way !== '' && isWithin(folder.realPath, realPath) && !way.split(sep).includes('.git');
 }
 
-class Pipe {
+export class Pipe {
   readonly chunks = new PassThrough({ highWaterMark: PIPE_PREVIEW_BYTES });
 
   constructor(

@@ -10,8 +10,12 @@ const PATIENCE_MS = 4000;
 export class GpuDemand {
   private want: (() => void) | undefined;
   readonly wanted = new Promise<void>((resolve) => (this.want = resolve));
-  private readonly timer = setTimeout(() => this.want?.(), PATIENCE_MS).unref();
+  private readonly timer = setTimeout(() => this.check(), PATIENCE_MS).unref();
   private waitingBytes = 0;
+  private recentBytes = 0;
+
+  /** Time alone is a reason only if `busyBytes` were scanned in it. A live stream takes long, and little work. */
+  constructor(private readonly busyBytes = 0) {}
 
   listed(bytes: number): void {
     this.waitingBytes += bytes;
@@ -20,10 +24,17 @@ export class GpuDemand {
 
   scanned(bytes: number): void {
     this.waitingBytes -= bytes;
+    this.recentBytes += bytes;
   }
 
   close(): void {
     clearTimeout(this.timer);
     this.want = undefined;
+  }
+
+  private check(): void {
+    if (this.recentBytes >= this.busyBytes) this.want?.();
+    else this.timer.refresh();
+    this.recentBytes = 0;
   }
 }

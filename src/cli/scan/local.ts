@@ -11,6 +11,7 @@ import type { Skip } from '../../protocol/skip.js';
 import type { BatchTelemetry } from '../../protocol/telemetry.js';
 import type { RuleSet } from '../../rules/rule-set.js';
 import { startEngine, type ScannerSettings } from '../../scan/engine.js';
+import type { Scanner } from '../../scan/scanner.js';
 import { notify } from '../terminal.js';
 import type { ScanFlags } from './flags.js';
 import { GpuDemand } from './gpu-demand.js';
@@ -22,17 +23,26 @@ const BYTES_PER_WORKER = 8 * MiB;
 /** The hits of less than this are rendered sooner than a thread for them would start. */
 const MIN_THREAD_BYTES = MiB;
 
-export async function startRunner(rules: ChosenRules, flags: ScanFlags, workload: Workload): Promise<Runner> {
-  const demand = new GpuDemand();
-  const settings = { ...settingsFor(flags, workload.expectedBytes), gpuWanted: demand.wanted };
+interface Started {
+  readonly scanner: Scanner;
+  readonly set: RuleSet;
+  readonly close: () => Promise<void>;
+}
+
+export async function startScanner(
+  rules: ChosenRules,
+  flags: ScanFlags,
+  expectedBytes: number,
+  demand: GpuDemand,
+): Promise<Started> {
+  const settings = { ...settingsFor(flags, expectedBytes), gpuWanted: demand.wanted };
   // The workers start while the rest of the code loads and the compiler runs.
   const compiling = setOf(rules, flags);
-  const loading = Promise.all([import('../../scan/scanner.js'), import('../../rules/rule-set.js')]);
+  const loading = import('../../scan/scanner.js');
   const [engine, compiled] = await Promise.allSettled([startEngine(settings, engineLog()), compiling]);
   if (engine.status === 'rejected') throw asError(engine.reason);
-  const [{ Scanner }, { findNotes }] = await loading;
-  const scanner = new Scanner(settings, engine.value);
-  if (workload.expectedBytes < MIN_THREAD_BYTES) scanner.renderers.size = 0;
+  const scanner = new (await loading).Scanner(settings, engine.value);
+  if (expectedBytes < MIN_THREAD_BYTES) scanner.renderers.size = 0;
   scanner.queue.on('batch', ({ bytes }) => demand.scanned(bytes));
   function close(): Promise<void> {
     demand.close();
@@ -42,7 +52,13 @@ export async function startRunner(rules: ChosenRules, flags: ScanFlags, workload
     await close();
     throw asError(compiled.reason);
   }
-  const set = compiled.value;
+  return { scanner, set: compiled.value, close };
+}
+
+export async function startRunner(rules: ChosenRules, flags: ScanFlags, workload: Workload): Promise<Runner> {
+  const demand = new GpuDemand();
+  const { scanner, set, close } = await startScanner(rules, flags, workload.expectedBytes, demand);
+  const { findNotes } = await import('../../rules/rule-set.js');
   return {
     notesOf: (ruleId, ruleset) => findNotes(set, ruleId, ruleset),
     async *scan(targets, options, signal) {
@@ -98,7 +114,7 @@ function engineLog(): Logger {
   return { error: warn, warn, info: ignore, debug: ignore } as unknown as Logger;
 }
 
-async function* inputsOf(targets: Round['targets'], uploads: UploadContext, demand: GpuDemand): Inputs {
+export async function* inputsOf(targets: Round['targets'], uploads: UploadContext, demand: GpuDemand): Inputs {
   for await (const target of targets) {
     demand.listed(sizeOf(target));
     if (target.type !== 'stream') {

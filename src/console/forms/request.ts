@@ -12,7 +12,7 @@ export const sizeOf = (files: readonly File[]): number => files.reduce((sum, fil
 
 type Request = { ruleset: string; upload: { files: readonly File[] } } | { body: () => Promise<ScanRequest> };
 
-function requestOf(draft: Draft): Request {
+export function requestOf(draft: Draft): Request {
   const [rules, content] = [draft.rules.read(), draft.content.read()];
   if ('inputs' in content) return { body: async () => ({ ...rules, ...content }) };
   if ('ruleset' in rules) return { ...rules, upload: content };

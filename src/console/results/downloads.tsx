@@ -58,7 +58,7 @@ export function Downloads({ run, source, ending }: { run: Run; source: Source; e
   );
 }
 
-function save(content: Blob, name: string): void {
+export function save(content: Blob, name: string): void {
   const href = URL.createObjectURL(content);
   Object.assign(document.createElement('a'), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), URL_LIFE_MS);

@@ -44,6 +44,7 @@ export class Upload implements Content {
   length = 0;
   ended = false;
   overdue = 0;
+  overdueLines = 0;
   error: Error | undefined;
   /** The first bytes, which are kept after they are released. */
   head: Buffer = Buffer.alloc(0);
@@ -108,7 +109,7 @@ export class Upload implements Content {
     stream.pipe(this.sink);
   }
 
-  /** The last bytes, once it has ended. */
+  /** The last of the bytes that can be read. */
   get tail(): Buffer {
     return this.inline ?? this.written.bytes;
   }
@@ -193,9 +194,17 @@ export class Upload implements Content {
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
       this.overdue = this.length;
+      this.noteLastLine();
       this.onChange();
     }, PATIENCE_MS);
     this.onChange();
+  }
+
+  private noteLastLine(): void {
+    const { tail } = this;
+    const feed = tail.lastIndexOf('\n');
+    // In UTF-16LE, a NUL is the second half of a line feed.
+    if (feed >= 0) this.overdueLines = this.length - tail.length + feed + (tail[feed + 1] === 0 ? 2 : 1);
   }
 
   private hasRoom(): boolean {

@@ -8,6 +8,8 @@ import { ServiceError } from '../../base/errors.js';
 import { describeLimit, type Limits } from '../../base/limits.js';
 
 export const awaitingContinue = new WeakSet<ServerResponse>();
+/** The bodies that may pause for as long as they like, as a log does, while there is room for them. */
+export const liveBodies = new WeakSet<IncomingMessage>();
 
 /** A client that sent `Expect: 100-continue` holds its body back until this, so a refusal saves it the upload. */
 export function askForBody(response: ServerResponse): void {
@@ -28,6 +30,8 @@ export class Connection {
   constructor(
     private readonly socket: Socket,
     private readonly limits: Limits,
+    /** The connections of this server whose live bodies have outlasted the timeout. */
+    private readonly quiet: Set<Connection>,
     private readonly onTimeout: (limit: keyof Limits) => void,
   ) {}
 
@@ -50,7 +54,10 @@ export class Connection {
     if (response && isUploading(response.req)) {
       // A client may finish its upload before it reads, so the answer is not timed yet.
       this.awaitBody(response, received, ms);
-    } else if (socket.writableLength > 0) {
+      return;
+    }
+    this.quiet.delete(this);
+    if (socket.writableLength > 0) {
       this.awaitReader(ms);
     } else if (!response || response.writableFinished) {
       this.response = undefined;
@@ -66,11 +73,20 @@ export class Connection {
       if ((this.bodyDelay += ms) >= 2 * limits.bodyTimeout) socket.destroy();
     } else if (!socket.isPaused() && !awaitingContinue.has(response)) {
       this.bodyDelay = Math.max(0, this.bodyDelay + ms - (1000 * received) / limits.minBodyRate);
-      if (this.bodyDelay >= limits.bodyTimeout) this.failBody(response, response.req);
+      if (this.bodyDelay >= limits.bodyTimeout && !this.mayStayQuiet(response)) this.failBody(response, response.req);
     } else if (socket.writableLength > 0 && (!response.socket || response.writableEnded)) {
       // It has been answered, or waits behind an earlier answer.
       this.awaitReader(ms);
     }
+  }
+
+  private mayStayQuiet({ req, writableEnded }: ServerResponse): boolean {
+    const { quiet, limits } = this;
+    // The time that it has waited is not held against it later.
+    this.bodyDelay = limits.bodyTimeout;
+    quiet.delete(this);
+    if (liveBodies.has(req) && !writableEnded && quiet.size < limits.maxQuietStreams) quiet.add(this);
+    return quiet.has(this);
   }
 
   private failBody(response: ServerResponse, body: IncomingMessage): void {
@@ -84,8 +100,9 @@ export class Connection {
     if (!response.headersSent) response.setHeader('connection', 'close');
     response.once('finish', () => socket.destroySoon());
     const detail = `The body stalled, or came at less than ${limits.minBodyRate} bytes a second (--min-body-rate), and passed ${describeLimit(limits, 'bodyTimeout')}.`;
+    const more = liveBodies.has(body) ? ` The service is at ${describeLimit(limits, 'maxQuietStreams')}.` : '';
     // Destroying the body would close the socket before its reader could answer.
-    body.emit('error', new ServiceError('request_timeout', detail));
+    body.emit('error', new ServiceError('request_timeout', detail + more));
   }
 
   /** Only a finished write shows as progress, so routes write long answers a little at a time. */

@@ -36,14 +36,18 @@ export function createServer(
   server.maxConnections = 2 * maxConnections;
 
   const connections = new Map<Socket, Connection>();
+  const quiet = new Set<Connection>();
   function admit(socket: Socket): Connection | undefined {
     if (connections.size >= maxConnections) return undefined;
-    const connection = new Connection(socket, limits, (limit) =>
+    const connection = new Connection(socket, limits, quiet, (limit) =>
       log.warn({ ip: socket.remoteAddress, limit: flagOf(limit) }, 'A client timed out'),
     );
     connections.set(socket, connection);
     connectionOf.set(socket, connection);
-    socket.once('close', () => connections.delete(socket));
+    socket.once('close', () => {
+      connections.delete(socket);
+      quiet.delete(connection);
+    });
     return connection;
   }
   server.on(certificate ? 'secureConnection' : 'connection', (socket: Socket) => {

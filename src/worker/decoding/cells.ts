@@ -143,10 +143,14 @@ export function* wideRuns(
   isSecond: boolean,
 ): Generator<EncodedRun> {
   const [floor, ceiling] = reachOf(text, from, to);
+  // No run begins with the end of a narrow line, which can therefore be settled without the byte after it.
+  const endsNarrowLine = (at: number): boolean =>
+    text.byteAt(at) === LINE_FEED && at > text.begin && text.byteAt(at - 1) !== 0;
   const isLink = (at: number): boolean =>
-    IS_CHAR[text.peek(at)] === 1 && text.peek(at + 1) === 0 && IS_CHAR[text.peek(at + 2)] === 1;
+    IS_CHAR[text.peek(at)] === 1 && !endsNarrowLine(at) && text.peek(at + 1) === 0 && IS_CHAR[text.peek(at + 2)] === 1;
   for (let at = next(Math.max(text.begin, from - 2)); at <= to; at = next(at + 1)) {
-    if (!isLink(at)) continue;
+    // A run at the range's end starts within it only if it is big-endian.
+    if ((at === to && at > text.begin && text.byteAt(at - 1) !== 0) || !isLink(at)) continue;
     let first = at;
     while (first - 2 >= floor && isLink(first - 2)) first -= 2;
     while (at + 2 < ceiling && isLink(at)) at += 2;

@@ -60,7 +60,7 @@ export class GivingWay {
       return isEscaped ? { end: at + 3, codec: QUOTED_PRINTABLE } : undefined;
     }
     if (!opens[opener]) return undefined;
-    const bytes = haystack.slice(at, haystack.upTo(at + MAX_ESCAPE_BYTES));
+    const bytes = haystack.slice(at, haystack.inLineUpTo(at, at + MAX_ESCAPE_BYTES));
     const end = at + TEXT_ESCAPES.lengthAt(bytes, 0, bytes.length);
     if (end <= position) return undefined;
     if (opener === BACKSLASH) {

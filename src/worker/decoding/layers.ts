@@ -215,7 +215,7 @@ export class LayerSearch {
   /** Such digits may go on after it, and are then seen again, whole, in their decoded line. */
   private endsAtEscape({ hitFilter: { haystack }, depth }: Frame, { end, isWrapped }: EncodedRun): boolean {
     if (isWrapped || !this.options.layers.includes('escape') || depth + 1 >= MAX_DEPTH) return false;
-    const bytes = haystack.slice(end - 1, haystack.upTo(end + MAX_ESCAPE_BYTES));
+    const bytes = haystack.slice(end - 1, haystack.inLineUpTo(end, end + MAX_ESCAPE_BYTES));
     const isSoftBreak = QUOTED_PRINTABLE.lengthAt(bytes, 0, bytes.length) > 0;
     return isSoftBreak || TEXT_ESCAPES.lengthAt(bytes, 1, bytes.length) > 0;
   }
@@ -292,7 +292,7 @@ export class LayerSearch {
     const hits: LayerHit[] = [];
     if (keepsText(pass)) {
       const from = Math.max(haystack.begin, run.start - RIVAL_REACH);
-      const around = { start: 0, end: haystack.upTo(run.end + RIVAL_REACH) - from, isFinal: true };
+      const around = { start: 0, end: haystack.inLineUpTo(run.end, run.end + RIVAL_REACH) - from, isFinal: true };
       const view = Haystack.over((at, target) => haystack.copyTo(target, from + at), around);
       const givingWay = this.givingWayIn(outer);
       for (const [rule, start, end] of this.host.matchesIn(view, MAX_MATCHES_PER_RUN)) {

@@ -12,7 +12,7 @@ export function standsAlone(haystack: Haystack, start: number, end: number): boo
   const [before, address] = [text(Math.max(0, start - BYTES_BEFORE), start), text(start, end)];
   // Most addresses are decided by one byte, and need not wait for more of a stream.
   const after = /[.:]/.test(String.fromCharCode(haystack.peek(end)))
-    ? text(end, haystack.upTo(end + BYTES_AFTER_ADDRESS))
+    ? text(end, haystack.inLineUpTo(end, end + BYTES_AFTER_ADDRESS))
     : '';
   if (/^\.[a-z\d]/i.test(after) && !PORT.test(after)) return false;
   if (!address.includes(':')) return !/\d\.$/.test(before);

@@ -142,9 +142,9 @@ export class HitFilter {
     return best;
   }
 
-  /** Two hits side by side account for all their bytes, so no third is sought across the gap. */
+  /** Two hits side by side on a line account for all their bytes, so no third is sought across the gap. */
   private isFollowed(state: RuleState, end: number, begin: number): boolean {
-    const next = state.filter!.matchIn(this.haystack, end, end + GAP_BYTES);
+    const next = state.filter!.matchIn(this.haystack, end, this.haystack.inLineUpTo(end, end + GAP_BYTES));
     return next !== undefined && this.judge(state, next.start, next.end, begin).verdict !== DROPPED;
   }
 

@@ -10,6 +10,7 @@ import { Run } from '../../results/run.js';
 import { goTo } from '../../route.js';
 import { Empty } from '../../ui/feedback.js';
 import { PageHead } from '../../ui/layout.js';
+import { RedactForm } from './redact.js';
 import { SAMPLE_SETS, sampleText } from './sample.js';
 
 /** The editor marks this many hits, around the current one. */
@@ -72,6 +73,7 @@ export function ScanView(): VNode {
           </Empty>
         </Results>
       </div>
+      <RedactForm draft={draft} />
     </>
   );
 }

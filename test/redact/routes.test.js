@@ -1,0 +1,226 @@
+import { createHmac } from 'node:crypto';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import t from 'tap';
+import { Client as PortableClient } from '../../dist/src/client/index.js';
+import { Client } from '../../dist/src/client/node.js';
+import { GITHUB_TOKEN } from '../support/cli.js';
+import { collect } from '../support/client.js';
+import { CARD, EMAIL, redact } from '../support/redaction.js';
+import { isProblem, MiB, spoolEmpties } from '../support/requests.js';
+import { inChunks, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
+
+const root = temporaryFolder(t);
+const server = await startServer(t, { roots: [root], limits: { maxJsonHits: 5000 } });
+await server.put('t', TOKEN_RULE);
+const base64 = (text) => Buffer.from(text).toString('base64');
+const tokenOf = (key, value) => createHmac('sha256', key).update(value).digest('hex').slice(0, 16);
+
+/** A small body in one piece takes a short cut, so each case also goes in chunks. */
+async function check(t, cases, headers) {
+  for (const [path, input, expected] of cases) {
+    const bytes = Buffer.from(input);
+    const outputs = [
+      await redact(server, path, bytes, headers),
+      await redact(server, path, inChunks(bytes, 7), headers),
+    ];
+    const wanted = Buffer.from(expected).toString('latin1');
+    t.same(
+      outputs.map((output) => output.toString('latin1')),
+      [wanted, wanted],
+      `${path}: ${JSON.stringify(String(input).slice(0, 60))}`,
+    );
+  }
+}
+
+await t.test('the secret is replaced, and nothing else', async (t) => {
+  await server.put('both', { id: 'a', regex: 'abcd' }, { id: 'b', regex: 'cdef' }, { id: 'c', literal: 'gh' });
+  await server.put('group', { id: 'g', regex: 'key=(\\w+);', secretGroup: 1 });
+  await server.put(
+    'pair',
+    { ...TOKEN_RULE, required: [{ id: 'user', withinLines: 1 }] },
+    { id: 'user', regex: 'user=', skipReport: true },
+  );
+  await server.call('PUT', '/v1/rulesets/names?format=literals', 'Ann Smith\n');
+  await check(t, [
+    ['t', '', ''],
+    ['t', Buffer.of(0xff, 0, 13, 10), Buffer.of(0xff, 0, 13, 10)],
+    ['pii', `Pay with ${CARD}.`, 'Pay with [payment-card].'],
+    ['pii', CARD, '[payment-card]'],
+    ['both', '.abcdefgh.', '.[a][c].'],
+    ['group', 'x key=hunter2; y', 'x key=[g]; y'],
+    ['pair', `${TOKEN}\nuser=\n\n\n${TOKEN}`, `[T]\nuser=\n\n\n${TOKEN}`],
+    ['names', 'by Ann Smith', 'by [redacted]'],
+    [
+      'secrets',
+      'postgres://app:Vq7mZ2rk9L@db/x password=Vq7mZ2rk9L',
+      'postgres://app:[database-url]@db/x password=[generic-password]',
+    ],
+    ['t?countOnly&maxHitsPerRule=1&inlineAllow', `${TOKEN} ${TOKEN} # gitleaks:allow`, '[T] [T] # gitleaks:allow'],
+  ]);
+  const text = `token = "${GITHUB_TOKEN}" ${EMAIL}`;
+  const [{ fingerprint }] = (await server.upload('secrets,pii', text)).hits;
+  await check(t, [[`secrets,pii?ignore=${fingerprint}`, text, `token = "${GITHUB_TOKEN}" [email-address]`]]);
+});
+
+await t.test('replacements', async (t) => {
+  await server.put('word', { id: 'w', regex: '<(.*)>', secretGroup: 1 }, { id: 'x', regex: 'xyz' });
+  const line = `${CARD} ${EMAIL}`;
+  await check(t, [
+    ['pii?replace=remove', `a ${line}.`, 'a  .'],
+    ['pii?replace=mask', line, `${'*'.repeat(16)} ${'*'.repeat(13)}`],
+    ['pii?replace=mask&keepLast=4', line, '************1111 *********test'],
+    ['pii?replaceByRule=payment-card:mask:4', line, '************1111 [email-address]'],
+    ['word?replace=mask&keepLast=2', 'a <é😀中😀é>', 'a <***😀é>'],
+    ['word?replace=mask&keepLast=4', 'a <1234>', 'a <****>'],
+    ['word?replaceByRule=w:mask:3', 'a <abcxyz>', 'a <******>'],
+  ]);
+  const token = `[email-address:${tokenOf('é', EMAIL)}]`;
+  const key = { 'x-redact-key': Buffer.from('é').toString('latin1') };
+  await check(
+    t,
+    [['pii?replace=token', `${EMAIL} ann%40corp.test ann\\u0040corp.test`, `${token} ${token} ${token}`]],
+    key,
+  );
+  const options = { replace: 'token', key: 'é' };
+  const { body } = await server.call('POST', '/v1/redact', { ruleset: 'pii', inputs: [{ text: EMAIL }], options });
+  t.equal(body.inputs[0].text, token);
+  server.service.redactKey = 'é';
+  await check(t, [['pii?replace=token', EMAIL, token]]);
+  server.service.redactKey = undefined;
+  for (const [query, detail] of [
+    ['replace=token', /needs a key/],
+    ['replaceByRule=iban:token', /needs a key/],
+    ['replace=blur', /one of: label/],
+    ['keepLast=4', /Only a `mask`/],
+    ['replaceByRule=card:mask', /no rule "card"/],
+    ['replaceByRule=iban', /RULE:mask:N/],
+  ])
+    isProblem(t, await server.call('POST', `/v1/redact/pii?${query}`, line), 400, 'invalid_request', detail);
+});
+
+await t.test('formats stay valid', async (t) => {
+  await server.put('span', { id: 's', regex: '(?s)A.*?Z' });
+  await check(t, [
+    [
+      'pii',
+      `{"a":${CARD},"b":[\n  -${CARD}\n],"c":"x ${CARD}, y"}`,
+      '{"a":"[payment-card]","b":[\n  "-[payment-card]"\n],"c":"x [payment-card], y"}',
+    ],
+    ['pii?replace=remove', `\ufeff[${CARD}]`, '\ufeff[""]'],
+    [
+      'pii',
+      `10:00 INFO {"card": ${CARD}} was ${CARD}, ok\n`,
+      '10:00 INFO {"card": "[payment-card]"} was [payment-card], ok\n',
+    ],
+    ['pii', `[INFO] paid\n${CARD}\n`, '[INFO] paid\n[payment-card]\n'],
+    ['pii?format=json', CARD, '"[payment-card]"'],
+    ['pii?name=a.NDJSON', CARD, '"[payment-card]"'],
+    ['pii?format=text', `[${CARD}]`, '[[payment-card]]'],
+    ['pii', `{"c":"card:\\n${CARD}\\nmail:\\n${EMAIL}"}`, '{"c":"card:\\n[payment-card]\\nmail:\\n[email-address]"}'],
+    ['span?replace=mask', '["A\\u00e9\\ud83d\\ude00", 12, "Z."]', '["***", "**", "*."]'],
+    ['span', 'Staff\r\n\r\nname;note\r\nxA;"b""Z"\r\n', 'Staff\r\n\r\nname;note\r\nx[s];"[s]"\r\n'],
+    ['span?format=csv', '1A,2Z\n', '1[s],[s]\n'],
+    ['span', 'Hello, all\nA, b\nZ\n', 'Hello, all\n[s]\n'],
+    ['span', '<r><a k="A&amp;">b</a>Z</r>', '<r><a k="[s]">[s]</a>[s]</r>'],
+    ['span', '<?xml version="1.0"?><AZ>x</AZ>', '<?xml version="1.0"?><redacted>x</redacted>'],
+    ['span', '<bob> it is A<b>Z', '<bob> it is [s]'],
+    ['pii', `<p><b>Ann</b> <${EMAIL}></p>`, '<p><b>Ann</b> <[email-address]></p>'],
+  ]);
+  await check(t, [['pii', CARD, '"[payment-card]"']], { 'content-type': 'application/x-ndjson; charset=utf-8' });
+});
+
+await t.test('encodings', async (t) => {
+  const little = (text) => Buffer.from(text, 'utf16le');
+  const big = (text) => little(text).swap16();
+  const binary = (bytes) => Buffer.concat([Buffer.of(1, 2), bytes, Buffer.of(3)]);
+  await check(t, [
+    ['pii', `v: ${base64(`to ${EMAIL}, soon`)} # x`, 'v: [email-address] # x'],
+    ['pii', `v=${Buffer.from(`to ${EMAIL}`).toString('hex')}.`, 'v=[email-address].'],
+    ['pii', 'GET /a?to=ann%40corp.test&b=%20 HTTP', 'GET /a?to=[email-address]&b=%20 HTTP'],
+    ...[little, big].flatMap((wide) => [
+      ['pii', wide(`\ufeff{"é😀":${CARD}}`), wide('\ufeff{"é😀":"[payment-card]"}')],
+      ['pii?replace=mask&keepLast=4', wide('\ufeffto zoé@corp.test!'), wide('\ufeffto *********test!')],
+      ['pii', binary(wide(`to ${EMAIL} now`)), binary(wide('to [email-address] now'))],
+      ['pii?replace=mask&keepLast=4', binary(wide(`to ${EMAIL} now`)), binary(wide('to *********test now'))],
+    ]),
+  ]);
+  await check(t, [['t', gzipSync(`a ${TOKEN}`), 'a [T]']], { 'content-encoding': 'gzip' });
+});
+
+await t.test('large inputs', async (t) => {
+  await server.put('long', { id: 'L', regex: 'BEGIN[a-z]+END' });
+  const long = `x BEGIN${'a'.repeat(9 * MiB)}END y`;
+  t.equal(String(await redact(server, 'long', long)), 'x [L] y');
+  t.ok(String(await redact(server, 'long?replace=mask&keepLast=2', long)) === `x ${'*'.repeat(9 * MiB + 6)}ND y`);
+  const json = (value) => `[${`{"n":${value},"s":"\\"é"},`.repeat(100_000)}0]`;
+  t.ok(String(await redact(server, 'pii', json(CARD))) === json('"[payment-card]"'), 'one line of JSON');
+
+  const lines = (value) => `${value}${' '.repeat(1000)}\n`.repeat(30_000);
+  const { request, response } = server.open('POST', '/v1/redact/t');
+  await new Promise((resolve) => request.end(lines(TOKEN), resolve));
+  t.ok(
+    Buffer.concat(await collect(await response)).toString() === lines('[T]'),
+    'a client that reads only once it has sent all',
+  );
+  await spoolEmpties(t, server);
+});
+
+await t.test('the JSON route', async (t) => {
+  mkdirSync(join(root, 'd'));
+  writeFileSync(join(root, 'd/a.json'), CARD);
+  writeFileSync(join(root, 'd/b.txt'), '');
+  const large = `${'é"\n'.repeat(400_000)} `;
+  const inputs = [
+    { name: 'p', text: `é ${EMAIL} ${CARD}` },
+    { base64: base64(EMAIL) },
+    { text: 'none' },
+    { path: 'd' },
+    { text: large + EMAIL },
+  ];
+  const options = { maxHitsPerRule: 1, replaceByRule: { 'payment-card': { replace: 'mask', keepLast: 4 } } };
+  const { body } = await server.call('POST', '/v1/redact', { ruleset: 'pii', inputs, options });
+  t.ok(body.inputs.at(-1).text === `${large}[email-address]`);
+  t.strictSame(
+    body.inputs.slice(0, -1).map(({ hits, ...fields }) => ({ ...fields, hits: hits.length })),
+    [
+      { name: 'p', inputIndex: 0, text: 'é [email-address] ************1111', hits: 2 },
+      { name: 'input-1', inputIndex: 1, base64: base64('[email-address]'), hits: 1 },
+      { name: 'input-2', inputIndex: 2, text: 'none', hits: 0 },
+      { name: 'd/a.json', inputIndex: 3, base64: base64('"************1111"'), hits: 1 },
+      { name: 'd/b.txt', inputIndex: 3, base64: '', hits: 0 },
+    ],
+  );
+  const scanned = await server.call('POST', '/v1/scan', { ruleset: 'pii', inputs });
+  t.strictSame(
+    body.inputs.flatMap(({ hits }) => hits),
+    scanned.hits,
+  );
+  t.has(body.summary, { status: 'complete', inputs: 6, hits: 5, hitsByRule: scanned.summary.hitsByRule });
+
+  await server.call('PUT', '/v1/datasets/d', { inputs: [{ path: 'd' }] });
+  const stored = await server.call('POST', '/v1/redact', { ruleset: 'pii', inputs: [{ dataset: 'd' }] });
+  t.same(
+    stored.body.inputs.map((one) => one.base64),
+    [base64('"[payment-card]"'), ''],
+  );
+  mkdirSync(join(root, 'empty'));
+  const send = (...listed) => server.call('POST', '/v1/redact', { rules: [{ id: 'x', literal: 'x' }], inputs: listed });
+  t.same((await send({ path: 'empty' })).body.inputs, []);
+  isProblem(t, await send({ text: 'x' }, { path: 'absent' }), 422, 'not_redactable', /"absent"/);
+  isProblem(t, await send({ text: 'x'.repeat(5001) }), 413, 'limit_exceeded', /--max-json-hits/);
+});
+
+await t.test('the typed client', async (t) => {
+  for (const Kind of [Client, PortableClient]) {
+    const client = new Kind({ baseUrl: server.url });
+    t.equal((await client.redact({ ruleset: 't', inputs: [{ text: TOKEN }] })).inputs[0].text, '[T]');
+    const chunks = client.redactUpload('t', new Blob(['a ', TOKEN]).stream(), {
+      replaceByRule: ['T:token'],
+      key: '中',
+    });
+    t.equal(String(Buffer.concat(await collect(chunks))), `a [T:${tokenOf('中', TOKEN)}]`);
+    await t.rejects(collect(client.redactUpload('t', gzipSync(TOKEN))), { status: 415 });
+  }
+});

@@ -18,7 +18,9 @@ export const RuleSetName = Type.String({
 export const matchFlags = {
   caseInsensitive: Type.Optional(flag('Match with Unicode simple case folding.')),
   bytes: Type.Optional(flag('Take each byte as a character, instead of reading UTF-8.')),
-  wholeWord: Type.Optional(flag('A match may not touch an ASCII letter, digit or `_`.')),
+  wholeWord: Type.Optional(
+    flag('A match may not touch a digit, `_`, an accent or a letter that has case. With `bytes`, only ASCII counts.'),
+  ),
 };
 
 function strings(description: string): TOptional<TArray<TString>> {

@@ -83,7 +83,9 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
     requirements,
     sharedSearches,
     hasByteRules: rules.some(matchesBytes),
-    readsSurroundings: scopes.some(readsSurroundings) || rules.some((rule) => rule.digest || readsSurroundings(rule)),
+    readsSurroundings:
+      scopes.some(readsSurroundings) ||
+      rules.some((rule) => rule.digest || (rule.wholeWord && rule.regex !== undefined) || readsSurroundings(rule)),
     regexes,
     longestLiteral,
     hasLiteralAcrossLines: rules.some(({ literal = '' }) => /[\n\0]/.test(literal)),

@@ -54,13 +54,13 @@ export interface RegexFacts {
 
 export const TRAITS = { caseInsensitive: 4, bytes: 8, wholeWord: 16, indicator: 32, digest: 128 } as const;
 const TRAIT_NAMES = Object.keys(TRAITS) as (keyof typeof TRAITS)[];
-export const HAS_FILTERS = 64;
+const HAS_FILTERS = 64;
 export const OVERLAPS = 256;
 const SCOPE_SHIFT = 9;
 
-export function traitsOf(rule: Rule, scope: number, hasFilters: boolean): number {
+export function traitsOf(rule: Rule, scope: number, isFiltered: boolean): number {
   const syntax = SYNTAXES.findIndex((name) => rule[name] !== undefined) & 3;
-  const rest = syntax | (hasFilters ? HAS_FILTERS : 0) | (rule.overlapping ? OVERLAPS : 0) | (scope << SCOPE_SHIFT);
+  const rest = syntax | (isFiltered ? HAS_FILTERS : 0) | (rule.overlapping ? OVERLAPS : 0) | (scope << SCOPE_SHIFT);
   return TRAIT_NAMES.reduce((traits, name) => (rule[name] ? traits | TRAITS[name] : traits), rest);
 }
 
@@ -74,6 +74,17 @@ export function takesBytes(set: RuleSet, index: number): boolean {
 
 export function isLiteral(set: RuleSet, index: number): boolean {
   return SYNTAXES[set.traits[index]! & 3] === 'literal';
+}
+
+/** Whether letters beyond ASCII beside a match rule it out. */
+export function takesWholeWords(traits: number): boolean {
+  return (traits & (TRAITS.wholeWord | TRAITS.bytes)) === TRAITS.wholeWord && SYNTAXES[traits & 3] !== 'hex';
+}
+
+/** Whether the rule has tests of its own for the hit filter. A literal's edges are tested as it is compared. */
+export function hasFilters(set: RuleSet, index: number): boolean {
+  const traits = set.traits[index]!;
+  return (traits & HAS_FILTERS) !== 0 || (takesWholeWords(traits) && !isLiteral(set, index));
 }
 
 export function notesAt(set: RuleSet, index: number): RuleNotes & RuleFilters {

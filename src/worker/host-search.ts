@@ -5,7 +5,7 @@ import type { Tuning } from '../protocol/tuning.js';
 import { noMeasures } from '../protocol/worker.js';
 import { Haystack } from '../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
-import { OVERLAPS, type RuleSet } from '../rules/rule-set.js';
+import { isLiteral, OVERLAPS, takesWholeWords, type RuleSet } from '../rules/rule-set.js';
 import { groupCandidates } from './candidates.js';
 import type { Candidates, HostFinder } from './finder.js';
 import { follow } from './follow.js';
@@ -89,9 +89,12 @@ export class HostSearcher {
     const cursors = new Map<number, number>();
     const sink = {
       isFull: most < 0,
-      add(rule: number, start: number, end: number): number {
-        sink.isFull = matches.push([rule, start, end]) > most;
-        const next = matchers.set.traits[rule]! & OVERLAPS ? start + 1 : end;
+      add(rule: number, start: number, found: number): number {
+        const traits = matchers.set.traits[rule]!;
+        const hasEdges = takesWholeWords(traits) && !isLiteral(matchers.set, rule);
+        const end = hasEdges ? matchers.filter(rule).words!.endOf(whole, start, found, 0) : found;
+        if (end >= 0) sink.isFull = matches.push([rule, start, end]) > most;
+        const next = end < 0 || traits & OVERLAPS ? start + 1 : end;
         cursors.set(rule, next);
         return next;
       },

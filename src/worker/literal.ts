@@ -5,9 +5,10 @@ import type { Haystack, Stretch } from '../regex/haystack.js';
 import { isWordByte } from '../regex/look.js';
 import { charLengthAt, decodeAt, MAX_CHAR_BYTES } from '../regex/utf8.js';
 import { bytesAt } from '../rules/packed-strings.js';
-import { TRAITS, type RuleSet } from '../rules/rule-set.js';
+import { takesWholeWords, TRAITS, type RuleSet } from '../rules/rule-set.js';
 import { URL_SEPARATORS } from '../rules/rule.js';
 import { standsAlone } from './filters/address-edges.js';
+import { hasLetterAt, hasLetterBefore } from './word-edges.js';
 
 /** From this length on, the native comparison is worth its call. */
 const LONG_LITERAL = 64;
@@ -79,6 +80,7 @@ export function* literalSpans(
 
 export function hasItsEdges(traits: number, haystack: Haystack, start: number, end: number): boolean {
   if (!(traits & EDGE_TRAITS)) return true;
+  if (takesWholeWords(traits) && (hasLetterBefore(haystack, start) || hasLetterAt(haystack, end))) return false;
   const before = start > 0 ? haystack.byteAt(start - 1) : -1;
   const after = haystack.peek(end);
   const isWord = !isWordByte(before) && !isWordByte(after);

@@ -1,7 +1,7 @@
 /** Counts a piece's matches in passes over its text. Where candidates are dense, that costs less than listing them. */
 import { isCounted, type MatchOptions, type OpenRule, type Piece } from '../protocol/piece.js';
 import type { Tuning } from '../protocol/tuning.js';
-import { HAS_FILTERS, isLiteral, scopeOf, TRAITS, type RuleSet } from '../rules/rule-set.js';
+import { hasFilters, isLiteral, scopeOf, TRAITS, type RuleSet } from '../rules/rule-set.js';
 import type { HitWriter } from './describe.js';
 import { follow } from './follow.js';
 import { EDGE_TRAITS } from './literal.js';
@@ -73,7 +73,7 @@ export function isCountedBlindly(set: RuleSet, rule: number, { inlineAllow, laye
 
 /** Whether every match of the rule is a hit. */
 function isUnfiltered(set: RuleSet, rule: number, inlineAllow: MatchOptions['inlineAllow']): boolean {
-  return !inlineAllow && !(set.traits[rule]! & HAS_FILTERS) && !scopeOf(set, rule).allow;
+  return !inlineAllow && !hasFilters(set, rule) && !scopeOf(set, rule).allow;
 }
 
 function passesOf(set: RuleSet, inlineAllow: boolean): Passes {

@@ -7,7 +7,7 @@ import { EDGE, isLineEdge } from '../../regex/look.js';
 import type { Tested, Tester } from '../../regex/tester.js';
 import type { Allowance, Origin, Subjects } from '../../rules/allowance.js';
 import type { FindingKey } from '../../rules/expression.js';
-import { HAS_FILTERS, notesAt, scopeOf, TRAITS } from '../../rules/rule-set.js';
+import { hasFilters, notesAt, scopeOf, TRAITS } from '../../rules/rule-set.js';
 import { Sightings, Words } from '../../rules/words.js';
 import { Surroundings, type TextStart } from '../context/surroundings.js';
 import type { DecodedText } from '../decoding/decoded-text.js';
@@ -83,9 +83,14 @@ export class HitFilter {
    * A rule that has only a `path` has the empty match at 0. `begin` is where the text began for the rule's search.
    * Throws `Starved` if the match needs later bytes.
    */
-  apply(rule: number, start: number, end: number, begin = this.haystack.begin): FilteredMatch {
+  apply(rule: number, start: number, found: number, begin = this.haystack.begin): FilteredMatch {
     const state = this.stateFor(rule);
     const { filter } = state;
+    const end = filter?.words && start < found ? filter.words.endOf(this.haystack, start, found, begin) : found;
+    if (end < 0) {
+      const next = start + this.haystack.charLengthAt(start);
+      return { verdict: DROPPED, start, end: next, secret: undefined, next, field: '' };
+    }
     const shared = filter?.shared && this.bestSharing(filter.shared, start, end, begin);
     const match = shared ?? this.judge(state, start, end, begin);
     if (!shared && filter?.rule.overlapping && !(match.verdict !== DROPPED && this.isFollowed(state, end, begin)))
@@ -179,7 +184,7 @@ export class HitFilter {
   private newState(rule: number): RuleState {
     const { set } = this.matchers;
     const { allow, dialect } = scopeOf(set, rule);
-    const isPlain = !(set.traits[rule]! & HAS_FILTERS) && !allow && !dialect && set.requirements.size === 0;
+    const isPlain = !hasFilters(set, rule) && !allow && !dialect && set.requirements.size === 0;
     const filter = isPlain ? undefined : this.matchers.filter(rule);
     const keywords = filter?.keywords && new Sightings(filter.keywords, this.haystack);
     return { rule, filter, keywords, allowances: filter ? filter.allowancesFor(this.filterOptions) : [] };

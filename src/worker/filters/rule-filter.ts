@@ -8,9 +8,10 @@ import { Searcher } from '../../regex/searcher.js';
 import { Tester } from '../../regex/tester.js';
 import { AddressRange } from '../../rules/address.js';
 import { Allowance, allowancesOf, type Origin } from '../../rules/allowance.js';
-import { ruleAt, scopeOf, takesBytes, type RuleSet } from '../../rules/rule-set.js';
+import { ruleAt, scopeOf, takesBytes, takesWholeWords, type RuleSet } from '../../rules/rule-set.js';
 import { treeOf, type Rule } from '../../rules/rule.js';
 import { Words } from '../../rules/words.js';
+import { WordEdges } from '../word-edges.js';
 import { ContextTest } from './context-test.js';
 import { SharedSearch } from './shared-search.js';
 
@@ -27,6 +28,7 @@ export class RuleFilter {
   readonly context: ContextTest | undefined;
   /** Only if other rules are `foundBy` this one. */
   readonly shared: SharedSearch | undefined;
+  readonly words: WordEdges | undefined;
   private searcher: Searcher | undefined;
   private readonly path: Tester | undefined;
   private readonly global: readonly Allowance[];
@@ -41,6 +43,7 @@ export class RuleFilter {
     this.keywords = rule.keywords?.length ? new Words(rule.keywords, true) : undefined;
     this.addresses = rule.address === undefined ? undefined : new AddressRange(rule.address);
     this.context = rule.context && new ContextTest(rule.context);
+    this.words = takesWholeWords(set.traits[index]!) ? new WordEdges(treeOf(rule)) : undefined;
     const sharing = set.sharedSearches.get(index);
     this.shared = sharing && new SharedSearch(set, sharing);
     this.path = rule.path === undefined ? undefined : new Tester(parse(rule.path));
@@ -51,7 +54,7 @@ export class RuleFilter {
   }
 
   get memoryBytes(): number {
-    return [this.groups, this.path, this.keywords, this.context, this.searcher, ...this.own].reduce(
+    return [this.groups, this.path, this.keywords, this.context, this.words, this.searcher, ...this.own].reduce(
       (bytes, part) => bytes + (part?.memoryBytes ?? 0),
       0,
     );
@@ -63,9 +66,11 @@ export class RuleFilter {
     searcher.begin();
     const outcome = searcher.find(haystack, from, limit);
     if (outcome === 'open') throw new Starved(haystack.readableEnd + 1);
-    return outcome === 'found' && searcher.start < searcher.end
-      ? { start: searcher.start, end: searcher.end }
-      : undefined;
+    const { start } = searcher;
+    if (outcome !== 'found' || start === searcher.end) return undefined;
+    const end = this.words?.endOf(haystack, start, searcher.end, haystack.begin) ?? searcher.end;
+    if (end >= 0) return { start, end };
+    return start + 1 < limit ? this.matchIn(haystack, start + 1, limit) : undefined;
   }
 
   matchesPath(name: string): boolean {

@@ -5,7 +5,7 @@ import type { Admission, Ticket } from '../../src/scan/admission.js';
 import type { Access } from '../../src/service/access/access.js';
 import type { Role } from '../../src/service/access/key-file.js';
 import type { Caller } from '../../src/service/access/keys.js';
-import { onAnswered } from './connection.js';
+import { onAnswered, whileConnected } from './connection.js';
 import { OPEN } from './route.js';
 
 declare module 'fastify' {
@@ -25,8 +25,17 @@ export const accessOf = (config: FastifyContextConfig | undefined): Role | 'open
 /** Must be the first hook, so that a stranger learns nothing from the others and takes no place. */
 export function guardRoutes(app: FastifyInstance, access: Access): void {
   app.decorateRequest('caller');
+  const neededBy = ({ is404, routeOptions }: FastifyRequest): Role | 'open' =>
+    is404 ? 'scan' : accessOf(routeOptions.config);
+  app.addHook('onRequest', (request, reply, done) => {
+    const { headers, socket } = request.raw;
+    const isOpen = neededBy(request) === 'open';
+    const turn = isOpen ? undefined : access.turnFor(headers, socket.remoteAddress ?? '', () => whileConnected(reply));
+    if (turn) turn.then(() => done(), done);
+    else done();
+  });
   app.addHook('onRequest', (request, _reply, done) => {
-    const needed = request.is404 ? 'scan' : accessOf(request.routeOptions.config);
+    const needed = neededBy(request);
     if (needed === 'open') access.checkOpen(request.raw.headers);
     else access.permit((request.caller = access.identify(request.raw.headers)), needed);
     done();

@@ -185,7 +185,7 @@ await t.test('the route decides, not the look of the URL', async (t) => {
     '/nothing',
   ])
     t.equal(await statusOf(stranger, 'GET', path), 401, path);
-  for (const path of ['/docs', '/docs/static/swagger-ui.css', '/healthz?x=1'])
+  for (const path of ['/docs', '/docs/static/swagger-ui.css', '/docs?x=1', '/healthz'])
     t.same([await statusOf(stranger, 'GET', path), await statusOf(stranger, 'HEAD', path)], [200, 200], path);
   isProblem(t, await ci.call('GET', '/nothing'), 404, 'not_found');
 
@@ -193,6 +193,7 @@ await t.test('the route decides, not the look of the URL', async (t) => {
   const { url } = await anotherApp(t, admin, { access: { apiKey: KEYS.admin, apiKeysFile }, addRoutes });
   const statuses = [undefined, KEYS.ci, KEYS.admin].map((key) => statusOf(clientFor(url, key), 'GET', '/new'));
   t.same(await Promise.all(statuses), [401, 403, 200], 'a route that says nothing is for admins');
+  isProblem(t, await stranger.call('GET', '/healthz?x=1'), 400, 'invalid_request');
 });
 
 await t.test('only the whole key will do, as a bearer token', async (t) => {
@@ -410,4 +411,24 @@ await t.test('without keys, a foreign Host or Origin is refused', async (t) => {
     ['host_forbidden', 'ok'],
     'unless there is a list',
   );
+});
+
+await t.test('wrong keys are slowed down, and right ones are not locked out', async (t) => {
+  const { url } = await anotherApp(t, admin, { access: { apiKey: KEYS.admin, apiKeysFile } });
+  const order = [];
+  const ask = (name, key) =>
+    clientFor(url, key)
+      .call('GET', '/v1/devices')
+      .then(({ status }) => order.push(`${name} ${status}`));
+  await ask('known', KEYS.admin);
+  for (let i = 0; i < 10; i++) await ask('free', newKey());
+  order.length = 0;
+  const startedAt = performance.now();
+  const guesses = Array.from({ length: 12 }, () => ask('guess', newKey()));
+  await Promise.race(guesses);
+  await Promise.all([...guesses, ask('new', KEYS.ci), ask('known', KEYS.admin)]);
+  t.ok(performance.now() - startedAt > 1200, 'ten keys a second, however many come at once');
+  t.equal(order.filter((line) => line === 'guess 401').length, 12);
+  t.equal(order.at(-1), 'new 200', 'a quick answer would tell a right guess');
+  t.ok(order.slice(0, -2).includes('known 200'), 'a key that the address has used does not wait');
 });

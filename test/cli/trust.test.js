@@ -1,4 +1,6 @@
 // Where rules come from, and what scanned content may say about its own scan.
+import { chmodSync, existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import t from 'tap';
 import { GITHUB_TOKEN, placesOf, workspace } from '../support/cli.js';
 import { TOKEN, TOKEN_RULE } from '../support/server.js';
@@ -57,4 +59,16 @@ await t.test('--untrusted', async (t) => {
   t.has(await scan(['.']), { status: 0, summary: { suppressed: 2 } });
   t.same(placesOf(await scan(['.', '--untrusted'])), ['b:1']);
   t.same(placesOf(await scan(['.', '--untrusted', '--inline-allow', '--rules', '.gitleaks.toml'])), ['a:1', 'a:2']);
+});
+
+await t.test('a `git` in the scanned folder is not run', async (t) => {
+  const { folder, git, commit, scan } = workspace(t);
+  git('init');
+  commit({ git: '#!/bin/sh\ntouch ran\n' });
+  chmodSync(join(folder, 'git'), 0o755);
+  commit({ 'a.env': GITHUB_TOKEN });
+  // These two look in the working folder first, as Windows always does.
+  const env = { PATH: ['.', '', process.env.PATH].join(delimiter) };
+  t.same(placesOf(await scan(['--git=HEAD~1..HEAD', '--backend', 'cpu'], { env })), ['a.env:1']);
+  t.notOk(existsSync(join(folder, 'ran')));
 });

@@ -4,6 +4,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { relative, resolve, sep } from 'node:path';
 import { isWithin } from '../scan/place.js';
 import { readUserFile, type ReadFile } from '../user-files.js';
+import { gitProgram } from './program.js';
 
 export class RangeBase {
   private constructor(
@@ -14,7 +15,7 @@ export class RangeBase {
   /** Nothing for a whole history. A range that git refuses is reported when its commits are listed. */
   static of(root: string, range: string): RangeBase | undefined {
     if (range.startsWith('-')) return undefined;
-    const { stdout } = spawnSync('git', ['--no-replace-objects', 'rev-parse', range, '--'], { cwd: root });
+    const { stdout } = spawnSync(gitProgram(), ['--no-replace-objects', 'rev-parse', range, '--'], { cwd: root });
     const commit = /^\^([0-9a-f]+)$/m.exec(String(stdout))?.[1];
     return commit === undefined ? undefined : new RangeBase(root, commit);
   }
@@ -43,7 +44,7 @@ export class RangeBase {
 
   private git(args: readonly string[], input = ''): Buffer {
     const options = { cwd: this.root, input, maxBuffer: Infinity };
-    const { status, stdout, stderr } = spawnSync('git', ['--no-replace-objects', ...args], options);
+    const { status, stdout, stderr } = spawnSync(gitProgram(), ['--no-replace-objects', ...args], options);
     if (status !== 0) throw new Error(`git cannot read the base of the range: ${String(stderr).trim()}`);
     return stdout;
   }

@@ -2,6 +2,7 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
+import { gitProgram } from './program.js';
 
 export class GitProcess {
   private readonly child: ChildProcessWithoutNullStreams;
@@ -13,7 +14,7 @@ export class GitProcess {
   constructor(folder: string, args: readonly string[]) {
     // This variable would win over `--unified`.
     const env = { ...process.env, GIT_DIFF_OPTS: undefined };
-    const child = (this.child = spawn('git', ['--no-replace-objects', ...args], { cwd: folder, env }));
+    const child = (this.child = spawn(gitProgram(), ['--no-replace-objects', ...args], { cwd: folder, env }));
     // If it ends without reading, its status says why.
     child.stdin.on('error', () => undefined);
     this.chunks = child.stdout[Symbol.asyncIterator]();

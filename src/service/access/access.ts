@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import type { IncomingHttpHeaders } from 'node:http';
 import { explaining, ServiceError } from '../../base/errors.js';
+import { Guesses } from './guesses.js';
 import { fitsHeader, parseKeyFile, SOUND_KEY_LENGTH, type KeyEntry, type Role } from './key-file.js';
 import { ANYONE, Keys, type Caller } from './keys.js';
 import { RateLimit, type Rate } from './rate-limit.js';
@@ -22,6 +23,7 @@ export class Access {
   weakKeys: string[] = [];
   keyCount = 0;
   private keys: Keys | undefined;
+  private readonly guesses = new Guesses();
   private readonly sites: Sites;
   private readonly rateLimit: RateLimit | undefined;
 
@@ -55,12 +57,24 @@ export class Access {
     if (!this.keys) this.sites.check(host, origin);
   }
 
+  /** Comes before `identify`. Gives what to wait for, if the address has been guessing. */
+  turnFor(
+    { authorization }: IncomingHttpHeaders,
+    address: string,
+    ended: () => AbortSignal,
+  ): Promise<void> | undefined {
+    const key = keyIn(authorization);
+    return this.keys && key !== undefined
+      ? this.guesses.check(address, this.keys.find(key)?.identity, ended)
+      : undefined;
+  }
+
   identify({ host, origin, authorization }: IncomingHttpHeaders): Caller {
     this.sites.check(host, origin);
     if (!this.keys) return ANYONE;
-    if (authorization?.slice(0, 7).toLowerCase() !== 'bearer ')
-      throw new ServiceError('unauthorized', 'Send an API key, as `Authorization: Bearer KEY`.');
-    const caller = this.keys.find(authorization.slice(7).trimStart());
+    const key = keyIn(authorization);
+    if (key === undefined) throw new ServiceError('unauthorized', 'Send an API key, as `Authorization: Bearer KEY`.');
+    const caller = this.keys.find(key);
     if (!caller) throw new ServiceError('unauthorized', 'The API key is not one that this service knows.');
     return caller;
   }
@@ -70,6 +84,10 @@ export class Access {
     if (needed === 'admin' && caller.role !== 'admin')
       throw new ServiceError('forbidden', 'This needs an `admin` key, and a `scan` key was sent.');
   }
+}
+
+function keyIn(authorization: string | undefined): string | undefined {
+  return authorization?.slice(0, 7).toLowerCase() === 'bearer ' ? authorization.slice(7).trimStart() : undefined;
 }
 
 function readKeyFile(path: string): KeyEntry[] {

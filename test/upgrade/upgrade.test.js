@@ -1,4 +1,4 @@
-// What earlier releases stored, read through HTTP and the command line alone. write-fixture.js makes the fixtures.
+// What earlier releases stored, read through HTTP and the command line alone. The write-*.js scripts make the fixtures.
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,7 +6,8 @@ import { fileURLToPath } from 'node:url';
 import t from 'tap';
 import { placesOf, workspace } from '../support/cli.js';
 import { eventsOf, jobOf, resultOf, spawnService, submit } from '../support/jobs.js';
-import { TOKEN } from '../support/server.js';
+import { needsNats, shardsScanned, startNats } from '../support/nats.js';
+import { eventually, TOKEN } from '../support/server.js';
 
 const HERE = fileURLToPath(new URL('.', import.meta.url));
 const FIXTURES = readdirSync(HERE).filter((name) => name.endsWith('.tar.gz'));
@@ -110,5 +111,28 @@ for (const fixture of FIXTURES) {
         t.equal(report.summary.suppressed, readJson('baseline.json').hits.length);
       }
     });
+  });
+}
+
+for (const fixture of readdirSync(HERE).filter((name) => name.endsWith('.nats.tgz'))) {
+  await t.test(`what ${fixture} holds`, { ...needsNats }, async (t) => {
+    const nats = await startNats(t);
+    await nats.kill();
+    execFileSync('tar', ['-xzf', join(HERE, fixture), '-C', nats.folder]);
+    await nats.start();
+    const { reads, finished, unfinished } = JSON.parse(readFileSync(join(nats.folder, 'expected.json'), 'utf8'));
+    const server = await spawnService(t, ['--nats', nats.url, '--job-ttl', '365000d', '--log-level', 'debug']);
+
+    for (const [path, body] of Object.entries(reads))
+      sameAsBefore(t, (await server.call('GET', path)).body, body, path);
+    sameAsBefore(t, await jobOf(server, finished.id), finished.job, 'a finished job');
+    sameAsBefore(t, (await resultOf(server, finished.id)).body, finished.answer, 'as JSON');
+    sameAsBefore(t, (await eventsOf(server, finished.id)).events, finished.events, 'as NDJSON');
+    for (const [name, { id, events }] of Object.entries(unfinished)) {
+      sameAsBefore(t, (await eventsOf(server, id)).events, events, `a job that was left ${name}`);
+      await eventually(() => shardsScanned(server, id).length > 0);
+    }
+    const { etag } = (await server.call('GET', '/v1/rulesets/list')).body;
+    t.equal((await server.call('DELETE', '/v1/rulesets/list', undefined, { 'if-match': etag })).status, 204);
   });
 }

@@ -6,7 +6,7 @@ import type { Logger } from 'pino';
 import { asError } from '../../../base/errors.js';
 import type { ClusterSettings } from '../settings.js';
 import { connectTo } from './connect.js';
-import { asFault, lacksJetStream, Outage } from './faults.js';
+import { asFault, isPutOff, lacksJetStream, Outage } from './faults.js';
 import { Layout } from './layout.js';
 
 /** Makes a request, which must be safe to repeat. In an outage, `Link.quick` fails and `Link.patient` waits. */
@@ -71,7 +71,7 @@ export class Link {
     try {
       return await new Promise((resolve, reject) => {
         this.underWay.add((onOutage = reject));
-        request().then(resolve, reject);
+        insistOn(request).then(resolve, reject);
       });
     } catch (error) {
       const fault = asFault(error);
@@ -155,5 +155,18 @@ export class Link {
     }
     [this.isUp, this.upSince] = [true, Date.now()];
     this.log.info('NATS is back');
+  }
+}
+
+/** A request that is put off for longer than any other may take is an outage. */
+async function insistOn<T>(request: () => Promise<T>): Promise<T> {
+  const deadline = performance.now() + REQUEST_TIMEOUT_MS;
+  for (let pause = 2; ; pause = Math.min(2 * pause, RETRY_MS)) {
+    try {
+      return await request();
+    } catch (error) {
+      if (!isPutOff(error) || performance.now() > deadline) throw error;
+    }
+    await sleep(pause);
   }
 }

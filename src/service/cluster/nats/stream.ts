@@ -1,7 +1,7 @@
 /** Requests to one stream. Each has the same effect when it is repeated after a lost answer. */
-import type { StoredMsg } from '@nats-io/jetstream';
+import type { PubAck, StoredMsg } from '@nats-io/jetstream';
 import pLimit from 'p-limit';
-import { isConflict } from './faults.js';
+import { isConflict, isPutOff } from './faults.js';
 import type { Ask, Link } from './link.js';
 
 const PARALLEL_REQUESTS = 16;
@@ -31,9 +31,17 @@ export class Stream {
   /** Compare-and-set: adds a message if the subject's last has the sequence number `after`, or 0 for none. */
   async add(subject: string, data: Uint8Array, after: number): Promise<number | undefined> {
     const options = { expect: { lastSubjectSequence: after } };
+    /** Those that may have stored it. */
     let attempts = 0;
+    const publish = (): Promise<PubAck> => {
+      attempts++;
+      return this.link.js.publish(subject, data, options).catch((error: unknown) => {
+        if (isPutOff(error)) attempts--;
+        throw error;
+      });
+    };
     try {
-      return (await this.ask(() => (attempts++, this.link.js.publish(subject, data, options)))).seq;
+      return (await this.ask(publish)).seq;
     } catch (error) {
       if (!isConflict(error)) throw error;
       const last = attempts > 1 ? await this.last(subject) : null;

@@ -39,8 +39,11 @@ COPY --chmod=644 deploy/image/nvidia-egl.json /usr/share/glvnd/egl_vendor.d/10_n
 COPY --from=build /opt/hitstream /opt/hitstream
 
 # Vulkan is part of `graphics`. Which GPUs are visible is left to whoever starts the container.
+# GKE mounts the driver in /usr/local/nvidia, and leaves it to the image to look there.
 # The data lies one folder down, since the top of a volume often belongs to root.
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,graphics,utility \
+  LD_LIBRARY_PATH=/usr/local/nvidia/lib64 \
+  PATH=${PATH}:/usr/local/nvidia/bin \
   HITSTREAM_HOST=0.0.0.0 \
   HITSTREAM_DATA_DIR=/var/lib/hitstream/data \
   HITSTREAM_SPOOL_DIR=/var/spool/hitstream

@@ -580,7 +580,7 @@ export interface components {
             caseInsensitive?: boolean;
             /** @description Take each byte as a character, instead of reading UTF-8. */
             bytes?: boolean;
-            /** @description A match may not touch an ASCII letter, digit or `_`. */
+            /** @description A match may not touch a digit, `_`, an accent or a letter that has case. With `bytes`, only ASCII counts. */
             wholeWord?: boolean;
             /** @description For a literal: a hit is a whole domain, IPv4 address or hash, or a URL with what lies under it. */
             indicator?: boolean;
@@ -2302,6 +2302,15 @@ export interface operations {
                     };
                 };
             };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
             403: {
                 headers: {
@@ -2340,6 +2349,15 @@ export interface operations {
                     "application/json": components["schemas"]["Health"];
                 };
             };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
             403: {
                 headers: {
@@ -2376,6 +2394,15 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Readiness"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
                 };
             };
             /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
@@ -2425,6 +2452,15 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["RuleSetList"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
                 };
             };
             /** @description A valid API key is needed (`unauthorized`). */
@@ -2569,7 +2605,7 @@ export interface operations {
                 caseInsensitive?: boolean;
                 /** @description Take each byte as a character, instead of reading UTF-8. */
                 bytes?: boolean;
-                /** @description A match may not touch an ASCII letter, digit or `_`. */
+                /** @description A match may not touch a digit, `_`, an accent or a letter that has case. With `bytes`, only ASCII counts. */
                 wholeWord?: boolean;
                 /** @description Store the good rules, and list the others as `rejected`. */
                 skipInvalid?: boolean;
@@ -3903,6 +3939,15 @@ export interface operations {
                     "application/json": components["schemas"]["Job"];
                 };
             };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description A valid API key is needed (`unauthorized`). */
             401: {
                 headers: {
@@ -3972,6 +4017,15 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
             };
             /** @description A valid API key is needed (`unauthorized`). */
             401: {
@@ -4173,6 +4227,15 @@ export interface operations {
                     "application/json": components["schemas"]["Job"];
                 };
             };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description A valid API key is needed (`unauthorized`). */
             401: {
                 headers: {
@@ -4251,6 +4314,15 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["DatasetList"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
                 };
             };
             /** @description A valid API key is needed (`unauthorized`). */
@@ -4895,6 +4967,15 @@ export interface operations {
                     "application/json": components["schemas"]["DeviceList"];
                 };
             };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description A valid API key is needed (`unauthorized`). */
             401: {
                 headers: {
@@ -4953,6 +5034,15 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["KernelCache"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
                 };
             };
             /** @description A valid API key is needed (`unauthorized`). */
@@ -5015,6 +5105,15 @@ export interface operations {
                     "application/json": components["schemas"]["KernelCache"];
                 };
             };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description A valid API key is needed (`unauthorized`). */
             401: {
                 headers: {
@@ -5073,6 +5172,15 @@ export interface operations {
                 };
                 content: {
                     "text/event-stream": components["schemas"]["BatchTelemetry"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
                 };
             };
             /** @description A valid API key is needed (`unauthorized`). */
@@ -5135,6 +5243,15 @@ export interface operations {
                     "text/plain": string;
                 };
             };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
             /** @description A valid API key is needed (`unauthorized`). */
             401: {
                 headers: {
@@ -5193,6 +5310,15 @@ export interface operations {
                 };
                 content: {
                     "text/html": string;
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
                 };
             };
             /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */

@@ -41,7 +41,6 @@ export const datasetRoutes: Routes = async (app, { service }) => {
     description:
       'Content is stored, and a `path` or `s3` is a reference to something that must exist. Scans and jobs under way keep the old content.',
     params,
-    querystring: queryOf({}),
     headers: conditionHeaders,
     body: ref(DatasetDefinition),
     response: {

@@ -70,6 +70,7 @@ function documented(given: FastifySchema | undefined, url: string, access: Role 
   if (!given) return { hide: true };
   const schema = { ...given, tags: [tagOf(url)] };
   const codes: ErrorCode[] = ['host_forbidden', 'origin_forbidden'];
+  if (!(400 in { ...(schema.response as object) })) codes.push('invalid_request');
   if (access !== 'open') codes.push('unauthorized', 'rate_limited');
   if (access === 'admin') codes.push('forbidden');
   if (schema.body) codes.push('request_timeout');

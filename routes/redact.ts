@@ -4,7 +4,7 @@ import { limitError } from '../src/base/limits.js';
 import { listedInputs } from '../src/inputs/request.js';
 import { bodyInputs } from '../src/inputs/uploads/body.js';
 import { formatOfName, readRuleReplacements } from '../src/protocol/redaction.js';
-import { answer, problems, queryOf, ref } from './schemas/common.js';
+import { answer, problems, ref } from './schemas/common.js';
 import {
   KEY_HEADER,
   keyHeader,
@@ -39,7 +39,6 @@ export const redactRoutes: Routes = async (app, { service }) => {
     operationId: 'redact',
     summary: 'Redact text, bytes or files',
     headers: keyHeader,
-    querystring: queryOf({}),
     body: ref(RedactRequest),
     response: {
       200: answer('Each input with its secrets replaced, and its hits.', RedactResult),

@@ -78,3 +78,11 @@ await t.test('the example rules load, and find what they describe', async (t) =>
     ],
   );
 });
+
+await t.test("the image looks where GKE puts NVIDIA's driver, and both clusters run one NATS", async (t) => {
+  t.match(readFileSync('Dockerfile', 'utf8'), /^ +LD_LIBRARY_PATH=\/usr\/local\/nvidia\/lib64 /m);
+  const images = [...objectsIn(yamlFiles.map(documentsOf))].flatMap(({ image }) =>
+    /^nats:/.test(image) ? [image] : [],
+  );
+  t.same(images, ['nats:2.15-alpine', 'nats:2.15-alpine']);
+});

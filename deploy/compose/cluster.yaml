@@ -24,7 +24,7 @@ services:
     volumes: ['data-3:/var/lib/hitstream', 'spool:/var/spool/hitstream']
 
   nats:
-    image: nats:2.10-alpine
+    image: nats:2.15-alpine
     command: [nats-server, --config, /etc/nats/nats.conf]
     restart: unless-stopped
     environment:

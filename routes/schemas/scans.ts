@@ -117,7 +117,7 @@ export const ScanRequest = component('ScanRequest', {
 });
 
 /** The parts of a route's schema that a scan and a job share, when they list their inputs. */
-export const listedRequest = { querystring: queryOf({}), body: ref(ScanRequest) };
+export const listedRequest = { body: ref(ScanRequest) };
 
 /** The parts that they share when the body is the content. */
 export const uploadRequest = {

@@ -2,6 +2,7 @@
 import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
 import type { FastifyInstance, FastifyRequest, FastifySchemaValidationError } from 'fastify';
 import { ServiceError } from '../../src/base/errors.js';
+import { queryOf } from '../schemas/common.js';
 import { AJV_OPTIONS, schemaError } from './schema-errors.js';
 
 export function validateStrictly(app: FastifyInstance): void {
@@ -18,6 +19,10 @@ export function validateStrictly(app: FastifyInstance): void {
       validate ??= converting.compile(schema as object);
       return validate(data) || { error: validate.errors as FastifySchemaValidationError[] };
     };
+  });
+  // An operation that names no query parameter takes none.
+  app.addHook('onRoute', (route) => {
+    if (route.schema?.operationId) route.schema = { querystring: queryOf({}), ...route.schema };
   });
   app.setSchemaErrorFormatter(([error], part) => schemaError(error as ErrorObject, part));
   app.addHook('preValidation', (request, _reply, done) => {

@@ -60,10 +60,17 @@ export class Metrics {
     perDevice('device_memory_peak_bytes', 'The most that buffers have taken.', ({ ledger }) => ledger.peak);
     perDevice('workers', 'Workers that are running or starting.', ({ pool }) => pool.workers.size);
     perDevice('workers_idle', 'Workers without a task.', ({ pool }) => pool.available.length);
-    this.gauge('kernel_cache_lookups', 'Since the cache was last cleared.', ['result'], (gauge) => {
-      const { stats } = kernelStatus(devices);
-      gauge.set({ result: 'hit' }, stats.cacheHits);
-      gauge.set({ result: 'miss' }, stats.cacheMisses);
+    const lookups: Counter = new Counter({
+      name: 'hitstream_kernel_cache_lookups_total',
+      help: 'Lookups in the kernel cache. Clearing the cache resets it.',
+      labelNames: ['result'],
+      registers: [this.registry],
+      collect() {
+        const { stats } = kernelStatus(devices);
+        lookups.reset();
+        lookups.inc({ result: 'hit' }, stats.cacheHits);
+        lookups.inc({ result: 'miss' }, stats.cacheMisses);
+      },
     });
   }
 

@@ -74,6 +74,7 @@ await t.test('parts as other clients write them', async (t) => {
     [['Content-Type: text/plain'], 'input-0'],
     [['Content-Disposition: form-data; name="note"'], 'note'],
     [['Content-Disposition: attachment; filename="b"'], 'b'],
+    [['Content-Disposition: form-data; name="f"; filename="a%22b%0D%0A%20.txt"'], 'a"b\r\n%20.txt'],
     [['content-disposition: form-data; name=file;', '\tFILENAME=b.txt'], 'b.txt'],
     [['Content-Disposition: form-data; name="x; filename=y"; filename="C:\\dir\\a \\"b\\";c"'], 'C:\\dir\\a "b";c'],
     [["Content-Disposition: form-data; filename*=utf-8''caf%C3%A9; filename=cafe"], 'café'],

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { createConfig, lintFromString } from '@redocly/openapi-core';
 import t from 'tap';
 import { ERRORS } from '../../dist/src/base/errors.js';
-import { errorsOf } from '../support/openapi.js';
+import { errorsOf, OPERATIONS } from '../support/openapi.js';
 import { isProblem } from '../support/requests.js';
 import { startServer } from '../support/server.js';
 
@@ -91,4 +91,14 @@ await t.test('errors from outside any route are problems too', async (t) => {
     400,
     'invalid_request',
   );
+});
+
+await t.test('every operation refuses a query parameter that it does not have', async (t) => {
+  for (const { method, path, requestBody, responses } of OPERATIONS) {
+    const name = requestBody?.content['application/json']?.schema.$ref.split('/').at(-1);
+    const body = name && schemas[name].examples[0];
+    const answer = await server.call(method, `${path.replace(/\{\w+\}/, 'some')}?limt=1`, body);
+    isProblem(t, answer, 400, 'invalid_request', /query has an unknown field: `limt`/);
+    t.ok(responses[400], `${method} ${path} says so`);
+  }
 });

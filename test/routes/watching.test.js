@@ -39,5 +39,6 @@ await onEachBackend(t, async (t, backend) => {
   ]) {
     t.ok(text.includes(`\nhitstream_${line}\n`), line);
   }
+  t.match(text, '# TYPE hitstream_kernel_cache_lookups_total counter\n');
   t.notMatch(text + frame, /private-name|ab12cd34/);
 });

@@ -46,7 +46,7 @@ spec:
               app.kubernetes.io/name: hitstream-nats
       containers:
         - name: nats
-          image: nats:2.10-alpine
+          image: nats:2.15-alpine
           command: [nats-server, --config, /etc/nats/nats.conf]
           env:
             - name: POD_NAME

@@ -72,5 +72,7 @@ function nameOf({ headers }: FormPart): string | undefined {
   const encoded = parameters.get('filename*')?.replace(/^[^']*'[^']*'/, '');
   if (encoded !== undefined) return unescape(encoded);
   const isField = !/^(application\/octet-stream|multipart\/)/i.test(headers.get('content-type') ?? '');
-  return parameters.get('filename') ?? (isField ? parameters.get('name') : undefined);
+  const name = parameters.get('filename') ?? (isField ? parameters.get('name') : undefined);
+  // Browsers, curl and `FormData` escape just these three.
+  return name?.replace(/%(22|0D|0A)/g, (escape) => unescape(escape));
 }

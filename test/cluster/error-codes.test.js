@@ -1,11 +1,12 @@
 // A replicated JetStream's refusals, put between a node and a real server. The codes are from the server's errors.json.
-import { JetStreamApiError } from '@nats-io/jetstream';
+import { jetstream, JetStreamApiError } from '@nats-io/jetstream';
 import { pino } from 'pino';
 import t from 'tap';
 import { asFault, isConflict } from '../../dist/src/service/cluster/nats/faults.js';
 import { Link } from '../../dist/src/service/cluster/nats/link.js';
 import { Stream } from '../../dist/src/service/cluster/nats/stream.js';
 import { needsNats, startNats } from '../support/nats.js';
+import { startServer, TOKEN_RULE } from '../support/server.js';
 
 const errorOf = (code, err_code, description = '') => new JetStreamApiError({ code, err_code, description });
 
@@ -57,4 +58,18 @@ await t.test('a write that is put off is made again', { ...needsNats }, async (t
     refusals.push(errorOf(status, code));
     t.equal(await add(code), undefined, "and another's write of the same value is not taken for its own");
   }
+});
+
+await t.test('a rule set can be deleted from a NATS that is full to the last byte', { ...needsNats }, async (t) => {
+  const nats = await startNats(t, { jetStream: 'max_file_store: 1MB' });
+  const cluster = nats.cluster();
+  const node = await startServer(t, { ...cluster, workers: 1 });
+  await node.put('set', TOKEN_RULE);
+  await nats.use(async (connection) => {
+    const fill = (size) => jetstream(connection).publish(`${cluster.natsName}.work.filler`, new Uint8Array(size));
+    for (const size of [65_536, 4096, 256, 0]) while (await fill(size).catch(() => false));
+  });
+  t.equal((await node.put('other', TOKEN_RULE)).status, 507);
+  t.equal((await node.call('DELETE', '/v1/rulesets/set')).status, 204);
+  t.equal((await node.call('GET', '/v1/rulesets/set')).status, 404);
 });

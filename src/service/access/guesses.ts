@@ -46,8 +46,13 @@ function turnOf(suspect: Suspect, ended: AbortSignal): Promise<void> {
   ended.throwIfAborted();
   suspect.timer ??= setInterval(() => {
     const [next] = waiting;
-    if (next && waiting.delete(next)) next();
-    else suspect.timer = void clearInterval(suspect.timer);
+    if (next) {
+      waiting.delete(next);
+      next();
+    } else {
+      clearInterval(suspect.timer);
+      suspect.timer = undefined;
+    }
   }, TURN_MS).unref();
   return new Promise((resolve, reject) => {
     waiting.add(resolve);

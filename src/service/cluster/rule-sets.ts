@@ -3,6 +3,7 @@
  * no key lists can never come into use, and may be removed by any node at any time.
  */
 import { hash, randomUUID } from 'node:crypto';
+import { ServiceError } from '../../base/errors.js';
 import type { StoredSource } from '../../rules/source.js';
 import type { KeyCheck, NamedSet, RuleSetInfo, RuleSetRecords } from '../store/store.js';
 import { workName, type Heading } from './head.js';
@@ -69,11 +70,20 @@ export class SharedRuleSets implements RuleSetRecords {
   }
 
   async delete(name: string, check?: KeyCheck): Promise<void> {
-    await this.storage.rules.change<SetVersions>(setKeyOf(name), (was) => {
-      if (!was?.current) return undefined;
-      check?.(was.current.key);
-      return { arriving: was.arriving };
-    });
+    const { rules } = this.storage;
+    const setKey = setKeyOf(name);
+    for (;;) {
+      const stored = await rules.get<SetVersions>(setKey);
+      if (!stored?.value.current) return;
+      check?.(stored.value.current.key);
+      try {
+        if (await rules.swap(setKey, { arriving: stored.value.arriving }, stored)) return;
+      } catch (error) {
+        // A full NATS takes no write, and so none of the versions that are arriving either.
+        if (!(error instanceof ServiceError && error.code === 'disk_error')) throw error;
+        await rules.removeRevision(stored);
+      }
+    }
   }
 
   async source(key: string): Promise<StoredSource | undefined> {

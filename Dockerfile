@@ -41,9 +41,11 @@ COPY --from=build /opt/hitstream /opt/hitstream
 # Vulkan is part of `graphics`. Which GPUs are visible is left to whoever starts the container.
 # GKE mounts the driver in /usr/local/nvidia, and leaves it to the image to look there.
 # The data lies one folder down, since the top of a volume often belongs to root.
+# By default V8 has four threads to optimise the code of all workers.
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,graphics,utility \
   LD_LIBRARY_PATH=/usr/local/nvidia/lib64 \
   PATH=${PATH}:/usr/local/nvidia/bin \
+  NODE_OPTIONS=--v8-pool-size=0 \
   HITSTREAM_HOST=0.0.0.0 \
   HITSTREAM_DATA_DIR=/var/lib/hitstream/data \
   HITSTREAM_SPOOL_DIR=/var/spool/hitstream

@@ -33,6 +33,8 @@ export async function send(method: string, url: string, body?: Body, length?: nu
 }
 
 export interface Watch {
+  /** The script to run instead of the command. */
+  readonly main?: string;
   readonly env?: NodeJS.ProcessEnv;
   /** Each gets lines. The log's are those after the start. */
   readonly onLog?: (line: string) => void;
@@ -75,8 +77,10 @@ export class Server {
     readonly description: string,
   ) {}
 
-  static async start(backend: string, flags: string[] = [], { env, onLog, onStderr }: Watch = {}): Promise<Server> {
-    const args = [MAIN, 'serve', '--port', '0', '--backend', backend, '--no-data-dir', ...flags];
+  static async start(backend: string, flags: string[] = [], watch: Watch = {}): Promise<Server> {
+    const { main = MAIN, env, onLog, onStderr } = watch;
+    // As `npm start` does.
+    const args = ['--v8-pool-size=0', main, 'serve', '--port', '0', '--backend', backend, '--no-data-dir', ...flags];
     const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'pipe'], env: { ...process.env, ...env } });
     createInterface(child.stderr).on('line', onStderr ?? console.error);
     let description = '';

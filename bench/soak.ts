@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command, Option } from 'commander';
 import { DAY_MS, MiB } from '../src/base/limits.js';
@@ -56,6 +57,8 @@ function startServer(): Promise<Server> {
     TMPDIR: writable,
   };
   return Server.start(flags.backend, ['--root', root, '--data-dir', join(writable, 'data'), '--job-ttl', '2m'], {
+    // Not its bundle, since sabotage changes the modules.
+    main: fileURLToPath(new URL('../src/cli/program.js', import.meta.url)),
     env,
     onLog: (line) => tally.onLog(line),
     onStderr: (line) => tally.complain(line),

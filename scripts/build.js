@@ -12,6 +12,7 @@ const STEPS = [
   [TSC],
   [TSC, '-p', 'src/client/tsconfig.types.json'],
   ['dist/src/compiler/precompile.js'],
+  ['scripts/build-bundles.js'],
   ['scripts/build-console.js'],
 ];
 

@@ -1,6 +1,7 @@
 /** The queue's view of one worker thread: it runs one task at a time, and remembers which rule sets it has been sent. */
 import { Worker as Thread, type MessagePort } from 'node:worker_threads';
 import { LRUCache } from 'lru-cache';
+import { bundleOf } from '../base/bundles.js';
 import { MiB } from '../base/limits.js';
 import {
   DISPATCHED,
@@ -43,7 +44,7 @@ export class Worker {
     this.ended = new Promise((resolve) => (reportEnd = resolve));
     this.timer = setTimeout(() => this.kill('it took too long to start'), START_TIMEOUT_MS);
     this.ready = this.nextMessage().then((message) => (message as { info: DeviceInfo }).info);
-    this.thread = new Thread(new URL('../cpu/worker.js', import.meta.url), {
+    this.thread = new Thread(bundleOf('worker'), {
       workerData: { ...settings, progress: this.progress },
     });
     this.id = this.thread.threadId;

@@ -5,6 +5,7 @@
  */
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
+import { bundleOf } from '../base/bundles.js';
 import { ServiceError } from '../base/errors.js';
 import type { FromThread, Task, ToThread } from '../protocol/input-thread.js';
 import type { Listing } from '../protocol/listing.js';
@@ -37,7 +38,7 @@ class Thread {
   readonly listeners = new Map<number, Listener>();
   readonly documents = new Map<number, DocumentSeries>();
   private readonly memory = memoryForThread();
-  private readonly worker = new Worker(new URL('./thread/main.js', import.meta.url), {
+  private readonly worker = new Worker(bundleOf('input'), {
     workerData: this.memory,
     resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
   });

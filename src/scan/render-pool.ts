@@ -1,6 +1,7 @@
 /** The threads that render results. Each keeps a `Renderer` for every answer that is open on it. */
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
+import { bundleOf } from '../base/bundles.js';
 import { ServiceError } from '../base/errors.js';
 import type {
   Chunk,
@@ -19,7 +20,7 @@ class RenderThread {
   /** How many answers are open on it. */
   load = 0;
   failure: Error | undefined;
-  readonly worker = new Worker(new URL('../render/thread.js', import.meta.url));
+  readonly worker = new Worker(bundleOf('render'));
   private readonly waiting: ((reply: FromRenderThread) => void)[] = [];
 
   constructor() {

@@ -1,0 +1,12 @@
+/**
+ * Node.js takes about a millisecond to load each module, which would be a third of a small scan's time. So the build
+ * also joins the modules of these entry points into a few files each.
+ */
+export const ENTRY_POINTS = {
+  program: 'cli/program.js',
+  worker: 'cpu/worker.js',
+  render: 'render/thread.js',
+  input: 'inputs/thread/main.js',
+};
+
+export const bundleOf = (name: keyof typeof ENTRY_POINTS): URL => new URL(`../../bundles/${name}.js`, import.meta.url);

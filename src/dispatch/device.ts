@@ -27,7 +27,8 @@ export interface Gpu {
 
 const SWEEP_MS = 60_000;
 
-const MAX_STAGING_BYTES = { hardware: 16 * MiB, software: MiB };
+/** Two hold a usual batch with its margins. A third copy for those would cost the owner as much as a full one. */
+const MAX_STAGING_BYTES = { hardware: 16.25 * MiB, software: MiB };
 const STAGING_SHARE = 1 / 16;
 
 /** Of what the card held when it refused more. */

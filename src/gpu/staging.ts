@@ -12,8 +12,8 @@ import { isAsListed, openSource, type FileSource } from '../protocol/source.js';
 import { allocate, GPUBufferUsage, GPUMapMode, withErrorsThrown } from './device.js';
 import { waitGently } from './polling.js';
 
-/** What one thread of the pool reads at a time. */
-const READ_BYTES = 8 * MiB;
+/** The most that one thread of the pool reads at a time: about half a buffer. */
+const READ_BYTES = 8.25 * MiB;
 
 /**
  * Enough to keep the link busy. V8 counts mapped memory as its own, and collects all garbage whenever that has grown by

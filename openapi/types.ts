@@ -235,7 +235,7 @@ export interface paths {
         };
         /**
          * Read a job's hits
-         * @description JSON waits until the job is done, and is an error if it failed. A stream follows it as it runs.
+         * @description JSON waits until the job is done, and is an error if it failed. A page that is not the last has `next`, and a `Link` to it. A stream follows the job as it runs. While it has nothing to send, it sends a comment or, in NDJSON, a space.
          */
         get: operations["getJobHits"];
         put?: never;
@@ -1316,6 +1316,11 @@ export interface components {
             /** @description By input, `start` and `ruleId`. */
             hits: components["schemas"]["Hit"][];
             summary: components["schemas"]["Summary"];
+            /**
+             * Format: int64
+             * @description In a page of a job's hits that is not the last: `after` for the next.
+             */
+            next?: number;
         };
         /**
          * @description Also has the fields of its `Hit`, `Skip`, `BatchTelemetry` or `Summary`. A stream without a summary is a failed scan.
@@ -1372,6 +1377,50 @@ export interface components {
             [key: string]: unknown;
         };
         /**
+         * @description A `ScanRequest`, which may have labels.
+         * @example {
+         *       "ruleset": "tokens",
+         *       "inputs": [
+         *         {
+         *           "path": "exports"
+         *         }
+         *       ],
+         *       "labels": {
+         *         "pipeline": "nightly"
+         *       }
+         *     }
+         */
+        JobRequest: {
+            /** @description The name of a rule set, or several with commas. */
+            ruleset?: string;
+            rules?: components["schemas"]["Rule"][];
+            /** @description Sets whose rules it has too, as they are when a scan starts. */
+            extends?: string[];
+            /** @description Which rules of `extends` to leave out. */
+            omit?: {
+                /** @description Rules with one of these ids. */
+                ids?: string[];
+                /** @description Rules with one of these tags. */
+                tags?: string[];
+            };
+            /** @description Scans without a `decode` option undo all layers for these rules, or only percent-encoding. */
+            decodesLayers?: boolean | "percent";
+            /** @description Allowlists for every rule, also those of `extends`. */
+            allow?: components["schemas"]["Allowlist"][];
+            /**
+             * @description Read `rules` as gitleaks does: trim newlines, guess the secret group, rank generic rules last.
+             * @enum {string}
+             */
+            dialect?: "gitleaks";
+            inputs: components["schemas"]["Input"][];
+            options?: components["schemas"]["ScanOptions"];
+            hints?: components["schemas"]["Hints"];
+            /** @description Your own names and values, by which jobs can be listed. A value has no comma. */
+            labels?: {
+                [key: string]: string;
+            };
+        };
+        /**
          * @description What has been scanned and committed.
          * @example {
          *       "inputs": 12,
@@ -1418,6 +1467,10 @@ export interface components {
             ruleset: string;
             /** @enum {string} */
             priority: "low" | "normal" | "high";
+            /** @description Your own names and values, by which jobs can be listed. A value has no comma. */
+            labels?: {
+                [key: string]: string;
+            };
             /** Format: date-time */
             createdAt: string;
             /**
@@ -3523,6 +3576,10 @@ export interface operations {
                 offset?: number;
                 /** @description By default 1000 jobs. */
                 limit?: number;
+                /** @description Any of these. */
+                state?: ("queued" | "running" | "done")[];
+                /** @description All of these, each as `name=value`, or as `name` for any value. */
+                label?: string[];
             };
             header?: never;
             path?: never;
@@ -3599,7 +3656,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["ScanRequest"];
+                "application/json": components["schemas"]["JobRequest"];
             };
         };
         responses: {
@@ -3783,6 +3840,8 @@ export interface operations {
                 topology?: "sparse_frontier" | "hybrid_frontier" | "dense_frontier" | "fused_dense" | "memory_constrained";
                 /** @description Forces the mode; `jit` waits for its compile. */
                 executionMode?: "interpreter" | "jit";
+                /** @description The job's labels, each as `name=value`. */
+                label?: string[];
             };
             header?: never;
             path: {
@@ -3920,7 +3979,13 @@ export interface operations {
     };
     getJob: {
         parameters: {
-            query?: never;
+            query?: {
+                /**
+                 * @description Answer when the job is done, or after this long: at most `10m`. A bare number is seconds.
+                 * @example 30s
+                 */
+                wait?: string;
+            };
             header?: never;
             path: {
                 /** @description The id that the job was accepted with. */
@@ -3979,6 +4044,17 @@ export interface operations {
             };
             /** @description The rate limit was passed (`rate_limited`). */
             429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The service cannot scan now (`unavailable`). */
+            503: {
                 headers: {
                     /** @description The seconds to wait. */
                     "Retry-After"?: number;
@@ -4092,8 +4168,10 @@ export interface operations {
     getJobHits: {
         parameters: {
             query?: {
-                /** @description Resume a stream after this `seq`. */
+                /** @description Begin after this `seq`: the last of a stream, or the `next` of a page. */
                 after?: number;
+                /** @description Give JSON in pages of at most so many hits. */
+                limit?: number;
             };
             header?: {
                 /** @description Like `after`, which it overrides. */

@@ -1,14 +1,16 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Type, type Static } from 'typebox';
-import type { Job as JobState } from '../src/service/jobs/jobs.js';
+import { MS_PER_UNIT } from '../src/base/limits.js';
+import { JOB_STATES, type Job as JobState } from '../src/service/jobs/jobs.js';
 import { listedIntake, uploadIntake } from '../src/service/store/intake.js';
-import { answer, DEFAULT_PAGE, pageQuery, problems, queryOf, text, u64 } from './schemas/common.js';
-import { Job, JobList } from './schemas/jobs.js';
+import { answer, DEFAULT_PAGE, oneOfStrings, pageQuery, problems, queryOf, ref, text, u64 } from './schemas/common.js';
+import { Job, JobList, JobRequest, labelQuery } from './schemas/jobs.js';
 import { scanResponse } from './schemas/results.js';
-import { listedRequest, uploadRequest } from './schemas/scans.js';
+import { uploadRequest } from './schemas/scans.js';
 import { permitInputs, visibleOwner } from './support/access.js';
 import { whileConnected } from './support/connection.js';
 import { sendJobResults } from './support/job-results.js';
+import { labelPairs, labelsIn } from './support/labels.js';
 import { acceptedType } from './support/results.js';
 import { ANY_KEY, IGNORES_BODY, type Routes } from './support/route.js';
 import {
@@ -24,14 +26,22 @@ import { uploadsOf } from './support/uploads.js';
 
 const params = Type.Object({ id: text('The id that the job was accepted with.') });
 
+const WAIT = /^(\d+(?:\.\d+)?)(ms|s|m|h)?$/;
+const MAX_WAIT_MS = 600_000;
+
+function waitMsOf(wait: string): number {
+  const [, amount, unit = 's'] = WAIT.exec(wait)!;
+  return Math.min(Number(amount) * MS_PER_UNIT[unit]!, MAX_WAIT_MS);
+}
+
 const accepted = {
   ...answer('The job and its content are stored.', Job),
   headers: { Location: { type: 'string', description: "The job's path." } },
 };
 
-function describe({ createdAt, endedAt, ...job }: JobState): Static<typeof Job> {
+function describe({ createdAt, endedAt, labels, ...job }: JobState): Static<typeof Job> {
   const ending = endedAt === undefined ? {} : { endedAt: new Date(endedAt).toISOString() };
-  return { ...job, createdAt: new Date(createdAt).toISOString(), ...ending };
+  return { ...job, createdAt: new Date(createdAt).toISOString(), ...ending, ...(labels && { labels }) };
 }
 
 function sendAccepted(reply: FastifyReply, job: JobState): FastifyReply {
@@ -42,23 +52,25 @@ export const jobRoutes: Routes = async (app, { service }) => {
   const { jobs } = service;
   const visibleJob = async (request: FastifyRequest & { params: { id: string } }): Promise<JobState> =>
     jobs.require(request.params.id, await visibleOwner(request));
+  const openJob = async (request: Parameters<typeof visibleJob>[0], reply: FastifyReply): Promise<JobState> =>
+    jobs.open(request.params.id, await visibleOwner(request), whileConnected(reply));
 
   const create = {
     operationId: 'createJob',
     summary: 'Scan text, bytes or files as a job',
-    ...listedRequest,
+    body: ref(JobRequest),
     response: { 202: accepted, ...problems(...REQUEST_ERRORS, ...LISTED_ERRORS, 'disk_error') },
   };
   app.post('/jobs', { schema: create, config: LISTED }, async (request, reply) => {
     permitInputs(request, request.body.inputs);
     const owner = await request.caller!.owner();
     const inline = inlineSource(request.body);
-    const { inputs, options = {}, hints = {} } = request.body;
+    const { inputs, labels, options = {}, hints = {} } = request.body;
     const ruleset = setNameOf(request.body.ruleset);
     const signal = whileConnected(reply);
     const intake = await listedIntake(inputs, service, (name) => service.datasets.keep(name, signal));
     const source = inline && (await (await service.ruleSets.inline(inline, signal)).source());
-    const job = await jobs.submit({ owner, ruleset, options, hints }, intake, request.ticket!, source);
+    const job = await jobs.submit({ owner, labels, ruleset, options, hints }, intake, request.ticket!, source);
     return sendAccepted(reply, job);
   });
 
@@ -66,14 +78,20 @@ export const jobRoutes: Routes = async (app, { service }) => {
     operationId: 'createUploadJob',
     summary: 'Scan a streamed body as a job',
     ...uploadRequest,
+    querystring: queryOf({
+      ...uploadRequest.querystring.properties,
+      label: Type.Optional(labelQuery("The job's labels, each as `name=value`.")),
+    }),
     response: { 202: accepted, ...problems(...REQUEST_ERRORS, 'upload_cut', 'disk_error') },
   };
   app.post('/jobs/upload/:ruleset', { schema: upload, config: UPLOADED }, async (request, reply) => {
     const owner = await request.caller!.owner();
-    const { name, ...settings } = splitQuery(request.query);
+    const { label, ...query } = request.query;
+    const labels = labelsIn(label);
+    const { name, ...settings } = splitQuery(query);
     const intake = uploadIntake(uploadsOf(reply, name, service, 'POST /v1/jobs'), service);
     const ruleset = setNameOf(request.params.ruleset);
-    const job = await jobs.submit({ owner, ruleset, ...settings }, intake, request.ticket!);
+    const job = await jobs.submit({ owner, labels, ruleset, ...settings }, intake, request.ticket!);
     return sendAccepted(reply, job);
   });
 
@@ -81,28 +99,50 @@ export const jobRoutes: Routes = async (app, { service }) => {
     operationId: 'listJobs',
     summary: 'List the jobs',
     description: 'A `scan` key sees only the jobs that it made.',
-    querystring: pageQuery('jobs', u64('How many jobs to pass over.')),
+    querystring: queryOf({
+      ...pageQuery('jobs', u64('How many jobs to pass over.')).properties,
+      state: Type.Optional(Type.Array(oneOfStrings(JOB_STATES), { minItems: 1, description: 'Any of these.' })),
+      label: Type.Optional(labelQuery('All of these, each as `name=value`, or as `name` for any value.')),
+    }),
     response: { 200: answer('Newest first.', JobList), ...problems('invalid_request') },
   };
   app.get('/jobs', { schema: list, config: ANY_KEY }, async (request) => {
-    const { offset = 0, limit = DEFAULT_PAGE } = request.query;
-    return { jobs: (await jobs.list(offset, limit, await visibleOwner(request))).map(describe) };
+    const { offset = 0, limit = DEFAULT_PAGE, state, label } = request.query;
+    const filter = { owner: await visibleOwner(request), states: state, labels: label && labelPairs(label) };
+    return { jobs: (await jobs.list(offset, limit, filter)).map(describe) };
   });
 
   const get = {
     operationId: 'getJob',
     summary: "Read a job's state",
     params,
-    response: { 200: answer('The job.', Job), ...problems('job_not_found') },
+    querystring: queryOf({
+      wait: Type.Optional(
+        Type.String({
+          pattern: WAIT.source,
+          description: 'Answer when the job is done, or after this long: at most `10m`. A bare number is seconds.',
+          examples: ['30s'],
+        }),
+      ),
+    }),
+    response: { 200: answer('The job.', Job), ...problems('job_not_found', 'unavailable') },
   };
-  app.get('/jobs/:id', { schema: get, config: ANY_KEY }, async (request) => describe(await visibleJob(request)));
+  app.get('/jobs/:id', { schema: get, config: ANY_KEY }, async (request, reply) => {
+    const { wait } = request.query;
+    if (wait === undefined) return describe(await visibleJob(request));
+    return describe(await jobs.wait(await openJob(request, reply), waitMsOf(wait), whileConnected(reply)));
+  });
 
   const hits = {
     operationId: 'getJobHits',
     summary: "Read a job's hits",
-    description: 'JSON waits until the job is done, and is an error if it failed. A stream follows it as it runs.',
+    description:
+      'JSON waits until the job is done, and is an error if it failed. A page that is not the last has `next`, and a `Link` to it. A stream follows the job as it runs. While it has nothing to send, it sends a comment or, in NDJSON, a space.',
     params,
-    querystring: queryOf({ after: Type.Optional(u64('Resume a stream after this `seq`.')) }),
+    querystring: queryOf({
+      after: Type.Optional(u64('Begin after this `seq`: the last of a stream, or the `next` of a page.')),
+      limit: Type.Optional(u64('Give JSON in pages of at most so many hits.', 1)),
+    }),
     headers: Type.Object({ 'last-event-id': Type.Optional(u64('Like `after`, which it overrides.')) }),
     response: {
       200: scanResponse,
@@ -114,7 +154,7 @@ export const jobRoutes: Routes = async (app, { service }) => {
     // An `EventSource` that connects again repeats its first URL, so the header is newer than the query.
     const after = request.headers['last-event-id'] ?? request.query.after;
     const type = acceptedType(request);
-    await sendJobResults(service, await visibleJob(request), after, type, reply);
+    await sendJobResults(service, await openJob(request, reply), { after, limit: request.query.limit }, type, reply);
   });
 
   const cancel = {

@@ -11,7 +11,6 @@ import { ANY_KEY, type Routes } from './support/route.js';
 
 /** A watcher with more than this unread misses events, which shows as a gap in `seq`. */
 const MAX_UNREAD_BYTES = MiB;
-const HEARTBEAT_MS = 15_000;
 
 export const watchingRoutes: Routes = async (app, { service }) => {
   const { queue, metrics } = service;
@@ -56,7 +55,7 @@ export const watchingRoutes: Routes = async (app, { service }) => {
       if (!response.writableEnded && response.writableLength < MAX_UNREAD_BYTES) response.write(text);
     };
     const onBatch = (telemetry: Telemetry): void => write(output.telemetry(telemetry).take());
-    const heartbeat = setInterval(() => write(':\n\n'), HEARTBEAT_MS);
+    const heartbeat = setInterval(() => write(':\n\n'), service.limits.heartbeatInterval);
     response.flushHeaders();
     watchers.add(response);
     queue.on('batch', onBatch);

@@ -2,7 +2,7 @@
 import { Problem, RuleError } from './common.js';
 import { Dataset, DatasetDefinition, DatasetList } from './datasets.js';
 import { Health, Readiness } from './health.js';
-import { Job, JobList, JobProgress } from './jobs.js';
+import { Job, JobList, JobProgress, JobRequest } from './jobs.js';
 import { PLANNING_SCHEMAS } from './planning.js';
 import { REDACTION_SCHEMAS } from './redaction.js';
 import {
@@ -36,7 +36,7 @@ export const NAMED_SCHEMAS: readonly object[] = [
   ...[Allowlist, Requirement, Rule, RuleContext, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleWarning],
   ...[Input, ScanOptions, Hints, ScanRequest],
   ...[Span, Decoded, Hit, Skip, StageTimes, BusyTimes, ScanTelemetry, Summary, ScanResult, ScanEvent, SarifLog],
-  ...[JobProgress, Job, JobList],
+  ...[JobRequest, JobProgress, Job, JobList],
   ...[DatasetDefinition, Dataset, DatasetList],
   ...REDACTION_SCHEMAS,
   ...PLANNING_SCHEMAS,

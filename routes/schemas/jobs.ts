@@ -4,6 +4,30 @@ import { PRIORITIES } from '../../src/dispatch/hints.js';
 import { JOB_STATES } from '../../src/service/jobs/jobs.js';
 import { component, int64, oneOfStrings, ref, text } from './common.js';
 import { Summary } from './results.js';
+import { ScanRequest } from './scans.js';
+
+const MAX_LABELS = 32;
+const LABEL_NAME = '[A-Za-z0-9][A-Za-z0-9_./-]{0,127}';
+/** In a query, a comma begins the next label. */
+const LABEL_VALUE = '[^,\\x00-\\x1f\\x7f]{0,256}';
+
+const labels = Type.Unsafe<Record<string, string>>({
+  type: 'object',
+  description: 'Your own names and values, by which jobs can be listed. A value has no comma.',
+  maxProperties: MAX_LABELS,
+  propertyNames: { pattern: `^${LABEL_NAME}$` },
+  additionalProperties: Type.String({ pattern: `^${LABEL_VALUE}$` }),
+});
+
+export const labelQuery = (description: string): Type.TArray<Type.TString> =>
+  Type.Array(Type.String({ pattern: `^${LABEL_NAME}(=${LABEL_VALUE})?$` }), { maxItems: MAX_LABELS, description });
+
+export const JobRequest = component('JobRequest', {
+  description: 'A `ScanRequest`, which may have labels.',
+  additionalProperties: false,
+  fields: { ...ScanRequest.properties, labels: Type.Optional(labels) },
+  example: { ruleset: 'tokens', inputs: [{ path: 'exports' }], labels: { pipeline: 'nightly' } },
+});
 
 const EXAMPLE_JOB = {
   id: '0b0e7a52-6f0c-4f3e-9d55-3c1f4a8e2b17',
@@ -30,6 +54,7 @@ export const Job = component('Job', {
     state: oneOfStrings(JOB_STATES, "Once it is `done`, the summary's `status` says how it ended."),
     ruleset: text('Its name, or `(inline)`.'),
     priority: oneOfStrings(PRIORITIES),
+    labels: Type.Optional(labels),
     createdAt: Type.String({ format: 'date-time' }),
     endedAt: Type.Optional(Type.String({ format: 'date-time', description: '`--job-ttl` counts from here.' })),
     progress: ref(JobProgress),

@@ -177,7 +177,13 @@ export const Summary = component('Summary', {
 });
 
 export const ScanResult = component('ScanResult', {
-  fields: { hits: Type.Array(ref(Hit), { description: 'By input, `start` and `ruleId`.' }), summary: ref(Summary) },
+  fields: {
+    hits: Type.Array(ref(Hit), { description: 'By input, `start` and `ruleId`.' }),
+    summary: ref(Summary),
+    next: Type.Optional(
+      int64({ description: "In a page of a job's hits that is not the last: `after` for the next." }),
+    ),
+  },
   example: { hits: [EXAMPLE_HIT], summary: EXAMPLE_SUMMARY },
 });
 

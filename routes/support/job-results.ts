@@ -7,29 +7,47 @@ import type { Service } from '../../src/service/service.js';
 import { whileConnected } from './connection.js';
 import { begin, write, type Channel } from './results.js';
 
-/** `after` is nothing or the `seq` of the last event that the caller has. */
+/** A space before a line of NDJSON is a part of its JSON. An empty line would break many readers. */
+const HEARTBEATS: Partial<Record<MediaType, string>> = { 'text/event-stream': ':\n\n', 'application/x-ndjson': ' ' };
+
+interface Wanted {
+  /** The `seq` of the last event that the caller has. */
+  readonly after?: number | undefined;
+  readonly limit?: number | undefined;
+}
+
 export async function sendJobResults(
-  { jobs, ruleSets }: Service,
+  { jobs, ruleSets, limits }: Service,
   job: Job,
-  after: number | undefined,
+  { after = 0, limit }: Wanted,
   type: MediaType,
   reply: FastifyReply,
 ): Promise<void> {
   const connected = whileConnected(reply);
+  const channel = { type, connected, heartbeatMs: limits.heartbeatInterval };
   const { id } = job;
+  const isPaged = limit !== undefined || (after > 0 && isDocument(type));
+  if (isPaged && type !== 'application/json')
+    throw new ServiceError('invalid_request', 'Only JSON comes in pages: accept `application/json`.');
   if (isDocument(type)) {
-    if (after) throw new ServiceError('invalid_request', 'Only a stream resumes: accept `application/x-ndjson`.');
     for await (const latest of jobs.watch(id, connected)) job = latest;
     const { status, error } = job.summary!;
     if (status === 'failed') throw new ServiceError(error!.code, `The job failed. ${error!.detail}`, error!.errors);
+    if (isPaged) {
+      const size = Math.min(limit ?? Infinity, limits.maxJsonHits);
+      const last = after + size;
+      // Relative, so that it holds behind a proxy that adds a prefix.
+      if (last < job.seq) reply.raw.setHeader('link', `<hits?after=${last}&limit=${size}>; rel="next"`);
+      return send(jobs.pageOf(job, { after, last }, connected), reply, channel);
+    }
     // A finished job no longer holds its rules, so descriptions come from the set that has their name now, if any does.
     const now = type === 'application/json' ? undefined : await ruleSets.require(job.ruleset).catch(() => undefined);
-    await send(jobs.document(job, type, now?.set, connected), reply, { type, connected });
-  } else if (type === 'text/event-stream' && job.endedAt !== undefined && (after ?? 0) > job.seq) {
+    await send(jobs.document(job, type, now?.set, connected), reply, channel);
+  } else if (type === 'text/event-stream' && job.endedAt !== undefined && after > job.seq) {
     // Anything else would make an `EventSource` connect again for ever.
     await reply.code(204).send();
   } else {
-    await send(untilGone(jobs.stream(id, after ?? 0, type, connected)), reply, { type, connected });
+    await send(untilGone(jobs.stream(id, after, type, connected)), reply, channel);
   }
 }
 
@@ -42,16 +60,28 @@ async function* untilGone(events: AsyncIterable<Buffer>): AsyncGenerator<Buffer>
   }
 }
 
-async function send(parts: AsyncIterable<Buffer>, reply: FastifyReply, channel: Channel): Promise<void> {
+async function send(
+  parts: AsyncIterable<Buffer>,
+  reply: FastifyReply,
+  channel: Channel & { heartbeatMs: number },
+): Promise<void> {
   const response = begin(reply, channel, { 'x-accel-buffering': 'no' });
   response.flushHeaders();
+  const beat = HEARTBEATS[channel.type];
+  // A part ends with a whole event, and one that is being written keeps the response in need of draining.
+  const heartbeat = beat && setInterval(() => response.writableNeedDrain || response.write(beat), channel.heartbeatMs);
   try {
-    for await (const part of parts) await write(response, part, channel.connected);
+    for await (const part of parts) {
+      await write(response, part, channel.connected);
+      if (heartbeat) heartbeat.refresh();
+    }
     response.end();
   } catch (error) {
-    // A job that is deleted meanwhile is no fault of the service.
+    // On a full disk, a job that is deleted meanwhile goes at once. That is no fault of the service.
     const level = error instanceof ServiceError ? 'warn' : 'error';
     if (!channel.connected.aborted) reply.log[level]({ err: error }, 'Results could not be sent');
     response.destroy();
+  } finally {
+    clearInterval(heartbeat);
   }
 }

@@ -2,10 +2,11 @@
 import { ServiceError } from '../../src/base/errors.js';
 import { MiB, type Limits } from '../../src/base/limits.js';
 import type { UploadCheck } from '../../src/inputs/uploads/upload.js';
-import { Input, ScanRequest } from '../schemas/scans.js';
+import { JobRequest } from '../schemas/jobs.js';
+import { Input } from '../schemas/scans.js';
 import { checkShape } from './json/shape.js';
 
-const REQUEST_FIELDS = Object.keys(ScanRequest.properties);
+const REQUEST_FIELDS = Object.keys(JobRequest.properties);
 const INPUT_FIELDS = Object.keys(Input.properties);
 const OPENINGS = REQUEST_FIELDS.map((field) => `{"${field}":`);
 const LONGEST_OPENING = Math.max(...OPENINGS.map(({ length }) => length));

@@ -6,6 +6,8 @@ export const MiB = 1024 * KiB;
 export const GiB = 1024 * MiB;
 export const DAY_MS = 86_400_000;
 
+export const MS_PER_UNIT: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS };
+
 export interface LimitSpec {
   readonly unit: 'bytes' | 'count' | 'ms';
   readonly initial: number;
@@ -47,6 +49,7 @@ export const LIMITS = {
   maxQuietStreams: { unit: 'count', initial: 256, about: 'live streams that outlast --body-timeout' },
   sendTimeout: { unit: 'ms', initial: 60_000, about: 'waiting for a client to read on' },
   keepAliveTimeout: { unit: 'ms', initial: 72_000, about: 'an idle connection' },
+  heartbeatInterval: { unit: 'ms', initial: 15_000, about: 'silence in a job or telemetry stream' },
   maxConnections: { unit: 'count', initial: 10_000, about: 'open connections' },
   maxBodyMemory: { unit: 'bytes', initial: GiB, about: 'JSON bodies and rule files held at once, as parsed' },
 } as const satisfies Record<string, LimitSpec>;

@@ -1,6 +1,6 @@
 /** Flags that can also be set as `HITSTREAM_*` variables, and readers for their values. */
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { DAY_MS, flagOf, formatAmount, LIMITS, type Limits } from '../base/limits.js';
+import { flagOf, formatAmount, LIMITS, MS_PER_UNIT, type Limits } from '../base/limits.js';
 
 /** A timer's delay must fit in 31 bits. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
@@ -78,8 +78,6 @@ export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (tex
     throw new InvalidArgumentError(`Give a whole number ${range}.`);
   };
 }
-
-export const MS_PER_UNIT: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS };
 
 /** In milliseconds, which is also what a bare number means. */
 export function duration(most: number): (text: string) => number {

@@ -15,7 +15,7 @@ import { EXIT } from './terminal.js';
 
 /** These guard a shared service. One person's scan goes on until it is done or interrupted. */
 const SERVICE_LIMITS =
-  /^(maxJson|maxInputs|maxRuleFile|maxQueued|maxRunningJobs|job|scanTimeout|compileTimeout|drainTimeout)/;
+  /^(maxJson|maxInputs|maxRuleFile|maxQueued|maxRunningJobs|job|scanTimeout|compileTimeout|drainTimeout|heartbeat)/;
 
 const EXAMPLES = `
 Exit status: 0 complete and clean; 1 hits; 2 an error, or partial with no hits.

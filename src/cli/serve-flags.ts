@@ -1,24 +1,13 @@
 /** The flags of `hitstream serve`. */
 import { tmpdir } from 'node:os';
 import { InvalidArgumentError, type Option } from 'commander';
-import { DAY_MS, type Limits } from '../base/limits.js';
+import { DAY_MS, MS_PER_UNIT, type Limits } from '../base/limits.js';
 import { BACKEND_CHOICES } from '../dispatch/backend-choice.js';
 import { S3_DEFAULTS } from '../inputs/s3/settings.js';
 import type { Rate } from '../service/access/rate-limit.js';
 import { hostNameOf, originOf } from '../service/access/sites.js';
 import { CLUSTER_DEFAULTS } from '../service/cluster/settings.js';
-import {
-  countFlag,
-  flag,
-  limitFlags,
-  listOf,
-  MS_PER_UNIT,
-  repeated,
-  size,
-  sizeFlag,
-  timeFlag,
-  wholeNumber,
-} from './flags.js';
+import { countFlag, flag, limitFlags, listOf, repeated, size, sizeFlag, timeFlag, wholeNumber } from './flags.js';
 
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
 const CLIENT_LIMITS: (keyof Limits)[] = [
@@ -27,6 +16,7 @@ const CLIENT_LIMITS: (keyof Limits)[] = [
   'minBodyRate',
   'sendTimeout',
   'keepAliveTimeout',
+  'heartbeatInterval',
   'maxConnections',
   'maxBodyMemory',
 ];

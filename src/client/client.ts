@@ -100,11 +100,11 @@ export class Client {
     if (response.body) yield* read(response.body as ReadableStream<Uint8Array>);
   }
 
-  createJob(body: T.ScanRequest, { signal }: T.CallOptions = {}): Promise<T.Job> {
+  createJob(body: T.JobRequest, { signal }: T.CallOptions = {}): Promise<T.Job> {
     return dataOf(this.#api.POST('/v1/jobs', { body, ...on(signal) }));
   }
 
-  async createUploadJob(ruleset: string, upload: Upload, options: UploadOptions = {}): Promise<T.Job> {
+  async createUploadJob(ruleset: string, upload: Upload, options: Options<'createUploadJob'> = {}): Promise<T.Job> {
     return dataOf(this.#api.POST('/v1/jobs/upload/{ruleset}', uploading({ ruleset }, upload, options)));
   }
 
@@ -112,13 +112,13 @@ export class Client {
     return dataOf(this.#api.GET('/v1/jobs', { params: { query }, ...on(signal) }));
   }
 
-  getJob(id: string, { signal }: T.CallOptions = {}): Promise<T.Job> {
-    return dataOf(this.#api.GET('/v1/jobs/{id}', { params: { path: { id } }, ...on(signal) }));
+  getJob(id: string, { signal, ...query }: Options<'getJob'> = {}): Promise<T.Job> {
+    return dataOf(this.#api.GET('/v1/jobs/{id}', { params: { path: { id }, query }, ...on(signal) }));
   }
 
-  /** Waits for the job's end. */
-  getJobHits(id: string, { signal }: T.CallOptions = {}): Promise<T.ScanResult> {
-    const init = { params: { path: { id } }, ...on(signal) };
+  /** Waits for the job's end. With a `limit`, it gives a page, whose `next` is the next one's `after`. */
+  getJobHits(id: string, { signal, ...query }: Options<'getJobHits'> = {}): Promise<T.ScanResult> {
+    const init = { params: { path: { id }, query }, ...on(signal) };
     return dataOf(this.#api.GET('/v1/jobs/{id}/hits', init)) as Promise<T.ScanResult>;
   }
 

@@ -23,7 +23,7 @@ export async function* batchesOf({ body, headers }: Response): AsyncGenerator<Sc
   for await (const lines of linesOf(read(body as ReadableStream<Uint8Array>))) {
     // The data of a server-sent event is one line, and repeats its other fields.
     const texts = isServerSent ? lines.filter((line) => line.startsWith('data:')).map((line) => line.slice(5)) : lines;
-    yield texts.filter((text) => text !== '' && text !== '\r').map(eventOf);
+    yield texts.filter((text) => /\S/.test(text)).map(eventOf);
   }
 }
 

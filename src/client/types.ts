@@ -19,6 +19,7 @@ export type Hit = Schemas['Hit'];
 export type Input = Schemas['Input'];
 export type Job = Schemas['Job'];
 export type JobList = Schemas['JobList'];
+export type JobRequest = Schemas['JobRequest'];
 export type Kernel = Schemas['Kernel'];
 export type KernelCache = Schemas['KernelCache'];
 export type PlanRequest = Schemas['PlanRequest'];

@@ -73,12 +73,13 @@ export class Output extends ByteWriter {
     return this.event('telemetry', lastBatch.json);
   }
 
-  summary(summary: Summary): this {
+  /** `next` is for a page of JSON that is not the last. */
+  summary(summary: Summary, next?: number): this {
     const isEmpty = this.state.seq === 0;
     if (this.sarif) return this.text((isEmpty ? SARIF_OPENING : '') + this.sarif.ending(summary));
     const json = JSON.stringify(summary);
     return this.isDocument
-      ? this.text(`${isEmpty ? JSON_OPENING : ''}],"summary":${json}}\n`)
+      ? this.text(`${isEmpty ? JSON_OPENING : ''}],"summary":${json}${next ? `,"next":${next}` : ''}}\n`)
       : this.event('summary', json);
   }
 

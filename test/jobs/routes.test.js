@@ -150,9 +150,9 @@ await onEachStore(t, async (t, store) => {
     follower.request.end();
     const response = await follower.response;
     t.equal((await server.call('DELETE', `/v1/jobs/${deleted}`)).status, 204);
-    t.match((await response.toArray()).join(''), /^$|"cancelled"/, 'its follower is let go');
+    t.match((await response.toArray()).join(''), /"cancelled"/, 'its follower is let go');
     t.equal((await jobOf(server, deleted)).code, 'job_not_found');
-    t.notOk((await store.jobsIn(settings)).includes(deleted));
+    await eventually(async () => !(await store.jobsIn(settings)).includes(deleted));
 
     for (const id of [queued, running]) {
       const { body } = await server.call('POST', `/v1/jobs/${id}/cancel`, '', { 'content-type': 'application/json' });

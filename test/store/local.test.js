@@ -111,8 +111,8 @@ await t.test("a version 3 folder's jobs have no owner, and a list counts only it
   }
   const listed = async (...page) => (await jobs.list(...page)).map(({ id }) => id);
   t.strictSame(await listed(0, 9), [...ids.toReversed(), 'old']);
-  t.strictSame(await listed(1, 2, 'ci'), [ids[2], ids[0]]);
-  t.strictSame(await listed(0, 9, '7'), [ids[1]]);
+  t.strictSame(await listed(1, 2, { owner: 'ci' }), [ids[2], ids[0]]);
+  t.strictSame(await listed(0, 9, { owner: '7' }), [ids[1]]);
   t.equal((await jobs.get(ids[0])).owner, 'ci');
 });
 

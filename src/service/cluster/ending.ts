@@ -4,6 +4,7 @@ import { summaryOf } from '../../scan/totals.js';
 import { withSkips } from '../store/event-lines.js';
 import { readLog } from './events.js';
 import { headKey, isOngoing, publishedTotals, workName, type Ended, type Head, type Ongoing } from './head.js';
+import { isHeld } from './holders.js';
 import type { Storage } from './nats/storage.js';
 
 /** Both are announced with a job's id. */
@@ -34,6 +35,23 @@ export async function tidyAfter(storage: Storage, id: string, head: Head | undef
   const pattern = head ? workName(id, '>') : `${id}.>`;
   await storage.objects.remove(pattern);
   await storage.jobs.remove(pattern);
+}
+
+/** What a node holds while it sends a job's hits. */
+export const readingOf = (id: string): string => `${id}.reading`;
+/** An empty key, by which a sweep finds a deleted job whose last reader has died. */
+export const deletedKey = (id: string): string => `${id}.deleted`;
+
+/** For a job that has ended: nobody finds it any more, and it is removed unless some node is sending its hits. */
+export async function deleteJob(storage: Storage, id: string): Promise<void> {
+  const { jobs, link } = storage;
+  await jobs.swap(deletedKey(id), {});
+  // A reader holds the job before it reads the head, so it either answers below or finds the job deleted.
+  await jobs.change<Head>(headKey(id), (was) =>
+    was?.stage === 'done' && !was.isDeleted ? { ...was, isDeleted: true } : undefined,
+  );
+  if (await isHeld(link, readingOf(id))) await jobs.remove(`${id}.listed.>`);
+  else await removeJob(storage, id);
 }
 
 export async function removeJob(storage: Storage, id: string): Promise<void> {

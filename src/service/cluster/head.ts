@@ -17,7 +17,7 @@ export interface Arriving {
 }
 
 /** What is fixed when the job is accepted. */
-export interface Heading extends Pick<JobRecord, 'owner' | 'ruleset' | 'priority' | 'createdAt'> {
+export interface Heading extends Pick<JobRecord, 'owner' | 'labels' | 'ruleset' | 'priority' | 'createdAt'> {
   /** If there are any, the job runs on the node that has them. */
   readonly datasets: readonly DatasetPin[];
   readonly rules: { readonly key: string; readonly object: string };
@@ -53,6 +53,8 @@ export interface Ended {
   readonly log: Log;
   readonly endedAt: number;
   readonly summary: Summary;
+  /** As in `JobRecord`. */
+  readonly isDeleted?: boolean;
 }
 
 export type Head = Arriving | Ongoing | Ended;
@@ -76,10 +78,11 @@ export function publishedTotals({ settled, next }: Ongoing): Totals {
 }
 
 export function jobOf(id: string, head: Ongoing | Ended): Job {
-  const { owner, ruleset, priority, createdAt } = head.heading;
-  const job = { id, owner, ruleset, priority, createdAt, state: head.stage, seq: lengthOf(head.log) };
+  const { owner, labels, ruleset, priority, createdAt } = head.heading;
+  const job = { id, owner, labels, ruleset, priority, createdAt, state: head.stage, seq: lengthOf(head.log) };
   if (head.stage !== 'done') return { ...job, progress: progressOf(publishedTotals(head)) };
-  return { ...job, progress: progressOf(head.summary), endedAt: head.endedAt, summary: head.summary };
+  const { endedAt, summary, isDeleted } = head;
+  return { ...job, progress: progressOf(summary), endedAt, summary, isDeleted };
 }
 
 /** Whether its shards' hits are capped again as they are published. */

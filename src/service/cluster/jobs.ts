@@ -3,12 +3,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ServiceError, toProblem } from '../../base/errors.js';
 import type { StoredSource } from '../../rules/source.js';
 import type { Admission } from '../../scan/admission.js';
-import { Jobs, MAX_SWEEP_INTERVAL_MS, type Job } from '../jobs/jobs.js';
+import { Jobs, MAX_SWEEP_INTERVAL_MS, type Job, type ListFilter } from '../jobs/jobs.js';
 import { holdDatasets } from '../jobs/run.js';
 import { JOB_ID, withType, type JobInput, type JobRecord } from '../store/job-record.js';
 import type { JobDraft } from '../store/store.js';
 import { beginDraft, listingKey } from './draft.js';
-import { CHANGED_TOPIC, ENDED_TOPIC, endJob, removeJob } from './ending.js';
+import { CHANGED_TOPIC, deleteJob, ENDED_TOPIC, endJob, readingOf, removeJob } from './ending.js';
 import { readLog } from './events.js';
 import { headKey, isOngoing, jobIdIn, jobOf, readHead, type Ended, type Ongoing } from './head.js';
 import { hold } from './holders.js';
@@ -20,6 +20,8 @@ import { Sweeper } from './sweeper.js';
 import { TaskRunner } from './task-runner.js';
 
 const MAX_TICK_MS = 1000;
+/** How many jobs a filtered list reads at a time. */
+const FILTER_STEP = 256;
 
 export class ClusterJobs extends Jobs {
   /** Unfinished jobs accepted here. Each counts for `--max-queued`, and holds its datasets, until it is aborted. */
@@ -59,11 +61,27 @@ export class ClusterJobs extends Jobs {
   }
 
   async delete(id: string): Promise<void> {
-    await this.cancel(id).catch((error: unknown) => {
-      // A full NATS cannot store the cancellation, and deleting is what makes room.
+    const { storage } = this.node;
+    try {
+      await this.cancel(id);
+      await deleteJob(storage, id);
+    } catch (error) {
+      // A full NATS can store neither step, and deleting is what makes room.
       if (!(error instanceof ServiceError && error.code === 'disk_error')) throw error;
-    });
-    await removeJob(this.node.storage, id);
+      await removeJob(storage, id);
+    }
+  }
+
+  protected keep(id: string): () => void {
+    const { storage } = this.node;
+    const release = hold(storage.link, readingOf(id));
+    return () => {
+      release();
+      // If this fails, a sweep does it.
+      this.find(id)
+        .then((job) => (job?.isDeleted ? deleteJob(storage, id) : undefined))
+        .catch(() => undefined);
+    };
   }
 
   protected async putAside(): Promise<void> {
@@ -90,11 +108,20 @@ export class ClusterJobs extends Jobs {
     this.tasks.addOwn(id, priority);
   }
 
-  protected async page(offset: number, limit: number, owner?: string): Promise<Job[]> {
+  protected async page(offset: number, limit: number, { owner, labels, states }: ListFilter): Promise<Job[]> {
     const keys = await this.node.storage.jobs.keys(owner === undefined ? '*.listed.>' : listingKey('*', owner, '*'));
     const listed = keys.map((key) => ({ id: jobIdIn(key), order: Number(key.slice(key.lastIndexOf('.') + 1)) }));
-    const wanted = listed.sort((a, b) => b.order - a.order).slice(offset, offset + limit);
-    return (await askEach(wanted, ({ id }) => this.find(id))).filter((job) => job !== undefined);
+    listed.sort((a, b) => b.order - a.order);
+    const read = async (from: number, count: number): Promise<Job[]> =>
+      (await askEach(listed.slice(from, from + count), ({ id }) => this.find(id))).filter((job) => job !== undefined);
+    if (!labels && !states) return read(offset, limit);
+    const fits = ({ state, labels: own = {} }: Job): boolean =>
+      (states?.includes(state) ?? true) &&
+      (labels ?? []).every(([name, value = own[name]]) => Object.hasOwn(own, name) && own[name] === value);
+    const found: Job[] = [];
+    for (let from = 0; from < listed.length && found.length < offset + limit; from += FILTER_STEP)
+      found.push(...(await read(from, FILTER_STEP)).filter(fits));
+    return found.slice(offset, offset + limit);
   }
 
   protected async find(id: string, patience?: AbortSignal): Promise<Job | undefined> {

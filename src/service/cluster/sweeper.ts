@@ -2,9 +2,9 @@
 import { ServiceError, toProblem } from '../../base/errors.js';
 import { formatAmount } from '../../base/limits.js';
 import { readShard } from './claim.js';
-import { endJob, removeJob, tidyAfter } from './ending.js';
+import { deletedKey, deleteJob, endJob, readingOf, removeJob, tidyAfter } from './ending.js';
 import { headKey, isOngoing, jobIdIn, readHead, workName, type Head } from './head.js';
-import { Absences, DATASET_PATIENCE, UPLOAD_PATIENCE } from './holders.js';
+import { Absences, DATASET_PATIENCE, isHeld, UPLOAD_PATIENCE } from './holders.js';
 import { Outage } from './nats/faults.js';
 import type { NodeContext } from './node.js';
 import { publish } from './publish.js';
@@ -32,6 +32,7 @@ export class Sweeper {
     const ids = (await jobs.keys(headKey('*'))).map(jobIdIn);
     this.endings = new Map(ids.flatMap((id) => (this.endings.has(id) ? [[id, this.endings.get(id)!]] : [])));
     await this.forEach(ids, (id) => this.visit(id));
+    await this.forEach((await jobs.keys(deletedKey('*'))).map(jobIdIn), (id) => deleteJob(storage, id));
 
     const owners = async (pattern: string): Promise<string[]> =>
       [...(await jobs.keys(pattern)), ...(await objects.names(pattern))].map(jobIdIn).filter((id) => id !== 'rules');
@@ -77,7 +78,8 @@ export class Sweeper {
       const detail = `No node has had the job's datasets for ${patience}.`;
       await endJob(storage, id, toProblem(new ServiceError('dataset_not_found', detail)));
     }
-    if ((this.endings.get(id) ?? Infinity) < Date.now() - host.limits.jobTtl) await removeJob(storage, id);
+    const isExpired = (this.endings.get(id) ?? Infinity) < Date.now() - host.limits.jobTtl;
+    if (isExpired && !(await isHeld(storage.link, readingOf(id)))) await removeJob(storage, id);
   }
 
   /** Only the revision that was read is removed, so a job that has just been accepted stays. */

@@ -11,7 +11,7 @@ import type { JobInput, JobRecord } from '../store/job-record.js';
 import type { LocalJobs } from '../store/local-jobs.js';
 import type { JobDraft } from '../store/store.js';
 import { openJobInputs } from './inputs.js';
-import { Jobs, MAX_SWEEP_INTERVAL_MS, type Job } from './jobs.js';
+import { Jobs, MAX_SWEEP_INTERVAL_MS, type Job, type ListFilter } from './jobs.js';
 import { holdDatasets, runJob, STOP_PATIENCE_MS, type JobHost } from './run.js';
 import { Turns } from './turns.js';
 
@@ -29,6 +29,8 @@ const RETRY_MS = 1000;
 
 export class EmbeddedJobs extends Jobs {
   private readonly live = new Map<string, LiveJob>();
+  /** The jobs whose answers are being sent. */
+  private readonly read = new Map<string, { readers: number; isDeleted: boolean }>();
   private readonly turns: Turns;
   private housekeeping: Promise<void> | undefined;
 
@@ -58,6 +60,34 @@ export class EmbeddedJobs extends Jobs {
 
   async delete(id: string): Promise<void> {
     await this.cancel(id);
+    await this.remove(id);
+  }
+
+  protected keep(id: string): () => void {
+    const use = this.read.get(id) ?? { readers: 0, isDeleted: false };
+    this.read.set(id, use);
+    use.readers++;
+    return () => {
+      if (--use.readers > 0) return;
+      this.read.delete(id);
+      if (!use.isDeleted) return;
+      this.remove(id).catch((err: unknown) => this.log.error({ job: id, err }, 'A deleted job could not be removed'));
+    };
+  }
+
+  private async remove(id: string): Promise<void> {
+    // On a full disk, making room comes before the readers.
+    const isHidden =
+      !this.live.has(id) &&
+      (await this.records.hide(id).then(
+        () => true,
+        () => false,
+      ));
+    const use = this.read.get(id);
+    if (isHidden && use) {
+      use.isDeleted = true;
+      return;
+    }
     await this.records.delete(id);
     this.live.delete(id);
     this.changes.emit(id);
@@ -80,9 +110,15 @@ export class EmbeddedJobs extends Jobs {
     return this.records.draft(rules);
   }
 
-  protected async page(offset: number, limit: number, owner?: string): Promise<Job[]> {
-    const wasLive = new Map(this.live);
-    return (await this.records.list(offset, limit, owner)).map((job) => withState(job, wasLive.get(job.id)));
+  protected async page(offset: number, limit: number, { states, ...filter }: ListFilter): Promise<Job[]> {
+    // Copied, so that each job is listed in the state that it was chosen by.
+    const wasLive = new Map([...this.live].map(([id, live]) => [id, { ...live }]));
+    const among = states && {
+      unfinished: [...wasLive].flatMap(([id, live]) => (states.includes(stateOf(live)) ? id : [])),
+      withEnded: states.includes('done'),
+    };
+    const jobs = await this.records.list(offset, limit, { ...filter, among });
+    return jobs.map((job) => withState(job, wasLive.get(job.id)));
   }
 
   protected async find(id: string): Promise<Job | undefined> {
@@ -173,12 +209,17 @@ export class EmbeddedJobs extends Jobs {
 
   private async sweep(): Promise<void> {
     for (const id of await this.records.endedBefore(Date.now() - this.host.limits.jobTtl)) {
-      if (!this.stopping.signal.aborted) await this.records.delete(id);
+      if (!this.stopping.signal.aborted && !this.read.has(id)) await this.records.delete(id);
     }
   }
 }
 
+function stateOf(live: LiveJob | undefined): Job['state'] {
+  if (live?.unstored) return 'done';
+  return live?.isRunning ? 'running' : 'queued';
+}
+
 function withState(job: JobRecord, live: LiveJob | undefined): Job {
   const summary = job.summary ?? live?.unstored;
-  return summary ? { ...job, summary, state: 'done' } : { ...job, state: live?.isRunning ? 'running' : 'queued' };
+  return summary ? { ...job, summary, state: 'done' } : { ...job, state: stateOf(live) };
 }

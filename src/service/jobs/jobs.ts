@@ -10,9 +10,9 @@ import type { RuleSet } from '../../rules/rule-set.js';
 import type { StoredSource } from '../../rules/source.js';
 import { draining, type Admission, type Ticket } from '../../scan/admission.js';
 import { Rendering } from '../../scan/rendering.js';
-import { eventCountOf, firstSeqOf } from '../store/event-lines.js';
+import { eventCountOf, firstSeqOf, linesBetween } from '../store/event-lines.js';
 import type { Intake } from '../store/intake.js';
-import type { JobInput, JobRecord, JobSpec } from '../store/job-record.js';
+import { JOB_ID, type JobFilter, type JobInput, type JobRecord, type JobSpec } from '../store/job-record.js';
 import { ruleSetNotFound } from '../store/set-names.js';
 import type { JobDraft } from '../store/store.js';
 import type { JobHost } from './run.js';
@@ -22,6 +22,17 @@ export const MAX_SWEEP_INTERVAL_MS = 60_000;
 
 export interface Job extends JobRecord {
   readonly state: (typeof JOB_STATES)[number];
+}
+
+export interface ListFilter extends JobFilter {
+  /** Any of these. */
+  readonly states?: readonly Job['state'][] | undefined;
+}
+
+/** The events whose `seq` is above `after` and at most `last`. */
+export interface Page {
+  readonly after: number;
+  readonly last: number;
 }
 
 type Followed = { seq: number } & ({ lines: Buffer; summary?: never } | { lines?: never; summary: Summary });
@@ -47,6 +58,7 @@ export abstract class Jobs {
     return this.require(id);
   }
 
+  /** Nobody finds the job any more. Its data goes once the answers that are being sent have ended. */
   abstract delete(id: string): Promise<void>;
 
   /** Resolves once the job would survive a crash. Without a `source`, its rules are the set that it names. */
@@ -64,14 +76,39 @@ export abstract class Jobs {
     }
   }
 
-  /** With an `owner`, only its jobs count. */
-  async list(offset: number, limit: number, owner?: string): Promise<Job[]> {
-    return (await this.page(offset, limit, owner)).filter((job) => !this.isExpired(job));
+  async list(offset: number, limit: number, filter: ListFilter = {}): Promise<Job[]> {
+    return (await this.page(offset, limit, filter)).filter((job) => !this.isGone(job));
   }
 
   /** To an `owner`, the jobs of others do not exist. */
   async require(id: string, owner?: string): Promise<Job> {
-    return this.visible(await this.find(id), owner);
+    const job = await this.find(id);
+    if (job && !this.isGone(job) && (owner === undefined || job.owner === owner)) return job;
+    throw this.notFound();
+  }
+
+  /** The same, and until `signal` aborts the job can be followed to its end, even if it is deleted or expires. */
+  open(id: string, owner: string | undefined, signal: AbortSignal): Promise<Job> {
+    if (JOB_ID.test(id) && !signal.aborted) signal.addEventListener('abort', this.keep(id), { once: true });
+    return this.require(id, owner);
+  }
+
+  /** The job when it is done, or as it is after `ms`. */
+  async wait(job: Job, ms: number, signal: AbortSignal): Promise<Job> {
+    const timeUp = new AbortController();
+    const end = (): void => timeUp.abort();
+    const timer = setTimeout(end, ms);
+    signal.addEventListener('abort', end, { once: true });
+    try {
+      for await (const latest of this.watch(job.id, timeUp.signal)) job = latest;
+      return job;
+    } catch (error) {
+      if (!timeUp.signal.aborted) throw error;
+      // Not every change is announced.
+      return await this.stored(job.id);
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
   /** The job each time that there may be more to read of it, and last when it is done. */
@@ -84,7 +121,7 @@ export abstract class Jobs {
         if (!isStale) await once(this.changes, id, { signal }).catch(() => signal.throwIfAborted());
         isStale = false;
         const isPutAside = this.isPutAside(id);
-        const job = this.visible(await this.find(id, signal));
+        const job = await this.stored(id, signal);
         yield job;
         if (job.state === 'done') return;
         if (isPutAside) throw draining();
@@ -138,6 +175,25 @@ export abstract class Jobs {
     }
   }
 
+  /** A part of a finished job's results as JSON, with the summary of the whole. */
+  async *pageOf(job: Job, { after, last }: Page, signal: AbortSignal): AsyncGenerator<Buffer> {
+    const mediaType = 'application/json';
+    const rendering = new Rendering(this.host.renderers, { mediaType, set: undefined });
+    try {
+      for await (const { lines, seq } of this.follow(job.id, after, signal)) {
+        if (!lines) break;
+        const isLast = seq + eventCountOf(lines) >= last;
+        const bytes = linesBetween(lines, 0, firstSeqOf(lines) - 1 + last - seq);
+        yield* rendering.render([{ type: 'events', bytes, seq }]);
+        if (isLast) break;
+      }
+      const { output } = await rendering.status();
+      yield new Output(mediaType, output).summary(job.summary!, last < job.seq ? last : undefined).take();
+    } finally {
+      rendering.close();
+    }
+  }
+
   /** `seq` is that of the event before. A cluster's lines are numbered within their shard. */
   private async *follow(id: string, after: number, signal: AbortSignal): AsyncGenerator<Followed> {
     let seq = after;
@@ -150,11 +206,11 @@ export abstract class Jobs {
         }
       } catch (error) {
         // If the job has just been deleted, that is the cause to report.
-        this.visible(await this.find(id, signal));
+        await this.stored(id, signal);
         throw error;
       }
       // The events were read after the job, so some are missing only if it has been deleted since.
-      if (seq < job.seq) await this.require(id);
+      if (seq < job.seq) await this.stored(id);
       if (job.endedAt !== undefined && seq === job.seq) yield { summary: job.summary!, seq };
     }
   }
@@ -171,20 +227,28 @@ export abstract class Jobs {
   protected abstract isPutAside(id: string): boolean;
   /** These three do what `draft`, `list` and `events` of `LocalJobs` say. */
   protected abstract draft(rules: string | StoredSource): Promise<JobDraft | undefined>;
-  protected abstract page(offset: number, limit: number, owner?: string): Promise<Job[]>;
+  protected abstract page(offset: number, limit: number, filter: ListFilter): Promise<Job[]>;
   protected abstract events(id: string, after: number, patience: AbortSignal): AsyncIterable<Buffer>;
   /** With `patience`, a store that is away is waited for until that aborts. */
   protected abstract find(id: string, patience?: AbortSignal): Promise<Job | undefined>;
+  /** Keeps the job's events from being removed until the result is called. */
+  protected abstract keep(id: string): () => void;
   /** Sees that an accepted job runs. Keeps its datasets until it ends, and then calls `release`. */
   protected abstract launch(job: JobRecord, inputs: readonly JobInput[], release: () => void): void;
 
-  private visible(job: Job | undefined, owner?: string): Job {
-    if (job && !this.isExpired(job) && (owner === undefined || job.owner === owner)) return job;
-    const expiry = describeLimit(this.host.limits, 'jobTtl');
-    throw new ServiceError('job_not_found', `There is no such job. It may have been deleted, or passed ${expiry}.`);
+  /** Also one that is only kept for its readers. */
+  private async stored(id: string, patience?: AbortSignal): Promise<Job> {
+    const job = await this.find(id, patience);
+    if (!job) throw this.notFound();
+    return job;
   }
 
-  private isExpired({ endedAt = Infinity }: JobRecord): boolean {
-    return endedAt < Date.now() - this.host.limits.jobTtl;
+  private notFound(): ServiceError {
+    const expiry = describeLimit(this.host.limits, 'jobTtl');
+    return new ServiceError('job_not_found', `There is no such job. It may have been deleted, or passed ${expiry}.`);
+  }
+
+  private isGone({ endedAt = Infinity, isDeleted = false }: JobRecord): boolean {
+    return isDeleted || endedAt < Date.now() - this.host.limits.jobTtl;
   }
 }

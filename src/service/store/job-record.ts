@@ -26,9 +26,12 @@ export type JobInput = { readonly name: string } & (
   | { readonly skip: Omit<Skip, 'input'> }
 );
 
+export type Labels = Readonly<Record<string, string>>;
+
 export interface JobSpec {
   /** Stands for the API key that made the job. */
   readonly owner?: string | undefined;
+  readonly labels?: Labels | undefined;
   readonly ruleset: string;
   readonly inputs: readonly JobInput[];
   readonly options: ScanOptions;
@@ -46,6 +49,7 @@ export interface JobProgress {
 export interface JobRecord {
   readonly id: string;
   readonly owner?: string | undefined;
+  readonly labels?: Labels | undefined;
   readonly ruleset: string;
   readonly priority: Priority;
   readonly createdAt: number;
@@ -54,6 +58,15 @@ export interface JobRecord {
   readonly seq: number;
   readonly endedAt?: number;
   readonly summary?: Summary;
+  /** It is kept only for the answers that were being sent when it was deleted. */
+  readonly isDeleted?: boolean | undefined;
+}
+
+/** What a job must have to be listed. */
+export interface JobFilter {
+  readonly owner?: string | undefined;
+  /** All of these. One without a value may have any. */
+  readonly labels?: readonly (readonly [name: string, value?: string])[] | undefined;
 }
 
 /** A byte of a top-level input. Everything before it has been reported. */

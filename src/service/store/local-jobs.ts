@@ -10,7 +10,15 @@ import { ContentWriter, openContent } from './content-files.js';
 import type { Database } from './database.js';
 import { FILE_MODE, onDisk, syncFolder } from './disk.js';
 import { lastCommit, LogWriter, readEvents, type EventLog } from './event-log.js';
-import { JOB_ID, progressOf, type Checkpoint, type ContentRef, type JobRecord, type JobSpec } from './job-record.js';
+import {
+  JOB_ID,
+  progressOf,
+  type Checkpoint,
+  type ContentRef,
+  type JobFilter,
+  type JobRecord,
+  type JobSpec,
+} from './job-record.js';
 import { DROP_UNUSED_SOURCES, keepSource } from './local-rule-sets.js';
 import type { JobDraft, ResultWriter } from './store.js';
 
@@ -23,10 +31,20 @@ interface JobRow {
   seq: number | null;
 }
 
-type Heading = Pick<JobRecord, 'owner' | 'ruleset' | 'priority' | 'createdAt'>;
+type Heading = Pick<JobRecord, 'owner' | 'labels' | 'ruleset' | 'priority' | 'createdAt' | 'isDeleted'>;
 
 const ACCEPTED = `SELECT *, (SELECT seq FROM commits WHERE job = id ORDER BY input DESC, position DESC LIMIT 1) AS seq
   FROM jobs WHERE heading IS NOT NULL`;
+
+const HAS_LABELS = `NOT EXISTS (SELECT 1 FROM json_each(?) AS wanted WHERE NOT EXISTS (
+  SELECT 1 FROM json_each(heading, '$.labels') AS own
+  WHERE own.key = wanted.value ->> 0 AND own.value = coalesce(wanted.value ->> 1, own.value)))`;
+const IS_KEPT = "heading IS NOT NULL AND heading ->> 'isDeleted' IS NULL";
+
+/** Only the service that runs the unfinished jobs knows their states. */
+export interface LocalFilter extends JobFilter {
+  readonly among?: { readonly unfinished: readonly string[]; readonly withEnded: boolean } | undefined;
+}
 
 const remove = (path: string): Promise<void> => rm(path, { recursive: true, force: true });
 
@@ -38,9 +56,7 @@ export class LocalJobs {
 
   /** Removes what a crash left behind: jobs that were still arriving, and files that were about to go. */
   async tidy(): Promise<void> {
-    const rows = await this.db.run<Pick<JobRow, 'id' | 'ended_at'>>([
-      'SELECT id, ended_at FROM jobs WHERE heading IS NOT NULL',
-    ]);
+    const rows = await this.db.run<Pick<JobRow, 'id' | 'ended_at'>>([`SELECT id, ended_at FROM jobs WHERE ${IS_KEPT}`]);
     const endings = new Map(rows.map((row) => [row.id, row.ended_at]));
     for (const id of await readdir(this.folder)) {
       // The folder may have held someone's own files before it became ours.
@@ -48,7 +64,7 @@ export class LocalJobs {
       if (!endings.has(id)) await remove(join(this.folder, id));
       else if (endings.get(id) !== null) await remove(this.contentFolder(id));
     }
-    await this.db.remove(['DELETE FROM jobs WHERE heading IS NULL'], DROP_UNUSED_SOURCES);
+    await this.db.remove([`DELETE FROM jobs WHERE NOT (${IS_KEPT})`], DROP_UNUSED_SOURCES);
   }
 
   /** Pins the rules: a source, or what a name stands for now. Gives nothing if there is no such name. */
@@ -84,11 +100,17 @@ export class LocalJobs {
     return (await this.select([`${ACCEPTED} AND id = ?`, id]))[0];
   }
 
-  /** Newest first. With an `owner`, only its jobs count. */
-  list(offset: number, limit: number, owner?: string): Promise<JobRecord[]> {
-    const page = 'ORDER BY number DESC LIMIT ? OFFSET ?';
-    if (owner === undefined) return this.select([`${ACCEPTED} ${page}`, limit, offset]);
-    return this.select([`${ACCEPTED} AND heading ->> 'owner' = ? ${page}`, owner, limit, offset]);
+  /** Newest first. */
+  list(offset: number, limit: number, { owner, labels, among }: LocalFilter = {}): Promise<JobRecord[]> {
+    const tests: Statement[] = [[`${ACCEPTED} AND ${IS_KEPT}`]];
+    if (owner !== undefined) tests.push(["heading ->> 'owner' = ?", owner]);
+    if (labels) tests.push([HAS_LABELS, JSON.stringify(labels)]);
+    if (among) {
+      const sql = 'iif(ended_at IS NULL, id IN (SELECT value FROM json_each(?)), ?)';
+      tests.push([sql, JSON.stringify(among.unfinished), Number(among.withEnded)]);
+    }
+    const sql = `${tests.map(([test]) => test).join(' AND ')} ORDER BY number DESC LIMIT ? OFFSET ?`;
+    return this.select([sql, ...tests.flatMap(([, ...values]) => values), limit, offset]);
   }
 
   unfinished(): Promise<JobRecord[]> {
@@ -135,6 +157,14 @@ export class LocalJobs {
     return readEvents(this.logOf(id), after);
   }
 
+  /** Marks it as deleted. Its events can be read until `delete`, or the next start. */
+  hide(id: string): Promise<void> {
+    return this.db.remove([
+      "UPDATE jobs SET heading = json_set(heading, '$.isDeleted', json('true')) WHERE id = ?",
+      id,
+    ]);
+  }
+
   async delete(id: string): Promise<void> {
     const deleteRows = (): Promise<void> => this.db.remove(['DELETE FROM jobs WHERE id = ?', id], DROP_UNUSED_SOURCES);
     // The rows go first, so that no job is seen without its files. But a full disk may need the files' room for that.
@@ -152,7 +182,8 @@ export class LocalJobs {
     await writeFile(this.logOf(id).path, '', { mode: FILE_MODE });
     await Promise.all([syncFolder(join(this.folder, id)), syncFolder(this.folder)]);
     const priority = spec.options.priority ?? 'normal';
-    const heading: Heading = { owner: spec.owner, ruleset: spec.ruleset, priority, createdAt: Date.now() };
+    const { owner, labels, ruleset } = spec;
+    const heading: Heading = { owner, labels, ruleset, priority, createdAt: Date.now() };
     const progress = { inputs: 0, bytes: 0, hits: 0 };
     await this.db.run(
       ['UPDATE specs SET spec = ? WHERE job = ?', JSON.stringify(spec), id],

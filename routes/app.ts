@@ -11,6 +11,7 @@ import { Access } from '../src/service/access/access.js';
 import { createServer, refuseConnection } from '../src/service/access/server.js';
 import type { Certificate } from '../src/service/access/tls.js';
 import type { Service } from '../src/service/service.js';
+import { callerRoutes } from './caller.js';
 import { consoleRoutes } from './console.js';
 import { datasetRoutes } from './datasets.js';
 import { documentApi } from './docs.js';
@@ -79,7 +80,7 @@ export async function buildApp(
   answerWithProblems(app);
   await documentApi(app);
   await app.register(healthRoutes, { service });
-  for (const routes of [ruleSetRoutes, scanRoutes, redactRoutes, jobRoutes, datasetRoutes, planRoutes])
+  for (const routes of [ruleSetRoutes, scanRoutes, redactRoutes, jobRoutes, datasetRoutes, planRoutes, callerRoutes])
     await app.register(routes, { service, bodies, prefix: '/v1' });
   await app.register(watchingRoutes, { service });
   await app.register(consoleRoutes);

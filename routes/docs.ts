@@ -13,6 +13,7 @@ const TAGS = [
   { name: 'jobs', description: 'Scans that are stored, run in the background, and survive a restart.' },
   { name: 'datasets', description: 'Content that is stored once, kept on the device, and scanned again.' },
   { name: 'rulesets', description: 'Rules that are compiled once and used by name.' },
+  { name: 'caller', description: 'What your key may do.' },
   { name: 'planning', description: 'The launch policy, devices, kernels and telemetry.' },
   { name: 'health', description: 'Probes, metrics and this document.' },
 ];

@@ -39,9 +39,15 @@ const accepted = {
   headers: { Location: { type: 'string', description: "The job's path." } },
 };
 
-function describe({ createdAt, endedAt, labels, ...job }: JobState): Static<typeof Job> {
+function describe({ createdAt, endedAt, labels, outline, ...job }: JobState): Static<typeof Job> {
   const ending = endedAt === undefined ? {} : { endedAt: new Date(endedAt).toISOString() };
-  return { ...job, createdAt: new Date(createdAt).toISOString(), ...ending, ...(labels && { labels }) };
+  return {
+    ...job,
+    createdAt: new Date(createdAt).toISOString(),
+    ...ending,
+    ...(labels && { labels }),
+    ...(outline && { outline }),
+  };
 }
 
 function sendAccepted(reply: FastifyReply, job: JobState): FastifyReply {
@@ -69,8 +75,8 @@ export const jobRoutes: Routes = async (app, { service }) => {
     const ruleset = setNameOf(request.body.ruleset);
     const signal = whileConnected(reply);
     const intake = await listedIntake(inputs, service, (name) => service.datasets.keep(name, signal));
-    const source = inline && (await (await service.ruleSets.inline(inline, signal)).source());
-    const job = await jobs.submit({ owner, labels, ruleset, options, hints }, intake, request.ticket!, source);
+    const rules = inline && (await service.ruleSets.inline(inline, signal));
+    const job = await jobs.submit({ owner, labels, ruleset, options, hints }, intake, request.ticket!, rules);
     return sendAccepted(reply, job);
   });
 

@@ -1,15 +1,15 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Type, type Static } from 'typebox';
 import { ServiceError } from '../src/base/errors.js';
-import { DOCUMENT_FORMATS, isList, LIST_FORMATS, type RuleFormat } from '../src/rules/formats.js';
+import { isList, RULE_FORMATS, type RuleFormat } from '../src/rules/formats.js';
 import { ONE_PAGE } from '../src/rules/json-format.js';
-import { stringAt, stringCountOf } from '../src/rules/packed-strings.js';
-import { ruleAt } from '../src/rules/rule-set.js';
+import { ownRuleCount, pageOfRules } from '../src/rules/listing.js';
 import type { RuleSource } from '../src/rules/source.js';
 import {
   answer,
   DEFAULT_PAGE,
   int64,
+  name,
   oneOfStrings,
   pageQuery,
   problems,
@@ -29,8 +29,8 @@ const params = Type.Object({ name: RuleSetName });
 const putQuery = queryOf({
   format: Type.Optional(
     oneOfStrings(
-      [...LIST_FORMATS, ...DOCUMENT_FORMATS],
-      'The body is a file. `indicators` takes lists, CSV, hosts files, STIX 2 and MISP; `gitleaks` also Betterleaks; `yaml` Nosey Parker, Titus and Kingfisher.',
+      RULE_FORMATS,
+      'The body is a file. `indicators` takes lists, CSV, hosts files, STIX 2 and MISP; `gitleaks` also Betterleaks; `yaml` Nosey Parker, Titus and Kingfisher; `json` also STIX 2 and MISP.',
     ),
   ),
   ...matchFlags,
@@ -51,21 +51,23 @@ export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, 
     operationId: 'getRuleSet',
     summary: 'Read a rule set',
     params,
-    querystring: pageQuery('rules', int64({ minimum: 0, description: 'How many rules to pass over.' })),
+    querystring: queryOf({
+      ...pageQuery('rules', int64({ minimum: 0, description: 'How many rules to pass over.' })).properties,
+      search: Type.Optional(
+        name('Only rules with this text, in any case, in their id, pattern, description, severity, tags or metadata.'),
+      ),
+    }),
     response: { 200: taggedAnswer('The set.', RuleSetInfo), ...problems('invalid_request', 'ruleset_not_found') },
   };
   app.get('/rulesets/:name', { schema: get, config: ANY_KEY }, async ({ params: { name }, query }, reply) => {
-    const { offset = 0, limit = DEFAULT_PAGE } = query;
+    const { offset = 0, limit = DEFAULT_PAGE, search = '' } = query;
     const { info, compiled } = await ruleSets.get(name);
-    const { set, own } = compiled;
-    const count = own ? stringCountOf(own.rules) : set.traits.length;
-    const length = Math.max(0, Math.min(limit, count - offset));
-    const at = (index: number): unknown => (own ? JSON.parse(stringAt(own.rules, index)) : ruleAt(set, index));
+    const rules = await pageOfRules(compiled, { offset, limit, search }, whileConnected(reply));
     const page = {
       ...info,
-      ...(own ?? set.scopes[0]),
-      rules: Array.from({ length }, (_, i) => at(offset + i)),
-      ...(length < count && { partial: true }),
+      ...(compiled.own ?? compiled.set.scopes[0]),
+      rules,
+      ...(rules.length < ownRuleCount(compiled) && { partial: true }),
     };
     return sendTagged(reply, 200, page);
   });
@@ -130,7 +132,7 @@ export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, 
     const signal = whileConnected(reply);
     ruleSets.checkWritable(name);
     const source = await sourceOf(query, body, (bytes, format) => ruleSets.resolve([{ name, bytes, format }], signal));
-    const { info, isNew } = await ruleSets.put(name, source, query.skipInvalid ?? false, precondition, signal);
+    const { info, isNew } = await ruleSets.put(name, source, query, precondition, signal);
     return sendTagged(reply, isNew ? 201 : 200, info);
   });
 };

@@ -1,8 +1,9 @@
 /** The schemas that become named components of the OpenAPI document. */
+import { Caller } from './caller.js';
 import { Problem, RuleError } from './common.js';
 import { Dataset, DatasetDefinition, DatasetList } from './datasets.js';
 import { Health, Readiness } from './health.js';
-import { Job, JobList, JobProgress, JobRequest } from './jobs.js';
+import { Job, JobList, JobOutline, JobProgress, JobRequest } from './jobs.js';
 import { PLANNING_SCHEMAS } from './planning.js';
 import { REDACTION_SCHEMAS } from './redaction.js';
 import {
@@ -32,11 +33,11 @@ import { Hints, Input, ScanOptions, ScanRequest } from './scans.js';
 import { WATCHING_SCHEMAS } from './watching.js';
 
 export const NAMED_SCHEMAS: readonly object[] = [
-  ...[Problem, RuleError, Health, Readiness],
+  ...[Problem, RuleError, Health, Readiness, Caller],
   ...[Allowlist, Requirement, Rule, RuleContext, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleWarning],
   ...[Input, ScanOptions, Hints, ScanRequest],
   ...[Span, Decoded, Hit, Skip, StageTimes, BusyTimes, ScanTelemetry, Summary, ScanResult, ScanEvent, SarifLog],
-  ...[JobRequest, JobProgress, Job, JobList],
+  ...[JobRequest, JobOutline, JobProgress, Job, JobList],
   ...[DatasetDefinition, Dataset, DatasetList],
   ...REDACTION_SCHEMAS,
   ...PLANNING_SCHEMAS,

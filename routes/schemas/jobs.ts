@@ -2,6 +2,7 @@
 import { Type } from 'typebox';
 import { PRIORITIES } from '../../src/dispatch/hints.js';
 import { JOB_STATES } from '../../src/service/jobs/jobs.js';
+import { INPUT_SOURCES } from '../../src/service/store/job-record.js';
 import { component, int64, oneOfStrings, ref, text } from './common.js';
 import { Summary } from './results.js';
 import { ScanRequest } from './scans.js';
@@ -48,6 +49,19 @@ export const JobProgress = component('JobProgress', {
   example: EXAMPLE_JOB.progress,
 });
 
+export const JobOutline = component('JobOutline', {
+  description:
+    'What a job was given: its first 20 inputs and, if they came with it, its first 20 rules. Texts are cut at 200 characters.',
+  fields: {
+    inputs: Type.Array(Type.Object({ source: oneOfStrings(INPUT_SOURCES), name: Type.String() })),
+    inputCount: int64(),
+    rules: Type.Optional(Type.Array(Type.Object({ id: Type.String(), regex: Type.Optional(Type.String()) }))),
+    ruleCount: Type.Optional(int64()),
+    extends: Type.Optional(Type.Array(Type.String())),
+  },
+  example: { inputs: [{ source: 'path', name: 'logs' }], inputCount: 1 },
+});
+
 export const Job = component('Job', {
   fields: {
     id: Type.String(),
@@ -57,6 +71,7 @@ export const Job = component('Job', {
     labels: Type.Optional(labels),
     createdAt: Type.String({ format: 'date-time' }),
     endedAt: Type.Optional(Type.String({ format: 'date-time', description: '`--job-ttl` counts from here.' })),
+    outline: Type.Optional(ref(JobOutline)),
     progress: ref(JobProgress),
     summary: Type.Optional(ref(Summary)),
   },

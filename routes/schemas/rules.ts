@@ -1,6 +1,7 @@
 /** The schemas of rules and rule sets. */
 import { Type, type TArray, type TOptional, type TSchema, type TString } from 'typebox';
 import { MAX_RULE_ID } from '../../src/base/limits.js';
+import { RULE_FORMATS } from '../../src/rules/formats.js';
 import { DIALECTS, REGEX_TARGETS, SEVERITIES, VALIDATORS } from '../../src/rules/rule.js';
 import type { JsonSource } from '../../src/rules/source.js';
 import { MAX_SET_NAME, SET_NAME } from '../../src/service/store/set-names.js';
@@ -174,7 +175,7 @@ export const RuleSetDefinition = component('RuleSetDefinition', {
     ),
     ...scopeFields,
     ...{ name: ignored(Type.String()), digest: ignored(Type.String()), ruleCount: ignored(int64()) },
-    etag: ignored(Type.String()),
+    ...{ etag: ignored(Type.String()), format: ignored(Type.String()), readOnly: ignored(Type.Boolean()) },
     ...{ rejected: ignored(Type.Array(Type.Unknown())), warnings: ignored(Type.Array(Type.Unknown())) },
     partial: Type.Optional(flag('If true the request is refused, since `rules` is only one page of a set.')),
   },
@@ -201,6 +202,8 @@ export const RuleSetInfo = component('RuleSet', {
     etag: text('For `If-Match`. It changes when other rules are stored under the name.'),
     digest: text('The same for the same rules, in any order and under any name.'),
     ruleCount: int64(),
+    format: Type.Optional(oneOfStrings(RULE_FORMATS, 'How its file was read, if it came as one.')),
+    readOnly: Type.Optional(flag('It is built in or from `--rules-dir`, and cannot be replaced or deleted.')),
     rejected: Type.Array(ref(RuleError), { description: 'The rules that `skipInvalid` left out.' }),
     warnings: Type.Array(ref(RuleWarning)),
     rules: Type.Optional(

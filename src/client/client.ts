@@ -194,6 +194,10 @@ export class Client {
     throw new ConnectionError('The server ended the telemetry stream');
   }
 
+  getCaller({ signal }: T.CallOptions = {}): Promise<T.Caller> {
+    return dataOf(this.#api.GET('/v1/caller', on(signal)));
+  }
+
   getHealth({ signal }: T.CallOptions = {}): Promise<T.Health> {
     return dataOf(this.#api.GET('/healthz', on(signal)));
   }

@@ -8,6 +8,7 @@ export type QueryOf<Id extends keyof operations> = NonNullable<operations[Id]['p
 
 export type Allowlist = Schemas['Allowlist'];
 export type BatchTelemetry = Schemas['BatchTelemetry'];
+export type Caller = Schemas['Caller'];
 export type Dataset = Schemas['Dataset'];
 export type DatasetDefinition = Schemas['DatasetDefinition'];
 export type DatasetList = Schemas['DatasetList'];

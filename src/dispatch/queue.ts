@@ -53,9 +53,14 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
     for (const { pool } of devices) pool.on('change', () => this.wake());
   }
 
-  /** The scans that are waiting for a worker. */
+  /** The scans that may have more work, whether or not a worker has some of it now. */
   get length(): number {
     return this.turns.length;
+  }
+
+  /** Those of them that no worker is busy with. */
+  get waiting(): number {
+    return [...this.turns.inOrder()].filter(({ history }) => history.running === 0).length;
   }
 
   /** Refuses a rule set that no batch could hold, before a scan begins. */

@@ -2,7 +2,7 @@
 
 export const LIST_FORMATS = ['literals', 'indicators', 'regexes'] as const;
 /** These are turned into JSON rules when they are sent. A list is stored as it came. */
-export const DOCUMENT_FORMATS = ['gitleaks', 'yaml'] as const;
+const DOCUMENT_FORMATS = ['gitleaks', 'yaml'] as const;
 export const RULE_FORMATS = ['json', ...DOCUMENT_FORMATS, ...LIST_FORMATS] as const;
 
 export type RuleFormat = (typeof RULE_FORMATS)[number];

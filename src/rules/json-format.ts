@@ -1,6 +1,7 @@
 /** A `RuleSetDefinition` in a file. It takes what the API's schema takes, without the time that loading that costs. */
 import { isJsonFeed, readJsonFeed } from './feeds/json.js';
-import { decodeDocument, refusedFile, WHOLE_FILE, type RuleFile } from './rule-text.js';
+import { parseJsonFile } from './json-text.js';
+import { refusedFile, WHOLE_FILE, type RuleFile } from './rule-text.js';
 import {
   DIALECTS,
   REGEX_TARGETS,
@@ -92,12 +93,12 @@ const SET = objectOf<Omit<RuleSetDefinition, 'name'>>({
 
 export const ONE_PAGE = '`rules` is only one page of a set: add the other pages, and remove `partial`';
 /** What reading a set gives beside its definition. */
-const DESCRIBING = ['name', 'etag', 'digest', 'ruleCount', 'rejected', 'warnings', 'partial'];
+const DESCRIBING = ['name', 'etag', 'digest', 'ruleCount', 'rejected', 'warnings', 'partial', 'format', 'readOnly'];
 
 export function readJsonRules(bytes: Uint8Array): RuleFile {
   let parsed: unknown;
   try {
-    parsed = JSON.parse(decodeDocument(bytes));
+    parsed = parseJsonFile(bytes);
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     return refusedFile(`not valid JSON: ${error.message}`);

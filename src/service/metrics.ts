@@ -54,7 +54,7 @@ export class Metrics {
         }
       },
     );
-    this.gauge('queue_depth', 'Scans that are waiting for a worker.', [], (gauge) => gauge.set(queue.length));
+    this.gauge('queue_depth', 'Scans that are waiting for a worker.', [], (gauge) => gauge.set(queue.waiting));
     perDevice('device_memory_budget_bytes', 'The most that buffers may take.', ({ ledger }) => ledger.budget);
     perDevice('device_memory_used_bytes', 'What buffers take now.', ({ ledger }) => ledger.used);
     perDevice('device_memory_peak_bytes', 'The most that buffers have taken.', ({ ledger }) => ledger.peak);

@@ -175,6 +175,14 @@ await t.test('a scan key is refused just where the document says', async (t) => 
   t.equal(await statusOf(ci, 'HEAD', '/v1/datasets'), 403);
 });
 
+await t.test('a key is told its own role and name, and no more', async (t) => {
+  const callers = await Promise.all([ci, admin].map(async (client) => (await client.call('GET', '/v1/caller')).body));
+  t.strictSame(callers, [
+    { role: 'scan', name: 'ci' },
+    { role: 'admin', name: 'api-key' },
+  ]);
+});
+
 await t.test('the route decides, not the look of the URL', async (t) => {
   for (const path of [
     '/%761/jobs',

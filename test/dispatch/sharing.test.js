@@ -18,6 +18,7 @@ await t.test('with one busy worker', { ...needsAdapter }, async (t) => {
     await eventually(() => backend.devices[0].pool.available.length === 0);
     const scans = start();
     await eventually(() => queue.length > scans.length);
+    t.match((await server.call('GET', '/metrics')).text, `queue_depth ${scans.length}\n`, 'without the one that runs');
     thaw();
     await blocker;
     return Promise.all(scans);

@@ -38,6 +38,20 @@ await onEachStore(t, async (t, store) => {
   const server = await startServer(t, { ...settings, limits: { maxJsonHits: 600 } });
   await server.put('tokens', TOKEN_RULE);
 
+  await t.test('a job that has ended still says what it was given, but for matched text', async (t) => {
+    const inputs = Array.from({ length: 21 }, (_, index) => ({ name: `${index}`.padEnd(201, '.'), text: LINE }));
+    const id = await submit(server, { rules, extends: ['tokens'], inputs });
+    await resultOf(server, id);
+    t.strictSame((await jobOf(server, id)).outline, {
+      inputs: inputs.slice(0, 20).map(({ name }) => ({ source: 'upload', name: `${name.slice(0, 200)}…` })),
+      inputCount: 21,
+      rules: [{ id: 'K' }, TOKEN_RULE],
+      ruleCount: 2,
+      extends: ['tokens'],
+    });
+    await server.call('DELETE', `/v1/jobs/${id}`);
+  });
+
   await t.test('an upload is accepted with its place, and then listed', async (t) => {
     const { status, headers, body } = await server.call('POST', '/v1/jobs/upload/tokens?name=n&priority=high', LARGE);
     t.match({ status, ...body }, { status: 202, state: 'queued', priority: 'high' });

@@ -193,3 +193,28 @@ await t.test('a running scan keeps the set that it began with', async (t) => {
   const { status, hitsByRule } = await nextEvent(events, 'summary');
   t.same([status, hitsByRule], ['complete', { T: 2 }]);
 });
+
+await t.test('a set says how its file was read, and can be searched', async (t) => {
+  const server = await startServer(t, { workers: 1 });
+  const put = (format, file) => server.call('PUT', `/v1/rulesets/${format}?format=${format}`, file);
+  const read = async (path) => (await server.call('GET', `/v1/rulesets/${path}`)).body;
+  await put('literals', Array.from({ length: 1500 }, (_, index) => `Word${1000 + index}`).join('\n'));
+  await put('json', `\ufeff${JSON.stringify([{ ...TOKEN_RULE, metadata: { team: 'Payments' } }])}`);
+  const { rulesets } = (await server.call('GET', '/v1/rulesets')).body;
+  t.same(
+    rulesets.map(({ format, readOnly }) => format ?? readOnly),
+    ['json', 'literals', true, true],
+  );
+  t.equal((await server.call('PUT', '/v1/rulesets/copy', await read('json'))).status, 201);
+
+  const idsOf = async (path) => (await read(path)).rules.map(({ id }) => id);
+  t.same(await idsOf('literals?search=wORD249&offset=7&limit=2'), ['Word2497', 'Word2498']);
+  t.same([await idsOf('json?search=payments'), await idsOf('json?search=team')], [[TOKEN_RULE.id], []]);
+  t.ok((await read('json?search=none')).partial, 'so that it cannot be stored in place of the whole');
+
+  for (const format of ['json', 'indicators'])
+    t.match((await put(format, '{\r\n"objects": [\r\n  1,]}')).body.errors, [
+      { message: /line 3, column 5: value expected/ },
+    ]);
+  t.match((await put('json', '['.repeat(100_000))).body.errors, [{ message: /not valid JSON/ }]);
+});

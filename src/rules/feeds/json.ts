@@ -1,5 +1,6 @@
 /** Feeds in JSON: STIX 2 bundles and MISP events. */
-import { decodeDocument, refusedFile, WHOLE_FILE, type RuleFile } from '../rule-text.js';
+import { parseJsonFile } from '../json-text.js';
+import { refusedFile, WHOLE_FILE, type RuleFile } from '../rule-text.js';
 import type { MatchFlags } from '../rule.js';
 import { Feed } from './feed.js';
 
@@ -36,7 +37,7 @@ export function isJsonFeed(parsed: unknown): boolean {
 export function readJsonFeed(file: Uint8Array, flags: MatchFlags): RuleFile {
   let parsed: unknown;
   try {
-    parsed = JSON.parse(decodeDocument(file));
+    parsed = parseJsonFile(file);
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     return refusedFile(`not valid JSON: ${error.message}`);

@@ -40,7 +40,7 @@ export async function beginDraft(node: NodeContext, source: string | StoredSourc
   if (!rules) return discard().then(() => undefined);
 
   const content = new ContentUploader(objects, id);
-  const accept = async ({ inputs, ...request }: JobSpec): ReturnType<JobDraft['accept']> => {
+  const accept = async ({ inputs, outline, ...request }: JobSpec): ReturnType<JobDraft['accept']> => {
     const { owner, labels, ruleset, options } = request;
     const { priority = 'normal', countOnly, maxHitsPerRule, timeoutMs } = options;
     await Promise.all([
@@ -53,7 +53,7 @@ export async function beginDraft(node: NodeContext, source: string | StoredSourc
     const limits = { countOnly, maxHitsPerRule, timeoutMs };
     const head: Ongoing = {
       stage: 'queued',
-      heading: { owner, labels, ruleset, priority, createdAt: Date.now(), datasets, rules, keyCheck, limits },
+      heading: { owner, labels, ruleset, priority, createdAt: Date.now(), outline, datasets, rules, keyCheck, limits },
       log: { spans: [] },
       offered: 1,
       next: { part: 0, commits: 0, events: 0 },

@@ -6,6 +6,7 @@ import { describeLimit } from '../../base/limits.js';
 import type { MediaType } from '../../protocol/render.js';
 import type { Summary } from '../../protocol/summary.js';
 import { Output } from '../../render/output.js';
+import type { Compiled } from '../../rules/compile.js';
 import type { RuleSet } from '../../rules/rule-set.js';
 import type { StoredSource } from '../../rules/source.js';
 import { draining, type Admission, type Ticket } from '../../scan/admission.js';
@@ -15,6 +16,7 @@ import type { Intake } from '../store/intake.js';
 import { JOB_ID, type JobFilter, type JobInput, type JobRecord, type JobSpec } from '../store/job-record.js';
 import { ruleSetNotFound } from '../store/set-names.js';
 import type { JobDraft } from '../store/store.js';
+import { outlineOf } from './outline.js';
 import type { JobHost } from './run.js';
 
 export const JOB_STATES = ['queued', 'running', 'done'] as const;
@@ -61,13 +63,24 @@ export abstract class Jobs {
   /** Nobody finds the job any more. Its data goes once the answers that are being sent have ended. */
   abstract delete(id: string): Promise<void>;
 
-  /** Resolves once the job would survive a crash. Without a `source`, its rules are the set that it names. */
-  async submit(request: Omit<JobSpec, 'inputs'>, intake: Intake, ticket: Ticket, source?: StoredSource): Promise<Job> {
+  /** Resolves once the job would survive a crash. Without `inline` rules, its rules are the set that it names. */
+  async submit(
+    request: Omit<JobSpec, 'inputs'>,
+    intake: Intake,
+    ticket: Ticket,
+    inline?: { compiled: Compiled; source: () => Promise<StoredSource> },
+  ): Promise<Job> {
+    const source = await inline?.source();
     const draft = await this.draft(source ?? (await this.host.ruleSets.pin(request.ruleset)) ?? request.ruleset);
     if (!draft) throw ruleSetNotFound(request.ruleset);
     try {
       const inputs = await intake(draft);
-      const job = await draft.accept({ ...request, inputs, hasSetDefaults: true });
+      const job = await draft.accept({
+        ...request,
+        inputs,
+        outline: outlineOf(inputs, inline?.compiled),
+        hasSetDefaults: true,
+      });
       if (!this.stopping.signal.aborted) this.launch(job, inputs, ticket.handOver());
       return { ...job, state: 'queued' };
     } catch (error) {

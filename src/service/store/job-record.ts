@@ -28,6 +28,17 @@ export type JobInput = { readonly name: string } & (
 
 export type Labels = Readonly<Record<string, string>>;
 
+export const INPUT_SOURCES = ['upload', 'path', 's3', 'dataset'] as const;
+
+/** The first of a job's inputs and of its own rules. It outlasts both. */
+export interface JobOutline {
+  inputs: { source: (typeof INPUT_SOURCES)[number]; name: string }[];
+  inputCount: number;
+  rules?: { id: string; regex?: string }[];
+  ruleCount?: number;
+  extends?: string[];
+}
+
 export interface JobSpec {
   /** Stands for the API key that made the job. */
   readonly owner?: string | undefined;
@@ -36,6 +47,7 @@ export interface JobSpec {
   readonly inputs: readonly JobInput[];
   readonly options: ScanOptions;
   readonly hints: Hints;
+  readonly outline?: JobOutline | undefined;
   /** Missing in a job from before rule sets had their own default `decode`. */
   readonly hasSetDefaults?: boolean;
 }
@@ -53,6 +65,8 @@ export interface JobRecord {
   readonly ruleset: string;
   readonly priority: Priority;
   readonly createdAt: number;
+  /** Missing in a job from an earlier release. */
+  readonly outline?: JobOutline | undefined;
   readonly progress: JobProgress;
   /** Of the last committed hit or skip. The summary has the next. */
   readonly seq: number;

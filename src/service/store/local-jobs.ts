@@ -31,7 +31,7 @@ interface JobRow {
   seq: number | null;
 }
 
-type Heading = Pick<JobRecord, 'owner' | 'labels' | 'ruleset' | 'priority' | 'createdAt' | 'isDeleted'>;
+type Heading = Pick<JobRecord, 'owner' | 'labels' | 'ruleset' | 'priority' | 'createdAt' | 'outline' | 'isDeleted'>;
 
 const ACCEPTED = `SELECT *, (SELECT seq FROM commits WHERE job = id ORDER BY input DESC, position DESC LIMIT 1) AS seq
   FROM jobs WHERE heading IS NOT NULL`;
@@ -182,8 +182,8 @@ export class LocalJobs {
     await writeFile(this.logOf(id).path, '', { mode: FILE_MODE });
     await Promise.all([syncFolder(join(this.folder, id)), syncFolder(this.folder)]);
     const priority = spec.options.priority ?? 'normal';
-    const { owner, labels, ruleset } = spec;
-    const heading: Heading = { owner, labels, ruleset, priority, createdAt: Date.now() };
+    const { owner, labels, ruleset, outline } = spec;
+    const heading: Heading = { owner, labels, ruleset, priority, createdAt: Date.now(), outline };
     const progress = { inputs: 0, bytes: 0, hits: 0 };
     await this.db.run(
       ['UPDATE specs SET spec = ? WHERE job = ?', JSON.stringify(spec), id],

@@ -87,7 +87,10 @@ export async function loadRuleFiles(store: RuleSetStore, settings: RuleFileSetti
       const subject = `In --rules-dir, ${JSON.stringify(set.path)}`;
       const source = await explained(subject, () => sourceOf(set, rulesDir!, store, limits));
       for (const base of ('json' in source && source.extends) || []) await add(base);
-      const { warnings } = await explained(subject, () => store.addReadOnly(wanted, source));
+      const [format, another] = new Set(set.files.map((file) => file.format));
+      const { warnings } = await explained(subject, () =>
+        store.addReadOnly(wanted, source, another ? undefined : format),
+      );
       if (warnings.length > 0)
         log.warn({ ruleset: wanted, warnings: warnings.length }, 'A set from --rules-dir has warnings');
     }

@@ -5,6 +5,7 @@ import { MiB } from '../../base/limits.js';
 import type { Compiler } from '../../compiler/compiler.js';
 import { BUILT_IN_SETS } from '../../rules/built-in/index.js';
 import { checkNoneLost, type Compiled } from '../../rules/compile.js';
+import type { RuleFormat } from '../../rules/formats.js';
 import { stringCountOf } from '../../rules/packed-strings.js';
 import type { NamedFile } from '../../rules/read-file.js';
 import { memoryBytesOf } from '../../rules/rule-set.js';
@@ -34,6 +35,8 @@ interface Entry {
   readonly source?: StoredSource;
   /** The bases of a read-only set. */
   readonly extends?: readonly string[] | undefined;
+  /** The format of a read-only set's files. */
+  readonly format?: RuleFormat | undefined;
   compiled?: Promise<Compiled> | undefined;
 }
 
@@ -62,15 +65,22 @@ function extendingSource(own: StoredSource, bases: readonly Member[]): StoredSou
   return storedSource({ members: [...bases, { ...own, name: EXTENDING }] }, false, 0);
 }
 
-type TaggedInfo = RuleSetInfo & { readonly etag: string };
+type TaggedInfo = RuleSetInfo & { readonly etag: string; readonly readOnly?: true };
 
 const asKeyCheck =
   (precondition: Precondition): KeyCheck =>
   (key) =>
     precondition(key && etagOf(key));
 
-function describeSet(name: string, { set, rejected, warnings, own }: Compiled): RuleSetInfo {
-  const info = { name, digest: set.digest, ruleCount: set.traits.length, rejected, warnings };
+function describeSet(name: string, { set, rejected, warnings, own }: Compiled, format?: RuleFormat): RuleSetInfo {
+  const info = {
+    name,
+    digest: set.digest,
+    ruleCount: set.traits.length,
+    rejected,
+    warnings,
+    ...(format && { format }),
+  };
   return own?.extends ? { ...info, extends: own.extends } : info;
 }
 
@@ -127,7 +137,9 @@ export class RuleSetStore {
   get(name: string): Promise<{ info: TaggedInfo; compiled: Compiled }> {
     return this.withTrees([name], async ([tree]) => {
       const compiled = await this.compiledOfTree(tree!);
-      return { info: { ...describeSet(name, compiled), etag: etagOf(tree!.entry.key) }, compiled };
+      const { key, source, info, format = info?.format } = tree!.entry;
+      const described = describeSet(name, compiled, format);
+      return { info: { ...described, etag: etagOf(key), ...(source && { readOnly: true }) }, compiled };
     });
   }
 
@@ -192,7 +204,7 @@ export class RuleSetStore {
   async put(
     name: string,
     source: RuleSource,
-    skipInvalid: boolean,
+    { skipInvalid = false, format }: { skipInvalid?: boolean; format?: RuleFormat },
     precondition: Precondition,
     signal: AbortSignal,
   ): Promise<{ info: TaggedInfo; isNew: boolean }> {
@@ -202,19 +214,19 @@ export class RuleSetStore {
     await this.refresh([name]);
     check(this.sets.get(name)?.key);
     const { compiled, stored } = await this.compileNew(name, source, skipInvalid, signal);
-    const info = describeSet(name, compiled);
+    const info = describeSet(name, compiled, format);
     const isNew = await this.records.put(info, stored, check);
     this.sets.set(name, { info, key: stored.key, compiled: compiled.own ? undefined : Promise.resolve(compiled) });
     return { info: { ...info, etag: etagOf(stored.key) }, isNew };
   }
 
-  async addReadOnly(name: string, rules: RuleSource): Promise<Compiled> {
+  async addReadOnly(name: string, rules: RuleSource, format?: RuleFormat): Promise<Compiled> {
     const other = this.sets.get(name);
     if (other)
       throw new Error(`a ${other.info ? 'stored' : 'read-only'} set is already named "${name}": rename the file`);
     const { compiled, stored: source } = await this.compileNew(name, rules, false, UNENDING);
     const own = compiled.own ? { extends: compiled.own.extends } : { compiled: Promise.resolve(compiled) };
-    this.sets.set(name, { key: source.key, source, ...own });
+    this.sets.set(name, { key: source.key, source, format, ...own });
     return compiled;
   }
 

@@ -1,6 +1,7 @@
 /** What the data folder and a cluster both provide. Every call is asynchronous, and a write is durable once it resolves. */
 import type { RuleError } from '../../base/errors.js';
 import type { Summary } from '../../protocol/summary.js';
+import type { RuleFormat } from '../../rules/formats.js';
 import type { RuleWarning } from '../../rules/rule.js';
 import type { StoredSource } from '../../rules/source.js';
 import type { Checkpoint, ContentRef, JobRecord, JobSpec } from './job-record.js';
@@ -13,6 +14,8 @@ export interface RuleSetInfo {
   rejected: RuleError[];
   warnings: RuleWarning[];
   extends?: string[];
+  /** Of the file that it was read from, if it was. Earlier releases did not keep it. */
+  format?: RuleFormat;
 }
 
 export interface NamedSet {

@@ -1,0 +1,11 @@
+import { Type } from 'typebox';
+import { ROLES } from '../../src/service/access/key-file.js';
+import { component, oneOfStrings, text } from './common.js';
+
+export const Caller = component('Caller', {
+  fields: {
+    role: oneOfStrings(ROLES, 'Without keys, everyone is an admin.'),
+    name: Type.Optional(text("The key's name.")),
+  },
+  example: { role: 'scan', name: 'ci' },
+});

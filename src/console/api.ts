@@ -1,11 +1,17 @@
 /** The one way to the service: the typed client, with the key of this tab. */
-import { computed, signal } from '@preact/signals';
-import { ApiError, Client, ConnectionError, IncompleteStreamError } from '../client/index.js';
+import { batch, computed, signal } from '@preact/signals';
+import { ApiError, Client, type Caller } from '../client/index.js';
 import { stored } from './stored.js';
 
 export const apiKey = stored('sessionStorage', 'key');
 /** The service has refused a call for want of a valid key. */
 export const isLocked = signal(false);
+/** The user wants to enter another key, though this one works. */
+export const isChangingKey = signal(false);
+/** Counts the keys that were entered. Whatever was refused with one is asked for again with the next. */
+export const keysEntered = signal(0);
+export const caller = signal<Caller>();
+export const isAdmin = computed(() => caller.value?.role === 'admin');
 
 function clientWith(key: string | undefined): Client {
   return new Client({
@@ -24,28 +30,13 @@ export const api = (): Client => client.peek();
 
 /** Keeps the key only if the service knows it. */
 export async function unlock(key: string): Promise<void> {
-  await clientWith(key).listRuleSets();
-  apiKey.value = key;
-  isLocked.value = false;
-}
-
-export interface Explanation {
-  readonly title: string;
-  readonly detail: string;
-}
-
-export function explain(error: unknown): Explanation {
-  if (error instanceof ApiError) {
-    const { title, detail } = error.problem;
-    // The service's words send a program to `errors`, which the page lists itself.
-    if (error.errors.length > 0) return { title, detail: 'Nothing was stored.' };
-    return { title: error.code === 'forbidden' ? 'This needs an admin key' : title, detail };
-  }
-  if (error instanceof IncompleteStreamError)
-    return { title: 'The connection broke', detail: 'The answer ended before its summary.' };
-  if (error instanceof ConnectionError)
-    return { title: 'The service cannot be reached', detail: 'Check that it is running, and try again.' };
-  return { title: 'That did not work', detail: error instanceof Error ? error.message : String(error) };
+  const known = await clientWith(key).getCaller();
+  batch(() => {
+    apiKey.value = key;
+    caller.value = known;
+    isLocked.value = isChangingKey.value = false;
+    keysEntered.value++;
+  });
 }
 
 /** Asking again would get the same answer. */

@@ -10,7 +10,7 @@ export const figure = (value: number): string => (value < 100 ? rough : whole).f
 export const counted = (value: number, noun: string): string => `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
 export const percent = (share: number): string => `${count(share * 100)}%`;
 export const rate = (bytesPerSecond: number): string => `${size(bytesPerSecond)}/s`;
-export const dateTime = (iso: string): string => moment.format(new Date(iso));
+export const dateTime = (time: string | number): string => moment.format(new Date(time));
 export const words = (name: string): string => name.replaceAll('_', ' ');
 
 export function size(bytes: number): string {

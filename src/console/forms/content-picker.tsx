@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
-import { useCallback } from 'preact/hooks';
-import { api } from '../api.js';
+import { useCallback, useEffect, useMemo } from 'preact/hooks';
+import { api, isAdmin } from '../api.js';
 import { counted, size } from '../format.js';
 import { MarkedEditor } from '../highlight/marked.js';
 import type { Segment } from '../highlight/segments.js';
+import { suffixesOf } from '../namesakes.js';
 import { linkTo } from '../route.js';
 import { boundTo, Segmented, Select } from '../ui/controls.js';
 import { Loaded, Message, ShortList } from '../ui/feedback.js';
@@ -15,8 +16,9 @@ import { FileChooser, FileRow, PageDrop } from './file-drop.js';
 import { sizeOf } from './request.js';
 
 const LABELS: Record<ContentKind, string> = { text: 'Text', files: 'Files', paths: 'Paths', dataset: 'Dataset' };
-/** A text area with more than this makes the page slow, so a longer paste becomes a file. */
+/** A text area with more than this makes the page slow, so a longer paste is not shown. */
 const MAX_PASTED_CHARS = 100_000;
+const isOffered = (kind: ContentKind): boolean => isAdmin.value || kind === 'text' || kind === 'files';
 
 interface Props {
   draft: ContentDraft;
@@ -27,21 +29,41 @@ interface Props {
 }
 
 export function ContentPicker({ draft, kinds, segments, current }: Props): VNode {
-  const addFiles = useCallback((files: File[]) => draft.addFiles(files), [draft]);
+  const addFiles = useCallback((files: File[]) => void draft.addFiles(files), [draft]);
+  const offered = kinds.filter(isOffered);
+  useEffect(() => {
+    if (!isOffered(draft.kind.value)) draft.kind.value = offered[0]!;
+  }, [isAdmin.value]);
   const onPaste = (event: ClipboardEvent): void => {
     const pasted = event.clipboardData?.getData('text/plain') ?? '';
     if (pasted.length <= MAX_PASTED_CHARS) return;
     event.preventDefault();
-    addFiles([new File([pasted], `pasted-${new Date().toISOString()}.txt`)]);
+    draft.longPaste.value = new File([pasted], 'pasted.txt');
   };
-  const kind = draft.kind.value;
+  const [kind, longPaste] = [draft.kind.value, draft.longPaste.value];
   return (
     <div class="stack">
       <Heading title="Content">
-        <Segmented label="Content" value={draft.kind} options={new Map(kinds.map((each) => [each, LABELS[each]]))} />
+        {offered.length > 1 && (
+          <Segmented
+            label="Content"
+            value={draft.kind}
+            options={new Map(offered.map((each) => [each, LABELS[each]]))}
+          />
+        )}
       </Heading>
       <PageDrop onFiles={addFiles} />
-      {kind === 'text' && (
+      {kind === 'text' && longPaste && (
+        <div class="stack tight">
+          <FileRow file={longPaste}>
+            <button type="button" class="quiet small" onClick={() => (draft.longPaste.value = undefined)}>
+              Remove
+            </button>
+          </FileRow>
+          <p class="hint">What you pasted is too long to show. It is scanned by itself.</p>
+        </div>
+      )}
+      {kind === 'text' && !longPaste && (
         <MarkedEditor
           label="Text to scan"
           placeholder="Paste text here, or drop files anywhere."
@@ -50,6 +72,9 @@ export function ContentPicker({ draft, kinds, segments, current }: Props): VNode
           current={current}
           onPaste={onPaste}
         />
+      )}
+      {kind === 'text' && !longPaste && draft.text.value.includes('\r') && (
+        <p class="hint">The text keeps the carriage returns (CR) that it was pasted with.</p>
       )}
       {kind === 'files' && <FileChooser onFiles={addFiles} />}
       {kind === 'files' && draft.files.value.length > 0 && <ChosenFiles draft={draft} />}
@@ -61,16 +86,17 @@ export function ContentPicker({ draft, kinds, segments, current }: Props): VNode
 
 function ChosenFiles({ draft }: { draft: ContentDraft }): VNode {
   const { files } = draft;
+  const suffixes = useMemo(() => suffixesOf(files.value.map(({ name }) => name)), [files.value]);
   return (
     <div class="stack tight">
       <ShortList label="Chosen files" items={files.value}>
-        {(file) => (
-          <FileRow file={file}>
+        {(file, index) => (
+          <FileRow file={file} suffix={suffixes[index]}>
             {' '}
             <button
               type="button"
               class="quiet square small"
-              aria-label={`Remove ${file.name}`}
+              aria-label={`Remove ${file.name}${suffixes[index]!}`}
               onClick={() => draft.removeFile(file)}
             >
               <Icon name="close" />

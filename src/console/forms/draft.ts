@@ -1,6 +1,8 @@
 /** What the user has put into a form: rules, content and options. */
 import { computed, signal } from '@preact/signals';
 import type { Input, Rule, ScanOptions } from '../../client/index.js';
+import { MiB } from '../format.js';
+import type { Snapshot } from '../ui/requests.js';
 
 /** Something is missing from a form. */
 export class DraftError extends Error {}
@@ -42,33 +44,46 @@ export type Content = { files: readonly File[] } | { inputs: Input[] };
 
 /** Fails if the file has changed or gone since it was chosen. */
 export const tryReading = (file: File): Promise<unknown> => file.slice(0, 1).arrayBuffer();
-const identityOf = ({ name, size, lastModified }: File): string => `${size} ${lastModified} ${name}`;
+
+/** A namesake is another folder's file, unless it is the same in all ways, or can no longer be read after an edit. */
+async function isSuperseded(old: File, added: readonly File[]): Promise<boolean> {
+  const startOf = (file: File): Promise<string> => file.slice(0, MiB).text();
+  const twins = added.filter(({ size, lastModified }) => size === old.size && lastModified === old.lastModified);
+  const start = await startOf(old).catch(() => undefined);
+  return start === undefined || (await Promise.all(twins.map(startOf))).includes(start);
+}
 
 export class ContentDraft {
   readonly kind = signal<ContentKind>('files');
   readonly text = signal('');
+  /** A paste that is too long for the editor. It takes the place of `text`. */
+  readonly longPaste = signal<File>();
   readonly files = signal<readonly File[]>([]);
   readonly paths = signal('');
   readonly dataset = signal('');
 
-  addFiles(files: readonly File[]): void {
-    const names = new Set(files.map(({ name }) => name));
-    const identities = new Set(files.map(identityOf));
-    const others = this.files.value.filter((file) => !identities.has(identityOf(file)));
-    this.files.value = [...others, ...files];
+  async addFiles(added: readonly File[]): Promise<void> {
+    const [earlier, byName] = [this.files.value, Map.groupBy(added, ({ name }) => name)];
+    this.files.value = [...earlier, ...added];
     this.kind.value = 'files';
-    // A namesake is another folder's file, unless it is this one before an edit, which can no longer be read.
-    for (const namesake of others.filter(({ name }) => names.has(name)))
-      tryReading(namesake).catch(() => this.removeFile(namesake));
+    const superseded = new Set<File>();
+    for (const old of earlier)
+      if (byName.has(old.name) && (await isSuperseded(old, byName.get(old.name)!))) superseded.add(old);
+    if (superseded.size > 0) this.files.value = this.files.value.filter((file) => !superseded.has(file));
   }
 
   removeFile(file: File): void {
     this.files.value = this.files.value.filter((other) => other !== file);
   }
 
+  snapshot(): Snapshot {
+    return [this.kind.value, this[this.kind.value].value, this.longPaste.value];
+  }
+
   read(): Content {
     switch (this.kind.value) {
       case 'text':
+        if (this.longPaste.value) return { files: [this.longPaste.value] };
         if (this.text.value === '') throw new DraftError('Paste some text first.');
         return { inputs: [{ name: 'text', text: this.text.value }] };
       case 'files':
@@ -109,10 +124,9 @@ export class Draft {
   readonly content = new ContentDraft();
   readonly options = new OptionsDraft();
 
-  /** Values that are the same, one by one, for as long as the form asks for the same scan. */
-  snapshot(): unknown[] {
+  snapshot(): Snapshot {
     const { rules, content, options } = this;
     const chosenRules = rules.kind.value === 'sets' ? rules.sets.value : rules.rule.value;
-    return [JSON.stringify([chosenRules, options.read()]), content.kind.value, content[content.kind.value].value];
+    return [JSON.stringify([chosenRules, options.read()]), ...content.snapshot()];
   }
 }

@@ -1,7 +1,7 @@
 import { useSignal } from '@preact/signals';
 import type { RenderableProps, VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
-import { size, visible } from '../format.js';
+import { dateTime, size, visible } from '../format.js';
 import { ErrorNotice } from '../ui/feedback.js';
 import { Icon } from '../ui/icon.js';
 
@@ -63,10 +63,19 @@ export function FileChooser({ onFiles, isSingle = false }: { onFiles: OnFiles; i
   );
 }
 
-export function FileRow({ file, children }: RenderableProps<{ file: File }>): VNode {
+/** One with a `suffix` has a namesake, from which its time helps to tell it. */
+export function FileRow({
+  file,
+  suffix,
+  children,
+}: RenderableProps<{ file: File; suffix?: string | undefined }>): VNode {
   return (
     <div class="file bar">
-      <span class="clip">{visible(file.name)}</span>
+      <span class="clip">
+        {visible(file.name)}
+        {suffix}
+      </span>
+      {suffix && <span class="muted clip">{dateTime(file.lastModified)}</span>}
       <span class="muted">{size(file.size)}</span>
       {children}
     </div>
@@ -86,7 +95,7 @@ async function filesIn({ items }: DataTransfer): Promise<File[]> {
 async function filesBelow(entry: FileSystemEntry): Promise<File[]> {
   if (entry.isFile) {
     const file = await new Promise<File>((resolve, reject) => (entry as FileSystemFileEntry).file(resolve, reject));
-    return [new File([file], entry.fullPath.slice(1))];
+    return [new File([file], entry.fullPath.slice(1), { lastModified: file.lastModified })];
   }
   const reader = (entry as FileSystemDirectoryEntry).createReader();
   const groups: File[][] = [];

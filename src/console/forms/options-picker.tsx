@@ -3,7 +3,7 @@ import { boundTo, Check, Chips, Field } from '../ui/controls.js';
 import type { Decoding, OptionsDraft } from './draft.js';
 
 const DECODINGS: readonly (readonly [Decoding, string])[] = [
-  ['archive', 'Archives'],
+  ['archive', 'Archives and documents'],
   ['bom', 'UTF-16'],
   ['base64', 'Base64'],
   ['hex', 'Hex'],
@@ -23,7 +23,13 @@ export function OptionsPicker({ draft, children }: { draft: OptionsDraft; childr
           {!draft.decodesByDefault.value && <Chips label="Look inside" chosen={draft.decode} options={DECODINGS} />}
         </div>
         <Field label="Most hits for each rule">
-          <input type="number" min={0} placeholder="No limit" {...boundTo(draft.maxHitsPerRule)} />
+          <input
+            type="number"
+            min={0}
+            max={Number.MAX_SAFE_INTEGER}
+            placeholder="No limit"
+            {...boundTo(draft.maxHitsPerRule)}
+          />
         </Field>
         <Check label="Skip lines marked hitstream:allow or gitleaks:allow" checked={draft.inlineAllow} />
         {children}

@@ -3,6 +3,7 @@ import type { Input, Job, ScanOptions, ScanRequest } from '../../client/index.js
 import { api } from '../api.js';
 import { MiB, size } from '../format.js';
 import type { Source } from '../results/run.js';
+import { isSame } from '../ui/requests.js';
 import { DraftError, tryReading, type Draft } from './draft.js';
 
 /** An upload can only name a stored set, so files for a typed rule go inside the JSON, and through memory. */
@@ -49,8 +50,9 @@ export function scanOf(draft: Draft): Source {
   const snapshot = draft.snapshot();
   return {
     canRepeat: true,
-    isOutdated: () => draft.snapshot().some((value, index) => value !== snapshot[index]),
+    isOutdated: () => !isSame(draft.snapshot(), snapshot),
     text,
+    names: files.map(({ name }) => name),
     fileOf: ({ input, inputIndex }) => (files[inputIndex]?.name === input ? files[inputIndex] : undefined),
     async events(reveal, signal) {
       const options = { ...chosen, reveal };

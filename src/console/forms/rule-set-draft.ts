@@ -1,15 +1,38 @@
-/** The rule set that is being written or uploaded. There is one, so that a typed rule can be sent here. */
+/** The rule set that is being written or uploaded. There is one, so that other views can start it. */
 import { signal } from '@preact/signals';
-import type { Rule, RuleFileQuery, RuleSet, RuleSetDefinition } from '../../client/index.js';
-import { api } from '../api.js';
+import type { RuleFileQuery, RuleSetDefinition } from '../../client/index.js';
+import { goTo } from '../route.js';
+import type { Snapshot } from '../ui/requests.js';
 import { DraftError, MatchFlags } from './draft.js';
 import { checked } from './request.js';
+import { Submission } from './submission.js';
 
-export type RuleFormat = RuleFileQuery['format'] | 'json';
+export type RuleFormat = RuleFileQuery['format'];
 
-class RuleSetDraft {
+/** Any other name, such as `list.txt`, gives no format: read as regexes, a list of literals would miss hits. */
+const ENDINGS: readonly (readonly [RegExp, RuleFormat])[] = [
+  [/\.json$/i, 'json'],
+  [/\.toml$/i, 'gitleaks'],
+  [/\.ya?ml$/i, 'yaml'],
+  [/\.literals(?:\.txt)?$/i, 'literals'],
+  [/\.regexes(?:\.txt)?$/i, 'regexes'],
+  [/(?<=^hosts)(?:\.txt)?$|\.(?:[ct]sv|hosts|(?:ip|net)set|stix2?|indicators(?:\.txt)?)$/i, 'indicators'],
+];
+
+function meaningOf({ name }: File): { name: string; format: RuleFormat | undefined } {
+  const [ending = /\.[^.]*$/, format] = ENDINGS.find(([each]) => each.test(name)) ?? [];
+  return {
+    name: name
+      .replace(ending, '')
+      .replace(/^\W+/, '')
+      .replace(/[^\w.-]+/g, '-'),
+    format,
+  };
+}
+
+export class RuleSetDraft {
   readonly name = signal('');
-  readonly format = signal<RuleFormat>('regexes');
+  readonly format = signal<RuleFormat | ''>('');
   readonly text = signal('');
   /** Takes the place of `text`. */
   readonly file = signal<File>();
@@ -17,45 +40,47 @@ class RuleSetDraft {
   readonly skipInvalid = signal(false);
 
   get isList(): boolean {
-    return !['json', 'gitleaks', 'yaml'].includes(this.format.value);
-  }
-
-  fillWith(rules: Rule[]): void {
-    this.file.value = undefined;
-    this.format.value = 'json';
-    this.text.value = JSON.stringify({ rules }, undefined, 2);
+    return ['literals', 'regexes', 'indicators'].includes(this.format.value);
   }
 
   choose(file: File): void {
-    const dot = file.name.lastIndexOf('.');
-    const [stem, extension] = dot < 0 ? [file.name, ''] : [file.name.slice(0, dot), file.name.slice(dot).toLowerCase()];
+    this.removeFile();
+    const { name, format } = meaningOf(file);
     this.file.value = file;
-    this.name.value ||= stem.replace(/^\W+/, '').replace(/[^\w.-]+/g, '-');
-    if (extension === '.json') this.format.value = 'json';
-    else if (extension === '.toml') this.format.value = 'gitleaks';
-    else if (['.yml', '.yaml'].includes(extension)) this.format.value = 'yaml';
-    else if (/^hosts$|\.(?:[ct]sv|hosts|(?:ip|net)set|stix2?)$/i.test(file.name)) this.format.value = 'indicators';
-    else if (!this.isList) this.format.value = 'regexes';
+    this.name.value ||= name;
+    // A format that was chosen for typed rules says nothing of the file.
+    if (format || this.text.value !== '') this.format.value = format ?? '';
   }
 
-  async content(): Promise<Blob> {
-    if (this.file.value) return (await checked({ files: [this.file.value] })).files[0]!;
-    if (this.text.value.trim() === '') throw new DraftError('Type some rules or choose a file first.');
-    return new Blob([this.text.value]);
-  }
-
-  async store(content: Blob, signal: AbortSignal): Promise<RuleSet> {
-    const [name, format] = [this.name.value, this.format.value];
-    const options = { skipInvalid: this.skipInvalid.value, signal };
-    if (format === 'json')
-      return api().putRuleSet(name, JSON.parse(await content.text()) as RuleSetDefinition, options);
-    return api().putRuleFile(name, content, { format, ...(this.isList && this.flags.value), ...options });
-  }
-
-  clear(): void {
-    this.name.value = this.text.value = '';
+  /** Its format goes with it, and so does the name that it gave. */
+  removeFile(): void {
+    if (!this.file.value) return;
+    if (this.name.value === meaningOf(this.file.value).name) this.name.value = '';
+    this.format.value = '';
     this.file.value = undefined;
+  }
+
+  snapshot(): Snapshot {
+    const fields = [this.name, this.format, this.text, this.file, this.skipInvalid];
+    return [...fields.map(({ value }) => value), JSON.stringify(this.flags.value)];
+  }
+
+  async read(): Promise<{ content: Blob; query: RuleFileQuery }> {
+    const [format, file, text] = [this.format.value, this.file.value, this.text.value];
+    if (!file && text.trim() === '') throw new DraftError('Type some rules or choose a file first.');
+    if (format === '')
+      throw new DraftError('Choose the format first. Text such as `1+1` is found as it stands only as a literal.');
+    const query = { format, skipInvalid: this.skipInvalid.value, ...(this.isList && this.flags.value) };
+    return { content: file ? (await checked({ files: [file] })).files[0]! : new Blob([text]), query };
   }
 }
 
-export const ruleSetDraft = new RuleSetDraft();
+export const ruleSetForm = new Submission('rulesets', () => new RuleSetDraft());
+
+/** Opens the form with this in it. */
+export function startRuleSet(definition: RuleSetDefinition): void {
+  const draft = ruleSetForm.reset();
+  draft.format.value = 'json';
+  draft.text.value = JSON.stringify(definition, undefined, 2);
+  goTo('rulesets');
+}

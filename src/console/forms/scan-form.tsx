@@ -1,21 +1,22 @@
 import { useSignal } from '@preact/signals';
 import type { RenderableProps, VNode } from 'preact';
-import { useRef } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
+import { isAdmin } from '../api.js';
 import type { Run } from '../results/run.js';
-import { goTo } from '../route.js';
 import { Form } from '../ui/controls.js';
 import { Icon } from '../ui/icon.js';
 import { DraftError, type Draft } from './draft.js';
 import { OptionsPicker } from './options-picker.js';
 import { scanOf } from './request.js';
 import { RulePicker } from './rule-picker.js';
-import { ruleSetDraft } from './rule-set-draft.js';
+import { startRuleSet } from './rule-set-draft.js';
 
 type Props = RenderableProps<{ verb: string; draft: Draft; run: Run }>;
 
 /** Rules, then `children`, then the button that starts `run`. */
 export function ScanForm({ verb, draft, run, children }: Props): VNode {
   const missing = useSignal('');
+  useEffect(() => void (missing.value = ''), draft.snapshot());
   const start = (): void => {
     try {
       run.start(scanOf(draft));
@@ -31,10 +32,7 @@ export function ScanForm({ verb, draft, run, children }: Props): VNode {
     // The button that has the focus is about to go.
     starter.current?.focus();
   };
-  const saveRule = (): void => {
-    ruleSetDraft.fillWith([draft.rules.rule.value]);
-    goTo('rulesets');
-  };
+  const saveRule = (): void => startRuleSet({ rules: [draft.rules.rule.value] });
   return (
     <Form class="loose" label={verb} onSubmit={start}>
       <RulePicker draft={draft.rules} />
@@ -51,7 +49,7 @@ export function ScanForm({ verb, draft, run, children }: Props): VNode {
               Stop
             </button>
           )}
-          {draft.rules.kind.value === 'typed' && draft.rules.pattern.value !== '' && (
+          {isAdmin.value && draft.rules.kind.value === 'typed' && draft.rules.pattern.value !== '' && (
             <button type="button" class="quiet" onClick={saveRule}>
               Save as a rule set
             </button>

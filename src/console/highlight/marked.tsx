@@ -1,7 +1,7 @@
 import type { Signal } from '@preact/signals';
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import { boundTo } from '../ui/controls.js';
+import { asShown, edited, segmentsAsShown, spliced } from './line-ends.js';
 import type { Segment } from './segments.js';
 
 export function Marked({ segments }: { segments: readonly Segment[] }): VNode {
@@ -43,11 +43,21 @@ export function MarkedEditor(props: EditorProps): VNode {
   const { label, placeholder, text, segments, current, isOneLine, errorId, onPaste } = props;
   const box = useRef<HTMLDivElement>(null);
   useEffect(() => scrollToCurrent(box.current), [current]);
+  const paste = (event: ClipboardEvent & { currentTarget: HTMLTextAreaElement }): void => {
+    onPaste?.(event);
+    const pasted = event.clipboardData?.getData('text/plain') ?? '';
+    if (event.defaultPrevented || !(pasted + text.value).includes('\r')) return;
+    event.preventDefault();
+    const { selectionStart, selectionEnd } = event.currentTarget;
+    event.currentTarget.setRangeText(asShown(pasted), selectionStart, selectionEnd, 'end');
+    text.value = spliced(text.value, selectionStart, selectionEnd, pasted);
+  };
+  const shown = asShown(text.value);
   return (
     <div ref={box} class={isOneLine ? 'editor' : 'editor tall'}>
       <div class="layers">
         <div aria-hidden="true">
-          {segments ? <Marked segments={segments} /> : text.value}
+          {segments ? <Marked segments={segmentsAsShown(segments)} /> : shown}
           {'\n'}
         </div>
         <textarea
@@ -59,8 +69,9 @@ export function MarkedEditor(props: EditorProps): VNode {
           spellcheck={false}
           autocomplete="off"
           autocapitalize="off"
-          {...boundTo(text)}
-          onPaste={onPaste}
+          value={shown}
+          onInput={({ currentTarget }) => (text.value = edited(text.value, currentTarget.value))}
+          onPaste={paste}
           onKeyDown={(event) => {
             if (!isOneLine || event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
             event.preventDefault();

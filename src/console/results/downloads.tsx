@@ -1,14 +1,15 @@
 import type { VNode } from 'preact';
 import { ErrorNotice } from '../ui/feedback.js';
 import { useAction } from '../ui/requests.js';
+import { ranToItsEnd, type Ending } from './findings.js';
 import { WRITERS } from './reports.js';
-import type { Ending, Run, Source } from './run.js';
+import type { Run, Source } from './run.js';
 
 /** Long enough for the browser to have begun the download. */
 const URL_LIFE_MS = 60_000;
 
 export function Downloads({ run, source, ending }: { run: Run; source: Source; ending: Ending }): VNode {
-  const action = useAction();
+  const action = useAction([source]);
   const isRevealed = run.isRevealed.value;
   const status = ending.status === 'complete' && run.dropped.value > 0 ? 'partial' : ending.status;
 
@@ -29,15 +30,19 @@ export function Downloads({ run, source, ending }: { run: Run; source: Source; e
   const saveSarif = (): void =>
     action.run(async (signal) => {
       const log = await source.sarif(isRevealed, signal);
-      save(new Blob([JSON.stringify(log)], { type: 'application/sarif+json' }), 'hits.sarif');
+      save(
+        new Blob([JSON.stringify(log)], { type: 'application/sarif+json' }),
+        status === 'cancelled' ? 'hits-cancelled.sarif' : 'hits.sarif',
+      );
     });
 
   // A job's SARIF has whatever text the job kept.
   const wouldReveal = !source.canRepeat && run.hasText.value && !isRevealed;
-  const hasSarif = ending.status === 'complete' || ending.status === 'partial';
+  // A cancelled job keeps its hits, while a stopped scan would have to run again.
+  const hasSarif = ranToItsEnd(ending) || (!source.canRepeat && ending.status === 'cancelled');
   const sarifNote = wouldReveal
-    ? 'It holds the matched text: reveal the matches first'
-    : `All hits, whatever the filter${source.canRepeat ? '. Scans again' : ''}`;
+    ? 'SARIF holds the matched text: reveal the matches first.'
+    : run.filter.isSet.value && 'SARIF holds all hits. The others hold those that pass the filters.';
   return (
     <>
       <div class="row downloads" role="group" aria-label="Download" aria-busy={action.isBusy}>
@@ -48,10 +53,11 @@ export function Downloads({ run, source, ending }: { run: Run; source: Source; e
           </button>
         ))}
         {hasSarif && (
-          <button class="small" title={sarifNote} disabled={wouldReveal} onClick={saveSarif}>
+          <button class="small" disabled={wouldReveal} onClick={saveSarif}>
             SARIF
           </button>
         )}
+        {hasSarif && sarifNote && <p class="hint">{sarifNote}</p>}
       </div>
       <ErrorNotice error={action.error} />
     </>

@@ -14,13 +14,17 @@ export interface Window {
   readonly bytes: Uint8Array;
 }
 
+const HEAD_BYTES = 256;
 const MARGIN_BYTES = 240;
 const MAX_MATCH_BYTES = 2048;
+const MIN_REPEAT_BYTES = 4;
 const CONTEXT_LINES = 2;
 const MAX_CHAR_BYTES = 4;
 const LINE_FEED = 0x0a;
-/** Gzip, whose hits count unpacked bytes, and UTF-16. */
-const NOT_PLAIN_STARTS = [0x1f8b, 0xfffe, 0xfeff];
+const textOf = (bytes: Uint8Array): string => new TextDecoder().decode(bytes, { stream: true });
+/** In a compressed file or UTF-16, hits count other bytes than the file's, so masks would lie beside the secrets. */
+// eslint-disable-next-line no-control-regex -- those that a text file does not have
+const NOT_PLAIN = /[\0-\x08\x0e-\x1a\x1c-\x1f\ufffd]/;
 
 /** Reads only the lines around the hit. Gives nothing where they are not plain text. */
 export async function windowAround(file: Blob, hit: Span): Promise<Window | undefined> {
@@ -28,11 +32,8 @@ export async function windowAround(file: Blob, hit: Span): Promise<Window | unde
     new Uint8Array(await file.slice(start, end).arrayBuffer());
   const hitEnd = Math.min(hit.end, hit.start + MAX_MATCH_BYTES);
   const base = Math.max(0, hit.start - MARGIN_BYTES);
-  const [[first = 0, second = 0], bytes] = await Promise.all([
-    read(0, 2),
-    read(base, hitEnd + MARGIN_BYTES + MAX_CHAR_BYTES),
-  ]);
-  if (NOT_PLAIN_STARTS.includes((first << 8) | second) || bytes.includes(0)) return undefined;
+  const [head, bytes] = await Promise.all([read(0, HEAD_BYTES), read(base, hitEnd + MARGIN_BYTES + MAX_CHAR_BYTES)]);
+  if (NOT_PLAIN.test(textOf(head)) || bytes.includes(0)) return undefined;
 
   const feeds = [...bytes.keys()].filter((at) => bytes[at] === LINE_FEED);
   const before = feeds.filter((at) => at < hit.start - base);
@@ -45,7 +46,7 @@ export async function windowAround(file: Blob, hit: Span): Promise<Window | unde
   return { start: base + start, bytes: bytes.subarray(start, end) };
 }
 
-/** Unless `isRevealed`, the secrets of all `hits` are masked, and not only the current one's. */
+/** Unless `isRevealed`, the secrets of all `hits` are masked, and not only the current one's, also where they are repeated. */
 export function excerptOfWindow(
   { start, bytes }: Window,
   current: Hit,
@@ -66,8 +67,18 @@ export function excerptOfWindow(
       const secret = hit.decoded ? hit : (hit.secret ?? hit);
       return [markOf(hit, hit === current ? 'current' : 'hit'), ...(isRevealed ? [] : [markOf(secret, 'hidden')])];
     });
+  const repeats = marks.flatMap((mark) => (mark.kind === 'hidden' ? repeatsOf(bytes, mark) : []));
   const feedsBefore = bytes.subarray(0, current.start - start).filter((byte) => byte === LINE_FEED).length;
-  return { firstLine: current.line - feedsBefore, lines: linesOf(segmentsOf(bytes, marks)) };
+  return { firstLine: current.line - feedsBefore, lines: linesOf(segmentsOf(bytes, [...marks, ...repeats])) };
+}
+
+/** A password that one line sets and the next one uses is a hit only in the first. */
+function repeatsOf(bytes: Uint8Array, mark: Mark): Mark[] {
+  const secret = bytes.subarray(Math.max(0, mark.start), Math.max(0, mark.end));
+  if (secret.length < MIN_REPEAT_BYTES) return [];
+  return [...bytes.keys()]
+    .filter((start) => secret.every((byte, offset) => byte === bytes[start + offset]))
+    .map((start) => ({ start, end: start + secret.length, kind: mark.kind }));
 }
 
 export function excerptOfRevealed({ lineText, text = '', line, column, decoded }: Hit): Excerpt | undefined {

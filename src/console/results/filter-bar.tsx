@@ -37,7 +37,10 @@ function Facet({ run, field }: { run: Run; field: keyof typeof FACETS }): VNode 
   const [hits, chosen] = [run.hits.value, run.filter[field]];
   const tallies = useMemo(() => {
     const counts = new Map<string, number>();
-    for (const { [field]: value } of hits) if (value) counts.set(value, (counts.get(value) ?? 0) + 1);
+    for (const hit of hits) {
+      const value = field === 'input' ? run.inputOf(hit) : hit[field];
+      if (value) counts.set(value, (counts.get(value) ?? 0) + 1);
+    }
     return [...counts].sort(order);
   }, [hits]);
   const options = tallies

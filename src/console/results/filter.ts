@@ -17,6 +17,9 @@ export function compareHits(first: Hit, second: Hit): number {
   );
 }
 
+/** `file:line` or `file:line:column`, also while it is being typed. */
+const PLACE = /^(.*?):(\d*)(?::(\d*))?$/;
+
 /** An empty field passes everything. */
 export class ListFilter {
   readonly ruleId = signal('');
@@ -26,6 +29,8 @@ export class ListFilter {
   private readonly fields = [this.ruleId, this.severity, this.input, this.text];
   readonly isSet = computed(() => this.fields.some(({ value }) => value !== ''));
 
+  constructor(private readonly inputOf: (hit: Hit) => string) {}
+
   clear(): void {
     for (const field of this.fields) field.value = '';
   }
@@ -34,17 +39,27 @@ export class ListFilter {
   apply(hits: readonly Hit[], isRevealed: boolean): readonly Hit[] {
     if (!this.isSet.value) return hits;
     const [ruleId, severity, input] = [this.ruleId.value, this.severity.value, this.input.value];
-    const text = this.text.value.toLowerCase();
-    const hasText = (field: string): boolean => field.toLowerCase().includes(text);
+    const text = this.text.value.trim().toLowerCase();
+    const has = (field: string | undefined, part = text): boolean => field?.toLowerCase().includes(part) === true;
+    const [, file, line, column] = PLACE.exec(text) ?? [];
+    const isThere = (hit: Hit): boolean =>
+      file !== undefined &&
+      (!line || hit.line === Number(line)) &&
+      (!column || hit.column === Number(column)) &&
+      (has(hit.input, file) || has(this.inputOf(hit), file));
     return hits.filter(
       (hit) =>
         (ruleId === '' || hit.ruleId === ruleId) &&
         (severity === '' || hit.severity === severity) &&
-        (input === '' || hit.input === input) &&
+        (input === '' || this.inputOf(hit) === input) &&
         (text === '' ||
-          hasText(hit.ruleId) ||
-          hasText(hit.input) ||
-          hasText((isRevealed ? hit.text : undefined) ?? hit.preview) ||
+          has(hit.ruleId) ||
+          has(this.inputOf(hit)) ||
+          has((isRevealed ? hit.text : undefined) ?? hit.preview) ||
+          has(hit.severity ?? 'unrated') ||
+          has(hit.field) ||
+          has(hit.decoded?.layers.join(' ')) ||
+          isThere(hit) ||
           hit.fingerprint === text),
     );
   }

@@ -6,6 +6,7 @@ import { Marked, scrollToCurrent } from '../highlight/marked.js';
 import { Terms } from '../ui/layout.js';
 import { useLoad } from '../ui/requests.js';
 import { excerptOfRevealed, excerptOfWindow, windowAround, type Excerpt } from './excerpt.js';
+import { listsEveryMatch } from './findings.js';
 import type { Run } from './run.js';
 
 const MAX_DECODED_CHARS = 2048;
@@ -18,24 +19,24 @@ export function HitDetail({ run, hit: wanted }: { run: Run; hit: Hit }): VNode |
     const file = source?.fileOf?.(wanted);
     // A file that has changed since the scan cannot be read.
     const window = file && (await windowAround(file, wanted).catch(() => undefined));
-    return { hit: wanted, window };
+    return { hit: wanted, window, source };
   }, [wanted]);
-  // The page cannot mask a hit that it was not told of.
-  const hasUnlisted = run.dropped.value > 0 || (run.ending.value?.summary?.truncatedRules.length ?? 0) > 0;
+  const canMask = data !== undefined && data.source === source && listsEveryMatch(run.findings.value, data.hit.input);
   const excerpt = useMemo(() => {
-    if (data?.window && (isRevealed || !hasUnlisted)) return excerptOfWindow(data.window, data.hit, hits, isRevealed);
+    if (data?.window && (isRevealed || canMask)) return excerptOfWindow(data.window, data.hit, hits, isRevealed);
     return data && isRevealed ? excerptOfRevealed(data.hit) : undefined;
-  }, [data, hits, isRevealed, hasUnlisted]);
+  }, [data, hits, isRevealed, canMask]);
   if (!data) return null;
 
-  const { ruleId, ruleset, input, line, column, start, end, decoded, field, text, fingerprint } = data.hit;
+  const { ruleId, ruleset, line, column, start, end, decoded, field, text, fingerprint, metadata = {} } = data.hit;
   const canReveal = source?.canRepeat === true || run.hasText.value;
+  const notes = Object.entries(metadata).map(([name, value]) => [visible(name), visible(value)] as const);
   return (
     <section class="detail stack tight" aria-label="Current hit">
       <p>
         <strong>{visible(ruleId)}</strong>
         <span class="muted">
-          {ruleset && ` of ${ruleset},`} in {visible(input)}, line {count(line)}, column {count(column)}
+          {ruleset && ` of ${ruleset},`} in {visible(run.inputOf(data.hit))}, line {count(line)}, column {count(column)}
         </span>
       </p>
       {excerpt ? (
@@ -55,6 +56,7 @@ export function HitDetail({ run, hit: wanted }: { run: Run; hit: Hit }): VNode |
           Fingerprint: <p class="mono">{fingerprint}</p>,
         }}
       />
+      {notes.length > 0 && <Terms as="facts" of={Object.fromEntries(notes)} />}
     </section>
   );
 }

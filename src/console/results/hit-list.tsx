@@ -3,6 +3,7 @@ import type { VNode } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Hit } from '../../client/index.js';
 import { visible } from '../format.js';
+import { Badge } from '../ui/feedback.js';
 import { SeverityLabel } from '../ui/severity.js';
 import type { Run } from './run.js';
 
@@ -30,7 +31,7 @@ export function HitList({ run }: { run: Run }): VNode {
     const top = current * ROW_PX;
     box.current!.scrollTop = Math.max(top - (ROWS_IN_SIGHT - 1) * ROW_PX, Math.min(top, box.current!.scrollTop));
     follow();
-  }, [run.current.value]);
+  }, [run.current.value, current]);
 
   const first = Math.max(0, Math.min(topRow, hits.length - ROWS_IN_SIGHT) - SPARE_ROWS);
   const rows = hits.slice(first, first + ROWS_IN_SIGHT + 2 * SPARE_ROWS);
@@ -69,10 +70,14 @@ export function HitList({ run }: { run: Run }): VNode {
             >
               <SeverityLabel of={hit.severity} />
               <span class="rule clip">{visible(hit.ruleId)}</span>
-              <span class="match clip">{visible(matchOf(hit, run.isRevealed.value))}</span>
+              <span class="found bar">
+                {hit.field && <span class="key clip muted">{visible(hit.field)}</span>}
+                <span class="match clip">{visible(matchOf(hit, run.isRevealed.value))}</span>
+                {hit.decoded && <Badge tone="plain">{hit.decoded.layers[0]!}</Badge>}
+              </span>
               <span class="place hint">
                 <span class="clip">
-                  <bdi dir="ltr">{visible(hit.input)}</bdi>
+                  <bdi dir="ltr">{visible(run.inputOf(hit))}</bdi>
                 </span>
                 :{hit.line}:{hit.column}
               </span>
@@ -85,6 +90,6 @@ export function HitList({ run }: { run: Run }): VNode {
 }
 
 function matchOf({ text, preview, start, end }: Hit, isRevealed: boolean): string {
-  if (start === end) return '(its name)';
+  if (start === end) return '(the whole file)';
   return isRevealed && text !== undefined ? text.slice(0, MAX_MATCH_CHARS) : `${preview}••••••`;
 }

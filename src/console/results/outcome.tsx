@@ -1,14 +1,16 @@
 /** How a scan stands. Only one that is complete and has no hits is green. */
 import type { VNode } from 'preact';
 import { ApiError, type Summary } from '../../client/index.js';
-import { explain } from '../api.js';
 import { count, counted, duration, size, visible } from '../format.js';
+import { explain } from '../messages.js';
 import { Badge, Message, ShortList, type Tone } from '../ui/feedback.js';
 import { Icon, type IconName } from '../ui/icon.js';
-import type { Ending, Run } from './run.js';
+import type { Ending } from './findings.js';
+import type { Run } from './run.js';
 
-type State = Summary['status'] | 'running' | 'clean' | 'empty';
+type State = Summary['status'] | 'queued' | 'running' | 'clean' | 'empty';
 const LOOKS: Record<State, { tone: Tone; icon: IconName; title: (hits: string) => string }> = {
+  queued: { tone: 'plain', icon: 'clock', title: () => 'Waiting for its turn…' },
   running: { tone: 'plain', icon: 'spinner', title: () => 'Scanning…' },
   clean: { tone: 'good', icon: 'check', title: () => 'Clean: no hits' },
   empty: { tone: 'warning', icon: 'warning', title: () => 'Nothing was scanned' },
@@ -19,11 +21,11 @@ const LOOKS: Record<State, { tone: Tone; icon: IconName; title: (hits: string) =
 };
 const MAX_NAMED_RULES = 10;
 
-export function Outcome({ run }: { run: Run }): VNode {
+export function Outcome({ run, isQueued }: { run: Run; isQueued: boolean }): VNode {
   const ending = run.ending.value;
   const summary = ending?.summary;
   const found = summary?.hits ?? run.hits.value.length + run.dropped.value;
-  const state = stateOf(ending, found);
+  const state = isQueued && !ending ? 'queued' : stateOf(ending, found);
   const { tone, icon, title } = LOOKS[state];
   const isOutdated = run.source.value?.isOutdated?.() ?? false;
   return (
@@ -45,7 +47,7 @@ export function Outcome({ run }: { run: Run }): VNode {
             <b>The rules, content or options have changed since this scan.</b>
           </p>
         )}
-        {!ending && <p>{counted(found, 'hit')} so far</p>}
+        {state === 'running' && <p>{counted(found, 'hit')} so far</p>}
         <ShortList label="Not fully scanned" items={run.skips.value}>
           {({ input, code, message }) => (
             <>
@@ -76,8 +78,7 @@ function accountOf({ status, summary, error }: Ending, found: number): string {
   if (status === 'failed') {
     const ruleError = error instanceof ApiError ? error.errors[0] : undefined;
     if (ruleError) return `The rule is not valid: ${ruleError.message}.`;
-    const { title, detail } = summary?.error ?? explain(error);
-    return `${title}. ${detail} ${soFar}`;
+    return `${explain(error)} ${soFar}`;
   }
   const { skipped = [], truncatedRules: capped = [] } = summary ?? {};
   const named = capped.slice(0, MAX_NAMED_RULES).join(', ') + (capped.length > MAX_NAMED_RULES ? ' and others' : '');
@@ -88,8 +89,10 @@ function accountOf({ status, summary, error }: Ending, found: number): string {
   return reasons.filter(Boolean).join(' ');
 }
 
-function figuresOf({ inputs, bytes, suppressed, telemetry: { ms, backend } }: Summary): string {
+function figuresOf({ inputs, bytes, suppressed, unfollowedLinks, telemetry: { ms, backend } }: Summary): string {
   const place = backend === 'mixed' ? 'GPU and CPU' : backend.toUpperCase();
   const figures = [counted(inputs, 'input'), size(bytes), `${duration(ms)} on the ${place}`];
-  return [...figures, ...(suppressed > 0 ? [`${count(suppressed)} suppressed`] : [])].join(' · ');
+  if (suppressed > 0) figures.push(`${count(suppressed)} suppressed`);
+  if (unfollowedLinks) figures.push(`${counted(unfollowedLinks, 'link')} not followed`);
+  return figures.join(' · ');
 }

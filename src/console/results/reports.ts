@@ -24,6 +24,9 @@ const CSV_FIELDS = [
   'end',
   'fingerprint',
   'preview',
+  'inputIndex',
+  'field',
+  'layers',
 ] as const;
 const NOT_IN_DOCUMENTS = { seq: undefined, type: undefined };
 const MASKED = { text: undefined, textTruncated: undefined, lineText: undefined, before: undefined, after: undefined };
@@ -50,7 +53,9 @@ export const WRITERS = {
 
   async csv({ hits, isRevealed }: Report): Promise<Blob> {
     const fields = isRevealed ? [...CSV_FIELDS, 'text' as const] : CSV_FIELDS;
-    const rows = await joined(hits, (hit) => `${fields.map((field) => cellOf(hit[field])).join(',')}\r\n`);
+    const cellsOf = (hit: Hit): string[] =>
+      fields.map((field) => cellOf(field === 'layers' ? hit.decoded?.layers.join(' ') : hit[field]));
+    const rows = await joined(hits, (hit) => `${cellsOf(hit).join(',')}\r\n`);
     // Excel reads UTF-8 only after a byte order mark.
     return new Blob([`\ufeff${fields.join(',')}\r\n`, rows], { type: 'text/csv' });
   },

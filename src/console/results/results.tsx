@@ -1,7 +1,7 @@
-import type { ComponentChildren, VNode } from 'preact';
+import type { RenderableProps, VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { count, counted } from '../format.js';
-import { Empty, Notice } from '../ui/feedback.js';
+import { Empty, ErrorNotice, Notice } from '../ui/feedback.js';
 import { Downloads } from './downloads.js';
 import { FilterBar } from './filter-bar.js';
 import { HitDetail } from './hit-detail.js';
@@ -10,7 +10,7 @@ import { Outcome } from './outcome.js';
 import type { Run, Source } from './run.js';
 
 /** `children` are shown until the run starts. */
-export function Results({ run, children }: { run: Run; children?: ComponentChildren }): VNode {
+export function Results({ run, isQueued = false, children }: RenderableProps<{ run: Run; isQueued?: boolean }>): VNode {
   const [source, ending, held] = [run.source.value, run.ending.value, run.hits.value.length];
   const box = useRef<HTMLElement>(null);
   useEffect(() => {
@@ -20,7 +20,7 @@ export function Results({ run, children }: { run: Run; children?: ComponentChild
   }, [source]);
   return (
     <section ref={box} class="card stack results" aria-label="Results">
-      {source ? <Outcome run={run} /> : children}
+      {source ? <Outcome run={run} isQueued={isQueued} /> : children}
       {run.dropped.value > 0 && (
         <Notice tone="warning" title={`This page holds only the first ${count(held)} hits`}>
           <p>
@@ -29,14 +29,14 @@ export function Results({ run, children }: { run: Run; children?: ComponentChild
           </p>
         </Notice>
       )}
-      {source && (held > 0 || !ending) && <Hits run={run} source={source} />}
+      {source && (held > 0 || !(ending ?? isQueued)) && <Hits run={run} source={source} />}
       {source && ending && (held > 0 || ending.summary) && <Downloads run={run} source={source} ending={ending} />}
     </section>
   );
 }
 
 function Hits({ run, source }: { run: Run; source: Source }): VNode {
-  const { filter } = run;
+  const { filter, revealing } = run;
   const current = run.current.value;
   const total = counted(run.hits.value.length, 'hit');
   return (
@@ -54,16 +54,19 @@ function Hits({ run, source }: { run: Run; source: Source }): VNode {
           )}
         </span>
         {(source.canRepeat || run.hasText.value) && (
-          <label class="check" title={run.hasText.value ? undefined : 'Scans again, and asks for the matched text'}>
+          <label class="check reveal" aria-busy={revealing.isBusy}>
             <input
               type="checkbox"
-              checked={run.isRevealed.value}
+              checked={run.isRevealed.value || revealing.isBusy}
+              disabled={source.canRepeat && run.isRunning.value}
               onChange={(event) => run.reveal(event.currentTarget.checked)}
             />
             Reveal matches
+            {!run.hasText.value && <span class="hint">{revealing.isBusy ? '(scanning again…)' : '(scans again)'}</span>}
           </label>
         )}
       </div>
+      <ErrorNotice title="The matches stay masked" error={revealing.error} />
       {current ? (
         <>
           <HitList run={run} />

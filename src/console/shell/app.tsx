@@ -1,17 +1,23 @@
 import type { ComponentType, VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import { apiKey, isLocked } from '../api.js';
+import { api, apiKey, caller, isAdmin, isChangingKey, isLocked } from '../api.js';
+import { ruleSetForm } from '../forms/rule-set-draft.js';
 import { linkTo, route, type ViewName } from '../route.js';
 import { isDark, toggleTheme } from '../theme.js';
+import { Empty, Loaded } from '../ui/feedback.js';
 import { Icon } from '../ui/icon.js';
+import { useLoad } from '../ui/requests.js';
 import { DatasetView } from '../views/datasets/dataset.js';
+import { datasetForm } from '../views/datasets/create.js';
 import { DatasetsView } from '../views/datasets/list.js';
 import { DeviceView } from '../views/device/device.js';
+import { jobForm } from '../views/jobs/create.js';
 import { JobView } from '../views/jobs/job.js';
 import { JobsView } from '../views/jobs/list.js';
 import { RuleSetsView } from '../views/rule-sets/list.js';
 import { RuleSetView } from '../views/rule-sets/rule-set.js';
 import { ScanView } from '../views/scan/scan.js';
+import { Activity } from './activity.js';
 import { KeyPrompt } from './key-prompt.js';
 
 interface View {
@@ -19,29 +25,38 @@ interface View {
   readonly title: string;
   readonly Page: ComponentType;
   readonly ItemPage?: ComponentType<{ id: string }>;
+  readonly isForAdmins?: boolean;
 }
 
 const VIEWS: readonly View[] = [
   { name: 'scan', title: 'Scan', Page: ScanView },
   { name: 'rulesets', title: 'Rule sets', Page: RuleSetsView, ItemPage: RuleSetView },
-  { name: 'datasets', title: 'Datasets', Page: DatasetsView, ItemPage: DatasetView },
+  { name: 'datasets', title: 'Datasets', Page: DatasetsView, ItemPage: DatasetView, isForAdmins: true },
   { name: 'jobs', title: 'Jobs', Page: JobsView, ItemPage: JobView },
   { name: 'device', title: 'Device', Page: DeviceView },
 ];
+
+const isOffered = ({ isForAdmins }: View): boolean => !isForAdmins || isAdmin.value;
 
 export function App(): VNode {
   const { view: name, item } = route.value;
   const view = VIEWS.find((each) => each.name === name) ?? VIEWS[0]!;
   const main = useRef<HTMLElement>(null);
   const hasMoved = useRef(false);
+  const needsKey = isLocked.value || isChangingKey.value;
+  const known = useLoad(
+    async (signal) => (caller.value = await api().getCaller({ signal })),
+    [],
+    () => undefined,
+  );
 
   useEffect(() => {
     document.title = [item, view.title, 'hitstream'].filter(Boolean).join(' · ');
     // As after following a link to another page, the keyboard and screen readers go on from the new content.
-    if (hasMoved.current && !isLocked.value) main.current?.focus({ preventScroll: true });
+    if (hasMoved.current && !needsKey) main.current?.focus({ preventScroll: true });
     hasMoved.current = true;
     scrollTo(0, 0);
-  }, [view, item, isLocked.value]);
+  }, [view, item, needsKey]);
 
   const page = view.ItemPage && item !== undefined ? <view.ItemPage key={item} id={item} /> : <view.Page />;
   return (
@@ -51,7 +66,22 @@ export function App(): VNode {
       </button>
       <Header current={view} />
       <main ref={main} tabIndex={-1}>
-        {isLocked.value ? <KeyPrompt /> : page}
+        {needsKey && <KeyPrompt />}
+        {/* It is only hidden, so that a half-filled form waits for the new key. */}
+        <div class="page" hidden={needsKey}>
+          {[ruleSetForm, datasetForm, jobForm].map((form) => (
+            <Activity key={form.view} of={form} />
+          ))}
+          {caller.value ? (
+            isOffered(view) ? (
+              page
+            ) : (
+              <Empty icon="key" title={`${view.title} need an admin key`} />
+            )
+          ) : (
+            <Loaded from={known}>{() => null}</Loaded>
+          )}
+        </div>
       </main>
     </>
   );
@@ -66,7 +96,7 @@ function Header({ current }: { current: View }): VNode {
         hitstream
       </a>
       <nav aria-label="Views">
-        {VIEWS.map((view) => (
+        {VIEWS.filter(isOffered).map((view) => (
           <a key={view.name} class="bar" href={linkTo(view.name)} aria-current={view === current ? 'page' : undefined}>
             {view.title}
           </a>
@@ -74,9 +104,14 @@ function Header({ current }: { current: View }): VNode {
       </nav>
       <div class="row tools">
         {apiKey.value !== undefined && !isLocked.value && (
-          <button class="quiet" onClick={forgetKey}>
-            Forget key
-          </button>
+          <>
+            <button class="quiet" onClick={() => (isChangingKey.value = true)}>
+              Change key
+            </button>
+            <button class="quiet" onClick={forgetKey}>
+              Forget key
+            </button>
+          </>
         )}
         <a class="button quiet" href="docs" aria-label="API reference">
           API

@@ -2,10 +2,11 @@
 import { useSignal, type Signal } from '@preact/signals';
 import type { ComponentChildren, RenderableProps, VNode } from 'preact';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
-import { goTo, type ViewName } from '../route.js';
-import { ErrorNotice } from './feedback.js';
-import { Heading } from './layout.js';
+import { goTo, route, type ViewName } from '../route.js';
 import type { Action } from './requests.js';
+
+const MAX_NAME = 128;
+const MAX_SEARCH = 1000;
 
 /** The props that tie a text field to a signal. */
 export function boundTo(text: Signal<string>): {
@@ -25,6 +26,8 @@ export function Form(props: RenderableProps<{ class?: string; label: string; onS
         event.preventDefault();
         props.onSubmit();
       }}
+      // The browser says what is wrong with a field only if it is in sight.
+      onInvalidCapture={({ target }) => (target as Element).closest('details')?.setAttribute('open', '')}
       onKeyDown={(event) => {
         if (event.key !== 'Enter' || !(event.ctrlKey || event.metaKey) || event.defaultPrevented) return;
         event.preventDefault();
@@ -52,6 +55,7 @@ export function NameField({ name, example }: { name: Signal<string>; example: st
       <input
         type="text"
         required
+        maxLength={MAX_NAME}
         pattern="[A-Za-z0-9_][A-Za-z0-9_.\-]*"
         title="Letters, digits, _, . and -"
         placeholder={example}
@@ -64,7 +68,16 @@ export function NameField({ name, example }: { name: Signal<string>; example: st
 }
 
 export function SearchField({ label, text }: { label: string; text: Signal<string> }): VNode {
-  return <input type="search" aria-label={label} placeholder={label} spellcheck={false} {...boundTo(text)} />;
+  return (
+    <input
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      maxLength={MAX_SEARCH}
+      spellcheck={false}
+      {...boundTo(text)}
+    />
+  );
 }
 
 export function Check({ label, checked }: { label: string; checked: Signal<boolean> }): VNode {
@@ -145,39 +158,6 @@ export function Chips<Value extends string>({ label, chosen, options }: ChipsPro
   );
 }
 
-interface CreateProps {
-  /** Such as "New job". */
-  title: string;
-  /** What its button says. */
-  verb: string;
-  action: Action;
-  onSubmit: () => void;
-  class?: string;
-  /** Shown under the action's error. */
-  faults?: ComponentChildren;
-}
-
-/** A form that stores something on the server, with a way to stop it while it works. */
-export function CreateForm({ title, verb, action, faults, children, ...form }: RenderableProps<CreateProps>): VNode {
-  return (
-    <Form label={title} {...form}>
-      <Heading title={title} />
-      {children}
-      <ErrorNotice error={action.error}>{faults}</ErrorNotice>
-      <div class="row">
-        <button class="primary" aria-busy={action.isBusy}>
-          {verb}
-        </button>
-        {action.isBusy && (
-          <button type="button" onClick={() => action.stop()}>
-            Stop
-          </button>
-        )}
-      </div>
-    </Form>
-  );
-}
-
 interface DeleteProps {
   what: string;
   action: Action;
@@ -193,13 +173,20 @@ export function DeleteButton({ what, action, remove, list }: DeleteProps): VNode
   useLayoutEffect(() => {
     if (isAsking.value) first.current?.focus();
   }, [isAsking.value]);
+  const confirm = (): void =>
+    action.run(async () => {
+      const place = route.value;
+      isAsking.value = false;
+      await remove();
+      if (route.value === place) goTo(list);
+    });
   return (
     <div class="row" onKeyDown={({ key }) => key === 'Escape' && (isAsking.value = false)}>
       <button ref={first} onClick={() => (isAsking.value = !isAsking.value)}>
         {isAsking.value ? 'Keep' : 'Delete'}
       </button>
       {isAsking.value && (
-        <button class="danger" onClick={() => action.run(remove, () => goTo(list))}>
+        <button class="danger" onClick={confirm}>
           Delete this {what}
         </button>
       )}

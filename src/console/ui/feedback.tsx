@@ -1,7 +1,8 @@
 /** What is shown in place of content, or beside it: notices, errors, and empty and loading states. */
 import type { ComponentChildren, RenderableProps, VNode } from 'preact';
-import { explain, isFinal } from '../api.js';
+import { isFinal } from '../api.js';
 import { count, visible } from '../format.js';
+import { explain } from '../messages.js';
 import { Icon, type IconName } from './icon.js';
 import type { Loading } from './requests.js';
 
@@ -15,25 +16,29 @@ const ICONS: Record<Tone, IconName> = {
 };
 const MAX_LISTED = 100;
 
-export function Notice({ tone, title, children }: { tone: Tone; title: string; children?: ComponentChildren }): VNode {
+export function Notice({ tone, title, children }: RenderableProps<{ tone: Tone; title?: string | undefined }>): VNode {
   return (
     <div class={`notice tone-${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
       <Icon name={ICONS[tone]} />
       <div>
-        <strong>{title}</strong>
+        {title && <strong>{title}</strong>}
         {children}
       </div>
     </div>
   );
 }
 
-export function ErrorNotice({ error, children }: { error: unknown; children?: ComponentChildren }): VNode | null {
+/** `title` says what did not happen, and the error says why. */
+export function ErrorNotice({
+  error,
+  title,
+  children,
+}: RenderableProps<{ error: unknown; title?: string }>): VNode | null {
   if (error === undefined) return null;
-  const { title, detail } = explain(error);
   return (
     <Notice tone="bad" title={title}>
       <p>
-        <Message text={detail} />
+        <Message text={explain(error)} />
       </p>
       {children}
     </Notice>
@@ -96,18 +101,21 @@ export function Badge({ tone, children }: { tone: Tone; children: string }): VNo
 interface ShortListProps<Item> {
   label: string;
   items: readonly Item[];
-  children: (item: Item) => ComponentChildren;
+  /** How many there are, if `items` are only the first. */
+  total?: number | undefined;
+  children: (item: Item, index: number) => ComponentChildren;
 }
 
 /** The first of what may be very many items. */
-export function ShortList<Item>({ label, items, children }: ShortListProps<Item>): VNode | null {
+export function ShortList<Item>({ label, items, total = items.length, children }: ShortListProps<Item>): VNode | null {
   if (items.length === 0) return null;
+  const more = total - Math.min(items.length, MAX_LISTED);
   return (
     <ul class="short-list scroller" aria-label={label} tabIndex={0}>
       {items.slice(0, MAX_LISTED).map((item, index) => (
-        <li key={index}>{children(item)}</li>
+        <li key={index}>{children(item, index)}</li>
       ))}
-      {items.length > MAX_LISTED && <li class="muted">and {count(items.length - MAX_LISTED)} more</li>}
+      {more > 0 && <li class="muted">and {count(more)} more</li>}
     </ul>
   );
 }

@@ -1,6 +1,7 @@
 /** Hooks that tie calls to the life of a component. */
-import { useEffect, useRef, useState } from 'preact/hooks';
-import { isFinal } from '../api.js';
+import { batch, signal } from '@preact/signals';
+import { useEffect, useMemo, useState } from 'preact/hooks';
+import { isFinal, keysEntered } from '../api.js';
 import { sleep } from '../../client/sleep.js';
 
 export interface Loading<Data> {
@@ -46,43 +47,72 @@ export function useLoad<Data>(
   return { ...state, reload: () => setAttempt((last) => last + 1) };
 }
 
-/** Starts `work`, and aborts it when the component goes or `inputs` change. */
+/** For a change that failed, perhaps since someone else has made one: shows what there is now. */
+export const rereading =
+  ({ reload }: Loading<unknown>) =>
+  (error: unknown): never => {
+    reload();
+    throw error;
+  };
+
+/** Starts `work`, and aborts it when the component goes. It starts again when `inputs` or the key change. */
 export function useWhileShown(work: (signal: AbortSignal) => Promise<void>, inputs: readonly unknown[]): void {
   useEffect(() => {
     const controller = new AbortController();
     void work(controller.signal);
     return () => controller.abort();
-  }, inputs);
+  }, [...inputs, keysEntered.value]);
 }
 
-export interface Action {
-  readonly isBusy: boolean;
-  readonly error?: unknown;
-  /** Does nothing while it is busy. `then` is left out if the user has gone elsewhere meanwhile. */
-  run<Result>(work: (signal: AbortSignal) => Promise<Result>, then?: (result: Result) => void): void;
-  stop(): void;
+/** Values that are the same, one by one, for as long as a form asks for the same thing. */
+export type Snapshot = readonly unknown[];
+export const isSame = (first: Snapshot, second: Snapshot): boolean =>
+  first.length === second.length && first.every((value, index) => value === second[index]);
+
+/** Something that the user asked for. Leaving the view does not stop it. */
+export class Action {
+  private readonly running = signal<AbortController>();
+  private readonly failure = signal<{ error: unknown; key: number }>();
+
+  get isBusy(): boolean {
+    return this.running.value !== undefined;
+  }
+
+  /** Why it last failed, unless another key has been entered since. */
+  get error(): unknown {
+    const failure = this.failure.value;
+    return failure?.key === keysEntered.value ? failure.error : undefined;
+  }
+
+  /** Does nothing while it is busy. */
+  run(work: (signal: AbortSignal) => Promise<unknown>): void {
+    if (this.isBusy) return;
+    const running = new AbortController();
+    const end = (failure?: { error: unknown; key: number }): void =>
+      batch(() => {
+        this.running.value = undefined;
+        this.failure.value = failure;
+      });
+    this.failure.value = undefined;
+    this.running.value = running;
+    work(running.signal).then(
+      () => end(),
+      (error: unknown) => end(running.signal.aborted ? undefined : { error, key: keysEntered.value }),
+    );
+  }
+
+  stop(): void {
+    this.running.value?.abort();
+  }
+
+  forgetError(): void {
+    this.failure.value = undefined;
+  }
 }
 
-/** Something that the user asked for. Leaving the view does not stop it, so an upload is not lost. */
-export function useAction(): Action {
-  const [state, setState] = useState<{ isBusy: boolean; error?: unknown }>({ isBusy: false });
-  const running = useRef<AbortController | undefined>(undefined);
-  const isShown = useRef(true);
-  useEffect(() => () => void (isShown.current = false), []);
-  return {
-    ...state,
-    run(work, then) {
-      if (running.current) return;
-      const { signal } = (running.current = new AbortController());
-      setState({ isBusy: true });
-      work(signal)
-        .then((result) => {
-          setState({ isBusy: false });
-          if (isShown.current) then?.(result);
-        })
-        .catch((error: unknown) => setState({ isBusy: false, error: signal.aborted ? undefined : error }))
-        .finally(() => (running.current = undefined));
-    },
-    stop: () => running.current?.abort(),
-  };
+/** Its error goes when the `form` that it was about is edited. */
+export function useAction(form: Snapshot = []): Action {
+  const action = useMemo(() => new Action(), []);
+  useEffect(() => action.forgetError(), form);
+  return action;
 }

@@ -9,7 +9,7 @@ import { Run } from '../../results/run.js';
 import { DeleteButton } from '../../ui/controls.js';
 import { Empty, ErrorNotice, Loaded } from '../../ui/feedback.js';
 import { Meter, PageHead, Terms } from '../../ui/layout.js';
-import { useAction, useLoad } from '../../ui/requests.js';
+import { rereading, useAction, useLoad } from '../../ui/requests.js';
 
 function searchOf(dataset: string): Draft {
   const draft = new Draft();
@@ -25,12 +25,12 @@ export function DatasetView({ id: name }: { id: string }): VNode {
   // A search lists the sources again and brings back what was evicted, so the figures follow it.
   const dataset = useLoad((signal) => api().getDataset(name, { signal }), [run.ending.value?.summary]);
   const deletion = useAction();
+  const remove = (): Promise<void> =>
+    api().deleteDataset(name, { ifMatch: dataset.data?.etag }).catch(rereading(dataset));
   return (
     <>
       <PageHead title={name} parent={['datasets', 'Datasets']}>
-        {dataset.data && (
-          <DeleteButton what="dataset" action={deletion} remove={() => api().deleteDataset(name)} list="datasets" />
-        )}
+        {dataset.data && <DeleteButton what="dataset" action={deletion} remove={remove} list="datasets" />}
       </PageHead>
       <ErrorNotice error={deletion.error} />
       <Loaded from={dataset}>

@@ -1,17 +1,12 @@
-import { useSignal } from '@preact/signals';
 import type { VNode } from 'preact';
-import { useMemo } from 'preact/hooks';
 import type { Dataset } from '../../../client/index.js';
 import { api } from '../../api.js';
 import { count, size } from '../../format.js';
-import { ContentPicker } from '../../forms/content-picker.js';
-import { ContentDraft } from '../../forms/draft.js';
-import { checked } from '../../forms/request.js';
-import { goTo, linkTo } from '../../route.js';
-import { CreateForm, NameField } from '../../ui/controls.js';
+import { linkTo } from '../../route.js';
 import { Empty, Loaded } from '../../ui/feedback.js';
 import { Card, Meter, PageHead, Table, type Column } from '../../ui/layout.js';
-import { useAction, useLoad } from '../../ui/requests.js';
+import { useLoad } from '../../ui/requests.js';
+import { DatasetForm, datasetForm } from './create.js';
 
 const COLUMNS: Column<Dataset>[] = [
   { title: 'Name', cell: ({ name }) => <a href={linkTo('datasets', name)}>{name}</a> },
@@ -25,7 +20,7 @@ const COLUMNS: Column<Dataset>[] = [
 ];
 
 export function DatasetsView(): VNode {
-  const list = useLoad((signal) => api().listDatasets({ signal }));
+  const list = useLoad((signal) => api().listDatasets({ signal }), [datasetForm.stored.value]);
   return (
     <>
       <PageHead
@@ -46,28 +41,8 @@ export function DatasetsView(): VNode {
             }
           </Loaded>
         </Card>
-        <DatasetForm taken={list.data?.datasets.map(({ name }) => name) ?? []} />
+        <DatasetForm />
       </div>
     </>
-  );
-}
-
-function DatasetForm({ taken }: { taken: readonly string[] }): VNode {
-  const name = useSignal('');
-  const draft = useMemo(() => new ContentDraft(), []);
-  const action = useAction();
-  const store = async (signal: AbortSignal): Promise<Dataset> => {
-    const content = draft.read();
-    return 'files' in content
-      ? api().addDatasetInputs(name.value, await checked(content), { signal })
-      : api().putDataset(name.value, content, { signal });
-  };
-  const verb = !taken.includes(name.value) ? 'Create' : draft.kind.value === 'files' ? 'Add to' : 'Replace';
-  const submit = (): void => action.run(store, (dataset) => goTo('datasets', dataset.name));
-  return (
-    <CreateForm title="New dataset" verb={`${verb} dataset`} action={action} onSubmit={submit}>
-      <NameField name={name} example="logs" />
-      <ContentPicker draft={draft} kinds={['files', 'paths']} />
-    </CreateForm>
   );
 }

@@ -73,6 +73,7 @@ function useTelemetry(): { connections: number; refusal: unknown } {
   const refusal = useSignal<unknown>(undefined);
   useWhileShown(
     async (signal) => {
+      refusal.value = undefined;
       while (!signal.aborted && !isHidden.value && refusal.value === undefined) {
         try {
           for await (const batch of api().watchTelemetry({ signal, onOpen: () => connections.value++ }))

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { Kernel, KernelCache } from '../../../client/index.js';
-import { api } from '../../api.js';
+import { api, isAdmin } from '../../api.js';
 import { count, counted, duration, percent } from '../../format.js';
 import { ErrorNotice, Loaded } from '../../ui/feedback.js';
 import { Card, Table, Terms, type Column } from '../../ui/layout.js';
@@ -28,7 +28,7 @@ export function KernelsCard({ hasGpu }: { hasGpu: boolean }): VNode {
     <button
       class="small"
       aria-busy={clearing.isBusy}
-      onClick={() => clearing.run(() => api().clearKernels(), cache.reload)}
+      onClick={() => clearing.run(() => api().clearKernels().then(cache.reload))}
     >
       Clear the cache
     </button>
@@ -37,7 +37,7 @@ export function KernelsCard({ hasGpu }: { hasGpu: boolean }): VNode {
     ? 'It is empty. A kernel is compiled when a scan first needs it.'
     : 'The CPU backend compiles no kernels, so the cache stays empty.';
   return (
-    <Card title="Kernel cache" aside={hasGpu && clear}>
+    <Card title="Kernel cache" aside={hasGpu && isAdmin.value && clear}>
       <ErrorNotice error={clearing.error} />
       <Loaded from={cache}>
         {(data) => (data.kernels.length === 0 ? <p class="muted">{whyEmpty}</p> : <Kernels cache={data} />)}

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useMemo } from 'preact/hooks';
-import { api } from '../../api.js';
+import type { Job } from '../../../client/index.js';
+import { api, keysEntered } from '../../api.js';
 import { count, dateTime, duration, size } from '../../format.js';
 import { Results } from '../../results/results.js';
 import { Run, type Source } from '../../results/run.js';
@@ -8,11 +9,14 @@ import { DeleteButton } from '../../ui/controls.js';
 import { ErrorNotice, Loaded } from '../../ui/feedback.js';
 import { PageHead, Terms } from '../../ui/layout.js';
 import { useAction, useLoad } from '../../ui/requests.js';
+import { namesIn, Outline } from './outline.js';
 import { JobState, POLL_MS, shortId } from './state.js';
 
-function hitsOf(id: string): Source {
+function hitsOf(job: Job): Source {
+  const { id } = job;
   return {
     canRepeat: false,
+    names: namesIn(job),
     // The job outlives any outage, and so does the wait for it.
     events: async (_reveal, signal) => api().getJobEvents(id, { signal, retry: { giveUpAfterMs: Infinity } }),
     sarif: (_reveal, signal) => api().getJobSarif(id, { signal }),
@@ -23,10 +27,6 @@ const timeOf = (iso: string | undefined): number => (iso ? Date.parse(iso) : Dat
 
 export function JobView({ id }: { id: string }): VNode {
   const run = useMemo(() => new Run(), [id]);
-  useEffect(() => {
-    run.start(hitsOf(id));
-    return () => run.stop();
-  }, [run]);
   const job = useLoad(
     (signal) => api().getJob(id, { signal }),
     [run.ending.value],
@@ -34,17 +34,21 @@ export function JobView({ id }: { id: string }): VNode {
   );
   const [cancellation, deletion] = [useAction(), useAction()];
   const { data } = job;
+  useEffect(() => {
+    if (data) run.start(hitsOf(data));
+    return () => run.stop();
+  }, [data?.id, keysEntered.value]);
   return (
     <>
       <PageHead
         title={`Job ${shortId(id)}`}
-        about={data && `${data.ruleset} · ${data.priority} priority · created ${dateTime(data.createdAt)}`}
+        about={data && `Created ${dateTime(data.createdAt)} · ${data.priority} priority`}
         parent={['jobs', 'Jobs']}
       >
         {data && data.state !== 'done' && (
           <button
             aria-busy={cancellation.isBusy}
-            onClick={() => cancellation.run(() => api().cancelJob(id), job.reload)}
+            onClick={() => cancellation.run(() => api().cancelJob(id).then(job.reload))}
           >
             Cancel job
           </button>
@@ -65,7 +69,8 @@ export function JobView({ id }: { id: string }): VNode {
                 Time: duration(Math.max(0, timeOf(now.endedAt) - timeOf(now.createdAt))),
               }}
             />
-            <Results run={run} />
+            <Outline job={now} />
+            <Results run={run} isQueued={now.state === 'queued'} />
           </>
         )}
       </Loaded>

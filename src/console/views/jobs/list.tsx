@@ -1,19 +1,14 @@
 import { useSignal } from '@preact/signals';
 import type { VNode } from 'preact';
-import { useMemo } from 'preact/hooks';
-import type { Job, ScanOptions } from '../../../client/index.js';
+import type { Job } from '../../../client/index.js';
 import { api } from '../../api.js';
 import { count, dateTime, size } from '../../format.js';
-import { ContentPicker } from '../../forms/content-picker.js';
-import { Draft } from '../../forms/draft.js';
-import { OptionsPicker } from '../../forms/options-picker.js';
-import { startJob } from '../../forms/request.js';
-import { RulePicker } from '../../forms/rule-picker.js';
-import { goTo, linkTo } from '../../route.js';
-import { Check, CreateForm, Segmented } from '../../ui/controls.js';
+import { linkTo } from '../../route.js';
 import { Empty, Loaded } from '../../ui/feedback.js';
 import { Card, PageHead, Pager, Table, type Column } from '../../ui/layout.js';
-import { useAction, useLoad } from '../../ui/requests.js';
+import { useLoad } from '../../ui/requests.js';
+import { JobForm, jobForm } from './create.js';
+import { inputsInBrief, rulesInBrief } from './outline.js';
 import { JobState, POLL_MS, shortId } from './state.js';
 
 const PAGE = 25;
@@ -28,7 +23,8 @@ const COLUMNS: Column<Job>[] = [
     ),
   },
   { title: 'State', cell: (job) => <JobState job={job} /> },
-  { title: 'Rules', cell: ({ ruleset }) => ruleset },
+  { title: 'Inputs', cell: inputsInBrief },
+  { title: 'Rules', cell: rulesInBrief },
   { title: 'Scanned', isNumber: true, cell: ({ progress }) => size(progress.bytes) },
   { title: 'Hits', isNumber: true, cell: ({ progress }) => count(progress.hits) },
   { title: 'Created', isNumber: true, cell: ({ createdAt }) => dateTime(createdAt) },
@@ -39,7 +35,7 @@ export function JobsView(): VNode {
   const list = useLoad(
     // One more than a page tells whether there is another.
     (signal) => api().listJobs({ offset: offset.value, limit: PAGE + 1, signal }),
-    [offset.value],
+    [offset.value, jobForm.stored.value],
     ({ jobs }) => (jobs.every(({ state }) => state === 'done') ? IDLE_POLL_MS : POLL_MS),
   );
   const found = list.data?.jobs.length ?? 0;
@@ -66,28 +62,5 @@ export function JobsView(): VNode {
         <JobForm />
       </div>
     </>
-  );
-}
-
-function JobForm(): VNode {
-  const draft = useMemo(() => new Draft(), []);
-  const reveal = useSignal(false);
-  const priority = useSignal<NonNullable<ScanOptions['priority']>>('normal');
-  const action = useAction();
-  const start = (signal: AbortSignal): Promise<Job> =>
-    startJob(draft, { reveal: reveal.value, priority: priority.value }, signal);
-  const submit = (): void => action.run(start, ({ id }) => goTo('jobs', id));
-  return (
-    <CreateForm class="loose" title="New job" verb="Start job" action={action} onSubmit={submit}>
-      <RulePicker draft={draft.rules} />
-      <ContentPicker draft={draft.content} kinds={['files', 'paths', 'dataset']} />
-      <OptionsPicker draft={draft.options}>
-        <Check label="Store the matched text with the job" checked={reveal} />
-        <div class="field stack">
-          <span>Priority</span>
-          <Segmented label="Priority" value={priority} options={{ low: 'Low', normal: 'Normal', high: 'High' }} />
-        </div>
-      </OptionsPicker>
-    </CreateForm>
   );
 }

@@ -6,7 +6,11 @@ import { visible } from '../../format.js';
 import type { RuleFormat } from '../../forms/rule-set-draft.js';
 import { Marked } from '../../highlight/marked.js';
 import { errorSegments } from '../../highlight/segments.js';
+import { reworded } from '../../messages.js';
 import { Message, ShortList } from '../../ui/feedback.js';
+
+/** The `ruleId` of a fault that is no one rule's. */
+const WHOLE_FILE = '(file)';
 
 export function RuleErrors({ errors, patternOf }: { errors: RuleError[]; patternOf?: PatternFinder }): VNode {
   return (
@@ -15,7 +19,13 @@ export function RuleErrors({ errors, patternOf }: { errors: RuleError[]; pattern
         const pattern = patternOf?.(error);
         return (
           <>
-            <b>{visible(error.ruleId)}</b>, at byte {error.offset}: <Message text={error.message} />
+            {error.ruleId !== WHOLE_FILE && (
+              <>
+                <b>{visible(error.ruleId)}</b>
+                {(error.offset > 0 || pattern !== undefined) && `, at byte ${error.offset}`}:{' '}
+              </>
+            )}
+            <Message text={reworded(error.message)} />
             {pattern !== undefined && (
               <pre>
                 <Marked segments={errorSegments(pattern, error.offset)} />

@@ -1,54 +1,65 @@
-import { useSignal } from '@preact/signals';
+import { signal } from '@preact/signals';
 import type { VNode } from 'preact';
-import { ApiError, type RuleSet } from '../../../client/index.js';
+import { ApiError, type ChangeOptions, type RuleFileQuery } from '../../../client/index.js';
+import { api } from '../../api.js';
+import { counted } from '../../format.js';
+import { CreateForm } from '../../forms/create-form.js';
 import { FileChooser, FileRow, PageDrop } from '../../forms/file-drop.js';
 import { FlagChecks } from '../../forms/rule-picker.js';
-import { ruleSetDraft as draft, type RuleFormat } from '../../forms/rule-set-draft.js';
-import { goTo } from '../../route.js';
-import { boundTo, Check, CreateForm, NameField, Select } from '../../ui/controls.js';
-import { useAction } from '../../ui/requests.js';
+import { ruleSetForm, type RuleFormat } from '../../forms/rule-set-draft.js';
+import { askingFirst, type Store } from '../../forms/submission.js';
+import { boundTo, Check, NameField, Select } from '../../ui/controls.js';
+import { FORMATS } from './formats.js';
 import { patternsIn, RuleErrors, type PatternFinder } from './rule-errors.js';
 
-const FORMATS: Record<RuleFormat, { label: string; example: string }> = {
-  regexes: { label: 'Regexes, one a line', example: 'tok_[a-z0-9]{8}\n(?i)password\\s*=\\s*\\S+' },
-  literals: { label: 'Literals, one a line', example: 'Project Falcon\nDO NOT DISTRIBUTE' },
-  indicators: { label: 'Indicators: list, CSV, hosts, STIX, MISP', example: 'evil[.]example\n203.0.113.42' },
-  gitleaks: {
-    label: 'gitleaks or Betterleaks TOML',
-    example: "[[rules]]\nid = \"token\"\nregex = '''tok_[a-z0-9]{8}'''",
-  },
-  yaml: {
-    label: 'Nosey Parker, Titus or Kingfisher YAML',
-    example: 'rules:\n  - id: token\n    pattern: (tok_[a-z0-9]{8})',
-  },
-  json: { label: 'JSON', example: '{"rules": [{"id": "token", "regex": "tok_[a-z0-9]{8}", "severity": "high"}]}' },
-};
-const FORMAT_OPTIONS = new Map(Object.entries(FORMATS).map(([format, { label }]) => [format as RuleFormat, label]));
+const FORMAT_OPTIONS = new Map<RuleFormat | '', string>([
+  ['', 'Choose a format'],
+  ...Object.entries(FORMATS).map(([format, { label }]) => [format as RuleFormat, label] as const),
+]);
 
-const chooseFirst = ([file]: File[]): void => file && draft.choose(file);
+/** Looks in the rules that were last refused. */
+const patternOf = signal<PatternFinder>(() => undefined);
 
-export function RuleSetForm({ taken }: { taken: readonly string[] }): VNode {
-  const action = useAction();
-  const patternOf = useSignal<PatternFinder>(() => undefined);
-  const store = async (signal: AbortSignal): Promise<RuleSet> => {
-    const [format, content] = [draft.format.value, await draft.content()];
-    try {
-      const set = await draft.store(content, signal);
-      draft.clear();
-      return set;
-    } catch (error) {
-      if (error instanceof ApiError && error.errors.length > 0)
-        patternOf.value = patternsIn(await content.text(), format);
-      throw error;
-    }
-  };
-  const file = draft.file.value;
-  const submit = (): void => action.run(store, ({ name }) => goTo('rulesets', name));
-  const verb = taken.includes(draft.name.value) ? 'Replace rule set' : 'Save rule set';
-  const { error } = action;
-  const faults = error instanceof ApiError && <RuleErrors errors={error.errors} patternOf={patternOf.value} />;
+const chooseFirst = ([file]: File[]): void => file && ruleSetForm.draft.value.choose(file);
+
+function storing(name: string, content: Blob, query: RuleFileQuery): Store {
+  const send =
+    (condition: ChangeOptions): Store =>
+    async (signal) => {
+      try {
+        return (await api().putRuleFile(name, content, { ...query, ...condition, signal })).name;
+      } catch (error) {
+        if (error instanceof ApiError && error.errors.length > 0)
+          patternOf.value = patternsIn(await content.text(), query.format);
+        throw error;
+      }
+    };
+  return askingFirst(
+    // The service says itself why a read-only set's name cannot be had.
+    async (signal) => (await api().listRuleSets({ signal })).rulesets.find((set) => set.name === name && !set.readOnly),
+    send({ ifNoneMatch: '*' }),
+    ({ etag, ruleCount }) => ({
+      title: `The rule set "${name}" exists already`,
+      detail: `It has ${counted(ruleCount, 'rule')}. Whoever scans with it gets the new rules instead.`,
+      verb: 'Replace it',
+      store: send({ ifMatch: etag }),
+    }),
+  );
+}
+
+export function RuleSetForm(): VNode {
+  const draft = ruleSetForm.draft.value;
+  const [name, file, format] = [draft.name.value, draft.file.value, draft.format.value];
+  const submit = (): void =>
+    ruleSetForm.submit(`The rule set "${name}"`, async (signal) => {
+      const { content, query } = await draft.read();
+      return storing(name, content, query)(signal);
+    });
+  const { error } = ruleSetForm.action;
+  const errors = error instanceof ApiError ? error.errors : [];
+  const faults = errors.length > 0 && <RuleErrors errors={errors} patternOf={patternOf.value} />;
   return (
-    <CreateForm title="New rule set" verb={verb} action={action} onSubmit={submit} faults={faults}>
+    <CreateForm title="New rule set" verb="Save rule set" submission={ruleSetForm} onSubmit={submit} faults={faults}>
       <div class="pair">
         <NameField name={draft.name} example="tokens" />
         <div class="field stack">
@@ -59,17 +70,16 @@ export function RuleSetForm({ taken }: { taken: readonly string[] }): VNode {
       <PageDrop onFiles={chooseFirst} />
       {file ? (
         <FileRow file={file}>
-          {' '}
-          <button type="button" class="quiet small" onClick={() => (draft.file.value = undefined)}>
+          <button type="button" class="quiet small" onClick={() => draft.removeFile()}>
             Remove
           </button>
         </FileRow>
       ) : (
         <textarea
           aria-label="Rules"
-          rows={7}
+          rows={9}
           spellcheck={false}
-          placeholder={FORMATS[draft.format.value].example}
+          placeholder={format ? FORMATS[format].example : 'Choose a format, and type the rules here.'}
           {...boundTo(draft.text)}
         />
       )}

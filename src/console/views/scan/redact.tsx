@@ -6,7 +6,7 @@ import { save } from '../../results/downloads.js';
 import { boundTo, Field, Form, Segmented } from '../../ui/controls.js';
 import { ErrorNotice } from '../../ui/feedback.js';
 import { Heading } from '../../ui/layout.js';
-import { useAction } from '../../ui/requests.js';
+import { isSame, useAction, type Snapshot } from '../../ui/requests.js';
 import { fileNameOf, redact, type Redacted } from './redacting.js';
 
 const REPLACEMENTS = { label: 'Label', mask: 'Mask', remove: 'Remove', token: 'Token' };
@@ -14,14 +14,14 @@ const REPLACEMENTS = { label: 'Label', mask: 'Mask', remove: 'Remove', token: 'T
 // These outlive the view, as its draft does.
 const replace = signal<keyof typeof REPLACEMENTS>('label');
 const [keepLast, key] = [signal(''), signal('')];
-const result = signal<{ asked: unknown[]; inputs: readonly Redacted[] } | undefined>(undefined);
+const result = signal<{ asked: Snapshot; inputs: readonly Redacted[] } | undefined>(undefined);
 
 /** Redacts the content of `draft` with its rules. */
 export function RedactForm({ draft }: { draft: Draft }): VNode {
-  const action = useAction();
   const asked = [...draft.snapshot(), replace.value, keepLast.value, key.value];
+  const action = useAction(asked);
   // A copy of other content, or by other rules, must not pass for this one's.
-  const inputs = result.value?.asked.every((value, i) => value === asked[i]) ? result.value.inputs : [];
+  const inputs = result.value && isSame(result.value.asked, asked) ? result.value.inputs : [];
   const start = (): void =>
     action.run(async (signal) => {
       result.value = undefined;

@@ -47,6 +47,7 @@ export function ScanView(): VNode {
   const isSample =
     content.kind.value === 'text' &&
     content.text.value === sample &&
+    !content.longPaste.value &&
     rules.kind.value === 'sets' &&
     rules.sets.value.length > 0;
   return (
@@ -58,7 +59,7 @@ export function ScanView(): VNode {
             draft={draft.content}
             kinds={['text', 'files', 'paths', 'dataset']}
             segments={segments.value}
-            current={run.picked.value}
+            current={segments.value && run.current.value}
           />
         </ScanForm>
         <Results run={run}>

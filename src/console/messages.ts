@@ -15,6 +15,7 @@ const REWORDINGS: readonly (readonly [RegExp, (match: string, part: string) => s
   [/^body\/inputs\/(\d+)\S*/, (_, index) => `Input ${Number(index) + 1}`],
   [/^body\/rules\S*/, () => 'The rule'],
   [/^(?:body|query|params)\/(?:\w+\/)*(\w+)/, (_, field) => `The value of \`${field}\``],
+  [/is not under a --root/, () => 'is outside the folders that the server may read, which `--root` names'],
   [/an `s3` like/, () => 'an address like'],
 ];
 

@@ -3,14 +3,16 @@ import t from 'tap';
 import { launchBrowser, needsBrowser, openPage } from '../support/browser.js';
 import { startServer, temporaryFolder } from '../support/server.js';
 import { deviceTests } from './device.js';
+import { formTests } from './forms.js';
 import { highlightTests } from './highlight.js';
 import { redactTests } from './redact.js';
 import { resultTests } from './results.js';
+import { scanningTests } from './scanning.js';
 import { shellTests } from './shell.js';
 import { storedTests } from './stored.js';
 
 const root = temporaryFolder(t);
-const server = await startServer(t, { roots: [root], workers: 1 });
+const server = await startServer(t, { roots: [root], workers: 1, limits: { maxRunningJobs: 1 } });
 
 await t.test('the page and its files are served under a strict policy', async (t) => {
   const page = await server.call('GET', '/');
@@ -46,6 +48,15 @@ await t.test('in a browser', needsBrowser, async (t) => {
     return opened;
   }
   const { page } = await open(t, server.url);
-  for (const tests of [shellTests, highlightTests, resultTests, redactTests, storedTests, deviceTests])
+  for (const tests of [
+    shellTests,
+    highlightTests,
+    resultTests,
+    scanningTests,
+    redactTests,
+    storedTests,
+    formTests,
+    deviceTests,
+  ])
     await tests(t, { server, root, page, open });
 });

@@ -124,9 +124,9 @@ export async function highlightTests(t, { server, page }) {
     await useSet(page, 'html');
     const name = `"file"${HTML}`;
     await useFiles(page, { [name]: `<b>${HTML}</b>`, [`${HTML}.gz`]: gzipSync('cut short').subarray(0, -4) });
-    await page.getByLabel('Reveal matches').check();
     t.match(await scan(page, 'partial'), `${HTML}.gz`);
-    t.same(await rows(page).locator('.clip').allTextContents(), [`rule${HTML}`, HTML, name]);
+    await reveal(page);
+    t.same(await rows(page).locator('.clip').allTextContents(), [`rule${HTML}`, 'b', HTML, name]);
     t.same(await excerptIn(name), { lines: [`1 <b>${HTML}</b>`], marked: HTML });
     t.equal(await page.locator('main img').count(), 0);
 

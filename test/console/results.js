@@ -11,6 +11,7 @@ import {
   field,
   freshScanView,
   outcome,
+  paste,
   pick,
   reveal,
   rows,
@@ -62,10 +63,17 @@ export async function resultTests(t, { server, root, page, open }) {
     t.equal((await download(page, 'NDJSON')).text.match(/"type":"skip"/g).length, 1005);
   });
 
-  await t.test('a file of the same name is added, and an edited one is replaced', async (t) => {
+  await t.test('a file of the same name is added and told apart, and an edited one is replaced', async (t) => {
     await useFiles(page, { '.env': TOKEN });
     await chooseFiles(page, { '.env': 'nothing' });
     t.match(await scan(page), /^1 hit.*2 inputs/s);
+    await chooseFiles(page, { '.env': 'tok_other123' });
+    await scan(page);
+    t.same(await rows(page).locator('.place').allTextContents(), ['.env (1):1:1', '.env (3):1:1']);
+    await page.getByLabel('Filter by input').selectOption('.env (3)');
+    await detail(page).getByText('in .env (3),').waitFor();
+    await button(page, 'Remove .env (1)').click();
+    t.match(await page.getByRole('list', { name: 'Chosen files' }).innerText(), /^\.env \(1\).*7 B.*\(2\).*12 B/s);
     await button(page, 'Remove all').click();
     for (const text of ['before', `after ${TOKEN}`]) {
       writeFileSync(join(root, 'edited'), text);
@@ -103,8 +111,15 @@ export async function resultTests(t, { server, root, page, open }) {
     t.has(events.at(-1), { seq: 5, type: 'summary', status: 'complete' });
     t.equal(JSON.parse((await download(page, 'SARIF')).text).runs[0].results.length, 4);
 
+    const counts = { HIGH: 3, 'b.txt:2': 1, 'a.txt:1': 2, 'a.txt:1:14': 1, 'a.txt:': 2, 'a.txt:14': 0 };
+    for (const [text, count] of Object.entries(counts)) {
+      await page.getByLabel('Filter by text').fill(text);
+      t.equal(await shown(), `${count} of 4 hits`, text);
+    }
+    await button(page, 'Clear filters').click();
     await page.getByLabel('Filter by severity').selectOption('high');
     t.equal(await shown(), '3 of 4 hits');
+    t.ok(await page.getByText('SARIF holds all hits').isVisible());
     await page.getByLabel('Filter by input').selectOption('+b.txt');
     t.equal(await shown(), '2 of 4 hits');
     await page.getByLabel('Filter by text').fill('ZZZZ');
@@ -118,8 +133,8 @@ export async function resultTests(t, { server, root, page, open }) {
     const csv = await download(page, 'CSV');
     t.equal(csv.name, 'hits-filtered.csv');
     t.same(csv.text.split('\r\n'), [
-      '\ufeffruleId,ruleset,severity,input,line,column,endLine,endColumn,start,end,fingerprint,preview,text',
-      `"'=formula","","low","a.txt",1,14,1,25,13,24,"${expected.hits[1].fingerprint}","'=S","'=SUM(""a"",1)"`,
+      '\ufeffruleId,ruleset,severity,input,line,column,endLine,endColumn,start,end,fingerprint,preview,inputIndex,field,layers,text',
+      `"'=formula","","low","a.txt",1,14,1,25,13,24,"${expected.hits[1].fingerprint}","'=S",0,"","","'=SUM(""a"",1)"`,
       '',
     ]);
     await page.getByLabel('Reveal matches').uncheck();
@@ -143,18 +158,10 @@ export async function resultTests(t, { server, root, page, open }) {
     t.same(await rows(page).locator('.place').allTextContents(), ['dropped/deep/a.txt:1:1']);
   });
 
-  await t.test('a long paste with 100,000 hits leaves the page small', async (t) => {
-    await button(page, 'Remove all').click();
+  await t.test('a long paste with 100,000 hits is scanned by itself, and leaves the page small', async (t) => {
     await pick(page, 'Text');
-    await field(page, 'Text to scan').evaluate((area) => {
-      const clipboardData = new globalThis.DataTransfer();
-      clipboardData.setData(
-        'text/plain',
-        Array.from({ length: 100_000 }, (_, line) => `tok_${String(line).padStart(8, '0')}\n`).join(''),
-      );
-      area.dispatchEvent(new globalThis.ClipboardEvent('paste', { clipboardData, cancelable: true }));
-    });
-    t.match(await scan(page), /^100,000 hits/);
+    await paste(page, Array.from({ length: 100_000 }, (_, line) => `tok_${String(line).padStart(8, '0')}\n`).join(''));
+    t.match(await scan(page), /^100,000 hits.*\b1 input /s, 'without the folder that was dropped before');
     const list = page.locator('.hits');
     await list.press('End');
     await detail(page).getByText('line 100,000,').waitFor();
@@ -165,7 +172,7 @@ export async function resultTests(t, { server, root, page, open }) {
   });
 
   await t.test('the editor marks the hits around the current one', async (t) => {
-    await pick(page, 'Text');
+    await button(page, 'Remove').click();
     await field(page, 'Text to scan').fill(`${`${TOKEN} `.repeat(1500)}tok_thelast1`);
     await scan(page);
     await page.locator('.hits').press('End');
@@ -177,15 +184,27 @@ export async function resultTests(t, { server, root, page, open }) {
     const proxy = await startProxy(t, server.url);
     const { page } = await open(t, proxy.url);
     proxy.holdsSummaries = true;
+    const isWithheld = async () => (await detail(page).innerText()).includes('Reveal the matches');
 
     await t.test('hits show before the end, and a stream without a summary is a failure', async (t) => {
       await scan(page, 'running');
       await page.getByText('7 hits so far').waitFor();
+      t.ok(await isWithheld(), 'more hits may come in its lines');
       t.equal(await page.locator('.editor mark').count(), 7);
       proxy.endStreams();
       t.match(await outcome(page, 'failed'), /ended before its summary.*7 hits, and there may be more/);
+      t.ok(await isWithheld(), 'or may have been lost');
       const { name, text } = await download(page, 'JSON');
       t.same([name, Object.keys(JSON.parse(text))], ['hits-failed.json', ['hits']]);
+    });
+
+    await t.test('after Stop, the lines around a hit wait for the reveal', async (t) => {
+      await scan(page, 'running');
+      await page.getByText('7 hits so far').waitFor();
+      await button(page, 'Stop').click();
+      await outcome(page, 'cancelled');
+      t.ok(await isWithheld());
+      proxy.endStreams();
     });
 
     await t.test('Stop closes the connection, and the scan is not called clean', async (t) => {

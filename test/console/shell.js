@@ -3,7 +3,19 @@ import { randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startServer } from '../support/server.js';
-import { alertText, button, detail, field, heading, outcome, pick, rows, scan, visit } from './steps.js';
+import {
+  alertText,
+  button,
+  detail,
+  field,
+  heading,
+  heldRequest,
+  outcome,
+  rows,
+  saveSet,
+  scan,
+  visit,
+} from './steps.js';
 
 export async function shellTests(t, { root, page, open }) {
   await t.test('the sample shows hits on one click', async (t) => {
@@ -101,11 +113,6 @@ export async function shellTests(t, { root, page, open }) {
       await page.locator('input[type=password]:focus').fill(key);
       await page.keyboard.press('Enter');
     };
-    const saveSet = async () => {
-      await field(page, 'Name').fill('mine');
-      await field(page, 'Rules').fill('a+');
-      await button(page, 'Save rule set').click();
-    };
 
     await t.test('it asks for one, and refuses a wrong one', async (t) => {
       await heading(page, 'This service needs a key');
@@ -114,24 +121,44 @@ export async function shellTests(t, { root, page, open }) {
       t.equal(await page.evaluate(() => globalThis.sessionStorage.length), 0);
     });
 
-    await t.test('a scan key scans, and is told what needs an admin key', async (t) => {
+    await t.test('a scan key scans, and is offered nothing that needs an admin key', async (t) => {
+      await locked.put('theirs', { id: 'a', literal: 'a' });
       await enter(scanKey);
-      await saveSet();
-      t.match(await alertText(page, 'admin'), /^This needs an admin key/);
+      await page.getByRole('link', { name: 'theirs' }).waitFor();
+      t.equal(await button(page, 'Save rule set').count(), 0);
+      await page.getByRole('link', { name: 'theirs' }).click();
+      await button(page, 'Scan with it').waitFor();
+      t.same(await page.locator('.page-head button').allInnerTexts(), ['Scan with it']);
+      t.same(await page.locator('nav a').allInnerTexts(), ['Scan', 'Rule sets', 'Jobs', 'Device']);
       await visit(page, 'Scan');
       await page.reload();
       t.match(await scan(page), /^7 hits/, 'the key outlives a reload');
-      await pick(page, 'Paths');
-      await field(page, 'Paths on the server').fill('logs');
-      t.match(await scan(page, 'failed'), /This needs an admin key/);
+      t.same(await page.getByRole('radiogroup', { name: 'Content' }).locator('label').allInnerTexts(), [
+        'Text',
+        'Files',
+      ]);
+    });
+
+    await t.test('a new key keeps a half-filled form', async (t) => {
+      await field(page, 'Text to scan').fill('half');
+      await button(page, 'Change key').click();
+      await enter(apiKey);
+      await page.getByRole('radio', { name: 'Paths' }).waitFor();
+      t.equal(await field(page, 'Text to scan').inputValue(), 'half');
+
+      const save = await heldRequest(page, '**/v1/rulesets/mine?*', () => saveSet(page, 'mine', 'regexes', 'a+'));
+      await save.continue({ headers: { ...save.request().headers(), authorization: undefined } });
+      await heading(page, 'Your key no longer works');
+      await enter(apiKey);
+      await heading(page, 'Rule sets');
+      t.same([await field(page, 'Rules').inputValue(), await page.getByRole('alert').count()], ['a+', 0]);
     });
 
     await t.test('an admin key stores, and no key is kept anywhere but in the tab', async (t) => {
       await button(page, 'Forget key').click();
+      await heading(page, 'This service needs a key');
       await enter(apiKey);
-      await heading(page, 'Scan');
-      await visit(page, 'Rule sets');
-      await saveSet();
+      await saveSet(page, 'mine', 'regexes', 'a+');
       await heading(page, 'mine');
       t.same(await page.evaluate(() => Object.values(globalThis.sessionStorage)), [apiKey]);
       const elsewhere = JSON.stringify([

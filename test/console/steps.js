@@ -18,15 +18,54 @@ export const alertText = (page, text) => page.getByRole('alert').filter({ hasTex
 /** Waits for that state, and gives the banner's text. */
 export const outcome = (page, state) => page.locator(`.outcome[data-state=${state}]`).innerText();
 
+const isScan = (request) => request.url().includes('/v1/scan') && request.headers().accept === 'application/x-ndjson';
+
 /** Does `act`, and waits for the end of the scan that it starts, so that the last one's outcome is never taken for it. */
 export async function scanned(page, act, state = 'complete') {
-  const isScan = (request) => request.url().includes('/v1/scan') && request.headers().accept === 'application/x-ndjson';
   await Promise.all([page.waitForRequest(isScan), act()]);
   return outcome(page, state);
 }
 
 export const scan = (page, state, verb = 'Scan') => scanned(page, () => button(page, verb).click(), state);
-export const reveal = (page, state) => scanned(page, () => page.getByLabel('Reveal matches').check(), state);
+
+/** Waits until that has worked or failed. */
+export async function reveal(page) {
+  await Promise.all([page.waitForRequest(isScan), page.getByLabel('Reveal matches').click()]);
+  await page.locator('.reveal[aria-busy=false]').waitFor();
+}
+
+/** Puts `text` in place of what the editor has selected. */
+export const paste = (page, text) =>
+  field(page, 'Text to scan').evaluate((area, text) => {
+    const clipboardData = new globalThis.DataTransfer();
+    clipboardData.setData('text/plain', text);
+    area.dispatchEvent(new globalThis.ClipboardEvent('paste', { clipboardData, cancelable: true }));
+  }, text);
+
+export const goTo = (page, hash) => page.evaluate((hash) => (globalThis.location.hash = hash), hash);
+export const card = (page, name) => page.getByRole('region', { name });
+export const stat = (page, name) =>
+  page
+    .locator('.stats div')
+    .filter({ has: page.getByText(name, { exact: true }) })
+    .locator('dd');
+
+export async function saveSet(page, name, format, text) {
+  await visit(page, 'Rule sets');
+  await field(page, 'Name').fill(name);
+  await page.getByLabel('Format').selectOption(format);
+  await field(page, 'Rules').fill(text);
+  await button(page, 'Save rule set').click();
+}
+
+/** Keeps the page's next request to `pattern` from the service. Gives it, to `continue` or `abort`. */
+export async function heldRequest(page, pattern, act) {
+  let hold;
+  const held = new Promise((resolve) => (hold = resolve));
+  await page.route(pattern, hold, { times: 1 });
+  await act();
+  return held;
+}
 
 /** The Scan view as it first opens. */
 export async function freshScanView(page) {
@@ -36,7 +75,7 @@ export async function freshScanView(page) {
 }
 
 export async function useSet(page, name) {
-  await page.evaluate((name) => (globalThis.location.hash = `#/rulesets/${name}`), name);
+  await goTo(page, `#/rulesets/${name}`);
   await button(page, 'Scan with it').click();
   await heading(page, 'Scan');
 }

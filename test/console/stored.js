@@ -1,40 +1,32 @@
 // The views of what the service stores: rule sets, datasets and jobs.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { holdJobs, jobOf } from '../support/jobs.js';
+import { holdJobs, jobOf, submit } from '../support/jobs.js';
 import { eventually, TOKEN } from '../support/server.js';
 import {
   alertText,
   button,
+  card,
   chooseFiles,
   download,
   field,
   freshScanView,
+  goTo,
   heading,
   HTML,
   outcome,
   pick,
   remove,
   rows,
+  saveSet,
   scan,
+  stat,
   useFiles,
   visit,
 } from './steps.js';
 
 export async function storedTests(t, { server, root, page }) {
-  const stat = (name) =>
-    page
-      .locator('.stats div')
-      .filter({ has: page.getByText(name, { exact: true }) })
-      .locator('dd');
   const rulesOf = async (name) => (await server.call('GET', `/v1/rulesets/${name}`)).body.rules;
-  async function saveSet(name, format, text) {
-    await visit(page, 'Rule sets');
-    await field(page, 'Name').fill(name);
-    await page.getByLabel('Format').selectOption(format);
-    await field(page, 'Rules').fill(text);
-    await button(page, 'Save rule set').click();
-  }
   async function markedErrors(text) {
     await alertText(page, text);
     return page.locator('pre:has(mark.error)').evaluateAll((patterns) =>
@@ -53,11 +45,11 @@ export async function storedTests(t, { server, root, page }) {
       { id: HTML, regex: 'é{3,2}' },
       { id: 'b', regex: 'b', path: 'ü{3,2}' },
     ];
-    await saveSet('bad', 'json', JSON.stringify({ rules }));
+    await saveSet(page, 'bad', 'json', JSON.stringify({ rules }));
     t.same((await markedErrors(HTML)).sort(), ['é→{→3,2}', 'ü→{→3,2}']);
-    await saveSet('bad', 'gitleaks', "[[rules]]\nid = 'leak'\nregex = '''🙂{3,2}'''");
+    await saveSet(page, 'bad', 'gitleaks', "[[rules]]\nid = 'leak'\nregex = '''🙂{3,2}'''");
     t.same(await markedErrors('leak, at byte 4'), ['🙂→{→3,2}']);
-    await saveSet('bad', 'regexes', '# note\ngood\n日本{3,2}');
+    await saveSet(page, 'bad', 'regexes', '# note\ngood\n日本{3,2}');
     t.same(await markedErrors('line-3, at byte 6'), ['日本→{→3,2}']);
     t.equal(await rulesOf('bad'), undefined, 'nothing is stored');
 
@@ -71,18 +63,32 @@ export async function storedTests(t, { server, root, page }) {
   });
 
   await t.test('rule sets are uploaded in each format, and inspected', async (t) => {
+    await page.getByLabel('Format').selectOption('literals');
     await page.getByLabel('Whole word').check();
-    await saveSet('words', 'literals', Array.from({ length: 201 }, (_, index) => `word${1000 + index}`).join('\n'));
+    await saveSet(
+      page,
+      'words',
+      'literals',
+      Array.from({ length: 201 }, (_, index) => `word${1000 + index}`).join('\n'),
+    );
     await button(page, 'Next').click();
     await page.getByText('word1200').first().click();
     t.match(await page.locator('.rules').innerText(), /literal\s+word1200\s+wholeWord\s+true/);
+    await page.getByLabel('Filter the rules').fill('WORD1007');
+    await page.locator('.rules').getByText('word1007').first().waitFor();
+    t.equal(await page.locator('.rules details').count(), 1, 'the filter searches every page');
 
-    await saveSet('hosts', 'indicators', 'evil[.]example');
+    await visit(page, 'Rule sets');
+    t.equal(await page.getByLabel('Format').inputValue(), '', 'the next set starts anew');
+    await page.getByLabel('Format').selectOption('indicators');
+    t.notOk(await page.getByLabel('Whole word').isChecked());
+    await saveSet(page, 'hosts', 'indicators', 'evil[.]example');
     await heading(page, 'hosts');
     t.match(await rulesOf('hosts'), [{ literal: 'evil.example', indicator: true }]);
 
     const files = {
       'leaks.toml': `[[rules]]\nid = '${HTML}'\nregex = 'a+'`,
+      'titus.yml': `rules:\n  - id: '${HTML}'\n    pattern: (a+)`,
       'own.json': JSON.stringify({ rules: [{ id: HTML, regex: 'a+' }] }),
     };
     for (const [name, content] of Object.entries(files)) {
@@ -93,6 +99,19 @@ export async function storedTests(t, { server, root, page }) {
       await heading(page, name.split('.')[0]);
       t.equal(await page.locator('.rules summary b').innerText(), HTML, `${name} names the set and its format`);
     }
+  });
+
+  await t.test('a set extends another', async (t) => {
+    await goTo(page, '#/rulesets/words');
+    await button(page, 'Extend it').click();
+    const begun = JSON.parse(await field(page, 'Rules').inputValue());
+    await saveSet(page, 'fewer', 'json', JSON.stringify({ ...begun, omit: { ids: ['word1000'] } }));
+    t.match(await card(page, 'Extends').innerText(), /Has the rules of\s+words\s+Without the rules\s+word1000/);
+    t.match(await page.locator('.page-head').innerText(), '200 rules');
+    await card(page, 'Extends').getByRole('link').click();
+    await heading(page, 'words');
+    await remove(page, 'rule set');
+    t.match(await alertText(page, 'extends'), /^The set "fewer" extends "words"/);
   });
 
   const folder = join(root, 'logs');
@@ -109,9 +128,9 @@ export async function storedTests(t, { server, root, page }) {
     await button(page, 'Create dataset').click();
     t.same(
       [
-        await stat('Inputs').innerText(),
-        await stat('Size, unpacked').innerText(),
-        await stat('Resident share').innerText(),
+        await stat(page, 'Inputs').innerText(),
+        await stat(page, 'Size, unpacked').innerText(),
+        await stat(page, 'Resident share').innerText(),
       ],
       ['2', '5 B', '0%'],
     );
@@ -122,7 +141,7 @@ export async function storedTests(t, { server, root, page }) {
     await pick(page, 'Paths');
     await field(page, 'Paths on the server').fill(join(root, '..', 'elsewhere'));
     await button(page, 'Create dataset').click();
-    t.match(await alertText(page, 'root'), /outside the roots/);
+    t.match(await alertText(page, 'root'), /outside the folders that the server may read/);
     await field(page, 'Paths on the server').fill('logs\n');
     await button(page, 'Create dataset').click();
     await field(page, 'Pattern').fill('order \\d+');
@@ -141,23 +160,42 @@ export async function storedTests(t, { server, root, page }) {
     // One by one, since a folder's small files are one list, with no checkpoint between them.
     await field(page, 'Paths on the server').fill('logs/a.log\nlogs/b.log\nlogs/c.log');
     await button(page, 'Start job').click();
-    await stat('State').getByText('running').waitFor();
+    await stat(page, 'State').getByText('running').waitFor();
     await eventually(() => first.held.length > 0);
     // A job commits between pieces, once some time has passed.
-    await stat('Time').getByText(/\d s$/).waitFor();
+    await stat(page, 'Time').getByText(/\d s$/).waitFor();
     first.release();
     await page.getByText(/^[12] hits? so far/).waitFor();
-    await stat('Hits')
+    await stat(page, 'Hits')
       .getByText(/^[12]$/)
       .waitFor();
     const id = page.url().split('/').at(-1);
     await button(page, 'Cancel job').click();
     t.match(await outcome(page, 'cancelled'), /[12] hits?, and there may be more/);
     t.equal((await jobOf(server, id)).summary.status, 'cancelled');
+    t.match(await card(page, 'Inputs').innerText(), /server path logs\/a\.log.*logs\/c\.log/s);
+    t.match(await card(page, 'Rules').innerText(), 'typed-rule order');
+    const sarif = await download(page, 'SARIF');
+    t.same(
+      [sarif.name, JSON.parse(sarif.text).runs[0].results.length],
+      ['hits-cancelled.sarif', await rows(page).count()],
+    );
     await remove(page, 'job');
     await page.getByText('No jobs yet').waitFor();
     await page.goBack();
-    t.match(await alertText(page, 'job'), /^No such job/);
+    t.match(await alertText(page, 'job'), /^There is no such job\. It was deleted, or has expired\.$/);
+  });
+
+  await t.test('a job that waits says so', async (t) => {
+    const { release } = holdJobs(server);
+    const request = { ruleset: 'secrets', inputs: [{ path: 'logs/a.log' }, { path: 'logs/b.log' }] };
+    await submit(server, request);
+    await goTo(page, `#/jobs/${await submit(server, request)}`);
+    t.equal(await outcome(page, 'queued'), 'Waiting for its turn…');
+    release();
+    await outcome(page, 'clean');
+    await visit(page, 'Jobs');
+    t.match(await page.locator('tbody tr').first().innerText(), /logs\/a\.log and 1 more\s+secrets/);
   });
 
   await t.test('a job keeps its matched text only on request, and its link works anew', async (t) => {

@@ -1,5 +1,5 @@
 /** Parses a rule file or a feed in JSON. */
-import { printParseErrorCode, visit } from 'jsonc-parser';
+import { printParseErrorCode, visit, type ParseErrorCode } from 'jsonc-parser';
 import { decodeDocument } from './rule-text.js';
 
 /** Throws a `SyntaxError` that says where the fault is, which the one from `JSON.parse` often does not. */
@@ -8,7 +8,7 @@ export function parseJsonFile(file: Uint8Array): unknown {
   try {
     return JSON.parse(text);
   } catch (cause) {
-    const onError = (code: number, _offset: number, _length: number, line: number, column: number): never => {
+    const onError = (code: ParseErrorCode, _offset: number, _length: number, line: number, column: number): never => {
       const fault = printParseErrorCode(code)
         .replace('EOF', 'End')
         .replace(/\B[A-Z]/g, ' $&')

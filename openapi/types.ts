@@ -354,6 +354,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/caller": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read your own key's role */
+        get: operations["getCaller"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/devices": {
         parameters: {
             query?: never;
@@ -505,6 +522,21 @@ export interface components {
             /** @enum {string} */
             backend: "gpu" | "cpu";
             device: string;
+        };
+        /**
+         * @example {
+         *       "role": "scan",
+         *       "name": "ci"
+         *     }
+         */
+        Caller: {
+            /**
+             * @description Without keys, everyone is an admin.
+             * @enum {string}
+             */
+            role: "scan" | "admin";
+            /** @description The key's name. */
+            name?: string;
         };
         /**
          * @description Tests that excuse a match. It needs at least one.
@@ -701,6 +733,10 @@ export interface components {
             /** @description Ignored, so that a set that was read can be sent back. */
             etag?: string;
             /** @description Ignored, so that a set that was read can be sent back. */
+            format?: string;
+            /** @description Ignored, so that a set that was read can be sent back. */
+            readOnly?: boolean;
+            /** @description Ignored, so that a set that was read can be sent back. */
             rejected?: unknown[];
             /** @description Ignored, so that a set that was read can be sent back. */
             warnings?: unknown[];
@@ -725,6 +761,13 @@ export interface components {
             digest: string;
             /** Format: int64 */
             ruleCount: number;
+            /**
+             * @description How its file was read, if it came as one.
+             * @enum {string}
+             */
+            format?: "json" | "gitleaks" | "yaml" | "literals" | "indicators" | "regexes";
+            /** @description It is built in or from `--rules-dir`, and cannot be replaced or deleted. */
+            readOnly?: boolean;
             /** @description The rules that `skipInvalid` left out. */
             rejected: components["schemas"]["RuleError"][];
             warnings: components["schemas"]["RuleWarning"][];
@@ -1421,6 +1464,34 @@ export interface components {
             };
         };
         /**
+         * @description What a job was given: its first 20 inputs and, if they came with it, its first 20 rules. Texts are cut at 200 characters.
+         * @example {
+         *       "inputs": [
+         *         {
+         *           "source": "path",
+         *           "name": "logs"
+         *         }
+         *       ],
+         *       "inputCount": 1
+         *     }
+         */
+        JobOutline: {
+            inputs: {
+                /** @enum {string} */
+                source: "upload" | "path" | "s3" | "dataset";
+                name: string;
+            }[];
+            /** Format: int64 */
+            inputCount: number;
+            rules?: {
+                id: string;
+                regex?: string;
+            }[];
+            /** Format: int64 */
+            ruleCount?: number;
+            extends?: string[];
+        };
+        /**
          * @description What has been scanned and committed.
          * @example {
          *       "inputs": 12,
@@ -1478,6 +1549,7 @@ export interface components {
              * @description `--job-ttl` counts from here.
              */
             endedAt?: string;
+            outline?: components["schemas"]["JobOutline"];
             progress: components["schemas"]["JobProgress"];
             summary?: components["schemas"]["Summary"];
         };
@@ -2565,6 +2637,8 @@ export interface operations {
                 offset?: number;
                 /** @description By default 1000 rules. */
                 limit?: number;
+                /** @description Only rules with this text, in any case, in their id, pattern, description, severity, tags or metadata. */
+                search?: string;
             };
             header?: never;
             path: {
@@ -2652,8 +2726,8 @@ export interface operations {
     putRuleSet: {
         parameters: {
             query?: {
-                /** @description The body is a file. `indicators` takes lists, CSV, hosts files, STIX 2 and MISP; `gitleaks` also Betterleaks; `yaml` Nosey Parker, Titus and Kingfisher. */
-                format?: "literals" | "indicators" | "regexes" | "gitleaks" | "yaml";
+                /** @description The body is a file. `indicators` takes lists, CSV, hosts files, STIX 2 and MISP; `gitleaks` also Betterleaks; `yaml` Nosey Parker, Titus and Kingfisher; `json` also STIX 2 and MISP. */
+                format?: "json" | "gitleaks" | "yaml" | "literals" | "indicators" | "regexes";
                 /** @description Match with Unicode simple case folding. */
                 caseInsensitive?: boolean;
                 /** @description Take each byte as a character, instead of reading UTF-8. */
@@ -5006,6 +5080,75 @@ export interface operations {
                 };
             };
             /** @description Too many scans and jobs are waiting (`queue_full`). The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getCaller: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The caller. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Caller"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The rate limit was passed (`rate_limited`). */
             429: {
                 headers: {
                     /** @description The seconds to wait. */

@@ -311,7 +311,11 @@ export interface paths {
         delete: operations["deleteDataset"];
         options?: never;
         head?: never;
-        patch?: never;
+        /**
+         * Set how long a dataset keeps its uploads
+         * @description Those that are older already are removed at once. Needs an `admin` key.
+         */
+        patch: operations["updateDataset"];
         trace?: never;
     };
     "/v1/datasets/{name}/inputs": {
@@ -321,14 +325,22 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /**
+         * List a dataset's inputs
+         * @description A folder, an S3 prefix or an archive is one input here. Needs an `admin` key.
+         */
+        get: operations["listDatasetInputs"];
         put?: never;
         /**
          * Add a streamed body to a dataset
-         * @description The body is the content, whatever its type, unless it is a JSON scan request. In `multipart/form-data`, each part is an input. A name that the dataset has already replaces nothing: both are kept. Needs an `admin` key.
+         * @description The body is the content, whatever its type, unless it is a JSON scan request. In `multipart/form-data`, each part is an input. The same name with the same bytes again changes nothing. With other bytes, both are kept. Needs an `admin` key.
          */
         post: operations["addDatasetInputs"];
-        delete?: never;
+        /**
+         * Remove inputs from a dataset
+         * @description Removes what the same query lists. It needs at least one parameter. Scans and jobs under way keep the old content. Needs an `admin` key.
+         */
+        delete: operations["removeDatasetInputs"];
         options?: never;
         head?: never;
         patch?: never;
@@ -1587,6 +1599,23 @@ export interface components {
         DatasetDefinition: {
             /** @description As in a scan, but none may be a `dataset`. It may be empty. */
             inputs: components["schemas"]["Input"][];
+            /**
+             * @description Uploads expire this long after they were added: a whole number and `s`, `m`, `h` or `d`.
+             * @example 30d
+             */
+            maxAge?: string;
+        };
+        /**
+         * @example {
+         *       "maxAge": "30d"
+         *     }
+         */
+        DatasetChange: {
+            /**
+             * @description Uploads expire this long after they were added: a whole number and `s`, `m`, `h` or `d`. With `null`, none does.
+             * @example 30d
+             */
+            maxAge: string | null;
         };
         /**
          * @example {
@@ -1599,11 +1628,11 @@ export interface components {
          */
         Dataset: {
             name: string;
-            /** @description For `If-Match`. It changes when the dataset is replaced or added to. */
+            /** @description For `If-Match`. It differs after every change. */
             etag: string;
             /**
              * Format: int64
-             * @description Files and archive members, when it was last stored or scanned.
+             * @description Files and archive members, when it was last changed or scanned.
              */
             inputs: number;
             /**
@@ -1616,6 +1645,45 @@ export interface components {
              * @description How much of it is on the device now.
              */
             residentBytes: number;
+            /** @description Uploads expire this long after they were added: a whole number and `s`, `m`, `h` or `d`. */
+            maxAge?: string;
+        };
+        /**
+         * @example {
+         *       "name": "logs",
+         *       "etag": "\"c81e0b6f42d97a35e0f1b8c47d2a9635\"",
+         *       "inputs": 64,
+         *       "bytes": 4294967296,
+         *       "residentBytes": 805306368,
+         *       "removed": 2
+         *     }
+         */
+        DatasetRemoval: {
+            name: string;
+            /** @description For `If-Match`. It differs after every change. */
+            etag: string;
+            /**
+             * Format: int64
+             * @description Files and archive members, when it was last changed or scanned.
+             */
+            inputs: number;
+            /**
+             * Format: int64
+             * @description Their size, unpacked.
+             */
+            bytes: number;
+            /**
+             * Format: int64
+             * @description How much of it is on the device now.
+             */
+            residentBytes: number;
+            /** @description Uploads expire this long after they were added: a whole number and `s`, `m`, `h` or `d`. */
+            maxAge?: string;
+            /**
+             * Format: int64
+             * @description How many of the listed inputs went.
+             */
+            removed: number;
         };
         /**
          * @example {
@@ -1632,6 +1700,48 @@ export interface components {
          */
         DatasetList: {
             datasets: components["schemas"]["Dataset"][];
+        };
+        /**
+         * @description An input as it was given: an upload, which has `bytes`, a `path` or an `s3`.
+         * @example {
+         *       "name": "web/2026-05-01.log.gz",
+         *       "addedAt": "2026-05-02T00:05:00.000Z",
+         *       "bytes": 52428800
+         *     }
+         */
+        DatasetInput: {
+            name: string;
+            /** Format: date-time */
+            addedAt: string;
+            /**
+             * Format: int64
+             * @description Its size, before unpacking.
+             */
+            bytes?: number;
+            /** @description Of those bytes, unless an earlier release stored them. */
+            sha256?: string;
+            path?: string;
+            s3?: string;
+        };
+        /**
+         * @example {
+         *       "inputs": [
+         *         {
+         *           "name": "web/2026-05-01.log.gz",
+         *           "addedAt": "2026-05-02T00:05:00.000Z",
+         *           "bytes": 52428800
+         *         }
+         *       ],
+         *       "total": 1
+         *     }
+         */
+        DatasetInputList: {
+            inputs: components["schemas"]["DatasetInput"][];
+            /**
+             * Format: int64
+             * @description How many there are on all pages.
+             */
+            total: number;
         };
         /**
          * @example {
@@ -4845,6 +4955,239 @@ export interface operations {
             };
         };
     };
+    updateDataset: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description An `etag`: make the change only if nobody has made another since it was read. */
+                "if-match"?: string;
+                /** @description `*`: create it, but leave one that exists as it is. */
+                "if-none-match"?: string;
+            };
+            path: {
+                /** @example logs */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DatasetChange"];
+            };
+        };
+        responses: {
+            /** @description Changed. */
+            200: {
+                headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Dataset"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). The key's role does not allow this (`forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such dataset (`dataset_not_found`). */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request came too slowly (`request_timeout`). */
+            408: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description If-Match or If-None-Match does not hold (`precondition_failed`). */
+            412: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The body has an unsupported type or encoding (`unsupported_media_type`). */
+            415: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many scans and jobs are waiting (`queue_full`). The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The service cannot scan now (`unavailable`). */
+            503: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The disk cannot be written (`disk_error`). */
+            507: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listDatasetInputs: {
+        parameters: {
+            query?: {
+                /** @description Only inputs with exactly this name. */
+                name?: string;
+                /** @description Only inputs whose names begin with this. */
+                prefix?: string;
+                /** @description Only inputs that were added then or later: an RFC 3339 time, a day in UTC, or an age such as `12h` or `30d`. */
+                addedSince?: string;
+                /** @description Only inputs that were added earlier: an RFC 3339 time, a day in UTC, or an age such as `12h` or `30d`. */
+                addedBefore?: string;
+                /** @description How many inputs to pass over. */
+                offset?: number;
+                /** @description By default 1000 inputs. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                /** @example logs */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Oldest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DatasetInputList"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). The key's role does not allow this (`forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such dataset (`dataset_not_found`). */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     addDatasetInputs: {
         parameters: {
             query?: {
@@ -4952,6 +5295,132 @@ export interface operations {
             };
             /** @description The body has an unsupported type or encoding (`unsupported_media_type`). */
             415: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too many scans and jobs are waiting (`queue_full`). The rate limit was passed (`rate_limited`). */
+            429: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The service cannot scan now (`unavailable`). */
+            503: {
+                headers: {
+                    /** @description The seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The disk cannot be written (`disk_error`). */
+            507: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Another error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    removeDatasetInputs: {
+        parameters: {
+            query?: {
+                /** @description Only inputs with exactly this name. */
+                name?: string;
+                /** @description Only inputs whose names begin with this. */
+                prefix?: string;
+                /** @description Only inputs that were added then or later: an RFC 3339 time, a day in UTC, or an age such as `12h` or `30d`. */
+                addedSince?: string;
+                /** @description Only inputs that were added earlier: an RFC 3339 time, a day in UTC, or an age such as `12h` or `30d`. */
+                addedBefore?: string;
+            };
+            header?: {
+                /** @description An `etag`: make the change only if nobody has made another since it was read. */
+                "if-match"?: string;
+                /** @description `*`: create it, but leave one that exists as it is. */
+                "if-none-match"?: string;
+            };
+            path: {
+                /** @example logs */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description What is left. */
+            200: {
+                headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DatasetRemoval"];
+                };
+            };
+            /** @description The request is not valid (`invalid_request`). */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A valid API key is needed (`unauthorized`). */
+            401: {
+                headers: {
+                    /** @description The scheme, `Bearer`. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Host is not allowed (`host_forbidden`). The Origin is not allowed (`origin_forbidden`). The key's role does not allow this (`forbidden`). */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description No such dataset (`dataset_not_found`). */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description If-Match or If-None-Match does not hold (`precondition_failed`). */
+            412: {
                 headers: {
                     [name: string]: unknown;
                 };

@@ -1,7 +1,7 @@
 /** The schemas that become named components of the OpenAPI document. */
 import { Caller } from './caller.js';
 import { Problem, RuleError } from './common.js';
-import { Dataset, DatasetDefinition, DatasetList } from './datasets.js';
+import { DATASET_SCHEMAS } from './datasets.js';
 import { Health, Readiness } from './health.js';
 import { Job, JobList, JobOutline, JobProgress, JobRequest } from './jobs.js';
 import { PLANNING_SCHEMAS } from './planning.js';
@@ -38,7 +38,7 @@ export const NAMED_SCHEMAS: readonly object[] = [
   ...[Input, ScanOptions, Hints, ScanRequest],
   ...[Span, Decoded, Hit, Skip, StageTimes, BusyTimes, ScanTelemetry, Summary, ScanResult, ScanEvent, SarifLog],
   ...[JobRequest, JobOutline, JobProgress, Job, JobList],
-  ...[DatasetDefinition, Dataset, DatasetList],
+  ...DATASET_SCHEMAS,
   ...REDACTION_SCHEMAS,
   ...PLANNING_SCHEMAS,
   ...WATCHING_SCHEMAS,

@@ -84,6 +84,15 @@ export const Hints = component('Hints', {
   example: { topology: 'sparse_frontier', hitCapacity: 4096 },
 });
 
+const TIME = 'an RFC 3339 time, a day in UTC, or an age such as `12h` or `30d`';
+
+export const selectionFields = {
+  name: Type.Optional(Type.String({ ...name('Only inputs with exactly this name.'), minLength: 1 })),
+  prefix: Type.Optional(Type.String({ ...name('Only inputs whose names begin with this.'), minLength: 1 })),
+  addedSince: Type.Optional(name(`Only inputs that were added then or later: ${TIME}.`)),
+  addedBefore: Type.Optional(name(`Only inputs that were added earlier: ${TIME}.`)),
+};
+
 const EXAMPLE_INPUT = { name: 'config.env', text: 'KEY=tok_ab12cd34\n' };
 
 export const Input = component('Input', {

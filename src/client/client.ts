@@ -156,6 +156,24 @@ export class Client {
     return dataOf(this.#api.PUT('/v1/datasets/{name}', { ...changing(name, options), body }));
   }
 
+  updateDataset(name: string, body: T.DatasetChange, options: T.ChangeOptions = {}): Promise<T.Dataset> {
+    return dataOf(this.#api.PATCH('/v1/datasets/{name}', { ...changing(name, options), body }));
+  }
+
+  listDatasetInputs(
+    name: string,
+    { signal, ...query }: Options<'listDatasetInputs'> = {},
+  ): Promise<T.DatasetInputList> {
+    return dataOf(this.#api.GET('/v1/datasets/{name}/inputs', { params: { path: { name }, query }, ...on(signal) }));
+  }
+
+  removeDatasetInputs(
+    name: string,
+    options: T.QueryOf<'removeDatasetInputs'> & T.ChangeOptions,
+  ): Promise<T.DatasetRemoval> {
+    return dataOf(this.#api.DELETE('/v1/datasets/{name}/inputs', changing(name, options)));
+  }
+
   async addDatasetInputs(
     name: string,
     upload: Upload,

@@ -73,8 +73,7 @@ export class Service extends Scanner {
       await loadRuleFiles(ruleSets, settings, log);
       engine = await startEngine(settings, log);
       const service = new Service(settings, engine, roots, compiler, store, cluster, ruleSets, log);
-      await service.datasets.start();
-      await service.jobs.start();
+      await service.datasets.start(() => service.jobs.start());
       return service;
     } catch (error) {
       await Promise.all([compiler.close(), engine?.backend.close(), store?.close(), cluster?.close()]);
@@ -98,11 +97,13 @@ export class Service extends Scanner {
       const detail = `The service is stopping, and the scan passed ${describeLimit(this.limits, 'drainTimeout')}.`;
       for (const scan of this.scans) scan.abort(new ServiceError('unavailable', detail));
     }, this.limits.drainTimeout);
+    this.datasets.stop();
     await Promise.all([this.admission.drain(), this.jobs.stop()]);
     clearTimeout(timer);
   }
 
   override async close(): Promise<void> {
+    this.datasets.stop();
     await this.jobs.stop();
     await this.datasets.close();
     await Promise.all([super.close(), this.compiler.close(), this.buckets.close()]);

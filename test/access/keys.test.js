@@ -41,6 +41,9 @@ const ADMIN_ONLY = [
   'putDataset',
   'deleteDataset',
   'addDatasetInputs',
+  'updateDataset',
+  'listDatasetInputs',
+  'removeDatasetInputs',
 ];
 const urlOf = ({ path }) => path.replace(/\{\w+\}/, 'absent');
 
@@ -301,6 +304,9 @@ await t.test("every operation's real answer fits the document", async (t) => {
     ['PUT', '/v1/rulesets/r', exampleOf('RuleSetDefinition')],
     ['PUT', '/v1/datasets/d', { inputs: [{ path: 'a.env' }] }],
     ['POST', '/v1/datasets/d/inputs', TOKEN],
+    ['PATCH', '/v1/datasets/d', { maxAge: '30d' }],
+    ['GET', '/v1/datasets/d/inputs'],
+    ['DELETE', '/v1/datasets/d/inputs?name=a.env'],
     ['POST', '/v1/plan', exampleOf('PlanRequest')],
     ['POST', '/v1/scan/r', TOKEN],
     ...['rulesets', 'rulesets/r', 'datasets', 'datasets/d', 'devices', 'kernels'].map((path) => ['GET', `/v1/${path}`]),

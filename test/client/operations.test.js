@@ -142,6 +142,9 @@ await t.test('with a service', async (t) => {
         [await client.getDataset('d'), await client.listDatasets()],
         [{ inputs: 2 }, { datasets: [{ name: 'd' }] }],
       );
+      t.match(await client.updateDataset('d', { maxAge: '30d' }), { maxAge: '30d' });
+      t.match(await client.listDatasetInputs('d', { offset: 1 }), { inputs: [{ name: 'b' }], total: 2 });
+      t.match(await client.removeDatasetInputs('d', { name: 'b' }), { inputs: 1, removed: 1 });
       await client.deleteDataset('d');
       t.same(await client.listDatasets(), { datasets: [] });
       t.match(await client.plan({ queueLen: 0 }), { recommendation: { topology: 'empty' } });

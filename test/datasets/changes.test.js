@@ -227,7 +227,10 @@ await t.test(
         () =>
           Promise.all(
             [1, 2, 3].map(
-              () => (inputs.push({ text: TOKEN, name: 'up' }), addTo(gpu, 'small', TOKEN, { query: '?name=up' })),
+              (i) => (
+                inputs.push({ text: TOKEN, name: `up${i}` }),
+                addTo(gpu, 'small', TOKEN, { query: `?name=up${i}` })
+              ),
             ),
           ),
       ],

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { zipOf } from '../support/archives.js';
-import { addTo, deleteDataset, packsIn, putDataset, putThenLose } from '../support/datasets.js';
+import { addTo, deleteDataset, packsIn, putDataset, putThenLose, removeFrom } from '../support/datasets.js';
 import { holdJobs, jobOf, outcomeOf, resultOf, startStoppable, submit } from '../support/jobs.js';
 import { eventually, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 
@@ -49,8 +49,11 @@ await t.test('jobs that are stopped within a dataset', async (t) => {
     ids.push(await submit(first, { rules, inputs: inputsFor(i) }));
     expected.push(outcomeOf(await first.scan(rules, inputsFor(i))));
   }
-  const orphan = await submit(first, { rules, inputs: inputsFor(0, 'replaced') });
-  await eventually(() => hold.held.length === places.length + 1);
+  ids.push(await submit(first, { rules, inputs: inputsFor(0, 'replaced') }));
+  await eventually(() => hold.held.length === ids.length);
+  // With one turn for jobs after the restart, most of them wait while the first lets go.
+  for (const query of ['name=z', 'prefix=a', 'name=d'])
+    t.equal((await removeFrom(first, 'kept', query)).body.removed, 2);
   await addTo(first, 'kept', TEXT);
   await putDataset(first, 'replaced', EXISTING);
   const drained = first.service.drain();
@@ -60,16 +63,21 @@ await t.test('jobs that are stopped within a dataset', async (t) => {
   await first.stop();
 
   server = await startStoppable(t.parent, { ...settings, limits: { maxRunningJobs: 1 } });
-  for (const [i, id] of ids.entries()) {
-    t.strictSame(outcomeOf(await resultOf(server, id)), expected[i], `in ${places[i].name}, it ends as one scan would`);
+  for (const [i, { name }] of places.entries()) {
+    t.strictSame(outcomeOf(await resultOf(server, ids[i])), expected[i], `in ${name}, it ends as one scan would`);
   }
-  await eventually(async () => (await jobOf(server, orphan)).state === 'done');
-  const failure = { status: 'failed', error: { code: 'dataset_not_found', detail: /deleted or replaced/ } };
-  t.match((await jobOf(server, orphan)).summary, failure, 'one whose dataset has gone fails');
+  t.strictSame(outcomeOf(await resultOf(server, ids.at(-1))), expected[0], 'also if its dataset was replaced');
+  await deleteDataset(server, 'replaced');
+  await eventually(() => packsIn(dataDir).length === 1);
+  t.has(
+    (await server.scan(rules, [{ dataset: 'kept' }])).summary,
+    { inputs: 1, hits: 40 },
+    'what was removed then goes',
+  );
 });
 
 await t.test('running and queued jobs keep a dataset that is deleted', async (t) => {
-  for (const name of ['kept', 'replaced']) await deleteDataset(server, name);
+  await deleteDataset(server, 'kept');
   const [ids, inputs] = [[], [{ dataset: 'd' }]];
   const hold = holdJobs(server);
   let expected;

@@ -2,7 +2,7 @@ import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import t from 'tap';
-import { addTo, deleteDataset, getDataset, packsIn, putDataset } from '../support/datasets.js';
+import { addTo, deleteDataset, getDataset, packsIn, putDataset, removeFrom } from '../support/datasets.js';
 import { spawnService, startStoppable } from '../support/jobs.js';
 import { FORM, formOf, isProblem, MiB, placesOf, spoolEmpties } from '../support/requests.js';
 import { eventually, inChunks, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
@@ -103,6 +103,7 @@ await t.test('a path is checked against the roots at each scan', async (t) => {
 for (const [title, change] of Object.entries({
   deleted: () => deleteDataset(server, 'r'),
   replaced: () => putDataset(server, 'r', []),
+  emptied: () => removeFrom(server, 'r', 'prefix=input'),
 })) {
   await t.test(`a running scan keeps the content of a dataset that is ${title}`, async (t) => {
     const text = TOKEN.padStart(MiB);

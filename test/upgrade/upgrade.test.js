@@ -1,10 +1,11 @@
 // What earlier releases stored, read through HTTP and the command line alone. The write-*.js scripts make the fixtures.
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import t from 'tap';
 import { placesOf, workspace } from '../support/cli.js';
+import { addTo, inputsIn, packsIn, removeFrom } from '../support/datasets.js';
 import { eventsOf, jobOf, resultOf, spawnService, submit } from '../support/jobs.js';
 import { needsNats, shardsScanned, startNats } from '../support/nats.js';
 import { eventually, TOKEN } from '../support/server.js';
@@ -96,10 +97,25 @@ for (const fixture of FIXTURES) {
 
     await t.test('and stay so at the next start', async (t) => {
       t.equal(await server.kill('SIGTERM'), 0);
-      server = await spawnService(t, flags);
+      server = await spawnService(t.parent, flags);
       await checkStored(t);
       for (const [name, { id, events }] of Object.entries(unfinished))
         sameAsBefore(t, eventsCountingLinks((await eventsOf(server, id)).events), eventsCountingLinks(events), name);
+    });
+
+    await t.test("a dataset's inputs are listed, known again and removed", async (t) => {
+      const { inputs } = (await inputsIn(server, 'mixed')).body;
+      t.match(inputs, [{ name: 'notes.txt' }, { path: 'tree' }, { name: 'bundle.tar.gz' }]);
+      t.ok(
+        inputs.every(({ addedAt }) => Date.now() - Date.parse(addedAt) < 3_600_000),
+        'as added at the upgrade',
+      );
+      const [{ name, bytes }] = (await inputsIn(server, 'uploaded')).body.inputs;
+      const packs = packsIn(join(folder, 'data')).map((file) => join(folder, 'data/datasets', file));
+      const same = readFileSync(packs.find((pack) => statSync(pack, { throwIfNoEntry: false })?.size === bytes));
+      t.equal((await addTo(server, 'uploaded', same, { query: `?name=${name}` })).body.inputs, 1);
+      t.equal((await addTo(server, 'uploaded', Buffer.alloc(bytes), { query: `?name=${name}` })).body.inputs, 2);
+      t.has((await removeFrom(server, 'uploaded', `name=${name}`)).body, { removed: 2, inputs: 0 });
     });
 
     await t.test('baselines suppress their hits and no other', async (t) => {

@@ -47,14 +47,25 @@ export class BlockPlan {
     this.residentBlocks.drop(this.dataset);
   }
 
-  /** Takes all of the dataset, and gives it with placements. A section whose items are the same objects is kept. */
-  async *update(listing: AsyncIterable<DatasetItem>): AsyncGenerator<readonly DatasetItem[]> {
+  /** Gives a test of whether an item lies in a block that is not planned yet. */
+  newFromNow(): (item: DatasetItem) => boolean {
+    const known = new Set(this.sections.flatMap(({ blocks }) => blocks.map(({ key }) => key)));
+    return (item) => placementsOf(item).some(({ block }) => !known.has(block.key));
+  }
+
+  /**
+   * Takes all of the dataset, and gives it with placements. A section whose items are the same objects is kept, unless it
+   * is open and `joinsOpen` is set. The plan is then the one that a new dataset would get.
+   */
+  async *update(listing: AsyncIterable<DatasetItem>, joinsOpen = false): AsyncGenerator<readonly DatasetItem[]> {
     if (!this.prepare()) {
       for await (const item of listing) yield [item];
       return;
     }
     const earlier = this.sections;
-    const byFirstItem = new Map(earlier.map(({ items }, i) => [items[0], i]));
+    const byFirstItem = new Map(
+      earlier.flatMap(({ items, isOpen }, i) => (isOpen && joinsOpen ? [] : [[items[0], i]])),
+    );
     const sections: Section[] = [];
     /** New sections wait until it is known which old ones they replace, since those may hold the memory that they need. */
     const waiting: Section[] = [];
@@ -188,6 +199,12 @@ export class BlockPlan {
     cutter.endBlock();
     return { items, placed: placed.flat(), blocks: cutter.blocks, isOpen };
   }
+}
+
+function placementsOf(item: DatasetItem): readonly { block: Block }[] {
+  if (item.type === 'files') return item.placement ? [item.placement] : [];
+  if (item.type !== 'input') return [];
+  return (item.unpacked?.inputs ?? [item]).flatMap(({ placements = [] }) => placements);
 }
 
 function shareOfBlock(inputs: number, bytes: number, maxBytes: number): number {

@@ -11,6 +11,7 @@ export interface DatasetContext {
   readonly records: LocalDatasets;
   readonly log: Logger;
   readonly chores: Chores;
+  readonly stopping: AbortSignal;
   /** What is left of `--s3-cache-size`. */
   readonly cacheLeft: { bytes: number };
 }
@@ -19,16 +20,21 @@ export interface DatasetContext {
 export class Chores {
   private readonly running = new Set<Promise<unknown>>();
 
-  constructor(private readonly log: Logger) {}
+  constructor(
+    private readonly log: Logger,
+    private readonly stopping: AbortSignal,
+  ) {}
 
   add(work: Promise<unknown>): void {
     const chore = work
-      .catch((err: unknown) => this.log.error({ err }, "A dataset's files or counts could not be updated"))
+      .catch((err: unknown) => {
+        if (!this.stopping.aborted) this.log.error({ err }, "A dataset's files or counts could not be updated");
+      })
       .finally(() => this.running.delete(chore));
     this.running.add(chore);
   }
 
   async finish(): Promise<void> {
-    await Promise.all(this.running);
+    while (this.running.size > 0) await Promise.all(this.running);
   }
 }

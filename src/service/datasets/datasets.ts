@@ -1,22 +1,28 @@
 /** The datasets by name. All but their content is in memory, so a scan asks the store nothing. */
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import type { Logger } from 'pino';
 import { ServiceError } from '../../base/errors.js';
 import { defaultName, type Inputs } from '../../inputs/input.js';
+import type { Selection } from '../../inputs/selection.js';
 import type { Intake } from '../store/intake.js';
-import { withType, type DatasetPin, type JobInput } from '../store/job-record.js';
-import { packsOf, type DatasetCounts, type DatasetRecord, type LocalDatasets } from '../store/local-datasets.js';
+import { withType, type DatasetPin } from '../store/job-record.js';
+import type { DatasetCounts, DatasetPart, DatasetRecord, LocalDatasets, UploadPart } from '../store/local-datasets.js';
 import { etagOf, type Precondition } from '../store/precondition.js';
 import { Chores, type DatasetContext, type DatasetHost } from './context.js';
 import { Dataset } from './dataset.js';
+import { Expiry, removeExpired } from './expiry.js';
 import { scanItemsOf, type DatasetUse } from './items.js';
+import { addWithDigest, withoutRepeats } from './parts.js';
 import { checkReferencesExist } from './references.js';
+import { isSelected, reachesInto } from './selection.js';
 
 export interface DatasetInfo extends DatasetCounts {
   readonly name: string;
   readonly etag: string;
   readonly residentBytes: number;
+  readonly maxAge?: string;
 }
 
 export interface StoredDataset {
@@ -24,7 +30,12 @@ export interface StoredDataset {
   readonly isNew: boolean;
 }
 
-const etagOfPin = ({ id, partCount }: DatasetPin): string => etagOf(`${id} ${partCount}`);
+/** What a dataset's answer says of it, apart from what must be counted. */
+type Heading = Pick<DatasetInfo, 'name' | 'etag' | 'maxAge'>;
+
+function headingOf({ pin: { id, name, partCount, removals }, maxAge }: Dataset): Heading {
+  return { name, etag: etagOf(`${id} ${partCount} ${removals} ${maxAge ?? ''}`), ...(maxAge && { maxAge }) };
+}
 
 /** Each `signal` here must abort when its request or job has ended: what it reads is kept until then. */
 export class Datasets {
@@ -34,13 +45,35 @@ export class Datasets {
   private readonly context: DatasetContext;
   /** Changes come one at a time, so that memory and the store agree on their order. */
   private readonly inTurn = pLimit(1);
+  private readonly stopping = new AbortController();
+  private readonly expiry: Expiry;
 
   constructor(host: DatasetHost, records: LocalDatasets, log: Logger) {
-    this.context = { host, records, log, chores: new Chores(log), cacheLeft: { bytes: host.buckets.cacheBytes } };
+    const stopping = this.stopping.signal;
+    setMaxListeners(0, stopping);
+    const chores = new Chores(log, stopping);
+    this.context = { host, records, log, chores, stopping, cacheLeft: { bytes: host.buckets.cacheBytes } };
+    this.expiry = new Expiry(this.context, (dataset, signal) => this.expire(dataset, signal));
   }
 
-  async start(): Promise<void> {
-    for (const record of await this.context.records.list()) this.register(record);
+  /** What was removed before the restart goes after `resumeJobs`, unless a job holds it by then. */
+  async start(resumeJobs: () => Promise<void>): Promise<void> {
+    const starting = new AbortController();
+    for (const record of await this.context.records.list()) {
+      this.register(record, starting.signal);
+      if (record.isRetired) this.retire(record.name);
+    }
+    await resumeJobs();
+    starting.abort();
+    for (const dataset of this.named.values()) {
+      dataset.cleaner.shrink(dataset.parts.packs);
+      this.expiry.watch(dataset);
+    }
+  }
+
+  /** From now on nothing expires, and nothing is cleaned up. */
+  stop(): void {
+    this.stopping.abort();
   }
 
   async close(): Promise<void> {
@@ -58,29 +91,89 @@ export class Datasets {
     return this.describe(this.require(name), signal);
   }
 
+  /** In the order in which they were added. */
+  parts(name: string, selection: Selection): DatasetPart[] {
+    return this.require(name)
+      .parts.list()
+      .filter((part) => isSelected(part, selection));
+  }
+
   /** Creates or replaces. */
-  put(name: string, intake: Intake, precondition: Precondition, signal: AbortSignal): Promise<StoredDataset> {
-    return this.store(name, intake, precondition, signal, (parts) => this.create(name, parts));
+  put(
+    name: string,
+    intake: Intake,
+    maxAge: string | undefined,
+    precondition: Precondition,
+    signal: AbortSignal,
+  ): Promise<StoredDataset> {
+    return this.store(name, intake, precondition, signal, (parts) => this.create(name, parts, maxAge));
   }
 
   /** Creates or extends. An upload with an empty name is named by its place in the dataset. */
   add(name: string, intake: Intake, precondition: Precondition, signal: AbortSignal): Promise<StoredDataset> {
     return this.store(name, intake, precondition, signal, async (uploads) => {
       const dataset = this.named.get(name);
+      const fresh = await withoutRepeats(uploads as UploadPart[], async (upload) => {
+        const same = await dataset?.parts.findSame(upload, this.context.records);
+        if (!same || dataset!.expiryOf(same) > Date.now()) return same !== undefined;
+        await removeExpired(dataset!);
+        return false;
+      });
       const before = dataset?.pin.partCount ?? 0;
-      const parts = uploads.map((part, i) => ({ ...part, name: part.name || defaultName(before + i) }));
+      const parts = fresh.map((part, i) => ({
+        ...part,
+        index: before + i,
+        name: part.name || defaultName(before + i),
+      }));
       if (!dataset) return this.create(name, parts);
-      await this.context.records.extend(dataset.pin, parts);
-      dataset.extend(parts);
+      if (parts.length > 0) await dataset.extend(parts);
+      return dataset;
+    });
+  }
+
+  /** Scans and jobs that have begun keep what is removed. */
+  async remove(
+    name: string,
+    selection: Selection,
+    precondition: Precondition,
+    signal: AbortSignal,
+  ): Promise<DatasetInfo & { removed: number }> {
+    let removed = 0;
+    const info = await this.change(name, precondition, signal, async () => {
+      const dataset = this.require(name);
+      const holder = dataset.parts
+        .list()
+        .find((part) => part.type !== 'content' && reachesInto(part.name, selection) && !isSelected(part, selection));
+      removed = await dataset.remove((part) => isSelected(part, selection));
+      if (removed > 0 || !holder) return dataset;
+      const detail = `That lies within ${JSON.stringify(holder.name)}, which the dataset only refers to: delete the files there, or remove all of it.`;
+      throw new ServiceError('invalid_request', detail);
+    });
+    return { ...info, removed };
+  }
+
+  /** What is older already goes at once. */
+  setMaxAge(
+    name: string,
+    maxAge: string | undefined,
+    precondition: Precondition,
+    signal: AbortSignal,
+  ): Promise<DatasetInfo> {
+    return this.change(name, precondition, signal, async () => {
+      const dataset = this.require(name);
+      await this.context.records.setMaxAge(dataset.id, maxAge);
+      dataset.maxAge = maxAge;
+      this.expiry.forget(dataset);
+      await removeExpired(dataset).finally(() => this.expiry.watch(dataset));
       return dataset;
     });
   }
 
   delete(name: string, precondition: Precondition): Promise<void> {
     return this.inTurn(async () => {
-      const { pin, packs } = this.require(name);
-      precondition(etagOfPin(pin));
-      await this.context.records.delete(pin.id, packs);
+      const dataset = this.require(name);
+      precondition(headingOf(dataset).etag);
+      await this.context.records.retire(name, dataset.parts.packs);
       this.retire(name);
     });
   }
@@ -96,22 +189,20 @@ export class Datasets {
     return pin;
   }
 
-  /** Keeps a dataset's content, if it is still there, whatever becomes of its name. */
-  hold({ id }: DatasetPin, signal: AbortSignal): void {
-    const dataset = this.byId.get(id);
-    if (dataset && !signal.aborted) dataset.users.retainUntil(signal);
+  /** Keeps a dataset as it was at the pin's time, if that is still there, whatever becomes of it. */
+  hold(pin: DatasetPin, signal: AbortSignal): void {
+    if (!signal.aborted) this.byId.get(pin.id)?.hold(pin, signal);
   }
 
   /** Refuses now what a scan of its inputs would refuse. They are listed when they are first read. */
-  async open({ id, name, partCount }: DatasetPin, use: DatasetUse, signal: AbortSignal): Promise<Inputs> {
-    const dataset = this.byId.get(id);
-    if (!dataset) {
-      const detail = `The dataset ${JSON.stringify(name)} was deleted or replaced before it had been scanned whole.`;
+  async open(pin: DatasetPin, use: DatasetUse, signal: AbortSignal): Promise<Inputs> {
+    const dataset = this.byId.get(pin.id);
+    if (!dataset?.hold(pin, signal)) {
+      const detail = `The dataset ${JSON.stringify(pin.name)} lost inputs before it had been scanned whole.`;
       throw new ServiceError('dataset_not_found', detail);
     }
-    dataset.users.retainUntil(signal);
-    const groups = dataset.read(await dataset.locate('refuse'), signal);
-    return scanItemsOf(groups, partCount, use, (objects) => this.context.host.buckets.fetch(objects, signal));
+    const groups = dataset.read(pin, await dataset.locate(dataset.parts.list(pin), 'refuse'), signal);
+    return scanItemsOf(groups, pin.partCount, use, (objects) => this.context.host.buckets.fetch(objects, signal));
   }
 
   private require(name: string): Dataset {
@@ -126,76 +217,109 @@ export class Datasets {
     intake: Intake,
     precondition: Precondition,
     signal: AbortSignal,
-    commit: (parts: JobInput[]) => Promise<Dataset>,
+    commit: (parts: DatasetPart[]) => Promise<Dataset>,
   ): Promise<StoredDataset> {
-    const { host, records, log, chores } = this.context;
-    const check = (): void => {
-      const pin = this.named.get(name)?.pin;
-      precondition(pin && etagOfPin(pin));
-    };
+    const { host, records, chores } = this.context;
     // Also here, which spares storing the content.
-    check();
+    this.check(name, precondition);
     const pack = await records.pack();
-    let isReferred = false as boolean;
+    let [isReferred, isNew] = [false as boolean, false];
     try {
-      const parts = await intake({ addContent: (chunks) => pack.add(chunks) });
-      const typed = parts.map(withType);
-      const skip = typed.find((part) => part.type === 'skip')?.skip;
+      const inputs = (await intake({ addContent: (chunks) => addWithDigest(pack, chunks) })).map(withType);
+      const skip = inputs.find((input) => input.type === 'skip')?.skip;
       if (skip)
         throw new ServiceError('invalid_request', `${JSON.stringify(skip.input)} cannot be stored. ${skip.message}`);
-      await checkReferencesExist(typed, host, signal);
+      await checkReferencesExist(inputs, host, signal);
       await pack.sync();
-      const { dataset, pin, isNew } = await this.inTurn(async () => {
-        check();
-        const isNew = !this.named.has(name);
-        const dataset = await commit(parts);
-        isReferred = packsOf(typed).length > 0;
-        dataset.users.retainUntil(signal);
-        return { dataset, pin: dataset.pin, isNew };
+      const info = await this.change(name, precondition, signal, async () => {
+        isNew = !this.named.has(name);
+        const addedAt = Date.now();
+        const dataset = await commit(inputs.map((input) => ({ ...input, addedAt })));
+        isReferred = dataset.parts.inPack(pack.file).length > 0;
+        // Repeats leave gaps in it.
+        if (isReferred) dataset.cleaner.shrink([pack.file]);
+        this.expiry.watch(dataset);
+        return dataset;
       });
-      const { items, counts } = await dataset.catchUp(pin.partCount, signal);
-      const inputs = scanItemsOf([items], pin.partCount, { name: '', index: 0 }, () => []);
-      await host.load(inputs, signal).catch((err: unknown) => {
-        if (!signal.aborted) log.warn({ dataset: name, err }, 'A dataset was stored, but not loaded onto the device');
-      });
-      return { info: this.infoOf(pin, counts), isNew };
+      return { info, isNew };
     } finally {
       if (!isReferred) chores.add(pack.discard());
     }
   }
 
-  private async create(name: string, parts: readonly JobInput[]): Promise<Dataset> {
-    const record = { id: randomUUID(), name, parts };
+  /** Makes a change in its turn, and then brings the device up to date. */
+  private async change(
+    name: string,
+    precondition: Precondition,
+    signal: AbortSignal,
+    commit: () => Promise<Dataset>,
+  ): Promise<DatasetInfo> {
+    const { dataset, heading } = await this.inTurn(async () => {
+      this.check(name, precondition);
+      const dataset = await commit();
+      dataset.hold(dataset.pin, signal);
+      return { dataset, heading: headingOf(dataset) };
+    });
+    return this.infoOf(heading, await this.load(dataset, signal));
+  }
+
+  private async expire(dataset: Dataset, signal: AbortSignal): Promise<void> {
+    const hasChanged = await this.inTurn(async () => {
+      if (this.named.get(dataset.name) !== dataset) return false;
+      const removed = await removeExpired(dataset).finally(() => this.expiry.watch(dataset));
+      return removed > 0 && dataset.hold(dataset.pin, signal);
+    });
+    if (hasChanged) await this.load(dataset, signal);
+  }
+
+  private async load(dataset: Dataset, signal: AbortSignal): Promise<DatasetCounts> {
+    const { host, log } = this.context;
+    const { items, counts } = await dataset.catchUp(signal);
+    await host
+      .load(
+        scanItemsOf([items], Infinity, { name: '', index: 0 }, () => []),
+        signal,
+      )
+      .catch((err: unknown) => {
+        if (!signal.aborted)
+          log.warn({ dataset: dataset.name, err }, 'A dataset was stored, but not loaded onto the device');
+      });
+    return counts;
+  }
+
+  private check(name: string, precondition: Precondition): void {
+    const dataset = this.named.get(name);
+    precondition(dataset && headingOf(dataset).etag);
+  }
+
+  private async create(name: string, parts: readonly DatasetPart[], maxAge?: string): Promise<Dataset> {
+    const record = { id: randomUUID(), name, parts, partCount: parts.length, removals: 0, maxAge };
     await this.context.records.put(record);
     this.retire(name);
     return this.register(record);
   }
 
-  private register(record: DatasetRecord): Dataset {
-    const dataset = new Dataset(record, this.context, () => this.byId.delete(record.id));
+  private register(record: DatasetRecord, starting?: AbortSignal): Dataset {
+    const dataset = new Dataset(record, this.context, starting);
     this.named.set(dataset.name, dataset);
     this.byId.set(dataset.id, dataset);
     return dataset;
   }
 
   private retire(name: string): void {
-    this.named.get(name)?.retire();
+    const dataset = this.named.get(name);
+    if (!dataset) return;
     this.named.delete(name);
+    this.expiry.forget(dataset);
+    dataset.retire(() => this.byId.delete(dataset.id));
   }
 
   private async describe(dataset: Dataset, signal: AbortSignal): Promise<DatasetInfo> {
-    const { pin } = dataset;
-    dataset.users.retainUntil(signal);
-    return this.infoOf(pin, dataset.counts ?? (await dataset.catchUp(pin.partCount, signal)).counts);
+    dataset.hold(dataset.pin, signal);
+    return this.infoOf(headingOf(dataset), dataset.counts ?? (await dataset.catchUp(signal)).counts);
   }
 
-  private infoOf(pin: DatasetPin, counts: DatasetCounts): DatasetInfo {
-    const { name } = pin;
-    return {
-      name,
-      etag: etagOfPin(pin),
-      ...counts,
-      residentBytes: this.context.host.residentBlocks.residentBytes(name),
-    };
+  private infoOf(heading: Heading, counts: DatasetCounts): DatasetInfo {
+    return { ...heading, ...counts, residentBytes: this.context.host.residentBlocks.residentBytes(heading.name) };
   }
 }

@@ -1,12 +1,14 @@
 /** Lists a dataset's parts as they are now. Where nothing has changed, it gives the very same items as last time. */
 import { unlessAborted } from '../../base/abort.js';
 import { breather, mapInTurns } from '../../base/breathe.js';
+import { firstWhere } from '../../base/search.js';
 import { buffered } from '../../inputs/ahead.js';
 import type { WalkMemory } from '../../inputs/files/walk.js';
 import type { ScanItem } from '../../inputs/input.js';
 import { LOOKS_AHEAD, walkEach, type Reference } from '../../inputs/open.js';
 import { withSignature } from '../../inputs/unpack/sniff.js';
 import type { StoredInput } from '../store/job-record.js';
+import type { DatasetPart } from '../store/local-datasets.js';
 import { ArchiveCache } from './archive-cache.js';
 import type { Unpacked } from './archive.js';
 import type { DatasetContext } from './context.js';
@@ -26,7 +28,7 @@ export class DatasetListing {
   private readonly objects: ObjectCopies;
   private readonly archives: ArchiveCache;
   /** By part. */
-  private readonly memories: WalkMemory[] = [];
+  private memories = new Map<number, WalkMemory>();
   /** The item made for each stored part and each item of a walk, and for each archive the one with its members. */
   private readonly known = new WeakMap<StoredInput | ScanItem, DatasetItem>();
 
@@ -42,14 +44,17 @@ export class DatasetListing {
 
   /**
    * Copies and unpacks what is new, which stays readable until `signal` aborts. With `isAll`, these are all the parts,
-   * so archives that are not among them are dropped.
+   * so what was kept of others is dropped.
    */
   async *list(
-    parts: readonly StoredInput[],
+    parts: readonly DatasetPart[],
     references: References,
     isAll: boolean,
     signal: AbortSignal,
   ): AsyncGenerator<DatasetItem> {
+    const partAt = (index: number): DatasetPart | undefined => parts[firstWhere(parts, (part) => part.index >= index)];
+    references = references.filter(({ index }) => partAt(index)?.index === index);
+    if (isAll) this.keepOnly(references);
     const stamps = new Set<string>();
     const breathe = breather();
     // Buffered, so that later archives are found and begun while one is waited for.
@@ -59,13 +64,18 @@ export class DatasetListing {
         yield item;
         continue;
       }
-      stamps.add(item.stamp);
+      if (partAt(item.part)!.removedIn === undefined) stamps.add(item.stamp);
       const unpacked = await unlessAborted(unpacking, signal);
       const known = this.known.get(item);
       if (known?.type !== 'input' || known.unpacked !== unpacked) this.known.set(item, { ...item, unpacked });
       yield this.known.get(item)!;
     }
     if (isAll) this.archives.keepOnly(stamps);
+  }
+
+  private keepOnly(references: References): void {
+    this.memories = new Map(references.map(({ index }) => [index, this.memories.get(index) ?? {}]));
+    if (!references.some(({ type }) => type === 's3')) this.objects.keepOnly(new Set());
   }
 
   private async *find(
@@ -77,7 +87,7 @@ export class DatasetListing {
     const allowed = new Set(paths.map(({ index }) => index));
     const walks = walkEach(
       this.context.host.roots,
-      paths.map((part) => ({ ...part, options: { memory: (this.memories[part.index] ??= {}) } })),
+      paths.map((part) => ({ ...part, options: { memory: this.memories.get(part.index)! } })),
     );
     const begin = (item: DatasetItem): Found => {
       signal.throwIfAborted();
@@ -113,7 +123,8 @@ export class DatasetListing {
   private async stored(part: Extract<StoredInput, { type: 'content' }>): Promise<DatasetItem> {
     const { name, index, content: ref } = part;
     const content = await this.context.records.content(ref);
-    const stamp = `${ref.file}:${ref.start}+${ref.length}`;
+    // With a digest, its blocks stay on the device when it moves to another pack.
+    const stamp = `${index}:${ref.sha256 ?? `${ref.file}:${ref.start}+${ref.length}`}`;
     return this.learn(part, { type: 'input', name, index, part: index, content, stamp });
   }
 

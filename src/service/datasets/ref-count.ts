@@ -9,6 +9,10 @@ export class RefCount {
 
   constructor(private readonly dispose: () => void) {}
 
+  get isUnused(): boolean {
+    return this.users === 0;
+  }
+
   retain(): void {
     this.users++;
   }

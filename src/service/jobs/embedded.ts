@@ -47,7 +47,7 @@ export class EmbeddedJobs extends Jobs {
   async start(): Promise<void> {
     const unfinished = await this.records.unfinished();
     if (unfinished.length > 0) this.log.info({ jobs: unfinished.length }, 'Resuming unfinished jobs');
-    for (const job of unfinished) this.launch(job, [], this.admission.readmit());
+    for (const job of unfinished) this.launch(job, await this.records.datasetsOf(job.id), this.admission.readmit());
     this.housekeeping = this.keepHouse();
   }
 
@@ -149,7 +149,6 @@ export class EmbeddedJobs extends Jobs {
   private async run(id: string, signal: AbortSignal): Promise<void> {
     const { host, records } = this;
     const { spec, rulesKey } = await records.spec(id);
-    holdDatasets(spec.inputs, host, signal);
     await runJob({
       host,
       signal,

@@ -53,7 +53,7 @@ export async function runJob(context: RunContext): Promise<void> {
   }
 }
 
-/** Keeps the datasets that a job reads from going with their names. After a restart, one may have gone already. */
+/** Keeps the datasets that a job reads as they were when it came. */
 export function holdDatasets(inputs: JobSpec['inputs'], { datasets }: JobHost, signal: AbortSignal): void {
   for (const input of inputs.map(withType)) if (input.type === 'dataset') datasets.hold(input.dataset, signal);
 }

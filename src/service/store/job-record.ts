@@ -15,6 +15,8 @@ export interface ContentRef {
   readonly file: string;
   readonly start: number;
   readonly length: number;
+  /** Of an upload to a dataset, unless an earlier release stored it. */
+  readonly sha256?: string;
 }
 
 /** A `path` or `s3` is as the caller gave it, and is checked against the roots or buckets again at each run. */
@@ -123,11 +125,12 @@ export function isPast(place: Pick<Place, 'ordinal' | 'position'>, other?: typeo
   return !other || (place.ordinal - other.ordinal || place.position - other.position) > 0;
 }
 
-/** A dataset as it was at one time: parts are only ever added, so their number tells which it had. */
+/** A dataset as it was at one time: how many parts it had ever been given, and how often some had been removed. */
 export interface DatasetPin {
   readonly id: string;
   readonly name: string;
   readonly partCount: number;
+  readonly removals?: number;
 }
 
 /** A `JobInput` is stored without `type` and `index`. Only `withType` tells them apart by their fields. */

@@ -16,6 +16,7 @@ import {
   type Checkpoint,
   type ContentRef,
   type JobFilter,
+  type JobInput,
   type JobRecord,
   type JobSpec,
 } from './job-record.js';
@@ -127,6 +128,12 @@ export class LocalJobs {
     const [row] = await this.db.run<{ spec: string; source: string }>(['SELECT * FROM specs WHERE job = ?', id]);
     if (!row) throw new Error(`Job ${id} has ended`);
     return { spec: JSON.parse(row.spec) as JobSpec, rulesKey: row.source };
+  }
+
+  /** The datasets among an unfinished job's inputs. */
+  async datasetsOf(id: string): Promise<JobInput[]> {
+    const sql = `SELECT value FROM specs, json_each(spec, '$.inputs') WHERE job = ? AND value -> 'dataset' IS NOT NULL`;
+    return (await this.db.run<{ value: string }>([sql, id])).map(({ value }) => JSON.parse(value) as JobInput);
   }
 
   async checkpoint(id: string): Promise<Checkpoint | undefined> {

@@ -44,5 +44,20 @@ export const MIGRATIONS: readonly string[] = [
   // Earlier jobs have no owner. The version also keeps out releases that would show every job to every key.
   `CREATE INDEX jobs_by_owner ON jobs (heading ->> 'owner', number);`,
   // Earlier checkpoints are read as they are. The version keeps out releases that cannot resume within an input.
-  '',
+  `-- One row a part. One that is removed stays, with the number of that removal, while a job may need it.
+   CREATE TABLE parts (
+     dataset TEXT NOT NULL REFERENCES datasets ON DELETE CASCADE,
+     place INTEGER NOT NULL,
+     part TEXT NOT NULL,
+     removed_in INTEGER,
+     PRIMARY KEY (dataset, place)
+   ) WITHOUT ROWID;
+   INSERT INTO parts (dataset, place, part)
+     SELECT dataset, first + key, json_set(value, '$.addedAt', 1000 * unixepoch())
+     FROM dataset_parts, json_each(dataset_parts.parts);
+   DROP TABLE dataset_parts;
+   ALTER TABLE datasets ADD part_count INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE datasets ADD removals INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE datasets ADD max_age TEXT;
+   UPDATE datasets SET part_count = (SELECT count(*) FROM parts WHERE dataset = id);`,
 ];

@@ -56,6 +56,8 @@ export const LIMITS = {
 
 // These limits of a request have no flag.
 export const MAX_JSON_DEPTH = 32;
+/** An object of millions takes ten times as long to parse as a list. */
+export const MAX_OBJECT_FIELDS = 10_000;
 /** In characters, of an input, a dataset or a list of rule sets. */
 export const MAX_NAME = 4096;
 /** A rule from a list has its pattern for an id. */

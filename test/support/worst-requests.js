@@ -5,12 +5,14 @@ import { TOKEN, TOKEN_RULE } from './server.js';
 const { MAX_DATASET_INPUTS, MAX_FIELD_TEXT, MAX_FIELD_VALUES, MAX_JSON_DEPTH, MAX_NAME, MAX_RULE_BYTES, MAX_RULE_ID } =
   limits;
 const { maxJsonBody, maxJsonValues, maxInputs, maxLiterals, maxRuleFile } = limits.DEFAULT_LIMITS;
+const { MAX_OBJECT_FIELDS } = limits;
 const ROOM = maxJsonBody - 200;
 const RULE = JSON.stringify(TOKEN_RULE);
 const INPUT = `{"text":"${TOKEN}"}`;
 
 const repeated = (item, count) => `${item},`.repeat(count - 1) + item;
 const listed = (count, itemAt) => Array.from({ length: count }, (_, i) => itemAt(i)).join();
+const objectOf = (fields) => `{${listed(fields, (i) => `"k${i}":0`)}}`;
 const filled = (unit, bytes) => unit.repeat(Math.floor(bytes / Buffer.byteLength(unit)));
 
 // A row is a title, a cost, a function that makes the body and, unless it succeeds, the status and what the refusal says.
@@ -21,13 +23,8 @@ const ANY_JSON = [
   ['a value too many', 'large', () => `[${repeated('0', maxJsonValues + 1)}]`, 413, /--max-json-values/],
   ['nothing but brackets', 'large', () => '['.repeat(ROOM), 413, /nested/],
   ['all the values, as objects', 'slow', () => `[${repeated('{}', maxJsonValues / 2)}]`, 400, /must be object/],
-  [
-    'all the values, as fields',
-    'slow',
-    () => `{${listed(maxJsonValues, (i) => `"${i.toString(36)}":0`)}}`,
-    400,
-    /^body/,
-  ],
+  ['a field too many', 'small', () => objectOf(MAX_OBJECT_FIELDS + 1), 413, /10000 fields/],
+  ['all the values, as fields', 'slow', () => `[${repeated(objectOf(MAX_OBJECT_FIELDS), 599)}]`, 400, /must be object/],
   ['a long field name', 'small', () => `{"inputs":[],"${'k'.repeat(1_000_000)}":0}`, 400, /^body .{10,300}$/],
 ];
 

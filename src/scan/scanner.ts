@@ -41,6 +41,8 @@ export interface ScanRequest {
 
 /** A scan that starts again in the usual way starts its deadline again, which must not matter. */
 const QUICK_MIN_DEADLINE_MS = 30 * QUICK_PATIENCE_MS;
+/** A quick scan is rendered on the HTTP thread, which a set of more fingerprints would hold up. */
+const QUICK_MAX_IGNORED = 10_000;
 
 export class Scanner {
   readonly limits: Limits;
@@ -145,7 +147,8 @@ export class Scanner {
     const isPatient = (options.timeoutMs ?? this.limits.scanTimeout) >= QUICK_MIN_DEADLINE_MS;
     const isSimple =
       input.signature === 'plain' && input.content.length <= this.tuning.batchBytes && Object.keys(hints).length === 0;
-    if (!isPatient || !isSimple || exclusionOf(set, options.commit)?.(input.name)) return undefined;
+    const isLight = (options.ignore?.length ?? 0) <= QUICK_MAX_IGNORED;
+    if (!isPatient || !isSimple || !isLight || exclusionOf(set, options.commit)?.(input.name)) return undefined;
     return new Promise((resolve) => {
       new QuickScan(this.queue, this.planOf(request), input, (result) => {
         if (result) this.onScanEnd(result.summary);

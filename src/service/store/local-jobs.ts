@@ -184,6 +184,8 @@ export class LocalJobs {
   }
 
   private async accept(id: string, spec: JobSpec, content: ContentWriter): Promise<JobRecord> {
+    // Apart from sending it to the database, since with many inputs each takes a while.
+    const specJson = JSON.stringify(spec);
     await content.sync();
     await content.close();
     await writeFile(this.logOf(id).path, '', { mode: FILE_MODE });
@@ -193,7 +195,7 @@ export class LocalJobs {
     const heading: Heading = { owner, labels, ruleset, priority, createdAt: Date.now(), outline };
     const progress = { inputs: 0, bytes: 0, hits: 0 };
     await this.db.run(
-      ['UPDATE specs SET spec = ? WHERE job = ?', JSON.stringify(spec), id],
+      ['UPDATE specs SET spec = ? WHERE job = ?', specJson, id],
       ['UPDATE jobs SET heading = ?, progress = ? WHERE id = ?', JSON.stringify(heading), JSON.stringify(progress), id],
     );
     return { id, ...heading, progress, seq: 0 };

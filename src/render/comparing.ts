@@ -157,22 +157,29 @@ function bearsOn(evidence: ComparedHit, hit: ComparedHit): boolean {
   return extentOf(evidence) >= hit.start - REACH && !(evidence.flags & SUPPRESSED & ~hit.flags);
 }
 
-/** A redaction must replace a secret wherever it stands, so there a generic hit gives way only to one that covers it. */
-const coveredGenerics: Comparison = {
-  fileUnder: ({ flags }) => flags & HAS_SECRET_TEXT || undefined,
-  decide(hit, horizon, evidence) {
-    if (!(hit.flags & HAS_SECRET_TEXT && hit.info.isGeneric)) return true;
-    if (horizon.start < hit.end) return undefined;
-    const edge = ({ table, row }: ComparedHit, column: number): number => cellOf(table, row, column);
-    const covers = (other: ComparedHit): boolean =>
-      (!other.info.isGeneric || other.info.rank > hit.info.rank) &&
-      edge(other, REPLACED_START) <= edge(hit, REPLACED_START) &&
-      edge(hit, REPLACED_END) <= edge(other, REPLACED_END);
-    const others = evidence(HAS_SECRET_TEXT);
-    const last = firstWhere(others.hits, (other) => other.start >= hit.end);
-    return !others.hits.slice(others.firstReaching(hit.start + 1), last).some(covers);
-  },
-};
+/**
+ * The same for a redaction, which must replace a secret wherever it stands. So only places count: a generic hit gives way
+ * to a specific one that covers it, and a fallback to any of a higher rank that overlaps it.
+ */
+function specificInItsPlace(set: RuleSet): Comparison {
+  const startOf = ({ table, row }: ComparedHit): number => cellOf(table, row, REPLACED_START);
+  const endOf = ({ table, row }: ComparedHit): number => cellOf(table, row, REPLACED_END);
+  return {
+    fileUnder: ({ rule, flags }) => (flags & HAS_SECRET_TEXT ? scopeOf(set, rule) : undefined),
+    decide(hit, horizon, evidence) {
+      const { rule, flags, info } = hit;
+      if (!(flags & HAS_SECRET_TEXT && info.isGeneric)) return true;
+      if (horizon.start < hit.end) return undefined;
+      const wins = (other: ComparedHit): boolean =>
+        info.rank < Infinity
+          ? (other.info.rank - info.rank || rule - other.rule) > 0 && startOf(other) < endOf(hit) && startOf(hit) < endOf(other)
+          : !other.info.isGeneric && startOf(other) <= startOf(hit) && endOf(hit) <= endOf(other);
+      const others = evidence(scopeOf(set, rule));
+      const last = firstWhere(others.hits, (other) => other.start >= hit.end);
+      return !others.hits.slice(others.firstReaching(hit.start + 1), last).some(wins);
+    },
+  };
+}
 
 const NO_EVIDENCE = new Evidence();
 
@@ -219,7 +226,7 @@ export class Comparisons {
   private readonly stages: Stage[];
 
   constructor(set: RuleSet, isUtf16: boolean, redacts = false) {
-    const generics = redacts ? coveredGenerics : specificBeforeGeneric(set);
+    const generics = redacts ? specificInItsPlace(set) : specificBeforeGeneric(set);
     const comparisons = [...(isUtf16 ? [textBeforeRaw] : []), requirements(set), generics];
     this.stages = comparisons.map((comparison) => new Stage(comparison));
   }

@@ -55,3 +55,9 @@ await t.test('README', async (t) => {
 });
 
 await t.test('docs/api.md', (t) => check(t, examplesIn(readPage('docs/api.md')), folder));
+
+await t.test('docs/redaction.md', (t) => {
+  // The log shipper's pipeline has no end.
+  const page = readPage('docs/redaction.md').replace(/^```bash\n.*?^```$/ms, '');
+  return check(t, examplesIn(page), folder);
+});

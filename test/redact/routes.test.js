@@ -57,6 +57,7 @@ await t.test('the secret is replaced, and nothing else', async (t) => {
       'postgres://app:Vq7mZ2rk9L@db/x password=Vq7mZ2rk9L',
       'postgres://app:[database-url]@db/x password=[generic-password]',
     ],
+    ['secrets', `get('/a?token=${GITHUB_TOKEN}')\n`, "get('/a?token=[github-personal-token]')\n"],
     ['t?countOnly&maxHitsPerRule=1&inlineAllow', `${TOKEN} ${TOKEN} # gitleaks:allow`, '[T] [T] # gitleaks:allow'],
   ]);
   const text = `token = "${GITHUB_TOKEN}" ${EMAIL}`;
@@ -138,6 +139,11 @@ await t.test('encodings', async (t) => {
   await check(t, [
     ['pii', `v: ${base64(`to ${EMAIL}, soon`)} # x`, 'v: [email-address] # x'],
     ['pii', `v=${Buffer.from(`to ${EMAIL}`).toString('hex')}.`, 'v=[email-address].'],
+    [
+      'pii',
+      'trace=789c7128be5ea267 789c63d46bda7d23 789c584c46f9b73b',
+      'trace=789c7128be5ea267 789c63d46bda7d23 789c584c46f9b73b',
+    ],
     ['pii', 'GET /a?to=ann%40corp.test&b=%20 HTTP', 'GET /a?to=[email-address]&b=%20 HTTP'],
     ...[little, big].flatMap((wide) => [
       ['pii', wide(`\ufeff{"é😀":${CARD}}`), wide('\ufeff{"é😀":"[payment-card]"}')],

@@ -12,7 +12,7 @@ import {
   type HitTable,
 } from '../../protocol/hit-table.js';
 import { formatOfName, type RedactPlan } from '../../protocol/redaction.js';
-import type { InputItem, RenderPlan, RowsItem } from '../../protocol/render.js';
+import { comparesHits, type InputItem, type RenderPlan, type RowsItem } from '../../protocol/render.js';
 import { isUtf16 } from '../../protocol/signatures.js';
 import { readSource } from '../../protocol/source.js';
 import type { Counts } from '../../protocol/summary.js';
@@ -55,8 +55,7 @@ export class Redactor {
     const { encoding, name, index } = input;
     const format = plan.format ?? formatOfName(name);
     this.rewriter = new Rewriter(this.replacements, { encoding, format, isText: plan.asText?.[index] === true });
-    // A generic hit within another changes nothing, unless that other one is ignored.
-    const compares = set.requirements.size > 0 || isUtf16(input) || this.ignored !== undefined;
+    const compares = comparesHits(set) || isUtf16(input);
     this.comparisons = compares ? new Comparisons(set, isUtf16(input), true) : undefined;
   }
 

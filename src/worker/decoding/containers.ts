@@ -22,7 +22,7 @@ const STARTS_MARK = new Uint8Array(256).map((_, byte) => Number(MARKS.some(({ ma
 const ZIP_MEMBER = Buffer.from('PK\x03\x04', 'latin1');
 const GZIP_MEMBER = MARKS[0]!.mark;
 /** Opening a member costs about as much as unpacking so many bytes. */
-const MEMBER_COST = 4 * KiB;
+export const MEMBER_COST = 4 * KiB;
 
 export function containerAt(bytes: Uint8Array, start: number, end: number): ContainerKind | undefined {
   if (!STARTS_MARK[bytes[start]!]) return undefined;

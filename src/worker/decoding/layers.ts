@@ -14,7 +14,7 @@ import { onlySigns } from '../../rules/with-signs.js';
 import type { HitWriter } from '../describe.js';
 import { HitFilter } from '../filters/hit-filter.js';
 import type { HostSearcher } from '../host-search.js';
-import { containerAt, containersInTar, membersOf, MIN_HIDING_BYTES } from './containers.js';
+import { containerAt, containersInTar, MEMBER_COST, membersOf, MIN_HIDING_BYTES } from './containers.js';
 import { DecodedText } from './decoded-text.js';
 import { MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, TEXT_ESCAPES } from './escapes.js';
 import { GivingWay } from './giving-way.js';
@@ -122,7 +122,8 @@ export class LayerSearch {
           room.start = run.start;
           room.matches = MAX_MATCHES_PER_RUN;
           room.textEnd = writer.table.byteLength + MAX_TEXT_PER_RUN;
-          room.bytes = Math.min(MAX_UNPACKED_PER_RUN, MAX_UNPACK_RATIO * (run.end - run.start));
+          // The first member is free, or a short id that begins as zlib does would pass for a bomb.
+          room.bytes = Math.min(MAX_UNPACKED_PER_RUN, MEMBER_COST + MAX_UNPACK_RATIO * (run.end - run.start));
         }
         if (this.belongsTo(frame, pass, run)) this.searchRun(frame, pass, promising, take);
       }

@@ -13,7 +13,7 @@ import type { Rig } from '../rig.js';
 import { readEvents, type Server } from '../server.js';
 import { MAX_MEMORY_GROWTH } from './scaling.js';
 
-const [MAX_UPLOAD_BYTES, MAX_LOG_BYTES, LOG_LINE_BYTES] = [256 * MiB, 96 * MiB, 83];
+const [MAX_UPLOAD_BYTES, MAX_LOG_BYTES, LOG_LINE_BYTES] = [192 * MiB, 64 * MiB, 83];
 const [SMALL_BYTES, SMALL_BODIES, SMALL_ROUNDS] = [4 * KiB, 64, 3];
 const LIVE_LINES = 30;
 const TOKEN = ['ghp', 'Zx8Qw3Lk9Vb2Nm5Rt7Yp1Hs4Df6Gj0CaEuIo'].join('_');

@@ -172,7 +172,9 @@ function specificInItsPlace(set: RuleSet): Comparison {
       if (horizon.start < hit.end) return undefined;
       const wins = (other: ComparedHit): boolean =>
         info.rank < Infinity
-          ? (other.info.rank - info.rank || rule - other.rule) > 0 && startOf(other) < endOf(hit) && startOf(hit) < endOf(other)
+          ? (other.info.rank - info.rank || rule - other.rule) > 0 &&
+            startOf(other) < endOf(hit) &&
+            startOf(hit) < endOf(other)
           : !other.info.isGeneric && startOf(other) <= startOf(hit) && endOf(hit) <= endOf(other);
       const others = evidence(scopeOf(set, rule));
       const last = firstWhere(others.hits, (other) => other.start >= hit.end);

@@ -116,6 +116,7 @@ await t.test('formats stay valid', async (t) => {
       '10:00 INFO {"card": "[payment-card]"} was [payment-card], ok\n',
     ],
     ['pii', `[INFO] paid\n${CARD}\n`, '[INFO] paid\n[payment-card]\n'],
+    ['pii', '[::1]:80', '[[ipv6-address]]:80'],
     ['pii?format=json', CARD, '"[payment-card]"'],
     ['pii?name=a.NDJSON', CARD, '"[payment-card]"'],
     ['pii?format=text', `[${CARD}]`, '[[payment-card]]'],

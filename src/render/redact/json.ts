@@ -20,7 +20,7 @@ import {
 } from './syntax.js';
 
 const [PROSE, BETWEEN_VALUES, IN_STRING] = [0, 1, 2];
-const [BACKSLASH, LETTER_U] = [0x5c, 0x75];
+const [COLON, BACKSLASH, LETTER_U] = [0x3a, 0x5c, 0x75];
 const [MAX_SCALAR_BYTES, MAX_BLANKS] = [512, 64];
 const ENDS_PROSE = byteSet(/[\n{]/);
 const ENDS_CHARACTERS = byteSet(/["\\\n]/);
@@ -29,7 +29,7 @@ const MAY_FOLLOW_SCALAR = byteSet(/[,\]}\n]/);
 const IS_PUNCTUATION = byteSet(/[ \t\r,:[\]{}]/);
 const DEPTH_CHANGE = byteSet(/[[{]/).map((opens, byte) => (opens ? 2 : byte === 0x5d || byte === 0x7d ? 0 : 1));
 const IS_SHORT_ESCAPE = byteSet(/["\\/bfnrt]/);
-const IS_DIGIT = byteSet(/\d/);
+const IS_NO_DIGIT = byteSet(/\D/);
 const SCALAR_TEXT = /^(?:-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null)$/;
 const UNICODE_ESCAPE = /^(?:\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|\\u[\da-f]{4})/i;
 
@@ -38,6 +38,8 @@ export class Json implements Syntax {
   private mode: number;
   /** Of an object within prose. */
   private depth = 0;
+  /** A colon follows only a string, which tells JSON from `[::1]`. */
+  private mayHaveColon = false;
   private readonly braces = new ByteFinder(OPEN_BRACE);
 
   /** In a document, each line begins as JSON. If that is not known, the first line tells. */
@@ -67,6 +69,7 @@ export class Json implements Syntax {
         at = lineStart;
         continue;
       }
+      if (this.mode !== PROSE && this.isDocument !== false && (at = this.skim(bytes, at, to)) === to) break;
       const end = this.mode === PROSE ? this.passProse(bytes, at, to) : this.next(bytes, at, to);
       if (end > to) return at;
       at = end;
@@ -81,7 +84,31 @@ export class Json implements Syntax {
     return end;
   }
 
+  /** Does what `next` would for the usual tokens of a document, several times as fast, and stops at any other. */
+  private skim(bytes: Buffer, from: number, to: number): number {
+    let [at, isInString, mayHaveColon] = [from, this.mode === IN_STRING, this.mayHaveColon];
+    for (; at < to; at++) {
+      if (isInString && (at = firstOf(ENDS_CHARACTERS, bytes, at, to)) === to) break;
+      const byte = bytes[at]!;
+      if (byte === QUOTE) {
+        mayHaveColon = isInString;
+        isInString = !isInString;
+      } else if (IS_PUNCTUATION[byte] === 1) {
+        if (byte === COLON && !mayHaveColon) break;
+        mayHaveColon &&= byte <= SPACE;
+      } else {
+        const end = firstOf(IS_NO_DIGIT, bytes, at, Math.min(to, at + MAX_SCALAR_BYTES));
+        if (end === at || end === to || MAY_FOLLOW_SCALAR[bytes[end]!] === 0) break;
+        at = end - 1;
+      }
+    }
+    this.mode = isInString ? IN_STRING : BETWEEN_VALUES;
+    this.mayHaveColon = mayHaveColon;
+    return at;
+  }
+
   private beginLine(): void {
+    this.mayHaveColon = true;
     this.isDocument ??= true;
     this.mode = this.isDocument ? BETWEEN_VALUES : PROSE;
   }
@@ -107,6 +134,7 @@ export class Json implements Syntax {
     if (byte === LINE_FEED) return this.turnToProse(at);
     if (byte === QUOTE) {
       this.mode = BETWEEN_VALUES;
+      this.mayHaveColon = true;
       this.kind = STRUCTURE;
       return at + 1;
     }
@@ -124,6 +152,8 @@ export class Json implements Syntax {
       if (this.isDocument === false) return this.turnToProse(at);
       this.beginLine();
     } else if (IS_PUNCTUATION[byte] === 1) {
+      if (byte === COLON && !this.mayHaveColon) return this.turnToProse(at);
+      this.mayHaveColon &&= byte <= SPACE;
       if (this.isDocument === false && (this.depth += DEPTH_CHANGE[byte]! - 1) === 0) this.mode = PROSE;
     } else {
       const end = scalarEnd(bytes, at);
@@ -151,7 +181,7 @@ function scalarEnd(bytes: Buffer, start: number): number {
   const end = firstOf(ENDS_SCALAR, bytes, start, Math.min(bytes.length, start + MAX_SCALAR_BYTES));
   const after = afterBlanks(bytes, end);
   if (after - end < MAX_BLANKS && MAY_FOLLOW_SCALAR[bytes[after] ?? LINE_FEED] === 0) return start;
-  let digitsEnd = start;
-  while (digitsEnd < end && IS_DIGIT[bytes[digitsEnd]!] === 1) digitsEnd++;
-  return digitsEnd === end || SCALAR_TEXT.test(bytes.toString('latin1', start, end)) ? end : start;
+  return firstOf(IS_NO_DIGIT, bytes, start, end) === end || SCALAR_TEXT.test(bytes.toString('latin1', start, end))
+    ? end
+    : start;
 }

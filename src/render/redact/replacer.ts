@@ -57,13 +57,13 @@ export class Replacer {
     this.stars(Math.max(0, this.count - keepLast) - Math.max(0, before - keepLast));
   }
 
-  /** Does nothing unless there was a value. */
-  end(): void {
+  /** Does nothing unless there was a value. Where a span has several, a mask keeps characters only of the last. */
+  end(isLast = true): void {
     if (!this.isBegun) return;
     this.isBegun = false;
     const { output, encoding } = this;
     const { replace, name, label } = this.replacement;
-    if (replace === 'mask') this.endMask();
+    if (replace === 'mask') this.endMask(isLast ? this.keepLast : 0);
     else if (replace === 'token') this.write(`[${name}:${this.token}]`, encoding);
     else if (replace === 'label' && isNarrow(encoding)) put(output, label, 0, label.length);
     else if (replace === 'label') this.write(`[${name}]`, encoding);
@@ -84,11 +84,11 @@ export class Replacer {
     this.lengths[slot] = length;
   }
 
-  private endMask(): void {
+  private endMask(keepLast: number): void {
     const { count, ring } = this;
     const size = this.replacement.keepLast;
     // A value that is no longer than what may be kept would be kept whole.
-    const kept = count > this.keepLast ? this.keepLast : 0;
+    const kept = count > keepLast ? keepLast : 0;
     this.stars(Math.min(count, size) - kept);
     for (let i = count - kept; i < count; i++) {
       const start = (i % size) * SLOT_BYTES;

@@ -227,7 +227,7 @@ export class Rewriter {
   }
 
   private endValue(stretch: Stretch): void {
-    this.replacer.end();
+    this.replacer.end(false);
     this.writeKept(stretch);
   }
 

@@ -63,9 +63,8 @@ export class Table implements Syntax {
   pass(bytes: Buffer, from: number, to: number): number {
     for (let at = from; at < to;) {
       if (this.prose) return this.prose.pass(bytes, at, to);
-      // Only quotes matter once the separator is known.
-      const isSkipped = this.isConfirmed && bytes[at] !== QUOTE;
-      const end = isSkipped ? this.takeCharacters(bytes, at, this.quoteFrom(bytes, at, to)) : this.next(bytes, at, to);
+      if (this.isConfirmed && (at = this.skim(bytes, at, to)) === to) break;
+      const end = this.next(bytes, at, to);
       if (end > to) return at;
       at = end;
     }
@@ -86,6 +85,20 @@ export class Table implements Syntax {
     this.last = byte;
     if (!this.isConfirmed) this.learn(byte, bytes[at + 1]);
     return at + 1;
+  }
+
+  /** Only quotes matter once the separator is known. This stops at one that does not plainly open or close a cell. */
+  private skim(bytes: Buffer, from: number, to: number): number {
+    const { separator } = this;
+    let [at, afterQuote, isQuoted] = [from, from, this.isQuoted];
+    for (; (at = this.quoteFrom(bytes, at, to)) < to; afterQuote = ++at) {
+      const beside = isQuoted ? bytes[at + 1] : at > from ? bytes[at - 1] : -2;
+      if (beside !== separator && beside !== LINE_FEED && beside !== RETURN) break;
+      isQuoted = !isQuoted;
+    }
+    if (afterQuote > from) this.last = QUOTE;
+    this.isQuoted = isQuoted;
+    return this.takeCharacters(bytes, afterQuote, at);
   }
 
   private isSeparator(byte: number): boolean {

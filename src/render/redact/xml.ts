@@ -1,5 +1,16 @@
 /** XML. What is no well-formed markup counts as text, so that nothing but real names and punctuation stays of a span. */
-import { byteSet, ESCAPE, firstOf, LINE_FEED, NAME, PLAIN, QUOTE, STRUCTURE, type Syntax } from './syntax.js';
+import {
+  ByteFinder,
+  byteSet,
+  ESCAPE,
+  firstOf,
+  LINE_FEED,
+  NAME,
+  PLAIN,
+  QUOTE,
+  STRUCTURE,
+  type Syntax,
+} from './syntax.js';
 
 const [IN_TEXT, AT_ELEMENT, IN_TAG, IN_VALUE, IN_SECTION] = [0, 1, 2, 3, 4];
 const [AMPERSAND, APOSTROPHE, SLASH, LESS, EQUALS, GREATER] = [0x26, 0x27, 0x2f, 0x3c, 0x3d, 0x3e];
@@ -10,7 +21,7 @@ const MAY_FOLLOW_ELEMENT = byteSet(/[ \t\r\n/>]/);
 const IS_TAG_PUNCTUATION = byteSet(/[ \t\r\n/=]/);
 const IS_NO_BLANK = byteSet(/[^ \t]/);
 const ENDS_TEXT = byteSet(/[<&]/);
-const ENDS_VALUE = byteSet(/["'&]/);
+const ENDS_VALUE = byteSet(/["'&<]/);
 const ENDS_SECTION = byteSet(/[-\]?>[]/);
 const REFERENCE = /^&#?[\w.-]+;/;
 /** Each opening, and what closes it. A declaration also ends where its inner ones begin. */
@@ -27,6 +38,7 @@ export class Xml implements Syntax {
   private mode = IN_TEXT;
   private quote = QUOTE;
   private closings: readonly Buffer[] = [];
+  private readonly sectionMarks = [...Buffer.from('!?')].map((byte) => new ByteFinder(byte));
 
   /** A chat can begin with `<name>` too. Until more shows that it is XML, markup within a span is replaced with it. */
   constructor(private isSure: boolean) {}
@@ -36,7 +48,15 @@ export class Xml implements Syntax {
   }
 
   pass(bytes: Buffer, from: number, to: number): number {
-    for (let at = from; at < to;) {
+    for (let at = from, skimmedTo = from; at < to;) {
+      // Outside sections, a `<` begins anew whatever came before. So only the last one before a section matters.
+      if (this.isSure && this.mode !== IN_SECTION && at >= skimmedTo) {
+        skimmedTo = Math.min(to, ...this.sectionMarks.map((finder) => finder.from(bytes, at)));
+        let last = skimmedTo - 1;
+        while (last > at && bytes[last] !== LESS) last--;
+        if (last > at) [at, this.mode] = [last, IN_TEXT];
+        skimmedTo++;
+      }
       const { mode, closings } = this;
       const end = this.take(bytes, at, to);
       if (end > to) {
@@ -69,6 +89,7 @@ export class Xml implements Syntax {
       this.kind = ESCAPE;
       if (reference) return at + reference[0].length;
     }
+    if (mode === IN_VALUE && byte === LESS) return this.turnTo(IN_TEXT, at);
     if (mode === IN_VALUE)
       return byte === this.quote ? this.turnTo(IN_TAG, at + 1) : this.takePlain(ENDS_VALUE, bytes, at, end);
     return (byte === LESS && this.takeOpening(bytes, at)) || this.takePlain(ENDS_TEXT, bytes, at, end);

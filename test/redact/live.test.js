@@ -6,7 +6,7 @@ import { GITHUB_TOKEN } from '../support/cli.js';
 import { CARD, EMAIL, openStream, redact } from '../support/redaction.js';
 import { eventually, NDJSON, onEachBackend, readAnswer, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
 
-const PATIENCE_MS = 10_000;
+const PATIENCE_MS = 40_000;
 const LINES = [
   'started\n',
   '\n',

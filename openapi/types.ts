@@ -490,7 +490,7 @@ export interface components {
             type: string;
             title: string;
             status: number;
-            /** @description Stable. Today: invalid_request, upload_cut, unauthorized, forbidden, host_forbidden, origin_forbidden, path_forbidden, bucket_forbidden, not_found, ruleset_not_found, job_not_found, dataset_not_found, not_acceptable, timeout, request_timeout, ruleset_reserved, ruleset_in_use, precondition_failed, limit_exceeded, spool_full, unsupported_media_type, invalid_rules, rules_too_costly, not_redactable, queue_full, rate_limited, headers_too_large, overflow, invalid_limits, budget_exceeded, cancelled, internal, worker_failed, unavailable, disk_error. */
+            /** @description Stable. Today: invalid_request, upload_cut, unauthorized, forbidden, host_forbidden, origin_forbidden, path_forbidden, bucket_forbidden, not_found, ruleset_not_found, job_not_found, dataset_not_found, not_acceptable, timeout, request_timeout, ruleset_reserved, ruleset_in_use, precondition_failed, limit_exceeded, spool_full, unsupported_media_type, invalid_rules, rules_too_costly, not_redactable, idempotency_key_reused, queue_full, rate_limited, headers_too_large, overflow, invalid_limits, budget_exceeded, cancelled, internal, worker_failed, unavailable, disk_error. */
             code: string;
             /** @description What to change. */
             detail: string;
@@ -3834,7 +3834,10 @@ export interface operations {
     createJob: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description A text of your own, such as a UUID. A repeat with the same one does nothing, and gives the first answer with `Idempotent-Replayed: true`. */
+                "idempotency-key"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -3920,7 +3923,7 @@ export interface operations {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
             };
-            /** @description Some rules are not valid (`invalid_rules`). The rules cost too much to compile (`rules_too_costly`). */
+            /** @description Some rules are not valid (`invalid_rules`). The rules cost too much to compile (`rules_too_costly`). The Idempotency-Key was used for another request (`idempotency_key_reused`). */
             422: {
                 headers: {
                     [name: string]: unknown;
@@ -4027,7 +4030,10 @@ export interface operations {
                 /** @description The job's labels, each as `name=value`. */
                 label?: string[];
             };
-            header?: never;
+            header?: {
+                /** @description A text of your own, such as a UUID. A repeat with the same one does nothing, and gives the first answer with `Idempotent-Replayed: true`. */
+                "idempotency-key"?: string;
+            };
             path: {
                 /** @example tokens */
                 ruleset: string;
@@ -4112,6 +4118,15 @@ export interface operations {
             };
             /** @description The body has an unsupported type or encoding (`unsupported_media_type`). */
             415: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Idempotency-Key was used for another request (`idempotency_key_reused`). */
+            422: {
                 headers: {
                     [name: string]: unknown;
                 };
@@ -5199,6 +5214,8 @@ export interface operations {
                 "if-match"?: string;
                 /** @description `*`: create it, but leave one that exists as it is. */
                 "if-none-match"?: string;
+                /** @description A text of your own, such as a UUID. A repeat with the same one does nothing, and gives the first answer with `Idempotent-Replayed: true`. */
+                "idempotency-key"?: string;
             };
             path: {
                 /** @example logs */
@@ -5295,6 +5312,15 @@ export interface operations {
             };
             /** @description The body has an unsupported type or encoding (`unsupported_media_type`). */
             415: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The Idempotency-Key was used for another request (`idempotency_key_reused`). */
+            422: {
                 headers: {
                     [name: string]: unknown;
                 };

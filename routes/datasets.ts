@@ -1,6 +1,7 @@
 import { Type, type Static } from 'typebox';
 import { ServiceError, type ErrorCode } from '../src/base/errors.js';
 import { readSelection } from '../src/inputs/selection.js';
+import type { Alongside, StoredDataset } from '../src/service/datasets/datasets.js';
 import { listedIntake, uploadIntake } from '../src/service/store/intake.js';
 import type { DatasetPart, UploadPart } from '../src/service/store/local-datasets.js';
 import { answer, DEFAULT_PAGE, name, pageQuery, problems, queryOf, ref, u64 } from './schemas/common.js';
@@ -16,6 +17,7 @@ import {
 } from './schemas/datasets.js';
 import { selectionFields, uploadRequest } from './schemas/scans.js';
 import { whileConnected } from './support/connection.js';
+import { idempotencyHeader, idempotentOf, markReplay } from './support/idempotency.js';
 import { conditionHeaders, preconditionOf, sendTagged, taggedAnswer } from './support/preconditions.js';
 import { IGNORES_BODY, type Routes } from './support/route.js';
 import { INTAKE_ERRORS } from './support/scan-requests.js';
@@ -41,7 +43,10 @@ function describe(part: DatasetPart): Static<typeof DatasetInput> {
 }
 
 export const datasetRoutes: Routes = async (app, { service }) => {
-  const { datasets } = service;
+  const { datasets, additions } = service;
+  /** After a dataset has gone. If it fails, the next addition with a key does it. */
+  const freeKeys = (): Promise<void> =>
+    additions.tidy().catch((err: unknown) => app.log.warn({ err }, "A dataset's idempotency keys could not be freed"));
 
   const list = {
     operationId: 'listDatasets',
@@ -88,6 +93,7 @@ export const datasetRoutes: Routes = async (app, { service }) => {
       precondition,
       whileConnected(reply),
     );
+    await freeKeys();
     return sendTagged(reply, isNew ? 201 : 200, info);
   });
 
@@ -132,12 +138,12 @@ export const datasetRoutes: Routes = async (app, { service }) => {
     description: `${uploadRequest.description} The same name with the same bytes again changes nothing. With other bytes, both are kept.`,
     params,
     querystring: queryOf({ name: Type.Optional(name("The input's name; by default `input-N`, by its place.")) }),
-    headers: conditionHeaders,
+    headers: Type.Object({ ...conditionHeaders.properties, ...idempotencyHeader.properties }),
     body: uploadRequest.body,
     response: {
       200: taggedAnswer('Added.', Dataset),
       201: taggedAnswer('Created.', Dataset),
-      ...problems(...STORE_ERRORS, 'upload_cut'),
+      ...problems(...STORE_ERRORS, 'upload_cut', 'idempotency_key_reused'),
     },
   };
   app.post(
@@ -145,10 +151,15 @@ export const datasetRoutes: Routes = async (app, { service }) => {
     { schema: add, config: { admit: true, rawBody: true } },
     async (request, reply) => {
       const precondition = preconditionOf(request, 'dataset');
+      const idempotent = await idempotentOf(request);
       const uploads = uploadsOf(reply, request.query.name ?? '', service, 'PUT /v1/datasets/{name}');
-      const intake = uploadIntake(uploads, service);
-      const { info, isNew } = await datasets.add(request.params.name, intake, precondition, whileConnected(reply));
-      return sendTagged(reply, isNew ? 201 : 200, info);
+      const plain = uploadIntake(uploads, service);
+      const intake = idempotent?.watch(plain) ?? plain;
+      const signal = whileConnected(reply);
+      const store = (alongside?: Alongside): Promise<StoredDataset> =>
+        datasets.add(request.params.name, intake, precondition, signal, alongside);
+      const { info, isNew } = await (idempotent ? additions.once(idempotent, store, signal) : store());
+      return sendTagged(markReplay(reply, idempotent), isNew ? 201 : 200, info);
     },
   );
 
@@ -193,6 +204,7 @@ export const datasetRoutes: Routes = async (app, { service }) => {
   };
   app.delete('/datasets/:name', { schema: remove, config: IGNORES_BODY }, async (request, reply) => {
     await datasets.delete(request.params.name, preconditionOf(request, 'dataset'));
+    await freeKeys();
     return reply.code(204).send(null);
   });
 };

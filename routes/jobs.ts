@@ -2,6 +2,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Type, type Static } from 'typebox';
 import { MS_PER_UNIT } from '../src/base/limits.js';
 import { JOB_STATES, type Job as JobState } from '../src/service/jobs/jobs.js';
+import type { Idempotent } from '../src/service/store/idempotent.js';
 import { listedIntake, uploadIntake } from '../src/service/store/intake.js';
 import { answer, DEFAULT_PAGE, oneOfStrings, pageQuery, problems, queryOf, ref, text, u64 } from './schemas/common.js';
 import { Job, JobList, JobRequest, labelQuery } from './schemas/jobs.js';
@@ -9,6 +10,7 @@ import { scanResponse } from './schemas/results.js';
 import { uploadRequest } from './schemas/scans.js';
 import { permitInputs, visibleOwner } from './support/access.js';
 import { whileConnected } from './support/connection.js';
+import { idempotencyHeader, idempotentOf, markReplay } from './support/idempotency.js';
 import { sendJobResults } from './support/job-results.js';
 import { labelPairs, labelsIn } from './support/labels.js';
 import { acceptedType } from './support/results.js';
@@ -50,10 +52,6 @@ function describe({ createdAt, endedAt, labels, outline, ...job }: JobState): St
   };
 }
 
-function sendAccepted(reply: FastifyReply, job: JobState): FastifyReply {
-  return reply.code(202).header('location', `/v1/jobs/${job.id}`).send(describe(job));
-}
-
 export const jobRoutes: Routes = async (app, { service }) => {
   const { jobs } = service;
   const visibleJob = async (request: FastifyRequest & { params: { id: string } }): Promise<JobState> =>
@@ -61,11 +59,24 @@ export const jobRoutes: Routes = async (app, { service }) => {
   const openJob = async (request: Parameters<typeof visibleJob>[0], reply: FastifyReply): Promise<JobState> =>
     jobs.open(request.params.id, await visibleOwner(request), whileConnected(reply));
 
+  async function accept(
+    reply: FastifyReply,
+    idempotent: Idempotent | undefined,
+    submit: () => Promise<JobState>,
+  ): Promise<FastifyReply> {
+    const job = await (idempotent?.once((key) => jobs.firstAnswer(key), submit) ?? submit());
+    return markReplay(reply, idempotent).code(202).header('location', `/v1/jobs/${job.id}`).send(describe(job));
+  }
+
   const create = {
     operationId: 'createJob',
     summary: 'Scan text, bytes or files as a job',
+    headers: idempotencyHeader,
     body: ref(JobRequest),
-    response: { 202: accepted, ...problems(...REQUEST_ERRORS, ...LISTED_ERRORS, 'disk_error') },
+    response: {
+      202: accepted,
+      ...problems(...REQUEST_ERRORS, ...LISTED_ERRORS, 'idempotency_key_reused', 'disk_error'),
+    },
   };
   app.post('/jobs', { schema: create, config: LISTED }, async (request, reply) => {
     permitInputs(request, request.body.inputs);
@@ -74,31 +85,36 @@ export const jobRoutes: Routes = async (app, { service }) => {
     const { inputs, labels, options = {}, hints = {} } = request.body;
     const ruleset = setNameOf(request.body.ruleset);
     const signal = whileConnected(reply);
-    const intake = await listedIntake(inputs, service, (name) => service.datasets.keep(name, signal));
-    const rules = inline && (await service.ruleSets.inline(inline, signal));
-    const job = await jobs.submit({ owner, labels, ruleset, options, hints }, intake, request.ticket!, rules);
-    return sendAccepted(reply, job);
+    const idempotent = await idempotentOf(request);
+    return accept(reply, idempotent, async () => {
+      const intake = await listedIntake(inputs, service, (name) => service.datasets.keep(name, signal));
+      const rules = inline && (await service.ruleSets.inline(inline, signal));
+      const submission = { intake, ticket: request.ticket!, inline: rules, idempotent };
+      return jobs.submit({ owner, labels, ruleset, options, hints }, submission);
+    });
   });
 
   const upload = {
     operationId: 'createUploadJob',
     summary: 'Scan a streamed body as a job',
     ...uploadRequest,
+    headers: idempotencyHeader,
     querystring: queryOf({
       ...uploadRequest.querystring.properties,
       label: Type.Optional(labelQuery("The job's labels, each as `name=value`.")),
     }),
-    response: { 202: accepted, ...problems(...REQUEST_ERRORS, 'upload_cut', 'disk_error') },
+    response: { 202: accepted, ...problems(...REQUEST_ERRORS, 'upload_cut', 'idempotency_key_reused', 'disk_error') },
   };
   app.post('/jobs/upload/:ruleset', { schema: upload, config: UPLOADED }, async (request, reply) => {
     const owner = await request.caller!.owner();
     const { label, ...query } = request.query;
     const labels = labelsIn(label);
     const { name, ...settings } = splitQuery(query);
+    const idempotent = await idempotentOf(request);
     const intake = uploadIntake(uploadsOf(reply, name, service, 'POST /v1/jobs'), service);
     const ruleset = setNameOf(request.params.ruleset);
-    const job = await jobs.submit({ owner, labels, ruleset, ...settings }, intake, request.ticket!);
-    return sendAccepted(reply, job);
+    const submission = { intake: idempotent?.watch(intake) ?? intake, ticket: request.ticket!, idempotent };
+    return accept(reply, idempotent, () => jobs.submit({ owner, labels, ruleset, ...settings }, submission));
   });
 
   const list = {

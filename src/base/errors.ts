@@ -24,6 +24,7 @@ export const ERRORS = {
   invalid_rules: [422, 'Some rules are not valid'],
   rules_too_costly: [422, 'The rules cost too much to compile'],
   not_redactable: [422, 'Some of the input could not be searched'],
+  idempotency_key_reused: [422, 'The Idempotency-Key was used for another request'],
   queue_full: [429, 'Too many scans and jobs are waiting'],
   rate_limited: [429, 'The rate limit was passed'],
   headers_too_large: [431, 'The headers are too large'],

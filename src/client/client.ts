@@ -100,12 +100,18 @@ export class Client {
     if (response.body) yield* read(response.body as ReadableStream<Uint8Array>);
   }
 
-  createJob(body: T.JobRequest, { signal }: T.CallOptions = {}): Promise<T.Job> {
-    return dataOf(this.#api.POST('/v1/jobs', { body, ...on(signal) }));
+  createJob(body: T.JobRequest, { signal, idempotencyKey }: T.RepeatOptions = {}): Promise<T.Job> {
+    return dataOf(this.#api.POST('/v1/jobs', { body, headers: keyed(idempotencyKey), ...on(signal) }));
   }
 
-  async createUploadJob(ruleset: string, upload: Upload, options: Options<'createUploadJob'> = {}): Promise<T.Job> {
-    return dataOf(this.#api.POST('/v1/jobs/upload/{ruleset}', uploading({ ruleset }, upload, options)));
+  async createUploadJob(
+    ruleset: string,
+    upload: Upload,
+    { idempotencyKey, ...options }: T.QueryOf<'createUploadJob'> & T.RepeatOptions = {},
+  ): Promise<T.Job> {
+    const init = uploading({ ruleset }, upload, options);
+    Object.assign(init.headers, keyed(idempotencyKey));
+    return dataOf(this.#api.POST('/v1/jobs/upload/{ruleset}', init));
   }
 
   listJobs({ signal, ...query }: Options<'listJobs'> = {}): Promise<T.JobList> {
@@ -177,9 +183,10 @@ export class Client {
   async addDatasetInputs(
     name: string,
     upload: Upload,
-    options: T.QueryOf<'addDatasetInputs'> & T.ChangeOptions = {},
+    { idempotencyKey, ...options }: T.QueryOf<'addDatasetInputs'> & T.ChangeOptions & T.RepeatOptions = {},
   ): Promise<T.Dataset> {
     const init = { ...changing(name, { ...nameOf(upload), ...options }), ...sending(bodyOf(upload)) };
+    Object.assign(init.headers, keyed(idempotencyKey));
     return dataOf(this.#api.POST('/v1/datasets/{name}/inputs', init));
   }
 
@@ -235,6 +242,9 @@ export class Client {
 }
 
 const on = (signal: AbortSignal | undefined): { signal: AbortSignal | null } => ({ signal: signal ?? null });
+
+const keyed = (key: string | undefined): Record<string, string> =>
+  key === undefined ? {} : { 'idempotency-key': key };
 
 function changing(
   name: string,

@@ -72,6 +72,11 @@ export interface CallOptions {
   signal?: AbortSignal | undefined;
 }
 
+export interface RepeatOptions extends CallOptions {
+  /** A text of your own, such as a UUID. A call that is repeated with the same one does nothing, and gives the first answer. */
+  idempotencyKey?: string | undefined;
+}
+
 /** A change whose condition does not hold is not made, and throws `precondition_failed`. */
 export interface ChangeOptions extends CallOptions {
   /** The `etag` that was read: make the change only if nobody has made another since. */

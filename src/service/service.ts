@@ -11,6 +11,7 @@ import { startEngine, type Engine, type ScannerSettings } from '../scan/engine.j
 import { Scanner } from '../scan/scanner.js';
 import type { Cluster } from './cluster/cluster.js';
 import type { ClusterSettings } from './cluster/settings.js';
+import { Additions } from './datasets/additions.js';
 import { Datasets } from './datasets/datasets.js';
 import { EmbeddedJobs } from './jobs/embedded.js';
 import type { Jobs } from './jobs/jobs.js';
@@ -30,6 +31,7 @@ export class Service extends Scanner {
   readonly admission: Admission;
   readonly buckets: Buckets;
   readonly datasets: Datasets;
+  readonly additions: Additions;
   readonly jobs: Jobs;
   readonly metrics: Metrics;
   /** For the tokens of requests that bring no key. */
@@ -56,6 +58,7 @@ export class Service extends Scanner {
     this.onScanEnd = (summary) => this.metrics.scanEnded(summary);
     this.buckets = new Buckets(settings, this.uploads);
     this.datasets = new Datasets(this, store.datasets, log);
+    this.additions = new Additions(this.datasets, store.additions, cluster?.additions, this.limits);
     this.jobs = cluster?.jobsFor(this, this.admission) ?? new EmbeddedJobs(this, store.jobs, this.admission, log);
   }
 

@@ -3,6 +3,7 @@ import { scrypt } from 'node:crypto';
 import { promisify } from 'node:util';
 import type { Logger } from 'pino';
 import type { Admission } from '../../scan/admission.js';
+import type { SharedAdditions } from '../datasets/additions.js';
 import type { Jobs } from '../jobs/jobs.js';
 import type { JobHost } from '../jobs/run.js';
 import type { Store } from '../store/local.js';
@@ -10,11 +11,13 @@ import type { RuleSetRecords } from '../store/store.js';
 import { ClusterJobs } from './jobs.js';
 import { Link } from './nats/link.js';
 import { Storage } from './nats/storage.js';
+import { sharedAdditions } from './receipts.js';
 import { SharedRuleSets } from './rule-sets.js';
 import { CLUSTER_DEFAULTS, type ClusterSettings } from './settings.js';
 
 export interface Cluster {
   readonly ruleSets: RuleSetRecords;
+  readonly additions: SharedAdditions;
   jobsFor(host: JobHost, admission: Admission): Jobs;
   /** Throws while NATS is away. */
   check(): void;
@@ -47,6 +50,7 @@ export async function joinCluster(
   const node = { storage, ruleSets, disk: local.datasets, keyCheck, shardBytes, log };
   return {
     ruleSets,
+    additions: sharedAdditions(storage),
     jobsFor: (host, admission) => new ClusterJobs({ ...node, host }, admission),
     check: () => link.check(),
     close: () => link.close(),

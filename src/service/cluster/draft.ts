@@ -5,11 +5,12 @@ import { noTotals } from '../../scan/totals.js';
 import type { JobSpec } from '../store/job-record.js';
 import type { JobDraft } from '../store/store.js';
 import { ContentUploader } from './content.js';
-import { removeJob } from './ending.js';
+import { abandonUpload, removeJob } from './ending.js';
 import { headKey, jobOf, workName, type Arriving, type Heading, type Ongoing } from './head.js';
 import { hold } from './holders.js';
 import { Outage } from './nats/faults.js';
 import type { NodeContext } from './node.js';
+import { claimReceipt } from './receipts.js';
 import { putSource } from './rule-sets.js';
 
 export const inputsName = (id: string): string => workName(id, 'inputs');
@@ -28,7 +29,9 @@ export async function beginDraft(node: NodeContext, source: string | StoredSourc
   // Before anything else of the job, since a sweep removes whatever has no head.
   const draft = (await jobs.swap<Arriving>(headKey(id), { stage: 'arriving' }))!;
   const release = hold(link, id);
-  const discard = (): Promise<void> => (release(), removeJob(storage, id));
+  let isClaimed = false;
+  // If only the answer to its last step was lost, a repeat may have been told of the job already.
+  const discard = (): Promise<void> => (release(), isClaimed ? abandonUpload(storage, id) : removeJob(storage, id));
   let rules: Heading['rules'] | undefined;
   try {
     if (typeof source === 'string') rules = await ruleSets.pin(source, id);
@@ -41,7 +44,7 @@ export async function beginDraft(node: NodeContext, source: string | StoredSourc
 
   const content = new ContentUploader(objects, id);
   const accept = async ({ inputs, outline, ...request }: JobSpec): ReturnType<JobDraft['accept']> => {
-    const { owner, labels, ruleset, options } = request;
+    const { owner, labels, receipt, ruleset, options } = request;
     const { priority = 'normal', countOnly, maxHitsPerRule, timeoutMs } = options;
     await Promise.all([
       content.flush(),
@@ -53,7 +56,19 @@ export async function beginDraft(node: NodeContext, source: string | StoredSourc
     const limits = { countOnly, maxHitsPerRule, timeoutMs };
     const head: Ongoing = {
       stage: 'queued',
-      heading: { owner, labels, ruleset, priority, createdAt: Date.now(), outline, datasets, rules, keyCheck, limits },
+      heading: {
+        owner,
+        labels,
+        receipt,
+        ruleset,
+        priority,
+        createdAt: Date.now(),
+        outline,
+        datasets,
+        rules,
+        keyCheck,
+        limits,
+      },
       log: { spans: [] },
       offered: 1,
       next: { part: 0, commits: 0, events: 0 },
@@ -61,6 +76,8 @@ export async function beginDraft(node: NodeContext, source: string | StoredSourc
       capUsed: {},
       spent: { ms: 0, until: 0 },
     };
+    if (receipt) await claimReceipt(storage, receipt.key, id);
+    isClaimed = receipt !== undefined;
     // This node was out of reach for so long that another gave the upload up.
     if (!(await jobs.swap(headKey(id), head, draft))) throw new Outage();
     release();

@@ -3,7 +3,16 @@ import type { Problem } from '../../base/errors.js';
 import { summaryOf } from '../../scan/totals.js';
 import { withSkips } from '../store/event-lines.js';
 import { readLog } from './events.js';
-import { headKey, isOngoing, publishedTotals, workName, type Ended, type Head, type Ongoing } from './head.js';
+import {
+  headKey,
+  isOngoing,
+  publishedTotals,
+  readHead,
+  workName,
+  type Ended,
+  type Head,
+  type Ongoing,
+} from './head.js';
 import { isHeld } from './holders.js';
 import type { Storage } from './nats/storage.js';
 
@@ -35,6 +44,13 @@ export async function tidyAfter(storage: Storage, id: string, head: Head | undef
   const pattern = head ? workName(id, '>') : `${id}.>`;
   await storage.objects.remove(pattern);
   await storage.jobs.remove(pattern);
+}
+
+/** Only the revision that was read is removed, so a job that has just been accepted stays. */
+export async function abandonUpload(storage: Storage, id: string): Promise<void> {
+  const stored = await storage.jobs.get<Head>(headKey(id));
+  if (stored?.value.stage === 'arriving') await storage.jobs.removeRevision(stored);
+  if (!(await readHead(storage, id))) await tidyAfter(storage, id, undefined);
 }
 
 /** What a node holds while it sends a job's hits. */

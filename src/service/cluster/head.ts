@@ -19,7 +19,7 @@ export interface Arriving {
 /** What is fixed when the job is accepted. */
 export interface Heading extends Pick<
   JobRecord,
-  'owner' | 'labels' | 'ruleset' | 'priority' | 'createdAt' | 'outline'
+  'owner' | 'labels' | 'receipt' | 'ruleset' | 'priority' | 'createdAt' | 'outline'
 > {
   /** If there are any, the job runs on the node that has them. */
   readonly datasets: readonly DatasetPin[];
@@ -81,8 +81,19 @@ export function publishedTotals({ settled, next }: Ongoing): Totals {
 }
 
 export function jobOf(id: string, head: Ongoing | Ended): Job {
-  const { owner, labels, ruleset, priority, createdAt, outline } = head.heading;
-  const job = { id, owner, labels, ruleset, priority, createdAt, outline, state: head.stage, seq: lengthOf(head.log) };
+  const { owner, labels, receipt, ruleset, priority, createdAt, outline } = head.heading;
+  const job = {
+    id,
+    owner,
+    labels,
+    receipt,
+    ruleset,
+    priority,
+    createdAt,
+    outline,
+    state: head.stage,
+    seq: lengthOf(head.log),
+  };
   if (head.stage !== 'done') return { ...job, progress: progressOf(publishedTotals(head)) };
   const { endedAt, summary, isDeleted } = head;
   return { ...job, progress: progressOf(summary), endedAt, summary, isDeleted };

@@ -16,6 +16,7 @@ import { Outage } from './nats/faults.js';
 import type { Storage } from './nats/storage.js';
 import { askEach } from './nats/stream.js';
 import type { NodeContext } from './node.js';
+import { jobWithReceipt } from './receipts.js';
 import { Sweeper } from './sweeper.js';
 import { TaskRunner } from './task-runner.js';
 
@@ -64,12 +65,21 @@ export class ClusterJobs extends Jobs {
     const { storage } = this.node;
     try {
       await this.cancel(id);
-      await deleteJob(storage, id);
+      await this.remove(id);
     } catch (error) {
       // A full NATS can store neither step, and deleting is what makes room.
       if (!(error instanceof ServiceError && error.code === 'disk_error')) throw error;
       await removeJob(storage, id);
     }
+  }
+
+  protected remove(id: string): Promise<void> {
+    return deleteJob(this.node.storage, id);
+  }
+
+  protected async withReceipt(key: string): Promise<JobRecord | undefined> {
+    const found = await jobWithReceipt(this.node.storage, key);
+    return found && jobOf(found.id, found.head);
   }
 
   protected keep(id: string): () => void {

@@ -2,12 +2,13 @@
 import { ServiceError, toProblem } from '../../base/errors.js';
 import { formatAmount } from '../../base/limits.js';
 import { readShard } from './claim.js';
-import { deletedKey, deleteJob, endJob, readingOf, removeJob, tidyAfter } from './ending.js';
-import { headKey, isOngoing, jobIdIn, readHead, workName, type Head } from './head.js';
+import { abandonUpload, deletedKey, deleteJob, endJob, readingOf, removeJob, tidyAfter } from './ending.js';
+import { headKey, isOngoing, jobIdIn, readHead, workName } from './head.js';
 import { Absences, DATASET_PATIENCE, isHeld, UPLOAD_PATIENCE } from './holders.js';
 import { Outage } from './nats/faults.js';
 import type { NodeContext } from './node.js';
 import { publish } from './publish.js';
+import { RECEIPTS, sweepReceipts } from './receipts.js';
 
 /** Looking for what belongs to no job means listing everything, so it is done only once in so many sweeps. */
 const SWEEPS_PER_SEARCH = 10;
@@ -35,14 +36,18 @@ export class Sweeper {
     await this.forEach((await jobs.keys(deletedKey('*'))).map(jobIdIn), (id) => deleteJob(storage, id));
 
     const owners = async (pattern: string): Promise<string[]> =>
-      [...(await jobs.keys(pattern)), ...(await objects.names(pattern))].map(jobIdIn).filter((id) => id !== 'rules');
+      [...(await jobs.keys(pattern)), ...(await objects.names(pattern))]
+        .map(jobIdIn)
+        .filter((id) => id !== 'rules' && id !== RECEIPTS);
     const known = new Set(ids);
     const suspects = (await owners(workName('*', '>'))).filter((id) => this.endings.has(id) || !known.has(id));
-    const strays = this.sweeps++ % SWEEPS_PER_SEARCH === 0 ? (await owners('*.>')).filter((id) => !known.has(id)) : [];
+    const isSearching = this.sweeps++ % SWEEPS_PER_SEARCH === 0;
+    const strays = isSearching ? (await owners('*.>')).filter((id) => !known.has(id)) : [];
     await this.forEach(new Set([...suspects, ...strays]), async (id) => {
       const head = await readHead(storage, id);
       if (!head || head.stage === 'done') await tidyAfter(storage, id, head);
     });
+    if (isSearching) await sweepReceipts(storage, Date.now() - this.node.host.limits.jobTtl, this.stopping);
     await storage.work.prune(async (id) => {
       const head = await readHead(storage, id);
       return isOngoing(head) ? head.next.part : Infinity;
@@ -68,7 +73,7 @@ export class Sweeper {
     if (head?.stage === 'done') {
       this.endings.set(id, head.endedAt);
     } else if (!isOngoing(head)) {
-      if (head && (await this.absences.hasLasted(id, UPLOAD_PATIENCE))) await this.abandon(id);
+      if (head && (await this.absences.hasLasted(id, UPLOAD_PATIENCE))) await abandonUpload(storage, id);
     } else if (head.heading.datasets.length === 0) {
       const shard = head.next.part;
       if ((await readShard(storage, id, shard))?.value.result) await publish(storage, id, host);
@@ -80,13 +85,5 @@ export class Sweeper {
     }
     const isExpired = (this.endings.get(id) ?? Infinity) < Date.now() - host.limits.jobTtl;
     if (isExpired && !(await isHeld(storage.link, readingOf(id)))) await removeJob(storage, id);
-  }
-
-  /** Only the revision that was read is removed, so a job that has just been accepted stays. */
-  private async abandon(id: string): Promise<void> {
-    const { storage } = this.node;
-    const stored = await storage.jobs.get<Head>(headKey(id));
-    if (stored?.value.stage === 'arriving') await storage.jobs.removeRevision(stored);
-    if (!(await readHead(storage, id))) await tidyAfter(storage, id, undefined);
   }
 }

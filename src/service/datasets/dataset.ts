@@ -5,6 +5,7 @@ import { mapInTurns } from '../../base/breathe.js';
 import { firstWhere } from '../../base/search.js';
 import { buffered } from '../../inputs/ahead.js';
 import { LOOKS_AHEAD } from '../../inputs/open.js';
+import type { Statement } from '../../protocol/database.js';
 import { msOfAge } from '../../inputs/selection.js';
 import type { DatasetPin } from '../store/job-record.js';
 import type { DatasetCounts, DatasetPart, DatasetRecord } from '../store/local-datasets.js';
@@ -79,8 +80,8 @@ export class Dataset {
   }
 
   /** Only with uploaded content. */
-  async extend(parts: readonly DatasetPart[]): Promise<void> {
-    await this.context.records.extend(this.id, parts);
+  async extend(parts: readonly DatasetPart[], ...alongside: Statement[]): Promise<void> {
+    await this.context.records.extend(this.id, parts, ...alongside);
     for (const part of parts) this.parts.set(part);
     this.partCount += parts.length;
   }

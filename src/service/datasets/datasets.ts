@@ -6,8 +6,10 @@ import type { Logger } from 'pino';
 import { ServiceError } from '../../base/errors.js';
 import { defaultName, type Inputs } from '../../inputs/input.js';
 import type { Selection } from '../../inputs/selection.js';
+import type { Statement } from '../../protocol/database.js';
 import type { Intake } from '../store/intake.js';
 import { withType, type DatasetPin } from '../store/job-record.js';
+import type { Outcome } from '../store/local-additions.js';
 import type { DatasetCounts, DatasetPart, DatasetRecord, LocalDatasets, UploadPart } from '../store/local-datasets.js';
 import { etagOf, type Precondition } from '../store/precondition.js';
 import { Chores, type DatasetContext, type DatasetHost } from './context.js';
@@ -30,10 +32,13 @@ export interface StoredDataset {
   readonly isNew: boolean;
 }
 
+/** Gives what is to be stored in one transaction with an addition to the dataset `id`. */
+export type Alongside = (id: string, outcome: Outcome) => Statement[];
+
 /** What a dataset's answer says of it, apart from what must be counted. */
 type Heading = Pick<DatasetInfo, 'name' | 'etag' | 'maxAge'>;
 
-function headingOf({ pin: { id, name, partCount, removals }, maxAge }: Dataset): Heading {
+function headingOf({ pin: { id, name, partCount, removals }, maxAge }: Pick<Dataset, 'pin' | 'maxAge'>): Heading {
   return { name, etag: etagOf(`${id} ${partCount} ${removals} ${maxAge ?? ''}`), ...(maxAge && { maxAge }) };
 }
 
@@ -110,7 +115,13 @@ export class Datasets {
   }
 
   /** Creates or extends. An upload with an empty name is named by its place in the dataset. */
-  add(name: string, intake: Intake, precondition: Precondition, signal: AbortSignal): Promise<StoredDataset> {
+  add(
+    name: string,
+    intake: Intake,
+    precondition: Precondition,
+    signal: AbortSignal,
+    alongside?: Alongside,
+  ): Promise<StoredDataset> {
     return this.store(name, intake, precondition, signal, async (uploads) => {
       const dataset = this.named.get(name);
       const fresh = await withoutRepeats(uploads as UploadPart[], async (upload) => {
@@ -125,8 +136,14 @@ export class Datasets {
         index: before + i,
         name: part.name || defaultName(before + i),
       }));
-      if (!dataset) return this.create(name, parts);
-      if (parts.length > 0) await dataset.extend(parts);
+      const more = (id: string): Statement[] => {
+        const pin = { id, name, partCount: before + parts.length, removals: dataset?.pin.removals ?? 0 };
+        const { etag } = headingOf({ pin, maxAge: dataset?.maxAge });
+        return alongside?.(id, { name, etag, isNew: !dataset }) ?? [];
+      };
+      if (!dataset) return this.create(name, parts, undefined, more);
+      if (parts.length > 0) await dataset.extend(parts, ...more(dataset.id));
+      else if (alongside) await this.context.records.extend(dataset.id, [], ...more(dataset.id));
       return dataset;
     });
   }
@@ -292,9 +309,14 @@ export class Datasets {
     precondition(dataset && headingOf(dataset).etag);
   }
 
-  private async create(name: string, parts: readonly DatasetPart[], maxAge?: string): Promise<Dataset> {
+  private async create(
+    name: string,
+    parts: readonly DatasetPart[],
+    maxAge?: string,
+    more?: (id: string) => Statement[],
+  ): Promise<Dataset> {
     const record = { id: randomUUID(), name, parts, partCount: parts.length, removals: 0, maxAge };
-    await this.context.records.put(record);
+    await this.context.records.put(record, ...(more?.(record.id) ?? []));
     this.retire(name);
     return this.register(record);
   }

@@ -75,7 +75,7 @@ export class EmbeddedJobs extends Jobs {
     };
   }
 
-  private async remove(id: string): Promise<void> {
+  protected async remove(id: string): Promise<void> {
     // On a full disk, making room comes before the readers.
     const isHidden =
       !this.live.has(id) &&
@@ -127,6 +127,10 @@ export class EmbeddedJobs extends Jobs {
     // A job is shown as done only once its content has gone too.
     if (job?.summary) await live?.settled;
     return job && withState(job, live);
+  }
+
+  protected withReceipt(key: string): Promise<JobRecord | undefined> {
+    return this.records.withReceipt(key);
   }
 
   protected events(id: string, after: number): AsyncIterable<Buffer> {

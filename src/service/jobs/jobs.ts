@@ -12,6 +12,7 @@ import type { StoredSource } from '../../rules/source.js';
 import { draining, type Admission, type Ticket } from '../../scan/admission.js';
 import { Rendering } from '../../scan/rendering.js';
 import { eventCountOf, firstSeqOf, linesBetween } from '../store/event-lines.js';
+import type { FirstAnswer, Idempotent } from '../store/idempotent.js';
 import type { Intake } from '../store/intake.js';
 import { JOB_ID, type JobFilter, type JobInput, type JobRecord, type JobSpec } from '../store/job-record.js';
 import { ruleSetNotFound } from '../store/set-names.js';
@@ -24,6 +25,13 @@ export const MAX_SWEEP_INTERVAL_MS = 60_000;
 
 export interface Job extends JobRecord {
   readonly state: (typeof JOB_STATES)[number];
+}
+
+export interface Submission {
+  readonly intake: Intake;
+  readonly ticket: Ticket;
+  readonly inline?: { compiled: Compiled; source: () => Promise<StoredSource> } | undefined;
+  readonly idempotent?: Idempotent | undefined;
 }
 
 export interface ListFilter extends JobFilter {
@@ -64,12 +72,7 @@ export abstract class Jobs {
   abstract delete(id: string): Promise<void>;
 
   /** Resolves once the job would survive a crash. Without `inline` rules, its rules are the set that it names. */
-  async submit(
-    request: Omit<JobSpec, 'inputs'>,
-    intake: Intake,
-    ticket: Ticket,
-    inline?: { compiled: Compiled; source: () => Promise<StoredSource> },
-  ): Promise<Job> {
+  async submit(request: Omit<JobSpec, 'inputs'>, { intake, ticket, inline, idempotent }: Submission): Promise<Job> {
     const source = await inline?.source();
     const draft = await this.draft(source ?? (await this.host.ruleSets.pin(request.ruleset)) ?? request.ruleset);
     if (!draft) throw ruleSetNotFound(request.ruleset);
@@ -79,6 +82,7 @@ export abstract class Jobs {
         ...request,
         inputs,
         outline: outlineOf(inputs, inline?.compiled),
+        receipt: idempotent?.receipt,
         hasSetDefaults: true,
       });
       if (!this.stopping.signal.aborted) this.launch(job, inputs, ticket.handOver());
@@ -87,6 +91,18 @@ export abstract class Jobs {
       await draft.discard().catch((err: unknown) => this.log.error({ err }, 'A refused job could not be removed'));
       throw error;
     }
+  }
+
+  /** The job that has this receipt's key, as it was when it was accepted. */
+  async firstAnswer(key: string): Promise<FirstAnswer<Job> | undefined> {
+    const job = await this.withReceipt(key);
+    if (!job) return undefined;
+    // It has expired, and no sweep has come by yet.
+    if (this.isGone(job)) return this.remove(job.id).then(() => undefined);
+    const answer = { ...job, progress: { inputs: 0, bytes: 0, hits: 0 }, seq: 0, state: 'queued' as const };
+    delete answer.endedAt;
+    delete answer.summary;
+    return { digest: job.receipt!.digest, answer };
   }
 
   async list(offset: number, limit: number, filter: ListFilter = {}): Promise<Job[]> {
@@ -244,6 +260,9 @@ export abstract class Jobs {
   protected abstract events(id: string, after: number, patience: AbortSignal): AsyncIterable<Buffer>;
   /** With `patience`, a store that is away is waited for until that aborts. */
   protected abstract find(id: string, patience?: AbortSignal): Promise<Job | undefined>;
+  protected abstract withReceipt(key: string): Promise<JobRecord | undefined>;
+  /** Deletes a job that has ended. */
+  protected abstract remove(id: string): Promise<void>;
   /** Keeps the job's events from being removed until the result is called. */
   protected abstract keep(id: string): () => void;
   /** Sees that an accepted job runs. Keeps its datasets until it ends, and then calls `release`. */

@@ -41,10 +41,19 @@ export interface JobOutline {
   extends?: string[];
 }
 
+/** Stands for a request with an `Idempotency-Key`. It is stored in one step with what the request made. */
+export interface Receipt {
+  /** A hash of the key and of whose it is. */
+  readonly key: string;
+  /** Of all that was asked. */
+  readonly digest: string;
+}
+
 export interface JobSpec {
   /** Stands for the API key that made the job. */
   readonly owner?: string | undefined;
   readonly labels?: Labels | undefined;
+  readonly receipt?: Receipt | undefined;
   readonly ruleset: string;
   readonly inputs: readonly JobInput[];
   readonly options: ScanOptions;
@@ -64,6 +73,7 @@ export interface JobRecord {
   readonly id: string;
   readonly owner?: string | undefined;
   readonly labels?: Labels | undefined;
+  readonly receipt?: Receipt | undefined;
   readonly ruleset: string;
   readonly priority: Priority;
   readonly createdAt: number;

@@ -105,16 +105,17 @@ export class LocalDatasets {
   }
 
   /** Takes the name from any dataset that has it. */
-  async put({ id, name, parts, maxAge }: DatasetRecord): Promise<void> {
+  async put({ id, name, parts, maxAge }: DatasetRecord, ...alongside: Statement[]): Promise<void> {
     await this.db.run(
       [RETIRE, name],
       ['INSERT INTO datasets (id, name, max_age) VALUES (?, ?, ?)', id, name, maxAge ?? null],
       ...addParts(id, parts),
+      ...alongside,
     );
   }
 
-  async extend(id: string, parts: readonly DatasetPart[]): Promise<void> {
-    await this.db.run(...addParts(id, parts));
+  async extend(id: string, parts: readonly DatasetPart[], ...alongside: Statement[]): Promise<void> {
+    await this.db.run(...(parts.length > 0 ? addParts(id, parts) : []), ...alongside);
   }
 
   async setMaxAge(id: string, maxAge: string | undefined): Promise<void> {

@@ -32,7 +32,10 @@ interface JobRow {
   seq: number | null;
 }
 
-type Heading = Pick<JobRecord, 'owner' | 'labels' | 'ruleset' | 'priority' | 'createdAt' | 'outline' | 'isDeleted'>;
+type Heading = Pick<
+  JobRecord,
+  'owner' | 'labels' | 'receipt' | 'ruleset' | 'priority' | 'createdAt' | 'outline' | 'isDeleted'
+>;
 
 const ACCEPTED = `SELECT *, (SELECT seq FROM commits WHERE job = id ORDER BY input DESC, position DESC LIMIT 1) AS seq
   FROM jobs WHERE heading IS NOT NULL`;
@@ -101,6 +104,10 @@ export class LocalJobs {
     return (await this.select([`${ACCEPTED} AND id = ?`, id]))[0];
   }
 
+  async withReceipt(key: string): Promise<JobRecord | undefined> {
+    return (await this.select([`${ACCEPTED} AND heading ->> '$.receipt.key' = ?`, key]))[0];
+  }
+
   /** Newest first. */
   list(offset: number, limit: number, { owner, labels, among }: LocalFilter = {}): Promise<JobRecord[]> {
     const tests: Statement[] = [[`${ACCEPTED} AND ${IS_KEPT}`]];
@@ -164,12 +171,10 @@ export class LocalJobs {
     return readEvents(this.logOf(id), after);
   }
 
-  /** Marks it as deleted. Its events can be read until `delete`, or the next start. */
+  /** Marks it as deleted, and frees its receipt's key. Its events can be read until `delete`, or the next start. */
   hide(id: string): Promise<void> {
-    return this.db.remove([
-      "UPDATE jobs SET heading = json_set(heading, '$.isDeleted', json('true')) WHERE id = ?",
-      id,
-    ]);
+    const patch = JSON.stringify({ isDeleted: true, receipt: null });
+    return this.db.remove(['UPDATE jobs SET heading = json_patch(heading, ?) WHERE id = ?', patch, id]);
   }
 
   async delete(id: string): Promise<void> {
@@ -191,8 +196,8 @@ export class LocalJobs {
     await writeFile(this.logOf(id).path, '', { mode: FILE_MODE });
     await Promise.all([syncFolder(join(this.folder, id)), syncFolder(this.folder)]);
     const priority = spec.options.priority ?? 'normal';
-    const { owner, labels, ruleset, outline } = spec;
-    const heading: Heading = { owner, labels, ruleset, priority, createdAt: Date.now(), outline };
+    const { owner, labels, receipt, ruleset, outline } = spec;
+    const heading: Heading = { owner, labels, receipt, ruleset, priority, createdAt: Date.now(), outline };
     const progress = { inputs: 0, bytes: 0, hits: 0 };
     await this.db.run(
       ['UPDATE specs SET spec = ? WHERE job = ?', specJson, id],

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { asError } from '../../base/errors.js';
 import { Database } from './database.js';
 import { FILE_MODE, FOLDER_MODE, syncFolder } from './disk.js';
+import { LocalAdditions } from './local-additions.js';
 import { LocalDatasets } from './local-datasets.js';
 import { LocalJobs } from './local-jobs.js';
 import { LocalRuleSets } from './local-rule-sets.js';
@@ -23,6 +24,7 @@ export interface Store {
   readonly cacheDir: string | undefined;
   readonly ruleSets: LocalRuleSets;
   readonly datasets: LocalDatasets;
+  readonly additions: LocalAdditions;
   readonly jobs: LocalJobs;
   close(): Promise<void>;
 }
@@ -53,6 +55,7 @@ export async function openLocalStore(dataDir: string | undefined): Promise<Store
       folder,
       ruleSets: new LocalRuleSets(db),
       datasets,
+      additions: new LocalAdditions(db),
       jobs,
       cacheDir,
       localPaths: names.map((name) => join(folder, name)),

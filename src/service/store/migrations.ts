@@ -59,5 +59,20 @@ export const MIGRATIONS: readonly string[] = [
    ALTER TABLE datasets ADD part_count INTEGER NOT NULL DEFAULT 0;
    ALTER TABLE datasets ADD removals INTEGER NOT NULL DEFAULT 0;
    ALTER TABLE datasets ADD max_age TEXT;
-   UPDATE datasets SET part_count = (SELECT count(*) FROM parts WHERE dataset = id);`,
+   UPDATE datasets SET part_count = (SELECT count(*) FROM parts WHERE dataset = id);
+   CREATE UNIQUE INDEX jobs_by_receipt ON jobs (heading ->> '$.receipt.key');
+   -- One row for each addition to a dataset that came with an Idempotency-Key.
+   CREATE TABLE additions (
+     key TEXT PRIMARY KEY,
+     digest TEXT NOT NULL,
+     dataset TEXT REFERENCES datasets ON DELETE SET NULL,
+     added_at INTEGER NOT NULL,
+     outcome TEXT NOT NULL, -- what is known as the parts are stored
+     answer TEXT
+   );
+   CREATE INDEX additions_by_dataset ON additions (dataset);
+   CREATE INDEX additions_by_time ON additions (added_at);
+   CREATE TRIGGER dataset_retired AFTER UPDATE OF name ON datasets BEGIN
+     UPDATE additions SET dataset = NULL WHERE dataset = new.id;
+   END;`,
 ];

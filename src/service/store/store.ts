@@ -41,6 +41,7 @@ export interface RuleSetRecords {
 /** A job that is still arriving. Nobody sees it, and a crash leaves nothing of it. */
 export interface JobDraft {
   addContent(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<ContentRef>;
+  /** Fails if another job has its receipt's key. */
   accept(spec: JobSpec): Promise<JobRecord>;
   discard(): Promise<void>;
 }

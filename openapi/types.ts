@@ -1378,35 +1378,6 @@ export interface components {
             next?: number;
         };
         /**
-         * @description Also has the fields of its `Hit`, `Skip`, `BatchTelemetry` or `Summary`. A stream without a summary is a failed scan.
-         * @example {
-         *       "seq": 1,
-         *       "type": "hit",
-         *       "ruleId": "token",
-         *       "input": "config.env",
-         *       "inputIndex": 0,
-         *       "start": 4,
-         *       "end": 16,
-         *       "line": 1,
-         *       "column": 5,
-         *       "endLine": 1,
-         *       "endColumn": 17,
-         *       "fingerprint": "34c0c61279ccff3bb5888b11bbb25e59",
-         *       "preview": "tok"
-         *     }
-         */
-        ScanEvent: {
-            /**
-             * Format: int64
-             * @description Rises, and may have gaps.
-             */
-            seq: number;
-            /** @enum {string} */
-            type: "hit" | "skip" | "telemetry" | "summary";
-        } & {
-            [key: string]: unknown;
-        };
-        /**
          * @description SARIF 2.1.0 with one run. Skips and caps are notifications of its invocation.
          * @example {
          *       "version": "2.1.0",
@@ -2376,6 +2347,124 @@ export interface components {
         };
         /**
          * @example {
+         *       "seq": 1,
+         *       "type": "hit",
+         *       "ruleId": "token",
+         *       "input": "config.env",
+         *       "inputIndex": 0,
+         *       "start": 4,
+         *       "end": 16,
+         *       "line": 1,
+         *       "column": 5,
+         *       "endLine": 1,
+         *       "endColumn": 17,
+         *       "fingerprint": "34c0c61279ccff3bb5888b11bbb25e59",
+         *       "preview": "tok"
+         *     }
+         */
+        HitEvent: {
+            /**
+             * Format: int64
+             * @description Rises, and may have gaps.
+             */
+            seq: number;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "hit";
+            ruleId: string;
+            /** @description The input's name. */
+            input: string;
+            /**
+             * Format: int64
+             * @description The input's place in the request, from 0.
+             */
+            inputIndex: number;
+            /**
+             * Format: int64
+             * @description A byte offset.
+             */
+            start: number;
+            /**
+             * Format: int64
+             * @description A byte offset, exclusive.
+             */
+            end: number;
+            /**
+             * Format: int64
+             * @description From 1. A line feed ends a line.
+             */
+            line: number;
+            /**
+             * Format: int64
+             * @description From 1, in code points. An invalid byte is one, and a byte order mark none.
+             */
+            column: number;
+            /** Format: int64 */
+            endLine: number;
+            /** Format: int64 */
+            endColumn: number;
+            /** @description 32 hex digits of SHA-256 over rule id, NUL, input name, NUL, secret. */
+            fingerprint: string;
+            /** @description The fingerprints of `generic` hits that gave way to this one. They suppress it too. */
+            replaces?: string[];
+            /** @description The start of the secret: at most 4 characters, and at most a quarter of it. */
+            preview: string;
+            /** @description The rule's set, if the scan names several. */
+            ruleset?: string;
+            secret?: components["schemas"]["Span"];
+            decoded?: components["schemas"]["Decoded"];
+            /** @description The scan's `commit` option. */
+            commit?: string;
+            /** @description The key or column that the secret stands under. It is left out if the name may be a secret itself. */
+            field?: string;
+            /** @enum {string} */
+            severity?: "info" | "low" | "medium" | "high" | "critical";
+            /** @description A rule's own fields, such as a feed's other columns. They come back with each hit. */
+            metadata?: {
+                [key: string]: string;
+            };
+            /** @description With `reveal`. Invalid bytes become U+FFFD. */
+            text?: string;
+            /** @description The match is longer than `--max-reveal`. */
+            textTruncated?: boolean;
+            /** @description With `reveal`: its line, at most 4 KiB around the match. */
+            lineText?: string;
+            /** @description With `reveal` and `context`: the lines before. */
+            before?: string[];
+            /** @description Likewise, the lines after. */
+            after?: string[];
+        };
+        /**
+         * @example {
+         *       "seq": 1,
+         *       "type": "skip",
+         *       "input": "logs/old",
+         *       "code": "unreadable",
+         *       "message": "It cannot be read (EACCES: permission denied)."
+         *     }
+         */
+        SkipEvent: {
+            /**
+             * Format: int64
+             * @description Rises, and may have gaps.
+             */
+            seq: number;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "skip";
+            input: string;
+            /** @enum {string} */
+            code: "unreadable" | "encrypted" | "damaged" | "unsupported" | "limit";
+            message: string;
+        };
+        /**
+         * @example {
+         *       "seq": 1,
+         *       "type": "telemetry",
          *       "batchId": 7,
          *       "backend": "gpu",
          *       "device": "nvidia-h100-80gb-hbm3",
@@ -2447,7 +2536,17 @@ export interface components {
          *       }
          *     }
          */
-        BatchTelemetry: {
+        TelemetryEvent: {
+            /**
+             * Format: int64
+             * @description Rises, and may have gaps.
+             */
+            seq: number;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "telemetry";
             /** Format: int64 */
             batchId: number;
             /** @enum {string} */
@@ -2507,7 +2606,117 @@ export interface components {
                 /** @description This batch's MiB a second, over `upload` and `device`. */
                 achieved: number;
             };
+            /** @description In `/v1/telemetry`: those of the batch's jobs that the watcher may see. */
+            jobIds?: string[];
+            /** @description In `/v1/telemetry`: the `X-Request-Id` of those of the batch's scans and jobs that the watcher may see. */
+            requestIds?: string[];
         };
+        /**
+         * @example {
+         *       "seq": 1,
+         *       "type": "summary",
+         *       "status": "complete",
+         *       "inputs": 1,
+         *       "bytes": 17,
+         *       "hits": 1,
+         *       "hitsByRule": {
+         *         "token": 1
+         *       },
+         *       "suppressed": 0,
+         *       "skipped": [],
+         *       "truncatedRules": [],
+         *       "ruleset": "tokens",
+         *       "telemetry": {
+         *         "backend": "gpu",
+         *         "batches": 1,
+         *         "ms": 1.2,
+         *         "frontier": 1,
+         *         "survivors": 1,
+         *         "requeues": 0,
+         *         "stages": {
+         *           "queued": 0.1,
+         *           "read": 0.02,
+         *           "upload": 0.01,
+         *           "device": 0.4,
+         *           "resolve": 0.1
+         *         },
+         *         "busyMs": {
+         *           "list": 0.01,
+         *           "read": 0.02,
+         *           "upload": 0.01,
+         *           "device": 0.4,
+         *           "resolve": 0.1,
+         *           "render": 0.2
+         *         },
+         *         "slowestStage": "device"
+         *       }
+         *     }
+         */
+        SummaryEvent: {
+            /**
+             * Format: int64
+             * @description Rises, and may have gaps.
+             */
+            seq: number;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "summary";
+            /**
+             * @description `complete` only if every byte met every rule and every hit was reported.
+             * @enum {string}
+             */
+            status: "complete" | "partial" | "failed" | "cancelled";
+            /** Format: int64 */
+            inputs: number;
+            /** Format: int64 */
+            bytes: number;
+            /**
+             * Format: int64
+             * @description After filters and suppression, and before caps.
+             */
+            hits: number;
+            hitsByRule: {
+                [key: string]: number;
+            };
+            /**
+             * Format: int64
+             * @description By `ignore` and `inlineAllow`.
+             */
+            suppressed: number;
+            /** @description The first 1,000 skips. Streams and jobs give every one as an event. */
+            skipped: components["schemas"]["Skip"][];
+            /** @description How many more skips there were, if any. */
+            unlistedSkips?: number;
+            /** @description How many links in folders are broken or lead out of the roots, if any. They are no skips. */
+            unfollowedLinks?: number;
+            /** @description The rules that lost hits to a cap. */
+            truncatedRules: string[];
+            /** @description Its name, or `(inline)`. */
+            ruleset: string;
+            telemetry: components["schemas"]["ScanTelemetry"];
+            error?: components["schemas"]["Problem"];
+        };
+        /**
+         * @description A stream without a summary is a failed scan.
+         * @example {
+         *       "seq": 1,
+         *       "type": "hit",
+         *       "ruleId": "token",
+         *       "input": "config.env",
+         *       "inputIndex": 0,
+         *       "start": 4,
+         *       "end": 16,
+         *       "line": 1,
+         *       "column": 5,
+         *       "endLine": 1,
+         *       "endColumn": 17,
+         *       "fingerprint": "34c0c61279ccff3bb5888b11bbb25e59",
+         *       "preview": "tok"
+         *     }
+         */
+        ScanEvent: components["schemas"]["HitEvent"] | components["schemas"]["SkipEvent"] | components["schemas"]["TelemetryEvent"] | components["schemas"]["SummaryEvent"];
     };
     responses: never;
     parameters: never;
@@ -2520,7 +2729,12 @@ export interface operations {
     getOpenApi: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -2529,6 +2743,8 @@ export interface operations {
             /** @description OpenAPI 3.1. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2558,6 +2774,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2569,7 +2787,12 @@ export interface operations {
     getHealth: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -2578,6 +2801,8 @@ export interface operations {
             /** @description It does. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2605,6 +2830,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2616,7 +2843,12 @@ export interface operations {
     getReadiness: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -2625,6 +2857,8 @@ export interface operations {
             /** @description It can. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2663,6 +2897,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2674,7 +2910,12 @@ export interface operations {
     listRuleSets: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -2683,6 +2924,8 @@ export interface operations {
             /** @description By name. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2732,6 +2975,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2750,7 +2995,12 @@ export interface operations {
                 /** @description Only rules with this text, in any case, in their id, pattern, description, severity, tags or metadata. */
                 search?: string;
             };
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path: {
                 /**
                  * @description Letters, digits, `_`, `.` and `-`.
@@ -2767,6 +3017,8 @@ export interface operations {
                 headers: {
                     /** @description The same as `etag`. */
                     ETag?: string;
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2825,6 +3077,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2852,6 +3106,10 @@ export interface operations {
                 "if-match"?: string;
                 /** @description `*`: create it, but leave one that exists as it is. */
                 "if-none-match"?: string;
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
             };
             path: {
                 /**
@@ -2874,6 +3132,8 @@ export interface operations {
                 headers: {
                     /** @description The same as `etag`. */
                     ETag?: string;
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2885,6 +3145,8 @@ export interface operations {
                 headers: {
                     /** @description The same as `etag`. */
                     ETag?: string;
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2988,6 +3250,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3004,6 +3268,10 @@ export interface operations {
                 "if-match"?: string;
                 /** @description `*`: create it, but leave one that exists as it is. */
                 "if-none-match"?: string;
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
             };
             path: {
                 /**
@@ -3019,6 +3287,8 @@ export interface operations {
             /** @description Deleted. */
             204: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content?: never;
@@ -3093,6 +3363,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3104,7 +3376,12 @@ export interface operations {
     scan: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -3117,6 +3394,8 @@ export interface operations {
             /** @description The hits, in the form that `Accept` picks. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3234,6 +3513,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3296,7 +3577,12 @@ export interface operations {
                 /** @description Forces the mode; `jit` waits for its compile. */
                 executionMode?: "interpreter" | "jit";
             };
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path: {
                 /** @example tokens */
                 ruleset: string;
@@ -3315,6 +3601,8 @@ export interface operations {
             /** @description The hits, in the form that `Accept` picks. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3423,6 +3711,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3437,6 +3727,10 @@ export interface operations {
             header?: {
                 /** @description The key for `token`. By default that of `--redact-key`. */
                 "x-redact-key"?: string;
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
             };
             path?: never;
             cookie?: never;
@@ -3450,6 +3744,8 @@ export interface operations {
             /** @description Each input with its secrets replaced, and its hits. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3555,6 +3851,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3624,6 +3922,10 @@ export interface operations {
             header?: {
                 /** @description The key for `token`. By default that of `--redact-key`. */
                 "x-redact-key"?: string;
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
             };
             path: {
                 /** @example tokens */
@@ -3640,6 +3942,8 @@ export interface operations {
             /** @description The redacted bytes. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3745,6 +4049,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3765,7 +4071,12 @@ export interface operations {
                 /** @description All of these, each as `name=value`, or as `name` for any value. */
                 label?: string[];
             };
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -3774,6 +4085,8 @@ export interface operations {
             /** @description Newest first. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3823,6 +4136,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3837,6 +4152,10 @@ export interface operations {
             header?: {
                 /** @description A text of your own, such as a UUID. A repeat with the same one does nothing, and gives the first answer with `Idempotent-Replayed: true`. */
                 "idempotency-key"?: string;
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
             };
             path?: never;
             cookie?: never;
@@ -3852,6 +4171,8 @@ export interface operations {
                 headers: {
                     /** @description The job's path. */
                     Location?: string;
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3966,6 +4287,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4033,6 +4356,10 @@ export interface operations {
             header?: {
                 /** @description A text of your own, such as a UUID. A repeat with the same one does nothing, and gives the first answer with `Idempotent-Replayed: true`. */
                 "idempotency-key"?: string;
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
             };
             path: {
                 /** @example tokens */
@@ -4054,6 +4381,8 @@ export interface operations {
                 headers: {
                     /** @description The job's path. */
                     Location?: string;
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4168,6 +4497,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4185,7 +4516,12 @@ export interface operations {
                  */
                 wait?: string;
             };
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path: {
                 /** @description The id that the job was accepted with. */
                 id: string;
@@ -4197,6 +4533,8 @@ export interface operations {
             /** @description The job. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4266,6 +4604,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4277,7 +4617,12 @@ export interface operations {
     deleteJob: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path: {
                 /** @description The id that the job was accepted with. */
                 id: string;
@@ -4289,6 +4634,8 @@ export interface operations {
             /** @description Deleted. */
             204: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content?: never;
@@ -4356,6 +4703,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4375,6 +4724,10 @@ export interface operations {
             header?: {
                 /** @description Like `after`, which it overrides. */
                 "last-event-id"?: number;
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
             };
             path: {
                 /** @description The id that the job was accepted with. */
@@ -4387,6 +4740,8 @@ export interface operations {
             /** @description The hits, in the form that `Accept` picks. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4399,6 +4754,8 @@ export interface operations {
             /** @description Server-sent events were resumed after the summary. */
             204: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content?: never;
@@ -4475,6 +4832,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4486,7 +4845,12 @@ export interface operations {
     cancelJob: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path: {
                 /** @description The id that the job was accepted with. */
                 id: string;
@@ -4498,6 +4862,8 @@ export interface operations {
             /** @description The job, now done. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4567,6 +4933,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4578,7 +4946,12 @@ export interface operations {
     listDatasets: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -4587,6 +4960,8 @@ export interface operations {
             /** @description By name. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4636,6 +5011,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4647,7 +5024,12 @@ export interface operations {
     getDataset: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path: {
                 /** @example logs */
                 name: string;
@@ -4661,6 +5043,8 @@ export interface operations {
                 headers: {
                     /** @description The same as `etag`. */
                     ETag?: string;
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4719,6 +5103,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4735,6 +5121,10 @@ export interface operations {
                 "if-match"?: string;
                 /** @description `*`: create it, but leave one that exists as it is. */
                 "if-none-match"?: string;
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
             };
             path: {
                 /** @example logs */
@@ -4753,6 +5143,8 @@ export interface operations {
                 headers: {
                     /** @description The same as `etag`. */
                     ETag?: string;
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4764,6 +5156,8 @@ export interface operations {
                 headers: {
                     /** @description The same as `etag`. */
                     ETag?: string;
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4869,6 +5263,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4885,6 +5281,10 @@ export interface operations {
                 "if-match"?: string;
                 /** @description `*`: create it, but leave one that exists as it is. */
                 "if-none-match"?: string;
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
             };
             path: {
                 /** @example logs */
@@ -4897,6 +5297,8 @@ export interface operations {
             /** @description Deleted. */
             204: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content?: never;
@@ -4962,6 +5364,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4978,6 +5382,10 @@ export interface operations {
                 "if-match"?: string;
                 /** @description `*`: create it, but leave one that exists as it is. */
                 "if-none-match"?: string;
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
             };
             path: {
                 /** @example logs */
@@ -4996,6 +5404,8 @@ export interface operations {
                 headers: {
                     /** @description The same as `etag`. */
                     ETag?: string;
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -5101,6 +5511,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -5125,7 +5537,12 @@ export interface operations {
                 /** @description By default 1000 inputs. */
                 limit?: number;
             };
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path: {
                 /** @example logs */
                 name: string;
@@ -5137,6 +5554,8 @@ export interface operations {
             /** @description Oldest first. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -5195,6 +5614,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -5216,6 +5637,10 @@ export interface operations {
                 "if-none-match"?: string;
                 /** @description A text of your own, such as a UUID. A repeat with the same one does nothing, and gives the first answer with `Idempotent-Replayed: true`. */
                 "idempotency-key"?: string;
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
             };
             path: {
                 /** @example logs */
@@ -5237,6 +5662,8 @@ export interface operations {
                 headers: {
                     /** @description The same as `etag`. */
                     ETag?: string;
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -5248,6 +5675,8 @@ export interface operations {
                 headers: {
                     /** @description The same as `etag`. */
                     ETag?: string;
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -5362,6 +5791,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -5387,6 +5818,10 @@ export interface operations {
                 "if-match"?: string;
                 /** @description `*`: create it, but leave one that exists as it is. */
                 "if-none-match"?: string;
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
             };
             path: {
                 /** @example logs */
@@ -5401,6 +5836,8 @@ export interface operations {
                 headers: {
                     /** @description The same as `etag`. */
                     ETag?: string;
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -5488,6 +5925,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -5499,7 +5938,12 @@ export interface operations {
     plan: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -5512,6 +5956,8 @@ export interface operations {
             /** @description How the policy would launch this work. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -5588,6 +6034,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -5599,7 +6047,12 @@ export interface operations {
     getCaller: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -5608,6 +6061,8 @@ export interface operations {
             /** @description The caller. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -5657,6 +6112,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -5668,7 +6125,12 @@ export interface operations {
     listDevices: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -5677,6 +6139,8 @@ export interface operations {
             /** @description Those in use. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -5726,6 +6190,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -5737,7 +6203,12 @@ export interface operations {
     getKernels: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -5746,6 +6217,8 @@ export interface operations {
             /** @description The cache as it is now. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -5795,6 +6268,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -5806,7 +6281,12 @@ export interface operations {
     clearKernels: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -5815,6 +6295,8 @@ export interface operations {
             /** @description The cache as it is now. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -5864,6 +6346,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -5875,7 +6359,12 @@ export interface operations {
     watchTelemetry: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -5884,10 +6373,12 @@ export interface operations {
             /** @description One event a batch. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
-                    "text/event-stream": components["schemas"]["BatchTelemetry"];
+                    "text/event-stream": components["schemas"]["TelemetryEvent"];
                 };
             };
             /** @description The request is not valid (`invalid_request`). */
@@ -5933,6 +6424,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -5944,7 +6437,12 @@ export interface operations {
     getMetrics: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -5953,6 +6451,8 @@ export interface operations {
             /** @description The text format. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -6002,6 +6502,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -6013,7 +6515,12 @@ export interface operations {
     getConsole: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description Logged, and sent back. Up to 200 characters, without blanks. */
+                "x-request-id"?: string;
+                /** @description As in W3C Trace Context. Logged. */
+                traceparent?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -6022,6 +6529,8 @@ export interface operations {
             /** @description A page for trying rules and watching the device. */
             200: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -6049,6 +6558,8 @@ export interface operations {
             /** @description Another error */
             default: {
                 headers: {
+                    /** @description The request's own, or else a new one. */
+                    "X-Request-Id"?: string;
                     [name: string]: unknown;
                 };
                 content: {

@@ -1,12 +1,6 @@
 /** Assembles the HTTP application around a running service. Listening is left to the caller. */
 import fastJson from 'fast-json-stringify';
-import Fastify, {
-  LogController,
-  type FastifyBaseLogger,
-  type FastifyInstance,
-  type FastifyReply,
-  type FastifyRequest,
-} from 'fastify';
+import Fastify, { type FastifyBaseLogger, type FastifyInstance } from 'fastify';
 import { Access } from '../src/service/access/access.js';
 import { createServer, refuseConnection } from '../src/service/access/server.js';
 import type { Certificate } from '../src/service/access/tls.js';
@@ -27,27 +21,12 @@ import { Bodies } from './support/bodies.js';
 import { leaveRawBodiesUnread, sliceLongAnswers } from './support/connection.js';
 import { readJsonBodies } from './support/json/reading.js';
 import { answerWithProblems, sendProblem } from './support/problems.js';
+import { AnswerLog, REQUEST_ID, withRequestId } from './support/request-log.js';
 import { validateStrictly } from './support/validation.js';
 import { watchingRoutes } from './watching.js';
 
 /** Longer than any valid name, so that the schema explains the limit rather than a 404. */
 const MAX_PARAM_LENGTH = 4096;
-
-class AnswerLog extends LogController {
-  override incomingRequest(): void {
-    // `requestCompleted` covers it.
-  }
-
-  override requestCompleted(
-    error: Error | null | undefined,
-    { method, url, ip, caller, log }: FastifyRequest,
-    reply: FastifyReply,
-  ): void {
-    const fields = { method, url, ip, key: caller?.name, status: reply.statusCode, ms: Math.round(reply.elapsedTime) };
-    if (error) log.error({ ...fields, err: error }, 'request errored');
-    else log.info(fields, 'request completed');
-  }
-}
 
 export async function buildApp(
   service: Service,
@@ -56,13 +35,13 @@ export async function buildApp(
   certificate?: Certificate,
 ): Promise<FastifyInstance> {
   const app = Fastify({
-    serverFactory: (handle) => createServer(handle, service.limits, certificate, log),
+    serverFactory: (handle) => createServer(withRequestId(handle), service.limits, certificate, log),
     clientErrorHandler: (error, socket) => refuseConnection(error, socket, service.limits),
     // The server is ours, so this only makes Fastify give the right scheme in its address.
     ...(certificate && { https: certificate }),
     loggerInstance: log,
-    // One line for each request says as much as two, and writing them is a good part of a small scan's time.
-    logController: new AnswerLog(),
+    requestIdHeader: REQUEST_ID,
+    logController: new AnswerLog(service.metrics),
     // Admission refuses new work while the service stops, and does so as problem+json.
     return503OnClosing: false,
     routerOptions: { maxParamLength: MAX_PARAM_LENGTH },

@@ -23,6 +23,13 @@ const API_KEY = {
   description: 'A `scan` or `admin` key. A service without keys asks for none.',
 } as const;
 
+/** Any request may have them, and a faulty one is passed over, so no route checks them. */
+const TRACING = {
+  'x-request-id': { type: 'string', description: 'Logged, and sent back. Up to 200 characters, without blanks.' },
+  traceparent: { type: 'string', description: 'As in W3C Trace Context. Logged.' },
+};
+const REQUEST_ID = { 'X-Request-Id': { type: 'string', description: "The request's own, or else a new one." } };
+
 /** Must come before the routes, which it collects. */
 export async function documentApi(app: FastifyInstance): Promise<void> {
   await app.register(swagger, {
@@ -66,21 +73,24 @@ function tagOf(url: string): string {
   return version === 'v1' ? (TAGS.find(({ name }) => name.startsWith(word!))?.name ?? 'planning') : 'health';
 }
 
-/** Adds what no route says itself: its tag, who may call it, and the errors of a caller who may not. */
+/** Adds what no route says itself: its tag, the headers for tracing, who may call it, and the errors of a caller who may not. */
 function documented(given: FastifySchema | undefined, url: string, access: Role | 'open'): FastifySchema {
   if (!given) return { hide: true };
-  const schema = { ...given, tags: [tagOf(url)] };
+  const properties = { ...(given.headers as { properties?: object } | undefined)?.properties, ...TRACING };
+  const schema = { ...given, tags: [tagOf(url)], headers: { type: 'object', properties } };
   const codes: ErrorCode[] = ['host_forbidden', 'origin_forbidden'];
   if (!(400 in { ...(schema.response as object) })) codes.push('invalid_request');
   if (access !== 'open') codes.push('unauthorized', 'rate_limited');
   if (access === 'admin') codes.push('forbidden');
   if (schema.body) codes.push('request_timeout');
-  const response = { ...(schema.response as Record<string, { description: string }>) };
+  const response = { ...(schema.response as Record<string, { description: string; headers?: object }>) };
   for (const [status, added] of Object.entries(problems(...codes) as typeof response)) {
     const own = response[status];
     response[status] =
       own && status !== 'default' ? { ...own, description: `${own.description} ${added.description}` } : added;
   }
+  for (const [status, own] of Object.entries(response))
+    if (!(Number(status) >= 400)) response[status] = { ...own, headers: { ...own.headers, ...REQUEST_ID } };
   if (access === 'open') return { ...schema, response, security: [] };
   if (access === 'scan') return { ...schema, response, security: [{ apiKey: [] }] };
   const description = `${schema.description ?? ''} Needs an \`admin\` key.`.trim();

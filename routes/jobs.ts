@@ -5,8 +5,8 @@ import { JOB_STATES, type Job as JobState } from '../src/service/jobs/jobs.js';
 import type { Idempotent } from '../src/service/store/idempotent.js';
 import { listedIntake, uploadIntake } from '../src/service/store/intake.js';
 import { answer, DEFAULT_PAGE, oneOfStrings, pageQuery, problems, queryOf, ref, text, u64 } from './schemas/common.js';
+import { scanResponse } from './schemas/events.js';
 import { Job, JobList, JobRequest, labelQuery } from './schemas/jobs.js';
-import { scanResponse } from './schemas/results.js';
 import { uploadRequest } from './schemas/scans.js';
 import { permitInputs, visibleOwner } from './support/access.js';
 import { whileConnected } from './support/connection.js';
@@ -65,6 +65,7 @@ export const jobRoutes: Routes = async (app, { service }) => {
     submit: () => Promise<JobState>,
   ): Promise<FastifyReply> {
     const job = await (idempotent?.once((key) => jobs.firstAnswer(key), submit) ?? submit());
+    reply.log.info({ job: job.id, isReplayed: idempotent?.isReplayed }, 'A job was accepted');
     return markReplay(reply, idempotent).code(202).header('location', `/v1/jobs/${job.id}`).send(describe(job));
   }
 
@@ -80,7 +81,6 @@ export const jobRoutes: Routes = async (app, { service }) => {
   };
   app.post('/jobs', { schema: create, config: LISTED }, async (request, reply) => {
     permitInputs(request, request.body.inputs);
-    const owner = await request.caller!.owner();
     const inline = inlineSource(request.body);
     const { inputs, labels, options = {}, hints = {} } = request.body;
     const ruleset = setNameOf(request.body.ruleset);
@@ -90,7 +90,7 @@ export const jobRoutes: Routes = async (app, { service }) => {
       const intake = await listedIntake(inputs, service, (name) => service.datasets.keep(name, signal));
       const rules = inline && (await service.ruleSets.inline(inline, signal));
       const submission = { intake, ticket: request.ticket!, inline: rules, idempotent };
-      return jobs.submit({ owner, labels, ruleset, options, hints }, submission);
+      return jobs.submit({ origin: request.origin, labels, ruleset, options, hints }, submission);
     });
   });
 
@@ -106,7 +106,6 @@ export const jobRoutes: Routes = async (app, { service }) => {
     response: { 202: accepted, ...problems(...REQUEST_ERRORS, 'upload_cut', 'idempotency_key_reused', 'disk_error') },
   };
   app.post('/jobs/upload/:ruleset', { schema: upload, config: UPLOADED }, async (request, reply) => {
-    const owner = await request.caller!.owner();
     const { label, ...query } = request.query;
     const labels = labelsIn(label);
     const { name, ...settings } = splitQuery(query);
@@ -114,7 +113,9 @@ export const jobRoutes: Routes = async (app, { service }) => {
     const intake = uploadIntake(uploadsOf(reply, name, service, 'POST /v1/jobs'), service);
     const ruleset = setNameOf(request.params.ruleset);
     const submission = { intake: idempotent?.watch(intake) ?? intake, ticket: request.ticket!, idempotent };
-    return accept(reply, idempotent, () => jobs.submit({ owner, labels, ruleset, ...settings }, submission));
+    return accept(reply, idempotent, () =>
+      jobs.submit({ origin: request.origin, labels, ruleset, ...settings }, submission),
+    );
   });
 
   const list = {

@@ -2,7 +2,7 @@ import type { ErrorCode } from '../src/base/errors.js';
 import { listedInputs } from '../src/inputs/request.js';
 import { isDocument } from '../src/protocol/render.js';
 import { problems } from './schemas/common.js';
-import { scanResponse } from './schemas/results.js';
+import { scanResponse } from './schemas/events.js';
 import { listedRequest, uploadRequest } from './schemas/scans.js';
 import { permitInputs } from './support/access.js';
 import { allowLive, whileConnected } from './support/connection.js';

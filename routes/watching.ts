@@ -1,11 +1,15 @@
 import type { ServerResponse } from 'node:http';
 import { Type } from 'typebox';
 import { MiB } from '../src/base/limits.js';
+import { ownerOf } from '../src/dispatch/origin.js';
+import type { QueuedScan } from '../src/dispatch/queued-scan.js';
 import { deviceStatus, kernelStatus } from '../src/dispatch/status.js';
 import type { BatchTelemetry as Telemetry } from '../src/protocol/telemetry.js';
 import { Output } from '../src/render/output.js';
 import { answer, ref } from './schemas/common.js';
-import { BatchTelemetry, DeviceList, KernelCache } from './schemas/watching.js';
+import { TelemetryEvent } from './schemas/events.js';
+import { DeviceList, KernelCache } from './schemas/watching.js';
+import { visibleOwner } from './support/access.js';
 import { onAnswered } from './support/connection.js';
 import { ANY_KEY, type Routes } from './support/route.js';
 
@@ -37,12 +41,13 @@ export const watchingRoutes: Routes = async (app, { service }) => {
     operationId: 'watchTelemetry',
     summary: "Follow every batch's telemetry",
     response: {
-      200: { description: 'One event a batch.', content: { 'text/event-stream': { schema: ref(BatchTelemetry) } } },
+      200: { description: 'One event a batch.', content: { 'text/event-stream': { schema: ref(TelemetryEvent) } } },
     },
   };
   const watchers = new Set<ServerResponse>();
   app.addHook('preClose', async () => watchers.forEach((response) => response.end()));
-  app.get('/v1/telemetry', { schema: watch, config: ANY_KEY, exposeHeadRoute: false }, (_request, reply) => {
+  app.get('/v1/telemetry', { schema: watch, config: ANY_KEY, exposeHeadRoute: false }, async (request, reply) => {
+    const owner = await visibleOwner(request);
     reply.hijack();
     const headers = {
       'content-type': 'text/event-stream; charset=utf-8',
@@ -54,7 +59,13 @@ export const watchingRoutes: Routes = async (app, { service }) => {
     const write = (text: string | Buffer): void => {
       if (!response.writableEnded && response.writableLength < MAX_UNREAD_BYTES) response.write(text);
     };
-    const onBatch = (telemetry: Telemetry): void => write(output.telemetry(telemetry).take());
+    const onBatch = (telemetry: Telemetry, scans: readonly QueuedScan[]): void => {
+      const origins = scans.map(({ options }) => options.origin ?? {});
+      const own = origins.filter(({ sender }) => owner === undefined || ownerOf(sender) === owner);
+      const jobIds = [...new Set(own.flatMap(({ job }) => job ?? []))];
+      const requestIds = [...new Set(own.flatMap(({ requestId }) => requestId ?? []))];
+      write(output.telemetry({ ...telemetry, jobIds, requestIds }).take());
+    };
     const heartbeat = setInterval(() => write(':\n\n'), service.limits.heartbeatInterval);
     response.flushHeaders();
     watchers.add(response);

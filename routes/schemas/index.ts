@@ -2,6 +2,7 @@
 import { Caller } from './caller.js';
 import { Problem, RuleError } from './common.js';
 import { DATASET_SCHEMAS } from './datasets.js';
+import { EVENT_SCHEMAS } from './events.js';
 import { Health, Readiness } from './health.js';
 import { Job, JobList, JobOutline, JobProgress, JobRequest } from './jobs.js';
 import { PLANNING_SCHEMAS } from './planning.js';
@@ -11,7 +12,6 @@ import {
   Decoded,
   Hit,
   SarifLog,
-  ScanEvent,
   ScanResult,
   ScanTelemetry,
   Skip,
@@ -36,10 +36,11 @@ export const NAMED_SCHEMAS: readonly object[] = [
   ...[Problem, RuleError, Health, Readiness, Caller],
   ...[Allowlist, Requirement, Rule, RuleContext, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleWarning],
   ...[Input, ScanOptions, Hints, ScanRequest],
-  ...[Span, Decoded, Hit, Skip, StageTimes, BusyTimes, ScanTelemetry, Summary, ScanResult, ScanEvent, SarifLog],
+  ...[Span, Decoded, Hit, Skip, StageTimes, BusyTimes, ScanTelemetry, Summary, ScanResult, SarifLog],
   ...[JobRequest, JobOutline, JobProgress, Job, JobList],
   ...DATASET_SCHEMAS,
   ...REDACTION_SCHEMAS,
   ...PLANNING_SCHEMAS,
   ...WATCHING_SCHEMAS,
+  ...EVENT_SCHEMAS,
 ];

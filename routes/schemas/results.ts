@@ -187,30 +187,9 @@ export const ScanResult = component('ScanResult', {
   example: { hits: [EXAMPLE_HIT], summary: EXAMPLE_SUMMARY },
 });
 
-export const ScanEvent = component('ScanEvent', {
-  description:
-    'Also has the fields of its `Hit`, `Skip`, `BatchTelemetry` or `Summary`. A stream without a summary is a failed scan.',
-  additionalProperties: true,
-  fields: {
-    seq: int64({ description: 'Rises, and may have gaps.' }),
-    type: oneOfStrings(['hit', 'skip', 'telemetry', 'summary']),
-  },
-  example: { seq: 1, type: 'hit', ...EXAMPLE_HIT },
-});
-
 export const SarifLog = component('SarifLog', {
   description: 'SARIF 2.1.0 with one run. Skips and caps are notifications of its invocation.',
   additionalProperties: true,
   fields: { version: Type.String(), runs: Type.Array(Type.Object({}, { additionalProperties: true })) },
   example: { version: '2.1.0', runs: [{ tool: { driver: { name: 'hitstream', rules: [] } }, results: [] }] },
 });
-
-export const scanResponse = {
-  description: 'The hits, in the form that `Accept` picks.',
-  content: {
-    'application/json': { schema: ref(ScanResult) },
-    'application/sarif+json': { schema: ref(SarifLog) },
-    'application/x-ndjson': { schema: ref(ScanEvent) },
-    'text/event-stream': { schema: ref(ScanEvent) },
-  },
-};

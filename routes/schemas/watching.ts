@@ -104,6 +104,7 @@ export const KernelCache = component('KernelCache', {
 
 const exampleConfig = { workgroupSizeX: 32, workerGroups: 64, hitCapacity: 1024, frontierDensityBps: 1 };
 
+/** The document has it only as a part of `TelemetryEvent`. */
 export const BatchTelemetry = component('BatchTelemetry', {
   fields: {
     batchId: int64(),
@@ -152,4 +153,4 @@ export const BatchTelemetry = component('BatchTelemetry', {
   },
 });
 
-export const WATCHING_SCHEMAS: readonly object[] = [Device, DeviceList, Kernel, KernelCache, BatchTelemetry];
+export const WATCHING_SCHEMAS: readonly object[] = [Device, DeviceList, Kernel, KernelCache];

@@ -1,6 +1,7 @@
 /** Checks each request against its route's `config.access` and `config.admit`, before its body is read. */
 import type { FastifyContextConfig, FastifyInstance, FastifyRequest } from 'fastify';
 import { ServiceError } from '../../src/base/errors.js';
+import { ownerOf, type Origin } from '../../src/dispatch/origin.js';
 import type { Admission, Ticket } from '../../src/scan/admission.js';
 import type { Access } from '../../src/service/access/access.js';
 import type { Role } from '../../src/service/access/key-file.js';
@@ -14,6 +15,8 @@ declare module 'fastify' {
     caller: Caller | undefined;
     /** Its place under `--max-queued`, on routes with `admit`. */
     ticket: Ticket | undefined;
+    /** On the same routes. */
+    origin: Origin | undefined;
   }
 }
 
@@ -45,12 +48,21 @@ export function guardRoutes(app: FastifyInstance, access: Access): void {
 /** Admits scans and jobs before their bodies are read. */
 export function admitRequests(app: FastifyInstance, admission: Admission): void {
   app.decorateRequest('ticket');
+  app.decorateRequest('origin');
   app.addHook('onRequest', (request, reply, done) => {
-    if (request.routeOptions.config.admit) {
+    if (!request.routeOptions.config.admit) {
+      done();
+      return;
+    }
+    const admit = (sender: Origin['sender']): void => {
+      request.origin = { sender, requestId: request.id };
       const ticket = (request.ticket = admission.admit());
       onAnswered(reply, () => ticket.close());
-    }
-    done();
+    };
+    request
+      .caller!.sender()
+      .then(admit)
+      .then(() => done(), done);
   });
 }
 
@@ -77,5 +89,5 @@ export function permitInputs({ caller }: FastifyRequest, inputs: readonly object
 
 /** The owner whose jobs alone the caller sees, unless it sees them all. */
 export async function visibleOwner({ caller }: FastifyRequest): Promise<string | undefined> {
-  return caller!.role === 'admin' ? undefined : caller!.owner();
+  return caller!.role === 'admin' ? undefined : ownerOf(await caller!.sender());
 }

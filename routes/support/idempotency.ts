@@ -1,6 +1,7 @@
 /** The `Idempotency-Key` header, on the routes where a repeat would do the work twice. */
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Type } from 'typebox';
+import { ownerOf } from '../../src/dispatch/origin.js';
 import { Idempotent } from '../../src/service/store/idempotent.js';
 
 export const idempotencyHeader = Type.Object({
@@ -18,7 +19,7 @@ export async function idempotentOf(request: FastifyRequest): Promise<Idempotent 
   const key = request.raw.headers['idempotency-key'] as string | undefined;
   if (key === undefined) return undefined;
   // The IETF's draft has it in quotes, and most clients send it bare.
-  const idempotent = new Idempotent(key.replace(/^"(.+)"$/, '$1'), await request.caller!.owner());
+  const idempotent = new Idempotent(key.replace(/^"(.+)"$/, '$1'), ownerOf(request.origin!.sender));
   const { routeOptions, params, query, body } = request;
   await idempotent.add({ route: routeOptions.url, params, query, body });
   return idempotent;

@@ -23,7 +23,11 @@ export async function sendRedaction(
   const { inputs, redaction } = request;
   const isJson = redaction.asText !== undefined;
   const maxHits = isJson ? service.limits.maxJsonHits : undefined;
-  const asked = { ...request, output: { mediaType: 'application/json' as const, isOrdered: true, maxHits } };
+  const asked = {
+    ...request,
+    origin: reply.request.origin,
+    output: { mediaType: 'application/json' as const, isOrdered: true, maxHits },
+  };
   const begin: Begin = (length) =>
     reply.hijack().raw.writeHead(200, {
       'content-type': isJson ? 'application/json; charset=utf-8' : 'application/octet-stream',

@@ -31,14 +31,16 @@ export async function sendScan(
   const isOrdered = isDocument(type);
   const maxHits = isOrdered ? service.limits.maxJsonHits : undefined;
   const { set, setName, inputs, options, hints } = request;
+  const { origin } = reply.request;
   const output = { mediaType: type, isOrdered: true, maxHits };
-  const quick = inputs.only && (await service.scanQuickly({ set, setName, options, hints, output }, inputs.only));
+  const quick =
+    inputs.only && (await service.scanQuickly({ set, setName, options, hints, origin, output }, inputs.only));
   if (quick) {
     begin(reply, { type }, { 'content-length': Buffer.byteLength(quick.body) }).end(quick.body);
     return;
   }
   const connected = whileConnected(reply);
-  const scan = service.scan({ ...request, output: { ...output, isOrdered } }, connected);
+  const scan = service.scan({ ...request, origin, output: { ...output, isOrdered } }, connected);
   const backlog = new Backlog(service.spool);
   try {
     const send = isOrdered ? sendDocument : sendEvents;

@@ -13,6 +13,8 @@ export class ApiError extends Error {
     readonly problem: Problem,
     /** From `Retry-After`. */
     readonly retryAfterMs?: number,
+    /** From `X-Request-Id`: what to look for in the service's log. */
+    readonly requestId?: string,
   ) {
     const { status, code, detail, errors = [] } = problem;
     const details = [detail, ...errors.map(({ ruleId, message }) => `${ruleId}: ${message}.`)];
@@ -52,7 +54,7 @@ export async function refusalOf(response: Response): Promise<ApiError> {
   const title = statusText || `HTTP ${status}`;
   const fallback = { type: 'about:blank', title, code: `http_${status}`, detail: title };
   const problem = { ...fallback, ...(typeof body?.detail === 'string' && body), status };
-  return new ApiError(problem, delayOf(headers.get('retry-after')));
+  return new ApiError(problem, delayOf(headers.get('retry-after')), headers.get('x-request-id') ?? undefined);
 }
 
 /** The header holds seconds or a date. */

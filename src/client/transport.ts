@@ -12,8 +12,8 @@ export interface ClientOptions {
   baseUrl: string | URL;
   /** Sent as `Authorization: Bearer`. */
   apiKey?: string | undefined;
-  /** Sent with every request. */
-  headers?: Record<string, string> | undefined;
+  /** Sent with every request. A function is called for each, and can give its `X-Request-Id` or `traceparent`. */
+  headers?: Record<string, string> | (() => Record<string, string>) | undefined;
   fetch?: Fetch | undefined;
 }
 
@@ -40,11 +40,20 @@ export function createApi({
   const authorization = apiKey ? `Bearer ${apiKey.trim()}` : login;
   return createFetchClient<paths>({
     baseUrl: base.origin + base.pathname.replace(/\/+$/, ''),
-    headers: { accept: 'application/json', ...(authorization && { authorization }), ...headers },
+    headers: {
+      accept: 'application/json',
+      ...(authorization && { authorization }),
+      ...(typeof headers === 'object' && headers),
+    },
     // To be able to follow a redirect, Node's `fetch` keeps all of an upload in memory.
     redirect: 'error',
     Request: Call as unknown as typeof Request,
-    fetch: (call) => send(fetch, call as unknown as Call),
+    fetch: (request) => {
+      const call = request as unknown as Call;
+      for (const [name, value] of Object.entries(typeof headers === 'function' ? headers() : {}))
+        (call.init.headers as Headers).set(name, value);
+      return send(fetch, call);
+    },
     pathSerializer,
     querySerializer,
   });

@@ -1,4 +1,4 @@
-/** The API's schemas by name. They come from the OpenAPI document, which cannot say which fields an event has. */
+/** The API's schemas by name. They come from the OpenAPI document. */
 import type { components, operations } from '../../openapi/types.js';
 
 export type { components, operations, paths } from '../../openapi/types.js';
@@ -7,7 +7,7 @@ export type Schemas = components['schemas'];
 export type QueryOf<Id extends keyof operations> = NonNullable<operations[Id]['parameters']['query']>;
 
 export type Allowlist = Schemas['Allowlist'];
-export type BatchTelemetry = Schemas['BatchTelemetry'];
+export type BatchTelemetry = Omit<TelemetryEvent, 'seq' | 'type'>;
 export type Caller = Schemas['Caller'];
 export type Dataset = Schemas['Dataset'];
 export type DatasetChange = Schemas['DatasetChange'];
@@ -53,19 +53,11 @@ export type Summary = Schemas['Summary'];
 export type UploadQuery = QueryOf<'scanUpload'>;
 export type RuleFileQuery = QueryOf<'putRuleSet'> & Required<Pick<QueryOf<'putRuleSet'>, 'format'>>;
 
-interface EventFields {
-  hit: Hit;
-  skip: Skip;
-  telemetry: BatchTelemetry;
-  summary: Summary;
-}
-type EventOf<Type extends Schemas['ScanEvent']['type']> = { seq: number; type: Type } & EventFields[Type];
-
-export type HitEvent = EventOf<'hit'>;
-export type SkipEvent = EventOf<'skip'>;
-export type TelemetryEvent = EventOf<'telemetry'>;
-export type SummaryEvent = EventOf<'summary'>;
-export type ScanEvent = HitEvent | SkipEvent | TelemetryEvent | SummaryEvent;
+export type HitEvent = Schemas['HitEvent'];
+export type SkipEvent = Schemas['SkipEvent'];
+export type TelemetryEvent = Schemas['TelemetryEvent'];
+export type SummaryEvent = Schemas['SummaryEvent'];
+export type ScanEvent = Schemas['ScanEvent'];
 
 export interface CallOptions {
   /** Aborting it closes the connection, and the call throws the signal's reason. */

@@ -33,7 +33,7 @@ interface Follow {
  */
 const BURST_SCANS = 24;
 
-export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }> {
+export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly QueuedScan[]]; requeue: [] }> {
   private readonly turns = new Turns();
   /** They hold up results that are otherwise ready, so they go first. A scan has at most one. */
   private readonly follows: Follow[] = [];
@@ -170,7 +170,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry]; requeue: [] }
     history.lastMs = performance.now() - startedAt;
     history.workerMs += history.lastMs - expectedMs;
     if (telemetry) {
-      this.emit('batch', telemetry);
+      this.emit('batch', telemetry, scans);
       return;
     }
     this.emit('requeue');

@@ -8,6 +8,7 @@ import type { ScanResult } from '../protocol/worker.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import type { BatchHistory } from './batch-history.js';
 import type { Hints, Priority } from './hints.js';
+import type { Origin } from './origin.js';
 
 export interface QueuedScan {
   readonly options: {
@@ -15,6 +16,7 @@ export interface QueuedScan {
     readonly tuning: Tuning;
     readonly priority: Priority;
     readonly hints: Hints;
+    readonly origin?: Origin | undefined;
   };
   /** Nobody wants its results any more. */
   readonly isAbandoned: boolean;

@@ -55,6 +55,7 @@ export interface ScanPlan extends WindowOptions {
   readonly inputs: AsyncIterable<ScanItem | Members>;
   /** Telemetry is then left out, since a job does not store it. */
   readonly checkpoints?: Checkpoints | undefined;
+  readonly onSkip?: (skip: Skip) => void;
   readonly onEnd: (summary: Summary) => void;
 }
 
@@ -210,6 +211,7 @@ export class Scan {
   private skip(skip: Skip): void {
     if (this.plan.rendering.redaction) throw refusalOf(skip);
     if (this.skipCount++ < MAX_LISTED_SKIPS) this.skipped.push(skip);
+    this.plan.onSkip?.(skip);
     this.items.push({ type: 'skip', skip });
   }
 

@@ -2,6 +2,7 @@
 import type { Limits } from '../base/limits.js';
 import type { Backend } from '../dispatch/backend.js';
 import type { Hints } from '../dispatch/hints.js';
+import type { Origin } from '../dispatch/origin.js';
 import { Queue } from '../dispatch/queue.js';
 import { ResidentBlocks } from '../dispatch/resident-blocks.js';
 import type { Input, Inputs } from '../inputs/input.js';
@@ -11,6 +12,7 @@ import { Unpacker } from '../inputs/unpack/unpacker.js';
 import type { UploadContext } from '../inputs/uploads/upload.js';
 import type { MatchOptions } from '../protocol/piece.js';
 import type { RenderPlan } from '../protocol/render.js';
+import type { Skip } from '../protocol/skip.js';
 import type { Summary } from '../protocol/summary.js';
 import { DEFAULT_TUNING, type Tuning } from '../protocol/tuning.js';
 import { exclusionOf } from '../rules/allowance.js';
@@ -31,6 +33,7 @@ export interface ScanRequest {
   readonly inputs: Inputs;
   readonly options: ScanOptions;
   readonly hints: Hints;
+  readonly origin?: Origin | undefined;
   readonly output: Pick<RenderPlan, 'mediaType' | 'isOrdered' | 'maxHits' | 'capUsed' | 'seq' | 'knownHits'>;
   readonly checkpoints?: Checkpoints;
   /** With it, the output is the inputs with their secrets replaced, and whatever would be a skip is a failure. */
@@ -60,6 +63,7 @@ export class Scanner {
   private emptySet: RuleSet | undefined;
   protected readonly scans = new Set<Scan>();
   protected onScanEnd: (summary: Summary) => void = () => undefined;
+  protected onSkip: (skip: Skip) => void = () => undefined;
 
   constructor(
     private readonly settings: ScannerSettings,
@@ -119,6 +123,7 @@ export class Scanner {
       Object.assign(plan, {
         inputs: { [Symbol.asyncIterator]: () => unpacked()[Symbol.asyncIterator]() },
         checkpoints,
+        onSkip: (skip: Skip) => isCounted && this.onSkip(skip),
         onEnd: (summary: Summary) => isCounted && this.onScanEnd(summary),
       }),
     );
@@ -192,7 +197,7 @@ export class Scanner {
     });
   }
 
-  private scanPlanOf({ set, setName, options, hints, output }: Omit<ScanRequest, 'inputs'>): QuickPlan {
+  private scanPlanOf({ set, setName, options, hints, origin, output }: Omit<ScanRequest, 'inputs'>): QuickPlan {
     this.queue.checkFits(set, this.tuning);
     const { countOnly, maxHitsPerRule, ignore, commit } = options;
     const isUsual = Object.keys(options).length === 0;
@@ -208,6 +213,7 @@ export class Scanner {
       isExcluded: exclusionOf(set, commit),
       priority: options.priority ?? 'normal',
       hints,
+      origin,
       tuning: this.tuning,
       readAhead: this.uploads.readAhead,
       backend: this.backend.kind,

@@ -4,6 +4,7 @@ import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom
 import type { Device } from '../dispatch/device.js';
 import type { Queue } from '../dispatch/queue.js';
 import { kernelStatus } from '../dispatch/status.js';
+import { SKIP_CODES, type Skip } from '../protocol/skip.js';
 import type { Summary } from '../protocol/summary.js';
 import { STAGES } from '../protocol/worker.js';
 import type { Admission } from '../scan/admission.js';
@@ -12,6 +13,12 @@ export class Metrics {
   readonly registry = new Registry();
   private readonly scans = this.counter('scans_total', 'Scans that ended, by status.', ['status']);
   private readonly hits = this.counter('hits_total', 'Hits of the scans that ended.');
+  private readonly skips = this.counter('skips_total', 'Inputs that were not fully scanned, by the reason.', ['code']);
+  private readonly answers = this.counter('http_requests_total', 'Requests that were answered.', [
+    'method',
+    'route',
+    'status',
+  ]);
   private readonly seconds = new Histogram({
     name: 'hitstream_scan_duration_seconds',
     help: 'From the start of a scan to its end.',
@@ -21,6 +28,8 @@ export class Metrics {
 
   constructor(queue: Queue, devices: readonly Device[], admission: Admission, folders: Record<string, string>) {
     collectDefaultMetrics({ register: this.registry });
+    // So that the first one shows as a rise.
+    for (const code of SKIP_CODES) this.skips.inc({ code }, 0);
     const launchLabels = ['backend', 'topology', 'mode'];
     const batches = this.counter('batches_total', 'Batches that succeeded, by launch.', launchLabels);
     const bytes = this.counter('scanned_bytes_total', 'Bytes of input in those batches.');
@@ -72,6 +81,29 @@ export class Metrics {
         lookups.inc({ result: 'miss' }, stats.cacheMisses);
       },
     });
+  }
+
+  watchJobs(count: () => Promise<Record<string, number>>): void {
+    this.gauge(
+      'jobs',
+      "The jobs that are kept, by state. In a cluster, all nodes' together.",
+      ['state'],
+      async (gauge) => {
+        // The other metrics matter most when the store is away.
+        const counts = await count().catch(() => ({}));
+        gauge.reset();
+        for (const [state, jobs] of Object.entries<number>(counts)) gauge.set({ state }, jobs);
+      },
+    );
+  }
+
+  /** `route` is the pattern that the URL matched, if any. */
+  answered(method: string, route: string | undefined, status: number): void {
+    this.answers.inc({ method, route: route ?? 'none', status });
+  }
+
+  skipped({ code }: Skip): void {
+    this.skips.inc({ code });
   }
 
   scanEnded({ status, hits, telemetry }: Summary): void {

@@ -56,6 +56,8 @@ export class Service extends Scanner {
       spool: settings.spoolDir,
     });
     this.onScanEnd = (summary) => this.metrics.scanEnded(summary);
+    this.onSkip = (skip) => this.metrics.skipped(skip);
+    this.metrics.watchJobs(() => this.jobs.count());
     this.buckets = new Buckets(settings, this.uploads);
     this.datasets = new Datasets(this, store.datasets, log);
     this.additions = new Additions(this.datasets, store.additions, cluster?.additions, this.limits);

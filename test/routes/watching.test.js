@@ -18,7 +18,7 @@ await onEachBackend(t, async (t, backend) => {
   t.match(frame, /^id: 1\nevent: telemetry\ndata: /);
   const batch = JSON.parse(frame.split('data: ')[1]);
   t.has(batch, { backend, jobs: 1, bytes: 14, frontier: 1, survivors: 1, requeues: 0, request: { queueLen: 1 } });
-  t.ok(ajv.validate('BatchTelemetry', batch), ajv.errorsText());
+  t.ok(ajv.validate('TelemetryEvent', batch), ajv.errorsText());
 
   const [device] = (await server.call('GET', '/v1/devices')).body.devices;
   const { roofline, memory } = device;

@@ -9,7 +9,7 @@ import { openLocalStore } from '../../dist/src/service/store/local.js';
 import { MIGRATIONS } from '../../dist/src/service/store/migrations.js';
 import { storedSource } from '../../dist/src/rules/source.js';
 import { resultOf, startStoppable, submit } from '../support/jobs.js';
-import { NDJSON, spansOf, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
+import { NDJSON, readAnswer, spansOf, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 
 await t.test('rule sets survive a restart, and are compiled when first used', async (t) => {
   const dataDir = temporaryFolder(t);
@@ -116,7 +116,7 @@ await t.test("a version 3 folder's jobs have no owner, and a list counts only it
   t.equal((await jobs.get(ids[0])).owner, 'ci');
 });
 
-await t.test('a job that is deleted just as its events are opened ends their stream', async (t) => {
+await t.test('a job that is deleted just as its events are opened still gives them all', async (t) => {
   const server = await startStoppable(t, { dataDir: temporaryFolder(t) });
   const id = await submit(server, { rules: [TOKEN_RULE], inputs: [{ text: TOKEN }] });
   await resultOf(server, id);
@@ -132,7 +132,7 @@ await t.test('a job that is deleted just as its events are opened ends their str
   };
   const { request, response } = server.open('GET', `/v1/jobs/${id}/hits`, NDJSON);
   request.end();
-  t.strictSame(await (await response).toArray(), []);
+  t.match((await readAnswer(await response)).events, [{ type: 'hit' }, { type: 'summary', status: 'complete' }]);
   t.notMatch(server.logs.join(''), '"level":50');
 });
 

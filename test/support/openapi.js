@@ -9,7 +9,6 @@ export const OPERATIONS = Object.entries(DOCUMENT.paths).flatMap(([path, methods
 /** The ids of the operations that have given a success which fits. */
 export const succeeded = new Set();
 
-const EVENT_SCHEMAS = { hit: 'Hit', skip: 'Skip', telemetry: 'BatchTelemetry', summary: 'Summary' };
 /** Of a longer stream, so many at each end are checked. */
 const EVENTS_CHECKED = 200;
 
@@ -62,7 +61,4 @@ function faultsOf({ responses }, { status, headers, text, body, events }) {
   return all.filter((_, i) => i < EVENTS_CHECKED || i >= all.length - EVENTS_CHECKED).flatMap(eventErrorsOf);
 }
 
-export function eventErrorsOf({ seq, type, ...fields }) {
-  const errors = errorsOf('ScanEvent', { seq, type });
-  return errors.length > 0 ? errors : errorsOf(EVENT_SCHEMAS[type], fields);
-}
+export const eventErrorsOf = (event) => errorsOf('ScanEvent', event);

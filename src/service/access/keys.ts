@@ -1,6 +1,7 @@
 /** Finds the caller that a key stands for, in a time that says nothing about any key. */
 import { hash, randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
 import { promisify } from 'node:util';
+import type { Sender } from '../../dispatch/origin.js';
 import type { KeyEntry, Role } from './key-file.js';
 
 export interface Caller {
@@ -9,11 +10,10 @@ export interface Caller {
   readonly role: Role;
   /** The same object for as long as its key is listed, across reloads. */
   readonly identity: object;
-  /** What its jobs are stored under. */
-  owner(): Promise<string | undefined>;
+  sender(): Promise<Sender | undefined>;
 }
 
-export const ANYONE: Caller = { role: 'admin', identity: {}, owner: () => Promise.resolve(undefined) };
+export const ANYONE: Caller = { role: 'admin', identity: {}, sender: () => Promise.resolve(undefined) };
 
 export class Keys {
   /** Digests have one length whatever the key's, and with the salt nobody outside can choose or know them. */
@@ -24,9 +24,9 @@ export class Keys {
   constructor(entries: readonly KeyEntry[], earlier?: Keys) {
     for (const { key, role, name } of entries) {
       const digest = this.digestOf(key);
-      let owner: Promise<string> | undefined;
+      let sender: Promise<Sender> | undefined;
       const identity = earlier?.find(key)?.identity ?? {};
-      const caller = { name, role, identity, owner: () => (owner ??= ownerOf(key)) };
+      const caller = { name, role, identity, sender: () => (sender ??= senderOf(key)) };
       this.buckets[digest[0]!]!.push({ digest, caller });
     }
   }
@@ -41,7 +41,7 @@ export class Keys {
   }
 }
 
-/** The same on every node and after a restart. The hash is slow, so that the store is no help in guessing a weak key. */
-async function ownerOf(key: string): Promise<string> {
-  return ((await promisify(scrypt)(key, 'hitstream job owner', 16)) as Buffer).toString('hex');
+/** The hash is slow, so that the store is no help in guessing a weak key. */
+async function senderOf(key: string): Promise<Sender> {
+  return { key: ((await promisify(scrypt)(key, 'hitstream job owner', 16)) as Buffer).toString('hex') };
 }

@@ -28,6 +28,7 @@ export class ClusterJobs extends Jobs {
   /** Unfinished jobs accepted here. Each counts for `--max-queued`, and holds its datasets, until it is aborted. */
   private readonly accepted = new Map<string, AbortController>();
   private readonly tasks: TaskRunner;
+  private readonly sweeper: Sweeper;
   private ticker: NodeJS.Timeout | undefined;
   private housekeeping: Promise<unknown> | undefined;
 
@@ -37,6 +38,7 @@ export class ClusterJobs extends Jobs {
   ) {
     super(node.host, admission, node.log);
     this.tasks = new TaskRunner(node, this.stopping.signal);
+    this.sweeper = new Sweeper(node, this.stopping.signal);
   }
 
   async start(): Promise<void> {
@@ -48,13 +50,22 @@ export class ClusterJobs extends Jobs {
     this.tasks.start();
     const tickMs = Math.min(MAX_TICK_MS, link.layout.ackWaitMs / 4);
     this.ticker = setInterval(() => this.tick(), tickMs);
-    const sweeper = new Sweeper(this.node, this.stopping.signal);
     const sweepMs = Math.min(host.limits.jobTtl, 2 * link.layout.ackWaitMs, MAX_SWEEP_INTERVAL_MS);
     this.housekeeping = Promise.all([
-      this.repeat(sweepMs, () => sweeper.sweep()),
+      this.repeat(sweepMs, () => this.sweeper.sweep()),
       this.repeat(tickMs, () => this.findEnded(this.tasks.jobs)),
       this.repeat(5 * tickMs, () => this.findEnded(this.accepted.keys())),
     ]);
+  }
+
+  async count(): Promise<Record<Job['state'], number>> {
+    const { storage } = this.node;
+    const counts = { queued: 0, running: 0, done: 0 };
+    await askEach((await storage.jobs.keys(headKey('*'))).map(jobIdIn), async (id) => {
+      const stage = this.sweeper.hasEnded(id) ? 'done' : (await readHead(storage, id))?.stage;
+      if (stage && stage !== 'arriving') counts[stage]++;
+    });
+    return counts;
   }
 
   protected end(id: string, reason: ServiceError): Promise<void> {

@@ -46,7 +46,9 @@ export async function claimReceipt(storage: Storage, key: string, id: string): P
 export function sharedAdditions({ jobs }: Storage): SharedAdditions {
   return {
     get: async <Answer>(key: string) => (await jobs.get<Addition<Answer>>(additionKey(key)))?.value,
-    put: async (key, first) => void (await jobs.swap(additionKey(key), { ...first, addedAt: Date.now() })),
+    put: async (key, first) => {
+      await jobs.swap(additionKey(key), { ...first, addedAt: Date.now() });
+    },
     remove: (key) => jobs.remove(additionKey(key)),
   };
 }

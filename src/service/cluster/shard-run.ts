@@ -153,6 +153,7 @@ export class ShardRun {
       // With `maxHitsPerRule`, a capped copy of the events is published, so these go when the job ends.
       const prefix = isCapped(heading) ? workName(id, 'events') : eventsPrefix(id);
       await runJob({
+        id,
         host,
         signal,
         stopping: controls.stopping,

@@ -26,6 +26,11 @@ export class Sweeper {
     this.absences = new Absences(node.storage.link);
   }
 
+  /** As far as the last sweep saw. */
+  hasEnded(id: string): boolean {
+    return this.endings.has(id);
+  }
+
   async sweep(): Promise<void> {
     const { storage, ruleSets } = this.node;
     const { jobs, objects } = storage;

@@ -51,6 +51,12 @@ export class EmbeddedJobs extends Jobs {
     this.housekeeping = this.keepHouse();
   }
 
+  async count(): Promise<Record<Job['state'], number>> {
+    const counts = { queued: 0, running: 0, done: await this.records.countEnded() };
+    for (const live of this.live.values()) counts[stateOf(live)]++;
+    return counts;
+  }
+
   protected async end(id: string, reason: ServiceError): Promise<void> {
     if (this.stopping.signal.aborted) throw draining();
     const live = this.live.get(id);
@@ -154,6 +160,7 @@ export class EmbeddedJobs extends Jobs {
     const { host, records } = this;
     const { spec, rulesKey } = await records.spec(id);
     await runJob({
+      id,
       host,
       signal,
       stopping: this.stopping.signal,

@@ -3,6 +3,7 @@ import { EventEmitter, once } from 'node:events';
 import type { Logger } from 'pino';
 import { ServiceError } from '../../base/errors.js';
 import { describeLimit } from '../../base/limits.js';
+import { ownerOf } from '../../dispatch/origin.js';
 import type { MediaType } from '../../protocol/render.js';
 import type { Summary } from '../../protocol/summary.js';
 import { Output } from '../../render/output.js';
@@ -60,6 +61,8 @@ export abstract class Jobs {
 
   /** Takes up the jobs that are unfinished. */
   abstract start(): Promise<void>;
+  /** How many jobs are kept, by state. */
+  abstract count(): Promise<Record<Job['state'], number>>;
   /** Leaves a job that is done as it is. */
   async cancel(id: string): Promise<Job> {
     const job = await this.require(id);
@@ -72,7 +75,10 @@ export abstract class Jobs {
   abstract delete(id: string): Promise<void>;
 
   /** Resolves once the job would survive a crash. Without `inline` rules, its rules are the set that it names. */
-  async submit(request: Omit<JobSpec, 'inputs'>, { intake, ticket, inline, idempotent }: Submission): Promise<Job> {
+  async submit(
+    request: Omit<JobSpec, 'inputs' | 'owner'>,
+    { intake, ticket, inline, idempotent }: Submission,
+  ): Promise<Job> {
     const source = await inline?.source();
     const draft = await this.draft(source ?? (await this.host.ruleSets.pin(request.ruleset)) ?? request.ruleset);
     if (!draft) throw ruleSetNotFound(request.ruleset);
@@ -80,6 +86,7 @@ export abstract class Jobs {
       const inputs = await intake(draft);
       const job = await draft.accept({
         ...request,
+        owner: ownerOf(request.origin?.sender),
         inputs,
         outline: outlineOf(inputs, inline?.compiled),
         receipt: idempotent?.receipt,

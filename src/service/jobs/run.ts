@@ -29,6 +29,7 @@ export interface JobHost extends Pick<Scanner, 'scan' | 'backend' | 'limits' | '
 }
 
 export interface RunContext {
+  readonly id: string;
   readonly host: JobHost;
   readonly request: Omit<JobSpec, 'inputs'>;
   readonly rules: () => Promise<Compiled>;
@@ -95,7 +96,8 @@ async function scanToEnd(context: RunContext): Promise<void> {
 
   const output = { mediaType: 'application/x-ndjson', isOrdered: true, seq: writer.seq, capUsed, knownHits } as const;
   const checkpoints = { from, save, isDue: () => stopping.aborted || performance.now() >= commitAt };
-  const scan: Scan = host.scan({ set, setName: ruleset, inputs, options, hints, output, checkpoints }, signal);
+  const origin = { ...request.origin, job: context.id };
+  const scan: Scan = host.scan({ set, setName: ruleset, inputs, options, hints, origin, output, checkpoints }, signal);
   for await (const lines of scan.output()) await writer.stage(lines);
   await writer.finish(summaryOf(totals(), ruleset));
 }

@@ -2,7 +2,7 @@
  * A request with an `Idempotency-Key`. Nothing is locked while it arrives, so neither a crash nor a stalled first try
  * holds up a repeat. Tries that overlap race to store their receipt, and the losers give the winner's answer.
  */
-import { createHmac, hash, type Hmac } from 'node:crypto';
+import { createHmac, hash } from 'node:crypto';
 import { breather } from '../../base/breathe.js';
 import { ServiceError } from '../../base/errors.js';
 import { MiB } from '../../base/limits.js';
@@ -30,7 +30,7 @@ export class Idempotent {
   /** It was given an earlier request's answer. */
   isReplayed = false;
   /** Keyed with what only the caller has, so that the store is no help in guessing what was scanned. */
-  private readonly mac: Hmac;
+  private readonly mac: ReturnType<typeof createHmac>;
   private readonly breathe = breather();
   private digest: string | undefined;
   private upload: { readonly intake: Intake; state: 'unread' | 'begun' | 'read' } | undefined;

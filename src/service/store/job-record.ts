@@ -1,5 +1,6 @@
 /** What is kept about a job. These types are stored as JSON, so changing one needs a migration. */
 import type { Hints, Priority } from '../../dispatch/hints.js';
+import type { Origin } from '../../dispatch/origin.js';
 import type { S3Object } from '../../inputs/s3/client.js';
 import type { CapUse } from '../../protocol/render.js';
 import type { ArchiveFormat } from '../../protocol/signatures.js';
@@ -52,6 +53,8 @@ export interface Receipt {
 export interface JobSpec {
   /** Stands for the API key that made the job. */
   readonly owner?: string | undefined;
+  /** Of the request that made it. */
+  readonly origin?: Origin | undefined;
   readonly labels?: Labels | undefined;
   readonly receipt?: Receipt | undefined;
   readonly ruleset: string;

@@ -125,6 +125,11 @@ export class LocalJobs {
     return this.select([`${ACCEPTED} AND ended_at IS NULL ORDER BY number`]);
   }
 
+  async countEnded(): Promise<number> {
+    const [row] = await this.db.run<{ count: number }>(['SELECT count(ended_at) AS count FROM jobs']);
+    return row!.count;
+  }
+
   async endedBefore(time: number): Promise<string[]> {
     const rows = await this.db.run<{ id: string }>(['SELECT id FROM jobs WHERE ended_at < ?', time]);
     return rows.map(({ id }) => id);

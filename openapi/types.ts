@@ -158,7 +158,7 @@ export interface paths {
         put?: never;
         /**
          * Redact a streamed body
-         * @description The body is the content, and the answer is the same with its secrets replaced. A failure after the answer has begun cuts it off, which clients report as an error. `countOnly`, `maxHitsPerRule`, `inlineAllow` and `inlineAllowSecrets` do not apply.
+         * @description The body is the content, and the answer is the same with its secrets replaced. A failure after the answer has begun cuts it off, which clients report as an error. `countOnly`, `revealSecret`, `maxHitsPerRule`, `inlineAllow` and `inlineAllowSecrets` do not apply.
          */
         post: operations["redactUpload"];
         delete?: never;
@@ -868,6 +868,8 @@ export interface components {
              * @description With `reveal`, add this many lines `before` and `after`.
              */
             context?: number;
+            /** @description Add `secretText` and `hiddenHashes`, for a program that compares secrets. Both give the secret away. */
+            revealSecret?: boolean;
             /** @description Give only the summary. */
             countOnly?: boolean;
             /**
@@ -1055,7 +1057,7 @@ export interface components {
          *       "column": 5,
          *       "endLine": 1,
          *       "endColumn": 17,
-         *       "fingerprint": "34c0c61279ccff3bb5888b11bbb25e59",
+         *       "fingerprint": "76b3e9110d3792790000000100000005",
          *       "preview": "tok"
          *     }
          */
@@ -1092,11 +1094,13 @@ export interface components {
             endLine: number;
             /** Format: int64 */
             endColumn: number;
-            /** @description 32 hex digits of SHA-256 over rule id, NUL, input name, NUL, secret. */
+            /** @description 32 hex digits: a hash of the rule, the input and the secret. For a secret that could be guessed, its line, column, length and preview take its place, unless the service has a fingerprint key. */
             fingerprint: string;
             /** @description The fingerprints of `generic` hits that gave way to this one. They suppress it too. */
             replaces?: string[];
-            /** @description The start of the secret: at most 4 characters, and at most a quarter of it. */
+            /** @description The same for one secret under any rule and in any input. A secret that could be guessed has one only if the service has a fingerprint key. */
+            secretId?: string;
+            /** @description The start of the secret: at most 4 characters, and at most a quarter of it. Of a weak password, one. */
             preview: string;
             /** @description The rule's set, if the scan names several. */
             ruleset?: string;
@@ -1104,6 +1108,15 @@ export interface components {
             decoded?: components["schemas"]["Decoded"];
             /** @description The scan's `commit` option. */
             commit?: string;
+            /** @description In a report of `hitstream scan --git`: the commit's author, as `name <address>`. */
+            author?: string;
+            /**
+             * Format: date-time
+             * @description Likewise, when the commit was written.
+             */
+            date?: string;
+            /** @description Likewise, whether the secret is still anywhere in `HEAD`, if that is known. */
+            inHead?: boolean;
             /** @description The key or column that the secret stands under. It is left out if the name may be a secret itself. */
             field?: string;
             /** @enum {string} */
@@ -1122,6 +1135,10 @@ export interface components {
             before?: string[];
             /** @description Likewise, the lines after. */
             after?: string[];
+            /** @description With `revealSecret`: the decoded secret, cut at `--max-reveal`. */
+            secretText?: string;
+            /** @description With `revealSecret`: the hashes that fingerprints of places stand in for. They suppress the hit too. */
+            hiddenHashes?: string[];
         };
         /**
          * @description Something that was not fully scanned.
@@ -1324,7 +1341,7 @@ export interface components {
          *           "column": 5,
          *           "endLine": 1,
          *           "endColumn": 17,
-         *           "fingerprint": "34c0c61279ccff3bb5888b11bbb25e59",
+         *           "fingerprint": "76b3e9110d3792790000000100000005",
          *           "preview": "tok"
          *         }
          *       ],
@@ -1733,7 +1750,7 @@ export interface components {
             keepLast?: number;
         };
         /**
-         * @description A scan's options, and how to replace. `countOnly`, `maxHitsPerRule`, `inlineAllow` and `inlineAllowSecrets` do not apply.
+         * @description A scan's options, and how to replace. `countOnly`, `revealSecret`, `maxHitsPerRule`, `inlineAllow` and `inlineAllowSecrets` do not apply.
          * @example {
          *       "replaceByRule": {
          *         "payment-card": {
@@ -1751,6 +1768,8 @@ export interface components {
              * @description With `reveal`, add this many lines `before` and `after`.
              */
             context?: number;
+            /** @description Add `secretText` and `hiddenHashes`, for a program that compares secrets. Both give the secret away. */
+            revealSecret?: boolean;
             /** @description Give only the summary. */
             countOnly?: boolean;
             /**
@@ -2358,7 +2377,7 @@ export interface components {
          *       "column": 5,
          *       "endLine": 1,
          *       "endColumn": 17,
-         *       "fingerprint": "34c0c61279ccff3bb5888b11bbb25e59",
+         *       "fingerprint": "76b3e9110d3792790000000100000005",
          *       "preview": "tok"
          *     }
          */
@@ -2405,11 +2424,13 @@ export interface components {
             endLine: number;
             /** Format: int64 */
             endColumn: number;
-            /** @description 32 hex digits of SHA-256 over rule id, NUL, input name, NUL, secret. */
+            /** @description 32 hex digits: a hash of the rule, the input and the secret. For a secret that could be guessed, its line, column, length and preview take its place, unless the service has a fingerprint key. */
             fingerprint: string;
             /** @description The fingerprints of `generic` hits that gave way to this one. They suppress it too. */
             replaces?: string[];
-            /** @description The start of the secret: at most 4 characters, and at most a quarter of it. */
+            /** @description The same for one secret under any rule and in any input. A secret that could be guessed has one only if the service has a fingerprint key. */
+            secretId?: string;
+            /** @description The start of the secret: at most 4 characters, and at most a quarter of it. Of a weak password, one. */
             preview: string;
             /** @description The rule's set, if the scan names several. */
             ruleset?: string;
@@ -2417,6 +2438,15 @@ export interface components {
             decoded?: components["schemas"]["Decoded"];
             /** @description The scan's `commit` option. */
             commit?: string;
+            /** @description In a report of `hitstream scan --git`: the commit's author, as `name <address>`. */
+            author?: string;
+            /**
+             * Format: date-time
+             * @description Likewise, when the commit was written.
+             */
+            date?: string;
+            /** @description Likewise, whether the secret is still anywhere in `HEAD`, if that is known. */
+            inHead?: boolean;
             /** @description The key or column that the secret stands under. It is left out if the name may be a secret itself. */
             field?: string;
             /** @enum {string} */
@@ -2435,6 +2465,10 @@ export interface components {
             before?: string[];
             /** @description Likewise, the lines after. */
             after?: string[];
+            /** @description With `revealSecret`: the decoded secret, cut at `--max-reveal`. */
+            secretText?: string;
+            /** @description With `revealSecret`: the hashes that fingerprints of places stand in for. They suppress the hit too. */
+            hiddenHashes?: string[];
         };
         /**
          * @example {
@@ -2712,7 +2746,7 @@ export interface components {
          *       "column": 5,
          *       "endLine": 1,
          *       "endColumn": 17,
-         *       "fingerprint": "34c0c61279ccff3bb5888b11bbb25e59",
+         *       "fingerprint": "76b3e9110d3792790000000100000005",
          *       "preview": "tok"
          *     }
          */
@@ -3532,6 +3566,8 @@ export interface operations {
                 reveal?: boolean;
                 /** @description With `reveal`, add this many lines `before` and `after`. */
                 context?: number;
+                /** @description Add `secretText` and `hiddenHashes`, for a program that compares secrets. Both give the secret away. */
+                revealSecret?: boolean;
                 /** @description Give only the summary. */
                 countOnly?: boolean;
                 /** @description Report only each rule's first so many hits. Counts stay exact. */
@@ -4306,6 +4342,8 @@ export interface operations {
                 reveal?: boolean;
                 /** @description With `reveal`, add this many lines `before` and `after`. */
                 context?: number;
+                /** @description Add `secretText` and `hiddenHashes`, for a program that compares secrets. Both give the secret away. */
+                revealSecret?: boolean;
                 /** @description Give only the summary. */
                 countOnly?: boolean;
                 /** @description Report only each rule's first so many hits. Counts stay exact. */

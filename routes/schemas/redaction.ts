@@ -21,7 +21,8 @@ const format = Type.Optional(
   oneOfStrings(TEXT_FORMATS, "The format to keep valid. By default an input's type, name or first lines tell."),
 );
 
-const NOT_APPLIED = '`countOnly`, `maxHitsPerRule`, `inlineAllow` and `inlineAllowSecrets` do not apply.';
+const NOT_APPLIED =
+  '`countOnly`, `revealSecret`, `maxHitsPerRule`, `inlineAllow` and `inlineAllowSecrets` do not apply.';
 
 export const Replacement = component('Replacement', {
   additionalProperties: false,
@@ -89,7 +90,7 @@ export const redactUploadRequest = {
       Type.Array(Type.String(), { description: 'Such as `email-address:token` or `payment-card:mask:4`.' }),
     ),
     format,
-    ...Type.Omit(Type.Object(scanOptions), ['reveal', 'context']).properties,
+    ...Type.Omit(Type.Object(scanOptions), ['reveal', 'revealSecret', 'context']).properties,
     ...hintFields,
   }),
   body: { content: { 'application/octet-stream': { schema: RawBytes } } },

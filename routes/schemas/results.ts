@@ -17,7 +17,7 @@ const EXAMPLE_HIT = {
   column: 5,
   endLine: 1,
   endColumn: 17,
-  fingerprint: '34c0c61279ccff3bb5888b11bbb25e59',
+  fingerprint: '76b3e9110d3792790000000100000005',
   preview: 'tok',
 };
 
@@ -74,17 +74,29 @@ export const Hit = component('Hit', {
     column: int64({ description: 'From 1, in code points. An invalid byte is one, and a byte order mark none.' }),
     endLine: int64(),
     endColumn: int64(),
-    fingerprint: text('32 hex digits of SHA-256 over rule id, NUL, input name, NUL, secret.'),
+    fingerprint: text(
+      '32 hex digits: a hash of the rule, the input and the secret. For a secret that could be guessed, its line, column, length and preview take its place, unless the service has a fingerprint key.',
+    ),
     replaces: Type.Optional(
       Type.Array(Type.String(), {
         description: 'The fingerprints of `generic` hits that gave way to this one. They suppress it too.',
       }),
     ),
-    preview: text('The start of the secret: at most 4 characters, and at most a quarter of it.'),
+    secretId: Type.Optional(
+      text(
+        'The same for one secret under any rule and in any input. A secret that could be guessed has one only if the service has a fingerprint key.',
+      ),
+    ),
+    preview: text(
+      'The start of the secret: at most 4 characters, and at most a quarter of it. Of a weak password, one.',
+    ),
     ruleset: Type.Optional(text("The rule's set, if the scan names several.")),
     secret: Type.Optional(ref(Span)),
     decoded: Type.Optional(ref(Decoded)),
     commit: Type.Optional(text("The scan's `commit` option.")),
+    author: Type.Optional(text("In a report of `hitstream scan --git`: the commit's author, as `name <address>`.")),
+    date: Type.Optional(Type.String({ format: 'date-time', description: 'Likewise, when the commit was written.' })),
+    inHead: Type.Optional(flag('Likewise, whether the secret is still anywhere in `HEAD`, if that is known.')),
     field: Type.Optional(
       text('The key or column that the secret stands under. It is left out if the name may be a secret itself.'),
     ),
@@ -95,6 +107,13 @@ export const Hit = component('Hit', {
     lineText: Type.Optional(text('With `reveal`: its line, at most 4 KiB around the match.')),
     before: Type.Optional(Type.Array(Type.String(), { description: 'With `reveal` and `context`: the lines before.' })),
     after: Type.Optional(Type.Array(Type.String(), { description: 'Likewise, the lines after.' })),
+    secretText: Type.Optional(text('With `revealSecret`: the decoded secret, cut at `--max-reveal`.')),
+    hiddenHashes: Type.Optional(
+      Type.Array(Type.String(), {
+        description:
+          'With `revealSecret`: the hashes that fingerprints of places stand in for. They suppress the hit too.',
+      }),
+    ),
   },
   example: EXAMPLE_HIT,
 });

@@ -29,6 +29,9 @@ export const scanOptions = {
       description: 'With `reveal`, add this many lines `before` and `after`.',
     }),
   ),
+  revealSecret: Type.Optional(
+    flag('Add `secretText` and `hiddenHashes`, for a program that compares secrets. Both give the secret away.'),
+  ),
   countOnly: Type.Optional(flag('Give only the summary.')),
   maxHitsPerRule: Type.Optional(
     int64({ minimum: 0, description: "Report only each rule's first so many hits. Counts stay exact." }),

@@ -9,6 +9,7 @@ import { DECODINGS } from '../protocol/decodings.js';
 import { SKIP_CODES } from '../protocol/skip.js';
 import { MAX_CONTEXT_LINES, MAX_TIMEOUT_MS } from '../scan/options.js';
 import { addFlags, duration, flag, limitFlags, listOf, repeated, wholeNumber } from './flags.js';
+import { timeOf } from './git/since.js';
 import { ruleFileFlags } from './rule-flags.js';
 import { REPORT_FORMATS, type ScanFlags } from './scan/flags.js';
 import { EXIT } from './terminal.js';
@@ -68,6 +69,8 @@ export function flagGroups(): Record<string, Option[]> {
     Inputs: [
       flag('--staged', "scan git's index, and report hits on added lines"),
       flag('--git <range>', 'scan each commit in a range, or --all, and report hits on added lines'),
+      flag('--not <revision>', 'with --git, leave out the commits that it has; can be repeated', repeated),
+      flag('--since <time>', 'with --git, only commits from this date or age on, such as 2025-03-01 or 30d', timeOf),
       flag('--exclude <glob>', 'leave out what matches, as in .gitignore; can be repeated', repeated),
       flag('--name <name>', 'what standard input is called'),
       flag(
@@ -84,7 +87,8 @@ export function flagGroups(): Record<string, Option[]> {
       flag('--skip-invalid', 'leave out the rules that have errors, and go on'),
     ],
     Suppressing: [
-      flag('--baseline <file>', 'suppress the hits of an earlier JSON or NDJSON report'),
+      flag('--baseline <file>', 'suppress the hits in this baseline, or in an earlier JSON or NDJSON report'),
+      flag('--update-baseline', "accept this scan's hits into that file, and drop those that are gone"),
       flag('--ignore <fingerprints>', 'suppress these, with commas; can be repeated', listOf()),
       flag('--inline-allow', 'let gitleaks:allow and hitstream:allow suppress indicators and pii rules too'),
       flag('--no-inline-allow', 'let them suppress nothing'),
@@ -98,6 +102,7 @@ export function flagGroups(): Record<string, Option[]> {
     Report: [
       flag('--format <format>', "by default text, or as --output's extension says").choices(REPORT_FORMATS),
       flag('--output <file>', 'write the report there, and still print text'),
+      flag('--group-by <what>', 'put the hits of each secret together').choices(['secret']),
       flag('--reveal', 'show the matched text and its line'),
       flag('--context <lines>', 'with --reveal, so many lines before and after', wholeNumber(0, MAX_CONTEXT_LINES)),
       flag('--max-hits-per-rule <count>', "report only each rule's first so many", wholeNumber(0)),

@@ -64,8 +64,6 @@ export const foundAs = (rule: number): number => (rule + 1) << FOUND_SHIFT;
 export const reportedRule = (flags: number, rowRule: number): number =>
   flags >>> FOUND_SHIFT ? (flags >>> FOUND_SHIFT) - 1 : rowRule;
 
-export const FINGERPRINT_LENGTH = 32;
-
 /** V8 boxes a float that it stores in an object or array, but not a small integer. */
 export const unboxed = (whole: number): number => ((whole | 0) === whole ? whole | 0 : whole);
 

@@ -14,6 +14,7 @@ export interface Hit {
   endColumn: number;
   fingerprint: string;
   replaces?: string[];
+  secretId?: string;
   preview: string;
   ruleset?: string;
   secret?: Span;
@@ -22,11 +23,17 @@ export interface Hit {
   severity?: Severity;
   metadata?: Record<string, string>;
   commit?: string;
+  /** These three come from `hitstream scan --git`. */
+  author?: string;
+  date?: string;
+  inHead?: boolean;
   text?: string;
   textTruncated?: boolean;
   lineText?: string;
   before?: string[];
   after?: string[];
+  secretText?: string;
+  hiddenHashes?: string[];
 }
 
 export interface Span {

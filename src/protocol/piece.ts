@@ -19,6 +19,10 @@ export interface MatchOptions {
   readonly revealBytes: number;
   readonly context: number;
   readonly fingerprintKey: string | undefined;
+  /** A secret whose fingerprint is of its place is hashed too. */
+  readonly hashesAll: boolean;
+  /** How many bytes of a secret to reveal; 0 for none. */
+  readonly secretBytes: number;
   /** Whether markers suppress hits. With `secrets`, not those of indicators and personal data. */
   readonly inlineAllow: boolean | 'secrets';
   readonly commit: string | undefined;

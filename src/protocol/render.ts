@@ -64,6 +64,7 @@ export interface RenderPlan extends Caps {
   readonly isOrdered?: boolean | undefined;
   /** Fingerprints. */
   readonly ignore?: readonly string[] | undefined;
+  readonly revealSecret?: boolean | undefined;
   readonly commit?: string | undefined;
   /** The `seq` of the last event that is already there. */
   readonly seq?: number | undefined;
@@ -116,16 +117,38 @@ export interface SarifRule {
   readonly id: string;
   readonly description: string | undefined;
   readonly tags: readonly string[] | undefined;
+  readonly findsSecrets: boolean;
   /** As the hit has it, since the notes may be those of a later set. */
   readonly severity: Severity | undefined;
   readonly ruleset: string | undefined;
+}
+
+export interface KeptHit {
+  /** How many hits came before it. */
+  readonly order: number;
+  /** In `SarifState.rules`. */
+  readonly rule: number;
+  readonly json: string;
+}
+
+/** A SARIF log is written at its end, since only then is it known which hits are the most severe. */
+export interface SarifState {
+  readonly rules: SarifRule[];
+  /** By severity, from the lowest. */
+  readonly kept: KeptHit[][];
+  /** For so many more hits. */
+  room: number;
+  /** Of the kept hits' JSON. */
+  chars: number;
+  /** With those that were not kept. */
+  hits: number;
 }
 
 /** What it takes to end an answer. */
 export interface OutputState {
   /** How many events have been written or, in a document, how many hits. */
   seq: number;
-  readonly rules: SarifRule[];
+  sarif?: SarifState | undefined;
 }
 
 /** How the input in hand can be taken up again after the last piece. */

@@ -1,5 +1,6 @@
 /** Writes rows of hit tables as JSON. This is the one place that gives a hit its fields. */
 import { firstWhere } from '../base/search.js';
+import { FINGERPRINT_LENGTH, OF_PLACE, OF_PLACE_WITH_HASH, putHex, STEM_LENGTH } from '../protocol/fingerprint.js';
 import {
   COLUMNS,
   DECODED,
@@ -33,6 +34,9 @@ const FINGERPRINT = phraseOf(',"fingerprint":"');
 const SECRET = phraseOf(',"secret":{"start":');
 const CLOSING = phraseOf('}');
 
+/** It has at least one of them. */
+export type OtherFingerprints = Pick<Hit, 'replaces' | 'hiddenHashes'>;
+
 /** For one input. */
 export class HitJson {
   private readonly inputFields: Phrase;
@@ -52,12 +56,12 @@ export class HitJson {
   }
 
   /** `base` is the distance from the input's start to that of the row's piece. */
-  write(table: HitTable, row: number, rule: RuleInfo, base: Distance, replaces?: readonly string[]): void {
+  write(table: HitTable, row: number, rule: RuleInfo, base: Distance, more?: OtherFingerprints): void {
     const { output, inputFields } = this;
-    const closing = replaces ? phraseOf(`,"replaces":${JSON.stringify(replaces)}${this.closingText}`) : this.closing;
+    const closing = more ? phraseOf(`,${JSON.stringify(more).slice(1, -1)}${this.closingText}`) : this.closing;
     const { numbers, width } = table;
     const cells = width * row;
-    const textStart = row === 0 ? 0 : numbers[cells - width + TEXT_END]!;
+    let textStart = row === 0 ? 0 : numbers[cells - width + TEXT_END]!;
     const textEnd = numbers[cells + JSON_END]!;
     const flags = numbers[cells + FLAGS]!;
     const lines = numbers[cells + LINES]!;
@@ -70,11 +74,19 @@ export class HitJson {
     const { view } = output;
     at = putPhrase(view, putPhrase(view, at, rule.opening), inputFields);
     at = putSpan(view, at, numbers[cells + HIT_START]!, numbers[cells + HIT_END]!, segments);
-    at = putField(view, at, LINE, base.lines + lines + 1);
-    at = putField(view, at, COLUMN, (lines > 0 ? 0 : base.columns) + numbers[cells + COLUMNS]! + 1);
+    const line = base.lines + lines + 1;
+    const column = (lines > 0 ? 0 : base.columns) + numbers[cells + COLUMNS]! + 1;
+    at = putField(view, putField(view, at, LINE, line), COLUMN, column);
     at = putField(view, at, END_LINE, base.lines + endLines + 1);
     at = putField(view, at, END_COLUMN, (endLines > 0 ? 0 : base.columns) + numbers[cells + END_COLUMNS]! + 1);
-    at = output.putBytes(putPhrase(view, at, FINGERPRINT), table.text, textStart, textEnd);
+    at = putPhrase(view, at, FINGERPRINT);
+    const mark = table.text[textStart]!;
+    if (mark <= OF_PLACE_WITH_HASH) {
+      const stemEnd = textStart + 1 + STEM_LENGTH;
+      at = putHex(view, putHex(view, output.putBytes(at, table.text, textStart + 1, stemEnd), line), column);
+      textStart = stemEnd + (mark === OF_PLACE ? 0 : FINGERPRINT_LENGTH);
+    }
+    at = output.putBytes(at, table.text, textStart, textEnd);
     if (flags & HAS_SECRET) {
       const [start, end] = [numbers[cells + SECRET_START]!, numbers[cells + SECRET_END]!];
       at = putSpan(view, putPhrase(view, at, SECRET), start, end, flags & DECODED ? undefined : segments);

@@ -4,7 +4,8 @@ import { isDocument, type MediaType, type OutputState } from '../protocol/render
 import type { Skip } from '../protocol/skip.js';
 import type { Summary } from '../protocol/summary.js';
 import { ByteWriter, phraseOf, putNumber, putPhrase } from './byte-writer.js';
-import { Sarif, SARIF_OPENING, type NotesOf } from './sarif.js';
+import { noHitsKept } from './most-severe.js';
+import { Sarif, type NotesOf } from './sarif.js';
 
 const JSON_OPENING = '{"hits":[';
 const FIRST = phraseOf(`${JSON_OPENING}{`);
@@ -22,18 +23,18 @@ let lastBatch: { batch: object; json: string } | undefined;
 export class Output extends ByteWriter {
   private readonly isDocument: boolean;
   private readonly isServerSent: boolean;
-  private readonly sarif: Sarif | undefined;
+  readonly sarif: Sarif | undefined;
   private hitStart = 0;
 
   constructor(
     type: MediaType,
-    readonly state: OutputState = { seq: 0, rules: [] },
+    readonly state: OutputState = { seq: 0 },
     notesOf: NotesOf = () => undefined,
   ) {
     super();
     this.isDocument = isDocument(type);
     this.isServerSent = type === 'text/event-stream';
-    this.sarif = type === 'application/sarif+json' ? new Sarif(state.rules, notesOf) : undefined;
+    this.sarif = type === 'application/sarif+json' ? new Sarif((state.sarif ??= noHitsKept()), notesOf) : undefined;
   }
 
   /** Returns where the caller writes the hit's JSON without its opening brace, of which `bytes` are not numbers or field names. */
@@ -48,9 +49,7 @@ export class Output extends ByteWriter {
 
   endHit(at: number): void {
     this.length = this.isDocument ? at : putPhrase(this.view, at, this.isServerSent ? EVENT_END : LINE_END);
-    if (!this.sarif) return;
-    const result = this.sarif.result(JSON.parse(`{${this.unwrite(this.hitStart)}`) as Hit);
-    this.text((this.state.seq === 1 ? SARIF_OPENING : ',') + result);
+    this.sarif?.add(`{${this.unwrite(this.hitStart)}`);
   }
 
   /** For callers that have objects. */
@@ -76,7 +75,7 @@ export class Output extends ByteWriter {
   /** `next` is for a page of JSON that is not the last. */
   summary(summary: Summary, next?: number): this {
     const isEmpty = this.state.seq === 0;
-    if (this.sarif) return this.text((isEmpty ? SARIF_OPENING : '') + this.sarif.ending(summary));
+    if (this.sarif) return this.text(this.sarif.log(summary));
     const json = JSON.stringify(summary);
     return this.isDocument
       ? this.text(`${isEmpty ? JSON_OPENING : ''}],"summary":${json}${next ? `,"next":${next}` : ''}}\n`)

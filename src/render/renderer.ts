@@ -10,15 +10,12 @@ import {
   COUNTED_WIDTH,
   DROPPED,
   END,
-  FINGERPRINT_LENGTH,
   FLAGS,
   IN_LAYER,
   KEY,
   reportedRule,
   START,
   SUPPRESSED,
-  textOf,
-  textStartOf,
   type HitTable,
   type RowRange,
 } from '../protocol/hit-table.js';
@@ -40,7 +37,9 @@ import type { Skip } from '../protocol/skip.js';
 import { findNotes, takesBytes, TRAITS } from '../rules/rule-set.js';
 import { comparedHitAt, type ComparedHit } from './compared-hit.js';
 import { Comparisons } from './comparing.js';
-import { HitJson, offsetInArchive } from './hit-json.js';
+import { fingerprintOf, hiddenHashOf, Ignored } from './fingerprints.js';
+import { HitJson, offsetInArchive, type OtherFingerprints } from './hit-json.js';
+import { noHitsKept } from './most-severe.js';
 import { Output } from './output.js';
 import { RuleCounts } from './rule-counts.js';
 import { ruleInfoOf, type RuleInfo } from './rules.js';
@@ -74,7 +73,7 @@ export class Renderer {
   private readonly tally: Tally;
   /** With `countOnly`, it counts in the tally's place. */
   private readonly ruleCounts: RuleCounts | undefined;
-  private readonly ignored: ReadonlySet<string> | undefined;
+  private readonly ignored: Ignored | undefined;
   private readonly rules = new Map<number, KnownRule>();
   private lastRule: KnownRule | undefined;
   private knownHits: number;
@@ -85,10 +84,12 @@ export class Renderer {
 
   constructor(private readonly plan: RenderPlan) {
     const { set, mediaType, seq = 0, ignore, knownHits = 0 } = plan;
-    this.output = new Output(mediaType, { seq, rules: [] }, (id, ruleset) => set && findNotes(set, id, ruleset));
-    this.tally = new Tally(plan);
+    // SARIF caps its hits itself, by their severity.
+    const sarif = mediaType === 'application/sarif+json' ? noHitsKept(plan.maxHits) : undefined;
+    this.output = new Output(mediaType, { seq, sarif }, (id, ruleset) => set && findNotes(set, id, ruleset));
+    this.tally = new Tally(sarif ? { ...plan, maxHits: undefined } : plan);
     this.ruleCounts = set && plan.countOnly ? new RuleCounts(set.ids) : undefined;
-    this.ignored = ignore?.length ? new Set(ignore) : undefined;
+    this.ignored = ignore?.length ? new Ignored(ignore) : undefined;
     this.knownHits = knownHits;
   }
 
@@ -162,11 +163,7 @@ export class Renderer {
       const passed = comparisons.pass(hits, horizon).filter(({ start }) => start >= this.input.reportFrom);
       if (this.nameComesFirst) passed.sort((a, b) => Number(a.end > 0) - Number(b.end > 0));
       for (const hit of passed) {
-        const replaces =
-          plan.countOnly && !this.ignored
-            ? undefined
-            : hit.replaced?.map(({ table, row }) => fingerprintOf(table, row));
-        this.report(hit.table, hit.row, hit.rule, hit.base, replaces);
+        this.report(hit.table, hit.row, hit.rule, hit.base, hit.replaced);
         if (output.length >= CHUNK_BYTES) yield;
       }
       return;
@@ -241,10 +238,11 @@ export class Renderer {
     return groups.sort((a, b) => a.rule - b.rule || a.isInLayer - b.isInLayer);
   }
 
-  private report(table: HitTable, row: number, rowRule: number, base: Distance, replaces?: string[]): void {
+  private report(table: HitTable, row: number, rowRule: number, base: Distance, replaced?: ComparedHit[]): void {
     const { tally, ignored } = this;
     const rule = reportedRule(cellOf(table, row, FLAGS), rowRule);
-    const isIgnored = ignored && (ignored.has(fingerprintOf(table, row)) || replaces?.some((one) => ignored.has(one)));
+    const isIgnored =
+      ignored && (ignored.has(table, row, base) || replaced?.some((hit) => ignored.has(hit.table, hit.row, hit.base)));
     if (cellOf(table, row, FLAGS) & SUPPRESSED || isIgnored) {
       tally.suppressed++;
       return;
@@ -260,22 +258,20 @@ export class Renderer {
     }
     this.lastRule = known;
     if (!tally.admit(known.tally)) return;
-    if (this.knownHits > 0) this.knownHits--;
-    else
-      (this.json ??= new HitJson(this.output, this.input, this.plan.commit)).write(
-        table,
-        row,
-        known.info,
-        base,
-        replaces,
-      );
+    if (this.knownHits > 0) {
+      this.knownHits--;
+      return;
+    }
+    const { revealSecret, commit } = this.plan;
+    const others = replaced || revealSecret ? otherFingerprintsOf(table, row, replaced, revealSecret) : undefined;
+    (this.json ??= new HitJson(this.output, this.input, commit)).write(table, row, known.info, base, others);
   }
 
   private *events(stored: Uint8Array, seq: number): Steps {
     const { output, tally, plan } = this;
     const bytes = Buffer.from(stored.buffer, stored.byteOffset, stored.length);
     const fieldsOf = (start: number, end: number): unknown => JSON.parse(`{${bytes.toString('utf8', start, end)}`);
-    const isCapped = (plan.maxHits ?? plan.maxHitsPerRule) !== undefined;
+    const isCapped = !output.sarif && (plan.maxHits ?? plan.maxHitsPerRule) !== undefined;
     if (!isDocument(plan.mediaType)) output.state.seq = seq;
     for (let at = 0, end; at < bytes.length; at = end + 1) {
       end = bytes.indexOf(LINE_FEED, at);
@@ -303,9 +299,17 @@ function rowsFrom(start: number, ranges: readonly RowRange[]): RowRange[] {
   );
 }
 
-export function fingerprintOf(table: HitTable, row: number): string {
-  const start = textStartOf(table, row);
-  return textOf(table, start, start + FINGERPRINT_LENGTH);
+function otherFingerprintsOf(
+  table: HitTable,
+  row: number,
+  replaced: readonly ComparedHit[] = [],
+  revealsHashes = false,
+): OtherFingerprints | undefined {
+  const replaces = replaced.map((hit) => fingerprintOf(hit.table, hit.row, hit.base));
+  const rows = revealsHashes ? [{ table, row }, ...replaced] : [];
+  const hiddenHashes = rows.flatMap((hit) => hiddenHashOf(hit.table, hit.row) ?? []);
+  if (replaces.length + hiddenHashes.length === 0) return undefined;
+  return { ...(replaces.length > 0 && { replaces }), ...(hiddenHashes.length > 0 && { hiddenHashes }) };
 }
 
 /** `order` has places in `groupOf` and `rowOf`, from `firstRow` to `endRow`. */

@@ -105,12 +105,16 @@ export function memoryBytesOf({ ids, patterns, notes, traits, tables }: RuleSet)
 }
 
 /** Finds a rule's notes from what a hit says of it. */
-export function findNotes(set: RuleSet, ruleId: string, ruleset: string | undefined): RuleNotes | undefined {
+export function findNotes(
+  set: RuleSet,
+  ruleId: string,
+  ruleset: string | undefined,
+): (RuleNotes & Pick<Scope, 'dialect'>) | undefined {
   const count = set.traits.length;
   const first = firstWhere(set.traits, (_, rule) => stringAt(set.ids, rule) >= ruleId);
   for (let rule = first; rule < count && stringAt(set.ids, rule) === ruleId; rule++) {
-    const { name = ruleset } = scopeOf(set, rule);
-    if (ruleset === undefined || name === ruleset) return notesAt(set, rule);
+    const { name = ruleset, dialect } = scopeOf(set, rule);
+    if (ruleset === undefined || name === ruleset) return { ...notesAt(set, rule), ...(dialect && { dialect }) };
   }
   return undefined;
 }

@@ -12,6 +12,7 @@ import { hasDefaultLayers, withSigns } from '../rules/with-signs.js';
 export interface ScanOptions {
   readonly decode?: readonly Decoding[];
   readonly reveal?: boolean;
+  readonly revealSecret?: boolean;
   readonly context?: number;
   readonly countOnly?: boolean;
   readonly maxHitsPerRule?: number;
@@ -57,7 +58,7 @@ export function matchOptionsOf(
   limits: Limits,
   fingerprintKey: string | undefined,
 ): MatchOptions {
-  const { reveal, countOnly, context = 0, inlineAllow = false, commit, ignore = [] } = options;
+  const { reveal, revealSecret = false, countOnly, context = 0, inlineAllow = false, commit, ignore = [] } = options;
   const decode = decodingsOf(set, options);
   const layers = LAYERS.filter((layer) => decode.includes(layer));
   const labels = !countOnly || ignore.length > 0;
@@ -67,6 +68,8 @@ export function matchOptionsOf(
     revealBytes: reveal && !countOnly ? limits.maxReveal : 0,
     context,
     fingerprintKey,
+    hashesAll: revealSecret || ignore.length > 0,
+    secretBytes: revealSecret && !countOnly ? limits.maxReveal : 0,
     inlineAllow: inlineAllow || (options.inlineAllowSecrets ? 'secrets' : false),
     commit,
     layers,

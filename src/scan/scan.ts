@@ -111,7 +111,7 @@ export class Scan {
     setMaxListeners(0, this.control.signal);
     this.meter = new Meter(queue.devices);
     this.window = new ScanWindow(queue, this.control, plan);
-    const output = { seq: plan.rendering.seq ?? 0, rules: [] };
+    const output = { seq: plan.rendering.seq ?? 0 };
     this.status = { counts: NO_COUNTS, capUsed: {}, output, knownHits: 0, rescan: undefined };
   }
 

@@ -199,7 +199,7 @@ export class Scanner {
 
   private scanPlanOf({ set, setName, options, hints, origin, output }: Omit<ScanRequest, 'inputs'>): QuickPlan {
     this.queue.checkFits(set, this.tuning);
-    const { countOnly, maxHitsPerRule, ignore, commit } = options;
+    const { countOnly, maxHitsPerRule, ignore, revealSecret, commit } = options;
     const isUsual = Object.keys(options).length === 0;
     let matching = isUsual ? this.usualMatching.get(set) : undefined;
     matching ??= matchOptionsOf(set, options, this.limits, this.settings.fingerprintKey);
@@ -209,7 +209,7 @@ export class Scanner {
       setName,
       matching,
       // A spread here would be a tenth of a small scan's time.
-      rendering: Object.assign({ set, countOnly, maxHitsPerRule, ignore, commit }, output),
+      rendering: Object.assign({ set, countOnly, maxHitsPerRule, ignore, revealSecret, commit }, output),
       isExcluded: exclusionOf(set, commit),
       priority: options.priority ?? 'normal',
       hints,

@@ -22,6 +22,7 @@ import { scopeOf, type RuleSet } from '../rules/rule-set.js';
 import type { GivingWay } from './decoding/giving-way.js';
 import type { LayerHit } from './decoding/rivals.js';
 import type { FilteredMatch, HitFilter } from './filters/hit-filter.js';
+import { secretKindOf } from './guessable.js';
 import { label, Labeller } from './label.js';
 import type { MatchSink } from './match-sink.js';
 import type { Reading } from './reading.js';
@@ -101,7 +102,16 @@ export class HitWriter implements MatchSink {
       this.located = { run: found, distances: this.distancesTo(found) };
     const secret = match.secret && (isExact ? this.inInput(found.secret!) : inRun(match.secret));
     const json = `${this.revealed(match, haystack, found)}${match.field},"decoded":${JSON.stringify({ layers, ...inRun(match) })}`;
-    this.addDescribed(rule, hit.start, hit.end, flags | (secret ? HAS_SECRET : 0), json, match, haystack);
+    this.addDescribed(
+      rule,
+      hit.start,
+      hit.end,
+      flags | (secret ? HAS_SECRET : 0),
+      json,
+      match,
+      haystack,
+      isExact ? 0 : offsetOf(match.start),
+    );
     this.place(hit, this.located.distances, secret);
     if (!this.options.redacts) return;
     const replaced = withinReach(found.replaced, found.start, this.reading.haystack);
@@ -126,9 +136,17 @@ export class HitWriter implements MatchSink {
     json: string,
     match: FilteredMatch,
     haystack: Haystack,
+    offsetInRun = 0,
   ): void {
     const span = match.secret ?? match;
-    const labelLength = this.options.labels ? this.labellerFor(reportedRule(flags, rule)).write(haystack, span) : 0;
+    const labelLength = this.options.labels
+      ? this.labellerFor(reportedRule(flags, rule)).write(haystack, span, offsetInRun)
+      : 0;
+    const { secretBytes } = this.options;
+    if (secretBytes > 0 && span.start < span.end) {
+      const text = haystack.slice(span.start, Math.min(span.end, span.start + secretBytes)).toString();
+      json += `,"secretText":${JSON.stringify(text)}`;
+    }
     let secret: Uint8Array | undefined;
     if (match.start < match.end && scopeOf(this.set, rule).dialect === 'gitleaks') {
       secret = haystack.slice(span.start, Math.min(span.end, span.start + MAX_SECRET_TEXT));
@@ -174,7 +192,8 @@ export class HitWriter implements MatchSink {
       const labeller = new Labeller(
         stringAt(this.set.ids, rule),
         this.hitFilter.filterOptions.name,
-        this.options.fingerprintKey,
+        secretKindOf(this.set, rule),
+        this.options,
       );
       this.labels = { rule, labeller };
     }

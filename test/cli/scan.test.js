@@ -23,7 +23,7 @@ await t.test('with no flags, from a folder within a repository', async (t) => {
   t.match(stderr, /^[^\n]*history is left out[^\n]*--git[^\n]*\n$/);
   t.match(
     stdout,
-    /^src\/a\\x1b\[31m\\u202e\\x9b\.js:2:8: \w+ github\S+ ghp_… \(fingerprint \w{32}\)\n1 hit in 2 inputs/,
+    /^src\/a\\x1b\[31m\\u202e\\x9b\.js:2:8: \w+ github\S+ ghp_… \(field k, fingerprint \w{32}\)\n1 hit in 2 inputs/,
   );
   t.notMatch(stdout.replaceAll('\n', ''), /\p{Cc}/u);
 });
@@ -50,7 +50,8 @@ await t.test('reports, baselines and files that are left out', async (t) => {
   });
   t.equal((await run(['scan', ...flags, '--no-inline-allow', '--output', 'out.sarif'])).status, 1);
   const { results } = runOf(t, JSON.parse(readFileSync(join(folder, 'out.sarif'))));
-  t.match(results.map(({ locations }) => locations[0].physicalLocation.region.startLine).join(), /^4$/);
+  const lines = results.map(({ locations }) => locations[0].physicalLocation.region.startLine);
+  t.same(lines, [3, 4], 'nothing tells which of two guessable tokens that look alike is the one that moved');
   t.same(readdirSync(folder).sort(), ['a.txt', 'dist', 'known.ndjson', 'out.sarif', 'rules.json']);
 });
 

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Objm } from '@nats-io/obj';
 import t from 'tap';
 import { tarEntry, tarOf } from '../support/archives.js';
+import { GITHUB_TOKEN } from '../support/cli.js';
 import { eventsOf, holdJobs, jobOf, outcomeOf, resultOf, submit } from '../support/jobs.js';
 import { needsNats, shardsScanned, startNats } from '../support/nats.js';
 import { FORM, formOf } from '../support/requests.js';
@@ -36,6 +37,18 @@ await t.test('two nodes', { ...needsNats }, async (t) => {
     for (const { release } of holds) release();
     return id;
   }
+
+  await t.test('a secret has the same id on every node', async (t) => {
+    const inputs = Array(4).fill({ text: GITHUB_TOKEN.padEnd(1000) });
+    const id = await shareOut(() => submit(a, { ruleset: 'secrets', inputs }));
+    const [{ secretId }] = (await b.upload('secrets', GITHUB_TOKEN)).hits;
+    t.match(secretId, /^\w{32}$/);
+    t.strictSame(
+      (await resultOf(b, id)).body.hits.map((hit) => hit.secretId),
+      Array(4).fill(secretId),
+    );
+    await a.call('DELETE', `/v1/jobs/${id}`);
+  });
 
   await t.test('a rule set changes on every node at once', async (t) => {
     const found = async (node, name) => (await node.upload(name, 'one two')).hits?.map((hit) => hit.ruleId);

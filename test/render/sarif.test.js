@@ -32,10 +32,7 @@ await t.test('SARIF from the service', async (t) => {
       results.map(({ ruleIndex, level }) => `${tool.driver.rules[ruleIndex].id} ${level}`),
       ['T error', 'T error', 'plain warning'],
     );
-    t.same(results[1].partialFingerprints, {
-      'hitstream/v1': fingerprint,
-      primaryLocationLineHash: `${fingerprint}:2`,
-    });
+    t.strictSame(results[0].partialFingerprints, { 'hitstream/v1': fingerprint });
     t.equal(results[0].message.text, 'A {{token}}');
     t.equal(tool.driver.rules.length, 2);
     t.equal(tool.driver.rules[0].fullDescription.text, 'A {token}');
@@ -70,6 +67,10 @@ await t.test('SARIF from the service', async (t) => {
     t.same([run.results.length, run.properties.status], [12, 'partial']);
     t.match(run.invocations[0].toolExecutionNotifications, [
       { descriptor: { id: 'unreadable' }, locations: [{ physicalLocation: { artifactLocation: { uri: 'gone' } } }] },
+      { descriptor: { id: 'left-out' }, message: { text: /leaves out 1 of/ } },
+    ]);
+    const capped = runOf(t, (await server.scan('tokens', ['zzzz'], { maxHitsPerRule: 1 }, SARIF)).body);
+    t.match(capped.invocations[0].toolExecutionNotifications, [
       { descriptor: { id: 'truncated' }, message: { text: /plain/ } },
     ]);
     isProblem(t, await server.upload('tokens', TOKEN.repeat(100), SARIF), 413, 'limit_exceeded');
@@ -84,6 +85,38 @@ await t.test('SARIF from the service', async (t) => {
     t.equal(results.length, 3);
     t.has(tool.driver.rules[0], { id: 'T', properties: { 'security-severity': '8.0' } });
   });
+});
+
+await t.test('a log stays within what code hosts take, and keeps the most severe', async (t) => {
+  const server = await startServer(t);
+  const tags = ['secret', ...'abcdefghijklmnop'];
+  const rules = [
+    { id: 'low', literal: 'l', severity: 'low' },
+    { id: 'none', literal: 'n', description: '{'.repeat(3000), tags },
+    { id: 'critical', literal: 'c', severity: 'critical', tags: ['secret', 'pii'] },
+  ];
+  const countsOf = ({ results }) => rules.map(({ id }) => results.filter(({ ruleId }) => ruleId === id).length);
+  const inputs = [{ text: `${'l'.repeat(26_000)}n` }, { text: `${'l'.repeat(10)}cc` }];
+  await server.put('three', ...rules);
+  const id = await submit(server, { ruleset: 'three', inputs });
+  for (const { body } of [
+    await server.scan(rules, inputs, {}, SARIF),
+    await server.call('GET', `/v1/jobs/${id}/hits`, undefined, SARIF),
+  ]) {
+    const [run] = body.runs;
+    t.same(countsOf(run), [4997, 1, 2]);
+    t.same([run.results[4996].ruleId, run.results[4997].message.text.length], ['low', 2048]);
+    t.has(run.properties, { status: 'partial', hits: 26_013, leftOut: 21_013 });
+    t.same(
+      run.tool.driver.rules.map(({ properties }) => properties.tags.join(' ')),
+      ['security secret pii', 'security external/cwe/cwe-798 cwe-798 secret a b c d e f', 'security'],
+    );
+  }
+
+  const { text, body } = await server.scan(rules, [`${'é'.repeat(1500)}${'l'.repeat(3000)}c`], { reveal: true }, SARIF);
+  const [low, , critical] = countsOf(body.runs[0]);
+  t.ok(Buffer.byteLength(text) <= 10_000_000 && low > 1000, `${Buffer.byteLength(text)} bytes`);
+  t.same([critical, body.runs[0].properties.leftOut], [1, 3000 - low]);
 });
 
 await t.test('sets that share a rule id, in a scan that was cancelled', async (t) => {

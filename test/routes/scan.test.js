@@ -1,4 +1,4 @@
-import { createHash, createHmac } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import t from 'tap';
 import { bytesOf, finishSending, FORM, isProblem, KiB, MiB, placesOf, spoolEmpties } from '../support/requests.js';
 import { inChunks, NDJSON, readAnswer, spansOf, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
@@ -108,7 +108,11 @@ await t.test('fingerprints', async (t) => {
   const digest = (hash) => hash.update(`T\0a.env\0${TOKEN}`).digest('hex').slice(0, 32);
   const fingerprintsFrom = async (from) =>
     (await from.upload('token?name=a.env', `${TOKEN}\n  ${TOKEN}`)).hits.map((hit) => hit.fingerprint);
-  t.same(await fingerprintsFrom(server), Array(2).fill(digest(createHash('sha256'))));
+  t.match(
+    await fingerprintsFrom(server),
+    [/^\w{16}0{7}10{7}1$/, /^\w{16}0{7}20{7}3$/],
+    'so short a token could be guessed',
+  );
   const keyed = await startWithToken(t, { fingerprintKey: 'pepper' });
   t.same(await fingerprintsFrom(keyed), Array(2).fill(digest(createHmac('sha256', 'pepper'))));
 });

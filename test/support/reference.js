@@ -6,6 +6,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { RE2JS } from 're2js';
+import { isGuessable } from '../../dist/src/worker/guessable.js';
 
 /** re2js, a port of Go's engine. It agrees with RE2 on valid UTF-8. Returns undefined for a pattern that it rejects. */
 export function re2jsMatcher({ regex, literal, caseInsensitive }) {
@@ -89,6 +90,24 @@ function previewOf(secret) {
   return secret.toString('utf8', 0, ends[Math.min(4, Math.floor((ends.length - 1) / 4))]);
 }
 
+/** The fingerprint, and the id if there is one. */
+function identityOf(ruleId, input, secret, { line, column }) {
+  const prefix = `${ruleId}\0${input}\0`;
+  const hashOf = (before, bytes) => createHash('sha256').update(before).update(bytes).digest('hex').slice(0, 32);
+  if (!isGuessable('other', secret, 0, Math.min(secret.length, 2048)))
+    return { fingerprint: hashOf(prefix, secret), secretId: hashOf('secretId\0', secret) };
+  if (secret.length === 0 || secret.toString().toLowerCase() === ruleId.toLowerCase())
+    return { fingerprint: hashOf(prefix, secret) };
+  const seed = hashOf(prefix, '');
+  let mixed = parseInt(seed.slice(8, 16), 16);
+  for (const value of [secret.length, 0, ...Buffer.from(JSON.stringify(previewOf(secret)))]) {
+    mixed = Math.imul(mixed ^ value, 0x9e3779b1);
+    mixed ^= mixed >>> 15;
+  }
+  const words = [mixed >>> 0, line, column].map((word) => word.toString(16).padStart(8, '0'));
+  return { fingerprint: seed.slice(0, 8) + words.join('') };
+}
+
 /** Null if it is too long to be given whole. */
 function lineTextOf(bytes, start, end) {
   const from = bytes.subarray(0, start).lastIndexOf(10) + 1;
@@ -107,11 +126,6 @@ export function expectedHits(rules, inputs, matcherFor) {
     const hits = rules.flatMap(({ id: ruleId }, i) =>
       matchers[i](bytes, inputIndex).map(([start, end]) => {
         const secret = bytes.subarray(start, end);
-        const fingerprint = createHash('sha256')
-          .update(`${ruleId}\0${input}\0`)
-          .update(secret)
-          .digest('hex')
-          .slice(0, 32);
         const [[line, column], [endLine, endColumn]] = [positions[start], positions[end]];
         const place = { start, end, line, column, endLine, endColumn };
         return {
@@ -119,7 +133,7 @@ export function expectedHits(rules, inputs, matcherFor) {
           input,
           inputIndex,
           ...place,
-          fingerprint,
+          ...identityOf(ruleId, input, secret, place),
           preview: previewOf(secret),
           text: secret.toString(),
           lineText: lineTextOf(bytes, start, end),

@@ -4,6 +4,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import t from 'tap';
+import { isOfPlace } from '../../dist/src/protocol/fingerprint.js';
 import { placesOf, workspace } from '../support/cli.js';
 import { addTo, inputsIn, packsIn, removeFrom } from '../support/datasets.js';
 import { eventsOf, jobOf, resultOf, spawnService, submit } from '../support/jobs.js';
@@ -20,6 +21,8 @@ const withoutTelemetry = (value) =>
 function asKnownTo(old, value) {
   if (typeof old !== 'object' || typeof value !== 'object' || !old || !value) return value;
   if (Array.isArray(value)) return value.map((item, i) => asKnownTo(old[i], item));
+  // A guessable secret that is scanned anew gets a fingerprint of its place. The baselines show that the old ones still work.
+  if (value.fingerprint && isOfPlace(value)) value = { ...value, fingerprint: old.fingerprint };
   return Object.fromEntries(Object.keys(old).map((key) => [key, asKnownTo(old[key], value[key])]));
 }
 
@@ -71,7 +74,10 @@ for (const fixture of FIXTURES) {
         const resumed = eventsCountingLinks((await eventsOf(server, id)).events);
         sameAsBefore(t, resumed, eventsCountingLinks(events), 'in that release');
         const fresh = (await eventsOf(server, await submit(server, request))).events;
-        t.strictSame(withoutTelemetry(resumed), withoutTelemetry(fresh), 'in this one');
+        const stored = fresh.map((event, i) =>
+          event.fingerprint && !isOfPlace(resumed[i]) ? { ...event, fingerprint: resumed[i].fingerprint } : event,
+        );
+        t.strictSame(withoutTelemetry(resumed), withoutTelemetry(stored), 'in this one');
       });
     }
 

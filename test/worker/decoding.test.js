@@ -52,7 +52,7 @@ await t.test('text after a byte order mark matches like the same text without on
         const raw = (await server.scan(rules, [input], { decode: [] })).hits;
         assert.deepEqual(
           ...[hits, raw].map((all) =>
-            all.filter((hit) => !overlapsText(hit)).map((hit) => hit.fingerprint + hit.start),
+            all.filter((hit) => !overlapsText(hit)).map((hit) => hit.fingerprint.slice(0, 16) + hit.start),
           ),
         );
       }

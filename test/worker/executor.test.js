@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import t from 'tap';
 import { KiB } from '../../dist/src/base/limits.js';
 import * as hits from '../../dist/src/protocol/hit-table.js';
+import { hiddenHashOf } from '../../dist/src/render/fingerprints.js';
 import { executorFor, listPieceOf, pieceOf, writeFiles } from '../support/executor.js';
 import { temporaryFolder } from '../support/server.js';
 
@@ -23,16 +24,15 @@ function rowsOf(table, { firstRow = 0, looseEndRow = rowCountOf(table) } = {}, c
 const spansOf = (table, rows) => rowsOf(table, rows, [START, END]).map((span) => span.join('-'));
 
 function labelOf(table, row) {
-  const json = hits.textOf(table, hits.textStartOf(table, row), cellOf(table, row, hits.JSON_END));
-  return JSON.parse(`{"fingerprint":"${json}}`);
+  const text = hits.textOf(table, hits.textStartOf(table, row), cellOf(table, row, hits.JSON_END));
+  return { ...JSON.parse(`{${text.slice(text.indexOf('"preview"'))}}`), fingerprint: hiddenHashOf(table, row) };
 }
 
-const fingerprintOf = (...words) =>
-  createHash('sha256').update(words.join('\0')).digest('hex').slice(0, hits.FINGERPRINT_LENGTH);
+const fingerprintOf = (...words) => createHash('sha256').update(words.join('\0')).digest('hex').slice(0, 32);
 
 await t.test('each scan in a batch gets a table of its own, as wide as it needs', async (t) => {
   const { batch, options } = executorFor(RULES);
-  const [counted, revealed] = [options({ countOnly: true }), options({ reveal: true })];
+  const [counted, revealed] = [options({ countOnly: true }), options({ reveal: true, revealSecret: true })];
   const { scans } = await batch([
     [pieceOf('key=1 needle', counted), pieceOf('needle nee', counted)],
     [pieceOf('dle', revealed), pieceOf('\né key=42', revealed)],
@@ -69,7 +69,7 @@ await t.test('a list of files gives rows for those with hits, and skips for thos
     empty: '',
     last: 'key=7 needle',
   };
-  const list = listPieceOf(folder, writeFiles(folder, texts), options());
+  const list = listPieceOf(folder, writeFiles(folder, texts), options({ revealSecret: true }));
   rmSync(join(folder, 'gone'));
   const [{ table, pieces }] = (await batch([[list, pieceOf('  needle', list.options)]])).scans;
   const [{ rows, skips, ...counts }, after] = pieces;

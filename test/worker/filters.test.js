@@ -27,9 +27,9 @@ async function startsHoweverCut(t, set, text, expected, query = '') {
 
 await t.test('the secret gives the fingerprint and the preview', async (t) => {
   const rule = { id: 'r', regex: '(key)=(\\w+)|none', secretGroup: 2 };
-  const { hits } = await server.scan([rule], [`key=${TOKEN} none`]);
+  const { hits } = await server.scan([rule], [`key=${TOKEN} none`], { revealSecret: true });
   const fingerprint = createHash('sha256').update(`r\0input-0\0${TOKEN}`).digest('hex').slice(0, 32);
-  t.has(hits[0], { secret: { start: 4, end: 16 }, fingerprint, preview: 'tok' });
+  t.has(hits[0], { secret: { start: 4, end: 16 }, hiddenHashes: [fingerprint], preview: 'tok' });
   t.same([hits[1].secret, hits[1].preview], [undefined, 'n'], 'without the group, the match is the secret');
 });
 
@@ -229,7 +229,7 @@ await t.test('the gitleaks dialect', async (t) => {
     'the first and the last of many on its line count, and none on the lines around it',
   );
 
-  const ignore = [hits[1].fingerprint];
+  const ignore = hits.flatMap(({ ruleId, fingerprint }) => (ruleId === 'T' ? fingerprint : []));
   const { summary } = await server.scan('dialect', [text], { ignore });
   t.has(summary, { hits: 2, suppressed: 2 }, 'a hit in the baseline does not bring back the generic one');
 });
@@ -252,7 +252,7 @@ await t.test('inlineAllow', async (t) => {
 
 await t.test('a baseline is applied before caps, and makes nothing partial', async (t) => {
   const text = `${TOKEN} tok_00000000 ${TOKEN}`;
-  const ignore = [(await server.upload('token', text)).hits[0].fingerprint];
+  const ignore = (await server.upload('token', text)).hits.toSpliced(1, 1).map((hit) => hit.fingerprint);
   const answer = await server.scan('token', [text], { ignore, maxHitsPerRule: 1 });
   t.same(spansOf(answer), [[13, 25]]);
   t.has(answer.summary, { status: 'complete', hits: 1, suppressed: 2 });

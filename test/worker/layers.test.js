@@ -110,7 +110,7 @@ await t.test('a match that begins inside an escape gives way, unless that is no 
 await t.test('a hit in an escaped line has its place, and shows no more than a plain one', async (t) => {
   const rules = [{ id: 'k', regex: 'key="(\\w+)"', secretGroup: 1 }];
   const scan = async (text) => (await server.scan(rules, [text], { decode: ['escape'] })).hits[0];
-  const [plain, escaped] = [await scan(`key="${TOKEN}"`), await scan(`\né ${re`key=\"tok\u005fab12cd34\"`}`)];
+  const [plain, escaped] = [await scan(`\né key="${TOKEN}"`), await scan(`\né ${re`key=\"tok\u005fab12cd34\"`}`)];
   t.has(escaped, { start: 4, end: 29, line: 2, column: 3, endColumn: 28, secret: { start: 10, end: 27 } });
   t.has(escaped, { preview: plain.preview, fingerprint: plain.fingerprint });
   t.notMatch(JSON.stringify(escaped), /ab12/);

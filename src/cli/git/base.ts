@@ -5,6 +5,7 @@ import { relative, resolve, sep } from 'node:path';
 import { isWithin } from '../scan/place.js';
 import { readUserFile, type ReadFile } from '../user-files.js';
 import { gitProgram } from './program.js';
+import type { Range } from './range.js';
 
 export class RangeBase {
   private constructor(
@@ -13,9 +14,10 @@ export class RangeBase {
   ) {}
 
   /** Nothing for a whole history. A range that git refuses is reported when its commits are listed. */
-  static of(root: string, range: string): RangeBase | undefined {
-    if (range.startsWith('-')) return undefined;
-    const { stdout } = spawnSync(gitProgram(), ['--no-replace-objects', 'rev-parse', range, '--'], { cwd: root });
+  static of(root: string, { git, not = [] }: Range): RangeBase | undefined {
+    const isRevision = (word: string): boolean => !word.startsWith('-');
+    const range = [...[git].filter(isRevision), ...not.filter(isRevision).map((one) => `^${one}`)];
+    const { stdout } = spawnSync(gitProgram(), ['--no-replace-objects', 'rev-parse', ...range, '--'], { cwd: root });
     const commit = /^\^([0-9a-f]+)$/m.exec(String(stdout))?.[1];
     return commit === undefined ? undefined : new RangeBase(root, commit);
   }

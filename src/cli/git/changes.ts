@@ -15,8 +15,6 @@ export interface ChangeSet {
   readonly changes: Change[];
 }
 
-export const ALL_COMMITS = '--all';
-
 const RAW = ['-r', '--raw', '-z', '--no-abbrev', '--find-renames', '--ignore-submodules=none'];
 /** A file or a link, and neither a submodule nor nothing. */
 const BLOB_MODE = /^1[02]0/;
@@ -25,17 +23,6 @@ export async function listStaged(root: string): Promise<GitProcess> {
   const [head] = await GitProcess.output(root, ['rev-list', '--max-count=1', '--ignore-missing', 'HEAD', '--']);
   const [tree] = head ? [head] : await GitProcess.output(root, ['hash-object', '-t', 'tree', '--stdin']);
   return new GitProcess(root, ['diff-index', '--cached', ...RAW, tree!, '--']).send('', true);
-}
-
-/** Oldest first. */
-export async function commitsIn(root: string, range: string): Promise<string[]> {
-  const revisions = range === ALL_COMMITS ? [range, ...(await stashesIn(root))] : ['--end-of-options', range];
-  return GitProcess.output(root, ['rev-list', '--reverse', '--date-order', ...revisions, '--']);
-}
-
-/** Only the latest has a ref. The others are in its log. */
-function stashesIn(root: string): Promise<string[]> {
-  return GitProcess.output(root, ['rev-list', '--walk-reflogs', '--ignore-missing', 'refs/stash', '--']);
 }
 
 export async function isShallow(root: string): Promise<boolean> {

@@ -5,17 +5,23 @@ import { GitProcess } from './process.js';
 export async function taggedFiles(root: string): Promise<Change[]> {
   const refs = await GitProcess.output(root, ['for-each-ref', '--format=%(objectname)^{} %(refname:short)']);
   const peel = ['cat-file', '--batch-check=%(objecttype) %(objectname) %(rest)'];
-  const files: Change[] = [];
-  const add = (name: string, blob: string): number => files.push({ name, blob, oldBlobs: [], isRenamed: false });
+  const files: Change[][] = [];
   for (const line of await GitProcess.output(root, peel, refs.map((ref) => `${ref}\n`).join(''))) {
     const [type, id = '', ref = ''] = line.split(' ');
-    if (type === 'blob') add(`(tagged ${ref})`, id);
-    if (type !== 'tree') continue;
-    const listing = new GitProcess(root, ['ls-tree', '-r', '-z', '--full-tree', id]).send('', true);
-    for (let entry; (entry = await listing.readUntil('\0')) !== undefined;) {
-      const [, blob, path = ''] = /^\d+ blob (\w+)\t(.*)/s.exec(entry) ?? [];
-      if (blob) add(`(tagged ${ref})/${path}`, blob);
-    }
+    if (type === 'blob') files.push([fileOf(`(tagged ${ref})`, id)]);
+    if (type === 'tree') files.push(await filesOfTree(root, id, `(tagged ${ref})/`));
+  }
+  return files.flat();
+}
+
+export async function filesOfTree(root: string, tree: string, prefix = ''): Promise<Change[]> {
+  const files: Change[] = [];
+  const listing = new GitProcess(root, ['ls-tree', '-r', '-z', '--full-tree', tree]).send('', true);
+  for (let entry; (entry = await listing.readUntil('\0')) !== undefined;) {
+    const [, blob, path = ''] = /^\d+ blob (\w+)\t(.*)/s.exec(entry) ?? [];
+    if (blob) files.push(fileOf(prefix + path, blob));
   }
   return files;
 }
+
+const fileOf = (name: string, blob: string): Change => ({ name, blob, oldBlobs: [], isRenamed: false });

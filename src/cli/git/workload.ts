@@ -14,9 +14,7 @@ import { notify } from '../terminal.js';
 import { Blobs, totalSize } from './blobs.js';
 import {
   addedLines,
-  ALL_COMMITS,
   changeSetsOf,
-  commitsIn,
   isShallow,
   listCommits,
   listStaged,
@@ -27,6 +25,7 @@ import {
 import { LfsObjects, MAX_POINTER_BYTES, pointerIn } from './lfs.js';
 import { Messages } from './messages.js';
 import { fetchMissing } from './partial-clone.js';
+import { commitsIn, isWholeHistory, type Range } from './range.js';
 import { taggedFiles } from './tagged.js';
 
 /** As far as git itself looks for a NUL. */
@@ -37,12 +36,13 @@ const OTHER_LINES = ['fffe', 'feff', '1f8b'];
 /** Without a `range`, the index. */
 export async function gitWorkload(
   { place, paths, isExcluded }: Selection,
-  range: string | undefined,
+  range: Range | undefined,
 ): Promise<Workload> {
   const root = place.base;
   const commits = range === undefined ? undefined : await commitsIn(root, range);
   if (commits && (await isShallow(root)))
     notify('warning', 'This clone is shallow, so its older commits are not scanned');
+  const isWhole = range !== undefined && isWholeHistory(range);
   const tops = paths.map((path) => ({ path, name: nameOf(place, path), isKnown: existsSync(path) }));
 
   function isChosen({ name, blob, oldBlobs, isRenamed }: Change): boolean {
@@ -53,7 +53,7 @@ export async function gitWorkload(
   }
 
   if (commits) await fetchMissing(root, commits, isChosen);
-  const tagged = range === ALL_COMMITS && tops.length === 0 ? (await taggedFiles(root)).filter(isChosen) : [];
+  const tagged = isWhole && tops.length === 0 ? (await taggedFiles(root)).filter(isChosen) : [];
   const listing = commits ? listCommits(root, commits) : await listStaged(root);
   async function* chosen(): AsyncGenerator<ChangeSet> {
     const unseen = new Set(tagged.map(({ blob }) => blob));
@@ -76,7 +76,7 @@ export async function gitWorkload(
     const messages = commits && tops.length === 0 ? await Messages.open(root, blobs) : undefined;
     const repository = { root, blobs, lfs: new LfsObjects(root), messages };
     for await (const set of preview.items) yield roundOf(repository, set);
-    if (messages && range === ALL_COMMITS) yield { targets: messages.ofOtherTags() };
+    if (messages && isWhole) yield { targets: messages.ofOtherTags() };
   }
   return {
     rounds: rounds(),
@@ -88,6 +88,12 @@ export async function gitWorkload(
       blobs.close();
     },
   };
+}
+
+export function contentOf(root: string, files: Change[]): { targets: Round['targets']; close(): void } {
+  const blobs = new Blobs(root);
+  const repository = { root, blobs, lfs: new LfsObjects(root), messages: undefined };
+  return { targets: roundOf(repository, { commit: undefined, changes: files }).targets, close: () => blobs.close() };
 }
 
 interface Repository {

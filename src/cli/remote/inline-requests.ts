@@ -29,7 +29,7 @@ export async function* scanInRequests(
   scanInline: ScanInline,
 ): AsyncGenerator<ReportEvent, Totals> {
   // The server would start each request's cap from nothing.
-  const filter = options.maxHitsPerRule === undefined ? undefined : new LocalFilter(undefined, options);
+  const filter = options.maxHitsPerRule === undefined ? undefined : new LocalFilter({}, options);
   let totals = noTotals('cpu');
 
   function skip(input: string): SkipItem {

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { asError } from '../../base/errors.js';
 import { ApiError, type Client, type RuleSetDefinition as SentRules } from '../../client/index.js';
 import type { NotesOf } from '../../render/sarif.js';
-import type { RuleNotes, RuleSetDefinition } from '../../rules/rule.js';
+import type { RuleSetDefinition } from '../../rules/rule.js';
 import { printRemarks, withErrorsPrinted } from '../rule-remarks.js';
 import type { ScanFlags } from '../scan/flags.js';
 import type { ChosenRules } from '../scan/rules.js';
@@ -20,7 +20,7 @@ export class RemoteRules {
   private hasFaults = false;
   private temporary: { name: string; stored: Promise<unknown> } | undefined;
   /** By set and id. */
-  private readonly notes = new Map<string, RuleNotes>();
+  private readonly notes = new Map<string, ReturnType<NotesOf>>();
 
   private constructor(
     private readonly client: Client,
@@ -95,10 +95,10 @@ export class RemoteRules {
     }
   }
 
-  private learn(setName: string, { rules }: RuleSetDefinition): void {
+  private learn(setName: string, { rules, dialect }: RuleSetDefinition): void {
     for (const rule of rules) {
       const key = `${setName}\0${rule.id}`;
-      if ((rule.description ?? rule.tags) && !this.notes.has(key)) this.notes.set(key, rule);
+      if (!this.notes.has(key)) this.notes.set(key, dialect ? { ...rule, dialect } : rule);
     }
   }
 }

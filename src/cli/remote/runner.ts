@@ -2,7 +2,7 @@
 import { createHmac } from 'node:crypto';
 import { LIMITS } from '../../base/limits.js';
 import type { Client, ScanEvent, ScanOptions as SentOptions } from '../../client/index.js';
-import { FINGERPRINT_LENGTH } from '../../protocol/hit-table.js';
+import { FINGERPRINT_LENGTH } from '../../protocol/fingerprint.js';
 import type { Hit } from '../../protocol/hit.js';
 import type { Skip } from '../../protocol/skip.js';
 import { countLinks, type Summary, type Totals } from '../../protocol/summary.js';
@@ -30,7 +30,7 @@ export async function startRunner(chosen: ChosenRules, flags: ScanFlags): Promis
   let rules: RemoteRules;
   try {
     if (flags.fingerprintKey !== undefined) await checkFingerprintKey(client, flags.fingerprintKey);
-    rules = await RemoteRules.open(client, chosen, flags, format === 'sarif');
+    rules = await RemoteRules.open(client, chosen, flags, format === 'sarif' || flags.updateBaseline === true);
   } catch (error) {
     throw withAdvice(error);
   }

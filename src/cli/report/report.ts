@@ -1,13 +1,15 @@
 /** Writes hits, skips and the summary to standard output and to the `--output` file, each in its format. */
 import { extname } from 'node:path';
+import type { Hit } from '../../protocol/hit.js';
 import type { MediaType } from '../../protocol/render.js';
 import type { Summary } from '../../protocol/summary.js';
 import { Output } from '../../render/output.js';
-import type { NotesOf } from '../../render/sarif.js';
+import { describeLeftOut, type NotesOf } from '../../render/sarif.js';
 import type { ReportFormat, ScanFlags } from '../scan/flags.js';
 import type { ReportEvent } from '../scan/workload.js';
 import { escapeInJson, notify, paintFor, unpainted, type Paint } from '../terminal.js';
 import { reasonOf } from '../user-files.js';
+import { SecretGroups } from './groups.js';
 import { OutputFile } from './output-file.js';
 import type { Progress } from './progress.js';
 import { describeSkip, textFormat, type Format } from './text.js';
@@ -38,8 +40,19 @@ function machineFormat(mediaType: MediaType, notesOf: NotesOf): Format {
       else output.telemetry(event.batch);
       return output.take().toString();
     },
-    summary: (summary) => output.summary(summary).take().toString(),
+    summary(summary) {
+      const text = output.summary(summary).take().toString();
+      if (output.sarif?.leftOut) notify('warning', describeLeftOut(output.sarif.leftOut));
+      return text;
+    },
   };
+}
+
+/** The command asks for these only to compare hits. */
+function withoutSecret(hit: Hit): Hit {
+  return (hit.secretText ?? hit.hiddenHashes) === undefined
+    ? hit
+    : Object.assign(hit, { secretText: undefined, hiddenHashes: undefined });
 }
 
 /** Standard output was closed, as by `| head`. */
@@ -51,6 +64,7 @@ export class Report {
   private readonly printed: Format;
   private readonly printsText: boolean;
   private readonly saved: { format: Format; file: OutputFile } | undefined;
+  private readonly groups: SecretGroups | undefined;
   private hasReader = true;
 
   constructor(
@@ -58,9 +72,12 @@ export class Report {
     notesOf: NotesOf,
     private readonly progress: Progress,
   ) {
-    const { output, countOnly = false, reveal = false } = flags;
+    const { output, countOnly = false, reveal = false, groupBy } = flags;
+    this.groups = groupBy && new SecretGroups();
     const formatOf = (name: ReportFormat, paint: Paint): Format =>
-      name === 'text' ? textFormat(paint, countOnly) : machineFormat(MEDIA_TYPE_OF[name], notesOf);
+      name === 'text'
+        ? textFormat(paint, countOnly, groupBy !== undefined)
+        : machineFormat(MEDIA_TYPE_OF[name], notesOf);
     const name = reportFormatOf(flags);
     this.printsText = output !== undefined || name === 'text';
     this.printed = formatOf(this.printsText ? 'text' : name, paintFor(process.stdout));
@@ -68,12 +85,19 @@ export class Report {
   }
 
   async add(event: ReportEvent): Promise<void> {
+    if (this.groups && event.type === 'hits') this.groups.add(event.hits);
+    else await this.write(event);
+  }
+
+  private async write(event: ReportEvent): Promise<void> {
+    if (event.type === 'hits') event = { ...event, hits: event.hits.map(withoutSecret) };
     if (event.type === 'skip' && !this.printsText) notify('warning', describeSkip(event.skip));
     this.saved?.file.write(this.saved.format.event(event));
     await this.print(this.printed.event(event));
   }
 
   async finish(summary: Summary): Promise<void> {
+    for (const hits of this.groups?.finish() ?? []) await this.write({ type: 'hits', hits });
     this.saved?.file.write(this.saved.format.summary(summary));
     this.saved?.file.publish();
     await this.print(this.printed.summary(summary));

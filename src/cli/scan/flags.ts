@@ -12,14 +12,19 @@ export type ReportFormat = (typeof REPORT_FORMATS)[number];
 export interface ScanFlags extends ScanOptions, RuleFileFlags, Limits {
   staged?: boolean;
   git?: string;
+  not?: string[];
+  /** In milliseconds since 1970. */
+  since?: number;
   exclude?: string[];
   name?: string;
   ruleset?: string;
   rules?: string;
   skipInvalid?: boolean;
   baseline?: string;
+  updateBaseline?: boolean;
   untrusted?: boolean;
   format?: ReportFormat;
+  groupBy?: 'secret';
   output?: string;
   allowSkip?: Skip['code'][];
   server?: string;
@@ -30,3 +35,5 @@ export interface ScanFlags extends ScanOptions, RuleFileFlags, Limits {
   cacheDir?: string;
   cache: boolean;
 }
+
+export const readsGit = ({ staged, git }: ScanFlags): boolean => staged === true || git !== undefined;

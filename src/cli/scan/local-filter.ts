@@ -3,13 +3,17 @@ import type { Hit } from '../../protocol/hit.js';
 import type { Counts } from '../../protocol/summary.js';
 import { Tally } from '../../render/tally.js';
 import type { ScanOptions } from '../../scan/options.js';
+import type { Sighting } from './known-hits.js';
+import type { Suppressions } from './suppressions.js';
 import type { ReportEvent, Round } from './workload.js';
 
 export class LocalFilter {
   private readonly tally: Tally;
+  /** Of one input, from its first hit that may have moved. */
+  private readonly held: Sighting[] = [];
 
   constructor(
-    private readonly isSuppressed: ((hit: Hit) => boolean) | undefined,
+    private readonly suppressions: Suppressions,
     private readonly options: ScanOptions,
   ) {
     this.tally = new Tally(options);
@@ -21,20 +25,42 @@ export class LocalFilter {
     return Object.fromEntries(entries.filter(([name]) => name !== 'countOnly' && name !== 'maxHitsPerRule'));
   }
 
+  /** Leaves the hits that are known to pass. The others come from a later call, or from `flush`. */
   async apply(event: ReportEvent, isWanted?: Round['isWanted']): Promise<ReportEvent> {
     if (event.type !== 'hits') return event;
-    const { tally } = this;
-    const hits: Hit[] = [];
+    const { known, isListed } = this.suppressions;
+    const passed: Hit[] = [];
     for (const hit of event.hits) {
-      if (isWanted && !(await isWanted(hit))) continue;
-      if (this.isSuppressed?.(hit)) tally.suppressed++;
-      else if (tally.admit(tally.of(hit.ruleId, hit.ruleset))) hits.push(hit);
+      if (this.held[0]?.hit.input !== hit.input) this.flush(passed);
+      const sighting = { hit, isWanted: !isWanted || (await isWanted(hit)) };
+      if (isListed?.(hit)) this.tally.suppressed += Number(sighting.isWanted);
+      else if (this.held.length > 0 || known?.mayHaveMoved(hit)) this.held.push(sighting);
+      else this.settle([sighting], passed);
     }
-    return { type: 'hits', hits };
+    return { type: 'hits', hits: passed };
+  }
+
+  /** For the end of a round. */
+  flush(passed: Hit[] = []): Hit[] {
+    if (this.held.length > 0) this.settle(this.held.splice(0), passed);
+    return passed;
   }
 
   /** `scanned` is what the scans themselves counted. */
   summarize(scanned: Counts): Counts {
     return { ...this.tally.counts, suppressed: scanned.suppressed + this.tally.suppressed };
+  }
+
+  private settle(sightings: readonly Sighting[], passed: Hit[]): void {
+    const { tally } = this;
+    const { known, update } = this.suppressions;
+    known?.match(sightings);
+    for (const sighting of sightings) {
+      const { hit, isWanted, entry } = sighting;
+      if (!isWanted) continue;
+      update?.add(sighting);
+      if (entry) tally.suppressed++;
+      else if (tally.admit(tally.of(hit.ruleId, hit.ruleset))) passed.push(hit);
+    }
   }
 }

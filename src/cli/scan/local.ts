@@ -55,7 +55,11 @@ export async function startScanner(
   return { scanner, set: compiled.value, close };
 }
 
-export async function startRunner(rules: ChosenRules, flags: ScanFlags, workload: Workload): Promise<Runner> {
+export async function startRunner(
+  rules: ChosenRules,
+  flags: ScanFlags,
+  workload: Pick<Workload, 'expectedBytes'>,
+): Promise<Runner> {
   const demand = new GpuDemand();
   const { scanner, set, close } = await startScanner(rules, flags, workload.expectedBytes, demand);
   const { findNotes } = await import('../../rules/rule-set.js');
@@ -73,6 +77,7 @@ export async function startRunner(rules: ChosenRules, flags: ScanFlags, workload
 }
 
 async function setOf(rules: ChosenRules, flags: ScanFlags): Promise<RuleSet> {
+  if (rules.set) return rules.set;
   const shipped = rules.file ? undefined : (await import('../../compiler/shipped.js')).shippedSet(rules.name);
   return shipped ?? (await import('./compile.js')).compileChosen(rules, flags);
 }

@@ -43,6 +43,7 @@ export async function scanRounds(plan: RoundsPlan, signal: AbortSignal): Promise
         if (event.type === 'telemetry') progress.bytes += event.batch.bytes;
         await report(filter ? await filter.apply(event, isWanted) : event);
       }
+      if (filter) await report({ type: 'hits', hits: filter.flush() });
       totals = addTotals(totals, next.value);
     } finally {
       signal.removeEventListener('abort', abort);

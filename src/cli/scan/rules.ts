@@ -1,5 +1,6 @@
 /** Which rules a scan uses. */
 import { existsSync } from 'node:fs';
+import type { RuleSet } from '../../rules/rule-set.js';
 import type { RangeBase } from '../git/base.js';
 import type { LoadedRules } from '../rule-files.js';
 import { notify } from '../terminal.js';
@@ -11,6 +12,8 @@ import { settingsFiles, type Place } from './place.js';
 export interface ChosenRules {
   readonly name: string;
   readonly file?: LoadedRules;
+  /** Rules that the command made itself, for a scan in this process. */
+  readonly set?: RuleSet;
 }
 
 interface RuleFile {

@@ -5,28 +5,38 @@ import type { Hit } from '../../protocol/hit.js';
 import { decodeRuleText } from '../../rules/rule-text.js';
 import type { RangeBase } from '../git/base.js';
 import { notify } from '../terminal.js';
-import { readUserFile, type ReadFile } from '../user-files.js';
+import { readUserFile } from '../user-files.js';
+import { parseBaseline } from './baseline-file.js';
+import { BaselineUpdate } from './baseline-update.js';
+import type { Selection } from './files.js';
 import type { ScanFlags } from './flags.js';
+import { KnownHits } from './known-hits.js';
 import { settingsFiles, type Place } from './place.js';
 import { readerFor } from './rules.js';
 
-/** Nothing if no hit is known. */
-export function suppressionOf(
-  flags: ScanFlags,
-  place: Place,
-  base: RangeBase | undefined,
-): ((hit: Hit) => boolean) | undefined {
-  const { ignore = [], baseline, untrusted } = flags;
-  const fingerprints = new Set([
-    ...ignore,
-    ...(baseline === undefined ? [] : readBaseline(baseline, readerFor(flags, base))),
-  ]);
+/** Each is there only if it has work to do. */
+export interface Suppressions {
+  readonly known?: KnownHits;
+  /** By a `.gitleaksignore`. */
+  readonly isListed?: (hit: Hit) => boolean;
+  readonly update?: BaselineUpdate;
+}
+
+export function suppressionsOf(flags: ScanFlags, selection: Selection, base: RangeBase | undefined): Suppressions {
+  const { ignore = [], baseline, updateBaseline, untrusted } = flags;
+  const { place } = selection;
+  if (updateBaseline && baseline === undefined) throw new Error('--update-baseline needs --baseline FILE');
+  if (updateBaseline && untrusted) throw new Error('--update-baseline would accept the hits of --untrusted changes');
+  const isNew = baseline === undefined || (updateBaseline === true && !existsSync(baseline));
+  const saved = isNew ? [] : parseBaseline(readerFor(flags, base)(baseline, 'The baseline'), baseline);
+  const entries = [...saved, ...ignore.map((fingerprint) => ({ fingerprint }))];
   const paths = untrusted ? [] : settingsFiles(place, '.gitleaksignore', place.namedFolders);
   const ignoreFiles = paths.filter((path) => existsSync(path)).map((path) => readIgnoreFile(path, place));
-  if (fingerprints.size + ignoreFiles.length === 0) return undefined;
-  return (hit) =>
-    [hit.fingerprint, ...(hit.replaces ?? [])].some((one) => fingerprints.has(one)) ||
-    ignoreFiles.some((lists) => lists(hit));
+  return {
+    ...(entries.length > 0 && { known: new KnownHits(entries) }),
+    ...(ignoreFiles.length > 0 && { isListed: (hit: Hit) => ignoreFiles.some((lists) => lists(hit)) }),
+    ...(updateBaseline && { update: new BaselineUpdate(saved, flags, selection) }),
+  };
 }
 
 /** An entry names a file from the ignore file's own folder, or as the scan names it. */
@@ -43,32 +53,4 @@ function readIgnoreFile(path: string, place: Place): (hit: Hit) => boolean {
         (entries.has(entry) && !entry.startsWith('#')) || (commit !== undefined && entries.has(`${commit}:${entry}`))
       );
     });
-}
-
-interface BaselineRecord {
-  hits?: unknown;
-  type?: unknown;
-  fingerprint?: unknown;
-}
-
-function readBaseline(path: string, read: ReadFile): string[] {
-  const lines = decodeRuleText(read(path, 'The baseline')).lines.filter((line) => line.trim() !== '');
-  // The parser's own message would quote the file, which may hold secrets.
-  const refusal = new Error(`The baseline ${path} is not a report from --format json or --format ndjson`);
-  const isEvents = typeof parse(lines[0] ?? '')?.type === 'string';
-  const records = isEvents ? lines.map(parse) : parse(lines.join('\n'))?.hits;
-  if (!Array.isArray(records)) throw refusal;
-  return (records as (BaselineRecord | undefined)[]).flatMap((record) => {
-    if (typeof record?.fingerprint === 'string') return record.fingerprint;
-    if (isEvents && typeof record?.type === 'string' && record.type !== 'hit') return [];
-    throw refusal;
-  });
-}
-
-function parse(json: string): BaselineRecord | null | undefined {
-  try {
-    return JSON.parse(json) as BaselineRecord | null;
-  } catch {
-    return undefined;
-  }
 }

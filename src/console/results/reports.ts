@@ -29,7 +29,15 @@ const CSV_FIELDS = [
   'layers',
 ] as const;
 const NOT_IN_DOCUMENTS = { seq: undefined, type: undefined };
-const MASKED = { text: undefined, textTruncated: undefined, lineText: undefined, before: undefined, after: undefined };
+const MASKED = {
+  text: undefined,
+  textTruncated: undefined,
+  lineText: undefined,
+  before: undefined,
+  after: undefined,
+  secretText: undefined,
+  hiddenHashes: undefined,
+};
 
 export const WRITERS = {
   async json({ hits, summary, isRevealed }: Report): Promise<Blob> {

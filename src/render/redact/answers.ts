@@ -39,7 +39,7 @@ class RedactedBytes implements AnyRenderer {
 
   get status(): RenderStatus {
     const { counts } = this.redactor;
-    return { counts, capUsed: {}, output: { seq: 0, rules: [] }, knownHits: 0, rescan: undefined };
+    return { counts, capUsed: {}, output: { seq: 0 }, knownHits: 0, rescan: undefined };
   }
 
   render(items: readonly RenderItem[]): Chunk {

@@ -11,6 +11,7 @@ import {
   TOKEN,
   type HitTable,
 } from '../../protocol/hit-table.js';
+import type { Distance } from '../../protocol/piece.js';
 import { formatOfName, type RedactPlan } from '../../protocol/redaction.js';
 import { comparesHits, type InputItem, type RenderPlan, type RowsItem } from '../../protocol/render.js';
 import { isUtf16 } from '../../protocol/signatures.js';
@@ -19,7 +20,7 @@ import type { Counts } from '../../protocol/summary.js';
 import type { RuleSet } from '../../rules/rule-set.js';
 import { comparedHitAt, type ComparedHit } from '../compared-hit.js';
 import { Comparisons } from '../comparing.js';
-import { fingerprintOf } from '../renderer.js';
+import { Ignored } from '../fingerprints.js';
 import { RuleCounts } from '../rule-counts.js';
 import { Replacements } from './replacements.js';
 import { Rewriter } from './rewriter.js';
@@ -28,7 +29,7 @@ export class Redactor {
   private readonly set: RuleSet;
   private readonly plan: RedactPlan;
   private readonly replacements: Replacements;
-  private readonly ignored: ReadonlySet<string> | undefined;
+  private readonly ignored: Ignored | undefined;
   private readonly ruleCounts: RuleCounts;
   private suppressed = 0;
   private rewriter: Rewriter | undefined;
@@ -38,7 +39,7 @@ export class Redactor {
     this.set = set!;
     this.plan = redaction!;
     this.replacements = new Replacements(this.set, this.plan);
-    this.ignored = ignore?.length ? new Set(ignore) : undefined;
+    this.ignored = ignore?.length ? new Ignored(ignore) : undefined;
     this.ruleCounts = new RuleCounts(this.set.ids);
   }
 
@@ -64,11 +65,11 @@ export class Redactor {
     const hits: ComparedHit[] = [];
     for (const { table, firstRow, endRow } of ranges) {
       for (let row = firstRow; row < endRow; row++) {
-        if (!comparisons) this.addRow(table, row);
+        if (!comparisons) this.addRow(table, row, base);
         else if (cellOf(table, row, FLAGS)) hits.push(comparedHitAt(set, table, row, base));
       }
     }
-    for (const { table, row } of comparisons?.pass(hits, horizon) ?? []) this.addRow(table, row);
+    for (const hit of comparisons?.pass(hits, horizon) ?? []) this.addRow(hit.table, hit.row, hit.base);
   }
 
   /** Gives what can be written, once this item has been added. */
@@ -79,10 +80,10 @@ export class Redactor {
     return this.rewriter!.write(read, Math.min(settledTo, end), settledTo === Infinity);
   }
 
-  private addRow(table: HitTable, row: number): void {
+  private addRow(table: HitTable, row: number, base: Distance): void {
     const flags = cellOf(table, row, FLAGS);
     if (!(flags & REPORTED)) return;
-    if (this.ignored?.has(fingerprintOf(table, row))) {
+    if (this.ignored?.has(table, row, base)) {
       this.suppressed++;
       return;
     }

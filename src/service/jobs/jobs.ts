@@ -172,7 +172,7 @@ export abstract class Jobs {
     const rendering = new Rendering(this.host.renderers, { mediaType, set: undefined });
     try {
       for await (const { lines, seq, summary } of this.follow(id, after, signal)) {
-        if (!lines) yield new Output(mediaType, { seq, rules: [] }).summary(summary).take();
+        if (!lines) yield new Output(mediaType, { seq }).summary(summary).take();
         else if (mediaType === 'application/x-ndjson' && firstSeqOf(lines) === seq + 1) yield lines;
         else yield* rendering.render([{ type: 'events', bytes: lines, seq }]);
       }

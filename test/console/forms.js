@@ -79,6 +79,12 @@ export async function formTests(t, { server, page }) {
     await button(page, 'Create dataset').click();
     await button(page, 'Add to it').click();
     t.equal(await stat(page, 'Size, unpacked').innerText(), '5 B');
+    await button(page, 'Delete').dblclick({ position: { x: 2, y: 10 } });
+    t.same(
+      [await button(page, 'Delete').count(), (await read('datasets/kept')).bytes],
+      [1, 5],
+      'a double click keeps it',
+    );
   });
 
   await t.test('an upload is followed from other views, to its success or failure', async (t) => {

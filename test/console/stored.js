@@ -205,6 +205,10 @@ export async function storedTests(t, { server, root, page }) {
     await page.getByRole('checkbox', { name: 'pii' }).check();
     await page.getByText('Options', { exact: true }).click();
     await page.getByLabel('Store the matched text').check();
+    await page.getByLabel('Labels').fill('two words');
+    await button(page, 'Start job').click();
+    await alertText(page, 'Write labels as name=value');
+    await page.getByLabel('Labels').fill(`team = ${HTML}, nightly`);
     await button(page, 'Start job').click();
     await outcome(page, 'complete');
     await page.reload();
@@ -216,6 +220,19 @@ export async function storedTests(t, { server, root, page }) {
     await page.getByLabel('Reveal matches').check();
     t.equal(await rows(page).locator('.match').innerText(), 'ann@example.com');
     t.match((await download(page, 'SARIF')).text, 'ann@example.com');
+  });
+
+  await t.test('jobs are found by their labels and state', async (t) => {
+    await visit(page, 'Jobs');
+    const listed = page.locator('tbody tr');
+    await listed.nth(2).waitFor();
+    await page.getByLabel('Filter by state').selectOption('running');
+    await page.getByText('No job passes').waitFor();
+    await page.getByLabel('Filter by label').fill(`team=${HTML}`);
+    await page.getByLabel('Filter by state').selectOption('done');
+    await listed.getByRole('link').click();
+    await heading(page, /^Job /);
+    t.same(await page.locator('.labels .badge').allInnerTexts(), [`team=${HTML}`, 'nightly']);
   });
 
   await t.test('no view scrolls sideways at 360 pixels, and every control has a name', async (t) => {

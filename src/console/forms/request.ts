@@ -69,9 +69,19 @@ export function scanOf(draft: Draft): Source {
   };
 }
 
-export async function startJob(draft: Draft, extra: ScanOptions, signal: AbortSignal): Promise<Job> {
+export async function startJob(
+  draft: Draft,
+  { labels, ...extra }: ScanOptions & { labels: Record<string, string> },
+  signal: AbortSignal,
+): Promise<Job> {
   const [request, options] = [requestOf(draft), { ...draft.options.read(), ...extra }];
+  const label = Object.entries(labels).map((pair) => pair.join('='));
+  const isLabelled = label.length > 0;
   return 'body' in request
-    ? api().createJob({ ...(await request.body()), options }, { signal })
-    : api().createUploadJob(request.ruleset, await checked(request.upload), { ...options, signal });
+    ? api().createJob({ ...(await request.body()), options, ...(isLabelled && { labels }) }, { signal })
+    : api().createUploadJob(request.ruleset, await checked(request.upload), {
+        ...options,
+        ...(isLabelled && { label }),
+        signal,
+      });
 }

@@ -32,7 +32,7 @@ export function Activity({ of: submission }: { of: AnySubmission }): VNode | nul
     );
   if (stored !== undefined)
     return (
-      <Notice tone="good" title={`${subject} is stored`}>
+      <Notice tone="accent" title={`${subject} is stored`}>
         {ways}
       </Notice>
     );

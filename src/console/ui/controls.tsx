@@ -159,37 +159,38 @@ export function Chips<Value extends string>({ label, chosen, options }: ChipsPro
 }
 
 interface DeleteProps {
+  /** Such as "this job". */
   what: string;
   action: Action;
-  remove: () => Promise<void>;
+  remove: () => Promise<unknown>;
   /** Where to go afterwards. */
-  list: ViewName;
+  list?: ViewName;
 }
 
-/** Asks once more, in place. */
+/** Asks once more, in place. It stands at a right edge, so "Keep" comes where the second of a double click lands. */
 export function DeleteButton({ what, action, remove, list }: DeleteProps): VNode {
   const isAsking = useSignal(false);
-  const first = useRef<HTMLButtonElement>(null);
+  const keep = useRef<HTMLButtonElement>(null);
   useLayoutEffect(() => {
-    if (isAsking.value) first.current?.focus();
+    if (isAsking.value) keep.current?.focus();
   }, [isAsking.value]);
   const confirm = (): void =>
     action.run(async () => {
       const place = route.value;
       isAsking.value = false;
       await remove();
-      if (route.value === place) goTo(list);
+      if (list && route.value === place) goTo(list);
     });
   return (
-    <div class="row" onKeyDown={({ key }) => key === 'Escape' && (isAsking.value = false)}>
-      <button ref={first} onClick={() => (isAsking.value = !isAsking.value)}>
-        {isAsking.value ? 'Keep' : 'Delete'}
-      </button>
+    <div class="row delete" onKeyDown={({ key }) => key === 'Escape' && (isAsking.value = false)}>
       {isAsking.value && (
         <button class="danger" onClick={confirm}>
-          Delete this {what}
+          Delete {what}
         </button>
       )}
+      <button ref={keep} aria-busy={action.isBusy} onClick={() => (isAsking.value = !isAsking.value)}>
+        {isAsking.value ? 'Keep' : 'Delete'}
+      </button>
     </div>
   );
 }

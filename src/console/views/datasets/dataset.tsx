@@ -30,7 +30,7 @@ export function DatasetView({ id: name }: { id: string }): VNode {
   return (
     <>
       <PageHead title={name} parent={['datasets', 'Datasets']}>
-        {dataset.data && <DeleteButton what="dataset" action={deletion} remove={remove} list="datasets" />}
+        {dataset.data && <DeleteButton what="this dataset" action={deletion} remove={remove} list="datasets" />}
       </PageHead>
       <ErrorNotice error={deletion.error} />
       <Loaded from={dataset}>

@@ -9,6 +9,7 @@ import { DeleteButton } from '../../ui/controls.js';
 import { ErrorNotice, Loaded } from '../../ui/feedback.js';
 import { PageHead, Terms } from '../../ui/layout.js';
 import { useAction, useLoad } from '../../ui/requests.js';
+import { Labels } from './labels.js';
 import { namesIn, Outline } from './outline.js';
 import { JobState, POLL_MS, shortId } from './state.js';
 
@@ -45,6 +46,7 @@ export function JobView({ id }: { id: string }): VNode {
         about={data && `Created ${dateTime(data.createdAt)} · ${data.priority} priority`}
         parent={['jobs', 'Jobs']}
       >
+        {data && <Labels of={data} />}
         {data && data.state !== 'done' && (
           <button
             aria-busy={cancellation.isBusy}
@@ -53,7 +55,7 @@ export function JobView({ id }: { id: string }): VNode {
             Cancel job
           </button>
         )}
-        {data && <DeleteButton what="job" action={deletion} remove={() => api().deleteJob(id)} list="jobs" />}
+        {data && <DeleteButton what="this job" action={deletion} remove={() => api().deleteJob(id)} list="jobs" />}
       </PageHead>
       <ErrorNotice error={cancellation.error ?? deletion.error} />
       <Loaded from={job}>

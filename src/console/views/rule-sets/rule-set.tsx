@@ -48,7 +48,7 @@ export function RuleSetView({ id: name }: { id: string }): VNode {
         )}
         {data && isAdmin.value && <button onClick={extend}>Extend it</button>}
         {data && isAdmin.value && !data.readOnly && (
-          <DeleteButton what="rule set" action={deletion} remove={remove} list="rulesets" />
+          <DeleteButton what="this rule set" action={deletion} remove={remove} list="rulesets" />
         )}
       </PageHead>
       <ErrorNotice error={deletion.error} />

@@ -134,6 +134,15 @@ export async function storedTests(t, { server, root, page }) {
       ],
       ['2', '5 B', '0%'],
     );
+    const held = page.getByRole('table', { name: 'Inputs' }).locator('tbody tr');
+    await held.first().waitFor();
+    t.match(await held.allInnerTexts(), [/^a\.txt\s+upload\s+3 B/, /^b\.txt\s+upload\s+2 B/]);
+    await page.getByLabel('Names that start with').fill('b');
+    await card(page, 'What it holds').getByRole('button', { name: 'Delete' }).click();
+    await button(page, 'Delete 1 input').click();
+    await stat(page, 'Size, unpacked').getByText('3 B').waitFor();
+    await held.getByText('a.txt').waitFor();
+    t.equal(await held.count(), 1);
     await remove(page, 'dataset');
     await page.getByText('No datasets yet').waitFor();
 
@@ -147,6 +156,7 @@ export async function storedTests(t, { server, root, page }) {
     await field(page, 'Pattern').fill('order \\d+');
     await scan(page, 'complete', 'Search');
     t.same(await rows(page).locator('.place').allTextContents(), ['logs/a.log:1:1', 'logs/b.log:1:1']);
+    t.match(await held.innerText(), /^logs\s+server path/);
   });
 
   await t.test('a job is followed, cancelled and deleted', async (t) => {

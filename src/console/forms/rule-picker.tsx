@@ -2,7 +2,6 @@ import { useSignal } from '@preact/signals';
 import type { VNode } from 'preact';
 import { useEffect, useId } from 'preact/hooks';
 import { ApiError, type Rule, type RuleError } from '../../client/index.js';
-import { sleep } from '../../client/sleep.js';
 import { api } from '../api.js';
 import { count } from '../format.js';
 import { MarkedEditor } from '../highlight/marked.js';
@@ -10,11 +9,9 @@ import { errorSegments } from '../highlight/segments.js';
 import { Check, Chips, Segmented, Select } from '../ui/controls.js';
 import { Loaded, Message } from '../ui/feedback.js';
 import { Heading } from '../ui/layout.js';
-import { useLoad, useWhileShown } from '../ui/requests.js';
+import { afterTyping, useLoad, useWhileShown } from '../ui/requests.js';
 import type { MatchFlags, RuleDraft } from './draft.js';
 
-/** The pause in typing after which the rule is checked. */
-const CHECK_AFTER_MS = 250;
 const EXAMPLES = { regex: 'tok_[a-z0-9]{8}', literal: 'BEGIN PRIVATE KEY', hex: '4d 5a ?? 00' };
 
 export function RulePicker({ draft }: { draft: RuleDraft }): VNode {
@@ -54,7 +51,7 @@ function TypedRule({ draft }: { draft: RuleDraft }): VNode {
   useWhileShown(
     async (signal) => {
       if (pattern === '') return;
-      await sleep(CHECK_AFTER_MS, signal);
+      await afterTyping(pattern, signal);
       try {
         await api().scan({ rules: [rule], inputs: [{ text: '' }] }, { signal });
       } catch (error) {

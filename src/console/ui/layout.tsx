@@ -84,7 +84,7 @@ export interface Column<Row> {
 interface TableProps<Row> {
   label: string;
   rows: readonly Row[];
-  keyOf: (row: Row) => string;
+  keyOf?: (row: Row) => string;
   columns: readonly Column<Row>[];
 }
 
@@ -104,8 +104,8 @@ export function Table<Row>({ label, rows, keyOf, columns }: TableProps<Row>): VN
           </tr>
         </thead>
         <tbody>
-          {rows.map((row) => (
-            <tr key={keyOf(row)}>
+          {rows.map((row, index) => (
+            <tr key={keyOf?.(row) ?? index}>
               {columns.map((column) => (
                 <td key={column.title} class={classOf(column)} data-title={column.title}>
                   {column.cell(row)}

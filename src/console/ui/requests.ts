@@ -12,6 +12,7 @@ export interface Loading<Data> {
 }
 
 const RETRY_MS = 2000;
+const TYPING_PAUSE_MS = 200;
 
 /**
  * Loads now, and when `inputs` change. With `pauseAfter` it also polls while the page is in sight, through any outage,
@@ -45,6 +46,12 @@ export function useLoad<Data>(
     [...inputs, attempt],
   );
   return { ...state, reload: () => setAttempt((last) => last + 1) };
+}
+
+/** Gives the text of a field once the user has paused, unless the next key aborts the wait. */
+export async function afterTyping(text: string, signal: AbortSignal): Promise<string> {
+  if (text !== '') await sleep(TYPING_PAUSE_MS, signal);
+  return text;
 }
 
 /** For a change that failed, perhaps since someone else has made one: shows what there is now. */

@@ -18,20 +18,20 @@ export const datasetForm = new Submission('datasets', () => {
 /** Files are added to a dataset, while paths replace all that it has. */
 function storing(name: string, content: Content): Store {
   const send =
-    (condition: ChangeOptions): Store =>
+    (condition: ChangeOptions, maxAge?: string): Store =>
     async (signal) => {
       if ('files' in content) await api().addDatasetInputs(name, await checked(content), { ...condition, signal });
-      else await api().putDataset(name, content, { ...condition, signal });
+      else await api().putDataset(name, { ...content, ...(maxAge && { maxAge }) }, { ...condition, signal });
       return name;
     };
-  const questionOf = ({ etag, inputs, bytes }: Dataset): Question => {
+  const questionOf = ({ etag, inputs, bytes, maxAge }: Dataset): Question => {
     const holds = `It holds ${counted(inputs, 'input')} (${size(bytes)})`;
     return {
       title: `The dataset "${name}" exists already`,
       ...('files' in content
         ? { detail: `${holds}, which it keeps if you add to it.`, verb: 'Add to it' }
         : { detail: `${holds}. Replacing it deletes the files that were uploaded to it.`, verb: 'Replace it' }),
-      store: send({ ifMatch: etag }),
+      store: send({ ifMatch: etag }, maxAge),
     };
   };
   return askingFirst(

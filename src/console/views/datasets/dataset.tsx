@@ -10,6 +10,7 @@ import { DeleteButton } from '../../ui/controls.js';
 import { Empty, ErrorNotice, Loaded } from '../../ui/feedback.js';
 import { Meter, PageHead, Terms } from '../../ui/layout.js';
 import { rereading, useAction, useLoad } from '../../ui/requests.js';
+import { Inputs } from './inputs.js';
 
 function searchOf(dataset: string): Draft {
   const draft = new Draft();
@@ -34,7 +35,7 @@ export function DatasetView({ id: name }: { id: string }): VNode {
       </PageHead>
       <ErrorNotice error={deletion.error} />
       <Loaded from={dataset}>
-        {({ inputs, bytes, residentBytes }) => (
+        {({ inputs, bytes, residentBytes, maxAge }) => (
           <>
             <Terms
               as="stats"
@@ -43,6 +44,7 @@ export function DatasetView({ id: name }: { id: string }): VNode {
                 'Size, unpacked': size(bytes),
                 'On the device': size(residentBytes),
                 'Resident share': <Meter label="Resident share" part={residentBytes} whole={bytes} />,
+                'Uploads are kept for': maxAge,
               }}
             />
             {bytes > 0 && residentBytes === 0 && (
@@ -61,6 +63,7 @@ export function DatasetView({ id: name }: { id: string }): VNode {
           </>
         )}
       </Loaded>
+      {dataset.data && <Inputs dataset={dataset.data} reload={dataset.reload} />}
     </>
   );
 }

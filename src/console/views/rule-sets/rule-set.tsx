@@ -1,7 +1,6 @@
 import { useSignal, type Signal } from '@preact/signals';
 import type { RenderableProps, VNode } from 'preact';
 import type { Rule, RuleSet } from '../../../client/index.js';
-import { sleep } from '../../../client/sleep.js';
 import { api, isAdmin } from '../../api.js';
 import { counted, visible } from '../../format.js';
 import { startRuleSet } from '../../forms/rule-set-draft.js';
@@ -9,15 +8,13 @@ import { linkTo } from '../../route.js';
 import { DeleteButton, SearchField } from '../../ui/controls.js';
 import { Empty, ErrorNotice, Loaded, Message, Notice, ShortList } from '../../ui/feedback.js';
 import { Card, PageHead, Pager, Terms } from '../../ui/layout.js';
-import { rereading, useAction, useLoad } from '../../ui/requests.js';
+import { afterTyping, rereading, useAction, useLoad } from '../../ui/requests.js';
 import { SeverityLabel } from '../../ui/severity.js';
 import { scanWith } from '../scan/scan.js';
 import { FORMATS } from './formats.js';
 import { RuleErrors } from './rule-errors.js';
 
 const PAGE = 200;
-/** The pause in typing after which the set is searched. */
-const SEARCH_AFTER_MS = 200;
 
 function aboutOf({ ruleCount, format, dialect, digest }: RuleSet): string {
   const form = format ? FORMATS[format].name : dialect && `${dialect} dialect`;
@@ -28,9 +25,9 @@ export function RuleSetView({ id: name }: { id: string }): VNode {
   const [offset, search] = [useSignal(0), useSignal('')];
   const set = useLoad(
     async (signal) => {
-      if (search.value !== '') await sleep(SEARCH_AFTER_MS, signal);
+      const text = await afterTyping(search.value.trim(), signal);
       // One more than a page tells whether there is another.
-      return api().getRuleSet(name, { offset: offset.value, limit: PAGE + 1, search: search.value.trim(), signal });
+      return api().getRuleSet(name, { offset: offset.value, limit: PAGE + 1, search: text, signal });
     },
     [offset.value, search.value],
   );

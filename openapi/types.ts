@@ -653,7 +653,7 @@ export interface components {
              * @description A checksum that the secret must pass.
              * @enum {string}
              */
-            validator?: "luhn" | "iban" | "verhoeff" | "bitcoin" | "aba-routing" | "au-medicare" | "au-tfn" | "de-social-security" | "de-tax-id" | "es-nif" | "fi-personal-identity-code" | "it-fiscal-code" | "pl-pesel" | "se-personnummer" | "sg-nric" | "th-national-id" | "tr-national-id" | "uk-nhs" | "us-npi";
+            validator?: "luhn" | "payment-card" | "iban" | "verhoeff" | "bitcoin" | "aba-routing" | "au-medicare" | "au-tfn" | "be-national-number" | "br-cpf" | "ch-ahv" | "cl-rut" | "cn-resident-id" | "de-social-security" | "de-tax-id" | "es-nif" | "fi-personal-identity-code" | "fr-nir" | "ie-pps" | "it-fiscal-code" | "mx-curp" | "nl-bsn" | "no-national-id" | "pl-pesel" | "se-personnummer" | "sg-nric" | "th-national-id" | "tr-national-id" | "uk-nhs" | "us-npi";
             /** @description A regex that the input's name must match. */
             path?: string;
             /** @description One must occur within 100,000 bytes of the match, in any case. */

@@ -3,16 +3,17 @@
 const FORWARD = 1u;
 const BACKWARD = 0xffffffffu;
 
-fn run_dfa(dfa: u32, start: u32, direction: u32) -> bool {
+// Gives a verdict, or the row that it has come to.
+fn run_dfa(dfa: u32, start: u32, direction: u32, limit: u32) -> u32 {
   var row = DFA_FIRST_ROW;
   var at = start;
   // Going back from position 0 wraps to above the length.
-  for (var steps = 0u; steps < STEP_LIMIT && at < params.length && row > MAYBE; steps++) {
+  for (var steps = 0u; steps < limit && at < params.length && row > MAYBE; steps++) {
     let byte = byte_at(at);
     row = tables[dfa + row + ((tables[dfa + (byte >> 2u)] >> ((byte & 3u) * 8u)) & 0xffu)];
     at += direction;
   }
-  return row != REJECT;
+  return row;
 }
 
 fn is_word(byte: u32) -> bool {
@@ -33,9 +34,16 @@ fn check_literal(flags: u32, expected: u32, position: u32) -> bool {
   return hash == expected && !((flags & CHECK_NO_WORD_AFTER) != 0u && is_word(byte_at(at)));
 }
 
+fn may_have_label(check: u32, position: u32) -> bool {
+  if (run_dfa(tables[check], position - 1u, FORWARD, LABEL_REACH) != REJECT) { return true; }
+  return run_dfa(check + 1u, position - 1u, BACKWARD, LABEL_REACH) == MAYBE;
+}
+
 fn survives(item: Item) -> bool {
   let first = tables[tables[AT_CHECKS] + 2u * item.rule];
   let second = tables[tables[AT_CHECKS] + 2u * item.rule + 1u];
   if (!HAS_REGEXES || (HAS_LITERALS && (first & CHECK_LITERAL) != 0u)) { return check_literal(first, second, item.position); }
-  return run_dfa(first >> 1u, item.position - 1u, FORWARD) && (second == 0u || run_dfa(second, item.position, BACKWARD));
+  if (run_dfa(first >> 1u, item.position - 1u, FORWARD, STEP_LIMIT) == REJECT) { return false; }
+  if ((second & CHECK_LABELS) != 0u) { return may_have_label(second - CHECK_LABELS, item.position); }
+  return second == 0u || run_dfa(second, item.position, BACKWARD, STEP_LIMIT) != REJECT;
 }

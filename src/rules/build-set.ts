@@ -23,6 +23,8 @@ import { hasDefaultLayers } from './with-signs.js';
 
 /** Another case of a letter can be longer: U+212A takes three bytes, and `k` one. */
 const MAX_FOLD_GROWTH = 3;
+/** Each can take a megabyte of the tables. */
+const MAX_LABEL_CHECKS = 8;
 
 export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
   const scopes = definitions.map(({ name, allow, dialect, decodesLayers }): Scope => ({
@@ -42,6 +44,7 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
   const sharedSearches = sharedSearchesOf(entries, scopes, requirements);
   const sharing = new Set([...sharedSearches.values()].flat());
   let longestLiteral = 0;
+  let labelChecks = 0;
   const noteTexts = entries.map(({ rule, scope }, index) => {
     const filters = filtersOf(rule);
     traits[index] = traitsOf(rule, scope, filters !== undefined || sharedSearches.has(index));
@@ -59,7 +62,9 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
     } else if ((rule.regex ?? rule.hex ?? rule.address) === undefined) {
       pathRules.push(index);
     } else if (!sharing.has(index)) {
-      regexes.push(addRegex(builder, index, treeOf(rule), matchesBytes(rule)));
+      const labels = labelChecks < MAX_LABEL_CHECKS ? labelsOf(rule, sharedSearches.get(index), rules) : undefined;
+      if (labels) labelChecks++;
+      regexes.push(addRegex(builder, index, treeOf(rule), matchesBytes(rule), labels));
     }
     const { description, severity, tags, metadata, examples, negativeExamples } = rule;
     const hasNotes =
@@ -98,13 +103,23 @@ function isOpenEnded(indicator: string): boolean {
   return URL_SEPARATORS.includes(indicator[0]!) || URL_SEPARATORS.includes(indicator.at(-1)!);
 }
 
-function addRegex(builder: TableBuilder, rule: number, tree: Node, isBytes: boolean): RegexFacts {
+/** The words of which one is needed for any hit to come of a finder's match. Nothing, if there can be hits without. */
+function labelsOf(finder: Rule, sharing: readonly number[] | undefined, rules: readonly Rule[]): string[] | undefined {
+  const lists = sharing?.map((index) => {
+    const { words = [], fieldWords = [] } = rules[index]!.context ?? {};
+    return [...words, ...fieldWords];
+  });
+  return finder.skipReport && lists?.every(({ length }) => length > 0) ? lists.flat() : undefined;
+}
+
+function addRegex(builder: TableBuilder, rule: number, tree: Node, isBytes: boolean, labels?: string[]): RegexFacts {
   const anchor = chooseAnchor(tree);
   builder.addRegex(rule, anchor, isBytes);
   // After an empty match the search skips a whole character, and only `\C` could have matched inside it.
   const isSequential = tree.minLength === 0 && !isBytes && someNode(tree, (node) => node === ANY_BYTE);
   const seeksStart = !isBytes && someNode(tree, (node) => node.kind === 'look' && tellsStartFromOther(node.look));
-  return { rule, longestLead: anchor.lead.maxLength, isSequential, seeksStart };
+  const facts = { rule, longestLead: anchor.lead.maxLength, isSequential, seeksStart };
+  return labels ? { ...facts, labelCheck: builder.addLabelCheck(rule, anchor, labels) } : facts;
 }
 
 /** In a fixed order, so that the digest does not depend on how the rule was written. */
@@ -135,7 +150,9 @@ function withSortedFields<T extends object>(fields: T): T {
   return Object.fromEntries(Object.entries(fields).sort(([a], [b]) => (a < b ? -1 : 1))) as T;
 }
 
-function readsSurroundings({ keywords, allow = [], address, context, foundBy, overlapping }: RuleFilters): boolean {
+function readsSurroundings(filters: RuleFilters): boolean {
+  const { keywords, allow = [], address, context, foundBy, overlapping, validator } = filters;
+  if (validator === 'payment-card') return true;
   const readsLine = allow.some(({ regexTarget = 'secret' }) => regexTarget !== 'secret' && regexTarget !== 'match');
   return Boolean(keywords?.length) || readsLine || (address ?? context ?? foundBy ?? overlapping) !== undefined;
 }

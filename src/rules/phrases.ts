@@ -68,16 +68,19 @@ export function hasLetters(phrase: string): boolean {
   return scratch.fold(Buffer.from(phrase.replaceAll(',', ''))).length > 0;
 }
 
+/** The folded letters and digits of a phrase. */
+export function spellingOf(phrase: string): number[] {
+  const { points, length } = scratch.fold(Buffer.from(phrase));
+  return [...points.subarray(0, length)];
+}
+
 /** Spaces within a phrase are optional, a plural `s` may follow it, and one that ends in `*` may go on in any way. */
 export class Phrases {
   private readonly trie = new Edges();
   private readonly endings: Uint8Array;
 
   constructor(phrases: readonly string[]) {
-    const ends = phrases.map((phrase) => {
-      const { points, length } = scratch.fold(Buffer.from(phrase));
-      return points.subarray(0, length).reduce((node, point) => this.trie.add(node, point), ROOT);
-    });
+    const ends = phrases.map((phrase) => spellingOf(phrase).reduce((node, point) => this.trie.add(node, point), ROOT));
     this.endings = new Uint8Array(this.trie.nodeCount);
     ends.forEach((node, i) => (this.endings[node]! |= phrases[i]!.endsWith('*') ? PREFIX : WHOLE));
   }

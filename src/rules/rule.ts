@@ -10,8 +10,9 @@ export const SYNTAXES = ['regex', 'literal', 'hex'] as const;
 
 // prettier-ignore
 export const VALIDATORS = [
-  'luhn', 'iban', 'verhoeff', 'bitcoin', 'aba-routing', 'au-medicare', 'au-tfn', 'de-social-security', 'de-tax-id', 'es-nif',
-  'fi-personal-identity-code', 'it-fiscal-code', 'pl-pesel', 'se-personnummer', 'sg-nric', 'th-national-id',
+  'luhn', 'payment-card', 'iban', 'verhoeff', 'bitcoin', 'aba-routing', 'au-medicare', 'au-tfn', 'be-national-number', 'br-cpf',
+  'ch-ahv', 'cl-rut', 'cn-resident-id', 'de-social-security', 'de-tax-id', 'es-nif', 'fi-personal-identity-code', 'fr-nir',
+  'ie-pps', 'it-fiscal-code', 'mx-curp', 'nl-bsn', 'no-national-id', 'pl-pesel', 'se-personnummer', 'sg-nric', 'th-national-id',
   'tr-national-id', 'uk-nhs', 'us-npi',
 ] as const;
 export const REGEX_TARGETS = ['secret', 'match', 'line', 'before', 'after'] as const;

@@ -7,6 +7,7 @@ import {
   bytesIn,
   inputsIn,
   isLast,
+  isWhole,
   skipOfRun,
   type FileRows,
   type Piece,
@@ -98,7 +99,11 @@ export async function searchBatch(
   const mayHoldRun = (piece: Piece): boolean =>
     piece.options.layers.length > 0 && !(matchers.set.findsSigns && piece.start === 0);
   const needsHost = (piece: Piece): boolean =>
-    isSwept || host.hasSequentialRule || piece.encoding !== undefined || mayHoldRun(piece) || !isLast(piece);
+    isSwept ||
+    host.hasSequentialRule ||
+    piece.encoding !== undefined ||
+    mayHoldRun(piece) ||
+    (host.hasLabelCheck ? !isWhole(piece) : !isLast(piece));
   onDispatched();
 
   const resolveAt = performance.now();

@@ -17,7 +17,7 @@ const USES_PER_WEIGHING = 1024;
 const BYTES_PER_FILTER = 1024;
 
 export class Matchers {
-  /** The regexes that may match in a whole input without a candidate. */
+  /** The regexes that may match in an input, or after a cut, without a candidate. */
   readonly unanchored: RuleSet['regexes'];
   private readonly searchers = new Map<number, Searcher>();
   /** Only the searcher handed out last can have grown since it was counted. */
@@ -36,7 +36,9 @@ export class Matchers {
     /** Finds the matches of all rules in a short text. */
     private readonly search: (matchers: Matchers, text: Haystack) => Matches,
   ) {
-    this.unanchored = set.regexes.filter(({ isSequential, seeksStart }) => isSequential || seeksStart);
+    this.unanchored = set.regexes.filter(
+      ({ isSequential, seeksStart, labelCheck }) => isSequential || seeksStart || labelCheck,
+    );
   }
 
   get fieldNames(): FieldNames {

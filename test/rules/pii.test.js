@@ -101,6 +101,30 @@ await t.test('card after a number', async (t) => {
   await expectHits(t, [[`${card} ${card}`, `payment-card ${card}`, `payment-card ${card}`]]);
 });
 
+await t.test('a series of numbers or a fraction is no card, but a card among them is', (t) => {
+  const series = (first, step) => Array.from({ length: 40 }, (_, i) => first + step(i)).join(' ');
+  const card = '4111 1111 1111 1111';
+  return expectHits(t, [
+    [series(4000, (i) => i)],
+    [series(6900, (i) => -31 * i - (i % 3))],
+    ['2568 3208 3848 4488 5128 5768 6408'],
+    ['0.4111111111111111'],
+    [`1.${card}`, `payment-card ${card}`],
+    [`4107 4108 4109 4110, ${card} 1112 1113`, `payment-card ${card}`],
+    ['4444 4444 4444 4448 4449', 'payment-card 4444 4444 4444 4448'],
+  ]);
+});
+
+await t.test('tables as databases print them', (t) =>
+  expectHits(t, [
+    ['Staff list\n\nname      ssn         order\nJosé Lee  536417285   536417286', 'us-ssn-in-context 536417285'],
+    ['ID NAME        SSN\n-- ----- ---------\n 1       536417285', 'us-ssn-in-context 536417285'],
+    ['┌────┬───────────┐\n│ id │    ssn    │\n├────┼───────────┤\n│  1 │ 536417285 │', 'us-ssn-in-context 536417285'],
+    [' id |    ssn\n----+-----------\n  1 | 536417285', 'us-ssn-in-context 536417285 in ssn'],
+    ['+---+---+\n| id | ssn |\n+---+---+\n| 1 | 536417285 |', 'us-ssn-in-context 536417285 in ssn'],
+  ]),
+);
+
 await t.test('one claim', async (t) => {
   const { hits } = await server.scan('secrets,pii', ['postgres://app:Vq7mZ2rk9L@db.corp.test/main']);
   t.same(

@@ -53,6 +53,12 @@ await t.test('with several groups and no `token`, characters are counted in the 
   t.match((await server.scan('yaml', ['ann:abc ann:abc1'])).body.hits, { length: 1, 0: { start: 8 } });
 });
 
+await t.test('with several named groups and no `token`, the entropy is that of the whole match', async (t) => {
+  await put("rules: [{ id: a, pattern: '(?P<password>\\w+)@(?P<host>\\w+)', min_entropy: 3 }]");
+  const { hits } = await server.scan('yaml', ['aaab@aaab aaab@cdefghijklm']);
+  t.match(hits, { length: 1, 0: { secret: { start: 10, end: 14 } } });
+});
+
 await t.test('the line feed that ends a block is not part of its pattern', async (t) => {
   await put('rules:\r\n- id: a\r\n  pattern: |\r\n    key_\\d\r\n');
   t.match((await server.scan('yaml', ['key_1 a'])).body.hits, [{ start: 0, end: 5 }]);
@@ -95,5 +101,5 @@ await t.test("Titus' rules load and match their own examples", needsShared, asyn
   const failing = (reason) => new Set(stdout.match(new RegExp(`\\S+(?=: example \\d+ ${reason})`, 'g'))).size;
   t.ok(failing('does not match') <= 0.02 * written, 'at least 98% match all their examples');
   // Such as `min_uppercase: 1` beside examples in lower case.
-  t.ok(failing('matches, but') <= 45, 'no more than these contradict their own filters');
+  t.ok(failing('matches, but') <= 43, 'no more than these contradict their own filters');
 });

@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import t from 'tap';
 import { spoolEmpties } from '../support/requests.js';
-import { inChunks, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
+import { inChunks, onEachBackend, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
 
 const server = await startServer(t);
 const { service } = server;
@@ -196,6 +196,43 @@ await t.test('rules that share a search', async (t) => {
     t.same((await server.scan(rules, [text], { countOnly: true })).summary.hitsByRule, { door: 2, safe: 1, long: 1 });
   }
 });
+
+await t.test('the kernels drop numbers whose key and line have no label, however the input is cut', (t) =>
+  onEachBackend(t, async (t, backend) => {
+    const on = await startServer(t, { backend });
+    const context = { words: ['door', 'safe code', 'tür*', 'lock*', 'combination number'] };
+    const rules = [
+      { id: 'any', regex: '\\b\\d{6}\\b', skipReport: true },
+      { id: 'door', regex: '\\d{6}', foundBy: 'any', context },
+    ];
+    const labelled = [
+      ...['doors', 'myDoorId', 'SAFE_CODE', 'DOORValue', 'Türcode', 'lockerNo', 'combination-number'].map(
+        (key) => `{"${key}":111111,"a":1}`,
+      ),
+      '{"type":"door","value":"111111"}',
+      'door:\r\n  value: 111111',
+      '{"note":"111111 opens the door"}',
+      'x = 111111 (door)',
+    ];
+    const plain = ['{"user":222222,"b":"222222"}', 'outdoors=222222 doorway=222222', 'Indoor: 222222'];
+    const text = [...labelled, ...plain].map((line) => `${line}\n.\n`).join('');
+    const { summary } = await on.scan(rules, [plain.join('\n')]);
+    t.same([summary.hits, summary.telemetry.survivors], [0, 0]);
+    const whole = on.service.tuning;
+    for (const batchBytes of backend === 'cpu' ? [1000, 5, 37] : [1000, 150]) {
+      on.service.tuning = { ...whole, batchBytes, marginBytes: 0 };
+      const { hits } = await on.scan(rules, [text], { reveal: true });
+      t.same(
+        hits.map((hit) => hit.text),
+        labelled.map(() => '111111'),
+      );
+    }
+    // The label is before the cut, and the last piece has no candidate.
+    on.service.tuning = { ...whole, batchBytes: 1024 };
+    for (const count of [1004, 1008, 1012])
+      t.equal((await on.scan(rules, [`${'\n'.repeat(count)}door_with_a_long_name=111111`])).hits.length, 1);
+  }),
+);
 
 await t.test('overlapping matches', async (t) => {
   const rule = { id: 'r', regex: '\\b\\w \\w\\b', overlapping: true, allow: [{ regexes: ['x'] }] };

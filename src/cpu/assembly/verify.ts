@@ -32,21 +32,31 @@ export function offer(rule: u32, at: usize): void {
   if (first & layout.CHECK_LITERAL) {
     if (!checkLiteral(first, second, at)) return;
   } else {
-    if (!runDfa(first >> 1, at - 1, min(at - 1 + layout.STEP_LIMIT, textEnd), 1)) return;
-    if (second != 0 && !runDfa(second, at, max(at - layout.STEP_LIMIT, textStart - 1), -1)) return;
+    if (runDfa(first >> 1, at - 1, min(at - 1 + layout.STEP_LIMIT, textEnd), 1) == layout.REJECT) return;
+    if (second & layout.CHECK_LABELS) {
+      if (!mayHaveLabel(second - layout.CHECK_LABELS, at)) return;
+    } else if (second != 0 && runDfa(second, at, max(at - layout.STEP_LIMIT, textStart - 1), -1) == layout.REJECT) {
+      return;
+    }
   }
   store<u32>(PAIRS + 8 * count, at);
   store<u32>(PAIRS + 8 * count, rule, 4);
   if (++count == CAPACITY) flush();
 }
 
-function runDfa(offset: u32, from: usize, stop: usize, direction: i32): bool {
+function mayHaveLabel(check: u32, at: usize): bool {
+  if (runDfa(wordAt(tables, check), at - 1, min(at - 1 + layout.LABEL_REACH, textEnd), 1) != layout.REJECT) return true;
+  return runDfa(check + 1, at - 1, max(at - 1 - layout.LABEL_REACH, textStart - 1), -1) == layout.MAYBE;
+}
+
+/** Gives a verdict, or the row that it has come to. */
+function runDfa(offset: u32, from: usize, stop: usize, direction: i32): u32 {
   const dfa = tables + (offset << 2);
   let row = layout.DFA_FIRST_ROW;
   for (let at = from; at != stop && row > layout.MAYBE; at += direction) {
     row = wordAt(dfa + (byteAt(dfa + byteAt(at)) << 2), row);
   }
-  return row != layout.REJECT;
+  return row;
 }
 
 function isWord(byte: u32): bool {

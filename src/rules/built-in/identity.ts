@@ -38,6 +38,12 @@ const BY_NAME = 'start-of-name-code';
 const FRENCH_PASSPORT = re`\d\d[A-Z]{2}\d{5}`;
 const DOTTED_PHONE = re`0[1-9](?:\.\d\d){4}`;
 const DOTTED_NIF = re`\d\d\.\d{3}\.\d{3}${DASH}?[A-Z]`;
+const DOTTED_RUT = re`\d\d?\.\d{3}\.\d{3}${DASH}[\dKk]`;
+const DOTTED_BELGIAN = re`\d\d\.\d\d\.\d\d${DASH}\d{3}\.\d\d`;
+const FRENCH_NIR = anyOf(
+  ...['', SPACE].map((gap) => ['[12]', ...digits(2, 2), re`\d[\dAB]`, ...digits(3, 3, 2)].join(gap)),
+);
+const CURP = re`[A-Z]{4}\d{6}[HMX][A-Z]{5}[\dA-Z]\d`;
 const FISCAL_CODE = re`${L}{6}\d\d[A-EHLMPR-Ta-ehlmpr-t][0-7][\dL-Vl-v]${L}[\dL-Vl-v]{3}${L}`;
 const NRIC = re`[STFGM]\d{7}[A-Z]|[stfgm]\d{7}[a-z]`;
 const NATIONAL_PHONE = anyOf(
@@ -57,6 +63,8 @@ const NUMBER = anyOf(
   re`0\d{1,4}(?: ?/ ?|${GAP})\d{5,8}|0\d{1,4}${GAP}\d{2,4}${GAP}\d{6,8}|\d\d${SPACE}\d{6}${SPACE}${L}${SPACE}\d{3}`,
   re`\d{2,4}${GAP}(?:\d{3,5}(?:${GAP}\d{2,5}){1,3}|\d\d${GAP}\d{3,5}(?:${GAP}\d{2,5}){0,2})|\d${GAP}\d{4}${GAP}\d{5}`,
   re`(?:\d{2,3}|0\d{3})(?:${GAP}\d\d){2}(?:${GAP}\d{2,5}){1,2}|0\d{3}(?:${GAP}\d\d){2}`,
+  re`\d{17}[\dXx]|\d{7}${L}{2}|\d{7,8}${DASH}[\dKk]|\d{9}${DASH}\d\d|${FRENCH_NIR}`,
+  re`\d{3}\.\d{3}\.\d{3}${DASH}\d\d|756\.\d{4}\.\d{4}\.\d\d`,
   re`\d{3}\.\d\d\.\d{4}|\d{4}[.:]\d{4}[.:]\d{4}`,
 );
 
@@ -99,6 +107,10 @@ const BIRTH_WORDS = `dob, d o b, birth, birthdate, birthday, born, geburtsdatum,
 const PHONE_WORDS = `phone, telephone, tel, cellphone, cell number, mobile number, mobile no, fax, call me, call us, whatsapp,
   telefon*, teléfono, téléphone, telefoon*, móvil, celular, cellulare, handynummer, msisdn`;
 
+const LICENCE_WORDS = `driver license, drivers license, driver licence, drivers licence, driving licence, driving license, dl number, dl no`;
+const BELGIAN_WORDS = `rijksregister*, registre national, insz, niss, ${NATIONAL_ID}`;
+const RUT_NAMES = { labels: 'rut', validator: 'cl-rut' } as const;
+
 const PHONE_NAMES = { labels: PHONE_WORDS, names: 'mobile, cell, mob, mobil, handy, portable, contact number' };
 
 /** What other rules find, the start of a card, and dates. */
@@ -125,11 +137,11 @@ const NINO_PREFIX = '[A-CEGHJ-PR-TW-Za-ceghj-pr-tw-z][A-CEGHJ-NPR-TW-Za-ceghj-np
 export const IDENTITY_RULES = [
   ...tagged('search', [
     start(BY_DIGITS, 'a number with a label', re`(?:\b${NUMBER}|\B\(\d{2,5}\)${GAP}?(?:\d{6,8}|\d{3,5}${GAP}\d{3,4}|\d{2,3}${GAP}\d\d${GAP}\d\d))\b`),
-    start(BY_SHORT, 'a value whose first group has one or two digits', re`\b${anyOf(DOTTED_PHONE, DOTTED_NIF, FRENCH_PASSPORT, SHORT_DATE)}\b`),
+    start(BY_SHORT, 'a value whose first group has one or two digits', re`\b${anyOf(DOTTED_PHONE, DOTTED_NIF, DOTTED_RUT, DOTTED_BELGIAN, FRENCH_PASSPORT, SHORT_DATE)}\b`),
     start(BY_YEAR, 'a date with its year first', YEAR_FIRST_WITHOUT_TIME),
     start(BY_LETTERS, 'a code of a few letters and then digits',
-      re`\b${L}(?:${L}?\d{6,8}${L}?|[A-Z]{2}\d{6}|[A-Z]?[ -]\d{7}|${L}[ -]?\d\d[ -]?\d\d[ -]?\d\d${L}?)\b`),
-    start(BY_NAME, 'a code of five or six letters and then digits', re`\b${L}{5}(?:\d{4}${L}|${L}\d\d${L}\d${ANY}{6})\b`),
+      re`\b${L}(?:${L}?\d{6,8}${L}?|[A-Z]{2}\d{6}|\d{9,14}|[A-Z]?[ -]\d{7}|${L}[ -]?\d\d[ -]?\d\d[ -]?\d\d${L}?)\b`),
+    start(BY_NAME, 'a code of four to six letters and then digits', re`\b(?:${L}{5}(?:\d{4}${L}|${L}\d\d${L}\d${ANY}{6})|${CURP})\b`),
   ]),
   ...tagged('identity', [
     kind('us-ssn-in-context', 'US social security number in one piece, near its name or in its column', 'high', SSN_PARTS.join(''),
@@ -180,6 +192,28 @@ export const IDENTITY_RULES = [
     kind('th-national-id', 'Thai national identification number', 'high',
       re`[1-8]${GAP}?${THAI_PROVINCE}\d\d${GAP}?\d{5}${GAP}?\d\d${GAP}?\d`,
       { labels: `thai id*, tnin, ประจำตัวประชาชน, บัตรประชาชน, ${NATIONAL_ID}`, validator: 'th-national-id' }),
+    kind('be-national-number', 'Belgian national register number', 'high', re`\d{11}`, { labels: BELGIAN_WORDS, validator: 'be-national-number' }),
+    kind('be-national-number-dotted', 'Belgian national register number with dots', 'high', DOTTED_BELGIAN,
+      { labels: BELGIAN_WORDS, validator: 'be-national-number', foundBy: BY_SHORT }),
+    kind('br-cpf', 'Brazilian CPF', 'high', re`(?:\d{9}${DASH}?|\d{3}\.\d{3}\.\d{3}${DASH})\d\d`, { labels: `cpf, ${TAX_ID}`, validator: 'br-cpf' }),
+    kind('ch-ahv', 'Swiss social security number', 'high', re`756(?:\d{10}|\.\d{4}\.\d{4}\.\d\d)`,
+      { labels: 'ahv, ahvnr, ahvnummer, avs, sozialversicherung*, social security', validator: 'ch-ahv' }),
+    kind('cl-rut', 'Chilean RUT', 'high', re`\d{7,8}${DASH}[\dKk]`, RUT_NAMES),
+    kind('cl-rut-dotted', 'Chilean RUT with dots', 'high', DOTTED_RUT, { ...RUT_NAMES, foundBy: BY_SHORT }),
+    kind('cn-resident-id', 'Chinese resident identity number', 'high', re`[1-8]\d{5}(?:19|20)${YYMMDD}\d{3}[\dXx]`,
+      { labels: `身份证, 身份号码, resident id*, ${NATIONAL_ID}`, validator: 'cn-resident-id' }),
+    // Numbers that were issued since 2007 need not pass the old check.
+    kind('dk-cpr', 'Danish CPR number', 'high', re`${DDMMYY}${GAP}?\d{4}`, { labels: 'cpr, cprnr, cprnummer' }),
+    kind('fr-nir', 'French social security number', 'high', FRENCH_NIR,
+      { labels: 'nir, sécurité sociale, sécu, insee, carte vitale, social security', validator: 'fr-nir' }),
+    kind('ie-pps', 'Irish personal public service number', 'high', re`\d{7}${L}{1,2}`, { labels: 'pps, ppsn', validator: 'ie-pps' }),
+    kind('mx-curp', 'Mexican CURP', 'high', CURP, { validator: 'mx-curp', foundBy: BY_NAME }),
+    kind('nl-bsn', 'Dutch citizen service number', 'high', grouped(...digits(3, 3, 3)), { labels: 'bsn, burgerservicenummer, sofinummer', validator: 'nl-bsn' }),
+    kind('no-national-id', 'Norwegian national identity number', 'high', re`[0-7]\d{5}${SPACE}?\d{5}`,
+      { labels: `fødselsn*, fodselsn*, fnr, personnum*, ${NATIONAL_ID}`, validator: 'no-national-id' }),
+    kind('driving-licence-number', 'Driving licence number of digits alone', 'high', re`\d{8,12}`, { labels: LICENCE_WORDS }),
+    kind('driving-licence-code', 'Driving licence number of one or two letters and then digits', 'high', re`${L}(?:${L}\d{6,8}|\d{6,14})`,
+      { labels: LICENCE_WORDS, foundBy: BY_LETTERS }),
     kind('passport-number', 'Passport number of digits alone', 'high', re`\d{8,9}`, { labels: PASSPORT_WORDS }),
     kind('fr-passport', 'French passport number', 'high', FRENCH_PASSPORT, { labels: PASSPORT_WORDS, foundBy: BY_SHORT }),
     kind('passport-code', 'Passport number of up to three letters and then digits', 'high', re`${L}{1,2}\d{6,8}${L}?|[A-Z]{3}\d{6}|[A-Z]{1,2} \d{7}`,

@@ -25,7 +25,7 @@ export const SSN_PARTS = [
   re`(?:0[1-9]|[1-9]\d)`,
   re`(?:000[1-9]|00[1-9]\d|0[1-9]\d\d|[1-9]\d{3})`,
 ];
-export const SSN_LABEL = re`(?i:ssn|social[ _-]?security(?:[ _-]?(?:number|no\.?))?)(?:${IS}|[ #]+)${QUOTE}?`;
+export const SSN_LABEL = re`(?i:ssn|\bss ?#|social[ _-]?security(?:[ _-]?(?:number|no\.?))?)(?:${IS}|[ #]+)${QUOTE}?`;
 
 export const NORTH_AMERICAN = anyOf(
   re`\b(?:1${DASH})?[2-9]\d\d${DASH}\d{3}${DASH}\d{4}`,

@@ -73,7 +73,7 @@ const HEX_NOT_IBAN = '^(?:a[de]|b[ae]|de|ee).*[a-z]';
 const IBAN_START = re`\b(?i:${Object.values(IBAN_COUNTRIES).join('|')})\d\d`;
 
 const CARD_FILTERS: RuleFilters = {
-  validator: 'luhn',
+  validator: 'payment-card',
   overlapping: true,
   context: NOT_AN_ID,
 };
@@ -129,7 +129,7 @@ const IPV6_START = re`(?:\b(?:${FULL_GROUP}|64|0)|\B):(?::(?:${GROUP}\b|\d)|(?:$
 export const PII_RULES = [
   ...tagged('financial', [
     ['payment-card', 'Payment card number', 'high', re`\b${CARD}\b`,
-      { ...CARD_FILTERS, allow: [IN_IBAN, ...IN_HEX_TABLE, before(re`\d\.`)] }],
+      { ...CARD_FILTERS, allow: [IN_IBAN, ...IN_HEX_TABLE] }],
     ['payment-card-joined', "Payment card number after an underscore, or after a magnetic stripe's `%B`", 'high',
       re`(?:_|%B)(${CARD})(?:\b|_)`, { validator: 'luhn', context: NOT_AN_ID, secretGroup: 1 }],
     // A rule of its own, or a card of 16 digits and its security code would fail the check together.

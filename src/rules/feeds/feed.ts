@@ -1,4 +1,5 @@
 /** Collects the rules of a feed, each once, and says what it could not use. */
+import { isDigest } from '../digests.js';
 import { foldedKey, trimUnseen, WHOLE_FILE, type RuleFile } from '../rule-text.js';
 import type { MatchFlags, Rule } from '../rule.js';
 import { indicatorOf, isKnown, refang, rulesFor } from './indicator.js';
@@ -32,7 +33,9 @@ export class Feed {
   /** For a value that may have parts, such as `name|md5`. Says whether it gave a rule. */
   addValue(value: string, metadata: Record<string, string>, mayBeText: boolean): boolean {
     const text = refang(trimUnseen(value));
-    const known = isKnown(text) ? [text] : text.split(/[|,;\s]+/).filter(isKnown);
+    // A file's name looks like a domain.
+    const [, digest = ''] = /^[^|]*\.[^|]*\|(\w+)$/.exec(text) ?? [];
+    const known = isDigest(digest) ? [digest] : isKnown(text) ? [text] : text.split(/[|,;\s]+/).filter(isKnown);
     const isText = known.length === 0 && mayBeText && text.length >= MIN_TEXT_LENGTH && /\D/.test(text);
     for (const part of isText ? [text] : known) this.add(part, metadata);
     return isText || known.length > 0;

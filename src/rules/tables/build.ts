@@ -8,6 +8,7 @@ import type { MatchFlags } from '../rule.js';
 import { buildCheckDfa } from './check-dfa.js';
 import { writeGrams } from './grams.js';
 import { KeyCollector } from './keys.js';
+import { buildAheadDfa, buildBehindDfa } from './label-check.js';
 import * as layout from './layout.js';
 import { compiledSigns, MAX_SIGNS } from './run-signs.js';
 import { foldedAt, lengthOf, mix, symbolOf } from './symbols.js';
@@ -63,6 +64,14 @@ export class TableBuilder {
     const backward = anchor.lead === EMPTY ? undefined : this.checkDfa(anchor.lead, true);
     this.addChecks(rule, forward, backward);
     this.regexes.push({ rule, anchor, isBytes, forward, backward });
+  }
+
+  /** Returns the check's offset. The kernels can run it only where the anchor is the start of the match. */
+  addLabelCheck(rule: number, anchor: Anchor, labels: readonly string[]): number {
+    const offset = this.writer.add(Uint32Array.of(this.writer.add(buildAheadDfa())));
+    this.writer.add(buildBehindDfa(labels));
+    if (anchor.lead.maxLength === 0) this.checks[2 * rule + 1] = layout.CHECK_LABELS | offset;
+    return offset;
   }
 
   finish(hasSigns: boolean): Pick<RuleSet, 'tables' | 'signs'> {

@@ -67,6 +67,10 @@ function readRule(id: string, table: Table): Rule {
   if (regex === '') table.report.error('the rule has no `pattern`');
   const minEntropy = table.number('min_entropy') || undefined;
   const allow = table.tables('pattern_requirements').flatMap((part) => readRequirements(part, captures));
+  // Titus asks it of the most random named group, be that a host's name.
+  const isOfMatch = hasParts(captures.filter(({ name }) => name !== undefined));
+  if (minEntropy && isOfMatch)
+    allow.push({ description: 'min_entropy', expression: `entropy(finding["match"]) <= ${minEntropy.toFixed(6)}` });
   const confidence = table.text('confidence')?.toLowerCase();
   const tags = [...(table.texts('categories') ?? []), ...(confidence ? [`confidence:${confidence}`] : [])];
   const isHidden = table.has('visible') && !table.flag('visible');
@@ -77,7 +81,7 @@ function readRule(id: string, table: Table): Rule {
     tags: tags.length > 0 ? tags : undefined,
     metadata: confidence ? { confidence } : undefined,
     secretGroup: secretGroupOf(captures, minEntropy !== undefined || allow.length > 0),
-    minEntropy,
+    minEntropy: isOfMatch ? undefined : minEntropy,
     allow: allow.length > 0 ? allow : undefined,
     skipReport: isHidden || undefined,
     examples: table.texts('examples'),
@@ -92,6 +96,10 @@ function secretGroupOf(captures: readonly Capture[], hasFilters: boolean): numbe
   const named = SECRET_NAMES.map((test) => captures.find(({ name = '' }) => test.test(name))).find(Boolean);
   const outer = captures.filter(({ isNested }) => !isNested);
   return (named ?? (outer.length === 1 || hasFilters ? outer[0] : undefined))?.index;
+}
+
+function hasParts(captures: readonly Capture[]): boolean {
+  return captures.length > 1 && !captures.some(({ name = '' }) => SECRET_NAMES[0]!.test(name));
 }
 
 /** As allowlists, each of which excuses a secret that falls short. */
@@ -119,11 +127,10 @@ function readRequirements(table: Table, captures: readonly Capture[]): Allowlist
   table.finish(['checksum']);
   if (regexes.length + stopwords.length === 0) return [];
   // Kingfisher counts in the whole match of such a pattern, and Titus in any one of its groups.
-  const hasParts = captures.length > 1 && !captures.some(({ name = '' }) => SECRET_NAMES[0]!.test(name));
   return [
     {
       description: 'pattern_requirements',
-      ...(regexes.length > 0 && { regexes, ...(hasParts && { regexTarget: 'match' }) }),
+      ...(regexes.length > 0 && { regexes, ...(hasParts(captures) && { regexTarget: 'match' }) }),
       ...(stopwords.length > 0 && { stopwords }),
     },
   ];

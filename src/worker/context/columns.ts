@@ -2,6 +2,7 @@
 import { lastNotAbove } from '../../base/search.js';
 import type { Span } from '../../protocol/hit.js';
 import type { Haystack } from '../../regex/haystack.js';
+import { MAX_WIDTH } from './aligned.js';
 import { Headers, type Header } from './headers.js';
 import { MAX_ROW_BYTES, rowAt, type Row } from './rows.js';
 import { isLineEnd, type Field } from './syntax.js';
@@ -54,6 +55,18 @@ export class Columns {
     // Any words can be a first line, so a single column must hold the match and at most its quotes.
     if (cell.end - cell.start > end - start + 2) return undefined;
     return { name, cell, isLoose: !IDENTIFIER.test(name), isGuess: true };
+  }
+
+  /** The names above a match that is a word of its line, in a table that is lined up with spaces. */
+  namesAbove({ start, end }: Span): string {
+    const at = this.head ? Infinity : start;
+    const headers = (this.headers ??= new Headers(this.head?.() ?? this.text));
+    headers.before(at);
+    const lineStart = headers.aligned.hasAnyBefore(at) ? this.lineStartOf(start) : -1;
+    if (lineStart < 0 || start - lineStart > MAX_WIDTH) return '';
+    const before = this.text.slice(lineStart, start).toString();
+    if (before !== '' && !before.endsWith(' ')) return '';
+    return headers.aligned.namesAbove(at, before.length, before.length + end - start);
   }
 
   /** -1 if that is too far back. */

@@ -5,6 +5,7 @@
 import { KiB } from '../../base/limits.js';
 import { HEADER_BYTES } from '../../protocol/piece.js';
 import type { Haystack } from '../../regex/haystack.js';
+import { AlignedHeaders } from './aligned.js';
 import { ANY_SEPARATOR, rowAt, SEPARATORS } from './rows.js';
 import { isLineEnd } from './syntax.js';
 
@@ -13,6 +14,7 @@ const MAX_LINES = 24;
 const MAX_QUOTED_BYTES = 2 * KiB;
 /** Rules out most lines of data, code and binary files before they are split. */
 const NO_HEADER = /^\s*(?:[{</]|\*[\s/]|\[(?!\p{L}))|[{}\0\ufffd]\s*$|\0|:\/\/|\b\d{5}/u;
+const EMPTY_OR_RULE = /^[\s;,|"+=:\u2500-\u257f-]*$/;
 const NAME =
   /^(?:[\p{L}_#$%(@*?](?!.*[^_\d]\d{5}|.*\w@\w)[^={};"]{0,200}|\d\.? ?\p{L}[^={};"@]*|(?:19|20)\d\d(?:-\d\d)?)$/u;
 const LONE_NAME = /^\p{L}[\p{L}\p{M}_.-]*(?: [\p{L}\p{M}.#]+){0,3}:?$/u;
@@ -28,6 +30,7 @@ export interface Header {
 }
 
 export class Headers {
+  readonly aligned = new AlignedHeaders();
   /** What holds after each line that changed it. */
   private readonly changes: { readonly from: number; readonly header: Header | undefined }[] = [];
   private next: number;
@@ -69,8 +72,9 @@ export class Headers {
       .slice(start, end)
       .toString()
       .replace(/^\ufeff/, '');
-    if (/^[\s;,|"]*$/.test(line)) return;
+    if (EMPTY_OR_RULE.test(line)) return;
     this.lineCount++;
+    this.aligned.take(line, end + 1);
     const last = this.changes.at(-1)?.header;
     const change = (header: Header | undefined): void => {
       this.changes.push({ from: end + 1, header });

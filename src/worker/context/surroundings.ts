@@ -73,6 +73,11 @@ export class Surroundings {
     return secondName ? folded.fold(Buffer.from(secondName)) : undefined;
   }
 
+  namesAbove(span: Span): FoldedText | undefined {
+    const names = this.columns.namesAbove(span);
+    return names ? folded.fold(Buffer.from(names)) : undefined;
+  }
+
   /** A key's text. The first part is any key that it is the value of. */
   spelling(name: Span): [outer: string, name: string] {
     const start = this.keys.outerStart(name);
@@ -131,7 +136,8 @@ export class Surroundings {
     return this.foldRange(end, at);
   }
 
-  private before(at: number): number {
+  /** The byte before `at`, or -1. */
+  before(at: number): number {
     return at > this.first && at > this.text.begin ? this.text.byteAt(at - 1) : -1;
   }
 

@@ -100,6 +100,49 @@ function thaiNationalId(code: string): boolean {
   return code.length === 13 && (11 - (sum % 11)) % 10 === Number(code[12]);
 }
 
+/** From 2000 on, a 2 is put before the number for its check. */
+function belgianNationalNumber(code: string): boolean {
+  const check = (century: string): number => 97 - (Number(century + code.slice(0, 9)) % 97);
+  return code.length === 11 && [check(''), check('2')].includes(Number(code.slice(9)));
+}
+
+function brazilianCpf(code: string): boolean {
+  const holdsAt = (at: number): boolean => {
+    const weights = Array.from({ length: at }, (_, i) => at + 1 - i);
+    return ((10 * sumOf(code, weights)) % 11) % 10 === Number(code[at]);
+  };
+  return code.length === 11 && !/^(\d)\1+$/.test(code) && holdsAt(9) && holdsAt(10);
+}
+
+function chileanRut(code: string): boolean {
+  const sum = sumOf(code.padStart(9, '0'), [3, 2, 7, 6, 5, 4, 3, 2]);
+  return code.length <= 9 && '0K987654321'[sum % 11] === code.at(-1);
+}
+
+function chineseResidentId(code: string): boolean {
+  const sum = sumOf(code, [7, 9, 10, 5, 8, 4, 2, 1, 6, 3, 7, 9, 10, 5, 8, 4, 2]);
+  return code.length === 18 && '10X98765432'[sum % 11] === code[17];
+}
+
+/** Corsica's departments, 2A and 2B, count as 19 and 18. */
+function frenchNir(code: string): boolean {
+  const digits = code.replace('2A', '19').replace('2B', '18');
+  return code.length === 15 && 97 - (Number(digits.slice(0, 13)) % 97) === Number(digits.slice(13));
+}
+
+/** A second letter counts by its place in the alphabet, except W. */
+function irishPps(code: string): boolean {
+  const letters = 'WABCDEFGHIJKLMNOPQRSTUV';
+  const sum = sumOf(code, [8, 7, 6, 5, 4, 3, 2]) + 9 * Math.max(0, letters.indexOf(code.charAt(8)));
+  return code.length <= 9 && code.length > 7 && letters[sum % 23] === code[7];
+}
+
+function mexicanCurp(code: string): boolean {
+  let sum = 0;
+  for (let i = 0; i < code.length; i++) sum += (18 - i) * '0123456789ABCDEFGHIJKLMNÑOPQRSTUVWXYZ'.indexOf(code[i]!);
+  return code.length === 18 && sum % 10 === 0;
+}
+
 function base58Check(code: string): boolean {
   const DIGITS = '123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz';
   let number = 0n;
@@ -122,17 +165,28 @@ function bech32(code: string): boolean {
 }
 
 /** Each takes the letters, in upper case, and the digits. */
-const CHECKS: Record<Exclude<Validator, 'luhn' | 'bitcoin'>, Check> = {
+const CHECKS: Record<Exclude<Validator, 'luhn' | 'payment-card' | 'bitcoin'>, Check> = {
   iban,
   verhoeff,
   'aba-routing': weighted(10, 3, 7, 1, 3, 7, 1, 3, 7, 1),
   'au-medicare': (code) => weighted(10, 1, 3, 7, 9, 1, 3, 7, 9, -1)(code.slice(0, 9)),
   'au-tfn': weighted(11, 1, 4, 3, 7, 5, 8, 6, 9, 10),
+  'be-national-number': belgianNationalNumber,
+  'br-cpf': brazilianCpf,
+  'ch-ahv': weighted(10, 1, 3, 1, 3, 1, 3, 1, 3, 1, 3, 1, 3, 1),
+  'cl-rut': chileanRut,
+  'cn-resident-id': chineseResidentId,
   'de-social-security': germanSocialSecurity,
   'de-tax-id': germanTaxId,
   'es-nif': spanishNif,
   'fi-personal-identity-code': finnishIdentityCode,
+  'fr-nir': frenchNir,
+  'ie-pps': irishPps,
   'it-fiscal-code': italianFiscalCode,
+  'mx-curp': mexicanCurp,
+  'nl-bsn': weighted(11, 9, 8, 7, 6, 5, 4, 3, 2, -1),
+  'no-national-id': (code) =>
+    weighted(11, 3, 7, 6, 1, 8, 9, 4, 5, 2, 1, 0)(code) && weighted(11, 5, 4, 3, 2, 7, 6, 5, 4, 3, 2, 1)(code),
   'pl-pesel': weighted(10, 1, 3, 7, 9, 1, 3, 7, 9, 1, 3, 1),
   'se-personnummer': (code) => luhn(code.slice(-10)),
   'sg-nric': singaporeNric,
@@ -145,7 +199,7 @@ const CHECKS: Record<Exclude<Validator, 'luhn' | 'bitcoin'>, Check> = {
 
 /** Separators are passed over, so any way of grouping will do. */
 export function isValid(validator: Validator, haystack: Haystack, start: number, end: number): boolean {
-  if (validator === 'luhn') return luhnIn(haystack, start, end);
+  if (validator === 'luhn' || validator === 'payment-card') return luhnIn(haystack, start, end);
   let code = '';
   for (let at = start; at < end; at++) {
     const byte = haystack.byteAt(at);

@@ -50,6 +50,7 @@ export class ContextTest {
     if (!inField) return NEEDS_NOTHING;
     const field = around.fieldOf(span);
     if (field && (inField.areIn(around.nameOf(field)) || isIn(inField, around.secondNameOf(field)))) return IN_FIELD;
+    if ((!field || field.isLoose) && isIn(inField, around.namesAbove(span))) return IN_FIELD;
     if (!near) return UNSUPPORTED;
     const distance = near.lettersAfter(around.wordsBefore(span.start, this.before, field, false));
     if (distance < UNSUPPORTED) return distance;

@@ -16,6 +16,7 @@ import type { Matchers } from '../matchers.js';
 import { standsAlone } from './address-edges.js';
 import { isValid } from './check-digits.js';
 import { NEEDS_NOTHING, UNSUPPORTED, type ContextTest } from './context-test.js';
+import { isOtherNumber } from './number-series.js';
 import type { RuleFilter } from './rule-filter.js';
 import { entropyOf } from './secret-tests.js';
 import type { SharedSearch } from './shared-search.js';
@@ -87,7 +88,7 @@ export class HitFilter {
     const state = this.stateFor(rule);
     const { filter } = state;
     const end = filter?.words && start < found ? filter.words.endOf(this.haystack, start, found, begin) : found;
-    if (end < 0) {
+    if (end < 0 || filter?.shared?.mayHaveLabel(this.surroundings, start) === false) {
       const next = start + this.haystack.charLengthAt(start);
       return { verdict: DROPPED, start, end: next, secret: undefined, next, field: '' };
     }
@@ -207,6 +208,7 @@ export class HitFilter {
     )
       return false;
     if (validator && !isValid(validator, haystack, start, end)) return false;
+    if (validator === 'payment-card' && isOtherNumber(this.surroundings, start, end)) return false;
     if (minEntropy !== undefined && entropyOf(haystack, start, end, filter.isBytes) <= minEntropy) return false;
     if (allowances.length === 0) return true;
     const subjects = this.subjectsOf(match, filter.rule.id);

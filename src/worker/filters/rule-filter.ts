@@ -45,7 +45,7 @@ export class RuleFilter {
     this.context = rule.context && new ContextTest(rule.context);
     this.words = takesWholeWords(set.traits[index]!) ? new WordEdges(treeOf(rule)) : undefined;
     const sharing = set.sharedSearches.get(index);
-    this.shared = sharing && new SharedSearch(set, sharing);
+    this.shared = sharing && new SharedSearch(set, index, sharing);
     this.path = rule.path === undefined ? undefined : new Tester(parse(rule.path));
     this.global = allowancesOf(set)[set.scopes.indexOf(scope)]!;
     this.own = (rule.allow ?? []).map((list) => new Allowance(list, scope.dialect));

@@ -27,7 +27,7 @@ const TO_QUOTE = anyOf(`${IS}${WRAPPER}?`, OPERATOR, NEXT_LINE, TERRAFORM_DEFAUL
 /** From a name to its value in XML: its own element, or the next, as in a property list. */
 const TO_TEXT = re`${anyOf(re`(?:"| [\w:]+="[^"<>\n]*")?>`, re`</\w+>\s*<(?i:string|(?:param-)?value)>`)}\s*(?:<!\[CDATA\[)?`;
 const TEXT_END = re`(?:\]\]>)?\s*</`;
-const SHELL_DEFAULT = ':-';
+const SHELL_DEFAULT = ':[-=]';
 
 const quoted = (least: number): string =>
   anyOf(re`"((?:[^"\\\x00-\x1f]|\\[ -~]){${least},})"`, re`'((?:[^'\\\x00-\x1f]|\\[ -~]|''){${least},}\\?)'`);
@@ -45,7 +45,7 @@ const PASSWORD = `(?i:${anyOf(PASSWORD_NAME, 'passcode')}${NAME_END})`;
 const SECRET = `(?i:${OTHER_USE}?${anyOf(SECRET_NAME, '(?:api|access|secret|private) key')}${NAME_END})`;
 /** A setter, a map's `put`, or the default of a look-up. */
 const TO_ARGUMENT = re`(?:\(|["'] ?, ?(?:default=|')?)["']`;
-const TO_TOKEN = anyOf(`${anyOf(IS, OPERATOR)}${QUOTE}?`, NEXT_LINE, SHELL_DEFAULT);
+const TO_TOKEN = anyOf(`${anyOf(IS, OPERATOR)}${QUOTE}?`, NEXT_LINE);
 
 /** Keys of these kinds are public, or look up something. */
 const OTHER_KEYS = anyOf(
@@ -72,9 +72,14 @@ const NOT_SCRAMBLED: Allowlist = {
 // prettier-ignore
 export const VALUE_RULES = fallbacks([
   ['generic-password-value', 'Password with escapes, unquoted to the end of its line, or apart from its name', 'medium',
-    `${PASSWORD}${anyOf(`${TO_QUOTE}${quoted(6)}`, `${TO_TEXT}([!-;=-~]{6,}?)${TEXT_END}`, re`${SHELL_DEFAULT}([!-|~]{6,})\}`,
+    `${PASSWORD}${anyOf(`${TO_QUOTE}${quoted(6)}`, `${TO_TEXT}([!-;=-~]{6,}?)${TEXT_END}`,
       restOfLine(7), `${NEXT_LINE}(${BARE_CHAR}{7,})${LINE_END}`, `=(${RANDOM}),`)}`,
     { minEntropy: 2.5, allow: NO_PASSWORD }],
+  // Apart from the others, whose match in `PASSWORD=${PASSWORD:-…}` is a reference, and would hide it.
+  ['generic-default-password', 'Password that is the default of a variable', 'medium',
+    re`${PASSWORD}${SHELL_DEFAULT}([!-|~]{6,})\}`, { minEntropy: 2.5, allow: NO_PASSWORD }],
+  ['generic-default-secret', 'Key, token or secret that is the default of a variable', 'medium',
+    re`${SECRET}${SHELL_DEFAULT}([\w+/.~-][!-|~]{15,})\}`, { minEntropy: 3, allow: NO_KEY }],
   // Apart from the next, so that the kernels read back far enough to tell `pass=` from `class=`.
   ['generic-pass', 'Value assigned to `pass`', 'medium',
     re`(?:\b[Pp]|[a-z]P)(?i:ass)${IS_PLAINLY}${quoted(6)}`,

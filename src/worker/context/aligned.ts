@@ -1,0 +1,39 @@
+/** The header of a table whose columns are lined up with spaces, as databases and reports print them. */
+
+/** A title may look like a header, and a header may take two lines. */
+const MAX_HEADERS = 3;
+const CELL = /[^ │|]+(?: [^ │|]+)*/g;
+const NO_HEADER = /\d{3}|[={};\t\0\ufffd]/;
+/** In characters. */
+export const MAX_WIDTH = 512;
+
+interface Cell {
+  readonly name: string;
+  readonly start: number;
+  readonly end: number;
+}
+
+export class AlignedHeaders {
+  private readonly headers: { readonly from: number; readonly cells: readonly Cell[] }[] = [];
+
+  /** `from` is where the line below starts. */
+  take(line: string, from: number): void {
+    if (this.headers.length === MAX_HEADERS || line.length > MAX_WIDTH || NO_HEADER.test(line)) return;
+    const cells = Array.from(line.matchAll(CELL), ({ 0: name, index }) => {
+      return { name, start: index, end: index + name.length };
+    });
+    if (cells.length > 1) this.headers.push({ from, cells });
+  }
+
+  hasAnyBefore(at: number): boolean {
+    return this.headers.length > 0 && this.headers[0]!.from <= at;
+  }
+
+  /** What stands above the characters from `start` to `end` of a line at `at`. */
+  namesAbove(at: number, start: number, end: number): string {
+    return this.headers
+      .flatMap(({ from, cells }) => (from <= at ? cells.filter((cell) => cell.start < end && cell.end > start) : []))
+      .map(({ name }) => name)
+      .join(' ');
+  }
+}

@@ -19,6 +19,7 @@ import { redact } from './rows/redact.js';
 import { latency, smallScans, upload } from './rows/requests.js';
 import { COPIES, dataset, generatedKernels, largeDataset, overBudget } from './rows/resident.js';
 import { besideRipgrep, gzippedLogs } from './rows/ripgrep.js';
+import { rolling } from './rows/rolling.js';
 import { roofline } from './rows/roofline.js';
 import { compiles, longLine, tenTimes } from './rows/scaling.js';
 import { sharing } from './rows/sharing.js';
@@ -46,6 +47,7 @@ const MAIN_ROWS: Rows = {
   idle: idleAfterScans,
   'large-dataset': largeDataset,
   'over-budget': overBudget,
+  rolling,
   command,
 };
 /** The others run only when they are named. */
@@ -76,6 +78,7 @@ const ROWS_WITHOUT_SOURCE = [
   'new-rule',
   'access-log',
   'redact',
+  'rolling',
   'http-thread',
   'sharing',
   'peers',

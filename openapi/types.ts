@@ -158,7 +158,7 @@ export interface paths {
         put?: never;
         /**
          * Redact a streamed body
-         * @description The body is the content, and the answer is the same with its secrets replaced. A failure after the answer has begun cuts it off, which clients report as an error. `countOnly`, `revealSecret`, `maxHitsPerRule`, `inlineAllow` and `inlineAllowSecrets` do not apply.
+         * @description The body is the content, and the answer is the same with its secrets replaced. A failure after the answer has begun cuts it off, which clients report as an error. `countOnly`, `countByInput`, `revealSecret`, `maxHitsPerRule`, `inlineAllow` and `inlineAllowSecrets` do not apply.
          */
         post: operations["redactUpload"];
         delete?: never;
@@ -834,6 +834,23 @@ export interface components {
             message: string;
         };
         /**
+         * @description Part of a `dataset`: the inputs, and the files in its folders, for which every field holds.
+         * @example {
+         *       "prefix": "web/",
+         *       "addedSince": "7d"
+         *     }
+         */
+        Selection: {
+            /** @description Only inputs with exactly this name. */
+            name?: string;
+            /** @description Only inputs whose names begin with this. */
+            prefix?: string;
+            /** @description Only inputs that were added then or later: an RFC 3339 time, a day in UTC, or an age such as `12h` or `30d`. */
+            addedSince?: string;
+            /** @description Only inputs that were added earlier: an RFC 3339 time, a day in UTC, or an age such as `12h` or `30d`. */
+            addedBefore?: string;
+        };
+        /**
          * @description Has exactly one of `text`, `base64`, `path`, `s3` and `dataset`.
          * @example {
          *       "name": "config.env",
@@ -853,6 +870,7 @@ export interface components {
             s3?: string;
             /** @description A dataset. Its inputs keep their names, below `name` if that is given. */
             dataset?: string;
+            where?: components["schemas"]["Selection"];
         };
         /**
          * @example {
@@ -872,6 +890,8 @@ export interface components {
             revealSecret?: boolean;
             /** @description Give only the summary. */
             countOnly?: boolean;
+            /** @description Add `hitsByInput` to the summary. */
+            countByInput?: boolean;
             /**
              * Format: int64
              * @description Report only each rule's first so many hits. Counts stay exact.
@@ -1310,6 +1330,15 @@ export interface components {
             hitsByRule: {
                 [key: string]: number;
             };
+            /** @description With `countByInput`: the hits of each input that has any, by name. */
+            hitsByInput?: {
+                [key: string]: number;
+            };
+            /**
+             * Format: int64
+             * @description The hits that `hitsByInput` leaves out, once it has 100,000 names.
+             */
+            unlistedHits?: number;
             /**
              * Format: int64
              * @description By `ignore` and `inlineAllow`.
@@ -1750,7 +1779,7 @@ export interface components {
             keepLast?: number;
         };
         /**
-         * @description A scan's options, and how to replace. `countOnly`, `revealSecret`, `maxHitsPerRule`, `inlineAllow` and `inlineAllowSecrets` do not apply.
+         * @description A scan's options, and how to replace. `countOnly`, `countByInput`, `revealSecret`, `maxHitsPerRule`, `inlineAllow` and `inlineAllowSecrets` do not apply.
          * @example {
          *       "replaceByRule": {
          *         "payment-card": {
@@ -1772,6 +1801,8 @@ export interface components {
             revealSecret?: boolean;
             /** @description Give only the summary. */
             countOnly?: boolean;
+            /** @description Add `hitsByInput` to the summary. */
+            countByInput?: boolean;
             /**
              * Format: int64
              * @description Report only each rule's first so many hits. Counts stay exact.
@@ -2714,6 +2745,15 @@ export interface components {
             hitsByRule: {
                 [key: string]: number;
             };
+            /** @description With `countByInput`: the hits of each input that has any, by name. */
+            hitsByInput?: {
+                [key: string]: number;
+            };
+            /**
+             * Format: int64
+             * @description The hits that `hitsByInput` leaves out, once it has 100,000 names.
+             */
+            unlistedHits?: number;
             /**
              * Format: int64
              * @description By `ignore` and `inlineAllow`.
@@ -3570,6 +3610,8 @@ export interface operations {
                 revealSecret?: boolean;
                 /** @description Give only the summary. */
                 countOnly?: boolean;
+                /** @description Add `hitsByInput` to the summary. */
+                countByInput?: boolean;
                 /** @description Report only each rule's first so many hits. Counts stay exact. */
                 maxHitsPerRule?: number;
                 /** @description A deadline for the scan. */
@@ -3912,6 +3954,8 @@ export interface operations {
                 format?: "text" | "json" | "csv" | "xml";
                 /** @description Give only the summary. */
                 countOnly?: boolean;
+                /** @description Add `hitsByInput` to the summary. */
+                countByInput?: boolean;
                 /** @description Report only each rule's first so many hits. Counts stay exact. */
                 maxHitsPerRule?: number;
                 /** @description A deadline for the scan. */
@@ -4346,6 +4390,8 @@ export interface operations {
                 revealSecret?: boolean;
                 /** @description Give only the summary. */
                 countOnly?: boolean;
+                /** @description Add `hitsByInput` to the summary. */
+                countByInput?: boolean;
                 /** @description Report only each rule's first so many hits. Counts stay exact. */
                 maxHitsPerRule?: number;
                 /** @description A deadline for the scan. */

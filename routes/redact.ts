@@ -51,8 +51,8 @@ export const redactRoutes: Routes = async (app, { service }) => {
     const inline = inlineSource(request.body);
     let signal: AbortSignal | undefined;
     const ended = (): AbortSignal => (signal ??= whileConnected(reply));
-    const inputs = await listedInputs(specs, service, ended, (dataset, name, index) =>
-      service.datasets.open(service.datasets.pin(dataset), { name, index }, ended()),
+    const inputs = await listedInputs(specs, service, ended, (dataset, name, index, where) =>
+      service.datasets.open(service.datasets.pin(dataset), { name, index, where }, ended()),
     );
     const { set } = inline
       ? (await service.ruleSets.inline(inline, ended())).compiled

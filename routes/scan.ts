@@ -35,8 +35,8 @@ export const scanRoutes: Routes = async (app, { service }) => {
     const type = acceptedType(request);
     let signal: AbortSignal | undefined;
     const ended = (): AbortSignal => (signal ??= whileConnected(reply));
-    const inputs = await listedInputs(request.body.inputs, service, ended, (dataset, name, index) =>
-      service.datasets.open(service.datasets.pin(dataset), { name, index }, ended()),
+    const inputs = await listedInputs(request.body.inputs, service, ended, (dataset, name, index, where) =>
+      service.datasets.open(service.datasets.pin(dataset), { name, index, where }, ended()),
     );
     const { set } = inline
       ? (await service.ruleSets.inline(inline, whileConnected(reply))).compiled

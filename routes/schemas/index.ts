@@ -29,13 +29,13 @@ import {
   RuleSetList,
   RuleWarning,
 } from './rules.js';
-import { Hints, Input, ScanOptions, ScanRequest } from './scans.js';
+import { Hints, Input, ScanOptions, ScanRequest, Selection } from './scans.js';
 import { WATCHING_SCHEMAS } from './watching.js';
 
 export const NAMED_SCHEMAS: readonly object[] = [
   ...[Problem, RuleError, Health, Readiness, Caller],
   ...[Allowlist, Requirement, Rule, RuleContext, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleWarning],
-  ...[Input, ScanOptions, Hints, ScanRequest],
+  ...[Selection, Input, ScanOptions, Hints, ScanRequest],
   ...[Span, Decoded, Hit, Skip, StageTimes, BusyTimes, ScanTelemetry, Summary, ScanResult, SarifLog],
   ...[JobRequest, JobOutline, JobProgress, Job, JobList],
   ...DATASET_SCHEMAS,

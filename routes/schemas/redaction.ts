@@ -22,7 +22,7 @@ const format = Type.Optional(
 );
 
 const NOT_APPLIED =
-  '`countOnly`, `revealSecret`, `maxHitsPerRule`, `inlineAllow` and `inlineAllowSecrets` do not apply.';
+  '`countOnly`, `countByInput`, `revealSecret`, `maxHitsPerRule`, `inlineAllow` and `inlineAllowSecrets` do not apply.';
 
 export const Replacement = component('Replacement', {
   additionalProperties: false,

@@ -176,6 +176,16 @@ export const Summary = component('Summary', {
     bytes: int64(),
     hits: int64({ description: 'After filters and suppression, and before caps.' }),
     hitsByRule: Type.Unsafe<Record<string, number>>({ type: 'object', additionalProperties: int64() }),
+    hitsByInput: Type.Optional(
+      Type.Unsafe<Record<string, number>>({
+        type: 'object',
+        additionalProperties: int64(),
+        description: 'With `countByInput`: the hits of each input that has any, by name.',
+      }),
+    ),
+    unlistedHits: Type.Optional(
+      int64({ description: 'The hits that `hitsByInput` leaves out, once it has 100,000 names.' }),
+    ),
     suppressed: int64({ description: 'By `ignore` and `inlineAllow`.' }),
     skipped: Type.Array(ref(Skip), {
       description: 'The first 1,000 skips. Streams and jobs give every one as an event.',

@@ -33,6 +33,7 @@ export const scanOptions = {
     flag('Add `secretText` and `hiddenHashes`, for a program that compares secrets. Both give the secret away.'),
   ),
   countOnly: Type.Optional(flag('Give only the summary.')),
+  countByInput: Type.Optional(flag('Add `hitsByInput` to the summary.')),
   maxHitsPerRule: Type.Optional(
     int64({ minimum: 0, description: "Report only each rule's first so many hits. Counts stay exact." }),
   ),
@@ -96,6 +97,13 @@ export const selectionFields = {
   addedBefore: Type.Optional(name(`Only inputs that were added earlier: ${TIME}.`)),
 };
 
+export const Selection = component('Selection', {
+  description: 'Part of a `dataset`: the inputs, and the files in its folders, for which every field holds.',
+  additionalProperties: false,
+  fields: selectionFields,
+  example: { prefix: 'web/', addedSince: '7d' },
+});
+
 const EXAMPLE_INPUT = { name: 'config.env', text: 'KEY=tok_ab12cd34\n' };
 
 export const Input = component('Input', {
@@ -110,6 +118,7 @@ export const Input = component('Input', {
       name('An object or prefix in an `--s3-bucket`, as `s3://bucket/key`. The key is not percent-encoded.'),
     ),
     dataset: Type.Optional(name('A dataset. Its inputs keep their names, below `name` if that is given.')),
+    where: Type.Optional(ref(Selection)),
   },
   example: EXAMPLE_INPUT,
 });

@@ -80,6 +80,13 @@ export function flagGroups(): Record<string, Option[]> {
       ),
       flag('--commit <hash>', "the commit that the files are from, for hits and allowlists' commits"),
     ],
+    Datasets: [
+      flag('--dataset <name>', 'scan this dataset of the --server, in place of files'),
+      flag('--input-name <name>', 'only its inputs with this name'),
+      flag('--input-prefix <text>', 'only those whose names begin with this'),
+      flag('--added-since <time>', 'only those added since an age such as 12h, a day or an RFC 3339 time'),
+      flag('--added-before <time>', 'only those added before then'),
+    ],
     Rules: [
       flag('--ruleset <names>', "secrets, pii or a server's sets, with commas (default: .gitleaks.toml, else secrets)"),
       flag('--rules <path>', 'a rule file, or a folder of them'),
@@ -107,6 +114,7 @@ export function flagGroups(): Record<string, Option[]> {
       flag('--context <lines>', 'with --reveal, so many lines before and after', wholeNumber(0, MAX_CONTEXT_LINES)),
       flag('--max-hits-per-rule <count>', "report only each rule's first so many", wholeNumber(0)),
       flag('--count-only', 'only the summary'),
+      flag('--count-by-input', 'add how many hits each input has'),
       flag('--fingerprint-key <key>', 'makes fingerprints HMACs with this key'),
     ],
     Running: [

@@ -46,6 +46,7 @@ export type SarifLog = Schemas['SarifLog'];
 export type ScanOptions = Schemas['ScanOptions'];
 export type ScanRequest = Schemas['ScanRequest'];
 export type ScanResult = Schemas['ScanResult'];
+export type Selection = Schemas['Selection'];
 export type Skip = Schemas['Skip'];
 export type Summary = Schemas['Summary'];
 

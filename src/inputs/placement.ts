@@ -10,6 +10,7 @@ export interface Block {
   readonly bytes: number;
   readonly length: number;
   readonly anchorEnd: number;
+  readonly segmentBytes: number;
   readonly contents: readonly BlockContent[];
   /** It could not be read or does not fit, so its inputs are scanned from their sources. */
   isUnusable: boolean;

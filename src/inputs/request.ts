@@ -6,6 +6,7 @@ import { KiB } from '../base/limits.js';
 import { defaultName, inlineInput, OnlyInput, type Inputs } from './input.js';
 import { LOOKS_AHEAD, openInputs, type Openable, type Reference, type RootsAndBuckets } from './open.js';
 import { parseAddress } from './s3/address.js';
+import { readSelection, type Selection } from './selection.js';
 import { Upload, type UploadContext } from './uploads/upload.js';
 
 export interface InputSpec {
@@ -16,6 +17,7 @@ export interface InputSpec {
   path?: string;
   s3?: string;
   dataset?: string;
+  where?: Selection<string>;
 }
 
 interface BytesInput {
@@ -26,10 +28,12 @@ interface BytesInput {
 }
 
 type CheckedInput<T> =
-  BytesInput | Reference | { readonly type: 'dataset'; readonly name: string; readonly dataset: T };
+  | BytesInput
+  | Reference
+  | { readonly type: 'dataset'; readonly name: string; readonly dataset: T; readonly where: Selection | undefined };
 
 /** `name` is a prefix, like a folder's, and may be empty. */
-export type TakeDataset<T> = (dataset: string, name: string, index: number) => Promise<T>;
+export type TakeDataset<T> = (dataset: string, name: string, index: number, where: Selection | undefined) => Promise<T>;
 
 const CHUNK_BYTES = 64 * KiB;
 /** No longer path can be opened, and finding where one leads takes quadratic time. */
@@ -72,14 +76,21 @@ export async function checkInputs<T>(
     return located.get(index)!;
   }
   const breathe = breather();
-  for (const [index, { name, text, base64, path, s3, dataset }] of specs.entries()) {
+  for (const [index, { name, text, base64, path, s3, dataset, where: sent }] of specs.entries()) {
     if (index > 0) await breathe();
     const invalid = (reason: string): Error => new ServiceError('invalid_request', `body/inputs/${index} ${reason}.`);
     if ([text, base64, path, s3, dataset].filter((field) => field !== undefined).length !== 1) {
       throw invalid('must have exactly one of `text`, `base64`, `path`, `s3` and `dataset`');
     }
+    if (sent && dataset === undefined) throw invalid('has `where`, which goes only with `dataset`');
     if (dataset !== undefined) {
-      checked.push({ type: 'dataset', name: name ?? '', dataset: await takeDataset(dataset, name ?? '', index) });
+      const where = sent && readSelection(sent);
+      checked.push({
+        type: 'dataset',
+        name: name ?? '',
+        where,
+        dataset: await takeDataset(dataset, name ?? '', index, where),
+      });
     } else if (s3 !== undefined) {
       if (!parseAddress(s3))
         throw invalid('must have an `s3` like s3://bucket/key, with a key of at most 1024 bytes of UTF-8');

@@ -49,6 +49,7 @@ export type CapUse = Record<string, number>;
 
 export interface Caps {
   readonly countOnly?: boolean | undefined;
+  readonly countByInput?: boolean | undefined;
   readonly maxHitsPerRule?: number | undefined;
   /** For all rules together. */
   readonly maxHits?: number | undefined;

@@ -68,6 +68,9 @@ export function statusOf(found: Skips & Pick<Summary, 'truncatedRules'>, error?:
 export interface Counts {
   hits: number;
   hitsByRule: Record<string, number>;
+  /** With `countByInput`: see `InputCounts`. */
+  hitsByInput?: Record<string, number>;
+  unlistedHits?: number;
   suppressed: number;
   truncatedRules: string[];
 }

@@ -181,8 +181,12 @@ export class Renderer {
     for (let row = firstRow; row < endRow; row++) {
       const rule = cellOf(table, row, KEY);
       const count = this.countsHere(rule, cellOf(table, row, END) === 0) ? cellOf(table, row, COUNT) : 0;
-      if (cellOf(table, row, FLAGS) & SUPPRESSED) this.tally.suppressed += count;
-      else this.ruleCounts!.add(reportedRule(cellOf(table, row, FLAGS), rule), count);
+      if (cellOf(table, row, FLAGS) & SUPPRESSED) {
+        this.tally.suppressed += count;
+      } else {
+        this.ruleCounts!.add(reportedRule(cellOf(table, row, FLAGS), rule), count);
+        this.tally.byInput?.add(this.input.name, count);
+      }
     }
   }
 
@@ -247,6 +251,7 @@ export class Renderer {
       tally.suppressed++;
       return;
     }
+    tally.byInput?.add(this.input.name, 1);
     if (this.ruleCounts) {
       this.ruleCounts.add(rule, 1);
       return;

@@ -1,4 +1,5 @@
 /** Counts hits and applies the caps, for scans, jobs and the command line alike. */
+import { InputCounts } from '../protocol/input-counts.js';
 import type { Caps, CapUse } from '../protocol/render.js';
 import type { Counts } from '../protocol/summary.js';
 
@@ -15,10 +16,13 @@ export class Tally {
   suppressed = 0;
   /** `maxHits` has left a hit out. */
   isFull = false;
+  /** Callers add each hit that they count. */
+  readonly byInput: InputCounts | undefined;
   private room: number;
   private readonly rules = new Map<string, RuleTally>();
 
   constructor(private readonly caps: Caps) {
+    this.byInput = caps.countByInput ? new InputCounts() : undefined;
     this.room = caps.maxHits ?? Infinity;
   }
 
@@ -63,6 +67,7 @@ export class Tally {
     return {
       hits: rules.reduce((total, { count }) => total + count, 0),
       hitsByRule: Object.fromEntries(byId),
+      ...this.byInput?.counts,
       suppressed: this.suppressed,
       truncatedRules: [...new Set(rules.filter(({ isTruncated }) => isTruncated).map(({ id }) => id))],
     };

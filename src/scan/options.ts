@@ -15,6 +15,7 @@ export interface ScanOptions {
   readonly revealSecret?: boolean;
   readonly context?: number;
   readonly countOnly?: boolean;
+  readonly countByInput?: boolean;
   readonly maxHitsPerRule?: number;
   /** Fingerprints. */
   readonly ignore?: readonly string[];

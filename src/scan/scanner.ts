@@ -152,7 +152,7 @@ export class Scanner {
     const isPatient = (options.timeoutMs ?? this.limits.scanTimeout) >= QUICK_MIN_DEADLINE_MS;
     const isSimple =
       input.signature === 'plain' && input.content.length <= this.tuning.batchBytes && Object.keys(hints).length === 0;
-    const isLight = (options.ignore?.length ?? 0) <= QUICK_MAX_IGNORED;
+    const isLight = (options.ignore?.length ?? 0) <= QUICK_MAX_IGNORED && !options.countByInput;
     if (!isPatient || !isSimple || !isLight || exclusionOf(set, options.commit)?.(input.name)) return undefined;
     return new Promise((resolve) => {
       new QuickScan(this.queue, this.planOf(request), input, (result) => {
@@ -199,7 +199,7 @@ export class Scanner {
 
   private scanPlanOf({ set, setName, options, hints, origin, output }: Omit<ScanRequest, 'inputs'>): QuickPlan {
     this.queue.checkFits(set, this.tuning);
-    const { countOnly, maxHitsPerRule, ignore, revealSecret, commit } = options;
+    const { countOnly, countByInput, maxHitsPerRule, ignore, revealSecret, commit } = options;
     const isUsual = Object.keys(options).length === 0;
     let matching = isUsual ? this.usualMatching.get(set) : undefined;
     matching ??= matchOptionsOf(set, options, this.limits, this.settings.fingerprintKey);
@@ -209,7 +209,7 @@ export class Scanner {
       setName,
       matching,
       // A spread here would be a tenth of a small scan's time.
-      rendering: Object.assign({ set, countOnly, maxHitsPerRule, ignore, revealSecret, commit }, output),
+      rendering: Object.assign({ set, countOnly, countByInput, maxHitsPerRule, ignore, revealSecret, commit }, output),
       isExcluded: exclusionOf(set, commit),
       priority: options.priority ?? 'normal',
       hints,

@@ -1,5 +1,6 @@
 /** Adds up the scans that make up a job or a command, so that they have one summary. */
 import type { Problem } from '../base/errors.js';
+import { InputCounts } from '../protocol/input-counts.js';
 import {
   countLinks,
   listSkips,
@@ -24,6 +25,7 @@ export function addCounts(a: Counts, b: Counts): Counts {
   return {
     hits: a.hits + b.hits,
     hitsByRule: Object.fromEntries([...counts].sort(([x], [y]) => (x < y ? -1 : 1))),
+    ...InputCounts.sum(a, b),
     suppressed: a.suppressed + b.suppressed,
     truncatedRules: [...new Set([...a.truncatedRules, ...b.truncatedRules])].sort(),
   };

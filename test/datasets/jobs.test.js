@@ -39,17 +39,21 @@ await t.test('jobs that are stopped within a dataset', async (t) => {
   ];
   const first = await startStoppable(t, { ...settings, limits: { maxRunningJobs: 8 } });
   for (const name of ['kept', 'replaced']) await putThenLose(first, name, PARTS, root);
-  const inputsFor = (i, dataset = 'kept') => [{ text: TEXT }, { dataset, name: `${i}` }, { dataset, name: 'again' }];
+  const inputsFor = (i, dataset = 'kept') => [
+    { text: TEXT },
+    { dataset, name: `${i}` },
+    { dataset, name: 'again', where: { prefix: 'd/m' } },
+  ];
   const hold = holdJobs(first, (input, start) => {
     const { part, name } = places[input.name[0]] ?? {};
     return start > 1500 && input.name.slice(2) === name && (input.origin ?? input).part === part;
   });
-  const [ids, expected] = [[], []];
+  const [ids, expected, options] = [[], [], { countByInput: true }];
   for (const i of places.keys()) {
-    ids.push(await submit(first, { rules, inputs: inputsFor(i) }));
-    expected.push(outcomeOf(await first.scan(rules, inputsFor(i))));
+    ids.push(await submit(first, { rules, inputs: inputsFor(i), options }));
+    expected.push(outcomeOf(await first.scan(rules, inputsFor(i), options)));
   }
-  ids.push(await submit(first, { rules, inputs: inputsFor(0, 'replaced') }));
+  ids.push(await submit(first, { rules, inputs: inputsFor(0, 'replaced'), options }));
   await eventually(() => hold.held.length === ids.length);
   // With one turn for jobs after the restart, most of them wait while the first lets go.
   for (const query of ['name=z', 'prefix=a', 'name=d'])

@@ -19,7 +19,7 @@ const [BYTES_PER_INPUT, BYTES_PER_VALUE, BYTES_PER_CHARACTER] = [2 * KiB, 128, 4
 /** The compiler makes objects of rules again. */
 export const RULES_GROWTH = 8;
 
-type SentInput = Partial<Record<keyof InputSpec, string>>;
+type SentInput = Omit<InputSpec, 'text' | 'base64'> & { text?: string; base64?: string };
 type SentBody = Partial<RuleSetDefinition> & { inputs?: SentInput[]; rejected?: unknown; warnings?: unknown };
 
 export interface ParsedBody {

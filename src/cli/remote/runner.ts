@@ -10,6 +10,7 @@ import type { BatchTelemetry } from '../../protocol/telemetry.js';
 import type { ScanOptions } from '../../scan/options.js';
 import { addTotals, noTotals } from '../../scan/totals.js';
 import { reportFormatOf } from '../report/report.js';
+import { datasetInputOf } from '../scan/dataset.js';
 import type { ScanFlags } from '../scan/flags.js';
 import type { ChosenRules } from '../scan/rules.js';
 import { lookAhead, type ReportEvent, type Runner } from '../scan/workload.js';
@@ -62,11 +63,25 @@ export async function startRunner(chosen: ChosenRules, flags: ScanFlags): Promis
     return yield* sortedEvents(events, (index) => indexes[index]!, isOrdered);
   }
 
+  async function* scanDataset(options: ScanOptions, signal: AbortSignal): AsyncGenerator<ReportEvent, Totals> {
+    const request = { inputs: [datasetInputOf(flags)], options: options as SentOptions };
+    const scanWith = (rules: object): AsyncGenerator<ReportEvent, Totals> =>
+      sortedEvents(client.scanEvents({ ...rules, ...request }, { signal }), (index) => index, isOrdered);
+    try {
+      return yield* scanWith(rules.inline ?? { ruleset: chosen.name });
+    } catch (error) {
+      const ruleset = rules.inline && isTooLarge(error) ? await rules.storedName() : undefined;
+      if (ruleset === undefined) throw error;
+      return yield* scanWith({ ruleset });
+    }
+  }
+
   return {
     notesOf: rules.notesOf,
     async *scan(targets, options, signal) {
       const reader = new UploadReader();
       try {
+        if (flags.dataset !== undefined) return yield* scanDataset(options, signal);
         const totals = yield* send(reader.itemsOf(targets), reader.indexes, options, signal);
         for (const skip of reader.skipped) yield { type: 'skip', skip };
         return addTotals({ ...noTotals('cpu'), skipped: reader.skipped, ...countLinks(reader.linkCount) }, totals);

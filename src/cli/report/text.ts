@@ -28,7 +28,9 @@ export function textFormat(paint: Paint, showsCounts: boolean, isGrouped: boolea
       return secretHeadingOf(event.hits, paint) + texts.map((text) => `  ${text}`).join('');
     },
     summary: (summary) =>
-      (showsCounts || summary.truncatedRules.length > 0 ? countsOf(summary) : '') + verdictOf(summary, secrets, paint),
+      (showsCounts || summary.truncatedRules.length > 0 ? countsOf(summary) : '') +
+      inputCountsOf(summary) +
+      verdictOf(summary, secrets, paint),
   };
 }
 
@@ -92,6 +94,12 @@ function countsOf({ hitsByRule, truncatedRules }: Summary): string {
       `${String(count).padStart(8)} ${escapeControls(id)}${truncated.has(id) ? ' (not all are shown)' : ''}\n`,
   );
   return rows.join('');
+}
+
+function inputCountsOf({ hitsByInput = {}, unlistedHits }: Summary): string {
+  const rows = Object.entries(hitsByInput).sort((a, b) => b[1] - a[1]);
+  if (unlistedHits) rows.push(['other inputs', unlistedHits]);
+  return rows.map(([name, count]) => `${String(count).padStart(8)} in ${escapeControls(name)}\n`).join('');
 }
 
 function verdictOf(summary: Summary, secrets: number, paint: Paint): string {

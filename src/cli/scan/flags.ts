@@ -28,6 +28,11 @@ export interface ScanFlags extends ScanOptions, RuleFileFlags, Limits {
   output?: string;
   allowSkip?: Skip['code'][];
   server?: string;
+  dataset?: string;
+  inputName?: string;
+  inputPrefix?: string;
+  addedSince?: string;
+  addedBefore?: string;
   backend: BackendChoice;
   workers?: number;
   fingerprintKey?: string;

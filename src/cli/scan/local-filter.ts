@@ -22,7 +22,9 @@ export class LocalFilter {
   /** A scan that capped or only counted its hits might leave out the very ones that pass. */
   get scanOptions(): ScanOptions {
     const entries = Object.entries(this.options);
-    return Object.fromEntries(entries.filter(([name]) => name !== 'countOnly' && name !== 'maxHitsPerRule'));
+    return Object.fromEntries(
+      entries.filter(([name]) => !['countOnly', 'countByInput', 'maxHitsPerRule'].includes(name)),
+    );
   }
 
   /** Leaves the hits that are known to pass. The others come from a later call, or from `flush`. */
@@ -59,6 +61,7 @@ export class LocalFilter {
       const { hit, isWanted, entry } = sighting;
       if (!isWanted) continue;
       update?.add(sighting);
+      if (!entry) tally.byInput?.add(hit.input, 1);
       if (entry) tally.suppressed++;
       else if (tally.admit(tally.of(hit.ruleId, hit.ruleset))) passed.push(hit);
     }

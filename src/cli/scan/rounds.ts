@@ -18,10 +18,21 @@ export interface RoundsPlan {
 
 /** `ignore` is left to the local filter, since a long baseline fits in no query. */
 export function optionsOf(flags: ScanFlags): ScanOptions {
-  const { decode, reveal, context, countOnly, maxHitsPerRule, commit, timeoutMs, priority } = flags;
+  const { decode, reveal, context, countOnly, countByInput, maxHitsPerRule, commit, timeoutMs, priority } = flags;
   const inlineAllow = flags.untrusted ? false : flags.inlineAllow;
   const markers = inlineAllow === undefined ? { inlineAllowSecrets: true } : { inlineAllow };
-  const options = { decode, reveal, context, countOnly, maxHitsPerRule, ...markers, commit, timeoutMs, priority };
+  const options = {
+    decode,
+    reveal,
+    context,
+    countOnly,
+    countByInput,
+    maxHitsPerRule,
+    ...markers,
+    commit,
+    timeoutMs,
+    priority,
+  };
   return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
 }
 

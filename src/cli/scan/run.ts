@@ -6,6 +6,7 @@ import type { History } from '../git/history.js';
 import { Progress } from '../report/progress.js';
 import { ReaderLeft, Report } from '../report/report.js';
 import { EXIT, notify } from '../terminal.js';
+import { checkDatasetFlags, DATASET_WORKLOAD } from './dataset.js';
 import { exclusionOf } from './exclusion.js';
 import { fileWorkload } from './files.js';
 import { readsGit, type ScanFlags } from './flags.js';
@@ -17,10 +18,13 @@ import { suppressionsOf, type Suppressions } from './suppressions.js';
 import type { ReportEvent, Runner, Workload } from './workload.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+const NO_FILE = 'there is no file, or --exclude or an allowlist left each one out';
+const NO_INPUT = 'the dataset has no such input, or an allowlist left each one out';
 
 export async function runScan(paths: readonly string[], flags: ScanFlags): Promise<number> {
   const usesGit = readsGit(flags);
-  if (!usesGit && paths.length === 0)
+  checkDatasetFlags(paths, flags);
+  if (!usesGit && paths.length === 0 && flags.dataset === undefined)
     throw new Error('Say what to scan: a path such as ".", - for standard input, --staged or --git RANGE');
   if (usesGit && paths.includes(STANDARD_INPUT))
     throw new Error('Standard input cannot be scanned with --staged or --git');
@@ -41,7 +45,10 @@ export async function runScan(paths: readonly string[], flags: ScanFlags): Promi
     usesGit ? (await import('../git/workload.js')).gitWorkload(selection, range) : fileWorkload(selection, flags.name);
   // Both take a moment, so the scanner's code is loaded while the files or commits are being listed.
   const loading = flags.server === undefined ? import('./local.js') : import('../remote/runner.js');
-  const [{ startRunner }, workload] = await Promise.all([loading, openWorkload()]);
+  const [{ startRunner }, workload] = await Promise.all([
+    loading,
+    flags.dataset === undefined ? openWorkload() : DATASET_WORKLOAD,
+  ]);
   let runner: Runner | undefined;
   try {
     runner = await startRunner(rules, flags, workload);
@@ -107,7 +114,7 @@ async function scanAndReport(
     update?.save(runner.notesOf);
     status = summary.hits > 0 && !update ? EXIT.hits : isIncomplete ? EXIT.error : EXIT.clean;
     if (summary.inputs === 0 && status === EXIT.clean && !readsGit(flags))
-      notify('warning', 'Nothing was scanned: there is no file, or --exclude or an allowlist left each one out');
+      notify('warning', `Nothing was scanned: ${flags.dataset === undefined ? NO_FILE : NO_INPUT}`);
     await unlessAborted(report.finish(summary), control.signal);
     return status;
   } catch (error) {

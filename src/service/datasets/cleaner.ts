@@ -46,8 +46,9 @@ export class DatasetCleaner {
   destroy(): void {
     const { records } = this.context;
     this.later(async () => {
-      await records.delete(this.id);
+      // Its row has lost its name already. On a full disk, the files make the room to delete that too.
       await records.remove(this.parts.packs);
+      await records.delete(this.id);
     });
   }
 

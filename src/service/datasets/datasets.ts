@@ -18,7 +18,7 @@ import { Expiry, removeExpired } from './expiry.js';
 import { scanItemsOf, type DatasetUse } from './items.js';
 import { addWithDigest, withoutRepeats } from './parts.js';
 import { checkReferencesExist } from './references.js';
-import { isSelected, reachesInto } from './selection.js';
+import { isSelected, reachesInto, selectItems } from './selection.js';
 
 export interface DatasetInfo extends DatasetCounts {
   readonly name: string;
@@ -218,7 +218,9 @@ export class Datasets {
       const detail = `The dataset ${JSON.stringify(pin.name)} lost inputs before it had been scanned whole.`;
       throw new ServiceError('dataset_not_found', detail);
     }
-    const groups = dataset.read(pin, await dataset.locate(dataset.parts.list(pin), 'refuse'), signal);
+    const parts = dataset.parts.list(pin);
+    const all = dataset.read(pin, await dataset.locate(parts, 'refuse'), signal);
+    const groups = use.where ? selectItems(all, parts, use.where) : all;
     return scanItemsOf(groups, pin.partCount, use, (objects) => this.context.host.buckets.fetch(objects, signal));
   }
 

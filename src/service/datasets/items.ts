@@ -3,6 +3,7 @@ import { breather } from '../../base/breathe.js';
 import { prefixBelow } from '../../inputs/files/walk.js';
 import { skipItem, type Files, type Input, type Inputs, type LinkItem, type SkipItem } from '../../inputs/input.js';
 import type { ListedObject } from '../../inputs/s3/read-ahead.js';
+import type { Selection } from '../../inputs/selection.js';
 import { fileCountOf, totalSizeOf } from '../../protocol/file-list.js';
 import { countsAsInput } from '../../protocol/render.js';
 import { FORMATS, isOneOf } from '../../protocol/signatures.js';
@@ -25,6 +26,7 @@ export interface DatasetUse {
   /** Like a folder's name. */
   readonly name: string;
   readonly index: number;
+  readonly where?: Selection | undefined;
   readonly firstPart?: number | undefined;
 }
 

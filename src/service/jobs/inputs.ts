@@ -22,7 +22,7 @@ export function openJobInputs(
       return { type: 'items', open };
     }
     if (input.type === 'dataset') {
-      const use = { name, index, firstPart: within?.part };
+      const use = { name, index, where: input.where, firstPart: within?.part };
       return { type: 'items', open: () => host.datasets.open(input.dataset, use, signal) };
     }
     return input.type === 's3' ? { ...input, from: within?.object?.key } : input;

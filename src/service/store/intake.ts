@@ -27,7 +27,10 @@ export async function listedIntake(
       const { name } = input;
       if (input.type === 'bytes') inputs.push({ name, content: await store.addContent([input.bytes]) });
       else if (input.type === 'path') inputs.push({ name, path: input.path });
-      else inputs.push(input.type === 's3' ? { name, s3: input.s3 } : { name, dataset: input.dataset });
+      else
+        inputs.push(
+          input.type === 's3' ? { name, s3: input.s3 } : { name, dataset: input.dataset, where: input.where },
+        );
     }
     return inputs;
   };

@@ -2,6 +2,7 @@
 import type { Hints, Priority } from '../../dispatch/hints.js';
 import type { Origin } from '../../dispatch/origin.js';
 import type { S3Object } from '../../inputs/s3/client.js';
+import type { Selection } from '../../inputs/selection.js';
 import type { CapUse } from '../../protocol/render.js';
 import type { ArchiveFormat } from '../../protocol/signatures.js';
 import type { Skip } from '../../protocol/skip.js';
@@ -25,7 +26,7 @@ export type JobInput = { readonly name: string } & (
   | { readonly path: string }
   | { readonly s3: string }
   | { readonly content: ContentRef }
-  | { readonly dataset: DatasetPin }
+  | { readonly dataset: DatasetPin; readonly where?: Selection | undefined }
   | { readonly skip: Omit<Skip, 'input'> }
 );
 
@@ -151,7 +152,7 @@ export type StoredInput = { readonly name: string; readonly index: number } & (
   | { readonly type: 'path'; readonly path: string }
   | { readonly type: 's3'; readonly s3: string }
   | { readonly type: 'content'; readonly content: ContentRef }
-  | { readonly type: 'dataset'; readonly dataset: DatasetPin }
+  | { readonly type: 'dataset'; readonly dataset: DatasetPin; readonly where?: Selection | undefined }
   | { readonly type: 'skip'; readonly skip: Skip }
 );
 

@@ -8,6 +8,7 @@ import {
   chooseFiles,
   detail,
   download,
+  drop,
   field,
   freshScanView,
   outcome,
@@ -133,8 +134,8 @@ export async function resultTests(t, { server, root, page, open }) {
     const csv = await download(page, 'CSV');
     t.equal(csv.name, 'hits-filtered.csv');
     t.same(csv.text.split('\r\n'), [
-      '\ufeffruleId,ruleset,severity,input,line,column,endLine,endColumn,start,end,fingerprint,preview,inputIndex,field,layers,text',
-      `"'=formula","","low","a.txt",1,14,1,25,13,24,"${expected.hits[1].fingerprint}","'=S",0,"","","'=SUM(""a"",1)"`,
+      '\ufeffruleId,ruleset,severity,input,line,column,endLine,endColumn,start,end,fingerprint,preview,inputIndex,field,layers,secretId,text',
+      `"'=formula","","low","a.txt",1,14,1,25,13,24,"${expected.hits[1].fingerprint}","'=S",0,"","","${expected.hits[1].secretId ?? ''}","'=SUM(""a"",1)"`,
       '',
     ]);
     await page.getByLabel('Reveal matches').uncheck();
@@ -145,14 +146,7 @@ export async function resultTests(t, { server, root, page, open }) {
     mkdirSync(join(folder, 'deep'), { recursive: true });
     writeFileSync(join(folder, 'deep', 'a.txt'), TOKEN);
     await button(page, 'Remove all').click();
-    const session = await page.context().newCDPSession(page);
-    for (const type of ['dragEnter', 'dragOver', 'drop'])
-      await session.send('Input.dispatchDragEvent', {
-        type,
-        x: 900,
-        y: 90,
-        data: { items: [], files: [folder], dragOperationsMask: 1 },
-      });
+    await drop(page, folder);
     await page.getByText('1 file, 12 B').waitFor();
     await scan(page);
     t.same(await rows(page).locator('.place').allTextContents(), ['dropped/deep/a.txt:1:1']);

@@ -122,6 +122,16 @@ export async function scanningTests(t, { server, page }) {
     await t.resolves(isInSight('.hit[aria-selected=true]', '.hits'), 'in the list, when the filter goes');
   });
 
+  await t.test('a hit leads to the others with its secret', async (t) => {
+    await server.put('long', { id: 'long', regex: 'key_\\w+' });
+    await useSet(page, 'long');
+    const [shared, other] = ['key_q8ZkT3vXw1LmR7pYc5NbH2dGs9JfA4uE', 'key_M6tBz0WnK4rVy8CxP2hLd7QgS1jFe5aU'];
+    await useFiles(page, { a: `${shared} ${other}`, b: shared });
+    await scan(page);
+    await button(page, 'Show its 2 hits').click();
+    t.same(await rows(page).locator('.place').allTextContents(), ['a:1:1', 'b:1:1']);
+  });
+
   await t.test("a hit shows its field, its layers and its feed's columns, and a skip its cause", async (t) => {
     await server.call('PUT', '/v1/rulesets/feed?format=indicators', 'domain,threat\nevil.test,phishing\n');
     await useSet(page, 'feed');

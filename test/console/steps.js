@@ -90,6 +90,14 @@ export async function chooseFiles(page, files) {
   await page.locator('input[type=file]').setInputFiles(listed);
 }
 
+/** Drops files or folders from the disk on the page. */
+export async function drop(page, ...files) {
+  const session = await page.context().newCDPSession(page);
+  const data = { items: [], files, dragOperationsMask: 1 };
+  for (const type of ['dragEnter', 'dragOver', 'drop'])
+    await session.send('Input.dispatchDragEvent', { type, x: 900, y: 90, data });
+}
+
 export async function useFiles(page, files) {
   await pick(page, 'Files');
   if (await button(page, 'Remove all').count()) await button(page, 'Remove all').click();

@@ -9,6 +9,7 @@ import {
   card,
   chooseFiles,
   download,
+  drop,
   field,
   freshScanView,
   goTo,
@@ -99,6 +100,24 @@ export async function storedTests(t, { server, root, page }) {
       await heading(page, name.split('.')[0]);
       t.equal(await page.locator('.rules summary b').innerText(), HTML, `${name} names the set and its format`);
     }
+  });
+
+  await t.test('a folder of YAML rules is one set, and no dropped file is passed over', async (t) => {
+    const folder = join(root, 'vendor');
+    mkdirSync(folder);
+    for (const id of ['a', 'b'])
+      writeFileSync(join(folder, `${id}.yml`), `rules:\n  - id: ${id}\n    pattern: (${id}+)`);
+    writeFileSync(join(folder, 'README.md'), 'Rules');
+    writeFileSync(join(root, 'more.toml'), '');
+    await visit(page, 'Rule sets');
+    await page.getByRole('table').waitFor();
+    await drop(page, folder, join(root, 'more.toml'));
+    await alertText(page, 'one file, or from several YAML files');
+    await drop(page, folder);
+    await page.getByText('vendor.yml').waitFor();
+    await button(page, 'Save rule set').click();
+    await page.getByText('2 rules · YAML').waitFor();
+    t.match(await rulesOf('vendor'), [{ id: 'a' }, { id: 'b' }]);
   });
 
   await t.test('a set extends another', async (t) => {
@@ -200,7 +219,10 @@ export async function storedTests(t, { server, root, page }) {
     const { release } = holdJobs(server);
     const request = { ruleset: 'secrets', inputs: [{ path: 'logs/a.log' }, { path: 'logs/b.log' }] };
     await submit(server, request);
-    await goTo(page, `#/jobs/${await submit(server, request)}`);
+    const id = await submit(server, request);
+    await visit(page, 'Device');
+    await page.getByText('Jobs that have yet to start: 1').waitFor();
+    await goTo(page, `#/jobs/${id}`);
     t.equal(await outcome(page, 'queued'), 'Waiting for its turn…');
     release();
     await outcome(page, 'clean');

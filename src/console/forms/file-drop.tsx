@@ -26,8 +26,11 @@ export function PageDrop({ onFiles }: { onFiles: OnFiles }): VNode {
     on('dragleave', () => undefined);
     on('drop', (data) => {
       failure.value = undefined;
-      filesIn(data).then(onFiles, (error: unknown) => (failure.value = error));
+      filesIn(data)
+        .then(onFiles)
+        .catch((error: unknown) => (failure.value = error));
     });
+    addEventListener('input', () => (failure.value = undefined), { signal: listening.signal });
     return () => listening.abort();
   }, [onFiles]);
   return (
@@ -56,7 +59,7 @@ export function FileChooser({ onFiles, isSingle = false }: { onFiles: OnFiles; i
       />
       <Icon name="upload" />
       <span>
-        {isSingle ? 'Drop a file, or ' : 'Drop files or folders, or '}
+        {isSingle ? 'Drop a file or a folder of YAML rules, or ' : 'Drop files or folders, or '}
         <u>browse</u>
       </span>
     </label>

@@ -30,6 +30,19 @@ function meaningOf({ name }: File): { name: string; format: RuleFormat | undefin
   };
 }
 
+/** A folder of YAML rules is one set. Any other files cannot be joined, and none is left out in silence. */
+function asOneFile(files: readonly File[]): File {
+  if (files.length === 1) return files[0]!;
+  const rules = files.filter((file) => meaningOf(file).format ?? /\.txt$/i.test(file.name));
+  if (rules.length === 0 || rules.some((file) => meaningOf(file).format !== 'yaml'))
+    throw new DraftError('A set is made from one file, or from several YAML files.');
+  const [folder, below] = rules[0]!.name.split('/');
+  return new File(
+    rules.flatMap((file) => [file, '\n']),
+    `${below === undefined ? 'rules' : folder!}.yml`,
+  );
+}
+
 export class RuleSetDraft {
   readonly name = signal('');
   readonly format = signal<RuleFormat | ''>('');
@@ -43,7 +56,9 @@ export class RuleSetDraft {
     return ['literals', 'regexes', 'indicators'].includes(this.format.value);
   }
 
-  choose(file: File): void {
+  choose(files: readonly File[]): void {
+    if (files.length === 0) return;
+    const file = asOneFile(files);
     this.removeFile();
     const { name, format } = meaningOf(file);
     this.file.value = file;

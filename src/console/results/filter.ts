@@ -60,7 +60,8 @@ export class ListFilter {
           has(hit.field) ||
           has(hit.decoded?.layers.join(' ')) ||
           isThere(hit) ||
-          hit.fingerprint === text),
+          hit.fingerprint === text ||
+          hit.secretId === text),
     );
   }
 }

@@ -53,11 +53,29 @@ export function HitDetail({ run, hit: wanted }: { run: Run; hit: Hit }): VNode |
           Field: field && visible(field),
           Inside: decoded?.layers.join(', then '),
           Decoded: decoded && isRevealed && text && <p class="mono">{visible(text.slice(0, MAX_DECODED_CHARS))}</p>,
+          'Same secret': data.hit.secretId && <SameSecret run={run} id={data.hit.secretId} />,
           Fingerprint: <p class="mono">{fingerprint}</p>,
         }}
       />
       {notes.length > 0 && <Terms as="facts" of={Object.fromEntries(notes)} />}
     </section>
+  );
+}
+
+/** One secret in many places is one thing to revoke. */
+function SameSecret({ run, id }: { run: Run; id: string }): VNode {
+  const hits = run.hits.value;
+  const total = useMemo(() => hits.filter(({ secretId }) => secretId === id).length, [hits, id]);
+  const show = (): void => {
+    run.picked.value = run.current.value;
+    run.filter.clear();
+    run.filter.text.value = id;
+  };
+  if (total < 2) return <>in no other listed hit</>;
+  return (
+    <button class="small" onClick={show}>
+      Show its {count(total)} hits
+    </button>
   );
 }
 

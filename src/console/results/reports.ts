@@ -27,6 +27,7 @@ const CSV_FIELDS = [
   'inputIndex',
   'field',
   'layers',
+  'secretId',
 ] as const;
 const NOT_IN_DOCUMENTS = { seq: undefined, type: undefined };
 const MASKED = {

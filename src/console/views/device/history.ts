@@ -27,6 +27,7 @@ interface Counters {
 export interface Sample {
   readonly at: number;
   readonly queueDepth: number;
+  readonly queuedJobs: number;
   readonly memory: { readonly used: number; readonly peak: number; readonly budget: number; readonly process: number };
   /** A second, since the sample before. Missing after a gap. */
   readonly rates: { readonly bytes: number; readonly batches: readonly number[] } | undefined;
@@ -57,6 +58,7 @@ export function record(metrics: string): readonly Sample[] {
   const sample = {
     at: now.at,
     queueDepth: sum('hitstream_queue_depth'),
+    queuedJobs: sum('hitstream_jobs', 'state="queued"'),
     memory,
     rates: last && ratesBetween(last, now),
   };

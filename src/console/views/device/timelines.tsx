@@ -70,14 +70,14 @@ const TOPOLOGY: Measure = {
 };
 
 export function Timelines({ samples }: { samples: readonly Sample[] }): VNode {
-  const { memory } = samples.at(-1)!;
+  const { memory, queuedJobs } = samples.at(-1)!;
   return (
     <div class="tiles">
       <Timeline of={THROUGHPUT} samples={samples}>
         <p class="hint">Peak in the last minute: {rate(Math.max(...samples.map(({ rates }) => rates?.bytes ?? 0)))}</p>
       </Timeline>
       <Timeline of={QUEUE} samples={samples}>
-        <p class="hint">Scans that are waiting for a worker</p>
+        <p class="hint">Scans that are waiting for a worker. Jobs that have yet to start: {count(queuedJobs)}</p>
       </Timeline>
       {memory.budget > 0 ? (
         <Timeline of={DEVICE_MEMORY} samples={samples}>

@@ -20,7 +20,7 @@ const FORMAT_OPTIONS = new Map<RuleFormat | '', string>([
 /** Looks in the rules that were last refused. */
 const patternOf = signal<PatternFinder>(() => undefined);
 
-const chooseFirst = ([file]: File[]): void => file && ruleSetForm.draft.value.choose(file);
+const choose = (files: File[]): void => ruleSetForm.draft.value.choose(files);
 
 function storing(name: string, content: Blob, query: RuleFileQuery): Store {
   const send =
@@ -67,7 +67,7 @@ export function RuleSetForm(): VNode {
           <Select label="Format" value={draft.format} options={FORMAT_OPTIONS} />
         </div>
       </div>
-      <PageDrop onFiles={chooseFirst} />
+      <PageDrop onFiles={choose} />
       {file ? (
         <FileRow file={file}>
           <button type="button" class="quiet small" onClick={() => draft.removeFile()}>
@@ -83,7 +83,7 @@ export function RuleSetForm(): VNode {
           {...boundTo(draft.text)}
         />
       )}
-      <FileChooser onFiles={chooseFirst} isSingle />
+      <FileChooser onFiles={choose} isSingle />
       {draft.isList && <FlagChecks flags={draft.flags} />}
       <Check label="Keep the valid rules if some are not" checked={draft.skipInvalid} />
     </CreateForm>

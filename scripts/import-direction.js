@@ -21,6 +21,7 @@ export const IMPORTS = {
     ['dispatch', 'gpu'],
     ['cpu'],
     ['worker', 'render', 'inputs'],
+    ['formats'],
     ['protocol'],
     ['rules'],
     ['regex', 'policy'],

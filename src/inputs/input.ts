@@ -14,7 +14,7 @@ import type { ArchiveView } from '../protocol/render.js';
 import type { ArchiveFormat, Encoding, Signature } from '../protocol/signatures.js';
 import type { Skip } from '../protocol/skip.js';
 import type { Source } from '../protocol/source.js';
-import { signatureOfEnds } from './formats/signature.js';
+import { signatureOfEnds } from '../formats/signature.js';
 import type { FilesPlacement, Placement } from './placement.js';
 import type { S3Object } from './s3/client.js';
 

@@ -24,6 +24,9 @@ export const FORMATS = [
   'parquet',
   'mail',
   'mbox',
+  'rtf',
+  'flat OpenDocument',
+  'flat Word',
   // It has no mark of its own: it is a zip whose documents are read.
   'office',
 ] as const;
@@ -61,11 +64,27 @@ const UNSUPPORTED_FORMATS = [
   'pg_dump',
   'Redis',
   'systemd journal',
+  'HDF5',
+  'MATLAB',
+  'DuckDB',
+  'TNEF',
+  'OneNote',
+  'DjVu',
+  'Flash',
+  'AppImage',
+  'disk image',
+  'installer',
+  'U-Boot',
+  'uuencode',
+  'draw.io',
   // Like brotli, these have no mark.
   'deflate',
   'dmg',
   'ISO 9660',
   'EROFS',
+  'LevelDB',
+  'Kindle',
+  'iWork',
 ] as const;
 
 export const SIGNATURES = ['plain', ...ENCODINGS, 'utf-32', ...FORMATS, ...UNSUPPORTED_FORMATS] as const;

@@ -17,7 +17,7 @@ export type DigitLayer = keyof typeof DIGITS;
 
 export const MIN_DIGITS = 8;
 /** The widths at which tools wrap such runs. A line of another length ends its run. */
-export const WRAP_WIDTHS = new Set([60, 64, 72, 76, 80]);
+export const WRAP_WIDTHS = new Set([60, 64, 68, 72, 76, 80]);
 /** So many decoded bytes of text in a row, or of wide text, are no accident. */
 export const STRETCH_BYTES = 12;
 

@@ -43,6 +43,9 @@ const FILES = {
   'restricted.pdf': PDF,
   'report.docx': [...BODY, '!header1 header00', '!comments comment0', '!docProps/core.xml title000'],
   'report.odt': [...BODY, '!styles header00', '!document comment0', '!meta.xml title000'],
+  'report.rtf': [...BODY, '!document header00', ' title000'],
+  'report.fodt': [...BODY, '!document header00', '!document comment0', ' title000'],
+  'report.xml': [...BODY, '!document header00', '!document comment0', ' title000'],
   'book.xlsx': WORKBOOK,
   'book.ods': [...SHEETS, '!meta.xml title000'],
   'talk.pptx': ['!slide-2 slide200', '!notes-2 notes200', '!docProps/core.xml title000'],
@@ -74,7 +77,7 @@ await t.test('each token is found once, where a person would look', async (t) =>
 });
 
 await t.test('runs are joined, and lines are a sheet’s rows', async (t) => {
-  for (const name of ['report.docx', 'report.odt', 'report.pdf'])
+  for (const name of ['report.docx', 'report.odt', 'report.pdf', 'report.rtf'])
     t.strictSame(
       (await scan(fixture(name), 'pii')).hits.filter(({ ruleId }) => ruleId.includes('ssn')).map(({ text }) => text),
       ['536-41-7285'],
@@ -157,6 +160,33 @@ await t.test('PDF', async (t) => {
   );
 });
 
+await t.test('words that the layout of a PDF takes apart', async (t) => {
+  const linesOf = (...lines) => `BT /F 12 Tf 14 TL 20 700 Td ${lines.map((line) => `(${line}) Tj T*`).join(' ')} ET`;
+  const pages = [
+    linesOf('key:tok_wr4p', 'p3d0 b'),
+    linesOf('key:tok_sh0rte', 'nd'),
+    `2 Tc ${lineOf('tok_spaced00')}`,
+    linesOf('tok_l1sted01', 'tok_l1sted02', 'More text'),
+  ];
+  await check(t, pdfOf(pages.map((page) => streamOf(page))), [
+    '!page-1 wr4pp3d0',
+    '!page-2 sh0rtend',
+    '!page-3 spaced00',
+    '!page-4 l1sted01',
+    '!page-4 l1sted02',
+  ]);
+});
+
+await t.test('RTF', async (t) => {
+  const body = "tok_li\r\nne0000\\par tok\\'5f\\u98?yte{\\*\\bkmkstart x}0000\\par{\\pict\\bin1 {}tok_{\\b after000}";
+  await check(
+    t,
+    `{\\rtf1 ${body}}`,
+    ['line0000', 'byte0000', 'after000'].map((word) => `!document ${word}`),
+  );
+  await check(t, '{\\rtf1{\\object{\\*\\objdata 0105}}}', [], [': unsupported']);
+});
+
 await t.test('what earlier revisions of a PDF had is found, once', async (t) => {
   /** Saves it again with other content for the second page. */
   function revised(bytes, text) {
@@ -204,6 +234,10 @@ await t.test('what the text leaves out of an Office file is scanned in its XML',
     [],
     'another zip',
   );
+  const split = xmlOf(paragraphOf('tok_sp', 'lit000'));
+  await check(t, zipOf([{ name: 'word\\document.xml', content: split }]), ['!document split000'], [], 'a backslash');
+  const wide = zipOf([{ name: 'word/document.xml', content: Buffer.from(`\ufeff${split}`, 'utf16le') }]);
+  await check(t, wide, [], ['!word/document.xml: unsupported'], 'UTF-16');
   await check(t, zipOf([{ name: 'xl/workbook.bin', content: 'x' }]), [], [': unsupported']);
   const manifest = '<m xmlns:m="urn:oasis:names:tc:opendocument"><m:encryption-data/></m>';
   await check(t, zipOf([{ name: 'META-INF/manifest.xml', content: manifest }]), [], [': encrypted']);
@@ -237,6 +271,13 @@ await t.test('e-mail', async (t) => {
     [],
     'no times',
   );
+  for (const start of [
+    '\ufeff',
+    '1234      \n',
+    'X-Filter: passed\n'.repeat(40),
+    `To: ${'a@corp.test,\n '.repeat(50)}b\n`,
+  ])
+    await check(t, bytesOf(start, encoded), ['!body ab12cd34'], [], 'other first lines');
   const wide = Buffer.from(TOKEN, 'utf16le').toString('base64');
   await check(t, mailOf('Content-Type: text/plain; charset=utf-16le\nContent-Transfer-Encoding: base64', wide), [
     '!body ab12cd34',

@@ -54,6 +54,7 @@ const FORMATS = {
   'lz4 in linked blocks': ['lz4', made('lz4 -c -B4 -BD -BX --content-size f'), ''],
   'legacy lz4': ['lz4', made('lz4 -l < f'), ''],
   zlib: [undefined, deflateSync, ''],
+  'zlib with a small window': [undefined, (content) => deflateSync(content, { windowBits: 12 }), ''],
   '7z': ['7z', made('mkdir d; echo other > d/e; touch d/empty; mv f d; 7z a -mx1 a.7z d >&2; cat a.7z'), '!d/f'],
   ar: ['ar', made(`echo odd. > e; mv f ${LONG_NAME}; ar rcS a.a e ${LONG_NAME}; cat a.a`), `!${LONG_NAME}`],
   'deb with xz': ['dpkg-deb', deb('xz'), '!data.tar.xz!etc/f'],
@@ -96,6 +97,9 @@ const FILES = {
   'report.odt': [fixture, 'tok_body0000', /^!document$/],
   'book.xlsx': [fixture, 'tok_sheet100', /^!Sheet1$/],
   'book.ods': [fixture, 'tok_sheet100', /^!Sheet1$/],
+  'report.rtf': [fixture, 'tok_body0000', /^!document$/],
+  'report.fodt': [fixture, 'tok_body0000', /^!document$/],
+  'report.xml': [fixture, 'tok_body0000', /^!document$/],
   'talk.pptx': [fixture, 'tok_slide200', /^!slide-2$/],
   'talk.odp': [fixture, 'tok_slide200', /^!slide-2$/],
   'letter.eml': [fixture, 'tok_subject0', /^!headers$/],
@@ -115,9 +119,12 @@ async function checkDamage(t, bytes, token, mayEndAnywhere = false) {
   }
 }
 
+/** The content in each format. */
+const packed = new Map();
 for (const [format, [program, pack, path]] of Object.entries(FORMATS)) {
   await t.test(format, needs(program), async (t) => {
     const bytes = pack(CONTENT);
+    packed.set(format, bytes);
     mkdirSync(join(root, format));
     writeFileSync(join(root, format, 'a'), bytes);
     for (const answer of [
@@ -155,7 +162,8 @@ for (const [file, [read, token, place]] of Object.entries(FILES)) {
       const inputs = answer.hits.filter(({ text }) => text === token).map(({ input }) => input);
       t.same([inputs.length, inputs[0]?.slice(0, name.length), skipsOf(answer)], [1, name, []]);
       t.match(inputs[0]?.slice(name.length), place);
-      await checkDamage(t, bytes, token);
+      // Half a text is a text.
+      await checkDamage(t, bytes, token, /\.(rtf|fodt|xml)$/.test(file));
     }
   });
 }
@@ -216,6 +224,62 @@ await t.test('each layer, and random nestings of layers within formats', needs('
   }
 });
 
+await t.test('any format in base64 gives the hit or a skip, also when damaged', needs('base64'), async (t) => {
+  const files = Object.entries(FILES).map(([file, [read, token]]) => [file, read(file), token]);
+  // Only a name tells of brotli, and a run has none.
+  const formats = [...packed].filter(([format]) => format !== 'brotli').map((entry) => [...entry, TOKEN]);
+  const inputs = [...files, ...formats].flatMap(([name, bytes, token]) =>
+    [bytes, gzipSync(bytes), flip(gzipSync(bytes), 99)].map((content, i) => ({
+      name: `${name} ${i}`,
+      text: content.toString('base64').replace(/.{76}/g, '$&\n'),
+      token,
+    })),
+  );
+  const { hits, summary } = await server.scan(
+    'leaks',
+    inputs.map(({ name, text }) => ({ name, text })),
+    { reveal: true },
+  );
+  const isSeen = ({ name, token }) =>
+    hits.some(({ input, text }) => input === name && text === token) ||
+    summary.skipped.some(({ input }) => input === name);
+  t.same(
+    inputs.filter((input) => !isSeen(input)).map(({ name }) => name),
+    [],
+  );
+});
+
+await t.test('what is appended to a program or a long text is opened, or is a skip', async (t) => {
+  // Headers that say where the program ends: after its table of sections, or after its one section.
+  const [elf, pe] = [Buffer.alloc(100 * KiB), Buffer.alloc(100 * KiB)];
+  elf.write('\x7fELF\x02\x01');
+  elf.writeUInt32LE(elf.length, 40);
+  pe.write('MZ');
+  pe.write('\x40\0\0\0PE\0\0\0\0\x01', 60);
+  pe.writeUInt32LE(pe.length, 64 + 24 + 16);
+  const squashfs = bytesOf('hsqs', Buffer.alloc(16), [1, 0, 17, 0, 0, 0, 0, 0, 4, 0, 0, 0]);
+  const nsis = bytesOf([0xef, 0xbe, 0xad, 0xde], 'NullsoftInst');
+  const opened = ['7z', 'zstd', 'gzip'].filter((format) => packed.has(format)).map((format) => packed.get(format));
+  const cases = [
+    ...[elf, pe].flatMap((program) =>
+      [...opened, squashfs, nsis].map((bytes) => [bytesOf(program, bytes, noise(70 * KiB)), opened.includes(bytes)]),
+    ),
+    ...[zipped, gzipSync].map((pack) => [bytesOf('rem text\n'.repeat(999), pack(CONTENT)), true]),
+    [bytesOf(SCRIPT, '#\n'.repeat(4 * KiB), gzipSync(CONTENT), Buffer.alloc(9 * KiB)), true],
+    [bytesOf(elf, 'MEI\x0c\x0b\x0a\x0b\x0e', Buffer.alloc(16), 'libpython3.so'), false],
+  ];
+  mkdirSync(join(root, 'appended'));
+  for (const [i, [bytes, isOpened]] of cases.entries()) {
+    writeFileSync(join(root, 'appended/a'), bytes);
+    for (const { summary } of [
+      await server.scan('token', [{ path: 'appended' }]),
+      await upload(inChunks(bytes, 32 * KiB)),
+      await upload(tarOf(tarEntry('f', bytes))),
+    ])
+      t.has(summary, isOpened ? { hits: 1, status: 'complete' } : { status: 'partial' }, `case ${i}`);
+  }
+});
+
 await t.test('zlib that fails at once is a skip', async (t) => {
   for (const bytes of [deflateSync(CONTENT), deflateSync(`${TOKEN.slice(0, -1)} ${TOKEN}`)])
     for (const at of [3, 8, 20]) t.same(skipsOf(await upload(flip(bytes, at))), ['a: damaged']);
@@ -255,14 +319,11 @@ await t.test('bytes after a stream are scanned', async (t) => {
   }
 });
 
-await t.test('far into a script that streams, a gzip is opened and an xz is a skip', needs('xz'), async (t) => {
-  for (const [format, hits, skips] of [
-    ['gzip', 1, 0],
-    ['xz', 0, 1],
-  ]) {
+await t.test('far into a script that streams, an archive is opened', needs('xz'), async (t) => {
+  for (const format of ['gzip', 'xz']) {
     const script = bytesOf(SCRIPT, '#\n'.repeat(MiB), FORMATS[format][1](CONTENT));
     for (const bytes of [script, tarOf(tarEntry('f', script))])
-      t.has((await upload(bytes)).summary, { hits, skipped: { length: skips } }, format);
+      t.has((await upload(bytes)).summary, { hits: 1, status: 'complete' }, format);
   }
 });
 

@@ -115,6 +115,17 @@ await t.test('formats that are not unpacked', async (t) => {
     orc: 'ORC\x11\0\0',
     squashfs: 'hsqs\x02\0',
     doc: '\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1',
+    h5: '\x89HDF\r\n\x1a\n',
+    arrows: '\xff\xff\xff\xff\x78\0\0\0\x10\0\0\0\0\0\x0a\0\x0c\0',
+    'winmail.dat': '\x78\x9f\x3e\x22',
+    app: '\x7fELF\x02\x01\x01\0AI\x02',
+    swf: 'CWS\x0a\x01\0\0\0\x78\x9c',
+    uu: 'begin 644 f\n%2&5L;&\\`\n',
+    drawio: '<mxfile host="a"><diagram id="b">7VjbcpswEP0aHtvhYhz3MXbS',
+    'Document.iwa': '\0\x01',
+    '000003.ldb': '\0\x01',
+    'part-0.snappy': '\0\x01',
+    'DISK.IMG': '\0\x01',
     'disk.iso': '\x1b\x03\x80',
     wide: '\xff\xfe\0\0',
   };
@@ -123,12 +134,15 @@ await t.test('formats that are not unpacked', async (t) => {
     (await unpack(tar)).skips,
     Object.keys(heads).map((name) => `a!${name}: unsupported`),
   );
-  t.same((await unpack(tar, { decode: ['archive'] })).skips.length, 6);
+  t.same((await unpack(tar, { decode: ['archive'] })).skips.length, Object.keys(heads).length - 1);
   for (const text of [
     'BZh',
     'BZh91AY&SY begins a bzip2 file',
     'PK',
     'ORCHESTRA',
+    'begin 100 times\nand go on\n',
+    'MATLAB code',
+    '<mxfile><diagram id="b"><mxGraphModel/>',
     'hsqs is the mark',
     'x^2 + y^2',
     '!<arch>\nbegins an archive',

@@ -1,6 +1,6 @@
 /** ar, as in a Debian package, with the long names of GNU and of BSD. */
 import { KiB, MiB } from '../../base/limits.js';
-import { textIn } from '../formats/tar-header.js';
+import { textIn } from '../../formats/tar-header.js';
 import { Reader } from '../reader.js';
 import { CUT_SHORT, type Archive } from './archive.js';
 

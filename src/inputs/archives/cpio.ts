@@ -1,7 +1,7 @@
 /** cpio, as in an rpm or an initramfs. */
 import { KiB } from '../../base/limits.js';
-import { MAX_CPIO_HEADER_BYTES, parseCpioHeader } from '../formats/cpio-header.js';
-import { textIn } from '../formats/tar-header.js';
+import { MAX_CPIO_HEADER_BYTES, parseCpioHeader } from '../../formats/cpio-header.js';
+import { textIn } from '../../formats/tar-header.js';
 import { Reader } from '../reader.js';
 import { CUT_SHORT, type Archive } from './archive.js';
 

@@ -5,10 +5,11 @@ import type { UnpackTask } from '../../protocol/unpacking.js';
 import { unpackWhole } from '../documents/document.js';
 import { unpackMail, unpackMbox } from '../documents/mailbox.js';
 import { withOfficeText } from '../documents/office.js';
-import { ALL_MARKS, archiveIn, archiveInPart, ArchiveWatch, isScript, MARK_BYTES } from '../formats/embedded.js';
-import { HEAD_BYTES, signatureOf, signatureOfEnds } from '../formats/signature.js';
-import { EDGE_BYTES, endsZip, mayHideArchive, Tail, TAIL_BYTES } from '../formats/tail.js';
-import { unopened } from '../formats/unsupported.js';
+import { ALL_MARKS, archiveIn, archiveInPart, ArchiveWatch, MARK_BYTES } from '../../formats/embedded.js';
+import { isScript } from '../../formats/program.js';
+import { HEAD_BYTES, signatureOf, signatureOfEnds } from '../../formats/signature.js';
+import { EDGE_BYTES, endsZip, mayHideArchive, Tail, TAIL_BYTES } from '../../formats/tail.js';
+import { unopened } from '../unsupported.js';
 import { inOrder, Reader, type Chunks } from '../reader.js';
 import { unpack7z } from './7z.js';
 import { unpackAr } from './ar.js';
@@ -48,6 +49,9 @@ const PARSERS: Record<ArchiveFormat, (archive: Archive) => Promise<void>> = {
   },
   pdf: (archive) => unpackWhole(archive, 'pdf'),
   parquet: (archive) => unpackWhole(archive, 'parquet'),
+  rtf: (archive) => unpackWhole(archive, 'rtf'),
+  'flat OpenDocument': (archive) => unpackWhole(archive, 'opendocument'),
+  'flat Word': (archive) => unpackWhole(archive, 'ooxml'),
   mail: unpackMail,
   mbox: unpackMbox,
   office: (archive) => withOfficeText(archive, unpackZip),
@@ -221,7 +225,10 @@ export async function unpack(
   const skipFollower = (): void => {
     if (!extraction.isCutOff()) output.skip({ input: name, code: 'unsupported', message: ANOTHER_FOLLOWS });
   };
-  if (isScanned) return (await reader.peek()).length > 0 ? skipFollower() : undefined;
+  if (isScanned) {
+    if ((await reader.peek()).length > 0) skipFollower();
+    return;
+  }
   await whole?.blankTo(reader.position);
   whole = undefined;
   // Trailing bytes can be any number, so they stream after what the shell has gathered.

@@ -1,5 +1,5 @@
 /** rpm: a lead, two headers, which hold its scripts, and a compressed cpio archive, which keeps the package's name. */
-import { HEAD_BYTES, signatureOf } from '../formats/signature.js';
+import { HEAD_BYTES, signatureOf } from '../../formats/signature.js';
 import { Reader } from '../reader.js';
 import { CUT_SHORT, type Archive } from './archive.js';
 

@@ -1,8 +1,8 @@
 /** tar. It reads on past end markers and bad headers, so archives joined end to end or damaged in the middle yield all they can. */
 import { MiB } from '../../base/limits.js';
 import { isArchive } from '../../protocol/signatures.js';
-import { signatureOf } from '../formats/signature.js';
-import { BLOCK, MAP_BLOCK_GOES_ON, parseHeader, paxRecords, textIn, type TarHeader } from '../formats/tar-header.js';
+import { signatureOf } from '../../formats/signature.js';
+import { BLOCK, MAP_BLOCK_GOES_ON, parseHeader, paxRecords, textIn, type TarHeader } from '../../formats/tar-header.js';
 import { leadingZeros, Reader } from '../reader.js';
 import { ANOTHER_FOLLOWS, CUT_SHORT, type Archive } from './archive.js';
 

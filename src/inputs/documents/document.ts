@@ -8,16 +8,17 @@ import type { ReaderName, Sources } from './reading.js';
 
 const CHUNK_BYTES = 256 * KiB;
 /** What follows the last of these is no part of the document. */
-const LAST_WORDS = { pdf: '%%EOF', parquet: 'PAR1' };
+const LAST_WORDS: Partial<Record<ReaderName, string>> = { pdf: '%%EOF', parquet: 'PAR1' };
 
 /** For a format that is read whole. */
-export async function unpackWhole(archive: Archive, reader: keyof typeof LAST_WORDS): Promise<void> {
+export async function unpackWhole(archive: Archive, reader: ReaderName): Promise<void> {
   archive.shell.isDocument = true;
   const offset = archive.reader.position;
   const bytes = await gather(archive.reader.stream(), archive.limits.maxDocument);
   if (bytes.length > archive.limits.maxDocument) skipAsTooLarge(archive);
   else await addParts(archive, reader, new Map([['', bytes]]));
-  const last = bytes.length > archive.limits.maxDocument ? -1 : bytes.lastIndexOf(LAST_WORDS[reader]);
+  const word = LAST_WORDS[reader];
+  const last = !word || bytes.length > archive.limits.maxDocument ? -1 : bytes.lastIndexOf(word);
   const end = last > 0 ? last : bytes.length;
   await archive.shell.extend(offset, bytes.subarray(0, end));
   await archive.searched(offset + end, bytes.subarray(end), archive.reader.stream());

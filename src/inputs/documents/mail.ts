@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { buffer } from 'node:stream/consumers';
 import { Splitter, type SplitterChunk } from '@zone-eu/mailsplit';
 import libmime from 'libmime';
-import { HEAD_BYTES, signatureOf } from '../formats/signature.js';
+import { HEAD_BYTES, signatureOf } from '../../formats/signature.js';
 import type { DocumentReader, Reading } from './reading.js';
 
 const ENCODED_WORDS = /(?:=\?[\w*-]+\?[bq]\?[^?\s]*\?=\s*)+/gi;

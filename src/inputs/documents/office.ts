@@ -27,12 +27,18 @@ export async function withOfficeText(archive: Archive, unpackZip: (archive: Arch
   const kept = new Map<ReaderName, Map<string, Buffer>>();
   let room = archive.limits.maxDocument;
 
-  async function member(content: Reader, path = ''): Promise<void> {
+  async function member(content: Reader, name = ''): Promise<void> {
+    // Some writers on Windows use its separator.
+    const path = name.replaceAll('\\', '/');
     if (path === 'xl/workbook.bin')
       archive.skip('unsupported', 'It is a binary workbook, so its cells were scanned as bytes.');
     const kind = KINDS.find(({ paths }) => paths.test(path));
-    if (!kind?.namespace.test((await content.peek(NAMESPACE_BYTES)).toString('latin1', 0, NAMESPACE_BYTES)))
-      return archive.member(content, path);
+    const head = kind ? (await content.peek(NAMESPACE_BYTES)).toString('latin1', 0, NAMESPACE_BYTES) : '';
+    if (!kind?.namespace.test(head)) {
+      if (kind?.namespace.test(head.replaceAll('\0', '')))
+        archive.skip('unsupported', 'Its XML is UTF-16, so the runs of its text were not joined.', name);
+      return archive.member(content, name);
+    }
     const sources = kept.get(kind.reader) ?? new Map<string, Buffer>();
     if (sources.has(path)) {
       archive.skip('damaged', 'The document has two files of this name, and the second was scanned as bytes.', path);

@@ -21,7 +21,7 @@ export const read: DocumentReader = (sources, reading) => {
     if (!bytes || path === STRINGS || path.endsWith('.rels')) continue;
     if (path.startsWith('xl/worksheets/')) writeSheet(path, bytes, strings, reading);
     else writeParagraphs(path, bytes, reading);
-    reading.endText(names.get(path) ?? path.replace(/^\w+\/|\.xml$/g, ''));
+    reading.endText(names.get(path) ?? (path.replace(/^\w+\/|\.xml$/g, '') || 'document'));
   }
 };
 

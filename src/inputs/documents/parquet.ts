@@ -3,8 +3,8 @@ import { hash } from 'node:crypto';
 import { parquetMetadata, parquetRead, parquetSchema, type ColumnMetaData, type RowGroup } from 'hyparquet';
 import { compressors as all, decompressLz4Raw } from 'hyparquet-compressors';
 import { isArchive } from '../../protocol/signatures.js';
-import { signatureOfEnds } from '../formats/signature.js';
-import { isWholeZlib } from '../formats/zlib-start.js';
+import { signatureOfEnds } from '../../formats/signature.js';
+import { isWholeZlib } from '../../formats/zlib-start.js';
 import type { DocumentReader, Reading } from './reading.js';
 
 /** The start of a dictionary page's header in Thrift: its type, sizes and checksum, and then its number of values. */
@@ -29,6 +29,8 @@ export const read: DocumentReader = async (sources, reading) => {
   const file = new Uint8Array(bytes).buffer;
   const metadata = parquetMetadata(file);
   const names = parquetSchema(metadata).children.map(({ element }) => element.name);
+  if (new Set(names).size < names.length)
+    reading.skip('unsupported', 'Two of its columns have the same name, and only one of them was read.');
   reading.write(`${names.join('\t')}\n`);
   try {
     let rowStart = 0;

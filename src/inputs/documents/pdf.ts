@@ -3,6 +3,7 @@ import { getResolvedPDFJS } from 'unpdf';
 import type { PDFDocumentProxy, PDFPageProxy } from 'unpdf/pdfjs';
 import { earlierRevisionsIn, hasCorruptStream, literalsIn } from './pdf-bytes.js';
 import { Revision } from './pdf-revision.js';
+import { spacedWords, wrappedWords } from './pdf-words.js';
 import type { DocumentReader } from './reading.js';
 
 interface Attachment {
@@ -146,12 +147,15 @@ class PdfReading {
     }
     const text = content.items.map((item) => ('str' in item ? item.str + (item.hasEOL ? '\n' : '') : '')).join('');
     const operators = await page.getOperatorList({ annotationMode: pdfjs.AnnotationMode.DISABLE });
-    const beyondEdges = textBeyondEdges(operators, text);
+    const drawn = drawnLines(operators);
+    const beyondEdges = textBeyondEdges(drawn, text);
     if (!/\S/.test(text + beyondEdges) && this.hasPicture(operators))
       revision.skip('unsupported', 'The page is only a picture, and text in pictures is not read.', path);
     if (4 * (text.match(UNMAPPED)?.length ?? 0) > text.length)
       revision.skip('unsupported', 'Its text is in a font whose encoding is not known.', path);
     revision.writeLines(text + beyondEdges);
+    const pieces = content.items.filter((item) => 'str' in item);
+    for (const line of [...wrappedWords(pieces), ...spacedWords(text, drawn)]) revision.writeLines(line);
     const annotations = (await page.getAnnotations({ intent: 'any' })) as {
       file?: Attachment;
       fieldName?: string;
@@ -207,8 +211,7 @@ class PdfReading {
   }
 }
 
-/** A page's text leaves out what lies beyond its edges, such as the end of a long line. Gives those lines whole. */
-function textBeyondEdges({ fnArray, argsArray }: Operators, text: string): string {
+function drawnLines({ fnArray, argsArray }: Operators): string[] {
   let drawn = '';
   for (const [i, operator] of fnArray.entries()) {
     const args = argsArray[i] as unknown[];
@@ -217,11 +220,15 @@ function textBeyondEdges({ fnArray, argsArray }: Operators, text: string): strin
         drawn += typeof glyph !== 'number' ? glyph.unicode : glyph < -WORD_GAP ? ' ' : '';
     } else if (operator === OPS.moveText ? args[1] !== 0 : LINE_STARTS.includes(operator)) drawn += '\n';
   }
+  return drawn.split('\n');
+}
+
+/** A page's text leaves out what lies beyond its edges, such as the end of a long line. Gives those lines whole. */
+function textBeyondEdges(drawn: readonly string[], text: string): string {
   const compact = (text: string): string => text.normalize('NFKC').replace(/[\s\p{C}]/gu, '');
   const shown = compact(text);
-  if (compact(drawn).length <= shown.length) return '';
+  if (compact(drawn.join('')).length <= shown.length) return '';
   return drawn
-    .split('\n')
     .filter((line) => !shown.includes(compact(line)))
     .map((line) => `\n${line}`)
     .join('');

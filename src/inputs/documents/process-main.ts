@@ -13,6 +13,7 @@ const READERS: Record<ReaderName, () => Promise<{ read: DocumentReader }>> = {
   pdf: () => import('./pdf.js'),
   ooxml: () => import('./ooxml.js'),
   opendocument: () => import('./opendocument.js'),
+  rtf: () => import('./rtf.js'),
   mail: () => import('./mail.js'),
   parquet: () => import('./parquet.js'),
 };

@@ -1,7 +1,7 @@
 /** What the reader of a format is given, and what it makes of a document. Readers run in the reading process. */
 import type { Skip } from '../../protocol/skip.js';
 
-export type ReaderName = 'pdf' | 'ooxml' | 'opendocument' | 'mail' | 'parquet';
+export type ReaderName = 'pdf' | 'ooxml' | 'opendocument' | 'mail' | 'parquet' | 'rtf';
 
 /** The document's bytes. An Office file has several files, by their paths in its zip. Others have one, with no path. */
 export type Sources = ReadonlyMap<string, Buffer>;

@@ -12,8 +12,8 @@ import {
 } from '../../protocol/listing.js';
 import type { Signature } from '../../protocol/signatures.js';
 import { describeFileError } from '../../protocol/source.js';
-import { signatureOfEnds } from '../formats/signature.js';
-import { EDGE_BYTES, mayHideArchive, TAIL_BYTES } from '../formats/tail.js';
+import { signatureOfEnds } from '../../formats/signature.js';
+import { EDGE_BYTES, endsPdf, mayHideArchive, TAIL_BYTES } from '../../formats/tail.js';
 import { childrenOf, fileInfoOf, isFolder, mayBeUnsized, withSeparator } from './children.js';
 import { holdFolder, toPath, type HeldFolder } from './exact.js';
 import { isUnchanged, SnapshotWriter } from './snapshot.js';
@@ -169,7 +169,17 @@ function sniff(fd: number, size: number, path: string): Signature {
   const length = size > 0 ? readSync(fd, head, 0, EDGE_BYTES, 0) : 0;
   const first = length === EDGE_BYTES ? head : head.subarray(0, length);
   if (size <= length) return signatureOfEnds(first, first, path);
-  if (!mayHideArchive(first)) return signatureOfEnds(first, undefined, path);
+  // Of text, only a little of the end is read: any archive there has a NUL.
+  if (!mayHideArchive(first)) {
+    const end = tail.subarray(0, readSync(fd, tail, 0, EDGE_BYTES, size - EDGE_BYTES));
+    if (!end.includes(0) && !endsPdf(end)) return signatureOfEnds(first, undefined, path);
+  }
   const last = tail.subarray(0, readSync(fd, tail, 0, TAIL_BYTES, Math.max(0, size - TAIL_BYTES)));
-  return signatureOfEnds(first, last, path, size);
+  // Text that ends in other bytes is rare, so all that was read of it is searched, as when it is named.
+  return signatureOfEnds(
+    size === last.length && !first.includes(0) && last.includes(0) ? last : first,
+    last,
+    path,
+    size,
+  );
 }

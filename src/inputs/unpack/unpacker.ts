@@ -7,8 +7,8 @@ import { Condition } from '../../base/condition.js';
 import { asError, ServiceError } from '../../base/errors.js';
 import { ENCODINGS, FORMATS, isOneOf, type ArchiveFormat, type Signature } from '../../protocol/signatures.js';
 import { UnreadableError } from '../../protocol/source.js';
-import { signatureOf } from '../formats/signature.js';
-import { skipFor, unopened, withEncoding } from '../formats/unsupported.js';
+import { signatureOf } from '../../formats/signature.js';
+import { skipFor, unopened, withEncoding } from '../unsupported.js';
 import {
   skipItem,
   type Content,

@@ -6,7 +6,7 @@ import { FORMATS, type ArchiveFormat } from '../../protocol/signatures.js';
 import type { Skip } from '../../protocol/skip.js';
 import { BLOCK_BYTES } from '../../protocol/source.js';
 import type { FromExtractor, MemberBytes, MemberStart, ToExtractor, Window } from '../../protocol/unpacking.js';
-import { skipFor, withEncoding } from '../formats/unsupported.js';
+import { skipFor, withEncoding } from '../unsupported.js';
 import type { Content, Input, SkipItem, UnpackOptions } from '../input.js';
 import type { Spool } from '../spool/spool.js';
 import { startTask, type DocumentSeries, type Listener } from '../thread-pool.js';

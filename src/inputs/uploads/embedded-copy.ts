@@ -1,6 +1,6 @@
 /** An upload is scanned as it comes, and given up. From an archive in it on, a copy waits in the spool to be unpacked. */
 import { PassThrough } from 'node:stream';
-import { ArchiveWatch } from '../formats/embedded.js';
+import { ArchiveWatch } from '../../formats/embedded.js';
 import type { Content } from '../input.js';
 
 export class EmbeddedCopy {

@@ -1,8 +1,11 @@
 /** Opens what a run decodes to, if that is gzip, zlib or zip. It works in memory, within a budget. */
 import { constants, crc32, inflateRawSync, type InflateRaw } from 'node:zlib';
 import { KiB } from '../../base/limits.js';
+import { signatureOfEnds } from '../../formats/signature.js';
+import { EDGE_BYTES } from '../../formats/tail.js';
 import type { Container } from '../../protocol/decodings.js';
 import type { RunSkip } from '../../protocol/piece.js';
+import { isArchive, type Signature } from '../../protocol/signatures.js';
 import { CONTAINER_MARKS } from '../../rules/encodings.js';
 import { isText } from './runs.js';
 
@@ -23,6 +26,28 @@ const ZIP_MEMBER = Buffer.from('PK\x03\x04', 'latin1');
 const GZIP_MEMBER = MARKS[0]!.mark;
 /** Opening a member costs about as much as unpacking so many bytes. */
 export const MEMBER_COST = 4 * KiB;
+
+/** Their marks are too weak for a run, or their own bytes show their text. */
+const PASSED_OVER: readonly Signature[] = ['compress', 'git blob', 'mail', 'mbox'];
+const DOCUMENT_PATH = /^(?:(?:word|xl|ppt)\/.+|content|styles)\.xml$/;
+
+/** For what has no mark of a container, and is known to hide text as a file. */
+export function otherFormatOf(bytes: Buffer): Signature | undefined {
+  if (bytes.length < MIN_HIDING_BYTES) return undefined;
+  const signature = signatureOfEnds(bytes.subarray(0, EDGE_BYTES), undefined, '');
+  return isArchive(signature) && !PASSED_OVER.includes(signature) ? signature : undefined;
+}
+
+/** Those paragraphs of an Office or OpenDocument file in which two runs meet within a word, without their tags. */
+function joinedParagraphs(xml: Buffer): Buffer {
+  const text = xml
+    .toString('latin1')
+    .replace(/<\/(?:\w+:)?(?:p|h|si|c)>/g, '\n')
+    .replace(/<\w+:(?:tab|br|s|line-break)\b[^<>]*>/g, ' ')
+    .replace(/<[^<>]*>/g, '\0');
+  const lines = text.split('\n').filter((line) => /[\w-]\0+[\w-]/.test(line));
+  return Buffer.from(lines.join('\n').replaceAll('\0', ''), 'latin1');
+}
 
 export function containerAt(bytes: Uint8Array, start: number, end: number): ContainerKind | undefined {
   if (!STARTS_MARK[bytes[start]!]) return undefined;
@@ -85,6 +110,8 @@ function* zipMembers(bytes: Buffer, budget: Budget): Generator<Buffer, boolean> 
       const member = inflate(bytes, at, budget);
       if (!member) return false;
       yield member.content;
+      const path = bytes.toString('latin1', header + 30, header + 30 + bytes.readUInt16LE(header + 26));
+      if (DOCUMENT_PATH.test(path)) yield joinedParagraphs(member.content);
       // With a descriptor, the checksum follows the data.
       const sum = bytes.readUInt32LE(header + 14);
       if (sum !== 0 && sum !== crc32(member.content)) return false;
@@ -126,12 +153,11 @@ export function* membersOf(kind: ContainerKind, bytes: Buffer, budget: Budget, m
     budget.skip(isOpened(kind) ? 'damaged' : 'unsupported');
 }
 
-/** The containers that a tar holds. Its other members are seen in its own bytes. */
-export function* containersInTar(bytes: Buffer): Generator<Buffer> {
+export function* membersOfTar(bytes: Buffer): Generator<Buffer> {
   for (let at = 0; bytes.toString('latin1', at + 257, at + 262) === 'ustar';) {
     const size = parseInt(bytes.toString('latin1', at + 124, at + 136), 8);
     if (!(size >= 0)) return;
-    if (containerAt(bytes, at + 512, at + 512 + size)) yield bytes.subarray(at + 512, at + 512 + size);
+    yield bytes.subarray(at + 512, at + 512 + size);
     at += 512 * (1 + Math.ceil(size / 512));
   }
 }

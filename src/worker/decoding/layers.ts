@@ -3,6 +3,7 @@
  * hits that start in it.
  */
 import { MiB } from '../../base/limits.js';
+import { EDGE_BYTES } from '../../formats/tail.js';
 import type { Container } from '../../protocol/decodings.js';
 import { DROPPED } from '../../protocol/hit-table.js';
 import type { Span } from '../../protocol/hit.js';
@@ -14,7 +15,7 @@ import { onlySigns } from '../../rules/with-signs.js';
 import type { HitWriter } from '../describe.js';
 import { HitFilter } from '../filters/hit-filter.js';
 import type { HostSearcher } from '../host-search.js';
-import { containerAt, containersInTar, MEMBER_COST, membersOf, MIN_HIDING_BYTES } from './containers.js';
+import { containerAt, MEMBER_COST, membersOf, membersOfTar, otherFormatOf } from './containers.js';
 import { DecodedText } from './decoded-text.js';
 import { MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, TEXT_ESCAPES } from './escapes.js';
 import { GivingWay } from './giving-way.js';
@@ -207,8 +208,8 @@ export class LayerSearch {
       this.match(frame, { start: 0, end: length }, take, (rule) => !inPlace || !isGitleaks(rule));
     this.search(frame, 0, length, take, signs && frame.passes.filter(({ signed }) => signs.includes(signed)));
     if (!isDigits) return;
-    const head = haystack.slice(0, Math.min(length, MIN_HIDING_BYTES));
-    if (!containerAt(head, 0, head.length)) return;
+    const head = haystack.slice(0, Math.min(length, EDGE_BYTES));
+    if (!containerAt(head, 0, head.length) && !otherFormatOf(head)) return;
     if (length > MAX_UNPACKED_PER_RUN) this.leaveOut('bomb');
     else this.open(frame, Buffer.from(haystack.slice(0, length)), take, this.endsAtEscape(outer, run));
   }
@@ -221,11 +222,19 @@ export class LayerSearch {
     return isSoftBreak || TEXT_ESCAPES.lengthAt(bytes, 1, bytes.length) > 0;
   }
 
-  private open(outer: Frame, bytes: Buffer, takeOuter: Take, mayBeCut: boolean): void {
+  private open(outer: Frame, bytes: Buffer, takeOuter: Take, mayBeCut: boolean, isInTar = false): void {
     const kind = containerAt(bytes, 0, bytes.length);
-    if (!kind) return;
-    if (outer.containerDepth === MAX_CONTAINER_DEPTH) {
+    const other = kind ? undefined : otherFormatOf(bytes);
+    if (!kind && !other) return;
+    if (outer.containerDepth >= MAX_CONTAINER_DEPTH && (kind ?? isInTar)) {
       this.leaveOut('bomb');
+      return;
+    }
+    if (!kind) {
+      // A tar's plain members have been seen in its own bytes.
+      const frame = { ...outer, containerDepth: outer.containerDepth + Number(isInTar) };
+      if (other !== 'tar') this.leaveOut('unsupported');
+      else for (const member of membersOfTar(bytes)) this.open(frame, member, takeOuter, mayBeCut, true);
       return;
     }
     const whole = { start: 0, end: bytes.length };
@@ -246,7 +255,7 @@ export class LayerSearch {
       const frame = { ...outer, hitFilter, containerDepth: outer.containerDepth + 1 };
       this.match(frame, { start: 0, end: member.length }, take);
       this.search(frame, 0, member.length, take);
-      for (const inner of [member, ...containersInTar(member)]) this.open(frame, inner, take, mayBeCut);
+      this.open(frame, member, take, mayBeCut);
     }
   }
 

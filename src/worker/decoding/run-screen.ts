@@ -14,7 +14,7 @@ import type { HitFilter } from '../filters/hit-filter.js';
 import type { HostSearcher } from '../host-search.js';
 import { matchesAsItIs } from './as-is.js';
 import type { RunCodec } from './codecs.js';
-import { containerAt } from './containers.js';
+import { containerAt, otherFormatOf } from './containers.js';
 import { PERCENT_ESCAPES, QUOTED_PRINTABLE, TEXT_ESCAPES } from './escapes.js';
 import { decodesInPlace, inItsPlace } from './in-place.js';
 import { keepsSpans, type Pass } from './passes.js';
@@ -22,6 +22,8 @@ import { isText, type EncodedRun } from './runs.js';
 
 const MAX_SCREENED_BYTES = 4 * KiB;
 const GROUP_BYTES = 32 * KiB;
+/** Shorter runs are too many to ask each for its format. */
+const MIN_FILE_BYTES = 128;
 
 /** What a run's decoded text may hold. */
 export interface Promising {
@@ -67,6 +69,11 @@ function screen(runs: readonly EncodedRun[], pass: Pass, outer: HitFilter, host:
   const { buffer, starts, pairs } = candidatesIn(runs.length, room, host, (index, buffer, from) => {
     const run = runs[index]!;
     const to = decodeRun(run, pass.codec, outer.haystack, buffer, from);
+    const isFile =
+      pass.kind === 'digits' &&
+      to - from >= MIN_FILE_BYTES &&
+      otherFormatOf(Buffer.from(buffer.buffer, buffer.byteOffset + from, to - from));
+    if (isFile) promisingAt(index);
     if (containerAt(buffer, from, to) ?? (!set.findsSigns && mayHoldRun(buffer, from, to))) promisingAt(index);
     if (seesLine && isText(buffer, from, to))
       inPlace.push({ index, bytes: inItsPlace(buffer.subarray(from, to), run, outer)!.bytes });

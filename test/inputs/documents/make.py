@@ -51,7 +51,7 @@ APART = row('<text:p>tok_cell</text:p>', '<text:p>s000</text:p>')
 convert('report', 'text',
         '<text:p>Number: 536-41<text:span text:style-name="B">-7285</text:span></text:p>' + table('T', APART) +
         f'<text:p text:style-name="N">tok_whole000<office:annotation>{split("comment0")}</office:annotation></text:p>' + split('body0000'),
-        ['docx', 'odt', 'pdf'],
+        ['docx', 'odt', 'pdf', 'rtf', 'fodt', 'xml:MS Word 2003 XML'],
         '<office:master-styles><style:master-page style:name="Standard" style:page-layout-name="L">'
         f'<style:header>{split("header00")}</style:header></style:master-page></office:master-styles>')
 NUMBER = '<table:table-cell office:value-type="float" office:value="536417285"/>'

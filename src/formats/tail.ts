@@ -1,8 +1,8 @@
 /** An archive can follow other bytes, as in a self-extracting program. Then the last bytes may give it away. */
 import { crc32 } from 'node:zlib';
-import { totalLength } from '../../base/buffers.js';
-import { GiB, KiB, MiB } from '../../base/limits.js';
-import { isScript } from './embedded.js';
+import { totalLength } from '../base/buffers.js';
+import { GiB, KiB, MiB } from '../base/limits.js';
+import { isScript } from './program.js';
 
 const END_MARK = Buffer.from('PK\x05\x06');
 const END_BYTES = 22;
@@ -27,7 +27,10 @@ export function endsZip(tail: Buffer): boolean {
 }
 
 export function endsPdf(tail: Buffer): boolean {
-  return /startxref\s+\d+\s+%%EOF\s*$/.test(tail.toString('latin1', Math.max(0, tail.length - 48)));
+  return (
+    tail.includes(0x25, Math.max(0, tail.length - 16)) &&
+    /startxref\s+\d+\s+%%EOF\s*$/.test(tail.toString('latin1', Math.max(0, tail.length - 48)))
+  );
 }
 
 /** Its footer has a checksum and two letters. */

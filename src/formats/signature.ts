@@ -1,12 +1,13 @@
 /** Tells what an input is from its first bytes. Text stays plain, unless it begins as a PDF or an e-mail does. */
 import { isUtf8 } from 'node:buffer';
-import type { Signature } from '../../protocol/signatures.js';
+import type { Signature } from '../protocol/signatures.js';
 import { parseCpioHeader } from './cpio-header.js';
-import { holdsArchive, isScript } from './embedded.js';
+import { APPENDED_MARKS, holdsArchive } from './embedded.js';
 import { mailSignatureOf } from './mail-head.js';
+import { hasAppendedBytes, isScript } from './program.js';
 import { EDGE_BYTES, endsPdf, endsXz, endsZip, mayEndGzip, TAIL_BYTES } from './tail.js';
 import { isTarStart } from './tar-header.js';
-import { isZlibStart } from './zlib-start.js';
+import { isSoundZlibStart, isZlibStart } from './zlib-start.js';
 
 /** One tar header. */
 export const HEAD_BYTES = 512;
@@ -26,6 +27,7 @@ const MARKS: readonly Mark[] = [
   ['utf-32', '0000feff'],
   // Some web servers put white space or a byte order mark before a PDF, and viewers pass over it.
   ...[hex('%PDF-'), 'efbbbf', '0a', '0d', '20'].map((mark): Mark => ['pdf', mark, isPdf]),
+  ['mail', 'efbbbf', (head) => mailSignatureOf(head.subarray(3)) === 'mail'],
   ['utf-8', 'efbbbf'],
   ['utf-16le', 'fffe'],
   ['utf-16be', 'feff'],
@@ -49,6 +51,7 @@ const MARKS: readonly Mark[] = [
   ['lzma', '5d00......ffffffffffffffff00'],
   ['lzma', '5d00................00000000', isLzmaWithSize],
   ...['01', '5e', '9c', 'da'].map((level): Mark => ['zlib', `78${level}`, (head) => isZlibStart(head, isBinary(head))]),
+  ...[0, 1, 2, 3, 4, 5, 6].map((window): Mark => ['zlib', `${window}8`, isSoundZlibStart]),
   ['rpm', 'edabeedb'],
   // What a loose object's zlib stream holds.
   ['git blob', hex('blob '), (head) => /^blob \d{1,12}\0/.test(head.toString('latin1', 0, 18))],
@@ -57,6 +60,13 @@ const MARKS: readonly Mark[] = [
   ['cpio', 'c771', isCpio],
   ['cpio', '71c7', isCpio],
 
+  ['rtf', hex('{\\rtf1')],
+  ['flat OpenDocument', hex('<?xml'), (head) => head.includes('<office:document ')],
+  [
+    'flat Word',
+    hex('<?xml'),
+    (head) => head.includes('<?mso-application progid="Word.Document"') || head.includes('<w:wordDocument '),
+  ],
   ['parquet', hex('PAR1\x15')],
   // With an encrypted footer, the length of a page's header comes first.
   ['parquet', `${hex('PARE')}....0000`],
@@ -95,15 +105,44 @@ const MARKS: readonly Mark[] = [
   ['pg_dump', hex('PGDMP\x01')],
   ['Redis', hex('REDIS00'), isBinary],
   ['systemd journal', hex('LPKSHHRH'), isBinary],
+  ['Arrow', 'ffffffff....00001000000000000a000.00'],
+  ['HDF5', '894844460d0a1a0a'],
+  ['MATLAB', hex('MATLAB '), (head) => /^(?:IM|MI)$/.test(head.toString('latin1', 126, 128))],
+  ['DuckDB', `${'.'.repeat(16)}${hex('DUCK')}..000000`],
+  ['TNEF', '789f3e22'],
+  ['OneNote', 'e4525c7b8cd8a74d'],
+  ['DjVu', hex('AT&TFORM'), isBinary],
+  ['Flash', hex('CWS'), (head) => head[8] === 0x78 && isBinary(head)],
+  ['Flash', hex('ZWS'), (head) => head[12] === 0x5d && isBinary(head)],
+  ['AppImage', '7f454c46........41490.'],
+  ['disk image', hex('vhdxfile'), isBinary],
+  ['disk image', hex('conectix\0')],
+  ['disk image', hex('<<< '), (head) => head.toString('hex', 64, 68) === '7f10dabe'],
+  ['disk image', '3aff26ed0100'],
+  ['disk image', '455646090d0aff00'],
+  ['disk image', hex('UBI#\x01')],
+  ['installer', `efbeadde${hex('NullsoftInst')}`],
+  ['installer', hex('zlb\x1a')],
+  ['installer', hex('MEI\x0c\x0b\x0a\x0b\x0e')],
+  ['U-Boot', '27051956'],
+  ['uuencode', hex('begin '), (head) => /^begin [0-7]{3,4} .+\r?\n[!-M][ -`]{4,60}\r?\n/.test(head.toString('latin1'))],
+  ['draw.io', hex('<mxfile'), (head) => /<diagram[^>]*>[\w+/]{16}/.test(head.toString('latin1'))],
 ];
 
-/** Formats that have no mark in their head. */
-const SUFFIXES: readonly (readonly [Signature, string])[] = [
-  ['brotli', '.br'],
-  ['dmg', '.dmg'],
-  ['ISO 9660', '.iso'],
-  ['EROFS', '.erofs'],
-];
+/** Formats that have no mark in their head, or not always. */
+const SUFFIXES = new Map<string, Signature>([
+  ...['br', 'brotli', 'tbr'].map((suffix) => [suffix, 'brotli'] as const),
+  ...['img', 'vhd'].map((suffix) => [suffix, 'disk image'] as const),
+  ...['ldb', 'sst'].map((suffix) => [suffix, 'LevelDB'] as const),
+  ...['mobi', 'azw3'].map((suffix) => [suffix, 'Kindle'] as const),
+  ['lzma', 'lzma'],
+  ['deflate', 'deflate'],
+  ['snappy', 'snappy'],
+  ['iwa', 'iWork'],
+  ['dmg', 'dmg'],
+  ['iso', 'ISO 9660'],
+  ['erofs', 'EROFS'],
+]);
 
 const HEX_DIGITS = '0123456789abcdef';
 const MARKS_BY_FIRST_BYTE = Array.from({ length: 256 }, (_, byte) =>
@@ -119,14 +158,17 @@ export function signatureOf(head: Buffer, tail?: Buffer, name = ''): Signature {
   }
   const mail = mailSignatureOf(head);
   if (mail) return mail;
-  for (const [signature, suffix] of SUFFIXES) {
-    if (name.endsWith(suffix) && (isBinary(head) || (head.length < HEAD_BYTES && !isUtf8(head)))) return signature;
-  }
+  const named = name.includes('.') && SUFFIXES.get(name.slice(name.lastIndexOf('.') + 1).toLowerCase());
+  if (named && (isBinary(head) || (head.length < HEAD_BYTES && !isUtf8(head)))) return named;
   const end = tail?.subarray(-TAIL_BYTES);
   if (!end) return 'plain';
   // The start of a long archive lies before the tail, where only its NULs tell of it.
   const isAfterScript = isScript(head) && end.length === TAIL_BYTES && end.includes(0);
-  return isAfterScript || endsZip(end) || endsPdf(end) || endsXz(end) || holdsArchive(end.subarray(-EDGE_BYTES))
+  return isAfterScript ||
+    endsZip(end) ||
+    endsPdf(end) ||
+    endsXz(end) ||
+    holdsArchive(end.subarray(-EDGE_BYTES), APPENDED_MARKS)
     ? 'archive after other bytes'
     : 'plain';
 }
@@ -136,7 +178,8 @@ export function signatureOfEnds(first: Buffer, tail: Buffer | undefined, name: s
   const signature = signatureOf(first, tail, name);
   const isSearched = signature === 'plain' && tail === first && first.length <= EDGE_BYTES;
   if (isSearched || (signature !== 'plain' && signature !== 'utf-8')) return signature;
-  return holdsArchive(first) || (tail && size && mayEndGzip(tail, size)) ? 'archive after other bytes' : signature;
+  const isLikely = tail && size && (mayEndGzip(tail, size) || hasAppendedBytes(first, size));
+  return isLikely || holdsArchive(first) ? 'archive after other bytes' : signature;
 }
 
 /** More bytes could complete a mark. */

@@ -1,7 +1,7 @@
 /** What a caller wants decoded, and what that means for an input that is not unpacked any further. */
-import { ENCODINGS, FORMATS, isOneOf, type Signature } from '../../protocol/signatures.js';
-import type { Skip } from '../../protocol/skip.js';
-import type { Input, UnpackOptions } from '../input.js';
+import { ENCODINGS, FORMATS, isOneOf, type Signature } from '../protocol/signatures.js';
+import type { Skip } from '../protocol/skip.js';
+import type { Input, UnpackOptions } from './input.js';
 
 const KINDS: Partial<Record<Signature, string>> = {
   'utf-32': 'UTF-32 text',
@@ -9,6 +9,8 @@ const KINDS: Partial<Record<Signature, string>> = {
   'git pack': 'a git pack, which takes --git',
   'git bundle': 'a git bundle, which takes --git on a clone of it',
   'LFS pointer': 'a Git LFS pointer, whose content takes `git lfs pull`',
+  'disk image': 'a disk image',
+  installer: 'the data of an installer',
   OLE: 'an OLE file, such as an old Office document or an installer',
 };
 

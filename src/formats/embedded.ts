@@ -1,6 +1,7 @@
 /** Finds where an archive or a PDF begins among other bytes. Programs hold the marks too, so what follows each is tried. */
 /* eslint-disable no-control-regex -- They are matched against bytes. */
 import { constants, crc32, gunzipSync } from 'node:zlib';
+import { programEndOf } from './program.js';
 
 type Mark = readonly [start: Buffer, confirms: (bytes: Buffer, before: Buffer) => boolean];
 
@@ -23,7 +24,7 @@ const mark = (start: string, confirms: Mark[1]): Mark => [Buffer.from(start, 'la
 const hasCrc = (bytes: Buffer, at: number, start: number, end: number): boolean =>
   bytes.length >= Math.max(at + 4, end) && bytes.readUInt32LE(at) === crc32(bytes.subarray(start, end));
 
-/** Each mark takes a pass over the bytes, so a long stream is searched only for these. */
+/** Each mark takes a pass over the bytes, so a long stream is searched only for these, unless they follow a program. */
 export const COMMON_MARKS = [mark('PK\x03\x04', isZipStart), mark('\x1f\x8b\x08', isGzipStart)];
 export const ALL_MARKS = [
   ...COMMON_MARKS,
@@ -33,6 +34,19 @@ export const ALL_MARKS = [
   // That of zstd is short, so it counts only after a line of text.
   mark('\x28\xb5\x2f\xfd', (_, before) => endsLine(before)),
   mark('%PDF-', (bytes) => PDF.test(textOf(bytes))),
+];
+/** What installers append. */
+export const APPENDED_MARKS = [
+  ...ALL_MARKS,
+  // With a checksum, as the zstd program writes it.
+  mark('\x28\xb5\x2f\xfd', (bytes) => /^.{4}(?:\x04[HPX`hpx\x80\x88]|[\x24\x64\xa4])/s.test(textOf(bytes))),
+  // These are not opened: RAR, a cabinet, squashfs, and the data of NSIS, Inno Setup and PyInstaller.
+  mark('Rar!\x1a\x07', (bytes) => /^.{6}(?:\0..s|\x01\0.{5}\x01)/s.test(textOf(bytes))),
+  mark('MSCF\0\0\0\0', (bytes) => /^.{12}\0{4}.{4}\0{4}\x03\x01/s.test(textOf(bytes))),
+  mark('hsqs', (bytes) => /^.{20}[\x01-\x06]\0[\x0c-\x14]\0.{4}\x04\0\0\0/s.test(textOf(bytes))),
+  mark('\xef\xbe\xad\xdeNullsoftInst', () => true),
+  mark('zlb\x1a', (bytes) => bytes[4] === 0x5d || bytes[4]! <= 40),
+  mark('MEI\x0c\x0b\x0a\x0b\x0e', (bytes) => /python/i.test(bytes.toString('latin1', 24, 88))),
 ];
 
 function isZipStart(bytes: Buffer): boolean {
@@ -74,31 +88,29 @@ export function archiveInPart(bytes: Buffer): number {
   // Widened in steps, so that many short gaps do not each cost a search of the longest.
   for (let length = 2 * MARK_BYTES; ; length *= 8) {
     const part = bytes.subarray(0, length);
-    const at = archiveIn(part);
+    const at = archiveIn(part, APPENDED_MARKS);
     if (at >= 0 && (at + MARK_BYTES <= part.length || bytes.length <= MARK_BYTES)) return at;
     if (length >= bytes.length) return -1;
   }
 }
 
 /** Text is passed over quickly, since every archive has a NUL. */
-export function holdsArchive(bytes: Buffer): boolean {
-  if (bytes.includes(0)) return archiveIn(bytes) >= 0;
+export function holdsArchive(bytes: Buffer, marks = ALL_MARKS): boolean {
+  if (bytes.includes(0)) return archiveIn(bytes, marks) >= 0;
   const at = bytes.indexOf(PDF_START);
   if (at < 0) return false;
   const start = textOf(bytes.subarray(at));
   return BINARY_PDF.test(start) || (PDF.test(start) && bytes.includes('/FlateDecode', at));
 }
 
-export function isScript(head: Buffer): boolean {
-  return head[0] === 0x23 && head[1] === 0x21;
-}
-
 /** Watches a stream that is scanned as it is, and gives a copy of it from the first archive on. */
 export class ArchiveWatch {
   isFound = false;
   private last: Buffer = Buffer.alloc(0);
+  private length = 0;
+  private programEnd = Infinity;
 
-  constructor(private readonly marks: readonly Mark[] = COMMON_MARKS) {}
+  constructor(private marks: readonly Mark[] = COMMON_MARKS) {}
 
   /** How many of the last bytes follow a mark that is still to be tried. */
   get doubtfulBytes(): number {
@@ -109,6 +121,10 @@ export class ArchiveWatch {
   /** Without a chunk, the stream has ended. */
   add(chunk?: Buffer): Buffer | undefined {
     if (this.isFound) return chunk && Buffer.from(chunk);
+    // Until then, `last` has all of the stream.
+    if (chunk && this.length < 2 * MARK_BYTES)
+      this.programEnd = programEndOf(this.length === 0 ? chunk : Buffer.concat([this.last, chunk]));
+    if ((this.length += chunk?.length ?? 0) > this.programEnd) this.marks = APPENDED_MARKS;
     const { last, marks } = this;
     const isText = !last.includes(0) && !chunk?.includes(0);
     const bytes = !chunk ? last : isText && chunk.length >= 2 * MARK_BYTES ? chunk : Buffer.concat([last, chunk]);

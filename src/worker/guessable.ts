@@ -2,13 +2,24 @@
  * Whether a secret could be found by trying guesses against its hash. Every secret could, unless it is long and looks
  * random: a mistake on that side only makes a fingerprint less exact, and one on the other gives a secret away.
  */
-import { stringAt } from '../rules/packed-strings.js';
-import { notesAt, type RuleSet } from '../rules/rule-set.js';
+import { ruleAt, type RuleSet } from '../rules/rule-set.js';
+import type { Rule } from '../rules/rule.js';
 
-/** What a rule finds. Personal data can look random and still follow from a name and a date, and people choose passwords. */
-export type SecretKind = 'personal' | 'password' | 'other';
+/**
+ * By what a rule finds: the letters and digits that a secret needs, and the characters that a guessable one shows. With
+ * its length, a few would pick a weak password out of a list.
+ */
+export const SECRET_KINDS = {
+  /** It can look random, and still follow from a name and a date. */
+  personal: { leastChars: Infinity, previewChars: 4 },
+  /** It looks random whatever the password is. */
+  passwordHash: { leastChars: Infinity, previewChars: 1 },
+  password: { leastChars: 32, previewChars: 1 },
+  other: { leastChars: 20, previewChars: 4 },
+};
 
-const LEAST_CHARS = { personal: Infinity, password: 32, other: 20 };
+export type SecretKind = (typeof SECRET_KINDS)['other'];
+
 /** About half of the pairs in random text are odd, and a tenth of those in words. */
 const LEAST_ODD_SHARE = 0.3;
 /** Shorter runs of random text too often pass for base64 of text. */
@@ -18,15 +29,15 @@ const kinds = new WeakMap<RuleSet, Map<number, SecretKind>>();
 
 export function secretKindOf(set: RuleSet, rule: number): SecretKind {
   const known = kinds.get(set) ?? kinds.set(set, new Map()).get(set)!;
-  let kind = known.get(rule);
-  if (kind) return kind;
-  const { tags = [], validator } = notesAt(set, rule);
-  const isPassword = /pass|pw|generic|credential|login|auth(?![a-z])|connection|-url/i.test(
-    [stringAt(set.ids, rule), ...tags].join(),
-  );
-  kind = validator !== undefined || tags.includes('pii') ? 'personal' : isPassword ? 'password' : 'other';
-  known.set(rule, kind);
-  return kind;
+  return known.get(rule) ?? known.set(rule, kindOf(ruleAt(set, rule))).get(rule)!;
+}
+
+function kindOf({ id, regex = '', tags = [], validator }: Rule): SecretKind {
+  if (validator !== undefined || tags.includes('pii')) return SECRET_KINDS.personal;
+  const names = [id, ...tags].join();
+  if (/hash(?!i)|ntlm/i.test(names)) return SECRET_KINDS.passwordHash;
+  const isPassword = /pass|pw|generic|credential|login|auth(?![a-z])|connection|-url/i.test(names);
+  return isPassword || /passw|pwd/i.test(regex) ? SECRET_KINDS.password : SECRET_KINDS.other;
 }
 
 const ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/';
@@ -58,7 +69,7 @@ const lastSeenIn = new Float64Array(PAIRS);
 let secrets = 0;
 
 export function isGuessable(kind: SecretKind, bytes: Uint8Array, start: number, end: number): boolean {
-  const leastChars = LEAST_CHARS[kind];
+  const { leastChars } = kind;
   if (end - start < leastChars) return true;
   const oddPairs = (pairs ??= Uint8Array.from({ length: PAIRS }, (_, i) =>
     Number(isOdd(ALPHABET[Math.floor(i / ALPHABET.length)]! + ALPHABET[i % ALPHABET.length]!)),

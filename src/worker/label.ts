@@ -8,8 +8,6 @@ import { isGuessable, type SecretKind } from './guessable.js';
 import { MAX_READ_BYTES, secretBytes, SecretHashes } from './secret-hashes.js';
 
 const PREVIEW_CHARS = 4;
-/** With its length, a few characters would pick a weak password out of a list. */
-const WEAK_PASSWORD_CHARS = 1;
 /** The preview is at most this share of the secret. */
 const PREVIEW_SHARE = 1 / 4;
 const BEFORE_ID = '","secretId":"';
@@ -64,7 +62,7 @@ export class Labeller {
     const at = this.hashes.read(haystack, span);
     const isRandom = !isGuessable(kind, secretBytes, at, at + Math.min(length, MAX_READ_BYTES));
     const isHidden = !isRandom && length > 0 && !this.isRuleId(at, length);
-    const shown = isHidden && kind === 'password' ? WEAK_PASSWORD_CHARS : PREVIEW_CHARS;
+    const shown = isHidden ? kind.previewChars : PREVIEW_CHARS;
     if (!isHidden || options.fingerprintKey !== undefined) {
       this.writeHashes(haystack, span, 0, isRandom || (length > 0 && options.fingerprintKey !== undefined));
       return writePreview(haystack, span, shown);

@@ -10,6 +10,7 @@ import { GITHUB_TOKEN, MAIN, placesOf, workspace } from '../support/cli.js';
 import { readPage } from '../support/examples.js';
 import { startStoppable } from '../support/jobs.js';
 import { runOf } from '../support/sarif.js';
+import { fill, seededRandom } from '../support/secret-examples.js';
 import { temporaryFolder } from '../support/server.js';
 
 const [REVOKED, FRESH] = ['Qm7', 'Kd2'].map((end) => GITHUB_TOKEN.slice(0, -3) + end);
@@ -132,6 +133,24 @@ await t.test('triage, a baseline and a hook, with a restart of the service in th
     }
   });
 });
+
+await t.test(
+  'a key that was indented is still in HEAD, and a clone that lacks files cannot say that one is not',
+  async (t) => {
+    const keyOf = (seed) =>
+      fill('-----BEGIN KEY-----\n{=COMMON}{b58}\n{b64}\n{b64}\n-----END KEY-----', seededRandom(seed));
+    const rules = [{ id: 'key', regex: '(?m)^-----BEGIN[^.]*?END KEY-----' }];
+    const { scan, git, commit } = workspace(t, { '../rules.json': JSON.stringify(rules) });
+    git('init');
+    commit({ live: keyOf(1), gone: keyOf(2) });
+    commit({ live: `key: |\r\n  ${keyOf(1).replaceAll('\n', '\r\n  ')}`, gone: '' });
+    const inHead = async () =>
+      (await scan(['--git', 'HEAD~', '--rules', '../rules.json'])).hits.map((hit) => hit.inHead);
+    t.strictSame(await inHead(), [false, true]);
+    commit({ large: `version https://git-lfs.github.com/spec/v1\noid sha256:${'0'.repeat(64)}\nsize 9\n` });
+    t.strictSame(await inHead(), [undefined, true]);
+  },
+);
 
 await t.test('--since takes a date or an age, and nothing that it would have to guess', async (t) => {
   t.equal(timeOf('2024-03-01T12:00+02:00'), Date.UTC(2024, 2, 1, 10));

@@ -6,7 +6,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { RE2JS } from 're2js';
-import { isGuessable } from '../../dist/src/worker/guessable.js';
+import { isGuessable, SECRET_KINDS } from '../../dist/src/worker/guessable.js';
 
 /** re2js, a port of Go's engine. It agrees with RE2 on valid UTF-8. Returns undefined for a pattern that it rejects. */
 export function re2jsMatcher({ regex, literal, caseInsensitive }) {
@@ -94,7 +94,7 @@ function previewOf(secret) {
 function identityOf(ruleId, input, secret, { line, column }) {
   const prefix = `${ruleId}\0${input}\0`;
   const hashOf = (before, bytes) => createHash('sha256').update(before).update(bytes).digest('hex').slice(0, 32);
-  if (!isGuessable('other', secret, 0, Math.min(secret.length, 2048)))
+  if (!isGuessable(SECRET_KINDS.other, secret, 0, Math.min(secret.length, 2048)))
     return { fingerprint: hashOf(prefix, secret), secretId: hashOf('secretId\0', secret) };
   if (secret.length === 0 || secret.toString().toLowerCase() === ruleId.toLowerCase())
     return { fingerprint: hashOf(prefix, secret) };

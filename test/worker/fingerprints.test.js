@@ -2,7 +2,7 @@
 import { createHash, createHmac } from 'node:crypto';
 import t from 'tap';
 import { Haystack } from '../../dist/src/regex/haystack.js';
-import { isGuessable } from '../../dist/src/worker/guessable.js';
+import { isGuessable, SECRET_KINDS } from '../../dist/src/worker/guessable.js';
 import { SecretHashes } from '../../dist/src/worker/secret-hashes.js';
 import { GITHUB_TOKEN } from '../support/cli.js';
 import { eventsOf, resultOf, submit } from '../support/jobs.js';
@@ -11,7 +11,7 @@ import { NDJSON, startServer } from '../support/server.js';
 
 const SETS = 'secrets,pii';
 const server = await startServer(t, { workers: 1 });
-const guessable = (kind, text) => isGuessable(kind, Buffer.from(text), 0, Buffer.byteLength(text));
+const guessable = (kind, text) => isGuessable(SECRET_KINDS[kind], Buffer.from(text), 0, Buffer.byteLength(text));
 const hashOf = (digest, ...words) => digest.update(words.join('\0')).digest('hex').slice(0, 32);
 
 await t.test('two guessable secrets that begin alike give the same report, so no guess can be checked', async (t) => {
@@ -24,6 +24,9 @@ await t.test('two guessable secrets that begin alike give the same report, so no
     ['postgres://app:Hunter2019@db.corp.test/main', 'postgres://app:Harley1975@db.corp.test/main'],
     ...[['administrator:Summer2024!', 'administrator:Winter1999?']].map((logins) =>
       logins.map((login) => `Authorization: Basic ${btoa(login)}`),
+    ),
+    ['8846f7eaee8fb117ad06bdd830b7586c', '8b2e4c91d07a35f6c1e8b94d2a7f60c3'].map(
+      (hash) => `ann:1001:aad3b435b51404eeaad3b435b51404ee:${hash}:::`,
     ),
     [`v: ${btoa('my ssn: 536-41-7285 ok')}`, `v: ${btoa('my ssn: 531-22-9034 ok')}`],
   ];
@@ -45,6 +48,8 @@ await t.test('two guessable secrets that begin alike give the same report, so no
   t.strictSame([...new Set(one.json.map(({ inputIndex }) => inputIndex))], [...pairs.keys()], 'each is found');
   t.strictSame(one, other);
   t.equal(one.json.find(({ inputIndex }) => inputIndex === 4).preview, 'S', 'a weak password shows one character');
+  const own = await server.scan([{ id: 'r', regex: 'password=(\\S+)', secretGroup: 1 }], ['password=Summer2024!x']);
+  t.equal(own.hits[0].preview, 'S', 'under any rule that names one');
 });
 
 await t.test('what looks guessable', async (t) => {

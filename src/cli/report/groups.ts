@@ -14,8 +14,9 @@ export class SecretGroups {
   add(hits: readonly Hit[]): void {
     const { groups } = this;
     for (const hit of hits) {
-      // A hit of a path has no secret.
-      const key = hit.secretText === undefined ? `-${hit.fingerprint}` : `+${hit.secretText}`;
+      const { secretText = '\ufffd', secretId, fingerprint } = hit;
+      // A hit of a path has no secret, and all invalid bytes read alike.
+      const key = secretText.includes('\ufffd') ? `-${secretId ?? fingerprint}` : `+${secretText}`;
       (groups.get(key) ?? groups.set(key, []).get(key)!).push(hit);
     }
   }

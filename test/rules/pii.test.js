@@ -118,6 +118,7 @@ await t.test('a series of numbers or a fraction is no card, but a card among the
 await t.test('tables as databases print them', (t) =>
   expectHits(t, [
     ['Staff list\n\nname      ssn         order\nJosé Lee  536417285   536417286', 'us-ssn-in-context 536417285'],
+    ['A note.  The SSN is not here\nand we have 536417285 of them'],
     ['ID NAME        SSN\n-- ----- ---------\n 1       536417285', 'us-ssn-in-context 536417285'],
     ['┌────┬───────────┐\n│ id │    ssn    │\n├────┼───────────┤\n│  1 │ 536417285 │', 'us-ssn-in-context 536417285'],
     [' id |    ssn\n----+-----------\n  1 | 536417285', 'us-ssn-in-context 536417285 in ssn'],

@@ -5,7 +5,7 @@ import type { Haystack } from '../../regex/haystack.js';
 import { MAX_WIDTH } from './aligned.js';
 import { Headers, type Header } from './headers.js';
 import { MAX_ROW_BYTES, rowAt, type Row } from './rows.js';
-import { isLineEnd, type Field } from './syntax.js';
+import { isLineEnd, SPACE, type Field } from './syntax.js';
 
 /** How many lines above a match its row may have begun, where a quoted cell holds line ends. */
 const MAX_EARLIER_LINES = 8;
@@ -65,7 +65,9 @@ export class Columns {
     const lineStart = headers.aligned.hasAnyBefore(at) ? this.lineStartOf(start) : -1;
     if (lineStart < 0 || start - lineStart > MAX_WIDTH) return '';
     const before = this.text.slice(lineStart, start).toString();
-    if (before !== '' && !before.endsWith(' ')) return '';
+    // Prose has no wide gaps.
+    const isRow = / {2}|│/.test(before) || (this.text.peek(end) === SPACE && this.text.peek(end + 1) === SPACE);
+    if (!isRow || /[^ ]$/.test(before)) return '';
     return headers.aligned.namesAbove(at, before.length, before.length + end - start);
   }
 

@@ -120,7 +120,7 @@ export async function resultTests(t, { server, root, page, open }) {
     await button(page, 'Clear filters').click();
     await page.getByLabel('Filter by severity').selectOption('high');
     t.equal(await shown(), '3 of 4 hits');
-    t.ok(await page.getByText('SARIF holds all hits').isVisible());
+    t.ok(await page.getByText('SARIF ignores the filters').isVisible());
     await page.getByLabel('Filter by input').selectOption('+b.txt');
     t.equal(await shown(), '2 of 4 hits');
     await page.getByLabel('Filter by text').fill('ZZZZ');

@@ -157,7 +157,7 @@ export async function storedTests(t, { server, root, page }) {
     await held.first().waitFor();
     t.match(await held.allInnerTexts(), [/^a\.txt\s+upload\s+3 B/, /^b\.txt\s+upload\s+2 B/]);
     await page.getByLabel('Names that start with').fill('b');
-    await card(page, 'What it holds').getByRole('button', { name: 'Delete' }).click();
+    await button(page, 'Delete these').click();
     await button(page, 'Delete 1 input').click();
     await stat(page, 'Size, unpacked').getByText('3 B').waitFor();
     await held.getByText('a.txt').waitFor();

@@ -42,7 +42,7 @@ export function Downloads({ run, source, ending }: { run: Run; source: Source; e
   const hasSarif = ranToItsEnd(ending) || (!source.canRepeat && ending.status === 'cancelled');
   const sarifNote = wouldReveal
     ? 'SARIF holds the matched text: reveal the matches first.'
-    : run.filter.isSet.value && 'SARIF holds all hits. The others hold those that pass the filters.';
+    : run.filter.isSet.value && 'SARIF ignores the filters. The other downloads follow them.';
   return (
     <>
       <div class="row downloads" role="group" aria-label="Download" aria-busy={action.isBusy}>

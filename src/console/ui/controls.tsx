@@ -159,6 +159,7 @@ export function Chips<Value extends string>({ label, chosen, options }: ChipsPro
 }
 
 interface DeleteProps {
+  label?: string;
   /** Such as "this job". */
   what: string;
   action: Action;
@@ -167,8 +168,8 @@ interface DeleteProps {
   list?: ViewName;
 }
 
-/** Asks once more, in place. It stands at a right edge, so "Keep" comes where the second of a double click lands. */
-export function DeleteButton({ what, action, remove, list }: DeleteProps): VNode {
+/** Asks once more, in place. The second click of a double click is no answer. */
+export function DeleteButton({ label = 'Delete', what, action, remove, list }: DeleteProps): VNode {
   const isAsking = useSignal(false);
   const keep = useRef<HTMLButtonElement>(null);
   useLayoutEffect(() => {
@@ -184,12 +185,12 @@ export function DeleteButton({ what, action, remove, list }: DeleteProps): VNode
   return (
     <div class="row delete" onKeyDown={({ key }) => key === 'Escape' && (isAsking.value = false)}>
       {isAsking.value && (
-        <button class="danger" onClick={confirm}>
+        <button class="danger" onClick={({ detail }) => detail < 2 && confirm()}>
           Delete {what}
         </button>
       )}
       <button ref={keep} aria-busy={action.isBusy} onClick={() => (isAsking.value = !isAsking.value)}>
-        {isAsking.value ? 'Keep' : 'Delete'}
+        {isAsking.value ? 'Keep' : label}
       </button>
     </div>
   );

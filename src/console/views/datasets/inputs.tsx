@@ -45,7 +45,13 @@ export function Inputs({ dataset: { name, etag }, reload }: { dataset: Dataset; 
       <SearchField label="Names that start with" text={start} />
       <Pager offset={offset} step={PAGE} shown={inputs.length} hasMore={offset.value + PAGE < total} />
       {prefix !== '' && total > 0 && (
-        <DeleteButton key={`${total} ${prefix}`} what={counted(total, 'input')} action={deletion} remove={remove} />
+        <DeleteButton
+          key={`${total} ${prefix}`}
+          label="Delete these"
+          what={counted(total, 'input')}
+          action={deletion}
+          remove={remove}
+        />
       )}
     </div>
   );

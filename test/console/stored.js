@@ -156,7 +156,7 @@ export async function storedTests(t, { server, root, page }) {
     const held = page.getByRole('table', { name: 'Inputs' }).locator('tbody tr');
     await held.first().waitFor();
     t.match(await held.allInnerTexts(), [/^a\.txt\s+upload\s+3 B/, /^b\.txt\s+upload\s+2 B/]);
-    await page.getByLabel('Names that start with').fill('b');
+    await page.getByLabel('Filter by start of name').fill('b');
     await button(page, 'Delete these').click();
     await button(page, 'Delete 1 input').click();
     await stat(page, 'Size, unpacked').getByText('3 B').waitFor();
@@ -176,6 +176,10 @@ export async function storedTests(t, { server, root, page }) {
     await scan(page, 'complete', 'Search');
     t.same(await rows(page).locator('.place').allTextContents(), ['logs/a.log:1:1', 'logs/b.log:1:1']);
     t.match(await held.innerText(), /^logs\s+server path/);
+    await field(page, 'Only names that start with').fill('logs/b');
+    await page.getByLabel('Added').selectOption('1h');
+    await scan(page, 'complete', 'Search');
+    t.same(await rows(page).locator('.place').allTextContents(), ['logs/b.log:1:1']);
   });
 
   await t.test('a job is followed, cancelled and deleted', async (t) => {

@@ -14,6 +14,7 @@ import { useLoad } from '../ui/requests.js';
 import type { ContentDraft, ContentKind } from './draft.js';
 import { FileChooser, FileRow, PageDrop } from './file-drop.js';
 import { sizeOf } from './request.js';
+import { SelectionPicker } from './selection-picker.js';
 
 const LABELS: Record<ContentKind, string> = { text: 'Text', files: 'Files', paths: 'Paths', dataset: 'Dataset' };
 /** A text area with more than this makes the page slow, so a longer paste is not shown. */
@@ -145,7 +146,10 @@ function DatasetChoice({ draft }: { draft: ContentDraft }): VNode {
             There are none yet. <a href={linkTo('datasets')}>Create a dataset</a>.
           </p>
         ) : (
-          <Select label="Dataset to scan" value={draft.dataset} options={options} />
+          <>
+            <Select label="Dataset to scan" value={draft.dataset} options={options} />
+            <SelectionPicker draft={draft} />
+          </>
         )
       }
     </Loaded>

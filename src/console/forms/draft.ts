@@ -61,6 +61,9 @@ export class ContentDraft {
   readonly files = signal<readonly File[]>([]);
   readonly paths = signal('');
   readonly dataset = signal('');
+  /** These two pick a part of the dataset. */
+  readonly prefix = signal('');
+  readonly addedSince = signal('');
 
   async addFiles(added: readonly File[]): Promise<void> {
     const [earlier, byName] = [this.files.value, Map.groupBy(added, ({ name }) => name)];
@@ -77,7 +80,13 @@ export class ContentDraft {
   }
 
   snapshot(): Snapshot {
-    return [this.kind.value, this[this.kind.value].value, this.longPaste.value];
+    return [
+      this.kind.value,
+      this[this.kind.value].value,
+      this.longPaste.value,
+      this.prefix.value,
+      this.addedSince.value,
+    ];
   }
 
   read(): Content {
@@ -94,9 +103,12 @@ export class ContentDraft {
         if (paths.length === 0) throw new DraftError('Give a path first.');
         return { inputs: paths.map((path) => (path.startsWith('s3://') ? { s3: path } : { path })) };
       }
-      case 'dataset':
+      case 'dataset': {
         if (this.dataset.value === '') throw new DraftError('Pick a dataset first.');
-        return { inputs: [{ dataset: this.dataset.value }] };
+        const [prefix, addedSince] = [this.prefix.value, this.addedSince.value];
+        const where = { ...(prefix && { prefix }), ...(addedSince && { addedSince }) };
+        return { inputs: [{ dataset: this.dataset.value, ...((prefix || addedSince) && { where }) }] };
+      }
     }
   }
 }

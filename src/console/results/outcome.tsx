@@ -72,7 +72,7 @@ function accountOf({ status, summary, error }: Ending, found: number): string {
       : 'The content is not known to be clean.';
   if (status === 'complete')
     return summary?.inputs === 0
-      ? "There was no file, or the rules' allowlists left each one out."
+      ? "No file was there or was selected, or the rules' allowlists left each one out."
       : 'Complete: nothing was skipped.';
   if (status === 'cancelled') return soFar;
   if (status === 'failed') {

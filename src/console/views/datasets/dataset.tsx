@@ -4,6 +4,7 @@ import { api } from '../../api.js';
 import { count, size } from '../../format.js';
 import { Draft } from '../../forms/draft.js';
 import { ScanForm } from '../../forms/scan-form.js';
+import { SelectionPicker } from '../../forms/selection-picker.js';
 import { Results } from '../../results/results.js';
 import { Run } from '../../results/run.js';
 import { DeleteButton } from '../../ui/controls.js';
@@ -53,7 +54,9 @@ export function DatasetView({ id: name }: { id: string }): VNode {
               </p>
             )}
             <div class="split">
-              <ScanForm verb="Search" draft={draft} run={run} />
+              <ScanForm verb="Search" draft={draft} run={run}>
+                <SelectionPicker draft={draft.content} />
+              </ScanForm>
               <Results run={run}>
                 <Empty icon="search" title="Search it with a new rule">
                   The content is already on the server, so only the rule is sent.

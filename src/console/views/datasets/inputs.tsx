@@ -42,7 +42,7 @@ export function Inputs({ dataset: { name, etag }, reload }: { dataset: Dataset; 
   };
   const tools = (
     <div class="row" onInput={() => (offset.value = 0)}>
-      <SearchField label="Names that start with" text={start} />
+      <SearchField label="Filter by start of name" text={start} />
       <Pager offset={offset} step={PAGE} shown={inputs.length} hasMore={offset.value + PAGE < total} />
       {prefix !== '' && total > 0 && (
         <DeleteButton

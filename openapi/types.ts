@@ -79,13 +79,13 @@ export interface paths {
         get: operations["getRuleSet"];
         /**
          * Create or replace a rule set
-         * @description Takes JSON or, with `format`, a file. The matching flags in the query apply to each rule of a list. Needs an `admin` key.
+         * @description Takes JSON or, with `format`, a file. The matching flags in the query apply to each rule of a list. Needs an `admin` key, or one with a scope.
          */
         put: operations["putRuleSet"];
         post?: never;
         /**
          * Delete a rule set
-         * @description Scans and jobs that are using it run on. Needs an `admin` key.
+         * @description Scans and jobs that are using it run on. Needs an `admin` key, or one with a scope.
          */
         delete: operations["deleteRuleSet"];
         options?: never;
@@ -176,7 +176,7 @@ export interface paths {
         };
         /**
          * List the jobs
-         * @description A `scan` key sees only the jobs that it made.
+         * @description A key with a scope sees that scope's jobs, and any other `scan` key those that it made.
          */
         get: operations["listJobs"];
         put?: never;
@@ -275,7 +275,7 @@ export interface paths {
         };
         /**
          * List the datasets
-         * @description Needs an `admin` key.
+         * @description Needs an `admin` key, or one with a scope.
          */
         get: operations["listDatasets"];
         put?: never;
@@ -295,25 +295,25 @@ export interface paths {
         };
         /**
          * Read a dataset's size
-         * @description Needs an `admin` key.
+         * @description Needs an `admin` key, or one with a scope.
          */
         get: operations["getDataset"];
         /**
          * Create or replace a dataset
-         * @description Content is stored, and a `path` or `s3` is a reference to something that must exist. Scans and jobs under way keep the old content. Needs an `admin` key.
+         * @description Content is stored, and a `path` or `s3` is a reference to something that must exist. Scans and jobs under way keep the old content. Needs an `admin` key, or one with a scope.
          */
         put: operations["putDataset"];
         post?: never;
         /**
          * Delete a dataset
-         * @description Scans and jobs that are using it run on. Needs an `admin` key.
+         * @description Scans and jobs that are using it run on. Needs an `admin` key, or one with a scope.
          */
         delete: operations["deleteDataset"];
         options?: never;
         head?: never;
         /**
          * Set how long a dataset keeps its uploads
-         * @description Those that are older already are removed at once. Needs an `admin` key.
+         * @description Those that are older already are removed at once. Needs an `admin` key, or one with a scope.
          */
         patch: operations["updateDataset"];
         trace?: never;
@@ -327,18 +327,18 @@ export interface paths {
         };
         /**
          * List a dataset's inputs
-         * @description A folder, an S3 prefix or an archive is one input here. Needs an `admin` key.
+         * @description A folder, an S3 prefix or an archive is one input here. Needs an `admin` key, or one with a scope.
          */
         get: operations["listDatasetInputs"];
         put?: never;
         /**
          * Add a streamed body to a dataset
-         * @description The body is the content, whatever its type, unless it is a JSON scan request. In `multipart/form-data`, each part is an input. The same name with the same bytes again changes nothing. With other bytes, both are kept. Needs an `admin` key.
+         * @description The body is the content, whatever its type, unless it is a JSON scan request. In `multipart/form-data`, each part is an input. The same name with the same bytes again changes nothing. With other bytes, both are kept. Needs an `admin` key, or one with a scope.
          */
         post: operations["addDatasetInputs"];
         /**
          * Remove inputs from a dataset
-         * @description Removes what the same query lists. It needs at least one parameter. Scans and jobs under way keep the old content. Needs an `admin` key.
+         * @description Removes what the same query lists. It needs at least one parameter. Scans and jobs under way keep the old content. Needs an `admin` key, or one with a scope.
          */
         delete: operations["removeDatasetInputs"];
         options?: never;
@@ -373,7 +373,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read your own key's role */
+        /** Read your own key's role and scope */
         get: operations["getCaller"];
         put?: never;
         post?: never;
@@ -428,7 +428,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Follow every batch's telemetry */
+        /**
+         * Follow every batch's telemetry
+         * @description Only an admin sees the batches of other scopes.
+         */
         get: operations["watchTelemetry"];
         put?: never;
         post?: never;
@@ -549,6 +552,8 @@ export interface components {
             role: "scan" | "admin";
             /** @description The key's name. */
             name?: string;
+            /** @description Its scope, whose rule sets and datasets it may change. */
+            scope?: string;
         };
         /**
          * @description Tests that excuse a match. It needs at least one.
@@ -749,6 +754,8 @@ export interface components {
             /** @description Ignored, so that a set that was read can be sent back. */
             readOnly?: boolean;
             /** @description Ignored, so that a set that was read can be sent back. */
+            scope?: string;
+            /** @description Ignored, so that a set that was read can be sent back. */
             rejected?: unknown[];
             /** @description Ignored, so that a set that was read can be sent back. */
             warnings?: unknown[];
@@ -767,6 +774,8 @@ export interface components {
          */
         RuleSet: {
             name: string;
+            /** @description The scope that it belongs to, if any. */
+            scope?: string;
             /** @description For `If-Match`. It changes when other rules are stored under the name. */
             etag: string;
             /** @description The same for the same rules, in any order and under any name. */
@@ -1558,6 +1567,8 @@ export interface components {
          */
         Job: {
             id: string;
+            /** @description The scope that it belongs to, if any. */
+            scope?: string;
             /**
              * @description Once it is `done`, the summary's `status` says how it ended.
              * @enum {string}
@@ -1645,6 +1656,8 @@ export interface components {
          */
         Dataset: {
             name: string;
+            /** @description The scope that it belongs to, if any. */
+            scope?: string;
             /** @description For `If-Match`. It differs after every change. */
             etag: string;
             /**
@@ -1677,6 +1690,8 @@ export interface components {
          */
         DatasetRemoval: {
             name: string;
+            /** @description The scope that it belongs to, if any. */
+            scope?: string;
             /** @description For `If-Match`. It differs after every change. */
             etag: string;
             /**
@@ -3077,7 +3092,7 @@ export interface operations {
             };
             path: {
                 /**
-                 * @description Letters, digits, `_`, `.` and `-`.
+                 * @description Up to 128 letters, digits, `_`, `.` and `-`. To an admin, a scope's set is `scope:name`.
                  * @example tokens
                  */
                 name: string;
@@ -3187,7 +3202,7 @@ export interface operations {
             };
             path: {
                 /**
-                 * @description Letters, digits, `_`, `.` and `-`.
+                 * @description Up to 128 letters, digits, `_`, `.` and `-`. To an admin, a scope's set is `scope:name`.
                  * @example tokens
                  */
                 name: string;
@@ -3349,7 +3364,7 @@ export interface operations {
             };
             path: {
                 /**
-                 * @description Letters, digits, `_`, `.` and `-`.
+                 * @description Up to 128 letters, digits, `_`, `.` and `-`. To an admin, a scope's set is `scope:name`.
                  * @example tokens
                  */
                 name: string;
@@ -5115,7 +5130,10 @@ export interface operations {
                 traceparent?: string;
             };
             path: {
-                /** @example logs */
+                /**
+                 * @description Up to 128 letters, digits, `_`, `.` and `-`. To an admin, a scope's dataset is `scope:name`.
+                 * @example logs
+                 */
                 name: string;
             };
             cookie?: never;
@@ -5211,7 +5229,10 @@ export interface operations {
                 traceparent?: string;
             };
             path: {
-                /** @example logs */
+                /**
+                 * @description Up to 128 letters, digits, `_`, `.` and `-`. To an admin, a scope's dataset is `scope:name`.
+                 * @example logs
+                 */
                 name: string;
             };
             cookie?: never;
@@ -5371,7 +5392,10 @@ export interface operations {
                 traceparent?: string;
             };
             path: {
-                /** @example logs */
+                /**
+                 * @description Up to 128 letters, digits, `_`, `.` and `-`. To an admin, a scope's dataset is `scope:name`.
+                 * @example logs
+                 */
                 name: string;
             };
             cookie?: never;
@@ -5472,7 +5496,10 @@ export interface operations {
                 traceparent?: string;
             };
             path: {
-                /** @example logs */
+                /**
+                 * @description Up to 128 letters, digits, `_`, `.` and `-`. To an admin, a scope's dataset is `scope:name`.
+                 * @example logs
+                 */
                 name: string;
             };
             cookie?: never;
@@ -5628,7 +5655,10 @@ export interface operations {
                 traceparent?: string;
             };
             path: {
-                /** @example logs */
+                /**
+                 * @description Up to 128 letters, digits, `_`, `.` and `-`. To an admin, a scope's dataset is `scope:name`.
+                 * @example logs
+                 */
                 name: string;
             };
             cookie?: never;
@@ -5727,7 +5757,10 @@ export interface operations {
                 traceparent?: string;
             };
             path: {
-                /** @example logs */
+                /**
+                 * @description Up to 128 letters, digits, `_`, `.` and `-`. To an admin, a scope's dataset is `scope:name`.
+                 * @example logs
+                 */
                 name: string;
             };
             cookie?: never;
@@ -5908,7 +5941,10 @@ export interface operations {
                 traceparent?: string;
             };
             path: {
-                /** @example logs */
+                /**
+                 * @description Up to 128 letters, digits, `_`, `.` and `-`. To an admin, a scope's dataset is `scope:name`.
+                 * @example logs
+                 */
                 name: string;
             };
             cookie?: never;

@@ -55,13 +55,13 @@ export async function buildApp(
   const bodies = new Bodies(service.limits);
   readJsonBodies(app, bodies, { namedSchemas: NAMED_SCHEMAS, limits: service.limits });
   leaveRawBodiesUnread(app);
-  admitRequests(app, service.admission);
+  admitRequests(app, service.admission, access);
   answerWithProblems(app);
   await documentApi(app);
   await app.register(healthRoutes, { service });
   for (const routes of [ruleSetRoutes, scanRoutes, redactRoutes, jobRoutes, datasetRoutes, planRoutes, callerRoutes])
     await app.register(routes, { service, bodies, prefix: '/v1' });
-  await app.register(watchingRoutes, { service });
+  await app.register(watchingRoutes, { service, access });
   await app.register(consoleRoutes);
   return app;
 }

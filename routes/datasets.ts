@@ -1,9 +1,11 @@
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Type, type Static } from 'typebox';
 import { ServiceError, type ErrorCode } from '../src/base/errors.js';
 import { readSelection } from '../src/inputs/selection.js';
-import type { Alongside, StoredDataset } from '../src/service/datasets/datasets.js';
+import type { Alongside, DatasetInfo, StoredDataset } from '../src/service/datasets/datasets.js';
 import { listedIntake, uploadIntake } from '../src/service/store/intake.js';
 import type { DatasetPart, UploadPart } from '../src/service/store/local-datasets.js';
+import { scopeOf, shown, storedName } from '../src/service/store/scopes.js';
 import { answer, DEFAULT_PAGE, name, pageQuery, problems, queryOf, ref, u64 } from './schemas/common.js';
 import {
   Dataset,
@@ -16,10 +18,11 @@ import {
   type DatasetInput,
 } from './schemas/datasets.js';
 import { selectionFields, uploadRequest } from './schemas/scans.js';
+import { permitInputs } from './support/access.js';
 import { whileConnected } from './support/connection.js';
 import { idempotencyHeader, idempotentOf, markReplay } from './support/idempotency.js';
 import { conditionHeaders, preconditionOf, sendTagged, taggedAnswer } from './support/preconditions.js';
-import { IGNORES_BODY, type Routes } from './support/route.js';
+import { IGNORES_BODY, SCOPED, type Routes } from './support/route.js';
 import { INTAKE_ERRORS } from './support/scan-requests.js';
 import { uploadsOf } from './support/uploads.js';
 
@@ -33,6 +36,12 @@ const CHANGE_ERRORS: ErrorCode[] = [
   'unavailable',
   'disk_error',
 ];
+const ADMITTED = { ...SCOPED, admit: true };
+
+const nameIn = ({ params, caller }: FastifyRequest & { params: { name: string } }): string =>
+  storedName(params.name, caller!);
+const sendDataset = (reply: FastifyReply, status: number, info: DatasetInfo): FastifyReply =>
+  sendTagged(reply, status, shown(info, reply.request.caller!));
 
 function describe(part: DatasetPart): Static<typeof DatasetInput> {
   const common = { name: part.name, addedAt: new Date(part.addedAt).toISOString() };
@@ -53,9 +62,14 @@ export const datasetRoutes: Routes = async (app, { service }) => {
     summary: 'List the datasets',
     response: { 200: answer('By name.', DatasetList) },
   };
-  app.get('/datasets', { schema: list }, async (_request, reply) => ({
-    datasets: await datasets.list(whileConnected(reply)),
-  }));
+  app.get('/datasets', { schema: list, config: SCOPED }, async (request, reply) => {
+    const view = request.caller!;
+    const own = await datasets.list(
+      whileConnected(reply),
+      (name) => view.seesAll === true || scopeOf(name) === view.scope,
+    );
+    return { datasets: own.map((info) => shown(info, view)) };
+  });
 
   const get = {
     operationId: 'getDataset',
@@ -63,8 +77,8 @@ export const datasetRoutes: Routes = async (app, { service }) => {
     params,
     response: { 200: taggedAnswer('The dataset.', Dataset), ...problems('invalid_request', 'dataset_not_found') },
   };
-  app.get('/datasets/:name', { schema: get }, async (request, reply) =>
-    sendTagged(reply, 200, await datasets.get(request.params.name, whileConnected(reply))),
+  app.get('/datasets/:name', { schema: get, config: SCOPED }, async (request, reply) =>
+    sendDataset(reply, 200, await datasets.get(nameIn(request), whileConnected(reply))),
   );
 
   const put = {
@@ -81,20 +95,21 @@ export const datasetRoutes: Routes = async (app, { service }) => {
       ...problems(...STORE_ERRORS, 'path_forbidden', 'bucket_forbidden'),
     },
   };
-  app.put('/datasets/:name', { schema: put, config: { admit: true } }, async (request, reply) => {
+  app.put('/datasets/:name', { schema: put, config: ADMITTED }, async (request, reply) => {
+    permitInputs(request, request.body.inputs);
     const precondition = preconditionOf(request, 'dataset');
     const intake = await listedIntake(request.body.inputs, service, (_dataset, _name, index) => {
       throw new ServiceError('invalid_request', `body/inputs/${index} is a dataset, and one cannot hold another.`);
     });
     const { info, isNew } = await datasets.put(
-      request.params.name,
+      nameIn(request),
       intake,
       request.body.maxAge,
       precondition,
       whileConnected(reply),
     );
     await freeKeys();
-    return sendTagged(reply, isNew ? 201 : 200, info);
+    return sendDataset(reply, isNew ? 201 : 200, info);
   });
 
   const update = {
@@ -106,12 +121,12 @@ export const datasetRoutes: Routes = async (app, { service }) => {
     body: ref(DatasetChange),
     response: { 200: taggedAnswer('Changed.', Dataset), ...problems(...CHANGE_ERRORS, 'unsupported_media_type') },
   };
-  app.patch('/datasets/:name', { schema: update, config: { admit: true } }, async (request, reply) => {
+  app.patch('/datasets/:name', { schema: update, config: ADMITTED }, async (request, reply) => {
     const [precondition, maxAge] = [preconditionOf(request, 'dataset'), request.body.maxAge ?? undefined];
-    return sendTagged(
+    return sendDataset(
       reply,
       200,
-      await datasets.setMaxAge(request.params.name, maxAge, precondition, whileConnected(reply)),
+      await datasets.setMaxAge(nameIn(request), maxAge, precondition, whileConnected(reply)),
     );
   });
 
@@ -126,9 +141,9 @@ export const datasetRoutes: Routes = async (app, { service }) => {
     }),
     response: { 200: answer('Oldest first.', DatasetInputList), ...problems('invalid_request', 'dataset_not_found') },
   };
-  app.get('/datasets/:name/inputs', { schema: listInputs }, async (request) => {
+  app.get('/datasets/:name/inputs', { schema: listInputs, config: SCOPED }, async (request) => {
     const { offset = 0, limit = DEFAULT_PAGE, ...selection } = request.query;
-    const parts = datasets.parts(request.params.name, readSelection(selection));
+    const parts = datasets.parts(nameIn(request), readSelection(selection));
     return { inputs: parts.slice(offset, offset + limit).map(describe), total: parts.length };
   });
 
@@ -148,7 +163,7 @@ export const datasetRoutes: Routes = async (app, { service }) => {
   };
   app.post(
     '/datasets/:name/inputs',
-    { schema: add, config: { admit: true, rawBody: true } },
+    { schema: add, config: { ...ADMITTED, rawBody: true } },
     async (request, reply) => {
       const precondition = preconditionOf(request, 'dataset');
       const idempotent = await idempotentOf(request);
@@ -157,9 +172,9 @@ export const datasetRoutes: Routes = async (app, { service }) => {
       const intake = idempotent?.watch(plain) ?? plain;
       const signal = whileConnected(reply);
       const store = (alongside?: Alongside): Promise<StoredDataset> =>
-        datasets.add(request.params.name, intake, precondition, signal, alongside);
+        datasets.add(nameIn(request), intake, precondition, signal, alongside);
       const { info, isNew } = await (idempotent ? additions.once(idempotent, store, signal) : store());
-      return sendTagged(markReplay(reply, idempotent), isNew ? 201 : 200, info);
+      return sendDataset(markReplay(reply, idempotent), isNew ? 201 : 200, info);
     },
   );
 
@@ -175,7 +190,7 @@ export const datasetRoutes: Routes = async (app, { service }) => {
   };
   app.delete(
     '/datasets/:name/inputs',
-    { schema: removeInputs, config: { ...IGNORES_BODY, admit: true } },
+    { schema: removeInputs, config: { ...ADMITTED, ...IGNORES_BODY } },
     async (request, reply) => {
       if (Object.keys(request.query).length === 0)
         throw new ServiceError(
@@ -183,10 +198,10 @@ export const datasetRoutes: Routes = async (app, { service }) => {
           'Say what to remove, with `name`, `prefix`, `addedSince` or `addedBefore`.',
         );
       const [selection, precondition] = [readSelection(request.query), preconditionOf(request, 'dataset')];
-      return sendTagged(
+      return sendDataset(
         reply,
         200,
-        await datasets.remove(request.params.name, selection, precondition, whileConnected(reply)),
+        await datasets.remove(nameIn(request), selection, precondition, whileConnected(reply)),
       );
     },
   );
@@ -202,8 +217,8 @@ export const datasetRoutes: Routes = async (app, { service }) => {
       ...problems('invalid_request', 'dataset_not_found', 'precondition_failed'),
     },
   };
-  app.delete('/datasets/:name', { schema: remove, config: IGNORES_BODY }, async (request, reply) => {
-    await datasets.delete(request.params.name, preconditionOf(request, 'dataset'));
+  app.delete('/datasets/:name', { schema: remove, config: { ...SCOPED, ...IGNORES_BODY } }, async (request, reply) => {
+    await datasets.delete(nameIn(request), preconditionOf(request, 'dataset'));
     await freeKeys();
     return reply.code(204).send(null);
   });

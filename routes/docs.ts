@@ -3,7 +3,7 @@ import swaggerUi from '@fastify/swagger-ui';
 import type { FastifyInstance, FastifySchema } from 'fastify';
 import type { ErrorCode } from '../src/base/errors.js';
 import { VERSION } from '../src/base/package-files.js';
-import type { Role } from '../src/service/access/key-file.js';
+import type { Clearance } from '../src/service/access/access.js';
 import { problems } from './schemas/common.js';
 import { accessOf, openRoutes } from './support/access.js';
 import { OPEN } from './support/route.js';
@@ -20,7 +20,7 @@ const TAGS = [
 const API_KEY = {
   type: 'http',
   scheme: 'bearer',
-  description: 'A `scan` or `admin` key. A service without keys asks for none.',
+  description: 'A `scan` or `admin` key, or one with a scope. A service without keys asks for none.',
 } as const;
 
 /** Any request may have them, and a faulty one is passed over, so no route checks them. */
@@ -74,14 +74,14 @@ function tagOf(url: string): string {
 }
 
 /** Adds what no route says itself: its tag, the headers for tracing, who may call it, and the errors of a caller who may not. */
-function documented(given: FastifySchema | undefined, url: string, access: Role | 'open'): FastifySchema {
+function documented(given: FastifySchema | undefined, url: string, access: Clearance | 'open'): FastifySchema {
   if (!given) return { hide: true };
   const properties = { ...(given.headers as { properties?: object } | undefined)?.properties, ...TRACING };
   const schema = { ...given, tags: [tagOf(url)], headers: { type: 'object', properties } };
   const codes: ErrorCode[] = ['host_forbidden', 'origin_forbidden'];
   if (!(400 in { ...(schema.response as object) })) codes.push('invalid_request');
   if (access !== 'open') codes.push('unauthorized', 'rate_limited');
-  if (access === 'admin') codes.push('forbidden');
+  if (access === 'admin' || access === 'scope') codes.push('forbidden');
   if (schema.body) codes.push('request_timeout');
   const response = { ...(schema.response as Record<string, { description: string; headers?: object }>) };
   for (const [status, added] of Object.entries(problems(...codes) as typeof response)) {
@@ -93,6 +93,8 @@ function documented(given: FastifySchema | undefined, url: string, access: Role 
     if (!(Number(status) >= 400)) response[status] = { ...own, headers: { ...own.headers, ...REQUEST_ID } };
   if (access === 'open') return { ...schema, response, security: [] };
   if (access === 'scan') return { ...schema, response, security: [{ apiKey: [] }] };
-  const description = `${schema.description ?? ''} Needs an \`admin\` key.`.trim();
-  return { ...schema, response, description, security: [{ apiKey: ['admin'] }] };
+  const isScoped = access === 'scope';
+  const description = `${schema.description ?? ''} Needs an \`admin\` key${isScoped ? ', or one with a scope' : ''}.`;
+  const security = [{ apiKey: ['admin'] }, ...(isScoped ? [{ apiKey: ['scope'] }] : [])];
+  return { ...schema, response, description: description.trim(), security };
 }

@@ -4,6 +4,7 @@ import { MS_PER_UNIT } from '../src/base/limits.js';
 import { JOB_STATES, type Job as JobState } from '../src/service/jobs/jobs.js';
 import type { Idempotent } from '../src/service/store/idempotent.js';
 import { listedIntake, uploadIntake } from '../src/service/store/intake.js';
+import { storedName } from '../src/service/store/scopes.js';
 import { answer, DEFAULT_PAGE, oneOfStrings, pageQuery, problems, queryOf, ref, text, u64 } from './schemas/common.js';
 import { scanResponse } from './schemas/events.js';
 import { Job, JobList, JobRequest, labelQuery } from './schemas/jobs.js';
@@ -41,13 +42,14 @@ const accepted = {
   headers: { Location: { type: 'string', description: "The job's path." } },
 };
 
-function describe({ createdAt, endedAt, labels, outline, ...job }: JobState): Static<typeof Job> {
+function describe({ createdAt, endedAt, labels, outline, sender, ...job }: JobState): Static<typeof Job> {
   const ending = endedAt === undefined ? {} : { endedAt: new Date(endedAt).toISOString() };
   return {
     ...job,
     createdAt: new Date(createdAt).toISOString(),
     ...ending,
     ...(labels && { labels }),
+    ...(sender?.scope && { scope: sender.scope }),
     ...(outline && { outline }),
   };
 }
@@ -85,11 +87,14 @@ export const jobRoutes: Routes = async (app, { service }) => {
     const { inputs, labels, options = {}, hints = {} } = request.body;
     const ruleset = setNameOf(request.body.ruleset);
     const signal = whileConnected(reply);
+    const view = request.caller!;
     const idempotent = await idempotentOf(request);
     return accept(reply, idempotent, async () => {
-      const intake = await listedIntake(inputs, service, (name) => service.datasets.keep(name, signal));
-      const rules = inline && (await service.ruleSets.inline(inline, signal));
-      const submission = { intake, ticket: request.ticket!, inline: rules, idempotent };
+      const intake = await listedIntake(inputs, service, (name) =>
+        service.datasets.keep(storedName(name, view), signal),
+      );
+      const rules = inline && (await service.ruleSets.inline(inline, view, signal));
+      const submission = { intake, ticket: request.ticket!, inline: rules, view, idempotent };
       return jobs.submit({ origin: request.origin, labels, ruleset, options, hints }, submission);
     });
   });
@@ -112,7 +117,12 @@ export const jobRoutes: Routes = async (app, { service }) => {
     const idempotent = await idempotentOf(request);
     const intake = uploadIntake(uploadsOf(reply, name, service, 'POST /v1/jobs'), service);
     const ruleset = setNameOf(request.params.ruleset);
-    const submission = { intake: idempotent?.watch(intake) ?? intake, ticket: request.ticket!, idempotent };
+    const submission = {
+      intake: idempotent?.watch(intake) ?? intake,
+      ticket: request.ticket!,
+      view: request.caller!,
+      idempotent,
+    };
     return accept(reply, idempotent, () =>
       jobs.submit({ origin: request.origin, labels, ruleset, ...settings }, submission),
     );
@@ -121,7 +131,7 @@ export const jobRoutes: Routes = async (app, { service }) => {
   const list = {
     operationId: 'listJobs',
     summary: 'List the jobs',
-    description: 'A `scan` key sees only the jobs that it made.',
+    description: "A key with a scope sees that scope's jobs, and any other `scan` key those that it made.",
     querystring: queryOf({
       ...pageQuery('jobs', u64('How many jobs to pass over.')).properties,
       state: Type.Optional(Type.Array(oneOfStrings(JOB_STATES), { minItems: 1, description: 'Any of these.' })),

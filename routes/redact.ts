@@ -1,9 +1,11 @@
+import { createHmac } from 'node:crypto';
 import type { FastifyRequest } from 'fastify';
 import { ServiceError, type ErrorCode } from '../src/base/errors.js';
 import { limitError } from '../src/base/limits.js';
 import { listedInputs } from '../src/inputs/request.js';
 import { bodyInputs } from '../src/inputs/uploads/body.js';
 import { formatOfName, readRuleReplacements } from '../src/protocol/redaction.js';
+import { storedName } from '../src/service/store/scopes.js';
 import { answer, problems, ref } from './schemas/common.js';
 import {
   KEY_HEADER,
@@ -31,9 +33,13 @@ import {
 const REDACT_ERRORS: ErrorCode[] = [...REQUEST_ERRORS, 'timeout', 'spool_full', 'not_redactable'];
 
 export const redactRoutes: Routes = async (app, { service }) => {
+  const { redactKey } = service;
+  /** Each scope has its own, or one could test guesses against another's tokens. */
+  const usualKey = (scope: string | undefined): string | undefined =>
+    redactKey && scope ? createHmac('sha256', redactKey).update(`scope ${scope}`).digest('hex') : redactKey;
   /** Node reads a header as Latin-1, and the same key in JSON must give the same tokens. */
-  const keyOf = ({ raw }: FastifyRequest): string | undefined =>
-    Buffer.from(String(raw.headers[KEY_HEADER] ?? ''), 'latin1').toString() || service.redactKey;
+  const keyOf = ({ raw, caller }: FastifyRequest): string | undefined =>
+    Buffer.from(String(raw.headers[KEY_HEADER] ?? ''), 'latin1').toString() || usualKey(caller!.scope);
 
   const redact = {
     operationId: 'redact',
@@ -52,11 +58,15 @@ export const redactRoutes: Routes = async (app, { service }) => {
     let signal: AbortSignal | undefined;
     const ended = (): AbortSignal => (signal ??= whileConnected(reply));
     const inputs = await listedInputs(specs, service, ended, (dataset, name, index, where) =>
-      service.datasets.open(service.datasets.pin(dataset), { name, index, where }, ended()),
+      service.datasets.open(
+        service.datasets.pin(storedName(dataset, request.caller!)),
+        { name, index, where },
+        ended(),
+      ),
     );
     const { set } = inline
-      ? (await service.ruleSets.inline(inline, ended())).compiled
-      : await service.ruleSets.require(ruleset!);
+      ? (await service.ruleSets.inline(inline, request.caller!, ended())).compiled
+      : await service.ruleSets.require(ruleset!, request.caller);
     const { replace, keepLast, replaceByRule, format, key = keyOf(request) } = options;
     const asText = specs.map(({ text }) => text !== undefined);
     const redaction = { replace, keepLast, replaceByRule, format, key, asText };
@@ -85,7 +95,7 @@ export const redactRoutes: Routes = async (app, { service }) => {
       format: format ?? formatOfName(type),
       key: keyOf(request),
     };
-    const { set } = await service.ruleSets.require(ruleset);
+    const { set } = await service.ruleSets.require(ruleset, request.caller);
     const inputs = bodyInputs(bodyOf(reply, limits), type, name, uploads);
     const liveUntil = allowLive(request);
     await sendRedaction(

@@ -5,6 +5,7 @@ import { isList, RULE_FORMATS, type RuleFormat } from '../src/rules/formats.js';
 import { ONE_PAGE } from '../src/rules/json-format.js';
 import { ownRuleCount, pageOfRules } from '../src/rules/listing.js';
 import type { RuleSource } from '../src/rules/source.js';
+import { scopeOf } from '../src/service/store/scopes.js';
 import {
   answer,
   DEFAULT_PAGE,
@@ -22,7 +23,7 @@ import type { Bodies } from './support/bodies.js';
 import { declaredType, whileConnected } from './support/connection.js';
 import { RULES_GROWTH } from './support/json/parser.js';
 import { conditionHeaders, preconditionOf, sendTagged, taggedAnswer } from './support/preconditions.js';
-import { ANY_KEY, type Routes } from './support/route.js';
+import { ANY_KEY, SCOPED, type Routes } from './support/route.js';
 
 const params = Type.Object({ name: RuleSetName });
 
@@ -45,7 +46,9 @@ export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, 
     summary: 'List the rule sets',
     response: { 200: answer('By name.', RuleSetList) },
   };
-  app.get('/rulesets', { schema: list, config: ANY_KEY }, async () => ({ rulesets: await ruleSets.list() }));
+  app.get('/rulesets', { schema: list, config: ANY_KEY }, async ({ caller }) => ({
+    rulesets: await ruleSets.list(caller),
+  }));
 
   const get = {
     operationId: 'getRuleSet',
@@ -59,9 +62,9 @@ export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, 
     }),
     response: { 200: taggedAnswer('The set.', RuleSetInfo), ...problems('invalid_request', 'ruleset_not_found') },
   };
-  app.get('/rulesets/:name', { schema: get, config: ANY_KEY }, async ({ params: { name }, query }, reply) => {
+  app.get('/rulesets/:name', { schema: get, config: ANY_KEY }, async ({ params: { name }, query, caller }, reply) => {
     const { offset = 0, limit = DEFAULT_PAGE, search = '' } = query;
-    const { info, compiled } = await ruleSets.get(name);
+    const { info, compiled } = await ruleSets.get(name, caller);
     const rules = await pageOfRules(compiled, { offset, limit, search }, whileConnected(reply));
     const page = {
       ...info,
@@ -83,8 +86,8 @@ export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, 
       ...problems('invalid_request', 'ruleset_not_found', 'ruleset_reserved', 'ruleset_in_use', 'precondition_failed'),
     },
   };
-  app.delete('/rulesets/:name', { schema: remove }, async (request, reply) => {
-    await ruleSets.delete(request.params.name, preconditionOf(request, 'rule set'));
+  app.delete('/rulesets/:name', { schema: remove, config: SCOPED }, async (request, reply) => {
+    await ruleSets.delete(request.params.name, request.caller!, preconditionOf(request, 'rule set'));
     return reply.code(204).send(null);
   });
 
@@ -124,15 +127,18 @@ export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, 
       memoryBytes: RULES_GROWTH * body.length,
     }));
   };
-  const options = { schema: put, config: { rawBody: true }, onRequest: checkBodyType, preValidation };
+  const options = { schema: put, config: { ...SCOPED, rawBody: true }, onRequest: checkBodyType, preValidation };
   app.put('/rulesets/:name', options, async (request, reply) => {
     const { query, body } = request;
     const { name } = request.params;
     const precondition = preconditionOf(request, 'rule set');
     const signal = whileConnected(reply);
-    ruleSets.checkWritable(name);
-    const source = await sourceOf(query, body, (bytes, format) => ruleSets.resolve([{ name, bytes, format }], signal));
-    const { info, isNew } = await ruleSets.put(name, source, query, precondition, signal);
+    const view = request.caller!;
+    const scope = scopeOf(ruleSets.writableName(name, view));
+    const source = await sourceOf(query, body, (bytes, format) =>
+      ruleSets.resolve([{ name, bytes, format }], { scope }, signal),
+    );
+    const { info, isNew } = await ruleSets.put(name, view, source, query, precondition, signal);
     return sendTagged(reply, isNew ? 201 : 200, info);
   });
 };

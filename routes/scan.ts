@@ -1,6 +1,7 @@
 import type { ErrorCode } from '../src/base/errors.js';
 import { listedInputs } from '../src/inputs/request.js';
 import { isDocument } from '../src/protocol/render.js';
+import { storedName } from '../src/service/store/scopes.js';
 import { problems } from './schemas/common.js';
 import { scanResponse } from './schemas/events.js';
 import { listedRequest, uploadRequest } from './schemas/scans.js';
@@ -36,11 +37,15 @@ export const scanRoutes: Routes = async (app, { service }) => {
     let signal: AbortSignal | undefined;
     const ended = (): AbortSignal => (signal ??= whileConnected(reply));
     const inputs = await listedInputs(request.body.inputs, service, ended, (dataset, name, index, where) =>
-      service.datasets.open(service.datasets.pin(dataset), { name, index, where }, ended()),
+      service.datasets.open(
+        service.datasets.pin(storedName(dataset, request.caller!)),
+        { name, index, where },
+        ended(),
+      ),
     );
     const { set } = inline
-      ? (await service.ruleSets.inline(inline, whileConnected(reply))).compiled
-      : await service.ruleSets.require(ruleset!);
+      ? (await service.ruleSets.inline(inline, request.caller!, whileConnected(reply))).compiled
+      : await service.ruleSets.require(ruleset!, request.caller);
     await sendScan(service, { set, setName: setNameOf(ruleset), inputs, options, hints }, type, reply);
   });
 
@@ -54,7 +59,7 @@ export const scanRoutes: Routes = async (app, { service }) => {
     const { ruleset } = request.params;
     const { name, options, hints } = splitQuery(request.query);
     const type = acceptedType(request);
-    const { set } = await service.ruleSets.require(ruleset);
+    const { set } = await service.ruleSets.require(ruleset, request.caller);
     const inputs = uploadsOf(reply, name, service, 'POST /v1/scan');
     const liveUntil = isDocument(type) ? undefined : allowLive(request);
     await sendScan(service, { set, setName: setNameOf(ruleset), inputs, options, hints, liveUntil }, type, reply);

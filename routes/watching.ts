@@ -6,6 +6,7 @@ import type { QueuedScan } from '../src/dispatch/queued-scan.js';
 import { deviceStatus, kernelStatus } from '../src/dispatch/status.js';
 import type { BatchTelemetry as Telemetry } from '../src/protocol/telemetry.js';
 import { Output } from '../src/render/output.js';
+import type { Access } from '../src/service/access/access.js';
 import { answer, ref } from './schemas/common.js';
 import { TelemetryEvent } from './schemas/events.js';
 import { DeviceList, KernelCache } from './schemas/watching.js';
@@ -16,7 +17,7 @@ import { ANY_KEY, type Routes } from './support/route.js';
 /** A watcher with more than this unread misses events, which shows as a gap in `seq`. */
 const MAX_UNREAD_BYTES = MiB;
 
-export const watchingRoutes: Routes = async (app, { service }) => {
+export const watchingRoutes: Routes<{ access: Access }> = async (app, { service, access }) => {
   const { queue, metrics } = service;
   const { devices } = service.backend;
 
@@ -29,7 +30,13 @@ export const watchingRoutes: Routes = async (app, { service }) => {
 
   const cache = { 200: answer('The cache as it is now.', KernelCache) };
   const getKernels = { operationId: 'getKernels', summary: 'Read the kernel cache', response: cache };
-  app.get('/v1/kernels', { schema: getKernels, config: ANY_KEY }, () => kernelStatus(devices));
+  app.get('/v1/kernels', { schema: getKernels, config: ANY_KEY }, ({ caller }) => {
+    const status = kernelStatus(devices);
+    if (caller!.seesAll || !access.hasScopes) return status;
+    // These are hashes of rules, against which guesses could be tried.
+    const kernels = status.kernels.filter(({ id }) => id.endsWith('/interpreter'));
+    return { ...status, kernels, hot: [], recompile: [], cold: [] };
+  });
 
   const clearKernels = { operationId: 'clearKernels', summary: 'Clear the kernel cache', response: cache };
   app.delete('/v1/kernels', { schema: clearKernels }, async () => {
@@ -40,6 +47,7 @@ export const watchingRoutes: Routes = async (app, { service }) => {
   const watch = {
     operationId: 'watchTelemetry',
     summary: "Follow every batch's telemetry",
+    description: 'Only an admin sees the batches of other scopes.',
     response: {
       200: { description: 'One event a batch.', content: { 'text/event-stream': { schema: ref(TelemetryEvent) } } },
     },
@@ -47,6 +55,7 @@ export const watchingRoutes: Routes = async (app, { service }) => {
   const watchers = new Set<ServerResponse>();
   app.addHook('preClose', async () => watchers.forEach((response) => response.end()));
   app.get('/v1/telemetry', { schema: watch, config: ANY_KEY, exposeHeadRoute: false }, async (request, reply) => {
+    const caller = request.caller!;
     const owner = await visibleOwner(request);
     reply.hijack();
     const headers = {
@@ -61,6 +70,8 @@ export const watchingRoutes: Routes = async (app, { service }) => {
     };
     const onBatch = (telemetry: Telemetry, scans: readonly QueuedScan[]): void => {
       const origins = scans.map(({ options }) => options.origin ?? {});
+      // Scopes share no batch.
+      if (!caller.seesAll && origins[0]!.sender?.scope !== caller.scope) return;
       const own = origins.filter(({ sender }) => owner === undefined || ownerOf(sender) === owner);
       const jobIds = [...new Set(own.flatMap(({ job }) => job ?? []))];
       const requestIds = [...new Set(own.flatMap(({ requestId }) => requestId ?? []))];

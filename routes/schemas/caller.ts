@@ -6,6 +6,7 @@ export const Caller = component('Caller', {
   fields: {
     role: oneOfStrings(ROLES, 'Without keys, everyone is an admin.'),
     name: Type.Optional(text("The key's name.")),
+    scope: Type.Optional(text('Its scope, whose rule sets and datasets it may change.')),
   },
   example: { role: 'scan', name: 'ci' },
 });

@@ -30,6 +30,7 @@ export const text = (description: string): Type.TString => Type.String({ descrip
 export const name = (description: string): Type.TString => Type.String({ description, maxLength: MAX_NAME });
 /** A field that is sent as `schema` says, and that a route gets as a `T`: see `support/json/parser.ts`. */
 export const parsedAs = <T>(schema: Type.TSchema): Type.TUnsafe<T> => Type.Unsafe<T>({ ...schema });
+export const scopeField = Type.Optional(text('The scope that it belongs to, if any.'));
 export const flag = (description: string): Type.TBoolean => Type.Boolean({ description });
 export const figure = (description: string): Type.TNumber => Type.Number({ description });
 

@@ -1,8 +1,8 @@
 /** The schemas of datasets. */
 import { Type } from 'typebox';
 import { AGE } from '../../src/inputs/selection.js';
-import { MAX_SET_NAME, SET_NAME } from '../../src/service/store/set-names.js';
-import { component, int64, ref, text } from './common.js';
+import { SCOPED_NAME } from '../../src/service/store/scopes.js';
+import { component, int64, ref, scopeField, text } from './common.js';
 import { Input } from './scans.js';
 
 const EXAMPLE_DATASET = {
@@ -13,7 +13,11 @@ const EXAMPLE_DATASET = {
   residentBytes: 805306368,
 };
 
-export const DatasetName = Type.String({ pattern: SET_NAME.source, maxLength: MAX_SET_NAME, examples: ['logs'] });
+export const DatasetName = Type.String({
+  pattern: SCOPED_NAME.source,
+  description: "Up to 128 letters, digits, `_`, `.` and `-`. To an admin, a scope's dataset is `scope:name`.",
+  examples: ['logs'],
+});
 
 const MAX_AGE = 'Uploads expire this long after they were added: a whole number and `s`, `m`, `h` or `d`.';
 const maxAge = { pattern: AGE.source, description: MAX_AGE, examples: ['30d'] };
@@ -41,6 +45,7 @@ export const DatasetChange = component('DatasetChange', {
 
 const datasetFields = {
   name: Type.String(),
+  scope: scopeField,
   etag: text('For `If-Match`. It differs after every change.'),
   inputs: int64({ description: 'Files and archive members, when it was last changed or scanned.' }),
   bytes: int64({ description: 'Their size, unpacked.' }),

@@ -3,7 +3,7 @@ import { Type } from 'typebox';
 import { PRIORITIES } from '../../src/dispatch/hints.js';
 import { JOB_STATES } from '../../src/service/jobs/jobs.js';
 import { INPUT_SOURCES } from '../../src/service/store/job-record.js';
-import { component, int64, oneOfStrings, ref, text } from './common.js';
+import { component, int64, oneOfStrings, ref, scopeField, text } from './common.js';
 import { Summary } from './results.js';
 import { ScanRequest } from './scans.js';
 
@@ -65,6 +65,7 @@ export const JobOutline = component('JobOutline', {
 export const Job = component('Job', {
   fields: {
     id: Type.String(),
+    scope: scopeField,
     state: oneOfStrings(JOB_STATES, "Once it is `done`, the summary's `status` says how it ended."),
     ruleset: text('Its name, or `(inline)`.'),
     priority: oneOfStrings(PRIORITIES),

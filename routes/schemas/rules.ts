@@ -4,15 +4,14 @@ import { MAX_RULE_ID } from '../../src/base/limits.js';
 import { RULE_FORMATS } from '../../src/rules/formats.js';
 import { DIALECTS, REGEX_TARGETS, SEVERITIES, VALIDATORS } from '../../src/rules/rule.js';
 import type { JsonSource } from '../../src/rules/source.js';
-import { MAX_SET_NAME, SET_NAME } from '../../src/service/store/set-names.js';
-import { component, figure, flag, int64, oneOfStrings, parsedAs, ref, RuleError, text } from './common.js';
+import { SCOPED_NAME } from '../../src/service/store/scopes.js';
+import { component, figure, flag, int64, oneOfStrings, parsedAs, ref, RuleError, scopeField, text } from './common.js';
 
 export const EXAMPLE_RULE = { id: 'token', regex: 'tok_[a-z0-9]{8}' };
 
 export const RuleSetName = Type.String({
-  pattern: SET_NAME.source,
-  maxLength: MAX_SET_NAME,
-  description: 'Letters, digits, `_`, `.` and `-`.',
+  pattern: SCOPED_NAME.source,
+  description: "Up to 128 letters, digits, `_`, `.` and `-`. To an admin, a scope's set is `scope:name`.",
   examples: ['tokens'],
 });
 
@@ -176,6 +175,7 @@ export const RuleSetDefinition = component('RuleSetDefinition', {
     ...scopeFields,
     ...{ name: ignored(Type.String()), digest: ignored(Type.String()), ruleCount: ignored(int64()) },
     ...{ etag: ignored(Type.String()), format: ignored(Type.String()), readOnly: ignored(Type.Boolean()) },
+    scope: ignored(Type.String()),
     ...{ rejected: ignored(Type.Array(Type.Unknown())), warnings: ignored(Type.Array(Type.Unknown())) },
     partial: Type.Optional(flag('If true the request is refused, since `rules` is only one page of a set.')),
   },
@@ -199,6 +199,7 @@ const EXAMPLE_SET = {
 export const RuleSetInfo = component('RuleSet', {
   fields: {
     name: Type.String(),
+    scope: scopeField,
     etag: text('For `If-Match`. It changes when other rules are stored under the name.'),
     digest: text('The same for the same rules, in any order and under any name.'),
     ruleCount: int64(),

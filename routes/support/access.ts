@@ -3,8 +3,7 @@ import type { FastifyContextConfig, FastifyInstance, FastifyRequest } from 'fast
 import { ServiceError } from '../../src/base/errors.js';
 import { ownerOf, type Origin } from '../../src/dispatch/origin.js';
 import type { Admission, Ticket } from '../../src/scan/admission.js';
-import type { Access } from '../../src/service/access/access.js';
-import type { Role } from '../../src/service/access/key-file.js';
+import type { Access, Clearance } from '../../src/service/access/access.js';
 import type { Caller } from '../../src/service/access/keys.js';
 import { onAnswered, whileConnected } from './connection.js';
 import { OPEN } from './route.js';
@@ -23,12 +22,12 @@ declare module 'fastify' {
 /** What a scan key may send. Any other source, present or future, is read on the server's side. */
 const INLINE_FIELDS = ['name', 'text', 'base64'];
 
-export const accessOf = (config: FastifyContextConfig | undefined): Role | 'open' => config?.access ?? 'admin';
+export const accessOf = (config: FastifyContextConfig | undefined): Clearance | 'open' => config?.access ?? 'admin';
 
 /** Must be the first hook, so that a stranger learns nothing from the others and takes no place. */
 export function guardRoutes(app: FastifyInstance, access: Access): void {
   app.decorateRequest('caller');
-  const neededBy = ({ is404, routeOptions }: FastifyRequest): Role | 'open' =>
+  const neededBy = ({ is404, routeOptions }: FastifyRequest): Clearance | 'open' =>
     is404 ? 'scan' : accessOf(routeOptions.config);
   app.addHook('onRequest', (request, reply, done) => {
     const { headers, socket } = request.raw;
@@ -46,7 +45,7 @@ export function guardRoutes(app: FastifyInstance, access: Access): void {
 }
 
 /** Admits scans and jobs before their bodies are read. */
-export function admitRequests(app: FastifyInstance, admission: Admission): void {
+export function admitRequests(app: FastifyInstance, admission: Admission, access: Access): void {
   app.decorateRequest('ticket');
   app.decorateRequest('origin');
   app.addHook('onRequest', (request, reply, done) => {
@@ -56,7 +55,7 @@ export function admitRequests(app: FastifyInstance, admission: Admission): void 
     }
     const admit = (sender: Origin['sender']): void => {
       request.origin = { sender, requestId: request.id };
-      const ticket = (request.ticket = admission.admit());
+      const ticket = (request.ticket = admission.admit(sender?.key, access.keyCount));
       onAnswered(reply, () => ticket.close());
     };
     request
@@ -76,13 +75,14 @@ export function openRoutes(scope: FastifyInstance): void {
 /** Comes before any look at the inputs, so that the refusal does not tell what exists. */
 export function permitInputs({ caller }: FastifyRequest, inputs: readonly object[]): void {
   if (caller!.role === 'admin') return;
+  const allowed = caller!.scope ? [...INLINE_FIELDS, 'dataset', 'where'] : INLINE_FIELDS;
   for (const [index, input] of inputs.entries()) {
-    const source = Object.keys(input).find((field) => !INLINE_FIELDS.includes(field));
+    const source = Object.keys(input).find((field) => !allowed.includes(field));
     if (source === undefined) continue;
     const advice = 'send the content itself, or use an `admin` key';
     throw new ServiceError(
       'forbidden',
-      `body/inputs/${index} has \`${source}\`, which a \`scan\` key cannot read: ${advice}.`,
+      `body/inputs/${index} has \`${source}\`, which ${caller!.scope ? 'a key with a scope' : 'a `scan` key'} cannot read: ${advice}.`,
     );
   }
 }

@@ -41,7 +41,9 @@ export async function sendJobResults(
       return send(jobs.pageOf(job, { after, last }, connected), reply, channel);
     }
     // A finished job no longer holds its rules, so descriptions come from the set that has their name now, if any does.
-    const now = type === 'application/json' ? undefined : await ruleSets.require(job.ruleset).catch(() => undefined);
+    const view = job.sender?.scope ? { scope: job.sender.scope } : reply.request.caller;
+    const now =
+      type === 'application/json' ? undefined : await ruleSets.require(job.ruleset, view).catch(() => undefined);
     await send(jobs.document(job, type, now?.set, connected), reply, channel);
   } else if (type === 'text/event-stream' && job.endedAt !== undefined && after > job.seq) {
     // Anything else would make an `EventSource` connect again for ever.

@@ -35,7 +35,16 @@ export class AnswerLog extends LogController {
     const status = reply.statusCode;
     const trace = raw.headers.traceparent as string | undefined;
     const traceparent = trace === undefined ? undefined : TRACEPARENT.exec(trace)?.[0];
-    const fields = { method, url, ip, key: caller?.name, traceparent, status, ms: Math.round(reply.elapsedTime) };
+    const fields = {
+      method,
+      url,
+      ip,
+      key: caller?.name,
+      scope: caller?.scope,
+      traceparent,
+      status,
+      ms: Math.round(reply.elapsedTime),
+    };
     this.metrics.answered(method, request.routeOptions.url, status);
     if (error) log.error({ ...fields, err: error }, 'request errored');
     else log.info(fields, 'request completed');

@@ -1,6 +1,6 @@
 /** What a file of routes exports, and what a route can ask for in its `config`. */
 import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
-import type { Role } from '../../src/service/access/key-file.js';
+import type { Clearance } from '../../src/service/access/access.js';
 import type { Service } from '../../src/service/service.js';
 
 export type Routes<Options = object> = FastifyPluginAsyncTypebox<{ service: Service } & Options>;
@@ -8,7 +8,7 @@ export type Routes<Options = object> = FastifyPluginAsyncTypebox<{ service: Serv
 declare module 'fastify' {
   interface FastifyContextConfig {
     /** Who may call it. By default it needs an admin key. */
-    access?: Role | 'open';
+    access?: Clearance | 'open';
     /** A request counts against `--max-queued` until its answer is sent or its caller leaves. */
     admit?: boolean;
     /** The body is left unread, as `request.raw`, whatever its content type. */
@@ -20,5 +20,7 @@ declare module 'fastify' {
 export const OPEN = { access: 'open' } as const;
 /** A key of either role will do. */
 export const ANY_KEY = { access: 'scan' } as const;
+/** An admin key, or one with a scope. The route must keep that one to its scope. */
+export const SCOPED = { access: 'scope' } as const;
 /** Many clients declare a content type even when they send no body. */
 export const IGNORES_BODY = { rawBody: true };

@@ -12,6 +12,8 @@ export const isChangingKey = signal(false);
 export const keysEntered = signal(0);
 export const caller = signal<Caller>();
 export const isAdmin = computed(() => caller.value?.role === 'admin');
+/** Whether the key can store rule sets and datasets. */
+export const mayStore = computed(() => isAdmin.value || caller.value?.scope !== undefined);
 
 function clientWith(key: string | undefined): Client {
   return new Client({

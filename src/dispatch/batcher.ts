@@ -8,6 +8,7 @@ import { bytesIn, costOf, inputsIn, type Piece } from '../protocol/piece.js';
 import type { BlockUse } from '../protocol/worker.js';
 import { batchLimit } from './demand.js';
 import type { Device } from './device.js';
+import { pacedBytes } from './pace.js';
 import { planBatch, type Plan } from './planner.js';
 import type { QueuedScan, Taken } from './queued-scan.js';
 import type { ResidentBlocks } from './resident-blocks.js';
@@ -57,7 +58,7 @@ export function assembleBatch(
   { turns, residentBlocks, timeoutMs }: Assembly,
 ): Batch | 'empty' | 'blocked' {
   const { turnBytes } = lead.history;
-  let limit = batchLimit(device, lead);
+  let limit = Math.min(batchLimit(device, lead), pacedBytes(lead));
   if (turns.isContended && turnBytes !== undefined) limit = Math.min(limit, turnBytes);
   else if (device.pool.isDownToReserve) limit = Math.min(limit, SHARED_BYTES);
   if (turns.expectsUrgent && lead.options.priority !== 'high') limit = Math.min(limit, YIELDING_BYTES);
@@ -124,12 +125,19 @@ function gather(lead: QueuedScan, turns: Turns, limit: number): Taken[] {
     const { set, tuning } = mate.options;
     if (mate === lead || set.digest !== lead.options.set.digest || tuning !== lead.options.tuning || !canShare(mate))
       continue;
+    if (!mayMix(lead, mate)) continue;
     const own = mate.take(room, true);
     if (!own) continue;
     taken.push(own);
     room -= costOf(own.pieces, tuning);
   }
   return taken;
+}
+
+/** A batch's figures go to all its scans, so scopes share none. Nor does a paced key ride in another's larger batch. */
+function mayMix(lead: QueuedScan, mate: QueuedScan): boolean {
+  const [leader, other] = [lead.options.origin?.sender, mate.options.origin?.sender];
+  return leader?.scope === other?.scope && (!other?.bytesPerSecond || other.key === leader?.key);
 }
 
 /** A hinted scan runs alone, so that its hints steer nobody else's bytes. */

@@ -4,6 +4,8 @@
 export interface Sender {
   /** A slow hash of it: the same on every node and after a restart. */
   readonly key: string;
+  readonly scope?: string | undefined;
+  readonly bytesPerSecond?: number | undefined;
 }
 
 export interface Origin {
@@ -13,7 +15,7 @@ export interface Origin {
   readonly job?: string | undefined;
 }
 
-/** What a sender's jobs are stored under. */
+/** What a sender's jobs are stored under: its scope, or else the key itself. */
 export function ownerOf(sender: Sender | undefined): string | undefined {
-  return sender?.key;
+  return sender?.scope === undefined ? sender?.key : `scope:${sender.scope}`;
 }

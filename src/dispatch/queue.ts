@@ -4,6 +4,7 @@
  */
 import { EventEmitter } from 'node:events';
 import { ServiceError } from '../base/errors.js';
+import { bytesIn } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
 import type { Tuning } from '../protocol/tuning.js';
 import type { Done, FollowTask } from '../protocol/worker.js';
@@ -13,6 +14,7 @@ import { assembleBatch, budgetExceeded, type Batch } from './batcher.js';
 import { assembleBlock } from './block-batcher.js';
 import { leastMemory } from './demand.js';
 import type { Device } from './device.js';
+import { Pace } from './pace.js';
 import type { QueuedScan } from './queued-scan.js';
 import type { ResidentBlocks } from './resident-blocks.js';
 import { Turns } from './turns.js';
@@ -35,6 +37,8 @@ const BURST_SCANS = 24;
 
 export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly QueuedScan[]]; requeue: [] }> {
   private readonly turns = new Turns();
+  /** The scans that it holds are out of the turns, so they neither age nor make others' batches smaller. */
+  private readonly pace = new Pace((scan) => this.offer(scan));
   /** They hold up results that are otherwise ready, so they go first. A scan has at most one. */
   private readonly follows: Follow[] = [];
   private readonly fitting = new WeakSet<RuleSet>();
@@ -79,11 +83,13 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
 
   /** Call when a scan may have work ready. Calls in one turn of the event loop add up to one batch, or a few in a burst. */
   offer(scan: QueuedScan): void {
+    if (this.pace.holds(scan)) return;
     if (this.turns.join(scan) && ++this.arrivals === BURST_SCANS) queueMicrotask(() => this.dispatch());
     this.wake();
   }
 
   withdraw(scan: QueuedScan): void {
+    this.pace.forget(scan);
     this.turns.leave(scan);
   }
 
@@ -155,10 +161,12 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
     const queuedMs = this.turns.waitedMs(scans[0]!);
     this.turns.served(scans, batch.plan.unhinted.agePriorityWork);
     for (const scan of scans) if (scan.isSpent) this.turns.leave(scan);
+    if (batch.taken.filter(({ scan, pieces }) => this.pace.charge(scan, bytesIn(pieces))).length > 0)
+      for (const scan of [...this.turns.inOrder()]) if (this.pace.holds(scan)) this.turns.leave(scan);
     const startedAt = performance.now();
     const { history } = scans[0]!;
     const expectedMs = history.lastMs;
-    history.workerMs += expectedMs;
+    this.turns.charge(scans[0]!, expectedMs);
     for (const { history } of scans) history.running++;
     const telemetry = await runBatch(device, batch, {
       residentBlocks: this.residentBlocks,
@@ -168,7 +176,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
     });
     for (const { history } of scans) history.running--;
     history.lastMs = performance.now() - startedAt;
-    history.workerMs += history.lastMs - expectedMs;
+    this.turns.charge(scans[0]!, history.lastMs - expectedMs);
     if (telemetry) {
       this.emit('batch', telemetry, scans);
       return;

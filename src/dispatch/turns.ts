@@ -1,6 +1,6 @@
 /**
- * Whose turn it is. Higher priorities go first, and among equals the scan that has had the least of the workers' time.
- * A waiting scan ages by one with every batch that goes to another; when the policy says so, the oldest is lifted over
+ * Whose turn it is. Higher priorities go first, and among equals the API key that has had the least of the workers' time,
+ * with its scan that has had the least. A waiting scan ages by one with every batch that goes to another; when the policy says so, the oldest is lifted over
  * all priorities.
  */
 import type { BatchHistory } from './batch-history.js';
@@ -11,7 +11,15 @@ const HIGHEST_FIRST: readonly Priority[] = ['high', 'normal', 'low'];
 /** For this long after a scan's batch, more of its kind is likely to come. */
 const RECENT_MS = 1000;
 
+/** One key's scans of one priority. */
+interface Share {
+  workerMs: number;
+  /** The `workerMs` of its scan that was served last. */
+  clock: number;
+}
+
 interface Arrival {
+  readonly share: Share;
   readonly batch: number;
   readonly time: number;
 }
@@ -23,7 +31,12 @@ export class Turns {
     normal: new Map(),
     low: new Map(),
   };
-  /** The `workerMs` of the scan served last. One that joins starts from here, since time spent idle earns no credit. */
+  private readonly shares: Record<Priority, Map<string | undefined, Share>> = {
+    high: new Map(),
+    normal: new Map(),
+    low: new Map(),
+  };
+  /** The `workerMs` of the share served last. Whatever joins starts from a clock, since time spent idle earns no credit. */
   private readonly clocks: Record<Priority, number> = { high: 0, normal: 0, low: 0 };
   private batches = 0;
   private isLifting = false;
@@ -54,13 +67,20 @@ export class Turns {
   join(scan: QueuedScan): boolean {
     const { priority } = scan.options;
     if (this.lines[priority].has(scan)) return false;
-    this.lines[priority].set(scan, { batch: this.batches, time: performance.now() });
-    scan.history.workerMs = Math.max(scan.history.workerMs, this.clocks[priority]);
+    const share = this.shareOf(scan);
+    this.lines[priority].set(scan, { share, batch: this.batches, time: performance.now() });
+    share.workerMs = Math.max(share.workerMs, this.clocks[priority]);
+    scan.history.workerMs = Math.max(scan.history.workerMs, share.clock);
     return true;
   }
 
   leave(scan: QueuedScan): void {
     this.lines[scan.options.priority].delete(scan);
+  }
+
+  charge(scan: QueuedScan, ms: number): void {
+    scan.history.workerMs += ms;
+    this.shareOf(scan).workerMs += ms;
   }
 
   waitedMs(scan: QueuedScan): number {
@@ -73,8 +93,10 @@ export class Turns {
     if (lifted && isEligible(lifted)) return lifted;
     for (const priority of HIGHEST_FIRST) {
       let best: QueuedScan | undefined;
-      for (const scan of this.lines[priority].keys()) {
-        if ((!best || scan.history.workerMs < best.history.workerMs) && isEligible(scan)) best = scan;
+      let leastMs = Infinity;
+      for (const [scan, { share }] of this.lines[priority]) {
+        const isBetter = (share.workerMs - leastMs || scan.history.workerMs - best!.history.workerMs) < 0;
+        if (isBetter && isEligible(scan)) [best, leastMs] = [scan, share.workerMs];
       }
       if (best) return best;
     }
@@ -91,7 +113,11 @@ export class Turns {
     const { priority } = lead.options;
     if (this.lastLead !== lead.history && this.lastLead?.running) this.lastRivalAt = performance.now();
     this.lastLead = lead.history;
-    if (!this.isLifting) this.clocks[priority] = Math.max(this.clocks[priority], lead.history.workerMs);
+    if (!this.isLifting) {
+      const share = this.shareOf(lead);
+      this.clocks[priority] = Math.max(this.clocks[priority], share.workerMs);
+      share.clock = Math.max(share.clock, lead.history.workerMs);
+    }
     this.batches++;
     this.isLifting = shouldLift && !this.isLifting;
     for (const scan of scans) {
@@ -99,6 +125,13 @@ export class Turns {
       this.leave(scan);
       this.join(scan);
     }
+  }
+
+  private shareOf({ options: { priority, origin } }: QueuedScan): Share {
+    const shares = this.shares[priority];
+    let share = shares.get(origin?.sender?.key);
+    if (!share) shares.set(origin?.sender?.key, (share = { workerMs: 0, clock: 0 }));
+    return share;
   }
 
   private oldest(): [QueuedScan, Arrival] | undefined {

@@ -93,7 +93,18 @@ const SET = objectOf<Omit<RuleSetDefinition, 'name'>>({
 
 export const ONE_PAGE = '`rules` is only one page of a set: add the other pages, and remove `partial`';
 /** What reading a set gives beside its definition. */
-const DESCRIBING = ['name', 'etag', 'digest', 'ruleCount', 'rejected', 'warnings', 'partial', 'format', 'readOnly'];
+const DESCRIBING = [
+  'name',
+  'scope',
+  'etag',
+  'digest',
+  'ruleCount',
+  'rejected',
+  'warnings',
+  'partial',
+  'format',
+  'readOnly',
+];
 
 export function readJsonRules(bytes: Uint8Array): RuleFile {
   let parsed: unknown;

@@ -108,6 +108,11 @@ await t.test('a fault in a key file is told by its place, without the key', asyn
     ['scan Ké', /line 1 .* ASCII/],
     ['scan K\nadmin K', /line 2 repeats the key of line 1/],
     ['[{"key": "K"}]', /entry 1 needs the role/],
+    ['[{"key": "K", "role": "scan", "scope": ""}]', /entry 1 needs a `scope`/],
+    ['[{"key": "K", "role": "scan", "scope": "a:b"}]', /entry 1 needs a `scope`/],
+    ['[{"key": "K", "role": "scan", "scope": "K"}]', /entry 1 needs a `scope`/],
+    ['[{"key": "K", "role": "admin", "Scopes": ["a"]}]', /must be spelt `scope`/],
+    ['[{"key": "K", "role": "scan", "bytesPerSecond": "1MB"}]', /needs a `bytesPerSecond`/],
     ['[null]', /entry 1 needs the role/],
     ['{"K": scan}', /not valid JSON/],
   ];

@@ -1,13 +1,25 @@
 // Keys, more applications on one service, and raw connections.
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
+import { join } from 'node:path';
 import { pino } from 'pino';
 import { Access } from '../../dist/src/service/access/access.js';
 import { buildApp } from '../../dist/routes/app.js';
-import { clientFor } from './server.js';
+import { clientFor, temporaryFolder } from './server.js';
 
 export const newKey = () => randomBytes(18).toString('hex');
+
+/** Writes a key file with a new key for each name, whose role is `scan` unless its fields say otherwise. */
+export function keysFor(t, entries) {
+  const keys = Object.fromEntries(Object.keys(entries).map((name) => [name, newKey()]));
+  const apiKeysFile = join(temporaryFolder(t), 'keys.json');
+  const listed = Object.entries(entries).map(([name, fields]) => ({ key: keys[name], role: 'scan', name, ...fields }));
+  writeFileSync(apiKeysFile, JSON.stringify(listed));
+  const clientsOf = ({ url }) => Object.fromEntries(listed.map(({ name, key }) => [name, clientFor(url, key)]));
+  return { keys, access: { apiKeysFile }, clientsOf };
+}
 
 /** Other access settings, or other limits on connections and bodies, without the cost of starting workers. */
 export async function anotherApp(t, { service }, { access, limits, addRoutes }) {

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useCallback, useEffect, useMemo } from 'preact/hooks';
-import { api, isAdmin } from '../api.js';
+import { api, isAdmin, mayStore } from '../api.js';
 import { counted, size } from '../format.js';
 import { MarkedEditor } from '../highlight/marked.js';
 import type { Segment } from '../highlight/segments.js';
@@ -19,7 +19,8 @@ import { SelectionPicker } from './selection-picker.js';
 const LABELS: Record<ContentKind, string> = { text: 'Text', files: 'Files', paths: 'Paths', dataset: 'Dataset' };
 /** A text area with more than this makes the page slow, so a longer paste is not shown. */
 const MAX_PASTED_CHARS = 100_000;
-const isOffered = (kind: ContentKind): boolean => isAdmin.value || kind === 'text' || kind === 'files';
+const isOffered = (kind: ContentKind): boolean =>
+  (kind === 'dataset' ? mayStore : isAdmin).value || kind === 'text' || kind === 'files';
 
 interface Props {
   draft: ContentDraft;
@@ -34,7 +35,7 @@ export function ContentPicker({ draft, kinds, segments, current }: Props): VNode
   const offered = kinds.filter(isOffered);
   useEffect(() => {
     if (!isOffered(draft.kind.value)) draft.kind.value = offered[0]!;
-  }, [isAdmin.value]);
+  }, [isAdmin.value, mayStore.value]);
   const onPaste = (event: ClipboardEvent): void => {
     const pasted = event.clipboardData?.getData('text/plain') ?? '';
     if (pasted.length <= MAX_PASTED_CHARS) return;

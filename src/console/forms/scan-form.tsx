@@ -1,7 +1,7 @@
 import { useSignal } from '@preact/signals';
 import type { RenderableProps, VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import { isAdmin } from '../api.js';
+import { mayStore } from '../api.js';
 import type { Run } from '../results/run.js';
 import { Form } from '../ui/controls.js';
 import { Icon } from '../ui/icon.js';
@@ -49,7 +49,7 @@ export function ScanForm({ verb, draft, run, children }: Props): VNode {
               Stop
             </button>
           )}
-          {isAdmin.value && draft.rules.kind.value === 'typed' && draft.rules.pattern.value !== '' && (
+          {mayStore.value && draft.rules.kind.value === 'typed' && draft.rules.pattern.value !== '' && (
             <button type="button" class="quiet" onClick={saveRule}>
               Save as a rule set
             </button>

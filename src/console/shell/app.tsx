@@ -1,6 +1,6 @@
 import type { ComponentType, VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import { api, apiKey, caller, isAdmin, isChangingKey, isLocked } from '../api.js';
+import { api, apiKey, caller, isChangingKey, isLocked, mayStore } from '../api.js';
 import { ruleSetForm } from '../forms/rule-set-draft.js';
 import { linkTo, route, type ViewName } from '../route.js';
 import { isDark, toggleTheme } from '../theme.js';
@@ -25,18 +25,18 @@ interface View {
   readonly title: string;
   readonly Page: ComponentType;
   readonly ItemPage?: ComponentType<{ id: string }>;
-  readonly isForAdmins?: boolean;
+  readonly needsStoring?: boolean;
 }
 
 const VIEWS: readonly View[] = [
   { name: 'scan', title: 'Scan', Page: ScanView },
   { name: 'rulesets', title: 'Rule sets', Page: RuleSetsView, ItemPage: RuleSetView },
-  { name: 'datasets', title: 'Datasets', Page: DatasetsView, ItemPage: DatasetView, isForAdmins: true },
+  { name: 'datasets', title: 'Datasets', Page: DatasetsView, ItemPage: DatasetView, needsStoring: true },
   { name: 'jobs', title: 'Jobs', Page: JobsView, ItemPage: JobView },
   { name: 'device', title: 'Device', Page: DeviceView },
 ];
 
-const isOffered = ({ isForAdmins }: View): boolean => !isForAdmins || isAdmin.value;
+const isOffered = ({ needsStoring }: View): boolean => !needsStoring || mayStore.value;
 
 export function App(): VNode {
   const { view: name, item } = route.value;

@@ -18,10 +18,15 @@ export interface AccessSettings {
   readonly rateLimit?: Rate | undefined;
 }
 
+/** What a route needs: a role or, with `scope`, either a key that has one or an admin's. */
+export type Clearance = Role | 'scope';
+
 export class Access {
   /** The names of the keys that are short enough to be guessed. */
   weakKeys: string[] = [];
   keyCount = 0;
+  /** Whether any key has had a scope since the start. */
+  hasScopes = false;
   private keys: Keys | undefined;
   private readonly guesses = new Guesses();
   private readonly sites: Sites;
@@ -45,10 +50,12 @@ export class Access {
       if (!fitsHeader(key)) throw new Error('HITSTREAM_API_KEY (--api-key) must be printable ASCII, and not blank');
       const twin = entries.find((entry) => entry.key === key);
       if (twin?.role === 'scan') throw new Error(`HITSTREAM_API_KEY is also the scan key ${twin.name}`);
+      if (twin?.scope) throw new Error(`HITSTREAM_API_KEY is also the key ${twin.name}, which has a scope`);
       if (!twin) entries.push({ key, role: 'admin', name: 'api-key' });
     }
     this.keys = entries.length > 0 ? new Keys(entries, this.keys) : undefined;
     this.keyCount = entries.length;
+    this.hasScopes ||= entries.some(({ scope }) => scope);
     this.weakKeys = entries.filter(({ key }) => key.length < SOUND_KEY_LENGTH).map(({ name }) => name);
   }
 
@@ -79,10 +86,12 @@ export class Access {
     return caller;
   }
 
-  permit(caller: Caller, needed: Role): void {
+  permit(caller: Caller, needed: Clearance): void {
     this.rateLimit?.take(caller.identity);
-    if (needed === 'admin' && caller.role !== 'admin')
-      throw new ServiceError('forbidden', 'This needs an `admin` key, and a `scan` key was sent.');
+    if (needed === 'scan' || caller.role === 'admin' || (needed === 'scope' && caller.scope)) return;
+    const sent = caller.scope ? 'a key with a scope' : 'a `scan` key';
+    const other = needed === 'scope' ? ' or one with a scope' : '';
+    throw new ServiceError('forbidden', `This needs an \`admin\` key${other}, and ${sent} was sent.`);
   }
 }
 

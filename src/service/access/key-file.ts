@@ -1,5 +1,7 @@
 /** Reads `--api-keys-file`. Any word in it may be a key, so an error gives the place and quotes nothing. */
 
+import { SCOPE } from '../store/scopes.js';
+
 export const ROLES = ['scan', 'admin'] as const;
 export type Role = (typeof ROLES)[number];
 
@@ -8,6 +10,9 @@ export interface KeyEntry {
   readonly role: Role;
   /** For the log. */
   readonly name: string;
+  /** Only the JSON form has these two. */
+  readonly scope?: string;
+  readonly bytesPerSecond?: number;
 }
 
 /** A shorter key could be guessed. */
@@ -52,7 +57,7 @@ function fromLines(text: string): [string, Fields][] {
   });
 }
 
-/** A list of `{key, role, name?}`, which may be under `keys`, or an object from key to role. */
+/** A list of `{key, role, name?, scope?, bytesPerSecond?}`, which may be under `keys`, or an object from key to role. */
 function fromJson(text: string): [string, Fields][] {
   let parsed: object;
   try {
@@ -67,11 +72,26 @@ function fromJson(text: string): [string, Fields][] {
   return entries.map((entry, i) => [`entry ${i + 1}`, entry ?? {}]);
 }
 
-function checked({ key, role, name }: Fields, place: string): KeyEntry {
+function checked({ key, role, name, ...more }: Fields, place: string): KeyEntry {
   const known = ROLES.find((candidate) => typeof role === 'string' && candidate === role.toLowerCase());
   if (!known) throw new Error(`${place} needs the role \`scan\` or \`admin\``);
   if (typeof key !== 'string' || !fitsHeader(key)) throw new Error(`${place} needs a key of printable ASCII`);
   if (ROLES.some((other) => other === key.toLowerCase())) throw new Error(`${place} has a role in place of its key`);
   const isNamed = typeof name === 'string' && name !== '' && !name.includes(key);
-  return { key, role: known, name: isNamed ? name : place.replace(' ', '-') };
+  return { key, role: known, name: isNamed ? name : place.replace(' ', '-'), ...boundsOf(more, key, place) };
+}
+
+/** A bound that was passed over would leave the key with more than was meant. */
+function boundsOf(
+  { scope, bytesPerSecond, ...others }: Fields,
+  key: string,
+  place: string,
+): Pick<KeyEntry, 'scope' | 'bytesPerSecond'> {
+  if (Object.keys(others).some((field) => /^(scopes?|bytes.?per.?sec(ond)?)$/i.test(field.trim())))
+    throw new Error(`${place} has a field that must be spelt \`scope\` or \`bytesPerSecond\``);
+  if (scope !== undefined && !(typeof scope === 'string' && SCOPE.test(scope) && !scope.includes(key)))
+    throw new Error(`${place} needs a \`scope\` of up to 64 letters, digits, \`_\`, \`.\` and \`-\`, or none`);
+  if (bytesPerSecond !== undefined && !(typeof bytesPerSecond === 'number' && bytesPerSecond >= 1))
+    throw new Error(`${place} needs a \`bytesPerSecond\` that is a number from 1 up, or none`);
+  return { ...(scope && { scope }), ...(bytesPerSecond && { bytesPerSecond }) };
 }

@@ -2,18 +2,21 @@
 import { hash, randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
 import { promisify } from 'node:util';
 import type { Sender } from '../../dispatch/origin.js';
+import type { View } from '../store/scopes.js';
 import type { KeyEntry, Role } from './key-file.js';
 
-export interface Caller {
+/** Only an admin sees all. A key with a scope is none, whatever the key file says. */
+export interface Caller extends View {
   /** The key's name. A service without keys has one caller, who has none. */
   readonly name?: string;
   readonly role: Role;
+  readonly scope?: string;
   /** The same object for as long as its key is listed, across reloads. */
   readonly identity: object;
   sender(): Promise<Sender | undefined>;
 }
 
-export const ANYONE: Caller = { role: 'admin', identity: {}, sender: () => Promise.resolve(undefined) };
+export const ANYONE: Caller = { role: 'admin', seesAll: true, identity: {}, sender: () => Promise.resolve(undefined) };
 
 export class Keys {
   /** Digests have one length whatever the key's, and with the salt nobody outside can choose or know them. */
@@ -22,11 +25,20 @@ export class Keys {
   private readonly buckets = Array.from({ length: 256 }, (): { digest: Buffer; caller: Caller }[] => []);
 
   constructor(entries: readonly KeyEntry[], earlier?: Keys) {
-    for (const { key, role, name } of entries) {
+    for (const entry of entries) {
+      const { key, name, scope } = entry;
       const digest = this.digestOf(key);
       let sender: Promise<Sender> | undefined;
       const identity = earlier?.find(key)?.identity ?? {};
-      const caller = { name, role, identity, sender: () => (sender ??= senderOf(key)) };
+      const role = scope === undefined ? entry.role : 'scan';
+      const caller = {
+        name,
+        role,
+        ...(scope && { scope }),
+        seesAll: role === 'admin',
+        identity,
+        sender: () => (sender ??= senderOf(entry)),
+      };
       this.buckets[digest[0]!]!.push({ digest, caller });
     }
   }
@@ -42,6 +54,7 @@ export class Keys {
 }
 
 /** The hash is slow, so that the store is no help in guessing a weak key. */
-async function senderOf(key: string): Promise<Sender> {
-  return { key: ((await promisify(scrypt)(key, 'hitstream job owner', 16)) as Buffer).toString('hex') };
+async function senderOf({ key, scope, bytesPerSecond }: KeyEntry): Promise<Sender> {
+  const digest = (await promisify(scrypt)(key, 'hitstream job owner', 16)) as Buffer;
+  return { key: digest.toString('hex'), scope, bytesPerSecond };
 }

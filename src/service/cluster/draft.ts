@@ -58,6 +58,7 @@ export async function beginDraft(node: NodeContext, source: string | StoredSourc
       stage: 'queued',
       heading: {
         owner,
+        sender: request.origin?.sender,
         labels,
         receipt,
         ruleset,
@@ -82,7 +83,7 @@ export async function beginDraft(node: NodeContext, source: string | StoredSourc
     if (!(await jobs.swap(headKey(id), head, draft))) throw new Outage();
     release();
     // The job is accepted now. If its task is not offered here, the next sweep does that.
-    if (datasets.length === 0) await work.offer(priority, id, 0).catch(() => undefined);
+    if (datasets.length === 0) await work.offer(head.heading, id, 0).catch(() => undefined);
     return jobOf(id, head);
   };
   return { addContent: (chunks) => content.add(chunks), accept, discard };

@@ -19,7 +19,7 @@ export interface Arriving {
 /** What is fixed when the job is accepted. */
 export interface Heading extends Pick<
   JobRecord,
-  'owner' | 'labels' | 'receipt' | 'ruleset' | 'priority' | 'createdAt' | 'outline'
+  'owner' | 'sender' | 'labels' | 'receipt' | 'ruleset' | 'priority' | 'createdAt' | 'outline'
 > {
   /** If there are any, the job runs on the node that has them. */
   readonly datasets: readonly DatasetPin[];
@@ -81,10 +81,11 @@ export function publishedTotals({ settled, next }: Ongoing): Totals {
 }
 
 export function jobOf(id: string, head: Ongoing | Ended): Job {
-  const { owner, labels, receipt, ruleset, priority, createdAt, outline } = head.heading;
+  const { owner, sender, labels, receipt, ruleset, priority, createdAt, outline } = head.heading;
   const job = {
     id,
     owner,
+    sender,
     labels,
     receipt,
     ruleset,

@@ -15,6 +15,7 @@ import { hold } from './holders.js';
 import { Outage } from './nats/faults.js';
 import type { Storage } from './nats/storage.js';
 import { askEach } from './nats/stream.js';
+import { laneOf } from './nats/work-queue.js';
 import type { NodeContext } from './node.js';
 import { jobWithReceipt } from './receipts.js';
 import { Sweeper } from './sweeper.js';
@@ -116,7 +117,7 @@ export class ClusterJobs extends Jobs {
   }
 
   protected launch(
-    { id, priority }: Pick<JobRecord, 'id' | 'priority'>,
+    { id, priority, sender }: Pick<JobRecord, 'id' | 'priority' | 'sender'>,
     inputs: readonly JobInput[],
     release: () => void,
   ): void {
@@ -126,7 +127,7 @@ export class ClusterJobs extends Jobs {
     if (!inputs.map(withType).some(({ type }) => type === 'dataset')) return;
     holdDatasets(inputs, this.host, control.signal);
     control.signal.addEventListener('abort', hold(this.node.storage.link, id));
-    this.tasks.addOwn(id, priority);
+    this.tasks.addOwn(id, laneOf({ priority, sender }));
   }
 
   protected async page(offset: number, limit: number, { owner, labels, states }: ListFilter): Promise<Job[]> {
@@ -185,7 +186,7 @@ export class ClusterJobs extends Jobs {
     });
     for (const job of found.flat().sort((a, b) => a.createdAt - b.createdAt)) {
       const inputs = job.datasets.map((dataset) => ({ name: dataset.name, dataset }));
-      this.launch(job, inputs, this.admission.readmit());
+      this.launch(job, inputs, this.admission.readmit(job.sender?.key));
     }
   }
 

@@ -43,7 +43,7 @@ export async function publish(storage: Storage, id: string, host: JobHost): Prom
 async function offerMore({ work }: Storage, id: string, head: Ongoing): Promise<Head | undefined> {
   const offered = Math.min(head.plan?.parts ?? 0, head.next.part + OPEN_SHARDS);
   if (offered <= head.offered) return undefined;
-  for (let shard = head.offered; shard < offered; shard++) await work.offer(head.heading.priority, id, shard);
+  for (let shard = head.offered; shard < offered; shard++) await work.offer(head.heading, id, shard);
   return { ...head, offered };
 }
 

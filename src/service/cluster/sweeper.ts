@@ -82,7 +82,7 @@ export class Sweeper {
     } else if (head.heading.datasets.length === 0) {
       const shard = head.next.part;
       if ((await readShard(storage, id, shard))?.value.result) await publish(storage, id, host);
-      else await storage.work.offer(head.heading.priority, id, shard);
+      else await storage.work.offer(head.heading, id, shard);
     } else if (await this.absences.hasLasted(id, DATASET_PATIENCE)) {
       const patience = formatAmount(DATASET_PATIENCE * storage.link.layout.ackWaitMs, 'ms');
       const detail = `No node has had the job's datasets for ${patience}.`;

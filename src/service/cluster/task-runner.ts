@@ -1,12 +1,13 @@
-/** Takes tasks while this node has room for them, by priority, and keeps them from being delivered elsewhere. */
+/** Takes tasks while this node has room for them, by priority and by turns between keys, and keeps them from being delivered elsewhere. */
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PRIORITIES, type Priority } from '../../dispatch/hints.js';
+import { KeyTurns } from '../jobs/key-turns.js';
 import { STOP_PATIENCE_MS } from '../jobs/run.js';
 import { STARTS_PER_LEVEL } from '../jobs/turns.js';
 import { Displaced } from './claim.js';
 import { Outage } from './nats/faults.js';
-import { WORK_TOPIC, type Task } from './nats/work-queue.js';
+import { isPaced, WORK_TOPIC, type Lane, type Task } from './nats/work-queue.js';
 import type { NodeContext } from './node.js';
 import { ShardRun } from './shard-run.js';
 
@@ -26,7 +27,8 @@ interface HeldTask {
 export class TaskRunner {
   private readonly held = new Set<HeldTask>();
   /** The jobs over this node's datasets, which wait here since no other node could take them. */
-  private readonly own: Record<Priority, string[]> = { low: [], normal: [], high: [] };
+  private readonly own: { job: string; lane: Lane }[] = [];
+  private readonly keys = new KeyTurns();
   /** How many tasks were started since each priority was last looked at. */
   private readonly passed: Record<Priority, number> = { low: 0, normal: 0, high: 0 };
   private readonly events = new EventEmitter().setMaxListeners(0);
@@ -54,8 +56,8 @@ export class TaskRunner {
     return new Set([...this.held].map(({ task }) => task.job));
   }
 
-  addOwn(job: string, priority: Priority): void {
-    this.own[priority].push(job);
+  addOwn(job: string, lane: Lane): void {
+    this.own.push({ job, lane });
     this.wake();
   }
 
@@ -110,11 +112,9 @@ export class TaskRunner {
       this.passed[priority] + STARTS_PER_LEVEL * PRIORITIES.indexOf(priority);
     // Neither kind of task keeps the other waiting for ever.
     this.prefersOwn = !this.prefersOwn;
+    const lanes = [...(await this.node.storage.work.keyLanes()), ...this.own.map(({ lane }) => lane)];
     for (const priority of [...PRIORITIES].sort((a, b) => rank(b) - rank(a))) {
-      const task =
-        (this.prefersOwn ? this.takeOwn(priority) : undefined) ??
-        (await this.node.storage.work.take(priority)) ??
-        this.takeOwn(priority);
+      const task = await this.takeAmong(priority, lanes);
       if (task) for (const other of PRIORITIES) this.passed[other]++;
       this.passed[priority] = 0;
       if (task) return task;
@@ -122,17 +122,32 @@ export class TaskRunner {
     return undefined;
   }
 
-  private takeOwn(priority: Priority): Task | undefined {
-    const job = this.own[priority].shift();
-    if (job === undefined) return undefined;
-    const handBack = (delayMs: number): void => void setTimeout(() => this.addOwn(job, priority), delayMs).unref();
-    return { job, shard: 0, keep: () => undefined, finish: () => undefined, handBack };
+  private async takeAmong(priority: Priority, lanes: readonly Lane[]): Promise<Task | undefined> {
+    const keys = new Set([undefined, ...lanes.filter((lane) => lane.priority === priority).map(({ key }) => key)]);
+    const inOrder = [...keys].map((key) => ({ priority, key })).sort((a, b) => this.keys.compare(a.key, b.key));
+    for (const lane of inOrder.filter((lane) => this.keys.mayStart(lane.key, isPaced(lane)))) {
+      const task =
+        (this.prefersOwn ? this.takeOwn(lane) : undefined) ??
+        (await this.node.storage.work.take(lane)) ??
+        this.takeOwn(lane);
+      if (task) return task;
+    }
+    return undefined;
+  }
+
+  private takeOwn(lane: Lane): Task | undefined {
+    const at = this.own.findIndex((own) => own.lane.priority === lane.priority && own.lane.key === lane.key);
+    if (at < 0) return undefined;
+    const { job } = this.own.splice(at, 1)[0]!;
+    const handBack = (delayMs: number): void => void setTimeout(() => this.addOwn(job, lane), delayMs).unref();
+    return { lane, job, shard: 0, keep: () => undefined, finish: () => undefined, handBack };
   }
 
   private run(task: Task): void {
     const held: HeldTask = { task, control: new AbortController(), isolation: 'none' };
     const controls = { signal: held.control.signal, stopping: this.stopping, beAlone: () => this.isolate(held) };
     this.held.add(held);
+    this.keys.start(task.lane.key);
     held.settled = new ShardRun(this.node, task, controls)
       .settle()
       .catch((err: unknown) => {
@@ -144,6 +159,7 @@ export class TaskRunner {
         // Also ends the scan's deadline.
         held.control.abort();
         this.held.delete(held);
+        this.keys.end(task.lane.key);
         this.wake();
       });
   }

@@ -86,8 +86,10 @@ export class Datasets {
     await this.context.chores.finish();
   }
 
-  async list(signal: AbortSignal): Promise<DatasetInfo[]> {
-    const datasets = [...this.named.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  async list(signal: AbortSignal, isWanted: (name: string) => boolean = () => true): Promise<DatasetInfo[]> {
+    const datasets = [...this.named.values()]
+      .filter(({ name }) => isWanted(name))
+      .sort((a, b) => (a.name < b.name ? -1 : 1));
     // A signal each, since all may have to wait.
     return Promise.all(datasets.map((dataset) => this.describe(dataset, AbortSignal.any([signal]))));
   }

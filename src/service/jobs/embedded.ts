@@ -47,7 +47,8 @@ export class EmbeddedJobs extends Jobs {
   async start(): Promise<void> {
     const unfinished = await this.records.unfinished();
     if (unfinished.length > 0) this.log.info({ jobs: unfinished.length }, 'Resuming unfinished jobs');
-    for (const job of unfinished) this.launch(job, await this.records.datasetsOf(job.id), this.admission.readmit());
+    for (const job of unfinished)
+      this.launch(job, await this.records.datasetsOf(job.id), this.admission.readmit(job.sender?.key));
     this.housekeeping = this.keepHouse();
   }
 
@@ -173,14 +174,15 @@ export class EmbeddedJobs extends Jobs {
     });
   }
 
-  private async seeThrough({ id, priority, ruleset }: JobRecord, live: LiveJob): Promise<void> {
+  private async seeThrough({ id, priority, ruleset, sender }: JobRecord, live: LiveJob): Promise<void> {
     const { host, records } = this;
     const { signal } = live.control;
     try {
-      await this.turns.run(priority, signal, () => {
+      const work = (): Promise<void> => {
         live.isRunning = true;
         return this.run(id, signal);
-      });
+      };
+      await this.turns.run(priority, signal, work, sender);
     } catch (thrown) {
       const error: unknown = signal.aborted ? signal.reason : thrown;
       const problem = toProblem(error);

@@ -16,6 +16,7 @@ import { eventCountOf, firstSeqOf, linesBetween } from '../store/event-lines.js'
 import type { FirstAnswer, Idempotent } from '../store/idempotent.js';
 import type { Intake } from '../store/intake.js';
 import { JOB_ID, type JobFilter, type JobInput, type JobRecord, type JobSpec } from '../store/job-record.js';
+import type { View } from '../store/scopes.js';
 import { ruleSetNotFound } from '../store/set-names.js';
 import type { JobDraft } from '../store/store.js';
 import { outlineOf } from './outline.js';
@@ -31,6 +32,7 @@ export interface Job extends JobRecord {
 export interface Submission {
   readonly intake: Intake;
   readonly ticket: Ticket;
+  readonly view: View;
   readonly inline?: { compiled: Compiled; source: () => Promise<StoredSource> } | undefined;
   readonly idempotent?: Idempotent | undefined;
 }
@@ -77,10 +79,10 @@ export abstract class Jobs {
   /** Resolves once the job would survive a crash. Without `inline` rules, its rules are the set that it names. */
   async submit(
     request: Omit<JobSpec, 'inputs' | 'owner'>,
-    { intake, ticket, inline, idempotent }: Submission,
+    { intake, ticket, inline, view, idempotent }: Submission,
   ): Promise<Job> {
     const source = await inline?.source();
-    const draft = await this.draft(source ?? (await this.host.ruleSets.pin(request.ruleset)) ?? request.ruleset);
+    const draft = await this.draft(source ?? (await this.host.ruleSets.pin(request.ruleset, view)));
     if (!draft) throw ruleSetNotFound(request.ruleset);
     try {
       const inputs = await intake(draft);

@@ -1,6 +1,6 @@
 /** What is kept about a job. These types are stored as JSON, so changing one needs a migration. */
 import type { Hints, Priority } from '../../dispatch/hints.js';
-import type { Origin } from '../../dispatch/origin.js';
+import type { Origin, Sender } from '../../dispatch/origin.js';
 import type { S3Object } from '../../inputs/s3/client.js';
 import type { Selection } from '../../inputs/selection.js';
 import type { CapUse } from '../../protocol/render.js';
@@ -52,7 +52,7 @@ export interface Receipt {
 }
 
 export interface JobSpec {
-  /** Stands for the API key that made the job. */
+  /** Stands for the API key that made the job, or for its scope. */
   readonly owner?: string | undefined;
   /** Of the request that made it. */
   readonly origin?: Origin | undefined;
@@ -76,6 +76,7 @@ export interface JobProgress {
 export interface JobRecord {
   readonly id: string;
   readonly owner?: string | undefined;
+  readonly sender?: Sender | undefined;
   readonly labels?: Labels | undefined;
   readonly receipt?: Receipt | undefined;
   readonly ruleset: string;

@@ -34,7 +34,7 @@ interface JobRow {
 
 type Heading = Pick<
   JobRecord,
-  'owner' | 'labels' | 'receipt' | 'ruleset' | 'priority' | 'createdAt' | 'outline' | 'isDeleted'
+  'owner' | 'sender' | 'labels' | 'receipt' | 'ruleset' | 'priority' | 'createdAt' | 'outline' | 'isDeleted'
 >;
 
 const ACCEPTED = `SELECT *, (SELECT seq FROM commits WHERE job = id ORDER BY input DESC, position DESC LIMIT 1) AS seq
@@ -202,7 +202,16 @@ export class LocalJobs {
     await Promise.all([syncFolder(join(this.folder, id)), syncFolder(this.folder)]);
     const priority = spec.options.priority ?? 'normal';
     const { owner, labels, receipt, ruleset, outline } = spec;
-    const heading: Heading = { owner, labels, receipt, ruleset, priority, createdAt: Date.now(), outline };
+    const heading: Heading = {
+      owner,
+      sender: spec.origin?.sender,
+      labels,
+      receipt,
+      ruleset,
+      priority,
+      createdAt: Date.now(),
+      outline,
+    };
     const progress = { inputs: 0, bytes: 0, hits: 0 };
     await this.db.run(
       ['UPDATE specs SET spec = ? WHERE job = ?', specJson, id],

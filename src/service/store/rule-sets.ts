@@ -21,6 +21,7 @@ import {
   type StoredSource,
 } from '../../rules/source.js';
 import { etagOf, type Precondition } from './precondition.js';
+import { meaningsOf, scopeOf, shown, storedName, withoutScope, type View } from './scopes.js';
 import { GITLEAKS_BASE, namesIn, ruleSetNotFound } from './set-names.js';
 import type { KeyCheck, NamedSet, RuleSetInfo, RuleSetRecords } from './store.js';
 
@@ -42,7 +43,10 @@ interface Entry {
 
 /** A set, with the sets that it extends as they are now. */
 interface Tree {
+  /** As it was asked for. */
   readonly name: string;
+  /** As it is stored. */
+  readonly id: string;
   readonly entry: Entry;
   readonly bases: readonly Tree[];
 }
@@ -51,6 +55,8 @@ interface Tree {
 const MAX_BASES = 64;
 
 const basesOf = (entry: Entry): readonly string[] => entry.extends ?? entry.info?.extends ?? [];
+/** A set's bases are those that its own scope sees, whoever uses it. */
+const viewFrom = (id: string): View => ({ scope: scopeOf(id) });
 const flatten = (trees: readonly Tree[]): Tree[] => trees.flatMap((tree) => [tree, ...flatten(tree.bases)]);
 
 /** The key of a set's source, with its bases. */
@@ -65,7 +71,7 @@ function extendingSource(own: StoredSource, bases: readonly Member[]): StoredSou
   return storedSource({ members: [...bases, { ...own, name: EXTENDING }] }, false, 0);
 }
 
-type TaggedInfo = RuleSetInfo & { readonly etag: string; readonly readOnly?: true };
+type TaggedInfo = RuleSetInfo & { readonly etag: string; readonly scope?: string; readonly readOnly?: true };
 
 const asKeyCheck =
   (precondition: Precondition): KeyCheck =>
@@ -120,32 +126,33 @@ export class RuleSetStore {
     await this.refresh([...this.sets.keys()].filter((name) => !stored.has(name)));
   }
 
-  async list(): Promise<TaggedInfo[]> {
+  async list(view: View = {}): Promise<TaggedInfo[]> {
     await this.refreshAll();
-    const entries = [...this.sets].sort(([a], [b]) => (a < b ? -1 : 1));
-    return Promise.all(
+    const entries = [...this.sets].filter(([id]) => view.seesAll || this.idOf(withoutScope(id), view) === id);
+    const sets = await Promise.all(
       entries.map(async ([name, { info, key }]) => {
-        const stored = info && { ...info, etag: etagOf(key) };
+        const stored = info && shown({ ...info, etag: etagOf(key) }, view);
         if (stored && !stored.extends) return stored;
-        const current = this.get(name).then((set) => set.info);
+        const current = this.get(name, view).then((set) => set.info);
         // A set that cannot be used now says why when it is read or scanned with.
         return stored ? current.catch(() => stored) : current;
       }),
     );
+    return sets.sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
-  get(name: string): Promise<{ info: TaggedInfo; compiled: Compiled }> {
-    return this.withTrees([name], async ([tree]) => {
+  get(name: string, view: View = {}): Promise<{ info: TaggedInfo; compiled: Compiled }> {
+    return this.withTrees([name], view, async ([tree]) => {
       const compiled = await this.compiledOfTree(tree!);
       const { key, source, info, format = info?.format } = tree!.entry;
-      const described = describeSet(name, compiled, format);
+      const described = shown(describeSet(tree!.id, compiled, format), view);
       return { info: { ...described, etag: etagOf(key), ...(source && { readOnly: true }) }, compiled };
     });
   }
 
   /** One set, or several with commas. */
-  require(list: string): Promise<Compiled> {
-    return this.withTrees(namesIn(list).sort(), (trees) => {
+  require(list: string, view: View = {}): Promise<Compiled> {
+    return this.withTrees(namesIn(list).sort(), view, (trees) => {
       if (trees.length > 1) return this.compileUnnamed(keyOfMembers(trees.map(keyed)), () => this.sourceOfAll(trees));
       return this.compiledOfTree(trees[0]!);
     });
@@ -154,6 +161,7 @@ export class RuleSetStore {
   /** The rules that come with a scan or a job. A job keeps the `source`. */
   async inline(
     rules: JsonSource,
+    view: View,
     signal: AbortSignal,
   ): Promise<{ compiled: Compiled; source: () => Promise<StoredSource> }> {
     if (!rules.extends) {
@@ -161,18 +169,18 @@ export class RuleSetStore {
       return { compiled, source: async () => this.packUnnamed(rules, compiled) };
     }
     const own = storedSource(rules, false, 0);
-    return this.withTrees([...new Set(rules.extends)], async (bases) => {
-      const tree = { name: EXTENDING, entry: { key: own.key, source: own }, bases };
+    return this.withTrees([...new Set(rules.extends)], view, async (bases) => {
+      const tree = { name: EXTENDING, id: EXTENDING, entry: { key: own.key, source: own }, bases };
       const source = (): Promise<StoredSource> => this.sourceOfTree(tree);
       return { compiled: await this.compileUnnamed(keyOf(tree), source, false), source };
     });
   }
 
-  /** What a job keeps of the sets in a list. Nothing for one stored set without bases, which the store pins by its name. */
-  pin(list: string): Promise<StoredSource | undefined> {
-    return this.withTrees(namesIn(list).sort(), async (trees) => {
+  /** What a job keeps of the sets in a list. One stored set without bases is pinned by the store, under its name. */
+  pin(list: string, view: View): Promise<StoredSource | string> {
+    return this.withTrees(namesIn(list).sort(), view, async (trees) => {
       if (trees.length > 1) return this.sourceOfAll(trees);
-      return trees[0]!.bases.length > 0 ? this.sourceOfTree(trees[0]!) : trees[0]!.entry.source;
+      return trees[0]!.bases.length > 0 ? this.sourceOfTree(trees[0]!) : (trees[0]!.entry.source ?? trees[0]!.id);
     });
   }
 
@@ -192,23 +200,24 @@ export class RuleSetStore {
   }
 
   /** Files as rules that no longer depend on any gitleaks base. */
-  async resolve(files: readonly NamedFile[], signal = UNENDING): Promise<JsonSource> {
+  async resolve(files: readonly NamedFile[], view: View = {}, signal = UNENDING): Promise<JsonSource> {
     const base =
-      files.some(({ format }) => format === 'gitleaks') && !this.gitleaksDefault && this.sets.has(GITLEAKS_BASE)
-        ? await this.withTrees([GITLEAKS_BASE], ([tree]) => this.sourceOf(tree!.entry))
+      files.some(({ format }) => format === 'gitleaks') && !this.gitleaksDefault && this.idOf(GITLEAKS_BASE, view)
+        ? await this.withTrees([GITLEAKS_BASE], view, ([tree]) => this.sourceOf(tree!.entry))
         : this.gitleaksDefault;
     return this.compiler.read(files, base, signal);
   }
 
   /** Running scans and accepted jobs keep the set that they began with. */
   async put(
-    name: string,
+    asked: string,
+    view: View,
     source: RuleSource,
     { skipInvalid = false, format }: { skipInvalid?: boolean; format?: RuleFormat },
     precondition: Precondition,
     signal: AbortSignal,
   ): Promise<{ info: TaggedInfo; isNew: boolean }> {
-    this.checkWritable(name);
+    const name = this.writableName(asked, view);
     const check = asKeyCheck(precondition);
     // Also here, which spares the compile.
     await this.refresh([name]);
@@ -217,34 +226,52 @@ export class RuleSetStore {
     const info = describeSet(name, compiled, format);
     const isNew = await this.records.put(info, stored, check);
     this.sets.set(name, { info, key: stored.key, compiled: compiled.own ? undefined : Promise.resolve(compiled) });
-    return { info: { ...info, etag: etagOf(stored.key) }, isNew };
+    return { info: shown({ ...info, etag: etagOf(stored.key) }, view), isNew };
   }
 
   async addReadOnly(name: string, rules: RuleSource, format?: RuleFormat): Promise<Compiled> {
-    const other = this.sets.get(name);
+    const [id, other] = [...this.sets].find(([id]) => withoutScope(id) === name) ?? [];
     if (other)
-      throw new Error(`a ${other.info ? 'stored' : 'read-only'} set is already named "${name}": rename the file`);
+      throw new Error(`a ${other.info ? 'stored' : 'read-only'} set is already named "${id!}": rename the file`);
     const { compiled, stored: source } = await this.compileNew(name, rules, false, UNENDING);
     const own = compiled.own ? { extends: compiled.own.extends } : { compiled: Promise.resolve(compiled) };
     this.sets.set(name, { key: source.key, source, format, ...own });
     return compiled;
   }
 
-  async delete(name: string, precondition: Precondition): Promise<void> {
-    this.checkWritable(name);
+  async delete(asked: string, view: View, precondition: Precondition): Promise<void> {
+    const name = this.writableName(asked, view);
     await this.refreshAll();
-    if (!this.sets.has(name)) throw ruleSetNotFound(name);
-    const [user] = [...this.sets].find(([, entry]) => basesOf(entry).includes(name)) ?? [];
+    if (!this.sets.has(name)) {
+      if (!this.idOf(asked, view)) throw ruleSetNotFound(asked);
+      throw new ServiceError(
+        'forbidden',
+        `The set "${asked}" is shared by all scopes, and only an admin can delete it.`,
+      );
+    }
+    const [user] =
+      [...this.sets].find(([id, entry]) => basesOf(entry).some((base) => this.idOf(base, viewFrom(id)) === name)) ?? [];
     if (user)
       throw new ServiceError('ruleset_in_use', `The set "${user}" extends "${name}": change or delete it first.`);
     await this.records.delete(name, asKeyCheck(precondition));
     this.sets.delete(name);
   }
 
-  checkWritable(name: string): void {
-    if (!this.sets.get(name)?.source) return;
+  /** Gives the name under which the caller's set is stored. */
+  writableName(asked: string, view: View): string {
+    const name = withoutScope(asked);
+    if (!this.sets.get(name)?.source) return storedName(asked, view);
     const origin = Object.hasOwn(BUILT_IN_SETS, name) ? 'a built-in set' : 'a set from --rules-dir';
     throw new ServiceError('ruleset_reserved', `The name "${name}" is kept for ${origin}: choose another.`);
+  }
+
+  /** A read-only set's name means the same in every scope. */
+  private meaningsOf(name: string, view: View): string[] {
+    return this.sets.get(name)?.source ? [name] : meaningsOf(name, view);
+  }
+
+  private idOf(name: string, view: View): string | undefined {
+    return this.meaningsOf(name, view).find((id) => this.sets.has(id));
   }
 
   /** Asks what other services have made of these names. */
@@ -269,7 +296,7 @@ export class RuleSetStore {
     signal: AbortSignal,
   ): Promise<{ compiled: Compiled; stored: StoredSource }> {
     const names = 'json' in source ? [...new Set(source.extends)] : [];
-    const bases = await this.withTrees(names, (trees) => this.membersOf(trees), [name]);
+    const bases = await this.withTrees(names, viewFrom(name), (trees) => this.membersOf(trees), [name]);
     const whole = names.length > 0 ? extendingSource(storedSource(source, skipInvalid, 0), bases) : undefined;
     const compiled = await (whole
       ? this.compiler.compile(unpackSource(whole).source, false, signal, this.cacheDir)
@@ -286,36 +313,44 @@ export class RuleSetStore {
   }
 
   /** `above` has the sets that extend these. */
-  private async treesOf(names: readonly string[], above: readonly string[], reached = { count: 0 }): Promise<Tree[]> {
-    if (this.records.current) await this.refresh(names);
+  private async treesOf(
+    names: readonly string[],
+    view: View,
+    above: readonly string[],
+    reached = { count: 0 },
+  ): Promise<Tree[]> {
+    if (this.records.current) await this.refresh(names.flatMap((name) => this.meaningsOf(name, view)));
     const trees: Tree[] = [];
     for (const name of names) {
-      if (above.includes(name))
-        throw new ServiceError('invalid_rules', `A set cannot extend itself: ${[...above, name].join(' > ')}.`, []);
+      const id = this.meaningsOf(name, view).find((meant) => above.includes(meant) || this.sets.has(meant));
+      if (id === undefined) throw ruleSetNotFound(name);
+      if (above.includes(id))
+        throw new ServiceError('invalid_rules', `A set cannot extend itself: ${[...above, id].join(' > ')}.`, []);
       if (above.length > 0 && ++reached.count > MAX_BASES)
         throw new ServiceError('invalid_rules', `A set may have at most ${MAX_BASES} bases, with theirs.`, []);
-      const entry = this.sets.get(name);
-      if (!entry) throw ruleSetNotFound(name);
+      const entry = this.sets.get(id)!;
       const bases = [...new Set(basesOf(entry))];
-      trees.push({ name, entry, bases: bases.length > 0 ? await this.treesOf(bases, [...above, name], reached) : [] });
+      const below = bases.length > 0 ? await this.treesOf(bases, viewFrom(id), [...above, id], reached) : [];
+      trees.push({ name, id, entry, bases: below });
     }
     return trees;
   }
 
   private async withTrees<T>(
     names: readonly string[],
+    view: View,
     use: (trees: Tree[]) => Promise<T>,
     above: readonly string[] = [],
   ): Promise<T> {
-    const trees = await this.treesOf(names, above);
+    const trees = await this.treesOf(names, view, above);
     try {
       return await use(trees);
     } catch (error) {
       // If a set was replaced or deleted meanwhile, its source has gone.
       const all = flatten(trees);
-      await this.refresh(all.map(({ name }) => name));
-      if (all.every(({ name, entry }) => this.sets.get(name) === entry)) throw error;
-      return this.withTrees(names, use, above);
+      await this.refresh(all.map(({ id }) => id));
+      if (all.every(({ id, entry }) => this.sets.get(id) === entry)) throw error;
+      return this.withTrees(names, view, use, above);
     }
   }
 

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { RuleSet } from '../../../client/index.js';
-import { api, isAdmin } from '../../api.js';
+import { api, mayStore } from '../../api.js';
 import { count, counted } from '../../format.js';
 import { ruleSetForm } from '../../forms/rule-set-draft.js';
 import { linkTo } from '../../route.js';
@@ -32,13 +32,13 @@ export function RuleSetsView(): VNode {
   return (
     <>
       <PageHead title="Rule sets" about="Rules that are compiled once and used by name." />
-      <div class={isAdmin.value ? 'split even' : undefined}>
+      <div class={mayStore.value ? 'split even' : undefined}>
         <Card title="On this server">
           <Loaded from={list}>
             {({ rulesets }) => <Table label="Rule sets" rows={rulesets} keyOf={({ name }) => name} columns={COLUMNS} />}
           </Loaded>
         </Card>
-        {isAdmin.value && <RuleSetForm />}
+        {mayStore.value && <RuleSetForm />}
       </div>
     </>
   );

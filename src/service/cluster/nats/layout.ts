@@ -70,21 +70,25 @@ export class Layout {
         num_replicas: replicas,
       });
     });
-    for (const priority of PRIORITIES) {
-      const known = await jsm.consumers.info(this.work, priority).catch(() => undefined);
-      const ack_wait = nanos(this.ackWaitMs);
-      if (known?.config.ack_wait === ack_wait) continue;
-      if (known) {
-        await jsm.consumers.update(this.work, priority, { ack_wait });
-        continue;
-      }
+    for (const priority of PRIORITIES) await this.provideConsumer(jsm, priority);
+  }
+
+  /** For the tasks whose subjects go on with these words after `NAME.work`. Gives its name. */
+  async provideConsumer(jsm: JetStreamManager, words: string): Promise<string> {
+    const name = words.replaceAll('.', '_');
+    const known = await jsm.consumers.info(this.work, name).catch(() => undefined);
+    const ack_wait = nanos(this.ackWaitMs);
+    if (!known) {
       await jsm.consumers.add(this.work, {
-        durable_name: priority,
-        filter_subject: `${this.name}.work.${priority}.>`,
+        durable_name: name,
+        filter_subject: `${this.name}.work.${words}.>`,
         ack_policy: AckPolicy.Explicit,
         ack_wait,
         max_ack_pending: -1,
       });
+    } else if (known.config.ack_wait !== ack_wait) {
+      await jsm.consumers.update(this.work, name, { ack_wait });
     }
+    return name;
   }
 }

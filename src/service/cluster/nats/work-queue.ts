@@ -1,10 +1,32 @@
-/** The work queue: one message for each shard of a job that is to be scanned, and one consumer for each priority. */
+/** The work queue: one message for each shard of a job that is to be scanned, and one consumer for each lane. */
+import { hash } from 'node:crypto';
 import type { Priority } from '../../../dispatch/hints.js';
+import type { Sender } from '../../../dispatch/origin.js';
 import { Outage } from './faults.js';
 import { REQUEST_TIMEOUT_MS, type Ask, type Link } from './link.js';
 import { Stream } from './stream.js';
 
+/** The tasks of one priority and one API key, which are taken in order. */
+export interface Lane {
+  readonly priority: Priority;
+  /** Stands for the key, if there is one. */
+  readonly key?: string | undefined;
+}
+
+type Laned = Pick<Lane, 'priority'> & { readonly sender?: Sender | undefined };
+
+const PACED = '-paced';
+
+export function laneOf({ priority, sender }: Laned): Lane {
+  return { priority, key: sender && hash('sha256', sender.key).slice(0, 16) + (sender.bytesPerSecond ? PACED : '') };
+}
+
+/** Whether its key has a limit in bytes a second. */
+export const isPaced = ({ key }: Lane): boolean => key?.endsWith(PACED) ?? false;
+const wordsOf = ({ priority, key }: Lane): string => (key === undefined ? priority : `keys.${key}.${priority}`);
+
 export interface Task {
+  readonly lane: Lane;
   readonly job: string;
   readonly shard: number;
   /** Puts off its delivery to another node. */
@@ -20,6 +42,8 @@ const NOTHING_WAITS = [404, 408];
 
 export class WorkQueue {
   private readonly stream: Stream;
+  /** The keys' consumers that are known to exist, and the link's `upSince` when that was seen. */
+  private readonly consumers = new Map<string, { name: string; upSince: number }>();
 
   constructor(
     private readonly link: Link,
@@ -29,8 +53,8 @@ export class WorkQueue {
   }
 
   /** Does nothing if the shard's task is in the queue already, or with a node. */
-  async offer(priority: Priority, job: string, shard: number): Promise<void> {
-    const subject = `${this.link.layout.name}.work.${priority}.${job}.${shard}`;
+  async offer(heading: Laned, job: string, shard: number): Promise<void> {
+    const subject = `${this.link.layout.name}.work.${wordsOf(laneOf(heading))}.${job}.${shard}`;
     if (await this.stream.add(subject, new Uint8Array(), 0)) this.link.announce(WORK_TOPIC);
   }
 
@@ -47,10 +71,19 @@ export class WorkQueue {
     }
   }
 
+  /** The lanes of keys that have tasks, waiting or with a node. */
+  async keyLanes(): Promise<Lane[]> {
+    const prefix = `${this.link.layout.name}.work.keys.`;
+    const names = new Set((await this.stream.subjects(prefix, '>')).map((subject) => subject.split('.', 2).join('.')));
+    return [...names]
+      .map((name) => name.split('.'))
+      .map(([key, priority]) => ({ key, priority: priority as Priority }));
+  }
+
   /** The library's consumers wait for messages, and so cannot look at one priority before the next. */
-  async take(priority: Priority): Promise<Task | undefined> {
+  async take(lane: Lane): Promise<Task | undefined> {
     const { nc, layout } = this.link;
-    const subject = `$JS.API.CONSUMER.MSG.NEXT.${layout.work}.${priority}`;
+    const subject = `$JS.API.CONSUMER.MSG.NEXT.${layout.work}.${await this.consumerOf(lane)}`;
     const message = await this.ask(() => nc.request(subject, ONE_IF_ANY, { noMux: true, timeout: REQUEST_TIMEOUT_MS }));
     if (NOTHING_WAITS.includes(message.headers?.code ?? 0)) return undefined;
     // Any other status, such as a change of leader.
@@ -60,6 +93,7 @@ export class WorkQueue {
       if (!nc.isClosed()) message.respond(word);
     };
     return {
+      lane,
       ...shardIn(message.subject),
       keep: () => respond('+WPI'),
       finish: () => respond('+ACK'),
@@ -68,6 +102,16 @@ export class WorkQueue {
         this.link.announce(WORK_TOPIC);
       },
     };
+  }
+
+  private async consumerOf(lane: Lane): Promise<string> {
+    if (lane.key === undefined) return lane.priority;
+    const { layout, jsm, upSince } = this.link;
+    const words = wordsOf(lane);
+    // After an outage, NATS may have lost it.
+    if (this.consumers.get(words)?.upSince !== upSince)
+      this.consumers.set(words, { name: await this.ask(() => layout.provideConsumer(jsm, words)), upSince });
+    return this.consumers.get(words)!.name;
   }
 }
 

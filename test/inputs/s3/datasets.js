@@ -1,7 +1,7 @@
 // Datasets that refer to objects.
 import { gzipSync } from 'node:zlib';
 import { ServiceError } from '../../../dist/src/base/errors.js';
-import { deleteDataset, getDataset, packsIn, putDataset } from '../../support/datasets.js';
+import { deleteDataset, getDataset, inputsIn, packsIn, putDataset, removeFrom } from '../../support/datasets.js';
 import { outcomeOf, startStoppable } from '../../support/jobs.js';
 import { s3Error } from '../../support/s3.js';
 import { eventually, needsAdapter, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../../support/server.js';
@@ -45,9 +45,16 @@ export async function datasetCases(t, { s3, proxy, server, settings, dataDir }) 
     proxy.spoil = () => undefined;
     t.equal((await scan(server, 'd')).summary.status, 'complete');
     t.same(fetched(), []);
+  });
 
-    await deleteDataset(server, 'd');
+  await t.test('objects are picked by name, and their copies go with their input', async (t) => {
+    const where = { prefix: 's3://data/d/n', addedSince: new Date().toISOString() };
+    t.same(namesOf(await server.scan([TOKEN_RULE], [{ dataset: 'd', where }])), ['data/d/new']);
+    const { inputs } = (await inputsIn(server, 'd')).body;
+    t.match(inputs, [{ s3: 's3://data/d' }, { name: 'text' }, { s3: 's3://data/big' }]);
+    for (const { name } of inputs) await removeFrom(server, 'd', `name=${name}`);
     await eventually(() => packsIn(dataDir).length === 0);
+    await deleteDataset(server, 'd');
   });
 
   await t.test('an object that breaks off gets no copy, and is fetched by the next scan', async (t) => {

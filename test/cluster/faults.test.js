@@ -146,8 +146,10 @@ await t.test('a cluster in trouble', { ...needsNats }, async (t) => {
     const first = await start(t, home);
     await first.call('PUT', '/v1/datasets/kept', { inputs: request.inputs });
     const hold = holdJobs(first, inMiddle);
-    const [free, bound] = [await submit(first, request), await submit(first, { rules, inputs: [{ dataset: 'kept' }] })];
+    const part = { rules, inputs: [{ dataset: 'kept', where: { addedSince: '1h' } }], options: { countByInput: true } };
+    const [free, bound] = [await submit(first, request), await submit(first, part)];
     await eventually(() => hold.held.length === 2);
+    t.equal((await first.call('DELETE', '/v1/datasets/kept/inputs?name=input-0')).body.removed, 1);
     const second = await start(t, cluster);
     const drained = first.service.drain();
     hold.release();
@@ -156,7 +158,8 @@ await t.test('a cluster in trouble', { ...needsNats }, async (t) => {
     t.strictSame(outcomeOf(await resultOf(second, free)), outcomeOf(await second.scan(rules, [TEXT])));
     t.strictSame([shardsScanned(second, free), shardsScanned(second, bound)], [[0], []]);
     await start(t, home);
-    t.match(await eventsOf(second, bound), { hits: { length: 40 }, summary: { status: 'complete' } });
+    const summary = { status: 'complete', hitsByInput: { 'input-0': 40 } };
+    t.match(await eventsOf(second, bound), { hits: { length: 40 }, summary });
   });
 
   await t.test('what dead nodes left behind is cleared away', async (t) => {

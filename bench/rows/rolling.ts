@@ -10,7 +10,7 @@ import { FORM_TYPE, ROLLING_RULE, RollingWindow } from '../rolling-window.js';
 import { readEvents, timeScan, type Server } from '../server.js';
 import { residentBytesOf } from './resident.js';
 
-const [INPUTS, ROUNDS, MAX_BYTES] = [400, 100, 64 * MiB];
+const [INPUTS, ROUNDS, MAX_BYTES] = [400, 100, 32 * MiB];
 /** A scan takes milliseconds, so it takes many to see a fifth of that. */
 const SCANS_PER_RUN = 20;
 

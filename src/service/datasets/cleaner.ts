@@ -15,6 +15,8 @@ export class DatasetCleaner {
   /** It advances when uploads move to another pack. */
   private readonly layouts = new Generations();
   private readonly inTurn = pLimit(1);
+  private readonly unwanted: { removal: number; indexes: readonly number[] }[] = [];
+  private readonly waitingPacks = new Set<string>();
 
   constructor(
     private readonly id: string,
@@ -33,14 +35,20 @@ export class DatasetCleaner {
 
   /** For the parts of a removal, once nobody has them. */
   purge(removal: number, indexes: readonly number[]): void {
-    this.later(async () => {
-      await this.context.records.purge(this.id, removal);
-      this.shrink(indexes.flatMap((index) => this.parts.delete(index) ?? []));
-    });
+    this.unwanted.push({ removal, indexes });
+    this.later(() => this.purgeUnwanted());
   }
 
   shrink(packs: readonly string[]): void {
-    for (const file of new Set(packs)) this.later(() => this.shrinkPack(file));
+    for (const file of packs) {
+      if (this.waitingPacks.has(file)) continue;
+      this.waitingPacks.add(file);
+      this.later(async () => {
+        // First, so that a cleaner that is behind copies nothing that has been removed meanwhile.
+        await this.purgeUnwanted().finally(() => this.waitingPacks.delete(file));
+        await this.shrinkPack(file);
+      });
+    }
   }
 
   destroy(): void {
@@ -56,6 +64,14 @@ export class DatasetCleaner {
   private later(work: () => Promise<void>): void {
     const { chores, stopping } = this.context;
     chores.add(this.inTurn(() => (stopping.aborted ? undefined : work())));
+  }
+
+  private async purgeUnwanted(): Promise<void> {
+    const count = this.unwanted.length;
+    if (count === 0) return;
+    await this.context.records.purge(this.id, this.unwanted[count - 1]!.removal);
+    const indexes = this.unwanted.splice(0, count).flatMap(({ indexes }) => indexes);
+    this.shrink(indexes.flatMap((index) => this.parts.delete(index) ?? []));
   }
 
   private async shrinkPack(file: string): Promise<void> {

@@ -1,6 +1,6 @@
 /** The one way to the service: the typed client, with the key of this tab. */
 import { batch, computed, signal } from '@preact/signals';
-import { ApiError, Client, type Caller } from '../client/index.js';
+import { ApiError, Client, type Caller, type RuleSet } from '../client/index.js';
 import { stored } from './stored.js';
 
 export const apiKey = stored('sessionStorage', 'key');
@@ -14,6 +14,8 @@ export const caller = signal<Caller>();
 export const isAdmin = computed(() => caller.value?.role === 'admin');
 /** Whether the key can store rule sets and datasets. */
 export const mayStore = computed(() => isAdmin.value || caller.value?.scope !== undefined);
+/** A key with a scope can use the shared sets, but changes only its own. */
+export const mayChange = ({ readOnly, scope }: RuleSet): boolean => !readOnly && (isAdmin.value || scope !== undefined);
 
 function clientWith(key: string | undefined): Client {
   return new Client({

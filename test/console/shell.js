@@ -104,9 +104,15 @@ export async function shellTests(t, { root, page, open }) {
   });
 
   await t.test('with keys', async (t) => {
-    const [apiKey, scanKey] = [randomBytes(16).toString('hex'), randomBytes(16).toString('hex')];
+    const [apiKey, scanKey, teamKey] = [1, 2, 3].map(() => randomBytes(16).toString('hex'));
     const apiKeysFile = join(root, 'keys');
-    writeFileSync(apiKeysFile, `scan ${scanKey}\n`);
+    writeFileSync(
+      apiKeysFile,
+      JSON.stringify([
+        { key: scanKey, role: 'scan' },
+        { key: teamKey, role: 'admin', scope: 'team' },
+      ]),
+    );
     const locked = await startServer(t, { workers: 1, access: { apiKey, apiKeysFile } });
     const { page, requests } = await open(t, `${locked.url}/#/rulesets`);
     const enter = async (key) => {
@@ -139,6 +145,20 @@ export async function shellTests(t, { root, page, open }) {
       ]);
     });
 
+    await t.test('a key with a scope stores its own, and cannot replace a shared set', async (t) => {
+      await button(page, 'Change key').click();
+      await enter(teamKey);
+      await page.getByRole('radio', { name: 'Dataset' }).waitFor();
+      t.equal(await page.getByRole('radio', { name: 'Paths' }).count(), 0);
+      await visit(page, 'Rule sets');
+      t.match(await page.getByRole('row', { name: 'theirs' }).innerText(), 'read-only');
+      await saveSet(page, 'theirs', 'literals', 'b');
+      await button(page, 'Delete').waitFor();
+      const idOf = async (name) => (await locked.call('GET', `/v1/rulesets/${name}`)).body.rules[0].id;
+      t.same([await idOf('theirs'), await idOf('team:theirs')], ['a', 'b']);
+      await visit(page, 'Scan');
+    });
+
     await t.test('a new key keeps a half-filled form', async (t) => {
       await field(page, 'Text to scan').fill('half');
       await button(page, 'Change key').click();
@@ -158,8 +178,8 @@ export async function shellTests(t, { root, page, open }) {
       await button(page, 'Forget key').click();
       await heading(page, 'This service needs a key');
       await enter(apiKey);
-      await saveSet(page, 'mine', 'regexes', 'a+');
-      await heading(page, 'mine');
+      await saveSet(page, 'team:mine', 'regexes', 'a+');
+      await heading(page, 'team:mine');
       t.same(await page.evaluate(() => Object.values(globalThis.sessionStorage)), [apiKey]);
       const elsewhere = JSON.stringify([
         requests,

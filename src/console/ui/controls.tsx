@@ -2,10 +2,11 @@
 import { useSignal, type Signal } from '@preact/signals';
 import type { ComponentChildren, RenderableProps, VNode } from 'preact';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
+import { isAdmin } from '../api.js';
 import { goTo, route, type ViewName } from '../route.js';
 import type { Action } from './requests.js';
 
-const MAX_NAME = 128;
+const NAME = '\\w[\\w.\\-]{0,127}';
 const MAX_SEARCH = 1000;
 
 /** The props that tie a text field to a signal. */
@@ -48,16 +49,15 @@ export function Field({ label, children }: { label: string; children: ComponentC
   );
 }
 
-/** The name of a rule set or a dataset. */
+/** The name of a rule set or a dataset. An admin may put a scope before it. */
 export function NameField({ name, example }: { name: Signal<string>; example: string }): VNode {
   return (
     <Field label="Name">
       <input
         type="text"
         required
-        maxLength={MAX_NAME}
-        pattern="[A-Za-z0-9_][A-Za-z0-9_.\-]*"
-        title="Letters, digits, _, . and -"
+        pattern={isAdmin.value ? `(${NAME}:)?${NAME}` : NAME}
+        title="Up to 128 letters, digits, _, . and -"
         placeholder={example}
         autocomplete="off"
         spellcheck={false}

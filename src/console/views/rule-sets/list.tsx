@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { RuleSet } from '../../../client/index.js';
-import { api, mayStore } from '../../api.js';
+import { api, mayChange, mayStore } from '../../api.js';
 import { count, counted } from '../../format.js';
 import { ruleSetForm } from '../../forms/rule-set-draft.js';
 import { linkTo } from '../../route.js';
@@ -11,21 +11,23 @@ import { FORMATS } from './formats.js';
 import { RuleSetForm } from './upload.js';
 
 const COLUMNS: Column<RuleSet>[] = [
-  {
-    title: 'Name',
-    cell: ({ name, readOnly, extends: bases, rejected, warnings }) => (
-      <span class="row">
-        <a href={linkTo('rulesets', name)}>{name}</a>
-        {readOnly && <Badge tone="plain">read-only</Badge>}
-        {bases && <span class="hint">extends {bases.join(', ')}</span>}
-        {rejected.length > 0 && <Badge tone="warning">{`${count(rejected.length)} left out`}</Badge>}
-        {warnings.length > 0 && <Badge tone="warning">{counted(warnings.length, 'warning')}</Badge>}
-      </span>
-    ),
-  },
+  { title: 'Name', cell: nameOf },
   { title: 'Format', cell: ({ format }) => (format ? FORMATS[format].name : '–') },
   { title: 'Rules', isNumber: true, cell: ({ ruleCount }) => count(ruleCount) },
 ];
+
+function nameOf(set: RuleSet): VNode {
+  const { name, extends: bases, rejected, warnings } = set;
+  return (
+    <span class="row">
+      <a href={linkTo('rulesets', name)}>{name}</a>
+      {!mayChange(set) && <Badge tone="plain">read-only</Badge>}
+      {bases && <span class="hint">extends {bases.join(', ')}</span>}
+      {rejected.length > 0 && <Badge tone="warning">{`${count(rejected.length)} left out`}</Badge>}
+      {warnings.length > 0 && <Badge tone="warning">{counted(warnings.length, 'warning')}</Badge>}
+    </span>
+  );
+}
 
 export function RuleSetsView(): VNode {
   const list = useLoad((signal) => api().listRuleSets({ signal }), [ruleSetForm.stored.value]);

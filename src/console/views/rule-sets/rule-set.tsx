@@ -1,7 +1,7 @@
 import { useSignal, type Signal } from '@preact/signals';
 import type { RenderableProps, VNode } from 'preact';
 import type { Rule, RuleSet } from '../../../client/index.js';
-import { api, isAdmin, mayStore } from '../../api.js';
+import { api, mayChange, mayStore } from '../../api.js';
 import { counted, visible } from '../../format.js';
 import { startRuleSet } from '../../forms/rule-set-draft.js';
 import { linkTo } from '../../route.js';
@@ -44,7 +44,7 @@ export function RuleSetView({ id: name }: { id: string }): VNode {
           </button>
         )}
         {data && mayStore.value && <button onClick={extend}>Extend it</button>}
-        {data && (isAdmin.value || data.scope !== undefined) && !data.readOnly && (
+        {data && mayChange(data) && (
           <DeleteButton what="this rule set" action={deletion} remove={remove} list="rulesets" />
         )}
       </PageHead>

@@ -1,7 +1,7 @@
 import { signal } from '@preact/signals';
 import type { VNode } from 'preact';
 import { ApiError, type ChangeOptions, type RuleFileQuery } from '../../../client/index.js';
-import { api } from '../../api.js';
+import { api, mayChange } from '../../api.js';
 import { counted } from '../../format.js';
 import { CreateForm } from '../../forms/create-form.js';
 import { FileChooser, FileRow, PageDrop } from '../../forms/file-drop.js';
@@ -35,8 +35,9 @@ function storing(name: string, content: Blob, query: RuleFileQuery): Store {
       }
     };
   return askingFirst(
-    // The service says itself why a read-only set's name cannot be had.
-    async (signal) => (await api().listRuleSets({ signal })).rulesets.find((set) => set.name === name && !set.readOnly),
+    // Any other set of that name is not replaced: the new one hides it, or the service refuses the name.
+    async (signal) =>
+      (await api().listRuleSets({ signal })).rulesets.find((set) => set.name === name && mayChange(set)),
     send({ ifNoneMatch: '*' }),
     ({ etag, ruleCount }) => ({
       title: `The rule set "${name}" exists already`,

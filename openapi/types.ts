@@ -587,7 +587,7 @@ export interface components {
             condition?: string;
         };
         /**
-         * @description Another rule that must hit within 100,000 bytes.
+         * @description Another rule that must hit within 100,000 bytes. Its own `keywords` and `required` do not count.
          * @example {
          *       "id": "user",
          *       "withinLines": 3
@@ -617,7 +617,7 @@ export interface components {
         Rule: {
             /** @description Unique in the set. */
             id: string;
-            /** @description In the syntax of RE2, plus the flag `(?R)`. */
+            /** @description In the syntax of RE2, plus the flag `(?R)`. Counts are at most 1,000, also where nested ones multiply. */
             regex?: string;
             /** @description Text to find as it stands. */
             literal?: string;
@@ -627,7 +627,7 @@ export interface components {
             address?: string;
             /** @description Match with Unicode simple case folding. */
             caseInsensitive?: boolean;
-            /** @description Take each byte as a character, instead of reading UTF-8. */
+            /** @description Take each byte as a character, instead of reading UTF-8. Write high bytes as `\xNN`. */
             bytes?: boolean;
             /** @description A match may not touch a digit, `_`, an accent or a letter that has case. With `bytes`, only ASCII counts. */
             wholeWord?: boolean;
@@ -655,13 +655,13 @@ export interface components {
             /** @description The secret's Shannon entropy, in bits, must be above this. */
             minEntropy?: number;
             /**
-             * @description A checksum that the secret must pass.
+             * @description A checksum that the secret must pass. Separators are passed over.
              * @enum {string}
              */
             validator?: "luhn" | "payment-card" | "iban" | "verhoeff" | "bitcoin" | "aba-routing" | "au-medicare" | "au-tfn" | "be-national-number" | "br-cpf" | "ch-ahv" | "cl-rut" | "cn-resident-id" | "de-social-security" | "de-tax-id" | "es-nif" | "fi-personal-identity-code" | "fr-nir" | "ie-pps" | "it-fiscal-code" | "mx-curp" | "nl-bsn" | "no-national-id" | "pl-pesel" | "se-personnummer" | "sg-nric" | "th-national-id" | "tr-national-id" | "uk-nhs" | "us-npi";
             /** @description A regex that the input's name must match. */
             path?: string;
-            /** @description One must occur within 100,000 bytes of the match, in any case. */
+            /** @description One must occur within 100,000 bytes of the match, in any case. Each has at most 1,024 bytes. */
             keywords?: string[];
             /** @description The rule runs only as another's requirement. */
             skipReport?: boolean;
@@ -669,13 +669,13 @@ export interface components {
             allow?: components["schemas"]["Allowlist"][];
             required?: components["schemas"]["Requirement"][];
             context?: components["schemas"]["RuleContext"];
-            /** @description The id of a regex rule. This rule is tried only where a match of that one starts. */
+            /** @description The id of a regex rule whose search this one shares: it is tried only where a match of that one starts. Of the rules that match there, one without `words` wins, or else the one whose word is nearest. For matches of up to 512 bytes. */
             foundBy?: string;
-            /** @description Matches may start inside each other. */
+            /** @description Matches may start inside each other, so one that fails its `validator` hides no other. For matches of up to 512 bytes. */
             overlapping?: boolean;
         };
         /**
-         * @description Words that a match needs, or that rule it out. Case, accents and the gaps between words do not matter. A `*` at the end stands for any ending.
+         * @description Words that a match needs, or that rule it out. Case, accents and the gaps between words do not matter. A `*` at the end stands for any ending. Near words lie within 256 bytes, and the keys of other fields do not count.
          * @example {
          *       "words": [
          *         "customer number"
@@ -734,7 +734,7 @@ export interface components {
             /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
             /**
-             * @description Read `rules` as gitleaks does: trim newlines, guess the secret group, rank generic rules last.
+             * @description Read `rules` as gitleaks does: line feeds are trimmed from a match, the secret is the first group that is not empty, and a rule with `generic` in its id gives way to a hit on its line that holds its secret. With the tag `fallback`, it gives way to any that overlaps.
              * @enum {string}
              */
             dialect?: "gitleaks";
@@ -810,7 +810,7 @@ export interface components {
             /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
             /**
-             * @description Read `rules` as gitleaks does: trim newlines, guess the secret group, rank generic rules last.
+             * @description Read `rules` as gitleaks does: line feeds are trimmed from a match, the secret is the first group that is not empty, and a rule with `generic` in its id gives way to a hit on its line that holds its secret. With the tag `fallback`, it gives way to any that overlaps.
              * @enum {string}
              */
             dialect?: "gitleaks";
@@ -1036,7 +1036,7 @@ export interface components {
             /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
             /**
-             * @description Read `rules` as gitleaks does: trim newlines, guess the secret group, rank generic rules last.
+             * @description Read `rules` as gitleaks does: line feeds are trimmed from a match, the secret is the first group that is not empty, and a rule with `generic` in its id gives way to a hit on its line that holds its secret. With the tag `fallback`, it gives way to any that overlaps.
              * @enum {string}
              */
             dialect?: "gitleaks";
@@ -1489,7 +1489,7 @@ export interface components {
             /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
             /**
-             * @description Read `rules` as gitleaks does: trim newlines, guess the secret group, rank generic rules last.
+             * @description Read `rules` as gitleaks does: line feeds are trimmed from a match, the secret is the first group that is not empty, and a rule with `generic` in its id gives way to a hit on its line that holds its secret. With the tag `fallback`, it gives way to any that overlaps.
              * @enum {string}
              */
             dialect?: "gitleaks";
@@ -1894,7 +1894,7 @@ export interface components {
             /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
             /**
-             * @description Read `rules` as gitleaks does: trim newlines, guess the secret group, rank generic rules last.
+             * @description Read `rules` as gitleaks does: line feeds are trimmed from a match, the secret is the first group that is not empty, and a rule with `generic` in its id gives way to a hit on its line that holds its secret. With the tag `fallback`, it gives way to any that overlaps.
              * @enum {string}
              */
             dialect?: "gitleaks";
@@ -3183,7 +3183,7 @@ export interface operations {
                 format?: "json" | "gitleaks" | "yaml" | "literals" | "indicators" | "regexes";
                 /** @description Match with Unicode simple case folding. */
                 caseInsensitive?: boolean;
-                /** @description Take each byte as a character, instead of reading UTF-8. */
+                /** @description Take each byte as a character, instead of reading UTF-8. Write high bytes as `\xNN`. */
                 bytes?: boolean;
                 /** @description A match may not touch a digit, `_`, an accent or a letter that has case. With `bytes`, only ASCII counts. */
                 wholeWord?: boolean;

@@ -17,7 +17,7 @@ export const RuleSetName = Type.String({
 
 export const matchFlags = {
   caseInsensitive: Type.Optional(flag('Match with Unicode simple case folding.')),
-  bytes: Type.Optional(flag('Take each byte as a character, instead of reading UTF-8.')),
+  bytes: Type.Optional(flag('Take each byte as a character, instead of reading UTF-8. Write high bytes as `\\xNN`.')),
   wholeWord: Type.Optional(
     flag('A match may not touch a digit, `_`, an accent or a letter that has case. With `bytes`, only ASCII counts.'),
   ),
@@ -53,7 +53,7 @@ export const Allowlist = component('Allowlist', {
 });
 
 export const Requirement = component('Requirement', {
-  description: 'Another rule that must hit within 100,000 bytes.',
+  description: 'Another rule that must hit within 100,000 bytes. Its own `keywords` and `required` do not count.',
   additionalProperties: false,
   fields: {
     id: text('A rule of the same set.'),
@@ -65,7 +65,7 @@ export const Requirement = component('Requirement', {
 
 export const RuleContext = component('RuleContext', {
   description:
-    'Words that a match needs, or that rule it out. Case, accents and the gaps between words do not matter. A `*` at the end stands for any ending.',
+    'Words that a match needs, or that rule it out. Case, accents and the gaps between words do not matter. A `*` at the end stands for any ending. Near words lie within 256 bytes, and the keys of other fields do not count.',
   additionalProperties: false,
   fields: {
     words: strings("One of these must be near the match or in its field's name, unless one of `fieldWords` is."),
@@ -86,15 +86,25 @@ const ruleFilters = {
     int64({ minimum: 0, description: 'The capture group that is the secret; by default the whole match.' }),
   ),
   minEntropy: Type.Optional(figure("The secret's Shannon entropy, in bits, must be above this.")),
-  validator: Type.Optional(oneOfStrings(VALIDATORS, 'A checksum that the secret must pass.')),
+  validator: Type.Optional(
+    oneOfStrings(VALIDATORS, 'A checksum that the secret must pass. Separators are passed over.'),
+  ),
   path: Type.Optional(text("A regex that the input's name must match.")),
-  keywords: strings('One must occur within 100,000 bytes of the match, in any case.'),
+  keywords: strings('One must occur within 100,000 bytes of the match, in any case. Each has at most 1,024 bytes.'),
   skipReport: Type.Optional(flag("The rule runs only as another's requirement.")),
   allow: Type.Optional(Type.Array(ref(Allowlist), { description: 'A match that one of these excuses is dropped.' })),
   required: Type.Optional(Type.Array(ref(Requirement))),
   context: Type.Optional(ref(RuleContext)),
-  foundBy: Type.Optional(text('The id of a regex rule. This rule is tried only where a match of that one starts.')),
-  overlapping: Type.Optional(flag('Matches may start inside each other.')),
+  foundBy: Type.Optional(
+    text(
+      'The id of a regex rule whose search this one shares: it is tried only where a match of that one starts. Of the rules that match there, one without `words` wins, or else the one whose word is nearest. For matches of up to 512 bytes.',
+    ),
+  ),
+  overlapping: Type.Optional(
+    flag(
+      'Matches may start inside each other, so one that fails its `validator` hides no other. For matches of up to 512 bytes.',
+    ),
+  ),
 };
 
 /** What holds for all the rules of a set. */
@@ -122,7 +132,7 @@ export const scopeFields = {
   dialect: Type.Optional(
     oneOfStrings(
       DIALECTS,
-      'Read `rules` as gitleaks does: trim newlines, guess the secret group, rank generic rules last.',
+      'Read `rules` as gitleaks does: line feeds are trimmed from a match, the secret is the first group that is not empty, and a rule with `generic` in its id gives way to a hit on its line that holds its secret. With the tag `fallback`, it gives way to any that overlaps.',
     ),
   ),
 };
@@ -133,7 +143,9 @@ export const Rule = component('Rule', {
   additionalProperties: false,
   fields: {
     id: Type.String({ minLength: 1, maxLength: MAX_RULE_ID, description: 'Unique in the set.' }),
-    regex: Type.Optional(text('In the syntax of RE2, plus the flag `(?R)`.')),
+    regex: Type.Optional(
+      text('In the syntax of RE2, plus the flag `(?R)`. Counts are at most 1,000, also where nested ones multiply.'),
+    ),
     literal: Type.Optional(text('Text to find as it stands.')),
     hex: Type.Optional(text('Bytes such as `4d 5a ?? 00`, where `?` is any digit.')),
     address: Type.Optional(text('An IP address, `address/bits` or `first-last`. It hits addresses in any spelling.')),

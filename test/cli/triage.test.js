@@ -17,7 +17,9 @@ const [REVOKED, FRESH] = ['Qm7', 'Kd2'].map((end) => GITHUB_TOKEN.slice(0, -3) +
 const PASSWORD = 'Summer2024!x';
 const BASELINE = '.hitstream-baseline';
 const blockWith = (text) =>
-  [...readPage('docs/cli.md').matchAll(/^```\w+\n(.*?)^```/gms)].find(([, code]) => code.includes(text))[1];
+  [...(readPage('docs/guides/secrets-in-ci.md') + readPage('docs/cli.md')).matchAll(/^```\w+\n(.*?)^```/gms)].find(
+    ([, code]) => code.includes(text),
+  )[1];
 
 await t.test('triage, a baseline and a hook, with a restart of the service in the middle', async (t) => {
   const settings = { dataDir: temporaryFolder(t), workers: 1 };

@@ -1,10 +1,12 @@
-// The README's and the API page's examples, as a reader would paste them, against the service that `npm start` starts.
+// The examples of the README and the guides, as a reader would paste them, against the service that `npm start` starts.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { realpathSync } from 'node:fs';
+import { realpathSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import t from 'tap';
+import { MAIN } from '../support/cli.js';
 import { examplesIn, readPage, runExamples, shortenedLike, valuesIn } from '../support/examples.js';
 import { temporaryFolder } from '../support/server.js';
 
@@ -14,7 +16,16 @@ const INSTALL = 'npm ci && ';
 
 const inherited = Object.entries(process.env).filter(([name]) => !/^HITSTREAM_|_proxy$|_COLOR$/i.test(name));
 const folder = realpathSync(temporaryFolder(t));
-const env = { ...Object.fromEntries(inherited), XDG_CACHE_HOME: temporaryFolder(t) };
+// As `npm link` does.
+const bin = temporaryFolder(t);
+symlinkSync(MAIN, join(bin, 'hitstream'));
+writeFileSync(join(bin, 'gitconfig'), '[user]\nname = test\nemail = test@example.com\n');
+const env = {
+  ...Object.fromEntries(inherited),
+  XDG_CACHE_HOME: temporaryFolder(t),
+  PATH: `${bin}:${process.env.PATH}`,
+  GIT_CONFIG_GLOBAL: join(bin, 'gitconfig'),
+};
 const readme = examplesIn(readPage('README.md'));
 const [run, test] = readme.filter(({ code }) => code.startsWith(INSTALL)).map(({ code }) => code.slice(INSTALL.length));
 
@@ -37,7 +48,9 @@ async function startService(command) {
 async function check(t, examples, cwd) {
   const outputs = await runExamples(examples, url, { cwd, env });
   t.ok(examples.some(({ shown }) => shown));
-  examples.forEach(({ code, shown = '' }, i) => {
+  examples.forEach(({ code, shown }, i) => {
+    // The others only had to succeed.
+    if (shown === undefined) return;
     const actual = typeof shown === 'string' ? outputs[i] : shortenedLike(shown, valuesIn(outputs[i]));
     t.strictSame(actual, shown, code.split('\n')[0]);
   });
@@ -54,7 +67,8 @@ await t.test('README', async (t) => {
   );
 });
 
-await t.test('docs/api.md', (t) => check(t, examplesIn(readPage('docs/api.md')), folder));
+for (const page of ['guides/secrets-in-ci', 'guides/personal-data', 'guides/hunting', 'scans'])
+  await t.test(page, (t) => check(t, examplesIn(readPage(`docs/${page}.md`)), temporaryFolder(t)));
 
 await t.test('docs/redaction.md', (t) => {
   // The log shipper's pipeline has no end.

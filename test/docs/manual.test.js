@@ -1,36 +1,40 @@
 // What the manual says about flags and about itself.
-import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { posix } from 'node:path';
 import t from 'tap';
-import { pageWithSettings } from '../../scripts/settings-table.js';
-import { MAIN } from '../support/cli.js';
+import { referencePages } from '../../scripts/write-reference.js';
 import { readPage } from '../support/examples.js';
 
 const fileOf = (path) => new URL(`../../${path}`, import.meta.url);
+/** Of git, and of the benchmark. */
+const OTHERS_FLAGS = ['--all', '--remotes', '--branches', '--tags', '--rows', '--sets', '--size', '--runs'];
 const pages = [
   'README.md',
-  ...readdirSync(fileOf('docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
+  ...readdirSync(fileOf('docs'), { recursive: true }).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
 ];
 const matchesIn = (text, pattern) => [...new Set([...text.matchAll(pattern)].map(([, found]) => found))];
-const flagsOf = (command) =>
-  matchesIn(execFileSync(process.execPath, [MAIN, command, '--help'], { encoding: 'utf8' }), /^ {2}(--[a-z0-9-]+)/gm);
 const proseOf = (page) => readPage(page).replace(/^```.*?^```$/gms, '');
-const [serveFlags, scanFlags] = ['serve', 'scan'].map(flagsOf);
+const generated = referencePages();
 
-await t.test('the settings are those of `hitstream serve`', async (t) => {
-  const page = readPage('docs/operations.md');
-  t.equal(page, await pageWithSettings(), 'if this fails, run `npm run settings`');
-  t.same(matchesIn(page.slice(page.indexOf('## Settings')), /^\| `(--[a-z0-9-]+)/gm), serveFlags);
+await t.test('the reference is up to date', async (t) => {
+  for (const [page, text] of Object.entries(generated))
+    t.ok(readPage(page) === text, `if this fails, run \`npm run reference\` for ${page}`);
 });
 
-await t.test('every flag of `hitstream scan` is explained', async (t) => {
-  const explained = [...matchesIn(proseOf('docs/cli.md'), /`(--[a-z0-9-]+)/g), ...serveFlags];
-  t.ok(scanFlags.length > 20);
+await t.test('every flag that the manual names exists', async (t) => {
+  const known = matchesIn(generated['docs/reference/flags.md'], /^\| `(--[a-z0-9-]+)/gm);
+  const named = matchesIn(pages.map(proseOf).join('\n'), /`(--[a-z0-9-]+)`/g);
+  t.ok(named.length > 50);
   t.same(
-    scanFlags.filter((flag) => !explained.includes(flag)),
+    named.filter((flag) => !known.includes(flag) && !OTHERS_FLAGS.includes(flag)),
     [],
   );
+});
+
+await t.test('the manual stays short', async (t) => {
+  const written = pages.filter((page) => !(page in generated)).map(readPage);
+  const words = written.join('\n').match(/\S*\w\S*/g).length;
+  t.ok(words < 15_000, `${words} words`);
 });
 
 await t.test('every link leads somewhere, and the README leads to every page', async (t) => {
@@ -52,7 +56,9 @@ await t.test('every link leads somewhere, and the README leads to every page', a
     );
   };
   t.same(
-    pages.flatMap((page) => linksIn(page).flatMap((link) => (isBroken(page, link) ? `${page}: ${link}` : []))),
+    [...pages, 'CHANGELOG.md'].flatMap((page) =>
+      linksIn(page).flatMap((link) => (isBroken(page, link) ? `${page}: ${link}` : [])),
+    ),
     [],
   );
   t.same(

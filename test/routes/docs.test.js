@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { createConfig, lintFromString } from '@redocly/openapi-core';
 import t from 'tap';
-import { ERRORS } from '../../dist/src/base/errors.js';
 import { errorsOf, OPERATIONS } from '../support/openapi.js';
 import { isProblem } from '../support/requests.js';
 import { startServer } from '../support/server.js';
@@ -24,19 +23,6 @@ await t.test('the document passes a linter', async (t) => {
   t.same(
     faults.map(({ severity, ruleId, location }) => `${severity} ${ruleId} ${location[0].pointer}`).sort(),
     ['cancel', 'hits'].map(lookAlike),
-  );
-});
-
-await t.test('the manual lists every error code, under its status', async (t) => {
-  const manual = readFileSync(new URL('../../docs/scans.md', import.meta.url), 'utf8');
-  const listed = [...manual.matchAll(/^\| (\d{3}) +\|(.*)/gm)].flatMap(([, status, codes]) =>
-    [...codes.matchAll(/`(\w+)`/g)].map(([, code]) => `${status} ${code}`),
-  );
-  t.same(
-    listed.sort(),
-    Object.entries(ERRORS)
-      .map(([code, [status]]) => `${status} ${code}`)
-      .sort(),
   );
 });
 

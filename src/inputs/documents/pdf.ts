@@ -1,4 +1,5 @@
 /** PDF: the text of each page, embedded files, and what the file says beside its pages. */
+// Held at 1.7, since later versions need Node.js 22.
 import { getResolvedPDFJS } from 'unpdf';
 import type { PDFDocumentProxy, PDFPageProxy } from 'unpdf/pdfjs';
 import { earlierRevisionsIn, hasCorruptStream, literalsIn } from './pdf-bytes.js';

@@ -1,4 +1,19 @@
-/** The streams of a cluster: their names, and making those that are missing. */
+/**
+ * The streams of a cluster: their names, and making those that are missing. Values are JSON, and one of over 64 KiB
+ * becomes an object to which its key refers.
+ *
+ * Stream NAME-work            NAME.work.PRIORITY.ID.SHARD     an empty task; for an API key, keys.HASH precedes PRIORITY
+ * Bucket NAME-jobs            format                          the version of all this
+ *                             ID.job, ID.listed.*.*           a job's state, summary, owner and place in the list
+ *                             ID.work.part.N, ID.work.pin.*   a shard's claim and commits; the rules in use
+ *                             receipts.*.*, ID.deleted        hashes of idempotency keys; a deleted job that is still read
+ * Bucket NAME-rules           SHA-256 of a set's name         its current version
+ * Object store NAME-objects   rules.*.VERSION.source, ….info  rules as they were sent, while a name or job uses them
+ *                             ID.work.…                       uploads, options, inline rules and lists of inputs
+ *                             ID.events.…, ID.log.…           hits and skips as NDJSON, and their order
+ *
+ * What begins with ID.work goes when the job ends, and the rest when it is deleted or expires.
+ */
 import {
   AckPolicy,
   JetStreamApiCodes,

@@ -30,7 +30,7 @@ export interface Settings {
   peerCap: number;
   rowCap: number;
   json?: string;
-  earlierSecrets?: string;
+  earlierSets?: string;
 }
 
 export interface Work {

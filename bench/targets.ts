@@ -8,13 +8,14 @@ import { duration, size, wholeNumber } from '../src/cli/flags.js';
 import { rounded } from './report.js';
 import { Rig, type Settings } from './rig.js';
 import { cpuBackend, dense, denseCounts, filters, fromFiles, smallFiles } from './rows/bulk.js';
+import { builtIn } from './rows/built-in.js';
 import { command } from './rows/command.js';
 import { formats, packedLogs } from './rows/formats.js';
 import { httpThread } from './rows/http-thread.js';
 import { idleAfterScans, idleAtStart } from './rows/idle.js';
 import { preparePeers } from './rows/peers.js';
 import { sameAsRe2 } from './rows/re2.js';
-import { accessLog, layers, newRule, realTree, secrets } from './rows/real.js';
+import { accessLog, layers, newRule, realTree } from './rows/real.js';
 import { redact } from './rows/redact.js';
 import { latency, smallScans, upload } from './rows/requests.js';
 import { COPIES, dataset, generatedKernels, largeDataset, overBudget } from './rows/resident.js';
@@ -57,7 +58,7 @@ const ROWS: Rows = {
   logs: gzippedLogs,
   'packed-logs': packedLogs,
   formats,
-  secrets,
+  'built-in': builtIn,
   latency,
   compile: compiles,
   'ten-times': tenTimes,
@@ -74,7 +75,6 @@ const ROWS_WITHOUT_SOURCE = [
   'idle',
   'real-tree',
   'layers',
-  'secrets',
   'new-rule',
   'access-log',
   'redact',
@@ -123,7 +123,7 @@ const flags = new Command('npm run bench --')
     duration(3_600_000),
     60_000,
   )
-  .option('--earlier-secrets <file>', 'a rule set as JSON, beside which the row `secrets` is timed')
+  .option('--earlier-sets <file>', 'earlier built-in sets by name, as JSON, for the row built-in')
   .option('--json <file>', 'saves the figures there, after each row')
   .parse()
   .opts<Omit<Settings, 'tree'> & { tree?: string; keep?: string; rows: string[] }>();

@@ -1,14 +1,12 @@
 /** Work as users have it: a folder as it lies, with its binaries and archives, and a log with a hit in every line. */
 import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { text } from 'node:stream/consumers';
 import { GiB } from '../../src/base/limits.js';
 import type { Rule } from '../../src/rules/rule.js';
 import type { Files } from '../corpus.js';
 import { Digest } from '../digest.js';
 import { medianBy } from '../ranks.js';
 import { rateOf } from '../report.js';
-import { COUNT_ONLY, inputsOf, scanOf, WITHOUT_LAYERS, type Rig, type Timed, type Work } from '../rig.js';
+import { COUNT_ONLY, inputsOf, scanOf, WITHOUT_LAYERS, type Rig, type Work } from '../rig.js';
 import type { PatternSet } from '../rule-sets.js';
 import { residentBytesOf } from './resident.js';
 
@@ -74,49 +72,6 @@ export async function layers(rig: Rig): Promise<void> {
         note,
       };
     });
-  }
-}
-
-/** `secrets`, beside an earlier version of its rules on the same service if `--earlier-secrets` gives one. */
-export async function secrets(rig: Rig): Promise<void> {
-  const { earlierSecrets } = rig.settings;
-  const earlier = { ruleset: 'bench-earlier-secrets' };
-  for (const role of earlierSecrets ? (['tested', 'cpu'] as const) : []) {
-    const server = await rig.server(role);
-    await text(
-      await server.request(
-        'PUT',
-        `/v1/rulesets/${earlier.ruleset}`,
-        JSON.parse(readFileSync(earlierSecrets!, 'utf8')) as object,
-      ),
-    );
-  }
-  for (const from of ['from files', 'resident'] as const) {
-    for (const [name, options] of [
-      ['all layers', {}],
-      ['no layers', WITHOUT_LAYERS],
-    ] as const) {
-      await rig.report.add(`real tree, ${from}, ${name}: secrets`, async () => {
-        const server = await rig.server('tested');
-        const inputs = from === 'resident' ? await rig.dataset(server, 'tree', inputsOf(treeOf(rig))) : {};
-        const time = async (set = {}): Promise<Timed> => {
-          const work = (fields = {}): Work => onTree(rig, 'built-in secrets', { ...options, ...set, ...fields });
-          const timed = await rig.time(server, work(inputs), work());
-          return {
-            ...timed,
-            measured: rateOf(
-              timed.summary.bytes,
-              timed.runs.map(({ ms }) => ms),
-            ),
-          };
-        };
-        const { measured, summary } = await time();
-        if (!earlierSecrets) return { measured, summary };
-        const peer = await time(earlier);
-        const note = `${summary.hits} hits, and ${peer.summary.hits} with the earlier rules`;
-        return { measured, summary, peer: { name: 'earlier rules', ...peer.measured }, atLeast: 0.8, note };
-      });
-    }
   }
 }
 

@@ -2,6 +2,7 @@
 import fastJson from 'fast-json-stringify';
 import Fastify, { type FastifyBaseLogger, type FastifyInstance } from 'fastify';
 import { Access } from '../src/service/access/access.js';
+import { REQUEST_ID, requestIdOf } from '../src/service/access/request-id.js';
 import { createServer, refuseConnection } from '../src/service/access/server.js';
 import type { Certificate } from '../src/service/access/tls.js';
 import type { Service } from '../src/service/service.js';
@@ -21,7 +22,7 @@ import { Bodies } from './support/bodies.js';
 import { leaveRawBodiesUnread, sliceLongAnswers } from './support/connection.js';
 import { readJsonBodies } from './support/json/reading.js';
 import { answerWithProblems, sendProblem } from './support/problems.js';
-import { AnswerLog, REQUEST_ID, withRequestId } from './support/request-log.js';
+import { AnswerLog, echoRequestIds } from './support/request-log.js';
 import { validateStrictly } from './support/validation.js';
 import { watchingRoutes } from './watching.js';
 
@@ -35,23 +36,24 @@ export async function buildApp(
   certificate?: Certificate,
 ): Promise<FastifyInstance> {
   const app = Fastify({
-    serverFactory: (handle) => createServer(withRequestId(handle), service.limits, certificate, log),
+    serverFactory: (handle) => createServer(handle, service.limits, certificate, log),
     clientErrorHandler: (error, socket) => refuseConnection(error, socket, service.limits),
     // The server is ours, so this only makes Fastify give the right scheme in its address.
     ...(certificate && { https: certificate }),
     loggerInstance: log,
-    requestIdHeader: REQUEST_ID,
+    genReqId: requestIdOf,
     logController: new AnswerLog(service.metrics),
     // Admission refuses new work while the service stops, and does so as problem+json.
     return503OnClosing: false,
     routerOptions: { maxParamLength: MAX_PARAM_LENGTH },
-    frameworkErrors: (error, request, reply) => void sendProblem(error, request, reply),
+    frameworkErrors: (error, request, reply) => void sendProblem(error, request, reply.header(REQUEST_ID, request.id)),
   });
   for (const schema of NAMED_SCHEMAS) app.addSchema(schema);
   guardRoutes(app, access);
   validateStrictly(app);
   serializeLazily(app);
   sliceLongAnswers(app);
+  echoRequestIds(app);
   const bodies = new Bodies(service.limits);
   readJsonBodies(app, bodies, { namedSchemas: NAMED_SCHEMAS, limits: service.limits });
   leaveRawBodiesUnread(app);

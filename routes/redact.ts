@@ -33,13 +33,12 @@ import {
 const REDACT_ERRORS: ErrorCode[] = [...REQUEST_ERRORS, 'timeout', 'spool_full', 'not_redactable'];
 
 export const redactRoutes: Routes = async (app, { service }) => {
-  const { redactKey } = service;
   /** Each scope has its own, or one could test guesses against another's tokens. */
-  const usualKey = (scope: string | undefined): string | undefined =>
+  const usualKey = ({ redactKey }: typeof service, scope: string | undefined): string | undefined =>
     redactKey && scope ? createHmac('sha256', redactKey).update(`scope ${scope}`).digest('hex') : redactKey;
   /** Node reads a header as Latin-1, and the same key in JSON must give the same tokens. */
   const keyOf = ({ raw, caller }: FastifyRequest): string | undefined =>
-    Buffer.from(String(raw.headers[KEY_HEADER] ?? ''), 'latin1').toString() || usualKey(caller!.scope);
+    Buffer.from(String(raw.headers[KEY_HEADER] ?? ''), 'latin1').toString() || usualKey(service, caller!.scope);
 
   const redact = {
     operationId: 'redact',

@@ -7,6 +7,7 @@ import { deviceStatus, kernelStatus } from '../src/dispatch/status.js';
 import type { BatchTelemetry as Telemetry } from '../src/protocol/telemetry.js';
 import { Output } from '../src/render/output.js';
 import type { Access } from '../src/service/access/access.js';
+import { REQUEST_ID } from '../src/service/access/request-id.js';
 import { answer, ref } from './schemas/common.js';
 import { TelemetryEvent } from './schemas/events.js';
 import { DeviceList, KernelCache } from './schemas/watching.js';
@@ -62,6 +63,7 @@ export const watchingRoutes: Routes<{ access: Access }> = async (app, { service,
       'content-type': 'text/event-stream; charset=utf-8',
       'cache-control': 'no-store',
       'x-accel-buffering': 'no',
+      [REQUEST_ID]: request.id,
     };
     const response = reply.raw.writeHead(200, headers);
     const output = new Output('text/event-stream');

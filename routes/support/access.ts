@@ -58,10 +58,13 @@ export function admitRequests(app: FastifyInstance, admission: Admission, access
       const ticket = (request.ticket = admission.admit(sender?.key, access.keyCount));
       onAnswered(reply, () => ticket.close());
     };
-    request
-      .caller!.sender()
-      .then(admit)
-      .then(() => done(), done);
+    const sender = request.caller!.sender();
+    if (sender instanceof Promise) {
+      sender.then(admit).then(() => done(), done);
+    } else {
+      admit(sender);
+      done();
+    }
   });
 }
 

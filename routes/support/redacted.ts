@@ -6,6 +6,7 @@ import { Backlog } from '../../src/inputs/spool/backlog.js';
 import type { Redaction } from '../../src/scan/redaction.js';
 import type { Scan } from '../../src/scan/scan.js';
 import type { ScanRequest } from '../../src/scan/scanner.js';
+import { REQUEST_ID } from '../../src/service/access/request-id.js';
 import type { Service } from '../../src/service/service.js';
 import { discardBody, whileConnected } from './connection.js';
 import { drain, write } from './results.js';
@@ -32,6 +33,7 @@ export async function sendRedaction(
     reply.hijack().raw.writeHead(200, {
       'content-type': isJson ? 'application/json; charset=utf-8' : 'application/octet-stream',
       'cache-control': 'no-store',
+      [REQUEST_ID]: reply.request.id,
       'x-content-type-options': 'nosniff',
       // Proxies are asked not to gather a stream.
       ...(length === undefined ? { 'x-accel-buffering': 'no' } : { 'content-length': length }),

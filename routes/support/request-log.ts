@@ -1,23 +1,17 @@
 /** What lets a request be followed: its id, its line in the log, and its count in the metrics. */
-import { randomUUID } from 'node:crypto';
-import type { RequestListener } from 'node:http';
-import { LogController, type FastifyReply, type FastifyRequest } from 'fastify';
+import { LogController, type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
+import { REQUEST_ID } from '../../src/service/access/request-id.js';
 import type { Metrics } from '../../src/service/metrics.js';
 
-export const REQUEST_ID = 'x-request-id';
-const SOUND_ID = /^[!-~]{1,200}$/;
 /** As in W3C Trace Context, where a later version may add fields. */
 const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}(?=$|-)/;
 
-/** Comes before Fastify, so that the answers that it gives without hooks, and those that routes write, have the id too. */
-export function withRequestId(handle: RequestListener): RequestListener {
-  return (request, response) => {
-    const sent = request.headers[REQUEST_ID] as string | undefined;
-    const id = sent !== undefined && SOUND_ID.test(sent) ? sent : randomUUID();
-    request.headers[REQUEST_ID] = id;
-    response.setHeader(REQUEST_ID, id);
-    handle(request, response);
-  };
+/** A route that writes its own answer adds the id itself: `setHeader` would make Node write all its headers more slowly. */
+export function echoRequestIds(app: FastifyInstance): void {
+  app.addHook('onSend', (request, reply, body, done) => {
+    reply.header(REQUEST_ID, request.id);
+    done(null, body);
+  });
 }
 
 /** One line for each request says as much as two, and writing them is a good part of a small scan's time. */

@@ -9,6 +9,7 @@ import { Backlog } from '../../src/inputs/spool/backlog.js';
 import { isDocument, MEDIA_TYPES, type MediaType } from '../../src/protocol/render.js';
 import type { Scan } from '../../src/scan/scan.js';
 import type { ScanRequest } from '../../src/scan/scanner.js';
+import { REQUEST_ID } from '../../src/service/access/request-id.js';
 import type { Service } from '../../src/service/service.js';
 import { discardBody, slicesOf, whileConnected } from './connection.js';
 
@@ -106,7 +107,10 @@ export function begin(
   const contentType = type === 'application/x-ndjson' ? type : `${type}; charset=utf-8`;
   return reply.raw.writeHead(
     200,
-    Object.assign({ 'content-type': contentType, 'cache-control': 'no-store', vary: 'accept' }, headers),
+    Object.assign(
+      { 'content-type': contentType, 'cache-control': 'no-store', vary: 'accept', [REQUEST_ID]: reply.request.id },
+      headers,
+    ),
   );
 }
 

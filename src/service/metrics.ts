@@ -14,11 +14,8 @@ export class Metrics {
   private readonly scans = this.counter('scans_total', 'Scans that ended, by status.', ['status']);
   private readonly hits = this.counter('hits_total', 'Hits of the scans that ended.');
   private readonly skips = this.counter('skips_total', 'Inputs that were not fully scanned, by the reason.', ['code']);
-  private readonly answers = this.counter('http_requests_total', 'Requests that were answered.', [
-    'method',
-    'route',
-    'status',
-  ]);
+  /** By route, method and status. Plain numbers, since prom-client checks and hashes the labels at each use. */
+  private readonly answers = new Map<string, { method: string; status: number; count: number }[]>();
   private readonly seconds = new Histogram({
     name: 'hitstream_scan_duration_seconds',
     help: 'From the start of a scan to its end.',
@@ -30,6 +27,17 @@ export class Metrics {
     collectDefaultMetrics({ register: this.registry });
     // So that the first one shows as a rise.
     for (const code of SKIP_CODES) this.skips.inc({ code }, 0);
+    const requests: Counter = new Counter({
+      name: 'hitstream_http_requests_total',
+      help: 'Requests that were answered.',
+      labelNames: ['method', 'route', 'status'],
+      registers: [this.registry],
+      collect: () => {
+        requests.reset();
+        for (const [route, tallies] of this.answers)
+          for (const { method, status, count } of tallies) requests.inc({ method, route, status }, count);
+      },
+    });
     const launchLabels = ['backend', 'topology', 'mode'];
     const batches = this.counter('batches_total', 'Batches that succeeded, by launch.', launchLabels);
     const bytes = this.counter('scanned_bytes_total', 'Bytes of input in those batches.');
@@ -99,7 +107,11 @@ export class Metrics {
 
   /** `route` is the pattern that the URL matched, if any. */
   answered(method: string, route: string | undefined, status: number): void {
-    this.answers.inc({ method, route: route ?? 'none', status });
+    let tallies = this.answers.get((route ??= 'none'));
+    if (!tallies) this.answers.set(route, (tallies = []));
+    const tally = tallies.find((known) => known.status === status && known.method === method);
+    if (tally) tally.count++;
+    else tallies.push({ method, status, count: 1 });
   }
 
   skipped({ code }: Skip): void {

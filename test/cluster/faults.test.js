@@ -90,7 +90,10 @@ await t.test('a cluster in trouble', { ...needsNats }, async (t) => {
         return ids;
       });
       for (const id of ids) await resultOf(node, id);
-      const order = node.logs.map((line) => ids.indexOf(JSON.parse(line).job)).filter((index) => index >= 0);
+      const order = node.logs
+        .filter((line) => line.includes('Scanning a part'))
+        .map((line) => ids.indexOf(JSON.parse(line).job))
+        .filter((index) => index >= 0);
       const [low, normal] = [order.indexOf(0), order.indexOf(1)];
       t.ok(normal > 2 && normal < low && low < 22, `in the order ${order}`);
     });

@@ -13,10 +13,11 @@ export interface Caller extends View {
   readonly scope?: string;
   /** The same object for as long as its key is listed, across reloads. */
   readonly identity: object;
-  sender(): Promise<Sender | undefined>;
+  /** A promise only at the key's first use. */
+  sender(): Sender | Promise<Sender> | undefined;
 }
 
-export const ANYONE: Caller = { role: 'admin', seesAll: true, identity: {}, sender: () => Promise.resolve(undefined) };
+export const ANYONE: Caller = { role: 'admin', seesAll: true, identity: {}, sender: () => undefined };
 
 export class Keys {
   /** Digests have one length whatever the key's, and with the salt nobody outside can choose or know them. */
@@ -28,7 +29,7 @@ export class Keys {
     for (const entry of entries) {
       const { key, name, scope } = entry;
       const digest = this.digestOf(key);
-      let sender: Promise<Sender> | undefined;
+      let sender: Sender | Promise<Sender> | undefined;
       const identity = earlier?.find(key)?.identity ?? {};
       const role = scope === undefined ? entry.role : 'scan';
       const caller = {
@@ -37,7 +38,7 @@ export class Keys {
         ...(scope && { scope }),
         seesAll: role === 'admin',
         identity,
-        sender: () => (sender ??= senderOf(entry)),
+        sender: () => (sender ??= senderOf(entry).then((known) => (sender = known))),
       };
       this.buckets[digest[0]!]!.push({ digest, caller });
     }

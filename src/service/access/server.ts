@@ -1,10 +1,11 @@
 /** The HTTP or HTTPS server, with bounds on how many connections it has and how long each may keep it waiting. */
-import http, { STATUS_CODES, type RequestListener, type Server } from 'node:http';
+import http, { STATUS_CODES, type IncomingMessage, type RequestListener, type Server } from 'node:http';
 import https from 'node:https';
 import type { Socket } from 'node:net';
 import { ServiceError, toProblem } from '../../base/errors.js';
 import { describeLimit, flagOf, type Limits } from '../../base/limits.js';
 import { awaitingContinue, Connection } from './connection.js';
+import { REQUEST_ID, requestIdOf } from './request-id.js';
 import type { Certificate } from './tls.js';
 
 /** After this much silence the system probes the peer, so that a quiet stream to one that has vanished ends. */
@@ -60,7 +61,7 @@ export function createServer(
       handle(request, response);
     } else {
       const detail = `The service is at ${describeLimit(limits, 'maxConnections')}: try again.`;
-      const { status, headers, body } = lastAnswer(new ServiceError('unavailable', detail));
+      const { status, headers, body } = lastAnswer(new ServiceError('unavailable', detail), request);
       response.writeHead(status, { ...headers, 'retry-after': '1' }).end(body);
     }
   });
@@ -100,13 +101,17 @@ function connectionError(code: string, limits: Limits): ServiceError | undefined
     : undefined;
 }
 
-function lastAnswer(error: ServiceError): { status: number; headers: Record<string, string | number>; body: string } {
+function lastAnswer(
+  error: ServiceError,
+  request?: IncomingMessage,
+): { status: number; headers: Record<string, string | number>; body: string } {
   const problem = toProblem(error);
   const body = JSON.stringify(problem);
   const headers = {
     'content-type': 'application/problem+json',
     'content-length': Buffer.byteLength(body),
     connection: 'close',
+    [REQUEST_ID]: requestIdOf(request),
   };
   return { status: problem.status, headers, body };
 }

@@ -2,6 +2,20 @@
 const [ELF, PE] = [0x7f454c46, 0x50450000];
 const SECTION_BYTES = 40;
 const SIGNATURE_ENTRY = 4;
+/** Where the header has a table's start and the size of its entries, and where an entry has its offset and size. */
+const ELF_TABLES = {
+  wide: {
+    segments: { start: 32, entryBytes: 54, offset: 8, size: 32 },
+    sections: { start: 40, entryBytes: 58, offset: 24, size: 32 },
+  },
+  narrow: {
+    segments: { start: 28, entryBytes: 42, offset: 4, size: 16 },
+    sections: { start: 32, entryBytes: 46, offset: 16, size: 20 },
+  },
+};
+const NO_BITS = 8;
+/** Tools pad a program by less. An archive that short is found among the last bytes. */
+const PAGE_BYTES = 4096;
 
 export function isScript(head: Buffer): boolean {
   return head[0] === 0x23 && head[1] === 0x21;
@@ -18,16 +32,31 @@ export function programEndOf(head: Buffer): number {
 /** Beyond a program and its signature. */
 export function hasAppendedBytes(head: Buffer, size: number): boolean {
   if (isScript(head) || programEndOf(head) === Infinity) return false;
-  return size > programEndOf(head) + (head[0] === 0x4d ? peOf(head).signatureBytes : 0);
+  return size > programEndOf(head) + PAGE_BYTES + (head[0] === 0x4d ? peOf(head).signatureBytes : 0);
 }
 
-/** Its table of sections comes last. */
+/**
+ * Most often its table of sections comes last. But `patchelf` adds segments after that, as in most Python wheels, and Go
+ * puts the table first. Where the segments cannot be seen, nothing is taken for appended.
+ */
 function elfEndOf(head: Buffer): number {
   const [isWide, isBig] = [head[4] === 2, head[5] === 2];
   const read = (at: number, length: number): number =>
     isBig ? head.readUIntBE(at, length) : head.readUIntLE(at, length);
-  const start = isWide ? read(isBig ? 42 : 40, 6) : read(32, 4);
-  return start + read(isWide ? 58 : 46, 2) * read(isWide ? 60 : 48, 2);
+  const readOffset = (at: number): number => (isWide ? read(isBig ? at + 2 : at, 6) : read(at, 4));
+  let end = 0;
+  for (const [kind, fields] of Object.entries(ELF_TABLES[isWide ? 'wide' : 'narrow'])) {
+    const [start, entryBytes] = [readOffset(fields.start), read(fields.entryBytes, 2)];
+    const tableEnd = start + entryBytes * read(fields.entryBytes + 2, 2);
+    if (tableEnd > head.length && kind === 'segments') return Infinity;
+    end = Math.max(end, tableEnd);
+    if (tableEnd > head.length || entryBytes < fields.size + (isWide ? 8 : 4)) continue;
+    for (let at = start; at < tableEnd; at += entryBytes) {
+      const isInFile = kind === 'segments' || read(at + 4, 4) !== NO_BITS;
+      if (isInFile) end = Math.max(end, readOffset(at + fields.offset) + readOffset(at + fields.size));
+    }
+  }
+  return end;
 }
 
 /** Sections that lie beyond `head` are left out, which only makes it seem shorter. */

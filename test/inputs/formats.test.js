@@ -4,6 +4,7 @@ import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliCompressSync, constants, deflateSync, gzipSync } from 'node:zlib';
 import t from 'tap';
+import { hasAppendedBytes } from '../../dist/src/formats/program.js';
 import { noise, tarEntry, tarOf, zipOf } from '../support/archives.js';
 import { fixture, pdfOf, streamOf } from '../support/documents.js';
 import { bytesOf, KiB, MiB, placesOf, spoolEmpties } from '../support/requests.js';
@@ -278,6 +279,24 @@ await t.test('what is appended to a program or a long text is opened, or is a sk
     ])
       t.has(summary, isOpened ? { hits: 1, status: 'complete' } : { status: 'partial' }, `case ${i}`);
   }
+});
+
+await t.test('a segment after the table of sections is part of its program', async (t) => {
+  // As `patchelf` leaves a library. Taking it for a self-extractor makes its scan many times slower.
+  const elf = Buffer.alloc(100 * KiB);
+  elf.write('\x7fELF\x02\x01');
+  for (const [value, at] of [
+    [64, 32],
+    [50 * KiB, 40],
+    [56 + (1 << 16), 54],
+    [60 * KiB, 64 + 8],
+    [40 * KiB, 64 + 32],
+  ])
+    elf.writeUInt32LE(value, at);
+  t.same(
+    [elf.length, elf.length + 70 * KiB].map((size) => hasAppendedBytes(elf.subarray(0, 4 * KiB), size)),
+    [false, true],
+  );
 });
 
 await t.test('zlib that fails at once is a skip', async (t) => {

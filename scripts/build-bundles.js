@@ -1,8 +1,9 @@
 // Writes dist/bundles from the compiled modules. Libraries stay in node_modules, and what is loaded late still is.
 import { readFileSync, rmSync } from 'node:fs';
 import { relative, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
-import { ENTRY_POINTS } from '../dist/src/base/bundles.js';
+import { COMPILER_BUNDLE, ENTRY_POINTS } from '../dist/src/base/bundles.js';
 
 const OUT = 'dist/bundles';
 
@@ -12,17 +13,29 @@ function withOwnUrl({ path }) {
   return { contents: readFileSync(path, 'utf8').replaceAll('import.meta.url', own) };
 }
 
+const COMMON = {
+  bundle: true,
+  platform: 'node',
+  packages: 'external',
+  plugins: [{ name: 'own-url', setup: ({ onLoad }) => onLoad({ filter: /\.js$/ }, withOwnUrl) }],
+};
+
 rmSync(OUT, { recursive: true, force: true });
 for (const [name, path] of Object.entries(ENTRY_POINTS)) {
   await build({
+    ...COMMON,
     entryPoints: { [name]: `dist/src/${path}` },
     outdir: OUT,
     chunkNames: `${name}-[name]-[hash]`,
-    bundle: true,
     splitting: true,
     format: 'esm',
-    platform: 'node',
-    packages: 'external',
-    plugins: [{ name: 'own-url', setup: ({ onLoad }) => onLoad({ filter: /\.js$/ }, withOwnUrl) }],
   });
 }
+await build({
+  ...COMMON,
+  entryPoints: ['dist/src/compiler/thread.js'],
+  outfile: fileURLToPath(COMPILER_BUNDLE),
+  format: 'cjs',
+  define: { 'import.meta.url': 'bundleUrl' },
+  banner: { js: `'use strict';\nconst bundleUrl = require('node:url').pathToFileURL(__filename).href;` },
+});

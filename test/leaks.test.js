@@ -13,7 +13,7 @@ const needsProc = { skip: !existsSync('/proc/self/fd') && 'there is no /proc' };
 function openModules() {
   return readdirSync('/proc/self/fd').flatMap((fd) => {
     try {
-      return [readlinkSync(`/proc/self/fd/${fd}`)].filter((path) => path.endsWith('.js'));
+      return [readlinkSync(`/proc/self/fd/${fd}`)].filter((path) => /\.c?js$/.test(path));
     } catch {
       return [];
     }

@@ -10,3 +10,9 @@ export const ENTRY_POINTS = {
 };
 
 export const bundleOf = (name: keyof typeof ENTRY_POINTS): URL => new URL(`../../bundles/${name}.js`, import.meta.url);
+
+/**
+ * CommonJS, since a compiler thread may be ended at any moment. On Node.js 20, one that is ended while it imports ES
+ * modules leaves their files open, and one that is ended while it requires them aborts the process.
+ */
+export const COMPILER_BUNDLE = new URL('../../bundles/compiler.cjs', import.meta.url);

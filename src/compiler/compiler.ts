@@ -3,6 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { Piscina } from 'piscina';
+import { COMPILER_BUNDLE } from '../base/bundles.js';
 import { ServiceError } from '../base/errors.js';
 import { KiB, limitError, MiB, type Limits } from '../base/limits.js';
 import type { CompileReply, CompileTask } from '../protocol/compiler.js';
@@ -19,7 +20,7 @@ const MAX_REUSE_BYTES = 512 * KiB;
 
 function startPool(minThreads: number, idleTimeout: number): Piscina<CompileTask, CompileReply> {
   const pool = new Piscina<CompileTask, CompileReply>({
-    filename: new URL('./entry.cjs', import.meta.url).href,
+    filename: COMPILER_BUNDLE.href,
     minThreads,
     maxThreads: MAX_THREADS,
     idleTimeout,

@@ -1,6 +1,9 @@
 /** Parses a rule file or a feed in JSON. */
-import { printParseErrorCode, visit, type ParseErrorCode } from 'jsonc-parser';
+import type * as Jsonc from 'jsonc-parser';
+import { lazyPackage } from '../base/lazy.js';
 import { decodeDocument } from './rule-text.js';
+
+const jsonc = lazyPackage<typeof Jsonc>('jsonc-parser');
 
 /** Throws a `SyntaxError` that says where the fault is, which the one from `JSON.parse` often does not. */
 export function parseJsonFile(file: Uint8Array): unknown {
@@ -8,7 +11,14 @@ export function parseJsonFile(file: Uint8Array): unknown {
   try {
     return JSON.parse(text);
   } catch (cause) {
-    const onError = (code: ParseErrorCode, _offset: number, _length: number, line: number, column: number): never => {
+    const { printParseErrorCode, visit } = jsonc();
+    const onError = (
+      code: Jsonc.ParseErrorCode,
+      _offset: number,
+      _length: number,
+      line: number,
+      column: number,
+    ): never => {
       const fault = printParseErrorCode(code)
         .replace('EOF', 'End')
         .replace(/\B[A-Z]/g, ' $&')

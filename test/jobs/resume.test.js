@@ -294,17 +294,18 @@ await t.test('a job from a version 1 folder goes on without decoding', async (t)
   const [id] = await submitAndInterrupt(t, settings, [request], inMiddleOf('d/m'));
   const { place, totals } = await checkpointOf(settings, id);
   const db = new Sqlite(join(settings.dataDir, 'hitstream.db'));
-  const laterTables = [
+  const later = [
     ...MIGRATIONS.slice(1)
       .join()
-      .matchAll(/CREATE TABLE (\w+)/g),
+      .matchAll(/CREATE (?:UNIQUE )?(TABLE|INDEX) (\w+)/g),
   ];
-  for (const [, name] of laterTables.reverse()) db.exec(`DROP TABLE ${name}`);
+  // A later step has dropped some of them already.
+  for (const [, kind, name] of later.reverse()) db.exec(`DROP ${kind} IF EXISTS ${name}`);
   // That version kept the totals at the start of the input in hand, and how many hits had been stored since.
   const settled = { ...totals, inputs: 1, bytes: TEXT.length, hits: 120, hitsByRule: { T: 40, ['__proto__']: 80 } };
   const early = { ...place, ordinal: undefined, resume: undefined, hitEvents: totals.hits - settled.hits };
   db.exec(`UPDATE checkpoints SET checkpoint = '${JSON.stringify({ place: early, settled, totals })}'`);
-  db.exec(`DROP INDEX jobs_by_owner; UPDATE specs SET spec = json_remove(spec, '$.options.decode');
+  db.exec(`UPDATE specs SET spec = json_remove(spec, '$.options.decode');
     PRAGMA user_version = 1`);
   db.close();
   const server = await startStoppable(t, settings);

@@ -92,7 +92,7 @@ await t.test('a sequential rule is followed at once in a whole input, and left o
   const text = 'axb é aab';
   const [{ table, pieces }] = (await batch([[pieceOf(text, options()), pieceOf(text, options(), { start: 3 })]])).scans;
   t.same([spansOf(table, pieces[0]), pieces[0].open], [['0-3', '7-10'], []]);
-  t.same([spansOf(table, pieces[1]), pieces[1].open], [[], [[0, 3]]]);
+  t.same([spansOf(table, pieces[1]), pieces[1].open], [[], [[0, 3, 3]]]);
 });
 
 await t.test('a batch whose tables pass tableBytes is crowded', async (t) => {

@@ -14,19 +14,8 @@ import { softwareAdapterEnvironment } from './software-adapter.js';
 /** One more than a small machine's cores, since tests also wait. */
 const PROCESSES = 3;
 /** These start first, so that none of them runs alone at the end. */
-const SLOWEST = [
-  'jobs',
-  'inputs',
-  'gpu',
-  'load',
-  'cases',
-  'cluster',
-  'dispatch',
-  'cli',
-  'console',
-  'properties',
-  'conformance',
-];
+const SLOWEST =
+  'jobs cli inputs gpu dispatch load redact cluster console cases datasets routes rules access properties'.split(' ');
 const TIMEOUT_SECONDS = '540';
 
 /** A driver that the caller has chosen is kept, so the tests can also run on a real GPU. */

@@ -5,8 +5,9 @@ import { ServiceError } from '../../src/base/errors.js';
 import { queryOf } from '../schemas/common.js';
 import { AJV_OPTIONS, schemaError } from './schema-errors.js';
 
+const converting = new Ajv({ ...AJV_OPTIONS, coerceTypes: 'array' });
+
 export function validateStrictly(app: FastifyInstance): void {
-  const converting = new Ajv({ ...AJV_OPTIONS, coerceTypes: 'array' });
   app.setValidatorCompiler(({ schema, httpPart }) => {
     // A raw body's schema is only for the document.
     if ((schema as { format?: string }).format === 'binary') return () => true;

@@ -28,15 +28,18 @@ export interface ParsedBody {
   readonly memoryBytes: number;
 }
 
+/** By their named schemas. Each compiles a schema at its first use, which keeps start-up short. */
+const validators = new WeakMap<readonly object[], Ajv>();
+
 export class BodyParser {
-  /** It compiles a schema at its first use, which keeps start-up short. */
   private readonly ajv: Ajv;
 
   constructor(
     namedSchemas: readonly object[],
     private readonly limits: Limits,
   ) {
-    this.ajv = new Ajv({ ...AJV_OPTIONS, schemas: [...namedSchemas] });
+    this.ajv = validators.get(namedSchemas) ?? new Ajv({ ...AJV_OPTIONS, schemas: [...namedSchemas] });
+    validators.set(namedSchemas, this.ajv);
   }
 
   parse(bytes: Buffer, schema: object): ParsedBody {

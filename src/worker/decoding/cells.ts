@@ -22,6 +22,7 @@ const IN_WORD = DIGITS.base64.values.map((value, byte) => (byte === BACKSLASH ||
 const IS_CHAR = new Uint8Array(256).map((_, byte) => Number(isTextByte(byte)));
 const BUT_LINE_FEED = new Int8Array(256).map((_, byte) => -Number(byte === LINE_FEED));
 const BESIDE_BYTES = BESIDE_CHARS * MAX_CHAR_BYTES;
+// eslint-disable-next-line no-restricted-globals -- they are joined from fixed parts
 const [ENDS_AS_TEXT, STARTS_AS_TEXT] = [new RegExp(`${TEXT_BEFORE}$`), new RegExp(`^${TEXT_AFTER}`)];
 
 const cellAt = (offset: number): number => offset - (offset % CELL_BYTES);

@@ -34,9 +34,12 @@ fn check_literal(flags: u32, expected: u32, position: u32) -> bool {
   return hash == expected && !((flags & CHECK_NO_WORD_AFTER) != 0u && is_word(byte_at(at)));
 }
 
-fn may_have_label(check: u32, position: u32) -> bool {
-  if (run_dfa(tables[check], position - 1u, FORWARD, LABEL_REACH) != REJECT) { return true; }
-  return run_dfa(check + 1u, position - 1u, BACKWARD, LABEL_REACH) == MAYBE;
+fn may_start(check: u32, position: u32) -> bool {
+  if (run_dfa(tables[check + VETO_BEHIND], position - 1u, BACKWARD, START_REACH) == REJECT
+    && run_dfa(tables[check + VETO_AHEAD], position, FORWARD, START_REACH) == REJECT) { return false; }
+  let ahead = tables[check + LABEL_AHEAD];
+  if (ahead == 0u || run_dfa(ahead, position - 1u, FORWARD, START_REACH) != REJECT) { return true; }
+  return run_dfa(tables[check + LABEL_BEHIND], position - 1u, BACKWARD, START_REACH) == MAYBE;
 }
 
 fn survives(item: Item) -> bool {
@@ -44,6 +47,6 @@ fn survives(item: Item) -> bool {
   let second = tables[tables[AT_CHECKS] + 2u * item.rule + 1u];
   if (!HAS_REGEXES || (HAS_LITERALS && (first & CHECK_LITERAL) != 0u)) { return check_literal(first, second, item.position); }
   if (run_dfa(first >> 1u, item.position - 1u, FORWARD, STEP_LIMIT) == REJECT) { return false; }
-  if ((second & CHECK_LABELS) != 0u) { return may_have_label(second - CHECK_LABELS, item.position); }
+  if ((second & CHECK_START) != 0u) { return may_start(second - CHECK_START, item.position); }
   return second == 0u || run_dfa(second, item.position, BACKWARD, STEP_LIMIT) != REJECT;
 }

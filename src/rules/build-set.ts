@@ -18,13 +18,14 @@ import {
   type RuleSetDefinition,
   type Scope,
 } from './rule.js';
-import { TableBuilder } from './tables/build.js';
+import { TableBuilder, type StartTests } from './tables/build.js';
+import { vetoOf } from './tables/veto.js';
 import { hasDefaultLayers } from './with-signs.js';
 
 /** Another case of a letter can be longer: U+212A takes three bytes, and `k` one. */
 const MAX_FOLD_GROWTH = 3;
 /** Each can take a megabyte of the tables. */
-const MAX_LABEL_CHECKS = 8;
+const MAX_START_CHECKS = 16;
 
 export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
   const scopes = definitions.map(({ name, allow, dialect, decodesLayers }): Scope => ({
@@ -44,7 +45,7 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
   const sharedSearches = sharedSearchesOf(entries, scopes, requirements);
   const sharing = new Set([...sharedSearches.values()].flat());
   let longestLiteral = 0;
-  let labelChecks = 0;
+  let startChecks = 0;
   const noteTexts = entries.map(({ rule, scope }, index) => {
     const filters = filtersOf(rule);
     traits[index] = traitsOf(rule, scope, filters !== undefined || sharedSearches.has(index));
@@ -62,9 +63,10 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
     } else if ((rule.regex ?? rule.hex ?? rule.address) === undefined) {
       pathRules.push(index);
     } else if (!sharing.has(index)) {
-      const labels = labelChecks < MAX_LABEL_CHECKS ? labelsOf(rule, sharedSearches.get(index), rules) : undefined;
-      if (labels) labelChecks++;
-      regexes.push(addRegex(builder, index, treeOf(rule), matchesBytes(rule), labels));
+      const found = sharedSearches.get(index)?.map((other) => rules[other]!);
+      const tests = startChecks < MAX_START_CHECKS ? startTestsOf(rule, found) : undefined;
+      if (tests) startChecks++;
+      regexes.push(addRegex(builder, index, treeOf(rule), matchesBytes(rule), tests));
     }
     const { description, severity, tags, metadata, examples, negativeExamples } = rule;
     const hasNotes =
@@ -103,23 +105,28 @@ function isOpenEnded(indicator: string): boolean {
   return URL_SEPARATORS.includes(indicator[0]!) || URL_SEPARATORS.includes(indicator.at(-1)!);
 }
 
+function startTestsOf(rule: Rule, sharing: readonly Rule[] | undefined): StartTests | undefined {
+  const [veto, labels] = [vetoOf(rule, sharing), labelsOf(rule, sharing)];
+  return (veto ?? labels) && { veto, labels };
+}
+
 /** The words of which one is needed for any hit to come of a finder's match. Nothing, if there can be hits without. */
-function labelsOf(finder: Rule, sharing: readonly number[] | undefined, rules: readonly Rule[]): string[] | undefined {
-  const lists = sharing?.map((index) => {
-    const { words = [], fieldWords = [] } = rules[index]!.context ?? {};
+function labelsOf(finder: Rule, sharing: readonly Rule[] | undefined): string[] | undefined {
+  const lists = sharing?.map(({ context }) => {
+    const { words = [], fieldWords = [] } = context ?? {};
     return [...words, ...fieldWords];
   });
   return finder.skipReport && lists?.every(({ length }) => length > 0) ? lists.flat() : undefined;
 }
 
-function addRegex(builder: TableBuilder, rule: number, tree: Node, isBytes: boolean, labels?: string[]): RegexFacts {
+function addRegex(builder: TableBuilder, rule: number, tree: Node, isBytes: boolean, tests?: StartTests): RegexFacts {
   const anchor = chooseAnchor(tree);
   builder.addRegex(rule, anchor, isBytes);
   // After an empty match the search skips a whole character, and only `\C` could have matched inside it.
   const isSequential = tree.minLength === 0 && !isBytes && someNode(tree, (node) => node === ANY_BYTE);
   const seeksStart = !isBytes && someNode(tree, (node) => node.kind === 'look' && tellsStartFromOther(node.look));
   const facts = { rule, longestLead: anchor.lead.maxLength, isSequential, seeksStart };
-  return labels ? { ...facts, labelCheck: builder.addLabelCheck(rule, anchor, labels) } : facts;
+  return tests ? { ...facts, startCheck: builder.addStartCheck(rule, anchor, tests) } : facts;
 }
 
 /** In a fixed order, so that the digest does not depend on how the rule was written. */

@@ -50,8 +50,8 @@ export interface RegexFacts {
   readonly isSequential: boolean;
   /** It may match at the start of the text and not after a letter beyond ASCII, such as a byte order mark. */
   readonly seeksStart: boolean;
-  /** Where its label check is in the tables, if it only finds places for rules that need words. */
-  readonly labelCheck?: number;
+  /** Where its start check is in the tables, if it has a veto or only finds places for rules that need words. */
+  readonly startCheck?: number;
 }
 
 export const TRAITS = { caseInsensitive: 4, bytes: 8, wholeWord: 16, indicator: 32, digest: 128 } as const;

@@ -24,7 +24,7 @@ const PIECE_BYTES = 64 * KiB;
 
 export class HostSearcher {
   readonly hasSequentialRule: boolean;
-  readonly hasLabelCheck: boolean;
+  readonly hasStartCheck: boolean;
 
   constructor(
     private readonly findOnHost: HostFinder,
@@ -33,7 +33,7 @@ export class HostSearcher {
     private readonly maxCandidates: number,
   ) {
     this.hasSequentialRule = matchers.unanchored.some((rule) => rule.isSequential);
-    this.hasLabelCheck = matchers.unanchored.some((rule) => rule.labelCheck);
+    this.hasStartCheck = matchers.unanchored.some((rule) => rule.startCheck);
   }
 
   /** `text` is laid out like a batch. */

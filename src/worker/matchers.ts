@@ -37,7 +37,7 @@ export class Matchers {
     private readonly search: (matchers: Matchers, text: Haystack) => Matches,
   ) {
     this.unanchored = set.regexes.filter(
-      ({ isSequential, seeksStart, labelCheck }) => isSequential || seeksStart || labelCheck,
+      ({ isSequential, seeksStart, startCheck }) => isSequential || seeksStart || startCheck,
     );
   }
 

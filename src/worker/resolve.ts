@@ -7,7 +7,7 @@ import type { OpenRule } from '../protocol/piece.js';
 import type { Haystack } from '../regex/haystack.js';
 import type { Searcher } from '../regex/searcher.js';
 import { isLiteral, TRAITS, type RuleSet } from '../rules/rule-set.js';
-import { LABEL_REACH } from '../rules/tables/layout.js';
+import { START_REACH } from '../rules/tables/layout.js';
 import { sortCandidates, type AnchorsByRule } from './candidates.js';
 import { isCrowded, literalEnd, literalSpans } from './literal.js';
 import type { MatchSink } from './match-sink.js';
@@ -41,17 +41,17 @@ export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: Ma
   const lateAnchored = new Set<number>();
   /** The kernels take a byte order mark for text, and so miss what matches only at the start of the text. */
   const afterMark = new Set<number>();
-  /** They have not seen the labels before a cut. */
-  const labelled = new Set<number>();
-  for (const { rule, longestLead, isSequential, seeksStart, labelCheck } of seesAll
+  /** Their start checks have not seen what lies before a cut. */
+  const checked = new Set<number>();
+  for (const { rule, longestLead, isSequential, seeksStart, startCheck } of seesAll
     ? matchers.unanchored
     : set.regexes) {
     if (isSequential) open.push([rule, piece.start]);
     else if (!seesAll && piece.end + longestLead > piece.trustedEnd) lateAnchored.add(rule);
     if (seeksStart && piece.beginFor(rule) >= Math.max(1, piece.start)) afterMark.add(rule);
-    if (labelCheck && piece.start > 0) labelled.add(rule);
+    if (startCheck && piece.start > 0) checked.add(rule);
   }
-  const rules = new Set([...(anchors?.keys() ?? []), ...lateAnchored, ...afterMark, ...labelled]);
+  const rules = new Set([...(anchors?.keys() ?? []), ...lateAnchored, ...afterMark, ...checked]);
   for (const [rule] of open) rules.delete(rule);
 
   for (const rule of Uint32Array.from(rules).sort()) {
@@ -67,18 +67,18 @@ export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: Ma
     }
     if (afterMark.has(rule)) candidates = Uint32Array.from([cursor - piece.origin, rule, ...candidates]);
     const take = (match: Span): number => (hits.isFull ? piece.end : takeMatch(set, rule, haystack, match, hits));
-    if (labelled.has(rule)) candidates = withAnchorsAfterCut(piece, rule, candidates);
+    if (checked.has(rule)) candidates = withAnchorsAfterCut(piece, rule, candidates);
     const from = resolveRegex(piece, cursor, matchers.searcher(rule), candidates, lateAnchored.has(rule), take);
     if (from < piece.end) open.push([rule, from]);
   }
   return open;
 }
 
-/** Adds an anchor at each place from which a label check reads back across the cut. */
+/** Adds an anchor at each place from which a start check reads back across the cut. */
 function withAnchorsAfterCut({ start, origin }: PieceToResolve, rule: number, pairs: Uint32Array): Uint32Array {
-  const all = new Uint32Array(2 * LABEL_REACH + pairs.length);
-  for (let i = 0; i < LABEL_REACH; i++) all.set([start - origin + i, rule], 2 * i);
-  all.set(pairs, 2 * LABEL_REACH);
+  const all = new Uint32Array(2 * START_REACH + pairs.length);
+  for (let i = 0; i < START_REACH; i++) all.set([start - origin + i, rule], 2 * i);
+  all.set(pairs, 2 * START_REACH);
   return sortCandidates(all);
 }
 

@@ -234,6 +234,30 @@ await t.test('the kernels drop numbers whose key and line have no label, however
   }),
 );
 
+await t.test('the kernels drop the numbers in tables of constants, however the input is cut', (t) =>
+  onEachBackend(t, async (t, backend) => {
+    const on = await startServer(t, { backend });
+    const constants = [
+      '[0.17679904, -.75076049, .33465253, 1.4111111111111111,',
+      '{ 4200577503u, 7864320UL, 12345678U },',
+      'Sm70 MT19937 y[::2] <::c10d::Work>',
+    ].join('\n');
+    const { summary } = await on.scan('pii', [constants], { decode: [] });
+    t.same([summary.hits, summary.telemetry.survivors], [0, 0]);
+    const values = ['1.4111 1111 1111 1111', 'card.4111111111111111', 'SSN no.536228726', 'ssn 0.536228726'];
+    const text = [constants, ...values].join('\n\n');
+    const whole = on.service.tuning;
+    for (const batchBytes of backend === 'cpu' ? [1000, 1, 7] : [1000, 150]) {
+      on.service.tuning = { ...whole, batchBytes, marginBytes: 0 };
+      const { hits } = await on.scan('pii', [text], { reveal: true });
+      t.same(
+        hits.map((hit) => hit.text),
+        ['4111 1111 1111 1111', '4111111111111111', '536228726'],
+      );
+    }
+  }),
+);
+
 await t.test('overlapping matches', async (t) => {
   const rule = { id: 'r', regex: '\\b\\w \\w\\b', overlapping: true, allow: [{ regexes: ['x'] }] };
   const text = 'x a b, , , c d e, , , f g h i';

@@ -33,8 +33,8 @@ export function offer(rule: u32, at: usize): void {
     if (!checkLiteral(first, second, at)) return;
   } else {
     if (runDfa(first >> 1, at - 1, min(at - 1 + layout.STEP_LIMIT, textEnd), 1) == layout.REJECT) return;
-    if (second & layout.CHECK_LABELS) {
-      if (!mayHaveLabel(second - layout.CHECK_LABELS, at)) return;
+    if (second & layout.CHECK_START) {
+      if (!mayStart(second - layout.CHECK_START, at)) return;
     } else if (second != 0 && runDfa(second, at, max(at - layout.STEP_LIMIT, textStart - 1), -1) == layout.REJECT) {
       return;
     }
@@ -44,9 +44,23 @@ export function offer(rule: u32, at: usize): void {
   if (++count == CAPACITY) flush();
 }
 
-function mayHaveLabel(check: u32, at: usize): bool {
-  if (runDfa(wordAt(tables, check), at - 1, min(at - 1 + layout.LABEL_REACH, textEnd), 1) != layout.REJECT) return true;
-  return runDfa(check + 1, at - 1, max(at - 1 - layout.LABEL_REACH, textStart - 1), -1) == layout.MAYBE;
+function mayStart(check: u32, at: usize): bool {
+  if (
+    readBack(wordAt(tables, check + layout.VETO_BEHIND), at - 1) == layout.REJECT &&
+    readAhead(wordAt(tables, check + layout.VETO_AHEAD), at) == layout.REJECT
+  )
+    return false;
+  const ahead = wordAt(tables, check + layout.LABEL_AHEAD);
+  if (ahead == 0 || readAhead(ahead, at - 1) != layout.REJECT) return true;
+  return readBack(wordAt(tables, check + layout.LABEL_BEHIND), at - 1) == layout.MAYBE;
+}
+
+function readAhead(dfa: u32, from: usize): u32 {
+  return runDfa(dfa, from, min(from + layout.START_REACH, textEnd), 1);
+}
+
+function readBack(dfa: u32, from: usize): u32 {
+  return runDfa(dfa, from, max(from - layout.START_REACH, textStart - 1), -1);
 }
 
 /** Gives a verdict, or the row that it has come to. */

@@ -27,6 +27,8 @@ import {
 import { anyOf, re, tagged, type Kind } from './parts.js';
 
 const L = '[A-Za-z]';
+/** These end constants in C, and no identifier. */
+const [NOT_U, NOT_L] = ['[A-TV-Za-tv-z]', '[A-KM-Za-km-z]'];
 const ANY = '[A-Za-z0-9]';
 const OWN_SEARCH = '';
 const BY_DIGITS = 'start-of-number';
@@ -56,14 +58,14 @@ const NATIONAL_PHONE = anyOf(
  * it leaves out what would make logs slow: short numbers in a row, dates, ranges of years, and an early dot, as in an IP address.
  */
 const NUMBER = anyOf(
-  re`\d{8,15}(?:${DASH}?${L})?|\d{7}${DASH}?${L}`,
+  re`\d{8,15}(?:${DASH}${L})?|\d{7}${DASH}?${L}|\d{8}${NOT_U}`,
   re`\d{8}${L}\d{3}|\d{6}(?:${L}|[+]|${DASH})\d{3}${ANY}`,
   re`\d{6,8}${GAP}\d{4,7}|\d{5}${GAP}\d{5}|\d{4}${GAP}\d{4,5}${GAP}\d{1,4}`,
   re`\d{4}${SPACE}\d{4,5}|(?:[03-9]\d|1[0-8]|2[1-9])\d\d${DASH}\d{4,5}`,
   re`0\d{1,4}(?: ?/ ?|${GAP})\d{5,8}|0\d{1,4}${GAP}\d{2,4}${GAP}\d{6,8}|\d\d${SPACE}\d{6}${SPACE}${L}${SPACE}\d{3}`,
   re`\d{2,4}${GAP}(?:\d{3,5}(?:${GAP}\d{2,5}){1,3}|\d\d${GAP}\d{3,5}(?:${GAP}\d{2,5}){0,2})|\d${GAP}\d{4}${GAP}\d{5}`,
   re`(?:\d{2,3}|0\d{3})(?:${GAP}\d\d){2}(?:${GAP}\d{2,5}){1,2}|0\d{3}(?:${GAP}\d\d){2}`,
-  re`\d{17}[\dXx]|\d{7}${L}{2}|\d{7,8}${DASH}[\dKk]|\d{9}${DASH}\d\d|${FRENCH_NIR}`,
+  re`\d{17}[\dXx]|\d{7}${L}${NOT_L}|\d{7,8}${DASH}[\dKk]|\d{9}${DASH}\d\d|${FRENCH_NIR}`,
   re`\d{3}\.\d{3}\.\d{3}${DASH}\d\d|756\.\d{4}\.\d{4}\.\d\d`,
   re`\d{3}\.\d\d\.\d{4}|\d{4}[.:]\d{4}[.:]\d{4}`,
 );
@@ -79,7 +81,8 @@ interface Details extends Pick<RuleFilters, 'validator' | 'allow' | 'foundBy' | 
 
 /** A value that goes on in more digits is another number. Data tools add `.0` to whole numbers. */
 const GOES_ON = after(re`${DASH}\d`, re`\.0*[1-9]`, re`\.0+\.\d`);
-const IS_TAIL = before(re`\d(?:${DASH}|\.)`);
+/** So is one that follows other digits, or is a fraction such as `.25` or `-.25`. */
+const IS_TAIL = before(re`\d(?:${DASH}|\.)`, re`(?:[,(\[]|[ ,(\[]-|[ ,] )\.`);
 
 function kind(id: string, description: string, severity: Severity, pattern: string, details: Details): Kind {
   const { labels, names, lead = '', foundBy = BY_DIGITS, allow = [], ...rest } = details;

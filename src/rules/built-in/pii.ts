@@ -70,7 +70,13 @@ const IBANS = Object.entries(IBAN_COUNTRIES).flatMap(([length, countries]) => {
 });
 /** These countries' codes are hex digits, and their accounts have no letters. */
 const HEX_NOT_IBAN = '^(?:a[de]|b[ae]|de|ee).*[a-z]';
-const IBAN_START = re`\b(?i:${Object.values(IBAN_COUNTRIES).join('|')})\d\d`;
+const IBAN_CODES = Object.values(IBAN_COUNTRIES).join('|');
+const IBAN_START = re`\b(?i:${IBAN_CODES})\d\d`;
+/** Far fewer states than `IBANS`, so the kernels can rule out names such as `sm70` and `MT19937`. */
+const SHORTEST_IBAN = re`\b${anyOf(
+  re`(?:${IBAN_CODES})\d\d(?:${GAP_OR_DOT}?[A-Z0-9]){11}`,
+  re`(?:${IBAN_CODES.toLowerCase()})\d\d(?:[a-z0-9]{11}|(?:${GAP}[a-z0-9]{4}){2}${GAP}[a-z0-9]{3})`,
+)}`;
 
 const CARD_FILTERS: RuleFilters = {
   validator: 'payment-card',
@@ -123,7 +129,10 @@ const IPV6 = anyOf(
   re`\B::(?:1|[Ff]{4}:${GROUP}:${GROUP})\b`,
 );
 /** Far fewer states than `IPV6`, so the kernels can rule out times of day and scoped names. */
-const IPV6_START = re`(?:\b(?:${FULL_GROUP}|64|0)|\B):(?::(?:${GROUP}\b|\d)|(?:${GROUP}:){1,6}:|(?:${GROUP}:){5})[\d:A-Fa-f]{0,32}`;
+const IPV6_START = re`(?:\b(?:${FULL_GROUP}|64|0)|\B)${anyOf(
+  re`\b:(?::(?:${GROUP}\b|\d)|(?:${GROUP}:){1,6}:|(?:${GROUP}:){5})`,
+  re`\B::(?:1\b|[Ff]{4}:|\d{1,3}\.\d)`,
+)}[\d:A-Fa-f]{0,32}`;
 
 // prettier-ignore
 export const PII_RULES = [
@@ -135,7 +144,7 @@ export const PII_RULES = [
     // A rule of its own, or a card of 16 digits and its security code would fail the check together.
     ['payment-card-19', 'Payment card number of 19 digits, in groups', 'high',
       re`\b${anyOf(VISA, LONG_ISSUERS)}(?:(?:${SPACE}\d{4}){3}${SPACE}|(?:${DASH}\d{4}){3}${DASH})\d{3}\b`, { ...CARD_FILTERS, allow: [IN_IBAN] }],
-    ['iban', 'International bank account number', 'high', re`\b${anyOf(...IBANS)}\b`, { validator: 'iban', allow: [{ regexes: [HEX_NOT_IBAN] }] }],
+    ['iban', 'International bank account number', 'high', re`\b${anyOf(...IBANS)}\b`, { foundBy: 'start-of-iban', validator: 'iban', allow: [{ regexes: [HEX_NOT_IBAN] }] }],
     ['bitcoin-address', 'Bitcoin address', 'low', re`\b(?:[13][1-9A-HJ-NP-Za-km-z]{25,34}|bc1[02-9ac-hj-np-z]{39,59})\b`, { validator: 'bitcoin' }],
   ]),
   ...tagged('contact', [
@@ -161,6 +170,9 @@ export const PII_RULES = [
         context: { notWords: VERSION_WORDS, exceptFieldWords: words('ip, addr, address, host, server, node'), before: 1, after: 0 } }],
     ['ipv6-address', 'IPv6 address', 'info', IPV6, { foundBy: 'start-of-ipv6', allow: [{ regexes: ['::.*::', re`^\D*$`] }, before(`${FULL_GROUP}::`), after(re`(?:\.\d+){3}`)] }],
   ]),
-  ...tagged('search', [start('start-of-ipv6', 'an IPv6 address', IPV6_START, { overlapping: true })]),
+  ...tagged('search', [
+    start('start-of-iban', 'an international bank account number', SHORTEST_IBAN, { overlapping: true }),
+    start('start-of-ipv6', 'an IPv6 address', IPV6_START, { overlapping: true }),
+  ]),
   ...IDENTITY_RULES,
 ];

@@ -14,12 +14,20 @@ import { compiledSigns, MAX_SIGNS } from './run-signs.js';
 import { foldedAt, lengthOf, mix, symbolOf } from './symbols.js';
 import { TableWriter } from './table-writer.js';
 import { writeTrie } from './trie.js';
+import { buildVetoDfa, type Veto } from './veto.js';
 import { pack, planWindows } from './window-plan.js';
 import { addGroups, writeWindows, type AnchoredRule } from './windows.js';
 
 const STATES_PER_SET = 160_000;
 const MAX_STATES_PER_DFA = 512;
 const MIN_STATES_PER_DFA = 12;
+
+/** What a rule's start check tests. */
+export interface StartTests {
+  readonly veto: Veto | undefined;
+  /** One of these is needed. */
+  readonly labels: readonly string[] | undefined;
+}
 
 export class TableBuilder {
   /** The states and transitions of all automata so far. */
@@ -67,10 +75,16 @@ export class TableBuilder {
   }
 
   /** Returns the check's offset. The kernels can run it only where the anchor is the start of the match. */
-  addLabelCheck(rule: number, anchor: Anchor, labels: readonly string[]): number {
-    const offset = this.writer.add(Uint32Array.of(this.writer.add(buildAheadDfa())));
-    this.writer.add(buildBehindDfa(labels));
-    if (anchor.lead.maxLength === 0) this.checks[2 * rule + 1] = layout.CHECK_LABELS | offset;
+  addStartCheck(rule: number, anchor: Anchor, { veto, labels }: StartTests): number {
+    const dfas = new Uint32Array(4);
+    dfas[layout.VETO_BEHIND] = this.writer.add(buildVetoDfa(veto?.behind, true, layout.MAYBE));
+    dfas[layout.VETO_AHEAD] = this.writer.add(buildVetoDfa(veto?.ahead, false, layout.REJECT));
+    if (labels) {
+      dfas[layout.LABEL_AHEAD] = this.writer.add(buildAheadDfa());
+      dfas[layout.LABEL_BEHIND] = this.writer.add(buildBehindDfa(labels));
+    }
+    const offset = this.writer.add(dfas);
+    if (anchor.lead.maxLength === 0) this.checks[2 * rule + 1] = layout.CHECK_START | offset;
     return offset;
   }
 

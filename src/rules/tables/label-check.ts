@@ -4,15 +4,13 @@
  */
 import { spellingOf } from '../phrases.js';
 import { Edges } from './trie.js';
-import { DFA_FIRST_ROW, MAYBE, REJECT } from './layout.js';
+import { MAYBE, REJECT } from './layout.js';
+import { tableOf, type Next } from './step-table.js';
 
-const MAX_STATES = 6000;
 /** The end of a long label is rare enough. */
 const MAX_LETTERS = 9;
 const ROOT = 0;
 
-/** A verdict, or a state. */
-type Next<State> = State | typeof MAYBE | typeof REJECT;
 type Steps = Record<string, readonly (readonly [RegExp, Next<string>])[]>;
 
 const stepIn = (steps: Steps, state: string, char: string): Next<string> =>
@@ -82,36 +80,4 @@ export function buildBehindDfa(labels: readonly string[]): Uint32Array {
     const next = stepIn(BEHIND, state, char);
     return next === 'line' ? read([GAP], char) : next;
   });
-}
-
-/** Bytes with the same steps from every state share a class. */
-function tableOf<State extends string | Reading>(
-  start: State,
-  step: (state: State, char: string) => Next<State>,
-): Uint32Array {
-  const states = [start];
-  const indexes = new Map([[String(start), 0]]);
-  const columns = Array.from({ length: 0x81 }, (): number[] => []);
-  for (const state of states) {
-    columns.forEach((column, byte) => {
-      const next = step(state, String.fromCharCode(byte));
-      const key = String(next);
-      if (typeof next !== 'number' && !indexes.has(key) && states.length < MAX_STATES)
-        indexes.set(key, states.push(next) - 1);
-      // Verdicts are kept as negative numbers until the rows have their offsets.
-      column.push(typeof next === 'number' ? ~next : (indexes.get(key) ?? ~MAYBE));
-    });
-  }
-  const keys = columns.map(String);
-  const distinct = [...new Set(keys)];
-  const table = new Uint32Array(DFA_FIRST_ROW + states.length * distinct.length);
-  const classes = new Uint8Array(table.buffer, 0, 256);
-  keys.forEach((key, byte) => classes.fill(distinct.indexOf(key), byte));
-  columns.forEach((column, byte) =>
-    column.forEach((next, row) => {
-      table[DFA_FIRST_ROW + row * distinct.length + classes[byte]!] =
-        next < 0 ? ~next : DFA_FIRST_ROW + next * distinct.length;
-    }),
-  );
-  return table;
 }

@@ -80,10 +80,15 @@ export const CHECK_NO_WORD_BEFORE = 8;
 export const CHECK_NO_WORD_AFTER = 16;
 export const CHECK_STEP_SHIFT = 8;
 
-// With this bit, a regex's second check word is the offset of a label check: the offset of its DFA that reads ahead,
-// followed by the one that reads back, at most `LABEL_REACH` bytes. See label-check.ts.
-export const CHECK_LABELS = 0x40000000;
-export const LABEL_REACH = 128;
+// With this bit, a regex's second check word is the offset of a start check: four words with the offsets of its DFAs.
+// A veto drops a match if both of its DFAs reject. See veto.ts and label-check.ts. Each reads at most `START_REACH` bytes.
+export const CHECK_START = 0x40000000;
+export const VETO_BEHIND = 0;
+export const VETO_AHEAD = 1;
+/** Both are 0 where no label is needed. */
+export const LABEL_AHEAD = 2;
+export const LABEL_BEHIND = 3;
+export const START_REACH = 128;
 
 // A DFA is a byte-to-class map, then rows. A cell is a verdict or the offset of a row from the DFA's start.
 // The first row takes the byte on the far side of the anchor, for assertions.

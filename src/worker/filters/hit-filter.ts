@@ -88,7 +88,7 @@ export class HitFilter {
     const state = this.stateFor(rule);
     const { filter } = state;
     const end = filter?.words && start < found ? filter.words.endOf(this.haystack, start, found, begin) : found;
-    if (end < 0 || filter?.shared?.mayHaveLabel(this.surroundings, start) === false) {
+    if (end < 0 || filter?.startCheck?.passes(this.surroundings, start) === false) {
       const next = start + this.haystack.charLengthAt(start);
       return { verdict: DROPPED, start, end: next, secret: undefined, next, field: '' };
     }

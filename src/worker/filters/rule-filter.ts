@@ -14,6 +14,7 @@ import { Words } from '../../rules/words.js';
 import { WordEdges } from '../word-edges.js';
 import { ContextTest } from './context-test.js';
 import { SharedSearch } from './shared-search.js';
+import { StartCheck } from './start-check.js';
 
 export class RuleFilter {
   readonly rule: Rule;
@@ -28,6 +29,7 @@ export class RuleFilter {
   readonly context: ContextTest | undefined;
   /** Only if other rules are `foundBy` this one. */
   readonly shared: SharedSearch | undefined;
+  readonly startCheck: StartCheck | undefined;
   readonly words: WordEdges | undefined;
   private searcher: Searcher | undefined;
   private readonly path: Tester | undefined;
@@ -45,7 +47,9 @@ export class RuleFilter {
     this.context = rule.context && new ContextTest(rule.context);
     this.words = takesWholeWords(set.traits[index]!) ? new WordEdges(treeOf(rule)) : undefined;
     const sharing = set.sharedSearches.get(index);
-    this.shared = sharing && new SharedSearch(set, index, sharing);
+    this.shared = sharing && new SharedSearch(set, sharing);
+    const startCheck = set.regexes.find((facts) => facts.rule === index)?.startCheck;
+    this.startCheck = startCheck === undefined ? undefined : new StartCheck(set.tables, startCheck);
     this.path = rule.path === undefined ? undefined : new Tester(parse(rule.path));
     this.global = allowancesOf(set)[set.scopes.indexOf(scope)]!;
     this.own = (rule.allow ?? []).map((list) => new Allowance(list, scope.dialect));

@@ -2,10 +2,8 @@ import { createHmac } from 'node:crypto';
 import type { FastifyRequest } from 'fastify';
 import { ServiceError, type ErrorCode } from '../src/base/errors.js';
 import { limitError } from '../src/base/limits.js';
-import { listedInputs } from '../src/inputs/request.js';
 import { bodyInputs } from '../src/inputs/uploads/body.js';
 import { formatOfName, readRuleReplacements } from '../src/protocol/redaction.js';
-import { storedName } from '../src/service/store/scopes.js';
 import { answer, problems, ref } from './schemas/common.js';
 import {
   KEY_HEADER,
@@ -15,20 +13,12 @@ import {
   RedactResult,
   redactUploadRequest,
 } from './schemas/redaction.js';
-import { permitInputs } from './support/access.js';
-import { allowLive, declaredType, whileConnected } from './support/connection.js';
+import { allowLive, declaredType } from './support/connection.js';
 import { bodyOf, declaredLength, isGzipped } from './support/content-encoding.js';
+import { openListed } from './support/listed-scan.js';
 import { sendRedaction } from './support/redacted.js';
 import type { Routes } from './support/route.js';
-import {
-  inlineSource,
-  LISTED,
-  LISTED_ERRORS,
-  REQUEST_ERRORS,
-  setNameOf,
-  splitQuery,
-  UPLOADED,
-} from './support/scan-requests.js';
+import { LISTED, LISTED_ERRORS, REQUEST_ERRORS, setNameOf, splitQuery, UPLOADED } from './support/scan-requests.js';
 
 const REDACT_ERRORS: ErrorCode[] = [...REQUEST_ERRORS, 'timeout', 'spool_full', 'not_redactable'];
 
@@ -51,25 +41,12 @@ export const redactRoutes: Routes = async (app, { service }) => {
     },
   };
   app.post('/redact', { schema: redact, config: LISTED }, async (request, reply) => {
-    const { ruleset, inputs: specs, options = {}, hints = {} } = request.body;
-    permitInputs(request, specs);
-    const inline = inlineSource(request.body);
-    let signal: AbortSignal | undefined;
-    const ended = (): AbortSignal => (signal ??= whileConnected(reply));
-    const inputs = await listedInputs(specs, service, ended, (dataset, name, index, where) =>
-      service.datasets.open(
-        service.datasets.pin(storedName(dataset, request.caller!)),
-        { name, index, where },
-        ended(),
-      ),
-    );
-    const { set } = inline
-      ? (await service.ruleSets.inline(inline, request.caller!, ended())).compiled
-      : await service.ruleSets.require(ruleset!, request.caller);
+    const { inputs: specs, options = {}, hints = {} } = request.body;
+    const listed = await openListed(service, reply, request.body);
     const { replace, keepLast, replaceByRule, format, key = keyOf(request) } = options;
     const asText = specs.map(({ text }) => text !== undefined);
     const redaction = { replace, keepLast, replaceByRule, format, key, asText };
-    await sendRedaction(service, { set, setName: setNameOf(ruleset), inputs, options, hints, redaction }, reply);
+    await sendRedaction(service, { ...listed, options, hints, redaction }, reply);
   });
 
   const upload = {

@@ -1,23 +1,13 @@
 import type { ErrorCode } from '../src/base/errors.js';
-import { listedInputs } from '../src/inputs/request.js';
 import { isDocument } from '../src/protocol/render.js';
-import { storedName } from '../src/service/store/scopes.js';
 import { problems } from './schemas/common.js';
 import { scanResponse } from './schemas/events.js';
 import { listedRequest, uploadRequest } from './schemas/scans.js';
-import { permitInputs } from './support/access.js';
-import { allowLive, whileConnected } from './support/connection.js';
+import { allowLive } from './support/connection.js';
+import { openListed } from './support/listed-scan.js';
 import { acceptedType, sendScan } from './support/results.js';
 import type { Routes } from './support/route.js';
-import {
-  inlineSource,
-  LISTED,
-  LISTED_ERRORS,
-  REQUEST_ERRORS,
-  setNameOf,
-  splitQuery,
-  UPLOADED,
-} from './support/scan-requests.js';
+import { LISTED, LISTED_ERRORS, REQUEST_ERRORS, setNameOf, splitQuery, UPLOADED } from './support/scan-requests.js';
 import { uploadsOf } from './support/uploads.js';
 
 const SCAN_ERRORS: ErrorCode[] = [...REQUEST_ERRORS, 'not_acceptable', 'timeout', 'spool_full'];
@@ -30,23 +20,9 @@ export const scanRoutes: Routes = async (app, { service }) => {
     response: { 200: scanResponse, ...problems(...SCAN_ERRORS, ...LISTED_ERRORS) },
   };
   app.post('/scan', { schema: scan, config: LISTED }, async (request, reply) => {
-    permitInputs(request, request.body.inputs);
-    const inline = inlineSource(request.body);
-    const { ruleset, options = {}, hints = {} } = request.body;
+    const { options = {}, hints = {} } = request.body;
     const type = acceptedType(request);
-    let signal: AbortSignal | undefined;
-    const ended = (): AbortSignal => (signal ??= whileConnected(reply));
-    const inputs = await listedInputs(request.body.inputs, service, ended, (dataset, name, index, where) =>
-      service.datasets.open(
-        service.datasets.pin(storedName(dataset, request.caller!)),
-        { name, index, where },
-        ended(),
-      ),
-    );
-    const { set } = inline
-      ? (await service.ruleSets.inline(inline, request.caller!, whileConnected(reply))).compiled
-      : await service.ruleSets.require(ruleset!, request.caller);
-    await sendScan(service, { set, setName: setNameOf(ruleset), inputs, options, hints }, type, reply);
+    await sendScan(service, { ...(await openListed(service, reply, request.body)), options, hints }, type, reply);
   });
 
   const upload = {

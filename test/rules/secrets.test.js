@@ -104,3 +104,24 @@ await t.test('finds 85% of the examples of other scanners', needsShared, async (
   const found = new Set(hits.map((hit) => hit.inputIndex));
   t.ok(found.size >= 0.85 * texts.length, `${found.size} of ${texts.length}`);
 });
+
+await t.test('a private key is found where a log has put text around each line', async (t) => {
+  const edge = (word) => `-----${word} RSA PRIVATE KEY-----`;
+  const wraps = [
+    (line) => `2026-01-01T10:00:00Z stdout F ${line}\n`,
+    (line) => `web-1  | INFO --- ${line}\r\n`,
+    (line) => `${JSON.stringify({ log: `${line}\n`, stream: 'stdout' })}\n`,
+  ];
+  for (const wrap of wraps) {
+    for (const headers of [[], ['Proc-Type: 4,ENCRYPTED', 'DEK-Info: AES-128-CBC,0F', '']]) {
+      const data = ['{b64}', '{b64}', '{b22}=='].map((template) => fill(template, random));
+      const text = [edge('BEGIN'), ...headers, ...data, edge('END')].map(wrap).join('');
+      const hit = [
+        'private-key',
+        text.slice(text.indexOf(edge('BEGIN')), text.indexOf(edge('END')) + edge('END').length),
+      ];
+      t.same(await secretsIn(text + text, { decode: [] }), [hit, hit]);
+    }
+    t.same(await secretsIn([edge('BEGIN'), 'your key here', edge('END')].map(wrap).join('')), []);
+  }
+});

@@ -6,11 +6,18 @@ const BREAK = re`(?:[\s"'+,.#*>]|\\+[nr"]|\\\r?\n)*`;
 const HEADER = re`(?:Proc-Type|DEK-Info|Version|Comment|Subject|Charset|Hash): [^\r\n\\]*`;
 const DIGIT = re`[A-Za-z0-9+/\\]`;
 
+/** Within a line, and short of the dashes of another key. */
+const TEXT = re`(?:-{0,3}[^\n-])*-{0,3}`;
+const LINE = re`${TEXT}\n`;
+/** Up to the last line of a key that was logged, so that each line has a time, a name or JSON around it. */
+const LOGGED = `${LINE}(?:(?:${TEXT}${HEADER}${LINE})+${LINE})?(?:${TEXT}${DIGIT}{64}${LINE})+(?:${LINE}){0,2}${TEXT}`;
+
 /** Through its last line if it has one, or else just its first line of data. */
 function armoured(label: string): string {
-  const end = re`[\w\s+/=\\"',#*>]*----[- ]END ${label}[- ]----`;
+  const last = `----[- ]END ${label}[- ]----`;
+  const end = re`[\w\s+/=\\"',#*>]*${last}`;
   const data = `${BASE64}${DIGIT}{15}${anyOf(end, `${DIGIT}{44}${BASE64}*`)}`;
-  return `----[- ]BEGIN ${label}[- ]----${BREAK}(?:${HEADER}${BREAK})*${data}`;
+  return `----[- ]BEGIN ${label}[- ]----${anyOf(`${BREAK}(?:${HEADER}${BREAK})*${data}`, LOGGED + last)}`;
 }
 
 /** As in Kubernetes files. The last digit is left off, since it depends on what follows. */

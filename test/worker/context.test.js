@@ -213,8 +213,9 @@ await t.test('the kernels drop numbers whose key and line have no label, however
       'door:\r\n  value: 111111',
       '{"note":"111111 opens the door"}',
       'x = 111111 (door)',
+      'setDoor("111111")',
     ];
-    const plain = ['{"user":222222,"b":"222222"}', 'outdoors=222222 doorway=222222', 'Indoor: 222222'];
+    const plain = ['{"user":222222,"b":"222222"}', 'outdoors=222222 doorway=222222', 'Indoor: 222222', 'f("222222")'];
     const text = [...labelled, ...plain].map((line) => `${line}\n.\n`).join('');
     const { summary } = await on.scan(rules, [plain.join('\n')]);
     t.same([summary.hits, summary.telemetry.survivors], [0, 0]);

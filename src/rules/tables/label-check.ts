@@ -24,10 +24,13 @@ const AHEAD: Steps = {
   word: [[/[:=]/, REJECT], [/[\w.]/, 'word']],
 };
 
-/** Back from the number to its key, and from the start of a line to the end of any heading above. */
+/** Back from the number to its key or function, and from the start of a line to the end of any heading above. */
 // prettier-ignore
 const BEHIND: Steps = {
-  start: [[/["']/, 'quoted'], [/ /, 'spaced'], [/[:=]/, 'signed']],
+  start: [[/"/, 'string'], [/'/, 'quoted'], [/ /, 'spaced'], [/[:=]/, 'signed']],
+  // A table's cell would have doubled this quote, so `f("` is code.
+  string: [[/[([]/, 'called'], [/\\/, 'escaped'], [/ /, 'spaced'], [/[:=]/, 'signed']],
+  called: [[/\w/, 'line']],
   quoted: [[/\\/, 'escaped'], [/ /, 'spaced'], [/[:=]/, 'signed']],
   escaped: [[/ /, 'spaced'], [/[:=]/, 'signed']],
   spaced: [[/[:=]/, 'signed']],

@@ -8,6 +8,7 @@ import {
   PASSWORD_NAME,
   QUOTED_CHAR,
   RANDOM,
+  RANDOM_WITH_DIGIT,
   SECRET_NAME,
 } from './names.js';
 import { CODE, NOT_RANDOM, REFERENCE, STAND_IN } from './non-secrets.js';
@@ -45,7 +46,7 @@ export const CREDENTIAL_RULES = [
       // The example of RFC 7617, and `user:pass` and the like.
       { allow: [{ regexes: ['^[A-Z]?[a-z]+$', '^[A-Z]+$', '^QWxhZGRpbjpvcGVuIHNlc2FtZQ', '^dXNlc(?:jpwYXNz|m5hbWU6cGFzc3dvcmQ)'] }] }],
     ['generic-secret', 'Random value assigned to a key, token or secret', 'medium',
-      re`(?i:${OTHER_USE}?${SECRET_NAME}${NAME_END})(?:${IS}${QUOTE}(${QUOTED_CHAR}{16,})${QUOTE}|(?:${IS}${QUOTE}?|>)(${RANDOM}))`,
+      re`(?i:${OTHER_USE}?${SECRET_NAME}${NAME_END})(?:${IS}${QUOTE}(${QUOTED_CHAR}{16,})${QUOTE}|(?:${IS}${QUOTE}?|>)(${RANDOM_WITH_DIGIT}))`,
       { minEntropy: 3, allow: [STAND_IN, NOT_RANDOM, CODE, REFERENCE, NAMES_NO_SECRET] }],
     ['generic-password', 'Value assigned to a password', 'medium',
       re`(?i:${PASSWORD_NAME}${NAME_END})(?:${IS}${anyOf(`${QUOTE}(${QUOTED_CHAR}{7,})${QUOTE}`, re`(${BARE_CHAR}{7,})(?:[\s&"']|$)`)}|>(${BARE_CHAR}{7,})</)`,

@@ -12,6 +12,15 @@ export const SECRET_NAME = anyOf(
 export const PASSWORD_NAME = anyOf('pass(?:word|wd|phrase)', '[_.-]p(?:ass|wd)');
 export const NAME_END = re`(?:[_.-]?(?:base|value|prod|production|live|dev|staging|\d))?`;
 export const RANDOM = re`[\w+/][\w+/.~-]{15,}=*`;
+const [NO_DIGIT, IN_RANDOM] = ['[A-Za-z_+/.~-]', re`[\w+/.~-]`];
+/** Those of `RANDOM` that have a digit. Names seldom do, so the kernels can pass them over. */
+export const RANDOM_WITH_DIGIT = `${anyOf(
+  re`\d${IN_RANDOM}{15,}`,
+  `[A-Za-z_+/]${anyOf(
+    ...Array.from({ length: 14 }, (_, at) => re`${NO_DIGIT}{${at}}\d${IN_RANDOM}{${14 - at},}`),
+    re`${NO_DIGIT}{14,}\d${IN_RANDOM}*`,
+  )}`,
+)}=*`;
 /** Printable ASCII without quotes and backslashes; the second is also without what makes an expression or a list. */
 export const QUOTED_CHAR = re`[!#-&(-\[\]-_a-~]`;
 export const BARE_CHAR = re`[\w!#$%*+./:=?@^~-]`;

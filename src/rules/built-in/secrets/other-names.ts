@@ -1,7 +1,7 @@
 /** Values under names that say less, or say more after the telling word. The value must then look more like a secret. */
 import type { Allowlist } from '../../rule.js';
 import { ALNUM, anyOf, fallbacks, QUOTE, re } from '../parts.js';
-import { BARE_CHAR, IS_PLAINLY, LINE_END, OTHER_USE, QUOTED_CHAR, RANDOM } from './names.js';
+import { BARE_CHAR, IS_PLAINLY, LINE_END, OTHER_USE, QUOTED_CHAR, RANDOM_WITH_DIGIT } from './names.js';
 import { NO_KEY, NO_PASSWORD, SAMPLE } from './non-secrets.js';
 
 /** Each name takes its operator along, which makes a rarer key than the name alone. */
@@ -30,7 +30,7 @@ export const OTHER_NAME_RULES = fallbacks([
   ['generic-suffixed-password', 'Value assigned to `PASSWORD_ADMIN` or the like', 'low',
     `(?i:password)${SUFFIX}${IS_PLAINLY}${PASSWORD}`, { minEntropy: 2.5, allow: [...NO_PASSWORD, ABOUT_A_SECRET] }],
   ['generic-suffixed-secret', 'Random value assigned to `TOKEN_CI` or the like', 'low',
-    `(?i:${OTHER_USE}?(?:token|secret|api_?key))${SUFFIX}${IS_PLAINLY}${QUOTE}?(${RANDOM})`, { minEntropy: 3.3, allow: [...NO_KEY, ABOUT_A_SECRET] }],
+    `(?i:${OTHER_USE}?(?:token|secret|api_?key))${SUFFIX}${IS_PLAINLY}${QUOTE}?(${RANDOM_WITH_DIGIT})`, { minEntropy: 3.3, allow: [...NO_KEY, ABOUT_A_SECRET] }],
   ['generic-translated-password', 'Value assigned to a word for password in another language, or to `dbpass`', 'low',
     `(?i:${assigned('passwort', 'kennwort', 'wachtwoord', 'senha', 'contrase(?:ñ|n)a', 'mot_?de_?passe', 'dbpass', 'dbpwd')})${PASSWORD}`,
     { minEntropy: 2.5, allow: NO_PASSWORD }],

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { deflateSync, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import t from 'tap';
+import { shippedSet } from '../../dist/src/compiler/shipped.js';
 import { noise, tarEntry, tarOf, zipOf } from '../support/archives.js';
 import * as gen from '../support/generators.js';
 import { resultOf, submit } from '../support/jobs.js';
@@ -36,6 +37,8 @@ await t.test('each layer gives one hit, wherever the input is cut', async (t) =>
     'beside an escape, and found without it': [re`"a\n ${TOKEN}\n"`, [5, 17]],
     'after an escape in binary bytes': [bytesOf([0x80, 0xff], re`\n${TOKEN}`, [0xff]), [4, 16, 'escape']],
     'before an escape in binary bytes': [bytesOf([0xff], 'tok_ab12cd34', re`\n`, [0xff]), [1, 13]],
+    'in colour': [`\x1b[38;2;255;128;0m${TOKEN}\x1b[0m`, [17, 29, 'escape']],
+    'partly in colour, within JSON': [re`"tok_\u001b[01;31m\u001b[Kab12cd34"`, [1, 34, 'escape,escape']],
     'JSON and C': [re`x \u0074ok\x5fab\0612cd34`, [2, 25, 'escape']],
     XML: ['<a>tok&#95;ab12cd3&#x34;&lt;</a>', [3, 24, 'escape']],
     'soft line breaks': ['k=3D=\r\ntok=5Fab=\n12cd34=\n.', [7, 23, 'escape']],
@@ -84,6 +87,7 @@ await t.test('each layer gives one hit, wherever the input is cut', async (t) =>
 
 await t.test('a match that begins inside an escape gives way, unless that is no escape', async (t) => {
   const cases = [
+    ['\x1b[1;33mann@corp.test\x1b[0m \x1b[33m4111111111111111\x1b[0m', 'ann@corp.test', '4111111111111111'],
     [re`{"c":"card:\n4111111111111111\nmail:\nann@corp.test"}`, '4111111111111111', 'ann@corp.test'],
     [re`"\u003cann@corp.test\u003e j\u00f6rg@corp.test"`, 'ann@corp.test', 'jörg@corp.test'],
     [re`"{\"ip\":\"10.1.2.3\",\"to\":\"a\tann@corp.test\"}"`, '10.1.2.3', 'ann@corp.test'],
@@ -295,6 +299,8 @@ await t.test('among binary bytes, the kernels and the host agree on which escape
   ])
     t.equal((await hitsOf('signed', bytesOf([0xff], beside[0], re`\a`, beside[1], [0xff]))).length, count);
 });
+
+await t.test('the signs take one pass over the text', async (t) => t.equal(shippedSet('pii').signs.groupCount, 1));
 
 await t.test('a GPU finds the same runs', { ...needsAdapter }, async (t) => {
   const gpu = await startServer(t, { backend: 'gpu', workers: 1 });

@@ -100,7 +100,7 @@ function makeSigns(): Sign[] {
   const noTextAfter = re`[\t\r -~]{0,${BESIDE_CHARS - 1}}[^\t\n\r -~]`;
   return [
     ...digitSigns('base64', 13),
-    ...digitSigns('hex', 16),
+    ...digitSigns('hex', 14),
     { of: ['base64'], lead: '[/_+n-]', rest: anyOf(ARCHIVE_STARTS), bitCount: 5 },
     {
       of: ['base64', 'hex'],
@@ -117,6 +117,7 @@ function makeSigns(): Sign[] {
       bitCount: 3,
     },
     { of: ['escape'], lead: TEXT_BEFORE, rest: escape + noTextAfter, bitCount: 3 },
+    { of: ['escape'], lead: '', rest: re`\x1b\[[0-9;]*[mK]`, bitCount: 3 },
     { of: ['escape'], lead: '', rest: re`&(?:#[0-9xX][0-9A-Fa-f;]|(?:amp|lt|gt|quot|apos|nbsp);)`, bitCount: 5 },
     { of: ['quoted-printable'], lead: '', rest: re`=(?:0[9AD]|[289A-F][0-9A-F]|3[A-F]|[46]0|[57][B-F])`, bitCount: 4 },
     { of: ['quoted-printable'], lead: '', rest: re`=\r\n|=\n${TEXT_AFTER}`, bitCount: 3 },

@@ -9,14 +9,14 @@ import type { Haystack } from '../../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../../regex/utf8.js';
 import { BESIDE_CHARS, DIGITS, isTextByte, TEXT_AFTER, TEXT_BEFORE } from '../../rules/encodings.js';
 import { LINE_FEED } from '../lines.js';
-import { BACKSLASH, EQUALS, MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, RETURN, type EscapeCodec } from './escapes.js';
+import { BACKSLASH, EQUALS, ESC, MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, RETURN, type EscapeCodec } from './escapes.js';
 import type { NextPlace } from './places.js';
 import { endOfRun, peekInRun, startOfRun, type EncodedRun } from './runs.js';
 
 const CELL_BYTES = 32 * KiB;
 const OVERLAP = 8 * KiB;
 /** A line ends at a control character, so that the strings of a binary file are lines too. */
-const IN_LINE = new Int8Array(256).map((_, byte) => (byte >= 0x20 || byte === 0x09 ? 0 : -1));
+const IN_LINE = new Int8Array(256).map((_, byte) => (byte >= 0x20 || byte === 0x09 || byte === ESC ? 0 : -1));
 /** What base64 is made of where it is itself escaped. */
 const IN_WORD = DIGITS.base64.values.map((value, byte) => (byte === BACKSLASH || byte === EQUALS ? 0 : value));
 const IS_CHAR = new Uint8Array(256).map((_, byte) => Number(isTextByte(byte)));

@@ -1,4 +1,4 @@
-/** Encodings that leave most of a text as it is: percent escapes, those of JSON, C and XML, and quoted-printable. */
+/** Encodings that leave most of a text as it is: percent escapes, those of JSON, C, XML and terminals, and quoted-printable. */
 import { encode, encodedLength } from '../../regex/utf8.js';
 import { DIGITS, isTextByte } from '../../rules/encodings.js';
 import { LINE_FEED } from '../lines.js';
@@ -15,13 +15,14 @@ export interface EscapeCodec extends RunCodec {
   lengthAt(source: Uint8Array, at: number, end: number): number;
 }
 
-/** Two escapes of a surrogate pair. */
-export const MAX_ESCAPE_BYTES = 12;
+/** A terminal's code for a colour of 24 bits. */
+export const MAX_ESCAPE_BYTES = 20;
 const LENGTH_SHIFT = 22;
 const IS_BYTE = 1 << 21;
 const NOTHING = IS_BYTE | 0x100;
 const VALUE_BITS = (1 << LENGTH_SHIFT) - 1;
-export const [PERCENT, BACKSLASH, EQUALS, RETURN] = [0x25, 0x5c, 0x3d, 0x0d];
+export const [PERCENT, BACKSLASH, EQUALS, RETURN, ESC] = [0x25, 0x5c, 0x3d, 0x0d, 0x1b];
+const [BRACKET, LETTER_M, CAPITAL_K] = Buffer.from('[mK');
 const [LETTER_U, CAPITAL_U, LETTER_X, HASH, SEMICOLON] = Buffer.from('uUx#;');
 const HEX = DIGITS.hex.values;
 const SINGLES = new Int8Array(256).fill(-1);
@@ -75,6 +76,17 @@ function readEntity(source: Uint8Array, at: number, end: number): Escape {
   for (let last = first + 1; last < Math.min(end, at + MAX_ESCAPE_BYTES); last++) {
     if (source[last] === SEMICOLON)
       return charOf(last + 1 - at, numberAt(source, first, end, last - first, isHex ? 16 : 10));
+  }
+  return 0;
+}
+
+/** A colour, or the clearing of a line that `grep` puts after it. It ends in a letter, which would join the next word. */
+function readColour(source: Uint8Array, at: number, end: number): Escape {
+  if (source[at + 1] !== BRACKET) return 0;
+  for (let last = at + 2; last < Math.min(end, at + MAX_ESCAPE_BYTES); last++) {
+    const byte = source[last]!;
+    if (byte === LETTER_M || byte === CAPITAL_K) return ((last + 1 - at) << LENGTH_SHIFT) | NOTHING;
+    if (byte !== SEMICOLON && (byte < 0x30 || byte > 0x39)) break;
   }
   return 0;
 }
@@ -150,7 +162,7 @@ function escapeCodec(openers: string, read: Reader): EscapeCodec {
 }
 
 export const PERCENT_ESCAPES = escapeCodec('%', (source, at, end) => byteOf(3, numberAt(source, at + 1, end, 2)));
-export const TEXT_ESCAPES = escapeCodec('\\&', (source, at, end) =>
-  source[at] === BACKSLASH ? readBackslash(source, at, end) : readEntity(source, at, end),
+export const TEXT_ESCAPES = escapeCodec('\\&\x1b', (source, at, end) =>
+  (source[at] === BACKSLASH ? readBackslash : source[at] === ESC ? readColour : readEntity)(source, at, end),
 );
 export const QUOTED_PRINTABLE = escapeCodec('=', readQuotedPrintable);

@@ -12,8 +12,17 @@ import { follow } from '../follow.js';
 import type { Matchers } from '../matchers.js';
 import { escapedLines } from './cells.js';
 import { DecodedText } from './decoded-text.js';
-import { BACKSLASH, EQUALS, MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, TEXT_ESCAPES, type EscapeCodec } from './escapes.js';
+import {
+  BACKSLASH,
+  EQUALS,
+  ESC,
+  MAX_ESCAPE_BYTES,
+  QUOTED_PRINTABLE,
+  TEXT_ESCAPES,
+  type EscapeCodec,
+} from './escapes.js';
 
+const IN_COLOUR = Buffer.from('[;0123456789');
 /** How far back a path, or a row of backslashes, is read. */
 const MAX_PATH = 260;
 /** A drive, a relative start or a variable before a single backslash, or a backslash that is no escape. */
@@ -54,6 +63,10 @@ export class GivingWay {
     let at = position - 1;
     while (at >= floor && DIGITS.base64.values[haystack.byteAt(at)]! >= 0) at--;
     if (at < floor) return undefined;
+    // A colour's code has a bracket and semicolons too.
+    let code = at;
+    while (code >= floor && IN_COLOUR.includes(haystack.byteAt(code))) code--;
+    if (code >= floor && haystack.byteAt(code) === ESC) at = code;
     const opener = haystack.byteAt(at);
     if (opener === EQUALS) {
       const isEscaped = at + 1 === position && haystack.peek(position) === 0x33 && haystack.peek(position + 1) === 0x44;

@@ -18,7 +18,7 @@ import {
 import { REACH } from '../protocol/piece.js';
 import type { Horizon, Rescan } from '../protocol/render.js';
 import { scopeOf, type RuleSet } from '../rules/rule-set.js';
-import type { Requirement } from '../rules/rule.js';
+import { SEVERITIES, type Requirement } from '../rules/rule.js';
 import { secretTextOf, type ComparedHit } from './compared-hit.js';
 import { Evidence, extentOf } from './evidence.js';
 
@@ -78,6 +78,7 @@ function around({ start, end, line }: ComparedHit, evidence: Evidence, lines: nu
 const FEW_HITS = 8;
 
 const GENERIC = Symbol('generic');
+const CRITICAL = SEVERITIES.indexOf('critical');
 
 /**
  * In the gitleaks dialect, a generic hit gives way to a specific one on its line whose secret holds its own. A fallback
@@ -159,7 +160,8 @@ function bearsOn(evidence: ComparedHit, hit: ComparedHit): boolean {
 
 /**
  * The same for a redaction, which must replace a secret wherever it stands. So only places count: a generic hit gives way
- * to a specific one that covers it, and a fallback to any of a higher rank that overlaps it.
+ * to a specific one that covers it, and a fallback to any of a higher rank that overlaps it. No part of a critical
+ * fallback may stay, so it must be covered too.
  */
 function specificInItsPlace(set: RuleSet): Comparison {
   const startOf = ({ table, row }: ComparedHit): number => cellOf(table, row, REPLACED_START);
@@ -170,12 +172,12 @@ function specificInItsPlace(set: RuleSet): Comparison {
       const { rule, flags, info } = hit;
       if (!(flags & HAS_SECRET_TEXT && info.isGeneric)) return true;
       if (horizon.start < hit.end) return undefined;
+      const covers = (other: ComparedHit): boolean => startOf(other) <= startOf(hit) && endOf(hit) <= endOf(other);
+      const overlaps = (other: ComparedHit): boolean => startOf(other) < endOf(hit) && startOf(hit) < endOf(other);
+      const meets = info.rank < CRITICAL ? overlaps : covers;
       const wins = (other: ComparedHit): boolean =>
-        info.rank < Infinity
-          ? (other.info.rank - info.rank || rule - other.rule) > 0 &&
-            startOf(other) < endOf(hit) &&
-            startOf(hit) < endOf(other)
-          : !other.info.isGeneric && startOf(other) <= startOf(hit) && endOf(hit) <= endOf(other);
+        (info.rank < Infinity ? (other.info.rank - info.rank || rule - other.rule) > 0 : !other.info.isGeneric) &&
+        meets(other);
       const others = evidence(scopeOf(set, rule));
       const last = firstWhere(others.hits, (other) => other.start >= hit.end);
       return !others.hits.slice(others.firstReaching(hit.start + 1), last).some(wins);

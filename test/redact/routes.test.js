@@ -9,6 +9,7 @@ import { GITHUB_TOKEN } from '../support/cli.js';
 import { collect } from '../support/client.js';
 import { CARD, EMAIL, redact } from '../support/redaction.js';
 import { isProblem, MiB, spoolEmpties } from '../support/requests.js';
+import { fill, seededRandom } from '../support/secret-examples.js';
 import { inChunks, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 
 const root = temporaryFolder(t);
@@ -131,6 +132,23 @@ await t.test('formats stay valid', async (t) => {
     ['pii', `<p><b>Ann</b> <${EMAIL}></p>`, '<p><b>Ann</b> <[email-address]></p>'],
   ]);
   await check(t, [['pii', CARD, '"[payment-card]"']], { 'content-type': 'application/x-ndjson; charset=utf-8' });
+});
+
+await t.test('every line of a key goes, though a scan reports one hit', async (t) => {
+  const random = seededRandom(3);
+  const [begin, vpn] = ['RSA PRIVATE KEY', 'OpenVPN Static key V1'].map((label) => `-----BEGIN ${label}-----`);
+  const cases = [
+    [`${begin}\nM{b63}\n{b64}\n{b64}\ndone\n`, '[private-key]\ndone\n'],
+    [`${begin}\r\nM{b63}\r\n{b64}\r\nq7{b9}\r\nIt ends`, '[private-key]\r\nIt ends'],
+    [`["${begin}\\nM{b63}\\n{b64}\\nq7{b9}","nextItem"]`, '["[private-key]","nextItem"]'],
+    [`${begin}\nweb | M{b63}\nweb | {b64}\nweb | {b30}\nok`, `${begin}\nweb | [generic-private-key-lines]\nok`],
+    ['Private-Lines: 3\nA{b63}\n{b64}\n{b10}==\nPrivate-MAC:', 'Private-Lines: 3\n[generic-private-key-lines]\nPrivate-MAC:'],
+    [`${vpn}\n{h32}\n{h32}\n{h32}\n-----END`, `${vpn}\n[generic-private-key-lines]\n-----END`],
+  ].map(([template, expected]) => ['secrets', fill(template, random), expected]);
+  await check(t, cases);
+  for (const [, text] of cases) t.equal((await server.upload('secrets', text)).hits.length, 1);
+  const [{ ruleId, start, end }] = (await server.upload('secrets', cases[0][1])).hits;
+  t.same([ruleId, start, end], ['private-key', 0, begin.length + 65], 'what saved fingerprints were made of');
 });
 
 await t.test('encodings', async (t) => {

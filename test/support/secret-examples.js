@@ -233,6 +233,7 @@ export const SECRET_EXAMPLES = {
   'wallet-private-key': [`xprv{=${'9s21ZrQH4kTmWb7Ne3YcJd8FgVu5xPqA6'.repeat(4).slice(0, 107)}|9s21}`],
   'nostr-secret-key': [`nsec1{=${'qpzry9x8gf2tvdw0s3jn54khce6mua7l'.repeat(2).slice(0, 58)}|qpzry}`],
 
+  'generic-private-key-lines': ['-----BEGIN RSA PRIVATE KEY-----\nweb-1 | «{b64|0}»'],
   'private-key-block': [pem('ENCRYPTED PRIVATE KEY BLOCK', '\n')],
   'private-key': [
     ...['', 'RSA ', 'EC ', 'DSA ', 'OPENSSH ', 'ENCRYPTED '].map((kind) => pem(`${kind}PRIVATE KEY`, '\n')),

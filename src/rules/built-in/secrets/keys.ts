@@ -1,5 +1,5 @@
 /** Private keys and signed tokens. A key's first line alone, as parsers and manuals have it, is no hit. */
-import { anyOf, apart, BASE64, BASE64_URL, re, tagged } from '../parts.js';
+import { anyOf, apart, BASE64, BASE64_URL, fallbacks, re, tagged } from '../parts.js';
 
 /** Between the lines of a key: line ends, also escaped, and the marks of string literals and comments. */
 const BREAK = re`(?:[\s"'+,.#*>]|\\+[nr"]|\\\r?\n)*`;
@@ -9,8 +9,9 @@ const DIGIT = re`[A-Za-z0-9+/\\]`;
 /** Within a line, and short of the dashes of another key. */
 const TEXT = re`(?:-{0,3}[^\n-])*-{0,3}`;
 const LINE = re`${TEXT}\n`;
+const LOGGED_HEADERS = `${LINE}(?:(?:${TEXT}${HEADER}${LINE})+${LINE})?`;
 /** Up to the last line of a key that was logged, so that each line has a time, a name or JSON around it. */
-const LOGGED = `${LINE}(?:(?:${TEXT}${HEADER}${LINE})+${LINE})?(?:${TEXT}${DIGIT}{64}${LINE})+(?:${LINE}){0,2}${TEXT}`;
+const LOGGED = `${LOGGED_HEADERS}(?:${TEXT}${DIGIT}{64}${LINE})+(?:${LINE}){0,2}${TEXT}`;
 
 /** Through its last line if it has one, or else just its first line of data. */
 function armoured(label: string): string {
@@ -19,6 +20,30 @@ function armoured(label: string): string {
   const data = `${BASE64}${DIGIT}{15}${anyOf(end, `${DIGIT}{44}${BASE64}*`)}`;
   return `----[- ]BEGIN ${label}[- ]----${anyOf(`${BREAK}(?:${HEADER}${BREAK})*${data}`, LOGGED + last)}`;
 }
+
+const DATUM = re`(?:${BASE64}|\\+/)`;
+/** A break without commas, after which a short word would be the next item of a list. */
+const NEAR = re`(?:[\s"'+.#*>]|\\+[nr"]|\\\r?\n)+`;
+const FURTHER_LINES = `${anyOf(`${BREAK}${DATUM}{40,}`, `${NEAR}${DATUM}{20,}`)}*`;
+/** Not a plain word, which is more likely what follows the key. */
+const SHORT_LINE = `${NEAR}${DATUM}+[A-Z0-9+/=]${DATUM}*`;
+const AFTER_SHORT_LINE = re`(?:[\r"'\\<\]]| ?(?:\.\.\.|…|[(\[])|[ \t]*(?m:$))`;
+
+const allLines = (first: string): string =>
+  anyOf(`(${first}${FURTHER_LINES}${SHORT_LINE}=*)${AFTER_SHORT_LINE}`, `(${first}${FURTHER_LINES}=*)`);
+
+/**
+ * The other rules take only the first line of these keys, and saved fingerprints depend on that. In a scan this gives
+ * way to them, and in a redaction it adds the other lines.
+ */
+const KEY_LINES = anyOf(
+  `----[- ]BEGIN (?:[A-Z0-9]+ ){0,2}(?:PRIVATE KEY(?: BLOCK)?|SECRET KEY BLOCK)[- ]----${anyOf(
+    `${BREAK}(?:${HEADER}${BREAK})*${allLines(`${BASE64}${DIGIT}{59}${DATUM}*`)}`,
+    re`${LOGGED_HEADERS}(?:-{0,3}[^\n-])*?-{0,3}(${DIGIT}{64,}(?:${LINE}${TEXT}${DIGIT}{63}${BASE64}+)*(?:${LINE}${TEXT}${BASE64}{20,})?=*)`,
+  )}`,
+  re`Private-Lines: \d+${BREAK}${allLines(`${BASE64}${DIGIT}{39}${DATUM}*`)}`,
+  `-----BEGIN OpenVPN Static key V1-----${BREAK}${allLines('[0-9a-f]{32}')}`,
+);
 
 /** As in Kubernetes files. The last digit is left off, since it depends on what follows. */
 const ENCODED_FIRST_LINES = ['', 'RSA ', 'EC ', 'OPENSSH '].map((kind) =>
@@ -43,6 +68,7 @@ export const KEY_RULES = [
     ['wallet-private-key', 'Extended private key of a wallet', 'critical', apart(re`[xyz]prv[1-9A-HJ-NP-Za-km-z]{107}\b`), { minEntropy: 4.5 }],
     ['nostr-secret-key', 'Nostr secret key', 'critical', re`nsec1[02-9ac-hj-np-z]{58}\b`],
   ]),
+  ...fallbacks([['generic-private-key-lines', 'Lines of a private key, also of one that is cut off', 'critical', KEY_LINES]]),
   ...tagged('token', [
     ['jwt', 'Signed JSON Web Token', 'medium',
       re`(?:eyJ|eyAi|ewog)${BASE64_URL}{10,}=*\.(?:eyJ|eyAi|ewog)${BASE64_URL}{4,}=*\.${BASE64_URL}{20,}`],

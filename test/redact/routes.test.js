@@ -151,6 +151,18 @@ await t.test('every line of a key goes, though a scan reports one hit', async (t
   t.same([ruleId, start, end], ['private-key', 0, begin.length + 65], 'what saved fingerprints were made of');
 });
 
+await t.test('an unquoted value ends where its element or section does', async (t) => {
+  const values = [
+    ['password=', 'Xk9qLm2vT7z', 'generic-password'],
+    ['password: ', 'X9k2q(Lm,2vT7z', 'generic-password-value'],
+    ['DB_PW=', 'Xk9qLm2vT7z', 'generic-short-name-password'],
+    ['token=', 'Xk9q!Lm2vT7z#Rw4pB8n', 'generic-secret-value'],
+  ];
+  const places = ['<m>@</m>', '<a><x:m>@</x:m><b>1</b></a>\n', '<m><![CDATA[@]]></m>', '<m><![CDATA[<b>@</b>]]></m>'];
+  for (const [name, value, id] of values)
+    await check(t, places.map((place) => ['secrets', place.replace('@', name + value), place.replace('@', `${name}[${id}]`)]));
+});
+
 await t.test('encodings', async (t) => {
   const little = (text) => Buffer.from(text, 'utf16le');
   const big = (text) => little(text).swap16();

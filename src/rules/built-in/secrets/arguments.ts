@@ -1,6 +1,6 @@
 /** Passwords that only their place among the arguments of a call or a command gives away. */
 import { anyOf, fallbacks, re } from '../parts.js';
-import { PASSWORD_NAME, RANDOM } from './names.js';
+import { MARKUP_END, PASSWORD_NAME, RANDOM } from './names.js';
 import { CODE, NOT_RANDOM, REFERENCE, SAMPLE, STAND_IN, TEXT, WORD } from './non-secrets.js';
 
 const STRING = re`(?:"([^"\s]{6,})"|'([^'\s]{6,})')`;
@@ -23,7 +23,7 @@ const SIGNING_KEY = anyOf(
 );
 
 /** A word of a shell. One with a variable in it is no password, unless it is in single quotes. */
-const SHELL_WORD = re`(?:'([^'\s]{6,})'|"([^"\s$]{6,})"|([\w!#*+./:=?@^~][\w!#%*+./:=?@^~-]{5,})(?:[\s;"']|$))`;
+const SHELL_WORD = re`(?:'([^'\s]{6,})'|"([^"\s$]{6,})"|([\w!#*+./:=?@^~][\w!#%*+./:=?@^~-]{5,})(?:[\s;"']|$|${MARKUP_END}))`;
 /** Other arguments, also on continued lines. */
 const OTHERS = re`(?:\.exe)?(?: (?:[^\n|;&]|\\\r?\n)*?)?\s`;
 const optionOf = (commands: string, option: string): string => re`\b(?:${commands})${OTHERS}${option}`;
@@ -71,6 +71,6 @@ export const ARGUMENT_RULES = fallbacks([
   ['generic-passed-password', 'Password in a list of arguments, or piped to a command', 'medium',
     anyOf(IN_LIST, PIPED), { minEntropy: 2.5, allow: [...NO_ARGUMENT, CODE, { regexes: ['^-'] }] }],
   ['generic-command-token', 'Key or token on a command line', 'medium',
-    re`${anyOf(re` --?(?:[a-z]+-){0,2}(?:token|secret|api-?key) +`, 'vault login +', ' (?:-u|--user) ')}["']?(${RANDOM})(?::?["'\s]|$)`,
+    re`${anyOf(re` --?(?:[a-z]+-){0,2}(?:token|secret|api-?key) +`, 'vault login +', ' (?:-u|--user) ')}["']?(${RANDOM})(?::?["'\s]|$|${MARKUP_END})`,
     { minEntropy: 3.3, allow: [...NO_ARGUMENT, NOT_RANDOM] }],
 ]);

@@ -2,6 +2,7 @@
 import { anyOf, BASE64, IS, QUOTE, re, tagged } from '../parts.js';
 import {
   BARE_CHAR,
+  MARKUP_END,
   NAME_END,
   NAMES_NO_SECRET,
   OTHER_USE,
@@ -49,7 +50,7 @@ export const CREDENTIAL_RULES = [
       re`(?i:${OTHER_USE}?${SECRET_NAME}${NAME_END})(?:${IS}${QUOTE}(${QUOTED_CHAR}{16,})${QUOTE}|(?:${IS}${QUOTE}?|>)(${RANDOM_WITH_DIGIT}))`,
       { minEntropy: 3, allow: [STAND_IN, NOT_RANDOM, CODE, REFERENCE, NAMES_NO_SECRET] }],
     ['generic-password', 'Value assigned to a password', 'medium',
-      re`(?i:${PASSWORD_NAME}${NAME_END})(?:${IS}${anyOf(`${QUOTE}(${QUOTED_CHAR}{7,})${QUOTE}`, re`(${BARE_CHAR}{7,})(?:[\s&"']|$)`)}|>(${BARE_CHAR}{7,})</)`,
+      re`(?i:${PASSWORD_NAME}${NAME_END})(?:${IS}${anyOf(`${QUOTE}(${QUOTED_CHAR}{7,})${QUOTE}`, re`(${BARE_CHAR}{7,})(?:[\s&"']|$|${MARKUP_END})`)}|>(${BARE_CHAR}{7,})</)`,
       { minEntropy: 2.5, allow: [STAND_IN, CODE, REFERENCE] }],
     ['generic-defined-secret', 'Random value defined as a key, token or secret', 'medium',
       defined(SECRET_NAME, '{16,}'), { minEntropy: 3, allow: [STAND_IN, NOT_RANDOM, CODE] }],

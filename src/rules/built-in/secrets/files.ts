@@ -1,13 +1,13 @@
 /** Secrets that their place in a file of a known format gives away. */
 import { anyOf, BASE64, fallbacks, HEX, re } from '../parts.js';
-import { BARE_CHAR, QUOTED_CHAR } from './names.js';
+import { BARE_CHAR, MARKUP_END, QUOTED_CHAR } from './names.js';
 import { CODE, EXPRESSION, NOT_RANDOM, REFERENCE, SAMPLE, STAND_IN, TEXT, WORD } from './non-secrets.js';
 
 /** The base64 of three printable characters, which few names look like four times in a row. */
 const ENCODED_TEXT = '[I-Za-f][C-HS-Xi-ny-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/]';
 const PGPASS_FIELD = re`(?:[\w.$@-]+|\*)`;
 
-const VALUE_END = re`(?m:["'\r]| +#|$)`;
+const VALUE_END = re`(?m:["'\r]| +#|$|${MARKUP_END})`;
 
 /** Of Redis, OpenLDAP, keepalived and Cisco's IOS. */
 const DIRECTIVE = anyOf(

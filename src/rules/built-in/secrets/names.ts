@@ -27,7 +27,9 @@ export const BARE_CHAR = re`[\w!#$%*+./:=?@^~-]`;
 
 /** Fewer spellings than `IS`, so that the key of a short and common name can take in what follows it. */
 export const IS_PLAINLY = re`(?:["']?[:=]| [:=]|  +=|["']\]? =)[=>]? *`;
-export const LINE_END = re`[ \t]*(?: #|\r|(?m:$))`;
+/** A closing tag, or the end of a CDATA section. */
+export const MARKUP_END = re`</[\w:.-]+>|\]\]>`;
+export const LINE_END = re`[ \t]*(?: #|\r|(?m:$)|${MARKUP_END})`;
 
 /** Before such a name, these make it a reference to a secret, or a token that grants nothing. */
 export const OTHER_USE = `(?:${anyOf('existing', 'pull', 'page', 'next', 'continuation', 'pagination', 'idempotency', 'publickey')}[_.-]?)`;

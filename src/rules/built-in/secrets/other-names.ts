@@ -1,7 +1,7 @@
 /** Values under names that say less, or say more after the telling word. The value must then look more like a secret. */
 import type { Allowlist } from '../../rule.js';
 import { ALNUM, anyOf, fallbacks, QUOTE, re } from '../parts.js';
-import { BARE_CHAR, IS_PLAINLY, LINE_END, OTHER_USE, QUOTED_CHAR, RANDOM_WITH_DIGIT } from './names.js';
+import { BARE_CHAR, IS_PLAINLY, LINE_END, MARKUP_END, OTHER_USE, QUOTED_CHAR, RANDOM_WITH_DIGIT } from './names.js';
 import { NO_KEY, NO_PASSWORD, SAMPLE } from './non-secrets.js';
 
 /** Each name takes its operator along, which makes a rarer key than the name alone. */
@@ -41,7 +41,7 @@ export const OTHER_NAME_RULES = fallbacks([
     re`(?i:${OTHER_USE}?${assigned('secret', 'api[_-]?key', 'secret_?key', '(?-i:_TOKEN)')})${anyOf(`["'](${ALNUM}{10,15})["']`, `(${ALNUM}{10,15})${LINE_END}`)}`,
     { minEntropy: 3, allow: [...NO_KEY, SAMPLE, FEW_DIGITS] }],
   ['generic-bare-key', 'Long random value assigned to `key`, `auth` or the like', 'low',
-    re`\b(?i:${assigned('key', 'auth', 'creds', 'authorization', 'appid', 'sessionid', 'key-data')})["']?(${ALNUM}[\w+/-]{23,}=*)(?:["'\s&;,]|$)`,
+    re`\b(?i:${assigned('key', 'auth', 'creds', 'authorization', 'appid', 'sessionid', 'key-data')})["']?(${ALNUM}[\w+/-]{23,}=*)(?:["'\s&;,]|$|${MARKUP_END})`,
     { minEntropy: 3.3, allow: [...NO_KEY, SAMPLE, FEW_DIGITS] }],
   ['generic-salt', 'Secret key or salt of WordPress', 'medium',
     re`(?:AUTH|LOGGED_IN|NONCE)_(?:KEY|SALT)', +'([ -&(-~]{32,})'`, { minEntropy: 4.2 }],

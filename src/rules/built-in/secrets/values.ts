@@ -5,6 +5,7 @@ import {
   BARE_CHAR,
   IS_PLAINLY,
   LINE_END,
+  MARKUP_END,
   NAME_END,
   NAMES_NO_SECRET,
   OTHER_USE,
@@ -34,12 +35,12 @@ const quoted = (least: number): string =>
 const QUOTED_KEY = anyOf(re`"((?:[!#-\[\]-~]|\\[!-~]){16,})"`, re`'((?:[!-&(-\[\]-~]|\\[!-~]|''){16,}\\?)'`);
 
 /** Names are far more common than keys, and seldom have a digit. Asking for one lets the kernels pass them over. */
-const withDigit = (others: string, all: string): string =>
-  anyOf(re`[${others}]{8,}\d[${all}]*`, re`[${others}]{0,7}\d[${all}]{8,}`);
+const withDigit = (others: string, all: string, lazy: '?' | '' = ''): string =>
+  anyOf(re`[${others}]{8,}\d[${all}]*${lazy}`, re`[${others}]{0,7}\d[${all}]{8,}${lazy}`);
 
 /** Up to the end of the line, or a comment. With spaces in it, it has none of the marks of code. */
 const restOfLine = (least: number): string =>
-  re`[ \t]*[:=][ \t]*(${anyOf(`[!#-&(-~][!-~]{${least - 1},}`, `${BARE_CHAR}+(?: [A-Za-z0-9]${BARE_CHAR}*)+`)})${LINE_END}`;
+  re`[ \t]*[:=][ \t]*(${anyOf(`[!#-&(-~][!-~]{${least - 1},}?`, `${BARE_CHAR}+(?: [A-Za-z0-9]${BARE_CHAR}*)+`)})${LINE_END}`;
 
 const PASSWORD = `(?i:${anyOf(PASSWORD_NAME, 'passcode')}${NAME_END})`;
 const SECRET = `(?i:${OTHER_USE}?${anyOf(SECRET_NAME, '(?:api|access|secret|private) key')}${NAME_END})`;
@@ -60,12 +61,12 @@ const PRONOUNCEABLE = '(?i)^(?:[^aeiouy0-9]{0,4}[aeiouy0-9])*[^aeiouy0-9]{0,4}$'
 const RARE_MARKS = '!#$%&*?@^~|';
 const CONSONANT = '[b-df-hj-np-tv-z]';
 const PRINTABLE = '[!#-&(-~]';
-const SCRAMBLED = re`[\w()+,./:;<=>\[\]{}-]*[${RARE_MARKS}]${PRINTABLE}*`;
+const SCRAMBLED = re`[\w()+,./:;<=>\[\]{}-]*[${RARE_MARKS}]${PRINTABLE}*?`;
 const NOT_SCRAMBLED: Allowlist = {
   description: 'Short or very long, without a digit, with a word, or a template',
   regexes: [
     re`^.{0,11}$|^.{100}|^\D*$|^[^A-Z]{0,23}$|^[^a-z]*$|(?:${CONSONANT}{1,2}[aeiou]){2}${CONSONANT}|[A-Z_]{7}|[a-z]{9}`,
-    re`^\$[{(].*[)}]$|\{\{.*\}\}|^<.*>$|://|\\[a-z]|\[(?:a-z|A-Z|0-9)|^\$\w+(?:\[|->)`,
+    re`^\$[{(].*[)}]$|\{\{.*\}\}|^<.*>$|${MARKUP_END}|://|\\[a-z]|\[(?:a-z|A-Z|0-9)|^\$\w+(?:\[|->)`,
   ],
 };
 
@@ -95,13 +96,13 @@ export const VALUE_RULES = fallbacks([
     `${SECRET}${anyOf(`${TO_ARGUMENT}(${RANDOM})${QUOTE}`, `${TO_TEXT}(${RANDOM})${TEXT_END}`, re` +(${ALNUM}[A-Za-z0-9-]{19,})(?:["']| [-\\]|${LINE_END})`)}`,
     { minEntropy: 3, allow: NO_KEY }],
   ['generic-secret-value', 'Key, token or secret that is unquoted to the end of its line, or apart from its name', 'medium',
-    `${SECRET}${anyOf(`[ \t]*[:=][ \t]*(${withDigit('!#-&(-/:-~', '!-~')})${LINE_END}`, re`${TO_TOKEN}(${withDigit('A-Za-z_+/.~-', re`\w+/.~-`)}(?::${RANDOM})*=*)`)}`,
+    `${SECRET}${anyOf(`[ \t]*[:=][ \t]*(${withDigit('!#-&(-/:-~', '!-~', '?')})${LINE_END}`, re`${TO_TOKEN}(${withDigit('A-Za-z_+/.~-', re`\w+/.~-`)}(?::${RANDOM})*=*)`)}`,
     { minEntropy: 3, allow: [...NO_KEY, { regexes: ['^.{0,15}$'] }] }],
   ['generic-scrambled-value', 'Generated password or secret with any punctuation, at the end of its line', 'low',
     `(?i:${anyOf(...['password', 'secret', 'secret_?key'].map((name) => name + IS_PLAINLY))})${anyOf(`["'](${SCRAMBLED})["'][,;]?`, `(${SCRAMBLED})`)}${LINE_END}`,
     { minEntropy: 3.2, allow: [NOT_SCRAMBLED] }],
   ['generic-lettered-key', 'Key, token or secret of random letters, with few digits or none', 'low',
-    re`(?i:${OTHER_USE}?${anyOf(...['token', 'secret', 'api[_-]?key', 'secret_?key', 'access_?key'].map((name) => name + IS_PLAINLY))})${QUOTE}?(${ALNUM}{20,})(?:[\s"'&]|$)`,
+    re`(?i:${OTHER_USE}?${anyOf(...['token', 'secret', 'api[_-]?key', 'secret_?key', 'access_?key'].map((name) => name + IS_PLAINLY))})${QUOTE}?(${ALNUM}{20,})(?:[\s"'&]|$|${MARKUP_END})`,
     { minEntropy: 3.5, allow: [STAND_IN, NAMES_NO_SECRET, SAMPLE, RUN_TOGETHER, { regexes: [re`^[a-z\d]*(?:[A-Z]{1,5}(?:[a-z]{2,}\d*|\d+))+[A-Z]*$`, PRONOUNCEABLE], stopwords: ['secret', 'token'] }] }],
   ['generic-key', 'Random value assigned to a key of any other kind', 'low',
     re`[A-Za-z][A-Za-z0-9]{1,15}[_. -]?${anyOf(`(?i:key)${IS_PLAINLY}`, `_(?i:pat)${IS_PLAINLY}`, ' --key[ =]')}${QUOTE}?([A-Za-z0-9][\w+/.-]{19,}=*)`,

@@ -163,6 +163,17 @@ await t.test('an unquoted value ends where its element or section does', async (
     await check(t, places.map((place) => ['secrets', place.replace('@', name + value), place.replace('@', `${name}[${id}]`)]));
 });
 
+await t.test('a replacement makes no mark of XML with its neighbours', async (t) => {
+  await check(t, [
+    ['pii', `<a><![CDATA[${EMAIL}]>x]]></a>`, '<a><![CDATA[[email-address] ]>x]]></a>'],
+    ['pii', `<a><![CDATA[${EMAIL}]]></a>`, '<a><![CDATA[[email-address]]]></a>'],
+    ['pii', `<a>${EMAIL}]></a>`, '<a>[email-address] ]></a>'],
+    ['pii?replace=remove', `<a><![CDATA[]]${EMAIL}>]${EMAIL}]>]]></a>`, '<a><![CDATA[]] >] ]>]]></a>'],
+    ['t?replace=remove', `<a><!-- -${TOKEN}- --><?p ?${TOKEN}> ?></a>`, '<a><!-- - - --><?p ? > ?></a>'],
+    ['pii', `to ${EMAIL}]>`, 'to [email-address]]>'],
+  ]);
+});
+
 await t.test('encodings', async (t) => {
   const little = (text) => Buffer.from(text, 'utf16le');
   const big = (text) => little(text).swap16();

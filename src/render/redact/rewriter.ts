@@ -31,7 +31,7 @@ const STRETCH_UNITS = 1024 * KiB;
 /** So much of an unfinished line waits: for a syntax to look ahead, and for a span that starts before its hit. */
 const HELD_UNITS = LOOKAHEAD + MAX_LEAD_BYTES;
 const IS_NO_SPACE = byteSet(/[^ \t\r\n]/);
-const OPEN_BRACKET = 0x5b;
+const [STAR, OPEN_BRACKET, CLOSE_BRACKET] = [0x2a, 0x5b, 0x5d];
 
 const SYNTAXES: Record<TextFormat, () => Syntax> = {
   text: () => new Text(),
@@ -70,6 +70,12 @@ export class Rewriter {
   private isWide = false;
   /** Of a scalar whose opening quote is written, or -1. */
   private scalarEnd = -1;
+  /** The last byte written, as a syntax reads it. */
+  private last = 0;
+  private isRemoved = false;
+  /** What the span in hand ends with, unless it is removed. */
+  private closing = CLOSE_BRACKET;
+  private isAfterSpan = false;
 
   constructor(
     private readonly replacements: Replacements,
@@ -121,6 +127,7 @@ export class Rewriter {
     const { at, output } = this;
     const isUnchanged = this.keptFrom === 0 && output.length === 0;
     if (!isUnchanged) this.writeKept(stretch);
+    else if (at > 0) this.last = bytes[at - 1]!;
     this.origin += at;
     this.spanStart -= at;
     this.spanEnd -= at;
@@ -136,6 +143,7 @@ export class Rewriter {
         this.replace(stretch, limit);
       } else {
         const start = spans.nextStart - origin;
+        if (this.isAfterSpan && start > this.at) this.keepApart(stretch.bytes);
         const to = Math.min(limit, this.scalarEnd < 0 ? start : Math.min(start, this.scalarEnd)) | 0;
         if (to > this.at) this.at = this.scalarEnd < 0 ? this.syntax.pass(stretch.bytes, this.at, to) : to;
         if (this.at !== this.scalarEnd) {
@@ -149,6 +157,12 @@ export class Rewriter {
         this.scalarEnd = -1;
       }
     }
+  }
+
+  /** A space keeps a replacement, or what stood before a removal, from making a mark with the bytes that follow. */
+  private keepApart(bytes: Buffer): void {
+    this.isAfterSpan = false;
+    if (this.syntax.joins?.(this.last, bytes, this.at, this.isRemoved)) this.replacer.write(' ');
   }
 
   /** Of the spans with one start, the longest names the replacement, and a specific rule comes before a generic one. */
@@ -178,6 +192,8 @@ export class Rewriter {
     const wide = !this.isWide ? undefined : bytes[this.spanStart] === 0 ? 'utf-16be' : 'utf-16le';
     replacer.use(replacement, cells[best + SPAN_TOKEN]!, cells[best + SPAN_TOKEN + 1]!, wide);
     replacer.keepLast = keepLast;
+    this.isRemoved = replacement.replace === 'remove';
+    this.closing = replacement.replace === 'mask' ? STAR : CLOSE_BRACKET;
   }
 
   /** Takes the next bytes of the span in hand. */
@@ -199,6 +215,7 @@ export class Rewriter {
     if (kind === PLAIN || kind === ESCAPE) {
       this.writeKept(stretch);
       replacer.add(stretch, at, end, kind === ESCAPE);
+      if (!this.isRemoved) this.last = this.closing;
       this.at = this.keptFrom = end;
     } else if (kind === SCALAR) {
       this.endValue(stretch);
@@ -215,6 +232,7 @@ export class Rewriter {
     }
     if (this.at < this.spanEnd) return;
     this.isInSpan = false;
+    this.isAfterSpan = this.keptFrom === this.at;
     replacer.end();
   }
 
@@ -231,8 +249,11 @@ export class Rewriter {
     this.writeKept(stretch);
   }
 
-  private writeKept({ raw }: Stretch): void {
-    if (this.at > this.keptFrom) put(this.output, raw, this.scale * this.keptFrom, this.scale * this.at);
+  private writeKept({ raw, bytes }: Stretch): void {
+    if (this.at > this.keptFrom) {
+      put(this.output, raw, this.scale * this.keptFrom, this.scale * this.at);
+      this.last = bytes[this.at - 1]!;
+    }
     this.keptFrom = this.at;
   }
 }

@@ -26,6 +26,8 @@ export interface Syntax {
   pass(bytes: Buffer, from: number, to: number): number;
   /** Takes some bytes of one kind from a span, and returns their end. Only `PLAIN` ones are sure to stop by `end`. */
   next(bytes: Buffer, at: number, end: number): number;
+  /** Whether `last`, the byte written before `at`, would make a mark with what stays from there on. */
+  joins?(last: number, bytes: Buffer, at: number, isRemoved: boolean): boolean;
 }
 
 export class Text implements Syntax {

@@ -14,6 +14,7 @@ import {
 
 const [IN_TEXT, AT_ELEMENT, IN_TAG, IN_VALUE, IN_SECTION] = [0, 1, 2, 3, 4];
 const [AMPERSAND, APOSTROPHE, SLASH, LESS, EQUALS, GREATER] = [0x26, 0x27, 0x2f, 0x3c, 0x3d, 0x3e];
+const [HYPHEN, QUESTION_MARK, CLOSE_BRACKET] = [0x2d, 0x3f, 0x5d];
 const [MAX_NAME_BYTES, MAX_REFERENCE_BYTES, MAX_BLANKS] = [256, 40, 64];
 const STARTS_NAME = byteSet(/[A-Za-z_:\x80-\xff]/);
 const ENDS_NAME = byteSet(/[^\w:.\x80-\xff-]/);
@@ -72,6 +73,15 @@ export class Xml implements Syntax {
     const taken = this.take(bytes, at, end);
     if (!this.isSure && this.kind !== ESCAPE) this.kind = PLAIN;
     return taken;
+  }
+
+  /** `]]>` may not stand in text either, nor `--` in a comment. */
+  joins(last: number, bytes: Buffer, at: number, isRemoved: boolean): boolean {
+    const next = bytes[at];
+    if (last === CLOSE_BRACKET && this.mode !== IN_VALUE)
+      return next === CLOSE_BRACKET ? bytes[at + 1] === GREATER : isRemoved && next === GREATER;
+    if (this.mode !== IN_SECTION || last !== this.closings[0]![0]) return false;
+    return last === HYPHEN ? next === HYPHEN : last === QUESTION_MARK && next === GREATER;
   }
 
   private take(bytes: Buffer, at: number, end: number): number {

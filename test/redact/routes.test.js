@@ -174,6 +174,14 @@ await t.test('a replacement makes no mark of XML with its neighbours', async (t)
   ]);
 });
 
+await t.test('a quoted password goes whole, whatever its punctuation', async (t) => {
+  const values = [String.raw`Ab3, \"x\" 9zQ!kLm`, 'Ab3;x 9zQ!kLm', 'k7)Rw 9zQ!kLm', 'Tom4(9zQ!kLm x'];
+  for (const place of ['{"password":"@"}', "password = '@'\n"])
+    await check(t, values.map((value) => ['secrets', place.replace('@', value), place.replace('@', '[generic-punctuated-password]')]));
+  const message = String.raw`{"password":"Use 8 letters, or \"none\""}`;
+  await check(t, [['secrets', message, message]]);
+});
+
 await t.test('encodings', async (t) => {
   const little = (text) => Buffer.from(text, 'utf16le');
   const big = (text) => little(text).swap16();

@@ -327,6 +327,7 @@ export const SECRET_EXAMPLES = {
   'generic-lettered-key': ['token: «{=qzkvwxhtrmbjdlgfpcsn|internationalisation}»'],
   'generic-key': ['{=maps|cache}_key = "«{h32}»"', '{=weather|public}Key: «{a32}»', 'ado_pat = "«{l52|8}»"'],
   'generic-word-password': ['DB_PASSWORD=«{=whitefalcon|required}»', "The password is '«{=whitefalcon|password}»'", 'secret: "«{=orange#falcon|orange-falcon}»"'],
+  'generic-punctuated-password': ['password: "«Ab3,{= 9zQ!kLm|}»"'],
   'generic-mnemonic': ['MNEMONIC="«velvet orbit jungle mimic proud twist{= fabric|} hazard quiz wrap skull dawn»"'],
   'generic-call-password': [
     'new NetworkCredential("ann", "«{=Tr0ub4dor|password}»")',

@@ -13,7 +13,7 @@ import {
   RANDOM,
   SECRET_NAME,
 } from './names.js';
-import { NO_KEY, NO_PASSWORD, RUN_TOGETHER, SAMPLE, STAND_IN } from './non-secrets.js';
+import { EXPRESSION, NO_KEY, NO_PASSWORD, RUN_TOGETHER, SAMPLE, STAND_IN } from './non-secrets.js';
 
 const NAME_CLOSE = re`${QUOTE}?\]?`;
 /** Comparisons, the assignments of Make, R and C#'s properties, and a default after a variable of the environment. */
@@ -70,12 +70,23 @@ const NOT_SCRAMBLED: Allowlist = {
   ],
 };
 
+/** Within quotes, a comma or a bracket after the first word makes no code of a value. */
+const NO_MIXED_PASSWORD: Allowlist[] = [
+  ...NO_PASSWORD.filter((list) => list !== EXPRESSION),
+  {
+    description: 'Without a digit or both cases, a call, or what lies between two strings',
+    regexes: [re`^.{100}|^\D*$|^[^A-Z]*$|^[^a-z]*$|^\W|[,;(\[{\\:+=]$|\(\)|^[\w$.:>-]+[(\[<{].*[)\]>}]$`],
+  },
+];
+
 // prettier-ignore
 export const VALUE_RULES = fallbacks([
   ['generic-password-value', 'Password with escapes, unquoted to the end of its line, or apart from its name', 'medium',
     `${PASSWORD}${anyOf(`${TO_QUOTE}${quoted(6)}`, `${TO_TEXT}([!-;=-~]{6,}?)${TEXT_END}`,
       restOfLine(7), `${NEXT_LINE}(${BARE_CHAR}{7,})${LINE_END}`, `=(${RANDOM}),`)}`,
     { minEntropy: 2.5, allow: NO_PASSWORD }],
+  ['generic-punctuated-password', 'Quoted password that begins like a list or an expression', 'low',
+    `${PASSWORD}${IS_PLAINLY}${quoted(8)}`, { minEntropy: 3, allow: NO_MIXED_PASSWORD }],
   // Apart from the others, whose match in `PASSWORD=${PASSWORD:-…}` is a reference, and would hide it.
   ['generic-default-password', 'Password that is the default of a variable', 'medium',
     re`${PASSWORD}${SHELL_DEFAULT}([!-|~]{6,})\}`, { minEntropy: 2.5, allow: NO_PASSWORD }],

@@ -182,6 +182,14 @@ await t.test('a quoted password goes whole, whatever its punctuation', async (t)
   await check(t, [['secrets', message, message]]);
 });
 
+await t.test('an apostrophe within an address goes, and quotes around it stay', async (t) => {
+  const addresses = ["o'brien", "Ann.O'Brien", 'd’angelo', "o''brien", "l'a.d'arc"].map((name) => `${name}@corp.test`);
+  await check(t, [
+    ...addresses.map((address) => ['pii', `to '${address}', ${address}`, "to '[email-address]', [email-address]"]),
+    ...['', 'to=', 'b', 'rb', 'f', 'u', 'N', "'a','b',"].map((lead) => ['pii', `${lead}'${EMAIL}'`, `${lead}'[email-address]'`]),
+  ]);
+});
+
 await t.test('encodings', async (t) => {
   const little = (text) => Buffer.from(text, 'utf16le');
   const big = (text) => little(text).swap16();

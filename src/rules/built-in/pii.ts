@@ -94,7 +94,9 @@ const IN_HEX_TABLE: Allowlist[] = [
 ];
 
 const LETTER = re`A-Za-z\x{c0}-\x{d6}\x{d8}-\x{f6}\x{f8}-\x{24f}`;
-const EMAIL = re`[${LETTER}0-9_][${LETTER}0-9_.%+-]{0,63}@(?:[${LETTER}0-9][${LETTER}0-9-]*\.)+(?:xn--[a-z0-9]+|[A-Za-z]{2,})\b`;
+/** As in `o'brien`, also escaped for SQL or a string. The letters left out open strings, as in `b'…'` and `N'…'`. */
+const TO_APOSTROPHE = re`(?:[${LETTER}0-9_][${LETTER}0-9_.%+-]{0,31})?[ACDG-MOPQSTV-Zac-eg-qstv-z\x{e0}-\x{f6}](?:''?|\\'|’)`;
+const EMAIL = re`(?:${TO_APOSTROPHE}){0,2}[${LETTER}0-9_][${LETTER}0-9_.%+-]{0,63}@(?:[${LETTER}0-9][${LETTER}0-9-]*\.)+(?:xn--[a-z0-9]+|[A-Za-z]{2,})\b`;
 
 const AREA = re`\([2-9]\d\d\)${GAP}?`;
 const LOCAL = re`\d{3}${GAP_OR_DOT}\d{4}`;

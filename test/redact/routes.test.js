@@ -142,7 +142,10 @@ await t.test('every line of a key goes, though a scan reports one hit', async (t
     [`${begin}\r\nM{b63}\r\n{b64}\r\nq7{b9}\r\nIt ends`, '[private-key]\r\nIt ends'],
     [`["${begin}\\nM{b63}\\n{b64}\\nq7{b9}","nextItem"]`, '["[private-key]","nextItem"]'],
     [`${begin}\nweb | M{b63}\nweb | {b64}\nweb | {b30}\nok`, `${begin}\nweb | [generic-private-key-lines]\nok`],
-    ['Private-Lines: 3\nA{b63}\n{b64}\n{b10}==\nPrivate-MAC:', 'Private-Lines: 3\n[generic-private-key-lines]\nPrivate-MAC:'],
+    [
+      'Private-Lines: 3\nA{b63}\n{b64}\n{b10}==\nPrivate-MAC:',
+      'Private-Lines: 3\n[generic-private-key-lines]\nPrivate-MAC:',
+    ],
     [`${vpn}\n{h32}\n{h32}\n{h32}\n-----END`, `${vpn}\n[generic-private-key-lines]\n-----END`],
   ].map(([template, expected]) => ['secrets', fill(template, random), expected]);
   await check(t, cases);
@@ -160,7 +163,10 @@ await t.test('an unquoted value ends where its element or section does', async (
   ];
   const places = ['<m>@</m>', '<a><x:m>@</x:m><b>1</b></a>\n', '<m><![CDATA[@]]></m>', '<m><![CDATA[<b>@</b>]]></m>'];
   for (const [name, value, id] of values)
-    await check(t, places.map((place) => ['secrets', place.replace('@', name + value), place.replace('@', `${name}[${id}]`)]));
+    await check(
+      t,
+      places.map((place) => ['secrets', place.replace('@', name + value), place.replace('@', `${name}[${id}]`)]),
+    );
 });
 
 await t.test('a replacement makes no mark of XML with its neighbours', async (t) => {
@@ -177,7 +183,14 @@ await t.test('a replacement makes no mark of XML with its neighbours', async (t)
 await t.test('a quoted password goes whole, whatever its punctuation', async (t) => {
   const values = [String.raw`Ab3, \"x\" 9zQ!kLm`, 'Ab3;x 9zQ!kLm', 'k7)Rw 9zQ!kLm', 'Tom4(9zQ!kLm x'];
   for (const place of ['{"password":"@"}', "password = '@'\n"])
-    await check(t, values.map((value) => ['secrets', place.replace('@', value), place.replace('@', '[generic-punctuated-password]')]));
+    await check(
+      t,
+      values.map((value) => [
+        'secrets',
+        place.replace('@', value),
+        place.replace('@', '[generic-punctuated-password]'),
+      ]),
+    );
   const message = String.raw`{"password":"Use 8 letters, or \"none\""}`;
   await check(t, [['secrets', message, message]]);
 });
@@ -186,7 +199,11 @@ await t.test('an apostrophe within an address goes, and quotes around it stay', 
   const addresses = ["o'brien", "Ann.O'Brien", 'd’angelo', "o''brien", "l'a.d'arc"].map((name) => `${name}@corp.test`);
   await check(t, [
     ...addresses.map((address) => ['pii', `to '${address}', ${address}`, "to '[email-address]', [email-address]"]),
-    ...['', 'to=', 'b', 'rb', 'f', 'u', 'N', "'a','b',"].map((lead) => ['pii', `${lead}'${EMAIL}'`, `${lead}'[email-address]'`]),
+    ...['', 'to=', 'b', 'rb', 'f', 'u', 'N', "'a','b',"].map((lead) => [
+      'pii',
+      `${lead}'${EMAIL}'`,
+      `${lead}'[email-address]'`,
+    ]),
   ]);
 });
 

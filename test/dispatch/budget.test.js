@@ -73,8 +73,10 @@ await t.test('a tight budget', { ...needsAdapter }, async (t) => {
     writeFileSync(join(root, 'input'), ' '.repeat(500_000) + literals(4500)[2999].literal);
     const { batches, summary } = withBatches(await server.scan('large', [{ path: 'input' }], {}, NDJSON));
     t.equal(summary.hitsByRule.r2999, 1);
+    // The last batch is smaller, as are those after a slow one, and they may then need no constraint.
+    const full = batches.filter(({ bytes }) => bytes >= batches[0].bytes);
     t.same(
-      distinct(batches.slice(0, -1), ({ launched }) => launched.topology),
+      distinct(full, ({ launched }) => launched.topology),
       ['memory_constrained'],
     );
     t.ok(real.peak <= MiB);

@@ -1,4 +1,5 @@
 // Inputs that other scanners got wrong. `npm run bench:memory` runs the largest of them at full size.
+import http from 'node:http';
 import t from 'tap';
 import { expectedHits } from './support/reference.js';
 import { bytesOf, eventsOf, finishSending, isProblem, KiB, MiB, nextEvent, spoolEmpties } from './support/requests.js';
@@ -34,6 +35,8 @@ await onEachBackend(t, async (t, backend) => {
   const { service } = server;
   const usual = service.tuning;
   t.afterEach(() => (service.tuning = usual));
+  // The kernel lets a connection that has read much buffer 32 MiB, and a reader on it would never seem slow.
+  t.beforeEach(() => http.globalAgent.destroy());
   await server.put('token', TOKEN_RULE);
   await server.put('block', { id: 'block', regex: 'BEGIN[a-z]+END' });
   await server.put('pair', { id: 'pair', regex: 'aa' });

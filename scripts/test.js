@@ -8,15 +8,19 @@ import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import pLimit from 'p-limit';
 import { buildOracle } from '../test/support/oracle.js';
-import { SHORT_LIVED_FLAGS } from './run-steps.js';
+import { knownToV8, SHORT_LIVED_FLAGS } from './run-steps.js';
 import { softwareAdapterEnvironment } from './software-adapter.js';
 
 /** One more than a small machine's cores, since tests also wait. */
 const PROCESSES = 3;
 /** These start first, so that none of them runs alone at the end. */
 const SLOWEST =
-  'jobs cli inputs gpu dispatch load redact cluster console cases datasets routes rules access properties'.split(' ');
+  'jobs cli inputs gpu dispatch load redact cluster console cases datasets routes rules access properties worker scan conformance regex docs client'.split(
+    ' ',
+  );
 const TIMEOUT_SECONDS = '540';
+/** Hundreds of workers each optimise the same code, and end before much inlining would pay. */
+const LESS_INLINING = knownToV8(['--max-inlined-bytecode-size=120', '--max-inlined-bytecode-size-cumulative=120']);
 
 /** A driver that the caller has chosen is kept, so the tests can also run on a real GPU. */
 function adapterEnvironment() {
@@ -36,7 +40,7 @@ const skips = [];
 
 async function runGroup([group, files]) {
   const startedAt = Date.now();
-  const args = [...SHORT_LIVED_FLAGS, 'test/support/in-turn.js', ...files];
+  const args = [...SHORT_LIVED_FLAGS, ...LESS_INLINING, 'test/support/in-turn.js', ...files];
   const child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
   const [output, [status]] = await Promise.all([text(child.stdout), once(child, 'close')]);
   const totals = /^# \{ total: .*/m.exec(output)?.[0] ?? '';

@@ -11,6 +11,10 @@ const LAUNCHES = FORCED_TOPOLOGIES.flatMap((topology) =>
 /** Each set costs a compile for every forced `jit`, and its rules times its inputs in hits. */
 const CASES_PER_SET = 93;
 
+// lavapipe would spend longer on optimising each kernel than on running it.
+process.env.GALLIVM_PERF = 'nopt';
+t.teardown(() => delete process.env.GALLIVM_PERF);
+
 /** Many cases make one rule set and one scan, in which rule i must have case i's hits in input i. */
 function conformanceGroups() {
   const cases = linesOf(readShared('conformance/regex.jsonl', 'utf8')).map((line) => JSON.parse(line));
@@ -34,7 +38,10 @@ await t.test('on the device', { ...needsAdapter }, async (t) => {
     for (const launch of LAUNCHES) {
       const wrong = [];
       const batches = [];
-      for (const cases of conformanceGroups()) {
+      for (const [group, cases] of conformanceGroups().entries()) {
+        // Each pairing of a set and a topology is a compile, so sets take the topologies in turn unless all are asked for.
+        const isTurn = FORCED_TOPOLOGIES[group % FORCED_TOPOLOGIES.length] === launch.topology;
+        if (launch.executionMode === 'jit' && !isTurn && !process.env.ALL_LAUNCHES) continue;
         const rules = cases.map(({ rule }, i) => ({ id: String(i), ...rule }));
         const inputs = cases.map(({ inputBase64 }) => ({ base64: inputBase64 }));
         const answer = await hintedScan(server, rules, inputs, { ...launch, hitCapacity: 8 });

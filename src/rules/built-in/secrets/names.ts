@@ -27,6 +27,8 @@ export const BARE_CHAR = re`[\w!#$%*+./:=?@^~-]`;
 
 /** Fewer spellings than `IS`, so that the key of a short and common name can take in what follows it. */
 export const IS_PLAINLY = re`(?:["']?[:=]| [:=]|  +=|["']\]? =)[=>]? *`;
+/** Each name takes its operator along, which makes a rarer key than the name alone. */
+export const assigned = (...names: string[]): string => anyOf(...names.map((name) => name + IS_PLAINLY));
 /** A closing tag, or the end of a CDATA section. */
 export const MARKUP_END = re`</[\w:.-]+>|\]\]>`;
 export const LINE_END = re`[ \t]*(?: #|\r|(?m:$)|${MARKUP_END})`;

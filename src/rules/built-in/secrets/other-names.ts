@@ -1,11 +1,17 @@
 /** Values under names that say less, or say more after the telling word. The value must then look more like a secret. */
 import type { Allowlist } from '../../rule.js';
 import { ALNUM, anyOf, fallbacks, QUOTE, re } from '../parts.js';
-import { BARE_CHAR, IS_PLAINLY, LINE_END, MARKUP_END, OTHER_USE, QUOTED_CHAR, RANDOM_WITH_DIGIT } from './names.js';
+import {
+  assigned,
+  BARE_CHAR,
+  IS_PLAINLY,
+  LINE_END,
+  MARKUP_END,
+  OTHER_USE,
+  QUOTED_CHAR,
+  RANDOM_WITH_DIGIT,
+} from './names.js';
 import { NO_KEY, NO_PASSWORD, SAMPLE } from './non-secrets.js';
-
-/** Each name takes its operator along, which makes a rarer key than the name alone. */
-const assigned = (...names: string[]): string => anyOf(...names.map((name) => name + IS_PLAINLY));
 
 const PASSWORD = anyOf(`["'](${QUOTED_CHAR}{7,})["']`, `(${BARE_CHAR}{7,})${LINE_END}`);
 const SUFFIX = re`(?:_[A-Za-z0-9]{1,12}){1,2}`;

@@ -2,6 +2,7 @@
 import type { Allowlist } from '../../rule.js';
 import { ALNUM, anyOf, fallbacks, IS, QUOTE, re } from '../parts.js';
 import {
+  assigned,
   BARE_CHAR,
   IS_PLAINLY,
   LINE_END,
@@ -97,7 +98,7 @@ export const VALUE_RULES = fallbacks([
     re`(?:\b[Pp]|[a-z]P)(?i:ass)${IS_PLAINLY}${quoted(6)}`,
     { minEntropy: 2.5, allow: [...NO_PASSWORD, { description: 'The result of a test', regexTarget: 'match', regexes: ['^PASS:'] }] }],
   ['generic-short-name-password', 'Value assigned to `pwd` or the like', 'medium',
-    anyOf(anyOf(...[re`\b(?i:pwd)`, '_(?i:pw)', '[a-z]Pwd'].map((name) => name + IS_PLAINLY)) + quoted(6),
+    anyOf(assigned(re`\b(?i:pwd)`, '_(?i:pw)', '[a-z]Pwd') + quoted(6),
       re`(?:\bPASS|_PW)=(${BARE_CHAR}{7,})${LINE_END}`, re`<(?i:pass|pwd)(?: \w+="\w*")?>([!-;=-~]{6,})</`),
     { minEntropy: 2.5, allow: NO_PASSWORD }],
   // Three rules, since the automaton of one would be cut off, and pass too many candidates.
@@ -110,10 +111,10 @@ export const VALUE_RULES = fallbacks([
     `${SECRET}${anyOf(`[ \t]*[:=][ \t]*(${withDigit('!#-&(-/:-~', '!-~', '?')})${LINE_END}`, re`${TO_TOKEN}(${withDigit('A-Za-z_+/.~-', re`\w+/.~-`)}(?::${RANDOM})*=*)`)}`,
     { minEntropy: 3, allow: [...NO_KEY, { regexes: ['^.{0,15}$'] }] }],
   ['generic-scrambled-value', 'Generated password or secret with any punctuation, at the end of its line', 'low',
-    `(?i:${anyOf(...['password', 'secret', 'secret_?key'].map((name) => name + IS_PLAINLY))})${anyOf(`["'](${SCRAMBLED})["'][,;]?`, `(${SCRAMBLED})`)}${LINE_END}`,
+    `(?i:${assigned('password', 'secret', 'secret_?key')})${anyOf(`["'](${SCRAMBLED})["'][,;]?`, `(${SCRAMBLED})`)}${LINE_END}`,
     { minEntropy: 3.2, allow: [NOT_SCRAMBLED] }],
   ['generic-lettered-key', 'Key, token or secret of random letters, with few digits or none', 'low',
-    re`(?i:${OTHER_USE}?${anyOf(...['token', 'secret', 'api[_-]?key', 'secret_?key', 'access_?key'].map((name) => name + IS_PLAINLY))})${QUOTE}?(${ALNUM}{20,})(?:[\s"'&]|$|${MARKUP_END})`,
+    re`(?i:${OTHER_USE}?${assigned('token', 'secret', 'api[_-]?key', 'secret_?key', 'access_?key')})${QUOTE}?(${ALNUM}{20,})(?:[\s"'&]|$|${MARKUP_END})`,
     { minEntropy: 3.5, allow: [STAND_IN, NAMES_NO_SECRET, SAMPLE, RUN_TOGETHER, { regexes: [re`^[a-z\d]*(?:[A-Z]{1,5}(?:[a-z]{2,}\d*|\d+))+[A-Z]*$`, PRONOUNCEABLE], stopwords: ['secret', 'token'] }] }],
   ['generic-key', 'Random value assigned to a key of any other kind', 'low',
     re`[A-Za-z][A-Za-z0-9]{1,15}[_. -]?${anyOf(`(?i:key)${IS_PLAINLY}`, `_(?i:pat)${IS_PLAINLY}`, ' --key[ =]')}${QUOTE}?([A-Za-z0-9][\w+/.-]{19,}=*)`,

@@ -24,12 +24,11 @@ import {
   start,
   words,
 } from './numbers.js';
-import { anyOf, re, tagged, type Kind } from './parts.js';
+import { ALNUM, anyOf, re, tagged, type Kind } from './parts.js';
 
 const L = '[A-Za-z]';
 /** These end constants in C, and no identifier. */
 const [NOT_U, NOT_L] = ['[A-TV-Za-tv-z]', '[A-KM-Za-km-z]'];
-const ANY = '[A-Za-z0-9]';
 const OWN_SEARCH = '';
 const BY_DIGITS = 'start-of-number';
 const BY_SHORT = 'start-of-short-number';
@@ -59,7 +58,7 @@ const NATIONAL_PHONE = anyOf(
  */
 const NUMBER = anyOf(
   re`\d{8,15}(?:${DASH}${L})?|\d{7}${DASH}?${L}|\d{8}${NOT_U}`,
-  re`\d{8}${L}\d{3}|\d{6}(?:${L}|[+]|${DASH})\d{3}${ANY}`,
+  re`\d{8}${L}\d{3}|\d{6}(?:${L}|[+]|${DASH})\d{3}${ALNUM}`,
   re`\d{6,8}${GAP}\d{4,7}|\d{5}${GAP}\d{5}|\d{4}${GAP}\d{4,5}${GAP}\d{1,4}`,
   re`\d{4}${SPACE}\d{4,5}|(?:[03-9]\d|1[0-8]|2[1-9])\d\d${DASH}\d{4,5}`,
   re`0\d{1,4}(?: ?/ ?|${GAP})\d{5,8}|0\d{1,4}${GAP}\d{2,4}${GAP}\d{6,8}|\d\d${SPACE}\d{6}${SPACE}${L}${SPACE}\d{3}`,
@@ -144,7 +143,7 @@ export const IDENTITY_RULES = [
     start(BY_YEAR, 'a date with its year first', YEAR_FIRST_WITHOUT_TIME),
     start(BY_LETTERS, 'a code of a few letters and then digits',
       re`\b${L}(?:${L}?\d{6,8}${L}?|[A-Z]{2}\d{6}|\d{9,14}|[A-Z]?[ -]\d{7}|${L}[ -]?\d\d[ -]?\d\d[ -]?\d\d${L}?)\b`),
-    start(BY_NAME, 'a code of four to six letters and then digits', re`\b(?:${L}{5}(?:\d{4}${L}|${L}\d\d${L}\d${ANY}{6})|${CURP})\b`),
+    start(BY_NAME, 'a code of four to six letters and then digits', re`\b(?:${L}{5}(?:\d{4}${L}|${L}\d\d${L}\d${ALNUM}{6})|${CURP})\b`),
   ]),
   ...tagged('identity', [
     kind('us-ssn-in-context', 'US social security number in one piece, near its name or in its column', 'high', SSN_PARTS.join(''),
@@ -172,7 +171,7 @@ export const IDENTITY_RULES = [
     kind('it-fiscal-code', 'Italian fiscal code', 'high', FISCAL_CODE, { validator: 'it-fiscal-code', foundBy: BY_NAME }),
     kind('it-fiscal-code-unchecked', 'Italian fiscal code with a wrong check letter, near its name', 'medium', FISCAL_CODE,
       { labels: FISCAL_WORDS, foundBy: BY_NAME }),
-    kind('fi-personal-identity-code', 'Finnish personal identity code', 'high', re`${DDMMYY}(?:[+A-FU-Ya-fu-y]|${DASH})\d{3}${ANY}`,
+    kind('fi-personal-identity-code', 'Finnish personal identity code', 'high', re`${DDMMYY}(?:[+A-FU-Ya-fu-y]|${DASH})\d{3}${ALNUM}`,
       { labels: `hetu, henkilötunnu*, personbeteckning, personal identity, sotu, ${NATIONAL_ID}`, validator: 'fi-personal-identity-code' }),
     kind('pl-pesel', 'Polish PESEL number', 'high', re`\d\d${PESEL_MONTH}${DAY}\d{5}`,
       { labels: 'pesel', validator: 'pl-pesel' }),

@@ -117,21 +117,20 @@ const VERSION_WORDS =
 const GROUP = '[0-9A-Fa-f]{1,4}';
 /** Addresses in use start with 2, 3 or f. Others need more groups, which leaves out scoped names, slices and times of day. */
 const USUAL_GROUP = '[23Ff][0-9A-Fa-f]{3}';
-const FULL_GROUP = '[0-9A-Fa-f]{4}';
 /** What comes before the IPv4 address that an IPv6 address ends in. */
 const BEFORE_IPV4 = anyOf(
-  re`\b(?:${FULL_GROUP}|64|0)(?:(?::${GROUP}){5}:|(?::${GROUP}){0,4}::(?:${GROUP}:){0,4})`,
+  re`\b(?:${HEX_GROUP}|64|0)(?:(?::${GROUP}){5}:|(?::${GROUP}){0,4}::(?:${GROUP}:){0,4})`,
   re`\B::(?:[Ff]{4}:(?:0{1,4}:)?)?`,
 );
 const IPV6 = anyOf(
   re`${BEFORE_IPV4}${IPV4}\b`,
   re`\b${USUAL_GROUP}(?:(?::${GROUP}){0,5}::${GROUP}(?:::?${GROUP}){0,5}\b|(?::${GROUP}){1,6}::\B)`,
-  re`\b(?:${FULL_GROUP}|0)(?::${GROUP}){7}\b`,
-  re`\b${FULL_GROUP}(?:(?::${GROUP}){1,5}::${GROUP}|::${GROUP}:${GROUP})(?::${GROUP}){0,4}\b`,
+  re`\b(?:${HEX_GROUP}|0)(?::${GROUP}){7}\b`,
+  re`\b${HEX_GROUP}(?:(?::${GROUP}){1,5}::${GROUP}|::${GROUP}:${GROUP})(?::${GROUP}){0,4}\b`,
   re`\B::(?:1|[Ff]{4}:${GROUP}:${GROUP})\b`,
 );
 /** Far fewer states than `IPV6`, so the kernels can rule out times of day and scoped names. */
-const IPV6_START = re`(?:\b(?:${FULL_GROUP}|64|0)|\B)${anyOf(
+const IPV6_START = re`(?:\b(?:${HEX_GROUP}|64|0)|\B)${anyOf(
   re`\b:(?::(?:${GROUP}\b|\d)|(?:${GROUP}:){1,6}:|(?:${GROUP}:){5})`,
   re`\B::(?:1\b|[Ff]{4}:|\d{1,3}\.\d)`,
 )}[\d:A-Fa-f]{0,32}`;
@@ -170,7 +169,7 @@ export const PII_RULES = [
     ['ipv4-address', 'IPv4 address', 'info', re`(?:\d\.)?\b${IPV4}\b(?:\.\d+)*`,
       { allow: [{ regexes: [re`(?:\.\d+){4}`] }, before(BEFORE_IPV4, re`\.so\.`, re`\w ?[<>~]= ?`), after(AFTER_VERSION)],
         context: { notWords: VERSION_WORDS, exceptFieldWords: words('ip, addr, address, host, server, node'), before: 1, after: 0 } }],
-    ['ipv6-address', 'IPv6 address', 'info', IPV6, { foundBy: 'start-of-ipv6', allow: [{ regexes: ['::.*::', re`^\D*$`] }, before(`${FULL_GROUP}::`), after(re`(?:\.\d+){3}`)] }],
+    ['ipv6-address', 'IPv6 address', 'info', IPV6, { foundBy: 'start-of-ipv6', allow: [{ regexes: ['::.*::', re`^\D*$`] }, before(`${HEX_GROUP}::`), after(re`(?:\.\d+){3}`)] }],
   ]),
   ...tagged('search', [
     start('start-of-iban', 'an international bank account number', SHORTEST_IBAN, { overlapping: true }),

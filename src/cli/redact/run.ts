@@ -1,7 +1,6 @@
 /** `hitstream redact`, from its flags to its exit status. */
 import { setMaxListeners } from 'node:events';
 import { mkdirSync } from 'node:fs';
-import { constants } from 'node:os';
 import { dirname } from 'node:path';
 import { unlessAborted } from '../../base/abort.js';
 import { asError, explaining } from '../../base/errors.js';
@@ -10,13 +9,13 @@ import { OutputFile } from '../report/output-file.js';
 import { findPlace } from '../scan/place.js';
 import { chooseRules } from '../scan/rules.js';
 import { LARGE_BYTES, lookAhead, MAX_LISTED_AHEAD, sizeOf } from '../scan/workload.js';
+import { abortOnSignal } from '../signals.js';
 import { counted, EXIT, notify } from '../terminal.js';
 import { reasonOf } from '../user-files.js';
 import { Copies, type Copy } from './copies.js';
 import type { RedactFlags } from './flags.js';
 import { localRedactor, remoteRedactor, scanFlagsOf, type Redactor } from './redactors.js';
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** Small files share batches only while several are under way. */
 const FILES_AT_ONCE = 32;
 /** The others are about the command, and would be the same for every file. */
@@ -52,12 +51,7 @@ async function writeAll(
   const { signal } = control;
   setMaxListeners(0, signal);
   let status: number | undefined;
-  for (const name of SIGNALS) {
-    process.once(name, () => {
-      status = EXIT.signalled + constants.signals[name];
-      control.abort();
-    });
-  }
+  abortOnSignal(control, (signalled) => (status = signalled));
   const { timeoutMs, output } = flags;
   const timer =
     timeoutMs && setTimeout(() => control.abort(new Error(`It passed its --timeout-ms of ${timeoutMs}`)), timeoutMs);

@@ -1,10 +1,10 @@
 /** `hitstream scan`, from its flags to its exit status. */
-import { constants } from 'node:os';
 import { unlessAborted } from '../../base/abort.js';
 import { summaryOf } from '../../scan/totals.js';
 import type { History } from '../git/history.js';
 import { Progress } from '../report/progress.js';
 import { ReaderLeft, Report } from '../report/report.js';
+import { abortOnSignal } from '../signals.js';
 import { EXIT, notify } from '../terminal.js';
 import { checkDatasetFlags, DATASET_WORKLOAD } from './dataset.js';
 import { exclusionOf } from './exclusion.js';
@@ -17,7 +17,6 @@ import { chooseRules } from './rules.js';
 import { suppressionsOf, type Suppressions } from './suppressions.js';
 import type { ReportEvent, Runner, Workload } from './workload.js';
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const NO_FILE = 'there is no file, or --exclude or an allowlist left each one out';
 const NO_INPUT = 'the dataset has no such input, or an allowlist left each one out';
 
@@ -75,13 +74,7 @@ async function scanAndReport(
     readsGit(flags) || Object.keys(suppressions).length > 0 ? new LocalFilter(suppressions, options) : undefined;
   const control = new AbortController();
   let status: number | undefined;
-  // Once only, so that a second Ctrl-C does not wait for the tidying up.
-  for (const name of SIGNALS) {
-    process.once(name, () => {
-      status = EXIT.signalled + constants.signals[name];
-      control.abort();
-    });
-  }
+  abortOnSignal(control, (signalled) => (status = signalled));
   const { timeoutMs } = flags;
   const timer =
     timeoutMs &&

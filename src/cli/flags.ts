@@ -57,6 +57,13 @@ function forgetUnsetVariables(command: Command): void {
   }
 }
 
+/** For two flags that exclude each other and are both set: one on the command line wins over a variable. */
+export function keepEither(command: Command, flags: object, one: string, other: string): void {
+  const isVariable = (name: string): boolean => command.getOptionValueSource(name) === 'env';
+  if (isVariable(one) === isVariable(other)) throw new Error(`Give either --${one} or --${other}, not both`);
+  Reflect.deleteProperty(flags, isVariable(one) ? one : other);
+}
+
 export function repeated(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];
 }

@@ -2,7 +2,7 @@
 import { Option, type Command } from 'commander';
 import { DEFAULT_LIMITS } from '../base/limits.js';
 import { MAX_KEEP_LAST, REPLACEMENTS, TEXT_FORMATS } from '../protocol/redaction.js';
-import { addFlags, flag, listOf, wholeNumber } from './flags.js';
+import { addFlags, flag, keepEither, listOf, wholeNumber } from './flags.js';
 import type { RedactFlags } from './redact/flags.js';
 import { flagGroups as scanFlagGroups } from './scan.js';
 import { EXIT } from './terminal.js';
@@ -27,11 +27,7 @@ export function addRedactCommand(program: Command): void {
   command.action(async (paths: string[], given: RedactFlags) => {
     // A stream may go on for ever.
     const flags = { ...DEFAULT_LIMITS, ...given, maxInput: Infinity };
-    if (flags.rules !== undefined && flags.ruleset !== undefined) {
-      const isVariable = (name: string): boolean => command.getOptionValueSource(name) === 'env';
-      if (isVariable('rules') === isVariable('ruleset')) throw new Error('Give either --rules or --ruleset, not both');
-      Reflect.deleteProperty(flags, isVariable('rules') ? 'rules' : 'ruleset');
-    }
+    if (flags.rules !== undefined && flags.ruleset !== undefined) keepEither(command, flags, 'rules', 'ruleset');
     // No rule file is sought beside the content, which could otherwise choose what is left in it.
     if (flags.rules === undefined) flags.ruleset ??= DEFAULT_SETS;
     const { runRedact } = await import('./redact/run.js');

@@ -8,7 +8,7 @@ import { PRIORITIES } from '../dispatch/hints.js';
 import { DECODINGS } from '../protocol/decodings.js';
 import { SKIP_CODES } from '../protocol/skip.js';
 import { MAX_CONTEXT_LINES, MAX_TIMEOUT_MS } from '../scan/options.js';
-import { addFlags, duration, flag, limitFlags, listOf, repeated, wholeNumber } from './flags.js';
+import { addFlags, duration, flag, keepEither, limitFlags, listOf, repeated, wholeNumber } from './flags.js';
 import { timeOf } from './git/since.js';
 import { ruleFileFlags } from './rule-flags.js';
 import { REPORT_FORMATS, type ScanFlags } from './scan/flags.js';
@@ -36,16 +36,10 @@ export function addScanCommand(program: Command): void {
   addFlags(command, flagGroups());
   command.action(async (paths: string[], given: ScanFlags) => {
     const flags = { ...DEFAULT_LIMITS, ...given, scanTimeout: MAX_TIMEOUT_MS };
-    const isVariable = (name: keyof ScanFlags): boolean => command.getOptionValueSource(name) === 'env';
-    if (flags.exclude && isVariable('exclude')) flags.exclude = [`{${flags.exclude.join()},}`];
-    for (const [one, other] of [
-      ['rules', 'ruleset'],
-      ['staged', 'git'],
-    ] as const) {
-      if (!flags[one] || !flags[other]) continue;
-      if (isVariable(one) === isVariable(other)) throw new Error(`Give either --${one} or --${other}, not both`);
-      Reflect.deleteProperty(flags, isVariable(one) ? one : other);
-    }
+    if (flags.exclude && command.getOptionValueSource('exclude') === 'env')
+      flags.exclude = [`{${flags.exclude.join()},}`];
+    if (flags.rules && flags.ruleset) keepEither(command, flags, 'rules', 'ruleset');
+    if (flags.staged && flags.git) keepEither(command, flags, 'staged', 'git');
     // Loaded late, so that `--help` and a mistyped flag answer at once.
     const { runScan } = await import('./scan/run.js');
     const status = (process.exitCode = await runScan(paths, flags));

@@ -2,13 +2,11 @@
 import { createReadStream, existsSync, fstatSync, realpathSync, statSync, type Stats } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { explaining } from '../../base/errors.js';
-import { fileInput, measured } from '../../inputs/files/file-input.js';
 import { Roots } from '../../inputs/files/roots.js';
 import { walk } from '../../inputs/files/walk.js';
-import { fileInfoOf } from '../../inputs/folders/children.js';
 import { defaultName, inputsOf, type Input, type SkipItem } from '../../inputs/input.js';
 import { matcherOf } from '../scan/exclude-patterns.js';
-import { Pipe } from '../scan/files.js';
+import { inputOfFile, isGitData, Pipe } from '../scan/files.js';
 import { isWithin, STANDARD_INPUT } from '../scan/place.js';
 import type { StreamTarget } from '../scan/workload.js';
 import { notify } from '../terminal.js';
@@ -93,9 +91,8 @@ export class Copies {
       } else if (stats.isDirectory()) {
         yield* this.listFolder(path, destination!);
       } else {
-        const info = fileInfoOf(Buffer.from(realpathSync(path)).toString('latin1'), stats, Date.now());
-        const input = fileInput(info, name, index);
-        yield { source: info.isUnsized ? await measured(input) : input, destination, isPrivate: isPrivate(stats) };
+        const source = await inputOfFile(realpathSync(path), stats, name, index);
+        yield { source, destination, isPrivate: isPrivate(stats) };
       }
     }
   }
@@ -118,7 +115,7 @@ export class Copies {
     const place = { gitRoot: undefined, base: real, folder: real, namedFolders: [] };
     const isExcluded = matcherOf(this.flags.exclude ?? [], place, []);
     const isLeftOut = (name: string, isFolder: boolean): boolean => {
-      if (!/(^|\/)\.git$/.test(name)) return isExcluded(name, isFolder);
+      if (!isGitData(name)) return isExcluded(name, isFolder);
       notify('note', `${join(path, name)} is left out, since git's history cannot be redacted`);
       return true;
     };

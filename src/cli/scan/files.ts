@@ -8,7 +8,7 @@ import { fileInput, measured } from '../../inputs/files/file-input.js';
 import { Roots } from '../../inputs/files/roots.js';
 import { walk } from '../../inputs/files/walk.js';
 import { fileInfoOf } from '../../inputs/folders/children.js';
-import { defaultName } from '../../inputs/input.js';
+import { defaultName, type Input, type SkipItem } from '../../inputs/input.js';
 import { fileCountOf } from '../../protocol/file-list.js';
 import { notify } from '../terminal.js';
 import { reasonOf } from '../user-files.js';
@@ -62,7 +62,7 @@ export async function fileWorkload(selection: Selection, stdinName: string | und
   ]);
   let hasNoted = false;
   function isLeftOut(name: string, isFolder: boolean): boolean {
-    if (!/(^|\/)\.git$/.test(name)) return isExcluded(name, isFolder);
+    if (!isGitData(name)) return isExcluded(name, isFolder);
     if (!hasNoted) notify('note', "Git's history is left out. To scan it, use --git=--all");
     return (hasNoted = true);
   }
@@ -76,13 +76,10 @@ export async function fileWorkload(selection: Selection, stdinName: string | und
       }
       if (folders.some((folder) => isWalkedBy(folder, one))) continue;
       const { realPath, stats } = one;
-      const path = Buffer.from(realPath).toString('latin1');
       if (stats.isDirectory()) {
-        yield* walk(roots, path, name, index, { isExcluded: isLeftOut });
+        yield* walk(roots, Buffer.from(realPath).toString('latin1'), name, index, { isExcluded: isLeftOut });
       } else {
-        const info = fileInfoOf(path, stats, Date.now());
-        const input = fileInput(info, name, index);
-        yield info.isUnsized ? await measured(input) : input;
+        yield await inputOfFile(realPath, stats, name, index);
       }
     }
   }
@@ -114,6 +111,20 @@ export async function fileWorkload(selection: Selection, stdinName: string | und
     },
     close: () => pipes.forEach((pipe) => pipe.close()),
   };
+}
+
+export const isGitData = (name: string): boolean => /(^|\/)\.git$/.test(name);
+
+/** For a file that was named, and not found by a walk. */
+export async function inputOfFile(
+  realPath: string,
+  stats: Stats,
+  name: string,
+  index: number,
+): Promise<Input | SkipItem> {
+  const info = fileInfoOf(Buffer.from(realPath).toString('latin1'), stats, Date.now());
+  const input = fileInput(info, name, index);
+  return info.isUnsized ? measured(input) : input;
 }
 
 /** Whether the walk of another folder comes to this path anyway. */

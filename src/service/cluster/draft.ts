@@ -2,7 +2,7 @@
 import { hash, randomUUID } from 'node:crypto';
 import type { StoredSource } from '../../rules/source.js';
 import { noTotals } from '../../scan/totals.js';
-import type { JobSpec } from '../store/job-record.js';
+import { headingOf, type JobSpec } from '../store/job-record.js';
 import type { JobDraft } from '../store/store.js';
 import { ContentUploader } from './content.js';
 import { abandonUpload, removeJob } from './ending.js';
@@ -44,8 +44,8 @@ export async function beginDraft(node: NodeContext, source: string | StoredSourc
 
   const content = new ContentUploader(objects, id);
   const accept = async ({ inputs, outline, ...request }: JobSpec): ReturnType<JobDraft['accept']> => {
-    const { owner, labels, receipt, ruleset, options } = request;
-    const { priority = 'normal', countOnly, maxHitsPerRule, timeoutMs } = options;
+    const { owner, receipt, options } = request;
+    const { countOnly, maxHitsPerRule, timeoutMs } = options;
     await Promise.all([
       content.flush(),
       objects.putJson(inputsName(id), inputs),
@@ -56,20 +56,7 @@ export async function beginDraft(node: NodeContext, source: string | StoredSourc
     const limits = { countOnly, maxHitsPerRule, timeoutMs };
     const head: Ongoing = {
       stage: 'queued',
-      heading: {
-        owner,
-        sender: request.origin?.sender,
-        labels,
-        receipt,
-        ruleset,
-        priority,
-        createdAt: Date.now(),
-        outline,
-        datasets,
-        rules,
-        keyCheck,
-        limits,
-      },
+      heading: { ...headingOf({ ...request, inputs, outline }), datasets, rules, keyCheck, limits },
       log: { spans: [] },
       offered: 1,
       next: { part: 0, commits: 0, events: 0 },

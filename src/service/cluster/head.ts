@@ -7,7 +7,7 @@ import type { Caps, CapUse } from '../../protocol/render.js';
 import type { Summary, Totals } from '../../protocol/summary.js';
 import { addTotals } from '../../scan/totals.js';
 import type { Job } from '../jobs/jobs.js';
-import { progressOf, type DatasetPin, type JobRecord } from '../store/job-record.js';
+import { progressOf, type DatasetPin, type JobHeading } from '../store/job-record.js';
 import { lengthOf, type Log } from './events.js';
 import type { Storage } from './nats/storage.js';
 
@@ -16,11 +16,7 @@ export interface Arriving {
   readonly stage: 'arriving';
 }
 
-/** What is fixed when the job is accepted. */
-export interface Heading extends Pick<
-  JobRecord,
-  'owner' | 'sender' | 'labels' | 'receipt' | 'ruleset' | 'priority' | 'createdAt' | 'outline'
-> {
+export interface Heading extends JobHeading {
   /** If there are any, the job runs on the node that has them. */
   readonly datasets: readonly DatasetPin[];
   readonly rules: { readonly key: string; readonly object: string };

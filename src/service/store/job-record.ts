@@ -73,8 +73,8 @@ export interface JobProgress {
   hits: number;
 }
 
-export interface JobRecord {
-  readonly id: string;
+/** What is fixed when a job is accepted. */
+export interface JobHeading {
   readonly owner?: string | undefined;
   readonly sender?: Sender | undefined;
   readonly labels?: Labels | undefined;
@@ -84,6 +84,15 @@ export interface JobRecord {
   readonly createdAt: number;
   /** Missing in a job from an earlier release. */
   readonly outline?: JobOutline | undefined;
+}
+
+export function headingOf({ owner, origin, labels, receipt, ruleset, options, outline }: JobSpec): JobHeading {
+  const { priority = 'normal' } = options;
+  return { owner, sender: origin?.sender, labels, receipt, ruleset, priority, createdAt: Date.now(), outline };
+}
+
+export interface JobRecord extends JobHeading {
+  readonly id: string;
   readonly progress: JobProgress;
   /** Of the last committed hit or skip. The summary has the next. */
   readonly seq: number;

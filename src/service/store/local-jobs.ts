@@ -11,11 +11,13 @@ import type { Database } from './database.js';
 import { FILE_MODE, onDisk, syncFolder } from './disk.js';
 import { lastCommit, LogWriter, readEvents, type EventLog } from './event-log.js';
 import {
+  headingOf,
   JOB_ID,
   progressOf,
   type Checkpoint,
   type ContentRef,
   type JobFilter,
+  type JobHeading,
   type JobInput,
   type JobRecord,
   type JobSpec,
@@ -32,10 +34,7 @@ interface JobRow {
   seq: number | null;
 }
 
-type Heading = Pick<
-  JobRecord,
-  'owner' | 'sender' | 'labels' | 'receipt' | 'ruleset' | 'priority' | 'createdAt' | 'outline' | 'isDeleted'
->;
+type Heading = JobHeading & Pick<JobRecord, 'isDeleted'>;
 
 const ACCEPTED = `SELECT *, (SELECT seq FROM commits WHERE job = id ORDER BY input DESC, position DESC LIMIT 1) AS seq
   FROM jobs WHERE heading IS NOT NULL`;
@@ -200,18 +199,7 @@ export class LocalJobs {
     await content.close();
     await writeFile(this.logOf(id).path, '', { mode: FILE_MODE });
     await Promise.all([syncFolder(join(this.folder, id)), syncFolder(this.folder)]);
-    const priority = spec.options.priority ?? 'normal';
-    const { owner, labels, receipt, ruleset, outline } = spec;
-    const heading: Heading = {
-      owner,
-      sender: spec.origin?.sender,
-      labels,
-      receipt,
-      ruleset,
-      priority,
-      createdAt: Date.now(),
-      outline,
-    };
+    const heading = headingOf(spec);
     const progress = { inputs: 0, bytes: 0, hits: 0 };
     await this.db.run(
       ['UPDATE specs SET spec = ? WHERE job = ?', specJson, id],

@@ -5,6 +5,7 @@ import type { StoredSource } from '../../rules/source.js';
 import type { Admission } from '../../scan/admission.js';
 import { Jobs, MAX_SWEEP_INTERVAL_MS, type Job, type ListFilter } from '../jobs/jobs.js';
 import { holdDatasets } from '../jobs/run.js';
+import { isDiskError } from '../store/disk.js';
 import { JOB_ID, withType, type JobInput, type JobRecord } from '../store/job-record.js';
 import type { JobDraft } from '../store/store.js';
 import { beginDraft, listingKey } from './draft.js';
@@ -80,7 +81,7 @@ export class ClusterJobs extends Jobs {
       await this.remove(id);
     } catch (error) {
       // A full NATS can store neither step, and deleting is what makes room.
-      if (!(error instanceof ServiceError && error.code === 'disk_error')) throw error;
+      if (!isDiskError(error)) throw error;
       await removeJob(storage, id);
     }
   }

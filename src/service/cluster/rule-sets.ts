@@ -3,8 +3,8 @@
  * no key lists can never come into use, and may be removed by any node at any time.
  */
 import { hash, randomUUID } from 'node:crypto';
-import { ServiceError } from '../../base/errors.js';
 import type { StoredSource } from '../../rules/source.js';
+import { isDiskError } from '../store/disk.js';
 import type { KeyCheck, NamedSet, RuleSetInfo, RuleSetRecords } from '../store/store.js';
 import { workName, type Heading } from './head.js';
 import { hold, UPLOAD_PATIENCE, type Absences } from './holders.js';
@@ -80,7 +80,7 @@ export class SharedRuleSets implements RuleSetRecords {
         if (await rules.swap(setKey, { arriving: stored.value.arriving }, stored)) return;
       } catch (error) {
         // A full NATS takes no write, and so none of the versions that are arriving either.
-        if (!(error instanceof ServiceError && error.code === 'disk_error')) throw error;
+        if (!isDiskError(error)) throw error;
         await rules.removeRevision(stored);
       }
     }

@@ -4,7 +4,6 @@
  */
 import pLimit from 'p-limit';
 import { unlessAborted } from '../../base/abort.js';
-import { ServiceError } from '../../base/errors.js';
 import { MiB } from '../../base/limits.js';
 import { skipItem, type Input, type SkipItem } from '../../inputs/input.js';
 import type { S3Input } from '../../inputs/s3/address.js';
@@ -14,6 +13,7 @@ import type { ListedObject } from '../../inputs/s3/read-ahead.js';
 import { chunksOf } from '../../inputs/spool/chunks.js';
 import { withSignature } from '../../inputs/unpack/sniff.js';
 import type { Skip } from '../../protocol/skip.js';
+import { isDiskError } from '../store/disk.js';
 import type { Pack } from '../store/local-datasets.js';
 import type { DatasetContext } from './context.js';
 import type { DatasetItem } from './items.js';
@@ -144,7 +144,7 @@ export class ObjectCopies {
       if (open) await this.publish(open, signal);
       open = undefined;
     } catch (err) {
-      if (!(err instanceof ServiceError && err.code === 'disk_error')) throw err;
+      if (!isDiskError(err)) throw err;
       log.warn({ err }, "A dataset's objects could not be copied, and are scanned from S3");
     } finally {
       open?.file.release();

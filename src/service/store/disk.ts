@@ -14,6 +14,11 @@ export function asDiskError(error: unknown): unknown {
   return new ServiceError('disk_error', `Storing failed with ${code}: free space in --data-dir, or check its disk.`);
 }
 
+/** Also what a full NATS gives. */
+export function isDiskError(error: unknown): boolean {
+  return error instanceof ServiceError && error.code === 'disk_error';
+}
+
 export async function onDisk<T>(work: () => Promise<T>): Promise<T> {
   try {
     return await work();

@@ -3,14 +3,13 @@ import { randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ServiceError } from '../../base/errors.js';
 import { MiB } from '../../base/limits.js';
 import type { Content } from '../../inputs/input.js';
 import type { Statement } from '../../protocol/database.js';
 import { Appender } from './appender.js';
 import { contentAt } from './content-files.js';
 import type { Database } from './database.js';
-import { onDisk, syncFolder } from './disk.js';
+import { isDiskError, onDisk, syncFolder } from './disk.js';
 import { withType, type ContentRef, type DatasetPin, type JobInput, type StoredInput } from './job-record.js';
 
 /** After unpacking, as a scan's summary has them. */
@@ -151,7 +150,7 @@ export class LocalDatasets {
   /** Frees its name. Its `packs` are left for `remove`, unless the reserve is used up and only they can make the room. */
   async retire(name: string, packs: readonly string[]): Promise<void> {
     await this.db.remove([RETIRE, name]).catch(async (error: unknown) => {
-      if (!(error instanceof ServiceError && error.code === 'disk_error')) throw error;
+      if (!isDiskError(error)) throw error;
       await this.remove(packs);
       await this.db.remove([RETIRE, name]);
     });

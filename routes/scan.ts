@@ -1,8 +1,8 @@
 import type { ErrorCode } from '../src/base/errors.js';
 import { isDocument } from '../src/protocol/render.js';
-import { problems } from './schemas/common.js';
+import { problems, ref } from './schemas/common.js';
 import { scanResponse } from './schemas/events.js';
-import { listedRequest, uploadRequest } from './schemas/scans.js';
+import { ScanRequest, uploadRequest } from './schemas/scans.js';
 import { allowLive } from './support/connection.js';
 import { openListed } from './support/listed-scan.js';
 import { acceptedType, sendScan } from './support/results.js';
@@ -16,7 +16,7 @@ export const scanRoutes: Routes = async (app, { service }) => {
   const scan = {
     operationId: 'scan',
     summary: 'Scan text, bytes or files',
-    ...listedRequest,
+    body: ref(ScanRequest),
     response: { 200: scanResponse, ...problems(...SCAN_ERRORS, ...LISTED_ERRORS) },
   };
   app.post('/scan', { schema: scan, config: LISTED }, async (request, reply) => {

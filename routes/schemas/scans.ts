@@ -137,10 +137,7 @@ export const ScanRequest = component('ScanRequest', {
   example: { rules: [EXAMPLE_RULE], inputs: [EXAMPLE_INPUT] },
 });
 
-/** The parts of a route's schema that a scan and a job share, when they list their inputs. */
-export const listedRequest = { body: ref(ScanRequest) };
-
-/** The parts that they share when the body is the content. */
+/** The parts of a route's schema that a scan and a job share when the body is the content. */
 export const uploadRequest = {
   description:
     'The body is the content, whatever its type, unless it is a JSON scan request. In `multipart/form-data`, each part is an input.',

@@ -1,4 +1,5 @@
 /** Writes what stands in for one value. The value comes a part at a time, since it can have any length. */
+import { hexOf } from '../../protocol/fingerprint.js';
 import { MAX_KEEP_LAST } from '../../protocol/redaction.js';
 import type { Encoding } from '../../protocol/signatures.js';
 import { charLengthAt } from '../../regex/utf8.js';
@@ -8,7 +9,6 @@ import type { RuleReplacement } from './replacements.js';
 const STAR = 0x2a;
 /** No character or escape is longer, in the bytes that a syntax reads. */
 const SLOT_BYTES = 2 * 40;
-const hex = (word: number): string => word.toString(16).padStart(8, '0');
 
 /** A stretch of an input. */
 export interface Stretch {
@@ -38,7 +38,7 @@ export class Replacer {
   use(replacement: RuleReplacement, tokenHigh: number, tokenLow: number, wide: Encoding | undefined): void {
     this.replacement = replacement;
     this.encoding = wide ?? this.inputEncoding;
-    if (replacement.replace === 'token') this.token = hex(tokenHigh) + hex(tokenLow);
+    if (replacement.replace === 'token') this.token = hexOf(tokenHigh) + hexOf(tokenLow);
   }
 
   add({ raw, bytes }: Stretch, from: number, to: number, isOneCharacter: boolean): void {

@@ -5,7 +5,7 @@
 import { KiB } from '../../base/limits.js';
 import { MAX_LEAD_BYTES, type TextFormat } from '../../protocol/redaction.js';
 import { isUtf16, type Encoding } from '../../protocol/signatures.js';
-import { charLengthAt, isContinuation, MAX_CHAR_BYTES } from '../../regex/utf8.js';
+import { charLengthAt, isContinuation, isInsideChar } from '../../regex/utf8.js';
 import { ByteWriter } from '../byte-writer.js';
 import { Json } from './json.js';
 import { NO_NAME, type Replacements } from './replacements.js';
@@ -240,8 +240,7 @@ export class Rewriter {
   private startOfCharacter(bytes: Buffer, at: number): number {
     if (!isContinuation(bytes[at] ?? 0)) return at;
     if (!(this.scale > 1 || this.options.isText || this.syntax.needsWholeCharacters)) return at;
-    const first = leadBefore(bytes, at);
-    return first + charLengthAt(bytes, first, bytes.length) > at ? first : at;
+    return charStartAt(bytes, at);
   }
 
   private endValue(stretch: Stretch): void {
@@ -268,13 +267,12 @@ function syntaxFor(format: TextFormat | undefined, bytes: Buffer, first: number)
 function limitIn(bytes: Buffer): number {
   const floor = Math.max(0, bytes.length - HELD_UNITS);
   for (let at = bytes.length; at > floor; at--) if (bytes[at - 1] === LINE_FEED) return at;
-  const first = leadBefore(bytes, floor);
-  return first + charLengthAt(bytes, first, bytes.length) > floor ? first : floor;
+  return charStartAt(bytes, floor);
 }
 
-function leadBefore(bytes: Buffer, at: number): number {
+function charStartAt(bytes: Buffer, at: number): number {
   let first = at;
-  while (first > 0 && at - first < MAX_CHAR_BYTES - 1 && isContinuation(bytes[first]!)) first--;
+  while (isInsideChar(bytes, first, 0, bytes.length)) first--;
   return first;
 }
 

@@ -95,10 +95,9 @@ function specificBeforeGeneric(set: RuleSet): Comparison {
       if (flags & DECODED && [specific, evidence(GENERIC)].some((list) => isPartOfSecret(hit, list))) return false;
       if (hit.info.rank < Infinity) {
         if (horizon.start < end) return undefined;
-        const outranks = (other: ComparedHit): boolean =>
-          scopeOf(set, other.rule) === scopeOf(set, hit.rule) &&
-          (other.info.rank - hit.info.rank || hit.rule - other.rule) > 0;
-        if ([specific, evidence(GENERIC)].some((list) => sharingSecret(hit, list).some(outranks))) return false;
+        const wins = (other: ComparedHit): boolean =>
+          scopeOf(set, other.rule) === scopeOf(set, hit.rule) && outranks(other, hit);
+        if ([specific, evidence(GENERIC)].some((list) => sharingSecret(hit, list).some(wins))) return false;
       }
       const others = specific.hits;
       const [first, last] = around(hit, specific, 0);
@@ -120,6 +119,17 @@ function specificBeforeGeneric(set: RuleSet): Comparison {
   };
 }
 
+/** Of two with one rank, the earlier rule wins. */
+function outranks(other: ComparedHit, fallback: ComparedHit): boolean {
+  return (other.info.rank - fallback.info.rank || fallback.rule - other.rule) > 0;
+}
+
+/** All that overlap a hit, and perhaps some that end before it. */
+function mayOverlap({ start, end }: ComparedHit, evidence: Evidence): ComparedHit[] {
+  const last = firstWhere(evidence.hits, (other) => other.start >= end);
+  return evidence.hits.slice(evidence.firstReaching(start + 1), last);
+}
+
 /** Whether a decoded secret begins with or before its run, and that is only some digits of a plain secret that happen to decode. */
 function isPartOfSecret(hit: ComparedHit, evidence: Evidence): boolean {
   const last = firstWhere(evidence.hits, (other) => other.start > hit.start);
@@ -132,8 +142,7 @@ function isPartOfSecret(hit: ComparedHit, evidence: Evidence): boolean {
 
 /** Those whose secret overlaps that of `hit`. A decoded secret is compared with those of its run, and its run must hold a plain one. */
 function sharingSecret(hit: ComparedHit, evidence: Evidence): ComparedHit[] {
-  const last = firstWhere(evidence.hits, (other) => other.start >= hit.end);
-  return evidence.hits.slice(evidence.firstReaching(hit.start + 1), last).filter((other) => {
+  return mayOverlap(hit, evidence).filter((other) => {
     if (hit.flags & DECODED && !(other.flags & DECODED && other.start === hit.start)) return false;
     const own = hit.secret ?? hit;
     if (other.flags & DECODED & ~hit.flags) return other.start <= own.start && own.end <= other.end;
@@ -176,11 +185,8 @@ function specificInItsPlace(set: RuleSet): Comparison {
       const overlaps = (other: ComparedHit): boolean => startOf(other) < endOf(hit) && startOf(hit) < endOf(other);
       const meets = info.rank < CRITICAL ? overlaps : covers;
       const wins = (other: ComparedHit): boolean =>
-        (info.rank < Infinity ? (other.info.rank - info.rank || rule - other.rule) > 0 : !other.info.isGeneric) &&
-        meets(other);
-      const others = evidence(scopeOf(set, rule));
-      const last = firstWhere(others.hits, (other) => other.start >= hit.end);
-      return !others.hits.slice(others.firstReaching(hit.start + 1), last).some(wins);
+        (info.rank < Infinity ? outranks(other, hit) : !other.info.isGeneric) && meets(other);
+      return !mayOverlap(hit, evidence(scopeOf(set, rule))).some(wins);
     },
   };
 }

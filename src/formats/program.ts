@@ -31,8 +31,9 @@ export function programEndOf(head: Buffer): number {
 
 /** Beyond a program and its signature. */
 export function hasAppendedBytes(head: Buffer, size: number): boolean {
-  if (isScript(head) || programEndOf(head) === Infinity) return false;
-  return size > programEndOf(head) + PAGE_BYTES + (head[0] === 0x4d ? peOf(head).signatureBytes : 0);
+  const end = programEndOf(head);
+  if (isScript(head) || end === Infinity) return false;
+  return size > end + PAGE_BYTES + (head[0] === 0x4d ? peOf(head).signatureBytes : 0);
 }
 
 /**

@@ -22,7 +22,7 @@ import { GivingWay } from './giving-way.js';
 import { decodesInPlace, inItsPlace, MAX_IN_PLACE_BYTES } from './in-place.js';
 import { keepsSpans, keepsText, PASSES, type Pass } from './passes.js';
 import { EVERYWHERE, signedPlaces, type Anchored, type Places } from './places.js';
-import { Rivals, type LayerHit } from './rivals.js';
+import { hitOf, Rivals, type LayerHit } from './rivals.js';
 import { hasSign, promisingAmong, type Promising } from './run-screen.js';
 import { isEscapeAt, MIN_BINARY_DIGITS, type EncodedRun } from './runs.js';
 
@@ -280,18 +280,7 @@ export class LayerSearch {
       if (start >= decoded.end || end <= decoded.start || isEscaped?.(inDecoded({ start, end })) === false) continue;
       const match = hitFilter.apply(rule, start, end);
       if (match.verdict === DROPPED || givingWay?.test(rule, match)) continue;
-      const secret = inDecoded(match.secret ?? match);
-      take({
-        rule,
-        ...inDecoded(match),
-        secret,
-        replaced: secret,
-        layers: [],
-        isExact: true,
-        match,
-        haystack,
-        decoded,
-      });
+      take(hitOf(rule, match, haystack, decoded, decoded.start));
     }
   }
 
@@ -309,19 +298,7 @@ export class LayerSearch {
         if (from + end <= run.start - 1 || from + start > run.end) continue;
         const match = hitFilter.apply(rule, from + start, from + end);
         if (match.verdict === DROPPED || givingWay?.test(rule, match)) continue;
-        const secret = match.secret ?? match;
-        hits.push({
-          rule,
-          start: match.start,
-          end: match.end,
-          secret,
-          replaced: secret,
-          layers: [],
-          isExact: true,
-          match,
-          haystack,
-          decoded: match,
-        });
+        hits.push(hitOf(rule, match, haystack, match, 0));
       }
     }
     const earlier = outer.passes.slice(0, outer.passes.indexOf(pass));

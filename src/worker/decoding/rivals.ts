@@ -27,6 +27,13 @@ export interface LayerHit extends Span {
   readonly decoded: Span;
 }
 
+/** A match as a hit of the text that it is in, with offsets that count from `origin`. */
+export function hitOf(rule: number, match: FilteredMatch, haystack: Haystack, decoded: Span, origin: number): LayerHit {
+  const moved = ({ start, end }: Span): Span => ({ start: start - origin, end: end - origin });
+  const secret = moved(match.secret ?? match);
+  return { rule, ...moved(match), secret, replaced: secret, layers: [], isExact: true, match, haystack, decoded };
+}
+
 /** Enough of a secret to tell it from others in the same place. */
 const COMPARED_BYTES = 64;
 

@@ -71,7 +71,7 @@ function cellOfLine(text: Haystack, start: number, end: number, cell: number, jo
 }
 
 /** Whether an escape that counts begins at `at`. */
-function isEscapeAt(text: Haystack, at: number, end: number, codec: EscapeCodec): boolean {
+function countsAsEscape(text: Haystack, at: number, end: number, codec: EscapeCodec): boolean {
   const { bytes, origin } = text.cover(at);
   const last = Math.min(end, at + MAX_ESCAPE_BYTES);
   const length =
@@ -94,7 +94,7 @@ function hasEscape(text: Haystack, { start, end }: Span, codec: EscapeCodec): bo
     let at = from - origin;
     while (at < stop && !codec.opens[bytes[at]!]) at++;
     from = at + origin;
-    if (at < stop && isEscapeAt(text, from++, end, codec)) return true;
+    if (at < stop && countsAsEscape(text, from++, end, codec)) return true;
   }
   return false;
 }
@@ -112,7 +112,7 @@ export function* escapedLines(
     const start = reachBack(text, at, floor, IN_LINE, joins);
     const end = reachOn(text, at, ceiling, IN_LINE, joins);
     // Reading it for an escape takes as long as decoding it.
-    const isKnown = end - start <= OVERLAP && at < end && isEscapeAt(text, at, end, codec);
+    const isKnown = end - start <= OVERLAP && at < end && countsAsEscape(text, at, end, codec);
     for (let cell = cellAt(Math.max(start, from)); cell < Math.min(end, to); cell += CELL_BYTES) {
       const run = cellOfLine(text, start, end, cell, joins);
       if (isKnown || hasEscape(text, run, codec)) yield run;

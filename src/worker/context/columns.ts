@@ -19,7 +19,7 @@ export interface Column extends Field {
 }
 
 export class Columns {
-  private headers: Headers | undefined;
+  private opened: Headers | undefined;
   /** No line ends between these, which spares the matches on one line from each reading it. */
   private readonly line = { start: 0, end: 0 };
   private last: { lineStart: number; header: Header; row: Row | undefined } | undefined;
@@ -31,8 +31,11 @@ export class Columns {
     private readonly head?: () => Haystack,
   ) {}
 
+  private get headers(): Headers {
+    return (this.opened ??= new Headers(this.head?.() ?? this.text));
+  }
+
   columnOf({ start, end }: Span): Column | undefined {
-    this.headers ??= new Headers(this.head?.() ?? this.text);
     const header = this.headers.before(this.head ? Infinity : start);
     if (!header) return undefined;
     const lineStart = this.lineStartOf(start);
@@ -60,7 +63,7 @@ export class Columns {
   /** The names above a match that is a word of its line, in a table that is lined up with spaces. */
   namesAbove({ start, end }: Span): string {
     const at = this.head ? Infinity : start;
-    const headers = (this.headers ??= new Headers(this.head?.() ?? this.text));
+    const { headers } = this;
     headers.before(at);
     const lineStart = headers.aligned.hasAnyBefore(at) ? this.lineStartOf(start) : -1;
     if (lineStart < 0 || start - lineStart > MAX_WIDTH) return '';

@@ -14,10 +14,29 @@ import { softwareAdapterEnvironment } from './software-adapter.js';
 /** One more than a small machine's cores, since tests also wait. */
 const PROCESSES = 3;
 /** These start first, so that none of them runs alone at the end. */
-const SLOWEST =
-  'jobs cli inputs gpu dispatch load redact cluster console cases datasets routes rules access properties worker scan conformance regex docs client'.split(
-    ' ',
-  );
+const SLOWEST = [
+  'jobs',
+  'cli',
+  'inputs',
+  'gpu',
+  'dispatch',
+  'load',
+  'redact',
+  'cluster',
+  'console',
+  'cases',
+  'datasets',
+  'routes',
+  'rules',
+  'access',
+  'properties',
+  'worker',
+  'scan',
+  'conformance',
+  'regex',
+  'docs',
+  'client',
+];
 const TIMEOUT_SECONDS = '540';
 /** Hundreds of workers each optimise the same code, and end before much inlining would pay. */
 const LESS_INLINING = knownToV8(['--max-inlined-bytecode-size=120', '--max-inlined-bytecode-size-cumulative=120']);

@@ -13,15 +13,12 @@ function idleMemory(rig: Rig, when: string): Promise<void> {
     let seconds = 0;
     do await sleep(1000);
     while (++seconds < MAX_IDLE_SECONDS && server.memory() > MAX_MIB * MiB);
+    const resident = server.processes().map(({ residentBytes }) => Math.round(residentBytes / MiB));
+    const peak = Math.round(server.peakMemory() / MiB);
     return {
       measured: { values: [server.memory() / MiB], unit: 'MiB' },
       atMost: MAX_MIB,
-      note: `${server
-        .processes()
-        .map(({ residentBytes }) => Math.round(residentBytes / MiB))
-        .join(
-          ' + ',
-        )} MiB by process, after ${seconds} s; their peaks add up to ${Math.round(server.peakMemory() / MiB)} MiB`,
+      note: `${resident.join(' + ')} MiB by process, after ${seconds} s; their peaks add up to ${peak} MiB`,
     };
   });
 }

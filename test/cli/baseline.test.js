@@ -62,3 +62,14 @@ await t.test("the first release's report suppresses, and an update takes its has
     [false, true, false, false],
   );
 });
+
+await t.test('an update knows standard input by its place among the paths', async (t) => {
+  const { run, folder } = workspace(t, { a: '' });
+  const inputsAfter = async (paths, input) => {
+    await run(['scan', ...paths, ...UPDATE], { input });
+    return entriesIn(folder).map((entry) => entry.input);
+  };
+  t.strictSame(await inputsAfter(['-'], KNOWN), ['input-0']);
+  t.strictSame(await inputsAfter(['a', '-'], KNOWN), ['input-0', 'input-1']);
+  t.strictSame(await inputsAfter(['a', '-'], 'nothing'), ['input-0']);
+});

@@ -1,5 +1,6 @@
 /** `--update-baseline`: accepts the hits of a scan, and drops the entries that it looked for and did not find. */
 import { existsSync } from 'node:fs';
+import { defaultName } from '../../inputs/input.js';
 import { isOfPlace, stemOf } from '../../protocol/fingerprint.js';
 import type { NotesOf } from '../../render/sarif.js';
 import { decodeRuleText } from '../../rules/rule-text.js';
@@ -78,7 +79,9 @@ export class BaselineUpdate {
       top === ''
         ? !/^\.{0,2}\//.test(input)
         : input === top || input.startsWith(`${top}/`) || input.startsWith(`${top}!`);
-    const tops = paths.map((path) => (path === STANDARD_INPUT ? (this.flags.name ?? 'input-0') : nameOf(place, path)));
+    const tops = paths.map((path, index) =>
+      path === STANDARD_INPUT ? (this.flags.name ?? defaultName(index)) : nameOf(place, path),
+    );
     const isLeftOut = this.skipped.some(holds) || [input, input.split('!')[0]!].some((name) => isExcluded(name, false));
     return tops.some(holds) && !isLeftOut && notesOf(ruleId, undefined) !== undefined;
   }

@@ -65,6 +65,7 @@ await t.test('tables as they are published and saved', async (t) => {
   t.same(valuesIn('# Start\tEnd\tAttacks\n10.0.0.1\t10.0.0.9\t5'), ['10.0.0.1-10.0.0.9']);
   t.same(valuesIn('Blocked sites\n127.0.0.1\ta.test\n127.0.0.1\tb.test'), ['Blocked sites', 'a.test', 'b.test']);
   t.same(valuesIn('type,value,to_ids\nlink,https://report.test,0\ndomain,a.test,1'), ['a.test']);
+  t.same(valuesIn('Type,Value,To_IDS\nlink,https://report.test,0\ndomain,a.test,1'), ['a.test']);
   t.same(valuesIn(`type,value\nfilename|md5,setup.exe|${MD5}\ndomain,a.test`), [MD5, 'a.test']);
   t.same(valuesIn('http://a.test:80/b'), ['http://a.test:80/b', 'http://a.test/b']);
   t.same(valuesIn(`${MD5}  setup.exe`), [MD5]);

@@ -86,7 +86,7 @@ export function readTable(
     feed.refuse(WHOLE_FILE, 'no column has domains, addresses, URLs or hashes: name the one to search for `indicator`');
     return;
   }
-  const toIds = header.indexOf('to_ids');
+  const toIds = header.findIndex((name) => plain(name) === 'toids');
   for (const { cells, line } of data) {
     if (cells.join() === header.join() || cells.every((cell) => /^[:-]*$/.test(cell))) continue;
     if (/^(?:0|false)$/i.test(cells[toIds] ?? '')) {

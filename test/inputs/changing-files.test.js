@@ -85,7 +85,9 @@ await t.test('a file that cannot be opened while it is sniffed is not taken for 
 await t.test('files that give no true size', onLinux, async (t) => {
   const child = spawn('cat', [], { env: { PATH: process.env.PATH, FIRST: 'x'.repeat(100_000), KEY: TOKEN } });
   t.teardown(() => child.kill());
-  await once(child, 'spawn');
+  // 'spawn' can come while exec is under way, when the environment is still empty. An echo shows that it is done.
+  child.stdin.write('\n');
+  await once(child.stdout, 'data');
   const environ = `/proc/${child.pid}/environ`;
   const found = { status: 'complete', hits: 1 };
   mkdirSync(join(root, 'linked'));

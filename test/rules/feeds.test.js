@@ -61,6 +61,14 @@ await t.test('tables as they are published and saved', async (t) => {
   for (const file of files) {
     t.same([valuesIn(file), read(file).errors, read(file).warnings], [['bad.test', '10.0.0.1'], [], []], String(file));
   }
+  for (const [above, below] of [
+    ['Global\\Zx9mutex', 'bad.test'],
+    ['Agent Tesla/1.0', 'Global\\Zx9mutex'],
+  ]) {
+    const file = `${above}\nvalue\n${below}`;
+    t.same(valuesIn(file), [above, below], 'what may be an indicator is not taken for a title');
+    t.match(read(file).warnings[0], { ruleId: above, message: /^line 1 is above the header/ });
+  }
   t.same(valuesIn('start_ip,end_ip\n10.0.0.1,10.0.0.9'), ['10.0.0.1-10.0.0.9']);
   t.same(valuesIn('# Start\tEnd\tAttacks\n10.0.0.1\t10.0.0.9\t5'), ['10.0.0.1-10.0.0.9']);
   t.same(valuesIn('Blocked sites\n127.0.0.1\ta.test\n127.0.0.1\tb.test'), ['Blocked sites', 'a.test', 'b.test']);

@@ -34,22 +34,31 @@ export function readFeed(file: Uint8Array, flags: MatchFlags): RuleFile {
     readTable(lines, content, delimiter, faultIn, feed);
     return feed.finish();
   }
-  const start = listStart(content);
-  content.forEach((line, index) => {
+  withoutHeading(content, feed).forEach((line, index) => {
     const fault = faultIn(line);
     // Such a rule would be accepted and then never match.
     if (fault >= 0) feed.refuse(`line-${index + 1}`, `the line ${NOT_TEXT}`, Buffer.byteLength(line.slice(0, fault)));
-    else if (line !== '' && index >= start) readLine(trimUnseen(line), index + 1, feed);
+    else if (line !== '') readLine(trimUnseen(line), index + 1, feed);
   });
   return feed.finish();
 }
 
 const isHostsLine = (line: string): boolean => SINK.test(/^(\S+)\s+[^\s,;|]/.exec(line)?.[1] ?? '');
 
-/** After a header such as `Domain`, and any title above that. */
-function listStart(content: readonly string[]): number {
-  const at = content.findIndex((line) => isIndicatorColumn(line) || refang(line).split(/\s+/).some(isKnown));
-  return isIndicatorColumn(content[at] ?? '') && at < MAX_TITLE_LINES + content.findIndex(Boolean) ? at + 1 : 0;
+const holdsKnown = (line: string): boolean => refang(line).split(/\s+/).some(isKnown);
+
+/** Blanks a header such as `Domain`, and any title above it. A line there that may as well be an indicator stays. */
+function withoutHeading(content: readonly string[], feed: Feed): readonly string[] {
+  const at = content.findIndex((line) => isIndicatorColumn(line) || holdsKnown(line));
+  if (!isIndicatorColumn(content[at] ?? '') || at >= MAX_TITLE_LINES + content.findIndex(Boolean)) return content;
+  const hasText = content.slice(at + 1, at + SAMPLE_ROWS).some((line) => line !== '' && !holdsKnown(line));
+  return content.map((line, index) => {
+    if (index > at || line === '') return line;
+    // Above nothing but domains and the like, words are a title. One word may be the name of a mutex or a file.
+    if (index === at || (!hasText && /\S\s+\S/.test(line))) return '';
+    feed.warn(line, `line ${index + 1} is above the header, and is searched for: if it is a title, begin it with #`);
+    return line;
+  });
 }
 
 function readLine(written: string, number: number, feed: Feed): void {

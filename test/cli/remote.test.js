@@ -96,6 +96,18 @@ await t.test('the key is sent, and a stream without a summary is an error', asyn
   t.same(keys, ['Bearer key']);
 });
 
+await t.test('a scan that fails still prints the hits that it had, also when they are grouped', async (t) => {
+  const hit = { seq: 1, type: 'hit', ruleId: 'T', input: 'a.txt', start: 0, end: 12, line: 1, column: 1 };
+  const line = JSON.stringify({ ...hit, preview: 'tok_', fingerprint: 'f' });
+  const server = http.createServer((request, response) => request.resume().on('end', () => response.end(`${line}\n`)));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  t.teardown(() => server.close());
+  const { run } = workspace(t, { '../rules.json': RULES_JSON, 'a.txt': TOKEN });
+  const url = `http://127.0.0.1:${server.address().port}`;
+  const result = await run(['scan', '.', ...RULES, '--server', url, '--group-by', 'secret']);
+  t.match(result, { status: 2, stdout: /a\.txt:1:1/, stderr: /without a summary/ });
+});
+
 await t.test('a scan key, over https', async (t) => {
   const key = crypto.randomUUID();
   const filled = (size) => `${TOKEN} `.padEnd(size, ' ');

@@ -99,26 +99,33 @@ async function* sortedEvents(
   ownIndexOf: (inputIndex: number) => number,
   isOrdered: boolean,
 ): AsyncGenerator<ReportEvent, Summary> {
-  let hits: Hit[] = [];
+  const hits: Hit[] = [];
+  const takeHits = (): ReportEvent => ({
+    type: 'hits',
+    hits: hits.splice(0).sort((a, b) => a.start - b.start || Number(a.ruleId > b.ruleId) - Number(a.ruleId < b.ruleId)),
+  });
   // The client throws if none comes.
   let summary!: Summary;
-  for await (const { type, ...fields } of events as AsyncIterable<Partial<Pick<ScanEvent, 'seq' | 'type'>>>) {
-    delete fields.seq;
-    if (type === 'telemetry') yield { type, batch: fields as BatchTelemetry };
-    if (type === 'telemetry' && isOrdered) continue;
-    const hit = type === 'hit' ? (fields as Hit) : undefined;
-    if (hit) hit.inputIndex = ownIndexOf(hit.inputIndex);
-    if (
-      hits[0] &&
-      (hits[0].input !== hit?.input || hits[0].inputIndex !== hit.inputIndex || hits.length >= MAX_SORTED_HITS)
-    ) {
-      hits.sort((a, b) => a.start - b.start || Number(a.ruleId > b.ruleId) - Number(a.ruleId < b.ruleId));
-      yield { type: 'hits', hits };
-      hits = [];
+  try {
+    for await (const { type, ...fields } of events as AsyncIterable<Partial<Pick<ScanEvent, 'seq' | 'type'>>>) {
+      delete fields.seq;
+      if (type === 'telemetry') yield { type, batch: fields as BatchTelemetry };
+      if (type === 'telemetry' && isOrdered) continue;
+      const hit = type === 'hit' ? (fields as Hit) : undefined;
+      if (hit) hit.inputIndex = ownIndexOf(hit.inputIndex);
+      const [first] = hits;
+      if (
+        first &&
+        (first.input !== hit?.input || first.inputIndex !== hit.inputIndex || hits.length >= MAX_SORTED_HITS)
+      )
+        yield takeHits();
+      if (hit) hits.push(hit);
+      if (type === 'skip') yield { type, skip: fields as Skip };
+      if (type === 'summary') summary = fields as Summary;
     }
-    if (hit) hits.push(hit);
-    if (type === 'skip') yield { type, skip: fields as Skip };
-    if (type === 'summary') summary = fields as Summary;
+  } catch (error) {
+    if (hits.length > 0) yield takeHits();
+    throw error;
   }
   if (summary.status === 'complete' || summary.status === 'partial') return summary;
   throw new Error(`The scan failed on the server: ${summary.error?.detail ?? summary.status}`);

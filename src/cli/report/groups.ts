@@ -22,13 +22,14 @@ export class SecretGroups {
   }
 
   /** The most severe first. Each hit now has a `secretId`: that of a guessable secret comes from where it was first found. */
-  finish(): Hit[][] {
+  take(): Hit[][] {
     const groups = [...this.groups.values()].map((hits, i) => {
       const known = hits.find((hit) => hit.secretId)?.secretId;
       const secretId = known ?? hash('sha256', `${i} ${hits[0]!.fingerprint}`).slice(0, FINGERPRINT_LENGTH);
       for (const hit of hits) hit.secretId = secretId;
       return { hits, rank: rankOf(mostSevereOf(hits)) };
     });
+    this.groups.clear();
     return groups.sort((a, b) => b.rank - a.rank).map(({ hits }) => hits);
   }
 }

@@ -96,8 +96,13 @@ export class Report {
     await this.print(this.printed.event(event));
   }
 
+  /** Writes the hits that wait to be grouped. */
+  async flush(): Promise<void> {
+    for (const hits of this.groups?.take() ?? []) await this.write({ type: 'hits', hits });
+  }
+
   async finish(summary: Summary): Promise<void> {
-    for (const hits of this.groups?.finish() ?? []) await this.write({ type: 'hits', hits });
+    await this.flush();
     this.saved?.file.write(this.saved.format.summary(summary));
     this.saved?.file.publish();
     await this.print(this.printed.summary(summary));

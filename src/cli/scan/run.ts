@@ -114,6 +114,7 @@ async function scanAndReport(
     if (error instanceof ReaderLeft) return status ?? (hitCount > 0 ? EXIT.hits : EXIT.error);
     if (status !== undefined && status > EXIT.signalled) return status;
     if (history) await report?.add({ type: 'hits', hits: history.take() });
+    await report?.flush();
     throw error;
   } finally {
     clearTimeout(timer);

@@ -171,7 +171,7 @@ function sniff(fd: number, size: number, path: string): Signature {
   if (size <= length) return signatureOfEnds(first, first, path);
   // Of text, only a little of the end is read: any archive there has a NUL.
   if (!mayHideArchive(first)) {
-    const end = tail.subarray(0, readSync(fd, tail, 0, EDGE_BYTES, size - EDGE_BYTES));
+    const end = tail.subarray(0, readSync(fd, tail, 0, EDGE_BYTES, Math.max(0, size - EDGE_BYTES)));
     if (!end.includes(0) && !endsPdf(end)) return signatureOfEnds(first, undefined, path);
   }
   const last = tail.subarray(0, readSync(fd, tail, 0, TAIL_BYTES, Math.max(0, size - TAIL_BYTES)));

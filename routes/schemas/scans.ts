@@ -1,9 +1,10 @@
 /** The schemas of scan requests. */
 import { Type } from 'typebox';
+import { MAX_TIMER_MS } from '../../src/base/limits.js';
 import { FORCED_MODES, FORCED_TOPOLOGIES, PRIORITIES } from '../../src/dispatch/hints.js';
 import { DECODINGS } from '../../src/protocol/decodings.js';
 import type { JsonSource } from '../../src/rules/source.js';
-import { MAX_CONTEXT_LINES, MAX_TIMEOUT_MS } from '../../src/scan/options.js';
+import { MAX_CONTEXT_LINES } from '../../src/scan/options.js';
 import {
   component,
   flag,
@@ -37,7 +38,7 @@ export const scanOptions = {
   maxHitsPerRule: Type.Optional(
     int64({ minimum: 0, description: "Report only each rule's first so many hits. Counts stay exact." }),
   ),
-  timeoutMs: Type.Optional(int64({ minimum: 1, maximum: MAX_TIMEOUT_MS, description: 'A deadline for the scan.' })),
+  timeoutMs: Type.Optional(int64({ minimum: 1, maximum: MAX_TIMER_MS, description: 'A deadline for the scan.' })),
   priority: Type.Optional(oneOfStrings(PRIORITIES, 'By default `normal`.')),
   decode: Type.Optional(
     Type.Array(oneOfStrings(DECODINGS), {

@@ -4,9 +4,12 @@ import { ServiceError, type ErrorCode } from './errors.js';
 export const KiB = 1024;
 export const MiB = 1024 * KiB;
 export const GiB = 1024 * MiB;
-export const DAY_MS = 86_400_000;
+export const HOUR_MS = 3_600_000;
+export const DAY_MS = 24 * HOUR_MS;
+/** A timer that is set for longer fires at once. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 
-export const MS_PER_UNIT: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS };
+export const MS_PER_UNIT: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: HOUR_MS, d: DAY_MS };
 
 export interface LimitSpec {
   readonly unit: 'bytes' | 'count' | 'ms';
@@ -34,7 +37,7 @@ export const LIMITS = {
   documentTimeout: { unit: 'ms', initial: 120_000, about: 'reading one document' },
   maxJsonHits: { unit: 'count', initial: 1_000_000, about: 'hits in a JSON answer' },
   maxReveal: { unit: 'bytes', initial: 16 * MiB, about: "one hit's revealed text" },
-  scanTimeout: { unit: 'ms', initial: 3_600_000, about: 'a scan that sets no timeoutMs' },
+  scanTimeout: { unit: 'ms', initial: HOUR_MS, about: 'a scan that sets no timeoutMs' },
   // 0 follows the card.
   deviceMemoryBudget: { unit: 'bytes', initial: 0, about: 'the buffers on each GPU' },
   dispatchTimeout: { unit: 'ms', initial: 30_000, about: 'one batch on the device' },
@@ -89,7 +92,7 @@ export function limitError(limits: Limits, name: keyof Limits, code: ErrorCode =
 
 export function formatAmount(amount: number, unit: LimitSpec['unit']): string {
   if (unit === 'count') return String(amount);
-  const units = unit === 'ms' ? { d: DAY_MS, h: 3_600_000, m: 60_000, s: 1000, ms: 1 } : { GiB, MiB, KiB, bytes: 1 };
+  const units = unit === 'ms' ? { d: DAY_MS, h: HOUR_MS, m: 60_000, s: 1000, ms: 1 } : { GiB, MiB, KiB, bytes: 1 };
   const [name, size] = Object.entries(units).find(([, each]) => amount % each === 0) ?? [unit, 1];
   return `${amount / size} ${name}`;
 }

@@ -1,9 +1,6 @@
 /** Flags that can also be set as `HITSTREAM_*` variables, and readers for their values. */
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { flagOf, formatAmount, LIMITS, MS_PER_UNIT, type Limits } from '../base/limits.js';
-
-/** A timer's delay must fit in 31 bits. */
-export const MAX_TIMER_MS = 2 ** 31 - 1;
+import { flagOf, formatAmount, LIMITS, MAX_TIMER_MS, MS_PER_UNIT, type Limits } from '../base/limits.js';
 
 export function flag<T>(syntax: string, description: string, read?: (text: string, earlier: T) => T): Option {
   const option = new Option(syntax, description);

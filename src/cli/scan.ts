@@ -2,12 +2,12 @@
 import { homedir, tmpdir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import type { Command, Option } from 'commander';
-import { DEFAULT_LIMITS } from '../base/limits.js';
+import { DEFAULT_LIMITS, MAX_TIMER_MS } from '../base/limits.js';
 import { BACKEND_CHOICES } from '../dispatch/backend-choice.js';
 import { PRIORITIES } from '../dispatch/hints.js';
 import { DECODINGS } from '../protocol/decodings.js';
 import { SKIP_CODES } from '../protocol/skip.js';
-import { MAX_CONTEXT_LINES, MAX_TIMEOUT_MS } from '../scan/options.js';
+import { MAX_CONTEXT_LINES } from '../scan/options.js';
 import { addFlags, duration, flag, keepEither, limitFlags, listOf, repeated, wholeNumber } from './flags.js';
 import { timeOf } from './git/since.js';
 import { ruleFileFlags } from './rule-flags.js';
@@ -35,7 +35,7 @@ export function addScanCommand(program: Command): void {
     .addHelpText('after', EXAMPLES);
   addFlags(command, flagGroups());
   command.action(async (paths: string[], given: ScanFlags) => {
-    const flags = { ...DEFAULT_LIMITS, ...given, scanTimeout: MAX_TIMEOUT_MS };
+    const flags = { ...DEFAULT_LIMITS, ...given, scanTimeout: MAX_TIMER_MS };
     if (flags.exclude && command.getOptionValueSource('exclude') === 'env')
       flags.exclude = [`{${flags.exclude.join()},}`];
     if (flags.rules && flags.ruleset) keepEither(command, flags, 'rules', 'ruleset');
@@ -116,7 +116,7 @@ export function flagGroups(): Record<string, Option[]> {
       flag('--backend <name>', 'auto uses a hardware GPU for large inputs').choices(BACKEND_CHOICES).default('auto'),
       flag('--workers <count>', 'how many workers scan (default: by size and cores)', wholeNumber(1, 256)),
       flag('--priority <level>', "the scan's priority on a server").choices(PRIORITIES),
-      flag('--timeout-ms <ms>', 'a deadline, such as 5000 or 10m', duration(MAX_TIMEOUT_MS)),
+      flag('--timeout-ms <ms>', 'a deadline, such as 5000 or 10m', duration(MAX_TIMER_MS)),
       flag('--spool-dir <dir>', 'where streamed and unpacked bytes wait').default(tmpdir(), 'the temporary folder'),
       flag('--cache-dir <dir>', 'where compiled rules are kept').default(
         defaultCacheDir(),

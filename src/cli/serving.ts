@@ -7,12 +7,11 @@ import { join } from 'node:path';
 import { Server as TlsServer } from 'node:tls';
 import type { Logger } from 'pino';
 import { asError } from '../base/errors.js';
-import type { Limits } from '../base/limits.js';
+import { MAX_TIMER_MS, type Limits } from '../base/limits.js';
 import { Access, type AccessSettings } from '../service/access/access.js';
 import { addressesFor } from '../service/access/address.js';
 import { readCertificate, type TlsSettings } from '../service/access/tls.js';
 import type { Service, Settings } from '../service/service.js';
-import { MAX_TIMER_MS } from './flags.js';
 
 export interface ServeFlags
   extends Limits, AccessSettings, TlsSettings, Omit<Settings, 'roots' | 'limits' | 'dataDir'> {

@@ -1,12 +1,11 @@
 /** Keeps each key to its bytes a second. A batch is paid for afterwards, by waiting, so one of any size can run. */
-import { KiB } from '../base/limits.js';
+import { KiB, MAX_TIMER_MS } from '../base/limits.js';
 import type { QueuedScan } from './queued-scan.js';
 
 /** A key that has been idle may scan this much of its allowance at once. */
 const BURST_MS = 1000;
 const BATCHES_PER_SECOND = 4;
 const MIN_BATCH_BYTES = 16 * KiB;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 interface Account {
   /** When all that it has scanned is paid for. */

@@ -1,6 +1,6 @@
 /** What a caller may ask of a scan. Jobs store it as JSON. */
 import { ServiceError } from '../base/errors.js';
-import { describeLimit, type Limits } from '../base/limits.js';
+import { describeLimit, MAX_TIMER_MS, type Limits } from '../base/limits.js';
 import type { Priority } from '../dispatch/hints.js';
 import { DECODINGS, DEFAULT_DECODINGS, LAYERS, type Decoding } from '../protocol/decodings.js';
 import type { MatchOptions } from '../protocol/piece.js';
@@ -26,8 +26,6 @@ export interface ScanOptions {
   readonly priority?: Priority;
 }
 
-/** `setTimeout` takes no longer delay. */
-export const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 export const MAX_CONTEXT_LINES = 100;
 
 export function deadlineOf(
@@ -36,7 +34,7 @@ export function deadlineOf(
 ): { ms: number; error: () => ServiceError } {
   const describe = (): string => (timeoutMs ? `its timeoutMs of ${timeoutMs}` : describeLimit(limits, 'scanTimeout'));
   return {
-    ms: Math.min(timeoutMs ?? limits.scanTimeout, MAX_TIMEOUT_MS),
+    ms: Math.min(timeoutMs ?? limits.scanTimeout, MAX_TIMER_MS),
     error: () => new ServiceError('timeout', `The scan passed ${describe()}.`),
   };
 }

@@ -1,10 +1,9 @@
 /** The value of `--since`. Git takes what it cannot read for "now", and a mistyped date would scan clean. */
 import { InvalidArgumentError } from 'commander';
+import { DAY_MS, HOUR_MS } from '../../base/limits.js';
 
-const HOUR = 3_600_000;
-const DAY = 24 * HOUR;
 /** A month and a year are at their longest, so that no commit is missed. */
-const UNITS = { hour: HOUR, day: DAY, week: 7 * DAY, month: 31 * DAY, year: 366 * DAY };
+const UNITS = { hour: HOUR_MS, day: DAY_MS, week: 7 * DAY_MS, month: 31 * DAY_MS, year: 366 * DAY_MS };
 const AGE = /^(\d+)[ .]?(?:(h|d|w|y)|(hour|day|week|month|year)s?(?:[ .]ago)?)$/i;
 const DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/;
 

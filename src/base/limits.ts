@@ -41,7 +41,7 @@ export const LIMITS = {
   // 0 follows the card.
   deviceMemoryBudget: { unit: 'bytes', initial: 0, about: 'the buffers on each GPU' },
   dispatchTimeout: { unit: 'ms', initial: 30_000, about: 'one batch on the device' },
-  compileTimeout: { unit: 'ms', initial: 120_000, about: 'compiling one rule set' },
+  compileTimeout: { unit: 'ms', initial: 120_000, about: 'compiling one rule set, without its waits for a core' },
   maxQueued: { unit: 'count', initial: 1024, about: 'unfinished scans and jobs' },
   maxRunningJobs: { unit: 'count', initial: 4, about: 'jobs that run at once' },
   jobTtl: { unit: 'ms', initial: 7 * DAY_MS, about: 'keeping a finished job' },

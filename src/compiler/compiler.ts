@@ -11,6 +11,7 @@ import type { Compiled } from '../rules/compile.js';
 import type { NamedFile } from '../rules/read-file.js';
 import { memoryBytesOf } from '../rules/rule-set.js';
 import { digestOf, textBytesOf, type JsonSource, type RuleSource, type StoredSource } from '../rules/source.js';
+import { WorkClock } from './work-clock.js';
 
 const MAX_THREADS = 8;
 const MAX_HEAP_MB = 2048;
@@ -38,6 +39,7 @@ export class Compiler {
   private readonly largeSets = startPool(0, 0);
   /** Over both pools. The timeout begins when a task's turn has come. */
   private readonly limitConcurrency = pLimit(MAX_THREADS);
+  private readonly clock = new WorkClock();
   private readonly inlineSets = new LRUCache<string, Compiled>({
     max: 256,
     maxSize: 256 * MiB,
@@ -78,7 +80,7 @@ export class Compiler {
     const stop = new AbortController();
     const onAbort = (): void => stop.abort(signal.reason);
     const onTimeout = (): void => stop.abort(limitError(this.limits, 'compileTimeout', 'rules_too_costly'));
-    const timer = setTimeout(onTimeout, this.limits.compileTimeout);
+    const stopClock = this.clock.start(this.limits.compileTimeout, onTimeout);
     signal.addEventListener('abort', onAbort);
     try {
       const reply = await pool.run(task, { signal: stop.signal });
@@ -89,7 +91,7 @@ export class Compiler {
       if ((error as NodeJS.ErrnoException).code !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
       throw new ServiceError('rules_too_costly', `Compiling needs more than ${MAX_HEAP_MB} MiB: split the rule set.`);
     } finally {
-      clearTimeout(timer);
+      stopClock();
       signal.removeEventListener('abort', onAbort);
     }
   }

@@ -1,6 +1,7 @@
 import t from 'tap';
 import { DEFAULT_LIMITS, KiB } from '../../dist/src/base/limits.js';
 import { Compiler } from '../../dist/src/compiler/compiler.js';
+import { WorkClock } from '../../dist/src/compiler/work-clock.js';
 import { TOKEN_RULE } from '../support/server.js';
 
 const never = new AbortController().signal;
@@ -37,4 +38,20 @@ await t.test('a thread that is ended while it loads does not take the process al
     start(t, { compileTimeout }).compile(sourceOf(COSTLY), false, never),
   );
   await Promise.all(compiling.map((one) => t.rejects(one, { code: 'rules_too_costly' })));
+});
+
+await t.test('waits for a core do not count towards the timeout', async (t) => {
+  /** Each reading is a second later, of which the process ran for `cpuMs`. Gives the reading that ended the task. */
+  async function readingsUntilTimeout(cpuMs, others = 0) {
+    let readings = 0;
+    const clock = new WorkClock(() => ({ wallMs: 1000 * ++readings, cpuMs: cpuMs * readings }));
+    const stops = Array.from({ length: others }, () => clock.start(1e9, () => undefined));
+    const before = readings;
+    await new Promise((resolve) => stops.push(clock.start(4, resolve)));
+    for (const stop of stops) stop();
+    return readings - before - 1;
+  }
+  t.equal(await readingsUntilTimeout(4), 1);
+  t.equal(await readingsUntilTimeout(1), 4, 'the machine is busy');
+  t.ok((await readingsUntilTimeout(4, 1)) >= 2, 'another task takes half');
 });

@@ -16,6 +16,7 @@ import {
 import { allowLive, declaredType } from './support/connection.js';
 import { bodyOf, declaredLength, isGzipped } from './support/content-encoding.js';
 import { openListed } from './support/listed-scan.js';
+import { MisplacedRequestCheck } from './support/misplaced-request.js';
 import { sendRedaction } from './support/redacted.js';
 import type { Routes } from './support/route.js';
 import { LISTED, LISTED_ERRORS, REQUEST_ERRORS, setNameOf, splitQuery, UPLOADED } from './support/scan-requests.js';
@@ -72,12 +73,18 @@ export const redactRoutes: Routes = async (app, { service }) => {
       key: keyOf(request),
     };
     const { set } = await service.ruleSets.require(ruleset, request.caller);
-    const inputs = bodyInputs(bodyOf(reply, limits), type, name, uploads);
+    // Such a request would come back in the shape of its answer, with its `base64` inputs as they were.
+    const check =
+      (name ?? format) === undefined
+        ? new MisplacedRequestCheck('POST /v1/redact', 'give its `name` or `format`', limits)
+        : undefined;
+    const inputs = bodyInputs(bodyOf(reply, limits), type, name, uploads, check);
     const liveUntil = allowLive(request);
     await sendRedaction(
       service,
       { set, setName: setNameOf(ruleset), inputs, options, hints, redaction, liveUntil },
       reply,
+      () => check?.mayRefuse ?? false,
     );
   });
 };

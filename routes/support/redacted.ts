@@ -16,10 +16,12 @@ const READER_PATIENCE_MS = 250;
 
 type Begin = (length?: number) => ServerResponse;
 
+/** Nothing is sent while `mayBeRefused` says so. */
 export async function sendRedaction(
   service: Service,
   request: Omit<ScanRequest, 'output'> & { readonly redaction: Redaction },
   reply: FastifyReply,
+  mayBeRefused = (): boolean => false,
 ): Promise<void> {
   const { inputs, redaction } = request;
   const isJson = redaction.asText !== undefined;
@@ -49,7 +51,7 @@ export async function sendRedaction(
   try {
     // HTTP/1.0 has no chunks, so there an answer that is cut off would look whole.
     if (isJson || reply.request.raw.httpVersion === '1.0') await sendWhole(scan, backlog, begin, connected);
-    else await sendStream(scan, backlog, begin, connected, reply);
+    else await sendStream(scan, backlog, begin, connected, reply, mayBeRefused);
   } catch (error) {
     if (!reply.sent) throw error;
     const { code, detail } = toProblem(error);
@@ -79,6 +81,7 @@ async function sendStream(
   begin: Begin,
   connected: AbortSignal,
   { request: { raw: upload } }: FastifyReply,
+  mayBeRefused: () => boolean,
 ): Promise<void> {
   let response: ServerResponse | undefined;
   let draining: Promise<void> | undefined;
@@ -91,6 +94,7 @@ async function sendStream(
   try {
     for await (const bytes of scan.output()) {
       await backlog.push(bytes);
+      if (mayBeRefused()) continue;
       keepDraining().catch((error: unknown) => scan.abort(error));
       if (!backlog.isSpilling) isReading = true;
       else if (upload.complete) await scan.waitForReader(keepDraining());

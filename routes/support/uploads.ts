@@ -21,6 +21,6 @@ export function uploadsOf(
     !/^multipart\/form-data\b/i.test(type)
   )
     throw limitError(limits, 'maxInput');
-  const check = new MisplacedRequestCheck(jsonRoute, limits);
+  const check = new MisplacedRequestCheck(jsonRoute, 'put it in a form', limits);
   return bodyInputs(bodyOf(reply, limits), type, name, uploads, check);
 }

@@ -141,10 +141,12 @@ await t.test('forms that hold nothing to scan', async (t) => {
 });
 
 await t.test('a JSON request that is sent to an upload route is refused', async (t) => {
-  const small = JSON.stringify({ ruleset: 'token', inputs: [{ path: 'logs' }], options: { reveal: true } }, null, 2);
+  const listed = [{ path: 'logs' }, { name: '[{', dataset: 'd', where: { names: ['a', 'b'] } }];
+  const small = JSON.stringify({ ruleset: 'token', inputs: listed, options: { reveal: true } }, null, 2);
   const large = JSON.stringify({ inputs: [{ text: '"\\é\n'.repeat(9) }, { base64: 'AAAA'.repeat(2 * MiB) }] });
   const routes = {
     '/v1/scan/token': 'POST /v1/scan as',
+    '/v1/redact/token': 'POST /v1/redact as',
     '/v1/jobs/upload/token': 'POST /v1/jobs as',
     '/v1/datasets/d/inputs': 'PUT /v1/datasets/',
   };
@@ -161,9 +163,20 @@ await t.test('a JSON request that is sent to an upload route is refused', async 
     { inputs, more: 1 },
     { inputs: [{ text: TOKEN, type: 'a' }] },
     { inputs: [TOKEN] },
+    { inputs: [{ text: TOKEN, path: 'a' }] },
+    { inputs: [{ text: [TOKEN] }] },
+    { inputs: [{ name: TOKEN }] },
+    { inputs: inputs[0] },
     { rules: inputs },
+    { rules: inputs, inputs: [] },
   ];
   for (const body of [...others.map((other) => JSON.stringify(other)), `${JSON.stringify({ inputs })}\n{}`])
     t.equal((await server.upload('token', body)).hits.length, 1, body);
   t.equal((await send(formOf([['request.json', JSON.stringify({ inputs })]]))).hits.length, 1, 'in a form');
+
+  const redacted = async (query, body) => (await server.call('POST', `/v1/redact/token${query}`, body)).text;
+  for (const query of ['?name=request.json', '?format=json'])
+    t.match(await redacted(query, JSON.stringify({ inputs })), /^{"inputs":\[{"text":"\[.+\]"}\]}$/, query);
+  const cut = large.slice(0, -1);
+  t.ok((await redacted('', cut)) === cut, 'output that was held back is sent in the end');
 });

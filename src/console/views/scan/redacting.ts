@@ -27,7 +27,7 @@ export async function redact(draft: Draft, replacing: Replacing, signal: AbortSi
     // The browser may keep a Blob on the disk.
     const parts: Blob[] = [];
     try {
-      for await (const chunk of api().redactUpload(request.ruleset, file, { ...options, signal }))
+      for await (const chunk of api().redactUpload(request.ruleset, file, { ...options, name: file.name, signal }))
         parts.push(new Blob([chunk as BlobPart]));
     } catch (error) {
       if (!(error instanceof ConnectionError)) throw error;

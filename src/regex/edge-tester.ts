@@ -1,12 +1,11 @@
 /** Says whether a pattern matches text that ends, or starts, at a position. Most tests are over after a byte or two. */
 import type { Node } from './ast.js';
 import { DEAD, LazyDfa } from './dfa.js';
-import type { Haystack } from './haystack.js';
+import { LINE_FEED, type Haystack } from './haystack.js';
 import { EDGE } from './look.js';
 import { buildNfa } from './nfa.js';
 
 const REACH_BYTES = 64;
-const LINE_FEED = 0x0a;
 
 export class EdgeTester {
   private readonly dfa: LazyDfa;

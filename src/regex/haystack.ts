@@ -30,7 +30,7 @@ export class Starved extends Error {
 
 const STRETCH_BYTES = 64 * 1024;
 const REPLACEMENT = 0xfffd;
-const LINE_FEED = 0x0a;
+export const LINE_FEED = 0x0a;
 
 export class Haystack {
   /** Where the text starts for `^`: after a byte order mark, if there is one. */

@@ -34,6 +34,7 @@ import {
 } from '../protocol/render.js';
 import { isUtf16 } from '../protocol/signatures.js';
 import type { Skip } from '../protocol/skip.js';
+import { LINE_FEED } from '../regex/haystack.js';
 import { findNotes, takesBytes, TRAITS } from '../rules/rule-set.js';
 import { comparedHitAt, type ComparedHit } from './compared-hit.js';
 import { Comparisons } from './comparing.js';
@@ -46,7 +47,6 @@ import { ruleInfoOf, type RuleInfo } from './rules.js';
 import { Tally, type RuleTally } from './tally.js';
 
 const CHUNK_BYTES = MiB;
-const LINE_FEED = 0x0a;
 const COMMA = 0x2c;
 /** What follows the `seq` of a stored hit. A skip's has one letter more. */
 const HIT_TYPE = ',"type":"hit",';

@@ -119,7 +119,8 @@ export function limitsFor(source: RuleSource, limits: Limits): Limits {
 }
 
 /** Gives the valid rules, and the faults of the others. Throws if the set as a whole cannot be used. */
-export function checkSource(source: SingleSource, skipInvalid: boolean, configured: Limits): RuleFile {
+export function checkSource(given: SingleSource, skipInvalid: boolean, configured: Limits): RuleFile {
+  const source = 'json' in given ? { json: jsonTextOf(given) } : given;
   const limits = limitsFor(source, configured);
   const { definition, errors, warnings } = readSource(source);
   const { rules, ...scope } = definition;

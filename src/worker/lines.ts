@@ -1,12 +1,11 @@
 /** The lines around a match. They are read only so far, since a line can be as long as its input. */
 import type { Hit, Span } from '../protocol/hit.js';
 import { REACH } from '../protocol/piece.js';
-import type { Haystack } from '../regex/haystack.js';
+import { LINE_FEED, type Haystack } from '../regex/haystack.js';
 import { isLineEdge } from '../regex/look.js';
 import { isContinuation, MAX_CHAR_BYTES } from '../regex/utf8.js';
 
 const MAX_LINE_TEXT = 4096;
-export const LINE_FEED = 0x0a;
 const RETURN = 0x0d;
 
 export class Lines {

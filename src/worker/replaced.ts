@@ -3,9 +3,8 @@ import { createHmac } from 'node:crypto';
 import { IS_WIDE, REPLACED_START, TOKEN } from '../protocol/hit-table.js';
 import type { Span } from '../protocol/hit.js';
 import { MAX_LEAD_BYTES } from '../protocol/redaction.js';
-import type { Haystack } from '../regex/haystack.js';
+import { LINE_FEED, type Haystack } from '../regex/haystack.js';
 import { notesAt, scopeOf, type RuleSet } from '../rules/rule-set.js';
-import { LINE_FEED } from './lines.js';
 import type { HitTableBuilder } from './table-builder.js';
 
 /**

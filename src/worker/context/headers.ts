@@ -5,9 +5,10 @@
 import { KiB } from '../../base/limits.js';
 import { HEADER_BYTES } from '../../protocol/piece.js';
 import type { Haystack } from '../../regex/haystack.js';
+import { endOfRun } from '../byte-runs.js';
 import { AlignedHeaders } from './aligned.js';
 import { ANY_SEPARATOR, rowAt, SEPARATORS } from './rows.js';
-import { isLineEnd } from './syntax.js';
+import { IN_LINE } from './syntax.js';
 
 const MAX_LINES = 24;
 /** Of a line that a quoted cell carries on past a line end. */
@@ -53,7 +54,8 @@ export class Headers {
   private readTo(limit: number): void {
     const { head } = this;
     while (this.lineCount < MAX_LINES && this.next < Math.min(limit, head.readableEnd)) {
-      const at = endOfLine(head, Math.max(this.next, this.unendedTo), Math.min(limit, head.readableEnd));
+      const from = Math.max(this.next, this.unendedTo);
+      const at = endOfRun(head, from, from, IN_LINE, Math.min(limit, head.readableEnd));
       const row = at < limit ? rowAt(head, this.next, limit, ANY_SEPARATOR) : undefined;
       if (!row) {
         // A quote that stays open would be read again for each match.
@@ -130,19 +132,6 @@ function nameIn(cell: string): string {
     .replace(/^(?:\*+|['[])(\p{L}.*?)(?:\**|['\]])$/u, '$1')
     .replace(/\s+/g, ' ')
     .replaceAll('""', "'");
-}
-
-function endOfLine(text: Haystack, from: number, to: number): number {
-  let end = from;
-  while (end < to) {
-    const { bytes, origin } = text.cover(end);
-    const stop = Math.min(to, text.to) - origin;
-    let at = end - origin;
-    while (at < stop && !isLineEnd(bytes[at]!)) at++;
-    end = at + origin;
-    if (at < stop) break;
-  }
-  return end;
 }
 
 function loneName(line: string): Header | undefined {

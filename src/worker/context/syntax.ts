@@ -4,13 +4,20 @@ import type { Span } from '../../protocol/hit.js';
 export const [TAB, SPACE, QUOTE, APOSTROPHE, COMMA] = [0x09, 0x20, 0x22, 0x27, 0x2c];
 export const [DASH, SLASH, COLON, EQUALS, BACKSLASH] = [0x2d, 0x2f, 0x3a, 0x3d, 0x5c];
 
-/** Makes a test for some ASCII characters, given as a regex class, and perhaps all bytes beyond ASCII. -1 is in none. */
-export function byteClass(chars: RegExp, takesOthers = false): (byte: number) => boolean {
-  const members = new Uint8Array(256).map((_, byte) =>
-    Number(byte < 0x80 ? chars.test(String.fromCharCode(byte)) : takesOthers),
+/** Some ASCII characters, given as a regex class, and perhaps all bytes beyond ASCII. The others have -1, as in `byte-runs.ts`. */
+export function byteSet(chars: RegExp, takesOthers = false): Int8Array {
+  return new Int8Array(256).map(
+    (_, byte) => Number(byte < 0x80 ? chars.test(String.fromCharCode(byte)) : takesOthers) - 1,
   );
-  return (byte) => byte >= 0 && members[byte] === 1;
 }
+
+/** Makes a test for such a set. -1 is in none. */
+export function byteClass(chars: RegExp, takesOthers = false): (byte: number) => boolean {
+  const members = byteSet(chars, takesOthers);
+  return (byte) => byte >= 0 && members[byte] === 0;
+}
+
+export const IN_LINE = byteSet(/[^\r\n]/, true);
 
 export const isLineEnd = (byte: number): boolean => byte === 0x0a || byte === 0x0d;
 export const isBlank = (byte: number): boolean => byte === SPACE || byte === TAB;

@@ -5,13 +5,13 @@
  */
 import { KiB } from '../../base/limits.js';
 import type { Span } from '../../protocol/hit.js';
-import type { Haystack } from '../../regex/haystack.js';
+import { LINE_FEED, type Haystack } from '../../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../../regex/utf8.js';
 import { BESIDE_CHARS, DIGITS, isTextByte, TEXT_AFTER, TEXT_BEFORE } from '../../rules/encodings.js';
-import { LINE_FEED } from '../lines.js';
+import { endOfRun, peekInRun, startOfRun } from '../byte-runs.js';
 import { BACKSLASH, EQUALS, ESC, MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, RETURN, type EscapeCodec } from './escapes.js';
 import type { NextPlace } from './places.js';
-import { endOfRun, peekInRun, startOfRun, type EncodedRun } from './runs.js';
+import type { EncodedRun } from './runs.js';
 
 const CELL_BYTES = 32 * KiB;
 const OVERLAP = 8 * KiB;

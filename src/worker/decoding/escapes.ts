@@ -1,7 +1,7 @@
 /** Encodings that leave most of a text as it is: percent escapes, those of JSON, C, XML and terminals, and quoted-printable. */
 import { encode, encodedLength } from '../../regex/utf8.js';
 import { DIGITS, isTextByte } from '../../rules/encodings.js';
-import { LINE_FEED } from '../lines.js';
+import { LINE_FEED } from '../../regex/haystack.js';
 import { runCodec, type RunCodec } from './codecs.js';
 
 /** An escape's length, and below that what it stands for: a code point, a byte with `IS_BYTE`, or `NOTHING`. 0 for no escape. */

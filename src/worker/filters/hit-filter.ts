@@ -2,7 +2,7 @@
 import { DROPPED, foundAs, REPORTED, SUPPRESSED, WITNESS } from '../../protocol/hit-table.js';
 import type { Span } from '../../protocol/hit.js';
 import { REACH, type MatchOptions } from '../../protocol/piece.js';
-import type { Haystack } from '../../regex/haystack.js';
+import { LINE_FEED, type Haystack } from '../../regex/haystack.js';
 import { EDGE, isLineEdge } from '../../regex/look.js';
 import type { Tested, Tester } from '../../regex/tester.js';
 import type { Allowance, Origin, Subjects } from '../../rules/allowance.js';
@@ -11,7 +11,7 @@ import { hasFilters, notesAt, scopeOf, TRAITS } from '../../rules/rule-set.js';
 import { Sightings, Words } from '../../rules/words.js';
 import { Surroundings, type TextStart } from '../context/surroundings.js';
 import type { DecodedText } from '../decoding/decoded-text.js';
-import { LINE_FEED, Lines } from '../lines.js';
+import { Lines } from '../lines.js';
 import type { Matchers } from '../matchers.js';
 import { standsAlone } from './address-edges.js';
 import { isValid } from './check-digits.js';

@@ -1,7 +1,7 @@
 /** Says of a match's start what the kernels would, which have not seen every match. Shader twin: check.wgsl. */
+import { LINE_FEED } from '../../regex/haystack.js';
 import * as layout from '../../rules/tables/layout.js';
 import type { Surroundings } from '../context/surroundings.js';
-import { LINE_FEED } from '../lines.js';
 
 const { DFA_FIRST_ROW, LABEL_AHEAD, LABEL_BEHIND, MAYBE, REJECT, START_REACH, VETO_AHEAD, VETO_BEHIND } = layout;
 

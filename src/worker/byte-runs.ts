@@ -1,0 +1,37 @@
+/** Finds the ends of a run of bytes. A byte belongs to it unless its entry in `values` is negative. */
+import { KiB } from '../base/limits.js';
+import { Starved, type Haystack } from '../regex/haystack.js';
+
+/** Reads back from `from`. */
+export function startOfRun(text: Haystack, from: number, floor: number, values: Int8Array): number {
+  let start = from;
+  while (start > floor) {
+    const { bytes, origin } = text.cover(start - 1);
+    const stop = Math.max(floor, text.from) - origin;
+    let at = start - origin;
+    while (at > stop && values[bytes[at - 1]!]! >= 0) at--;
+    start = at + origin;
+    if (at > stop) break;
+  }
+  return start;
+}
+
+/** Reads on from `from`, in a run that began at `start`. */
+export function endOfRun(text: Haystack, start: number, from: number, values: Int8Array, ceiling = Infinity): number {
+  let end = from;
+  while (end < ceiling && values[peekInRun(text, start, end)]! >= 0) {
+    const { bytes, origin } = text.cover(end);
+    const stop = (Math.min(ceiling, text.to) - origin) | 0;
+    let at = (end - origin) | 0;
+    while (at < stop && values[bytes[at]!]! >= 0) at++;
+    end = at + origin;
+    if (at < stop) break;
+  }
+  return end;
+}
+
+/** Each try at a long run that is still arriving asks for twice as much, so that all tries together stay linear. */
+export function peekInRun(text: Haystack, start: number, at: number): number {
+  if (at >= text.readableEnd && !text.isFinal && at - start > 64 * KiB) throw new Starved(2 * at - start);
+  return text.peek(at);
+}

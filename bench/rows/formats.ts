@@ -3,6 +3,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import pLimit from 'p-limit';
+import { totalLength } from '../../src/base/buffers.js';
 import { KiB, MiB } from '../../src/base/limits.js';
 import type { Summary } from '../../src/protocol/summary.js';
 import { makeLog } from '../logs.js';
@@ -19,6 +20,7 @@ const PLANTED = { id: 'planted', regex: String.raw`listed\.example` };
 const LIMITS = ['--max-unpacked', '32MiB', '--max-unpack-ratio', '20', '--max-document', '32MiB'];
 const BOMB_BYTES = 256 * MiB;
 const SAMPLE_MS = 50;
+const LOGS_IN_ONE_FILE = 16;
 
 interface Scanned {
   readonly summary: Summary;
@@ -85,19 +87,26 @@ export async function packedLogs(rig: Rig): Promise<void> {
     const paths = await inTurn.map(gzipped.paths, (from, i) =>
       pack(ARCHIVES[format], gunzipSync(readFileSync(from)), join(rig.scratch, `${i}.log.${suffix}`)),
     );
-    const logs = { paths, bytes: gzipped.bytes };
-    for (const [rules, fields, flags] of [
-      ['phishing-domains', {}, ['-F', '-f', list]],
-      ['one regex', { ruleset: undefined, rules: [rule] }, ['-e', rule.regex]],
+    const joined = gzipped.paths.slice(0, LOGS_IN_ONE_FILE).map((from) => gunzipSync(readFileSync(from)));
+    const large = await pack(ARCHIVES[format], Buffer.concat(joined), join(rig.scratch, `large.log.${suffix}`));
+    const [many, one] = [
+      { paths, bytes: gzipped.bytes },
+      { paths: [large], bytes: totalLength(joined) },
+    ];
+    const oneRegex = { ruleset: undefined, rules: [rule] };
+    for (const [row, logs, fields, flags] of [
+      ['logs: phishing-domains', many, {}, ['-F', '-f', list]],
+      ['logs: one regex', many, oneRegex, ['-e', rule.regex]],
+      ['log in one file: one regex', one, oneRegex, ['-e', rule.regex]],
     ] as const) {
-      await rig.report.add(`${format} logs: ${rules}`, async () => {
+      await rig.report.add(`${format} ${row}`, async () => {
         const timed = await rig.time(await rig.server('tested'), scanOf('phishing-indicators', logs, fields));
-        const { ms } = timeRipgrep(['-z', ...flags, ...paths], runs, rowCap / 3);
+        const { ms } = timeRipgrep(['-z', ...flags, ...logs.paths], runs, rowCap / 3);
         const peer = { name: `${ripgrepVersion()} -z`, ...rateOf(logs.bytes, ms.length > 0 ? ms : [rowCap / 3]) };
-        const note = `${paths.length} files, ${Math.round(logs.bytes / MiB)} MiB unpacked`;
+        const note = `${logs.paths.length} file(s), ${Math.round(logs.bytes / MiB)} MiB unpacked`;
         return { ...timed, peer, atLeast: 1, note: ms.length > 0 ? note : `${note}; the peer was stopped` };
       });
     }
-    for (const path of paths) rmSync(path);
+    for (const path of [...paths, large]) rmSync(path);
   }
 }

@@ -19,6 +19,13 @@ export function free(...buffers: Uint8Array[]): void {
   if (memory.length > 0) nowhere.postMessage(undefined, memory);
 }
 
+/** Copies as much as fits, and returns how much. With shared memory, `set` and `copy` go a word or a byte at a time. */
+export function copyShared(source: Uint8Array, target: Uint8Array): number {
+  const length = Math.min(source.length, target.length);
+  if (length > 0) Buffer.from(target.buffer, target.byteOffset, length).fill(source);
+  return length;
+}
+
 export function totalLength(chunks: readonly Uint8Array[]): number {
   return chunks.reduce((total, { length }) => total + length, 0);
 }

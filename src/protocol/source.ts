@@ -1,5 +1,6 @@
 /** Says where an input's bytes are, so that any worker can read them by offset. */
 import { closeSync, constants, fstatSync, openSync, readSync, type Stats } from 'node:fs';
+import { copyShared } from '../base/buffers.js';
 import { KiB, MiB } from '../base/limits.js';
 
 export const BLOCK_BYTES = MiB;
@@ -157,11 +158,7 @@ function readHeld(source: Exclude<Source, FileSource>, spoolFds: SpoolFds, start
       const to = Math.min(start + target.length, extent.start + extent.length);
       if (from >= to) continue;
       if (extent.bytes) {
-        // `set` copies shared memory a word or a byte at a time.
-        Buffer.from(target.buffer, target.byteOffset + from - start, to - from).fill(
-          extent.bytes.subarray(from - extent.start, to - extent.start),
-        );
-        filled += to - from;
+        filled += copyShared(extent.bytes.subarray(from - extent.start), target.subarray(from - start, to - start));
         continue;
       }
       const { file, offset } = placeInSpool(extent.position + from - extent.start, spoolFds.length);

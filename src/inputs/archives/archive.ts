@@ -18,7 +18,8 @@ export interface Archive {
   text(content: Reader, path: string): Promise<void>;
   /** Adds the bytes from `offset` on to the shell, first those at hand, and then unpacks any archives among them. */
   searched(offset: number, bytes: Buffer, rest: Chunks<void>): Promise<void>;
-  /** As in `Extraction`. */
+  /** These two are as in `Extraction`. */
+  hasArrived(): boolean;
   giveWay(): Promise<void>;
   /** `message` never quotes the archive. */
   skip(code: Skip['code'], message: string, path?: string): void;

@@ -5,7 +5,7 @@ import type { Archive } from './archive.js';
 import { SevenZipRun } from './seven-zip/run.js';
 
 /** The decoder does not say where it stopped, so this much of what it last read is scanned as it is after a failure. */
-const KEPT_BYTES = 2 * MiB;
+const KEPT_BYTES = 2.5 * MiB;
 
 /** `packed` is given where only some of the archive's bytes are for the decoder. */
 export async function decompress(
@@ -24,7 +24,7 @@ export async function decompress(
     while (keptLength - kept[0]!.bytes.length >= KEPT_BYTES) keptLength -= kept.shift()!.bytes.length;
     return bytes;
   };
-  const run = new SevenZipRun(['x', '-si', '-so', `-t${format}`], archive.budget, input);
+  const run = new SevenZipRun(['x', '-si', '-so', `-t${format}`], archive.budget, input, archive.hasArrived());
   try {
     await archive.member(new Reader(run.output()));
   } finally {

@@ -76,6 +76,8 @@ export interface Extraction {
   readonly budget: Budget;
   /** The bytes ended early for a reason that has its own skip. */
   isCutOff(): boolean;
+  /** Whether all of the top-level input is there, so that no read waits for its sender. */
+  hasArrived(): boolean;
   isExcluded(name: string): Promise<boolean>;
   /** Lets the thread's other tasks run, if it is their turn. Throws once this one is cancelled. */
   giveWay(): Promise<void>;
@@ -184,6 +186,7 @@ export async function unpack(
     shell,
     budget,
     limits: task.limits,
+    hasArrived: () => extraction.hasArrived(),
     giveWay: () => extraction.giveWay(),
     text: (content, path) =>
       output.emit({ type: 'member', name: nameOf(path), signature: 'plain' }, undefined, content.stream()),

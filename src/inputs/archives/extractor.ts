@@ -1,6 +1,7 @@
 /** Unpacks one top-level input. It waits for bytes and spool blocks asynchronously, so one thread serves many. */
-import { writeSync } from 'node:fs';
+import { writevSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { totalLength } from '../../base/buffers.js';
 import { Condition } from '../../base/condition.js';
 import { ServiceError } from '../../base/errors.js';
 import { KiB } from '../../base/limits.js';
@@ -12,7 +13,7 @@ import { Budget } from './budget.js';
 import { unpack, type Extraction } from './extract.js';
 import { Output, type UnpackChannel } from './output.js';
 
-const READ_BYTES = 256 * KiB;
+const READ_BYTES = 512 * KiB;
 const TURN_MS = 10;
 /** How long unpacked bytes wait for more of an upload before they are handed over anyway. */
 const PATIENCE_MS = 25;
@@ -56,6 +57,10 @@ export class Extractor implements Extraction, UnpackChannel {
     return this.isUnreadable || this.budget.isSpent;
   }
 
+  hasArrived(): boolean {
+    return this.window.ended;
+  }
+
   async isExcluded(name: string): Promise<boolean> {
     if (!this.task.hasExclusions) return false;
     this.exclusion = undefined;
@@ -71,16 +76,18 @@ export class Extractor implements Extraction, UnpackChannel {
     await this.until(() => true);
   }
 
-  async store(bytes: Buffer): Promise<number> {
+  async store(...chunks: Buffer[]): Promise<number> {
     const { spoolFds } = this.task;
     await this.until(() => this.blocks.length > 0);
     const position = this.blocks.shift()!;
     const { file, offset } = placeInSpool(position, spoolFds.length);
+    let written = 0;
     try {
-      for (let at = 0; at < bytes.length;) at += writeSync(spoolFds[file]!, bytes, at, bytes.length - at, offset + at);
+      written = writevSync(spoolFds[file]!, chunks, offset);
     } catch (error) {
       throwSpoolError(error);
     }
+    if (written < totalLength(chunks)) throwSpoolError({ code: 'ENOSPC' });
     return position;
   }
 

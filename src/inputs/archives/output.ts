@@ -1,4 +1,5 @@
 /** Writes what is unpacked to the spool, a block at a time. Small members share a block and a message. */
+import { copyShared } from '../../base/buffers.js';
 import { KiB } from '../../base/limits.js';
 import type { Skip } from '../../protocol/skip.js';
 import { BLOCK_BYTES } from '../../protocol/source.js';
@@ -11,7 +12,7 @@ const MAX_SPARE_BUFFERS = 4;
 /** The way to the spool, and to the HTTP thread. */
 export interface UnpackChannel {
   /** Writes the bytes to a spool block, once there is one, and gives its position. */
-  store(bytes: Buffer): Promise<number>;
+  store(...chunks: Buffer[]): Promise<number>;
   send(message: FromExtractor): void;
 }
 
@@ -39,11 +40,11 @@ export class Output {
 
   private async write(bytes: Buffer): Promise<void> {
     for (let at = 0; at < bytes.length;) {
-      const count = bytes.copy(this.buffer, this.length, at);
-      this.lastRange().length += count;
-      this.length += count;
-      at += count;
-      if (this.length === BLOCK_BYTES) await this.flush();
+      const part = bytes.subarray(at, at + BLOCK_BYTES - this.length);
+      this.lastRange().length += part.length;
+      at += part.length;
+      if (this.length + part.length === BLOCK_BYTES) await this.flush(part);
+      else this.length += copyShared(part, this.buffer.subarray(this.length));
     }
   }
 
@@ -58,10 +59,11 @@ export class Output {
     if (this.weight >= BLOCK_BYTES) await this.flush();
   }
 
-  async flush(): Promise<void> {
+  /** `last` follows the bytes in the buffer, and is spared a copy. */
+  async flush(...last: Buffer[]): Promise<void> {
     const { ranges, skips } = this;
     if (ranges.length + skips.length === 0) return;
-    const position = await this.channel.store(this.buffer.subarray(0, this.length));
+    const position = await this.channel.store(this.buffer.subarray(0, this.length), ...last);
     this.channel.send({ type: 'filled', position, ranges, skips });
     [this.ranges, this.skips, this.length, this.weight] = [[], [], 0, 0];
   }

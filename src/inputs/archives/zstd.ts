@@ -9,7 +9,10 @@ const FRAME = 0xfd2fb528;
 const SKIPPABLE_FRAMES = 0x184d2a5;
 const [HAS_CHECKSUM, IS_SINGLE_SEGMENT] = [4, 32];
 const [IS_LAST_BLOCK, REPEATED_BYTE] = [1, 1];
+const BLOCK_HEADER_BYTES = 3;
 const TINY_BLOCK_BYTES = 64;
+/** So few at a time that a bomb's first bytes are still unpacked and scanned. */
+const MAX_TINY_BLOCKS = 16;
 
 export async function unpackZstd(archive: Archive): Promise<void> {
   await passSkippableFrames(archive);
@@ -36,13 +39,19 @@ async function* framesOf(archive: Archive): Chunks<void> {
     const isSingle = flags & IS_SINGLE_SEGMENT;
     yield* reader.stream(5 + (isSingle ? 0 : 1) + [0, 1, 2, 4][flags & 3]! + [isSingle ? 1 : 0, 2, 4, 8][flags >> 6]!);
     for (let block = 0; !(block & IS_LAST_BLOCK);) {
-      const header = await reader.peek(3);
-      if (header.length < 3) return;
-      block = header.readUIntLE(0, 3);
+      const bytes = await reader.peek(BLOCK_HEADER_BYTES);
+      if (bytes.length < BLOCK_HEADER_BYTES) return;
+      // All the blocks that begin in these bytes go at once, since the decoder waits each time that it asks for more.
+      let [length, tinyBlocks] = [0, 0];
+      while (!(block & IS_LAST_BLOCK) && length + BLOCK_HEADER_BYTES <= bytes.length && tinyBlocks < MAX_TINY_BLOCKS) {
+        block = bytes.readUIntLE(length, BLOCK_HEADER_BYTES);
+        if (block >> 3 < TINY_BLOCK_BYTES) tinyBlocks++;
+        length += BLOCK_HEADER_BYTES + (((block >> 1) & 3) === REPEATED_BYTE ? 1 : block >> 3);
+      }
       // Even a tiny block takes time.
-      if (block >> 3 < TINY_BLOCK_BYTES) await budget.spend(KiB);
+      await budget.spend(tinyBlocks * KiB);
       if (budget.isSpent) return;
-      yield* reader.stream(3 + (((block >> 1) & 3) === REPEATED_BYTE ? 1 : block >> 3));
+      yield* reader.stream(length);
     }
     if (flags & HAS_CHECKSUM) yield* reader.stream(4);
     await passSkippableFrames(archive);

@@ -6,7 +6,7 @@
  */
 import { mkdir, type FileHandle } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
-import { totalLength } from '../../base/buffers.js';
+import { copyShared, totalLength } from '../../base/buffers.js';
 import { ServiceError } from '../../base/errors.js';
 import { limitError, type Limits } from '../../base/limits.js';
 import { openPrivateFile } from '../../base/private-file.js';
@@ -91,8 +91,7 @@ export class Spool {
   async write(chunks: Uint8Array[], position: number): Promise<void> {
     if (position < 0) {
       let at = this.memory.length + position;
-      // `set` copies into shared memory a word or a byte at a time.
-      for (const chunk of chunks) this.memory.fill(chunk, at, (at += chunk.length));
+      for (const chunk of chunks) at += copyShared(chunk, this.memory.subarray(at));
       return;
     }
     await this.truncation;

@@ -17,6 +17,7 @@ const ignore = (): void => undefined;
 export class Member implements Content {
   readonly isHeld = true;
   length = 0;
+  overdue = 0;
   ended = false;
   error: Error | undefined;
   onChange = ignore;
@@ -26,11 +27,6 @@ export class Member implements Content {
   private charged = 0;
 
   constructor(private readonly owner: BlockOwner) {}
-
-  /** The thread has already gathered these bytes for as long as is worth it. */
-  get overdue(): number {
-    return this.length;
-  }
 
   get unscanned(): number {
     return this.isClosed ? 0 : this.length - this.scannedTo;

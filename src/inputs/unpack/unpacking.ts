@@ -143,6 +143,11 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
       this.heldBlocks++;
     }
     if (positions.length > 0) void this.spool.writable.then(() => this.send({ type: 'blocks', positions }));
+    // While more is sure to come soon, the scan may wait for enough to fill a batch.
+    if (growing && growing.overdue < growing.length && (lent.size === 0 || !this.content.ended)) {
+      growing.overdue = growing.length;
+      growing.onChange();
+    }
   }
 
   drop(position: number): void {

@@ -6,6 +6,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { parentPort, workerData } from 'node:worker_threads';
 import type { SevenZipModule, SevenZipModuleFactory, SevenZipModuleOptions } from '7z-wasm';
+import { copyShared } from '../../../base/buffers.js';
 import { asError } from '../../../base/errors.js';
 import { KiB, MiB } from '../../../base/limits.js';
 import { instantiatorOf } from '../../../base/wasm.js';
@@ -35,39 +36,54 @@ const options: Partial<SevenZipModuleOptions> & { instantiateWasm: unknown } = {
   printErr: () => undefined,
   instantiateWasm: instantiatorOf(readFileSync(require.resolve('7z-wasm/7zz.wasm'))),
 };
-const { bytes: shared, answer } = workerData as SevenZipChannel;
+const { input, answer, outputs, outputsInUse } = workerData as SevenZipChannel;
 const send = (message: FromSevenZip): void => parentPort!.postMessage(message);
 
-function ask(type: 'read' | 'write', length: number): number {
-  Atomics.store(answer, 0, UNANSWERED);
-  send({ type, length });
-  while (Atomics.load(answer, 0) === UNANSWERED) Atomics.wait(answer, 0, UNANSWERED);
-  return Atomics.load(answer, 0);
-}
-
 let errors = '';
-let written = 0;
+/** The output in hand. The input thread has been told of its bytes up to `start`, and they go on to `end`. */
+let [output, start, end] = [0, 0, 0];
+let unread = input.subarray(0, 0);
+let [readsAhead, isAsked] = [false, false];
 let heapBytes = 0;
 let last: { readonly sevenZip: SevenZipModule; uses: number } | undefined;
 
 function flush(): void {
-  if (written > 0) ask('write', written);
-  written = 0;
+  if (end > start) send({ type: 'write', output, start, end });
+  start = end;
+}
+
+function ask(): void {
+  Atomics.store(answer, 0, UNANSWERED);
+  send({ type: 'read' });
+  isAsked = true;
+}
+
+function awaitAnswer(): void {
+  while (Atomics.load(answer, 0) === UNANSWERED) Atomics.wait(answer, 0, UNANSWERED);
+  [unread, isAsked] = [input.subarray(0, Atomics.load(answer, 0)), false];
 }
 
 const read: Transfer = (bytes) => {
-  flush();
-  const length = ask('read', Math.min(bytes.length, shared.length));
-  bytes.set(shared.subarray(0, length));
+  if (unread.length === 0 && !isAsked) {
+    flush();
+    ask();
+  }
+  if (isAsked) awaitAnswer();
+  const length = copyShared(unread, bytes);
+  unread = unread.subarray(length);
+  if (readsAhead && length > 0 && unread.length === 0) ask();
   return length;
 };
 
 const write: Transfer = (bytes) => {
   for (let at = 0; at < bytes.length;) {
-    const part = bytes.subarray(at, at + shared.length - written);
-    shared.set(part, written);
-    at += part.length;
-    if ((written += part.length) === shared.length) flush();
+    while (Atomics.load(outputsInUse, 0) === outputs.length) Atomics.wait(outputsInUse, 0, outputs.length);
+    const count = copyShared(bytes.subarray(at), outputs[output]!.subarray(end));
+    at += count;
+    if ((end += count) < outputs[output]!.length) break;
+    Atomics.add(outputsInUse, 0, 1);
+    flush();
+    [output, start, end] = [(output + 1) % outputs.length, 0, 0];
   }
   return bytes.length;
 };
@@ -77,7 +93,7 @@ const complain: Transfer = (bytes) => {
   return bytes.length;
 };
 
-async function start(): Promise<SevenZipModule> {
+async function startSevenZip(): Promise<SevenZipModule> {
   const sevenZip = await load({ ...options });
   const { FS } = sevenZip;
   // Opened in this order, they are the descriptors 0, 1 and 2. The usual ones move a byte at a time.
@@ -95,11 +111,12 @@ async function start(): Promise<SevenZipModule> {
   return sevenZip;
 }
 
-async function run({ args, file }: ToSevenZip): Promise<void> {
-  if (file || !last) last = { sevenZip: await start(), uses: 0 };
+async function run(command: ToSevenZip): Promise<void> {
+  const { args, file } = command;
+  if (file || !last) last = { sevenZip: await startSevenZip(), uses: 0 };
   const { sevenZip } = last;
   if (file) sevenZip.FS.write(sevenZip.FS.open(ARCHIVE_PATH, 'w'), file, 0, file.length, 0, true);
-  errors = '';
+  [errors, output, start, end, readsAhead] = ['', 0, 0, 0, command.readsAhead];
   let isSuccess = false;
   try {
     // Its typings leave out the exit status.
@@ -109,7 +126,11 @@ async function run({ args, file }: ToSevenZip): Promise<void> {
     errors += asError(error).message;
   }
   flush();
+  if (isAsked) awaitAnswer();
+  // It would say so itself, had it read them.
+  if (isSuccess && unread.length > 0) [isSuccess, errors] = [false, 'There are data after the end'];
   if (file || !isSuccess || heapBytes > REUSABLE_BYTES || ++last.uses === MAX_USES) last = undefined;
+  unread = input.subarray(0, 0);
   send({ type: 'exit', isSuccess, errors });
 }
 

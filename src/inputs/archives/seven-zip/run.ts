@@ -1,16 +1,19 @@
 /** One command of 7-Zip, on a thread of its own. If it fails, hangs or runs out of memory, only its own input is a skip. */
 import { Worker } from 'node:worker_threads';
+import { copyShared } from '../../../base/buffers.js';
 import { Condition } from '../../../base/condition.js';
-import { KiB, MiB } from '../../../base/limits.js';
+import { KiB } from '../../../base/limits.js';
 import type { FromSevenZip, SevenZipChannel, ToSevenZip } from '../../../protocol/seven-zip.js';
 import type { Skip } from '../../../protocol/skip.js';
+import { BLOCK_BYTES } from '../../../protocol/source.js';
 import type { Chunks } from '../../reader.js';
 import { BAD_CHECKSUM, CORRUPT, CUT_SHORT } from '../archive.js';
 import type { Budget } from '../budget.js';
 
 export type Fault = [code: Skip['code'], message: string];
 
-const CHANNEL_BYTES = MiB;
+const INPUT_BYTES = 512 * KiB;
+const OUTPUT_COUNT = 3;
 /** What a command counts as in the budget, since even one that makes nothing takes some milliseconds. */
 const COMMAND_COST = 64 * KiB;
 /** How long 7-Zip may work without reading or writing. */
@@ -32,18 +35,20 @@ const idle = new Map<SevenZipThread, NodeJS.Timeout>();
 
 class SevenZipThread {
   readonly channel: SevenZipChannel = {
-    bytes: new Uint8Array(new SharedArrayBuffer(CHANNEL_BYTES)),
+    input: new Uint8Array(new SharedArrayBuffer(INPUT_BYTES)),
     answer: new Int32Array(new SharedArrayBuffer(4)),
+    // One of this size goes to the spool as it is.
+    outputs: Array.from({ length: OUTPUT_COUNT }, () => new Uint8Array(new SharedArrayBuffer(BLOCK_BYTES))),
+    outputsInUse: new Int32Array(new SharedArrayBuffer(4)),
   };
   readonly worker = new Worker(new URL('./main.js', import.meta.url), { workerData: this.channel });
-  /** 7-Zip waits after each message, so there is never a second. */
-  private message: FromSevenZip | undefined;
+  private readonly messages: FromSevenZip[] = [];
   private isLost = false;
   private readonly changes = new Condition();
 
   constructor() {
     this.worker.on('message', (message: FromSevenZip) => {
-      this.message = message;
+      this.messages.push(message);
       this.changes.notify();
     });
     this.worker.on('error', () => this.end());
@@ -53,16 +58,21 @@ class SevenZipThread {
   /** Nothing once the thread is lost. */
   async next(): Promise<FromSevenZip | undefined> {
     const timer = setTimeout(() => this.end(), PATIENCE_MS);
-    await this.changes.until(() => this.isLost || this.message !== undefined);
+    await this.changes.until(() => this.isLost || this.messages.length > 0);
     clearTimeout(timer);
-    const { message } = this;
-    this.message = undefined;
-    return message;
+    return this.messages.shift();
   }
 
-  reply(length: number): void {
-    Atomics.store(this.channel.answer, 0, length);
-    Atomics.notify(this.channel.answer, 0);
+  reply(bytes: Uint8Array): void {
+    const { input, answer } = this.channel;
+    Atomics.store(answer, 0, copyShared(bytes, input));
+    Atomics.notify(answer, 0);
+  }
+
+  /** Lets 7-Zip fill the oldest output again. */
+  freeOutput(): void {
+    Atomics.sub(this.channel.outputsInUse, 0, 1);
+    Atomics.notify(this.channel.outputsInUse, 0);
   }
 
   end(): void {
@@ -84,14 +94,16 @@ export class SevenZipRun {
     private readonly budget: Budget,
     /** The file at `ARCHIVE_PATH`, or what gives up to `length` bytes of the standard input. */
     private readonly input: Buffer | ((length: number) => Promise<Buffer>),
+    private readonly readsAhead = false,
   ) {}
 
   async *output(): Chunks<void> {
-    const { args, budget, input } = this;
+    const { args, budget, input, readsAhead } = this;
     await budget.spend(COMMAND_COST);
     if (!budget.isSpent) {
       const thread = (this.thread = takeThread());
-      thread.worker.postMessage({ args, file: typeof input === 'function' ? undefined : input } satisfies ToSevenZip);
+      const file = typeof input === 'function' ? undefined : input;
+      thread.worker.postMessage({ args, file, readsAhead } satisfies ToSevenZip);
       yield* this.serve(thread);
     }
     // An archive reports no damage once its budget is spent, but it does scan the raw bytes.
@@ -104,8 +116,6 @@ export class SevenZipRun {
 
   private async *serve(thread: SevenZipThread): Chunks<void> {
     const { budget, input } = this;
-    const shared = thread.channel.bytes;
-    let copy = Buffer.alloc(0);
     while (!budget.isSpent) {
       const message = await thread.next();
       if (!message) return void (this.fault = GAVE_UP);
@@ -117,14 +127,12 @@ export class SevenZipRun {
         return void idle.set(thread, setTimeout(() => thread.end(), IDLE_MS).unref());
       }
       if (message.type === 'read') {
-        thread.reply(typeof input === 'function' ? (await input(message.length)).copy(shared) : 0);
+        thread.reply(typeof input === 'function' ? await input(INPUT_BYTES) : Buffer.alloc(0));
         continue;
       }
-      // With a copy, 7-Zip can go on while these bytes are unpacked further.
-      if (copy.length < message.length) copy = Buffer.allocUnsafe(message.length);
-      copy.set(shared.subarray(0, message.length));
-      thread.reply(message.length);
-      yield copy.subarray(0, await budget.spend(message.length));
+      const { output, start, end } = message;
+      yield Buffer.from(thread.channel.outputs[output]!.buffer, start, await budget.spend(end - start));
+      if (end === BLOCK_BYTES) thread.freeOutput();
     }
   }
 }

@@ -12,5 +12,11 @@ export function firstWhere<T>(items: ArrayLike<T>, test: (item: T, index: number
 }
 
 export function lastNotAbove(rising: readonly number[], value: number): number {
-  return Math.max(0, firstWhere(rising, (item) => item > value) - 1);
+  let low = 0;
+  for (let high = rising.length; high - low > 1;) {
+    const middle = (low + high) >>> 1;
+    if (rising[middle]! > value) high = middle;
+    else low = middle;
+  }
+  return low;
 }

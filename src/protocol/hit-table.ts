@@ -40,7 +40,7 @@ export const IS_WIDE = 16;
 export const TOKEN = 17;
 export const REDACTED_WIDTH = 19;
 
-/** A match that a filter drops keeps its row, since later matches of its rule still may not overlap it. */
+/** A match that a filter drops keeps a row, since later matches of its rule still may not overlap it. Several in sequence can share one. */
 export const DROPPED = 0;
 export const REPORTED = 1;
 /** By a marker on its line. */

@@ -89,6 +89,12 @@ export class LazyDfa {
     return (this.starts[kindBefore] = state);
   }
 
+  /** The cell for one byte. */
+  step(state: StateId, byte: number): number {
+    const cell = this.table[state + this.classes.classOf[byte]!]!;
+    return cell < 0 ? this.transition(state, byte) : cell;
+  }
+
   /** Reads `text` from `from` up to `to`, or until the state is dead. */
   run(text: Uint8Array, from: number, to: number, state: StateId): StateId {
     const { classOf } = this.classes;

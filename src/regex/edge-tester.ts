@@ -30,9 +30,9 @@ export class EdgeTester {
       const at = backward ? position - 1 - count : position + count;
       const byte = at < haystack.begin ? -1 : haystack.peek(at);
       if (byte < 0 || byte === LINE_FEED) return count > 0 && dfa.matchesAtEdge(state);
-      const { bytes, origin } = haystack.cover(at);
-      state = dfa.run(bytes, at - origin, at - origin + 1, state);
-      if (dfa.matchAt >= 0) return true;
+      const cell = dfa.step(state, byte);
+      if (cell & 1) return true;
+      state = cell >> 1;
     }
     return false;
   }

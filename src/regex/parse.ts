@@ -66,6 +66,8 @@ class Parser {
   private current: OpenGroup = { start: 0, index: 0, outerFlags: 0, branches: [], items: [] };
   private readonly enclosing: OpenGroup[] = [];
   private readonly knownSets = new Map<string, Node>();
+  /** By code point, inverted where case is ignored. */
+  private readonly knownChars = new Map<number, Node>();
   private setStates = 0;
 
   constructor(pattern: string, { caseInsensitive = false, bytes = false }: ParseOptions) {
@@ -232,7 +234,11 @@ class Parser {
   }
 
   private pushChar(point: number): void {
-    this.pushSet(this.has('i') ? withAllCases([point, point]) : [point, point]);
+    const key = this.has('i') ? ~point : point;
+    const known = this.knownChars.get(key);
+    const node = known ? this.counted(known) : this.setNode(key < 0 ? withAllCases([point, point]) : [point, point]);
+    if (!known) this.knownChars.set(key, node);
+    this.push(node);
   }
 
   private pushSet(ranges: Ranges): void {
@@ -243,7 +249,11 @@ class Parser {
     const key = ranges.join();
     let node = this.knownSets.get(key);
     if (!node) this.knownSets.set(key, (node = set(ranges, this.reader.isBytes)));
-    // Counted here as well, so that a long run of large classes is refused before all of them are built.
+    return this.counted(node);
+  }
+
+  /** Counted here as well, so that a long run of large classes is refused before all of them are built. */
+  private counted(node: Node): Node {
     this.setStates += node.size;
     if (this.setStates > MAX_STATES) throw this.tooLarge(this.reader.position);
     return node;

@@ -12,6 +12,8 @@ const PLURAL = 0x73;
 const [NO_LETTER, DIGIT, LOWER, UPPER, UNSPACED, ACCENT] = [0, 1, 2, 3, 4, 5];
 const KIND_BITS = 3;
 const MAX_POINTS = 2048;
+const MAX_KNOWN_NAMES = 256;
+const MAX_KNOWN_LENGTH = 128;
 
 /** By code point: its folded form, and its kind in the low bits. */
 const folds = new Map<number, number>();
@@ -78,11 +80,15 @@ export function spellingOf(phrase: string): number[] {
 export class Phrases {
   private readonly trie = new Edges();
   private readonly endings: Uint8Array;
+  /** The root's children in ASCII, where most words of a text already fail. */
+  private readonly firsts: Uint32Array;
+  private readonly knownNames = new Map<string, boolean>();
 
   constructor(phrases: readonly string[]) {
     const ends = phrases.map((phrase) => spellingOf(phrase).reduce((node, point) => this.trie.add(node, point), ROOT));
     this.endings = new Uint8Array(this.trie.nodeCount);
     ends.forEach((node, i) => (this.endings[node]! |= phrases[i]!.endsWith('*') ? PREFIX : WHOLE));
+    this.firsts = new Uint32Array(0x80).map((_, point) => this.trie.childOf(ROOT, point));
   }
 
   get memoryBytes(): number {
@@ -91,9 +97,9 @@ export class Phrases {
 
   /** How many letters follow the last phrase in the text; `Infinity` if it has none. */
   lettersAfter({ points, starts, length }: FoldedText): number {
-    const { trie, endings } = this;
+    const { trie, endings, firsts } = this;
     for (let start = length - 1; start >= 0; start--) {
-      if (!starts[start]) continue;
+      if (!starts[start] || (points[start]! < 0x80 && firsts[points[start]!] === ROOT)) continue;
       for (let at = start, node = ROOT; at < length && (node = trie.childOf(node, points[at++]!)) !== ROOT;) {
         const isWhole = starts[at] === 1 || (points[at] === PLURAL && starts[at + 1] === 1);
         if (endings[node]! & (isWhole ? WHOLE | PREFIX : PREFIX)) return length - at;
@@ -102,7 +108,14 @@ export class Phrases {
     return Infinity;
   }
 
-  areIn(text: FoldedText): boolean {
-    return this.lettersAfter(text) < Infinity;
+  /** A string is the name of a column, which comes again in every row. */
+  areIn(text: FoldedText | string): boolean {
+    if (typeof text !== 'string') return this.lettersAfter(text) < Infinity;
+    let isIn = this.knownNames.get(text);
+    if (isIn !== undefined) return isIn;
+    isIn = this.areIn(scratch.fold(Buffer.from(text)));
+    if (this.knownNames.size === MAX_KNOWN_NAMES) this.knownNames.clear();
+    if (text.length <= MAX_KNOWN_LENGTH) this.knownNames.set(text, isIn);
+    return isIn;
   }
 }

@@ -5,11 +5,11 @@ import { chooseAnchor } from '../regex/anchor.js';
 import { EMPTY } from '../regex/ast.js';
 import type { Haystack } from '../regex/haystack.js';
 import { Searcher } from '../regex/searcher.js';
-import { ruleAt, type RuleSet } from '../rules/rule-set.js';
-import { treeOf } from '../rules/rule.js';
+import type { RuleSet } from '../rules/rule-set.js';
 import { FieldNames, type Matches } from './context/field-names.js';
 import { RuleFilter } from './filters/rule-filter.js';
 import { LiteralCounter } from './literal-counter.js';
+import { RuleParts } from './rule-parts.js';
 
 const MAX_MEMORY_BYTES = 128 * MiB;
 /** Filters grow while they are used, so they are weighed again after so many uses. */
@@ -25,6 +25,7 @@ export class Matchers {
   private othersBytes = 0;
   private readonly filters = new Map<number, RuleFilter>();
   private readonly counters = new Map<readonly number[], LiteralCounter>();
+  private parts: RuleParts;
   private filterBytes = 0;
   private filterUses = 0;
 
@@ -36,6 +37,7 @@ export class Matchers {
     /** Finds the matches of all rules in a short text. */
     private readonly search: (matchers: Matchers, text: Haystack) => Matches,
   ) {
+    this.parts = new RuleParts(set);
     this.unanchored = set.regexes.filter(
       ({ isSequential, seeksStart, startCheck }) => isSequential || seeksStart || startCheck,
     );
@@ -62,7 +64,7 @@ export class Matchers {
     let searcher = this.searchers.get(rule);
     this.othersBytes += (this.latest?.memoryBytes ?? 0) - (searcher?.memoryBytes ?? 0);
     if (!searcher) {
-      const tree = treeOf(ruleAt(this.set, rule));
+      const tree = this.parts.tree(rule);
       // The choice of anchor is deterministic, so this is the lead that the tables were built for.
       const { regexes } = this.set;
       const facts = regexes[firstWhere(regexes, (other) => other.rule >= rule)];
@@ -86,11 +88,14 @@ export class Matchers {
 
   filter(rule: number): RuleFilter {
     if (++this.filterUses % USES_PER_WEIGHING === 0) {
-      this.filterBytes = [...this.filters.values()].reduce((bytes, it) => bytes + BYTES_PER_FILTER + it.memoryBytes, 0);
+      this.filterBytes = [...this.filters.values()].reduce(
+        (bytes, it) => bytes + BYTES_PER_FILTER + it.memoryBytes,
+        this.parts.memoryBytes,
+      );
       if (this.filterBytes > MAX_MEMORY_BYTES / 2) this.clear();
     }
     let filter = this.filters.get(rule);
-    if (!filter) this.filters.set(rule, (filter = new RuleFilter(this.set, rule)));
+    if (!filter) this.filters.set(rule, (filter = new RuleFilter(this.set, rule, this.parts)));
     return filter;
   }
 
@@ -98,6 +103,7 @@ export class Matchers {
     this.names = undefined;
     this.counters.clear();
     this.filters.clear();
+    this.parts = new RuleParts(this.set);
     this.filterBytes = 0;
     this.searchers.clear();
     this.latest = this.spare = undefined;

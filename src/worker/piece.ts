@@ -1,5 +1,5 @@
 /** Finds everything that one piece of a batch gives: provisional hits in each reading, and then those that stand alone. */
-import { isCounted, isLast, isWhole, type OpenRule, type Piece, type Rows } from '../protocol/piece.js';
+import { isLast, isWhole, type OpenRule, type Piece, type Rows } from '../protocol/piece.js';
 import { isUtf16 } from '../protocol/signatures.js';
 import type { Haystack } from '../regex/haystack.js';
 import { rulesWithDigestOf } from '../rules/digests.js';
@@ -35,7 +35,7 @@ export function resolveAll(
   const digestRules = piece.start === 0 ? rulesWithDigestOf(set, bytes) : [];
   // Joining needs single matches only where a match of the piece before is likely to end.
   const edgeEnd = piece.start === 0 ? 0 : piece.start + host.segmentBytes;
-  table.mergeRowsFrom(isCounted(piece) ? edgeEnd : Infinity);
+  table.mergeRowsFrom(isUtf16(piece) ? Infinity : edgeEnd);
 
   /** The last reading is the one that people would see. */
   function resolve(...readings: [Reading, Searched][]): Rows {

@@ -58,7 +58,7 @@ export class HitTableBuilder {
     return this.byteLength > this.maxBytes;
   }
 
-  /** For a table without descriptions: of the rows to come, one that starts at `offset` or later takes in its rule's next matches. */
+  /** Of the rows to come, one that starts at `offset` or later takes in its rule's next matches. With descriptions, only dropped ones merge. */
   mergeRowsFrom(offset: number): void {
     this.mergeFrom = offset;
     this.mergedKey = -1;
@@ -82,6 +82,7 @@ export class HitTableBuilder {
       this.mergedKey = start >= this.mergeFrom ? key : -1;
       return;
     }
+    this.mergedKey = flags === DROPPED && start >= this.mergeFrom ? key : -1;
     numbers[at + JSON_END] = numbers[at + TEXT_END] = this.textLength;
   }
 
@@ -124,12 +125,13 @@ export class HitTableBuilder {
   private merge(end: number, flags: number, count: number): boolean {
     const { at } = this;
     const known = this.numbers[at + FLAGS]!;
-    if (flags !== known && flags !== DROPPED && known !== DROPPED) return false;
+    const isCounted = this.width === COUNTED_WIDTH;
+    if (flags !== known && !(isCounted && (flags === DROPPED || known === DROPPED))) return false;
     if (end >= 2 ** 31) this.makeRoom(at + this.width, end);
     const { numbers } = this;
     numbers[at + END] = end;
     numbers[at + FLAGS] = known | flags;
-    numbers[at + COUNT]! += count;
+    if (isCounted) numbers[at + COUNT]! += count;
     return true;
   }
 

@@ -3,6 +3,7 @@
 /** A title may look like a header, and a header may take two lines. */
 const MAX_HEADERS = 3;
 const CELL = /[^ │|]+(?: [^ │|]+)*/g;
+const WIDE_GAP = /[^ ] {2}|[│|]/;
 const NO_HEADER = /\d{3}|[={};\t\0\ufffd]/;
 /** In characters. */
 export const MAX_WIDTH = 512;
@@ -16,9 +17,13 @@ interface Cell {
 export class AlignedHeaders {
   private readonly headers: { readonly from: number; readonly cells: readonly Cell[] }[] = [];
 
+  get isComplete(): boolean {
+    return this.headers.length === MAX_HEADERS;
+  }
+
   /** `from` is where the line below starts. */
   take(line: string, from: number): void {
-    if (this.headers.length === MAX_HEADERS || line.length > MAX_WIDTH || NO_HEADER.test(line)) return;
+    if (line.length > MAX_WIDTH || !WIDE_GAP.test(line) || NO_HEADER.test(line)) return;
     const cells = Array.from(line.matchAll(CELL), ({ 0: name, index }) => {
       return { name, start: index, end: index + name.length };
     });

@@ -2,13 +2,16 @@
 import { lastNotAbove } from '../../base/search.js';
 import type { Span } from '../../protocol/hit.js';
 import type { Haystack } from '../../regex/haystack.js';
+import { startOfRun } from '../byte-runs.js';
 import { MAX_WIDTH } from './aligned.js';
 import { Headers, type Header } from './headers.js';
 import { MAX_ROW_BYTES, rowAt, type Row } from './rows.js';
-import { isLineEnd, SPACE, type Field } from './syntax.js';
+import { IN_LINE, isLineEnd, SPACE, type Field } from './syntax.js';
 
 /** How many lines above a match its row may have begun, where a quoted cell holds line ends. */
 const MAX_EARLIER_LINES = 8;
+
+const MAX_QUOTES = 2;
 
 /** As in `trace_id` or `traceId`, which no title is. */
 const IDENTIFIER = /^\w*(?:_|[a-z][A-Z])\w*$/;
@@ -35,10 +38,15 @@ export class Columns {
     return (this.opened ??= new Headers(this.head?.() ?? this.text));
   }
 
+  /** Whether the header has been sought, which costs more than all else here. */
+  get isOpen(): boolean {
+    return this.opened !== undefined;
+  }
+
   columnOf({ start, end }: Span): Column | undefined {
     const header = this.headers.before(this.head ? Infinity : start);
     if (!header) return undefined;
-    const lineStart = this.lineStartOf(start);
+    const lineStart = this.lineStartOf(start, header.separator < 0 ? MAX_QUOTES + 1 : MAX_ROW_BYTES);
     if (lineStart < 0) return undefined;
     if (this.last?.lineStart !== lineStart || this.last.header !== header)
       this.last = { lineStart, header, row: this.rowOn(lineStart, header) };
@@ -48,43 +56,37 @@ export class Columns {
     const name = header.names[index];
     const cell = { start: row.starts[index]!, end: (row.starts[index + 1] ?? row.end + 1) - 1 };
     if (!name || end > cell.end + 1) return undefined;
+    const secondName = header.secondNames?.[index];
     if (header.separator >= 0)
-      return {
-        name,
-        cell,
-        secondName: header.secondNames?.[index],
-        isLoose: row.starts.length !== header.names.length,
-      };
+      return { name, isLoose: row.starts.length !== header.names.length, isGuess: false, secondName, cell };
     // Any words can be a first line, so a single column must hold the match and at most its quotes.
-    if (cell.end - cell.start > end - start + 2) return undefined;
-    return { name, cell, isLoose: !IDENTIFIER.test(name), isGuess: true };
+    if (cell.end - cell.start > end - start + MAX_QUOTES) return undefined;
+    return { name, isLoose: !IDENTIFIER.test(name), isGuess: true, secondName: undefined, cell };
   }
 
   /** The names above a match that is a word of its line, in a table that is lined up with spaces. */
   namesAbove({ start, end }: Span): string {
+    const { text } = this;
+    const last = start > Math.max(this.first, text.begin) ? text.byteAt(start - 1) : SPACE;
+    if (last !== SPACE && !isLineEnd(last)) return '';
     const at = this.head ? Infinity : start;
-    const { headers } = this;
-    headers.before(at);
-    const lineStart = headers.aligned.hasAnyBefore(at) ? this.lineStartOf(start) : -1;
+    const aligned = this.headers.alignedBefore(at);
+    const lineStart = aligned.hasAnyBefore(at) ? this.lineStartOf(start, MAX_WIDTH + 1) : -1;
     if (lineStart < 0 || start - lineStart > MAX_WIDTH) return '';
-    const before = this.text.slice(lineStart, start).toString();
+    const before = text.slice(lineStart, start).toString();
     // Prose has no wide gaps.
-    const isRow = / {2}|│/.test(before) || (this.text.peek(end) === SPACE && this.text.peek(end + 1) === SPACE);
-    if (!isRow || /[^ ]$/.test(before)) return '';
-    return headers.aligned.namesAbove(at, before.length, before.length + end - start);
+    const isRow = / {2}|│/.test(before) || (text.peek(end) === SPACE && text.peek(end + 1) === SPACE);
+    return isRow ? aligned.namesAbove(at, before.length, before.length + end - start) : '';
   }
 
   /** -1 if that is too far back. */
-  private lineStartOf(at: number): number {
+  private lineStartOf(at: number, reach: number): number {
     const { text, line } = this;
     const first = Math.max(this.first, text.begin);
-    const floor = Math.max(first, at - MAX_ROW_BYTES);
-    let start = at;
-    while (start > floor) {
-      if (start > line.start && start <= line.end) start = Math.max(line.start, floor);
-      else if (isLineEnd(text.byteAt(start - 1))) break;
-      else start--;
-    }
+    const floor = Math.max(first, at - reach);
+    const known = at > line.start ? Math.min(at, Math.max(line.end, floor)) : floor;
+    let start = startOfRun(text, at, known, IN_LINE);
+    if (start === known && start > floor) start = startOfRun(text, Math.max(line.start, floor), floor, IN_LINE);
     line.start = start;
     line.end = at;
     return start > floor || start === first ? start : -1;
@@ -99,7 +101,7 @@ export class Columns {
     const floor = Math.max(this.first, text.begin, lineStart - MAX_ROW_BYTES);
     for (let start = lineStart, count = 0; count < MAX_EARLIER_LINES && start > floor; count++) {
       while (start > floor && isLineEnd(text.byteAt(start - 1))) start--;
-      while (start > floor && !isLineEnd(text.byteAt(start - 1))) start--;
+      start = startOfRun(text, start, floor, IN_LINE);
       const row = rowFrom(start);
       if (!isExact(row)) continue;
       if (row!.end > lineStart) return row;

@@ -3,12 +3,13 @@
  * in its header, so an upload gives the same answer however much of it has arrived.
  */
 import { KiB } from '../../base/limits.js';
+import type { Span } from '../../protocol/hit.js';
 import { HEADER_BYTES } from '../../protocol/piece.js';
 import type { Haystack } from '../../regex/haystack.js';
 import { endOfRun } from '../byte-runs.js';
 import { AlignedHeaders } from './aligned.js';
 import { ANY_SEPARATOR, rowAt, SEPARATORS } from './rows.js';
-import { IN_LINE } from './syntax.js';
+import { byteSet, IN_LINE } from './syntax.js';
 
 const MAX_LINES = 24;
 /** Of a line that a quoted cell carries on past a line end. */
@@ -19,6 +20,12 @@ const EMPTY_OR_RULE = /^[\s;,|"+=:\u2500-\u257f-]*$/;
 const NAME =
   /^(?:[\p{L}_#$%(@*?](?!.*[^_\d]\d{5}|.*\w@\w)[^={};"]{0,200}|\d\.? ?\p{L}[^={};"@]*|(?:19|20)\d\d(?:-\d\d)?)$/u;
 const LONE_NAME = /^\p{L}[\p{L}\p{M}_.-]*(?: [\p{L}\p{M}.#]+){0,3}:?$/u;
+/** Every input with a hit is searched for a header, so most lines are ruled out by their bytes, without a string. */
+const MAY_BE_RULE = byteSet(/[\s;,|"+=:-]/, true);
+const MAY_BE_NAMES = byteSet(/[^={}]/, true);
+const MAY_BE_LONE_NAME = byteSet(/[\sA-Za-z_.#:"-]/, true);
+/** A name that needs no tidying. */
+const PLAIN_NAME = /^\w[^\s"]*(?: [^\s"]+)*$/;
 
 export interface Header {
   /** -1 for a table of one column. */
@@ -31,7 +38,9 @@ export interface Header {
 }
 
 export class Headers {
-  readonly aligned = new AlignedHeaders();
+  private readonly aligned = new AlignedHeaders();
+  /** The lines that `aligned` has yet to see, since few matches ask for it. */
+  private readonly unaligned: Span[] = [];
   /** What holds after each line that changed it. */
   private readonly changes: { readonly from: number; readonly header: Header | undefined }[] = [];
   private next: number;
@@ -49,6 +58,15 @@ export class Headers {
     if (this.lineCount < MAX_LINES) this.readTo(Math.min(at, HEADER_BYTES));
     for (let i = this.changes.length - 1; i >= 0; i--) if (this.changes[i]!.from <= at) return this.changes[i]!.header;
     return undefined;
+  }
+
+  /** It has seen at least the lines before `at`. */
+  alignedBefore(at: number): AlignedHeaders {
+    const { aligned, unaligned } = this;
+    this.before(at);
+    for (let line; !aligned.isComplete && (line = unaligned.shift());)
+      aligned.take(this.textOf(line.start, line.end), line.end + 1);
+    return aligned;
   }
 
   private readTo(limit: number): void {
@@ -69,25 +87,30 @@ export class Headers {
     }
   }
 
+  private textOf(start: number, end: number): string {
+    const text = this.head.slice(start, end).toString();
+    return text.startsWith('\ufeff') ? text.slice(1) : text;
+  }
+
+  private isAll(values: Int8Array, start: number, end: number): boolean {
+    return endOfRun(this.head, start, start, values, end) === end;
+  }
+
   private take(start: number, end: number, hasSeparator: boolean): void {
-    const line = this.head
-      .slice(start, end)
-      .toString()
-      .replace(/^\ufeff/, '');
-    if (EMPTY_OR_RULE.test(line)) return;
+    if (start === end || (this.isAll(MAY_BE_RULE, start, end) && EMPTY_OR_RULE.test(this.textOf(start, end)))) return;
     this.lineCount++;
-    this.aligned.take(line, end + 1);
+    this.unaligned.push({ start, end });
     const last = this.changes.at(-1)?.header;
     const change = (header: Header | undefined): void => {
       this.changes.push({ from: end + 1, header });
       this.isConfirmed = false;
     };
-    const found = NO_HEADER.test(line) ? undefined : hasSeparator ? this.headerAt(start, end, line) : loneName(line);
+    const found = this.headerAt(start, end, hasSeparator);
     if (!last) {
       if (found) change(found);
       return;
     }
-    const width = rowAt(this.head, start, end + 1, last.separator)?.starts.length ?? 0;
+    const width = hasSeparator ? (rowAt(this.head, start, end + 1, last.separator)?.starts.length ?? 0) : 1;
     const fits = width === last.names.length && (last.separator >= 0 || !hasSeparator);
     const isWider = found !== undefined && found.names.findLastIndex(Boolean) > last.names.findLastIndex(Boolean);
     const isBetter = found && !this.isConfirmed && (found.separator >= 0 || last.separator < 0);
@@ -98,7 +121,11 @@ export class Headers {
     } else if (last.isDoubtful && !this.isConfirmed) change(undefined);
   }
 
-  private headerAt(start: number, end: number, line: string): Header | undefined {
+  private headerAt(start: number, end: number, hasSeparator: boolean): Header | undefined {
+    if (!this.isAll(hasSeparator ? MAY_BE_NAMES : MAY_BE_LONE_NAME, start, end)) return undefined;
+    const line = this.textOf(start, end);
+    if (!hasSeparator) return loneName(line);
+    if (NO_HEADER.test(line)) return undefined;
     let best: Header | undefined;
     for (const separator of SEPARATORS) {
       const names = line.includes(String.fromCharCode(separator)) ? this.namesAt(start, end, separator) : [];
@@ -126,8 +153,9 @@ export class Headers {
 }
 
 function nameIn(cell: string): string {
-  return cell
-    .trim()
+  const name = cell.trim();
+  if (PLAIN_NAME.test(name)) return name;
+  return name
     .replace(/^# ?(?=\p{L})|^"|"$/gu, '')
     .replace(/^(?:\*+|['[])(\p{L}.*?)(?:\**|['\]])$/u, '$1')
     .replace(/\s+/g, ' ')

@@ -4,9 +4,14 @@
  */
 import type { Span } from '../../protocol/hit.js';
 import type { Haystack } from '../../regex/haystack.js';
+import { endOfRun, startOfRun } from '../byte-runs.js';
 import {
   BACKSLASH,
+  BLANKS,
   byteClass,
+  byteSet,
+  IN_LINE,
+  IN_NAME,
   COLON,
   COMMA,
   DASH,
@@ -18,7 +23,7 @@ import {
   isQuote,
   QUOTE,
   SLASH,
-  SPACE,
+  SPACES,
   type Field,
 } from './syntax.js';
 
@@ -28,14 +33,17 @@ const MAX_NAME_BYTES = 96;
 const MAX_PREFIX_BYTES = 40;
 const [LESS, GREATER, OPEN, CLOSE] = [0x3c, 0x3e, 0x5b, 0x5d];
 
-const isSpace = byteClass(/[ \t\r\n]/);
+const IN_QUOTES = byteSet(/[ !#-\x7f]/, true);
+const IN_APOSTROPHES = byteSet(/[ -&(-\x7f]/, true);
+const IN_TAG = byteSet(/[ -;=?-\x7f]/, true);
 const isInValue = byteClass(/[^\s"'`,;&|<>[\]]/, true);
 const startsName = byteClass(/[A-Za-z_]/, true);
 const mayPrecedeName = byteClass(/[\s"'`{[(<>,;&?|$#*]/);
 /** What may follow a YAML key whose value is on the next lines. */
-const isBlockMark = byteClass(/[|>+-]/);
-/** A table, since every byte back to the start of a value is looked up. */
-const MAY_OPEN = new Uint8Array(256).map((_, byte) => Number(/["'>\r\n]/.test(String.fromCharCode(byte))));
+const BLOCK_MARKS = byteSet(/[|>+-]/);
+const OPENS_NO_VALUE = byteSet(/[^"'>\r\n]/, true);
+
+const within = (quote: number): Int8Array => (quote === QUOTE ? IN_QUOTES : IN_APOSTROPHES);
 
 export interface Key extends Field {
   readonly name: Span;
@@ -46,6 +54,8 @@ export class Keys {
   private floor = 0;
   /** No value opens from `from` up to `to`, which spares the matches in one long value from each reading it. */
   private readonly plain = { from: 0, to: 0 };
+  /** The same for the items of a list, as they were last read above that floor. */
+  private readonly items = { from: 0, to: 0, floor: 0 };
 
   /** The text can be read from `first` on. */
   constructor(
@@ -68,10 +78,8 @@ export class Keys {
     return at > this.floor ? this.text.byteAt(at - 1) : -1;
   }
 
-  private back(from: number, passes: (byte: number) => boolean, most = KEY_REACH): number {
-    let at = from;
-    while (from - at < most && passes(this.before(at))) at--;
-    return at;
+  private back(from: number, values: Int8Array, most = KEY_REACH): number {
+    return startOfRun(this.text, from, Math.max(this.floor, from - most), values);
   }
 
   /** For a match in the first word of an unquoted value. */
@@ -112,12 +120,9 @@ export class Keys {
     for (;;) {
       if (start > plain.from && start <= plain.to) start = Math.max(plain.from, floor);
       if (start <= floor) break;
-      const { bytes, origin } = this.text.cover(start - 1);
-      const stop = Math.max(floor, this.text.from, start > plain.to ? plain.to : 0) - origin;
-      let i = start - origin;
-      while (i > stop && MAY_OPEN[bytes[i - 1]!] === 0) i--;
-      start = i + origin;
-      if (i === stop) continue;
+      const stop = Math.max(floor, start > plain.to ? plain.to : 0);
+      start = startOfRun(this.text, start, stop, OPENS_NO_VALUE);
+      if (start === stop) continue;
       if (this.opensAt(start)) break;
       start--;
     }
@@ -137,7 +142,7 @@ export class Keys {
     if (byte === GREATER) {
       opens = this.tagStart(start) >= 0;
     } else if (!opens) {
-      const last = this.before(this.back(start - 1 - Number(isEscaped), isBlank, 2));
+      const last = this.before(this.back(start - 1 - Number(isEscaped), BLANKS, 2));
       opens = isAssignment(last) || last === OPEN || last === COMMA || last === GREATER || last === DASH;
     }
     this.floor = floor;
@@ -146,19 +151,19 @@ export class Keys {
 
   /** The name before the `:`, `=`, `:=` or `=>` that comes before `at`. */
   private assignedTo(at: number): Span | undefined {
-    let end = this.back(at, isBlank);
+    let end = this.back(at, BLANKS);
     if (this.before(end) === GREATER && this.before(end - 1) === EQUALS) end--;
     if (!isAssignment(this.before(end--))) return undefined;
     if (this.before(end) === COLON && this.before(end + 1) === EQUALS) end--;
-    end = this.back(end, isBlank);
+    end = this.back(end, BLANKS);
     if (this.before(end) === CLOSE) end--;
     const quote = this.before(end);
     if (isQuote(quote)) {
       end -= this.before(end - 1) === BACKSLASH ? 2 : 1;
-      const start = this.back(end, (byte) => byte !== quote && byte >= SPACE, MAX_NAME_BYTES);
+      const start = this.back(end, within(quote), MAX_NAME_BYTES);
       return this.before(start) === quote && start < end ? { start, end } : undefined;
     }
-    let start = this.back(end, isInName, MAX_NAME_BYTES);
+    let start = this.back(end, IN_NAME, MAX_NAME_BYTES);
     const isAtEdge = start === Math.max(this.first, this.text.begin);
     if (!isAtEdge && !mayPrecedeName(this.before(start))) return undefined;
     while (start < end && this.text.byteAt(start) === DASH) start++;
@@ -167,19 +172,35 @@ export class Keys {
 
   /** The key of the list in which an item starts at `item`: in brackets, or under dashes. */
   private listAround(item: number): Span | undefined {
-    let at = this.back(item, isBlank);
+    const at = this.back(item, BLANKS);
     if (this.before(at) === DASH && at < item) return this.aboveDashes(at);
-    for (at = this.back(at, isSpace); this.before(at) === COMMA; at = this.back(at, isSpace)) {
+    const start = this.beforeItems(this.back(at, SPACES));
+    return this.before(start) === OPEN ? this.assignedTo(start - 1) : undefined;
+  }
+
+  /** Passes over the items that end in a comma before `from`. */
+  private beforeItems(from: number): number {
+    if (this.before(from) !== COMMA) return from;
+    const { items, floor } = this;
+    let at = from;
+    for (; this.before(at) === COMMA; at = this.back(at, SPACES)) {
+      if (at === items.to && floor >= items.floor) {
+        at = items.from;
+        break;
+      }
       const quote = this.before(--at);
-      at = isQuote(quote) ? this.back(at - 1, (byte) => byte !== quote && byte >= SPACE) - 1 : this.back(at, isInName);
+      at = isQuote(quote) ? this.back(at - 1, within(quote)) - 1 : this.back(at, IN_NAME);
     }
-    return this.before(at) === OPEN ? this.assignedTo(at - 1) : undefined;
+    items.from = at;
+    items.to = from;
+    items.floor = floor;
+    return at;
   }
 
   private aboveDashes(afterDash: number): Span | undefined {
-    for (let at = this.back(afterDash - 1, isBlank); isLineEnd(this.before(at));) {
-      const end = this.back(at, isSpace);
-      at = this.back(end, (byte) => byte >= 0 && !isLineEnd(byte));
+    for (let at = this.back(afterDash - 1, BLANKS); isLineEnd(this.before(at));) {
+      const end = this.back(at, SPACES);
+      at = this.back(end, IN_LINE);
       if (at === end) break;
       if (this.text.byteAt(this.skipBlanks(at, end)) !== DASH) return this.assignedTo(end);
     }
@@ -187,14 +208,12 @@ export class Keys {
   }
 
   private skipBlanks(from: number, limit: number): number {
-    let at = from;
-    while (at < limit && isBlank(this.text.byteAt(at))) at++;
-    return at;
+    return endOfRun(this.text, from, from, BLANKS, limit);
   }
 
   /** Just after the `<` of the tag that ends at `end`, or -1. */
   private tagStart(end: number): number {
-    const start = this.back(end - 1, (byte) => byte !== LESS && byte !== GREATER && byte >= SPACE);
+    const start = this.back(end - 1, IN_TAG);
     return this.before(start) === LESS ? start : -1;
   }
 
@@ -216,10 +235,10 @@ export class Keys {
     if (end + 1 < at && text.byteAt(end) === COLON && isBlank(text.byteAt(end + 1)))
       return start < end && startsName(text.byteAt(start)) ? { name: { start, end }, isLoose: true } : undefined;
     if (start === lineStart) return undefined;
-    const above = this.back(lineStart, isSpace);
+    const above = this.back(lineStart, SPACES);
     const name =
       (this.before(above) === GREATER ? this.tagBefore(above) : undefined) ??
-      this.assignedTo(this.back(above, isBlockMark, 2));
+      this.assignedTo(this.back(above, BLOCK_MARKS, 2));
     return name && { name, isLoose: start < at };
   }
 }

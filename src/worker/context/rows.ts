@@ -34,7 +34,9 @@ const KINDS = new Uint8Array(256).map((_, byte) =>
 /** A quoted cell may hold separators and line ends. Nothing, if the row does not end before `limit`. */
 export function rowAt(text: Haystack, start: number, limit: number, separator: number): Row | undefined {
   const starts = [start];
-  let [isQuoted, mayOpen, hasStrayQuote] = [false, true, false];
+  let isQuoted = false;
+  let mayOpen = true;
+  let hasStrayQuote = false;
   for (let from = start; from < limit;) {
     if (text.peek(from) < 0) return { starts, end: from, hasStrayQuote };
     const { bytes, origin } = text.cover(from);

@@ -2,18 +2,40 @@
 import type { Span } from '../../protocol/hit.js';
 import type { Haystack } from '../../regex/haystack.js';
 import { FoldedText } from '../../rules/phrases.js';
+import { startOfRun } from '../byte-runs.js';
 import { Columns } from './columns.js';
 import { Keys } from './keys.js';
-import { byteClass, COLON, isAssignment, isBlank, isInName, isLineEnd, isQuote, SPACE, type Field } from './syntax.js';
+import {
+  byteClass,
+  byteSet,
+  COLON,
+  isAssignment,
+  isBlank,
+  isInName,
+  isLineEnd,
+  isQuote,
+  SPACE,
+  SPACES,
+  type Field,
+} from './syntax.js';
 
 /** Words are sought on the match's line, and no further from it than this. */
 const NEAR_BYTES = 256;
 
 const isInWord = byteClass(/[A-Za-z0-9]/, true);
-const isDigit = byteClass(/\d/);
 const endsClause = byteClass(/[,;|\t]/);
 const opensBlock = byteClass(/[:{[>]/);
 const startsValue = byteClass(/[:=#\d]/);
+
+/** One look-up tells what a byte before a match can mean. */
+const [IN_WORD, DIGIT, ENDS_CLAUSE, ENDS_LINE, ASSIGNS] = [1, 2, 4, 8, 16];
+const MEANINGS = new Uint8Array(256).map((_, byte) =>
+  [isInWord, byteClass(/\d/), endsClause, isLineEnd, isAssignment].reduce(
+    (bits, test, bit) => bits | (Number(test(byte)) << bit),
+    0,
+  ),
+);
+const IN_CELL = byteSet(/[^,;|\t\r\n]/, true);
 
 const bytes = new Uint8Array(NEAR_BYTES);
 const folded = new FoldedText();
@@ -43,16 +65,17 @@ export class Surroundings {
     this.columns = new Columns(text, first, head);
   }
 
+  /** Nothing before this can be read. */
+  get firstOffset(): number {
+    return Math.max(this.first, this.text.begin);
+  }
+
   fieldOf(span: Span): Field | undefined {
     if (span.start === this.knownStart && span.end === this.knownEnd) return this.known;
-    const column = this.columns.columnOf(span);
-    const key = this.keys.keyOf(span.start);
-    // A key within a cell is nearer than the header, but prose there may only look like one.
-    const isKey =
-      key && (!column || column.isLoose || column.isGuess || (key.name.start >= column.cell.start && !key.isLoose));
+    this.known = this.findField(span);
     this.knownStart = span.start;
     this.knownEnd = span.end;
-    return (this.known = isKey ? key : column);
+    return this.known;
   }
 
   startsLine(at: number): boolean {
@@ -69,13 +92,8 @@ export class Surroundings {
     return gaps === 2;
   }
 
-  secondNameOf({ secondName }: Field): FoldedText | undefined {
-    return secondName ? folded.fold(Buffer.from(secondName)) : undefined;
-  }
-
-  namesAbove(span: Span): FoldedText | undefined {
-    const names = this.columns.namesAbove(span);
-    return names ? folded.fold(Buffer.from(names)) : undefined;
+  namesAbove(span: Span): string {
+    return this.columns.namesAbove(span);
   }
 
   /** A key's text. The first part is any key that it is the value of. */
@@ -86,8 +104,8 @@ export class Surroundings {
   }
 
   /** With `isWide`, a key such as the `ID` of `Card ID:` takes the word before it along. */
-  nameOf({ name }: Field, isWide = false): FoldedText {
-    if (typeof name === 'string') return folded.fold(Buffer.from(name));
+  nameOf({ name }: Field, isWide = false): FoldedText | string {
+    if (typeof name === 'string') return name;
     let { start } = name;
     if (isWide && this.before(start) === SPACE && this.text.byteAt(name.end) === COLON)
       for (start--; name.start - start < NEAR_BYTES && isInWord(this.before(start));) start--;
@@ -102,21 +120,36 @@ export class Surroundings {
     const ownKey = typeof field?.name === 'object' ? field.name.start : -1;
     const isColumn = typeof field?.name === 'string';
     const mayClimb = !isStrict && !isColumn;
+    const { text, firstOffset: first } = this;
     let room = NEAR_BYTES;
     let words = 0;
     let hasClimbed = false;
-    let hasLeftCell = false;
-    for (let at = start, next = SPACE, byte; room > 0 && (byte = this.before(at)) >= 0; next = byte) {
-      if (isInWord(byte) && !isInWord(next) && words++ === count) break;
-      if (isStrict ? endsClause(byte) : (hasClimbed || hasLeftCell) && isDigit(byte)) break;
-      hasLeftCell ||= isColumn && endsClause(byte);
+    let stops = isStrict ? ENDS_CLAUSE : 0;
+    let next = 0;
+    reading: for (let at = start; room > 0 && at > first;) {
+      const { bytes: source, origin } = text.cover(at - 1);
+      const stop = (Math.max(first, text.from, at - room) - origin) | 0;
+      let i = (at - origin) | 0;
+      for (; i > stop; i--) {
+        const meaning = MEANINGS[source[i - 1]!]!;
+        words += meaning & ~next & IN_WORD;
+        if (words > count || meaning & stops) break reading;
+        if (meaning & ENDS_CLAUSE && isColumn) stops |= DIGIT;
+        next = meaning;
+        if (meaning & (ENDS_LINE | ASSIGNS)) break;
+        bytes[--room] = source[i - 1]!;
+      }
+      at = i + origin;
+      if (i === stop) continue;
+      const byte = source[i - 1]!;
       at--;
-      if (isLineEnd(byte)) {
+      if (next & ENDS_LINE) {
         if (!mayClimb || hasClimbed) break;
-        while (start - at < NEAR_BYTES && (isBlank(this.before(at)) || isLineEnd(this.before(at)))) at--;
+        at = startOfRun(text, at, Math.max(first, start - NEAR_BYTES), SPACES);
         if (words > 0 && !opensBlock(this.before(at))) break;
         hasClimbed = true;
-      } else if (at < ownKey && isAssignment(byte)) {
+        stops |= DIGIT;
+      } else if (at < ownKey) {
         at = this.beforeOtherKey(at, byte);
       }
       bytes[--room] = byte;
@@ -139,6 +172,23 @@ export class Surroundings {
   /** The byte before `at`, or -1. */
   before(at: number): number {
     return at > this.first && at > this.text.begin ? this.text.byteAt(at - 1) : -1;
+  }
+
+  /** Most matches need only one of their key and their column. */
+  private findField(span: Span): Field | undefined {
+    const { columns, keys } = this;
+    const { start } = span;
+    if (!columns.isOpen) {
+      const key = keys.keyOf(start);
+      if (key?.isLoose === false && startOfRun(this.text, start, key.name.start, IN_CELL) === key.name.start)
+        return key;
+    }
+    const column = columns.columnOf(span);
+    if (!column) return keys.keyOf(start);
+    if (column.isLoose || column.isGuess) return keys.keyOf(start) ?? column;
+    // A key within a cell is nearer than the header, but prose there may only look like one.
+    const key = start > column.cell.start + 1 ? keys.keyOf(start) : undefined;
+    return key && key.name.start >= column.cell.start && !key.isLoose ? key : column;
   }
 
   /** Passes over a `name=` or a `"name":`, unless its value is an object or a list, which the match may be in. */

@@ -17,13 +17,16 @@ export function byteClass(chars: RegExp, takesOthers = false): (byte: number) =>
   return (byte) => byte >= 0 && members[byte] === 0;
 }
 
+export const BLANKS = byteSet(/[ \t]/);
+export const SPACES = byteSet(/[ \t\r\n]/);
+export const IN_NAME = byteSet(/[\w.-]/, true);
 export const IN_LINE = byteSet(/[^\r\n]/, true);
 
 export const isLineEnd = (byte: number): boolean => byte === 0x0a || byte === 0x0d;
 export const isBlank = (byte: number): boolean => byte === SPACE || byte === TAB;
 export const isQuote = (byte: number): boolean => byte === QUOTE || byte === APOSTROPHE;
 export const isAssignment = (byte: number): boolean => byte === COLON || byte === EQUALS;
-export const isInName = byteClass(/[\w.-]/, true);
+export const isInName = (byte: number): boolean => byte >= 0 && IN_NAME[byte] === 0;
 
 /** The name that a value stands under. */
 export interface Field {

@@ -14,8 +14,8 @@ const AFTER = 1000;
 const phrasesOf = (...lists: (readonly string[] | undefined)[]): Phrases | undefined =>
   lists.some((list) => list?.length) ? new Phrases(lists.flatMap((list) => list ?? [])) : undefined;
 
-const isIn = (phrases: Phrases | undefined, text: FoldedText | undefined): boolean =>
-  text !== undefined && phrases !== undefined && phrases.areIn(text);
+const isIn = (phrases: Phrases | undefined, text: FoldedText | string | undefined): boolean =>
+  text !== undefined && text !== '' && phrases !== undefined && phrases.areIn(text);
 
 export class ContextTest {
   private readonly near: Phrases | undefined;
@@ -49,7 +49,7 @@ export class ContextTest {
     const { near, inField } = this;
     if (!inField) return NEEDS_NOTHING;
     const field = around.fieldOf(span);
-    if (field && (inField.areIn(around.nameOf(field)) || isIn(inField, around.secondNameOf(field)))) return IN_FIELD;
+    if (field && (inField.areIn(around.nameOf(field)) || isIn(inField, field.secondName))) return IN_FIELD;
     if ((!field || field.isLoose) && isIn(inField, around.namesAbove(span))) return IN_FIELD;
     if (!near) return UNSUPPORTED;
     const distance = near.lettersAfter(around.wordsBefore(span.start, this.before, field, false));
@@ -67,6 +67,6 @@ export class ContextTest {
       notNear?.areIn(around.wordsBefore(span.start, this.before, field, true)) ||
       (this.after > 0 && notNear?.areIn(around.wordsAfter(span.end, this.after)));
     if (!isOut || !field) return isOut === true;
-    return !isIn(this.excepted, around.nameOf(field, true)) && !isIn(this.excepted, around.secondNameOf(field));
+    return !isIn(this.excepted, around.nameOf(field, true)) && !isIn(this.excepted, field.secondName);
   }
 }

@@ -3,10 +3,7 @@ import { DROPPED, foundAs, REPORTED, SUPPRESSED, WITNESS } from '../../protocol/
 import type { Span } from '../../protocol/hit.js';
 import { REACH, type MatchOptions } from '../../protocol/piece.js';
 import { LINE_FEED, type Haystack } from '../../regex/haystack.js';
-import { EDGE, isLineEdge } from '../../regex/look.js';
-import type { Tested, Tester } from '../../regex/tester.js';
-import type { Allowance, Origin, Subjects } from '../../rules/allowance.js';
-import type { FindingKey } from '../../rules/expression.js';
+import type { Allowance, Origin } from '../../rules/allowance.js';
 import { hasFilters, notesAt, scopeOf, TRAITS } from '../../rules/rule-set.js';
 import { Sightings, Words } from '../../rules/words.js';
 import { Surroundings, type TextStart } from '../context/surroundings.js';
@@ -16,6 +13,7 @@ import type { Matchers } from '../matchers.js';
 import { standsAlone } from './address-edges.js';
 import { isValid } from './check-digits.js';
 import { NEEDS_NOTHING, UNSUPPORTED, type ContextTest } from './context-test.js';
+import { MatchSubjects } from './match-subjects.js';
 import { isOtherNumber } from './number-series.js';
 import type { RuleFilter } from './rule-filter.js';
 import { entropyOf } from './secret-tests.js';
@@ -62,8 +60,7 @@ const GAP_BYTES = 4;
 export class HitFilter {
   readonly lines: Lines;
   private markers: Sightings | undefined;
-  /** So that the matches on one long line do not each read all of it. */
-  private linesTested: Map<Tester, Tested> | undefined;
+  private subjects: MatchSubjects | undefined;
   private ruleState: RuleState | undefined;
   /** For the rules that share the search of the one in hand. */
   private sharingStates: Map<number, RuleState> | undefined;
@@ -132,7 +129,8 @@ export class HitFilter {
   /** Of the rules that match from `start`, the one that needs no words wins, and then the one whose word is nearest. */
   private bestSharing(shared: SharedSearch, start: number, end: number, begin: number): FilteredMatch | undefined {
     const hasLabel = this.distanceToSupport(shared.anyLabel, { start, end }) < UNSUPPORTED;
-    let [best, least]: [FilteredMatch | undefined, number] = [undefined, UNSUPPORTED];
+    let best: FilteredMatch | undefined;
+    let least = UNSUPPORTED;
     for (const rule of hasLabel ? shared.all : shared.unlabelled) {
       const states = (this.sharingStates ??= new Map<number, RuleState>());
       const state = states.get(rule) ?? states.set(rule, this.newState(rule)).get(rule)!;
@@ -143,7 +141,8 @@ export class HitFilter {
       const match = distance < least ? this.judge(state, start, span.end, begin, true) : undefined;
       if (!match?.verdict) continue;
       match.verdict |= foundAs(rule);
-      [best, least] = [match, distance];
+      best = match;
+      least = distance;
     }
     return best;
   }
@@ -195,13 +194,14 @@ export class HitFilter {
   private passes(match: FilteredMatch, filter: RuleFilter, allowances: readonly Allowance[], begin: number): boolean {
     const { haystack } = this;
     const { minEntropy, validator } = filter.rule;
-    const slots = filter.groups?.find(haystack, match.start, match.end, begin) ?? [];
+    const slots = filter.groups?.find(haystack, match.start, match.end, begin);
     if (filter.isGitleaks) {
       while (match.start < match.end && haystack.byteAt(match.start) === LINE_FEED) match.start++;
       while (match.start < match.end && haystack.byteAt(match.end - 1) === LINE_FEED) match.end--;
       if (match.start === match.end) return false;
     }
-    const { start, end } = (match.secret = secretIn(match, slots, filter)) ?? match;
+    if (slots || filter.rule.secretGroup) match.secret = secretIn(match, slots ?? [], filter);
+    const { start, end } = match.secret ?? match;
     if (
       filter.addresses &&
       !(filter.addresses.has(haystack.slice(start, end).toString()) && standsAlone(haystack, start, end))
@@ -211,36 +211,12 @@ export class HitFilter {
     if (validator === 'payment-card' && isOtherNumber(this.surroundings, start, end)) return false;
     if (minEntropy !== undefined && entropyOf(haystack, start, end, filter.isBytes) <= minEntropy) return false;
     if (allowances.length === 0) return true;
-    const subjects = this.subjectsOf(match, filter.rule.id);
-    return !allowances.some((allowance) => allowance.excuses(subjects));
-  }
-
-  private subjectsOf(match: FilteredMatch, ruleId: string): Subjects {
-    const { haystack } = this;
-    const secret = match.secret ?? match;
-    const textOf = (key: FindingKey): string => {
-      if (key === 'rule_id') return ruleId;
-      const { start, end } = key === 'line' ? this.lines.around(match) : key === 'match' ? match : secret;
-      return haystack.slice(start, end).toString();
-    };
-    const { name, commit } = this.filterOptions;
-    return {
-      // A match too long to hold as a string is kept.
-      holds: (expression) => match.end - match.start <= REACH && expression.holds(name, commit, textOf),
-      secretHolds: (words) => words.find(haystack, secret.start, secret.end) >= 0,
-      adjoins: (tester, side) => tester.test(haystack, side === 'before' ? match.start : match.end),
-      matches: (tester, target) => {
-        const { start, end } = target === 'line' ? this.lines.around(match) : target === 'match' ? match : secret;
-        if (target !== 'line') return start < end && tester.test(haystack, start, end);
-        // Where a long line was cut, `^` and `$` must not match.
-        const before = haystack.kindAt(start - 1);
-        const hasEnd = haystack.peek(end) < 0 || haystack.peek(end) === LINE_FEED;
-        const span = { start, end, kindBefore: isLineEdge(before) ? EDGE : before, hasEnd };
-        const tested = tester.testCut(haystack, span, (this.linesTested ??= new Map<Tester, Tested>()).get(tester));
-        this.linesTested.set(tester, tested);
-        return start < end && tested.isMatch;
-      },
-    };
+    const subjects = (this.subjects ??= new MatchSubjects(haystack, this.lines, this.filterOptions)).of(
+      match,
+      filter.rule.id,
+    );
+    for (const allowance of allowances) if (allowance.excuses(subjects)) return false;
+    return true;
   }
 
   private hasKeyword({ rule, filter, keywords }: RuleState, { start, end }: Span): boolean {
@@ -276,7 +252,8 @@ function secretIn(match: Span, slots: readonly (number | undefined)[], filter: R
   // A group can take in line feeds that the match has been stripped of.
   const within = (offset: number): number => Math.min(Math.max(offset, match.start), match.end);
   const spanOf = (group: number): Span | undefined => {
-    const [start, end] = [slots[2 * group], slots[2 * group + 1]];
+    const start = slots[2 * group];
+    const end = slots[2 * group + 1];
     return start === undefined || end === undefined ? undefined : { start: within(start), end: within(end) };
   };
   const { secretGroup } = filter.rule;

@@ -7,10 +7,11 @@ import { parse } from '../../regex/parse.js';
 import { Searcher } from '../../regex/searcher.js';
 import { Tester } from '../../regex/tester.js';
 import { AddressRange } from '../../rules/address.js';
-import { Allowance, allowancesOf, type Origin } from '../../rules/allowance.js';
+import { allowancesOf, type Allowance, type Origin } from '../../rules/allowance.js';
 import { ruleAt, scopeOf, takesBytes, takesWholeWords, type RuleSet } from '../../rules/rule-set.js';
-import { treeOf, type Rule } from '../../rules/rule.js';
+import type { Rule } from '../../rules/rule.js';
 import { Words } from '../../rules/words.js';
+import type { RuleParts } from '../rule-parts.js';
 import { WordEdges } from '../word-edges.js';
 import { ContextTest } from './context-test.js';
 import { SharedSearch } from './shared-search.js';
@@ -36,7 +37,11 @@ export class RuleFilter {
   private readonly global: readonly Allowance[];
   private readonly own: readonly Allowance[];
 
-  constructor(set: RuleSet, index: number) {
+  constructor(
+    set: RuleSet,
+    private readonly index: number,
+    private readonly parts: RuleParts,
+  ) {
     const rule = (this.rule = ruleAt(set, index));
     const scope = scopeOf(set, index);
     this.isGitleaks = scope.dialect === 'gitleaks';
@@ -45,20 +50,20 @@ export class RuleFilter {
     this.keywords = rule.keywords?.length ? new Words(rule.keywords, true) : undefined;
     this.addresses = rule.address === undefined ? undefined : new AddressRange(rule.address);
     this.context = rule.context && new ContextTest(rule.context);
-    this.words = takesWholeWords(set.traits[index]!) ? new WordEdges(treeOf(rule)) : undefined;
+    this.words = takesWholeWords(set.traits[index]!) ? new WordEdges(parts.tree(index)) : undefined;
     const sharing = set.sharedSearches.get(index);
     this.shared = sharing && new SharedSearch(set, sharing);
     const startCheck = set.regexes.find((facts) => facts.rule === index)?.startCheck;
     this.startCheck = startCheck === undefined ? undefined : new StartCheck(set.tables, startCheck);
     this.path = rule.path === undefined ? undefined : new Tester(parse(rule.path));
     this.global = allowancesOf(set)[set.scopes.indexOf(scope)]!;
-    this.own = (rule.allow ?? []).map((list) => new Allowance(list, scope.dialect));
-    const tree = rule.regex !== undefined && (this.isGitleaks || rule.secretGroup) ? treeOf(rule) : undefined;
+    this.own = (rule.allow ?? []).map((list) => parts.allowance(list, scope.dialect));
+    const tree = rule.regex !== undefined && (this.isGitleaks || rule.secretGroup) ? parts.tree(index) : undefined;
     this.groups = tree && someNode(tree, (node) => node.kind === 'group') ? new GroupFinder(tree) : undefined;
   }
 
   get memoryBytes(): number {
-    return [this.groups, this.path, this.keywords, this.context, this.words, this.searcher, ...this.own].reduce(
+    return [this.groups, this.path, this.keywords, this.context, this.words, this.searcher].reduce(
       (bytes, part) => bytes + (part?.memoryBytes ?? 0),
       0,
     );
@@ -66,7 +71,7 @@ export class RuleFilter {
 
   /** The first match that starts from `from` up to `limit`. It leaves alone the searcher that is resolving. */
   matchIn(haystack: Haystack, from: number, limit: number): Span | undefined {
-    const searcher = (this.searcher ??= new Searcher(treeOf(this.rule), EMPTY));
+    const searcher = (this.searcher ??= new Searcher(this.parts.tree(this.index), EMPTY));
     searcher.begin();
     const outcome = searcher.find(haystack, from, limit);
     if (outcome === 'open') throw new Starved(haystack.readableEnd + 1);

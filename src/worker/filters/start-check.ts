@@ -4,6 +4,8 @@ import * as layout from '../../rules/tables/layout.js';
 import type { Surroundings } from '../context/surroundings.js';
 
 const { DFA_FIRST_ROW, LABEL_AHEAD, LABEL_BEHIND, MAYBE, REJECT, START_REACH, VETO_AHEAD, VETO_BEHIND } = layout;
+/** What the kernels see beyond the text. */
+const EDGE = Uint8Array.of(LINE_FEED);
 
 export class StartCheck {
   constructor(
@@ -23,10 +25,19 @@ export class StartCheck {
     const { tables } = this;
     const dfa = tables[this.offset + which]!;
     let row = DFA_FIRST_ROW;
-    for (let at = start + shift, steps = 0; steps < START_REACH && row > MAYBE; at += direction, steps++) {
-      const read = at < start ? around.before(at + 1) : around.text.peek(at);
-      const byte = read < 0 ? LINE_FEED : read;
-      row = tables[dfa + row + ((tables[dfa + (byte >> 2)]! >>> (8 * (byte & 3))) & 0xff)]!;
+    const { text } = around;
+    const first = around.firstOffset;
+    for (let at = start + shift, left = START_REACH; left > 0 && row > MAYBE;) {
+      const isInText = at < start ? at >= first : text.peek(at) >= 0;
+      const { bytes, origin } = isInText ? text.cover(at) : { bytes: EDGE, origin: at };
+      const room = !isInText ? 1 : direction > 0 ? text.to - at : at + 1 - Math.max(first, text.from);
+      const count = Math.min(left, room);
+      for (let i = (at - origin) | 0, stop = (i + direction * count) | 0; i !== stop && row > MAYBE; i += direction) {
+        const byte = bytes[i]!;
+        row = tables[dfa + row + ((tables[dfa + (byte >> 2)]! >>> (8 * (byte & 3))) & 0xff)]!;
+      }
+      at += direction * count;
+      left -= count;
     }
     return row;
   }

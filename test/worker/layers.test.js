@@ -43,6 +43,10 @@ await t.test('each layer gives one hit, wherever the input is cut', async (t) =>
     XML: ['<a>tok&#95;ab12cd3&#x34;&lt;</a>', [3, 24, 'escape']],
     'soft line breaks': ['k=3D=\r\ntok=5Fab=\n12cd34=\n.', [7, 23, 'escape']],
     'escaped twice': [re`tok\\u005fab12cd34`, [0, 18, 'escape,escape']],
+    'escaped three times, after lines that hide nothing': [
+      re`"a\\n b"` + '\n====\n\n' + re`x\n\\t\n tok\\\\u005fab12cd34`,
+      [24, 44, 'escape,escape,escape'],
+    ],
     'a Windows path': [`C:\\new\\${TOKEN}`, [7, 19]],
     'little-endian': [bytesOf([1, 2, 255], little(`k=${TOKEN}`), [255]), [7, 31, 'wide']],
     'big-endian': [bytesOf([1, 255], big(TOKEN), [255]), [2, 26, 'wide']],

@@ -12,21 +12,11 @@ export interface Codec {
 
 /** That of a run, whose decoded bytes are never more than the encoded ones. */
 export interface RunCodec extends Codec {
-  /**
-   * Returns where the bytes written to `target` end. For each of them and for that end, escapes write to `origins` how far
-   * from `from` it came.
-   */
-  decodeInto(
-    source: Uint8Array,
-    from: number,
-    to: number,
-    target: Uint8Array,
-    start: number,
-    origins?: Int32Array,
-  ): number;
+  /** Returns where the bytes written to `target` end. */
+  decodeInto(source: Uint8Array, from: number, to: number, target: Uint8Array, start: number): number;
 }
 
-export function runCodec<T extends Omit<RunCodec, 'decode'>>(parts: T): T & RunCodec {
+function runCodec(parts: Omit<RunCodec, 'decode'>): RunCodec {
   return {
     ...parts,
     decode(source) {

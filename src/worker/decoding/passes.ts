@@ -9,18 +9,20 @@ import { PERCENT_ESCAPES, QUOTED_PRINTABLE, TEXT_ESCAPES, type EscapeCodec } fro
 import type { NextPlace } from './places.js';
 import { digitRuns, percentRuns, type EncodedRun } from './runs.js';
 
-export interface Pass {
+/**
+ * `digits` hide all of their text. A hit in them, or in a `word`, spans the run. A hit in a `line` or in `wide` text has
+ * its own span.
+ */
+type Kind =
+  | { readonly kind: 'digits' | 'word' | 'wide'; readonly codec: RunCodec }
+  | { readonly kind: 'line'; readonly codec: EscapeCodec };
+
+export type Pass = Kind & {
   readonly layer: Layer;
   readonly signed: Signed;
-  readonly codec: RunCodec;
-  /**
-   * `digits` hide all of their text. A hit in them, or in a `word`, spans the run. A hit in a `line` or in `wide` text
-   * has its own span.
-   */
-  readonly kind: 'digits' | 'word' | 'line' | 'wide';
   /** In order. `isSigned` says that only runs with a sign count. */
   runsIn(text: Haystack, from: number, to: number, next: NextPlace, isSigned: boolean): Iterable<EncodedRun>;
-}
+};
 
 /** As for `strings`. Tables of small numbers are full of such short runs, so a sign takes more. */
 export const MIN_WIDE_CHARS = 4;

@@ -2,17 +2,19 @@
  * Most runs hold nothing: they are long words, which decode to noise, or lines with an ordinary escape. This decodes
  * many of them into one buffer and picks those that are worth a search of their own.
  */
+import { totalLength } from '../../base/buffers.js';
 import { KiB } from '../../base/limits.js';
 import { lastNotAbove } from '../../base/search.js';
 import { PADDING, TRAILING_PADDING } from '../../protocol/batch-layout.js';
 import type { Span } from '../../protocol/hit.js';
-import type { Haystack } from '../../regex/haystack.js';
+import { Haystack } from '../../regex/haystack.js';
 import { DIGITS, isTextByte, MIN_DIGITS, STRETCH_BYTES, type DigitLayer } from '../../rules/encodings.js';
 import type { Signed } from '../../rules/tables/run-signs.js';
 import { sortCandidates } from '../candidates.js';
 import type { HitFilter } from '../filters/hit-filter.js';
 import type { HostSearcher } from '../host-search.js';
 import { matchesAsItIs } from './as-is.js';
+import { escapedLines } from './cells.js';
 import type { RunCodec } from './codecs.js';
 import { containerAt, otherFormatOf } from './containers.js';
 import { PERCENT_ESCAPES, QUOTED_PRINTABLE, TEXT_ESCAPES } from './escapes.js';
@@ -33,8 +35,8 @@ export interface Promising {
   signs: Signed[] | undefined;
 }
 
-/** Serves one group after another. It has room for the largest, behind a segment of padding. */
-const origins = new Int32Array(2 * GROUP_BYTES);
+/** Serves one line after another. */
+const origins = new Int32Array(MAX_SCREENED_BYTES + 1);
 
 /** Keeps their order. */
 export function* promisingAmong(
@@ -84,12 +86,15 @@ function screen(runs: readonly EncodedRun[], pass: Pass, outer: HitFilter, host:
     const [start, end] = [starts[index]!, starts[index + 1]! - 1];
     const anchors: number[] = [];
     for (; pairs[i + 1] === rule && pairs[i]! <= end; i += 2) if (pairs[i]! < end) anchors.push(pairs[i]! - start);
-    if (rule >= ruleCount) promisingAt(index).signs!.push(...set.signs!.of[rule - ruleCount]!);
-    else if (pass.kind !== 'line' || promising[index]?.mayMatch) promisingAt(index).mayMatch = true;
+    if (rule >= ruleCount) {
+      // A sign in the last byte rests on the line feed that was put after it, as in each heading underlined with `=`.
+      if (start + (anchors[0] ?? 0) < end - 1) promisingAt(index).signs!.push(...set.signs!.of[rule - ruleCount]!);
+    } else if (pass.kind !== 'line' || promising[index]?.mayMatch) promisingAt(index).mayMatch = true;
     else {
       // Few lines have a candidate, so only those are mapped.
-      decodeRun(runs[index]!, pass.codec, outer.haystack, buffer, start, origins);
-      const line = { run: runs[index]!, bytes: buffer.subarray(start, end), origins: origins.subarray(start, end + 1) };
+      const run = runs[index]!;
+      pass.codec.trace(outer.haystack.slice(run.start, run.end), origins);
+      const line = { run, bytes: buffer.subarray(start, end), origins };
       if (!matchesAsItIs(rule, anchors, line, outer, matchers)) promisingAt(index).mayMatch = true;
     }
   }
@@ -104,7 +109,28 @@ function screen(runs: readonly EncodedRun[], pass: Pass, outer: HitFilter, host:
     if (lines.pairs[i + 1]! < ruleCount)
       promisingAt(inPlace[lastNotAbove(lines.starts, lines.pairs[i]!)]!.index).mayMatch = true;
   }
+  const isOnlyEscaped = (one: Promising | undefined): boolean =>
+    pass.kind === 'line' && one?.mayMatch === false && one.signs?.every((sign) => sign === 'escape') === true;
+  const escapedTwice = runs.map((_, index) => index).filter((index) => isOnlyEscaped(promising[index]));
+  const texts = escapedTwice.map((index) => buffer.subarray(starts[index], starts[index + 1]! - 1));
+  const kept = withCandidateInLine(texts, host);
+  for (const [i, index] of escapedTwice.entries()) if (!kept.has(i)) promising[index] = undefined;
   return promising.filter((one) => one !== undefined);
+}
+
+/** Which of the texts have a line that has a candidate or a sign once its escapes are undone. */
+function withCandidateInLine(texts: readonly Uint8Array[], host: HostSearcher): Set<number> {
+  const lines = texts.flatMap((bytes, text) => {
+    const runs = escapedLines(Haystack.ofBytes(bytes), 0, bytes.length, (at) => at, TEXT_ESCAPES);
+    return Array.from(runs, ({ start, end }) => ({ text, start, end }));
+  });
+  const { starts, pairs } = candidatesIn(lines.length, totalLength(texts), host, (i, buffer, from) => {
+    const { text, start, end } = lines[i]!;
+    return TEXT_ESCAPES.decodeInto(texts[text]!, start, end, buffer, from);
+  });
+  const found = new Set<number>();
+  for (let i = 0; i < pairs.length; i += 2) found.add(lines[lastNotAbove(starts, pairs[i]!)]!.text);
+  return found;
 }
 
 /** So many texts, each followed by a line feed, and their candidates by rule and position. */
@@ -134,19 +160,12 @@ function candidatesIn(
   return { buffer, starts, pairs: sortCandidates(pairs) };
 }
 
-function decodeRun(
-  { start, end }: Span,
-  codec: RunCodec,
-  text: Haystack,
-  target: Uint8Array,
-  from: number,
-  origins?: Int32Array,
-): number {
+function decodeRun({ start, end }: Span, codec: RunCodec, text: Haystack, target: Uint8Array, from: number): number {
   const { bytes, origin } = text.cover(start);
   // A view for each of so many runs would cost more than decoding them.
   return end <= text.to
-    ? codec.decodeInto(bytes, start - origin, end - origin, target, from, origins)
-    : codec.decodeInto(text.slice(start, end), 0, end - start, target, from, origins);
+    ? codec.decodeInto(bytes, start - origin, end - origin, target, from)
+    : codec.decodeInto(text.slice(start, end), 0, end - start, target, from);
 }
 
 const ESCAPE_CODECS = [PERCENT_ESCAPES, TEXT_ESCAPES, QUOTED_PRINTABLE];

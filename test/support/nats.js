@@ -43,7 +43,7 @@ export async function startNats(t, { config = '', jetStream = '' } = {}) {
     rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   };
   process.on('exit', onExit);
-  t.on('end', onExit);
+  t.on('end', () => (process.off('exit', onExit), onExit()));
   await start();
   const url = `nats://127.0.0.1:${port}`;
 

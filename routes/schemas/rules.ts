@@ -100,6 +100,11 @@ const ruleFilters = {
       'The id of a regex rule whose search this one shares: it is tried only where a match of that one starts. Of the rules that match there, one without `words` wins, or else the one whose word is nearest. For matches of up to 512 bytes.',
     ),
   ),
+  column: Type.Optional(
+    flag(
+      "A match in the header of a table picks the column that it starts in. The hits are that column's cells, and the filters test those. For matches of up to 512 bytes.",
+    ),
+  ),
   overlapping: Type.Optional(
     flag(
       'Matches may start inside each other, so one that fails its `validator` hides no other. For matches of up to 512 bytes.',

@@ -63,6 +63,8 @@ function outcomeOf(matchers: Matchers, text: string): 'hit' | 'dropped' | undefi
     inlineAllow: false,
     namesFields: false,
   });
+  if (matchers.set.columnRules.length > 0)
+    return filter.cellsIn(0, { start: 0, end: haystack.readableEnd }).next().done ? undefined : 'hit';
   let outcome: 'hit' | 'dropped' | undefined;
   const sink = {
     isFull: false,

@@ -86,6 +86,7 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
     traits,
     scopes,
     pathRules,
+    columnRules: rules.flatMap(({ column }, index) => (column ? index : [])),
     digests: indexDigests(rules),
     requirements,
     sharedSearches,
@@ -131,12 +132,13 @@ function addRegex(builder: TableBuilder, rule: number, tree: Node, isBytes: bool
 
 /** In a fixed order, so that the digest does not depend on how the rule was written. */
 function filtersOf(rule: Rule): Record<keyof RuleFilters, unknown> | undefined {
-  const { secretGroup, minEntropy, validator, path, keywords, skipReport, address, foundBy, overlapping } = rule;
+  const { secretGroup, minEntropy, validator, path, keywords, skipReport, address, foundBy, overlapping, column } =
+    rule;
   const allow = rule.allow?.map(withSortedFields);
   const required = rule.required?.map(withSortedFields);
   const context = rule.context && withSortedFields(rule.context);
   const any = secretGroup ?? minEntropy ?? validator ?? path ?? keywords ?? skipReport ?? allow ?? required;
-  if ((any ?? address ?? context ?? foundBy ?? overlapping) === undefined) return undefined;
+  if ((any ?? address ?? context ?? foundBy ?? overlapping ?? column) === undefined) return undefined;
   return {
     secretGroup,
     minEntropy,
@@ -150,6 +152,7 @@ function filtersOf(rule: Rule): Record<keyof RuleFilters, unknown> | undefined {
     context,
     foundBy,
     overlapping,
+    column,
   };
 }
 
@@ -158,10 +161,12 @@ function withSortedFields<T extends object>(fields: T): T {
 }
 
 function readsSurroundings(filters: RuleFilters): boolean {
-  const { keywords, allow = [], address, context, foundBy, overlapping, validator } = filters;
+  const { keywords, allow = [], address, context, foundBy, overlapping, column, validator } = filters;
   if (validator === 'payment-card') return true;
   const readsLine = allow.some(({ regexTarget = 'secret' }) => regexTarget !== 'secret' && regexTarget !== 'match');
-  return Boolean(keywords?.length) || readsLine || (address ?? context ?? foundBy ?? overlapping) !== undefined;
+  return (
+    Boolean(keywords?.length) || readsLine || (address ?? context ?? foundBy ?? overlapping ?? column) !== undefined
+  );
 }
 
 function requirementsOf(entries: readonly { rule: Rule; scope: number }[]): Map<number, number[]> {
@@ -190,7 +195,8 @@ function sharedSearchesOf(
     if (foundBy === undefined || scopes[scope]!.dialect || compared.has(index)) return;
     const finder = entries.findIndex((other) => other.scope === scope && other.rule.id === foundBy);
     const { rule } = entries[finder] ?? {};
-    if (!rule?.regex || rule.foundBy !== undefined || !rule.bytes !== !bytes || compared.has(finder)) return;
+    if (!rule?.regex || rule.column || rule.foundBy !== undefined || !rule.bytes !== !bytes || compared.has(finder))
+      return;
     shared.set(finder, [...(shared.get(finder) ?? []), index]);
   });
   return shared;

@@ -45,13 +45,12 @@ export function checkRule(rule: Rule, dialect: Dialect | undefined, limits: Limi
   if (rule.path !== undefined) checkRegex('path', rule.path, limits);
   if (rule.keywords) checkWords('keywords', rule.keywords);
   if (rule.context) checkContext(rule.context);
-  if (
-    (rule.overlapping || rule.foundBy !== undefined) &&
-    !(rule.regex && treeOf(rule).maxLength <= MAX_RETRIED_BYTES)
-  ) {
-    const field = rule.overlapping ? 'overlapping' : 'foundBy';
+  const field =
+    rule.foundBy === undefined ? (['overlapping', 'column'] as const).find((name) => rule[name]) : 'foundBy';
+  if (field && !(rule.regex && treeOf(rule).maxLength <= MAX_RETRIED_BYTES))
     throw new PatternError(`\`${field}\` is for a regex whose matches have at most ${MAX_RETRIED_BYTES} bytes`, 0);
-  }
+  if (rule.column && (field !== 'column' || rule.secretGroup))
+    throw new PatternError('`column` cannot go with `foundBy`, `overlapping` or `secretGroup`', 0);
   if (rule.allow) checkAllowlists(rule.allow, dialect, limits);
   return isEmpty ? 'the pattern matches only the empty string, so it never hits' : undefined;
 }

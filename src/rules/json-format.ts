@@ -75,7 +75,7 @@ const RULE = objectOf<Rule>(
     ...{ metadata: textFields, examples: texts, negativeExamples: texts },
     ...{ secretGroup: count, minEntropy: kind('a number', Number.isFinite), validator: oneOf(VALIDATORS) },
     ...{ path: text, keywords: texts, skipReport: flag, allow },
-    ...{ context, foundBy: text, overlapping: flag },
+    ...{ context, foundBy: text, overlapping: flag, column: flag },
     required: listOf(objectOf<Requirement>({ id: text, withinLines: count, withinColumns: count }, 'id')),
   },
   'id',

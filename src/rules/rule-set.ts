@@ -17,6 +17,8 @@ export interface RuleSet {
   readonly scopes: readonly Scope[];
   /** The rules that have only a `path`. */
   readonly pathRules: readonly number[];
+  /** The rules with `column`. */
+  readonly columnRules: readonly number[];
   /** The rules with `digest`, in the order of their literals in lower case. */
   readonly digests: { readonly algorithms: readonly string[]; readonly rules: Uint32Array } | undefined;
   /** Per rule with `required`, the rule that each of its entries names. */

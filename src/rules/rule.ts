@@ -100,6 +100,8 @@ export interface RuleFilters {
   foundBy?: string;
   /** A match does not keep others from starting inside it. */
   overlapping?: boolean;
+  /** A match in the header of a table picks its column, and the hits are that column's cells. */
+  column?: boolean;
 }
 
 /** A valid rule has one of `regex`, `literal`, `hex` and `address`, or only a `path`. */

@@ -103,7 +103,7 @@ export async function searchBatch(
     host.hasSequentialRule ||
     piece.encoding !== undefined ||
     mayHoldRun(piece) ||
-    (host.hasStartCheck ? !isWhole(piece) : !isLast(piece));
+    (host.hasStartCheck || matchers.set.columnRules.length > 0 ? !isWhole(piece) : !isLast(piece));
   onDispatched();
 
   const resolveAt = performance.now();

@@ -56,6 +56,19 @@ export class HitWriter implements MatchSink {
     const { reading } = this;
     const match = this.hitFilter.apply(rule, start, end, reading.beginFor(rule));
     if (this.givingWay?.test(rule, match) && hasLayers(this.set, rule, this.options)) match.verdict = DROPPED;
+    return this.write(rule, start, match);
+  }
+
+  /** For a rule with `column`. */
+  addCells(rule: number): void {
+    for (const match of this.hitFilter.cellsIn(rule, this.reading)) {
+      if (this.isFull) return;
+      this.write(rule, match.start, match);
+    }
+  }
+
+  private write(rule: number, start: number, match: FilteredMatch): number {
+    const { reading } = this;
     const inputEnd = reading.toInput(match.next, true);
     const key = rule + reading.keyOffset;
     if (this.isDescribed(match)) {

@@ -91,6 +91,7 @@ export class HostSearcher {
     const cursors = new Map<number, number>();
     const sink = {
       isFull: most < 0,
+      ignores: (rule: number): boolean => matchers.set.columnRules.includes(rule),
       add(rule: number, start: number, found: number): number {
         const traits = matchers.set.traits[rule]!;
         const hasEdges = takesWholeWords(traits) && !isLiteral(matchers.set, rule);

@@ -1,5 +1,5 @@
 /** Finds everything that one piece of a batch gives: provisional hits in each reading, and then those that stand alone. */
-import { isLast, isWhole, type OpenRule, type Piece, type Rows } from '../protocol/piece.js';
+import { isLast, isWhole, KEPT_HEAD_BYTES, type OpenRule, type Piece, type Rows } from '../protocol/piece.js';
 import { isUtf16 } from '../protocol/signatures.js';
 import type { Haystack } from '../regex/haystack.js';
 import { rulesWithDigestOf } from '../rules/digests.js';
@@ -72,6 +72,11 @@ export function resolveAll(
     if (digestRules.length > 0) table.mergeRowsFrom(Infinity);
     for (const rule of digestRules) writer.addPathHit(rule);
     table.mergeRowsFrom(Infinity);
+    for (const rule of set.columnRules) {
+      // The kernels have seen the header of a whole input, so most inputs need no look.
+      const nameAt = (found.anchors?.get(rule)?.[0] ?? Infinity) + found.origin;
+      if (!isWhole(piece) || found.isSwept || nameAt < KEPT_HEAD_BYTES) writer.addCells(rule);
+    }
     const layers = piece.options.layers.length > 0 ? new LayerSearch(host, writer, piece.options) : undefined;
     layers?.searchPiece(reading, found.isSwept ? undefined : found);
     const result: Rows = {

@@ -372,6 +372,8 @@ export const SECRET_EXAMPLES = {
     '<setting name="Password" serializeAs="String">\n  <value>«{=Tr0ub4dor|$PASSWORD}»</value>',
   ],
   'generic-setting-secret': ['<meta-data android:name="a.ApiKey" android:value="«{h40|8}»" />', '{"key": "{=token|pageToken}", "type": "text", "value": "«{a32}»"}'],
+  'generic-column-password': ['user,{=password|password_hint}\nann,«Tr0ub4dor»\n'],
+  'generic-column-secret': ['app;{=API key|API key id};owner\nshop;«{a32}»;ann\n'],
   'generic-xml-password': ['<add value="«{=Tr0ub4dor|$PASSWORD}»" key="DbPassword" />', '<keyMaterial>«{=Tr0ub4dor|$PASSWORD}»</keyMaterial>'],
   'generic-xml-secret': ['<add value="«{a32|8}»" key="ApiKey" />', '<string name="mapskey" translatable="false">«{a32|8}»</string>'],
   'generic-suffixed-password': ['PASSWORD_{=ADMIN|POLICY}=«Tr0ub4dor»'],

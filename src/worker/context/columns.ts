@@ -1,12 +1,12 @@
-/** Finds the column of a table that a match stands in. */
+/** Finds the column of a table that a match stands in, and the cells of a column. */
 import { lastNotAbove } from '../../base/search.js';
 import type { Span } from '../../protocol/hit.js';
 import type { Haystack } from '../../regex/haystack.js';
-import { startOfRun } from '../byte-runs.js';
+import { endOfRun, startOfRun } from '../byte-runs.js';
 import { MAX_WIDTH } from './aligned.js';
 import { Headers, type Header } from './headers.js';
 import { MAX_ROW_BYTES, rowAt, type Row } from './rows.js';
-import { IN_LINE, isLineEnd, SPACE, type Field } from './syntax.js';
+import { IN_LINE, isBlank, isLineEnd, QUOTE, SPACE, type Field } from './syntax.js';
 
 /** How many lines above a match its row may have begun, where a quoted cell holds line ends. */
 const MAX_EARLIER_LINES = 8;
@@ -15,6 +15,12 @@ const MAX_QUOTES = 2;
 
 /** As in `trace_id` or `traceId`, which no title is. */
 const IDENTIFIER = /^\w*(?:_|[a-z][A-Z])\w*$/;
+
+/** Up to three words, perhaps with a remark or a mark after them. */
+const SHORT_NAME = /^[\p{L}\p{M}\p{N}_.'-]*(?: [\p{L}\p{M}\p{N}_.'-]+){0,2}(?: ?[([].{0,40}[)\]])?[*:#?]?$/u;
+
+/** Whether a rule's pattern has a match that starts in a range. */
+export type Picks = (text: Haystack, start: number, end: number) => boolean;
 
 export interface Column extends Field {
   readonly name: string;
@@ -48,13 +54,11 @@ export class Columns {
     if (!header) return undefined;
     const lineStart = this.lineStartOf(start, header.separator < 0 ? MAX_QUOTES + 1 : MAX_ROW_BYTES);
     if (lineStart < 0) return undefined;
-    if (this.last?.lineStart !== lineStart || this.last.header !== header)
-      this.last = { lineStart, header, row: this.rowOn(lineStart, header) };
-    const { row } = this.last;
+    const row = this.rowOn(lineStart, header);
     if (!row) return undefined;
     const index = lastNotAbove(row.starts, start);
     const name = header.names[index];
-    const cell = { start: row.starts[index]!, end: (row.starts[index + 1] ?? row.end + 1) - 1 };
+    const cell = cellAt(row, index);
     if (!name || end > cell.end + 1) return undefined;
     const secondName = header.secondNames?.[index];
     if (header.separator >= 0)
@@ -62,6 +66,38 @@ export class Columns {
     // Any words can be a first line, so a single column must hold the match and at most its quotes.
     if (cell.end - cell.start > end - start + MAX_QUOTES) return undefined;
     return { name, isLoose: !IDENTIFIER.test(name), isGuess: true, secondName: undefined, cell };
+  }
+
+  /** The values that start in a range, in the columns that are picked. They have no quotes or spaces around them. */
+  *valuesIn(range: Span, picks: Picks): Generator<Span> {
+    const { text, headers } = this;
+    const picked = new Map(headers.allBefore(this.head ? Infinity : range.end).map((it) => [it, this.pick(it, picks)]));
+    if (![...picked.values()].some(({ length }) => length > 0)) return;
+    for (let at = Math.max(range.start, text.begin), end; at < range.end; at = end + 1) {
+      end = endOfRun(text, at, at, IN_LINE, range.end);
+      const header = headers.before(this.head ? Infinity : at);
+      const indexes = header && picked.get(header);
+      if (at === end || !header || !indexes?.length) continue;
+      const lineStart = this.lineStartOf(at, MAX_ROW_BYTES);
+      const row = lineStart < 0 ? undefined : this.rowOn(lineStart, header);
+      for (const index of indexes) {
+        if (!row || index >= row.starts.length) break;
+        const value = valueIn(text, cellAt(row, index));
+        const isRepeatedHeader = (): boolean => text.slice(value.start, value.end).toString() === header.names[index];
+        if (at <= value.start && value.start < Math.min(end, value.end) && !isRepeatedHeader()) yield value;
+      }
+    }
+  }
+
+  /** Every cell will be a hit, so a lone word, a sentence or indented code must not pass for a header. */
+  private pick({ separator, names, span, isDoubtful }: Header, picks: Picks): number[] {
+    const { head } = this.headers;
+    const first = head.byteAt(span.start);
+    if (separator < 0 || (isBlank(first) && first !== separator)) return [];
+    const isShort = names.map((name) => SHORT_NAME.test(name));
+    if (isDoubtful && isShort.includes(false)) return [];
+    const row = rowAt(head, span.start, span.end + 1, separator)!;
+    return row.starts.flatMap((start, i) => (isShort[i] && picks(head, start, cellAt(row, i).end) ? i : []));
   }
 
   /** The names above a match that is a word of its line, in a table that is lined up with spaces. */
@@ -92,7 +128,13 @@ export class Columns {
     return start > floor || start === first ? start : -1;
   }
 
-  private rowOn(lineStart: number, { separator, names, isDoubtful }: Header): Row | undefined {
+  private rowOn(lineStart: number, header: Header): Row | undefined {
+    if (this.last?.lineStart !== lineStart || this.last.header !== header)
+      this.last = { lineStart, header, row: this.findRow(lineStart, header) };
+    return this.last.row;
+  }
+
+  private findRow(lineStart: number, { separator, names, isDoubtful }: Header): Row | undefined {
     const { text } = this;
     const rowFrom = (start: number): Row | undefined => rowAt(text, start, start + MAX_ROW_BYTES, separator);
     const isExact = (row: Row | undefined): boolean => row?.starts.length === names.length && !row.hasStrayQuote;
@@ -111,4 +153,15 @@ export class Columns {
     const width = own?.starts.length ?? 0;
     return width === names.length || (width > 1 && !isDoubtful) ? own : undefined;
   }
+}
+
+function cellAt({ starts, end }: Row, index: number): Span {
+  return { start: starts[index]!, end: (starts[index + 1] ?? end + 1) - 1 };
+}
+
+function valueIn(text: Haystack, { start, end }: Span): Span {
+  while (start < end && text.byteAt(start) === SPACE) start++;
+  while (start < end && text.byteAt(end - 1) === SPACE) end--;
+  const isQuoted = end - start >= 2 && text.byteAt(start) === QUOTE && text.byteAt(end - 1) === QUOTE;
+  return isQuoted ? { start: start + 1, end: end - 1 } : { start, end };
 }

@@ -31,6 +31,8 @@ export interface Header {
   /** -1 for a table of one column. */
   readonly separator: number;
   readonly names: readonly string[];
+  /** Its row, without the line end. */
+  readonly span: Span;
   /** The next row, if it is all names too: a title may be as wide as its table, and a header may take two rows. */
   readonly secondNames?: readonly string[];
   /** It could be prose or a comment, as `Orders, March` could. */
@@ -50,7 +52,7 @@ export class Headers {
   /** The line at `next` does not end before this. */
   private unendedTo = 0;
 
-  constructor(private readonly head: Haystack) {
+  constructor(readonly head: Haystack) {
     this.next = head.begin;
   }
 
@@ -67,6 +69,12 @@ export class Headers {
     for (let line; !aligned.isComplete && (line = unaligned.shift());)
       aligned.take(this.textOf(line.start, line.end), line.end + 1);
     return aligned;
+  }
+
+  /** Every header that holds somewhere before `at`. */
+  allBefore(at: number): Header[] {
+    this.before(at);
+    return this.changes.flatMap(({ from, header }) => (header && from <= at ? header : []));
   }
 
   private readTo(limit: number): void {
@@ -124,7 +132,7 @@ export class Headers {
   private headerAt(start: number, end: number, hasSeparator: boolean): Header | undefined {
     if (!this.isAll(hasSeparator ? MAY_BE_NAMES : MAY_BE_LONE_NAME, start, end)) return undefined;
     const line = this.textOf(start, end);
-    if (!hasSeparator) return loneName(line);
+    if (!hasSeparator) return loneName(start, end, line);
     if (NO_HEADER.test(line)) return undefined;
     let best: Header | undefined;
     for (const separator of SEPARATORS) {
@@ -133,6 +141,7 @@ export class Headers {
       best = {
         separator,
         names,
+        span: { start, end },
         isDoubtful: /^[# ]/.test(line) || line.includes(`${String.fromCharCode(separator)} `),
       };
     }
@@ -162,9 +171,9 @@ function nameIn(cell: string): string {
     .replaceAll('""', "'");
 }
 
-function loneName(line: string): Header | undefined {
+function loneName(start: number, end: number, line: string): Header | undefined {
   const name = line.trim().replace(/^"|"$/g, '');
-  return LONE_NAME.test(name) ? { separator: -1, names: [name], isDoubtful: true } : undefined;
+  return LONE_NAME.test(name) ? { separator: -1, names: [name], span: { start, end }, isDoubtful: true } : undefined;
 }
 
 /** Whether the line above was a title, and this one is not the table's first row. */

@@ -49,8 +49,8 @@ export interface TextStart {
 
 /** A text that a method returns is valid until the next call. */
 export class Surroundings {
+  readonly columns: Columns;
   private readonly keys: Keys;
-  private readonly columns: Columns;
   private readonly first: number;
   private knownStart = -1;
   private knownEnd = -1;

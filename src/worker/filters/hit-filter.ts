@@ -6,6 +6,7 @@ import { LINE_FEED, type Haystack } from '../../regex/haystack.js';
 import type { Allowance, Origin } from '../../rules/allowance.js';
 import { hasFilters, notesAt, scopeOf, TRAITS } from '../../rules/rule-set.js';
 import { Sightings, Words } from '../../rules/words.js';
+import type { Picks } from '../context/columns.js';
 import { Surroundings, type TextStart } from '../context/surroundings.js';
 import type { DecodedText } from '../decoding/decoded-text.js';
 import { Lines } from '../lines.js';
@@ -85,7 +86,7 @@ export class HitFilter {
     const state = this.stateFor(rule);
     const { filter } = state;
     const end = filter?.words && start < found ? filter.words.endOf(this.haystack, start, found, begin) : found;
-    if (end < 0 || filter?.startCheck?.passes(this.surroundings, start) === false) {
+    if (end < 0 || filter?.rule.column || filter?.startCheck?.passes(this.surroundings, start) === false) {
       const next = start + this.haystack.charLengthAt(start);
       return { verdict: DROPPED, start, end: next, secret: undefined, next, field: '' };
     }
@@ -93,15 +94,28 @@ export class HitFilter {
     const match = shared ?? this.judge(state, start, end, begin);
     if (!shared && filter?.rule.overlapping && !(match.verdict !== DROPPED && this.isFollowed(state, end, begin)))
       match.next = start + (filter.isBytes ? 1 : this.haystack.charLengthAt(start));
-    if (this.filterOptions.namesFields && match.verdict & REPORTED && start < end)
-      match.field = this.fieldJson(match.secret ?? match);
-    return match;
+    return start < end ? this.withField(match) : match;
   }
 
-  /** Whether the input's name or commit rules out every match. */
+  /** For a rule with `column`: the cells that start in a range, and that its filters keep. */
+  *cellsIn(rule: number, range: Span): Generator<FilteredMatch> {
+    const state = this.stateFor(rule);
+    const picks: Picks = (text, start, end) => state.filter!.matchIn(text, start, end) !== undefined;
+    for (const { start, end } of this.surroundings.columns.valuesIn(range, picks)) {
+      const match = this.judge(state, start, end, this.haystack.begin);
+      if (match.verdict !== DROPPED) yield this.withField(match);
+    }
+  }
+
+  /** Whether the input's name or commit rules out every match, or the rule's hits are cells. */
   dropsAll(rule: number): boolean {
     const { filter, allowances } = this.stateFor(rule);
-    return !allowances && !filter?.shared;
+    return (!allowances && !filter?.shared) || filter?.rule.column === true;
+  }
+
+  private withField(match: FilteredMatch): FilteredMatch {
+    if (this.filterOptions.namesFields && match.verdict & REPORTED) match.field = this.fieldJson(match.secret ?? match);
+    return match;
   }
 
   private get surroundings(): Surroundings {

@@ -58,7 +58,8 @@ export class RuleFilter {
     this.path = rule.path === undefined ? undefined : new Tester(parse(rule.path));
     this.global = allowancesOf(set)[set.scopes.indexOf(scope)]!;
     this.own = (rule.allow ?? []).map((list) => parts.allowance(list, scope.dialect));
-    const tree = rule.regex !== undefined && (this.isGitleaks || rule.secretGroup) ? parts.tree(index) : undefined;
+    const tree =
+      rule.regex !== undefined && !rule.column && (this.isGitleaks || rule.secretGroup) ? parts.tree(index) : undefined;
     this.groups = tree && someNode(tree, (node) => node.kind === 'group') ? new GroupFinder(tree) : undefined;
   }
 
@@ -71,6 +72,7 @@ export class RuleFilter {
 
   /** The first match that starts from `from` up to `limit`. It leaves alone the searcher that is resolving. */
   matchIn(haystack: Haystack, from: number, limit: number): Span | undefined {
+    if (from >= limit) return undefined;
     const searcher = (this.searcher ??= new Searcher(this.parts.tree(this.index), EMPTY));
     searcher.begin();
     const outcome = searcher.find(haystack, from, limit);
@@ -78,8 +80,7 @@ export class RuleFilter {
     const { start } = searcher;
     if (outcome !== 'found' || start === searcher.end) return undefined;
     const end = this.words?.endOf(haystack, start, searcher.end, haystack.begin) ?? searcher.end;
-    if (end >= 0) return { start, end };
-    return start + 1 < limit ? this.matchIn(haystack, start + 1, limit) : undefined;
+    return end >= 0 ? { start, end } : this.matchIn(haystack, start + 1, limit);
   }
 
   matchesPath(name: string): boolean {

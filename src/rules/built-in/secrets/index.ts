@@ -4,6 +4,7 @@ import { anyOf } from '../parts.js';
 import { AI_RULES } from './ai.js';
 import { ARGUMENT_RULES } from './arguments.js';
 import { CLOUD_RULES } from './cloud.js';
+import { COLUMN_RULES } from './columns.js';
 import { COMMERCE_RULES } from './commerce.js';
 import { CREDENTIAL_RULES } from './credentials.js';
 import { DATA_RULES } from './data.js';
@@ -51,6 +52,7 @@ export const SECRETS: RuleSetDefinition = {
     ...VALUE_RULES,
     ...LOGIN_RULES,
     ...NEIGHBOUR_RULES,
+    ...COLUMN_RULES,
     ...OTHER_NAME_RULES,
     ...FILE_RULES,
     ...UNKNOWN_RULES,

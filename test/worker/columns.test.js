@@ -1,0 +1,103 @@
+// Rules whose hits are the cells of a column, and the built-in ones that find exported passwords.
+import { gzipSync } from 'node:zlib';
+import t from 'tap';
+import { GITHUB_TOKEN } from '../support/cli.js';
+import { redact } from '../support/redaction.js';
+import { inChunks, onEachBackend, startServer } from '../support/server.js';
+
+const server = await startServer(t, { workers: 1 });
+const unmarked = (text) => text.replace(/[«»]/g, '');
+const markedIn = (text) => [...text.matchAll(/«(.*?)»/gs)].map(([, value]) => value);
+
+/** « and » mark the hits. */
+const EXPORTS = {
+  'a browser':
+    'name,url,username,password,note\nbank,https://b.test/,ann,"«Vq7,mZ»"\nmail,https://m.test/,bob,«sunshine»,\n',
+  'all quoted, with CR LF': '"url","username","password"\r\n"https://b.test","ann","«a""b;c(»"\r\n"x","bob",""\r\n',
+  'a cloud console': '\ufeffUser name,Password,Console sign-in URL\nann,«4711!x»,https://c.test/',
+  'a title, and empty rows':
+    'Accounts;;\r\n;;\r\nNutzer;Passwort;Notiz\r\n;;\r\nZoë;«Größe 9»;\r\n\r\nbob;«123456»;x\r\n',
+  'tabs, and two columns': 'id\told_password\tnewPassword\n1\t«first1»\t«second2»\n',
+  'lone CRs': 'user,pwd\rann,«hunter2»\rbob,«hunter3»',
+  'spaces after commas': 'user, password\nann,  «hunter2» \n',
+  Markdown: '| User | Password |\n|------|----------|\n| ann  | «hunter2»  |\n',
+  'notes of several lines': 'title,notes,login_password\nbank,"one, two\nthree, four, five",«hunter2»\nb,,«hunter3»\n',
+  'two exports joined': 'user,password\nann,«hunter2»\nuser,password\nbob,«hunter3»\n',
+  'stand-ins': 'user,password\na,NULL\nb,********\nc,${PASSWORD}\nd,[label]\ne,true\nf,n/a\ng,2024-01-05\n',
+  'facts about passwords': 'user,password_hint,password age\nann,my first pet,1200\n',
+  'a list of words': 'password\nsunshine\ndragon\n',
+  'a word in a row': 'field,type\npassword,varchar2\nsurname,varchar2\n',
+  code: 'from app.models import user, password\nfrom app.views import index, logout\n',
+  arguments: '    user, password,\n    host, timeout,\n',
+  alternatives: '\tkeyword: a|pass|b\n\tbuiltin: c|Block|d\n',
+  'an empty name': 'id,,name\n1,Annabel,password\n',
+  'rows without a header': 'Auth\tMIT\tChecks and renews a bearer token\nZip\tMIT\tx9Kq2Lm7Vb4Zt8Rw1Hs6\n',
+  "Google's list of new users": 'Email Address [Required],Password [Required]\nann,«hunter2»\n',
+  tokens: 'id,token\n1,tokenisation\n2,«x9Kq2Lm7Vb4Zt8Rw1Hs6»\n',
+};
+
+await t.test('`secrets` finds the cells of a password column, as programs and people save them', async (t) => {
+  const inputs = Object.entries(EXPORTS).map(([name, text]) => ({ name, text: unmarked(text) }));
+  const { hits } = await server.scan('secrets', inputs, { reveal: true });
+  const textsIn = (name) => hits.filter(({ input }) => input === name).map(({ text }) => text);
+  t.same(
+    inputs.map(({ name }) => [name, textsIn(name)]),
+    Object.entries(EXPORTS).map(([name, text]) => [name, markedIn(text)]),
+  );
+  t.has(hits[0], { ruleId: 'generic-column-password', field: 'password', line: 2, column: 27 });
+  const { summary } = await server.scan('secrets', inputs, { countOnly: true });
+  t.equal(summary.hits, hits.length);
+});
+
+await t.test("a provider's rule wins the cell", async (t) => {
+  const { hits } = await server.scan('secrets', [`user,password\nann,${GITHUB_TOKEN}\n`]);
+  t.match(hits, { length: 1, 0: { ruleId: 'github-personal-token' } });
+});
+
+await t.test('a redaction replaces every cell, and nothing else', async (t) => {
+  for (const [name, text] of Object.entries(EXPORTS)) {
+    const expected = text.replace(/«.*?»/gs, '');
+    t.equal(String(await redact(server, 'secrets?replace=remove', unmarked(text))), expected, name);
+  }
+});
+
+const PIN = { id: 'pin', regex: '(?i)\\bpin\\b', column: true, allow: [{ regexes: ['^0+$'] }] };
+
+await t.test('cuts change nothing', (t) =>
+  onEachBackend(t, async (t, backend) => {
+    const own = backend === 'cpu' ? server : await startServer(t, { backend, workers: 1 });
+    const { service } = own;
+    const usual = service.tuning;
+    t.teardown(() => (service.tuning = usual));
+    await own.put('pins', PIN);
+    const short = 'Cards\n\nnote,PIN,a\n"x\ny,z",«12»,\n,0000,pin\r\n,"«3\n4»",b\nc,«5»';
+    for (const batchBytes of backend === 'cpu' ? [1000, 1, 2, 3, 7] : [1000, 7]) {
+      service.tuning = { ...usual, batchBytes, marginBytes: 0 };
+      const { hits } = await own.upload('pins?reveal', inChunks(Buffer.from(unmarked(short)), batchBytes));
+      t.same(
+        hits.map(({ text }) => text),
+        markedIn(short),
+        `pieces of ${batchBytes}`,
+      );
+    }
+
+    // The header has left the window long before the last row.
+    const long = `name;pin\r\n${`${'x'.repeat(1990)};1234\r\n`.repeat(700)}`;
+    service.tuning = { ...usual, batchBytes: 300_007 };
+    for (const bytes of [Buffer.from(long), gzipSync(long), Buffer.from(`\ufeff${long}`, 'utf16le')]) {
+      const { hits } = await own.upload('pins?reveal', inChunks(bytes, 70_001));
+      t.same([hits.length, new Set(hits.map(({ text, field }) => `${field} ${text}`))], [700, new Set(['pin 1234'])]);
+    }
+    t.equal((await own.upload('pins?countOnly', inChunks(Buffer.from(long), 70_001))).summary.hits, 700);
+  }),
+);
+
+await t.test('a column rule that cannot work is refused', async (t) => {
+  const { status, body } = await server.put(
+    'bad',
+    { id: 'a', literal: 'pin', column: true },
+    { id: 'b', regex: '(pin)', column: true, secretGroup: 1 },
+  );
+  t.equal(status, 422);
+  t.match(body.errors, [{ message: /`column` is for a regex/ }, { message: /`column` cannot go with/ }]);
+});

@@ -106,6 +106,11 @@ await t.test('cut in half or with bytes flipped, a document gives its hits or a 
   }
 });
 
+await t.test('a Parquet bomb is refused by what its footer says', async (t) => {
+  const { summary } = await scan(fixture('bomb.parquet'));
+  t.match(summary, { hits: 1, skipped: [{ code: 'limit', message: /a thousand times its size/ }] });
+});
+
 await t.test('PDF', async (t) => {
   await check(t, fixture('locked.pdf'), [], [': encrypted']);
   await check(

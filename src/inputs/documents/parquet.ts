@@ -13,6 +13,9 @@ const HEADER_BYTES = 32;
 /** Writers end a dictionary at 1 MiB. */
 const MAX_DICTIONARY_VALUES = 2 ** 19;
 const LEAST_STATISTIC_BYTES = 6;
+/** The least memory that a decoded value takes, even a null. */
+const VALUE_BYTES = 8;
+const BOMB_RATIO = 1000;
 
 /** The library's LZ4 fails on an empty page. */
 const compressors = {
@@ -28,6 +31,16 @@ export const read: DocumentReader = async (sources, reading) => {
   }
   const file = new Uint8Array(bytes).buffer;
   const metadata = parquetMetadata(file);
+  const columns = metadata.row_groups.flatMap(columnsOf);
+  const decodedBytes = columns.reduce(
+    (sum, column) => sum + Number(column.total_uncompressed_size) + VALUE_BYTES * Number(column.num_values),
+    0,
+  );
+  // A few bytes can stand for a billion rows, which would take minutes to reach the limit on text.
+  if (decodedBytes > Math.max(reading.room, BOMB_RATIO * bytes.length)) {
+    reading.skip('limit', 'It unpacks to over a thousand times its size, so only its raw bytes were scanned.');
+    return;
+  }
   const names = parquetSchema(metadata).children.map(({ element }) => element.name);
   if (new Set(names).size < names.length)
     reading.skip('unsupported', 'Two of its columns have the same name, and only one of them was read.');
@@ -49,29 +62,52 @@ export const read: DocumentReader = async (sources, reading) => {
         rowEnd,
         onComplete: (read) => (rows = read),
       });
-      const values = names.map(() => new Set<string>());
-      for (const [number, row] of rows.entries()) {
-        const cells = row.map((cell, i) =>
-          textOf(cell, values[i]!, (file) => reading.addFile(`row-${rowStart + number + 1}/${names[i]!}`, file)),
-        );
-        reading.write(`${cells.join('\t')}\n`);
+      const seen = new Map(names.map((name) => [name, new SeenValues()]));
+      for (const column of columnsOf(group))
+        seen.get(column.path_in_schema[0]!)!.expect(dictionarySizeOf(bytes, column));
+      const values = names.map((name) => seen.get(name)!);
+      let number = rowStart;
+      const addFiles = names.map((name) => (file: Buffer) => reading.addFile(`row-${number}/${name}`, file));
+      for (const row of rows) {
+        number++;
+        let line = '';
+        for (let i = 0; i < row.length; i++) line += (i > 0 ? '\t' : '') + textOf(row[i], values[i]!, addFiles[i]!);
+        reading.write(`${line}\n`);
       }
       if (rows.length !== rowEnd - rowStart) throw new Error('Rows are missing.');
-      takeGroup(bytes, group, new Map(names.map((name, i) => [name, values[i]!])), reading);
+      takeGroup(bytes, group, seen, reading);
       rowStart = rowEnd;
     }
-    takeStatistics(bytes, metadata.row_groups.flatMap(columnsOf), reading);
+    takeStatistics(bytes, columns, reading);
   } finally {
     reading.endText('rows');
   }
 };
 
+/** A column's different values, as many as it takes to tell that its dictionaries have none to spare. */
+class SeenValues {
+  private readonly values = new Set<string>();
+  private most = 0;
+
+  get size(): number {
+    return this.values.size;
+  }
+
+  expect(dictionarySize: number): void {
+    this.most = Math.min(Math.max(this.most, dictionarySize), MAX_DICTIONARY_VALUES);
+  }
+
+  add(value: string): void {
+    if (this.values.size < this.most) this.values.add(value);
+  }
+}
+
 /** Notes each plain value in `seen`. One that is an archive or a document goes to `addFile`. */
-function textOf(value: unknown, seen: Set<string>, addFile: (bytes: Buffer) => void): string {
+function textOf(value: unknown, seen: SeenValues, addFile: (bytes: Buffer) => void): string {
   if (value === null || value === undefined) return '';
   if (value instanceof Uint8Array && isFile(Buffer.from(value.buffer, value.byteOffset, value.length))) {
     addFile(Buffer.from(value));
-    if (seen.size < MAX_DICTIONARY_VALUES) seen.add(hash('sha256', value));
+    seen.add(hash('sha256', value));
     return '';
   }
   let text: string;
@@ -84,7 +120,7 @@ function textOf(value: unknown, seen: Set<string>, addFile: (bytes: Buffer) => v
     return Object.entries(value)
       .map(([key, item]) => `${textOf(key, seen, addFile)}: ${textOf(item, seen, addFile)}`)
       .join(', ');
-  if (seen.size < MAX_DICTIONARY_VALUES) seen.add(text);
+  seen.add(text);
   return text;
 }
 
@@ -103,17 +139,21 @@ function rangeOf(column: ColumnMetaData): [number, number] {
   return [start, start + Number(column.total_compressed_size)];
 }
 
+/** 0 if it has none. */
+function dictionarySizeOf(bytes: Buffer, column: ColumnMetaData): number {
+  const [start] = rangeOf(column);
+  const count = DICTIONARY_HEADER.exec(bytes.toString('latin1', start, start + HEADER_BYTES))?.[1] ?? '';
+  return Buffer.from(count, 'latin1').reduceRight((sum, byte) => 128 * sum + (byte & 127), 0) / 2;
+}
+
 /** A dictionary can have values that no row uses. Such a column is also scanned as bytes. */
-function takeGroup(bytes: Buffer, group: RowGroup, values: Map<string, Set<string>>, reading: Reading): void {
+function takeGroup(bytes: Buffer, group: RowGroup, values: Map<string, SeenValues>, reading: Reading): void {
   // These indexes only repeat each page's least and greatest value.
   for (const { column_index_offset: offset, column_index_length: length } of group.columns)
     if (offset && length) reading.take(Number(offset), Number(offset) + length);
-  for (const column of columnsOf(group)) {
-    const [start, end] = rangeOf(column);
-    const count = DICTIONARY_HEADER.exec(bytes.toString('latin1', start, start + HEADER_BYTES))?.[1] ?? '';
-    const size = Buffer.from(count, 'latin1').reduceRight((sum, byte) => 128 * sum + (byte & 127), 0) / 2;
-    if (size <= values.get(column.path_in_schema[0]!)!.size) reading.take(start, end);
-  }
+  for (const column of columnsOf(group))
+    if (dictionarySizeOf(bytes, column) <= values.get(column.path_in_schema[0]!)!.size)
+      reading.take(...rangeOf(column));
 }
 
 /** The least and greatest value of a column stand again in the footer, each after its length. */

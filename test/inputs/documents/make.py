@@ -98,4 +98,6 @@ with zipfile.ZipFile(zipped, 'w') as archive:
     archive.writestr(zipfile.ZipInfo('b.txt'), 'tok_zipcell0')
 cells = [gzip.compress(b'tok_gzipcel tok_gzipcell', mtime=0), zipped.getvalue(), b'x\x9c\x01\xff tok_plain000']
 pyarrow.parquet.write_table(pyarrow.table({'file': cells}), HERE / 'files.parquet')
+zeros = pyarrow.ListArray.from_arrays([0, 40_000_000], pyarrow.repeat(pyarrow.scalar(0, 'int8'), 40_000_000))
+pyarrow.parquet.write_table(pyarrow.table({'zeros': zeros}, metadata={'note': 'tok_metadata'}), HERE / 'bomb.parquet')
 shutil.rmtree(WORK)

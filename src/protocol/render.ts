@@ -28,7 +28,8 @@ export type ArchiveView =
   | { readonly kind: 'packed' }
   /**
    * Its names, comments and other bytes that belong to no member, for the other rules. `segments` has, for each stretch
-   * of them, its offset in this view and then that in the archive. A document's is all its bytes, and counts as an input.
+   * of them, its offset in this view and then that in the archive. That of a document or a self-extractor is all its bytes, and
+   * counts as an input.
    */
   | { readonly kind: 'shell'; readonly segments: Float64Array; readonly isDocument: boolean };
 

@@ -299,6 +299,13 @@ await t.test('a segment after the table of sections is part of its program', asy
   );
 });
 
+await t.test('a self-extractor’s own bytes count among those scanned', async (t) => {
+  const bytes = bytesOf(SCRIPT, '#\n'.repeat(4 * KiB), gzipSync(CONTENT));
+  writeFileSync(join(root, 'installer'), bytes);
+  const { summary } = await server.scan('token', [{ path: 'installer' }]);
+  t.has(summary, { inputs: 2, bytes: bytes.length + CONTENT.length, hits: 1 });
+});
+
 await t.test('zlib that fails at once is a skip', async (t) => {
   for (const bytes of [deflateSync(CONTENT), deflateSync(`${TOKEN.slice(0, -1)} ${TOKEN}`)])
     for (const at of [3, 8, 20]) t.same(skipsOf(await upload(flip(bytes, at))), ['a: damaged']);

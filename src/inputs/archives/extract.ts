@@ -57,10 +57,7 @@ const PARSERS: Record<ArchiveFormat, (archive: Archive) => Promise<void>> = {
   office: (archive) => withOfficeText(archive, unpackZip),
   brotli: unpackBrotli,
   // It is found as one is that follows another. If there is none, the file was only guessed to have one.
-  'archive after other bytes': async (archive) => {
-    await archive.shell.copy(archive.reader.upTo(archiveInPart, MARK_BYTES));
-    archive.shell.isDocument = archive.reader.available === 0;
-  },
+  'archive after other bytes': ({ shell, reader }) => shell.copy(reader.upTo(archiveInPart, MARK_BYTES)),
 };
 /** A longer path is cut in the member's name. The shell has all of it. */
 const MAX_PATH_LENGTH = 4 * KiB;

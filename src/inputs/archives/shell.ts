@@ -68,6 +68,8 @@ export class Shell {
 
 /** For a file that only holds archives, such as a script. Spaces stand for their members, so its lines stay as they were. */
 export class WholeShell extends Shell {
+  /** It is a file in its own right, and its bytes count among those scanned. */
+  override isDocument = true;
   /** The bytes from `settledTo` on. */
   private readonly unsettled: Buffer[] = [];
   private settledTo = 0;

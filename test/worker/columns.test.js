@@ -21,6 +21,7 @@ const EXPORTS = {
   'lone CRs': 'user,pwd\rann,«hunter2»\rbob,«hunter3»',
   'spaces after commas': 'user, password\nann,  «hunter2» \n',
   Markdown: '| User | Password |\n|------|----------|\n| ann  | «hunter2»  |\n',
+  psql: ' name | password\n------+----------\n ann  | «hunter2»\n(1 row)\n',
   'notes of several lines': 'title,notes,login_password\nbank,"one, two\nthree, four, five",«hunter2»\nb,,«hunter3»\n',
   'two exports joined': 'user,password\nann,«hunter2»\nuser,password\nbob,«hunter3»\n',
   'stand-ins': 'user,password\na,NULL\nb,********\nc,${PASSWORD}\nd,[label]\ne,true\nf,n/a\ng,2024-01-05\n',

@@ -6,7 +6,7 @@ import { endOfRun, startOfRun } from '../byte-runs.js';
 import { MAX_WIDTH } from './aligned.js';
 import { Headers, type Header } from './headers.js';
 import { MAX_ROW_BYTES, rowAt, type Row } from './rows.js';
-import { IN_LINE, isBlank, isLineEnd, QUOTE, SPACE, type Field } from './syntax.js';
+import { BAR, IN_LINE, isBlank, isLineEnd, QUOTE, SPACE, type Field } from './syntax.js';
 
 /** How many lines above a match its row may have begun, where a quoted cell holds line ends. */
 const MAX_EARLIER_LINES = 8;
@@ -93,7 +93,9 @@ export class Columns {
   private pick({ separator, names, span, isDoubtful }: Header, picks: Picks): number[] {
     const { head } = this.headers;
     const first = head.byteAt(span.start);
-    if (separator < 0 || (isBlank(first) && first !== separator)) return [];
+    // `psql` begins its header with one space.
+    const isIndented = first === SPACE && separator === BAR ? isBlank(head.byteAt(span.start + 1)) : isBlank(first);
+    if (separator < 0 || (isIndented && first !== separator)) return [];
     const isShort = names.map((name) => SHORT_NAME.test(name));
     if (isDoubtful && isShort.includes(false)) return [];
     const row = rowAt(head, span.start, span.end + 1, separator)!;

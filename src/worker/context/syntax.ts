@@ -1,7 +1,7 @@
 /** The bytes that give fields their shape. */
 import type { Span } from '../../protocol/hit.js';
 
-export const [TAB, SPACE, QUOTE, APOSTROPHE, COMMA] = [0x09, 0x20, 0x22, 0x27, 0x2c];
+export const [TAB, SPACE, QUOTE, APOSTROPHE, COMMA, BAR] = [0x09, 0x20, 0x22, 0x27, 0x2c, 0x7c];
 export const [DASH, SLASH, COLON, EQUALS, BACKSLASH] = [0x2d, 0x2f, 0x3a, 0x3d, 0x5c];
 
 /** Some ASCII characters, given as a regex class, and perhaps all bytes beyond ASCII. The others have -1, as in `byte-runs.ts`. */

@@ -17,6 +17,7 @@ import { MESSAGING_RULES } from './messaging.js';
 import { NEIGHBOUR_RULES } from './neighbours.js';
 import { OFFICE_RULES } from './office.js';
 import { OTHER_NAME_RULES } from './other-names.js';
+import { TYPED_RULES } from './typed.js';
 import { UNKNOWN_RULES } from './unknown.js';
 import { VALUE_RULES } from './values.js';
 
@@ -55,6 +56,7 @@ export const SECRETS: RuleSetDefinition = {
     ...COLUMN_RULES,
     ...OTHER_NAME_RULES,
     ...FILE_RULES,
+    ...TYPED_RULES,
     ...UNKNOWN_RULES,
   ],
 };

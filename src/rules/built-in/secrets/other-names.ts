@@ -41,7 +41,7 @@ export const OTHER_NAME_RULES = fallbacks([
     `(?i:${assigned('passwort', 'kennwort', 'wachtwoord', 'senha', 'contrase(?:ñ|n)a', 'mot_?de_?passe', 'dbpass', 'dbpwd')})${PASSWORD}`,
     { minEntropy: 2.5, allow: NO_PASSWORD }],
   ['generic-listed-password', 'Unquoted password among other fields', 'low',
-    anyOf(re`(?i:password)(?:=|: | = )(${BARE_CHAR}{7,})[;,](?:[ \r\n]|[A-Z][\w ]+=)`, re`\b(?:pass: |pwd[=:] ?)(${BARE_CHAR}{7,})${LINE_END}`),
+    anyOf(re`(?i:password)(?:=|: | = )(${BARE_CHAR}{7,})[;,](?:[ \r\n]|[A-Za-z][\w ]+=)`, re`\b(?:pass: |pass = |pwd[=:] ?)(${BARE_CHAR}{7,})${LINE_END}`),
     { minEntropy: 2.8, allow: NO_PASSWORD }],
   ['generic-short-secret', 'Random value of 10 to 15 characters assigned to a secret or an API key', 'low',
     re`(?i:${OTHER_USE}?${assigned('secret', 'api[_-]?key', 'secret_?key', '(?-i:_TOKEN)')})${anyOf(`["'](${ALNUM}{10,15})["']`, `(${ALNUM}{10,15})${LINE_END}`)}`,

@@ -27,7 +27,7 @@ const WRAPPER = anyOf('[@Lbru]', 'u8', '""', "''", re`(?:\[\]byte|Buffer\.from|S
 /** From a name to the quote that opens its value. The last are a directive and a sentence. */
 const TO_QUOTE = anyOf(`${IS}${WRAPPER}?`, OPERATOR, NEXT_LINE, TERRAFORM_DEFAULT, ' +', ' is:? ');
 /** From a name to its value in XML: its own element, or the next, as in a property list. */
-const TO_TEXT = re`${anyOf(re`(?:"| [\w:]+="[^"<>\n]*")?>`, re`</\w+>\s*<(?i:string|(?:param-)?value)>`)}\s*(?:<!\[CDATA\[)?`;
+const TO_TEXT = re`${anyOf(re`(?:"| [\w:]+="[^"<>\n]*")?>`, re`</\w+>\s*<(?i:string|(?:param-)?value)(?: \w+="\w*")?>`)}\s*(?:<!\[CDATA\[)?`;
 const TEXT_END = re`(?:\]\]>)?\s*</`;
 const SHELL_DEFAULT = ':[-=]';
 
@@ -90,7 +90,7 @@ export const VALUE_RULES = fallbacks([
     `${PASSWORD}${IS_PLAINLY}${quoted(8)}`, { minEntropy: 3, allow: NO_MIXED_PASSWORD }],
   // Apart from the others, whose match in `PASSWORD=${PASSWORD:-…}` is a reference, and would hide it.
   ['generic-default-password', 'Password that is the default of a variable', 'medium',
-    re`${PASSWORD}${SHELL_DEFAULT}([!-|~]{6,})\}`, { minEntropy: 2.5, allow: NO_PASSWORD }],
+    anyOf(re`${PASSWORD}${SHELL_DEFAULT}([!-|~]{6,})\}`, re`(?:PASSWORD|\.password):(\w${BARE_CHAR}{6,})\}`), { minEntropy: 2.5, allow: NO_PASSWORD }],
   ['generic-default-secret', 'Key, token or secret that is the default of a variable', 'medium',
     re`${SECRET}${SHELL_DEFAULT}([\w+/.~-][!-|~]{15,})\}`, { minEntropy: 3, allow: NO_KEY }],
   // Apart from the next, so that the kernels read back far enough to tell `pass=` from `class=`.

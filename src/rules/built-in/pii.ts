@@ -21,8 +21,9 @@ import { anyOf, re, tagged } from './parts.js';
 
 /** A card number with these first four digits, then groups of these sizes; written in one piece or in those groups. */
 function card(issuers: string, ...layouts: number[][]): string {
+  // A form sends a space as `+`.
   const inGroups = layouts.flatMap((sizes) =>
-    [GAP, re`\.`, SPACED_DASH, '  '].map((gap) => sizes.map((size) => re`${gap}\d{${size}}`).join('')),
+    [GAP, re`\.`, re`\+`, SPACED_DASH, '  '].map((gap) => sizes.map((size) => re`${gap}\d{${size}}`).join('')),
   );
   return `${issuers}${anyOf(...inGroups, re`\d{${layouts[0]!.reduce((sum, size) => sum + size)}}`)}`;
 }

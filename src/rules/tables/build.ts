@@ -15,12 +15,14 @@ import { foldedAt, lengthOf, mix, symbolOf } from './symbols.js';
 import { TableWriter } from './table-writer.js';
 import { writeTrie } from './trie.js';
 import { buildVetoDfa, type Veto } from './veto.js';
-import { pack, planWindows } from './window-plan.js';
+import { COMMON_KEYS, pack, planWindows } from './window-plan.js';
 import { addGroups, writeWindows, type AnchoredRule } from './windows.js';
 
 const STATES_PER_SET = 160_000;
 const MAX_STATES_PER_DFA = 512;
 const MIN_STATES_PER_DFA = 12;
+/** For rules whose keys are common words. Only their DFAs are often read as far as where they were cut off. */
+const SPARE_STATES = 16_000;
 
 /** What a rule's start check tests. */
 export interface StartTests {
@@ -37,6 +39,7 @@ export class TableBuilder {
   private readonly regexes: AnchoredRule[] = [];
   private readonly checks: Uint32Array;
   private readonly maxStates: number;
+  private spareStates = SPARE_STATES;
 
   constructor(
     private readonly ruleCount: number,
@@ -68,7 +71,10 @@ export class TableBuilder {
   }
 
   addRegex(rule: number, anchor: Anchor, isBytes: boolean): void {
-    const forward = this.checkDfa(anchor.rest, false);
+    const isCommon = 'keys' in anchor && anchor.cost > COMMON_KEYS && this.spareStates > 0;
+    const statesBefore = this.graph.states;
+    const forward = this.checkDfa(anchor.rest, false, isCommon ? 2 * this.maxStates : this.maxStates);
+    if (isCommon) this.spareStates -= Math.max(0, this.graph.states - statesBefore - this.maxStates);
     const backward = anchor.lead === EMPTY ? undefined : this.checkDfa(anchor.lead, true);
     this.addChecks(rule, forward, backward);
     this.regexes.push({ rule, anchor, isBytes, forward, backward });
@@ -116,8 +122,8 @@ export class TableBuilder {
     if (backward) this.checks[2 * rule + 1] = this.writer.add(backward);
   }
 
-  private checkDfa(tree: Node, backward: boolean): Uint32Array {
-    const table = buildCheckDfa(tree, backward, this.maxStates);
+  private checkDfa(tree: Node, backward: boolean, maxStates = this.maxStates): Uint32Array {
+    const table = buildCheckDfa(tree, backward, maxStates);
     const cells = table.length - layout.DFA_FIRST_ROW;
     this.graph.states += cells / (1 + Math.max(...new Uint8Array(table.buffer, 0, 256)));
     this.graph.transitions += cells;

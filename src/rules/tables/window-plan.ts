@@ -9,7 +9,7 @@ import { windowsFor, WORDS_PER_GROUP, type AnchoredRule, type RuleWindow } from 
 /** What the filter costs, beside the `WINDOW_COST` of each group. */
 const FILTER_COST = 0.002;
 /** Rarer keys are not worth a window, unless the set then needs no filter at all. */
-const COMMON_KEYS = 1e-4;
+export const COMMON_KEYS = 1e-4;
 const MAX_RULES_WITHOUT_FILTER = 32;
 /** What a bit must save to be kept. Each price gives a plan, and the cheapest wins. */
 const BIT_PRICES = [0, ...Array.from({ length: 16 }, (_, i) => 1e-3 / 2 ** (15 - i))];

@@ -12,15 +12,19 @@ export const SECRET_NAME = anyOf(
 export const PASSWORD_NAME = anyOf('pass(?:word|wd|phrase)', '[_.-]p(?:ass|wd)');
 export const NAME_END = re`(?:[_.-]?(?:base|value|prod|production|live|dev|staging|\d))?`;
 export const RANDOM = re`[\w+/][\w+/.~-]{15,}=*`;
-const [NO_DIGIT, IN_RANDOM] = ['[A-Za-z_+/.~-]', re`[\w+/.~-]`];
-/** Those of `RANDOM` that have a digit. Names seldom do, so the kernels can pass them over. */
-export const RANDOM_WITH_DIGIT = `${anyOf(
-  re`\d${IN_RANDOM}{15,}`,
-  `[A-Za-z_+/]${anyOf(
-    ...Array.from({ length: 14 }, (_, at) => re`${NO_DIGIT}{${at}}\d${IN_RANDOM}{${14 - at},}`),
-    re`${NO_DIGIT}{14,}\d${IN_RANDOM}*`,
-  )}`,
-)}=*`;
+
+/**
+ * At least so many digits and `others`, with a digit among them, that start with a digit or one of `firsts`. Names seldom
+ * have a digit, so the kernels can pass them over.
+ */
+export function longWithDigit(least: number, firsts: string, others: string): string {
+  const [other, any] = [`[${others}]`, re`[\d${others}]`];
+  const early = Array.from({ length: least - 2 }, (_, at) => re`${other}{${at}}\d${any}{${least - 2 - at},}`);
+  return anyOf(re`\d${any}{${least - 1},}`, `[${firsts}]${anyOf(...early, re`${other}{${least - 2},}\d${any}*`)}`);
+}
+
+/** Those of `RANDOM` that have a digit. */
+export const RANDOM_WITH_DIGIT = `${longWithDigit(16, 'A-Za-z_+/', 'A-Za-z_+/.~-')}=*`;
 /** Printable ASCII without quotes and backslashes; the second is also without what makes an expression or a list. */
 export const QUOTED_CHAR = re`[!#-&(-\[\]-_a-~]`;
 export const BARE_CHAR = re`[\w!#$%*+./:=?@^~-]`;

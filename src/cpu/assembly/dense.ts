@@ -6,20 +6,38 @@ import { gaveUp, offer } from './verify';
 /** The bytes between two looks at whether a window has ended. */
 const STRIDE: u32 = 8;
 
+/** The masks of the group in hand. At a fixed address, each byte takes an instruction less. */
+const MASKS = memory.data(2 * 256 * 16, 16);
+/** The same moved on by a step, for the first of two bytes. */
+const MOVED = MASKS + 256 * 16;
+
 export function dense(from: usize, to: usize): void {
   for (let i: u32 = 0; i < header(layout.WINDOW_GROUP_COUNT); i++) {
     runGroup(tableAt(layout.AT_WINDOWS) + 4 * layout.GROUP_WORDS * i, from, to);
   }
 }
 
-function step(state: v128, firstBits: v128, group: usize, byte: u32): v128 {
-  return v128.and(v128.or(i32x4.add(state, state), firstBits), v128.load(group + (byte << 4)));
+function step(state: v128, firstBits: v128, byte: u32): v128 {
+  return v128.and(v128.or(i32x4.add(state, state), firstBits), v128.load(byte << 4, MASKS));
+}
+
+function twoSteps(state: v128, firstTwoBits: v128, first: u32, second: u32): v128 {
+  const masks = v128.and(v128.load(first << 4, MOVED), v128.load(second << 4, MASKS));
+  return v128.and(v128.or(i32x4.shl(state, 2), firstTwoBits), masks);
 }
 
 /** Each step waits for the one before, so the two halves of the text run side by side. */
 function runGroup(group: usize, from: usize, to: usize): void {
   const firstBits = v128.load(group, 4 * layout.GROUP_FIRST_BITS);
   const lastBits = v128.load(group, 4 * layout.GROUP_LAST_BITS);
+  for (let row: u32 = 0; row < 256 * 16; row += 16) {
+    const masks = v128.load(group + row);
+    v128.store(row, masks, MASKS);
+    v128.store(row, v128.or(i32x4.add(masks, masks), firstBits), MOVED);
+  }
+  const firstTwoBits = v128.or(firstBits, i32x4.add(firstBits, firstBits));
+  // Only every other state is seen. A window that ends between two of them was a byte short in the first.
+  const lastTwoBits = v128.or(lastBits, i32x4.shr_u(lastBits, 1));
   const half = (to - from + 1) >> 1;
   const middle = from + half;
   let early = i32x4.splat(0);
@@ -29,31 +47,19 @@ function runGroup(group: usize, from: usize, to: usize): void {
     const earlyBefore = early;
     const lateBefore = late;
     const other = at + half;
-    early = step(early, firstBits, group, load<u8>(at, 0));
-    late = step(late, firstBits, group, load<u8>(other, 0));
     let seen = v128.or(early, late);
-    early = step(early, firstBits, group, load<u8>(at, 1));
-    late = step(late, firstBits, group, load<u8>(other, 1));
+    early = twoSteps(early, firstTwoBits, load<u8>(at, 0), load<u8>(at, 1));
+    late = twoSteps(late, firstTwoBits, load<u8>(other, 0), load<u8>(other, 1));
     seen = v128.or(seen, v128.or(early, late));
-    early = step(early, firstBits, group, load<u8>(at, 2));
-    late = step(late, firstBits, group, load<u8>(other, 2));
+    early = twoSteps(early, firstTwoBits, load<u8>(at, 2), load<u8>(at, 3));
+    late = twoSteps(late, firstTwoBits, load<u8>(other, 2), load<u8>(other, 3));
     seen = v128.or(seen, v128.or(early, late));
-    early = step(early, firstBits, group, load<u8>(at, 3));
-    late = step(late, firstBits, group, load<u8>(other, 3));
+    early = twoSteps(early, firstTwoBits, load<u8>(at, 4), load<u8>(at, 5));
+    late = twoSteps(late, firstTwoBits, load<u8>(other, 4), load<u8>(other, 5));
     seen = v128.or(seen, v128.or(early, late));
-    early = step(early, firstBits, group, load<u8>(at, 4));
-    late = step(late, firstBits, group, load<u8>(other, 4));
-    seen = v128.or(seen, v128.or(early, late));
-    early = step(early, firstBits, group, load<u8>(at, 5));
-    late = step(late, firstBits, group, load<u8>(other, 5));
-    seen = v128.or(seen, v128.or(early, late));
-    early = step(early, firstBits, group, load<u8>(at, 6));
-    late = step(late, firstBits, group, load<u8>(other, 6));
-    seen = v128.or(seen, v128.or(early, late));
-    early = step(early, firstBits, group, load<u8>(at, 7));
-    late = step(late, firstBits, group, load<u8>(other, 7));
-    seen = v128.or(seen, v128.or(early, late));
-    if (!v128.any_true(v128.and(seen, lastBits))) continue;
+    early = twoSteps(early, firstTwoBits, load<u8>(at, 6), load<u8>(at, 7));
+    late = twoSteps(late, firstTwoBits, load<u8>(other, 6), load<u8>(other, 7));
+    if (!v128.any_true(v128.or(v128.and(seen, lastTwoBits), v128.and(v128.or(early, late), lastBits)))) continue;
     offerWindows(group, earlyBefore, at, middle);
     offerWindows(group, lateBefore, other, to);
     if (gaveUp) return;
@@ -64,7 +70,7 @@ function runGroup(group: usize, from: usize, to: usize): void {
 function offerWindows(group: usize, before: v128, from: usize, to: usize): void {
   let state = before;
   for (let at = from; at < from + STRIDE; at++) {
-    state = step(state, v128.load(group, 4 * layout.GROUP_FIRST_BITS), group, byteAt(at));
+    state = step(state, v128.load(group, 4 * layout.GROUP_FIRST_BITS), byteAt(at));
     const ended = v128.and(state, v128.load(group, 4 * layout.GROUP_LAST_BITS));
     if (!v128.any_true(ended)) continue;
     offerEnded(group + 4 * layout.GROUP_OWNERS, i64x2.extract_lane(ended, 0), at, to);

@@ -9,6 +9,8 @@ export const MARKS = memory.data(CHUNK_BYTES / 8, 16);
 
 /** A position also needs the entries of the next two grams. */
 const LOOKAHEAD: u32 = 16;
+/** That of all but the smallest and the largest sets. V8 shifts by a constant in a quarter of the instructions. */
+const USUAL_SHIFT: u32 = 17;
 const ADDRESSES = memory.data(4 * (CHUNK_BYTES + LOOKAHEAD), 16);
 const ENTRIES = memory.data(CHUNK_BYTES + LOOKAHEAD, 16);
 
@@ -18,7 +20,9 @@ export function markKeyStarts(from: usize, length: u32): void {
   memory.fill(MARKS, 0, CHUNK_BYTES / 8);
   if (nibbleKeys != layout.NO_KEYS) markByNibbles(from, length);
   if (nibbleKeys == layout.ALL_KEYS) return;
-  hashGrams(from, length + LOOKAHEAD);
+  const shift = header(layout.GRAM_SHIFT);
+  if (shift == USUAL_SHIFT) inline.always(hashGrams(from, length + LOOKAHEAD, USUAL_SHIFT));
+  else inline.always(hashGrams(from, length + LOOKAHEAD, shift));
   readEntries(length + LOOKAHEAD);
   markByEntries(from, length);
 }
@@ -53,12 +57,11 @@ function opaque(word: u32): v128 {
 }
 
 /** For each 16 positions, writes the addresses of the entries of positions 0, 4, 8, 12, then 1, 5, 9, 13 and so on. */
-function hashGrams(from: usize, length: u32): void {
+function hashGrams(from: usize, length: u32, shift: u32): void {
   const mask = opaque(u32.MAX_VALUE >> (32 - 8 * header(layout.GRAM_BYTES)));
   const caseBits = opaque(layout.CASE_BITS);
   const factor = opaque(layout.HASH_FACTOR);
   const grams = opaque(tableAt(layout.AT_GRAMS));
-  const shift = header(layout.GRAM_SHIFT);
   for (let i: u32 = 0; i < length; i += 16) {
     const at = from + i;
     v128.store(4 * i, addressesOf(v128.load(at, 0), caseBits, mask, factor, shift, grams), ADDRESSES);

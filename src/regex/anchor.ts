@@ -5,6 +5,7 @@
 import { choice, EMPTY, repeat, sequence, type Node } from './ast.js';
 import { windowOf, type ByteWindow } from './byte-window.js';
 import { MAX_DEPTH, prefixesOf } from './prefixes.js';
+import { covers } from './ranges.js';
 import { keyShare, windowShares } from './rarity.js';
 
 interface Split {
@@ -27,6 +28,11 @@ export const WINDOW_COST = 0.004;
 /** Below this, a rarer key gains nothing, so the earliest wins. */
 const NEGLIGIBLE = 1e-6;
 const UNBOUNDED_LEAD_COST = 0.0005;
+/** A candidate on the host, against one that the kernels rule out. */
+const HOST_COST = 100;
+/** So few are not worth a worse key. */
+const RARE_ON_HOST = 5e-6;
+const WIDE_GAP = 64;
 const MAX_KEY_PLACES = 96;
 const MAX_WINDOW_PLACES = 8;
 
@@ -64,7 +70,19 @@ function keysAt(parts: readonly Node[], place: number): KeyAnchor | undefined {
   const prefixes = prefixesOf(parts, place).map((prefix) => prefix.symbols);
   if (prefixes.some((key) => key.length === 0)) return undefined;
   const keys = shortestKeys(prefixes);
-  return { keys, cost: Math.max(keysCost(keys), NEGLIGIBLE), lead: EMPTY, rest: parts[place]! };
+  const share = keysCost(keys);
+  const cost = share > RARE_ON_HOST && endsInWideGap(parts, place) ? HOST_COST * share : share;
+  return { keys, cost: Math.max(cost, NEGLIGIBLE), lead: EMPTY, rest: parts[place]! };
+}
+
+/** As in `data:(?s:.){0,100}`. A check DFA runs out of states in such a gap, so each key there goes to the host. */
+function endsInWideGap(parts: readonly Node[], place: number, depth = 0): boolean {
+  const next = parts.slice(place, place + MAX_KEY_PLACES).find(({ kind }) => kind !== 'set' && kind !== 'look');
+  if (next?.kind === 'choice' && depth < MAX_DEPTH)
+    return next.parts.some((branch) => endsInWideGap(flatten(branch), 0, depth + 1));
+  if (next?.kind !== 'repeat' || next.max === Infinity || next.max - next.min < WIDE_GAP) return false;
+  const { body } = next;
+  return body.kind === 'set' && [...Buffer.from('\n e')].every((byte) => covers(body.ranges, byte));
 }
 
 /** Drops each key that begins with another. */

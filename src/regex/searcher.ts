@@ -21,7 +21,7 @@ const FIRST_CHECK = 64;
 /** A search that read this far past its match leaves a dead end. */
 const LONG_OVERSHOOT = 512;
 /** A lead this short is cheaper to read forward than to trace back. */
-const SHORT_LEAD = 8;
+const SHORT_LEAD = 4;
 
 export class Searcher {
   /** The match, after `found`. */

@@ -124,7 +124,7 @@ export async function searchBatch(
     if (!anchors && !needsHost(piece) && !matchers.set.digests && !matchers.mayHitPath(piece.inputName)) return NO_ROWS;
     const read = readerOf(piece, reader);
     const stretch = text && { bytes: text, origin, start: contextStart(start), end: readableEnd };
-    const load = stretch ? () => stretch : pagedLoader(read, readable);
+    const load = stretch ? () => stretch : pagedLoader(read, readable, origin);
     const whole = stretch ? Haystack.over(read, readable, stretch) : new Haystack(load, readable.end, readable.isFinal);
     const segments = segmentsOf(candidates, origin, start, Math.max(end, trustedEnd));
     const haystack = new Haystack(load, readableEnd, isFinal);

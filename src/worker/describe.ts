@@ -30,12 +30,14 @@ import { firstReplaced, setReplaced, setToken, withinReach } from './replaced.js
 import type { HitTableBuilder } from './table-builder.js';
 
 const MAX_SECRET_TEXT = 64 * KiB;
+const MAX_LABELLERS = 64;
 
 /** The lines and columns to a span's start, and to its end. */
 type Distances = readonly [number, number, number, number];
 
 export class HitWriter implements MatchSink {
-  private labels: { rule: number; labeller: Labeller } | undefined;
+  /** By reported rule. The rules that share a search take turns. */
+  private readonly labellers = new Map<number, Labeller>();
   /** Where the last run was, since finding the end of a long one again for each of its hits would be quadratic. */
   private located: { run: Span; distances: Distances } | undefined;
 
@@ -201,15 +203,12 @@ export class HitWriter implements MatchSink {
   }
 
   private labellerFor(rule: number): Labeller {
-    if (this.labels?.rule !== rule) {
-      const labeller = new Labeller(
-        stringAt(this.set.ids, rule),
-        this.hitFilter.filterOptions.name,
-        secretKindOf(this.set, rule),
-        this.options,
-      );
-      this.labels = { rule, labeller };
-    }
-    return this.labels.labeller;
+    const { labellers, set } = this;
+    let labeller = labellers.get(rule);
+    if (labeller) return labeller;
+    if (labellers.size === MAX_LABELLERS) labellers.clear();
+    labeller = new Labeller(stringAt(set.ids, rule), this.hitFilter.filterOptions.name, secretKindOf(set, rule), this.options);
+    labellers.set(rule, labeller);
+    return labeller;
   }
 }

@@ -9,6 +9,8 @@ const cases = [
   [{ regex: '[0-9a-f]{40}' }, [/every byte/]],
   [{ regex: '(?:in|e.)[^x]' }, [/every byte|is common/]],
   [{ regex: '(?s).*password' }, [/read backwards/]],
+  // The common word would pass every check, since the gap follows it at once.
+  [{ regex: 'data:(?s:.){0,100}\\s+kind: secret' }, [/read backwards/]],
   [{ regex: '\\C*' }, [/every byte/, /in order/]],
   [{ literal: 'e' }, [/one or two bytes \("e"\)/]],
 ];

@@ -75,6 +75,23 @@ await t.test('the field is the header of the column', (t) =>
   ]),
 );
 
+await t.test('what is remembered of one match changes no field of the next', async (t) => {
+  const [near, far] = [Array(128).fill('n'), Array(72).fill('-')];
+  await expectFields(t, [[`{"n":[${'123456, '.repeat(200)}0]}`, [...near, ...far].join()]], [NUMBER]);
+  await expectFields(t, [['a,b\nk=123456,123456\n123456,x k=123456\n', 'k,b,a,k']], [NUMBER]);
+});
+
+await t.test('a match in a single column may take its line end along', (t) =>
+  expectHits(
+    t,
+    { id: 'n', regex: '\\d{6}\\n', context: { fieldWords: ['pin'] } },
+    {
+      hit: ['pin\n123456\n', 'pin\nAB-123456\n'],
+      miss: ['pin\nABC-123456\n'],
+    },
+  ),
+);
+
 await t.test('a name that may be a secret is not reported', async (t) => {
   const rules = [TOKEN_RULE, { id: 'w', literal: 'swordfish' }, { id: 'p', regex: 'pass: (\\S+)', secretGroup: 1 }];
   await expectFields(

@@ -9,17 +9,17 @@ import { pagedLoader } from '../../dist/src/worker/pages.js';
 
 const text = Buffer.from(Uint32Array.from({ length: 100_000 }, (_, i) => Math.imul(i, 0x9e3779b1)).buffer);
 
-function paged(start = 0) {
+function paged(start = 0, origin = 0) {
   const reads = [];
   const read = (from, target) => reads.push(text.copy(target, 0, from));
-  const load = pagedLoader(read, { start, end: text.length, isFinal: true });
+  const load = pagedLoader(read, { start, end: text.length, isFinal: true }, origin);
   return { reads, haystacks: [0, 1].map(() => new Haystack(load, text.length, true)) };
 }
 
 await t.test('haystacks that share pages read the right bytes in any order', async () => {
   const spans = fc.array(fc.tuple(fc.nat(1), fc.integer({ min: 100, max: text.length }), fc.nat(30_000)));
-  const property = fc.property(spans, (drawn) => {
-    const { haystacks } = paged(96);
+  const property = fc.property(spans, fc.integer({ min: -5000, max: 5000 }), (drawn, origin) => {
+    const { haystacks } = paged(96, origin);
     return drawn.every(([which, start, length]) => {
       const end = Math.min(text.length, start + length);
       return haystacks[which].slice(start, end).equals(text.subarray(start, end));
@@ -34,6 +34,12 @@ await t.test('a lone hit costs one small read, and a long search few large ones'
   t.same(reads, [2056]);
   haystacks[0].slice(100_000, text.length);
   t.ok(reads.length < 20, `${reads.length} reads`);
+});
+
+await t.test('a small input costs one read', async (t) => {
+  const { reads, haystacks } = paged(text.length - 10_000);
+  for (const at of [text.length - 1, text.length - 10_000]) t.equal(haystacks[0].byteAt(at), text[at]);
+  t.same(reads, [10_000]);
 });
 
 await t.test('an edit is noticed at the next read or, within checkOnce, at its end', async (t) => {

@@ -12,6 +12,8 @@ import { BAR, IN_LINE, isBlank, isLineEnd, QUOTE, SPACE, type Field } from './sy
 const MAX_EARLIER_LINES = 8;
 
 const MAX_QUOTES = 2;
+/** Back to the line end before a match that fills a single column, but for its quotes, and may take its own line end along. */
+const SINGLE_COLUMN_REACH = MAX_QUOTES + 2;
 
 /** As in `trace_id` or `traceId`, which no title is. */
 const IDENTIFIER = /^\w*(?:_|[a-z][A-Z])\w*$/;
@@ -52,7 +54,7 @@ export class Columns {
   columnOf({ start, end }: Span): Column | undefined {
     const header = this.headers.before(this.head ? Infinity : start);
     if (!header) return undefined;
-    const lineStart = this.lineStartOf(start, header.separator < 0 ? MAX_QUOTES + 1 : MAX_ROW_BYTES);
+    const lineStart = this.lineStartOf(start, header.separator < 0 ? SINGLE_COLUMN_REACH : MAX_ROW_BYTES);
     if (lineStart < 0) return undefined;
     const row = this.rowOn(lineStart, header);
     if (!row) return undefined;

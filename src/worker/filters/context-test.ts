@@ -7,7 +7,7 @@ import type { Surroundings } from '../context/surroundings.js';
 /** In place of a distance. */
 export const UNSUPPORTED = Infinity;
 export const NEEDS_NOTHING = -2;
-const IN_FIELD = -1;
+export const IN_FIELD = -1;
 /** A label mostly comes first, so any word before a match counts as nearer than one after it. */
 const AFTER = 1000;
 

@@ -13,7 +13,7 @@ import { Lines } from '../lines.js';
 import type { Matchers } from '../matchers.js';
 import { standsAlone } from './address-edges.js';
 import { isValid } from './check-digits.js';
-import { NEEDS_NOTHING, UNSUPPORTED, type ContextTest } from './context-test.js';
+import { IN_FIELD, NEEDS_NOTHING, UNSUPPORTED, type ContextTest } from './context-test.js';
 import { MatchSubjects } from './match-subjects.js';
 import { isOtherNumber } from './number-series.js';
 import type { RuleFilter } from './rule-filter.js';
@@ -149,6 +149,8 @@ export class HitFilter {
       const states = (this.sharingStates ??= new Map<number, RuleState>());
       const state = states.get(rule) ?? states.set(rule, this.newState(rule)).get(rule)!;
       const filter = state.filter!;
+      // No word is nearer than one in the field's name.
+      if (least <= IN_FIELD && filter.context?.needsWords) continue;
       const span = filter.matchIn(this.haystack, start, start + 1);
       if (!span) continue;
       const distance = filter.context ? this.distanceToSupport(filter.context, span) : NEEDS_NOTHING;

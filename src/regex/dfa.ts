@@ -5,6 +5,7 @@
  * Emptying the cache ends every state id but the one returned. Use `save` to keep a state across other calls.
  */
 import { classifyBytes, type ByteClasses } from './byte-classes.js';
+import { Gap } from './gap.js';
 import { EDGE, KIND_COUNT, KIND_OF_BYTE, OTHER } from './look.js';
 import type { Nfa } from './nfa.js';
 import { Stepper } from './stepper.js';
@@ -21,6 +22,8 @@ const UNKNOWN = -1;
 /** In `chained`: not worked out yet; and the search ends, but its match did so earlier. */
 const UNLINKED = 0;
 const UNCHAINED = -1;
+/** After so many bytes in one state, a quicker way through it is sought. */
+const LONG_STAY = 512;
 const DEFAULT_CACHE_WORDS = 1 << 21;
 
 export interface DfaOptions {
@@ -51,6 +54,8 @@ export class LazyDfa {
   private savedWords = 0;
   private readonly byHash = new Map<number, StateId>();
   private readonly starts = new Int32Array(KIND_COUNT);
+  /** The last state that a long run stayed in, and its `Gap` if it is one. */
+  private stayed: { readonly state: StateId; readonly gap: Gap | undefined } | undefined;
   private generation = 0;
   private lastExpanded = -1;
 
@@ -163,20 +168,37 @@ export class LazyDfa {
     let state = first;
     let matchAt = -1;
     let at = from | 0;
+    const view = new DataView(text.buffer, text.byteOffset, text.length);
     while (at < to && state !== DEAD) {
-      const { table } = this;
+      const { table, stayed } = this;
+      if (stayed?.gap && stayed.state === state) at = stayed.gap.skip(view, at, to);
+      const start = at;
       for (const stay = 2 * state, last = (to - 4) | 0; at <= last; at += 4) {
         const early = (table[state + classOf[text[at]!]!]! ^ stay) | (table[state + classOf[text[at + 1]!]!]! ^ stay);
         const late =
           (table[state + classOf[text[at + 2]!]!]! ^ stay) | (table[state + classOf[text[at + 3]!]!]! ^ stay);
         if ((early | late) !== 0) break;
       }
+      if (at - start >= LONG_STAY && stayed?.state !== state) state = this.study(state);
       state = this.run(text, at, Math.min(to, at + 16), state);
       at = this.stoppedAt;
       matchAt = Math.max(matchAt, this.matchAt);
     }
     this.matchAt = matchAt;
     this.stoppedAt = at;
+    return state;
+  }
+
+  /** Finds the bytes that lead out of a state. Returns its id, which is new if that has emptied the cache. */
+  private study(state: StateId): StateId {
+    const { generation } = this;
+    const saved = this.save(state);
+    const exits: number[] = [];
+    for (let byte = 0; byte < 0x80; byte++) {
+      if (this.step(state, byte) !== 2 * state) exits.push(byte);
+      if (generation !== this.generation) return this.restore(saved);
+    }
+    this.stayed = { state, gap: Gap.endedBy(exits) };
     return state;
   }
 
@@ -297,6 +319,7 @@ export class LazyDfa {
     this.byHash.clear();
     this.starts.fill(UNKNOWN);
     this.lastExpanded = -1;
+    this.stayed = undefined;
     this.generation++;
   }
 }

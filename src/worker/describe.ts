@@ -207,7 +207,12 @@ export class HitWriter implements MatchSink {
     let labeller = labellers.get(rule);
     if (labeller) return labeller;
     if (labellers.size === MAX_LABELLERS) labellers.clear();
-    labeller = new Labeller(stringAt(set.ids, rule), this.hitFilter.filterOptions.name, secretKindOf(set, rule), this.options);
+    labeller = new Labeller(
+      stringAt(set.ids, rule),
+      this.hitFilter.filterOptions.name,
+      secretKindOf(set, rule),
+      this.options,
+    );
     labellers.set(rule, labeller);
     return labeller;
   }

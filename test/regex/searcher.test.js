@@ -90,6 +90,21 @@ await t.test('stopping at a dead end loses no match', async (t) => {
   t.same(wrong, []);
 });
 
+await t.test('a long gap ends at the right byte, wherever that stands', async (t) => {
+  const wrong = [];
+  for (const pattern of ['<[^<]*?[Kk]ey', '<[^<>]*>', '<[^<]*?é', '<[^\\0<]*\\0', '<[^<abcd]*d']) {
+    for (let length = 3000; length < 3008; length++) {
+      const text = ['x', 'y ü', 'kK'].map((unit) => `<${'x'.repeat(length)}${unit.repeat(9)}Keyé>\0d`).join('');
+      const bytesTo = (index) => Buffer.byteLength(text.slice(0, index));
+      const expected = [...text.matchAll(new RegExp(pattern, 'g'))].map(
+        ({ 0: hit, index }) => `${bytesTo(index)}..${bytesTo(index + hit.length)}`,
+      );
+      if (search(pattern, text).spans.join() !== expected.join()) wrong.push([pattern, length]);
+    }
+  }
+  t.same(wrong, []);
+});
+
 await t.test('loops that can be empty prefer what RE2 prefers', async (t) => {
   // From C++ RE2. Its ports to other languages differ here.
   const text = 'baba ababb c cc bababab abc ababbb c';

@@ -345,6 +345,17 @@ await t.test('bytes after a stream are scanned', async (t) => {
   }
 });
 
+await t.test('a stream longer than its decoder’s buffers has each hit in its place', needs('zstd'), async (t) => {
+  const content = Buffer.from(noise(2.5 * MiB).toString('hex'));
+  const starts = [1, 2, 3, 4].map((block) => block * MiB - 5);
+  for (const start of starts) content.write(` ${TOKEN} `, start - 1);
+  const bytes = FORMATS.zstd[1](content);
+  writeFileSync(join(root, 'long'), bytes);
+  // Only a file is read ahead.
+  for (const { hits, summary } of [await server.scan('token', [{ path: 'long' }]), await upload(inChunks(bytes, MiB))])
+    t.same([hits.map(({ start }) => start), summary.status, summary.bytes], [starts, 'complete', content.length]);
+});
+
 await t.test('far into a script that streams, an archive is opened', needs('xz'), async (t) => {
   for (const format of ['gzip', 'xz']) {
     const script = bytesOf(SCRIPT, '#\n'.repeat(MiB), FORMATS[format][1](CONTENT));

@@ -139,7 +139,7 @@ await t.test('one claim', async (t) => {
     ['tel 415-555-0132', 'phone-number 415-555-0132'],
     ['tel +44 20 7946 0958', 'phone-number +44 20 7946 0958'],
     ['tel 536-41-7285', 'us-ssn 536-41-7285'],
-    ['a=1&cc=4111+1111+1111+1111&b=2', 'payment-card 4111+1111+1111+1111'],
+    ['a=1&cc=4111+1111+1111+1111&b=2', 'payment-card 4111+1111+1111+1111 in cc'],
     ['tel 4111 1111 1111 1111', 'payment-card 4111 1111 1111 1111'],
     ['jdbc:oracle:thin:app/Vq7mZ2rk9L@db.corp.test'],
     ['BE00 4111 1111 1111 1111'],

@@ -6,7 +6,7 @@ import type { Admission } from '../../scan/admission.js';
 import { Jobs, MAX_SWEEP_INTERVAL_MS, type Job, type ListFilter } from '../jobs/jobs.js';
 import { holdDatasets } from '../jobs/run.js';
 import { isDiskError } from '../store/disk.js';
-import { JOB_ID, withType, type JobInput, type JobRecord } from '../store/job-record.js';
+import { JOB_ID, type JobInput, type JobRecord } from '../store/job-record.js';
 import type { JobDraft } from '../store/store.js';
 import { beginDraft, listingKey } from './draft.js';
 import { CHANGED_TOPIC, deleteJob, ENDED_TOPIC, endJob, readingOf, removeJob } from './ending.js';
@@ -125,7 +125,7 @@ export class ClusterJobs extends Jobs {
     const control = new AbortController();
     this.accepted.set(id, control);
     control.signal.addEventListener('abort', release);
-    if (!inputs.map(withType).some(({ type }) => type === 'dataset')) return;
+    if (!inputs.some((input) => 'dataset' in input)) return;
     holdDatasets(inputs, this.host, control.signal);
     control.signal.addEventListener('abort', hold(this.node.storage.link, id));
     this.tasks.addOwn(id, laneOf({ priority, sender }));

@@ -1,6 +1,7 @@
 /** Cuts a job into shards: lists its folders and prefixes once, and stores what each shard is to scan. */
 import { randomUUID } from 'node:crypto';
 import { relative } from 'node:path';
+import { mapBreathing } from '../../base/breathe.js';
 import { prefixBelow, walk } from '../../inputs/files/walk.js';
 import type { ScanItem } from '../../inputs/input.js';
 import type { PathInput } from '../../inputs/open.js';
@@ -52,7 +53,7 @@ export async function* listInputs(
   { roots, buckets }: JobHost,
   signal: AbortSignal,
 ): AsyncGenerator<SizedInput[]> {
-  const inputs = stored.map(withType);
+  const inputs = await mapBreathing(stored, withType);
   const inBuckets: S3Input[] = [];
   for (const input of inputs) {
     signal.throwIfAborted();

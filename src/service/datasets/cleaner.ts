@@ -76,7 +76,7 @@ export class DatasetCleaner {
 
   private async shrinkPack(file: string): Promise<void> {
     const { records, chores, stopping } = this.context;
-    const kept = this.parts.inPack(file);
+    const kept = await this.parts.inPack(file);
     if (kept.length > 0) {
       const used = kept.reduce((total, { content }) => total + content.length, 0);
       if (used >= (1 - MAX_UNUSED_SHARE) * (await records.sizeOf(file))) return;

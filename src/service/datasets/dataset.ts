@@ -15,14 +15,13 @@ import type { DatasetContext } from './context.js';
 import { Generations } from './generations.js';
 import { countsOf, type DatasetItem } from './items.js';
 import { DatasetListing, type References } from './listing.js';
-import { DatasetParts } from './parts.js';
+import type { DatasetParts } from './parts.js';
 
 type Groups = AsyncGenerator<readonly DatasetItem[]>;
 
 export class Dataset {
   readonly id: string;
   readonly name: string;
-  readonly parts = new DatasetParts();
   readonly cleaner: DatasetCleaner;
   maxAge: string | undefined;
   private partCount: number;
@@ -37,7 +36,8 @@ export class Dataset {
 
   /** What was removed from it before a restart is kept until `starting` aborts, so that jobs can hold it again. */
   constructor(
-    { id, name, parts, partCount, removals, maxAge, counts }: DatasetRecord,
+    { id, name, partCount, removals, maxAge, counts, parts: listed }: DatasetRecord,
+    readonly parts: DatasetParts,
     private readonly context: DatasetContext,
     starting?: AbortSignal,
   ) {
@@ -47,8 +47,7 @@ export class Dataset {
     this.plan = new BlockPlan(name, context.host.residentBlocks);
     const removed = new Map<number, number[]>();
     let oldest = removals;
-    for (const part of parts) {
-      this.parts.set(part);
+    for (const part of removals > 0 ? listed : []) {
       if (part.removedIn === undefined) continue;
       if (!removed.has(part.removedIn)) removed.set(part.removedIn, []);
       removed.get(part.removedIn)!.push(part.index);

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import type { Logger } from 'pino';
+import { mapBreathing } from '../../base/breathe.js';
 import { ServiceError } from '../../base/errors.js';
 import { defaultName, type Inputs } from '../../inputs/input.js';
 import type { Selection } from '../../inputs/selection.js';
@@ -16,7 +17,7 @@ import { Chores, type DatasetContext, type DatasetHost } from './context.js';
 import { Dataset } from './dataset.js';
 import { Expiry, removeExpired } from './expiry.js';
 import { scanItemsOf, type DatasetUse } from './items.js';
-import { addWithDigest, withoutRepeats } from './parts.js';
+import { addWithDigest, DatasetParts, withoutRepeats } from './parts.js';
 import { checkReferencesExist } from './references.js';
 import { isSelected, reachesInto, selectItems } from './selection.js';
 
@@ -65,7 +66,7 @@ export class Datasets {
   async start(resumeJobs: () => Promise<void>): Promise<void> {
     const starting = new AbortController();
     for (const record of await this.context.records.list()) {
-      this.register(record, starting.signal);
+      this.register(record, await DatasetParts.of(record.parts), starting.signal);
       if (record.isRetired) this.retire(record.name);
     }
     await resumeJobs();
@@ -133,7 +134,7 @@ export class Datasets {
         return false;
       });
       const before = dataset?.pin.partCount ?? 0;
-      const parts = fresh.map((part, i) => ({
+      const parts = await mapBreathing(fresh, (part, i) => ({
         ...part,
         index: before + i,
         name: part.name || defaultName(before + i),
@@ -246,7 +247,7 @@ export class Datasets {
     const pack = await records.pack();
     let [isReferred, isNew] = [false as boolean, false];
     try {
-      const inputs = (await intake({ addContent: (chunks) => addWithDigest(pack, chunks) })).map(withType);
+      const inputs = await mapBreathing(await intake({ addContent: (chunks) => addWithDigest(pack, chunks) }), withType);
       const skip = inputs.find((input) => input.type === 'skip')?.skip;
       if (skip)
         throw new ServiceError('invalid_request', `${JSON.stringify(skip.input)} cannot be stored. ${skip.message}`);
@@ -255,8 +256,8 @@ export class Datasets {
       const info = await this.change(name, precondition, signal, async () => {
         isNew = !this.named.has(name);
         const addedAt = Date.now();
-        const dataset = await commit(inputs.map((input) => ({ ...input, addedAt })));
-        isReferred = dataset.parts.inPack(pack.file).length > 0;
+        const dataset = await commit(await mapBreathing(inputs, (input) => Object.assign(input, { addedAt })));
+        isReferred = dataset.parts.packs.includes(pack.file);
         // Repeats leave gaps in it.
         if (isReferred) dataset.cleaner.shrink([pack.file]);
         this.expiry.watch(dataset);
@@ -320,13 +321,14 @@ export class Datasets {
     more?: (id: string) => Statement[],
   ): Promise<Dataset> {
     const record = { id: randomUUID(), name, parts, partCount: parts.length, removals: 0, maxAge };
+    const indexed = await DatasetParts.of(parts);
     await this.context.records.put(record, ...(more?.(record.id) ?? []));
     this.retire(name);
-    return this.register(record);
+    return this.register(record, indexed);
   }
 
-  private register(record: DatasetRecord, starting?: AbortSignal): Dataset {
-    const dataset = new Dataset(record, this.context, starting);
+  private register(record: DatasetRecord, parts: DatasetParts, starting?: AbortSignal): Dataset {
+    const dataset = new Dataset(record, parts, this.context, starting);
     this.named.set(dataset.name, dataset);
     this.byId.set(dataset.id, dataset);
     return dataset;

@@ -1,6 +1,6 @@
 /** Lists a dataset's parts as they are now. Where nothing has changed, it gives the very same items as last time. */
 import { unlessAborted } from '../../base/abort.js';
-import { breather, mapInTurns } from '../../base/breathe.js';
+import { breather, mapBreathing, mapInTurns } from '../../base/breathe.js';
 import { firstWhere } from '../../base/search.js';
 import { buffered } from '../../inputs/ahead.js';
 import type { WalkMemory } from '../../inputs/files/walk.js';
@@ -94,7 +94,8 @@ export class DatasetListing {
       const isArchive = item.type === 'input' && isUnpackable(item);
       return { item, unpacking: isArchive ? this.archives.get(item, signal) : undefined };
     };
-    const unread = parts.filter((part) => part.type === 'content').filter((part) => !this.known.has(part));
+    const unread: Extract<StoredInput, { type: 'content' }>[] = [];
+    await mapBreathing(parts, (part) => part.type === 'content' && !this.known.has(part) && unread.push(part));
     await mapInTurns(unread, LOOKS_AHEAD, (part) => this.stored(part));
     let objects: Map<number, DatasetItem[]> | undefined;
     const breathe = breather();

@@ -1,6 +1,6 @@
 /** The uploads, paths and S3 addresses that a dataset was given. A part keeps its index for good, whatever is removed before it. */
 import { createHash } from 'node:crypto';
-import { breather } from '../../base/breathe.js';
+import { breather, mapBreathing } from '../../base/breathe.js';
 import { MiB } from '../../base/limits.js';
 import type { ContentRef, DatasetPin } from '../store/job-record.js';
 import type { DatasetPart, LocalDatasets, Pack, UploadPart } from '../store/local-datasets.js';
@@ -13,9 +13,18 @@ const keyOf = ({ name, content }: Upload): string => `${content.sha256 ?? conten
 export class DatasetParts {
   /** By index, in order. Those that are removed stay while a scan or job has them. */
   private readonly parts = new Map<number, DatasetPart>();
-  /** The indexes of the uploads that are not removed. */
+  /** The indexes of the uploads that are not removed, as far as `keyedTo`. Only adding needs it, so it is filled then. */
   private readonly byKey = new Map<string, Set<number>>();
+  private keyedTo = 0;
+  /** After the last index. */
+  private end = 0;
   private readonly byPack = new Map<string, Set<number>>();
+
+  static async of(listed: readonly DatasetPart[]): Promise<DatasetParts> {
+    const parts = new DatasetParts();
+    await mapBreathing(listed, (part) => parts.set(part));
+    return parts;
+  }
 
   get packs(): string[] {
     return [...this.byPack.keys()];
@@ -34,17 +43,18 @@ export class DatasetParts {
     return Array.from({ length: end - first }, (_, i) => this.parts.get(first + i)!);
   }
 
-  inPack(file: string): UploadPart[] {
-    return [...(this.byPack.get(file) ?? [])].map((index) => this.parts.get(index) as UploadPart);
+  /** None of them may be deleted meanwhile. */
+  inPack(file: string): Promise<UploadPart[]> {
+    return mapBreathing([...(this.byPack.get(file) ?? [])], (index) => this.parts.get(index) as UploadPart);
   }
 
   /** Adds it, or takes the place of the one with its index. */
   set(part: DatasetPart): void {
     this.unlist(part.index);
     this.parts.set(part.index, part);
-    if (part.type !== 'content') return;
-    addTo(this.byPack, part.content.file, part.index);
-    if (part.removedIn === undefined) addTo(this.byKey, keyOf(part), part.index);
+    this.end = Math.max(this.end, part.index + 1);
+    if (part.type === 'content') addTo(this.byPack, part.content.file, part.index);
+    if (part.index < this.keyedTo) this.addKey(part);
   }
 
   change(index: number, fields: { removedIn: number } | { content: ContentRef }): void {
@@ -61,6 +71,8 @@ export class DatasetParts {
 
   /** The part that has this upload's name and bytes, if any has. */
   async findSame(upload: Upload, records: LocalDatasets): Promise<DatasetPart | undefined> {
+    for (const breathe = breather(); this.keyedTo < this.end; await breathe())
+      this.addKey(this.parts.get(this.keyedTo++));
     const [same] = this.byKey.get(keyOf(upload)) ?? [];
     if (same !== undefined) return this.parts.get(same);
     const { sha256, ...withoutDigest } = upload.content;
@@ -71,11 +83,15 @@ export class DatasetParts {
     return undefined;
   }
 
+  private addKey(part: DatasetPart | undefined): void {
+    if (part?.type === 'content' && part.removedIn === undefined) addTo(this.byKey, keyOf(part), part.index);
+  }
+
   private unlist(index: number): void {
     const part = this.parts.get(index);
     if (part?.type !== 'content') return;
     deleteFrom(this.byPack, part.content.file, index);
-    deleteFrom(this.byKey, keyOf(part), index);
+    if (index < this.keyedTo) deleteFrom(this.byKey, keyOf(part), index);
   }
 }
 
@@ -117,7 +133,7 @@ async function digestOf(chunks: AsyncIterable<Uint8Array>): Promise<string> {
 }
 
 function addTo(sets: Map<string, Set<number>>, key: string, index: number): void {
-  sets.set(key, (sets.get(key) ?? new Set<number>()).add(index));
+  if (!sets.get(key)?.add(index)) sets.set(key, new Set([index]));
 }
 
 function deleteFrom(sets: Map<string, Set<number>>, key: string, index: number): void {

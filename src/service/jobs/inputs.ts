@@ -1,11 +1,12 @@
 /** Opens the inputs of a job. */
+import { mapBreathing } from '../../base/breathe.js';
 import type { Content, Input, ScanItem } from '../../inputs/input.js';
 import { openInputs, type Openable } from '../../inputs/open.js';
 import { withType, type ContentRef, type JobInput, type Place, type StoredInput } from '../store/job-record.js';
 import type { JobHost } from './run.js';
 
 /** With a checkpoint's `place`, they begin at its input and, within that, at its part of a dataset or its object. */
-export function openJobInputs(
+export async function* openJobInputs(
   inputs: readonly JobInput[],
   place: Place | undefined,
   host: JobHost,
@@ -27,5 +28,7 @@ export function openJobInputs(
     }
     return input.type === 's3' ? { ...input, from: within?.object?.key } : input;
   }
-  return openInputs(inputs.map(withType).slice(place?.index).map(openable), host, () => signal);
+  const first = place?.index ?? 0;
+  const rest = await mapBreathing(inputs.slice(first), (input, i) => openable(withType(input, first + i)));
+  yield* openInputs(rest, host, () => signal);
 }

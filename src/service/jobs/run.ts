@@ -12,7 +12,7 @@ import type { Scanner } from '../../scan/scanner.js';
 import { addTotals, noTotals, summaryOf } from '../../scan/totals.js';
 import type { Datasets } from '../datasets/datasets.js';
 import { withoutSkips } from '../store/event-lines.js';
-import { isPast, withType, type Checkpoint, type JobSpec, type Place } from '../store/job-record.js';
+import { isPast, type Checkpoint, type JobSpec, type Place } from '../store/job-record.js';
 import type { RuleSetStore } from '../store/rule-sets.js';
 import type { ResultWriter } from '../store/store.js';
 import { identify, resume, type Start } from './resume.js';
@@ -56,7 +56,7 @@ export async function runJob(context: RunContext): Promise<void> {
 
 /** Keeps the datasets that a job reads as they were when it came. */
 export function holdDatasets(inputs: JobSpec['inputs'], { datasets }: JobHost, signal: AbortSignal): void {
-  for (const input of inputs.map(withType)) if (input.type === 'dataset') datasets.hold(input.dataset, signal);
+  for (const input of inputs) if ('dataset' in input) datasets.hold(input.dataset, signal);
 }
 
 async function scanToEnd(context: RunContext): Promise<void> {

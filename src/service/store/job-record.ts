@@ -157,7 +157,7 @@ export interface DatasetPin {
   readonly removals?: number;
 }
 
-/** A `JobInput` is stored without `type` and `index`. Only `withType` tells them apart by their fields. */
+/** A `JobInput` is stored without `type` and `index`. `withType` tells them apart by their fields. */
 export type StoredInput = { readonly name: string; readonly index: number } & (
   | { readonly type: 'path'; readonly path: string }
   | { readonly type: 's3'; readonly s3: string }

@@ -4,6 +4,7 @@ import { createReadStream } from 'node:fs';
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { MiB } from '../../base/limits.js';
+import { encodeJson } from '../../base/long-json.js';
 import type { Content } from '../../inputs/input.js';
 import type { Statement } from '../../protocol/database.js';
 import { Appender } from './appender.js';
@@ -108,13 +109,13 @@ export class LocalDatasets {
     await this.db.run(
       [RETIRE, name],
       ['INSERT INTO datasets (id, name, max_age) VALUES (?, ?, ?)', id, name, maxAge ?? null],
-      ...addParts(id, parts),
+      ...(await addParts(id, parts)),
       ...alongside,
     );
   }
 
   async extend(id: string, parts: readonly DatasetPart[], ...alongside: Statement[]): Promise<void> {
-    await this.db.run(...(parts.length > 0 ? addParts(id, parts) : []), ...alongside);
+    await this.db.run(...(parts.length > 0 ? await addParts(id, parts) : []), ...alongside);
   }
 
   async setMaxAge(id: string, maxAge: string | undefined): Promise<void> {
@@ -142,9 +143,9 @@ export class LocalDatasets {
 
   /** Takes, by index, where uploads lie now. */
   async move(id: string, moved: ReadonlyMap<number, ContentRef>): Promise<void> {
-    const sql = `INSERT INTO parts (dataset, place, part) SELECT ?, value ->> 0, value -> 1 FROM json_each(?) WHERE true
+    const sql = `INSERT INTO parts (dataset, place, part) SELECT ?, value ->> 0, value -> 1 FROM json_each(CAST(? AS TEXT)) WHERE true
       ON CONFLICT DO UPDATE SET part = json_set(part, '$.content', json(excluded.part))`;
-    await this.db.run([sql, id, JSON.stringify([...moved])]);
+    await this.db.run([sql, id, await encodeJson([...moved])]);
   }
 
   /** Frees its name. Its `packs` are left for `remove`, unless the reserve is used up and only they can make the room. */
@@ -211,9 +212,9 @@ export class LocalDatasets {
   }
 }
 
-function addParts(id: string, parts: readonly DatasetPart[]): Statement[] {
-  const json = JSON.stringify(parts);
-  const rows = `SELECT ?, value ->> 'index', json_remove(value, '$.type', '$.index') FROM json_each(?)`;
+async function addParts(id: string, parts: readonly DatasetPart[]): Promise<Statement[]> {
+  const json = await encodeJson(parts);
+  const rows = `SELECT ?, value ->> 'index', json_remove(value, '$.type', '$.index') FROM json_each(CAST(? AS TEXT))`;
   return [
     [`INSERT INTO parts (dataset, place, part) ${rows}`, id, json],
     ['UPDATE datasets SET part_count = part_count + ?, counts = NULL WHERE id = ?', parts.length, id],

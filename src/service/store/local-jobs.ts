@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { readdir, rm, truncate, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { decodeJson, encodeJson } from '../../base/long-json.js';
 import type { Content } from '../../inputs/input.js';
 import type { Statement } from '../../protocol/database.js';
 import type { Summary } from '../../protocol/summary.js';
@@ -136,9 +137,10 @@ export class LocalJobs {
 
   /** Only for an unfinished job, as `checkpoint` is. */
   async spec(id: string): Promise<{ spec: JobSpec; rulesKey: string }> {
-    const [row] = await this.db.run<{ spec: string; source: string }>(['SELECT * FROM specs WHERE job = ?', id]);
+    const sql = 'SELECT CAST(spec AS BLOB) AS spec, source FROM specs WHERE job = ?';
+    const [row] = await this.db.run<{ spec: ArrayBuffer; source: string }>([sql, id]);
     if (!row) throw new Error(`Job ${id} has ended`);
-    return { spec: JSON.parse(row.spec) as JobSpec, rulesKey: row.source };
+    return { spec: await decodeJson(Buffer.from(row.spec)), rulesKey: row.source };
   }
 
   /** The datasets among an unfinished job's inputs. */
@@ -193,8 +195,7 @@ export class LocalJobs {
   }
 
   private async accept(id: string, spec: JobSpec, content: ContentWriter): Promise<JobRecord> {
-    // Apart from sending it to the database, since with many inputs each takes a while.
-    const specJson = JSON.stringify(spec);
+    const specJson = await encodeJson(spec);
     await content.sync();
     await content.close();
     await writeFile(this.logOf(id).path, '', { mode: FILE_MODE });
@@ -202,7 +203,7 @@ export class LocalJobs {
     const heading = headingOf(spec);
     const progress = { inputs: 0, bytes: 0, hits: 0 };
     await this.db.run(
-      ['UPDATE specs SET spec = ? WHERE job = ?', specJson, id],
+      ['UPDATE specs SET spec = CAST(? AS TEXT) WHERE job = ?', specJson, id],
       ['UPDATE jobs SET heading = ?, progress = ? WHERE id = ?', JSON.stringify(heading), JSON.stringify(progress), id],
     );
     return { id, ...heading, progress, seq: 0 };

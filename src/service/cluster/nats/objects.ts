@@ -6,6 +6,7 @@
 import { createHash } from 'node:crypto';
 import type { StoredMsg } from '@nats-io/jetstream';
 import type { ObjectInfo } from '@nats-io/obj';
+import { decodeJson, encodeJson } from '../../../base/long-json.js';
 import type { Ask, Link } from './link.js';
 import { askEach, Stream } from './stream.js';
 
@@ -33,8 +34,11 @@ export class Objects {
   async put(name: string, data: Uint8Array): Promise<void> {
     const { chunkBytes } = this.link;
     const seqs: number[] = [];
+    const hash = createHash('sha256');
     for (let start = 0; start < data.length; start += chunkBytes) {
-      seqs.push(await this.add(this.chunks + name, data.subarray(start, start + chunkBytes), seqs.at(-1)));
+      const chunk = data.subarray(start, start + chunkBytes);
+      hash.update(chunk);
+      seqs.push(await this.add(this.chunks + name, chunk, seqs.at(-1)));
     }
     const info = {
       name,
@@ -42,7 +46,7 @@ export class Objects {
       nuid: name,
       size: data.length,
       chunks: seqs.length,
-      digest: `SHA-256=${paddedBase64Url(createHash('sha256').update(data).digest())}`,
+      digest: `SHA-256=${paddedBase64Url(hash.digest())}`,
       mtime: new Date().toISOString(),
       metadata: { chunkSeqs: JSON.stringify(seqs) },
     };
@@ -61,12 +65,12 @@ export class Objects {
     return Buffer.concat(chunks);
   }
 
-  putJson(name: string, value: unknown): Promise<void> {
-    return this.put(name, Buffer.from(JSON.stringify(value)));
+  async putJson(name: string, value: object): Promise<void> {
+    return this.put(name, await encodeJson(value));
   }
 
   async getJson<T>(name: string): Promise<T> {
-    return JSON.parse((await this.get(name)).toString()) as T;
+    return decodeJson(await this.get(name));
   }
 
   /** `pattern` may have NATS' wildcards. Half-written objects count too. */

@@ -1,11 +1,21 @@
 /** Gives a thread's memory back once it has nothing to do. V8 collects only while code allocates, so it would stay taken. */
 import { Session } from 'node:inspector/promises';
 import type { MessagePort } from 'node:worker_threads';
+import { MiB } from './limits.js';
 
 const REST_MS = 5000;
 
 /** After less work than this, there is little to collect. */
 const MIN_WORK_MS = 50;
+
+/** From this size on, glibc always maps an allocation by itself. A smaller one may stay in its thread's heap when freed. */
+const MAPPED_BYTES = 32 * MiB;
+
+/** The process is quiet after so many looks, a second apart, at each of which it had used less CPU time than this. */
+const [QUIET_LOOKS, QUIET_CPU_MS] = [4, 30];
+
+/** A collection holds up the HTTP thread, so it is made only for this much growth. */
+const MIN_GROWTH_BYTES = 48 * MiB;
 
 const releases: (() => void)[] = [];
 let activeAtRest = 0;
@@ -15,10 +25,30 @@ export function whenResting(release: () => void): void {
   releases.push(release);
 }
 
+/** At least `bytes`, for a buffer that is kept until the thread rests. Only what is used takes memory, and all goes back to the system. */
+export function returnableBuffer(bytes: number): ArrayBuffer {
+  return new ArrayBuffer(Math.max(bytes, MAPPED_BYTES));
+}
+
 /** For a thread whose tasks come through `port`. */
 export function restWhenIdle(port: MessagePort): void {
   const timer = setTimeout(() => void rest(), REST_MS).unref();
   port.on('message', () => timer.refresh());
+}
+
+/** For the HTTP thread, which probes never leave quite idle. */
+export function restWhenQuiet(): void {
+  const heldBytes = ({ heapTotal, external } = process.memoryUsage()): number => heapTotal + external;
+  let [last, quietLooks, heldAtRest] = [process.cpuUsage(), 0, heldBytes()];
+  async function look(): Promise<void> {
+    const { user, system } = process.cpuUsage(last);
+    last = process.cpuUsage();
+    quietLooks = (user + system) / 1000 < QUIET_CPU_MS ? quietLooks + 1 : 0;
+    if (quietLooks !== QUIET_LOOKS || heldBytes() - heldAtRest < MIN_GROWTH_BYTES) return;
+    await rest();
+    heldAtRest = heldBytes();
+  }
+  setInterval(() => void look(), 1000).unref();
 }
 
 async function rest(): Promise<void> {

@@ -1,6 +1,6 @@
 /** Runs one batch in a worker: read the pieces, have the backend find candidates, and resolve them. */
 import { KiB, MiB } from '../base/limits.js';
-import { whenResting } from '../base/rest.js';
+import { returnableBuffer, whenResting } from '../base/rest.js';
 import { contextStart } from '../protocol/batch-layout.js';
 import { unpackPieces } from '../protocol/piece-list.js';
 import {
@@ -73,7 +73,7 @@ export async function searchBatch(
   const measures = noMeasures();
   const { slots, length, anchorEnd, ranges } = slotsOf(pieces, matchers.set, tuning.segmentBytes, block);
   const source = new BatchText(ranges, reader);
-  if (textPlace !== 'device' && buffer.length < length) buffer = new Uint8Array(Math.ceil(BUFFER_HEADROOM * length));
+  if (textPlace !== 'device' && buffer.length < length) buffer = new Uint8Array(returnableBuffer(Math.ceil(BUFFER_HEADROOM * length)));
   const text = textPlace === 'device' ? undefined : buffer.subarray(0, length);
   if (text) source.keepIn(text);
 

@@ -1,6 +1,6 @@
 /** Reads only the pages of an input that resolving asks for, where the batch's text is on the device alone. */
 import { KiB, MiB } from '../base/limits.js';
-import { whenResting } from '../base/rest.js';
+import { returnableBuffer, whenResting } from '../base/rest.js';
 import type { Readable, Stretch, StretchLoader } from '../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
 
@@ -42,7 +42,7 @@ export function pagedLoader(
     const end = Math.min(readable.end, first + nextPage * pageBytes + MAX_CHAR_BYTES);
     const isKept = used + end - start <= ARENA_BYTES;
     const bytes = isKept
-      ? new Uint8Array((arena ??= new ArrayBuffer(ARENA_BYTES)), used, end - start)
+      ? new Uint8Array((arena ??= returnableBuffer(ARENA_BYTES)), used, end - start)
       : new Uint8Array(end - start);
     read(start, bytes);
     const stretch = { bytes, origin: start, start, end };

@@ -13,7 +13,7 @@ import {
   RedactResult,
   redactUploadRequest,
 } from './schemas/redaction.js';
-import { allowLive, declaredType } from './support/connection.js';
+import { allowLive } from './support/connection.js';
 import { bodyOf, declaredLength, isGzipped } from './support/content-encoding.js';
 import { openListed } from './support/listed-scan.js';
 import { MisplacedRequestCheck } from './support/misplaced-request.js';
@@ -61,7 +61,7 @@ export const redactRoutes: Routes = async (app, { service }) => {
     const { ruleset } = request.params;
     const { replace, keepLast, replaceByRule, format, ...query } = request.query;
     const { name, options, hints } = splitQuery(query);
-    const type = declaredType(request).split(';')[0]!.trim();
+    const type = request.declaredType.split(';')[0]!.trim();
     if (/^multipart\/form-data$/i.test(type))
       throw new ServiceError('unsupported_media_type', 'A form cannot be redacted: send the bytes as the body.');
     if (declaredLength(reply) > limits.maxInput && !isGzipped(request.raw)) throw limitError(limits, 'maxInput');

@@ -20,7 +20,7 @@ import {
 } from './schemas/common.js';
 import { matchFlags, RuleSetDefinition, RuleSetInfo, RuleSetList, RuleSetName } from './schemas/rules.js';
 import type { Bodies } from './support/bodies.js';
-import { declaredType, whileConnected } from './support/connection.js';
+import { whileConnected } from './support/connection.js';
 import { RULES_GROWTH } from './support/json/parser.js';
 import { conditionHeaders, preconditionOf, sendTagged, taggedAnswer } from './support/preconditions.js';
 import { ANY_KEY, SCOPED, type Routes } from './support/route.js';
@@ -147,7 +147,7 @@ export const ruleSetRoutes: Routes<{ bodies: Bodies }> = async (app, { service, 
 const isFile = (request: FastifyRequest): boolean => 'format' in (request.query as object);
 
 async function checkBodyType(request: FastifyRequest): Promise<void> {
-  const type = declaredType(request);
+  const type = request.declaredType;
   if (isFile(request) ? /^multipart\//i.test(type) : !/^application\/json\b/i.test(type)) {
     const advice = 'Send JSON as `application/json`, or a rule file as the raw body with `?format=`.';
     throw new ServiceError('unsupported_media_type', advice);

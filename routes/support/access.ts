@@ -6,7 +6,7 @@ import type { Admission, Ticket } from '../../src/scan/admission.js';
 import type { Access, Clearance } from '../../src/service/access/access.js';
 import type { Caller } from '../../src/service/access/keys.js';
 import { onAnswered, whileConnected } from './connection.js';
-import { OPEN } from './route.js';
+import { hookRoutesWith, OPEN } from './route.js';
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -27,44 +27,40 @@ export const accessOf = (config: FastifyContextConfig | undefined): Clearance | 
 /** Must be the first hook, so that a stranger learns nothing from the others and takes no place. */
 export function guardRoutes(app: FastifyInstance, access: Access): void {
   app.decorateRequest('caller');
-  const neededBy = ({ is404, routeOptions }: FastifyRequest): Clearance | 'open' =>
-    is404 ? 'scan' : accessOf(routeOptions.config);
   app.addHook('onRequest', (request, reply, done) => {
     const { headers, socket } = request.raw;
-    const isOpen = neededBy(request) === 'open';
-    const turn = isOpen ? undefined : access.turnFor(headers, socket.remoteAddress ?? '', () => whileConnected(reply));
-    if (turn) turn.then(() => done(), done);
-    else done();
+    const needed = request.is404 ? 'scan' : accessOf(request.routeOptions.config);
+    if (needed === 'open') {
+      access.checkOpen(headers);
+      done();
+      return;
+    }
+    const caller = access.identify(headers, socket.remoteAddress ?? '', () => whileConnected(reply));
+    goOnWith(caller, (known) => access.permit((request.caller = known), needed), done);
   });
-  app.addHook('onRequest', (request, _reply, done) => {
-    const needed = neededBy(request);
-    if (needed === 'open') access.checkOpen(request.raw.headers);
-    else access.permit((request.caller = access.identify(request.raw.headers)), needed);
+}
+
+/** An async hook would cost every request a promise. */
+function goOnWith<T>(value: T | Promise<T>, use: (value: T) => void, done: (error?: Error) => void): void {
+  if (value instanceof Promise) {
+    value.then(use).then(() => done(), done);
+  } else {
+    use(value);
     done();
-  });
+  }
 }
 
 /** Admits scans and jobs before their bodies are read. */
 export function admitRequests(app: FastifyInstance, admission: Admission, access: Access): void {
   app.decorateRequest('ticket');
   app.decorateRequest('origin');
-  app.addHook('onRequest', (request, reply, done) => {
-    if (!request.routeOptions.config.admit) {
-      done();
-      return;
-    }
+  hookRoutesWith(app, 'admit', (request, reply, done) => {
     const admit = (sender: Origin['sender']): void => {
       request.origin = { sender, requestId: request.id };
       const ticket = (request.ticket = admission.admit(sender?.key, access.keyCount));
       onAnswered(reply, () => ticket.close());
     };
-    const sender = request.caller!.sender();
-    if (sender instanceof Promise) {
-      sender.then(admit).then(() => done(), done);
-    } else {
-      admit(sender);
-      done();
-    }
+    goOnWith(request.caller!.sender(), admit, done);
   });
 }
 

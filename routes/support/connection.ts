@@ -6,12 +6,21 @@ import { errorCodes, type FastifyInstance, type FastifyReply, type FastifyReques
 import { ServiceError } from '../../src/base/errors.js';
 import { KiB } from '../../src/base/limits.js';
 import { liveBodies } from '../../src/service/access/connection.js';
+import { hookRoutesWith } from './route.js';
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    /** The caller's `Content-Type`, on routes with `rawBody`. */
+    declaredType: string;
+  }
+}
 
 const BYTES = 'application/octet-stream';
 const DISCARD_MS = 30_000;
 const MAX_WRITE_BYTES = 512 * KiB;
 const callerLeft = new ServiceError('cancelled', 'The connection closed.');
-const unanswered = new WeakMap<Socket, Set<() => void>>();
+/** Lists, since a long-lived `Set` that keeps changing holds on to its old entries until a full collection. */
+const unanswered = new WeakMap<Socket, (() => void)[]>();
 
 /** Aborts when the answer has been sent or the caller has left. */
 export function whileConnected(reply: FastifyReply): AbortSignal {
@@ -39,18 +48,21 @@ export function onAnswered(reply: FastifyReply, end: () => void): void {
   }
   const waiting = waitingOn(socket);
   const close = (): void => {
-    if (waiting.delete(close)) end();
+    const at = waiting.indexOf(close);
+    if (at < 0) return;
+    waiting.splice(at, 1);
+    end();
   };
-  waiting.add(close);
+  waiting.push(close);
   reply.raw.on('close', close);
 }
 
 /** A pipelined request's answer never closes if the connection ends before its turn. One listener serves them all. */
-function waitingOn(socket: Socket): Set<() => void> {
+function waitingOn(socket: Socket): (() => void)[] {
   let waiting = unanswered.get(socket);
   if (!waiting) {
-    unanswered.set(socket, (waiting = new Set()));
-    socket.once('close', () => unanswered.get(socket)!.forEach((close) => close()));
+    unanswered.set(socket, (waiting = []));
+    socket.once('close', () => [...unanswered.get(socket)!].forEach((close) => close()));
   }
   return waiting;
 }
@@ -81,15 +93,12 @@ export function leaveRawBodiesUnread(app: FastifyInstance): void {
   app.addContentTypeParser(BYTES, ({ routeOptions, is404 }, _body, done) =>
     done(routeOptions.config.rawBody || is404 ? null : new errorCodes.FST_ERR_CTP_INVALID_MEDIA_TYPE()),
   );
-  // Fastify would refuse a malformed type before any parser saw it. `declaredType` still has the caller's.
-  app.addHook('onRequest', (request, _reply, done) => {
-    // Fastify copies the headers at every use once they are replaced, so the usual type is left as it is.
-    if (request.routeOptions.config.rawBody && declaredType(request) !== BYTES)
-      request.headers = { 'content-type': BYTES };
+  app.decorateRequest('declaredType', '');
+  // Fastify would refuse a malformed type before any parser saw it.
+  hookRoutesWith(app, 'rawBody', (request, _reply, done) => {
+    const { headers } = request.raw;
+    request.declaredType = headers['content-type'] ?? '';
+    headers['content-type'] = BYTES;
     done();
   });
-}
-
-export function declaredType(request: FastifyRequest): string {
-  return request.raw.headers['content-type'] ?? '';
 }

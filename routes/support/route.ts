@@ -1,5 +1,6 @@
 /** What a file of routes exports, and what a route can ask for in its `config`. */
 import type { FastifyPluginAsyncTypebox } from '@fastify/type-provider-typebox';
+import type { FastifyInstance, onRequestHookHandler } from 'fastify';
 import type { Clearance } from '../../src/service/access/access.js';
 import type { Service } from '../../src/service/service.js';
 
@@ -24,3 +25,10 @@ export const ANY_KEY = { access: 'scan' } as const;
 export const SCOPED = { access: 'scope' } as const;
 /** Many clients declare a content type even when they send no body. */
 export const IGNORES_BODY = { rawBody: true };
+
+/** Adds a hook to the routes that ask for it. It runs after those for all routes, and before those added earlier. */
+export function hookRoutesWith(app: FastifyInstance, flag: 'admit' | 'rawBody', hook: onRequestHookHandler): void {
+  app.addHook('onRoute', (route) => {
+    if (route.config?.[flag]) route.onRequest = [hook, route.onRequest ?? []].flat();
+  });
+}

@@ -55,15 +55,13 @@ export function inlineSource(
 }
 
 /** An upload's query holds its name, options and hints side by side. */
-export function splitQuery({ name, ...rest }: { name?: string } & ScanOptions & Hints): {
+export function splitQuery(query: { name?: string } & ScanOptions & Hints): {
   name: string | undefined;
   options: ScanOptions;
   hints: Hints;
 } {
-  const fields = Object.entries(rest);
-  return {
-    name,
-    options: Object.fromEntries(fields.filter(([field]) => !(field in hintFields))),
-    hints: Object.fromEntries(fields.filter(([field]) => field in hintFields)),
-  };
+  const [options, hints]: [Record<string, unknown>, Record<string, unknown>] = [{}, {}];
+  for (const [field, value] of Object.entries(query))
+    if (field !== 'name') (field in hintFields ? hints : options)[field] = value;
+  return { name: query.name, options, hints };
 }

@@ -3,7 +3,6 @@ import type { FastifyReply } from 'fastify';
 import { limitError } from '../../src/base/limits.js';
 import { bodyInputs, type Uploads } from '../../src/inputs/uploads/body.js';
 import type { Service } from '../../src/service/service.js';
-import { declaredType } from './connection.js';
 import { bodyOf, declaredLength, isGzipped } from './content-encoding.js';
 import { MisplacedRequestCheck } from './misplaced-request.js';
 
@@ -14,7 +13,7 @@ export function uploadsOf(
   { limits, uploads }: Pick<Service, 'limits' | 'uploads'>,
   jsonRoute: string,
 ): Uploads {
-  const type = declaredType(reply.request);
+  const type = reply.request.declaredType;
   if (
     declaredLength(reply) > limits.maxInput &&
     !isGzipped(reply.request.raw) &&

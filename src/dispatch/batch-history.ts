@@ -52,7 +52,7 @@ export class BatchHistory {
   /** Once it has overflowed a buffer: the room that it needs, whatever the hints and other scans suggest. */
   rates: Rates | undefined;
   /** The GPU's owners that have ended under its batches. */
-  readonly ownersLost = new Set<object>();
+  ownersLost: Set<object> | undefined;
   /** A worker could not write its exchange file. */
   lacksExchange = false;
 
@@ -60,7 +60,7 @@ export class BatchHistory {
   isDense = false;
   private readonly maxBatchBytes: number;
   /** Per offset in an input, how many workers ended while running its work alone from there. */
-  private readonly losses = new Map<string, number>();
+  private losses: Map<string, number> | undefined;
 
   constructor(
     private readonly set: RuleSet,
@@ -68,7 +68,7 @@ export class BatchHistory {
   ) {
     const divisor = 1 + Math.floor(set.tables[WINDOW_GROUP_COUNT]! / GROUPS_PER_FULL_BATCH);
     this.batchBytes = this.maxBatchBytes = Math.ceil(tuning.batchBytes / divisor);
-    this.noteDensity(denseSets.has(set));
+    if (denseSets.has(set)) this.noteDensity(true);
   }
 
   /** A block may be larger than a batch. It is given up only once batches have shrunk a good deal, as reading it costs more. */
@@ -80,6 +80,7 @@ export class BatchHistory {
   /** Returns how many workers these pieces have now ended. Each place counts by itself, whatever the others do. */
   lostWorker([first]: readonly Piece[]): number {
     const place = `${first!.start}:${first!.inputName}`;
+    this.losses ??= new Map();
     this.losses.set(place, (this.losses.get(place) ?? 0) + 1);
     return this.losses.get(place)!;
   }

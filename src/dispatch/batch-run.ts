@@ -117,7 +117,7 @@ async function retry(device: Device, { taken }: Batch, refused: Refused, owner: 
     const { history } = own.scan;
     own.giveBack();
     history.requeues++;
-    if (refused.cause === 'owner') history.ownersLost.add(owner);
+    if (refused.cause === 'owner') (history.ownersLost ??= new Set()).add(owner);
     history.lacksExchange ||= refused.cause === 'exchange';
   }
 }

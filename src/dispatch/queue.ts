@@ -160,7 +160,6 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
     const scans = batch.taken.map(({ scan }) => scan);
     const queuedMs = this.turns.waitedMs(scans[0]!);
     this.turns.served(scans, batch.plan.unhinted.agePriorityWork);
-    for (const scan of scans) if (scan.isSpent) this.turns.leave(scan);
     if (batch.taken.filter(({ scan, pieces }) => this.pace.charge(scan, bytesIn(pieces))).length > 0)
       for (const scan of [...this.turns.inOrder()]) if (this.pace.holds(scan)) this.turns.leave(scan);
     const startedAt = performance.now();

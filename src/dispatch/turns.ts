@@ -107,7 +107,7 @@ export class Turns {
     for (const priority of HIGHEST_FIRST) yield* this.lines[priority].keys();
   }
 
-  /** Call before the batch's time is charged. At most every other batch is a lifted one, so urgent work keeps moving too. */
+  /** Call before the batch's time is charged. Scans that are spent leave. At most every other batch is a lifted one, so urgent work keeps moving too. */
   served(scans: readonly QueuedScan[], shouldLift: boolean): void {
     const lead = scans[0]!;
     const { priority } = lead.options;
@@ -118,12 +118,14 @@ export class Turns {
       this.clocks[priority] = Math.max(this.clocks[priority], share.workerMs);
       share.clock = Math.max(share.clock, lead.history.workerMs);
     }
+    // V8 keeps the entries that an old `Map` has had until a full collection, and with them their requests.
+    this.lines[priority] = new Map(this.lines[priority]);
     this.batches++;
     this.isLifting = shouldLift && !this.isLifting;
     for (const scan of scans) {
       if (scan.options.priority === 'high') this.lastUrgentAt = performance.now();
       this.leave(scan);
-      this.join(scan);
+      if (!scan.isSpent) this.join(scan);
     }
   }
 

@@ -92,7 +92,7 @@ await t.test('the forms of a key file', async (t) => {
 
   const utf16 = join(temporaryFolder(t), 'keys');
   writeFileSync(utf16, `\ufeffscan ${key} ci\r\n`, 'utf16le');
-  t.has(new Access({ apiKeysFile: utf16 }).identify({ authorization: `Bearer ${key}` }), { name: 'ci' });
+  t.has(new Access({ apiKeysFile: utf16 }).identify({ authorization: `Bearer ${key}` }, '127.0.0.1'), { name: 'ci' });
 });
 
 await t.test('a fault in a key file is told by its place, without the key', async (t) => {
@@ -127,7 +127,7 @@ await t.test('a fault in a key file is told by its place, without the key', asyn
 
 await t.test('reading the keys again gives nobody a new allowance', async (t) => {
   const access = new Access({ apiKeysFile, rateLimit: { count: 1, periodMs: 3_600_000 } });
-  const call = () => access.permit(access.identify({ authorization: `Bearer ${KEYS.ci}` }), 'scan');
+  const call = () => access.permit(access.identify({ authorization: `Bearer ${KEYS.ci}` }, '127.0.0.1'), 'scan');
   call();
   access.loadKeys();
   t.throws(call, { code: 'rate_limited' });

@@ -64,26 +64,14 @@ export class Access {
     if (!this.keys) this.sites.check(host, origin);
   }
 
-  /** Comes before `identify`. Gives what to wait for, if the address has been guessing. */
-  turnFor(
-    { authorization }: IncomingHttpHeaders,
-    address: string,
-    ended: () => AbortSignal,
-  ): Promise<void> | undefined {
-    const key = keyIn(authorization);
-    return this.keys && key !== undefined
-      ? this.guesses.check(address, this.keys.find(key)?.identity, ended)
-      : undefined;
-  }
-
-  identify({ host, origin, authorization }: IncomingHttpHeaders): Caller {
-    this.sites.check(host, origin);
-    if (!this.keys) return ANYONE;
-    const key = keyIn(authorization);
-    if (key === undefined) throw new ServiceError('unauthorized', 'Send an API key, as `Authorization: Bearer KEY`.');
-    const caller = this.keys.find(key);
-    if (!caller) throw new ServiceError('unauthorized', 'The API key is not one that this service knows.');
-    return caller;
+  /** Gives a promise if the address has been guessing, and so must wait for its turn. `ended` aborts when the caller leaves. */
+  identify(headers: IncomingHttpHeaders, address: string, ended: () => AbortSignal): Caller | Promise<Caller> {
+    const key = this.keys && keyIn(headers.authorization);
+    if (key === undefined) return this.callerOf(headers, key, undefined);
+    const caller = this.keys!.find(key);
+    const turn = this.guesses.check(address, caller?.identity, ended);
+    // The keys may be reloaded meanwhile.
+    return turn?.then(() => this.callerOf(headers, key, this.keys?.find(key))) ?? this.callerOf(headers, key, caller);
   }
 
   permit(caller: Caller, needed: Clearance): void {
@@ -92,6 +80,14 @@ export class Access {
     const sent = caller.scope ? 'a key with a scope' : 'a `scan` key';
     const other = needed === 'scope' ? ' or one with a scope' : '';
     throw new ServiceError('forbidden', `This needs an \`admin\` key${other}, and ${sent} was sent.`);
+  }
+
+  private callerOf({ host, origin }: IncomingHttpHeaders, key: string | undefined, found: Caller | undefined): Caller {
+    this.sites.check(host, origin);
+    if (!this.keys) return ANYONE;
+    if (key === undefined) throw new ServiceError('unauthorized', 'Send an API key, as `Authorization: Bearer KEY`.');
+    if (!found) throw new ServiceError('unauthorized', 'The API key is not one that this service knows.');
+    return found;
   }
 }
 

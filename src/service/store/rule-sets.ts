@@ -39,6 +39,8 @@ interface Entry {
   /** The format of a read-only set's files. */
   readonly format?: RuleFormat | undefined;
   compiled?: Promise<Compiled> | undefined;
+  /** `compiled` has succeeded and is the whole set, so a scan needs no more than that. */
+  isCompiled?: boolean;
 }
 
 /** A set, with the sets that it extends as they are now. */
@@ -152,6 +154,8 @@ export class RuleSetStore {
 
   /** One set, or several with commas. */
   require(list: string, view: View = {}): Promise<Compiled> {
+    const entry = this.records.current ? undefined : this.sets.get(this.idOf(list, view) ?? '');
+    if (entry?.isCompiled) return entry.compiled!;
     return this.withTrees(namesIn(list).sort(), view, (trees) => {
       if (trees.length > 1) return this.compileUnnamed(keyOfMembers(trees.map(keyed)), () => this.sourceOfAll(trees));
       return this.compiledOfTree(trees[0]!);
@@ -380,11 +384,13 @@ export class RuleSetStore {
     return this.compileUnnamed(keyOf(tree), () => this.sourceOfTree(tree));
   }
 
-  private compiledOf(entry: Entry): Promise<Compiled> {
-    return (entry.compiled ??= this.compile(this.sourceOf(entry)).catch((error: unknown) => {
+  private async compiledOf(entry: Entry): Promise<Compiled> {
+    const compiled = await (entry.compiled ??= this.compile(this.sourceOf(entry)).catch((error: unknown) => {
       entry.compiled = undefined;
       throw error;
     }));
+    entry.isCompiled = basesOf(entry).length === 0;
+    return compiled;
   }
 
   private async compileUnnamed(key: string, read: () => Promise<StoredSource>, mayKeep = true): Promise<Compiled> {

@@ -66,7 +66,8 @@ const MAX_OWNERS_LOST = 2;
 
 /** Whether the scan's next batch can go to the card. The CPU finds the same hits. */
 export function canUseGpu({ owner, ledger }: Device, { options: { set, tuning }, history }: QueuedScan): boolean {
-  if (!owner || (history.ownersLost?.size ?? 0) >= MAX_OWNERS_LOST || history.lacksExchange || history.isDense) return false;
+  if (!owner || (history.ownersLost?.size ?? 0) >= MAX_OWNERS_LOST || history.lacksExchange || history.isDense)
+    return false;
   return (
     ledger.budget === ledger.limit ||
     ledger.working > 2 * leastMemory(set, tuning.segmentBytes, tuning.marginBytes) + DEFAULT_TUNING.batchBytes

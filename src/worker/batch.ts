@@ -73,7 +73,8 @@ export async function searchBatch(
   const measures = noMeasures();
   const { slots, length, anchorEnd, ranges } = slotsOf(pieces, matchers.set, tuning.segmentBytes, block);
   const source = new BatchText(ranges, reader);
-  if (textPlace !== 'device' && buffer.length < length) buffer = new Uint8Array(returnableBuffer(Math.ceil(BUFFER_HEADROOM * length)));
+  if (textPlace !== 'device' && buffer.length < length)
+    buffer = new Uint8Array(returnableBuffer(Math.ceil(BUFFER_HEADROOM * length)));
   const text = textPlace === 'device' ? undefined : buffer.subarray(0, length);
   if (text) source.keepIn(text);
 

@@ -247,7 +247,10 @@ export class Datasets {
     const pack = await records.pack();
     let [isReferred, isNew] = [false as boolean, false];
     try {
-      const inputs = await mapBreathing(await intake({ addContent: (chunks) => addWithDigest(pack, chunks) }), withType);
+      const inputs = await mapBreathing(
+        await intake({ addContent: (chunks) => addWithDigest(pack, chunks) }),
+        withType,
+      );
       const skip = inputs.find((input) => input.type === 'skip')?.skip;
       if (skip)
         throw new ServiceError('invalid_request', `${JSON.stringify(skip.input)} cannot be stored. ${skip.message}`);

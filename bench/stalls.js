@@ -24,6 +24,8 @@ async function measure(wanted) {
   const env = { NODE_OPTIONS: `--max-old-space-size=1024 --import ${import.meta.url}?watch` };
   const server = await spawnService(scope, ['--data-dir', temporaryFolder(scope)], { env });
   const document = (await server.call('GET', '/openapi.json')).body;
+  // Writing that document is no part of the first row.
+  await sleep(1000);
   try {
     for (const { method, path, type, title, cost, make } of worstRequests(document)) {
       const row = `${method} ${path}: ${title}`;

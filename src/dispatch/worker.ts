@@ -1,6 +1,7 @@
 /** The queue's view of one worker thread: it runs one task at a time, and remembers which rule sets it has been sent. */
 import { Worker as Thread, type MessagePort } from 'node:worker_threads';
 import { LRUCache } from 'lru-cache';
+import { movable } from '../base/buffers.js';
 import { bundleOf } from '../base/bundles.js';
 import { MiB } from '../base/limits.js';
 import {
@@ -74,7 +75,8 @@ export class Worker {
     if (timeoutMs !== undefined) this.watch(timeoutMs, 0);
     const reply = this.nextMessage();
     const forget = this.forgotten.splice(0);
-    this.thread.postMessage({ type: 'task', task, set: isNew ? set : set?.digest, forget } satisfies ToWorker);
+    const message: ToWorker = { type: 'task', task, set: isNew ? set : set?.digest, forget };
+    this.thread.postMessage(message, task.type === 'batch' ? movable([task.pieces.inline]) : []);
     return ((await reply) as { done: Done }).done as Done<T>;
   }
 

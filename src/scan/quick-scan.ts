@@ -12,15 +12,16 @@ import { byteLengthOf, type HitTable } from '../protocol/hit-table.js';
 import { NO_DISTANCE, type Piece } from '../protocol/piece.js';
 import type { SettledBytes } from '../protocol/redaction.js';
 import { END_OF_INPUT, type RenderItem } from '../protocol/render.js';
-import { statusOf, type Counts, type Summary } from '../protocol/summary.js';
+import type { Counts, Summary } from '../protocol/summary.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
 import type { ScanResult } from '../protocol/worker.js';
-import { Output } from '../render/output.js';
 import { redactedEnding, rendererFor } from '../render/redact/answers.js';
 import { Renderer } from '../render/renderer.js';
+import { BatchSummaries } from './batch-summaries.js';
 import { Cutter } from './cutter.js';
-import { Meter } from './meter.js';
+import { round } from './meter.js';
 import type { ScanPlan } from './scan.js';
+import { NO_COUNTS } from './totals.js';
 
 export interface QuickResult {
   /** The whole answer. */
@@ -35,18 +36,6 @@ export const QUICK_PATIENCE_MS = 2000;
 /** A larger table, of some 1,500 hits, is better left to a render thread. */
 const MAX_TABLE_BYTES = 160 * KiB;
 
-const NO_COUNTS: Counts = { hits: 0, hitsByRule: {}, suppressed: 0, truncatedRules: [] };
-
-/** For an answer without hits. A string needs no buffer, and goes out in one piece with the headers. */
-class TextOutput extends Output {
-  body = '';
-
-  override text(text: string): this {
-    this.body += text;
-    return this;
-  }
-}
-
 interface Rendered {
   readonly counts: Counts;
   bodyWith(summary: Summary): QuickResult['body'];
@@ -57,7 +46,7 @@ export class QuickScan implements QueuedScan {
   isAbandoned = false;
   isSpent = false;
   private readonly piece: Piece;
-  private readonly meter = new Meter();
+  private readonly startedAt = performance.now();
   private readonly timer: NodeJS.Timeout;
 
   constructor(
@@ -108,31 +97,16 @@ export class QuickScan implements QueuedScan {
       this.fail();
       return;
     }
-    this.meter.add(batch, batch.backend);
-    const telemetry = this.meter.summarize(batch.backend);
-    const { hits, hitsByRule, suppressed, truncatedRules } = rendered.counts;
-    const status = statusOf({ skipped: [], truncatedRules });
-    const ruleset = options.setName;
-    const summary = {
-      status,
-      inputs: 1,
-      bytes: piece.end,
-      hits,
-      hitsByRule,
-      suppressed,
-      truncatedRules,
-      skipped: [],
-      telemetry,
-      ruleset,
-    };
+    const ms = round(performance.now() - this.startedAt);
+    const summary = BatchSummaries.of(batch).summary(options.setName, piece.end, ms, rendered.counts);
     this.close({ body: rendered.bodyWith(summary), summary });
   }
 
   private render(batch: BatchTelemetry, table: HitTable, endRow: number): Rendered {
     const { rendering } = this.options;
     if (endRow === 0) {
-      const output = new TextOutput(rendering.mediaType).telemetry(batch);
-      return { counts: NO_COUNTS, bodyWith: (summary) => output.summary(summary).body };
+      const bodyWith = (summary: Summary): string => BatchSummaries.of(batch).cleanAnswer(rendering.mediaType, summary);
+      return { counts: NO_COUNTS, bodyWith };
     }
     const renderer = new Renderer(rendering);
     const output = renderer.renderAll([{ type: 'telemetry', batch }, ...this.itemsOf(table, endRow)]);

@@ -34,7 +34,7 @@ import {
 import { isUtf16 } from '../protocol/signatures.js';
 import type { Skip } from '../protocol/skip.js';
 import { UnreadableError } from '../protocol/source.js';
-import { countLinks, listSkips, MAX_LISTED_SKIPS, type Counts, type Summary } from '../protocol/summary.js';
+import { countLinks, listSkips, MAX_LISTED_SKIPS, type Summary } from '../protocol/summary.js';
 import { Output } from '../render/output.js';
 import { redactedEnding } from '../render/redact/answers.js';
 import { isWork, type FilesEntry, type RangeEntry, type WorkEntry } from './entries.js';
@@ -45,7 +45,7 @@ import { AT_START, type Checkpoints, type JoinState, type ScanPosition } from '.
 import { settledBytes, tooManyHits } from './redaction.js';
 import type { RenderPool } from './render-pool.js';
 import { Rendering } from './rendering.js';
-import { summaryOf } from './totals.js';
+import { NO_COUNTS, summaryOf } from './totals.js';
 import { ScanWindow, type WindowOptions } from './window.js';
 
 export interface ScanPlan extends WindowOptions {
@@ -62,7 +62,6 @@ export interface ScanPlan extends WindowOptions {
 type Bytes = AsyncGenerator<Buffer, void>;
 
 const NO_LONGER_READ = new ServiceError('cancelled', 'The results were no longer read.');
-const NO_COUNTS: Counts = { hits: 0, hitsByRule: {}, suppressed: 0, truncatedRules: [] };
 
 /** The input that is being joined. */
 interface Progress {

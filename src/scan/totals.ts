@@ -13,6 +13,8 @@ import {
   type Totals,
 } from '../protocol/summary.js';
 
+export const NO_COUNTS: Counts = { hits: 0, hitsByRule: {}, suppressed: 0, truncatedRules: [] };
+
 export function noTotals(backend: ScanTelemetry['backend']): Totals {
   const stages = { queued: 0, read: 0, upload: 0, device: 0, resolve: 0 };
   const telemetry = { backend, batches: 0, ms: 0, frontier: 0, survivors: 0, requeues: 0, stages };

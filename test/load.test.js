@@ -32,5 +32,7 @@ for (const { method, path, type, title, make, status, detail, cost } of worstReq
   });
 }
 
-t.equal((await server.scan([TOKEN_RULE], [TOKEN])).summary.hits, 1, 'the service still scans');
-t.notMatch(server.logs.join('\n'), /"level":50/, 'and has logged no error');
+await t.test('afterwards', async (t) => {
+  t.equal((await server.scan([TOKEN_RULE], [TOKEN])).summary.hits, 1, 'the service still scans');
+  t.notMatch(server.logs.join('\n'), /"level":50/, 'and has logged no error');
+});

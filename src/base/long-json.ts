@@ -3,7 +3,7 @@
  * long list has a line for each slice, and an object around one has a line for each field.
  */
 import { breather } from './breathe.js';
-import { totalLength } from './buffers.js';
+import { concatInTurns } from './buffers.js';
 
 const ITEMS_PER_LINE = 100;
 
@@ -31,7 +31,6 @@ function* linesOf(value: unknown, before = '', after = ''): Generator<string> {
   }
 }
 
-/** The bytes are in shared memory, so sending them to a thread copies nothing. */
 export async function encodeJson(value: object): Promise<Buffer> {
   const breathe = breather();
   const lines: Buffer[] = [];
@@ -39,13 +38,7 @@ export async function encodeJson(value: object): Promise<Buffer> {
     lines.push(Buffer.from(lines.length > 0 ? `\n${line}` : line));
     await breathe();
   }
-  const json = Buffer.from(new SharedArrayBuffer(totalLength(lines)));
-  let at = 0;
-  for (const line of lines) {
-    json.fill(line, at, (at += line.length));
-    await breathe();
-  }
-  return json;
+  return concatInTurns(lines);
 }
 
 /** Reads what `encodeJson` or `JSON.stringify` wrote. */

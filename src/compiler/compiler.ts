@@ -3,6 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { Piscina } from 'piscina';
+import { withMovableCopies } from '../base/buffers.js';
 import { COMPILER_BUNDLE } from '../base/bundles.js';
 import { ServiceError } from '../base/errors.js';
 import { KiB, limitError, MiB, type Limits } from '../base/limits.js';
@@ -49,8 +50,11 @@ export class Compiler {
   constructor(private readonly limits: Limits) {}
 
   compile(source: RuleSource, skipInvalid: boolean, signal: AbortSignal, cacheDir?: string): Promise<Compiled> {
-    const task: CompileTask = { type: 'compile', request: { source, skipInvalid, limits: this.limits }, cacheDir };
-    return this.limitConcurrency(() => this.run<Compiled>(task, textBytesOf(source), signal));
+    return this.limitConcurrency(async () => {
+      const moved: ArrayBuffer[] = [];
+      const request = { source: await withMovableCopies(source, moved), skipInvalid, limits: this.limits };
+      return this.run<Compiled>({ type: 'compile', request, cacheDir }, textBytesOf(source), signal, moved);
+    });
   }
 
   /** The file's faults are reported when the result is compiled. `base` is what `extend.useDefault` means. */
@@ -72,7 +76,12 @@ export class Compiler {
     await Promise.all([this.smallSets.destroy(), this.largeSets.destroy()]);
   }
 
-  private async run<Result>(task: CompileTask, textBytes: number, signal: AbortSignal): Promise<Result> {
+  private async run<Result>(
+    task: CompileTask,
+    textBytes: number,
+    signal: AbortSignal,
+    transferList: ArrayBuffer[] = [],
+  ): Promise<Result> {
     const pool = textBytes <= MAX_REUSE_BYTES ? this.smallSets : this.largeSets;
     // The caller may just have copied the text, and sending it is another copy.
     if (pool === this.largeSets) await setImmediate();
@@ -83,7 +92,7 @@ export class Compiler {
     const stopClock = this.clock.start(this.limits.compileTimeout, onTimeout);
     signal.addEventListener('abort', onAbort);
     try {
-      const reply = await pool.run(task, { signal: stop.signal });
+      const reply = await pool.run(task, { signal: stop.signal, transferList });
       if (reply.type === 'result') return reply.result as Result;
       throw new ServiceError(reply.problem.code, reply.problem.detail, reply.problem.errors);
     } catch (error) {

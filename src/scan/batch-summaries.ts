@@ -51,7 +51,11 @@ export class BatchSummaries {
     const { ruleset, bytes, telemetry } = summary;
     if (type === 'application/sarif+json') return this.write(type, summary);
     if (this.clean?.type !== type || this.clean.ruleset !== ruleset)
-      this.clean = { type, ruleset, parts: this.write(type, this.summary(ruleset, GAP, GAP, NO_COUNTS)).split(AT_GAPS) };
+      this.clean = {
+        type,
+        ruleset,
+        parts: this.write(type, this.summary(ruleset, GAP, GAP, NO_COUNTS)).split(AT_GAPS),
+      };
     const { parts } = this.clean;
     return `${parts[0]!}${bytes}${parts[1]!}${telemetry.ms}${parts[2]!}`;
   }

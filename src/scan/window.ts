@@ -36,6 +36,8 @@ const MAX_ENTRIES = 32_768;
 const MAX_WAITING_TABLE_BYTES = 24 * MiB;
 /** A group's tables are freed together, so it must be well below that. */
 const GROUP_TABLE_BYTES = 2 * MiB;
+/** A group is joined and sent to its renderer in one turn of the HTTP thread. */
+const GROUP_ENTRIES = 4096;
 const LIVE_END_BYTES = 64 * KiB;
 
 /** The ended uploads or members that have not been joined, and their bytes. */
@@ -228,7 +230,8 @@ export class ScanWindow implements QueuedScan {
   private groupLength(): number {
     const { list } = this.entries;
     let count = 0;
-    for (let bytes = 0; count < list.length && bytes < GROUP_TABLE_BYTES && isFinished(list[count]!);) {
+    const most = Math.min(list.length, GROUP_ENTRIES);
+    for (let bytes = 0; count < most && bytes < GROUP_TABLE_BYTES && isFinished(list[count]!);) {
       const entry = list[count++]!;
       if (entry.type === 'range' && !isLast(entry.piece!)) break;
       bytes += this.tableBytesOf.get(entry) ?? 0;

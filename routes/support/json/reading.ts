@@ -1,5 +1,6 @@
 /** JSON bodies. A small one is parsed at once, and any other on a thread, so that none holds up HTTP. */
 import { availableParallelism } from 'node:os';
+import { setImmediate } from 'node:timers/promises';
 import { MessageChannel, receiveMessageOnPort } from 'node:worker_threads';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { Piscina } from 'piscina';
@@ -78,6 +79,8 @@ async function parseOn(pool: Pool, bytes: Buffer, schema: object, signal: AbortS
     const breathe = breather();
     for (let slice; (slice = receiveMessageOnPort(answers)); await breathe())
       parsed.body.inputs!.push(...(slice.message as InputSpec[]));
+    // The route's own work gets a turn of its own.
+    await setImmediate();
     return parsed;
   } catch (error) {
     signal.throwIfAborted();

@@ -2,6 +2,7 @@
 import { IncomingMessage } from 'node:http';
 import { unescape } from 'node:querystring';
 import { finished, PassThrough, Readable } from 'node:stream';
+import { breather } from '../../base/breathe.js';
 import { ServiceError } from '../../base/errors.js';
 import { defaultName, inlineInput, OnlyInput, skipItem, type Input, type Inputs, type SkipItem } from '../input.js';
 import { boundaryOf, parametersOf, partsOf, type FormPart } from './multipart.js';
@@ -45,6 +46,7 @@ async function* parts(body: Readable, boundary: string, fallback: string | undef
   finished(body, (error) => error && chunks.destroy(error instanceof ServiceError ? error : uploadCut()));
 
   let index = 0;
+  const breathe = breather();
   try {
     for await (const part of partsOf(chunks, boundary)) {
       const name = nameOf(part) || (fallback ?? defaultName(index));
@@ -58,6 +60,8 @@ async function* parts(body: Readable, boundary: string, fallback: string | undef
         yield skipItem(name, 'unsupported', message);
       }
       index++;
+      // One chunk can hold a thousand parts.
+      await breathe();
     }
   } finally {
     body.unpipe(chunks);

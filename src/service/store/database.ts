@@ -4,6 +4,8 @@
  */
 import { on } from 'node:events';
 import { Worker } from 'node:worker_threads';
+import pLimit from 'p-limit';
+import { withMovableCopies } from '../../base/buffers.js';
 import { ServiceError } from '../../base/errors.js';
 import type { DatabaseReply, DatabaseRequest, Statement } from '../../protocol/database.js';
 import { asDiskError } from './disk.js';
@@ -12,6 +14,8 @@ export class Database {
   /** They come in the order of the requests, and end with the thread. */
   private readonly replies: AsyncIterator<DatabaseReply[], undefined>;
   private readonly exited: Promise<unknown>;
+  /** Requests keep their order while a long value is being copied. */
+  private readonly inTurn = pLimit(1);
 
   private constructor(private readonly thread: Worker) {
     this.replies = on(thread, 'message', { close: ['exit'] });
@@ -33,19 +37,28 @@ export class Database {
 
   /** Runs the statements as one transaction, and gives the rows of the last. */
   async run<Row = never>(...statements: Statement[]): Promise<Row[]> {
-    this.thread.postMessage({ type: 'transaction', statements } satisfies DatabaseRequest);
-    return (await this.nextReply()) as Row[];
+    return (await this.ask('transaction', statements)) as Row[];
   }
 
   /** The same for statements that give room back, which work on a full disk too. */
   async remove(...statements: Statement[]): Promise<void> {
-    this.thread.postMessage({ type: 'removal', statements } satisfies DatabaseRequest);
-    await this.nextReply();
+    await this.ask('removal', statements);
   }
 
   async close(): Promise<void> {
-    this.thread.postMessage({ type: 'close' } satisfies DatabaseRequest);
+    await this.inTurn(() => this.thread.postMessage({ type: 'close' } satisfies DatabaseRequest));
     await this.exited;
+  }
+
+  private ask(type: 'transaction' | 'removal', asked: readonly Statement[]): Promise<unknown[]> {
+    return new Promise((resolve, reject) => {
+      this.inTurn(async () => {
+        const moved: ArrayBuffer[] = [];
+        const statements = await Promise.all(asked.map((statement) => withMovableCopies(statement, moved)));
+        this.thread.postMessage({ type, statements } satisfies DatabaseRequest, moved);
+        resolve(this.nextReply());
+      }).catch(reject);
+    });
   }
 
   private async nextReply(): Promise<unknown[]> {

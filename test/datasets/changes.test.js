@@ -184,7 +184,7 @@ await t.test('adding an input looks at no other', async (t) => {
       hits: count + 1,
     });
     const stored = statements().flatMap(({ args }) => args);
-    return [...spies.map((spy) => spy().length), stored.length, JSON.stringify(stored).length < 1000];
+    return [...spies.map((spy) => spy().length), stored.length, stored.join().length < 1000];
   }
   // The scan locates the path.
   t.same(await workToAdd('few', 1), [1, 1, 3, true]);

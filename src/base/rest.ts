@@ -14,7 +14,7 @@ const MAPPED_BYTES = 32 * MiB;
 /** The process is quiet after so many looks, a second apart, at each of which it had used less CPU time than this. */
 const [QUIET_LOOKS, QUIET_CPU_MS] = [4, 30];
 
-/** A collection holds up the HTTP thread, so it is made only for this much growth. */
+/** A collection holds up the HTTP thread, so it is made only if the process has grown this much since the last. */
 const MIN_GROWTH_BYTES = 48 * MiB;
 
 const releases: (() => void)[] = [];
@@ -38,15 +38,16 @@ export function restWhenIdle(port: MessagePort): void {
 
 /** For the HTTP thread, which probes never leave quite idle. */
 export function restWhenQuiet(): void {
-  const heldBytes = ({ heapTotal, external } = process.memoryUsage()): number => heapTotal + external;
-  let [last, quietLooks, heldAtRest] = [process.cpuUsage(), 0, heldBytes()];
+  let [last, quietLooks, leastBytes] = [process.cpuUsage(), 0, Infinity];
   async function look(): Promise<void> {
     const { user, system } = process.cpuUsage(last);
+    const bytes = process.memoryUsage.rss();
     last = process.cpuUsage();
     quietLooks = (user + system) / 1000 < QUIET_CPU_MS ? quietLooks + 1 : 0;
-    if (quietLooks !== QUIET_LOOKS || heldBytes() - heldAtRest < MIN_GROWTH_BYTES) return;
+    leastBytes = Math.min(leastBytes, bytes);
+    if (quietLooks !== QUIET_LOOKS || bytes - leastBytes < MIN_GROWTH_BYTES) return;
+    leastBytes = bytes;
     await rest();
-    heldAtRest = heldBytes();
   }
   setInterval(() => void look(), 1000).unref();
 }

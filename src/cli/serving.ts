@@ -8,7 +8,7 @@ import { Server as TlsServer } from 'node:tls';
 import type { Logger } from 'pino';
 import { asError } from '../base/errors.js';
 import { MAX_TIMER_MS, type Limits } from '../base/limits.js';
-import { restWhenQuiet } from '../base/rest.js';
+import { restWhenQuiet, whenResting } from '../base/rest.js';
 import { Access, type AccessSettings } from '../service/access/access.js';
 import { addressesFor } from '../service/access/address.js';
 import { readCertificate, type TlsSettings } from '../service/access/tls.js';
@@ -64,6 +64,7 @@ export async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
       });
     await app.listen({ port: flags.port, host: address! });
     const stopOthers = alsoListen(app.server, otherAddresses);
+    whenResting(() => service.spool.dropMemory());
     restWhenQuiet();
     await stopping;
     log.info('Stopping');

@@ -16,6 +16,8 @@ const FILE_COUNT = Math.min(32, 2 * availableParallelism());
 /** Enough for what the workers are reading and what arrives meanwhile. It takes no room until it is used. */
 const MEMORY_BLOCKS = Math.min(128, 8 * availableParallelism());
 
+const sharedBlocks = (): Buffer => Buffer.from(new SharedArrayBuffer(MEMORY_BLOCKS * BLOCK_BYTES));
+
 export function throwSpoolError(error: unknown): never {
   const cause = (error as NodeJS.ErrnoException).code ?? 'an unknown error';
   throw new ServiceError('disk_error', `Writing to the spool failed with ${cause}: free space in --spool-dir.`);
@@ -26,7 +28,7 @@ export class Spool {
   charged = 0;
   private blockCount = 0;
   private freeBlocks: number[] = [];
-  private readonly memory = Buffer.from(new SharedArrayBuffer(MEMORY_BLOCKS * BLOCK_BYTES));
+  private memory = sharedBlocks();
   private readonly freeMemory = Array.from({ length: MEMORY_BLOCKS }, (_, i) => -(i + 1) * BLOCK_BYTES);
   private truncation: Promise<unknown> = Promise.resolve();
 
@@ -85,6 +87,11 @@ export class Spool {
     this.freeBlocks = [];
     // A failure here costs only disk space, until the next try.
     this.truncation = this.truncation.then(() => Promise.allSettled(used.map((file) => file.truncate(0))));
+  }
+
+  /** Swaps the blocks in memory for untouched ones, if none is in use. */
+  dropMemory(): void {
+    if (this.freeMemory.length === MEMORY_BLOCKS) this.memory = sharedBlocks();
   }
 
   /** Within one block, as `read` is. */

@@ -23,6 +23,7 @@ const EXPORTS = {
   Markdown: '| User | Password |\n|------|----------|\n| ann  | «hunter2»  |\n',
   psql: ' name | password\n------+----------\n ann  | «hunter2»\n(1 row)\n',
   'notes of several lines': 'title,notes,login_password\nbank,"one, two\nthree, four, five",«hunter2»\nb,,«hunter3»\n',
+  'a header of two lines': 'user,"login\n password"\nann,«hunter2»\n',
   'two exports joined': 'user,password\nann,«hunter2»\nuser,password\nbob,«hunter3»\n',
   'stand-ins': 'user,password\na,NULL\nb,********\nc,${PASSWORD}\nd,[label]\ne,true\nf,n/a\ng,2024-01-05\n',
   'facts about passwords': 'user,password_hint,password age\nann,my first pet,1200\n',

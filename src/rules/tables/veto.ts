@@ -14,6 +14,10 @@ import { tableOf } from './step-table.js';
 /** Longer patterns are left to the filters. */
 const MAX_BYTES = 16;
 
+/** No table's header is indented by two spaces or has the marks of code. With a quote on it, the line may be the rest of a cell. */
+const NO_HEADER_BEHIND = String.raw`(?:^  |^ \* |[={}])[^"\r\n]*|\w \*\w*`;
+const NO_QUOTE_AHEAD = String.raw`[^"\r\n]*(?:\r|$)`;
+
 export interface Veto {
   /** Must match up to the start. */
   readonly behind: Node;
@@ -23,6 +27,7 @@ export interface Veto {
 
 /** `sharing` are the rules that are `foundBy` this one. */
 export function vetoOf(rule: Rule, sharing: readonly Rule[] | undefined): Veto | undefined {
+  if (rule.column) return { behind: parse(NO_HEADER_BEHIND), ahead: parse(NO_QUOTE_AHEAD) };
   if (!sharing) {
     // As `isOtherNumber` has it. Without `overlapping`, a dropped match would still use up its bytes.
     const isCard = rule.validator === 'payment-card' && rule.overlapping && !rule.secretGroup;

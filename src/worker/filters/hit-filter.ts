@@ -100,7 +100,10 @@ export class HitFilter {
   /** For a rule with `column`: the cells that start in a range, and that its filters keep. */
   *cellsIn(rule: number, range: Span): Generator<FilteredMatch> {
     const state = this.stateFor(rule);
-    const picks: Picks = (text, start, end) => state.filter!.matchIn(text, start, end) !== undefined;
+    const picks: Picks = (text, start, end) => {
+      const match = state.filter!.matchIn(text, start, end);
+      return match !== undefined && state.filter!.startCheck?.passes(new Surroundings(text), match.start) !== false;
+    };
     for (const { start, end } of this.surroundings.columns.valuesIn(range, picks)) {
       const match = this.judge(state, start, end, this.haystack.begin);
       if (match.verdict !== DROPPED) yield this.withField(match);

@@ -84,7 +84,7 @@ export const SECRET_EXAMPLES = {
 
   'github-personal-token': ['ghp_{a36|35}', 'ghp_{a28}{=Qm7Lw2Zp|xxxxxxxx}'],
   'github-fine-grained-token': ['github_pat_{a22}_{a59|58}'],
-  'github-app-token': ['gho_{a36|35}', 'gh{=s|x}_{a36}', 'ghr_{a76|30}'],
+  'github-app-token': ['gho_{a36|35}', 'gh{=s|x}_{a36}', 'ghr_{a76|30}', '{=x|_Z17Hi}«ghs_{a36}»'],
   'gitlab-personal-token': ['glpat-{u20|19}', 'glpat-{u34|10}.01.{l9}'],
   'gitlab-runner-token': ['glrt-{u20|19}', 'GR1348941{u20|19}'],
   'gitlab-service-token': ['gldt-{u20|19}', 'glptt-{h40|10}'],
@@ -263,7 +263,7 @@ export const SECRET_EXAMPLES = {
   'generic-bearer-token': ['Authorization: Bearer «{a40|8}»', '"Authorization": "token «{h40|8}»"'],
   'generic-basic-auth': ['Authorization: Basic «{b26|0}==»'],
   'generic-secret': [
-    'API_KEY=«{a32|8}»',
+    'API_KEY=«{a31|7}5»',
     '"client{=Secret|Id}": "«{u40}»"',
     "auth_token => '«{h32|8}»'",
     'token = «{=9fK2mQ7xLp4Zr8Tw|parseUtf8TokenList}»',

@@ -25,7 +25,8 @@ export const DEVELOPMENT_RULES = [
   ...tagged('code-host', [
     ['github-personal-token', 'GitHub personal access token', 'critical', `ghp_${ALNUM}{36,}`],
     ['github-fine-grained-token', 'GitHub fine-grained personal access token', 'critical', re`github_pat_\w{82}\b`],
-    ['github-app-token', 'GitHub OAuth, app or refresh token', 'critical', `gh[ousr]_${ALNUM}{36,}`],
+    ['github-app-token', 'GitHub OAuth, app or refresh token', 'critical', `gh[ousr]_${ALNUM}{36,}`,
+      { allow: [{ description: 'The end of a word in a C++ symbol', regexTarget: 'before', regexes: [re`\b(?:_Z[A-Z]|_?Z\d)\w{0,200}[A-Za-z]`] }] }],
     ['gitlab-personal-token', 'GitLab personal, project or group access token', 'critical', `glpat-${GITLAB_BODY}`, NOT_WORDS],
     ['gitlab-runner-token', 'GitLab runner token', 'high', `(?:glrtr?-|GR1348941)${GITLAB_BODY}`, NOT_WORDS],
     ['gitlab-service-token', 'GitLab deploy, trigger, job, agent, feed or application token', 'high',

@@ -114,6 +114,7 @@ export type PieceResult = Rows | FileRows | Unreadable | Wanting;
 const RUN_SKIPS = {
   crowded: ['limit', 'has too many matches to report'],
   bomb: ['limit', 'unpacks to too much, or holds archives nested too deeply'],
+  deep: ['limit', 'has more than five layers'],
   damaged: ['damaged', 'holds compressed data that is damaged or cut off'],
   encrypted: ['encrypted', 'holds an encrypted archive'],
   unsupported: ['unsupported', 'holds a format that is opened only as a file'],

@@ -118,7 +118,7 @@ const LAYERED = [
   ['escaped padding', `q=${encodeURIComponent(base64(`k=${TOKEN}`))}`, [[0, 24, 'percent,base64', 2]]],
   ['base64 beside other escapes', `a%20b&q=${base64(TOKEN)}`, [[8, 24, 'base64', 0]]],
   ['four deep', base64(hex(base64('tok%5Fab12cd34'))), [[0, 56, 'base64,hex,base64,percent', 0]]],
-  ['five deep', base64(base64(hex(base64('tok%5Fab12cd34')))), []],
+  ['five deep', base64(base64(hex(base64('tok%5Fab12cd34')))), [[0, 76, 'base64,base64,hex,base64,percent', 0]]],
   ['in UTF-16', utf16(`k: ${base64(TOKEN)}`), [[8, 40, 'base64', 0]]],
 ];
 

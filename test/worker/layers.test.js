@@ -181,6 +181,20 @@ await t.test('a container in a run that is not seen whole is a skip', async (t) 
   }
 });
 
+await t.test('five layers are undone, and more are a skip', async (t) => {
+  const nested = (depth) => (depth === 0 ? `key ${TOKEN}` : base64(nested(depth - 1)));
+  for (const set of SETS) {
+    for (const [depth, hits, ...skips] of [
+      [5, 1],
+      [6, 0, 'limit'],
+      [12, 0, 'limit'],
+    ]) {
+      const answer = await server.upload(set, nested(depth));
+      t.same([answer.hits.length, skipsOf(answer)], [hits, skips], `${set}, ${depth} deep`);
+    }
+  }
+});
+
 await t.test('layers are on by default only for the rules that have them', async (t) => {
   const input = base64(`${TOKEN} ann@corp.test`);
   const rulesOf = async (set) => (await server.upload(set, input)).hits.map(({ ruleId }) => ruleId).sort();

@@ -26,7 +26,8 @@ import { hitOf, Rivals, type LayerHit } from './rivals.js';
 import { hasSign, promisingAmong, type Promising } from './run-screen.js';
 import { isEscapeAt, MIN_BINARY_DIGITS, type EncodedRun } from './runs.js';
 
-const MAX_DEPTH = 4;
+/** As in gitleaks. Each level can double the work, since a text may have escapes of several kinds. */
+const MAX_DEPTH = 5;
 const MAX_CONTAINER_DEPTH = 4;
 /** A run cannot be cut, so all of its matches are in memory at once. */
 export const MAX_MATCHES_PER_RUN = 250_000;
@@ -87,7 +88,9 @@ export class LayerSearch {
     const { host } = this;
     const { set } = host.matchers;
     const { haystack } = frame.hitFilter;
-    if (frame.depth >= MAX_DEPTH || passes.length === 0) return;
+    // Deeper digits hide all their text, so they are still sought, to be reported.
+    if (frame.depth >= MAX_DEPTH) passes = passes.filter(({ kind }) => kind === 'digits');
+    if (passes.length === 0) return;
     if (!set.findsSigns || end - start < MIN_SIGNED_BYTES) {
       this.searchAt(frame, start, end, EVERYWHERE, take, passes);
       return;
@@ -151,6 +154,10 @@ export class LayerSearch {
     const { length, haystack } = text;
     const isDigits = pass.kind === 'digits';
     if (isDigits && set.findsSigns && !hasSign(run, pass.layer as DigitLayer, haystack)) return;
+    if (outer.depth >= MAX_DEPTH) {
+      this.leaveOut('deep');
+      return;
+    }
     // A match can reach into the text around the run.
     const toOuter = (at: number, roundUp: boolean): number =>
       at < 0 ? run.start + at : at > length ? run.end + at - length : text.toEncoded(at, roundUp);

@@ -90,7 +90,7 @@ export abstract class Jobs {
         ...request,
         owner: ownerOf(request.origin?.sender),
         inputs,
-        outline: outlineOf(inputs, inline?.compiled),
+        outline: await outlineOf(inputs, inline?.compiled),
         receipt: idempotent?.receipt,
         hasSetDefaults: true,
       });

@@ -1,4 +1,5 @@
 /** A job's outline is read with every listing, and in a cluster written with every commit, so it is kept small. */
+import { mapInTurns } from '../../base/breathe.js';
 import type { Compiled } from '../../rules/compile.js';
 import { ownRuleAt, ownRuleCount } from '../../rules/listing.js';
 import { withType, type JobInput, type JobOutline } from '../store/job-record.js';
@@ -9,7 +10,7 @@ const MAX_CHARS = 200;
 const cut = (text: string): string => (text.length > MAX_CHARS ? `${text.slice(0, MAX_CHARS).toWellFormed()}…` : text);
 
 /** `inline` has the rules that came with the job. */
-export function outlineOf(inputs: readonly JobInput[], inline: Compiled | undefined): JobOutline {
+export async function outlineOf(inputs: readonly JobInput[], inline: Compiled | undefined): Promise<JobOutline> {
   const listed = inputs
     .slice(0, MAX_LISTED)
     .map(withType)
@@ -18,12 +19,14 @@ export function outlineOf(inputs: readonly JobInput[], inline: Compiled | undefi
       if (input.type === 'path') return { source: 'path', name: cut(input.path) };
       return input.type === 's3' ? { source: 's3', name: cut(input.s3) } : { source: 'upload', name: cut(input.name) };
     });
-  return { inputs: listed, inputCount: inputs.length, ...(inline && rulesOf(inline)) };
+  return { inputs: listed, inputCount: inputs.length, ...(inline && (await rulesOf(inline))) };
 }
 
-function rulesOf(inline: Compiled): Partial<JobOutline> {
+async function rulesOf(inline: Compiled): Promise<Partial<JobOutline>> {
   const ruleCount = ownRuleCount(inline);
-  const rules = Array.from({ length: Math.min(ruleCount, MAX_LISTED) }, (_, index) => {
+  const listed = [...Array(Math.min(ruleCount, MAX_LISTED)).keys()];
+  // One at a time, since a rule can have megabytes.
+  const rules = await mapInTurns(listed, 1, async (index) => {
     // Any other pattern is the matched text itself, which a job keeps only with `reveal`.
     const { id, regex } = ownRuleAt(inline, index);
     return { id: cut(id), ...(regex !== undefined && { regex: cut(regex) }) };

@@ -73,7 +73,7 @@ export const redactRoutes: Routes = async (app, { service }) => {
       key: keyOf(request),
     };
     const { set } = await service.ruleSets.require(ruleset, request.caller);
-    // Such a request would come back in the shape of its answer, with its `base64` inputs as they were.
+    // Such a request would come back in the shape of its answer, and a set without layers would leave its `base64` inputs as they are.
     const check =
       (name ?? format) === undefined
         ? new MisplacedRequestCheck('POST /v1/redact', 'give its `name` or `format`', limits)

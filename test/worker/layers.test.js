@@ -192,6 +192,7 @@ await t.test('five layers are undone, and more are a skip', async (t) => {
       const answer = await server.upload(set, nested(depth));
       t.same([answer.hits.length, skipsOf(answer)], [hits, skips], `${set}, ${depth} deep`);
     }
+    t.same(skipsOf(await server.upload(set, `0.${'3'.repeat(1000)} 0.${'3'.repeat(2047)}4`)), [], 'a third');
   }
 });
 

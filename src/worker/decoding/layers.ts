@@ -155,7 +155,7 @@ export class LayerSearch {
     const isDigits = pass.kind === 'digits';
     if (isDigits && set.findsSigns && !hasSign(run, pass.layer as DigitLayer, haystack)) return;
     if (outer.depth >= MAX_DEPTH) {
-      this.leaveOut('deep');
+      if (!isAllThrees(haystack.slice(0, length))) this.leaveOut('deep');
       return;
     }
     // A match can reach into the text around the run.
@@ -329,4 +329,9 @@ export class LayerSearch {
   private leaveOut(reason: RunSkip): void {
     if (this.room.start < this.skipAt) [this.skip, this.skipAt] = [reason, this.room.start];
   }
+}
+
+/** `3` is `33` in hex, so a long `0.333…` has layers without end, and hides nothing. Its last digits may differ. */
+function isAllThrees(decoded: Uint8Array): boolean {
+  return decoded.subarray(0, -2).every((byte) => byte === 0x33);
 }

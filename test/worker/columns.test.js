@@ -23,6 +23,13 @@ const EXPORTS = {
   Markdown: '| User | Password |\n|------|----------|\n| ann  | «hunter2»  |\n',
   psql: ' name | password\n------+----------\n ann  | «hunter2»\n(1 row)\n',
   'notes of several lines': 'title,notes,login_password\nbank,"one, two\nthree, four, five",«hunter2»\nb,,«hunter3»\n',
+  'a long note': `title,notes,password\nbank,"${'a line\n'.repeat(12)}",«hunter2»\nb,,«hunter3»\n`,
+  'a note that looks like rows': 'user,password,note\nann,«hunter2»,"one\ntwo,three,four\nfive, sixty"\n',
+  'a short row with a note': 'note,password,url\n"one\ntwo, three",«hunter2»\n',
+  'a row of over 32 KiB': `user,password,note\nann,«hunter2»,${'a '.repeat(17_000)}\nbob,«hunter3»,\n`,
+  'a quote that is text': 'note\tpassword\n"as she said\t«hunter2»\n5" disk\t«hunter3»\n',
+  'a cell too many': 'user,password\nann,«hunter2»\nbob,«sunshine»,admin\ncarl,«hunter3»\n',
+  'other separators in a password': 'user,password\nann,«ab;cd;ef»\nbob,«hunter2»\n',
   'a header of two lines': 'user,"login\n password"\nann,«hunter2»\n',
   'two exports joined': 'user,password\nann,«hunter2»\nuser,password\nbob,«hunter3»\n',
   'stand-ins': 'user,password\na,NULL\nb,********\nc,${PASSWORD}\nd,[label]\ne,true\nf,n/a\ng,2024-01-05\n',
@@ -47,6 +54,7 @@ await t.test('`secrets` finds the cells of a password column, as programs and pe
     Object.entries(EXPORTS).map(([name, text]) => [name, markedIn(text)]),
   );
   t.has(hits[0], { ruleId: 'generic-column-password', field: 'password', line: 2, column: 27 });
+  t.equal(hits.findLast(({ input }) => input === 'a cell too many').field, 'password');
   const { summary } = await server.scan('secrets', inputs, { countOnly: true });
   t.equal(summary.hits, hits.length);
 });

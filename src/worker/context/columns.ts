@@ -2,11 +2,12 @@
 import { lastNotAbove } from '../../base/search.js';
 import type { Span } from '../../protocol/hit.js';
 import type { Haystack } from '../../regex/haystack.js';
-import { endOfRun, startOfRun } from '../byte-runs.js';
+import { startOfRun } from '../byte-runs.js';
 import { MAX_WIDTH } from './aligned.js';
+import { pickedTables, valuesIn, type Picks, type Value } from './column-values.js';
 import { Headers, type Header } from './headers.js';
-import { MAX_ROW_BYTES, rowAt, type Row } from './rows.js';
-import { BAR, IN_LINE, isBlank, isLineEnd, QUOTE, SPACE, type Field } from './syntax.js';
+import { cellAt, MAX_ROW_BYTES, rowAt, type Row } from './rows.js';
+import { IN_LINE, isLineEnd, SPACE, type Field } from './syntax.js';
 
 /** How many lines above a match its row may have begun, where a quoted cell holds line ends. */
 const MAX_EARLIER_LINES = 8;
@@ -17,12 +18,6 @@ const SINGLE_COLUMN_REACH = MAX_QUOTES + 2;
 
 /** As in `trace_id` or `traceId`, which no title is. */
 const IDENTIFIER = /^\w*(?:_|[a-z][A-Z])\w*$/;
-
-/** Up to three words, perhaps with a remark or a mark after them. */
-const SHORT_NAME = /^[\p{L}\p{M}\p{N}_.'-]*(?: [\p{L}\p{M}\p{N}_.'-]+){0,2}(?: ?[([].{0,40}[)\]])?[*:#?]?$/u;
-
-/** Whether a rule's pattern has a match that starts in a range. */
-export type Picks = (text: Haystack, start: number, end: number) => boolean;
 
 export interface Column extends Field {
   readonly name: string;
@@ -70,38 +65,9 @@ export class Columns {
     return { name, isLoose: !IDENTIFIER.test(name), isGuess: true, secondName: undefined, cell };
   }
 
-  /** The values that start in a range, in the columns that are picked. They have no quotes or spaces around them. */
-  *valuesIn(range: Span, picks: Picks): Generator<Span> {
-    const { text, headers } = this;
-    const picked = new Map(headers.allBefore(this.head ? Infinity : range.end).map((it) => [it, this.pick(it, picks)]));
-    if (![...picked.values()].some(({ length }) => length > 0)) return;
-    for (let at = Math.max(range.start, text.begin), end; at < range.end; at = end + 1) {
-      end = endOfRun(text, at, at, IN_LINE, range.end);
-      const header = headers.before(this.head ? Infinity : at);
-      const indexes = header && picked.get(header);
-      if (at === end || !header || !indexes?.length) continue;
-      const lineStart = this.lineStartOf(at, MAX_ROW_BYTES);
-      const row = lineStart < 0 ? undefined : this.rowOn(lineStart, header);
-      for (const index of indexes) {
-        if (!row || index >= row.starts.length) break;
-        const value = valueIn(text, cellAt(row, index));
-        const isRepeatedHeader = (): boolean => text.slice(value.start, value.end).toString() === header.names[index];
-        if (at <= value.start && value.start < Math.min(end, value.end) && !isRepeatedHeader()) yield value;
-      }
-    }
-  }
-
-  /** Every cell will be a hit, so a lone word, a sentence or indented code must not pass for a header. */
-  private pick({ separator, names, span, isDoubtful }: Header, picks: Picks): number[] {
-    const { head } = this.headers;
-    const first = head.byteAt(span.start);
-    // `psql` begins its header with one space.
-    const isIndented = first === SPACE && separator === BAR ? isBlank(head.byteAt(span.start + 1)) : isBlank(first);
-    if (separator < 0 || (isIndented && first !== separator)) return [];
-    const isShort = names.map((name) => SHORT_NAME.test(name));
-    if (isDoubtful && isShort.includes(false)) return [];
-    const row = rowAt(head, span.start, span.end + 1, separator)!;
-    return row.starts.flatMap((start, i) => (isShort[i] && picks(head, start, cellAt(row, i).end) ? i : []));
+  /** The values that start in a range, in the columns that are picked. */
+  valuesIn(range: Span, picks: Picks): Iterable<Value> {
+    return valuesIn(this.text, range, pickedTables(this.headers, this.head ? Infinity : range.end, picks));
   }
 
   /** The names above a match that is a word of its line, in a table that is lined up with spaces. */
@@ -157,15 +123,4 @@ export class Columns {
     const width = own?.starts.length ?? 0;
     return width === names.length || (width > 1 && !isDoubtful) ? own : undefined;
   }
-}
-
-function cellAt({ starts, end }: Row, index: number): Span {
-  return { start: starts[index]!, end: (starts[index + 1] ?? end + 1) - 1 };
-}
-
-function valueIn(text: Haystack, { start, end }: Span): Span {
-  while (start < end && text.byteAt(start) === SPACE) start++;
-  while (start < end && text.byteAt(end - 1) === SPACE) end--;
-  const isQuoted = end - start >= 2 && text.byteAt(start) === QUOTE && text.byteAt(end - 1) === QUOTE;
-  return isQuoted ? { start: start + 1, end: end - 1 } : { start, end };
 }

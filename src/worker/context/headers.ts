@@ -39,12 +39,17 @@ export interface Header {
   readonly isDoubtful: boolean;
 }
 
+/** What holds after a line that changed it. */
+interface Change {
+  readonly from: number;
+  readonly header: Header | undefined;
+}
+
 export class Headers {
   private readonly aligned = new AlignedHeaders();
   /** The lines that `aligned` has yet to see, since few matches ask for it. */
   private readonly unaligned: Span[] = [];
-  /** What holds after each line that changed it. */
-  private readonly changes: { readonly from: number; readonly header: Header | undefined }[] = [];
+  private readonly changes: Change[] = [];
   private next: number;
   private lineCount = 0;
   /** A row has fitted the last header. */
@@ -71,10 +76,9 @@ export class Headers {
     return aligned;
   }
 
-  /** Every header that holds somewhere before `at`. */
-  allBefore(at: number): Header[] {
+  changesBefore(at: number): Change[] {
     this.before(at);
-    return this.changes.flatMap(({ from, header }) => (header && from <= at ? header : []));
+    return this.changes.filter(({ from }) => from <= at);
   }
 
   private readTo(limit: number): void {

@@ -1,5 +1,6 @@
 /** Splits a row of a table into cells. */
 import { KiB } from '../../base/limits.js';
+import type { Span } from '../../protocol/hit.js';
 import type { Haystack } from '../../regex/haystack.js';
 import { isLineEnd, QUOTE, SPACE } from './syntax.js';
 
@@ -58,4 +59,8 @@ export function rowAt(text: Haystack, start: number, limit: number, separator: n
     from = stop + origin;
   }
   return undefined;
+}
+
+export function cellAt({ starts, end }: Pick<Row, 'starts' | 'end'>, index: number): Span {
+  return { start: starts[index]!, end: (starts[index + 1] ?? end + 1) - 1 };
 }

@@ -6,7 +6,7 @@ import { LINE_FEED, type Haystack } from '../../regex/haystack.js';
 import type { Allowance, Origin } from '../../rules/allowance.js';
 import { hasFilters, notesAt, scopeOf, TRAITS } from '../../rules/rule-set.js';
 import { Sightings, Words } from '../../rules/words.js';
-import type { Picks } from '../context/columns.js';
+import type { Picks } from '../context/column-values.js';
 import { Surroundings, type TextStart } from '../context/surroundings.js';
 import type { DecodedText } from '../decoding/decoded-text.js';
 import { Lines } from '../lines.js';
@@ -104,9 +104,9 @@ export class HitFilter {
       const match = state.filter!.matchIn(text, start, end);
       return match !== undefined && state.filter!.startCheck?.passes(new Surroundings(text), match.start) !== false;
     };
-    for (const { start, end } of this.surroundings.columns.valuesIn(range, picks)) {
+    for (const { start, end, name } of this.surroundings.columns.valuesIn(range, picks)) {
       const match = this.judge(state, start, end, this.haystack.begin);
-      if (match.verdict !== DROPPED) yield this.withField(match);
+      if (match.verdict !== DROPPED) yield this.withField(match, name);
     }
   }
 
@@ -116,8 +116,9 @@ export class HitFilter {
     return (!allowances && !filter?.shared) || filter?.rule.column === true;
   }
 
-  private withField(match: FilteredMatch): FilteredMatch {
-    if (this.filterOptions.namesFields && match.verdict & REPORTED) match.field = this.fieldJson(match.secret ?? match);
+  private withField(match: FilteredMatch, name?: string): FilteredMatch {
+    if (this.filterOptions.namesFields && match.verdict & REPORTED)
+      match.field = name ? this.matchers.fieldNames.jsonFor('', name) : this.fieldJson(match.secret ?? match);
     return match;
   }
 

@@ -1,0 +1,113 @@
+/** Finds the values in the columns that a rule picks. It reads row after row, since a line may be the rest of a cell. */
+import type { Span } from '../../protocol/hit.js';
+import type { Haystack } from '../../regex/haystack.js';
+import { endOfRun } from '../byte-runs.js';
+import type { Header, Headers } from './headers.js';
+import { cellAt, MAX_ROW_BYTES, rowAt, SEPARATORS, type Row } from './rows.js';
+import { BAR, byteSet, IN_LINE, isBlank, isLineEnd, QUOTE, SPACE } from './syntax.js';
+
+/** Up to three words, perhaps with a remark or a mark after them. */
+const SHORT_NAME = /^[\p{L}\p{M}\p{N}_.'-]*(?: [\p{L}\p{M}\p{N}_.'-]+){0,2}(?: ?[([].{0,40}[)\]])?[*:#?]?$/u;
+
+/** Reading starts so far before a range, so that it is in step with the rows even if it starts within quotes. */
+const LEAD_BYTES = 2 * MAX_ROW_BYTES;
+
+const PADDING = byteSet(/ /);
+const IN_QUOTES = byteSet(/[^"]/, true);
+const IN_CELL = new Map(SEPARATORS.map((separator) => [separator, IN_LINE.with(separator, -1)]));
+
+/** Whether a rule's pattern has a match that starts in a range. */
+export type Picks = (text: Haystack, start: number, end: number) => boolean;
+
+/** It has no quotes or spaces around it. */
+export interface Value extends Span {
+  readonly name: string;
+}
+
+/** What holds for the rows that start at `from` or later. */
+interface Table {
+  readonly from: number;
+  readonly header: Header | undefined;
+  readonly indexes: readonly number[];
+}
+
+/** The tables that begin before `at`, from the first that has a picked column. */
+export function pickedTables(headers: Headers, at: number, picks: Picks): Table[] {
+  const tables: Table[] = [];
+  for (const { from, header } of headers.changesBefore(at)) {
+    const indexes = header ? pickedIn(headers.head, header, picks) : [];
+    // A row with a cell too many can pass for a new header, and must not hide the rows below it.
+    if (indexes.length > 0 || tables.at(-1)?.header?.isDoubtful) tables.push({ from, header, indexes });
+  }
+  return tables;
+}
+
+/** Every cell will be a hit, so a lone word, a sentence or indented code must not pass for a header. */
+function pickedIn(head: Haystack, { separator, names, span, isDoubtful }: Header, picks: Picks): number[] {
+  const first = head.byteAt(span.start);
+  // `psql` begins its header with one space.
+  const isIndented = first === SPACE && separator === BAR ? isBlank(head.byteAt(span.start + 1)) : isBlank(first);
+  if (separator < 0 || (isIndented && first !== separator)) return [];
+  const isShort = names.map((name) => SHORT_NAME.test(name));
+  if (isDoubtful && isShort.includes(false)) return [];
+  const row = rowAt(head, span.start, span.end + 1, separator)!;
+  return row.starts.flatMap((start, i) => (isShort[i] && picks(head, start, cellAt(row, i).end) ? i : []));
+}
+
+/** The values that start in a range. */
+export function* valuesIn(text: Haystack, range: Span, tables: readonly Table[]): Generator<Value> {
+  if (tables.length === 0) return;
+  const nextLine = (at: number): number => endOfRun(text, at, at, IN_LINE, range.end) + 1;
+  const lead = range.start - LEAD_BYTES;
+  for (let at = lead > tables[0]!.from ? nextLine(lead) : tables[0]!.from; at < range.end;) {
+    const { header, indexes } = tables.findLast(({ from }) => from <= at)!;
+    if (!header || indexes.length === 0 || isLineEnd(text.byteAt(at))) {
+      at = nextLine(at);
+      continue;
+    }
+    const row = cellsFrom(text, at, header.separator);
+    at = nextLine(row.end);
+    // Spreadsheets leave out the empty cells at the end of a row, or add some.
+    const width = row.starts.length;
+    if (width !== header.names.length && (width < 2 || header.isDoubtful)) continue;
+    for (const index of indexes) {
+      if (index >= width) break;
+      const { start, end } = valueIn(text, cellAt(row, index));
+      if (start < range.start || start >= Math.min(end, range.end)) continue;
+      const name = header.names[index]!;
+      // Exports that were joined repeat their header.
+      if (text.slice(start, end).toString() !== name) yield { start, end, name };
+    }
+  }
+}
+
+/** The row at `start`, cut after `MAX_ROW_BYTES`. Unlike `rowAt`, it takes a quote that no cell ends with for text. */
+function cellsFrom(text: Haystack, start: number, separator: number): Pick<Row, 'starts' | 'end'> {
+  const limit = start + MAX_ROW_BYTES;
+  const inCell = IN_CELL.get(separator)!;
+  const starts: number[] = [];
+  for (let at = start; ; at++) {
+    starts.push(at);
+    at = endOfRun(text, at, afterQuoted(text, at, inCell, limit), inCell, limit);
+    if (at >= limit || text.peek(at) !== separator) return { starts, end: at };
+  }
+}
+
+/** The end of the cell at `start` if it is quoted, or else `start`. */
+function afterQuoted(text: Haystack, start: number, inCell: Int8Array, limit: number): number {
+  let at = endOfRun(text, start, start, PADDING, limit);
+  if (text.peek(at) !== QUOTE) return start;
+  do {
+    at = endOfRun(text, start, at + 1, IN_QUOTES, limit);
+    if (at >= limit || text.peek(at++) < 0) return start;
+  } while (text.peek(at) === QUOTE);
+  at = endOfRun(text, start, at, PADDING, limit);
+  return inCell[text.peek(at)] === 0 ? start : at;
+}
+
+function valueIn(text: Haystack, { start, end }: Span): Span {
+  while (start < end && text.byteAt(start) === SPACE) start++;
+  while (start < end && text.byteAt(end - 1) === SPACE) end--;
+  const isQuoted = end - start >= 2 && text.byteAt(start) === QUOTE && text.byteAt(end - 1) === QUOTE;
+  return isQuoted ? { start: start + 1, end: end - 1 } : { start, end };
+}

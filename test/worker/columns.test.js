@@ -21,6 +21,7 @@ const EXPORTS = {
   'lone CRs': 'user,pwd\rann,«hunter2»\rbob,«hunter3»',
   'spaces after commas': 'user, password\nann,  «hunter2» \n',
   Markdown: '| User | Password |\n|------|----------|\n| ann  | «hunter2»  |\n',
+  'a title as wide as the table': 'Report,Q1\nuser,password\nann,«hunter2»\nbob,«hunter3»\n',
   psql: ' name | password\n------+----------\n ann  | «hunter2»\n(1 row)\n',
   'notes of several lines': 'title,notes,login_password\nbank,"one, two\nthree, four, five",«hunter2»\nb,,«hunter3»\n',
   'a long note': `title,notes,password\nbank,"${'a line\n'.repeat(12)}",«hunter2»\nb,,«hunter3»\n`,

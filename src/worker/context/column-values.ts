@@ -34,8 +34,11 @@ interface Table {
 /** The tables that begin before `at`, from the first that has a picked column. */
 export function pickedTables(headers: Headers, at: number, picks: Picks): Table[] {
   const tables: Table[] = [];
-  for (const { from, header } of headers.changesBefore(at)) {
-    const indexes = header ? pickedIn(headers.head, header, picks) : [];
+  for (const { from, header: first } of headers.changesBefore(at)) {
+    let [header, indexes] = [first, first ? pickedIn(headers.head, first, picks) : []];
+    // That may have been a title. In a list of settings or fields, though, a row's first cell is a name.
+    if (indexes.length === 0 && first?.second)
+      [header, indexes] = [first.second, pickedIn(headers.head, first.second, picks).filter((index) => index > 0)];
     // A row with a cell too many can pass for a new header, and must not hide the rows below it.
     if (indexes.length > 0 || tables.at(-1)?.header?.isDoubtful) tables.push({ from, header, indexes });
   }

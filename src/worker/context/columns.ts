@@ -57,7 +57,7 @@ export class Columns {
     const name = header.names[index];
     const cell = cellAt(row, index);
     if (!name || end > cell.end + 1) return undefined;
-    const secondName = header.secondNames?.[index];
+    const secondName = header.second?.names[index];
     if (header.separator >= 0)
       return { name, isLoose: row.starts.length !== header.names.length, isGuess: false, secondName, cell };
     // Any words can be a first line, so a single column must hold the match and at most its quotes.

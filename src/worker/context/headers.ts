@@ -34,7 +34,7 @@ export interface Header {
   /** Its row, without the line end. */
   readonly span: Span;
   /** The next row, if it is all names too: a title may be as wide as its table, and a header may take two rows. */
-  readonly secondNames?: readonly string[];
+  readonly second?: Header;
   /** It could be prose or a comment, as `Orders, March` could. */
   readonly isDoubtful: boolean;
 }
@@ -128,7 +128,7 @@ export class Headers {
     const isBetter = found && !this.isConfirmed && (found.separator >= 0 || last.separator < 0);
     if (found && (isWider || (isBetter && replaces(found, last, fits)))) change(found);
     else if (fits) {
-      if (!this.isConfirmed && found?.separator === last.separator) change({ ...last, secondNames: found.names });
+      if (!this.isConfirmed && found?.separator === last.separator) change({ ...last, second: found });
       this.isConfirmed = true;
     } else if (last.isDoubtful && !this.isConfirmed) change(undefined);
   }

@@ -92,6 +92,29 @@ await t.test('runs are joined, and lines are a sheet’s rows', async (t) => {
     );
 });
 
+await t.test('a cell of several lines leaves the next ones in their columns', async (t) => {
+  const rows = [
+    [['address'], ['ssn'], ['password']],
+    [['1 High St', 'Bath'], ['536417285'], ['sunshine']],
+  ];
+  const table = (row, cell) => rows.map((cells) => `<${row}>${cells.map(cell).join('')}</${row}>`).join('');
+  const files = {
+    xlsx: zipOf([
+      { name: 'xl/workbook.xml', content: xmlOf('') },
+      { name: 'xl/worksheets/sheet1.xml', content: xmlOf(table('row', (cell) => `<c><t>${cell.join('\n')}</t></c>`)) },
+    ]),
+    docx: docxOf(table('w:tr', (cell) => `<w:tc>${cell.map((line) => paragraphOf(line)).join('')}</w:tc>`)),
+  };
+  for (const [name, bytes] of Object.entries(files)) {
+    const { hits } = await scan(bytes, 'secrets,pii');
+    t.strictSame(
+      hits.map(({ field, text }) => `${field} ${text}`),
+      ['ssn 536417285', 'password sunshine'],
+      name,
+    );
+  }
+});
+
 await t.test('cut in half or with bytes flipped, a document gives its hits or a skip', async (t) => {
   for (const name of ['report.pdf', 'report.docx', 'book.xlsx', 'talk.pptx', 'book.ods', 'gzip.parquet']) {
     const bytes = fixture(name);

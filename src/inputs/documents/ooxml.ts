@@ -1,5 +1,6 @@
 /** Word, Excel and PowerPoint. Field codes, deleted text, formulas and the like are left in their XML. */
 import { posix } from 'node:path';
+import { asCell } from './cell.js';
 import type { DocumentReader, Reading, Sources } from './reading.js';
 import { decoded, Lines, spacing, takeRuns, textOf, walk, type Attributes, type Run } from './xml.js';
 
@@ -105,7 +106,7 @@ function writeSheet(path: string, bytes: Buffer, strings: SharedString[], readin
       if (name === 'row') reading.write(`${line}\n`);
       if (name !== 'c') return;
       const shared = isShared && runs.length > 0 ? strings[Number(textOf(runs))] : undefined;
-      reading.write(line + (shared?.text ?? unescaped(textOf(runs))));
+      reading.write(line + asCell(shared?.text ?? unescaped(textOf(runs))));
       if (shared) takeRuns(shared.untaken.splice(0), STRINGS, reading);
       else takeRuns(runs, path, reading);
       [runs, line] = [[], ''];

@@ -5,6 +5,7 @@ import { compressors as all, decompressLz4Raw } from 'hyparquet-compressors';
 import { isArchive } from '../../protocol/signatures.js';
 import { signatureOfEnds } from '../../formats/signature.js';
 import { isWholeZlib } from '../../formats/zlib-start.js';
+import { asCell } from './cell.js';
 import type { DocumentReader, Reading } from './reading.js';
 
 /** The start of a dictionary page's header in Thrift: its type, sizes and checksum, and then its number of values. */
@@ -71,7 +72,8 @@ export const read: DocumentReader = async (sources, reading) => {
       for (const row of rows) {
         number++;
         let line = '';
-        for (let i = 0; i < row.length; i++) line += (i > 0 ? '\t' : '') + textOf(row[i], values[i]!, addFiles[i]!);
+        for (let i = 0; i < row.length; i++)
+          line += (i > 0 ? '\t' : '') + asCell(textOf(row[i], values[i]!, addFiles[i]!));
         reading.write(`${line}\n`);
       }
       if (rows.length !== rowEnd - rowStart) throw new Error('Rows are missing.');

@@ -1,6 +1,7 @@
 /** Walks an XML file of a document, and joins the runs of its paragraphs. */
 import { decodeXML } from 'entities/decode';
 import { Parser } from 'htmlparser2';
+import { asCell } from './cell.js';
 import type { Reading } from './reading.js';
 
 export type Attributes = Readonly<Record<string, string | undefined>>;
@@ -65,11 +66,16 @@ export function takeRuns(runs: readonly Run[], source: string, reading: Reading)
       reading.take(run.start, run.end, source);
 }
 
+/** No row of more counts as a table's. */
+const MAX_CELL_LENGTH = 32 * 1024;
+
 /** Writes a line for each paragraph and for each row of a table, with a tab between cells. */
 export class Lines {
   private runs: Run[] = [];
   private separator = '';
   private cellDepth = 0;
+  /** The text of the cell in hand, until that ends, holds a table or grows long. */
+  private cell: string | undefined;
 
   constructor(
     private readonly source: string,
@@ -91,12 +97,15 @@ export class Lines {
   }
 
   beginCell(tabs: number): void {
-    this.reading.write('\t'.repeat(tabs));
+    this.reading.write((this.cell ?? '') + '\t'.repeat(tabs));
+    this.cell = '';
     this.cellDepth++;
   }
 
   endCell(): void {
     this.flush();
+    this.reading.write(asCell(this.cell ?? ''));
+    this.cell = undefined;
     this.cellDepth--;
   }
 
@@ -106,7 +115,9 @@ export class Lines {
   }
 
   private flush(): void {
-    this.reading.write(textOf(this.runs));
+    const text = (this.cell ?? '') + textOf(this.runs);
+    this.cell = this.cell !== undefined && text.length <= MAX_CELL_LENGTH ? text : undefined;
+    if (this.cell === undefined) this.reading.write(text);
     takeRuns(this.runs, this.source, this.reading);
     [this.runs, this.separator] = [[], ''];
   }

@@ -4,9 +4,13 @@ import type { MediaType } from '../../src/protocol/render.js';
 import type { Summary } from '../../src/protocol/summary.js';
 import type { Spot } from './content.js';
 
+const SARIF_RESULTS = 5000;
+
 export interface Results {
   readonly hits: readonly Spot[];
   readonly summary: Pick<Summary, 'status' | 'hits' | 'error'> | undefined;
+  /** The most hits that this form holds. With more, it is `partial`. */
+  readonly room?: number;
 }
 
 interface SarifRun {
@@ -44,7 +48,7 @@ function fromSarif({ results, properties }: SarifRun): Results {
     const input = decodeURIComponent(physicalLocation.artifactLocation.uri);
     return { ruleId, input, start, end: start + byteLength, line };
   });
-  return { hits, summary: properties };
+  return { hits, summary: properties, room: SARIF_RESULTS };
 }
 
 const describe = ({ ruleId, input, start, end, line }: Spot): string => `${ruleId} ${input}:${line} ${start}..${end}`;
@@ -64,10 +68,11 @@ export function assertNoneWrong({ hits }: Results, expected: readonly Spot[]): v
 }
 
 export function assertAllFound(results: Results, expected: readonly Spot[]): void {
-  const { hits, summary } = results;
+  const { hits, summary, room = Infinity } = results;
   assert.ok(summary, 'the results have no summary');
-  assert.equal(summary.status, 'complete', `the scan was ${summary.status}: ${JSON.stringify(summary.error)}`);
+  const status = expected.length > room ? 'partial' : 'complete';
+  assert.equal(summary.status, status, `the scan was ${summary.status}: ${JSON.stringify(summary.error)}`);
   assertNoneWrong(results, expected);
   const counts = `${hits.length} hits came and ${summary.hits} were counted, of ${expected.length}`;
-  assert.ok(hits.length === expected.length && summary.hits === expected.length, counts);
+  assert.ok(hits.length === Math.min(room, expected.length) && summary.hits === expected.length, counts);
 }

@@ -16,6 +16,9 @@ const FILE_COUNT = Math.min(32, 2 * availableParallelism());
 /** Enough for what the workers are reading and what arrives meanwhile. It takes no room until it is used. */
 const MEMORY_BLOCKS = Math.min(128, 8 * availableParallelism());
 
+/** Writing to new pages takes several times as long, so the files are emptied only after they have been unused this long. */
+const IDLE_MS = 1000;
+
 const sharedBlocks = (): Buffer => Buffer.from(new SharedArrayBuffer(MEMORY_BLOCKS * BLOCK_BYTES));
 
 export function throwSpoolError(error: unknown): never {
@@ -31,6 +34,7 @@ export class Spool {
   private memory = sharedBlocks();
   private readonly freeMemory = Array.from({ length: MEMORY_BLOCKS }, (_, i) => -(i + 1) * BLOCK_BYTES);
   private truncation: Promise<unknown> = Promise.resolve();
+  private emptying: NodeJS.Timeout | undefined;
 
   private constructor(
     private readonly files: readonly FileHandle[],
@@ -82,11 +86,8 @@ export class Spool {
   free(position: number): void {
     (position < 0 ? this.freeMemory : this.freeBlocks).push(position);
     if (position < 0 || this.freeBlocks.length < this.blockCount) return;
-    const used = this.files.slice(0, this.blockCount);
-    this.blockCount = 0;
-    this.freeBlocks = [];
-    // A failure here costs only disk space, until the next try.
-    this.truncation = this.truncation.then(() => Promise.allSettled(used.map((file) => file.truncate(0))));
+    clearTimeout(this.emptying);
+    this.emptying = setTimeout(() => this.emptyIfUnused(), IDLE_MS).unref();
   }
 
   /** Swaps the blocks in memory for untouched ones, if none is in use. */
@@ -116,7 +117,17 @@ export class Spool {
   }
 
   async close(): Promise<void> {
+    clearTimeout(this.emptying);
     await this.truncation;
     await Promise.all(this.files.map((file) => file.close()));
+  }
+
+  private emptyIfUnused(): void {
+    if (this.freeBlocks.length < this.blockCount) return;
+    const used = this.files.slice(0, this.blockCount);
+    this.blockCount = 0;
+    this.freeBlocks = [];
+    // A failure here costs only disk space, until the next try.
+    this.truncation = this.truncation.then(() => Promise.allSettled(used.map((file) => file.truncate(0))));
   }
 }

@@ -93,6 +93,8 @@ export type ScanItem = Input | Files | SkipItem | LinkItem;
 export interface Members {
   readonly type: 'members';
   readonly items: AsyncIterable<Input | SkipItem>;
+  /** Gives the first of them early, if it turns out to be long before it is asked for. Otherwise it never settles. */
+  readonly longFirst: Promise<Input>;
 }
 
 export function skipItem(input: string, code: Skip['code'], message: string): SkipItem {

@@ -63,8 +63,20 @@ export class Joiner {
       for await (const settled of this.followUntilSettled(chain, piece, follower))
         yield { settled, mayWait: true, openFrom: openFrom() };
     }
-    for (const { rule, cursor } of chains) if (cursor > piece.end) this.cursors.set(rule, cursor);
-    for (const [rule, cursor] of this.cursors) if (cursor <= piece.end) this.cursors.delete(rule);
+    this.movePast(piece, chains);
+  }
+
+  /** Moves on as `join` would, if that needs no follower, and so none of the piece's bytes. */
+  passes(piece: ResolvedPiece): boolean {
+    const chains = this.chainsOf(piece, []);
+    const isSettled = chains.every((chain) => settle(chain, piece, []));
+    if (isSettled) this.movePast(piece, chains);
+    return isSettled;
+  }
+
+  private movePast({ end }: ResolvedPiece, chains: readonly Chain[]): void {
+    for (const { rule, cursor } of chains) if (cursor > end) this.cursors.set(rule, cursor);
+    for (const [rule, cursor] of this.cursors) if (cursor <= end) this.cursors.delete(rule);
   }
 
   /** The rows of rules that touch neither edge of the piece need no chain, and go to `ranges`. */

@@ -14,6 +14,7 @@ import { costOf, isLast, type MatchOptions } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
 import { Cutter } from './cutter.js';
 import { Entries, isWork, type Entry, type RangeEntry, type WorkEntry } from './entries.js';
+import { Forerun } from './forerun.js';
 
 export type WindowOptions = QueuedScan['options'] & {
   readonly matching: MatchOptions;
@@ -59,6 +60,8 @@ export class ScanWindow implements QueuedScan {
   private readonly heldMembers: Held = { inputs: new Set(), bytes: 0 };
   /** Archives are admitted one after the other, beside the inputs that follow them. */
   private lastArchive = Promise.resolve();
+  /** The members that were admitted before their archive's turn, until joining reaches them. */
+  private readonly foreruns = new Map<Input, Forerun>();
   /** Each table counts until the last entry that has rows in it is joined. */
   private readonly tableBytesOf = new Map<Entry, number>();
   private tableBytes = 0;
@@ -199,6 +202,7 @@ export class ScanWindow implements QueuedScan {
           this.tableBytesOf.set(last, byteLengthOf(table));
           this.tableBytes += byteLengthOf(table);
         }
+        for (const entry of entries) if (entry.type === 'range') this.releaseEarly(entry);
         this.batches.push(telemetry);
         this.notify();
       },
@@ -239,11 +243,12 @@ export class ScanWindow implements QueuedScan {
     return count;
   }
 
-  /** With `members`, the items are theirs. */
+  /** With `members`, the items are theirs, and the first may have been admitted `early`. */
   private async admit(
     items: AsyncIterable<ScanItem | Members>,
     startOf: (input: Input) => number,
     members?: Members,
+    early?: Input,
   ): Promise<void> {
     const { list } = this.entries;
     const held = members ? this.heldMembers : this.held;
@@ -257,13 +262,11 @@ export class ScanWindow implements QueuedScan {
       // An upload has ended by the time the next input comes.
       holdPrevious();
       previous = item.type === 'input' ? item : undefined;
+      if (item === early) continue;
       if (previous) this.watch(previous);
       const isFirst = list[0] === members;
       this.entries.add(item, previous && startOf(previous), members);
-      if (item.type === 'members')
-        this.lastArchive = this.lastArchive
-          .then(() => this.admit(item.items, startOf, item))
-          .catch((error: unknown) => this.fail(error));
+      if (item.type === 'members') this.admitInTurn(item, startOf);
       // Behind a piece that is still to run, nobody who waits has anything to learn.
       if (isFirst || item.type === 'skip' || item.type === 'link') this.notify();
       else if (!this.signal.aborted) this.queue.offer(this);
@@ -273,6 +276,31 @@ export class ScanWindow implements QueuedScan {
     holdPrevious();
     this.entries.remove(members);
     this.notify();
+  }
+
+  private admitInTurn(members: Members, startOf: (input: Input) => number): void {
+    let early: Input | undefined;
+    let hasTurn = false;
+    void members.longFirst.then((input) => {
+      if (hasTurn || this.signal.aborted) return;
+      this.watch((early = input));
+      this.foreruns.set(input, new Forerun());
+      this.entries.add(input, 0, members);
+      this.notify();
+    });
+    this.lastArchive = this.lastArchive
+      .then(() => {
+        hasTurn = true;
+        return this.admit(members.items, startOf, members, early);
+      })
+      .catch((error: unknown) => this.fail(error));
+  }
+
+  /** Finished pieces still take memory, so past some number the unpacking is left to wait. */
+  private releaseEarly(entry: RangeEntry): void {
+    const forerun = this.foreruns.get(entry.input);
+    if (forerun?.add(entry) && this.entries.list.length < MAX_ENTRIES / 2)
+      this.cutter.release(entry.input.content, forerun.settledTo);
   }
 
   private watch(input: Input): void {
@@ -288,6 +316,7 @@ export class ScanWindow implements QueuedScan {
     this.tableBytesOf.delete(entry);
     if (entry.type !== 'range') return;
     const { input, piece } = entry;
+    this.foreruns.delete(input);
     if (!isLast(piece!)) {
       this.cutter.release(input.content, Math.min(this.keptFrom, piece!.end));
       if (this.keptFrom < piece!.end) input.content.hold(this.keptFrom, piece!.end);

@@ -374,3 +374,29 @@ await t.test('files are scanned while an archive before them waits, and hits kee
   await spoolEmpties(t, server);
   left.resume();
 });
+
+await t.test('a member larger than the room in the spool is scanned while an archive before it waits', async (t) => {
+  const { spool, queue, limits } = server.service;
+  const usual = { ...limits };
+  t.teardown(() => Object.assign(limits, usual));
+  Object.assign(limits, { maxSpool: 48 * MiB, maxUnpacked: 32 * MiB });
+  // Tokens lie across every place where it may be cut, and then comes a match that is longer than any piece.
+  const log = Buffer.alloc(20 * MiB, '.').fill('=', 14 * MiB, 19 * MiB);
+  const starts = Array.from({ length: 13 }, (_, i) => (i + 1) * MiB).flatMap((at) => [at - 8 * KiB - 6, at - 20]);
+  for (const at of starts) log.write(TOKEN, at);
+  writeFileSync(join(root, 'first'), gzipSync(TOKEN));
+  writeFileSync(join(root, 'long'), gzipSync(log, { level: 1 }));
+  let [resume, scannedBytes] = [undefined, 0];
+  queue.on('batch', ({ bytes }) => (scannedBytes += bytes));
+  Object.defineProperty(spool, 'writable', {
+    configurable: true,
+    get: () => delete spool.writable && new Promise((done) => (resume = done)),
+  });
+  const inputs = ['first', 'long'].map((name) => ({ name, path: join(root, name) }));
+  const answer = server.scan([TOKEN_RULE, { id: 'L', regex: '=+' }], inputs);
+  await eventually(() => scannedBytes > 13 * MiB);
+  resume();
+  const spans = [0, ...starts].map((at) => [at, at + TOKEN.length]);
+  t.same(spansOf(await answer), [...spans, [14 * MiB, 19 * MiB]]);
+  await spoolEmpties(t, server);
+});

@@ -57,6 +57,11 @@ export class Member implements Content {
     this.owner.onProgress();
   }
 
+  fail(error: Error): void {
+    this.error = error;
+    this.onChange();
+  }
+
   close(): void {
     this.isClosed = true;
     this.release(this.length);

@@ -25,8 +25,16 @@ export class SpoolBlocks {
   constructor(readonly context: UploadContext) {}
 
   get hasSpace(): boolean {
-    const bytes = Math.min(this.context.limits.maxSpool / 4, MAX_THREADS * AHEAD_BYTES_PER_INPUT);
-    return (this.users.size + 1) * BLOCK_BYTES <= bytes;
+    return (this.users.size + 1) * BLOCK_BYTES <= this.aheadBytes;
+  }
+
+  /** A member this long may well outgrow its share of the space. */
+  get longBytes(): number {
+    return this.aheadBytes / MAX_THREADS / 4;
+  }
+
+  private get aheadBytes(): number {
+    return Math.min(this.context.limits.maxSpool / 4, MAX_THREADS * AHEAD_BYTES_PER_INPUT);
   }
 
   /** The new block has one user. */

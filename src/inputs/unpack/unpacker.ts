@@ -109,7 +109,7 @@ class Pipeline {
       if (replayed) yield* replayed;
       // The next input comes only after a stream's end, so there is nothing to gain from leaving one behind.
       else if (content.isHeld || !this.mayWait(input)) yield* this.membersOf(this.begin(input, format));
-      else yield { type: 'members', items: this.membersOf(this.beginInTurn(input, format)) };
+      else yield this.inTurn(input, format);
       return;
     }
     if (content instanceof Upload && isWatched)
@@ -156,7 +156,7 @@ class Pipeline {
     return unpacking;
   }
 
-  private beginInTurn(archive: Input, format: ArchiveFormat): Promise<Unpacking> {
+  private inTurn(archive: Input, format: ArchiveFormat): Members {
     const { archives, options } = this;
     const hasRoom = (): boolean =>
       archives.size < MAX_ARCHIVES_AHEAD && [...archives].filter(({ isRunning }) => isRunning).length <= MAX_THREADS;
@@ -164,8 +164,11 @@ class Pipeline {
       .then(() => this.changed.until(() => options.signal.aborted || hasRoom()))
       .then(() => this.begin(archive, format));
     // A failure is thrown in its turn.
-    this.lastBegun = begun.catch(() => undefined);
-    return begun;
+    const ifBegun = (this.lastBegun = begun.catch(() => undefined));
+    const longFirst = new Promise<Input>((resolve) => {
+      void ifBegun.then((unpacking) => unpacking && (unpacking.onLongFirst = resolve));
+    });
+    return { type: 'members', items: this.membersOf(begun), longFirst };
   }
 
   private async *membersOf(begun: Unpacking | Promise<Unpacking>): AsyncGenerator<Input | SkipItem> {

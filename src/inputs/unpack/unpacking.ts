@@ -15,7 +15,7 @@ import { SkipList } from './skip-list.js';
 import { AHEAD_BYTES_PER_INPUT, type Borrower, type SpoolBlocks } from './spool-blocks.js';
 
 /** Blocks lent at once: enough that the thread seldom waits for the next, and fewer when there is no room to spare. */
-const LOAN = 4;
+const LOAN = 8;
 const SCANT_LOAN = 2;
 const SMALL_INPUT_BYTES = 64 * KiB;
 /** The thread is shown this much of an upload at a time, and what it has read is given up. */
@@ -28,6 +28,8 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
   /** Resolves when the thread has let go of the input and the spool. */
   readonly settled: Promise<void>;
   isRunning = true;
+  /** As `Members.longFirst`. It may be called again. */
+  onLongFirst: ((input: Input) => void) | undefined;
   private readonly send: (message: ToExtractor) => void;
   private readonly skips: SkipList;
   private readonly lent = new Set<number>();
@@ -119,13 +121,13 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     this.error = reason;
     this.need = undefined;
     if (this.isRunning) this.send({ type: 'cancel' });
+    // The first may be in a scan already, which must not read on in blocks that others get.
+    const first = this.waiting.get(0)?.content as Member | undefined;
+    first?.fail(reason);
     for (const { content } of this.waiting.values()) content.close();
     this.waiting.clear();
     for (const id of this.viewBlocks.keys()) for (const position of this.takeViewBlocks(id)) this.drop(position);
-    if (this.growing) {
-      this.growing.error = reason;
-      this.growing.onChange();
-    }
+    this.growing?.fail(reason);
     this.changed.notify();
   }
 
@@ -137,7 +139,9 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
       this.waiting.size === 0 && (growing ? growing.unscanned <= blocks.context.readAhead : this.isAwaited);
     const mayRunAhead = (): boolean => blocks.hasSpace && this.heldBlocks * BLOCK_BYTES < AHEAD_BYTES_PER_INPUT;
     const positions: number[] = [];
-    while ((isNeeded && lent.size < SCANT_LOAN) || (lent.size < LOAN && mayRunAhead())) {
+    // Several at a time, to save messages.
+    const most = lent.size <= LOAN / 2 ? LOAN : 0;
+    while ((isNeeded && lent.size < SCANT_LOAN) || (lent.size < most && mayRunAhead())) {
       positions.push(blocks.allocate());
       lent.add(positions.at(-1)!);
       this.heldBlocks++;
@@ -232,6 +236,8 @@ export class Unpacking implements Listener, Borrower, BlockOwner {
     this.lent.delete(block);
     this.drop(block);
     if (this.waiting.size > 0) this.changed.notify();
+    const first = this.waiting.get(0);
+    if (first && first.content.length >= this.blocks.longBytes) this.onLongFirst?.(first);
   }
 
   private open(begins: MemberStart): Member {

@@ -150,9 +150,11 @@ export class ScanWindow implements QueuedScan {
     if (list[0] !== head) this.notify();
     if (!last) return undefined;
     const taken = this.takenOf(entries);
-    // Workers that outrun a listing would get many small batches. The end of one that is running brings the next offer.
-    const isListing = !this.hasAllInputs && last === list.at(-1) && last.type === 'files';
-    if (!isListing || this.history.running === 0 || costOf(taken.pieces, this.options.tuning) >= room / 2) return taken;
+    if (this.history.running === 0 || costOf(taken.pieces, this.options.tuning) >= room / 2) return taken;
+    // Workers that outrun listing or unpacking would get many small batches. The end of a running one brings the next offer.
+    const next = list[list.lastIndexOf(last) + 1];
+    const isMoreComing = next ? next.type === 'members' : !this.hasAllInputs && last.type === 'files';
+    if (!isMoreComing) return taken;
     taken.giveBack();
     return undefined;
   }

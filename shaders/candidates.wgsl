@@ -5,9 +5,10 @@ var<private> inline_count = 0u;
 var<private> last_rule = 0u; // plus 1
 
 fn keep_if_it_survives(item: Item) {
-  if (!survives(item)) { return; }
+  let rule = checked_rule(item);
+  if (rule == NO_RULE) { return; }
   let slot = atomicAdd(&results.survivor_count, 1u);
-  if (slot < params.ring_slots) { results.ring[slot] = item; }
+  if (slot < params.ring_slots) { results.ring[slot] = Item(item.position, rule); }
   gave_up = gave_up || slot >= params.give_up_at;
 }
 

@@ -2,6 +2,15 @@
 
 const FORWARD = 1u;
 const BACKWARD = 0xffffffffu;
+const NO_RULE = 0xffffffffu;
+
+// Each number in a long line reads far back. A lane that has read so much for labels leaves the rest to the host.
+const MAX_LABEL_STEPS = 8192u;
+var<private> label_steps = 0u;
+
+fn step_dfa(dfa: u32, row: u32, byte: u32) -> u32 {
+  return tables[dfa + row + ((tables[dfa + (byte >> 2u)] >> ((byte & 3u) * 8u)) & 0xffu)];
+}
 
 // Gives a verdict, or the row that it has come to.
 fn run_dfa(dfa: u32, start: u32, direction: u32, limit: u32) -> u32 {
@@ -9,8 +18,7 @@ fn run_dfa(dfa: u32, start: u32, direction: u32, limit: u32) -> u32 {
   var at = start;
   // Going back from position 0 wraps to above the length.
   for (var steps = 0u; steps < limit && at < params.length && row > MAYBE; steps++) {
-    let byte = byte_at(at);
-    row = tables[dfa + row + ((tables[dfa + (byte >> 2u)] >> ((byte & 3u) * 8u)) & 0xffu)];
+    row = step_dfa(dfa, row, byte_at(at));
     at += direction;
   }
   return row;
@@ -34,19 +42,48 @@ fn check_literal(flags: u32, expected: u32, position: u32) -> bool {
   return hash == expected && !((flags & CHECK_NO_WORD_AFTER) != 0u && is_word(byte_at(at)));
 }
 
-fn may_start(check: u32, position: u32) -> bool {
-  if (run_dfa(tables[check + VETO_BEHIND], position - 1u, BACKWARD, START_REACH) == REJECT
-    && run_dfa(tables[check + VETO_AHEAD], position, FORWARD, START_REACH) == REJECT) { return false; }
-  let ahead = tables[check + LABEL_AHEAD];
-  if (ahead == 0u || run_dfa(ahead, position - 1u, FORWARD, START_REACH) != REJECT) { return true; }
-  return run_dfa(tables[check + LABEL_BEHIND], position - 1u, BACKWARD, START_REACH) == MAYBE;
+// Whether a label may lie within a pair of DFAs, and at most `reach` bytes back.
+fn may_have_label(check: u32, pair: u32, position: u32, reach: u32) -> bool {
+  let ahead = tables[check + pair];
+  if (ahead == 0u) { return true; }
+  var row = DFA_FIRST_ROW;
+  var at = position - 1u;
+  for (; row > MAYBE && at < min(position + START_REACH, params.length); at++) { row = step_dfa(ahead, row, byte_at(at)); }
+  if (row != REJECT) { return true; }
+  let labels = tables[check + LABELS];
+  let behind = tables[check + pair + 1u];
+  let stop = position - min(reach, position);
+  var label = DFA_FIRST_ROW;
+  for (row = DFA_FIRST_ROW; row > MAYBE && label > MAYBE && at > stop;) {
+    at--;
+    let byte = byte_at(at);
+    label = step_dfa(labels, label, byte);
+    if (at <= position) { row = step_dfa(behind, row, byte); }
+  }
+  if (pair == NEARBY) { label_steps += position - min(at, position); }
+  return row == MAYBE || label == MAYBE;
 }
 
-fn survives(item: Item) -> bool {
+fn may_start(check: u32, position: u32) -> bool {
+  let lead = tables[check + LEAD];
+  if (lead != 0u) { return run_dfa(lead, position, BACKWARD, STEP_LIMIT) != REJECT; }
+  if (run_dfa(tables[check + VETO_BEHIND], position - 1u, BACKWARD, START_REACH) == REJECT
+    && run_dfa(tables[check + VETO_AHEAD], position, FORWARD, START_REACH) == REJECT) { return false; }
+  return may_have_label(check, KEYED, position, START_REACH);
+}
+
+// The rule that a survivor goes to the host with, or `NO_RULE`.
+fn checked_rule(item: Item) -> u32 {
   let first = tables[tables[AT_CHECKS] + 2u * item.rule];
   let second = tables[tables[AT_CHECKS] + 2u * item.rule + 1u];
-  if (!HAS_REGEXES || (HAS_LITERALS && (first & CHECK_LITERAL) != 0u)) { return check_literal(first, second, item.position); }
-  if (run_dfa(first >> 1u, item.position - 1u, FORWARD, STEP_LIMIT) == REJECT) { return false; }
-  if ((second & CHECK_START) != 0u) { return may_start(second - CHECK_START, item.position); }
-  return second == 0u || run_dfa(second, item.position, BACKWARD, STEP_LIMIT) != REJECT;
+  if (!HAS_REGEXES || (HAS_LITERALS && (first & CHECK_LITERAL) != 0u)) {
+    return select(NO_RULE, item.rule, check_literal(first, second, item.position));
+  }
+  if (run_dfa(first >> 1u, item.position - 1u, FORWARD, STEP_LIMIT) == REJECT) { return NO_RULE; }
+  if ((second & CHECK_START) == 0u) {
+    return select(NO_RULE, item.rule, second == 0u || run_dfa(second, item.position, BACKWARD, STEP_LIMIT) != REJECT);
+  }
+  if (!may_start(second - CHECK_START, item.position)) { return NO_RULE; }
+  if (label_steps > MAX_LABEL_STEPS) { return item.rule; }
+  return item.rule + select(UNLABELLED, 0u, may_have_label(second - CHECK_START, NEARBY, item.position, NEARBY_REACH));
 }

@@ -5,12 +5,12 @@
 import { KiB, MiB } from '../base/limits.js';
 import { instantiate } from '../base/wasm.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
-import { MAX_KEY_SYMBOLS, STEP_LIMIT } from '../rules/tables/layout.js';
+import { MAX_KEY_SYMBOLS, NEARBY_REACH } from '../rules/tables/layout.js';
 import { KERNEL_CODE } from './kernel-code.js';
 
 export const BLOCK_BYTES = 64 * KiB;
 /** How far from a block any stage reads. */
-const BEFORE = STEP_LIMIT + 64;
+const BEFORE = NEARBY_REACH + 62;
 const AFTER = MAX_KEY_SYMBOLS * MAX_CHAR_BYTES + 64;
 const PAGE_BYTES = 64 * KiB;
 /** Beside room for the largest tables twice, so that sets which take turns are seldom copied again. */

@@ -1,6 +1,6 @@
 /** Turns checked rules, of one set or of several, into a `RuleSet`. */
 import { createHash } from 'node:crypto';
-import { chooseAnchor } from '../regex/anchor.js';
+import { chooseAnchor, type Anchor } from '../regex/anchor.js';
 import { ANY_BYTE, someNode, type Node } from '../regex/ast.js';
 import { tellsStartFromOther } from '../regex/look.js';
 import { indexDigests } from './digests.js';
@@ -18,8 +18,8 @@ import {
   type RuleSetDefinition,
   type Scope,
 } from './rule.js';
-import { TableBuilder, type StartTests } from './tables/build.js';
-import { vetoOf } from './tables/veto.js';
+import { TableBuilder } from './tables/build.js';
+import { startTestsOf, type StartTests } from './tables/start-tests.js';
 import { hasDefaultLayers } from './with-signs.js';
 
 /** Another case of a letter can be longer: U+212A takes three bytes, and `k` one. */
@@ -64,9 +64,11 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
       pathRules.push(index);
     } else if (!sharing.has(index)) {
       const found = sharedSearches.get(index)?.map((other) => rules[other]!);
-      const tests = startChecks < MAX_START_CHECKS ? startTestsOf(rule, found) : undefined;
+      const tree = treeOf(rule);
+      const anchor = chooseAnchor(tree);
+      const tests = startChecks < MAX_START_CHECKS ? startTestsOf(rule, anchor, scopes[scope]!, found) : undefined;
       if (tests) startChecks++;
-      regexes.push(addRegex(builder, index, treeOf(rule), matchesBytes(rule), tests));
+      regexes.push(addRegex(builder, index, tree, anchor, matchesBytes(rule), tests));
     }
     const { description, severity, tags, metadata, examples, negativeExamples } = rule;
     const hasNotes =
@@ -106,28 +108,21 @@ function isOpenEnded(indicator: string): boolean {
   return URL_SEPARATORS.includes(indicator[0]!) || URL_SEPARATORS.includes(indicator.at(-1)!);
 }
 
-function startTestsOf(rule: Rule, sharing: readonly Rule[] | undefined): StartTests | undefined {
-  const [veto, labels] = [vetoOf(rule, sharing), labelsOf(rule, sharing)];
-  return (veto ?? labels) && { veto, labels };
-}
-
-/** The words of which one is needed for any hit to come of a finder's match. Nothing, if there can be hits without. */
-function labelsOf(finder: Rule, sharing: readonly Rule[] | undefined): string[] | undefined {
-  const lists = sharing?.map(({ context }) => {
-    const { words = [], fieldWords = [] } = context ?? {};
-    return [...words, ...fieldWords];
-  });
-  return finder.skipReport && lists?.every(({ length }) => length > 0) ? lists.flat() : undefined;
-}
-
-function addRegex(builder: TableBuilder, rule: number, tree: Node, isBytes: boolean, tests?: StartTests): RegexFacts {
-  const anchor = chooseAnchor(tree);
+function addRegex(
+  builder: TableBuilder,
+  rule: number,
+  tree: Node,
+  anchor: Anchor,
+  isBytes: boolean,
+  tests?: StartTests,
+): RegexFacts {
   builder.addRegex(rule, anchor, isBytes);
   // After an empty match the search skips a whole character, and only `\C` could have matched inside it.
   const isSequential = tree.minLength === 0 && !isBytes && someNode(tree, (node) => node === ANY_BYTE);
   const seeksStart = !isBytes && someNode(tree, (node) => node.kind === 'look' && tellsStartFromOther(node.look));
-  const facts = { rule, longestLead: anchor.lead.maxLength, isSequential, seeksStart };
-  return tests ? { ...facts, startCheck: builder.addStartCheck(rule, anchor, tests) } : facts;
+  const facts = { rule, longestLead: anchor.lead.maxLength, longestMatch: tree.maxLength, isSequential, seeksStart };
+  const startCheck = tests && builder.addStartCheck(rule, anchor, tests);
+  return tests?.veto || tests?.dropsKeyed ? { ...facts, startCheck: startCheck! } : facts;
 }
 
 /** In a fixed order, so that the digest does not depend on how the rule was written. */

@@ -96,16 +96,33 @@ export class Phrases {
   }
 
   /** How many letters follow the last phrase in the text; `Infinity` if it has none. */
-  lettersAfter({ points, starts, length }: FoldedText): number {
-    const { trie, endings, firsts } = this;
+  lettersAfter(text: FoldedText): number {
+    const { points, starts, length } = text;
+    const { trie, firsts } = this;
     for (let start = length - 1; start >= 0; start--) {
       if (!starts[start] || (points[start]! < 0x80 && firsts[points[start]!] === ROOT)) continue;
       for (let at = start, node = ROOT; at < length && (node = trie.childOf(node, points[at++]!)) !== ROOT;) {
-        const isWhole = starts[at] === 1 || (points[at] === PLURAL && starts[at + 1] === 1);
-        if (endings[node]! & (isWhole ? WHOLE | PREFIX : PREFIX)) return length - at;
+        if (this.endsAt(node, text, at)) return length - at;
       }
     }
     return Infinity;
+  }
+
+  /** Whether a phrase is in any of the texts, or in some of them that are put together in order. */
+  areInSomeOf(texts: readonly string[]): boolean {
+    const begun: number[] = [];
+    return texts.some((text) => {
+      const { points, starts, length } = scratch.fold(Buffer.from(text));
+      const follows = (first: number, start: number): boolean => {
+        for (let at = start, node = first; at < length && (node = this.trie.childOf(node, points[at++]!)) !== ROOT;) {
+          if (this.endsAt(node, scratch, at)) return true;
+          if (at === length && !begun.includes(node)) begun.push(node);
+        }
+        return false;
+      };
+      if (begun.slice().some((node) => follows(node, 0))) return true;
+      return starts.subarray(0, length).some((isStart, start) => isStart && follows(ROOT, start));
+    });
   }
 
   /** A string is the name of a column, which comes again in every row. */
@@ -117,5 +134,10 @@ export class Phrases {
     if (this.knownNames.size === MAX_KNOWN_NAMES) this.knownNames.clear();
     if (text.length <= MAX_KNOWN_LENGTH) this.knownNames.set(text, isIn);
     return isIn;
+  }
+
+  private endsAt(node: number, { points, starts }: FoldedText, at: number): boolean {
+    const isWhole = starts[at] === 1 || (points[at] === PLURAL && starts[at + 1] === 1);
+    return (this.endings[node]! & (isWhole ? WHOLE | PREFIX : PREFIX)) !== 0;
   }
 }

@@ -48,11 +48,12 @@ export interface RegexFacts {
   readonly rule: number;
   /** The most bytes that a match can have before its anchor. */
   readonly longestLead: number;
+  readonly longestMatch: number;
   /** Its hits depend on where every empty match before them was, so it cannot be resolved in parallel. */
   readonly isSequential: boolean;
   /** It may match at the start of the text and not after a letter beyond ASCII, such as a byte order mark. */
   readonly seeksStart: boolean;
-  /** Where its start check is in the tables, if it has a veto or only finds places for rules that need words. */
+  /** Where its start check is in the tables, if that drops matches. */
   readonly startCheck?: number;
 }
 

@@ -6,6 +6,7 @@ import { noMeasures } from '../protocol/worker.js';
 import { Haystack } from '../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
 import { isLiteral, OVERLAPS, takesWholeWords, type RuleSet } from '../rules/rule-set.js';
+import { UNLABELLED } from '../rules/tables/layout.js';
 import { groupCandidates } from './candidates.js';
 import type { Candidates, HostFinder } from './finder.js';
 import { follow } from './follow.js';
@@ -47,6 +48,8 @@ export class HostSearcher {
     const { tuning } = this;
     const found = this.findOnHost({ set, tuning, text, anchorEnd, maxCandidates, countsLines }, noMeasures());
     if (found.type === 'crowded') throw new Overcrowded(found.excess);
+    // The label of a decoded value may stand outside its run.
+    for (let i = 1; i < found.pairs.length; i += 2) found.pairs[i]! &= ~UNLABELLED;
     return found;
   }
 

@@ -14,6 +14,7 @@ import { firstReplaced } from './replaced.js';
 import { resolvePiece, type PieceToResolve } from './resolve.js';
 import { sweepPiece } from './sweep.js';
 import type { HitTableBuilder } from './table-builder.js';
+import { neededAnchors } from './unlabelled.js';
 
 /** What the kernels found in a piece. */
 export type Searched = Omit<PieceToResolve, 'beginFor'> & {
@@ -44,6 +45,7 @@ export function resolveAll(
     const writers = readings.map(([reading, found]): HitWriter => {
       const writer = writerFor(piece, reading, matchers, table);
       const toResolve = { ...found, beginFor: reading.beginFor };
+      toResolve.anchors = neededAnchors(toResolve, matchers, writer.hitFilter);
       const undecided = found.isSwept
         ? sweepPiece(toResolve, piece.options, matchers, writer)
         : resolvePiece(toResolve, matchers, writer);

@@ -1,5 +1,7 @@
 import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
 import t from 'tap';
+import { runs } from '../support/generators.js';
 import { spoolEmpties } from '../support/requests.js';
 import { inChunks, onEachBackend, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
 
@@ -214,6 +216,38 @@ await t.test('rules that share a search', async (t) => {
   }
 });
 
+/** Labels in every place that can count, and in some that cannot. */
+const LABELLED = [
+  ...['door:\n - a\n\n - @', 'door = [\n "a b", 1,\n x,\n @', '<door>\n  1 @', 'door: |-\n  1 @', 'door\n\n  (@'],
+  ...['door {\n a @', 'door a1=x k=\n @', '@ is a door', '@ @ @ (door)', 'safe\ncode @', 'doorab@', '@abdoor'],
+  ...[`door: "${'1 '.repeat(500)}@`, `door: [\n${'1,\n'.repeat(330)}@`, `out${'door'.padEnd(256)}@`, 'safe k=code j=@'],
+  ...['a;door\n1;2\n3;@', 'a,b\ndoor,c\n1,2\n@,3', 'door\n1\n@', 'a  safe\nb  code\n1  2\n3  @', '1 @ @\n2 @'],
+];
+const PARTS = [...'\n\n\n\r\t   ,,;|:=""\'[]{<>-#1aé@@', 'door', 'Doors', 'safe', 'code', 'k=', '"k":', '\n - ', ',\n'];
+
+/** The kernels test no label of a rule whose secret is a group, so both rules of a pair must have the same hits. */
+async function expectNoneLost(t, on) {
+  const edits = fc.array(fc.tuple(fc.nat(), fc.nat(2), fc.constantFrom(...PARTS)), { maxLength: 8 });
+  const edit = (text, [place, cut, part]) => [...text].toSpliced(place % (text.length + 1), cut, part).join('');
+  const edited = fc.sample(fc.tuple(fc.constantFrom(...LABELLED), edits), runs(300));
+  const texts = [...LABELLED, ...edited.map(([text, list]) => list.reduce(edit, text))];
+  const context = { words: ['door', 'safe code'] };
+  const rules = ['\\b\\d{3} \\d{3} ?\\d?', '(?:ab)?\\d{1,3} 456(?:ab)?'].flatMap((regex, i) => [
+    { id: `checked${i}`, regex, context },
+    { id: `group${i}`, regex: `(${regex})`, secretGroup: 1, context },
+  ]);
+  const inputs = texts.map((text) => `${text.replaceAll('@', '123 456')}\n0;\n`);
+  for (let first = 0; first < inputs.length; first += 1000) {
+    const { hits } = await on.scan(rules, inputs.slice(first, first + 1000));
+    const placesOf = (kind) =>
+      hits
+        .filter(({ ruleId }) => ruleId.startsWith(kind))
+        .map(({ ruleId, inputIndex, start }) => `${ruleId.at(-1)} at ${start} of ${texts[first + inputIndex]}`);
+    t.strictSame(placesOf('checked'), placesOf('group'));
+    t.ok(hits.length > 0);
+  }
+}
+
 await t.test('the kernels drop numbers whose key and line have no label, however the input is cut', (t) =>
   onEachBackend(t, async (t, backend) => {
     const on = await startServer(t, { backend });
@@ -234,6 +268,7 @@ await t.test('the kernels drop numbers whose key and line have no label, however
     ];
     const plain = ['{"user":222222,"b":"222222"}', 'outdoors=222222 doorway=222222', 'Indoor: 222222', 'f("222222")'];
     const text = [...labelled, ...plain].map((line) => `${line}\n.\n`).join('');
+    await expectNoneLost(t, on);
     const { summary } = await on.scan(rules, [plain.join('\n')]);
     t.same([summary.hits, summary.telemetry.survivors], [0, 0]);
     const whole = on.service.tuning;

@@ -8,13 +8,14 @@ import type { MatchFlags } from '../rule.js';
 import { buildCheckDfa } from './check-dfa.js';
 import { writeGrams } from './grams.js';
 import { KeyCollector } from './keys.js';
-import { buildAheadDfa, buildBehindDfa } from './label-check.js';
+import { buildKeyedDfas, buildLabelDfa, buildNearbyDfas } from './label-check.js';
 import * as layout from './layout.js';
 import { compiledSigns, MAX_SIGNS } from './run-signs.js';
+import type { StartTests } from './start-tests.js';
 import { foldedAt, lengthOf, mix, symbolOf } from './symbols.js';
 import { TableWriter } from './table-writer.js';
 import { writeTrie } from './trie.js';
-import { buildVetoDfa, type Veto } from './veto.js';
+import { buildVetoDfa } from './veto.js';
 import { COMMON_KEYS, pack, planWindows } from './window-plan.js';
 import { addGroups, writeWindows, type AnchoredRule } from './windows.js';
 
@@ -23,13 +24,6 @@ const MAX_STATES_PER_DFA = 512;
 const MIN_STATES_PER_DFA = 12;
 /** For rules whose keys are common words. Only their DFAs are often read as far as where they were cut off. */
 const SPARE_STATES = 16_000;
-
-/** What a rule's start check tests. */
-export interface StartTests {
-  readonly veto: Veto | undefined;
-  /** One of these is needed. */
-  readonly labels: readonly string[] | undefined;
-}
 
 export class TableBuilder {
   /** The states and transitions of all automata so far. */
@@ -80,17 +74,19 @@ export class TableBuilder {
     this.regexes.push({ rule, anchor, isBytes, forward, backward });
   }
 
-  /** Returns the check's offset. The kernels can run it only where the anchor is the start of the match. */
-  addStartCheck(rule: number, anchor: Anchor, { veto, labels }: StartTests): number {
-    const dfas = new Uint32Array(4);
-    dfas[layout.VETO_BEHIND] = this.writer.add(buildVetoDfa(veto?.behind, true, layout.MAYBE));
-    dfas[layout.VETO_AHEAD] = this.writer.add(buildVetoDfa(veto?.ahead, false, layout.REJECT));
-    if (labels) {
-      dfas[layout.LABEL_AHEAD] = this.writer.add(buildAheadDfa());
-      dfas[layout.LABEL_BEHIND] = this.writer.add(buildBehindDfa(labels));
-    }
+  /** Returns the check's offset. */
+  addStartCheck(rule: number, anchor: Anchor, { veto, labels, dropsKeyed, nearby }: StartTests): number {
+    const dfas = new Uint32Array(layout.START_WORDS);
+    const put = (first: number, ...tables: Uint32Array[]): void =>
+      tables.forEach((table, i) => (dfas[first + i] = this.writer.add(table)));
+    if (anchor.lead.maxLength > 0) dfas[layout.LEAD] = this.checks[2 * rule + 1]!;
+    put(layout.VETO_BEHIND, buildVetoDfa(veto?.behind, true, layout.MAYBE));
+    put(layout.VETO_AHEAD, buildVetoDfa(veto?.ahead, false, layout.REJECT));
+    if (labels) put(layout.LABELS, buildLabelDfa(labels));
+    if (dropsKeyed) put(layout.KEYED, ...buildKeyedDfas());
+    if (nearby) put(layout.NEARBY, ...buildNearbyDfas(anchor, nearby));
     const offset = this.writer.add(dfas);
-    if (anchor.lead.maxLength === 0) this.checks[2 * rule + 1] = layout.CHECK_START | offset;
+    this.checks[2 * rule + 1] = layout.CHECK_START | offset;
     return offset;
   }
 

@@ -1,8 +1,12 @@
 /**
- * Builds the two DFAs with which the kernels drop a number that has a key of its own and no label, as the ids in a log have.
- * The host runs them too, so the hits do not depend on who searched. Both say "maybe" wherever a label could count.
+ * Builds the DFAs with which the kernels tell that a number has no label. One finds labels. The others come in pairs, ahead
+ * and behind, and reject where no label could count any more. The first byte that each reads is the one on the far side of the anchor.
  */
+import type { Anchor } from '../../regex/anchor.js';
+import { choice, sequence, type Node } from '../../regex/ast.js';
+import { parse } from '../../regex/parse.js';
 import { spellingOf } from '../phrases.js';
+import { buildCheckDfa } from './check-dfa.js';
 import { Edges } from './trie.js';
 import { MAYBE, REJECT } from './layout.js';
 import { tableOf, type Next } from './step-table.js';
@@ -10,13 +14,14 @@ import { tableOf, type Next } from './step-table.js';
 /** The end of a long label is rare enough. */
 const MAX_LETTERS = 9;
 const ROOT = 0;
+const MAX_STATES = 2048;
 
 type Steps = Record<string, readonly (readonly [RegExp, Next<string>])[]>;
 
 const stepIn = (steps: Steps, state: string, char: string): Next<string> =>
   steps[state]!.find(([chars]) => chars.test(char))?.[1] ?? MAYBE;
 
-/** Rejects where no words follow the number in its clause, or only another key does. It starts a byte early. */
+/** Rejects where no words follow the number in its clause, or only another key does. */
 // prettier-ignore
 const AHEAD: Steps = {
   start: [[/["' :=]/, 'number']],
@@ -27,6 +32,7 @@ const AHEAD: Steps = {
 /** Back from the number to its key or function, and from the start of a line to the end of any heading above. */
 // prettier-ignore
 const BEHIND: Steps = {
+  anchor: [[/[^]/, 'start']],
   start: [[/"/, 'string'], [/'/, 'quoted'], [/ /, 'spaced'], [/[:=]/, 'signed']],
   // A table's cell would have doubled this quote, so `f("` is code.
   string: [[/[([]/, 'called'], [/\\/, 'escaped'], [/ /, 'spaced'], [/[:=]/, 'signed']],
@@ -36,21 +42,63 @@ const BEHIND: Steps = {
   spaced: [[/[:=]/, 'signed']],
   signed: [[/ /, 'key'], [/["'A-Za-z_]/, 'line']],
   key: [[/["'A-Za-z_]/, 'line']],
+  line: [[/[\r\n]/, 'above'], [/[^]/, 'line']],
   above: [[/\s/, 'above'], [/[:{[>]/, 'line'], [/[^]/, REJECT]],
 };
 
-export function buildAheadDfa(): Uint32Array {
-  return tableOf<string>('start', (state, char) => stepIn(AHEAD, state, char));
+/** For a number that has a key of its own, as the ids in a log have. The host runs these too, so hits do not depend on who searched. */
+export function buildKeyedDfas(): Uint32Array[] {
+  return [
+    tableOf<string>('start', (state, char) => stepIn(AHEAD, state, char)),
+    tableOf<string>('anchor', (state, char) => stepIn(BEHIND, state, char)),
+  ];
+}
+
+const re = String.raw;
+const LINE = re`[^\r\n]*`;
+const BREAK = re`[ \t\r\n]*[\r\n]`;
+const ITEM = re`[ \t\r\n]*(?:[\x00-\x1f"][^\x00-\x1f"]*"|[\x00-\x1f'][^\x00-\x1f']*'|[\w.-]*),`;
+/** All that `Keys` and `wordsBefore` read before a match, and more. */
+const BEFORE = [
+  // Its line, under one that opens a block.
+  re`${LINE}(?:[{\[]|[:=>][ \t]*[|>+-]{0,2})${BREAK}${LINE}`,
+  // A heading above a line that has no words before the match.
+  re`(?:${LINE}[:=])?[^\r\n\d]*${BREAK}[^\r\nA-Za-z\d]*`,
+  // A list in brackets, and one under dashes.
+  re`${LINE}\[(?:${ITEM})+${BREAK}${LINE}`,
+  re`${LINE}[:=>](?:${BREAK}[ \t]*-${LINE})+`,
+].join('|');
+const GAP_AFTER = re`[^,;|\t\r\n:=#\dA-Za-z]`;
+
+export interface Nearby {
+  readonly wordsAfter: number;
+  /** The patterns that are tried at the anchor too, and need no label. */
+  readonly others: readonly Node[];
+}
+
+/**
+ * For any match. They cover all that its context can be but a table's header, so the host need not run them. A DFA lives
+ * while it could still match, and these match only beyond ASCII, or where the match begins or ends within a word.
+ */
+export function buildNearbyDfas({ lead, rest }: Anchor, { wordsAfter, others }: Nearby): Uint32Array[] {
+  const [behind, ahead] = [
+    re`[A-Za-z]\B|[\x80-\xff](?:${BEFORE})`,
+    re`\B[A-Za-z]|${GAP_AFTER}*(?:[A-Za-z]+${GAP_AFTER}+){0,${wordsAfter}}[\x80-\xff]`,
+  ].map((pattern) => parse(pattern, { bytes: true }));
+  return [
+    buildCheckDfa(choice([sequence([rest, ahead!]), ...others]), false, MAX_STATES),
+    buildCheckDfa(sequence([behind!, lead]), true, MAX_STATES),
+  ];
 }
 
 /** What was read last, which tells where words start. `CAPITAL` is an upper-case letter before a lower-case one. */
 const [GAP, LOWER, UPPER, CAPITAL] = ['g', 'l', 'u', 'c'];
 
-/** On a line: the kind of the last byte, and the nodes of the labels that are being read. */
+/** The kind of the last byte, and the nodes of the labels that are being read. */
 type Reading = readonly [last: string, ...nodes: number[]];
 
-/** Reads backward. It rejects at the start of the line, and is undecided while it has met no label. */
-export function buildBehindDfa(labels: readonly string[]): Uint32Array {
+/** Reads backward, and is undecided while it has met no label. */
+export function buildLabelDfa(labels: readonly string[]): Uint32Array {
   const trie = new Edges();
   // A label that may go on in any way has a root of its own, as it can end anywhere.
   const openRoot = trie.add(ROOT, 0);
@@ -64,12 +112,11 @@ export function buildBehindDfa(labels: readonly string[]): Uint32Array {
   }
   const plural = trie.add(ROOT, 1);
 
-  function read([last, ...nodes]: Reading, char: string): Next<string | Reading> {
+  function read([last, ...nodes]: Reading, char: string): Next<Reading> {
     if (char > '\x7f') return MAYBE;
     const kind = /[a-z]/.test(char) ? LOWER : !/[A-Z]/.test(char) ? GAP : last === LOWER ? CAPITAL : UPPER;
     const isInWord = last === LOWER ? kind !== GAP : last === UPPER && kind === UPPER;
     if (nodes.some((node) => ends.has(node) && !(isInWord && ends.get(node)))) return MAYBE;
-    if (/[\r\n]/.test(char)) return 'above';
     if (!/[A-Za-z\d,]/.test(char)) return [GAP, ...nodes];
     const point = char.toLowerCase().charCodeAt(0);
     const from = [...nodes.filter((node) => node !== plural), openRoot];
@@ -78,9 +125,5 @@ export function buildBehindDfa(labels: readonly string[]): Uint32Array {
     return [kind, ...next, ...(!isInWord && point === 0x73 ? [plural] : [])];
   }
 
-  return tableOf<string | Reading>('start', (state, char) => {
-    if (typeof state !== 'string') return read(state, char);
-    const next = stepIn(BEHIND, state, char);
-    return next === 'line' ? read([GAP], char) : next;
-  });
+  return tableOf<Reading>([GAP], read);
 }

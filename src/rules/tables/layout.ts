@@ -80,20 +80,34 @@ export const CHECK_NO_WORD_BEFORE = 8;
 export const CHECK_NO_WORD_AFTER = 16;
 export const CHECK_STEP_SHIFT = 8;
 
-// With this bit, a regex's second check word is the offset of a start check: four words with the offsets of its DFAs.
-// A veto drops a match if both of its DFAs reject. See veto.ts and label-check.ts. Each reads at most `START_REACH` bytes.
+// With this bit, a regex's second check word is the offset of a start check: words with the offsets of its DFAs, or 0.
 export const CHECK_START = 0x40000000;
-export const VETO_BEHIND = 0;
-export const VETO_AHEAD = 1;
-/** Both are 0 where no label is needed. */
-export const LABEL_AHEAD = 2;
-export const LABEL_BEHIND = 3;
+/** The DFA of a lead that takes bytes. The kernels then do not know the start, and run neither the veto nor `KEYED`. */
+export const LEAD = 0;
+/** A veto drops a match if both of its DFAs reject. See veto.ts. */
+export const VETO_BEHIND = 1;
+export const VETO_AHEAD = 2;
+/** Reads backward, and says "maybe" at a label. See label-check.ts. */
+export const LABELS = 3;
+/** Each is a pair of DFAs, ahead and behind, that reject where no label counts any more. Without one there, a match is dropped. */
+export const KEYED = 4;
+/** Without a label there, a candidate has `UNLABELLED` added to its rule. */
+export const NEARBY = 6;
+export const START_WORDS = 8;
+export const UNLABELLED = 0x40000000;
+/** How far the DFAs of a veto and of `KEYED` read. */
 export const START_REACH = 128;
+/** How far before a match a key or a word counts. */
+export const CONTEXT_REACH = 1024;
+/** Only rules with shorter matches have `NEARBY`. */
+export const MAX_LABELLED_BYTES = 128;
+/** How far back `NEARBY` reads. */
+export const NEARBY_REACH = CONTEXT_REACH + MAX_LABELLED_BYTES + 2;
 
 // A DFA is a byte-to-class map, then rows. A cell is a verdict or the offset of a row from the DFA's start.
 // The first row takes the byte on the far side of the anchor, for assertions.
 export const DFA_FIRST_ROW = 64;
 export const REJECT = 0;
 export const MAYBE = 1;
-/** A check that is undecided after this many bytes says "maybe", so no kernel depends on bytes further away. */
+/** A check that is undecided after this many bytes says "maybe", so no kernel depends on bytes further ahead. */
 export const STEP_LIMIT = 256;

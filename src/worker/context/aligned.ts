@@ -21,6 +21,10 @@ export class AlignedHeaders {
     return this.headers.length === MAX_HEADERS;
   }
 
+  get names(): string[] {
+    return this.headers.flatMap(({ cells }) => cells.map(({ name }) => name));
+  }
+
   /** `from` is where the line below starts. */
   take(line: string, from: number): void {
     if (line.length > MAX_WIDTH || !WIDE_GAP.test(line) || NO_HEADER.test(line)) return;

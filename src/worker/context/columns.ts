@@ -70,6 +70,13 @@ export class Columns {
     return valuesIn(this.text, range, pickedTables(this.headers, this.head ? Infinity : range.end, picks));
   }
 
+  /** The names in every header that a match up to `position` may have: those of cells, and those that are lined up. */
+  namesBefore(position: number): { names: string[]; aligned: string[] } {
+    const at = this.head ? Infinity : position;
+    const headers = this.headers.changesBefore(at).flatMap(({ header }) => [header, header?.second]);
+    return { names: headers.flatMap((header) => header?.names ?? []), aligned: this.headers.alignedBefore(at).names };
+  }
+
   /** The names above a match that is a word of its line, in a table that is lined up with spaces. */
   namesAbove({ start, end }: Span): string {
     const { text } = this;

@@ -1,9 +1,11 @@
 /**
  * Finds the key that a value stands under, in JSON, YAML, XML or a `name=`. It parses nothing from the start: it reads
- * back from the value, and only so far, so that the answer is the same wherever the input was cut.
+ * back from the value, and only so far, so that the answer is the same wherever the input was cut. The kernels
+ * must read as far: see `BEFORE` in label-check.ts.
  */
 import type { Span } from '../../protocol/hit.js';
 import type { Haystack } from '../../regex/haystack.js';
+import { CONTEXT_REACH } from '../../rules/tables/layout.js';
 import { endOfRun, startOfRun } from '../byte-runs.js';
 import {
   BACKSLASH,
@@ -27,7 +29,6 @@ import {
   type Field,
 } from './syntax.js';
 
-const KEY_REACH = 1024;
 const MAX_NAME_BYTES = 96;
 /** How much of an unquoted value may come before a match, as in `id=order-123`. */
 const MAX_PREFIX_BYTES = 40;
@@ -64,7 +65,7 @@ export class Keys {
   ) {}
 
   keyOf(at: number): Key | undefined {
-    this.floor = Math.max(this.first, this.text.begin, at - KEY_REACH);
+    this.floor = Math.max(this.first, this.text.begin, at - CONTEXT_REACH);
     if (at <= this.floor || isLineEnd(this.before(at))) return undefined;
     return this.justBefore(at) ?? this.around(at);
   }
@@ -78,7 +79,7 @@ export class Keys {
     return at > this.floor ? this.text.byteAt(at - 1) : -1;
   }
 
-  private back(from: number, values: Int8Array, most = KEY_REACH): number {
+  private back(from: number, values: Int8Array, most = CONTEXT_REACH): number {
     return startOfRun(this.text, from, Math.max(this.floor, from - most), values);
   }
 
@@ -135,7 +136,7 @@ export class Keys {
   private opensAt(start: number): boolean {
     if (isLineEnd(this.text.byteAt(start - 1))) return true;
     const { floor } = this;
-    this.floor = Math.max(this.first, this.text.begin, start - KEY_REACH);
+    this.floor = Math.max(this.first, this.text.begin, start - CONTEXT_REACH);
     const byte = this.before(start);
     const isEscaped = this.before(start - 1) === BACKSLASH;
     let opens = byte === QUOTE && !isEscaped;

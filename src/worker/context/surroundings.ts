@@ -2,6 +2,7 @@
 import type { Span } from '../../protocol/hit.js';
 import type { Haystack } from '../../regex/haystack.js';
 import { FoldedText } from '../../rules/phrases.js';
+import { CONTEXT_REACH } from '../../rules/tables/layout.js';
 import { startOfRun } from '../byte-runs.js';
 import { Columns } from './columns.js';
 import { Keys } from './keys.js';
@@ -9,6 +10,7 @@ import {
   byteClass,
   byteSet,
   COLON,
+  COMMA,
   isAssignment,
   isBlank,
   isInName,
@@ -120,13 +122,16 @@ export class Surroundings {
     const ownKey = typeof field?.name === 'object' ? field.name.start : -1;
     const isColumn = typeof field?.name === 'string';
     const mayClimb = !isStrict && !isColumn;
-    const { text, firstOffset: first } = this;
+    const { text } = this;
+    const first = Math.max(this.firstOffset, start - CONTEXT_REACH);
     let room = NEAR_BYTES;
     let words = 0;
     let hasClimbed = false;
+    let hasPassedKey = false;
     let stops = isStrict ? ENDS_CLAUSE : 0;
     let next = 0;
-    reading: for (let at = start; room > 0 && at > first;) {
+    let at = start;
+    reading: while (room > 0 && at > first) {
       const { bytes: source, origin } = text.cover(at - 1);
       const stop = (Math.max(first, text.from, at - room) - origin) | 0;
       let i = (at - origin) | 0;
@@ -141,19 +146,25 @@ export class Surroundings {
       }
       at = i + origin;
       if (i === stop) continue;
-      const byte = source[i - 1]!;
+      let byte = source[i - 1]!;
       at--;
       if (next & ENDS_LINE) {
         if (!mayClimb || hasClimbed) break;
         at = startOfRun(text, at, Math.max(first, start - NEAR_BYTES), SPACES);
-        if (words > 0 && !opensBlock(this.before(at))) break;
+        if ((words > 0 || hasPassedKey) && !opensBlock(this.before(at))) break;
         hasClimbed = true;
         stops |= DIGIT;
       } else if (at < ownKey) {
-        at = this.beforeOtherKey(at, byte);
+        const sign = at;
+        at = this.beforeOtherKey(sign, byte);
+        hasPassedKey ||= at < sign;
+        // No phrase goes on across a key.
+        if (at < sign) byte = COMMA;
       }
       bytes[--room] = byte;
     }
+    // The end of a word is no word.
+    if ((room === 0 || at <= first) && isInWord(this.before(at))) while (isInWord(bytes[room] ?? -1)) room++;
     return folded.fold(bytes, room, NEAR_BYTES);
   }
 

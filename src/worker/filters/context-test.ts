@@ -57,6 +57,12 @@ export class ContextTest {
     return near.areIn(around.wordsAfter(span.end, this.after)) ? AFTER : UNSUPPORTED;
   }
 
+  mayBeInHeader({ columns }: Surroundings, at: number): boolean {
+    const inField = this.inField!;
+    const { names, aligned } = columns.namesBefore(at);
+    return names.some((name) => isIn(inField, name)) || inField.areInSomeOf(aligned);
+  }
+
   rulesOut(around: Surroundings, span: Span): boolean {
     const { notNear, notInField } = this;
     if (!notInField) return false;

@@ -110,6 +110,12 @@ export class HitFilter {
     }
   }
 
+  /** Whether a header before `at` may have a word that the rule needs. */
+  hasLabelInHeader(rule: number, at: number): boolean {
+    const { shared, context } = this.matchers.filter(rule);
+    return (shared?.anyLabel ?? context!).mayBeInHeader(this.surroundings, at);
+  }
+
   /** Whether the input's name or commit rules out every match, or the rule's hits are cells. */
   dropsAll(rule: number): boolean {
     const { filter, allowances } = this.stateFor(rule);

@@ -3,42 +3,50 @@ import { LINE_FEED } from '../../regex/haystack.js';
 import * as layout from '../../rules/tables/layout.js';
 import type { Surroundings } from '../context/surroundings.js';
 
-const { DFA_FIRST_ROW, LABEL_AHEAD, LABEL_BEHIND, MAYBE, REJECT, START_REACH, VETO_AHEAD, VETO_BEHIND } = layout;
+const { DFA_FIRST_ROW, KEYED, LABELS, MAYBE, REJECT, START_REACH, VETO_AHEAD, VETO_BEHIND } = layout;
 /** What the kernels see beyond the text. */
 const EDGE = Uint8Array.of(LINE_FEED);
 
 export class StartCheck {
+  /** How many bytes the last DFA read. */
+  private steps = 0;
+
   constructor(
     private readonly tables: Uint32Array,
     private readonly offset: number,
   ) {}
 
   passes(around: Surroundings, start: number): boolean {
-    if (this.run(VETO_BEHIND, around, start, -1, -1) === REJECT && this.run(VETO_AHEAD, around, start, 0, 1) === REJECT)
-      return false;
-    if (!this.tables[this.offset + LABEL_AHEAD] || this.run(LABEL_AHEAD, around, start, -1, 1) !== REJECT) return true;
-    return this.run(LABEL_BEHIND, around, start, -1, -1) === MAYBE;
+    const isVetoed =
+      this.run(VETO_BEHIND, around, start - 1, -1, START_REACH) === REJECT &&
+      this.run(VETO_AHEAD, around, start, 1, START_REACH) === REJECT;
+    if (isVetoed) return false;
+    if (!this.tables[this.offset + KEYED] || this.run(KEYED, around, start - 1, 1, START_REACH + 1) !== REJECT)
+      return true;
+    const ahead = this.steps - 2;
+    if (this.run(KEYED + 1, around, start, -1, START_REACH + 1) === MAYBE) return true;
+    return this.run(LABELS, around, start + ahead, -1, ahead + this.steps) === MAYBE;
   }
 
-  /** Reads from `start + shift` on. */
-  private run(which: number, around: Surroundings, start: number, shift: number, direction: number): number {
+  private run(which: number, around: Surroundings, from: number, direction: number, limit: number): number {
     const { tables } = this;
     const dfa = tables[this.offset + which]!;
     let row = DFA_FIRST_ROW;
     const { text } = around;
     const first = around.firstOffset;
-    for (let at = start + shift, left = START_REACH; left > 0 && row > MAYBE;) {
-      const isInText = at < start ? at >= first : text.peek(at) >= 0;
+    let at = from;
+    for (let left = limit; left > 0 && row > MAYBE; left = limit - direction * (at - from)) {
+      const isInText = at >= first && text.peek(at) >= 0;
       const { bytes, origin } = isInText ? text.cover(at) : { bytes: EDGE, origin: at };
       const room = !isInText ? 1 : direction > 0 ? text.to - at : at + 1 - Math.max(first, text.from);
-      const count = Math.min(left, room);
-      for (let i = (at - origin) | 0, stop = (i + direction * count) | 0; i !== stop && row > MAYBE; i += direction) {
+      let i = (at - origin) | 0;
+      for (const stop = (i + direction * Math.min(left, room)) | 0; i !== stop && row > MAYBE; i += direction) {
         const byte = bytes[i]!;
         row = tables[dfa + row + ((tables[dfa + (byte >> 2)]! >>> (8 * (byte & 3))) & 0xff)]!;
       }
-      at += direction * count;
-      left -= count;
+      at = i + origin;
     }
+    this.steps = direction * (at - from);
     return row;
   }
 }

@@ -2,23 +2,29 @@
 import { Session } from 'node:inspector/promises';
 import type { MessagePort } from 'node:worker_threads';
 import { MiB } from './limits.js';
+import { malloc, MAPPED_BYTES } from './malloc.js';
 
 const REST_MS = 5000;
+
+/** A thread that is not needed for a quick answer ends after this long without work. */
+export const SPARE_THREAD_MS = 9000;
 
 /** After less work than this, there is little to collect. */
 const MIN_WORK_MS = 50;
 
-/** From this size on, glibc always maps an allocation by itself. A smaller one may stay in its thread's heap when freed. */
-const MAPPED_BYTES = 32 * MiB;
+/** A main thread is looked at once a second. It was quiet if it worked, and had others scan, less than this. */
+const [QUIET_MS, QUIET_BYTES] = [100, MiB];
 
-/** The process is quiet after so many looks, a second apart, at each of which it had used less CPU time than this. */
-const [QUIET_LOOKS, QUIET_CPU_MS] = [4, 30];
+/** By quiet looks in a row: ahead of the other threads' rest, its own, after theirs, and after the spare ones' end. */
+const LOOKS = { begin: 3, rest: 4, trim: 6, end: 12 };
 
 /** A collection holds up the HTTP thread, so it is made only if the process has grown this much since the last. */
 const MIN_GROWTH_BYTES = 48 * MiB;
 
 const releases: (() => void)[] = [];
 let activeAtRest = 0;
+
+const activeMs = (): number => performance.eventLoopUtilization().active;
 
 /** `release` drops what is kept from one task for the next. */
 export function whenResting(release: () => void): void {
@@ -36,28 +42,39 @@ export function restWhenIdle(port: MessagePort): void {
   port.on('message', () => timer.refresh());
 }
 
-/** For the HTTP thread, which probes never leave quite idle. */
-export function restWhenQuiet(): void {
-  let [last, quietLooks, leastBytes] = [process.cpuUsage(), 0, Infinity];
+/** For a main thread, which probes never leave quite idle. It also returns what all threads have freed to the system. */
+export function restWhenQuiet(): { noteScanned(bytes: number): void } {
+  let [lastMs, scanned, quietLooks, leastBytes] = [activeMs(), 0, 0, 0];
+  let [hasGrown, isResting] = [false, false];
   async function look(): Promise<void> {
-    const { user, system } = process.cpuUsage(last);
+    quietLooks = activeMs() - lastMs < QUIET_MS && scanned < QUIET_BYTES ? quietLooks + 1 : 0;
+    scanned = 0;
     const bytes = process.memoryUsage.rss();
-    last = process.cpuUsage();
-    quietLooks = (user + system) / 1000 < QUIET_CPU_MS ? quietLooks + 1 : 0;
     leastBytes = Math.min(leastBytes, bytes);
-    if (quietLooks !== QUIET_LOOKS || bytes - leastBytes < MIN_GROWTH_BYTES) return;
-    leastBytes = bytes;
-    await rest();
+    hasGrown ||= bytes - leastBytes >= MIN_GROWTH_BYTES;
+    const begins = hasGrown && quietLooks === LOOKS.begin;
+    if (begins || (isResting && (quietLooks === 0 || quietLooks === LOOKS.end))) {
+      isResting = begins;
+      (await malloc())?.keep(begins ? 'little' : 'much');
+    }
+    if (isResting && quietLooks === LOOKS.rest) await rest();
+    if (isResting && quietLooks >= LOOKS.trim) {
+      await (await malloc())?.trim();
+      [hasGrown, leastBytes] = [false, process.memoryUsage.rss()];
+    }
+    lastMs = activeMs();
+    timer.refresh();
   }
-  setInterval(() => void look(), 1000).unref();
+  const timer = setTimeout(() => void look(), 1000).unref();
+  return { noteScanned: (bytes) => void (scanned += bytes) };
 }
 
 async function rest(): Promise<void> {
-  if (performance.eventLoopUtilization().active - activeAtRest < MIN_WORK_MS) return;
+  if (activeMs() - activeAtRest < MIN_WORK_MS) return;
   for (const release of releases) release();
   const session = new Session();
   session.connect();
   await session.post('HeapProfiler.collectGarbage');
   session.disconnect();
-  activeAtRest = performance.eventLoopUtilization().active;
+  activeAtRest = activeMs();
 }

@@ -65,7 +65,8 @@ export async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
     await app.listen({ port: flags.port, host: address! });
     const stopOthers = alsoListen(app.server, otherAddresses);
     whenResting(() => service.spool.dropMemory());
-    restWhenQuiet();
+    const resting = restWhenQuiet();
+    service.queue.on('batch', ({ bytes }) => resting.noteScanned(bytes));
     await stopping;
     log.info('Stopping');
     const deadline = setTimeout(

@@ -1,5 +1,6 @@
 /** The entry point of a GPU's owner. Its argument is its `OwnerSettings`, as JSON. */
 import { asError } from '../base/errors.js';
+import { restWhenQuiet } from '../base/rest.js';
 import type { FromOwner, OwnerAnswers, OwnerSettings, OwnerTask, ToOwner } from '../protocol/owner.js';
 
 const send = (message: FromOwner): void => void process.send?.(message);
@@ -36,6 +37,7 @@ try {
   }
 
   process.on('message', (message: ToOwner) => void answer(message).then(send, fail));
+  restWhenQuiet();
   send({ type: 'ready', info, pid: process.pid });
 } catch (error) {
   fail(error);

@@ -7,13 +7,13 @@ import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { bundleOf } from '../base/bundles.js';
 import { ServiceError } from '../base/errors.js';
+import { SPARE_THREAD_MS } from '../base/rest.js';
 import type { FromThread, Task, ToThread } from '../protocol/input-thread.js';
 import type { Listing } from '../protocol/listing.js';
 import type { FromExtractor, ToExtractor } from '../protocol/unpacking.js';
 import { memoryForThread, returnAll } from './documents/memory.js';
 
 export const MAX_THREADS = Math.min(32, availableParallelism());
-const IDLE_MS = 30_000;
 /** Unpacking makes little garbage that lasts, and the default would let each thread grow by 48 MiB. */
 const YOUNG_HEAP_MB = 8;
 
@@ -42,7 +42,7 @@ class Thread {
     workerData: this.memory,
     resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
   });
-  private readonly idleTimer = setTimeout(() => this.endIfIdle(), IDLE_MS).unref();
+  private readonly idleTimer = setTimeout(() => this.endIfIdle(), SPARE_THREAD_MS).unref();
 
   constructor() {
     let reason = 'it ended';

@@ -1,0 +1,32 @@
+/** glibc keeps freed memory in a heap for each thread, some hundred MiB in all, and Node.js has no call that returns it. */
+import { promisify } from 'node:util';
+import { KiB, MiB } from './limits.js';
+
+/** From this size on, glibc always maps an allocation by itself. A smaller one may stay in its thread's heap when freed. */
+export const MAPPED_BYTES = 32 * MiB;
+
+const [M_TRIM_THRESHOLD, M_MMAP_THRESHOLD] = [-1, -3];
+/** What may stay free at the end of a heap: where glibc starts, and where it gets to by itself under load. */
+const KEPT_BYTES = { little: 128 * KiB, much: 2 * MAPPED_BYTES };
+
+interface Malloc {
+  /** Returns the free pages within the heaps. Their ends shrink only as something is freed there. */
+  trim(): Promise<unknown>;
+  keep(amount: keyof typeof KEPT_BYTES): void;
+}
+
+let loading: Promise<Malloc | undefined> | undefined;
+
+/** Nothing on a system without glibc. */
+export function malloc(): Promise<Malloc | undefined> {
+  return (loading ??= load().catch(() => undefined));
+}
+
+async function load(): Promise<Malloc> {
+  const libc = (await import('koffi')).load('libc.so.6');
+  const trim = promisify(libc.func('int malloc_trim(size_t)').async) as (pad: number) => Promise<unknown>;
+  const mallopt = libc.func('int mallopt(int, int)');
+  // Once either threshold is set, glibc adapts neither.
+  mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES);
+  return { trim: () => trim(0), keep: (amount) => void mallopt(M_TRIM_THRESHOLD, KEPT_BYTES[amount]) };
+}

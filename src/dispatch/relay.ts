@@ -4,8 +4,16 @@
  */
 import { fork } from 'node:child_process';
 import { availableParallelism } from 'node:os';
+import { serialize } from 'node:v8';
 import { parentPort, receiveMessageOnPort, workerData, type MessagePort } from 'node:worker_threads';
-import type { FromOwner, OwnerSettings, SearchRequest, ToOwner, ToRelay } from '../protocol/owner.js';
+import {
+  LENGTH_BYTES,
+  type FromOwner,
+  type OwnerSettings,
+  type SearchRequest,
+  type ToOwner,
+  type ToRelay,
+} from '../protocol/owner.js';
 
 const KEPT_STDERR_LENGTH = 1000;
 
@@ -13,7 +21,7 @@ const settings = workerData as OwnerSettings;
 const ports = new Map<number, MessagePort>();
 
 const owner = fork(new URL('../gpu/owner.js', import.meta.url), [JSON.stringify(settings)], {
-  stdio: ['ignore', 'ignore', 'pipe', 'ipc', ...settings.fds],
+  stdio: ['pipe', 'ignore', 'pipe', 'ipc', ...settings.fds],
   serialization: 'advanced',
   // Every core is reading, so a collector that waited for helper threads would wait long.
   execArgv: [...process.execArgv, '--single-threaded-gc'],
@@ -45,9 +53,17 @@ owner.on('message', (message: FromOwner) => {
   ports.get(message.worker)?.postMessage(answer, own && [own.pairs.buffer, own.segments.buffer]);
 });
 
-function forward(worker: number, request: SearchRequest): void {
-  owner.send({ type: 'worker', worker, request } satisfies ToOwner);
+// Its end is reported when it has closed.
+owner.stdin?.on('error', () => undefined);
+
+function send(message: ToOwner): void {
+  const value = serialize(message);
+  const length = Buffer.allocUnsafe(LENGTH_BYTES);
+  length.writeUInt32LE(value.length);
+  owner.stdin?.write(Buffer.concat([length, value]));
 }
+
+const forward = (worker: number, request: SearchRequest): void => send({ type: 'worker', worker, request });
 
 parentPort!.on('message', (message: ToRelay) => {
   if (message.type === 'kill') {
@@ -63,6 +79,6 @@ parentPort!.on('message', (message: ToRelay) => {
       const waiting = receiveMessageOnPort(port);
       if (waiting) forward(worker, waiting.message as SearchRequest);
     }
-    owner.send(message);
+    send(message);
   }
 });

@@ -2,6 +2,7 @@
 import { asError } from '../base/errors.js';
 import { restWhenQuiet } from '../base/rest.js';
 import type { FromOwner, OwnerAnswers, OwnerSettings, OwnerTask, ToOwner } from '../protocol/owner.js';
+import { readInbox } from './inbox.js';
 
 const send = (message: FromOwner): void => void process.send?.(message);
 const fail = (error: unknown): void => send({ type: 'failed', reason: asError(error).message });
@@ -31,13 +32,17 @@ try {
     return undefined;
   }
 
-  async function answer(message: ToOwner): Promise<FromOwner> {
-    if (message.type === 'task') return { type: 'answer', id: message.id, answer: await perform(message.task) };
-    return { type: 'worker', worker: message.worker, answer: await searches.answer(message.worker, message.request) };
+  async function serve(message: ToOwner): Promise<void> {
+    if (message.type === 'task') {
+      send({ type: 'answer', id: message.id, answer: await perform(message.task) });
+      return;
+    }
+    const { worker, request } = message;
+    await searches.answer(worker, request, (answer) => send({ type: 'worker', worker, answer }));
   }
 
-  process.on('message', (message: ToOwner) => void answer(message).then(send, fail));
   restWhenQuiet();
+  readInbox((message) => void serve(message).catch(fail));
   send({ type: 'ready', info, pid: process.pid });
 } catch (error) {
   fail(error);

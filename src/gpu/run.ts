@@ -36,6 +36,7 @@ const LEAST_MS = 0.001;
 
 export class Runner {
   private serial = 0;
+  private readonly params = new Uint32Array(new ArrayBuffer(PARAMS_BYTES));
   /** One set serves all runs, since each submission resolves it before the next begins. */
   private readonly clock: GPUQuerySet | undefined;
 
@@ -48,6 +49,7 @@ export class Runner {
     if (device.features.has('timestamp-query')) this.clock = device.createQuerySet({ type: 'timestamp', count: 2 });
   }
 
+  /** What it has found lies in the readback, until that is used again or freed. A copy would cost what `inbox.ts` saves. */
   async run(
     run: KernelRun,
     shape: SetShape,
@@ -61,8 +63,9 @@ export class Runner {
     const resultBytes = RESULTS_HEADER_BYTES + ITEM_BYTES * hitCapacity;
     const countBytes = run.countsLines ? 4 * lineCountsIn(run.length, run.segmentBytes) : 0;
     const submittedAt = performance.now();
+    readback.unmap();
     await withErrorsThrown(device, () => {
-      device.queue.writeBuffer(bound.params, 0, packParams(run, shape, serial));
+      device.queue.writeBuffer(bound.params, 0, packParams(this.params, run, shape, serial));
       const encoder = device.createCommandEncoder();
       encoder.clearBuffer(bound.results, 0, RESULTS_HEADER_BYTES);
       this.encodeStages(encoder, run, shape, bound, pipelines);
@@ -85,10 +88,9 @@ export class Runner {
       sampledRules: [...words.subarray(ring - SAMPLE_COUNT, ring)].flatMap((sample) =>
         sample === 0 ? [] : sample - 1,
       ),
-      pairs: words.slice(ring, ring + (survivors > hitCapacity ? 0 : 2 * survivors)),
-      segments: words.slice(resultBytes / 4),
+      pairs: words.subarray(ring, ring + (survivors > hitCapacity ? 0 : 2 * survivors)),
+      segments: words.subarray(resultBytes / 4),
     };
-    readback.unmap();
     // The clock's low word wraps after four seconds.
     const clockMs = clock && performance.now() - submittedAt < 4000 ? ((ended - began) >>> 0) / 1e6 : undefined;
     const seenMs = this.timeOnDevice(submittedAt, clockMs);
@@ -136,14 +138,16 @@ export class Runner {
 
 /** `Params` in `common.wgsl`. */
 function packParams(
+  words: Uint32Array<ArrayBuffer>,
   { length, anchorEnd, segmentBytes, launch }: KernelRun,
   { pairs }: SetShape,
   serial: number,
 ): Uint32Array<ArrayBuffer> {
   const { frontierSlots, hitCapacity, busyRules } = launch;
   const giveUpAt = Math.max(GIVE_UP_AT, frontierSlots, hitCapacity);
-  const words = new Uint32Array(PARAMS_BYTES / 4);
-  words.set([length, anchorEnd, segmentBytes, frontierSlots, hitCapacity, giveUpAt, serial, Number(pairs.length > 0)]);
+  words
+    .fill(0)
+    .set([length, anchorEnd, segmentBytes, frontierSlots, hitCapacity, giveUpAt, serial, Number(pairs.length > 0)]);
   for (const rule of busyRules) words[8 + ((rule >> 5) & 7)]! |= 1 << (rule & 31);
   return words;
 }

@@ -35,7 +35,8 @@ export class Searches {
     this.runner = new Runner(device, kernels.bindings, (...times) => this.staging.timeOnDevice(...times));
   }
 
-  answer(worker: number, request: SearchRequest): Promise<SearchAnswer | Refused> {
+  /** The answer is valid only while `reply` runs, since it lies in the worker's buffers. */
+  answer(worker: number, request: SearchRequest, reply: (answer: SearchAnswer | Refused) => void): Promise<void> {
     const answer = this.search(worker, request)
       .catch((error: unknown): Refused => {
         if (!(error instanceof OutOfMemory)) throw error;
@@ -43,6 +44,7 @@ export class Searches {
         this.free(worker);
         return { type: 'refused', cause: 'memory', heldBytes };
       })
+      .then(reply)
       .finally(() => {
         this.running.delete(worker);
         this.kernels.report(this.running.size === 0);

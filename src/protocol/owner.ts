@@ -89,6 +89,9 @@ export interface OwnerAnswers {
   clear: undefined;
 }
 
+/** Each is sent as its length in so many bytes, and then as `v8.serialize` writes it. None may hold a typed array. */
+export const LENGTH_BYTES = 4;
+
 export type ToOwner =
   | { readonly type: 'task'; readonly id: number; readonly task: OwnerTask }
   | { readonly type: 'worker'; readonly worker: number; readonly request: SearchRequest };

@@ -1,8 +1,9 @@
 // Dense: shift-and over every byte, for rules without keys. A lane takes DENSE_BYTES and one group of windows, and
 // offers the windows that end there. CPU twin: src/cpu/assembly/dense.ts.
 
-// A generated kernel keeps its group's masks here.
-var<workgroup> kept_masks: array<Masks, select(1u, 256u, KEEPS_MASKS)>;
+// A generated kernel keeps its group's masks here. Lanes that read different copies do not wait for the same bank.
+var<workgroup> kept_masks: array<Masks, max(1u, 256u * MASK_COPIES)>;
+var<private> own_copy = 0u;
 
 // `at` is a multiple of 4. A generated kernel's `Masks` has only the words that its set uses.
 fn masks_at(at: u32) -> Masks {
@@ -11,7 +12,7 @@ fn masks_at(at: u32) -> Masks {
 
 fn step_byte(state: Masks, first_bits: Masks, group: u32, byte: u32) -> Masks {
   let moved = (state << Masks(1u)) | first_bits;
-  if (KEEPS_MASKS) { return moved & kept_masks[byte]; }
+  if (MASK_COPIES > 0u) { return moved & kept_masks[byte * MASK_COPIES + own_copy]; }
   return moved & masks_at(group + 4u * byte);
 }
 
@@ -36,7 +37,9 @@ fn pair_at(position: u32) -> vec2<u32> {
 }
 
 // Offers the windows that end in the eight bytes from `start` on. No state depends on more than WINDOW_REACH bytes.
-fn offer_windows(group: u32, first_bits: Masks, last_bits: Masks, start: u32) {
+fn offer_windows(group: u32, start: u32) {
+  let first_bits = masks_at(group + GROUP_FIRST_BITS);
+  let last_bits = masks_at(group + GROUP_LAST_BITS);
   var state = step_pair(Masks(0u), first_bits, group, pair_at(start - 16u)).state;
   state = step_pair(state, first_bits, group, pair_at(start - 8u)).state;
   var bytes = pair_at(start);
@@ -55,9 +58,9 @@ fn offer_windows(group: u32, first_bits: Masks, last_bits: Masks, start: u32) {
   }
 }
 
-// Lanes that run together all pay for whatever is in the loop, so it only notes in which eight bytes a window ended.
-fn run_group(index: u32, start: u32) {
-  let group = tables[AT_WINDOWS] + index * GROUP_WORDS;
+// A bit for each eight of the DENSE_BYTES from `start` on in which a window ends. Lanes that run together all pay for
+// whatever is in the loop, so it notes no more than that.
+fn marks_from(start: u32, group: u32) -> u32 {
   let first_bits = masks_at(group + GROUP_FIRST_BITS);
   let last_bits = masks_at(group + GROUP_LAST_BITS);
   var state = Masks(0u);
@@ -72,24 +75,40 @@ fn run_group(index: u32, start: u32) {
     marks |= (u32(any((early.seen & last_bits) != Masks(0u))) | (u32(any((late.seen & last_bits) != Masks(0u))) << 1u)) << (2u * i);
   }
   // The first round only warmed up.
-  for (marks >>= 2u; marks != 0u && !gave_up; marks &= marks - 1u) {
-    offer_windows(group, first_bits, last_bits, start + 8u * firstTrailingBit(marks));
+  return marks >> 2u;
+}
+
+fn run_group(group: u32, start: u32) {
+  for (var marks = pool_starts(start, marks_from(start, group), 8u); marks != 0u && !gave_up; marks &= marks - 1u) {
+    offer_windows(group, start + 8u * firstTrailingBit(marks));
   }
 }
 
-@compute @workgroup_size(SCAN_SIZE)
+fn group_at(index: u32) -> u32 {
+  return tables[AT_WINDOWS] + index * GROUP_WORDS;
+}
+
+@compute @workgroup_size(DENSE_SIZE)
 fn dense(
-  @builtin(global_invocation_id) id: vec3<u32>,
   @builtin(local_invocation_index) lane: u32,
+  @builtin(workgroup_id) id: vec3<u32>,
   @builtin(num_workgroups) grid: vec3<u32>,
 ) {
-  if (KEEPS_MASKS) {
-    for (var i = lane; i < 256u; i += SCAN_SIZE) { kept_masks[i] = masks_at(tables[AT_WINDOWS] + id.y * GROUP_WORDS + 4u * i); }
+  let group = group_at(id.y);
+  if (MASK_COPIES > 0u) {
+    own_copy = lane % max(MASK_COPIES, 1u);
+    for (var i = lane; i < 256u * MASK_COPIES; i += DENSE_SIZE) { kept_masks[i] = masks_at(group + 4u * (i / max(MASK_COPIES, 1u))); }
     workgroupBarrier();
   }
-  let stride = grid.x * SCAN_SIZE * DENSE_BYTES;
-  for (var start = params.segment_bytes + id.x * DENSE_BYTES; start < params.anchor_end + WINDOW_REACH; start += stride) {
-    run_group(id.y, start);
+  const TILE = DENSE_SIZE * DENSE_BYTES;
+  let end = params.anchor_end + WINDOW_REACH;
+  for (var tile = params.segment_bytes + id.x * TILE; tile < end; tile += grid.x * TILE) {
+    if (tile + lane * DENSE_BYTES < end) { run_group(group, tile + lane * DENSE_BYTES); }
+    if (POOLS_STARTS) {
+      let count = take_pool(lane);
+      for (var i = lane; i < count && !gave_up; i += DENSE_SIZE) { offer_windows(group, starts[i]); }
+      workgroupBarrier();
+    }
   }
-  finish_lane(id.x);
+  finish_lane(id.x * DENSE_SIZE + lane);
 }

@@ -4,10 +4,6 @@
 // Per byte, 1 if a key's gram can have it. Text with other bytes is spared its look-up in a table too large for the cache.
 var<workgroup> alphabet: array<u32, select(1u, 256u, TESTS_ALPHABET)>;
 
-// The positions of a tile that passed the gram table. Slots are reserved through start_count.
-var<workgroup> starts: array<u32, START_SLOTS>;
-var<workgroup> start_count: atomic<u32>;
-
 fn child_of(node: u32, symbol: u32) -> u32 {
   let shift = edge_shift();
   let last_slot = 0xffffffffu >> shift;
@@ -137,18 +133,6 @@ fn try_start(position: u32) {
   if (position < params.anchor_end && !gave_up && (!TESTS_GRAMS || has_prefix(position))) { walk_tries(position); }
 }
 
-// Few positions pass, and a lane that tried its own would keep the 31 beside it waiting. So they are pooled.
-fn pool_starts(start: u32, found: u32) -> u32 {
-  let count = countOneBits(found);
-  if (!POOLS_STARTS || count == 0u) { return found; }
-  var rest = found;
-  for (var slot = atomicAdd(&start_count, count); rest != 0u && slot < START_SLOTS; slot++) {
-    starts[slot] = start + firstTrailingBit(rest);
-    rest &= rest - 1u;
-  }
-  return rest;
-}
-
 @compute @workgroup_size(SCAN_SIZE)
 fn filter_keys(
   @builtin(local_invocation_index) lane: u32,
@@ -164,14 +148,11 @@ fn filter_keys(
   for (var tile = params.segment_bytes + group.x * TILE; tile < params.anchor_end; tile += grid.x * TILE) {
     for (var start = tile + lane * FILTER_BYTES; start < min(tile + TILE, params.anchor_end); start += ROW) {
       var found = 0xffffffffu;
-      if (TESTS_GRAMS) { found = pool_starts(start, key_starts(start)); }
+      if (TESTS_GRAMS) { found = pool_starts(start, key_starts(start), 1u); }
       for (; found != 0u && !gave_up; found &= found - 1u) { try_start(start + firstTrailingBit(found)); }
     }
     if (POOLS_STARTS) {
-      workgroupBarrier();
-      let count = min(atomicLoad(&start_count), START_SLOTS);
-      workgroupBarrier();
-      if (lane == 0u) { atomicStore(&start_count, 0u); }
+      let count = take_pool(lane);
       for (var i = lane; i < count; i += SCAN_SIZE) { try_start(starts[i]); }
       workgroupBarrier();
     }

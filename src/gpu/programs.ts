@@ -59,7 +59,7 @@ const HEADER_FIELDS = {
   window_group_count: layout.WINDOW_GROUP_COUNT,
 };
 
-const SHADERS = ['common', 'check', 'candidates', 'filter', 'dense', 'fused', 'verify', 'locate']
+const SHADERS = ['common', 'check', 'candidates', 'pool', 'filter', 'dense', 'fused', 'verify', 'locate']
   .map((name) => readPackageFile(`shaders/${name}.wgsl`))
   .concat(
     Object.entries({
@@ -90,7 +90,7 @@ export function genericProgram(variant: Variant): Program {
     HAS_REGEXES: true,
     HAS_PAIRS: true,
     TESTS_ALPHABET: false,
-    KEEPS_MASKS: false,
+    MASK_COPIES: '0u',
     POOLS_STARTS: false,
   });
 }
@@ -112,7 +112,7 @@ export function specialProgram(variant: Variant, shape: SetShape): Program {
     HAS_REGEXES: shape.hasRegexes,
     HAS_PAIRS: pairs.length > 0,
     TESTS_ALPHABET: isWide && 32 - header[layout.GRAM_SHIFT]! > CACHED_GRAM_BITS,
-    KEEPS_MASKS: isWide,
+    MASK_COPIES: isWide ? '1u' : '0u',
     POOLS_STARTS: isWide,
   });
 }
@@ -155,7 +155,7 @@ function assemble(
   variant: Variant,
   stages: Stage[],
   functions: string[],
-  facts: Record<string, boolean>,
+  facts: Record<string, boolean | string>,
 ): Program {
   const { testsGrams, keys, windows } = TOPOLOGIES[variant.topology];
   const routeOf = (route: Route): Route =>
@@ -166,6 +166,7 @@ function assemble(
     KEY_ROUTE: routeOf(keys),
     WINDOW_ROUTE: routeOf(windows),
     SCAN_SIZE: `${scanSizeOf(variant)}u`,
+    DENSE_SIZE: `${scanSizeOf(variant)}u`,
     WORKGROUP_SIZE: `${variant.workgroupSizeX}u`,
   };
   const declarations = Object.entries(constants).map(([name, value]) => `const ${name} = ${String(value)};`);

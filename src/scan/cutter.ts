@@ -48,7 +48,8 @@ export class Cutter {
     if (!content.ended && end < Math.min(limit, start + this.worthwhileBytes(start))) {
       const lineEnd = this.cutsAtLines ? (content.overdueLines ?? 0) : 0;
       if (Math.max(content.overdue - this.leastMargin, lineEnd) <= start) return undefined;
-      end = Math.min(limit, Math.max(content.length - this.leastMargin, lineEnd));
+      if (end < Math.max(content.overdue, lineEnd))
+        end = Math.min(limit, Math.max(content.length - this.leastMargin, lineEnd));
     }
     const readableEnd = Math.min(content.length, end + margin);
     const isFinal = content.ended && readableEnd === content.length;

@@ -3,7 +3,7 @@ import { IncomingMessage } from 'node:http';
 import { finished, Writable, type Readable } from 'node:stream';
 import { free } from '../../base/buffers.js';
 import { asError, ServiceError } from '../../base/errors.js';
-import { KiB, limitError, type Limits } from '../../base/limits.js';
+import { KiB, limitError, MiB, type Limits } from '../../base/limits.js';
 import { FORMATS, isOneOf } from '../../protocol/signatures.js';
 import { BLOCK_BYTES, type Source } from '../../protocol/source.js';
 import { HEAD_BYTES, signatureOf } from '../../formats/signature.js';
@@ -16,6 +16,13 @@ import { EmbeddedCopy } from './embedded-copy.js';
 export const MAX_INLINE_BYTES = 64 * KiB;
 /** How long bytes wait for more before they are scanned anyway. */
 const PATIENCE_MS = 25;
+/**
+ * While more is on its way, these last bytes wait for it. A piece cut closer to the end would lack its margin, and most
+ * regexes would be followed across the cut, one after another.
+ */
+const TRAILING_BYTES = 64 * KiB;
+/** With this much read-ahead, scanning all the other bytes is sure to make room for more. */
+const AMPLE_READ_AHEAD = MiB;
 /** Chunks go to the spool together, once they fill a block, are this many, or have waited this long. */
 const MAX_GATHERED = 256;
 const GATHER_MS = 2;
@@ -189,15 +196,25 @@ export class Upload implements Content {
 
   private grow(length: number): void {
     this.length = length;
+    const { readAhead } = this.context;
     // No more will come until some of it is scanned, so there is nothing to wait for.
-    if (length - this.scannedTo > this.context.readAhead) this.overdue = length;
-    this.timer ??= setTimeout(() => {
-      this.timer = undefined;
-      this.overdue = this.length;
-      this.noteLastLine();
+    if (length - this.scannedTo > readAhead)
+      this.overdue = Math.max(this.overdue, readAhead < AMPLE_READ_AHEAD ? length : length - TRAILING_BYTES);
+    this.timer ??= this.awaitMore();
+    this.onChange();
+  }
+
+  private awaitMore(): NodeJS.Timeout {
+    const before = this.length;
+    return setTimeout(() => {
+      const { length } = this;
+      const isHeldBack = !this.isClosed && !this.hasRoom() && this.context.readAhead >= AMPLE_READ_AHEAD;
+      const isFlowing = isHeldBack || length - before > TRAILING_BYTES;
+      this.timer = isFlowing ? this.awaitMore() : undefined;
+      this.overdue = isFlowing ? Math.max(this.overdue, length - TRAILING_BYTES) : length;
+      if (!isFlowing) this.noteLastLine();
       this.onChange();
     }, PATIENCE_MS);
-    this.onChange();
   }
 
   private noteLastLine(): void {

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { Server as TlsServer } from 'node:tls';
 import type { Logger } from 'pino';
 import { asError } from '../base/errors.js';
-import { MAX_TIMER_MS, type Limits } from '../base/limits.js';
+import { KiB, MAX_TIMER_MS, MiB, type Limits } from '../base/limits.js';
 import { restWhenQuiet, whenResting } from '../base/rest.js';
 import { Access, type AccessSettings } from '../service/access/access.js';
 import { addressesFor } from '../service/access/address.js';
@@ -24,7 +24,7 @@ export interface ServeFlags
 }
 
 /** Lines are gathered and written in the background. If nobody reads them, those past the maximum are lost. */
-const LOG_BUFFER = { sync: false, minLength: 8192, maxLength: 64 * 1024 * 1024, periodicFlush: 25 };
+const LOG_BUFFER = { sync: false, minLength: 48 * KiB, maxWrite: 64 * KiB, maxLength: 64 * MiB, periodicFlush: 25 };
 /** How long answers that are under way get after the scans have ended. */
 const ANSWER_GRACE_MS = 1000;
 
@@ -38,7 +38,9 @@ export async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
     import('../../routes/app.js'),
     import('../service/service.js'),
   ]);
-  const log = pino({ level: flags.logLevel }, destination(LOG_BUFFER));
+  // Given strings, it would copy and measure all the lines that wait, for each new one.
+  const lines = destination({ ...LOG_BUFFER, contentMode: 'buffer' });
+  const log = pino({ level: flags.logLevel }, { write: (line) => lines.write(Buffer.from(line) as unknown as string) });
   // Before jobs resume, so that an early signal is a clean stop too.
   const canReload = flags.apiKeysFile !== undefined || certificate !== undefined;
   const stopSignals = ['SIGINT', 'SIGTERM', ...(canReload ? [] : ['SIGHUP'])];

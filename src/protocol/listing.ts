@@ -60,4 +60,4 @@ export type Listing =
   | { readonly type: 'new'; readonly found: readonly ListedPath[]; readonly digest: string };
 
 /** How many children a step takes past its quota, and the most that it leaves to any one other step. */
-export const STEP_CHILDREN = 256;
+export const STEP_CHILDREN = 128;

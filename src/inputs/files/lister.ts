@@ -46,12 +46,13 @@ interface BranchRequest {
 }
 
 const MAX_WEIGHT_AHEAD = 32_768;
-const MAX_TASKS = 2 * MAX_THREADS;
-const PATHS_PER_TASK = 1024;
+/** Few wait on a thread, since a step that the walk needs sooner may turn up at any time. */
+const MAX_TASKS = MAX_THREADS + Math.ceil(MAX_THREADS / 4);
+/** So many known paths are checked in the time that it takes to list one. */
+const CHECKS_PER_LISTING = 4;
 /** A guess, for a step that enters no other folder. */
 const PATHS_PER_FOLDER = 40;
-/** The first steps are short, so that every thread soon has one. */
-const MAX_QUOTA = 1536;
+const [MIN_QUOTA, MAX_QUOTA] = [256, 1536];
 /** A small tree is listed before a second thread could start. */
 const PATHS_FOR_ONE_THREAD = 2048;
 const PATHS_PER_THREAD = 512;
@@ -68,14 +69,23 @@ export class Lister {
   private error: Error | undefined;
   private readonly changes = new Condition();
 
-  /** The steps of an `earlier` walk are all checked at once, without waiting for their parents. */
+  /** The steps of an `earlier` walk are all checked at once, without waiting for their parents. With it, they are kept. */
   constructor(
     private readonly hidden: readonly string[],
     private readonly expand: (branch: Branch, found: readonly ListedPath[]) => ListedBranch['items'],
-    earlier: readonly ListedBranch[],
+    private readonly earlier: readonly ListedBranch[] | undefined,
   ) {
-    this.wanted = earlier.map((listed) => this.request(listed.branch, listed)).reverse();
-    this.addThreads(earlier.reduce((total, { pathCount }) => total + pathCount, 0));
+    this.wanted = (earlier ?? []).map((listed) => this.request(listed.branch, listed)).reverse();
+    this.addThreads((earlier ?? []).reduce((total, { pathCount }) => total + pathCount, 0));
+  }
+
+  /**
+   * A step shows the next ones only when it ends, and the walk waits for each in turn, so steps stay short beside the
+   * time that has passed. Those that are kept grow sooner, since every later check pays for their number.
+   */
+  private get quota(): number {
+    const share = this.earlier ? 2 : 4 * MAX_THREADS;
+    return Math.min(MAX_QUOTA, Math.max(MIN_QUOTA, Math.floor(this.pathCount / share)));
   }
 
   async take(branch: Branch): Promise<ListedBranch> {
@@ -115,18 +125,19 @@ export class Lister {
     while (this.tasks < MAX_TASKS && this.weightAhead < MAX_WEIGHT_AHEAD && wanted.length > 0 && !this.error) {
       const taken: BranchRequest[] = [];
       const left = wanted.length - Math.ceil(wanted.length / MAX_THREADS);
-      for (let paths = 0; paths < PATHS_PER_TASK && wanted.length > left;) {
+      for (let paths = 0; paths < this.quota && wanted.length > left;) {
         const next = wanted.pop()!;
         if (next.state !== 'new') continue;
         taken.push(next);
-        paths += next.earlier?.pathCount ?? (next.branch.isDeep ? STEP_CHILDREN : PATHS_PER_FOLDER);
+        if (next.earlier) paths += next.earlier.pathCount / CHECKS_PER_LISTING;
+        else paths += next.branch.isDeep ? STEP_CHILDREN : PATHS_PER_FOLDER;
       }
       if (taken.length > 0) this.ask(taken);
     }
   }
 
   private ask(requests: BranchRequest[]): void {
-    const quota = Math.min(MAX_QUOTA, Math.max(STEP_CHILDREN, this.pathCount / 2));
+    const { quota } = this;
     const steps = requests.map(({ branch: { folder, children, isDeep }, earlier }) => {
       return {
         folder,

@@ -72,7 +72,7 @@ class Walker {
   async *items(top: Promise<WalkItem[]>): AsyncGenerator<ScanItem> {
     const pending = (await top).reverse();
     const { known } = this;
-    const lister = new Lister(this.roots.hiddenPaths, this.expand, known?.branches ?? []);
+    const lister = new Lister(this.roots.hiddenPaths, this.expand, known?.branches);
     const seenFolders = new Set<string>();
     const branches: ListedBranch[] = [];
     try {

@@ -11,7 +11,7 @@ export function firstWhere<T>(items: ArrayLike<T>, test: (item: T, index: number
   return low;
 }
 
-export function lastNotAbove(rising: readonly number[], value: number): number {
+export function lastNotAbove(rising: ArrayLike<number>, value: number): number {
   let low = 0;
   for (let high = rising.length; high - low > 1;) {
     const middle = (low + high) >>> 1;

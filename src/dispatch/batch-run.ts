@@ -1,5 +1,4 @@
 /** Runs one batch on a worker, and hands its results, or its setback, to the scans in it. */
-import { ServiceError } from '../base/errors.js';
 import { MiB } from '../base/limits.js';
 import { withoutUpload } from '../policy/roofline.js';
 import { byteLengthOf } from '../protocol/hit-table.js';
@@ -11,12 +10,9 @@ import type { Batch } from './batcher.js';
 import type { Device } from './device.js';
 import type { Owner } from './owner.js';
 import type { ResidentBlocks } from './resident-blocks.js';
-import { TIMED_OUT, type Worker } from './worker.js';
-
-export const MAX_WORKERS_LOST = 3;
-/** A worker still busy with cancelled work after this long is ended, since a search cannot be interrupted. */
-const CANCEL_GRACE_MS = 1500;
-const TIMEOUT_EXCESS = 4;
+import { requeue, superviseRun } from './setbacks.js';
+import { slicesOf, type Slice } from './slice.js';
+import { TIMED_OUT } from './worker.js';
 
 export interface BatchContext {
   readonly batchId: number;
@@ -25,32 +21,12 @@ export interface BatchContext {
   readonly residentBlocks: ResidentBlocks;
 }
 
-export function workersLost(): ServiceError {
-  return new ServiceError('worker_failed', `The work ended ${MAX_WORKERS_LOST} workers; see the service log.`);
-}
-
-/** Resolves with nothing if the worker ends; the pool logs why. */
-export async function superviseRun<T>(
-  worker: Worker,
-  isAbandoned: () => boolean,
-  running: Promise<T>,
-): Promise<T | undefined> {
-  let wasAbandoned = false;
-  const timer = setInterval(() => {
-    if (wasAbandoned) worker.kill('its work was cancelled');
-    wasAbandoned = isAbandoned();
-  }, CANCEL_GRACE_MS);
-  const result = await running.catch(() => undefined);
-  clearInterval(timer);
-  return result;
-}
-
-/** Resolves with its telemetry, or with nothing if its pieces were given back to run again. */
+/** Resolves with its telemetry, with the slices that are left to resolve, or with nothing if it must run again. */
 export async function runBatch(
   device: Device,
   batch: Batch,
   context: BatchContext,
-): Promise<BatchTelemetry | undefined> {
+): Promise<BatchTelemetry | Slice[] | undefined> {
   const { worker, taken, pieces, plan, memory, resident } = batch;
   const lead = taken[0]!.scan;
   const { set, tuning } = lead.options;
@@ -77,8 +53,8 @@ export async function runBatch(
   const refused = done?.outcome.type === 'refused' ? done.outcome : undefined;
   if (owner && owner === device.owner) {
     // Once it has run, a file that could not be read is the only reason for a block not to be there.
-    if (resident && done && !refused && !done.report.isBlockLoaded) resident.block.isUnusable = true;
-    if (resident) context.residentBlocks.end(resident.block, done?.report.isBlockLoaded ?? false);
+    if (resident && done && !refused && !done.report.isBlockLoaded) resident.taken.block.isUnusable = true;
+    if (resident) context.residentBlocks.end(resident.taken.block, done?.report.isBlockLoaded ?? false);
     if (refused?.cause === 'memory') device.ledger.close(worker);
     else if (done && device.pool.workers.has(worker)) device.ledger.settle(worker, done.report.deviceBytes);
   }
@@ -88,11 +64,15 @@ export async function runBatch(
   }
   if (done) {
     const { sampledRules, isSpecialFaster, compileError: reason } = done.report;
-    signals.observe(resident?.block.bytes ?? bytesIn(pieces), done.measures, sampledRules);
+    signals.observe(resident?.taken.block.bytes ?? bytesIn(pieces), done.measures, sampledRules);
     if (isSpecialFaster !== undefined && !signals.verdicts.has(plan.launch.topology)) {
       signals.verdicts.set(plan.launch.topology, isSpecialFaster);
       if (reason) device.log.warn({ reason }, 'A specialised kernel does not compile, so the generic one runs');
     }
+  }
+  if (done?.outcome.type === 'sliced') {
+    lead.history.succeeded(pieces, done.measures, 0);
+    return slicesOf(resident!.taken, task, done.outcome, describe(device, batch, done, context));
   }
   if (done?.outcome.type !== 'resolved') {
     requeue(batch, done);
@@ -119,24 +99,6 @@ async function retry(device: Device, { taken }: Batch, refused: Refused, owner: 
     history.requeues++;
     if (refused.cause === 'owner') (history.ownersLost ??= new Set()).add(owner);
     history.lacksExchange ||= refused.cause === 'exchange';
-  }
-}
-
-function requeue({ worker, taken, pieces }: Batch, done: Done<BatchTask> | undefined): void {
-  const crowded = done?.outcome.type === 'crowded' && { ...done.outcome, measures: done.measures };
-  // A block cannot be cut smaller, and one that ended its worker is not trusted again in this scan.
-  const leavesBlock = !crowded || crowded.excess > 1;
-  for (const own of taken) {
-    const { scan } = own;
-    const { history } = scan;
-    own.giveBack(leavesBlock);
-    history.requeues++;
-    // A shared batch that only needs more room gets one more try as it is.
-    const mayShareAgain = crowded && crowded.excess <= 1 && history.requeues === 1;
-    if (taken.length > 1 && !mayShareAgain) history.isIsolated = true;
-    else if (crowded) history.overflowed(pieces, crowded.measures, crowded.excess);
-    else if (history.lostWorker(pieces) >= MAX_WORKERS_LOST) scan.fail(workersLost());
-    else if (worker.endReason === TIMED_OUT) history.shrink(pieces, TIMEOUT_EXCESS);
   }
 }
 

@@ -1,7 +1,6 @@
 /** Puts a batch together: the pieces of the scan whose turn it is, small inputs of others, and memory for them all. */
 import { ServiceError } from '../base/errors.js';
 import { KiB, MiB } from '../base/limits.js';
-import type { Block } from '../inputs/placement.js';
 import { PolicyError } from '../policy/launch.js';
 import type { MemoryPlan } from '../protocol/launch.js';
 import { bytesIn, costOf, inputsIn, type Piece } from '../protocol/piece.js';
@@ -10,7 +9,7 @@ import { batchLimit } from './demand.js';
 import type { Device } from './device.js';
 import { pacedBytes } from './pace.js';
 import { planBatch, type Plan } from './planner.js';
-import type { QueuedScan, Taken } from './queued-scan.js';
+import type { QueuedScan, Taken, TakenBlock } from './queued-scan.js';
 import type { ResidentBlocks } from './resident-blocks.js';
 import type { Turns } from './turns.js';
 import type { Worker } from './worker.js';
@@ -23,7 +22,7 @@ export interface Batch {
   readonly plan: Plan;
   /** What the ledger granted, which may be more than the plan needs. */
   readonly memory: MemoryPlan;
-  readonly resident?: { readonly block: Block; readonly use: BlockUse };
+  readonly resident?: { readonly taken: TakenBlock; readonly use: BlockUse };
 }
 
 /** What the queue brings to putting any batch together. */

@@ -37,7 +37,7 @@ export function assembleBlock(
       const lineCounts = residentBlocks.begin(block, device, lead.options.tuning.segmentBytes);
       const { key, length, anchorEnd } = block;
       const use = { key, length, anchorEnd, places, lineCounts, contents: isNew ? block.contents : undefined };
-      return { worker, taken: [taken], pieces, plan, memory, resident: { block, use } };
+      return { worker, taken: [taken], pieces, plan, memory, resident: { taken, use } };
     }
     const isBlocked = fits || device.ledger.pinned > 0;
     taken.giveBack(!isBlocked);

@@ -9,7 +9,7 @@ import type { BatchTelemetry } from '../protocol/telemetry.js';
 import type { Tuning } from '../protocol/tuning.js';
 import type { Done, FollowTask } from '../protocol/worker.js';
 import type { RuleSet } from '../rules/rule-set.js';
-import { MAX_WORKERS_LOST, runBatch, superviseRun, workersLost } from './batch-run.js';
+import { runBatch } from './batch-run.js';
 import { assembleBatch, budgetExceeded, type Batch } from './batcher.js';
 import { assembleBlock } from './block-batcher.js';
 import { leastMemory } from './demand.js';
@@ -17,6 +17,8 @@ import type { Device } from './device.js';
 import { Pace } from './pace.js';
 import type { QueuedScan } from './queued-scan.js';
 import type { ResidentBlocks } from './resident-blocks.js';
+import { MAX_WORKERS_LOST, superviseRun, workersLost } from './setbacks.js';
+import type { Slice } from './slice.js';
 import { Turns } from './turns.js';
 import type { Worker } from './worker.js';
 
@@ -41,6 +43,8 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
   private readonly pace = new Pace((scan) => this.offer(scan));
   /** They hold up results that are otherwise ready, so they go first. A scan has at most one. */
   private readonly follows: Follow[] = [];
+  /** They have had their turn, so they go next. */
+  private slices: Slice[] = [];
   private readonly fitting = new WeakSet<RuleSet>();
   private batches = 0;
   /** The scans that have joined since workers were last given work. */
@@ -90,6 +94,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
 
   withdraw(scan: QueuedScan): void {
     this.pace.forget(scan);
+    if (this.slices.length > 0) this.slices = this.slices.filter((slice) => slice.scan !== scan);
     this.turns.leave(scan);
   }
 
@@ -117,6 +122,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
     if (!this.devices.some(({ pool }) => pool.isUsable)) {
       const error = new ServiceError('unavailable', 'No worker can be started; the cause is in the service log.');
       for (const scan of this.turns.inOrder()) scan.fail(error);
+      for (const { scan } of this.slices.splice(0)) scan.fail(error);
       for (const follow of this.follows.splice(0)) follow.reject(error);
     }
     // One task to each device in turn, until none takes any more.
@@ -129,14 +135,21 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
     const [follow] = this.follows;
     const { available, isDownToReserve } = device.pool;
     if (available.length === 0) return false;
-    const lead = follow
-      ? undefined
-      : this.turns.next((scan) => !passedOver.has(scan) && (!isDownToReserve || scan.history.running === 0));
-    const set = follow?.set ?? lead?.options.set;
-    const worker = set && device.pool.pick(set);
-    if (!worker) return false;
-    if (!lead) {
+    if (follow) {
+      const worker = device.pool.pick(follow.set)!;
       void device.pool.lend(worker, () => this.runFollow(worker, this.follows.shift()!));
+      return true;
+    }
+    const mayRun = (scan: QueuedScan): boolean => !isDownToReserve || scan.history.running === 0;
+    const slice = this.slices.find(({ scan }) => mayRun(scan));
+    const lead = slice?.scan ?? this.turns.next((scan) => !passedOver.has(scan) && mayRun(scan));
+    if (!lead) return false;
+    const worker = device.pool.pick(lead.options.set)!;
+    const lend = (to: Worker, work: () => Promise<void>): void =>
+      void device.pool.lend(to, work).catch((error: unknown) => lead.fail(error));
+    if (slice) {
+      this.slices.splice(this.slices.indexOf(slice), 1);
+      lend(worker, () => this.account([lead], () => slice.run(worker)));
       return true;
     }
     try {
@@ -148,7 +161,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
       if (batch === 'blocked') return false;
       if (batch === 'empty' && ofBlock === 'later') passedOver.add(lead);
       else if (batch === 'empty') this.turns.leave(lead);
-      else device.pool.lend(batch.worker, () => this.run(device, batch)).catch((error: unknown) => lead.fail(error));
+      else lend(batch.worker, () => this.run(device, batch));
     } catch (error) {
       lead.fail(error);
       this.turns.leave(lead);
@@ -156,32 +169,36 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
     return true;
   }
 
-  private async run(device: Device, batch: Batch): Promise<void> {
+  private run(device: Device, batch: Batch): Promise<void> {
     const scans = batch.taken.map(({ scan }) => scan);
     const queuedMs = this.turns.waitedMs(scans[0]!);
     this.turns.served(scans, batch.plan.unhinted.agePriorityWork);
     if (batch.taken.filter(({ scan, pieces }) => this.pace.charge(scan, bytesIn(pieces))).length > 0)
       for (const scan of [...this.turns.inOrder()]) if (this.pace.holds(scan)) this.turns.leave(scan);
+    const { residentBlocks, dispatchTimeoutMs: timeoutMs } = this;
+    const context = { residentBlocks, batchId: ++this.batches, queuedMs, timeoutMs };
+    return this.account(scans, () => runBatch(device, batch, context));
+  }
+
+  /** Charges the first scan for a worker's time, and sees to what follows from the work. */
+  private async account(scans: readonly QueuedScan[], work: () => ReturnType<typeof runBatch>): Promise<void> {
     const startedAt = performance.now();
     const { history } = scans[0]!;
     const expectedMs = history.lastMs;
     this.turns.charge(scans[0]!, expectedMs);
     for (const { history } of scans) history.running++;
-    const telemetry = await runBatch(device, batch, {
-      residentBlocks: this.residentBlocks,
-      batchId: ++this.batches,
-      queuedMs,
-      timeoutMs: this.dispatchTimeoutMs,
-    });
+    const outcome = await work();
     for (const { history } of scans) history.running--;
     history.lastMs = performance.now() - startedAt;
     this.turns.charge(scans[0]!, history.lastMs - expectedMs);
-    if (telemetry) {
-      this.emit('batch', telemetry, scans);
-      return;
+    if (Array.isArray(outcome)) {
+      if (!scans[0]!.isAbandoned) this.slices.push(...outcome);
+    } else if (outcome) {
+      this.emit('batch', outcome, scans);
+    } else {
+      this.emit('requeue');
+      for (const scan of scans) if (!scan.isAbandoned) this.offer(scan);
     }
-    this.emit('requeue');
-    for (const scan of scans) if (!scan.isAbandoned) this.offer(scan);
   }
 
   private async runFollow(worker: Worker, follow: Follow): Promise<void> {

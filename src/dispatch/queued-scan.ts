@@ -39,8 +39,16 @@ export interface Taken {
   finish(result: ScanResult, telemetry: BatchTelemetry): void;
 }
 
-export interface TakenBlock extends Taken {
-  readonly block: Block;
+/** Pieces that lie in a block. */
+export interface TakenSlice extends Taken {
   /** By piece. */
   readonly places: readonly Place[];
+  /** Of a block's slices, only the last to end has the telemetry. */
+  finish(result: ScanResult, telemetry: BatchTelemetry | undefined): void;
+}
+
+export interface TakenBlock extends TakenSlice {
+  readonly block: Block;
+  /** Cuts it at these positions in the block. The slices take its place. */
+  slice(cuts: readonly number[]): TakenSlice[];
 }

@@ -56,16 +56,20 @@ export function lengthOf(pieces: readonly Piece[], segmentBytes: number): number
   return align(used + TRAILING_PADDING);
 }
 
+/** As in `Place`. `most` is that of a larger piece whose search stands for this one's. */
+export function trustedEndOf({ start, end, readableEnd, isFinal }: Range, most = Infinity): number {
+  // Near a cut, a check would mistake the padding for the text that follows.
+  const soundEnd = isFinal ? readableEnd : readableEnd - STEP_LIMIT - MAX_CHAR_BYTES;
+  return Math.max(start, Math.min(soundEnd, end + Math.min(LEAD_ROOM, end - start), most));
+}
+
 export function layOut<T extends Range>(pieces: readonly T[], segmentBytes: number): BatchLayout<T> {
   const align = (position: number): number => Math.ceil(position / segmentBytes) * segmentBytes;
   let used = 0;
   let anchorEnd = 0;
   const slots = pieces.map((piece): Slot<T> => {
     const origin = piece.start - positionAfter(used, segmentBytes);
-    // Near a cut, a check would mistake the padding for the text that follows.
-    const soundEnd = piece.isFinal ? piece.readableEnd : piece.readableEnd - STEP_LIMIT - MAX_CHAR_BYTES;
-    const wantedEnd = piece.end + Math.min(LEAD_ROOM, piece.end - piece.start);
-    const trustedEnd = Math.max(piece.start, Math.min(soundEnd, wantedEnd));
+    const trustedEnd = trustedEndOf(piece);
     used = piece.readableEnd - origin;
     anchorEnd = Math.max(piece.end, trustedEnd) - origin;
     return { piece, origin, trustedEnd };

@@ -15,6 +15,8 @@ export interface Tuning {
   readonly ringSlots: number;
   /** A batch with more candidates is cut smaller instead. */
   readonly maxCandidates: number;
+  /** About so many of a block's candidates go to one worker. */
+  readonly sliceCandidates: number;
   /** A batch whose hit tables pass this is cut smaller too, so that no scan holds a worker, or memory, for long. */
   readonly tableBytes: number;
 }
@@ -27,6 +29,7 @@ export const DEFAULT_TUNING: Tuning = {
   frontierSlots: 1 << 18,
   ringSlots: 1 << 16,
   maxCandidates: 1 << 18,
+  sliceCandidates: 1536,
   tableBytes: 4 * MiB,
 };
 

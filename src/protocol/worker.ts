@@ -25,6 +25,8 @@ export interface BlockUse {
   readonly contents?: readonly BlockContent[] | undefined;
   /** Its `Candidates.segments`, in shared memory. The worker that loads it fills them in. */
   readonly lineCounts: Uint32Array;
+  /** Its `Candidates.pairs`, for a slice. The device is then not asked. */
+  readonly pairs?: Uint32Array;
 }
 
 /**
@@ -87,6 +89,14 @@ export type Refused =
   | { readonly type: 'refused'; readonly cause: 'owner' | 'exchange' }
   | { readonly type: 'refused'; readonly cause: 'memory'; readonly heldBytes: number };
 
+/** The block has too many candidates for one worker. Its pieces are to be cut at these positions in it, which rise. */
+export interface Sliced {
+  readonly type: 'sliced';
+  /** In shared memory. */
+  readonly pairs: Uint32Array;
+  readonly cuts: readonly number[];
+}
+
 /** What one scan gets from a batch. */
 export interface ScanResult {
   readonly table: HitTable;
@@ -99,7 +109,7 @@ export interface Resolved {
 }
 
 export interface Outcomes {
-  batch: Resolved | Crowded | Refused;
+  batch: Resolved | Sliced | Crowded | Refused;
   follow: FollowResult | Unreadable | Wanting;
   probe: Measured;
 }

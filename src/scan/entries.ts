@@ -1,5 +1,6 @@
 /** What waits in a scan's window, in input order, and the choice of what goes into the next batch. */
 import { MiB } from '../base/limits.js';
+import { firstWhere } from '../base/search.js';
 import {
   inputAt,
   type Files,
@@ -14,6 +15,7 @@ import { fileCountOf, sizeAt, sliceList } from '../protocol/file-list.js';
 import type { HitTable } from '../protocol/hit-table.js';
 import { costOf, inputsIn, isLast, isWhole, type Piece, type PieceResult } from '../protocol/piece.js';
 import type { Tuning } from '../protocol/tuning.js';
+import { cutEntry, positionOf } from './block-cuts.js';
 import type { Cutter } from './cutter.js';
 
 interface Work {
@@ -153,7 +155,7 @@ export class Entries {
     isGrowing: boolean,
     when: (block: Block) => 'now' | 'later' | 'never',
   ): WorkEntry[] | 'later' | 'empty' {
-    const { list, cutter } = this;
+    const { list } = this;
     const tail = list.at(-1);
     const growing = isGrowing && tail && isWork(tail) ? tail.placement?.block : undefined;
     const taken: WorkEntry[] = [];
@@ -170,11 +172,31 @@ export class Entries {
       else isWaiting = true;
     }
     if (taken.length === 0) return isWaiting ? 'later' : 'empty';
-    for (const entry of taken) {
-      entry.piece =
-        entry.type === 'files' ? cutter.wholeFiles(entry.files) : cutter.cut(entry.input, entry.start, entry.end);
-    }
+    for (const entry of taken) this.takeWhole(entry);
     return taken;
+  }
+
+  /** Replaces the entries that `takeBlock` gave with ones that are cut at these positions, and groups those by slice. */
+  slice(entries: readonly WorkEntry[], cuts: readonly number[]): WorkEntry[][] {
+    const { list } = this;
+    const slices = Array.from({ length: cuts.length + 1 }, (): WorkEntry[] => []);
+    let index = 0;
+    for (const entry of entries) {
+      const parts = cutEntry(entry, cuts, this.isExcluded);
+      index = list.indexOf(entry, index);
+      list.splice(index, 1, ...parts);
+      if (entry.type === 'files')
+        this.fileCount -= parts.filter((part) => part.type === 'range' && part.start === 0).length;
+      for (const part of parts) slices[firstWhere(cuts, (cut) => cut > positionOf(part))]!.push(this.takeWhole(part));
+    }
+    return slices.filter(({ length }) => length > 0);
+  }
+
+  private takeWhole(entry: WorkEntry): WorkEntry {
+    const { cutter } = this;
+    entry.piece =
+      entry.type === 'files' ? cutter.wholeFiles(entry.files) : cutter.cut(entry.input, entry.start, entry.end);
+    return entry;
   }
 
   /** It is usually one further on than last time. */

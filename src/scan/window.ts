@@ -6,12 +6,13 @@ import { Condition } from '../base/condition.js';
 import { KiB, MiB } from '../base/limits.js';
 import { BatchHistory } from '../dispatch/batch-history.js';
 import type { Queue } from '../dispatch/queue.js';
-import type { QueuedScan, Taken, TakenBlock } from '../dispatch/queued-scan.js';
+import type { QueuedScan, Taken, TakenBlock, TakenSlice } from '../dispatch/queued-scan.js';
 import type { Input, Members, ScanItem } from '../inputs/input.js';
-import type { Block, FilesPlacement, Placement } from '../inputs/placement.js';
+import type { Block } from '../inputs/placement.js';
 import { byteLengthOf, type HitTable } from '../protocol/hit-table.js';
 import { costOf, isLast, type MatchOptions } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
+import { placeOf } from './block-cuts.js';
 import { Cutter } from './cutter.js';
 import { Entries, isWork, type Entry, type RangeEntry, type WorkEntry } from './entries.js';
 import { Forerun } from './forerun.js';
@@ -164,11 +165,9 @@ export class ScanWindow implements QueuedScan {
       this.history.allowsBlock(block.bytes) ? when(block) : 'never',
     );
     if (typeof entries === 'string') return entries;
-    const places = entries.map(({ placement }) => {
-      const { origin, trustedEnd = 0 } = placement as Partial<Placement> & FilesPlacement;
-      return { origin, trustedEnd };
-    });
-    return { ...this.takenOf(entries), block: entries[0]!.placement!.block, places };
+    const placed = (some: readonly WorkEntry[]): TakenSlice => ({ ...this.takenOf(some), places: some.map(placeOf) });
+    const slice = (cuts: readonly number[]): TakenSlice[] => this.entries.slice(entries, cuts).map(placed);
+    return { ...placed(entries), block: entries[0]!.placement!.block, slice };
   }
 
   /** How many entries may be taken. When results pile up, only those ahead of them are, since joining alone makes room. */
@@ -187,7 +186,7 @@ export class ScanWindow implements QueuedScan {
     return (members ? inputs.size : this.entries.size) < MAX_ENTRIES && bytes <= this.options.readAhead;
   }
 
-  private takenOf(entries: readonly WorkEntry[]): Taken {
+  private takenOf(entries: readonly WorkEntry[]): Omit<TakenSlice, 'places'> {
     return {
       scan: this,
       pieces: entries.map(({ piece }) => piece!),
@@ -205,7 +204,7 @@ export class ScanWindow implements QueuedScan {
           this.tableBytes += byteLengthOf(table);
         }
         for (const entry of entries) if (entry.type === 'range') this.releaseEarly(entry);
-        this.batches.push(telemetry);
+        if (telemetry) this.batches.push(telemetry);
         this.notify();
       },
     };

@@ -2,6 +2,7 @@
 import { KiB, MiB } from '../base/limits.js';
 import { returnableBuffer, whenResting } from '../base/rest.js';
 import { contextStart } from '../protocol/batch-layout.js';
+import { LINE_SEGMENTS } from '../protocol/launch.js';
 import { unpackPieces } from '../protocol/piece-list.js';
 import {
   bytesIn,
@@ -37,6 +38,7 @@ import type { Matchers } from './matchers.js';
 import { pagedLoader } from './pages.js';
 import { resolveAll } from './piece.js';
 import { attempt, readerOf } from './readings.js';
+import { pairsWithin, sliced } from './slices.js';
 import { slotsOf, type InputSlot } from './slots.js';
 import { sweepThreshold } from './sweep.js';
 import { HitTableBuilder } from './table-builder.js';
@@ -85,7 +87,17 @@ export async function searchBatch(
   const search = { set: matchers.set, tuning, anchorEnd, maxCandidates, countsLines };
   const denseFrom = sweepThreshold(matchers.set, pieces, tuning);
   let found: Candidates | Crowded | Refused = NO_CANDIDATES;
-  if (block || slots.length > 0) {
+  const starts = slots.map(({ piece, origin }) => piece.start - origin);
+  const ends = slots.map(({ piece, origin, trustedEnd }) => Math.max(piece.end, trustedEnd) - origin);
+  if (block?.pairs) {
+    const pairs = pairsWithin(block.pairs, starts[0] ?? 0, ends.at(-1) ?? 0);
+    found = {
+      type: 'candidates',
+      pairs,
+      segments: block.lineCounts,
+      segmentBytes: LINE_SEGMENTS * tuning.segmentBytes,
+    };
+  } else if (block || slots.length > 0) {
     found =
       text && textPlace === 'host'
         ? finder.findOnHost({ ...search, text, denseFrom }, measures)
@@ -96,6 +108,8 @@ export async function searchBatch(
   const isSwept = textPlace === 'host' && measures.isDense === true;
   if (isSwept) found = NO_CANDIDATES;
   if (found.type !== 'candidates') return { outcome: found, measures, report };
+  const slices = block && !block.pairs && sliced(found.pairs, starts, ends, tuning.sliceCandidates);
+  if (slices) return { outcome: slices, measures, report };
   const host = new HostSearcher(finder.findOnHost, matchers, tuning, maxCandidates);
   const mayHoldRun = (piece: Piece): boolean =>
     piece.options.layers.length > 0 && !(matchers.set.findsSigns && piece.start === 0);
@@ -109,11 +123,7 @@ export async function searchBatch(
 
   const resolveAt = performance.now();
   const candidates = found;
-  const anchorsOf = groupCandidates(
-    found.pairs,
-    slots.map(({ piece, origin }) => piece.start - origin),
-    slots.map(({ piece, origin, trustedEnd }) => Math.max(piece.end, trustedEnd) - origin),
-  );
+  const anchorsOf = groupCandidates(found.pairs, starts, ends);
 
   function resolveSlot(i: number, table: HitTableBuilder): SlotResult {
     const { piece, origin, trustedEnd } = slots[i]!;

@@ -42,7 +42,12 @@ async function setUp(t, backend) {
   const [root, dataDir] = [temporaryFolder(t), temporaryFolder(t)];
   mkdirSync(join(root, 'd/sub'), { recursive: true });
   const write = (name, content) => writeFileSync(join(root, name), content);
-  return { root, dataDir, write, server: await startServer(t, { backend, workers: 1, roots: [root], dataDir }) };
+  return {
+    root,
+    dataDir,
+    write,
+    server: await startServer(t, { backend, workers: 1, roots: [root], dataDir, tuning: { sliceCandidates: 16 } }),
+  };
 }
 
 await onEachBackend(t, async (t, backend) => {

@@ -9,7 +9,7 @@ import { eventually, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/serve
 const rules = [TOKEN_RULE];
 const TEXT = `${TOKEN}${'.'.repeat(87)}\n`.repeat(40);
 const ZIP = zipOf(['p', 'q'].map((name) => ({ name, content: TEXT })));
-const tuning = { batchBytes: 1000, marginBytes: 16, segmentBytes: 32 };
+const tuning = { batchBytes: 1000, marginBytes: 16, segmentBytes: 32, sliceCandidates: 8 };
 
 const root = temporaryFolder(t);
 mkdirSync(join(root, 'd'));

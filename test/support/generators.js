@@ -102,5 +102,6 @@ export const tuning = fc.record({
   frontierSlots: fc.constantFrom(1, 50, 65_536),
   ringSlots: fc.constantFrom(1, 8, 65_536),
   maxCandidates: fc.constantFrom(500, 262_144),
+  sliceCandidates: fc.constant(1536),
   tableBytes: fc.constant(1 << 22),
 });

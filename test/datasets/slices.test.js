@@ -1,0 +1,81 @@
+// A block with many candidates is resolved in slices, which must not change a hit.
+import assert from 'node:assert/strict';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import t from 'tap';
+import { Worker } from '../../dist/src/dispatch/worker.js';
+import { putDataset } from '../support/datasets.js';
+import * as gen from '../support/generators.js';
+import { outcomeOf } from '../support/jobs.js';
+import { needsAdapter, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
+
+if (needsAdapter.skip) {
+  t.plan(0, needsAdapter.skip);
+  process.exit();
+}
+
+const root = temporaryFolder(t);
+const server = await startServer(t, { backend: 'gpu', workers: 2, roots: [root] });
+const usual = server.service.tuning;
+
+const { run } = Worker.prototype;
+let slices = 0;
+let onSlice;
+Worker.prototype.run = function (task, ...rest) {
+  const running = run.call(this, task, ...rest);
+  if (task.block?.pairs) onSlice?.(this, ++slices);
+  return running;
+};
+
+/** Scans the files as they lie, and as a dataset. */
+async function compare(name, files, request, tuning) {
+  mkdirSync(join(root, name));
+  files.forEach((content, i) => writeFileSync(join(root, name, `${i}.csv`), content));
+  const scan = (input) => server.call('POST', '/v1/scan', { ...request, inputs: [input] });
+  server.service.tuning = usual;
+  const direct = await scan({ path: name });
+  server.service.tuning = { ...usual, ...tuning };
+  await putDataset(server, 'd', [{ path: name }]);
+  const kept = await scan({ dataset: 'd' });
+  assert.equal(kept.summary.status, 'complete');
+  assert.deepEqual(outcomeOf(kept), outcomeOf(direct));
+  return kept.summary;
+}
+
+await t.test('generated rules and files', async (t) => {
+  const pattern = gen.pattern({ words: gen.word, classes: gen.CLASSES, openers: ['(', '(?i:', '(?m:', '(?s:'] });
+  const rules = fc.array(fc.oneof(fc.record({ regex: pattern }), fc.record({ literal: gen.word })), { minLength: 2 });
+  const files = fc.array(gen.input(gen.word, { invalid: true }), { minLength: 1, maxLength: 4 });
+  let count = 0;
+  onSlice = () => undefined;
+  const property = fc.asyncProperty(rules, files, gen.tuning, (rules, files, { marginBytes, segmentBytes }) => {
+    const request = { rules: rules.map((rule, i) => ({ id: `r${i}`, ...rule })), options: { reveal: true } };
+    return compare(`${count++}`, files, request, { marginBytes, segmentBytes, sliceCandidates: 20 }).then(Boolean);
+  });
+  await fc.assert(property, { ...gen.runs(6), includeErrorInReport: true, endOnFailure: true });
+  t.ok(slices > 30, `${slices} slices`);
+});
+
+const ROW = `7,078-05-1121,${TOKEN},${Buffer.from(`the key is ${TOKEN}`).toString('base64')}\n`;
+const TABLE = `id,ssn,key,note\n${ROW.repeat(20)}`;
+const FILES = [TABLE, '', TABLE, Buffer.from(`\ufeff${TABLE}`, 'utf16le'), TABLE];
+const REQUEST = {
+  rules: [TOKEN_RULE, { id: 'ssn', regex: String.raw`\d{3}-\d\d-\d{4}` }],
+  allow: [{ paths: [String.raw`2\.csv`] }],
+  options: { decode: ['bom', 'base64'] },
+};
+
+await t.test('fields, layers and excluded files', async (t) => {
+  const before = slices;
+  const { hits, telemetry } = await compare('tables', FILES, REQUEST, { sliceCandidates: 10 });
+  t.equal(hits, 3 * 3 * 20);
+  t.ok(slices - before > 4 * telemetry.batches, 'each block counts as one batch');
+});
+
+await t.test('a slice whose worker ends is scanned again', async (t) => {
+  const doomed = slices + 3;
+  onSlice = (worker, number) => number === doomed && worker.kill('the test ends it');
+  t.equal((await compare('again', FILES, REQUEST, { sliceCandidates: 10 })).hits, 3 * 3 * 20);
+  t.ok(slices > doomed);
+});

@@ -10,14 +10,9 @@ import * as gen from '../support/generators.js';
 import { outcomeOf } from '../support/jobs.js';
 import { needsAdapter, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 
-if (needsAdapter.skip) {
-  t.plan(0, needsAdapter.skip);
-  process.exit();
-}
-
 const root = temporaryFolder(t);
-const server = await startServer(t, { backend: 'gpu', workers: 2, roots: [root] });
-const usual = server.service.tuning;
+const server = !needsAdapter.skip && (await startServer(t, { backend: 'gpu', workers: 2, roots: [root] }));
+const usual = server.service?.tuning;
 
 const { run } = Worker.prototype;
 let slices = 0;
@@ -43,7 +38,7 @@ async function compare(name, files, request, tuning) {
   return kept.summary;
 }
 
-await t.test('generated rules and files', async (t) => {
+await t.test('generated rules and files', { ...needsAdapter }, async (t) => {
   const pattern = gen.pattern({ words: gen.word, classes: gen.CLASSES, openers: ['(', '(?i:', '(?m:', '(?s:'] });
   const rules = fc.array(fc.oneof(fc.record({ regex: pattern }), fc.record({ literal: gen.word })), { minLength: 2 });
   const files = fc.array(gen.input(gen.word, { invalid: true }), { minLength: 1, maxLength: 4 });
@@ -66,14 +61,14 @@ const REQUEST = {
   options: { decode: ['bom', 'base64'] },
 };
 
-await t.test('fields, layers and excluded files', async (t) => {
+await t.test('fields, layers and excluded files', { ...needsAdapter }, async (t) => {
   const before = slices;
   const { hits, telemetry } = await compare('tables', FILES, REQUEST, { sliceCandidates: 10 });
   t.equal(hits, 3 * 3 * 20);
   t.ok(slices - before > 4 * telemetry.batches, 'each block counts as one batch');
 });
 
-await t.test('a slice whose worker ends is scanned again', async (t) => {
+await t.test('a slice whose worker ends is scanned again', { ...needsAdapter }, async (t) => {
   const doomed = slices + 3;
   onSlice = (worker, number) => number === doomed && worker.kill('the test ends it');
   t.equal((await compare('again', FILES, REQUEST, { sliceCandidates: 10 })).hits, 3 * 3 * 20);

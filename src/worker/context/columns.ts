@@ -11,6 +11,7 @@ import { IN_LINE, isLineEnd, SPACE, type Field } from './syntax.js';
 
 /** How many lines above a match its row may have begun, where a quoted cell holds line ends. */
 const MAX_EARLIER_LINES = 8;
+const MAX_KNOWN_ROWS = 256;
 
 const MAX_QUOTES = 2;
 /** Back to the line end before a match that fills a single column, but for its quotes, and may take its own line end along. */
@@ -29,6 +30,8 @@ export class Columns {
   /** No line ends between these, which spares the matches on one line from each reading it. */
   private readonly line = { start: 0, end: 0 };
   private last: { lineStart: number; header: Header; row: Row | undefined } | undefined;
+  /** By their start, rows that were split in vain. The matches on the next lines would each split them again. */
+  private readonly rows = new Map<number, Row | undefined>();
 
   /** The text can be read from `first` on. Where that is not the input's start, `head` opens the start. */
   constructor(
@@ -106,22 +109,28 @@ export class Columns {
   }
 
   private rowOn(lineStart: number, header: Header): Row | undefined {
-    if (this.last?.lineStart !== lineStart || this.last.header !== header)
-      this.last = { lineStart, header, row: this.findRow(lineStart, header) };
-    return this.last.row;
+    const { last, rows } = this;
+    if (last?.lineStart === lineStart && last.header === header) return last.row;
+    if (last?.header !== header || rows.size > MAX_KNOWN_ROWS) rows.clear();
+    return (this.last = { lineStart, header, row: this.findRow(lineStart, header) }).row;
+  }
+
+  private rowFrom(start: number, separator: number): Row | undefined {
+    return this.rows.get(start) ?? rowAt(this.text, start, start + MAX_ROW_BYTES, separator);
   }
 
   private findRow(lineStart: number, { separator, names, isDoubtful }: Header): Row | undefined {
-    const { text } = this;
-    const rowFrom = (start: number): Row | undefined => rowAt(text, start, start + MAX_ROW_BYTES, separator);
+    const { text, rows } = this;
     const isExact = (row: Row | undefined): boolean => row?.starts.length === names.length && !row.hasStrayQuote;
-    const own = rowFrom(lineStart);
+    const own = this.rowFrom(lineStart, separator);
     if (isExact(own) || separator < 0) return own;
+    rows.set(lineStart, own);
     const floor = Math.max(this.first, text.begin, lineStart - MAX_ROW_BYTES);
     for (let start = lineStart, count = 0; count < MAX_EARLIER_LINES && start > floor; count++) {
       while (start > floor && isLineEnd(text.byteAt(start - 1))) start--;
       start = startOfRun(text, start, floor, IN_LINE);
-      const row = rowFrom(start);
+      const row = this.rowFrom(start, separator);
+      rows.set(start, row);
       if (!isExact(row)) continue;
       if (row!.end > lineStart) return row;
       if (!own?.hasStrayQuote) break;

@@ -2,13 +2,12 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { GiB, MiB } from '../../src/base/limits.js';
-import type { Hints } from '../../src/dispatch/hints.js';
 import { doChores } from '../corpus.js';
 import { Digest } from '../digest.js';
 import { rateOf, rounded, type Figure } from '../report.js';
-import { inputsOf, scanOf, type Rig, type Timed } from '../rig.js';
+import { inputsOf, scanOf, type Rig, type Timed, type Work } from '../rig.js';
 import { SPARSE_SETS, type PatternSet } from '../rule-sets.js';
-import { Server } from '../server.js';
+import { readEvents, Server } from '../server.js';
 
 const TARGETS = { gitleaks: 15, pii: 15, 'phishing-domains': 10, noseyparker: 10 };
 /** How many times the large dataset has the source. */
@@ -22,10 +21,10 @@ export async function residentBytesOf(server: Server, dataset: string): Promise<
 
 const inMiB = (bytes: number): string => `${Math.round(bytes / MiB)} MiB`;
 
-async function timeResident(rig: Rig, server: Server, set: PatternSet, hints: Hints = {}): Promise<Timed> {
+async function timeResident(rig: Rig, server: Server, set: PatternSet): Promise<Timed> {
   const files = await rig.corpus.joined(rig.settings.size);
   const inputs = await rig.dataset(server, 'source', inputsOf(files));
-  return rig.time(server, scanOf(set, files, { ...inputs, hints }), scanOf(set, files));
+  return rig.time(server, scanOf(set, files, inputs), scanOf(set, files));
 }
 
 export async function dataset(rig: Rig): Promise<void> {
@@ -43,22 +42,31 @@ export async function dataset(rig: Rig): Promise<void> {
   }
 }
 
-/** Rates are bytes over the `device` stage's time. */
+/** Rates are bytes over the `device` stage's time. The two kinds take turns, so that they meet the same clocks. */
 export async function generatedKernels(rig: Rig): Promise<void> {
   for (const set of rig.chosen(SPARSE_SETS)) {
     await rig.report.add(`generated kernel, device time: ${set}`, async () => {
       const server = await rig.server('tested');
-      const onDevice = ({ runs }: Timed): Figure => {
-        if (runs.some(({ summary }) => summary.telemetry.backend === 'cpu')) throw new Error('no GPU ran the scan');
-        const times = runs.map(({ summary }) => summary.telemetry.stages.device);
-        return rateOf(rig.settings.size, times);
-      };
-      const interpreted = onDevice(await timeResident(rig, server, set, { executionMode: 'interpreter' }));
-      const generated = await timeResident(rig, server, set, { executionMode: 'jit' });
+      const files = await rig.corpus.joined(rig.settings.size);
+      const inputs = await rig.dataset(server, 'source', inputsOf(files));
+      const [interpreted, generated] = (['interpreter', 'jit'] as const).map((executionMode) =>
+        scanOf(set, files, { ...inputs, hints: { executionMode } }),
+      ) as [Work, Work];
+      await rig.check(server, interpreted, scanOf(set, files));
+      const { summary } = await rig.time(server, generated, scanOf(set, files));
+      if (summary.telemetry.backend === 'cpu') throw new Error('no GPU ran the scan');
+      const deviceMs = async (work: Work): Promise<number> =>
+        (await readEvents(await work.ask(server))).telemetry.stages.device;
+      const rounds = await rig.repeat(async () => [await deviceMs(interpreted), await deviceMs(generated)]);
+      const rateAt = (i: number): Figure =>
+        rateOf(
+          files.bytes,
+          rounds.map((round) => round[i]!),
+        );
       return {
-        measured: onDevice(generated),
-        summary: generated.summary,
-        peer: { name: 'interpreted', ...interpreted },
+        measured: rateAt(1),
+        summary,
+        peer: { name: 'interpreted', ...rateAt(0) },
         atLeast: 1.25,
         ceiling: await rig.ceilingOf(server, true),
       };

@@ -3,7 +3,7 @@
  * buffer for every read. While staging memory is mapped, V8 answers each new buffer with a garbage collection, and
  * those took half of the owner's thread.
  */
-import { Socket, type SocketConstructorOpts } from 'node:net';
+import { Socket } from 'node:net';
 import { deserialize } from 'node:v8';
 import { KiB } from '../base/limits.js';
 import { LENGTH_BYTES, type ToOwner } from '../protocol/owner.js';
@@ -31,5 +31,5 @@ export function readInbox(onMessage: (message: ToOwner) => void): void {
   }
 
   const options = { fd: 0, writable: false, onread: { buffer: Buffer.alloc(READ_BYTES), callback } };
-  new Socket(options as SocketConstructorOpts).resume();
+  new Socket(options).resume();
 }

@@ -3,7 +3,7 @@ import { inputAt } from '../inputs/input.js';
 import type { Placement } from '../inputs/placement.js';
 import { positionAfter, trustedEndOf, type Place } from '../protocol/batch-layout.js';
 import { fileCountOf, nameAt, sizeAt, sliceList } from '../protocol/file-list.js';
-import type { FilesEntry, RangeEntry, WorkEntry } from './entries.js';
+import type { FilesEntry, RangeEntry, WorkEntry } from './entry.js';
 
 export const positionOf = (entry: WorkEntry): number =>
   (entry.type === 'range' ? entry.start : 0) - entry.placement!.origin;

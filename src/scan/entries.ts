@@ -1,53 +1,14 @@
-/** What waits in a scan's window, in input order, and the choice of what goes into the next batch. */
+/** The entries of a scan's window, in input order, and the choice of what goes into the next batch. */
 import { MiB } from '../base/limits.js';
 import { firstWhere } from '../base/search.js';
-import {
-  inputAt,
-  type Files,
-  type Input,
-  type LinkItem,
-  type Members,
-  type ScanItem,
-  type SkipItem,
-} from '../inputs/input.js';
-import type { Block, FilesPlacement, Placement } from '../inputs/placement.js';
+import { inputAt, type Members, type ScanItem } from '../inputs/input.js';
+import type { Block } from '../inputs/placement.js';
 import { fileCountOf, sizeAt, sliceList } from '../protocol/file-list.js';
-import type { HitTable } from '../protocol/hit-table.js';
-import { costOf, inputsIn, isLast, isWhole, type Piece, type PieceResult } from '../protocol/piece.js';
+import { costOf, inputsIn, isLast, isWhole, type Piece } from '../protocol/piece.js';
 import type { Tuning } from '../protocol/tuning.js';
 import { cutEntry, positionOf } from './block-cuts.js';
 import type { Cutter } from './cutter.js';
-
-interface Work {
-  /** Set while a batch has it, and after. */
-  piece?: Piece | undefined;
-  result?: PieceResult | undefined;
-  table?: HitTable;
-  /** Its place in a block, for as long as it is to be scanned there. */
-  placement: FilesPlacement | Placement | undefined;
-}
-
-/** A range of an input. Until it is cut, the last of an input has no end. */
-export interface RangeEntry extends Work {
-  readonly type: 'range';
-  readonly input: Input;
-  readonly start: number;
-  end: number;
-  /** It is not to be joined with the next range when it is cut. */
-  isHalved?: boolean;
-}
-
-export interface FilesEntry extends Work {
-  readonly type: 'files';
-  files: Files;
-}
-
-export type WorkEntry = RangeEntry | FilesEntry;
-export type Entry = WorkEntry | SkipItem | LinkItem | Members;
-
-export function isWork(entry: Entry): entry is WorkEntry {
-  return entry.type === 'range' || entry.type === 'files';
-}
+import { isWork, type Entry, type FilesEntry, type RangeEntry, type WorkEntry } from './entry.js';
 
 const MAX_INPUTS_PER_BATCH = 2048;
 /** A file up to this size waits for the next batch, rather than be cut to fill this one. */

@@ -2,7 +2,7 @@
  * Follows a member that is scanned before its turn to be joined. Giving up the bytes that joining will not need lets it
  * be unpacked further, so that several long compressed files each keep a core busy.
  */
-import type { RangeEntry } from './entries.js';
+import type { RangeEntry } from './entry.js';
 import { Joiner } from './join.js';
 
 export class Forerun {

@@ -37,7 +37,7 @@ import { UnreadableError } from '../protocol/source.js';
 import { countLinks, listSkips, MAX_LISTED_SKIPS, type Summary } from '../protocol/summary.js';
 import { Output } from '../render/output.js';
 import { redactedEnding } from '../render/redact/answers.js';
-import { isWork, type FilesEntry, type RangeEntry, type WorkEntry } from './entries.js';
+import { isWork, type FilesEntry, type RangeEntry, type WorkEntry } from './entry.js';
 import { followerFor } from './follower.js';
 import { Joiner } from './join.js';
 import { Meter } from './meter.js';

@@ -14,7 +14,8 @@ import { costOf, isLast, type MatchOptions } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
 import { placeOf } from './block-cuts.js';
 import { Cutter } from './cutter.js';
-import { Entries, isWork, type Entry, type RangeEntry, type WorkEntry } from './entries.js';
+import { Entries } from './entries.js';
+import { isWork, type Entry, type RangeEntry, type WorkEntry } from './entry.js';
 import { Forerun } from './forerun.js';
 
 export type WindowOptions = QueuedScan['options'] & {

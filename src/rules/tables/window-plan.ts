@@ -2,8 +2,8 @@
  * Decides for a whole set which rules get windows, and how long these are. Each group of windows is a pass over the
  * text, so windows are shortened where that saves one, and its spare bits go to rules whose keys are common.
  */
-import { keysCost, WINDOW_COST } from '../../regex/anchor.js';
-import { numericShares, windowShares } from '../../regex/rarity.js';
+import { keysCost, WINDOW_COST, type Anchor } from '../../regex/anchor.js';
+import { keyShare, numericShares, windowShares } from '../../regex/rarity.js';
 import { windowsFor, WORDS_PER_GROUP, type AnchoredRule, type RuleWindow } from './windows.js';
 
 /** What the filter costs, beside the `WINDOW_COST` of each group. */
@@ -46,7 +46,7 @@ export function planWindows(regexes: readonly AnchoredRule[], hasLiterals: boole
       byKeys,
       windows: windows.map((window) => ({
         window,
-        shares: windowShares(window.bitsOf, window.bitCount),
+        shares: sharesOf(window, regex.anchor),
         inLogs: numericShares(window.bitsOf, window.bitCount),
       })),
     };
@@ -57,6 +57,20 @@ export function planWindows(regexes: readonly AnchoredRule[], hasLiterals: boole
   return leastGains
     .flatMap((leastGain) => prices.map((price) => planAt(options, price, leastGain, hasLiterals)))
     .reduce((best, plan) => (plan.cost < best.cost ? plan : best));
+}
+
+/** A window fits wherever a key does, so it is rarer than the keys only by the bytes that it has after them. */
+function sharesOf({ bitsOf, bitCount }: RuleWindow, anchor: Anchor): number[] {
+  const shares = windowShares(bitsOf, bitCount);
+  if (!('keys' in anchor)) return shares;
+  const keys = anchor.keys.map((key) => ({ share: keyShare(key), length: key.length }));
+  return shares.map((share, length) => {
+    const past = (key: { length: number }): number => (length > key.length ? share / shares[key.length]! || 0 : 1);
+    return Math.max(
+      share,
+      keys.reduce((total, key) => total + key.share * past(key), 0),
+    );
+  });
 }
 
 /** A rule with keys gets windows if they save at least `leastGain`, after paying `price` for each bit. */

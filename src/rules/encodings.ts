@@ -34,6 +34,9 @@ export const BESIDE_CHARS = 4;
 export const TEXT_BEFORE = String.raw`(?:${CHAR}{${BESIDE_CHARS}}|\n${CHAR}{0,${BESIDE_CHARS - 1}})`;
 export const TEXT_AFTER = String.raw`(?:${CHAR}{${BESIDE_CHARS}}|${CHAR}{0,${BESIDE_CHARS - 1}}\n)`;
 
+/** So many `=` at the end of a line underline a heading. Quoted-printable would have escaped all but the last. */
+export const RULER_CHARS = 4;
+
 /** gzip and zip in base64. They are told within a word too. */
 export const ARCHIVE_STARTS = ['H4sI', 'UEsD'];
 

@@ -42,6 +42,11 @@ await t.test('each layer gives one hit, wherever the input is cut', async (t) =>
     'JSON and C': [re`x \u0074ok\x5fab\0612cd34`, [2, 25, 'escape']],
     XML: ['<a>tok&#95;ab12cd3&#x34;&lt;</a>', [3, 24, 'escape']],
     'soft line breaks': ['k=3D=\r\ntok=5Fab=\n12cd34=\n.', [7, 23, 'escape']],
+    'a soft line break after a ruler': ['====\ntok_ab=\n12cd34', [5, 19, 'escape']],
+    'indented lines of base64': spanning(
+      base64(bytesOf(Buffer.alloc(40, 255), TOKEN, [255])).replace(/.{60}/, `$&\r\n${' '.repeat(30)}`),
+      'base64',
+    ),
     'escaped twice': [re`tok\\u005fab12cd34`, [0, 18, 'escape,escape']],
     'escaped three times, after lines that hide nothing': [
       re`"a\\n b"` + '\n====\n\n' + re`x\n\\t\n tok\\\\u005fab12cd34`,

@@ -13,6 +13,7 @@ import {
   DIGITS,
   isTextByte,
   MIN_DIGITS,
+  RULER_CHARS,
   STRETCH_BYTES,
   TEXT_AFTER,
   TEXT_BEFORE,
@@ -90,6 +91,13 @@ function digitSigns(layer: DigitLayer, textBits: number): Sign[] {
   ];
 }
 
+/** All but the last 8 digits of a line that a wrapped run may go on from. */
+function fullLine(layer: DigitLayer): string {
+  const { values } = DIGITS[layer];
+  const [other, digit] = [true, false].map((isOther) => classOf(BYTES.filter((byte) => values[byte]! < 0 === isOther)));
+  return other! + anyOf([...WRAP_WIDTHS].map((width) => `${digit!}{${width - 8}}`));
+}
+
 function makeSigns(): Sign[] {
   const digit = classOf(BYTES.filter((byte) => DIGITS.base64.values[byte]! >= 0));
   const char = classOf(BYTES.filter(isTextByte));
@@ -104,8 +112,9 @@ function makeSigns(): Sign[] {
     { of: ['base64'], lead: '[/_+n-]', rest: anyOf(ARCHIVE_STARTS), bitCount: 5 },
     {
       of: ['base64', 'hex'],
-      lead: `${digit}{${Math.min(...WRAP_WIDTHS) - 8}}`,
-      rest: re`${digit}{8}[\r\n]`,
+      lead: anyOf([fullLine('base64'), fullLine('hex')]),
+      // A line feed after the indentation may be padding.
+      rest: re`${digit}{8}\r?\n(?:[ \t]*${digit}|[ \t]+\n)`,
       bitCount: 10,
     },
     { of: ['percent'], lead: '', rest: '%[0-9A-Fa-f]{2}', bitCount: 4 },
@@ -120,7 +129,7 @@ function makeSigns(): Sign[] {
     { of: ['escape'], lead: '', rest: re`\x1b\[[0-9;]*[mK]`, bitCount: 3 },
     { of: ['escape'], lead: '', rest: re`&(?:#[0-9xX][0-9A-Fa-f;]|(?:amp|lt|gt|quot|apos|nbsp);)`, bitCount: 5 },
     { of: ['quoted-printable'], lead: '', rest: re`=(?:0[9AD]|[289A-F][0-9A-F]|3[A-F]|[46]0|[57][B-F])`, bitCount: 4 },
-    { of: ['quoted-printable'], lead: '', rest: re`=\r\n|=\n${TEXT_AFTER}`, bitCount: 3 },
+    { of: ['quoted-printable'], lead: `[^=]={0,${RULER_CHARS - 2}}`, rest: re`=\r\n|=\n${TEXT_AFTER}`, bitCount: 3 },
     { of: ['quoted-printable'], lead: TEXT_BEFORE, rest: re`=\n${noTextAfter}`, bitCount: 3 },
     // A line feed before it may be padding, and so does not show that the text began earlier.
     { of: ['wide'], lead: re`(?s:[^\t\r -~].|.[^\x00])`, rest: re`(?:${char}\x00){5}${char}`, bitCount: 12 },

@@ -7,7 +7,7 @@ import { KiB } from '../../base/limits.js';
 import type { Span } from '../../protocol/hit.js';
 import { LINE_FEED, type Haystack } from '../../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../../regex/utf8.js';
-import { BESIDE_CHARS, DIGITS, isTextByte, TEXT_AFTER, TEXT_BEFORE } from '../../rules/encodings.js';
+import { BESIDE_CHARS, DIGITS, isTextByte, RULER_CHARS, TEXT_AFTER, TEXT_BEFORE } from '../../rules/encodings.js';
 import { endOfRun, peekInRun, startOfRun } from '../byte-runs.js';
 import { BACKSLASH, EQUALS, ESC, MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, RETURN, type EscapeCodec } from './escapes.js';
 import type { NextPlace } from './places.js';
@@ -21,6 +21,7 @@ const IN_LINE = new Int8Array(256).map((_, byte) => (byte >= 0x20 || byte === 0x
 const IN_WORD = DIGITS.base64.values.map((value, byte) => (byte === BACKSLASH || byte === EQUALS ? 0 : value));
 const IS_CHAR = new Uint8Array(256).map((_, byte) => Number(isTextByte(byte)));
 const BUT_LINE_FEED = new Int8Array(256).map((_, byte) => -Number(byte === LINE_FEED));
+const IN_RULER = new Int8Array(256).map((_, byte) => -Number(byte !== EQUALS));
 const BESIDE_BYTES = BESIDE_CHARS * MAX_CHAR_BYTES;
 // eslint-disable-next-line no-restricted-globals -- they are joined from fixed parts
 const [ENDS_AS_TEXT, STARTS_AS_TEXT] = [new RegExp(`${TEXT_BEFORE}$`), new RegExp(`^${TEXT_AFTER}`)];
@@ -70,6 +71,11 @@ function cellOfLine(text: Haystack, start: number, end: number, cell: number, jo
   return { start: Math.max(start, cell - OVERLAP), end: last, own };
 }
 
+function endsRuler(text: Haystack, at: number, length: number): boolean {
+  const first = at + 1 - RULER_CHARS;
+  return first >= text.begin && text.endsLineAt(at + length) && startOfRun(text, at, first, IN_RULER) === first;
+}
+
 /** Whether an escape that counts begins at `at`. */
 function countsAsEscape(text: Haystack, at: number, end: number, codec: EscapeCodec): boolean {
   const { bytes, origin } = text.cover(at);
@@ -78,6 +84,7 @@ function countsAsEscape(text: Haystack, at: number, end: number, codec: EscapeCo
     last <= text.to
       ? codec.lengthAt(bytes, at - origin, last - origin)
       : codec.lengthAt(text.slice(at, last), 0, last - at);
+  if (codec === QUOTED_PRINTABLE && length > 0 && endsRuler(text, at, length)) return false;
   if (length !== 2) return length > 0;
   for (let next = at + 2, byte; IS_CHAR[(byte = text.peek(next++))] === 1;)
     if (byte === LINE_FEED || next === at + 2 + BESIDE_CHARS) return true;

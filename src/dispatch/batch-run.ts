@@ -83,7 +83,8 @@ export async function runBatch(
   const { scans } = done.outcome;
   const tableBytes = scans.reduce((total, { table }) => total + byteLengthOf(table), 0);
   taken.forEach((own, i) => {
-    own.scan.history.succeeded(pieces, done.measures, tableBytes);
+    // A mate that has no more batches has nothing to learn.
+    if (i === 0 || !own.scan.isSpent) own.scan.history.succeeded(pieces, done.measures, tableBytes);
     own.finish(scans[i]!, telemetry);
   });
   return telemetry;

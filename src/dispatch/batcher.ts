@@ -65,7 +65,7 @@ export function assembleBatch(
   if (lead.options.hints.topology === 'memory_constrained') limit = Math.ceil(limit / 2);
   for (;;) {
     const taken = gather(lead, turns, limit);
-    const pieces = taken.flatMap((own) => own.pieces);
+    const pieces = ([] as Piece[]).concat(...taken.map((own) => own.pieces));
     if (pieces.length === 0) return 'empty';
     const bytes = bytesIn(pieces);
     const plan = tryPlan(() =>

@@ -63,7 +63,8 @@ export function planBatch(device: Device, lead: QueuedScan, pieces: readonly Pie
   let advice = ask(0);
   if (textPlace !== 'host' && work.usesFrontier(topologyOf(advice))) advice = ask(demand.frontierSlots);
   const launch = textPlace === 'host' ? cpuLaunch(lead) : gpuLaunch(device, lead, demand, advice, topologyOf(advice));
-  return { ...advice, launch, memory: memoryFor(launch), textPlace };
+  const { request, recommendation, unhinted } = advice;
+  return { request, recommendation, unhinted, launch, memory: memoryFor(launch), textPlace };
 }
 
 function placeFor(

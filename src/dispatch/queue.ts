@@ -35,7 +35,7 @@ interface Follow {
  * So many scans go to a worker without waiting for the turn to end. Otherwise the HTTP thread would read a whole burst
  * of requests, and then idle while one worker scanned them all. Fewer would not be worth a batch.
  */
-const BURST_SCANS = 24;
+const BURST_SCANS = 32;
 
 export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly QueuedScan[]]; requeue: [] }> {
   private readonly turns = new Turns();

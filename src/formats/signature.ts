@@ -160,7 +160,7 @@ export function signatureOf(head: Buffer, tail?: Buffer, name = ''): Signature {
   if (mail) return mail;
   const named = name.includes('.') && SUFFIXES.get(name.slice(name.lastIndexOf('.') + 1).toLowerCase());
   if (named && (isBinary(head) || (head.length < HEAD_BYTES && !isUtf8(head)))) return named;
-  const end = tail?.subarray(-TAIL_BYTES);
+  const end = tail && lastOf(tail, TAIL_BYTES);
   if (!end) return 'plain';
   // The start of a long archive lies before the tail, where only its NULs tell of it.
   const isAfterScript = isScript(head) && end.length === TAIL_BYTES && end.includes(0);
@@ -168,10 +168,12 @@ export function signatureOf(head: Buffer, tail?: Buffer, name = ''): Signature {
     endsZip(end) ||
     endsPdf(end) ||
     endsXz(end) ||
-    holdsArchive(end.subarray(-EDGE_BYTES), APPENDED_MARKS)
+    holdsArchive(lastOf(end, EDGE_BYTES), APPENDED_MARKS)
     ? 'archive after other bytes'
     : 'plain';
 }
+
+const lastOf = (bytes: Buffer, length: number): Buffer => (bytes.length > length ? bytes.subarray(-length) : bytes);
 
 /** The same, and all of `first` is searched for an archive. With a `size`, it is a file, which can be searched on a guess. */
 export function signatureOfEnds(first: Buffer, tail: Buffer | undefined, name: string, size?: number): Signature {

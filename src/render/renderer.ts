@@ -34,6 +34,7 @@ import {
 } from '../protocol/render.js';
 import { isUtf16 } from '../protocol/signatures.js';
 import type { Skip } from '../protocol/skip.js';
+import type { Counts } from '../protocol/summary.js';
 import { LINE_FEED } from '../regex/haystack.js';
 import { findNotes, takesBytes, TRAITS } from '../rules/rule-set.js';
 import { comparedHitAt, type ComparedHit } from './compared-hit.js';
@@ -93,9 +94,13 @@ export class Renderer {
     this.knownHits = knownHits;
   }
 
+  get counts(): Counts {
+    return Object.assign(this.tally.counts, this.ruleCounts?.counts);
+  }
+
   get status(): RenderStatus {
+    const { counts } = this;
     const { capUsed } = this.tally;
-    const counts = Object.assign(this.tally.counts, this.ruleCounts?.counts);
     const rescan = this.comparisons ? this.comparisons.rescan : { from: Infinity, reportFrom: 0 };
     return { counts, capUsed, output: this.output.state, knownHits: this.knownHits, rescan };
   }

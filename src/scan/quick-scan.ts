@@ -110,7 +110,7 @@ export class QuickScan implements QueuedScan {
     }
     const renderer = new Renderer(rendering);
     const output = renderer.renderAll([{ type: 'telemetry', batch }, ...this.itemsOf(table, endRow)]);
-    return { counts: renderer.status.counts, bodyWith: (summary) => output.summary(summary).take() };
+    return { counts: renderer.counts, bodyWith: (summary) => output.summary(summary).take() };
   }
 
   /** Nothing if it has to fail. */

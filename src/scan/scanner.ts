@@ -202,8 +202,10 @@ export class Scanner {
     const { countOnly, countByInput, maxHitsPerRule, ignore, revealSecret, commit } = options;
     const isUsual = Object.keys(options).length === 0;
     let matching = isUsual ? this.usualMatching.get(set) : undefined;
-    matching ??= matchOptionsOf(set, options, this.limits, this.settings.fingerprintKey);
-    if (isUsual) this.usualMatching.set(set, matching);
+    if (!matching) {
+      matching = matchOptionsOf(set, options, this.limits, this.settings.fingerprintKey);
+      if (isUsual) this.usualMatching.set(set, matching);
+    }
     return {
       set: variantFor(set, matching),
       setName,

@@ -11,7 +11,7 @@ import type { Admission } from '../scan/admission.js';
 
 export class Metrics {
   readonly registry = new Registry();
-  private readonly scans = this.counter('scans_total', 'Scans that ended, by status.', ['status']);
+  private readonly scans = this.tally('scans_total', 'Scans that ended, by status.', 'status');
   private readonly hits = this.counter('hits_total', 'Hits of the scans that ended.');
   private readonly skips = this.counter('skips_total', 'Inputs that were not fully scanned, by the reason.', ['code']);
   /** By route, method and status. Plain numbers, since prom-client checks and hashes the labels at each use. */
@@ -41,16 +41,16 @@ export class Metrics {
     const launchLabels = ['backend', 'topology', 'mode'];
     const batches = this.counter('batches_total', 'Batches that succeeded, by launch.', launchLabels);
     const bytes = this.counter('scanned_bytes_total', 'Bytes of input in those batches.');
-    const candidates = this.counter('candidates_total', 'Candidates after each stage.', ['stage']);
-    const stages = this.counter('stage_seconds_total', 'Time in each stage, summed over workers.', ['stage']);
+    const candidates = this.tally('candidates_total', 'Candidates after each stage.', 'stage');
+    const stages = this.tally('stage_seconds_total', 'Time in each stage, summed over workers.', 'stage');
     const requeues = this.counter('requeues_total', 'Batches that had to run again.');
     queue.on('requeue', () => requeues.inc());
     queue.on('batch', (batch) => {
       batches.inc({ backend: batch.backend, topology: batch.launched.topology, mode: batch.launched.executionMode });
       bytes.inc(batch.bytes);
-      candidates.inc({ stage: 'filter' }, batch.frontier);
-      candidates.inc({ stage: 'verify' }, batch.survivors);
-      for (const stage of STAGES) stages.inc({ stage }, batch.ms[stage] / 1000);
+      candidates('filter', batch.frontier);
+      candidates('verify', batch.survivors);
+      for (const stage of STAGES) stages(stage, batch.ms[stage] / 1000);
     });
 
     const perDevice = (name: string, help: string, read: (device: Device) => number): void =>
@@ -119,13 +119,29 @@ export class Metrics {
   }
 
   scanEnded({ status, hits, telemetry }: Summary): void {
-    this.scans.inc({ status });
+    this.scans(status, 1);
     if (hits > 0) this.hits.inc(hits);
     this.seconds.observe(telemetry.ms / 1000);
   }
 
   private counter(name: string, help: string, labelNames: string[] = []): Counter {
     return new Counter({ name: `hitstream_${name}`, help, labelNames, registers: [this.registry] });
+  }
+
+  /** A counter for what happens often: it is added up in plain numbers until it is read. */
+  private tally(name: string, help: string, label: string): (value: string, amount: number) => void {
+    const pending = new Map<string, number>();
+    const counter: Counter = new Counter({
+      name: `hitstream_${name}`,
+      help,
+      labelNames: [label],
+      registers: [this.registry],
+      collect() {
+        for (const [value, amount] of pending) counter.inc({ [label]: value }, amount);
+        pending.clear();
+      },
+    });
+    return (value, amount) => void pending.set(value, (pending.get(value) ?? 0) + amount);
   }
 
   private gauge(name: string, help: string, labelNames: string[], read: (gauge: Gauge) => void | Promise<void>): void {

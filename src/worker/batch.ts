@@ -186,6 +186,8 @@ function resultsByScan(
     return { type: 'files', inputs, bytes, rows: Uint32Array.from(rows), skips };
   }
 
+  // The scans with nothing to report share one result, which a message carries once.
+  let clean: ScanResult | undefined;
   const scans = pieceCounts.map((count): ScanResult => {
     const { describes, redacts } = pieces[pieceIndex]!.options;
     const table = new HitTableBuilder(describes, room, redacts !== undefined);
@@ -194,7 +196,9 @@ function resultsByScan(
       results.push(pieces[pieceIndex]!.files ? resolveFiles(table) : resolveSlot(slot++, table));
     }
     room -= table.byteLength;
-    return { table: table.finish(), pieces: results };
+    const result = { table: table.finish(), pieces: results };
+    if (count > 1 || results[0] !== NO_ROWS) return result;
+    return clean?.table === result.table ? clean : (clean = result);
   });
   return { type: 'resolved', scans };
 }

@@ -14,7 +14,7 @@ import type { RuleSet } from '../rules/rule-set.js';
 export const FILTER_LOOKBACK = 256 * KiB;
 /** Enough for assertions and for a character that the cut divides, in UTF-16 too. */
 const LEAST_LOOKBACK = 16;
-const MAX_AWAITED_BYTES = 8 * MiB;
+const MAX_AWAITED_BYTES = 16 * MiB;
 
 export class Cutter {
   private readonly leastMargin: number;
@@ -81,7 +81,7 @@ export class Cutter {
   /** With this much of a stream at hand, an idle worker does not wait for more. A long one gets fewer, larger batches. */
   private worthwhileBytes(start: number): number {
     const most = Math.min(this.tuning.batchBytes, MAX_AWAITED_BYTES);
-    return Math.min(most, Math.max(most / 4, start / 8));
+    return Math.min(most, Math.max(Math.min(most / 4, 2 * MiB), start / 8));
   }
 
   /** Gives up the bytes that no piece from `start` on may read. */

@@ -4,6 +4,7 @@ import { existsSync, readdirSync, readlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { DEFAULT_LIMITS } from '../dist/src/base/limits.js';
+import { malloc } from '../dist/src/base/malloc.js';
 import { Compiler } from '../dist/src/compiler/compiler.js';
 import { putDataset } from './support/datasets.js';
 import { needsAdapter, startServer, TOKEN, TOKEN_RULE } from './support/server.js';
@@ -19,6 +20,13 @@ function openModules() {
     }
   });
 }
+
+const needsGlibc = { skip: !process.report.getReport().header.glibcVersionRuntime && 'there is no glibc' };
+
+// An idle service would only keep its memory, without a word.
+await t.test("glibc's heaps can be trimmed", needsGlibc, async (t) => {
+  t.match(String(await (await malloc()).trim()), /^[01]$/);
+});
 
 await t.test('callers who leave while a compiler thread starts leave no file open', needsProc, async (t) => {
   const compiler = new Compiler(DEFAULT_LIMITS);

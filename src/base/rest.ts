@@ -9,11 +9,11 @@ const REST_MS = 5000;
 /** A thread that is not needed for a quick answer ends after this long without work. */
 export const SPARE_THREAD_MS = 9000;
 
-/** After less work than this, there is little to collect. */
-const MIN_WORK_MS = 50;
+/** After less work than this, and with a heap that has grown less, there is little to collect. */
+const [MIN_WORK_MS, MIN_HEAP_GROWTH] = [50, 4 * MiB];
 
 /** A main thread is looked at once a second. It was quiet if it worked, and had others scan, less than this. */
-const [QUIET_MS, QUIET_BYTES] = [100, MiB];
+const [QUIET_MS, QUIET_BYTES] = [50, MiB];
 
 /** By quiet looks in a row: ahead of the other threads' rest, its own, after theirs, and after the spare ones' end. */
 const LOOKS = { begin: 3, rest: 4, trim: 6, end: 12 };
@@ -22,9 +22,10 @@ const LOOKS = { begin: 3, rest: 4, trim: 6, end: 12 };
 const MIN_GROWTH_BYTES = 48 * MiB;
 
 const releases: (() => void)[] = [];
-let activeAtRest = 0;
+let atRest = { ms: 0, heapBytes: 0 };
 
 const activeMs = (): number => performance.eventLoopUtilization().active;
+const heapBytes = (): number => process.memoryUsage().heapTotal;
 
 /** `release` drops what is kept from one task for the next. */
 export function whenResting(release: () => void): void {
@@ -70,11 +71,11 @@ export function restWhenQuiet(): { noteScanned(bytes: number): void } {
 }
 
 async function rest(): Promise<void> {
-  if (activeMs() - activeAtRest < MIN_WORK_MS) return;
+  if (activeMs() - atRest.ms < MIN_WORK_MS && heapBytes() - atRest.heapBytes < MIN_HEAP_GROWTH) return;
   for (const release of releases) release();
   const session = new Session();
   session.connect();
   await session.post('HeapProfiler.collectGarbage');
   session.disconnect();
-  activeAtRest = activeMs();
+  atRest = { ms: activeMs(), heapBytes: heapBytes() };
 }

@@ -76,7 +76,7 @@ export class Worker {
     const reply = this.nextMessage();
     const forget = this.forgotten.splice(0);
     const message: ToWorker = { type: 'task', task, set: isNew ? set : set?.digest, forget };
-    this.thread.postMessage(message, task.type === 'batch' ? movable([task.pieces.inline]) : []);
+    this.thread.postMessage(message, task.type === 'batch' ? movable([task.pieces.inline, task.pieces.numbers]) : []);
     return ((await reply) as { done: Done }).done as Done<T>;
   }
 

@@ -6,31 +6,30 @@ import { ENCODINGS } from './signatures.js';
 import type { Source } from './source.js';
 
 export interface PieceList {
+  /** Per piece, `WIDTH` of them. For a list, `LIST_WIDTH` and its facts follow. */
   readonly numbers: Float64Array;
-  /** Per piece, its name and, for a file, its path. */
+  /** Per piece, its name, for a file its path, and for a list its three strings. */
   readonly text: string;
   /** Those in the spool, in order. */
   readonly sources: readonly Source[];
   /** The bytes of the inline ones, end to end. */
   readonly inline: Uint8Array;
   readonly options: readonly MatchOptions[];
-  /** By piece. */
-  readonly files: ReadonlyMap<number, FileList>;
 }
 
-const WIDTH = 15;
+const [WIDTH, LIST_WIDTH] = [16, 4];
 /** In place of a path's length. */
 const [SPOOLED, INLINE] = [-1, -2];
 
 export function packPieces(pieces: readonly Piece[]): PieceList {
-  const numbers = new Float64Array(WIDTH * pieces.length);
+  const numbers = new Float64Array(
+    pieces.reduce((count, { files }) => count + WIDTH + (files ? LIST_WIDTH + files.facts.length : 0), 0),
+  );
   const [texts, sources, options]: [string[], Source[], MatchOptions[]] = [[], [], []];
-  const files = new Map<number, FileList>();
   const inline: Uint8Array[] = [];
   let at = 0;
   for (const piece of pieces) {
-    const { source, readable } = piece;
-    if (piece.files) files.set(at / WIDTH, piece.files);
+    const { source, readable, files } = piece;
     if (options.at(-1) !== piece.options) options.push(piece.options);
     texts.push(piece.inputName);
     if (source.kind === 'file') texts.push(source.path);
@@ -51,13 +50,29 @@ export function packPieces(pieces: readonly Piece[]): PieceList {
     numbers[at++] = piece.readableEnd;
     numbers[at++] = Number(piece.isFinal);
     numbers[at++] = options.length - 1;
+    numbers[at++] = files?.facts.length ?? 0;
+    if (!files) continue;
+    for (const text of [files.paths, files.pathPrefix, files.namePrefix]) {
+      texts.push(text);
+      numbers[at++] = text.length;
+    }
+    numbers[at++] = files.index;
+    numbers.set(files.facts, at);
+    at += files.facts.length;
   }
-  return { numbers, text: texts.join(''), sources, inline: Buffer.concat(inline), options, files };
+  return { numbers, text: texts.join(''), sources, inline: Buffer.concat(inline), options };
 }
 
-export function unpackPieces({ numbers, text, sources, inline, options, files }: PieceList): Piece[] {
+export function unpackPieces({ numbers, text, sources, inline, options }: PieceList): Piece[] {
   let [at, position, sourceCount, inlineAt] = [0, 0, 0, 0];
   const next = (): number => unboxed(numbers[at++]!);
+  const nextText = (): string => text.slice(position, (position += next()));
+  function nextList(): FileList | undefined {
+    const factCount = next();
+    if (factCount === 0) return undefined;
+    const [paths, pathPrefix, namePrefix, index] = [nextText(), nextText(), nextText(), next()];
+    return { paths, facts: numbers.subarray(at, (at += factCount)), pathPrefix, namePrefix, index };
+  }
   function nextSource(): Source {
     const [pathLength, inodeOrSize, offset, size, mtimeMs] = [next(), next(), next(), next(), next()];
     if (pathLength === SPOOLED) return sources[sourceCount++]!;
@@ -66,9 +81,10 @@ export function unpackPieces({ numbers, text, sources, inline, options, files }:
     const path = text.slice(position, (position += pathLength));
     return { kind: 'file', path, inode: inodeOrSize, size: size < 0 ? undefined : size, mtimeMs, offset };
   }
-  return Array.from({ length: numbers.length / WIDTH }, (_, i) => {
-    return {
-      inputName: text.slice(position, (position += next())),
+  const pieces: Piece[] = [];
+  while (at < numbers.length) {
+    pieces.push({
+      inputName: nextText(),
       source: nextSource(),
       encoding: ENCODINGS[next()],
       readable: { start: next(), end: next(), isFinal: next() === 1 },
@@ -77,7 +93,8 @@ export function unpackPieces({ numbers, text, sources, inline, options, files }:
       readableEnd: next(),
       isFinal: next() === 1,
       options: options[next()]!,
-      files: files.get(i),
-    };
-  });
+      files: nextList(),
+    });
+  }
+  return pieces;
 }

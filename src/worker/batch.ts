@@ -48,6 +48,8 @@ const LARGEST_TABLE_BYTES = 64 * MiB;
 const SMALL_BATCH_BYTES = 64 * KiB;
 const BUFFER_HEADROOM = 1.25;
 const NO_ROWS: Rows = { type: 'rows', firstRow: 0, endRow: 0, looseEndRow: 0, open: [] };
+/** One array for many lists crosses to the HTTP thread only once. */
+const NO_FILE_ROWS = new Uint32Array(0);
 const NO_CANDIDATES: Candidates = {
   type: 'candidates',
   pairs: new Uint32Array(0),
@@ -183,7 +185,7 @@ function resultsByScan(
       if (result.firstRow < result.looseEndRow) rows.push(file, result.firstRow, result.looseEndRow);
       if (result.runSkip) skips.push({ file, skip: skipOfRun(piece.inputName, result.runSkip) });
     }
-    return { type: 'files', inputs, bytes, rows: Uint32Array.from(rows), skips };
+    return { type: 'files', inputs, bytes, rows: rows.length > 0 ? Uint32Array.from(rows) : NO_FILE_ROWS, skips };
   }
 
   // The scans with nothing to report share one result, which a message carries once.

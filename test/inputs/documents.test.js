@@ -96,6 +96,7 @@ await t.test('a cell of several lines leaves the next ones in their columns', as
   const rows = [
     [['address'], ['ssn'], ['password']],
     [['1 High St', 'Bath'], ['536417285'], ['sunshine']],
+    [['"The Elms"', 'Bath'], ['536417286'], ['moonlight']],
   ];
   const table = (row, cell) => rows.map((cells) => `<${row}>${cells.map(cell).join('')}</${row}>`).join('');
   const files = {
@@ -109,7 +110,7 @@ await t.test('a cell of several lines leaves the next ones in their columns', as
     const { hits } = await scan(bytes, 'secrets,pii');
     t.strictSame(
       hits.map(({ field, text }) => `${field} ${text}`),
-      ['ssn 536417285', 'password sunshine'],
+      ['ssn 536417285', 'password sunshine', 'ssn 536417286', 'password moonlight'],
       name,
     );
   }

@@ -28,12 +28,12 @@ export const read: DocumentReader = (sources, reading) => {
 
 function writeParagraphs(path: string, bytes: Buffer, reading: Reading): void {
   const lines = new Lines(path, reading);
-  let [isFirstCell, isInProperties] = [true, false];
+  let [column, isInProperties] = [0, false];
   walk(bytes, {
     open(name) {
       if (name === 'p') lines.endParagraph();
-      else if (name === 'tr') isFirstCell = true;
-      else if (name === 'tc') lines.beginCell(isFirstCell ? 0 : 1);
+      else if (name === 'tr') column = 0;
+      else if (name === 'tc') lines.beginCell(Math.min(column, 1));
       else if (name === 'tabs' || name === 'tabLst') isInProperties = true;
       else if (SPACINGS.has(name) && !isInProperties) lines.add(spacing(SPACINGS.get(name)!));
     },
@@ -44,10 +44,7 @@ function writeParagraphs(path: string, bytes: Buffer, reading: Reading): void {
       if (name === 'p' || name === 'comment') lines.endParagraph();
       else if (name === 'tr') lines.endRow();
       else if (name === 'tabs' || name === 'tabLst') isInProperties = false;
-      else if (name === 'tc') {
-        lines.endCell();
-        isFirstCell = false;
-      }
+      else if (name === 'tc') lines.endCell(column++);
     },
   });
   lines.endParagraph();
@@ -106,7 +103,7 @@ function writeSheet(path: string, bytes: Buffer, strings: SharedString[], readin
       if (name === 'row') reading.write(`${line}\n`);
       if (name !== 'c') return;
       const shared = isShared && runs.length > 0 ? strings[Number(textOf(runs))] : undefined;
-      reading.write(line + asCell(shared?.text ?? unescaped(textOf(runs))));
+      reading.write(line + asCell(shared?.text ?? unescaped(textOf(runs)), column - 1));
       if (shared) takeRuns(shared.untaken.splice(0), STRINGS, reading);
       else takeRuns(runs, path, reading);
       [runs, line] = [[], ''];

@@ -20,6 +20,7 @@ function writeContent(path: string, bytes: Buffer, reading: Reading): void {
   let [paragraphDepth, asideDepth, tableDepth, slideCount] = [0, 0, 0, 0];
   let isSpreadsheet = false;
   let sheet = '';
+  let column = 0;
   /** Empty cells and rows are written only once something follows them, since a sheet ends with a million. */
   let [tabs, rows, rowCount, cellCount] = [0, 0, 1, 1];
   /** A number stands in its cell's tag too. */
@@ -76,9 +77,10 @@ function writeContent(path: string, bytes: Buffer, reading: Reading): void {
         paragraphDepth--;
       } else if (ASIDES.includes(name)) asideDepth--;
       else if (name.endsWith('table-cell')) {
-        lines.endCell();
+        lines.endCell(column);
         tabs += cellCount;
-      } else if (name === 'table-row') [tabs, rows] = [0, rows + rowCount];
+        column += cellCount;
+      } else if (name === 'table-row') [tabs, column, rows] = [0, 0, rows + rowCount];
       else if (name === 'page') endText(`slide-${++slideCount}`);
       else if (name === 'table') {
         reading.write('\n');

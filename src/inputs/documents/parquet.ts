@@ -73,7 +73,7 @@ export const read: DocumentReader = async (sources, reading) => {
         number++;
         let line = '';
         for (let i = 0; i < row.length; i++)
-          line += (i > 0 ? '\t' : '') + asCell(textOf(row[i], values[i]!, addFiles[i]!));
+          line += (i > 0 ? '\t' : '') + asCell(textOf(row[i], values[i]!, addFiles[i]!), i);
         reading.write(`${line}\n`);
       }
       if (rows.length !== rowEnd - rowStart) throw new Error('Rows are missing.');

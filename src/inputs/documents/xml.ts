@@ -102,9 +102,9 @@ export class Lines {
     this.cellDepth++;
   }
 
-  endCell(): void {
+  endCell(column: number): void {
     this.flush();
-    this.reading.write(asCell(this.cell ?? ''));
+    this.reading.write(asCell(this.cell ?? '', column));
     this.cell = undefined;
     this.cellDepth--;
   }

@@ -63,8 +63,11 @@ function outcomeOf(matchers: Matchers, text: string): 'hit' | 'dropped' | undefi
     inlineAllow: false,
     namesFields: false,
   });
-  if (matchers.set.columnRules.length > 0)
-    return filter.cellsIn(0, { start: 0, end: haystack.readableEnd }).next().done ? undefined : 'hit';
+  if (matchers.set.columnRules.length > 0) {
+    const whole = { start: 0, end: haystack.readableEnd };
+    const inner = filter.surroundings.columns.innerTablesFor(whole, undefined);
+    return filter.cellsIn(0, whole, inner).next().done ? undefined : 'hit';
+  }
   let outcome: 'hit' | 'dropped' | undefined;
   const sink = {
     isFull: false,

@@ -80,6 +80,7 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
   const ids = packStrings(rules.map((rule) => rule.id));
   const patterns = packStrings(rules.map(patternOf));
   const notes = packStrings(noteTexts);
+  const columnRules = rules.flatMap(({ column }, index) => (column ? index : []));
   return {
     digest: digestOf(traits, [ids, patterns, notes], scopes),
     ids,
@@ -88,7 +89,7 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
     traits,
     scopes,
     pathRules,
-    columnRules: rules.flatMap(({ column }, index) => (column ? index : [])),
+    columnRules,
     digests: indexDigests(rules),
     requirements,
     sharedSearches,
@@ -99,7 +100,7 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
     regexes,
     longestLiteral,
     hasLiteralAcrossLines: rules.some(({ literal = '' }) => /[\n\0]/.test(literal)),
-    ...builder.finish(scopes.some(hasDefaultLayers)),
+    ...builder.finish(scopes.some(hasDefaultLayers), columnRules.length > 0),
     graph: builder.graph,
   };
 }

@@ -62,8 +62,8 @@ export class HitWriter implements MatchSink {
   }
 
   /** For a rule with `column`. */
-  addCells(rule: number): void {
-    for (const match of this.hitFilter.cellsIn(rule, this.reading)) {
+  addCells(rule: number, cells: Iterable<FilteredMatch>): void {
+    for (const match of cells) {
       if (this.isFull) return;
       this.write(rule, match.start, match);
     }

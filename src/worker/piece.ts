@@ -3,8 +3,11 @@ import { isLast, isWhole, KEPT_HEAD_BYTES, type OpenRule, type Piece, type Rows 
 import { isUtf16 } from '../protocol/signatures.js';
 import type { Haystack } from '../regex/haystack.js';
 import { rulesWithDigestOf } from '../rules/digests.js';
+import type { RuleSet } from '../rules/rule-set.js';
+import type { InnerTable } from './context/inner-tables.js';
 import { LayerSearch } from './decoding/layers.js';
 import type { HitWriter } from './describe.js';
+import type { HitFilter } from './filters/hit-filter.js';
 import { follow } from './follow.js';
 import type { HostSearcher } from './host-search.js';
 import type { SegmentCounts } from './locator.js';
@@ -42,10 +45,12 @@ export function resolveAll(
   function resolve(...readings: [Reading, Searched][]): Rows {
     const firstRow = table.rowCount;
     const open: OpenRule[] = [];
+    let inner: InnerTable[] = [];
     const writers = readings.map(([reading, found]): HitWriter => {
       const writer = writerFor(piece, reading, matchers, table);
       const toResolve = { ...found, beginFor: reading.beginFor };
-      toResolve.anchors = neededAnchors(toResolve, matchers, writer.hitFilter);
+      inner = innerTablesIn(set, found, writer.hitFilter);
+      toResolve.anchors = neededAnchors(toResolve, matchers, writer.hitFilter, inner);
       const undecided = found.isSwept
         ? sweepPiece(toResolve, piece.options, matchers, writer)
         : resolvePiece(toResolve, matchers, writer);
@@ -77,7 +82,9 @@ export function resolveAll(
     for (const rule of set.columnRules) {
       // The kernels have seen the header of a whole input, so most inputs need no look.
       const nameAt = (found.anchors?.get(rule)?.[0] ?? Infinity) + found.origin;
-      if (!isWhole(piece) || found.isSwept || nameAt < KEPT_HEAD_BYTES) writer.addCells(rule);
+      const hasHeader = !isWhole(piece) || found.isSwept === true || nameAt < KEPT_HEAD_BYTES;
+      if (hasHeader || inner.length > 0)
+        writer.addCells(rule, writer.hitFilter.cellsIn(rule, reading, inner, hasHeader));
     }
     const layers = piece.options.layers.length > 0 ? new LayerSearch(host, writer, piece.options) : undefined;
     layers?.searchPiece(reading, found.isSwept ? undefined : found);
@@ -100,4 +107,12 @@ export function resolveAll(
     const { raw, decoded } = utf16Readings(piece, set, bytes, read, text, found.segments);
     return resolve([raw, searched], [decoded, found]);
   });
+}
+
+function innerTablesIn({ tableSign }: RuleSet, found: Searched, hitFilter: HitFilter): InnerTable[] {
+  if (tableSign === undefined) return [];
+  const pairs = found.anchors?.get(tableSign) ?? [];
+  if (pairs.length === 0 && found.start === 0 && !found.isSwept) return [];
+  const signs = Array.from({ length: pairs.length / 2 }, (_, i) => pairs[2 * i]! + found.origin);
+  return hitFilter.surroundings.columns.innerTablesFor(found, found.isSwept ? undefined : signs);
 }

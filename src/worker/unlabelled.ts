@@ -6,6 +6,7 @@ import type { Haystack } from '../regex/haystack.js';
 import type { Searcher } from '../regex/searcher.js';
 import { NEARBY_REACH, UNLABELLED } from '../rules/tables/layout.js';
 import { sortCandidates, type AnchorsByRule } from './candidates.js';
+import type { InnerTable } from './context/inner-tables.js';
 import type { HitFilter } from './filters/hit-filter.js';
 import type { Matchers } from './matchers.js';
 import type { PieceToResolve } from './resolve.js';
@@ -15,13 +16,14 @@ export function neededAnchors(
   piece: PieceToResolve,
   matchers: Matchers,
   hitFilter: HitFilter,
+  inner: readonly InnerTable[],
 ): AnchorsByRule | undefined {
   let anchors: AnchorsByRule | undefined;
   for (const [key, marked] of piece.anchors ?? []) {
     if (key < UNLABELLED) continue;
     const rule = key - UNLABELLED;
     const others = piece.anchors!.get(rule) ?? new Uint32Array(0);
-    const isInTable = hitFilter.hasLabelInHeader(rule, marked.at(-2)! + piece.origin);
+    const isInTable = hitFilter.hasLabelInHeader(rule, marked.at(-2)! + piece.origin, inner);
     const needed = isInTable ? marked : besideOthers(piece, rule, marked, others, matchers);
     if (needed.length === 0) continue;
     const all = new Uint32Array(others.length + needed.length);

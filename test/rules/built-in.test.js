@@ -81,6 +81,11 @@ const LABELLED_EXAMPLES = {
     ]),
   ),
   'date-of-birth-short': [['born «14.07.83»', 'due 14.07.83']],
+  'date-of-birth-vcard': [
+    ['BDAY:«19830714»T000000Z\r\n', 'REV:19830714T000000Z'],
+    ['item1.BDAY;VALUE=date:«2001-07-14»', 'BDay:2001-07-14'],
+    ['BDAY:«--0714»', 'BDAY:--1714'],
+  ],
   'date-of-birth-digits': [['born «19830714»', 'born 19831714']],
   'es-nif-dotted': [['DNI «12.345.678-Z»', 'DNI 12.345.678-A']],
   'fr-passport': [['passeport «12AB34567»', '12AB34567']],

@@ -23,6 +23,18 @@ await t.test('typographic dashes', (t) =>
   ),
 );
 
+await t.test('labels in other kinds of table', (t) =>
+  expectHits(t, [
+    ['name,1,2,ssn\n7,8,9,none\n1,2,536417286,536417285\n', 'us-ssn-in-context 536417285'],
+    ['name, ssn, note\nAnn, none\n1, 536417285, 536417286\n', 'us-ssn-in-context 536417285'],
+    [
+      '<table>\n<tr><th>SSN</th><th>No</th></tr>\n<tr><td>1</td><td>2</td></tr>\n<tr><td>536417285</td><td>536417286</td>',
+      'us-ssn-in-context 536417285 in td',
+    ],
+    ['COPY t (no, ssn) FROM stdin;\n1\t2\n536417286\t536417285\n\\.\n1\t536417287', 'us-ssn-in-context 536417285'],
+  ]),
+);
+
 await t.test('numbers as people write them', (t) =>
   expectHits(t, [
     ...['\u00a0', '\u2009', '\u202f', '\u2212', '.'].flatMap((gap) =>

@@ -33,6 +33,17 @@ const EXPORTS = {
   'other separators in a password': 'user,password\nann,«ab;cd;ef»\nbob,«hunter2»\n',
   'a header of two lines': 'user,"login\n password"\nann,«hunter2»\n',
   'two exports joined': 'user,password\nann,«hunter2»\nuser,password\nbob,«hunter3»\n',
+  'numbers among the names': 'user,1,2,password\nann,yes,no,«sunshine»\nbob,3,4,«hunter2»\n',
+  'a list of fields': 'password,varchar,255\nsurname,varchar,50\n',
+  'spaces, and a short first row': 'user, password, note\nann, «sunshine»\nbob, «hunter2», new\nBye now, everyone\n',
+  'a wrapped list': 'let, popd, pwd, read, set,\nshift, test, trap, type,\n',
+  'a sentence of names': 'Name, password, address\nare needed\nand that, really, is all\n',
+  HTML: `<p>Staff</p>\n<table class="a">\n <tr><th colspan=3>All</th></tr>\n <tr><th>Id<th>User<th><b>Password</b></tr>
+ <tr><td colspan="2">ann</td><td>\n  <code>«hunter2» </code></td></tr><tr><td><td>bob<td>«a&amp;b 7»<tr><td><td><td>&nbsp;
+ <tr><td><td><td>{user.password}</table><table><tr><td>a<td>b<td>other</table>`,
+  'a form': '<table><tr><td>Password</td><td><input></td></tr><tr><td>Remember</td><td>always</td></tr></table>',
+  pg_dump: `--\nCOPY public.t (id, word) FROM stdin;\n1\tsunshine\n\\.\n\nCOPY public.u (id, name, "password") FROM stdin;
+1\t\t«hunter2»\r\n2\tbob\t\\N\n3\tcarl\t«dragon 1»\n\\.\n\na\tb\tother\n`,
   'stand-ins': 'user,password\na,NULL\nb,********\nc,${PASSWORD}\nd,[label]\ne,true\nf,n/a\ng,2024-01-05\n',
   'facts about passwords': 'user,password_hint,password age\nann,my first pet,1200\n',
   'a list of words': 'password\nsunshine\ndragon\n',
@@ -81,7 +92,8 @@ await t.test('cuts change nothing', (t) =>
     const usual = service.tuning;
     t.teardown(() => (service.tuning = usual));
     await own.put('pins', PIN);
-    const short = 'Cards\n\nnote,PIN,a\n"x\ny,z",«12»,\n,0000,pin\r\n,"«3\n4»",b\nc,«5»';
+    const short =
+      'Cards\n\nnote,PIN,a\n"x\ny,z",«12»,\n,0000,pin\r\n,"«3\n4»",b\nc,«5»\n<table><tr><th>a<th>pin<tr><td>1<td>«67»</table>\nCOPY t (pin) FROM stdin;\n«89»';
     for (const batchBytes of backend === 'cpu' ? [1000, 1, 2, 3, 7] : [1000, 7]) {
       service.tuning = { ...usual, batchBytes, marginBytes: 0 };
       const { hits } = await own.upload('pins?reveal', inChunks(Buffer.from(unmarked(short)), batchBytes));
@@ -90,6 +102,12 @@ await t.test('cuts change nothing', (t) =>
         markedIn(short),
         `pieces of ${batchBytes}`,
       );
+    }
+
+    const inner = `${'-- text\n'.repeat(25_000)}COPY t (a, pin) FROM stdin;\n${`${'x'.repeat(994)}\t1234\n`.repeat(50)}`;
+    for (const batchBytes of [1_000_000, 200_003, 70_001]) {
+      service.tuning = { ...usual, batchBytes };
+      t.equal((await own.upload('pins', inner)).hits.length, 40, 'its first 40 KiB');
     }
 
     // The header has left the window long before the last row.

@@ -226,6 +226,9 @@ export const IDENTITY_RULES = [
       { labels: BIRTH_WORDS, foundBy: OWN_SEARCH }),
     kind('date-of-birth-numeric', 'Date of birth with its year first', 'medium', YEAR_FIRST, { labels: BIRTH_WORDS, foundBy: BY_YEAR }),
     kind('date-of-birth-digits', 'Date of birth in eight digits', 'medium', DATE_IN_DIGITS, { labels: BIRTH_WORDS }),
+    // In code, `BDay` is a business day.
+    ['date-of-birth-vcard', 'Date of birth in a vCard', 'medium',
+      re`\bBDAY(?:;[\w=;-]{1,64})?:((?:${YEAR}-?|--)${MONTH}-?${DAY})(?:T\d|\b)`, { secretGroup: 1 }],
     kind('date-of-birth-short', 'Date of birth with two digits for its year, or as in `14JUL1983`', 'medium', SHORT_DATE, { labels: BIRTH_WORDS, foundBy: BY_SHORT }),
   ]),
   ...tagged('health', [

@@ -1,7 +1,8 @@
 /** Turns rules, one after another, into the tables that the kernels read. */
-import type { Anchor } from '../../regex/anchor.js';
+import { chooseAnchor, type Anchor } from '../../regex/anchor.js';
 import { EMPTY, type Node } from '../../regex/ast.js';
 import { FOLD_TABLE } from '../../regex/fold.js';
+import { parse } from '../../regex/parse.js';
 import { MAX_CHAR_BYTES } from '../../regex/utf8.js';
 import type { RuleSet } from '../rule-set.js';
 import type { MatchFlags } from '../rule.js';
@@ -25,6 +26,9 @@ const MIN_STATES_PER_DFA = 12;
 /** For rules whose keys are common words. Only their DFAs are often read as far as where they were cut off. */
 const SPARE_STATES = 16_000;
 
+/** The host's twin is `START` in inner-tables.ts. */
+const TABLE_START = String.raw`<(?:table|TABLE)[\s>]|FROM stdin;`;
+
 export class TableBuilder {
   /** The states and transitions of all automata so far. */
   readonly graph = { states: 0, transitions: 0 };
@@ -34,12 +38,13 @@ export class TableBuilder {
   private readonly checks: Uint32Array;
   private readonly maxStates: number;
   private spareStates = SPARE_STATES;
+  private marksUnlabelled = false;
 
   constructor(
     private readonly ruleCount: number,
     regexCount: number,
   ) {
-    this.checks = new Uint32Array(2 * (ruleCount + MAX_SIGNS));
+    this.checks = new Uint32Array(2 * (ruleCount + MAX_SIGNS + 1));
     this.maxStates = Math.max(MIN_STATES_PER_DFA, Math.min(MAX_STATES_PER_DFA, STATES_PER_SET / regexCount));
     this.writer.header[layout.AT_CHECKS] = this.writer.add(this.checks);
     this.writer.header[layout.AT_FOLDS] = this.writer.add(FOLD_TABLE);
@@ -85,12 +90,15 @@ export class TableBuilder {
     if (labels) put(layout.LABELS, buildLabelDfa(labels));
     if (dropsKeyed) put(layout.KEYED, ...buildKeyedDfas());
     if (nearby) put(layout.NEARBY, ...buildNearbyDfas(anchor, nearby));
+    this.marksUnlabelled ||= nearby !== undefined;
     const offset = this.writer.add(dfas);
     this.checks[2 * rule + 1] = layout.CHECK_START | offset;
     return offset;
   }
 
-  finish(hasSigns: boolean): Pick<RuleSet, 'tables' | 'signs'> {
+  finish(hasSigns: boolean, hasColumnRules: boolean): Pick<RuleSet, 'tables' | 'signs' | 'tableSign'> {
+    const tableSign = hasColumnRules || this.marksUnlabelled ? this.ruleCount + MAX_SIGNS : undefined;
+    if (tableSign) this.addRegex(tableSign, chooseAnchor(parse(TABLE_START)), false);
     const { words, keyed } = planWindows(this.regexes, !this.keys.isEmpty);
     for (const { rule, anchor, isBytes } of keyed)
       if ('keys' in anchor) this.keys.addAnchor(rule, anchor.keys, isBytes);
@@ -101,7 +109,7 @@ export class TableBuilder {
     this.graph.transitions += nodeCount;
     writeWindows(this.writer, words);
     const signs = hasSigns ? this.addSigns() : undefined;
-    return { tables: this.writer.finish(), signs };
+    return { tables: this.writer.finish(), signs, tableSign };
   }
 
   /** Their groups must follow those of the rules. */

@@ -2,12 +2,9 @@
 import type { Span } from '../../protocol/hit.js';
 import type { Haystack } from '../../regex/haystack.js';
 import { endOfRun } from '../byte-runs.js';
-import type { Header, Headers } from './headers.js';
+import { SHORT_NAME, takesRowOf, type Change, type Header } from './headers.js';
 import { cellAt, MAX_ROW_BYTES, rowAt, SEPARATORS, type Row } from './rows.js';
 import { BAR, byteSet, IN_LINE, isBlank, isLineEnd, QUOTE, SPACE } from './syntax.js';
-
-/** Up to three words, perhaps with a remark or a mark after them. */
-const SHORT_NAME = /^[\p{L}\p{M}\p{N}_.'-]*(?: [\p{L}\p{M}\p{N}_.'-]+){0,2}(?: ?[([].{0,40}[)\]])?[*:#?]?$/u;
 
 /** Reading starts so far before a range, so that it is in step with the rows even if it starts within quotes. */
 const LEAD_BYTES = 2 * MAX_ROW_BYTES;
@@ -31,14 +28,15 @@ interface Table {
   readonly indexes: readonly number[];
 }
 
-/** The tables that begin before `at`, from the first that has a picked column. */
-export function pickedTables(headers: Headers, at: number, picks: Picks): Table[] {
+/** The tables from the first that has a picked column. */
+export function pickedTables(head: Haystack, changes: readonly Change[], picks: Picks): Table[] {
   const tables: Table[] = [];
-  for (const { from, header: first } of headers.changesBefore(at)) {
-    let [header, indexes] = [first, first ? pickedIn(headers.head, first, picks) : []];
+  for (const { from, header: first } of changes) {
+    let [header, indexes] = [first, first ? pickedIn(head, first, picks) : []];
+    if (first?.hasNumbers) indexes = indexes.filter((index) => index > 0);
     // That may have been a title. In a list of settings or fields, though, a row's first cell is a name.
     if (indexes.length === 0 && first?.second)
-      [header, indexes] = [first.second, pickedIn(headers.head, first.second, picks).filter((index) => index > 0)];
+      [header, indexes] = [first.second, pickedIn(head, first.second, picks).filter((index) => index > 0)];
     // A row with a cell too many can pass for a new header, and must not hide the rows below it.
     if (indexes.length > 0 || tables.at(-1)?.header?.isDoubtful) tables.push({ from, header, indexes });
   }
@@ -70,9 +68,8 @@ export function* valuesIn(text: Haystack, range: Span, tables: readonly Table[])
     }
     const row = cellsFrom(text, at, header.separator);
     at = nextLine(row.end);
-    // Spreadsheets leave out the empty cells at the end of a row, or add some.
     const width = row.starts.length;
-    if (width !== header.names.length && (width < 2 || header.isDoubtful)) continue;
+    if (!takesRowOf(header, width)) continue;
     for (const index of indexes) {
       if (index >= width) break;
       const { start, end } = valueIn(text, cellAt(row, index));

@@ -1,11 +1,12 @@
 /** Finds the column of a table that a match stands in, and the cells of a column. */
 import { lastNotAbove } from '../../base/search.js';
 import type { Span } from '../../protocol/hit.js';
-import type { Haystack } from '../../regex/haystack.js';
+import { Haystack } from '../../regex/haystack.js';
 import { startOfRun } from '../byte-runs.js';
 import { MAX_WIDTH } from './aligned.js';
 import { pickedTables, valuesIn, type Picks, type Value } from './column-values.js';
-import { Headers, type Header } from './headers.js';
+import { Headers, takesRowOf, type Change, type Header } from './headers.js';
+import { INNER_TABLE_BYTES, InnerTables, START_BYTES, type InnerTable } from './inner-tables.js';
 import { cellAt, MAX_ROW_BYTES, rowAt, type Row } from './rows.js';
 import { IN_LINE, isLineEnd, SPACE, type Field } from './syntax.js';
 
@@ -27,6 +28,7 @@ export interface Column extends Field {
 
 export class Columns {
   private opened: Headers | undefined;
+  private knownInner: InnerTables | undefined;
   /** No line ends between these, which spares the matches on one line from each reading it. */
   private readonly line = { start: 0, end: 0 };
   private last: { lineStart: number; header: Header; row: Row | undefined } | undefined;
@@ -44,13 +46,33 @@ export class Columns {
     return (this.opened ??= new Headers(this.head?.() ?? this.text));
   }
 
+  private get inner(): InnerTables {
+    return (this.knownInner ??= new InnerTables(this.text, this.first));
+  }
+
   /** Whether the header has been sought, which costs more than all else here. */
   get isOpen(): boolean {
     return this.opened !== undefined;
   }
 
-  columnOf({ start, end }: Span): Column | undefined {
-    const header = this.headers.before(this.head ? Infinity : start);
+  columnOf(span: Span): Column | undefined {
+    return this.columnUnder(this.headers.before(this.head ? Infinity : span.start), span);
+  }
+
+  /** The name of a match's column under a spare header, or in an inner table. */
+  otherNameOf(span: Span): string | undefined {
+    const spare = this.headers.sparesBefore(this.head ? Infinity : span.start).at(-1)?.header;
+    return this.inner.nameAt(span.start) ?? this.columnUnder(spare, span)?.name;
+  }
+
+  /** Those that can have values in a range. `signs` are the kernels' anchors of those that start in it, if they are known. */
+  innerTablesFor({ start, end }: Span, signs: readonly number[] | undefined): InnerTable[] {
+    const { inner } = this;
+    const near = (signs ?? []).flatMap((at) => inner.startingIn(at - START_BYTES, Math.min(end, at + 1)));
+    return [...new Set([...inner.startingIn(start - INNER_TABLE_BYTES, signs ? start : end), ...near])];
+  }
+
+  private columnUnder(header: Header | undefined, { start, end }: Span): Column | undefined {
     if (!header) return undefined;
     const lineStart = this.lineStartOf(start, header.separator < 0 ? SINGLE_COLUMN_REACH : MAX_ROW_BYTES);
     if (lineStart < 0) return undefined;
@@ -69,14 +91,29 @@ export class Columns {
   }
 
   /** The values that start in a range, in the columns that are picked. */
-  valuesIn(range: Span, picks: Picks): Iterable<Value> {
-    return valuesIn(this.text, range, pickedTables(this.headers, this.head ? Infinity : range.end, picks));
+  valuesIn(range: Span, picks: Picks, hasHeader: boolean, inner: readonly InnerTable[]): Iterable<Value> {
+    const picksName = (name: string): boolean => {
+      const text = Haystack.ofBytes(Buffer.from(`${name}\n`));
+      return picks(text, 0, text.readableEnd - 1);
+    };
+    const at = this.head ? Infinity : range.end;
+    const under = (changes: Change[]): Iterable<Value> =>
+      valuesIn(this.text, range, pickedTables(this.headers.head, changes, picks));
+    const usual = hasHeader ? under(this.headers.changesBefore(at)) : [];
+    const others = [
+      ...(hasHeader ? under(this.headers.sparesBefore(at)) : []),
+      ...inner.flatMap((table) => table.valuesIn(range, picksName)),
+    ];
+    if (others.length === 0) return usual;
+    const all = [...usual, ...others].sort((a, b) => a.start - b.start);
+    return all.filter(({ start }, i) => start !== all[i - 1]?.start);
   }
 
   /** The names in every header that a match up to `position` may have: those of cells, and those that are lined up. */
   namesBefore(position: number): { names: string[]; aligned: string[] } {
     const at = this.head ? Infinity : position;
-    const headers = this.headers.changesBefore(at).flatMap(({ header }) => [header, header?.second]);
+    const changes = [...this.headers.changesBefore(at), ...this.headers.sparesBefore(at)];
+    const headers = changes.flatMap(({ header }) => [header, header?.second]);
     return { names: headers.flatMap((header) => header?.names ?? []), aligned: this.headers.alignedBefore(at).names };
   }
 
@@ -119,7 +156,8 @@ export class Columns {
     return this.rows.get(start) ?? rowAt(this.text, start, start + MAX_ROW_BYTES, separator);
   }
 
-  private findRow(lineStart: number, { separator, names, isDoubtful }: Header): Row | undefined {
+  private findRow(lineStart: number, header: Header): Row | undefined {
+    const { separator, names } = header;
     const { text, rows } = this;
     const isExact = (row: Row | undefined): boolean => row?.starts.length === names.length && !row.hasStrayQuote;
     const own = this.rowFrom(lineStart, separator);
@@ -135,8 +173,6 @@ export class Columns {
       if (row!.end > lineStart) return row;
       if (!own?.hasStrayQuote) break;
     }
-    // Spreadsheets leave out the empty cells at the end of a row, or add some.
-    const width = own?.starts.length ?? 0;
-    return width === names.length || (width > 1 && !isDoubtful) ? own : undefined;
+    return takesRowOf(header, own?.starts.length ?? 0) ? own : undefined;
   }
 }

@@ -19,11 +19,16 @@ const NO_HEADER = /^\s*(?:[{</]|\*[\s/]|\[(?!\p{L}))|[{}\0\ufffd]\s*$|\0|:\/\/|\
 const EMPTY_OR_RULE = /^[\s;,|"+=:\u2500-\u257f-]*$/;
 const NAME =
   /^(?:[\p{L}_#$%(@*?](?!.*[^_\d]\d{5}|.*\w@\w)[^={};"]{0,200}|\d\.? ?\p{L}[^={};"@]*|(?:19|20)\d\d(?:-\d\d)?)$/u;
+const NUMBER = /^\d{1,4}(?:\.\d+)?$/;
+/** Up to three words, perhaps with a remark or a mark after them. */
+export const SHORT_NAME = /^[\p{L}\p{M}\p{N}_.'-]*(?: [\p{L}\p{M}\p{N}_.'-]+){0,2}(?: ?[([].{0,40}[)\]])?[*:#?]?$/u;
+const MIN_SPARE_NAMES = 3;
 const LONE_NAME = /^\p{L}[\p{L}\p{M}_.-]*(?: [\p{L}\p{M}.#]+){0,3}:?$/u;
 /** Every input with a hit is searched for a header, so most lines are ruled out by their bytes, without a string. */
 const MAY_BE_RULE = byteSet(/[\s;,|"+=:-]/, true);
 const MAY_BE_NAMES = byteSet(/[^={}]/, true);
 const MAY_BE_LONE_NAME = byteSet(/[\sA-Za-z_.#:"-]/, true);
+const NO_DIGIT = byteSet(/\D/, true);
 /** A name that needs no tidying. */
 const PLAIN_NAME = /^\w[^\s"]*(?: [^\s"]+)*$/;
 
@@ -37,10 +42,19 @@ export interface Header {
   readonly second?: Header;
   /** It could be prose or a comment, as `Orders, March` could. */
   readonly isDoubtful: boolean;
+  /** Some of its names are numbers, so it could be a row. */
+  readonly hasNumbers?: boolean;
+  /** It is doubtful, but no line has yet spoken against it. */
+  readonly takesShortRows?: boolean;
+}
+
+/** Spreadsheets leave out the empty cells at the end of a row, or add some. */
+export function takesRowOf({ names, isDoubtful, takesShortRows = false }: Header, width: number): boolean {
+  return width === names.length || (width > 1 && (!isDoubtful || (takesShortRows && width < names.length)));
 }
 
 /** What holds after a line that changed it. */
-interface Change {
+export interface Change {
   readonly from: number;
   readonly header: Header | undefined;
 }
@@ -50,6 +64,9 @@ export class Headers {
   /** The lines that `aligned` has yet to see, since few matches ask for it. */
   private readonly unaligned: Span[] = [];
   private readonly changes: Change[] = [];
+  /** For a line that may be the header, although the rules for `changes` say otherwise. It supports matches, and no more. */
+  private readonly spares: Change[] = [];
+  private hasShortRow = false;
   private next: number;
   private lineCount = 0;
   /** A row has fitted the last header. */
@@ -79,6 +96,11 @@ export class Headers {
   changesBefore(at: number): Change[] {
     this.before(at);
     return this.changes.filter(({ from }) => from <= at);
+  }
+
+  sparesBefore(at: number): Change[] {
+    this.before(at);
+    return this.spares.filter(({ from }) => from <= at);
   }
 
   private readTo(limit: number): void {
@@ -118,6 +140,7 @@ export class Headers {
       this.isConfirmed = false;
     };
     const found = this.headerAt(start, end, hasSeparator);
+    this.takeSpare(start, end, hasSeparator, found, last);
     if (!last) {
       if (found) change(found);
       return;
@@ -133,14 +156,39 @@ export class Headers {
     } else if (last.isDoubtful && !this.isConfirmed) change(undefined);
   }
 
-  private headerAt(start: number, end: number, hasSeparator: boolean): Header | undefined {
+  /** A header with numbers among its names, or one with spaces after its commas whose first rows are short. */
+  private takeSpare(start: number, end: number, hasSeparator: boolean, found?: Header, usual?: Header): void {
+    const { spares } = this;
+    let last = spares.at(-1)?.header;
+    if (last?.takesShortRows) {
+      const width = rowAt(this.head, start, end + 1, last.separator)?.starts.length ?? 0;
+      const isShort = width > 1 && width < last.names.length;
+      this.hasShortRow ||= isShort;
+      if (!isShort) {
+        const isNeeded = width === last.names.length && (this.hasShortRow || last.hasNumbers);
+        last = isNeeded ? { ...last, takesShortRows: false } : undefined;
+        spares.push({ from: end + 1, header: last });
+      }
+    }
+    const mayHaveNumbers = !found && hasSeparator && !this.isAll(NO_DIGIT, start, end);
+    const spare = mayHaveNumbers ? this.headerAt(start, end, true, true) : found?.isDoubtful ? found : undefined;
+    const least = Math.max(MIN_SPARE_NAMES, ...[last, usual].map((other) => (other?.names.length ?? 0) + 1));
+    if (!spare || spare.names.length < least || spare.names.every((name) => NUMBER.test(name))) return;
+    if (spare.isDoubtful && !spare.names.every((name) => name && SHORT_NAME.test(name))) return;
+    this.hasShortRow = false;
+    spares.push({ from: end + 1, header: { ...spare, hasNumbers: mayHaveNumbers, takesShortRows: spare.isDoubtful } });
+  }
+
+  private headerAt(start: number, end: number, hasSeparator: boolean, takesNumbers = false): Header | undefined {
     if (!this.isAll(hasSeparator ? MAY_BE_NAMES : MAY_BE_LONE_NAME, start, end)) return undefined;
     const line = this.textOf(start, end);
     if (!hasSeparator) return loneName(start, end, line);
     if (NO_HEADER.test(line)) return undefined;
     let best: Header | undefined;
     for (const separator of SEPARATORS) {
-      const names = line.includes(String.fromCharCode(separator)) ? this.namesAt(start, end, separator) : [];
+      const names = line.includes(String.fromCharCode(separator))
+        ? this.namesAt(start, end, separator, takesNumbers)
+        : [];
       if (names.length <= (best?.names.length ?? 0) || names.filter(Boolean).length < 2) continue;
       best = {
         separator,
@@ -153,12 +201,12 @@ export class Headers {
   }
 
   /** None, unless each cell is a name or empty. */
-  private namesAt(start: number, end: number, separator: number): string[] {
+  private namesAt(start: number, end: number, separator: number, takesNumbers: boolean): string[] {
     const { starts = [] } = rowAt(this.head, start, end + 1, separator) ?? {};
     const names: string[] = [];
     for (const [i, from] of starts.entries()) {
       const name = nameIn(this.head.slice(from, (starts[i + 1] ?? end + 1) - 1).toString());
-      if (name && !NAME.test(name)) return [];
+      if (name && !NAME.test(name) && !(takesNumbers && NUMBER.test(name))) return [];
       names.push(name);
     }
     return names;

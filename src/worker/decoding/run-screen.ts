@@ -86,6 +86,7 @@ function screen(runs: readonly EncodedRun[], pass: Pass, outer: HitFilter, host:
     const [start, end] = [starts[index]!, starts[index + 1]! - 1];
     const anchors: number[] = [];
     for (; pairs[i + 1] === rule && pairs[i]! <= end; i += 2) if (pairs[i]! < end) anchors.push(pairs[i]! - start);
+    if (rule === set.tableSign) continue;
     if (rule >= ruleCount) {
       // A sign in the last byte rests on the line feed that was put after it, as in each heading underlined with `=`.
       if (start + (anchors[0] ?? 0) < end - 1) promisingAt(index).signs!.push(...set.signs!.of[rule - ruleCount]!);

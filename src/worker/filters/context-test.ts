@@ -2,6 +2,7 @@
 import type { Span } from '../../protocol/hit.js';
 import { Phrases, type FoldedText } from '../../rules/phrases.js';
 import { DEFAULT_WORDS_AFTER, DEFAULT_WORDS_BEFORE, type RuleContext } from '../../rules/rule.js';
+import type { InnerTable } from '../context/inner-tables.js';
 import type { Surroundings } from '../context/surroundings.js';
 
 /** In place of a distance. */
@@ -51,15 +52,17 @@ export class ContextTest {
     const field = around.fieldOf(span);
     if (field && (inField.areIn(around.nameOf(field)) || isIn(inField, field.secondName))) return IN_FIELD;
     if ((!field || field.isLoose) && isIn(inField, around.namesAbove(span))) return IN_FIELD;
+    if (isIn(inField, around.columns.otherNameOf(span))) return IN_FIELD;
     if (!near) return UNSUPPORTED;
     const distance = near.lettersAfter(around.wordsBefore(span.start, this.before, field, false));
     if (distance < UNSUPPORTED) return distance;
     return near.areIn(around.wordsAfter(span.end, this.after)) ? AFTER : UNSUPPORTED;
   }
 
-  mayBeInHeader({ columns }: Surroundings, at: number): boolean {
+  mayBeInHeader({ columns }: Surroundings, at: number, inner: readonly InnerTable[]): boolean {
     const inField = this.inField!;
     const { names, aligned } = columns.namesBefore(at);
+    for (const table of inner) if (table.names.some((name) => isIn(inField, name))) return true;
     return names.some((name) => isIn(inField, name)) || inField.areInSomeOf(aligned);
   }
 

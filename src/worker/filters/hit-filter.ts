@@ -7,6 +7,7 @@ import type { Allowance, Origin } from '../../rules/allowance.js';
 import { hasFilters, notesAt, scopeOf, TRAITS } from '../../rules/rule-set.js';
 import { Sightings, Words } from '../../rules/words.js';
 import type { Picks } from '../context/column-values.js';
+import type { InnerTable } from '../context/inner-tables.js';
 import { Surroundings, type TextStart } from '../context/surroundings.js';
 import type { DecodedText } from '../decoding/decoded-text.js';
 import { Lines } from '../lines.js';
@@ -98,22 +99,22 @@ export class HitFilter {
   }
 
   /** For a rule with `column`: the cells that start in a range, and that its filters keep. */
-  *cellsIn(rule: number, range: Span): Generator<FilteredMatch> {
+  *cellsIn(rule: number, range: Span, inner: readonly InnerTable[], hasHeader = true): Generator<FilteredMatch> {
     const state = this.stateFor(rule);
     const picks: Picks = (text, start, end) => {
       const match = state.filter!.matchIn(text, start, end);
       return match !== undefined && state.filter!.startCheck?.passes(new Surroundings(text), match.start) !== false;
     };
-    for (const { start, end, name } of this.surroundings.columns.valuesIn(range, picks)) {
+    for (const { start, end, name } of this.surroundings.columns.valuesIn(range, picks, hasHeader, inner)) {
       const match = this.judge(state, start, end, this.haystack.begin);
       if (match.verdict !== DROPPED) yield this.withField(match, name);
     }
   }
 
   /** Whether a header before `at` may have a word that the rule needs. */
-  hasLabelInHeader(rule: number, at: number): boolean {
+  hasLabelInHeader(rule: number, at: number, inner: readonly InnerTable[]): boolean {
     const { shared, context } = this.matchers.filter(rule);
-    return (shared?.anyLabel ?? context!).mayBeInHeader(this.surroundings, at);
+    return (shared?.anyLabel ?? context!).mayBeInHeader(this.surroundings, at, inner);
   }
 
   /** Whether the input's name or commit rules out every match, or the rule's hits are cells. */
@@ -128,7 +129,7 @@ export class HitFilter {
     return match;
   }
 
-  private get surroundings(): Surroundings {
+  get surroundings(): Surroundings {
     return (this.knownSurroundings ??= new Surroundings(this.haystack, this.textStart));
   }
 

@@ -32,6 +32,10 @@ export const FILE_RULES = fallbacks([
     re`\w:(\$(?:2[aby]\$\d\d|apr1|[156y]|argon2id?)\$[\w./+=,$]{30,})`, { minEntropy: 4 }],
   ['generic-dumped-hash', 'Password hash of Django or Kerberos', 'medium',
     anyOf(re`pbkdf2_sha(?:1|256)\$\d+\$\w+\$${BASE64}{27,}=`, re`\$krb5(?:tgs|asrep)\$\d\d\$\S{1,200}?\$${HEX}{64,}`), { minEntropy: 3 }],
+  // After `::` the value is base64, and may go on in lines that begin with a space.
+  ['generic-ldif-password', "Password or its hash in a directory's LDIF", 'high',
+    re`(?i:userPassword|unicodePwd|olcRootPW)${anyOf(re`:: ?(${BASE64}{6,}(?:=?\r?\n ${BASE64}*)*=*)`, re`: (\{[A-Z][\w-]{1,20}\}[\w+/=$.,]{13,})`)}(?m:\r|$)`,
+    { allow: [{ description: 'No base64, such as what it decodes to', regexes: [re`^[A-Z]?[a-z\d]+$|^(?:\w{4})*\w{1,3}$`] }] }],
   ['generic-windows-hash', 'Password hash from a dump of Windows accounts', 'medium', re`:\d{3,9}:${HEX}{32}:(${HEX}{32}):::`],
   ['generic-directive-password', 'Password after a directive of a configuration file', 'medium',
     re`(?m:^)[ \t]*${anyOf(`${DIRECTIVE}[ \t]+`, re`password[ \t]+`, 'psk=')}"?([!#-&(-~]{7,})"?(?: R[OW])?[ \t]*(?m:\r|$)`,

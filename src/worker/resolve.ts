@@ -8,7 +8,7 @@ import type { Haystack } from '../regex/haystack.js';
 import type { Searcher } from '../regex/searcher.js';
 import { isLiteral, TRAITS, type RuleSet } from '../rules/rule-set.js';
 import { START_REACH } from '../rules/tables/layout.js';
-import { sortCandidates, type AnchorsByRule } from './candidates.js';
+import type { AnchorsByRule } from './candidates.js';
 import { isCrowded, literalEnd, literalSpans } from './literal.js';
 import type { MatchSink } from './match-sink.js';
 import type { Matchers } from './matchers.js';
@@ -67,19 +67,13 @@ export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: Ma
     }
     if (afterMark.has(rule)) candidates = Uint32Array.from([cursor - piece.origin, rule, ...candidates]);
     const take = (match: Span): number => (hits.isFull ? piece.end : takeMatch(set, rule, haystack, match, hits));
-    if (checked.has(rule)) candidates = withAnchorsAfterCut(piece, rule, candidates);
-    const from = resolveRegex(piece, cursor, matchers.searcher(rule), candidates, lateAnchored.has(rule), take);
+    const searcher = matchers.searcher(rule);
+    const blindEnd = checked.has(rule) ? Math.min(piece.end, piece.start + START_REACH) : 0;
+    let from = searchUpTo(blindEnd, cursor, searcher, haystack, take);
+    if (from >= blindEnd) from = resolveRegex(piece, from, searcher, candidates, lateAnchored.has(rule), take);
     if (from < piece.end) open.push([rule, from]);
   }
   return open;
-}
-
-/** Adds an anchor at each place from which a start check reads back across the cut. */
-function withAnchorsAfterCut({ start, origin }: PieceToResolve, rule: number, pairs: Uint32Array): Uint32Array {
-  const all = new Uint32Array(2 * START_REACH + pairs.length);
-  for (let i = 0; i < START_REACH; i++) all.set([start - origin + i, rule], 2 * i);
-  all.set(pairs, 2 * START_REACH);
-  return sortCandidates(all);
 }
 
 /** Adds a match unless it is empty, and returns where the next search starts. */
@@ -135,6 +129,23 @@ function firstOpenStart(searcher: Searcher, haystack: Haystack, from: number, st
     else high = middle;
   }
   return low;
+}
+
+/** Takes the matches that start before `limit`, without candidates. Stops short of it at one that stays open. */
+function searchUpTo(
+  limit: number,
+  start: number,
+  searcher: Searcher,
+  haystack: Haystack,
+  take: (match: Span) => number,
+): number {
+  let cursor = start;
+  while (cursor < limit) {
+    const outcome = searcher.find(haystack, cursor, limit);
+    if (outcome === 'open') return firstOpenStart(searcher, haystack, cursor, limit);
+    cursor = outcome === 'none' ? limit : take(searcher);
+  }
+  return cursor;
 }
 
 /** Returns the offset up to which the rule's hits are known. */

@@ -4,9 +4,9 @@
  */
 import type { Haystack } from '../regex/haystack.js';
 import type { Searcher } from '../regex/searcher.js';
-import { NEARBY_REACH, UNLABELLED } from '../rules/tables/layout.js';
+import { MAX_LABELLED_BYTES, NEARBY_REACH, UNLABELLED } from '../rules/tables/layout.js';
 import { sortCandidates, type AnchorsByRule } from './candidates.js';
-import type { InnerTable } from './context/inner-tables.js';
+import { INNER_TABLE_BYTES, type InnerTable } from './context/inner-tables.js';
 import type { HitFilter } from './filters/hit-filter.js';
 import type { Matchers } from './matchers.js';
 import type { PieceToResolve } from './resolve.js';
@@ -22,17 +22,40 @@ export function neededAnchors(
   for (const [key, marked] of piece.anchors ?? []) {
     if (key < UNLABELLED) continue;
     const rule = key - UNLABELLED;
-    const others = piece.anchors!.get(rule) ?? new Uint32Array(0);
-    const isInTable = hitFilter.hasLabelInHeader(rule, marked.at(-2)! + piece.origin, inner);
-    const needed = isInTable ? marked : besideOthers(piece, rule, marked, others, matchers);
-    if (needed.length === 0) continue;
-    const all = new Uint32Array(others.length + needed.length);
-    all.set(others);
-    all.set(needed, others.length);
-    for (let i = 1; i < all.length; i += 2) all[i] = rule;
-    (anchors ??= new Map(piece.anchors)).set(rule, sortCandidates(all));
+    const context = matchers.filter(rule).labels!;
+    let others = piece.anchors!.get(rule) ?? new Uint32Array(0);
+    let rest = marked;
+    if (context.mayBeInHeader(hitFilter.surroundings, marked.at(-2)! + piece.origin)) {
+      [others, rest] = [joined(rule, others, marked), new Uint32Array(0)];
+    } else {
+      const tables = inner.filter(({ names }) => context.isInAny(names));
+      if (tables.length > 0) others = joined(rule, others, within(tables, marked, piece.origin));
+    }
+    others = joined(rule, others, besideOthers(piece, rule, rest, others, matchers));
+    if (others.length > 0) (anchors ??= new Map(piece.anchors)).set(rule, others);
   }
   return anchors ?? piece.anchors;
+}
+
+function joined(rule: number, pairs: Uint32Array, more: ArrayLike<number>): Uint32Array {
+  if (more.length === 0) return pairs;
+  const all = new Uint32Array(pairs.length + more.length);
+  all.set(pairs);
+  all.set(more, pairs.length);
+  for (let i = 1; i < all.length; i += 2) all[i] = rule;
+  return sortCandidates(all);
+}
+
+/** Both are in order. */
+function within(tables: readonly InnerTable[], pairs: Uint32Array, origin: number): number[] {
+  const found: number[] = [];
+  for (let i = 0, next = 0, end = 0; i < pairs.length; i += 2) {
+    const anchor = pairs[i]! + origin;
+    while (next < tables.length && tables[next]!.start <= anchor)
+      end = tables[next++]!.start + INNER_TABLE_BYTES + MAX_LABELLED_BYTES;
+    if (anchor < end) found.push(pairs[i]!, pairs[i + 1]!);
+  }
+  return found;
 }
 
 /**

@@ -222,6 +222,11 @@ const LABELLED = [
   ...['door {\n a @', 'door a1=x k=\n @', '@ is a door', '@ @ @ (door)', 'safe\ncode @', 'doorab@', '@abdoor'],
   ...[`door: "${'1 '.repeat(500)}@`, `door: [\n${'1,\n'.repeat(330)}@`, `out${'door'.padEnd(256)}@`, 'safe k=code j=@'],
   ...['a;door\n1;2\n3;@', 'a,b\ndoor,c\n1,2\n@,3', 'door\n1\n@', 'a  safe\nb  code\n1  2\n3  @', '1 @ @\n2 @'],
+  ...[
+    '<table><tr><th>a<th>door<tr><td>1<td>2\n<tr><td>@<td>@',
+    'COPY t (a, door) FROM stdin;\n1\t2\n3\t@',
+    'a,1,door\n2,3,4\n5,6,@',
+  ],
 ];
 const PARTS = [...'\n\n\n\r\t   ,,;|:=""\'[]{<>-#1aé@@', 'door', 'Doors', 'safe', 'code', 'k=', '"k":', '\n - ', ',\n'];
 

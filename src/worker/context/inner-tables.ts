@@ -50,11 +50,11 @@ export class InnerTable {
   ) {}
 
   get names(): readonly string[] {
-    return (this.knownNames ??= this.read(HEADER_BYTES).names);
+    return (this.knownNames ??= this.read(HEADER_BYTES, false).names);
   }
 
   private get cells(): readonly Cell[] {
-    return (this.knownCells ??= this.read(INNER_TABLE_BYTES + MAX_VALUE_BYTES).cells.filter(
+    return (this.knownCells ??= this.read(INNER_TABLE_BYTES + MAX_VALUE_BYTES, true).cells.filter(
       ({ start, end }) => start < INNER_TABLE_BYTES && end - start < MAX_VALUE_BYTES,
     ));
   }
@@ -83,12 +83,12 @@ export class InnerTable {
       .filter(({ start }) => start >= range.start && start < range.end);
   }
 
-  private read(length: number): Content {
+  private read(length: number, wantsCells: boolean): Content {
     const { text, start } = this;
     const body = text.slice(start, Math.min(start + length, text.readableEnd)).toString('latin1');
-    if (body.startsWith('<')) return readHtml(body);
+    if (body.startsWith('<')) return readHtml(body, wantsCells);
     const lineStart = startOfRun(text, start, Math.max(this.floor, start - HEADER_BYTES), IN_LINE);
-    return readCopy(text.slice(lineStart, start).toString(), body);
+    return readCopy(text.slice(lineStart, start).toString(), wantsCells ? body : '');
   }
 }
 
@@ -157,7 +157,7 @@ function readCopy(head: string, body: string): Content {
 }
 
 /** The header is the first row of several names. A cell's value is its first text. It ends at any table within it. */
-function readHtml(body: string): Content {
+function readHtml(body: string, wantsCells: boolean): Content {
   const cells: Cell[] = [];
   let names: string[] | undefined;
   let row: { name: string; isHeading: boolean }[] = [];
@@ -167,6 +167,7 @@ function readHtml(body: string): Content {
     if (index > 0 && (tag === 'table' || tag === '/table')) break;
     if (tag === 'tr' || tag === '/tr') {
       names ??= namesOf(row);
+      if (names && !wantsCells) break;
       [row, column, nextColumn, wantsValue] = [[], -1, 0, false];
     } else if (tag === 'td' || tag === 'th') {
       [column, wantsValue] = [nextColumn, tag === 'td'];

@@ -2,7 +2,6 @@
 import type { Span } from '../../protocol/hit.js';
 import { Phrases, type FoldedText } from '../../rules/phrases.js';
 import { DEFAULT_WORDS_AFTER, DEFAULT_WORDS_BEFORE, type RuleContext } from '../../rules/rule.js';
-import type { InnerTable } from '../context/inner-tables.js';
 import type { Surroundings } from '../context/surroundings.js';
 
 /** In place of a distance. */
@@ -59,11 +58,14 @@ export class ContextTest {
     return near.areIn(around.wordsAfter(span.end, this.after)) ? AFTER : UNSUPPORTED;
   }
 
-  mayBeInHeader({ columns }: Surroundings, at: number, inner: readonly InnerTable[]): boolean {
-    const inField = this.inField!;
+  /** Whether a header before `at` may have a word that the rule needs. */
+  mayBeInHeader({ columns }: Surroundings, at: number): boolean {
     const { names, aligned } = columns.namesBefore(at);
-    for (const table of inner) if (table.names.some((name) => isIn(inField, name))) return true;
-    return names.some((name) => isIn(inField, name)) || inField.areInSomeOf(aligned);
+    return this.isInAny(names) || this.inField!.areInSomeOf(aligned);
+  }
+
+  isInAny(names: readonly string[]): boolean {
+    return names.some((name) => isIn(this.inField, name));
   }
 
   rulesOut(around: Surroundings, span: Span): boolean {

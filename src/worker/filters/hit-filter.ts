@@ -111,12 +111,6 @@ export class HitFilter {
     }
   }
 
-  /** Whether a header before `at` may have a word that the rule needs. */
-  hasLabelInHeader(rule: number, at: number, inner: readonly InnerTable[]): boolean {
-    const { shared, context } = this.matchers.filter(rule);
-    return (shared?.anyLabel ?? context!).mayBeInHeader(this.surroundings, at, inner);
-  }
-
   /** Whether the input's name or commit rules out every match, or the rule's hits are cells. */
   dropsAll(rule: number): boolean {
     const { filter, allowances } = this.stateFor(rule);

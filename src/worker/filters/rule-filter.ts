@@ -63,6 +63,11 @@ export class RuleFilter {
     this.groups = tree && someNode(tree, (node) => node.kind === 'group') ? new GroupFinder(tree) : undefined;
   }
 
+  /** The test for the words that the kernels look for. */
+  get labels(): ContextTest | undefined {
+    return this.shared?.anyLabel ?? this.context;
+  }
+
   get memoryBytes(): number {
     return [this.groups, this.path, this.keywords, this.context, this.words, this.searcher].reduce(
       (bytes, part) => bytes + (part?.memoryBytes ?? 0),

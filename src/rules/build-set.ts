@@ -19,12 +19,12 @@ import {
   type Scope,
 } from './rule.js';
 import { TableBuilder } from './tables/build.js';
-import { startTestsOf, type StartTests } from './tables/start-tests.js';
+import { dropsMatches, startTestsOf, type StartTests } from './tables/start-tests.js';
 import { hasDefaultLayers } from './with-signs.js';
 
 /** Another case of a letter can be longer: U+212A takes three bytes, and `k` one. */
 const MAX_FOLD_GROWTH = 3;
-/** Each can take a megabyte of the tables. */
+/** Of either kind. Each can take a megabyte of the tables. */
 const MAX_START_CHECKS = 16;
 
 export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
@@ -45,7 +45,7 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
   const sharedSearches = sharedSearchesOf(entries, scopes, requirements);
   const sharing = new Set([...sharedSearches.values()].flat());
   let longestLiteral = 0;
-  let startChecks = 0;
+  const startChecks = { dropping: 0, marking: 0 };
   const noteTexts = entries.map(({ rule, scope }, index) => {
     const filters = filtersOf(rule);
     traits[index] = traitsOf(rule, scope, filters !== undefined || sharedSearches.has(index));
@@ -66,8 +66,9 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
       const found = sharedSearches.get(index)?.map((other) => rules[other]!);
       const tree = treeOf(rule);
       const anchor = chooseAnchor(tree);
-      const tests = startChecks < MAX_START_CHECKS ? startTestsOf(rule, anchor, scopes[scope]!, found) : undefined;
-      if (tests) startChecks++;
+      const wanted = startTestsOf(rule, anchor, scopes[scope]!, found);
+      const tests =
+        wanted && startChecks[dropsMatches(wanted) ? 'dropping' : 'marking']++ < MAX_START_CHECKS ? wanted : undefined;
       regexes.push(addRegex(builder, index, tree, anchor, matchesBytes(rule), tests));
     }
     const { description, severity, tags, metadata, examples, negativeExamples } = rule;
@@ -123,7 +124,7 @@ function addRegex(
   const seeksStart = !isBytes && someNode(tree, (node) => node.kind === 'look' && tellsStartFromOther(node.look));
   const facts = { rule, longestLead: anchor.lead.maxLength, longestMatch: tree.maxLength, isSequential, seeksStart };
   const startCheck = tests && builder.addStartCheck(rule, anchor, tests);
-  return tests?.veto || tests?.dropsKeyed ? { ...facts, startCheck: startCheck! } : facts;
+  return tests && dropsMatches(tests) ? { ...facts, startCheck: startCheck! } : facts;
 }
 
 /** In a fixed order, so that the digest does not depend on how the rule was written. */

@@ -155,6 +155,14 @@ await t.test('a rule can need words', async (t) => {
   );
 });
 
+await t.test('any number of words can be near', (t) =>
+  expectHits(
+    t,
+    { ...NUMBER, context: { words: ['door'], after: 5000 } },
+    { hit: [`123456 ${'a '.repeat(20)}door`], miss: ['123456 a, door'] },
+  ),
+);
+
 await t.test('words can rule a match out', (t) =>
   expectHits(
     t,

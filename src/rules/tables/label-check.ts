@@ -15,6 +15,7 @@ import { tableOf, type Next } from './step-table.js';
 const MAX_LETTERS = 9;
 const ROOT = 0;
 const MAX_STATES = 2048;
+const MAX_COUNTED_WORDS = 16;
 
 type Steps = Record<string, readonly (readonly [RegExp, Next<string>])[]>;
 
@@ -83,7 +84,7 @@ export interface Nearby {
 export function buildNearbyDfas({ lead, rest }: Anchor, { wordsAfter, others }: Nearby): Uint32Array[] {
   const [behind, ahead] = [
     re`[A-Za-z]\B|[\x80-\xff](?:${BEFORE})`,
-    re`\B[A-Za-z]|${GAP_AFTER}*(?:[A-Za-z]+${GAP_AFTER}+){0,${wordsAfter}}[\x80-\xff]`,
+    re`\B[A-Za-z]|${GAP_AFTER}*(?:[A-Za-z]+${GAP_AFTER}+)${wordsAfter > MAX_COUNTED_WORDS ? '*' : `{0,${wordsAfter}}`}[\x80-\xff]`,
   ].map((pattern) => parse(pattern, { bytes: true }));
   return [
     buildCheckDfa(choice([sequence([rest, ahead!]), ...others]), false, MAX_STATES),

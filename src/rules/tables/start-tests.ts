@@ -5,6 +5,9 @@ import type { Nearby } from './label-check.js';
 import { MAX_LABELLED_BYTES } from './layout.js';
 import { vetoOf, type Veto } from './veto.js';
 
+/** The DFA of more takes too long to build. */
+const MAX_LABELS = 100;
+
 export interface StartTests {
   readonly veto: Veto | undefined;
   /** The words that rules need. */
@@ -33,9 +36,13 @@ export function startTestsOf(
   const wordsAfter = Math.max(...rules.map(({ context }) => context?.after ?? DEFAULT_WORDS_AFTER));
   const nearby =
     isShort && (others.length === 0 || lead.maxLength === 0) ? { wordsAfter, others: others.map(treeOf) } : undefined;
-  if (!dropsKeyed && !nearby) return veto && { ...NO_LABELS, veto };
-  return { veto, labels: labelled.flatMap(labelsOf), dropsKeyed, nearby };
+  const labels = labelled.flatMap(labelsOf);
+  if (!dropsKeyed && (!nearby || labels.length > MAX_LABELS)) return veto && { ...NO_LABELS, veto };
+  return { veto, labels, dropsKeyed, nearby };
 }
+
+/** Whether hits can depend on them. The others only save time. */
+export const dropsMatches = ({ veto, dropsKeyed }: StartTests): boolean => veto !== undefined || dropsKeyed;
 
 const NO_LABELS = { labels: undefined, dropsKeyed: false, nearby: undefined };
 

@@ -16,10 +16,11 @@ import {
   type Stats,
 } from 'node:fs';
 import { lstat } from 'node:fs/promises';
+import { basename } from 'node:path';
 import { promisify } from 'node:util';
 import { isAscii, toText } from '../../protocol/file-list.js';
 
-const DESCRIPTORS = '/proc/self/fd/';
+const DESCRIPTORS = descriptorFolder();
 const HAS_DESCRIPTORS = process.platform === 'linux' && existsSync(DESCRIPTORS);
 /** Linux's flag to find a file without opening it, which could wake a device or drop a lock. */
 const O_PATH = 0o10000000;
@@ -59,6 +60,12 @@ function statAndClose(fd: number, realPath: string): Stats {
   } finally {
     closeSync(fd);
   }
+}
+
+/** This thread's own, if there is one. Threads that share `/proc/self` wait for its locks, and 16 take twice as long. */
+function descriptorFolder(): string {
+  const own = existsSync('/proc/thread-self') && `/proc/${basename(readlinkSync('/proc/thread-self'))}/fd/`;
+  return own && existsSync(own) ? own : '/proc/self/fd/';
 }
 
 /** Closes `fd` if it throws. */

@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import t from 'tap';
 import { bodyInputs } from '../../dist/src/inputs/uploads/body.js';
+import { Copier } from '../../dist/src/inputs/uploads/copier.js';
 import { bytesOf, FORM, formOf, isProblem, KiB, MiB, placesOf, spoolEmpties } from '../support/requests.js';
 import { eventually, inChunks, NDJSON, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
 
@@ -28,6 +29,27 @@ await t.test('each part is an input', async (t) => {
   fromFetch.append('file', new Blob([TOKEN]), 'a.txt');
   const response = await fetch(`${server.url}/v1/scan/token`, { method: 'POST', body: fromFetch });
   t.same(placesOf(await response.json()), ['a.txt@0']);
+});
+
+await t.test('the copier takes only spare chunks, and a long upload passes through it whole', async (t) => {
+  const copier = Copier.get();
+  await copier.started;
+  const chunks = ['ab', 'cde', 'f', 'gh'].map((text) => Buffer.alloc(text.length, text));
+  const target = Buffer.from(new SharedArrayBuffer(10)).fill('.');
+  await copier.copy(chunks, target.subarray(1), new Set([chunks[1], chunks[3]]));
+  t.equal(target.toString(), '.abcdefgh.');
+  t.same(
+    chunks.map(({ length }) => length),
+    [2, 0, 1, 0],
+  );
+
+  const body = Buffer.alloc(22 * MiB, ' ');
+  const places = Array.from({ length: 500 }, (_, i) => body.length - TOKEN.length - 20_011 * i).reverse();
+  for (const at of places) body.write(TOKEN, at);
+  t.same(
+    placesOf(await server.upload('token?name=a', body)),
+    places.map((at) => `a@${at}`),
+  );
 });
 
 await t.test('many files', async (t) => {

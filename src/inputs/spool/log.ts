@@ -1,7 +1,7 @@
 /** A stream of bytes in the spool, which grows at its end and is given back from its start. */
 import { totalLength } from '../../base/buffers.js';
 import { BLOCK_BYTES, type Extent } from '../../protocol/source.js';
-import type { Spool } from './spool.js';
+import type { Copy, Spool } from './spool.js';
 
 export class SpoolLog {
   /** The bytes that have been written. */
@@ -20,7 +20,7 @@ export class SpoolLog {
   ) {}
 
   /** Several may be under way, and they end in order. After one has failed, all later ones fail. */
-  async append(chunks: readonly Uint8Array[]): Promise<void> {
+  async append(chunks: readonly Uint8Array[], copy?: Copy): Promise<void> {
     if (this.isClosed) return;
     const start = this.end;
     const end = (this.end += totalLength(chunks));
@@ -30,7 +30,7 @@ export class SpoolLog {
     this.writing++;
     const rest = chunks.filter(({ length }) => length > 0).reverse();
     const writes = this.extents(start, end).map(({ position, length }) =>
-      this.spool.write(pop(rest, length), position),
+      this.spool.write(pop(rest, length), position, copy),
     );
     const steps = [this.lastAppend, ...writes];
     const append = async (): Promise<void> => {

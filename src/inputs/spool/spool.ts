@@ -21,6 +21,15 @@ const IDLE_MS = 1000;
 
 const sharedBlocks = (): Buffer => Buffer.from(new SharedArrayBuffer(MEMORY_BLOCKS * BLOCK_BYTES));
 
+/** Puts chunks end to end at the start of shared memory. */
+export type Copy = (chunks: readonly Uint8Array[], target: Uint8Array) => Promise<void> | undefined;
+
+const copyHere: Copy = (chunks, target) => {
+  let at = 0;
+  for (const chunk of chunks) at += copyShared(chunk, target.subarray(at));
+  return undefined;
+};
+
 export function throwSpoolError(error: unknown): never {
   const cause = (error as NodeJS.ErrnoException).code ?? 'an unknown error';
   throw new ServiceError('disk_error', `Writing to the spool failed with ${cause}: free space in --spool-dir.`);
@@ -96,10 +105,9 @@ export class Spool {
   }
 
   /** Within one block, as `read` is. */
-  async write(chunks: Uint8Array[], position: number): Promise<void> {
+  async write(chunks: Uint8Array[], position: number, copy: Copy = copyHere): Promise<void> {
     if (position < 0) {
-      let at = this.memory.length + position;
-      for (const chunk of chunks) at += copyShared(chunk, this.memory.subarray(at));
+      await copy(chunks, this.memory.subarray(this.memory.length + position));
       return;
     }
     await this.truncation;

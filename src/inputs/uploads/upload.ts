@@ -1,16 +1,17 @@
 /** Content that arrives as a stream. A small one stays in memory; a larger one passes through the spool. */
 import { IncomingMessage } from 'node:http';
 import { finished, Writable, type Readable } from 'node:stream';
-import { free } from '../../base/buffers.js';
+import { free, movable } from '../../base/buffers.js';
 import { asError, ServiceError } from '../../base/errors.js';
 import { KiB, limitError, MiB, type Limits } from '../../base/limits.js';
 import { FORMATS, isOneOf } from '../../protocol/signatures.js';
 import { BLOCK_BYTES, type Source } from '../../protocol/source.js';
 import { HEAD_BYTES, signatureOf } from '../../formats/signature.js';
-import { Tail } from '../../formats/tail.js';
+import { Tail, TAIL_BYTES } from '../../formats/tail.js';
 import type { Content } from '../input.js';
 import { SpoolLog } from '../spool/log.js';
 import type { Spool } from '../spool/spool.js';
+import { Copier } from './copier.js';
 import { EmbeddedCopy } from './embedded-copy.js';
 
 export const MAX_INLINE_BYTES = 64 * KiB;
@@ -28,6 +29,8 @@ const MAX_GATHERED = 256;
 const GATHER_MS = 2;
 /** Several at once, since one thread cannot write to a file as fast as a socket brings bytes. */
 const MAX_WRITES = 8;
+/** From here on, an upload is worth the `Copier`'s thread. */
+const LONG_BYTES = 16 * MiB;
 
 export interface UploadContext {
   readonly spool: Spool;
@@ -176,19 +179,27 @@ export class Upload implements Content {
     [this.gathered, this.gatherTimer] = [[], undefined];
     if (chunks.length === 0) return;
     this.writes++;
+    let beforeTail = chunks.length;
+    for (let bytes = 0; beforeTail > 0 && bytes < TAIL_BYTES;) bytes += chunks[--beforeTail]!.length;
+    const spare = new Set(this.received > LONG_BYTES ? this.ownAmong(chunks.slice(0, beforeTail)) : []);
     this.log
-      .append(chunks)
+      .append(chunks, spare.size > 0 ? (parts, target) => Copier.get().copy(parts, target, spare) : undefined)
       .then(() => this.noteWritten(chunks))
       .catch((error: unknown) => this.fail(error));
   }
 
+  /** Nothing else has a socket's chunks. */
+  private ownAmong(chunks: Buffer[]): Buffer[] {
+    const isSocket = this.stream instanceof IncomingMessage;
+    return chunks.filter((chunk) => isSocket && chunk.length === movable([chunk])[0]?.byteLength);
+  }
+
+  /** Chunks that the `Copier` took are empty, and none of them would be part of the tail. */
   private noteWritten(chunks: Buffer[]): void {
     this.writes--;
     if (this.isClosed) return;
-    const spent = this.written.add(...chunks);
-    // Nothing else has a socket's chunks. Left to the collector, each would be in pages that the system must map anew.
-    if (this.stream instanceof IncomingMessage)
-      free(...spent.filter(({ length, buffer }) => length === buffer.byteLength));
+    // Left to the collector, each would be in pages that the system must map anew.
+    free(...this.ownAmong(this.written.add(...chunks)));
     this.inline = undefined;
     this.grow(this.log.length);
     this.resume?.();

@@ -27,7 +27,7 @@ export function isTextByte(byte: number): boolean {
 
 const CHAR = String.raw`(?:[\t\r -~]|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3})`;
 /**
- * Compressed bytes are full of chance escapes of two bytes, so those count only beside text: so many characters, or
+ * Compressed bytes are full of chance escapes of two or three bytes, so those count only beside text: so many characters, or
  * fewer and the line's end. These are patterns over bytes.
  */
 export const BESIDE_CHARS = 4;

@@ -300,6 +300,9 @@ await t.test('among binary bytes, the kernels and the host agree on which escape
     re`\x41`,
     re`\x`,
     '1=\n2',
+    '1=\r\n2',
+    '=22',
+    '%41',
     '\\',
     'z',
     'zz',
@@ -311,7 +314,8 @@ await t.test('among binary bytes, the kernels and the host agree on which escape
     [0xc3],
   ];
   const input = bytesOf('z', ...fc.sample(fc.constantFrom(...parts), { seed: gen.runs(1).seed, numRuns: 5000 }));
-  const hitsOf = async (set, bytes = input) => (await server.upload(`${set}?decode=escape`, bytes)).hits.map(briefly);
+  const hitsOf = async (set, bytes = input) =>
+    (await server.upload(`${set}?decode=escape,percent`, bytes)).hits.map(briefly);
   const expected = await hitsOf('unsigned');
   t.ok(expected.filter(([, , layers]) => layers).length > 250);
   assert.deepEqual(await hitsOf('signed'), expected);
@@ -321,7 +325,8 @@ await t.test('among binary bytes, the kernels and the host agree on which escape
     [['', 'éz語z'], 1],
     [['\nz', ''], 1],
   ])
-    t.equal((await hitsOf('signed', bytesOf([0xff], beside[0], re`\a`, beside[1], [0xff]))).length, count);
+    for (const escape of [re`\a`, '%41', '=22'])
+      t.equal((await hitsOf('signed', bytesOf([0xff], beside[0], escape, beside[1], [0xff]))).length, count);
 });
 
 await t.test('the signs take one pass over the text', async (t) => t.equal(shippedSet('pii').signs.groupCount, 1));

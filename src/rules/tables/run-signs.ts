@@ -34,7 +34,7 @@ interface Sign {
   readonly bitCount: number;
 }
 
-export const MAX_SIGNS = 20;
+export const MAX_SIGNS = 21;
 
 /** Tests the decoded byte at an offset. */
 type ByteTest = (byte: number, offset: number) => boolean;
@@ -87,7 +87,7 @@ function digitSigns(layer: DigitLayer, textBits: number): Sign[] {
     { of, lead: digitsFor(layer, group, isTextByte, true), rest: `${text}{${groups}}`, bitCount: textBits },
     { of, lead: other, rest: `${text}{${MIN_DIGITS / group},${groups - 1}}${anyOf(tails)}${other}`, bitCount: 9 },
     { of, lead: '', rest: `(?:${wide.join('')}){${groups / 2}}`, bitCount: 8 },
-    { of, lead: other, rest: anyOf(marks), bitCount: 5 },
+    { of, lead: other, rest: anyOf(marks), bitCount: 4 },
   ];
 }
 
@@ -105,6 +105,8 @@ function makeSigns(): Sign[] {
   const plain = re`(?:[\t -\[\]-~]|\\[^${letters}])`;
   const escape = re`\\[${letters}]`;
   const longEscape = re`\\{1,2}(?:[xuU][0-9A-Fa-f]{2}|[0-3][0-7]{2})`;
+  const percent = '%[0-9A-Fa-f]{2}';
+  const quoted = '=(?:0[9AD]|[289A-F][0-9A-F]|3[A-F]|[46]0|[57][B-F])';
   const noTextAfter = re`[\t\r -~]{0,${BESIDE_CHARS - 1}}[^\t\n\r -~]`;
   return [
     ...digitSigns('base64', 13),
@@ -117,7 +119,7 @@ function makeSigns(): Sign[] {
       rest: re`${digit}{8}\r?\n(?:[ \t]*${digit}|[ \t]+\n)`,
       bitCount: 10,
     },
-    { of: ['percent'], lead: '', rest: '%[0-9A-Fa-f]{2}', bitCount: 4 },
+    { of: ['percent'], lead: '', rest: percent + TEXT_AFTER, bitCount: 4 },
     // One sign is enough for a line, so an escape soon after another has none.
     {
       of: ['escape'],
@@ -125,14 +127,15 @@ function makeSigns(): Sign[] {
       rest: anyOf([escape + TEXT_AFTER, longEscape]),
       bitCount: 3,
     },
-    { of: ['escape'], lead: TEXT_BEFORE, rest: escape + noTextAfter, bitCount: 3 },
+    { of: ['escape', 'percent'], lead: TEXT_BEFORE, rest: anyOf([escape, percent]) + noTextAfter, bitCount: 3 },
     { of: ['escape'], lead: '', rest: re`\x1b\[[0-9;]*[mK]`, bitCount: 3 },
     { of: ['escape'], lead: '', rest: re`&(?:#[0-9xX][0-9A-Fa-f;]|(?:amp|lt|gt|quot|apos|nbsp);)`, bitCount: 5 },
-    { of: ['quoted-printable'], lead: '', rest: re`=(?:0[9AD]|[289A-F][0-9A-F]|3[A-F]|[46]0|[57][B-F])`, bitCount: 4 },
+    { of: ['quoted-printable'], lead: '', rest: quoted + TEXT_AFTER, bitCount: 4 },
+    { of: ['quoted-printable'], lead: TEXT_BEFORE, rest: quoted + noTextAfter, bitCount: 4 },
     { of: ['quoted-printable'], lead: `[^=]={0,${RULER_CHARS - 2}}`, rest: re`=\r\n|=\n${TEXT_AFTER}`, bitCount: 3 },
     { of: ['quoted-printable'], lead: TEXT_BEFORE, rest: re`=\n${noTextAfter}`, bitCount: 3 },
     // A line feed before it may be padding, and so does not show that the text began earlier.
-    { of: ['wide'], lead: re`(?s:[^\t\r -~].|.[^\x00])`, rest: re`(?:${char}\x00){5}${char}`, bitCount: 12 },
+    { of: ['wide'], lead: re`(?s:[^\t\r -~].|.[^\x00])`, rest: re`(?:${char}\x00){5}${char}`, bitCount: 10 },
   ];
 }
 

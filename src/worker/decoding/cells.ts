@@ -6,9 +6,9 @@
 import { KiB } from '../../base/limits.js';
 import type { Span } from '../../protocol/hit.js';
 import { LINE_FEED, type Haystack } from '../../regex/haystack.js';
-import { MAX_CHAR_BYTES } from '../../regex/utf8.js';
-import { BESIDE_CHARS, DIGITS, isTextByte, RULER_CHARS, TEXT_AFTER, TEXT_BEFORE } from '../../rules/encodings.js';
+import { DIGITS, isTextByte, RULER_CHARS } from '../../rules/encodings.js';
 import { endOfRun, peekInRun, startOfRun } from '../byte-runs.js';
+import { isBesideText } from './beside-text.js';
 import { BACKSLASH, EQUALS, ESC, MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, RETURN, type EscapeCodec } from './escapes.js';
 import type { NextPlace } from './places.js';
 import type { EncodedRun } from './runs.js';
@@ -20,11 +20,7 @@ const IN_LINE = new Int8Array(256).map((_, byte) => (byte >= 0x20 || byte === 0x
 /** What base64 is made of where it is itself escaped. */
 const IN_WORD = DIGITS.base64.values.map((value, byte) => (byte === BACKSLASH || byte === EQUALS ? 0 : value));
 const IS_CHAR = new Uint8Array(256).map((_, byte) => Number(isTextByte(byte)));
-const BUT_LINE_FEED = new Int8Array(256).map((_, byte) => -Number(byte === LINE_FEED));
 const IN_RULER = new Int8Array(256).map((_, byte) => -Number(byte !== EQUALS));
-const BESIDE_BYTES = BESIDE_CHARS * MAX_CHAR_BYTES;
-// eslint-disable-next-line no-restricted-globals -- they are joined from fixed parts
-const [ENDS_AS_TEXT, STARTS_AS_TEXT] = [new RegExp(`${TEXT_BEFORE}$`), new RegExp(`^${TEXT_AFTER}`)];
 
 const cellAt = (offset: number): number => offset - (offset % CELL_BYTES);
 
@@ -85,13 +81,8 @@ function countsAsEscape(text: Haystack, at: number, end: number, codec: EscapeCo
       ? codec.lengthAt(bytes, at - origin, last - origin)
       : codec.lengthAt(text.slice(at, last), 0, last - at);
   if (codec === QUOTED_PRINTABLE && length > 0 && endsRuler(text, at, length)) return false;
-  if (length !== 2) return length > 0;
-  for (let next = at + 2, byte; IS_CHAR[(byte = text.peek(next++))] === 1;)
-    if (byte === LINE_FEED || next === at + 2 + BESIDE_CHARS) return true;
-  // Both reach far enough that an added line feed can only stand for a real one, or for the text's edge.
-  const before = text.slice(Math.max(text.begin, at - BESIDE_BYTES), at).toString('latin1');
-  const after = text.slice(at + 2, endOfRun(text, at, at + 2, BUT_LINE_FEED, at + 2 + BESIDE_BYTES)).toString('latin1');
-  return ENDS_AS_TEXT.test(`\n${before}`) || STARTS_AS_TEXT.test(`${after}\n`);
+  const isShort = length === 2 || codec === QUOTED_PRINTABLE;
+  return length > 0 && (!isShort || isBesideText(text, at, at + length));
 }
 
 function hasEscape(text: Haystack, { start, end }: Span, codec: EscapeCodec): boolean {

@@ -6,6 +6,7 @@ import type { Span } from '../../protocol/hit.js';
 import { LINE_FEED, type Haystack } from '../../regex/haystack.js';
 import { ARCHIVE_STARTS, DIGITS, isTextByte, MIN_DIGITS, WRAP_WIDTHS, type DigitLayer } from '../../rules/encodings.js';
 import { endOfRun, startOfRun } from '../byte-runs.js';
+import { isBesideText } from './beside-text.js';
 import { BACKSLASH, EQUALS, PERCENT, RETURN } from './escapes.js';
 import type { NextPlace } from './places.js';
 
@@ -56,14 +57,15 @@ export function* digitRuns(
   }
 }
 
-/** The words that have an escape. */
+/** The words that have an escape beside text. */
 export function* percentRuns(text: Haystack, from: number, to: number, next: NextPlace): Generator<EncodedRun> {
   for (let at = wordFrom(text, from, to, TOKEN_VALUES), place; (place = next(at)) < to;) {
     // The last word's escapes can lie past the range.
     let sign = Math.min(percentSignIn(text, place, Math.min(to, place + MAX_PREFIX)), to - 1);
     const start = startOfRun(text, sign, at, TOKEN_VALUES);
     const end = endOfRun(text, start, sign, TOKEN_VALUES);
-    for (sign = start; sign < end && !isEscapeAt(text, sign);) sign = percentSignIn(text, sign + 1, end);
+    for (sign = start; sign < end && !(isEscapeAt(text, sign) && isBesideText(text, sign, sign + 3));)
+      sign = percentSignIn(text, sign + 1, end);
     if (sign < end) yield { start, end };
     at = end + 1;
   }

@@ -1,10 +1,13 @@
 /** Hits lie close together, so one block can have most of a scan's. Its candidates are then resolved by several workers. */
 import { lastNotAbove } from '../base/search.js';
 import type { Sliced } from '../protocol/worker.js';
+import { UNLABELLED } from '../rules/tables/layout.js';
 
 const MAX_SLICES = 16;
 /** Opening an input and seeking its header take as long as so many candidates. */
 const INPUT_COST = 8;
+/** So many unlabelled candidates take about as long as one other. */
+const UNLABELLED_SHARE = 32;
 
 /** Nothing if one worker is enough. The scan's inputs lie from `starts` to `ends`, and may be only some of the block's. */
 export function sliced(
@@ -14,7 +17,7 @@ export function sliced(
   sliceCandidates: number,
 ): Sliced | undefined {
   if ((INPUT_COST + 1) * pairs.length < 2 * sliceCandidates) return undefined;
-  const positions = new Uint32Array(pairs.length / 2).map((_, i) => pairs[2 * i]!).sort();
+  const positions = weighed(pairs).sort();
   let [total, input, lastInput] = [0, 0, -1];
   const costsBefore = positions.map((position) => {
     const before = total;
@@ -33,6 +36,15 @@ export function sliced(
   const shared = new Uint32Array(new SharedArrayBuffer(pairs.byteLength));
   shared.set(pairs);
   return { type: 'sliced', pairs: shared, cuts };
+}
+
+/** The positions of those that count. */
+function weighed(pairs: Uint32Array): Uint32Array {
+  const positions = new Uint32Array(pairs.length / 2);
+  let count = 0;
+  for (let i = 0, unlabelled = 0; i < pairs.length; i += 2)
+    if (pairs[i + 1]! < UNLABELLED || unlabelled++ % UNLABELLED_SHARE === 0) positions[count++] = pairs[i]!;
+  return positions.subarray(0, count);
 }
 
 /** A copy of the pairs whose positions lie from `start` to `end`. */

@@ -9,6 +9,17 @@ export const { GPUBufferUsage, GPUMapMode, GPUShaderStage } = globals as Pick<
   'GPUBufferUsage' | 'GPUMapMode' | 'GPUShaderStage'
 >;
 
+const RAISED_LIMITS = [
+  'maxBufferSize',
+  'maxStorageBufferBindingSize',
+  'maxComputeWorkgroupStorageSize',
+  'maxComputeInvocationsPerWorkgroup',
+  'maxComputeWorkgroupSizeX',
+] as const;
+
+/** What every device has. Wider groups suit only the dense stage, which the policy does not size. */
+const MAX_LAUNCH_GROUP_SIZE = 256;
+
 /** `wanted` is a backend and a name with a colon between them. */
 export async function openDevice(wanted?: string): Promise<{ device: GPUDevice; info: DeviceInfo }> {
   const adapter = await requestAdapter(wanted);
@@ -16,16 +27,16 @@ export async function openDevice(wanted?: string): Promise<{ device: GPUDevice; 
   const { maxBufferSize, maxStorageBufferBindingSize } = adapter.limits;
   const device = await adapter.requestDevice({
     requiredFeatures: adapter.features.has('timestamp-query') ? ['timestamp-query'] : [],
-    requiredLimits: { maxBufferSize, maxStorageBufferBindingSize },
+    requiredLimits: Object.fromEntries(RAISED_LIMITS.map((name) => [name, adapter.limits[name]])),
   });
   const { vendor, device: model, description, isFallbackAdapter } = adapter.info;
-  const { maxComputeWorkgroupsPerDimension, maxComputeInvocationsPerWorkgroup } = device.limits;
+  const { maxComputeWorkgroupsPerDimension } = device.limits;
   const maxBufferBytes = Math.min(maxBufferSize, maxStorageBufferBindingSize);
   const [own, ...others] = await listAdapters(model);
   const info = {
     name: [model, description].filter(Boolean).join(', '),
     isSoftware: isFallbackAdapter,
-    limits: { maxComputeWorkgroupsPerDimension, maxComputeInvocationsPerWorkgroup },
+    limits: { maxComputeWorkgroupsPerDimension, maxComputeInvocationsPerWorkgroup: MAX_LAUNCH_GROUP_SIZE },
     maxBufferBytes,
     vendor,
     adapter: own,

@@ -18,7 +18,9 @@ import {
   type Variant,
 } from './programs.js';
 
-export type Pipelines = ReadonlyMap<Stage, GPUComputePipeline>;
+export interface Pipelines extends Pick<Program, 'tileBytes'> {
+  readonly stages: ReadonlyMap<Stage, GPUComputePipeline>;
+}
 export type Compiled = Kernel<Pipelines>;
 
 type Spec = Program & { backend: string; options: readonly string[]; level: OptimizationLevel };
@@ -79,7 +81,7 @@ export class Kernels {
   /** Unless it is to `wait`, one that is not ready is compiled for a later batch. An error is the driver's refusal. */
   async special(variant: Variant, shape: SetShape, wait: boolean): Promise<Compiled | Error | undefined> {
     const spec = this.specFor(`${variantName(variant)}/${shape.digest}`, 'aggressive', () =>
-      specialProgram(variant, shape),
+      specialProgram(variant, shape, this.device.limits),
     );
     if (this.refusals.has(spec)) return this.refusals.get(spec);
     const get = (): Promise<Compiled | Error> =>
@@ -144,7 +146,7 @@ export class Kernels {
         const descriptor = { label: entryPoint, layout, compute: { module, entryPoint } };
         return [entryPoint, await waitGently(device, device.createComputePipelineAsync(descriptor))] as const;
       });
-      return new Map(await Promise.all(pipelines));
+      return { stages: new Map(await Promise.all(pipelines)), tileBytes: spec.tileBytes };
     });
   }
 }

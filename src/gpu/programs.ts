@@ -5,21 +5,29 @@ import type { SetShape } from '../protocol/owner.js';
 import * as layout from '../rules/tables/layout.js';
 
 /** The positions that a filter lane tests at a time: one bit of a word each. */
-export const FILTER_BYTES = 32;
+const FILTER_BYTES = 32;
 
 /** What a lane runs windows over at a time: one cache line. */
-export const DENSE_BYTES = 128;
+const DENSE_BYTES = 128;
 
 /** A larger gram table does not stay in the cache nearest to the lanes. */
 const CACHED_GRAM_BITS = 16;
 
 /** The rows of `FILTER_BYTES` a lane in a tile, whose starts are pooled, and the room for those. */
-export const TILE_ROWS = 4;
-const START_SLOTS = 2048;
+const TILE_ROWS = 2;
+const START_SLOTS = 1024;
 
 /** Wide groups share their tables and fill the device. A stage that verifies takes the policy's size instead. */
-export const scanSizeOf = ({ topology, workgroupSizeX }: Variant): number =>
-  usesFrontier(topology) ? 256 : workgroupSizeX;
+const scanSizeOf = ({ topology, workgroupSizeX }: Variant): number => (usesFrontier(topology) ? 256 : workgroupSizeX);
+
+/** With so many copies of the masks, no two lanes that read together share a bank. Only so wide a group pays for them. */
+const [MASK_COPIES, WIDEST_GROUP] = [8, 1024];
+const MASKS_BYTES = 256 * 16;
+
+export type GroupLimits = Pick<
+  GPUSupportedLimits,
+  'maxComputeWorkgroupStorageSize' | 'maxComputeInvocationsPerWorkgroup' | 'maxComputeWorkgroupSizeX'
+>;
 
 export type Stage = 'filter_keys' | 'dense' | 'fused' | 'verify' | 'locate';
 
@@ -27,6 +35,8 @@ export interface Program {
   readonly id: string;
   readonly source: string;
   readonly stages: readonly Stage[];
+  /** How much text a group of each scanning stage takes at a time. */
+  readonly tileBytes: Readonly<Record<'filter_keys' | 'dense', number>>;
 }
 
 /** What a stage does with a candidate. */
@@ -90,7 +100,8 @@ export function genericProgram(variant: Variant): Program {
     HAS_REGEXES: true,
     HAS_PAIRS: true,
     TESTS_ALPHABET: false,
-    MASK_COPIES: '0u',
+    MASK_COPIES: 0,
+    DENSE_SIZE: scanSizeOf(variant),
     POOLS_STARTS: false,
   });
 }
@@ -99,20 +110,23 @@ export function genericProgram(variant: Variant): Program {
  * Has the rule set's hash sizes, loop counts and shortest keys as constants, uses workgroup memory, and leaves out what the
  * set has no use for. Offsets stay in the tables, so sets of the same shape get the same source and share one compile.
  */
-export function specialProgram(variant: Variant, shape: SetShape): Program {
+export function specialProgram(variant: Variant, shape: SetShape, limits: GroupLimits): Program {
   const { header, pairs } = shape;
   const isWide = usesFrontier(variant.topology);
   const constants = Object.entries(HEADER_FIELDS).map(
     ([name, word]) => `fn ${name}() -> u32 { return ${header[word]!}u; }`,
   );
   const stages = TOPOLOGIES[variant.topology].stages.filter((stage) => isNeeded(stage, header));
+  const room = (limits.maxComputeWorkgroupStorageSize - 4 * START_SLOTS - 16) / MASKS_BYTES;
+  const widest = Math.min(WIDEST_GROUP, limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX);
   const code = [...constants, pairCode(pairs), maskCode(shape.windowWords)];
   return assemble(`${variantName(variant)}/jit`, variant, stages, code, {
     HAS_LITERALS: shape.hasLiterals,
     HAS_REGEXES: shape.hasRegexes,
     HAS_PAIRS: pairs.length > 0,
     TESTS_ALPHABET: isWide && 32 - header[layout.GRAM_SHIFT]! > CACHED_GRAM_BITS,
-    MASK_COPIES: isWide ? '1u' : '0u',
+    MASK_COPIES: isWide ? Math.min(MASK_COPIES, 2 ** Math.floor(Math.log2(room))) : 0,
+    DENSE_SIZE: isWide ? widest : scanSizeOf(variant),
     POOLS_STARTS: isWide,
   });
 }
@@ -155,7 +169,7 @@ function assemble(
   variant: Variant,
   stages: Stage[],
   functions: string[],
-  facts: Record<string, boolean | string>,
+  facts: Record<string, boolean | number> & { DENSE_SIZE: number },
 ): Program {
   const { testsGrams, keys, windows } = TOPOLOGIES[variant.topology];
   const routeOf = (route: Route): Route =>
@@ -165,10 +179,15 @@ function assemble(
     TESTS_GRAMS: testsGrams,
     KEY_ROUTE: routeOf(keys),
     WINDOW_ROUTE: routeOf(windows),
-    SCAN_SIZE: `${scanSizeOf(variant)}u`,
-    DENSE_SIZE: `${scanSizeOf(variant)}u`,
-    WORKGROUP_SIZE: `${variant.workgroupSizeX}u`,
+    SCAN_SIZE: scanSizeOf(variant),
+    WORKGROUP_SIZE: variant.workgroupSizeX,
   };
-  const declarations = Object.entries(constants).map(([name, value]) => `const ${name} = ${String(value)};`);
-  return { id, stages, source: [SHADERS, ...declarations, ...functions].join('\n') };
+  const declarations = Object.entries(constants).map(
+    ([name, value]) => `const ${name} = ${String(value)}${typeof value === 'number' ? 'u' : ''};`,
+  );
+  const tileBytes = {
+    filter_keys: FILTER_BYTES * TILE_ROWS * constants.SCAN_SIZE,
+    dense: DENSE_BYTES * facts.DENSE_SIZE,
+  };
+  return { id, stages, tileBytes, source: [SHADERS, ...declarations, ...functions].join('\n') };
 }

@@ -12,15 +12,7 @@ import { WINDOW_GROUP_COUNT } from '../rules/tables/layout.js';
 import type { Bound } from './buffers.js';
 import { GPUMapMode, withErrorsThrown } from './device.js';
 import type { Pipelines } from './kernels.js';
-import {
-  DENSE_BYTES,
-  FILTER_BYTES,
-  isNeeded,
-  LOCATE_GROUP_SIZE,
-  scanSizeOf,
-  TILE_ROWS,
-  type Stage,
-} from './programs.js';
+import { isNeeded, LOCATE_GROUP_SIZE, type Stage } from './programs.js';
 
 /** Counting stops here, since so many items will never be stored. */
 const GIVE_UP_AT = 1 << 25;
@@ -85,8 +77,8 @@ export class Runner {
       inline,
       survivors,
       wasCutShort: cutShort !== 0,
-      sampledRules: [...words.subarray(ring - SAMPLE_COUNT, ring)].flatMap((sample) =>
-        sample === 0 ? [] : sample - 1,
+      sampledRules: Array.from(words.subarray(ring - SAMPLE_COUNT, ring), (sample) => sample - 1).filter(
+        (rule) => rule >= 0,
       ),
       pairs: words.subarray(ring, ring + (survivors > hitCapacity ? 0 : 2 * survivors)),
       segments: words.subarray(resultBytes / 4),
@@ -109,15 +101,15 @@ export class Runner {
     const entries = BOUND.map((role, binding) => ({ binding, resource: { buffer: bound[role] } }));
 
     // Lanes stride over their work, so any number of groups covers it. The stage that verifies gets the policy's.
-    const covering = (lanes: number, size: number): number =>
-      Math.min(Math.ceil(lanes / size), device.limits.maxComputeWorkgroupsPerDimension);
+    const covering = (amount: number, perGroup: number): number =>
+      Math.min(Math.ceil(amount / perGroup), device.limits.maxComputeWorkgroupsPerDimension);
     // With the most groups that a hint can ask for, a lane's stride would wrap around.
     const asked = Math.min(launch.workerGroups, Math.floor(MAX_STRIDE / (launch.workgroupSizeX * segmentBytes)));
-    const scanning = (laneBytes: number): number =>
-      usesFrontier(launch.topology) ? covering(anchorEnd / laneBytes, scanSizeOf(launch)) : asked;
+    const scanning = (tileBytes: number): number =>
+      usesFrontier(launch.topology) ? covering(anchorEnd, tileBytes) : asked;
     const groups: Record<Stage, number> = {
-      filter_keys: scanning(FILTER_BYTES * TILE_ROWS),
-      dense: scanning(DENSE_BYTES),
+      filter_keys: scanning(pipelines.tileBytes.filter_keys),
+      dense: scanning(pipelines.tileBytes.dense),
       fused: asked,
       verify: launch.workerGroups,
       locate: covering(length / segmentBytes, LOCATE_GROUP_SIZE),
@@ -127,7 +119,7 @@ export class Runner {
       clock && { timestampWrites: { querySet: clock, beginningOfPassWriteIndex: 0, endOfPassWriteIndex: 1 } },
     );
     pass.setBindGroup(0, device.createBindGroup({ layout: this.bindings, entries }));
-    for (const [stage, pipeline] of pipelines) {
+    for (const [stage, pipeline] of pipelines.stages) {
       if (!isNeeded(stage, header)) continue;
       pass.setPipeline(pipeline);
       pass.dispatchWorkgroups(groups[stage], stage === 'dense' ? header[WINDOW_GROUP_COUNT] : 1);

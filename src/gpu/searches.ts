@@ -111,7 +111,10 @@ export class Searches {
     const kernel = useSpecial ? special : await kernels.generic(launch);
     report.executionMode = useSpecial ? 'jit' : 'interpreter';
 
-    const pipelines = new Map([...kernel.handle, ...(locate?.handle ?? [])]);
+    const pipelines = {
+      ...kernel.handle,
+      stages: new Map([...kernel.handle.stages, ...(locate?.handle.stages ?? [])]),
+    };
     const { found, deviceMs } = await this.runner.run(run, shape, bound, pipelines);
     const gbPerSecond = run.length / (ms.device = deviceMs) / 1e6;
     kernels.record(kernel, deviceMs, gbPerSecond, Math.min(1, (gbPerSecond * OPS_PER_BYTE) / launch.computeGflops));

@@ -17,10 +17,11 @@ import { Matchers } from './matchers.js';
 /** Automata of other sets than the one in use are dropped when together they pass this. */
 const MAX_IDLE_MATCHER_BYTES = 64 * MiB;
 
-/** At rest, only small ones are kept for the next scan. */
+/** At rest, this much is kept for the next scan, first of the set that was used last. */
 const MAX_RESTING_MATCHER_BYTES = 4 * MiB;
 
 export class Executor {
+  /** In the order of their last use. */
   private readonly sets = new Map<string, Matchers>();
   private readonly reader: SourceReader;
   /** For batches that the queue gives to a GPU. */
@@ -34,7 +35,11 @@ export class Executor {
   ) {
     this.reader = new SourceReader(spoolFds);
     whenResting(() => {
-      for (const matchers of this.sets.values()) if (matchers.memoryBytes > MAX_RESTING_MATCHER_BYTES) matchers.clear();
+      let room = MAX_RESTING_MATCHER_BYTES;
+      for (const matchers of [...this.sets.values()].reverse()) {
+        if (matchers.memoryBytes > room) matchers.clear();
+        else room -= matchers.memoryBytes;
+      }
     });
   }
 
@@ -63,7 +68,9 @@ export class Executor {
   private matchersFor(set: NonNullable<TaskMessage['set']>): Matchers {
     if (typeof set !== 'string') this.sets.set(set.digest, new Matchers(set, this.search));
     const matchers = this.sets.get(typeof set === 'string' ? set : set.digest)!;
-    const idle = [...this.sets.values()].filter((other) => other !== matchers);
+    this.sets.delete(matchers.set.digest);
+    const idle = [...this.sets.values()];
+    this.sets.set(matchers.set.digest, matchers);
     if (idle.reduce((bytes, other) => bytes + other.memoryBytes, 0) > MAX_IDLE_MATCHER_BYTES) {
       for (const other of idle) other.clear();
     }

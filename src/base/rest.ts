@@ -47,17 +47,19 @@ export function restWhenIdle(port: MessagePort): void {
 export function restWhenQuiet(): { noteScanned(bytes: number): void } {
   let [lastMs, scanned, quietLooks, leastBytes] = [activeMs(), 0, 0, 0];
   let [hasGrown, isResting] = [false, false];
+  async function setResting(rests: boolean): Promise<void> {
+    if (isResting === rests) return;
+    isResting = rests;
+    (await malloc())?.keep(rests ? 'little' : 'much');
+  }
   async function look(): Promise<void> {
     quietLooks = activeMs() - lastMs < QUIET_MS && scanned < QUIET_BYTES ? quietLooks + 1 : 0;
     scanned = 0;
     const bytes = process.memoryUsage.rss();
     leastBytes = Math.min(leastBytes, bytes);
     hasGrown ||= bytes - leastBytes >= MIN_GROWTH_BYTES;
-    const begins = hasGrown && quietLooks === LOOKS.begin;
-    if (begins || (isResting && (quietLooks === 0 || quietLooks === LOOKS.end))) {
-      isResting = begins;
-      (await malloc())?.keep(begins ? 'little' : 'much');
-    }
+    if (quietLooks === LOOKS.begin && hasGrown) await setResting(true);
+    if (quietLooks === 0 || quietLooks === LOOKS.end) await setResting(false);
     if (isResting && quietLooks === LOOKS.rest) await rest();
     if (isResting && quietLooks >= LOOKS.trim) {
       await (await malloc())?.trim();
@@ -67,7 +69,11 @@ export function restWhenQuiet(): { noteScanned(bytes: number): void } {
     timer.refresh();
   }
   const timer = setTimeout(() => void look(), 1000).unref();
-  return { noteScanned: (bytes) => void (scanned += bytes) };
+  return {
+    noteScanned(bytes) {
+      if ((scanned += bytes) >= QUIET_BYTES && isResting) void setResting(false);
+    },
+  };
 }
 
 async function rest(): Promise<void> {

@@ -8,6 +8,7 @@ import { ClassGrouper, type ClassGroups } from './class-groups.js';
 import { DFA_FIRST_ROW, MAYBE, REJECT } from './layout.js';
 
 const WORK_PER_STATE = 4000;
+const LEAST_FAR_SHARE = 1 / 64;
 const MATCHED = -1;
 
 interface Row {
@@ -86,7 +87,8 @@ function buildWithin(tree: Node, backward: boolean, maxStates: number): { table:
   };
   for (const row of rows) discover(row, near, 0);
   const isCutOff = !explore(near, maxStates);
-  explore(far, maxStates - 3 * rows.length);
+  // Binary files are full of such bytes, so the first steps beyond ASCII always get rows.
+  explore(far, Math.max(maxStates - 3 * rows.length, rows.length + Math.floor(maxStates * LEAST_FAR_SHARE)));
   const startRows = starts.map((state) => distinctStarts.indexOf(state));
   return { table: writeTable(dfa.classes.classOf, startRows, rows, rowOf), isCutOff };
 }

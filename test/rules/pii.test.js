@@ -32,6 +32,7 @@ await t.test('labels in other kinds of table', (t) =>
       'us-ssn-in-context 536417285 in td',
     ],
     ['COPY t (no, ssn) FROM stdin;\n1\t2\n536417286\t536417285\n\\.\n1\t536417287', 'us-ssn-in-context 536417285'],
+    ['COPY t (bio, ssn) FROM stdin;\n<table></table>\t2\n3\t536417285\n', 'us-ssn-in-context 536417285'],
   ]),
 );
 

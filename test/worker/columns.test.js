@@ -44,6 +44,8 @@ const EXPORTS = {
   'a form': '<table><tr><td>Password</td><td><input></td></tr><tr><td>Remember</td><td>always</td></tr></table>',
   pg_dump: `--\nCOPY public.t (id, word) FROM stdin;\n1\tsunshine\n\\.\n\nCOPY public.u (id, name, "password") FROM stdin;
 1\t\t«hunter2»\r\n2\tbob\t\\N\n3\tcarl\t«dragon 1»\n\\.\n\na\tb\tother\n`,
+  'blocks without their ends':
+    'COPY t (id, password) FROM stdin;\n1\t«hunter2»\nCOPY u (id, word) FROM stdin;\n1\tsunshine\n',
   'stand-ins': 'user,password\na,NULL\nb,********\nc,${PASSWORD}\nd,[label]\ne,true\nf,n/a\ng,2024-01-05\n',
   'facts about passwords': 'user,password_hint,password age\nann,my first pet,1200\n',
   'a list of words': 'password\nsunshine\ndragon\n',

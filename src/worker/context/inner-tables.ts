@@ -19,7 +19,9 @@ const BLOCK_BYTES = 2 * KiB;
 /** The kernels' twin is `TABLE_START` in build.ts. */
 const START = /<(?:table|TABLE)[ \t\r\n>]|FROM stdin;/g;
 export const START_BYTES = 11;
-const GREATER = 0x3e;
+const [LESS, GREATER] = [0x3c, 0x3e];
+/** Where lines were picked out of a dump, only the next block ends one. */
+const COPY_END = /^\\\.$|^COPY .*FROM stdin;/;
 
 /** A tag, or a line of the text between tags. */
 const HTML_PART = /<(\/?[a-z]+)?[^>]*>?|[^<\s][^<\r\n]*/gi;
@@ -48,6 +50,10 @@ export class InnerTable {
     readonly start: number,
     private readonly floor: number,
   ) {}
+
+  get isHtml(): boolean {
+    return this.text.byteAt(this.start) === LESS;
+  }
 
   get names(): readonly string[] {
     return (this.knownNames ??= this.read(HEADER_BYTES, false).names);
@@ -86,7 +92,7 @@ export class InnerTable {
   private read(length: number, wantsCells: boolean): Content {
     const { text, start } = this;
     const body = text.slice(start, Math.min(start + length, text.readableEnd)).toString('latin1');
-    if (body.startsWith('<')) return readHtml(body, wantsCells);
+    if (this.isHtml) return readHtml(body, wantsCells);
     const lineStart = startOfRun(text, start, Math.max(this.floor, start - HEADER_BYTES), IN_LINE);
     return readCopy(text.slice(lineStart, start).toString(), wantsCells ? body : '');
   }
@@ -112,9 +118,10 @@ export class InnerTables {
   /** The name of the column whose value starts at `start`. */
   nameAt(start: number): string | undefined {
     if (!this.mayStartValue(start)) return undefined;
-    return this.startingIn(start - INNER_TABLE_BYTES, start)
-      .at(-1)
-      ?.nameAt(start);
+    const tables = this.startingIn(start - INNER_TABLE_BYTES, start);
+    // The cells of a dump may hold HTML or SQL, and its block goes on after those.
+    const block = (): InnerTable | undefined => tables.findLast((table) => !table.isHtml && table.names.length > 0);
+    return tables.at(-1)?.nameAt(start) ?? block()?.nameAt(start);
   }
 
   private mayStartValue(start: number): boolean {
@@ -144,12 +151,12 @@ export class InnerTables {
 
 /** `head` is the line up to where `body` starts. */
 function readCopy(head: string, body: string): Content {
-  const names = /^COPY [^(]+\((.+)\) $/.exec(head)?.[1]!.replaceAll('"', '').split(', ');
+  const names = /^COPY [^(;\t]+\(([^;\t]+)\) $/.exec(head)?.[1]!.replaceAll('"', '').split(', ');
   if (!names) return NOTHING;
   const cells: Cell[] = [];
   let column = -1;
   for (const { 1: value, 2: gap, index } of body.matchAll(/([^\t\r\n]*)(\t|\r?\n|\r|$)/g)) {
-    if (column === 0 && value === '\\.') break;
+    if (column === 0 && COPY_END.test(value!)) break;
     if (column >= 0 && value) cells.push({ start: index, end: index + value.length, column });
     column = gap === '\t' ? column + 1 : 0;
   }

@@ -38,6 +38,8 @@ const denseSets = new WeakSet<RuleSet>();
 export class BatchHistory {
   /** How much input the next batch should take. */
   batchBytes: number;
+  /** The input of all its batches so far. */
+  takenBytes = 0;
   /** How many workers are busy with its batches. */
   running = 0;
   /** The time that workers have spent on it, by which they are shared. A running batch counts as `lastMs`. */

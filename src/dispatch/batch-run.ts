@@ -32,6 +32,7 @@ export async function runBatch(
   const { set, tuning } = lead.options;
   const signals = device.signals.of(set.digest);
   device.signals.noteRun(set.digest);
+  lead.history.takenBytes += bytesIn(taken[0]!.pieces);
   signals.previousTopology = plan.unhinted.topology;
 
   const task: BatchTask = {

@@ -35,6 +35,10 @@ const DEVICE_BYTES_PER_BYTE = 2.2;
 /** A dispatch cannot be cancelled, so a narrow hinted launch gets batches of at most this much per lane. */
 const MAX_BYTES_PER_LANE = 4 * KiB;
 
+const SMALL_BATCH_BYTES = 8 * MiB;
+const GROWTH = 1 / 6;
+const USUAL_CANDIDATES = 3072;
+
 export function demandOf(
   device: Device,
   { options: { set, tuning }, history }: QueuedScan,
@@ -82,7 +86,13 @@ export function batchLimit(device: Device, scan: QueuedScan): number {
   const fitting = (bytes: number): number => Math.floor((bytes - set.tables.byteLength) / DEVICE_BYTES_PER_BYTE);
   const budget = device.ledger.working;
   const byMemory = Math.max(fitting(budget / device.pool.size), Math.min(fitting(budget), MiB), 1);
-  return Math.min(byMemory, launchLimit(hints), tuning.batchBytes);
+  return Math.min(byMemory, launchLimit(hints), tuning.batchBytes, sharedOutBytes(device, scan));
+}
+
+/** Large batches spare the owner, but one worker resolves each. So they are for long scans with few candidates. */
+function sharedOutBytes({ signals }: Device, { options, history }: QueuedScan): number {
+  const { survivors } = signals.of(options.set.digest).rates;
+  return SMALL_BATCH_BYTES + Math.floor(Math.min(GROWTH * history.takenBytes, USUAL_CANDIDATES / survivors));
 }
 
 export function launchLimit({ workerGroups, workgroupSizeX = work.USUAL_GROUP_SIZE }: Hints): number {

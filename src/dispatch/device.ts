@@ -27,8 +27,8 @@ export interface Gpu {
 
 const SWEEP_MS = 60_000;
 
-/** Two hold a usual batch with its margins. A third copy for those would cost the owner as much as a full one. */
-const MAX_STAGING_BYTES = { hardware: 16.25 * MiB, software: MiB };
+/** Three hold a full batch with its margins, and are all that may be on the link at once. */
+const MAX_STAGING_BYTES = { hardware: 20.25 * MiB, software: MiB };
 const STAGING_SHARE = 1 / 16;
 
 /** Of what the card held when it refused more. */
@@ -78,7 +78,7 @@ export class Device extends EventEmitter<{ reset: [] }> {
   async useGpu({ info, owner, restart, budget, hostBatchBytes }: Gpu): Promise<void> {
     const { peakBytes, ...measured } = await owner.run({ type: 'probe', maxBytes: budget / 2 });
     const most = MAX_STAGING_BYTES[info.isSoftware ? 'software' : 'hardware'];
-    const each = roundUp(Math.min(most, (STAGING_SHARE * budget) / STAGING_BUFFERS));
+    const each = Math.min(most, roundUp((STAGING_SHARE * budget) / STAGING_BUFFERS));
     this.ledger.reset(budget, STAGING_BUFFERS * each);
     this.ledger.peak = peakBytes;
     Object.assign(this, { kind: 'gpu', info, hostBatchBytes, roofline: scanRoofline(measured, OPS_PER_BYTE) });

@@ -14,7 +14,7 @@ import { allocate, GPUBufferUsage, GPUMapMode, withErrorsThrown } from './device
 import { waitGently } from './polling.js';
 
 /** The most that one thread of the pool reads at a time: about half a buffer. */
-const READ_BYTES = 8.25 * MiB;
+const READ_BYTES = 10.25 * MiB;
 
 /**
  * Enough to keep the link busy. V8 counts mapped memory as its own, and collects all garbage whenever that has grown by

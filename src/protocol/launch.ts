@@ -42,7 +42,7 @@ export const lineCountsIn = (length: number, segmentBytes: number): number =>
   Math.floor(length / (LINE_SEGMENTS * segmentBytes));
 
 /** Enough for some to be filled by all cores while others cross to the device. */
-export const STAGING_BUFFERS = 12;
+export const STAGING_BUFFERS = 14;
 
 // The sizes of the structs in `common.wgsl`.
 export const ITEM_BYTES = 8;

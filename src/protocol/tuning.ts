@@ -36,7 +36,7 @@ export const DEFAULT_TUNING: Tuning = {
 /** A real GPU needs larger batches to hide the trip there and back. */
 export const HARDWARE_TUNING: Tuning = {
   ...DEFAULT_TUNING,
-  batchBytes: 32 * MiB,
+  batchBytes: 60 * MiB,
   blockBytes: 256 * MiB,
   frontierSlots: 1 << 22,
 };

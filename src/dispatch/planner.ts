@@ -78,7 +78,8 @@ function placeFor(
   const readsAll = pieces.some(
     ({ encoding, options }) => isUtf16({ encoding }) || (options.layers.length > 0 && !lead.options.set.findsSigns),
   );
-  return readsAll || survivorRate * BYTES_PER_PAGE_READ > 1 ? 'both' : 'device';
+  const readRate = survivorRate * (1 - device.signals.of(lead.options.set.digest).unlabelledShare);
+  return readsAll || readRate * BYTES_PER_PAGE_READ > 1 ? 'both' : 'device';
 }
 
 function askPolicy(

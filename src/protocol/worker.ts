@@ -65,6 +65,8 @@ export const STAGES = ['queued', 'read', 'upload', 'device', 'resolve'] as const
 export interface Measures {
   frontier: number;
   survivors: number;
+  /** Those of the survivors whose text is mostly not read. */
+  unlabelled?: number;
   /** How often work ran again because something was too small. */
   requeues: number;
   /** The batch is only counted, and has so many candidates that the host does better to sweep it. */

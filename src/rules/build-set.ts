@@ -122,7 +122,14 @@ function addRegex(
   // After an empty match the search skips a whole character, and only `\C` could have matched inside it.
   const isSequential = tree.minLength === 0 && !isBytes && someNode(tree, (node) => node === ANY_BYTE);
   const seeksStart = !isBytes && someNode(tree, (node) => node.kind === 'look' && tellsStartFromOther(node.look));
-  const facts = { rule, longestLead: anchor.lead.maxLength, longestMatch: tree.maxLength, isSequential, seeksStart };
+  const facts = {
+    rule,
+    longestLead: anchor.lead.maxLength,
+    longestMatch: tree.maxLength,
+    isSequential,
+    seeksStart,
+    ...(tests?.nearby && { marksUnlabelled: true }),
+  };
   const startCheck = tests && builder.addStartCheck(rule, anchor, tests);
   return tests && dropsMatches(tests) ? { ...facts, startCheck: startCheck! } : facts;
 }

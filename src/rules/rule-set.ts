@@ -57,6 +57,7 @@ export interface RegexFacts {
   readonly seeksStart: boolean;
   /** Where its start check is in the tables, if that drops matches. */
   readonly startCheck?: number;
+  readonly marksUnlabelled?: boolean;
 }
 
 export const TRAITS = { caseInsensitive: 4, bytes: 8, wholeWord: 16, indicator: 32, digest: 128 } as const;

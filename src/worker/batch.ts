@@ -42,6 +42,7 @@ import { pairsWithin, sliced } from './slices.js';
 import { slotsOf, type InputSlot } from './slots.js';
 import { sweepThreshold } from './sweep.js';
 import { HitTableBuilder } from './table-builder.js';
+import { thinUnlabelled } from './unlabelled.js';
 
 /** For a block, which cannot be cut, and for a small batch, whose hits may all lie in one encoded run. */
 const LARGEST_TABLE_BYTES = 64 * MiB;
@@ -110,6 +111,11 @@ export async function searchBatch(
   const isSwept = textPlace === 'host' && measures.isDense === true;
   if (isSwept) found = NO_CANDIDATES;
   if (found.type !== 'candidates') return { outcome: found, measures, report };
+  if (!block?.pairs && matchers.set.tableSign !== undefined) {
+    const { pairs, unlabelled } = thinUnlabelled(found.pairs, tuning.segmentBytes, length);
+    found = { ...found, pairs };
+    measures.unlabelled = unlabelled;
+  }
   const slices = block && !block.pairs && sliced(found.pairs, starts, ends, tuning.sliceCandidates);
   if (slices) return { outcome: slices, measures, report };
   const host = new HostSearcher(finder.findOnHost, matchers, tuning, maxCandidates);
@@ -120,7 +126,7 @@ export async function searchBatch(
     host.hasSequentialRule ||
     piece.encoding !== undefined ||
     mayHoldRun(piece) ||
-    (host.hasStartCheck || matchers.set.columnRules.length > 0 ? !isWhole(piece) : !isLast(piece));
+    (host.hasStartCheck || matchers.set.tableSign !== undefined ? !isWhole(piece) : !isLast(piece));
   onDispatched();
 
   const resolveAt = performance.now();

@@ -39,7 +39,8 @@ export class Matchers {
   ) {
     this.parts = new RuleParts(set);
     this.unanchored = set.regexes.filter(
-      ({ isSequential, seeksStart, startCheck }) => isSequential || seeksStart || startCheck,
+      ({ isSequential, seeksStart, startCheck, marksUnlabelled }) =>
+        isSequential || seeksStart || Boolean(startCheck) || marksUnlabelled,
     );
   }
 

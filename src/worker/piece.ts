@@ -17,7 +17,7 @@ import { firstReplaced } from './replaced.js';
 import { resolvePiece, type PieceToResolve } from './resolve.js';
 import { sweepPiece } from './sweep.js';
 import type { HitTableBuilder } from './table-builder.js';
-import { neededAnchors } from './unlabelled.js';
+import { hasEarlyUnlabelled, segmentsUnderLabels } from './unlabelled.js';
 
 /** What the kernels found in a piece. */
 export type Searched = Omit<PieceToResolve, 'beginFor'> & {
@@ -48,9 +48,9 @@ export function resolveAll(
     let inner: InnerTable[] = [];
     const writers = readings.map(([reading, found]): HitWriter => {
       const writer = writerFor(piece, reading, matchers, table);
-      const toResolve = { ...found, beginFor: reading.beginFor };
       inner = innerTablesIn(set, found, writer.hitFilter);
-      toResolve.anchors = neededAnchors(toResolve, matchers, writer.hitFilter, inner);
+      const unlabelled = segmentsUnderLabels(found, host.segmentBytes, matchers, writer.hitFilter, inner);
+      const toResolve = { ...found, beginFor: reading.beginFor, unlabelled };
       const undecided = found.isSwept
         ? sweepPiece(toResolve, piece.options, matchers, writer)
         : resolvePiece(toResolve, matchers, writer);
@@ -109,10 +109,11 @@ export function resolveAll(
   });
 }
 
-function innerTablesIn({ tableSign }: RuleSet, found: Searched, hitFilter: HitFilter): InnerTable[] {
+function innerTablesIn({ tableSign, columnRules }: RuleSet, found: Searched, hitFilter: HitFilter): InnerTable[] {
   if (tableSign === undefined) return [];
   const pairs = found.anchors?.get(tableSign) ?? [];
-  if (pairs.length === 0 && found.start === 0 && !found.isSwept) return [];
+  const looksBack = found.start > 0 && (columnRules.length > 0 || hasEarlyUnlabelled(found));
+  if (pairs.length === 0 && !looksBack && !found.isSwept) return [];
   const signs = Array.from({ length: pairs.length / 2 }, (_, i) => pairs[2 * i]! + found.origin);
-  return hitFilter.surroundings.columns.innerTablesFor(found, found.isSwept ? undefined : signs);
+  return hitFilter.surroundings.columns.innerTablesFor(found, found.isSwept ? undefined : signs, looksBack);
 }

@@ -6,8 +6,8 @@ import type { Span } from '../protocol/hit.js';
 import type { OpenRule } from '../protocol/piece.js';
 import type { Haystack } from '../regex/haystack.js';
 import type { Searcher } from '../regex/searcher.js';
-import { isLiteral, TRAITS, type RuleSet } from '../rules/rule-set.js';
-import { START_REACH } from '../rules/tables/layout.js';
+import { isLiteral, TRAITS, type RegexFacts, type RuleSet } from '../rules/rule-set.js';
+import { NEARBY_REACH, START_REACH } from '../rules/tables/layout.js';
 import type { AnchorsByRule } from './candidates.js';
 import { isCrowded, literalEnd, literalSpans } from './literal.js';
 import type { MatchSink } from './match-sink.js';
@@ -25,6 +25,8 @@ export interface PieceToResolve {
   readonly origin: number;
   /** Where the text begins for a rule. */
   readonly beginFor: (rule: number) => number;
+  /** Set if unlabelled candidates are left out of `anchors`. For each rule that has any: where they count even so. */
+  readonly unlabelled?: ReadonlyMap<number, readonly Span[]>;
   /** Where each rule's search is known to start, if the text before the piece has been resolved. */
   readonly cursors?: ReadonlyMap<number, number>;
 }
@@ -35,7 +37,7 @@ const MAX_NARROWED_BYTES = 64 * 1024;
 /** Matches go to `hits` by rule and then by start. Once that is full, the result is of no use. */
 export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: MatchSink): OpenRule[] {
   const { set } = matchers;
-  const { haystack, anchors } = piece;
+  const { haystack, anchors, unlabelled } = piece;
   const open: OpenRule[] = [];
   const seesAll = haystack.isFinal && piece.trustedEnd === haystack.readableEnd;
   const lateAnchored = new Set<number>();
@@ -43,15 +45,22 @@ export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: Ma
   const afterMark = new Set<number>();
   /** Their start checks have not seen what lies before a cut. */
   const checked = new Set<number>();
-  for (const { rule, longestLead, isSequential, seeksStart, startCheck } of seesAll
-    ? matchers.unanchored
-    : set.regexes) {
+  /** Some of their matches have no anchor, and a piece must know which take bytes from another. */
+  const marking = new Map<number, RegexFacts>();
+  for (const facts of seesAll ? matchers.unanchored : set.regexes) {
+    const { rule, longestLead, isSequential, seeksStart, startCheck, marksUnlabelled } = facts;
+    if (
+      marksUnlabelled &&
+      unlabelled &&
+      (piece.start > 0 || piece.end < haystack.readableEnd || !seesAll || unlabelled.has(rule))
+    )
+      marking.set(rule, facts);
     if (isSequential) open.push([rule, piece.start]);
     else if (!seesAll && piece.end + longestLead > piece.trustedEnd) lateAnchored.add(rule);
     if (seeksStart && piece.beginFor(rule) >= Math.max(1, piece.start)) afterMark.add(rule);
     if (startCheck && piece.start > 0) checked.add(rule);
   }
-  const rules = new Set([...(anchors?.keys() ?? []), ...lateAnchored, ...afterMark, ...checked]);
+  const rules = new Set([...(anchors?.keys() ?? []), ...lateAnchored, ...afterMark, ...checked, ...marking.keys()]);
   for (const [rule] of open) rules.delete(rule);
 
   for (const rule of Uint32Array.from(rules).sort()) {
@@ -68,9 +77,15 @@ export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: Ma
     if (afterMark.has(rule)) candidates = Uint32Array.from([cursor - piece.origin, rule, ...candidates]);
     const take = (match: Span): number => (hits.isFull ? piece.end : takeMatch(set, rule, haystack, match, hits));
     const searcher = matchers.searcher(rule);
-    const blindEnd = checked.has(rule) ? Math.min(piece.end, piece.start + START_REACH) : 0;
+    const facts = marking.get(rule);
+    const blindBytes = facts && piece.start > 0 ? NEARBY_REACH : checked.has(rule) ? START_REACH : 0;
+    const blindEnd = Math.min(piece.end, piece.start + blindBytes);
     let from = searchUpTo(blindEnd, cursor, searcher, haystack, take);
-    if (from >= blindEnd) from = resolveRegex(piece, from, searcher, candidates, lateAnchored.has(rule), take);
+    if (from >= blindEnd) {
+      from = facts
+        ? resolveMarking(piece, from, searcher, candidates, facts, take)
+        : resolveRegex(piece, from, searcher, candidates, lateAnchored.has(rule), take);
+    }
     if (from < piece.end) open.push([rule, from]);
   }
   return open;
@@ -146,6 +161,47 @@ function searchUpTo(
     cursor = outcome === 'none' ? limit : take(searcher);
   }
   return cursor;
+}
+
+/** As `resolveRegex`, for a rule with short matches whose unlabelled candidates are left out. */
+function resolveMarking(
+  { end, origin, trustedEnd, haystack, unlabelled }: PieceToResolve,
+  start: number,
+  searcher: Searcher,
+  pairs: Uint32Array,
+  { rule, longestLead, longestMatch }: RegexFacts,
+  take: (match: Span) => number,
+): number {
+  const segments = unlabelled!.get(rule);
+  const ranges = [...(segments ?? [])];
+  for (let i = 0; i < pairs.length; i += 2) ranges.push({ start: pairs[i]! + origin, end: pairs[i]! + origin + 1 });
+  if (!haystack.isFinal || end < haystack.readableEnd) ranges.push({ start: Math.min(end - 1, trustedEnd), end });
+  let cursor = start;
+  for (const range of ranges.sort((a, b) => a.start - b.start)) {
+    const [first, limit] = [range.start - longestLead, Math.min(end, range.end)];
+    if (first >= end) break;
+    // A match without a label still uses up its bytes.
+    if (first > cursor) cursor = segments ? outsideMatches(searcher, haystack, cursor, first, longestMatch) : first;
+    cursor = searchUpTo(limit, cursor, searcher, haystack, take);
+    if (cursor < limit) return cursor;
+  }
+  return end;
+}
+
+/** The last position up to `position` that lies within no match, wherever that starts from `floor` on. */
+function outsideMatches(searcher: Searcher, text: Haystack, floor: number, position: number, longest: number): number {
+  let outside = position;
+  for (let from = Math.max(floor, outside - longest); from < outside;) {
+    const outcome = searcher.find(text, from, outside);
+    if (outcome === 'none') break;
+    if (outcome === 'found' && searcher.end <= outside) {
+      from = searcher.start + 1;
+    } else {
+      outside = outcome === 'found' ? searcher.start : from;
+      from = Math.max(floor, outside - longest);
+    }
+  }
+  return outside;
 }
 
 /** Returns the offset up to which the rule's hits are known. */

@@ -6,8 +6,8 @@ import { UNLABELLED } from '../rules/tables/layout.js';
 const MAX_SLICES = 16;
 /** Opening an input and seeking its header take as long as so many candidates. */
 const INPUT_COST = 8;
-/** So many unlabelled candidates take about as long as one other. */
-const UNLABELLED_SHARE = 32;
+/** So many segments with unlabelled candidates count as one candidate. Most cost nothing, but those of a table cost more. */
+const UNLABELLED_SHARE = 4;
 
 /** Nothing if one worker is enough. The scan's inputs lie from `starts` to `ends`, and may be only some of the block's. */
 export function sliced(

@@ -66,10 +66,12 @@ export class Columns {
   }
 
   /** Those that can have values in a range. `signs` are the kernels' anchors of those that start in it, if they are known. */
-  innerTablesFor({ start, end }: Span, signs: readonly number[] | undefined): InnerTable[] {
+  innerTablesFor({ start, end }: Span, signs: readonly number[] | undefined, looksBack = true): InnerTable[] {
     const { inner } = this;
     const near = (signs ?? []).flatMap((at) => inner.startingIn(at - START_BYTES, Math.min(end, at + 1)));
-    return [...new Set([...inner.startingIn(start - INNER_TABLE_BYTES, signs ? start : end), ...near])];
+    return [
+      ...new Set([...inner.startingIn(looksBack ? start - INNER_TABLE_BYTES : start, signs ? start : end), ...near]),
+    ];
   }
 
   private columnUnder(header: Header | undefined, { start, end }: Span): Column | undefined {

@@ -44,10 +44,11 @@ export class Searches {
         this.free(worker);
         return { type: 'refused', cause: 'memory', heldBytes };
       })
-      .then(reply)
-      .finally(() => {
+      .then((answer) => {
         this.running.delete(worker);
+        // First, so that a scan's kernels are known by the time it ends.
         this.kernels.report(this.running.size === 0);
+        reply(answer);
       });
     this.running.set(worker, { block: request.block?.key, answer });
     return answer;

@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import t from 'tap';
+import { unpackPieces } from '../../dist/src/protocol/piece-list.js';
 import { zipOf } from '../support/archives.js';
 import { runs } from '../support/generators.js';
 import { bytesOf } from '../support/requests.js';
@@ -72,7 +73,7 @@ function watchRuns(t, onRun) {
   const prototype = Object.getPrototypeOf(workersOf(server)[0]);
   const { run } = prototype;
   prototype.run = function (task, ...rest) {
-    if (task.pieces?.files.size > 0) onRun(this);
+    if (task.pieces && unpackPieces(task.pieces).some(({ files }) => files)) onRun(this);
     return run.call(this, task, ...rest);
   };
   t.teardown(() => (prototype.run = run));

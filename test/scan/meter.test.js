@@ -23,13 +23,13 @@ function telemetryOf(backend, batches, ms, { devices = [CARD], renderMs } = {}) 
 
 await t.test("a stage's time is divided by how many batches it takes at once", async (t) => {
   const ms = { read: 4, upload: 1, device: 2, resolve: 12 };
-  // A card reads into 12 staging buffers.
+  // A card reads into 14 staging buffers.
   t.has(telemetryOf('gpu', 32, ms), {
-    busyMs: { list: 0, read: 10.67, upload: 32, device: 64, resolve: 24, render: 0 },
+    busyMs: { list: 0, read: 9.14, upload: 32, device: 64, resolve: 24, render: 0 },
     slowestStage: 'device',
   });
   t.has(telemetryOf('gpu', 32, ms, { devices: [CARD, CARD] }).busyMs, {
-    read: 5.33,
+    read: 4.57,
     upload: 16,
     device: 32,
     resolve: 12,

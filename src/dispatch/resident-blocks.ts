@@ -203,4 +203,4 @@ export class ResidentBlocks {
 }
 
 const workingBytesOf = ({ ledger }: Device): number =>
-  Math.min(WORKING_SHARE * ledger.budget, MAX_WORKING_BYTES) - ledger.staging;
+  Math.max(0, Math.min(WORKING_SHARE * ledger.budget, MAX_WORKING_BYTES) - ledger.staging);

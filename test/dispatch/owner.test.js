@@ -154,6 +154,7 @@ await t.test(
       t.has(summary, { status: 'complete', hits: 6002 });
     }
     await eventually(() => ledger.resident + ledger.staging <= ledger.budget);
+    t.ok(ledger.budget < 24 * MiB, 'blocks have left to fit the lower budget');
     t.equal(server.service.backend.devices[0].owner.pid, pid, 'the owner lived on');
   },
 );

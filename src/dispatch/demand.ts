@@ -46,7 +46,8 @@ export function demandOf(
   block: Block | undefined,
 ): Demand {
   const bytes = block?.bytes ?? bytesIn(pieces);
-  const rates = history.rates ?? device.signals.of(set.digest).rates;
+  const signals = device.signals.of(set.digest);
+  const rates = history.rates ?? signals.rates;
   // Past `most`, the batch is cut rather than stored, unless it is a single byte.
   const slotsFor = (rate: number, most: number): number =>
     work.roundUp(Math.min(Math.ceil(SPARE_ROOM * rate * Math.max(bytes, 1)), bytes > 1 ? most : Infinity));
@@ -54,13 +55,14 @@ export function demandOf(
     Math.min(most, Math.max(MIN_SLOTS, work.roundUp(bytes / bytesPerSlot)));
   const frontierSlots = slotsFor(rates.frontier, work.mostFrontier(tuning.maxCandidates, block?.length));
   const ringSlots = slotsFor(rates.survivors, tuning.maxCandidates);
+  const burstSlots = Math.min(tuning.maxCandidates, work.roundUp(2 * signals.mostSurvivors));
   return {
     bytes,
     length: block?.length ?? lengthOf(pieces, tuning.segmentBytes),
     survivorRate: rates.survivors,
     queueLen: Math.min(Math.max(1, Math.round(rates.frontier * bytes)), 2 ** 30),
     frontierSlots: Math.max(usual(tuning.frontierSlots, BYTES_PER_FRONTIER_SLOT), frontierSlots),
-    ringSlots: Math.max(usual(tuning.ringSlots, BYTES_PER_RING_SLOT), ringSlots),
+    ringSlots: Math.max(usual(Math.max(tuning.ringSlots, burstSlots), BYTES_PER_RING_SLOT), ringSlots),
     leastRingSlots: history.rates ? ringSlots : 0,
   };
 }
@@ -91,7 +93,8 @@ export function batchLimit(device: Device, scan: QueuedScan): number {
 
 /** Large batches spare the owner, but one worker resolves each. So they are for long scans with few candidates. */
 function sharedOutBytes({ signals }: Device, { options, history }: QueuedScan): number {
-  const { survivors } = signals.of(options.set.digest).rates;
+  const { rates, unlabelledShare } = signals.of(options.set.digest);
+  const survivors = rates.survivors * (1 - unlabelledShare);
   return SMALL_BATCH_BYTES + Math.floor(Math.min(GROWTH * history.takenBytes, USUAL_CANDIDATES / survivors));
 }
 

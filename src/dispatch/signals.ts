@@ -1,6 +1,6 @@
 /** What has been measured about each rule set on one device: the policy's inputs, and how hot the set is. */
 import { LRUCache } from 'lru-cache';
-import { KiB, MiB } from '../base/limits.js';
+import { GiB, KiB, MiB } from '../base/limits.js';
 import { HotPathDetector, type OptimizationLevel } from '../policy/hot-paths.js';
 import type { Topology } from '../policy/launch.js';
 import type { Measures } from '../protocol/worker.js';
@@ -8,6 +8,8 @@ import type { Rates } from './batch-history.js';
 
 /** Measurements fade over about this much input. */
 const MEMORY_BYTES = 4 * MiB;
+/** Candidates come in bursts, and a batch that overflows runs twice. So the largest is remembered for much longer. */
+const PEAK_MEMORY_BYTES = 8 * GiB;
 /** Rates start as if this much input had had no candidates, so that one tiny scan does not set them. */
 const PRIOR_BYTES = 64 * KiB;
 /** A rule is busy if it has this share of the sampled candidates, while there are this many per byte. */
@@ -22,6 +24,8 @@ export class SetSignals {
   /** Per topology, whether the specialised kernel measured faster than the generic one. */
   readonly verdicts = new Map<Topology, boolean>();
   lastRunAt = Date.now();
+  /** Of one batch. */
+  mostSurvivors = 0;
   private bytes = PRIOR_BYTES;
   private frontier = 0;
   private survivors = 0;
@@ -53,6 +57,7 @@ export class SetSignals {
     this.frontier = this.frontier * kept + frontier;
     this.survivors = this.survivors * kept + survivors;
     this.unlabelled = this.unlabelled * kept + unlabelled;
+    this.mostSurvivors = Math.max(survivors, this.mostSurvivors * Math.exp(-bytes / PEAK_MEMORY_BYTES));
     const counts = new Map<number, number>();
     if (this.rates.frontier >= BUSY_RATE)
       for (const rule of sampledRules) counts.set(rule, (counts.get(rule) ?? 0) + 1);

@@ -145,8 +145,8 @@ const SUFFIXES = new Map<string, Signature>([
 ]);
 
 const HEX_DIGITS = '0123456789abcdef';
-const MARKS_BY_FIRST_BYTE = Array.from({ length: 256 }, (_, byte) =>
-  MARKS.filter(([, mark]) => agrees(Buffer.of(byte), mark)),
+const MARKS_BY_FIRST_BYTE = Array.from({ length: 256 }, (_, byte) => Buffer.of(byte)).map((head) =>
+  MARKS.filter(([, mark]) => agrees(head, mark)),
 );
 
 /** `tail` is the end of the input, where that is known. */

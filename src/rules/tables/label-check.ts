@@ -93,10 +93,10 @@ export function buildNearbyDfas({ lead, rest }: Anchor, { wordsAfter, others }: 
 }
 
 /** What was read last, which tells where words start. `CAPITAL` is an upper-case letter before a lower-case one. */
-const [GAP, LOWER, UPPER, CAPITAL] = ['g', 'l', 'u', 'c'];
+const [GAP, LOWER, UPPER, CAPITAL] = [0, 1, 2, 3];
 
 /** The kind of the last byte, and the nodes of the labels that are being read. */
-type Reading = readonly [last: string, ...nodes: number[]];
+type Reading = readonly [last: number, ...nodes: number[]];
 
 /** Reads backward, and is undecided while it has met no label. */
 export function buildLabelDfa(labels: readonly string[]): Uint32Array {
@@ -113,18 +113,28 @@ export function buildLabelDfa(labels: readonly string[]): Uint32Array {
   }
   const plural = trie.add(ROOT, 1);
 
-  function read([last, ...nodes]: Reading, char: string): Next<Reading> {
+  function read(reading: Reading, char: string): Next<Reading> {
     if (char > '\x7f') return MAYBE;
-    const kind = /[a-z]/.test(char) ? LOWER : !/[A-Z]/.test(char) ? GAP : last === LOWER ? CAPITAL : UPPER;
+    const last = reading[0];
+    const isCapital = char >= 'A' && char <= 'Z';
+    const kind = char >= 'a' ? LOWER : !isCapital ? GAP : last === LOWER ? CAPITAL : UPPER;
     const isInWord = last === LOWER ? kind !== GAP : last === UPPER && kind === UPPER;
-    if (nodes.some((node) => ends.has(node) && !(isInWord && ends.get(node)))) return MAYBE;
-    if (!/[A-Za-z\d,]/.test(char)) return [GAP, ...nodes];
-    const point = char.toLowerCase().charCodeAt(0);
-    const from = [...nodes.filter((node) => node !== plural), openRoot];
-    if (!isInWord || nodes.includes(plural)) from.push(ROOT);
-    const next = from.map((node) => trie.childOf(node, point)).filter((node) => node !== ROOT);
-    return [kind, ...next, ...(!isInWord && point === 0x73 ? [plural] : [])];
+    const point = char.charCodeAt(0) | (isCapital ? 0x20 : 0);
+    const next: [number, ...number[]] = [kind];
+    const follow = (node: number): unknown => (node = trie.childOf(node, point)) !== ROOT && next.push(node);
+    for (let i = 1; i < reading.length; i++) {
+      const node = reading[i]!;
+      const needsWordStart = ends.get(node);
+      if (needsWordStart !== undefined && !(isInWord && needsWordStart)) return MAYBE;
+      if (char === ' ') next.push(node);
+      else if (node !== plural) follow(node);
+    }
+    if (char === ' ') return next;
+    follow(openRoot);
+    if (!isInWord || reading.includes(plural, 1)) follow(ROOT);
+    if (!isInWord && point === 0x73) next.push(plural);
+    return next;
   }
 
-  return tableOf<Reading>([GAP], read);
+  return tableOf<Reading>([GAP], read, (char) => (/[A-Za-z\d,\x80]/.test(char) ? char : ' '));
 }

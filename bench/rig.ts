@@ -197,16 +197,18 @@ export class Rig {
 
   /** The same, for work whose `hits` have been checked. */
   async timeChecked(server: Server, work: Work, hits: number): Promise<Timed> {
-    const run = async (): Promise<Timed['runs'][number]> => {
-      const startedAt = performance.now();
-      const summary = await readEvents(await work.ask(server), { allowsSkips: work.allowsSkips });
-      if (summary.hits !== hits) throw new Error(`a run had ${summary.hits} hits, and the CPU backend ${hits}`);
-      return { summary, ms: performance.now() - startedAt };
-    };
+    const run = (): Promise<Timed['runs'][number]> => this.timeOnce(server, work, hits);
     for (let warmMs = 0; warmMs < this.settings.warmUp && !this.report.isLate;) warmMs += (await run()).ms;
     const runs = await this.repeat(run);
     const times = runs.map(({ ms }) => ms);
     return { measured: rateOf(work.bytes, times), summary: medianBy(runs, ({ ms }) => ms).summary, runs };
+  }
+
+  async timeOnce(server: Server, work: Work, hits: number): Promise<Timed['runs'][number]> {
+    const startedAt = performance.now();
+    const summary = await readEvents(await work.ask(server), { allowsSkips: work.allowsSkips });
+    if (summary.hits !== hits) throw new Error(`a run had ${summary.hits} hits, and the CPU backend ${hits}`);
+    return { summary, ms: performance.now() - startedAt };
   }
 
   async find(server: Server, work: Work): Promise<Found> {

@@ -7,7 +7,7 @@ import { Digest } from '../digest.js';
 import { rateOf, rounded, type Figure } from '../report.js';
 import { inputsOf, scanOf, type Rig, type Timed, type Work } from '../rig.js';
 import { SPARSE_SETS, type PatternSet } from '../rule-sets.js';
-import { readEvents, Server } from '../server.js';
+import { Server } from '../server.js';
 
 const TARGETS = { gitleaks: 15, pii: 15, 'phishing-domains': 10, noseyparker: 10 };
 /** How many times the large dataset has the source. */
@@ -52,11 +52,13 @@ export async function generatedKernels(rig: Rig): Promise<void> {
       const [interpreted, generated] = (['interpreter', 'jit'] as const).map((executionMode) =>
         scanOf(set, files, { ...inputs, hints: { executionMode } }),
       ) as [Work, Work];
-      await rig.check(server, interpreted, scanOf(set, files));
+      const hits = await rig.check(server, interpreted, scanOf(set, files));
       const { summary } = await rig.time(server, generated, scanOf(set, files));
-      if (summary.telemetry.backend === 'cpu') throw new Error('no GPU ran the scan');
-      const deviceMs = async (work: Work): Promise<number> =>
-        (await readEvents(await work.ask(server))).telemetry.stages.device;
+      const deviceMs = async (work: Work): Promise<number> => {
+        const { telemetry } = (await rig.timeOnce(server, work, hits)).summary;
+        if (telemetry.backend === 'cpu') throw new Error('no GPU ran the scan');
+        return telemetry.stages.device;
+      };
       const rounds = await rig.repeat(async () => [await deviceMs(interpreted), await deviceMs(generated)]);
       const rateAt = (i: number): Figure =>
         rateOf(

@@ -40,8 +40,13 @@ export function contextStart(pieceStart: number): number {
 }
 
 /** Where the next piece starts, when so many bytes of the batch are used. */
-export function positionAfter(used: number, segmentBytes: number): number {
+function positionAfter(used: number, segmentBytes: number): number {
   return Math.ceil((used + 1 + CONTEXT_BYTES) / segmentBytes) * segmentBytes;
+}
+
+/** The origin of the file that follows one of `size` bytes. A file that starts at position p has the origin -p. */
+export function originAfter(origin: number, size: number, segmentBytes: number): number {
+  return -positionAfter(size - origin, segmentBytes);
 }
 
 /** The length that `layOut` gives, once each file has a piece of its own. */

@@ -1,7 +1,7 @@
 /** Cuts the entries of a block at positions in it, so that each part keeps its place there. */
 import { inputAt } from '../inputs/input.js';
 import type { Placement } from '../inputs/placement.js';
-import { positionAfter, trustedEndOf, type Place } from '../protocol/batch-layout.js';
+import { originAfter, trustedEndOf, type Place } from '../protocol/batch-layout.js';
 import { fileCountOf, nameAt, sizeAt, sliceList } from '../protocol/file-list.js';
 import type { FilesEntry, RangeEntry, WorkEntry } from './entry.js';
 
@@ -45,7 +45,7 @@ function cutFiles(
   };
   for (let file = 0, { origin } = first, next = 0; file < fileCountOf(list); file++) {
     const size = sizeAt(list, file);
-    const nextOrigin = -positionAfter(size - origin, block.segmentBytes);
+    const nextOrigin = originAfter(origin, size, block.segmentBytes);
     while (cuts[next]! < -origin) next++;
     if (cuts[next]! < size - origin && !isExcluded?.(nameAt(list, file))) {
       endList(file);

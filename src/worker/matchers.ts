@@ -5,7 +5,7 @@ import { chooseAnchor } from '../regex/anchor.js';
 import { EMPTY } from '../regex/ast.js';
 import type { Haystack } from '../regex/haystack.js';
 import { Searcher } from '../regex/searcher.js';
-import type { RegexFacts, RuleSet } from '../rules/rule-set.js';
+import type { RuleSet } from '../rules/rule-set.js';
 import { FieldNames, type Matches } from './context/field-names.js';
 import { RuleFilter } from './filters/rule-filter.js';
 import { LiteralCounter } from './literal-counter.js';
@@ -67,17 +67,13 @@ export class Matchers {
     if (!searcher) {
       const tree = this.parts.tree(rule);
       // The choice of anchor is deterministic, so this is the lead that the tables were built for.
-      searcher = new Searcher(tree, this.factsOf(rule)?.longestLead ? chooseAnchor(tree).lead : EMPTY);
+      const { regexes } = this.set;
+      const facts = regexes[firstWhere(regexes, (other) => other.rule >= rule)];
+      searcher = new Searcher(tree, facts?.rule === rule && facts.longestLead > 0 ? chooseAnchor(tree).lead : EMPTY);
       this.searchers.set(rule, searcher);
     }
     searcher.begin();
     return (this.latest = searcher);
-  }
-
-  factsOf(rule: number): RegexFacts | undefined {
-    const { regexes } = this.set;
-    const facts = regexes[firstWhere(regexes, (other) => other.rule >= rule)];
-    return facts?.rule === rule ? facts : undefined;
   }
 
   /** The same array of rules gives the same counter. */

@@ -1,5 +1,5 @@
 /** Gives each input of a batch its slot. Only here does a file of a list get a piece of its own. */
-import { contextStart, layOut, positionAfter, type Slot } from '../protocol/batch-layout.js';
+import { contextStart, layOut, originAfter, type Slot } from '../protocol/batch-layout.js';
 import { fileCountOf, nameAt, sizeAt, sourceAt, type FileList } from '../protocol/file-list.js';
 import type { MatchOptions, Piece } from '../protocol/piece.js';
 import type { Source } from '../protocol/source.js';
@@ -92,7 +92,6 @@ function placeFiles(
   for (let file = 0, origin = firstOrigin; file < fileCountOf(list); file++) {
     const size = sizeAt(list, file);
     visit(file, origin, size);
-    // A file that starts at position p of the batch has the origin -p.
-    origin = -positionAfter(size - origin, segmentBytes);
+    origin = originAfter(origin, size, segmentBytes);
   }
 }

@@ -3,7 +3,7 @@ import { breather } from '../../base/breathe.js';
 import { prefixBelow } from '../../inputs/files/walk.js';
 import type { Files } from '../../inputs/input.js';
 import type { Selection } from '../../inputs/selection.js';
-import { positionAfter } from '../../protocol/batch-layout.js';
+import { originAfter } from '../../protocol/batch-layout.js';
 import { fileCountOf, nameAt, sizeAt, sliceList, timesAt } from '../../protocol/file-list.js';
 import type { DatasetPart } from '../store/local-datasets.js';
 import { isUnpackable, type DatasetItem } from './items.js';
@@ -67,7 +67,7 @@ function runsOf<T extends Files>(files: T, isWanted: (i: number) => boolean): T[
       });
       first = undefined;
     }
-    if (placement && i < count) origin = -positionAfter(sizeAt(list, i) - origin, placement.block.segmentBytes);
+    if (placement && i < count) origin = originAfter(origin, sizeAt(list, i), placement.block.segmentBytes);
   }
   return runs;
 }

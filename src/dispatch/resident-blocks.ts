@@ -4,7 +4,7 @@
  */
 import { GiB } from '../base/limits.js';
 import type { Block } from '../inputs/placement.js';
-import { lineCountsIn } from '../protocol/launch.js';
+import { lineCountsIn, markWordsFor } from '../protocol/launch.js';
 import type { Tuning } from '../protocol/tuning.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import type { BlockSize } from './blocks.js';
@@ -112,7 +112,8 @@ export class ResidentBlocks {
   /** A batch is about to run on it, and the ledger has granted its room. Returns its line counts. */
   begin({ key, dataset, bytes, length }: Block, device: Device, segmentBytes: number): Uint32Array {
     if (!this.holdings.has(key)) {
-      const lineCounts = new Uint32Array(new SharedArrayBuffer(4 * lineCountsIn(length, segmentBytes)));
+      const count = lineCountsIn(length, segmentBytes);
+      const lineCounts = new Uint32Array(new SharedArrayBuffer(4 * (count + markWordsFor(count))));
       this.holdings.set(key, {
         key,
         dataset,

@@ -41,6 +41,11 @@ export const LINE_SEGMENTS = 4;
 export const lineCountsIn = (length: number, segmentBytes: number): number =>
   Math.floor(length / (LINE_SEGMENTS * segmentBytes));
 
+/** The host keeps the sum of those before every so many, in two words. */
+export const MARK_SEGMENTS = 32;
+
+export const markWordsFor = (lineCounts: number): number => 2 * (Math.floor(lineCounts / MARK_SEGMENTS) + 1);
+
 /** Enough for some to be filled by all cores while others cross to the device. */
 export const STAGING_BUFFERS = 14;
 

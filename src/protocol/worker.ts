@@ -23,7 +23,7 @@ export interface BlockUse {
   readonly places: readonly Place[];
   /** All of the block, if the worker is to load it. */
   readonly contents?: readonly BlockContent[] | undefined;
-  /** Its `Candidates.segments`, in shared memory. The worker that loads it fills them in. */
+  /** Its `LineCounts`, in shared memory: the segments, and then the marks. The worker that loads it fills them in. */
   readonly lineCounts: Uint32Array;
   /** Its `Candidates.pairs`, for a slice. The device is then not asked. */
   readonly pairs?: Uint32Array;

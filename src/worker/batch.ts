@@ -2,7 +2,6 @@
 import { KiB, MiB } from '../base/limits.js';
 import { returnableBuffer, whenResting } from '../base/rest.js';
 import { contextStart } from '../protocol/batch-layout.js';
-import { LINE_SEGMENTS } from '../protocol/launch.js';
 import { unpackPieces } from '../protocol/piece-list.js';
 import {
   bytesIn,
@@ -33,9 +32,10 @@ import { groupCandidates } from './candidates.js';
 import type { DeviceFinder } from './device-finder.js';
 import type { Candidates, Finder } from './finder.js';
 import { HostSearcher, Overcrowded } from './host-search.js';
+import { countsOfBlock } from './line-counts.js';
 import { segmentsOf } from './locator.js';
 import type { Matchers } from './matchers.js';
-import { pagedLoader } from './pages.js';
+import { pagedLoader, pagesWith } from './pages.js';
 import { resolveAll } from './piece.js';
 import { attempt, readerOf } from './readings.js';
 import { pairsWithin, sliced } from './slices.js';
@@ -94,12 +94,7 @@ export async function searchBatch(
   const ends = slots.map(({ piece, origin, trustedEnd }) => Math.max(piece.end, trustedEnd) - origin);
   if (block?.pairs) {
     const pairs = pairsWithin(block.pairs, starts[0] ?? 0, ends.at(-1) ?? 0);
-    found = {
-      type: 'candidates',
-      pairs,
-      segments: block.lineCounts,
-      segmentBytes: LINE_SEGMENTS * tuning.segmentBytes,
-    };
+    found = { type: 'candidates', pairs, ...countsOfBlock(block, tuning.segmentBytes) };
   } else if (block || slots.length > 0) {
     found =
       text && textPlace === 'host'
@@ -132,6 +127,7 @@ export async function searchBatch(
   const resolveAt = performance.now();
   const candidates = found;
   const anchorsOf = groupCandidates(found.pairs, starts, ends);
+  let wanted: Uint8Array | undefined;
 
   function resolveSlot(i: number, table: HitTableBuilder): SlotResult {
     const { piece, origin, trustedEnd } = slots[i]!;
@@ -143,7 +139,9 @@ export async function searchBatch(
     if (!anchors && !needsHost(piece) && !matchers.set.digests && !matchers.mayHitPath(piece.inputName)) return NO_ROWS;
     const read = readerOf(piece, reader);
     const stretch = text && { bytes: text, origin, start: contextStart(start), end: readableEnd };
-    const load = stretch ? () => stretch : pagedLoader(read, readable, origin);
+    const load = stretch
+      ? () => stretch
+      : pagedLoader(read, readable, origin, (wanted ??= pagesWith(candidates.pairs, length)));
     const whole = stretch ? Haystack.over(read, readable, stretch) : new Haystack(load, readable.end, readable.isFinal);
     const segments = segmentsOf(candidates, origin, start, Math.max(end, trustedEnd));
     const haystack = new Haystack(load, readableEnd, isFinal);

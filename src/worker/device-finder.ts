@@ -13,6 +13,7 @@ import {
 import type { BatchText, TextRange } from './batch-text.js';
 import { ExchangeError, type Exchange } from './exchange.js';
 import type { Candidates, Search } from './finder.js';
+import { countsOfBlock } from './line-counts.js';
 import { shapeOf } from './shape.js';
 
 export interface DeviceSearch extends Search {
@@ -56,7 +57,10 @@ export class DeviceFinder {
     // Other batches run without the pieces that could not be read.
     if (block && search.text.faults.length > 0) return crowded(1);
     const found = answer.found!;
-    if (block?.contents) block.lineCounts.set(found.segments);
+    const { segmentBytes } = search.tuning;
+    const counts = block
+      ? countsOfBlock(block, segmentBytes, block.contents && found.segments)
+      : { segments: found.segments, segmentBytes: LINE_SEGMENTS * segmentBytes };
     report.isBlockLoaded = true;
 
     // Only the stored part of the frontier was verified.
@@ -72,8 +76,7 @@ export class DeviceFinder {
       found.queued / mostFrontier(maxCandidates, block?.length),
     );
     if (excess > 1 || found.queued > frontierSlots || found.survivors > hitCapacity) return crowded(excess);
-    const segmentBytes = LINE_SEGMENTS * search.tuning.segmentBytes;
-    return { type: 'candidates', pairs: found.pairs, segments: block?.lineCounts ?? found.segments, segmentBytes };
+    return { type: 'candidates', pairs: found.pairs, ...counts };
   }
 
   private async search(search: DeviceSearch, measures: Measures, report: DeviceReport): Promise<Answer> {

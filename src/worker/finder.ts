@@ -3,6 +3,7 @@ import type { Measured } from '../policy/roofline.js';
 import type { Tuning } from '../protocol/tuning.js';
 import type { Crowded, Measures } from '../protocol/worker.js';
 import type { RuleSet } from '../rules/rule-set.js';
+import type { LineCounts } from './line-counts.js';
 
 export interface Search {
   readonly set: RuleSet;
@@ -21,13 +22,10 @@ export interface HostSearch extends Search {
   readonly denseFrom?: (bytes: number) => number;
 }
 
-export interface Candidates {
+export interface Candidates extends LineCounts {
   readonly type: 'candidates';
   /** An anchor's position and its rule, in any order, aligned to 8 bytes. */
   readonly pairs: Uint32Array;
-  /** For each `segmentBytes` of the text: its line feeds in the high half, and the characters after the last in the low. */
-  readonly segments: Uint32Array;
-  readonly segmentBytes: number;
 }
 
 export type HostFinder = (search: HostSearch, measures: Measures) => Candidates | Crowded;

@@ -1,42 +1,39 @@
 /** Lines and columns. With the kernels' counts per segment, the host reads only the bytes next to each hit. */
-import type { Haystack } from '../regex/haystack.js';
+import type { Distance } from '../protocol/piece.js';
+import { LINE_FEED, type Haystack } from '../regex/haystack.js';
 import { isInsideChar } from '../regex/utf8.js';
-import type { Candidates } from './finder.js';
+import { SegmentRuler, type LineCounts } from './line-counts.js';
 
+/** The segments that lie wholly in a piece and its margin. */
 export interface SegmentCounts {
-  /** As in `Candidates`, for the segments that lie wholly in the piece and its margin. */
-  readonly counts: Uint32Array;
-  readonly segmentBytes: number;
+  readonly counts: LineCounts;
+  readonly first: number;
+  readonly length: number;
   /** How far from the piece's start the first of them begins. */
   readonly head: number;
 }
 
 /** For the text from `start` to `end` of an input, where position 0 of the batch stands for `origin`. */
-export function segmentsOf(
-  { segments, segmentBytes }: Candidates,
-  origin: number,
-  start: number,
-  end: number,
-): SegmentCounts {
+export function segmentsOf(counts: LineCounts, origin: number, start: number, end: number): SegmentCounts {
+  const { segments, segmentBytes } = counts;
   const first = Math.ceil((start - origin) / segmentBytes);
-  const counts = segments.subarray(first, Math.floor((end - origin) / segmentBytes));
-  return { counts, segmentBytes, head: first * segmentBytes + origin - start };
+  const length = Math.max(0, Math.min(segments.length, Math.floor((end - origin) / segmentBytes)) - first);
+  return { counts, first, length, head: first * segmentBytes + origin - start };
 }
 
 export const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
 
-const MARK_SEGMENTS = 32;
-const NO_SEGMENTS: SegmentCounts = { counts: new Uint32Array(0), segmentBytes: 1, head: 0 };
+const NO_SEGMENTS = segmentsOf({ segments: new Uint32Array(0), segmentBytes: 1 }, 0, 0, 0);
 
 export class Locator {
   /** After `moveTo`, the distance from the piece's start. */
   lines = 0;
   columns = 0;
   private position: number;
-  /** The distance to the start of every `MARK_SEGMENTS`th segment so far, as pairs. */
-  private readonly marks: number[] = [];
-  /** The same for the segment of the last jump. */
-  private readonly reached = { segment: 0, lines: 0, columns: 0 };
+  private readonly ruler: SegmentRuler;
+  /** To the first segment. No count covers those bytes. */
+  private head: Distance | undefined;
+  private viewed: { readonly bytes: Uint8Array; readonly view: DataView } | undefined;
 
   constructor(
     private readonly haystack: Haystack,
@@ -44,11 +41,13 @@ export class Locator {
     private readonly segments = NO_SEGMENTS,
   ) {
     this.position = start;
+    this.ruler = new SegmentRuler(segments.counts, segments.first);
   }
 
   moveTo(target: number): this {
-    const { counts, segmentBytes, head } = this.segments;
-    const segment = Math.min(Math.floor((target - this.start - head) / segmentBytes), counts.length) | 0;
+    const { counts, length, head } = this.segments;
+    const { segmentBytes } = counts;
+    const segment = Math.min(Math.floor((target - this.start - head) / segmentBytes), length) | 0;
     const segmentStart = segment > 0 ? this.start + head + segment * segmentBytes : this.start;
     if (target < this.position || segmentStart > this.position || this.position === this.start) {
       if (segment > 0) this.jumpTo(segment);
@@ -61,51 +60,42 @@ export class Locator {
     return this;
   }
 
-  /** No count covers the bytes before the first segment. */
-  private markHead(): void {
+  private measureHead(): Distance {
     this.position = this.start;
     this.lines = this.columns = 0;
     for (const end = this.start + this.segments.head; this.position < end;) this.walk(end);
-    this.marks.push((this.reached.lines = this.lines), (this.reached.columns = this.columns));
+    return { lines: this.lines, columns: this.columns };
   }
 
   private jumpTo(segment: number): void {
-    const { marks, reached } = this;
-    const { counts } = this.segments;
-    if (marks.length === 0) this.markHead();
-    if (segment < reached.segment || segment - reached.segment > MARK_SEGMENTS) {
-      const mark = Math.min(Math.floor(segment / MARK_SEGMENTS), marks.length / 2 - 1);
-      reached.segment = mark * MARK_SEGMENTS;
-      reached.lines = marks[2 * mark]!;
-      reached.columns = marks[2 * mark + 1]!;
-    }
-    let { lines, columns } = reached;
-    for (let i = reached.segment; i < segment;) {
-      const count = counts[i++]!;
-      lines += count >>> 16;
-      columns = (count >>> 16 > 0 ? 0 : columns) + (count & 0xffff);
-      if (2 * i === marks.length * MARK_SEGMENTS) marks.push(lines, columns);
-    }
-    reached.segment = segment;
-    this.lines = reached.lines = lines;
-    this.columns = reached.columns = columns;
+    const head = (this.head ??= this.measureHead());
+    const { lines, columns } = this.ruler.moveTo(this.segments.first + segment);
+    this.lines = head.lines + lines;
+    this.columns = lines > 0 ? columns : head.columns + columns;
   }
 
   private walk(target: number): void {
-    const { bytes, origin, start, end } = this.haystack.cover(this.position);
-    const stop = Math.min(target, this.haystack.to);
+    const { haystack } = this;
+    const { bytes, origin, start, end } = haystack.cover(this.position);
+    if (this.viewed?.bytes !== bytes)
+      this.viewed = { bytes, view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length) };
+    const { view } = this.viewed;
+    const stop = Math.min(target, haystack.to);
+    const first = (this.position - origin) | 0;
     const last = (stop - origin) | 0;
-    let at = (this.position - origin) | 0;
     let lineStart = last;
-    while (lineStart > at && bytes[lineStart - 1] !== 0x0a) lineStart--;
-    if (lineStart > at) {
-      this.lines += countLineFeeds(bytes, at, lineStart);
+    let seen = 0;
+    for (let word; lineStart - 4 >= first && feedsIn((word = view.getInt32(lineStart - 4, true))) === 0; lineStart -= 4)
+      seen |= word;
+    while (lineStart > first && bytes[lineStart - 1] !== LINE_FEED) seen |= bytes[--lineStart]!;
+    if (lineStart > first) {
+      this.lines += countLineFeeds(view, first, lineStart);
       this.columns = 0;
     }
     let columns = last - lineStart;
-    for (at = lineStart; at < last; at++) {
-      if (bytes[at]! >= 0x80 && isInsideChar(bytes, at, start - origin, end - origin)) columns--;
-    }
+    if (seen & 0x80808080)
+      for (let at = lineStart; at < last; at++)
+        if (bytes[at]! >= 0x80 && isInsideChar(bytes, at, start - origin, end - origin)) columns--;
     this.columns += columns;
     this.position = stop;
   }
@@ -115,21 +105,17 @@ export class Locator {
   }
 }
 
-/** Below this, a view of the bytes costs more than it saves. */
-const MIN_WORDWISE_BYTES = 64;
+/** The top bit of each byte that is a line feed. */
+function feedsIn(word: number): number {
+  const zeroed = word ^ 0x0a0a0a0a;
+  return ~(((zeroed & 0x7f7f7f7f) + 0x7f7f7f7f) | zeroed | 0x7f7f7f7f);
+}
 
-function countLineFeeds(bytes: Uint8Array, from: number, to: number): number {
+function countLineFeeds(view: DataView, from: number, to: number): number {
   let count = 0;
   let at = from;
-  if (to - from >= MIN_WORDWISE_BYTES) {
-    const view = new DataView(bytes.buffer, bytes.byteOffset, to);
-    for (; at + 4 <= to; at += 4) {
-      const zeroed = view.getInt32(at, true) ^ 0x0a0a0a0a;
-      // The low bit of each byte that is a line feed. The product adds them up in its top byte.
-      const feeds = (~(((zeroed & 0x7f7f7f7f) + 0x7f7f7f7f) | zeroed) >>> 7) & 0x01010101;
-      count += Math.imul(feeds, 0x01010101) >>> 24;
-    }
-  }
-  for (; at < to; at++) if (bytes[at] === 0x0a) count++;
+  // The product adds the bits up in its top byte.
+  for (; at + 4 <= to; at += 4) count += Math.imul(feedsIn(view.getInt32(at, true)) >>> 7, 0x01010101) >>> 24;
+  for (; at < to; at++) if (view.getUint8(at) === LINE_FEED) count++;
   return count;
 }

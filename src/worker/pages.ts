@@ -3,17 +3,33 @@ import { KiB, MiB } from '../base/limits.js';
 import { returnableBuffer, whenResting } from '../base/rest.js';
 import type { Readable, Stretch, StretchLoader } from '../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
+import { UNLABELLED } from '../rules/tables/layout.js';
 
-const PAGE_BYTES = 2 * KiB;
+const PAGE_BITS = 10;
+const PAGE_BYTES = 1 << PAGE_BITS;
+/** Resolving mostly reads no further than this from a candidate. */
+const NEAR_BYTES = 384;
+/** A read costs as much as copying so many pages, so one serves candidates that lie no further apart. */
+const MAX_GAP_PAGES = 8;
 /** It is read at once, since its start is searched for a header anyway. */
 const SMALL_INPUT_BYTES = 12 * KiB;
-/** A read costs as much as copying a page or two, so a search that keeps moving on gets ever more at a time. */
-const MAX_PAGES_PER_READ = 32;
+/** A search that keeps moving on gets ever more at a time. */
+const MAX_PAGES_PER_READ = 64;
 
 /** Serves one piece after another. Its memory is taken only as far as it is used. */
-let arena: ArrayBuffer | undefined;
+let arena: Uint8Array | undefined;
 const ARENA_BYTES = 16 * MiB;
 whenResting(() => (arena = undefined));
+
+/** A bit for each page of a batch that has a candidate. */
+export function pagesWith(pairs: Uint32Array, length: number): Uint8Array {
+  const pages = new Uint8Array((length >>> (PAGE_BITS + 3)) + 1);
+  for (let i = 0; i < pairs.length; i += 2) {
+    const page = pairs[i]! >>> PAGE_BITS;
+    if (pairs[i + 1]! < UNLABELLED) pages[page >> 3]! |= 1 << (page & 7);
+  }
+  return pages;
+}
 
 /**
  * Ends the life of the pages of the loader before it. They are counted from `origin`, as the batch's segments are, so that
@@ -22,33 +38,49 @@ whenResting(() => (arena = undefined));
 export function pagedLoader(
   read: (start: number, target: Uint8Array) => void,
   readable: Readable,
-  origin = 0,
+  origin: number,
+  wanted: Uint8Array,
 ): StretchLoader {
-  const isSmall = readable.end - readable.start <= SMALL_INPUT_BYTES;
-  const [pageBytes, first] = isSmall ? [SMALL_INPUT_BYTES + 1, readable.start] : [PAGE_BYTES, origin];
-  const pages = new Map<number, Stretch>();
+  const bytes = (arena ??= new Uint8Array(returnableBuffer(ARENA_BYTES)));
   let used = 0;
+  function load(start: number, end: number): Stretch {
+    const isKept = used + end - start <= ARENA_BYTES;
+    const target = isKept ? bytes.subarray(used, used + end - start) : new Uint8Array(end - start);
+    read(start, target);
+    if (!isKept) return { bytes: target, origin: start, start, end };
+    used += end - start;
+    return { bytes, origin: end - used, start, end };
+  }
+
+  if (readable.end - readable.start <= SMALL_INPUT_BYTES) {
+    let whole: Stretch | undefined;
+    return () => (whole ??= load(readable.start, readable.end));
+  }
+  const pageOf = (position: number): number => Math.floor((position - origin) / PAGE_BYTES);
+  const pages = new Map<number, Stretch>();
   let nextPage: number | undefined;
   let pagesInTurn = 0;
   return (position) => {
-    const page = Math.floor((position - first) / pageBytes);
+    const page = pageOf(position);
     const known = pages.get(page);
     if (known) return known;
     if (page !== nextPage) pagesInTurn = 0;
-    const count = Math.max(1, Math.min(pagesInTurn >> 1, MAX_PAGES_PER_READ));
-    pagesInTurn += count;
-    nextPage = page + count;
-    const start = Math.max(readable.start, first + page * pageBytes - MAX_CHAR_BYTES);
-    const end = Math.min(readable.end, first + nextPage * pageBytes + MAX_CHAR_BYTES);
-    const isKept = used + end - start <= ARENA_BYTES;
-    const bytes = isKept
-      ? new Uint8Array((arena ??= returnableBuffer(ARENA_BYTES)), used, end - start)
-      : new Uint8Array(end - start);
-    read(start, bytes);
-    const stretch = { bytes, origin: start, start, end };
-    if (!isKept) return stretch;
-    used += bytes.length;
-    for (let i = page; i < nextPage; i++) pages.set(i, stretch);
+    const first = page === nextPage ? page : pageOf(position - NEAR_BYTES);
+    let last = Math.max(pageOf(position + NEAR_BYTES), page + Math.min(pagesInTurn >> 1, MAX_PAGES_PER_READ));
+    // The gaps must leave room for the pages that are needed.
+    const limit = used < ARENA_BYTES / 2 ? first + MAX_PAGES_PER_READ : first;
+    for (let next = last; next <= last + MAX_GAP_PAGES && next < limit; next++) {
+      if (next === page || !(wanted[next >> 3]! & (1 << (next & 7)))) continue;
+      if (pages.has(next)) break;
+      last = next + 1;
+    }
+    pagesInTurn += last + 1 - page;
+    nextPage = last + 1;
+    const stretch = load(
+      Math.max(readable.start, origin + first * PAGE_BYTES - MAX_CHAR_BYTES),
+      Math.min(readable.end, origin + nextPage * PAGE_BYTES + MAX_CHAR_BYTES),
+    );
+    if (stretch.bytes === bytes) for (let i = first; i <= last; i++) pages.set(i, stretch);
     return stretch;
   };
 }

@@ -5,21 +5,23 @@ import fc from 'fast-check';
 import t from 'tap';
 import { SourceReader } from '../../dist/src/protocol/source.js';
 import { Haystack } from '../../dist/src/regex/haystack.js';
-import { pagedLoader } from '../../dist/src/worker/pages.js';
+import { pagedLoader, pagesWith } from '../../dist/src/worker/pages.js';
 
 const text = Buffer.from(Uint32Array.from({ length: 100_000 }, (_, i) => Math.imul(i, 0x9e3779b1)).buffer);
 
-function paged(start = 0, origin = 0) {
+function paged(start = 0, origin = 0, candidates = []) {
   const reads = [];
   const read = (from, target) => reads.push(text.copy(target, 0, from));
-  const load = pagedLoader(read, { start, end: text.length, isFinal: true }, origin);
+  const wanted = pagesWith(Uint32Array.from(candidates.flatMap((at) => [at, 0])), text.length);
+  const load = pagedLoader(read, { start, end: text.length, isFinal: true }, origin, wanted);
   return { reads, haystacks: [0, 1].map(() => new Haystack(load, text.length, true)) };
 }
 
 await t.test('haystacks that share pages read the right bytes in any order', async () => {
   const spans = fc.array(fc.tuple(fc.nat(1), fc.integer({ min: 100, max: text.length }), fc.nat(30_000)));
-  const property = fc.property(spans, fc.integer({ min: -5000, max: 5000 }), (drawn, origin) => {
-    const { haystacks } = paged(96, origin);
+  const positions = fc.array(fc.nat(text.length - 1), { size: 'large' });
+  const property = fc.property(spans, fc.integer({ min: -5000, max: 5000 }), positions, (drawn, origin, candidates) => {
+    const { haystacks } = paged(96, origin, candidates);
     return drawn.every(([which, start, length]) => {
       const end = Math.min(text.length, start + length);
       return haystacks[which].slice(start, end).equals(text.subarray(start, end));
@@ -34,6 +36,14 @@ await t.test('a lone hit costs one small read, and a long search few large ones'
   t.same(reads, [2056]);
   haystacks[0].slice(100_000, text.length);
   t.ok(reads.length < 20, `${reads.length} reads`);
+});
+
+await t.test('candidates that lie close together share a read', async (t) => {
+  const candidates = [10_000, 13_000, 20_000, 200_000];
+  const { reads, haystacks } = paged(0, 0, candidates);
+  for (const at of candidates) t.equal(haystacks[0].byteAt(at), text[at]);
+  t.equal(reads.length, 2);
+  t.ok(reads[0] + reads[1] < 16_000, `${reads} bytes`);
 });
 
 await t.test('a small input costs one read', async (t) => {

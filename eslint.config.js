@@ -8,7 +8,7 @@ import { importDirection, IMPORTS } from './scripts/import-direction.js';
 export default defineConfig(
   includeIgnoreFile(fileURLToPath(new URL('.gitignore', import.meta.url))),
   // These two folders are AssemblyScript, which its own compiler checks.
-  globalIgnores(['.*/', 'src/cpu/assembly/', 'src/cpu/probe-assembly/']),
+  globalIgnores(['.*/', 'src/*/*assembly/']),
   js.configs.recommended,
   {
     files: ['**/*.ts', '**/*.cts', '**/*.tsx'],

@@ -1,38 +1,61 @@
-/** Writes rows of hit tables as JSON. This is the one place that gives a hit its fields. */
+/**
+ * Writes rows of hit tables as JSON. `assembly/` does that several times faster than JavaScript, but only within its own
+ * memory, so the rows pass through there a few at a time.
+ */
+import { KiB } from '../base/limits.js';
 import { firstWhere } from '../base/search.js';
-import { FINGERPRINT_LENGTH, OF_PLACE, OF_PLACE_WITH_HASH, putHex, STEM_LENGTH } from '../protocol/fingerprint.js';
+import { instantiate } from '../base/wasm.js';
 import {
-  COLUMNS,
+  cellOf,
   DECODED,
-  END_COLUMNS,
-  END_LINES,
   FLAGS,
   HAS_SECRET,
   HIT_END,
   HIT_START,
-  JSON_END,
-  LINES,
-  SECRET_END,
   SECRET_START,
   TEXT_END,
+  textStartOf,
   type HitTable,
 } from '../protocol/hit-table.js';
 import type { Hit } from '../protocol/hit.js';
 import type { Distance } from '../protocol/piece.js';
 import type { NamedInput } from '../protocol/render.js';
-import { phraseOf, putNumber, putPhrase, type Phrase } from './byte-writer.js';
+import { phraseOf, putPhrase, type Phrase } from './byte-writer.js';
 import type { Output } from './output.js';
 import type { RuleInfo } from './rules.js';
+import { WRITER_CODE } from './writer-code.js';
 
-const fieldOf = (name: keyof Hit): Phrase => phraseOf(`,"${name}":`);
-const END_FIELD = fieldOf('end');
-const LINE = fieldOf('line');
-const COLUMN = fieldOf('column');
-const END_LINE = fieldOf('endLine');
-const END_COLUMN = fieldOf('endColumn');
-const FINGERPRINT = phraseOf(',"fingerprint":"');
-const SECRET = phraseOf(',"secret":{"start":');
+/** The most that a hit's frame, numbers and field names take. */
+const FRAME_BYTES = 384;
+/** What is written at once should stay in the cache. */
+const STEP_BYTES = 64 * KiB;
+const PAGE_BYTES = 64 * KiB;
 const CLOSING = phraseOf('}');
+
+interface Exports {
+  readonly memory: { readonly buffer: ArrayBuffer; grow(pages: number): number };
+  firstFree(): number;
+  writeRows(...numbers: number[]): number;
+}
+
+/** One thread's instance. Nothing stays in it from one call to the next. */
+class Writer {
+  readonly exports = instantiate(Buffer.from(WRITER_CODE, 'base64')) as Exports;
+  readonly firstFree = this.exports.firstFree();
+  bytes = new Uint8Array(0);
+  floats = new Float64Array(0);
+  view = new DataView(this.bytes.buffer);
+
+  makeRoom(end: number): void {
+    if (end <= this.bytes.length) return;
+    const { memory } = this.exports;
+    memory.grow(Math.ceil((end - this.bytes.length) / PAGE_BYTES));
+    const { buffer } = memory;
+    [this.bytes, this.floats, this.view] = [new Uint8Array(buffer), new Float64Array(buffer), new DataView(buffer)];
+  }
+}
+
+let writer: Writer | undefined;
 
 /** It has at least one of them. */
 export type OtherFingerprints = Pick<Hit, 'replaces' | 'hiddenHashes'>;
@@ -55,56 +78,91 @@ export class HitJson {
     this.segments = view?.kind === 'shell' ? view.segments : undefined;
   }
 
-  /** `base` is the distance from the input's start to that of the row's piece. */
-  write(table: HitTable, row: number, rule: RuleInfo, base: Distance, more?: OtherFingerprints): void {
-    const { output, inputFields } = this;
+  /** How many of `count` rows from `row` on `write` takes at once: at least one. */
+  stepOf(table: HitTable, row: number, count: number, rule: RuleInfo): number {
+    if (this.output.frame.isForOne) return 1;
+    const [fixed, start] = [this.fixedBytes(rule, this.closing), textStartOf(table, row)];
+    let step = Math.min(count, Math.ceil(STEP_BYTES / fixed));
+    while (step > 1 && cellOf(table, row + step - 1, TEXT_END) - start > STEP_BYTES) step >>= 1;
+    return step;
+  }
+
+  /** `base` is the distance from the input's start to that of the rows' piece. */
+  write(table: HitTable, row: number, count: number, rule: RuleInfo, base: Distance, more?: OtherFingerprints): void {
+    const { output } = this;
     const closing = more ? phraseOf(`,${JSON.stringify(more).slice(1, -1)}${this.closingText}`) : this.closing;
     const { numbers, width } = table;
-    const cells = width * row;
-    let textStart = row === 0 ? 0 : numbers[cells - width + TEXT_END]!;
-    const textEnd = numbers[cells + JSON_END]!;
-    const flags = numbers[cells + FLAGS]!;
-    const lines = numbers[cells + LINES]!;
-    const endLines = numbers[cells + END_LINES]!;
-    // A hit of the input's name has no bytes, and stays at 0.
-    const segments = numbers[cells + HIT_END] === 0 ? undefined : this.segments;
-    let at = output.beginHit(
-      rule.opening.length + inputFields.length + textEnd - textStart + rule.notes.length + closing.length,
+    const textStart = textStartOf(table, row);
+    const textBytes = cellOf(table, row + count - 1, TEXT_END) - textStart;
+    const fixed = this.fixedBytes(rule, closing);
+    const cells = (writer ??= new Writer()).firstFree;
+    const text = cells + 8 * width * count;
+    const form = text + textBytes;
+    const out = form + fixed;
+    writer.makeRoom(out + count * fixed + textBytes);
+    const { bytes, floats, view, exports } = writer;
+    copy(numbers, width * row, width * count, floats, cells / 8);
+    copy(table.text, textStart, textBytes, bytes, text);
+    if (this.segments) for (let i = 0; i < count; i++) moveIntoArchive(floats, cells / 8 + width * i, this.segments);
+
+    const { numbered, opening, ending } = output.frame;
+    let at = form;
+    for (const phrase of numbered) at = endPart(view, at, putPhrase(view, at + 4, phrase));
+    at = putPart(view, at, opening, rule.opening, this.inputFields);
+    putPart(view, at, rule.notes, closing, ending);
+    const seq = output.state.seq + 1;
+    const { lines, columns } = base;
+    const end = exports.writeRows(
+      out,
+      form,
+      numbered.length,
+      cells,
+      count,
+      width,
+      text,
+      textStart,
+      seq,
+      lines,
+      columns,
     );
-    const { view } = output;
-    at = putPhrase(view, putPhrase(view, at, rule.opening), inputFields);
-    at = putSpan(view, at, numbers[cells + HIT_START]!, numbers[cells + HIT_END]!, segments);
-    const line = base.lines + lines + 1;
-    const column = (lines > 0 ? 0 : base.columns) + numbers[cells + COLUMNS]! + 1;
-    at = putField(view, putField(view, at, LINE, line), COLUMN, column);
-    at = putField(view, at, END_LINE, base.lines + endLines + 1);
-    at = putField(view, at, END_COLUMN, (endLines > 0 ? 0 : base.columns) + numbers[cells + END_COLUMNS]! + 1);
-    at = putPhrase(view, at, FINGERPRINT);
-    const mark = table.text[textStart]!;
-    if (mark <= OF_PLACE_WITH_HASH) {
-      const stemEnd = textStart + 1 + STEM_LENGTH;
-      at = putHex(view, putHex(view, output.putBytes(at, table.text, textStart + 1, stemEnd), line), column);
-      textStart = stemEnd + (mark === OF_PLACE ? 0 : FINGERPRINT_LENGTH);
-    }
-    at = output.putBytes(at, table.text, textStart, textEnd);
-    if (flags & HAS_SECRET) {
-      const [start, end] = [numbers[cells + SECRET_START]!, numbers[cells + SECRET_END]!];
-      at = putSpan(view, putPhrase(view, at, SECRET), start, end, flags & DECODED ? undefined : segments);
-      at = putPhrase(view, at, CLOSING);
-    }
-    output.endHit(putPhrase(view, putPhrase(view, at, rule.notes), closing));
+    output.addHits(bytes, out, end, count);
+  }
+
+  /** The most that a hit takes beside its row's text. */
+  private fixedBytes({ opening, notes }: RuleInfo, closing: Phrase): number {
+    return FRAME_BYTES + opening.length + this.inputFields.length + notes.length + closing.length;
   }
 }
 
-function putField(view: DataView, at: number, name: Phrase, value: number): number {
-  return putNumber(view, putPhrase(view, at, name), value);
+/** Below this, a loop copies faster than a call. */
+const SHORT_COPY = 64;
+
+function copy(from: Numbers, start: number, length: number, to: Numbers, at: number): void {
+  if (length > SHORT_COPY) to.set(from.subarray(start, start + length), at);
+  else for (let i = 0; i < length; i++) to[at + i] = from[start + i]!;
 }
 
-/** The shell of an archive is scanned without the members in between, so its `segments` move offsets back. */
-function putSpan(view: DataView, at: number, start: number, end: number, segments: Float64Array | undefined): number {
-  const first = segments ? offsetInArchive(segments, start) : start;
-  const last = !segments ? end : start === end ? first : offsetInArchive(segments, end - 1) + 1;
-  return putField(view, putNumber(view, at, first), END_FIELD, last);
+type Numbers = Uint8Array | Uint32Array | Float64Array;
+
+function putPart(view: DataView, at: number, first: Phrase, second: Phrase, third: Phrase): number {
+  return endPart(view, at, putPhrase(view, putPhrase(view, putPhrase(view, at + 4, first), second), third));
+}
+
+function endPart(view: DataView, start: number, end: number): number {
+  view.setUint32(start, end - start - 4, true);
+  return end;
+}
+
+/** The shell of an archive is scanned without the members in between, so its `segments` move a row's offsets back. */
+function moveIntoArchive(cells: Float64Array, row: number, segments: Float64Array): void {
+  // A hit of the input's name has no bytes, and stays at 0.
+  if (cells[row + HIT_END] === 0) return;
+  const hasSecret = (cells[row + FLAGS]! & (HAS_SECRET | DECODED)) === HAS_SECRET;
+  for (const at of hasSecret ? [row + HIT_START, row + SECRET_START] : [row + HIT_START]) {
+    const [start, end] = [cells[at]!, cells[at + 1]!];
+    cells[at] = offsetInArchive(segments, start);
+    cells[at + 1] = start === end ? cells[at] : offsetInArchive(segments, end - 1) + 1;
+  }
 }
 
 export function offsetInArchive(segments: Float64Array, offset: number): number {

@@ -3,19 +3,33 @@ import type { Hit } from '../protocol/hit.js';
 import { isDocument, type MediaType, type OutputState } from '../protocol/render.js';
 import type { Skip } from '../protocol/skip.js';
 import type { Summary } from '../protocol/summary.js';
-import { ByteWriter, phraseOf, putNumber, putPhrase } from './byte-writer.js';
+import { ByteWriter, phraseOf, putNumber, putPhrase, type Phrase } from './byte-writer.js';
 import { noHitsKept } from './most-severe.js';
 import { Sarif, type NotesOf } from './sarif.js';
 
 const JSON_OPENING = '{"hits":[';
-const FIRST = phraseOf(`${JSON_OPENING}{`);
-const NEXT = phraseOf(',{');
-const ID = phraseOf('id: ');
-const DATA = phraseOf('\nevent: hit\ndata: ');
-const SEQ = phraseOf('{"seq":');
-const HIT_TYPE = phraseOf(',"type":"hit",');
-const LINE_END = phraseOf('\n');
-const EVENT_END = phraseOf('\n\n');
+
+/** What goes around a hit's fields. */
+export interface Frame {
+  /** They come first, each followed by the hit's `seq`. */
+  readonly numbered: readonly Phrase[];
+  readonly opening: Phrase;
+  readonly ending: Phrase;
+  /** It does not serve for the next hit too. */
+  readonly isForOne: boolean;
+}
+
+function frameOf(numbered: string[], opening: string, ending: string, isForOne = false): Frame {
+  return { numbered: numbered.map(phraseOf), opening: phraseOf(opening), ending: phraseOf(ending), isForOne };
+}
+
+const FIRST_IN_JSON = frameOf([], `${JSON_OPENING}{`, '', true);
+const FRAMES: Record<MediaType, Frame> = {
+  'application/json': frameOf([], ',{', ''),
+  'application/sarif+json': frameOf([], '{', '', true),
+  'application/x-ndjson': frameOf(['{"seq":'], ',"type":"hit",', '\n'),
+  'text/event-stream': frameOf(['id: ', '\nevent: hit\ndata: {"seq":'], ',"type":"hit",', '\n\n'),
+};
 
 /** The scans that share a batch all get its telemetry. */
 let lastBatch: { batch: object; json: string } | undefined;
@@ -27,7 +41,7 @@ export class Output extends ByteWriter {
   private hitStart = 0;
 
   constructor(
-    type: MediaType,
+    private readonly type: MediaType,
     readonly state: OutputState = { seq: 0 },
     notesOf: NotesOf = () => undefined,
   ) {
@@ -37,19 +51,32 @@ export class Output extends ByteWriter {
     this.sarif = type === 'application/sarif+json' ? new Sarif((state.sarif ??= noHitsKept()), notesOf) : undefined;
   }
 
-  /** Returns where the caller writes the hit's JSON without its opening brace, of which `bytes` are not numbers or field names. */
+  /** For the next hit. */
+  get frame(): Frame {
+    return this.state.seq === 0 && this.type === 'application/json' ? FIRST_IN_JSON : FRAMES[this.type];
+  }
+
+  /** Takes hits that are in their frames. */
+  addHits(bytes: Uint8Array, start: number, end: number, count: number): void {
+    const from = this.reserve(end - start).length;
+    this.length = this.putBytes(from, bytes, start, end);
+    this.state.seq += count;
+    this.sarif?.add(this.unwrite(from));
+  }
+
+  /** Returns where the caller writes the hit's JSON without its opening brace, which takes `bytes`. */
   beginHit(bytes: number): number {
+    const { numbered, opening } = this.frame;
     const seq = ++this.state.seq;
     const { view } = this.reserve(bytes);
     let at = (this.hitStart = this.length);
-    if (this.isDocument) return this.sarif ? at : putPhrase(view, at, seq === 1 ? FIRST : NEXT);
-    if (this.isServerSent) at = putPhrase(view, putNumber(view, putPhrase(view, at, ID), seq), DATA);
-    return putPhrase(view, putNumber(view, putPhrase(view, at, SEQ), seq), HIT_TYPE);
+    for (const phrase of numbered) at = putNumber(view, putPhrase(view, at, phrase), seq);
+    return putPhrase(view, at, opening);
   }
 
   endHit(at: number): void {
-    this.length = this.isDocument ? at : putPhrase(this.view, at, this.isServerSent ? EVENT_END : LINE_END);
-    this.sarif?.add(`{${this.unwrite(this.hitStart)}`);
+    this.length = putPhrase(this.view, at, this.frame.ending);
+    this.sarif?.add(this.unwrite(this.hitStart));
   }
 
   /** For callers that have objects. */

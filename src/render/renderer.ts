@@ -48,6 +48,8 @@ import { ruleInfoOf, type RuleInfo } from './rules.js';
 import { Tally, type RuleTally } from './tally.js';
 
 const CHUNK_BYTES = MiB;
+/** The most rows that are written in one call. */
+const MAX_ALIKE = 128;
 const COMMA = 0x2c;
 /** What follows the `seq` of a stored hit. A skip's has one letter more. */
 const HIT_TYPE = ',"type":"hit",';
@@ -74,7 +76,8 @@ export class Renderer {
   private readonly tally: Tally;
   /** With `countOnly`, it counts in the tally's place. */
   private readonly ruleCounts: RuleCounts | undefined;
-  private readonly ignored: Ignored | undefined;
+  /** Made for the first row, since a renderer on the HTTP thread may never get one. */
+  private ignored: Ignored | undefined;
   private readonly rules = new Map<number, KnownRule>();
   private lastRule: KnownRule | undefined;
   private knownHits: number;
@@ -84,13 +87,12 @@ export class Renderer {
   private comparisons: Comparisons | undefined;
 
   constructor(private readonly plan: RenderPlan) {
-    const { set, mediaType, seq = 0, ignore, knownHits = 0 } = plan;
+    const { set, mediaType, seq = 0, knownHits = 0 } = plan;
     // SARIF caps its hits itself, by their severity.
     const sarif = mediaType === 'application/sarif+json' ? noHitsKept(plan.maxHits) : undefined;
     this.output = new Output(mediaType, { seq, sarif }, (id, ruleset) => set && findNotes(set, id, ruleset));
     this.tally = new Tally(sarif ? { ...plan, maxHits: undefined } : plan);
     this.ruleCounts = set && plan.countOnly ? new RuleCounts(set.ids) : undefined;
-    this.ignored = ignore?.length ? new Ignored(ignore) : undefined;
     this.knownHits = knownHits;
   }
 
@@ -168,7 +170,7 @@ export class Renderer {
       const passed = comparisons.pass(hits, horizon).filter(({ start }) => start >= this.input.reportFrom);
       if (this.nameComesFirst) passed.sort((a, b) => Number(a.end > 0) - Number(b.end > 0));
       for (const hit of passed) {
-        this.report(hit.table, hit.row, hit.rule, hit.base, hit.replaced);
+        this.report(hit.table, hit.row, hit.row + 1, hit.rule, hit.base, hit.replaced);
         if (output.length >= CHUNK_BYTES) yield;
       }
       return;
@@ -205,11 +207,12 @@ export class Renderer {
     base: Distance,
   ): number {
     let next = from;
-    for (; next < to && this.output.length < CHUNK_BYTES; next++) {
+    while (next < to && this.output.length < CHUNK_BYTES) {
       const place = sorted ? sorted.order[next]! | 0 : 0;
-      const { table, rule } = groups[sorted ? sorted.groupOf[place]! : group]!;
+      const { table, rule, endRow } = groups[sorted ? sorted.groupOf[place]! : group]!;
       const row = sorted ? sorted.rowOf[place]! : next;
-      if (cellOf(table, row, FLAGS) !== DROPPED) this.report(table, row, rule, base);
+      const most = sorted ? rowsInTurn(sorted, next, Math.min(MAX_ALIKE, endRow - row)) : Math.min(MAX_ALIKE, to - row);
+      next += cellOf(table, row, FLAGS) === DROPPED ? 1 : this.report(table, row, row + most, rule, base);
     }
     return next;
   }
@@ -247,34 +250,56 @@ export class Renderer {
     return groups.sort((a, b) => a.rule - b.rule || a.isInLayer - b.isInLayer);
   }
 
-  private report(table: HitTable, row: number, rowRule: number, base: Distance, replaced?: ComparedHit[]): void {
-    const { tally, ignored } = this;
-    const rule = reportedRule(cellOf(table, row, FLAGS), rowRule);
+  /** Takes the first row, and those after it that can be treated alike. Returns how many. */
+  private report(
+    table: HitTable,
+    row: number,
+    endRow: number,
+    rowRule: number,
+    base: Distance,
+    replaced?: ComparedHit[],
+  ): number {
+    const { tally, plan } = this;
+    const ignored = plan.ignore?.length ? (this.ignored ??= new Ignored(plan.ignore)) : undefined;
+    const flags = cellOf(table, row, FLAGS);
+    const rule = reportedRule(flags, rowRule);
     const isIgnored =
       ignored && (ignored.has(table, row, base) || replaced?.some((hit) => ignored.has(hit.table, hit.row, hit.base)));
-    if (cellOf(table, row, FLAGS) & SUPPRESSED || isIgnored) {
+    if (flags & SUPPRESSED || isIgnored) {
       tally.suppressed++;
-      return;
+      return 1;
     }
-    tally.byInput?.add(this.input.name, 1);
     if (this.ruleCounts) {
+      tally.byInput?.add(this.input.name, 1);
       this.ruleCounts.add(rule, 1);
-      return;
+      return 1;
     }
+    const known = this.knownRule(rule);
+    const json = (this.json ??= new HitJson(this.output, this.input, plan.commit));
+    const most = plan.revealSecret || this.knownHits > 0 ? 1 : json.stepOf(table, row, endRow - row, known.info);
+    let count = 1;
+    while (count < most && cellOf(table, row + count, FLAGS) === flags && !ignored?.has(table, row + count, base))
+      count++;
+    tally.byInput?.add(this.input.name, count);
+    const admitted = tally.admit(known.tally, count);
+    if (admitted === 0) return count;
+    if (this.knownHits > 0) {
+      this.knownHits--;
+    } else {
+      const hasOthers = replaced ?? plan.revealSecret;
+      const others = hasOthers ? otherFingerprintsOf(table, row, replaced, plan.revealSecret) : undefined;
+      json.write(table, row, admitted, known.info, base, others);
+    }
+    return count;
+  }
+
+  private knownRule(rule: number): KnownRule {
     let known = this.lastRule?.rule === rule ? this.lastRule : this.rules.get(rule);
     if (!known) {
       const info = ruleInfoOf(this.plan.set!, rule);
-      this.rules.set(rule, (known = { rule, info, tally: tally.of(info.id, info.ruleset) }));
+      this.rules.set(rule, (known = { rule, info, tally: this.tally.of(info.id, info.ruleset) }));
     }
-    this.lastRule = known;
-    if (!tally.admit(known.tally)) return;
-    if (this.knownHits > 0) {
-      this.knownHits--;
-      return;
-    }
-    const { revealSecret, commit } = this.plan;
-    const others = replaced || revealSecret ? otherFingerprintsOf(table, row, replaced, revealSecret) : undefined;
-    (this.json ??= new HitJson(this.output, this.input, commit)).write(table, row, known.info, base, others);
+    return (this.lastRule = known);
   }
 
   private *events(stored: Uint8Array, seq: number): Steps {
@@ -292,7 +317,7 @@ export class Renderer {
         continue;
       }
       const hit = isCapped ? (fieldsOf(start, end) as Hit) : undefined;
-      if (hit && !tally.admit(tally.of(hit.ruleId, hit.ruleset))) continue;
+      if (hit && tally.admit(tally.of(hit.ruleId, hit.ruleset)) === 0) continue;
       output.endHit(output.putBytes(output.beginHit(end - start), bytes, start, end));
       if (output.length >= CHUNK_BYTES) yield;
     }
@@ -327,6 +352,13 @@ interface Sorted extends Omit<RowRange, 'table'> {
   readonly groupOf: Uint32Array;
   readonly rowOf: Uint32Array;
   readonly order: Float64Array;
+}
+
+/** How many rows of one group, up to `most`, follow each other in the order from `from` on. */
+function rowsInTurn({ order }: Sorted, from: number, most: number): number {
+  let count = 1;
+  while (count < most && order[from + count] === order[from]! + count) count++;
+  return count;
 }
 
 /** Rows with the same start keep the order of their groups. */

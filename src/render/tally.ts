@@ -38,19 +38,18 @@ export class Tally {
     return rule;
   }
 
-  /** Counts a hit, and returns whether it is to be written. */
-  admit(rule: RuleTally): boolean {
+  /** Counts hits, and returns how many of the first are to be written. */
+  admit(rule: RuleTally, count = 1): number {
     const { countOnly, maxHitsPerRule = Infinity } = this.caps;
-    rule.count++;
-    if (countOnly) return false;
-    if (rule.used < maxHitsPerRule && this.room > 0) {
-      rule.used++;
-      this.room--;
-      return true;
-    }
+    rule.count += count;
+    if (countOnly) return 0;
+    const admitted = Math.max(0, Math.min(count, maxHitsPerRule - rule.used, this.room));
+    rule.used += admitted;
+    this.room -= admitted;
+    if (admitted === count) return count;
     rule.isTruncated = true;
     this.isFull ||= rule.used < maxHitsPerRule;
-    return false;
+    return admitted;
   }
 
   /** Empty unless something is capped. */

@@ -63,7 +63,7 @@ export class LocalFilter {
       update?.add(sighting);
       if (!entry) tally.byInput?.add(hit.input, 1);
       if (entry) tally.suppressed++;
-      else if (tally.admit(tally.of(hit.ruleId, hit.ruleset))) passed.push(hit);
+      else if (tally.admit(tally.of(hit.ruleId, hit.ruleset)) > 0) passed.push(hit);
     }
   }
 }

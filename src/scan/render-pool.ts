@@ -11,9 +11,9 @@ import type {
   RenderStatus,
   ToRenderThread,
 } from '../protocol/render.js';
-import { rendererFor, type AnyRenderer } from '../render/redact/answers.js';
+import { rendererFor } from '../render/redact/answers.js';
 
-/** One renders about as many hits as four workers resolve. */
+/** One keeps up with a scan's workers, but a redaction or compared hits are more work. */
 const CORES_PER_THREAD = 4;
 
 class RenderThread {
@@ -42,13 +42,15 @@ class RenderThread {
 }
 
 /** The HTTP thread's end of one `Renderer`. */
-export interface RemoteRenderer {
+export interface OpenRenderer {
   chunk(request: Extract<RenderRequest, { type: 'render' | 'more' }>, moved?: ArrayBuffer[]): Promise<Chunk>;
   status(): Promise<RenderStatus>;
   close(): void;
 }
 
-function renderHere(renderer: AnyRenderer): RemoteRenderer {
+/** On the calling thread. */
+export function renderHere(plan: RenderPlan): OpenRenderer {
+  const renderer = rendererFor(plan);
   let ms = 0;
   return {
     async chunk(request) {
@@ -75,9 +77,8 @@ export class RenderPool {
   }
 
   /** Opens a renderer on the thread that has the fewest. Call its `close` once. */
-  open(plan: RenderPlan): RemoteRenderer {
+  open(plan: RenderPlan): OpenRenderer {
     if (this.isClosed) throw new ServiceError('unavailable', 'The service is stopping.');
-    if (this.size === 0) return renderHere(rendererFor(plan));
     this.threads = this.threads.filter(({ failure }) => !failure).sort((a, b) => a.load - b.load);
     if (this.threads[0]?.load !== 0 && this.threads.length < this.size) this.threads.unshift(new RenderThread());
     const [thread, id] = [this.threads[0]!, ++this.opened];

@@ -1,32 +1,61 @@
 /**
- * The rendering of one answer. It stays on one renderer wherever a hit depends on those before it, through a cap or a
- * filter. Elsewhere, many hits are spread over several, since their `seq` can be told in advance.
+ * The rendering of one answer. Most of it is done on a render thread, where one renderer sees all the hits that can
+ * depend on each other. What costs less than a message to that thread, and needs nothing from it, is rendered here.
  */
+import { KiB, MiB } from '../base/limits.js';
 import { unreadable } from '../inputs/rewritable.js';
-import { cellOf, FLAGS, REPORTED, SUPPRESSED, type HitTable } from '../protocol/hit-table.js';
+import { cellOf, COUNTED_WIDTH, TEXT_END, textStartOf, type HitTable } from '../protocol/hit-table.js';
 import {
   comparesHits,
-  isDocument,
-  type Chunk,
   type InputItem,
   type RenderItem,
   type RenderPlan,
   type RenderStatus,
 } from '../protocol/render.js';
 import { isUtf16 } from '../protocol/signatures.js';
-import type { RemoteRenderer, RenderPool } from './render-pool.js';
+import { renderHere, type OpenRenderer, type RenderPool } from './render-pool.js';
 import { addCounts } from './totals.js';
 
-const MAX_RENDERERS = 3;
-/** Fewer are rendered before another thread has woken. */
-const MIN_SPREAD_EVENTS = 4096;
-const EVENTS_PER_CHUNK = 4096;
+/** About what a row, and an item, add to the output or cost in time. */
+const [ROW_BYTES, ITEM_BYTES] = [200, KiB];
+const MAX_BYTES_HERE = 128 * KiB;
+/** Items are gathered up to this, while more are ready. */
+const GATHERED_BYTES = 4 * MiB;
 const CHUNKS_AHEAD = { least: 2, most: 6 };
 
-/** Some items that a renderer is working on. */
-interface Task {
-  readonly renderer: RemoteRenderer;
-  readonly chunks: Promise<Chunk>[];
+/** Items that are rendered together. */
+class Gathered {
+  readonly items: RenderItem[] = [];
+  readonly moved: ArrayBuffer[] = [];
+  bytes = 0;
+  hasRows = false;
+  /** Some item belongs to an input. */
+  hasInputs = false;
+  hasUtf16 = false;
+
+  add(item: RenderItem): void {
+    this.items.push(item);
+    this.bytes += ITEM_BYTES;
+    this.hasInputs ||= item.type !== 'telemetry' && item.type !== 'skip';
+    if (item.type === 'input') {
+      this.hasUtf16 ||= isUtf16(item);
+    } else if (item.type === 'rows') {
+      for (const { table, firstRow, endRow } of item.ranges) this.addRows(table, firstRow, endRow);
+    } else if (item.type === 'files') {
+      for (let i = 0; i < item.rows.length; i += 3) this.addRows(item.table, item.rows[i + 1]!, item.rows[i + 2]!);
+      this.bytes += (item.rows.length / 3) * ITEM_BYTES;
+    } else if (item.type === 'events') {
+      this.hasRows = true;
+      this.bytes += item.bytes.length;
+    }
+  }
+
+  private addRows(table: HitTable, firstRow: number, endRow: number): void {
+    if (firstRow === endRow) return;
+    this.hasRows = true;
+    if (table.width === COUNTED_WIDTH) return;
+    this.bytes += ROW_BYTES * (endRow - firstRow) + cellOf(table, endRow - 1, TEXT_END) - textStartOf(table, firstRow);
+  }
 }
 
 export class Rendering {
@@ -34,98 +63,89 @@ export class Rendering {
   isFull = false;
   /** As in `Chunk`. */
   writtenTo = 0;
-  private readonly renderers: RemoteRenderer[];
-  private last: RemoteRenderer;
-  private readonly tasks: Task[] = [];
-  /** As in `OutputState`, once all tasks are done. */
-  private seq: number;
-  /** The same for the chunks that the caller has had. Those rendered ahead are lost if it fails. */
-  private givenSeq: number;
+  private here: OpenRenderer | undefined;
+  private onThread: OpenRenderer | undefined;
+  /** The one that has been told of `input`. */
+  private last: OpenRenderer | undefined;
   private input: InputItem | undefined;
+  private gathered = new Gathered();
+  /** As in `OutputState`, for the chunks that the caller has had. Those rendered ahead are lost if it fails. */
+  private seq: number;
 
   constructor(
     private readonly pool: RenderPool,
     private readonly plan: RenderPlan,
   ) {
-    this.renderers = [(this.last = pool.open(plan))];
-    this.seq = this.givenSeq = plan.seq ?? 0;
+    this.seq = plan.seq ?? 0;
   }
 
   /**
-   * Each chunk is the caller's to `free`. With `isNextReady`, the caller calls again at once, so some chunks may be left
-   * for then. The memory in `moved` goes to the render thread.
+   * Each chunk is the caller's to `free`. With `isNextReady`, the caller calls again at once, so the items may be left
+   * for then. The memory in `moved` may go to the render thread.
    */
-  async *render(items: readonly RenderItem[], moved?: ArrayBuffer[], isNextReady = false): AsyncGenerator<Buffer> {
-    const { tasks, renderers, input } = this;
-    const most = Math.min(MAX_RENDERERS, this.pool.size);
-    const events = most > 1 ? independentEventsIn(items, input, this.plan) : undefined;
-    const isSpread = events !== undefined && events >= MIN_SPREAD_EVENTS;
-    while (tasks.length >= (isSpread ? most : 1)) yield* this.finish(tasks.shift()!);
-    if (items.length === 0) return;
-    let renderer = renderers.find((one) => tasks.every((task) => task.renderer !== one));
-    if (!renderer) renderers.push((renderer = this.pool.open(this.plan)));
-    // The items may begin within an input that this renderer has not been told of.
-    const sent = input && renderer !== this.last ? [input, ...items] : items;
-    const chunks = [renderer.chunk({ type: 'render', items: sent, seq: this.seq }, moved)];
-    while (isSpread && chunks.length < Math.min(CHUNKS_AHEAD.most, events / EVENTS_PER_CHUNK)) {
-      chunks.push(renderer.chunk({ type: 'more' }));
+  async *render(items: readonly RenderItem[], moved: ArrayBuffer[] = [], isNextReady = false): AsyncGenerator<Buffer> {
+    const { gathered, input } = this;
+    for (const item of items) gathered.add(item);
+    gathered.moved.push(...moved);
+    // A redaction reads the items' bytes, which the caller is about to give up.
+    if (isNextReady && gathered.bytes < GATHERED_BYTES && !this.plan.redaction) return;
+    this.gathered = new Gathered();
+    if (gathered.items.length === 0) return;
+    const renderer = this.rendererFor(gathered);
+    if (gathered.hasInputs) {
+      this.input = gathered.items.findLast((item) => item.type === 'input') ?? input;
+      // The items may begin within an input that this renderer has not been told of.
+      if (input && renderer !== this.last) gathered.items.unshift(input);
+      this.last = renderer;
     }
-    tasks.push({ renderer, chunks });
-    this.last = renderer;
-    this.input = items.findLast((item) => item.type === 'input') ?? input;
-    this.seq += events ?? 0;
-    while (tasks.length > 0 && !(isSpread && isNextReady)) yield* this.finish(tasks.shift()!);
-  }
 
-  async status(): Promise<RenderStatus> {
-    const all = await Promise.all(this.renderers.map((renderer) => renderer.status()));
-    const last = all[this.renderers.indexOf(this.last)]!;
-    const output = { ...last.output, seq: this.givenSeq };
-    const ms = Math.max(...all.map((status) => status.ms!));
-    return { ...last, output, ms, counts: all.map(({ counts }) => counts).reduce(addCounts) };
-  }
-
-  close(): void {
-    for (const renderer of this.renderers) renderer.close();
-  }
-
-  /** The next chunks are rendered while one is being sent. */
-  private async *finish({ renderer, chunks }: Task): AsyncGenerator<Buffer> {
+    // The next chunks are rendered while one is being sent.
+    const chunks = [renderer.chunk({ type: 'render', items: gathered.items, seq: this.seq }, gathered.moved)];
+    const expected = renderer === this.onThread ? Math.min(CHUNKS_AHEAD.most, gathered.bytes / MiB) : 0;
+    while (chunks.length < expected) chunks.push(renderer.chunk({ type: 'more' }));
     for (let hasMore = true; hasMore;) {
       const { bytes, ...chunk } = await chunks.shift()!;
-      ({ hasMore, isFull: this.isFull, writtenTo: this.writtenTo = 0 } = chunk);
+      ({ hasMore, seq: this.seq, writtenTo: this.writtenTo = 0 } = chunk);
+      this.isFull ||= chunk.isFull;
       if (chunk.unreadable) throw unreadable(chunk.unreadable.input, chunk.unreadable.message);
-      this.seq = Math.max(this.seq, (this.givenSeq = chunk.seq));
       while (hasMore && chunks.length < CHUNKS_AHEAD.least) chunks.push(renderer.chunk({ type: 'more' }));
       if (bytes.length > 0) yield Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
     }
   }
+
+  async status(): Promise<RenderStatus> {
+    const last = this.last ?? this.onThread ?? (this.here ??= renderHere(this.plan));
+    const [status, other] = await Promise.all([
+      last.status(),
+      (last === this.here ? this.onThread : this.here)?.status(),
+    ]);
+    const hasCounted = other && other.counts.hits + other.counts.suppressed > 0;
+    const counts = hasCounted ? addCounts(status.counts, other.counts) : status.counts;
+    return { ...status, output: { ...status.output, seq: this.seq }, ms: status.ms! + (other?.ms ?? 0), counts };
+  }
+
+  close(): void {
+    this.onThread?.close();
+  }
+
+  private rendererFor(gathered: Gathered): OpenRenderer {
+    return this.pool.size === 0 || this.staysHere(gathered)
+      ? (this.here ??= renderHere(this.plan))
+      : (this.onThread ??= this.pool.open(this.plan));
+  }
+
+  private staysHere({ bytes, hasRows, hasInputs, hasUtf16 }: Gathered): boolean {
+    const { set, redaction } = this.plan;
+    if (!set || redaction || bytes > MAX_BYTES_HERE) return false;
+    // Until the first row, no renderer has anything to remember.
+    if (!hasInputs || !(hasRows || this.onThread)) return true;
+    return !hasUtf16 && !(this.input && isUtf16(this.input)) && hitsStandAlone(this.plan);
+  }
 }
 
-/** How far the items move `seq`. Nothing if that takes a renderer to tell. `current` is the input that they begin in. */
-function independentEventsIn(
-  items: readonly RenderItem[],
-  current: InputItem | undefined,
-  plan: RenderPlan,
-): number | undefined {
-  const { set, mediaType, countOnly, maxHits, maxHitsPerRule, ignore, knownHits } = plan;
-  const dropsHits = countOnly === true || (maxHits ?? maxHitsPerRule ?? ignore ?? knownHits) !== undefined;
-  if (!set || dropsHits || isDocument(mediaType) || comparesHits(set)) return undefined;
-  let events = 0;
-  const count = (table: HitTable, firstRow: number, endRow: number): void => {
-    for (let row = firstRow; row < endRow; row++)
-      events += Number((cellOf(table, row, FLAGS) & (REPORTED | SUPPRESSED)) === REPORTED);
-  };
-  for (const item of current ? [current, ...items] : items) {
-    if (item.type === 'input') {
-      if (item.view ?? isUtf16(item)) return undefined;
-    } else if (item.type === 'rows') {
-      for (const { table, firstRow, endRow } of item.ranges) count(table, firstRow, endRow);
-    } else if (item.type === 'files') {
-      for (let i = 0; i < item.rows.length; i += 3) count(item.table, item.rows[i + 1]!, item.rows[i + 2]!);
-    } else {
-      events++;
-    }
-  }
-  return events;
+/** Whether any renderer can take any hit outside UTF-16 text, and their counts are cheap to add up. */
+function hitsStandAlone(plan: RenderPlan): boolean {
+  const { set, mediaType, countOnly, countByInput, maxHits, maxHitsPerRule, ignore, knownHits } = plan;
+  const isCapped = (maxHits ?? maxHitsPerRule) !== undefined || mediaType === 'application/sarif+json';
+  return !isCapped && !countOnly && !countByInput && !ignore?.length && !knownHits && !comparesHits(set!);
 }

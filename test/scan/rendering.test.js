@@ -1,4 +1,4 @@
-// Many hits are spread over several render threads, which must not show.
+// Few hits are rendered on the HTTP thread and many on a render thread, which must not show.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
@@ -14,7 +14,7 @@ const root = temporaryFolder(t);
 writeFileSync(join(root, 'a'), text);
 writeFileSync(join(root, 'b'), Buffer.from(`\ufeff${text.slice(0, 200_000)}`, 'utf16le'));
 for (const name of ['c', 'd', 'e']) writeFileSync(join(root, name), text.slice(0, 90_000));
-writeFileSync(join(root, 'f'), text);
+writeFileSync(join(root, 'f'), text.slice(0, 150_000) + ['', ...Array(4).fill(`${TOKEN}\n`)].join('-'.repeat(120_000)));
 const server = await startServer(t, { roots: [root], workers: 3, tuning: { batchBytes: 100_000 } });
 const request = { rules, inputs: [{ path: root, name: '' }, { path: 'gone' }], options: { inlineAllow: true } };
 
@@ -28,24 +28,20 @@ async function unchecked(method, path, body) {
   return readAnswer(await response);
 }
 
-await t.test('a stream and a job are the same from one renderer as from three', async (t) => {
+await t.test('a stream and a job are the same from one renderer as from two', async (t) => {
   const { renderers } = server.service;
   const open = renderers.open.bind(renderers);
   const outcomes = [];
-  for (const size of [1, 3]) {
+  for (const size of [0, 1]) {
     let opened = 0;
     renderers.size = size;
     renderers.open = (plan) => {
-      const renderer = open(plan);
       opened += Number(plan.set !== undefined);
-      // Slow, so that finished batches pile up.
-      const chunk = async (...args) =>
-        (await Promise.all([renderer.chunk(...args), new Promise((done) => setTimeout(done, 15))]))[0];
-      return { ...renderer, chunk };
+      return open(plan);
     };
     const stream = await unchecked('POST', '/v1/scan', request);
     const job = await unchecked('GET', `/v1/jobs/${await submit(server, request)}/hits`);
-    t.equal(opened > 2, size > 1, `${opened} renderers`);
+    t.equal(opened, 2 * size);
     for (const { events } of [stream, job])
       t.ok(
         events.every(({ seq }, i) => seq === i + 1),
@@ -62,8 +58,17 @@ await t.test('a stream and a job are the same from one renderer as from three', 
     t.ok(job.summary.hits > 2 * LINES && job.summary.suppressed > 0);
     outcomes.push(job.events.map(lineOf).join());
   }
-  renderers.open = open;
   t.ok(outcomes[0] === outcomes[1]);
+
+  renderers.open = () => t.fail('a render thread was asked');
+  for (const [regex, options, hits] of [
+    ['n123\\b', {}, 1],
+    ['absent', { maxHitsPerRule: 1 }, 0],
+  ]) {
+    const few = { rules: [{ id: 'few', regex }], inputs: [{ path: 'a' }], options };
+    t.has((await unchecked('POST', '/v1/scan', few)).summary, { status: 'complete', hits });
+  }
+  renderers.open = open;
 });
 
 await t.test('a scan whose client does not read takes no worker, and goes on when it does', async (t) => {

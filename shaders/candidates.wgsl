@@ -1,4 +1,5 @@
-// Where candidates go: to the frontier for the verify stage, or through the check at once. Survivors go to the ring.
+// Where candidates go: to the frontier for the verify stage, or through the check at once. Survivors go to the ring,
+// and an unlabelled one only marks its segment.
 
 var<private> gave_up = false;
 var<private> inline_count = 0u;
@@ -7,6 +8,11 @@ var<private> last_rule = 0u; // plus 1
 fn keep_if_it_survives(item: Item) {
   let rule = checked_rule(item);
   if (rule == NO_RULE) { return; }
+  if (rule >= UNLABELLED) {
+    let segment = item.position / params.segment_bytes;
+    atomicOr(&segments[line_count_words() + (segment >> 5u)], 1u << (segment & 31u));
+    return;
+  }
   let slot = atomicAdd(&results.survivor_count, 1u);
   if (slot < params.ring_slots) { results.ring[slot] = Item(item.position, rule); }
   gave_up = gave_up || slot >= params.give_up_at;

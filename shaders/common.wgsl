@@ -33,8 +33,12 @@ struct Results {
 @group(0) @binding(2) var<storage, read> tables: array<u32>;
 @group(0) @binding(3) var<storage, read_write> frontier: array<Item>; // slots are reserved through frontier_count
 @group(0) @binding(4) var<storage, read_write> results: Results;
-@group(0) @binding(5) var<storage, read_write> segments: array<u32>; // slot i belongs to the lane with segment i
+@group(0) @binding(5) var<storage, read_write> segments: array<atomic<u32>>; // line counts, then a mark bit for each segment
 @group(0) @binding(6) var<storage, read> table_rows: array<vec4<u32>>; // `tables` again, four words at a time
+
+fn line_count_words() -> u32 {
+  return params.length / (LINE_SEGMENTS * params.segment_bytes);
+}
 
 fn byte_at(position: u32) -> u32 {
   return (text[position >> 4u][(position >> 2u) & 3u] >> ((position & 3u) * 8u)) & 0xffu;

@@ -74,7 +74,7 @@ fn locate(
   @builtin(workgroup_id) group: vec3<u32>,
   @builtin(num_workgroups) grid: vec3<u32>,
 ) {
-  let count = params.length / (LINE_SEGMENTS * params.segment_bytes) * LINE_SEGMENTS;
+  let count = line_count_words() * LINE_SEGMENTS;
   for (var first = group.x * WORKGROUP_SIZE; first < count; first += grid.x * WORKGROUP_SIZE) {
     let segment = first + lane;
     if (segment < count) { segment_counts[lane] = count_segment(segment * params.segment_bytes); }
@@ -85,7 +85,7 @@ fn locate(
         let own = segment_counts[lane + i];
         total = select(total, total & 0xffff0000u, own > 0xffffu) + own;
       }
-      segments[segment / LINE_SEGMENTS] = total;
+      atomicStore(&segments[segment / LINE_SEGMENTS], total);
     }
     workgroupBarrier();
   }

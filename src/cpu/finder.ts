@@ -1,7 +1,9 @@
 /** The CPU backend: the same stages over the same tables as the shaders, with no frontier stored in between. */
 import { whenResting } from '../base/rest.js';
 import type { Measured } from '../policy/roofline.js';
+import { markWordsIn } from '../protocol/launch.js';
 import { crowded, type Crowded, type Measures } from '../protocol/worker.js';
+import { UNLABELLED } from '../rules/tables/layout.js';
 import type { Candidates, Finder, HostSearch } from '../worker/finder.js';
 import { BLOCK_BYTES, Kernels, type SurvivorSink } from './kernels.js';
 import { measureHost } from './probe.js';
@@ -16,8 +18,13 @@ class Survivors implements SurvivorSink {
   length = 0;
   pairs = NOTHING;
   isDense = false;
+  readonly marks: Uint32Array;
 
-  constructor(private readonly search: HostSearch) {}
+  constructor(private readonly search: HostSearch) {
+    this.marks = search.hasMarks
+      ? new Uint32Array(markWordsIn(search.text.length, search.tuning.segmentBytes))
+      : NOTHING;
+  }
 
   get isCrowded(): boolean {
     return this.isDense || this.length > 2 * this.search.maxCandidates;
@@ -30,11 +37,16 @@ class Survivors implements SurvivorSink {
       larger.set(this.pairs);
       this.pairs = larger;
     }
+    const { denseFrom, hasMarks, tuning } = this.search;
     for (let i = 0; i < found.length; i += 2) {
-      this.pairs[this.length++] = found[i]! + origin;
-      this.pairs[this.length++] = found[i + 1]!;
+      if (hasMarks && found[i + 1]! >= UNLABELLED) {
+        const segment = Math.floor((found[i]! + origin) / tuning.segmentBytes);
+        this.marks[segment >> 5]! |= 1 << segment;
+      } else {
+        this.pairs[this.length++] = found[i]! + origin;
+        this.pairs[this.length++] = found[i + 1]! & ~UNLABELLED;
+      }
     }
-    const { denseFrom } = this.search;
     if (denseFrom && found.length > 0) this.isDense ||= this.length / 2 > denseFrom(found.at(-2)! + origin);
     return !this.isCrowded;
   }
@@ -57,12 +69,13 @@ export function findOnHost(search: HostSearch, measures: Measures): Candidates |
     if (firstAnchor < Math.min(to, anchorEnd)) kernels.find(firstAnchor, Math.min(to, anchorEnd), survivors);
     if (countsLines) segments.set(kernels.locate(from, to, segmentBytes), from / segmentBytes);
   }
-  const { pairs, length } = survivors;
+  const { pairs, length, marks } = survivors;
   measures.ms.device = performance.now() - startedAt;
   measures.frontier = survivors.candidates;
   measures.survivors = length / 2;
   if (survivors.isDense) measures.isDense = true;
-  if (!survivors.isCrowded) return { type: 'candidates', pairs: pairs.subarray(0, length), segments, segmentBytes };
+  if (!survivors.isCrowded)
+    return { type: 'candidates', pairs: pairs.subarray(0, length), marks, segments, segmentBytes };
   let reached = 0;
   for (let i = 0; i < length; i += 2) reached = Math.max(reached, pairs[i]!);
   return crowded(((length / 2 / maxCandidates) * (anchorEnd - segmentBytes)) / (reached + 1 - segmentBytes));

@@ -93,8 +93,7 @@ export function batchLimit(device: Device, scan: QueuedScan): number {
 
 /** Large batches spare the owner, but one worker resolves each. So they are for long scans with few candidates. */
 function sharedOutBytes({ signals }: Device, { options, history }: QueuedScan): number {
-  const { rates, unlabelledShare } = signals.of(options.set.digest);
-  const survivors = rates.survivors * (1 - unlabelledShare);
+  const { survivors } = signals.of(options.set.digest).rates;
   return SMALL_BATCH_BYTES + Math.floor(Math.min(GROWTH * history.takenBytes, USUAL_CANDIDATES / survivors));
 }
 

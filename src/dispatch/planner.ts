@@ -78,8 +78,7 @@ function placeFor(
   const readsAll = pieces.some(
     ({ encoding, options }) => isUtf16({ encoding }) || (options.layers.length > 0 && !lead.options.set.findsSigns),
   );
-  const readRate = survivorRate * (1 - device.signals.of(lead.options.set.digest).unlabelledShare);
-  return readsAll || readRate * BYTES_PER_PAGE_READ > 1 ? 'both' : 'device';
+  return readsAll || survivorRate * BYTES_PER_PAGE_READ > 1 ? 'both' : 'device';
 }
 
 function askPolicy(

@@ -48,9 +48,9 @@ owner.on('message', (message: FromOwner) => {
   const { answer } = message;
   const found = 'found' in answer ? answer.found : undefined;
   // They come as views of the whole message, and at any alignment.
-  const own = found && { pairs: found.pairs.slice(), segments: found.segments.slice() };
+  const own = found && { pairs: found.pairs.slice(), segments: found.segments.slice(), marks: found.marks.slice() };
   if (found) Object.assign(found, own);
-  ports.get(message.worker)?.postMessage(answer, own && [own.pairs.buffer, own.segments.buffer]);
+  ports.get(message.worker)?.postMessage(answer, own && [own.pairs.buffer, own.segments.buffer, own.marks.buffer]);
 });
 
 // Its end is reported when it has closed.

@@ -4,7 +4,7 @@
  */
 import { GiB } from '../base/limits.js';
 import type { Block } from '../inputs/placement.js';
-import { lineCountsIn, markWordsFor } from '../protocol/launch.js';
+import { lineCountsIn, totalWordsFor } from '../protocol/launch.js';
 import type { Tuning } from '../protocol/tuning.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import type { BlockSize } from './blocks.js';
@@ -113,7 +113,7 @@ export class ResidentBlocks {
   begin({ key, dataset, bytes, length }: Block, device: Device, segmentBytes: number): Uint32Array {
     if (!this.holdings.has(key)) {
       const count = lineCountsIn(length, segmentBytes);
-      const lineCounts = new Uint32Array(new SharedArrayBuffer(4 * (count + markWordsFor(count))));
+      const lineCounts = new Uint32Array(new SharedArrayBuffer(4 * (count + totalWordsFor(count))));
       this.holdings.set(key, {
         key,
         dataset,

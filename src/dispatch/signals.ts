@@ -29,15 +29,9 @@ export class SetSignals {
   private bytes = PRIOR_BYTES;
   private frontier = 0;
   private survivors = 0;
-  private unlabelled = 0;
 
   get rates(): Rates {
     return { frontier: this.frontier / this.bytes, survivors: this.survivors / this.bytes };
-  }
-
-  /** Of the survivors. */
-  get unlabelledShare(): number {
-    return this.unlabelled / Math.max(this.survivors, Number.MIN_VALUE);
   }
 
   /** The dense path tries every byte, so the sparse path costs the share of bytes that become candidates. */
@@ -51,12 +45,11 @@ export class SetSignals {
   }
 
   /** Every topology counts its candidates, so the density stays measured while the launch is dense. */
-  observe(bytes: number, { frontier, survivors, unlabelled = 0 }: Measures, sampledRules: readonly number[]): void {
+  observe(bytes: number, { frontier, survivors }: Measures, sampledRules: readonly number[]): void {
     const kept = Math.exp(-bytes / MEMORY_BYTES);
     this.bytes = this.bytes * kept + bytes;
     this.frontier = this.frontier * kept + frontier;
     this.survivors = this.survivors * kept + survivors;
-    this.unlabelled = this.unlabelled * kept + unlabelled;
     this.mostSurvivors = Math.max(survivors, this.mostSurvivors * Math.exp(-bytes / PEAK_MEMORY_BYTES));
     const counts = new Map<number, number>();
     if (this.rates.frontier >= BUSY_RATE)

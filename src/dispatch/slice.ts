@@ -15,7 +15,7 @@ export interface Slice {
 export function slicesOf(
   block: TakenBlock,
   search: BatchTask,
-  { pairs, cuts }: Sliced,
+  { found, cuts }: Sliced,
   telemetry: BatchTelemetry,
 ): Slice[] {
   const slices = block.slice(cuts);
@@ -24,7 +24,7 @@ export function slicesOf(
     scan: block.scan,
     async run(worker) {
       const { scan, pieces, places } = taken;
-      const use = { ...search.block!, places, contents: undefined, pairs };
+      const use = { ...search.block!, places, contents: undefined, found };
       const task = { ...search, pieces: packPieces(pieces), pieceCounts: [pieces.length], block: use };
       const done = await superviseRun(worker, () => scan.isAbandoned, worker.run(task, scan.options.set));
       unfinished--;

@@ -10,7 +10,7 @@ const USAGES: Record<BufferRole, number> = {
   text: STORAGE | COPY_DST,
   frontier: STORAGE,
   results: STORAGE | COPY_DST | COPY_SRC | QUERY_RESOLVE,
-  segments: STORAGE | COPY_SRC,
+  segments: STORAGE | COPY_DST | COPY_SRC,
   readback: MAP_READ | COPY_DST,
 };
 

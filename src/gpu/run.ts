@@ -2,6 +2,7 @@
 import {
   ITEM_BYTES,
   lineCountsIn,
+  markWordsIn,
   PARAMS_BYTES,
   RESULTS_HEADER_BYTES,
   SAMPLE_COUNT,
@@ -53,22 +54,25 @@ export class Runner {
     const { hitCapacity } = run.launch;
     const serial = (this.serial = (this.serial % 0xffffffff) + 1);
     const resultBytes = RESULTS_HEADER_BYTES + ITEM_BYTES * hitCapacity;
-    const countBytes = run.countsLines ? 4 * lineCountsIn(run.length, run.segmentBytes) : 0;
+    const marksAt = 4 * lineCountsIn(run.length, run.segmentBytes);
+    const countBytes = run.countsLines ? marksAt : 0;
+    const markBytes = run.hasMarks ? 4 * markWordsIn(run.length, run.segmentBytes) : 0;
     const submittedAt = performance.now();
     readback.unmap();
     await withErrorsThrown(device, () => {
       device.queue.writeBuffer(bound.params, 0, packParams(this.params, run, shape, serial));
       const encoder = device.createCommandEncoder();
       encoder.clearBuffer(bound.results, 0, RESULTS_HEADER_BYTES);
+      if (markBytes > 0) encoder.clearBuffer(bound.segments, marksAt, markBytes);
       this.encodeStages(encoder, run, shape, bound, pipelines);
       if (clock) encoder.resolveQuerySet(clock, 0, 2, bound.results, 0);
       encoder.copyBufferToBuffer(bound.results, 0, readback, 0, resultBytes);
-      encoder.copyBufferToBuffer(bound.segments, 0, readback, resultBytes, countBytes);
+      encoder.copyBufferToBuffer(bound.segments, marksAt - countBytes, readback, resultBytes, countBytes + markBytes);
       device.queue.submit([encoder.finish()]);
       return readback.mapAsync(GPUMapMode.READ);
     });
 
-    const words = new Uint32Array(readback.getMappedRange(0, resultBytes + countBytes));
+    const words = new Uint32Array(readback.getMappedRange(0, resultBytes + countBytes + markBytes));
     const [began = 0, , ended = 0, , queued = 0, survivors = 0, inline = 0, cutShort, stamp] = words;
     if (stamp !== serial) throw new Error('The device did not run the batch');
     const ring = RESULTS_HEADER_BYTES / 4;
@@ -81,7 +85,8 @@ export class Runner {
         (rule) => rule >= 0,
       ),
       pairs: words.subarray(ring, ring + (survivors > hitCapacity ? 0 : 2 * survivors)),
-      segments: words.subarray(resultBytes / 4),
+      segments: words.subarray(resultBytes / 4, (resultBytes + countBytes) / 4),
+      marks: words.subarray((resultBytes + countBytes) / 4),
     };
     // The clock's low word wraps after four seconds.
     const clockMs = clock && performance.now() - submittedAt < 4000 ? ((ended - began) >>> 0) / 1e6 : undefined;

@@ -42,9 +42,12 @@ export const lineCountsIn = (length: number, segmentBytes: number): number =>
   Math.floor(length / (LINE_SEGMENTS * segmentBytes));
 
 /** The host keeps the sum of those before every so many, in two words. */
-export const MARK_SEGMENTS = 32;
+export const TOTAL_SEGMENTS = 32;
 
-export const markWordsFor = (lineCounts: number): number => 2 * (Math.floor(lineCounts / MARK_SEGMENTS) + 1);
+export const totalWordsFor = (lineCounts: number): number => 2 * (Math.floor(lineCounts / TOTAL_SEGMENTS) + 1);
+
+/** The words of `Candidates.marks`. */
+export const markWordsIn = (length: number, segmentBytes: number): number => Math.ceil(length / segmentBytes / 32);
 
 /** Enough for some to be filled by all cores while others cross to the device. */
 export const STAGING_BUFFERS = 14;
@@ -77,7 +80,7 @@ export function bufferSizes(
 ): MemoryPlan['buffers'] {
   const text = roundUp(batchLength);
   const results = RESULTS_HEADER_BYTES + ITEM_BYTES * hitCapacity;
-  const segments = 4 * Math.ceil(text / (LINE_SEGMENTS * segmentBytes));
+  const segments = 4 * (Math.ceil(text / (LINE_SEGMENTS * segmentBytes)) + markWordsIn(text, segmentBytes));
   const frontier = ITEM_BYTES * Math.max(frontierSlots, 1);
   return {
     params: PARAMS_BYTES,

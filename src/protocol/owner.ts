@@ -41,6 +41,7 @@ export interface KernelRun {
   readonly anchorEnd: number;
   readonly segmentBytes: number;
   readonly countsLines: boolean;
+  readonly hasMarks: boolean;
 }
 
 /** A step of a batch, from its worker. The last one has the `run`. */
@@ -65,6 +66,7 @@ export interface Found {
   /** As in `Candidates`. There are no pairs if some did not fit. */
   readonly pairs: Uint32Array;
   readonly segments: Uint32Array;
+  readonly marks: Uint32Array;
 }
 
 export interface SearchAnswer {

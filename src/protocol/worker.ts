@@ -23,10 +23,10 @@ export interface BlockUse {
   readonly places: readonly Place[];
   /** All of the block, if the worker is to load it. */
   readonly contents?: readonly BlockContent[] | undefined;
-  /** Its `LineCounts`, in shared memory: the segments, and then the marks. The worker that loads it fills them in. */
+  /** Its `LineCounts`, in shared memory: the segments, and then the totals. The worker that loads it fills them in. */
   readonly lineCounts: Uint32Array;
-  /** Its `Candidates.pairs`, for a slice. The device is then not asked. */
-  readonly pairs?: Uint32Array;
+  /** For a slice. The device is then not asked. */
+  readonly found?: Sliced['found'];
 }
 
 /**
@@ -65,8 +65,6 @@ export const STAGES = ['queued', 'read', 'upload', 'device', 'resolve'] as const
 export interface Measures {
   frontier: number;
   survivors: number;
-  /** Those of the survivors whose text is mostly not read. */
-  unlabelled?: number;
   /** How often work ran again because something was too small. */
   requeues: number;
   /** The batch is only counted, and has so many candidates that the host does better to sweep it. */
@@ -94,8 +92,8 @@ export type Refused =
 /** The block has too many candidates for one worker. Its pieces are to be cut at these positions in it, which rise. */
 export interface Sliced {
   readonly type: 'sliced';
-  /** In shared memory. */
-  readonly pairs: Uint32Array;
+  /** As in `Candidates`, in shared memory. */
+  readonly found: { readonly pairs: Uint32Array; readonly marks: Uint32Array };
   readonly cuts: readonly number[];
 }
 

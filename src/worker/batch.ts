@@ -42,7 +42,7 @@ import { pairsWithin, sliced } from './slices.js';
 import { slotsOf, type InputSlot } from './slots.js';
 import { sweepThreshold } from './sweep.js';
 import { HitTableBuilder } from './table-builder.js';
-import { thinUnlabelled } from './unlabelled.js';
+import { Marks } from './marks.js';
 
 /** For a block, which cannot be cut, and for a small batch, whose hits may all lie in one encoded run. */
 const LARGEST_TABLE_BYTES = 64 * MiB;
@@ -54,6 +54,7 @@ const NO_FILE_ROWS = new Uint32Array(0);
 const NO_CANDIDATES: Candidates = {
   type: 'candidates',
   pairs: new Uint32Array(0),
+  marks: new Uint32Array(0),
   segments: new Uint32Array(0),
   segmentBytes: 1,
 };
@@ -87,14 +88,15 @@ export async function searchBatch(
   const canShrink = block !== undefined || inputsIn(pieces) > 1 || bytes > 1;
   const maxCandidates = canShrink ? tuning.maxCandidates : Infinity;
   const countsLines = pieces.some((piece) => piece.options.describes);
-  const search = { set: matchers.set, tuning, anchorEnd, maxCandidates, countsLines };
+  const hasMarks = matchers.marking.length > 0;
+  const search = { set: matchers.set, tuning, anchorEnd, maxCandidates, countsLines, hasMarks };
   const denseFrom = sweepThreshold(matchers.set, pieces, tuning);
   let found: Candidates | Crowded | Refused = NO_CANDIDATES;
   const starts = slots.map(({ piece, origin }) => piece.start - origin);
   const ends = slots.map(({ piece, origin, trustedEnd }) => Math.max(piece.end, trustedEnd) - origin);
-  if (block?.pairs) {
-    const pairs = pairsWithin(block.pairs, starts[0] ?? 0, ends.at(-1) ?? 0);
-    found = { type: 'candidates', pairs, ...countsOfBlock(block, tuning.segmentBytes) };
+  if (block?.found) {
+    const pairs = pairsWithin(block.found.pairs, starts[0] ?? 0, ends.at(-1) ?? 0);
+    found = { type: 'candidates', pairs, marks: block.found.marks, ...countsOfBlock(block, tuning.segmentBytes) };
   } else if (block || slots.length > 0) {
     found =
       text && textPlace === 'host'
@@ -106,12 +108,7 @@ export async function searchBatch(
   const isSwept = textPlace === 'host' && measures.isDense === true;
   if (isSwept) found = NO_CANDIDATES;
   if (found.type !== 'candidates') return { outcome: found, measures, report };
-  if (!block?.pairs && matchers.set.tableSign !== undefined) {
-    const { pairs, unlabelled } = thinUnlabelled(found.pairs, tuning.segmentBytes, length);
-    found = { ...found, pairs };
-    measures.unlabelled = unlabelled;
-  }
-  const slices = block && !block.pairs && sliced(found.pairs, starts, ends, tuning.sliceCandidates);
+  const slices = block && !block.found && sliced(found, starts, ends, tuning);
   if (slices) return { outcome: slices, measures, report };
   const host = new HostSearcher(finder.findOnHost, matchers, tuning, maxCandidates);
   const mayHoldRun = (piece: Piece): boolean =>
@@ -136,7 +133,9 @@ export async function searchBatch(
     // A block that cannot be read whole is not searched at all, so here ranges and slots are the same.
     const fault = source.faults[i];
     if (fault) return fault;
-    if (!anchors && !needsHost(piece) && !matchers.set.digests && !matchers.mayHitPath(piece.inputName)) return NO_ROWS;
+    const marks = Marks.within(candidates.marks, tuning.segmentBytes, origin, starts[i]!, ends[i]!);
+    const isClean = !anchors && !marks && !needsHost(piece);
+    if (isClean && !matchers.set.digests && !matchers.mayHitPath(piece.inputName)) return NO_ROWS;
     const read = readerOf(piece, reader);
     const stretch = text && { bytes: text, origin, start: contextStart(start), end: readableEnd };
     const load = stretch
@@ -145,7 +144,7 @@ export async function searchBatch(
     const whole = stretch ? Haystack.over(read, readable, stretch) : new Haystack(load, readable.end, readable.isFinal);
     const segments = segmentsOf(candidates, origin, start, Math.max(end, trustedEnd));
     const haystack = new Haystack(load, readableEnd, isFinal);
-    const searched = { start, end, origin, trustedEnd, haystack, anchors, segments, isSwept };
+    const searched = { start, end, origin, trustedEnd, haystack, anchors, marks, segments, isSwept };
     const result = attempt(() => reader.checkOnce(() => resolveAll(piece, whole, read, searched, host, table)));
     if (table.isFull) throw new Overcrowded(2);
     return result;

@@ -76,13 +76,13 @@ export class DeviceFinder {
       found.queued / mostFrontier(maxCandidates, block?.length),
     );
     if (excess > 1 || found.queued > frontierSlots || found.survivors > hitCapacity) return crowded(excess);
-    return { type: 'candidates', pairs: found.pairs, ...counts };
+    return { type: 'candidates', pairs: found.pairs, marks: found.marks, ...counts };
   }
 
   private async search(search: DeviceSearch, measures: Measures, report: DeviceReport): Promise<Answer> {
-    const { set, launch, memory, length, anchorEnd, block, text } = search;
+    const { set, launch, memory, length, anchorEnd, hasMarks, block, text } = search;
     const countsLines = block ? block.contents !== undefined : search.countsLines;
-    const run = { launch, length, anchorEnd, segmentBytes: search.tuning.segmentBytes, countsLines };
+    const run = { launch, length, anchorEnd, segmentBytes: search.tuning.segmentBytes, countsLines, hasMarks };
     const common = { type: 'search' as const, memory, shape: shapeOf(set), block: block && { key: block.key, length } };
 
     const send = async (uploads: Iterable<Upload | undefined>): Promise<Answer> => {

@@ -13,6 +13,8 @@ export interface Search {
   /** Infinite for a batch that cannot be cut smaller. */
   readonly maxCandidates: number;
   readonly countsLines: boolean;
+  /** Whether unlabelled candidates go to `marks`. Otherwise the CPU lists them like any other. */
+  readonly hasMarks: boolean;
 }
 
 export interface HostSearch extends Search {
@@ -26,6 +28,8 @@ export interface Candidates extends LineCounts {
   readonly type: 'candidates';
   /** An anchor's position and its rule, in any order, aligned to 8 bytes. */
   readonly pairs: Uint32Array;
+  /** A bit for each of the tuning's segments, set if it has an unlabelled candidate. */
+  readonly marks: Uint32Array;
 }
 
 export type HostFinder = (search: HostSearch, measures: Measures) => Candidates | Crowded;

@@ -6,7 +6,6 @@ import { noMeasures } from '../protocol/worker.js';
 import { Haystack } from '../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
 import { isLiteral, OVERLAPS, takesWholeWords, type RuleSet } from '../rules/rule-set.js';
-import { UNLABELLED } from '../rules/tables/layout.js';
 import { groupCandidates } from './candidates.js';
 import type { Candidates, HostFinder } from './finder.js';
 import { follow } from './follow.js';
@@ -46,10 +45,10 @@ export class HostSearcher {
     set = this.matchers.set,
   ): Candidates {
     const { tuning } = this;
-    const found = this.findOnHost({ set, tuning, text, anchorEnd, maxCandidates, countsLines }, noMeasures());
+    // The label of a decoded value may stand outside its run, so unlabelled candidates count too.
+    const search = { set, tuning, text, anchorEnd, maxCandidates, countsLines, hasMarks: false };
+    const found = this.findOnHost(search, noMeasures());
     if (found.type === 'crowded') throw new Overcrowded(found.excess);
-    // The label of a decoded value may stand outside its run.
-    for (let i = 1; i < found.pairs.length; i += 2) found.pairs[i]! &= ~UNLABELLED;
     return found;
   }
 

@@ -1,35 +1,35 @@
 /** Sums of the kernels' line counts, so that the distance between any two segments takes few steps. */
-import { LINE_SEGMENTS, lineCountsIn, MARK_SEGMENTS, markWordsFor } from '../protocol/launch.js';
+import { LINE_SEGMENTS, lineCountsIn, TOTAL_SEGMENTS, totalWordsFor } from '../protocol/launch.js';
 import type { BlockUse } from '../protocol/worker.js';
 
 export interface LineCounts {
   /** For each `segmentBytes` of the text: its line feeds in the high half, and the characters after the last in the low. */
   readonly segments: Uint32Array;
   readonly segmentBytes: number;
-  /** The lines and columns up to every `MARK_SEGMENTS`th segment. They are summed when they are first needed. */
-  marks?: Uint32Array;
+  /** The lines and columns up to every `TOTAL_SEGMENTS`th segment. They are summed when they are first needed. */
+  totals?: Uint32Array;
 }
 
 /** `found` are the segments, if the block has just been loaded. */
 export function countsOfBlock({ lineCounts, length }: BlockUse, segmentBytes: number, found?: Uint32Array): LineCounts {
   const count = lineCountsIn(length, segmentBytes);
-  const [segments, marks] = [lineCounts.subarray(0, count), lineCounts.subarray(count)];
+  const [segments, totals] = [lineCounts.subarray(0, count), lineCounts.subarray(count)];
   if (found) {
     segments.set(found);
-    marks.set(marksOf(found));
+    totals.set(totalsOf(found));
   }
-  return { segments, segmentBytes: LINE_SEGMENTS * segmentBytes, marks };
+  return { segments, segmentBytes: LINE_SEGMENTS * segmentBytes, totals };
 }
 
-function marksOf(segments: Uint32Array): Uint32Array {
-  const marks = new Uint32Array(markWordsFor(segments.length));
+function totalsOf(segments: Uint32Array): Uint32Array {
+  const totals = new Uint32Array(totalWordsFor(segments.length));
   const sum = { lines: 0, columns: 0 };
-  for (let mark = 1; 2 * mark < marks.length; mark++) {
-    add(sum, segments, (mark - 1) * MARK_SEGMENTS, mark * MARK_SEGMENTS);
-    marks[2 * mark] = sum.lines;
-    marks[2 * mark + 1] = sum.columns;
+  for (let total = 1; 2 * total < totals.length; total++) {
+    add(sum, segments, (total - 1) * TOTAL_SEGMENTS, total * TOTAL_SEGMENTS);
+    totals[2 * total] = sum.lines;
+    totals[2 * total + 1] = sum.columns;
   }
-  return marks;
+  return totals;
 }
 
 /** Measures from one segment to later ones. */
@@ -45,7 +45,7 @@ export class SegmentRuler {
   ) {}
 
   moveTo(segment: number): this {
-    if (segment - this.first < MARK_SEGMENTS) {
+    if (segment - this.first < TOTAL_SEGMENTS) {
       this.lines = this.columns = 0;
       add(this, this.counts.segments, this.first, segment);
       return this;
@@ -59,11 +59,11 @@ export class SegmentRuler {
 
   private sumUpTo(segment: number, sum: Sum): Sum {
     const { counts } = this;
-    const marks = (counts.marks ??= marksOf(counts.segments));
-    const mark = Math.floor(segment / MARK_SEGMENTS);
-    sum.lines = marks[2 * mark]!;
-    sum.columns = marks[2 * mark + 1]!;
-    add(sum, counts.segments, mark * MARK_SEGMENTS, segment);
+    const totals = (counts.totals ??= totalsOf(counts.segments));
+    const total = Math.floor(segment / TOTAL_SEGMENTS);
+    sum.lines = totals[2 * total]!;
+    sum.columns = totals[2 * total + 1]!;
+    add(sum, counts.segments, total * TOTAL_SEGMENTS, segment);
     return sum;
   }
 }

@@ -7,7 +7,9 @@ import type { Haystack } from '../regex/haystack.js';
 import { Searcher } from '../regex/searcher.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import { FieldNames, type Matches } from './context/field-names.js';
+import type { ContextTest } from './filters/context-test.js';
 import { RuleFilter } from './filters/rule-filter.js';
+import { anyLabelOf } from './filters/shared-search.js';
 import { LiteralCounter } from './literal-counter.js';
 import { RuleParts } from './rule-parts.js';
 
@@ -19,6 +21,8 @@ const BYTES_PER_FILTER = 1024;
 export class Matchers {
   /** The regexes that may match in an input, or after a cut, without a candidate. */
   readonly unanchored: RuleSet['regexes'];
+  /** Those whose unlabelled candidates only mark their segments. */
+  readonly marking: RuleSet['regexes'];
   private readonly searchers = new Map<number, Searcher>();
   /** Only the searcher handed out last can have grown since it was counted. */
   private latest: Searcher | undefined;
@@ -31,6 +35,7 @@ export class Matchers {
 
   private spare: Matchers | undefined;
   private names: FieldNames | undefined;
+  private labels: ContextTest | undefined;
 
   constructor(
     readonly set: RuleSet,
@@ -42,6 +47,16 @@ export class Matchers {
       ({ isSequential, seeksStart, startCheck, marksUnlabelled }) =>
         isSequential || seeksStart || Boolean(startCheck) || marksUnlabelled,
     );
+    this.marking = this.unanchored.filter(({ marksUnlabelled }) => marksUnlabelled);
+  }
+
+  /** Needs a label of any rule in `marking`. */
+  get anyLabel(): ContextTest {
+    const { set } = this;
+    return (this.labels ??= anyLabelOf(
+      set,
+      this.marking.flatMap(({ rule }) => set.sharedSearches.get(rule) ?? rule),
+    ));
   }
 
   get fieldNames(): FieldNames {

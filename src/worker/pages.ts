@@ -3,7 +3,6 @@ import { KiB, MiB } from '../base/limits.js';
 import { returnableBuffer, whenResting } from '../base/rest.js';
 import type { Readable, Stretch, StretchLoader } from '../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
-import { UNLABELLED } from '../rules/tables/layout.js';
 
 const PAGE_BITS = 10;
 const PAGE_BYTES = 1 << PAGE_BITS;
@@ -26,7 +25,7 @@ export function pagesWith(pairs: Uint32Array, length: number): Uint8Array {
   const pages = new Uint8Array((length >>> (PAGE_BITS + 3)) + 1);
   for (let i = 0; i < pairs.length; i += 2) {
     const page = pairs[i]! >>> PAGE_BITS;
-    if (pairs[i + 1]! < UNLABELLED) pages[page >> 3]! |= 1 << (page & 7);
+    pages[page >> 3]! |= 1 << (page & 7);
   }
   return pages;
 }

@@ -49,7 +49,7 @@ export function resolveAll(
     const writers = readings.map(([reading, found]): HitWriter => {
       const writer = writerFor(piece, reading, matchers, table);
       inner = innerTablesIn(set, found, writer.hitFilter);
-      const unlabelled = segmentsUnderLabels(found, host.segmentBytes, matchers, writer.hitFilter, inner);
+      const unlabelled = segmentsUnderLabels(found, matchers, writer.hitFilter, inner);
       const toResolve = { ...found, beginFor: reading.beginFor, unlabelled };
       const undecided = found.isSwept
         ? sweepPiece(toResolve, piece.options, matchers, writer)

@@ -10,6 +10,7 @@ import { isLiteral, TRAITS, type RegexFacts, type RuleSet } from '../rules/rule-
 import { NEARBY_REACH, START_REACH } from '../rules/tables/layout.js';
 import type { AnchorsByRule } from './candidates.js';
 import { isCrowded, literalEnd, literalSpans } from './literal.js';
+import type { Marks } from './marks.js';
 import type { MatchSink } from './match-sink.js';
 import type { Matchers } from './matchers.js';
 
@@ -25,7 +26,8 @@ export interface PieceToResolve {
   readonly origin: number;
   /** Where the text begins for a rule. */
   readonly beginFor: (rule: number) => number;
-  /** Set if unlabelled candidates are left out of `anchors`. For each rule that has any: where they count even so. */
+  readonly marks?: Marks | undefined;
+  /** Set if unlabelled candidates are left out of `anchors`. By rule, the marked segments where they count even so. */
   readonly unlabelled?: ReadonlyMap<number, readonly Span[]>;
   /** Where each rule's search is known to start, if the text before the piece has been resolved. */
   readonly cursors?: ReadonlyMap<number, number>;
@@ -40,6 +42,7 @@ export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: Ma
   const { haystack, anchors, unlabelled } = piece;
   const open: OpenRule[] = [];
   const seesAll = haystack.isFinal && piece.trustedEnd === haystack.readableEnd;
+  const isCut = piece.start > 0 || piece.end < haystack.readableEnd || !seesAll;
   const lateAnchored = new Set<number>();
   /** The kernels take a byte order mark for text, and so miss what matches only at the start of the text. */
   const afterMark = new Set<number>();
@@ -49,11 +52,7 @@ export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: Ma
   const marking = new Map<number, RegexFacts>();
   for (const facts of seesAll ? matchers.unanchored : set.regexes) {
     const { rule, longestLead, isSequential, seeksStart, startCheck, marksUnlabelled } = facts;
-    if (
-      marksUnlabelled &&
-      unlabelled &&
-      (piece.start > 0 || piece.end < haystack.readableEnd || !seesAll || unlabelled.has(rule))
-    )
+    if (marksUnlabelled && unlabelled && (isCut || unlabelled.has(rule) || (piece.marks && anchors?.has(rule))))
       marking.set(rule, facts);
     if (isSequential) open.push([rule, piece.start]);
     else if (!seesAll && piece.end + longestLead > piece.trustedEnd) lateAnchored.add(rule);
@@ -165,15 +164,14 @@ function searchUpTo(
 
 /** As `resolveRegex`, for a rule with short matches whose unlabelled candidates are left out. */
 function resolveMarking(
-  { end, origin, trustedEnd, haystack, unlabelled }: PieceToResolve,
+  { end, origin, trustedEnd, haystack, marks, unlabelled }: PieceToResolve,
   start: number,
   searcher: Searcher,
   pairs: Uint32Array,
   { rule, longestLead, longestMatch }: RegexFacts,
   take: (match: Span) => number,
 ): number {
-  const segments = unlabelled!.get(rule);
-  const ranges = [...(segments ?? [])];
+  const ranges = [...(unlabelled!.get(rule) ?? [])];
   for (let i = 0; i < pairs.length; i += 2) ranges.push({ start: pairs[i]! + origin, end: pairs[i]! + origin + 1 });
   if (!haystack.isFinal || end < haystack.readableEnd) ranges.push({ start: Math.min(end - 1, trustedEnd), end });
   let cursor = start;
@@ -181,7 +179,10 @@ function resolveMarking(
     const [first, limit] = [range.start - longestLead, Math.min(end, range.end)];
     if (first >= end) break;
     // A match without a label still uses up its bytes.
-    if (first > cursor) cursor = segments ? outsideMatches(searcher, haystack, cursor, first, longestMatch) : first;
+    if (first > cursor) {
+      const mayBeTaken = marks !== undefined && marks.next(first - longestMatch, range.start + 1) < Infinity;
+      cursor = mayBeTaken ? outsideMatches(searcher, haystack, cursor, first, longestMatch) : first;
+    }
     cursor = searchUpTo(limit, cursor, searcher, haystack, take);
     if (cursor < limit) return cursor;
   }

@@ -1,23 +1,27 @@
 /** Hits lie close together, so one block can have most of a scan's. Its candidates are then resolved by several workers. */
 import { lastNotAbove } from '../base/search.js';
+import type { Tuning } from '../protocol/tuning.js';
 import type { Sliced } from '../protocol/worker.js';
-import { UNLABELLED } from '../rules/tables/layout.js';
+import { sharedWords } from '../rules/packed-strings.js';
+import type { Candidates } from './finder.js';
+import { nextBit } from './marks.js';
 
 const MAX_SLICES = 16;
 /** Opening an input and seeking its header take as long as so many candidates. */
 const INPUT_COST = 8;
-/** So many segments with unlabelled candidates count as one candidate. Most cost nothing, but those of a table cost more. */
-const UNLABELLED_SHARE = 4;
+/** So many marked segments count as one candidate. Most cost nothing, but those of a table cost more. */
+const MARKS_PER_CANDIDATE = 4;
 
 /** Nothing if one worker is enough. The scan's inputs lie from `starts` to `ends`, and may be only some of the block's. */
 export function sliced(
-  pairs: Uint32Array,
+  { pairs, marks }: Candidates,
   starts: readonly number[],
   ends: readonly number[],
-  sliceCandidates: number,
+  { sliceCandidates, segmentBytes }: Tuning,
 ): Sliced | undefined {
-  if ((INPUT_COST + 1) * pairs.length < 2 * sliceCandidates) return undefined;
-  const positions = weighed(pairs).sort();
+  const positions = weighed(pairs, marks, segmentBytes);
+  if ((INPUT_COST + 1) * positions.length < sliceCandidates) return undefined;
+  positions.sort();
   let [total, input, lastInput] = [0, 0, -1];
   const costsBefore = positions.map((position) => {
     const before = total;
@@ -33,18 +37,25 @@ export function sliced(
     { length: count - 1 },
     (_, i) => positions[lastNotAbove(costsBefore, ((i + 1) * total) / count)]!,
   );
-  const shared = new Uint32Array(new SharedArrayBuffer(pairs.byteLength));
-  shared.set(pairs);
-  return { type: 'sliced', pairs: shared, cuts };
+  return { type: 'sliced', found: { pairs: sharedCopy(pairs), marks: sharedCopy(marks) }, cuts };
+}
+
+function sharedCopy(words: Uint32Array): Uint32Array {
+  const shared = sharedWords(words.length);
+  shared.set(words);
+  return shared;
 }
 
 /** The positions of those that count. */
-function weighed(pairs: Uint32Array): Uint32Array {
-  const positions = new Uint32Array(pairs.length / 2);
-  let count = 0;
-  for (let i = 0, unlabelled = 0; i < pairs.length; i += 2)
-    if (pairs[i + 1]! < UNLABELLED || unlabelled++ % UNLABELLED_SHARE === 0) positions[count++] = pairs[i]!;
-  return positions.subarray(0, count);
+function weighed(pairs: Uint32Array, marks: Uint32Array, segmentBytes: number): Uint32Array {
+  const marked: number[] = [];
+  const end = 32 * marks.length;
+  for (let segment = -1, count = 0; (segment = nextBit(marks, segment + 1, end)) < end;)
+    if (count++ % MARKS_PER_CANDIDATE === 0) marked.push(segment * segmentBytes);
+  const positions = new Uint32Array(marked.length + pairs.length / 2);
+  positions.set(marked);
+  for (let i = 0; i < pairs.length; i += 2) positions[marked.length + i / 2] = pairs[i]!;
+  return positions;
 }
 
 /** A copy of the pairs whose positions lie from `start` to `end`. */

@@ -19,7 +19,7 @@ let slices = 0;
 let onSlice;
 Worker.prototype.run = function (task, ...rest) {
   const running = run.call(this, task, ...rest);
-  if (task.block?.pairs) onSlice?.(this, ++slices);
+  if (task.block?.found) onSlice?.(this, ++slices);
   return running;
 };
 
@@ -66,6 +66,17 @@ await t.test('fields, layers and excluded files', { ...needsAdapter }, async (t)
   const { hits, telemetry } = await compare('tables', FILES, REQUEST, { sliceCandidates: 10 });
   t.equal(hits, 3 * 3 * 20);
   t.ok(slices - before > 4 * telemetry.batches, 'each block counts as one batch');
+});
+
+await t.test('numbers without a label are no survivors, and count under a header', { ...needsAdapter }, async (t) => {
+  const rows = Array.from({ length: 300 }, (_, i) => `x,${1000000 + i}\n`).join('');
+  const rules = [{ id: 'staff', regex: String.raw`\b\d{7}\b`, context: { words: ['badge'] } }];
+  const files = ['kind,badge', 'kind,price', 'kind,badge'].map((header) => `${header}\n${rows}`);
+  const before = slices;
+  const { hits, telemetry } = await compare('marks', files, { rules }, { sliceCandidates: 8, segmentBytes: 32 });
+  t.equal(hits, 2 * 300);
+  t.ok(telemetry.survivors < 10, `${telemetry.survivors} survivors`);
+  t.ok(slices - before > 3);
 });
 
 await t.test('a slice whose worker ends is scanned again', { ...needsAdapter }, async (t) => {

@@ -91,7 +91,7 @@ export const VETO_AHEAD = 2;
 export const LABELS = 3;
 /** Each is a pair of DFAs, ahead and behind, that reject where no label counts any more. Without one there, a match is dropped. */
 export const KEYED = 4;
-/** Without a label there, a candidate has `UNLABELLED` added to its rule. */
+/** Without a label there, a candidate has `UNLABELLED` added to its rule, and only marks its segment. */
 export const NEARBY = 6;
 export const START_WORDS = 8;
 export const UNLABELLED = 0x40000000;

@@ -14,11 +14,17 @@ export class SharedSearch {
     const contexts = rules.map((rule) => notesAt(set, rule).context ?? {});
     this.all = rules;
     this.unlabelled = rules.filter((_, i) => !contexts[i]!.words?.length && !contexts[i]!.fieldWords?.length);
-    this.anyLabel = new ContextTest({
-      words: contexts.flatMap(({ words = [] }) => words),
-      fieldWords: contexts.flatMap(({ fieldWords = [] }) => fieldWords),
-      before: Math.max(...contexts.map(({ before = DEFAULT_WORDS_BEFORE }) => before)),
-      after: Math.max(...contexts.map(({ after = DEFAULT_WORDS_AFTER }) => after)),
-    });
+    this.anyLabel = anyLabelOf(set, rules);
   }
+}
+
+/** Needs the words of any of the rules. */
+export function anyLabelOf(set: RuleSet, rules: readonly number[]): ContextTest {
+  const contexts = rules.map((rule) => notesAt(set, rule).context ?? {});
+  return new ContextTest({
+    words: contexts.flatMap(({ words = [] }) => words),
+    fieldWords: contexts.flatMap(({ fieldWords = [] }) => fieldWords),
+    before: Math.max(...contexts.map(({ before = DEFAULT_WORDS_BEFORE }) => before)),
+    after: Math.max(...contexts.map(({ after = DEFAULT_WORDS_AFTER }) => after)),
+  });
 }

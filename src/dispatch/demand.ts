@@ -92,9 +92,15 @@ export function batchLimit(device: Device, scan: QueuedScan): number {
 }
 
 /** Large batches spare the owner, but one worker resolves each. So they are for long scans with few candidates. */
-function sharedOutBytes({ signals }: Device, { options, history }: QueuedScan): number {
+function sharedOutBytes({ signals }: Device, scan: QueuedScan): number {
+  const { options, history } = scan;
+  // Towards the end they shrink again, or the other workers would wait for the last.
+  const nearestEnd = Math.min(history.takenBytes, options.tuning.batchBytes / GROWTH);
   const { survivors } = signals.of(options.set.digest).rates;
-  return SMALL_BATCH_BYTES + Math.floor(Math.min(GROWTH * history.takenBytes, USUAL_CANDIDATES / survivors));
+  return (
+    SMALL_BATCH_BYTES +
+    Math.floor(Math.min(GROWTH * (scan.bytesLeft?.(nearestEnd) ?? nearestEnd), USUAL_CANDIDATES / survivors))
+  );
 }
 
 export function launchLimit({ workerGroups, workgroupSizeX = work.USUAL_GROUP_SIZE }: Hints): number {

@@ -23,6 +23,8 @@ export interface QueuedScan {
   /** It is known to have nothing more to take. */
   readonly isSpent?: boolean;
   readonly history: BatchHistory;
+  /** About how much input no batch has taken yet, or `most` if that is less. */
+  bytesLeft?(most: number): number;
   /** The next pieces, if any are ready. */
   take(maxBytes: number, wholeInputsOnly: boolean): Taken | undefined;
   /** The pieces of the first block that can run now. Those of a block that never can are left to `take`. */

@@ -3,7 +3,7 @@ import { MiB } from '../base/limits.js';
 import { firstWhere } from '../base/search.js';
 import { inputAt, type Members, type ScanItem } from '../inputs/input.js';
 import type { Block } from '../inputs/placement.js';
-import { fileCountOf, sizeAt, sliceList } from '../protocol/file-list.js';
+import { fileCountOf, sizeAt, sliceList, totalSizeOf } from '../protocol/file-list.js';
 import { costOf, inputsIn, isLast, isWhole, type Piece } from '../protocol/piece.js';
 import type { Tuning } from '../protocol/tuning.js';
 import { cutEntry, positionOf } from './block-cuts.js';
@@ -82,6 +82,21 @@ export class Entries {
     this.list.splice(1, 0, { ...first, start: middle });
     first.end = middle;
     first.isHalved = true;
+  }
+
+  /** Of those that no batch has, up to `most`. It is that much while an input may still grow. */
+  bytesLeft(most: number): number {
+    const { list } = this;
+    let bytes = 0;
+    for (let i = list.length - 1; i >= 0 && bytes < most; i--) {
+      const entry = list[i]!;
+      if (entry.type === 'members' || list.length - i > MAX_INPUTS_PER_BATCH) return most;
+      if (!isWork(entry) || entry.piece) continue;
+      if (entry.type === 'files') bytes += totalSizeOf(entry.files.list);
+      else if (entry.input.content.ended) bytes += Math.min(entry.end, entry.input.content.length) - entry.start;
+      else return most;
+    }
+    return Math.min(bytes, most);
   }
 
   /** Gives a piece to some of the first `depth` entries. */

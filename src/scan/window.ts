@@ -142,6 +142,10 @@ export class ScanWindow implements QueuedScan {
     signal.throwIfAborted();
   }
 
+  bytesLeft(most: number): number {
+    return this.hasAllInputs ? this.entries.bytesLeft(most) : most;
+  }
+
   take(maxBytes: number, wholeInputsOnly: boolean): Taken | undefined {
     const { list } = this.entries;
     const head = list[0];

@@ -65,7 +65,7 @@ const PAIRS = ALPHABET.length ** 2;
 /** 1 for each pair of letters and digits that is odd. */
 let pairs: Uint8Array | undefined;
 /** The last secret that had each pair, so that a repeat counts once. */
-const lastSeenIn = new Float64Array(PAIRS);
+const lastSeenIn = new Uint8Array(PAIRS);
 let secrets = 0;
 
 export function isGuessable(kind: SecretKind, bytes: Uint8Array, start: number, end: number): boolean {
@@ -74,6 +74,7 @@ export function isGuessable(kind: SecretKind, bytes: Uint8Array, start: number, 
   const oddPairs = (pairs ??= Uint8Array.from({ length: PAIRS }, (_, i) =>
     Number(isOdd(ALPHABET[Math.floor(i / ALPHABET.length)]! + ALPHABET[i % ALPHABET.length]!)),
   ));
+  if (secrets === 0xff) lastSeenIn.fill((secrets = 0));
   const secret = ++secrets;
   let chars = 0;
   let odd = 0;
@@ -87,7 +88,7 @@ export function isGuessable(kind: SecretKind, bytes: Uint8Array, start: number, 
       topBits |= value & TOP_BITS[(at - runStart) & 3]!;
       if (value >= SYMBOLS) continue;
       runChars++;
-      const pair = ALPHABET.length * last + value;
+      const pair = (last << 6) | value;
       // A branch on random text would be mispredicted half of the time.
       runOdd += oddPairs[pair]! & Number(lastSeenIn[pair] !== secret);
       lastSeenIn[pair] = secret;

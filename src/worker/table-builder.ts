@@ -94,15 +94,16 @@ export class HitTableBuilder {
 
   /** For the last row: the first bytes of `label`, the rest of its JSON, and its secret. */
   setText(label: Uint8Array, labelLength: number, json: string, secret: Uint8Array = NO_BYTES): void {
-    const needed = this.textLength + labelLength + 3 * json.length + secret.length;
+    const needed = this.textLength + label.length + 3 * json.length + secret.length;
     if (needed > this.text.length) {
       const larger = Buffer.allocUnsafe(2 * needed);
       this.text.copy(larger, 0, 0, this.textLength);
       this.text = larger;
     }
     const { text } = this;
-    let jsonEnd = this.textLength;
-    for (let i = 0; i < labelLength; i++) text[jsonEnd++] = label[i]!;
+    // All of it is copied quicker than a part.
+    text.set(label, this.textLength);
+    let jsonEnd = this.textLength + labelLength;
     if (json !== '') jsonEnd += text.write(json, jsonEnd);
     if (secret.length > 0) text.set(secret, jsonEnd);
     this.setPair(JSON_END, jsonEnd, (this.textLength = jsonEnd + secret.length));

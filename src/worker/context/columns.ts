@@ -8,11 +8,12 @@ import { pickedTables, valuesIn, type Picks, type Value } from './column-values.
 import { Headers, takesRowOf, type Change, type Header } from './headers.js';
 import { INNER_TABLE_BYTES, InnerTables, START_BYTES, type InnerTable } from './inner-tables.js';
 import { cellAt, MAX_ROW_BYTES, rowAt, type Row } from './rows.js';
-import { IN_LINE, isLineEnd, SPACE, type Field } from './syntax.js';
+import { byteSet, IN_LINE, isLineEnd, QUOTE, SPACE, type Field } from './syntax.js';
 
 /** How many lines above a match its row may have begun, where a quoted cell holds line ends. */
 const MAX_EARLIER_LINES = 8;
 const MAX_KNOWN_ROWS = 256;
+const UNQUOTED = byteSet(/[^"\r\n]/, true);
 
 const MAX_QUOTES = 2;
 /** Back to the line end before a match that fills a single column, but for its quotes, and may take its own line end along. */
@@ -34,6 +35,8 @@ export class Columns {
   private last: { lineStart: number; header: Header; row: Row | undefined } | undefined;
   /** By their start, rows that were split in vain. The matches on the next lines would each split them again. */
   private readonly rows = new Map<number, Row | undefined>();
+  /** The start of a line that has no quote on the lines above it. */
+  private quotelessTo = -1;
 
   /** The text can be read from `first` on. Where that is not the input's start, `head` opens the start. */
   constructor(
@@ -166,7 +169,8 @@ export class Columns {
     if (isExact(own) || separator < 0) return own;
     rows.set(lineStart, own);
     const floor = Math.max(this.first, text.begin, lineStart - MAX_ROW_BYTES);
-    for (let start = lineStart, count = 0; count < MAX_EARLIER_LINES && start > floor; count++) {
+    const lines = this.hasQuoteAbove(lineStart, floor) ? MAX_EARLIER_LINES : 0;
+    for (let start = lineStart, count = 0; count < lines && start > floor; count++) {
       while (start > floor && isLineEnd(text.byteAt(start - 1))) start--;
       start = startOfRun(text, start, floor, IN_LINE);
       const row = this.rowFrom(start, separator);
@@ -176,5 +180,18 @@ export class Columns {
       if (!own?.hasStrayQuote) break;
     }
     return takesRowOf(header, own?.starts.length ?? 0) ? own : undefined;
+  }
+
+  /** Only then can a row from an earlier line reach this one. */
+  private hasQuoteAbove(lineStart: number, floor: number): boolean {
+    const { text } = this;
+    let start = lineStart;
+    for (let count = 0; count < MAX_EARLIER_LINES && start > floor && start !== this.quotelessTo; count++) {
+      while (start > floor && isLineEnd(text.byteAt(start - 1))) start--;
+      start = startOfRun(text, start, floor, UNQUOTED);
+      if (start > floor && text.byteAt(start - 1) === QUOTE) return true;
+    }
+    this.quotelessTo = lineStart;
+    return false;
   }
 }

@@ -6,10 +6,8 @@ import { KiB } from '../../base/limits.js';
 import type { Span } from '../../protocol/hit.js';
 import { HEADER_BYTES } from '../../protocol/piece.js';
 import type { Haystack } from '../../regex/haystack.js';
-import { endOfRun } from '../byte-runs.js';
 import { AlignedHeaders } from './aligned.js';
 import { ANY_SEPARATOR, rowAt, SEPARATORS } from './rows.js';
-import { byteSet, IN_LINE } from './syntax.js';
 
 const MAX_LINES = 24;
 /** Of a line that a quoted cell carries on past a line end. */
@@ -25,12 +23,13 @@ export const SHORT_NAME = /^[\p{L}\p{M}\p{N}_.'-]*(?: [\p{L}\p{M}\p{N}_.'-]+){0,
 const MIN_SPARE_NAMES = 3;
 const LONE_NAME = /^\p{L}[\p{L}\p{M}_.-]*(?: [\p{L}\p{M}.#]+){0,3}:?$/u;
 /** Every input with a hit is searched for a header, so most lines are ruled out by their bytes, without a string. */
-const MAY_BE_RULE = byteSet(/[\s;,|"+=:-]/, true);
-const MAY_BE_NAMES = byteSet(/[^={}]/, true);
-const MAY_BE_LONE_NAME = byteSet(/[\sA-Za-z_.#:"-]/, true);
-const NO_DIGIT = byteSet(/\D/, true);
+const [NO_RULE, NO_NAMES, NO_LONE_NAME, HAS_DIGIT, HAS_QUOTE, HAS_SEPARATOR, LINE_END] = [1, 2, 4, 8, 16, 32, 64];
+const CLUE_BYTES = [/[^\s;,|"+=:-]/, /[={}]/, /[^\sA-Za-z_.#:"-]/, /\d/, /"/, /[\t;,|]/, /[\r\n]/];
+const CLUES = new Uint8Array(256).map((_, byte) =>
+  byte < 0x80 ? CLUE_BYTES.reduce((bits, chars, bit) => bits | (+chars.test(String.fromCharCode(byte)) << bit), 0) : 0,
+);
 /** A name that needs no tidying. */
-const PLAIN_NAME = /^\w[^\s"]*(?: [^\s"]+)*$/;
+const PLAIN_NAME = /^(?:\w[^\s"]*(?: [^\s"]+)*)?$/;
 
 export interface Header {
   /** -1 for a table of one column. */
@@ -73,6 +72,8 @@ export class Headers {
   private isConfirmed = false;
   /** The line at `next` does not end before this. */
   private unendedTo = 0;
+  /** Of its bytes so far. */
+  private clues = 0;
 
   constructor(readonly head: Haystack) {
     this.next = head.begin;
@@ -106,8 +107,12 @@ export class Headers {
   private readTo(limit: number): void {
     const { head } = this;
     while (this.lineCount < MAX_LINES && this.next < Math.min(limit, head.readableEnd)) {
-      const from = Math.max(this.next, this.unendedTo);
-      const at = endOfRun(head, from, from, IN_LINE, Math.min(limit, head.readableEnd));
+      const at = this.gatherClues(Math.max(this.next, this.unendedTo), Math.min(limit, head.readableEnd));
+      if (at < Math.min(limit, head.readableEnd) && !(this.clues & HAS_QUOTE)) {
+        this.take(this.next, at, (this.clues & HAS_SEPARATOR) !== 0);
+        this.moveTo(at + 1);
+        continue;
+      }
       const row = at < limit ? rowAt(head, this.next, limit, ANY_SEPARATOR) : undefined;
       if (!row) {
         // A quote that stays open would be read again for each match.
@@ -115,10 +120,33 @@ export class Headers {
         this.unendedTo = at;
         return;
       }
+      for (let end = at; end < row.end;) end = this.gatherClues(end + 1, row.end);
       if (row.end > at && row.end - this.next >= MAX_QUOTED_BYTES) this.lineCount = MAX_LINES;
       else this.take(this.next, row.end, row.starts.length > 1);
-      this.next = row.end + 1;
+      this.moveTo(row.end + 1);
     }
+  }
+
+  private moveTo(lineStart: number): void {
+    this.next = lineStart;
+    this.clues = 0;
+  }
+
+  /** Reads up to a line end or to `limit`, and returns where that is. */
+  private gatherClues(from: number, limit: number): number {
+    const { head } = this;
+    let end = from;
+    while (end < limit) {
+      const { bytes, origin } = head.cover(end);
+      const stop = (Math.min(limit, head.to) - origin) | 0;
+      let at = (end - origin) | 0;
+      let { clues } = this;
+      for (let own; at < stop && (own = CLUES[bytes[at]!]!) < LINE_END; at++) clues |= own;
+      this.clues = clues;
+      end = at + origin;
+      if (at < stop) break;
+    }
+    return end;
   }
 
   private textOf(start: number, end: number): string {
@@ -126,12 +154,8 @@ export class Headers {
     return text.startsWith('\ufeff') ? text.slice(1) : text;
   }
 
-  private isAll(values: Int8Array, start: number, end: number): boolean {
-    return endOfRun(this.head, start, start, values, end) === end;
-  }
-
   private take(start: number, end: number, hasSeparator: boolean): void {
-    if (start === end || (this.isAll(MAY_BE_RULE, start, end) && EMPTY_OR_RULE.test(this.textOf(start, end)))) return;
+    if (start === end || (!(this.clues & NO_RULE) && EMPTY_OR_RULE.test(this.textOf(start, end)))) return;
     this.lineCount++;
     this.unaligned.push({ start, end });
     const last = this.changes.at(-1)?.header;
@@ -170,7 +194,7 @@ export class Headers {
         spares.push({ from: end + 1, header: last });
       }
     }
-    const mayHaveNumbers = !found && hasSeparator && !this.isAll(NO_DIGIT, start, end);
+    const mayHaveNumbers = !found && hasSeparator && (this.clues & HAS_DIGIT) !== 0;
     const spare = mayHaveNumbers ? this.headerAt(start, end, true, true) : found?.isDoubtful ? found : undefined;
     const least = Math.max(MIN_SPARE_NAMES, ...[last, usual].map((other) => (other?.names.length ?? 0) + 1));
     if (!spare || spare.names.length < least || spare.names.every((name) => NUMBER.test(name))) return;
@@ -180,14 +204,14 @@ export class Headers {
   }
 
   private headerAt(start: number, end: number, hasSeparator: boolean, takesNumbers = false): Header | undefined {
-    if (!this.isAll(hasSeparator ? MAY_BE_NAMES : MAY_BE_LONE_NAME, start, end)) return undefined;
+    if (this.clues & (hasSeparator ? NO_NAMES : NO_LONE_NAME)) return undefined;
     const line = this.textOf(start, end);
     if (!hasSeparator) return loneName(start, end, line);
     if (NO_HEADER.test(line)) return undefined;
     let best: Header | undefined;
     for (const separator of SEPARATORS) {
       const names = line.includes(String.fromCharCode(separator))
-        ? this.namesAt(start, end, separator, takesNumbers)
+        ? namesIn(this.cellsOf(line, start, end, separator), takesNumbers)
         : [];
       if (names.length <= (best?.names.length ?? 0) || names.filter(Boolean).length < 2) continue;
       best = {
@@ -200,17 +224,22 @@ export class Headers {
     return best;
   }
 
-  /** None, unless each cell is a name or empty. */
-  private namesAt(start: number, end: number, separator: number, takesNumbers: boolean): string[] {
+  private cellsOf(line: string, start: number, end: number, separator: number): string[] {
+    if (!(this.clues & HAS_QUOTE)) return line.split(String.fromCharCode(separator));
     const { starts = [] } = rowAt(this.head, start, end + 1, separator) ?? {};
-    const names: string[] = [];
-    for (const [i, from] of starts.entries()) {
-      const name = nameIn(this.head.slice(from, (starts[i + 1] ?? end + 1) - 1).toString());
-      if (name && !NAME.test(name) && !(takesNumbers && NUMBER.test(name))) return [];
-      names.push(name);
-    }
-    return names;
+    return starts.map((from, i) => this.head.slice(from, (starts[i + 1] ?? end + 1) - 1).toString());
   }
+}
+
+/** None, unless each cell is a name or empty. */
+function namesIn(cells: readonly string[], takesNumbers: boolean): string[] {
+  const names: string[] = [];
+  for (const cell of cells) {
+    const name = nameIn(cell);
+    if (name && !NAME.test(name) && !(takesNumbers && NUMBER.test(name))) return [];
+    names.push(name);
+  }
+  return names;
 }
 
 function nameIn(cell: string): string {

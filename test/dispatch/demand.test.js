@@ -1,0 +1,32 @@
+import t from 'tap';
+import { batchLimit } from '../../dist/src/dispatch/demand.js';
+import { Signals } from '../../dist/src/dispatch/signals.js';
+import { HARDWARE_TUNING as tuning } from '../../dist/src/protocol/tuning.js';
+import { Entries } from '../../dist/src/scan/entries.js';
+
+const MiB = 2 ** 20;
+const device = { owner: {}, ledger: { budget: 2 ** 36, limit: 2 ** 36, working: 2 ** 36 }, pool: { size: 17 } };
+
+/** The MiB of each batch of a scan of one input. */
+function batchesOf(content) {
+  const cutter = { cut: (_, start, limit) => ({ start, end: Math.min(limit, content.length), isFinal: false }) };
+  const entries = new Entries(cutter, tuning, undefined);
+  entries.add({ type: 'input', content });
+  const options = { set: { digest: 'set', tables: new Uint32Array(0) }, hints: {}, tuning };
+  const scan = { options, history: { takenBytes: 0 }, bytesLeft: (most) => entries.bytesLeft(most) };
+  const sizes = [];
+  while (scan.history.takenBytes < content.length) {
+    const [{ piece }] = entries.take(Infinity, batchLimit({ ...device, signals: new Signals() }, scan), false);
+    scan.history.takenBytes = piece.end;
+    sizes.push(Math.round((piece.end - piece.start) / MiB));
+  }
+  return sizes;
+}
+
+await t.test('batches grow, and shrink again towards a known end', async (t) => {
+  const sizes = batchesOf({ length: 2048 * MiB, ended: true });
+  t.equal(sizes[0], 8);
+  t.equal(Math.max(...sizes), 60);
+  t.ok(Math.max(...sizes.slice(-3)) < 60 / 4, `${sizes}`);
+  t.same(batchesOf({ length: 2048 * MiB, ended: false }).slice(-4, -1), [60, 60, 60]);
+});

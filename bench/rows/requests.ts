@@ -24,8 +24,10 @@ function uploadOf(key: string, chunks: readonly Uint8Array[]): Work {
   return { set: 'gitleaks', key, bytes, ask: (server) => server.request('POST', ROUTE, chunks, bytes) };
 }
 
-async function withBareServer<T>(kind: 'http' | 'fastify', use: (url: string) => Promise<T>): Promise<T> {
-  const child = fork(new URL('../bare-server.js', import.meta.url), [kind]);
+async function withBareServer<T>(kind: 'http' | 'fastify' | 'relay', use: (url: string) => Promise<T>): Promise<T> {
+  const script = new URL(kind === 'relay' ? '../relay-server.js' : '../bare-server.js', import.meta.url);
+  const child = fork(script, [kind], { stdio: ['ignore', 'pipe', 'inherit', 'ipc'] });
+  child.stdout!.resume();
   try {
     const [port] = (await once(child, 'message')) as [number];
     return await use(`http://127.0.0.1:${port}/`);
@@ -106,11 +108,13 @@ export function smallScans(rig: Rig): Promise<void> {
     const own = await underLoad(rig, target, 64);
     const hits = target.hits.map(() => 0);
     const bare = await withBareServer('fastify', (url) => underLoad(rig, { ...target, url, hits }, 64));
+    const relay = await withBareServer('relay', (url) => underLoad(rig, { ...target, url, hits }, 64));
+    const share = median(perSecond(relay).values) / median(perSecond(bare).values);
     return {
       measured: perSecond(own),
       peer: { name: 'bare Fastify', ...perSecond(bare) },
       atLeast: 0.5,
-      note: tailOf(own),
+      note: `${tailOf(own)}; a server that only logs and hands bodies to a thread gets ${rounded(share)}`,
     };
   });
 }

@@ -42,7 +42,7 @@ export async function sendRedaction(
     });
   const quick = inputs.only && (await service.scanQuickly(asked, inputs.only));
   if (quick) {
-    begin(Buffer.byteLength(quick.body)).end(quick.body);
+    begin(quick.body.length).end(quick.body, 'latin1');
     return;
   }
   const connected = whileConnected(reply);

@@ -37,12 +37,7 @@ export async function sendScan(
   const quick =
     inputs.only && (await service.scanQuickly({ set, setName, options, hints, origin, output }, inputs.only));
   if (quick) {
-    const length = Buffer.byteLength(quick.body);
-    // ASCII is the same in both, and Latin-1 is only copied.
-    begin(reply, { type }, { 'content-length': length }).end(
-      quick.body,
-      length === quick.body.length ? 'latin1' : 'utf8',
-    );
+    begin(reply, { type }, { 'content-length': quick.body.length }).end(quick.body, 'latin1');
     return;
   }
   const connected = whileConnected(reply);

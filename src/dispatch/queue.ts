@@ -36,6 +36,8 @@ interface Follow {
  * of requests, and then idle while one worker scanned them all. Fewer would not be worth a batch.
  */
 const BURST_SCANS = 32;
+/** While scans keep arriving, fewer wait this long for more. Planning and sending a batch costs as much as several scans. */
+const GATHER_MS = 2;
 
 export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly QueuedScan[]]; requeue: [] }> {
   private readonly turns = new Turns();
@@ -111,10 +113,18 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
   private wake(): void {
     if (this.isWaking) return;
     this.isWaking = true;
-    setImmediate(() => {
+    const wokenAt = performance.now();
+    let seen = 1;
+    const look = (): void => {
+      if (this.arrivals > seen && performance.now() - wokenAt < GATHER_MS) {
+        seen = this.arrivals;
+        setImmediate(look);
+        return;
+      }
       this.isWaking = false;
       this.dispatch();
-    });
+    };
+    setImmediate(look);
   }
 
   private dispatch(): void {

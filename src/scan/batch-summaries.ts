@@ -13,12 +13,12 @@ import { NO_COUNTS } from './totals.js';
 const GAP = -1;
 const AT_GAPS = /(?<="(?:bytes|ms)":)-1/;
 
-/** A string needs no buffer, and goes out in one piece with the headers. */
+/** A string needs no buffer, and goes out in one piece with the headers. It has a character for each byte. */
 class TextOutput extends Output {
   body = '';
 
   override text(text: string): this {
-    this.body += text;
+    this.body += Buffer.byteLength(text) === text.length ? text : Buffer.from(text).toString('latin1');
     return this;
   }
 }
@@ -46,7 +46,7 @@ export class BatchSummaries {
     return { status, inputs: 1, bytes, hits, hitsByRule, suppressed, truncatedRules, skipped: [], telemetry, ruleset };
   }
 
-  /** The whole answer of a scan that found nothing. */
+  /** The whole answer of a scan that found nothing, as Latin-1. */
   cleanAnswer(type: MediaType, summary: Summary): string {
     const { ruleset, bytes, telemetry } = summary;
     if (type === 'application/sarif+json') return this.write(type, summary);

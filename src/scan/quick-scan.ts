@@ -24,7 +24,7 @@ import type { ScanPlan } from './scan.js';
 import { NO_COUNTS } from './totals.js';
 
 export interface QuickResult {
-  /** The whole answer. */
+  /** The whole answer. A string has its bytes as Latin-1. */
   readonly body: Buffer | string;
   readonly summary: Summary;
 }

@@ -65,8 +65,7 @@ function outcomeOf(matchers: Matchers, text: string): 'hit' | 'dropped' | undefi
   });
   if (matchers.set.columnRules.length > 0) {
     const whole = { start: 0, end: haystack.readableEnd };
-    const inner = filter.surroundings.columns.innerTablesFor(whole, undefined);
-    return filter.cellsIn(0, whole, inner).next().done ? undefined : 'hit';
+    return filter.cellsIn(0, whole).next().done ? undefined : 'hit';
   }
   let outcome: 'hit' | 'dropped' | undefined;
   const sink = {

@@ -1,6 +1,7 @@
 /** Pieces in columns. A batch can have thousands, and objects cross to a worker several times slower. */
 import type { FileList } from './file-list.js';
 import { unboxed } from './hit-table.js';
+import type { AssumedTables } from './open-tables.js';
 import type { MatchOptions, Piece } from './piece.js';
 import { ENCODINGS } from './signatures.js';
 import type { Source } from './source.js';
@@ -15,6 +16,8 @@ export interface PieceList {
   /** The bytes of the inline ones, end to end. */
   readonly inline: Uint8Array;
   readonly options: readonly MatchOptions[];
+  /** By piece, for the few that have any. */
+  readonly tables: Readonly<Record<number, AssumedTables>> | undefined;
 }
 
 const [WIDTH, LIST_WIDTH] = [16, 4];
@@ -27,8 +30,11 @@ export function packPieces(pieces: readonly Piece[]): PieceList {
   );
   const [texts, sources, options]: [string[], Source[], MatchOptions[]] = [[], [], []];
   const inline: Uint8Array[] = [];
-  let at = 0;
+  let tables: Record<number, AssumedTables> | undefined;
+  let [at, index] = [0, 0];
   for (const piece of pieces) {
+    if (piece.tables) (tables ??= {})[index] = piece.tables;
+    index++;
     const { source, readable, files } = piece;
     if (options.at(-1) !== piece.options) options.push(piece.options);
     texts.push(piece.inputName);
@@ -60,10 +66,10 @@ export function packPieces(pieces: readonly Piece[]): PieceList {
     numbers.set(files.facts, at);
     at += files.facts.length;
   }
-  return { numbers, text: texts.join(''), sources, inline: Buffer.concat(inline), options };
+  return { numbers, text: texts.join(''), sources, inline: Buffer.concat(inline), options, tables };
 }
 
-export function unpackPieces({ numbers, text, sources, inline, options }: PieceList): Piece[] {
+export function unpackPieces({ numbers, text, sources, inline, options, tables }: PieceList): Piece[] {
   let [at, position, sourceCount, inlineAt] = [0, 0, 0, 0];
   const next = (): number => unboxed(numbers[at++]!);
   const nextText = (): string => text.slice(position, (position += next()));
@@ -94,6 +100,7 @@ export function unpackPieces({ numbers, text, sources, inline, options }: PieceL
       isFinal: next() === 1,
       options: options[next()]!,
       files: nextList(),
+      tables: tables?.[pieces.length],
     });
   }
   return pieces;

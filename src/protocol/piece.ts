@@ -4,6 +4,7 @@ import { scopeOf, type RuleSet } from '../rules/rule-set.js';
 import { hasDefaultLayers } from '../rules/with-signs.js';
 import type { Layer } from './decodings.js';
 import { fileCountOf, type FileList } from './file-list.js';
+import type { AssumedTables, OpenTables } from './open-tables.js';
 import { isUtf16, type Encoding } from './signatures.js';
 import type { Skip } from './skip.js';
 import type { Source } from './source.js';
@@ -52,6 +53,8 @@ export interface Piece {
   readonly options: MatchOptions;
   /** If set, the piece stands for all these files, whole. It has the name of the first, and the length of them all. */
   readonly files?: FileList | undefined;
+  /** Without it, the piece guesses from the text before it alone. */
+  readonly tables?: AssumedTables | undefined;
 }
 
 export function isLast(piece: Piece): boolean {
@@ -85,6 +88,8 @@ export interface Rows {
   /** From the piece's start to its end, if another follows it and hits are located. */
   readonly distance?: Distance | undefined;
   readonly runSkip?: RunSkip | undefined;
+  /** The inner tables that it took to be open at its start, and those that are then open at its end, if there are any. */
+  readonly tables?: { readonly from: OpenTables; readonly to: OpenTables } | undefined;
 }
 
 /** The result of a piece of whole files. */

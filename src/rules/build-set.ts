@@ -82,6 +82,9 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
   const patterns = packStrings(rules.map(patternOf));
   const notes = packStrings(noteTexts);
   const columnRules = rules.flatMap(({ column }, index) => (column ? index : []));
+  const labelledRules = rules.flatMap(({ context }, index) =>
+    context?.words?.length || context?.fieldWords?.length ? index : [],
+  );
   return {
     digest: digestOf(traits, [ids, patterns, notes], scopes),
     ids,
@@ -91,6 +94,7 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
     scopes,
     pathRules,
     columnRules,
+    labelledRules,
     digests: indexDigests(rules),
     requirements,
     sharedSearches,
@@ -101,7 +105,7 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
     regexes,
     longestLiteral,
     hasLiteralAcrossLines: rules.some(({ literal = '' }) => /[\n\0]/.test(literal)),
-    ...builder.finish(scopes.some(hasDefaultLayers), columnRules.length > 0),
+    ...builder.finish(scopes.some(hasDefaultLayers), columnRules.length + labelledRules.length > 0),
     graph: builder.graph,
   };
 }

@@ -19,6 +19,8 @@ export interface RuleSet {
   readonly pathRules: readonly number[];
   /** The rules with `column`. */
   readonly columnRules: readonly number[];
+  /** The rules whose `context` needs a word. */
+  readonly labelledRules: readonly number[];
   /** The rules with `digest`, in the order of their literals in lower case. */
   readonly digests: { readonly algorithms: readonly string[]; readonly rules: Uint32Array } | undefined;
   /** Per rule with `required`, the rule that each of its entries names. */

@@ -143,6 +143,8 @@ export class Entries {
       const { block } = entry.placement;
       if (last?.block !== block && taken.length > 0) break;
       if (last?.block !== block) last = { block, answer: block === growing ? 'later' : when(block) };
+      // Each candidate goes to one piece, so neighbours would take each other's.
+      if (last.answer === 'now' && entry.type === 'range') this.rejoin(i, entry);
       if (last.answer === 'now') taken.push(entry);
       else if (last.answer === 'never') entry.placement = undefined;
       else isWaiting = true;
@@ -183,18 +185,23 @@ export class Entries {
 
   private cutRange(index: number, entry: RangeEntry, room: number, mustBeWhole: boolean): Piece | undefined {
     const { list } = this;
-    // Pieces that were given back are one range again.
-    for (let next = list[index + 1]; next?.type === 'range' && next.input === entry.input; next = list[index + 1]) {
-      if (entry.isHalved || (next.piece ?? next.placement)) break;
-      entry.end = next.end;
-      list.splice(index + 1, 1);
-    }
+    this.rejoin(index, entry);
     const piece = this.cutter.cut(entry.input, entry.start, Math.min(entry.end, entry.start + room));
     if (!piece || (mustBeWhole && !isWhole(piece))) return undefined;
     entry.isHalved = false;
     if (piece.end < entry.end && !isLast(piece)) list.splice(index + 1, 0, { ...entry, start: piece.end });
     entry.end = piece.end;
     return piece;
+  }
+
+  /** Pieces that were given back are one range again. */
+  private rejoin(index: number, entry: RangeEntry): void {
+    const { list } = this;
+    for (let next = list[index + 1]; next?.type === 'range' && next.input === entry.input; next = list[index + 1]) {
+      if (entry.isHalved || next.piece || next.placement !== entry.placement) break;
+      entry.end = next.end;
+      list.splice(index + 1, 1);
+    }
   }
 
   private cutFiles(index: number, entry: FilesEntry, room: number, maxFiles: number): Piece {

@@ -1,9 +1,10 @@
 /** How far a scan has got, in a form that lets a job go on from there after a restart. */
 import type { Input } from '../inputs/input.js';
+import type { OpenTables } from '../protocol/open-tables.js';
 import { NO_DISTANCE, type Distance } from '../protocol/piece.js';
 
 /**
- * Within a top-level input. Jobs store it as JSON, and it holds none of the input's bytes.
+ * Within a top-level input. Jobs store it as JSON, and it holds no bytes of the input but a hit's `field`.
  *
  * Say that 12 MiB are done (`offset`), and a hit 1 KiB before that still waits for a match that it requires. Then it is
  * the first to be reported (`reportFrom`), and the scan starts again with the piece at 8 MiB (`cut`), which holds the
@@ -30,6 +31,7 @@ export interface JoinState {
   readonly base: Distance;
   /** As in `Joiner`. */
   readonly cursors: readonly (readonly [number, number])[];
+  readonly tables?: OpenTables | undefined;
 }
 
 export const AT_START: JoinState = { offset: 0, base: NO_DISTANCE, cursors: [] };

@@ -10,6 +10,7 @@ import { refusalOf } from '../inputs/rewritable.js';
 import { fileCountOf } from '../protocol/file-list.js';
 import { memoryOf, type HitTable, type RowRange } from '../protocol/hit-table.js';
 import type { Span } from '../protocol/hit.js';
+import { NO_TABLES } from '../protocol/open-tables.js';
 import {
   addDistance,
   isLast,
@@ -135,7 +136,7 @@ export class Scan {
     try {
       this.rendering = new Rendering(this.renderers, plan.rendering);
       const from = plan.checkpoints?.from;
-      const startOf = (input: Input): number => (input === this.resumed ? from!.resume.cut.offset : 0);
+      const startOf = (input: Input): JoinState => (input === this.resumed ? from!.resume.cut : AT_START);
       for await (const { batches, entries, lastTables, isNextReady } of this.window.groups(
         this.meter.listing(from ? this.remainingAfter(from) : plan.inputs),
         startOf,
@@ -328,7 +329,8 @@ export class Scan {
       const { redaction } = plan.rendering;
       const isStreamed = redaction && !redaction.asText && !result.runSkip;
       const ranges: RowRange[] = [];
-      const follower = followerFor(input.content, piece, window, queue, meter);
+      const tables = { tables: result.tables?.from ?? NO_TABLES, isExact: true };
+      const follower = followerFor(input.content, { ...piece, tables }, window, queue, meter);
       const resolved = { ...result, start: piece.start, end: piece.end, table: entry.table! };
       for await (const { settled, mayWait, openFrom } of joiner.join(resolved, follower)) {
         for (const range of settled) if (range.firstRow < range.endRow) ranges.push(range);
@@ -340,7 +342,7 @@ export class Scan {
       }
       if (needsAll || ranges.length > 0) this.addRows(ranges, piece, horizon);
       if (!plan.checkpoints) cuts.length = 0;
-      cuts.push({ offset: piece.end, base, cursors: [...joiner.cursors] });
+      cuts.push({ offset: piece.end, base, cursors: [...joiner.cursors], tables: result.tables?.to });
       this.count(piece, result);
     } catch (error) {
       if (!(error instanceof UnreadableError)) throw error;

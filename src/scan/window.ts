@@ -10,13 +10,16 @@ import type { QueuedScan, Taken, TakenBlock, TakenSlice } from '../dispatch/queu
 import type { Input, Members, ScanItem } from '../inputs/input.js';
 import type { Block } from '../inputs/placement.js';
 import { byteLengthOf, type HitTable } from '../protocol/hit-table.js';
-import { costOf, isLast, type MatchOptions } from '../protocol/piece.js';
+import { NO_TABLES } from '../protocol/open-tables.js';
+import { costOf, isLast, isWhole, type MatchOptions } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
 import { placeOf } from './block-cuts.js';
 import { Cutter } from './cutter.js';
 import { Entries } from './entries.js';
 import { isWork, type Entry, type RangeEntry, type WorkEntry } from './entry.js';
 import { Forerun } from './forerun.js';
+import { AT_START, type JoinState } from './position.js';
+import { TableChain } from './table-chain.js';
 
 export type WindowOptions = QueuedScan['options'] & {
   readonly matching: MatchOptions;
@@ -64,6 +67,9 @@ export class ScanWindow implements QueuedScan {
   private lastArchive = Promise.resolve();
   /** The members that were admitted before their archive's turn, until joining reaches them. */
   private readonly foreruns = new Map<Input, Forerun>();
+  /** For the inputs of several pieces. */
+  private readonly chains = new Map<Input, TableChain>();
+  private startOf: (input: Input) => JoinState = () => AT_START;
   /** Each table counts until the last entry that has rows in it is joined. */
   private readonly tableBytesOf = new Map<Entry, number>();
   private tableBytes = 0;
@@ -103,9 +109,13 @@ export class ScanWindow implements QueuedScan {
   }
 
   /** A group's bytes are given up when the next is asked for. Each input is scanned from `startOf` it on. */
-  async *groups(inputs: AsyncIterable<ScanItem | Members>, startOf: (input: Input) => number): AsyncGenerator<Group> {
+  async *groups(
+    inputs: AsyncIterable<ScanItem | Members>,
+    startOf: (input: Input) => JoinState,
+  ): AsyncGenerator<Group> {
     const { list } = this.entries;
-    this.admit(inputs, startOf).then(
+    this.startOf = startOf;
+    this.admit(inputs).then(
       () => {
         this.hasAllInputs = true;
         this.notify();
@@ -192,6 +202,9 @@ export class ScanWindow implements QueuedScan {
   }
 
   private takenOf(entries: readonly WorkEntry[]): Omit<TakenSlice, 'places'> {
+    for (const entry of entries)
+      if (entry.type === 'range' && entry.start > 0 && this.options.set.tableSign !== undefined)
+        entry.piece = { ...entry.piece!, tables: this.chainOf(entry.input).assumedAt(entry.start) };
     return {
       scan: this,
       pieces: entries.map(({ piece }) => piece!),
@@ -208,7 +221,7 @@ export class ScanWindow implements QueuedScan {
           this.tableBytesOf.set(last, byteLengthOf(table));
           this.tableBytes += byteLengthOf(table);
         }
-        for (const entry of entries) if (entry.type === 'range') this.releaseEarly(entry);
+        for (const entry of entries) if (entry.type === 'range') this.check(entry);
         if (telemetry) this.batches.push(telemetry);
         this.notify();
       },
@@ -250,12 +263,7 @@ export class ScanWindow implements QueuedScan {
   }
 
   /** With `members`, the items are theirs, and the first may have been admitted `early`. */
-  private async admit(
-    items: AsyncIterable<ScanItem | Members>,
-    startOf: (input: Input) => number,
-    members?: Members,
-    early?: Input,
-  ): Promise<void> {
+  private async admit(items: AsyncIterable<ScanItem | Members>, members?: Members, early?: Input): Promise<void> {
     const { list } = this.entries;
     const held = members ? this.heldMembers : this.held;
     let previous: Input | undefined;
@@ -271,8 +279,8 @@ export class ScanWindow implements QueuedScan {
       if (item === early) continue;
       if (previous) this.watch(previous);
       const isFirst = list[0] === members;
-      this.entries.add(item, previous && startOf(previous), members);
-      if (item.type === 'members') this.admitInTurn(item, startOf);
+      this.entries.add(item, previous && this.startOf(previous).offset, members);
+      if (item.type === 'members') this.admitInTurn(item);
       // Behind a piece that is still to run, nobody who waits has anything to learn.
       if (isFirst || item.type === 'skip' || item.type === 'link') this.notify();
       else if (!this.signal.aborted) this.queue.offer(this);
@@ -284,7 +292,7 @@ export class ScanWindow implements QueuedScan {
     this.notify();
   }
 
-  private admitInTurn(members: Members, startOf: (input: Input) => number): void {
+  private admitInTurn(members: Members): void {
     let early: Input | undefined;
     let hasTurn = false;
     void members.longFirst.then((input) => {
@@ -297,9 +305,30 @@ export class ScanWindow implements QueuedScan {
     this.lastArchive = this.lastArchive
       .then(() => {
         hasTurn = true;
-        return this.admit(members.items, startOf, members, early);
+        return this.admit(members.items, members, early);
       })
       .catch((error: unknown) => this.fail(error));
+  }
+
+  private chainOf(input: Input): TableChain {
+    const { offset, tables = NO_TABLES } = this.startOf(input);
+    return this.chains.get(input) ?? this.chains.set(input, new TableChain(offset, tables)).get(input)!;
+  }
+
+  /** For a piece that has run. By the time that one is the head, it has been found right or is to run again. */
+  private check(entry: RangeEntry): void {
+    if (!isFinished(entry) || isWhole(entry.piece!)) return;
+    const { right, wrong } = this.chainOf(entry.input).add(entry);
+    for (const other of right) this.releaseEarly(other);
+    for (const other of wrong) {
+      other.piece = other.result = undefined;
+      this.forgetTable(other);
+    }
+  }
+
+  private forgetTable(entry: Entry): void {
+    this.tableBytes -= this.tableBytesOf.get(entry) ?? 0;
+    this.tableBytesOf.delete(entry);
   }
 
   /** Finished pieces still take memory, so past some number the unpacking is left to wait. */
@@ -318,8 +347,7 @@ export class ScanWindow implements QueuedScan {
   }
 
   private retire(entry: Entry): void {
-    this.tableBytes -= this.tableBytesOf.get(entry) ?? 0;
-    this.tableBytesOf.delete(entry);
+    this.forgetTable(entry);
     if (entry.type !== 'range') return;
     const { input, piece } = entry;
     this.foreruns.delete(input);
@@ -330,6 +358,7 @@ export class ScanWindow implements QueuedScan {
     }
     for (const held of [this.held, this.heldMembers]) if (held.inputs.delete(input)) held.bytes -= input.content.length;
     this.open.delete(input);
+    this.chains.delete(input);
     input.content.close();
   }
 

@@ -12,6 +12,7 @@ import { RuleFilter } from './filters/rule-filter.js';
 import { anyLabelOf } from './filters/shared-search.js';
 import { LiteralCounter } from './literal-counter.js';
 import { RuleParts } from './rule-parts.js';
+import { ColumnMeanings } from './tables/column-meanings.js';
 
 const MAX_MEMORY_BYTES = 128 * MiB;
 /** Filters grow while they are used, so they are weighed again after so many uses. */
@@ -36,6 +37,7 @@ export class Matchers {
   private spare: Matchers | undefined;
   private names: FieldNames | undefined;
   private labels: ContextTest | undefined;
+  private meanings: ColumnMeanings | undefined;
 
   constructor(
     readonly set: RuleSet,
@@ -50,17 +52,17 @@ export class Matchers {
     this.marking = this.unanchored.filter(({ marksUnlabelled }) => marksUnlabelled);
   }
 
-  /** Needs a label of any rule in `marking`. */
+  /** Needs a label of any rule. */
   get anyLabel(): ContextTest {
-    const { set } = this;
-    return (this.labels ??= anyLabelOf(
-      set,
-      this.marking.flatMap(({ rule }) => set.sharedSearches.get(rule) ?? rule),
-    ));
+    return (this.labels ??= anyLabelOf(this.set, this.set.labelledRules));
   }
 
   get fieldNames(): FieldNames {
     return (this.names ??= new FieldNames((text) => this.search(this.second, text)));
+  }
+
+  get columnMeanings(): ColumnMeanings {
+    return (this.meanings ??= new ColumnMeanings(this));
   }
 
   /** For a search in the middle of another. */
@@ -116,7 +118,7 @@ export class Matchers {
   }
 
   clear(): void {
-    this.names = undefined;
+    this.names = this.meanings = undefined;
     this.counters.clear();
     this.filters.clear();
     this.parts = new RuleParts(this.set);

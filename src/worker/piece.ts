@@ -1,13 +1,11 @@
 /** Finds everything that one piece of a batch gives: provisional hits in each reading, and then those that stand alone. */
+import { NO_TABLES, type OpenTables, type TablesAtCut } from '../protocol/open-tables.js';
 import { isLast, isWhole, KEPT_HEAD_BYTES, type OpenRule, type Piece, type Rows } from '../protocol/piece.js';
 import { isUtf16 } from '../protocol/signatures.js';
 import type { Haystack } from '../regex/haystack.js';
 import { rulesWithDigestOf } from '../rules/digests.js';
-import type { RuleSet } from '../rules/rule-set.js';
-import type { InnerTable } from './context/inner-tables.js';
 import { LayerSearch } from './decoding/layers.js';
 import type { HitWriter } from './describe.js';
-import type { HitFilter } from './filters/hit-filter.js';
 import { follow } from './follow.js';
 import type { HostSearcher } from './host-search.js';
 import type { SegmentCounts } from './locator.js';
@@ -17,7 +15,7 @@ import { firstReplaced } from './replaced.js';
 import { resolvePiece, type PieceToResolve } from './resolve.js';
 import { sweepPiece } from './sweep.js';
 import type { HitTableBuilder } from './table-builder.js';
-import { hasEarlyUnlabelled, segmentsUnderLabels } from './unlabelled.js';
+import { segmentsUnderLabels } from './unlabelled.js';
 
 /** What the kernels found in a piece. */
 export type Searched = Omit<PieceToResolve, 'beginFor'> & {
@@ -45,11 +43,15 @@ export function resolveAll(
   function resolve(...readings: [Reading, Searched][]): Rows {
     const firstRow = table.rowCount;
     const open: OpenRule[] = [];
-    let inner: InnerTable[] = [];
     const writers = readings.map(([reading, found]): HitWriter => {
       const writer = writerFor(piece, reading, matchers, table);
-      inner = innerTablesIn(set, found, writer.hitFilter);
-      const unlabelled = segmentsUnderLabels(found, matchers, writer.hitFilter, inner);
+      if (set.tableSign !== undefined && !found.isSwept)
+        writer.hitFilter.surroundings.inner!.signs = {
+          origin: found.origin,
+          trustedEnd: found.trustedEnd,
+          pairs: found.anchors?.get(set.tableSign) ?? [],
+        };
+      const unlabelled = segmentsUnderLabels(found, matchers, writer.hitFilter);
       const toResolve = { ...found, beginFor: reading.beginFor, unlabelled };
       const undecided = found.isSwept
         ? sweepPiece(toResolve, piece.options, matchers, writer)
@@ -83,8 +85,8 @@ export function resolveAll(
       // The kernels have seen the header of a whole input, so most inputs need no look.
       const nameAt = (found.anchors?.get(rule)?.[0] ?? Infinity) + found.origin;
       const hasHeader = !isWhole(piece) || found.isSwept === true || nameAt < KEPT_HEAD_BYTES;
-      if (hasHeader || inner.length > 0)
-        writer.addCells(rule, writer.hitFilter.cellsIn(rule, reading, inner, hasHeader));
+      if (hasHeader || found.anchors?.has(set.tableSign!))
+        writer.addCells(rule, writer.hitFilter.cellsIn(rule, reading, hasHeader));
     }
     const layers = piece.options.layers.length > 0 ? new LayerSearch(host, writer, piece.options) : undefined;
     layers?.searchPiece(reading, found.isSwept ? undefined : found);
@@ -95,6 +97,7 @@ export function resolveAll(
       looseEndRow: table.rowCount,
       open,
       runSkip: layers?.skip,
+      tables: set.tableSign === undefined || isWhole(piece) ? undefined : tablesAtCuts(piece, writers),
     };
     if (!piece.options.describes || isLast(piece)) return result;
     const { lines, columns } = reading.distanceTo(reading.end);
@@ -109,11 +112,11 @@ export function resolveAll(
   });
 }
 
-function innerTablesIn({ tableSign, columnRules }: RuleSet, found: Searched, hitFilter: HitFilter): InnerTable[] {
-  if (tableSign === undefined) return [];
-  const pairs = found.anchors?.get(tableSign) ?? [];
-  const looksBack = found.start > 0 && (columnRules.length > 0 || hasEarlyUnlabelled(found));
-  if (pairs.length === 0 && !looksBack && !found.isSwept) return [];
-  const signs = Array.from({ length: pairs.length / 2 }, (_, i) => pairs[2 * i]! + found.origin);
-  return hitFilter.surroundings.columns.innerTablesFor(found, found.isSwept ? undefined : signs, looksBack);
+function tablesAtCuts(piece: Piece, writers: readonly HitWriter[]): Rows['tables'] {
+  const inner = writers.map(({ hitFilter }) => hitFilter.surroundings.inner!);
+  const ifAny = (cuts: TablesAtCut[]): OpenTables =>
+    cuts.some(({ from, open }) => from < 0 || open.length > 0) ? cuts : NO_TABLES;
+  const from = ifAny(inner.map(({ atStart }) => atStart));
+  const to = isLast(piece) ? NO_TABLES : ifAny(inner.map(({ atEnd }) => atEnd));
+  return from.length + to.length > 0 ? { from, to } : undefined;
 }

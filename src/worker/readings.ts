@@ -14,6 +14,7 @@ import { HitFilter } from './filters/hit-filter.js';
 import { BYTE_ORDER_MARK, Locator, type SegmentCounts } from './locator.js';
 import type { Matchers } from './matchers.js';
 import type { Reading } from './reading.js';
+import type { TableRange } from './tables/inner-tables.js';
 import type { HitTableBuilder } from './table-builder.js';
 
 /** How much UTF-16 is decoded past a piece at first. */
@@ -56,6 +57,11 @@ function headOf({ readable, encoding, source }: Piece, read: Read, decodes: bool
   };
 }
 
+/** `index` is the reading's. */
+function rangeOf(piece: Piece, index: number, start: number, end: number): TableRange {
+  return { start, end, assumed: piece.tables?.tables[index], isExact: piece.tables?.isExact ?? piece.start === 0 };
+}
+
 export function byteReading(
   piece: Piece,
   set: RuleSet,
@@ -70,7 +76,11 @@ export function byteReading(
     start: piece.start,
     end: piece.end,
     keyOffset: 0,
-    textStart: { first: piece.readable.start, head: headOf(piece, read, false) },
+    textStart: {
+      first: piece.readable.start,
+      head: headOf(piece, read, false),
+      range: rangeOf(piece, 0, piece.start, piece.end),
+    },
     beginFor: (rule) => (begin === 0 || takesBytes(set, rule) ? 0 : begin),
     toInput: (offset) => offset,
     fromInput: (offset) => offset,
@@ -107,7 +117,7 @@ export function utf16Readings(
   segments?: SegmentCounts,
 ): { raw: Reading; decoded: Reading } {
   const { haystack } = text;
-  const start = text.toDecoded(piece.start);
+  const [start, end] = [text.toDecoded(piece.start), text.toDecoded(piece.end)];
   const locator = new Locator(haystack, start, segments);
   const fromInput = (offset: number): number => {
     if (offset > text.encodedEnd) haystack.upTo(text.length + offset - text.encodedEnd);
@@ -118,9 +128,9 @@ export function utf16Readings(
     decoded: {
       haystack,
       start,
-      end: text.toDecoded(piece.end),
+      end,
       keyOffset: set.traits.length,
-      textStart: { first: 0, head: headOf(piece, read, true) },
+      textStart: { first: 0, head: headOf(piece, read, true), range: rangeOf(piece, 1, start, end) },
       beginFor: () => haystack.begin,
       toInput: (offset, roundUp) => text.toEncoded(offset, roundUp),
       fromInput,

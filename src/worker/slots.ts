@@ -66,6 +66,7 @@ function wholeFile(inputName: string, source: Source, end: number, options: Matc
     isFinal: true,
     options,
     files: undefined,
+    tables: undefined,
   };
 }
 

@@ -4,41 +4,31 @@
  */
 import type { Span } from '../protocol/hit.js';
 import { MAX_LABELLED_BYTES } from '../rules/tables/layout.js';
-import { INNER_TABLE_BYTES, type InnerTable } from './context/inner-tables.js';
 import type { HitFilter } from './filters/hit-filter.js';
 import type { Matchers } from './matchers.js';
 import type { PieceToResolve } from './resolve.js';
-
-/** Whether a marked segment may lie in a table that began before the piece. */
-export function hasEarlyUnlabelled({ marks, start }: Omit<PieceToResolve, 'beginFor'>): boolean {
-  return marks !== undefined && marks.first < start + INNER_TABLE_BYTES;
-}
 
 /** By rule, the marked segments that may lie under one of its labels. Most rules have no entry. */
 export function segmentsUnderLabels(
   { marks, end }: Omit<PieceToResolve, 'beginFor'>,
   matchers: Matchers,
   { surroundings }: HitFilter,
-  inner: readonly InnerTable[],
 ): Map<number, Span[]> {
   const byRule = new Map<number, Span[]>();
   if (!marks) return byRule;
   const { anyLabel } = matchers;
   const lastEnd = Math.min(end, marks.last + marks.segmentBytes);
   const isAnyInHeader = anyLabel.mayBeInHeader(surroundings, lastEnd);
-  const tableEnd = ({ start }: InnerTable): number => start + INNER_TABLE_BYTES + MAX_LABELLED_BYTES;
-  const labelled = inner.filter(
-    (table) => marks.next(table.start, tableEnd(table)) < Infinity && anyLabel.isInAny(table.names),
-  );
-  if (!isAnyInHeader && labelled.length === 0) return byRule;
+  const inner = surroundings.inner!;
+  if (!isAnyInHeader && inner.labelledSpans(anyLabel.rules).length === 0) return byRule;
   for (const { rule } of matchers.marking) {
     const labels = matchers.filter(rule).labels!;
     const ranges =
       isAnyInHeader && labels.mayBeInHeader(surroundings, lastEnd)
         ? [{ start: marks.first, end: Infinity }]
-        : labelled
-            .filter(({ names }) => labels.isInAny(names))
-            .map((table) => ({ start: table.start, end: tableEnd(table) }));
+        : inner
+            .labelledSpans(labels.rules)
+            .map(({ start, end }) => ({ start: start - MAX_LABELLED_BYTES, end: end + MAX_LABELLED_BYTES }));
     if (ranges.length > 0) byRule.set(rule, marks.spansIn(ranges));
   }
   return byRule;

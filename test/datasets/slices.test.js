@@ -79,6 +79,14 @@ await t.test('numbers without a label are no survivors, and count under a header
   t.ok(slices - before > 3);
 });
 
+await t.test('tables that go on through slices and blocks', { ...needsAdapter }, async (t) => {
+  const dump = `COPY t (a, door) FROM stdin;\n${`${'x'.repeat(300)}\t123456\n`.repeat(100)}\\.\n1\t123456\n`;
+  const request = { rules: [{ id: 'door', regex: String.raw`\b\d{6}\b`, context: { fieldWords: ['door'] } }] };
+  const before = slices;
+  t.equal((await compare('dump', [dump], request, { blockBytes: 20_000, sliceCandidates: 4 })).hits, 100);
+  t.ok(slices > before);
+});
+
 await t.test('a slice whose worker ends is scanned again', { ...needsAdapter }, async (t) => {
   const doomed = slices + 3;
   onSlice = (worker, number) => number === doomed && worker.kill('the test ends it');

@@ -46,6 +46,12 @@ const EXPORTS = {
 1\t\t«hunter2»\r\n2\tbob\t\\N\n3\tcarl\t«dragon 1»\n\\.\n\na\tb\tother\n`,
   'blocks without their ends':
     'COPY t (id, password) FROM stdin;\n1\t«hunter2»\nCOPY u (id, word) FROM stdin;\n1\tsunshine\n',
+  INSERT: `INSERT INTO "users" (id, [name], password) VALUES (f(1, 2), 'a'', b', '«it''s me»'), -- Ann's
+ (2, 'C:\\', N'«hunter2»'), (3, NULL, «123456»), (4, '', NULL) ON CONFLICT (a, b, 'other') DO NOTHING;`,
+  mysqldump: `CREATE TABLE \`u\` (\n \`note\` enum('a','b'),\n \`password\` text\n);\nINSERT INTO \`v\` VALUES ('','other');
+INSERT INTO \`u\` VALUES ('\\',','«a\\',b»');\nINSERT INTO \`u\` VALUES ('','«hunter2»'),('','«hunter3»');`,
+  'statements in code': `run("INSERT INTO u (a, password) VALUES (?, :word), ('', '" + word + "'), ('', '{word}'), ('', '$word')")`,
+  'a table in a cell': '<table><tr><th>a<th>Password<tr><td><table><tr><td>b<td>other</table><td>«hunter2»</table>',
   'stand-ins': 'user,password\na,NULL\nb,********\nc,${PASSWORD}\nd,[label]\ne,true\nf,n/a\ng,2024-01-05\n',
   'facts about passwords': 'user,password_hint,password age\nann,my first pet,1200\n',
   'a list of words': 'password\nsunshine\ndragon\n',
@@ -104,12 +110,6 @@ await t.test('cuts change nothing', (t) =>
         markedIn(short),
         `pieces of ${batchBytes}`,
       );
-    }
-
-    const inner = `${'-- text\n'.repeat(25_000)}COPY t (a, pin) FROM stdin;\n${`${'x'.repeat(994)}\t1234\n`.repeat(50)}`;
-    for (const batchBytes of [1_000_000, 200_003, 70_001]) {
-      service.tuning = { ...usual, batchBytes };
-      t.equal((await own.upload('pins', inner)).hits.length, 40, 'its first 40 KiB');
     }
 
     // The header has left the window long before the last row.

@@ -17,6 +17,7 @@ import { foldedAt, lengthOf, mix, symbolOf } from './symbols.js';
 import { TableWriter } from './table-writer.js';
 import { writeTrie } from './trie.js';
 import { buildVetoDfa } from './veto.js';
+import { TABLE_SIGN } from './table-sign.js';
 import { COMMON_KEYS, pack, planWindows } from './window-plan.js';
 import { addGroups, writeWindows, type AnchoredRule } from './windows.js';
 
@@ -25,9 +26,6 @@ const MAX_STATES_PER_DFA = 512;
 const MIN_STATES_PER_DFA = 12;
 /** For rules whose keys are common words. Only their DFAs are often read as far as where they were cut off. */
 const SPARE_STATES = 16_000;
-
-/** The host's twin is `START` in inner-tables.ts. */
-const TABLE_START = String.raw`<(?:table|TABLE)[\s>]|FROM stdin;`;
 
 export class TableBuilder {
   /** The states and transitions of all automata so far. */
@@ -38,7 +36,6 @@ export class TableBuilder {
   private readonly checks: Uint32Array;
   private readonly maxStates: number;
   private spareStates = SPARE_STATES;
-  private marksUnlabelled = false;
 
   constructor(
     private readonly ruleCount: number,
@@ -90,15 +87,14 @@ export class TableBuilder {
     if (labels) put(layout.LABELS, buildLabelDfa(labels));
     if (dropsKeyed) put(layout.KEYED, ...buildKeyedDfas());
     if (nearby) put(layout.NEARBY, ...buildNearbyDfas(anchor, nearby));
-    this.marksUnlabelled ||= nearby !== undefined;
     const offset = this.writer.add(dfas);
     this.checks[2 * rule + 1] = layout.CHECK_START | offset;
     return offset;
   }
 
-  finish(hasSigns: boolean, hasColumnRules: boolean): Pick<RuleSet, 'tables' | 'signs' | 'tableSign'> {
-    const tableSign = hasColumnRules || this.marksUnlabelled ? this.ruleCount + MAX_SIGNS : undefined;
-    if (tableSign) this.addRegex(tableSign, chooseAnchor(parse(TABLE_START)), false);
+  finish(hasSigns: boolean, needsTables: boolean): Pick<RuleSet, 'tables' | 'signs' | 'tableSign'> {
+    const tableSign = needsTables ? this.ruleCount + MAX_SIGNS : undefined;
+    if (tableSign) this.addRegex(tableSign, chooseAnchor(parse(TABLE_SIGN.source)), false);
     const { words, keyed } = planWindows(this.regexes, !this.keys.isEmpty);
     for (const { rule, anchor, isBytes } of keyed)
       if ('keys' in anchor) this.keys.addAnchor(rule, anchor.keys, isBytes);

@@ -81,6 +81,18 @@ export function* valuesIn(text: Haystack, range: Span, tables: readonly Table[])
   }
 }
 
+/** Both rise. Of two that start together, the first's is kept. */
+export function* merged(first: Iterable<Value>, second: Iterable<Value>): Generator<Value> {
+  const others = second[Symbol.iterator]();
+  let other = others.next();
+  for (const value of first) {
+    for (; !other.done && other.value.start <= value.start; other = others.next())
+      if (other.value.start < value.start) yield other.value;
+    yield value;
+  }
+  for (; !other.done; other = others.next()) yield other.value;
+}
+
 /** The row at `start`, cut after `MAX_ROW_BYTES`. Unlike `rowAt`, it takes a quote that no cell ends with for text. */
 function cellsFrom(text: Haystack, start: number, separator: number): Pick<Row, 'starts' | 'end'> {
   const limit = start + MAX_ROW_BYTES;

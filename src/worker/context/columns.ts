@@ -1,12 +1,11 @@
 /** Finds the column of a table that a match stands in, and the cells of a column. */
 import { lastNotAbove } from '../../base/search.js';
 import type { Span } from '../../protocol/hit.js';
-import { Haystack } from '../../regex/haystack.js';
+import type { Haystack } from '../../regex/haystack.js';
 import { startOfRun } from '../byte-runs.js';
 import { MAX_WIDTH } from './aligned.js';
-import { pickedTables, valuesIn, type Picks, type Value } from './column-values.js';
+import { merged, pickedTables, valuesIn, type Picks, type Value } from './column-values.js';
 import { Headers, takesRowOf, type Change, type Header } from './headers.js';
-import { INNER_TABLE_BYTES, InnerTables, START_BYTES, type InnerTable } from './inner-tables.js';
 import { cellAt, MAX_ROW_BYTES, rowAt, type Row } from './rows.js';
 import { byteSet, IN_LINE, isLineEnd, QUOTE, SPACE, type Field } from './syntax.js';
 
@@ -29,7 +28,6 @@ export interface Column extends Field {
 
 export class Columns {
   private opened: Headers | undefined;
-  private knownInner: InnerTables | undefined;
   /** No line ends between these, which spares the matches on one line from each reading it. */
   private readonly line = { start: 0, end: 0 };
   private last: { lineStart: number; header: Header; row: Row | undefined } | undefined;
@@ -49,10 +47,6 @@ export class Columns {
     return (this.opened ??= new Headers(this.head?.() ?? this.text));
   }
 
-  private get inner(): InnerTables {
-    return (this.knownInner ??= new InnerTables(this.text, this.first));
-  }
-
   /** Whether the header has been sought, which costs more than all else here. */
   get isOpen(): boolean {
     return this.opened !== undefined;
@@ -62,19 +56,9 @@ export class Columns {
     return this.columnUnder(this.headers.before(this.head ? Infinity : span.start), span);
   }
 
-  /** The name of a match's column under a spare header, or in an inner table. */
-  otherNameOf(span: Span): string | undefined {
-    const spare = this.headers.sparesBefore(this.head ? Infinity : span.start).at(-1)?.header;
-    return this.inner.nameAt(span.start) ?? this.columnUnder(spare, span)?.name;
-  }
-
-  /** Those that can have values in a range. `signs` are the kernels' anchors of those that start in it, if they are known. */
-  innerTablesFor({ start, end }: Span, signs: readonly number[] | undefined, looksBack = true): InnerTable[] {
-    const { inner } = this;
-    const near = (signs ?? []).flatMap((at) => inner.startingIn(at - START_BYTES, Math.min(end, at + 1)));
-    return [
-      ...new Set([...inner.startingIn(looksBack ? start - INNER_TABLE_BYTES : start, signs ? start : end), ...near]),
-    ];
+  /** The name of a match's column under a spare header. */
+  spareNameOf(span: Span): string | undefined {
+    return this.columnUnder(this.headers.sparesBefore(this.head ? Infinity : span.start).at(-1)?.header, span)?.name;
   }
 
   private columnUnder(header: Header | undefined, { start, end }: Span): Column | undefined {
@@ -96,22 +80,11 @@ export class Columns {
   }
 
   /** The values that start in a range, in the columns that are picked. */
-  valuesIn(range: Span, picks: Picks, hasHeader: boolean, inner: readonly InnerTable[]): Iterable<Value> {
-    const picksName = (name: string): boolean => {
-      const text = Haystack.ofBytes(Buffer.from(`${name}\n`));
-      return picks(text, 0, text.readableEnd - 1);
-    };
+  valuesIn(range: Span, picks: Picks): Iterable<Value> {
     const at = this.head ? Infinity : range.end;
     const under = (changes: Change[]): Iterable<Value> =>
       valuesIn(this.text, range, pickedTables(this.headers.head, changes, picks));
-    const usual = hasHeader ? under(this.headers.changesBefore(at)) : [];
-    const others = [
-      ...(hasHeader ? under(this.headers.sparesBefore(at)) : []),
-      ...inner.flatMap((table) => table.valuesIn(range, picksName)),
-    ];
-    if (others.length === 0) return usual;
-    const all = [...usual, ...others].sort((a, b) => a.start - b.start);
-    return all.filter(({ start }, i) => start !== all[i - 1]?.start);
+    return merged(under(this.headers.changesBefore(at)), under(this.headers.sparesBefore(at)));
   }
 
   /** The names in every header that a match up to `position` may have: those of cells, and those that are lined up. */

@@ -4,6 +4,7 @@ import type { Haystack } from '../../regex/haystack.js';
 import { FoldedText } from '../../rules/phrases.js';
 import { CONTEXT_REACH } from '../../rules/tables/layout.js';
 import { startOfRun } from '../byte-runs.js';
+import type { InnerTables, TableRange } from '../tables/inner-tables.js';
 import { Columns } from './columns.js';
 import { Keys } from './keys.js';
 import {
@@ -47,6 +48,8 @@ export interface TextStart {
   readonly first: number;
   /** Opens the start of the input, if the text does not reach back to it. */
   readonly head?: (() => Haystack) | undefined;
+  /** The piece, if the text is an input's. */
+  readonly range?: TableRange;
 }
 
 /** A text that a method returns is valid until the next call. */
@@ -61,6 +64,7 @@ export class Surroundings {
   constructor(
     readonly text: Haystack,
     { first, head }: TextStart = { first: 0 },
+    readonly inner?: InnerTables,
   ) {
     this.first = first;
     this.keys = new Keys(text, first);

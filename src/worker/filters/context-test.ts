@@ -26,7 +26,11 @@ export class ContextTest {
   readonly before: number;
   readonly after: number;
 
-  constructor(context: RuleContext) {
+  /** `rules` are those whose words it has. */
+  constructor(
+    context: RuleContext,
+    readonly rules: readonly number[],
+  ) {
     this.near = phrasesOf(context.words);
     this.inField = phrasesOf(context.words, context.fieldWords);
     this.notNear = phrasesOf(context.notWords);
@@ -51,7 +55,8 @@ export class ContextTest {
     const field = around.fieldOf(span);
     if (field && (inField.areIn(around.nameOf(field)) || isIn(inField, field.secondName))) return IN_FIELD;
     if ((!field || field.isLoose) && isIn(inField, around.namesAbove(span))) return IN_FIELD;
-    if (isIn(inField, around.columns.otherNameOf(span))) return IN_FIELD;
+    if (isIn(inField, around.columns.spareNameOf(span))) return IN_FIELD;
+    if (around.inner?.isLabelled(span.start, this.rules)) return IN_FIELD;
     if (!near) return UNSUPPORTED;
     const distance = near.lettersAfter(around.wordsBefore(span.start, this.before, field, false));
     if (distance < UNSUPPORTED) return distance;

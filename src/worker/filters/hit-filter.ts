@@ -6,12 +6,12 @@ import { LINE_FEED, type Haystack } from '../../regex/haystack.js';
 import type { Allowance, Origin } from '../../rules/allowance.js';
 import { hasFilters, notesAt, scopeOf, TRAITS } from '../../rules/rule-set.js';
 import { Sightings, Words } from '../../rules/words.js';
-import type { Picks } from '../context/column-values.js';
-import type { InnerTable } from '../context/inner-tables.js';
+import { merged, type Picks } from '../context/column-values.js';
 import { Surroundings, type TextStart } from '../context/surroundings.js';
 import type { DecodedText } from '../decoding/decoded-text.js';
 import { Lines } from '../lines.js';
 import type { Matchers } from '../matchers.js';
+import { InnerTables } from '../tables/inner-tables.js';
 import { standsAlone } from './address-edges.js';
 import { isValid } from './check-digits.js';
 import { IN_FIELD, NEEDS_NOTHING, UNSUPPORTED, type ContextTest } from './context-test.js';
@@ -99,13 +99,11 @@ export class HitFilter {
   }
 
   /** For a rule with `column`: the cells that start in a range, and that its filters keep. */
-  *cellsIn(rule: number, range: Span, inner: readonly InnerTable[], hasHeader = true): Generator<FilteredMatch> {
+  *cellsIn(rule: number, range: Span, hasHeader = true): Generator<FilteredMatch> {
     const state = this.stateFor(rule);
-    const picks: Picks = (text, start, end) => {
-      const match = state.filter!.matchIn(text, start, end);
-      return match !== undefined && state.filter!.startCheck?.passes(new Surroundings(text), match.start) !== false;
-    };
-    for (const { start, end, name } of this.surroundings.columns.valuesIn(range, picks, hasHeader, inner)) {
+    const picks: Picks = (text, start, end) => state.filter!.picks(text, start, end);
+    const { columns, inner } = this.surroundings;
+    for (const { start, end, name } of merged(hasHeader ? columns.valuesIn(range, picks) : [], inner!.valuesOf(rule))) {
       const match = this.judge(state, start, end, this.haystack.begin);
       if (match.verdict !== DROPPED) yield this.withField(match, name);
     }
@@ -119,12 +117,19 @@ export class HitFilter {
 
   private withField(match: FilteredMatch, name?: string): FilteredMatch {
     if (this.filterOptions.namesFields && match.verdict & REPORTED)
-      match.field = name ? this.matchers.fieldNames.jsonFor('', name) : this.fieldJson(match.secret ?? match);
+      match.field =
+        name !== undefined ? this.matchers.fieldNames.jsonFor('', name) : this.fieldJson(match.secret ?? match);
     return match;
   }
 
   get surroundings(): Surroundings {
-    return (this.knownSurroundings ??= new Surroundings(this.haystack, this.textStart));
+    if (this.knownSurroundings) return this.knownSurroundings;
+    const { haystack, matchers, textStart } = this;
+    const hasTables = matchers.set.tableSign !== undefined;
+    const inner = hasTables
+      ? new InnerTables(haystack, matchers.columnMeanings, textStart?.first, textStart?.range)
+      : undefined;
+    return (this.knownSurroundings = new Surroundings(haystack, textStart, inner));
   }
 
   /** `isSupported` says that the words which the rule needs are known to be there. */

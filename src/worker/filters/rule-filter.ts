@@ -11,6 +11,7 @@ import { allowancesOf, type Allowance, type Origin } from '../../rules/allowance
 import { ruleAt, scopeOf, takesBytes, takesWholeWords, type RuleSet } from '../../rules/rule-set.js';
 import type { Rule } from '../../rules/rule.js';
 import { Words } from '../../rules/words.js';
+import { Surroundings } from '../context/surroundings.js';
 import type { RuleParts } from '../rule-parts.js';
 import { WordEdges } from '../word-edges.js';
 import { ContextTest } from './context-test.js';
@@ -49,7 +50,7 @@ export class RuleFilter {
     this.isRequired = [...set.requirements.values()].some((rules) => rules.includes(index));
     this.keywords = rule.keywords?.length ? new Words(rule.keywords, true) : undefined;
     this.addresses = rule.address === undefined ? undefined : new AddressRange(rule.address);
-    this.context = rule.context && new ContextTest(rule.context);
+    this.context = rule.context && new ContextTest(rule.context, [index]);
     this.words = takesWholeWords(set.traits[index]!) ? new WordEdges(parts.tree(index)) : undefined;
     const sharing = set.sharedSearches.get(index);
     this.shared = sharing && new SharedSearch(set, sharing);
@@ -86,6 +87,12 @@ export class RuleFilter {
     if (outcome !== 'found' || start === searcher.end) return undefined;
     const end = this.words?.endOf(haystack, start, searcher.end, haystack.begin) ?? searcher.end;
     return end >= 0 ? { start, end } : this.matchIn(haystack, start + 1, limit);
+  }
+
+  /** For a rule with `column`: whether it picks the name in a range. */
+  picks(text: Haystack, start: number, end: number): boolean {
+    const match = this.matchIn(text, start, end);
+    return match !== undefined && this.startCheck?.passes(new Surroundings(text), match.start) !== false;
   }
 
   matchesPath(name: string): boolean {

@@ -21,10 +21,13 @@ export class SharedSearch {
 /** Needs the words of any of the rules. */
 export function anyLabelOf(set: RuleSet, rules: readonly number[]): ContextTest {
   const contexts = rules.map((rule) => notesAt(set, rule).context ?? {});
-  return new ContextTest({
-    words: contexts.flatMap(({ words = [] }) => words),
-    fieldWords: contexts.flatMap(({ fieldWords = [] }) => fieldWords),
-    before: Math.max(...contexts.map(({ before = DEFAULT_WORDS_BEFORE }) => before)),
-    after: Math.max(...contexts.map(({ after = DEFAULT_WORDS_AFTER }) => after)),
-  });
+  return new ContextTest(
+    {
+      words: contexts.flatMap(({ words = [] }) => words),
+      fieldWords: contexts.flatMap(({ fieldWords = [] }) => fieldWords),
+      before: Math.max(...contexts.map(({ before = DEFAULT_WORDS_BEFORE }) => before)),
+      after: Math.max(...contexts.map(({ after = DEFAULT_WORDS_AFTER }) => after)),
+    },
+    rules,
+  );
 }

@@ -1,0 +1,142 @@
+/**
+ * The rows that SQL inserts. Their names stand in the `INSERT`, or in a `CREATE TABLE` shortly before it, as `mysqldump`
+ * and SQLite write them. A cell's value is a number or the inside of a string.
+ */
+import { crc32 } from 'node:zlib';
+import { KiB } from '../../base/limits.js';
+import type { OpenTable } from '../../protocol/open-tables.js';
+import type { Haystack } from '../../regex/haystack.js';
+import { endOfRun } from '../byte-runs.js';
+import { MAX_ROW_BYTES } from '../context/rows.js';
+import { APOSTROPHE, BACKSLASH, byteSet, COMMA, DASH, isLineEnd, isQuote, SPACE } from '../context/syntax.js';
+import { fromLatin1, type HeaderOutcome, type Syntax } from './syntax.js';
+
+/** In a string, a table's `count` is the quote. While it is `WAITING` for an `INSERT`, it is the bytes that it still waits. */
+const [BETWEEN_ROWS, IN_COMMENT, CELL_START, IN_CELL, STRING_START, IN_STRING, WAITING] = [0, 1, 2, 3, 4, 5, 6];
+const MAX_WAIT = 4 * KiB;
+/** Of the brackets within a cell. */
+const MAX_DEPTH = 8;
+const [OPEN, CLOSE, SEMICOLON, CAPITAL_E, CAPITAL_N] = [0x28, 0x29, 0x3b, 0x45, 0x4e];
+
+const VERB = '(?:insert|replace|(create) table)(?: {1,9}(?:into|ignore|or [a-z]{1,9}|if not exists)){0,2}';
+const NAME = '((?:`[^`]{1,64}`|"[^"]{1,64}"|\\[[^\\]]{1,64}\\]|[\\w$#.{}%\\x80-\\xff-]){1,140}?)';
+// eslint-disable-next-line no-restricted-globals -- it is joined from fixed parts
+const LEAD = new RegExp(`^${VERB}\\s{1,40}${NAME}(?:\\s{0,40}(?=\\()|\\s{1,40}(values?)\\s{0,40}(?=\\())`, 'i');
+/** If so much text has no `LEAD`, or no `VALUES` after its names, it is no statement. */
+const MAX_LEAD = 400;
+const VALUES = /^\s*(?:overriding \w+ value\s+)?values?\s*(?:--.*\s*)*(?=\()/i;
+const TOKEN = /`[^`]*`|"[^"]*"|'(?:[^'\\]|\\[^])*'|--.*|\[[^\]]*\]|[(),;`"'[]/g;
+const COLUMN = /^\s*(?:--.*\s+)*(?:[`"['](.+?)[`"\]']|([^\s(]+))/;
+
+const IN_NUMBER = byteSet(/[\d.]/);
+/** A placeholder, or what a program joins to the statement. */
+const NO_VALUE = /^["'].*["']$|^\s*[+.&]\s.*\s[+.&]\s*$|^\+.*\+$|^%(?:\(\w+\))?s$|^[#$]?\{.*\}$|^[$:@][A-Za-z_]+$/s;
+
+export function sqlHeader(text: string): HeaderOutcome {
+  const lead = LEAD.exec(text.slice(0, MAX_LEAD));
+  if (!lead) return text.length < MAX_LEAD ? 'more' : undefined;
+  const [{ length }, creates, table, values] = lead;
+  const key = (): number => crc32(table!.replace(/.*\.|[`"[\]]/gs, '').toLowerCase());
+  if (values) return { form: { syntax: 'sql', key: key() }, length, mode: BETWEEN_ROWS };
+  const list = listAt(text, length);
+  if (typeof list !== 'object') return list;
+  const { names, end } = list;
+  const form = { syntax: 'sql' as const, isMySql: text.lastIndexOf('`', end - 1) >= 0 };
+  if (creates) return { form: { ...form, key: key() }, names, length: end, mode: WAITING, count: MAX_WAIT };
+  const rest = VALUES.exec(text.slice(end, end + MAX_LEAD));
+  if (rest) return { form, names, length: end + rest[0].length, mode: BETWEEN_ROWS };
+  return text.length < end + MAX_LEAD ? 'more' : undefined;
+}
+
+/** The first word of each item in the brackets that open at `start`. */
+function listAt(text: string, start: number): { names: string[]; end: number } | 'more' | undefined {
+  const names: string[] = [];
+  let [depth, from] = [0, start + 1];
+  TOKEN.lastIndex = start;
+  for (let token; (token = TOKEN.exec(text)?.[0]);) {
+    if (token === '(') depth++;
+    else if (token === ';') return undefined;
+    else if (token === ',' ? depth === 1 : token === ')' && --depth === 0) {
+      const name = COLUMN.exec(text.slice(from, TOKEN.lastIndex - 1));
+      names.push(fromLatin1(name?.[1] ?? name?.[2] ?? ''));
+      from = TOKEN.lastIndex;
+      if (depth === 0) return { names, end: from };
+    } else if (token.length === 1 && token !== ',' && token !== ')') break;
+  }
+  return 'more';
+}
+
+export const isWaiting = ({ header, mode }: OpenTable): boolean => header.syntax === 'sql' && mode === WAITING;
+
+/** Standard SQL has no escapes, so there a backslash may be a string's last character. */
+function escapesAt(text: Haystack, at: number, quote: number): boolean {
+  if (text.peek(at + 1) !== quote) return true;
+  const next = text.peek(at + 2);
+  return next !== COMMA && next !== CLOSE && next !== quote;
+}
+
+export const SQL: Syntax = {
+  beforeRow: /(?:\),|VALUES)\s*(?=\()/gi,
+
+  readRows(table, chunk, end) {
+    const { text, origin, haystack } = chunk;
+    const { columns, key, isMySql } = table.header;
+    let { mode, column, count, depth } = table;
+    let i = table.at - origin;
+    for (; i < end; i++) {
+      const char = text.charCodeAt(i);
+      let endsStatement = false;
+      if (mode === IN_STRING || mode === STRING_START) {
+        if (mode === STRING_START) chunk.add(i, table.header, column);
+        mode = IN_STRING;
+        // A doubled quote closes the string and opens it again.
+        if (char === count) [mode, count] = [IN_CELL, 0];
+        else if (char === BACKSLASH && (isMySql || escapesAt(haystack, origin + i, count))) i++;
+      } else if (mode === IN_CELL || mode === CELL_START) {
+        const isWanted = mode === CELL_START && column < columns.length && columns[column] !== null;
+        if (isQuote(char)) {
+          mode = isWanted ? STRING_START : IN_STRING;
+          count = char;
+        } else if (char === COMMA && depth === 0) {
+          if (column < columns.length) column++;
+          mode = CELL_START;
+        } else if (char === CLOSE && depth === 0) {
+          [mode, column] = [BETWEEN_ROWS, columns.length];
+        } else if (char > SPACE) {
+          depth += Number(char === OPEN) - Number(char === CLOSE);
+          endsStatement = char === SEMICOLON || depth > MAX_DEPTH;
+          if (isWanted && char >= 0x30 && char <= 0x39) chunk.add(i, table.header, column);
+          const isPrefix = (char === CAPITAL_N || char === CAPITAL_E) && isWanted;
+          if (!isPrefix || haystack.peek(origin + i + 1) !== APOSTROPHE) mode = IN_CELL;
+        }
+      } else if (mode === WAITING) {
+        if (--count === 0) return false;
+      } else if (mode === IN_COMMENT) {
+        if (isLineEnd(char)) mode = BETWEEN_ROWS;
+      } else if (char === OPEN) {
+        [mode, column] = [CELL_START, 0];
+      } else if (char === DASH) {
+        mode = IN_COMMENT;
+      } else {
+        endsStatement = char > SPACE && char !== COMMA;
+      }
+      if (!endsStatement) continue;
+      if (key === undefined) return false;
+      [mode, column, count, depth] = [WAITING, columns.length, MAX_WAIT, 0];
+    }
+    Object.assign(table, { at: origin + i, mode, column, count, depth });
+    return true;
+  },
+
+  valueAt(text, start, isMySql) {
+    const quote = text.byteAt(start - 1);
+    const limit = start + MAX_ROW_BYTES;
+    if (!isQuote(quote)) return { start, end: endOfRun(text, start, start, IN_NUMBER, limit) };
+    for (let end = start, byte; end < limit && (byte = text.peek(end)) >= 0; end++) {
+      if (byte === BACKSLASH ? isMySql || escapesAt(text, end, quote) : byte === quote && text.peek(end + 1) === quote)
+        end++;
+      else if (byte === quote) return NO_VALUE.test(text.slice(start, end).toString()) ? undefined : { start, end };
+    }
+    return undefined;
+  },
+};

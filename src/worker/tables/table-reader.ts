@@ -1,0 +1,130 @@
+/**
+ * Reads the inner tables of a text in one pass, and notes where the values start whose columns matter. It can stop at any
+ * byte and go on from a few numbers, so a table has no limit, and cuts change nothing.
+ */
+import { KiB } from '../../base/limits.js';
+import type { Span } from '../../protocol/hit.js';
+import type { OpenTable, TableHeader, TablesAtCut } from '../../protocol/open-tables.js';
+import type { Haystack } from '../../regex/haystack.js';
+import { MAX_TABLE_SIGN_BYTES, TABLE_SIGN } from '../../rules/tables/table-sign.js';
+import { COPY, copyHeader } from './copy.js';
+import { HTML, htmlHeader } from './html.js';
+import { isWaiting, SQL, sqlHeader } from './sql.js';
+import { LOOKAHEAD, MAX_HEADER_BYTES, type Chunk, type HeaderOutcome, type Meanings } from './syntax.js';
+
+export const SYNTAXES = { html: HTML, copy: COPY, sql: SQL };
+
+export const CHUNK_BYTES = 16 * KiB;
+/** Of a chunk that only holds a sign, and of the first try at a header. */
+const SHORT_BYTES = 512;
+const HEADER_GROWTH = 4;
+/** Cells hold HTML and SQL, so tables can lie within each other. Each is a pass over the text. */
+const MAX_OPEN = 8;
+
+export const COLUMN_BITS = 17;
+
+/** The values that start in a chunk. */
+export interface Cells extends Span {
+  /** Rising. Each is its offset from `start`, above `COLUMN_BITS` that hold its place in `columns`. */
+  readonly packed: Uint32Array;
+  readonly columns: readonly { readonly header: TableHeader; readonly index: number }[];
+}
+
+export class TableReader {
+  readonly cells: Cells[] = [];
+  at: number;
+  private open: OpenTable[];
+  /** How things stood before the last sign, if its header has not all arrived. */
+  private beforeUnread: TablesAtCut | undefined;
+
+  /** Nothing before `floor` can be read. No sign ends between an offset and `nextSign` of it. */
+  constructor(
+    private readonly text: Haystack,
+    private readonly floor: number,
+    private readonly meanings: Meanings,
+    private readonly nextSign: (at: number) => number,
+    cut: number,
+    tables: TablesAtCut,
+  ) {
+    ({ from: this.at, open: this.open } = moved(tables, cut));
+  }
+
+  /** For a cut where it has stopped. */
+  get tables(): TablesAtCut {
+    return moved(this.beforeUnread ?? { from: this.at, open: this.open }, -this.at);
+  }
+
+  readTo(limit: number): void {
+    while (this.at < limit) {
+      const sign = this.nextSign(this.at);
+      const skips = this.open.length === 0 && sign > this.at;
+      if (skips) this.at = Math.min(sign, limit);
+      const end = Math.min(limit, this.at + (skips ? SHORT_BYTES : CHUNK_BYTES));
+      if (this.at < end) this.readChunk(end, sign < end);
+    }
+  }
+
+  private readChunk(end: number, mayHaveSign: boolean): void {
+    const { text: haystack, at: start } = this;
+    const origin = Math.max(Math.min(start, this.floor), start - MAX_TABLE_SIGN_BYTES);
+    const text = haystack.slice(origin, Math.min(end + LOOKAHEAD, haystack.readableEnd)).toString('latin1');
+    const packed: number[] = [];
+    const columns: Cells['columns'][number][] = [];
+    const places = new Map<TableHeader, number[]>();
+    const add: Chunk['add'] = (at, header, index) => {
+      const own = places.get(header) ?? places.set(header, []).get(header)!;
+      own[index] ??= columns.push({ header, index }) - 1;
+      packed.push(((origin + at - start) << COLUMN_BITS) | own[index]);
+    };
+    const readRows = (to: number): void => {
+      const chunk = { text, origin, haystack, add };
+      this.open = this.open.filter((table) => SYNTAXES[table.header.syntax].readRows(table, chunk, to));
+    };
+    for (const { 0: sign, index } of mayHaveSign ? text.slice(0, end - origin).matchAll(TABLE_SIGN) : []) {
+      if (origin + index + sign.length <= start) continue;
+      readRows(index + sign.length);
+      this.takeSign(sign, origin + index);
+    }
+    readRows(end - origin);
+    this.at = end;
+    if (packed.length > 0) this.cells.push({ start, end, packed: Uint32Array.from(packed).sort(), columns });
+  }
+
+  private takeSign(sign: string, start: number): void {
+    const { open } = this;
+    const found = this.headerAt(sign, start);
+    if (found === 'more') this.beforeUnread = moved({ from: start + sign.length - 1, open }, 0);
+    if (typeof found !== 'object') return;
+    const { form, names, length, mode, count = 0 } = found;
+    const place = { at: start + Math.max(length, sign.length), mode, count };
+    if (!names) {
+      const created = open.findLast((table) => isWaiting(table) && table.header.key === form.key);
+      if (created) Object.assign(created, place);
+      return;
+    }
+    const header = this.meanings.headerOf(form, names);
+    if (!header) return;
+    if (open.length === MAX_OPEN) open.splice(open.findIndex(isWaiting), 1);
+    open.push({ header, ...place, column: header.columns.length, depth: 0 });
+  }
+
+  /** A header ends before the next sign, so no byte is read for many. */
+  private headerAt(sign: string, start: number): HeaderOutcome {
+    const { text } = this;
+    if (sign.startsWith('FROM')) return copyHeader(text, start, this.floor);
+    for (let length = SHORT_BYTES; ; length *= HEADER_GROWTH) {
+      const end = Math.min(start + length, text.readableEnd);
+      const ahead = text.slice(start, end).toString('latin1');
+      const next = ahead.slice(1).search(TABLE_SIGN) + 1;
+      const found = (sign.startsWith('<') ? htmlHeader : sqlHeader)(next > 0 ? ahead.slice(0, next) : ahead);
+      if (found !== 'more') return found;
+      if (next > 0 || end - start >= MAX_HEADER_BYTES) return undefined;
+      if (end === text.readableEnd) return text.isFinal ? undefined : 'more';
+    }
+  }
+}
+
+/** A copy. */
+function moved({ from, open }: TablesAtCut, by: number): { from: number; open: OpenTable[] } {
+  return { from: from + by, open: open.map((table) => ({ ...table, at: table.at + by })) };
+}

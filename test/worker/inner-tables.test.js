@@ -1,0 +1,154 @@
+// The tables of HTML and of dumps count to their end, however the input is cut.
+import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
+import t from 'tap';
+import { putDataset } from '../support/datasets.js';
+import { runs } from '../support/generators.js';
+import { redact } from '../support/redaction.js';
+import { inChunks, startServer, temporaryFolder } from '../support/server.js';
+
+const RULES = [
+  { id: 'pin', regex: '(?i)\\bpin\\b', column: true },
+  { id: 'door', regex: '\\b\\d{6}\\b', context: { fieldWords: ['door'] } },
+];
+
+const root = temporaryFolder(t);
+const server = await startServer(t, { roots: [root] });
+const usual = server.service.tuning;
+await server.put('set', ...RULES);
+
+const unmarked = (text) => text.replace(/[«»]/g, '');
+const markedIn = (text) => Array.from(text.matchAll(/«(.*?)»/gs), ([, value]) => value);
+const wide = (text) => Buffer.from(`\ufeff${text}`, 'utf16le');
+const foundIn = ({ hits }) =>
+  hits.toSorted((a, b) => a.start - b.start).map(({ text, start, field }) => ({ text, start, field }));
+
+const quoted = (cell) => `'${cell.replaceAll("'", "''")}'`;
+const mySqlRow = (cells) => `(${cells.map((cell) => `'${cell.replace(/['\\]/g, '\\$&')}'`).join(',')})`;
+const WRITERS = {
+  html: (names, rows) =>
+    `<table>\n<tr>${names.map((name) => `<th>${name}</th>`).join('')}</tr>\n${rows
+      .map((cells) => `<tr>${cells.map((cell) => `<td\nclass="é"> ${cell}</td>`).join('')}`)
+      .join('\n')}</table>`,
+  copy: (names, rows) =>
+    `COPY t (${names.join(', ')}) FROM stdin;\n${rows.map((cells) => `${cells.join('\t')}\r\n`).join('')}\\.`,
+  insert: (names, rows) =>
+    `INSERT INTO t (${names}) VALUES\n${rows.map((cells) => `(${cells.map(quoted).join(', ')})`).join(',\n')};`,
+  statements: (names, rows) =>
+    rows.map((cells) => `insert into t (${names}) values (${cells.map((cell) => `N${quoted(cell)}`)});`).join('\n'),
+  mysqldump: (names, rows) =>
+    `CREATE TABLE \`t\` (\n${names.map((name) => `  \`${name}\` decimal(9,2),\n`).join('')}  KEY (a, b)\n);\n${[
+      rows.slice(0, 1),
+      rows.slice(1),
+    ]
+      .flatMap((some) => (some.length > 0 ? `INSERT INTO \`t\` VALUES ${some.map(mySqlRow)};\n` : []))
+      .join('')}`,
+};
+
+/** What could pass for the end of a row or of a table, and a cell longer than a guess reads back. */
+const NOTES = [
+  '123456',
+  'é',
+  "it's",
+  '),(',
+  'a;b',
+  'C:\\',
+  '<table><tr><td>a<td>b</table>',
+  'COPY of (a)',
+  '-'.repeat(5000),
+];
+const table = fc
+  .tuple(
+    fc.constantFrom(...Object.values(WRITERS)),
+    fc.shuffledSubarray(['pin', 'door', 'note', 'id'], { minLength: 3 }),
+    fc.array(fc.constantFrom(...NOTES), { minLength: 1, maxLength: 12 }),
+  )
+  .map(([write, names, notes]) => {
+    const cell = (name, note, row) => ({ pin: `«p${row}»`, door: `«${700_000 + row}»`, note, id: '654321' })[name];
+    return write(
+      names,
+      notes.map((note, row) => names.map((name) => cell(name, note, row))),
+    );
+  });
+const OUTSIDE = [
+  '111111\t222222\t333333',
+  '<tr><td>111111<td>222222<td>333333',
+  "INSERT INTO u VALUES (1,222222,'333333');",
+];
+const text = fc
+  .array(fc.oneof(table, table, fc.constantFrom(...OUTSIDE)), { minLength: 2, maxLength: 5 })
+  .map((parts) => `${'{}\n'.repeat(24)}${parts.join('\n')}`);
+
+let fileCount = 0;
+
+/** Scans the bytes whole, and then in about so many pieces. */
+async function sameWhenCut(bytes, pieces, marginBytes, way) {
+  server.service.tuning = usual;
+  const whole = foundIn(await server.upload('set?reveal', bytes));
+  const batchBytes = Math.ceil(bytes.length / pieces);
+  server.service.tuning = { ...usual, batchBytes, marginBytes, segmentBytes: 32 };
+  const path = `${fileCount++}`;
+  const scan = (input) => server.scan('set', [input], { reveal: true });
+  if (way === 'count') {
+    assert.equal((await server.upload('set?countOnly', inChunks(bytes, batchBytes))).summary.hits, whole.length);
+  } else if (way === 'upload') {
+    assert.deepEqual(foundIn(await server.upload('set?reveal', inChunks(bytes, batchBytes))), whole);
+  } else if (way === 'dataset') {
+    writeFileSync(join(root, path), bytes);
+    server.service.tuning = { ...usual, blockBytes: 4 * batchBytes + 512, marginBytes };
+    await putDataset(server, 'd', [{ path }]);
+    assert.deepEqual(foundIn(await scan({ dataset: 'd' })), whole);
+  } else {
+    writeFileSync(join(root, path), way === 'gzip' ? gzipSync(bytes) : bytes);
+    assert.deepEqual(foundIn(await scan({ path })), whole);
+  }
+  return whole;
+}
+
+const cutting = fc.tuple(
+  fc.integer({ min: 2, max: 16 }),
+  fc.constantFrom(0, 300, 8192),
+  fc.constantFrom('count', 'upload', 'dataset', 'gzip', 'file'),
+);
+const check = (count, ...parts) =>
+  fc.assert(fc.asyncProperty(...parts), { ...runs(count), includeErrorInReport: true, endOnFailure: true });
+
+await t.test('generated tables give their cells', async (t) => {
+  await check(14, text, fc.constantFrom(Buffer.from, Buffer.from, wide), cutting, async (marked, encode, cuts) => {
+    const found = await sameWhenCut(encode(unmarked(marked)), ...cuts);
+    assert.deepEqual(
+      found.map((hit) => hit.text),
+      markedIn(marked),
+    );
+  });
+  t.pass();
+});
+
+await t.test('damaged ones give one answer', async (t) => {
+  const holes = fc.array(fc.tuple(fc.nat(99), fc.nat(40)), { minLength: 1, maxLength: 6 });
+  await check(5, text, holes, cutting, async (marked, holes, cuts) => {
+    const without = (rest, [percent, length]) => {
+      const at = Math.floor((rest.length * percent) / 100);
+      return rest.slice(0, at) + rest.slice(at + length);
+    };
+    await sameWhenCut(Buffer.from(holes.reduce(without, unmarked(marked))), ...cuts);
+  });
+  t.pass();
+});
+
+await t.test('a redaction reaches the last row, long after the header has been given up', async (t) => {
+  const rows = Array.from({ length: 150 }, (_, row) => [
+    'x'.repeat(row % 70 === 9 ? 90_000 : 900),
+    '«1234»',
+    '«700000»',
+  ]);
+  server.service.tuning = { ...usual, batchBytes: 70_001 };
+  for (const name of ['html', 'copy', 'mysqldump']) {
+    const marked = `${WRITERS[name](['note', 'pin', 'door'], rows)}\n${OUTSIDE.join('\n')}`;
+    const output = await redact(server, 'set?replace=remove', inChunks(Buffer.from(unmarked(marked)), 50_000));
+    t.ok(String(output) === marked.replace(/«.*?»/g, ''), name);
+  }
+});

@@ -130,12 +130,16 @@ function mayOverlap({ start, end }: ComparedHit, evidence: Evidence): ComparedHi
   return evidence.hits.slice(evidence.firstReaching(start + 1), last);
 }
 
-/** Whether a decoded secret begins with or before its run, and that is only some digits of a plain secret that happen to decode. */
+/**
+ * Whether a decoded secret begins with or before its run, and that is only some digits of a plain secret that happen to
+ * decode, or the very secret that the same fallback has found undecoded.
+ */
 function isPartOfSecret(hit: ComparedHit, evidence: Evidence): boolean {
   const last = firstWhere(evidence.hits, (other) => other.start > hit.start);
-  const holdsRun = ({ flags, secret, ...match }: ComparedHit): boolean => {
+  const holdsRun = ({ rule, flags, secret, ...match }: ComparedHit): boolean => {
     const { start, end } = secret ?? match;
-    return !(flags & DECODED) && start <= hit.start && hit.end <= end && end - start > hit.end - hit.start;
+    if (flags & DECODED || start > hit.start || hit.end > end) return false;
+    return end - start > hit.end - hit.start || (rule === hit.rule && hit.info.rank < Infinity);
   };
   return hit.secret?.start === 0 && evidence.hits.slice(evidence.firstReaching(hit.end), last).some(holdsRun);
 }

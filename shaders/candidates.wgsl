@@ -1,9 +1,24 @@
 // Where candidates go: to the frontier for the verify stage, or through the check at once. Survivors go to the ring,
-// and an unlabelled one only marks its segment.
+// but an unlabelled one only marks its segment, and the sign of an escape may go to the screen stage first.
 
 var<private> gave_up = false;
 var<private> inline_count = 0u;
 var<private> last_rule = 0u; // plus 1
+
+// In the screen stage, what the lane has found in the decoded line.
+var<private> noted = 0u;
+const NOTED_ESCAPE = 1u;
+const NOTED_OTHER = 2u;
+
+fn is_sign_of(signs: u32, rule: u32) -> bool {
+  return rule - params.first_sign < 32u && ((signs >> (rule - params.first_sign)) & 1u) != 0u;
+}
+
+fn keep(item: Item) {
+  let slot = atomicAdd(&results.survivor_count, 1u);
+  if (slot < params.ring_slots) { results.ring[slot] = item; }
+  gave_up = gave_up || slot >= params.give_up_at;
+}
 
 fn keep_if_it_survives(item: Item) {
   let rule = checked_rule(item);
@@ -13,9 +28,14 @@ fn keep_if_it_survives(item: Item) {
     atomicOr(&segments[line_count_words() + (segment >> 5u)], 1u << (segment & 31u));
     return;
   }
-  let slot = atomicAdd(&results.survivor_count, 1u);
-  if (slot < params.ring_slots) { results.ring[slot] = Item(item.position, rule); }
-  gave_up = gave_up || slot >= params.give_up_at;
+  if (is_sign_of(params.escape_signs | params.quoted_signs, rule)) {
+    let slot = atomicAdd(&results.sign_count, 1u);
+    if (slot < segment_count()) {
+      atomicStore(&segments[signs_at() + slot], item.position);
+      return;
+    }
+  }
+  keep(Item(item.position, rule));
 }
 
 fn is_busy(rule: u32) -> bool {
@@ -24,6 +44,11 @@ fn is_busy(rule: u32) -> bool {
 
 // `route` is a constant at every call, so only one way is compiled.
 fn offer(route: u32, rule: u32, position: u32) {
+  if (route == ONLY_NOTE) {
+    let survives = checked_rule(Item(position, rule)) != NO_RULE;
+    if (survives) { noted |= select(NOTED_OTHER, NOTED_ESCAPE, is_sign_of(params.escape_signs, rule)); }
+    return;
+  }
   if (gave_up) { return; }
   last_rule = rule + 1u;
   if (route == CHECK_ALL || (route == CHECK_BUSY && is_busy(rule))) {

@@ -11,6 +11,9 @@ struct Params {
   serial: u32,
   has_pairs: u32,      // some key is too short for a gram
   busy_rules: array<vec4<u32>, 2>, // a bit per rule number modulo 256
+  first_sign: u32,     // a rule number
+  escape_signs: u32,   // a bit per sign that goes to the screen stage; none if that does not run
+  quoted_signs: u32,
 }
 
 struct Item { position: u32, rule: u32 }
@@ -23,21 +26,30 @@ struct Results {
   inline_count: atomic<u32>, // candidates that were checked where they were found
   cut_short: atomic<u32>,
   serial: atomic<u32>,       // written by every stage, so that a batch that never ran cannot pass for a clean one
-  padding: u32,
+  sign_count: atomic<u32>,   // those that were meant for the screen stage
   samples: array<atomic<u32>, SAMPLE_COUNT>, // the rules of some candidates, plus 1; any lane may overwrite any
   ring: array<Item>,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage, read> text: array<vec4<u32>>; // 4 bytes a word, low byte first
+// Binding 1 is the batch, 4 bytes a word, low byte first. It is `text` in every program but that of screen.wgsl.
 @group(0) @binding(2) var<storage, read> tables: array<u32>;
 @group(0) @binding(3) var<storage, read_write> frontier: array<Item>; // slots are reserved through frontier_count
 @group(0) @binding(4) var<storage, read_write> results: Results;
-@group(0) @binding(5) var<storage, read_write> segments: array<atomic<u32>>; // line counts, then a mark bit for each segment
+@group(0) @binding(5) var<storage, read_write> segments: array<atomic<u32>>; // line counts, marks, and signs to screen
 @group(0) @binding(6) var<storage, read> table_rows: array<vec4<u32>>; // `tables` again, four words at a time
 
+fn segment_count() -> u32 {
+  return params.length / params.segment_bytes;
+}
+
+// `segments` has a word for every LINE_SEGMENTS segments, then a bit for each segment, then room for a position for each.
 fn line_count_words() -> u32 {
-  return params.length / (LINE_SEGMENTS * params.segment_bytes);
+  return segment_count() / LINE_SEGMENTS;
+}
+
+fn signs_at() -> u32 {
+  return line_count_words() + (segment_count() + 31u) / 32u;
 }
 
 fn byte_at(position: u32) -> u32 {

@@ -11,6 +11,7 @@ import { waitGently } from './polling.js';
 import {
   genericProgram,
   locateProgram,
+  screenProgram,
   specialProgram,
   variantName,
   type Program,
@@ -78,11 +79,21 @@ export class Kernels {
     return this.get(this.specFor(variantName(variant), 'basic', () => genericProgram(variant)));
   }
 
-  /** Unless it is to `wait`, one that is not ready is compiled for a later batch. An error is the driver's refusal. */
-  async special(variant: Variant, shape: SetShape, wait: boolean): Promise<Compiled | Error | undefined> {
+  /** Nothing until it is ready, or if the driver refuses it. The host then screens every line. */
+  async screen(): Promise<Compiled | undefined> {
+    const compiled = await this.optional(this.specFor('screen', 'basic', screenProgram), false);
+    return compiled instanceof Error ? undefined : compiled;
+  }
+
+  special(variant: Variant, shape: SetShape, wait: boolean): Promise<Compiled | Error | undefined> {
     const spec = this.specFor(`${variantName(variant)}/${shape.digest}`, 'aggressive', () =>
       specialProgram(variant, shape, this.device.limits),
     );
+    return this.optional(spec, wait);
+  }
+
+  /** Unless it is to `wait`, one that is not ready is compiled for a later batch. An error is the driver's refusal. */
+  private async optional(spec: Spec, wait: boolean): Promise<Compiled | Error | undefined> {
     if (this.refusals.has(spec)) return this.refusals.get(spec);
     const get = (): Promise<Compiled | Error> =>
       this.get(spec).catch((error: unknown) => this.refusals.set(spec, asError(error)).get(spec)!);

@@ -1,6 +1,13 @@
 /** Writes the WGSL for a launch: the shaders, and the constants that select a topology or fit them to a rule set. */
 import { readPackageFile } from '../base/package-files.js';
-import { LINE_SEGMENTS, SAMPLE_COUNT, usesFrontier, type Launch, type WorkingTopology } from '../protocol/launch.js';
+import {
+  LINE_SEGMENTS,
+  SAMPLE_COUNT,
+  USUAL_GROUP_SIZE,
+  usesFrontier,
+  type Launch,
+  type WorkingTopology,
+} from '../protocol/launch.js';
 import type { SetShape } from '../protocol/owner.js';
 import * as layout from '../rules/tables/layout.js';
 
@@ -29,7 +36,7 @@ export type GroupLimits = Pick<
   'maxComputeWorkgroupStorageSize' | 'maxComputeInvocationsPerWorkgroup' | 'maxComputeWorkgroupSizeX'
 >;
 
-export type Stage = 'filter_keys' | 'dense' | 'fused' | 'verify' | 'locate';
+export type Stage = 'filter_keys' | 'dense' | 'fused' | 'verify' | 'screen' | 'locate';
 
 export interface Program {
   readonly id: string;
@@ -40,10 +47,16 @@ export interface Program {
 }
 
 /** What a stage does with a candidate. */
-const ROUTES = { TO_FRONTIER: 0, CHECK_BUSY: 1, CHECK_ALL: 2 };
+const ROUTES = { TO_FRONTIER: 0, CHECK_BUSY: 1, CHECK_ALL: 2, ONLY_NOTE: 3 };
 type Route = keyof typeof ROUTES;
 
-const TOPOLOGIES: Record<WorkingTopology, { testsGrams: boolean; keys: Route; windows: Route; stages: Stage[] }> = {
+interface Routing {
+  readonly testsGrams: boolean;
+  readonly keys: Route;
+  readonly windows: Route;
+}
+
+const TOPOLOGIES: Record<WorkingTopology, Routing & { stages: Stage[] }> = {
   sparse_frontier: {
     testsGrams: true,
     keys: 'TO_FRONTIER',
@@ -85,6 +98,9 @@ const SHADERS = ['common', 'check', 'candidates', 'pool', 'filter', 'dense', 'fu
   )
   .join('\n');
 
+const BATCH_AS_TEXT = '@group(0) @binding(1) var<storage, read> text: array<vec4<u32>>;';
+const SCREEN = ['escapes', 'screen'].map((name) => readPackageFile(`shaders/${name}.wgsl`)).join('\n');
+
 export type Variant = Pick<Launch, 'topology' | 'workgroupSizeX' | 'busyRules'>;
 
 export function variantName({ topology, workgroupSizeX, busyRules }: Variant): string {
@@ -92,10 +108,14 @@ export function variantName({ topology, workgroupSizeX, busyRules }: Variant): s
 }
 
 /** The interpreter, which reads everything about a rule set from its tables. */
-export function genericProgram(variant: Variant): Program {
+export function genericProgram(
+  variant: Variant,
+  text = BATCH_AS_TEXT,
+  routing: Routing = TOPOLOGIES[variant.topology],
+): Program {
   const reads = Object.entries(HEADER_FIELDS).map(([name, word]) => `fn ${name}() -> u32 { return tables[${word}]; }`);
-  const code = [...reads, pairCode('many'), maskCode(4)];
-  return assemble(`${variantName(variant)}/interpreter`, variant, TOPOLOGIES[variant.topology].stages, code, {
+  const code = [text, ...reads, pairCode('many'), maskCode(4)];
+  return assemble(`${variantName(variant)}/interpreter`, variant, routing, TOPOLOGIES[variant.topology].stages, code, {
     HAS_LITERALS: true,
     HAS_REGEXES: true,
     HAS_PAIRS: true,
@@ -119,8 +139,8 @@ export function specialProgram(variant: Variant, shape: SetShape, limits: GroupL
   const stages = TOPOLOGIES[variant.topology].stages.filter((stage) => isNeeded(stage, header));
   const room = (limits.maxComputeWorkgroupStorageSize - 4 * START_SLOTS - 16) / MASKS_BYTES;
   const widest = Math.min(WIDEST_GROUP, limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX);
-  const code = [...constants, pairCode(pairs), maskCode(shape.windowWords)];
-  return assemble(`${variantName(variant)}/jit`, variant, stages, code, {
+  const code = [BATCH_AS_TEXT, ...constants, pairCode(pairs), maskCode(shape.windowWords)];
+  return assemble(`${variantName(variant)}/jit`, variant, TOPOLOGIES[variant.topology], stages, code, {
     HAS_LITERALS: shape.hasLiterals,
     HAS_REGEXES: shape.hasRegexes,
     HAS_PAIRS: pairs.length > 0,
@@ -157,6 +177,12 @@ export function locateProgram(): Program {
   return { ...generic, id: 'locate', stages: ['locate'] };
 }
 
+export function screenProgram(): Program {
+  const variant = { topology: 'sparse_frontier', workgroupSizeX: USUAL_GROUP_SIZE, busyRules: [] } as const;
+  const generic = genericProgram(variant, SCREEN, { testsGrams: true, keys: 'ONLY_NOTE', windows: 'ONLY_NOTE' });
+  return { ...generic, id: 'screen', stages: ['screen'] };
+}
+
 /** A set without any key or window, whose patterns cannot match, still runs the filter, which shows that the batch ran. */
 export function isNeeded(stage: Stage, header: readonly number[]): boolean {
   const hasWindows = header[layout.WINDOW_GROUP_COUNT] !== 0;
@@ -167,11 +193,11 @@ export function isNeeded(stage: Stage, header: readonly number[]): boolean {
 function assemble(
   id: string,
   variant: Variant,
+  { testsGrams, keys, windows }: Routing,
   stages: Stage[],
   functions: string[],
   facts: Record<string, boolean | number> & { DENSE_SIZE: number },
 ): Program {
-  const { testsGrams, keys, windows } = TOPOLOGIES[variant.topology];
   const routeOf = (route: Route): Route =>
     route === 'TO_FRONTIER' && variant.busyRules.length > 0 ? 'CHECK_BUSY' : route;
   const constants = {

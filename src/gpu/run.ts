@@ -24,6 +24,9 @@ const BOUND = ['params', 'text', 'tables', 'frontier', 'results', 'segments', 't
 /** A position in a batch and this together fit in 32 bits. */
 const MAX_STRIDE = 2 ** 31;
 
+/** Each takes one line at a time, and so many fill a large card. */
+const MAX_SCREEN_GROUPS = 8192;
+
 /** The least that a run is said to take, so that a rate is finite. */
 const LEAST_MS = 0.001;
 
@@ -60,7 +63,11 @@ export class Runner {
     const submittedAt = performance.now();
     readback.unmap();
     await withErrorsThrown(device, () => {
-      device.queue.writeBuffer(bound.params, 0, packParams(this.params, run, shape, serial));
+      device.queue.writeBuffer(
+        bound.params,
+        0,
+        packParams(this.params, run, shape, serial, pipelines.stages.has('screen')),
+      );
       const encoder = device.createCommandEncoder();
       encoder.clearBuffer(bound.results, 0, RESULTS_HEADER_BYTES);
       if (markBytes > 0) encoder.clearBuffer(bound.segments, marksAt, markBytes);
@@ -117,6 +124,7 @@ export class Runner {
       dense: scanning(pipelines.tileBytes.dense),
       fused: asked,
       verify: launch.workerGroups,
+      screen: Math.min(length / segmentBytes, MAX_SCREEN_GROUPS),
       locate: covering(length / segmentBytes, LOCATE_GROUP_SIZE),
     };
 
@@ -137,8 +145,9 @@ export class Runner {
 function packParams(
   words: Uint32Array<ArrayBuffer>,
   { length, anchorEnd, segmentBytes, launch }: KernelRun,
-  { pairs }: SetShape,
+  { pairs, lineSigns }: SetShape,
   serial: number,
+  screens: boolean,
 ): Uint32Array<ArrayBuffer> {
   const { frontierSlots, hitCapacity, busyRules } = launch;
   const giveUpAt = Math.max(GIVE_UP_AT, frontierSlots, hitCapacity);
@@ -146,5 +155,6 @@ function packParams(
     .fill(0)
     .set([length, anchorEnd, segmentBytes, frontierSlots, hitCapacity, giveUpAt, serial, Number(pairs.length > 0)]);
   for (const rule of busyRules) words[8 + ((rule >> 5) & 7)]! |= 1 << (rule & 31);
+  if (screens) words.set(lineSigns!, 16);
   return words;
 }

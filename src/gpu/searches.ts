@@ -101,6 +101,7 @@ export class Searches {
     // To end over this would cost all scans the card, and datasets their blocks, each time that the set is hot.
     if (compiled instanceof Error) [report.isSpecialFaster, report.compileError] = [false, compiled.message];
     const locate = run.countsLines ? await kernels.locate() : undefined;
+    const screen = run.screensLines && shape.lineSigns ? await kernels.screen() : undefined;
     if (special && launch.special === 'time') {
       const key = `${variantName(launch)}/${shape.digest}`;
       const generic = await kernels.generic(launch);
@@ -114,7 +115,7 @@ export class Searches {
 
     const pipelines = {
       ...kernel.handle,
-      stages: new Map([...kernel.handle.stages, ...(locate?.handle.stages ?? [])]),
+      stages: new Map([...kernel.handle.stages, ...(screen?.handle.stages ?? []), ...(locate?.handle.stages ?? [])]),
     };
     const { found, deviceMs } = await this.runner.run(run, shape, bound, pipelines);
     const gbPerSecond = run.length / (ms.device = deviceMs) / 1e6;

@@ -56,7 +56,7 @@ export const STAGING_BUFFERS = 14;
 export const ITEM_BYTES = 8;
 export const SAMPLE_COUNT = 118;
 export const RESULTS_HEADER_BYTES = 40 + 4 * SAMPLE_COUNT;
-export const PARAMS_BYTES = 64;
+export const PARAMS_BYTES = 80;
 
 export const BUFFER_ROLES = ['params', 'text', 'frontier', 'results', 'segments', 'readback'] as const;
 export type BufferRole = (typeof BUFFER_ROLES)[number];
@@ -81,13 +81,14 @@ export function bufferSizes(
   const text = roundUp(batchLength);
   const results = RESULTS_HEADER_BYTES + ITEM_BYTES * hitCapacity;
   const segments = 4 * (Math.ceil(text / (LINE_SEGMENTS * segmentBytes)) + markWordsIn(text, segmentBytes));
+  const signs = 4 * Math.ceil(text / segmentBytes);
   const frontier = ITEM_BYTES * Math.max(frontierSlots, 1);
   return {
     params: PARAMS_BYTES,
     text: isBlock ? roundUp(1) : text,
     frontier,
     results,
-    segments,
+    segments: segments + signs,
     readback: results + segments,
   };
 }

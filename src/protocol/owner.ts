@@ -32,6 +32,8 @@ export interface SetShape {
   readonly pairs: readonly number[] | 'many';
   /** How many of a group's four words any window uses. */
   readonly windowWords: number;
+  /** If the device can screen lines: the rule of the first sign, and a bit for each sign of an escape of either kind. */
+  readonly lineSigns: readonly [first: number, escape: number, quotedPrintable: number] | undefined;
 }
 
 export interface KernelRun {
@@ -42,6 +44,7 @@ export interface KernelRun {
   readonly segmentBytes: number;
   readonly countsLines: boolean;
   readonly hasMarks: boolean;
+  readonly screensLines: boolean;
 }
 
 /** A step of a batch, from its worker. The last one has the `run`. */

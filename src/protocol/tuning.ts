@@ -19,6 +19,8 @@ export interface Tuning {
   readonly sliceCandidates: number;
   /** A batch whose hit tables pass this is cut smaller too, so that no scan holds a worker, or memory, for long. */
   readonly tableBytes: number;
+  /** The least batch whose escaped lines the device screens. */
+  readonly screenedBytes: number;
 }
 
 export const DEFAULT_TUNING: Tuning = {
@@ -31,6 +33,7 @@ export const DEFAULT_TUNING: Tuning = {
   maxCandidates: 1 << 18,
   sliceCandidates: 1536,
   tableBytes: 4 * MiB,
+  screenedBytes: Infinity,
 };
 
 /** A real GPU needs larger batches to hide the trip there and back. */
@@ -39,4 +42,5 @@ export const HARDWARE_TUNING: Tuning = {
   batchBytes: 60 * MiB,
   blockBytes: 256 * MiB,
   frontierSlots: 1 << 22,
+  screenedBytes: 4 * MiB,
 };

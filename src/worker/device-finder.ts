@@ -82,7 +82,16 @@ export class DeviceFinder {
   private async search(search: DeviceSearch, measures: Measures, report: DeviceReport): Promise<Answer> {
     const { set, launch, memory, length, anchorEnd, hasMarks, block, text } = search;
     const countsLines = block ? block.contents !== undefined : search.countsLines;
-    const run = { launch, length, anchorEnd, segmentBytes: search.tuning.segmentBytes, countsLines, hasMarks };
+    const { segmentBytes, screenedBytes } = search.tuning;
+    const run = {
+      launch,
+      length,
+      anchorEnd,
+      segmentBytes,
+      countsLines,
+      hasMarks,
+      screensLines: length >= screenedBytes,
+    };
     const common = { type: 'search' as const, memory, shape: shapeOf(set), block: block && { key: block.key, length } };
 
     const send = async (uploads: Iterable<Upload | undefined>): Promise<Answer> => {

@@ -2,6 +2,7 @@
 import type { SetShape } from '../protocol/owner.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import * as layout from '../rules/tables/layout.js';
+import type { Signed } from '../rules/tables/run-signs.js';
 
 /** So many are compared faster than they are looked up. */
 const FEW_PAIRS = 8;
@@ -22,9 +23,18 @@ export function shapeOf(set: RuleSet): SetShape {
         tables[layout.WINDOW_GROUP_COUNT] === 1
           ? 1 + tables.subarray(lastBits, lastBits + 4).findLastIndex(Boolean)
           : 4,
+      lineSigns: lineSignsOf(set),
     });
   }
   return shapes.get(set)!;
+}
+
+/** A sequential rule matches without a candidate, so no line could be ruled out. */
+function lineSignsOf({ findsSigns, signs, regexes, traits }: RuleSet): SetShape['lineSigns'] {
+  if (!findsSigns || regexes.some(({ isSequential }) => isSequential)) return undefined;
+  const onlyOf = (kind: Signed): number =>
+    signs!.of.reduce((bits, kinds, sign) => bits | (Number(kinds.every((one) => one === kind)) << sign), 0);
+  return [traits.length, onlyOf('escape'), onlyOf('quoted-printable')];
 }
 
 function pairsOf(words: Uint32Array): SetShape['pairs'] {

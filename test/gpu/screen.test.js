@@ -1,0 +1,61 @@
+// The device drops the signs of lines that hold nothing, so it must decode each line just as the host does.
+import { isUtf8 } from 'node:buffer';
+import fc from 'fast-check';
+import t from 'tap';
+import { QUOTED_PRINTABLE, TEXT_ESCAPES } from '../../dist/src/worker/decoding/escapes.js';
+import * as gen from '../support/generators.js';
+import { eventually, needsAdapter, startServer } from '../support/server.js';
+import { hintedScan } from '../support/telemetry.js';
+
+// lavapipe would spend longer on optimising each kernel than on running it.
+process.env.GALLIVM_PERF = 'nopt';
+t.teardown(() => delete process.env.GALLIVM_PERF);
+
+const ESCAPES = [
+  ...String.raw`\a \b \f \n \r \t \v \" \' \/ \\ \q \0 \08 \101 \400 \x41 \x4 \xc3\xA9 \u0041 \u00e9 \u20AC \u004
+    \U0001f600 \U00110000 \ud83d\ude00 \ud83d &lt; &gt; &amp; &quot; &apos; &nbsp; &quot &lt & &#65; &#x41; &#X20ac;
+    &#6a; &#; &#x; &#0000000000000000065; &#00000000000000000065; &#4294967361; é 7 ; m`.split(/\s+/),
+  ...['\x1b[m', '\x1b[1;31m', '\x1b[K', '\x1b[2J', '\x1b', `\x1b[${'1'.repeat(17)}m`, `\x1b[${'1'.repeat(18)}m`, '\t'],
+];
+const QUOTED = [...'=3D =3d =5F =2B =41 =30 =09 =0A =0D =00 =7F =7E =20 =C3=A9 =3 = é'.split(' '), '=\n.', '=\r\n.'];
+
+/** Lines, and for each a literal that only its exact decoding matches. */
+function casesOf(name, parts, first, codecs) {
+  const mixed = fc.sample(fc.array(fc.constantFrom(...parts), { maxLength: 5 }), gen.runs(60));
+  return [...parts.map((part) => [part]), ...mixed].flatMap((some, i) => {
+    const line = `${name}${i}${first} is ${some.join('')}.`;
+    const decoded = codecs.reduce((bytes, codec) => codec.decode(bytes), Buffer.from(line));
+    const isOneLine = codecs.length === 1 || decoded.every((byte) => byte >= 0x20);
+    return isUtf8(decoded) && isOneLine ? { line, literal: decoded.toString() } : [];
+  });
+}
+
+await t.test('lines that the device screens', { ...needsAdapter }, async (t) => {
+  const server = await startServer(t, { backend: 'gpu', workers: 1, tuning: { segmentBytes: 32, screenedBytes: 0 } });
+  const cases = [
+    ...casesOf('a', ESCAPES, String.raw`\"`, [TEXT_ESCAPES]),
+    ...casesOf('b', ESCAPES.slice(7), String.raw`\\/`, [TEXT_ESCAPES, TEXT_ESCAPES]),
+    ...casesOf('c', QUOTED, '=21', [QUOTED_PRINTABLE]),
+    ...[1170, 1190, 1300].map((width) => ({ line: `${' '.repeat(width)}d\\/${width}.`, literal: `d/${width}.` })),
+  ];
+  const rules = cases.map(({ literal }, i) => ({ id: String(i), literal }));
+  rules.push({ id: 'window', regex: String.raw`\d{3}/\d{4}\b` }, { id: 'end', literal: 'e! end=' });
+  await server.call('PUT', '/v1/rulesets/lines', { rules, decodesLayers: true });
+  const scan = (...texts) =>
+    hintedScan(
+      server,
+      'lines',
+      texts.map((text) => ({ text })),
+      { executionMode: 'interpreter' },
+    );
+
+  // There is room for one sign in each segment, and the rest would go to the host.
+  const gap = `\n${' '.repeat(96)}\n`;
+  const empty = [String.raw`print("one\n", \\"two\\")`, 'x =\n  y', ''].join(gap);
+  await eventually(async () => (await scan(empty)).batches[0].survivors === 0);
+  t.pass('once the stage is compiled, lines that hold nothing do not reach the host');
+
+  const { hits } = await scan(cases.map(({ line }) => line).join(gap), String.raw`at 555\/1234`, 'e=21 end=');
+  const missed = rules.filter(({ id }) => !hits.some(({ ruleId }) => ruleId === id));
+  t.same(missed, []);
+});

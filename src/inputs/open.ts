@@ -35,9 +35,8 @@ export type Openable =
   /** Anything else. It is opened in its turn. */
   | { readonly type: 'items'; open(): AsyncIterable<ScanItem> | Iterable<ScanItem> | Promise<Inputs | ScanItem[]> };
 
-/** Each look at a path is several trips to libuv's pool, which one after another would starve the workers. */
-export const LOOKS_AHEAD = 32;
-const FIRST_LOOKS = 4;
+/** So many paths are looked at together. One after another, they would starve the workers. */
+export const LOOKS_AHEAD = 64;
 /** A walk is slow at both ends, where few of its folders are known or left, so the next ones overlap it. */
 const WALKS_AHEAD = 2;
 
@@ -73,8 +72,8 @@ export function* walkEach(roots: Roots, inputs: readonly PathInput[]): Generator
   const coming: { readonly items: AsyncGenerator<ScanItem>; readonly isBounded: boolean; begun?: Inputs }[] = [];
   try {
     for (let next = 0; next < inputs.length || coming.length > 0; coming.shift()) {
-      // Looks share the pool, so with all begun at once the first would end as late as the last.
-      const most = Math.min(LOOKS_AHEAD, FIRST_LOOKS + next - coming.length);
+      // In groups, so that their looks are gathered.
+      const most = coming.length > LOOKS_AHEAD / 2 ? 0 : LOOKS_AHEAD;
       for (; next < inputs.length && coming.length < most; next++) {
         const { path, realPath, name, index, options } = inputs[next]!;
         // What these list is few or is kept anyway, so many may run ahead.

@@ -9,7 +9,6 @@ import { bundleOf } from '../base/bundles.js';
 import { ServiceError } from '../base/errors.js';
 import { SPARE_THREAD_MS } from '../base/rest.js';
 import type { FromThread, Task, ToThread } from '../protocol/input-thread.js';
-import type { Listing } from '../protocol/listing.js';
 import type { FromExtractor, ToExtractor } from '../protocol/unpacking.js';
 import { memoryForThread, returnAll } from './documents/memory.js';
 
@@ -17,9 +16,9 @@ export const MAX_THREADS = Math.min(32, availableParallelism());
 /** Unpacking makes little garbage that lasts, and the default would let each thread grow by 48 MiB. */
 const YOUNG_HEAP_MB = 8;
 
-export interface Listener {
+export interface Listener<Result = unknown> {
   onReport?(report: FromExtractor): void;
-  onEnd(error: Error | undefined, listings?: readonly Listing[]): void;
+  onEnd(error: Error | undefined, results?: readonly Result[]): void;
 }
 
 /** The documents that one scan has had read. */
@@ -82,7 +81,7 @@ class Thread {
       this.worker.unref();
       this.idleTimer.refresh();
     }
-    if (received.type === 'done') listener.onEnd(undefined, received.listings);
+    if (received.type === 'done') listener.onEnd(undefined, received.results);
     else
       listener.onEnd(received.code ? new ServiceError(received.code, received.message) : new Error(received.message));
   }
@@ -94,19 +93,22 @@ class Thread {
   }
 }
 
-/** Starts another thread if there is a core for it. */
-export function addThread(): void {
-  if (threads.size < MAX_THREADS) new Thread();
+/** Starts another thread if there is a core for it, and there are fewer than `most`. */
+export function addThread(most = MAX_THREADS): void {
+  if (threads.size < most) new Thread();
 }
+
+export const hasIdleThread = (): boolean =>
+  [...threads].some(({ isReady, listeners }) => isReady && listeners.size === 0);
 
 /**
  * A long task is worth a thread of its own. A short one goes to a thread that is running, rather than wait for one.
  * A document goes to the first thread that is free of others, since that one is likely to have a reading process.
  */
-export function startTask(
+export function startTask<Result>(
   task: Task,
   length: 'short' | 'long',
-  listener: Listener,
+  listener: Listener<Result>,
   series?: DocumentSeries,
 ): (message: ToExtractor) => void {
   const ownSeries = series && series.count++ < FEW_DOCUMENTS && length === 'short' ? series : undefined;

@@ -1,5 +1,7 @@
 /** Listing folders on an input thread. Paths are Latin-1 strings of their bytes, so any name works. */
 import type { FileTimes, PackedFiles } from './file-list.js';
+import type { Signature } from './signatures.js';
+import type { FileSource } from './source.js';
 
 /** What a path turned out to be. A link's `target` has only been looked at, and may lie outside the roots. */
 export type PathInfo =
@@ -46,6 +48,19 @@ export interface ListTask {
   readonly steps: readonly StepRequest[];
   /** Real paths that must not even be opened. */
   readonly hidden: readonly string[];
+}
+
+/** What can be asked about a path. One that cannot be read has no real path and no signature. */
+export interface Looks {
+  realPath: { subject: string; found: string | undefined };
+  info: { subject: string; found: PathInfo };
+  signature: { subject: { source: FileSource; size: number; name: string }; found: Signature | undefined };
+}
+
+export interface LookTask {
+  readonly type: 'look';
+  readonly kind: keyof Looks;
+  readonly subjects: readonly Looks[keyof Looks]['subject'][];
 }
 
 /** Paths are below the step's folder, whose own is empty. */

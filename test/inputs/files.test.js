@@ -1,12 +1,14 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, realpathSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import t from 'tap';
 import { Roots } from '../../dist/src/inputs/files/roots.js';
 import { walk } from '../../dist/src/inputs/files/walk.js';
 import { holdFolder, statExact } from '../../dist/src/inputs/folders/exact.js';
 import { inputsOf } from '../../dist/src/inputs/input.js';
 import { readSource } from '../../dist/src/protocol/source.js';
+import { zipOf } from '../support/archives.js';
 import { resultOf, submit } from '../support/jobs.js';
 import { bytesOf, isProblem, MiB, placesOf } from '../support/requests.js';
 import { NDJSON, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
@@ -34,6 +36,22 @@ async function* oneByOne(...walked) {
   for await (const item of walk(...walked)) yield* item.type === 'files' ? inputsOf(item) : [item];
 }
 const skipsOf = ({ summary }) => summary.skipped.map(({ input, code }) => `${input}: ${code}`);
+
+await t.test('many paths, which a thread looks at together, give what each gives alone', async (t) => {
+  write('root/named/packed', gzipSync(TOKEN));
+  write('root/named/wide', Buffer.from(`\ufeff${TOKEN}`, 'utf16le'));
+  write('root/named/late', bytesOf(Buffer.alloc(70_000), zipOf([{ name: 'a', content: TOKEN }])));
+  symlinkSync('wide', join(root, 'named/link'));
+  const paths = ['packed', 'wide', 'late', 'link', 'gone', '../tree/a', 'gone/x'].map((name) => `named/${name}`);
+  const alone = [];
+  for (const path of paths) alone.push(await scan({ path }));
+  const inputs = [...paths, ...paths, ...paths, ...paths].map((path) => ({ path }));
+  const together = await server.scan([TOKEN_RULE], inputs);
+  for (const view of [placesOf, skipsOf])
+    t.same(view(together), [...alone, ...alone, ...alone, ...alone].flatMap(view));
+  t.equal(together.hits.length, 4 * 5);
+  t.equal((await server.scan([TOKEN_RULE], [...inputs, { path: '../root-not/x' }])).status, 403);
+});
 
 await t.test('files and folders, and their names', async (t) => {
   const tree = await scan({ path: './tree/' });

@@ -150,7 +150,7 @@ export class Lister {
     });
     for (const request of requests) request.state = 'asked';
     this.tasks++;
-    startTask({ type: 'list', steps, hidden: this.hidden }, 'short', {
+    startTask<Listing>({ type: 'list', steps, hidden: this.hidden }, 'short', {
       onEnd: (error, listings = []) => {
         this.error ??= error;
         try {

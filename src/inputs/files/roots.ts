@@ -1,8 +1,9 @@
 /** The folders that callers may read. Paths are Latin-1 strings of their bytes, so any name works. */
 import { readlink, realpath, stat } from 'node:fs/promises';
-import { dirname, join, relative, resolve, sep } from 'node:path';
+import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { ServiceError } from '../../base/errors.js';
 import { withSeparator } from '../folders/children.js';
+import { gathered } from '../looks.js';
 
 /** As many as Linux follows. */
 const MAX_LINKS = 40;
@@ -12,6 +13,7 @@ const bytesOf = (path: string): Buffer => Buffer.from(path, 'latin1');
 const fromText = (text: string): string => Buffer.from(text).toString('latin1');
 
 export const realPathOf = (path: string): Promise<string> => realpath(bytesOf(path), 'latin1');
+const realPathIfAny = gathered('realPath', (path) => realPathOf(path).catch(() => undefined));
 
 export class Roots {
   private readonly hidden = new Set<string>();
@@ -50,7 +52,7 @@ export class Roots {
     if (this.roots.length === 0) {
       throw new ServiceError('path_forbidden', 'The service was started without --root, so it reads no files.');
     }
-    const bases = [...this.roots, fromText(process.cwd())];
+    const bases = isAbsolute(given) ? [sep] : [...this.roots, fromText(process.cwd())];
     const paths = await Promise.all(bases.map((base) => this.withoutDots(base, fromText(given))));
     const places = await Promise.all([...new Set(paths)].map((path) => followLinks(path)));
     const allowed = places.filter(({ path }) => this.contains(path));
@@ -64,7 +66,7 @@ export class Roots {
     const [first = '', ...rest] = given.split(/(?<=^|\/)\.\.(?=\/|$)/);
     let path = resolve(base, first);
     for (const part of rest) {
-      if (this.contains(path)) path = await realPathOf(path).catch(() => path);
+      if (this.contains(path)) path = (await realPathIfAny(path)) ?? path;
       path = resolve(path, `..${part}`);
     }
     return path;
@@ -74,7 +76,7 @@ export class Roots {
 /** Also through broken links, or the answer would tell whether the target of a link to the outside exists. */
 async function followLinks(path: string, linksLeft = MAX_LINKS): Promise<{ path: string; exists: boolean }> {
   for (let existing = path; ; existing = dirname(existing)) {
-    const real = await realPathOf(existing).catch(() => undefined);
+    const real = await realPathIfAny(existing);
     if (real === undefined) continue;
     if (existing === path) return { path: real, exists: true };
     const [next = '', ...rest] = relative(existing, path).split(sep);

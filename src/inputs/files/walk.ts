@@ -5,6 +5,7 @@ import { describeFileError } from '../../protocol/source.js';
 import { infoOf, withSeparator } from '../folders/children.js';
 import { statExact } from '../folders/exact.js';
 import { inputAt, skipItem, type ScanItem } from '../input.js';
+import { gathered } from '../looks.js';
 import { withSignature } from '../unpack/sniff.js';
 import { fileInput, measured } from './file-input.js';
 import { Lister, type Branch, type ListedBranch, type WalkItem } from './lister.js';
@@ -168,8 +169,7 @@ function branchOf(step: Step, name: string, place: number[], isLinked: boolean):
   return { type: 'branch', ...step, key, name, place, isLinked };
 }
 
-/** Not on an input thread, so that a single file needs none. */
-async function examine(path: string): Promise<PathInfo> {
+const examine = gathered('info', async (path) => {
   try {
     const now = Date.now();
     const target = await realPathOf(path);
@@ -177,7 +177,7 @@ async function examine(path: string): Promise<PathInfo> {
   } catch (error) {
     return { type: 'unreadable', message: describeFileError(error) };
   }
-}
+});
 
 /** The folder's name stays as it was given, apart from a leading `./`: it need not be a path. */
 export function prefixBelow(folderName: string): string {

@@ -24,6 +24,7 @@ const DESCRIPTORS = descriptorFolder();
 const HAS_DESCRIPTORS = process.platform === 'linux' && existsSync(DESCRIPTORS);
 /** Linux's flag to find a file without opening it, which could wake a device or drop a lock. */
 const O_PATH = 0o10000000;
+const openAsync = promisify(open);
 
 export const toPath = (path: string): string | Buffer => (isAscii(path) ? path : Buffer.from(path, 'latin1'));
 
@@ -50,7 +51,7 @@ export function statExactSync(realPath: string): Stats {
 
 export async function statExact(realPath: string): Promise<Stats> {
   if (!HAS_DESCRIPTORS) return lstat(toPath(realPath));
-  return statAndClose(await promisify(open)(toPath(realPath), O_PATH), realPath);
+  return statAndClose(await openAsync(toPath(realPath), O_PATH), realPath);
 }
 
 function statAndClose(fd: number, realPath: string): Stats {

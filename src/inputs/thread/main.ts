@@ -3,16 +3,17 @@ import { parentPort } from 'node:worker_threads';
 import { asError, ServiceError } from '../../base/errors.js';
 import { restWhenIdle } from '../../base/rest.js';
 import type { FromThread, Task, ToThread } from '../../protocol/input-thread.js';
-import type { Listing } from '../../protocol/listing.js';
 import type { FromExtractor } from '../../protocol/unpacking.js';
 import type { Extractor } from '../archives/extractor.js';
 import { list } from '../folders/list.js';
+import { look } from '../folders/looks.js';
 
 const send = (message: FromThread): void => parentPort!.postMessage(message);
 const extractors = new Map<number, Promise<Extractor>>();
 
-async function perform(id: number, task: Task): Promise<Listing[]> {
+async function perform(id: number, task: Task): Promise<unknown[]> {
   if (task.type === 'list') return list(task);
+  if (task.type === 'look') return look(task);
   const report = (report: FromExtractor): void => send({ type: 'report', id, report });
   // Loaded late, so that listing a folder without archives starts sooner.
   const starting = import('../archives/extractor.js').then(({ Extractor }) => new Extractor(task, report));
@@ -31,7 +32,7 @@ parentPort!.on('message', (received: ToThread) => {
     return;
   }
   perform(id, received.task).then(
-    (listings) => send({ type: 'done', id, listings }),
+    (results) => send({ type: 'done', id, results }),
     (error: unknown) => {
       const code = error instanceof ServiceError ? error.code : undefined;
       send({ type: 'failed', id, code, message: asError(error).message });

@@ -6,6 +6,7 @@ import { describeFileError, UnreadableError, type FileSource } from '../../proto
 import { HEAD_BYTES, isStartOfMark, signatureOf, signatureOfEnds } from '../../formats/signature.js';
 import { EDGE_BYTES, mayHideArchive, TAIL_BYTES } from '../../formats/tail.js';
 import type { Input } from '../input.js';
+import { gathered } from '../looks.js';
 import { readRange } from '../spool/chunks.js';
 import type { Spool } from '../spool/spool.js';
 
@@ -75,16 +76,15 @@ function isTelling(head: Buffer, signature: Signature, hasPaused: boolean): bool
 export async function withSignature<T extends Pick<Input, 'content' | 'signature'> & { name?: string }>(
   input: T,
 ): Promise<T> {
-  const { content, signature } = input;
-  return signature
-    ? input
-    : {
-        ...input,
-        signature: await signatureOfFile(content.source(0, 0) as FileSource, content.length, input.name).catch(
-          () => undefined,
-        ),
-      };
+  if (input.signature) return input;
+  const { content, name = '' } = input;
+  const source = content.source(0, 0) as FileSource;
+  return { ...input, signature: await signatureIfAny({ source, size: content.length, name }) };
 }
+
+const signatureIfAny = gathered('signature', ({ source, size, name }) =>
+  signatureOfFile(source, size, name).catch(() => undefined),
+);
 
 async function signatureOfFile({ path, offset = 0 }: FileSource, size: number, name = ''): Promise<Signature> {
   const flags = constants.O_RDONLY | constants.O_NONBLOCK;

@@ -1,17 +1,20 @@
 // Where candidates go: to the frontier for the verify stage, or through the check at once. Survivors go to the ring,
-// but an unlabelled one only marks its segment, and the sign of an escape may go to the screen stage first.
+// but an unlabelled one only marks its segment, and a sign may go to the screen stage first.
 
 var<private> gave_up = false;
 var<private> inline_count = 0u;
 var<private> last_rule = 0u; // plus 1
 
-// In the screen stage, what the lane has found in the decoded line.
+// In the screen stage, what the lane has found in the decoded text.
 var<private> noted = 0u;
-const NOTED_ESCAPE = 1u;
-const NOTED_OTHER = 2u;
+const NOTED_RULE = 1u;
+const NOTED_ESCAPE = 2u;
+const NOTED_OTHER_SIGN = 4u;
 
-fn is_sign_of(signs: u32, rule: u32) -> bool {
-  return rule - params.first_sign < 32u && ((signs >> (rule - params.first_sign)) & 1u) != 0u;
+// 0 for all but the signs that go to the screen stage.
+fn screen_of(rule: u32) -> u32 {
+  let sign = rule - params.first_sign;
+  return select(0u, (params.screens[min(sign >> 3u, 2u)] >> (4u * (sign & 7u))) & 15u, sign < 24u);
 }
 
 fn keep(item: Item) {
@@ -28,10 +31,11 @@ fn keep_if_it_survives(item: Item) {
     atomicOr(&segments[line_count_words() + (segment >> 5u)], 1u << (segment & 31u));
     return;
   }
-  if (is_sign_of(params.escape_signs | params.quoted_signs, rule)) {
+  if (screen_of(rule) != 0u) {
     let slot = atomicAdd(&results.sign_count, 1u);
     if (slot < segment_count()) {
-      atomicStore(&segments[signs_at() + slot], item.position);
+      atomicStore(&segments[signs_at() + 2u * slot], item.position);
+      atomicStore(&segments[signs_at() + 2u * slot + 1u], rule);
       return;
     }
   }
@@ -45,8 +49,8 @@ fn is_busy(rule: u32) -> bool {
 // `route` is a constant at every call, so only one way is compiled.
 fn offer(route: u32, rule: u32, position: u32) {
   if (route == ONLY_NOTE) {
-    let survives = checked_rule(Item(position, rule)) != NO_RULE;
-    if (survives) { noted |= select(NOTED_OTHER, NOTED_ESCAPE, is_sign_of(params.escape_signs, rule)); }
+    let as_sign = select(NOTED_OTHER_SIGN, NOTED_ESCAPE, screen_of(rule) == SCREEN_ESCAPES);
+    if (checked_rule(Item(position, rule)) != NO_RULE) { noted |= select(as_sign, NOTED_RULE, rule < params.first_sign); }
     return;
   }
   if (gave_up) { return; }

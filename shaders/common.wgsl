@@ -11,9 +11,8 @@ struct Params {
   serial: u32,
   has_pairs: u32,      // some key is too short for a gram
   busy_rules: array<vec4<u32>, 2>, // a bit per rule number modulo 256
+  screens: vec3<u32>,  // four bits per sign: how the screen stage decodes its run; 0 if that does not run
   first_sign: u32,     // a rule number
-  escape_signs: u32,   // a bit per sign that goes to the screen stage; none if that does not run
-  quoted_signs: u32,
 }
 
 struct Item { position: u32, rule: u32 }
@@ -43,7 +42,7 @@ fn segment_count() -> u32 {
   return params.length / params.segment_bytes;
 }
 
-// `segments` has a word for every LINE_SEGMENTS segments, then a bit for each segment, then room for a position for each.
+// `segments` has a word for every LINE_SEGMENTS segments, then a bit for each segment, then room for an item for each.
 fn line_count_words() -> u32 {
   return segment_count() / LINE_SEGMENTS;
 }

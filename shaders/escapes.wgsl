@@ -1,4 +1,4 @@
-// Reads the escapes of JSON, C, XML, terminals and quoted-printable. Host twin: src/worker/decoding/escapes.ts.
+// Reads one escape, or one group of digits as if it were one. Host twins: escapes.ts and codecs.ts in src/worker/decoding.
 
 const LF = 0x0au;
 const CR = 0x0du;
@@ -26,17 +26,26 @@ fn char_escape(length: u32, point: u32) -> Escape {
   return Escape(length, count, bytes | ((0xf00u >> count) & 0xffu));
 }
 
-// 16 for what is no hex digit.
-fn digit_at(position: u32) -> u32 {
-  let byte = byte_at(position);
+// The values of digits. They give NO_DIGIT for other bytes.
+const NO_DIGIT = 64u;
+
+fn hex_digit(byte: u32) -> u32 {
   if (byte - 0x30u < 10u) { return byte - 0x30u; }
-  return select(16u, (byte | 0x20u) - 0x57u, (byte | 0x20u) - 0x61u < 6u);
+  return select(NO_DIGIT, (byte | 0x20u) - 0x57u, (byte | 0x20u) - 0x61u < 6u);
+}
+
+fn base64_digit(byte: u32) -> u32 {
+  if (byte - 0x41u < 26u) { return byte - 0x41u; }
+  if (byte - 0x61u < 26u) { return byte - 0x47u; }
+  if (byte - 0x30u < 10u) { return byte + 4u; }
+  if (byte == 0x2bu || byte == 0x2du) { return 62u; } // + -
+  return select(NO_DIGIT, 63u, byte == 0x2fu || byte == 0x5fu); // / _
 }
 
 fn number_at(position: u32, count: u32, base: u32) -> u32 {
   var value = 0u;
   for (var at = position; at < position + count; at++) {
-    let digit = digit_at(at);
+    let digit = hex_digit(byte_at(at));
     value = select(NOT_A_POINT, min(base * value + digit, NOT_A_POINT), digit < base);
   }
   return value;
@@ -78,7 +87,7 @@ fn entity_at(at: u32) -> Escape {
   if ((four & 0xffu) != 0x23u) { return Escape(); } // #
   let is_hex = (byte_at(at + 2u) | 0x20u) == 0x78u;
   let first = at + 2u + u32(is_hex);
-  for (var last = first + 1u; last < at + MAX_ESCAPE_BYTES && digit_at(last - 1u) < 16u; last++) {
+  for (var last = first + 1u; last < at + MAX_ESCAPE_BYTES && hex_digit(byte_at(last - 1u)) != NO_DIGIT; last++) {
     if (byte_at(last) == 0x3bu) { return char_escape(last + 1u - at, number_at(first, last - first, select(10u, 16u, is_hex))); }
   }
   return Escape();
@@ -103,16 +112,31 @@ fn quoted_at(at: u32) -> Escape {
   return byte_escape(3u, byte);
 }
 
-// `opener` is the byte at `at`. No escape goes on past the byte that ends its line.
-fn escape_at(at: u32, opener: u32, is_quoted: bool) -> Escape {
-  if (is_quoted) {
+// The last group may be short, and padding stands for nothing.
+fn base64_at(at: u32) -> Escape {
+  var bits = 0u;
+  var length = 0u;
+  for (; length < 4u && base64_digit(byte_at(at + length)) != NO_DIGIT; length++) {
+    bits |= base64_digit(byte_at(at + length)) << (18u - 6u * length);
+  }
+  return Escape(max(length, 1u), 6u * length / 8u, (bits >> 16u) | (bits & 0xff00u) | ((bits & 0xffu) << 16u));
+}
+
+// `opener` is the byte at `at`. No escape goes on past the byte that ends its run.
+fn escape_at(at: u32, opener: u32, screen: u32) -> Escape {
+  if (screen == SCREEN_ESCAPES) {
+    if (opener == 0x5cu) { return backslash_at(at); }
+    if (opener == 0x26u) { return entity_at(at); }
+    if (opener == ESC) { return colour_at(at); }
+  } else if (screen == SCREEN_QUOTED) {
     if (opener == EQUALS) { return quoted_at(at); }
-  } else if (opener == 0x5cu) {
-    return backslash_at(at);
-  } else if (opener == 0x26u) {
-    return entity_at(at);
-  } else if (opener == ESC) {
-    return colour_at(at);
+  } else if (screen == SCREEN_PERCENT) {
+    if (opener == 0x25u) { return byte_escape(3u, number_at(at + 1u, 2u, 16u)); }
+  } else if (screen == SCREEN_BASE64) {
+    return base64_at(at);
+  } else {
+    let byte = number_at(at, 2u, 16u);
+    return Escape(1u + u32(byte <= 0xffu), u32(byte <= 0xffu), byte);
   }
   return Escape();
 }

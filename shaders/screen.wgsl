@@ -1,21 +1,21 @@
-// Screen: most lines with an escape hold nothing. A workgroup takes the sign of one, decodes its line into `text`, which
-// in this program is workgroup memory, and runs the filter and the windows over that. Only if they find a candidate does the
-// sign go to the ring. The host screens what it gets again, so there is no CPU twin.
+// Screen: most encoded runs hold nothing. A workgroup takes the sign of one, decodes it into `text`, which in this program is
+// workgroup memory, and runs the filter and the windows over that. Only if they find a candidate does the sign go to the
+// ring. The host screens what it gets again, in src/worker/decoding/run-screen.ts, so the CPU's kernels have no twin of this.
 
 @group(0) @binding(1) var<storage, read> batch: array<vec4<u32>>;
 
-// The line starts at params.segment_bytes, as the first input of a batch does, and has padding on both sides.
+// Decoded text starts at params.segment_bytes, as the first input of a batch does, and has padding on both sides.
 const TEXT_ROWS = 96u;
 var<workgroup> text: array<vec4<u32>, TEXT_ROWS>;
 const TRAILING_BYTES = STEP_LIMIT + 48u;
 
-// Escapes within escapes are undone too, up to so many.
+// Escapes within a run are undone too, up to so many.
 const MAX_ROUNDS = 3u;
 
-// Lane 0 writes these. `line` is a start and an end.
-var<workgroup> line: vec2<u32>;
-var<workgroup> line_count: u32;
-var<workgroup> verdict: u32;
+// Lane 0 writes these for the others. A span is a start and an end.
+var<workgroup> shared_sign: Item;
+var<workgroup> shared_span: vec2<u32>;
+var<workgroup> shared_word: u32;
 var<workgroup> noted_by_any: atomic<u32>;
 
 fn batch_byte(position: u32) -> u32 {
@@ -27,9 +27,16 @@ fn put_byte(position: u32, byte: u32) {
   (*word)[(position >> 2u) & 3u] = insertBits((*word)[(position >> 2u) & 3u], byte, (position & 3u) * 8u, 8u);
 }
 
-// Host twins of this and line_around: src/worker/decoding/cells.ts.
 fn is_in_line(byte: u32) -> bool {
   return byte >= 0x20u || byte == 9u || byte == ESC;
+}
+
+// Host twins of this and run_around: runs.ts and cells.ts in src/worker/decoding.
+fn is_in_run(byte: u32, screen: u32) -> bool {
+  if (screen == SCREEN_HEX) { return hex_digit(byte) != NO_DIGIT; }
+  if (screen == SCREEN_BASE64) { return base64_digit(byte) != NO_DIGIT; }
+  if (screen != SCREEN_PERCENT) { return is_in_line(byte); }
+  return byte > 0x20u && all(vec4(byte) != vec4(0x22u, 0x27u, 0x3cu, 0x3eu)) && byte != 0x60u && byte != 0x7fu; // " ' < > `
 }
 
 // Whether a byte of the batch is the CR or LF of a soft line break.
@@ -38,14 +45,22 @@ fn is_soft_break(position: u32) -> bool {
   return batch_byte(feed) == LF && batch_byte(feed - 1u - u32(batch_byte(feed - 1u) == CR)) == EQUALS;
 }
 
-// Empty if the line is left to the host.
-fn line_around(position: u32, joins: bool) -> vec2<u32> {
-  let most = 16u * TEXT_ROWS - min(params.segment_bytes + TRAILING_BYTES, 16u * TEXT_ROWS);
+// The longest span that fits.
+fn room() -> u32 {
+  return 16u * TEXT_ROWS - min(params.segment_bytes + TRAILING_BYTES, 16u * TEXT_ROWS);
+}
+
+// Empty if the run is left to the host.
+fn run_around(position: u32, screen: u32) -> vec2<u32> {
+  // More digits can hold other runs, which begin within them.
+  let most = select(select(room(), 16u, screen == SCREEN_BASE64), 24u, screen == SCREEN_HEX);
+  let joins = screen == SCREEN_QUOTED;
   var start = position;
   var end = position;
-  while (end - start < most && (is_in_line(batch_byte(start - 1u)) || (joins && is_soft_break(start - 1u)))) { start--; }
+  while (end - start < most && (is_in_run(batch_byte(start - 1u), screen) || (joins && is_soft_break(start - 1u)))) { start--; }
   for (; end - start < most; end++) {
-    if (is_in_line(batch_byte(end))) { continue; }
+    if (is_in_run(batch_byte(end), screen)) { continue; }
+    if (screen == SCREEN_BASE64 && batch_byte(end) == EQUALS) { return vec2(start, end + 1u + u32(batch_byte(end + 1u) == EQUALS)); }
     if (!joins || !is_soft_break(end)) { return vec2(start, end); }
     // After an input's last byte, the line feed is padding. More follows, or else the four bytes before a piece.
     let may_be_padding = batch_byte(end + 1u) == LF || (end + 5u) % params.segment_bytes == 0u;
@@ -54,55 +69,79 @@ fn line_around(position: u32, joins: bool) -> vec2<u32> {
   return vec2(0u);
 }
 
-// Decodes `text` from `start` to `end`, moves it to its place and returns its new end, or 0 to leave it to the host.
-fn decode_line(start: u32, end: u32, is_quoted: bool) -> u32 {
-  var to = params.segment_bytes;
-  for (var at = start; at < end;) {
-    let byte = byte_at(at);
-    var escape = escape_at(at, byte, is_quoted);
-    // An earlier round may have left several lines.
-    if (escape.length == 0u) { escape = byte_escape(1u, select(LF, byte, is_in_line(byte))); }
-    if (escape.count == UNSURE) { return 0u; }
-    for (var i = 0u; i < escape.count; i++) { put_byte(to + i, (escape.bytes >> (8u * i)) & 0xffu); }
-    to += escape.count;
-    at += escape.length;
-  }
-  for (var at = to; at < ((end + 15u) & ~15u); at++) { put_byte(at, LF); }
-  return to;
+fn line_around(run: vec2<u32>) -> vec2<u32> {
+  var line = run;
+  while (run.x - line.x < LINE_CONTEXT && batch_byte(line.x - 1u) != LF) { line.x--; }
+  while (line.y - run.y < LINE_CONTEXT && batch_byte(line.y) != LF) { line.y++; }
+  return line;
 }
 
-// Sets `noted` for this lane's share of the line.
-fn search_line(lane: u32, end: u32) {
-  noted = 0u;
-  for (var at = params.segment_bytes + lane; at < end && root_count() > 0u; at += WORKGROUP_SIZE) { try_start(at); }
-  let strides = (end + WINDOW_REACH + 7u - params.segment_bytes) / 8u;
-  for (var i = lane; i < strides * window_group_count(); i += WORKGROUP_SIZE) {
-    offer_windows(group_at(i / strides), params.segment_bytes + 8u * (i % strides));
-  }
-}
-
-// Whether the line may give a hit. All lanes call it.
-fn may_hide_hit(lane: u32, position: u32, is_quoted: bool) -> bool {
-  if (lane == 0u) { line = line_around(position, is_quoted); }
-  let span = workgroupUniformLoad(&line);
-  if (span.y == 0u) { return true; }
+// Copies a span of the batch to `text`, and returns how far it has moved. All lanes call it.
+fn load(lane: u32, span: vec2<u32>) -> u32 {
   let shift = (span.x & ~15u) - params.segment_bytes;
   for (var row = lane; row < TEXT_ROWS; row += WORKGROUP_SIZE) {
     text[row] = vec4(LF * EACH_BYTE);
     if (16u * row >= params.segment_bytes && 16u * row + shift < span.y) { text[row] = batch[(16u * row + shift) >> 4u]; }
   }
   workgroupBarrier();
-  var own = span - shift;
-  for (var round = 0u; round < MAX_ROUNDS; round++) {
-    if (lane == 0u) { line = vec2(params.segment_bytes, decode_line(own.x, own.y, is_quoted && round == 0u)); }
-    own = workgroupUniformLoad(&line);
-    if (own.y == 0u) { break; }
-    search_line(lane, own.y);
-    if (noted != 0u) { atomicOr(&noted_by_any, noted); }
-    workgroupBarrier();
-    if (lane == 0u) { verdict = atomicExchange(&noted_by_any, 0u); }
-    let found = workgroupUniformLoad(&verdict);
-    if (found != NOTED_ESCAPE) { return found != 0u; }
+  return shift;
+}
+
+// Moves a span of `text` to its place, and decodes the run within it. Returns its new end, or 0 to leave it to the host.
+fn decode(span: vec2<u32>, run: vec2<u32>, screen: u32) -> u32 {
+  var to = params.segment_bytes;
+  for (var at = span.x; at < span.y;) {
+    let byte = byte_at(at);
+    var escape = Escape();
+    if (at >= run.x && at < run.y) { escape = escape_at(at, byte, screen); }
+    // An earlier round may have left several lines.
+    if (escape.length == 0u) { escape = byte_escape(1u, select(byte, LF, screen == SCREEN_ESCAPES && !is_in_line(byte))); }
+    if (escape.count == UNSURE) { return 0u; }
+    for (var i = 0u; i < escape.count; i++) { put_byte(to + i, (escape.bytes >> (8u * i)) & 0xffu); }
+    to += escape.count;
+    at += escape.length;
+  }
+  for (var at = to; at < ((span.y + 15u) & ~15u); at++) { put_byte(at, LF); }
+  return to;
+}
+
+// What is noted in `text` up to `end`. All lanes call it.
+fn search(lane: u32, end: u32) -> u32 {
+  noted = 0u;
+  for (var at = params.segment_bytes + lane; at < end && root_count() > 0u; at += WORKGROUP_SIZE) { try_start(at); }
+  let strides = (end + WINDOW_REACH + 7u - params.segment_bytes) / 8u;
+  for (var i = lane; i < strides * window_group_count(); i += WORKGROUP_SIZE) {
+    offer_windows(group_at(i / strides), params.segment_bytes + 8u * (i % strides));
+  }
+  if (noted != 0u) { atomicOr(&noted_by_any, noted); }
+  workgroupBarrier();
+  if (lane == 0u) { shared_word = atomicExchange(&noted_by_any, 0u); }
+  return workgroupUniformLoad(&shared_word);
+}
+
+// Whether the sign's run may give a hit. All lanes call it. Round 0 has the run in its place, and round 1 has it alone.
+fn may_hide_hit(lane: u32, sign: Item) -> bool {
+  let screen = screen_of(sign.rule) & ~SCREEN_IN_PLACE;
+  if (lane == 0u) { shared_span = run_around(sign.position, screen); }
+  let run = workgroupUniformLoad(&shared_span);
+  var span = run;
+  for (var round = u32(screen == screen_of(sign.rule)); round <= MAX_ROUNDS && span.y != 0u; round++) {
+    var own_run = span;
+    if (round <= 1u) {
+      if (lane == 0u) { shared_span = run; }
+      if (lane == 0u && round == 0u) { shared_span = line_around(run); }
+      span = workgroupUniformLoad(&shared_span);
+      if (span.y - span.x > room()) { break; }
+      let shift = load(lane, span);
+      span -= shift;
+      own_run = run - shift;
+    }
+    if (lane == 0u) { shared_word = decode(span, own_run, select(SCREEN_ESCAPES, screen, round <= 1u)); }
+    span = vec2(params.segment_bytes, workgroupUniformLoad(&shared_word));
+    if (span.y == 0u) { break; }
+    let found = search(lane, span.y);
+    if ((found & NOTED_RULE) != 0u) { break; }
+    if (round > 0u && found != NOTED_ESCAPE) { return found != 0u; }
   }
   return true;
 }
@@ -113,13 +152,13 @@ fn screen(
   @builtin(workgroup_id) group: vec3<u32>,
   @builtin(num_workgroups) grid: vec3<u32>,
 ) {
-  if (lane == 0u) { line_count = min(atomicLoad(&results.sign_count), segment_count()); }
-  let count = workgroupUniformLoad(&line_count);
+  if (lane == 0u) { shared_word = min(atomicLoad(&results.sign_count), segment_count()); }
+  let count = workgroupUniformLoad(&shared_word);
   for (var i = group.x; i < count; i += grid.x) {
-    let position = atomicLoad(&segments[signs_at() + i]);
-    let is_quoted = batch_byte(position) == EQUALS;
-    let rule = params.first_sign + firstTrailingBit(select(params.escape_signs, params.quoted_signs, is_quoted));
-    if (may_hide_hit(lane, position, is_quoted) && lane == 0u) { keep(Item(position, rule)); }
+    let at = signs_at() + 2u * i;
+    if (lane == 0u) { shared_sign = Item(atomicLoad(&segments[at]), atomicLoad(&segments[at + 1u])); }
+    let sign = workgroupUniformLoad(&shared_sign);
+    if (may_hide_hit(lane, sign) && lane == 0u) { keep(sign); }
   }
   finish_lane(group.x * WORKGROUP_SIZE + lane);
 }

@@ -79,7 +79,7 @@ export class Kernels {
     return this.get(this.specFor(variantName(variant), 'basic', () => genericProgram(variant)));
   }
 
-  /** Nothing until it is ready, or if the driver refuses it. The host then screens every line. */
+  /** Nothing until it is ready, or if the driver refuses it. The host then screens every run. */
   async screen(): Promise<Compiled | undefined> {
     const compiled = await this.optional(this.specFor('screen', 'basic', screenProgram), false);
     return compiled instanceof Error ? undefined : compiled;

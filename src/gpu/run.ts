@@ -24,7 +24,7 @@ const BOUND = ['params', 'text', 'tables', 'frontier', 'results', 'segments', 't
 /** A position in a batch and this together fit in 32 bits. */
 const MAX_STRIDE = 2 ** 31;
 
-/** Each takes one line at a time, and so many fill a large card. */
+/** Each takes one run at a time, and so many fill a large card. */
 const MAX_SCREEN_GROUPS = 8192;
 
 /** The least that a run is said to take, so that a rate is finite. */
@@ -145,9 +145,9 @@ export class Runner {
 function packParams(
   words: Uint32Array<ArrayBuffer>,
   { length, anchorEnd, segmentBytes, launch }: KernelRun,
-  { pairs, lineSigns }: SetShape,
+  { pairs, screens }: SetShape,
   serial: number,
-  screens: boolean,
+  hasScreen: boolean,
 ): Uint32Array<ArrayBuffer> {
   const { frontierSlots, hitCapacity, busyRules } = launch;
   const giveUpAt = Math.max(GIVE_UP_AT, frontierSlots, hitCapacity);
@@ -155,6 +155,6 @@ function packParams(
     .fill(0)
     .set([length, anchorEnd, segmentBytes, frontierSlots, hitCapacity, giveUpAt, serial, Number(pairs.length > 0)]);
   for (const rule of busyRules) words[8 + ((rule >> 5) & 7)]! |= 1 << (rule & 31);
-  if (screens) words.set(lineSigns!, 16);
+  if (hasScreen) words.set(screens!, 16);
   return words;
 }

@@ -101,7 +101,7 @@ export class Searches {
     // To end over this would cost all scans the card, and datasets their blocks, each time that the set is hot.
     if (compiled instanceof Error) [report.isSpecialFaster, report.compileError] = [false, compiled.message];
     const locate = run.countsLines ? await kernels.locate() : undefined;
-    const screen = run.screensLines && shape.lineSigns ? await kernels.screen() : undefined;
+    const screen = run.screensRuns && shape.screens ? await kernels.screen() : undefined;
     if (special && launch.special === 'time') {
       const key = `${variantName(launch)}/${shape.digest}`;
       const generic = await kernels.generic(launch);

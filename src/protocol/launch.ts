@@ -81,7 +81,7 @@ export function bufferSizes(
   const text = roundUp(batchLength);
   const results = RESULTS_HEADER_BYTES + ITEM_BYTES * hitCapacity;
   const segments = 4 * (Math.ceil(text / (LINE_SEGMENTS * segmentBytes)) + markWordsIn(text, segmentBytes));
-  const signs = 4 * Math.ceil(text / segmentBytes);
+  const signs = ITEM_BYTES * Math.ceil(text / segmentBytes);
   const frontier = ITEM_BYTES * Math.max(frontierSlots, 1);
   return {
     params: PARAMS_BYTES,

@@ -32,8 +32,8 @@ export interface SetShape {
   readonly pairs: readonly number[] | 'many';
   /** How many of a group's four words any window uses. */
   readonly windowWords: number;
-  /** If the device can screen lines: the rule of the first sign, and a bit for each sign of an escape of either kind. */
-  readonly lineSigns: readonly [first: number, escape: number, quotedPrintable: number] | undefined;
+  /** If the device can screen its runs: `screens` and `first_sign`, as in `common.wgsl`. */
+  readonly screens: readonly number[] | undefined;
 }
 
 export interface KernelRun {
@@ -44,7 +44,7 @@ export interface KernelRun {
   readonly segmentBytes: number;
   readonly countsLines: boolean;
   readonly hasMarks: boolean;
-  readonly screensLines: boolean;
+  readonly screensRuns: boolean;
 }
 
 /** A step of a batch, from its worker. The last one has the `run`. */

@@ -19,7 +19,7 @@ export interface Tuning {
   readonly sliceCandidates: number;
   /** A batch whose hit tables pass this is cut smaller too, so that no scan holds a worker, or memory, for long. */
   readonly tableBytes: number;
-  /** The least batch whose escaped lines the device screens. */
+  /** The least batch whose encoded runs the device screens. */
   readonly screenedBytes: number;
 }
 

@@ -39,7 +39,9 @@ export interface RuleSet {
   /** What the kernels read; see `tables/layout.ts`. */
   readonly tables: Uint32Array;
   /** For a set with default layers: what each sign in its tables is of, and how many groups of windows they take. */
-  readonly signs: { readonly of: readonly (readonly Signed[])[]; readonly groupCount: number } | undefined;
+  readonly signs:
+    | { readonly of: readonly (readonly Signed[])[]; readonly screens: readonly number[]; readonly groupCount: number }
+    | undefined;
   /** For a set that needs the names of columns: the hidden rule that matches where an inner table starts. */
   readonly tableSign: number | undefined;
   /** It is the variant whose kernels find these. */

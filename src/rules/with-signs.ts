@@ -8,6 +8,11 @@ export function hasDefaultLayers({ dialect, decodesLayers }: Scope): boolean {
   return dialect === 'gitleaks' || Boolean(decodesLayers);
 }
 
+/** Whether some rules see a short decoded text in its line, as those of gitleaks do. */
+export function decodesInPlace(set: RuleSet): boolean {
+  return set.scopes.some(({ dialect }) => dialect);
+}
+
 const variants = { with: new WeakMap<RuleSet, RuleSet>(), only: new WeakMap<RuleSet, RuleSet>() };
 
 function variantOf(set: RuleSet, kind: keyof typeof variants, change: (tables: Uint32Array) => void): RuleSet {

@@ -90,7 +90,7 @@ export class DeviceFinder {
       segmentBytes,
       countsLines,
       hasMarks,
-      screensLines: length >= screenedBytes,
+      screensRuns: length >= screenedBytes,
     };
     const common = { type: 'search' as const, memory, shape: shapeOf(set), block: block && { key: block.key, length } };
 

@@ -2,7 +2,7 @@
 import type { SetShape } from '../protocol/owner.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import * as layout from '../rules/tables/layout.js';
-import type { Signed } from '../rules/tables/run-signs.js';
+import { decodesInPlace } from '../rules/with-signs.js';
 
 /** So many are compared faster than they are looked up. */
 const FEW_PAIRS = 8;
@@ -23,18 +23,21 @@ export function shapeOf(set: RuleSet): SetShape {
         tables[layout.WINDOW_GROUP_COUNT] === 1
           ? 1 + tables.subarray(lastBits, lastBits + 4).findLastIndex(Boolean)
           : 4,
-      lineSigns: lineSignsOf(set),
+      screens: screensOf(set),
     });
   }
   return shapes.get(set)!;
 }
 
-/** A sequential rule matches without a candidate, so no line could be ruled out. */
-function lineSignsOf({ findsSigns, signs, regexes, traits }: RuleSet): SetShape['lineSigns'] {
-  if (!findsSigns || regexes.some(({ isSequential }) => isSequential)) return undefined;
-  const onlyOf = (kind: Signed): number =>
-    signs!.of.reduce((bits, kinds, sign) => bits | (Number(kinds.every((one) => one === kind)) << sign), 0);
-  return [traits.length, onlyOf('escape'), onlyOf('quoted-printable')];
+/** A sequential rule matches without a candidate, so no run could be ruled out. */
+function screensOf(set: RuleSet): SetShape['screens'] {
+  if (!set.findsSigns || set.regexes.some(({ isSequential }) => isSequential)) return undefined;
+  const words = [0, 0, 0, set.traits.length];
+  set.signs!.screens.forEach((screen, sign) => {
+    const inPlace = screen >= layout.SCREEN_PERCENT && decodesInPlace(set) ? layout.SCREEN_IN_PLACE : 0;
+    words[sign >> 3]! |= (screen + inPlace) << (4 * (sign & 7));
+  });
+  return words;
 }
 
 function pairsOf(words: Uint32Array): SetShape['pairs'] {

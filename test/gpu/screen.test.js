@@ -1,4 +1,4 @@
-// The device drops the signs of lines that hold nothing, so it must decode each line just as the host does.
+// The device drops the signs of runs that hold nothing, so it must decode each run just as the host does.
 import { isUtf8 } from 'node:buffer';
 import fc from 'fast-check';
 import t from 'tap';
@@ -30,17 +30,28 @@ function casesOf(name, parts, first, codecs) {
   });
 }
 
-await t.test('lines that the device screens', { ...needsAdapter }, async (t) => {
+await t.test('runs that the device screens', { ...needsAdapter }, async (t) => {
   const server = await startServer(t, { backend: 'gpu', workers: 1, tuning: { segmentBytes: 32, screenedBytes: 0 } });
   const cases = [
     ...casesOf('a', ESCAPES, String.raw`\"`, [TEXT_ESCAPES]),
     ...casesOf('b', ESCAPES.slice(7), String.raw`\\/`, [TEXT_ESCAPES, TEXT_ESCAPES]),
     ...casesOf('c', QUOTED, '=21', [QUOTED_PRINTABLE]),
+    ...['f~?>>', 'g???>', 'h\t"7'].flatMap((text) =>
+      ['base64', 'base64url', 'hex'].map((layer, i) => {
+        const literal = text + '.'.repeat(1 + i);
+        return { line: `(${Buffer.from(literal).toString(layer)}${layer === 'hex' ? '7' : ''})`, literal };
+      }),
+    ),
+    { line: '"i%2f%2F%2g%c3%a9%"', literal: 'i//%2gé%' },
+    { line: 'j%5C/1', literal: 'j/1' },
     ...[1170, 1190, 1300].map((width) => ({ line: `${' '.repeat(width)}d\\/${width}.`, literal: `d/${width}.` })),
   ];
   const rules = cases.map(({ literal }, i) => ({ id: String(i), literal }));
   rules.push({ id: 'window', regex: String.raw`\d{3}/\d{4}\b` }, { id: 'end', literal: 'e! end=' });
-  await server.call('PUT', '/v1/rulesets/lines', { rules, decodesLayers: true });
+  // These see a word or digits in their place too.
+  rules.push(...['far', 'cut'].map((id) => ({ id, regex: `\\b${id} +z-z-z-z !` })));
+  rules.push({ id: 'late', regex: '[a-z]-[a-z]+ +LATE_1' });
+  await server.call('PUT', '/v1/rulesets/lines', { rules, dialect: 'gitleaks' });
   const scan = (...texts) =>
     hintedScan(
       server,
@@ -51,11 +62,21 @@ await t.test('lines that the device screens', { ...needsAdapter }, async (t) => 
 
   // There is room for one sign in each segment, and the rest would go to the host.
   const gap = `\n${' '.repeat(96)}\n`;
-  const empty = [String.raw`print("one\n", \\"two\\")`, 'x =\n  y', ''].join(gap);
+  const empty = [String.raw`print("one\n", \\"two\\")`, 'x =\n  y', 'endRanks', '0.20755375', 'a%20b', ''].join(gap);
   await eventually(async () => (await scan(empty)).batches[0].survivors === 0);
-  t.pass('once the stage is compiled, lines that hold nothing do not reach the host');
+  t.pass('once the stage is compiled, runs that hold nothing do not reach the host');
 
-  const { hits } = await scan(cases.map(({ line }) => line).join(gap), String.raw`at 555\/1234`, 'e=21 end=');
+  const { hits } = await scan(
+    cases.map(({ line }) => line).join(gap),
+    String.raw`at 555\/1234`,
+    'e=21 end=',
+    `far${' '.repeat(250)}ei16LXoteg== !`,
+  );
+  server.service.tuning = { ...server.service.tuning, batchBytes: 4096, marginBytes: 0 };
+  // The cut parts each of them from the rest of its line.
+  const early = `${' '.repeat(4000)}cut${' '.repeat(200)}z%2Dz-z-z !`;
+  const late = `${' '.repeat(3806)}z%2D${'y'.repeat(150)}${' '.repeat(250)}LATE_1`;
+  for (const text of [early, late]) hits.push(...(await scan(text + gap)).hits);
   const missed = rules.filter(({ id }) => !hits.some(({ ruleId }) => ruleId === id));
   t.same(missed, []);
 });

@@ -114,7 +114,7 @@ export class TableBuilder {
     const windows = signs.flatMap((sign, i) => sign.windows.map((window) => ({ ...window, rule: this.ruleCount + i })));
     const groupCount = addGroups(this.writer, pack(windows));
     signs.forEach(({ forward, backward }, i) => this.addChecks(this.ruleCount + i, forward, backward));
-    return { of: signs.map(({ of }) => of), groupCount };
+    return { of: signs.map(({ of }) => of), screens: signs.map(({ screen }) => screen), groupCount };
   }
 
   private addChecks(rule: number, forward: Uint32Array, backward: Uint32Array | undefined): void {

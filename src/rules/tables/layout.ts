@@ -104,6 +104,16 @@ export const MAX_LABELLED_BYTES = 128;
 /** How far back `NEARBY` reads. */
 export const NEARBY_REACH = CONTEXT_REACH + MAX_LABELLED_BYTES + 2;
 
+// How a GPU decodes the run of a sign, to screen it. Other signs have 0, and go straight to the host.
+export const SCREEN_ESCAPES = 1;
+export const SCREEN_QUOTED = 2;
+export const SCREEN_PERCENT = 3;
+export const SCREEN_BASE64 = 4;
+export const SCREEN_HEX = 5;
+/** Added to one of the last three if rules also see the decoded text in its place, with so much of its line on either side. */
+export const SCREEN_IN_PLACE = 8;
+export const LINE_CONTEXT = 256;
+
 // A DFA is a byte-to-class map, then rows. A cell is a verdict or the offset of a row from the DFA's start.
 // The first row takes the byte on the far side of the anchor, for assertions.
 export const DFA_FIRST_ROW = 64;

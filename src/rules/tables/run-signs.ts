@@ -21,6 +21,7 @@ import {
   type DigitLayer,
 } from '../encodings.js';
 import { buildCheckDfa } from './check-dfa.js';
+import { SCREEN_BASE64, SCREEN_ESCAPES, SCREEN_HEX, SCREEN_PERCENT, SCREEN_QUOTED } from './layout.js';
 import { windowsFor, type AnchoredRule, type RuleWindow } from './windows.js';
 
 /** What a sign can be of. */
@@ -32,6 +33,8 @@ interface Sign {
   readonly rest: string;
   /** Of its window. Together they fit one group. */
   readonly bitCount: number;
+  /** How a GPU screens its run. */
+  readonly screen?: number;
 }
 
 export const MAX_SIGNS = 21;
@@ -85,7 +88,13 @@ function digitSigns(layer: DigitLayer, textBits: number): Sign[] {
   return [
     // Only the start of a stretch, or a long one would have a sign in each group.
     { of, lead: digitsFor(layer, group, isTextByte, true), rest: `${text}{${groups}}`, bitCount: textBits },
-    { of, lead: other, rest: `${text}{${MIN_DIGITS / group},${groups - 1}}${anyOf(tails)}${other}`, bitCount: 9 },
+    {
+      of,
+      lead: other,
+      rest: `${text}{${MIN_DIGITS / group},${groups - 1}}${anyOf(tails)}${other}`,
+      bitCount: 9,
+      screen: layer === 'hex' ? SCREEN_HEX : SCREEN_BASE64,
+    },
     { of, lead: '', rest: `(?:${wide.join('')}){${groups / 2}}`, bitCount: 8 },
     { of, lead: other, rest: anyOf(marks), bitCount: 4 },
   ];
@@ -119,21 +128,34 @@ function makeSigns(): Sign[] {
       rest: re`${digit}{8}\r?\n(?:[ \t]*${digit}|[ \t]+\n)`,
       bitCount: 10,
     },
-    { of: ['percent'], lead: '', rest: percent + TEXT_AFTER, bitCount: 4 },
+    { of: ['percent'], lead: '', rest: percent + TEXT_AFTER, bitCount: 4, screen: SCREEN_PERCENT },
     // One sign is enough for a line, so an escape soon after another has none.
     {
       of: ['escape'],
       lead: re`[^\t -~]${plain}{0,15}|${plain}{16}`,
       rest: anyOf([escape + TEXT_AFTER, longEscape]),
       bitCount: 3,
+      screen: SCREEN_ESCAPES,
     },
     { of: ['escape', 'percent'], lead: TEXT_BEFORE, rest: anyOf([escape, percent]) + noTextAfter, bitCount: 3 },
-    { of: ['escape'], lead: '', rest: re`\x1b\[[0-9;]*[mK]`, bitCount: 3 },
-    { of: ['escape'], lead: '', rest: re`&(?:#[0-9xX][0-9A-Fa-f;]|(?:amp|lt|gt|quot|apos|nbsp);)`, bitCount: 5 },
-    { of: ['quoted-printable'], lead: '', rest: quoted + TEXT_AFTER, bitCount: 4 },
-    { of: ['quoted-printable'], lead: TEXT_BEFORE, rest: quoted + noTextAfter, bitCount: 4 },
-    { of: ['quoted-printable'], lead: `[^=]={0,${RULER_CHARS - 2}}`, rest: re`=\r\n|=\n${TEXT_AFTER}`, bitCount: 3 },
-    { of: ['quoted-printable'], lead: TEXT_BEFORE, rest: re`=\n${noTextAfter}`, bitCount: 3 },
+    { of: ['escape'], lead: '', rest: re`\x1b\[[0-9;]*[mK]`, bitCount: 3, screen: SCREEN_ESCAPES },
+    {
+      of: ['escape'],
+      lead: '',
+      rest: re`&(?:#[0-9xX][0-9A-Fa-f;]|(?:amp|lt|gt|quot|apos|nbsp);)`,
+      bitCount: 5,
+      screen: SCREEN_ESCAPES,
+    },
+    { of: ['quoted-printable'], lead: '', rest: quoted + TEXT_AFTER, bitCount: 4, screen: SCREEN_QUOTED },
+    { of: ['quoted-printable'], lead: TEXT_BEFORE, rest: quoted + noTextAfter, bitCount: 4, screen: SCREEN_QUOTED },
+    {
+      of: ['quoted-printable'],
+      lead: `[^=]={0,${RULER_CHARS - 2}}`,
+      rest: re`=\r\n|=\n${TEXT_AFTER}`,
+      bitCount: 3,
+      screen: SCREEN_QUOTED,
+    },
+    { of: ['quoted-printable'], lead: TEXT_BEFORE, rest: re`=\n${noTextAfter}`, bitCount: 3, screen: SCREEN_QUOTED },
     // A line feed before it may be padding, and so does not show that the text began earlier.
     { of: ['wide'], lead: re`(?s:[^\t\r -~].|.[^\x00])`, rest: re`(?:${char}\x00){5}${char}`, bitCount: 10 },
   ];
@@ -143,6 +165,7 @@ const MAX_STATES = 512;
 
 export interface CompiledSign extends Pick<AnchoredRule, 'forward' | 'backward'> {
   readonly of: readonly Signed[];
+  readonly screen: number;
   readonly windows: readonly RuleWindow[];
 }
 
@@ -150,7 +173,7 @@ let compiled: readonly CompiledSign[] | undefined;
 
 /** They are the same for every set, and take longer than a small one. Their windows have yet to get a rule. */
 export function compiledSigns(): readonly CompiledSign[] {
-  return (compiled ??= makeSigns().map(({ of, bitCount, ...patterns }) => {
+  return (compiled ??= makeSigns().map(({ of, bitCount, screen = 0, ...patterns }) => {
     const lead = patterns.lead ? parse(patterns.lead, { bytes: true }) : EMPTY;
     const rest = parse(patterns.rest, { bytes: true });
     const forward = buildCheckDfa(rest, false, MAX_STATES);
@@ -158,6 +181,6 @@ export function compiledSigns(): readonly CompiledSign[] {
     const anchor = { lead, rest, window: windowOf([rest]), cost: 0 };
     const whole = windowsFor({ rule: 0, anchor, isBytes: true, forward, backward });
     const windows = whole.map((window) => ({ ...window, bitCount: Math.min(bitCount, window.bitCount) }));
-    return { of, forward, backward, windows };
+    return { of, screen, forward, backward, windows };
   }));
 }

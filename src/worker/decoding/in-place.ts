@@ -1,16 +1,11 @@
 /** gitleaks rules see a short decoded text in its place, with some of the line on either side. */
 import { KiB } from '../../base/limits.js';
 import type { Span } from '../../protocol/hit.js';
-import type { RuleSet } from '../../rules/rule-set.js';
+import { LINE_CONTEXT } from '../../rules/tables/layout.js';
 import type { HitFilter } from '../filters/hit-filter.js';
 import { isText } from './runs.js';
 
-const LINE_CONTEXT = 256;
 export const MAX_IN_PLACE_BYTES = 64 * KiB;
-
-export function decodesInPlace(set: RuleSet): boolean {
-  return set.scopes.some(({ dialect }) => dialect);
-}
 
 /** Nothing unless the run decodes to text. */
 export function inItsPlace(

@@ -11,7 +11,7 @@ import { hasLayers, type MatchOptions, type RunSkip } from '../../protocol/piece
 import { Haystack } from '../../regex/haystack.js';
 import type { DigitLayer } from '../../rules/encodings.js';
 import { scopeOf } from '../../rules/rule-set.js';
-import { onlySigns } from '../../rules/with-signs.js';
+import { decodesInPlace, onlySigns } from '../../rules/with-signs.js';
 import type { HitWriter } from '../describe.js';
 import { HitFilter } from '../filters/hit-filter.js';
 import type { HostSearcher } from '../host-search.js';
@@ -19,7 +19,7 @@ import { containerAt, MEMBER_COST, membersOf, membersOfTar, otherFormatOf } from
 import { DecodedText } from './decoded-text.js';
 import { MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, TEXT_ESCAPES } from './escapes.js';
 import { GivingWay } from './giving-way.js';
-import { decodesInPlace, inItsPlace, MAX_IN_PLACE_BYTES } from './in-place.js';
+import { inItsPlace, MAX_IN_PLACE_BYTES } from './in-place.js';
 import { keepsSpans, keepsText, PASSES, type Pass } from './passes.js';
 import { EVERYWHERE, signedPlaces, type Anchored, type Places } from './places.js';
 import { hitOf, Rivals, type LayerHit } from './rivals.js';

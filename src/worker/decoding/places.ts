@@ -1,7 +1,9 @@
 /** Where in a text runs are sought: at the signs that the kernels found, or everywhere. */
 import type { Haystack } from '../../regex/haystack.js';
 import type { RuleSet } from '../../rules/rule-set.js';
+import { LINE_CONTEXT } from '../../rules/tables/layout.js';
 import type { Signed } from '../../rules/tables/run-signs.js';
+import { decodesInPlace } from '../../rules/with-signs.js';
 import type { PieceToResolve } from '../resolve.js';
 
 /** The first place from `at` on that is worth a look. `at` must not fall from one call to the next. */
@@ -15,12 +17,15 @@ export const EVERYWHERE: Places = () => (at) => at;
 
 /** Near a cut the kernels see padding, and a run that crosses it can have its signs on the other side. */
 const EDGE_BYTES = 16;
+/** A GPU screens such a run in its line, of which it may have seen only a part. */
+const SEEN_IN_PLACE: readonly Signed[] = ['base64', 'hex', 'percent'];
 
 /** `anchors` are those of the text from `start` to `end`, where 0 stands for `origin`. */
 export function signedPlaces(set: RuleSet, text: Haystack, { start, end, origin, anchors }: Anchored): Places {
-  const head = start > 0 || text.begin > 0 ? start + EDGE_BYTES : -1;
-  const tail = text.isFinal && end === text.readableEnd ? Infinity : end - EDGE_BYTES;
   return (of) => {
+    const edgeBytes = EDGE_BYTES + (decodesInPlace(set) && SEEN_IN_PLACE.includes(of) ? LINE_CONTEXT : 0);
+    const head = start > 0 || text.begin > 0 ? start + edgeBytes : -1;
+    const tail = text.isFinal && end === text.readableEnd ? Infinity : end - edgeBytes;
     const lists: Uint32Array[] = [];
     set.signs!.of.forEach((kinds, sign) => {
       const pairs = anchors?.get(set.traits.length + sign);

@@ -10,6 +10,7 @@ import type { Span } from '../../protocol/hit.js';
 import { Haystack } from '../../regex/haystack.js';
 import { DIGITS, isTextByte, MIN_DIGITS, STRETCH_BYTES, type DigitLayer } from '../../rules/encodings.js';
 import type { Signed } from '../../rules/tables/run-signs.js';
+import { decodesInPlace } from '../../rules/with-signs.js';
 import { sortCandidates } from '../candidates.js';
 import type { HitFilter } from '../filters/hit-filter.js';
 import type { HostSearcher } from '../host-search.js';
@@ -18,7 +19,7 @@ import { escapedLines } from './cells.js';
 import type { RunCodec } from './codecs.js';
 import { containerAt, otherFormatOf } from './containers.js';
 import { PERCENT_ESCAPES, QUOTED_PRINTABLE, TEXT_ESCAPES } from './escapes.js';
-import { decodesInPlace, inItsPlace } from './in-place.js';
+import { inItsPlace } from './in-place.js';
 import { keepsSpans, type Pass } from './passes.js';
 import { isText, type EncodedRun } from './runs.js';
 

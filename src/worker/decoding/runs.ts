@@ -60,8 +60,8 @@ export function* digitRuns(
 /** The words that have an escape beside text. */
 export function* percentRuns(text: Haystack, from: number, to: number, next: NextPlace): Generator<EncodedRun> {
   for (let at = wordFrom(text, from, to, TOKEN_VALUES), place; (place = next(at)) < to;) {
-    // The last word's escapes can lie past the range.
-    let sign = Math.min(percentSignIn(text, place, Math.min(to, place + MAX_PREFIX)), to - 1);
+    // The escapes of a word can lie before the place that leads to it, and those of the last word past the range.
+    let sign = place > at ? place : Math.min(percentSignIn(text, place, Math.min(to, place + MAX_PREFIX)), to - 1);
     const start = startOfRun(text, sign, at, TOKEN_VALUES);
     const end = endOfRun(text, start, sign, TOKEN_VALUES);
     for (sign = start; sign < end && !(isEscapeAt(text, sign) && isBesideText(text, sign, sign + 3));)

@@ -5,6 +5,7 @@ import { REACH, type MatchOptions } from '../../protocol/piece.js';
 import { LINE_FEED, type Haystack } from '../../regex/haystack.js';
 import type { Allowance, Origin } from '../../rules/allowance.js';
 import { hasFilters, notesAt, scopeOf, TRAITS } from '../../rules/rule-set.js';
+import type { Rule } from '../../rules/rule.js';
 import { Sightings, Words } from '../../rules/words.js';
 import { merged, type Picks } from '../context/column-values.js';
 import { Surroundings, type TextStart } from '../context/surroundings.js';
@@ -134,7 +135,7 @@ export class HitFilter {
 
   /** `isSupported` says that the words which the rule needs are known to be there. */
   private judge(state: RuleState, start: number, end: number, begin: number, isSupported = false): FilteredMatch {
-    const { rule, filter, allowances } = state;
+    const { filter, allowances } = state;
     const match: FilteredMatch = { verdict: DROPPED, start, end, secret: undefined, next: end, field: '' };
     if (!allowances || (filter && start < end && !this.passes(match, filter, allowances, begin))) return match;
     if (filter?.context && start < end) {
@@ -144,7 +145,7 @@ export class HitFilter {
     }
     const isReported = !filter?.rule.skipReport && this.hasKeyword(state, match);
     match.verdict = (isReported ? REPORTED : DROPPED) | (filter?.isRequired ? WITNESS : DROPPED);
-    if (match.verdict !== DROPPED && start < end && this.isMarked(rule, match)) {
+    if (match.verdict !== DROPPED && start < end && this.isMarked(state, match)) {
       match.verdict |= SUPPRESSED;
     }
     return match;
@@ -254,13 +255,15 @@ export class HitFilter {
   }
 
   /** A marker is the word of whoever wrote the line. In a log or a table of people, that can be anyone. */
-  private isMarked(rule: number, span: Span): boolean {
+  private isMarked({ rule, filter }: RuleState, span: Span): boolean {
     const { inlineAllow } = this.filterOptions;
     if (inlineAllow !== 'secrets') return inlineAllow && this.hasMarker(span);
     const { set } = this.matchers;
-    if (set.traits[rule]! & TRAITS.indicator || !this.hasMarker(span)) return false;
-    const { tags, address } = notesAt(set, rule);
-    return address === undefined && !tags?.includes('pii');
+    if (set.traits[rule]! & TRAITS.indicator) return false;
+    // Without a filter, reading the rule's notes takes longer than seeking a marker.
+    return filter
+      ? isOfSecrets(filter.rule) && this.hasMarker(span)
+      : this.hasMarker(span) && isOfSecrets(notesAt(set, rule));
   }
 
   private hasMarker(span: Span): boolean {
@@ -269,6 +272,9 @@ export class HitFilter {
     return this.outer?.hitFilter.hasMarker(this.outer.run) ?? false;
   }
 }
+
+const isOfSecrets = ({ tags, address }: Pick<Rule, 'tags' | 'address'>): boolean =>
+  address === undefined && !tags?.includes('pii');
 
 function placeIn({ run, unescaped }: Outer, { start, end }: Span): Span {
   return unescaped ? { start: unescaped.toEncoded(start, false), end: unescaped.toEncoded(end, true) } : run;

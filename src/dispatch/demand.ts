@@ -38,6 +38,7 @@ const MAX_BYTES_PER_LANE = 4 * KiB;
 const SMALL_BATCH_BYTES = 8 * MiB;
 const GROWTH = 1 / 6;
 const USUAL_CANDIDATES = 3072;
+const LAST_CANDIDATES = 16_384;
 
 export function demandOf(
   device: Device,
@@ -92,15 +93,16 @@ export function batchLimit(device: Device, scan: QueuedScan): number {
 }
 
 /** Large batches spare the owner, but one worker resolves each. So they are for long scans with few candidates. */
-function sharedOutBytes({ signals }: Device, scan: QueuedScan): number {
+function sharedOutBytes({ signals, pool }: Device, scan: QueuedScan): number {
   const { options, history } = scan;
   // Towards the end they shrink again, or the other workers would wait for the last.
   const nearestEnd = Math.min(history.takenBytes, options.tuning.batchBytes / GROWTH);
+  const left = (most: number): number => scan.bytesLeft?.(most) ?? most;
   const { survivors } = signals.of(options.set.digest).rates;
-  return (
-    SMALL_BATCH_BYTES +
-    Math.floor(Math.min(GROWTH * (scan.bytesLeft?.(nearestEnd) ?? nearestEnd), USUAL_CANDIDATES / survivors))
-  );
+  // With a hit in every line, even a small batch takes long.
+  const share = Math.max(left(pool.size * SMALL_BATCH_BYTES) / pool.size, LAST_CANDIDATES / survivors, MiB);
+  const growth = Math.min(GROWTH * left(nearestEnd), USUAL_CANDIDATES / survivors);
+  return Math.floor(Math.min(share, SMALL_BATCH_BYTES) + growth);
 }
 
 export function launchLimit({ workerGroups, workgroupSizeX = work.USUAL_GROUP_SIZE }: Hints): number {

@@ -7,8 +7,8 @@ import type { FileSource } from './source.js';
 
 /** Paths are Latin-1 strings of their bytes, so any name works. */
 export interface PackedFiles {
-  /** Below the folder that was listed, one after the other. */
-  readonly paths: string;
+  /** Below the folder that was listed, one after the other. They are bytes if the list `isShared`. */
+  readonly paths: string | Uint8Array;
   /** For each: where its path starts, counted as that of the first is; its place in SIGNATURES; size, inode and `FileTimes`. */
   readonly facts: Float64Array;
 }
@@ -33,7 +33,23 @@ export const toText = (path: string): string => (isAscii(path) ? path : Buffer.f
 
 export const fileCountOf = ({ facts }: PackedFiles): number => facts.length / WIDTH;
 export const signatureAt = ({ facts }: PackedFiles, i: number): Signature => SIGNATURES[facts[WIDTH * i + SIGNATURE]!]!;
-export const pathAt = (files: PackedFiles, i: number): string => pathsIn(files, i, i + 1);
+export const isShared = ({ paths }: PackedFiles): boolean => typeof paths !== 'string';
+
+export function pathAt(files: PackedFiles, i: number): string {
+  const { paths } = files;
+  const [start, end] = [offsetOf(files, i), offsetOf(files, i + 1)];
+  if (typeof paths === 'string') return paths.slice(start, end);
+  return Buffer.from(paths.buffer, paths.byteOffset + start, end - start).toString('latin1');
+}
+
+/** The same in shared memory, for a list that is scanned again and again. It then reaches any thread without a copy. */
+export function shared({ paths, facts }: PackedFiles): PackedFiles {
+  const memory = new SharedArrayBuffer(facts.byteLength + paths.length);
+  const copy = { paths: new Uint8Array(memory, facts.byteLength), facts: new Float64Array(memory, 0, facts.length) };
+  copy.paths.set(typeof paths === 'string' ? Buffer.from(paths, 'latin1') : paths);
+  copy.facts.set(facts);
+  return copy;
+}
 
 export const nameAt = (list: FileList, i: number): string => list.namePrefix + toText(pathAt(list, i));
 
@@ -55,10 +71,14 @@ export function sourceAt(list: FileList, i: number): FileSource {
   };
 }
 
-/** A copy: a view would take its whole buffer along to the worker. */
+/** A copy, unless it `isShared`: a view would take its whole buffer along to the worker. */
 export function sliceList(list: FileList, start: number, end = fileCountOf(list)): FileList {
   if (end - start === fileCountOf(list)) return list;
-  return { ...list, paths: pathsIn(list, start, end), facts: list.facts.slice(WIDTH * start, WIDTH * end) };
+  const { paths, facts } = list;
+  const [from, to] = [offsetOf(list, start), offsetOf(list, end)];
+  return typeof paths === 'string'
+    ? { ...list, paths: paths.slice(from, to), facts: facts.slice(WIDTH * start, WIDTH * end) }
+    : { ...list, paths: paths.subarray(from, to), facts: facts.subarray(WIDTH * start, WIDTH * end) };
 }
 
 /** In order: the place of each file that is to be apart, and the lists between them. */
@@ -73,10 +93,9 @@ export function splitList(list: FileList, isApart: (i: number) => boolean): (Fil
   return parts;
 }
 
-function pathsIn({ paths, facts }: PackedFiles, start: number, end: number): string {
-  const offsetOf = (i: number): number =>
-    WIDTH * i < facts.length ? facts[WIDTH * i + PATH_START]! - facts[PATH_START]! : paths.length;
-  return paths.slice(offsetOf(start), offsetOf(end));
+/** Where a file's path starts. */
+function offsetOf({ paths, facts }: PackedFiles, i: number): number {
+  return WIDTH * i < facts.length ? facts[WIDTH * i + PATH_START]! - facts[PATH_START]! : paths.length;
 }
 
 export class FilePacker {

@@ -1,5 +1,5 @@
 /** Pieces in columns. A batch can have thousands, and objects cross to a worker several times slower. */
-import type { FileList } from './file-list.js';
+import { isShared, type FileList, type PackedFiles } from './file-list.js';
 import { unboxed } from './hit-table.js';
 import type { AssumedTables } from './open-tables.js';
 import type { MatchOptions, Piece } from './piece.js';
@@ -7,12 +7,14 @@ import { ENCODINGS } from './signatures.js';
 import type { Source } from './source.js';
 
 export interface PieceList {
-  /** Per piece, `WIDTH` of them. For a list, `LIST_WIDTH` and its facts follow. */
+  /** Per piece, `WIDTH` of them. For a list, `LIST_WIDTH` and its facts follow. One that is shared has -1 facts, and no paths. */
   readonly numbers: Float64Array;
   /** Per piece, its name, for a file its path, and for a list its three strings. */
   readonly text: string;
   /** Those in the spool, in order. */
   readonly sources: readonly Source[];
+  /** The lists in shared memory, in order. */
+  readonly shared: readonly PackedFiles[];
   /** The bytes of the inline ones, end to end. */
   readonly inline: Uint8Array;
   readonly options: readonly MatchOptions[];
@@ -26,10 +28,13 @@ const [SPOOLED, INLINE] = [-1, -2];
 
 export function packPieces(pieces: readonly Piece[]): PieceList {
   const numbers = new Float64Array(
-    pieces.reduce((count, { files }) => count + WIDTH + (files ? LIST_WIDTH + files.facts.length : 0), 0),
+    pieces.reduce(
+      (count, { files }) => count + WIDTH + (files ? LIST_WIDTH + (isShared(files) ? 0 : files.facts.length) : 0),
+      0,
+    ),
   );
   const [texts, sources, options]: [string[], Source[], MatchOptions[]] = [[], [], []];
-  const inline: Uint8Array[] = [];
+  const [inline, shared]: [Uint8Array[], PackedFiles[]] = [[], []];
   let tables: Record<number, AssumedTables> | undefined;
   let [at, index] = [0, 0];
   for (const piece of pieces) {
@@ -56,28 +61,33 @@ export function packPieces(pieces: readonly Piece[]): PieceList {
     numbers[at++] = piece.readableEnd;
     numbers[at++] = Number(piece.isFinal);
     numbers[at++] = options.length - 1;
-    numbers[at++] = files?.facts.length ?? 0;
+    numbers[at++] = !files ? 0 : isShared(files) ? -1 : files.facts.length;
     if (!files) continue;
-    for (const text of [files.paths, files.pathPrefix, files.namePrefix]) {
+    for (const text of [typeof files.paths === 'string' ? files.paths : '', files.pathPrefix, files.namePrefix]) {
       texts.push(text);
       numbers[at++] = text.length;
     }
     numbers[at++] = files.index;
-    numbers.set(files.facts, at);
-    at += files.facts.length;
+    if (isShared(files)) {
+      shared.push({ paths: files.paths, facts: files.facts });
+    } else {
+      numbers.set(files.facts, at);
+      at += files.facts.length;
+    }
   }
-  return { numbers, text: texts.join(''), sources, inline: Buffer.concat(inline), options, tables };
+  return { numbers, text: texts.join(''), sources, shared, inline: Buffer.concat(inline), options, tables };
 }
 
-export function unpackPieces({ numbers, text, sources, inline, options, tables }: PieceList): Piece[] {
-  let [at, position, sourceCount, inlineAt] = [0, 0, 0, 0];
+export function unpackPieces({ numbers, text, sources, shared, inline, options, tables }: PieceList): Piece[] {
+  let [at, position, sourceCount, sharedCount, inlineAt] = [0, 0, 0, 0, 0];
   const next = (): number => unboxed(numbers[at++]!);
   const nextText = (): string => text.slice(position, (position += next()));
   function nextList(): FileList | undefined {
     const factCount = next();
     if (factCount === 0) return undefined;
     const [paths, pathPrefix, namePrefix, index] = [nextText(), nextText(), nextText(), next()];
-    return { paths, facts: numbers.subarray(at, (at += factCount)), pathPrefix, namePrefix, index };
+    const files = factCount < 0 ? shared[sharedCount++]! : { paths, facts: numbers.subarray(at, (at += factCount)) };
+    return { paths: files.paths, facts: files.facts, pathPrefix, namePrefix, index };
   }
   function nextSource(): Source {
     const [pathLength, inodeOrSize, offset, size, mtimeMs] = [next(), next(), next(), next(), next()];

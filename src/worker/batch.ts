@@ -128,14 +128,14 @@ export async function searchBatch(
 
   function resolveSlot(i: number, table: HitTableBuilder): SlotResult {
     const { piece, origin, trustedEnd } = slots[i]!;
-    const { start, end, readableEnd, isFinal, readable } = piece;
     const anchors = anchorsOf[i];
     // A block that cannot be read whole is not searched at all, so here ranges and slots are the same.
     const fault = source.faults[i];
     if (fault) return fault;
     const marks = Marks.within(candidates.marks, tuning.segmentBytes, origin, starts[i]!, ends[i]!);
     const isClean = !anchors && !marks && !needsHost(piece);
-    if (isClean && !matchers.set.digests && !matchers.mayHitPath(piece.inputName)) return NO_ROWS;
+    if (isClean && !matchers.set.digests && !matchers.mayHitPath(piece)) return NO_ROWS;
+    const { start, end, readableEnd, isFinal, readable } = piece;
     const read = readerOf(piece, reader);
     const stretch = text && { bytes: text, origin, start: contextStart(start), end: readableEnd };
     const load = stretch

@@ -99,9 +99,9 @@ export class Matchers {
     return this.counters.get(rules)!;
   }
 
-  /** Whether a rule that has only a `path` matches the name. */
-  mayHitPath(name: string): boolean {
-    return this.set.pathRules.some((rule) => this.filter(rule).matchesPath(name));
+  /** Whether a rule that has only a `path` matches its name. */
+  mayHitPath(piece: { readonly inputName: string }): boolean {
+    return this.set.pathRules.some((rule) => this.filter(rule).matchesPath(piece.inputName));
   }
 
   filter(rule: number): RuleFilter {

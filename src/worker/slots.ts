@@ -4,6 +4,7 @@ import { fileCountOf, nameAt, sizeAt, sourceAt, type FileList } from '../protoco
 import type { MatchOptions, Piece } from '../protocol/piece.js';
 import type { Source } from '../protocol/source.js';
 import type { BlockContent, BlockUse } from '../protocol/worker.js';
+import type { Readable } from '../regex/haystack.js';
 import { exclusionOf } from '../rules/allowance.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import type { TextRange } from './batch-text.js';
@@ -34,10 +35,8 @@ export function slotsOf(pieces: readonly Piece[], set: RuleSet, segmentBytes: nu
     }
     const isExcluded = exclusionOf(set, options.commit);
     placeFiles(files, origin, segmentBytes, (file, origin, size) => {
-      const inputName = nameAt(files, file);
-      if (isExcluded?.(inputName)) return;
-      const whole = wholeFile(inputName, sourceAt(files, file), size, options);
-      inputs.push({ piece: whole, origin, trustedEnd: size, pieceIndex, file });
+      const whole = new ListedFile(files, file, size, options);
+      if (!isExcluded?.(whole.inputName)) inputs.push({ piece: whole, origin, trustedEnd: size, pieceIndex, file });
     });
   });
   if (block) return { ...block, slots: inputs, ranges: rangesOf(block.contents ?? [], segmentBytes) };
@@ -53,21 +52,34 @@ export function slotsOf(pieces: readonly Piece[], set: RuleSet, segmentBytes: nu
   return { slots: inputs, length, anchorEnd, ranges };
 }
 
-function wholeFile(inputName: string, source: Source, end: number, options: MatchOptions): Piece {
-  const readable = { start: 0, end, isFinal: true };
-  return {
-    inputName,
-    source,
-    encoding: undefined,
-    readable,
-    start: 0,
-    end,
-    readableEnd: end,
-    isFinal: true,
-    options,
-    files: undefined,
-    tables: undefined,
-  };
+/** Most files of a block have no candidate, and nobody asks for their names or their bytes. */
+class ListedFile implements Piece {
+  readonly start = 0;
+  readonly readableEnd: number;
+  readonly isFinal = true;
+  readonly encoding = undefined;
+  private knownName: string | undefined;
+
+  constructor(
+    private readonly list: FileList,
+    private readonly file: number,
+    readonly end: number,
+    readonly options: MatchOptions,
+  ) {
+    this.readableEnd = end;
+  }
+
+  get inputName(): string {
+    return (this.knownName ??= nameAt(this.list, this.file));
+  }
+
+  get source(): Source {
+    return sourceAt(this.list, this.file);
+  }
+
+  get readable(): Readable {
+    return { start: 0, end: this.end, isFinal: true };
+  }
 }
 
 function rangesOf(contents: readonly BlockContent[], segmentBytes: number): TextRange[] {

@@ -1,5 +1,5 @@
 /** `path` inputs: the file at a path, or every file below it in order of name. Paths are Latin-1 strings of their bytes. */
-import { nameAt, signatureAt, splitList, toText, type FileList } from '../../protocol/file-list.js';
+import { nameAt, shared, signatureAt, splitList, toText, type FileList } from '../../protocol/file-list.js';
 import type { Child, ListedPath, PathInfo, Step } from '../../protocol/listing.js';
 import { describeFileError } from '../../protocol/source.js';
 import { infoOf, withSeparator } from '../folders/children.js';
@@ -98,11 +98,13 @@ class Walker {
   }
 
   private readonly expand = (branch: Branch, found: readonly ListedPath[]): WalkItem[] => {
-    const { isExcluded, only } = this.options;
+    const { isExcluded, only, memory } = this.options;
     const [pathPrefix, namePrefix] = [withSeparator(branch.folder), prefixBelow(branch.name)];
     return found.flatMap((next, i) => {
-      if (next.type === 'files')
-        return this.split({ paths: next.paths, facts: next.facts, pathPrefix, namePrefix, index: this.index });
+      if (next.type === 'files') {
+        const { paths, facts } = memory ? shared(next) : next;
+        return this.split({ paths, facts, pathPrefix, namePrefix, index: this.index });
+      }
       const name = next.path === '' ? branch.name : namePrefix + toText(next.path);
       const place = [...branch.place, i];
       if (next.type === 'step') {

@@ -51,7 +51,7 @@ export function list({ steps, hidden }: ListTask): Listing[] {
 function digestOf(found: readonly ListedPath[]): string {
   const digest = createHash('sha256');
   for (const next of found) {
-    if (next.type === 'files') digest.update(`${next.paths}\0`, 'latin1').update(stampsOf(next));
+    if (next.type === 'files') digest.update(`${next.paths as string}\0`, 'latin1').update(stampsOf(next));
     else digest.update(JSON.stringify(next));
   }
   return digest.digest('base64');

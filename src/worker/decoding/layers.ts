@@ -84,7 +84,8 @@ export class LayerSearch {
     else this.search(frame, start, end, take);
   }
 
-  private search(frame: Frame, start: number, end: number, take: Take, passes = frame.passes): void {
+  /** `signed` is what the kernels have found in all of the range, if they have been over it. */
+  private search(frame: Frame, start: number, end: number, take: Take, passes = frame.passes, signed?: Anchored): void {
     const { host } = this;
     const { set } = host.matchers;
     const { haystack } = frame.hitFilter;
@@ -97,7 +98,11 @@ export class LayerSearch {
     }
     for (let from = start; from < end; from += SIGNED_PIECE_BYTES) {
       const to = Math.min(end, from + SIGNED_PIECE_BYTES);
-      const places = signedPlaces(set, haystack, host.prepare(haystack, from, to, false, Infinity, onlySigns(set)));
+      const places = signedPlaces(
+        set,
+        haystack,
+        signed ?? host.prepare(haystack, from, to, false, Infinity, onlySigns(set)),
+      );
       const isOwn = (found: LayerHit): boolean =>
         (from === start || found.start >= from) && (to === end || found.start < to);
       this.searchAt(frame, from, to, places, (found) => isOwn(found) && take(found), passes);
@@ -211,9 +216,11 @@ export class LayerSearch {
         isGitleaks,
       );
     }
-    if (mayMatch && (!inPlace || set.scopes.some(({ dialect }) => !dialect)))
-      this.match(frame, { start: 0, end: length }, take, (rule) => !inPlace || !isGitleaks(rule));
-    this.search(frame, 0, length, take, signs && frame.passes.filter(({ signed }) => signs.includes(signed)));
+    const anchored =
+      mayMatch && (!inPlace || set.scopes.some(({ dialect }) => !dialect))
+        ? this.match(frame, { start: 0, end: length }, take, (rule) => !inPlace || !isGitleaks(rule))
+        : undefined;
+    this.search(frame, 0, length, take, signs && frame.passes.filter(({ signed }) => signs.includes(signed)), anchored);
     if (!isDigits) return;
     const head = haystack.slice(0, Math.min(length, EDGE_BYTES));
     if (!containerAt(head, 0, head.length) && !otherFormatOf(head)) return;
@@ -260,27 +267,33 @@ export class LayerSearch {
         end: outer.hitFilter.haystack.readableEnd,
       });
       const frame = { ...outer, hitFilter, containerDepth: outer.containerDepth + 1 };
-      this.match(frame, { start: 0, end: member.length }, take);
-      this.search(frame, 0, member.length, take);
+      const anchored = this.match(frame, { start: 0, end: member.length }, take);
+      this.search(frame, 0, member.length, take, frame.passes, anchored);
       this.open(frame, member, take, mayBeCut);
     }
   }
 
-  /** Takes the matches that touch `decoded`, with offsets from its start. */
-  private match(frame: Frame, decoded: Span, take: Take, isWanted: (rule: number) => boolean = () => true): void {
+  /** Takes the matches that touch `decoded`, with offsets from its start. Returns the signs of a short text too. */
+  private match(
+    frame: Frame,
+    decoded: Span,
+    take: Take,
+    isWanted: (rule: number) => boolean = () => true,
+  ): Anchored | undefined {
     const { room, writer, host, options } = this;
     const { hitFilter, isEscaped } = frame;
     const { haystack } = hitFilter;
     const inDecoded = ({ start, end }: Span): Span => ({ start: start - decoded.start, end: end - decoded.start });
     const isAlone = decoded.end - decoded.start === haystack.readableEnd;
     const givingWay = isAlone ? this.givingWayIn(frame) : undefined;
-    const matches = host.matchesIn(haystack, room.matches);
+    let anchored: Anchored | undefined;
+    const matches = host.matchesIn(haystack, room.matches, (all) => (anchored = all));
     // In order, since mapping an offset back is cheap only just after the last one.
     if (isEscaped) matches.sort((a, b) => a[1] - b[1]);
     for (const [rule, start, end] of matches) {
       if (--room.matches < 0 || writer.table.byteLength > room.textEnd) {
         this.leaveOut('crowded');
-        return;
+        break;
       }
       if (!isWanted(rule) || !hasLayers(host.matchers.set, rule, options)) continue;
       // What no escape touches is found without decoding.
@@ -289,6 +302,7 @@ export class LayerSearch {
       if (match.verdict === DROPPED || givingWay?.test(rule, match)) continue;
       take(hitOf(rule, match, haystack, decoded, decoded.start));
     }
+    return anchored;
   }
 
   /** The hits around a run that are found without its pass, or the later ones. */

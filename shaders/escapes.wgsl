@@ -4,6 +4,7 @@ const LF = 0x0au;
 const CR = 0x0du;
 const ESC = 0x1bu;
 const EQUALS = 0x3du;
+const BACKSLASH = 0x5cu;
 const MAX_ESCAPE_BYTES = 20u;
 
 // `length` bytes stand for `count` of `bytes`, low byte first. The length is 0 for no escape.
@@ -54,7 +55,7 @@ fn number_at(position: u32, count: u32, base: u32) -> u32 {
 fn backslash_at(at: u32) -> Escape {
   let letter = byte_at(at + 1u);
   switch (letter) {
-    case 0x22u, 0x27u, 0x2fu, 0x5cu: { return byte_escape(2u, letter); } // " ' / and a backslash
+    case 0x22u, 0x27u, 0x2fu, BACKSLASH: { return byte_escape(2u, letter); } // " ' /
     case 0x61u, 0x62u: { return byte_escape(2u, letter - 0x5au); } // a b
     case 0x66u: { return byte_escape(2u, 0x0cu); } // f
     case 0x6eu: { return byte_escape(2u, LF); } // n
@@ -125,7 +126,7 @@ fn base64_at(at: u32) -> Escape {
 // `opener` is the byte at `at`. No escape goes on past the byte that ends its run.
 fn escape_at(at: u32, opener: u32, screen: u32) -> Escape {
   if (screen == SCREEN_ESCAPES) {
-    if (opener == 0x5cu) { return backslash_at(at); }
+    if (opener == BACKSLASH) { return backslash_at(at); }
     if (opener == 0x26u) { return entity_at(at); }
     if (opener == ESC) { return colour_at(at); }
   } else if (screen == SCREEN_QUOTED) {

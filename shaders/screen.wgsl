@@ -121,11 +121,12 @@ fn search(lane: u32, end: u32) -> u32 {
 
 // Whether the sign's run may give a hit. All lanes call it. Round 0 has the run in its place, and round 1 has it alone.
 fn may_hide_hit(lane: u32, sign: Item) -> bool {
-  let screen = screen_of(sign.rule) & ~SCREEN_IN_PLACE;
+  let asked = select(screen_of(sign.rule), SCREEN_ESCAPES, batch_byte(sign.position) == BACKSLASH);
+  let screen = asked & ~SCREEN_IN_PLACE;
   if (lane == 0u) { shared_span = run_around(sign.position, screen); }
   let run = workgroupUniformLoad(&shared_span);
   var span = run;
-  for (var round = u32(screen == screen_of(sign.rule)); round <= MAX_ROUNDS && span.y != 0u; round++) {
+  for (var round = u32(screen == asked); round <= MAX_ROUNDS && span.y != 0u; round++) {
     var own_run = span;
     if (round <= 1u) {
       if (lane == 0u) { shared_span = run; }

@@ -43,6 +43,8 @@ await t.test('runs that the device screens', { ...needsAdapter }, async (t) => {
       }),
     ),
     { line: '"i%2f%2F%2g%c3%a9%"', literal: 'i//%2gé%' },
+    { line: 'k is\\/\x01', literal: 'k is/' },
+    { line: 'l_is%2F\x01', literal: 'l_is/' },
     { line: 'j%5C/1', literal: 'j/1' },
     ...[1170, 1190, 1300].map((width) => ({ line: `${' '.repeat(width)}d\\/${width}.`, literal: `d/${width}.` })),
   ];

@@ -107,6 +107,7 @@ export const NEARBY_REACH = CONTEXT_REACH + MAX_LABELLED_BYTES + 2;
 // How a GPU decodes the run of a sign, to screen it. Other signs have 0, and go straight to the host.
 export const SCREEN_ESCAPES = 1;
 export const SCREEN_QUOTED = 2;
+/** Or `SCREEN_ESCAPES`, where such a sign is at a backslash. */
 export const SCREEN_PERCENT = 3;
 export const SCREEN_BASE64 = 4;
 export const SCREEN_HEX = 5;

@@ -137,7 +137,13 @@ function makeSigns(): Sign[] {
       bitCount: 3,
       screen: SCREEN_ESCAPES,
     },
-    { of: ['escape', 'percent'], lead: TEXT_BEFORE, rest: anyOf([escape, percent]) + noTextAfter, bitCount: 3 },
+    {
+      of: ['escape', 'percent'],
+      lead: TEXT_BEFORE,
+      rest: anyOf([escape, percent]) + noTextAfter,
+      bitCount: 3,
+      screen: SCREEN_PERCENT,
+    },
     { of: ['escape'], lead: '', rest: re`\x1b\[[0-9;]*[mK]`, bitCount: 3, screen: SCREEN_ESCAPES },
     {
       of: ['escape'],

@@ -12,12 +12,13 @@ const KEPT_BYTES = { little: 128 * KiB, much: 2 * MAPPED_BYTES };
 interface Malloc {
   /** Returns the free pages within the heaps. Their ends shrink only as something is freed there. */
   trim(): Promise<unknown>;
-  keep(amount: keyof typeof KEPT_BYTES): void;
+  /** Until the result is called, the end of a heap goes back to the system as soon as it is free. Otherwise it is kept. */
+  keepLittle(): () => void;
 }
 
 let loading: Promise<Malloc | undefined> | undefined;
 
-/** Nothing on a system without glibc. */
+/** Nothing on a system without glibc. From the first call on, it keeps much. */
 export function malloc(): Promise<Malloc | undefined> {
   return (loading ??= load().catch(() => undefined));
 }
@@ -28,5 +29,16 @@ async function load(): Promise<Malloc> {
   const mallopt = libc.func('int mallopt(int, int)');
   // Once either threshold is set, glibc adapts neither.
   mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES);
-  return { trim: () => trim(0), keep: (amount) => void mallopt(M_TRIM_THRESHOLD, KEPT_BYTES[amount]) };
+  let callers = 0;
+  function count(change: number): void {
+    mallopt(M_TRIM_THRESHOLD, KEPT_BYTES[(callers += change) > 0 ? 'little' : 'much']);
+  }
+  count(0);
+  return {
+    trim: () => trim(0),
+    keepLittle() {
+      count(1);
+      return () => count(-1);
+    },
+  };
 }

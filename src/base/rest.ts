@@ -1,6 +1,6 @@
 /** Gives a thread's memory back once it has nothing to do. V8 collects only while code allocates, so it would stay taken. */
 import { Session } from 'node:inspector/promises';
-import type { MessagePort } from 'node:worker_threads';
+import type { MessagePort, Worker } from 'node:worker_threads';
 import { MiB } from './limits.js';
 import { malloc, MAPPED_BYTES } from './malloc.js';
 
@@ -43,14 +43,24 @@ export function restWhenIdle(port: MessagePort): void {
   port.on('message', () => timer.refresh());
 }
 
+/** Nothing is freed in a thread's heap after its end, so what glibc keeps of it then, up to 64 MiB, would stay taken. */
+export async function endSpareThread(thread: Worker): Promise<void> {
+  const keepMore = (await malloc())?.keepLittle();
+  await thread.terminate();
+  keepMore?.();
+}
+
 /** For a main thread, which probes never leave quite idle. It also returns what all threads have freed to the system. */
 export function restWhenQuiet(): { noteScanned(bytes: number): void } {
   let [lastMs, scanned, quietLooks, leastBytes] = [activeMs(), 0, 0, 0];
   let [hasGrown, isResting] = [false, false];
+  let keepMore: (() => void) | undefined;
   async function setResting(rests: boolean): Promise<void> {
     if (isResting === rests) return;
     isResting = rests;
-    (await malloc())?.keep(rests ? 'little' : 'much');
+    const glibc = await malloc();
+    if (rests) keepMore = glibc?.keepLittle();
+    else keepMore?.();
   }
   async function look(): Promise<void> {
     quietLooks = activeMs() - lastMs < QUIET_MS && scanned < QUIET_BYTES ? quietLooks + 1 : 0;

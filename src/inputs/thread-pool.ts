@@ -7,7 +7,7 @@ import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { bundleOf } from '../base/bundles.js';
 import { ServiceError } from '../base/errors.js';
-import { SPARE_THREAD_MS } from '../base/rest.js';
+import { endSpareThread, SPARE_THREAD_MS } from '../base/rest.js';
 import type { FromThread, Task, ToThread } from '../protocol/input-thread.js';
 import type { FromExtractor, ToExtractor } from '../protocol/unpacking.js';
 import { memoryForThread, returnAll } from './documents/memory.js';
@@ -89,7 +89,7 @@ class Thread {
   private endIfIdle(): void {
     if (this.listeners.size > 0) return;
     threads.delete(this);
-    void this.worker.terminate();
+    void endSpareThread(this.worker);
   }
 }
 

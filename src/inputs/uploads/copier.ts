@@ -6,7 +6,7 @@ import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { copyShared } from '../../base/buffers.js';
 import { malloc } from '../../base/malloc.js';
-import { SPARE_THREAD_MS } from '../../base/rest.js';
+import { endSpareThread, SPARE_THREAD_MS } from '../../base/rest.js';
 
 /** Each of the `buffers` goes to its offset in `target`. The answer is empty. */
 export interface CopyRequest {
@@ -27,7 +27,7 @@ export class Copier {
   private constructor() {
     const { thread, waiting } = this;
     // Or glibc would give the freed chunks' pages back, and have them mapped anew for the next.
-    void malloc().then((glibc) => glibc?.keep('much'));
+    void malloc();
     this.started = once(thread, 'message').catch(() => undefined);
     thread.on('message', () => {
       this.isReady = true;
@@ -71,6 +71,6 @@ export class Copier {
       return;
     }
     running = undefined;
-    void this.thread.terminate();
+    void endSpareThread(this.thread);
   }
 }

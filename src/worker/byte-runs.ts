@@ -2,13 +2,35 @@
 import { KiB } from '../base/limits.js';
 import { Starved, type Haystack } from '../regex/haystack.js';
 
+/** A call of `indexOf` takes as long as reading so many bytes. */
+const NEAR_BYTES = 64;
+
+/** In a long run, this takes half as long as one at a time. */
+function areFourIn(values: Int8Array, bytes: Uint8Array, at: number): boolean {
+  return (values[bytes[at]!]! | values[bytes[at + 1]!]! | values[bytes[at + 2]!]! | values[bytes[at + 3]!]!) >= 0;
+}
+
+/** `to` if there is none. */
+export function indexOfByte(text: Haystack, byte: number, from: number, to: number): number {
+  for (let start = from; start < to; start = text.to) {
+    const { bytes, origin } = text.cover(start);
+    const end = Math.min(to, text.to);
+    const nearEnd = Math.min(end, start + NEAR_BYTES);
+    for (let at = start; at < nearEnd; at++) if (bytes[at - origin] === byte) return at;
+    const found = nearEnd < end ? text.slice(nearEnd, end).indexOf(byte) : -1;
+    if (found >= 0) return nearEnd + found;
+  }
+  return to;
+}
+
 /** Reads back from `from`. */
 export function startOfRun(text: Haystack, from: number, floor: number, values: Int8Array): number {
   let start = from;
   while (start > floor) {
     const { bytes, origin } = text.cover(start - 1);
-    const stop = Math.max(floor, text.from) - origin;
-    let at = start - origin;
+    const stop = (Math.max(floor, text.from) - origin) | 0;
+    let at = (start - origin) | 0;
+    while (at - 4 >= stop && areFourIn(values, bytes, at - 4)) at -= 4;
     while (at > stop && values[bytes[at - 1]!]! >= 0) at--;
     start = at + origin;
     if (at > stop) break;
@@ -23,6 +45,7 @@ export function endOfRun(text: Haystack, start: number, from: number, values: In
     const { bytes, origin } = text.cover(end);
     const stop = (Math.min(ceiling, text.to) - origin) | 0;
     let at = (end - origin) | 0;
+    while (at + 4 <= stop && areFourIn(values, bytes, at)) at += 4;
     while (at < stop && values[bytes[at]!]! >= 0) at++;
     end = at + origin;
     if (at < stop) break;

@@ -7,7 +7,7 @@ import { KiB } from '../../base/limits.js';
 import type { Span } from '../../protocol/hit.js';
 import { LINE_FEED, type Haystack } from '../../regex/haystack.js';
 import { DIGITS, isTextByte, RULER_CHARS } from '../../rules/encodings.js';
-import { endOfRun, peekInRun, startOfRun } from '../byte-runs.js';
+import { endOfRun, indexOfByte, peekInRun, startOfRun } from '../byte-runs.js';
 import { isBesideText } from './beside-text.js';
 import { BACKSLASH, EQUALS, ESC, MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, RETURN, type EscapeCodec } from './escapes.js';
 import type { NextPlace } from './places.js';
@@ -86,13 +86,9 @@ function countsAsEscape(text: Haystack, at: number, end: number, codec: EscapeCo
 }
 
 function hasEscape(text: Haystack, { start, end }: Span, codec: EscapeCodec): boolean {
-  for (let from = start; from < end;) {
-    const { bytes, origin } = text.cover(from);
-    const stop = Math.min(end, text.to) - origin;
-    let at = from - origin;
-    while (at < stop && !codec.opens[bytes[at]!]) at++;
-    from = at + origin;
-    if (at < stop && countsAsEscape(text, from++, end, codec)) return true;
+  for (const opener of codec.openers) {
+    for (let at = start; (at = indexOfByte(text, opener, at, end)) < end; at++)
+      if (countsAsEscape(text, at, end, codec)) return true;
   }
   return false;
 }

@@ -139,7 +139,7 @@ export class EscapeCodec implements RunCodec {
   /** Per byte, whether an escape can begin with it. */
   readonly opens = new Uint8Array(256);
 
-  constructor(openers: readonly number[]) {
+  constructor(readonly openers: readonly number[]) {
     for (const byte of openers) this.opens[byte] = 1;
   }
 

@@ -5,7 +5,7 @@
 import type { Span } from '../../protocol/hit.js';
 import { LINE_FEED, type Haystack } from '../../regex/haystack.js';
 import { ARCHIVE_STARTS, DIGITS, isTextByte, MIN_DIGITS, WRAP_WIDTHS, type DigitLayer } from '../../rules/encodings.js';
-import { endOfRun, startOfRun } from '../byte-runs.js';
+import { endOfRun, indexOfByte, startOfRun } from '../byte-runs.js';
 import { isBesideText } from './beside-text.js';
 import { BACKSLASH, EQUALS, PERCENT, RETURN } from './escapes.js';
 import type { NextPlace } from './places.js';
@@ -61,11 +61,12 @@ export function* digitRuns(
 export function* percentRuns(text: Haystack, from: number, to: number, next: NextPlace): Generator<EncodedRun> {
   for (let at = wordFrom(text, from, to, TOKEN_VALUES), place; (place = next(at)) < to;) {
     // The escapes of a word can lie before the place that leads to it, and those of the last word past the range.
-    let sign = place > at ? place : Math.min(percentSignIn(text, place, Math.min(to, place + MAX_PREFIX)), to - 1);
+    let sign =
+      place > at ? place : Math.min(indexOfByte(text, PERCENT, place, Math.min(to, place + MAX_PREFIX)), to - 1);
     const start = startOfRun(text, sign, at, TOKEN_VALUES);
     const end = endOfRun(text, start, sign, TOKEN_VALUES);
     for (sign = start; sign < end && !(isEscapeAt(text, sign) && isBesideText(text, sign, sign + 3));)
-      sign = percentSignIn(text, sign + 1, end);
+      sign = indexOfByte(text, PERCENT, sign + 1, end);
     if (sign < end) yield { start, end };
     at = end + 1;
   }
@@ -79,17 +80,6 @@ function wordFrom(text: Haystack, from: number, to: number, values: Int8Array): 
 export function isEscapeAt(text: Haystack, at: number): boolean {
   const { values } = DIGITS.hex;
   return at >= 0 && text.peek(at) === PERCENT && values[text.peek(at + 1)]! >= 0 && values[text.peek(at + 2)]! >= 0;
-}
-
-/** `to` if there is none. */
-function percentSignIn(text: Haystack, from: number, to: number): number {
-  let at = from;
-  for (const chunk of text.chunks(from, to)) {
-    const found = chunk.indexOf(PERCENT);
-    if (found >= 0) return at + found;
-    at += chunk.length;
-  }
-  return to;
 }
 
 /** Adds the runs of the word at `start`, and returns where its digits end. */

@@ -1,4 +1,5 @@
 /** The messages between a scan and the thread that renders its results. */
+import { MiB } from '../base/limits.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import type { Severity } from '../rules/rule.js';
 import type { FileList } from './file-list.js';
@@ -171,6 +172,9 @@ export interface RenderStatus {
   /** The time that its thread has spent on it. */
   readonly ms?: number;
 }
+
+/** About the size of a chunk. Each costs the HTTP thread as much as sending a quarter of a MiB. */
+export const CHUNK_BYTES = 2 * MiB;
 
 export interface Chunk {
   readonly bytes: Uint8Array;

@@ -2,7 +2,6 @@
  * Turns one answer's joined rows into bytes: it filters, orders, suppresses, counts, caps and writes them. It works a
  * chunk at a time, so that memory stays flat and other scans get their turn.
  */
-import { MiB } from '../base/limits.js';
 import { nameAt, type FileList } from '../protocol/file-list.js';
 import {
   cellOf,
@@ -22,6 +21,7 @@ import {
 import type { Hit } from '../protocol/hit.js';
 import { NO_DISTANCE, type Distance } from '../protocol/piece.js';
 import {
+  CHUNK_BYTES,
   comparesHits,
   END_OF_INPUT,
   isDocument,
@@ -47,7 +47,6 @@ import { RuleCounts } from './rule-counts.js';
 import { ruleInfoOf, type RuleInfo } from './rules.js';
 import { Tally, type RuleTally } from './tally.js';
 
-const CHUNK_BYTES = MiB;
 /** The most rows that are written in one call. */
 const MAX_ALIKE = 128;
 const COMMA = 0x2c;

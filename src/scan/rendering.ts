@@ -2,10 +2,11 @@
  * The rendering of one answer. Most of it is done on a render thread, where one renderer sees all the hits that can
  * depend on each other. What costs less than a message to that thread, and needs nothing from it, is rendered here.
  */
-import { KiB, MiB } from '../base/limits.js';
+import { KiB } from '../base/limits.js';
 import { unreadable } from '../inputs/rewritable.js';
 import { cellOf, COUNTED_WIDTH, TEXT_END, textStartOf, type HitTable } from '../protocol/hit-table.js';
 import {
+  CHUNK_BYTES,
   comparesHits,
   type InputItem,
   type RenderItem,
@@ -20,8 +21,8 @@ import { addCounts } from './totals.js';
 const [ROW_BYTES, ITEM_BYTES] = [200, KiB];
 const MAX_BYTES_HERE = 128 * KiB;
 /** Items are gathered up to this, while more are ready. */
-const GATHERED_BYTES = 4 * MiB;
-const CHUNKS_AHEAD = { least: 2, most: 6 };
+const GATHERED_BYTES = 2 * CHUNK_BYTES;
+const CHUNKS_AHEAD = { least: 2, most: 4 };
 
 /** Items that are rendered together. */
 class Gathered {
@@ -41,6 +42,7 @@ class Gathered {
       this.hasUtf16 ||= isUtf16(item);
     } else if (item.type === 'rows') {
       for (const { table, firstRow, endRow } of item.ranges) this.addRows(table, firstRow, endRow);
+      if (item.bytes) this.bytes += Math.max(0, item.bytes.end - item.pieceStart);
     } else if (item.type === 'files') {
       for (let i = 0; i < item.rows.length; i += 3) this.addRows(item.table, item.rows[i + 1]!, item.rows[i + 2]!);
       this.bytes += (item.rows.length / 3) * ITEM_BYTES;
@@ -101,14 +103,15 @@ export class Rendering {
 
     // The next chunks are rendered while one is being sent.
     const chunks = [renderer.chunk({ type: 'render', items: gathered.items, seq: this.seq }, gathered.moved)];
-    const expected = renderer === this.onThread ? Math.min(CHUNKS_AHEAD.most, gathered.bytes / MiB) : 0;
-    while (chunks.length < expected) chunks.push(renderer.chunk({ type: 'more' }));
+    const ahead = renderer === this.onThread ? Math.min(CHUNKS_AHEAD.most, gathered.bytes / CHUNK_BYTES) : 0;
+    while (chunks.length < ahead) chunks.push(renderer.chunk({ type: 'more' }));
     for (let hasMore = true; hasMore;) {
       const { bytes, ...chunk } = await chunks.shift()!;
       ({ hasMore, seq: this.seq, writtenTo: this.writtenTo = 0 } = chunk);
       this.isFull ||= chunk.isFull;
       if (chunk.unreadable) throw unreadable(chunk.unreadable.input, chunk.unreadable.message);
-      while (hasMore && chunks.length < CHUNKS_AHEAD.least) chunks.push(renderer.chunk({ type: 'more' }));
+      while (hasMore && chunks.length < Math.max(CHUNKS_AHEAD.least, ahead - 1))
+        chunks.push(renderer.chunk({ type: 'more' }));
       if (bytes.length > 0) yield Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
     }
   }

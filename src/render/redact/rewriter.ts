@@ -2,8 +2,9 @@
  * Writes one input with its spans replaced, a stretch at a time. It keeps no bytes from one stretch to the next, so an
  * input and a span can have any length. Its offsets count code units: bytes or, in UTF-16, pairs of them.
  */
-import { KiB } from '../../base/limits.js';
+import { free } from '../../base/buffers.js';
 import { MAX_LEAD_BYTES, type TextFormat } from '../../protocol/redaction.js';
+import { CHUNK_BYTES } from '../../protocol/render.js';
 import { isUtf16, type Encoding } from '../../protocol/signatures.js';
 import { charLengthAt, isContinuation, isInsideChar } from '../../regex/utf8.js';
 import { ByteWriter } from '../byte-writer.js';
@@ -27,7 +28,6 @@ import {
 import { Table } from './table.js';
 import { Xml } from './xml.js';
 
-const STRETCH_UNITS = 1024 * KiB;
 /** So much of an unfinished line waits: for a syntax to look ahead, and for a span that starts before its hit. */
 const HELD_UNITS = LOOKAHEAD + MAX_LEAD_BYTES;
 const IS_NO_SPACE = byteSet(/[^ \t\r\n]/);
@@ -98,7 +98,7 @@ export class Rewriter {
     const settled = Math.floor(settledTo / scale);
     this.spans.sort();
     for (let isLast = false; !isLast && this.origin < settled;) {
-      const length = Math.min(settled - this.origin, STRETCH_UNITS);
+      const length = Math.min(settled - this.origin, CHUNK_BYTES / scale);
       isLast = this.origin + length === settled;
       const raw = Buffer.allocUnsafe(scale * length);
       read(this.writtenTo, raw);
@@ -133,7 +133,10 @@ export class Rewriter {
     this.spanEnd -= at;
     if (this.scalarEnd >= 0) this.scalarEnd -= at;
     this.at = this.keptFrom = 0;
-    return isUnchanged ? raw.subarray(0, this.scale * at) : output.take();
+    if (isUnchanged) return raw.subarray(0, this.scale * at);
+    // Left to the collector, each stretch would be in pages that the system must map anew.
+    free(raw);
+    return output.take();
   }
 
   private rewrite(stretch: Stretch, limit: number): void {

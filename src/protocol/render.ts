@@ -191,7 +191,12 @@ export interface Chunk {
 
 export type RenderRequest =
   | { readonly type: 'open'; readonly plan: RenderPlan }
-  | { readonly type: 'render'; readonly items: readonly RenderItem[]; readonly seq: number }
+  | {
+      readonly type: 'render';
+      readonly items: readonly RenderItem[];
+      readonly seq: number;
+      readonly likelyBytes: number;
+    }
   | { readonly type: 'more' }
   | { readonly type: 'status' }
   | { readonly type: 'close' };

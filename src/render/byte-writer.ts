@@ -56,9 +56,9 @@ const NO_VIEW = new DataView(NO_BYTES.buffer, 0, 0);
 export class ByteWriter {
   length = 0;
   view: DataView = NO_VIEW;
+  /** Of the next chunk. Unless it is set, that of the last. */
+  likelyLength = 0;
   private bytes: Buffer = NO_BYTES;
-  /** The next chunk is likely to be as large as the last. */
-  private lastLength = 0;
   private source: Uint8Array = NO_BYTES;
   private sourceView: DataView = NO_VIEW;
 
@@ -66,9 +66,9 @@ export class ByteWriter {
     const needed = this.length + bytes + SLACK;
     if (needed <= this.bytes.length) return this;
     const larger = Buffer.allocUnsafe(
-      needed <= FIRST_SIZE && this.lastLength <= FIRST_SIZE
+      needed <= FIRST_SIZE && this.likelyLength <= FIRST_SIZE
         ? FIRST_SIZE
-        : Math.max(2 * needed, this.lastLength + 4 * SLACK),
+        : Math.max(2 * needed, this.likelyLength + 4 * SLACK),
     );
     this.bytes.copy(larger, 0, 0, this.length);
     this.bytes = larger;
@@ -105,7 +105,7 @@ export class ByteWriter {
   take(): Buffer {
     const used = this.bytes.subarray(0, this.length);
     const isTight = this.bytes.length <= 2 * this.length + FIRST_SIZE;
-    [this.lastLength, this.length] = [this.length, 0];
+    [this.likelyLength, this.length] = [this.length, 0];
     this.bytes = this.source = NO_BYTES;
     this.view = this.sourceView = NO_VIEW;
     return isTight ? used : Buffer.from(used);

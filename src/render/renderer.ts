@@ -81,6 +81,8 @@ export class Renderer {
   private lastRule: KnownRule | undefined;
   private knownHits: number;
   private steps: Steps | undefined;
+  /** What the steps that are left are expected to write. */
+  private likelyBytes = 0;
   private input!: InputItem;
   private json: HitJson | undefined;
   private comparisons: Comparisons | undefined;
@@ -107,7 +109,8 @@ export class Renderer {
   }
 
   /** Gives the first chunk of the items, whose events follow `seq`. */
-  render(items: readonly RenderItem[], seq: number): Chunk {
+  render(items: readonly RenderItem[], seq: number, likelyBytes = 0): Chunk {
+    this.likelyBytes = likelyBytes;
     this.output.state.seq = seq;
     this.steps = this.stepsOf(items);
     return this.more();
@@ -120,8 +123,12 @@ export class Renderer {
   }
 
   more(): Chunk {
+    const { output } = this;
+    // With room to spare, since a buffer that grows is copied.
+    if (this.likelyBytes > 0) output.likelyLength = Math.ceil(Math.min(1.5 * this.likelyBytes, 1.125 * CHUNK_BYTES));
     const hasMore = !this.steps!.next().done;
-    return { bytes: this.output.take(), seq: this.output.state.seq, hasMore, isFull: this.tally.isFull };
+    this.likelyBytes -= output.length;
+    return { bytes: output.take(), seq: output.state.seq, hasMore, isFull: this.tally.isFull };
   }
 
   private *stepsOf(items: readonly RenderItem[]): Steps {

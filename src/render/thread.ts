@@ -15,7 +15,8 @@ function answer(message: ToRenderThread): FromRenderThread | undefined {
   const [open, startedAt] = [renderers.get(message.id)!, performance.now()];
   const { renderer, ms } = open;
   if (message.type === 'status') return { type: 'status', status: { ...renderer.status, ms } };
-  const chunk = message.type === 'render' ? renderer.render(message.items, message.seq) : renderer.more();
+  const chunk =
+    message.type === 'render' ? renderer.render(message.items, message.seq, message.likelyBytes) : renderer.more();
   open.ms += performance.now() - startedAt;
   return { type: 'chunk', chunk };
 }

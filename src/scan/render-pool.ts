@@ -55,7 +55,8 @@ export function renderHere(plan: RenderPlan): OpenRenderer {
   return {
     async chunk(request) {
       const startedAt = performance.now();
-      const chunk = request.type === 'render' ? renderer.render(request.items, request.seq) : renderer.more();
+      const chunk =
+        request.type === 'render' ? renderer.render(request.items, request.seq, request.likelyBytes) : renderer.more();
       ms += performance.now() - startedAt;
       return chunk;
     },

@@ -102,7 +102,8 @@ export class Rendering {
     }
 
     // The next chunks are rendered while one is being sent.
-    const chunks = [renderer.chunk({ type: 'render', items: gathered.items, seq: this.seq }, gathered.moved)];
+    const request = { type: 'render', items: gathered.items, seq: this.seq, likelyBytes: gathered.bytes } as const;
+    const chunks = [renderer.chunk(request, gathered.moved)];
     const ahead = renderer === this.onThread ? Math.min(CHUNKS_AHEAD.most, gathered.bytes / CHUNK_BYTES) : 0;
     while (chunks.length < ahead) chunks.push(renderer.chunk({ type: 'more' }));
     for (let hasMore = true; hasMore;) {

@@ -37,9 +37,14 @@ export function returnableBuffer(bytes: number): ArrayBuffer {
   return new ArrayBuffer(Math.max(bytes, MAPPED_BYTES));
 }
 
+/** For a thread that refreshes the result with each task. */
+export function restTimer(): NodeJS.Timeout {
+  return setTimeout(() => void rest(), REST_MS).unref();
+}
+
 /** For a thread whose tasks come through `port`. */
 export function restWhenIdle(port: MessagePort): void {
-  const timer = setTimeout(() => void rest(), REST_MS).unref();
+  const timer = restTimer();
   port.on('message', () => timer.refresh());
 }
 

@@ -17,6 +17,8 @@ const [SAMPLE_BYTES, LEAST_VALUES] = [256, 128];
 const [MAX_GZIP_SIZE, MAX_GZIP_RATIO, MAX_SEARCHED_BYTES] = [256 * MiB, 200, GiB];
 
 export function endsZip(tail: Buffer): boolean {
+  // Text has many a `P`, at which a search for the whole mark would stop.
+  if (!tail.includes(END_MARK[2]!)) return false;
   for (let at = tail.indexOf(END_MARK); at >= 0 && at + END_BYTES <= tail.length; at = tail.indexOf(END_MARK, at + 1)) {
     // Programs that read zips hold the mark too, but not a single disk with a directory of some entries.
     const [disks, entries] = [tail.readInt32LE(at + 4), tail.readUInt16LE(at + 10)];

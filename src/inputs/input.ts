@@ -60,7 +60,7 @@ export interface Input {
   /** In a dataset: where its ranges lie on the device, in order. */
   readonly placements?: readonly Placement[] | undefined;
   /** For a member or view: the top-level input that it was unpacked from. */
-  readonly origin?: Input;
+  readonly origin?: Input | undefined;
   /** What its first bytes show, if whoever listed it has looked. */
   readonly signature?: Signature | undefined;
   /** The only formats to open, where a job goes on within an input that a release with fewer of them began. */
@@ -138,6 +138,34 @@ export function fixedContent(length: number, source: Source): Content {
 export function inlineInput(name: string, index: number, bytes: Buffer): Input {
   const content = fixedContent(bytes.length, { kind: 'inline', start: 0, bytes });
   return { type: 'input', name, index, content, signature: signatureOfEnds(bytes, bytes, name) };
+}
+
+/**
+ * An input as one scan sees it. There can be thousands, and a spread would give each a shape of its own, which
+ * slows all code that they pass through.
+ */
+export function renamed(
+  input: Input,
+  name: string,
+  index: number,
+  own: Partial<Pick<Input, 'content' | 'origin' | 'encoding' | 'replay'>>,
+): Input {
+  return {
+    type: input.type,
+    name,
+    index,
+    part: input.part,
+    content: own.content ?? input.content,
+    times: input.times,
+    object: input.object,
+    replay: own.replay,
+    encoding: own.encoding,
+    view: input.view,
+    placements: input.placements,
+    origin: own.origin,
+    signature: input.signature,
+    formats: input.formats,
+  } satisfies Record<keyof Input, unknown>;
 }
 
 export function defaultName(index: number): string {

@@ -1,7 +1,7 @@
 /** What a caller wants decoded, and what that means for an input that is not unpacked any further. */
 import { ENCODINGS, FORMATS, isOneOf, type Signature } from '../protocol/signatures.js';
 import type { Skip } from '../protocol/skip.js';
-import type { Input, UnpackOptions } from './input.js';
+import { renamed, type Input, type UnpackOptions } from './input.js';
 
 const KINDS: Partial<Record<Signature, string>> = {
   'utf-32': 'UTF-32 text',
@@ -15,7 +15,9 @@ const KINDS: Partial<Record<Signature, string>> = {
 };
 
 export function withEncoding(input: Input, signature: Signature, { decode }: UnpackOptions): Input {
-  return isOneOf(ENCODINGS, signature) && decode.includes('bom') ? { ...input, encoding: signature } : input;
+  return isOneOf(ENCODINGS, signature) && decode.includes('bom')
+    ? renamed(input, input.name, input.index, { origin: input.origin, encoding: signature })
+    : input;
 }
 
 /** For what should be decoded and cannot be. Its bytes are scanned all the same. */

@@ -75,7 +75,19 @@ export class Cutter {
   }
 
   wholeFiles(files: Files, bytes = totalSizeOf(files.list)): Piece {
-    return { ...this.cut(inputAt(files, 0), 0, Infinity)!, end: bytes, readableEnd: bytes, files: files.list };
+    const { inputName, source, readable, options } = this.cut(inputAt(files, 0), 0, Infinity)!;
+    return {
+      inputName,
+      encoding: undefined,
+      source,
+      readable,
+      start: 0,
+      end: bytes,
+      readableEnd: bytes,
+      isFinal: true,
+      options,
+      files: files.list,
+    };
   }
 
   /** With this much of a stream at hand, an idle worker does not wait for more. A long one gets fewer, larger batches. */

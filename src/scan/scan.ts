@@ -249,7 +249,7 @@ export class Scan {
       const { name, index, encoding, view, origin = input } = input;
       this.top =
         origin === top.input
-          ? { ...top, member: top.member + 1, memberAt: top.nextAt }
+          ? { input: origin, ordinal: top.ordinal, member: top.member + 1, memberAt: top.nextAt, nextAt: top.nextAt }
           : { input: origin, ordinal: top.ordinal + 1, member, memberAt: (from?.position ?? 0) - offset, nextAt: 0 };
       const isNewlyNamed = name !== this.lastName;
       const opening = { type: 'input' as const, name, index, encoding, view, isNewlyNamed, reportFrom };

@@ -215,7 +215,10 @@ export class ScanWindow implements QueuedScan {
         }
       },
       finish: ({ table, pieces }, telemetry) => {
-        entries.forEach((entry, i) => Object.assign(entry, { table, result: pieces[i] }));
+        entries.forEach((entry, i) => {
+          entry.table = table;
+          entry.result = pieces[i];
+        });
         const last = entries.findLast(({ result }) => result!.type !== 'wanting');
         if (last) {
           this.tableBytesOf.set(last, byteLengthOf(table));

@@ -82,9 +82,18 @@ class Pipeline {
       } else if (item.signature === 'plain') {
         yield item;
       } else {
-        yield* this.open(item);
+        const replayed = this.replayed(item);
+        // `yield*` would take several more promises for each of thousands of members.
+        if (replayed) for (const member of replayed) yield member;
+        else yield* this.open(item);
       }
     }
+  }
+
+  /** For an archive that is kept unpacked. */
+  private replayed(input: Input): Iterable<ScanItem> | undefined {
+    const { options } = this;
+    return options.decode.includes('archive') && !input.formats ? input.replay?.(input, options) : undefined;
   }
 
   private async *open(input: Input): AsyncGenerator<ScanItem | Members> {
@@ -105,10 +114,8 @@ class Pipeline {
     const isWatched = (signature === 'plain' || isOneOf(ENCODINGS, signature)) && options.decode.includes('archive');
     if (content instanceof Upload && !isWatched) content.embedded.close();
     if (format && (input.formats?.includes(format) ?? true)) {
-      const replayed = input.formats ? undefined : input.replay?.(input, options);
-      if (replayed) yield* replayed;
       // The next input comes only after a stream's end, so there is nothing to gain from leaving one behind.
-      else if (content.isHeld || !this.mayWait(input)) yield* this.membersOf(this.begin(input, format));
+      if (content.isHeld || !this.mayWait(input)) yield* this.membersOf(this.begin(input, format));
       else yield this.inTurn(input, format);
       return;
     }

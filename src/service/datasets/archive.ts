@@ -1,5 +1,5 @@
 /** A dataset's archive is unpacked once with every option on, and each scan picks what its own options call for. */
-import { OnlyInput, skipItem, type Input, type SkipItem, type UnpackOptions } from '../../inputs/input.js';
+import { OnlyInput, renamed, skipItem, type Input, type SkipItem, type UnpackOptions } from '../../inputs/input.js';
 import { chunksOf } from '../../inputs/spool/chunks.js';
 import { MAX_SKIPS } from '../../inputs/unpack/skip-list.js';
 import type { Skip } from '../../protocol/skip.js';
@@ -60,7 +60,7 @@ export function replayArchive(
       const name = origin.name + input.name;
       if (isPlaced(input) ? isExcluded?.(name) : !wantsPacked) continue;
       const encoding = readsMarks ? input.encoding : undefined;
-      yield { ...input, name, index, origin, content: { ...input.content }, encoding };
+      yield renamed(input, name, index, { origin, encoding });
     }
     if (wantsPacked)
       yield { type: 'input', name: origin.name, index, content: origin.content, origin, view: { kind: 'packed' } };

@@ -1,7 +1,15 @@
 /** What a dataset holds, and how a scan sees it: like a folder, whose archives bring their members along. */
 import { breather } from '../../base/breathe.js';
 import { prefixBelow } from '../../inputs/files/walk.js';
-import { skipItem, type Files, type Input, type Inputs, type LinkItem, type SkipItem } from '../../inputs/input.js';
+import {
+  renamed,
+  skipItem,
+  type Files,
+  type Input,
+  type Inputs,
+  type LinkItem,
+  type SkipItem,
+} from '../../inputs/input.js';
 import type { ListedObject } from '../../inputs/s3/read-ahead.js';
 import type { Selection } from '../../inputs/selection.js';
 import { fileCountOf, totalSizeOf } from '../../protocol/file-list.js';
@@ -81,13 +89,14 @@ export async function* scanItemsOf(
       } else if (item.type === 'link') {
         yield { type: 'link', name: rename(item.name) };
       } else if (item.type === 'files') {
-        const list = { ...item.list, namePrefix: rename(item.list.namePrefix), index };
+        const { paths, facts, pathPrefix, namePrefix } = item.list;
+        const list = { paths, facts, pathPrefix, namePrefix: rename(namePrefix), index };
         yield { type: 'files', list, part, placement: item.placement };
       } else {
         const { unpacked } = item;
         const replay: Input['replay'] = unpacked && ((origin, options) => replayArchive(unpacked, origin, options));
         // Each scan sets an `onChange` of its own.
-        yield { ...item, name: rename(item.name), index, content: { ...item.content }, replay };
+        yield renamed(item, rename(item.name), index, { content: { ...item.content }, replay });
       }
     }
   }

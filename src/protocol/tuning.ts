@@ -40,7 +40,7 @@ export const DEFAULT_TUNING: Tuning = {
 export const HARDWARE_TUNING: Tuning = {
   ...DEFAULT_TUNING,
   batchBytes: 60 * MiB,
-  blockBytes: 256 * MiB,
+  blockBytes: 512 * MiB,
   frontierSlots: 1 << 22,
   screenedBytes: 4 * MiB,
 };

@@ -10,7 +10,8 @@ import { accessLog, makeLog } from '../logs.js';
 import { median, percentile } from '../ranks.js';
 import { rateOf, rounded, type Result } from '../report.js';
 import type { Rig } from '../rig.js';
-import { readEvents, type Server } from '../server.js';
+import { readEvents, send, type Server } from '../server.js';
+import { withBareServer } from './requests.js';
 import { MAX_MEMORY_GROWTH } from './scaling.js';
 
 const [MAX_UPLOAD_BYTES, MAX_LOG_BYTES, LOG_LINE_BYTES] = [192 * MiB, 64 * MiB, 83];
@@ -62,7 +63,13 @@ async function besideScan(rig: Rig, set: string, content: Buffer): Promise<Resul
       content.length,
       runs.map((run) => run[route]),
     );
-  const note = `${hits} hits in ${Math.round(content.length / MiB)} MiB`;
+  const shares = await withBareServer('http', (url) => {
+    const time = (path: string): Promise<number> =>
+      msOf(async () => lengthOf(await send('POST', url + path, chunks, content.length)));
+    return rig.repeat(async () => (await time('')) / (await time('echo')));
+  });
+  const bare = `a bare server that sends as much back keeps ${rounded(median(shares))} of its speed`;
+  const note = `${hits} hits in ${Math.round(content.length / MiB)} MiB; ${bare}`;
   return { measured: rate('redact'), peer: { name: 'scanning', ...rate('scan') }, atLeast: 0.7, note };
 }
 

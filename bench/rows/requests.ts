@@ -24,7 +24,10 @@ function uploadOf(key: string, chunks: readonly Uint8Array[]): Work {
   return { set: 'gitleaks', key, bytes, ask: (server) => server.request('POST', ROUTE, chunks, bytes) };
 }
 
-async function withBareServer<T>(kind: 'http' | 'fastify' | 'relay', use: (url: string) => Promise<T>): Promise<T> {
+export async function withBareServer<T>(
+  kind: 'http' | 'fastify' | 'relay',
+  use: (url: string) => Promise<T>,
+): Promise<T> {
   const script = new URL(kind === 'relay' ? '../relay-server.js' : '../bare-server.js', import.meta.url);
   const child = fork(script, [kind], { stdio: ['ignore', 'pipe', 'inherit', 'ipc'] });
   child.stdout!.resume();

@@ -50,6 +50,8 @@ const EXPORTS = {
  (2, 'C:\\', N'«hunter2»'), (3, NULL, «123456»), (4, '', NULL) ON CONFLICT (a, b, 'other') DO NOTHING;`,
   mysqldump: `CREATE TABLE \`u\` (\n \`note\` enum('a','b'),\n \`password\` text\n);\nINSERT INTO \`v\` VALUES ('','other');
 INSERT INTO \`u\` VALUES ('\\',','«a\\',b»');\nINSERT INTO \`u\` VALUES ('','«hunter2»'),('','«hunter3»');`,
+  'comments and arrays': `create table u (a text[], /* it's, new */ password text);
+insert ignore into u values (ARRAY['a', 'other'], '«hunter2»'), /* ('', 'other'), */ ('', '«hunter3»');`,
   'statements in code': `run("INSERT INTO u (a, password) VALUES (?, :word), ('', '" + word + "'), ('', '{word}'), ('', '$word')")`,
   'a table in a cell': '<table><tr><th>a<th>Password<tr><td><table><tr><td>b<td>other</table><td>«hunter2»</table>',
   'stand-ins': 'user,password\na,NULL\nb,********\nc,${PASSWORD}\nd,[label]\ne,true\nf,n/a\ng,2024-01-05\n',

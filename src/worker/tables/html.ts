@@ -8,7 +8,7 @@ import { fromLatin1, lookAhead, type HeaderOutcome, type Syntax } from './syntax
 const [WANTS_VALUE, IN_TAG] = [1, 2];
 /** So that each table that is never closed ends some time. */
 const MAX_DEPTH = 3;
-const MAX_SPAN = 64;
+const [MAX_SPAN, MAX_COLUMNS] = [64, 4096];
 const LESS = 0x3c;
 
 /** A tag, or a line of the text between tags. */
@@ -27,7 +27,7 @@ export function htmlHeader(text: string): HeaderOutcome {
   for (const { 0: part, 1: tagName, index } of text.matchAll(PART)) {
     if (part.startsWith('<') && !part.endsWith('>')) break;
     const tag = tagName?.toLowerCase();
-    if (tag === '/table') return undefined;
+    if (tag === '/table' || nextColumn > MAX_COLUMNS) return undefined;
     if (tag === 'tr' || tag === '/tr') {
       const names = namesOf(row);
       if (names) return { form: { syntax: 'html' }, names, length: index, mode: 0 };

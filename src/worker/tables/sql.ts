@@ -8,25 +8,30 @@ import type { OpenTable } from '../../protocol/open-tables.js';
 import type { Haystack } from '../../regex/haystack.js';
 import { endOfRun } from '../byte-runs.js';
 import { MAX_ROW_BYTES } from '../context/rows.js';
-import { APOSTROPHE, BACKSLASH, byteSet, COMMA, DASH, isLineEnd, isQuote, SPACE } from '../context/syntax.js';
+import { APOSTROPHE, BACKSLASH, byteSet, COMMA, DASH, isLineEnd, isQuote, SLASH, SPACE } from '../context/syntax.js';
 import { fromLatin1, type HeaderOutcome, type Syntax } from './syntax.js';
 
 /** In a string, a table's `count` is the quote. While it is `WAITING` for an `INSERT`, it is the bytes that it still waits. */
-const [BETWEEN_ROWS, IN_COMMENT, CELL_START, IN_CELL, STRING_START, IN_STRING, WAITING] = [0, 1, 2, 3, 4, 5, 6];
+const [BETWEEN_ROWS, CELL_START, IN_CELL, STRING_START, IN_STRING, WAITING] = [0, 1, 2, 3, 4, 5];
+const [IN_LINE_COMMENT, IN_COMMENT, AFTER_STAR] = [6, 7, 8];
 const MAX_WAIT = 4 * KiB;
 /** Of the brackets within a cell. */
 const MAX_DEPTH = 8;
-const [OPEN, CLOSE, SEMICOLON, CAPITAL_E, CAPITAL_N] = [0x28, 0x29, 0x3b, 0x45, 0x4e];
+const [OPEN, CLOSE, STAR, SEMICOLON, CAPITAL_E, CAPITAL_N] = [0x28, 0x29, 0x2a, 0x3b, 0x45, 0x4e];
+const [OPEN_ARRAY, CLOSE_ARRAY] = [0x5b, 0x5d];
 
 const VERB = '(?:insert|replace|(create) table)(?: {1,9}(?:into|ignore|or [a-z]{1,9}|if not exists)){0,2}';
 const NAME = '((?:`[^`]{1,64}`|"[^"]{1,64}"|\\[[^\\]]{1,64}\\]|[\\w$#.{}%\\x80-\\xff-]){1,140}?)';
 // eslint-disable-next-line no-restricted-globals -- it is joined from fixed parts
-const LEAD = new RegExp(`^${VERB}\\s{1,40}${NAME}(?:\\s{0,40}(?=\\()|\\s{1,40}(values?)\\s{0,40}(?=\\())`, 'i');
+const LEAD = new RegExp(
+  `^${VERB}\\s{1,40}${NAME}(?:\\s{0,40}(?=\\()|\\s{1,40}((?:overriding system value )?values?)\\s{0,40}(?=\\())`,
+  'i',
+);
 /** If so much text has no `LEAD`, or no `VALUES` after its names, it is no statement. */
 const MAX_LEAD = 400;
-const VALUES = /^\s*(?:overriding \w+ value\s+)?values?\s*(?:--.*\s*)*(?=\()/i;
-const TOKEN = /`[^`]*`|"[^"]*"|'(?:[^'\\]|\\[^])*'|--.*|\[[^\]]*\]|[(),;`"'[]/g;
-const COLUMN = /^\s*(?:--.*\s+)*(?:[`"['](.+?)[`"\]']|([^\s(]+))/;
+const VALUES = /^\s*(?:overriding \w+ value\s+)?values?\s*(?=[(/-])/i;
+const TOKEN = /`[^`]*`|"[^"]*"|'(?:[^'\\]|\\[^])*'|--.*|\/\*[^]*?(?:\*\/|$)|\[[^\]]*\]|[(),;`"'[]/g;
+const COLUMN = /^\s*(?:--.*[\r\n]\s*|\/\*[^*]*\*\/\s*)*(?:[`"['](.+?)[`"\]']|([^\s(]+))/;
 
 const IN_NUMBER = byteSet(/[\d.]/);
 /** A placeholder, or what a program joins to the statement. */
@@ -103,7 +108,8 @@ export const SQL: Syntax = {
         } else if (char === CLOSE && depth === 0) {
           [mode, column] = [BETWEEN_ROWS, columns.length];
         } else if (char > SPACE) {
-          depth += Number(char === OPEN) - Number(char === CLOSE);
+          if (char === OPEN || char === OPEN_ARRAY) depth++;
+          else if (depth > 0 && (char === CLOSE || char === CLOSE_ARRAY)) depth--;
           endsStatement = char === SEMICOLON || depth > MAX_DEPTH;
           if (isWanted && char >= 0x30 && char <= 0x39) chunk.add(i, table.header, column);
           const isPrefix = (char === CAPITAL_N || char === CAPITAL_E) && isWanted;
@@ -111,11 +117,15 @@ export const SQL: Syntax = {
         }
       } else if (mode === WAITING) {
         if (--count === 0) return false;
-      } else if (mode === IN_COMMENT) {
+      } else if (mode === IN_LINE_COMMENT) {
         if (isLineEnd(char)) mode = BETWEEN_ROWS;
+      } else if (mode !== BETWEEN_ROWS) {
+        mode = char === STAR ? AFTER_STAR : char === SLASH && mode === AFTER_STAR ? BETWEEN_ROWS : IN_COMMENT;
       } else if (char === OPEN) {
         [mode, column] = [CELL_START, 0];
       } else if (char === DASH) {
+        mode = IN_LINE_COMMENT;
+      } else if (char === SLASH && haystack.peek(origin + i + 1) === STAR) {
         mode = IN_COMMENT;
       } else {
         endsStatement = char > SPACE && char !== COMMA;

@@ -84,7 +84,9 @@ export class RenderPool {
     if (this.threads[0]?.load !== 0 && this.threads.length < this.size) this.threads.unshift(new RenderThread());
     const [thread, id] = [this.threads[0]!, ++this.opened];
     thread.load++;
-    thread.worker.postMessage({ type: 'open', id, plan } satisfies ToRenderThread);
+    // No renderer reads these, and they are nine tenths of what it costs to send a set.
+    const set = plan.set && { ...plan.set, regexes: [] };
+    thread.worker.postMessage({ type: 'open', id, plan: { ...plan, set } } satisfies ToRenderThread);
     return {
       chunk(request, moved) {
         const chunk = thread.ask({ ...request, id }, moved).then((reply) => (reply as { chunk: Chunk }).chunk);

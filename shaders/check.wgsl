@@ -12,6 +12,16 @@ fn step_dfa(dfa: u32, row: u32, byte: u32) -> u32 {
   return tables[dfa + row + ((tables[dfa + (byte >> 2u)] >> ((byte & 3u) * 8u)) & 0xffu)];
 }
 
+// For each byte, where its cell would be in a row at offset 0.
+fn columns_of(dfa: u32, bytes: vec4<u32>) -> vec4<u32> {
+  return dfa + ((words_at(dfa + (bytes >> vec4(2u))) >> ((bytes & vec4(3u)) * 8u)) & vec4(0xffu));
+}
+
+// Steps two DFAs, unless one has a verdict.
+fn step_both(rows: vec2<u32>, columns: vec2<u32>) -> vec2<u32> {
+  return select(rows, vec2(tables[columns.x + rows.x], tables[columns.y + rows.y]), min(rows.x, rows.y) > MAYBE);
+}
+
 // Gives a verdict, or the row that it has come to.
 fn run_dfa(dfa: u32, start: u32, direction: u32, limit: u32) -> u32 {
   var row = DFA_FIRST_ROW;
@@ -55,6 +65,18 @@ fn may_have_label(check: u32, pair: u32, position: u32, reach: u32) -> bool {
   let stop = position - min(reach, position);
   var label = DFA_FIRST_ROW;
   for (row = DFA_FIRST_ROW; row > MAYBE && label > MAYBE && at > stop;) {
+    // A dispatch lasts as long as its slowest lane, and the classes of a whole word need not wait for each other.
+    if ((at & 3u) == 0u && at <= position && at - stop >= 4u) {
+      at -= 4u;
+      let bytes = (vec4(word_at(at)) >> vec4(24u, 16u, 8u, 0u)) & vec4(0xffu);
+      let a = columns_of(labels, bytes);
+      let b = columns_of(behind, bytes);
+      let half = step_both(step_both(vec2(label, row), vec2(a.x, b.x)), vec2(a.y, b.y));
+      let rows = step_both(step_both(half, vec2(a.z, b.z)), vec2(a.w, b.w));
+      label = rows.x;
+      row = rows.y;
+      continue;
+    }
     at--;
     let byte = byte_at(at);
     label = step_dfa(labels, label, byte);

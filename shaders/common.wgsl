@@ -51,8 +51,12 @@ fn signs_at() -> u32 {
   return line_count_words() + (segment_count() + 31u) / 32u;
 }
 
+fn word_at(position: u32) -> u32 {
+  return text[position >> 4u][(position >> 2u) & 3u];
+}
+
 fn byte_at(position: u32) -> u32 {
-  return (text[position >> 4u][(position >> 2u) & 3u] >> ((position & 3u) * 8u)) & 0xffu;
+  return (word_at(position) >> ((position & 3u) * 8u)) & 0xffu;
 }
 
 fn announced_length(first: u32) -> u32 {

@@ -120,7 +120,15 @@ fn base64_at(at: u32) -> Escape {
   for (; length < 4u && base64_digit(byte_at(at + length)) != NO_DIGIT; length++) {
     bits |= base64_digit(byte_at(at + length)) << (18u - 6u * length);
   }
-  return Escape(max(length, 1u), 6u * length / 8u, (bits >> 16u) | (bits & 0xff00u) | ((bits & 0xffu) << 16u));
+  let count = 6u * length / 8u;
+  return Escape(max(length, 1u), count, extractBits((bits >> 16u) | (bits & 0xff00u) | (bits << 16u), 0u, 8u * count));
+}
+
+// Whether four bytes of a run stand for themselves, and end no line.
+fn are_plain(four: u32, screen: u32) -> bool {
+  let bytes = (vec4(four) >> vec4(0u, 8u, 16u, 24u)) & vec4(0xffu);
+  let opener = select(select(BACKSLASH, EQUALS, screen == SCREEN_QUOTED), 0x25u, screen == SCREEN_PERCENT);
+  return screen < SCREEN_BASE64 && all((bytes >= vec4(0x20u)) & (bytes != vec4(opener)) & (bytes != vec4(0x26u)));
 }
 
 // `opener` is the byte at `at`. No escape goes on past the byte that ends its run.
@@ -137,7 +145,8 @@ fn escape_at(at: u32, opener: u32, screen: u32) -> Escape {
     return base64_at(at);
   } else {
     let byte = number_at(at, 2u, 16u);
-    return Escape(1u + u32(byte <= 0xffu), u32(byte <= 0xffu), byte);
+    if (byte > 0xffu) { return Escape(1u, 0u, 0u); }
+    return byte_escape(2u, byte);
   }
   return Escape();
 }

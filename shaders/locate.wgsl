@@ -3,10 +3,6 @@
 
 var<workgroup> segment_counts: array<u32, WORKGROUP_SIZE>;
 
-fn word_at(position: u32) -> u32 {
-  return text[position >> 4u][(position >> 2u) & 3u];
-}
-
 // The length of the character in these bytes, low byte first, which is 1 if it is invalid.
 fn char_length(four: u32) -> u32 {
   let first = four & 0xffu;

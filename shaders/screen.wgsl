@@ -17,22 +17,27 @@ var<workgroup> shared_sign: Item;
 var<workgroup> shared_span: vec2<u32>;
 var<workgroup> shared_word: u32;
 var<workgroup> noted_by_any: atomic<u32>;
+// How far a span grows backward and forward.
+var<workgroup> reach: array<atomic<u32>, 2>;
+
+// Lane 0 writes `text` a word at a time. It has come as far as `written`, and `pending` has the bytes of the last word.
+var<private> written = 0u;
+var<private> pending = 0u;
+
+// In place of a screen: the line around a run, which only a line feed ends.
+const AROUND = 0u;
 
 fn batch_byte(position: u32) -> u32 {
   return (batch[position >> 4u][(position >> 2u) & 3u] >> ((position & 3u) * 8u)) & 0xffu;
-}
-
-fn put_byte(position: u32, byte: u32) {
-  let word = &text[position >> 4u];
-  (*word)[(position >> 2u) & 3u] = insertBits((*word)[(position >> 2u) & 3u], byte, (position & 3u) * 8u, 8u);
 }
 
 fn is_in_line(byte: u32) -> bool {
   return byte >= 0x20u || byte == 9u || byte == ESC;
 }
 
-// Host twins of this and run_around: runs.ts and cells.ts in src/worker/decoding.
+// Host twins: runs.ts and cells.ts in src/worker/decoding.
 fn is_in_run(byte: u32, screen: u32) -> bool {
+  if (screen == AROUND) { return byte != LF; }
   if (screen == SCREEN_HEX) { return hex_digit(byte) != NO_DIGIT; }
   if (screen == SCREEN_BASE64) { return base64_digit(byte) != NO_DIGIT; }
   if (screen != SCREEN_PERCENT) { return is_in_line(byte); }
@@ -45,35 +50,42 @@ fn is_soft_break(position: u32) -> bool {
   return batch_byte(feed) == LF && batch_byte(feed - 1u - u32(batch_byte(feed - 1u) == CR)) == EQUALS;
 }
 
+// After an input's last byte, the line feed is padding. More follows, or else the four bytes before a piece.
+fn may_be_padding(position: u32) -> bool {
+  return batch_byte(position) == LF && (batch_byte(position + 1u) == LF || (position + 5u) % params.segment_bytes == 0u);
+}
+
+fn goes_on_at(position: u32, screen: u32) -> bool {
+  return is_in_run(batch_byte(position), screen) || (screen == SCREEN_QUOTED && is_soft_break(position) && !may_be_padding(position));
+}
+
+// Grows a span by at most `most` on either side. All lanes call it.
+fn grown(lane: u32, span: vec2<u32>, screen: u32, most: u32) -> vec2<u32> {
+  if (lane < 2u) { atomicStore(&reach[lane], most); }
+  workgroupBarrier();
+  let side = lane & 1u;
+  for (var i = lane >> 1u; i < atomicLoad(&reach[side]); i += WORKGROUP_SIZE / 2u) {
+    if (!goes_on_at(select(span.x - 1u - min(i, span.x - 1u), span.y + i, side == 1u), screen)) { atomicMin(&reach[side], i); }
+  }
+  workgroupBarrier();
+  if (lane == 0u) { shared_span = vec2(span.x - atomicLoad(&reach[0]), span.y + atomicLoad(&reach[1])); }
+  return workgroupUniformLoad(&shared_span);
+}
+
 // The longest span that fits.
 fn room() -> u32 {
   return 16u * TEXT_ROWS - min(params.segment_bytes + TRAILING_BYTES, 16u * TEXT_ROWS);
 }
 
-// Empty if the run is left to the host.
-fn run_around(position: u32, screen: u32) -> vec2<u32> {
+// Empty if the run is left to the host. All lanes call it.
+fn run_around(lane: u32, position: u32, screen: u32) -> vec2<u32> {
   // More digits can hold other runs, which begin within them.
   let most = select(select(room(), 16u, screen == SCREEN_BASE64), 24u, screen == SCREEN_HEX);
-  let joins = screen == SCREEN_QUOTED;
-  var start = position;
-  var end = position;
-  while (end - start < most && (is_in_run(batch_byte(start - 1u), screen) || (joins && is_soft_break(start - 1u)))) { start--; }
-  for (; end - start < most; end++) {
-    if (is_in_run(batch_byte(end), screen)) { continue; }
-    if (screen == SCREEN_BASE64 && batch_byte(end) == EQUALS) { return vec2(start, end + 1u + u32(batch_byte(end + 1u) == EQUALS)); }
-    if (!joins || !is_soft_break(end)) { return vec2(start, end); }
-    // After an input's last byte, the line feed is padding. More follows, or else the four bytes before a piece.
-    let may_be_padding = batch_byte(end + 1u) == LF || (end + 5u) % params.segment_bytes == 0u;
-    if (batch_byte(end) == LF && may_be_padding) { break; }
-  }
-  return vec2(0u);
-}
-
-fn line_around(run: vec2<u32>) -> vec2<u32> {
-  var line = run;
-  while (run.x - line.x < LINE_CONTEXT && batch_byte(line.x - 1u) != LF) { line.x--; }
-  while (line.y - run.y < LINE_CONTEXT && batch_byte(line.y) != LF) { line.y++; }
-  return line;
+  var run = grown(lane, vec2(position), screen, most);
+  if (run.y - run.x >= most) { return vec2(0u); }
+  if (screen == SCREEN_QUOTED && (is_soft_break(run.x - 1u) || is_soft_break(run.y))) { return vec2(0u); }
+  if (screen == SCREEN_BASE64 && batch_byte(run.y) == EQUALS) { run.y += 1u + u32(batch_byte(run.y + 1u) == EQUALS); }
+  return run;
 }
 
 // Copies a span of the batch to `text`, and returns how far it has moved. All lanes call it.
@@ -87,22 +99,39 @@ fn load(lane: u32, span: vec2<u32>) -> u32 {
   return shift;
 }
 
+// `bytes` has nothing above its `count`.
+fn write(bytes: u32, count: u32) {
+  let used = 8u * (written & 3u);
+  pending |= bytes << used;
+  if ((written & 3u) + count >= 4u) {
+    text[written >> 4u][(written >> 2u) & 3u] = pending;
+    pending = (bytes >> 8u) >> (24u - used);
+  }
+  written += count;
+}
+
 // Moves a span of `text` to its place, and decodes the run within it. Returns its new end, or 0 to leave it to the host.
 fn decode(span: vec2<u32>, run: vec2<u32>, screen: u32) -> u32 {
-  var to = params.segment_bytes;
+  written = params.segment_bytes;
+  pending = 0u;
   for (var at = span.x; at < span.y;) {
-    let byte = byte_at(at);
-    var escape = Escape();
-    if (at >= run.x && at < run.y) { escape = escape_at(at, byte, screen); }
-    // An earlier round may have left several lines.
-    if (escape.length == 0u) { escape = byte_escape(1u, select(byte, LF, screen == SCREEN_ESCAPES && !is_in_line(byte))); }
+    let four = bytes_from(word_at(at - 1u), word_at(at + 3u), ((at - 1u) & 3u) + 1u);
+    let byte = four & 0xffu;
+    let is_outside = at + 4u <= run.x || at >= run.y;
+    var escape = Escape(4u, 4u, four);
+    if (at + 4u > span.y || !(is_outside || are_plain(four, screen))) {
+      escape = Escape();
+      if (at >= run.x && at < run.y) { escape = escape_at(at, byte, screen); }
+      // An earlier round may have left several lines.
+      if (escape.length == 0u) { escape = byte_escape(1u, select(byte, LF, screen == SCREEN_ESCAPES && !is_in_line(byte))); }
+    }
     if (escape.count == UNSURE) { return 0u; }
-    for (var i = 0u; i < escape.count; i++) { put_byte(to + i, (escape.bytes >> (8u * i)) & 0xffu); }
-    to += escape.count;
+    write(escape.bytes, escape.count);
     at += escape.length;
   }
-  for (var at = to; at < ((span.y + 15u) & ~15u); at++) { put_byte(at, LF); }
-  return to;
+  let end = written;
+  while (written < ((span.y + 15u) & ~15u) + 4u) { write(LF * EACH_BYTE, 4u); }
+  return end;
 }
 
 // What is noted in `text` up to `end`. All lanes call it.
@@ -123,15 +152,13 @@ fn search(lane: u32, end: u32) -> u32 {
 fn may_hide_hit(lane: u32, sign: Item) -> bool {
   let asked = select(screen_of(sign.rule), SCREEN_ESCAPES, batch_byte(sign.position) == BACKSLASH);
   let screen = asked & ~SCREEN_IN_PLACE;
-  if (lane == 0u) { shared_span = run_around(sign.position, screen); }
-  let run = workgroupUniformLoad(&shared_span);
+  let run = run_around(lane, sign.position, screen);
   var span = run;
   for (var round = u32(screen == asked); round <= MAX_ROUNDS && span.y != 0u; round++) {
     var own_run = span;
     if (round <= 1u) {
-      if (lane == 0u) { shared_span = run; }
-      if (lane == 0u && round == 0u) { shared_span = line_around(run); }
-      span = workgroupUniformLoad(&shared_span);
+      span = run;
+      if (round == 0u) { span = grown(lane, run, AROUND, LINE_CONTEXT); }
       if (span.y - span.x > room()) { break; }
       let shift = load(lane, span);
       span -= shift;

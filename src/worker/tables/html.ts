@@ -22,6 +22,8 @@ const spanOf = (tag: string): number =>
   tag.length < 12 ? 1 : Math.min(MAX_SPAN, Number(/\bcolspan=["']?([1-9]\d*)/i.exec(tag)?.[1] ?? 1));
 
 export function htmlHeader(text: string): HeaderOutcome {
+  // Code and manuals often only speak of a table.
+  if (!/<(?:t[dh]|\/table)/i.test(text)) return 'more';
   let row: { name: string; isHeading: boolean }[] = [];
   let [column, nextColumn] = [-1, 0];
   for (const { 0: part, 1: tagName, index } of text.matchAll(PART)) {

@@ -8,11 +8,17 @@ export function encodedLength(point: number): number {
 
 /** Unlike `Buffer.from`, this encodes surrogates too, as RE2 does for `\x{D800}`. */
 export function encode(point: number): number[] {
-  const length = encodedLength(point);
-  if (length === 1) return [point];
-  const bytes = [((0xf00 >> length) & 0xff) | (point >> (6 * (length - 1)))];
-  for (let rest = length - 2; rest >= 0; rest--) bytes.push(0x80 | ((point >> (6 * rest)) & 0x3f));
+  const bytes: number[] = [];
+  encodeInto(point, bytes, 0);
   return bytes;
+}
+
+/** Returns where the character ends. */
+export function encodeInto(point: number, target: Uint8Array | number[], start: number): number {
+  const length = encodedLength(point);
+  target[start] = length === 1 ? point : ((0xf00 >> length) & 0xff) | (point >> (6 * (length - 1)));
+  for (let i = 1; i < length; i++) target[start + i] = 0x80 | ((point >> (6 * (length - 1 - i))) & 0x3f);
+  return start + length;
 }
 
 /** The length that a first byte announces. */

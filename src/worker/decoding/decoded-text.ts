@@ -8,6 +8,7 @@ import { Haystack, type Readable, type Stretch } from '../../regex/haystack.js';
 import type { Codec } from './codecs.js';
 
 const BLOCK_BYTES = 2 * KiB;
+const TRAIL_BYTES = 64;
 const MAX_HELD_BYTES = 8 * MiB;
 
 export class DecodedText {
@@ -18,6 +19,8 @@ export class DecodedText {
   private readonly isFinal: boolean;
   /** Where the last mapping ended, from which the next can usually go on. */
   private last = { block: -1, encoded: 0, decoded: 0 };
+  /** Some places on the way there from the block's start. A match is mapped several times, each from a little earlier. */
+  private readonly trail: (typeof this.last)[] = [];
 
   constructor(
     private readonly encoded: Haystack,
@@ -70,9 +73,13 @@ export class DecodedText {
       Math.max(0, offset - Number(roundUp)),
     );
     const origin = this.encodedStarts[block]!;
+    const { trail } = this;
+    if (this.last.block !== block) trail.length = 0;
     if (this.last.block !== block || this.last[side] > offset - Number(roundUp)) {
-      this.last = { block, encoded: origin, decoded: this.decodedStarts[block]! };
+      while (trail.length > 0 && trail.at(-1)![side] > offset - Number(roundUp)) trail.pop();
+      this.last = { ...(trail.at(-1) ?? { block, encoded: origin, decoded: this.decodedStarts[block]! }) };
     }
+    let noteAt = (trail.at(-1)?.encoded ?? origin) + TRAIL_BYTES;
     const { last } = this;
     const source = this.encoded.slice(origin, this.encodedStarts[block + 1] ?? origin);
     // A start lies after the soft line breaks at its offset, and an end before them.
@@ -81,6 +88,9 @@ export class DecodedText {
       if (!roundUp && last.decoded + decoded > offset) break;
       last.encoded += encoded;
       last.decoded += decoded;
+      if (last.encoded < noteAt) continue;
+      trail.push({ ...last });
+      noteAt = last.encoded + TRAIL_BYTES;
     }
     return last;
   }

@@ -1,5 +1,5 @@
 /** Encodings that leave most of a text as it is: percent escapes, those of JSON, C, XML and terminals, and quoted-printable. */
-import { encode, encodedLength } from '../../regex/utf8.js';
+import { encodedLength, encodeInto } from '../../regex/utf8.js';
 import { DIGITS, isTextByte } from '../../rules/encodings.js';
 import { LINE_FEED } from '../../regex/haystack.js';
 import type { RunCodec } from './codecs.js';
@@ -108,6 +108,11 @@ function readEscape(source: Uint8Array, at: number, end: number): Escape {
   return opener === ESC ? readColour(source, at, end) : readEntity(source, at, end);
 }
 
+/** For an opener. Only `\\` and a pair of surrogates have a second one. */
+function mayBeWithinEscape(source: Uint8Array, at: number): boolean {
+  return source[at - 1] === BACKSLASH || (source[at + 1] === LETTER_U && HEX[source[at + 2]!] === 0xd);
+}
+
 /** Copies up to the next byte that `opens`, and returns how many that were. Four at a time take half as long. */
 function copyPlain(
   source: Uint8Array,
@@ -151,10 +156,13 @@ export class EscapeCodec implements RunCodec {
   wholeLength(source: Buffer): number {
     const { opens } = this;
     const { length } = source;
-    // No escape reaches across a place that has no opener shortly before it, so it can start reading there.
+    // It can start reading where no escape reaches across: at most openers, and where there is none shortly before.
     let at = Math.max(0, length - MAX_ESCAPE_BYTES);
-    for (let before = at - 1; before >= 0 && before > at - MAX_ESCAPE_BYTES; before--)
-      if (opens[source[before]!]) at = before;
+    for (let before = at - 1; before >= 0 && before > at - MAX_ESCAPE_BYTES; before--) {
+      if (!opens[source[before]!]) continue;
+      at = before;
+      if (!mayBeWithinEscape(source, at)) break;
+    }
     while (at < length && !(opens[source[at]!] && at + MAX_ESCAPE_BYTES > length))
       at += this.lengthAt(source, at, length) || 1;
     return at;
@@ -175,7 +183,7 @@ export class EscapeCodec implements RunCodec {
       if (at === last) return end;
       const escape = readEscape(source, at, last) || byteOf(1, source[at]!);
       const value = escape & VALUE_BITS;
-      if (value >= 0x80 && value < IS_BYTE) for (const part of encode(value)) target[end++] = part;
+      if (value >= 0x80 && value < IS_BYTE) end = encodeInto(value, target, end);
       else if (value !== NOTHING) target[end++] = value;
       at += escape >> LENGTH_SHIFT;
     }

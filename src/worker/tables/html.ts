@@ -9,6 +9,8 @@ const [WANTS_VALUE, IN_TAG] = [1, 2];
 /** So that each table that is never closed ends some time. */
 const MAX_DEPTH = 3;
 const [MAX_SPAN, MAX_COLUMNS] = [64, 4096];
+/** Of a cell or a caption before the header's end. Code that only names `<table>` is given up after so much. */
+const MAX_TEXT_BYTES = 1536;
 const LESS = 0x3c;
 
 /** A tag, or a line of the text between tags. */
@@ -25,9 +27,13 @@ export function htmlHeader(text: string): HeaderOutcome {
   // Code and manuals often only speak of a table.
   if (!/<(?:t[dh]|\/table)/i.test(text)) return 'more';
   let row: { name: string; isHeading: boolean }[] = [];
-  let [column, nextColumn] = [-1, 0];
+  let [column, nextColumn, textBytes] = [-1, 0, 0];
   for (const { 0: part, 1: tagName, index } of text.matchAll(PART)) {
-    if (part.startsWith('<') && !part.endsWith('>')) break;
+    const isText = !part.startsWith('<');
+    // A `<` that no name or `!` follows is a comparison.
+    if (isText || /^<[^!/a-z]/i.test(part)) textBytes += part.length;
+    if (textBytes > MAX_TEXT_BYTES) return undefined;
+    if (!isText && !part.endsWith('>')) break;
     const tag = tagName?.toLowerCase();
     if (tag === '/table' || nextColumn > MAX_COLUMNS) return undefined;
     if (tag === 'tr' || tag === '/tr') {
@@ -35,10 +41,10 @@ export function htmlHeader(text: string): HeaderOutcome {
       if (names) return { form: { syntax: 'html' }, names, length: index, mode: 0 };
       [row, column, nextColumn] = [[], -1, 0];
     } else if (tag === 'td' || tag === 'th') {
-      column = nextColumn;
+      [column, textBytes] = [nextColumn, 0];
       nextColumn += spanOf(part);
       row[column] = { name: '', isHeading: tag === 'th' };
-    } else if (!part.startsWith('<') && column >= 0) {
+    } else if (isText && column >= 0) {
       row[column]!.name += ` ${part}`;
     }
   }

@@ -57,9 +57,10 @@ export class TableReader {
   readTo(limit: number): void {
     while (this.at < limit) {
       const sign = this.nextSign(this.at);
-      const skips = this.open.length === 0 && sign > this.at;
-      if (skips) this.at = Math.min(sign, limit);
-      const end = Math.min(limit, this.at + (skips ? SHORT_BYTES : CHUNK_BYTES));
+      if (this.open.length === 0) this.at = Math.min(sign, limit);
+      const shortEnd = this.at + SHORT_BYTES;
+      const isShort = this.open.length === 0 && this.nextSign(shortEnd) > shortEnd;
+      const end = Math.min(limit, isShort ? shortEnd : this.at + CHUNK_BYTES);
       if (this.at < end) this.readChunk(end, sign < end);
     }
   }

@@ -108,7 +108,7 @@ export async function searchBatch(
   const isSwept = textPlace === 'host' && measures.isDense === true;
   if (isSwept) found = NO_CANDIDATES;
   if (found.type !== 'candidates') return { outcome: found, measures, report };
-  const slices = block && !block.found && sliced(found, starts, ends, tuning);
+  const slices = block && !block.found && sliced(found, starts, ends, tuning, matchers.set.tableSign);
   if (slices) return { outcome: slices, measures, report };
   const host = new HostSearcher(finder.findOnHost, matchers, tuning, maxCandidates);
   const mayHoldRun = (piece: Piece): boolean =>

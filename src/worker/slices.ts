@@ -9,6 +9,8 @@ import { nextBit } from './marks.js';
 const MAX_SLICES = 16;
 /** Opening an input and seeking its header take as long as so many candidates. */
 const INPUT_COST = 8;
+/** So does the header of an inner table. */
+const TABLE_COST = 12;
 /** So many marked segments count as one candidate. Most cost nothing, but those of a table cost more. */
 const MARKS_PER_CANDIDATE = 4;
 
@@ -18,8 +20,9 @@ export function sliced(
   starts: readonly number[],
   ends: readonly number[],
   { sliceCandidates, segmentBytes }: Tuning,
+  tableSign: number | undefined,
 ): Sliced | undefined {
-  const positions = weighed(pairs, marks, segmentBytes);
+  const positions = weighed(pairs, marks, segmentBytes, tableSign);
   if ((INPUT_COST + 1) * positions.length < sliceCandidates) return undefined;
   positions.sort();
   let [total, input, lastInput] = [0, 0, -1];
@@ -46,15 +49,17 @@ function sharedCopy(words: Uint32Array): Uint32Array {
   return shared;
 }
 
-/** The positions of those that count. */
-function weighed(pairs: Uint32Array, marks: Uint32Array, segmentBytes: number): Uint32Array {
-  const marked: number[] = [];
+/** Each position as often as it counts. */
+function weighed(pairs: Uint32Array, marks: Uint32Array, segmentBytes: number, tableSign?: number): Uint32Array {
+  const added: number[] = [];
   const end = 32 * marks.length;
   for (let segment = -1, count = 0; (segment = nextBit(marks, segment + 1, end)) < end;)
-    if (count++ % MARKS_PER_CANDIDATE === 0) marked.push(segment * segmentBytes);
-  const positions = new Uint32Array(marked.length + pairs.length / 2);
-  positions.set(marked);
-  for (let i = 0; i < pairs.length; i += 2) positions[marked.length + i / 2] = pairs[i]!;
+    if (count++ % MARKS_PER_CANDIDATE === 0) added.push(segment * segmentBytes);
+  for (let i = 0; i < pairs.length; i += 2)
+    if (pairs[i + 1] === tableSign) for (let cost = 1; cost < TABLE_COST; cost++) added.push(pairs[i]!);
+  const positions = new Uint32Array(added.length + pairs.length / 2);
+  positions.set(added);
+  for (let i = 0; i < pairs.length; i += 2) positions[added.length + i / 2] = pairs[i]!;
   return positions;
 }
 

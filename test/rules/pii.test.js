@@ -60,6 +60,7 @@ await t.test('numbers as people write them', (t) =>
       `date-of-birth-numeric ${date}`,
     ]),
     ['DOB 2010-01-02 536417285 is the SSN', 'date-of-birth-numeric 2010-01-02', 'us-ssn-in-context 536417285'],
+    ...['birthday', 'd.o.b'].map((label) => [`2004-02-24 ${label}`, 'date-of-birth-numeric 2004-02-24']),
     ['2024-03-12 10:11:12 birthday mail sent by phone'],
     ...['19830714', '14071983', '14 07 1983'].map((date) => [`DOB ${date}`, `date-of-birth-digits ${date}`]),
     ...['7/4/83', '14.07.83', '14-JUL-83', '14JUL1983'].map((date) => [`DOB ${date}`, `date-of-birth-short ${date}`]),

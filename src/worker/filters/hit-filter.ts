@@ -9,6 +9,7 @@ import type { Rule } from '../../rules/rule.js';
 import { Sightings, Words } from '../../rules/words.js';
 import { merged, type Picks } from '../context/column-values.js';
 import { Surroundings, type TextStart } from '../context/surroundings.js';
+import { byteClass, SPACE } from '../context/syntax.js';
 import type { DecodedText } from '../decoding/decoded-text.js';
 import { Lines } from '../lines.js';
 import type { Matchers } from '../matchers.js';
@@ -56,6 +57,8 @@ interface RuleState {
 }
 
 const MARKERS = new Words(['gitleaks:allow', 'hitstream:allow'], false);
+
+const isLetter = byteClass(/[A-Za-z]/);
 
 /** A match that starts this close after another follows it directly. */
 const GAP_BYTES = 4;
@@ -153,7 +156,7 @@ export class HitFilter {
 
   /** Of the rules that match from `start`, the one that needs no words wins, and then the one whose word is nearest. */
   private bestSharing(shared: SharedSearch, start: number, end: number, begin: number): FilteredMatch | undefined {
-    const hasLabel = this.distanceToSupport(shared.anyLabel, { start, end }) < UNSUPPORTED;
+    const hasLabel = this.mayHaveLabel(shared.anyLabel, start, end);
     let best: FilteredMatch | undefined;
     let least = UNSUPPORTED;
     for (const rule of hasLabel ? shared.all : shared.unlabelled) {
@@ -172,6 +175,14 @@ export class HitFilter {
       least = distance;
     }
     return best;
+  }
+
+  /** A pattern cannot look ahead, so that of a start may take along the first letter of the label after its value. */
+  private mayHaveLabel(anyLabel: ContextTest, start: number, end: number): boolean {
+    const { haystack } = this;
+    if (this.distanceToSupport(anyLabel, { start, end }) < UNSUPPORTED) return true;
+    const beginsWord = end - start > 2 && haystack.byteAt(end - 2) === SPACE && isLetter(haystack.byteAt(end - 1));
+    return beginsWord && this.distanceToSupport(anyLabel, { start, end: end - 2 }) < UNSUPPORTED;
   }
 
   /** Two hits side by side on a line account for all their bytes, so no third is sought across the gap. */

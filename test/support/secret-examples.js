@@ -391,7 +391,7 @@ export const SECRET_EXAMPLES = {
   'generic-kubernetes-string': ['stringData:\n  user: ann\n  upstream: «{=q7Lw2ZpV9k4Rm4XtB8|orders-db}»'],
   'generic-dumped-hash': ['1,«pbkdf2_sha256$260000${a22}${b43|4}=»', ' «$krb5tgs$23$*ann$CORP$web*${h32}${h200|8}»'],
   'generic-windows-hash': ['ann:1001:{h32}:«{h32|8}»:::'],
-  'generic-ldif-password': ['dn: cn=ann\n{=userPassword|description}:: «aHVudGVyMng5»\n', 'userPassword:: «VHJPdWI0ZG9yWHl6»\n', 'userPassword:: «{=e1NTSEF9|*}{b54}\r\n {b17}=»\r\ncn: ann', 'olcRootPW: «{SSHA}{b32|8}»\n'],
+  'generic-ldif-password': ['dn: cn=ann\n{=userPassword|description}:: «aHVudGVyMng5»\n', '{=userPassword|description}:: «VHJPdWI0ZG9yWHl6»\n', 'userPassword:: «{=e1NTSEF9|*}{b54}\r\n {b17}=»\r\ncn: ann', 'olcRootPW: «{SSHA}{b32|8}»\n'],
   'generic-directive-password': ['\nrequirepass «{=Tr0ub4dor|$PASSWORD}»', '\nusername ann privilege 15 secret 0 «{=Tr0ub4dor|$PASSWORD}»', '\n  psk="«{=Tr0ub4dor|$PASSWORD}»"'],
   'generic-netrc-entry': ['default login {=ann|anonymous} password «Tr0ub4dor»', 'machine a.test password «{=Tr0ub4dor|$PASSWORD}» login ann'],
   'generic-social-provider-key': ['facebook = "«{h32|8}»"'],

@@ -1,6 +1,8 @@
-/** The built-in sets on the source, beside an earlier version of their rules if `--earlier-sets` gives one. */
+/** The built-in sets on the source, beside an earlier version of their rules if `--earlier-sets` gives one. The two take turns. */
 import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
+import { medianBy } from '../ranks.js';
+import { rateOf, type Figure } from '../report.js';
 import { inputsOf, scanOf, WITHOUT_LAYERS, type Rig, type Work } from '../rig.js';
 
 export async function builtIn(rig: Rig): Promise<void> {
@@ -24,8 +26,24 @@ export async function builtIn(rig: Rig): Promise<void> {
         await text(await server.request('PUT', '/v1/rulesets/earlier', { ...earlier[set], decodesLayers: true }));
         const old = work({ ...inputs, ruleset: 'earlier' });
         const { hits } = (await rig.find(server, old)).summary;
-        const peer = { name: 'earlier rules', ...(await rig.timeChecked(server, old, hits)).measured };
-        return { ...timed, peer, atLeast: 0.8, note: `${hits} hits with the earlier rules` };
+        await rig.timeChecked(server, old, hits);
+        // They share most of their code, so the one that came second would find it warmer.
+        const rounds = await rig.repeat(async () => ({
+          own: await rig.timeOnce(server, work(inputs), timed.summary.hits),
+          other: await rig.timeOnce(server, old, hits),
+        }));
+        const rateOfSide = (side: 'own' | 'other'): Figure =>
+          rateOf(
+            files.bytes,
+            rounds.map((round) => round[side].ms),
+          );
+        return {
+          measured: rateOfSide('own'),
+          summary: medianBy(rounds, ({ own }) => own.ms).own.summary,
+          peer: { name: 'earlier rules', ...rateOfSide('other') },
+          atLeast: 0.8,
+          note: `${hits} hits with the earlier rules`,
+        };
       });
     }
   }

@@ -139,6 +139,14 @@ await t.test('damaged ones give one answer', async (t) => {
   t.pass();
 });
 
+await t.test('a long name counts, unless it is code', async (t) => {
+  const hitsUnder = async (name) =>
+    (await server.scan('set', [WRITERS.html(['a', name, 'b'], [['1', '123456', '2']])])).hits.length;
+  t.equal(await hitsUnder(`${'Please tell us. '.repeat(20)}Which door?`), 1);
+  t.equal(await hitsUnder('door = code'), 1);
+  t.equal(await hitsUnder(`${'rows = parse(body)\n'.repeat(20)}open(door)`), 0);
+});
+
 await t.test('a redaction reaches the last row, long after the header has been given up', async (t) => {
   const rows = Array.from({ length: 150 }, (_, row) => [
     'x'.repeat(row % 70 === 9 ? 90_000 : 900),

@@ -11,6 +11,8 @@ const MAX_DEPTH = 3;
 const [MAX_SPAN, MAX_COLUMNS] = [64, 4096];
 /** Of a cell or a caption before the header's end. Code that only names `<table>` is given up after so much. */
 const MAX_TEXT_BYTES = 1536;
+/** A longer name with an assignment is code that speaks of cells. Its table would never be closed, and so be read on and on. */
+const MAX_CODE_NAME = 256;
 const LESS = 0x3c;
 
 /** A tag, or a line of the text between tags. */
@@ -24,8 +26,6 @@ const spanOf = (tag: string): number =>
   tag.length < 12 ? 1 : Math.min(MAX_SPAN, Number(/\bcolspan=["']?([1-9]\d*)/i.exec(tag)?.[1] ?? 1));
 
 export function htmlHeader(text: string): HeaderOutcome {
-  // Code and manuals often only speak of a table.
-  if (!/<(?:t[dh]|\/table)/i.test(text)) return 'more';
   let row: { name: string; isHeading: boolean }[] = [];
   let [column, nextColumn, textBytes] = [-1, 0, 0];
   for (const { 0: part, 1: tagName, index } of text.matchAll(PART)) {
@@ -59,7 +59,7 @@ function namesOf(row: readonly ({ name: string; isHeading: boolean } | undefined
     fromLatin1(cell?.name ?? '')
       .replace(/(?:\s|&nbsp;)+/g, ' ')
       .trim(),
-  );
+  ).map((name) => (name.length > MAX_CODE_NAME && name.includes(' = ') ? '' : name));
   if (cells.every(({ isHeading }) => isHeading)) return names;
   if (cells[0]!.isHeading || names.filter(Boolean).length < 2) return [];
   return names.length > 2 ? names : names.with(0, '');

@@ -377,6 +377,7 @@ export const SECRET_EXAMPLES = {
   'generic-column-secret': ['app;{=API key|API key id};owner\nshop;«{a32}»;ann\n'],
   'generic-form-password': ['<input type="{=password|text}" name="a" required value="«Tr0ub4dor»">'],
   'generic-typed-password': ['find_element(By.ID, "{=password|user}").send_keys("«Tr0ub4dor»")', "page.fill('#{=password|user}', '«Tr0ub4dor»')"],
+  'generic-inserted-password': ["INSERT INTO users (id, name, {=password|town})\\nVALUES (1, 'Ann, B', '«Tr0ub4dor»');", "insert into `u` ({=`passwd`, a|a, `passwd`})\\nvalues ('«Tr0ub4dor»', 2)"],
   'generic-protocol-password': ['USER ann\r\nPASS «{=Tr0ub4dor|TestParse2}»\r\n', '%any : PSK "«{=Tr0ub4dor|$PASSWORD}»"'],
   'generic-told-password': ['Your password is «{=Tr0ub4dor|base64-encoded}». Change it.'],
   'generic-xml-password': ['<add value="«{=Tr0ub4dor|$PASSWORD}»" key="DbPassword" />', '<keyMaterial>«{=Tr0ub4dor|$PASSWORD}»</keyMaterial>'],

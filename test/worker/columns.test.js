@@ -53,6 +53,11 @@ INSERT INTO \`u\` VALUES ('\\',','«a\\',b»');\nINSERT INTO \`u\` VALUES ('','�
   'comments and arrays': `create table u (a text[], /* it's, new */ password text);
 insert ignore into u values (ARRAY['a', 'other'], '«hunter2»'), /* ('', 'other'), */ ('', '«hunter3»');`,
   'statements in code': `run("INSERT INTO u (a, password) VALUES (?, :word), ('', '" + word + "'), ('', '{word}'), ('', '$word')")`,
+  'any case': `Create Table u (a int, password text);\ninsert  INTO u Values (1, '«hunter2»');
+insert or replace into v (password) values ('«hunter3»');\ncopy w (a,password) from STDIN;\n1\t«hunter4»\n\\.
+<Table><tr><th>a<th>Password<tr><td>b<td>«hunter5»</Table>`,
+  PHP: `"INSERT INTO u (password) VALUES ('$_POST[word]'), ('$user->word'), ('".md5($_POST['word'])."')"
+<table><tr><th>a<th>Password<tr><td>b<td>$row[word]</table>`,
   'a table in a cell': '<table><tr><th>a<th>Password<tr><td><table><tr><td>b<td>other</table><td>«hunter2»</table>',
   'stand-ins': 'user,password\na,NULL\nb,********\nc,${PASSWORD}\nd,[label]\ne,true\nf,n/a\ng,2024-01-05\n',
   'facts about passwords': 'user,password_hint,password age\nann,my first pet,1200\n',
@@ -79,6 +84,16 @@ await t.test('`secrets` finds the cells of a password column, as programs and pe
   t.equal(hits.findLast(({ input }) => input === 'a cell too many').field, 'password');
   const { summary } = await server.scan('secrets', inputs, { countOnly: true });
   t.equal(summary.hits, hits.length);
+});
+
+await t.test('the first row of a statement that is escaped or encoded', async (t) => {
+  const statement = `INSERT INTO "u" (a, password) VALUES (1, 'Tr0ub4dor')`;
+  const inputs = [JSON.stringify(statement), statement.replaceAll("'", '&apos;'), btoa(statement)];
+  const { hits } = await server.scan('secrets', inputs);
+  t.same(
+    hits.map(({ inputIndex }) => inputIndex),
+    [0, 1, 2],
+  );
 });
 
 await t.test("a provider's rule wins the cell", async (t) => {

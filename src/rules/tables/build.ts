@@ -94,7 +94,7 @@ export class TableBuilder {
 
   finish(hasSigns: boolean, needsTables: boolean): Pick<RuleSet, 'tables' | 'signs' | 'tableSign'> {
     const tableSign = needsTables ? this.ruleCount + MAX_SIGNS : undefined;
-    if (tableSign) this.addRegex(tableSign, chooseAnchor(parse(TABLE_SIGN.source)), false);
+    if (tableSign) this.addRegex(tableSign, chooseAnchor(parse(`(?i)${TABLE_SIGN.source}`)), false);
     const { words, keyed } = planWindows(this.regexes, !this.keys.isEmpty);
     for (const { rule, anchor, isBytes } of keyed)
       if ('keys' in anchor) this.keys.addAnchor(rule, anchor.keys, isBytes);

@@ -20,7 +20,7 @@ const PART = /<(\/?[a-z]+)?[^>]*>?|[^<\s][^<\r\n]*/gi;
 const TABLE_TAG = /^<(\/?(?:table|t[rdh]))(?![a-z])/i;
 const IN_VALUE = byteSet(/[^<\r\n]/, true);
 /** A template's or a script's variable, or an empty cell. */
-const NO_VALUE = /^\{.*\}$|^["'].*["']$|^(?:&\w+;)+$|^[@$][\w.>-]+$/;
+const NO_VALUE = /^\{.*\}$|^["'].*["']$|^(?:&\w+;)+$|^[@$][\w.>-]+(?:\[['\w]+\])?$/;
 
 const spanOf = (tag: string): number =>
   tag.length < 12 ? 1 : Math.min(MAX_SPAN, Number(/\bcolspan=["']?([1-9]\d*)/i.exec(tag)?.[1] ?? 1));

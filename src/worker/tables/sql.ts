@@ -20,7 +20,7 @@ const MAX_DEPTH = 8;
 const [OPEN, CLOSE, STAR, SEMICOLON, CAPITAL_E, CAPITAL_N] = [0x28, 0x29, 0x2a, 0x3b, 0x45, 0x4e];
 const [OPEN_ARRAY, CLOSE_ARRAY] = [0x5b, 0x5d];
 
-const VERB = '(?:insert|replace|(create) table)(?: {1,9}(?:into|ignore|or [a-z]{1,9}|if not exists)){0,2}';
+const VERB = '(?:insert|replace|(create) table)(?:\\s{1,9}(?:into|ignore|or [a-z]{1,9}|if not exists)){0,2}';
 const NAME = '((?:`[^`]{1,64}`|"[^"]{1,64}"|\\[[^\\]]{1,64}\\]|[\\w$#.{}%\\x80-\\xff-]){1,140}?)';
 // eslint-disable-next-line no-restricted-globals -- it is joined from fixed parts
 const LEAD = new RegExp(
@@ -36,6 +36,9 @@ const COLUMN = /^\s*(?:--.*[\r\n]\s*|\/\*[^*]*\*\/\s*)*(?:[`"['](.+?)[`"\]']|([^
 const IN_NUMBER = byteSet(/[\d.]/);
 /** A placeholder, or what a program joins to the statement. */
 const NO_VALUE = /^["'].*["']$|^\s*[+.&]\s.*\s[+.&]\s*$|^\+.*\+$|^%(?:\(\w+\))?s$|^[#$]?\{.*\}$|^[$:@][A-Za-z_]+$/s;
+/** PHP's `$row[name]` or `$user->name`, or a joined call that is cut at its own quote. */
+const CODE = /^\$[A-Za-z_]\w*(?:\[(?:\w+\])?|->\w+)$|^["'] ?[+.&] ?[\w$.]+[([]/;
+const isValue = (text: string): boolean => !NO_VALUE.test(text) && !CODE.test(text);
 
 export function sqlHeader(text: string): HeaderOutcome {
   const lead = LEAD.exec(text.slice(0, MAX_LEAD));
@@ -145,7 +148,7 @@ export const SQL: Syntax = {
     for (let end = start, byte; end < limit && (byte = text.peek(end)) >= 0; end++) {
       if (byte === BACKSLASH ? isMySql || escapesAt(text, end, quote) : byte === quote && text.peek(end + 1) === quote)
         end++;
-      else if (byte === quote) return NO_VALUE.test(text.slice(start, end).toString()) ? undefined : { start, end };
+      else if (byte === quote) return isValue(text.slice(start, end).toString()) ? { start, end } : undefined;
     }
     return undefined;
   },

@@ -112,7 +112,7 @@ export class TableReader {
   /** A header ends before the next sign, so no byte is read for many. */
   private headerAt(sign: string, start: number): HeaderOutcome {
     const { text } = this;
-    if (sign.startsWith('FROM')) return copyHeader(text, start, this.floor);
+    if (sign.endsWith(';')) return copyHeader(text, start, this.floor);
     for (let length = SHORT_BYTES; ; length *= HEADER_GROWTH) {
       const end = Math.min(start + length, text.readableEnd);
       const ahead = text.slice(start, end).toString('latin1');

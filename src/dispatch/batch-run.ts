@@ -48,11 +48,7 @@ export async function runBatch(
   const isAbandoned = (): boolean => taken.every(({ scan }) => scan.isAbandoned);
   const owner = plan.textPlace === 'host' ? undefined : device.owner;
   owner?.connect(worker);
-  const searchedBytes = resident && !resident.use.contents ? resident.use.length : 0;
-  if (searchedBytes > 0) device.cardQueue.add(worker, searchedBytes * signals.deviceMsPerByte);
   const done = await superviseRun(worker, isAbandoned, worker.run(task, set, context.timeoutMs));
-  device.cardQueue.delete(worker);
-  if (searchedBytes > 0 && done) signals.deviceMsPerByte = done.measures.ms.device / searchedBytes;
   // A running dispatch cannot be cancelled.
   if (worker.endReason === TIMED_OUT) owner?.kill(TIMED_OUT);
   const refused = done?.outcome.type === 'refused' ? done.outcome : undefined;

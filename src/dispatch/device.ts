@@ -7,7 +7,6 @@ import { scanRoofline, type ScanRoofline } from '../policy/roofline.js';
 import { mergeKernelReports, type KernelReport } from '../protocol/kernel-report.js';
 import { OPS_PER_BYTE, roundUp, STAGING_BUFFERS } from '../protocol/launch.js';
 import type { DeviceInfo } from '../protocol/worker.js';
-import { CardQueue } from './card-queue.js';
 import { Ledger } from './ledger.js';
 import type { Owner } from './owner.js';
 import { RESTART_DELAY_MS, type Pool } from './pool.js';
@@ -39,7 +38,6 @@ const BACKED_OFF_SHARE = 3 / 4;
 export class Device extends EventEmitter<{ reset: [] }> {
   readonly ledger = new Ledger<Worker>();
   readonly signals = new Signals();
-  readonly cardQueue = new CardQueue();
   kind: BackendKind = 'cpu';
   info!: DeviceInfo;
   roofline!: ScanRoofline;

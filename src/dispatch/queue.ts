@@ -39,23 +39,19 @@ const BURST_SCANS = 32;
 /** While scans keep arriving, fewer wait this long for more. Planning and sending a batch costs as much as several scans. */
 const GATHER_MS = 2;
 
-/** With so many waiting, no more blocks are searched ahead of them. */
-const SLICES_PER_WORKER = 2;
-
 export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly QueuedScan[]]; requeue: [] }> {
   private readonly turns = new Turns();
   /** The scans that it holds are out of the turns, so they neither age nor make others' batches smaller. */
   private readonly pace = new Pace((scan) => this.offer(scan));
   /** They hold up results that are otherwise ready, so they go first. A scan has at most one. */
   private readonly follows: Follow[] = [];
-  /** They have had their turn, so they go next, unless the card needs another block of the same scan. */
+  /** They have had their turn, so they go next. */
   private slices: Slice[] = [];
   private readonly fitting = new WeakSet<RuleSet>();
   private batches = 0;
   /** The scans that have joined since workers were last given work. */
   private arrivals = 0;
   private isWaking = false;
-  private nextLook: NodeJS.Timeout | undefined;
 
   constructor(
     readonly devices: readonly Device[],
@@ -131,14 +127,6 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
     setImmediate(look);
   }
 
-  /** A worker that goes on to resolve does not say that it has left the card's queue. */
-  private lookAgainSoon(): void {
-    this.nextLook ??= setTimeout(() => {
-      this.nextLook = undefined;
-      this.wake();
-    }, 1);
-  }
-
   private dispatch(): void {
     this.arrivals = 0;
     if (!this.devices.some(({ pool }) => pool.isUsable)) {
@@ -164,23 +152,19 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
     }
     const mayRun = (scan: QueuedScan): boolean => !isDownToReserve || scan.history.running === 0;
     const slice = this.slices.find(({ scan }) => mayRun(scan));
-    const next = this.turns.next((scan) => !passedOver.has(scan) && mayRun(scan));
-    const lead = slice?.scan ?? next;
+    const lead = slice?.scan ?? this.turns.next((scan) => !passedOver.has(scan) && mayRun(scan));
     if (!lead) return false;
     const worker = device.pool.pick(lead.options.set)!;
     const lend = (to: Worker, work: () => Promise<void>): void =>
       void device.pool.lend(to, work).catch((error: unknown) => lead.fail(error));
-    const { isFull } = device.cardQueue;
-    const mayGoAhead = lead === next && this.slices.length < SLICES_PER_WORKER * device.pool.size;
+    if (slice) {
+      this.slices.splice(this.slices.indexOf(slice), 1);
+      lend(worker, () => this.account([lead], () => slice.run(worker)));
+      return true;
+    }
     try {
       const assembly = { turns: this.turns, residentBlocks: this.residentBlocks, timeoutMs: this.dispatchTimeoutMs };
-      const ofBlock = isFull || (slice && !mayGoAhead) ? 'later' : assembleBlock(device, worker, lead, assembly);
-      if (slice && typeof ofBlock === 'string') {
-        this.slices.splice(this.slices.indexOf(slice), 1);
-        lend(worker, () => this.account([lead], () => slice.run(worker)));
-        return true;
-      }
-      if (isFull) this.lookAgainSoon();
+      const ofBlock = assembleBlock(device, worker, lead, assembly);
       const batch =
         ofBlock === 'later' || ofBlock === 'empty' ? assembleBatch(device, worker, lead, assembly) : ofBlock;
       // A blocked scan keeps its turn, so smaller ones cannot take all the memory that comes free.

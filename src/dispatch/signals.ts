@@ -26,8 +26,6 @@ export class SetSignals {
   lastRunAt = Date.now();
   /** Of one batch. */
   mostSurvivors = 0;
-  /** Of the last search of a resident block. */
-  deviceMsPerByte = 0;
   private bytes = PRIOR_BYTES;
   private frontier = 0;
   private survivors = 0;

@@ -59,11 +59,6 @@ export class Worker {
     });
   }
 
-  /** The kernels are done with its batch. It sends no message for that. */
-  get hasSearched(): boolean {
-    return Atomics.load(this.progress, 0) === DISPATCHED;
-  }
-
   holds(set: RuleSet): boolean {
     return this.held.has(set.digest);
   }

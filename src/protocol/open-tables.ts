@@ -2,6 +2,7 @@
  * The inner tables that are open at a cut. Jobs store this as JSON, so a header is reduced to what it means to the rule
  * set, and holds no name that a hit could not show.
  */
+import type { CreatedTables } from './catalog.js';
 
 export interface TableColumn {
   /** The rules that have a label in its name. */
@@ -15,8 +16,6 @@ export interface TableColumn {
 /** What a header says about its rows beside their names. */
 export interface TableForm {
   readonly syntax: 'html' | 'copy' | 'sql';
-  /** For `CREATE TABLE`: the CRC-32 of the name that its `INSERT`s have. */
-  readonly key?: number;
   /** In its strings, a backslash always begins an escape. */
   readonly isMySql?: boolean;
 }
@@ -52,5 +51,7 @@ export const NO_TABLES: OpenTables = [];
 /** What a piece is told of its start. If it is not `isExact`, it is of an earlier cut, and only helps the piece to guess. */
 export interface AssumedTables {
   readonly tables: OpenTables;
+  /** For each reading. */
+  readonly created: readonly CreatedTables[];
   readonly isExact: boolean;
 }

@@ -4,6 +4,7 @@ import { scopeOf, type RuleSet } from '../rules/rule-set.js';
 import { hasDefaultLayers } from '../rules/with-signs.js';
 import type { Layer } from './decodings.js';
 import { fileCountOf, type FileList } from './file-list.js';
+import type { CatalogUses } from './catalog.js';
 import type { AssumedTables, OpenTables } from './open-tables.js';
 import { isUtf16, type Encoding } from './signatures.js';
 import type { Skip } from './skip.js';
@@ -90,6 +91,8 @@ export interface Rows {
   readonly runSkip?: RunSkip | undefined;
   /** The inner tables that it took to be open at its start, and those that are then open at its end, if there are any. */
   readonly tables?: { readonly from: OpenTables; readonly to: OpenTables } | undefined;
+  /** For each reading, if there are any. */
+  readonly catalogUses?: readonly CatalogUses[] | undefined;
 }
 
 /** The result of a piece of whole files. */

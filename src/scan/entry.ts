@@ -1,6 +1,7 @@
 /** What waits in a scan's window. */
 import type { Files, Input, LinkItem, Members, SkipItem } from '../inputs/input.js';
 import type { FilesPlacement, Placement } from '../inputs/placement.js';
+import type { CreatedTables } from '../protocol/catalog.js';
 import type { HitTable } from '../protocol/hit-table.js';
 import type { Piece, PieceResult } from '../protocol/piece.js';
 
@@ -21,6 +22,8 @@ export interface RangeEntry extends Work {
   end: number;
   /** It is not to be joined with the next range when it is cut. */
   isHalved?: boolean;
+  /** By reading, the catalogs at its cuts. They are set once it is known to be right. */
+  created?: { readonly from: readonly CreatedTables[]; readonly to: readonly CreatedTables[] };
 }
 
 export interface FilesEntry extends Work {

@@ -1,5 +1,6 @@
 /** How far a scan has got, in a form that lets a job go on from there after a restart. */
 import type { Input } from '../inputs/input.js';
+import type { CreatedTables } from '../protocol/catalog.js';
 import type { OpenTables } from '../protocol/open-tables.js';
 import { NO_DISTANCE, type Distance } from '../protocol/piece.js';
 
@@ -32,6 +33,7 @@ export interface JoinState {
   /** As in `Joiner`. */
   readonly cursors: readonly (readonly [number, number])[];
   readonly tables?: OpenTables | undefined;
+  readonly created?: readonly CreatedTables[] | undefined;
 }
 
 export const AT_START: JoinState = { offset: 0, base: NO_DISTANCE, cursors: [] };

@@ -329,7 +329,7 @@ export class Scan {
       const { redaction } = plan.rendering;
       const isStreamed = redaction && !redaction.asText && !result.runSkip;
       const ranges: RowRange[] = [];
-      const tables = { tables: result.tables?.from ?? NO_TABLES, isExact: true };
+      const tables = { tables: result.tables?.from ?? NO_TABLES, created: entry.created?.from ?? [], isExact: true };
       const follower = followerFor(input.content, { ...piece, tables }, window, queue, meter);
       const resolved = { ...result, start: piece.start, end: piece.end, table: entry.table! };
       for await (const { settled, mayWait, openFrom } of joiner.join(resolved, follower)) {
@@ -342,7 +342,13 @@ export class Scan {
       }
       if (needsAll || ranges.length > 0) this.addRows(ranges, piece, horizon);
       if (!plan.checkpoints) cuts.length = 0;
-      cuts.push({ offset: piece.end, base, cursors: [...joiner.cursors], tables: result.tables?.to });
+      cuts.push({
+        offset: piece.end,
+        base,
+        cursors: [...joiner.cursors],
+        tables: result.tables?.to,
+        created: entry.created?.to,
+      });
       this.count(piece, result);
     } catch (error) {
       if (!(error instanceof UnreadableError)) throw error;

@@ -1,15 +1,17 @@
 /**
  * Carries the inner tables of one input from piece to piece. Pieces run side by side, so each guesses which tables are open
- * at its start. Once the piece before has told, one that guessed wrong runs again.
+ * at its start, and which have been created. Once the piece before has told, one that guessed wrong runs again.
  */
 import { isDeepStrictEqual } from 'node:util';
+import { Catalog, NONE_CREATED, type CreatedTables } from '../protocol/catalog.js';
 import { NO_TABLES, type AssumedTables, type OpenTables } from '../protocol/open-tables.js';
+import type { Rows } from '../protocol/piece.js';
 import type { RangeEntry } from './entry.js';
 
 /** A table is assumed to go on for so many times its length so far. That bounds the work which its end makes vain. */
 const EXPECTED_GROWTH = 3;
 
-const UNKNOWN: AssumedTables = { tables: NO_TABLES, isExact: false };
+const rowsOf = ({ result }: RangeEntry): Rows | undefined => (result?.type === 'rows' ? result : undefined);
 
 /** A guess starts from the outermost table of each reading. */
 const outermost = (tables: OpenTables): unknown[] => tables.map(({ open }) => open[0]?.header);
@@ -25,47 +27,75 @@ export class TableChain {
   constructor(
     private at: number,
     private tables: OpenTables,
+    private created: readonly CreatedTables[],
   ) {
     this.since = at;
   }
 
   assumedAt(start: number): AssumedTables {
-    const { at, since, tables } = this;
-    if (start > at + EXPECTED_GROWTH * (at - since)) return UNKNOWN;
-    return { tables, isExact: start === at };
+    const { at, since, created } = this;
+    const tables = start > at + EXPECTED_GROWTH * (at - since) ? NO_TABLES : this.tables;
+    return { tables, created, isExact: start === at };
   }
 
   /** Takes pieces in any order. Returns those that are now known to be right, in order, and those that must run again. */
   add(entry: RangeEntry): { right: RangeEntry[]; wrong: RangeEntry[] } {
-    const { waiting, tables: before } = this;
+    const { waiting, tables: before, created: createdBefore } = this;
     const [right, wrong]: [RangeEntry[], RangeEntry[]] = [[], []];
     waiting.set(entry.start, entry);
     for (let next; (next = waiting.get(this.at));) {
       waiting.delete(this.at);
-      const { result, piece } = next;
-      const { from = NO_TABLES, to = NO_TABLES } = (result?.type === 'rows' && result.tables) || {};
-      if (result?.type === 'rows' && !piece!.tables?.isExact && !isDeepStrictEqual(from, this.tables)) {
+      const rows = rowsOf(next);
+      const { from = NO_TABLES, to = NO_TABLES } = rows?.tables ?? {};
+      const { created, isConfirmed } = this.replay(rows);
+      if (rows && !next.piece!.tables?.isExact && !(isConfirmed && isDeepStrictEqual(from, this.tables))) {
         wrong.push(next);
         break;
       }
       if (!areAlike(to, this.tables)) this.since = next.end;
-      [this.at, this.tables] = [next.end, to];
+      next.created = { from: this.created, to: created };
+      [this.at, this.tables, this.created] = [next.end, to, created];
       right.push(next);
     }
     // Those further on need not wait their turn to find out.
-    const hasNews = right.length > 0 && before.length + this.tables.length > 0;
+    const hasNews = right.length > 0 && (before.length + this.tables.length > 0 || this.created !== createdBefore);
     for (const other of hasNews ? waiting.values() : waiting.has(entry.start) ? [entry] : []) {
-      if (!this.isDoubtful(other)) continue;
+      if (!this.isDoubtful(other) && !this.lackedTable(other)) continue;
       waiting.delete(other.start);
       wrong.push(other);
     }
     return { right, wrong };
   }
 
+  /** The catalogs after a piece that starts at `at`, and whether they give what it found in its own. */
+  private replay(rows: Rows | undefined): { created: readonly CreatedTables[]; isConfirmed: boolean } {
+    let isConfirmed = true;
+    const created = (rows?.catalogUses ?? []).map(({ within, past }, reading) => {
+      const catalog = new Catalog(this.created[reading]);
+      const isRight = catalog.replay(within);
+      const { tables } = catalog;
+      isConfirmed &&= isRight && catalog.replay(past);
+      return tables;
+    });
+    const isNew = created.some((tables, reading) => tables !== (this.created[reading] ?? NONE_CREATED));
+    return { created: isNew ? created : this.created, isConfirmed };
+  }
+
+  /** Whether it sought a table in vain that it would now be told of. */
+  private lackedTable(entry: RangeEntry): boolean {
+    const { created } = this;
+    if (entry.piece!.tables?.created === created) return false;
+    return (rowsOf(entry)?.catalogUses ?? []).some(({ within }, reading) => {
+      const missed = within.filter(({ creates, header }) => !creates && !header);
+      return missed.length > 0 && !new Catalog(created[reading]).replay(missed);
+    });
+  }
+
   /** Whether it would now be told of another table, and would probably guess otherwise. */
-  private isDoubtful({ start, piece, result }: RangeEntry): boolean {
+  private isDoubtful(entry: RangeEntry): boolean {
+    const { start, piece } = entry;
     const { tables } = this.assumedAt(start);
-    const guessed = (result?.type === 'rows' && result.tables?.from) || NO_TABLES;
+    const guessed = rowsOf(entry)?.tables?.from ?? NO_TABLES;
     return !areAlike(tables, piece!.tables?.tables ?? NO_TABLES) && !areAlike(tables, guessed);
   }
 }

@@ -314,8 +314,8 @@ export class ScanWindow implements QueuedScan {
   }
 
   private chainOf(input: Input): TableChain {
-    const { offset, tables = NO_TABLES } = this.startOf(input);
-    return this.chains.get(input) ?? this.chains.set(input, new TableChain(offset, tables)).get(input)!;
+    const { offset, tables = NO_TABLES, created = [] } = this.startOf(input);
+    return this.chains.get(input) ?? this.chains.set(input, new TableChain(offset, tables, created)).get(input)!;
   }
 
   /** For a piece that has run. By the time that one is the head, it has been found right or is to run again. */

@@ -97,8 +97,8 @@ export function resolveAll(
       looseEndRow: table.rowCount,
       open,
       runSkip: layers?.skip,
-      tables: set.tableSign === undefined || isWhole(piece) ? undefined : tablesAtCuts(piece, writers),
     };
+    if (set.tableSign !== undefined && !isWhole(piece)) Object.assign(result, tablesAtCuts(piece, writers));
     if (!piece.options.describes || isLast(piece)) return result;
     const { lines, columns } = reading.distanceTo(reading.end);
     return { ...result, distance: { lines, columns } };
@@ -112,11 +112,15 @@ export function resolveAll(
   });
 }
 
-function tablesAtCuts(piece: Piece, writers: readonly HitWriter[]): Rows['tables'] {
+function tablesAtCuts(piece: Piece, writers: readonly HitWriter[]): Pick<Rows, 'tables' | 'catalogUses'> {
   const inner = writers.map(({ hitFilter }) => hitFilter.surroundings.inner!);
   const ifAny = (cuts: TablesAtCut[]): OpenTables =>
     cuts.some(({ from, open }) => from < 0 || open.length > 0) ? cuts : NO_TABLES;
   const from = ifAny(inner.map(({ atStart }) => atStart));
   const to = isLast(piece) ? NO_TABLES : ifAny(inner.map(({ atEnd }) => atEnd));
-  return from.length + to.length > 0 ? { from, to } : undefined;
+  const uses = inner.map(({ catalogUses }) => catalogUses);
+  return {
+    tables: from.length + to.length > 0 ? { from, to } : undefined,
+    catalogUses: uses.some(({ within, past }) => within.length + past.length > 0) ? uses : undefined,
+  };
 }

@@ -59,7 +59,8 @@ function headOf({ readable, encoding, source }: Piece, read: Read, decodes: bool
 
 /** `index` is the reading's. */
 function rangeOf(piece: Piece, index: number, start: number, end: number): TableRange {
-  return { start, end, assumed: piece.tables?.tables[index], isExact: piece.tables?.isExact ?? piece.start === 0 };
+  const { tables, created, isExact = piece.start === 0 } = piece.tables ?? {};
+  return { start, end, assumed: tables?.[index], created: created?.[index], isExact };
 }
 
 export function byteReading(

@@ -142,14 +142,15 @@ await onEachStore(t, async (t, store) => {
 
   await t.test('a job goes on within a table, whose names it has not stored', async (t) => {
     const { settings } = setUp(t, store);
-    const inputs = [
-      { name: 'dump', text: `COPY t (unseen, unseen_door) FROM stdin;\n${'654321\t123456\n'.repeat(200)}` },
-    ];
+    const text = `CREATE TABLE unseen (a int, unseen_door int);
+COPY t (unseen, unseen_door) FROM stdin;\n${'654321\t123456\n'.repeat(200)}\\.
+INSERT INTO unseen VALUES\n(1234, 123456);`;
+    const inputs = [{ name: 'dump', text }];
     const request = { rules: [{ id: 'door', regex: '\\d{6}', context: { fieldWords: ['door'] } }], inputs };
     const [id] = await submitAndInterrupt(t, settings, [request], inMiddleOf('dump'));
     if (!store.isCluster) t.notMatch(JSON.stringify(await checkpointOf(settings, id)), /unseen/);
     const { hits } = await resultOf(await startStoppable(t, settings), id);
-    t.strictSame([hits.length, hits.every(({ column }) => column === 8)], [200, true]);
+    t.strictSame([hits.length, hits.every(({ column }) => column === 8)], [201, true]);
   });
 
   await t.test('skips are stored once: a summary lists the first thousand, and the events have all', async (t) => {

@@ -52,6 +52,9 @@ const EXPORTS = {
 INSERT INTO \`u\` VALUES ('\\',','«a\\',b»');\nINSERT INTO \`u\` VALUES ('','«hunter2»'),('','«hunter3»');`,
   'comments and arrays': `create table u (a text[], /* it's, new */ password text);
 insert ignore into u values (ARRAY['a', 'other'], '«hunter2»'), /* ('', 'other'), */ ('', '«hunter3»');`,
+  'other ways to insert': `INSERT\n    INTO u AS v (a, password) VALUES (1, '«hunter2»');
+INSERT dbo.u (a, password) VALUES (1, '«hunter3»'); INSERT \`u\` (password) VALUES ('«hunter4»');
+CREATE TEMPORARY TABLE w (a int, password text); INSERT INTO w VALUES (1, '«hunter5»');`,
   'statements in code': `run("INSERT INTO u (a, password) VALUES (?, :word), ('', '" + word + "'), ('', '{word}'), ('', '$word')")`,
   'any case': `Create Table u (a int, password text);\ninsert  INTO u Values (1, '«hunter2»');
 insert or replace into v (password) values ('«hunter3»');\ncopy w (a,password) from STDIN;\n1\t«hunter4»\n\\.

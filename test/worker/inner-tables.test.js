@@ -39,6 +39,10 @@ const WRITERS = {
     `INSERT INTO t (${names}) VALUES\n${rows.map((cells) => `(${cells.map(quoted).join(', ')})`).join(',\n')};`,
   statements: (names, rows) =>
     rows.map((cells) => `insert into t (${names}) values (${cells.map((cell) => `N${quoted(cell)}`)});`).join('\n'),
+  schemaFirst: (names, rows) =>
+    `CREATE TABLE s.t (${names.map((name) => `${name} text`)});\n-- ${'.'.repeat(5000)}\n${rows
+      .map((cells) => `INSERT INTO s.t VALUES (${cells.map(quoted)});`)
+      .join('\n')}`,
   mysqldump: (names, rows) =>
     `CREATE TABLE \`t\` (\n${names.map((name) => `  \`${name}\` decimal(9,2),\n`).join('')}  KEY (a, b)\n);\n${[
       rows.slice(0, 1),
@@ -139,6 +143,47 @@ await t.test('damaged ones give one answer', async (t) => {
   t.pass();
 });
 
+await t.test('rows without names take them from the last table of that name, however far back', async (t) => {
+  const NAMES = ['t', 'a.t', '"a"."T"', 'b.t', 'u'];
+  const statement = fc.oneof(
+    fc.record({ name: fc.constantFrom(...NAMES), columns: fc.shuffledSubarray(['pin', 'x', 'y'], { minLength: 2 }) }),
+    { weight: 2, arbitrary: fc.record({ name: fc.constantFrom(...NAMES) }) },
+  );
+  const script = fc.array(statement, { minLength: 20, maxLength: 30 });
+  await check(6, script, fc.constantFrom(Buffer.from, wide), cutting, async (statements, encode, cuts) => {
+    const created = [];
+    const lines = statements.map(({ name, columns }, row) => {
+      const [table, schema] = name.replaceAll('"', '').toLowerCase().split('.').reverse();
+      if (columns) {
+        created.push({ table, schema, pin: columns.indexOf('pin') });
+        return `CREATE TABLE ${name} (${columns.map((column) => `${column} text`)});`;
+      }
+      const own = created.filter((other) => other.table === table);
+      const exact = own.findLast((other) => other.schema === schema);
+      const loose = own.findLast((other) => (schema ? !other.schema : other.schema && other.pin >= 0));
+      const { pin } = (exact?.pin >= 0 ? exact : loose) ?? {};
+      return `INSERT INTO ${name} VALUES (${[0, 1, 2].map((i) => (i === pin ? `'«p${row}»'` : "'other'"))});`;
+    });
+    const marked = lines.map((line, i) => `${line}\n-- ${'.'.repeat(i % 3 === 0 ? 5000 : 9)}\n`).join('');
+    const found = await sameWhenCut(encode(unmarked(marked)), ...cuts);
+    assert.deepEqual(
+      found.map((hit) => hit.text),
+      markedIn(marked),
+    );
+  });
+  t.pass();
+});
+
+await t.test('a catalog keeps the newest tables', async (t) => {
+  const creates = Array.from({ length: 4000 }, (_, i) => `CREATE TABLE s.t${i} (a int, b int, pin int);\n`);
+  const inserts = [0, 3000, 3999].map((i) => `INSERT INTO s.t${i} VALUES (1, 2, ${i});\n`);
+  const found = await sameWhenCut(Buffer.from([...creates, ...inserts].join('')), 5, 0, 'file');
+  t.same(
+    found.map((hit) => hit.text),
+    ['3000', '3999'],
+  );
+});
+
 await t.test('a long name counts, unless it is code', async (t) => {
   const hitsUnder = async (name) =>
     (await server.scan('set', [WRITERS.html(['a', name, 'b'], [['1', '123456', '2']])])).hits.length;
@@ -154,7 +199,7 @@ await t.test('a redaction reaches the last row, long after the header has been g
     '«700000»',
   ]);
   server.service.tuning = { ...usual, batchBytes: 70_001 };
-  for (const name of ['html', 'copy', 'mysqldump']) {
+  for (const name of ['html', 'copy', 'schemaFirst', 'mysqldump']) {
     const marked = `${WRITERS[name](['note', 'pin', 'door'], rows)}\n${OUTSIDE.join('\n')}`;
     const output = await redact(server, 'set?replace=remove', inChunks(Buffer.from(unmarked(marked)), 50_000));
     t.ok(String(output) === marked.replace(/«.*?»/g, ''), name);

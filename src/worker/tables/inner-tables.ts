@@ -5,6 +5,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { KiB } from '../../base/limits.js';
 import { firstWhere } from '../../base/search.js';
+import { Catalog, type CatalogUses, type CreatedTables } from '../../protocol/catalog.js';
 import type { Span } from '../../protocol/hit.js';
 import type { OpenTable, TableColumn, TablesAtCut } from '../../protocol/open-tables.js';
 import type { Haystack } from '../../regex/haystack.js';
@@ -22,6 +23,7 @@ const COLUMN_MASK = (1 << COLUMN_BITS) - 1;
 /** A piece in one reading, and what it was told of its start. */
 export interface TableRange extends Span {
   readonly assumed?: TablesAtCut | undefined;
+  readonly created?: CreatedTables | undefined;
   readonly isExact: boolean;
 }
 
@@ -41,6 +43,9 @@ export class InnerTables {
   private knownReader: TableReader | undefined;
   private knownStart: TablesAtCut | undefined;
   private knownEnd: TablesAtCut | undefined;
+  /** With those that a guess has seen. */
+  private createdAtStart: CreatedTables | undefined;
+  private usesAtEnd = Infinity;
 
   /** The text can be read from `first` on. */
   constructor(
@@ -50,6 +55,7 @@ export class InnerTables {
     private readonly range: TableRange = { start: 0, end: text.readableEnd, isExact: true },
   ) {
     this.floor = Math.max(first, text.begin);
+    this.createdAtStart = range.created;
   }
 
   get atStart(): TablesAtCut {
@@ -60,6 +66,11 @@ export class InnerTables {
   get atEnd(): TablesAtCut {
     this.readTo(this.range.end);
     return this.knownEnd!;
+  }
+
+  get catalogUses(): CatalogUses {
+    const { uses } = this.reader.catalog;
+    return { within: uses.slice(0, this.usesAtEnd), past: uses.slice(this.usesAtEnd) };
   }
 
   /** Whether a value starts at `position` whose column has a label of one of the rules. */
@@ -106,14 +117,19 @@ export class InnerTables {
   }
 
   private get reader(): TableReader {
+    return (this.knownReader ??= this.readerFrom(this.atStart, this.nextSign));
+  }
+
+  private readerFrom(tables: TablesAtCut, nextSign: (at: number) => number): TableReader {
     const { text, floor, meanings, range } = this;
-    return (this.knownReader ??= new TableReader(text, floor, meanings, this.nextSign, range.start, this.atStart));
+    return new TableReader(text, floor, meanings, new Catalog(this.createdAtStart), nextSign, range.start, tables);
   }
 
   private readTo(limit: number): void {
     const { reader, range } = this;
     reader.readTo(Math.min(limit, range.end));
-    if (reader.at === range.end) this.knownEnd ??= reader.tables;
+    if (reader.at === range.end && !this.knownEnd)
+      [this.knownEnd, this.usesAtEnd] = [reader.tables, reader.catalog.uses.length];
     reader.readTo(Math.min(limit, this.text.readableEnd));
   }
 
@@ -129,12 +145,12 @@ export class InnerTables {
 
   /** Reads the text just before the piece, as if the table that was open earlier went on through its last row. */
   private guess(earlier: OpenTable | undefined): TablesAtCut {
-    const { text, floor, meanings } = this;
     const { start } = this.range;
     const open = earlier ? [this.atLastRow(earlier)] : [];
-    const from = Math.min(Math.max(floor - start, -LOOKBACK), open[0]?.at ?? 0, 0);
-    const reader = new TableReader(text, floor, meanings, (at) => at, start, { from, open });
+    const from = Math.min(Math.max(this.floor - start, -LOOKBACK), open[0]?.at ?? 0, 0);
+    const reader = this.readerFrom({ from, open }, (at) => at);
     reader.readTo(start);
+    this.createdAtStart = reader.catalog.tables;
     const { tables } = reader;
     // A dump can have a statement for each row, whose own header has now been read.
     const [first, ...others] = tables.open;

@@ -1,30 +1,28 @@
 /**
- * The rows that SQL inserts. Their names stand in the `INSERT`, or in a `CREATE TABLE` shortly before it, as `mysqldump`
- * and SQLite write them. A cell's value is a number or the inside of a string.
+ * The rows that SQL inserts. Their names stand in the `INSERT`, or in a `CREATE TABLE` before it, as dumps
+ * have them. A cell's value is a number or the inside of a string.
  */
 import { crc32 } from 'node:zlib';
-import { KiB } from '../../base/limits.js';
-import type { OpenTable } from '../../protocol/open-tables.js';
 import type { Haystack } from '../../regex/haystack.js';
 import { endOfRun } from '../byte-runs.js';
 import { MAX_ROW_BYTES } from '../context/rows.js';
 import { APOSTROPHE, BACKSLASH, byteSet, COMMA, DASH, isLineEnd, isQuote, SLASH, SPACE } from '../context/syntax.js';
 import { fromLatin1, type HeaderOutcome, type Syntax } from './syntax.js';
 
-/** In a string, a table's `count` is the quote. While it is `WAITING` for an `INSERT`, it is the bytes that it still waits. */
-const [BETWEEN_ROWS, CELL_START, IN_CELL, STRING_START, IN_STRING, WAITING] = [0, 1, 2, 3, 4, 5];
-const [IN_LINE_COMMENT, IN_COMMENT, AFTER_STAR] = [6, 7, 8];
-const MAX_WAIT = 4 * KiB;
+/** In a string, a table's `count` is the quote. */
+const [BETWEEN_ROWS, CELL_START, IN_CELL, STRING_START, IN_STRING] = [0, 1, 2, 3, 4];
+const [IN_LINE_COMMENT, IN_COMMENT, AFTER_STAR] = [5, 6, 7];
 /** Of the brackets within a cell. */
 const MAX_DEPTH = 8;
 const [OPEN, CLOSE, STAR, SEMICOLON, CAPITAL_E, CAPITAL_N] = [0x28, 0x29, 0x2a, 0x3b, 0x45, 0x4e];
 const [OPEN_ARRAY, CLOSE_ARRAY] = [0x5b, 0x5d];
 
-const VERB = '(?:insert|replace|(create) table)(?:\\s{1,9}(?:into|ignore|or [a-z]{1,9}|if not exists)){0,2}';
+const VERB =
+  '(?:insert|replace|(create) (?:temp(?:orary)? |unlogged )?table)(?:\\s{1,14}(?:into|ignore|or [a-z]{1,9}|if not exists)){0,2}';
 const NAME = '((?:`[^`]{1,64}`|"[^"]{1,64}"|\\[[^\\]]{1,64}\\]|[\\w$#.{}%\\x80-\\xff-]){1,140}?)';
 // eslint-disable-next-line no-restricted-globals -- it is joined from fixed parts
 const LEAD = new RegExp(
-  `^${VERB}\\s{1,40}${NAME}(?:\\s{0,40}(?=\\()|\\s{1,40}((?:overriding system value )?values?)\\s{0,40}(?=\\())`,
+  `^${VERB}\\s{1,40}${NAME}(?:\\s{1,40}as \\w{1,64})?(?:\\s{0,40}(?=\\()|\\s{1,40}((?:overriding system value )?values?)\\s{0,40}(?=\\())`,
   'i',
 );
 /** If so much text has no `LEAD`, or no `VALUES` after its names, it is no statement. */
@@ -44,16 +42,23 @@ export function sqlHeader(text: string): HeaderOutcome {
   const lead = LEAD.exec(text.slice(0, MAX_LEAD));
   if (!lead) return text.length < MAX_LEAD ? 'more' : undefined;
   const [{ length }, creates, table, values] = lead;
-  const key = (): number => crc32(table!.replace(/.*\.|[`"[\]]/gs, '').toLowerCase());
-  if (values) return { form: { syntax: 'sql', key: key() }, length, mode: BETWEEN_ROWS };
+  if (values) return { keys: keysOf(table!, false), length, mode: BETWEEN_ROWS };
   const list = listAt(text, length);
   if (typeof list !== 'object') return list;
   const { names, end } = list;
   const form = { syntax: 'sql' as const, isMySql: text.lastIndexOf('`', end - 1) >= 0 };
-  if (creates) return { form: { ...form, key: key() }, names, length: end, mode: WAITING, count: MAX_WAIT };
+  if (creates) return { form, names, creates: keysOf(table!, true) };
   const rest = VALUES.exec(text.slice(end, end + MAX_LEAD));
   if (rest) return { form, names, length: end + rest[0].length, mode: BETWEEN_ROWS };
   return text.length < end + MAX_LEAD ? 'more' : undefined;
+}
+
+/** A name with a schema also answers to the same name without one, and the other way round, but to no other schema. */
+function keysOf(table: string, creates: boolean): number[] {
+  const full = table.replace(/[`"[\]]/g, '').toLowerCase();
+  const bare = full.slice(full.lastIndexOf('.') + 1);
+  const others = full !== bare ? [creates ? `*.${bare}` : bare] : creates ? [] : [`*.${bare}`];
+  return [full, ...others].map((name) => crc32(name));
 }
 
 /** The first word of each item in the brackets that open at `start`. */
@@ -74,8 +79,6 @@ function listAt(text: string, start: number): { names: string[]; end: number } |
   return 'more';
 }
 
-export const isWaiting = ({ header, mode }: OpenTable): boolean => header.syntax === 'sql' && mode === WAITING;
-
 /** Standard SQL has no escapes, so there a backslash may be a string's last character. */
 function escapesAt(text: Haystack, at: number, quote: number): boolean {
   if (text.peek(at + 1) !== quote) return true;
@@ -88,12 +91,11 @@ export const SQL: Syntax = {
 
   readRows(table, chunk, end) {
     const { text, origin, haystack } = chunk;
-    const { columns, key, isMySql } = table.header;
+    const { columns, isMySql } = table.header;
     let { mode, column, count, depth } = table;
     let i = table.at - origin;
     for (; i < end; i++) {
       const char = text.charCodeAt(i);
-      let endsStatement = false;
       if (mode === IN_STRING || mode === STRING_START) {
         if (mode === STRING_START) chunk.add(i, table.header, column);
         mode = IN_STRING;
@@ -113,13 +115,11 @@ export const SQL: Syntax = {
         } else if (char > SPACE) {
           if (char === OPEN || char === OPEN_ARRAY) depth++;
           else if (depth > 0 && (char === CLOSE || char === CLOSE_ARRAY)) depth--;
-          endsStatement = char === SEMICOLON || depth > MAX_DEPTH;
+          if (char === SEMICOLON || depth > MAX_DEPTH) return false;
           if (isWanted && char >= 0x30 && char <= 0x39) chunk.add(i, table.header, column);
           const isPrefix = (char === CAPITAL_N || char === CAPITAL_E) && isWanted;
           if (!isPrefix || haystack.peek(origin + i + 1) !== APOSTROPHE) mode = IN_CELL;
         }
-      } else if (mode === WAITING) {
-        if (--count === 0) return false;
       } else if (mode === IN_LINE_COMMENT) {
         if (isLineEnd(char)) mode = BETWEEN_ROWS;
       } else if (mode !== BETWEEN_ROWS) {
@@ -130,12 +130,9 @@ export const SQL: Syntax = {
         mode = IN_LINE_COMMENT;
       } else if (char === SLASH && haystack.peek(origin + i + 1) === STAR) {
         mode = IN_COMMENT;
-      } else {
-        endsStatement = char > SPACE && char !== COMMA;
+      } else if (char > SPACE && char !== COMMA) {
+        return false;
       }
-      if (!endsStatement) continue;
-      if (key === undefined) return false;
-      [mode, column, count, depth] = [WAITING, columns.length, MAX_WAIT, 0];
     }
     Object.assign(table, { at: origin + i, mode, column, count, depth });
     return true;

@@ -9,15 +9,22 @@ export const MAX_HEADER_BYTES = 32 * KiB;
 /** How far the reading of rows may look ahead. */
 export const LOOKAHEAD = KiB;
 
-export interface FoundHeader {
+interface Names {
   readonly form: TableForm;
-  /** None for the rows of a table that was created earlier. */
-  readonly names?: readonly string[];
+  readonly names: readonly string[];
+}
+
+interface BeforeRows {
   /** How many characters of the text it takes. */
   readonly length: number;
   readonly mode: number;
-  readonly count?: number;
 }
+
+/** The names with their rows, or either of them with its keys in the catalog. */
+export type FoundHeader =
+  | (Names & BeforeRows)
+  | (Names & { readonly creates: readonly number[] })
+  | (BeforeRows & { readonly keys: readonly number[] });
 
 /** `more` says that the text is too short to tell. */
 export type HeaderOutcome = FoundHeader | 'more' | undefined;

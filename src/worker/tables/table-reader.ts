@@ -3,13 +3,14 @@
  * byte and go on from a few numbers, so a table has no limit, and cuts change nothing.
  */
 import { KiB } from '../../base/limits.js';
+import type { Catalog } from '../../protocol/catalog.js';
 import type { Span } from '../../protocol/hit.js';
 import type { OpenTable, TableHeader, TablesAtCut } from '../../protocol/open-tables.js';
 import type { Haystack } from '../../regex/haystack.js';
 import { MAX_TABLE_SIGN_BYTES, TABLE_SIGN } from '../../rules/tables/table-sign.js';
 import { COPY, copyHeader } from './copy.js';
 import { HTML, htmlHeader } from './html.js';
-import { isWaiting, SQL, sqlHeader } from './sql.js';
+import { SQL, sqlHeader } from './sql.js';
 import { LOOKAHEAD, MAX_HEADER_BYTES, type Chunk, type HeaderOutcome, type Meanings } from './syntax.js';
 
 export const SYNTAXES = { html: HTML, copy: COPY, sql: SQL };
@@ -42,6 +43,7 @@ export class TableReader {
     private readonly text: Haystack,
     private readonly floor: number,
     private readonly meanings: Meanings,
+    readonly catalog: Catalog,
     private readonly nextSign: (at: number) => number,
     cut: number,
     tables: TablesAtCut,
@@ -96,17 +98,12 @@ export class TableReader {
     const found = this.headerAt(sign, start);
     if (found === 'more') this.beforeUnread = moved({ from: start + sign.length - 1, open }, 0);
     if (typeof found !== 'object') return;
-    const { form, names, length, mode, count = 0 } = found;
-    const place = { at: start + Math.max(length, sign.length), mode, count };
-    if (!names) {
-      const created = open.findLast((table) => isWaiting(table) && table.header.key === form.key);
-      if (created) Object.assign(created, place);
-      return;
-    }
-    const header = this.meanings.headerOf(form, names);
+    const header = 'names' in found ? this.meanings.headerOf(found.form, found.names) : this.catalog.find(found.keys);
+    if ('creates' in found) return this.catalog.create(found.creates, header);
     if (!header) return;
-    if (open.length === MAX_OPEN) open.splice(open.findIndex(isWaiting), 1);
-    open.push({ header, ...place, column: header.columns.length, depth: 0 });
+    if (open.length === MAX_OPEN) open.pop();
+    const at = start + Math.max(found.length, sign.length);
+    open.push({ header, at, column: header.columns.length, mode: found.mode, count: 0, depth: 0 });
   }
 
   /** A header ends before the next sign, so no byte is read for many. */

@@ -1,8 +1,8 @@
 // The steps of `npm run lint`. The build checks the types of all but the console.
-import { runSteps, tool, TSC } from './run-steps.js';
+import { knownToV8, runSteps, tool, TSC } from './run-steps.js';
 
 runSteps([
   [TSC, '-p', 'src/console'],
-  [tool('eslint/bin/eslint.js'), '--max-warnings=0', '.'],
+  [...knownToV8(['--initial-old-space-size=1024']), tool('eslint/bin/eslint.js'), '--max-warnings=0', '.'],
   [tool('prettier/bin/prettier.cjs'), '--check', '.'],
 ]);

@@ -2,4 +2,4 @@
 /** Starts `program.ts` from its bundle. */
 import { bundleOf } from '../base/bundles.js';
 
-await import(bundleOf('program').href);
+await import(bundleOf('program.js').href);

@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { Piscina } from 'piscina';
 import { withMovableCopies } from '../base/buffers.js';
-import { COMPILER_BUNDLE } from '../base/bundles.js';
+import { bundleOf } from '../base/bundles.js';
 import { ServiceError } from '../base/errors.js';
 import { KiB, limitError, MiB, type Limits } from '../base/limits.js';
 import type { CompileReply, CompileTask } from '../protocol/compiler.js';
@@ -22,7 +22,7 @@ const MAX_REUSE_BYTES = 512 * KiB;
 
 function startPool(minThreads: number, idleTimeout: number): Piscina<CompileTask, CompileReply> {
   const pool = new Piscina<CompileTask, CompileReply>({
-    filename: COMPILER_BUNDLE.href,
+    filename: bundleOf('compiler.cjs').href,
     minThreads,
     maxThreads: MAX_THREADS,
     idleTimeout,

@@ -45,7 +45,7 @@ export class Worker {
     this.ended = new Promise((resolve) => (reportEnd = resolve));
     this.timer = setTimeout(() => this.kill('it took too long to start'), START_TIMEOUT_MS);
     this.ready = this.nextMessage().then((message) => (message as { info: DeviceInfo }).info);
-    this.thread = new Thread(bundleOf('worker'), {
+    this.thread = new Thread(bundleOf('worker.cjs'), {
       workerData: { ...settings, progress: this.progress },
     });
     this.id = this.thread.threadId;

@@ -145,14 +145,14 @@ const SUFFIXES = new Map<string, Signature>([
 ]);
 
 const HEX_DIGITS = '0123456789abcdef';
-const MARKS_BY_FIRST_BYTE = Array.from({ length: 256 }, (_, byte) => Buffer.of(byte)).map((head) =>
-  MARKS.filter(([, mark]) => agrees(head, mark)),
-);
+const marksByFirstByte = new Array<typeof MARKS | undefined>(256);
 
 /** `tail` is the end of the input, where that is known. */
 export function signatureOf(head: Buffer, tail?: Buffer, name = ''): Signature {
   if (isTarStart(head)) return 'tar';
-  for (const [signature, mark, confirms] of MARKS_BY_FIRST_BYTE[head[0] ?? 0]!) {
+  const first = head[0] ?? 0;
+  const marks = (marksByFirstByte[first] ??= marksStartingWith(first));
+  for (const [signature, mark, confirms] of marks) {
     if (mark.length > 2 * head.length || !agrees(head, mark)) continue;
     if (confirms?.(head.subarray(0, HEAD_BYTES)) ?? true) return signature;
   }
@@ -171,6 +171,11 @@ export function signatureOf(head: Buffer, tail?: Buffer, name = ''): Signature {
     holdsArchive(lastOf(end, EDGE_BYTES), APPENDED_MARKS)
     ? 'archive after other bytes'
     : 'plain';
+}
+
+function marksStartingWith(byte: number): typeof MARKS {
+  const head = Buffer.of(byte);
+  return MARKS.filter(([, mark]) => agrees(head, mark));
 }
 
 const lastOf = (bytes: Buffer, length: number): Buffer => (bytes.length > length ? bytes.subarray(-length) : bytes);

@@ -37,7 +37,7 @@ class Thread {
   readonly listeners = new Map<number, Listener>();
   readonly documents = new Map<number, DocumentSeries>();
   private readonly memory = memoryForThread();
-  private readonly worker = new Worker(bundleOf('input'), {
+  private readonly worker = new Worker(bundleOf('input.js'), {
     workerData: this.memory,
     resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
   });

@@ -12,7 +12,7 @@ const orbits = new Map<number, number[]>();
 /** First an offset per block of code points, then the blocks: what to XOR with each code point to fold it. */
 export const FOLD_TABLE: Uint32Array = buildTable();
 
-const CASED = normalize([...orbits.keys()].flatMap((point) => [point, point]));
+let cased: Ranges | undefined;
 
 export function fold(point: number): number {
   if (point >= FOLD_LIMIT) return point;
@@ -25,9 +25,10 @@ export function orbitOf(point: number): readonly number[] {
 
 /** Adds the other cases of every member. */
 export function withAllCases(ranges: Ranges): Ranges {
+  cased ??= normalize([...orbits.keys()].flatMap((point) => [point, point]));
   const added: number[] = [];
   for (let i = 0; i < ranges.length; i += 2) {
-    for (const point of members(clip(CASED, ranges[i]!, ranges[i + 1]!))) {
+    for (const point of members(clip(cased, ranges[i]!, ranges[i + 1]!))) {
       for (const other of orbitOf(point)) if (!covers(ranges, other)) added.push(other, other);
     }
   }

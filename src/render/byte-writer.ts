@@ -24,9 +24,8 @@ export function putPhrase(view: DataView, at: number, { words, length }: Phrase)
 
 const GROUP = 10_000;
 /** Each number below `GROUP` as four digits. */
-const DIGITS = new Int32Array(GROUP).map((_, n) =>
-  [1, 10, 100, 1000].reduce((word, unit) => (word << 8) | (0x30 + (Math.floor(n / unit) % 10)), 0),
-);
+const DIGITS = new Int32Array(GROUP).fill(0x30303030);
+for (let n = 1; n < GROUP; n++) DIGITS[n] = (DIGITS[(n / 10) | 0]! >>> 8) | ((0x30 + (n % 10)) << 24);
 
 /** A whole number from 0 up. */
 export function putNumber(view: DataView, start: number, value: number): number {

@@ -20,7 +20,7 @@ class RenderThread {
   /** How many answers are open on it. */
   load = 0;
   failure: Error | undefined;
-  readonly worker = new Worker(bundleOf('render'));
+  readonly worker = new Worker(bundleOf('render.cjs'));
   private readonly waiting: ((reply: FromRenderThread) => void)[] = [];
 
   constructor() {

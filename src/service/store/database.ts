@@ -4,6 +4,7 @@
  */
 import { on } from 'node:events';
 import { Worker } from 'node:worker_threads';
+import { bundleOf } from '../../base/bundles.js';
 import pLimit from 'p-limit';
 import { withMovableCopies } from '../../base/buffers.js';
 import { ServiceError } from '../../base/errors.js';
@@ -24,7 +25,7 @@ export class Database {
 
   /** Takes the file's lock, and brings its schema up to date. */
   static async open(path: string): Promise<Database> {
-    const database = new Database(new Worker(new URL('./database-thread.js', import.meta.url), { workerData: path }));
+    const database = new Database(new Worker(bundleOf('database.cjs'), { workerData: path }));
     try {
       await database.nextReply();
       return database;

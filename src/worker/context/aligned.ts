@@ -2,8 +2,8 @@
 
 /** A title may look like a header, and a header may take two lines. */
 const MAX_HEADERS = 3;
-const CELL = /[^ │|]+(?: [^ │|]+)*/g;
-const WIDE_GAP = /[^ ] {2}|[│|]/;
+const CELL = /[^ \u2502|]+(?: [^ \u2502|]+)*/g;
+const WIDE_GAP = /[^ ] {2}|[\u2502|]/;
 const NO_HEADER = /\d{3}|[={};\t\0\ufffd]/;
 /** In characters. */
 export const MAX_WIDTH = 512;

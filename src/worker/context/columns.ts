@@ -106,7 +106,7 @@ export class Columns {
     if (lineStart < 0 || start - lineStart > MAX_WIDTH) return '';
     const before = text.slice(lineStart, start).toString();
     // Prose has no wide gaps.
-    const isRow = / {2}|│/.test(before) || (text.peek(end) === SPACE && text.peek(end + 1) === SPACE);
+    const isRow = / {2}|\u2502/.test(before) || (text.peek(end) === SPACE && text.peek(end + 1) === SPACE);
     return isRow ? aligned.namesAbove(at, before.length, before.length + end - start) : '';
   }
 

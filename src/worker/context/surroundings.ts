@@ -32,11 +32,9 @@ const startsValue = byteClass(/[:=#\d]/);
 
 /** One look-up tells what a byte before a match can mean. */
 const [IN_WORD, DIGIT, ENDS_CLAUSE, ENDS_LINE, ASSIGNS] = [1, 2, 4, 8, 16];
+const TESTS = [isInWord, byteClass(/\d/), endsClause, isLineEnd, isAssignment];
 const MEANINGS = new Uint8Array(256).map((_, byte) =>
-  [isInWord, byteClass(/\d/), endsClause, isLineEnd, isAssignment].reduce(
-    (bits, test, bit) => bits | (Number(test(byte)) << bit),
-    0,
-  ),
+  TESTS.reduce((bits, test, bit) => bits | (Number(test(byte)) << bit), 0),
 );
 const IN_CELL = byteSet(/[^,;|\t\r\n]/, true);
 

@@ -2,7 +2,6 @@
  * The inner tables that are open at a cut. Jobs store this as JSON, so a header is reduced to what it means to the rule
  * set, and holds no name that a hit could not show.
  */
-import type { CreatedTables } from './catalog.js';
 
 export interface TableColumn {
   /** The rules that have a label in its name. */
@@ -47,11 +46,3 @@ export interface TablesAtCut {
 export type OpenTables = readonly TablesAtCut[];
 
 export const NO_TABLES: OpenTables = [];
-
-/** What a piece is told of its start. If it is not `isExact`, it is of an earlier cut, and only helps the piece to guess. */
-export interface AssumedTables {
-  readonly tables: OpenTables;
-  /** For each reading. */
-  readonly created: readonly CreatedTables[];
-  readonly isExact: boolean;
-}

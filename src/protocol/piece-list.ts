@@ -1,8 +1,7 @@
 /** Pieces in columns. A batch can have thousands, and objects cross to a worker several times slower. */
 import { isShared, type FileList, type PackedFiles } from './file-list.js';
 import { unboxed } from './hit-table.js';
-import type { AssumedTables } from './open-tables.js';
-import type { MatchOptions, Piece } from './piece.js';
+import type { AssumedTables, MatchOptions, Piece } from './piece.js';
 import { ENCODINGS } from './signatures.js';
 import type { Source } from './source.js';
 

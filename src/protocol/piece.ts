@@ -4,8 +4,8 @@ import { scopeOf, type RuleSet } from '../rules/rule-set.js';
 import { hasDefaultLayers } from '../rules/with-signs.js';
 import type { Layer } from './decodings.js';
 import { fileCountOf, type FileList } from './file-list.js';
-import type { CatalogUses } from './catalog.js';
-import type { AssumedTables, OpenTables } from './open-tables.js';
+import type { CatalogUses, CreatedTables } from './catalog.js';
+import type { OpenTables } from './open-tables.js';
 import { isUtf16, type Encoding } from './signatures.js';
 import type { Skip } from './skip.js';
 import type { Source } from './source.js';
@@ -37,6 +37,14 @@ export interface MatchOptions {
 
 export function hasLayers(set: RuleSet, rule: number, { areLayersDefault }: MatchOptions): boolean {
   return !areLayersDefault || hasDefaultLayers(scopeOf(set, rule));
+}
+
+/** What a piece is told of its start. If it is not `isExact`, it is of an earlier cut, and only helps the piece to guess. */
+export interface AssumedTables {
+  readonly tables: OpenTables;
+  /** For each reading. */
+  readonly created: readonly CreatedTables[];
+  readonly isExact: boolean;
 }
 
 /** A range of one input. It owns the matches that start in it, wherever they end. */

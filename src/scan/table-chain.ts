@@ -4,8 +4,8 @@
  */
 import { isDeepStrictEqual } from 'node:util';
 import { Catalog, NONE_CREATED, type CreatedTables } from '../protocol/catalog.js';
-import { NO_TABLES, type AssumedTables, type OpenTables } from '../protocol/open-tables.js';
-import type { Rows } from '../protocol/piece.js';
+import { NO_TABLES, type OpenTables } from '../protocol/open-tables.js';
+import type { AssumedTables, Rows } from '../protocol/piece.js';
 import type { RangeEntry } from './entry.js';
 
 /** A table is assumed to go on for so many times its length so far. That bounds the work which its end makes vain. */

@@ -99,8 +99,8 @@ export class TableReader {
     if (found === 'more') this.beforeUnread = moved({ from: start + sign.length - 1, open }, 0);
     if (typeof found !== 'object') return;
     const header = 'names' in found ? this.meanings.headerOf(found.form, found.names) : this.catalog.find(found.keys);
-    if ('creates' in found) return this.catalog.create(found.creates, header);
-    if (!header) return;
+    if ('creates' in found) this.catalog.create(found.creates, header);
+    if ('creates' in found || !header) return;
     if (open.length === MAX_OPEN) open.pop();
     const at = start + Math.max(found.length, sign.length);
     open.push({ header, at, column: header.columns.length, mode: found.mode, count: 0, depth: 0 });

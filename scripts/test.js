@@ -1,5 +1,5 @@
 // `npm test`: gets what the tests need, runs the files named or all of them, and ends with a count.
-// The files of a folder share a process of plain Node.js. tap's own runner would put its loaders into every worker that a test starts.
+// The files of a group share a process of plain Node.js. tap's own runner would put its loaders into every worker that a test starts.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
@@ -13,29 +13,18 @@ import { softwareAdapterEnvironment } from './software-adapter.js';
 
 /** One more than a small machine's cores, since tests also wait. */
 const PROCESSES = 3;
-/** These start first, so that none of them runs alone at the end. */
-const SLOWEST = [
-  'jobs',
-  'cli',
-  'inputs',
-  'gpu',
-  'dispatch',
-  'load',
-  'redact',
-  'cluster',
-  'console',
-  'cases',
-  'datasets',
-  'routes',
-  'rules',
-  'access',
-  'properties',
-  'worker',
-  'scan',
-  'conformance',
-  'regex',
-  'docs',
-  'client',
+/** Each takes seconds to load and warm up. The slowest start first, so that none runs alone at the end. Others follow. */
+const GROUPS = [
+  ['jobs', 'cluster', 'store', 'upgrade'],
+  ['cli', 'package'],
+  ['inputs', 'scan', 'render'],
+  ['console', 'docs', 'client', 'deploy', 'import-direction'],
+  ['worker', 'rules', 'regex', 'compiler', 'cpu', 'filter'],
+  ['gpu', 'dispatch', 'policy'],
+  ['conformance', 'cases', 'properties'],
+  ['datasets', 'redact'],
+  ['routes', 'access', 'secrecy'],
+  ['load'],
 ];
 const TIMEOUT_SECONDS = '540';
 /** Hundreds of workers each optimise the same code, and end before much inlining would pay. */
@@ -68,16 +57,17 @@ async function runGroup([group, files]) {
   counts.pass += countOf('pass');
   counts.fail += failures;
   for (const [, name, reason] of output.matchAll(/^\s*ok \d+ - (.*) # SKIP (.*)/gm))
-    skips.push(`${group}, ${name}: ${reason}`);
+    skips.push(`${name}: ${reason}`);
   if (failures > 0) console.log(output.replace(/^\s*ok .*\n/gm, ''));
   console.log(`${failures > 0 ? 'FAIL' : 'pass'} ${group} (${Math.round((Date.now() - startedAt) / 1000)} s)`);
 }
 
 function allGroups() {
-  const groups = new Map(SLOWEST.map((group) => [group, []]));
+  const groups = new Map(GROUPS.map((parts) => [parts.join(', '), []]));
   for (const name of readdirSync('test', { recursive: true }).sort()) {
     if (!name.endsWith('.test.js')) continue;
-    const group = dirname(name) === '.' ? name.replace('.test.js', '') : dirname(name);
+    const part = dirname(name) === '.' ? name.replace('.test.js', '') : dirname(name);
+    const group = GROUPS.find((parts) => parts.includes(part))?.join(', ') ?? part;
     groups.set(group, [...(groups.get(group) ?? []), join('test', name)]);
   }
   return [...groups];

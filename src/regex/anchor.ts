@@ -25,6 +25,8 @@ export type Anchor = KeyAnchor | WindowAnchor;
 
 /** What a window costs on top of its candidates: it is tried at every byte, whereas all keys share one pass. */
 export const WINDOW_COST = 0.004;
+/** What keys of one or two bytes cost on top: the filter then makes a second look-up at every byte. */
+const PAIR_COST = 0.0002;
 /** Below this, a rarer key gains nothing, so the earliest wins. */
 const NEGLIGIBLE = 1e-6;
 const UNBOUNDED_LEAD_COST = 0.0005;
@@ -118,8 +120,9 @@ function keysWithin(part: Node, depth: number): KeyAnchor | undefined {
 }
 
 export function keysCost(keys: readonly Key[]): number {
+  const hasPairs = keys.some((key) => key.length < 3 && key.every((symbol) => symbol < 0x80));
   // The filter's first test may see only four bytes.
-  return keys.reduce((total, key) => total + keyShare(key) + keyShare(key.slice(0, 4)) / 64, 0);
+  return keys.reduce((total, key) => total + keyShare(key) + keyShare(key.slice(0, 4)) / 64, hasPairs ? PAIR_COST : 0);
 }
 
 function windowAt(parts: readonly Node[], place: number): WindowAnchor {

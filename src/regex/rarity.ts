@@ -29,22 +29,27 @@ function symbolShare(point: number): number {
 /** Their letters are no rarer than those of a product's name, but the words are far more common. */
 const COMMON_WORDS = `
   access account action address api application args array assert async attribute auth base begin body bool break
-  bucket buffer byte cache call case catch char check class client code column config connection const content context
-  copyright count create credentials current data debug default define delete description device dict domain else
-  email end entry enum env error event example exception export extern false field file filter flag float for format
-  from function get github global group handle hash header host http:// https:// ident image import include index info
-  init input instance integer interface item json key label length level license line link list load local login
-  machine master match message method model module name namespace new node none not null number object offset open
-  option output package param parse password path pattern point port print private project property public query
-  range read region request resource response result return scope secret self. server service session set sign size
-  source start state static status stream string struct system table target template test text that the this. time
-  token true type unsigned update url user util value variable version void warning while with write www. .com .org`;
-const COMMON_WORD_SHARE = 2e-4;
+  bucket buffer byte cache call case catch char check client code column config connection content context copyright
+  count create credentials current debug define delete description device dict domain else email end entry enum env
+  error event example exception export extern field file filter flag float format from get github global group handle
+  hash header host http:// https:// ident image include info init instance integer interface item json key label
+  length level license line link list load local login machine master match message method model module namespace new
+  node not number object offset open option output package param parse password pattern point port print private
+  project property public query range read region request resource response result scope secret server service session
+  set sign size source start state static status stream struct system table target template test text that time token
+  unsigned update url user util variable version void warning while with write www. .com .org`;
+/** These are on most pages of code. */
+const COMMONEST_WORDS = `
+  class const data default false for function import index input name none null path return self. string the this. true
+  type value`;
 const MIN_WORD_PART = 3;
-const WORD_PARTS = new Set<string>();
-for (const word of COMMON_WORDS.trim().split(/\s+/)) {
-  for (let start = 0; start < word.length; start++)
-    for (let end = start + MIN_WORD_PART; end <= word.length; end++) WORD_PARTS.add(word.slice(start, end));
+const WORD_PARTS = new Map([...partsOf(COMMON_WORDS, 2e-4), ...partsOf(COMMONEST_WORDS, 6e-4)]);
+
+function* partsOf(words: string, share: number): Generator<[string, number]> {
+  for (const word of words.trim().split(/\s+/)) {
+    for (let start = 0; start < word.length; start++)
+      for (let end = start + MIN_WORD_PART; end <= word.length; end++) yield [word.slice(start, end), share];
+  }
 }
 
 /** The share of positions at which these folded code points begin. */
@@ -55,7 +60,7 @@ export function keyShare(key: readonly number[]): number {
     let part = symbolShare(key[end++]!);
     if (WORD_PARTS.has(text.slice(start, start + MIN_WORD_PART))) {
       for (end = start + MIN_WORD_PART; end < key.length && WORD_PARTS.has(text.slice(start, end + 1));) end++;
-      part = COMMON_WORD_SHARE;
+      part = WORD_PARTS.get(text.slice(start, end))!;
     }
     // Text is far from random, so each further symbol tells less than its share suggests.
     share *= start === 0 ? part : part ** 0.7;

@@ -35,7 +35,7 @@ const BEFORE_PASSWORD = anyOf(
   optionOf('sqlcmd|ipmitool|mosquitto_[ps]ub', '-P +'),
   optionOf('ldap(?:search|add|modify|delete)', '-w +'),
   optionOf('redis-cli', '-a +'),
-  re` -(?:-(?:[a-z]+-){0,2}pass(?:word|phrase|wd)|[Pp]assword|storepass|keypass) +`,
+  re` --(?:[a-z]{1,32}-){0,2}pass(?:word|phrase|wd) +| -(?:[Pp]assword|storepass|keypass) +`,
   ' -pass(?:in|out)? pass:',
 );
 const BEFORE_PASSWORD_OF_TOOL = anyOf(

@@ -41,6 +41,6 @@ export const FILE_RULES = fallbacks([
     re`(?m:^)[ \t]*${anyOf(`${DIRECTIVE}[ \t]+`, re`password[ \t]+`, 'psk=')}"?([!#-&(-~]{7,})"?(?: R[OW])?[ \t]*(?m:\r|$)`,
     { minEntropy: 2.5, allow: [STAND_IN, CODE, REFERENCE, TEXT, EXPRESSION, SAMPLE] }],
   ['generic-netrc-entry', 'Password in a default .netrc entry, or before the login', 'high',
-    anyOf(re`\bdefault\s+login +\S+\s+password +(${QUOTED_CHAR}{7,})`, re`\bmachine +\S+\s+password +(${QUOTED_CHAR}{7,})\s+login `),
+    anyOf(re`\bdefault\s{1,200}login +\S+\s+password +(${QUOTED_CHAR}{7,})`, re`\bmachine +\S+\s+password +(${QUOTED_CHAR}{7,})\s+login `),
     { minEntropy: 2.5, allow: [STAND_IN, CODE, SAMPLE, { regexTarget: 'match', regexes: ['login +anonymous'] }] }],
 ]);

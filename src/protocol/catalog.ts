@@ -7,23 +7,26 @@ import { KiB } from '../base/limits.js';
 import type { TableHeader } from './open-tables.js';
 
 /** As JSON. A checkpoint holds the catalog, and must fit in one NATS message. */
-const MAX_CATALOG_BYTES = 384 * KiB;
+const [MAX_HEADERS_BYTES, MAX_LISTS_BYTES] = [320 * KiB, 64 * KiB];
+/** What the JSON of a key takes, with its commas and the place of its value. */
+const KEY_BYTES = 17;
 
-/** `key` is the CRC-32 of a name. */
-interface CreatedTable {
-  readonly key: number;
-  readonly header: TableHeader;
-  readonly bytes: number;
+/** A table's header, or the hashes of all its names, which its heirs need even if none matters. */
+type Known = TableHeader | string;
+
+/** The oldest first. A key is the CRC-32 of a name. Tables that are alike, as those of tenants are, share a value. */
+export interface CreatedTables {
+  readonly keys: readonly number[];
+  /** For each key, its place in `values`. */
+  readonly places: readonly number[];
+  readonly values: readonly Known[];
 }
 
-/** The oldest first. */
-export type CreatedTables = readonly CreatedTable[];
-
-/** Without a header, no column of the new table matters, or none was found. */
+/** Without a value, no column of the new table matters, or none was found. */
 export interface CatalogUse {
   readonly creates: boolean;
   readonly keys: readonly number[];
-  readonly header: TableHeader | undefined;
+  readonly value: Known | undefined;
 }
 
 /** Those of a piece in one reading. It may read on past its end, but what is created there is the next piece's. */
@@ -32,65 +35,113 @@ export interface CatalogUses {
   readonly past: readonly CatalogUse[];
 }
 
-export const NONE_CREATED: CreatedTables = [];
+export const NONE_CREATED: CreatedTables = { keys: [], places: [], values: [] };
+
+interface Shared {
+  readonly value: Known;
+  readonly json: string;
+  users: number;
+}
+
+/** Keeps the newest keys that fit. */
+class Shelf {
+  readonly byKey = new Map<number, Shared>();
+  /** It sees what is added later. A new iterator would step over all that has been removed. */
+  private readonly oldest = this.byKey.keys();
+  private readonly byJson = new Map<string, Shared>();
+  private bytes = 0;
+
+  constructor(private readonly maxBytes: number) {}
+
+  add(key: number, value: Known, json: string): void {
+    const shared = this.byJson.get(json) ?? { value, json, users: 0 };
+    this.bytes += KEY_BYTES;
+    if (shared.users++ === 0) {
+      this.byJson.set(json, shared);
+      this.bytes += json.length;
+    }
+    this.byKey.set(key, shared);
+    while (this.bytes > this.maxBytes) this.remove(this.oldest.next().value!);
+  }
+
+  remove(key: number): boolean {
+    const shared = this.byKey.get(key);
+    if (!shared) return false;
+    this.bytes -= KEY_BYTES;
+    if (--shared.users === 0) {
+      this.byJson.delete(shared.json);
+      this.bytes -= shared.json.length;
+    }
+    return this.byKey.delete(key);
+  }
+}
 
 export class Catalog {
   readonly uses: CatalogUse[] = [];
-  private readonly byKey = new Map<number, CreatedTable>();
-  private bytes = 0;
+  private readonly headers = new Shelf(MAX_HEADERS_BYTES);
+  /** Apart, so that tables which do not matter never push out those that do. */
+  private readonly lists = new Shelf(MAX_LISTS_BYTES);
   /** The first keys of the searches since the last change. */
   private readonly sought = new Set<number>();
 
   constructor(private unchanged: CreatedTables | null = NONE_CREATED) {
-    for (const table of unchanged!) this.add(table);
+    const { keys, places, values } = unchanged!;
+    const jsons = values.map((value) => JSON.stringify(value));
+    places.forEach((place, i) => this.add(keys[i]!, values[place]!, jsons[place]!));
   }
 
-  /** The same array for as long as nothing changes. */
+  /** The same object for as long as nothing changes. */
   get tables(): CreatedTables {
-    return (this.unchanged ??= [...this.byKey.values()]);
+    if (this.unchanged) return this.unchanged;
+    const all = [...this.headers.byKey, ...this.lists.byKey];
+    const placeOf = new Map<Known, number>();
+    const places = all.map(([, { value }]) => placeOf.get(value) ?? placeOf.set(value, placeOf.size).size - 1);
+    return (this.unchanged = { keys: all.map(([key]) => key), places, values: [...placeOf.keys()] });
   }
 
   /** A table that does not matter hides only those of its first key. */
-  create(keys: readonly number[], header: TableHeader | undefined): void {
-    this.uses.push({ creates: true, keys, header });
+  create(keys: readonly number[], value: Known | undefined): void {
+    this.uses.push({ creates: true, keys, value });
     this.sought.clear();
-    for (const key of header ? keys : keys.slice(0, 1)) {
-      if (header || this.byKey.has(key)) this.unchanged = null;
-      this.remove(key);
-      if (header) this.add({ key, header, bytes: JSON.stringify({ key, header, bytes: MAX_CATALOG_BYTES }).length });
+    for (const key of value ? keys : keys.slice(0, 1)) {
+      if (this.headers.remove(key) || this.lists.remove(key) || value) this.unchanged = null;
+      if (value) this.add(key, value, JSON.stringify(value));
     }
-    while (this.bytes > MAX_CATALOG_BYTES) this.remove(this.byKey.keys().next().value!);
   }
 
   /** By the first of `keys` that is known. */
-  find(keys: readonly number[]): TableHeader | undefined {
-    const header = this.peek(keys);
-    if (!this.sought.has(keys[0]!)) this.uses.push({ creates: false, keys, header });
-    this.sought.add(keys[0]!);
-    return header;
+  headerOf(keys: readonly number[]): TableHeader | undefined {
+    const value = this.find(keys);
+    return typeof value === 'object' ? value : undefined;
+  }
+
+  listOf(key: number): string {
+    const value = this.find([key]);
+    return typeof value === 'string' ? value : '';
   }
 
   /** Whether each search finds here what it found then. */
   replay(uses: readonly CatalogUse[]): boolean {
     let isSame = true;
-    for (const { creates, keys, header } of uses) {
-      if (creates) this.create(keys, header);
-      else isSame &&= isDeepStrictEqual(this.peek(keys), header);
+    for (const { creates, keys, value } of uses) {
+      if (creates) this.create(keys, value);
+      else isSame &&= isDeepStrictEqual(this.peek(keys), value);
     }
     return isSame;
   }
 
-  private peek(keys: readonly number[]): TableHeader | undefined {
-    return keys.map((key) => this.byKey.get(key)).find(Boolean)?.header;
+  private find(keys: readonly number[]): Known | undefined {
+    const value = this.peek(keys);
+    if (!this.sought.has(keys[0]!)) this.uses.push({ creates: false, keys, value });
+    this.sought.add(keys[0]!);
+    return value;
   }
 
-  private add(table: CreatedTable): void {
-    this.byKey.set(table.key, table);
-    this.bytes += table.bytes;
+  private peek(keys: readonly number[]): Known | undefined {
+    return keys.map((key) => this.headers.byKey.get(key) ?? this.lists.byKey.get(key)).find(Boolean)?.value;
   }
 
-  private remove(key: number): void {
-    this.bytes -= this.byKey.get(key)?.bytes ?? 0;
-    this.byKey.delete(key);
+  private add(key: number, value: Known, json: string): void {
+    (typeof value === 'string' ? this.lists : this.headers).add(key, value, json);
   }
 }

@@ -86,7 +86,7 @@ export class TableChain {
     const { created } = this;
     if (entry.piece!.tables?.created === created) return false;
     return (rowsOf(entry)?.catalogUses ?? []).some(({ within }, reading) => {
-      const missed = within.filter(({ creates, header }) => !creates && !header);
+      const missed = within.filter(({ creates, value }) => !creates && !value);
       return missed.length > 0 && !new Catalog(created[reading]).replay(missed);
     });
   }

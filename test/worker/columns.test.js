@@ -55,6 +55,15 @@ insert ignore into u values (ARRAY['a', 'other'], '«hunter2»'), /* ('', 'other
   'other ways to insert': `INSERT\n    INTO u AS v (a, password) VALUES (1, '«hunter2»');
 INSERT dbo.u (a, password) VALUES (1, '«hunter3»'); INSERT \`u\` (password) VALUES ('«hunter4»');
 CREATE TEMPORARY TABLE w (a int, password text); INSERT INTO w VALUES (1, '«hunter5»');`,
+  'defaults of pg_dump': `CREATE TABLE s.u (a text DEFAULT '\\'::text, b text[] DEFAULT ARRAY['a]'::text, 'b'::text],
+g int GENERATED ALWAYS AS ((1 * 2)) STORED, password text);\nINSERT INTO s.u VALUES ('', '', DEFAULT, '«hunter2»');`,
+  'generated columns': `CREATE TABLE u(g as (1), password, b);\nINSERT INTO u VALUES('«hunter2»','other');
+CREATE TABLE \`v\` (\`g\` int AS (1), \`password\` text) ENGINE=InnoDB;\nINSERT  IGNORE INTO \`v\` VALUES (1,'«hunter3»');`,
+  SQLite: `CREATE TABLE IF NOT EXISTS 'u' -- Ann's\n(\`path\` text, /** a * b */ password text);
+INSERT INTO u VALUES('C:\\','«hunter2»');`,
+  'other ways to create': `CREATE  TABLE u (password text)\nINSERT INTO u VALUES ('«hunter2»')
+CREATE OR REPLACE TABLE v (password text); CREATE MEMORY TABLE PUBLIC.W(PASSWORD VARCHAR(9))
+INSERT INTO v VALUES ('«hunter3»'); INSERT INTO W VALUES('«hunter4»')`,
   'statements in code': `run("INSERT INTO u (a, password) VALUES (?, :word), ('', '" + word + "'), ('', '{word}'), ('', '$word')")`,
   'any case': `Create Table u (a int, password text);\ninsert  INTO u Values (1, '«hunter2»');
 insert or replace into v (password) values ('«hunter3»');\ncopy w (a,password) from STDIN;\n1\t«hunter4»\n\\.

@@ -174,13 +174,32 @@ await t.test('rows without names take them from the last table of that name, how
   t.pass();
 });
 
-await t.test('a catalog keeps the newest tables', async (t) => {
-  const creates = Array.from({ length: 4000 }, (_, i) => `CREATE TABLE s.t${i} (a int, b int, pin int);\n`);
-  const inserts = [0, 3000, 3999].map((i) => `INSERT INTO s.t${i} VALUES (1, 2, ${i});\n`);
+await t.test("an heir's columns come after those of its parents", async (t) => {
+  const marked = [
+    'CREATE TABLE s.a (id int, note text, CONSTRAINT c CHECK (id > 0));',
+    'CREATE TABLE s.b (id int, pin text);',
+    'CREATE TABLE s.c (\n note text,\n pin text\n)\nINHERITS (s.a);',
+    'CREATE TABLE s.d (\n)\nINHERITS (s.a, s.b);',
+    'CREATE TABLE s.e (x int, door int)\nINHERITS (s.d);',
+    "INSERT INTO s.c VALUES (1, 'other', '«p1»');",
+    "INSERT INTO s.e VALUES (1, 'other', '«p2»', 111111, «700000»);",
+  ].join(`\n-- ${'.'.repeat(5000)}\n`);
+  for (const way of ['file', 'upload']) {
+    const found = await sameWhenCut(Buffer.from(unmarked(marked)), 6, 0, way);
+    t.same(
+      found.map((hit) => hit.text),
+      markedIn(marked),
+    );
+  }
+});
+
+await t.test('a catalog keeps the newest tables, and more of those that are alike', async (t) => {
+  const creates = Array.from({ length: 11_000 }, (_, i) => `CREATE TABLE s.t${i} (a int, b int, pin int);\n`);
+  const inserts = [0, 3000, 10_999].map((i) => `INSERT INTO s.t${i} VALUES (1, 2, ${i});\n`);
   const found = await sameWhenCut(Buffer.from([...creates, ...inserts].join('')), 5, 0, 'file');
   t.same(
     found.map((hit) => hit.text),
-    ['3000', '3999'],
+    ['3000', '10999'],
   );
 });
 

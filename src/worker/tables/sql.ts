@@ -2,7 +2,6 @@
  * The rows that SQL inserts. Their names stand in the `INSERT`, or in a `CREATE TABLE` before it, as dumps
  * have them. A cell's value is a number or the inside of a string.
  */
-import { crc32 } from 'node:zlib';
 import type { Haystack } from '../../regex/haystack.js';
 import { endOfRun } from '../byte-runs.js';
 import { MAX_ROW_BYTES } from '../context/rows.js';
@@ -18,18 +17,24 @@ const [OPEN, CLOSE, STAR, SEMICOLON, CAPITAL_E, CAPITAL_N] = [0x28, 0x29, 0x2a, 
 const [OPEN_ARRAY, CLOSE_ARRAY] = [0x5b, 0x5d];
 
 const VERB =
-  '(?:insert|replace|(create) (?:temp(?:orary)? |unlogged )?table)(?:\\s{1,14}(?:into|ignore|or [a-z]{1,9}|if not exists)){0,2}';
-const NAME = '((?:`[^`]{1,64}`|"[^"]{1,64}"|\\[[^\\]]{1,64}\\]|[\\w$#.{}%\\x80-\\xff-]){1,140}?)';
+  '(?:insert|replace|(create)  ?(?:temp(?:orary)? |unlogged |or replace |memory |cached )?table)(?:\\s{1,14}(?:into|ignore|or [a-z]{1,9}|if not exists)){0,2}';
+const NAME = '((?:`[^`]{1,64}`|"[^"]{1,64}"|\'\\w{1,64}\'|\\[[^\\]]{1,64}\\]|[\\w$#.{}%\\x80-\\xff-]){1,140}?)';
 // eslint-disable-next-line no-restricted-globals -- it is joined from fixed parts
 const LEAD = new RegExp(
-  `^${VERB}\\s{1,40}${NAME}(?:\\s{1,40}as \\w{1,64})?(?:\\s{0,40}(?=\\()|\\s{1,40}((?:overriding system value )?values?)\\s{0,40}(?=\\())`,
+  `^${VERB}\\s{1,40}${NAME}(?:\\s{1,40}as \\w{1,64})?(?:\\s{0,40}(?:--.{0,200}[\\r\\n]\\s{0,40})?(?=\\()|\\s{1,40}((?:overriding system value )?values?)\\s{0,40}(?=\\())`,
   'i',
 );
 /** If so much text has no `LEAD`, or no `VALUES` after its names, it is no statement. */
 const MAX_LEAD = 400;
 const VALUES = /^\s*(?:overriding \w+ value\s+)?values?\s*(?=[(/-])/i;
-const TOKEN = /`[^`]*`|"[^"]*"|'(?:[^'\\]|\\[^])*'|--.*|\/\*[^]*?(?:\*\/|$)|\[[^\]]*\]|[(),;`"'[]/g;
-const COLUMN = /^\s*(?:--.*[\r\n]\s*|\/\*[^*]*\*\/\s*)*(?:[`"['](.+?)[`"\]']|([^\s(]+))/;
+/** A backslash escapes, unless it is all of a string or stands before PostgreSQL's cast. */
+const TOKEN =
+  /`[^`]*`|"[^"]*"|'\\'(?=[\s,)])|'(?:[^'\\]|\\(?='::)|\\(?!'::)[^])*'|--.*|\/\*[^]*?(?:\*\/|$)|\bARRAY\[|\[[^\]]*\]|\b[Aa][Ss]\s*\(|[(),;`"'[\]]/g;
+const COLUMN = /^\s*(?:--.*[\r\n]\s*|\/\*(?:[^*]|\*(?!\/))*\*\/\s*)*(?:[`"['](.+?)[`"\]']|([^\s(]+))/;
+const INHERITS = /^\s*inherits\s*\(([^)]+)\)/i;
+const ENGINE = /^\s*engine\b/i;
+/** What a table's list holds beside its columns. */
+const CONSTRAINT = /^\s*(?:constraint\s|(?:primary|foreign) key|(?:unique|check)\s*\(|not null\s)/i;
 
 const IN_NUMBER = byteSet(/[\d.]/);
 /** A placeholder, or what a program joins to the statement. */
@@ -38,42 +43,60 @@ const NO_VALUE = /^["'].*["']$|^\s*[+.&]\s.*\s[+.&]\s*$|^\+.*\+$|^%(?:\(\w+\))?s
 const CODE = /^\$[A-Za-z_]\w*(?:\[(?:\w+\])?|->\w+)$|^["'] ?[+.&] ?[\w$.]+[([]/;
 const isValue = (text: string): boolean => !NO_VALUE.test(text) && !CODE.test(text);
 
-export function sqlHeader(text: string): HeaderOutcome {
+/** With `isAll`, no more of the text will be given. */
+export function sqlHeader(text: string, isAll: boolean): HeaderOutcome {
   const lead = LEAD.exec(text.slice(0, MAX_LEAD));
   if (!lead) return text.length < MAX_LEAD ? 'more' : undefined;
   const [{ length }, creates, table, values] = lead;
-  if (values) return { keys: keysOf(table!, false), length, mode: BETWEEN_ROWS };
+  if (values) {
+    // SQLite keeps the backticks of a `CREATE TABLE`, but writes its rows in this way, and without escapes.
+    const isSqlite = lead[0].endsWith('VALUES') && !table!.includes('`');
+    return { table: table!, isSqlite, length, mode: BETWEEN_ROWS };
+  }
   const list = listAt(text, length);
   if (typeof list !== 'object') return list;
-  const { names, end } = list;
+  const { items, end } = list;
   const form = { syntax: 'sql' as const, isMySql: text.lastIndexOf('`', end - 1) >= 0 };
-  if (creates) return { form, names, creates: keysOf(table!, true) };
-  const rest = VALUES.exec(text.slice(end, end + MAX_LEAD));
-  if (rest) return { form, names, length: end + rest[0].length, mode: BETWEEN_ROWS };
+  const tail = text.slice(end, end + MAX_LEAD);
+  if (creates) {
+    if (!isAll && tail.length < MAX_LEAD && !tail.includes(';')) return 'more';
+    // The rows of `pg_dump`, which names schemas, and of MariaDB have a cell for a generated column. Others have none.
+    const hasAll = ENGINE.test(tail) || (table!.includes('.') && !table!.includes('['));
+    const columns = items.filter(({ item, isGenerated }) => (hasAll || !isGenerated) && !CONSTRAINT.test(item));
+    const parents = INHERITS.exec(tail)?.[1]!.split(',') ?? [];
+    const names = columns.map(nameOf).filter((name) => name !== '');
+    return { form, names, creates: table!, parents: parents.map((parent) => parent.trim()) };
+  }
+  const rest = VALUES.exec(tail);
+  if (rest) return { form, names: items.map(nameOf), length: end + rest[0].length, mode: BETWEEN_ROWS };
   return text.length < end + MAX_LEAD ? 'more' : undefined;
 }
 
-/** A name with a schema also answers to the same name without one, and the other way round, but to no other schema. */
-function keysOf(table: string, creates: boolean): number[] {
-  const full = table.replace(/[`"[\]]/g, '').toLowerCase();
-  const bare = full.slice(full.lastIndexOf('.') + 1);
-  const others = full !== bare ? [creates ? `*.${bare}` : bare] : creates ? [] : [`*.${bare}`];
-  return [full, ...others].map((name) => crc32(name));
+interface Item {
+  readonly item: string;
+  readonly isGenerated: boolean;
 }
 
-/** The first word of each item in the brackets that open at `start`. */
-function listAt(text: string, start: number): { names: string[]; end: number } | 'more' | undefined {
-  const names: string[] = [];
-  let [depth, from] = [0, start + 1];
+function nameOf({ item }: Item): string {
+  const name = COLUMN.exec(item);
+  return fromLatin1(name?.[1] ?? name?.[2] ?? '');
+}
+
+/** The items in the brackets that open at `start`. */
+function listAt(text: string, start: number): { items: Item[]; end: number } | 'more' | undefined {
+  const items: Item[] = [];
+  let [depth, arrays, from, isGenerated] = [0, 0, start + 1, false];
   TOKEN.lastIndex = start;
   for (let token; (token = TOKEN.exec(text)?.[0]);) {
     if (token === '(') depth++;
     else if (token === ';') return undefined;
-    else if (token === ',' ? depth === 1 : token === ')' && --depth === 0) {
-      const name = COLUMN.exec(text.slice(from, TOKEN.lastIndex - 1));
-      names.push(fromLatin1(name?.[1] ?? name?.[2] ?? ''));
-      from = TOKEN.lastIndex;
-      if (depth === 0) return { names, end: from };
+    else if (token === 'ARRAY[') arrays++;
+    else if (token === ']') arrays = Math.max(0, arrays - 1);
+    else if (token[0] === 'A' || token[0] === 'a') isGenerated = ++depth === 2 || isGenerated;
+    else if (token === ',' ? depth === 1 && arrays === 0 : token === ')' && --depth === 0) {
+      items.push({ item: text.slice(from, TOKEN.lastIndex - 1), isGenerated });
+      [from, isGenerated] = [TOKEN.lastIndex, false];
+      if (depth === 0) return { items, end: from };
     } else if (token.length === 1 && token !== ',' && token !== ')') break;
   }
   return 'more';

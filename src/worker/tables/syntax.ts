@@ -20,11 +20,15 @@ interface BeforeRows {
   readonly mode: number;
 }
 
-/** The names with their rows, or either of them with its keys in the catalog. */
+/** A table that is created, and those whose columns come before its own. */
+export interface Creation extends Names {
+  readonly creates: string;
+  readonly parents: readonly string[];
+}
+
+/** The names with their rows, or either of them with the name of its table. */
 export type FoundHeader =
-  | (Names & BeforeRows)
-  | (Names & { readonly creates: readonly number[] })
-  | (BeforeRows & { readonly keys: readonly number[] });
+  (Names & BeforeRows) | Creation | (BeforeRows & { readonly table: string; readonly isSqlite: boolean });
 
 /** `more` says that the text is too short to tell. */
 export type HeaderOutcome = FoundHeader | 'more' | undefined;

@@ -9,6 +9,7 @@ import type { OpenTable, TableHeader, TablesAtCut } from '../../protocol/open-ta
 import type { Haystack } from '../../regex/haystack.js';
 import { MAX_TABLE_SIGN_BYTES, TABLE_SIGN } from '../../rules/tables/table-sign.js';
 import { COPY, copyHeader } from './copy.js';
+import { create, createdHeader } from './created.js';
 import { HTML, htmlHeader } from './html.js';
 import { SQL, sqlHeader } from './sql.js';
 import { LOOKAHEAD, MAX_HEADER_BYTES, type Chunk, type HeaderOutcome, type Meanings } from './syntax.js';
@@ -94,13 +95,19 @@ export class TableReader {
   }
 
   private takeSign(sign: string, start: number): void {
-    const { open } = this;
+    const { open, catalog, meanings } = this;
     const found = this.headerAt(sign, start);
     if (found === 'more') this.beforeUnread = moved({ from: start + sign.length - 1, open }, 0);
     if (typeof found !== 'object') return;
-    const header = 'names' in found ? this.meanings.headerOf(found.form, found.names) : this.catalog.find(found.keys);
-    if ('creates' in found) this.catalog.create(found.creates, header);
-    if ('creates' in found || !header) return;
+    if ('creates' in found) {
+      create(catalog, meanings, found);
+      return;
+    }
+    const header =
+      'names' in found
+        ? meanings.headerOf(found.form, found.names)
+        : createdHeader(catalog, found.table, found.isSqlite);
+    if (!header) return;
     if (open.length === MAX_OPEN) open.pop();
     const at = start + Math.max(found.length, sign.length);
     open.push({ header, at, column: header.columns.length, mode: found.mode, count: 0, depth: 0 });
@@ -114,10 +121,12 @@ export class TableReader {
       const end = Math.min(start + length, text.readableEnd);
       const ahead = text.slice(start, end).toString('latin1');
       const next = ahead.slice(1).search(TABLE_SIGN) + 1;
-      const found = (sign.startsWith('<') ? htmlHeader : sqlHeader)(next > 0 ? ahead.slice(0, next) : ahead);
+      const own = next > 0 ? ahead.slice(0, next) : ahead;
+      const isAll = next > 0 || end - start >= MAX_HEADER_BYTES || (end === text.readableEnd && text.isFinal);
+      const found = sign.startsWith('<') ? htmlHeader(own) : sqlHeader(own, isAll);
       if (found !== 'more') return found;
-      if (next > 0 || end - start >= MAX_HEADER_BYTES) return undefined;
-      if (end === text.readableEnd) return text.isFinal ? undefined : 'more';
+      if (isAll) return undefined;
+      if (end === text.readableEnd) return 'more';
     }
   }
 }

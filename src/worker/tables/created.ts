@@ -1,0 +1,47 @@
+/** Puts the tables that SQL creates into the catalog, and finds them there by name. */
+import { crc32 } from 'node:zlib';
+import type { Catalog } from '../../protocol/catalog.js';
+import type { TableColumn, TableHeader } from '../../protocol/open-tables.js';
+import type { Creation, Meanings } from './syntax.js';
+
+/** A catalog is stored, so it holds a hash for a name. */
+const HASH_LENGTH = 5;
+const hashOf = (name: string): string => (crc32(name.toLowerCase()) >>> 7).toString(32).padStart(HASH_LENGTH, '0');
+
+const plain = (table: string): string => table.replace(/[`"'[\]]/g, '').toLowerCase();
+const listKeyOf = (table: string): number => crc32(`(${plain(table)})`);
+
+/** A name with a schema also answers to the same name without one, and the other way round, but to no other schema. */
+function keysOf(table: string, creates: boolean): number[] {
+  const full = plain(table);
+  const bare = full.slice(full.lastIndexOf('.') + 1);
+  const others = full !== bare ? [creates ? `*.${bare}` : bare] : creates ? [] : [`*.${bare}`];
+  return [full, ...others].map((name) => crc32(name));
+}
+
+export function create(catalog: Catalog, meanings: Meanings, { form, names, creates, parents }: Creation): void {
+  const columns: (TableColumn | null)[] = [];
+  const hashes = new Set<string>();
+  const add = (hash: string, column: TableColumn | null = null): void => {
+    // A column that a parent has too keeps the parent's place.
+    if (parents.length === 0 || !hashes.has(hash)) columns.push(column);
+    hashes.add(hash);
+  };
+  for (const parent of parents) {
+    const list = catalog.listOf(listKeyOf(parent));
+    const inherited = catalog.headerOf(keysOf(parent, false))?.columns;
+    for (let i = 0; i < list.length; i += HASH_LENGTH)
+      add(list.slice(i, i + HASH_LENGTH), inherited?.[i / HASH_LENGTH]);
+  }
+  const own = meanings.headerOf(form, names)?.columns;
+  names.forEach((name, i) => add(hashOf(name), own?.[i]));
+  columns.length = columns.findLastIndex(Boolean) + 1;
+  catalog.create(keysOf(creates, true), columns.length > 0 ? { ...form, columns } : undefined);
+  // MySQL has no heirs.
+  if (!form.isMySql) catalog.create([listKeyOf(creates)], [...hashes].join(''));
+}
+
+export function createdHeader(catalog: Catalog, table: string, isSqlite: boolean): TableHeader | undefined {
+  const header = catalog.headerOf(keysOf(table, false));
+  return isSqlite && header?.isMySql ? { ...header, isMySql: false } : header;
+}

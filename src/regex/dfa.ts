@@ -5,7 +5,7 @@
  * Emptying the cache ends every state id but the one returned. Use `save` to keep a state across other calls.
  */
 import { classifyBytes, type ByteClasses } from './byte-classes.js';
-import { Gap } from './gap.js';
+import { gapAt, type Gap } from './gap.js';
 import { EDGE, KIND_COUNT, KIND_OF_BYTE, OTHER } from './look.js';
 import type { Nfa } from './nfa.js';
 import { Stepper } from './stepper.js';
@@ -189,16 +189,14 @@ export class LazyDfa {
     return state;
   }
 
-  /** Finds the bytes that lead out of a state. Returns its id, which is new if that has emptied the cache. */
+  /** Finds what leads out of a state. Returns its id, which is new if that has emptied the cache. */
   private study(state: StateId): StateId {
     const { generation } = this;
     const saved = this.save(state);
-    const exits: number[] = [];
-    for (let byte = 0; byte < 0x80; byte++) {
-      if (this.step(state, byte) !== 2 * state) exits.push(byte);
-      if (generation !== this.generation) return this.restore(saved);
-    }
-    this.stayed = { state, gap: Gap.endedBy(exits) };
+    // Once the cache is emptied, no id is of use.
+    const gap = gapAt(state, (from, byte) => (generation === this.generation ? this.step(from, byte) : DEAD));
+    if (generation !== this.generation) return this.restore(saved);
+    this.stayed = { state, gap };
     return state;
   }
 

@@ -35,7 +35,7 @@ import { HostSearcher, Overcrowded } from './host-search.js';
 import { countsOfBlock } from './line-counts.js';
 import { segmentsOf } from './locator.js';
 import type { Matchers } from './matchers.js';
-import { pagedLoader, pagesWith } from './pages.js';
+import { pagedLoaders, pagesWith } from './pages.js';
 import { resolveAll } from './piece.js';
 import { attempt, readerOf } from './readings.js';
 import { pairsWithin, sliced } from './slices.js';
@@ -138,12 +138,14 @@ export async function searchBatch(
     const { start, end, readableEnd, isFinal, readable } = piece;
     const read = readerOf(piece, reader);
     const stretch = text && { bytes: text, origin, start: contextStart(start), end: readableEnd };
-    const load = stretch
-      ? () => stretch
-      : pagedLoader(read, readable, origin, (wanted ??= pagesWith(candidates.pairs, length)));
-    const whole = stretch ? Haystack.over(read, readable, stretch) : new Haystack(load, readable.end, readable.isFinal);
+    const loader = stretch
+      ? () => () => stretch
+      : pagedLoaders(read, readable, origin, (wanted ??= pagesWith(candidates.pairs, length)));
+    const whole = stretch
+      ? Haystack.over(read, readable, stretch)
+      : new Haystack(loader(), readable.end, readable.isFinal);
     const segments = segmentsOf(candidates, origin, start, Math.max(end, trustedEnd));
-    const haystack = new Haystack(load, readableEnd, isFinal);
+    const haystack = new Haystack(loader(), readableEnd, isFinal);
     const searched = { start, end, origin, trustedEnd, haystack, anchors, marks, segments, isSwept };
     const result = attempt(() => reader.checkOnce(() => resolveAll(piece, whole, read, searched, host, table)));
     if (table.isFull) throw new Overcrowded(2);

@@ -14,6 +14,8 @@ const MAX_GAP_PAGES = 8;
 const SMALL_INPUT_BYTES = 12 * KiB;
 /** A search that keeps moving on gets ever more at a time. */
 const MAX_PAGES_PER_READ = 64;
+/** The pages of a search that has gone on for so many are not kept. */
+const MAX_KEPT_IN_TURN = 256;
 
 /** Serves one piece after another. Its memory is taken only as far as it is used. */
 let arena: Uint8Array | undefined;
@@ -31,35 +33,31 @@ export function pagesWith(pairs: Uint32Array, length: number): Uint8Array {
 }
 
 /**
- * Ends the life of the pages of the loader before it. They are counted from `origin`, as the batch's segments are, so that
- * a hit is located within its page.
+ * Makes a loader for each haystack of a piece, and ends the life of the pages of the piece before. They are counted from
+ * `origin`, as the batch's segments are, so that a hit is located within its page.
  */
-export function pagedLoader(
+export function pagedLoaders(
   read: (start: number, target: Uint8Array) => void,
   readable: Readable,
   origin: number,
   wanted: Uint8Array,
-): StretchLoader {
+): () => StretchLoader {
   const bytes = (arena ??= new Uint8Array(returnableBuffer(ARENA_BYTES)));
   let used = 0;
-  function load(start: number, end: number): Stretch {
-    const isKept = used + end - start <= ARENA_BYTES;
-    const target = isKept ? bytes.subarray(used, used + end - start) : new Uint8Array(end - start);
-    read(start, target);
-    if (!isKept) return { bytes: target, origin: start, start, end };
-    used += end - start;
+  function keep(start: number, end: number): Stretch {
+    read(start, bytes.subarray(used, (used += end - start)));
     return { bytes, origin: end - used, start, end };
   }
 
   if (readable.end - readable.start <= SMALL_INPUT_BYTES) {
     let whole: Stretch | undefined;
-    return () => (whole ??= load(readable.start, readable.end));
+    return () => () => (whole ??= keep(readable.start, readable.end));
   }
   const pageOf = (position: number): number => Math.floor((position - origin) / PAGE_BYTES);
   const pages = new Map<number, Stretch>();
   let nextPage: number | undefined;
   let pagesInTurn = 0;
-  return (position) => {
+  function load(position: number, spare: () => Uint8Array): Stretch {
     const page = pageOf(position);
     const known = pages.get(page);
     if (known) return known;
@@ -75,11 +73,20 @@ export function pagedLoader(
     }
     pagesInTurn += last + 1 - page;
     nextPage = last + 1;
-    const stretch = load(
-      Math.max(readable.start, origin + first * PAGE_BYTES - MAX_CHAR_BYTES),
-      Math.min(readable.end, origin + nextPage * PAGE_BYTES + MAX_CHAR_BYTES),
-    );
-    if (stretch.bytes === bytes) for (let i = first; i <= last; i++) pages.set(i, stretch);
+    const start = Math.max(readable.start, origin + first * PAGE_BYTES - MAX_CHAR_BYTES);
+    const end = Math.min(readable.end, origin + nextPage * PAGE_BYTES + MAX_CHAR_BYTES);
+    if (pagesInTurn > MAX_KEPT_IN_TURN || used + end - start > ARENA_BYTES) {
+      read(start, spare().subarray(0, end - start));
+      return { bytes: spare(), origin: start, start, end };
+    }
+    const stretch = keep(start, end);
+    for (let i = first; i <= last; i++) pages.set(i, stretch);
     return stretch;
+  }
+  return () => {
+    // Memory that is used again stays in the cache, so a read into it is several times quicker.
+    let own: Uint8Array | undefined;
+    const spare = (): Uint8Array => (own ??= new Uint8Array(2 * MAX_PAGES_PER_READ * PAGE_BYTES));
+    return (position) => load(position, spare);
   };
 }

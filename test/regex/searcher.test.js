@@ -105,6 +105,49 @@ await t.test('a long gap ends at the right byte, wherever that stands', async (t
   t.same(wrong, []);
 });
 
+await t.test('a long gap ends at the right word, whatever starts like it', async (t) => {
+  const wrong = [];
+  const near = [
+    'k',
+    'ke',
+    'kke',
+    'kek',
+    'KEY',
+    'keY',
+    'k\u212aey',
+    'ke\u212aey',
+    'keé',
+    'K\x05Y',
+    'kekey',
+    'keey',
+    '{{[}',
+  ];
+  const patterns = [
+    ['key!'],
+    ['key'],
+    ['key', 'i'],
+    ['keke'],
+    ['keey'],
+    ['ke(?:y|k)!'],
+    ['(?:key|ek)'],
+    ['ke?y!'],
+    ['\\{\\[\\}'],
+  ];
+  for (const [word, flag = ''] of patterns) {
+    for (const [i, unit] of near.entries()) {
+      const text =
+        [0, 1, 2, 3].map((shift) => `<${'x'.repeat(2500 + shift)}${unit}${'x'.repeat(40 + i)}${unit}!`).join('') +
+        'key!';
+      const bytesTo = (index) => Buffer.byteLength(text.slice(0, index));
+      const expected = [...text.matchAll(new RegExp(`<.*?${word}`, `gsu${flag}`))].map(
+        ({ 0: hit, index }) => `${bytesTo(index)}..${bytesTo(index + hit.length)}`,
+      );
+      if (search(`(?s${flag})<.*?${word}`, text).spans.join() !== expected.join()) wrong.push([word, unit]);
+    }
+  }
+  t.same(wrong, []);
+});
+
 await t.test('loops that can be empty prefer what RE2 prefers', async (t) => {
   // From C++ RE2. Its ports to other languages differ here.
   const text = 'baba ababb c cc bababab abc ababbb c';

@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import t from 'tap';
 import { SourceReader } from '../../dist/src/protocol/source.js';
 import { Haystack } from '../../dist/src/regex/haystack.js';
-import { pagedLoader, pagesWith } from '../../dist/src/worker/pages.js';
+import { pagedLoaders, pagesWith } from '../../dist/src/worker/pages.js';
 
 const text = Buffer.from(Uint32Array.from({ length: 100_000 }, (_, i) => Math.imul(i, 0x9e3779b1)).buffer);
 
@@ -13,8 +13,8 @@ function paged(start = 0, origin = 0, candidates = []) {
   const reads = [];
   const read = (from, target) => reads.push(text.copy(target, 0, from));
   const wanted = pagesWith(Uint32Array.from(candidates.flatMap((at) => [at, 0])), text.length);
-  const load = pagedLoader(read, { start, end: text.length, isFinal: true }, origin, wanted);
-  return { reads, haystacks: [0, 1].map(() => new Haystack(load, text.length, true)) };
+  const loader = pagedLoaders(read, { start, end: text.length, isFinal: true }, origin, wanted);
+  return { reads, haystacks: [0, 1].map(() => new Haystack(loader(), text.length, true)) };
 }
 
 await t.test('haystacks that share pages read the right bytes in any order', async () => {
@@ -36,6 +36,16 @@ await t.test('a lone hit costs one small read, and a long search few large ones'
   t.same(reads, [2056]);
   haystacks[0].slice(100_000, text.length);
   t.ok(reads.length < 20, `${reads.length} reads`);
+});
+
+await t.test('two long searches that take turns each keep their own bytes', async (t) => {
+  const { haystacks } = paged();
+  haystacks[0].slice(0, 300_000);
+  const wrong = [];
+  for (let at = 300_000; at < text.length; at += 500)
+    for (const [which, place] of [at, Math.min(at + 60_000, text.length - 1)].entries())
+      if (haystacks[which].byteAt(place) !== text[place]) wrong.push(place);
+  t.same(wrong, []);
 });
 
 await t.test('candidates that lie close together share a read', async (t) => {

@@ -56,8 +56,7 @@ async function runGroup([group, files]) {
   const failures = countOf('fail') || Number(status !== 0 || totals === '');
   counts.pass += countOf('pass');
   counts.fail += failures;
-  for (const [, name, reason] of output.matchAll(/^\s*ok \d+ - (.*) # SKIP (.*)/gm))
-    skips.push(`${name}: ${reason}`);
+  for (const [, name, reason] of output.matchAll(/^\s*ok \d+ - (.*) # SKIP (.*)/gm)) skips.push(`${name}: ${reason}`);
   if (failures > 0) console.log(output.replace(/^\s*ok .*\n/gm, ''));
   console.log(`${failures > 0 ? 'FAIL' : 'pass'} ${group} (${Math.round((Date.now() - startedAt) / 1000)} s)`);
 }

@@ -29,6 +29,13 @@ const GROUPS = [
 const TIMEOUT_SECONDS = '540';
 /** Hundreds of workers each optimise the same code, and end before much inlining would pay. */
 const LESS_INLINING = knownToV8(['--max-inlined-bytecode-size=120', '--max-inlined-bytecode-size-cumulative=120']);
+/** They also end before a large young heap, or shrinking the old one, would pay. */
+const BRIEF_HEAPS = knownToV8([
+  '--min-semi-space-size=4',
+  '--initial-old-space-size=64',
+  '--no-flush-bytecode',
+  '--no-memory-reducer',
+]);
 
 /** A driver that the caller has chosen is kept, so the tests can also run on a real GPU. */
 function adapterEnvironment() {
@@ -48,7 +55,7 @@ const skips = [];
 
 async function runGroup([group, files]) {
   const startedAt = Date.now();
-  const args = [...SHORT_LIVED_FLAGS, ...LESS_INLINING, 'test/support/in-turn.js', ...files];
+  const args = [...SHORT_LIVED_FLAGS, ...LESS_INLINING, ...BRIEF_HEAPS, 'test/support/in-turn.js', ...files];
   const child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
   const [output, [status]] = await Promise.all([text(child.stdout), once(child, 'close')]);
   const totals = /^# \{ total: .*/m.exec(output)?.[0] ?? '';

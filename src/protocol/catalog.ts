@@ -76,27 +76,51 @@ class Shelf {
   }
 }
 
-export class Catalog {
-  readonly uses: CatalogUse[] = [];
+/** `CreatedTables` in a form that can be searched and changed. */
+class Shelves {
   private readonly headers = new Shelf(MAX_HEADERS_BYTES);
   /** Apart, so that tables which do not matter never push out those that do. */
   private readonly lists = new Shelf(MAX_LISTS_BYTES);
-  /** The first keys of the searches since the last change. */
-  private readonly sought = new Set<number>();
 
-  constructor(private unchanged: CreatedTables | null = NONE_CREATED) {
-    const { keys, places, values } = unchanged!;
+  constructor({ keys, places, values }: CreatedTables) {
     const jsons = values.map((value) => JSON.stringify(value));
     places.forEach((place, i) => this.add(keys[i]!, values[place]!, jsons[place]!));
   }
 
-  /** The same object for as long as nothing changes. */
   get tables(): CreatedTables {
-    if (this.unchanged) return this.unchanged;
     const all = [...this.headers.byKey, ...this.lists.byKey];
     const placeOf = new Map<Known, number>();
     const places = all.map(([, { value }]) => placeOf.get(value) ?? placeOf.set(value, placeOf.size).size - 1);
-    return (this.unchanged = { keys: all.map(([key]) => key), places, values: [...placeOf.keys()] });
+    return { keys: all.map(([key]) => key), places, values: [...placeOf.keys()] };
+  }
+
+  get(key: number): Known | undefined {
+    return (this.headers.byKey.get(key) ?? this.lists.byKey.get(key))?.value;
+  }
+
+  add(key: number, value: Known, json: string): void {
+    (typeof value === 'string' ? this.lists : this.headers).add(key, value, json);
+  }
+
+  remove(key: number): boolean {
+    return this.headers.remove(key) || this.lists.remove(key);
+  }
+}
+
+export class Catalog {
+  readonly uses: CatalogUse[] = [];
+  private knownShelves: Shelves | undefined;
+  private knownTables: CreatedTables | undefined;
+  /** The first keys of the searches since the last change. */
+  private readonly sought = new Set<number>();
+
+  constructor(tables = NONE_CREATED) {
+    this.knownTables = tables;
+  }
+
+  /** The same object for as long as nothing changes. */
+  get tables(): CreatedTables {
+    return (this.knownTables ??= this.shelves.tables);
   }
 
   /** A table that does not matter hides only those of its first key. */
@@ -104,8 +128,8 @@ export class Catalog {
     this.uses.push({ creates: true, keys, value });
     this.sought.clear();
     for (const key of value ? keys : keys.slice(0, 1)) {
-      if (this.headers.remove(key) || this.lists.remove(key) || value) this.unchanged = null;
-      if (value) this.add(key, value, JSON.stringify(value));
+      if (this.shelves.remove(key) || value) this.knownTables = undefined;
+      if (value) this.shelves.add(key, value, JSON.stringify(value));
     }
   }
 
@@ -138,10 +162,11 @@ export class Catalog {
   }
 
   private peek(keys: readonly number[]): Known | undefined {
-    return keys.map((key) => this.headers.byKey.get(key) ?? this.lists.byKey.get(key)).find(Boolean)?.value;
+    return keys.map((key) => this.shelves.get(key)).find(Boolean);
   }
 
-  private add(key: number, value: Known, json: string): void {
-    (typeof value === 'string' ? this.lists : this.headers).add(key, value, json);
+  /** Most texts have no SQL, and never need them. */
+  private get shelves(): Shelves {
+    return (this.knownShelves ??= new Shelves(this.knownTables!));
   }
 }

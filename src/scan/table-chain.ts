@@ -59,8 +59,9 @@ export class TableChain {
     }
     // Those further on need not wait their turn to find out.
     const hasNews = right.length > 0 && (before.length + this.tables.length > 0 || this.created !== createdBefore);
+    const catalogs = this.created.map((tables) => new Catalog(tables));
     for (const other of hasNews ? waiting.values() : waiting.has(entry.start) ? [entry] : []) {
-      if (!this.isDoubtful(other) && !this.lackedTable(other)) continue;
+      if (!this.isDoubtful(other) && !this.lackedTable(other, catalogs)) continue;
       waiting.delete(other.start);
       wrong.push(other);
     }
@@ -82,12 +83,11 @@ export class TableChain {
   }
 
   /** Whether it sought a table in vain that it would now be told of. */
-  private lackedTable(entry: RangeEntry): boolean {
-    const { created } = this;
-    if (entry.piece!.tables?.created === created) return false;
+  private lackedTable(entry: RangeEntry, catalogs: readonly Catalog[]): boolean {
+    if (entry.piece!.tables?.created === this.created) return false;
     return (rowsOf(entry)?.catalogUses ?? []).some(({ within }, reading) => {
       const missed = within.filter(({ creates, value }) => !creates && !value);
-      return missed.length > 0 && !new Catalog(created[reading]).replay(missed);
+      return catalogs[reading]?.replay(missed) === false;
     });
   }
 

@@ -6,7 +6,7 @@ import { SHORT_NAME } from '../context/headers.js';
 import type { FieldNames } from '../context/field-names.js';
 import type { ContextTest } from '../filters/context-test.js';
 import type { RuleFilter } from '../filters/rule-filter.js';
-import type { Meanings } from './syntax.js';
+import { headerWith, type Meanings } from './syntax.js';
 
 /** What it needs of a worker's matchers. */
 interface Rules {
@@ -26,8 +26,7 @@ export class ColumnMeanings implements Meanings {
 
   headerOf(form: TableForm, names: readonly string[]): TableHeader | undefined {
     const columns = names.map((name) => this.columnOf(name));
-    columns.length = columns.findLastIndex(Boolean) + 1;
-    return columns.length > 0 ? { ...form, columns } : undefined;
+    return headerWith(form, columns);
   }
 
   private columnOf(name: string): TableColumn | null {

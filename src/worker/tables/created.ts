@@ -2,7 +2,7 @@
 import { crc32 } from 'node:zlib';
 import type { Catalog } from '../../protocol/catalog.js';
 import type { TableColumn, TableHeader } from '../../protocol/open-tables.js';
-import type { Creation, Meanings } from './syntax.js';
+import { headerWith, type Creation, type Meanings } from './syntax.js';
 
 /** A catalog is stored, so it holds a hash for a name. */
 const HASH_LENGTH = 5;
@@ -35,8 +35,7 @@ export function create(catalog: Catalog, meanings: Meanings, { form, names, crea
   }
   const own = meanings.headerOf(form, names)?.columns;
   names.forEach((name, i) => add(hashOf(name), own?.[i]));
-  columns.length = columns.findLastIndex(Boolean) + 1;
-  catalog.create(keysOf(creates, true), columns.length > 0 ? { ...form, columns } : undefined);
+  catalog.create(keysOf(creates, true), headerWith(form, columns));
   // MySQL has no heirs.
   if (!form.isMySql) catalog.create([listKeyOf(creates)], [...hashes].join(''));
 }

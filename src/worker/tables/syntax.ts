@@ -38,6 +38,12 @@ export interface Meanings {
   headerOf(form: TableForm, names: readonly string[]): TableHeader | undefined;
 }
 
+/** Nothing if no column matters. */
+export function headerWith(form: TableForm, columns: TableHeader['columns']): TableHeader | undefined {
+  const count = columns.findLastIndex(Boolean) + 1;
+  return count > 0 ? { ...form, columns: columns.slice(0, count) } : undefined;
+}
+
 /** Some of a text as Latin-1, with `LOOKAHEAD` bytes after it if they have arrived. */
 export interface Chunk {
   readonly text: string;

@@ -27,15 +27,18 @@ const GROUPS = [
   ['load'],
 ];
 const TIMEOUT_SECONDS = '540';
-/** Hundreds of workers each optimise the same code, and end before much inlining would pay. */
-const LESS_INLINING = knownToV8(['--max-inlined-bytecode-size=120', '--max-inlined-bytecode-size-cumulative=120']);
-/** They also end before a large young heap, or shrinking the old one, would pay. */
-const BRIEF_HEAPS = knownToV8([
-  '--min-semi-space-size=4',
-  '--initial-old-space-size=64',
-  '--no-flush-bytecode',
-  '--no-memory-reducer',
-]);
+/** Hundreds of workers end before much inlining, a large young heap or shrinking the old one would pay. A later flag wins. */
+const V8_FLAGS = [
+  ...SHORT_LIVED_FLAGS,
+  ...knownToV8([
+    '--max-inlined-bytecode-size=120',
+    '--max-inlined-bytecode-size-cumulative=120',
+    '--min-semi-space-size=4',
+    '--initial-old-space-size=64',
+    '--no-flush-bytecode',
+    '--no-memory-reducer',
+  ]),
+];
 
 /** A driver that the caller has chosen is kept, so the tests can also run on a real GPU. */
 function adapterEnvironment() {
@@ -55,7 +58,7 @@ const skips = [];
 
 async function runGroup([group, files]) {
   const startedAt = Date.now();
-  const args = [...SHORT_LIVED_FLAGS, ...LESS_INLINING, ...BRIEF_HEAPS, 'test/support/in-turn.js', ...files];
+  const args = [...V8_FLAGS, 'test/support/in-turn.js', ...files];
   const child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
   const [output, [status]] = await Promise.all([text(child.stdout), once(child, 'close')]);
   const totals = /^# \{ total: .*/m.exec(output)?.[0] ?? '';
@@ -63,7 +66,8 @@ async function runGroup([group, files]) {
   const failures = countOf('fail') || Number(status !== 0 || totals === '');
   counts.pass += countOf('pass');
   counts.fail += failures;
-  for (const [, name, reason] of output.matchAll(/^\s*ok \d+ - (.*) # SKIP (.*)/gm)) skips.push(`${name}: ${reason}`);
+  for (const [, name, reason] of output.matchAll(/^\s*ok \d+ - (.*) # SKIP (.*)/gm))
+    skips.push(`${group}, ${name}: ${reason}`);
   if (failures > 0) console.log(output.replace(/^\s*ok .*\n/gm, ''));
   console.log(`${failures > 0 ? 'FAIL' : 'pass'} ${group} (${Math.round((Date.now() - startedAt) / 1000)} s)`);
 }

@@ -90,15 +90,17 @@ await t.test('stopping at a dead end loses no match', async (t) => {
   t.same(wrong, []);
 });
 
+function spansByV8(regex, text) {
+  const bytesTo = (index) => Buffer.byteLength(text.slice(0, index));
+  return [...text.matchAll(regex)].map(({ 0: hit, index }) => `${bytesTo(index)}..${bytesTo(index + hit.length)}`);
+}
+
 await t.test('a long gap ends at the right byte, wherever that stands', async (t) => {
   const wrong = [];
   for (const pattern of ['<[^<]*?[Kk]ey', '<[^<>]*>', '<[^<]*?é', '<[^\\0<]*\\0', '<[^<abcd]*d']) {
     for (let length = 3000; length < 3008; length++) {
       const text = ['x', 'y ü', 'kK'].map((unit) => `<${'x'.repeat(length)}${unit.repeat(9)}Keyé>\0d`).join('');
-      const bytesTo = (index) => Buffer.byteLength(text.slice(0, index));
-      const expected = [...text.matchAll(new RegExp(pattern, 'g'))].map(
-        ({ 0: hit, index }) => `${bytesTo(index)}..${bytesTo(index + hit.length)}`,
-      );
+      const expected = spansByV8(new RegExp(pattern, 'g'), text);
       if (search(pattern, text).spans.join() !== expected.join()) wrong.push([pattern, length]);
     }
   }
@@ -138,10 +140,7 @@ await t.test('a long gap ends at the right word, whatever starts like it', async
       const text =
         [0, 1, 2, 3].map((shift) => `<${'x'.repeat(2500 + shift)}${unit}${'x'.repeat(40 + i)}${unit}!`).join('') +
         'key!';
-      const bytesTo = (index) => Buffer.byteLength(text.slice(0, index));
-      const expected = [...text.matchAll(new RegExp(`<.*?${word}`, `gsu${flag}`))].map(
-        ({ 0: hit, index }) => `${bytesTo(index)}..${bytesTo(index + hit.length)}`,
-      );
+      const expected = spansByV8(new RegExp(`<.*?${word}`, `gsu${flag}`), text);
       if (search(`(?s${flag})<.*?${word}`, text).spans.join() !== expected.join()) wrong.push([word, unit]);
     }
   }

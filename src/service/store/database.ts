@@ -4,9 +4,9 @@
  */
 import { on } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { bundleOf } from '../../base/bundles.js';
 import pLimit from 'p-limit';
 import { withMovableCopies } from '../../base/buffers.js';
+import { bundleOf } from '../../base/bundles.js';
 import { ServiceError } from '../../base/errors.js';
 import type { DatabaseReply, DatabaseRequest, Statement } from '../../protocol/database.js';
 import { asDiskError } from './disk.js';

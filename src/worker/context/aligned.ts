@@ -2,6 +2,7 @@
 
 /** A title may look like a header, and a header may take two lines. */
 const MAX_HEADERS = 3;
+/** U+2502 is the upright line of a box. One character beyond ASCII would double the memory of every worker's bundle. */
 const CELL = /[^ \u2502|]+(?: [^ \u2502|]+)*/g;
 const WIDE_GAP = /[^ ] {2}|[\u2502|]/;
 const NO_HEADER = /\d{3}|[={};\t\0\ufffd]/;

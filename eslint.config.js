@@ -19,6 +19,8 @@ export default defineConfig(
       '@typescript-eslint/no-non-null-assertion': 'off',
       // Fastify plugins are async whether or not they wait.
       '@typescript-eslint/require-await': 'off',
+      // It takes seconds, and the source has no enums.
+      '@typescript-eslint/no-unsafe-enum-assignment': 'off',
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],

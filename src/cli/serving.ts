@@ -48,6 +48,7 @@ export async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
   const dataDir = await dataDirOf(flags);
   const service = await Service.start({ ...flags, roots, dataDir, limits: flags }, log);
   try {
+    service.warmUp();
     const { kind, devices, reason } = service.backend;
     for (const { info, pool } of devices)
       log.info(

@@ -35,8 +35,7 @@ function startPool(minThreads: number, idleTimeout: number): Piscina<CompileTask
 }
 
 export class Compiler {
-  /** One thread is always there, so that small sets do not wait for it. */
-  private readonly smallSets = startPool(1, IDLE_MS);
+  private smallSets: Piscina<CompileTask, CompileReply> | undefined;
   private readonly largeSets = startPool(0, 0);
   /** Over both pools. The timeout begins when a task's turn has come. */
   private readonly limitConcurrency = pLimit(MAX_THREADS);
@@ -48,6 +47,11 @@ export class Compiler {
   });
 
   constructor(private readonly limits: Limits) {}
+
+  /** From now on one thread is always there, so that small sets do not wait for it. */
+  start(): Piscina<CompileTask, CompileReply> {
+    return (this.smallSets ??= startPool(1, IDLE_MS));
+  }
 
   compile(source: RuleSource, skipInvalid: boolean, signal: AbortSignal, cacheDir?: string): Promise<Compiled> {
     return this.limitConcurrency(async () => {
@@ -73,7 +77,7 @@ export class Compiler {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.smallSets.destroy(), this.largeSets.destroy()]);
+    await Promise.all([this.smallSets?.destroy(), this.largeSets.destroy()]);
   }
 
   private async run<Result>(
@@ -82,7 +86,7 @@ export class Compiler {
     signal: AbortSignal,
     transferList: ArrayBuffer[] = [],
   ): Promise<Result> {
-    const pool = textBytes <= MAX_REUSE_BYTES ? this.smallSets : this.largeSets;
+    const pool = textBytes <= MAX_REUSE_BYTES ? this.start() : this.largeSets;
     // The caller may just have copied the text, and sending it is another copy.
     if (pool === this.largeSets) await setImmediate();
     signal.throwIfAborted();

@@ -48,7 +48,10 @@ export async function runBatch(
   const isAbandoned = (): boolean => taken.every(({ scan }) => scan.isAbandoned);
   const owner = plan.textPlace === 'host' ? undefined : device.owner;
   owner?.connect(worker);
-  const done = await superviseRun(worker, isAbandoned, worker.run(task, set, context.timeoutMs));
+  const isOnCard = resident !== undefined && !resident.use.contents;
+  const onSearched = isOnCard ? device.backlog.add(signals.deviceMsFor(resident.use.length)) : undefined;
+  const done = await superviseRun(worker, isAbandoned, worker.run(task, set, context.timeoutMs, onSearched));
+  onSearched?.();
   // A running dispatch cannot be cancelled.
   if (worker.endReason === TIMED_OUT) owner?.kill(TIMED_OUT);
   const refused = done?.outcome.type === 'refused' ? done.outcome : undefined;

@@ -8,19 +8,25 @@ import { planBatch } from './planner.js';
 import type { QueuedScan } from './queued-scan.js';
 import type { Worker } from './worker.js';
 
-/** `later`: its blocks are being loaded, or are on another device. `empty`: no block is waiting. `blocked`: memory must be freed first. */
+/**
+ * `later`: its blocks are being loaded or are on another device, or the card has enough to do. `empty`: no block is
+ * waiting. `blocked`: memory must be freed first.
+ */
 export function assembleBlock(
   device: Device,
   worker: Worker,
   lead: QueuedScan,
   assembly: Assembly,
+  mayLoad: boolean,
 ): Batch | 'later' | 'empty' | 'blocked' {
   const { residentBlocks, turns, timeoutMs } = assembly;
   const { set, hints } = lead.options;
   for (;;) {
-    const taken = lead.takeBlock((block) =>
-      block.bytes > launchLimit(hints) || !canUseGpu(device, lead) ? 'never' : residentBlocks.when(block, device, set),
-    );
+    const taken = lead.takeBlock((block) => {
+      if (block.bytes > launchLimit(hints) || !canUseGpu(device, lead)) return 'never';
+      const mustWait = residentBlocks.holds(block) ? device.backlog.isFull : !mayLoad;
+      return mustWait ? 'later' : residentBlocks.when(block, device, set);
+    });
     if (typeof taken === 'string') return taken;
 
     const { pieces, block, places } = taken;

@@ -7,6 +7,7 @@ import { scanRoofline, type ScanRoofline } from '../policy/roofline.js';
 import { mergeKernelReports, type KernelReport } from '../protocol/kernel-report.js';
 import { OPS_PER_BYTE, roundUp, STAGING_BUFFERS } from '../protocol/launch.js';
 import type { DeviceInfo } from '../protocol/worker.js';
+import { Backlog } from './backlog.js';
 import { Ledger } from './ledger.js';
 import type { Owner } from './owner.js';
 import { RESTART_DELAY_MS, type Pool } from './pool.js';
@@ -38,6 +39,7 @@ const BACKED_OFF_SHARE = 3 / 4;
 export class Device extends EventEmitter<{ reset: [] }> {
   readonly ledger = new Ledger<Worker>();
   readonly signals = new Signals();
+  readonly backlog = new Backlog(() => this.pool.emit('change'));
   kind: BackendKind = 'cpu';
   info!: DeviceInfo;
   roofline!: ScanRoofline;

@@ -38,6 +38,8 @@ interface Follow {
 const BURST_SCANS = 32;
 /** While scans keep arriving, fewer wait this long for more. Planning and sending a batch costs as much as several scans. */
 const GATHER_MS = 2;
+/** Until so many wait, blocks go before slices. The card then works while the workers do, and no block is left to the end. */
+const SLICES_PER_WORKER = 2;
 
 export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly QueuedScan[]]; requeue: [] }> {
   private readonly turns = new Turns();
@@ -45,7 +47,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
   private readonly pace = new Pace((scan) => this.offer(scan));
   /** They hold up results that are otherwise ready, so they go first. A scan has at most one. */
   private readonly follows: Follow[] = [];
-  /** They have had their turn, so they go next. */
+  /** They have had their turn, so only the search of a resident block goes before them. */
   private slices: Slice[] = [];
   private readonly fitting = new WeakSet<RuleSet>();
   private batches = 0;
@@ -152,31 +154,42 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
     }
     const mayRun = (scan: QueuedScan): boolean => !isDownToReserve || scan.history.running === 0;
     const slice = this.slices.find(({ scan }) => mayRun(scan));
-    const lead = slice?.scan ?? this.turns.next((scan) => !passedOver.has(scan) && mayRun(scan));
-    if (!lead) return false;
-    const worker = device.pool.pick(lead.options.set)!;
-    const lend = (to: Worker, work: () => Promise<void>): void =>
-      void device.pool.lend(to, work).catch((error: unknown) => lead.fail(error));
-    if (slice) {
-      this.slices.splice(this.slices.indexOf(slice), 1);
-      lend(worker, () => this.account([lead], () => slice.run(worker)));
-      return true;
-    }
-    try {
-      const assembly = { turns: this.turns, residentBlocks: this.residentBlocks, timeoutMs: this.dispatchTimeoutMs };
-      const ofBlock = assembleBlock(device, worker, lead, assembly);
-      const batch =
-        ofBlock === 'later' || ofBlock === 'empty' ? assembleBatch(device, worker, lead, assembly) : ofBlock;
+    const hasSlicesEnough = slice !== undefined && this.slices.length >= SLICES_PER_WORKER * device.pool.size;
+    const lead = hasSlicesEnough ? undefined : this.turns.next((scan) => !passedOver.has(scan) && mayRun(scan));
+    if (lead) {
+      const batch = this.assemble(device, lead, slice !== undefined);
+      if (typeof batch === 'object') this.lend(device, batch.worker, lead, () => this.run(device, batch));
+      if (batch === 'later') passedOver.add(lead);
       // A blocked scan keeps its turn, so smaller ones cannot take all the memory that comes free.
-      if (batch === 'blocked') return false;
-      if (batch === 'empty' && ofBlock === 'later') passedOver.add(lead);
-      else if (batch === 'empty') this.turns.leave(lead);
-      else lend(batch.worker, () => this.run(device, batch));
+      if (typeof batch === 'object' || !slice) return batch !== 'blocked';
+    }
+    const worker = slice && device.pool.pick(slice.scan.options.set);
+    if (!worker) return false;
+    this.slices.splice(this.slices.indexOf(slice), 1);
+    this.lend(device, worker, slice.scan, () => this.account([slice.scan], () => slice.run(worker)));
+    return true;
+  }
+
+  /** With `isAhead`, slices are waiting, and only a block that is on the card may go before them. */
+  private assemble(device: Device, lead: QueuedScan, isAhead: boolean): Batch | 'later' | 'empty' | 'blocked' {
+    const worker = device.pool.pick(lead.options.set)!;
+    const assembly = { turns: this.turns, residentBlocks: this.residentBlocks, timeoutMs: this.dispatchTimeoutMs };
+    try {
+      const ofBlock = assembleBlock(device, worker, lead, assembly, !isAhead);
+      if (typeof ofBlock === 'object' || ofBlock === 'blocked') return ofBlock;
+      if (isAhead) return 'empty';
+      const batch = assembleBatch(device, worker, lead, assembly);
+      if (batch !== 'empty') return batch;
+      if (ofBlock === 'later') return 'later';
     } catch (error) {
       lead.fail(error);
-      this.turns.leave(lead);
     }
-    return true;
+    this.turns.leave(lead);
+    return 'empty';
+  }
+
+  private lend({ pool }: Device, worker: Worker, scan: QueuedScan, work: () => Promise<void>): void {
+    pool.lend(worker, work).catch((error: unknown) => scan.fail(error));
   }
 
   private run(device: Device, batch: Batch): Promise<void> {

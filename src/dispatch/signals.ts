@@ -10,6 +10,8 @@ import type { Rates } from './batch-history.js';
 const MEMORY_BYTES = 4 * MiB;
 /** Candidates come in bursts, and a batch that overflows runs twice. So the largest is remembered for much longer. */
 const PEAK_MEMORY_BYTES = 8 * GiB;
+/** The time of a block's search varies with its text, so it is averaged over several. */
+const PACE_MEMORY_BYTES = 2 * GiB;
 /** Rates start as if this much input had had no candidates, so that one tiny scan does not set them. */
 const PRIOR_BYTES = 64 * KiB;
 /** A rule is busy if it has this share of the sampled candidates, while there are this many per byte. */
@@ -29,9 +31,15 @@ export class SetSignals {
   private bytes = PRIOR_BYTES;
   private frontier = 0;
   private survivors = 0;
+  private readonly onDevice = { ms: 0, bytes: 0 };
 
   get rates(): Rates {
     return { frontier: this.frontier / this.bytes, survivors: this.survivors / this.bytes };
+  }
+
+  /** 0 until it has been measured. */
+  deviceMsFor(bytes: number): number {
+    return (bytes * this.onDevice.ms) / this.onDevice.bytes || 0;
   }
 
   /** The dense path tries every byte, so the sparse path costs the share of bytes that become candidates. */
@@ -45,12 +53,16 @@ export class SetSignals {
   }
 
   /** Every topology counts its candidates, so the density stays measured while the launch is dense. */
-  observe(bytes: number, { frontier, survivors }: Measures, sampledRules: readonly number[]): void {
+  observe(bytes: number, { frontier, survivors, ms }: Measures, sampledRules: readonly number[]): void {
     const kept = Math.exp(-bytes / MEMORY_BYTES);
     this.bytes = this.bytes * kept + bytes;
     this.frontier = this.frontier * kept + frontier;
     this.survivors = this.survivors * kept + survivors;
     this.mostSurvivors = Math.max(survivors, this.mostSurvivors * Math.exp(-bytes / PEAK_MEMORY_BYTES));
+    const { onDevice } = this;
+    const paceKept = Math.exp(-bytes / PACE_MEMORY_BYTES);
+    onDevice.ms = onDevice.ms * paceKept + ms.device;
+    onDevice.bytes = onDevice.bytes * paceKept + bytes;
     const counts = new Map<number, number>();
     if (this.rates.frontier >= BUSY_RATE)
       for (const rule of sampledRules) counts.set(rule, (counts.get(rule) ?? 0) + 1);

@@ -31,6 +31,7 @@ export class Worker {
 
   private readonly thread: Thread;
   private waiting: { resolve(message: FromWorker): void; reject(error: Error): void } | undefined;
+  private onSearched: (() => void) | undefined;
   private timer: NodeJS.Timeout | undefined;
   private readonly progress = new Int32Array(new SharedArrayBuffer(4));
   private readonly forgotten: string[] = [];
@@ -67,8 +68,9 @@ export class Worker {
     this.held.delete(digest);
   }
 
-  /** Rejects if the worker ends first. It is ended if its backend gets no further in `timeoutMs`. */
-  async run<T extends Task>(task: T, set?: RuleSet, timeoutMs?: number): Promise<Done<T>> {
+  /** Rejects if the worker ends first. It is ended if its backend gets no further in `timeoutMs`. `onSearched` is for a block that it goes on to resolve. */
+  async run<T extends Task>(task: T, set?: RuleSet, timeoutMs?: number, onSearched?: () => void): Promise<Done<T>> {
+    this.onSearched = onSearched;
     const isNew = set && !this.held.get(set.digest);
     if (isNew) this.held.set(set.digest, true, { size: Math.min(memoryBytesOf(set), MAX_HELD_BYTES) });
     Atomics.store(this.progress, 0, 0);
@@ -102,6 +104,7 @@ export class Worker {
     clearTimeout(this.timer);
     // After any failure its state is unknown, so it is replaced rather than trusted.
     if (message.type === 'failed') this.kill(message.reason);
+    else if (message.type === 'searched') this.onSearched?.();
     else this.waiting?.resolve(message);
   }
 

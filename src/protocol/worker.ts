@@ -183,7 +183,11 @@ export interface DeviceInfo {
 }
 
 export type FromWorker =
-  { type: 'ready'; info: DeviceInfo } | { type: 'done'; done: Done } | { type: 'failed'; reason: string };
+  | { type: 'ready'; info: DeviceInfo }
+  /** The card is done with a block, which the worker now resolves. */
+  | { type: 'searched' }
+  | { type: 'done'; done: Done }
+  | { type: 'failed'; reason: string };
 
 export interface FollowRequest {
   /** Between threads, it is a key as in a hit table. */

@@ -74,7 +74,7 @@ export class RenderPool {
 
   /** Starts the first thread, so that no scan waits for it. */
   start(): void {
-    this.threads.push(new RenderThread());
+    if (this.threads.length === 0) this.threads.push(new RenderThread());
   }
 
   /** Opens a renderer on the thread that has the fewest. Call its `close` once. */

@@ -49,7 +49,6 @@ export class Service extends Scanner {
   ) {
     super(settings, engine);
     this.redactKey = settings.redactKey;
-    this.renderers.start();
     this.admission = new Admission(this.limits);
     this.metrics = new Metrics(this.queue, this.backend.devices, this.admission, {
       data: store.folder,
@@ -89,6 +88,12 @@ export class Service extends Scanner {
 
   protected override get openRequests(): number {
     return this.admission.requests;
+  }
+
+  /** Starts the threads that a first request would otherwise wait for. */
+  warmUp(): void {
+    this.compiler.start();
+    this.renderers.start();
   }
 
   /** Throws while the store is out of reach. */

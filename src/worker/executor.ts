@@ -56,7 +56,10 @@ export class Executor {
     const { finder, reader } = this;
     for (const digest of forget) this.sets.delete(digest);
     if (task.type === 'batch') {
-      return searchBatch(task, this.matchersFor(set!), finder, this.device, reader, this.onDispatched);
+      return searchBatch(task, this.matchersFor(set!), finder, this.device, reader, () => {
+        this.onDispatched();
+        if (task.block && !task.block.found) this.send({ type: 'searched' });
+      });
     }
     if (task.type === 'follow') return runFollow(task, this.matchersFor(set!), reader);
     return { outcome: await finder.probe(), measures: noMeasures(), report: emptyReport() };

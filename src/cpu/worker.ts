@@ -1,6 +1,7 @@
 /** The entry point of a worker thread, with a GPU or without. */
-import { constants, cpus, getPriority, setPriority } from 'node:os';
+import { cpus } from 'node:os';
 import { parentPort, workerData } from 'node:worker_threads';
+import { giveWay } from '../base/priority.js';
 import { restWhenIdle } from '../base/rest.js';
 import { memoryOf } from '../protocol/hit-table.js';
 import {
@@ -23,8 +24,8 @@ function send(message: FromWorker): void {
   parentPort?.postMessage(message, memoryOf(tables));
 }
 
-// The HTTP thread and the GPU's owner serve all workers, and must not wait behind them. Only Linux sets this by thread.
-if (process.platform === 'linux') setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
+// The HTTP thread and the GPU's owner serve all workers, and must not wait behind them.
+giveWay();
 
 const { spoolFds, exchangeFd, progress } = workerData as WorkerSettings;
 const executor = new Executor(new CpuFinder(), spoolFds, send, () => Atomics.store(progress, 0, DISPATCHED));

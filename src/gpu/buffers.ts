@@ -58,8 +58,10 @@ export class Buffers {
     const holding = this.holdings.get(worker) ?? { buffers: new Map<BufferRole, GPUBuffer>(), digests: [] };
     const { buffers } = holding;
     this.holdings.set(worker, holding);
+    const dropsTables = holding.digests.some((digest) => !memory.tables.has(digest));
     holding.digests = [...memory.tables.keys()];
-    this.free(holding, (role, { size }) => size !== memory.buffers[role]);
+    free(holding, (role, { size }) => size !== memory.buffers[role]);
+    if (dropsTables) this.freeTables();
     for (const role of BUFFER_ROLES) {
       if (!buffers.has(role)) buffers.set(role, await allocate(this.device, role, memory.buffers[role], USAGES[role]));
     }
@@ -81,15 +83,12 @@ export class Buffers {
   release(worker: number): void {
     const holding = this.holdings.get(worker);
     this.holdings.delete(worker);
-    if (holding) this.free(holding, () => true);
+    if (holding) free(holding, () => true);
+    this.freeTables();
   }
 
-  private free({ buffers }: Holding, isUnwanted: (role: BufferRole, buffer: GPUBuffer) => boolean): void {
-    for (const [role, buffer] of buffers) {
-      if (!isUnwanted(role, buffer)) continue;
-      buffer.destroy();
-      buffers.delete(role);
-    }
+  /** Those that no worker's plan has. */
+  private freeTables(): void {
     const wanted = new Set([...this.holdings.values()].flatMap(({ digests }) => digests));
     for (const digest of this.tables.keys()) if (!wanted.has(digest)) discard(this.tables, digest);
   }
@@ -101,6 +100,14 @@ export class Buffers {
       buffer.catch(() => all.delete(key));
     }
     return all.get(key)!.buffer;
+  }
+}
+
+function free({ buffers }: Holding, isUnwanted: (role: BufferRole, buffer: GPUBuffer) => boolean): void {
+  for (const [role, buffer] of buffers) {
+    if (!isUnwanted(role, buffer)) continue;
+    buffer.destroy();
+    buffers.delete(role);
   }
 }
 

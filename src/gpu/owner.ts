@@ -1,5 +1,7 @@
 /** The entry point of a GPU's owner. Its argument is its `OwnerSettings`, as JSON. */
+import { readdir } from 'node:fs/promises';
 import { asError } from '../base/errors.js';
+import { giveWay } from '../base/priority.js';
 import { restWhenQuiet } from '../base/rest.js';
 import type { FromOwner, OwnerAnswers, OwnerSettings, OwnerTask, ToOwner } from '../protocol/owner.js';
 import { readInbox } from './inbox.js';
@@ -11,6 +13,9 @@ const { fds, adapter } = JSON.parse(process.argv[2]!) as OwnerSettings;
 process.on('disconnect', () => process.exit());
 // These reach the whole process group, and the service lets running scans finish before it ends its owners.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => undefined);
+
+// The pool's threads fill every core with reads, and this thread keeps them all going. The driver's are not there yet.
+for (const id of await readdir('/proc/self/task').catch(() => [])) if (Number(id) !== process.pid) giveWay(Number(id));
 
 try {
   // Imported here, so that a Dawn that does not load on this system is reported like any other reason.

@@ -2,6 +2,7 @@
  * Finds the words of a rule's `context` in a short text. Both sides are folded first: case and accents go, and a name such
  * as `taxId` or `tax_id` becomes two words. It runs for each match, so it makes no strings.
  */
+import type { Haystack } from '../regex/haystack.js';
 import { charLengthAt, decodeAt } from '../regex/utf8.js';
 import { Edges } from './tables/trie.js';
 
@@ -123,6 +124,12 @@ export class Phrases {
       if (begun.slice().some((node) => follows(node, 0))) return true;
       return starts.subarray(0, length).some((isStart, start) => isStart && follows(ROOT, start));
     });
+  }
+
+  /** True for a span that is too long to tell. */
+  mayBeIn(text: Haystack, { start, end }: { start: number; end: number }): boolean {
+    const { bytes, origin } = text.cover(start);
+    return end > text.to || end - start > MAX_POINTS || this.areIn(scratch.fold(bytes, start - origin, end - origin));
   }
 
   /** A string is the name of a column, which comes again in every row. */

@@ -52,7 +52,10 @@ export function resolveAll(
           pairs: found.anchors?.get(set.tableSign) ?? [],
         };
       const unlabelled = segmentsUnderLabels(found, matchers, writer.hitFilter);
-      const toResolve = { ...found, beginFor: reading.beginFor, unlabelled };
+      // A spread takes microseconds here, and this runs for each file.
+      const { start, end, origin, trustedEnd, haystack, anchors, marks } = found;
+      const { beginFor } = reading;
+      const toResolve = { start, end, origin, trustedEnd, haystack, anchors, marks, beginFor, unlabelled };
       const undecided = found.isSwept
         ? sweepPiece(toResolve, piece.options, matchers, writer)
         : resolvePiece(toResolve, matchers, writer);

@@ -33,6 +33,18 @@ export interface PieceToResolve {
   readonly cursors?: ReadonlyMap<number, number>;
 }
 
+/** What a regex needs in a piece beside its candidates. */
+interface Needs {
+  readonly facts: RegexFacts;
+  /** Some of its matches have no anchor, and the piece must know which take bytes from another. */
+  readonly isMarking: boolean;
+  readonly mayAnchorLate: boolean;
+  /** The kernels take a byte order mark for text, and so miss what matches only at the start of the text. */
+  readonly isAfterMark: boolean;
+  /** Its start check has not seen what lies before the cut. */
+  readonly isChecked: boolean;
+}
+
 const NO_ANCHORS = new Uint32Array(0);
 const MAX_NARROWED_BYTES = 64 * 1024;
 
@@ -43,28 +55,26 @@ export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: Ma
   const open: OpenRule[] = [];
   const seesAll = haystack.isFinal && piece.trustedEnd === haystack.readableEnd;
   const isCut = piece.start > 0 || piece.end < haystack.readableEnd || !seesAll;
-  const lateAnchored = new Set<number>();
-  /** The kernels take a byte order mark for text, and so miss what matches only at the start of the text. */
-  const afterMark = new Set<number>();
-  /** Their start checks have not seen what lies before a cut. */
-  const checked = new Set<number>();
-  /** Some of their matches have no anchor, and a piece must know which take bytes from another. */
-  const marking = new Map<number, RegexFacts>();
+  const rules = [...(anchors?.keys() ?? [])];
+  const needs = new Map<number, Needs>();
   for (const facts of seesAll ? matchers.unanchored : set.regexes) {
     const { rule, longestLead, isSequential, seeksStart, startCheck, marksUnlabelled } = facts;
-    if (marksUnlabelled && unlabelled && (isCut || unlabelled.has(rule) || (piece.marks && anchors?.has(rule))))
-      marking.set(rule, facts);
+    const isMarking =
+      marksUnlabelled && unlabelled && (isCut || unlabelled.has(rule) || (piece.marks && anchors?.has(rule)));
+    const mayAnchorLate = !seesAll && piece.end + longestLead > piece.trustedEnd;
+    const isAfterMark = seeksStart && piece.beginFor(rule) >= Math.max(1, piece.start);
+    const isChecked = Boolean(startCheck) && piece.start > 0;
     if (isSequential) open.push([rule, piece.start]);
-    else if (!seesAll && piece.end + longestLead > piece.trustedEnd) lateAnchored.add(rule);
-    if (seeksStart && piece.beginFor(rule) >= Math.max(1, piece.start)) afterMark.add(rule);
-    if (startCheck && piece.start > 0) checked.add(rule);
+    if (!(isSequential || isMarking || mayAnchorLate || isAfterMark || isChecked)) continue;
+    needs.set(rule, { facts, isMarking: Boolean(isMarking), mayAnchorLate, isAfterMark, isChecked });
+    if (!anchors?.has(rule)) rules.push(rule);
   }
-  const rules = new Set([...(anchors?.keys() ?? []), ...lateAnchored, ...afterMark, ...checked, ...marking.keys()]);
-  for (const [rule] of open) rules.delete(rule);
 
-  for (const rule of Uint32Array.from(rules).sort()) {
+  for (const rule of rules.sort((a, b) => a - b)) {
     // The rest are signs of encoded runs.
     if (rule >= set.traits.length) break;
+    const need = needs.get(rule);
+    if (need?.facts.isSequential) continue;
     let candidates = anchors?.get(rule) ?? NO_ANCHORS;
     haystack.begin = piece.beginFor(rule);
     const cursor = Math.max(piece.start, haystack.begin, piece.cursors?.get(rule) ?? 0);
@@ -73,17 +83,17 @@ export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: Ma
       resolveLiteral(piece, cursor, set, rule, candidates, hits);
       continue;
     }
-    if (afterMark.has(rule)) candidates = Uint32Array.from([cursor - piece.origin, rule, ...candidates]);
+    if (need?.isAfterMark) candidates = Uint32Array.from([cursor - piece.origin, rule, ...candidates]);
     const take = (match: Span): number => (hits.isFull ? piece.end : takeMatch(set, rule, haystack, match, hits));
     const searcher = matchers.searcher(rule);
-    const facts = marking.get(rule);
-    const blindBytes = facts && piece.start > 0 ? NEARBY_REACH : checked.has(rule) ? START_REACH : 0;
+    const facts = need?.isMarking ? need.facts : undefined;
+    const blindBytes = facts && piece.start > 0 ? NEARBY_REACH : need?.isChecked ? START_REACH : 0;
     const blindEnd = Math.min(piece.end, piece.start + blindBytes);
     let from = searchUpTo(blindEnd, cursor, searcher, haystack, take);
     if (from >= blindEnd) {
       from = facts
         ? resolveMarking(piece, from, searcher, candidates, facts, take)
-        : resolveRegex(piece, from, searcher, candidates, lateAnchored.has(rule), take);
+        : resolveRegex(piece, from, searcher, candidates, need?.mayAnchorLate === true, take);
     }
     if (from < piece.end) open.push([rule, from]);
   }

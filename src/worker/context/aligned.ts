@@ -1,4 +1,7 @@
 /** The header of a table whose columns are lined up with spaces, as databases and reports print them. */
+import type { Span } from '../../protocol/hit.js';
+import type { Haystack } from '../../regex/haystack.js';
+import { BAR, SPACE } from './syntax.js';
 
 /** A title may look like a header, and a header may take two lines. */
 const MAX_HEADERS = 3;
@@ -8,6 +11,20 @@ const WIDE_GAP = /[^ ] {2}|[\u2502|]/;
 const NO_HEADER = /\d{3}|[={};\t\0\ufffd]/;
 /** In characters. */
 export const MAX_WIDTH = 512;
+
+const FIRST_OF_BOX = 0xe2;
+
+/** Whether a line's bytes may have a `WIDE_GAP`. */
+export function mayBeAligned(text: Haystack, { start, end }: Span): boolean {
+  const { bytes, origin } = text.cover(start);
+  if (end > text.to) return true;
+  for (let at = start - origin, spaces = 2; at < end - origin; at++) {
+    const byte = bytes[at];
+    spaces = byte === SPACE ? spaces + 1 : 0;
+    if (spaces === 2 || byte === BAR || byte === FIRST_OF_BOX) return true;
+  }
+  return false;
+}
 
 interface Cell {
   readonly name: string;

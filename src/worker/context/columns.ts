@@ -2,6 +2,7 @@
 import { lastNotAbove } from '../../base/search.js';
 import type { Span } from '../../protocol/hit.js';
 import type { Haystack } from '../../regex/haystack.js';
+import type { Phrases } from '../../rules/phrases.js';
 import { startOfRun } from '../byte-runs.js';
 import { MAX_WIDTH } from './aligned.js';
 import { merged, pickedTables, valuesIn, type Picks, type Value } from './column-values.js';
@@ -33,8 +34,8 @@ export class Columns {
   private last: { lineStart: number; header: Header; row: Row | undefined } | undefined;
   /** By their start, rows that were split in vain. The matches on the next lines would each split them again. */
   private readonly rows = new Map<number, Row | undefined>();
-  /** The start of a line that has no quote on the lines above it. */
-  private quotelessTo = -1;
+  /** The start of a line that has no open line above it. */
+  private closedTo = -1;
 
   /** The text can be read from `first` on. Where that is not the input's start, `head` opens the start. */
   constructor(
@@ -87,12 +88,18 @@ export class Columns {
     return merged(under(this.headers.changesBefore(at)), under(this.headers.sparesBefore(at)));
   }
 
-  /** The names in every header that a match up to `position` may have: those of cells, and those that are lined up. */
-  namesBefore(position: number): { names: string[]; aligned: string[] } {
+  /** Whether a header that a match up to `position` may have, of cells or lined up, has one of the phrases. */
+  hasInHeader(phrases: Phrases, position: number): boolean {
+    const { headers } = this;
     const at = this.head ? Infinity : position;
-    const changes = [...this.headers.changesBefore(at), ...this.headers.sparesBefore(at)];
-    const headers = changes.flatMap(({ header }) => [header, header?.second]);
-    return { names: headers.flatMap((header) => header?.names ?? []), aligned: this.headers.alignedBefore(at).names };
+    if (phrases.areInSomeOf(headers.alignedBefore(at).names)) return true;
+    const isIn = (header?: Header): boolean => header?.names.some((name) => phrases.areIn(name)) === true;
+    return (
+      headers.mayHave(phrases, at) &&
+      [...headers.changesBefore(at), ...headers.sparesBefore(at)].some(
+        ({ header }) => isIn(header) || isIn(header?.second),
+      )
+    );
   }
 
   /** The names above a match that is a word of its line, in a table that is lined up with spaces. */
@@ -142,7 +149,7 @@ export class Columns {
     if (isExact(own) || separator < 0) return own;
     rows.set(lineStart, own);
     const floor = Math.max(this.first, text.begin, lineStart - MAX_ROW_BYTES);
-    const lines = this.hasQuoteAbove(lineStart, floor) ? MAX_EARLIER_LINES : 0;
+    const lines = this.hasOpenLineAbove(lineStart, floor) ? MAX_EARLIER_LINES : 0;
     for (let start = lineStart, count = 0; count < lines && start > floor; count++) {
       while (start > floor && isLineEnd(text.byteAt(start - 1))) start--;
       start = startOfRun(text, start, floor, IN_LINE);
@@ -155,16 +162,18 @@ export class Columns {
     return takesRowOf(header, own?.starts.length ?? 0) ? own : undefined;
   }
 
-  /** Only then can a row from an earlier line reach this one. */
-  private hasQuoteAbove(lineStart: number, floor: number): boolean {
+  /** Only a line with an odd number of quotes can carry an exact row on to the next. */
+  private hasOpenLineAbove(lineStart: number, floor: number): boolean {
     const { text } = this;
     let start = lineStart;
-    for (let count = 0; count < MAX_EARLIER_LINES && start > floor && start !== this.quotelessTo; count++) {
+    for (let count = 0; count < MAX_EARLIER_LINES && start > floor && start !== this.closedTo; count++) {
       while (start > floor && isLineEnd(text.byteAt(start - 1))) start--;
-      start = startOfRun(text, start, floor, UNQUOTED);
-      if (start > floor && text.byteAt(start - 1) === QUOTE) return true;
+      let isOpen = false;
+      for (; (start = startOfRun(text, start, floor, UNQUOTED)) > floor && text.byteAt(start - 1) === QUOTE; start--)
+        isOpen = !isOpen;
+      if (isOpen) return true;
     }
-    this.quotelessTo = lineStart;
+    this.closedTo = lineStart;
     return false;
   }
 }

@@ -65,12 +65,11 @@ export class ContextTest {
 
   /** Whether a header before `at` may have a word that the rule needs. */
   mayBeInHeader({ columns }: Surroundings, at: number): boolean {
-    const { names, aligned } = columns.namesBefore(at);
-    return this.isInAny(names) || this.inField!.areInSomeOf(aligned);
+    return columns.hasInHeader(this.inField!, at);
   }
 
-  isInAny(names: readonly string[]): boolean {
-    return names.some((name) => isIn(this.inField, name));
+  isInName(name: string): boolean {
+    return isIn(this.inField, name);
   }
 
   rulesOut(around: Surroundings, span: Span): boolean {

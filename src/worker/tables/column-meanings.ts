@@ -33,8 +33,8 @@ export class ColumnMeanings implements Meanings {
     const { known, matchers } = this;
     if (known.has(name)) return known.get(name)!;
     const { labelledRules, columnRules } = matchers.set;
-    const labels = matchers.anyLabel.isInAny([name])
-      ? labelledRules.filter((rule) => matchers.filter(rule).context!.isInAny([name]))
+    const labels = matchers.anyLabel.isInName(name)
+      ? labelledRules.filter((rule) => matchers.filter(rule).context!.isInName(name))
       : [];
     const text = Haystack.ofBytes(Buffer.from(`${name}\n`));
     const picks = SHORT_NAME.test(name)

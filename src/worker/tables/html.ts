@@ -28,10 +28,12 @@ const spanOf = (tag: string): number =>
 export function htmlHeader(text: string): HeaderOutcome {
   let row: { name: string; isHeading: boolean }[] = [];
   let [column, nextColumn, textBytes] = [-1, 0, 0];
-  for (const { 0: part, 1: tagName, index } of text.matchAll(PART)) {
+  PART.lastIndex = 0;
+  for (let found; (found = PART.exec(text));) {
+    const { 0: part, 1: tagName, index } = found;
     const isText = !part.startsWith('<');
     // A `<` that no name or `!` follows is a comparison.
-    if (isText || /^<[^!/a-z]/i.test(part)) textBytes += part.length;
+    if (isText || (!tagName && /^<[^!/a-z]/i.test(part))) textBytes += part.length;
     if (textBytes > MAX_TEXT_BYTES) return undefined;
     if (!isText && !part.endsWith('>')) break;
     const tag = tagName?.toLowerCase();

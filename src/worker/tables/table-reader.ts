@@ -17,9 +17,12 @@ import { LOOKAHEAD, MAX_HEADER_BYTES, type Chunk, type HeaderOutcome, type Meani
 export const SYNTAXES = { html: HTML, copy: COPY, sql: SQL };
 
 export const CHUNK_BYTES = 16 * KiB;
-/** Of a chunk that only holds a sign, and of the first try at a header. */
-const SHORT_BYTES = 512;
-const HEADER_GROWTH = 4;
+/** Of the first tries at a sign and at a header. */
+const [SIGN_BYTES, HEADER_BYTES] = [2 * MAX_TABLE_SIGN_BYTES + 2, 512];
+const GROWTH = 4;
+/** A copy, since `matchAll` starts from its `lastIndex`. */
+// eslint-disable-next-line no-restricted-globals -- it is a fixed pattern
+const SIGN = new RegExp(TABLE_SIGN);
 /** Cells hold HTML and SQL, so tables can lie within each other. Each is a pass over the text. */
 const MAX_OPEN = 8;
 
@@ -59,18 +62,41 @@ export class TableReader {
 
   readTo(limit: number): void {
     while (this.at < limit) {
-      const sign = this.nextSign(this.at);
-      if (this.open.length === 0) this.at = Math.min(sign, limit);
-      const shortEnd = this.at + SHORT_BYTES;
-      const isShort = this.open.length === 0 && this.nextSign(shortEnd) > shortEnd;
-      const end = Math.min(limit, isShort ? shortEnd : this.at + CHUNK_BYTES);
-      if (this.at < end) this.readChunk(end, sign < end);
+      if (this.open.length > 0) {
+        const end = Math.min(limit, this.at + CHUNK_BYTES);
+        this.readChunk(end, this.nextSign(this.at) < end);
+        continue;
+      }
+      const sign = this.signIn(this.at, limit);
+      if (sign) this.takeSign(sign.text, sign.start);
+      this.at = sign ? sign.start + sign.text.length : limit;
     }
+  }
+
+  /** The first sign that ends after `from`, and by `to`. Only the text near the kernels' candidates is read. */
+  private signIn(from: number, to: number): { text: string; start: number } | undefined {
+    for (let [at, length] = [from, SIGN_BYTES]; at < to; length = Math.min(GROWTH * length, CHUNK_BYTES)) {
+      const start = this.nextSign(at);
+      if (start >= to) break;
+      if (start > at) length = SIGN_BYTES;
+      at = Math.min(to, start + length);
+      const origin = this.originFor(start);
+      const text = this.text.slice(origin, at).toString('latin1');
+      SIGN.lastIndex = 0;
+      for (let found; (found = SIGN.exec(text));)
+        if (origin + SIGN.lastIndex > start) return { text: found[0], start: origin + found.index };
+    }
+    return undefined;
+  }
+
+  /** Where the text begins that has each sign which ends after `at`. */
+  private originFor(at: number): number {
+    return Math.max(Math.min(at, this.floor), at - MAX_TABLE_SIGN_BYTES);
   }
 
   private readChunk(end: number, mayHaveSign: boolean): void {
     const { text: haystack, at: start } = this;
-    const origin = Math.max(Math.min(start, this.floor), start - MAX_TABLE_SIGN_BYTES);
+    const origin = this.originFor(start);
     const text = haystack.slice(origin, Math.min(end + LOOKAHEAD, haystack.readableEnd)).toString('latin1');
     const packed: number[] = [];
     const columns: Cells['columns'][number][] = [];
@@ -117,12 +143,12 @@ export class TableReader {
   private headerAt(sign: string, start: number): HeaderOutcome {
     const { text } = this;
     if (sign.endsWith(';')) return copyHeader(text, start, this.floor);
-    for (let length = SHORT_BYTES; ; length *= HEADER_GROWTH) {
+    for (let length = HEADER_BYTES, searchedTo = start + sign.length; ; length *= GROWTH) {
       const end = Math.min(start + length, text.readableEnd);
-      const ahead = text.slice(start, end).toString('latin1');
-      const next = ahead.slice(1).search(TABLE_SIGN) + 1;
-      const own = next > 0 ? ahead.slice(0, next) : ahead;
-      const isAll = next > 0 || end - start >= MAX_HEADER_BYTES || (end === text.readableEnd && text.isFinal);
+      const next = this.signIn(searchedTo, end);
+      searchedTo = end;
+      const own = text.slice(start, next?.start ?? end).toString('latin1');
+      const isAll = next !== undefined || end - start >= MAX_HEADER_BYTES || (end === text.readableEnd && text.isFinal);
       const found = sign.startsWith('<') ? htmlHeader(own) : sqlHeader(own, isAll);
       if (found !== 'more') return found;
       if (isAll) return undefined;

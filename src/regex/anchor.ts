@@ -2,14 +2,15 @@
  * Chooses a pattern's anchor: a place within every match that is cheap to look for. Each non-empty match is a match
  * of `lead` followed by a non-empty match of `rest`, and the anchor is where they meet. The converse need not hold.
  */
-import { choice, EMPTY, repeat, sequence, type Node } from './ast.js';
+import { choice, repeat, sequence, type Node } from './ast.js';
 import { windowOf, type ByteWindow } from './byte-window.js';
+import { flatten, leadAlong, type Route } from './lead.js';
 import { MAX_DEPTH, prefixesOf } from './prefixes.js';
 import { covers } from './ranges.js';
 import { keyShare, windowShares } from './rarity.js';
 
 interface Split {
-  readonly lead: Node;
+  readonly route: Route;
   readonly rest: Node;
   /** Roughly, the share of positions that will need a closer look. */
   readonly cost: number;
@@ -21,7 +22,9 @@ type Key = readonly number[];
 type KeyAnchor = Split & { readonly keys: readonly Key[] };
 /** `rest` starts with bytes that fit `window`. */
 type WindowAnchor = Split & { readonly window: ByteWindow };
-export type Anchor = KeyAnchor | WindowAnchor;
+export type Anchor = (KeyAnchor | WindowAnchor) & { readonly lead: Node };
+/** Keys in one part. */
+type PartKeys = Omit<KeyAnchor, 'route'> & { readonly within: readonly Route[] };
 
 /** What a window costs on top of its candidates: it is tried at every byte, whereas all keys share one pass. */
 export const WINDOW_COST = 0.004;
@@ -39,6 +42,11 @@ const MAX_KEY_PLACES = 96;
 const MAX_WINDOW_PLACES = 8;
 
 export function chooseAnchor(pattern: Node): Anchor {
+  const split = bestSplit(pattern);
+  return { ...split, lead: leadAlong(pattern, split.route) };
+}
+
+function bestSplit(pattern: Node): KeyAnchor | WindowAnchor {
   if (pattern.minLength === 0) return windowAt([pattern], 0);
   const byKeys = bestKeys(pattern, 0);
   if (byKeys && byKeys.cost <= WINDOW_COST) return byKeys;
@@ -51,7 +59,7 @@ export function chooseAnchor(pattern: Node): Anchor {
 function bestKeys(node: Node, depth: number): KeyAnchor | undefined {
   if (depth > MAX_DEPTH || node.minLength === 0) return undefined;
   const parts = flatten(node);
-  let best: { place: number; inner: KeyAnchor; cost: number } | undefined;
+  let best: { place: number; inner: PartKeys; cost: number } | undefined;
   let leadLength = 0;
   for (const [place, part] of parts.slice(0, MAX_KEY_PLACES).entries()) {
     if (best && best.cost <= withLead(NEGLIGIBLE, leadLength)) break;
@@ -63,18 +71,18 @@ function bestKeys(node: Node, depth: number): KeyAnchor | undefined {
   }
   if (!best) return undefined;
   const { place, inner, cost } = best;
-  const lead = sequence([...parts.slice(0, place), inner.lead]);
-  return { keys: inner.keys, cost, lead, rest: sequence([inner.rest, ...parts.slice(place + 1)]) };
+  const route: Route = [place, ...inner.within];
+  return { keys: inner.keys, cost, route, rest: sequence([inner.rest, ...parts.slice(place + 1)]) };
 }
 
 /** Keys that start at a part and may run on into later ones. */
-function keysAt(parts: readonly Node[], place: number): KeyAnchor | undefined {
+function keysAt(parts: readonly Node[], place: number): PartKeys | undefined {
   const prefixes = prefixesOf(parts, place).map((prefix) => prefix.symbols);
   if (prefixes.some((key) => key.length === 0)) return undefined;
   const keys = shortestKeys(prefixes);
   const share = keysCost(keys);
   const cost = share > RARE_ON_HOST && endsInWideGap(parts, place) ? HOST_COST * share : share;
-  return { keys, cost: Math.max(cost, NEGLIGIBLE), lead: EMPTY, rest: parts[place]! };
+  return { keys, cost: Math.max(cost, NEGLIGIBLE), within: [], rest: parts[place]! };
 }
 
 /** As in `data:(?s:.){0,100}`. A check DFA runs out of states in such a gap, so each key there goes to the host. */
@@ -99,10 +107,11 @@ function shortestKeys(keys: readonly Key[]): Key[] {
 }
 
 /** Keys from deeper in a part: from each branch of a choice, or from the first round of a repeat. */
-function keysWithin(part: Node, depth: number): KeyAnchor | undefined {
+function keysWithin(part: Node, depth: number): PartKeys | undefined {
   if (part.kind === 'repeat' && part.min > 0) {
     const first = bestKeys(part.body, depth);
-    return first && { ...first, rest: sequence([first.rest, repeat(part.body, part.min - 1, part.max - 1, true)]) };
+    const others = repeat(part.body, part.min - 1, part.max - 1, true);
+    return first && { ...first, within: [first.route], rest: sequence([first.rest, others]) };
   }
   if (part.kind !== 'choice') return undefined;
   const branches: KeyAnchor[] = [];
@@ -114,7 +123,7 @@ function keysWithin(part: Node, depth: number): KeyAnchor | undefined {
   return {
     keys: shortestKeys(branches.flatMap((branch) => branch.keys)),
     cost: branches.reduce((total, branch) => total + branch.cost, 0),
-    lead: choice(branches.map((branch) => branch.lead)),
+    within: branches.map((branch) => branch.route),
     rest: choice(branches.map((branch) => branch.rest)),
   };
 }
@@ -129,22 +138,15 @@ function windowAt(parts: readonly Node[], place: number): WindowAnchor {
   const lead = sequence(parts.slice(0, place));
   const window = windowOf(parts.slice(place));
   const share = Math.max(windowShares(window.offsetsOf, window.length).at(-1)!, NEGLIGIBLE);
-  return { window, cost: WINDOW_COST + withLead(share, lead.maxLength), lead, rest: sequence(parts.slice(place)) };
+  return {
+    window,
+    cost: WINDOW_COST + withLead(share, lead.maxLength),
+    route: [place],
+    rest: sequence(parts.slice(place)),
+  };
 }
 
 /** A lead must be read back at each candidate, and one without a bound at each cut as well. */
 function withLead(cost: number, maxLength: number): number {
   return maxLength === 0 ? cost : 1.5 * cost + (maxLength === Infinity ? UNBOUNDED_LEAD_COST : 0);
-}
-
-/** The parts that `root` matches one after another, with groups and nested sequences opened. */
-function flatten(root: Node): Node[] {
-  const parts: Node[] = [];
-  const pending = [root];
-  for (let node = pending.pop(); node; node = pending.pop()) {
-    if (node.kind === 'group') pending.push(node.body);
-    else if (node.kind !== 'sequence') parts.push(node);
-    else for (const part of node.parts.toReversed()) pending.push(part);
-  }
-  return parts;
 }

@@ -129,6 +129,7 @@ function addRegex(
   const facts = {
     rule,
     longestLead: anchor.lead.maxLength,
+    ...(anchor.lead.maxLength > 0 && { route: anchor.route }),
     longestMatch: tree.maxLength,
     isSequential,
     seeksStart,

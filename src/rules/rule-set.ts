@@ -1,5 +1,6 @@
 /** A compiled rule set: plain data in flat arrays, so that it can be sent to any worker. */
 import { firstWhere } from '../base/search.js';
+import type { Route } from '../regex/lead.js';
 import { stringAt, type PackedStrings } from './packed-strings.js';
 import { SYNTAXES, type Rule, type RuleFilters, type RuleNotes, type Scope } from './rule.js';
 import type { Signed } from './tables/run-signs.js';
@@ -54,6 +55,8 @@ export interface RegexFacts {
   readonly rule: number;
   /** The most bytes that a match can have before its anchor. */
   readonly longestLead: number;
+  /** Only if that is any. */
+  readonly route?: Route;
   readonly longestMatch: number;
   /** Its hits depend on where every empty match before them was, so it cannot be resolved in parallel. */
   readonly isSequential: boolean;

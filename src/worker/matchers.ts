@@ -1,9 +1,9 @@
 /** A worker's exact matchers and filters for one rule set, each built when its rule first has a candidate. */
 import { MiB } from '../base/limits.js';
 import { firstWhere } from '../base/search.js';
-import { chooseAnchor } from '../regex/anchor.js';
 import { EMPTY } from '../regex/ast.js';
 import type { Haystack } from '../regex/haystack.js';
+import { leadAlong } from '../regex/lead.js';
 import { Searcher } from '../regex/searcher.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import { FieldNames, type Matches } from './context/field-names.js';
@@ -83,10 +83,9 @@ export class Matchers {
     this.othersBytes += (this.latest?.memoryBytes ?? 0) - (searcher?.memoryBytes ?? 0);
     if (!searcher) {
       const tree = this.parts.tree(rule);
-      // The choice of anchor is deterministic, so this is the lead that the tables were built for.
       const { regexes } = this.set;
       const facts = regexes[firstWhere(regexes, (other) => other.rule >= rule)];
-      searcher = new Searcher(tree, facts?.rule === rule && facts.longestLead > 0 ? chooseAnchor(tree).lead : EMPTY);
+      searcher = new Searcher(tree, facts?.rule === rule && facts.route ? leadAlong(tree, facts.route) : EMPTY);
       this.searchers.set(rule, searcher);
     }
     searcher.begin();

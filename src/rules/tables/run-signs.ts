@@ -184,7 +184,7 @@ export function compiledSigns(): readonly CompiledSign[] {
     const rest = parse(patterns.rest, { bytes: true });
     const forward = buildCheckDfa(rest, false, MAX_STATES);
     const backward = lead === EMPTY ? undefined : buildCheckDfa(lead, true, MAX_STATES);
-    const anchor = { lead, rest, window: windowOf([rest]), cost: 0 };
+    const anchor = { lead, rest, window: windowOf([rest]), cost: 0, route: [0] as const };
     const whole = windowsFor({ rule: 0, anchor, isBytes: true, forward, backward });
     const windows = whole.map((window) => ({ ...window, bitCount: Math.min(bitCount, window.bitCount) }));
     return { of, screen, forward, backward, windows };

@@ -6,7 +6,6 @@ import { counted, figure, MiB, rate, size, words } from '../../format.js';
 import { Card } from '../../ui/layout.js';
 import { Chart, Legend, type Axis, type Design, type Series } from './chart.js';
 
-// eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- uPlot's enum exists only in its types.
 const LOGARITHMIC: uPlot.Scale.Distr = 3;
 const GIGA = 1e9;
 const SERIES: readonly Series[] = [

@@ -15,18 +15,13 @@ import { softwareAdapterEnvironment } from './software-adapter.js';
 const PROCESSES = 3;
 /** Each takes seconds to load and warm up. The slowest start first, so that none runs alone at the end. Others follow. */
 const GROUPS = [
-  ['jobs', 'cluster', 'store', 'upgrade'],
-  ['cli', 'package'],
-  ['inputs', 'scan', 'render'],
-  ['console', 'docs', 'client', 'deploy', 'import-direction'],
-  ['worker', 'rules', 'regex', 'compiler', 'cpu', 'filter'],
+  ['worker', 'rules', 'regex', 'compiler', 'cpu', 'filter', 'conformance', 'cases', 'properties', 'scan', 'render'],
+  ['inputs', 'routes', 'access', 'secrecy', 'console', 'docs', 'client', 'deploy', 'import-direction'],
+  ['jobs', 'cluster', 'store', 'upgrade', 'datasets', 'redact'],
+  ['cli', 'package', 'load', 'leaks'],
   ['gpu', 'dispatch', 'policy'],
-  ['conformance', 'cases', 'properties'],
-  ['datasets', 'redact'],
-  ['routes', 'access', 'secrecy'],
-  ['load'],
 ];
-const TIMEOUT_SECONDS = '540';
+const TIMEOUT_SECONDS = '900';
 /** Hundreds of workers end before much inlining, a large young heap or shrinking the old one would pay. A later flag wins. */
 const V8_FLAGS = [
   ...SHORT_LIVED_FLAGS,

@@ -29,6 +29,7 @@ function startPool(minThreads: number, idleTimeout: number): Piscina<CompileTask
     resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB },
     // Otherwise an idle thread blocks, and never collects its garbage.
     atomics: 'disabled',
+    recordTiming: false,
   });
   // A task reports its thread's error; an idle thread just leaves the pool.
   return pool.on('error', () => undefined);

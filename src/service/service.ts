@@ -27,6 +27,9 @@ export interface Settings extends ScannerSettings, RuleFileSettings, S3Settings,
   readonly redactKey?: string | undefined;
 }
 
+/** What starts a service's threads. Whoever runs many services in turn can lend them threads that are warm. */
+const OWN_THREADS = { Compiler, startEngine };
+
 export class Service extends Scanner {
   readonly admission: Admission;
   readonly buckets: Buckets;
@@ -63,9 +66,9 @@ export class Service extends Scanner {
     this.jobs = cluster?.jobsFor(this, this.admission) ?? new EmbeddedJobs(this, store.jobs, this.admission, log);
   }
 
-  static async start(settings: Settings, log: Logger): Promise<Service> {
+  static async start(settings: Settings, log: Logger, threads = OWN_THREADS): Promise<Service> {
     const roots = await Roots.open(settings.roots);
-    const compiler = new Compiler(settings.limits);
+    const compiler = new threads.Compiler(settings.limits);
     let store: Store | undefined;
     let cluster: Cluster | undefined;
     let engine: Engine | undefined;
@@ -75,7 +78,7 @@ export class Service extends Scanner {
       if (settings.nats) cluster = await (await import('./cluster/cluster.js')).joinCluster(settings, store, log);
       const ruleSets = await RuleSetStore.open((cluster ?? store).ruleSets, compiler, store.cacheDir);
       await loadRuleFiles(ruleSets, settings, log);
-      engine = await startEngine(settings, log);
+      engine = await threads.startEngine(settings, log);
       const service = new Service(settings, engine, roots, compiler, store, cluster, ruleSets, log);
       await service.datasets.start(() => service.jobs.start());
       return service;

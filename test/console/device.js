@@ -28,7 +28,7 @@ export async function deviceTests(t, { server, page, open }) {
   await t.test('when the service comes back with a GPU', needsAdapter, async (t) => {
     const proxy = await startProxy(t, server.url);
     const { page } = await open(t, `${proxy.url}#/device`);
-    const gpu = await startServer(t, { backend: 'gpu', workers: 1 });
+    const gpu = await startServer(t, { isFresh: true, backend: 'gpu', workers: 1 });
 
     await t.test('the view says that it is cut off, and then shows the new device', async (t) => {
       await card(page, 'Process memory').waitFor();

@@ -11,7 +11,7 @@ await t.test('the rates are ones that a core could reach, so no work was dropped
 
 // A busy machine only slows the batches, since the probe keeps the best of many short calls.
 await t.test('no batch passes the ceiling, even with one literal that never occurs', async (t) => {
-  const server = await startServer(t, { backend: 'cpu' });
+  const server = await startServer(t, { isFresh: true, backend: 'cpu' });
   const inputs = [{ text: ' '.repeat(2 ** 21) }];
   for (let scan = 0; scan < 8; scan++) {
     const { batches } = await hintedScan(server, [{ id: 'rare', literal: 'qzxj' }], inputs, {}, { countOnly: true });

@@ -29,7 +29,13 @@ function watchRealPeak(server) {
 
 await t.test('memory budget: 20 uploads of 16 MiB at once under 64 MiB', { ...needsAdapter }, async (t) => {
   const limits = { deviceMemoryBudget: 64 * MiB };
-  const server = await startServer(t, { backend: 'gpu', workers: 4, limits, tuning: { batchBytes: 16 * MiB } });
+  const server = await startServer(t, {
+    isFresh: true,
+    backend: 'gpu',
+    workers: 4,
+    limits,
+    tuning: { batchBytes: 16 * MiB },
+  });
   const real = watchRealPeak(server);
   await server.put('t', TOKEN_RULE);
   const body = Buffer.alloc(16 * MiB, ' ');
@@ -47,6 +53,7 @@ await t.test('memory budget: 20 uploads of 16 MiB at once under 64 MiB', { ...ne
 await t.test('a tight budget', { ...needsAdapter }, async (t) => {
   const root = temporaryFolder(t);
   const server = await startServer(t, {
+    isFresh: true,
     backend: 'gpu',
     workers: 3,
     roots: [root],

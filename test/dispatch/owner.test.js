@@ -50,7 +50,7 @@ await t.test('uploads', { ...needsAdapter }, async (t) => {
   const root = temporaryFolder(t);
   const tuning = { batchBytes: 32 * MiB };
   const [gpu, cpu] = await Promise.all(
-    ['gpu', 'cpu'].map((backend) => startServer(t, { backend, roots: [root], tuning })),
+    ['gpu', 'cpu'].map((backend) => startServer(t, { isFresh: true, backend, roots: [root], tuning })),
   );
   const scan = (server, path) => server.scan([TOKEN_RULE], [{ path }]);
 
@@ -136,7 +136,7 @@ await t.test(
   async (t) => {
     const root = temporaryFolder(t);
     useCard(t, { CARD_BYTES: 24 * MiB, CARD_REFUSES_JIT: true });
-    const server = await startServer(t, { backend: 'gpu', roots: [root] });
+    const server = await startServer(t, { isFresh: true, backend: 'gpu', roots: [root] });
     const { ledger } = server.service.backend.devices[0];
     const { pid } = server.service.backend.devices[0].owner;
     writeFileSync(join(root, 'large'), textOf(30_000_000));
@@ -205,7 +205,7 @@ await t.test(
   { ...needsAdapter },
   async (t) => {
     useCard(t, { CARD_BYTES: KiB, CARD_IS_REAL: true });
-    const server = await startServer(t, { backend: 'auto' });
+    const server = await startServer(t, { isFresh: true, backend: 'auto' });
     t.match(server.service.backend, { kind: 'cpu', reason: /no usable GPU.*out of memory/, devices: { length: 1 } });
     t.equal((await server.scan([TOKEN_RULE], [TOKEN])).hits.length, 1);
   },
@@ -213,7 +213,7 @@ await t.test(
 
 await t.test('a card that has gone is not replaced by a software adapter', { ...needsAdapter }, async (t) => {
   useCard(t, { CARD_IS_REAL: true });
-  const server = await startServer(t, { backend: 'auto', limits: { deviceMemoryBudget: 16 * MiB } });
+  const server = await startServer(t, { isFresh: true, backend: 'auto', limits: { deviceMemoryBudget: 16 * MiB } });
   const [device] = server.service.backend.devices;
   const first = device.owner;
   delete process.env.CARD_IS_REAL;

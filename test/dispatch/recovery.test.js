@@ -33,7 +33,7 @@ function crashOn(server, isFatal) {
 }
 
 await onEachBackend(t, async (t, backend) => {
-  const server = await startServer(t, { backend, tuning: { batchBytes: 65_536, marginBytes: 300 } });
+  const server = await startServer(t, { isFresh: true, backend, tuning: { batchBytes: 65_536, marginBytes: 300 } });
   await server.put('t', TOKEN_RULE);
 
   await t.test('a worker killed mid-batch is replaced, and each hit comes once', async (t) => {
@@ -57,7 +57,7 @@ await onEachBackend(t, async (t, backend) => {
 
 await t.test('GPU workers', { ...needsAdapter }, async (t) => {
   await t.test('a batch that keeps killing workers fails alone', async (t) => {
-    const server = await startServer(t, { backend: 'gpu', workers: 1 });
+    const server = await startServer(t, { isFresh: true, backend: 'gpu', workers: 1 });
     await server.put('t', TOKEN_RULE);
     let largestFatal = 0;
     const piecesOf = (task) => (task.pieces ? unpackPieces(task.pieces) : []);
@@ -82,7 +82,12 @@ await t.test('GPU workers', { ...needsAdapter }, async (t) => {
   });
 
   await t.test('an owner that passes the dispatch timeout is replaced, and its memory is written off', async (t) => {
-    const server = await startServer(t, { backend: 'gpu', workers: 1, limits: { dispatchTimeout: 4000 } });
+    const server = await startServer(t, {
+      isFresh: true,
+      backend: 'gpu',
+      workers: 1,
+      limits: { dispatchTimeout: 4000 },
+    });
     await server.put('t', TOKEN_RULE);
     await server.scan('t', [TOKEN]);
     const { ledger } = server.service.backend.devices[0];
@@ -97,7 +102,11 @@ await t.test('GPU workers', { ...needsAdapter }, async (t) => {
   });
 
   await t.test('a scan under which owners keep ending goes on with the CPU, and each hit comes once', async (t) => {
-    const server = await startServer(t, { backend: 'gpu', tuning: { batchBytes: 65_536, marginBytes: 300 } });
+    const server = await startServer(t, {
+      isFresh: true,
+      backend: 'gpu',
+      tuning: { batchBytes: 65_536, marginBytes: 300 },
+    });
     await server.put('t', TOKEN_RULE);
     const { request, response } = server.open('POST', '/v1/scan/t', NDJSON);
     const answer = response.then(readAnswer);

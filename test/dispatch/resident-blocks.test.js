@@ -18,7 +18,13 @@ import { ownerOf, withBatches } from '../support/telemetry.js';
 await t.test('datasets under a budget of 4 MiB', { ...needsAdapter }, async (t) => {
   const root = temporaryFolder(t);
   const limits = { deviceMemoryBudget: 4 * MiB };
-  const server = await startServer(t, { backend: 'gpu', roots: [root], limits, tuning: { batchBytes: 256 * KiB } });
+  const server = await startServer(t, {
+    isFresh: true,
+    backend: 'gpu',
+    roots: [root],
+    limits,
+    tuning: { batchBytes: 256 * KiB },
+  });
   const { ledger } = server.service.backend.devices[0];
   const rules = [TOKEN_RULE, { id: 'long', regex: 'BEGIN[ \\n]+END' }, { id: 'word', literal: 'needle' }];
   await server.put('set', ...rules);

@@ -4,7 +4,7 @@ import { eventually, NDJSON, needsAdapter, startServer, TOKEN, TOKEN_RULE } from
 import { freezeOwner, hintedScan, withBatches } from '../support/telemetry.js';
 
 await t.test('with one busy worker', { ...needsAdapter }, async (t) => {
-  const server = await startServer(t, { backend: 'gpu', workers: 1, tuning: { batchBytes: 16_384 } });
+  const server = await startServer(t, { isFresh: true, backend: 'gpu', workers: 1, tuning: { batchBytes: 16_384 } });
   const { queue, backend } = server.service;
   const rules = [TOKEN_RULE, { id: 'whole', regex: '(?s)\\A.+\\z' }, { id: 'across', regex: '(?s)ab12.*cd34!' }];
   await server.put('shared', ...rules);
@@ -82,7 +82,7 @@ await t.test('with one busy worker', { ...needsAdapter }, async (t) => {
 });
 
 await t.test('a costly scan leaves a worker for a small one', async (t) => {
-  const server = await startServer(t, { workers: 3, tuning: { batchBytes: 1 << 20 } });
+  const server = await startServer(t, { isFresh: true, workers: 3, tuning: { batchBytes: 1 << 20 } });
   const { pool } = server.service.backend.devices[0];
   // A thousand threads of the automaton stay alive at every byte, in ever new combinations.
   const noise = Array.from({ length: 1 << 20 }, (_, i) => 'ab'[Math.imul(i ^ (i >> 7), 0x9e3779b1) >>> 31]).join('');

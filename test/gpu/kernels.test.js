@@ -3,7 +3,7 @@ import { eventually, needsAdapter, startServer, TOKEN, TOKEN_RULE } from '../sup
 import { hintedScan, workersOf } from '../support/telemetry.js';
 
 await t.test('kernels', { ...needsAdapter }, async (t) => {
-  const server = await startServer(t, { backend: 'gpu', workers: 1 });
+  const server = await startServer(t, { isFresh: true, backend: 'gpu', workers: 1 });
   const [device] = server.service.backend.devices;
   const cache = async () => (await server.call('GET', '/v1/kernels')).body;
   const scan = (rules, text, hints) => hintedScan(server, rules, [{ text }], hints, { countOnly: true });

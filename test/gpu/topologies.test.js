@@ -24,7 +24,7 @@ function conformanceGroups() {
 }
 
 await t.test('on the device', { ...needsAdapter }, async (t) => {
-  const server = await startServer(t, { backend: 'gpu', workers: 1 });
+  const server = await startServer(t, { isFresh: true, backend: 'gpu', workers: 1 });
   const checkLaunch = (t, batches, { topology, executionMode }) => {
     const launches = distinct(batches, ({ launched }) => `${launched.topology} ${launched.executionMode}`);
     t.same(launches, [`${topology} ${executionMode}`], `${topology} ${executionMode} was launched`);

@@ -7,7 +7,7 @@ import { onEachBackend, startServer, TOKEN, TOKEN_RULE } from '../support/server
 const ajv = new Ajv({ strict: false, validateFormats: false, schemas: [...NAMED_SCHEMAS] });
 
 await onEachBackend(t, async (t, backend) => {
-  const server = await startServer(t, { backend });
+  const server = await startServer(t, { isFresh: true, backend });
   const { request, response } = server.open('GET', '/v1/telemetry');
   request.end();
   const stream = await response;

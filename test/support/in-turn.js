@@ -11,6 +11,8 @@ syncBuiltinESMExports();
 const { default: t } = await import('tap');
 // Each file's servers stop when it ends. With tap's own teardown, the run would end at the first pause between tests.
 const endings = [];
+const { keepThreads } = await import('./warm-threads.js');
+const endThreads = keepThreads();
 t.teardown = (end) => endings.unshift(end);
 try {
   for (const file of process.argv.slice(2)) {
@@ -21,4 +23,5 @@ try {
   }
 } finally {
   for (const end of endings) await end();
+  await endThreads();
 }

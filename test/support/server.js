@@ -12,6 +12,7 @@ import { buildApp } from '../../dist/routes/app.js';
 import { DEFAULT_LIMITS } from '../../dist/src/base/limits.js';
 import { Service } from '../../dist/src/service/service.js';
 import { checkAnswer } from './openapi.js';
+import { warmThreads } from './warm-threads.js';
 
 export const TOKEN_RULE = { id: 'T', regex: 'tok_[a-z0-9]{8}' };
 export const TOKEN = 'tok_ab12cd34';
@@ -31,11 +32,13 @@ export function temporaryFolder(t) {
   return folder;
 }
 
-export async function startServer(t, { limits, tuning, access, ...settings } = {}) {
+/** With `isFresh`, its threads and its GPU have served no test before. */
+export async function startServer(t, { limits, tuning, access, isFresh = false, ...settings } = {}) {
   const logs = [];
   const log = pino({ level: 'debug' }, { write: (line) => logs.push(line) });
   const defaults = { backend: 'cpu', workers: 2, roots: [], spoolDir: temporaryFolder(t) };
-  const service = await Service.start({ ...defaults, ...settings, limits: { ...DEFAULT_LIMITS, ...limits } }, log);
+  const all = { ...defaults, ...settings, limits: { ...DEFAULT_LIMITS, ...limits } };
+  const service = await Service.start(all, log, isFresh || settings.spoolDir ? undefined : warmThreads());
   service.tuning = { ...service.tuning, ...tuning };
   const app = await buildApp(service, log, new Access(access));
   const url = await app.listen({ port: 0, host: '127.0.0.1' });

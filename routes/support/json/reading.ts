@@ -65,6 +65,7 @@ function startPool(workerData: ParserSettings, maxThreads: number): Pool {
     maxThreads,
     idleTimeout: IDLE_MS,
     atomics: 'disabled',
+    recordTiming: false,
   });
   // A task reports its thread's error; an idle thread just leaves the pool.
   return pool.on('error', () => undefined);

@@ -55,6 +55,16 @@ insert ignore into u values (ARRAY['a', 'other'], '«hunter2»'), /* ('', 'other
   'other ways to insert': `INSERT\n    INTO u AS v (a, password) VALUES (1, '«hunter2»');
 INSERT dbo.u (a, password) VALUES (1, '«hunter3»'); INSERT \`u\` (password) VALUES ('«hunter4»');
 CREATE TEMPORARY TABLE w (a int, password text); INSERT INTO w VALUES (1, '«hunter5»');`,
+  'INSERT without INTO': `INSERT u (a, password) VALUES (1, N'«hunter2»')
+insert s.u (password) values ('«hunter4»'); INSERT #u(
+  a, password) VALUES (1, '«hunter5»')
+CREATE TABLE v (a int COMMENT 'insert time (UTC)', password text); INSERT v VALUES (1, '«hunter3»')`,
+  'calls around a value': `INSERT INTO u (password, a) VALUES (MD5('«hunter2»'), 'other'), (SHA2('«hunter3»', 2560), 1),
+(crypt('«hunter4»', gen_salt('xdes')), 1), (_utf8'«hunter5»', 1), ((SELECT 'other'), 1), (f(a, 'other'), 1), (HASHBYTES('SHA2_256', a), 1);`,
+  'tables like others': `CREATE TABLE \`u\` (\`a\` int, \`password\` text, \`b\` int); CREATE TABLE v LIKE \`u\`;
+CREATE TABLE w (a int, b int); CREATE TABLE x (LIKE w INCLUDING ALL, password text);
+INSERT INTO v VALUES (1, '«hunter2»', 'other'); INSERT INTO x VALUES (1, 'other', '«hunter3»');`,
+  'variables with a digit': `INSERT INTO u (password) VALUES ('$password_hash1'), ('$hashedPw2'), ('«$unshine1»')`,
   'defaults of pg_dump': `CREATE TABLE s.u (a text DEFAULT '\\'::text, b text[] DEFAULT ARRAY['a]'::text, 'b'::text],
 g int GENERATED ALWAYS AS ((1 * 2)) STORED, password text);\nINSERT INTO s.u VALUES ('', '', DEFAULT, '«hunter2»');`,
   'generated columns': `CREATE TABLE u(g as (1), password, b);\nINSERT INTO u VALUES('«hunter2»','other');

@@ -20,6 +20,12 @@ function keysOf(table: string, creates: boolean): number[] {
 }
 
 export function create(catalog: Catalog, meanings: Meanings, { form, names, creates, parents }: Creation): void {
+  if (names.length === 0 && parents.length === 1) {
+    // A plain copy needs no list of the parent's names, so it works in MySQL too.
+    catalog.create(keysOf(creates, true), catalog.headerOf(keysOf(parents[0]!, false)));
+    catalog.create([listKeyOf(creates)], catalog.listOf(listKeyOf(parents[0]!)));
+    return;
+  }
   const columns: (TableColumn | null)[] = [];
   const hashes = new Set<string>();
   const add = (hash: string, column: TableColumn | null = null): void => {

@@ -1,19 +1,21 @@
 /**
  * The rows that SQL inserts. Their names stand in the `INSERT`, or in a `CREATE TABLE` before it, as dumps
- * have them. A cell's value is a number or the inside of a string.
+ * have them. A cell's value is a number or the inside of a string, also as a call's first argument.
  */
 import type { Haystack } from '../../regex/haystack.js';
 import { endOfRun } from '../byte-runs.js';
 import { MAX_ROW_BYTES } from '../context/rows.js';
-import { APOSTROPHE, BACKSLASH, byteSet, COMMA, DASH, isLineEnd, isQuote, SLASH, SPACE } from '../context/syntax.js';
+import { BACKSLASH, byteClass, byteSet, COMMA, DASH, isLineEnd, isQuote, SLASH, SPACE } from '../context/syntax.js';
 import { fromLatin1, type HeaderOutcome, type Syntax } from './syntax.js';
 
 /** In a string, a table's `count` is the quote. */
 const [BETWEEN_ROWS, CELL_START, IN_CELL, STRING_START, IN_STRING] = [0, 1, 2, 3, 4];
 const [IN_LINE_COMMENT, IN_COMMENT, AFTER_STAR] = [5, 6, 7];
+/** In what may lead to a cell's string: a prefix, a type, or a function such as `MD5` or `CAST`. */
+const BEFORE_STRING = 8;
 /** Of the brackets within a cell. */
 const MAX_DEPTH = 8;
-const [OPEN, CLOSE, STAR, SEMICOLON, CAPITAL_E, CAPITAL_N] = [0x28, 0x29, 0x2a, 0x3b, 0x45, 0x4e];
+const [OPEN, CLOSE, STAR, SEMICOLON] = [0x28, 0x29, 0x2a, 0x3b];
 const [OPEN_ARRAY, CLOSE_ARRAY] = [0x5b, 0x5d];
 
 const VERB =
@@ -21,7 +23,7 @@ const VERB =
 const NAME = '((?:`[^`]{1,64}`|"[^"]{1,64}"|\'\\w{1,64}\'|\\[[^\\]]{1,64}\\]|[\\w$#.{}%\\x80-\\xff-]){1,140}?)';
 // eslint-disable-next-line no-restricted-globals -- it is joined from fixed parts
 const LEAD = new RegExp(
-  `^${VERB}\\s{1,40}${NAME}(?:\\s{1,40}as \\w{1,64})?(?:\\s{0,40}(?:--.{0,200}[\\r\\n]\\s{0,40})?(?=\\()|\\s{1,40}((?:overriding system value )?values?)\\s{0,40}(?=\\())`,
+  `^${VERB}\\s{1,40}${NAME}(?:\\s{1,40}as \\w{1,64})?(?:\\s{0,40}(?:--.{0,200}[\\r\\n]\\s{0,40})?(?=\\()|\\s{1,40}((?:overriding system value )?values?)\\s{0,40}(?=\\()|\\s{1,40}like (?=\\S))`,
   'i',
 );
 /** If so much text has no `LEAD`, or no `VALUES` after its names, it is no statement. */
@@ -32,16 +34,20 @@ const TOKEN =
   /`[^`]*`|"[^"]*"|'\\'(?=[\s,)])|'(?:[^'\\]|\\(?='::)|\\(?!'::)[^])*'|--.*|\/\*[^]*?(?:\*\/|$)|\bARRAY\[|\[[^\]]*\]|\b[Aa][Ss]\s*\(|[(),;`"'[\]]/g;
 const COLUMN = /^\s*(?:--.*[\r\n]\s*|\/\*(?:[^*]|\*(?!\/))*\*\/\s*)*(?:[`"['](.+?)[`"\]']|([^\s(]+))/;
 const INHERITS = /^\s*inherits\s*\(([^)]+)\)/i;
+const LIKE = /^\s*like\s+([^\s;]+)/i;
 const ENGINE = /^\s*engine\b/i;
 /** What a table's list holds beside its columns. */
 const CONSTRAINT = /^\s*(?:constraint\s|(?:primary|foreign) key|(?:unique|check)\s*\(|not null\s)/i;
 
 const IN_NUMBER = byteSet(/[\d.]/);
+const isInCall = byteClass(/[\w(]/);
 /** A placeholder, or what a program joins to the statement. */
 const NO_VALUE = /^["'].*["']$|^\s*[+.&]\s.*\s[+.&]\s*$|^\+.*\+$|^%(?:\(\w+\))?s$|^[#$]?\{.*\}$|^[$:@][A-Za-z_]+$/s;
 /** PHP's `$row[name]` or `$user->name`, or a joined call that is cut at its own quote. */
 const CODE = /^\$[A-Za-z_]\w*(?:\[(?:\w+\])?|->\w+)$|^["'] ?[+.&] ?[\w$.]+[([]/;
-const isValue = (text: string): boolean => !NO_VALUE.test(text) && !CODE.test(text);
+/** A digit may as well end a password such as `$ummer1`, so the name must say what the variable holds. */
+const VARIABLE = /^\$(?=[a-z])[A-Za-z_]*(?:[Pp](?:ass|w)|[Hh]ash|[Tt]oken|[Kk]ey)[A-Za-z_]*\d\d?$/;
+const isValue = (text: string): boolean => !NO_VALUE.test(text) && !CODE.test(text) && !VARIABLE.test(text);
 
 /** With `isAll`, no more of the text will be given. */
 export function sqlHeader(text: string, isAll: boolean): HeaderOutcome {
@@ -52,6 +58,11 @@ export function sqlHeader(text: string, isAll: boolean): HeaderOutcome {
     // SQLite keeps the backticks of a `CREATE TABLE`, but writes its rows in this way, and without escapes.
     const isSqlite = lead[0].endsWith('VALUES') && !table!.includes('`');
     return { table: table!, isSqlite, length, mode: BETWEEN_ROWS };
+  }
+  if (text[length] !== '(') {
+    const source = /^[^\s;]{1,140}(?=[\s;])/.exec(text.slice(length))?.[0];
+    if (source === undefined) return text.length < length + MAX_LEAD ? 'more' : undefined;
+    return creates ? { form: { syntax: 'sql' }, names: [], creates: table!, parents: [source] } : undefined;
   }
   const list = listAt(text, length);
   if (typeof list !== 'object') return list;
@@ -64,7 +75,12 @@ export function sqlHeader(text: string, isAll: boolean): HeaderOutcome {
     const hasAll = ENGINE.test(tail) || (table!.includes('.') && !table!.includes('['));
     const columns = items.filter(({ item, isGenerated }) => (hasAll || !isGenerated) && !CONSTRAINT.test(item));
     const parents = INHERITS.exec(tail)?.[1]!.split(',') ?? [];
-    const names = columns.map(nameOf).filter((name) => name !== '');
+    const source = LIKE.exec(items[0]!.item)?.[1];
+    if (source) parents.push(source);
+    const names = columns
+      .slice(source ? 1 : 0)
+      .map(nameOf)
+      .filter((name) => name !== '');
     return { form, names, creates: table!, parents: parents.map((parent) => parent.trim()) };
   }
   const rest = VALUES.exec(tail);
@@ -125,8 +141,8 @@ export const SQL: Syntax = {
         // A doubled quote closes the string and opens it again.
         if (char === count) [mode, count] = [IN_CELL, 0];
         else if (char === BACKSLASH && (isMySql || escapesAt(haystack, origin + i, count))) i++;
-      } else if (mode === IN_CELL || mode === CELL_START) {
-        const isWanted = mode === CELL_START && column < columns.length && columns[column] !== null;
+      } else if (mode === IN_CELL || mode === CELL_START || mode === BEFORE_STRING) {
+        const isWanted = mode !== IN_CELL && column < columns.length && columns[column] !== null;
         if (isQuote(char)) {
           mode = isWanted ? STRING_START : IN_STRING;
           count = char;
@@ -139,9 +155,10 @@ export const SQL: Syntax = {
           if (char === OPEN || char === OPEN_ARRAY) depth++;
           else if (depth > 0 && (char === CLOSE || char === CLOSE_ARRAY)) depth--;
           if (char === SEMICOLON || depth > MAX_DEPTH) return false;
-          if (isWanted && char >= 0x30 && char <= 0x39) chunk.add(i, table.header, column);
-          const isPrefix = (char === CAPITAL_N || char === CAPITAL_E) && isWanted;
-          if (!isPrefix || haystack.peek(origin + i + 1) !== APOSTROPHE) mode = IN_CELL;
+          const isNumber = isWanted && mode === CELL_START && char >= 0x30 && char <= 0x39;
+          if (isNumber) chunk.add(i, table.header, column);
+          const mayLead = isWanted && !isNumber && isInCall(char) && (char !== OPEN || mode === BEFORE_STRING);
+          mode = mayLead ? BEFORE_STRING : IN_CELL;
         }
       } else if (mode === IN_LINE_COMMENT) {
         if (isLineEnd(char)) mode = BETWEEN_ROWS;

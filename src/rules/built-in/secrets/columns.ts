@@ -11,7 +11,7 @@ const NO_VALUE: Allowlist = {
   description: 'Too short, blanked out, a variable, or a fact about the password',
   regexes: [
     re`^.{0,3}$|^[*.xX#_:•-]+$|^(?:\$\{.*\}|\{\{.*\}\}|<.*>|\[[\w -]+\]|%\w+%)$`,
-    re`(?i)^(?:true|false|null|none|empty|(?:en|dis)abled|required|optional|not[ _]\w+|string|text|varchar.*|redacted|changeme)$`,
+    re`(?i)^(?:true|false|null|none|empty|(?:en|dis)abled|required|optional|not[ _]\w+|string|text|varchar.*|sha2?[_-]?(?:1|256|512)|redacted|changeme)$`,
     re`^\d{4}-\d\d-\d\d(?:[T ]\d|$)|(?: .*){6}`,
   ],
 };

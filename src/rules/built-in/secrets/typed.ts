@@ -7,7 +7,9 @@ const STRING = `["'](${QUOTED_CHAR}{7,})["']`;
 /** The filters that leave any generated password alone. */
 const NO_ENTRY = { minEntropy: 2.5, allow: [STAND_IN, CODE, REFERENCE, SAMPLE] };
 
-const PHP_VARIABLE = { regexes: [re`^\$[A-Za-z_]\w*(?:\[\w+\]|->\w+)$`] };
+const PHP_VARIABLE = {
+  regexes: [re`^\$[A-Za-z_]\w*(?:\[\w+\]|->\w+)$`, re`^\$[a-z_]*(?i:pass|pw|hash)[A-Za-z_]*\d\d?$`],
+};
 const MAX_EARLIER_COLUMNS = 6;
 const COLUMN = re`\s*["\x60\[]?\w+["\x60\]]?,`;
 const VALUE = re`\s*(?:N?'[^'\n]*'|[\w.-]+(?:\(\))?),`;

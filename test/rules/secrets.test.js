@@ -25,6 +25,8 @@ await t.test('a name that refers to a secret is no secret', async (t) => {
     'existingSecret: orders-7f9c2k4m8d-x5b7q',
     'imagePullSecret: "regcred-5f6d7c8b9a1e3"',
     'secretName: orders-7f9c2k4m8d-x5b7q',
+    'kms_key: "alias/orders-db-2024-key01"',
+    'password: *dbpassword1',
     'password_file: /run/secrets/db1',
     'password: /run/secrets/db1',
     'password: "vault:kv/data/db2#pw"',

@@ -9,11 +9,17 @@ const callOf = (names: string, before: number): string => re`(?:${names})\((?:${
 
 const AFTER_USER = anyOf(
   'NetworkCredential|PasswordAuthentication|UsernamePasswordCredentials|BasicAWSCredentials|PlainCredentials',
-  re`[Bb]asicAuth|DigestAuth|Credentials\.basic|basic_auth|\.login|simple_bind(?:_s)?|\bauth ?= ?`,
+  re`[Bb]asicAuth|DigestAuth|Credentials\.basic|basic_auth|\.login|simple_bind(?:_s)?|(?:\b|http_)auth ?= ?`,
+  re`(?:cx_Oracle|oracledb)\.connect|WiFi\.begin`,
 );
 const AFTER_HOST_AND_USER = anyOf(
   'DirectoryEntry|getConnection|mysqli?_p?connect|new (?:mysqli|PDO|Sequelize)|ldap_bind',
-  re`DBI->connect|PlainAuth|ftplib\.FTP(?:_TLS)?|ClientSecretCredential`,
+  re`DBI->connect|PlainAuth|ftplib\.FTP(?:_TLS)?|ClientSecretCredential|(?:pymysql|MySQLdb|pymssql)\.connect`,
+);
+/** Setters, builders, and what hashes a password. */
+const PASSWORD_FIRST = anyOf(
+  re`(?:[Ss]et|[Ww]ith)_?[Pp]assword|(?:\.|string )password|\bPASSWORD`,
+  re`bcrypt\.hash(?:Sync|pw)?|password_hash|make_password|Hash::make|[Pp]asswordEncoder(?:\(\))?\.encode`,
 );
 /** Any other call whose name says that it takes a login. */
 const LOGIN_CALL = re`Credentials?|AuthenticationToken|UserPassword|X509Certificate2?|\.auth|[Aa]uthenticate|[Ss]ign_?[Ii]n|_login`;
@@ -31,8 +37,9 @@ const optionOf = (commands: string, option: string): string => re`\b(?:${command
 const BEFORE_PASSWORD = anyOf(
   optionOf('curl', re`(?:-u ?|--(?:proxy-)?user[ =])[^\s:"']+:`),
   optionOf('mysql(?:dump|admin)?|mariadb', '-p'),
+  re`\bsshpass -p`,
   optionOf('sshpass|(?i:psexec(?:64)?)|mongo(?:sh|dump|restore)|(?:docker|podman|oc|az|cf|registry) login', '-p +'),
-  optionOf('sqlcmd|ipmitool|mosquitto_[ps]ub', '-P +'),
+  optionOf('sqlcmd|ipmitool|mosquitto_[ps]ub', '-P *'),
   optionOf('ldap(?:search|add|modify|delete)', '-w +'),
   optionOf('redis-cli', '-a +'),
   re` --(?:[a-z]{1,32}-){0,2}pass(?:word|phrase|wd) +| -(?:[Pp]assword|storepass|keypass) +`,
@@ -42,20 +49,31 @@ const BEFORE_PASSWORD_OF_TOOL = anyOf(
   optionOf('smbclient|rpcclient', re`-U ?[\w\\/.-]+%`),
   optionOf('lftp', re`-u [\w.@-]+,`),
   optionOf('openssl (?:enc|aes)[a-z0-9-]*', '-k +'),
+  optionOf('plink|psftp|putty', '-pw +'),
+  optionOf('twine upload|cqlsh|cypher-shell', '-p +'),
+  optionOf('xfreerdp', '/p:'),
+  optionOf('ssh-keygen', '-N +'),
+  optionOf('snmp(?:walk|get|set)', '-A +'),
+  optionOf('nmcli', 'password +'),
+  re`\bnet use (?:\S+ )?\\\\\S+ |\buser-secrets set \S*(?i:password|secret|key)["']? `,
   optionOf('htpasswd', re`-[a-zB]*b[a-zB]* \S+ [\w.@-]+ `),
   re`\b(?:(?:un)?zip(?: -\w+)* -P +|7za? [aext](?: -\w+)* -p|add_user [\w.@-]+ )`,
   re`\bnet user [\w.$-]+ | /user:\S+ (?:/pass:)?| /ru \S+ /rp |\.pfx"? /p `,
 );
 /** As in a container's `args`. */
 const IN_LIST = re`-password${anyOf(re`["'],\s*${STRING}`, re`["']?\r?\n +- ${SHELL_WORD}`)}`;
-const PIPED = re`\becho (?:-n )?["']?(?:[\w.-]+:)?([^\s"'$|:]{6,})["']? ?\| ?(?:sudo -S|(?:sudo )?chpasswd|passwd --stdin|(?:docker|podman|helm registry) login)`;
+const PIPED = anyOf(
+  re`\becho (?:-n )?["']?(?:[\w.-]+:)?([^\s"'$|:]{6,})["']? ?\| ?(?:sudo -S|(?:sudo )?chpasswd|passwd --stdin|(?:docker|podman|helm registry) login)`,
+  re`(?:"([^\s"$]{6,64})"|'([^\s']{6,64})') ?\| ?(?i:ConvertTo-SecureString)`,
+);
 
 const NO_ARGUMENT = [STAND_IN, REFERENCE, SAMPLE, { regexes: [re`^[A-Z_-]+$|^[\d.]+$|\\f[BIPR]|://`] }];
 
 // prettier-ignore
 export const ARGUMENT_RULES = fallbacks([
   ['generic-call-password', 'Password passed to a constructor or a call', 'medium',
-    anyOf(callOf(AFTER_USER, 1), callOf(AFTER_HOST_AND_USER, 2), callOf('(?:[Ss]et|[Ww]ith)_?[Pp]assword', 0),
+    anyOf(callOf(AFTER_USER, 1), callOf(AFTER_HOST_AND_USER, 2), callOf(PASSWORD_FIRST, 0),
+      re`\{password, ?(?:<<)?${STRING}`,
       re`(?i:(?:put|add|get|env|fetch|property)\(["'][\w.-]{0,40}${PASSWORD_NAME}["'], ?(?:default=)?)${STRING}`, re`(?i:ConvertTo-SecureString(?: -String| -AsPlainText| -Force)*) +${STRING}`),
     { minEntropy: 2.5, allow: [...NO_ARGUMENT, CODE] }],
   ['generic-command-password', 'Password on a command line', 'medium',
@@ -67,10 +85,10 @@ export const ARGUMENT_RULES = fallbacks([
   ['generic-signing-key', 'Key passed to a call that signs or encrypts', 'medium',
     SIGNING_KEY, { minEntropy: 3, allow: [...NO_ARGUMENT, CODE, NOT_RANDOM] }],
   ['generic-tool-password', 'Password for an archiver, a file share or an account, on a command line', 'medium',
-    `${BEFORE_PASSWORD_OF_TOOL}${SHELL_WORD}`, { minEntropy: 2.5, allow: [...NO_ARGUMENT, CODE] }],
+    `${BEFORE_PASSWORD_OF_TOOL}${SHELL_WORD}`, { minEntropy: 2.5, allow: [...NO_ARGUMENT, CODE, { regexes: ['(?i)^/[a-z]+:'] }] }],
   ['generic-passed-password', 'Password in a list of arguments, or piped to a command', 'medium',
     anyOf(IN_LIST, PIPED), { minEntropy: 2.5, allow: [...NO_ARGUMENT, CODE, { regexes: ['^-'] }] }],
   ['generic-command-token', 'Key or token on a command line', 'medium',
-    re`${anyOf(re` --?(?:[a-z]+-){0,2}(?:token|secret|api-?key) +`, 'vault login +', ' (?:-u|--user) ')}["']?(${RANDOM})(?::?["'\s]|$|${MARKUP_END})`,
+    re`${anyOf(re` --?(?:[a-z]+-){0,2}(?:token|secret|api-?key) +`, 'vault login +', optionOf('nuget push', '-k +'), ' (?:-u|--user) ')}["']?(${RANDOM})(?::?["'\s]|$|${MARKUP_END})`,
     { minEntropy: 3.3, allow: [...NO_ARGUMENT, NOT_RANDOM] }],
 ]);

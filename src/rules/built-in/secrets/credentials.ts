@@ -24,7 +24,7 @@ function defined(name: string, value: string): string {
   const call = re`(?:define|[Ss]et[Ee]nv|setProperty|SetEnvironmentVariable)\( ?${QUOTE}${whole}${QUOTE}, ?`;
   return anyOf(
     re`${anyOf(call, re`#define +${whole}[ \t]+`)}${QUOTE}(${QUOTED_CHAR}${value})${QUOTE}`,
-    re`\bENV +${whole} +${QUOTE}?(${BARE_CHAR}${value})`,
+    re`\b(?:ENV|[Ss]et[Ee]nv|setx|set -g?x|fastcgi_param) +${whole} +${QUOTE}?(${BARE_CHAR}${value})`,
   );
 }
 

@@ -6,17 +6,29 @@ import { NO_KEY, NO_PASSWORD } from './non-secrets.js';
 const VALUE = re`(?:[Pp]arameter|[Dd]efault|android:)?[Vv]alue`;
 /** What describes a setting, and so may stand between its name and its value. */
 const DETAIL = re`(?i:type|description|noecho|secure|enabled|serializeAs|translatable)"?(?:: ?|=)(?:"[^"\n]*"|[^\s"][^\n",>]*),?\s*`;
-const TO_FIELD = re`(?:"(?:,|: ?\{)?|:)?\s+(?:"?${DETAIL})*"?(?:${VALUE}|[Dd]efault)"?(?:: ?| *= ?)`;
+const TO_FIELD = re`(?:(?:"(?:,|: ?\{)?|:)?\s+|"(?:,|:\{))(?:"?${DETAIL})*"?(?:${VALUE}|[Dd]efault)"?(?:: ?| *= ?)`;
+/** As the clouds' commands store a setting. */
+const TO_OPTION = `(?:["']? --(?:value|body|secret-string)[ =]|,ParameterValue=)`;
 const TO_ELEMENT = re`"?(?: ${DETAIL})*>\s*<${VALUE}>`;
 
 function beside(name: string, value: string): string {
   const after = anyOf(
     `${TO_FIELD}${anyOf(`["'](${value})["']`, `(${value})${LINE_END}`)}`,
     `${TO_ELEMENT}(${value})</`,
+    re`${TO_OPTION}["']?(${value})(?:["'\s]|$)`,
   );
   return `${name}${after}`;
 }
-const before = (name: string, value: string): string => re` value="(${value})" (?:key|name)="[\w.:-]*${name}"`;
+
+/** In XML, JSON and YAML. Only the value that opens an item of a list is surely not that of the item before. */
+function before(name: string, value: string): string {
+  const named = re`[\w.:/-]*${name}`;
+  return anyOf(
+    re` value="(${value})" (?:key|name)="${named}"`,
+    re`"[Vv]alue": ?"(${value})",\s*"(?i:key|name)": ?"${named}"`,
+    re`- value: ["']?(${value})["']?\r?\n +(?:key|name): ["']?${named}(?:["'\s]|$)`,
+  );
+}
 
 const PASSWORD = `(?i:${PASSWORD_NAME}${NAME_END})`;
 const SECRET = `(?i:${OTHER_USE}?${anyOf('secret', 'token', '(?:api|access|secret|private)[_.-]?key')})`;

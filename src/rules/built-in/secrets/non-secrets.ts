@@ -33,14 +33,14 @@ export const CODE: Allowlist = {
     re`^[),;\]]|^\+.*\+$|://|^#/\w+/`,
     re`^[!*@$]?[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)+$`,
     re`^[!*@$]?${WORD}*[!?]?$|^[^A-Za-z]*$|^[a-z][A-Z][a-z]{5,}$`,
-    re`^[a-z_-]*(?:secret|passw(?:or)?d|passphrase)[a-z\d_-]*$`,
+    re`^\*?[a-z_-]*(?:secret|passw(?:or)?d|passphrase)[a-z\d_-]*$`,
   ],
 };
 
 export const REFERENCE: Allowlist = {
   description: 'Where a secret is kept, or an encrypted one',
   regexes: [
-    re`^(?:arn:aws|urn:|vault:|ssm:|secretsmanager:|env:|file:|classpath:|ENC[(\[]|\{cipher\}|@Microsoft\.KeyVault|\$ANSIBLE_VAULT)`,
+    re`^(?:arn:aws|alias/|urn:|vault:|ssm:|secretsmanager:|env:|file:|classpath:|ENC[(\[]|\{cipher\}|@Microsoft\.KeyVault|\$ANSIBLE_VAULT)`,
     re`^projects/[^/]+/(?:locations/[^/]+/)?(?:secrets|keyRings)/|^(?:~|\.\.?|/run|/var|/etc|/mnt|/home|/opt|/tmp|/usr|/path)/`,
     re`^[\w./-]+\.(?:pem|key|crt|p12|pfx|jks|json|txt|ya?ml)$|^[bgs]:[a-z_]+$`,
   ],

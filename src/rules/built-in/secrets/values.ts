@@ -23,10 +23,28 @@ const OPERATOR = re`${NAME_CLOSE}\)? *${anyOf('[=!]==?', re`(?:\?|:::?)=`, '<-',
 /** YAML's block scalars, and a value that a formatter has moved down. */
 const NEXT_LINE = re`${NAME_CLOSE} ?[:=](?: [|>]-?| \\| \()?\r?\n[ \t]+`;
 const TERRAFORM_DEFAULT = re`" \{(?:\s+(?:type|description|sensitive) +=[^\n]*)*\s+default += `;
+/** A type or a size after the name, in Visual Basic, SQL and C, or the braces of C++. */
+const DECLARED = anyOf(re`(?i: as string| n?varchar2?(?:\(\w+\))?| text|\[\w+\]) :?= N?`, re`\{`);
+/** YAML's tags and anchors. */
+const PROPERTY = re`(?:(?:!!str|&[a-z][\w-]*) )?`;
 /** Literals of bytes, wide, raw or long strings, and calls that only wrap a string. */
-const WRAPPER = anyOf('[@Lbru]', 'u8', '""', "''", re`(?:\[\]byte|Buffer\.from|SecretStr|String::from|Some|_T)\(b?`);
+const WRAPPER = anyOf(
+  '[@LNbru]',
+  'u8',
+  '""',
+  "''",
+  re`(?:\[\]byte|Buffer\.from|SecretStr|String::from|Some|_T|(?i:md5|sha[12]?|crypt))\(b?`,
+);
 /** From a name to the quote that opens its value. The last are a directive and a sentence. */
-const TO_QUOTE = anyOf(`${IS}${WRAPPER}?`, OPERATOR, NEXT_LINE, TERRAFORM_DEFAULT, ' +', ' is:? ');
+const TO_QUOTE = anyOf(
+  `${IS}${anyOf(WRAPPER, PROPERTY)}`,
+  DECLARED,
+  OPERATOR,
+  NEXT_LINE,
+  TERRAFORM_DEFAULT,
+  ' +',
+  ' is:? ',
+);
 /** From a name to its value in XML: its own element, or the next, as in a property list. */
 const TO_TEXT = re`${anyOf(re`(?:"| [\w:]+="[^"<>\n]*")?>`, re`</\w+>\s*<(?i:string|(?:param-)?value)(?: \w+="\w*")?>`)}\s*(?:<!\[CDATA\[)?`;
 const TEXT_END = re`(?:\]\]>)?\s*</`;
@@ -42,7 +60,7 @@ const withDigit = (others: string, all: string, lazy: '?' | '' = ''): string =>
 
 /** Up to the end of the line, or a comment. With spaces in it, it has none of the marks of code. */
 const restOfLine = (least: number): string =>
-  re`[ \t]*[:=][ \t]*(${anyOf(`[!#-&(-~][!-~]{${least - 1},}?`, `${BARE_CHAR}+(?: [A-Za-z0-9]${BARE_CHAR}*)+`)})${LINE_END}`;
+  re`[ \t]*[:=][ \t]*${PROPERTY}(${anyOf(re`[!#-&(-~][!-~\x{a3}-\x{17f}]{${least - 1},}?`, `${BARE_CHAR}+(?: [A-Za-z0-9]${BARE_CHAR}*)+`)})${LINE_END}`;
 
 const PASSWORD = `(?i:${anyOf(PASSWORD_NAME, 'passcode')}${NAME_END})`;
 const SECRET = `(?i:${OTHER_USE}?${anyOf(SECRET_NAME, '(?:api|access|secret|private) key')}${NAME_END})`;
@@ -58,6 +76,10 @@ const OTHER_KEYS = anyOf(
 
 /** Five consonants in a row are rare in words, and usual in twenty random letters. */
 const PRONOUNCEABLE = '(?i)^(?:[^aeiouy0-9]{0,4}[aeiouy0-9])*[^aeiouy0-9]{0,4}$';
+
+/** Google's app passwords are four groups of random letters. Words have vowels, and seldom a rare letter. */
+const APP_PASSWORD = '[a-z]{4}(?: [a-z]{4}){3}';
+const FOUR_WORDS = re`^(?:[a-ik-pr-wy]*[aeiouy][a-ik-pr-wxy]*(?: |$)){4}$|abcd efgh|xxxx`;
 
 /** Generated passwords have brackets and commas too, and so can look like code. But code has few of these marks, and is made of words. */
 const RARE_MARKS = '!#$%&*?@^~|';
@@ -123,8 +145,9 @@ export const VALUE_RULES = fallbacks([
   ['generic-word-password', 'Password of words, where it cannot be a name or a label', 'low',
     anyOf(re`(?:_PASS=|PASSWD=|PASSWORD=)["']?([A-Za-z][a-z-]{6,}|\d{6,})["']?${LINE_END}`,
       re`(?i:password)(?: ===? | is )["']([a-z]{7,})["']`,
+      re`(?i:${assigned('password', '_pass')})["']?(${APP_PASSWORD})(?:["']|${LINE_END})`,
       re`(?i:secret)${IS_PLAINLY}["']([A-Za-z]{4,}[!#$%&*@^][A-Za-z!#$%&*@^]{4,})["']`),
-    { minEntropy: 2, allow: [STAND_IN, SAMPLE, { stopwords: ['secret', 'required', 'optional', 'string', 'value'] }] }],
+    { minEntropy: 2, allow: [STAND_IN, SAMPLE, { regexes: [FOUR_WORDS], stopwords: ['secret', 'required', 'optional', 'string', 'value'] }] }],
   ['generic-mnemonic', 'Recovery phrase of a wallet', 'critical',
     re`(?i:mnemonic|(?:seed|recovery)[_ -]?phrase)${IS}${QUOTE}?([a-z]{3,8}(?: [a-z]{3,8}){11}(?:(?: [a-z]{3,8}){3})*)(?:${QUOTE}|${LINE_END})`,
     { minEntropy: 3.5, allow: [{ regexes: [re`\b(?:the|and|for|with|that)\b`] }] }],

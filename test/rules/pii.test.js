@@ -54,6 +54,19 @@ await t.test('numbers as people write them', (t) =>
       return [card, `payment-card ${card}`];
     }),
     ['536 \u2013 41 \u2013 7285', 'us-ssn 536 \u2013 41 \u2013 7285'],
+    ['SIN 193.456.787', 'ca-sin 193.456.787'],
+    ['ITIN 912.70.4321', 'us-itin 912.70.4321'],
+    ['NHS no 943.476.5919', 'uk-nhs 943.476.5919'],
+    ...['De89370400440532013000', 'Gb82 west 1234 5698 7654 32', 'gb82.west.1234.5698.7654.32'].map((iban) => [
+      iban,
+      `iban ${iban}`,
+    ]),
+    ...['415-555-0132x204', '(+44) 20 7946 0958', '+49 30 / 9018 2000'].map((phone) => [
+      phone,
+      `phone-number ${phone}`,
+    ]),
+    ['電話 03-1234-5678', 'phone-number-national 03-1234-5678'],
+    ['Дата рождения 14.07.1983', 'date-of-birth 14.07.1983'],
     ['name,ssn\nAnn,536417285.0', 'us-ssn-in-context 536417285 in ssn'],
     ...['1983/7/4', '1983-07-13T22:00:00Z', '2010-07-14T00:00:00'].map((date) => [
       `DOB ${date}`,
@@ -64,10 +77,15 @@ await t.test('numbers as people write them', (t) =>
     ['2024-03-12 10:11:12 birthday mail sent by phone'],
     ...['19830714', '14071983', '14 07 1983'].map((date) => [`DOB ${date}`, `date-of-birth-digits ${date}`]),
     ...['7/4/83', '14.07.83', '14-JUL-83', '14JUL1983'].map((date) => [`DOB ${date}`, `date-of-birth-short ${date}`]),
-    ...['3. März 1983', '1er février 1983', '14 de julio de 1983'].map((date) => [
-      `DOB ${date}`,
-      `date-of-birth ${date}`,
-    ]),
+    ...[
+      '3. März 1983',
+      '1er février 1983',
+      '14 de julio de 1983',
+      '14. 7. 1983',
+      '07 / 14 / 1983',
+      'Jul-14-1983',
+      'July\u00a014,\u00a01983',
+    ].map((date) => [`DOB ${date}`, `date-of-birth ${date}`]),
     ...['7/14/1983', 'July 14th, 1983', '14 July 1983', '14-Jul-1983', '14-07-1983'].map((date) => [
       `{"birthDate":"${date}","seen":"${date}"}`,
       `date-of-birth ${date} in birthDate`,

@@ -16,9 +16,9 @@ const GAPS = [DASH, '/', re`\.`];
 export const YEAR = re`(?:19|20)\d\d`;
 
 export const YEAR_LAST = `${anyOf(
-  ...GAPS.map((gap) => re`[0-3]?\d${gap}[0-3]?\d${gap}`),
+  ...[...GAPS, re`\. `, ' / '].map((gap) => re`[0-3]?\d${gap}[0-3]?\d${gap}`),
   re`${ORDINAL}(?: of| de)?${GAP}${MONTH_NAME}(?:,| de)?${GAP}`,
-  re`${MONTH_NAME} ${ORDINAL},? `,
+  re`${MONTH_NAME}${GAP}${ORDINAL},?${GAP}`,
 )}${YEAR}`;
 
 const MONTH_DAY = anyOf(...GAPS.map((gap) => re`${gap}(?:${MONTH}|[1-9])${gap}(?:${DAY}|[1-9])`));

@@ -51,6 +51,8 @@ const NATIONAL_PHONE = anyOf(
   re`0\d{1,4}(?:\)? ?/ ?|\)${GAP}?|${GAP_OR_DOT})?\d(?:${GAP_OR_DOT}?\d){5,9}`,
   re`[1-9]\d{1,4}(?:\)${GAP}?|${GAP_OR_DOT})?\d(?:${GAP_OR_DOT}?\d){5,8}`,
 );
+/** Three digits that no IP address has. */
+const NO_OCTET = re`(?:[03-9]\d\d|2[6-9]\d)`;
 
 /**
  * It takes all of a value where it can, since the words after a value count too. It runs at the start of every number, so
@@ -65,6 +67,7 @@ const NUMBER = anyOf(
   re`\d{2,4}${GAP}(?:\d{3,5}(?:${GAP}\d{2,5}){1,3}|\d\d${GAP}\d{3,5}(?:${GAP}\d{2,5}){0,2})|\d${GAP}\d{4}${GAP}\d{5}`,
   re`(?:\d{2,3}|0\d{3})(?:${GAP}\d\d){2}(?:${GAP}\d{2,5}){1,2}|0\d{3}(?:${GAP}\d\d){2}`,
   re`\d{17}[\dXx]|\d{7}${L}${NOT_L}|\d{7,8}${DASH}[\dKk]|\d{9}${DASH}\d\d|${FRENCH_NIR}`,
+  re`${NO_OCTET}\.\d{3}\.\d{3}|\d{3}\.(?:${NO_OCTET}\.\d{3}|\d{3}\.(?:${NO_OCTET}|\d{4}))`,
   re`\d{3}\.\d{3}\.\d{3}${DASH}\d\d|756\.\d{4}\.\d{4}\.\d\d`,
   re`\d{3}\.\d\d\.\d{4}|\d{4}[.:]\d{4}[.:]\d{4}`,
 );
@@ -105,9 +108,9 @@ const NIF_WORDS = `nif, dni, documento nacional, identificación fiscal, ${TAX_I
 const RRN_WORDS = 'rrn, resident registration, 주민등록번호, 주민번호';
 const PASSPORT_WORDS = 'passport, passeport, pasaporte, passaporto, reisepass*, passnummer, paspoort*, paszport*';
 const BIRTH_WORDS = `dob, d o b, birth, birthdate, birthday, born, geburtsdatum, geboren, naissance, née le, né le, nacimiento, nascita,
-  data de nascimento, geboortedatum`;
+  data de nascimento, geboortedatum, urodzenia, födelsedatum, рождения, 生年月日, 出生日期, 생년월일`;
 const PHONE_WORDS = `phone, telephone, tel, cellphone, cell number, mobile number, mobile no, fax, call me, call us, whatsapp,
-  telefon*, teléfono, téléphone, telefoon*, móvil, celular, cellulare, handynummer, msisdn`;
+  telefon*, teléfono, téléphone, telefoon*, móvil, celular, cellulare, handynummer, msisdn, tlf, телефон*, 電話, 电话, 手机, 전화번호`;
 
 const LICENCE_WORDS = `driver license, drivers license, driver licence, drivers licence, driving licence, driving license, dl number, dl no`;
 const BELGIAN_WORDS = `rijksregister*, registre national, insz, niss, ${NATIONAL_ID}`;
@@ -232,7 +235,7 @@ export const IDENTITY_RULES = [
     kind('date-of-birth-short', 'Date of birth with two digits for its year, or as in `14JUL1983`', 'medium', SHORT_DATE, { labels: BIRTH_WORDS, foundBy: BY_SHORT }),
   ]),
   ...tagged('health', [
-    kind('uk-nhs', 'UK National Health Service number', 'high', digits(3, 3, 4).join(`${GAP}?`),
+    kind('uk-nhs', 'UK National Health Service number', 'high', digits(3, 3, 4).join(`${GAP_OR_DOT}?`),
       { labels: NHS_WORDS.join(', '), validator: 'uk-nhs' }),
     kind('us-npi', 'US national provider identifier', 'low', grouped(re`[12]\d{3}`, ...digits(3, 3)),
       { labels: 'npi, national provider, provider id*', validator: 'us-npi' }),

@@ -15,7 +15,8 @@ export const MONTH = '(?:0[1-9]|1[0-2])';
 export const DAY = re`(?:0[1-9]|[12]\d|3[01])`;
 
 /** In one piece, or with the same kind of separator between all its parts. */
-export const grouped = (...parts: string[]): string => anyOf(...['', SPACE, DASH].map((gap) => parts.join(gap)));
+export const grouped = (...parts: string[]): string =>
+  anyOf(...['', SPACE, DASH, re`\.`].map((gap) => parts.join(gap)));
 
 export const digits = (...counts: number[]): string[] => counts.map((count) => re`\d{${count}}`);
 

@@ -61,22 +61,25 @@ const IBAN_COUNTRIES: Record<number, string> = {
   32: 'LC',
   33: 'RU',
 };
+/** Word processors capitalise a first letter. With `(?i)`, a code could start beyond ASCII, which costs a window. */
+const inAnyCase = (codes: string): string => codes.replace(/[A-Z]/g, (letter) => `[${letter}${letter.toLowerCase()}]`);
+const lowerGroup = (length: number): string => `(?:${GAP_OR_DOT}[a-z0-9]{${length}})`;
 const IBANS = Object.entries(IBAN_COUNTRIES).flatMap(([length, countries]) => {
   const rest = Number(length) - 4;
-  const fours = re`(?:${GAP}[a-z0-9]{4}){${rest >> 2}}${rest % 4 ? `${GAP}[a-z0-9]{${rest % 4}}` : ''}`;
+  const fours = `${lowerGroup(4)}{${rest >> 2}}${rest % 4 ? lowerGroup(rest % 4) : ''}`;
   return [
     re`(?:${countries})\d\d(?:${GAP_OR_DOT}?[A-Z0-9]){${rest}}`,
-    re`(?:${countries.toLowerCase()})\d\d(?:[a-z0-9]{${rest}}|${fours})`,
+    re`(?:${inAnyCase(countries)})\d\d(?:[a-z0-9]{${rest}}|${fours})`,
   ];
 });
 /** These countries' codes are hex digits, and their accounts have no letters. */
-const HEX_NOT_IBAN = '^(?:a[de]|b[ae]|de|ee).*[a-z]';
+const HEX_NOT_IBAN = '^(?i:a[de]|b[ae]|de|ee).*[a-z]';
 const IBAN_CODES = Object.values(IBAN_COUNTRIES).join('|');
 const IBAN_START = re`\b(?i:${IBAN_CODES})\d\d`;
 /** Far fewer states than `IBANS`, so the kernels can rule out names such as `sm70` and `MT19937`. */
 const SHORTEST_IBAN = re`\b${anyOf(
   re`(?:${IBAN_CODES})\d\d(?:${GAP_OR_DOT}?[A-Z0-9]){11}`,
-  re`(?:${IBAN_CODES.toLowerCase()})\d\d(?:[a-z0-9]{11}|(?:${GAP}[a-z0-9]{4}){2}${GAP}[a-z0-9]{3})`,
+  re`(?:${inAnyCase(IBAN_CODES)})\d\d(?:[a-z0-9]{11}|${lowerGroup(4)}{2}${lowerGroup(3)})`,
 )}`;
 
 const CARD_FILTERS: RuleFilters = {
@@ -104,6 +107,7 @@ const LOCAL = re`\d{3}${GAP_OR_DOT}\d{4}`;
 const PHONE = anyOf(
   re`\B\+1${GAP_OR_DOT}?(?:(?:${AREA}|[2-9]\d\d${GAP_OR_DOT})${LOCAL}|[2-9]\d\d ?\d{7})`,
   re`\B\+[2-9](?:\d{7,14}|\d{0,2}${GAP_OR_DOT}?(?:\(\d{1,4}\)${GAP_OR_DOT}?\d(?:${GAP_OR_DOT}?\d){4,10}|\d(?:${GAP_OR_DOT}?\d){6,11}))`,
+  re`\B(?:\+[2-9]\d{0,2} \d{2,5} ?/|\(\+[1-9]\d{0,2}\)) ?\d(?:${GAP_OR_DOT}?\d){5,10}`,
   re`(?:\b1${GAP_OR_DOT}|\B)${AREA}${LOCAL}`,
   NORTH_AMERICAN,
 );
@@ -156,7 +160,7 @@ export const PII_RULES = [
         // The password or the user of a URL, and its host.
         before(re`://[\w.%+-]*:[^\s/,;|"'<>]*`, '(?:https?|ftp|ssh)://', re`:(?:thin|oci):\w+/`),
       ] }],
-    ['phone-number', 'Phone number', 'low', re`${PHONE}\b`,
+    ['phone-number', 'Phone number', 'low', re`${PHONE}(?:x\d{1,6})?\b`,
       { allow: [{ regexes: [re`^\+\d+\.\d+$`] }], context: { notWords: ['nhs number', 'nhs no'], notFieldWords: NHS_WORDS, exceptFieldWords: ['phone', 'tel'], before: 2, after: 0 } }],
   ]),
   ...tagged('identity', [

@@ -8,6 +8,8 @@ export interface Codec {
   decode(source: Buffer): Uint8Array;
   /** For encodings whose offsets are mapped: the encoded and the decoded length of the unit at `at`. */
   unitAt?(source: Buffer, at: number): readonly [encoded: number, decoded: number];
+  /** How many bytes from `at` on, and before `end`, surely stand for themselves. */
+  plainLength?(source: Buffer, at: number, end: number): number;
 }
 
 /** That of a run, whose decoded bytes are never more than the encoded ones. */

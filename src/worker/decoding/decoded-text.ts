@@ -84,7 +84,9 @@ export class DecodedText {
     const source = this.encoded.slice(origin, this.encodedStarts[block + 1] ?? origin);
     // A start lies after the soft line breaks at its offset, and an end before them.
     while ((roundUp ? last[side] < offset : last[side] <= offset) && last.encoded - origin < source.length) {
-      const [encoded, decoded] = this.codec.unitAt!(source, last.encoded - origin);
+      const at = last.encoded - origin;
+      const plain = this.codec.plainLength?.(source, at, Math.min(source.length, at + offset - last[side]));
+      const [encoded, decoded] = plain ? [plain, plain] : this.codec.unitAt!(source, at);
       if (!roundUp && last.decoded + decoded > offset) break;
       last.encoded += encoded;
       last.decoded += decoded;

@@ -205,6 +205,13 @@ export class EscapeCodec implements RunCodec {
     return escape === 0 ? [1, 1] : [escape >> LENGTH_SHIFT, decodedLength(escape)];
   }
 
+  plainLength(source: Buffer, at: number, end: number): number {
+    const { opens } = this;
+    let next = at;
+    while (next < end && opens[source[next]!] === 0) next++;
+    return next - at;
+  }
+
   private escapeAt(source: Uint8Array, at: number, end: number): Escape {
     return this.opens[source[at]!] ? readEscape(source, at, end) : 0;
   }

@@ -18,7 +18,7 @@ import { sameAsRe2 } from './rows/re2.js';
 import { accessLog, layers, newRule, realTree } from './rows/real.js';
 import { redact } from './rows/redact.js';
 import { latency, smallScans, upload } from './rows/requests.js';
-import { COPIES, dataset, generatedKernels, largeDataset, overBudget } from './rows/resident.js';
+import { afterPause, COPIES, dataset, generatedKernels, largeDataset, overBudget } from './rows/resident.js';
 import { besideRipgrep, gzippedLogs } from './rows/ripgrep.js';
 import { rolling } from './rows/rolling.js';
 import { roofline } from './rows/roofline.js';
@@ -59,6 +59,7 @@ const ROWS: Rows = {
   'packed-logs': packedLogs,
   formats,
   'built-in': builtIn,
+  'after-pause': afterPause,
   latency,
   compile: compiles,
   'ten-times': tenTimes,

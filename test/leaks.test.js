@@ -1,7 +1,9 @@
 // What the service must let go of. The soak finds such faults; these keep the ones that it has found.
+import { execFile } from 'node:child_process';
 import { getEventListeners } from 'node:events';
 import { existsSync, readdirSync, readlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import t from 'tap';
 import { DEFAULT_LIMITS } from '../dist/src/base/limits.js';
 import { malloc } from '../dist/src/base/malloc.js';
@@ -26,6 +28,37 @@ const needsGlibc = { skip: !process.report.getReport().header.glibcVersionRuntim
 // An idle service would only keep its memory, without a word.
 await t.test("glibc's heaps can be trimmed", needsGlibc, async (t) => {
   t.match(String(await (await malloc()).trim()), /^[01]$/);
+});
+
+await t.test('a thread that rests collects its garbage, and keeps its optimised code and its warnings', async (t) => {
+  const script = `
+    const { restTimer } = await import('${new URL('../dist/src/base/rest.js', import.meta.url)}');
+    class Brief {
+      constructor(value) {
+        this.value = value;
+      }
+    }
+    const valueOf = (brief) => brief.value;
+    (() => {
+      const briefs = Array.from({ length: 20 }, (_, i) => new Brief(i));
+      %PrepareFunctionForOptimization(valueOf);
+      briefs.forEach(valueOf);
+      %OptimizeFunctionOnNextCall(valueOf);
+      valueOf(briefs[0]);
+    })();
+    setImmediate(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100));
+    restTimer();
+    const collected = new FinalizationRegistry(() => {
+      console.log(%ActiveTierIsTurbofan(valueOf));
+      setTimeout(() => process.emitWarning('later'), 2500);
+      clearInterval(alive);
+    });
+    const alive = setInterval(() => collected, 1000);
+    collected.register({});`;
+  const args = ['--allow-natives-syntax', '--no-memory-reducer', '--input-type=module', '--eval', script];
+  const { stdout, stderr } = await promisify(execFile)(process.execPath, args);
+  t.equal(stdout.trim(), 'true');
+  t.same(stderr.match(/\w*Warning: .*/g), ['Warning: later']);
 });
 
 await t.test('callers who leave while a compiler thread starts leave no file open', needsProc, async (t) => {

@@ -1,11 +1,12 @@
 /** The rows that scan the source as a dataset. */
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { GiB, MiB } from '../../src/base/limits.js';
 import { doChores } from '../corpus.js';
 import { Digest } from '../digest.js';
 import { rateOf, rounded, type Figure } from '../report.js';
-import { inputsOf, scanOf, type Rig, type Timed, type Work } from '../rig.js';
+import { inputsOf, scanOf, WITHOUT_LAYERS, type Rig, type Timed, type Work } from '../rig.js';
 import { SPARSE_SETS, type PatternSet } from '../rule-sets.js';
 import { Server } from '../server.js';
 
@@ -14,6 +15,7 @@ const TARGETS = { gitleaks: 15, pii: 15, 'phishing-domains': 10, noseyparker: 10
 export const COPIES = 8;
 /** With less, the tables of a large rule set might not fit. */
 const MIN_BUDGET = 64 * MiB;
+const PAUSE_MS = 12_000;
 
 export async function residentBytesOf(server: Server, dataset: string): Promise<number> {
   return (await server.get<{ residentBytes: number }>(`/v1/datasets/${dataset}`)).residentBytes;
@@ -40,6 +42,23 @@ export async function dataset(rig: Rig): Promise<void> {
       };
     });
   }
+}
+
+/** Most services are idle between scans, and their threads then rest. */
+export function afterPause(rig: Rig): Promise<void> {
+  return rig.report.add(`resident, after ${PAUSE_MS / 1000} idle seconds: built-in secrets`, async () => {
+    const [server, files] = [await rig.server('tested'), await rig.corpus.joined(rig.settings.size)];
+    const inputs = await rig.dataset(server, 'source', inputsOf(files));
+    const workOf = (fields = {}): Work => ({
+      ...scanOf('built-in secrets', files, { ...WITHOUT_LAYERS, ...fields }),
+      allowsSkips: true,
+    });
+    const { measured, summary } = await rig.time(server, workOf(inputs), workOf());
+    await sleep(PAUSE_MS);
+    const first = await rig.timeOnce(server, workOf(inputs), summary.hits);
+    const peer = { name: 'without a pause', ...measured };
+    return { measured: rateOf(files.bytes, [first.ms]), summary: first.summary, peer };
+  });
 }
 
 /** Rates are bytes over the `device` stage's time. The two kinds take turns, so that they meet the same clocks. */

@@ -1,10 +1,12 @@
 /** Gives a thread's memory back once it has nothing to do. V8 collects only while code allocates, so it would stay taken. */
-import { Session } from 'node:inspector/promises';
+import { measureMemory } from 'node:vm';
 import type { MessagePort, Worker } from 'node:worker_threads';
 import { MiB } from './limits.js';
 import { malloc, MAPPED_BYTES } from './malloc.js';
 
 const REST_MS = 5000;
+/** V8 shrinks the young heap only at a collection that follows another with little allocated in between. */
+const SHRINK_MS = 1000;
 
 /** A thread that is not needed for a quick answer ends after this long without work. */
 export const SPARE_THREAD_MS = 9000;
@@ -18,7 +20,7 @@ const [QUIET_MS, QUIET_BYTES] = [50, MiB];
 /** By quiet looks in a row: ahead of the other threads' rest, its own, after theirs, and after the spare ones' end. */
 const LOOKS = { begin: 3, rest: 4, trim: 6, end: 12 };
 
-/** A collection holds up the HTTP thread, so it is made only if the process has grown this much since the last. */
+/** A collection slows the HTTP thread down, so it is made only if the process has grown this much since the last. */
 const MIN_GROWTH_BYTES = 48 * MiB;
 
 const releases: (() => void)[] = [];
@@ -94,9 +96,19 @@ export function restWhenQuiet(): { noteScanned(bytes: number): void } {
 async function rest(): Promise<void> {
   if (activeMs() - atRest.ms < MIN_WORK_MS && heapBytes() - atRest.heapBytes < MIN_HEAP_GROWTH) return;
   for (const release of releases) release();
-  const session = new Session();
-  session.connect();
-  await session.post('HeapProfiler.collectGarbage');
-  session.disconnect();
+  await collectGarbage();
+  setTimeout(() => void collectGarbage(), SHRINK_MS).unref();
   atRest = { ms: activeMs(), heapBytes: heapBytes() };
+}
+
+/**
+ * A forced collection would also drop the shapes of short-lived objects, and with them all optimised code, so that the
+ * next scans took several times as long. This call starts an ordinary one.
+ */
+async function collectGarbage(): Promise<void> {
+  // It warns that it is experimental, which is nothing that a user can act on.
+  const printers = process.listeners('warning');
+  process.removeAllListeners('warning');
+  await measureMemory({ execution: 'eager' });
+  for (const printer of printers) process.on('warning', printer);
 }

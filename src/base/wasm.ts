@@ -4,9 +4,12 @@ declare const WebAssembly: {
   Instance: new (module: object, imports: object) => { exports: unknown };
 };
 
-/** Gives the exports of a new instance. */
+const modules = new WeakMap<Uint8Array, object>();
+
+/** Gives the exports of a new instance. For as long as `code` is kept, so is its optimised machine code. */
 export function instantiate(code: Uint8Array, imports: object = {}): unknown {
-  return new WebAssembly.Instance(new WebAssembly.Module(code), imports).exports;
+  if (!modules.has(code)) modules.set(code, new WebAssembly.Module(code));
+  return new WebAssembly.Instance(modules.get(code)!, imports).exports;
 }
 
 /** An `instantiateWasm` for a module that Emscripten built, so that its code is compiled once for all instances. */

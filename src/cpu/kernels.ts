@@ -15,6 +15,7 @@ const AFTER = MAX_KEY_SYMBOLS * MAX_CHAR_BYTES + 64;
 const PAGE_BYTES = 64 * KiB;
 /** Beside room for the largest tables twice, so that sets which take turns are seldom copied again. */
 const SPARE_TABLE_BYTES = 8 * MiB;
+const CODE = Buffer.from(KERNEL_CODE, 'base64');
 
 const align = (address: number): number => Math.ceil(address / 64) * 64;
 
@@ -47,7 +48,7 @@ export class Kernels {
   constructor() {
     const takeSurvivors = (pairs: number, count: number, candidates: number): boolean =>
       this.sink!.take(new Uint32Array(this.bytes.buffer, pairs, 2 * count), this.origin, candidates >>> 0);
-    this.exports = instantiate(Buffer.from(KERNEL_CODE, 'base64'), { verify: { takeSurvivors } }) as Exports;
+    this.exports = instantiate(CODE, { verify: { takeSurvivors } }) as Exports;
     this.bytes = new Uint8Array(this.exports.memory.buffer);
     this.countsAt = align(this.exports.firstFree());
     this.blockAt = this.countsAt + BLOCK_BYTES / 8 + BEFORE;

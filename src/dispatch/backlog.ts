@@ -5,7 +5,7 @@
 
 /** So many always may wait, since one starts only a round trip after another has ended. */
 const LEAST_SEARCHES = 2;
-const MOST_MS = 12;
+const MOST_MS = 6;
 
 export class Backlog {
   private readonly searches = new Set<{ readonly ms: number }>();

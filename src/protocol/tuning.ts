@@ -31,7 +31,7 @@ export const DEFAULT_TUNING: Tuning = {
   frontierSlots: 1 << 18,
   ringSlots: 1 << 16,
   maxCandidates: 1 << 18,
-  sliceCandidates: 1536,
+  sliceCandidates: 2048,
   tableBytes: 4 * MiB,
   screenedBytes: Infinity,
 };

@@ -17,8 +17,8 @@ import { Matchers } from './matchers.js';
 /** Automata of other sets than the one in use are dropped when together they pass this. */
 const MAX_IDLE_MATCHER_BYTES = 64 * MiB;
 
-/** At rest, this much is kept for the next scan, first of the set that was used last. */
-const MAX_RESTING_MATCHER_BYTES = 4 * MiB;
+/** At rest, this much is kept for the next scan, first of the set that was used last. Building it again takes longer than most scans. */
+const MAX_RESTING_MATCHER_BYTES = 10 * MiB;
 
 export class Executor {
   /** In the order of their last use. */

@@ -32,7 +32,8 @@ await t.test("glibc's heaps can be trimmed", needsGlibc, async (t) => {
 
 await t.test('a thread that rests collects its garbage, and keeps its optimised code and its warnings', async (t) => {
   const script = `
-    const { restTimer } = await import('${new URL('../dist/src/base/rest.js', import.meta.url)}');
+    const { restTimer, stopMemoryReducer } = await import('${new URL('../dist/src/base/rest.js', import.meta.url)}');
+    stopMemoryReducer();
     class Brief {
       constructor(value) {
         this.value = value;
@@ -55,7 +56,7 @@ await t.test('a thread that rests collects its garbage, and keeps its optimised 
     });
     const alive = setInterval(() => collected, 1000);
     collected.register({});`;
-  const args = ['--allow-natives-syntax', '--no-memory-reducer', '--input-type=module', '--eval', script];
+  const args = ['--allow-natives-syntax', '--input-type=module', '--eval', script];
   const { stdout, stderr } = await promisify(execFile)(process.execPath, args);
   t.equal(stdout.trim(), 'true');
   t.same(stderr.match(/\w*Warning: .*/g), ['Warning: later']);

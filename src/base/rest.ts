@@ -1,4 +1,5 @@
 /** Gives a thread's memory back once it has nothing to do. V8 collects only while code allocates, so it would stay taken. */
+import { setFlagsFromString } from 'node:v8';
 import { measureMemory } from 'node:vm';
 import type { MessagePort, Worker } from 'node:worker_threads';
 import { MiB } from './limits.js';
@@ -28,6 +29,11 @@ let atRest = { ms: 0, heapBytes: 0 };
 
 const activeMs = (): number => performance.eventLoopUtilization().active;
 const heapBytes = (): number => process.memoryUsage().heapTotal;
+
+/** For a process whose threads all rest, before they start. V8's own way to shrink a heap drops optimised code too. */
+export function stopMemoryReducer(): void {
+  setFlagsFromString('--no-memory-reducer');
+}
 
 /** `release` drops what is kept from one task for the next. */
 export function whenResting(release: () => void): void {

@@ -8,7 +8,7 @@ import { Server as TlsServer } from 'node:tls';
 import type { Logger } from 'pino';
 import { asError } from '../base/errors.js';
 import { KiB, MAX_TIMER_MS, MiB, type Limits } from '../base/limits.js';
-import { restWhenQuiet, whenResting } from '../base/rest.js';
+import { restWhenQuiet, stopMemoryReducer, whenResting } from '../base/rest.js';
 import { Access, type AccessSettings } from '../service/access/access.js';
 import { addressesFor } from '../service/access/address.js';
 import { readCertificate, type TlsSettings } from '../service/access/tls.js';
@@ -46,6 +46,7 @@ export async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
   const stopSignals = ['SIGINT', 'SIGTERM', ...(canReload ? [] : ['SIGHUP'])];
   const stopping = Promise.race(stopSignals.map((signal) => once(process, signal)));
   const dataDir = await dataDirOf(flags);
+  stopMemoryReducer();
   const service = await Service.start({ ...flags, roots, dataDir, limits: flags }, log);
   try {
     service.warmUp();

@@ -2,7 +2,7 @@
 import { readdir } from 'node:fs/promises';
 import { asError } from '../base/errors.js';
 import { giveWay } from '../base/priority.js';
-import { restWhenQuiet } from '../base/rest.js';
+import { restWhenQuiet, stopMemoryReducer } from '../base/rest.js';
 import type { FromOwner, OwnerAnswers, OwnerSettings, OwnerTask, ToOwner } from '../protocol/owner.js';
 import { readInbox } from './inbox.js';
 
@@ -46,6 +46,7 @@ try {
     await searches.answer(worker, request, (answer) => send({ type: 'worker', worker, answer }));
   }
 
+  stopMemoryReducer();
   restWhenQuiet();
   readInbox((message) => void serve(message).catch(fail));
   send({ type: 'ready', info, pid: process.pid });

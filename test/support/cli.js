@@ -30,7 +30,7 @@ export function workspace(t, files = {}) {
     }
   }
 
-  function launch(args, { cwd = '.', env, program = [process.execPath, MAIN] } = {}) {
+  function launch(args, { cwd = '.', env, program = [process.execPath, ...process.execArgv, MAIN] } = {}) {
     const child = spawn(program[0], [...program.slice(1), ...args], {
       cwd: join(folder, cwd),
       env: { ...baseEnv, ...env },

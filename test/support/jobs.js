@@ -12,7 +12,7 @@ const MAIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url
 /** The real command. `fileBlocks` limits the size of its files, in the blocks of `ulimit -f`. `through` is a command that runs it. */
 export async function spawnService(t, flags, { fileBlocks = 'unlimited', env, through = [] } = {}) {
   const usual = ['--port', '0', '--backend', 'cpu', '--workers', '1', '--no-data-dir'];
-  const command = [...through, process.execPath, MAIN, 'serve', ...usual, ...flags];
+  const command = [...through, process.execPath, ...process.execArgv, MAIN, 'serve', ...usual, ...flags];
   const child = spawn('sh', ['-c', `ulimit -f ${fileBlocks} && exec "$@"`, 'sh', ...command], {
     env: { ...process.env, ...env },
   });

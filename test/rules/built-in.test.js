@@ -81,6 +81,17 @@ const LABELLED_EXAMPLES = {
     ]),
   ),
   'date-of-birth-short': [['born «14.07.83»', 'due 14.07.83']],
+  'date-of-birth-labelled': [
+    ['{"dateOfBirth":"«2005-03-14T10:00:00»Z"}', '{"birthtime":"2005-03-14T10:00:00Z"}'],
+    ['Date of birth: «2005-03-14 10:00:00»', ' Birth: 2005-03-14 10:00:00'],
+    ['Geburtsdatum «14.3.85»', 'Datum 14.3.85'],
+    ['born on «14 Mar 85»', 'due on 14 Mar 85'],
+  ],
+  'date-of-birth-abbreviated': [
+    ['<dob>«2005-03-14 10:00:00»</dob>', 'adobe 14.3.85'],
+    ['DOB: «14/Mar/1985»', 'GET /dob [14/Mar/1985:10:00:00]'],
+    ['userDob=«Mar 4, 85»', 'dob 1.2.10.4.5'],
+  ],
   'date-of-birth-vcard': [
     ['BDAY:«19830714»T000000Z\r\n', 'REV:19830714T000000Z'],
     ['item1.BDAY;VALUE=date:«2001-07-14»', 'BDay:2001-07-14'],

@@ -55,6 +55,9 @@ await t.test('numbers as people write them', (t) =>
     }),
     ['536 \u2013 41 \u2013 7285', 'us-ssn 536 \u2013 41 \u2013 7285'],
     ['SIN 193.456.787', 'ca-sin 193.456.787'],
+    ['BSN 1112.22.333', 'nl-bsn 1112.22.333'],
+    ['DE 89 3704 0044 0532 0130 00', 'iban DE 89 3704 0044 0532 0130 00'],
+    ['dateofbirth 1985-03-14', 'date-of-birth-numeric 1985-03-14'],
     ['ITIN 912.70.4321', 'us-itin 912.70.4321'],
     ['NHS no 943.476.5919', 'uk-nhs 943.476.5919'],
     ...['De89370400440532013000', 'Gb82 west 1234 5698 7654 32', 'gb82.west.1234.5698.7654.32'].map((iban) => [
@@ -68,10 +71,13 @@ await t.test('numbers as people write them', (t) =>
     ['電話 03-1234-5678', 'phone-number-national 03-1234-5678'],
     ['Дата рождения 14.07.1983', 'date-of-birth 14.07.1983'],
     ['name,ssn\nAnn,536417285.0', 'us-ssn-in-context 536417285 in ssn'],
-    ...['1983/7/4', '1983-07-13T22:00:00Z', '2010-07-14T00:00:00'].map((date) => [
-      `DOB ${date}`,
-      `date-of-birth-numeric ${date}`,
-    ]),
+    ...[
+      '1983/7/4',
+      '1983-07-13T22:00:00Z',
+      '2010-07-14T00:00:00',
+      '2010-07-14T00:00:00-05:00',
+      '1983-07-13T22:00:00.125Z',
+    ].map((date) => [`DOB ${date}`, `date-of-birth-numeric ${date}`]),
     ['DOB 2010-01-02 536417285 is the SSN', 'date-of-birth-numeric 2010-01-02', 'us-ssn-in-context 536417285'],
     ...['birthday', 'd.o.b'].map((label) => [`2004-02-24 ${label}`, 'date-of-birth-numeric 2004-02-24']),
     ['2024-03-12 10:11:12 birthday mail sent by phone'],

@@ -22,7 +22,9 @@ export const YEAR_LAST = `${anyOf(
 )}${YEAR}`;
 
 const MONTH_DAY = anyOf(...GAPS.map((gap) => re`${gap}(?:${MONTH}|[1-9])${gap}(?:${DAY}|[1-9])`));
-export const YEAR_FIRST = re`${YEAR}${MONTH_DAY}(?:T\d\d:\d\d(?::\d\d)?Z?)?`;
+const TIME = re`\d\d:\d\d(?::\d\d)?`;
+/** A fraction and a zone are taken along where the value would else seem to go on in more digits. */
+export const YEAR_FIRST = re`${YEAR}${MONTH_DAY}(?:T${TIME}(?:\.0{0,8}[1-9]\d{0,8})?(?:Z|-\d\d(?::?\d\d)?)?)?`;
 /** From 2000 on it takes along what follows, to leave out the time stamp that starts each line of a log. */
 export const YEAR_FIRST_WITHOUT_TIME = re`\b(?:19\d\d${MONTH_DAY}|20\d\d${MONTH_DAY}(?:[T ]00:00:00|$|[^\w ]| (?:$|\D|\d\d?(?:$|[^\d:])|\d{3})))`;
 
@@ -36,3 +38,15 @@ export const DATE_IN_DIGITS = anyOf(
   `(?:${DAY}${MONTH}|${MONTH}${DAY})${YEAR}`,
   `${DAY} ${DAY} ${YEAR}`,
 );
+
+/** Logs and versions are full of these, so only a search for the label before them is fast. */
+export const COMMON_DATE = anyOf(
+  re`20\d\d${MONTH_DAY}[T ]${TIME}`,
+  re`${anyOf(
+    ...[DASH, re`\.`].map((gap) => re`[0-3]?\d${gap}[0-3]?\d${gap}`),
+    re`${ORDINAL}(?:/|${GAP})?${MONTH_NAME}(?:/|,?${GAP})?`,
+    re`${MONTH_NAME}(?:/|${GAP})${ORDINAL}(?:/|,?${GAP})`,
+  )}(?:${YEAR}|'?\d\d)\b`,
+);
+/** Those of them that are found without that search. */
+export const FOUND_NEAR_LABEL = re`^(?:${YEAR_LAST}|${SHORT_DATE})$|[T ]00:00:00$`;

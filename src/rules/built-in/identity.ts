@@ -3,7 +3,16 @@
  * be slow, so a few rules find where such a value may start, and the others are `foundBy` those.
  */
 import type { RuleFilters, Severity } from '../rule.js';
-import { DATE_IN_DIGITS, SHORT_DATE, YEAR, YEAR_FIRST, YEAR_FIRST_WITHOUT_TIME, YEAR_LAST } from './dates.js';
+import {
+  COMMON_DATE,
+  DATE_IN_DIGITS,
+  FOUND_NEAR_LABEL,
+  SHORT_DATE,
+  YEAR,
+  YEAR_FIRST,
+  YEAR_FIRST_WITHOUT_TIME,
+  YEAR_LAST,
+} from './dates.js';
 import {
   after,
   before,
@@ -24,7 +33,7 @@ import {
   start,
   words,
 } from './numbers.js';
-import { ALNUM, anyOf, re, tagged, type Kind } from './parts.js';
+import { ALNUM, anyOf, IS, QUOTE, re, tagged, type Kind } from './parts.js';
 
 const L = '[A-Za-z]';
 /** These end constants in C, and no identifier. */
@@ -69,7 +78,7 @@ const NUMBER = anyOf(
   re`\d{17}[\dXx]|\d{7}${L}${NOT_L}|\d{7,8}${DASH}[\dKk]|\d{9}${DASH}\d\d|${FRENCH_NIR}`,
   re`${NO_OCTET}\.\d{3}\.\d{3}|\d{3}\.(?:${NO_OCTET}\.\d{3}|\d{3}\.(?:${NO_OCTET}|\d{4}))`,
   re`\d{3}\.\d{3}\.\d{3}${DASH}\d\d|756\.\d{4}\.\d{4}\.\d\d`,
-  re`\d{3}\.\d\d\.\d{4}|\d{4}[.:]\d{4}[.:]\d{4}`,
+  re`\d{3}\.\d\d\.\d{4}|\d{4}\.\d\d\.\d{3}|\d{4}[.:]\d{4}[.:]\d{4}`,
 );
 
 interface Details extends Pick<RuleFilters, 'validator' | 'allow' | 'foundBy' | 'context'> {
@@ -107,8 +116,22 @@ const NRIC_WORDS = `nric, fin, ${NATIONAL_ID}`;
 const NIF_WORDS = `nif, dni, documento nacional, identificación fiscal, ${TAX_ID}, ${NATIONAL_ID}`;
 const RRN_WORDS = 'rrn, resident registration, 주민등록번호, 주민번호';
 const PASSPORT_WORDS = 'passport, passeport, pasaporte, passaporto, reisepass*, passnummer, paspoort*, paszport*';
-const BIRTH_WORDS = `dob, d o b, birth, birthdate, birthday, born, geburtsdatum, geboren, naissance, née le, né le, nacimiento, nascita,
+const BIRTH_WORDS = `dob, d o b, birth, date of birth, birthdate, birthday, born, geburtsdatum, geboren, naissance, née le, né le, nacimiento, nascita,
   data de nascimento, geboortedatum, urodzenia, födelsedatum, рождения, 生年月日, 出生日期, 생년월일`;
+/** `Birth` alone is a file's, as `stat` prints it. */
+const BIRTH_LABEL = re`(?i:of[ _-]?birth|birth[ _-]?(?:date|day)|\bborn(?:[ _]?on)?|geburtsdatum|geboortedatum)`;
+const DOB_LABEL = re`(?:(?:\b|_)(?i:dob)|[a-z]D(?:ob|OB))`;
+
+function birthAfter(id: string, name: string, label: string): Kind {
+  return [
+    id,
+    `Date of birth as a time stamp, or as in \`14/Mar/1985\` or \`14.3.85\`, right after ${name}`,
+    'medium',
+    re`${label}(?:${IS}|>|(?: is)? +)${QUOTE}?(${COMMON_DATE})`,
+    { secretGroup: 1, allow: [{ regexes: [FOUND_NEAR_LABEL] }, after(re`\.\d{1,3}\.\d`)] },
+  ];
+}
+
 const PHONE_WORDS = `phone, telephone, tel, cellphone, cell number, mobile number, mobile no, fax, call me, call us, whatsapp,
   telefon*, teléfono, téléphone, telefoon*, móvil, celular, cellulare, handynummer, msisdn, tlf, телефон*, 電話, 电话, 手机, 전화번호`;
 
@@ -213,7 +236,8 @@ export const IDENTITY_RULES = [
       { labels: 'nir, sécurité sociale, sécu, insee, carte vitale, social security', validator: 'fr-nir' }),
     kind('ie-pps', 'Irish personal public service number', 'high', re`\d{7}${L}{1,2}`, { labels: 'pps, ppsn', validator: 'ie-pps' }),
     kind('mx-curp', 'Mexican CURP', 'high', CURP, { validator: 'mx-curp', foundBy: BY_NAME }),
-    kind('nl-bsn', 'Dutch citizen service number', 'high', grouped(...digits(3, 3, 3)), { labels: 'bsn, burgerservicenummer, sofinummer', validator: 'nl-bsn' }),
+    kind('nl-bsn', 'Dutch citizen service number', 'high', anyOf(grouped(...digits(3, 3, 3)), grouped(...digits(4, 2, 3))),
+      { labels: 'bsn, burgerservicenummer, sofinummer', validator: 'nl-bsn' }),
     kind('no-national-id', 'Norwegian national identity number', 'high', re`[0-7]\d{5}${SPACE}?\d{5}`,
       { labels: `fødselsn*, fodselsn*, fnr, personnum*, ${NATIONAL_ID}`, validator: 'no-national-id' }),
     kind('driving-licence-number', 'Driving licence number of digits alone', 'high', re`\d{8,12}`, { labels: LICENCE_WORDS }),
@@ -229,6 +253,9 @@ export const IDENTITY_RULES = [
       { labels: BIRTH_WORDS, foundBy: OWN_SEARCH }),
     kind('date-of-birth-numeric', 'Date of birth with its year first', 'medium', YEAR_FIRST, { labels: BIRTH_WORDS, foundBy: BY_YEAR }),
     kind('date-of-birth-digits', 'Date of birth in eight digits', 'medium', DATE_IN_DIGITS, { labels: BIRTH_WORDS }),
+    // Two rules, since the window of one would fit too many words.
+    birthAfter('date-of-birth-labelled', 'its name', BIRTH_LABEL),
+    birthAfter('date-of-birth-abbreviated', '`DOB`', DOB_LABEL),
     // In code, `BDay` is a business day.
     ['date-of-birth-vcard', 'Date of birth in a vCard', 'medium',
       re`\bBDAY(?:;[\w=;-]{1,64})?:((?:${YEAR}-?|--)${MONTH}-?${DAY})(?:T\d|\b)`, { secretGroup: 1 }],

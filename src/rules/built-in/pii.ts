@@ -69,6 +69,7 @@ const IBANS = Object.entries(IBAN_COUNTRIES).flatMap(([length, countries]) => {
   const fours = `${lowerGroup(4)}{${rest >> 2}}${rest % 4 ? lowerGroup(rest % 4) : ''}`;
   return [
     re`(?:${countries})\d\d(?:${GAP_OR_DOT}?[A-Z0-9]){${rest}}`,
+    re`(?:${countries})${SPACE}\d\d${fours.replaceAll('a-z', 'A-Z')}`,
     re`(?:${inAnyCase(countries)})\d\d(?:[a-z0-9]{${rest}}|${fours})`,
   ];
 });
@@ -79,6 +80,7 @@ const IBAN_START = re`\b(?i:${IBAN_CODES})\d\d`;
 /** Far fewer states than `IBANS`, so the kernels can rule out names such as `sm70` and `MT19937`. */
 const SHORTEST_IBAN = re`\b${anyOf(
   re`(?:${IBAN_CODES})\d\d(?:${GAP_OR_DOT}?[A-Z0-9]){11}`,
+  re`(?:${IBAN_CODES})${SPACE}\d\d(?:${GAP_OR_DOT}[A-Z0-9]{4}){2}`,
   re`(?:${inAnyCase(IBAN_CODES)})\d\d(?:[a-z0-9]{11}|${lowerGroup(4)}{2}${lowerGroup(3)})`,
 )}`;
 

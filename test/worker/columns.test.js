@@ -61,6 +61,8 @@ insert s.u (password) values ('«hunter4»'); INSERT #u(
 CREATE TABLE v (a int COMMENT 'insert time (UTC)', password text); INSERT v VALUES (1, '«hunter3»')`,
   'calls around a value': `INSERT INTO u (password, a) VALUES (MD5('«hunter2»'), 'other'), (SHA2('«hunter3»', 2560), 1),
 (crypt('«hunter4»', gen_salt('xdes')), 1), (_utf8'«hunter5»', 1), ((SELECT 'other'), 1), (f(a, 'other'), 1), (HASHBYTES('SHA2_256', a), 1);`,
+  'calls that work a value out': `INSERT INTO u (password) VALUES (CONCAT('user', id)), (current_setting('app.pw')),
+(format('user%s', id)), (CONCAT('«hunter2»', id)), (MD5(CONCAT('«falcon»', salt)));`,
   'tables like others': `CREATE TABLE \`u\` (\`a\` int, \`password\` text, \`b\` int); CREATE TABLE v LIKE \`u\`;
 CREATE TABLE w (a int, b int); CREATE TABLE x (LIKE w INCLUDING ALL, password text);
 INSERT INTO v VALUES (1, '«hunter2»', 'other'); INSERT INTO x VALUES (1, 'other', '«hunter3»');`,

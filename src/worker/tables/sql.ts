@@ -48,6 +48,20 @@ const CODE = /^\$[A-Za-z_]\w*(?:\[(?:\w+\])?|->\w+)$|^["'] ?[+.&] ?[\w$.]+[([]/;
 /** A digit may as well end a password such as `$ummer1`, so the name must say what the variable holds. */
 const VARIABLE = /^\$(?=[a-z])[A-Za-z_]*(?:[Pp](?:ass|w)|[Hh]ash|[Tt]oken|[Kk]ey)[A-Za-z_]*\d\d?$/;
 const isValue = (text: string): boolean => !NO_VALUE.test(text) && !CODE.test(text) && !VARIABLE.test(text);
+/** These take the name of where a value is kept. */
+const LOOKS_UP =
+  /\b(?:current_setting|(?:sys|session)_context|getenv|getvariable|nextval|load_file|pg_read_file)\( ?$/i;
+/** Not within another call, which may hash a password with its salt. */
+const JOINS = /(?<!\w\( ?)\b(?:concat|format|printf)\( ?$/i;
+/** Joined to something else, a word is only the stem of generated values. A string that has more may be a password. */
+const STEM = /^[a-z_-]{1,10}(?:%\d*[sd])?$/;
+const MAX_CALL = 20;
+
+/** Whether the string at `start` is only what the cell's value is worked out from. */
+function isOperand(text: Haystack, start: number, value: string): boolean {
+  const call = text.slice(Math.max(text.begin, start - 1 - MAX_CALL), start - 1).toString('latin1');
+  return LOOKS_UP.test(call) || (JOINS.test(call) && STEM.test(value));
+}
 
 /** With `isAll`, no more of the text will be given. */
 export function sqlHeader(text: string, isAll: boolean): HeaderOutcome {
@@ -185,7 +199,10 @@ export const SQL: Syntax = {
     for (let end = start, byte; end < limit && (byte = text.peek(end)) >= 0; end++) {
       if (byte === BACKSLASH ? isMySql || escapesAt(text, end, quote) : byte === quote && text.peek(end + 1) === quote)
         end++;
-      else if (byte === quote) return isValue(text.slice(start, end).toString()) ? { start, end } : undefined;
+      else if (byte === quote) {
+        const value = text.slice(start, end).toString();
+        return isValue(value) && !isOperand(text, start, value) ? { start, end } : undefined;
+      }
     }
     return undefined;
   },

@@ -61,6 +61,48 @@ await t.test('each value of a Kubernetes Secret is one hit', async (t) => {
   );
 });
 
+await t.test('values with neutral names are a hit each, in stringData and in JSON without spaces', async (t) => {
+  const valuesIn = async (text) => (await secretsIn(text, { decode: [] })).map(([, value]) => value);
+  const values = Array.from({ length: 8 }, () => fill('{a8}7{a4}Q{a6}', random));
+  const lines = values.map((value, i) => `  user${i}: ann\n\n  # a note\n  v${i}: "${value}"\n`);
+  t.same(await valuesIn(`stringData:\n${lines.join('')}`), values);
+  const json = (name, list) => JSON.stringify({ kind: 'Secret', [name]: Object.fromEntries(list.entries()) });
+  t.same(await valuesIn(json('stringData', values)), values);
+  t.same(await valuesIn(json('data', values.map(btoa))), values.map(btoa));
+  const data = { a: btoa(values[0]), password: btoa(values[1]), z: btoa(values[2]) };
+  for (const secret of [
+    { apiVersion: 'v1', data, kind: 'Secret' },
+    { kind: 'Secret', metadata: { labels: { a: 'b' } }, type: 'Opaque', data },
+  ])
+    t.same((await valuesIn(JSON.stringify(secret))).sort(), Object.values(data).sort());
+});
+
+await t.test("a ConfigMap's values are no hits beside a Secret, unless they hold one", async (t) => {
+  const [open, secret] = ['{a21}', '{a20}'].map((template) => btoa(fill(template, random)));
+  const kindFirst = (kind, value) => `apiVersion: v1\nkind: ${kind}\nmetadata:\n  name: a\ndata:\n  a: ${value}\n`;
+  const sorted = (kind, value) => `apiVersion: v1\ndata:\n  a: ${value}\nkind: ${kind}\nmetadata:\n  name: a\n`;
+  const indented = (text, gap) => text.trimEnd().replaceAll('\n', `\n${gap}`);
+  const texts = [kindFirst, sorted].flatMap((write) => {
+    const [map, own] = [write('ConfigMap', open), write('Secret', secret)];
+    return [
+      ...[
+        [map, own],
+        [own, map],
+      ].flatMap((both) => [
+        both.join('---\n'),
+        both.join('').replaceAll('\n', '\r\n'),
+        both.map((item) => `- ${indented(item, '  ')}\n`).join(''),
+      ]),
+      write('ConfigMap', `|\n    ${indented(own, '    ')}`),
+    ];
+  });
+  const { hits } = await server.scan('secrets', texts);
+  t.same(
+    hits.map(({ inputIndex, secret: { start, end } }) => [inputIndex, texts[inputIndex].slice(start, end)]),
+    texts.map((_, index) => [index, secret]),
+  );
+});
+
 await t.test('the secret after an AWS key id is a hit of its own', async (t) => {
   const [id, key] = [fill('AKIA{U16}', random), fill('{a40}', random)];
   t.same(await secretsIn(`ann,${id},${key}\n`), [

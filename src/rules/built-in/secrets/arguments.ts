@@ -1,7 +1,7 @@
 /** Passwords that only their place among the arguments of a call or a command gives away. */
 import { anyOf, fallbacks, re } from '../parts.js';
-import { MARKUP_END, PASSWORD_NAME, RANDOM } from './names.js';
-import { CODE, NOT_RANDOM, REFERENCE, SAMPLE, STAND_IN, TEXT, WORD } from './non-secrets.js';
+import { MARKUP_END, PASSWORD_NAME, QUOTED_CHAR, RANDOM } from './names.js';
+import { CODE, EXPRESSION, NO_PASSWORD, NOT_RANDOM, REFERENCE, SAMPLE, STAND_IN, TEXT, WORD } from './non-secrets.js';
 
 const STRING = re`(?:"([^"\s]{6,})"|'([^'\s]{6,})')`;
 const ARGUMENT = re`\s*(?:@?"[^"\n]*"|'[^'\n]*'|[\w$.]+)\s*,`;
@@ -52,6 +52,9 @@ const BEFORE_PASSWORD_OF_TOOL = anyOf(
   optionOf('plink|psftp|putty', '-pw +'),
   optionOf('twine upload|cqlsh|cypher-shell', '-p +'),
   optionOf('xfreerdp', '/p:'),
+  optionOf('bcp|osql', '-P *'),
+  // HTTPie's name is in every log, so only options, a method and one address may come between.
+  re`(?:\bhttps?(?: -\S+| [A-Z]{3,7})*(?: \S*[./:]\S*)? -a | --auth[ =])[\w.@-]+:`,
   optionOf('ssh-keygen', '-N +'),
   optionOf('snmp(?:walk|get|set)', '-A +'),
   optionOf('nmcli', 'password +'),
@@ -62,12 +65,31 @@ const BEFORE_PASSWORD_OF_TOOL = anyOf(
 );
 /** As in a container's `args`. */
 const IN_LIST = re`-password${anyOf(re`["'],\s*${STRING}`, re`["']?\r?\n +- ${SHELL_WORD}`)}`;
+const NEXT_ITEM = re`["']?(?:,\s*["']?|\r?\n +- ["']?)`;
+const listed = (commands: string, option: string): string =>
+  re`\b(?:${commands})(?:${NEXT_ITEM}[^\s"',]+)*?${NEXT_ITEM}${option}`;
+/** Short options mean a password only to some commands. */
+const BEFORE_LISTED = anyOf(
+  listed('mysql(?:dump|admin)?|mariadb', '-p'),
+  listed('sshpass|mongo(?:sh|dump|restore)', `-p${NEXT_ITEM}`),
+  listed('sqlcmd|bcp', `-P(?:${NEXT_ITEM})?`),
+  listed('redis-cli', `-a${NEXT_ITEM}`),
+  listed('curl', re`(?:-u|--user)${NEXT_ITEM}[\w.@-]+:`),
+);
+const HEREDOC = re`<<[<~-]? ?["']?[A-Za-z_]+["']?\r?\n[ \t]*`;
+/** One word on its line, and then the closing tag. */
+const IN_HEREDOC = re`(${QUOTED_CHAR}{7,})\r?\n[ \t]*[A-Za-z_]+(?m:[\r;)]|$)`;
+const READS_PASSWORD = re`(?:--password-stdin|passwd --stdin|chpasswd)(?: [^\s<|;&]+){0,4} ?`;
 const PIPED = anyOf(
   re`\becho (?:-n )?["']?(?:[\w.-]+:)?([^\s"'$|:]{6,})["']? ?\| ?(?:sudo -S|(?:sudo )?chpasswd|passwd --stdin|(?:docker|podman|helm registry) login)`,
   re`(?:"([^\s"$]{6,64})"|'([^\s']{6,64})') ?\| ?(?i:ConvertTo-SecureString)`,
 );
 
 const NO_ARGUMENT = [STAND_IN, REFERENCE, SAMPLE, { regexes: [re`^[A-Z_-]+$|^[\d.]+$|\\f[BIPR]|://`] }];
+/** Builders of forms have a `password` too, which takes the name of an input. */
+const INPUT_NAME = {
+  regexes: [re`^(?:[a-z]+[_-])*(?:field|input|column|confirm)(?:[_-][a-z]+|[A-Z][a-z]+)*[_-]?\d?$`],
+};
 
 // prettier-ignore
 export const ARGUMENT_RULES = fallbacks([
@@ -75,7 +97,7 @@ export const ARGUMENT_RULES = fallbacks([
     anyOf(callOf(AFTER_USER, 1), callOf(AFTER_HOST_AND_USER, 2), callOf(PASSWORD_FIRST, 0),
       re`\{password, ?(?:<<)?${STRING}`,
       re`(?i:(?:put|add|get|env|fetch|property)\(["'][\w.-]{0,40}${PASSWORD_NAME}["'], ?(?:default=)?)${STRING}`, re`(?i:ConvertTo-SecureString(?: -String| -AsPlainText| -Force)*) +${STRING}`),
-    { minEntropy: 2.5, allow: [...NO_ARGUMENT, CODE] }],
+    { minEntropy: 2.5, allow: [...NO_ARGUMENT, CODE, INPUT_NAME] }],
   ['generic-command-password', 'Password on a command line', 'medium',
     anyOf(`${BEFORE_PASSWORD}${SHELL_WORD}`, re`${optionOf('curl', '(?:-u|--user)')} ["'][^\s:"']+:([^\s"'$]{6,})["']`),
     // After `--password`, a word is the next of a sentence.
@@ -88,6 +110,12 @@ export const ARGUMENT_RULES = fallbacks([
     `${BEFORE_PASSWORD_OF_TOOL}${SHELL_WORD}`, { minEntropy: 2.5, allow: [...NO_ARGUMENT, CODE, { regexes: ['(?i)^/[a-z]+:'] }] }],
   ['generic-passed-password', 'Password in a list of arguments, or piped to a command', 'medium',
     anyOf(IN_LIST, PIPED), { minEntropy: 2.5, allow: [...NO_ARGUMENT, CODE, { regexes: ['^-'] }] }],
+  ['generic-listed-option', "Password after a command's short option, in a list of arguments", 'medium',
+    re`${BEFORE_LISTED}([^\s"'$-][^\s"']{5,})(?m:["'\r]|$)`, { minEntropy: 2.5, allow: [...NO_ARGUMENT, CODE, EXPRESSION] }],
+  ['generic-heredoc', 'Password, key or token in a here document', 'medium',
+    anyOf(re`(?i:${PASSWORD_NAME}|secret|token|(?:api|access|secret)_?key)${anyOf(' = ', '=', ': ', `["']? => `)}(?:"?\$\(cat )?${HEREDOC}${IN_HEREDOC}`,
+      re`${READS_PASSWORD}(?:<<< ?["']?(?:[\w.-]+:)?([^\s"'$]{7,})|${HEREDOC}(?:[\w.-]+:)?(${QUOTED_CHAR}{7,}))`),
+    { minEntropy: 2.5, allow: NO_PASSWORD }],
   ['generic-command-token', 'Key or token on a command line', 'medium',
     re`${anyOf(re` --?(?:[a-z]+-){0,2}(?:token|secret|api-?key) +`, 'vault login +', optionOf('nuget push', '-k +'), ' (?:-u|--user) ')}["']?(${RANDOM})(?::?["'\s]|$|${MARKUP_END})`,
     { minEntropy: 3.3, allow: [...NO_ARGUMENT, NOT_RANDOM] }],

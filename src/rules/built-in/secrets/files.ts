@@ -1,16 +1,9 @@
 /** Secrets that their place in a file of a known format gives away. */
 import { anyOf, BASE64, fallbacks, HEX, re } from '../parts.js';
-import { BARE_CHAR, MARKUP_END, QUOTED_CHAR } from './names.js';
-import { CODE, EXPRESSION, NOT_RANDOM, REFERENCE, SAMPLE, STAND_IN, TEXT, WORD } from './non-secrets.js';
+import { QUOTED_CHAR } from './names.js';
+import { CODE, EXPRESSION, REFERENCE, SAMPLE, STAND_IN, TEXT } from './non-secrets.js';
 
-/** The base64 of three printable characters, which few names look like four times in a row. */
-const ENCODED_TEXT = '[I-Za-f][C-HS-Xi-ny-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/]';
-const ENCODED = anyOf(`(?:${ENCODED_TEXT}){3}${BASE64}*=*`, `${BASE64}{6,}==?`);
-/** In JSON without spaces all values are one hit, since a search at each `:"` would slow every log down. */
-const COMPACT_DATA = re`"data":\{(?:"[\w.-]+":"${BASE64}{0,8}",)*?"[\w.-]+":"(${ENCODED}(?:","[\w.-]+":"${BASE64}+=*)*)"`;
 const PGPASS_FIELD = re`(?:[\w.$@-]+|\*)`;
-
-const VALUE_END = re`(?m:["'\r]| +#|$|${MARKUP_END})`;
 
 /** Of Redis, OpenLDAP, keepalived and Cisco's IOS. */
 const DIRECTIVE = anyOf(
@@ -23,14 +16,6 @@ export const FILE_RULES = fallbacks([
   ['generic-pgpass-password', 'Password in a .pgpass entry', 'high',
     re`(?m:^|["' ])(?:/[a-z/]{0,20})?${PGPASS_FIELD.replace('+', '{1,100}')}:(?:[1-6]?543\d|6432|6543|25060|26257|\*):${PGPASS_FIELD}:${PGPASS_FIELD}:((?:[!#-&(-9;-\[\]-~]|\\[:\\]){4,})(?m:["'\r]|$)`,
     { allow: [STAND_IN, { regexes: [re`^[\d*]+$`] }] }],
-  ['generic-kubernetes-secret', 'Value in the data of a Kubernetes Secret', 'high',
-    anyOf(re`: (?:["']|[|>]-?\r?\n +)?(${ENCODED})${VALUE_END}`, COMPACT_DATA),
-    { required: [{ id: 'generic-kubernetes-kind', withinLines: 40 }], allow: [{ regexes: [`^${WORD}+$`] }] }],
-  ['generic-kubernetes-string', 'First random value in the stringData of a Kubernetes Secret', 'high',
-    re`stringData:(?:\r?\n +[\w.-]+: [^\r\n]*)*?\r?\n +[\w.-]+: ["']?(${BARE_CHAR}{4,}\d${BARE_CHAR}*[A-Za-z]${BARE_CHAR}{2,})${VALUE_END}`,
-    { minEntropy: 3, allow: [STAND_IN, NOT_RANDOM, CODE, REFERENCE, SAMPLE] }],
-  ['generic-kubernetes-kind', 'The kind of a Kubernetes Secret, which the rule for its data needs', 'info',
-    re`\bkind"?: ?["']?Secret\b`, { skipReport: true }],
   ['generic-password-hash', 'Password hash in a shadow or htpasswd file', 'medium',
     re`\w:(\$(?:2[aby]\$\d\d|apr1|[156y]|argon2id?)\$[\w./+=,$]{30,})`, { minEntropy: 4 }],
   ['generic-dumped-hash', 'Password hash of Django or Kerberos', 'medium',

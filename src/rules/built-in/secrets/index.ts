@@ -12,6 +12,7 @@ import { DEVELOPMENT_RULES } from './development.js';
 import { FILE_RULES } from './files.js';
 import { IDENTITY_RULES } from './identity.js';
 import { KEY_RULES } from './keys.js';
+import { KUBERNETES_RULES } from './kubernetes.js';
 import { LOGIN_RULES } from './logins.js';
 import { MESSAGING_RULES } from './messaging.js';
 import { NEIGHBOUR_RULES } from './neighbours.js';
@@ -55,6 +56,7 @@ export const SECRETS: RuleSetDefinition = {
     ...NEIGHBOUR_RULES,
     ...COLUMN_RULES,
     ...OTHER_NAME_RULES,
+    ...KUBERNETES_RULES,
     ...FILE_RULES,
     ...TYPED_RULES,
     ...UNKNOWN_RULES,

@@ -58,7 +58,8 @@ export const TEXT: Allowlist = {
   ],
 };
 
-const IDENTIFIER = re`[!*&@$]?[A-Za-z_$][\w$]*`;
+const ACCENTED = re`\x{c0}-\x{d6}\x{d8}-\x{f6}\x{f8}-\x{17f}`;
+const IDENTIFIER = re`[!*&@$]?[A-Za-z_$${ACCENTED}][\w$${ACCENTED}]*`;
 export const EXPRESSION: Allowlist = {
   description: 'A call, an index, or what lies between two strings',
   regexes: [

@@ -113,7 +113,12 @@ const flags = new Command('npm run bench --')
   )
   .option('--sets <a,b>', 'the rule sets, for rows that have several', someOf(SETS), SETS)
   .option('--runs <count>', 'timed runs, of which the median counts', wholeNumber(1), 5)
-  .option('--warm-up <time>', 'untimed runs before those, since an idle card lowers its clocks', duration(60_000), 700)
+  .option(
+    '--warm-up <time>',
+    'untimed runs before those, until the workers and the card are at full speed',
+    duration(60_000),
+    3000,
+  )
   .option('--backend <name>', 'the backend under test', 'auto')
   .option('--server-flags <flags>', 'more flags for the service under test, as one argument', words, [])
   .option('--cpu-flags <flags>', 'the same, for the CPU backend', words, [])

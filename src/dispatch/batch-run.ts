@@ -49,7 +49,7 @@ export async function runBatch(
   const owner = plan.textPlace === 'host' ? undefined : device.owner;
   owner?.connect(worker);
   const isOnCard = resident !== undefined && !resident.use.contents;
-  const onSearched = isOnCard ? device.backlog.add(signals.deviceMsFor(resident.use.length)) : undefined;
+  const onSearched = isOnCard ? device.pendingSearches.add(signals.deviceMsFor(resident.use.length)) : undefined;
   const done = await superviseRun(worker, isAbandoned, worker.run(task, set, context.timeoutMs, onSearched));
   onSearched?.();
   // A running dispatch cannot be cancelled.

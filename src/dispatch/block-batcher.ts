@@ -24,7 +24,7 @@ export function assembleBlock(
   for (;;) {
     const taken = lead.takeBlock((block) => {
       if (block.bytes > launchLimit(hints) || !canUseGpu(device, lead)) return 'never';
-      const mustWait = residentBlocks.holds(block) ? device.backlog.isFull : !mayLoad;
+      const mustWait = residentBlocks.holds(block) ? device.pendingSearches.isFull : !mayLoad;
       return mustWait ? 'later' : residentBlocks.when(block, device, set);
     });
     if (typeof taken === 'string') return taken;

@@ -7,7 +7,7 @@
 const LEAST_SEARCHES = 2;
 const MOST_MS = 6;
 
-export class Backlog {
+export class PendingSearches {
   private readonly searches = new Set<{ readonly ms: number }>();
 
   constructor(private readonly onRoom: () => void) {}

@@ -37,8 +37,8 @@ export class Executor {
     whenResting(() => {
       let room = MAX_RESTING_MATCHER_BYTES;
       for (const matchers of [...this.sets.values()].reverse()) {
-        if (matchers.memoryBytes > room) matchers.clear();
-        else room -= matchers.memoryBytes;
+        matchers.shrinkTo(room);
+        room -= matchers.memoryBytes;
       }
     });
   }

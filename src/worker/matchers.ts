@@ -105,15 +105,32 @@ export class Matchers {
 
   filter(rule: number): RuleFilter {
     if (++this.filterUses % USES_PER_WEIGHING === 0) {
-      this.filterBytes = [...this.filters.values()].reduce(
-        (bytes, it) => bytes + BYTES_PER_FILTER + it.memoryBytes,
-        this.parts.memoryBytes,
-      );
+      this.weighFilters();
       if (this.filterBytes > MAX_MEMORY_BYTES / 2) this.clear();
     }
     let filter = this.filters.get(rule);
     if (!filter) this.filters.set(rule, (filter = new RuleFilter(this.set, rule, this.parts)));
     return filter;
+  }
+
+  /** Drops the largest searchers and filters first, so that most rules need not be built again. */
+  shrinkTo(bytes: number): void {
+    this.othersBytes += this.latest?.memoryBytes ?? 0;
+    this.latest = undefined;
+    this.weighFilters();
+    if (this.memoryBytes > bytes) this.spare = undefined;
+    const built = [...this.searchers, ...this.filters].map(([rule, part]) => ({ rule, part, size: part.memoryBytes }));
+    for (const { rule, part, size } of built.sort((a, b) => b.size - a.size)) {
+      if (this.memoryBytes <= bytes) return;
+      if (part instanceof Searcher) {
+        this.searchers.delete(rule);
+        this.othersBytes -= size;
+      } else {
+        this.filters.delete(rule);
+        this.filterBytes -= BYTES_PER_FILTER + size;
+      }
+    }
+    if (this.memoryBytes > bytes) this.clear();
   }
 
   clear(): void {
@@ -125,5 +142,10 @@ export class Matchers {
     this.searchers.clear();
     this.latest = this.spare = undefined;
     this.othersBytes = 0;
+  }
+
+  private weighFilters(): void {
+    this.filterBytes = this.parts.memoryBytes;
+    for (const filter of this.filters.values()) this.filterBytes += BYTES_PER_FILTER + filter.memoryBytes;
   }
 }

@@ -11,12 +11,12 @@ import { buildOracle } from '../test/support/oracle.js';
 import { knownToV8, SHORT_LIVED_FLAGS } from './run-steps.js';
 import { softwareAdapterEnvironment } from './software-adapter.js';
 
-/** One more than a small machine's cores, since tests also wait. */
-const PROCESSES = 3;
-/** Each takes seconds to load and warm up. The slowest start first, so that none runs alone at the end. Others follow. */
+/** The three slow groups run throughout and end together, so that both cores of a small machine stay busy. */
+const PROCESSES = 4;
+/** Each takes seconds to load and warm up. Parts that start many programs come first: a small process forks faster. */
 const GROUPS = [
-  ['worker', 'rules', 'regex', 'compiler', 'cpu', 'filter', 'conformance', 'cases', 'properties', 'scan', 'render'],
-  ['inputs', 'routes', 'access', 'secrecy', 'console', 'docs', 'client', 'deploy', 'import-direction'],
+  ['properties', 'cpu', 'rules', 'regex', 'compiler', 'filter', 'worker', 'conformance', 'scan', 'render', 'cases'],
+  ['docs', 'inputs', 'deploy', 'access', 'client', 'routes', 'secrecy', 'import-direction', 'console'],
   ['jobs', 'cluster', 'store', 'upgrade', 'datasets', 'redact'],
   ['cli', 'package', 'load', 'leaks'],
   ['gpu', 'dispatch', 'policy'],
@@ -67,15 +67,16 @@ async function runGroup([group, files]) {
   console.log(`${failures > 0 ? 'FAIL' : 'pass'} ${group} (${Math.round((Date.now() - startedAt) / 1000)} s)`);
 }
 
+/** A part is a folder, or a file outside them. One that no group names runs by itself. */
 function allGroups() {
-  const groups = new Map(GROUPS.map((parts) => [parts.join(', '), []]));
+  const parts = new Map();
   for (const name of readdirSync('test', { recursive: true }).sort()) {
     if (!name.endsWith('.test.js')) continue;
     const part = dirname(name) === '.' ? name.replace('.test.js', '') : dirname(name);
-    const group = GROUPS.find((parts) => parts.includes(part))?.join(', ') ?? part;
-    groups.set(group, [...(groups.get(group) ?? []), join('test', name)]);
+    parts.set(part, [...(parts.get(part) ?? []), join('test', name)]);
   }
-  return [...groups];
+  const others = [...parts.keys()].filter((part) => !GROUPS.flat().includes(part)).map((part) => [part]);
+  return [...GROUPS, ...others].map((group) => [group.join(', '), group.flatMap((part) => parts.get(part))]);
 }
 
 // GPU workers take this priority, and would starve beside other tests that kept a higher one.

@@ -84,7 +84,10 @@ const FORMATS = {
     '!f',
   ],
 };
-const needs = (program) => ({ skip: program && spawnSync(program, ['--help']).error ? `needs ${program}` : false });
+const isMissing = {};
+const needs = (program) => ({
+  skip: program && (isMissing[program] ??= 'error' in spawnSync(program, ['--help'])) ? `needs ${program}` : false,
+});
 
 // It spans blocks, and the token repeats its own start, so that no compressor leaves it as it is.
 const FILLER = `${TOKEN.slice(0, -1)} ${noise(300).toString('hex')}\n`.repeat(250);

@@ -22,6 +22,8 @@ export interface TableForm {
 export interface TableHeader extends TableForm {
   /** Up to the last that matters to the set. The others are null. */
   readonly columns: readonly (TableColumn | null)[];
+  /** The catalog may have lost the true ones. */
+  readonly isUnsure?: boolean;
 }
 
 /** A table, and how far its rows have been read. Its syntax gives meaning to the last three numbers. */

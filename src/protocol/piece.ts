@@ -127,21 +127,24 @@ export interface Wanting {
 
 export type PieceResult = Rows | FileRows | Unreadable | Wanting;
 
+const ofRun = (fault: string): string => `An encoded run ${fault}: decode it, and scan the result.`;
+
 const RUN_SKIPS = {
-  crowded: ['limit', 'has too many matches to report'],
-  bomb: ['limit', 'unpacks to too much, or holds archives nested too deeply'],
-  deep: ['limit', 'has more than five layers'],
-  damaged: ['damaged', 'holds compressed data that is damaged or cut off'],
-  encrypted: ['encrypted', 'holds an encrypted archive'],
-  unsupported: ['unsupported', 'holds a format that is opened only as a file'],
+  crowded: ['limit', ofRun('has too many matches to report')],
+  bomb: ['limit', ofRun('unpacks to too much, or holds archives nested too deeply')],
+  deep: ['limit', ofRun('has more than five layers')],
+  damaged: ['damaged', ofRun('holds compressed data that is damaged or cut off')],
+  encrypted: ['encrypted', ofRun('holds an encrypted archive')],
+  unsupported: ['unsupported', ofRun('holds a format that is opened only as a file')],
+  lostTable: ['limit', 'It creates too many tables to remember the columns of each `INSERT`: dump it with column names, or in parts.'],
 } as const;
 
-/** Why an encoded run was not seen whole. */
+/** Why an encoded run, or a run of rows, was not seen whole. */
 export type RunSkip = keyof typeof RUN_SKIPS;
 
 export function skipOfRun(input: string, reason: RunSkip): Skip {
-  const [code, fault] = RUN_SKIPS[reason];
-  return { input, code, message: `An encoded run ${fault}: decode it, and scan the result.` };
+  const [code, message] = RUN_SKIPS[reason];
+  return { input, code, message };
 }
 
 /** How far from a match its keywords, the hits that it requires and the ends of its line are sought. */

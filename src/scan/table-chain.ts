@@ -3,7 +3,7 @@
  * at its start, and which have been created. Once the piece before has told, one that guessed wrong runs again.
  */
 import { isDeepStrictEqual } from 'node:util';
-import { Catalog, NONE_CREATED, type CreatedTables } from '../protocol/catalog.js';
+import { Catalog, isUnsure, NONE_CREATED, type CreatedTables } from '../protocol/catalog.js';
 import { NO_TABLES, type OpenTables } from '../protocol/open-tables.js';
 import type { AssumedTables, Rows } from '../protocol/piece.js';
 import type { RangeEntry } from './entry.js';
@@ -86,7 +86,7 @@ export class TableChain {
   private lackedTable(entry: RangeEntry, catalogs: readonly Catalog[]): boolean {
     if (entry.piece!.tables?.created === this.created) return false;
     return (rowsOf(entry)?.catalogUses ?? []).some(({ within }, reading) => {
-      const missed = within.filter(({ creates, value }) => !creates && !value);
+      const missed = within.filter(({ type, value }) => type !== 'create' && (!value || isUnsure(value)));
       return catalogs[reading]?.replay(missed) === false;
     });
   }

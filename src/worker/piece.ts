@@ -93,13 +93,14 @@ export function resolveAll(
     }
     const layers = piece.options.layers.length > 0 ? new LayerSearch(host, writer, piece.options) : undefined;
     layers?.searchPiece(reading, found.isSwept ? undefined : found);
+    const unsureAt = set.tableSign === undefined ? Infinity : writer.hitFilter.surroundings.inner!.unsureAt;
     const result: Rows = {
       type: 'rows',
       firstRow,
       endRow,
       looseEndRow: table.rowCount,
       open,
-      runSkip: layers?.skip,
+      runSkip: unsureAt < (layers?.skipAt ?? Infinity) ? 'lostTable' : layers?.skip,
     };
     if (set.tableSign !== undefined && !isWhole(piece)) Object.assign(result, tablesAtCuts(piece, writers));
     if (!piece.options.describes || isLast(piece)) return result;

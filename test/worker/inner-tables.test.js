@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import t from 'tap';
+import { Catalog } from '../../dist/src/protocol/catalog.js';
 import { putDataset } from '../support/datasets.js';
 import { runs } from '../support/generators.js';
 import { redact } from '../support/redaction.js';
@@ -23,8 +24,12 @@ await server.put('set', ...RULES);
 const unmarked = (text) => text.replace(/[«»]/g, '');
 const markedIn = (text) => Array.from(text.matchAll(/«(.*?)»/gs), ([, value]) => value);
 const wide = (text) => Buffer.from(`\ufeff${text}`, 'utf16le');
-const foundIn = ({ hits }) =>
-  hits.toSorted((a, b) => a.start - b.start).map(({ text, start, field }) => ({ text, start, field }));
+const skipsIn = ({ summary }) => summary.skipped.map(({ code }) => ({ text: `skip: ${code}` }));
+/** The hits, and then the skips. */
+const foundIn = (answer) => [
+  ...answer.hits.toSorted((a, b) => a.start - b.start).map(({ text, start, field }) => ({ text, start, field })),
+  ...skipsIn(answer),
+];
 
 const quoted = (cell) => `'${cell.replaceAll("'", "''")}'`;
 const mySqlRow = (cells) => `(${cells.map((cell) => `'${cell.replace(/['\\]/g, '\\$&')}'`).join(',')})`;
@@ -97,7 +102,8 @@ async function sameWhenCut(bytes, pieces, marginBytes, way) {
   const path = `${fileCount++}`;
   const scan = (input) => server.scan('set', [input], { reveal: true });
   if (way === 'count') {
-    assert.equal((await server.upload('set?countOnly', inChunks(bytes, batchBytes))).summary.hits, whole.length);
+    const { summary } = await server.upload('set?countOnly', inChunks(bytes, batchBytes));
+    assert.equal(summary.hits + summary.skipped.length, whole.length);
   } else if (way === 'upload') {
     assert.deepEqual(foundIn(await server.upload('set?reveal', inChunks(bytes, batchBytes))), whole);
   } else if (way === 'dataset') {
@@ -193,14 +199,60 @@ await t.test("an heir's columns come after those of its parents", async (t) => {
   }
 });
 
+const times = (count, make) => Array.from({ length: count }, (_, i) => make(i)).join('');
+const textsIn = async (text, ...cuts) => (await sameWhenCut(Buffer.from(text), ...cuts)).map((hit) => hit.text);
+
 await t.test('a catalog keeps the newest tables, and more of those that are alike', async (t) => {
-  const creates = Array.from({ length: 11_000 }, (_, i) => `CREATE TABLE s.t${i} (a int, b int, pin int);\n`);
+  const creates = times(11_000, (i) => `CREATE TABLE s.t${i} (a int, b int, pin int);\n`);
   const inserts = [0, 3000, 10_999].map((i) => `INSERT INTO s.t${i} VALUES (1, 2, ${i});\n`);
-  const found = await sameWhenCut(Buffer.from([...creates, ...inserts].join('')), 5, 0, 'file');
-  t.same(
-    found.map((hit) => hit.text),
-    ['3000', '10999'],
-  );
+  t.same(await textsIn(creates + inserts.join(''), 5, 0, 'file'), ['3000', '10999', 'skip: limit']);
+});
+
+/** Each takes about 3 KiB of the catalog. */
+const wideTable = (i) => `CREATE TABLE w${i} (${times(600 + i, () => 'a,')}pin);\n`;
+
+await t.test('rows whose table may have been dropped are a skip, and no others', async (t) => {
+  const [first, many] = ['CREATE TABLE t (a int, pin int);\n', times(120, wideTable)];
+  const plain = times(1500, (i) => `CREATE TABLE p${i} (a int, b${i} int);\n`);
+  const heir = (columns) => `CREATE TABLE heir (${columns}) INHERITS (p0);\n`;
+  const cases = {
+    dropped: [`${first}${many}INSERT INTO t VALUES (1, 2);`, 'skip: limit'],
+    'a copy of one': [`${first}${many}CREATE TABLE u LIKE t;\nINSERT INTO u VALUES (1, 2);`, 'skip: limit'],
+    'another schema in its place': [
+      `CREATE TABLE s.t (pin int, a int);\n${many}${first}INSERT INTO s.t VALUES (1, 2);`,
+      '2',
+      'skip: limit',
+    ],
+    'created again': [`${first}${many}${first}INSERT INTO t VALUES (1, 2);`, '2'],
+    'rows with names': [`${first}${many}INSERT INTO t (a, pin) VALUES (1, 2);`, '2'],
+    'rows after each table': [
+      times(120, (i) => `CREATE TABLE n${i} (a int);\n-- ${'.'.repeat(i % 40 ? 0 : 50_000)}\nINSERT INTO n${i} VALUES (1);\n${wideTable(i)}`),
+    ],
+    'tables that do not matter': [`${first}${plain}INSERT INTO p0 VALUES (1, 3);\nINSERT INTO t VALUES (1, 2);`, '2'],
+    'an heir of one of them': [`${plain}${heir('pin int')}INSERT INTO heir VALUES ('', '', 2);`, 'skip: limit'],
+    'an heir that does not matter': [`${plain}${heir('c int')}INSERT INTO heir VALUES (1, 1, 2);`],
+    'an heir whose rows have names': [`${plain}${heir('pin int')}COPY heir (a, b0, pin) FROM stdin;\n1\t1\t2\n`, '2'],
+  };
+  const ways = ['upload', 'dataset', 'count', 'file'];
+  for (const [i, [name, [text, ...expected]]] of Object.entries(cases).entries())
+    t.same(await textsIn(text, 3 + i, 0, ways[i % ways.length]), expected, name);
+  server.service.tuning = usual;
+  const encoded = Buffer.from(`CREATE TABLE t (a int, door int);\n${many}INSERT INTO t VALUES (1, 123456);`);
+  t.same(skipsIn(await server.upload('set?decode=base64', encoded.toString('base64'))), [{ text: 'skip: limit' }]);
+});
+
+await t.test('a checkpoint says whether tables were dropped, or else a full one is taken to have', async (t) => {
+  const header = (i) => ({ syntax: 'sql', columns: [...Array(i).fill(null), { labels: [], picks: [0], field: '' }] });
+  for (const count of [10, 400]) {
+    const catalog = new Catalog();
+    for (let i = 0; i < count; i++) catalog.create([i], header(i));
+    const { keys, places, values } = catalog.tables;
+    for (const stored of [catalog.tables, { keys, places, values }]) {
+      const resumed = new Catalog(JSON.parse(JSON.stringify(stored)));
+      t.same(resumed.headerOf([count - 1]), header(count - 1));
+      t.same(resumed.headerOf([0]), count === 10 ? header(0) : { syntax: 'sql', columns: [], isUnsure: true });
+    }
+  }
 });
 
 await t.test('a long name counts, unless it is code', async (t) => {

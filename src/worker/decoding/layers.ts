@@ -58,7 +58,7 @@ type Take = (found: LayerHit) => void;
 export class LayerSearch {
   /** Why some text or hits were left out, for the first run that this happened in. */
   skip: RunSkip | undefined;
-  private skipAt = Infinity;
+  skipAt = Infinity;
   /** What is left for the outermost run in hand, which begins at `start`. */
   private room = { start: 0, matches: 0, textEnd: 0, bytes: 0, skip: (reason: RunSkip) => this.leaveOut(reason) };
   /** Within digits, UTF-16 is undone whether or not `wide` was asked for. */
@@ -302,6 +302,9 @@ export class LayerSearch {
       if (match.verdict === DROPPED || givingWay?.test(rule, match)) continue;
       take(hitOf(rule, match, haystack, decoded, decoded.start));
     }
+    // A text with so many tables is long.
+    if (!anchored && matches.length > 0 && (hitFilter.surroundings.inner?.unsureAt ?? Infinity) < Infinity)
+      this.leaveOut('lostTable');
     return anchored;
   }
 

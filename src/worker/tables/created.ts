@@ -1,12 +1,14 @@
 /** Puts the tables that SQL creates into the catalog, and finds them there by name. */
 import { crc32 } from 'node:zlib';
-import type { Catalog } from '../../protocol/catalog.js';
+import { isUnsure, LOST_LIST, unsure, type Catalog } from '../../protocol/catalog.js';
 import type { TableColumn, TableHeader } from '../../protocol/open-tables.js';
 import { headerWith, type Creation, type Meanings } from './syntax.js';
 
 /** A catalog is stored, so it holds a hash for a name. */
 const HASH_LENGTH = 5;
 const hashOf = (name: string): string => (crc32(name.toLowerCase()) >>> 7).toString(32).padStart(HASH_LENGTH, '0');
+const hashesIn = (list: string): string[] =>
+  Array.from({ length: list.length / HASH_LENGTH }, (_, i) => list.slice(HASH_LENGTH * i, HASH_LENGTH * (i + 1)));
 
 const plain = (table: string): string => table.replace(/[`"'[\]]/g, '').toLowerCase();
 const listKeyOf = (table: string): number => crc32(`(${plain(table)})`);
@@ -33,17 +35,18 @@ export function create(catalog: Catalog, meanings: Meanings, { form, names, crea
     if (parents.length === 0 || !hashes.has(hash)) columns.push(column);
     hashes.add(hash);
   };
-  for (const parent of parents) {
-    const list = catalog.listOf(listKeyOf(parent));
-    const inherited = catalog.headerOf(keysOf(parent, false))?.columns;
-    for (let i = 0; i < list.length; i += HASH_LENGTH)
-      add(list.slice(i, i + HASH_LENGTH), inherited?.[i / HASH_LENGTH]);
-  }
-  const own = meanings.headerOf(form, names)?.columns;
-  names.forEach((name, i) => add(hashOf(name), own?.[i]));
-  catalog.create(keysOf(creates, true), headerWith(form, columns));
+  const lists = parents.map((parent) => catalog.listOf(listKeyOf(parent)));
+  const inherited = parents.map((parent) => catalog.headerOf(keysOf(parent, false)));
+  lists.forEach((list, parent) => hashesIn(list).forEach((hash, i) => add(hash, inherited[parent]?.columns[i])));
+  const own = meanings.headerOf(form, names);
+  names.forEach((name, i) => add(hashOf(name), own?.columns[i]));
+  const header = headerWith(form, columns);
+  // Without a parent's list, the places of the columns are unknown.
+  const isLost = lists.includes(LOST_LIST);
+  const isGuess = inherited.some(isUnsure) || (isLost && [own, ...inherited].some(Boolean));
+  catalog.create(keysOf(creates, true), isGuess ? unsure(header) : header);
   // MySQL has no heirs.
-  if (!form.isMySql) catalog.create([listKeyOf(creates)], [...hashes].join(''));
+  if (!form.isMySql) catalog.create([listKeyOf(creates)], isLost ? LOST_LIST : [...hashes].join(''));
 }
 
 export function createdHeader(catalog: Catalog, table: string, isSqlite: boolean): TableHeader | undefined {

@@ -73,6 +73,15 @@ export class InnerTables {
     return { within: uses.slice(0, this.usesAtEnd), past: uses.slice(this.usesAtEnd) };
   }
 
+  /** Where in the range rows first may have lost their names, or else infinity. */
+  get unsureAt(): number {
+    const { range, signs } = this;
+    const isWhole = range.start === 0 && this.text.isFinal && range.end === this.text.readableEnd;
+    if (isWhole && signs?.pairs.length === 0) return Infinity;
+    this.readTo(range.end);
+    return this.reader.unsureAt <= range.end ? this.reader.unsureAt : Infinity;
+  }
+
   /** Whether a value starts at `position` whose column has a label of one of the rules. */
   isLabelled(position: number, rules: readonly number[]): boolean {
     const { end } = this.range;

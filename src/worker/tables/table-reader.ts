@@ -38,6 +38,8 @@ export interface Cells extends Span {
 export class TableReader {
   readonly cells: Cells[] = [];
   at: number;
+  /** Where the first sign ends whose rows the catalog was unsure of. */
+  unsureAt = Infinity;
   private open: OpenTable[];
   /** How things stood before the last sign, if its header has not all arrived. */
   private beforeUnread: TablesAtCut | undefined;
@@ -133,7 +135,8 @@ export class TableReader {
       'names' in found
         ? meanings.headerOf(found.form, found.names)
         : createdHeader(catalog, found.table, found.isSqlite);
-    if (!header) return;
+    if (header?.isUnsure) this.unsureAt = Math.min(this.unsureAt, start + sign.length);
+    if (!header?.columns.length) return;
     if (open.length === MAX_OPEN) open.pop();
     const at = start + Math.max(found.length, sign.length);
     open.push({ header, at, column: header.columns.length, mode: found.mode, count: 0, depth: 0 });

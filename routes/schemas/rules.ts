@@ -128,7 +128,7 @@ export const scopeFields = {
   ),
   decodesLayers: Type.Optional(
     Type.Union([Type.Boolean(), Type.Literal('percent')], {
-      description: 'Scans without a `decode` option undo all layers for these rules, or only percent-encoding.',
+      description: 'Scans without a `decode` option undo all layers for these rules, or only `percent` and `address`.',
     }),
   ),
   allow: Type.Optional(

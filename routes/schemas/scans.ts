@@ -43,7 +43,7 @@ export const scanOptions = {
   decode: Type.Optional(
     Type.Array(oneOfStrings(DECODINGS), {
       description:
-        'By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others, with `percent` for indicators. `[]` scans the bytes as they are.',
+        'By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others, with `percent` and `address` for indicators. `[]` scans the bytes as they are.',
     }),
   ),
   ignore: Type.Optional(Type.Array(Type.String(), { description: 'Fingerprints to suppress: a baseline.' })),

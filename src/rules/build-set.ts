@@ -18,6 +18,7 @@ import {
   type RuleSetDefinition,
   type Scope,
 } from './rule.js';
+import { SPELLING_NAMES, SPELLINGS } from './spellings.js';
 import { TableBuilder } from './tables/build.js';
 import { dropsMatches, startTestsOf, type StartTests } from './tables/start-tests.js';
 import { hasDefaultLayers } from './with-signs.js';
@@ -85,6 +86,7 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
   const labelledRules = rules.flatMap(({ context }, index) =>
     context?.words?.length || context?.fieldWords?.length ? index : [],
   );
+  const spellings = SPELLING_NAMES.filter((name) => rules.some(SPELLINGS[name].isFor));
   return {
     digest: digestOf(traits, [ids, patterns, notes], scopes),
     ids,
@@ -105,7 +107,8 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
     regexes,
     longestLiteral,
     hasLiteralAcrossLines: rules.some(({ literal = '' }) => /[\n\0]/.test(literal)),
-    ...builder.finish(scopes.some(hasDefaultLayers), columnRules.length + labelledRules.length > 0),
+    spellings,
+    ...builder.finish(scopes.some(hasDefaultLayers), spellings, columnRules.length + labelledRules.length > 0),
     graph: builder.graph,
   };
 }

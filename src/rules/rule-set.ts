@@ -3,6 +3,7 @@ import { firstWhere } from '../base/search.js';
 import type { Route } from '../regex/lead.js';
 import { stringAt, type PackedStrings } from './packed-strings.js';
 import { SYNTAXES, type Rule, type RuleFilters, type RuleNotes, type Scope } from './rule.js';
+import type { SpellingName } from './spellings.js';
 import type { Signed } from './tables/run-signs.js';
 
 /** Rules are numbered in the order of their ids, which is the order of hits with the same start. */
@@ -39,7 +40,9 @@ export interface RuleSet {
   readonly hasLiteralAcrossLines: boolean;
   /** What the kernels read; see `tables/layout.ts`. */
   readonly tables: Uint32Array;
-  /** For a set with default layers: what each sign in its tables is of, and how many groups of windows they take. */
+  /** Those that some rule can gain from. */
+  readonly spellings: readonly SpellingName[];
+  /** For a set with default layers: what each sign in its tables is of, and how many groups of windows they take. Those of `spellings` come last. */
   readonly signs:
     | { readonly of: readonly (readonly Signed[])[]; readonly screens: readonly number[]; readonly groupCount: number }
     | undefined;

@@ -115,7 +115,7 @@ export interface Scope {
   name?: string;
   allow?: Allowlist[];
   dialect?: Dialect;
-  /** Its scans undo all layers unless they say otherwise, as those in the gitleaks dialect do, or only that one. */
+  /** Its scans undo all layers unless they say otherwise, as those in the gitleaks dialect do, or only those for indicators. */
   decodesLayers?: boolean | 'percent';
 }
 

@@ -41,7 +41,7 @@ export function deadlineOf(
 
 export function decodingsOf(set: RuleSet, { decode }: ScanOptions): readonly Decoding[] {
   if (decode || !set.signs) return decode ?? DEFAULT_DECODINGS;
-  return widestLayers(set.scopes) === true ? DECODINGS : [...DEFAULT_DECODINGS, 'percent'];
+  return widestLayers(set.scopes) === true ? DECODINGS : [...DEFAULT_DECODINGS, 'percent', 'address'];
 }
 
 /** The kernels find the runs only for rules of text that have layers by default. For others, every run is decoded. */

@@ -10,6 +10,7 @@ const DECODINGS: readonly (readonly [Decoding, string])[] = [
   ['percent', 'Percent'],
   ['escape', 'Escapes'],
   ['wide', 'Wide text'],
+  ['address', 'Spellings of addresses'],
 ];
 
 export function OptionsPicker({ draft, children }: { draft: OptionsDraft; children?: ComponentChildren }): VNode {

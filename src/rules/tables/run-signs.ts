@@ -20,12 +20,13 @@ import {
   WRAP_WIDTHS,
   type DigitLayer,
 } from '../encodings.js';
+import type { SpellingName } from '../spellings.js';
 import { buildCheckDfa } from './check-dfa.js';
 import { SCREEN_BASE64, SCREEN_ESCAPES, SCREEN_HEX, SCREEN_PERCENT, SCREEN_QUOTED } from './layout.js';
 import { windowsFor, type AnchoredRule, type RuleWindow } from './windows.js';
 
 /** What a sign can be of. */
-export type Signed = DigitLayer | 'percent' | 'escape' | 'quoted-printable' | 'wide';
+export type Signed = DigitLayer | 'percent' | 'escape' | 'quoted-printable' | 'wide' | SpellingName;
 
 interface Sign {
   readonly of: readonly Signed[];
@@ -37,7 +38,8 @@ interface Sign {
   readonly screen?: number;
 }
 
-export const MAX_SIGNS = 21;
+/** With those of spellings. */
+export const MAX_SIGNS = 23;
 
 /** Tests the decoded byte at an offset. */
 type ByteTest = (byte: number, offset: number) => boolean;

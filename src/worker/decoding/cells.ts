@@ -1,5 +1,5 @@
 /**
- * Finds the runs whose hits keep their own place: lines with an escape, and wide text. One can be as long as its input,
+ * Finds the runs whose hits keep their own place: lines with an escape or another spelling, and wide text. One can be as long as its input,
  * so it is taken in cells, which lie at fixed offsets and are read with some overlap. Every way of cutting the text
  * then finds the same runs, and a piece takes the hits that start in it from each run that it touches.
  */
@@ -110,6 +110,21 @@ export function* escapedLines(
     for (let cell = cellAt(Math.max(start, from)); cell < Math.min(end, to); cell += CELL_BYTES) {
       const run = cellOfLine(text, start, end, cell, joins);
       if (isKnown || hasEscape(text, run, codec)) yield run;
+    }
+    at = next(end + 1);
+  }
+}
+
+/** The lines that have the sign of a spelling. */
+export function* spelledLines(text: Haystack, from: number, to: number, next: NextPlace, sign: RegExp): Generator<EncodedRun> {
+  const [floor, ceiling] = reachOf(text, from, to - 1);
+  for (let at = next(from); at < to; ) {
+    const start = startOfRun(text, at, floor, IN_LINE);
+    const end = endOfRun(text, at, at, IN_LINE, ceiling);
+    for (let cell = cellAt(Math.max(start, from)); cell < Math.min(end, to); cell += CELL_BYTES) {
+      const own = { start: cell, end: cell + CELL_BYTES };
+      const run = { start: Math.max(start, cell - OVERLAP), end: Math.min(end, own.end + OVERLAP), own };
+      if (text.slice(run.start, run.end).toString('latin1').search(sign) >= 0) yield run;
     }
     at = next(end + 1);
   }

@@ -3,6 +3,8 @@ import { encodedLength } from '../../regex/utf8.js';
 import { DIGITS, type DigitLayer } from '../../rules/encodings.js';
 
 export interface Codec {
+  /** If its blocks must have another length than usual. */
+  readonly blockBytes?: number;
   /** How much of a block can be decoded without the bytes after it. */
   wholeLength(source: Buffer): number;
   decode(source: Buffer): Uint8Array;
@@ -16,6 +18,12 @@ export interface Codec {
 export interface RunCodec extends Codec {
   /** Returns where the bytes written to `target` end. */
   decodeInto(source: Uint8Array, from: number, to: number, target: Uint8Array, start: number): number;
+}
+
+/** That of a line, which leaves most of it as it is. */
+export interface LineCodec extends RunCodec {
+  /** For each decoded byte, and for their end, writes to `origins` where in `source` it came from. */
+  trace(source: Uint8Array, origins: Int32Array): void;
 }
 
 function runCodec(parts: Omit<RunCodec, 'decode'>): RunCodec {

@@ -31,7 +31,7 @@ export class DecodedText {
     this.isFinal = isFinal;
     const blocks: Uint8Array[] = [];
     for (let at = start, length = 0; at < end;) {
-      const block = encoded.slice(at, Math.min(end, at + BLOCK_BYTES));
+      const block = encoded.slice(at, Math.min(end, at + (codec.blockBytes ?? BLOCK_BYTES)));
       const used = isFinal && at + block.length === end ? block.length : codec.wholeLength(block);
       if (used === 0) break;
       const bytes = codec.decode(block.subarray(0, used));

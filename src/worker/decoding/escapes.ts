@@ -2,7 +2,7 @@
 import { encodedLength, encodeInto } from '../../regex/utf8.js';
 import { DIGITS, isTextByte } from '../../rules/encodings.js';
 import { LINE_FEED } from '../../regex/haystack.js';
-import type { RunCodec } from './codecs.js';
+import type { LineCodec } from './codecs.js';
 
 /** An escape's length, and below that what it stands for: a code point, a byte with `IS_BYTE`, or `NOTHING`. 0 for no escape. */
 type Escape = number;
@@ -140,7 +140,7 @@ function copyPlain(
 }
 
 /** A class, so that V8 compiles its loops once and well for all three codecs. */
-export class EscapeCodec implements RunCodec {
+export class EscapeCodec implements LineCodec {
   /** Per byte, whether an escape can begin with it. */
   readonly opens = new Uint8Array(256);
 
@@ -189,7 +189,6 @@ export class EscapeCodec implements RunCodec {
     }
   }
 
-  /** For each decoded byte, and for their end, writes to `origins` where in `source` it came from. */
   trace(source: Uint8Array, origins: Int32Array): void {
     let end = 0;
     for (let at = 0; at < source.length;) {

@@ -10,7 +10,8 @@ import type { Span } from '../../protocol/hit.js';
 import { hasLayers, type MatchOptions, type RunSkip } from '../../protocol/piece.js';
 import { Haystack } from '../../regex/haystack.js';
 import type { DigitLayer } from '../../rules/encodings.js';
-import { scopeOf } from '../../rules/rule-set.js';
+import { ruleAt, scopeOf } from '../../rules/rule-set.js';
+import { SPELLINGS } from '../../rules/spellings.js';
 import { decodesInPlace, onlySigns } from '../../rules/with-signs.js';
 import type { HitWriter } from '../describe.js';
 import { HitFilter } from '../filters/hit-filter.js';
@@ -21,7 +22,7 @@ import { MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, TEXT_ESCAPES } from './escapes.js';
 import { GivingWay } from './giving-way.js';
 import { inItsPlace, MAX_IN_PLACE_BYTES } from './in-place.js';
 import { keepsSpans, keepsText, PASSES, type Pass } from './passes.js';
-import { EVERYWHERE, signedPlaces, type Anchored, type Places } from './places.js';
+import { EVERYWHERE, signedPlaces, withSpellings, type Anchored, type Places } from './places.js';
 import { hitOf, Rivals, type LayerHit } from './rivals.js';
 import { hasSign, promisingAmong, type Promising } from './run-screen.js';
 import { isEscapeAt, MIN_BINARY_DIGITS, type EncodedRun } from './runs.js';
@@ -69,7 +70,10 @@ export class LayerSearch {
     private readonly writer: HitWriter,
     private readonly options: MatchOptions,
   ) {
-    this.passesInDigits = PASSES.filter(({ layer }) => layer === 'wide' || options.layers.includes(layer));
+    const { spellings } = host.matchers.set;
+    this.passesInDigits = PASSES.filter(
+      ({ layer, spelling }) => (layer === 'wide' || options.layers.includes(layer)) && (!spelling || spellings.includes(spelling)),
+    );
   }
 
   /** Without `signed`, the kernels have not been over the text. */
@@ -77,7 +81,7 @@ export class LayerSearch {
     const { writer, host } = this;
     const { set } = host.matchers;
     const { hitFilter } = writer;
-    const passes = PASSES.filter(({ layer }) => this.options.layers.includes(layer));
+    const passes = this.passesInDigits.filter(({ layer }) => this.options.layers.includes(layer));
     const frame = { hitFilter, depth: 0, containerDepth: 0, passes };
     const take: Take = (found) => found.start >= start && found.start < end && writer.addDecoded(found);
     if (signed && set.findsSigns) this.searchAt(frame, start, end, signedPlaces(set, hitFilter.haystack, signed), take);
@@ -101,7 +105,7 @@ export class LayerSearch {
       const places = signedPlaces(
         set,
         haystack,
-        signed ?? host.prepare(haystack, from, to, false, Infinity, onlySigns(set)),
+        signed ?? withSpellings(set, haystack, host.prepare(haystack, from, to, false, Infinity, onlySigns(set))),
       );
       const isOwn = (found: LayerHit): boolean =>
         (from === start || found.start >= from) && (to === end || found.start < to);
@@ -178,13 +182,14 @@ export class LayerSearch {
       hitFilter: this.filterFor(haystack, outer, run, keepsText(pass) ? text : undefined),
       depth: outer.depth + 1,
       containerDepth: outer.containerDepth,
-      passes: isDigits ? this.passesInDigits : outer.passes,
+      passes: isDigits ? this.passesInDigits : pass.spelling ? [] : outer.passes,
       isEscaped: keepsText(pass) ? isEscaped : undefined,
       owns,
     };
     let rivals: Rivals | undefined;
     const take: Take = (inner) => {
       if (inner.layers.length > 0 && frame.isEscaped?.(inner) === false) return;
+      if (pass.spelling && !SPELLINGS[pass.spelling].isFor(ruleAt(set, inner.rule))) return;
       // One wide character is no different from a plain one.
       if (pass.kind === 'wide' && inner.end - inner.start === 1) return;
       const { start, end } = keepsSpans(pass) ? inOuter(inner) : run;

@@ -2,11 +2,13 @@
 import type { Layer } from '../../protocol/decodings.js';
 import type { Haystack } from '../../regex/haystack.js';
 import { STRETCH_BYTES, type DigitLayer } from '../../rules/encodings.js';
+import { SPELLINGS, type SpellingName } from '../../rules/spellings.js';
 import type { Signed } from '../../rules/tables/run-signs.js';
-import { escapedLines, wideRuns } from './cells.js';
-import { DIGIT_CODECS, WIDE, type RunCodec } from './codecs.js';
+import { escapedLines, spelledLines, wideRuns } from './cells.js';
+import { DIGIT_CODECS, WIDE, type LineCodec, type RunCodec } from './codecs.js';
 import { PERCENT_ESCAPES, QUOTED_PRINTABLE, TEXT_ESCAPES, type EscapeCodec } from './escapes.js';
 import type { NextPlace } from './places.js';
+import { DEFAULT_PORTS, MAPPED_ADDRESSES } from './respelling.js';
 import { digitRuns, percentRuns, type EncodedRun } from './runs.js';
 
 /**
@@ -15,11 +17,13 @@ import { digitRuns, percentRuns, type EncodedRun } from './runs.js';
  */
 type Kind =
   | { readonly kind: 'digits' | 'word' | 'wide'; readonly codec: RunCodec }
-  | { readonly kind: 'line'; readonly codec: EscapeCodec };
+  | { readonly kind: 'line'; readonly codec: LineCodec };
 
 export type Pass = Kind & {
   readonly layer: Layer;
   readonly signed: Signed;
+  /** Set if it undoes one. That uncovers no other run, so its text is not searched for any. */
+  readonly spelling?: SpellingName;
   /** In order. `isSigned` says that only runs with a sign count. */
   runsIn(text: Haystack, from: number, to: number, next: NextPlace, isSigned: boolean): Iterable<EncodedRun>;
 };
@@ -49,6 +53,14 @@ const linePass = (signed: Signed, codec: EscapeCodec): Pass => ({
   kind: 'line',
   runsIn: (text, from, to, next) => escapedLines(text, from, to, next, codec),
 });
+const spellingPass = (layer: Layer, spelling: SpellingName, codec: LineCodec): Pass => ({
+  layer,
+  signed: spelling,
+  spelling,
+  codec,
+  kind: 'line',
+  runsIn: (text, from, to, next) => spelledLines(text, from, to, next, SPELLINGS[spelling].sign),
+});
 
 export const PASSES: readonly Pass[] = [
   digitPass('base64'),
@@ -59,6 +71,8 @@ export const PASSES: readonly Pass[] = [
   linePass('escape', TEXT_ESCAPES),
   // Apart from the others, since `=` is common, and `key=2F` must not hide a key from them.
   linePass('quoted-printable', QUOTED_PRINTABLE),
+  spellingPass('address', 'port', DEFAULT_PORTS),
+  spellingPass('address', 'mapped', MAPPED_ADDRESSES),
 ];
 
 export const keepsText = ({ kind }: Pass): boolean => kind === 'word' || kind === 'line';

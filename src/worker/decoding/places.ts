@@ -1,6 +1,7 @@
 /** Where in a text runs are sought: at the signs that the kernels found, or everywhere. */
 import type { Haystack } from '../../regex/haystack.js';
 import type { RuleSet } from '../../rules/rule-set.js';
+import { SPELLINGS } from '../../rules/spellings.js';
 import { LINE_CONTEXT } from '../../rules/tables/layout.js';
 import type { Signed } from '../../rules/tables/run-signs.js';
 import { decodesInPlace } from '../../rules/with-signs.js';
@@ -19,6 +20,20 @@ export const EVERYWHERE: Places = () => (at) => at;
 const EDGE_BYTES = 16;
 /** A GPU screens such a run in its line, of which it may have seen only a part. */
 const SEEN_IN_PLACE: readonly Signed[] = ['base64', 'hex', 'percent'];
+
+/** Adds the signs of spellings, for a text in which the kernels have sought only the others. */
+export function withSpellings(set: RuleSet, text: Haystack, anchored: Anchored): Anchored {
+  const { start, end, origin } = anchored;
+  const anchors = new Map(anchored.anchors);
+  const bytes = set.spellings.length > 0 ? text.slice(start, end).toString('latin1') : '';
+  for (const name of set.spellings) {
+    const rule = set.traits.length + set.signs!.of.findIndex((kinds) => kinds.includes(name));
+    const pairs: number[] = [];
+    for (const { index } of bytes.matchAll(SPELLINGS[name].sign)) pairs.push(start + index - origin, rule);
+    if (pairs.length > 0) anchors.set(rule, Uint32Array.from(pairs));
+  }
+  return { start, end, origin, anchors };
+}
 
 /** `anchors` are those of the text from `start` to `end`, where 0 stands for `origin`. */
 export function signedPlaces(set: RuleSet, text: Haystack, { start, end, origin, anchors }: Anchored): Places {

@@ -89,6 +89,13 @@ export class Rivals {
       rival.rule === rule && !(match.verdict & ~rival.match.verdict & ~SUPPRESSED);
     // The two byte orders read the same characters.
     if (this.pass.kind === 'wide' && hit.isExact && this.exact.someOverlapping(hit, counts)) return true;
+    // A feed's URL with a default port has a rule for each spelling.
+    const isTwin = (rival: LayerHit): boolean =>
+      rival.start === hit.start &&
+      rival.end === hit.end &&
+      rival.match.verdict === match.verdict &&
+      scopeOf(this.set, rival.rule) === scopeOf(this.set, rule);
+    if (this.pass.spelling === 'port' && this.plain.someOverlapping(hit, isTwin)) return true;
     const covers = (rival: LayerHit): boolean => counts(rival) && this.covers(rival.secret!, secret!);
     if (secret && (this.plain.someOverlapping(secret, covers) || this.isGenericWithin(hit))) return true;
     if (this.decoded.size === 0) return false;

@@ -9,6 +9,7 @@ import { PADDING, TRAILING_PADDING } from '../../protocol/batch-layout.js';
 import type { Span } from '../../protocol/hit.js';
 import { Haystack } from '../../regex/haystack.js';
 import { DIGITS, isTextByte, MIN_DIGITS, STRETCH_BYTES, type DigitLayer } from '../../rules/encodings.js';
+import { SPELLINGS, type SpellingName } from '../../rules/spellings.js';
 import type { Signed } from '../../rules/tables/run-signs.js';
 import { decodesInPlace } from '../../rules/with-signs.js';
 import { sortCandidates } from '../candidates.js';
@@ -77,7 +78,7 @@ function screen(runs: readonly EncodedRun[], pass: Pass, outer: HitFilter, host:
       to - from >= MIN_FILE_BYTES &&
       otherFormatOf(Buffer.from(buffer.buffer, buffer.byteOffset + from, to - from));
     if (isFile) promisingAt(index);
-    if (containerAt(buffer, from, to) ?? (!set.findsSigns && mayHoldRun(buffer, from, to))) promisingAt(index);
+    if (containerAt(buffer, from, to) ?? (!set.findsSigns && mayHoldRun(buffer, from, to, set.spellings))) promisingAt(index);
     if (seesLine && isText(buffer, from, to))
       inPlace.push({ index, bytes: inItsPlace(buffer.subarray(from, to), run, outer)!.bytes });
     return to;
@@ -87,7 +88,7 @@ function screen(runs: readonly EncodedRun[], pass: Pass, outer: HitFilter, host:
     const [start, end] = [starts[index]!, starts[index + 1]! - 1];
     const anchors: number[] = [];
     for (; pairs[i + 1] === rule && pairs[i]! <= end; i += 2) if (pairs[i]! < end) anchors.push(pairs[i]! - start);
-    if (rule === set.tableSign) continue;
+    if (rule === set.tableSign || (rule >= ruleCount && pass.spelling)) continue;
     if (rule >= ruleCount) {
       // A sign in the last byte rests on the line feed that was put after it, as in each heading underlined with `=`.
       if (start + (anchors[0] ?? 0) < end - 1) promisingAt(index).signs!.push(...set.signs!.of[rule - ruleCount]!);
@@ -173,14 +174,15 @@ function decodeRun({ start, end }: Span, codec: RunCodec, text: Haystack, target
 const ESCAPE_CODECS = [PERCENT_ESCAPES, TEXT_ESCAPES, QUOTED_PRINTABLE];
 const OPENED = Array.from({ length: 256 }, (_, byte) => ESCAPE_CODECS.find(({ opens }) => opens[byte]));
 
-function mayHoldRun(bytes: Uint8Array, start: number, end: number): boolean {
+function mayHoldRun(bytes: Uint8Array, start: number, end: number, spellings: readonly SpellingName[]): boolean {
   for (let at = start, digits = 0; at < end; at++) {
     const byte = bytes[at]!;
     digits = DIGITS.base64.values[byte]! < 0 ? 0 : digits + 1;
     if (digits === MIN_DIGITS || OPENED[byte]?.lengthAt(bytes, at, end)) return true;
     if (byte === 0 && bytes[at + 2] === 0 && isTextByte(bytes[at + 1]!)) return true;
   }
-  return false;
+  const text = Buffer.from(bytes.buffer, bytes.byteOffset + start, end - start).toString('latin1');
+  return spellings.some((name) => text.search(SPELLINGS[name].sign) >= 0);
 }
 
 /** Whether the kernels are sure to find a sign in a run of digits. `decoded` is its text. */

@@ -1,5 +1,5 @@
 /** The ways in which an input can be read beyond its plain bytes. */
-export const LAYERS = ['base64', 'hex', 'percent', 'escape', 'wide', 'address'] as const;
+export const LAYERS = ['base64', 'hex', 'percent', 'escape', 'wide', 'address', 'fullwidth'] as const;
 export const DECODINGS = ['bom', 'archive', ...LAYERS] as const;
 /** Those that are opened when a run decodes to one. */
 export const CONTAINERS = ['gzip', 'zlib', 'zip'] as const;

@@ -26,6 +26,12 @@ export const SPELLINGS = {
     isFor: ({ indicator = false, literal = '', address }) =>
       address === undefined ? indicator && isIPv4(literal) : !address.includes(':'),
   },
+  fullwidth: {
+    // Full-width punctuation, and a digit or two, are in most lines of Chinese and Japanese.
+    sign: /(?:\xef\xbc[\x90-\x99]){3}/g,
+    keyedSign: String.raw`[\x{ff10}-\x{ff19}]{3}`,
+    isFor: ({ indicator = false, address }) => !indicator && address === undefined,
+  },
 } satisfies Record<string, Spelling>;
 
 export type SpellingName = keyof typeof SPELLINGS;

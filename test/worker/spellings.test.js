@@ -1,6 +1,7 @@
 // The layers that turn other spellings into the usual ones.
 import { BlockList } from 'node:net';
 import t from 'tap';
+import { redact } from '../support/redaction.js';
 import { inChunks, onEachBackend, startServer } from '../support/server.js';
 
 const FEED = [
@@ -38,6 +39,19 @@ const ADDRESSES = [
   ['IP «0::ffff:c633:6400».443 > x', '198.51.100.0/24', 'address'],
   ['::ffff:«203.0.113.1» ::ffff:a00:1', '203.0.113.1'],
   ['::ffff:cb00:7102 2001:db8::ffff:cb00:7101 ::ffff:cb00:7101:1 ::cb00:7101 1:0:0:0:0:ffff:cb00:7101 0:ffff:cb00:7101'],
+];
+
+const NUMBERS = [
+  ['カード番号：«４１１１　１１１１　１１１１　１１１１»です', 'payment-card', 'fullwidth'],
+  ['卡号«５５５５５５５５５５５５４４４４»，谢谢', 'payment-card', 'fullwidth'],
+  ['«３７８２－８２２４６３－１０００５»', 'payment-card', 'fullwidth'],
+  ['«４０１２ー８８８８ー８８８８ー１８８１»', 'payment-card', 'fullwidth'],
+  ['«４２４２ 4242 4242 4242»', 'payment-card', 'fullwidth'],
+  ['２０２４年：«4111 1111 1111 1111»。', 'payment-card'],
+  ['«ＤＥ８９３７０４００４４０５３２０１３０００»', 'iban', 'fullwidth'],
+  ['«ａｎｎ１２３＠ｃｏｒｐ．ｔｅｓｔ»', 'email-address', 'fullwidth'],
+  [String.raw`"«\uff14\uff11\uff11\uff11111111111111»"`, 'payment-card', 'escape,fullwidth'],
+  ['４１１１　１１１１　１１１１　１１１２、９４１１１１１１１１１１１１１１１'],
 ];
 
 /** All cases in one text, after `lead`, and the hits that it must give. */
@@ -116,4 +130,12 @@ await t.test('a mapped address is in a range if the system says so', async (t) =
     inRange,
   );
   t.ok(inRange.length > 0);
+});
+
+await t.test('full-width digits are digits', async (t) => {
+  await onEachBackend(t, async (t, backend) => givesItsHits(t, await startServer(t, { backend }), 'pii', NUMBERS));
+  const { bytes, hits } = joined(NUMBERS);
+  t.equal((await server.upload('pii', Buffer.from(`\ufeff${bytes}`, 'utf16le'))).hits.length, hits.length);
+  const without = NUMBERS.map(([marked]) => `${marked.replace(/«.*»/, '')}\n`).join('');
+  t.equal(String(await redact(server, 'pii?replace=remove', bytes)), without);
 });

@@ -11,6 +11,7 @@ const DECODINGS: readonly (readonly [Decoding, string])[] = [
   ['escape', 'Escapes'],
   ['wide', 'Wide text'],
   ['address', 'Spellings of addresses'],
+  ['fullwidth', 'Full-width digits'],
 ];
 
 export function OptionsPicker({ draft, children }: { draft: OptionsDraft; children?: ComponentChildren }): VNode {

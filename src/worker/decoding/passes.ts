@@ -8,7 +8,7 @@ import { escapedLines, spelledLines, wideRuns } from './cells.js';
 import { DIGIT_CODECS, WIDE, type LineCodec, type RunCodec } from './codecs.js';
 import { PERCENT_ESCAPES, QUOTED_PRINTABLE, TEXT_ESCAPES, type EscapeCodec } from './escapes.js';
 import type { NextPlace } from './places.js';
-import { DEFAULT_PORTS, MAPPED_ADDRESSES } from './respelling.js';
+import { DEFAULT_PORTS, FULL_WIDTH, MAPPED_ADDRESSES } from './respelling.js';
 import { digitRuns, percentRuns, type EncodedRun } from './runs.js';
 
 /**
@@ -73,6 +73,7 @@ export const PASSES: readonly Pass[] = [
   linePass('quoted-printable', QUOTED_PRINTABLE),
   spellingPass('address', 'port', DEFAULT_PORTS),
   spellingPass('address', 'mapped', MAPPED_ADDRESSES),
+  spellingPass('fullwidth', 'fullwidth', FULL_WIDTH),
 ];
 
 export const keepsText = ({ kind }: Pass): boolean => kind === 'word' || kind === 'line';

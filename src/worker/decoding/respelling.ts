@@ -99,3 +99,10 @@ export const MAPPED_ADDRESSES: LineCodec = new Respelling(
     return Buffer.from(high!.padStart(4, '0') + low!.padStart(4, '0'), 'hex').join('.');
   },
 );
+
+/** The full-width forms of ASCII, the space that goes with them, and the `ー` that a Japanese keyboard gives for a dash after a digit. */
+export const FULL_WIDTH: LineCodec = new Respelling(
+  /\xef(?:\xbc[\x81-\xbf]|\xbd[\x80-\x9e])|(\xe3\x80\x80)|(\xe3\x83\xbc)(?<=\xef\xbc[\x90-\x99]...)/g,
+  ([char, space, dash]) =>
+    space ? ' ' : dash ? '-' : String.fromCharCode(0x20 + ((char.charCodeAt(1) & 1) << 6) + (char.charCodeAt(2) & 0x3f)),
+);

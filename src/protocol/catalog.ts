@@ -13,7 +13,7 @@ const [MAX_HEADERS_BYTES, MAX_LISTS_BYTES] = [320 * KiB, 64 * KiB];
 /** What the JSON of a key takes, with its commas and the place of its value. */
 const KEY_BYTES = 17;
 
-/** A table's header, or the hashes of all its names, which its heirs need even if none matters. */
+/** A table's header, or the hashes of all its names, which its heirs and `ALTER TABLE` need even if none matters. */
 type Known = TableHeader | string;
 
 /** In place of a list that may have been dropped. */

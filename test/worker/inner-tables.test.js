@@ -118,6 +118,8 @@ async function sameWhenCut(bytes, pieces, marginBytes, way) {
   return whole;
 }
 
+const textsIn = async (text, ...cuts) => (await sameWhenCut(Buffer.from(text), ...cuts)).map((hit) => hit.text);
+
 const cutting = fc.tuple(
   fc.integer({ min: 2, max: 16 }),
   fc.constantFrom(0, 300, 8192),
@@ -199,8 +201,31 @@ await t.test("an heir's columns come after those of its parents", async (t) => {
   }
 });
 
+const spaced = (lines) => lines.join(`\n-- ${'.'.repeat(5000)}\n`);
+
+await t.test('`ALTER TABLE` changes the columns of later rows', async (t) => {
+  const marked = spaced([
+    'CREATE TABLE t (id int, key text);',
+    "INSERT INTO t VALUES (1, 'a', 'other');\nALTER TABLE t OWNER TO pin;",
+    "ALTER TABLE ONLY t\n ADD CONSTRAINT pin CHECK (id > 0),\n ADD COLUMN n numeric(9, 2) DEFAULT ';',\n ADD pin text;",
+    "ALTER TABLE t ADD COLUMN IF NOT EXISTS pin text;\nINSERT INTO t VALUES (1, 'a', 2, '«p1»', 'other');",
+    'ALTER TABLE t DROP COLUMN key, DROP CONSTRAINT id;',
+    "ALTER TABLE t RENAME COLUMN n TO door;\nINSERT INTO t VALUES (1, «700000», '«p2»');",
+    'alter table t rename pin to note;\nALTER TABLE t RENAME TO u;',
+    "INSERT INTO u VALUES (1, «700001», 'other');",
+    "CREATE TABLE `m` (`a` enum('ALTER TABLE'), `b` int, UNIQUE KEY `k` (`a`), KEY `l` (`b`));",
+    "ALTER TABLE `m` ADD KEY `pin` (`a`), ADD `pin` text;\nINSERT INTO `m` VALUES (1,2,'«p3»');",
+    'ALTER TABLE `m` MODIFY `pin` text FIRST, ADD `c` int AFTER `pin`, CHANGE `a` `door` int;',
+    "INSERT INTO `m` VALUES ('«p4»',111111,«700002»,222222);",
+    "ALTER TABLE unknown ADD pin text;\nINSERT INTO unknown VALUES ('other');",
+    "CREATE TABLE [v] ([a] int)\nGO\nALTER TABLE [v] ADD [pin] int\nGO\nINSERT INTO [v] VALUES (1, «5»)",
+  ]);
+  for (const way of ['file', 'upload']) t.same(await textsIn(unmarked(marked), 13, 0, way), markedIn(marked));
+  const short = "CREATE TABLE t (a text DEFAULT 'alter table ')\nALTER TABLE t ADD b int;ALTER TABLE t ADD pin int, DROP a;INSERT INTO t VALUES (1, 2);";
+  t.same(await textsIn(short, short.length / 3, 0, 'upload'), ['2']);
+});
+
 const times = (count, make) => Array.from({ length: count }, (_, i) => make(i)).join('');
-const textsIn = async (text, ...cuts) => (await sameWhenCut(Buffer.from(text), ...cuts)).map((hit) => hit.text);
 
 await t.test('a catalog keeps the newest tables, and more of those that are alike', async (t) => {
   const creates = times(11_000, (i) => `CREATE TABLE s.t${i} (a int, b int, pin int);\n`);
@@ -230,6 +255,7 @@ await t.test('rows whose table may have been dropped are a skip, and no others',
     ],
     'tables that do not matter': [`${first}${plain}INSERT INTO p0 VALUES (1, 3);\nINSERT INTO t VALUES (1, 2);`, '2'],
     'an heir of one of them': [`${plain}${heir('pin int')}INSERT INTO heir VALUES ('', '', 2);`, 'skip: limit'],
+    'one of them altered': [`${plain}ALTER TABLE p0 ADD pin int;\nINSERT INTO p0 VALUES (1, 1, 2);`, 'skip: limit'],
     'an heir that does not matter': [`${plain}${heir('c int')}INSERT INTO heir VALUES (1, 1, 2);`],
     'an heir whose rows have names': [`${plain}${heir('pin int')}COPY heir (a, b0, pin) FROM stdin;\n1\t1\t2\n`, '2'],
   };

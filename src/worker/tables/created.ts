@@ -1,8 +1,8 @@
-/** Puts the tables that SQL creates into the catalog, and finds them there by name. */
+/** Puts the tables that SQL creates or alters into the catalog, and finds them there by name. */
 import { crc32 } from 'node:zlib';
 import { isUnsure, LOST_LIST, unsure, type Catalog } from '../../protocol/catalog.js';
 import type { TableColumn, TableHeader } from '../../protocol/open-tables.js';
-import { headerWith, type Creation, type Meanings } from './syntax.js';
+import { headerWith, type Alteration, type Creation, type Meanings } from './syntax.js';
 
 /** A catalog is stored, so it holds a hash for a name. */
 const HASH_LENGTH = 5;
@@ -23,7 +23,7 @@ function keysOf(table: string, creates: boolean): number[] {
 
 export function create(catalog: Catalog, meanings: Meanings, { form, names, creates, parents }: Creation): void {
   if (names.length === 0 && parents.length === 1) {
-    // A plain copy needs no list of the parent's names, so it works in MySQL too.
+    // A plain copy needs no list of the parent's names.
     catalog.create(keysOf(creates, true), catalog.headerOf(keysOf(parents[0]!, false)));
     catalog.create([listKeyOf(creates)], catalog.listOf(listKeyOf(parents[0]!)));
     return;
@@ -45,8 +45,34 @@ export function create(catalog: Catalog, meanings: Meanings, { form, names, crea
   const isLost = lists.includes(LOST_LIST);
   const isGuess = inherited.some(isUnsure) || (isLost && [own, ...inherited].some(Boolean));
   catalog.create(keysOf(creates, true), isGuess ? unsure(header) : header);
-  // MySQL has no heirs.
-  if (!form.isMySql) catalog.create([listKeyOf(creates)], isLost ? LOST_LIST : [...hashes].join(''));
+  catalog.create([listKeyOf(creates)], isLost ? LOST_LIST : [...hashes].join(''));
+}
+
+export function alter(catalog: Catalog, meanings: Meanings, { form, alters, changes }: Alteration): void {
+  const list = catalog.listOf(listKeyOf(alters));
+  const old = catalog.headerOf(keysOf(alters, false));
+  const named = meanings.headerOf(form, changes.map(({ to = '' }) => to));
+  const hashes = hashesIn(list);
+  if (hashes.length === 0) {
+    // Without its list, the places of the columns are unknown.
+    if (old ?? (list === LOST_LIST && named)) catalog.create(keysOf(alters, true), unsure(old));
+    return;
+  }
+  const columns = hashes.map((_, i) => old?.columns[i] ?? null);
+  changes.forEach(({ from, to, after }, i) => {
+    let at = hashes.indexOf(hashOf(from ?? to!));
+    // It cannot add a column that is there, or change one that is not.
+    if (from === undefined ? at >= 0 : at < 0) return;
+    if (at < 0) at = hashes.length;
+    for (const array of [hashes, columns]) array.splice(at, 1);
+    if (to === undefined) return;
+    if (after !== undefined) at = hashes.indexOf(hashOf(after)) + 1;
+    hashes.splice(at, 0, hashOf(to));
+    columns.splice(at, 0, named?.columns[i] ?? null);
+  });
+  const header = headerWith({ ...form, isMySql: old?.isMySql ?? form.isMySql === true }, columns);
+  catalog.create(keysOf(alters, true), isUnsure(old) ? unsure(header) : header);
+  catalog.create([listKeyOf(alters)], hashes.join(''));
 }
 
 export function createdHeader(catalog: Catalog, table: string, isSqlite: boolean): TableHeader | undefined {

@@ -20,14 +20,14 @@ const [OPEN_ARRAY, CLOSE_ARRAY] = [0x5b, 0x5d];
 
 const VERB =
   '(?:insert|replace|(create)  ?(?:temp(?:orary)? |unlogged |or replace |memory |cached )?table)(?:\\s{1,14}(?:into|ignore|or [a-z]{1,9}|if not exists)){0,2}';
-const NAME = '((?:`[^`]{1,64}`|"[^"]{1,64}"|\'\\w{1,64}\'|\\[[^\\]]{1,64}\\]|[\\w$#.{}%\\x80-\\xff-]){1,140}?)';
+export const NAME = '((?:`[^`]{1,64}`|"[^"]{1,64}"|\'\\w{1,64}\'|\\[[^\\]]{1,64}\\]|[\\w$#.{}%\\x80-\\xff-]){1,140}?)';
 // eslint-disable-next-line no-restricted-globals -- it is joined from fixed parts
 const LEAD = new RegExp(
   `^${VERB}\\s{1,40}${NAME}(?:\\s{1,40}as \\w{1,64})?(?:\\s{0,40}(?:--.{0,200}[\\r\\n]\\s{0,40})?(?=\\()|\\s{1,40}((?:overriding system value )?values?)\\s{0,40}(?=\\()|\\s{1,40}like (?=\\S))`,
   'i',
 );
 /** If so much text has no `LEAD`, or no `VALUES` after its names, it is no statement. */
-const MAX_LEAD = 400;
+export const MAX_LEAD = 400;
 const VALUES = /^\s*(?:overriding \w+ value\s+)?values?\s*(?=[(/-])/i;
 /** A backslash escapes, unless it is all of a string or stands before PostgreSQL's cast. */
 const TOKEN =
@@ -37,7 +37,7 @@ const INHERITS = /^\s*inherits\s*\(([^)]+)\)/i;
 const LIKE = /^\s*like\s+([^\s;]+)/i;
 const ENGINE = /^\s*engine\b/i;
 /** What a table's list holds beside its columns. */
-const CONSTRAINT = /^\s*(?:constraint\s|(?:primary|foreign) key|(?:unique|check)\s*\(|not null\s)/i;
+const CONSTRAINT = /^\s*(?:constraint\s|(?:primary|foreign) key|(?:unique|check)\s*\(|not null\s|(?:unique|fulltext|spatial) (?:key|index)\b|(?:key|index) (?:`|(?:\w+ )?\((?!\d)))/i;
 
 const IN_NUMBER = byteSet(/[\d.]/);
 const isInCall = byteClass(/[\w(]/);
@@ -93,12 +93,12 @@ export function sqlHeader(text: string, isAll: boolean): HeaderOutcome {
     if (source) parents.push(source);
     const names = columns
       .slice(source ? 1 : 0)
-      .map(nameOf)
+      .map(({ item }) => nameIn(item))
       .filter((name) => name !== '');
     return { form, names, creates: table!, parents: parents.map((parent) => parent.trim()) };
   }
   const rest = VALUES.exec(tail);
-  if (rest) return { form, names: items.map(nameOf), length: end + rest[0].length, mode: BETWEEN_ROWS };
+  if (rest) return { form, names: items.map(({ item }) => nameIn(item)), length: end + rest[0].length, mode: BETWEEN_ROWS };
   return text.length < end + MAX_LEAD ? 'more' : undefined;
 }
 
@@ -107,23 +107,23 @@ interface Item {
   readonly isGenerated: boolean;
 }
 
-function nameOf({ item }: Item): string {
+export function nameIn(item: string): string {
   const name = COLUMN.exec(item);
   return fromLatin1(name?.[1] ?? name?.[2] ?? '');
 }
 
-/** The items in the brackets that open at `start`. */
-function listAt(text: string, start: number): { items: Item[]; end: number } | 'more' | undefined {
+/** The items from the bracket that opens at `start` up to `closer`. */
+export function listAt(text: string, start: number, closer: ')' | ';' = ')'): { items: Item[]; end: number } | 'more' | undefined {
   const items: Item[] = [];
   let [depth, arrays, from, isGenerated] = [0, 0, start + 1, false];
   TOKEN.lastIndex = start;
   for (let token; (token = TOKEN.exec(text)?.[0]);) {
     if (token === '(') depth++;
-    else if (token === ';') return undefined;
+    else if (token === ';' && (closer !== ';' || depth > 1)) return undefined;
     else if (token === 'ARRAY[') arrays++;
     else if (token === ']') arrays = Math.max(0, arrays - 1);
     else if (token[0] === 'A' || token[0] === 'a') isGenerated = ++depth === 2 || isGenerated;
-    else if (token === ',' ? depth === 1 && arrays === 0 : token === ')' && --depth === 0) {
+    else if (token === ',' ? depth === 1 && arrays === 0 : (token === ')' || token === ';') && --depth === 0) {
       items.push({ item: text.slice(from, TOKEN.lastIndex - 1), isGenerated });
       [from, isGenerated] = [TOKEN.lastIndex, false];
       if (depth === 0) return { items, end: from };

@@ -26,9 +26,23 @@ export interface Creation extends Names {
   readonly parents: readonly string[];
 }
 
+/** Without `from` a column is added, and without `to` it is dropped. */
+export interface ColumnChange {
+  readonly from?: string;
+  readonly to?: string;
+  /** The name before its new place, which is empty for the first. */
+  readonly after?: string | undefined;
+}
+
+export interface Alteration {
+  readonly form: TableForm;
+  readonly alters: string;
+  readonly changes: readonly ColumnChange[];
+}
+
 /** The names with their rows, or either of them with the name of its table. */
 export type FoundHeader =
-  (Names & BeforeRows) | Creation | (BeforeRows & { readonly table: string; readonly isSqlite: boolean });
+  (Names & BeforeRows) | Creation | Alteration | (BeforeRows & { readonly table: string; readonly isSqlite: boolean });
 
 /** `more` says that the text is too short to tell. */
 export type HeaderOutcome = FoundHeader | 'more' | undefined;

@@ -8,8 +8,9 @@ import type { Span } from '../../protocol/hit.js';
 import type { OpenTable, TableHeader, TablesAtCut } from '../../protocol/open-tables.js';
 import type { Haystack } from '../../regex/haystack.js';
 import { MAX_TABLE_SIGN_BYTES, TABLE_SIGN } from '../../rules/tables/table-sign.js';
+import { alterHeader } from './alter.js';
 import { COPY, copyHeader } from './copy.js';
-import { create, createdHeader } from './created.js';
+import { alter, create, createdHeader } from './created.js';
 import { HTML, htmlHeader } from './html.js';
 import { SQL, sqlHeader } from './sql.js';
 import { LOOKAHEAD, MAX_HEADER_BYTES, type Chunk, type HeaderOutcome, type Meanings } from './syntax.js';
@@ -25,6 +26,8 @@ const GROWTH = 4;
 const SIGN = new RegExp(TABLE_SIGN);
 /** Cells hold HTML and SQL, so tables can lie within each other. Each is a pass over the text. */
 const MAX_OPEN = 8;
+
+const isAlter = (sign: string): boolean => /^alter/i.test(sign);
 
 export const COLUMN_BITS = 17;
 
@@ -125,10 +128,14 @@ export class TableReader {
   private takeSign(sign: string, start: number): void {
     const { open, catalog, meanings } = this;
     const found = this.headerAt(sign, start);
-    if (found === 'more') this.beforeUnread = moved({ from: start + sign.length - 1, open }, 0);
+    if (found === 'more') this.beforeUnread ??= moved({ from: start + sign.length - 1, open }, 0);
     if (typeof found !== 'object') return;
     if ('creates' in found) {
       create(catalog, meanings, found);
+      return;
+    }
+    if ('alters' in found) {
+      alter(catalog, meanings, found);
       return;
     }
     const header =
@@ -142,17 +149,18 @@ export class TableReader {
     open.push({ header, at, column: header.columns.length, mode: found.mode, count: 0, depth: 0 });
   }
 
-  /** A header ends before the next sign, so no byte is read for many. */
+  /** A header ends before the next sign, so no byte is read for many. `ALTER TABLE` ends only its like, since it can be a column's name or value. */
   private headerAt(sign: string, start: number): HeaderOutcome {
     const { text } = this;
     if (sign.endsWith(';')) return copyHeader(text, start, this.floor);
     for (let length = HEADER_BYTES, searchedTo = start + sign.length; ; length *= GROWTH) {
       const end = Math.min(start + length, text.readableEnd);
-      const next = this.signIn(searchedTo, end);
+      let next = this.signIn(searchedTo, end);
+      while (next && isAlter(next.text) && !isAlter(sign)) next = this.signIn(next.start + next.text.length, end);
       searchedTo = end;
       const own = text.slice(start, next?.start ?? end).toString('latin1');
       const isAll = next !== undefined || end - start >= MAX_HEADER_BYTES || (end === text.readableEnd && text.isFinal);
-      const found = sign.startsWith('<') ? htmlHeader(own) : sqlHeader(own, isAll);
+      const found = sign.startsWith('<') ? htmlHeader(own) : (isAlter(sign) ? alterHeader : sqlHeader)(own, isAll);
       if (found !== 'more') return found;
       if (isAll) return undefined;
       if (end === text.readableEnd) return 'more';

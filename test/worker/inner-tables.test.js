@@ -152,7 +152,7 @@ await t.test('damaged ones give one answer', async (t) => {
 });
 
 await t.test('rows without names take them from the last table of that name, however far back', async (t) => {
-  const NAMES = ['t', 'a.t', '"a"."T"', 'b.t', 'u'];
+  const NAMES = ['t', 'a.t', '"a"."t"', 'A.T', 'b.t', 'u'];
   const statement = fc.oneof(
     fc.record({ name: fc.constantFrom(...NAMES), columns: fc.shuffledSubarray(['pin', 'x', 'y'], { minLength: 2 }) }),
     { weight: 2, arbitrary: fc.record({ name: fc.constantFrom(...NAMES) }) },
@@ -223,6 +223,19 @@ await t.test('`ALTER TABLE` changes the columns of later rows', async (t) => {
   for (const way of ['file', 'upload']) t.same(await textsIn(unmarked(marked), 13, 0, way), markedIn(marked));
   const short = "CREATE TABLE t (a text DEFAULT 'alter table ')\nALTER TABLE t ADD b int;ALTER TABLE t ADD pin int, DROP a;INSERT INTO t VALUES (1, 2);";
   t.same(await textsIn(short, short.length / 3, 0, 'upload'), ['2']);
+});
+
+await t.test('a name in double quotes keeps its case, and answers to others too', async (t) => {
+  const marked = spaced([
+    'CREATE TABLE s."Users" (pin text, a text);',
+    "INSERT INTO s.users VALUES ('«p1»', 'other');\nINSERT INTO USERS VALUES ('«p2»', 'other');",
+    'CREATE TABLE s.users (a text, pin text);\nCREATE TABLE s."USERS" (a text, b text);',
+    `INSERT INTO s."Users" VALUES ('«p3»', 'other');\nINSERT INTO s."USERS" VALUES ('other', 'other');`,
+    `INSERT INTO s.users VALUES ('other', '«p4»');\nINSERT INTO s."uSers" VALUES ('other', '«p5»');`,
+    'CREATE TABLE "T" (pin text, a text);\nALTER TABLE s."Users" DROP a, ADD door int;',
+    `INSERT INTO a.t VALUES ('«p6»', 'other');\nINSERT INTO s."Users" VALUES ('«p7»', «700000»);`,
+  ]);
+  for (const way of ['file', 'upload']) t.same(await textsIn(unmarked(marked), 7, 0, way), markedIn(marked));
 });
 
 const times = (count, make) => Array.from({ length: count }, (_, i) => make(i)).join('');

@@ -10,21 +10,37 @@ const hashOf = (name: string): string => (crc32(name.toLowerCase()) >>> 7).toStr
 const hashesIn = (list: string): string[] =>
   Array.from({ length: list.length / HASH_LENGTH }, (_, i) => list.slice(HASH_LENGTH * i, HASH_LENGTH * (i + 1)));
 
-const plain = (table: string): string => table.replace(/[`"'[\]]/g, '').toLowerCase();
-const listKeyOf = (table: string): number => crc32(`(${plain(table)})`);
+const unquoted = (table: string): string => table.replace(/[`"'[\]]/g, '');
+/** In PostgreSQL, `"Users"` and `users` are two tables. */
+const keepsCase = (table: string): boolean => table.includes('"') && table !== table.toLowerCase();
+const nameOf = (table: string): string => (keepsCase(table) ? unquoted(table) : unquoted(table).toLowerCase());
+const listKeyOf = (table: string): number => crc32(`(${nameOf(table)})`);
+const withoutSchema = (name: string): string => name.slice(name.lastIndexOf('.') + 1);
+const keysOf = (names: readonly string[]): number[] => [...new Set(names)].map((name) => crc32(name));
 
-/** A name with a schema also answers to the same name without one, and the other way round, but to no other schema. */
-function keysOf(table: string, creates: boolean): number[] {
-  const full = plain(table);
-  const bare = full.slice(full.lastIndexOf('.') + 1);
-  const others = full !== bare ? [creates ? `*.${bare}` : bare] : creates ? [] : [`*.${bare}`];
-  return [full, ...others].map((name) => crc32(name));
+/** For a table that does not matter, so that none in another case answers for it. */
+const NO_HEADER = '-';
+
+/** A table also answers to its name in any case, as `~name`, and without its schema, as `*.name`. */
+function setHeader(catalog: Catalog, table: string, header: TableHeader | undefined): void {
+  const full = unquoted(table).toLowerCase();
+  const names = keepsCase(table) ? [nameOf(table), `~${full}`] : [full];
+  if (header && full.includes('.')) names.push(`*.${withoutSchema(full)}`);
+  catalog.create(keysOf(names), header ?? (keepsCase(table) ? NO_HEADER : undefined));
+}
+
+/** The nearest spelling wins. A name with a schema also finds a table without one, but none of another schema. */
+function headerOf(catalog: Catalog, table: string): TableHeader | undefined {
+  const full = unquoted(table).toLowerCase();
+  const bare = withoutSchema(full);
+  const others = full === bare ? [`*.${bare}`] : [bare, `~${bare}`];
+  return catalog.headerOf(keysOf([nameOf(table), full, `~${full}`, ...others]));
 }
 
 export function create(catalog: Catalog, meanings: Meanings, { form, names, creates, parents }: Creation): void {
   if (names.length === 0 && parents.length === 1) {
     // A plain copy needs no list of the parent's names.
-    catalog.create(keysOf(creates, true), catalog.headerOf(keysOf(parents[0]!, false)));
+    setHeader(catalog, creates, headerOf(catalog, parents[0]!));
     catalog.create([listKeyOf(creates)], catalog.listOf(listKeyOf(parents[0]!)));
     return;
   }
@@ -36,7 +52,7 @@ export function create(catalog: Catalog, meanings: Meanings, { form, names, crea
     hashes.add(hash);
   };
   const lists = parents.map((parent) => catalog.listOf(listKeyOf(parent)));
-  const inherited = parents.map((parent) => catalog.headerOf(keysOf(parent, false)));
+  const inherited = parents.map((parent) => headerOf(catalog, parent));
   lists.forEach((list, parent) => hashesIn(list).forEach((hash, i) => add(hash, inherited[parent]?.columns[i])));
   const own = meanings.headerOf(form, names);
   names.forEach((name, i) => add(hashOf(name), own?.columns[i]));
@@ -44,18 +60,18 @@ export function create(catalog: Catalog, meanings: Meanings, { form, names, crea
   // Without a parent's list, the places of the columns are unknown.
   const isLost = lists.includes(LOST_LIST);
   const isGuess = inherited.some(isUnsure) || (isLost && [own, ...inherited].some(Boolean));
-  catalog.create(keysOf(creates, true), isGuess ? unsure(header) : header);
+  setHeader(catalog, creates, isGuess ? unsure(header) : header);
   catalog.create([listKeyOf(creates)], isLost ? LOST_LIST : [...hashes].join(''));
 }
 
 export function alter(catalog: Catalog, meanings: Meanings, { form, alters, changes }: Alteration): void {
   const list = catalog.listOf(listKeyOf(alters));
-  const old = catalog.headerOf(keysOf(alters, false));
+  const old = headerOf(catalog, alters);
   const named = meanings.headerOf(form, changes.map(({ to = '' }) => to));
   const hashes = hashesIn(list);
   if (hashes.length === 0) {
     // Without its list, the places of the columns are unknown.
-    if (old ?? (list === LOST_LIST && named)) catalog.create(keysOf(alters, true), unsure(old));
+    if (old ?? (list === LOST_LIST && named)) setHeader(catalog, alters, unsure(old));
     return;
   }
   const columns = hashes.map((_, i) => old?.columns[i] ?? null);
@@ -71,11 +87,11 @@ export function alter(catalog: Catalog, meanings: Meanings, { form, alters, chan
     columns.splice(at, 0, named?.columns[i] ?? null);
   });
   const header = headerWith({ ...form, isMySql: old?.isMySql ?? form.isMySql === true }, columns);
-  catalog.create(keysOf(alters, true), isUnsure(old) ? unsure(header) : header);
+  setHeader(catalog, alters, isUnsure(old) ? unsure(header) : header);
   catalog.create([listKeyOf(alters)], hashes.join(''));
 }
 
 export function createdHeader(catalog: Catalog, table: string, isSqlite: boolean): TableHeader | undefined {
-  const header = catalog.headerOf(keysOf(table, false));
+  const header = headerOf(catalog, table);
   return isSqlite && header?.isMySql ? { ...header, isMySql: false } : header;
 }

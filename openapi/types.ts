@@ -731,7 +731,7 @@ export interface components {
                 /** @description Rules with one of these tags. */
                 tags?: string[];
             };
-            /** @description Scans without a `decode` option undo all layers for these rules, or only percent-encoding. */
+            /** @description Scans without a `decode` option undo all layers for these rules, or only `percent` and `address`. */
             decodesLayers?: boolean | "percent";
             /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
@@ -807,7 +807,7 @@ export interface components {
                 /** @description Rules with one of these tags. */
                 tags?: string[];
             };
-            /** @description Scans without a `decode` option undo all layers for these rules, or only percent-encoding. */
+            /** @description Scans without a `decode` option undo all layers for these rules, or only `percent` and `address`. */
             decodesLayers?: boolean | "percent";
             /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
@@ -918,8 +918,8 @@ export interface components {
              * @enum {string}
              */
             priority?: "low" | "normal" | "high";
-            /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others, with `percent` for indicators. `[]` scans the bytes as they are. */
-            decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide")[];
+            /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others, with `percent` and `address` for indicators. `[]` scans the bytes as they are. */
+            decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide" | "address" | "fullwidth")[];
             /** @description Fingerprints to suppress: a baseline. */
             ignore?: string[];
             /** @description Suppress hits on a line with `gitleaks:allow` or `hitstream:allow`. */
@@ -1033,7 +1033,7 @@ export interface components {
                 /** @description Rules with one of these tags. */
                 tags?: string[];
             };
-            /** @description Scans without a `decode` option undo all layers for these rules, or only percent-encoding. */
+            /** @description Scans without a `decode` option undo all layers for these rules, or only `percent` and `address`. */
             decodesLayers?: boolean | "percent";
             /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
@@ -1071,7 +1071,7 @@ export interface components {
          */
         Decoded: {
             /** @description From the outermost in. */
-            layers: ("base64" | "hex" | "percent" | "escape" | "wide" | "gzip" | "zlib" | "zip")[];
+            layers: ("base64" | "hex" | "percent" | "escape" | "wide" | "address" | "fullwidth" | "gzip" | "zlib" | "zip")[];
             /** Format: int64 */
             start: number;
             /** Format: int64 */
@@ -1486,7 +1486,7 @@ export interface components {
                 /** @description Rules with one of these tags. */
                 tags?: string[];
             };
-            /** @description Scans without a `decode` option undo all layers for these rules, or only percent-encoding. */
+            /** @description Scans without a `decode` option undo all layers for these rules, or only `percent` and `address`. */
             decodesLayers?: boolean | "percent";
             /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
@@ -1835,8 +1835,8 @@ export interface components {
              * @enum {string}
              */
             priority?: "low" | "normal" | "high";
-            /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others, with `percent` for indicators. `[]` scans the bytes as they are. */
-            decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide")[];
+            /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others, with `percent` and `address` for indicators. `[]` scans the bytes as they are. */
+            decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide" | "address" | "fullwidth")[];
             /** @description Fingerprints to suppress: a baseline. */
             ignore?: string[];
             /** @description Suppress hits on a line with `gitleaks:allow` or `hitstream:allow`. */
@@ -1891,7 +1891,7 @@ export interface components {
                 /** @description Rules with one of these tags. */
                 tags?: string[];
             };
-            /** @description Scans without a `decode` option undo all layers for these rules, or only percent-encoding. */
+            /** @description Scans without a `decode` option undo all layers for these rules, or only `percent` and `address`. */
             decodesLayers?: boolean | "percent";
             /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
@@ -3635,8 +3635,8 @@ export interface operations {
                 timeoutMs?: number;
                 /** @description By default `normal`. */
                 priority?: "low" | "normal" | "high";
-                /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others, with `percent` for indicators. `[]` scans the bytes as they are. */
-                decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide")[];
+                /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others, with `percent` and `address` for indicators. `[]` scans the bytes as they are. */
+                decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide" | "address" | "fullwidth")[];
                 /** @description Fingerprints to suppress: a baseline. */
                 ignore?: string[];
                 /** @description Suppress hits on a line with `gitleaks:allow` or `hitstream:allow`. */
@@ -3979,8 +3979,8 @@ export interface operations {
                 timeoutMs?: number;
                 /** @description By default `normal`. */
                 priority?: "low" | "normal" | "high";
-                /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others, with `percent` for indicators. `[]` scans the bytes as they are. */
-                decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide")[];
+                /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others, with `percent` and `address` for indicators. `[]` scans the bytes as they are. */
+                decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide" | "address" | "fullwidth")[];
                 /** @description Fingerprints to suppress: a baseline. */
                 ignore?: string[];
                 /** @description Suppress hits on a line with `gitleaks:allow` or `hitstream:allow`. */
@@ -4415,8 +4415,8 @@ export interface operations {
                 timeoutMs?: number;
                 /** @description By default `normal`. */
                 priority?: "low" | "normal" | "high";
-                /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others, with `percent` for indicators. `[]` scans the bytes as they are. */
-                decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide")[];
+                /** @description By default all for `secrets`, `pii` and gitleaks rules, and `bom` and `archive` for others, with `percent` and `address` for indicators. `[]` scans the bytes as they are. */
+                decode?: ("bom" | "archive" | "base64" | "hex" | "percent" | "escape" | "wide" | "address" | "fullwidth")[];
                 /** @description Fingerprints to suppress: a baseline. */
                 ignore?: string[];
                 /** @description Suppress hits on a line with `gitleaks:allow` or `hitstream:allow`. */

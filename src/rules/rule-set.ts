@@ -42,7 +42,7 @@ export interface RuleSet {
   readonly tables: Uint32Array;
   /** Those that some rule can gain from. */
   readonly spellings: readonly SpellingName[];
-  /** For a set with default layers: what each sign in its tables is of, and how many groups of windows they take. Those of `spellings` come last. */
+  /** For a set with default layers: what each sign in its tables is of, and how many groups of windows they take. The keyed ones come last. */
   readonly signs:
     | { readonly of: readonly (readonly Signed[])[]; readonly screens: readonly number[]; readonly groupCount: number }
     | undefined;

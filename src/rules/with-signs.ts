@@ -30,7 +30,7 @@ export function withSigns(set: RuleSet): RuleSet {
   return variantOf(set, 'with', (tables) => (tables[WINDOW_GROUP_COUNT]! += set.signs!.groupCount));
 }
 
-/** Takes the variant with signs, and gives one that finds nothing else, nor the signs of spellings. */
+/** Takes the variant with signs, and gives one that finds nothing else, nor the keyed signs. */
 export function onlySigns(set: RuleSet): RuleSet {
   return variantOf(set, 'only', (tables) => {
     const { groupCount } = set.signs!;

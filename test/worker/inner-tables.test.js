@@ -251,7 +251,7 @@ const wideTable = (i) => `CREATE TABLE w${i} (${times(600 + i, () => 'a,')}pin);
 
 await t.test('rows whose table may have been dropped are a skip, and no others', async (t) => {
   const [first, many] = ['CREATE TABLE t (a int, pin int);\n', times(120, wideTable)];
-  const plain = times(1500, (i) => `CREATE TABLE p${i} (a int, b${i} int);\n`);
+  const plain = times(2500, (i) => `CREATE TABLE p${i} (a int, b${i} int);\n`);
   const heir = (columns) => `CREATE TABLE heir (${columns}) INHERITS (p0);\n`;
   const cases = {
     dropped: [`${first}${many}INSERT INTO t VALUES (1, 2);`, 'skip: limit'],

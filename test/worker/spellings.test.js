@@ -1,6 +1,10 @@
 // The layers that turn other spellings into the usual ones.
 import { BlockList } from 'node:net';
 import t from 'tap';
+import { buildSet } from '../../dist/src/rules/build-set.js';
+import { readRuleFile } from '../../dist/src/rules/read-file.js';
+import { WINDOW_GROUP_COUNT } from '../../dist/src/rules/tables/layout.js';
+import { MAX_SIGNS } from '../../dist/src/rules/tables/run-signs.js';
 import { redact } from '../support/redaction.js';
 import { inChunks, onEachBackend, startServer } from '../support/server.js';
 
@@ -110,6 +114,11 @@ await t.test('also within other layers, and where hits are only counted', async 
   t.equal((await server.upload('feed?decode=base64,percent,address', long)).hits.length, hits.length);
   const dense = Buffer.concat([Buffer.from('domain.test\n'.repeat(20_000)), bytes, Buffer.alloc(99, '\n')]);
   t.equal((await server.upload('feed?countOnly', dense)).summary.hits, 20_000 + hits.length);
+});
+
+await t.test('their signs cost no pass over the text', async (t) => {
+  const { tables, signs } = buildSet([readRuleFile(Buffer.from(`${FEED[0]}\n203.0.113.1`), 'indicators').definition]);
+  t.same([tables[WINDOW_GROUP_COUNT], signs.groupCount, signs.of.length], [0, 1, MAX_SIGNS]);
 });
 
 await t.test('only indicators gain from that', async (t) => {

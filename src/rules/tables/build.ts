@@ -6,7 +6,7 @@ import { parse } from '../../regex/parse.js';
 import { MAX_CHAR_BYTES } from '../../regex/utf8.js';
 import type { RuleSet } from '../rule-set.js';
 import type { MatchFlags } from '../rule.js';
-import { SPELLINGS, type SpellingName } from '../spellings.js';
+import { keyedAmong, SPELLINGS, type SpellingName } from '../spellings.js';
 import { buildCheckDfa } from './check-dfa.js';
 import { writeGrams } from './grams.js';
 import { KeyCollector } from './keys.js';
@@ -94,8 +94,9 @@ export class TableBuilder {
   }
 
   finish(hasSigns: boolean, spellings: readonly SpellingName[], needsTables: boolean): Pick<RuleSet, 'tables' | 'signs' | 'tableSign'> {
-    for (const [i, name] of hasSigns ? spellings.entries() : [])
-      this.addRegex(this.ruleCount + compiledSigns().length + i, chooseAnchor(parse(SPELLINGS[name].keyedSign)), false);
+    const keyedSigns = hasSigns ? keyedAmong(spellings) : [];
+    for (const [i, name] of keyedSigns.entries())
+      this.addRegex(this.ruleCount + compiledSigns().length + i, chooseAnchor(parse(SPELLINGS[name].sign.source)), false);
     const tableSign = needsTables ? this.ruleCount + MAX_SIGNS : undefined;
     if (tableSign) this.addRegex(tableSign, chooseAnchor(parse(`(?i)${TABLE_SIGN.source}`)), false);
     const { words, keyed } = planWindows(this.regexes, !this.keys.isEmpty);
@@ -107,17 +108,17 @@ export class TableBuilder {
     this.graph.states += nodeCount;
     this.graph.transitions += nodeCount;
     writeWindows(this.writer, words);
-    const signs = hasSigns ? this.addSigns(spellings) : undefined;
+    const signs = hasSigns ? this.addSigns(keyedSigns) : undefined;
     return { tables: this.writer.finish(), signs, tableSign };
   }
 
   /** Their groups must follow those of the rules. */
-  private addSigns(spellings: readonly SpellingName[]): RuleSet['signs'] {
+  private addSigns(keyed: readonly SpellingName[]): RuleSet['signs'] {
     const signs = compiledSigns();
     const windows = signs.flatMap((sign, i) => sign.windows.map((window) => ({ ...window, rule: this.ruleCount + i })));
     const groupCount = addGroups(this.writer, pack(windows));
     signs.forEach(({ forward, backward }, i) => this.addChecks(this.ruleCount + i, forward, backward));
-    const of = [...signs.map((sign) => sign.of), ...spellings.map((name) => [name])];
+    const of = [...signs.map((sign) => sign.of), ...keyed.map((name) => [name])];
     return { of, screens: signs.map(({ screen }) => screen), groupCount };
   }
 

@@ -20,7 +20,7 @@ import {
   WRAP_WIDTHS,
   type DigitLayer,
 } from '../encodings.js';
-import type { SpellingName } from '../spellings.js';
+import { SPELLINGS, type SpellingName } from '../spellings.js';
 import { buildCheckDfa } from './check-dfa.js';
 import { SCREEN_BASE64, SCREEN_ESCAPES, SCREEN_HEX, SCREEN_PERCENT, SCREEN_QUOTED } from './layout.js';
 import { windowsFor, type AnchoredRule, type RuleWindow } from './windows.js';
@@ -38,8 +38,8 @@ interface Sign {
   readonly screen?: number;
 }
 
-/** With those of spellings. */
-export const MAX_SIGNS = 23;
+/** With the keyed ones of spellings. */
+export const MAX_SIGNS = 22;
 
 /** Tests the decoded byte at an offset. */
 type ByteTest = (byte: number, offset: number) => boolean;
@@ -122,7 +122,8 @@ function makeSigns(): Sign[] {
   return [
     ...digitSigns('base64', 13),
     ...digitSigns('hex', 14),
-    { of: ['base64'], lead: '[/_+n-]', rest: anyOf(ARCHIVE_STARTS), bitCount: 5 },
+    // Both are rare, so they can share a window.
+    { of: ['base64', 'fullwidth'], lead: '', rest: `[/_+n-]${anyOf(ARCHIVE_STARTS)}|${SPELLINGS.fullwidth.sign.source}`, bitCount: 5 },
     {
       of: ['base64', 'hex'],
       lead: anyOf([fullLine('base64'), fullLine('hex')]),

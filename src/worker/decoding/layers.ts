@@ -22,7 +22,7 @@ import { MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, TEXT_ESCAPES } from './escapes.js';
 import { GivingWay } from './giving-way.js';
 import { inItsPlace, MAX_IN_PLACE_BYTES } from './in-place.js';
 import { keepsSpans, keepsText, PASSES, type Pass } from './passes.js';
-import { EVERYWHERE, signedPlaces, withSpellings, type Anchored, type Places } from './places.js';
+import { EVERYWHERE, signedPlaces, withKeyedSigns, type Anchored, type Places } from './places.js';
 import { hitOf, Rivals, type LayerHit } from './rivals.js';
 import { hasSign, promisingAmong, type Promising } from './run-screen.js';
 import { isEscapeAt, MIN_BINARY_DIGITS, type EncodedRun } from './runs.js';
@@ -105,7 +105,7 @@ export class LayerSearch {
       const places = signedPlaces(
         set,
         haystack,
-        signed ?? withSpellings(set, haystack, host.prepare(haystack, from, to, false, Infinity, onlySigns(set))),
+        signed ?? withKeyedSigns(set, haystack, host.prepare(haystack, from, to, false, Infinity, onlySigns(set))),
       );
       const isOwn = (found: LayerHit): boolean =>
         (from === start || found.start >= from) && (to === end || found.start < to);

@@ -1,7 +1,7 @@
 /** Where in a text runs are sought: at the signs that the kernels found, or everywhere. */
 import type { Haystack } from '../../regex/haystack.js';
 import type { RuleSet } from '../../rules/rule-set.js';
-import { SPELLINGS } from '../../rules/spellings.js';
+import { keyedAmong, SPELLINGS } from '../../rules/spellings.js';
 import { LINE_CONTEXT } from '../../rules/tables/layout.js';
 import type { Signed } from '../../rules/tables/run-signs.js';
 import { decodesInPlace } from '../../rules/with-signs.js';
@@ -21,12 +21,14 @@ const EDGE_BYTES = 16;
 /** A GPU screens such a run in its line, of which it may have seen only a part. */
 const SEEN_IN_PLACE: readonly Signed[] = ['base64', 'hex', 'percent'];
 
-/** Adds the signs of spellings, for a text in which the kernels have sought only the others. */
-export function withSpellings(set: RuleSet, text: Haystack, anchored: Anchored): Anchored {
+/** Adds the keyed signs, for a text in which the kernels have sought only the others. */
+export function withKeyedSigns(set: RuleSet, text: Haystack, anchored: Anchored): Anchored {
+  const names = keyedAmong(set.spellings);
+  if (names.length === 0) return anchored;
   const { start, end, origin } = anchored;
   const anchors = new Map(anchored.anchors);
-  const bytes = set.spellings.length > 0 ? text.slice(start, end).toString('latin1') : '';
-  for (const name of set.spellings) {
+  const bytes = text.slice(start, end).toString('latin1');
+  for (const name of names) {
     const rule = set.traits.length + set.signs!.of.findIndex((kinds) => kinds.includes(name));
     const pairs: number[] = [];
     for (const { index } of bytes.matchAll(SPELLINGS[name].sign)) pairs.push(start + index - origin, rule);

@@ -20,7 +20,10 @@ type Known = TableHeader | string;
 export const LOST_LIST = '?';
 
 /** For a table whose columns may have been dropped. `header` is the best guess at them, if there is one. */
-export const unsure = (header: TableHeader = { syntax: 'sql', columns: [] }): TableHeader => ({ ...header, isUnsure: true });
+export const unsure = (header: TableHeader = { syntax: 'sql', columns: [] }): TableHeader => ({
+  ...header,
+  isUnsure: true,
+});
 
 export const isUnsure = (value: Known | undefined): boolean =>
   typeof value === 'object' ? value.isUnsure === true : value === LOST_LIST;

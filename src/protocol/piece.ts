@@ -136,7 +136,10 @@ const RUN_SKIPS = {
   damaged: ['damaged', ofRun('holds compressed data that is damaged or cut off')],
   encrypted: ['encrypted', ofRun('holds an encrypted archive')],
   unsupported: ['unsupported', ofRun('holds a format that is opened only as a file')],
-  lostTable: ['limit', 'It creates too many tables to remember the columns of each `INSERT`: dump it with column names, or in parts.'],
+  lostTable: [
+    'limit',
+    'It creates too many tables to remember the columns of each `INSERT`: dump it with column names, or in parts.',
+  ],
 } as const;
 
 /** Why an encoded run, or a run of rows, was not seen whole. */

@@ -35,4 +35,5 @@ export type SpellingName = keyof typeof SPELLINGS;
 
 export const SPELLING_NAMES = Object.keys(SPELLINGS) as SpellingName[];
 
-export const keyedAmong = (names: readonly SpellingName[]): SpellingName[] => names.filter((name) => SPELLINGS[name].isKeyed);
+export const keyedAmong = (names: readonly SpellingName[]): SpellingName[] =>
+  names.filter((name) => SPELLINGS[name].isKeyed);

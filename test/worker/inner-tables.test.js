@@ -218,10 +218,11 @@ await t.test('`ALTER TABLE` changes the columns of later rows', async (t) => {
     'ALTER TABLE `m` MODIFY `pin` text FIRST, ADD `c` int AFTER `pin`, CHANGE `a` `door` int;',
     "INSERT INTO `m` VALUES ('«p4»',111111,«700002»,222222);",
     "ALTER TABLE unknown ADD pin text;\nINSERT INTO unknown VALUES ('other');",
-    "CREATE TABLE [v] ([a] int)\nGO\nALTER TABLE [v] ADD [pin] int\nGO\nINSERT INTO [v] VALUES (1, «5»)",
+    'CREATE TABLE [v] ([a] int)\nGO\nALTER TABLE [v] ADD [pin] int\nGO\nINSERT INTO [v] VALUES (1, «5»)',
   ]);
   for (const way of ['file', 'upload']) t.same(await textsIn(unmarked(marked), 13, 0, way), markedIn(marked));
-  const short = "CREATE TABLE t (a text DEFAULT 'alter table ')\nALTER TABLE t ADD b int;ALTER TABLE t ADD pin int, DROP a;INSERT INTO t VALUES (1, 2);";
+  const short =
+    "CREATE TABLE t (a text DEFAULT 'alter table ')\nALTER TABLE t ADD b int;ALTER TABLE t ADD pin int, DROP a;INSERT INTO t VALUES (1, 2);";
   t.same(await textsIn(short, short.length / 3, 0, 'upload'), ['2']);
 });
 
@@ -264,7 +265,11 @@ await t.test('rows whose table may have been dropped are a skip, and no others',
     'created again': [`${first}${many}${first}INSERT INTO t VALUES (1, 2);`, '2'],
     'rows with names': [`${first}${many}INSERT INTO t (a, pin) VALUES (1, 2);`, '2'],
     'rows after each table': [
-      times(120, (i) => `CREATE TABLE n${i} (a int);\n-- ${'.'.repeat(i % 40 ? 0 : 50_000)}\nINSERT INTO n${i} VALUES (1);\n${wideTable(i)}`),
+      times(
+        120,
+        (i) =>
+          `CREATE TABLE n${i} (a int);\n-- ${'.'.repeat(i % 40 ? 0 : 50_000)}\nINSERT INTO n${i} VALUES (1);\n${wideTable(i)}`,
+      ),
     ],
     'tables that do not matter': [`${first}${plain}INSERT INTO p0 VALUES (1, 3);\nINSERT INTO t VALUES (1, 2);`, '2'],
     'an heir of one of them': [`${plain}${heir('pin int')}INSERT INTO heir VALUES ('', '', 2);`, 'skip: limit'],

@@ -42,7 +42,9 @@ const ADDRESSES = [
   ['«0000:0000:0000:0000:0000:ffff:c633:64ff»', '198.51.100.0/24', 'address'],
   ['IP «0::ffff:c633:6400».443 > x', '198.51.100.0/24', 'address'],
   ['::ffff:«203.0.113.1» ::ffff:a00:1', '203.0.113.1'],
-  ['::ffff:cb00:7102 2001:db8::ffff:cb00:7101 ::ffff:cb00:7101:1 ::cb00:7101 1:0:0:0:0:ffff:cb00:7101 0:ffff:cb00:7101'],
+  [
+    '::ffff:cb00:7102 2001:db8::ffff:cb00:7101 ::ffff:cb00:7101:1 ::cb00:7101 1:0:0:0:0:ffff:cb00:7101 0:ffff:cb00:7101',
+  ],
 ];
 
 const NUMBERS = [
@@ -72,7 +74,9 @@ function joined(cases, separator = '\n', lead = '') {
 }
 
 const hitsIn = ({ hits }) =>
-  hits.map(({ start, end, ruleId, decoded }) => [start, end, ruleId, decoded?.layers.join()]).sort((a, b) => a[0] - b[0]);
+  hits
+    .map(({ start, end, ruleId, decoded }) => [start, end, ruleId, decoded?.layers.join()])
+    .sort((a, b) => a[0] - b[0]);
 
 async function givesItsHits(t, server, set, cases) {
   const { service } = server;

@@ -93,10 +93,18 @@ export class TableBuilder {
     return offset;
   }
 
-  finish(hasSigns: boolean, spellings: readonly SpellingName[], needsTables: boolean): Pick<RuleSet, 'tables' | 'signs' | 'tableSign'> {
+  finish(
+    hasSigns: boolean,
+    spellings: readonly SpellingName[],
+    needsTables: boolean,
+  ): Pick<RuleSet, 'tables' | 'signs' | 'tableSign'> {
     const keyedSigns = hasSigns ? keyedAmong(spellings) : [];
     for (const [i, name] of keyedSigns.entries())
-      this.addRegex(this.ruleCount + compiledSigns().length + i, chooseAnchor(parse(SPELLINGS[name].sign.source)), false);
+      this.addRegex(
+        this.ruleCount + compiledSigns().length + i,
+        chooseAnchor(parse(SPELLINGS[name].sign.source)),
+        false,
+      );
     const tableSign = needsTables ? this.ruleCount + MAX_SIGNS : undefined;
     if (tableSign) this.addRegex(tableSign, chooseAnchor(parse(`(?i)${TABLE_SIGN.source}`)), false);
     const { words, keyed } = planWindows(this.regexes, !this.keys.isEmpty);

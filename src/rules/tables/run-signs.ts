@@ -123,7 +123,12 @@ function makeSigns(): Sign[] {
     ...digitSigns('base64', 13),
     ...digitSigns('hex', 14),
     // Both are rare, so they can share a window.
-    { of: ['base64', 'fullwidth'], lead: '', rest: `[/_+n-]${anyOf(ARCHIVE_STARTS)}|${SPELLINGS.fullwidth.sign.source}`, bitCount: 5 },
+    {
+      of: ['base64', 'fullwidth'],
+      lead: '',
+      rest: `[/_+n-]${anyOf(ARCHIVE_STARTS)}|${SPELLINGS.fullwidth.sign.source}`,
+      bitCount: 5,
+    },
     {
       of: ['base64', 'hex'],
       lead: anyOf([fullLine('base64'), fullLine('hex')]),

@@ -116,9 +116,15 @@ export function* escapedLines(
 }
 
 /** The lines that have the sign of a spelling. */
-export function* spelledLines(text: Haystack, from: number, to: number, next: NextPlace, sign: RegExp): Generator<EncodedRun> {
+export function* spelledLines(
+  text: Haystack,
+  from: number,
+  to: number,
+  next: NextPlace,
+  sign: RegExp,
+): Generator<EncodedRun> {
   const [floor, ceiling] = reachOf(text, from, to - 1);
-  for (let at = next(from); at < to; ) {
+  for (let at = next(from); at < to;) {
     const start = startOfRun(text, at, floor, IN_LINE);
     const end = endOfRun(text, at, at, IN_LINE, ceiling);
     for (let cell = cellAt(Math.max(start, from)); cell < Math.min(end, to); cell += CELL_BYTES) {

@@ -72,7 +72,8 @@ export class LayerSearch {
   ) {
     const { spellings } = host.matchers.set;
     this.passesInDigits = PASSES.filter(
-      ({ layer, spelling }) => (layer === 'wide' || options.layers.includes(layer)) && (!spelling || spellings.includes(spelling)),
+      ({ layer, spelling }) =>
+        (layer === 'wide' || options.layers.includes(layer)) && (!spelling || spellings.includes(spelling)),
     );
   }
 

@@ -73,7 +73,7 @@ class Respelling implements LineCodec {
     const origin = Math.max(0, from - BEHIND);
     const length = Math.min(source.length, to + AHEAD) - origin;
     const text = Buffer.from(source.buffer, source.byteOffset + origin, length).toString('latin1');
-    for (let at = from; at < to; ) {
+    for (let at = from; at < to;) {
       pattern.lastIndex = at - origin;
       const match = pattern.exec(text);
       if (!match || origin + match.index >= to) return;
@@ -104,5 +104,9 @@ export const MAPPED_ADDRESSES: LineCodec = new Respelling(
 export const FULL_WIDTH: LineCodec = new Respelling(
   /\xef(?:\xbc[\x81-\xbf]|\xbd[\x80-\x9e])|(\xe3\x80\x80)|(\xe3\x83\xbc)(?<=\xef\xbc[\x90-\x99]...)/g,
   ([char, space, dash]) =>
-    space ? ' ' : dash ? '-' : String.fromCharCode(0x20 + ((char.charCodeAt(1) & 1) << 6) + (char.charCodeAt(2) & 0x3f)),
+    space
+      ? ' '
+      : dash
+        ? '-'
+        : String.fromCharCode(0x20 + ((char.charCodeAt(1) & 1) << 6) + (char.charCodeAt(2) & 0x3f)),
 );

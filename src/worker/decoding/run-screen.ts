@@ -78,7 +78,8 @@ function screen(runs: readonly EncodedRun[], pass: Pass, outer: HitFilter, host:
       to - from >= MIN_FILE_BYTES &&
       otherFormatOf(Buffer.from(buffer.buffer, buffer.byteOffset + from, to - from));
     if (isFile) promisingAt(index);
-    if (containerAt(buffer, from, to) ?? (!set.findsSigns && mayHoldRun(buffer, from, to, set.spellings))) promisingAt(index);
+    if (containerAt(buffer, from, to) ?? (!set.findsSigns && mayHoldRun(buffer, from, to, set.spellings)))
+      promisingAt(index);
     if (seesLine && isText(buffer, from, to))
       inPlace.push({ index, bytes: inItsPlace(buffer.subarray(from, to), run, outer)!.bytes });
     return to;

@@ -13,7 +13,8 @@ const PLACE = new RegExp(`\\s(?:(first)|after\\s+${ID})\\s*$`, 'i');
 /* eslint-enable no-restricted-globals */
 const NEW_NAME = /^\s*rename\s+(?:to|as)\s+(\S+)\s*$/i;
 /** What else a statement can add, drop or rename. */
-const NO_COLUMN = /^(?:constraint|primary|foreign|unique|key|index|fulltext|spatial|check|exclude|partition|period|system|default)$/i;
+const NO_COLUMN =
+  /^(?:constraint|primary|foreign|unique|key|index|fulltext|spatial|check|exclude|partition|period|system|default)$/i;
 
 /** With `isAll`, no more of the text will be given. */
 export function alterHeader(text: string, isAll: boolean): HeaderOutcome {

@@ -67,7 +67,10 @@ export function create(catalog: Catalog, meanings: Meanings, { form, names, crea
 export function alter(catalog: Catalog, meanings: Meanings, { form, alters, changes }: Alteration): void {
   const list = catalog.listOf(listKeyOf(alters));
   const old = headerOf(catalog, alters);
-  const named = meanings.headerOf(form, changes.map(({ to = '' }) => to));
+  const named = meanings.headerOf(
+    form,
+    changes.map(({ to = '' }) => to),
+  );
   const hashes = hashesIn(list);
   if (hashes.length === 0) {
     // Without its list, the places of the columns are unknown.

@@ -37,7 +37,8 @@ const INHERITS = /^\s*inherits\s*\(([^)]+)\)/i;
 const LIKE = /^\s*like\s+([^\s;]+)/i;
 const ENGINE = /^\s*engine\b/i;
 /** What a table's list holds beside its columns. */
-const CONSTRAINT = /^\s*(?:constraint\s|(?:primary|foreign) key|(?:unique|check)\s*\(|not null\s|(?:unique|fulltext|spatial) (?:key|index)\b|(?:key|index) (?:`|(?:\w+ )?\((?!\d)))/i;
+const CONSTRAINT =
+  /^\s*(?:constraint\s|(?:primary|foreign) key|(?:unique|check)\s*\(|not null\s|(?:unique|fulltext|spatial) (?:key|index)\b|(?:key|index) (?:`|(?:\w+ )?\((?!\d)))/i;
 
 const IN_NUMBER = byteSet(/[\d.]/);
 const isInCall = byteClass(/[\w(]/);
@@ -98,7 +99,8 @@ export function sqlHeader(text: string, isAll: boolean): HeaderOutcome {
     return { form, names, creates: table!, parents: parents.map((parent) => parent.trim()) };
   }
   const rest = VALUES.exec(tail);
-  if (rest) return { form, names: items.map(({ item }) => nameIn(item)), length: end + rest[0].length, mode: BETWEEN_ROWS };
+  if (rest)
+    return { form, names: items.map(({ item }) => nameIn(item)), length: end + rest[0].length, mode: BETWEEN_ROWS };
   return text.length < end + MAX_LEAD ? 'more' : undefined;
 }
 
@@ -113,7 +115,11 @@ export function nameIn(item: string): string {
 }
 
 /** The items from the bracket that opens at `start` up to `closer`. */
-export function listAt(text: string, start: number, closer: ')' | ';' = ')'): { items: Item[]; end: number } | 'more' | undefined {
+export function listAt(
+  text: string,
+  start: number,
+  closer: ')' | ';' = ')',
+): { items: Item[]; end: number } | 'more' | undefined {
   const items: Item[] = [];
   let [depth, arrays, from, isGenerated] = [0, 0, start + 1, false];
   TOKEN.lastIndex = start;

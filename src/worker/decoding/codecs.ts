@@ -2,9 +2,10 @@
 import { encodedLength } from '../../regex/utf8.js';
 import { DIGITS, type DigitLayer } from '../../rules/encodings.js';
 
+/** From a decoded offset to the encoded one. One inside a character goes to its start, or with `roundUp` to its end. */
+export type OffsetMap = (offset: number, roundUp: boolean) => number;
+
 export interface Codec {
-  /** If its blocks must have another length than usual. */
-  readonly blockBytes?: number;
   /** How much of a block can be decoded without the bytes after it. */
   wholeLength(source: Buffer): number;
   decode(source: Buffer): Uint8Array;
@@ -12,6 +13,8 @@ export interface Codec {
   unitAt?(source: Buffer, at: number): readonly [encoded: number, decoded: number];
   /** How many bytes from `at` on, and before `end`, surely stand for themselves. */
   plainLength?(source: Buffer, at: number, end: number): number;
+  /** In place of those two, where a unit depends on the text around it. Such a text is short, and is one block. */
+  mapOf?(source: Buffer): OffsetMap;
 }
 
 /** That of a run, whose decoded bytes are never more than the encoded ones. */

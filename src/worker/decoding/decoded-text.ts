@@ -5,7 +5,7 @@
 import { KiB, MiB } from '../../base/limits.js';
 import { lastNotAbove } from '../../base/search.js';
 import { Haystack, type Readable, type Stretch } from '../../regex/haystack.js';
-import type { Codec } from './codecs.js';
+import type { Codec, OffsetMap } from './codecs.js';
 
 const BLOCK_BYTES = 2 * KiB;
 const TRAIL_BYTES = 64;
@@ -21,6 +21,7 @@ export class DecodedText {
   private last = { block: -1, encoded: 0, decoded: 0 };
   /** Some places on the way there from the block's start. A match is mapped several times, each from a little earlier. */
   private readonly trail: (typeof this.last)[] = [];
+  private map: OffsetMap | undefined;
 
   constructor(
     private readonly encoded: Haystack,
@@ -31,7 +32,7 @@ export class DecodedText {
     this.isFinal = isFinal;
     const blocks: Uint8Array[] = [];
     for (let at = start, length = 0; at < end;) {
-      const block = encoded.slice(at, Math.min(end, at + (codec.blockBytes ?? BLOCK_BYTES)));
+      const block = encoded.slice(at, codec.mapOf ? end : Math.min(end, at + BLOCK_BYTES));
       const used = isFinal && at + block.length === end ? block.length : codec.wholeLength(block);
       if (used === 0) break;
       const bytes = codec.decode(block.subarray(0, used));
@@ -59,7 +60,9 @@ export class DecodedText {
 
   /** An offset inside a character goes to its start, or with `roundUp` to its end. */
   toEncoded(offset: number, roundUp: boolean): number {
-    return this.walk('decoded', offset, roundUp).encoded;
+    const start = this.encodedStarts[0]!;
+    this.map ??= this.codec.mapOf?.(this.encoded.slice(start, this.encodedEnd));
+    return this.map ? start + this.map(offset, roundUp) : this.walk('decoded', offset, roundUp).encoded;
   }
 
   /** Where the first character that starts at `offset` or later is. */

@@ -1,11 +1,12 @@
 /** The codecs that turn other spellings into the usual ones. Unlike an escape, a spelling depends on the text around it. */
 import { isIPv6 } from 'node:net';
+import { lastNotAbove } from '../../base/search.js';
 import { Haystack } from '../../regex/haystack.js';
 import { standsAlone } from '../filters/address-edges.js';
-import type { LineCodec } from './codecs.js';
+import type { LineCodec, OffsetMap } from './codecs.js';
 
-/** How far a pattern reads before its start, and after it. */
-const [BEHIND, AHEAD] = [272, 64];
+/** Enough of the text on each side of an address to tell whether it stands alone. */
+const AROUND = 64;
 
 /** The bytes from `start` to `end` stand for `usual`, which is ASCII and shorter. */
 interface Edit {
@@ -15,9 +16,6 @@ interface Edit {
 }
 
 class Respelling implements LineCodec {
-  /** A cell is short, and as one block it has all that its spellings depend on. */
-  readonly blockBytes = Infinity;
-
   /** `pattern` is over bytes, read as Latin-1. `usualOf` may still refuse a match. */
   constructor(
     private readonly pattern: RegExp,
@@ -36,7 +34,7 @@ class Respelling implements LineCodec {
   decodeInto(source: Uint8Array, from: number, to: number, target: Uint8Array, start: number): number {
     const run = source.subarray(from, to);
     let [at, end] = [0, start];
-    for (const edit of this.editsIn(run, 0, run.length)) {
+    for (const edit of this.editsIn(run)) {
       while (at < edit.start) target[end++] = run[at++]!;
       for (let i = 0; i < edit.usual.length; i++) target[end++] = edit.usual.charCodeAt(i);
       at = edit.end;
@@ -47,7 +45,7 @@ class Respelling implements LineCodec {
 
   trace(source: Uint8Array, origins: Int32Array): void {
     let [at, end] = [0, 0];
-    for (const edit of this.editsIn(source, 0, source.length)) {
+    for (const edit of this.editsIn(source)) {
       while (at < edit.start) origins[end++] = at++;
       origins.fill(at, end, (end += edit.usual.length));
       at = edit.end;
@@ -55,32 +53,34 @@ class Respelling implements LineCodec {
     while (at <= source.length) origins[end++] = at++;
   }
 
-  unitAt(source: Buffer, at: number): readonly [encoded: number, decoded: number] {
-    const [edit] = this.editsIn(source, at, at + 1);
-    return edit ? [edit.end - at, edit.usual.length] : [1, 1];
+  mapOf(source: Buffer): OffsetMap {
+    const edits = [{ start: 0, end: 0, usual: '' }, ...this.editsIn(source)];
+    let lost = 0;
+    const decodedStarts = edits.map(({ start, end, usual }) => {
+      const at = start - lost;
+      lost += end - start - usual.length;
+      return at;
+    });
+    return (offset, roundUp) => {
+      // A start lies after the bytes that were left out at its offset, and an end before them.
+      const index = lastNotAbove(decodedStarts, Math.max(0, offset - Number(roundUp)));
+      const { start, end, usual } = edits[index]!;
+      const past = offset - decodedStarts[index]! - usual.length;
+      return past >= 0 ? end + past : roundUp && offset > 0 ? end : start;
+    };
   }
 
-  plainLength(source: Buffer, at: number, end: number): number {
-    // In steps, or a line full of spellings would be read to `end` for each.
-    const to = Math.min(end, at + BEHIND);
-    const [edit] = this.editsIn(source, at, to);
-    return (edit?.start ?? to) - at;
-  }
-
-  /** Those that start from `from` up to `to`. */
-  private *editsIn(source: Uint8Array, from: number, to: number): Generator<Edit> {
+  private editsIn(source: Uint8Array): Edit[] {
     const { pattern } = this;
-    const origin = Math.max(0, from - BEHIND);
-    const length = Math.min(source.length, to + AHEAD) - origin;
-    const text = Buffer.from(source.buffer, source.byteOffset + origin, length).toString('latin1');
-    for (let at = from; at < to;) {
-      pattern.lastIndex = at - origin;
-      const match = pattern.exec(text);
-      if (!match || origin + match.index >= to) return;
-      const [start, usual] = [origin + match.index, this.usualOf(match)];
-      at = start + (usual === undefined ? 1 : match[0].length);
-      if (usual !== undefined) yield { start, end: at, usual };
+    const text = Buffer.from(source.buffer, source.byteOffset, source.length).toString('latin1');
+    const edits: Edit[] = [];
+    pattern.lastIndex = 0;
+    for (let match; (match = pattern.exec(text));) {
+      const usual = this.usualOf(match);
+      if (usual === undefined) pattern.lastIndex = match.index + 1;
+      else edits.push({ start: match.index, end: pattern.lastIndex, usual });
     }
+    return edits;
   }
 }
 
@@ -93,16 +93,16 @@ export const DEFAULT_PORTS: LineCodec = new Respelling(
 export const MAPPED_ADDRESSES: LineCodec = new Respelling(
   /(?<!\w)[0:]{1,24}:ffff:([\da-f]{1,4}):([\da-f]{1,4})(?!\w)/gi,
   ({ 0: address, 1: high, 2: low, index, input }) => {
-    const before = Math.min(index, AHEAD);
-    const around = Haystack.ofBytes(Buffer.from(input.slice(index - before, index + AHEAD), 'latin1'));
+    const before = Math.min(index, AROUND);
+    const around = Haystack.ofBytes(Buffer.from(input.slice(index - before, index + AROUND), 'latin1'));
     if (!isIPv6(address) || !standsAlone(around, before, before + address.length)) return undefined;
     return Buffer.from(high!.padStart(4, '0') + low!.padStart(4, '0'), 'hex').join('.');
   },
 );
 
-/** The full-width forms of ASCII, the space that goes with them, and the `ー` that a Japanese keyboard gives for a dash after a digit. */
+/** The full-width forms of ASCII, the space that goes with them, and the `ー` or `ｰ` that a Japanese keyboard gives for a dash after a digit. */
 export const FULL_WIDTH: LineCodec = new Respelling(
-  /\xef(?:\xbc[\x81-\xbf]|\xbd[\x80-\x9e])|(\xe3\x80\x80)|(\xe3\x83\xbc)(?<=\xef\xbc[\x90-\x99]...)/g,
+  /\xef(?:\xbc[\x81-\xbf]|\xbd[\x80-\x9e])|(\xe3\x80\x80)|(\xe3\x83\xbc|\xef\xbd\xb0)(?<=\xef\xbc[\x90-\x99]...)/g,
   ([char, space, dash]) =>
     space
       ? ' '

@@ -16,18 +16,20 @@ import { sortCandidates } from '../candidates.js';
 import type { HitFilter } from '../filters/hit-filter.js';
 import type { HostSearcher } from '../host-search.js';
 import { matchesAsItIs } from './as-is.js';
-import { escapedLines } from './cells.js';
 import type { RunCodec } from './codecs.js';
 import { containerAt, otherFormatOf } from './containers.js';
 import { PERCENT_ESCAPES, QUOTED_PRINTABLE, TEXT_ESCAPES } from './escapes.js';
 import { inItsPlace } from './in-place.js';
-import { keepsSpans, type Pass } from './passes.js';
+import { keepsSpans, keepsText, PASSES, type Pass } from './passes.js';
 import { isText, type EncodedRun } from './runs.js';
 
 const MAX_SCREENED_BYTES = 4 * KiB;
 const GROUP_BYTES = 32 * KiB;
 /** Shorter runs are too many to ask each for its format. */
 const MIN_FILE_BYTES = 128;
+
+/** A log can have these within a run of each line: JSON in JSON, or a URL with both a port and a percent escape. */
+const SCREENED_TWICE = PASSES.filter(({ signed }) => signed === 'escape' || signed === 'port');
 
 /** What a run's decoded text may hold. */
 export interface Promising {
@@ -113,24 +115,26 @@ function screen(runs: readonly EncodedRun[], pass: Pass, outer: HitFilter, host:
     if (lines.pairs[i + 1]! < ruleCount)
       promisingAt(inPlace[lastNotAbove(lines.starts, lines.pairs[i]!)]!.index).mayMatch = true;
   }
-  const isOnlyEscaped = (one: Promising | undefined): boolean =>
-    pass.kind === 'line' && one?.mayMatch === false && one.signs?.every((sign) => sign === 'escape') === true;
-  const escapedTwice = runs.map((_, index) => index).filter((index) => isOnlyEscaped(promising[index]));
-  const texts = escapedTwice.map((index) => buffer.subarray(starts[index], starts[index + 1]! - 1));
-  const kept = withCandidateInLine(texts, host);
-  for (const [i, index] of escapedTwice.entries()) if (!kept.has(i)) promising[index] = undefined;
+  for (const inner of keepsText(pass) ? SCREENED_TWICE : []) {
+    const hasOnlyIt = (one: Promising | undefined): boolean =>
+      one?.mayMatch === false && one.signs?.every((sign) => sign === inner.signed) === true;
+    const indexes = runs.map((_, index) => index).filter((index) => hasOnlyIt(promising[index]));
+    const texts = indexes.map((index) => buffer.subarray(starts[index], starts[index + 1]! - 1));
+    const kept = withCandidateInLine(texts, inner, host);
+    for (const [i, index] of indexes.entries()) if (!kept.has(i)) promising[index] = undefined;
+  }
   return promising.filter((one) => one !== undefined);
 }
 
-/** Which of the texts have a line that has a candidate or a sign once its escapes are undone. */
-function withCandidateInLine(texts: readonly Uint8Array[], host: HostSearcher): Set<number> {
+/** Which of the texts have a line that has a candidate or a sign once the pass has decoded it. */
+function withCandidateInLine(texts: readonly Uint8Array[], pass: Pass, host: HostSearcher): Set<number> {
   const lines = texts.flatMap((bytes, text) => {
-    const runs = escapedLines(Haystack.ofBytes(bytes), 0, bytes.length, (at) => at, TEXT_ESCAPES);
+    const runs = pass.runsIn(Haystack.ofBytes(bytes), 0, bytes.length, (at) => at, true);
     return Array.from(runs, ({ start, end }) => ({ text, start, end }));
   });
   const { starts, pairs } = candidatesIn(lines.length, totalLength(texts), host, (i, buffer, from) => {
     const { text, start, end } = lines[i]!;
-    return TEXT_ESCAPES.decodeInto(texts[text]!, start, end, buffer, from);
+    return pass.codec.decodeInto(texts[text]!, start, end, buffer, from);
   });
   const found = new Set<number>();
   for (let i = 0; i < pairs.length; i += 2) found.add(lines[lastNotAbove(starts, pairs[i]!)]!.text);

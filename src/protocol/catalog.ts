@@ -169,8 +169,8 @@ export class Catalog {
     return typeof value === 'object' ? value : undefined;
   }
 
-  listOf(key: number): string {
-    const value = this.find('list', [key]);
+  listOf(keys: readonly number[]): string {
+    const value = this.find('list', keys);
     return typeof value === 'string' ? value : '';
   }
 

@@ -219,6 +219,14 @@ await t.test('`ALTER TABLE` changes the columns of later rows', async (t) => {
     "INSERT INTO `m` VALUES ('«p4»',111111,«700002»,222222);",
     "ALTER TABLE unknown ADD pin text;\nINSERT INTO unknown VALUES ('other');",
     'CREATE TABLE [v] ([a] int)\nGO\nALTER TABLE [v] ADD [pin] int\nGO\nINSERT INTO [v] VALUES (1, «5»)',
+    "ALTER TABLE v ADD b int, door int;\nALTER TABLE v DROP COLUMN a, b\nGO\nSELECT 1, pin FROM v\nINSERT INTO v VALUES («6», «700003», 'other');",
+    'CREATE TABLE s.w (a int, key Nullable(String), b int, KEY i(a));',
+    'ALTER TABLE w /* , DROP a */ ADD period int, ADD INDEX j (a), LOCK=NONE, ADD (index int, pin int);',
+    '-- ALTER TABLE w DROP a;\n/* To undo:\nALTER TABLE w DROP pin;\n*/ ALTER TABLE w ADD c int AFTER unknown;',
+    "INSERT INTO log VALUES (1, 'ALTER TABLE w DROP a;');",
+    'INSERT INTO w VALUES (1, 2, 3, 4, 5, «7», 8);\nALTER TABLE w RENAME x;',
+    'CREATE TABLE y AS SELECT * FROM x;\nALTER TABLE y RENAME TO x;\nINSERT INTO x VALUES (1, 2, 3, 4, 5, «8», 9);',
+    'CREATE TABLE s.z (a int, pin int);\nALTER TABLE s.z RENAME TO w;\nINSERT INTO s.w VALUES (1, «9», 3);',
   ]);
   for (const way of ['file', 'upload']) t.same(await textsIn(unmarked(marked), 13, 0, way), markedIn(marked));
   const short =
@@ -235,6 +243,7 @@ await t.test('a name in double quotes keeps its case, and answers to others too'
     `INSERT INTO s.users VALUES ('other', '«p4»');\nINSERT INTO s."uSers" VALUES ('other', '«p5»');`,
     'CREATE TABLE "T" (pin text, a text);\nALTER TABLE s."Users" DROP a, ADD door int;',
     `INSERT INTO a.t VALUES ('«p6»', 'other');\nINSERT INTO s."Users" VALUES ('«p7»', «700000»);`,
+    `CREATE TABLE heir (door int) INHERITS (t);\nINSERT INTO heir VALUES ('«p8»', 111111, «700001»);`,
   ]);
   for (const way of ['file', 'upload']) t.same(await textsIn(unmarked(marked), 7, 0, way), markedIn(marked));
 });
@@ -274,6 +283,7 @@ await t.test('rows whose table may have been dropped are a skip, and no others',
     'tables that do not matter': [`${first}${plain}INSERT INTO p0 VALUES (1, 3);\nINSERT INTO t VALUES (1, 2);`, '2'],
     'an heir of one of them': [`${plain}${heir('pin int')}INSERT INTO heir VALUES ('', '', 2);`, 'skip: limit'],
     'one of them altered': [`${plain}ALTER TABLE p0 ADD pin int;\nINSERT INTO p0 VALUES (1, 1, 2);`, 'skip: limit'],
+    'a column added to an old one': [`${first}${plain}ALTER TABLE t ADD b int;\nINSERT INTO t VALUES (1, 2, 3);`, '2'],
     'an heir that does not matter': [`${plain}${heir('c int')}INSERT INTO heir VALUES (1, 1, 2);`],
     'an heir whose rows have names': [`${plain}${heir('pin int')}COPY heir (a, b0, pin) FROM stdin;\n1\t1\t2\n`, '2'],
   };

@@ -14,34 +14,45 @@ const unquoted = (table: string): string => table.replace(/[`"'[\]]/g, '');
 /** In PostgreSQL, `"Users"` and `users` are two tables. */
 const keepsCase = (table: string): boolean => table.includes('"') && table !== table.toLowerCase();
 const nameOf = (table: string): string => (keepsCase(table) ? unquoted(table) : unquoted(table).toLowerCase());
-const listKeyOf = (table: string): number => crc32(`(${nameOf(table)})`);
 const withoutSchema = (name: string): string => name.slice(name.lastIndexOf('.') + 1);
 const keysOf = (names: readonly string[]): number[] => [...new Set(names)].map((name) => crc32(name));
+const listKeysOf = (names: readonly string[]): number[] => keysOf(names.map((name) => `(${name})`));
 
 /** For a table that does not matter, so that none in another case answers for it. */
 const NO_HEADER = '-';
 
 /** A table also answers to its name in any case, as `~name`, and without its schema, as `*.name`. */
-function setHeader(catalog: Catalog, table: string, header: TableHeader | undefined): void {
+function namesGiven(table: string, withBare = true): string[] {
   const full = unquoted(table).toLowerCase();
   const names = keepsCase(table) ? [nameOf(table), `~${full}`] : [full];
-  if (header && full.includes('.')) names.push(`*.${withoutSchema(full)}`);
-  catalog.create(keysOf(names), header ?? (keepsCase(table) ? NO_HEADER : undefined));
+  return withBare && full.includes('.') ? [...names, `*.${withoutSchema(full)}`] : names;
 }
 
 /** The nearest spelling wins. A name with a schema also finds a table without one, but none of another schema. */
-function headerOf(catalog: Catalog, table: string): TableHeader | undefined {
+function namesSought(table: string): string[] {
   const full = unquoted(table).toLowerCase();
   const bare = withoutSchema(full);
-  const others = full === bare ? [`*.${bare}`] : [bare, `~${bare}`];
-  return catalog.headerOf(keysOf([nameOf(table), full, `~${full}`, ...others]));
+  return [nameOf(table), full, `~${full}`, ...(full === bare ? [`*.${bare}`] : [bare, `~${bare}`])];
 }
+
+function setHeader(catalog: Catalog, table: string, header: TableHeader | undefined): void {
+  catalog.create(keysOf(namesGiven(table, header !== undefined)), header ?? (keepsCase(table) ? NO_HEADER : undefined));
+}
+
+const headerOf = (catalog: Catalog, table: string): TableHeader | undefined =>
+  catalog.headerOf(keysOf(namesSought(table)));
+const setList = (catalog: Catalog, table: string, list: string): void =>
+  catalog.create(listKeysOf(namesGiven(table)), list);
+const listOf = (catalog: Catalog, table: string): string => catalog.listOf(listKeysOf(namesSought(table)));
 
 export function create(catalog: Catalog, meanings: Meanings, { form, names, creates, parents }: Creation): void {
   if (names.length === 0 && parents.length === 1) {
     // A plain copy needs no list of the parent's names.
-    setHeader(catalog, creates, headerOf(catalog, parents[0]!));
-    catalog.create([listKeyOf(creates)], catalog.listOf(listKeyOf(parents[0]!)));
+    const [header, list] = [headerOf(catalog, parents[0]!), listOf(catalog, parents[0]!)];
+    // A table of unknown columns often takes the place of one with the same, as SQLite's migrations have it.
+    if (!header && list === '') return;
+    setHeader(catalog, creates, header);
+    setList(catalog, creates, list);
     return;
   }
   const columns: (TableColumn | null)[] = [];
@@ -51,7 +62,7 @@ export function create(catalog: Catalog, meanings: Meanings, { form, names, crea
     if (parents.length === 0 || !hashes.has(hash)) columns.push(column);
     hashes.add(hash);
   };
-  const lists = parents.map((parent) => catalog.listOf(listKeyOf(parent)));
+  const lists = parents.map((parent) => listOf(catalog, parent));
   const inherited = parents.map((parent) => headerOf(catalog, parent));
   lists.forEach((list, parent) => hashesIn(list).forEach((hash, i) => add(hash, inherited[parent]?.columns[i])));
   const own = meanings.headerOf(form, names);
@@ -61,11 +72,11 @@ export function create(catalog: Catalog, meanings: Meanings, { form, names, crea
   const isLost = lists.includes(LOST_LIST);
   const isGuess = inherited.some(isUnsure) || (isLost && [own, ...inherited].some(Boolean));
   setHeader(catalog, creates, isGuess ? unsure(header) : header);
-  catalog.create([listKeyOf(creates)], isLost ? LOST_LIST : [...hashes].join(''));
+  setList(catalog, creates, isLost ? LOST_LIST : [...hashes].join(''));
 }
 
 export function alter(catalog: Catalog, meanings: Meanings, { form, alters, changes }: Alteration): void {
-  const list = catalog.listOf(listKeyOf(alters));
+  const list = listOf(catalog, alters);
   const old = headerOf(catalog, alters);
   const named = meanings.headerOf(
     form,
@@ -73,8 +84,9 @@ export function alter(catalog: Catalog, meanings: Meanings, { form, alters, chan
   );
   const hashes = hashesIn(list);
   if (hashes.length === 0) {
-    // Without its list, the places of the columns are unknown.
-    if (old ?? (list === LOST_LIST && named)) setHeader(catalog, alters, unsure(old));
+    // Without its list, the places of the columns are unknown. One that is added at the end moves none.
+    const moves = changes.some(({ from, after }) => (from ?? after) !== undefined);
+    if (list === LOST_LIST && (named ?? (old && moves))) setHeader(catalog, alters, unsure(old));
     return;
   }
   const columns = hashes.map((_, i) => old?.columns[i] ?? null);
@@ -85,13 +97,14 @@ export function alter(catalog: Catalog, meanings: Meanings, { form, alters, chan
     if (at < 0) at = hashes.length;
     for (const array of [hashes, columns]) array.splice(at, 1);
     if (to === undefined) return;
-    if (after !== undefined) at = hashes.indexOf(hashOf(after)) + 1;
+    if (after === '') at = 0;
+    else if (after !== undefined) at = hashes.indexOf(hashOf(after)) + 1 || at;
     hashes.splice(at, 0, hashOf(to));
     columns.splice(at, 0, named?.columns[i] ?? null);
   });
   const header = headerWith({ ...form, isMySql: old?.isMySql ?? form.isMySql === true }, columns);
   setHeader(catalog, alters, isUnsure(old) ? unsure(header) : header);
-  catalog.create([listKeyOf(alters)], hashes.join(''));
+  setList(catalog, alters, hashes.join(''));
 }
 
 export function createdHeader(catalog: Catalog, table: string, isSqlite: boolean): TableHeader | undefined {

@@ -37,8 +37,10 @@ const INHERITS = /^\s*inherits\s*\(([^)]+)\)/i;
 const LIKE = /^\s*like\s+([^\s;]+)/i;
 const ENGINE = /^\s*engine\b/i;
 /** What a table's list holds beside its columns. */
-const CONSTRAINT =
-  /^\s*(?:constraint\s|(?:primary|foreign) key|(?:unique|check)\s*\(|not null\s|(?:unique|fulltext|spatial) (?:key|index)\b|(?:key|index) (?:`|(?:\w+ )?\((?!\d)))/i;
+export const CONSTRAINT =
+  /^\s*(?:constraint\s|(?:primary|foreign) key|(?:unique|check)\s*\(|not null\s|(?:unique|fulltext|spatial)\s+(?:key\b|index\b|[`\w]+\s*\()|(?:key|index)\s*[`(])/i;
+/** It may also be a column named `key` with a type such as `Nullable(String)`, so it is an index only after the last column. */
+export const INDEX = /^\s*(?:key|index)\s+\w+\s*(?:using \w+\s*)?\(\s*(?!max\))[`"a-z_]/i;
 
 const IN_NUMBER = byteSet(/[\d.]/);
 const isInCall = byteClass(/[\w(]/);
@@ -89,6 +91,7 @@ export function sqlHeader(text: string, isAll: boolean): HeaderOutcome {
     // The rows of `pg_dump`, which names schemas, and of MariaDB have a cell for a generated column. Others have none.
     const hasAll = ENGINE.test(tail) || (table!.includes('.') && !table!.includes('['));
     const columns = items.filter(({ item, isGenerated }) => (hasAll || !isGenerated) && !CONSTRAINT.test(item));
+    while (INDEX.test(columns.at(-1)?.item ?? '')) columns.pop();
     const parents = INHERITS.exec(tail)?.[1]!.split(',') ?? [];
     const source = LIKE.exec(items[0]!.item)?.[1];
     if (source) parents.push(source);

@@ -8,7 +8,7 @@ import type { Span } from '../../protocol/hit.js';
 import type { OpenTable, TableHeader, TablesAtCut } from '../../protocol/open-tables.js';
 import type { Haystack } from '../../regex/haystack.js';
 import { MAX_TABLE_SIGN_BYTES, TABLE_SIGN } from '../../rules/tables/table-sign.js';
-import { alterHeader } from './alter.js';
+import { alterHeader, isNotRun } from './alter.js';
 import { COPY, copyHeader } from './copy.js';
 import { alter, create, createdHeader } from './created.js';
 import { HTML, htmlHeader } from './html.js';
@@ -129,7 +129,7 @@ export class TableReader {
     const { open, catalog, meanings } = this;
     const found = this.headerAt(sign, start);
     if (found === 'more') this.beforeUnread ??= moved({ from: start + sign.length - 1, open }, 0);
-    if (typeof found !== 'object') return;
+    if (typeof found !== 'object' || (isAlter(sign) && isNotRun(this.text, start, this.floor))) return;
     if ('creates' in found) {
       create(catalog, meanings, found);
       return;

@@ -105,20 +105,39 @@ export function windowShares(offsetsOf: Uint16Array, length: number): number[] {
   return shares;
 }
 
-/** Of the bytes of a log or a table of numbers. */
-const NUMERIC_SHARES = Float64Array.from({ length: 256 }, (_, byte) => {
-  const char = String.fromCharCode(byte);
-  return /\d/.test(char) ? 0.06 : /[ .]/.test(char) ? 0.1 : /[-:/,]/.test(char) ? 0.03 : /[!-~]/.test(char) ? 0.001 : 0;
-});
-const NUMERIC_WEIGHT = 0.05;
+/** In a log or a table of numbers, the chance of each byte after a digit, and after any other. */
+const [AFTER_DIGIT, AFTER_OTHER] = [0.6, 0.7].map((ofDigits) =>
+  Float64Array.from({ length: 0x80 }, (_, byte) => {
+    const char = String.fromCharCode(byte);
+    const ofOthers = /[ .:]/.test(char) ? 0.2 : /[-/,]/.test(char) ? 0.1 : /[!-~]/.test(char) ? 0.001 : 0;
+    return /\d/.test(char) ? ofDigits / 10 : (1 - ofDigits) * ofOthers;
+  }),
+) as [Float64Array, Float64Array];
+/** Such text repeats a few forms, which random digits and separators would seldom give. */
+const NUMERIC_FORMS = Buffer.from(
+  ` 2031-07-19T18:46:25.907Z 2028-11-03 09:57:31,284 [27/Sep/2029:21:38:04 -0700] Oct 16 04:12:59 08/24/2030 1893456712
+ 172.19.84.236:8443 10.3.7.52 61.148.209.13 v4.17.2 HTTP/2.0 404 73815 6 928,51.75,0.38214,-12.6,3690457,1893456712348\n`,
+);
+/** For each of the two. */
+const NUMERIC_WEIGHT = 0.01;
 
 /** What text that is mostly numbers adds to `windowShares`. A short window of digits fits all over it. */
 export function numericShares(offsetsOf: Uint16Array, length: number): number[] {
-  let share = NUMERIC_WEIGHT;
-  return Array.from({ length }, (_, offset) => {
-    return (share *= NUMERIC_SHARES.reduce(
-      (total, part, byte) => total + ((offsetsOf[byte]! >> offset) & 1) * part,
-      0,
-    ));
+  const inForms = new Array<number>(length).fill(0);
+  let state = 0;
+  for (const byte of NUMERIC_FORMS) {
+    state = ((state << 1) | 1) & offsetsOf[byte]!;
+    for (let offset = 0; offset < length && state >> offset; offset++) inForms[offset]! += (state >> offset) & 1;
+  }
+  let [inDigit, inOther] = [0.6, 0.4];
+  return inForms.map((count, offset) => {
+    let [digits, others] = [0, 0];
+    for (let byte = 0; byte < 0x80; byte++) {
+      const share = ((offsetsOf[byte]! >> offset) & 1) * (inDigit * AFTER_DIGIT[byte]! + inOther * AFTER_OTHER[byte]!);
+      if (byte >= 0x30 && byte <= 0x39) digits += share;
+      else others += share;
+    }
+    [inDigit, inOther] = [digits, others];
+    return NUMERIC_WEIGHT * (digits + others + count / NUMERIC_FORMS.length);
   });
 }

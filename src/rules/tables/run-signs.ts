@@ -74,7 +74,8 @@ function digitsFor(layer: DigitLayer, count: number, test: ByteTest, fails = fal
   return from(0, 0);
 }
 
-function digitSigns(layer: DigitLayer, textBits: number): Sign[] {
+/** The counts are those of the windows' bits. */
+function digitSigns(layer: DigitLayer, textBits: number, wideBits: number, markBits: number): Sign[] {
   const { values, bits, group } = DIGITS[layer];
   const of = [layer];
   const other = classOf(BYTES.filter((byte) => values[byte]! < 0));
@@ -85,7 +86,8 @@ function digitSigns(layer: DigitLayer, textBits: number): Sign[] {
   const wide = [0, groupBytes].map((first) => digitsFor(layer, group, (byte, at) => isWideByte(byte, first + at)));
   const marks = CONTAINER_MARKS.map(([, hex]) => {
     const mark = Buffer.from(hex, 'hex').subarray(0, 3);
-    return digitsFor(layer, Math.ceil((8 * mark.length) / bits), (byte, at) => byte === mark[at]);
+    const count = Math.max(markBits - 1, Math.ceil((8 * mark.length) / bits));
+    return digitsFor(layer, count, (byte, at) => at >= mark.length || byte === mark[at]);
   });
   return [
     // Only the start of a stretch, or a long one would have a sign in each group.
@@ -97,8 +99,8 @@ function digitSigns(layer: DigitLayer, textBits: number): Sign[] {
       bitCount: 9,
       screen: layer === 'hex' ? SCREEN_HEX : SCREEN_BASE64,
     },
-    { of, lead: '', rest: `(?:${wide.join('')}){${groups / 2}}`, bitCount: 8 },
-    { of, lead: other, rest: anyOf(marks), bitCount: 4 },
+    { of, lead: '', rest: `(?:${wide.join('')}){${groups / 2}}`, bitCount: wideBits },
+    { of, lead: other, rest: anyOf(marks), bitCount: markBits },
   ];
 }
 
@@ -120,8 +122,9 @@ function makeSigns(): Sign[] {
   const quoted = '=(?:0[9AD]|[289A-F][0-9A-F]|3[A-F]|[46]0|[57][B-F])';
   const noTextAfter = re`[\t\r -~]{0,${BESIDE_CHARS - 1}}[^\t\n\r -~]`;
   return [
-    ...digitSigns('base64', 13),
-    ...digitSigns('hex', 14),
+    ...digitSigns('base64', 13, 6, 4),
+    // Any short number fits the first digits of some mark.
+    ...digitSigns('hex', 13, 8, 7),
     // Both are rare, so they can share a window.
     {
       of: ['base64', 'fullwidth'],

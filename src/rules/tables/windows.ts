@@ -18,9 +18,12 @@ export interface RuleWindow {
   readonly rule: number;
   readonly bitsOf: Uint16Array;
   readonly bitCount: number;
+  /** With fewer, some text would also fit another window of the rule. */
+  readonly leastBits: number;
 }
 
 export const WORDS_PER_GROUP = 4;
+export const MAX_WINDOW_BITS = 16;
 
 /**
  * `(?i)\b[a-z]` can follow a letter, but only by starting with U+017F or U+212A. So where the byte before depends on
@@ -36,14 +39,19 @@ export function windowsFor({ rule, anchor, forward, backward }: AnchoredRule): R
     const firsts = [...firstByClass.values()];
     const canFollow = (byte: number): boolean =>
       firsts.some((first) => passes(forward, byte, first) && (!backward || passes(backward, first, byte)));
-    return { rule, bitsOf: bitsOf.map((bits, byte) => bits | Number(canFollow(byte))), bitCount: length + 1 };
+    return {
+      rule,
+      bitsOf: bitsOf.map((bits, byte) => bits | Number(canFollow(byte))),
+      bitCount: length + 1,
+      leastBits: 2,
+    };
   };
   const [ascii, beyond] = [startingIn(0, 0x80), startingIn(0x80, 0x100)];
   if (beyond.bitsOf.some((bits, byte) => bits & ~ascii.bitsOf[byte]! & 1)) return [ascii, beyond];
   return [{ ...ascii, bitsOf: ascii.bitsOf.map((bits, byte) => bits | beyond.bitsOf[byte]!) }];
 }
 
-function classIn(dfa: Uint32Array, byte: number): number {
+export function classIn(dfa: Uint32Array, byte: number): number {
   return (dfa[byte >> 2]! >>> (8 * (byte & 3))) & 0xff;
 }
 

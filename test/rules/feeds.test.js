@@ -83,6 +83,14 @@ await t.test('tables as they are published and saved', async (t) => {
     'bücher.test',
     'xn--bcher-kva.test',
   ]);
+  for (const [written, inLogs] of [
+    ['https://bücher.test:443/é?a=ü', 'https://xn--bcher-kva.test/é?a=ü'],
+    ['http://ann:pw@bücher.test:8080', 'http://ann:pw@xn--bcher-kva.test:8080'],
+    ['bücher.test/a@b', 'xn--bcher-kva.test/a@b'],
+    ['jörg@bücher.test', 'jörg@xn--bcher-kva.test'],
+  ])
+    t.same(valuesIn(written), [written, inLogs]);
+  for (const written of ['jörg@a.test', 'http://a.test/ü']) t.same(valuesIn(written), [written]);
 });
 
 await t.test('defanging', async (t) => {

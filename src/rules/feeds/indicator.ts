@@ -19,6 +19,9 @@ const WRAPPED = /^[<`[(](.+)[>`\])]$/;
 const WORDS: Record<string, string> = { dot: '.', at: '@' };
 const NAME = /^(?:[^\s@,;"]+@)?(?:[\p{L}\p{M}\p{N}_-]+\.)+\p{L}[\p{L}\p{M}\p{N}-]+$/u;
 const WITH_PORT = /^(?:\[([\da-f:.]+)\](?::\d{1,5})?|([^\s:/]+)[:|]\d{1,5})$/i;
+/** Of a URL, an e-mail address or a name, with what comes before it. */
+const HOST = /^((?:[^/]+:\/\/)?(?:[^/@]*@)?)([^/:?#]+)/;
+const DEFAULT_PORT = /^(?:(http:\/\/[^/]+):80|(https:\/\/[^/]+):443)(?=\/|$)/i;
 
 export function refang(text: string): string {
   return text
@@ -63,14 +66,17 @@ function usualRange(text: string): string {
 
 export const isKnown = (text: string): boolean => indicatorOf(text).kind !== 'text';
 
-/** A name beyond ASCII, or a URL with its scheme's own port, gets a second rule for the form that logs have. */
+/** A host beyond ASCII, or a URL with its scheme's own port, gets a second rule for the form that logs have. */
 export function rulesFor({ kind, text, value }: Indicator, { bytes = false, wholeWord = false }: MatchFlags): Rule[] {
   if (kind === 'range') return [{ id: text, address: value }];
   const rule: Rule = { id: text, literal: value, caseInsensitive: true, bytes, wholeWord, indicator: true };
   if (kind === 'digest') rule.digest = true;
-  const isBeyondAscii = kind === 'name' && /^[^@]*[^ -~][^@]*$/.test(value);
-  const usual = isBeyondAscii
-    ? domainToASCII(value)
-    : value.replace(/^(?:(http:\/\/[^/]+):80|(https:\/\/[^/]+):443)(?=\/|$)/i, '$1$2');
-  return usual && usual !== value ? [rule, { ...rule, id: usual, literal: usual }] : [rule];
+  const usual = (kind === 'name' || kind === 'url' ? withAsciiHost(value) : value).replace(DEFAULT_PORT, '$1$2');
+  return usual !== value ? [rule, { ...rule, id: usual, literal: usual }] : [rule];
+}
+
+function withAsciiHost(value: string): string {
+  return value.replace(HOST, (all, lead: string, host: string) =>
+    /[^ -~]/.test(host) ? lead + (domainToASCII(host) || host) : all,
+  );
 }

@@ -1,9 +1,10 @@
-/** Starts what scans run on: the spool and the backend. */
+/** Starts what scans run on: the spool, the backend and the render threads. */
 import type { Logger } from 'pino';
 import type { Limits } from '../base/limits.js';
 import type { BackendChoice } from '../dispatch/backend-choice.js';
 import { startBackend, type Backend } from '../dispatch/backend.js';
 import { Spool } from '../inputs/spool/spool.js';
+import { RenderPool } from './render-pool.js';
 
 export interface ScannerSettings {
   readonly backend: BackendChoice;
@@ -19,6 +20,7 @@ export interface ScannerSettings {
 export interface Engine {
   readonly spool: Spool;
   readonly backend: Backend;
+  readonly renderers: RenderPool;
 }
 
 export async function startEngine(settings: ScannerSettings, log: Logger): Promise<Engine> {
@@ -30,6 +32,7 @@ export async function startEngine(settings: ScannerSettings, log: Logger): Promi
     const memoryBudget = limits.deviceMemoryBudget;
     return {
       spool,
+      renderers: new RenderPool(),
       backend: await startBackend(
         { choice, requireHardware, gpuWanted, workers, memoryBudget, spoolDir, spoolFds: spool.fds },
         log,

@@ -24,7 +24,7 @@ import { deadlineOf, decodingsOf, matchOptionsOf, variantFor, type ScanOptions }
 import type { Checkpoints } from './position.js';
 import { QUICK_PATIENCE_MS, QuickScan, type QuickPlan, type QuickResult } from './quick-scan.js';
 import { matchingFor, optionsFor, takesMail, type Redaction } from './redaction.js';
-import { RenderPool } from './render-pool.js';
+import type { RenderPool } from './render-pool.js';
 import { Scan, type ScanPlan } from './scan.js';
 
 export interface ScanRequest {
@@ -55,7 +55,7 @@ export class Scanner {
   readonly residentBlocks: ResidentBlocks;
   readonly uploads: UploadContext;
   readonly unpacker: Unpacker;
-  readonly renderers = new RenderPool();
+  readonly renderers: RenderPool;
   /** Read at the start of each scan. */
   tuning: Tuning;
   /** Scans that share it send it to a worker once a batch. */
@@ -67,11 +67,12 @@ export class Scanner {
 
   constructor(
     private readonly settings: ScannerSettings,
-    { spool, backend }: Engine,
+    { spool, backend, renderers }: Engine,
   ) {
     const limits = (this.limits = settings.limits);
     this.spool = spool;
     this.backend = backend;
+    this.renderers = renderers;
     const { tuning } = backend;
     this.tuning = { ...tuning, batchBytes: settings.batchSize ?? tuning.batchBytes };
     this.residentBlocks = new ResidentBlocks(backend.devices, () => this.tuning);

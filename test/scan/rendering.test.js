@@ -15,7 +15,7 @@ writeFileSync(join(root, 'a'), text);
 writeFileSync(join(root, 'b'), Buffer.from(`\ufeff${text.slice(0, 200_000)}`, 'utf16le'));
 for (const name of ['c', 'd', 'e']) writeFileSync(join(root, name), text.slice(0, 90_000));
 writeFileSync(join(root, 'f'), text.slice(0, 150_000) + ['', ...Array(4).fill(`${TOKEN}\n`)].join('-'.repeat(120_000)));
-const server = await startServer(t, { roots: [root], workers: 3, tuning: { batchBytes: 100_000 } });
+const server = await startServer(t, { isFresh: true, roots: [root], workers: 3, tuning: { batchBytes: 100_000 } });
 const request = { rules, inputs: [{ path: root, name: '' }, { path: 'gone' }], options: { inlineAllow: true } };
 
 /** Checking so many events against the OpenAPI document would take most of the time. */

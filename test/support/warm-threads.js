@@ -1,18 +1,20 @@
-// Lends a service the compiler thread, workers and GPU of one that has stopped. New ones spend most of a test warming up.
+// Lends a service the compiler and render threads, workers and GPU of one that has stopped. New ones spend most of a test warming up.
 import { pino } from 'pino';
 import { DEFAULT_LIMITS } from '../../dist/src/base/limits.js';
 import { Compiler } from '../../dist/src/compiler/compiler.js';
 import { startEngine } from '../../dist/src/scan/engine.js';
+import { RenderPool } from '../../dist/src/scan/render-pool.js';
 
 const MAX_IDLE_ENGINES = 6;
 /** The one that was used last comes first. */
 const idle = [];
-let compiler;
+let compiler, renderers;
 
 /** Returns what ends them. */
 export function keepThreads() {
   compiler = new Compiler(DEFAULT_LIMITS);
-  return () => Promise.all([compiler.close(), ...idle.splice(0).map(end)]);
+  renderers = new RenderPool();
+  return () => Promise.all([compiler.close(), renderers.close(), ...idle.splice(0).map(end)]);
 }
 
 /** For `Service.start`. Nothing unless threads are kept. */
@@ -59,7 +61,11 @@ async function lendEngine(settings, log) {
     idle.unshift(kept);
     await Promise.all(idle.splice(MAX_IDLE_ENGINES).map(end));
   }
-  return { backend: withClose(backend, () => undefined), spool: withClose(spool, giveBack) };
+  return {
+    backend: withClose(backend, () => undefined),
+    spool: withClose(spool, giveBack),
+    renderers: withClose(renderers, () => undefined),
+  };
 }
 
 const withClose = (target, close) => new Proxy(target, { get: (_, name) => (name === 'close' ? close : target[name]) });

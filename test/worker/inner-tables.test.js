@@ -211,7 +211,7 @@ await t.test('`ALTER TABLE` changes the columns of later rows', async (t) => {
     "ALTER TABLE t ADD COLUMN IF NOT EXISTS pin text;\nINSERT INTO t VALUES (1, 'a', 2, '«p1»', 'other');",
     'ALTER TABLE t DROP COLUMN key, DROP CONSTRAINT id;',
     "ALTER TABLE t RENAME COLUMN n TO door;\nINSERT INTO t VALUES (1, «700000», '«p2»');",
-    'alter table t rename pin to note;\nALTER TABLE t RENAME TO u;',
+    'alter  table t rename pin to note;\nALTER TABLE t RENAME TO u;',
     "INSERT INTO u VALUES (1, «700001», 'other');",
     "CREATE TABLE `m` (`a` enum('ALTER TABLE'), `b` int, UNIQUE KEY `k` (`a`), KEY `l` (`b`));",
     "ALTER TABLE `m` ADD KEY `pin` (`a`), ADD `pin` text;\nINSERT INTO `m` VALUES (1,2,'«p3»');",

@@ -5,7 +5,7 @@ import type { ColumnChange, HeaderOutcome } from './syntax.js';
 
 const ID = '(`[^`]{1,64}`|"[^"]{1,64}"|\\[[^\\]]{1,64}\\]|[^\\s(]{1,64})';
 /* eslint-disable no-restricted-globals -- they are joined from fixed parts */
-const LEAD = new RegExp(`^alter table(?:\\s{1,14}(?:if exists|only)){0,2}\\s{1,40}${NAME}\\s`, 'i');
+const LEAD = new RegExp(`^alter  ?table(?:\\s{1,14}(?:if exists|only)){0,2}\\s{1,40}${NAME}\\s`, 'i');
 const NAMES = new RegExp(`^${ID}(?:\\s+(?:to\\s+)?${ID})?`, 'i');
 const PLACE = new RegExp(`\\s(?:(first)|after\\s+${ID})\\s*$`, 'i');
 /* eslint-enable no-restricted-globals */

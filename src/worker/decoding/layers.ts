@@ -11,7 +11,8 @@ import { hasLayers, type MatchOptions, type RunSkip } from '../../protocol/piece
 import { Haystack } from '../../regex/haystack.js';
 import type { DigitLayer } from '../../rules/encodings.js';
 import { ruleAt, scopeOf } from '../../rules/rule-set.js';
-import { SPELLINGS } from '../../rules/spellings.js';
+import type { Rule } from '../../rules/rule.js';
+import { SPELLINGS, type SpellingName } from '../../rules/spellings.js';
 import { decodesInPlace, onlySigns } from '../../rules/with-signs.js';
 import type { HitWriter } from '../describe.js';
 import { HitFilter } from '../filters/hit-filter.js';
@@ -64,6 +65,8 @@ export class LayerSearch {
   private room = { start: 0, matches: 0, textEnd: 0, bytes: 0, skip: (reason: RunSkip) => this.leaveOut(reason) };
   /** Within digits, UTF-16 is undone whether or not `wide` was asked for. */
   private readonly passesInDigits: readonly Pass[];
+  /** Unpacking a rule parses its filters, which is too slow for each hit. */
+  private rules: Map<number, Rule> | undefined;
 
   constructor(
     private readonly host: HostSearcher,
@@ -190,7 +193,7 @@ export class LayerSearch {
     let rivals: Rivals | undefined;
     const take: Take = (inner) => {
       if (inner.layers.length > 0 && frame.isEscaped?.(inner) === false) return;
-      if (pass.spelling && !SPELLINGS[pass.spelling].isFor(ruleAt(set, inner.rule))) return;
+      if (pass.spelling && !this.isFor(pass.spelling, inner.rule)) return;
       // One wide character is no different from a plain one.
       if (pass.kind === 'wide' && inner.end - inner.start === 1) return;
       const { start, end } = keepsSpans(pass) ? inOuter(inner) : run;
@@ -337,6 +340,12 @@ export class LayerSearch {
     );
     if (others.length > 0) this.search(outer, run.start, run.end, (found) => hits.push(found), others);
     return new Rivals(hits, this.host.matchers.set, pass, haystack);
+  }
+
+  private isFor(spelling: SpellingName, index: number): boolean {
+    const rules = (this.rules ??= new Map<number, Rule>());
+    if (!rules.has(index)) rules.set(index, ruleAt(this.host.matchers.set, index));
+    return SPELLINGS[spelling].isFor(rules.get(index)!);
   }
 
   private givingWayIn({ hitFilter, depth }: Frame): GivingWay | undefined {

@@ -3,7 +3,7 @@ import type { Node, RepeatNode, SetNode } from './ast.js';
 import { MAX_DEPTH } from './prefixes.js';
 
 /** With the byte before it, a window takes at most half a 32-bit word. */
-const MAX_WINDOW = 15;
+export const MAX_WINDOW = 15;
 /** Nested repeats visit a node again and again. Past so many visits any byte may stand anywhere, which is always safe. */
 const MAX_EFFORT = 20_000;
 

@@ -14,7 +14,7 @@ const [letters] = fc.sample(fc.string({ unit: fc.constantFrom('a', 'b'), minLeng
   numRuns: 1,
 });
 const bytes = Buffer.from(`${letters}abbbbbbbbbbc key=42`);
-const text = Haystack.of({ bytes, origin: 0, start: 0, end: bytes.length }, true);
+const text = Haystack.ofBytes(bytes);
 
 function spanOf(matchers, rule) {
   const searcher = matchers.searcher(rule);

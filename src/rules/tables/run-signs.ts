@@ -86,7 +86,8 @@ function digitSigns(layer: DigitLayer, textBits: number, wideBits: number, markB
   const wide = [0, groupBytes].map((first) => digitsFor(layer, group, (byte, at) => isWideByte(byte, first + at)));
   const marks = CONTAINER_MARKS.map(([, hex]) => {
     const mark = Buffer.from(hex, 'hex').subarray(0, 3);
-    const count = Math.max(markBits - 1, Math.ceil((8 * mark.length) / bits));
+    // Further digits fill the window, but only as many as every run has.
+    const count = Math.max(Math.min(markBits - 1, MIN_DIGITS), Math.ceil((8 * mark.length) / bits));
     return digitsFor(layer, count, (byte, at) => at >= mark.length || byte === mark[at]);
   });
   return [

@@ -2,8 +2,9 @@
  * Divides a window into parts that together fit less text. One window for `\+\d{7}|\d{3}-\d{4}` fits any eight digits,
  * but neither the part that starts with `+` nor the other does. No text fits two parts, so no candidate comes twice.
  */
+import { MAX_WINDOW } from '../../regex/byte-window.js';
 import { DFA_FIRST_ROW, MAYBE, REJECT } from './layout.js';
-import { classIn, MAX_WINDOW_BITS, type RuleWindow } from './windows.js';
+import { classIn, type RuleWindow } from './windows.js';
 
 const MAX_PARTS = 4;
 /** Parts must be long enough to differ, so they are told apart early. The most promising bit comes first. */
@@ -35,7 +36,7 @@ class Paths {
   ) {
     const bitsByClass = this.byClass(window);
     let stateOf = new Map([[DFA_FIRST_ROW, 0]]);
-    for (let bit = 0; bit < MAX_WINDOW_BITS && !stateOf.has(MAYBE); bit++) {
+    for (let bit = 0; bit <= MAX_WINDOW && !stateOf.has(MAYBE); bit++) {
       const [steps, next] = [[] as number[], new Map<number, number>()];
       this.firstEnd = this.stateCount;
       for (const [row, state] of stateOf) {
@@ -95,12 +96,14 @@ export function* divisionsOf(
   const tighten = (window: RuleWindow): RuleWindow => new Paths(window, dfa).tighten(window);
   const parts = windows.map(tighten);
   const halvings = new Map<RuleWindow, Halving>();
-  for (yield [...parts]; parts.length < MAX_PARTS; yield [...parts]) {
+  yield [...parts];
+  while (parts.length < MAX_PARTS) {
     const ways = parts.map((part) => halvings.get(part) ?? halvings.set(part, halve(part, dfa, costOf)).get(part)!);
     const best = ways.reduce((best, way) => (way.gain > best.gain ? way : best));
     if (best.gain === 0) return;
     // A half may have no short match, and can then be longer.
     parts.splice(ways.indexOf(best), 1, ...best.halves.map(tighten));
+    yield [...parts];
   }
 }
 

@@ -23,7 +23,6 @@ export interface RuleWindow {
 }
 
 export const WORDS_PER_GROUP = 4;
-export const MAX_WINDOW_BITS = 16;
 
 /**
  * `(?i)\b[a-z]` can follow a letter, but only by starting with U+017F or U+212A. So where the byte before depends on

@@ -56,15 +56,19 @@ function reachOn(text: Haystack, at: number, ceiling: number, values: Int8Array,
   }
 }
 
-/** The cell of a line from `start` to `end`. A word that begins in it is read to its end, since it may be a run itself. */
-function cellOfLine(text: Haystack, start: number, end: number, cell: number, joins: boolean): EncodedRun {
+/** The cell of a line from `start` to `end`, with its overlap. */
+function cellOfLine(start: number, end: number, cell: number): EncodedRun {
   const own = { start: cell, end: cell + CELL_BYTES };
-  let last = Math.min(end, own.end + OVERLAP);
-  const isCut = last === own.end + OVERLAP;
-  const floor = Math.max(text.begin, cell - 1);
-  if (isCut && reachBack(text, last, floor, IN_WORD, joins) >= cell)
-    last = reachOn(text, last, Infinity, IN_WORD, joins);
-  return { start: Math.max(start, cell - OVERLAP), end: last, own };
+  return { start: Math.max(start, cell - OVERLAP), end: Math.min(end, own.end + OVERLAP), own };
+}
+
+/** A word that begins in a cell is read to its end, since it may be a run itself. */
+function withLastWord(text: Haystack, run: EncodedRun, joins: boolean): EncodedRun {
+  const own = run.own!;
+  const isCut = run.end === own.end + OVERLAP;
+  const floor = Math.max(text.begin, own.start - 1);
+  if (!isCut || reachBack(text, run.end, floor, IN_WORD, joins) < own.start) return run;
+  return { ...run, end: reachOn(text, run.end, Infinity, IN_WORD, joins) };
 }
 
 function endsRuler(text: Haystack, at: number, length: number): boolean {
@@ -108,7 +112,7 @@ export function* escapedLines(
     // Reading it for an escape takes as long as decoding it.
     const isKnown = end - start <= OVERLAP && at < end && countsAsEscape(text, at, end, codec);
     for (let cell = cellAt(Math.max(start, from)); cell < Math.min(end, to); cell += CELL_BYTES) {
-      const run = cellOfLine(text, start, end, cell, joins);
+      const run = withLastWord(text, cellOfLine(start, end, cell), joins);
       if (isKnown || hasEscape(text, run, codec)) yield run;
     }
     at = next(end + 1);
@@ -128,8 +132,7 @@ export function* spelledLines(
     const start = startOfRun(text, at, floor, IN_LINE);
     const end = endOfRun(text, at, at, IN_LINE, ceiling);
     for (let cell = cellAt(Math.max(start, from)); cell < Math.min(end, to); cell += CELL_BYTES) {
-      const own = { start: cell, end: cell + CELL_BYTES };
-      const run = { start: Math.max(start, cell - OVERLAP), end: Math.min(end, own.end + OVERLAP), own };
+      const run = cellOfLine(start, end, cell);
       if (text.slice(run.start, run.end).toString('latin1').search(sign) >= 0) yield run;
     }
     at = next(end + 1);

@@ -29,14 +29,13 @@ export interface LineCodec extends RunCodec {
   trace(source: Uint8Array, origins: Int32Array): void;
 }
 
+export function decodeWhole(codec: Pick<RunCodec, 'decodeInto'>, source: Buffer): Uint8Array {
+  const target = Buffer.allocUnsafe(source.length);
+  return target.subarray(0, codec.decodeInto(source, 0, source.length, target, 0));
+}
+
 function runCodec(parts: Omit<RunCodec, 'decode'>): RunCodec {
-  return {
-    ...parts,
-    decode(source) {
-      const target = Buffer.allocUnsafe(source.length);
-      return target.subarray(0, parts.decodeInto(source, 0, source.length, target, 0));
-    },
-  };
+  return { ...parts, decode: (source) => decodeWhole(parts, source) };
 }
 
 /** It passes over what is not a digit. */

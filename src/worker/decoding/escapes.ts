@@ -2,7 +2,7 @@
 import { encodedLength, encodeInto } from '../../regex/utf8.js';
 import { DIGITS, isTextByte } from '../../rules/encodings.js';
 import { LINE_FEED } from '../../regex/haystack.js';
-import type { LineCodec } from './codecs.js';
+import { decodeWhole, type LineCodec } from './codecs.js';
 
 /** An escape's length, and below that what it stands for: a code point, a byte with `IS_BYTE`, or `NOTHING`. 0 for no escape. */
 type Escape = number;
@@ -169,8 +169,7 @@ export class EscapeCodec implements LineCodec {
   }
 
   decode(source: Buffer): Uint8Array {
-    const target = Buffer.allocUnsafe(source.length);
-    return target.subarray(0, this.decodeInto(source, 0, source.length, target, 0));
+    return decodeWhole(this, source);
   }
 
   decodeInto(source: Uint8Array, from: number, to: number, target: Uint8Array, start: number): number {

@@ -3,7 +3,7 @@ import { isIPv6 } from 'node:net';
 import { lastNotAbove } from '../../base/search.js';
 import { Haystack } from '../../regex/haystack.js';
 import { standsAlone } from '../filters/address-edges.js';
-import type { LineCodec, OffsetMap } from './codecs.js';
+import { decodeWhole, type LineCodec, type OffsetMap } from './codecs.js';
 
 /** Enough of the text on each side of an address to tell whether it stands alone. */
 const AROUND = 64;
@@ -27,8 +27,7 @@ class Respelling implements LineCodec {
   }
 
   decode(source: Buffer): Uint8Array {
-    const target = Buffer.allocUnsafe(source.length);
-    return target.subarray(0, this.decodeInto(source, 0, source.length, target, 0));
+    return decodeWhole(this, source);
   }
 
   decodeInto(source: Uint8Array, from: number, to: number, target: Uint8Array, start: number): number {

@@ -1,11 +1,13 @@
 /**
  * The feed limit: how fast a bare program moves files from the page cache to the device, through mapped staging buffers.
- * Usage: node dist/bench/feed.js RUNS FILE...   It prints a `Feed` as JSON. It uses nothing of the service.
+ * Usage: node dist/bench/feed.js RUNS PATH...   It prints a `Feed` as JSON. It uses nothing of the service.
+ * Folders are listed before the clock starts, and each of their files is opened while it runs.
  */
 import { fork, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { openSync, read, readSync, statSync } from 'node:fs';
+import { closeSync, openSync, read, readdirSync, readSync, statSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
 
 export interface Feed {
@@ -30,6 +32,36 @@ const CORES = availableParallelism();
 const RINGS = { readSync: 3, 'fs.read': 2 * CORES };
 type Reading = keyof typeof RINGS;
 
+interface Part {
+  readonly path: string;
+  readonly offset: number;
+  readonly length: number;
+}
+
+const bytesOf = (parts: readonly Part[]): number => parts.reduce((total, { length }) => total + length, 0);
+
+function filesIn(path: string): Part[] {
+  const stats = statSync(path);
+  if (!stats.isDirectory()) return [{ path, offset: 0, length: stats.size }];
+  return readdirSync(path, { withFileTypes: true })
+    .filter((entry) => entry.isFile() || entry.isDirectory())
+    .flatMap(({ name }) => filesIn(join(path, name)));
+}
+
+/** Large files are cut, and small ones share a piece. */
+function piecesOf(files: readonly Part[], pieceBytes: number): Part[][] {
+  const pieces: Part[][] = [];
+  let room = 0;
+  for (const { path, length: size } of files) {
+    for (let offset = 0, length; offset < size; offset += length, room -= length) {
+      if (room === 0) pieces.push([]);
+      room ||= pieceBytes;
+      pieces.at(-1)!.push({ path, offset, length: (length = Math.min(room, size - offset)) });
+    }
+  }
+  return pieces;
+}
+
 async function feed(reading: Reading, paths: readonly string[]): Promise<void> {
   const { create, globals } = await import('webgpu');
   const { GPUBufferUsage: usage, GPUMapMode: mode } = globals as typeof globalThis;
@@ -42,7 +74,8 @@ async function feed(reading: Reading, paths: readonly string[]): Promise<void> {
   device.onuncapturederror = ({ error }): never => {
     throw new Error(error.message);
   };
-  const files = paths.map((path) => ({ fd: openSync(path, 'r'), size: statSync(path).size }));
+  const files = paths.flatMap(filesIn);
+  const piecesBySize = new Map(PIECE_MIB.map((mib) => [mib * 2 ** 20, piecesOf(files, mib * 2 ** 20)]));
   const ring = Array.from({ length: RINGS[reading] }, () => ({
     staging: device.createBuffer({
       size: MAX_PIECE_BYTES,
@@ -54,25 +87,25 @@ async function feed(reading: Reading, paths: readonly string[]): Promise<void> {
   const readOnPool = promisify(read);
 
   async function move({ pieceBytes, share, shares }: Pass): Promise<void> {
-    const pieces = files
-      .flatMap(({ fd, size }) =>
-        Array.from({ length: Math.ceil(size / pieceBytes) }, (_, i) => ({
-          fd,
-          offset: i * pieceBytes,
-          length: Math.min(pieceBytes, size - i * pieceBytes),
-        })),
-      )
+    const pieces = piecesBySize
+      .get(pieceBytes)!
       .filter((_, i) => i % shares === share)
       .values();
     const turns = ring.map(async ({ staging, target }) => {
-      for (const { fd, offset, length } of pieces) {
-        const padded = 4 * Math.ceil(length / 4);
+      for (const parts of pieces) {
+        const padded = 4 * Math.ceil(bytesOf(parts) / 4);
         const range = new Uint8Array(staging.getMappedRange(0, padded));
-        const count =
-          reading === 'readSync'
-            ? readSync(fd, range, 0, length, offset)
-            : (await readOnPool(fd, range, 0, length, offset)).bytesRead;
-        if (count !== length) throw new Error('a file was cut short');
+        let at = 0;
+        for (const { path, offset, length } of parts) {
+          const fd = openSync(path, 'r');
+          const count =
+            reading === 'readSync'
+              ? readSync(fd, range, at, length, offset)
+              : (await readOnPool(fd, range, at, length, offset)).bytesRead;
+          closeSync(fd);
+          if (count !== length) throw new Error('a file was cut short');
+          at += length;
+        }
         staging.unmap();
         const encoder = device.createCommandEncoder();
         encoder.copyBufferToBuffer(staging, 0, target, 0, padded);
@@ -118,7 +151,7 @@ async function measure(runs: number, paths: readonly string[]): Promise<Feed> {
   const { way, run } = tried.toSorted((a, b) => a.best - b.best)[0]!;
   const ms: number[] = [];
   while (ms.length < runs) ms.push(await run());
-  const bytes = paths.reduce((total, path) => total + statSync(path).size, 0);
+  const bytes = bytesOf(paths.flatMap(filesIn));
   return { bytes, way, ms, trials: Object.fromEntries(tried.map((one) => [one.way, one.best])) };
 }
 

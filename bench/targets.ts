@@ -15,7 +15,7 @@ import { httpThread } from './rows/http-thread.js';
 import { idleAfterScans, idleAtStart } from './rows/idle.js';
 import { preparePeers } from './rows/peers.js';
 import { sameAsRe2 } from './rows/re2.js';
-import { accessLog, layers, newRule, realTree } from './rows/real.js';
+import { accessLog, layers, newRule, realTree, treeFeed } from './rows/real.js';
 import { redact } from './rows/redact.js';
 import { latency, smallScans, upload } from './rows/requests.js';
 import { afterPause, COPIES, dataset, generatedKernels, largeDataset, overBudget } from './rows/resident.js';
@@ -37,6 +37,7 @@ const MAIN_ROWS: Rows = {
   filters,
   cpu: cpuBackend,
   'real-tree': realTree,
+  'tree-feed': treeFeed,
   layers,
   'new-rule': newRule,
   'access-log': accessLog,
@@ -75,6 +76,7 @@ const ROWS_WITHOUT_SOURCE = [
   'idle-start',
   'idle',
   'real-tree',
+  'tree-feed',
   'layers',
   'new-rule',
   'access-log',

@@ -22,14 +22,19 @@ async function besideHyperscan(rig: Rig, set: PatternSet, files: Files, fields =
   return { ...timed, peer: await rig.hyperscan(set, files, 'files'), ceiling: await rig.ceilingOf(server) };
 }
 
-export async function fromFiles(rig: Rig): Promise<void> {
+/** Nothing if its row fails. */
+export async function feedLimit(rig: Rig, work: string, filesOf: () => Promise<Files>): Promise<Figure | undefined> {
   let feed: Figure | undefined;
-  await rig.report.add('feed limit', async () => {
-    const { paths } = await rig.corpus.joined(rig.settings.size);
-    const { bytes, way, ms, trials } = await timeFeed(paths, rig.settings.runs, rig.report.signal);
+  await rig.report.add(work, async () => {
+    const { bytes, way, ms, trials } = await timeFeed((await filesOf()).paths, rig.settings.runs, rig.report.signal);
     for (const [name, best] of Object.entries(trials)) console.log(`  ${name}: ${rounded(bytes / best / 1e6)} GB/s`);
     return { measured: (feed = rateOf(bytes, ms)), note: way };
   });
+  return feed;
+}
+
+export async function fromFiles(rig: Rig): Promise<void> {
+  const feed = await feedLimit(rig, 'feed limit', () => rig.corpus.joined(rig.settings.size));
   for (const set of rig.chosen(SPARSE_SETS)) {
     await rig.report.add(`from files: ${set}`, async () => {
       const result = await besideHyperscan(rig, set, await rig.corpus.joined(rig.settings.size));

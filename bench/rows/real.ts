@@ -8,6 +8,7 @@ import { medianBy } from '../ranks.js';
 import { rateOf } from '../report.js';
 import { COUNT_ONLY, inputsOf, scanOf, WITHOUT_LAYERS, type Rig, type Work } from '../rig.js';
 import type { PatternSet } from '../rule-sets.js';
+import { feedLimit } from './bulk.js';
 import { residentBytesOf } from './resident.js';
 
 /** For each GiB of `--size`. */
@@ -50,6 +51,10 @@ export async function realTree(rig: Rig): Promise<void> {
       });
     }
   }
+}
+
+export async function treeFeed(rig: Rig): Promise<void> {
+  await feedLimit(rig, 'real tree, feed limit', async () => treeOf(rig));
 }
 
 export async function layers(rig: Rig): Promise<void> {

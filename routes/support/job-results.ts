@@ -67,7 +67,7 @@ async function send(
   reply: FastifyReply,
   channel: Channel & { heartbeatMs: number },
 ): Promise<void> {
-  const response = begin(reply, channel, { 'x-accel-buffering': 'no' });
+  const response = begin(reply, channel);
   response.flushHeaders();
   const beat = HEARTBEATS[channel.type];
   // A part ends with a whole event, and one that is being written keeps the response in need of draining.

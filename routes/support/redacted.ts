@@ -9,7 +9,7 @@ import type { ScanRequest } from '../../src/scan/scanner.js';
 import { REQUEST_ID } from '../../src/service/access/request-id.js';
 import type { Service } from '../../src/service/service.js';
 import { discardBody, whileConnected } from './connection.js';
-import { drain, write } from './results.js';
+import { drain, endWith, write } from './results.js';
 
 /** A client that takes nothing for this long may be one that reads only after it has sent everything. */
 const READER_PATIENCE_MS = 250;
@@ -42,7 +42,7 @@ export async function sendRedaction(
     });
   const quick = inputs.only && (await service.scanQuickly(asked, inputs.only));
   if (quick) {
-    begin(quick.body.length).end(quick.body, 'latin1');
+    endWith(begin(quick.body.length), quick.body);
     return;
   }
   const connected = whileConnected(reply);

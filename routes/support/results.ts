@@ -5,6 +5,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import Negotiator from 'negotiator';
 import { free } from '../../src/base/buffers.js';
 import { ServiceError } from '../../src/base/errors.js';
+import { KiB } from '../../src/base/limits.js';
 import { Backlog } from '../../src/inputs/spool/backlog.js';
 import { isDocument, MEDIA_TYPES, type MediaType } from '../../src/protocol/render.js';
 import type { Scan } from '../../src/scan/scan.js';
@@ -12,6 +13,15 @@ import type { ScanRequest } from '../../src/scan/scanner.js';
 import { REQUEST_ID } from '../../src/service/access/request-id.js';
 import type { Service } from '../../src/service/service.js';
 import { discardBody, slicesOf, whileConnected } from './connection.js';
+
+const CONTENT_TYPES: Record<MediaType, string> = {
+  'application/json': 'application/json; charset=utf-8',
+  'application/sarif+json': 'application/sarif+json; charset=utf-8',
+  'application/x-ndjson': 'application/x-ndjson',
+  'text/event-stream': 'text/event-stream; charset=utf-8',
+};
+/** Node writes a string of twice this size without allocating. */
+const SHORT_BYTES = 8 * KiB;
 
 export function acceptedType(request: FastifyRequest): MediaType {
   const { accept } = request.raw.headers;
@@ -37,7 +47,7 @@ export async function sendScan(
   const quick =
     inputs.only && (await service.scanQuickly({ set, setName, options, hints, origin, output }, inputs.only));
   if (quick) {
-    begin(reply, { type }, { 'content-length': quick.body.length }).end(quick.body, 'latin1');
+    endWith(begin(reply, { type }, quick.body.length), quick.body);
     return;
   }
   const connected = whileConnected(reply);
@@ -63,7 +73,7 @@ export interface Channel {
 async function sendDocument(scan: Scan, backlog: Backlog, reply: FastifyReply, channel: Channel): Promise<void> {
   for await (const bytes of scan.output()) await backlog.push(bytes);
   const ending = scan.ending();
-  const response = begin(reply, channel, { 'content-length': backlog.length + ending.length });
+  const response = begin(reply, channel, backlog.length + ending.length);
   await drain(backlog, response, channel);
   await write(response, ending, channel.connected);
   response.end();
@@ -71,8 +81,7 @@ async function sendDocument(scan: Scan, backlog: Backlog, reply: FastifyReply, c
 
 async function sendEvents(scan: Scan, backlog: Backlog, reply: FastifyReply, channel: Channel): Promise<void> {
   const upload = reply.request.raw;
-  // Proxies are asked not to gather the stream.
-  const response = begin(reply, channel, { 'x-accel-buffering': 'no' });
+  const response = begin(reply, channel);
   response.flushHeaders();
   let draining: Promise<void> | undefined;
   let failure: unknown;
@@ -98,20 +107,32 @@ async function sendEvents(scan: Scan, backlog: Backlog, reply: FastifyReply, cha
   response.end();
 }
 
-export function begin(
-  reply: FastifyReply,
-  { type }: Pick<Channel, 'type'>,
-  headers: Record<string, string | number>,
-): ServerResponse {
-  reply.hijack();
-  const contentType = type === 'application/x-ndjson' ? type : `${type}; charset=utf-8`;
-  return reply.raw.writeHead(
-    200,
-    Object.assign(
-      { 'content-type': contentType, 'cache-control': 'no-store', vary: 'accept', [REQUEST_ID]: reply.request.id },
-      headers,
-    ),
-  );
+/** Without a length it is a stream, which proxies are asked not to gather. */
+export function begin(reply: FastifyReply, { type }: Pick<Channel, 'type'>, length?: number): ServerResponse {
+  const [name, value] = length === undefined ? ['x-accel-buffering', 'no'] : ['content-length', String(length)];
+  // Node reads a list faster than an object.
+  // prettier-ignore
+  return reply.hijack().raw.writeHead(200, [
+    'content-type', CONTENT_TYPES[type],
+    'cache-control', 'no-store',
+    'vary', 'accept',
+    REQUEST_ID, reply.request.id,
+    name, value,
+  ]);
+}
+
+/** Sends a whole body, which is Latin-1 if it is a string. */
+export function endWith(response: ServerResponse, body: Buffer | string): void {
+  // To a caller that has left, an answer must not count as sent.
+  if (!response.socket?.writable) {
+    response.end(body, 'latin1');
+    return;
+  }
+  // `end(body)` would add an empty chunk, and Node writes several chunks more slowly than one string with the headers.
+  response.cork();
+  response.write(typeof body !== 'string' && body.length <= SHORT_BYTES ? body.toString('latin1') : body, 'latin1');
+  response.uncork();
+  response.end();
 }
 
 export async function drain(

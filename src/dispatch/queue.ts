@@ -89,10 +89,16 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
     this.fitting.add(set);
   }
 
-  /** Call when a scan may have work ready. Calls in one turn of the event loop add up to one batch, or a few in a burst. */
-  offer(scan: QueuedScan): void {
+  /**
+   * Call when a scan may have work ready. Calls in one turn of the event loop add up to one batch, or a few in a burst.
+   * With `mayRunNow`, its work may be taken before the call returns.
+   */
+  offer(scan: QueuedScan, mayRunNow = false): void {
     if (this.pace.holds(scan)) return;
-    if (this.turns.join(scan) && ++this.arrivals === BURST_SCANS) queueMicrotask(() => this.dispatch());
+    if (this.turns.join(scan) && ++this.arrivals === BURST_SCANS) {
+      if (mayRunNow) this.dispatch();
+      else queueMicrotask(() => this.dispatch());
+    }
     this.wake();
   }
 

@@ -20,6 +20,7 @@ import { Renderer } from '../render/renderer.js';
 import { BatchSummaries } from './batch-summaries.js';
 import { Cutter } from './cutter.js';
 import { round } from './meter.js';
+import { Patience, type Wait } from './patience.js';
 import type { ScanPlan } from './scan.js';
 import { NO_COUNTS } from './totals.js';
 
@@ -36,6 +37,8 @@ export const QUICK_PATIENCE_MS = 2000;
 /** A larger table, of some 1,500 hits, is better left to a render thread. */
 const MAX_TABLE_BYTES = 160 * KiB;
 
+const patience = new Patience(QUICK_PATIENCE_MS);
+
 interface Rendered {
   readonly counts: Counts;
   bodyWith(summary: Summary): QuickResult['body'];
@@ -47,7 +50,7 @@ export class QuickScan implements QueuedScan {
   isSpent = false;
   private readonly piece: Piece;
   private readonly startedAt = performance.now();
-  private readonly timer: NodeJS.Timeout;
+  private readonly wait: Wait;
 
   constructor(
     private readonly queue: Queue,
@@ -57,8 +60,8 @@ export class QuickScan implements QueuedScan {
   ) {
     this.history = new BatchHistory(options.set, options.tuning);
     this.piece = new Cutter(options.set, options.matching, options.tuning).cut(input, 0, Infinity)!;
-    this.timer = setTimeout(() => this.fail(), QUICK_PATIENCE_MS);
-    queue.offer(this);
+    this.wait = patience.join(this, this.startedAt);
+    queue.offer(this, true);
   }
 
   take(maxBytes: number, wholeInputsOnly: boolean): Taken | undefined {
@@ -140,7 +143,7 @@ export class QuickScan implements QueuedScan {
   private close(result: QuickResult | undefined): void {
     if (this.isAbandoned) return;
     this.isAbandoned = true;
-    clearTimeout(this.timer);
+    this.wait.leave();
     this.queue.withdraw(this);
     this.end(result);
   }

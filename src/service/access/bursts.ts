@@ -2,27 +2,32 @@
  * Handles the requests that arrive together one after another, once all are read. Taken singly, each would find the
  * processor's caches filled by the system call and the parser that ran before it, and cost a fifth more.
  */
-import type { RequestListener } from 'node:http';
+import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 
-/** So many do not wait for the turn to end, so that workers can scan them while the rest are read. */
+/** So many do not wait for the turn to end, so that a worker can scan them while the rest are read. They fill a batch. */
 export const BURST_REQUESTS = 32;
 
-export function inBursts(handle: RequestListener): RequestListener {
-  let waiting: Parameters<RequestListener>[] = [];
-  function handleWaiting(): void {
-    const burst = waiting;
-    waiting = [];
-    for (const [request, response] of burst) handle(request, response);
-  }
-  return (request, response) => {
-    // Others may be answered at once, ahead of whatever ends their connection. They overtake none.
+export class Bursts {
+  private waiting: Parameters<RequestListener>[] = [];
+
+  constructor(private readonly handle: RequestListener) {}
+
+  add(request: IncomingMessage, response: ServerResponse): void {
+    // Others may be answered at once, ahead of the end of their connection. They overtake none.
     if (request.method !== 'POST') {
-      handleWaiting();
-      handle(request, response);
+      this.flush();
+      this.handle(request, response);
       return;
     }
-    // First, since the parser has not yet given this one its body.
-    if (waiting.length === BURST_REQUESTS) handleWaiting();
-    if (waiting.push([request, response]) === 1) setImmediate(handleWaiting);
+    const count = this.waiting.push([request, response]);
+    if (count === 1) setImmediate(this.flush);
+    // By then the parser has given this one its body.
+    else if (count === BURST_REQUESTS) process.nextTick(this.flush);
+  }
+
+  readonly flush = (): void => {
+    const burst = this.waiting;
+    this.waiting = [];
+    for (const [request, response] of burst) this.handle(request, response);
   };
 }

@@ -4,7 +4,7 @@ import https from 'node:https';
 import type { Socket } from 'node:net';
 import { ServiceError, toProblem } from '../../base/errors.js';
 import { describeLimit, flagOf, type Limits } from '../../base/limits.js';
-import { inBursts } from './bursts.js';
+import { Bursts } from './bursts.js';
 import { awaitingContinue, Connection } from './connection.js';
 import { REQUEST_ID, requestIdOf } from './request-id.js';
 import type { Certificate } from './tls.js';
@@ -37,7 +37,10 @@ export function createServer(
   // Those past the limit are told so. Past twice the limit there is no room even for that.
   server.maxConnections = 2 * maxConnections;
 
-  const handleSoon = inBursts(handle);
+  const bursts = new Bursts(handle);
+  // A request comes before the error in what follows it.
+  server.prependListener('clientError', bursts.flush);
+
   const connections = new Map<Socket, Connection>();
   const quiet = new Set<Connection>();
   function admit(socket: Socket): Connection | undefined {
@@ -60,7 +63,7 @@ export function createServer(
     const connection = connections.get(request.socket) ?? admit(request.socket);
     if (connection) {
       connection.begin(response);
-      handleSoon(request, response);
+      bursts.add(request, response);
     } else {
       const detail = `The service is at ${describeLimit(limits, 'maxConnections')}: try again.`;
       const { status, headers, body } = lastAnswer(new ServiceError('unavailable', detail), request);

@@ -44,7 +44,13 @@ export interface RuleSet {
   readonly spellings: readonly SpellingName[];
   /** For a set with default layers: what each sign in its tables is of, and how many groups of windows they take. The keyed ones come last. */
   readonly signs:
-    | { readonly of: readonly (readonly Signed[])[]; readonly screens: readonly number[]; readonly groupCount: number }
+    | {
+        readonly of: readonly (readonly Signed[])[];
+        readonly screens: readonly number[];
+        readonly groupCount: number;
+        /** With which the CPU finds nothing else, nor the keyed signs. */
+        readonly tables: Uint32Array;
+      }
     | undefined;
   /** For a set that needs the names of columns: the hidden rule that matches where an inner table starts. */
   readonly tableSign: number | undefined;

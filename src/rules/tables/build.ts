@@ -73,7 +73,7 @@ export class TableBuilder {
     const forward = this.checkDfa(anchor.rest, false, isCommon ? 2 * this.maxStates : this.maxStates);
     if (isCommon) this.spareStates -= Math.max(0, this.graph.states - statesBefore - this.maxStates);
     const backward = anchor.lead === EMPTY ? undefined : this.checkDfa(anchor.lead, true);
-    this.addChecks(rule, forward, backward);
+    writeChecks(this.writer, this.checks, rule, { forward, backward });
     this.regexes.push({ rule, anchor, isBytes, forward, backward });
   }
 
@@ -123,16 +123,17 @@ export class TableBuilder {
   /** Their groups must follow those of the rules. */
   private addSigns(keyed: readonly SpellingName[]): RuleSet['signs'] {
     const signs = compiledSigns();
-    const windows = signs.flatMap((sign, i) => sign.windows.map((window) => ({ ...window, rule: this.ruleCount + i })));
-    const groupCount = addGroups(this.writer, pack(windows));
-    signs.forEach(({ forward, backward }, i) => this.addChecks(this.ruleCount + i, forward, backward));
+    const groupCount = writeSigns(this.writer, this.checks, this.ruleCount);
     const of = [...signs.map((sign) => sign.of), ...keyed.map((name) => [name])];
-    return { of, screens: signs.map(({ screen }) => screen), groupCount };
+    return { of, screens: signs.map(({ screen }) => screen), groupCount, tables: this.signsAlone() };
   }
 
-  private addChecks(rule: number, forward: Uint32Array, backward: Uint32Array | undefined): void {
-    this.checks[2 * rule] = 2 * this.writer.add(forward);
-    if (backward) this.checks[2 * rule + 1] = this.writer.add(backward);
+  private signsAlone(): Uint32Array {
+    const [writer, checks] = [new TableWriter(), new Uint32Array(this.checks.length)];
+    writer.header[layout.AT_CHECKS] = writer.add(checks);
+    writeWindows(writer, []);
+    writer.header[layout.WINDOW_GROUP_COUNT] = writeSigns(writer, checks, this.ruleCount);
+    return writer.finish();
   }
 
   private checkDfa(tree: Node, backward: boolean, maxStates = this.maxStates): Uint32Array {
@@ -142,4 +143,23 @@ export class TableBuilder {
     this.graph.transitions += cells;
     return table;
   }
+}
+
+function writeChecks(
+  writer: TableWriter,
+  checks: Uint32Array,
+  rule: number,
+  { forward, backward }: Pick<AnchoredRule, 'forward' | 'backward'>,
+): void {
+  checks[2 * rule] = 2 * writer.add(forward);
+  if (backward) checks[2 * rule + 1] = writer.add(backward);
+}
+
+/** Numbers them from `firstRule` on. Returns how many groups of windows they take. */
+function writeSigns(writer: TableWriter, checks: Uint32Array, firstRule: number): number {
+  const signs = compiledSigns();
+  const windows = signs.flatMap((sign, i) => sign.windows.map((window) => ({ ...window, rule: firstRule + i })));
+  const groupCount = addGroups(writer, pack(windows));
+  signs.forEach((sign, i) => writeChecks(writer, checks, firstRule + i, sign));
+  return groupCount;
 }

@@ -6,8 +6,8 @@ import { MiB } from './limits.js';
 import { malloc, MAPPED_BYTES } from './malloc.js';
 
 const REST_MS = 5000;
-/** V8 shrinks the young heap only at a collection that follows another with little allocated in between. */
-const SHRINK_MS = 1000;
+/** V8 shrinks the young heap, of up to 32 MiB, only at a collection that follows another by five seconds with little allocated. */
+const SHRINK_MS = 5100;
 
 /** A thread that is not needed for a quick answer ends after this long without work. */
 export const SPARE_THREAD_MS = 9000;

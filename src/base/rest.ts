@@ -26,6 +26,8 @@ const MIN_GROWTH_BYTES = 48 * MiB;
 
 const releases: (() => void)[] = [];
 let atRest = { ms: 0, heapBytes: 0 };
+/** Whether the whole process rests. Only its main thread knows. */
+let isResting = false;
 
 const activeMs = (): number => performance.eventLoopUtilization().active;
 const heapBytes = (): number => process.memoryUsage().heapTotal;
@@ -33,6 +35,11 @@ const heapBytes = (): number => process.memoryUsage().heapTotal;
 /** For a process whose threads all rest, before they start. V8's own way to shrink a heap drops optimised code too. */
 export function stopMemoryReducer(): void {
   setFlagsFromString('--no-memory-reducer');
+}
+
+/** For all threads' collections. `--optimize-for-size` would also leave a tiny young heap to a thread that starts meanwhile. */
+function compactHeaps(compacts: boolean): void {
+  setFlagsFromString(compacts ? '--compact-on-every-full-gc' : '--no-compact-on-every-full-gc');
 }
 
 /** `release` drops what is kept from one task for the next. */
@@ -66,11 +73,12 @@ export async function endSpareThread(thread: Worker): Promise<void> {
 /** For a main thread, which probes never leave quite idle. It also returns what all threads have freed to the system. */
 export function restWhenQuiet(): { noteScanned(bytes: number): void } {
   let [lastMs, scanned, quietLooks, leastBytes] = [activeMs(), 0, 0, 0];
-  let [hasGrown, isResting] = [false, false];
+  let hasGrown = false;
   let keepMore: (() => void) | undefined;
   async function setResting(rests: boolean): Promise<void> {
     if (isResting === rests) return;
     isResting = rests;
+    compactHeaps(rests);
     const glibc = await malloc();
     if (rests) keepMore = glibc?.keepLittle();
     else keepMore?.();
@@ -115,6 +123,9 @@ async function collectGarbage(): Promise<void> {
   // It warns that it is experimental, which is nothing that a user can act on.
   const printers = process.listeners('warning');
   process.removeAllListeners('warning');
+  // Moving its heap would hold the HTTP thread up for 2 ms a MiB.
+  if (isResting) compactHeaps(false);
   await measureMemory({ execution: 'eager' });
+  if (isResting) compactHeaps(true);
   for (const printer of printers) process.on('warning', printer);
 }

@@ -6,6 +6,7 @@ import { fork } from 'node:child_process';
 import { availableParallelism } from 'node:os';
 import { serialize } from 'node:v8';
 import { parentPort, receiveMessageOnPort, workerData, type MessagePort } from 'node:worker_threads';
+import { restTimer } from '../base/rest.js';
 import {
   LENGTH_BYTES,
   type FromOwner,
@@ -19,6 +20,7 @@ const KEPT_STDERR_LENGTH = 1000;
 
 const settings = workerData as OwnerSettings;
 const ports = new Map<number, MessagePort>();
+const untilRest = restTimer();
 
 const owner = fork(new URL('../gpu/owner.js', import.meta.url), [JSON.stringify(settings)], {
   stdio: ['pipe', 'ignore', 'pipe', 'ipc', ...settings.fds],
@@ -41,6 +43,7 @@ owner.on('close', (code, signal) => {
 });
 
 owner.on('message', (message: FromOwner) => {
+  untilRest.refresh();
   if (message.type !== 'worker') {
     parentPort!.postMessage(message);
     return;

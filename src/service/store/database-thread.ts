@@ -1,6 +1,7 @@
 /** The thread that owns the SQLite connection, and the only code that meets libsql and its faults. */
 import { parentPort, workerData } from 'node:worker_threads';
 import Sqlite from 'libsql';
+import { restWhenIdle } from '../../base/rest.js';
 import type { DatabaseReply, DatabaseRequest, Statement } from '../../protocol/database.js';
 import { MIGRATIONS } from './migrations.js';
 import { Reserve, RESERVE_SUFFIX } from './reserve.js';
@@ -87,3 +88,4 @@ port.on('message', (request: DatabaseRequest) => {
   reserve.fill();
   port.postMessage(reply);
 });
+restWhenIdle(port);

@@ -39,7 +39,8 @@ export class LazyDfa {
   matchAt = -1;
   stoppedAt = 0;
 
-  private readonly stepper: Stepper;
+  private madeStepper: Stepper | undefined;
+  private readonly preferFirst: boolean;
   private readonly initial: Int32Array;
   private readonly cacheWords: number;
   /** A row has a cell per byte class, then where the state's saved form starts and ends, the next of its hash, and `withoutRestart`. */
@@ -64,7 +65,7 @@ export class LazyDfa {
     { initial, preferFirst, cacheWords = DEFAULT_CACHE_WORDS }: DfaOptions,
   ) {
     this.classes = classifyBytes(nfa);
-    this.stepper = new Stepper(nfa, preferFirst);
+    this.preferFirst = preferFirst;
     this.initial = Int32Array.from(initial);
     this.cacheWords = cacheWords;
     this.width = this.classes.samples.length;
@@ -73,19 +74,34 @@ export class LazyDfa {
     this.clear();
   }
 
+  /** Since the last `trim`. */
   get work(): number {
     return this.stepper.work;
   }
 
-  /** Roughly, with the NFA. */
+  /** Roughly, with the NFA and the stepper. */
   get memoryBytes(): number {
     return (
       this.table.byteLength +
       this.chained.byteLength +
       this.saved.byteLength +
       40 * this.byHash.size +
-      64 * this.nfa.kinds.length
+      (this.madeStepper ? 40 : 20) * this.nfa.kinds.length
     );
+  }
+
+  private get stepper(): Stepper {
+    return (this.madeStepper ??= new Stepper(this.nfa, this.preferFirst));
+  }
+
+  /** Gives up the room that only new states need. All state ids stay valid. */
+  trim(): void {
+    if (!this.madeStepper) return;
+    this.table = this.table.slice(0, this.tableWords);
+    this.chained = this.chained.slice(0, this.tableWords);
+    this.saved = this.saved.slice(0, this.savedWords);
+    this.madeStepper = undefined;
+    this.lastExpanded = -1;
   }
 
   start(kindBefore: number): StateId {

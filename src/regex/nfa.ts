@@ -5,7 +5,12 @@ import { orderLikeRe2 } from './empty-loops.js';
 import { ALWAYS, reversed, withPaddedEdges, type Look } from './look.js';
 import { BYTES, FORK, LOOK, MATCH, NfaDraft } from './nfa-states.js';
 
-export interface Nfa extends Omit<NfaDraft, 'add'> {
+/** Its states are as in `NfaDraft`, in less than half the room. */
+export interface Nfa {
+  readonly kinds: Uint8Array;
+  readonly next: Int32Array;
+  readonly other: Int32Array;
+  readonly edges: readonly (readonly number[])[];
   readonly start: number;
   /** Starts a match here or, with the lowest priority, at any later byte. The pattern's states all come before it. */
   readonly restart: number;
@@ -129,7 +134,15 @@ export function buildNfa(root: Node, options: NfaOptions = {}): Nfa {
   if (hasEmptyLoop) orderLikeRe2(draft, start);
   const restart = draft.add(FORK, start);
   other[restart] = addClass(ANY_BYTE.automaton, restart);
-  return { kinds, next, other, edges, start, restart, slots };
+  return {
+    kinds: new Uint8Array(kinds),
+    next: new Int32Array(next),
+    other: new Int32Array(other),
+    edges: edges.slice(),
+    start,
+    restart,
+    slots,
+  };
 }
 
 function isEmptyLoop(node: Node): boolean {

@@ -52,6 +52,10 @@ export class Searcher {
     return this.forward.memoryBytes + (this.backward?.memoryBytes ?? 0) + (this.leadPrefixes?.memoryBytes ?? 0);
   }
 
+  trim(): void {
+    for (const dfa of [this.forward, this.backward, this.leadPrefixes]) dfa?.trim();
+  }
+
   /** Whether `earliestStart` reads the text, so that a match most often starts just there. */
   get tracesLead(): boolean {
     return this.lead.maxLength > SHORT_LEAD;

@@ -113,10 +113,14 @@ export class Matchers {
     return filter;
   }
 
-  /** Drops the largest searchers and filters first, so that most rules need not be built again. */
+  /** Trims the searchers, and then drops the largest of them and of the filters, so that most rules need not be built again. */
   shrinkTo(bytes: number): void {
-    this.othersBytes += this.latest?.memoryBytes ?? 0;
     this.latest = undefined;
+    this.othersBytes = 0;
+    for (const searcher of this.searchers.values()) {
+      searcher.trim();
+      this.othersBytes += searcher.memoryBytes;
+    }
     this.weighFilters();
     if (this.memoryBytes > bytes) this.spare = undefined;
     const built = [...this.searchers, ...this.filters].map(([rule, part]) => ({ rule, part, size: part.memoryBytes }));

@@ -46,6 +46,24 @@ await t.test('emptying the cache changes no hit, and bounds memory', async (t) =
   }
 });
 
+await t.test('trimming frees memory, and changes no match and no count', async (t) => {
+  const [text] = fc.sample(lettersOf('aaaaabbbbb c', 3000), { seed: 1, numRuns: 1 });
+  const haystack = Haystack.ofBytes(Buffer.from(text));
+  for (const pattern of ['[ab]*a[ab]{8}', '\\b[ab]{3}a[ab ]*?c']) {
+    const expected = referenceSpans(pattern, text);
+    const [finder, counter] = [0, 1].map(() => new Searcher(parse(pattern), EMPTY));
+    const spans = [];
+    for (; finder.find(haystack, finder.end, text.length) === 'found'; finder.trim())
+      spans.push(`${finder.start}..${finder.end}`);
+    t.same(spans, expected);
+    let count = 0;
+    for (; counter.find(haystack, counter.end, text.length) === 'found'; counter.trim())
+      count += 1 + counter.countOn(haystack, counter.end + 200);
+    t.equal(count, expected.length);
+    t.ok(finder.memoryBytes < search(pattern, text).memoryBytes);
+  }
+});
+
 await t.test('searches that read far past their match stay linear', async (t) => {
   const cases = [
     ['a[^z]*z|a', 'a'],

@@ -17,8 +17,19 @@ import { Matchers } from './matchers.js';
 /** Automata of other sets than the one in use are dropped when together they pass this. */
 const MAX_IDLE_MATCHER_BYTES = 64 * MiB;
 
-/** At rest, this much is kept for the next scan, first of the set that was used last. Building it again takes longer than most scans. */
-const MAX_RESTING_MATCHER_BYTES = 10 * MiB;
+/**
+ * At rest, automata are kept for the next scan, since building them again takes longer than most scans: this much of the
+ * last set that has any, and of earlier ones what then fits in a smaller total.
+ */
+const RESTING_MATCHER_BYTES = { last: 10 * MiB, earlier: 5 * MiB };
+
+export function shrinkForRest(latestFirst: readonly Matchers[]): void {
+  let kept = 0;
+  for (const matchers of latestFirst) {
+    matchers.shrinkTo(RESTING_MATCHER_BYTES[kept === 0 ? 'last' : 'earlier'] - kept);
+    kept += matchers.memoryBytes;
+  }
+}
 
 export class Executor {
   /** In the order of their last use. */
@@ -34,13 +45,7 @@ export class Executor {
     private readonly onDispatched: () => void,
   ) {
     this.reader = new SourceReader(spoolFds);
-    whenResting(() => {
-      let room = MAX_RESTING_MATCHER_BYTES;
-      for (const matchers of [...this.sets.values()].reverse()) {
-        matchers.shrinkTo(room);
-        room -= matchers.memoryBytes;
-      }
-    });
+    whenResting(() => shrinkForRest([...this.sets.values()].reverse()));
   }
 
   answer(message: TaskMessage): void {

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import t from 'tap';
 import { Haystack } from '../../dist/src/regex/haystack.js';
 import { buildSet } from '../../dist/src/rules/build-set.js';
+import { shrinkForRest } from '../../dist/src/worker/executor.js';
 import { Matchers } from '../../dist/src/worker/matchers.js';
 
 const [LARGE, SMALL] = [0, 1];
@@ -50,4 +51,19 @@ await t.test('shrinking drops the largest automata, keeps the others, and change
   matchers.shrinkTo(0);
   t.equal(matchers.memoryBytes, 0);
   t.same(search(), spans);
+});
+
+await t.test('at rest, the last set with automata keeps more than earlier ones', async (t) => {
+  function keptOf(sizes) {
+    const sets = sizes.map((size) => ({
+      memoryBytes: size * 2 ** 20,
+      shrinkTo(bytes) {
+        this.memoryBytes = Math.max(0, Math.min(this.memoryBytes, bytes));
+      },
+    }));
+    shrinkForRest(sets);
+    return sets.map(({ memoryBytes }) => memoryBytes / 2 ** 20);
+  }
+  t.same(keptOf([0, 20, 1]), [0, 10, 0]);
+  t.same(keptOf([1, 2, 20, 1]), [1, 2, 2, 0]);
 });

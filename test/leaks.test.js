@@ -30,10 +30,16 @@ await t.test("glibc's heaps can be trimmed", needsGlibc, async (t) => {
   t.match(String(await (await malloc()).trim()), /^[01]$/);
 });
 
-await t.test('a thread that rests collects its garbage, and keeps its optimised code and its warnings', async (t) => {
+await t.test('a thread that rests shrinks its heap, and keeps its optimised code and its warnings', async (t) => {
   const script = `
     const { restTimer, stopMemoryReducer } = await import('${new URL('../dist/src/base/rest.js', import.meta.url)}');
+    const { getHeapSpaceStatistics } = await import('node:v8');
     stopMemoryReducer();
+    const young = () => getHeapSpaceStatistics().find(({ space_name }) => space_name === 'new_space');
+    const recent = [];
+    for (let i = 0; young().space_size < 2 ** 25 || young().space_used_size < 10e6; i++)
+      recent[i % 500] = new Array(1000).fill(i);
+    recent.length = 0;
     class Brief {
       constructor(value) {
         this.value = value;
@@ -51,15 +57,22 @@ await t.test('a thread that rests collects its garbage, and keeps its optimised 
     restTimer();
     const collected = new FinalizationRegistry(() => {
       console.log(%ActiveTierIsTurbofan(valueOf));
-      setTimeout(() => process.emitWarning('later'), 2500);
-      clearInterval(alive);
     });
-    const alive = setInterval(() => collected, 1000);
+    const alive = setInterval(() => {
+      if (!collected || young().space_size > 2 ** 22) return;
+      console.log(%ActiveTierIsTurbofan(valueOf));
+      setTimeout(() => process.emitWarning('later'), 200);
+      clearInterval(alive);
+    }, 200);
     collected.register({});`;
   const args = ['--allow-natives-syntax', '--input-type=module', '--eval', script];
-  const { stdout, stderr } = await promisify(execFile)(process.execPath, args);
-  t.equal(stdout.trim(), 'true');
+  const { stdout, stderr } = await promisify(execFile)(process.execPath, args, { timeout: 60_000 });
+  t.same(stdout.trim().split('\n'), ['true', 'true']);
   t.same(stderr.match(/\w*Warning: .*/g), ['Warning: later']);
+});
+
+await t.test('V8 has the flag that compacts heaps at rest', async (t) => {
+  t.match((await promisify(execFile)(process.execPath, ['--v8-options'])).stdout, '--compact-on-every-full-gc ');
 });
 
 await t.test('callers who leave while a compiler thread starts leave no file open', needsProc, async (t) => {

@@ -71,6 +71,24 @@ await t.test('a thread that rests shrinks its heap, and keeps its optimised code
   t.same(stderr.match(/\w*Warning: .*/g), ['Warning: later']);
 });
 
+await t.test('a thread whose own rest is over collects again when the whole process rests', async (t) => {
+  const url = new URL('../dist/src/base/rest.js', import.meta.url);
+  const thread = `import('${url}').then(({ restTimer }) => {
+    clearTimeout(restTimer());
+    const alive = setInterval(() => collected, 1000);
+    const collected = new FinalizationRegistry(() => clearInterval(alive));
+    collected.register({});
+  });`;
+  const script = `import('${url}').then(({ restWhenQuiet, stopMemoryReducer }) => {
+    stopMemoryReducer();
+    new worker_threads.Worker(${JSON.stringify(thread)}, { eval: true }).once('online', restWhenQuiet);
+  });`;
+  t.same(await promisify(execFile)(process.execPath, ['--eval', script], { timeout: 60_000 }), {
+    stdout: '',
+    stderr: '',
+  });
+});
+
 await t.test('V8 has the flag that compacts heaps at rest', async (t) => {
   t.match((await promisify(execFile)(process.execPath, ['--v8-options'])).stdout, '--compact-on-every-full-gc ');
 });

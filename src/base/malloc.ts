@@ -1,5 +1,6 @@
 /** glibc keeps freed memory in a heap for each thread, some hundred MiB in all, and Node.js has no call that returns it. */
 import { promisify } from 'node:util';
+import { free } from './buffers.js';
 import { KiB, MiB } from './limits.js';
 
 /** From this size on, glibc always maps an allocation by itself. A smaller one may stay in its thread's heap when freed. */
@@ -21,6 +22,11 @@ let loading: Promise<Malloc | undefined> | undefined;
 /** Nothing on a system without glibc. From the first call on, it keeps much. */
 export function malloc(): Promise<Malloc | undefined> {
   return (loading ??= load().catch(() => undefined));
+}
+
+/** For `keepLittle` to reach what this thread freed earlier. glibc looks at a heap's end only when 64 KiB or more are freed in it. */
+export function shortenOwnHeap(): void {
+  free(Buffer.allocUnsafeSlow(64 * KiB));
 }
 
 async function load(): Promise<Malloc> {

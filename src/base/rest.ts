@@ -1,9 +1,9 @@
 /** Gives a thread's memory back once it has nothing to do. V8 collects only while code allocates, so it would stay taken. */
 import { setFlagsFromString } from 'node:v8';
 import { measureMemory } from 'node:vm';
-import type { MessagePort, Worker } from 'node:worker_threads';
+import { BroadcastChannel, type MessagePort, type Worker } from 'node:worker_threads';
 import { MiB } from './limits.js';
-import { malloc, MAPPED_BYTES } from './malloc.js';
+import { malloc, MAPPED_BYTES, shortenOwnHeap } from './malloc.js';
 
 const REST_MS = 5000;
 /** V8 shrinks the young heap, of up to 32 MiB, only at a collection that follows another by five seconds with little allocated. */
@@ -23,6 +23,9 @@ const LOOKS = { begin: 3, rest: 4, trim: 6, end: 12 };
 
 /** A collection slows the HTTP thread down, so it is made only if the process has grown this much since the last. */
 const MIN_GROWTH_BYTES = 48 * MiB;
+
+/** On this, a main thread tells the others that the whole process rests. */
+const CHANNEL = 'hitstream-rest';
 
 const releases: (() => void)[] = [];
 let atRest = { ms: 0, heapBytes: 0 };
@@ -54,6 +57,10 @@ export function returnableBuffer(bytes: number): ArrayBuffer {
 
 /** For a thread that refreshes the result with each task. */
 export function restTimer(): NodeJS.Timeout {
+  // If it rested while others were busy, its heap was not compacted, and glibc kept up to 64 MiB of what it freed.
+  const main = new BroadcastChannel(CHANNEL);
+  main.onmessage = () => void collectGarbage().then(shortenOwnHeap);
+  main.unref();
   return setTimeout(() => void rest(), REST_MS).unref();
 }
 
@@ -75,6 +82,8 @@ export function restWhenQuiet(): { noteScanned(bytes: number): void } {
   let [lastMs, scanned, quietLooks, leastBytes] = [activeMs(), 0, 0, 0];
   let hasGrown = false;
   let keepMore: (() => void) | undefined;
+  const others = new BroadcastChannel(CHANNEL);
+  others.unref();
   async function setResting(rests: boolean): Promise<void> {
     if (isResting === rests) return;
     isResting = rests;
@@ -82,6 +91,7 @@ export function restWhenQuiet(): { noteScanned(bytes: number): void } {
     const glibc = await malloc();
     if (rests) keepMore = glibc?.keepLittle();
     else keepMore?.();
+    if (rests) others.postMessage('rest');
   }
   async function look(): Promise<void> {
     quietLooks = activeMs() - lastMs < QUIET_MS && scanned < QUIET_BYTES ? quietLooks + 1 : 0;

@@ -1,11 +1,20 @@
 /** Drops a pattern's wide upper bounds: counting makes automata large, and seldom decides whether text matches. */
-import { choice, repeat, sequence, someNode, type Node } from './ast.js';
+import { choice, repeat, sequence, someNode, type Node, type RepeatNode } from './ast.js';
 import { MAX_DEPTH } from './prefixes.js';
 import { covers } from './ranges.js';
 
 /** Bounds that lie closer together cost few states. */
 const WIDE_RANGE = 32;
 const SPACE = 0x20;
+
+const isWide = ({ min, max }: RepeatNode): boolean => max - min >= WIDE_RANGE && max < Infinity;
+
+/** Such as `.{0,100}`. A word soon ends by itself, but a gap ends only by its bound. */
+export function isWideGap(node: Node): boolean {
+  return (
+    node.kind === 'repeat' && isWide(node) && someNode(node, (it) => it.kind === 'set' && covers(it.ranges, SPACE))
+  );
+}
 
 /** A tree that matches all that `node` does, without the upper bounds of wide ranges. `node` itself if it has none. */
 export function loosen(node: Node, depth = 0): Node {
@@ -17,9 +26,6 @@ export function loosen(node: Node, depth = 0): Node {
   }
   const body = loosen(node.body, depth + 1);
   if (node.kind === 'group') return body === node.body ? node : body;
-  // A word soon ends by itself, but a gap such as `.{0,100}` ends only by its bound.
-  const isWideWord =
-    node.max - node.min >= WIDE_RANGE && !someNode(body, (it) => it.kind === 'set' && covers(it.ranges, SPACE));
-  const max = isWideWord ? Infinity : node.max;
+  const max = isWide(node) && !isWideGap(node) ? Infinity : node.max;
   return body === node.body && max === node.max ? node : repeat(body, node.min, max, node.greedy);
 }

@@ -3,7 +3,9 @@ import type { Node } from './ast.js';
 import { DeadEnds, type DeadEnd } from './dead-ends.js';
 import { DEAD, LazyDfa, type SavedState } from './dfa.js';
 import type { Haystack } from './haystack.js';
+import { LeadTracer } from './lead-tracer.js';
 import { buildNfa } from './nfa.js';
+import { readBack } from './read-back.js';
 
 /** `open`: the readable bytes ran out before the search was decided. */
 export type Outcome = 'found' | 'none' | 'open';
@@ -20,8 +22,6 @@ export interface PausedSearch {
 const FIRST_CHECK = 64;
 /** A search that read this far past its match leaves a dead end. */
 const LONG_OVERSHOOT = 512;
-/** A lead this short is cheaper to read forward than to trace back. */
-const SHORT_LEAD = 4;
 
 export class Searcher {
   /** The match, after `found`. */
@@ -34,7 +34,7 @@ export class Searcher {
 
   private readonly forward: LazyDfa;
   private backward: LazyDfa | undefined;
-  private leadPrefixes: LazyDfa | undefined;
+  private tracer: LeadTracer | undefined;
   private readonly deadEnds: DeadEnds;
 
   /** `lead` covers what a match can have before its anchor. */
@@ -49,16 +49,18 @@ export class Searcher {
   }
 
   get memoryBytes(): number {
-    return this.forward.memoryBytes + (this.backward?.memoryBytes ?? 0) + (this.leadPrefixes?.memoryBytes ?? 0);
+    let bytes = this.forward.memoryBytes + (this.backward?.memoryBytes ?? 0);
+    for (const dfa of this.tracer?.dfas ?? []) bytes += dfa.memoryBytes;
+    return bytes;
   }
 
   trim(): void {
-    for (const dfa of [this.forward, this.backward, this.leadPrefixes]) dfa?.trim();
+    for (const dfa of [this.forward, this.backward, ...(this.tracer?.dfas ?? [])]) dfa?.trim();
   }
 
-  /** Whether `earliestStart` reads the text, so that a match most often starts just there. */
+  /** After `earliestStart`: whether a match most often starts just there. */
   get tracesLead(): boolean {
-    return this.lead.maxLength > SHORT_LEAD;
+    return this.tracer?.isExact === true;
   }
 
   /** Call before the first search of each haystack. `deadEnd` must be from the same input, and in its readable part. */
@@ -123,14 +125,7 @@ export class Searcher {
   /** A position from `floor` on, before which no match can start that has yet to reach its anchor at `anchor`. */
   earliestStart(haystack: Haystack, floor: number, anchor: number): number {
     if (anchor <= floor) return floor;
-    if (!this.tracesLead) return Math.max(floor, anchor - this.lead.maxLength);
-    if (!this.leadPrefixes) {
-      // Starting in every state reads back any prefix of the lead: a match through a later anchor may start first.
-      const nfa = buildNfa(this.lead, { backward: true });
-      const initial = Array.from({ length: nfa.restart }, (_, state) => state);
-      this.leadPrefixes = new LazyDfa(nfa, { initial, preferFirst: false, ...this.cache });
-    }
-    return readBack(this.leadPrefixes, haystack, floor, anchor);
+    return (this.tracer ??= new LeadTracer(this.lead, this.cache)).earliestStart(haystack, floor, anchor);
   }
 
   private startOfMatch(haystack: Haystack, floor: number, end: number): number {
@@ -141,19 +136,4 @@ export class Searcher {
     }
     return readBack(this.backward, haystack, floor, end);
   }
-}
-
-/** The lowest position from `floor` on at which `dfa`, reading back from `from`, matches. */
-function readBack(dfa: LazyDfa, haystack: Haystack, floor: number, from: number): number {
-  // A match shows one byte late, so the byte before the floor is read too.
-  const lowest = Math.max(floor - 1, haystack.begin);
-  let state = dfa.start(haystack.kindAt(from));
-  let earliest = from;
-  for (let position = from; state !== DEAD && position > lowest;) {
-    const { bytes, origin } = haystack.cover(position - 1);
-    state = dfa.runBackward(bytes, position - origin, Math.max(haystack.from, lowest) - origin, state);
-    position = dfa.stoppedAt + origin;
-    if (dfa.matchAt >= 0) earliest = dfa.matchAt + origin;
-  }
-  return floor === haystack.begin && dfa.matchesAtEdge(state) ? floor : earliest;
 }

@@ -1,7 +1,15 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
 import t from 'tap';
 import { chooseAnchor } from '../../dist/src/regex/anchor.js';
+import { LazyDfa } from '../../dist/src/regex/dfa.js';
+import { Haystack } from '../../dist/src/regex/haystack.js';
+import { LeadTracer } from '../../dist/src/regex/lead-tracer.js';
 import { leadAlong } from '../../dist/src/regex/lead.js';
+import { buildNfa } from '../../dist/src/regex/nfa.js';
 import { parse } from '../../dist/src/regex/parse.js';
+import { readBack } from '../../dist/src/regex/read-back.js';
+import { startServer } from '../support/server.js';
 
 await t.test("an anchor's route gives its lead in a tree that was parsed anew", async (t) => {
   const leadLengths = {
@@ -16,4 +24,57 @@ await t.test("an anchor's route gives its lead in a tree that was parsed anew", 
     const lead = leadAlong(parse(pattern), structuredClone(chooseAnchor(parse(pattern)).route));
     t.same([lead.minLength, lead.maxLength], expected, pattern);
   }
+});
+
+await t.test('a lead is traced back at least as far as any of its prefixes begins', async () => {
+  const part = fc.constantFrom(
+    ...['a', 'é', '[ab]+', '\\s*', '\\b', 'b{2,6}', '(?m:^)', '(?:ab|é )*'],
+    ...['.{0,32}', '(?s:.){1,40}?', '[a ]{0,33}', '(?:b.{0,32})+'],
+  );
+  const row = fc.array(part, { minLength: 1, maxLength: 4 }).map((parts) => parts.join(''));
+  const fork = fc.array(row, { minLength: 2, maxLength: 3 }).map((rows) => `(${rows.join('|')})`);
+  const leads = fc.array(fc.oneof(part, fork), { minLength: 1, maxLength: 4 }).map((parts) => parts.join(''));
+  const run = fc.tuple(fc.constantFrom(...'aab é\n'), fc.constantFrom(1, 1, 1, 2, 45));
+  const texts = fc.array(run, { minLength: 10, maxLength: 20 });
+  const property = fc.property(leads, texts, (lead, runs) => {
+    const bytes = Buffer.from(runs.map(([char, count]) => char.repeat(count)).join(''));
+    const [haystack, tree] = [Haystack.ofBytes(bytes), parse(lead)];
+    const nfa = buildNfa(tree, { backward: true });
+    const prefixes = new LazyDfa(nfa, { initial: [...Array(nfa.restart).keys()], preferFirst: false });
+    const tracer = new LeadTracer(tree, {});
+    for (let end = 1; end <= bytes.length; end += 7)
+      assert.ok(tracer.earliestStart(haystack, 0, end) <= readBack(prefixes, haystack, 0, end), `up to ${end}`);
+  });
+  fc.assert(property, { seed: 1, numRuns: 150 });
+});
+
+await t.test('a wide gap in a lead costs no states', async (t) => {
+  const [text] = fc.sample(fc.string({ unit: fc.constantFrom(...'ab: \n'), minLength: 9000, maxLength: 9000 }), {
+    seed: 1,
+    numRuns: 1,
+  });
+  const tracer = new LeadTracer(parse('data:(?s:.){0,100}?\\s+\\w+:(?s:.){0,200}?'), {});
+  const haystack = Haystack.ofBytes(Buffer.from(text));
+  for (let end = 2000; end < text.length; end += 50) assert.ok(tracer.earliestStart(haystack, 0, end) > end - 1300);
+  t.ok(tracer.dfas.reduce((bytes, dfa) => bytes + dfa.memoryBytes, 0) < 20_000);
+});
+
+await t.test('matches with wide gaps before their anchors are found across cuts', async (t) => {
+  const regex = '[xy]\\d+(?s:.){0,60}?\\s+[xy]+:(?s:.){0,40}?rarest_word';
+  const filler = (length) => 'é '.repeat(length).slice(0, length);
+  const lines = [0, 20, 39, 40, 41].map(
+    (gap) => `x${'1'.repeat(30 * gap + 1)}${filler(gap)}${' '.repeat(200)}yy:${filler(gap)}rarest_word\n`,
+  );
+  const text = lines.join('');
+  const expected = lines.slice(0, 4).map((line) => {
+    const start = Buffer.byteLength(text.slice(0, text.indexOf(line)));
+    return [start, start + Buffer.byteLength(line) - 1];
+  });
+  t.ok(chooseAnchor(parse(regex)).lead.maxLength === Infinity);
+  const server = await startServer(t, { backend: 'cpu', workers: 1, tuning: { batchBytes: 300, marginBytes: 400 } });
+  const { hits } = await server.scan([{ id: 'far', regex }], [text]);
+  t.same(
+    hits.map(({ start, end }) => [start, end]),
+    expected,
+  );
 });

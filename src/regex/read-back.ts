@@ -1,0 +1,17 @@
+import { DEAD, type LazyDfa } from './dfa.js';
+import type { Haystack } from './haystack.js';
+
+/** The lowest position from `floor` on at which `dfa`, reading back from `from`, matches. */
+export function readBack(dfa: LazyDfa, haystack: Haystack, floor: number, from: number): number {
+  // A match shows one byte late, so the byte before the floor is read too.
+  const lowest = Math.max(floor - 1, haystack.begin);
+  let state = dfa.start(haystack.kindAt(from));
+  let earliest = from;
+  for (let position = from; state !== DEAD && position > lowest;) {
+    const { bytes, origin } = haystack.cover(position - 1);
+    state = dfa.runBackward(bytes, position - origin, Math.max(haystack.from, lowest) - origin, state);
+    position = dfa.stoppedAt + origin;
+    if (dfa.matchAt >= 0) earliest = dfa.matchAt + origin;
+  }
+  return floor === haystack.begin && dfa.matchesAtEdge(state) ? floor : earliest;
+}

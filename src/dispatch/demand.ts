@@ -37,7 +37,7 @@ const MAX_BYTES_PER_LANE = 4 * KiB;
 
 const SMALL_BATCH_BYTES = 8 * MiB;
 const GROWTH = 1 / 6;
-const USUAL_CANDIDATES = 1024;
+const USUAL_CANDIDATES = 8192;
 const LAST_CANDIDATES = 16_384;
 
 export function demandOf(

@@ -20,7 +20,7 @@ const READ_BYTES = 10.25 * MiB;
  * Enough to keep the link busy. V8 counts mapped memory as its own, and collects all garbage whenever that has grown by
  * 64 MiB, so the buffers that are unmapped at any time must come to less.
  */
-const BUFFERS_ON_LINK = 3;
+const BUFFERS_ON_LINK = 2;
 
 /** How much of the measured time on the link is kept from one copy to the next. */
 const LINK_MEMORY = 0.95;

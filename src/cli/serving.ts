@@ -5,6 +5,7 @@ import type { Server } from 'node:http';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { Server as TlsServer } from 'node:tls';
+import { setImmediate } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { asError } from '../base/errors.js';
 import { KiB, MAX_TIMER_MS, MiB, type Limits } from '../base/limits.js';
@@ -74,6 +75,8 @@ export async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
     const resting = restWhenQuiet();
     service.queue.on('batch', ({ bytes }) => resting.noteScanned(bytes));
     await stopping;
+    // Requests that were read before the signal may still be waiting for their burst.
+    await setImmediate();
     log.info('Stopping');
     const deadline = setTimeout(
       () => app.server.closeAllConnections(),

@@ -18,37 +18,51 @@ const hasWideGap = (node: Node): boolean => someNode(node, isWideGap);
 
 export class LeadTracer {
   readonly dfas: LazyDfa[] = [];
-  /** All of the lead is read back, so a match most often starts just where it says. */
-  readonly isExact: boolean;
-  readonly earliestStart: Trace;
+  private exact: Trace | undefined;
+  private rough: Trace | undefined;
 
   constructor(
-    lead: Node,
+    private readonly lead: Node,
     private readonly cache: Pick<DfaOptions, 'cacheWords'>,
-  ) {
-    this.isExact = lead.maxLength > SHORT_PART && !hasWideGap(lead);
-    this.earliestStart = this.traceOf(lead, 0);
+  ) {}
+
+  /** Whether `earliestStart` reads the text, so that a match most often starts just there. */
+  get readsText(): boolean {
+    return this.lead.maxLength > SHORT_PART;
   }
 
-  /** Counting through a wide gap takes a new state at nearly every byte, so such a gap is passed over by its length. */
-  private traceOf(node: Node, depth: number): Trace {
-    const hasGap = hasWideGap(node);
-    if (node.maxLength <= SHORT_PART || (hasGap && node.maxLength < Infinity))
-      return (_, floor, end) => Math.max(floor, end - node.maxLength);
+  /** A position from `floor` on, before which no match can start that has yet to reach its anchor at `anchor`. */
+  earliestStart(haystack: Haystack, floor: number, anchor: number): number {
+    if (anchor <= floor) return floor;
+    return (this.exact ??= this.traceOf(this.lead))(haystack, floor, anchor);
+  }
+
+  /**
+   * A rougher answer, which mostly settles a cut. Counting back through wide gaps in unseen text can take a new state at
+   * each byte, so it passes over them by their length. A search from such a start would take even more states.
+   */
+  mayStartBefore(haystack: Haystack, limit: number, anchor: number): boolean {
+    this.rough ??= hasWideGap(this.lead) ? this.roughTraceOf(this.lead, 0) : (this.exact ??= this.traceOf(this.lead));
+    return this.rough(haystack, limit - 1, anchor) < limit;
+  }
+
+  private roughTraceOf(node: Node, depth: number): Trace {
+    if (!hasWideGap(node) || depth === MAX_DEPTH) return this.traceOf(node);
+    if (node.maxLength < Infinity) return byLength(node);
     const parts = flatten(node);
-    if (!hasGap || depth === MAX_DEPTH) return this.readingBack(node);
     const tracesOf = (nodes: readonly Node[], join: typeof sequence): Trace[] =>
-      apartFromGaps(nodes).map((run) => this.traceOf(join(run), depth + 1));
+      apartFromGaps(nodes).map((run) => this.roughTraceOf(join(run), depth + 1));
     if (parts.length > 1) {
       const traces = tracesOf(parts, sequence);
       return (haystack, floor, end) => traces.reduceRight((at, trace) => trace(haystack, floor, at), end);
     }
-    if (parts[0]!.kind !== 'choice') return this.readingBack(node);
+    if (parts[0]!.kind !== 'choice') return this.traceOf(node);
     const traces = tracesOf(parts[0]!.parts, choice);
     return (haystack, floor, end) => traces.reduce((at, trace) => Math.min(at, trace(haystack, floor, end)), end);
   }
 
-  private readingBack(node: Node): Trace {
+  private traceOf(node: Node): Trace {
+    if (node.maxLength <= SHORT_PART) return byLength(node);
     // Starting in every state reads back any prefix: a match through a later anchor may start first.
     const nfa = buildNfa(node, { backward: true });
     const initial = Array.from({ length: nfa.restart }, (_, state) => state);
@@ -56,6 +70,10 @@ export class LeadTracer {
     this.dfas.push(dfa);
     return (haystack, floor, end) => (end <= floor ? floor : readBack(dfa, haystack, floor, end));
   }
+}
+
+function byLength({ maxLength }: Node): Trace {
+  return (_, floor, end) => Math.max(floor, end - maxLength);
 }
 
 /** Each node with a wide gap stands alone, and those between them stay together. */

@@ -32,35 +32,32 @@ export class Searcher {
   /** After `open`. */
   paused: PausedSearch | undefined;
 
+  readonly lead: LeadTracer;
+
   private readonly forward: LazyDfa;
   private backward: LazyDfa | undefined;
-  private tracer: LeadTracer | undefined;
   private readonly deadEnds: DeadEnds;
 
   /** `lead` covers what a match can have before its anchor. */
   constructor(
     private readonly pattern: Node,
-    private readonly lead: Node,
+    lead: Node,
     private readonly cache: { readonly cacheWords?: number } = {},
   ) {
     const nfa = buildNfa(pattern, { ranked: true });
     this.forward = new LazyDfa(nfa, { initial: [nfa.restart], preferFirst: true, ...cache });
+    this.lead = new LeadTracer(lead, cache);
     this.deadEnds = new DeadEnds(this.forward);
   }
 
   get memoryBytes(): number {
     let bytes = this.forward.memoryBytes + (this.backward?.memoryBytes ?? 0);
-    for (const dfa of this.tracer?.dfas ?? []) bytes += dfa.memoryBytes;
+    for (const dfa of this.lead.dfas) bytes += dfa.memoryBytes;
     return bytes;
   }
 
   trim(): void {
-    for (const dfa of [this.forward, this.backward, ...(this.tracer?.dfas ?? [])]) dfa?.trim();
-  }
-
-  /** After `earliestStart`: whether a match most often starts just there. */
-  get tracesLead(): boolean {
-    return this.tracer?.isExact === true;
+    for (const dfa of [this.forward, this.backward, ...this.lead.dfas]) dfa?.trim();
   }
 
   /** Call before the first search of each haystack. `deadEnd` must be from the same input, and in its readable part. */
@@ -120,12 +117,6 @@ export class Searcher {
     const count = this.forward.count(bytes, this.end - origin, stop - origin, LONG_OVERSHOOT);
     this.end = this.forward.stoppedAt + origin;
     return count;
-  }
-
-  /** A position from `floor` on, before which no match can start that has yet to reach its anchor at `anchor`. */
-  earliestStart(haystack: Haystack, floor: number, anchor: number): number {
-    if (anchor <= floor) return floor;
-    return (this.tracer ??= new LeadTracer(this.lead, this.cache)).earliestStart(haystack, floor, anchor);
   }
 
   private startOfMatch(haystack: Haystack, floor: number, end: number): number {

@@ -230,16 +230,16 @@ function resolveRegex(
   for (let i = 0; i <= pairs.length && cursor < end; i += 2) {
     const anchor = i < pairs.length ? Math.min(pairs[i]! + origin, trustedEnd) : trustedEnd;
     const isLate = anchor === trustedEnd;
-    if (isLate && !mayAnchorLate) break;
+    if (isLate && !(mayAnchorLate && searcher.lead.mayStartBefore(haystack, end, anchor))) break;
     const lastStart = isLate ? end - 1 : Math.min(anchor, end - 1);
     while (cursor <= lastStart) {
       // Every match from the cursor on has its anchor here or later, so this loses none.
-      cursor = searcher.earliestStart(haystack, cursor, anchor);
+      cursor = searcher.lead.earliestStart(haystack, cursor, anchor);
       if (cursor >= end) break;
       // Allowing starts as far as a failed search has read keeps the next anchors from reading it all again.
       const startLimit = Math.min(end, Math.max(lastStart + 1, reach));
       // A search from one start takes fewer states, and no reading back.
-      const isLikely = searcher.tracesLead && cursor >= reach && cursor + 1 < startLimit;
+      const isLikely = searcher.lead.readsText && cursor >= reach && cursor + 1 < startLimit;
       let outcome = isLikely ? searcher.find(haystack, cursor, cursor + 1) : 'none';
       if (outcome === 'none') outcome = searcher.find(haystack, cursor, startLimit);
       if (outcome === 'open') return firstOpenStart(searcher, haystack, cursor, startLimit);

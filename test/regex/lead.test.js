@@ -2,13 +2,13 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import t from 'tap';
 import { chooseAnchor } from '../../dist/src/regex/anchor.js';
-import { LazyDfa } from '../../dist/src/regex/dfa.js';
 import { Haystack } from '../../dist/src/regex/haystack.js';
 import { LeadTracer } from '../../dist/src/regex/lead-tracer.js';
 import { leadAlong } from '../../dist/src/regex/lead.js';
-import { buildNfa } from '../../dist/src/regex/nfa.js';
 import { parse } from '../../dist/src/regex/parse.js';
-import { readBack } from '../../dist/src/regex/read-back.js';
+import { buildSet } from '../../dist/src/rules/build-set.js';
+import { Matchers } from '../../dist/src/worker/matchers.js';
+import { resolvePiece } from '../../dist/src/worker/resolve.js';
 import { startServer } from '../support/server.js';
 
 await t.test("an anchor's route gives its lead in a tree that was parsed anew", async (t) => {
@@ -26,7 +26,7 @@ await t.test("an anchor's route gives its lead in a tree that was parsed anew", 
   }
 });
 
-await t.test('a lead is traced back at least as far as any of its prefixes begins', async () => {
+await t.test('the rough trace of a lead goes at least as far back as the exact one', async () => {
   const part = fc.constantFrom(
     ...['a', 'é', '[ab]+', '\\s*', '\\b', 'b{2,6}', '(?m:^)', '(?:ab|é )*'],
     ...['.{0,32}', '(?s:.){1,40}?', '[a ]{0,33}', '(?:b.{0,32})+'],
@@ -39,24 +39,42 @@ await t.test('a lead is traced back at least as far as any of its prefixes begin
   const property = fc.property(leads, texts, (lead, runs) => {
     const bytes = Buffer.from(runs.map(([char, count]) => char.repeat(count)).join(''));
     const [haystack, tree] = [Haystack.ofBytes(bytes), parse(lead)];
-    const nfa = buildNfa(tree, { backward: true });
-    const prefixes = new LazyDfa(nfa, { initial: [...Array(nfa.restart).keys()], preferFirst: false });
     const tracer = new LeadTracer(tree, {});
     for (let end = 1; end <= bytes.length; end += 7)
-      assert.ok(tracer.earliestStart(haystack, 0, end) <= readBack(prefixes, haystack, 0, end), `up to ${end}`);
+      assert.ok(tracer.mayStartBefore(haystack, tracer.earliestStart(haystack, 0, end) + 1, end), `up to ${end}`);
   });
   fc.assert(property, { seed: 1, numRuns: 150 });
 });
 
-await t.test('a wide gap in a lead costs no states', async (t) => {
-  const [text] = fc.sample(fc.string({ unit: fc.constantFrom(...'ab: \n'), minLength: 9000, maxLength: 9000 }), {
-    seed: 1,
-    numRuns: 1,
-  });
-  const tracer = new LeadTracer(parse('data:(?s:.){0,100}?\\s+\\w+:(?s:.){0,200}?'), {});
-  const haystack = Haystack.ofBytes(Buffer.from(text));
-  for (let end = 2000; end < text.length; end += 50) assert.ok(tracer.earliestStart(haystack, 0, end) > end - 1300);
-  t.ok(tracer.dfas.reduce((bytes, dfa) => bytes + dfa.memoryBytes, 0) < 20_000);
+const [PROSE] = fc.sample(fc.string({ unit: fc.constantFrom(...'aab: '), minLength: 9000, maxLength: 9000 }), {
+  seed: 1,
+  numRuns: 1,
+});
+
+/** The hits of a regex in pieces of a text, whose anchors are at each `ZQXJ`, and the memory that its automata took. */
+function resolveInPieces(regex, text, pieceBytes) {
+  const matchers = new Matchers(buildSet([{ rules: [{ id: 'r', regex }] }]));
+  const haystack = Haystack.ofBytes(Buffer.from(text + '.'.repeat(4000)));
+  const anchors = new Map([[0, Uint32Array.from([...text.matchAll(/ZQXJ/g)].flatMap(({ index }) => [index, 0]))]]);
+  let hits = 0;
+  const sink = { add: (_rule, _start, end) => (hits++, end) };
+  for (let start = 0; start < text.length; start += pieceBytes) {
+    const [end, trustedEnd] = [start + pieceBytes, start + pieceBytes + 2048];
+    resolvePiece({ start, end, trustedEnd, haystack, anchors, origin: 0, beginFor: () => 0 }, matchers, sink);
+  }
+  return { hits, kib: matchers.memoryBytes / 1024 };
+}
+
+await t.test('wide gaps in a lead take few states at a cut', async (t) => {
+  const { hits, kib } = resolveInPieces('a:(?s:.){0,100}?\\s+\\w+:(?s:.){0,200}?ZQXJ', PROSE, 1500);
+  t.equal(hits, 0);
+  t.ok(kib < 300, `${kib} KiB`);
+});
+
+await t.test('a wide gap before an anchor takes few states, although matches could start all over it', async (t) => {
+  const { hits, kib } = resolveInPieces('\\w.{0,100}ZQXJ', PROSE.replace(/.{450}/g, '$&ZQXJ\n'), 10_000);
+  t.equal(hits, 20);
+  t.ok(kib < 1500, `${kib} KiB`);
 });
 
 await t.test('matches with wide gaps before their anchors are found across cuts', async (t) => {

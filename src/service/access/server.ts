@@ -50,6 +50,8 @@ export function createServer(
     );
     connections.set(socket, connection);
     connectionOf.set(socket, connection);
+    // TLS tells of the end in the same turn as of the request before it.
+    socket.prependListener('end', bursts.flush);
     socket.once('close', () => {
       connections.delete(socket);
       quiet.delete(connection);

@@ -34,7 +34,7 @@ export function matchesAsItIs(
   for (const anchor of anchors) {
     while (cursor <= anchor) {
       const searcher = matchers.searcher(rule);
-      const outcome = searcher.find(text, searcher.earliestStart(text, cursor, anchor), anchor + 1);
+      const outcome = searcher.find(text, searcher.lead.earliestStart(text, cursor, anchor), anchor + 1);
       const { start, end, reach } = searcher;
       if (reach - anchor > MAX_REACH) return false;
       if (outcome === 'found' && (start === end || !isPlain(rule, start, end, line, outer, matchers))) return false;

@@ -3,6 +3,8 @@ import { once } from 'node:events';
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import https from 'node:https';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import tls from 'node:tls';
 import t from 'tap';
 import { readCertificate } from '../../dist/src/service/access/tls.js';
 import { serveFlags } from '../../dist/src/cli/serve-flags.js';
@@ -152,6 +154,13 @@ await t.test('TLS and keys, and new ones on SIGHUP', { ...needsOpenSsl }, async 
   t.has(await scan(nextKey), { status: 401 });
   t.has(await scan(oldKey, undefined, false), { status: 408 }, 'a stalled body');
   t.notMatch(await (await rawConnection({ url }, 'GET /healthz HTTP/1.0\r\n\r\n')).closed, /200/, 'no plain HTTP');
+  const socket = tls.connect({ host: '127.0.0.1', port: new URL(url).port, ca });
+  await once(socket, 'secureConnect');
+  // Stopped, it finds the request and the end of the connection together.
+  child.kill('SIGSTOP');
+  await once(socket.end('POST /v1/scan HTTP/1.1\r\nhost: localhost\r\ncontent-length: 0\r\n\r\n'), 'finish');
+  child.kill('SIGCONT');
+  t.match(await text(socket), /^HTTP\/1.1 401 /, 'a caller that has closed its side is still refused');
   for (const path of [keysFile, live.tlsKey])
     t.has(await scan(adminKey, { path }), { body: { code: 'path_forbidden' } });
 

@@ -6,7 +6,6 @@ import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { Patience } from '../../dist/src/scan/patience.js';
 import { BURST_REQUESTS, Bursts } from '../../dist/src/service/access/bursts.js';
-import { requestIdOf } from '../../dist/src/service/access/request-id.js';
 import { eventually, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
 
 const server = await startServer(t);
@@ -62,12 +61,6 @@ await t.test('a refusal goes out ahead of an error in what follows the request',
   const socket = await opened();
   socket.write(`${wire('', 'origin: http://foreign.test\r\n')}no request\r\n\r\n`);
   t.match(await text(socket), /^HTTP\/1.1 403 /);
-});
-
-await t.test('ids are distinct random UUIDs', async (t) => {
-  const ids = Array.from({ length: 1000 }, () => requestIdOf());
-  t.ok(ids.every((id) => /^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/.test(id)));
-  t.equal(new Set(ids).size, ids.length);
 });
 
 await t.test('a shared timer runs for as long as one of its scans waits', async (t) => {

@@ -24,9 +24,9 @@ const TARGET_MS = 1000;
 /** While scans take turns, about the longest that one should hold a worker. */
 const TURN_MS = 25;
 /** About what a hit takes of a hit table. */
-const BYTES_PER_HIT = 112;
+export const BYTES_PER_HIT = 112;
 /** The time of a smaller batch is mostly fixed costs, and says nothing about a larger one. */
-const MIN_TIMED_BYTES = 64 * KiB;
+export const MIN_TIMED_BYTES = 64 * KiB;
 
 /** A swept batch is slow for its size, so a few of the usual size would leave most workers idle. */
 const DENSE_BATCH_BYTES = MiB;

@@ -6,6 +6,7 @@ import * as work from '../protocol/launch.js';
 import { bytesIn, type Piece } from '../protocol/piece.js';
 import { DEFAULT_TUNING } from '../protocol/tuning.js';
 import type { RuleSet } from '../rules/rule-set.js';
+import { BYTES_PER_HIT, MIN_TIMED_BYTES } from './batch-history.js';
 import type { Device } from './device.js';
 import type { Hints } from './hints.js';
 import type { QueuedScan } from './queued-scan.js';
@@ -84,12 +85,20 @@ export function canUseGpu({ owner, ledger }: Device, { options: { set, tuning },
 /** The most input for one batch, so that the budget has room for every worker, or for as many as is worthwhile. */
 export function batchLimit(device: Device, scan: QueuedScan): number {
   const { set, hints, tuning } = scan.options;
+  const first = firstBatchBytes(device, scan);
   // What suits a GPU is too much for one core.
-  if (!canUseGpu(device, scan)) return device.expectsGpu ? DEFAULT_TUNING.batchBytes : Infinity;
+  if (!canUseGpu(device, scan)) return Math.min(first, device.expectsGpu ? DEFAULT_TUNING.batchBytes : Infinity);
   const fitting = (bytes: number): number => Math.floor((bytes - set.tables.byteLength) / DEVICE_BYTES_PER_BYTE);
   const budget = device.ledger.working;
   const byMemory = Math.max(fitting(budget / device.pool.size), Math.min(fitting(budget), MiB), 1);
-  return Math.min(byMemory, launchLimit(hints), tuning.batchBytes, sharedOutBytes(device, scan));
+  return Math.min(first, byMemory, launchLimit(hints), tuning.batchBytes, sharedOutBytes(device, scan));
+}
+
+/** Until one of its batches is measured, a scan expects a hit for each candidate that its set last had. A table that overflows is lost work. */
+function firstBatchBytes({ signals }: Device, { options: { set, tuning }, history }: QueuedScan): number {
+  if (history.turnBytes !== undefined) return Infinity;
+  const tableRate = BYTES_PER_HIT * signals.of(set.digest).rates.survivors;
+  return Math.max(MIN_TIMED_BYTES, Math.floor(tuning.tableBytes / 2 / tableRate));
 }
 
 /** Large batches spare the owner, but one worker resolves each. So they are for long scans with few candidates. */

@@ -81,7 +81,8 @@ export class Searcher {
     while (state !== DEAD && position < haystack.end) {
       const { bytes, origin } = haystack.cover(position);
       const stop = Math.min(haystack.to, haystack.end, nextCheck, position < startLimit ? startLimit : nextCheck);
-      state = dfa[position - from > LONG_OVERSHOOT ? 'runFar' : 'run'](bytes, position - origin, stop - origin, state);
+      if (position - from > LONG_OVERSHOOT) state = dfa.runFar(bytes, position - origin, stop - origin, state);
+      else state = dfa.run(bytes, position - origin, stop - origin, state);
       position = dfa.stoppedAt + origin;
       if (dfa.matchAt >= 0) end = dfa.matchAt + origin;
       if (position === startLimit) state = dfa.withoutRestart(state);

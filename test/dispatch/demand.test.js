@@ -3,6 +3,7 @@ import { batchLimit } from '../../dist/src/dispatch/demand.js';
 import { Signals } from '../../dist/src/dispatch/signals.js';
 import { HARDWARE_TUNING as tuning } from '../../dist/src/protocol/tuning.js';
 import { Entries } from '../../dist/src/scan/entries.js';
+import { startServer } from '../support/server.js';
 
 const MiB = 2 ** 20;
 const device = { owner: {}, ledger: { budget: 2 ** 36, limit: 2 ** 36, working: 2 ** 36 }, pool: { size: 17 } };
@@ -29,4 +30,14 @@ await t.test('batches grow, and shrink again towards a known end', async (t) => 
   t.equal(Math.max(...sizes), 60);
   t.ok(Math.max(...sizes.slice(-3)) < 60 / 4, `${sizes}`);
   t.same(batchesOf({ length: 2048 * MiB, ended: false }).slice(-4, -1), [60, 60, 60]);
+});
+
+await t.test('a set that has met dense hits begins its next scan with batches whose hits fit', async (t) => {
+  const server = await startServer(t, { backend: 'cpu', workers: 1, tuning: { tableBytes: MiB / 4 } });
+  const scan = async () =>
+    (await server.scan([{ id: 'r', regex: 'key\\d' }], ['key1'.padEnd(100).repeat(6000)])).summary;
+  const [first, second] = [await scan(), await scan()];
+  t.same([first.hits, second.hits], [6000, 6000]);
+  t.ok(first.telemetry.requeues > 0);
+  t.equal(second.telemetry.requeues, 0);
 });

@@ -7,6 +7,7 @@ import { REPORTED } from '../../protocol/hit-table.js';
 import type { Span } from '../../protocol/hit.js';
 import { DIGITS } from '../../rules/encodings.js';
 import { isLiteral } from '../../rules/rule-set.js';
+import { byteClass } from '../context/syntax.js';
 import { HitFilter, type FilteredMatch } from '../filters/hit-filter.js';
 import { follow } from '../follow.js';
 import type { Matchers } from '../matchers.js';
@@ -22,7 +23,7 @@ import {
   type EscapeCodec,
 } from './escapes.js';
 
-const IN_COLOUR = Buffer.from('[;0123456789');
+const isInColour = byteClass(/[[;\d]/);
 /** How far back a path, or a row of backslashes, is read. */
 const MAX_PATH = 260;
 /** A drive, a relative start or a variable before a single backslash, or a backslash that is no escape. */
@@ -65,7 +66,7 @@ export class GivingWay {
     if (at < floor) return undefined;
     // A colour's code has a bracket and semicolons too.
     let code = at;
-    while (code >= floor && IN_COLOUR.includes(haystack.byteAt(code))) code--;
+    while (code >= floor && isInColour(haystack.byteAt(code))) code--;
     if (code >= floor && haystack.byteAt(code) === ESC) at = code;
     const opener = haystack.byteAt(at);
     if (opener === EQUALS) {

@@ -53,10 +53,15 @@ function piecesOf(files: readonly Part[], pieceBytes: number): Part[][] {
   const pieces: Part[][] = [];
   let room = 0;
   for (const { path, length: size } of files) {
-    for (let offset = 0, length; offset < size; offset += length, room -= length) {
-      if (room === 0) pieces.push([]);
-      room ||= pieceBytes;
-      pieces.at(-1)!.push({ path, offset, length: (length = Math.min(room, size - offset)) });
+    for (let offset = 0; offset < size;) {
+      if (room === 0) {
+        pieces.push([]);
+        room = pieceBytes;
+      }
+      const length = Math.min(room, size - offset);
+      pieces.at(-1)!.push({ path, offset, length });
+      offset += length;
+      room -= length;
     }
   }
   return pieces;

@@ -35,7 +35,7 @@ interface Follow {
  * So many scans go to a worker without waiting for the turn to end. Otherwise the HTTP thread would read a whole burst
  * of requests, and then idle while one worker scanned them all. Fewer would not be worth a batch.
  */
-const BURST_SCANS = 32;
+export const BURST_SCANS = 32;
 /** While scans keep arriving, fewer wait this long for more. Planning and sending a batch costs as much as several scans. */
 const GATHER_MS = 2;
 /** Until so many wait, blocks go before slices. The card then works while the workers do, and no block is left to the end. */

@@ -23,7 +23,7 @@ import {
 import { SPELLINGS, type SpellingName } from '../spellings.js';
 import { buildCheckDfa } from './check-dfa.js';
 import { SCREEN_BASE64, SCREEN_ESCAPES, SCREEN_HEX, SCREEN_PERCENT, SCREEN_QUOTED } from './layout.js';
-import { windowsFor, type AnchoredRule, type RuleWindow } from './windows.js';
+import { BYTES, windowsFor, type AnchoredRule, type RuleWindow } from './windows.js';
 
 /** What a sign can be of. */
 export type Signed = DigitLayer | 'percent' | 'escape' | 'quoted-printable' | 'wide' | SpellingName;
@@ -46,7 +46,6 @@ type ByteTest = (byte: number, offset: number) => boolean;
 
 const re = String.raw;
 const anyOf = (patterns: readonly string[]): string => `(?:${patterns.join('|')})`;
-const BYTES = Array.from({ length: 256 }, (_, byte) => byte);
 const classOf = (bytes: readonly number[]): string => `[${bytes.map((byte) => re`\x{${byte.toString(16)}}`).join('')}]`;
 const isWideByte: ByteTest = (byte, offset) => (offset % 2 === 0 ? isTextByte(byte) : byte === 0);
 

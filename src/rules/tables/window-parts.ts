@@ -4,14 +4,13 @@
  */
 import { MAX_WINDOW } from '../../regex/byte-window.js';
 import { DFA_FIRST_ROW, MAYBE, REJECT } from './layout.js';
-import { classIn, type RuleWindow } from './windows.js';
+import { BYTES, classIn, type RuleWindow } from './windows.js';
 
 const MAX_PARTS = 4;
 /** Parts must be long enough to differ, so they are told apart early. The most promising bit comes first. */
 const DIVIDING_BITS = [1, 2, 3, 4, 0];
 /** How many steps of a DFA are read to find the best way to halve a window. */
 const MAX_EFFORT = 150_000;
-const BYTES = Array.from({ length: 256 }, (_, byte) => byte);
 const KINDS = [/\d/, /[a-z]/i, /\w/].map((kind) => BYTES.filter((byte) => kind.test(String.fromCharCode(byte))));
 /** Where a window takes no more bytes than this, each is tried by itself, in both cases. */
 const FEW_BYTES = 16;

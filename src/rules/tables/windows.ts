@@ -22,6 +22,7 @@ export interface RuleWindow {
   readonly leastBits: number;
 }
 
+export const BYTES = Array.from({ length: 256 }, (_, byte) => byte);
 export const WORDS_PER_GROUP = 4;
 
 /**

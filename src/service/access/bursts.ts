@@ -3,9 +3,10 @@
  * processor's caches filled by the system call and the parser that ran before it, and cost a fifth more.
  */
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
+import { BURST_SCANS } from '../../dispatch/queue.js';
 
 /** So many do not wait for the turn to end, so that a worker can scan them while the rest are read. They fill a batch. */
-export const BURST_REQUESTS = 32;
+export const BURST_REQUESTS = BURST_SCANS;
 
 export class Bursts {
   private waiting: Parameters<RequestListener>[] = [];

@@ -90,7 +90,19 @@ await t.test('tables as they are published and saved', async (t) => {
     ['jörg@bücher.test', 'jörg@xn--bcher-kva.test'],
   ])
     t.same(valuesIn(written), [written, inLogs]);
-  for (const written of ['jörg@a.test', 'http://a.test/ü']) t.same(valuesIn(written), [written]);
+  for (const written of ['jörg@a.test', 'http://a.test/ü', 'xn--bank-.test', 'xn--0.test', 'a.test/xn--bcher-kva'])
+    t.same(valuesIn(written), [written]);
+});
+
+await t.test('an indicator in its `xn--` form hits the Unicode form', async (t) => {
+  await put('XN--BCHER-KVA.test\nhttps://a.xn--e1afmkfd.xn--p1ai:443/b\nann@xn--r8jz45g.test');
+  const wanted = ['bücher.test', 'BÜCHER.TEST', 'https://a.ПРИМЕР.рф/b', 'ann@例え.test', 'xn--bcher-kva.test'];
+  const text = `http://www.${wanted[0]}/a bob@${wanted.slice(1).join(' ')} bucher.test bob@例え.test`;
+  const { body } = await server.scan('feed', [text]);
+  t.same(
+    body.hits.map(({ start, end }) => String(Buffer.from(text).subarray(start, end))),
+    wanted,
+  );
 });
 
 await t.test('defanging', async (t) => {

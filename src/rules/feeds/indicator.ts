@@ -1,6 +1,6 @@
 /** One indicator as feeds write it, and the rule that finds it. */
 import { isIP } from 'node:net';
-import { domainToASCII } from 'node:url';
+import { domainToASCII, domainToUnicode } from 'node:url';
 import { isDigest } from '../digests.js';
 import type { MatchFlags, Rule } from '../rule.js';
 
@@ -21,6 +21,8 @@ const NAME = /^(?:[^\s@,;"]+@)?(?:[\p{L}\p{M}\p{N}_-]+\.)+\p{L}[\p{L}\p{M}\p{N}-
 const WITH_PORT = /^(?:\[([\da-f:.]+)\](?::\d{1,5})?|([^\s:/]+)[:|]\d{1,5})$/i;
 /** Of a URL, an e-mail address or a name, with what comes before it. */
 const HOST = /^((?:[^/]+:\/\/)?(?:[^/@]*@)?)([^/:?#]+)/;
+const PUNYCODE = /(?<![^.])xn--[^.]+/gi;
+const BEYOND_ASCII = /[^ -~]/;
 const DEFAULT_PORT = /^(?:(http:\/\/[^/]+):80|(https:\/\/[^/]+):443)(?=\/|$)/i;
 
 export function refang(text: string): string {
@@ -66,17 +68,31 @@ function usualRange(text: string): string {
 
 export const isKnown = (text: string): boolean => indicatorOf(text).kind !== 'text';
 
-/** A host beyond ASCII, or a URL with its scheme's own port, gets a second rule for the form that logs have. */
+/** An international host gets a rule for each of its two forms, and a URL with its scheme's own port one without that. */
 export function rulesFor({ kind, text, value }: Indicator, { bytes = false, wholeWord = false }: MatchFlags): Rule[] {
   if (kind === 'range') return [{ id: text, address: value }];
   const rule: Rule = { id: text, literal: value, caseInsensitive: true, bytes, wholeWord, indicator: true };
   if (kind === 'digest') rule.digest = true;
-  const usual = (kind === 'name' || kind === 'url' ? withAsciiHost(value) : value).replace(DEFAULT_PORT, '$1$2');
-  return usual !== value ? [rule, { ...rule, id: usual, literal: usual }] : [rule];
+  const hasHost = kind === 'name' || kind === 'url';
+  const usual = (hasHost ? withAsciiHost(value) : value).replace(DEFAULT_PORT, '$1$2');
+  const rules = usual !== value ? [rule, { ...rule, id: usual, literal: usual }] : [rule];
+  const shown = hasHost && /xn--/i.test(value) ? withUnicodeHost(usual) : usual;
+  if (shown !== usual) rules.push({ ...rule, id: shown, literal: shown });
+  return rules;
 }
 
 function withAsciiHost(value: string): string {
   return value.replace(HOST, (all, lead: string, host: string) =>
-    /[^ -~]/.test(host) ? lead + (domainToASCII(host) || host) : all,
+    BEYOND_ASCII.test(host) ? lead + (domainToASCII(host) || host) : all,
   );
+}
+
+function withUnicodeHost(value: string): string {
+  return value.replace(HOST, (_, lead: string, host: string) => lead + host.replace(PUNYCODE, unicodeLabel));
+}
+
+/** `xn--bank-` decodes to `bank`, which is someone else's domain. */
+function unicodeLabel(label: string): string {
+  const decoded = domainToUnicode(label);
+  return BEYOND_ASCII.test(decoded) ? decoded : label;
 }

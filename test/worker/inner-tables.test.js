@@ -203,6 +203,22 @@ await t.test("an heir's columns come after those of its parents", async (t) => {
 
 const spaced = (lines) => lines.join(`\n-- ${'.'.repeat(5000)}\n`);
 
+await t.test('a table takes the columns of its type, or of the table that it is a part or a copy of', async (t) => {
+  const marked = spaced([
+    `CREATE TYPE s."A t" AS (\n\tid numeric(9,2),\n\tpin text\n);\nCREATE TYPE s.e AS ENUM ('pin');`,
+    '-- CREATE TYPE s."A t" AS (pin text, id int);\nCREATE TABLE s.a OF s."A t" (\n pin NOT NULL\n);',
+    'create table b of "A t"; CREATE TABLE c PARTITION OF b(pin NOT NULL) DEFAULT;',
+    'CREATE TABLE d AS TABLE c; CREATE TABLE e AS\nSELECT * FROM d WHERE false;',
+    "CREATE TABLE f (kind int COMMENT 'create type', pin text);",
+    ['s.a', ...'bcdef'].map((table, i) => `INSERT INTO ${table} VALUES (1, '«p${i}»');`).join('\n'),
+  ]);
+  const found = await sameWhenCut(Buffer.from(unmarked(marked)), 6, 0, 'file');
+  t.same(
+    found.map((hit) => hit.text),
+    markedIn(marked),
+  );
+});
+
 await t.test('`ALTER TABLE` changes the columns of later rows', async (t) => {
   const marked = spaced([
     'CREATE TABLE t (id int, key text);',

@@ -21,11 +21,15 @@ const [OPEN_ARRAY, CLOSE_ARRAY] = [0x5b, 0x5d];
 const VERB =
   '(?:insert|replace|(create)  ?(?:temp(?:orary)? |unlogged |or replace |memory |cached )?table)(?:\\s{1,14}(?:into|ignore|or [a-z]{1,9}|if not exists)){0,2}';
 export const NAME = '((?:`[^`]{1,64}`|"[^"]{1,64}"|\'\\w{1,64}\'|\\[[^\\]]{1,64}\\]|[\\w$#.{}%\\x80-\\xff-]){1,140}?)';
-// eslint-disable-next-line no-restricted-globals -- it is joined from fixed parts
+/** Before the table or the type whose columns a new table takes. */
+const COPIES = '(?:like|(?:partition\\s{1,40})?of|as\\s{1,40}(?:table|select\\s{1,40}\\*\\s{1,40}from))';
+/* eslint-disable no-restricted-globals -- they are joined from fixed parts */
 const LEAD = new RegExp(
-  `^${VERB}\\s{1,40}${NAME}(?:\\s{1,40}as \\w{1,64})?(?:\\s{0,40}(?:--.{0,200}[\\r\\n]\\s{0,40})?(?=\\()|\\s{1,40}((?:overriding system value )?values?)\\s{0,40}(?=\\()|\\s{1,40}like (?=\\S))`,
+  `^${VERB}\\s{1,40}${NAME}(?:\\s{1,40}as \\w{1,64})?(?:\\s{0,40}(?:--.{0,200}[\\r\\n]\\s{0,40})?(?=\\()|\\s{1,40}((?:overriding system value )?values?)\\s{0,40}(?=\\()|\\s{1,40}${COPIES}\\s{1,40}(?=\\S))`,
   'i',
 );
+const TYPE_LEAD = new RegExp(`^create  ?type\\s{1,40}${NAME}\\s{1,40}as\\s{0,40}(?=\\()`, 'i');
+/* eslint-enable no-restricted-globals */
 /** If so much text has no `LEAD`, or no `VALUES` after its names, it is no statement. */
 export const MAX_LEAD = 400;
 const VALUES = /^\s*(?:overriding \w+ value\s+)?values?\s*(?=[(/-])/i;
@@ -77,7 +81,7 @@ export function sqlHeader(text: string, isAll: boolean): HeaderOutcome {
     return { table: table!, isSqlite, length, mode: BETWEEN_ROWS };
   }
   if (text[length] !== '(') {
-    const source = /^[^\s;]{1,140}(?=[\s;])/.exec(text.slice(length))?.[0];
+    const source = /^(?:"[^"]{1,64}"|[^\s;("]){1,140}(?=[\s;(])/.exec(text.slice(length))?.[0];
     if (source === undefined) return text.length < length + MAX_LEAD ? 'more' : undefined;
     return creates ? { form: { syntax: 'sql' }, names: [], creates: table!, parents: [source] } : undefined;
   }
@@ -105,6 +109,16 @@ export function sqlHeader(text: string, isAll: boolean): HeaderOutcome {
   if (rest)
     return { form, names: items.map(({ item }) => nameIn(item)), length: end + rest[0].length, mode: BETWEEN_ROWS };
   return text.length < end + MAX_LEAD ? 'more' : undefined;
+}
+
+/** PostgreSQL's composite types share their names with its tables, so the catalog takes one as a table. */
+export function typeHeader(text: string): HeaderOutcome {
+  const lead = TYPE_LEAD.exec(text.slice(0, MAX_LEAD));
+  if (!lead) return text.length < MAX_LEAD ? 'more' : undefined;
+  const list = listAt(text, lead[0].length);
+  if (typeof list !== 'object') return list;
+  const names = list.items.map(({ item }) => nameIn(item));
+  return { form: { syntax: 'sql', isMySql: false }, names, creates: lead[1]!, parents: [] };
 }
 
 interface Item {

@@ -12,7 +12,7 @@ import { alterHeader, isNotRun } from './alter.js';
 import { COPY, copyHeader } from './copy.js';
 import { alter, create, createdHeader } from './created.js';
 import { HTML, htmlHeader } from './html.js';
-import { SQL, sqlHeader } from './sql.js';
+import { SQL, sqlHeader, typeHeader } from './sql.js';
 import { LOOKAHEAD, MAX_HEADER_BYTES, type Chunk, type HeaderOutcome, type Meanings } from './syntax.js';
 
 export const SYNTAXES = { html: HTML, copy: COPY, sql: SQL };
@@ -27,7 +27,18 @@ const SIGN = new RegExp(TABLE_SIGN);
 /** Cells hold HTML and SQL, so tables can lie within each other. Each is a pass over the text. */
 const MAX_OPEN = 8;
 
-const isAlter = (sign: string): boolean => /^alter/i.test(sign);
+/** These only change the catalog, and their words can also be a column's name, comment or value. */
+const isAside = (sign: string): boolean => /^alter|type$/i.test(sign);
+
+function readerFor(sign: string): (text: string, isAll: boolean) => HeaderOutcome {
+  return sign.startsWith('<')
+    ? htmlHeader
+    : !isAside(sign)
+      ? sqlHeader
+      : /^alter/i.test(sign)
+        ? alterHeader
+        : typeHeader;
+}
 
 export const COLUMN_BITS = 17;
 
@@ -129,7 +140,7 @@ export class TableReader {
     const { open, catalog, meanings } = this;
     const found = this.headerAt(sign, start);
     if (found === 'more') this.beforeUnread ??= moved({ from: start + sign.length - 1, open }, 0);
-    if (typeof found !== 'object' || (isAlter(sign) && isNotRun(this.text, start, this.floor))) return;
+    if (typeof found !== 'object' || (isAside(sign) && isNotRun(this.text, start, this.floor))) return;
     if ('creates' in found) {
       create(catalog, meanings, found);
       return;
@@ -149,18 +160,18 @@ export class TableReader {
     open.push({ header, at, column: header.columns.length, mode: found.mode, count: 0, depth: 0 });
   }
 
-  /** A header ends before the next sign, so no byte is read for many. `ALTER TABLE` ends only its like, since it can be a column's name or value. */
+  /** A header ends before the next sign, so no byte is read for many. An aside ends only its like. */
   private headerAt(sign: string, start: number): HeaderOutcome {
     const { text } = this;
     if (sign.endsWith(';')) return copyHeader(text, start, this.floor);
     for (let length = HEADER_BYTES, searchedTo = start + sign.length; ; length *= GROWTH) {
       const end = Math.min(start + length, text.readableEnd);
       let next = this.signIn(searchedTo, end);
-      while (next && isAlter(next.text) && !isAlter(sign)) next = this.signIn(next.start + next.text.length, end);
+      while (next && isAside(next.text) && !isAside(sign)) next = this.signIn(next.start + next.text.length, end);
       searchedTo = end;
       const own = text.slice(start, next?.start ?? end).toString('latin1');
       const isAll = next !== undefined || end - start >= MAX_HEADER_BYTES || (end === text.readableEnd && text.isFinal);
-      const found = sign.startsWith('<') ? htmlHeader(own) : (isAlter(sign) ? alterHeader : sqlHeader)(own, isAll);
+      const found = readerFor(sign)(own, isAll);
       if (found !== 'more') return found;
       if (isAll) return undefined;
       if (end === text.readableEnd) return 'more';

@@ -210,7 +210,8 @@ await t.test('a table takes the columns of its type, or of the table that it is 
     'create table b of "A t"; CREATE TABLE c PARTITION OF b(pin NOT NULL) DEFAULT;',
     'CREATE TABLE d AS TABLE c; CREATE TABLE e AS\nSELECT * FROM d WHERE false;',
     "CREATE TABLE f (kind int COMMENT 'create type', pin text);",
-    ['s.a', ...'bcdef'].map((table, i) => `INSERT INTO ${table} VALUES (1, '«p${i}»');`).join('\n'),
+    'CREATE TABLE g AS (SELECT * FROM e); CREATE TABLE h SELECT * FROM g;',
+    ['s.a', ...'bcdefgh'].map((table, i) => `INSERT INTO ${table} VALUES (1, '«p${i}»');`).join('\n'),
   ]);
   const found = await sameWhenCut(Buffer.from(unmarked(marked)), 6, 0, 'file');
   t.same(

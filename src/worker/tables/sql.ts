@@ -22,7 +22,8 @@ const VERB =
   '(?:insert|replace|(create)  ?(?:temp(?:orary)? |unlogged |or replace |memory |cached )?table)(?:\\s{1,14}(?:into|ignore|or [a-z]{1,9}|if not exists)){0,2}';
 export const NAME = '((?:`[^`]{1,64}`|"[^"]{1,64}"|\'\\w{1,64}\'|\\[[^\\]]{1,64}\\]|[\\w$#.{}%\\x80-\\xff-]){1,140}?)';
 /** Before the table or the type whose columns a new table takes. */
-const COPIES = '(?:like|(?:partition\\s{1,40})?of|as\\s{1,40}(?:table|select\\s{1,40}\\*\\s{1,40}from))';
+const COPIES =
+  '(?:like|(?:partition\\s{1,40})?of|as\\s{1,40}table|(?:as\\s{1,40}(?:\\(\\s{0,40})?)?select\\s{1,40}\\*\\s{1,40}from)';
 /* eslint-disable no-restricted-globals -- they are joined from fixed parts */
 const LEAD = new RegExp(
   `^${VERB}\\s{1,40}${NAME}(?:\\s{1,40}as \\w{1,64})?(?:\\s{0,40}(?:--.{0,200}[\\r\\n]\\s{0,40})?(?=\\()|\\s{1,40}((?:overriding system value )?values?)\\s{0,40}(?=\\()|\\s{1,40}${COPIES}\\s{1,40}(?=\\S))`,
@@ -81,7 +82,7 @@ export function sqlHeader(text: string, isAll: boolean): HeaderOutcome {
     return { table: table!, isSqlite, length, mode: BETWEEN_ROWS };
   }
   if (text[length] !== '(') {
-    const source = /^(?:"[^"]{1,64}"|[^\s;("]){1,140}(?=[\s;(])/.exec(text.slice(length))?.[0];
+    const source = /^(?:"[^"]{1,64}"|[^\s;()"]){1,140}(?=[\s;()])/.exec(text.slice(length))?.[0];
     if (source === undefined) return text.length < length + MAX_LEAD ? 'more' : undefined;
     return creates ? { form: { syntax: 'sql' }, names: [], creates: table!, parents: [source] } : undefined;
   }

@@ -126,6 +126,7 @@ const PII_EXAMPLES = {
     ['card_«4111111111111111»_front.png', 'card_4111111111111112_front.png'],
     ['%B«4111111111111111»^LEE/ANN^2512', '{"id":"order_4111111111111111"}'],
   ],
+  'payment-card-tabs': [['card «4111\t1111\t1111\t1111»', '4111\t1111\t1111\t1111']],
   'payment-card-19': [' ', '-'].map((gap) => checked(inFours(card('62', 19), gap))),
   iban: [
     ...[iban('DE', '{d18}'), iban('GB', 'WEST{d14}'), iban('NO', '{d11}'), iban('MT', 'MALT{d23}')].flatMap(spellings),

@@ -139,6 +139,20 @@ await t.test('card after a number', async (t) => {
   await expectHits(t, [[`${card} ${card}`, `payment-card ${card}`, `payment-card ${card}`]]);
 });
 
+await t.test('a card with tabs between its groups needs its name, on its line or above its first cell', (t) => {
+  const card = '4111\t1111\t1111\t1111';
+  const hit = `payment-card-tabs ${card}`;
+  return expectHits(t, [
+    [`Ann\tVisa\t${card}\t12/29`, hit],
+    ['Amex 3782\t822463\t10005', 'payment-card-tabs 3782\t822463\t10005'],
+    [`Card number\n${card}\n`, hit],
+    [`name\tcard\t\t\t\tyear\nAnn\t${card}\t2029\nBob\t${card}\t2031\n`, hit, hit],
+    [`card\ta\tb\tc\td\n1\t${card}\n`],
+    [`north\tsouth\teast\twest\n${card}\n`],
+    ['card 4111\t1111\t1111\t1112'],
+  ]);
+});
+
 await t.test('a series of numbers or a fraction is no card, but a card among them is', (t) => {
   const series = (first, step) => Array.from({ length: 40 }, (_, i) => first + step(i)).join(' ');
   const card = '4111 1111 1111 1111';

@@ -4,6 +4,7 @@ import { IDENTITY_RULES } from './identity.js';
 import {
   after,
   before,
+  CARD_WORDS,
   DASH,
   GAP,
   GAP_OR_DOT,
@@ -19,26 +20,34 @@ import {
 } from './numbers.js';
 import { anyOf, re, tagged } from './parts.js';
 
-/** A card number with these first four digits, then groups of these sizes; written in one piece or in those groups. */
-function card(issuers: string, ...layouts: number[][]): string {
-  // A form sends a space as `+`.
-  const inGroups = layouts.flatMap((sizes) =>
-    [GAP, re`\.`, re`\+`, SPACED_DASH, '  '].map((gap) => sizes.map((size) => re`${gap}\d{${size}}`).join('')),
-  );
-  return `${issuers}${anyOf(...inGroups, re`\d{${layouts[0]!.reduce((sum, size) => sum + size)}}`)}`;
-}
+// A form sends a space as `+`.
+const CARD_GAPS = [GAP, re`\.`, re`\+`, SPACED_DASH, '  '];
 
 const VISA = re`4\d{3}`;
 const MASTERCARD_AND_MIR = re`5[1-5]\d\d|22(?:0[0-4]|2[1-9]|[3-9]\d)|2[3-6]\d\d|27(?:[01]\d|20)`;
 /** Maestro, Discover, UnionPay, RuPay and JCB, whose numbers have up to 19 digits. */
 const LONG_ISSUERS = re`5[06-8]\d\d|6\d{3}|81\d\d|35(?:2[89]|[3-8]\d)`;
 const DINERS = re`3(?:0[0-59]|[689]\d)\d`;
+/** The first four digits, and the sizes of the groups that can follow. The first layout also gives the length in one piece. */
+// prettier-ignore
+const LAYOUTS: [issuers: string, ...layouts: number[][]][] = [
+  [anyOf(VISA, MASTERCARD_AND_MIR, LONG_ISSUERS, DINERS), [4, 4, 4]],
+  [re`3[47]\d\d`, [6, 5], [4, 4, 3]],
+  [DINERS, [6, 4], [4, 4, 2]],
+  [VISA, [3, 3, 3], [4, 4, 1], [4, 5]],
+];
+const inGroups = (layouts: number[][], gaps: string[]): string[] =>
+  layouts.flatMap((sizes) => gaps.map((gap) => sizes.map((size) => re`${gap}\d{${size}}`).join('')));
 const CARD = anyOf(
-  card(anyOf(VISA, MASTERCARD_AND_MIR, LONG_ISSUERS, DINERS), [4, 4, 4]),
-  card(re`3[47]\d\d`, [6, 5], [4, 4, 3]),
-  card(DINERS, [6, 4], [4, 4, 2]),
-  card(VISA, [3, 3, 3], [4, 4, 1], [4, 5]),
+  ...LAYOUTS.map(
+    ([issuers, ...layouts]) =>
+      issuers + anyOf(...inGroups(layouts, CARD_GAPS), re`\d{${layouts[0]!.reduce((sum, size) => sum + size)}}`),
+  ),
   re`${VISA}\d{15}|(?:${LONG_ISSUERS})\d{13,15}`,
+);
+/** Without the short Visa numbers, whose layouts fit the start of any other. */
+const CARD_IN_CELLS = anyOf(
+  ...LAYOUTS.slice(0, -1).map(([issuers, ...layouts]) => issuers + anyOf(...inGroups(layouts, [re`\t`]))),
 );
 
 const IBAN_COUNTRIES: Record<number, string> = {
@@ -152,6 +161,9 @@ export const PII_RULES = [
     // A rule of its own, or a card of 16 digits and its security code would fail the check together.
     ['payment-card-19', 'Payment card number of 19 digits, in groups', 'high',
       re`\b${anyOf(VISA, LONG_ISSUERS)}(?:(?:${SPACE}\d{4}){3}${SPACE}|(?:${DASH}\d{4}){3}${DASH})\d{3}\b`, { ...CARD_FILTERS, allow: [IN_IBAN] }],
+    // One row in ten of a table of numbers would pass the check.
+    ['payment-card-tabs', 'Payment card number with tabs between its groups, near its name', 'high', re`\b${CARD_IN_CELLS}\b`,
+      { ...CARD_FILTERS, context: { ...NOT_AN_ID, words: CARD_WORDS } }],
     ['iban', 'International bank account number', 'high', re`\b${anyOf(...IBANS)}\b`, { foundBy: 'start-of-iban', validator: 'iban', allow: [{ regexes: [HEX_NOT_IBAN] }] }],
     ['bitcoin-address', 'Bitcoin address', 'low', re`\b(?:[13][1-9A-HJ-NP-Za-km-z]{25,34}|bc1[02-9ac-hj-np-z]{39,59})\b`, { validator: 'bitcoin' }],
   ]),

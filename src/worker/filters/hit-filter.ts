@@ -7,9 +7,10 @@ import type { Allowance, Origin } from '../../rules/allowance.js';
 import { hasFilters, notesAt, scopeOf, TRAITS } from '../../rules/rule-set.js';
 import type { Rule } from '../../rules/rule.js';
 import { Sightings, Words } from '../../rules/words.js';
+import { indexOfByte } from '../byte-runs.js';
 import { merged, type Picks } from '../context/column-values.js';
 import { Surroundings, type TextStart } from '../context/surroundings.js';
-import { byteClass, SPACE } from '../context/syntax.js';
+import { byteClass, SPACE, TAB } from '../context/syntax.js';
 import type { DecodedText } from '../decoding/decoded-text.js';
 import { Lines } from '../lines.js';
 import type { Matchers } from '../matchers.js';
@@ -143,7 +144,7 @@ export class HitFilter {
     if (!allowances || (filter && start < end && !this.passes(match, filter, allowances, begin))) return match;
     if (filter?.context && start < end) {
       const secret = match.secret ?? match;
-      if (!isSupported && this.distanceToSupport(filter.context, secret) === UNSUPPORTED) return match;
+      if (!isSupported && !this.hasSupport(filter.context, secret)) return match;
       if (this.isRuledOut(filter.context, secret)) return match;
     }
     const isReported = !filter?.rule.skipReport && this.hasKeyword(state, match);
@@ -189,6 +190,13 @@ export class HitFilter {
   private isFollowed(state: RuleState, end: number, begin: number): boolean {
     const next = state.filter!.matchIn(this.haystack, end, this.haystack.inLineUpTo(end, end + GAP_BYTES));
     return next !== undefined && this.judge(state, next.start, next.end, begin).verdict !== DROPPED;
+  }
+
+  /** A match with tabs, such as a card whose groups are cells of their own, stands under the header of its first cell. */
+  private hasSupport(context: ContextTest, span: Span): boolean {
+    if (this.distanceToSupport(context, span) < UNSUPPORTED) return true;
+    const tab = indexOfByte(this.haystack, TAB, span.start, span.end);
+    return tab < span.end && this.distanceToSupport(context, { start: span.start, end: tab }) < UNSUPPORTED;
   }
 
   private distanceToSupport(context: ContextTest, span: Span): number {

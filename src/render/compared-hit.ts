@@ -2,6 +2,7 @@
 import {
   cellOf,
   COLUMNS,
+  DECODED,
   DESCRIBED_WIDTH,
   END,
   FLAGS,
@@ -38,6 +39,7 @@ export interface ComparedHit extends Span {
   readonly column: number;
   /** The generic hits that gave way to it. A baseline from before its rule knows it by one of them. */
   replaced?: ComparedHit[];
+  /** A hit that spans an encoded run always has one, which counts from the start of the decoded text. */
   readonly secret: Span | undefined;
 }
 
@@ -58,7 +60,7 @@ export function comparedHitAt(set: RuleSet, table: HitTable, row: number, base: 
     end: cell(isDescribed ? HIT_END : END),
     line: base.lines + cell(LINES) + 1,
     column: (cell(LINES) > 0 ? 0 : base.columns) + cell(COLUMNS) + 1,
-    secret: flags & HAS_SECRET ? { start: cell(SECRET_START), end: cell(SECRET_END) } : undefined,
+    secret: flags & (HAS_SECRET | DECODED) ? { start: cell(SECRET_START), end: cell(SECRET_END) } : undefined,
   };
 }
 

@@ -146,10 +146,10 @@ function isPartOfSecret(hit: ComparedHit, evidence: Evidence): boolean {
 
 /** Those whose secret overlaps that of `hit`. A decoded secret is compared with those of its run, and its run must hold a plain one. */
 function sharingSecret(hit: ComparedHit, evidence: Evidence): ComparedHit[] {
+  const own = hit.secret ?? hit;
+  if (hit.flags & DECODED) return evidence.overlappingInRun(hit.start, own);
   return mayOverlap(hit, evidence).filter((other) => {
-    if (hit.flags & DECODED && !(other.flags & DECODED && other.start === hit.start)) return false;
-    const own = hit.secret ?? hit;
-    if (other.flags & DECODED & ~hit.flags) return other.start <= own.start && own.end <= other.end;
+    if (other.flags & DECODED) return other.start <= own.start && own.end <= other.end;
     const theirs = other.secret ?? other;
     return theirs.start < own.end && own.start < theirs.end;
   });
@@ -179,8 +179,15 @@ function bearsOn(evidence: ComparedHit, hit: ComparedHit): boolean {
 function specificInItsPlace(set: RuleSet): Comparison {
   const startOf = ({ table, row }: ComparedHit): number => cellOf(table, row, REPLACED_START);
   const endOf = ({ table, row }: ComparedHit): number => cellOf(table, row, REPLACED_END);
+  let last: ComparedHit | undefined;
   return {
-    fileUnder: ({ rule, flags }) => (flags & HAS_SECRET_TEXT ? scopeOf(set, rule) : undefined),
+    fileUnder(hit) {
+      if (!(hit.flags & HAS_SECRET_TEXT)) return undefined;
+      // The cells of a table in base64 all replace the same digits, so one stands for them all.
+      if (last?.rule === hit.rule && startOf(last) === startOf(hit) && endOf(last) === endOf(hit)) return undefined;
+      last = hit;
+      return scopeOf(set, hit.rule);
+    },
     decide(hit, horizon, evidence) {
       const { rule, flags, info } = hit;
       if (!(flags & HAS_SECRET_TEXT && info.isGeneric)) return true;

@@ -3,6 +3,8 @@
  * being decided, so they are searched through indexes. Each is built when it is first needed.
  */
 import { firstWhere, lastNotAbove } from '../base/search.js';
+import { DECODED } from '../protocol/hit-table.js';
+import type { Span } from '../protocol/hit.js';
 import { secretTextOf, type ComparedHit } from './compared-hit.js';
 
 /** Columns are kept sorted for aligned blocks of hits: of this many, and of each multiple by `BLOCK_GROWTH`. */
@@ -20,6 +22,8 @@ export class Evidence {
   /** By the sum of a block's two bounds, which no other block has. */
   private readonly sortedColumns = new Map<number, Float64Array>();
   private joined = { text: '', starts: [0] };
+  /** The hits of the run that was asked for last by their secrets' starts, and the furthest end up to each. */
+  private run: { start: number; hits: ComparedHit[]; furthest: number[] } | undefined;
 
   /** Hits may be added at the end. */
   constructor(readonly hits: ComparedHit[] = []) {}
@@ -37,6 +41,21 @@ export class Evidence {
       furthest.push(Math.max(furthest.at(-1) ?? 0, extentOf(hits[furthest.length]!)));
     }
     return firstWhere(furthest, (end) => end >= position);
+  }
+
+  /** Those in the encoded run at `start` whose secret overlaps `secret`. All hits of the run must have been added. */
+  overlappingInRun(start: number, secret: Span): ComparedHit[] {
+    if (this.run?.start !== start) {
+      const firstFrom = (at: number): number => firstWhere(this.hits, (hit) => hit.start >= at);
+      const hits = this.hits.slice(firstFrom(start), firstFrom(start + 1)).filter(({ flags }) => flags & DECODED);
+      hits.sort((a, b) => a.secret!.start - b.secret!.start);
+      let reach = 0;
+      this.run = { start, hits, furthest: hits.map((hit) => (reach = Math.max(reach, hit.secret!.end))) };
+    }
+    const { hits, furthest } = this.run;
+    const first = firstWhere(furthest, (end) => end > secret.start);
+    const last = firstWhere(hits, (hit) => hit.secret!.start >= secret.end);
+    return hits.slice(first, last).filter((hit) => hit.secret!.end > secret.start);
   }
 
   /** Whether one from `first` up to `last` starts in a column from `low` to `high`, and passes `test`. */

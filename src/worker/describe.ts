@@ -115,13 +115,14 @@ export class HitWriter implements MatchSink {
     const inRun = ({ start, end }: Span): Span => ({ start: offsetOf(start), end: offsetOf(end) });
     if (this.located?.run.start !== found.start || this.located.run.end !== found.end)
       this.located = { run: found, distances: this.distancesTo(found) };
-    const secret = match.secret && (isExact ? this.inInput(found.secret!) : inRun(match.secret));
+    // All hits of a run have its span, so only their places within it tell which of them overlap.
+    const secret = isExact ? match.secret && this.inInput(found.secret!) : inRun(match.secret ?? match);
     const json = `${this.revealed(match, haystack, found)}${match.field},"decoded":${JSON.stringify({ layers, ...inRun(match) })}`;
     this.addDescribed(
       rule,
       hit.start,
       hit.end,
-      flags | (secret ? HAS_SECRET : 0),
+      flags | (match.secret ? HAS_SECRET : 0),
       json,
       match,
       haystack,

@@ -9,9 +9,9 @@ const MAX_LINE_TEXT = 4096;
 const RETURN = 0x0d;
 
 export class Lines {
-  /** No line feed lies between these, which spares the hits on one long line from each reading it. */
-  private from = 0;
-  private to = 0;
+  /** Two stretches without a line feed, which spare the hits on a long line from each reading it. A long run has one at each end. */
+  private known = { from: 0, to: 0 };
+  private earlier = { from: 0, to: 0 };
 
   constructor(private readonly haystack: Haystack) {}
 
@@ -47,15 +47,24 @@ export class Lines {
   private startOf(position: number, floor: number): number {
     const { haystack } = this;
     const lowest = Math.min(position, Math.max(floor, haystack.begin));
-    if (position < this.from || position > this.to) this.from = this.to = position;
-    while (this.from > lowest && haystack.byteAt(this.from - 1) !== LINE_FEED) this.from--;
-    return Math.max(this.from, lowest);
+    const known = this.knownAt(position);
+    while (known.from > lowest && haystack.byteAt(known.from - 1) !== LINE_FEED) known.from--;
+    return Math.max(known.from, lowest);
   }
 
   private endOf(position: number, ceiling: number): number {
-    if (position < this.from || position > this.to) this.from = this.to = position;
-    for (let byte; this.to < ceiling && (byte = this.haystack.peek(this.to)) >= 0 && byte !== LINE_FEED;) this.to++;
-    return Math.min(this.to, ceiling);
+    const { haystack } = this;
+    const known = this.knownAt(position);
+    for (let byte; known.to < ceiling && (byte = haystack.peek(known.to)) >= 0 && byte !== LINE_FEED;) known.to++;
+    return Math.min(known.to, ceiling);
+  }
+
+  private knownAt(position: number): Lines['known'] {
+    const { known, earlier } = this;
+    if (position >= known.from && position <= known.to) return known;
+    if (position < earlier.from || position > earlier.to) earlier.from = earlier.to = position;
+    this.earlier = known;
+    return (this.known = earlier);
   }
 
   /** Whole characters, and without the CR of a CR LF unless that is before `keptTo`. */

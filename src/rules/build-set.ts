@@ -5,6 +5,7 @@ import { ANY_BYTE, someNode, type Node } from '../regex/ast.js';
 import { tellsStartFromOther } from '../regex/look.js';
 import { indexDigests } from './digests.js';
 import { packStrings, sharedWords, type PackedStrings } from './packed-strings.js';
+import { hasRounds } from './rounds.js';
 import { traitsOf, type RegexFacts, type RuleSet } from './rule-set.js';
 import {
   BYTES_AFTER_ADDRESS,
@@ -83,6 +84,7 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
   const patterns = packStrings(rules.map(patternOf));
   const notes = packStrings(noteTexts);
   const columnRules = rules.flatMap(({ column }, index) => (column ? index : []));
+  const roundRules = entries.flatMap(({ rule, scope }, index) => (hasRounds(rule, scopes[scope]!) ? index : []));
   const labelledRules = rules.flatMap(({ context }, index) =>
     context?.words?.length || context?.fieldWords?.length ? index : [],
   );
@@ -96,6 +98,7 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
     scopes,
     pathRules,
     columnRules,
+    roundRules,
     labelledRules,
     digests: indexDigests(rules),
     requirements,

@@ -21,6 +21,8 @@ export interface RuleSet {
   readonly pathRules: readonly number[];
   /** The rules with `column`. */
   readonly columnRules: readonly number[];
+  /** The rules whose matches are taken round by round. */
+  readonly roundRules: readonly number[];
   /** The rules whose `context` needs a word. */
   readonly labelledRules: readonly number[];
   /** The rules with `digest`, in the order of their literals in lower case. */

@@ -31,11 +31,19 @@ export function runFollow({ piece, request }: FollowTask, matchers: Matchers, re
 
   /** The search has a haystack of its own, whose text may begin elsewhere than the filters'. */
   function run(reading: Reading, haystack: Haystack, asked: FollowRequest): FollowResult {
-    const table = new HitTableBuilder(piece.options.describes, MAX_TABLE_BYTES, piece.options.redacts !== undefined);
+    const table = new HitTableBuilder(piece.options.describes, Infinity, piece.options.redacts !== undefined);
     if (isCounted(piece)) table.mergeRowsFrom(0);
     haystack.begin = reading.beginFor(asked.rule);
     const counts = isCountedBlindly(set, asked.rule, piece.options) ? table : undefined;
-    const progress = follow(asked, reading.end, haystack, matchers, writerFor(piece, reading, matchers, table), counts);
+    const writer = writerFor(piece, reading, matchers, table);
+    // A full table would take no more rounds of the match in hand.
+    const sink = {
+      get isFull(): boolean {
+        return table.byteLength > MAX_TABLE_BYTES;
+      },
+      add: (rule: number, start: number, end: number): number => writer.add(rule, start, end),
+    };
+    const progress = follow(asked, reading.end, haystack, matchers, sink, counts);
     return { type: 'followed', ...progress, hits: table.finish() };
   }
 

@@ -7,6 +7,7 @@ import { EDGE_TRAITS, hasItsEdges } from './literal.js';
 import type { MatchSink } from './match-sink.js';
 import type { Matchers } from './matchers.js';
 import { takeMatch } from './resolve.js';
+import { sinkFor } from './rounds.js';
 import type { HitTableBuilder } from './table-builder.js';
 
 export function follow(
@@ -22,6 +23,7 @@ export function follow(
   const { rule } = request;
   const searcher = matchers.searcher(rule);
   const hasEdges = isLiteral(set, rule) && (set.traits[rule]! & EDGE_TRAITS) !== 0;
+  const sink = sinkFor(rule, haystack, matchers, hits);
   let { paused } = request;
   let cursor = Math.max(request.cursor, haystack.begin);
   let reach = cursor;
@@ -37,7 +39,7 @@ export function follow(
     else if (start >= pieceEnd) cursor = start;
     else if (hasEdges && !hasItsEdges(set.traits[rule]!, haystack, start, end)) cursor = start + 1;
     else {
-      cursor = takeMatch(set, rule, haystack, searcher, hits);
+      cursor = takeMatch(set, rule, haystack, searcher, sink);
       const more =
         counts?.isMerging(rule) && !hasEdges ? searcher.countOn(haystack, Math.min(request.until, pieceEnd)) : 0;
       if (more > 0) counts!.addRow(rule, cursor, (cursor = searcher.end), REPORTED, more);

@@ -13,6 +13,7 @@ import { isCrowded, literalEnd, literalSpans } from './literal.js';
 import type { Marks } from './marks.js';
 import type { MatchSink } from './match-sink.js';
 import type { Matchers } from './matchers.js';
+import { sinkFor } from './rounds.js';
 
 export interface PieceToResolve {
   readonly start: number;
@@ -84,7 +85,8 @@ export function resolvePiece(piece: PieceToResolve, matchers: Matchers, hits: Ma
       continue;
     }
     if (need?.isAfterMark) candidates = Uint32Array.from([cursor - piece.origin, rule, ...candidates]);
-    const take = (match: Span): number => (hits.isFull ? piece.end : takeMatch(set, rule, haystack, match, hits));
+    const sink = sinkFor(rule, haystack, matchers, hits);
+    const take = (match: Span): number => (hits.isFull ? piece.end : takeMatch(set, rule, haystack, match, sink));
     const searcher = matchers.searcher(rule);
     const facts = need?.isMarking ? need.facts : undefined;
     const blindBytes = facts && piece.start > 0 ? NEARBY_REACH : need?.isChecked ? START_REACH : 0;
@@ -106,7 +108,7 @@ export function takeMatch(
   rule: number,
   haystack: Haystack,
   { start, end }: Span,
-  hits: MatchSink,
+  hits: Pick<MatchSink, 'add'>,
 ): number {
   if (start < end) return hits.add(rule, start, end);
   return end + (set.traits[rule]! & TRAITS.bytes ? 1 : haystack.charLengthAt(end));

@@ -1,6 +1,7 @@
 import t from 'tap';
 import { fill, seededRandom } from '../support/secret-examples.js';
-import { startServer } from '../support/server.js';
+import { redact } from '../support/redaction.js';
+import { inChunks, startServer } from '../support/server.js';
 import { linesOf, needsShared, readShared } from '../support/shared-data.js';
 
 const random = seededRandom(7);
@@ -63,7 +64,7 @@ await t.test('each value of a Kubernetes Secret is one hit', async (t) => {
 
 await t.test('values with neutral names are a hit each, in stringData and in JSON without spaces', async (t) => {
   const valuesIn = async (text) => (await secretsIn(text, { decode: [] })).map(([, value]) => value);
-  const values = Array.from({ length: 8 }, () => fill('{a8}7{a4}Q{a6}', random));
+  const values = Array.from({ length: 20 }, () => fill('{a8}7{a4}Q{a6}', random));
   const lines = values.map((value, i) => `  user${i}: ann\n\n  # a note\n  v${i}: "${value}"\n`);
   t.same(await valuesIn(`stringData:\n${lines.join('')}`), values);
   const json = (name, list) => JSON.stringify({ kind: 'Secret', [name]: Object.fromEntries(list.entries()) });
@@ -75,6 +76,55 @@ await t.test('values with neutral names are a hit each, in stringData and in JSO
     { kind: 'Secret', metadata: { labels: { a: 'b' } }, type: 'Opaque', data },
   ])
     t.same((await valuesIn(JSON.stringify(secret))).sort(), Object.values(data).sort());
+});
+
+await t.test('a map goes on past what is no value', async (t) => {
+  const value = 'q7Lw2ZpV9k4Rm4XtB8';
+  const valuesIn = async (text) => (await secretsIn(text)).map(([, secret]) => secret);
+  const between = '  # these:\n \n{{- if .on }}\n  empty:\n  file: |\n    db:\n      host: a\n';
+  t.same(await valuesIn(`stringData: # plain\n${between}  "a":   ${value} \nlabels:\n  b: x${value}\n`), [value]);
+  t.same(await valuesIn(JSON.stringify({ stringData: { a: null, b: value } })), [value]);
+  const [b, d] = [btoa(value), btoa(`x${value}`)];
+  const data = { a: Buffer.alloc(24, 0xf0).toString('base64'), b, c: null, d };
+  t.same(await valuesIn(JSON.stringify({ kind: 'Secret', data })), [b, d]);
+});
+
+await t.test('a rule with rounds has a hit for each, and gets past an empty one', async (t) => {
+  const rules = [{ id: 'pins', regex: String.raw`pins:(?: (\d{4})| none|x*)+`, tags: ['rounds'] }];
+  await server.call('PUT', '/v1/rulesets/pins', { rules, dialect: 'gitleaks' });
+  const { hits } = await server.scan('pins', ['pins: 1234 none 5678. 9012'], { reveal: true });
+  t.same(
+    hits.map(({ text }) => text),
+    [' 1234', ' 5678'],
+  );
+});
+
+await t.test('all values of a map are found once, in decoded text and across cuts too', async (t) => {
+  const values = Array.from({ length: 10 }, () => fill('{a8}7{a4}Q{a6}', random));
+  const yaml = `- stringData:\r\n${values.map((value, i) => `    v${i}: '${value}' # a note\r\n`).join('')}`;
+  const json = JSON.stringify({ stringData: { ...values } });
+  const text = `${yaml}  stringData:\n    a: ${values[0]}\n  labels:\n    a: ${values[1]}\n${json}\n`;
+  const wanted = [...values, values[0], ...values];
+  const { hits } = await server.scan('secrets', [JSON.stringify(yaml), btoa(json)], { reveal: true });
+  t.same(
+    hits.map((hit) => values.find((value) => hit.text.includes(value))),
+    [...values, ...values],
+  );
+  const usual = server.service.tuning;
+  t.teardown(() => (server.service.tuning = usual));
+  for (const batchBytes of [4096, 50]) {
+    server.service.tuning = { ...usual, batchBytes, marginBytes: 0 };
+    const { hits } = await server.upload('secrets', inChunks(Buffer.from(text), batchBytes));
+    t.same(
+      hits.map(({ secret }) => text.slice(secret.start, secret.end)),
+      wanted,
+    );
+  }
+  const removed = wanted.reduce(
+    (rest, value, i) => rest.replace(i > 10 ? `"${value}"` : value, i > 10 ? '""' : ''),
+    text,
+  );
+  t.equal(String(await redact(server, 'secrets?replace=remove', text)), removed);
 });
 
 await t.test("a ConfigMap's values are no hits beside a Secret, unless they hold one", async (t) => {

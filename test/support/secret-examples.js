@@ -421,12 +421,13 @@ export const SECRET_EXAMPLES = {
   'generic-short-secret': ['JWT_SECRET=«{=q7Lw2ZpV9k4R|sha256Secret}»'],
   'generic-bare-key': ['key = "«{a32|8}»"', 'https://a.test/v1?appid=«{h32|8}»&q=1'],
   'generic-salt': ["define('AUTH_SALT', '«{a30|0}#( %{a30|0}»');"],
-  'generic-kubernetes-string': ['stringData:\n  user: ann\n  upstream: «{=q7Lw2ZpV9k4Rm4XtB8|orders-db}»', '"stringData": {"user": "ann", "upstream": "«{=q7Lw2ZpV9k4Rm4XtB8|orders-db}»"}'],
-  // The values before each have the right form, but are no hits.
-  ...Object.fromEntries([2, 3, 4, 5, 6, 7, 8].map((place) =>
-    [`generic-kubernetes-string-${place}`, [`stringData:\n${'  a: example1key\n'.repeat(place - 1)}  b: «{=q7Lw2ZpV9k4Rm4XtB8|orders-db}»`]])),
-  ...Object.fromEntries([1, 2, 3, 4, 5, 6, 7, 8].map((place) =>
-    [`generic-kubernetes-json-${place}`, [`{"kind":"{=Secret|ConfigMap}","data":{${'"a":"EXAMPLE=",'.repeat(place - 1)}"b":"«{b43}=»"}}`]])),
+  'generic-kubernetes-string': ['stringData:\n  user: ann\n  upstream: «{=q7Lw2ZpV9k4Rm4XtB8|orders-db}»'],
+  'generic-kubernetes-string-nested': ['- stringData:\n    user: ann\n    upstream: «{=q7Lw2ZpV9k4Rm4XtB8|orders-db}»'],
+  'generic-kubernetes-string-json': ['"stringData": {"user": "ann", "upstream": "«{=q7Lw2ZpV9k4Rm4XtB8|orders-db}»"}'],
+  'generic-kubernetes-json': [
+    '{"kind":"{=Secret|ConfigMap}","data":{"a":"EXAMPLE=","b":"«{b43}=»"}}',
+    '{"data":{"user":"YW5u","a":"«{b43}=»"},"kind":"{=Secret|ConfigMap}"}',
+  ],
   'generic-listed-option': [
     '["mysql", "-u", user, "-p«{=Tr0ub4dor|$PASSWORD}»"]',
     "['{=sshpass|mkdir}', '-p', '«Tr0ub4dor»']",
@@ -450,7 +451,6 @@ export const SECRET_EXAMPLES = {
   'generic-pgpass-password': [String.raw`db.test:5432:app:ann:«{=Tr0ub\:4dor|password}»`, '*:*:*:ann:«{=whitefalcon|*}»', '/var/run/postgresql:5432:app:ann:«{=Tr0ub4dor|$PASSWORD}»'],
   'generic-kubernetes-secret': [
     `kind: {=Secret|ConfigMap}\ndata:\n  upstream: «${btoa('q7Lw2ZpVk9Rm4XtB8nYc3HdF6sJg5TaE')}»`,
-    '{"data":{"user":"YW5u","a":"«{b43}=","b":"{b22}==»"},"kind":"{=Secret|ConfigMap}"}',
     'kind: "{=Secret|ConfigMap}"\ndata:\n  seed: «{b43}=»',
     `kind: {=Secret|ConfigMap}\ndata:\n  dsn: |\n    «${btoa('kW6^pD3-Z8*mQ2x')}»`,
     `{"data": {"dsn": "«${btoa('kW6^pD3-Z8*mQ2x')}»"}, "kind": "{=Secret|SecretStore}"}`,

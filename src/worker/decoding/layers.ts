@@ -309,6 +309,8 @@ export class LayerSearch {
       if (start >= decoded.end || end <= decoded.start || isEscaped?.(inDecoded({ start, end })) === false) continue;
       const match = hitFilter.apply(rule, start, end);
       if (match.verdict === DROPPED || givingWay?.test(rule, match)) continue;
+      // The later values of a map are found without decoding this one.
+      if (host.matchers.set.roundRules.includes(rule) && match.secret!.start >= decoded.end) continue;
       take(hitOf(rule, match, haystack, decoded, decoded.start));
     }
     // A text with so many tables is long.

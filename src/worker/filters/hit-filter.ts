@@ -55,6 +55,8 @@ interface RuleState {
   /** Nothing if no match of the rule counts in this input. */
   readonly allowances: readonly Allowance[] | undefined;
   readonly keywords: Sightings | undefined;
+  /** The start of the match whose round was judged last, and the end of that round. */
+  round: { readonly match: number; readonly end: number } | undefined;
 }
 
 const MARKERS = new Words(['gitleaks:allow', 'hitstream:allow'], false);
@@ -91,6 +93,7 @@ export class HitFilter {
   apply(rule: number, start: number, found: number, begin = this.haystack.begin): FilteredMatch {
     const state = this.stateFor(rule);
     const { filter } = state;
+    if (filter?.hasRounds) return this.withField(this.judge(state, this.lastRound(state, start, found), found, begin));
     const end = filter?.words && start < found ? filter.words.endOf(this.haystack, start, found, begin) : found;
     if (end < 0 || filter?.rule.column || filter?.startCheck?.passes(this.surroundings, start) === false) {
       const next = start + this.haystack.charLengthAt(start);
@@ -118,6 +121,15 @@ export class HitFilter {
   dropsAll(rule: number): boolean {
     const { filter, allowances } = this.stateFor(rule);
     return (!allowances && !filter?.shared) || filter?.rule.column === true;
+  }
+
+  /** Where the round starts that ends at `end`. They mostly come in order, so it goes on from the last one. */
+  private lastRound(state: RuleState, match: number, end: number): number {
+    const { round, filter } = state;
+    let start = round?.match === match && round.end < end ? round.end : match;
+    for (let next; (next = filter!.endOfRound(this.haystack, start, end)) < end;) start = next;
+    state.round = { match, end };
+    return start;
   }
 
   private withField(match: FilteredMatch, name?: string): FilteredMatch {
@@ -233,7 +245,13 @@ export class HitFilter {
     const isPlain = !hasFilters(set, rule) && !allow && !dialect && set.requirements.size === 0;
     const filter = isPlain ? undefined : this.matchers.filter(rule);
     const keywords = filter?.keywords && new Sightings(filter.keywords, this.haystack);
-    return { rule, filter, keywords, allowances: filter ? filter.allowancesFor(this.filterOptions) : [] };
+    return {
+      rule,
+      filter,
+      keywords,
+      allowances: filter ? filter.allowancesFor(this.filterOptions) : [],
+      round: undefined,
+    };
   }
 
   /** Also narrows the match to the match and the secret that are reported. */
@@ -247,6 +265,7 @@ export class HitFilter {
       if (match.start === match.end) return false;
     }
     if (slots || filter.rule.secretGroup) match.secret = secretIn(match, slots ?? [], filter);
+    if (filter.hasRounds && !match.secret) return false;
     const { start, end } = match.secret ?? match;
     if (
       filter.addresses &&

@@ -1,6 +1,6 @@
 /** One rule's filters, ready to run. A worker keeps it for all inputs, so it knows nothing of any text. */
 import type { Span } from '../../protocol/hit.js';
-import { EMPTY, someNode } from '../../regex/ast.js';
+import { EMPTY, someNode, type Node } from '../../regex/ast.js';
 import { GroupFinder } from '../../regex/groups.js';
 import { Starved, type Haystack } from '../../regex/haystack.js';
 import { parse } from '../../regex/parse.js';
@@ -8,6 +8,7 @@ import { Searcher } from '../../regex/searcher.js';
 import { Tester } from '../../regex/tester.js';
 import { AddressRange } from '../../rules/address.js';
 import { allowancesOf, type Allowance, type Origin } from '../../rules/allowance.js';
+import { roundOf } from '../../rules/rounds.js';
 import { ruleAt, scopeOf, takesBytes, takesWholeWords, type RuleSet } from '../../rules/rule-set.js';
 import type { Rule } from '../../rules/rule.js';
 import { Words } from '../../rules/words.js';
@@ -22,6 +23,7 @@ export class RuleFilter {
   readonly rule: Rule;
   readonly isGitleaks: boolean;
   readonly isBytes: boolean;
+  readonly hasRounds: boolean;
   /** Another rule needs its hits, even those that are not reported. */
   readonly isRequired: boolean;
   readonly keywords: Words | undefined;
@@ -47,6 +49,7 @@ export class RuleFilter {
     const scope = scopeOf(set, index);
     this.isGitleaks = scope.dialect === 'gitleaks';
     this.isBytes = takesBytes(set, index);
+    this.hasRounds = set.roundRules.includes(index);
     this.isRequired = [...set.requirements.values()].some((rules) => rules.includes(index));
     this.keywords = rule.keywords?.length ? new Words(rule.keywords, true) : undefined;
     this.addresses = rule.address === undefined ? undefined : new AddressRange(rule.address);
@@ -60,8 +63,14 @@ export class RuleFilter {
     this.global = allowancesOf(set)[set.scopes.indexOf(scope)]!;
     this.own = (rule.allow ?? []).map((list) => parts.allowance(list, scope.dialect));
     const tree =
-      rule.regex !== undefined && !rule.column && (this.isGitleaks || rule.secretGroup) ? parts.tree(index) : undefined;
+      rule.regex !== undefined && !rule.column && (this.isGitleaks || rule.secretGroup) ? this.tree : undefined;
     this.groups = tree && someNode(tree, (node) => node.kind === 'group') ? new GroupFinder(tree) : undefined;
+  }
+
+  /** Of what is judged at once. */
+  private get tree(): Node {
+    const tree = this.parts.tree(this.index);
+    return this.hasRounds ? roundOf(tree) : tree;
   }
 
   /** The test for the words that the kernels look for. */
@@ -79,7 +88,7 @@ export class RuleFilter {
   /** The first match that starts from `from` up to `limit`. It leaves alone the searcher that is resolving. */
   matchIn(haystack: Haystack, from: number, limit: number): Span | undefined {
     if (from >= limit) return undefined;
-    const searcher = (this.searcher ??= new Searcher(this.parts.tree(this.index), EMPTY));
+    const searcher = (this.searcher ??= new Searcher(this.tree, EMPTY));
     searcher.begin();
     const outcome = searcher.find(haystack, from, limit);
     if (outcome === 'open') throw new Starved(haystack.readableEnd + 1);
@@ -87,6 +96,13 @@ export class RuleFilter {
     if (outcome !== 'found' || start === searcher.end) return undefined;
     const end = this.words?.endOf(haystack, start, searcher.end, haystack.begin) ?? searcher.end;
     return end >= 0 ? { start, end } : this.matchIn(haystack, start + 1, limit);
+  }
+
+  /** For a rule with rounds: where the one at `start` ends, in a match up to `end`. */
+  endOfRound(text: Haystack, start: number, end: number): number {
+    const found = this.matchIn(text, start, start + 1)?.end ?? start;
+    // An empty round would never get there.
+    return found > start ? Math.min(end, found) : end;
   }
 
   /** For a rule with `column`: whether it picks the name in a range. */

@@ -1,7 +1,7 @@
 /** The values of a Kubernetes Secret, whatever their names. */
-import type { Allowlist } from '../../rule.js';
-import { anyOf, BASE64, fallbacks, re, type Kind } from '../parts.js';
-import { BARE_CHAR, MARKUP_END } from './names.js';
+import type { Allowlist, Rule } from '../../rule.js';
+import { anyOf, BASE64, fallbacks, re } from '../parts.js';
+import { BARE_CHAR, LINE_END, MARKUP_END } from './names.js';
 import { CODE, NOT_RANDOM, REFERENCE, SAMPLE, STAND_IN, WORD } from './non-secrets.js';
 
 /** The base64 of three printable characters, which few names look like four times in a row. */
@@ -11,32 +11,22 @@ const MIXED = re`${BARE_CHAR}{4,}\d${BARE_CHAR}*[A-Za-z]${BARE_CHAR}{2,}`;
 const VALUE_END = re`(?m:["'\r]| +#|$|${MARKUP_END})`;
 const KEY = re`[\w.-]+`;
 
-/** A search at each `:"` or at each mixed word would slow every log down. So a rule for each place starts at a rare name. */
-const PLACES = [1, 2, 3, 4, 5, 6, 7, 8];
+// A search at each `:"` or at each mixed word would slow every log down. So the rules for maps start at a rare name, and
+// take one value in each round.
+const ANY_DATA = anyOf(`"${BASE64}*=*"`, 'null');
+const LATER_DATA = anyOf(`"(${ENCODED}|${BASE64}{9,}=*)"`, ANY_DATA);
+const COMPACT_DATA = re`"data":\{(?:"${KEY}":${ANY_DATA},)*?"${KEY}":"(${ENCODED})"(?:,"${KEY}":${LATER_DATA})*`;
+const JSON_STRINGS = re`stringData": ?\{(?:\s*"${KEY}": ?(?:"(${MIXED})"|"(?:[^"\\\n]|\\.)*"|null),?)+`;
 
-const TO_VALUE = re`(?:"${KEY}":"${BASE64}{0,8}=*",)*?"${KEY}":"`;
-const OTHER_VALUES = re`(?:","${KEY}":"${BASE64}+=*)*`;
-/** For JSON without spaces that the rules for each place do not know. All its values are one hit. */
-const COMPACT_DATA = re`"data":\{${TO_VALUE}(${ENCODED}${OTHER_VALUES})"`;
-const METADATA = re`"metadata":\{(?:[^{}\n]|\{[^{}\n]*\})*\}`;
-const BEFORE_DATA = anyOf('v1",', re`:"Secret",(?:(?:"\w+":"[\w./-]*"|${METADATA}),)*`);
-
-function inCompactData(place: number): string {
-  const later = anyOf(ENCODED, `${BASE64}{9,}`);
-  const earlier = place > 1 ? `${TO_VALUE}${ENCODED}",(?:${TO_VALUE}${later}",){${place - 2}}` : '';
-  const own = place > 1 ? later : ENCODED;
-  return re`${BEFORE_DATA}"data":\{${earlier}${TO_VALUE}(${own}${place === PLACES.length ? OTHER_VALUES : ''})"`;
+/** A map in YAML. Values, comments, Helm's directives, empty lines and each `otherLine` belong to it. */
+function yamlStrings(before: string, otherLine: string): string {
+  const value = re` +["']?${KEY}["']?: +["']?(${MIXED})(?:["']|${LINE_END})[^\n]*`;
+  const line = anyOf(value, re` *(?:#|\{\{)[^\n]*`, re` *\r?(?m:$)`, otherLine);
+  return re`${before}stringData: *(?:#[^\n]*)?\r?(?:\n${line})+`;
 }
-
-function inStringData(place: number): string {
-  // A line that ends in a colon begins another map.
-  const inYaml = re`(?:\r?\n(?:#[^\r\n]*| [^\r\n]*[^:\r\n])?)*?\r?\n +${KEY}: ["']?`;
-  const inJson = re`(?:\s*"${KEY}": ?"(?:[^"\\\n]|\\.)*",)*?\s*"${KEY}": ?"`;
-  return `stringData${anyOf(
-    re`:(?:${inYaml}${MIXED}["']?(?: +#[^\r\n]*)?){${place - 1}}${inYaml}(${MIXED})${VALUE_END}`,
-    re`": ?\{(?:${inJson}${MIXED}",){${place - 1}}${inJson}(${MIXED})"`,
-  )}`;
-}
+const TOP_STRINGS = yamlStrings('(?m:^)', re` [^\n]*`);
+/** A pattern cannot compare indents, so here a line that ends in a colon is taken to begin another map. */
+const NESTED_STRINGS = yamlStrings(re`[^\n]`, re` [^\r\n]*[^:\r\n]\r?(?m:$)`);
 
 /** A line within a map. It is no `data:`, list or JSON, since a ConfigMap may hold the manifest of a Secret. */
 const INNER_LINE = re` +(?:${anyOf(re`[^ d\n{-]`, re`d[^a\n{]`, re`da[^t\n{]`, re`dat[^a\n{]`, re`data[^:\n{]`)}[^\n{]*)?`;
@@ -60,16 +50,23 @@ const IN_DATA = {
 const IN_STRING_DATA = { minEntropy: 3, allow: [STAND_IN, NOT_RANDOM, CODE, REFERENCE, SAMPLE] };
 
 // prettier-ignore
-export const KUBERNETES_RULES = fallbacks([
+const SINGLE_VALUES = fallbacks([
   ['generic-kubernetes-secret', 'Value in the data of a Kubernetes Secret', 'high',
-    anyOf(...CONFIG_MAP, re`: (?:["']|[|>]-?\r?\n +)?(${ENCODED})${VALUE_END}`, COMPACT_DATA),
+    anyOf(...CONFIG_MAP, re`: (?:["']|[|>]-?\r?\n +)?(${ENCODED})${VALUE_END}`),
     { ...IN_DATA, allow: [...IN_DATA.allow, ...IN_CONFIG_MAP] }],
-  // Of two fallbacks the first by id wins, so these replace the one hit of `COMPACT_DATA`.
-  ...PLACES.map((place): Kind =>
-    [`generic-kubernetes-json-${place}`, `Value ${place} in the data of a Kubernetes Secret, in JSON without spaces`, 'high', inCompactData(place), IN_DATA]),
-  ['generic-kubernetes-string', 'First random value in the stringData of a Kubernetes Secret', 'high', inStringData(1), IN_STRING_DATA],
-  ...PLACES.slice(1).map((place): Kind =>
-    [`generic-kubernetes-string-${place}`, `Random value ${place} in the stringData of a Kubernetes Secret`, 'high', inStringData(place), IN_STRING_DATA]),
   ['generic-kubernetes-kind', 'The kind of a Kubernetes Secret, which the rule for its data needs', 'info',
     re`\bkind"?: ?["']?Secret\b`, { skipReport: true }],
 ]);
+
+// prettier-ignore
+const MAPS = fallbacks([
+  ['generic-kubernetes-json', 'Value in the data of a Kubernetes Secret, in JSON without spaces', 'high', COMPACT_DATA, IN_DATA],
+  ['generic-kubernetes-string', 'Random value in the stringData of a Kubernetes Secret', 'high', TOP_STRINGS, IN_STRING_DATA],
+  ['generic-kubernetes-string-nested', 'Random value in the stringData of a Kubernetes Secret within other YAML', 'high', NESTED_STRINGS, IN_STRING_DATA],
+  ['generic-kubernetes-string-json', 'Random value in the stringData of a Kubernetes Secret, in JSON', 'high', JSON_STRINGS, IN_STRING_DATA],
+]);
+
+export const KUBERNETES_RULES: Rule[] = [
+  ...SINGLE_VALUES,
+  ...MAPS.map((rule) => ({ ...rule, tags: [...rule.tags!, 'rounds'] })),
+];

@@ -89,12 +89,12 @@ export class HostSearcher {
 
   /**
    * All matches in a text whose end is known, as triples of rule, start and end. It stops at about `most`.
-   * `onAnchors` gets the kernels' results for a text that is short enough to be searched in one piece.
+   * `onAnchors` gets the kernels' results for each piece of it.
    */
   matchesIn(
     whole: Haystack,
     most: number,
-    onAnchors?: (all: PieceToResolve) => void,
+    onAnchors?: (piece: PieceToResolve) => void,
   ): (readonly [number, number, number])[] {
     const matches: (readonly [number, number, number])[] = [];
     const cursors = new Map<number, number>();
@@ -117,7 +117,7 @@ export class HostSearcher {
       const end = Math.min(until, start + PIECE_BYTES);
       // Cutting the batch would not make this text shorter, so it is never crowded.
       const piece = { ...this.prepare(whole, start, end, false, Infinity), cursors, beginFor: () => 0 };
-      if (until <= PIECE_BYTES) onAnchors?.(piece);
+      onAnchors?.(piece);
       for (const [rule, from] of resolvePiece(piece, matchers, sink)) {
         const cursor = Math.max(from, cursors.get(rule) ?? 0);
         cursors.set(rule, follow({ rule, cursor, until, paused: undefined }, end, whole, matchers, sink).cursor);

@@ -120,7 +120,54 @@ await t.test('the first row of a statement that is escaped or encoded', async (t
   );
 });
 
-await t.test("a provider's rule wins the cell", async (t) => {
+await t.test('the cells of a table that is encoded or in a string are one hit each', async (t) => {
+  const json = (text) => JSON.stringify({ id: 1, file: text, note: 'a,b' });
+  const WRAPPERS = [
+    json,
+    (text) => json(json(text)),
+    (text) => json(btoa(text)),
+    (text) => `FILE=${btoa(text)}`,
+    (text) => `file: |\n  ${btoa(text).replace(/.{60}/g, '$&\n  ')}\n`,
+    (text) => json(gzipSync(text).toString('base64')),
+  ];
+  const tables = ['a browser', 'tabs, and two columns', 'pg_dump', 'mysqldump', 'any case', 'stand-ins', 'code'];
+  const cases = tables.flatMap((name) =>
+    WRAPPERS.map((wrap) => [wrap(unmarked(EXPORTS[name])), markedIn(EXPORTS[name])]),
+  );
+  const inputs = cases.map(([text]) => text);
+  const { hits } = await server.scan('secrets', inputs, { reveal: true });
+  const textsIn = (index) => hits.filter(({ inputIndex }) => inputIndex === index).map(({ text }) => text);
+  t.same(
+    inputs.map((text, index) => [text, textsIn(index)]),
+    cases,
+  );
+  t.has(hits[0], { ruleId: 'generic-column-password', field: 'password', decoded: { layers: ['escape'] } });
+  const redacted = await redact(server, 'secrets?replace=remove', json('user,password,a\nann,hunter2,b\n'));
+  t.equal(String(redacted), json('user,password,a\nann,,b\n'));
+  const encoded = json(btoa('user,password\nann,hunter2\nbob,hunter3\n'));
+  t.equal(String(await redact(server, 'secrets?replace=remove', encoded)), json(''));
+});
+
+await t.test('a table in a string counts to its end, across cuts too', async (t) => {
+  const values = Array.from({ length: 90 }, (_, i) => `hunter${i}`);
+  const rows = values.map((value) => `${'a '.repeat(300)},${value}\n`);
+  const text = JSON.stringify({ file: `note,password\n${rows.join('')}` });
+  const usual = server.service.tuning;
+  t.teardown(() => (server.service.tuning = usual));
+  for (const batchBytes of [usual.batchBytes, 20_000]) {
+    server.service.tuning = { ...usual, batchBytes, marginBytes: 0 };
+    const { hits } = await server.upload('secrets', inChunks(Buffer.from(text), batchBytes));
+    t.same(
+      hits.map(({ start, end }) => text.slice(start, end)),
+      values,
+    );
+  }
+});
+
+await t.test("a provider's rule wins the cell, and no other of an encoded table", async (t) => {
+  const encoded = btoa(`user,password\nann,${GITHUB_TOKEN}\nbob,hunter2\n`);
+  const found = (await server.scan('secrets', [encoded], { reveal: true })).hits.map(({ text }) => text);
+  t.same(found.sort(), [GITHUB_TOKEN, 'hunter2']);
   const { hits } = await server.scan('secrets', [`user,password\nann,${GITHUB_TOKEN}\n`]);
   t.match(hits, { length: 1, 0: { ruleId: 'github-personal-token' } });
 });

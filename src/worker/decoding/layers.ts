@@ -8,7 +8,7 @@ import type { Container } from '../../protocol/decodings.js';
 import { DROPPED } from '../../protocol/hit-table.js';
 import type { Span } from '../../protocol/hit.js';
 import { hasLayers, type MatchOptions, type RunSkip } from '../../protocol/piece.js';
-import { Haystack } from '../../regex/haystack.js';
+import { Haystack, LINE_FEED } from '../../regex/haystack.js';
 import type { DigitLayer } from '../../rules/encodings.js';
 import { ruleAt, scopeOf } from '../../rules/rule-set.js';
 import type { Rule } from '../../rules/rule.js';
@@ -22,11 +22,12 @@ import { DecodedText } from './decoded-text.js';
 import { MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, TEXT_ESCAPES } from './escapes.js';
 import { GivingWay } from './giving-way.js';
 import { inItsPlace, MAX_IN_PLACE_BYTES } from './in-place.js';
-import { keepsSpans, keepsText, PASSES, type Pass } from './passes.js';
+import { keepsSpans, keepsText, PASSES, showsTables, type Pass } from './passes.js';
 import { EVERYWHERE, signedPlaces, withKeyedSigns, type Anchored, type Places } from './places.js';
 import { hitOf, Rivals, type LayerHit } from './rivals.js';
 import { hasSign, promisingAmong, type Promising } from './run-screen.js';
 import { isEscapeAt, MIN_BINARY_DIGITS, type EncodedRun } from './runs.js';
+import { gatherClues, stringsAround } from './tables.js';
 
 /** As in gitleaks. Each level can double the work, since a text may have escapes of several kinds. */
 const MAX_DEPTH = 5;
@@ -87,7 +88,10 @@ export class LayerSearch {
     const { hitFilter } = writer;
     const passes = this.passesInDigits.filter(({ layer }) => this.options.layers.includes(layer));
     const frame = { hitFilter, depth: 0, containerDepth: 0, passes };
-    const take: Take = (found) => found.start >= start && found.start < end && writer.addDecoded(found);
+    const take: Take = (found) => {
+      const { ownedAt = found.start } = found;
+      if (ownedAt >= start && ownedAt < end) writer.addDecoded(found);
+    };
     if (signed && set.findsSigns) this.searchAt(frame, start, end, signedPlaces(set, hitFilter.haystack, signed), take);
     else this.search(frame, start, end, take);
   }
@@ -111,8 +115,8 @@ export class LayerSearch {
         haystack,
         signed ?? withKeyedSigns(set, haystack, host.prepare(haystack, from, to, false, Infinity, onlySigns(set))),
       );
-      const isOwn = (found: LayerHit): boolean =>
-        (from === start || found.start >= from) && (to === end || found.start < to);
+      const isOwn = ({ start: first, ownedAt = first }: LayerHit): boolean =>
+        (from === start || ownedAt >= from) && (to === end || ownedAt < to);
       this.searchAt(frame, from, to, places, (found) => isOwn(found) && take(found), passes);
     }
   }
@@ -192,19 +196,23 @@ export class LayerSearch {
     };
     let rivals: Rivals | undefined;
     const take: Take = (inner) => {
-      if (inner.layers.length > 0 && frame.isEscaped?.(inner) === false) return;
+      // A cell depends on the escapes of its whole table.
+      const isCell = set.columnRules.includes(inner.rule);
+      if (inner.layers.length > 0 && !isCell && frame.isEscaped?.(inner) === false) return;
       if (pass.spelling && !this.isFor(pass.spelling, inner.rule)) return;
       // One wide character is no different from a plain one.
       if (pass.kind === 'wide' && inner.end - inner.start === 1) return;
       const { start, end } = keepsSpans(pass) ? inOuter(inner) : run;
-      if (own && (start < own.start || start >= own.end)) return;
+      const ownedAt = inner.ownedAt !== undefined && keepsSpans(pass) ? toOuter(inner.ownedAt, false) : undefined;
+      if (own && ((ownedAt ?? start) < own.start || (ownedAt ?? start) >= own.end)) return;
       const secret = isDigits || !inner.secret ? undefined : inOuter(inner.secret);
       const isExact = inner.isExact && keepsSpans(pass);
       const { replaced: part } = inner;
       const replaced = isDigits
         ? { start: run.start + Math.min(0, part.start), end: run.end + Math.max(0, part.end - length) }
         : inOuter(part);
-      const found = { ...inner, start, end, secret, replaced, isExact, layers: [pass.layer, ...inner.layers] };
+      const found = { ...inner, start, end, secret, replaced, isExact, ownedAt, layers: [pass.layer, ...inner.layers] };
+      if (isCell && isExact && outer.hitFilter.hasInnerCell(inner.rule, start)) return;
       if (isDigits || !(rivals ??= this.rivalsOf(outer, pass, run)).has(found)) takeOuter(found);
     };
 
@@ -213,6 +221,7 @@ export class LayerSearch {
       mayMatch && decodesInPlace(set) && !keepsSpans(pass) && length <= MAX_IN_PLACE_BYTES
         ? inItsPlace(haystack.slice(0, length), run, outer.hitFilter)
         : undefined;
+    const clues: number[] = [];
     if (inPlace) {
       const hitFilter = this.filterFor(Haystack.ofBytes(inPlace.bytes), outer, run);
       // A few hex digits within a secret, as in a UUID, decode to text by chance.
@@ -221,14 +230,21 @@ export class LayerSearch {
       this.match(
         { ...frame, hitFilter },
         inPlace.decoded,
+        clues,
         isShortHex ? (hit) => isWithin(hit) && take(hit) : take,
         isGitleaks,
       );
     }
     const anchored =
       mayMatch && (!inPlace || set.scopes.some(({ dialect }) => !dialect))
-        ? this.match(frame, { start: 0, end: length }, take, (rule) => !inPlace || !isGitleaks(rule))
+        ? this.match(frame, { start: 0, end: length }, clues, take, (rule) => !inPlace || !isGitleaks(rule))
         : undefined;
+    if (pass.codec === TEXT_ESCAPES) {
+      if (clues.length > 0) this.matchCellsInStrings(outer, run, text, clues, takeOuter);
+    } else if (showsTables(pass) && (clues.length > 0 || (inPlace && haystack.slice(0, length).includes(LINE_FEED)))) {
+      // In its place, a header can look like a line of code, and is then no clue.
+      this.matchCells(frame.hitFilter, take);
+    }
     this.search(frame, 0, length, take, signs && frame.passes.filter(({ signed }) => signs.includes(signed)), anchored);
     if (!isDigits) return;
     const head = haystack.slice(0, Math.min(length, EDGE_BYTES));
@@ -276,34 +292,37 @@ export class LayerSearch {
         end: outer.hitFilter.haystack.readableEnd,
       });
       const frame = { ...outer, hitFilter, containerDepth: outer.containerDepth + 1 };
-      const anchored = this.match(frame, { start: 0, end: member.length }, take);
+      const clues: number[] = [];
+      const anchored = this.match(frame, { start: 0, end: member.length }, clues, take);
+      if (clues.length > 0) this.matchCells(hitFilter, take);
       this.search(frame, 0, member.length, take, frame.passes, anchored);
       this.open(frame, member, take, mayBeCut);
     }
   }
 
-  /** Takes the matches that touch `decoded`, with offsets from its start. Returns the signs of a short text too. */
+  /** Takes the matches that touch `decoded`, with offsets from its start. Gathers the clues to tables, and returns the signs of a short text. */
   private match(
     frame: Frame,
     decoded: Span,
+    clues: number[],
     take: Take,
     isWanted: (rule: number) => boolean = () => true,
   ): Anchored | undefined {
-    const { room, writer, host, options } = this;
+    const { room, host, options } = this;
     const { hitFilter, isEscaped } = frame;
     const { haystack } = hitFilter;
     const inDecoded = ({ start, end }: Span): Span => ({ start: start - decoded.start, end: end - decoded.start });
     const isAlone = decoded.end - decoded.start === haystack.readableEnd;
     const givingWay = isAlone ? this.givingWayIn(frame) : undefined;
     let anchored: Anchored | undefined;
-    const matches = host.matchesIn(haystack, room.matches, (all) => (anchored = all));
+    const matches = host.matchesIn(haystack, room.matches, (piece) => {
+      if (piece.end - piece.start === haystack.readableEnd) anchored = piece;
+      gatherClues(host.matchers.set, piece, clues);
+    });
     // In order, since mapping an offset back is cheap only just after the last one.
     if (isEscaped) matches.sort((a, b) => a[1] - b[1]);
     for (const [rule, start, end] of matches) {
-      if (--room.matches < 0 || writer.table.byteLength > room.textEnd) {
-        this.leaveOut('crowded');
-        break;
-      }
+      if (!this.makeRoom()) break;
       if (!isWanted(rule) || !hasLayers(host.matchers.set, rule, options)) continue;
       // What no escape touches is found without decoding.
       if (start >= decoded.end || end <= decoded.start || isEscaped?.(inDecoded({ start, end })) === false) continue;
@@ -317,6 +336,44 @@ export class LayerSearch {
     if (!anchored && matches.length > 0 && (hitFilter.surroundings.inner?.unsureAt ?? Infinity) < Infinity)
       this.leaveOut('lostTable');
     return anchored;
+  }
+
+  /** Takes the cells of the tables in a text. */
+  private matchCells(hitFilter: HitFilter, take: Take): void {
+    const { set } = this.host.matchers;
+    const { haystack } = hitFilter;
+    const all = { start: 0, end: haystack.readableEnd };
+    for (const rule of set.columnRules) {
+      if (!hasLayers(set, rule, this.options)) continue;
+      for (const cell of hitFilter.cellsIn(rule, all)) {
+        if (!this.makeRoom()) return;
+        take(hitOf(rule, cell, haystack, all, 0));
+      }
+    }
+    if ((hitFilter.surroundings.inner?.unsureAt ?? Infinity) < Infinity) this.leaveOut('lostTable');
+  }
+
+  /** For an escaped line, in whose decoded `text` the clues lie. A string is read to its end by whoever owns its start. */
+  private matchCellsInStrings(outer: Frame, run: EncodedRun, text: DecodedText, clues: number[], take: Take): void {
+    const { hitFilter } = outer;
+    const offsets = clues.sort((a, b) => a - b).map((at) => text.toEncoded(at, false));
+    for (const string of stringsAround(hitFilter.haystack, run, offsets)) {
+      const own = new DecodedText(hitFilter.haystack, { ...string, isFinal: true }, TEXT_ESCAPES);
+      if (own.length === string.end - string.start) continue;
+      this.matchCells(this.filterFor(own.haystack, outer, string, own), (cell) => {
+        const span = { start: own.toEncoded(cell.start, false), end: own.toEncoded(cell.end, true) };
+        if (hitFilter.hasInnerCell(cell.rule, span.start)) return;
+        take({ ...cell, ...span, secret: span, replaced: span, layers: ['escape'], ownedAt: string.start });
+      });
+    }
+  }
+
+  /** For one more match of the run in hand. */
+  private makeRoom(): boolean {
+    const { room } = this;
+    const hasRoom = --room.matches >= 0 && this.writer.table.byteLength <= room.textEnd;
+    if (!hasRoom) this.leaveOut('crowded');
+    return hasRoom;
   }
 
   /** The hits around a run that are found without its pass, or the later ones. */

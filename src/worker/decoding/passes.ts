@@ -78,3 +78,5 @@ export const PASSES: readonly Pass[] = [
 
 export const keepsText = ({ kind }: Pass): boolean => kind === 'word' || kind === 'line';
 export const keepsSpans = ({ kind }: Pass): boolean => kind === 'line' || kind === 'wide';
+/** Of the passes over lines, only one can put the rows of a table into a line. */
+export const showsTables = ({ kind, codec }: Pass): boolean => kind !== 'line' || codec === TEXT_ESCAPES;

@@ -21,6 +21,8 @@ export interface LayerHit extends Span {
   readonly replaced: Span;
   /** The span is that of the match, and not of a run. */
   readonly isExact: boolean;
+  /** The offset that decides whose hit it is, if that is not its start. */
+  readonly ownedAt?: number | undefined;
   readonly match: FilteredMatch;
   /** The text that it matched in, and the decoded bytes' place there. */
   readonly haystack: Haystack;

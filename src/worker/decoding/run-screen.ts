@@ -13,6 +13,7 @@ import { SPELLINGS, type SpellingName } from '../../rules/spellings.js';
 import type { Signed } from '../../rules/tables/run-signs.js';
 import { decodesInPlace } from '../../rules/with-signs.js';
 import { sortCandidates } from '../candidates.js';
+import { isLineEnd } from '../context/syntax.js';
 import type { HitFilter } from '../filters/hit-filter.js';
 import type { HostSearcher } from '../host-search.js';
 import { matchesAsItIs } from './as-is.js';
@@ -20,8 +21,9 @@ import type { RunCodec } from './codecs.js';
 import { containerAt, otherFormatOf } from './containers.js';
 import { PERCENT_ESCAPES, QUOTED_PRINTABLE, TEXT_ESCAPES } from './escapes.js';
 import { inItsPlace } from './in-place.js';
-import { keepsSpans, keepsText, PASSES, type Pass } from './passes.js';
+import { keepsSpans, keepsText, PASSES, showsTables, type Pass } from './passes.js';
 import { isText, type EncodedRun } from './runs.js';
+import { tellsOfTable } from './tables.js';
 
 const MAX_SCREENED_BYTES = 4 * KiB;
 const GROUP_BYTES = 32 * KiB;
@@ -91,6 +93,12 @@ function screen(runs: readonly EncodedRun[], pass: Pass, outer: HitFilter, host:
     const [start, end] = [starts[index]!, starts[index + 1]! - 1];
     const anchors: number[] = [];
     for (; pairs[i + 1] === rule && pairs[i]! <= end; i += 2) if (pairs[i]! < end) anchors.push(pairs[i]! - start);
+    if (tellsOfTable(set, rule)) {
+      // A header needs a line after it.
+      const mayBeTable = rule === set.tableSign || buffer.subarray(start + (anchors[0] ?? 0), end).some(isLineEnd);
+      if (mayBeTable && showsTables(pass)) promisingAt(index).mayMatch = true;
+      continue;
+    }
     if (rule === set.tableSign || (rule >= ruleCount && pass.spelling)) continue;
     if (rule >= ruleCount) {
       // A sign in the last byte rests on the line feed that was put after it, as in each heading underlined with `=`.

@@ -117,6 +117,13 @@ export class HitFilter {
     }
   }
 
+  /** For a rule with `column`: whether an inner table has a hit of it at `start`. */
+  hasInnerCell(rule: number, start: number): boolean {
+    const value = this.surroundings.inner!.valueAt(start, rule);
+    if (!value || value.end <= start) return false;
+    return this.judge(this.stateFor(rule), start, value.end, this.haystack.begin).verdict !== DROPPED;
+  }
+
   /** Whether the input's name or commit rules out every match, or the rule's hits are cells. */
   dropsAll(rule: number): boolean {
     const { filter, allowances } = this.stateFor(rule);

@@ -18,6 +18,7 @@ import { CHUNK_BYTES, COLUMN_BITS, SYNTAXES, TableReader, type Cells } from './t
 /** A table that starts so shortly before a cut is guessed right at once. */
 const LOOKBACK = 4 * KiB;
 const NONE: TablesAtCut = { from: 0, open: [] };
+const NO_COLUMNS: Cells['columns'] = [];
 const COLUMN_MASK = (1 << COLUMN_BITS) - 1;
 
 /** A piece in one reading, and what it was told of its start. */
@@ -84,18 +85,15 @@ export class InnerTables {
 
   /** Whether a value starts at `position` whose column has a label of one of the rules. */
   isLabelled(position: number, rules: readonly number[]): boolean {
-    const { end } = this.range;
-    if (position >= this.reader.at) this.readTo(position < end ? Math.min(end, position + CHUNK_BYTES) : position + 1);
-    const all = this.reader.cells;
-    const cells = all.length > 0 ? all[firstWhere(all, (other) => other.end > position)] : undefined;
-    if (!cells || cells.start > position) return false;
-    const { packed, columns } = cells;
-    const offset = position - cells.start;
-    for (let i = firstWhere(packed, (cell) => cell >>> COLUMN_BITS >= offset); i < packed.length; i++) {
-      if (packed[i]! >>> COLUMN_BITS > offset) break;
-      if (columnOf(columns[packed[i]! & COLUMN_MASK]!).labels.some((rule) => rules.includes(rule))) return true;
-    }
+    for (const column of this.columnsAt(position))
+      if (columnOf(column).labels.some((rule) => rules.includes(rule))) return true;
     return false;
+  }
+
+  /** The value that starts at `position`, if the rule picks its column. */
+  valueAt(position: number, rule: number): Span | undefined {
+    const { header } = this.columnsAt(position).find((column) => columnOf(column).picks.includes(rule)) ?? {};
+    return header && SYNTAXES[header.syntax].valueAt(this.text, position, header.isMySql === true);
   }
 
   /** Rising spans that hold the starts of all such values in the range, and of any just after it. */
@@ -123,6 +121,23 @@ export class InnerTables {
         if (value && start < value.end) yield { start, end: value.end, name: columnOf(column).field };
       }
     }
+  }
+
+  /** Those in which a value starts at `position`. Tables can lie within each other. */
+  private columnsAt(position: number): Cells['columns'] {
+    const { end } = this.range;
+    if (position >= this.reader.at) this.readTo(position < end ? Math.min(end, position + CHUNK_BYTES) : position + 1);
+    const all = this.reader.cells;
+    const cells = all.length > 0 ? all[firstWhere(all, (other) => other.end > position)] : undefined;
+    if (!cells || cells.start > position) return NO_COLUMNS;
+    const { packed, columns } = cells;
+    const offset = position - cells.start;
+    const found: Cells['columns'][number][] = [];
+    for (let i = firstWhere(packed, (cell) => cell >>> COLUMN_BITS >= offset); i < packed.length; i++) {
+      if (packed[i]! >>> COLUMN_BITS > offset) break;
+      found.push(columns[packed[i]! & COLUMN_MASK]!);
+    }
+    return found;
   }
 
   private get reader(): TableReader {

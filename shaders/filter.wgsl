@@ -77,34 +77,35 @@ fn words_at(at: vec4<u32>) -> vec4<u32> {
 
 const EACH_BYTE = 0x01010101u;
 
+// A lane on its way through its positions, with the text that lies ahead of it.
+struct Pass { words: vec4<u32>, later: vec4<u32>, last: vec4<u32>, unconditional: u32, known: u32, entries: vec3<u32>, found: u32 }
+
+// A position is decided two rounds after its own entry was read. The first two rounds' bits are shifted out.
+fn filter_round(before: Pass) -> Pass {
+  let words = before.words;
+  let known = (before.known >> 4u) | (in_alphabet(words.y) << 4u);
+  let entries = vec3(before.entries.yz, gram_entries(words.x, words.y, known));
+  let second = bytes_from(entries.x, entries.y, gram_bytes());
+  let third = bytes_from(entries.y, entries.z, 2u * gram_bytes() - 4u);
+  let followers = (bytes_from(entries.x, entries.y, 1u) & (GRAM_OVERLAPPING * EACH_BYTE))
+    | (second & (GRAM_SECOND_OF_TWO * EACH_BYTE))
+    | (second & (third >> 1u) & (GRAM_SECOND_OF_THREE * EACH_BYTE));
+  let firsts = entries.x & ((followers >> 3u) | before.unconditional);
+  let passed = ((firsts + GRAM_FIRSTS * EACH_BYTE) >> 4u) & EACH_BYTE;
+  // The product gathers the four bits at the top.
+  let found = (before.found >> 4u) | ((passed * 0x10204080u) & 0xf0000000u);
+  let later = vec4(before.later.yzw, before.last.x);
+  return Pass(vec4(words.yzw, before.later.x), later, before.last.yzwx, before.unconditional, known, entries, found);
+}
+
 // A bit for each of the FILTER_BYTES positions from `start` on at which a key may start.
 fn key_starts(start: u32) -> u32 {
-  var words = text[start >> 4u];
-  var later = text[(start >> 4u) + 1u];
-  var last = text[(start >> 4u) + 2u];
+  let words = text[start >> 4u];
+  let later = text[(start >> 4u) + 1u];
+  let last = text[(start >> 4u) + 2u];
   let is_ascii = all(((words | later | last) & vec4(HIGH_BITS)) == vec4(0u));
   let unconditional = select(GRAM_FIRSTS, GRAM_SHORT, is_ascii) * EACH_BYTE;
-  var found = 0u;
-  var entries = vec3(0u);
-  var known = in_alphabet(words.x) << 4u;
-  // A position is decided two rounds after its own entry was read. The first two rounds' bits are shifted out.
-  for (var i = 0u; i < FILTER_BYTES + 8u; i += 4u) {
-    known = (known >> 4u) | (in_alphabet(words.y) << 4u);
-    entries = vec3(entries.yz, gram_entries(words.x, words.y, known));
-    let second = bytes_from(entries.x, entries.y, gram_bytes());
-    let third = bytes_from(entries.y, entries.z, 2u * gram_bytes() - 4u);
-    let followers = (bytes_from(entries.x, entries.y, 1u) & (GRAM_OVERLAPPING * EACH_BYTE))
-      | (second & (GRAM_SECOND_OF_TWO * EACH_BYTE))
-      | (second & (third >> 1u) & (GRAM_SECOND_OF_THREE * EACH_BYTE));
-    let firsts = entries.x & ((followers >> 3u) | unconditional);
-    let passed = ((firsts + GRAM_FIRSTS * EACH_BYTE) >> 4u) & EACH_BYTE;
-    // The product gathers the four bits at the top.
-    found = (found >> 4u) | ((passed * 0x10204080u) & 0xf0000000u);
-    words = vec4(words.yzw, later.x);
-    later = vec4(later.yzw, last.x);
-    last = last.yzwx;
-  }
-  return found;
+  return filter_rounds(Pass(words, later, last, unconditional, in_alphabet(words.x) << 4u, vec3(0u), 0u)).found;
 }
 
 fn gram_at(position: u32) -> u32 {

@@ -1,8 +1,9 @@
 // Few positions pass a first test, and a lane that tried its own would keep the 31 beside it waiting. So a generated
 // kernel pools those of a tile, and shares them out.
 
-// Slots are reserved through start_count.
-var<workgroup> starts: array<u32, select(1u, START_SLOTS, POOLS_STARTS)>;
+// Each stage has its own number of slots. They are reserved through start_count.
+override START_SLOTS = 1u;
+var<workgroup> starts: array<u32, START_SLOTS>;
 var<workgroup> start_count: atomic<u32>;
 
 // `found` has a bit for every `step` bytes from `start` on. Returns those for which there is no room.

@@ -26,7 +26,6 @@ export interface Demand {
 }
 
 export const MIN_SLOTS = 1024;
-export const MAX_GROUPS = 131_072;
 const SPARE_ROOM = 1.25;
 /** Before any measurement asks for more. */
 const BYTES_PER_FRONTIER_SLOT = 32;
@@ -115,8 +114,7 @@ function sharedOutBytes({ signals, pool }: Device, scan: QueuedScan): number {
 }
 
 export function launchLimit({ workerGroups, workgroupSizeX = work.USUAL_GROUP_SIZE }: Hints): number {
-  const groups = workerGroups || MAX_GROUPS;
-  return groups * Math.min(groups, workgroupSizeX) * MAX_BYTES_PER_LANE;
+  return workerGroups ? workerGroups * Math.min(workerGroups, workgroupSizeX) * MAX_BYTES_PER_LANE : Infinity;
 }
 
 /** The device memory of the smallest batch that is sure to make progress. */

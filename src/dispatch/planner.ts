@@ -8,7 +8,7 @@ import type { Piece } from '../protocol/piece.js';
 import { isUtf16 } from '../protocol/signatures.js';
 import type { PolicyRequest } from '../protocol/telemetry.js';
 import type { TextPlace } from '../protocol/worker.js';
-import { canUseGpu, demandOf, MAX_GROUPS, MIN_SLOTS, type Demand } from './demand.js';
+import { canUseGpu, demandOf, MIN_SLOTS, type Demand } from './demand.js';
 import type { Device } from './device.js';
 import type { Hints } from './hints.js';
 import type { QueuedScan } from './queued-scan.js';
@@ -38,6 +38,8 @@ export interface Situation {
 
 const BYTES_PER_GROUP = 512;
 const MIN_GROUPS = 64;
+/** So many fill a large card several times over, and even a group without work takes time to start. */
+const MAX_GROUPS = 16_384;
 /** Kernels are timed against each other only on a batch this large. */
 const MIN_TRIAL_BYTES = 64 * KiB;
 /** Reading a page again costs about as much as copying this much text. */

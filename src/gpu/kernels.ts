@@ -154,7 +154,11 @@ export class Kernels {
       const { device, layout } = this;
       const module = device.createShaderModule({ label: spec.id, code: spec.source });
       const pipelines = spec.stages.map(async (entryPoint) => {
-        const descriptor = { label: entryPoint, layout, compute: { module, entryPoint } };
+        const descriptor = {
+          label: entryPoint,
+          layout,
+          compute: { module, entryPoint, constants: spec.overrides?.[entryPoint] ?? {} },
+        };
         return [entryPoint, await waitGently(device, device.createComputePipelineAsync(descriptor))] as const;
       });
       return { stages: new Map(await Promise.all(pipelines)), tileBytes: spec.tileBytes };

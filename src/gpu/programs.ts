@@ -20,9 +20,14 @@ const DENSE_BYTES = 128;
 /** A larger gram table does not stay in the cache nearest to the lanes. */
 const CACHED_GRAM_BITS = 16;
 
+/** Each takes four positions, and two more look ahead. */
+const FILTER_ROUNDS = FILTER_BYTES / 4 + 2;
+
 /** The rows of `FILTER_BYTES` a lane in a tile, whose starts are pooled, and the room for those. */
-const TILE_ROWS = 2;
-const START_SLOTS = 1024;
+const TILE_ROWS = 8;
+const KEY_START_SLOTS = 2048;
+/** The dense stage pools its starts in this share of workgroup memory, and keeps its masks in the rest. */
+const WINDOW_START_SHARE = 1 / 3;
 
 /** Wide groups share their tables and fill the device. A stage that verifies takes the policy's size instead. */
 const scanSizeOf = ({ topology, workgroupSizeX }: Variant): number => (usesFrontier(topology) ? 256 : workgroupSizeX);
@@ -44,6 +49,7 @@ export interface Program {
   readonly stages: readonly Stage[];
   /** How much text a group of each scanning stage takes at a time. */
   readonly tileBytes: Readonly<Record<'filter_keys' | 'dense', number>>;
+  readonly overrides?: Partial<Record<Stage, Record<string, number>>>;
 }
 
 /** What a stage does with a candidate. */
@@ -92,7 +98,6 @@ const SHADERS = ['common', 'check', 'candidates', 'pool', 'filter', 'dense', 'fu
       LINE_SEGMENTS,
       SAMPLE_COUNT,
       DENSE_BYTES,
-      START_SLOTS,
       TILE_ROWS,
     }).map(([name, value]) => `const ${name} = ${value}u;`),
   )
@@ -114,7 +119,7 @@ export function genericProgram(
   routing: Routing = TOPOLOGIES[variant.topology],
 ): Program {
   const reads = Object.entries(HEADER_FIELDS).map(([name, word]) => `fn ${name}() -> u32 { return tables[${word}]; }`);
-  const code = [text, ...reads, pairCode('many'), maskCode(4)];
+  const code = [text, ...reads, pairCode('many'), maskCode(4), roundsCode(false)];
   return assemble(`${variantName(variant)}/interpreter`, variant, routing, TOPOLOGIES[variant.topology].stages, code, {
     HAS_LITERALS: true,
     HAS_REGEXES: true,
@@ -137,10 +142,11 @@ export function specialProgram(variant: Variant, shape: SetShape, limits: GroupL
     ([name, word]) => `fn ${name}() -> u32 { return ${header[word]!}u; }`,
   );
   const stages = TOPOLOGIES[variant.topology].stages.filter((stage) => isNeeded(stage, header));
-  const room = (limits.maxComputeWorkgroupStorageSize - 4 * START_SLOTS - 16) / MASKS_BYTES;
+  const poolBytes = Math.floor(WINDOW_START_SHARE * limits.maxComputeWorkgroupStorageSize);
+  const room = (limits.maxComputeWorkgroupStorageSize - poolBytes) / MASKS_BYTES;
   const widest = Math.min(WIDEST_GROUP, limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX);
-  const code = [BATCH_AS_TEXT, ...constants, pairCode(pairs), maskCode(shape.windowWords)];
-  return assemble(`${variantName(variant)}/jit`, variant, TOPOLOGIES[variant.topology], stages, code, {
+  const code = [BATCH_AS_TEXT, ...constants, pairCode(pairs), maskCode(shape.windowWords), roundsCode(true)];
+  const program = assemble(`${variantName(variant)}/jit`, variant, TOPOLOGIES[variant.topology], stages, code, {
     HAS_LITERALS: shape.hasLiterals,
     HAS_REGEXES: shape.hasRegexes,
     HAS_PAIRS: pairs.length > 0,
@@ -149,6 +155,16 @@ export function specialProgram(variant: Variant, shape: SetShape, limits: GroupL
     DENSE_SIZE: isWide ? widest : scanSizeOf(variant),
     POOLS_STARTS: isWide,
   });
+  // The pool's counter takes 16 bytes.
+  const windowSlots = 4 * Math.floor(poolBytes / 16 - 1);
+  const overrides = { filter_keys: { START_SLOTS: KEY_START_SLOTS }, dense: { START_SLOTS: windowSlots } };
+  return isWide ? { ...program, overrides } : program;
+}
+
+function roundsCode(isUnrolled: boolean): string {
+  const round = 'state = filter_round(state);';
+  const rounds = isUnrolled ? round.repeat(FILTER_ROUNDS) : `for (var i = 0u; i < ${FILTER_ROUNDS}u; i++) { ${round} }`;
+  return `fn filter_rounds(first: Pass) -> Pass { var state = first; ${rounds} return state; }`;
 }
 
 function pairCode(pairs: SetShape['pairs']): string {

@@ -10,8 +10,8 @@ import type { Batch } from './batcher.js';
 import type { Device } from './device.js';
 import type { Owner } from './owner.js';
 import type { ResidentBlocks } from './resident-blocks.js';
+import { SearchedBatch } from './searched-batch.js';
 import { requeue, superviseRun } from './setbacks.js';
-import { slicesOf, type Slice } from './slice.js';
 import { TIMED_OUT } from './worker.js';
 
 export interface BatchContext {
@@ -21,12 +21,10 @@ export interface BatchContext {
   readonly residentBlocks: ResidentBlocks;
 }
 
-/** Resolves with its telemetry, with the slices that are left to resolve, or with nothing if it must run again. */
-export async function runBatch(
-  device: Device,
-  batch: Batch,
-  context: BatchContext,
-): Promise<BatchTelemetry | Slice[] | undefined> {
+/** Its telemetry, what is left to resolve, or nothing if it must run again. */
+export type BatchEnd = BatchTelemetry | SearchedBatch | 'unfinished' | undefined;
+
+export async function runBatch(device: Device, batch: Batch, context: BatchContext): Promise<BatchEnd> {
   const { worker, taken, pieces, plan, memory, resident } = batch;
   const lead = taken[0]!.scan;
   const { set, tuning } = lead.options;
@@ -44,6 +42,7 @@ export async function runBatch(
     memory,
     textPlace: plan.textPlace,
     block: resident?.use,
+    maySlice: maySlice(device, batch),
   };
   const isAbandoned = (): boolean => taken.every(({ scan }) => scan.isAbandoned);
   const owner = plan.textPlace === 'host' ? undefined : device.owner;
@@ -57,8 +56,8 @@ export async function runBatch(
   const refused = done?.outcome.type === 'refused' ? done.outcome : undefined;
   if (owner && owner === device.owner) {
     // Once it has run, a file that could not be read is the only reason for a block not to be there.
-    if (resident && done && !refused && !done.report.isBlockLoaded) resident.taken.block.isUnusable = true;
-    if (resident) context.residentBlocks.end(resident.taken.block, done?.report.isBlockLoaded ?? false);
+    if (resident && done && !refused && !done.report.isBlockLoaded) resident.block.isUnusable = true;
+    if (resident) context.residentBlocks.end(resident.block, done?.report.isBlockLoaded ?? false);
     if (refused?.cause === 'memory') device.ledger.close(worker);
     else if (done && device.pool.workers.has(worker)) device.ledger.settle(worker, done.report.deviceBytes);
   }
@@ -68,15 +67,23 @@ export async function runBatch(
   }
   if (done) {
     const { sampledRules, isSpecialFaster, compileError: reason } = done.report;
-    signals.observe(resident?.taken.block.bytes ?? bytesIn(pieces), done.measures, sampledRules);
+    signals.observe(resident?.block.bytes ?? bytesIn(pieces), done.measures, sampledRules);
     if (isSpecialFaster !== undefined && !signals.verdicts.has(plan.launch.topology)) {
       signals.verdicts.set(plan.launch.topology, isSpecialFaster);
       if (reason) device.log.warn({ reason }, 'A specialised kernel does not compile, so the generic one runs');
     }
   }
   if (done?.outcome.type === 'sliced') {
-    lead.history.succeeded(pieces, done.measures, 0);
-    return slicesOf(resident!.taken, task, done.outcome, describe(device, batch, done, context));
+    const telemetry = describe(device, batch, done, context);
+    const search = { ...done.outcome, task, measures: done.measures, telemetry };
+    const whole = resident ? resident.slice : taken[0]!.placed!(search.places);
+    if (whole) return new SearchedBatch(whole, search);
+    lead.early!.end(resident!.block, search);
+    return 'unfinished';
+  }
+  if (resident && !resident.slice) {
+    taken[0]!.giveBack();
+    return 'unfinished';
   }
   if (done?.outcome.type !== 'resolved') {
     requeue(batch, done);
@@ -94,6 +101,15 @@ export async function runBatch(
   return telemetry;
 }
 
+/** A batch that is read for one scan is sliced only in the workers' last round. Before that, they do better to feed the card. */
+function maySlice({ pool }: Device, { taken, pieces, plan, resident }: Batch): boolean {
+  if (resident) return true;
+  const { scan, placed } = taken[0]!;
+  if (plan.textPlace !== 'device' || taken.length > 1 || !placed) return false;
+  const roundBytes = pool.size * bytesIn(pieces);
+  return (scan.bytesLeft?.(roundBytes) ?? 0) < roundBytes;
+}
+
 /** The batch was not at fault, so it runs again as it is, on the CPU if need be. */
 async function retry(device: Device, { taken }: Batch, refused: Refused, owner: Owner): Promise<void> {
   if (refused.cause === 'memory') device.backOff(refused.heldBytes);
@@ -107,10 +123,15 @@ async function retry(device: Device, { taken }: Batch, refused: Refused, owner: 
   }
 }
 
-function describe(device: Device, { taken, pieces, plan }: Batch, done: Done, context: BatchContext): BatchTelemetry {
+function describe(
+  device: Device,
+  { taken, pieces, plan, resident }: Batch,
+  done: Done,
+  context: BatchContext,
+): BatchTelemetry {
   const { measures, report } = done;
   const { topology, workgroupSizeX, workerGroups, hitCapacity } = plan.launch;
-  const bytes = bytesIn(pieces);
+  const bytes = resident && !resident.slice ? resident.block.bytes : bytesIn(pieces);
   // Where the kernels gave up on dense hits, the search was part of resolving.
   const sweptMs = plan.textPlace === 'host' && measures.isDense ? measures.ms.resolve : 0;
   const seconds = Math.max(measures.ms.upload + measures.ms.device + sweptMs, 0.001) / 1000;

@@ -1,6 +1,7 @@
 /** Puts a batch together: the pieces of the scan whose turn it is, small inputs of others, and memory for them all. */
 import { ServiceError } from '../base/errors.js';
 import { KiB, MiB } from '../base/limits.js';
+import type { Block } from '../inputs/placement.js';
 import { PolicyError } from '../policy/launch.js';
 import type { MemoryPlan } from '../protocol/launch.js';
 import { bytesIn, costOf, inputsIn, type Piece } from '../protocol/piece.js';
@@ -9,7 +10,7 @@ import { batchLimit } from './demand.js';
 import type { Device } from './device.js';
 import { pacedBytes } from './pace.js';
 import { planBatch, type Plan } from './planner.js';
-import type { QueuedScan, Taken, TakenBlock } from './queued-scan.js';
+import type { QueuedScan, Taken, TakenSlice } from './queued-scan.js';
 import type { ResidentBlocks } from './resident-blocks.js';
 import type { Turns } from './turns.js';
 import type { Worker } from './worker.js';
@@ -22,7 +23,8 @@ export interface Batch {
   readonly plan: Plan;
   /** What the ledger granted, which may be more than the plan needs. */
   readonly memory: MemoryPlan;
-  readonly resident?: { readonly taken: TakenBlock; readonly use: BlockUse };
+  /** The `slice` is all that the scan has in the block. An early search has none yet. */
+  readonly resident?: { readonly block: Block; readonly slice: TakenSlice | undefined; readonly use: BlockUse };
 }
 
 /** What the queue brings to putting any batch together. */

@@ -1,11 +1,13 @@
 /** Puts a batch together from one block of a dataset. */
+import type { Block } from '../inputs/placement.js';
 import { PolicyError } from '../policy/launch.js';
 import { bytesOf } from '../protocol/launch.js';
 import { reserve, tryPlan, type Assembly, type Batch } from './batcher.js';
 import { canUseGpu, launchLimit } from './demand.js';
 import type { Device } from './device.js';
 import { planBatch } from './planner.js';
-import type { QueuedScan } from './queued-scan.js';
+import type { QueuedScan, TakenSlice } from './queued-scan.js';
+import { SearchedBatch } from './searched-batch.js';
 import type { Worker } from './worker.js';
 
 /**
@@ -18,35 +20,58 @@ export function assembleBlock(
   lead: QueuedScan,
   assembly: Assembly,
   mayLoad: boolean,
-): Batch | 'later' | 'empty' | 'blocked' {
-  const { residentBlocks, turns, timeoutMs } = assembly;
-  const { set, hints } = lead.options;
+): Batch | SearchedBatch | 'later' | 'empty' | 'blocked' {
+  const { residentBlocks } = assembly;
+  const { early, options } = lead;
+  const when = (block: Block): 'now' | 'later' | 'never' => {
+    if (block.bytes > launchLimit(options.hints) || !canUseGpu(device, lead)) return 'never';
+    const mustWait = residentBlocks.holds(block) ? device.pendingSearches.isFull : !mayLoad;
+    return mustWait ? 'later' : residentBlocks.when(block, device, options.set);
+  };
   for (;;) {
-    const taken = lead.takeBlock((block) => {
-      if (block.bytes > launchLimit(hints) || !canUseGpu(device, lead)) return 'never';
-      const mustWait = residentBlocks.holds(block) ? device.pendingSearches.isFull : !mayLoad;
-      return mustWait ? 'later' : residentBlocks.when(block, device, set);
-    });
-    if (typeof taken === 'string') return taken;
-
-    const { pieces, block, places } = taken;
-    const isNew = !residentBlocks.holds(block);
-    const resident = { block, isNew, hotBlockCount: residentBlocks.hotBlockCount(block.dataset) };
-    const plan = tryPlan(() =>
-      planBatch(device, lead, pieces, { maxPriorityAge: turns.maxAge, timeoutMs, isConstrained: false, resident }),
-    );
-    const fits =
-      !(plan instanceof PolicyError) &&
-      bytesOf(plan.memory) + block.length + device.ledger.staging <= device.ledger.budget;
-    const memory = fits ? reserve(device, worker, plan, residentBlocks, isNew ? block.length : 0) : undefined;
-    if (fits && memory) {
-      const lineCounts = residentBlocks.begin(block, device, lead.options.tuning.segmentBytes);
-      const { key, length, anchorEnd } = block;
-      const use = { key, length, anchorEnd, places, lineCounts, contents: isNew ? block.contents : undefined };
-      return { worker, taken: [taken], pieces, plan, memory, resident: { taken, use } };
+    const taken = lead.takeBlock((block) => early?.when(block) ?? when(block));
+    if (typeof taken === 'string') {
+      const expected = early?.blocks.filter((block) => residentBlocks.holds(block)) ?? [];
+      const block = expected.find((block) => when(block) === 'now');
+      const batch = block && batchOf(device, worker, lead, assembly, block);
+      if (typeof batch !== 'object') return expected.length > 0 ? 'later' : taken;
+      early!.begin(block!);
+      return batch;
     }
-    const isBlocked = fits || device.ledger.pinned > 0;
+
+    const search = early?.take(taken.block);
+    if (search) return new SearchedBatch(taken, search);
+    const batch = batchOf(device, worker, lead, assembly, taken.block, taken);
+    if (typeof batch === 'object') return batch;
+    const isBlocked = batch === 'blocked' || device.ledger.pinned > 0;
     taken.giveBack(!isBlocked);
     if (isBlocked) return 'blocked';
   }
+}
+
+/** Without a `slice`, it is an early search. */
+function batchOf(
+  device: Device,
+  worker: Worker,
+  lead: QueuedScan,
+  { residentBlocks, turns, timeoutMs }: Assembly,
+  block: Block,
+  slice?: TakenSlice,
+): Batch | 'blocked' | 'too-large' {
+  const { pieces = [], places = [] } = slice ?? {};
+  const isNew = !residentBlocks.holds(block);
+  const resident = { block, isNew, hotBlockCount: residentBlocks.hotBlockCount(block.dataset) };
+  const plan = tryPlan(() =>
+    planBatch(device, lead, pieces, { maxPriorityAge: turns.maxAge, timeoutMs, isConstrained: false, resident }),
+  );
+  const { staging, budget } = device.ledger;
+  if (plan instanceof PolicyError || bytesOf(plan.memory) + block.length + staging > budget) return 'too-large';
+  const memory = reserve(device, worker, plan, residentBlocks, isNew ? block.length : 0);
+  if (!memory) return 'blocked';
+  const lineCounts = residentBlocks.begin(block, device, lead.options.tuning.segmentBytes);
+  const { key, length, anchorEnd } = block;
+  const contents = isNew ? block.contents : undefined;
+  const use = { key, length, anchorEnd, places, lineCounts, contents, inputStarts: slice ? undefined : block.starts };
+  const taken = slice ?? { scan: lead, pieces, giveBack: () => lead.early!.fail(block), finish: () => undefined };
+  return { worker, taken: [taken], pieces, plan, memory, resident: { block, slice, use } };
 }

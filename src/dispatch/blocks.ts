@@ -71,7 +71,8 @@ export class BlockCutter {
     );
     const bytes = slots.reduce((total, { piece }) => total + piece.end - piece.start, 0);
     const contents: BlockContent[] = [];
-    const block = { key: '', dataset, bytes, length, anchorEnd, segmentBytes, contents, isUnusable: false };
+    const starts = Uint32Array.from(slots, ({ piece, origin }) => piece.start - origin);
+    const block = { key: '', dataset, bytes, length, anchorEnd, segmentBytes, contents, starts, isUnusable: false };
     const key = createHash('sha256').update(`${dataset} ${segmentBytes} ${marginBytes}\0`);
     let slot = 0;
     for (const next of pending) {

@@ -7,9 +7,9 @@ import { ServiceError } from '../base/errors.js';
 import { bytesIn } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
 import type { Tuning } from '../protocol/tuning.js';
-import type { Done, FollowTask } from '../protocol/worker.js';
+import { SHARES_PER_SLICE, type Done, type FollowTask } from '../protocol/worker.js';
 import type { RuleSet } from '../rules/rule-set.js';
-import { runBatch } from './batch-run.js';
+import { runBatch, type BatchEnd } from './batch-run.js';
 import { assembleBatch, budgetExceeded, type Batch } from './batcher.js';
 import { assembleBlock } from './block-batcher.js';
 import { leastMemory } from './demand.js';
@@ -17,8 +17,8 @@ import type { Device } from './device.js';
 import { Pace } from './pace.js';
 import type { QueuedScan } from './queued-scan.js';
 import type { ResidentBlocks } from './resident-blocks.js';
+import { SearchedBatch } from './searched-batch.js';
 import { MAX_WORKERS_LOST, superviseRun, workersLost } from './setbacks.js';
-import type { Slice } from './slice.js';
 import { Turns } from './turns.js';
 import type { Worker } from './worker.js';
 
@@ -48,7 +48,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
   /** They hold up results that are otherwise ready, so they go first. A scan has at most one. */
   private readonly follows: Follow[] = [];
   /** They have had their turn, so only the search of a resident block goes before them. */
-  private slices: Slice[] = [];
+  private searched: SearchedBatch[] = [];
   private readonly fitting = new WeakSet<RuleSet>();
   private batches = 0;
   /** The scans that have joined since workers were last given work. */
@@ -104,7 +104,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
 
   withdraw(scan: QueuedScan): void {
     this.pace.forget(scan);
-    if (this.slices.length > 0) this.slices = this.slices.filter((slice) => slice.scan !== scan);
+    if (this.searched.length > 0) this.searched = this.searched.filter((batch) => batch.scan !== scan);
     this.turns.leave(scan);
   }
 
@@ -140,7 +140,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
     if (!this.devices.some(({ pool }) => pool.isUsable)) {
       const error = new ServiceError('unavailable', 'No worker can be started; the cause is in the service log.');
       for (const scan of this.turns.inOrder()) scan.fail(error);
-      for (const { scan } of this.slices.splice(0)) scan.fail(error);
+      for (const { scan } of this.searched.splice(0)) scan.fail(error);
       for (const follow of this.follows.splice(0)) follow.reject(error);
     }
     // One task to each device in turn, until none takes any more.
@@ -159,25 +159,29 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
       return true;
     }
     const mayRun = (scan: QueuedScan): boolean => !isDownToReserve || scan.history.running === 0;
-    const slice = this.slices.find(({ scan }) => mayRun(scan));
-    const hasSlicesEnough = slice !== undefined && this.slices.length >= SLICES_PER_WORKER * device.pool.size;
+    const searched = this.searched.find(({ scan }) => mayRun(scan));
+    const sharesPerWorker = this.searched.reduce((total, { shares }) => total + shares, 0) / device.pool.size;
+    const hasSlicesEnough = searched !== undefined && sharesPerWorker >= SLICES_PER_WORKER * SHARES_PER_SLICE;
     const lead = hasSlicesEnough ? undefined : this.turns.next((scan) => !passedOver.has(scan) && mayRun(scan));
     if (lead) {
-      const batch = this.assemble(device, lead, slice !== undefined);
-      if (typeof batch === 'object') this.lend(device, batch.worker, lead, () => this.run(device, batch));
+      const batch = this.assemble(device, lead, searched !== undefined);
+      if (batch instanceof SearchedBatch) this.searched.push(batch);
+      else if (typeof batch === 'object') this.lend(device, batch.worker, lead, () => this.run(device, batch));
       if (batch === 'later') passedOver.add(lead);
       // A blocked scan keeps its turn, so smaller ones cannot take all the memory that comes free.
-      if (typeof batch === 'object' || !slice) return batch !== 'blocked';
+      if (typeof batch === 'object' || !searched) return batch !== 'blocked';
     }
-    const worker = slice && device.pool.pick(slice.scan.options.set);
+    const worker = searched && device.pool.pick(searched.scan.options.set);
     if (!worker) return false;
-    this.slices.splice(this.slices.indexOf(slice), 1);
-    this.lend(device, worker, slice.scan, () => this.account([slice.scan], () => slice.run(worker)));
+    // When little is left, every worker gets some of it.
+    const shares = Math.min(SHARES_PER_SLICE, Math.ceil(sharesPerWorker));
+    this.lend(device, worker, searched.scan, () => this.account([searched.scan], () => searched.run(worker, shares)));
+    if (searched.shares === 0) this.searched.splice(this.searched.indexOf(searched), 1);
     return true;
   }
 
   /** With `isAhead`, slices are waiting, and only a block that is on the card may go before them. */
-  private assemble(device: Device, lead: QueuedScan, isAhead: boolean): Batch | 'later' | 'empty' | 'blocked' {
+  private assemble(device: Device, lead: QueuedScan, isAhead: boolean): ReturnType<typeof assembleBlock> {
     const worker = device.pool.pick(lead.options.set)!;
     const assembly = { turns: this.turns, residentBlocks: this.residentBlocks, timeoutMs: this.dispatchTimeoutMs };
     try {
@@ -210,7 +214,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
   }
 
   /** Charges the first scan for a worker's time, and sees to what follows from the work. */
-  private async account(scans: readonly QueuedScan[], work: () => ReturnType<typeof runBatch>): Promise<void> {
+  private async account(scans: readonly QueuedScan[], work: () => Promise<BatchEnd>): Promise<void> {
     const startedAt = performance.now();
     const { history } = scans[0]!;
     const expectedMs = history.lastMs;
@@ -220,8 +224,9 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
     for (const { history } of scans) history.running--;
     history.lastMs = performance.now() - startedAt;
     this.turns.charge(scans[0]!, history.lastMs - expectedMs);
-    if (Array.isArray(outcome)) {
-      if (!scans[0]!.isAbandoned) this.slices.push(...outcome);
+    if (outcome === 'unfinished') return;
+    if (outcome instanceof SearchedBatch) {
+      if (!scans[0]!.isAbandoned) this.searched.push(outcome);
     } else if (outcome) {
       this.emit('batch', outcome, scans);
     } else {

@@ -7,6 +7,7 @@ import type { Tuning } from '../protocol/tuning.js';
 import type { ScanResult } from '../protocol/worker.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import type { BatchHistory } from './batch-history.js';
+import type { EarlySearches } from './early-searches.js';
 import type { Hints, Priority } from './hints.js';
 import type { Origin } from './origin.js';
 
@@ -23,6 +24,7 @@ export interface QueuedScan {
   /** It is known to have nothing more to take. */
   readonly isSpent?: boolean;
   readonly history: BatchHistory;
+  readonly early?: EarlySearches | undefined;
   /** About how much input no batch has taken yet, or `most` if that is less. */
   bytesLeft?(most: number): number;
   /** The next pieces, if any are ready. */
@@ -39,18 +41,20 @@ export interface Taken {
   /** Leaves the pieces to be taken again, perhaps cut differently. With `leavesBlock`, they are read from their sources. */
   giveBack(leavesBlock?: boolean): void;
   finish(result: ScanResult, telemetry: BatchTelemetry): void;
+  /** Set if they can be resolved in slices, once a worker has laid them out. */
+  placed?: (places: readonly Place[]) => TakenSlice;
 }
 
-/** Pieces that lie in a block. */
+/** Pieces whose places in their batch are known. */
 export interface TakenSlice extends Taken {
   /** By piece. */
   readonly places: readonly Place[];
-  /** Of a block's slices, only the last to end has the telemetry. */
+  /** Of a batch's slices, only the last to end has the telemetry. */
   finish(result: ScanResult, telemetry: BatchTelemetry | undefined): void;
+  /** The one or two slices on either side of this position in the batch take its place. */
+  cutAt(position: number): TakenSlice[];
 }
 
 export interface TakenBlock extends TakenSlice {
   readonly block: Block;
-  /** Cuts it at these positions in the block. The slices take its place. */
-  slice(cuts: readonly number[]): TakenSlice[];
 }

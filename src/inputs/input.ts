@@ -15,7 +15,7 @@ import type { ArchiveFormat, Encoding, Signature } from '../protocol/signatures.
 import type { Skip } from '../protocol/skip.js';
 import type { Source } from '../protocol/source.js';
 import { signatureOfEnds } from '../formats/signature.js';
-import type { FilesPlacement, Placement } from './placement.js';
+import type { Block, FilesPlacement, Placement } from './placement.js';
 import type { S3Object } from './s3/client.js';
 
 export interface Content {
@@ -106,6 +106,8 @@ export type Replayer = (origin: Input, options: UnpackOptions) => Iterable<Input
 export interface Inputs extends AsyncIterable<ScanItem> {
   /** Set if there is only this one, and it is in memory. */
   readonly only?: Input;
+  /** The blocks in which they lie, unless they have changed. */
+  readonly blocks?: readonly Block[];
 }
 
 export class OnlyInput implements Inputs {

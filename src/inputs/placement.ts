@@ -12,6 +12,8 @@ export interface Block {
   readonly anchorEnd: number;
   readonly segmentBytes: number;
   readonly contents: readonly BlockContent[];
+  /** The position of each input. */
+  readonly starts: Uint32Array;
   /** It could not be read or does not fit, so its inputs are scanned from their sources. */
   isUnusable: boolean;
 }

@@ -55,7 +55,8 @@ export async function listedInputs(
     if (input.type === 'dataset') return { type: 'items', open: () => input.dataset };
     return input.type === 'bytes' ? { type: 'items', open: () => openBytes(input, host.uploads) } : input;
   });
-  return openInputs(openable, host, ended);
+  const blocks = inputs.flatMap((input) => (input.type === 'dataset' && input.dataset.blocks) || []);
+  return Object.assign(openInputs(openable, host, ended), { blocks });
 }
 
 /** Checks every input before any is read, so that a bad one fails the request rather than a scan under way. */

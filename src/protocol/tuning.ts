@@ -15,7 +15,7 @@ export interface Tuning {
   readonly ringSlots: number;
   /** A batch with more candidates is cut smaller instead. */
   readonly maxCandidates: number;
-  /** About so many of a block's candidates go to one worker. */
+  /** Up to about so many of a batch's candidates go to one worker at a time. */
   readonly sliceCandidates: number;
   /** A batch whose hit tables pass this is cut smaller too, so that no scan holds a worker, or memory, for long. */
   readonly tableBytes: number;

@@ -25,8 +25,13 @@ export interface BlockUse {
   readonly contents?: readonly BlockContent[] | undefined;
   /** Its `LineCounts`, in shared memory: the segments, and then the totals. The worker that loads it fills them in. */
   readonly lineCounts: Uint32Array;
-  /** For a slice. The device is then not asked. */
-  readonly found?: Sliced['found'];
+  /** For an early search, which has no pieces: where the block's inputs start. It ends as `Sliced`. */
+  readonly inputStarts?: Uint32Array | undefined;
+}
+
+/** Some pieces of a batch that has been searched. The device is not asked again. */
+export interface SliceUse extends Pick<Sliced, 'found' | 'length' | 'places'> {
+  readonly isOfBlock: boolean;
 }
 
 /**
@@ -46,6 +51,9 @@ export interface BatchTask {
   readonly memory: MemoryPlan;
   readonly textPlace: TextPlace;
   readonly block?: BlockUse | undefined;
+  readonly slice?: SliceUse;
+  /** It may end as `Sliced`. */
+  readonly maySlice: boolean;
 }
 
 /** Runs one rule through a piece in sequence, as far beyond it as its matches need. */
@@ -89,11 +97,17 @@ export type Refused =
   | { readonly type: 'refused'; readonly cause: 'owner' | 'exchange' }
   | { readonly type: 'refused'; readonly cause: 'memory'; readonly heldBytes: number };
 
-/** The block has too many candidates for one worker. Its pieces are to be cut at these positions in it, which rise. */
+/** A slice has at most so many shares. */
+export const SHARES_PER_SLICE = 4;
+
+/** The batch is left to be resolved in slices. The `cuts` are rising positions in it, between shares of equal work. */
 export interface Sliced {
   readonly type: 'sliced';
   /** As in `Candidates`, in shared memory. */
-  readonly found: { readonly pairs: Uint32Array; readonly marks: Uint32Array };
+  readonly found: Record<'pairs' | 'marks' | 'segments' | 'totals', Uint32Array> & { readonly segmentBytes: number };
+  readonly length: number;
+  /** By piece. For a list of files, it is the place of the first. */
+  readonly places: readonly Place[];
   readonly cuts: readonly number[];
 }
 

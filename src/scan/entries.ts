@@ -6,9 +6,9 @@ import type { Block } from '../inputs/placement.js';
 import { fileCountOf, sizeAt, sliceList, totalSizeOf } from '../protocol/file-list.js';
 import { costOf, inputsIn, isLast, isWhole, type Piece } from '../protocol/piece.js';
 import type { Tuning } from '../protocol/tuning.js';
-import { cutEntry, positionOf } from './block-cuts.js';
 import type { Cutter } from './cutter.js';
 import { isWork, type Entry, type FilesEntry, type RangeEntry, type WorkEntry } from './entry.js';
+import { cutEntry, positionOf, type Placed } from './slice-cuts.js';
 
 const MAX_INPUTS_PER_BATCH = 2048;
 /** A file up to this size waits for the next batch, rather than be cut to fill this one. */
@@ -154,20 +154,18 @@ export class Entries {
     return taken;
   }
 
-  /** Replaces the entries that `takeBlock` gave with ones that are cut at these positions, and groups those by slice. */
-  slice(entries: readonly WorkEntry[], cuts: readonly number[]): WorkEntry[][] {
+  /** Cuts entries that have been searched at a position in their batch. Gives those on each side that has any. */
+  cutAt(entries: readonly Placed[], position: number): Placed[][] {
     const { list } = this;
-    const slices = Array.from({ length: cuts.length + 1 }, (): WorkEntry[] => []);
-    let index = 0;
-    for (const entry of entries) {
-      const parts = cutEntry(entry, cuts, this.isExcluded);
-      index = list.indexOf(entry, index);
-      list.splice(index, 1, ...parts);
-      if (entry.type === 'files')
-        this.fileCount -= parts.filter((part) => part.type === 'range' && part.start === 0).length;
-      for (const part of parts) slices[firstWhere(cuts, (cut) => cut > positionOf(part))]!.push(this.takeWhole(part));
-    }
-    return slices.filter(({ length }) => length > 0);
+    const at = firstWhere(entries, (placed) => positionOf(placed) >= position) - 1;
+    const whole = entries[at];
+    if (!whole) return [[...entries]];
+    const parts = cutEntry(whole, position, this.tuning.segmentBytes, this.isExcluded);
+    list.splice(list.indexOf(whole.entry), 1, ...parts.map(({ entry }) => this.takeWhole(entry)));
+    if (whole.entry.type === 'files' && parts.some(({ entry }) => entry.type === 'range')) this.fileCount--;
+    const all = entries.toSpliced(at, 1, ...parts);
+    const before = all.filter((part) => positionOf(part) < position);
+    return [before, all.slice(before.length)].filter(({ length }) => length > 0);
   }
 
   private takeWhole(entry: WorkEntry): WorkEntry {

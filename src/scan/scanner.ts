@@ -123,6 +123,8 @@ export class Scanner {
       this.renderers,
       Object.assign(plan, {
         inputs: { [Symbol.asyncIterator]: () => unpacked()[Symbol.asyncIterator]() },
+        // A key pays for the bytes that its scans take, and an early search takes none.
+        blocks: request.origin?.sender?.bytesPerSecond ? undefined : inputs.blocks,
         checkpoints,
         onSkip: (skip: Skip) => isCounted && this.onSkip(skip),
         onEnd: (summary: Summary) => isCounted && this.onScanEnd(summary),

@@ -5,6 +5,7 @@
 import { Condition } from '../base/condition.js';
 import { KiB, MiB } from '../base/limits.js';
 import { BatchHistory } from '../dispatch/batch-history.js';
+import { EarlySearches } from '../dispatch/early-searches.js';
 import type { Queue } from '../dispatch/queue.js';
 import type { QueuedScan, Taken, TakenBlock, TakenSlice } from '../dispatch/queued-scan.js';
 import type { Input, Members, ScanItem } from '../inputs/input.js';
@@ -13,12 +14,12 @@ import { byteLengthOf, type HitTable } from '../protocol/hit-table.js';
 import { NO_TABLES } from '../protocol/open-tables.js';
 import { costOf, isLast, isWhole, type MatchOptions } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
-import { placeOf } from './block-cuts.js';
 import { Cutter } from './cutter.js';
 import { Entries } from './entries.js';
 import { isWork, type Entry, type RangeEntry, type WorkEntry } from './entry.js';
 import { Forerun } from './forerun.js';
 import { AT_START, type JoinState } from './position.js';
+import { placeOf, type Placed } from './slice-cuts.js';
 import { TableChain } from './table-chain.js';
 
 export type WindowOptions = QueuedScan['options'] & {
@@ -26,6 +27,8 @@ export type WindowOptions = QueuedScan['options'] & {
   /** How many bytes of uploads may wait ahead of the one being joined. */
   readonly readAhead: number;
   readonly isExcluded: ((name: string) => boolean) | undefined;
+  /** As in `Inputs`. */
+  readonly blocks?: readonly Block[] | undefined;
 };
 
 /** What has finished since the last group. */
@@ -54,6 +57,7 @@ interface Held {
 
 export class ScanWindow implements QueuedScan {
   readonly history: BatchHistory;
+  readonly early: EarlySearches | undefined;
   readonly cutter: Cutter;
   /** The input in hand is still read from here on, though it has been joined further. */
   keptFrom = Infinity;
@@ -86,6 +90,7 @@ export class ScanWindow implements QueuedScan {
     const { set, matching, tuning } = options;
     this.cutter = new Cutter(set, matching, tuning);
     this.history = new BatchHistory(set, tuning);
+    this.early = options.blocks?.length ? new EarlySearches(options.blocks) : undefined;
     this.entries = new Entries(this.cutter, tuning, options.isExcluded);
     control.signal.addEventListener('abort', () => this.notify());
   }
@@ -105,6 +110,7 @@ export class ScanWindow implements QueuedScan {
   /** While it is paused, no batch is begun. */
   setPaused(isPaused: boolean): void {
     this.isPaused = isPaused;
+    this.early?.stop();
     this.notify();
   }
 
@@ -118,10 +124,12 @@ export class ScanWindow implements QueuedScan {
     this.admit(inputs).then(
       () => {
         this.hasAllInputs = true;
+        this.early?.stop();
         this.notify();
       },
       (error: unknown) => this.fail(error),
     );
+    if (this.early) this.queue.offer(this);
     try {
       for (;;) {
         await this.until(() => (list[0] ? this.isReady(list[0]) : this.hasAllInputs) || this.batches.length > 0);
@@ -140,6 +148,7 @@ export class ScanWindow implements QueuedScan {
         this.notify();
       }
     } finally {
+      this.early?.stop();
       this.queue.withdraw(this);
       for (const { content } of this.open) content.close();
     }
@@ -165,7 +174,9 @@ export class ScanWindow implements QueuedScan {
     // An excluded file may have been all that was left, or all that kept a finished entry from the head.
     if (list[0] !== head) this.notify();
     if (!last) return undefined;
-    const taken = this.takenOf(entries);
+    const taken: Taken = this.takenOf(entries);
+    if (entries.every((entry) => entry.type === 'files' || entry.input.content.ended))
+      taken.placed = (places) => this.sliceOf(entries.map((entry, i) => ({ entry, ...places[i]! })));
     if (this.history.running === 0 || costOf(taken.pieces, this.options.tuning) >= room / 2) return taken;
     // Workers that outrun listing or unpacking would get many small batches. The end of a running one brings the next offer.
     const next = list[list.lastIndexOf(last) + 1];
@@ -180,9 +191,14 @@ export class ScanWindow implements QueuedScan {
       this.history.allowsBlock(block.bytes) ? when(block) : 'never',
     );
     if (typeof entries === 'string') return entries;
-    const placed = (some: readonly WorkEntry[]): TakenSlice => ({ ...this.takenOf(some), places: some.map(placeOf) });
-    const slice = (cuts: readonly number[]): TakenSlice[] => this.entries.slice(entries, cuts).map(placed);
-    return { ...placed(entries), block: entries[0]!.placement!.block, slice };
+    const placed = entries.map((entry) => ({ entry, trustedEnd: 0, ...entry.placement! }));
+    return { ...this.sliceOf(placed), block: placed[0]!.block };
+  }
+
+  private sliceOf(placed: readonly Placed[]): TakenSlice {
+    const cutAt = (position: number): TakenSlice[] =>
+      this.entries.cutAt(placed, position).map((side) => this.sliceOf(side));
+    return { ...this.takenOf(placed.map(({ entry }) => entry)), places: placed.map(placeOf), cutAt };
   }
 
   /** How many entries may be taken. When results pile up, only those ahead of them are, since joining alone makes room. */
@@ -201,7 +217,7 @@ export class ScanWindow implements QueuedScan {
     return (members ? inputs.size : this.entries.size) < MAX_ENTRIES && bytes <= this.options.readAhead;
   }
 
-  private takenOf(entries: readonly WorkEntry[]): Omit<TakenSlice, 'places'> {
+  private takenOf(entries: readonly WorkEntry[]): Omit<TakenSlice, 'places' | 'cutAt'> {
     for (const entry of entries)
       if (entry.type === 'range' && entry.start > 0 && this.options.set.tableSign !== undefined)
         entry.piece = { ...entry.piece!, tables: this.chainOf(entry.input).assumedAt(entry.start) };

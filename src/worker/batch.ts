@@ -32,7 +32,6 @@ import { groupCandidates } from './candidates.js';
 import type { DeviceFinder } from './device-finder.js';
 import type { Candidates, Finder } from './finder.js';
 import { HostSearcher, Overcrowded } from './host-search.js';
-import { countsOfBlock } from './line-counts.js';
 import { segmentsOf } from './locator.js';
 import type { Matchers } from './matchers.js';
 import { pagedLoaders, pagesWith } from './pages.js';
@@ -73,11 +72,11 @@ export async function searchBatch(
   reader: SourceReader,
   onDispatched: () => void,
 ): Promise<Done<BatchTask>> {
-  const { tuning, launch, memory, textPlace, block } = task;
+  const { tuning, launch, memory, textPlace, block, slice } = task;
   const pieces = unpackPieces(task.pieces);
   const report = emptyReport();
   const measures = noMeasures();
-  const { slots, length, anchorEnd, ranges } = slotsOf(pieces, matchers.set, tuning.segmentBytes, block);
+  const { slots, length, anchorEnd, ranges } = slotsOf(pieces, matchers.set, tuning.segmentBytes, slice ?? block);
   const source = new BatchText(ranges, reader);
   if (textPlace !== 'device' && buffer.length < length)
     buffer = new Uint8Array(returnableBuffer(Math.ceil(BUFFER_HEADROOM * length)));
@@ -85,7 +84,8 @@ export async function searchBatch(
   if (text) source.keepIn(text);
 
   const bytes = bytesIn(pieces);
-  const canShrink = block !== undefined || inputsIn(pieces) > 1 || bytes > 1;
+  const isOfBlock = slice?.isOfBlock ?? block !== undefined;
+  const canShrink = isOfBlock || inputsIn(pieces) > 1 || bytes > 1;
   const maxCandidates = canShrink ? tuning.maxCandidates : Infinity;
   const countsLines = pieces.some((piece) => piece.options.describes);
   const hasMarks = matchers.marking.length > 0;
@@ -94,9 +94,9 @@ export async function searchBatch(
   let found: Candidates | Crowded | Refused = NO_CANDIDATES;
   const starts = slots.map(({ piece, origin }) => piece.start - origin);
   const ends = slots.map(({ piece, origin, trustedEnd }) => Math.max(piece.end, trustedEnd) - origin);
-  if (block?.found) {
-    const pairs = pairsWithin(block.found.pairs, starts[0] ?? 0, ends.at(-1) ?? 0);
-    found = { type: 'candidates', pairs, marks: block.found.marks, ...countsOfBlock(block, tuning.segmentBytes) };
+  if (slice) {
+    const pairs = pairsWithin(slice.found.pairs, starts[0] ?? 0, ends.at(-1) ?? 0);
+    found = { type: 'candidates', ...slice.found, pairs };
   } else if (block || slots.length > 0) {
     found =
       text && textPlace === 'host'
@@ -104,11 +104,13 @@ export async function searchBatch(
         : await device!.find({ ...search, launch, memory, length, block, text: source }, measures, report);
   }
   measures.ms.read += source.readMs;
-  if (textPlace !== 'host') measures.isDense = measures.survivors > denseFrom(length);
+  if (textPlace !== 'host' && pieces.length > 0) measures.isDense = measures.survivors > denseFrom(length);
   const isSwept = textPlace === 'host' && measures.isDense === true;
   if (isSwept) found = NO_CANDIDATES;
   if (found.type !== 'candidates') return { outcome: found, measures, report };
-  const slices = block && !block.found && sliced(found, starts, ends, tuning, matchers.set.tableSign);
+  // A file that is left out has no room in a batch, though it has in a block, and slices count on that.
+  const maySlice = task.maySlice && (block ?? (slots.length === inputsIn(pieces) && source.faults.length === 0));
+  const slices = maySlice && sliced(found, task, { slots, starts, ends, length }, matchers.set.tableSign);
   if (slices) return { outcome: slices, measures, report };
   const host = new HostSearcher(finder.findOnHost, matchers, tuning, maxCandidates);
   const mayHoldRun = (piece: Piece): boolean =>
@@ -152,7 +154,7 @@ export async function searchBatch(
     return result;
   }
 
-  const usualBytes = block || bytes <= SMALL_BATCH_BYTES ? LARGEST_TABLE_BYTES : tuning.tableBytes;
+  const usualBytes = isOfBlock || bytes <= SMALL_BATCH_BYTES ? LARGEST_TABLE_BYTES : tuning.tableBytes;
   let outcome: Resolved | Crowded;
   try {
     outcome = resultsByScan(pieces, task.pieceCounts, slots, canShrink ? usualBytes : Infinity, resolveSlot);

@@ -63,7 +63,7 @@ export class Executor {
     if (task.type === 'batch') {
       return searchBatch(task, this.matchersFor(set!), finder, this.device, reader, () => {
         this.onDispatched();
-        if (task.block && !task.block.found) this.send({ type: 'searched' });
+        if (task.block) this.send({ type: 'searched' });
       });
     }
     if (task.type === 'follow') return runFollow(task, this.matchersFor(set!), reader);

@@ -21,7 +21,7 @@ export function countsOfBlock({ lineCounts, length }: BlockUse, segmentBytes: nu
   return { segments, segmentBytes: LINE_SEGMENTS * segmentBytes, totals };
 }
 
-function totalsOf(segments: Uint32Array): Uint32Array {
+export function totalsOf(segments: Uint32Array): Uint32Array {
   const totals = new Uint32Array(totalWordsFor(segments.length));
   const sum = { lines: 0, columns: 0 };
   for (let total = 1; 2 * total < totals.length; total++) {

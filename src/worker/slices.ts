@@ -1,10 +1,12 @@
-/** Hits lie close together, so one block can have most of a scan's. Its candidates are then resolved by several workers. */
+/** Hits lie close together, so one batch can have most of a scan's. Its candidates are then resolved by several workers. */
 import { lastNotAbove } from '../base/search.js';
 import type { Tuning } from '../protocol/tuning.js';
-import type { Sliced } from '../protocol/worker.js';
+import { SHARES_PER_SLICE, type BatchTask, type Sliced } from '../protocol/worker.js';
 import { sharedWords } from '../rules/packed-strings.js';
 import type { Candidates } from './finder.js';
+import { totalsOf } from './line-counts.js';
 import { nextBit } from './marks.js';
+import type { Slots } from './slots.js';
 
 const MAX_SLICES = 16;
 /** Opening an input and seeking its header take as long as so many candidates. */
@@ -13,17 +15,43 @@ const INPUT_COST = 8;
 const TABLE_COST = 12;
 /** So many marked segments count as one candidate. Most cost nothing, but those of a table cost more. */
 const MARKS_PER_CANDIDATE = 4;
+/** How much of a share a cut may move, to find a good place. */
+const CUT_LEEWAY = 1 / 8;
 
-/** Nothing if one worker is enough. The scan's inputs lie from `starts` to `ends`, and may be only some of the block's. */
+/** The scan's inputs lie from `starts` to `ends`, and may be only some of a block's. */
+interface Bounds {
+  readonly starts: ArrayLike<number>;
+  readonly ends: readonly number[];
+}
+
+/** Nothing if this worker is to resolve them all. */
 export function sliced(
-  { pairs, marks }: Candidates,
-  starts: readonly number[],
-  ends: readonly number[],
-  { sliceCandidates, segmentBytes }: Tuning,
+  candidates: Candidates,
+  { block, tuning }: BatchTask,
+  { slots, length, ...own }: Bounds & Pick<Slots, 'slots' | 'length'>,
   tableSign: number | undefined,
 ): Sliced | undefined {
+  // It is better that such a batch overflows, and the next ones shrink.
+  if (!block && candidates.pairs.length / 2 > MAX_SLICES * tuning.sliceCandidates) return undefined;
+  const early = block?.inputStarts;
+  const bounds = early ? { starts: early, ends: [...early.subarray(1), length] } : own;
+  const cuts = cutsOf(candidates, bounds, tuning, tableSign);
+  if (!early && cuts.length < SHARES_PER_SLICE) return undefined;
+  const { pairs, marks, segments, segmentBytes, totals = totalsOf(segments) } = candidates;
+  const counts = { segments: shared(segments), totals: shared(totals), segmentBytes };
+  const places = slots.flatMap(({ file, origin, trustedEnd }) => (file === 0 ? { origin, trustedEnd } : []));
+  return { type: 'sliced', found: { pairs: shared(pairs), marks: shared(marks), ...counts }, length, places, cuts };
+}
+
+function cutsOf(
+  { pairs, marks }: Candidates,
+  { starts, ends }: Bounds,
+  { sliceCandidates, segmentBytes }: Tuning,
+  tableSign: number | undefined,
+): number[] {
+  const share = sliceCandidates / SHARES_PER_SLICE;
   const positions = weighed(pairs, marks, segmentBytes, tableSign);
-  if ((INPUT_COST + 1) * positions.length < sliceCandidates) return undefined;
+  if ((INPUT_COST + 1) * positions.length < share) return [];
   positions.sort();
   let [total, input, lastInput] = [0, 0, -1];
   const costsBefore = positions.map((position) => {
@@ -34,19 +62,29 @@ export function sliced(
     lastInput = input;
     return before;
   });
-  const count = Math.min(MAX_SLICES, Math.round(total / sliceCandidates));
-  if (count < 2) return undefined;
-  const cuts = Array.from(
-    { length: count - 1 },
-    (_, i) => positions[lastNotAbove(costsBefore, ((i + 1) * total) / count)]!,
-  );
-  return { type: 'sliced', found: { pairs: sharedCopy(pairs), marks: sharedCopy(marks) }, cuts };
+  const count = Math.min(MAX_SLICES * SHARES_PER_SLICE, Math.round(total / share));
+  const cuts = Array.from({ length: count - 1 }, (_, i) => {
+    const at = lastNotAbove(costsBefore, ((i + 1) * total) / count);
+    return cutAmong(positions.subarray(Math.max(0, at - 1), at + 1 + CUT_LEEWAY * share), starts);
+  });
+  return [...new Set(cuts)].sort((a, b) => a - b);
 }
 
-function sharedCopy(words: Uint32Array): Uint32Array {
-  const shared = sharedWords(words.length);
-  shared.set(words);
-  return shared;
+/** Between two inputs, or else in the widest gap, since a match across a cut must be followed while all after it wait. */
+function cutAmong(positions: Uint32Array, starts: ArrayLike<number>): number {
+  const lastStart = starts[lastNotAbove(starts, positions.at(-1)!)]!;
+  if (lastStart > positions[0]!) return lastStart;
+  let [from, to] = [positions[0]!, positions[0]!];
+  for (let i = 1; i < positions.length; i++)
+    if (positions[i]! - positions[i - 1]! > to - from) [from, to] = [positions[i - 1]!, positions[i]!];
+  return Math.ceil((from + to) / 2);
+}
+
+function shared(words: Uint32Array): Uint32Array {
+  if (words.buffer instanceof SharedArrayBuffer) return words;
+  const copy = sharedWords(words.length);
+  copy.set(words);
+  return copy;
 }
 
 /** Each position as often as it counts. */

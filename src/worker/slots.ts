@@ -24,10 +24,13 @@ export interface Slots {
   readonly ranges: readonly TextRange[];
 }
 
-export function slotsOf(pieces: readonly Piece[], set: RuleSet, segmentBytes: number, block?: BlockUse): Slots {
+/** The layout of a block, or of the batch that a slice is cut from. */
+type KnownLayout = Pick<BlockUse, 'length' | 'places'> & Partial<Pick<BlockUse, 'anchorEnd' | 'contents'>>;
+
+export function slotsOf(pieces: readonly Piece[], set: RuleSet, segmentBytes: number, known?: KnownLayout): Slots {
   const inputs: { -readonly [Name in keyof InputSlot]: InputSlot[Name] }[] = [];
   pieces.forEach((piece, pieceIndex) => {
-    const { origin = 0, trustedEnd = 0 } = block?.places[pieceIndex] ?? {};
+    const { origin = 0, trustedEnd = 0 } = known?.places[pieceIndex] ?? {};
     const { files, options } = piece;
     if (!files) {
       inputs.push({ piece, origin, trustedEnd, pieceIndex, file: 0 });
@@ -39,7 +42,7 @@ export function slotsOf(pieces: readonly Piece[], set: RuleSet, segmentBytes: nu
       if (!isExcluded?.(whole.inputName)) inputs.push({ piece: whole, origin, trustedEnd: size, pieceIndex, file });
     });
   });
-  if (block) return { ...block, slots: inputs, ranges: rangesOf(block.contents ?? [], segmentBytes) };
+  if (known) return { anchorEnd: 0, ...known, slots: inputs, ranges: rangesOf(known.contents ?? [], segmentBytes) };
   const { slots, length, anchorEnd } = layOut(
     inputs.map(({ piece }) => piece),
     segmentBytes,

@@ -1,7 +1,8 @@
-// A block with many candidates is resolved in slices, which must not change a hit.
+// A batch with many candidates is resolved in slices, and a block may be searched early. Neither must change a hit.
 import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import t from 'tap';
 import { Worker } from '../../dist/src/dispatch/worker.js';
@@ -16,10 +17,14 @@ const usual = server.service?.tuning;
 
 const { run } = Worker.prototype;
 let slices = 0;
+let slicesOfFiles = 0;
 let onSlice;
+let onEarly;
 Worker.prototype.run = function (task, ...rest) {
   const running = run.call(this, task, ...rest);
-  if (task.block?.found) onSlice?.(this, ++slices);
+  if (task.slice?.isOfBlock) onSlice?.(this, ++slices);
+  else if (task.slice) slicesOfFiles++;
+  if (task.block?.inputStarts) onEarly?.(this);
   return running;
 };
 
@@ -27,9 +32,14 @@ Worker.prototype.run = function (task, ...rest) {
 async function compare(name, files, request, tuning) {
   mkdirSync(join(root, name));
   files.forEach((content, i) => writeFileSync(join(root, name, `${i}.csv`), content));
-  const scan = (input) => server.call('POST', '/v1/scan', { ...request, inputs: [input] });
+  const scan = (input, rules = request.rules) =>
+    server.call('POST', '/v1/scan', { ...request, rules, inputs: [input] });
   server.service.tuning = usual;
   const direct = await scan({ path: name });
+  server.service.tuning = { ...usual, ...tuning, sliceCandidates: 4 + direct.summary.telemetry.survivors / 6 };
+  // Another set, since the text of one that is known to have many candidates stays with its worker.
+  const sliced = await scan({ path: name }, [...request.rules, { id: 'other', literal: `no such ${name}` }]);
+  assert.deepEqual(outcomeOf(sliced), outcomeOf(direct));
   server.service.tuning = { ...usual, ...tuning };
   await putDataset(server, 'd', [{ path: name }]);
   const kept = await scan({ dataset: 'd' });
@@ -50,6 +60,7 @@ await t.test('generated rules and files', { ...needsAdapter }, async (t) => {
   });
   await fc.assert(property, { ...gen.runs(6), includeErrorInReport: true, endOnFailure: true });
   t.ok(slices > 30, `${slices} slices`);
+  t.ok(slicesOfFiles > 10, `${slicesOfFiles} slices of files`);
 });
 
 const ROW = `7,078-05-1121,${TOKEN},${Buffer.from(`the key is ${TOKEN}`).toString('base64')}\n`;
@@ -66,6 +77,15 @@ await t.test('fields, layers and excluded files', { ...needsAdapter }, async (t)
   const { hits, telemetry } = await compare('tables', FILES, REQUEST, { sliceCandidates: 10 });
   t.equal(hits, 3 * 3 * 20);
   t.ok(slices - before > 4 * telemetry.batches, 'each block counts as one batch');
+});
+
+await t.test('fields in slices of files', { ...needsAdapter }, async (t) => {
+  const before = slicesOfFiles;
+  t.equal(
+    (await compare('files', [TABLE, '', TABLE], { rules: REQUEST.rules }, { sliceCandidates: 20 })).hits,
+    2 * 2 * 20,
+  );
+  t.ok(slicesOfFiles - before > 3);
 });
 
 await t.test('numbers without a label are no survivors, and count under a header', { ...needsAdapter }, async (t) => {
@@ -92,4 +112,28 @@ await t.test('a slice whose worker ends is scanned again', { ...needsAdapter }, 
   onSlice = (worker, number) => number === doomed && worker.kill('the test ends it');
   t.equal((await compare('again', FILES, REQUEST, { sliceCandidates: 10 })).hits, 3 * 3 * 20);
   t.ok(slices > doomed);
+});
+
+await t.test('an early search counts only for files that have not changed', { ...needsAdapter }, async (t) => {
+  const scan = async (rules = [TOKEN_RULE]) =>
+    (await server.call('POST', '/v1/scan', { rules, inputs: [{ dataset: 'd' }] })).hits.map(({ start }) => start);
+  const write = async (at) => {
+    writeFileSync(join(root, 'early'), Buffer.alloc(1000, ' ').fill(TOKEN, at, at + TOKEN.length));
+    // Until a file's times can be trusted, each scan reads it again.
+    await sleep(40);
+  };
+  let searches = 0;
+  onEarly = () => searches++;
+  server.service.tuning = usual;
+  await write(100);
+  await putDataset(server, 'd', [{ path: 'early' }]);
+  t.same([await scan(), searches], [[100], 1]);
+  await write(700);
+  t.same([await scan(), searches], [[700], 2]);
+
+  onEarly = (worker) => worker.kill(`the test ends search ${++searches}`);
+  t.same([await scan(), searches], [[700], 3]);
+  onEarly = () => searches++;
+  server.service.tuning = { ...usual, maxCandidates: 300 };
+  t.same([(await scan([{ id: 'space', literal: ' ' }])).length, searches], [1000 - TOKEN.length, 4]);
 });

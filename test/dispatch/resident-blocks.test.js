@@ -65,7 +65,8 @@ await t.test('datasets under a budget of 4 MiB', { ...needsAdapter }, async (t) 
     t.has(await put('first', 'a'), { bytes: MiB, residentBytes: MiB });
     t.equal(reads(await scansLikeItsFiles(t, 'first', ['a'])), 0);
     const other = await scansLikeItsFiles(t, 'first', ['a'], [{ id: 'r', regex: 'ab1\\w+' }]);
-    t.same([reads(other), other.batches[0].request.config.hotWindowCount], [0, 0]);
+    const [first] = other.batches.toSorted((a, b) => a.batchId - b.batchId);
+    t.same([reads(other), first.request.config.hotWindowCount], [0, 0]);
     t.equal((await scansLikeItsFiles(t, 'first', ['a'])).batches[0].request.config.hotWindowCount, 4);
   });
 

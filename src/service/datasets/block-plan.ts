@@ -41,6 +41,10 @@ export class BlockPlan {
     private readonly residentBlocks: ResidentBlocks,
   ) {}
 
+  get blocks(): Block[] {
+    return this.sections.flatMap(({ blocks }) => blocks);
+  }
+
   /** The dataset's name is free, or another's, and so is its place on the device. */
   close(): void {
     this.isClosed = true;
@@ -49,7 +53,7 @@ export class BlockPlan {
 
   /** Gives a test of whether an item lies in a block that is not planned yet. */
   newFromNow(): (item: DatasetItem) => boolean {
-    const known = new Set(this.sections.flatMap(({ blocks }) => blocks.map(({ key }) => key)));
+    const known = new Set(this.blocks.map(({ key }) => key));
     return (item) => placementsOf(item).some(({ block }) => !known.has(block.key));
   }
 

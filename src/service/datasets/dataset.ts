@@ -5,6 +5,7 @@ import { mapInTurns } from '../../base/breathe.js';
 import { firstWhere } from '../../base/search.js';
 import { buffered } from '../../inputs/ahead.js';
 import { LOOKS_AHEAD } from '../../inputs/open.js';
+import type { Block } from '../../inputs/placement.js';
 import type { Statement } from '../../protocol/database.js';
 import { msOfAge } from '../../inputs/selection.js';
 import type { DatasetPin } from '../store/job-record.js';
@@ -61,6 +62,10 @@ export class Dataset {
 
   get pin(): Required<DatasetPin> {
     return { id: this.id, name: this.name, partCount: this.partCount, removals: this.versions.current };
+  }
+
+  get blocks(): Block[] {
+    return this.plan.blocks;
   }
 
   /** Nothing while it has changed since it was counted. */

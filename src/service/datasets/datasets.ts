@@ -224,7 +224,10 @@ export class Datasets {
     const parts = dataset.parts.list(pin);
     const all = dataset.read(pin, await dataset.locate(parts, 'refuse'), signal);
     const groups = use.where ? selectItems(all, parts, use.where) : all;
-    return scanItemsOf(groups, pin.partCount, use, (objects) => this.context.host.buckets.fetch(objects, signal));
+    const items = scanItemsOf(groups, pin.partCount, use, (objects) =>
+      this.context.host.buckets.fetch(objects, signal),
+    );
+    return Object.assign(items, { blocks: use.where ? [] : dataset.blocks });
   }
 
   private require(name: string): Dataset {

@@ -1,0 +1,63 @@
+/** A batch that the device has searched. Any worker can resolve a slice of it. */
+import { packPieces } from '../protocol/piece-list.js';
+import { bytesIn } from '../protocol/piece.js';
+import type { BatchTelemetry } from '../protocol/telemetry.js';
+import type { SlicedSearch } from './early-searches.js';
+import type { QueuedScan, TakenSlice } from './queued-scan.js';
+import { requeue, superviseRun } from './setbacks.js';
+import type { Worker } from './worker.js';
+
+export class SearchedBatch {
+  readonly scan: QueuedScan;
+  private readonly cuts: number[];
+  private readonly telemetry: BatchTelemetry;
+  private running = 0;
+
+  constructor(
+    private rest: TakenSlice | undefined,
+    private readonly search: SlicedSearch,
+  ) {
+    const { scan, pieces } = rest!;
+    this.scan = scan;
+    this.cuts = [...search.cuts];
+    this.telemetry = { ...search.telemetry, bytes: bytesIn(pieces) };
+    scan.history.succeeded(pieces, search.measures, 0);
+  }
+
+  /** Those that no worker has had. */
+  get shares(): number {
+    return this.rest ? this.cuts.length + 1 : 0;
+  }
+
+  /**
+   * Resolves about so many shares. The last slice to end gives the whole batch's telemetry, and one that must run again
+   * gives nothing.
+   */
+  async run(worker: Worker, shares: number): Promise<BatchTelemetry | 'unfinished' | undefined> {
+    const { scan, search, telemetry } = this;
+    const taken = this.take(shares);
+    const { pieces, places } = taken;
+    const slice = { found: search.found, length: search.length, places, isOfBlock: search.task.block !== undefined };
+    const own = { pieces: packPieces(pieces), pieceCounts: [pieces.length], block: undefined, slice, maySlice: false };
+    const task = { ...search.task, ...own };
+    this.running++;
+    const done = await superviseRun(worker, () => scan.isAbandoned, worker.run(task, scan.options.set));
+    const isLast = --this.running === 0 && !this.rest;
+    if (done?.outcome.type !== 'resolved') {
+      requeue({ worker, taken: [taken], pieces }, done);
+      return undefined;
+    }
+    telemetry.ms.resolve += done.measures.ms.resolve;
+    taken.finish(done.outcome.scans[0]!, isLast ? telemetry : undefined);
+    return isLast ? telemetry : 'unfinished';
+  }
+
+  private take(shares: number): TakenSlice {
+    let [slice, rest]: (TakenSlice | undefined)[] = [this.rest];
+    this.cuts.splice(0, shares - 1);
+    // A cut divides nothing where the scan leaves out a file.
+    while (!rest && this.cuts.length > 0) [slice, rest] = slice!.cutAt(this.cuts.shift()!);
+    this.rest = rest;
+    return slice!;
+  }
+}

@@ -87,6 +87,11 @@ export class Buffers {
     this.freeTables();
   }
 
+  /** They take host memory, and each worker's next search makes its own again. */
+  freeReadbacks(isIdle: (worker: number) => boolean): void {
+    for (const [worker, holding] of this.holdings) if (isIdle(worker)) free(holding, (role) => role === 'readback');
+  }
+
   /** Those that no worker's plan has. */
   private freeTables(): void {
     const wanted = new Set([...this.holdings.values()].flatMap(({ digests }) => digests));

@@ -1,11 +1,13 @@
 /** Serves the workers' requests, many at once, so that reading, the link and the kernels all stay busy. */
 import { KiB, MiB } from '../base/limits.js';
+import { whenResting } from '../base/rest.js';
 import { OPS_PER_BYTE } from '../protocol/launch.js';
 import type { Found, KernelRun, SearchAnswer, SearchRequest, SetShape } from '../protocol/owner.js';
 import type { DeviceInfo, Refused } from '../protocol/worker.js';
 import { Buffers, type Bound } from './buffers.js';
 import { OutOfMemory } from './device.js';
 import type { Compiled, Kernels } from './kernels.js';
+import { waitGently } from './polling.js';
 import { variantName } from './programs.js';
 import { Runner } from './run.js';
 import { Staging } from './staging.js';
@@ -33,6 +35,13 @@ export class Searches {
     this.buffers = new Buffers(device);
     this.staging = new Staging(device, fds);
     this.runner = new Runner(device, kernels.bindings, (...times) => this.staging.timeOnDevice(...times));
+    whenResting(() => {
+      this.staging.free();
+      this.buffers.freeReadbacks((worker) => !this.running.has(worker));
+      // Dawn frees a buffer's memory only when it next sees the queue get further.
+      device.queue.submit([device.createCommandEncoder().finish()]);
+      void waitGently(device, device.queue.onSubmittedWorkDone());
+    });
   }
 
   /** The answer is valid only while `reply` runs, since it lies in the worker's buffers. */

@@ -5,7 +5,6 @@
 import { closeSync, fstatSync, read } from 'node:fs';
 import pLimit from 'p-limit';
 import { MiB } from '../base/limits.js';
-import { whenResting } from '../base/rest.js';
 import { PADDING } from '../protocol/batch-layout.js';
 import { STAGING_BUFFERS } from '../protocol/launch.js';
 import { FIRST_INHERITED_FD, type Read, type SearchAnswer, type Upload } from '../protocol/owner.js';
@@ -46,14 +45,7 @@ export class Staging {
   constructor(
     private readonly device: GPUDevice,
     private readonly inherited: readonly number[],
-  ) {
-    whenResting(() => {
-      this.free();
-      // Dawn frees a buffer's memory only when it next sees the queue get further.
-      device.queue.submit([device.createCommandEncoder().finish()]);
-      void waitGently(device, device.queue.onSubmittedWorkDone());
-    });
-  }
+  ) {}
 
   /** Returns whether everything could be read. Whatever happens, nothing is under way when it ends. */
   async upload(target: GPUBuffer, upload: Upload, size: number, ms: SearchAnswer['ms']): Promise<boolean> {

@@ -23,9 +23,9 @@ const CACHED_GRAM_BITS = 16;
 /** Each takes four positions, and two more look ahead. */
 const FILTER_ROUNDS = FILTER_BYTES / 4 + 2;
 
-/** The rows of `FILTER_BYTES` a lane in a tile, whose starts are pooled, and the room for those. */
-const TILE_ROWS = 8;
-const KEY_START_SLOTS = 2048;
+/** The rows of `FILTER_BYTES` a lane in a tile, whose starts are pooled, and the room for those. More would crowd the gram table out of the cache. */
+const TILE_ROWS = 4;
+const KEY_START_SLOTS = 1024;
 /** The dense stage pools its starts in this share of workgroup memory, and keeps its masks in the rest. */
 const WINDOW_START_SHARE = 1 / 3;
 

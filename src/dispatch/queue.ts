@@ -175,7 +175,9 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
     if (!worker) return false;
     // When little is left, every worker gets some of it.
     const shares = Math.min(SHARES_PER_SLICE, Math.ceil(sharesPerWorker));
-    this.lend(device, worker, searched.scan, () => this.account([searched.scan], () => searched.run(worker, shares)));
+    const scans = [searched.scan];
+    const run = (): Promise<BatchEnd> => searched.run(worker, shares, (whole) => this.emit('batch', whole, scans));
+    this.lend(device, worker, searched.scan, () => this.account(scans, run));
     if (searched.shares === 0) this.searched.splice(this.searched.indexOf(searched), 1);
     return true;
   }

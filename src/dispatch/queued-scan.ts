@@ -49,8 +49,9 @@ export interface Taken {
 export interface TakenSlice extends Taken {
   /** By piece. */
   readonly places: readonly Place[];
-  /** Of a batch's slices, only the last to end has the telemetry. */
-  finish(result: ScanResult, telemetry: BatchTelemetry | undefined): void;
+  finish(result: ScanResult): void;
+  /** Gives the whole batch's telemetry, in the turn in which its last slice is finished or given back. */
+  report(telemetry: BatchTelemetry): void;
   /** The one or two slices on either side of this position in the batch take its place. */
   cutAt(position: number): TakenSlice[];
 }

@@ -10,7 +10,8 @@ import type { Worker } from './worker.js';
 export class SearchedBatch {
   readonly scan: QueuedScan;
   private readonly cuts: number[];
-  private readonly telemetry: BatchTelemetry;
+  /** Of the slices that have been resolved. */
+  private telemetry: BatchTelemetry | undefined;
   private running = 0;
 
   constructor(
@@ -20,7 +21,6 @@ export class SearchedBatch {
     const { scan, pieces } = rest!;
     this.scan = scan;
     this.cuts = [...search.cuts];
-    this.telemetry = { ...search.telemetry, bytes: bytesIn(pieces) };
     scan.history.succeeded(pieces, search.measures, 0);
   }
 
@@ -29,12 +29,9 @@ export class SearchedBatch {
     return this.rest ? this.cuts.length + 1 : 0;
   }
 
-  /**
-   * Resolves about so many shares. The last slice to end gives the whole batch's telemetry, and one that must run again
-   * gives nothing.
-   */
-  async run(worker: Worker, shares: number): Promise<BatchTelemetry | 'unfinished' | undefined> {
-    const { scan, search, telemetry } = this;
+  /** Resolves about so many shares, and gives nothing if they must run again. The last slice to end calls `onEnd`. */
+  async run(worker: Worker, shares: number, onEnd: (whole: BatchTelemetry) => void): Promise<'unfinished' | undefined> {
+    const { scan, search } = this;
     const taken = this.take(shares);
     const { pieces, places } = taken;
     const slice = { found: search.found, length: search.length, places, isOfBlock: search.task.block !== undefined };
@@ -42,14 +39,20 @@ export class SearchedBatch {
     const task = { ...search.task, ...own };
     this.running++;
     const done = await superviseRun(worker, () => scan.isAbandoned, worker.run(task, scan.options.set));
-    const isLast = --this.running === 0 && !this.rest;
-    if (done?.outcome.type !== 'resolved') {
+    const result = done?.outcome.type === 'resolved' ? done.outcome.scans[0] : undefined;
+    if (result) {
+      // Bytes that run again count in that batch.
+      this.telemetry = { ...search.telemetry, bytes: (this.telemetry?.bytes ?? 0) + bytesIn(pieces) };
+      this.telemetry.ms.resolve += done!.measures.ms.resolve;
+      taken.finish(result);
+    } else {
       requeue({ worker, taken: [taken], pieces }, done);
-      return undefined;
     }
-    telemetry.ms.resolve += done.measures.ms.resolve;
-    taken.finish(done.outcome.scans[0]!, isLast ? telemetry : undefined);
-    return isLast ? telemetry : 'unfinished';
+    if (--this.running === 0 && !this.rest && this.telemetry) {
+      taken.report(this.telemetry);
+      onEnd(this.telemetry);
+    }
+    return result && 'unfinished';
   }
 
   private take(shares: number): TakenSlice {

@@ -198,7 +198,11 @@ export class ScanWindow implements QueuedScan {
   private sliceOf(placed: readonly Placed[]): TakenSlice {
     const cutAt = (position: number): TakenSlice[] =>
       this.entries.cutAt(placed, position).map((side) => this.sliceOf(side));
-    return { ...this.takenOf(placed.map(({ entry }) => entry)), places: placed.map(placeOf), cutAt };
+    const report = (telemetry: BatchTelemetry): void => {
+      this.batches.push(telemetry);
+      this.notify();
+    };
+    return { ...this.takenOf(placed.map(({ entry }) => entry)), places: placed.map(placeOf), cutAt, report };
   }
 
   /** How many entries may be taken. When results pile up, only those ahead of them are, since joining alone makes room. */
@@ -217,7 +221,7 @@ export class ScanWindow implements QueuedScan {
     return (members ? inputs.size : this.entries.size) < MAX_ENTRIES && bytes <= this.options.readAhead;
   }
 
-  private takenOf(entries: readonly WorkEntry[]): Omit<TakenSlice, 'places' | 'cutAt'> {
+  private takenOf(entries: readonly WorkEntry[]): Omit<TakenSlice, 'places' | 'cutAt' | 'report'> {
     for (const entry of entries)
       if (entry.type === 'range' && entry.start > 0 && this.options.set.tableSign !== undefined)
         entry.piece = { ...entry.piece!, tables: this.chainOf(entry.input).assumedAt(entry.start) };
@@ -230,7 +234,7 @@ export class ScanWindow implements QueuedScan {
           if (leavesBlock) entry.placement = undefined;
         }
       },
-      finish: ({ table, pieces }, telemetry) => {
+      finish: ({ table, pieces }, telemetry?: BatchTelemetry) => {
         entries.forEach((entry, i) => {
           entry.table = table;
           entry.result = pieces[i];

@@ -8,7 +8,7 @@ import { costOf, inputsIn, isLast, isWhole, type Piece } from '../protocol/piece
 import type { Tuning } from '../protocol/tuning.js';
 import type { Cutter } from './cutter.js';
 import { isWork, type Entry, type FilesEntry, type RangeEntry, type WorkEntry } from './entry.js';
-import { cutEntry, positionOf, type Placed } from './slice-cuts.js';
+import { cutEntry, positionOf, reachOf, type Placed, type PlacedInBlock } from './slice-cuts.js';
 
 const MAX_INPUTS_PER_BATCH = 2048;
 /** A file up to this size waits for the next batch, rather than be cut to fill this one. */
@@ -130,11 +130,12 @@ export class Entries {
     depth: number,
     isGrowing: boolean,
     when: (block: Block) => 'now' | 'later' | 'never',
-  ): WorkEntry[] | 'later' | 'empty' {
+  ): PlacedInBlock[] | 'later' | 'empty' {
     const { list } = this;
     const tail = list.at(-1);
     const growing = isGrowing && tail && isWork(tail) ? tail.placement?.block : undefined;
-    const taken: WorkEntry[] = [];
+    const taken: PlacedInBlock[] = [];
+    let reach = 0;
     let last: { block: Block; answer: ReturnType<typeof when> } | undefined;
     let isWaiting = false;
     for (let i = 0; this.hasBlocks && i < list.length && (i < depth || taken.length > 0); i++) {
@@ -143,15 +144,18 @@ export class Entries {
       const { block } = entry.placement;
       if (last?.block !== block && taken.length > 0) break;
       if (last?.block !== block) last = { block, answer: block === growing ? 'later' : when(block) };
-      // Each candidate goes to one piece, so neighbours would take each other's.
-      if (last.answer === 'now' && entry.type === 'range') this.rejoin(i, entry);
-      if (last.answer === 'now') taken.push(entry);
-      else if (last.answer === 'never') entry.placement = undefined;
-      else isWaiting = true;
+      if (last.answer === 'never') entry.placement = undefined;
+      isWaiting ||= last.answer === 'later';
+      if (last.answer !== 'now') continue;
+      // Each candidate goes to one piece, so none may reach into the next. Slices can, and a dataset that is given twice.
+      const placed = { entry, trustedEnd: 0, ...entry.placement! };
+      if ((entry.type === 'range' ? entry.start : 0) - placed.origin < reach) break;
+      if (entry.type === 'range') this.rejoin(i, entry);
+      this.takeWhole(entry);
+      taken.push(placed);
+      reach = reachOf(placed, this.tuning.segmentBytes);
     }
-    if (taken.length === 0) return isWaiting ? 'later' : 'empty';
-    for (const entry of taken) this.takeWhole(entry);
-    return taken;
+    return taken.length > 0 ? taken : isWaiting ? 'later' : 'empty';
   }
 
   /** Cuts entries that have been searched at a position in their batch. Gives those on each side that has any. */

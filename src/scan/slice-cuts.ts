@@ -1,5 +1,6 @@
 /** Cuts the entries of a batch that has been searched, so that each part keeps its place in it. */
 import { inputAt } from '../inputs/input.js';
+import type { Block } from '../inputs/placement.js';
 import { originAfter, trustedEndOf, type Place } from '../protocol/batch-layout.js';
 import { fileCountOf, nameAt, sizeAt, sliceList } from '../protocol/file-list.js';
 import type { FilesEntry, RangeEntry, WorkEntry } from './entry.js';
@@ -9,10 +10,23 @@ export interface Placed<T extends WorkEntry = WorkEntry> extends Place {
   readonly entry: T;
 }
 
-export const positionOf = ({ entry, origin }: Placed): number => (entry.type === 'range' ? entry.start : 0) - origin;
+export type PlacedInBlock = Placed & { readonly block: Block };
+
+/** By its piece, since the entry in which a job resumes can start past its input's end. */
+export const positionOf = ({ entry, origin }: Placed): number => entry.piece!.start - origin;
 
 export function placeOf({ entry: { type, piece }, origin, trustedEnd }: Placed): Place {
   return { origin, trustedEnd: type === 'range' ? trustedEndOf(piece!, trustedEnd) : 0 };
+}
+
+/** The position up to which its piece takes candidates. */
+export function reachOf(placed: Placed, segmentBytes: number): number {
+  const { entry } = placed;
+  let { origin } = placed;
+  if (entry.type === 'range') return Math.max(entry.end, placeOf(placed).trustedEnd) - origin;
+  const { list } = entry.files;
+  for (let file = 0; file < fileCountOf(list); file++) origin = originAfter(origin, sizeAt(list, file), segmentBytes);
+  return -origin;
 }
 
 /** None of the parts has a piece yet. */

@@ -187,11 +187,10 @@ export class ScanWindow implements QueuedScan {
   }
 
   takeBlock(when: (block: Block) => 'now' | 'later' | 'never'): TakenBlock | 'later' | 'empty' {
-    const entries = this.entries.takeBlock(this.depth, !this.hasAllInputs && this.hasRoom(), (block) =>
+    const placed = this.entries.takeBlock(this.depth, !this.hasAllInputs && this.hasRoom(), (block) =>
       this.history.allowsBlock(block.bytes) ? when(block) : 'never',
     );
-    if (typeof entries === 'string') return entries;
-    const placed = entries.map((entry) => ({ entry, trustedEnd: 0, ...entry.placement! }));
+    if (typeof placed === 'string') return placed;
     return { ...this.sliceOf(placed), block: placed[0]!.block };
   }
 

@@ -112,6 +112,25 @@ await t.test('a slice whose worker ends is scanned again', { ...needsAdapter }, 
   onSlice = (worker, number) => number === doomed && worker.kill('the test ends it');
   t.equal((await compare('again', FILES, REQUEST, { sliceCandidates: 10 })).hits, 3 * 3 * 20);
   t.ok(slices > doomed);
+
+  let counted = 0;
+  const count = ({ bytes }) => (counted += bytes);
+  server.service.queue.on('batch', count);
+  t.teardown(() => server.service.queue.off('batch', count));
+  const next = slices + 3;
+  onSlice = (worker, number) => number === next && worker.kill('the test ends it');
+  const { summary } = await server.call('POST', '/v1/scan', { rules: REQUEST.rules, inputs: [{ dataset: 'd' }] });
+  t.equal(counted, summary.bytes, 'its bytes count once');
+});
+
+await t.test('a dataset that is given twice is scanned twice', { ...needsAdapter }, async (t) => {
+  const scan = async (input) =>
+    outcomeOf(await server.call('POST', '/v1/scan', { ...REQUEST, inputs: [input, { text: TOKEN }, input, input] }));
+  onSlice = undefined;
+  for (const [name, files] of Object.entries({ one: [FILES[3]], several: FILES })) {
+    await compare(name, files, REQUEST, { sliceCandidates: 10 });
+    t.same(await scan({ dataset: 'd' }), await scan({ path: name }));
+  }
 });
 
 await t.test('an early search counts only for files that have not changed', { ...needsAdapter }, async (t) => {

@@ -34,6 +34,8 @@ export function assembleBlock(
       const expected = early?.blocks.filter((block) => residentBlocks.holds(block)) ?? [];
       const block = expected.find((block) => when(block) === 'now');
       const batch = block && batchOf(device, worker, lead, assembly, block);
+      // The worker may be giving its memory back now, and can then have no other batch.
+      if (batch === 'blocked') return batch;
       if (typeof batch !== 'object') return expected.length > 0 ? 'later' : taken;
       early!.begin(block!);
       return batch;

@@ -226,13 +226,13 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
     for (const { history } of scans) history.running--;
     history.lastMs = performance.now() - startedAt;
     this.turns.charge(scans[0]!, history.lastMs - expectedMs);
-    if (outcome === 'unfinished') return;
     if (outcome instanceof SearchedBatch) {
       if (!scans[0]!.isAbandoned) this.searched.push(outcome);
-    } else if (outcome) {
+    } else if (typeof outcome === 'object') {
       this.emit('batch', outcome, scans);
     } else {
-      this.emit('requeue');
+      if (!outcome) this.emit('requeue');
+      // A scan keeps small pieces back until its running work ends, even if that gives it no results.
       for (const scan of scans) if (!scan.isAbandoned) this.offer(scan);
     }
   }

@@ -156,3 +156,21 @@ await t.test('an early search counts only for files that have not changed', { ..
   server.service.tuning = { ...usual, maxCandidates: 300 };
   t.same([(await scan([{ id: 'space', literal: ' ' }])).length, searches], [1000 - TOKEN.length, 4]);
 });
+
+await t.test('a worker that gives memory back for an early search gets no batch', { ...needsAdapter }, async (t) => {
+  const { ledger, pool } = server.service.backend.devices[0];
+  server.service.tuning = usual;
+  await putDataset(server, 'd', [{ path: 'early' }]);
+  t.teardown(() => delete pool.lend);
+  let lentTwice = 0;
+  pool.lend = (worker, work) => {
+    if (!pool.available.includes(worker)) lentTwice++;
+    return Object.getPrototypeOf(pool).lend.call(pool, worker, work);
+  };
+  ledger.grant = (worker) => {
+    delete ledger.grant;
+    ledger.idleHolders = () => delete ledger.idleHolders && [worker];
+  };
+  const { hits } = await server.scan([TOKEN_RULE], [TOKEN, { dataset: 'd' }]);
+  t.same([hits.length, lentTwice], [2, 0]);
+});

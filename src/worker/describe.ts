@@ -31,6 +31,8 @@ import type { HitTableBuilder } from './table-builder.js';
 
 const MAX_SECRET_TEXT = 64 * KiB;
 const MAX_LABELLERS = 64;
+/** All hits of a run have the same lines, and a run cannot be cut, so copies for all would fill its table. */
+const MAX_EXCERPTS_PER_RUN = 100;
 
 /** The lines and columns to a span's start, and to its end. */
 type Distances = readonly [number, number, number, number];
@@ -39,7 +41,7 @@ export class HitWriter implements MatchSink {
   /** By reported rule. The rules that share a search take turns. */
   private readonly labellers = new Map<number, Labeller>();
   /** Where the last run was, since finding the end of a long one again for each of its hits would be quadratic. */
-  private located: { run: Span; distances: Distances } | undefined;
+  private located: { run: Span; distances: Distances; hits: number } | undefined;
 
   constructor(
     readonly table: HitTableBuilder,
@@ -114,10 +116,11 @@ export class HitWriter implements MatchSink {
     const offsetOf = (at: number): number => Math.min(Math.max(at, decoded.start), decoded.end) - decoded.start;
     const inRun = ({ start, end }: Span): Span => ({ start: offsetOf(start), end: offsetOf(end) });
     if (this.located?.run.start !== found.start || this.located.run.end !== found.end)
-      this.located = { run: found, distances: this.distancesTo(found) };
+      this.located = { run: found, distances: this.distancesTo(found), hits: 0 };
+    const place = ++this.located.hits <= MAX_EXCERPTS_PER_RUN ? found : undefined;
     // All hits of a run have its span, so only their places within it tell which of them overlap.
     const secret = isExact ? match.secret && this.inInput(found.secret!) : inRun(match.secret ?? match);
-    const json = `${this.revealed(match, haystack, found)}${match.field},"decoded":${JSON.stringify({ layers, ...inRun(match) })}`;
+    const json = `${this.revealed(match, haystack, place)}${match.field},"decoded":${JSON.stringify({ layers, ...inRun(match) })}`;
     this.addDescribed(
       rule,
       hit.start,
@@ -190,15 +193,15 @@ export class HitWriter implements MatchSink {
     return { start: this.reading.toInput(start, false), end: this.reading.toInput(end, true) };
   }
 
-  /** The JSON of the fields that `reveal` adds. `place` is where the hit is in the piece's own text. */
-  private revealed(match: FilteredMatch, haystack: Haystack, place: Span): string {
+  /** The JSON of the fields that `reveal` adds. `place` is where the hit is in the piece's own text, if its lines are wanted. */
+  private revealed(match: FilteredMatch, haystack: Haystack, place: Span | undefined): string {
     const { revealBytes, context } = this.options;
     if (revealBytes === 0 || !(match.verdict & REPORTED)) return '';
     const { start, end } = match;
     const revealed: Partial<Hit> = {
       text: haystack.slice(start, Math.min(end, start + revealBytes)).toString(),
       ...(end - start > revealBytes && { textTruncated: true }),
-      ...(start < end && this.hitFilter.lines.excerpt(place, context)),
+      ...(start < end && place && this.hitFilter.lines.excerpt(place, context)),
     };
     return `,${JSON.stringify(revealed).slice(1, -1)}`;
   }

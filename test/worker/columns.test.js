@@ -148,6 +148,13 @@ await t.test('the cells of a table that is encoded or in a string are one hit ea
   t.equal(String(await redact(server, 'secrets?replace=remove', encoded)), json(''));
 });
 
+await t.test('all cells of a long run are revealed, and only some with its line', async (t) => {
+  const table = `user,password\n${'ann,hunter2\n'.repeat(300)}`;
+  const { hits } = await server.scan('secrets', [btoa(table)], { reveal: true });
+  t.equal(hits.filter(({ text }) => text === 'hunter2').length, 300);
+  t.equal(hits.filter(({ lineText }) => lineText).length, 100);
+});
+
 await t.test('a table in a string counts to its end, across cuts too', async (t) => {
   const values = Array.from({ length: 90 }, (_, i) => `hunter${i}`);
   const rows = values.map((value) => `${'a '.repeat(300)},${value}\n`);

@@ -78,6 +78,15 @@ await t.test('values with neutral names are a hit each, in stringData and in JSO
     t.same((await valuesIn(JSON.stringify(secret))).sort(), Object.values(data).sort());
 });
 
+await t.test('a long value in stringData may have its digits anywhere', async (t) => {
+  const values = ['7q4LwZpVkRmXtBnHcYdF', 'qLwZpVkRmXtBnHcYd7F4'];
+  const lines = [...values, 'ProductionCluster01', 'k8s-node-1'].map((value, i) => `  v${i}: ${value}\n`);
+  t.same(
+    (await secretsIn(`stringData:\n${lines.join('')}`)).map(([, value]) => value),
+    values,
+  );
+});
+
 await t.test('a map goes on past what is no value', async (t) => {
   const value = 'q7Lw2ZpV9k4Rm4XtB8';
   const valuesIn = async (text) => (await secretsIn(text)).map(([, secret]) => secret);

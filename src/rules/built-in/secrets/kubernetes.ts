@@ -7,7 +7,8 @@ import { CODE, NOT_RANDOM, REFERENCE, SAMPLE, STAND_IN, WORD } from './non-secre
 /** The base64 of three printable characters, which few names look like four times in a row. */
 const ENCODED_TEXT = '[I-Za-f][C-HS-Xi-ny-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/]';
 const ENCODED = anyOf(`(?:${ENCODED_TEXT}){3}${BASE64}*=*`, `${BASE64}{6,}==?`);
-const MIXED = re`${BARE_CHAR}{4,}\d${BARE_CHAR}*[A-Za-z]${BARE_CHAR}{2,}`;
+/** A digit amid other characters. A long value in one piece may have its digits anywhere. */
+const MIXED = anyOf(re`${BARE_CHAR}{4,}\d${BARE_CHAR}*[A-Za-z]${BARE_CHAR}{2,}`, `${BASE64}{12,}=*`);
 const VALUE_END = re`(?m:["'\r]| +#|$|${MARKUP_END})`;
 const KEY = re`[\w.-]+`;
 

@@ -1,5 +1,5 @@
 /** Writes a piece's matches into a hit table, with their verdicts, positions and what may be said of their text. */
-import { KiB } from '../base/limits.js';
+import { KiB, MiB } from '../base/limits.js';
 import {
   DECODED,
   DROPPED,
@@ -32,7 +32,7 @@ import type { HitTableBuilder } from './table-builder.js';
 const MAX_SECRET_TEXT = 64 * KiB;
 const MAX_LABELLERS = 64;
 /** All hits of a run have the same lines, and a run cannot be cut, so copies for all would fill its table. */
-const MAX_EXCERPTS_PER_RUN = 100;
+const MAX_REVEALED_PER_RUN = 2 * MiB;
 
 /** The lines and columns to a span's start, and to its end. */
 type Distances = readonly [number, number, number, number];
@@ -41,7 +41,7 @@ export class HitWriter implements MatchSink {
   /** By reported rule. The rules that share a search take turns. */
   private readonly labellers = new Map<number, Labeller>();
   /** Where the last run was, since finding the end of a long one again for each of its hits would be quadratic. */
-  private located: { run: Span; distances: Distances; hits: number } | undefined;
+  private located: { run: Span; distances: Distances; revealedLength: number } | undefined;
 
   constructor(
     readonly table: HitTableBuilder,
@@ -116,11 +116,16 @@ export class HitWriter implements MatchSink {
     const offsetOf = (at: number): number => Math.min(Math.max(at, decoded.start), decoded.end) - decoded.start;
     const inRun = ({ start, end }: Span): Span => ({ start: offsetOf(start), end: offsetOf(end) });
     if (this.located?.run.start !== found.start || this.located.run.end !== found.end)
-      this.located = { run: found, distances: this.distancesTo(found), hits: 0 };
-    const place = ++this.located.hits <= MAX_EXCERPTS_PER_RUN ? found : undefined;
+      this.located = { run: found, distances: this.distancesTo(found), revealedLength: 0 };
+    const revealed = this.revealed(
+      match,
+      haystack,
+      this.located.revealedLength < MAX_REVEALED_PER_RUN ? found : undefined,
+    );
+    this.located.revealedLength += revealed.length;
     // All hits of a run have its span, so only their places within it tell which of them overlap.
     const secret = isExact ? match.secret && this.inInput(found.secret!) : inRun(match.secret ?? match);
-    const json = `${this.revealed(match, haystack, place)}${match.field},"decoded":${JSON.stringify({ layers, ...inRun(match) })}`;
+    const json = `${revealed}${match.field},"decoded":${JSON.stringify({ layers, ...inRun(match) })}`;
     this.addDescribed(
       rule,
       hit.start,

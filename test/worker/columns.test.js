@@ -149,10 +149,11 @@ await t.test('the cells of a table that is encoded or in a string are one hit ea
 });
 
 await t.test('all cells of a long run are revealed, and only some with its line', async (t) => {
-  const table = `user,password\n${'ann,hunter2\n'.repeat(300)}`;
+  const table = `user,password\n${'ann,hunter2\n'.repeat(700)}`;
   const { hits } = await server.scan('secrets', [btoa(table)], { reveal: true });
-  t.equal(hits.filter(({ text }) => text === 'hunter2').length, 300);
-  t.equal(hits.filter(({ lineText }) => lineText).length, 100);
+  t.equal(hits.filter(({ text }) => text === 'hunter2').length, 700);
+  const lined = hits.filter(({ lineText }) => lineText).length;
+  t.ok(lined >= 500 && lined <= 512, `${lined} lines of 4 KiB`);
 });
 
 await t.test('a table in a string counts to its end, across cuts too', async (t) => {

@@ -9,8 +9,16 @@ import type { Summary } from '../protocol/summary.js';
 import { STAGES } from '../protocol/worker.js';
 import type { Admission } from '../scan/admission.js';
 
+let ofProcess: Registry | undefined;
+
+/** The collectors of Node.js's metrics cannot be stopped, so all services of a process share them. */
+function withProcessMetrics(): Registry {
+  if (!ofProcess) collectDefaultMetrics({ register: (ofProcess = new Registry()) });
+  return Registry.merge([ofProcess]);
+}
+
 export class Metrics {
-  readonly registry = new Registry();
+  readonly registry = withProcessMetrics();
   private readonly scans = this.tally('scans_total', 'Scans that ended, by status.', 'status');
   private readonly hits = this.counter('hits_total', 'Hits of the scans that ended.');
   private readonly skips = this.counter('skips_total', 'Inputs that were not fully scanned, by the reason.', ['code']);
@@ -24,7 +32,6 @@ export class Metrics {
   });
 
   constructor(queue: Queue, devices: readonly Device[], admission: Admission, folders: Record<string, string>) {
-    collectDefaultMetrics({ register: this.registry });
     // So that the first one shows as a rise.
     for (const code of SKIP_CODES) this.skips.inc({ code }, 0);
     const requests: Counter = new Counter({

@@ -581,6 +581,8 @@ export interface components {
             regexTarget?: "secret" | "match" | "line" | "before" | "after";
             /** @description Passes if one is in the secret, ignoring case. */
             stopwords?: string[];
+            /** @description `regexes` and `stopwords` fail for a secret that looks generated, and not like a name. */
+            unlessRandom?: boolean;
             /** @description Passes if true. CEL, with the data and functions of Betterleaks' filters. */
             expression?: string;
             /** @description `OR` (the default): any test passes. `AND`: every test that is given passes. */

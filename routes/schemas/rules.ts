@@ -46,6 +46,11 @@ export const Allowlist = component('Allowlist', {
       ),
     ),
     stopwords: strings('Passes if one is in the secret, ignoring case.'),
+    unlessRandom: Type.Optional(
+      Type.Boolean({
+        description: '`regexes` and `stopwords` fail for a secret that looks generated, and not like a name.',
+      }),
+    ),
     expression: Type.Optional(text("Passes if true. CEL, with the data and functions of Betterleaks' filters.")),
     condition: Type.Optional(text('`OR` (the default): any test passes. `AND`: every test that is given passes.')),
   },

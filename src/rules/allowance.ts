@@ -19,6 +19,7 @@ export interface Subjects {
   matches(tester: Tester, target: 'secret' | 'match' | 'line'): boolean;
   adjoins(tester: EdgeTester, side: 'before' | 'after'): boolean;
   secretHolds(words: Words): boolean;
+  secretLooksRandom(): boolean;
   holds(expression: Expression): boolean;
 }
 
@@ -58,9 +59,16 @@ export class Allowance {
 
   /** For where `decideFor` could not tell. */
   excuses(subjects: Subjects): boolean {
-    const { regexes, stopwords } = this.list;
     const { needsAll } = this;
     if (this.readsMatch && subjects.holds(this.expression!) !== needsAll) return !needsAll;
+    const { regexes, stopwords, unlessRandom } = this.list;
+    if (!regexes?.length && !stopwords?.length) return needsAll;
+    return this.passesByText(subjects) && !(unlessRandom && subjects.secretLooksRandom());
+  }
+
+  private passesByText(subjects: Subjects): boolean {
+    const { regexes, stopwords } = this.list;
+    const { needsAll } = this;
     if (regexes?.length && this.matchesTarget(subjects, regexes) !== needsAll) return !needsAll;
     return stopwords?.length ? subjects.secretHolds((this.stopwords ??= new Words(stopwords, true))) : needsAll;
   }

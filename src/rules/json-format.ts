@@ -57,7 +57,7 @@ const count = kind('a whole number, 0 or more', (value) => Number.isInteger(valu
 const allow = listOf(
   objectOf<Allowlist>({
     ...{ description: text, condition: text, expression: text, regexTarget: oneOf(REGEX_TARGETS) },
-    ...{ commits: texts, paths: texts, regexes: texts, stopwords: texts },
+    ...{ commits: texts, paths: texts, regexes: texts, stopwords: texts, unlessRandom: flag },
   }),
 );
 

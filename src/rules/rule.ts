@@ -56,6 +56,8 @@ export interface Allowlist {
   regexes?: string[];
   regexTarget?: (typeof REGEX_TARGETS)[number];
   stopwords?: string[];
+  /** `regexes` and `stopwords` fail for a secret that looks generated. */
+  unlessRandom?: boolean;
   expression?: string;
   /** `OR`, `||`, `AND` or `&&`, in any case. */
   condition?: string;

@@ -87,6 +87,63 @@ await t.test('a long value in stringData may have its digits anywhere', async (t
   );
 });
 
+await t.test('a generated value is found even if it could be read as a name', async (t) => {
+  const places = [
+    (value) => `api_key = "${value}"`,
+    (value) => `SERVICE_TOKEN=${value}`,
+    (value) => `DB_PASSWORD=${value}`,
+    (value) => `Authorization: Bearer ${value}`,
+    (value) => `https://a.test/?access_token=${value}&b=1`,
+    (value) => `postgres://app:${value}@db/main`,
+    (value) => `stringData:\n  a: "${value}"\n`,
+  ];
+  const letters = () => fill('{a60}', random).replace(/\d/g, '').slice(0, 24);
+  const makers = ['{a16}', '{h16}', '{b24}', '-{u23}'].map((template) => () => fill(template, random));
+  for (const make of [...makers, letters]) {
+    const cases = Array.from({ length: 60 }, make).flatMap((value) => places.map((put) => [put(value), value]));
+    const texts = cases.map(([text]) => text);
+    const { hits } = await server.scan('secrets', texts, { decode: [] });
+    const whole = hits.filter(({ inputIndex: i, secret }) => texts[i].slice(secret.start, secret.end) === cases[i][1]);
+    t.ok(whole.length >= 0.97 * cases.length, `${whole.length} of ${cases.length}, such as ${cases[0][1]}`);
+  }
+  const names = ['getAccessTokenForUser', 'AWSSecretsManagerKey', 'OAUTH_REFRESH_TOKEN_NAME', 'mysqlconnectionstring'];
+  for (const put of places.slice(0, 2)) t.same(await secretsIn(names.map(put).join('\n')), []);
+});
+
+await t.test("a URL's password need not be escaped, but a port and a path are none", async (t) => {
+  for (const password of ['Zq7/Lw2+Vk9Rm4Xt==', '47/qLwZpVkRmXtBnHc', 'Tr0ub#dor3?x', 'a@Zq7#Lw2Vk9'])
+    t.same(await secretsIn(`mysql://app:${password}@db/main`), [['database-url', password]]);
+  const others = [
+    'http://localhost:5173/node_modules/@vite/client',
+    'https://a.test:8443?email=ann@b.test',
+    '[http://localhost:3000](/users/ann/@me)',
+    'http://host:PORT/packages/left-pad@1',
+    'docker://localhost:5000/k8s-jwt-svc@sha256:0f',
+    'file://C:/Users/Ann/logo@2x.png',
+  ];
+  t.same(await secretsIn(others.join('\n')), []);
+  t.same(await secretsIn('http://proxy:8080/https://ann:Zq7Lw2@b.test'), [['generic-url-password', 'Zq7Lw2']]);
+});
+
+await t.test('`unlessRandom` keeps only the tests of the text from excusing a generated secret', async (t) => {
+  const [name, generated] = ['ProductionCluster', 'qLwZpVkRmXtBnHcYd'];
+  for (const [list, wanted] of [
+    [{ regexes: ['^\\D*$'] }, [generated]],
+    [{ stopwords: ['l'] }, [generated]],
+    [{ regexes: ['='], regexTarget: 'before' }, [generated]],
+    [{ regexes: ['^\\D*$'], paths: ['^a$'], condition: 'AND' }, [generated]],
+    [{ regexes: ['^\\D*$'], paths: ['^a$'] }, []],
+    [{ regexes: ['\\d'] }, [name, generated]],
+  ]) {
+    const rules = [{ id: 'long', regex: '\\w{12,}', allow: [{ ...list, unlessRandom: true }] }];
+    const { hits } = await server.scan(rules, [{ name: 'a', text: `=${name} =${generated}` }], { reveal: true });
+    t.same(
+      hits.map(({ text }) => text),
+      wanted,
+    );
+  }
+});
+
 await t.test('a map goes on past what is no value', async (t) => {
   const value = 'q7Lw2ZpV9k4Rm4XtB8';
   const valuesIn = async (text) => (await secretsIn(text)).map(([, secret]) => secret);

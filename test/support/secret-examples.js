@@ -269,7 +269,7 @@ export const SECRET_EXAMPLES = {
     'token = «{=9fK2mQ7xLp4Zr8Tw|parseUtf8TokenList}»',
     'SECRET_KEY_BASE: «{h64|0}»',
     "SECRET_KEY = '«{l9|0}#({l20|0}^7»'",
-    'secret: "«+{b39}{=7|+}»"',
+    'secret: "«+{=Zq7Lw2Vk9Rm4XtB8|base64OfSha256Key}+»"',
     'MAPS{=_KEY|_ID}=«{a32}»',
     'const apiKey: string = "«{a32|8}»";',
     'const API_KEY: &str = "«{a32|8}»";',

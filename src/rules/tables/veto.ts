@@ -44,8 +44,8 @@ export function vetoOf(rule: Rule, sharing: readonly Rule[] | undefined): Veto |
 
 /** The patterns that excuse a match by themselves, where they stand before it. */
 function excusesBefore({ allow = [] }: Rule): readonly string[] {
-  return allow.flatMap(({ regexTarget, regexes = [], condition }) =>
-    regexTarget === 'before' && condition === undefined ? regexes : [],
+  return allow.flatMap(({ regexTarget, regexes = [], condition, unlessRandom }) =>
+    regexTarget === 'before' && condition === undefined && !unlessRandom ? regexes : [],
   );
 }
 

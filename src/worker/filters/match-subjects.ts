@@ -7,6 +7,7 @@ import { EDGE, isLineEdge } from '../../regex/look.js';
 import type { Tested, Tester } from '../../regex/tester.js';
 import type { Origin, Subjects } from '../../rules/allowance.js';
 import type { Expression, FindingKey } from '../../rules/expression.js';
+import { JUDGED_BYTES, looksRandom } from '../../rules/randomness.js';
 import type { Words } from '../../rules/words.js';
 import type { Lines } from '../lines.js';
 
@@ -38,6 +39,11 @@ export class MatchSubjects implements Subjects {
 
   secretHolds(words: Words): boolean {
     return words.find(this.haystack, this.secret.start, this.secret.end) >= 0;
+  }
+
+  secretLooksRandom(): boolean {
+    const { start, end } = this.secret;
+    return looksRandom(this.haystack.slice(start, Math.min(end, start + JUDGED_BYTES)).toString('latin1'));
   }
 
   adjoins(tester: EdgeTester, side: 'before' | 'after'): boolean {

@@ -118,5 +118,5 @@ export const ARGUMENT_RULES = fallbacks([
     { minEntropy: 2.5, allow: NO_PASSWORD }],
   ['generic-command-token', 'Key or token on a command line', 'medium',
     re`${anyOf(re` --?(?:[a-z]+-){0,2}(?:token|secret|api-?key) +`, 'vault login +', optionOf('nuget push', '-k +'), ' (?:-u|--user) ')}["']?(${RANDOM})(?::?["'\s]|$|${MARKUP_END})`,
-    { minEntropy: 3.3, allow: [...NO_ARGUMENT, NOT_RANDOM] }],
+    { minEntropy: 3, allow: [...NO_ARGUMENT, NOT_RANDOM] }],
 ]);

@@ -1,14 +1,14 @@
 /** The values of a Kubernetes Secret, whatever their names. */
 import type { Allowlist, Rule } from '../../rule.js';
 import { anyOf, BASE64, fallbacks, re } from '../parts.js';
-import { BARE_CHAR, LINE_END, MARKUP_END } from './names.js';
+import { KEY_ENTROPY, LINE_END, MARKUP_END, QUOTED_CHAR } from './names.js';
 import { CODE, NOT_RANDOM, REFERENCE, SAMPLE, STAND_IN, WORD } from './non-secrets.js';
 
 /** The base64 of three printable characters, which few names look like four times in a row. */
 const ENCODED_TEXT = '[I-Za-f][C-HS-Xi-ny-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/]';
 const ENCODED = anyOf(`(?:${ENCODED_TEXT}){3}${BASE64}*=*`, `${BASE64}{6,}==?`);
-/** A digit amid other characters. A long value in one piece may have its digits anywhere. */
-const MIXED = anyOf(re`${BARE_CHAR}{4,}\d${BARE_CHAR}*[A-Za-z]${BARE_CHAR}{2,}`, `${BASE64}{12,}=*`);
+/** A digit amid other characters. A long value may have its digits anywhere. */
+const MIXED = anyOf(re`${QUOTED_CHAR}{4,}\d${QUOTED_CHAR}*[A-Za-z]${QUOTED_CHAR}{2,}`, `${QUOTED_CHAR}{12,}`);
 const VALUE_END = re`(?m:["'\r]| +#|$|${MARKUP_END})`;
 const KEY = re`[\w.-]+`;
 
@@ -48,7 +48,7 @@ const IN_DATA = {
   required: [{ id: 'generic-kubernetes-kind', withinLines: 40 }],
   allow: [{ regexes: [`^${WORD}+$`] }],
 };
-const IN_STRING_DATA = { minEntropy: 3, allow: [STAND_IN, NOT_RANDOM, CODE, REFERENCE, SAMPLE] };
+const IN_STRING_DATA = { minEntropy: KEY_ENTROPY, allow: [STAND_IN, NOT_RANDOM, CODE, REFERENCE, SAMPLE] };
 
 // prettier-ignore
 const SINGLE_VALUES = fallbacks([

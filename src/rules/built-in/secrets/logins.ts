@@ -7,9 +7,9 @@ import { CODE, NOT_RANDOM, SAMPLE, STAND_IN } from './non-secrets.js';
 export const LOGIN_RULES = fallbacks([
   ['generic-authorization', 'Token in an Authorization header of any scheme', 'medium',
     re`(?i:authorization)${IS}${QUOTE}?[A-Z][A-Za-z-]{1,19} +(${RANDOM})(?:["'\s\\]|$|${MARKUP_END})`,
-    { minEntropy: 3.3, allow: [STAND_IN, NOT_RANDOM, { regexTarget: 'match', regexes: ['(?i)(?:basic|negotiate|ntlm) '] }] }],
+    { minEntropy: 3, allow: [STAND_IN, NOT_RANDOM, { regexTarget: 'match', regexes: ['(?i)(?:basic|negotiate|ntlm) '] }] }],
   ['generic-url-token', 'Token in place of the user in the URL of a repository', 'high',
-    re`://(${ALNUM}{20,})(?::(?:x-oauth-basic)?)?@(?:github|gitlab|bitbucket|dev\.azure|git\.)`, { minEntropy: 3.3, allow: [STAND_IN, NOT_RANDOM] }],
+    re`://(${ALNUM}{20,})(?::(?:x-oauth-basic)?)?@(?:github|gitlab|bitbucket|dev\.azure|git\.)`, { minEntropy: 3, allow: [STAND_IN, NOT_RANDOM] }],
   ['generic-dsn-password', "Password in an address for Go's MySQL driver or for Oracle", 'high',
     anyOf(re`\w:([^\s:"'\x60]{4,64})@(?:tcp|unix)\(`, re`(?:jdbc:oracle:(?:thin|oci):|sqlplus (?:-\w )?)\w+/([^\s@"'/]{4,})@`), { allow: [STAND_IN, SAMPLE] }],
   ['generic-sql-password', 'Password after a plugin, in double quotes or unquoted in SQL', 'medium',

@@ -11,6 +11,8 @@ export const SECRET_NAME = anyOf(
 );
 export const PASSWORD_NAME = anyOf('pass(?:word|wd|phrase)', '[_.-]p(?:ass|wd)');
 export const NAME_END = re`(?:[_.-]?(?:base|value|prod|production|live|dev|staging|\d))?`;
+/** Of the random keys of 16 hex digits, one in six has under 3 bits a character, and one in 200 under this. */
+export const KEY_ENTROPY = 2.6;
 export const RANDOM = re`[\w+/][\w+/.~-]{15,}=*`;
 
 /**

@@ -1,6 +1,6 @@
 /** Names and values in neighbouring fields, attributes or elements, as settings and templates of deployments have them. */
 import { anyOf, fallbacks, re } from '../parts.js';
-import { BARE_CHAR, LINE_END, NAME_END, OTHER_USE, PASSWORD_NAME, RANDOM } from './names.js';
+import { BARE_CHAR, KEY_ENTROPY, LINE_END, NAME_END, OTHER_USE, PASSWORD_NAME, RANDOM } from './names.js';
 import { NO_KEY, NO_PASSWORD } from './non-secrets.js';
 
 const VALUE = re`(?:[Pp]arameter|[Dd]efault|android:)?[Vv]alue`;
@@ -39,9 +39,9 @@ export const NEIGHBOUR_RULES = fallbacks([
   ['generic-setting-password', 'Value of a setting that is named as a password', 'low',
     beside(PASSWORD, PASSWORD_VALUE), { minEntropy: 2.5, allow: NO_PASSWORD }],
   ['generic-setting-secret', 'Value of a setting that is named as a key, token or secret', 'low',
-    beside(SECRET, RANDOM), { minEntropy: 3, allow: NO_KEY }],
+    beside(SECRET, RANDOM), { minEntropy: KEY_ENTROPY, allow: NO_KEY }],
   ['generic-xml-password', 'Password before its name in XML, or in a Wi-Fi profile', 'low',
     anyOf(before(PASSWORD, PASSWORD_VALUE), '<keyMaterial>([^<]{8,})</'), { minEntropy: 2.5, allow: NO_PASSWORD }],
   ['generic-xml-secret', 'Key before its name in XML, or in a string resource', 'low',
-    anyOf(before(SECRET, RANDOM), re`<string name="\w*(?i:key)"(?: \w+="\w*")?>(${RANDOM})</`), { minEntropy: 3, allow: NO_KEY }],
+    anyOf(before(SECRET, RANDOM), re`<string name="\w*(?i:key)"(?: \w+="\w*")?>(${RANDOM})</`), { minEntropy: KEY_ENTROPY, allow: NO_KEY }],
 ]);

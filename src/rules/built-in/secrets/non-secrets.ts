@@ -17,6 +17,7 @@ export const STAND_IN: Allowlist = {
 export const WORD = '(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}|[A-Z][a-z]|[_./:+=-])';
 export const NOT_RANDOM: Allowlist = {
   description: 'A name, a path or a number',
+  unlessRandom: true,
   regexes: [
     re`^\D*$`,
     '^[^A-Za-z]*$',
@@ -27,8 +28,15 @@ export const NOT_RANDOM: Allowlist = {
   stopwords: ['abcdefg', '1234567'],
 };
 
+export const UNLESS_RANDOM: Allowlist = {
+  description: 'Anything that is not random',
+  regexes: ['^'],
+  unlessRandom: true,
+};
+
 export const CODE: Allowlist = {
   description: 'An expression, also one between two strings; a name; or a phrase that calls itself a secret',
+  unlessRandom: true,
   regexes: [
     re`^[),;\]]|^\+.*\+$|://|^#/\w+/`,
     re`^[!*@$]?[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)+$`,
@@ -49,6 +57,7 @@ export const REFERENCE: Allowlist = {
 const PLAIN_WORD = re`[^\w\s]*(?:(?:\d*_)?[A-Za-z_'./:-]+\d{0,3}|\d+[A-Za-z]{0,2}|[\d.,:/-]+)?[^\w\s]*`;
 export const TEXT: Allowlist = {
   description: 'A message, a format, a pattern or markup',
+  unlessRandom: true,
   regexes: [
     re`^${PLAIN_WORD}(?: +${PLAIN_WORD})+$|^ | $| .*\.$|(?: .*){6}| [-+*/=|&<>?]+ `,
     re`^(?:${WORD}|\\+[nrt"'/]|\\+[ux][0-9A-Fa-f]{2,4}|\\\d{1,3}|%\d?\$?[sdr]|\{\w*\}|[ !?*,()'"\[\]])*$`,
@@ -62,6 +71,7 @@ const ACCENTED = re`\x{c0}-\x{d6}\x{d8}-\x{f6}\x{f8}-\x{17f}`;
 const IDENTIFIER = re`[!*&@$]?[A-Za-z_$${ACCENTED}][\w$${ACCENTED}]*`;
 export const EXPRESSION: Allowlist = {
   description: 'A call, an index, or what lies between two strings',
+  unlessRandom: true,
   regexes: [
     re`^.{160}|^[-+=?:.|&%({\[>\\'"]|[,;(\[{\\:]$|\(\)|^\w{1,2}[,;)}]`,
     re`^${IDENTIFIER}(?:(?:\??\.|->|::)${IDENTIFIER})+(?:\W|$)`,
@@ -73,6 +83,7 @@ export const EXPRESSION: Allowlist = {
 const NAME = re`(?:[A-Za-z_$]+\d*){1,2}[A-Za-z_$]*`;
 export const CODE_AROUND_KEY: Allowlist = {
   description: 'The same, where a long random value may have dots',
+  unlessRandom: true,
   regexes: [
     re`^[-=?:.|&%(){\[\]>,;\\'"]|^\+.*\+$|[,;(\[{\\:]$|\(\)| |://|^#/|::|&\w+=|^/[a-z]+/|/(?:src|lib)/|[,;(\[].{120}`,
     re`^[!*&@$]?${NAME}(?:(?:\??\.|->|::)${NAME})+(?:[^\w.+/-]|$)`,
@@ -83,6 +94,7 @@ export const CODE_AROUND_KEY: Allowlist = {
 
 export const RUN_TOGETHER: Allowlist = {
   description: 'Words and numbers with nothing between them, as in the strings of a Go program',
+  unlessRandom: true,
   regexes: [re`\d{20}|(?:[aeiou][b-df-hj-np-tv-z]{1,2}){5}|(?:[A-Z][a-z]{3,}\W?){3}|\.(?:io|com|org)/`],
   stopwords: [
     'invalid',

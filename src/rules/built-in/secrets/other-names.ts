@@ -29,14 +29,14 @@ const ABOUT_A_SECRET: Allowlist = {
 };
 
 /** One with digits at its end alone, or in one group, is mostly a name. */
-const FEW_DIGITS: Allowlist = { regexes: [re`^\D*\d*\D*$`] };
+const FEW_DIGITS: Allowlist = { regexes: [re`^\D*\d*\D*$`], unlessRandom: true };
 
 // prettier-ignore
 export const OTHER_NAME_RULES = fallbacks([
   ['generic-suffixed-password', 'Value assigned to `PASSWORD_ADMIN` or the like', 'low',
     `(?i:password)${SUFFIX}${IS_PLAINLY}${PASSWORD}`, { minEntropy: 2.5, allow: [...NO_PASSWORD, ABOUT_A_SECRET] }],
   ['generic-suffixed-secret', 'Random value assigned to `TOKEN_CI` or the like', 'low',
-    `(?i:${OTHER_USE}?(?:token|secret|api_?key))${SUFFIX}${IS_PLAINLY}${QUOTE}?(${RANDOM_WITH_DIGIT})`, { minEntropy: 3.3, allow: [...NO_KEY, ABOUT_A_SECRET] }],
+    `(?i:${OTHER_USE}?(?:token|secret|api_?key))${SUFFIX}${IS_PLAINLY}${QUOTE}?(${RANDOM_WITH_DIGIT})`, { minEntropy: 3, allow: [...NO_KEY, ABOUT_A_SECRET] }],
   ['generic-translated-password', 'Value assigned to a word for password in another language, or to `dbpass`', 'low',
     `(?i:${assigned('passwort', 'kennwort', 'wachtwoord', 'senha', 'contrase(?:ñ|n)a', 'mot_?de_?passe', 'dbpass', 'dbpwd')})${PASSWORD}`,
     { minEntropy: 2.5, allow: NO_PASSWORD }],
@@ -48,7 +48,7 @@ export const OTHER_NAME_RULES = fallbacks([
     { minEntropy: 3, allow: [...NO_KEY, SAMPLE, FEW_DIGITS] }],
   ['generic-bare-key', 'Long random value assigned to `key`, `auth` or the like', 'low',
     re`\b(?i:${assigned('key', 'auth', 'creds', 'authorization', 'appid', 'sessionid', 'key-data')})["']?(${ALNUM}[\w+/-]{23,}=*)(?:["'\s&;,]|$|${MARKUP_END})`,
-    { minEntropy: 3.3, allow: [...NO_KEY, SAMPLE, FEW_DIGITS] }],
+    { minEntropy: 3, allow: [...NO_KEY, SAMPLE, FEW_DIGITS] }],
   ['generic-salt', 'Secret key or salt of WordPress', 'medium',
     re`(?:AUTH|LOGGED_IN|NONCE)_(?:KEY|SALT)', +'([ -&(-~]{32,})'`, { minEntropy: 4.2 }],
 ]);

@@ -24,7 +24,7 @@ const PROVIDER_RULES = Object.entries(PROVIDERS).map(([family, names]): Kind => 
     `Random value assigned to the name of a provider: ${names.replaceAll(' ', ', ')}`,
     'medium',
     re`${name}(?:${IS}|', )${QUOTE}?(?:OAuth )?([A-Za-z0-9][\w-]{19,})(?:[^\w/-]|$)`,
-    { minEntropy: 3.3, allow: [STAND_IN, NOT_RANDOM] },
+    { minEntropy: 3, allow: [STAND_IN, NOT_RANDOM] },
   ];
 });
 

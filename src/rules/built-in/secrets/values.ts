@@ -5,6 +5,7 @@ import {
   assigned,
   BARE_CHAR,
   IS_PLAINLY,
+  KEY_ENTROPY,
   LINE_END,
   longWithDigit,
   MARKUP_END,
@@ -15,7 +16,7 @@ import {
   RANDOM,
   SECRET_NAME,
 } from './names.js';
-import { EXPRESSION, NO_KEY, NO_PASSWORD, RUN_TOGETHER, SAMPLE, STAND_IN } from './non-secrets.js';
+import { EXPRESSION, NO_KEY, NO_PASSWORD, SAMPLE, STAND_IN, UNLESS_RANDOM } from './non-secrets.js';
 
 const NAME_CLOSE = re`${QUOTE}?\]?`;
 /** Comparisons, the assignments of Make, R and C#'s properties, and a default after a variable of the environment. */
@@ -74,9 +75,6 @@ const OTHER_KEYS = anyOf(
   'cache|sort|partition|primary|foreign|routing|row|range|object|s3|map|hash|lookup|index|unique|group|resource|project|item|id|hot',
 );
 
-/** Five consonants in a row are rare in words, and usual in twenty random letters. */
-const PRONOUNCEABLE = '(?i)^(?:[^aeiouy0-9]{0,4}[aeiouy0-9])*[^aeiouy0-9]{0,4}$';
-
 /** Google's app passwords are four groups of random letters. Words have vowels, and seldom a rare letter. */
 const APP_PASSWORD = '[a-z]{4}(?: [a-z]{4}){3}';
 const FOUR_WORDS = re`^(?:[a-ik-pr-wy]*[aeiouy][a-ik-pr-wxy]*(?: |$)){4}$|abcd efgh|xxxx`;
@@ -115,7 +113,7 @@ export const VALUE_RULES = fallbacks([
   ['generic-default-password', 'Password that is the default of a variable', 'medium',
     anyOf(re`${PASSWORD}${SHELL_DEFAULT}([!-|~]{6,})\}`, re`(?:PASSWORD|\.password):(\w${BARE_CHAR}{6,})\}`), { minEntropy: 2.5, allow: NO_PASSWORD }],
   ['generic-default-secret', 'Key, token or secret that is the default of a variable', 'medium',
-    re`${SECRET}${SHELL_DEFAULT}([\w+/.~-][!-|~]{15,})\}`, { minEntropy: 3, allow: NO_KEY }],
+    re`${SECRET}${SHELL_DEFAULT}([\w+/.~-][!-|~]{15,})\}`, { minEntropy: KEY_ENTROPY, allow: NO_KEY }],
   // Apart from the next, so that the kernels read back far enough to tell `pass=` from `class=`.
   ['generic-pass', 'Value assigned to `pass`', 'medium',
     re`(?:\b[Pp]|[a-z]P)(?i:ass)${IS_PLAINLY}${quoted(6)}`,
@@ -126,22 +124,22 @@ export const VALUE_RULES = fallbacks([
     { minEntropy: 2.5, allow: NO_PASSWORD }],
   // Three rules, since the automaton of one would be cut off, and pass too many candidates.
   ['generic-secret-string', 'Quoted key, token or secret with escapes, or apart from its name', 'medium',
-    `${SECRET}${TO_QUOTE}${QUOTED_KEY}`, { minEntropy: 3, allow: NO_KEY }],
+    `${SECRET}${TO_QUOTE}${QUOTED_KEY}`, { minEntropy: KEY_ENTROPY, allow: NO_KEY }],
   ['generic-secret-text', 'Key, token or secret in an element or an argument', 'medium',
     `${SECRET}${anyOf(`${TO_ARGUMENT}(${RANDOM})${QUOTE}`, `${TO_TEXT}(${RANDOM})${TEXT_END}`, re` +(${ALNUM}[A-Za-z0-9-]{19,})(?:["']| [-\\]|${LINE_END})`)}`,
-    { minEntropy: 3, allow: NO_KEY }],
+    { minEntropy: KEY_ENTROPY, allow: NO_KEY }],
   ['generic-secret-value', 'Key, token or secret that is unquoted to the end of its line, or apart from its name', 'medium',
     `${SECRET}${anyOf(`[ \t]*[:=][ \t]*(${withDigit('!#-&(-/:-~', '!-~', '?')})${LINE_END}`, re`${TO_TOKEN}(${withDigit('A-Za-z_+/.~-', re`\w+/.~-`)}(?::${RANDOM})*=*)`)}`,
-    { minEntropy: 3, allow: [...NO_KEY, { regexes: ['^.{0,15}$'] }] }],
+    { minEntropy: KEY_ENTROPY, allow: [...NO_KEY, { regexes: ['^.{0,15}$'] }] }],
   ['generic-scrambled-value', 'Generated password or secret with any punctuation, at the end of its line', 'low',
     `(?i:${assigned('password', 'secret', 'secret_?key')})${anyOf(`["'](${SCRAMBLED})["'][,;]?`, `(${SCRAMBLED})`)}${LINE_END}`,
     { minEntropy: 3.2, allow: [NOT_SCRAMBLED] }],
   ['generic-lettered-key', 'Key, token or secret of random letters, with few digits or none', 'low',
-    re`(?i:${OTHER_USE}?${assigned('token', 'secret', 'api[_-]?key', 'secret_?key', 'access_?key')})${QUOTE}?(${ALNUM}{20,})(?:[\s"'&]|$|${MARKUP_END})`,
-    { minEntropy: 3.5, allow: [STAND_IN, NAMES_NO_SECRET, SAMPLE, RUN_TOGETHER, { regexes: [re`^[a-z\d]*(?:[A-Z]{1,5}(?:[a-z]{2,}\d*|\d+))+[A-Z]*$`, PRONOUNCEABLE], stopwords: ['secret', 'token'] }] }],
+    re`(?i:${OTHER_USE}?${assigned('token', 'secret', 'api[_-]?key', 'secret_?key', 'access_?key')})${QUOTE}?([\w+/-]{16,}=*)(?:[\s"'&]|$|${MARKUP_END})`,
+    { minEntropy: 3, allow: [UNLESS_RANDOM, STAND_IN, NAMES_NO_SECRET, SAMPLE, { stopwords: ['secret', 'token'] }] }],
   ['generic-key', 'Random value assigned to a key of any other kind', 'low',
     re`[A-Za-z][A-Za-z0-9]{1,15}[_. -]?${anyOf(`(?i:key)${IS_PLAINLY}`, `_(?i:pat)${IS_PLAINLY}`, ' --key[ =]')}${QUOTE}?(${longWithDigit(20, 'A-Za-z', 'A-Za-z_+/.-')}=*)`,
-    { minEntropy: 3.3, allow: [...NO_KEY, { regexTarget: 'match', regexes: [re`^\w*(?i:${OTHER_KEYS}[_. -]?key)|^[a-z]+key|^\w+ (?i:key) ==`] }] }],
+    { minEntropy: 3, allow: [...NO_KEY, { regexTarget: 'match', regexes: [re`^\w*(?i:${OTHER_KEYS}[_. -]?key)|^[a-z]+key|^\w+ (?i:key) ==`] }] }],
   ['generic-word-password', 'Password of words, where it cannot be a name or a label', 'low',
     anyOf(re`(?:_PASS=|PASSWD=|PASSWORD=)["']?([A-Za-z][a-z-]{6,}|\d{6,})["']?${LINE_END}`,
       re`(?i:password)(?: ===? | is )["']([a-z]{7,})["']`,

@@ -62,6 +62,22 @@ await t.test('each value of a Kubernetes Secret is one hit', async (t) => {
   );
 });
 
+await t.test('a long map is found as a whole, on either side of its kind', async (t) => {
+  const values = Array.from({ length: 150 }, () => btoa(fill('{a20}', random)));
+  const data = { empty: '', ...Object.fromEntries(values.map((value, i) => [`v${i}`, value])) };
+  const lines = Object.entries(data).map(([name, value]) => `  ${name}: ${value || '""'}\n`);
+  const map = `data:\n${lines.toSpliced(70, 0, '  # a note\n', '  key: {{ .key | b64enc }}\n').join('')}`;
+  const valuesIn = async (text) => (await secretsIn(text, { decode: [] })).map(([, value]) => value);
+  for (const text of [
+    `${map}kind: Secret\n`,
+    `kind: Secret\n${map}`.replaceAll('\n', '\r\n'),
+    `items:\n- apiVersion: v1\n${`${map}kind: Secret`.replace(/^/gm, '  ')}`,
+    JSON.stringify({ data, kind: 'Secret' }, null, 4),
+  ])
+    t.same(await valuesIn(text), values);
+  t.same(await valuesIn(`${map}kind: ConfigMap\n`), []);
+});
+
 await t.test('values with neutral names are a hit each, in stringData and in JSON without spaces', async (t) => {
   const valuesIn = async (text) => (await secretsIn(text, { decode: [] })).map(([, value]) => value);
   const values = Array.from({ length: 20 }, () => fill('{a8}7{a4}Q{a6}', random));

@@ -19,10 +19,16 @@ const LATER_DATA = anyOf(`"(${ENCODED}|${BASE64}{9,}=*)"`, ANY_DATA);
 const COMPACT_DATA = re`"data":\{(?:"${KEY}":${ANY_DATA},)*?"${KEY}":"(${ENCODED})"(?:,"${KEY}":${LATER_DATA})*`;
 const JSON_STRINGS = re`stringData": ?\{(?:\s*"${KEY}": ?(?:"(${MIXED})"|"(?:[^"\\\n]|\\.)*"|null),?)+`;
 
+/** A comment, or one of Helm's directives. */
+const REMARK = re` *(?:#|\{\{)[^\n]*`;
+const DATA_LINE = re` +["']?${KEY}["']?: ["']?(?:(${ENCODED})|${BASE64}*=*|\{\{[^\n]*)["']?,?(?: +#[^\n]*)?\r?(?m:$)`;
+/** Its far values are out of the kind's usual reach. Only such a map gets more, since a live stream waits that long. */
+const LONG_DATA = re`\bdata"?:(?: \{)?\r?(?:\n${anyOf(DATA_LINE, REMARK)}){20,}`;
+
 /** A map in YAML. Values, comments, Helm's directives, empty lines and each `otherLine` belong to it. */
 function yamlStrings(before: string, otherLine: string): string {
   const value = re` +["']?${KEY}["']?: +["']?(${MIXED})(?:["']|${LINE_END})[^\n]*`;
-  const line = anyOf(value, re` *(?:#|\{\{)[^\n]*`, re` *\r?(?m:$)`, otherLine);
+  const line = anyOf(value, REMARK, re` *\r?(?m:$)`, otherLine);
   return re`${before}stringData: *(?:#[^\n]*)?\r?(?:\n${line})+`;
 }
 const TOP_STRINGS = yamlStrings('(?m:^)', re` [^\n]*`);
@@ -61,6 +67,8 @@ const SINGLE_VALUES = fallbacks([
 
 // prettier-ignore
 const MAPS = fallbacks([
+  ['generic-kubernetes-data', 'Value in the data of a Kubernetes Secret that has 20 or more', 'high', LONG_DATA,
+    { ...IN_DATA, required: [{ id: 'generic-kubernetes-kind', withinLines: 1000 }] }],
   ['generic-kubernetes-json', 'Value in the data of a Kubernetes Secret, in JSON without spaces', 'high', COMPACT_DATA, IN_DATA],
   ['generic-kubernetes-string', 'Random value in the stringData of a Kubernetes Secret', 'high', TOP_STRINGS, IN_STRING_DATA],
   ['generic-kubernetes-string-nested', 'Random value in the stringData of a Kubernetes Secret within other YAML', 'high', NESTED_STRINGS, IN_STRING_DATA],

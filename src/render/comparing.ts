@@ -111,9 +111,10 @@ function specificBeforeGeneric(set: RuleSet): Comparison {
           : specific.someHolding(first, last, secretTextOf(hit), yields));
       if (!isHeld) return horizon.line > line || horizon.start > end + REACH || undefined;
       if (horizon.start < end) return undefined;
-      // One that starts earlier may have been passed on already.
+      // One that comes earlier may have been passed on already.
       for (const other of sharingSecret(hit, specific))
-        if ((other.start > start || flags & DECODED) && yields(other)) (other.replaced ??= []).push(hit);
+        if (((other.start - start || other.rule - hit.rule) > 0 || flags & DECODED) && yields(other))
+          (other.replaced ??= []).push(hit);
       return false;
     },
   };

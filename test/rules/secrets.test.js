@@ -66,7 +66,7 @@ await t.test('a long map is found as a whole, on either side of its kind', async
   const values = Array.from({ length: 150 }, () => btoa(fill('{a20}', random)));
   const data = { empty: '', ...Object.fromEntries(values.map((value, i) => [`v${i}`, value])) };
   const lines = Object.entries(data).map(([name, value]) => `  ${name}: ${value || '""'}\n`);
-  const map = `data:\n${lines.toSpliced(70, 0, '  # a note\n', '  key: {{ .key | b64enc }}\n').join('')}`;
+  const map = `data:\n${lines.toSpliced(70, 0, '  # a note\n\n', '  key: {{ .key | b64enc }}\n').join('')}`;
   const valuesIn = async (text) => (await secretsIn(text, { decode: [] })).map(([, value]) => value);
   for (const text of [
     `${map}kind: Secret\n`,
@@ -96,7 +96,13 @@ await t.test('values with neutral names are a hit each, in stringData and in JSO
 
 await t.test('a long value in stringData may have its digits anywhere', async (t) => {
   const values = ['7q4LwZpVkRmXtBnHcYdF', 'qLwZpVkRmXtBnHcYd7F4'];
-  const lines = [...values, 'ProductionCluster01', 'k8s-node-1'].map((value, i) => `  v${i}: ${value}\n`);
+  const lines = [
+    ...values,
+    'ProductionCluster01',
+    'k8s-node-1',
+    'kafka-0:9092,kafka-1:9092',
+    'ghcr.io/acme/app:v1.2.3',
+  ].map((value, i) => `  v${i}: ${value}\n`);
   t.same(
     (await secretsIn(`stringData:\n${lines.join('')}`)).map(([, value]) => value),
     values,
@@ -126,8 +132,28 @@ await t.test('a generated value is found even if it could be read as a name', as
   for (const put of places.slice(0, 2)) t.same(await secretsIn(names.map(put).join('\n')), []);
 });
 
+await t.test('an unquoted value is taken whole, and replaces the hit on its start', async (t) => {
+  for (const [name, start, rest] of [
+    ['DB_PASSWORD', 'TcVimnTRJsqlzRq', '&W6Au'],
+    ['SECRET_KEY', 'k3x9q2wz7v5m1n8b4', '@j(#s)=u7'],
+  ]) {
+    const text = `${name}=${start}${rest}\n`;
+    t.equal(String(await redact(server, 'secrets?replace=remove', text)), `${name}=\n`);
+    const { hits } = await server.scan('secrets', [`${name}=${start}\n`]);
+    t.same((await server.scan('secrets', [text], { ignore: [hits[0].fingerprint] })).hits, []);
+    for (const other of [`/a?${name}=${start}&user=ann\n`, `[![a](/b?${name}=${start}&c)](https://a.test)\n`])
+      t.equal(String(await redact(server, 'secrets?replace=remove', other)), other.replace(start, ''));
+  }
+});
+
 await t.test("a URL's password need not be escaped, but a port and a path are none", async (t) => {
-  for (const password of ['Zq7/Lw2+Vk9Rm4Xt==', '47/qLwZpVkRmXtBnHc', 'Tr0ub#dor3?x', 'a@Zq7#Lw2Vk9'])
+  for (const password of [
+    'Zq7/Lw2+Vk9Rm4Xt==',
+    '47qLw/ZpVkRmXtBnHc',
+    'summer#2024Rain',
+    'Tr0ub#dor3?x',
+    'a@Zq7#Lw2Vk9',
+  ])
     t.same(await secretsIn(`mysql://app:${password}@db/main`), [['database-url', password]]);
   const others = [
     'http://localhost:5173/node_modules/@vite/client',
@@ -135,10 +161,13 @@ await t.test("a URL's password need not be escaped, but a port and a path are no
     '[http://localhost:3000](/users/ann/@me)',
     'http://host:PORT/packages/left-pad@1',
     'docker://localhost:5000/k8s-jwt-svc@sha256:0f',
+    'git+ssh://git@git.test:Acme/tools2.git@main',
+    'https://registry.test:4873/3f9a8c7e1b2d4f6a/react@18.2.0',
+    'http://my-service:http-web/users/ann@corp.test',
     'file://C:/Users/Ann/logo@2x.png',
   ];
   t.same(await secretsIn(others.join('\n')), []);
-  t.same(await secretsIn('http://proxy:8080/https://ann:Zq7Lw2@b.test'), [['generic-url-password', 'Zq7Lw2']]);
+  t.same(await secretsIn('http://proxy:8080/to/@https://ann:Zq7Lw2@b.test'), [['generic-url-password', 'Zq7Lw2']]);
 });
 
 await t.test('`unlessRandom` keeps only the tests of the text from excusing a generated secret', async (t) => {

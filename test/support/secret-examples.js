@@ -421,6 +421,8 @@ export const SECRET_EXAMPLES = {
   'generic-short-secret': ['JWT_SECRET=«{=q7Lw2ZpV9k4R|sha256Secret}»'],
   'generic-bare-key': ['key = "«{a32|8}»"', 'https://a.test/v1?appid=«{h32|8}»&q=1'],
   'generic-salt': ["define('AUTH_SALT', '«{a30|0}#( %{a30|0}»');"],
+  'unquoted-password': ['DB_PASSWORD=«Zq7{a9}&{=W6Au|user=ann}»'],
+  'unquoted-secret': ['SECRET_KEY=«Zq7{a20}{=@x(9)k|@git.test}»'],
   'generic-kubernetes-data': [`kind: {=Secret|ConfigMap}\ndata:\n${'  on: MQ==\n'.repeat(45)}  seed: «{b43}=»`],
   'generic-kubernetes-string': ['stringData:\n  user: ann\n  upstream: «{=q7Lw2ZpV9k4Rm4XtB8|orders-db}»'],
   'generic-kubernetes-string-nested': ['- stringData:\n    user: ann\n    upstream: «{=q7Lw2ZpV9k4Rm4XtB8|orders-db}»'],

@@ -1,9 +1,10 @@
 /** Secrets with no format of their own, which only their place gives away. */
-import type { Allowlist } from '../../rule.js';
+import type { Allowlist, RuleFilters } from '../../rule.js';
 import { anyOf, BASE64, IS, QUOTE, re, tagged } from '../parts.js';
 import {
   BARE_CHAR,
   KEY_ENTROPY,
+  LINE_END,
   MARKUP_END,
   NAME_END,
   NAMES_NO_SECRET,
@@ -18,18 +19,39 @@ import { CODE, NOT_RANDOM, REFERENCE, STAND_IN } from './non-secrets.js';
 
 const DATABASES =
   'postgres(?:ql)?|mysql|mariadb|mongodb|rediss?|amqps?|mssql|sqlserver|oracle|clickhouse|cockroachdb|neo4j';
-/** People paste generated passwords into URLs without escaping them. With no `:` in it, this hides no URL within a path. */
-const UNESCAPED = re`[!#-&(-9;=?-\[\]-_a-~]{8,}`;
-const NOT_A_PASSWORD: Allowlist[] = [
+const URL_CHAR = re`[!#-&(-9;=?-\[\]-_a-~]`;
+const ESCAPED = re`[^\s:/?#"'<>\\\x00]*:([^\s/?#"'<>\\\x60\x00-\x1f]{3,})`;
+/** People paste generated passwords into URLs as they are. This one starts like no port, and its user is no host's name. */
+const UNESCAPED = re`[\w-]*:((?:\d*[A-Za-z+]|[!#$%&*@^/_-])${URL_CHAR}{7,})`;
+const LOGIN = re`:(?://|\\/\\/)${anyOf(ESCAPED, UNESCAPED)}@(?:\w[\w.-]{0,63}|[\[$\{])`;
+const NOT_A_LOGIN: Allowlist[] = [
   STAND_IN,
   {
-    description: 'A port or its name, and then a path or a query',
-    regexes: [re`^(?:\d{1,5}(?:\W.*)?|[A-Za-z_]*(?i:port)\w*|[$%{(\[].*[})\]sd]|\$\w+|\*|[a-z]*)[/?#]`],
+    description: "A path or a query, after a drive or a port's name",
     unlessRandom: true,
+    regexes: [re`^\D*[/?#]\D*$|^[^A-Z]*/[^A-Z]*$|^/|^\W?\w*(?i:port)\w*[/?#]|\?\w+=`],
   },
   { description: "An image's tag and digest", regexTarget: 'match', regexes: ['@sha(?:256|512)$'] },
 ];
-const LOGIN = re`:(?://|\\/\\/)[^\s:/?#"'<>\\\x00]*:([^\s/?#"'<>\\\x60\x00-\x1f]{3,}|${UNESCAPED})@(?:\w[\w.-]{0,63}|[\[$\{])`;
+
+/**
+ * A generic rule ends an unquoted value at a mark, as a query needs. Where the line is no query, this takes the rest too.
+ * It is not generic, so that it replaces that hit, and a baseline with that still suppresses it.
+ */
+function wholeOf(generic: string, name: string, start: string): [string, RuleFilters] {
+  return [
+    re`(?i:${name}${NAME_END})(?: ?= ?|: )(${start}${QUOTED_CHAR}*)${LINE_END}`,
+    {
+      required: [{ id: generic, withinLines: 0 }],
+      allow: [
+        {
+          description: 'A query, an escape, a host, code or markup',
+          regexes: [re`[&;?][\w.%\[\]-]+=|^[\w+/.~-]+%[23][B-F]|@[\w-]+\.[a-z]{2}|&amp;|&&$|</|://|\]\(|\)[.,;]`],
+        },
+      ],
+    },
+  ];
+}
 
 /** A name and its value with no `=` between them: `#define`, `ENV`, and calls such as PHP's `define`. */
 function defined(name: string, value: string): string {
@@ -44,15 +66,20 @@ function defined(name: string, value: string): string {
 // prettier-ignore
 export const CREDENTIAL_RULES = [
   ...tagged('database', [
-    ['database-url', 'Password in a database or broker URL', 'high', re`(?i:${DATABASES})(?:\+\w{1,12})?${LOGIN}`, { allow: NOT_A_PASSWORD }],
+    ['database-url', 'Password in a database or broker URL', 'high', re`(?i:${DATABASES})(?:\+\w{1,12})?${LOGIN}`, { allow: NOT_A_LOGIN }],
     ['connection-string', 'Password in an ADO.NET, ODBC or JDBC connection string', 'high',
       re`(?i)(?:\b(?:server|data source|host|user id|uid)=[^\r\n;"]+;|jdbc:\w+:)(?:[^\r\n"]*?[;?&])?? ?(?:password|pwd)=([^\s;&"'<\\]{4,})`,
       { allow: [STAND_IN] }],
     ['sql-password', 'Password in an SQL statement', 'high',
       re`(?i)\b(?:identified by|(?:with|encrypted|login) password) +'([^\s'\\]{7,})'`, { minEntropy: 2.5, allow: [STAND_IN, CODE] }],
   ]),
+  ...tagged('assignment', [
+    ['unquoted-password', 'Unquoted password with an ampersand in it', 'medium', ...wholeOf('generic-password', PASSWORD_NAME, `${BARE_CHAR}{7,}&`)],
+    ['unquoted-secret', 'Unquoted key, token or secret with punctuation near its end', 'medium',
+      ...wholeOf('generic-secret', SECRET_NAME, re`${RANDOM_WITH_DIGIT}(?:[!#$%&*@^]|[()]${QUOTED_CHAR}*\w)`)],
+  ]),
   ...tagged('generic', [
-    ['generic-url-password', 'Password in a URL', 'high', re`[A-Za-z][A-Za-z0-9+]{1,15}${LOGIN}`, { allow: NOT_A_PASSWORD }],
+    ['generic-url-password', 'Password in a URL', 'high', re`[A-Za-z][A-Za-z0-9+]{1,15}${LOGIN}`, { allow: NOT_A_LOGIN }],
     ['generic-bearer-token', 'Bearer token', 'high',
       re`(?i:\bbearer|authorization${IS}${QUOTE}?(?:token|api-?key)) +(-*${RANDOM})`, { minEntropy: KEY_ENTROPY, allow: [STAND_IN, NOT_RANDOM] }],
     ['generic-basic-auth', 'Password in an Authorization header', 'high',

@@ -8,7 +8,11 @@ import { CODE, NOT_RANDOM, REFERENCE, SAMPLE, STAND_IN, WORD } from './non-secre
 const ENCODED_TEXT = '[I-Za-f][C-HS-Xi-ny-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/]';
 const ENCODED = anyOf(`(?:${ENCODED_TEXT}){3}${BASE64}*=*`, `${BASE64}{6,}==?`);
 /** A digit amid other characters. A long value may have its digits anywhere. */
-const MIXED = anyOf(re`${QUOTED_CHAR}{4,}\d${QUOTED_CHAR}*[A-Za-z]${QUOTED_CHAR}{2,}`, `${QUOTED_CHAR}{12,}`);
+const MIXED = anyOf(
+  re`${QUOTED_CHAR}{4,}\d${QUOTED_CHAR}*[A-Za-z]${QUOTED_CHAR}{2,}`,
+  `${BASE64}{12,}=*`,
+  `${QUOTED_CHAR}{0,5}[A-Z]${QUOTED_CHAR}{10,}`,
+);
 const VALUE_END = re`(?m:["'\r]| +#|$|${MARKUP_END})`;
 const KEY = re`[\w.-]+`;
 
@@ -19,16 +23,16 @@ const LATER_DATA = anyOf(`"(${ENCODED}|${BASE64}{9,}=*)"`, ANY_DATA);
 const COMPACT_DATA = re`"data":\{(?:"${KEY}":${ANY_DATA},)*?"${KEY}":"(${ENCODED})"(?:,"${KEY}":${LATER_DATA})*`;
 const JSON_STRINGS = re`stringData": ?\{(?:\s*"${KEY}": ?(?:"(${MIXED})"|"(?:[^"\\\n]|\\.)*"|null),?)+`;
 
-/** A comment, or one of Helm's directives. */
-const REMARK = re` *(?:#|\{\{)[^\n]*`;
-const DATA_LINE = re` +["']?${KEY}["']?: ["']?(?:(${ENCODED})|${BASE64}*=*|\{\{[^\n]*)["']?,?(?: +#[^\n]*)?\r?(?m:$)`;
+/** A comment, one of Helm's directives, or an empty line. */
+const REMARK = re` *(?:(?:#|\{\{)[^\n]*|\r?(?m:$))`;
+const DATA_LINE = re` +["']?${KEY}["']?: (?:["']|[|>]-?\r?\n +)?(?:(${ENCODED})|${BASE64}*=*|\{\{[^\n]*)["']?,?(?: +#[^\n]*)?\r?(?m:$)`;
 /** Its far values are out of the kind's usual reach. Only such a map gets more, since a live stream waits that long. */
-const LONG_DATA = re`\bdata"?:(?: \{)?\r?(?:\n${anyOf(DATA_LINE, REMARK)}){20,}`;
+const LONG_DATA = re`\bdata"?:(?: \{| +#[^\n]*)?\r?(?:\n${anyOf(DATA_LINE, REMARK)}){20,}`;
 
 /** A map in YAML. Values, comments, Helm's directives, empty lines and each `otherLine` belong to it. */
 function yamlStrings(before: string, otherLine: string): string {
   const value = re` +["']?${KEY}["']?: +["']?(${MIXED})(?:["']|${LINE_END})[^\n]*`;
-  const line = anyOf(value, REMARK, re` *\r?(?m:$)`, otherLine);
+  const line = anyOf(value, REMARK, otherLine);
   return re`${before}stringData: *(?:#[^\n]*)?\r?(?:\n${line})+`;
 }
 const TOP_STRINGS = yamlStrings('(?m:^)', re` [^\n]*`);
@@ -54,7 +58,8 @@ const IN_DATA = {
   required: [{ id: 'generic-kubernetes-kind', withinLines: 40 }],
   allow: [{ regexes: [`^${WORD}+$`] }],
 };
-const IN_STRING_DATA = { minEntropy: KEY_ENTROPY, allow: [STAND_IN, NOT_RANDOM, CODE, REFERENCE, SAMPLE] };
+const LIST: Allowlist = { description: 'A list in lower case, as of hosts', regexes: ['^[^A-Z]*[,;][^A-Z]*$'] };
+const IN_STRING_DATA = { minEntropy: KEY_ENTROPY, allow: [STAND_IN, NOT_RANDOM, CODE, REFERENCE, SAMPLE, LIST] };
 
 // prettier-ignore
 const SINGLE_VALUES = fallbacks([
@@ -67,7 +72,7 @@ const SINGLE_VALUES = fallbacks([
 
 // prettier-ignore
 const MAPS = fallbacks([
-  ['generic-kubernetes-data', 'Value in the data of a Kubernetes Secret that has 20 or more', 'high', LONG_DATA,
+  ['generic-kubernetes-data', 'Value in the data of a Kubernetes Secret with 20 or more values', 'high', LONG_DATA,
     { ...IN_DATA, required: [{ id: 'generic-kubernetes-kind', withinLines: 1000 }] }],
   ['generic-kubernetes-json', 'Value in the data of a Kubernetes Secret, in JSON without spaces', 'high', COMPACT_DATA, IN_DATA],
   ['generic-kubernetes-string', 'Random value in the stringData of a Kubernetes Secret', 'high', TOP_STRINGS, IN_STRING_DATA],

@@ -28,12 +28,6 @@ export const NOT_RANDOM: Allowlist = {
   stopwords: ['abcdefg', '1234567'],
 };
 
-export const UNLESS_RANDOM: Allowlist = {
-  description: 'Anything that is not random',
-  regexes: ['^'],
-  unlessRandom: true,
-};
-
 export const CODE: Allowlist = {
   description: 'An expression, also one between two strings; a name; or a phrase that calls itself a secret',
   unlessRandom: true,

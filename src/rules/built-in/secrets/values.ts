@@ -16,7 +16,7 @@ import {
   RANDOM,
   SECRET_NAME,
 } from './names.js';
-import { EXPRESSION, NO_KEY, NO_PASSWORD, SAMPLE, STAND_IN, UNLESS_RANDOM } from './non-secrets.js';
+import { EXPRESSION, NO_KEY, NO_PASSWORD, RUN_TOGETHER, SAMPLE, STAND_IN } from './non-secrets.js';
 
 const NAME_CLOSE = re`${QUOTE}?\]?`;
 /** Comparisons, the assignments of Make, R and C#'s properties, and a default after a variable of the environment. */
@@ -74,6 +74,15 @@ const OTHER_KEYS = anyOf(
   'pub(?:lic|lishable)?|site|host|gpg|pgp|ssh|verify|websocket|idempotency',
   'cache|sort|partition|primary|foreign|routing|row|range|object|s3|map|hash|lookup|index|unique|group|resource|project|item|id|hot',
 );
+
+const NOT_LETTERED: Allowlist = {
+  description: 'Short, in parts, in camel case, or without five consonants in a row',
+  unlessRandom: true,
+  regexes: [
+    re`^.{0,19}$|[^A-Za-z0-9]|^[a-z\d]*(?:[A-Z]{1,5}(?:[a-z]{2,}\d*|\d+))+[A-Z]*$`,
+    '(?i)^(?:[^aeiouy0-9]{0,4}[aeiouy0-9])*[^aeiouy0-9]{0,4}$',
+  ],
+};
 
 /** Google's app passwords are four groups of random letters. Words have vowels, and seldom a rare letter. */
 const APP_PASSWORD = '[a-z]{4}(?: [a-z]{4}){3}';
@@ -136,7 +145,7 @@ export const VALUE_RULES = fallbacks([
     { minEntropy: 3.2, allow: [NOT_SCRAMBLED] }],
   ['generic-lettered-key', 'Key, token or secret of random letters, with few digits or none', 'low',
     re`(?i:${OTHER_USE}?${assigned('token', 'secret', 'api[_-]?key', 'secret_?key', 'access_?key')})${QUOTE}?([\w+/-]{16,}=*)(?:[\s"'&]|$|${MARKUP_END})`,
-    { minEntropy: 3, allow: [UNLESS_RANDOM, STAND_IN, NAMES_NO_SECRET, SAMPLE, { stopwords: ['secret', 'token'] }] }],
+    { minEntropy: 3, allow: [NOT_LETTERED, RUN_TOGETHER, STAND_IN, NAMES_NO_SECRET, SAMPLE, { stopwords: ['secret', 'token'] }] }],
   ['generic-key', 'Random value assigned to a key of any other kind', 'low',
     re`[A-Za-z][A-Za-z0-9]{1,15}[_. -]?${anyOf(`(?i:key)${IS_PLAINLY}`, `_(?i:pat)${IS_PLAINLY}`, ' --key[ =]')}${QUOTE}?(${longWithDigit(20, 'A-Za-z', 'A-Za-z_+/.-')}=*)`,
     { minEntropy: 3, allow: [...NO_KEY, { regexTarget: 'match', regexes: [re`^\w*(?i:${OTHER_KEYS}[_. -]?key)|^[a-z]+key|^\w+ (?i:key) ==`] }] }],

@@ -141,6 +141,8 @@ await t.test('an unquoted value is taken whole, and replaces the hit on its star
     t.equal(String(await redact(server, 'secrets?replace=remove', text)), `${name}=\n`);
     const { hits } = await server.scan('secrets', [`${name}=${start}\n`]);
     t.same((await server.scan('secrets', [text], { ignore: [hits[0].fingerprint] })).hits, []);
+    const [whole] = (await server.scan('secrets', [text])).hits;
+    t.same([whole.preview, whole.secretId], [start[0], undefined], 'it gives no more away than a generic hit');
     for (const other of [`/a?${name}=${start}&user=ann\n`, `[![a](/b?${name}=${start}&c)](https://a.test)\n`])
       t.equal(String(await redact(server, 'secrets?replace=remove', other)), other.replace(start, ''));
   }

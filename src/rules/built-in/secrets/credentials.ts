@@ -73,7 +73,8 @@ export const CREDENTIAL_RULES = [
     ['sql-password', 'Password in an SQL statement', 'high',
       re`(?i)\b(?:identified by|(?:with|encrypted|login) password) +'([^\s'\\]{7,})'`, { minEntropy: 2.5, allow: [STAND_IN, CODE] }],
   ]),
-  ...tagged('assignment', [
+  // With this tag, their previews and hashes give as little away as those of the generic rules.
+  ...tagged('credential', [
     ['unquoted-password', 'Unquoted password with an ampersand in it', 'medium', ...wholeOf('generic-password', PASSWORD_NAME, `${BARE_CHAR}{7,}&`)],
     ['unquoted-secret', 'Unquoted key, token or secret with punctuation near its end', 'medium',
       ...wholeOf('generic-secret', SECRET_NAME, re`${RANDOM_WITH_DIGIT}(?:[!#$%&*@^]|[()]${QUOTED_CHAR}*\w)`)],

@@ -15,6 +15,9 @@ async function secretsIn(text, options) {
   });
 }
 
+const valuesIn = async (text, options) => (await secretsIn(text, options)).map(([, value]) => value);
+const plainValuesIn = (text) => valuesIn(text, { decode: [] });
+
 await t.test('a quoted value is the secret as a whole', async (t) => {
   const value = String.raw`kW6^pD3\tZ8*mQ2x`;
   t.same(await secretsIn(`password: '${value}'`), [['generic-password-value', value]]);
@@ -67,31 +70,29 @@ await t.test('a long map is found as a whole, on either side of its kind', async
   const data = { empty: '', ...Object.fromEntries(values.map((value, i) => [`v${i}`, value])) };
   const lines = Object.entries(data).map(([name, value]) => `  ${name}: ${value || '""'}\n`);
   const map = `data:\n${lines.toSpliced(70, 0, '  # a note\n\n', '  key: {{ .key | b64enc }}\n').join('')}`;
-  const valuesIn = async (text) => (await secretsIn(text, { decode: [] })).map(([, value]) => value);
   for (const text of [
     `${map}kind: Secret\n`,
     `kind: Secret\n${map}`.replaceAll('\n', '\r\n'),
     `items:\n- apiVersion: v1\n${`${map}kind: Secret`.replace(/^/gm, '  ')}`,
     JSON.stringify({ data, kind: 'Secret' }, null, 4),
   ])
-    t.same(await valuesIn(text), values);
-  t.same(await valuesIn(`${map}kind: ConfigMap\n`), []);
+    t.same(await plainValuesIn(text), values);
+  t.same(await plainValuesIn(`${map}kind: ConfigMap\n`), []);
 });
 
 await t.test('values with neutral names are a hit each, in stringData and in JSON without spaces', async (t) => {
-  const valuesIn = async (text) => (await secretsIn(text, { decode: [] })).map(([, value]) => value);
   const values = Array.from({ length: 20 }, () => fill('{a8}7{a4}Q{a6}', random));
   const lines = values.map((value, i) => `  user${i}: ann\n\n  # a note\n  v${i}: "${value}"\n`);
-  t.same(await valuesIn(`stringData:\n${lines.join('')}`), values);
+  t.same(await plainValuesIn(`stringData:\n${lines.join('')}`), values);
   const json = (name, list) => JSON.stringify({ kind: 'Secret', [name]: Object.fromEntries(list.entries()) });
-  t.same(await valuesIn(json('stringData', values)), values);
-  t.same(await valuesIn(json('data', values.map(btoa))), values.map(btoa));
+  t.same(await plainValuesIn(json('stringData', values)), values);
+  t.same(await plainValuesIn(json('data', values.map(btoa))), values.map(btoa));
   const data = { a: btoa(values[0]), password: btoa(values[1]), z: btoa(values[2]) };
   for (const secret of [
     { apiVersion: 'v1', data, kind: 'Secret' },
     { kind: 'Secret', metadata: { labels: { a: 'b' } }, type: 'Opaque', data },
   ])
-    t.same((await valuesIn(JSON.stringify(secret))).sort(), Object.values(data).sort());
+    t.same((await plainValuesIn(JSON.stringify(secret))).sort(), Object.values(data).sort());
 });
 
 await t.test('a long value in stringData may have its digits anywhere', async (t) => {
@@ -103,10 +104,7 @@ await t.test('a long value in stringData may have its digits anywhere', async (t
     'kafka-0:9092,kafka-1:9092',
     'ghcr.io/acme/app:v1.2.3',
   ].map((value, i) => `  v${i}: ${value}\n`);
-  t.same(
-    (await secretsIn(`stringData:\n${lines.join('')}`)).map(([, value]) => value),
-    values,
-  );
+  t.same(await valuesIn(`stringData:\n${lines.join('')}`), values);
 });
 
 await t.test('a generated value is found even if it could be read as a name', async (t) => {
@@ -193,7 +191,6 @@ await t.test('`unlessRandom` keeps only the tests of the text from excusing a ge
 
 await t.test('a map goes on past what is no value', async (t) => {
   const value = 'q7Lw2ZpV9k4Rm4XtB8';
-  const valuesIn = async (text) => (await secretsIn(text)).map(([, secret]) => secret);
   const between = '  # these:\n \n{{- if .on }}\n  empty:\n  file: |\n    db:\n      host: a\n';
   t.same(await valuesIn(`stringData: # plain\n${between}  "a":   ${value} \nlabels:\n  b: x${value}\n`), [value]);
   t.same(await valuesIn(JSON.stringify({ stringData: { a: null, b: value } })), [value]);

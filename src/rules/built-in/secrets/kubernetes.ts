@@ -7,7 +7,7 @@ import { CODE, NOT_RANDOM, REFERENCE, SAMPLE, STAND_IN, WORD } from './non-secre
 /** The base64 of three printable characters, which few names look like four times in a row. */
 const ENCODED_TEXT = '[I-Za-f][C-HS-Xi-ny-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/]';
 const ENCODED = anyOf(`(?:${ENCODED_TEXT}){3}${BASE64}*=*`, `${BASE64}{6,}==?`);
-/** A digit amid other characters. A long value may have its digits anywhere. */
+/** A digit amid other characters. A long value needs none, if it is base64 or has a capital near its start. */
 const MIXED = anyOf(
   re`${QUOTED_CHAR}{4,}\d${QUOTED_CHAR}*[A-Za-z]${QUOTED_CHAR}{2,}`,
   `${BASE64}{12,}=*`,

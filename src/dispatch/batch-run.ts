@@ -67,7 +67,9 @@ export async function runBatch(device: Device, batch: Batch, context: BatchConte
   }
   if (done) {
     const { sampledRules, isSpecialFaster, compileError: reason } = done.report;
-    signals.observe(resident?.block.bytes ?? bytesIn(pieces), done.measures, sampledRules);
+    const bytes = resident?.block.bytes ?? bytesIn(pieces);
+    if (owner && !isOnCard) device.chargeLink(done.measures.ms, bytes);
+    signals.observe(bytes, done.measures, sampledRules);
     if (isSpecialFaster !== undefined && !signals.verdicts.has(plan.launch.topology)) {
       signals.verdicts.set(plan.launch.topology, isSpecialFaster);
       if (reason) device.log.warn({ reason }, 'A specialised kernel does not compile, so the generic one runs');

@@ -6,7 +6,7 @@ import { MiB } from '../base/limits.js';
 import { scanRoofline, type ScanRoofline } from '../policy/roofline.js';
 import { mergeKernelReports, type KernelReport } from '../protocol/kernel-report.js';
 import { OPS_PER_BYTE, roundUp, STAGING_BUFFERS } from '../protocol/launch.js';
-import type { DeviceInfo } from '../protocol/worker.js';
+import type { DeviceInfo, Measures } from '../protocol/worker.js';
 import { Ledger } from './ledger.js';
 import type { Owner } from './owner.js';
 import { PendingSearches } from './pending-searches.js';
@@ -48,6 +48,7 @@ export class Device extends EventEmitter<{ reset: [] }> {
   hasGpu = false;
   private current: Owner | undefined;
   private isOwnerReady = false;
+  private isStagingOnCard = false;
   /** The statistics of owners that have ended, which still count. */
   private endedStats: KernelReport[] = [];
   private readonly sweeper = setInterval(() => this.sweep(), SWEEP_MS).unref();
@@ -78,14 +79,23 @@ export class Device extends EventEmitter<{ reset: [] }> {
   }
 
   async useGpu({ info, owner, restart, budget, hostBatchBytes }: Gpu): Promise<void> {
-    const { peakBytes, ...measured } = await owner.run({ type: 'probe', maxBytes: budget / 2 });
+    const { peakBytes, isStagingOnCard, ...measured } = await owner.run({ type: 'probe', maxBytes: budget / 2 });
     const most = MAX_STAGING_BYTES[info.isSoftware ? 'software' : 'hardware'];
     const each = Math.min(most, roundUp((STAGING_SHARE * budget) / STAGING_BUFFERS));
     this.ledger.reset(budget, STAGING_BUFFERS * each);
     this.ledger.peak = peakBytes;
+    this.isStagingOnCard = isStagingOnCard;
     Object.assign(this, { kind: 'gpu', info, hostBatchBytes, roofline: scanRoofline(measured, OPS_PER_BYTE) });
     this.hasGpu = this.isOwnerReady = true;
     void this.keepOwner(owner, restart);
+  }
+
+  /** Into staging memory on the card, bytes cross the link as they are read. That share of the time is the upload's. */
+  chargeLink(ms: Measures['ms'], bytes: number): void {
+    if (!this.isStagingOnCard) return;
+    const crossingMs = Math.min(ms.read, bytes / this.roofline.uploadGbS / 1e6);
+    ms.read -= crossingMs;
+    ms.upload += crossingMs;
   }
 
   /** The card refused a buffer while it held so much. */

@@ -1,11 +1,11 @@
 /** Measures a device for the roofline, in a fraction of a second. */
 import { KiB, MiB } from '../base/limits.js';
 import { readPackageFile } from '../base/package-files.js';
-import type { Measured } from '../policy/roofline.js';
+import type { OwnerAnswers } from '../protocol/owner.js';
 import { GPUBufferUsage, withErrorsThrown } from './device.js';
 import { waitGently } from './polling.js';
 
-const { COPY_DST, COPY_SRC, MAP_WRITE, STORAGE } = GPUBufferUsage;
+const { COPY_DST, COPY_SRC, MAP_READ, MAP_WRITE, STORAGE } = GPUBufferUsage;
 
 /** Hardware needs more bytes than its caches hold, and enough groups that a dispatch outlasts its own launch. */
 const HARDWARE = { bytes: 384 * MiB, groups: 4096 };
@@ -23,6 +23,9 @@ const TIMED_MS = 15;
 /** A short trial is mostly latency, so it is trusted only this far to say how long a longer one takes. */
 const MAX_GROWTH = 16;
 
+/** An upload may never have left the card if it beats 16 lanes of PCIe 5. It did not if it is this many times a download. */
+const [PCIE_GB_S, ON_CARD_RATIO] = [64, 3];
+
 /**
  * Its buffers, `peakBytes` together, stay within `maxBytes` and are gone when it ends. Where `maxBytes` fits in the
  * device's caches, the bandwidth and the upload are theirs.
@@ -31,7 +34,7 @@ export async function measureDevice(
   device: GPUDevice,
   maxBytes: number,
   isSoftware: boolean,
-): Promise<Measured & { peakBytes: number }> {
+): Promise<OwnerAnswers['probe']> {
   if (maxBytes < MIN_BYTES) throw new RangeError(`measuring needs ${MIN_BYTES} bytes, and has ${maxBytes}`);
   const { bytes, groups } = isSoftware ? SOFTWARE : HARDWARE;
   const allowed = Math.min(maxBytes, bytes);
@@ -43,25 +46,33 @@ export async function measureDevice(
   }
 
   try {
-    const { staging, sink, data } = await withErrorsThrown(device, async () => {
+    const { staging, readback, sink, data } = await withErrorsThrown(device, async () => {
       const staging = allocate('probe staging', allowed / 3, MAP_WRITE | COPY_SRC);
+      const readback = allocate('probe readback', allowed / 24, MAP_READ | COPY_DST);
       const sink = allocate('probe sink', VECTOR_BYTES, STORAGE);
-      const rest = Math.min(allowed - staging.size - sink.size, device.limits.maxStorageBufferBindingSize);
-      return { staging, sink, data: allocate('probe data', rest, STORAGE | COPY_DST) };
+      const rest = Math.min(allowed - bytesOf(buffers), device.limits.maxStorageBufferBindingSize);
+      return { staging, readback, sink, data: allocate('probe data', rest, STORAGE | COPY_DST | COPY_SRC) };
     });
     const [reading, mixing] = await compileProbes(device);
     const lanes = groups * WORKGROUP_SIZE;
-    const uploadGbS = await billionsPerSecond(staging.size, uploader(device, staging, data));
+    const copyGbS = await billionsPerSecond(staging.size, copier(device, staging, data));
+    // A driver may keep memory that the host only writes on the card, but not memory that the host reads.
+    const linkGbS =
+      copyGbS > PCIE_GB_S ? await billionsPerSecond(readback.size, copier(device, data, readback)) : copyGbS;
+    const isStagingOnCard = copyGbS > ON_CARD_RATIO * linkGbS;
+    const uploadGbS = isStagingOnCard ? linkGbS : copyGbS;
     // Arithmetic comes before reading, to bring the clocks up.
     const mix = dispatcher(device, mixing, [data, sink], groups);
     const computeGflops = await billionsPerSecond(lanes * ROUNDS * OPS_PER_ROUND, mix);
     const read = dispatcher(device, reading, [data, sink], groups);
     const bandwidthGbS = await billionsPerSecond(lanes * READS * VECTOR_BYTES, read);
-    return { bandwidthGbS, computeGflops, uploadGbS, peakBytes: staging.size + sink.size + data.size };
+    return { bandwidthGbS, computeGflops, uploadGbS, isStagingOnCard, peakBytes: bytesOf(buffers) };
   } finally {
     for (const buffer of buffers) buffer.destroy();
   }
 }
+
+const bytesOf = (buffers: readonly GPUBuffer[]): number => buffers.reduce((total, { size }) => total + size, 0);
 
 /** Does some work so many times, and waits until the device has finished. */
 type Trial = (repeats: number) => Promise<void>;
@@ -112,12 +123,13 @@ function dispatcher(device: GPUDevice, pipeline: GPUComputePipeline, buffers: GP
     });
 }
 
-/** The link alone, from staging memory to the device. Workers together fill staging memory faster than one can. */
-function uploader(device: GPUDevice, staging: GPUBuffer, target: GPUBuffer): Trial {
+/** The copy alone. Workers together fill staging memory faster than one can. */
+function copier(device: GPUDevice, source: GPUBuffer, target: GPUBuffer): Trial {
+  const bytes = Math.min(source.size, target.size);
   return async (repeats) => {
     await withErrorsThrown(device, async () => {
       const encoder = device.createCommandEncoder();
-      for (let i = 0; i < repeats; i++) encoder.copyBufferToBuffer(staging, 0, target, 0, staging.size);
+      for (let i = 0; i < repeats; i++) encoder.copyBufferToBuffer(source, 0, target, 0, bytes);
       device.queue.submit([encoder.finish()]);
     });
     await waitGently(device, device.queue.onSubmittedWorkDone());

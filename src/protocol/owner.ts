@@ -88,7 +88,7 @@ export type OwnerTask =
   | { readonly type: 'clear' };
 
 export interface OwnerAnswers {
-  probe: Measured & { readonly peakBytes: number };
+  probe: Measured & { readonly peakBytes: number; readonly isStagingOnCard: boolean };
   release: undefined;
   evict: undefined;
   clear: undefined;

@@ -25,7 +25,8 @@ async function setUp(t) {
 for (const maxBytes of [64 * KiB, 100_001, 2 ** 40]) {
   await t.test(`a device is measured within ${maxBytes} bytes`, { ...needsAdapter }, async (t) => {
     const { info, sizes, live, measure } = await setUp(t);
-    const { peakBytes, ...rates } = await measure(maxBytes);
+    const { peakBytes, bandwidthGbS, computeGflops, uploadGbS } = await measure(maxBytes);
+    const rates = { bandwidthGbS, computeGflops, uploadGbS };
     const allocated = sizes.reduce((sum, size) => sum + size);
     t.equal(peakBytes, allocated);
     t.ok(peakBytes <= Math.min(maxBytes, (info.isSoftware ? 2 : 256) * KiB * KiB));
@@ -33,6 +34,20 @@ for (const maxBytes of [64 * KiB, 100_001, 2 ** 40]) {
     for (const [name, rate] of Object.entries(rates)) t.ok(rate > 0 && Number.isFinite(rate), `${name}: ${rate}`);
   });
 }
+
+await t.test("a copy that stays on the card is not taken for the link's rate", { ...needsAdapter }, async (t) => {
+  const { device, measure } = await setUp(t);
+  const createCommandEncoder = device.createCommandEncoder.bind(device);
+  device.createCommandEncoder = () => {
+    const encoder = createCommandEncoder();
+    const copy = encoder.copyBufferToBuffer.bind(encoder);
+    encoder.copyBufferToBuffer = (source, ...rest) => source.label === 'probe staging' || copy(source, ...rest);
+    return encoder;
+  };
+  const { isStagingOnCard, uploadGbS } = await measure(2 ** 40);
+  t.equal(isStagingOnCard, true);
+  t.ok(uploadGbS < 1000, `${uploadGbS} GB/s`);
+});
 
 await t.test('a dispatch that the device skips is an error, not a high rate', { ...needsAdapter }, async (t) => {
   const { device, live, measure } = await setUp(t);

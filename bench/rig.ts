@@ -48,8 +48,20 @@ interface Found {
   readonly summary: Summary;
 }
 
+interface Run {
+  readonly ms: number;
+  readonly summary: Summary;
+}
+
 export interface Timed extends Required<Pick<Result, 'measured' | 'summary'>> {
-  readonly runs: readonly { ms: number; summary: Summary }[];
+  readonly runs: readonly Run[];
+}
+
+type Side = readonly [work: Work, hits: number];
+
+export function timedOf(bytes: number, runs: readonly Run[]): Timed {
+  const times = runs.map(({ ms }) => ms);
+  return { measured: rateOf(bytes, times), summary: medianBy(runs, ({ ms }) => ms).summary, runs };
 }
 
 export type Peer = NonNullable<Result['peer']>;
@@ -190,6 +202,10 @@ export class Rig {
     return expected.summary.hits;
   }
 
+  async checked(server: Server, work: Work): Promise<Side> {
+    return [work, await this.check(server, work)];
+  }
+
   /** From the request to the summary, with every hit received. */
   async time(server: Server, work: Work, same = work): Promise<Timed> {
     return this.timeChecked(server, work, await this.check(server, work, same));
@@ -197,14 +213,22 @@ export class Rig {
 
   /** The same, for work whose `hits` have been checked. */
   async timeChecked(server: Server, work: Work, hits: number): Promise<Timed> {
-    const run = (): Promise<Timed['runs'][number]> => this.timeOnce(server, work, hits);
+    const run = (): Promise<Run> => this.timeOnce(server, work, hits);
     for (let warmMs = 0; warmMs < this.settings.warmUp && !this.report.isLate;) warmMs += (await run()).ms;
-    const runs = await this.repeat(run);
-    const times = runs.map(({ ms }) => ms);
-    return { measured: rateOf(work.bytes, times), summary: medianBy(runs, ({ ms }) => ms).summary, runs };
+    return timedOf(work.bytes, await this.repeat(run));
   }
 
-  async timeOnce(server: Server, work: Work, hits: number): Promise<Timed['runs'][number]> {
+  /** Two works take turns, so that they meet the same machine and equally warm code. Each comes with its count of hits. */
+  async timeInTurns(server: Server, ...sides: [Side, Side]): Promise<[Run[], Run[]]> {
+    const run = (i: 0 | 1): Promise<Run> => this.timeOnce(server, ...sides[i]);
+    const round = async (): Promise<[Run, Run]> => [await run(0), await run(1)];
+    for (let warmMs = 0; warmMs < 2 * this.settings.warmUp && !this.report.isLate;)
+      for (const { ms } of await round()) warmMs += ms;
+    const rounds = await this.repeat(round);
+    return [rounds.map(([first]) => first), rounds.map(([, second]) => second)];
+  }
+
+  async timeOnce(server: Server, work: Work, hits: number): Promise<Run> {
     const startedAt = performance.now();
     const summary = await readEvents(await work.ask(server), { allowsSkips: work.allowsSkips });
     if (summary.hits !== hits) throw new Error(`a run had ${summary.hits} hits, and the CPU backend ${hits}`);

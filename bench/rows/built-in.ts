@@ -1,9 +1,7 @@
 /** The built-in sets on the source, beside an earlier version of their rules if `--earlier-sets` gives one. The two take turns. */
 import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { medianBy } from '../ranks.js';
-import { rateOf, type Figure } from '../report.js';
-import { inputsOf, scanOf, WITHOUT_LAYERS, type Rig, type Work } from '../rig.js';
+import { inputsOf, scanOf, timedOf, WITHOUT_LAYERS, type Rig, type Work } from '../rig.js';
 
 export async function builtIn(rig: Rig): Promise<void> {
   const { earlierSets, size } = rig.settings;
@@ -21,26 +19,15 @@ export async function builtIn(rig: Rig): Promise<void> {
           ...scanOf(`built-in ${set}`, files, { ...(layers === 'no layers' && WITHOUT_LAYERS), ...fields }),
           allowsSkips: true,
         });
-        const timed = await rig.time(server, work(inputs), work());
-        if (!earlier[set]) return timed;
+        if (!earlier[set]) return rig.time(server, work(inputs), work());
+        const ownHits = await rig.check(server, work(inputs), work());
         await text(await server.request('PUT', '/v1/rulesets/earlier', { ...earlier[set], decodesLayers: true }));
         const old = work({ ...inputs, ruleset: 'earlier' });
         const { hits } = (await rig.find(server, old)).summary;
-        await rig.timeChecked(server, old, hits);
-        // They share most of their code, so the one that came second would find it warmer.
-        const rounds = await rig.repeat(async () => ({
-          own: await rig.timeOnce(server, work(inputs), timed.summary.hits),
-          other: await rig.timeOnce(server, old, hits),
-        }));
-        const rateOfSide = (side: 'own' | 'other'): Figure =>
-          rateOf(
-            files.bytes,
-            rounds.map((round) => round[side].ms),
-          );
+        const [own, other] = await rig.timeInTurns(server, [work(inputs), ownHits], [old, hits]);
         return {
-          measured: rateOfSide('own'),
-          summary: medianBy(rounds, ({ own }) => own.ms).own.summary,
-          peer: { name: 'earlier rules', ...rateOfSide('other') },
+          ...timedOf(files.bytes, own),
+          peer: { name: 'earlier rules', ...timedOf(files.bytes, other).measured },
           atLeast: 0.8,
           note: `${hits} hits with the earlier rules`,
         };

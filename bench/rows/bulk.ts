@@ -6,7 +6,7 @@ import type { Files } from '../corpus.js';
 import { timeFeed } from '../peers.js';
 import { median } from '../ranks.js';
 import { rateOf, rounded, type Figure, type Result } from '../report.js';
-import { COUNT_ONLY, scanOf, WITHOUT_LAYERS, type Peer, type Rig } from '../rig.js';
+import { COUNT_ONLY, scanOf, timedOf, WITHOUT_LAYERS, type Peer, type Rig } from '../rig.js';
 import { DENSE_SETS, SPARSE_SETS, type PatternSet } from '../rule-sets.js';
 import { readEvents } from '../server.js';
 
@@ -59,10 +59,13 @@ export function smallFiles(rig: Rig): Promise<void> {
 export function filters(rig: Rig): Promise<void> {
   return rig.report.add('gitleaks.toml with filters', async () => {
     const [server, files] = [await rig.server('tested'), await rig.corpus.joined(rig.settings.size)];
-    const timed = await rig.time(server, scanOf('gitleaks-toml', files, WITHOUT_LAYERS));
-    const bare = await rig.time(server, scanOf('gitleaks', files, WITHOUT_LAYERS));
-    const peer = { name: 'bare regexes', ...bare.measured };
-    return { ...timed, peer, atLeast: 0.85, ceiling: await rig.ceilingOf(server) };
+    const [filtered, bare] = await rig.timeInTurns(
+      server,
+      await rig.checked(server, scanOf('gitleaks-toml', files, WITHOUT_LAYERS)),
+      await rig.checked(server, scanOf('gitleaks', files, WITHOUT_LAYERS)),
+    );
+    const peer = { name: 'bare regexes', ...timedOf(files.bytes, bare).measured };
+    return { ...timedOf(files.bytes, filtered), peer, atLeast: 0.85, ceiling: await rig.ceilingOf(server) };
   });
 }
 

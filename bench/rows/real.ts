@@ -6,7 +6,7 @@ import type { Files } from '../corpus.js';
 import { Digest } from '../digest.js';
 import { medianBy } from '../ranks.js';
 import { rateOf } from '../report.js';
-import { COUNT_ONLY, inputsOf, scanOf, WITHOUT_LAYERS, type Rig, type Work } from '../rig.js';
+import { COUNT_ONLY, inputsOf, scanOf, timedOf, WITHOUT_LAYERS, type Rig, type Work } from '../rig.js';
 import type { PatternSet } from '../rule-sets.js';
 import { feedLimit } from './bulk.js';
 import { residentBytesOf } from './resident.js';
@@ -61,20 +61,17 @@ export async function layers(rig: Rig): Promise<void> {
   for (const role of ['tested', 'cpu'] as const) {
     await rig.report.add(`real tree, all layers${role === 'cpu' ? ', CPU backend' : ''}: secrets`, async () => {
       const server = await rig.server(role);
-      const plain = await rig.time(server, onTree(rig, 'built-in secrets', WITHOUT_LAYERS));
-      const { runs, summary } = await rig.time(server, onTree(rig, 'built-in secrets'));
-      const rateFor = (timed: typeof runs): ReturnType<typeof rateOf> =>
-        rateOf(
-          summary.bytes,
-          timed.map(({ ms }) => ms),
-        );
-      const note = `${summary.hits} hits, and ${plain.summary.hits} without layers`;
+      const [layered, plain] = await rig.timeInTurns(
+        server,
+        await rig.checked(server, onTree(rig, 'built-in secrets')),
+        await rig.checked(server, onTree(rig, 'built-in secrets', WITHOUT_LAYERS)),
+      );
+      const { bytes, hits } = layered[0]!.summary;
       return {
-        measured: rateFor(runs),
-        summary,
-        peer: { name: 'bom,archive', ...rateFor(plain.runs) },
+        ...timedOf(bytes, layered),
+        peer: { name: 'bom,archive', ...timedOf(bytes, plain).measured },
         atLeast: 0.5,
-        note,
+        note: `${hits} hits, and ${plain[0]!.summary.hits} without layers`,
       };
     });
   }

@@ -67,9 +67,7 @@ export async function runBatch(device: Device, batch: Batch, context: BatchConte
   }
   if (done) {
     const { sampledRules, isSpecialFaster, compileError: reason } = done.report;
-    const bytes = resident?.block.bytes ?? bytesIn(pieces);
-    if (owner && !isOnCard) device.chargeLink(done.measures.ms, bytes);
-    signals.observe(bytes, done.measures, sampledRules);
+    signals.observe(resident?.block.bytes ?? bytesIn(pieces), done.measures, sampledRules);
     if (isSpecialFaster !== undefined && !signals.verdicts.has(plan.launch.topology)) {
       signals.verdicts.set(plan.launch.topology, isSpecialFaster);
       if (reason) device.log.warn({ reason }, 'A specialised kernel does not compile, so the generic one runs');
@@ -136,9 +134,10 @@ function describe(
   const bytes = resident && !resident.slice ? resident.block.bytes : bytesIn(pieces);
   // Where the kernels gave up on dense hits, the search was part of resolving.
   const sweptMs = plan.textPlace === 'host' && measures.isDense ? measures.ms.resolve : 0;
-  const seconds = Math.max(measures.ms.upload + measures.ms.device + sweptMs, 0.001) / 1000;
   // Nothing is read for a block that is on the device.
   const isUploaded = plan.textPlace !== 'host' && measures.ms.read > 0;
+  const uploadMs = isUploaded ? device.uploadMs(measures.ms, bytes) : measures.ms.upload;
+  const seconds = Math.max(uploadMs + measures.ms.device + sweptMs, 0.001) / 1000;
   const roofline = isUploaded || device.kind === 'cpu' ? device.roofline : withoutUpload(device.roofline);
   return {
     batchId: context.batchId,

@@ -90,12 +90,9 @@ export class Device extends EventEmitter<{ reset: [] }> {
     void this.keepOwner(owner, restart);
   }
 
-  /** Into staging memory on the card, bytes cross the link as they are read. That share of the time is the upload's. */
-  chargeLink(ms: Measures['ms'], bytes: number): void {
-    if (!this.isStagingOnCard) return;
-    const crossingMs = Math.min(ms.read, bytes / this.roofline.uploadGbS / 1e6);
-    ms.read -= crossingMs;
-    ms.upload += crossingMs;
+  /** Into staging memory on the card, bytes cross the link as they are read, so a part of that time counts too. */
+  uploadMs({ read, upload }: Measures['ms'], bytes: number): number {
+    return upload + (this.isStagingOnCard ? Math.min(read, bytes / this.roofline.uploadGbS / 1e6) : 0);
   }
 
   /** The card refused a buffer while it held so much. */

@@ -128,11 +128,15 @@ async function feed(reading: Reading, paths: readonly string[]): Promise<void> {
 }
 
 async function measure(runs: number, paths: readonly string[]): Promise<Feed> {
-  const env = { ...process.env, UV_THREADPOOL_SIZE: String(CORES) };
-  const start = (reading: Reading): ChildProcess =>
-    fork(new URL(import.meta.url), [reading, ...paths], { env }).on('exit', () => process.exit(2));
-  const [pooled, several] = [start('fs.read'), Array.from({ length: CORES }, () => start('readSync'))];
-  await Promise.all([pooled, ...several].map((child) => once(child, 'message')));
+  function start(reading: Reading, threads = 1): ChildProcess {
+    const env = { ...process.env, UV_THREADPOOL_SIZE: String(threads) };
+    return fork(new URL(import.meta.url), [reading, ...paths], { env }).on('exit', () => process.exit(2));
+  }
+  const teams = new Map<string, ChildProcess[]>();
+  for (const threads of new Set([CORES, Math.ceil(CORES / 2)]))
+    teams.set(`one process, fs.read on ${threads} threads`, [start('fs.read', threads)]);
+  const several = Array.from({ length: CORES }, () => start('readSync'));
+  await Promise.all([...teams.values(), several].flat().map((child) => once(child, 'message')));
 
   async function time(feeders: readonly ChildProcess[], mib: number): Promise<number> {
     const startedAt = performance.now();
@@ -143,7 +147,6 @@ async function measure(runs: number, paths: readonly string[]): Promise<Feed> {
     await Promise.all(moved);
     return performance.now() - startedAt;
   }
-  const teams = new Map([[`one process, fs.read on ${CORES} threads`, [pooled]]]);
   for (const count of [1, 0.75, 0.5].map((part) => Math.ceil(part * CORES)))
     teams.set(`${count} × readSync with a device each`, several.slice(0, count));
   const tried = [];

@@ -3,7 +3,6 @@
  * The owner is a process, because Dawn polls its event loop and a fault in it aborts the process.
  */
 import { fork } from 'node:child_process';
-import { availableParallelism } from 'node:os';
 import { serialize } from 'node:v8';
 import { parentPort, receiveMessageOnPort, workerData, type MessagePort } from 'node:worker_threads';
 import { restTimer } from '../base/rest.js';
@@ -17,6 +16,8 @@ import {
 } from '../protocol/owner.js';
 
 const KEPT_STDERR_LENGTH = 1000;
+/** So many threads fill staging buffers as fast as the link takes them. More would stall on it, on cores that could resolve. */
+const READERS = 8;
 
 const settings = workerData as OwnerSettings;
 const ports = new Map<number, MessagePort>();
@@ -25,10 +26,9 @@ const untilRest = restTimer();
 const owner = fork(new URL('../gpu/owner.js', import.meta.url), [JSON.stringify(settings)], {
   stdio: ['pipe', 'ignore', 'pipe', 'ipc', ...settings.fds],
   serialization: 'advanced',
-  // Every core is reading, so a collector that waited for helper threads would wait long.
+  // Every core is busy, so a collector that waited for helper threads would wait long.
   execArgv: [...process.execArgv, '--single-threaded-gc'],
-  // Its thread pool fills the staging buffers.
-  env: { ...process.env, UV_THREADPOOL_SIZE: String(Math.max(4, availableParallelism())), ...settings.env },
+  env: { ...process.env, UV_THREADPOOL_SIZE: String(READERS), ...settings.env },
 });
 
 // Drivers chatter, so this is shown only if the owner dies.

@@ -14,7 +14,7 @@ process.on('disconnect', () => process.exit());
 // These reach the whole process group, and the service lets running scans finish before it ends its owners.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => undefined);
 
-// The pool's threads fill every core with reads, and this thread keeps them all going. The driver's are not there yet.
+// The pool's threads read, and this thread keeps them all going. The driver's are not there yet.
 for (const id of await readdir('/proc/self/task').catch(() => [])) if (Number(id) !== process.pid) giveWay(Number(id));
 
 try {

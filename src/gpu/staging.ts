@@ -1,6 +1,6 @@
 /**
  * Moves bytes from files to the device. Node's thread pool reads them straight into mapped buffers, so they are copied
- * once on the host, by all cores, while earlier buffers cross the link.
+ * once on the host, by several cores, while earlier buffers cross the link.
  */
 import { closeSync, fstatSync, read } from 'node:fs';
 import pLimit from 'p-limit';

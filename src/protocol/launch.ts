@@ -49,7 +49,7 @@ export const totalWordsFor = (lineCounts: number): number => 2 * (Math.floor(lin
 /** The words of `Candidates.marks`. */
 export const markWordsIn = (length: number, segmentBytes: number): number => Math.ceil(length / segmentBytes / 32);
 
-/** Enough for some to be filled by all cores while others cross to the device. */
+/** Enough for some to be filled while others cross to the device. */
 export const STAGING_BUFFERS = 14;
 
 // The sizes of the structs in `common.wgsl`.

@@ -54,6 +54,22 @@ await t.test('uploads', { ...needsAdapter }, async (t) => {
   );
   const scan = (server, path) => server.scan([TOKEN_RULE], [{ path }]);
 
+  await t.test("with staging memory on the card, a batch's rate counts its time on the link", async (t) => {
+    const [device] = gpu.service.backend.devices;
+    const { isStagingOnCard, roofline } = device;
+    t.teardown(() => Object.assign(device, { isStagingOnCard, roofline }));
+    for (const [isStagingOnCard, uploadGbS, readShare] of [
+      [false, 1e-9, 0],
+      [true, 1e-9, 1],
+      [true, 1e9, 0],
+    ]) {
+      Object.assign(device, { isStagingOnCard, roofline: { ...roofline, uploadGbS } });
+      const [{ bytes, ms, roofline: own }] = (await hintedScan(gpu, [TOKEN_RULE], [{ text: textOf(20_000) }])).batches;
+      const countedMs = (1000 * bytes) / MiB / own.achieved;
+      t.ok(Math.abs(countedMs - ms.upload - ms.device - readShare * ms.read) < 1e-3, `${countedMs} ms`);
+    }
+  });
+
   await t.test('large files that it reads itself, among more small ones than an exchange file holds', async (t) => {
     for (let i = 10; i < 70; i++)
       writeFileSync(join(root, `${i}`), textOf(i % 15 === 0 ? 1500 * KiB + i : 200 * KiB + i));

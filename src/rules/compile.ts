@@ -1,6 +1,6 @@
 /** Checks rules and compiles them into a `RuleSet`. It can take seconds, so the service runs it in a thread. */
 import { ServiceError, type RuleError } from '../base/errors.js';
-import { DEFAULT_LIMITS, limitError, type Limits } from '../base/limits.js';
+import { DEFAULT_LIMITS, flagOf, limitError, type Limits } from '../base/limits.js';
 import { PatternError } from '../regex/pattern-reader.js';
 import { buildSet } from './build-set.js';
 import { BUILT_IN_SETS } from './built-in/index.js';
@@ -109,6 +109,13 @@ export function storedDefinition(stored: StoredSource, limits: Limits): RuleSetD
 /** With `skipInvalid`, a lowered limit would drop rules in silence, and scans would look clean. */
 export function checkNoneLost(stored: StoredSource, ruleCount: number, rejected: RuleError[]): void {
   if (ruleCount >= stored.ruleCount) return;
+  const { source } = unpackSource(stored);
+  // Each of them is checked as it is compiled.
+  if ('members' in source) return;
+  // A feed also gives fewer rules where a release leaves out more lines that name nothing. Only a limit loses any.
+  const mayBeLimited =
+    rejected.length > MAX_REMARKS || rejected.some(({ message }) => message.includes(flagOf('maxPattern')));
+  if (!mayBeLimited && 'format' in source && source.format === 'indicators') return;
   const advice = 'Some stored rules are no longer valid: raise the limit that `errors` names, or PUT the set again.';
   throw new ServiceError('invalid_rules', advice, shortened(rejected));
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import t from 'tap';
 import { DEFAULT_LIMITS } from '../../dist/src/base/limits.js';
-import { storedDefinition } from '../../dist/src/rules/compile.js';
+import { checkNoneLost, compileRules, storedDefinition } from '../../dist/src/rules/compile.js';
 import { readRuleFile } from '../../dist/src/rules/read-file.js';
 import { storedSource } from '../../dist/src/rules/source.js';
 import { inChunks, startServer, temporaryFolder } from '../support/server.js';
@@ -38,10 +38,10 @@ await t.test('a CSV feed, with its other columns', async (t) => {
 
 await t.test('tables as they are published and saved', async (t) => {
   const files = [
-    '####\n# See https://feed.test/, and more\n# id,url,ip,feed_link\n"1","bad.test","10.0.0.1","https://feed.test/1"\n',
+    '####\n# See https://feed.test/, and more\n# id,url,ip,by\n"1","bad.test","10.0.0.1","ann"\n',
     '# "seen","ioc_value","ioc_type"\n"x", "bad.test", "domain"\n"x", "10.0.0.1:443", "ip:port"\n# 2 entries',
     'sep=;\r\nOur list;;\r\n;;\r\n;Note;IOC\r\n;"a\r\n# b";bad.test\r\n;c, d;10.0.0.1\r\n;;\r\n',
-    'Domain\tIP Address\tSource\nbad.test\t\tfeed.test\nn/a\t10.0.0.1\tfeed.test\n',
+    'Domain\tIP Address\tSource\nbad.test\t\tours\nn/a\t10.0.0.1\tours\n',
     Buffer.from('value,note\nbad.test,caf\xe9\n10.0.0.1,', 'latin1'),
     'when,what\n1,bad.test\n2,10.0.0.1',
     'type,value\ndomain|ip,bad.test|10.0.0.1',
@@ -94,6 +94,76 @@ await t.test('tables as they are published and saved', async (t) => {
     t.same(valuesIn(written), [written]);
 });
 
+await t.test('a column of indicators is used, or else named', async (t) => {
+  const sha512 = hash('sha512', 'a');
+  const cases = [
+    [`Domain,Source IP,File Hash (MD5)\na.test,10.0.0.1,${MD5}`, ['a.test', '10.0.0.1', MD5], []],
+    [`Reference URL,C2 server,fileSha512\nhttp://r.test,a.test,${sha512}`, ['a.test', sha512], [1]],
+    ['url,Hash Type,Resolved IPs\na.test,MD5,10.0.0.1; 10.0.0.2', ['a.test', '10.0.0.1', '10.0.0.2'], []],
+    [`domain,Payload MD5\n${'a.test,\n'.repeat(250)}a.test,${MD5}`, ['a.test', MD5], []],
+    ['domain,Victim IP,feed_link,note\na.test,10.0.0.1,http://r.test/1,seen by r.test', ['a.test'], [2, 3]],
+    ['indicator,host\na.test,ours.test', ['a.test'], [2]],
+    ['start_ip,end_ip,domain\n10.0.0.1,10.0.0.9,a.test', ['10.0.0.1-10.0.0.9'], [3]],
+  ];
+  for (const [file, values, columns] of cases) {
+    const named = read(file).warnings.map(({ message }) => Number(/^column (\d)/.exec(message)?.[1]));
+    t.same([valuesIn(file), named], [values, columns], file.split('\n')[0]);
+  }
+});
+
+await t.test('a blocklist gives what it names, and warns of the rest', async (t) => {
+  const named = {
+    'a.test': [
+      ...['||a.test^$all', '||a.test^$script,third-party', '||a.test^$domain=b.test|c.test', '||a.test$3p,doc'],
+      ...['||*.a.test^|', '||a.test:8080^', '|a.test^', '://a.test^', 'a.test^$important', 'a.test$script,image'],
+      ...['*://*.a.test/*', '+.a.test', 'indicator,note\n||a.test^$all,x', 'indicator,note\n||a.test^,x'],
+      ...['address=/a.test/0.0.0.0', 'address=/.a.test/#', 'server=/a.test/', 'local=/a.test/ # ads'],
+      ...['server:\n\tlocal-zone: "a.test." always_nxdomain', 'local-data: "a.test A 0.0.0.0"'],
+      ...['zone "a.test" { type master; file "null.zone"; };', 'a.test CNAME .', '$TTL 1h\n*.a.test IN A 10.0.0.1'],
+      '$TTL 2h\n@ IN SOA ns.b.test. root.b.test. (\n 1 ;serial\n 2h )\n  NS ns.b.test.\n;x\na.test CNAME sink.b.test.',
+      'rpz.b. 60 IN SOA ns.b. root.b. 1 2 3 4 5\nrpz.b. 60 IN NS ns.b.\na.test.rpz.b. 60 IN CNAME .',
+      ...['$ORIGIN rpz.b.\n$ORIGIN test.rpz.b.\na CNAME *.', 'a.test.rpz-nsdname CNAME rpz-drop.'],
+    ],
+    'a.test/b': ['||a.test/b^$all', '||a.test/b', '*.a.test/b', 'http://*.a.test/b'],
+    'http://a.test/b/': ['|http://a.test/b/|$popup', 'http://a.test/b/*'],
+    'http://a.test/?$all': ['http://a.test/?$all'],
+    '203.0.113.7': ['||203.0.113.7^$third-party', '32.7.113.0.203.rpz-ip CNAME .'],
+    '2001:db8::/48': ['48.zz.db8.2001.rpz-ip CNAME .'],
+  };
+  for (const [value, files] of Object.entries(named))
+    for (const file of files) t.same([valuesIn(file), read(file).errors, read(file).warnings], [[value], [], []], file);
+  t.same(valuesIn('address=/a.test/b.test/::'), ['a.test', 'b.test']);
+  t.same(valuesIn('a.test A 10.0.0.1'), ['a.test', '10.0.0.1'], 'outside a zone the address counts');
+  t.equal(read('||a.test^').definition.rules[0].id, '||a.test^', 'baselines know it by this id');
+
+  const leftOut = [
+    ...[
+      '@@||b.test^$script,image',
+      'b.test,c.test##.ad',
+      'b.test#@#.ad',
+      'b.test#$#a { b: c; }',
+      '||b.test^$badfilter',
+    ],
+    ...['||b.test^$removeparam=x', '||ads*.b.test^', '||b.test^*/x', '||b.test/*.js', '/ads/$script,domain=b.test'],
+    ...['address=/#/', 'server=/b.test/#', 'local-zone: "b.test" transparent', 'b.test CNAME rpz-passthru.'],
+  ];
+  const asTheyStand = ['domain:b.test', 'ads*.b.test', 'http://b.test/*.js', 'http://b.test/?a^b', '/^ads[0-9]+/'];
+  for (const line of [...leftOut, ...asTheyStand]) {
+    const file = `||a.test^\n${line}`;
+    const values = leftOut.includes(line) ? ['a.test'] : ['a.test', line];
+    t.same([valuesIn(file), read(file).warnings.map(({ ruleId }) => ruleId)], [values, [line]], line);
+  }
+});
+
+await t.test('a stored feed opens though fewer of its lines give rules', async (t) => {
+  const file = Buffer.from('||a.test^\n@@||b.test^\nlonger.name.test');
+  const stored = storedSource({ file, format: 'indicators', flags: {} }, true, 3);
+  const source = { members: [{ ...stored, name: 'feed' }] };
+  t.equal(compileRules({ source, skipInvalid: false, limits: DEFAULT_LIMITS }).set.traits.length, 2);
+  t.doesNotThrow(() => checkNoneLost(storedSource(source, false, 3), 2, []));
+  t.throws(() => storedDefinition(stored, { ...DEFAULT_LIMITS, maxPattern: 8 }), /no longer valid/);
+});
+
 await t.test('an indicator in its `xn--` form hits the Unicode form', async (t) => {
   await put('XN--BCHER-KVA.test\nhttps://a.xn--e1afmkfd.xn--p1ai:443/b\nann@xn--r8jz45g.test');
   const wanted = ['bücher.test', 'BÜCHER.TEST', 'https://a.ПРИМЕР.рф/b', 'ann@例え.test', 'xn--bcher-kva.test'];
@@ -141,7 +211,7 @@ await t.test('what cannot be used is refused or named', async (t) => {
   ];
   for (const file of refused) t.equal((await put(file)).status, 422, String(file).slice(0, 20));
   t.match(read('ip,n\n10.0.0.1,1\n10.0.0,2\n,3').warnings, [{ message: /line 3 has "10.0.0"/ }, { message: /line 4/ }]);
-  t.match(read('a.test,10.0.0.1,malware').warnings, [{ message: /only the first/ }]);
+  t.match(read('a.test,10.0.0.1,malware').warnings, [{ message: /^column 2 looks like/ }]);
 });
 
 await t.test('STIX', async (t) => {

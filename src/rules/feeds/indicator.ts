@@ -16,6 +16,10 @@ const DEFANGED = / ?[[({] ?(\.|dot|@|at|::?|:?\/\/?) ?[\])}] ?|[\\[](\.)/gi;
 const DEFANGED_SCHEME = /\[?\b(?:h(?:xx|\*\*|__|\[tt\]|xt|tx|tt)p|meow)\[?(s?)\]?(?::?\/\/|:\\\\)/gi;
 /** What reports and Markdown put around an indicator. */
 const WRAPPED = /^[<`[(](.+)[>`\])]$/;
+/** The anchors and wildcards of blocklists that add nothing: a domain hits its subdomains, and a URL what lies under it. */
+const MARKS = /^(?:\|\|?|\*?:\/\/|[a-z]+:\/\/(?=\*\.))?(?:[*+]?\.)?|(?:\^\*?|(?<=\/)\*)?\|?$/gi;
+/** Inputs are not hashed with these. */
+const LONG_DIGEST = /^(?:[\da-f]{96}|[\da-f]{128})$/i;
 const WORDS: Record<string, string> = { dot: '.', at: '@' };
 const NAME = /^(?:[^\s@,;"]+@)?(?:[\p{L}\p{M}\p{N}_-]+\.)+\p{L}[\p{L}\p{M}\p{N}-]+$/u;
 const WITH_PORT = /^(?:\[([\da-f:.]+)\](?::\d{1,5})?|([^\s:/]+)[:|]\d{1,5})$/i;
@@ -40,20 +44,21 @@ export function refang(text: string): string {
 export function indicatorOf(text: string): Indicator {
   const [, wrapped] = WRAPPED.exec(text) ?? [];
   if (wrapped && isKnown(wrapped)) return indicatorOf(wrapped);
-  const [, bracketed, beforePort] = WITH_PORT.exec(text) ?? [];
-  // Logs write ports in too many ways, and a domain hits its subdomains anyway.
-  const host = (bracketed ?? beforePort ?? text).replace(/^\*?\.|^\|\||\^$|\.$|(?<=^[\d.]+)\/32$/g, '');
+  const bare = text.replace(MARKS, '');
+  const [, bracketed, beforePort] = WITH_PORT.exec(bare) ?? [];
+  // Logs write ports in too many ways.
+  const host = (bracketed ?? beforePort ?? bare).replace(/\.$|(?<=^[\d.]+)\/32$/g, '');
   if (NAME.test(host)) return { kind: 'name', text, value: host };
-  if (isDigest(text)) return { kind: 'digest', text, value: text };
+  if (isDigest(text) || LONG_DIGEST.test(text)) return { kind: 'digest', text, value: text };
   // Some feeds pad each number to three digits.
   const range = usualRange(host.replace(/ ?- ?/, '-').replace(/^[\d./-]+$/, (all) => all.replace(/\b0+(?=\d)/g, '')));
   if (isIP(range) === 4) return { kind: 'ipv4', text, value: range };
   const [, first = '', last = first] = /^([^/-]+)(?:\/\d+|-(.+))?$/.exec(range) ?? [];
   if (isIP(first) && isIP(last)) return { kind: 'range', text, value: range };
-  if (!/^(?:[a-z][a-z\d+.-]*:\/\/|[^\s/,;"]+\.[^\s/,;"]+\/)\S*$/i.test(text))
+  if (!/^(?:[a-z][a-z\d+.-]*:\/\/|[^\s/,;"|^]+\.[^\s/,;"|^]+\/)\S*$/i.test(bare))
     return { kind: 'text', text, value: text };
   // A site is also written without the slash after its name.
-  return { kind: 'url', text, value: text.replace(/^((?:[^/]+:\/\/)?[^/]+)\/$/, '$1') };
+  return { kind: 'url', text, value: bare.replace(/^((?:[^/]+:\/\/)?[^/]+)\/$/, '$1') };
 }
 
 /** For `10.0.0.*`, `10.0.0.5-9` and `10.0.0.0/255.255.255.0`. */
@@ -68,11 +73,13 @@ function usualRange(text: string): string {
 
 export const isKnown = (text: string): boolean => indicatorOf(text).kind !== 'text';
 
+export const isAnyDigest = (text: string): boolean => indicatorOf(text).kind === 'digest';
+
 /** An international host gets a rule for each of its two forms, and a URL with its scheme's own port one without that. */
 export function rulesFor({ kind, text, value }: Indicator, { bytes = false, wholeWord = false }: MatchFlags): Rule[] {
   if (kind === 'range') return [{ id: text, address: value }];
   const rule: Rule = { id: text, literal: value, caseInsensitive: true, bytes, wholeWord, indicator: true };
-  if (kind === 'digest') rule.digest = true;
+  if (kind === 'digest' && isDigest(value)) rule.digest = true;
   const hasHost = kind === 'name' || kind === 'url';
   const usual = (hasHost ? withAsciiHost(value) : value).replace(DEFAULT_PORT, '$1$2');
   const rules = usual !== value ? [rule, { ...rule, id: usual, literal: usual }] : [rule];

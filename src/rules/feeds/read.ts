@@ -1,9 +1,9 @@
 /** Indicator feeds as they are downloaded. The content says which kind a file is. */
-import { isDigest } from '../digests.js';
 import { decodeRuleText, NOT_TEXT, refusedFile, trimUnseen, type RuleFile } from '../rule-text.js';
 import type { MatchFlags } from '../rule.js';
+import { entryOf, isZone, zoneReader, type EntryReader } from './blocklist.js';
 import { Feed } from './feed.js';
-import { isKnown, refang } from './indicator.js';
+import { isAnyDigest, isKnown, refang } from './indicator.js';
 import { readJsonFeed } from './json.js';
 import { delimiterOf, isIndicatorColumn, readTable, SAMPLE_ROWS } from './table.js';
 
@@ -29,7 +29,10 @@ export function readFeed(file: Uint8Array, flags: MatchFlags): RuleFile {
   const content = lines.map((line) => (isContent(line) ? line : ''));
   const sample = content.filter(Boolean).slice(0, SAMPLE_ROWS);
   const isHosts = isHostsLine(first) || 2 * sample.filter(isHostsLine).length >= sample.length;
-  const delimiter = isHosts ? undefined : delimiterOf(content);
+  const readEntry = isZone(sample) ? zoneReader() : entryOf;
+  // The commas and bars of a blocklist's entry separate no columns.
+  const rows = sample.map((line) => (entryOf(withoutComment(line.trim())) ? 'entry' : line));
+  const delimiter = isHosts || readEntry !== entryOf ? undefined : delimiterOf(rows);
   if (delimiter) {
     readTable(lines, content, delimiter, faultIn, feed);
     return feed.finish();
@@ -38,14 +41,16 @@ export function readFeed(file: Uint8Array, flags: MatchFlags): RuleFile {
     const fault = faultIn(line);
     // Such a rule would be accepted and then never match.
     if (fault >= 0) feed.refuse(`line-${index + 1}`, `the line ${NOT_TEXT}`, Buffer.byteLength(line.slice(0, fault)));
-    else if (line !== '') readLine(trimUnseen(line), index + 1, feed);
+    else if (line !== '') readLine(trimUnseen(line), index + 1, readEntry, feed);
   });
   return feed.finish();
 }
 
 const isHostsLine = (line: string): boolean => SINK.test(/^(\S+)\s+[^\s,;|]/.exec(line)?.[1] ?? '');
 
-const holdsKnown = (line: string): boolean => refang(line).split(/\s+/).some(isKnown);
+const withoutComment = (line: string): string => line.replace(isHostsLine(line) ? /\s*#.*/ : /\s+[#;].*/, '');
+
+const holdsKnown = (line: string): boolean => entryOf(line) !== undefined || refang(line).split(/\s+/).some(isKnown);
 
 /** Blanks a header such as `Domain`, and any title above it. A line there that may as well be an indicator stays. */
 function withoutHeading(content: readonly string[], feed: Feed): readonly string[] {
@@ -61,11 +66,16 @@ function withoutHeading(content: readonly string[], feed: Feed): readonly string
   });
 }
 
-function readLine(written: string, number: number, feed: Feed): void {
-  const line = refang(
-    written.replace(isHostsLine(written) ? /\s*#.*/ : /\s+[#;].*/, '').replace(/^(["'])(.*)\1,?$/, '$2'),
-  );
-  if (!/[\s,;"*]/.test(line) || isKnown(line)) {
+function readLine(written: string, number: number, readEntry: EntryReader, feed: Feed): void {
+  const line = refang(withoutComment(written).replace(/^(["'])(.*)\1,?$/, '$2'));
+  const entry = readEntry(line);
+  if (entry) {
+    for (const value of entry.values) feed.add(value);
+    if (entry.fault) feed.warn(line, `line ${number} ${entry.fault}, and that is left out`);
+    return;
+  }
+  // One word may be a mutex or a user agent. With a dot or a wildcard, it may be a name in a syntax that is not known.
+  if (!/[\s,;".*^|]/.test(line) || isKnown(line)) {
     if (line !== '') feed.add(line);
     return;
   }
@@ -76,7 +86,7 @@ function readLine(written: string, number: number, feed: Feed): void {
     for (const name of words.slice(1)) if (!OWN_NAME.test(name)) feed.add(name);
   } else if (isKnown(words[0] ?? '')) {
     // After a digest comes the name of its file.
-    const found = isDigest(words[0]!) ? words.filter(isDigest) : words.filter(isKnown);
+    const found = isAnyDigest(words[0]!) ? words.filter(isAnyDigest) : words.filter(isKnown);
     for (const word of found) feed.add(word, { comment: words.filter((other) => !found.includes(other)).join(' ') });
   } else {
     feed.add(line);

@@ -2,7 +2,7 @@
 import type * as Csv from 'csv-parse/sync';
 import { lazyPackage } from '../../base/lazy.js';
 import { NOT_TEXT, trimUnseen, WHOLE_FILE, type RuleText } from '../rule-text.js';
-import type { Feed } from './feed.js';
+import { indicatorsIn, type Feed } from './feed.js';
 import { isKnown, refang } from './indicator.js';
 
 const csv = lazyPackage<typeof Csv>('csv-parse/sync');
@@ -13,6 +13,12 @@ export const SAMPLE_ROWS = 200;
 const OF_ANY_KIND = /^(?:indicators?|iocs?|observables?|artifacts?|(?:indicator|ioc|observable|attribute)?value)$/;
 const OF_ONE_KIND =
   /^(?:dst|dest|destination|src|remote|c2|malicious|phish|phishing|file)?(?:ur[li]|domain(?:name)?|fqdn|host(?:name)?|ip(?:v[46])?(?:addr|address|range)?|address|cidr|network|subnet|e?mail(?:address)?|(?:md5|sha1|sha256|sha512)(?:hash|sum)?|hash)(?:e?s)?$/;
+/** A longer name with one of these words, such as `File Hash (MD5)`, counts if its column has indicators. */
+const KIND_WORD =
+  /\b(?:indicator|ioc|observable|ur[li]|domain|fqdn|host(?:name)?|(?:src|source|dst|dest)?ip(?:v[46])?|addr(?:ess)?|cidr|subnet|e?mail|sender|c2|md5|sha|(?:file)?hash|checksum|digest)(?:e?s|\d*)\b/;
+/** Unless it says that they are the reporter's or the victim's. */
+const ASIDE_WORD =
+  /\b(?:ref(?:erence)?|report(?:er)?|feed|source ur[li]|analysis|virustotal|vt|screenshot|registrar|whois|abuse|contact|victim|target(?:ed)?|recipient|legit(?:imate)?|sinkhole|note|comment|description)s?\b/;
 const RANGE_ENDS = [/^(?:ip)?(?:start|first|from)(?:ip|address)?$/, /^(?:ip)?(?:end|last|to)(?:ip|address)?$/];
 const BLANK = /^(?:-*|n\/?a|none|null|unknown)$/i;
 
@@ -22,6 +28,7 @@ interface Row {
 }
 
 const plain = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, '');
+const wordsOf = (name: string): string => name.replace(/(?<=[a-z])(?=[A-Z])|[^A-Za-z\d]+/g, ' ').toLowerCase();
 const holdsIndicator = (cell: string | undefined): boolean => isKnown(refang(trimUnseen(cell ?? '')));
 
 export function isIndicatorColumn(name: string): boolean {
@@ -29,11 +36,8 @@ export function isIndicatorColumn(name: string): boolean {
 }
 
 /** The one that most lines have, and most often. Nothing for a plain list, whose URLs may have commas too. */
-export function delimiterOf(content: readonly string[]): string | undefined {
-  const sample = content
-    .filter(Boolean)
-    .slice(0, SAMPLE_ROWS)
-    .map((line) => line.replace(/"[^"]*"|\s#\s.*/g, '""'));
+export function delimiterOf(firstLines: readonly string[]): string | undefined {
+  const sample = firstLines.map((line) => line.replace(/"[^"]*"|\s#\s.*/g, '""'));
   const hasHeader = (delimiter: string): boolean =>
     sample.some((line) => line.includes(delimiter) && line.split(delimiter).some(isIndicatorColumn));
   const scored = DELIMITERS.map((delimiter) => {
@@ -81,11 +85,13 @@ export function readTable(
       : headerInComment(lines.slice(0, data[0]?.line), delimiter);
   const ends = RANGE_ENDS.map((name) => header.findIndex((other) => name.test(plain(other))));
   const isRanges = ends.every((column) => holdsIndicator(data[0]?.cells[column]));
-  const columns = isRanges ? ends : indicatorColumns(header, data.slice(0, SAMPLE_ROWS), feed);
+  const shares = sharesIn(data, header.length);
+  const columns = isRanges ? ends : indicatorColumns(header, data.slice(0, SAMPLE_ROWS), shares);
   if (columns.length === 0) {
     feed.refuse(WHOLE_FILE, 'no column has domains, addresses, URLs or hashes: name the one to search for `indicator`');
     return;
   }
+  warnOfOthers(header, columns, shares, feed);
   const toIds = header.findIndex((name) => plain(name) === 'toids');
   for (const { cells, line } of data) {
     if (cells.join() === header.join() || cells.every((cell) => /^[:-]*$/.test(cell))) continue;
@@ -147,24 +153,46 @@ function headerInComment(lines: readonly string[], delimiter: string): string[] 
   return candidates.findLast((names) => names.some(isUseful)) ?? [];
 }
 
-function indicatorColumns(header: readonly string[], sample: readonly Row[], feed: Feed): number[] {
-  const namedLike = (name: RegExp): number[] => header.flatMap((other, i) => (name.test(plain(other)) ? [i] : []));
+/** For each column, the share of its first values that have indicators and little else. Blank cells do not count. */
+function sharesIn(data: readonly Row[], leastWidth: number): number[] {
+  const columns = Array.from({ length: leastWidth }, () => ({ filled: 0, known: 0 }));
+  for (const { cells } of data) {
+    cells.forEach((cell, i) => {
+      const column = (columns[i] ??= { filled: 0, known: 0 });
+      if (column.filled === SAMPLE_ROWS || BLANK.test(cell)) return;
+      const text = refang(cell);
+      column.filled++;
+      if (isKnown(text) || 2 * indicatorsIn(text).length >= text.split(/[,;\s]+/).length) column.known++;
+    });
+  }
+  return columns.map(({ filled, known }) => known / Math.max(1, filled));
+}
+
+function indicatorColumns(header: readonly string[], sample: readonly Row[], shares: readonly number[]): number[] {
+  const all = [...shares.keys()];
+  const namedLike = (name: RegExp): number[] => all.filter((column) => name.test(plain(header[column] ?? '')));
   const countIn = (column: number): number => sample.filter(({ cells }) => holdsIndicator(cells[column])).length;
   const general = namedLike(OF_ANY_KIND);
   const filled = general.filter((column) => countIn(column) > 0);
-  const named = filled.length > 0 ? filled : namedLike(OF_ONE_KIND);
-  if (named.length + general.length > 0) return named.length > 0 ? named : general;
-  const width = Math.max(0, ...sample.map(({ cells }) => cells.length));
-  const likely = Array.from({ length: width }, (_, i) => i).filter((column) => 2 * countIn(column) >= sample.length);
+  if (filled.length > 0) return filled;
   // With no header and nothing that describes them, the cells are only a list.
-  if (header.length === 0 && sample.every(({ cells }) => cells.filter(Boolean).every(holdsIndicator)))
-    return Array.from({ length: width }, (_, i) => i);
-  if (likely.length > 1) {
-    const advice = 'name those to search for `domain`, `ip`, `url` or `hash` in a header';
-    feed.warn(
-      WHOLE_FILE,
-      `columns ${likely.map((i) => i + 1).join(' and ')} look like indicators, and only the first is used: ${advice}`,
-    );
-  }
-  return likely.slice(0, 1);
+  if (header.length === 0 && sample.every(({ cells }) => cells.filter(Boolean).every(holdsIndicator))) return all;
+  const says = (words: RegExp, column: number): boolean => words.test(wordsOf(header[column] ?? ''));
+  const hinted = all.filter((column) => shares[column]! > 0 && says(KIND_WORD, column) && !says(ASIDE_WORD, column));
+  const likely = all.filter(
+    (column) => 2 * countIn(column) >= sample.length && !(hinted.length > 0 && says(ASIDE_WORD, column)),
+  );
+  const chosen = [namedLike(OF_ONE_KIND), general, likely.slice(0, 1)].find(({ length }) => length > 0) ?? [];
+  return all.filter((column) => chosen.includes(column) || hinted.includes(column));
+}
+
+function warnOfOthers(header: readonly string[], used: readonly number[], shares: readonly number[], feed: Feed): void {
+  const hasGeneral = used.some((column) => OF_ANY_KIND.test(plain(header[column] ?? '')));
+  const names = hasGeneral ? '`indicator`' : '`domain`, `ip`, `url` or `hash`';
+  shares.forEach((share, column) => {
+    const name = header[column] ?? '';
+    if (used.includes(column) || !(share >= 0.5 || (share > 0 && KIND_WORD.test(wordsOf(name))))) return;
+    const subject = `column ${column + 1}${name && ` (${JSON.stringify(name)})`}`;
+    feed.warn(WHOLE_FILE, `${subject} looks like indicators, but is only metadata: to search for it, name it ${names}`);
+  });
 }

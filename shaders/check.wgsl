@@ -40,6 +40,8 @@ fn is_word(byte: u32) -> bool {
 
 fn check_literal(flags: u32, expected: u32, position: u32) -> bool {
   if ((flags & CHECK_NO_WORD_BEFORE) != 0u && is_word(byte_at(position - 1u))) { return false; }
+  if ((flags & CHECK_APART) != 0u && is_word(byte_at(position - 1u))
+    && run_dfa(tables[AT_APART], position, BACKWARD, STEP_LIMIT) == REJECT) { return false; }
   var hash = 0u;
   var at = position;
   for (var steps = flags >> CHECK_STEP_SHIFT; steps > 0u; steps--) {

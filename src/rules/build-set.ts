@@ -13,7 +13,6 @@ import {
   matchesBytes,
   patternOf,
   treeOf,
-  URL_SEPARATORS,
   type Rule,
   type RuleFilters,
   type RuleSetDefinition,
@@ -52,11 +51,7 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
     const filters = filtersOf(rule);
     traits[index] = traitsOf(rule, scope, filters !== undefined || sharedSearches.has(index));
     if (rule.literal !== undefined) {
-      builder.addLiteral(
-        index,
-        rule.literal,
-        rule.indicator && !isOpenEnded(rule.literal) ? { ...rule, wholeWord: true } : rule,
-      );
+      builder.addLiteral(index, rule.literal, rule);
       const growth = rule.caseInsensitive ? MAX_FOLD_GROWTH : 1;
       longestLiteral = Math.max(
         longestLiteral,
@@ -71,7 +66,7 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
       const wanted = startTestsOf(rule, anchor, scopes[scope]!, found);
       const tests =
         wanted && startChecks[dropsMatches(wanted) ? 'dropping' : 'marking']++ < MAX_START_CHECKS ? wanted : undefined;
-      regexes.push(addRegex(builder, index, tree, anchor, matchesBytes(rule), tests));
+      regexes.push(addRegex(builder, index, tree, anchor, rule, tests));
     }
     const { description, severity, tags, metadata, examples, negativeExamples } = rule;
     const hasNotes =
@@ -106,7 +101,10 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
     hasByteRules: rules.some(matchesBytes),
     readsSurroundings:
       scopes.some(readsSurroundings) ||
-      rules.some((rule) => rule.digest || (rule.wholeWord && rule.regex !== undefined) || readsSurroundings(rule)),
+      rules.some(
+        (rule) =>
+          rule.digest || rule.indicator || (rule.wholeWord && rule.regex !== undefined) || readsSurroundings(rule),
+      ),
     regexes,
     longestLiteral,
     hasLiteralAcrossLines: rules.some(({ literal = '' }) => /[\n\0]/.test(literal)),
@@ -116,19 +114,16 @@ export function buildSet(definitions: readonly RuleSetDefinition[]): RuleSet {
   };
 }
 
-function isOpenEnded(indicator: string): boolean {
-  return URL_SEPARATORS.includes(indicator[0]!) || URL_SEPARATORS.includes(indicator.at(-1)!);
-}
-
 function addRegex(
   builder: TableBuilder,
   rule: number,
   tree: Node,
   anchor: Anchor,
-  isBytes: boolean,
+  written: Rule,
   tests?: StartTests,
 ): RegexFacts {
-  builder.addRegex(rule, anchor, isBytes);
+  const isBytes = matchesBytes(written);
+  builder.addRegex(rule, anchor, isBytes, written.address !== undefined);
   // After an empty match the search skips a whole character, and only `\C` could have matched inside it.
   const isSequential = tree.minLength === 0 && !isBytes && someNode(tree, (node) => node === ANY_BYTE);
   const seeksStart = !isBytes && someNode(tree, (node) => node.kind === 'look' && tellsStartFromOther(node.look));

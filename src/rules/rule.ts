@@ -152,9 +152,9 @@ export function patternOf(rule: Rule): string {
 export function treeOf(rule: Rule): Node {
   const read = rule.hex !== undefined ? parseHex : rule.literal !== undefined ? parseLiteral : parse;
   const tree = rule.address === undefined ? read(patternOf(rule), rule) : parse(new AddressRange(rule.address).regex);
-  return rule.wholeWord || rule.address !== undefined
-    ? sequence([assertion(NO_WORD_BEFORE), tree, assertion(NO_WORD_AFTER)])
-    : tree;
+  if (rule.wholeWord) return sequence([assertion(NO_WORD_BEFORE), tree, assertion(NO_WORD_AFTER)]);
+  // An address may follow an escape, which no assertion can tell from a word. Its filter tests that side.
+  return rule.address === undefined ? tree : sequence([tree, assertion(NO_WORD_AFTER)]);
 }
 
 export function matchesBytes(rule: Rule): boolean {

@@ -26,7 +26,7 @@ import {
   type Resolved,
   type ScanResult,
 } from '../protocol/worker.js';
-import { Haystack } from '../regex/haystack.js';
+import { Haystack, loaderOf } from '../regex/haystack.js';
 import { BatchText } from './batch-text.js';
 import { groupCandidates } from './candidates.js';
 import type { DeviceFinder } from './device-finder.js';
@@ -141,7 +141,7 @@ export async function searchBatch(
     const read = readerOf(piece, reader);
     const stretch = text && { bytes: text, origin, start: contextStart(start), end: readableEnd };
     const loader = stretch
-      ? () => () => stretch
+      ? () => loaderOf(stretch, read, readable.start)
       : pagedLoaders(read, readable, origin, (wanted ??= pagesWith(candidates.pairs, length)));
     const whole = stretch
       ? Haystack.over(read, readable, stretch)

@@ -3,9 +3,9 @@ import { KiB } from '../base/limits.js';
 import { contextStart, layOut, PADDING } from '../protocol/batch-layout.js';
 import type { Tuning } from '../protocol/tuning.js';
 import { noMeasures } from '../protocol/worker.js';
-import { Haystack } from '../regex/haystack.js';
+import { Haystack, loaderOf } from '../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
-import { isLiteral, OVERLAPS, takesWholeWords, type RuleSet } from '../rules/rule-set.js';
+import { hasFilters, isLiteral, OVERLAPS, type RuleSet } from '../rules/rule-set.js';
 import { groupCandidates } from './candidates.js';
 import type { Candidates, HostFinder } from './finder.js';
 import { follow } from './follow.js';
@@ -76,12 +76,14 @@ export class HostSearcher {
     const bytes = new Uint8Array(length).fill(PADDING);
     whole.copyTo(bytes.subarray(first - origin, readableEnd - origin), first);
     const found = this.find(bytes, anchorEnd, countsLines, maxCandidates, set);
+    const stretch = { bytes, origin, start: first, end: readableEnd };
+    const read = (from: number, target: Uint8Array): void => whole.copyTo(target, from);
     return {
       start,
       end,
       origin,
       trustedEnd,
-      haystack: Haystack.of({ bytes, origin, start: first, end: readableEnd }, isFinal),
+      haystack: new Haystack(loaderOf(stretch, read, 0), readableEnd, isFinal),
       anchors: groupCandidates(found.pairs, [start - origin], [anchorEnd])[0],
       segments: segmentsOf(found, origin, start, readableEnd),
     };
@@ -103,8 +105,8 @@ export class HostSearcher {
       ignores: (rule: number): boolean => matchers.set.columnRules.includes(rule),
       add(rule: number, start: number, found: number): number {
         const traits = matchers.set.traits[rule]!;
-        const hasEdges = takesWholeWords(traits) && !isLiteral(matchers.set, rule);
-        const end = hasEdges ? matchers.filter(rule).words!.endOf(whole, start, found, 0) : found;
+        const hasEdges = hasFilters(matchers.set, rule) && !isLiteral(matchers.set, rule);
+        const end = hasEdges ? matchers.filter(rule).endOf(whole, start, found, 0) : found;
         if (end >= 0) sink.isFull = matches.push([rule, start, end]) > most;
         const next = end < 0 || traits & OVERLAPS ? start + 1 : end;
         cursors.set(rule, next);

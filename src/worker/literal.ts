@@ -4,11 +4,13 @@ import { fold } from '../regex/fold.js';
 import type { Haystack, Stretch } from '../regex/haystack.js';
 import { isWordByte } from '../regex/look.js';
 import { charLengthAt, decodeAt, MAX_CHAR_BYTES } from '../regex/utf8.js';
+import { isHash, LEAST_HASH_DIGITS } from '../rules/apart.js';
+import { DIGITS } from '../rules/encodings.js';
 import { bytesAt } from '../rules/packed-strings.js';
 import { takesWholeWords, TRAITS, type RuleSet } from '../rules/rule-set.js';
 import { URL_SEPARATORS } from '../rules/rule.js';
 import { standsAlone } from './filters/address-edges.js';
-import { hasLetterAt, hasLetterBefore } from './word-edges.js';
+import { byteBefore, hasLetterAt, hasLetterBefore } from './word-edges.js';
 
 /** From this length on, the native comparison is worth its call. */
 const LONG_LITERAL = 64;
@@ -18,6 +20,8 @@ const MAX_PASSES = 16;
 export const EDGE_TRAITS: number = TRAITS.wholeWord | TRAITS.indicator;
 const [DASH, DOT, UNDERSCORE] = Buffer.from('-._');
 const NINE = 0x39;
+
+const isHexDigit = (byte: number): boolean => byte >= 0 && DIGITS.hex.values[byte]! >= 0;
 
 /** Where the literal's match from `start` ends, or -1. */
 export function literalEnd(set: RuleSet, rule: number, haystack: Haystack, start: number): number {
@@ -81,14 +85,20 @@ export function* literalSpans(
 export function hasItsEdges(traits: number, haystack: Haystack, start: number, end: number): boolean {
   if (!(traits & EDGE_TRAITS)) return true;
   if (takesWholeWords(traits) && (hasLetterBefore(haystack, start) || hasLetterAt(haystack, end))) return false;
-  const before = start > 0 ? haystack.byteAt(start - 1) : -1;
   const after = haystack.peek(end);
-  const isWord = !isWordByte(before) && !isWordByte(after);
-  if (!(traits & TRAITS.indicator) || (traits & TRAITS.wholeWord && !isWord)) return isWord;
+  if (traits & TRAITS.wholeWord && (isWordByte(after) || (start > 0 && isWordByte(haystack.byteAt(start - 1)))))
+    return false;
+  return !(traits & TRAITS.indicator) || isWholeIndicator(haystack, start, end, after);
+}
+
+function isWholeIndicator(haystack: Haystack, start: number, end: number, after: number): boolean {
+  const before = byteBefore(haystack, start);
   const [first, last] = [haystack.byteAt(start), haystack.byteAt(end - 1)];
-  if (first <= NINE && last <= NINE && isIPv4(haystack.slice(start, end).toString('latin1'))) {
-    return isWord && standsAlone(haystack, start, end);
-  }
+  const text = (): string => haystack.slice(start, end).toString('latin1');
+  if (end - start >= LEAST_HASH_DIGITS && isHexDigit(first) && isHexDigit(last) && isHash(text()))
+    return !isHexDigit(before) && !isHexDigit(after);
+  if (first <= NINE && last <= NINE && isIPv4(text()))
+    return !isWordByte(before) && !isWordByte(after) && standsAlone(haystack, start, end);
   if (!URL_SEPARATORS.includes(String.fromCharCode(first)) && (isWordByte(before) || before === DASH)) return false;
   if (URL_SEPARATORS.includes(String.fromCharCode(last))) return true;
   const label = after === DOT ? haystack.peek(end + 1) : -1;

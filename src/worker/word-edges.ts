@@ -1,11 +1,11 @@
 /**
- * `wholeWord` beyond ASCII. Kernels and automata see only the byte on each side of a match, so they take every other
- * character for a break, and their matches are checked here.
+ * The edges that one byte cannot decide, which is all that an assertion sees on each side of a match: a letter beyond
+ * ASCII for `wholeWord`, and an escape before an indicator.
  */
 import { assertion, choice, EMPTY, group, sequence, set, type Node, type SetNode } from '../regex/ast.js';
 import { GroupFinder } from '../regex/groups.js';
 import { Starved, type Haystack } from '../regex/haystack.js';
-import { TEXT_END } from '../regex/look.js';
+import { isWordByte, TEXT_END } from '../regex/look.js';
 import { parse } from '../regex/parse.js';
 import { complement, covers, type Ranges } from '../regex/ranges.js';
 import { Searcher } from '../regex/searcher.js';
@@ -14,6 +14,16 @@ import { announcedLength, charLengthAt, decodeAt, isContinuation, MAX_CHAR_BYTES
 /** Letters that have case, and combining accents. In the other scripts, a word often stands right beside the next. */
 const LETTER = '[\\p{Lu}\\p{Ll}\\p{Lt}\\x{300}-\\x{36f}\\x{1ab0}-\\x{1aff}\\x{1dc0}-\\x{1dff}]';
 const ASCII = 0x80;
+
+const SPACE = 0x20;
+/** Room for a code that sets two colours of 24 bits. */
+const ESCAPE_REACH = 64;
+/** Each of these must end as `ESCAPE_END` in src/rules/apart.ts says. rsyslog writes `#012` for `\012`. */
+const ESCAPE =
+  /(?<=\\[abfnrtv0]|\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|U([\da-fA-F]{8}))|(?:\\|#(?=0[0-3]))([0-3][0-7]{2}))/y;
+/** Logs often spell out the ESC that begins it. */
+// eslint-disable-next-line no-control-regex -- ESC
+const TERMINAL_CODE = /(?<=(?:\x1b|\\(?:e|x1b|u001b|u\{1b\})|[\\#]033|\^\[)(?:\[(?:[?\d][\d;:]*|;[\d;]*)?[a-z]|\(B))/iy;
 
 let known: Ranges | undefined;
 const letters = (): Ranges => (known ??= (parse(LETTER) as SetNode).ranges);
@@ -33,6 +43,22 @@ export function hasLetterBefore(haystack: Haystack, position: number): boolean {
   while (first > Math.max(0, position - MAX_CHAR_BYTES) && isContinuation(bytes[first - origin]!)) first--;
   const length = charLengthAt(bytes, first - origin, position - origin);
   return length > 1 && first + length === position && covers(letters(), decodeAt(bytes, first - origin, length));
+}
+
+/**
+ * The byte before `position`, or -1. Where that only seems part of a word, since it ends an escape such as `\n` or
+ * `\u003c`, it is what the escape stands for. A terminal's code counts as a space.
+ */
+export function byteBefore(haystack: Haystack, position: number): number {
+  const byte = position > 0 ? haystack.byteAt(position - 1) : -1;
+  if (!isWordByte(byte)) return byte;
+  const text = haystack.slice(Math.max(0, position - ESCAPE_REACH), position).toString('latin1');
+  ESCAPE.lastIndex = TERMINAL_CODE.lastIndex = text.length;
+  const escape = ESCAPE.exec(text);
+  if (!escape) return TERMINAL_CODE.test(text) ? SPACE : byte;
+  const [, byteDigits, unitDigits, pointDigits, octal] = escape;
+  const hex = byteDigits ?? unitDigits ?? pointDigits;
+  return Math.min(ASCII, hex ? parseInt(hex, 16) : octal ? parseInt(octal, 8) : SPACE);
 }
 
 export class WordEdges {

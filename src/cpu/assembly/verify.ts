@@ -131,6 +131,8 @@ function isWord(byte: u32): bool {
 
 function checkLiteral(flags: u32, expected: u32, start: usize): bool {
   if (flags & layout.CHECK_NO_WORD_BEFORE && isWord(byteAt(start - 1))) return false;
+  if (flags & layout.CHECK_APART && isWord(byteAt(start - 1)) && !mayLead(wordAt(tables, layout.AT_APART), start))
+    return false;
   let hash: u32 = 0;
   let at = start;
   for (let steps = flags >> layout.CHECK_STEP_SHIFT; steps > 0; steps--) {

@@ -1,9 +1,10 @@
 /** Turns rules, one after another, into the tables that the kernels read. */
 import { chooseAnchor, type Anchor } from '../../regex/anchor.js';
-import { EMPTY, type Node } from '../../regex/ast.js';
+import { EMPTY, sequence, type Node } from '../../regex/ast.js';
 import { FOLD_TABLE } from '../../regex/fold.js';
 import { parse } from '../../regex/parse.js';
 import { MAX_CHAR_BYTES } from '../../regex/utf8.js';
+import { apartLead, mayTouchWords } from '../apart.js';
 import type { RuleSet } from '../rule-set.js';
 import type { MatchFlags } from '../rule.js';
 import { keyedAmong, SPELLINGS, type SpellingName } from '../spellings.js';
@@ -37,6 +38,7 @@ export class TableBuilder {
   private readonly checks: Uint32Array;
   private readonly maxStates: number;
   private spareStates = SPARE_STATES;
+  private knownApartDfa: Uint32Array | undefined;
 
   constructor(
     private readonly ruleCount: number,
@@ -48,7 +50,8 @@ export class TableBuilder {
     this.writer.header[layout.AT_FOLDS] = this.writer.add(FOLD_TABLE);
   }
 
-  addLiteral(rule: number, text: string, { caseInsensitive = false, bytes = false, wholeWord }: MatchFlags): void {
+  addLiteral(rule: number, text: string, match: MatchFlags): void {
+    const { caseInsensitive = false, bytes = false, wholeWord, indicator } = match;
     this.keys.addLiteral(rule, text, caseInsensitive && bytes);
     const encoded = Buffer.from(text);
     let hash = 0;
@@ -61,18 +64,24 @@ export class TableBuilder {
     }
     let flags = layout.CHECK_LITERAL;
     if (caseInsensitive) flags |= bytes ? layout.CHECK_FOLD : layout.CHECK_FOLD | layout.CHECK_DECODE;
+    const isApart = indicator && !mayTouchWords(text);
     if (wholeWord) flags |= layout.CHECK_NO_WORD_BEFORE;
-    if (wholeWord && at === encoded.length) flags |= layout.CHECK_NO_WORD_AFTER;
+    else if (isApart) {
+      flags |= layout.CHECK_APART;
+      this.writer.header[layout.AT_APART] ||= this.writer.add(this.apartDfa);
+    }
+    if ((wholeWord || isApart) && at === encoded.length) flags |= layout.CHECK_NO_WORD_AFTER;
     this.checks[2 * rule] = flags | (steps << layout.CHECK_STEP_SHIFT);
     this.checks[2 * rule + 1] = hash;
   }
 
-  addRegex(rule: number, anchor: Anchor, isBytes: boolean): void {
+  /** With `isApart`, a match that follows a word will be dropped, so the kernels need not report it. */
+  addRegex(rule: number, anchor: Anchor, isBytes: boolean, isApart = false): void {
     const isCommon = 'keys' in anchor && anchor.cost > COMMON_KEYS && this.spareStates > 0;
     const statesBefore = this.graph.states;
     const forward = this.checkDfa(anchor.rest, false, isCommon ? 2 * this.maxStates : this.maxStates);
     if (isCommon) this.spareStates -= Math.max(0, this.graph.states - statesBefore - this.maxStates);
-    const backward = anchor.lead === EMPTY ? undefined : this.checkDfa(anchor.lead, true);
+    const backward = this.leadDfa(anchor.lead, isApart);
     writeChecks(this.writer, this.checks, rule, { forward, backward });
     this.regexes.push({ rule, anchor, isBytes, forward, backward });
   }
@@ -134,6 +143,15 @@ export class TableBuilder {
     writeWindows(writer, []);
     writer.header[layout.WINDOW_GROUP_COUNT] = writeSigns(writer, checks, this.ruleCount);
     return writer.finish();
+  }
+
+  private get apartDfa(): Uint32Array {
+    return (this.knownApartDfa ??= this.checkDfa(apartLead(), true, MAX_STATES_PER_DFA));
+  }
+
+  private leadDfa(lead: Node, isApart: boolean): Uint32Array | undefined {
+    if (lead === EMPTY) return isApart ? this.apartDfa : undefined;
+    return this.checkDfa(isApart ? sequence([apartLead(), lead]) : lead, true);
   }
 
   private checkDfa(tree: Node, backward: boolean, maxStates = this.maxStates): Uint32Array {

@@ -34,7 +34,9 @@ export const AT_NIBBLES = 14;
 export const NIBBLE_KEYS = 15;
 /** Eight words, with a bit for each byte that any gram of a key has. */
 export const ALPHABET = 16;
-export const HEADER_WORDS = 24;
+/** The backward DFA for `CHECK_APART`. */
+export const AT_APART = 24;
+export const HEADER_WORDS = 28;
 
 export const NO_KEYS = 0;
 export const PAIR_KEYS = 1;
@@ -78,6 +80,8 @@ export const CHECK_FOLD = 2;
 export const CHECK_DECODE = 4;
 export const CHECK_NO_WORD_BEFORE = 8;
 export const CHECK_NO_WORD_AFTER = 16;
+/** No word comes before it, unless that may be the end of an escape. */
+export const CHECK_APART = 32;
 export const CHECK_STEP_SHIFT = 8;
 
 // With this bit, a regex's second check word is the offset of a start check: words with the offsets of its DFAs, or 0.

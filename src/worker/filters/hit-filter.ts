@@ -94,7 +94,7 @@ export class HitFilter {
     const state = this.stateFor(rule);
     const { filter } = state;
     if (filter?.hasRounds) return this.withField(this.judge(state, this.lastRound(state, start, found), found, begin));
-    const end = filter?.words && start < found ? filter.words.endOf(this.haystack, start, found, begin) : found;
+    const end = filter && start < found ? filter.endOf(this.haystack, start, found, begin) : found;
     if (end < 0 || filter?.rule.column || filter?.startCheck?.passes(this.surroundings, start) === false) {
       const next = start + this.haystack.charLengthAt(start);
       return { verdict: DROPPED, start, end: next, secret: undefined, next, field: '' };

@@ -3,6 +3,7 @@ import type { Span } from '../../protocol/hit.js';
 import { EMPTY, someNode, type Node } from '../../regex/ast.js';
 import { GroupFinder } from '../../regex/groups.js';
 import { Starved, type Haystack } from '../../regex/haystack.js';
+import { isWordByte } from '../../regex/look.js';
 import { parse } from '../../regex/parse.js';
 import { Searcher } from '../../regex/searcher.js';
 import { Tester } from '../../regex/tester.js';
@@ -14,7 +15,7 @@ import type { Rule } from '../../rules/rule.js';
 import { Words } from '../../rules/words.js';
 import { Surroundings } from '../context/surroundings.js';
 import type { RuleParts } from '../rule-parts.js';
-import { WordEdges } from '../word-edges.js';
+import { byteBefore, WordEdges } from '../word-edges.js';
 import { ContextTest } from './context-test.js';
 import { SharedSearch } from './shared-search.js';
 import { StartCheck } from './start-check.js';
@@ -34,7 +35,7 @@ export class RuleFilter {
   /** Only if other rules are `foundBy` this one. */
   readonly shared: SharedSearch | undefined;
   readonly startCheck: StartCheck | undefined;
-  readonly words: WordEdges | undefined;
+  private readonly words: WordEdges | undefined;
   private searcher: Searcher | undefined;
   private readonly path: Tester | undefined;
   private readonly global: readonly Allowance[];
@@ -94,8 +95,14 @@ export class RuleFilter {
     if (outcome === 'open') throw new Starved(haystack.readableEnd + 1);
     const { start } = searcher;
     if (outcome !== 'found' || start === searcher.end) return undefined;
-    const end = this.words?.endOf(haystack, start, searcher.end, haystack.begin) ?? searcher.end;
+    const end = this.endOf(haystack, start, searcher.end, haystack.begin);
     return end >= 0 ? { start, end } : this.matchIn(haystack, start + 1, limit);
+  }
+
+  /** Tests the edges that a search cannot. Gives the match's end, or -1 if the search must go on from its next byte. */
+  endOf(haystack: Haystack, start: number, end: number, begin: number): number {
+    if (this.addresses && isWordByte(byteBefore(haystack, start))) return -1;
+    return this.words?.endOf(haystack, start, end, begin) ?? end;
   }
 
   /** For a rule with rounds: where the one at `start` ends, in a match up to `end`. */

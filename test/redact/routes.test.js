@@ -154,6 +154,34 @@ await t.test('every line of a key goes, though a scan reports one hit', async (t
   t.same([ruleId, start, end], ['private-key', 0, begin.length + 65], 'what saved fingerprints were made of');
 });
 
+await t.test('a key goes whole although other lines are logged between its own', async (t) => {
+  const random = seededRandom(4);
+  const edge = (word) => `-----${word} PRIVATE KEY-----`;
+  const others = ['order: 17 shipped', '-------- at Main.run(Main.java:7)', ''];
+  for (const wrap of [(line) => line, (line) => JSON.stringify({ id: '0f'.repeat(32), log: `${line}\n` })]) {
+    for (const ending of [['Zq7Lw2==', edge('END')], []]) {
+      const data = ['M{b63}', 'A{b63}', 'B{b63}'].map((template) => fill(template, random));
+      const lines = [edge('BEGIN'), data[0], ...Array(20).fill(others[0]), data[1], ...others, data[2], others[0]];
+      const text = [...lines, ...ending, 'the next'].map((line) => `${wrap(line)}\n`).join('');
+      const redacted = String(await redact(server, 'secrets', text));
+      t.same(
+        [...data, 'Zq7Lw2', 'the next'].filter((line) => redacted.includes(line.slice(-8))),
+        ['the next'],
+      );
+    }
+  }
+});
+
+await t.test('a password goes whole although it has a quote or an ampersand in it', (t) =>
+  check(t, [
+    ['secrets', `{"password": "Kq7mP2vLx'Zp4", "a": 'b'}`, `{"password": "[quoted-password]", "a": 'b'}`],
+    ['secrets', `f(password='Kq7mP2vLx', user='ann')`, `f(password='[generic-password]', user='ann')`],
+    ['secrets', 'Server=a;Password=Kq7mP2vLx&Zp4;Uid=b', 'Server=a;Password=[generic-connection-password];Uid=b'],
+    ['secrets', 'c="Server=a;Password=Kq7mP2vLx&quot;"', 'c="Server=a;Password=[connection-string]&quot;"'],
+    ['secrets', 'jdbc:mysql://a/b?password=Kq7mP2vLx&ssl=1', 'jdbc:mysql://a/b?password=[connection-string]&ssl=1'],
+  ]),
+);
+
 await t.test('an unquoted value ends where its element or section does', async (t) => {
   const values = [
     ['password=', 'Xk9qLm2vT7z', 'generic-password'],

@@ -1,6 +1,6 @@
 /** Secrets with no format of their own, which only their place gives away. */
 import type { Allowlist, RuleFilters } from '../../rule.js';
-import { anyOf, BASE64, IS, QUOTE, re, tagged } from '../parts.js';
+import { anyOf, BASE64, fallbacks, IS, QUOTE, re, tagged } from '../parts.js';
 import {
   BARE_CHAR,
   KEY_ENTROPY,
@@ -15,11 +15,14 @@ import {
   RANDOM_WITH_DIGIT,
   SECRET_NAME,
 } from './names.js';
+import { TO_NESTED } from './nested.js';
 import { CODE, NOT_RANDOM, REFERENCE, STAND_IN } from './non-secrets.js';
 
 const DATABASES =
   'postgres(?:ql)?|mysql|mariadb|mongodb|rediss?|amqps?|mssql|sqlserver|oracle|clickhouse|cockroachdb|neo4j';
 const URL_CHAR = re`[!#-&(-9;=?-\[\]-_a-~]`;
+/** One that ends a string has no letter or digit after it. */
+const INNER_QUOTE = re`["']\w`;
 const ESCAPED = re`[^\s:/?#"'<>\\\x00]*:([^\s/?#"'<>\\\x60\x00-\x1f]{3,})`;
 /** People paste generated passwords into URLs as they are. This one starts like no port, and its user is no host's name. */
 const UNESCAPED = re`[\w-]*:((?:\d*[A-Za-z+]|[!#$%&*@^/_-])${URL_CHAR}{7,})`;
@@ -34,13 +37,18 @@ const NOT_A_LOGIN: Allowlist[] = [
   { description: "An image's tag and digest", regexTarget: 'match', regexes: ['@sha(?:256|512)$'] },
 ];
 
+const BETWEEN_STRINGS: Allowlist = {
+  description: 'The end of one string and the start of another, or a part of code',
+  regexes: [re`["'\x60][,;)\]}+.][^"'\x60]*["'\x60]|^[+.,;)]|[(\[]\\?["']`],
+};
+
 /**
  * A generic rule ends an unquoted value at a mark, as a query needs. Where the line is no query, this takes the rest too.
  * It is not generic, so that it replaces that hit, and a baseline with that still suppresses it.
  */
 function wholeOf(generic: string, name: string, start: string): [string, RuleFilters] {
   return [
-    re`(?i:${name}${NAME_END})(?: ?= ?|: )(${start}${QUOTED_CHAR}*)${LINE_END}`,
+    re`(?i:${name}${NAME_END})(?: ?= ?|: )(${start}(?:${QUOTED_CHAR}|${INNER_QUOTE})*)${LINE_END}`,
     {
       required: [{ id: generic, withinLines: 0 }],
       allow: [
@@ -50,6 +58,16 @@ function wholeOf(generic: string, name: string, start: string): [string, RuleFil
         },
       ],
     },
+  ];
+}
+
+/** As `wholeOf`. A generic rule ends a quoted value at any quote, and this goes on to the one that closes it. */
+function wholeQuoted(generic: string, name: string, least: number): [string, RuleFilters] {
+  const between = (quote: string, inner: string): string =>
+    re`${quote}(${QUOTED_CHAR}{${least},}${inner}(?:${QUOTED_CHAR}|${inner}|\\[!-~])*)${quote}`;
+  return [
+    `(?i:${name}${NAME_END})${IS}${anyOf(between('"', re`(?:['\x60]|\\["'])`), between("'", re`(?:["\x60]|\\["']|'')`))}`,
+    { required: [{ id: generic, withinLines: 0 }], allow: [STAND_IN, BETWEEN_STRINGS] },
   ];
 }
 
@@ -75,16 +93,18 @@ export const CREDENTIAL_RULES = [
   ]),
   // With this tag, their previews and hashes give as little away as those of the generic rules.
   ...tagged('credential', [
-    ['unquoted-password', 'Unquoted password with an ampersand in it', 'medium', ...wholeOf('generic-password', PASSWORD_NAME, `${BARE_CHAR}{7,}&`)],
+    ['unquoted-password', 'Unquoted password with an ampersand or a quote in it', 'medium', ...wholeOf('generic-password', PASSWORD_NAME, `${BARE_CHAR}{7,}(?:&|${INNER_QUOTE})`)],
     ['unquoted-secret', 'Unquoted key, token or secret with punctuation near its end', 'medium',
-      ...wholeOf('generic-secret', SECRET_NAME, re`${RANDOM_WITH_DIGIT}(?:[!#$%&*@^]|[()]${QUOTED_CHAR}*\w)`)],
+      ...wholeOf('generic-secret', SECRET_NAME, re`${RANDOM_WITH_DIGIT}(?:[!#$%&*@^]|[()]${QUOTED_CHAR}*\w|${INNER_QUOTE})`)],
+    ['quoted-password', 'Quoted password with another quote in it', 'medium', ...wholeQuoted('generic-password', PASSWORD_NAME, 7)],
+    ['quoted-secret', 'Quoted key, token or secret with another quote in it', 'medium', ...wholeQuoted('generic-secret', SECRET_NAME, 16)],
   ]),
   ...tagged('generic', [
     ['generic-url-password', 'Password in a URL', 'high', re`[A-Za-z][A-Za-z0-9+]{1,15}${LOGIN}`, { allow: NOT_A_LOGIN }],
     ['generic-bearer-token', 'Bearer token', 'high',
       re`(?i:\bbearer|authorization${IS}${QUOTE}?(?:token|api-?key)) +(-*${RANDOM})`, { minEntropy: KEY_ENTROPY, allow: [STAND_IN, NOT_RANDOM] }],
     ['generic-basic-auth', 'Password in an Authorization header', 'high',
-      re`(?i:authorization(?:${IS}|${QUOTE}, *| +)${QUOTE}?basic) +(${BASE64}{8,}=*)`,
+      re`(?i:authorization(?:(?:${IS}|${QUOTE}, *| +)${QUOTE}?|${TO_NESTED})basic) +(${BASE64}{8,}=*)`,
       // The example of RFC 7617, and `user:pass` and the like.
       { allow: [{ regexes: ['^[A-Z]?[a-z]+$', '^[A-Z]+$', '^QWxhZGRpbjpvcGVuIHNlc2FtZQ', '^dXNlc(?:jpwYXNz|m5hbWU6cGFzc3dvcmQ)'] }] }],
     ['generic-secret', 'Random value assigned to a key, token or secret', 'medium',
@@ -99,5 +119,11 @@ export const CREDENTIAL_RULES = [
       defined(PASSWORD_NAME, '{7,}'), { minEntropy: 2.5, allow: [STAND_IN, CODE] }],
     ['generic-netrc-password', 'Password in a .netrc entry', 'high',
       re`\bmachine +\S{1,253}\s{1,16}login +\S{1,128}\s{1,16}password +(${QUOTED_CHAR}{7,})`, { minEntropy: 2.5, allow: [STAND_IN, CODE] }],
+  ]),
+  // Only a critical fallback adds to what another hit has replaced.
+  ...fallbacks([
+    ['generic-connection-password', 'Password with an ampersand or a quote in it, in a connection string', 'critical',
+      re`(?i); ?(?:password|pwd)=([^\s;&"'<\\]+(?:&|'\w)[^\s;"<\\]*)(?:[;"\r]|(?m:$))`,
+      { allow: [STAND_IN, { description: 'Short, a query or an entity', regexes: [re`^.{0,6}$|&[\w.]+=|&(?:amp|quot|apos|lt|gt|#\w+)$|&&|'$`] }] }],
   ]),
 ];

@@ -16,6 +16,7 @@ import { KUBERNETES_RULES } from './kubernetes.js';
 import { LOGIN_RULES } from './logins.js';
 import { MESSAGING_RULES } from './messaging.js';
 import { NEIGHBOUR_RULES } from './neighbours.js';
+import { NESTED_RULES } from './nested.js';
 import { OFFICE_RULES } from './office.js';
 import { OTHER_NAME_RULES } from './other-names.js';
 import { TYPED_RULES } from './typed.js';
@@ -54,6 +55,7 @@ export const SECRETS: RuleSetDefinition = {
     ...VALUE_RULES,
     ...LOGIN_RULES,
     ...NEIGHBOUR_RULES,
+    ...NESTED_RULES,
     ...COLUMN_RULES,
     ...OTHER_NAME_RULES,
     ...KUBERNETES_RULES,

@@ -24,7 +24,13 @@ function armoured(label: string): string {
 const DATUM = re`(?:${BASE64}|\\+/)`;
 /** A break without commas, after which a short word would be the next item of a list. */
 const NEAR = re`(?:[\s"'+.#*>]|\\+[nr"]|\\\r?\n)+`;
-const FURTHER_LINES = `${anyOf(`${BREAK}${DATUM}{40,}`, `${NEAR}${DATUM}{20,}`)}*`;
+/** Other threads may log so many lines between two of a key. */
+const MAX_OTHER_LINES = 20;
+/** They may have a row of dashes, but not those of armour. */
+const OTHER_LINES = re`(?:(?:-{0,3}[^\n-]|-{4,} ?[^\n BE-])*(?:-+ ?)?\n){1,${MAX_OTHER_LINES + 1}}`;
+/** The capital tells it from the ids and digests that a log may have in every line. */
+const LATER_LINE = `${OTHER_LINES}${TEXT}[A-Z]${DIGIT}{50}${BASE64}+`;
+const FURTHER_LINES = `${anyOf(`${BREAK}${DATUM}{40,}`, `${NEAR}${DATUM}{20,}`, LATER_LINE)}*`;
 /** Not a plain word, which is more likely what follows the key. */
 const SHORT_LINE = `${NEAR}${DATUM}+[A-Z0-9+/=]${DATUM}*`;
 const AFTER_SHORT_LINE = re`(?:[\r"'\\<\]]| ?(?:\.\.\.|…|[(\[])|[ \t]*(?m:$))`;
@@ -32,14 +38,17 @@ const AFTER_SHORT_LINE = re`(?:[\r"'\\<\]]| ?(?:\.\.\.|…|[(\[])|[ \t]*(?m:$))`
 const allLines = (first: string): string =>
   anyOf(`(${first}${FURTHER_LINES}${SHORT_LINE}=*)${AFTER_SHORT_LINE}`, `(${first}${FURTHER_LINES}=*)`);
 
+const ANY_LABEL = '(?:[A-Z0-9]+ ){0,2}(?:PRIVATE KEY(?: BLOCK)?|SECRET KEY BLOCK)[- ]----';
+
 /**
  * The other rules take only the first line of these keys, and saved fingerprints depend on that. In a scan this gives
  * way to them, and in a redaction it adds the other lines.
  */
 const KEY_LINES = anyOf(
-  `----[- ]BEGIN (?:[A-Z0-9]+ ){0,2}(?:PRIVATE KEY(?: BLOCK)?|SECRET KEY BLOCK)[- ]----${anyOf(
+  `----[- ]BEGIN ${ANY_LABEL}${anyOf(
+    `(?:${LATER_LINE})+${OTHER_LINES}${TEXT}----[- ]END ${ANY_LABEL}`,
     `${BREAK}(?:${HEADER}${BREAK})*${allLines(`${BASE64}${DIGIT}{59}${DATUM}*`)}`,
-    re`${LOGGED_HEADERS}(?:-{0,3}[^\n-])*?-{0,3}(${DIGIT}{64,}(?:${LINE}${TEXT}${DIGIT}{63}${BASE64}+)*(?:${LINE}${TEXT}${BASE64}{20,})?=*)`,
+    re`${LOGGED_HEADERS}(?:-{0,3}[^\n-])*?-{0,3}(${DIGIT}{64,}(?:${LINE}${TEXT}${DIGIT}{63}${BASE64}+|${LATER_LINE})*(?:${LINE}${TEXT}${BASE64}{20,})?=*)`,
   )}`,
   re`Private-Lines: \d+${BREAK}${allLines(`${BASE64}${DIGIT}{39}${DATUM}*`)}`,
   `-----BEGIN OpenVPN Static key V1-----${BREAK}${allLines('[0-9a-f]{32}')}`,

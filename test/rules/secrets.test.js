@@ -153,6 +153,7 @@ await t.test("a URL's password need not be escaped, but a port and a path are no
     'summer#2024Rain',
     'Tr0ub#dor3?x',
     'a@Zq7#Lw2Vk9',
+    "Zq7'Lw2%7CVk9",
   ])
     t.same(await secretsIn(`mysql://app:${password}@db/main`), [['database-url', password]]);
   const others = [

@@ -26,7 +26,9 @@ const INNER_QUOTE = re`["']\w`;
 const ESCAPED = re`[^\s:/?#"'<>\\\x00]*:([^\s/?#"'<>\\\x60\x00-\x1f]{3,})`;
 /** People paste generated passwords into URLs as they are. This one starts like no port, and its user is no host's name. */
 const UNESCAPED = re`[\w-]*:((?:\d*[A-Za-z+]|[!#$%&*@^/_-])${URL_CHAR}{7,})`;
-const LOGIN = re`:(?://|\\/\\/)${anyOf(ESCAPED, UNESCAPED)}@(?:\w[\w.-]{0,63}|[\[$\{])`;
+/** JavaScript's `encodeURIComponent` leaves apostrophes. */
+const WITH_APOSTROPHE = re`[\w.%-]*:([\w%!~*().-]*'[\w%!~*().'-]*[\w%!~*()-])`;
+const LOGIN = re`:(?://|\\/\\/)${anyOf(ESCAPED, UNESCAPED, WITH_APOSTROPHE)}@(?:\w[\w.-]{0,63}|[\[$\{])`;
 const NOT_A_LOGIN: Allowlist[] = [
   STAND_IN,
   {
@@ -36,11 +38,6 @@ const NOT_A_LOGIN: Allowlist[] = [
   },
   { description: "An image's tag and digest", regexTarget: 'match', regexes: ['@sha(?:256|512)$'] },
 ];
-
-const BETWEEN_STRINGS: Allowlist = {
-  description: 'The end of one string and the start of another, or a part of code',
-  regexes: [re`["'\x60][,;)\]}+.][^"'\x60]*["'\x60]|^[+.,;)]|[(\[]\\?["']`],
-};
 
 /**
  * A generic rule ends an unquoted value at a mark, as a query needs. Where the line is no query, this takes the rest too.
@@ -67,7 +64,7 @@ function wholeQuoted(generic: string, name: string, least: number): [string, Rul
     re`${quote}(${QUOTED_CHAR}{${least},}${inner}(?:${QUOTED_CHAR}|${inner}|\\[!-~])*)${quote}`;
   return [
     `(?i:${name}${NAME_END})${IS}${anyOf(between('"', re`(?:['\x60]|\\["'])`), between("'", re`(?:["\x60]|\\["']|'')`))}`,
-    { required: [{ id: generic, withinLines: 0 }], allow: [STAND_IN, BETWEEN_STRINGS] },
+    { required: [{ id: generic, withinLines: 0 }] },
   ];
 }
 
@@ -122,8 +119,8 @@ export const CREDENTIAL_RULES = [
   ]),
   // Only a critical fallback adds to what another hit has replaced.
   ...fallbacks([
-    ['generic-connection-password', 'Password with an ampersand or a quote in it, in a connection string', 'critical',
-      re`(?i); ?(?:password|pwd)=([^\s;&"'<\\]+(?:&|'\w)[^\s;"<\\]*)(?:[;"\r]|(?m:$))`,
-      { allow: [STAND_IN, { description: 'Short, a query or an entity', regexes: [re`^.{0,6}$|&[\w.]+=|&(?:amp|quot|apos|lt|gt|#\w+)$|&&|'$`] }] }],
+    ['generic-connection-password', 'Password with a mark such as `&` in it, in a connection string', 'critical',
+      re`(?i); ?(?:password|pwd)=([^\s;&"'<\\]+[&'<\\][^\s;"]*)(?:[;"\r]|(?m:$))`,
+      { allow: [STAND_IN, { description: 'Short, a query, markup, an escape or the end of a string', regexes: [re`^.{0,6}$|&[\w.]+=|&(?:amp|quot|apos|lt|gt|#\w+)$|&&|</|\\(?:[nr]|$)|'\W*$|'[,.+)]`] }] }],
   ]),
 ];

@@ -1,7 +1,16 @@
 /** Values that something stands around: a list of one, a typed attribute, a form's part, or a string whose quotes are doubled. */
 import { anyOf, fallbacks, re } from '../parts.js';
-import { BARE_CHAR, KEY_ENTROPY, NAME_END, OTHER_USE, PASSWORD_NAME, QUOTED_CHAR, SECRET_NAME } from './names.js';
-import { NO_KEY, NO_PASSWORD } from './non-secrets.js';
+import {
+  BARE_CHAR,
+  KEY_ENTROPY,
+  NAME_END,
+  NAMES_NO_SECRET,
+  OTHER_USE,
+  PASSWORD_NAME,
+  QUOTED_CHAR,
+  SECRET_NAME,
+} from './names.js';
+import { CODE, NOT_RANDOM, REFERENCE, STAND_IN } from './non-secrets.js';
 
 /** As in a CSV cell, an SQL string or a verbatim string of C#. */
 const DOUBLED = `(?:""|'')`;
@@ -10,27 +19,33 @@ const OPERATOR = ' ?(?::|=>?) ?';
 /** Headers and parameters are lists in Go and Django. DynamoDB and Firestore name each value's type. */
 const OPENING = anyOf(re`\[\s*`, re`\[\]string\{`, re`\{\s*${ANY_QUOTE}(?:S|stringValue)${ANY_QUOTE}: ?`);
 const TO_WRAPPED = `${ANY_QUOTE}?${OPERATOR}${OPENING}${ANY_QUOTE}`;
-const TO_DOUBLED = `(?:${DOUBLED}(?:, ?${DOUBLED}[Vv]alue${DOUBLED})?)?${OPERATOR}${DOUBLED}`;
+const BEFORE_DOUBLED = `(?:${DOUBLED}(?:, ?${DOUBLED}[Vv]alue${DOUBLED})?)?${OPERATOR}`;
+/** What lies between two empty strings begins otherwise. */
+const FIRST = re`[!#-&(*+\--:<-\[^-|~]`;
 
 /** From the end of a name to the start of its value. */
-export const TO_NESTED = anyOf(TO_WRAPPED, TO_DOUBLED, re`:\[`);
+export const TO_NESTED = anyOf(TO_WRAPPED, BEFORE_DOUBLED + DOUBLED, re`:\[`);
 
+/** From the end of a name to the end of its value, which is a group. */
 function nested(least: number): string {
   const value = `(${QUOTED_CHAR}{${least},})`;
   return anyOf(
     re`${TO_WRAPPED}${value}${ANY_QUOTE}\s*[\]}]`,
-    // Not what lies between two empty strings.
-    re`${TO_DOUBLED}(${BARE_CHAR}${QUOTED_CHAR}{${least - 1},})${DOUBLED}`,
+    re`${BEFORE_DOUBLED}''(${FIRST}${QUOTED_CHAR}{${least - 1},})''`,
+    re`${BEFORE_DOUBLED}""(${FIRST}(?:[!#-\[\]-~]|\\[!#-~]|\\""){${least - 1},})""`,
     // As Go prints a map.
     re`:\[(${BARE_CHAR}{${least},})\][ \]]`,
     re`"\r?\n(?:Content-[^\n]*\n){0,3}\r?\n([!-~]{${least},})\r?\n--`,
   );
 }
 
+/** As for a plain assignment, so that a value is a hit in either. */
+const NO_VALUE = [STAND_IN, CODE, REFERENCE];
+
 // prettier-ignore
 export const NESTED_RULES = fallbacks([
-  ['generic-nested-password', "Password in a list of one, in doubled quotes or in a form's part", 'medium',
-    `(?i:${PASSWORD_NAME}${NAME_END})${nested(7)}`, { minEntropy: 2.5, allow: NO_PASSWORD }],
+  ['generic-nested-password', "Password in a list of one, in doubled quotes, in a form's part or in an element", 'medium',
+    `(?i:${PASSWORD_NAME}${NAME_END})${anyOf(nested(7), '>([!-;=-~]{12,})</')}`, { minEntropy: 2.5, allow: NO_VALUE }],
   ['generic-nested-secret', "Key, token or secret in a list of one, in doubled quotes or in a form's part", 'medium',
-    `(?i:${OTHER_USE}?${SECRET_NAME}${NAME_END})${nested(16)}`, { minEntropy: KEY_ENTROPY, allow: NO_KEY }],
+    `(?i:${OTHER_USE}?${SECRET_NAME}${NAME_END})${nested(16)}`, { minEntropy: KEY_ENTROPY, allow: [...NO_VALUE, NOT_RANDOM, NAMES_NO_SECRET] }],
 ]);

@@ -234,6 +234,7 @@ export const SECRET_EXAMPLES = {
   'nostr-secret-key': [`nsec1{=${'qpzry9x8gf2tvdw0s3jn54khce6mua7l'.repeat(2).slice(0, 58)}|qpzry}`],
 
   'generic-private-key-lines': ['-----BEGIN RSA PRIVATE KEY-----\nweb-1 | «{b64|0}»'],
+  'generic-scattered-private-key': ['-----BEGIN PRIVATE KEY-----\nweb | ok: 1\nweb | «M{b63|9}\nweb | ok: 2\nweb | -----END PRIVATE KEY-----»'],
   'private-key-block': [pem('ENCRYPTED PRIVATE KEY BLOCK', '\n')],
   'private-key': [
     ...['', 'RSA ', 'EC ', 'DSA ', 'OPENSSH ', 'ENCRYPTED '].map((kind) => pem(`${kind}PRIVATE KEY`, '\n')),

@@ -22,15 +22,11 @@ function armoured(label: string): string {
 }
 
 const DATUM = re`(?:${BASE64}|\\+/)`;
+/** What a break starts with. If a digit such as `+` could, the automaton would need new states for every key. */
+const MARK = re`(?:[\s"'.#*>]|\\+[nr"]|\\\r?\n)`;
 /** A break without commas, after which a short word would be the next item of a list. */
-const NEAR = re`(?:[\s"'+.#*>]|\\+[nr"]|\\\r?\n)+`;
-/** Other threads may log so many lines between two of a key. */
-const MAX_OTHER_LINES = 20;
-/** They may have a row of dashes, but not those of armour. */
-const OTHER_LINES = re`(?:(?:-{0,3}[^\n-]|-{4,} ?[^\n BE-])*(?:-+ ?)?\n){1,${MAX_OTHER_LINES + 1}}`;
-/** The capital tells it from the ids and digests that a log may have in every line. */
-const LATER_LINE = `${OTHER_LINES}${TEXT}[A-Z]${DIGIT}{50}${BASE64}+`;
-const FURTHER_LINES = `${anyOf(`${BREAK}${DATUM}{40,}`, `${NEAR}${DATUM}{20,}`, LATER_LINE)}*`;
+const NEAR = `${MARK}(?:${MARK}|[+])*`;
+const FURTHER_LINES = `${anyOf(`(?:${MARK}|,)${BREAK}${DATUM}{40,}`, `${NEAR}${DATUM}{20,}`)}*`;
 /** Not a plain word, which is more likely what follows the key. */
 const SHORT_LINE = `${NEAR}${DATUM}+[A-Z0-9+/=]${DATUM}*`;
 const AFTER_SHORT_LINE = re`(?:[\r"'\\<\]]| ?(?:\.\.\.|…|[(\[])|[ \t]*(?m:$))`;
@@ -46,13 +42,32 @@ const ANY_LABEL = '(?:[A-Z0-9]+ ){0,2}(?:PRIVATE KEY(?: BLOCK)?|SECRET KEY BLOCK
  */
 const KEY_LINES = anyOf(
   `----[- ]BEGIN ${ANY_LABEL}${anyOf(
-    `(?:${LATER_LINE})+${OTHER_LINES}${TEXT}----[- ]END ${ANY_LABEL}`,
     `${BREAK}(?:${HEADER}${BREAK})*${allLines(`${BASE64}${DIGIT}{59}${DATUM}*`)}`,
-    re`${LOGGED_HEADERS}(?:-{0,3}[^\n-])*?-{0,3}(${DIGIT}{64,}(?:${LINE}${TEXT}${DIGIT}{63}${BASE64}+|${LATER_LINE})*(?:${LINE}${TEXT}${BASE64}{20,})?=*)`,
+    re`${LOGGED_HEADERS}(?:-{0,3}[^\n-])*?-{0,3}(${DIGIT}{64,}(?:${LINE}${TEXT}${DIGIT}{63}${BASE64}+)*(?:${LINE}${TEXT}${BASE64}{20,})?=*)`,
   )}`,
   re`Private-Lines: \d+${BREAK}${allLines(`${BASE64}${DIGIT}{39}${DATUM}*`)}`,
   `-----BEGIN OpenVPN Static key V1-----${BREAK}${allLines('[0-9a-f]{32}')}`,
 );
+
+/** Other threads may log so many lines between two of a key. */
+const MAX_OTHER_LINES = 20;
+/** A word is a line of a key if so many digits follow its first capital. Ids and digests, which may be in every line, have none. */
+const KEY_DIGITS = 47;
+
+/** Each word is either data or not, and none can be split, so that the automaton stays small. */
+function amidOtherLines(): string {
+  const toCapital = re`[a-z0-9+/\\]*`;
+  const word = `${toCapital}(?:[A-Z]${DIGIT}{0,${KEY_DIGITS - 1}})?`;
+  const data = `${toCapital}[A-Z]${DIGIT}{${KEY_DIGITS - 1},}${BASE64}`;
+  // Any dashes but those of armour.
+  const mark = anyOf(re`[^A-Za-z0-9+/\\\n\x00-]`, '-{1,3}[BE ]', re`-+[^\n BE-]`, re`-{4,} [^\nBE-]`);
+  const lineEnd = re`(?:-+ ?)?\n`;
+  const words = `(?:${mark}${word})*`;
+  const gap = `${words}(?:${lineEnd}${word}${words}){0,${MAX_OTHER_LINES + 1}}`;
+  const toData = `${gap}${anyOf(mark, lineEnd)}`;
+  const end = `${gap}-+ ?END ${ANY_LABEL}`;
+  return re`----[- ]BEGIN ${ANY_LABEL}(?:\\+[nr])*${toData}(${data}${anyOf(`(?:${toData}${data})+(?:${end}|=*)`, end)})`;
+}
 
 /** As in Kubernetes files. The last digit is left off, since it depends on what follows. */
 const ENCODED_FIRST_LINES = ['', 'RSA ', 'EC ', 'OPENSSH '].map((kind) =>
@@ -77,7 +92,10 @@ export const KEY_RULES = [
     ['wallet-private-key', 'Extended private key of a wallet', 'critical', apart(re`[xyz]prv[1-9A-HJ-NP-Za-km-z]{107}\b`), { minEntropy: 4.5 }],
     ['nostr-secret-key', 'Nostr secret key', 'critical', re`nsec1[02-9ac-hj-np-z]{58}\b`],
   ]),
-  ...fallbacks([['generic-private-key-lines', 'Lines of a private key, also of one that is cut off', 'critical', KEY_LINES]]),
+  ...fallbacks([
+    ['generic-private-key-lines', 'Lines of a private key, also of one that is cut off', 'critical', KEY_LINES],
+    ['generic-scattered-private-key', 'Lines of a private key amid other lines of a log', 'critical', amidOtherLines()],
+  ]),
   ...tagged('token', [
     ['jwt', 'Signed JSON Web Token', 'medium',
       re`(?:eyJ|eyAi|ewog)${BASE64_URL}{10,}=*\.(?:eyJ|eyAi|ewog)${BASE64_URL}{4,}=*\.${BASE64_URL}{20,}`],

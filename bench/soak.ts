@@ -101,9 +101,9 @@ async function soak(server: Server): Promise<Measured> {
   }
 
   if (!flags.sabotage) await traffic.fillCaches();
-  await load('warm-up', WARM_UP_SHARE * flags.duration);
+  const warmBytes = await load('warm-up', WARM_UP_SHARE * flags.duration);
   const warm = await gauges.insides();
-  const residentBytes = await load('soak', (1 - WARM_UP_SHARE) * flags.duration);
+  const soakedBytes = await load('soak', (1 - WARM_UP_SHARE) * flags.duration);
   const soaked = await gauges.insides(COLD_AFTER_MS);
   console.log('Waiting for the service to come to rest');
   const rested = await rest(SWEEP_MS + SETTLE_MS);
@@ -116,7 +116,7 @@ async function soak(server: Server): Promise<Measured> {
     holdings: [idle, rested],
     heaps: [warm, soaked],
     deviceBuffers: [fresh.deviceBuffers, deviceBuffers],
-    residentBytes,
+    residentBytes: [warmBytes, soakedBytes],
     tally,
     exit,
   };

@@ -15,8 +15,8 @@ export interface Measured {
   /** At rest after the warm-up, and after the load. */
   readonly heaps: readonly [Insides, Insides];
   readonly deviceBuffers: readonly [number, number];
-  /** Under load, from the end of the warm-up on. */
-  readonly residentBytes: readonly number[];
+  /** In the warm-up, and in the load after it. Each begins low, since a service at rest gives memory back. */
+  readonly residentBytes: readonly [number[], number[]];
   readonly tally: Tally;
   readonly exit: number | string;
 }
@@ -42,11 +42,11 @@ const returned = (check: string, before: number, after: number): Check => ({
 const none = (check: string, after: number | string): Check => ({ check, before: '', after, passes: after === 0 });
 
 export function checksOf({ holdings, heaps, deviceBuffers, residentBytes, tally, exit }: Measured): Check[] {
-  const third = Math.ceil(residentBytes.length / 3);
+  const lastThird = (samples: number[]): number => median(samples.slice(-Math.ceil(samples.length / 3)));
   const heap = (check: string, key: keyof Insides): Check =>
     flat(check, heaps[0][key], heaps[1][key], HEAP_SLACK_BYTES);
   return [
-    flat('resident MiB', median(residentBytes.slice(0, third)), median(residentBytes.slice(-third))),
+    flat('resident MiB', lastThird(residentBytes[0]), lastThird(residentBytes[1])),
     heap('HTTP heap MiB', 'httpHeapBytes'),
     heap('largest worker heap MiB', 'largestOtherHeapBytes'),
     ...Object.entries(holdings[0]).map(([name, before]) => returned(name, before, holdings[1][name]!)),

@@ -11,7 +11,7 @@ import {
   type FileTimes,
 } from '../protocol/file-list.js';
 import type { ArchiveView } from '../protocol/render.js';
-import type { ArchiveFormat, Encoding, Signature } from '../protocol/signatures.js';
+import type { ArchiveFormat, Encoding, Layout, Signature } from '../protocol/signatures.js';
 import type { Skip } from '../protocol/skip.js';
 import type { Source } from '../protocol/source.js';
 import { signatureOfEnds } from '../formats/signature.js';
@@ -55,6 +55,7 @@ export interface Input {
   readonly replay?: Replayer | undefined;
   /** What its byte order mark announces, if marks are being decoded. The content still begins with the mark. */
   readonly encoding?: Encoding | undefined;
+  readonly layout?: Layout | undefined;
   /** Set for an archive's own bytes: all of them (`packed`), or those outside its members (`shell`). See `countsAsInput`. */
   readonly view?: ArchiveView | undefined;
   /** In a dataset: where its ranges lie on the device, in order. */
@@ -150,7 +151,7 @@ export function renamed(
   input: Input,
   name: string,
   index: number,
-  own: Partial<Pick<Input, 'content' | 'origin' | 'encoding' | 'replay'>>,
+  own: Partial<Pick<Input, 'content' | 'origin' | 'encoding' | 'layout' | 'replay'>>,
 ): Input {
   return {
     type: input.type,
@@ -162,6 +163,7 @@ export function renamed(
     object: input.object,
     replay: own.replay,
     encoding: own.encoding,
+    layout: own.layout ?? input.layout,
     view: input.view,
     placements: input.placements,
     origin: own.origin,

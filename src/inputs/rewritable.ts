@@ -1,6 +1,6 @@
 /** The inputs of a redaction. Nothing is unpacked, since it could not be packed again: what hides its text is refused. */
 import { ServiceError } from '../base/errors.js';
-import { ENCODINGS, isOneOf, type Signature } from '../protocol/signatures.js';
+import { isReadable, type Signature } from '../protocol/signatures.js';
 import type { Skip } from '../protocol/skip.js';
 import { UnreadableError } from '../protocol/source.js';
 import { signatureOf } from '../formats/signature.js';
@@ -49,7 +49,7 @@ export function rewritableTo({ name, content }: Input, takesMail: boolean): numb
 
 function checkSignature(name: string, signature: Signature, takesMail: boolean): void {
   const isMail = signature === 'mail' || signature === 'mbox';
-  if (signature === 'plain' || isOneOf(ENCODINGS, signature) || (isMail && takesMail)) return;
+  if (isReadable(signature) || (isMail && takesMail)) return;
   const advice = isMail
     ? 'to redact it as it is written, set `format` to `text`'
     : signature === 'gzip'

@@ -1,5 +1,5 @@
 /** What a caller wants decoded, and what that means for an input that is not unpacked any further. */
-import { ENCODINGS, FORMATS, isOneOf, type Signature } from '../protocol/signatures.js';
+import { ENCODINGS, FORMATS, isOneOf, isReadable, LAYOUTS, type Signature } from '../protocol/signatures.js';
 import type { Skip } from '../protocol/skip.js';
 import { renamed, type Input, type UnpackOptions } from './input.js';
 
@@ -15,6 +15,7 @@ const KINDS: Partial<Record<Signature, string>> = {
 };
 
 export function withEncoding(input: Input, signature: Signature, { decode }: UnpackOptions): Input {
+  if (isOneOf(LAYOUTS, signature)) return renamed(input, input.name, input.index, { origin: input.origin, layout: signature });
   return isOneOf(ENCODINGS, signature) && decode.includes('bom')
     ? renamed(input, input.name, input.index, { origin: input.origin, encoding: signature })
     : input;
@@ -26,7 +27,7 @@ export function skipFor(
   signature: Signature,
   { decode }: Pick<UnpackOptions, 'decode'>,
 ): Skip | undefined {
-  if (signature === 'plain' || isOneOf(ENCODINGS, signature) || isOneOf(FORMATS, signature)) return undefined;
+  if (isReadable(signature) || isOneOf(FORMATS, signature)) return undefined;
   return decode.includes(signature === 'utf-32' ? 'bom' : 'archive') ? unopened(name, signature) : undefined;
 }
 

@@ -2,7 +2,7 @@
 import { isShared, type FileList, type PackedFiles } from './file-list.js';
 import { unboxed } from './hit-table.js';
 import type { AssumedTables, MatchOptions, Piece } from './piece.js';
-import { ENCODINGS } from './signatures.js';
+import { ENCODINGS, LAYOUTS } from './signatures.js';
 import type { Source } from './source.js';
 
 export interface PieceList {
@@ -21,7 +21,7 @@ export interface PieceList {
   readonly tables: Readonly<Record<number, AssumedTables>> | undefined;
 }
 
-const [WIDTH, LIST_WIDTH] = [16, 4];
+const [WIDTH, LIST_WIDTH] = [17, 4];
 /** In place of a path's length. */
 const [SPOOLED, INLINE] = [-1, -2];
 
@@ -52,6 +52,7 @@ export function packPieces(pieces: readonly Piece[]): PieceList {
     numbers[at++] = source.kind === 'file' ? (source.size ?? -1) : 0;
     numbers[at++] = source.kind === 'file' ? (source.mtimeMs ?? 0) : 0;
     numbers[at++] = piece.encoding ? ENCODINGS.indexOf(piece.encoding) : ENCODINGS.length;
+    numbers[at++] = piece.layout ? LAYOUTS.indexOf(piece.layout) : LAYOUTS.length;
     numbers[at++] = readable.start;
     numbers[at++] = readable.end;
     numbers[at++] = Number(readable.isFinal);
@@ -102,6 +103,7 @@ export function unpackPieces({ numbers, text, sources, shared, inline, options, 
       inputName: nextText(),
       source: nextSource(),
       encoding: ENCODINGS[next()],
+      layout: LAYOUTS[next()],
       readable: { start: next(), end: next(), isFinal: next() === 1 },
       start: next(),
       end: next(),

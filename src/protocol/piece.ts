@@ -6,7 +6,7 @@ import type { Layer } from './decodings.js';
 import { fileCountOf, type FileList } from './file-list.js';
 import type { CatalogUses, CreatedTables } from './catalog.js';
 import type { OpenTables } from './open-tables.js';
-import { isUtf16, type Encoding } from './signatures.js';
+import { isUtf16, type Encoding, type Layout } from './signatures.js';
 import type { Skip } from './skip.js';
 import type { Source } from './source.js';
 import type { Tuning } from './tuning.js';
@@ -51,6 +51,7 @@ export interface AssumedTables {
 export interface Piece {
   readonly inputName: string;
   readonly encoding: Encoding | undefined;
+  readonly layout: Layout | undefined;
   readonly source: Source;
   /** What `source` holds beside the input's head: enough for filters to read around a match. */
   readonly readable: Readable;

@@ -2,6 +2,9 @@
 
 export const ENCODINGS = ['utf-8', 'utf-16le', 'utf-16be'] as const;
 
+/** Texts whose tables have a syntax of their own. `document` is the text that is made of one with tables. */
+export const LAYOUTS = ['document'] as const;
+
 export const FORMATS = [
   'gzip',
   'zip',
@@ -87,7 +90,7 @@ const UNSUPPORTED_FORMATS = [
   'iWork',
 ] as const;
 
-export const SIGNATURES = ['plain', ...ENCODINGS, 'utf-32', ...FORMATS, ...UNSUPPORTED_FORMATS] as const;
+export const SIGNATURES = ['plain', ...ENCODINGS, 'utf-32', ...FORMATS, ...UNSUPPORTED_FORMATS, ...LAYOUTS] as const;
 
 export type Signature = (typeof SIGNATURES)[number];
 
@@ -97,11 +100,18 @@ export function isArchive(signature: Signature): boolean {
   return isOneOf(FORMATS, signature) || isOneOf(UNSUPPORTED_FORMATS, signature);
 }
 
+/** It is scanned as it stands, with nothing to unpack or to skip. */
+export function isReadable(signature: Signature): boolean {
+  return signature === 'plain' || isOneOf(ENCODINGS, signature) || isOneOf(LAYOUTS, signature);
+}
+
 export function isOneOf<T extends Signature>(kinds: readonly T[], signature: Signature): signature is T {
   return kinds.includes(signature as T);
 }
 
 export type Encoding = (typeof ENCODINGS)[number];
+
+export type Layout = (typeof LAYOUTS)[number];
 
 export function isUtf16({ encoding }: { readonly encoding?: Encoding | undefined }): boolean {
   return encoding === 'utf-16le' || encoding === 'utf-16be';

@@ -40,7 +40,7 @@ export class Cutter {
 
   /** A piece that begins at `from` and ends by `limit`, or nothing if it is better to wait for more bytes. */
   cut(input: Input, from: number, limit: number): Piece | undefined {
-    const { name, content, encoding } = input;
+    const { name, content, encoding, layout } = input;
     // A lower limit can have cut short the member in which a job resumes.
     const start = content.ended ? Math.min(from, content.length) : from;
     const margin = Math.max(this.leastMargin, this.tuning.marginBytes);
@@ -60,7 +60,7 @@ export class Cutter {
       isFinal: readsOn ? content.ended : isFinal,
     };
     const source = this.sourceOf(content, readable);
-    return { inputName: name, encoding, source, readable, start, end, readableEnd, isFinal, options: this.matching };
+    return { inputName: name, encoding, layout, source, readable, start, end, readableEnd, isFinal, options: this.matching };
   }
 
   /** A piece for as many of the first files as fit whole. The very first must. */
@@ -79,6 +79,7 @@ export class Cutter {
     return {
       inputName,
       encoding: undefined,
+      layout: undefined,
       source,
       readable,
       start: 0,

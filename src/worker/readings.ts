@@ -80,6 +80,7 @@ export function byteReading(
     textStart: {
       first: piece.readable.start,
       head: headOf(piece, read, false),
+      isDocument: piece.layout === 'document',
       range: rangeOf(piece, 0, piece.start, piece.end),
     },
     beginFor: (rule) => (begin === 0 || takesBytes(set, rule) ? 0 : begin),

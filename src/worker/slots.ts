@@ -61,6 +61,7 @@ class ListedFile implements Piece {
   readonly readableEnd: number;
   readonly isFinal = true;
   readonly encoding = undefined;
+  readonly layout = undefined;
   private knownName: string | undefined;
 
   constructor(

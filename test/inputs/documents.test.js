@@ -1,12 +1,15 @@
 // Documents through the whole service. documents/make.py made the files, in which each token tells where it was put.
+import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { deflateSync, gzipSync } from 'node:zlib';
+import fc from 'fast-check';
 import t from 'tap';
 import { memoryForThread, withMemory } from '../../dist/src/inputs/documents/memory.js';
 import { tarEntry, tarOf, zipOf } from '../support/archives.js';
 import { docxOf, fixture, lineOf, paragraphOf, pdfOf, streamOf, xmlOf } from '../support/documents.js';
+import { runs } from '../support/generators.js';
 import { bytesOf, KiB, MiB, spoolEmpties } from '../support/requests.js';
 import { inChunks, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 
@@ -92,28 +95,75 @@ await t.test('runs are joined, and lines are a sheet’s rows', async (t) => {
     );
 });
 
-await t.test('a cell of several lines leaves the next ones in their columns', async (t) => {
-  const rows = [
-    [['address'], ['ssn'], ['password']],
-    [['1 High St', 'Bath'], ['536417285'], ['sunshine']],
-    [['"The Elms"', 'Bath'], ['536417286'], ['moonlight']],
+const inTags = (tag, items, inside) => items.map((item) => `<${tag}>${inside(item)}</${tag}>`).join('');
+const tableOf = (rows, row, cell, inside) => inTags(row, rows, (cells) => inTags(cell, cells, inside));
+const TABLE_WRITERS = {
+  // Excel leaves out the empty cells at the end of a row.
+  xlsx: (rows) => {
+    const short = rows.map((cells) => cells.slice(0, cells.findLastIndex(Boolean) + 1));
+    const content = xmlOf(tableOf(short, 'row', 'c', (text) => `<t>${text.replaceAll('\f', '_x000C_')}</t>`));
+    return zipOf([{ name: 'xl/worksheets/sheet1.xml', content }]);
+  },
+  docx: (rows) => docxOf(tableOf(rows, 'w:tr', 'w:tc', (text) => text.split('\n').map((line) => paragraphOf(line)).join(''))),
+  ods: (rows) => {
+    const table = tableOf(rows, 'table-row', 'table-cell', (text) => inTags('p', text.split('\n'), String));
+    const content = `<a xmlns="urn:oasis:names:tc:opendocument"><spreadsheet><table>${table}</table></spreadsheet></a>`;
+    return zipOf([{ name: 'content.xml', content }]);
+  },
+};
+const AWKWARD_CELLS = [
+  ...['', 'ok', '"', '""', ' "as said', '5" nail', 'said "call me"', '"a" "b', "x,'", 'time: noon', 'a,"b'],
+  ...['a,b,c,d,e,f,g', 'a\tb\tc\td\te\tf\tg', '1 High St\nBath', '"The Elms"\nBath', '"\n"', '\f', '\va\n\x1f'],
+  'a line\n'.repeat(12),
+  `{\n\t"a": "b,c,d,e,f,g,h",\n\t\t"key": "${TOKEN}"\n}`,
+];
+
+await t.test('whatever its cells hold, a table’s values stay in their columns', async (t) => {
+  const rules = [
+    TOKEN_RULE,
+    { id: 'pin', regex: '\\bpin\\b', column: true },
+    { id: 'door', regex: '\\b\\d{6}\\b', context: { fieldWords: ['door'] } },
   ];
-  const table = (row, cell) => rows.map((cells) => `<${row}>${cells.map(cell).join('')}</${row}>`).join('');
-  const files = {
-    xlsx: zipOf([
-      { name: 'xl/workbook.xml', content: xmlOf('') },
-      { name: 'xl/worksheets/sheet1.xml', content: xmlOf(table('row', (cell) => `<c><t>${cell.join('\n')}</t></c>`)) },
-    ]),
-    docx: docxOf(table('w:tr', (cell) => `<w:tc>${cell.map((line) => paragraphOf(line)).join('')}</w:tc>`)),
-  };
-  for (const [name, bytes] of Object.entries(files)) {
-    const { hits } = await scan(bytes, 'secrets,pii');
-    t.strictSame(
-      hits.map(({ field, text }) => `${field} ${text}`),
-      ['ssn 536417285', 'password sunshine', 'ssn 536417286', 'password moonlight'],
-      name,
+  await server.call('PUT', '/v1/rulesets/cells', { rules });
+  const usual = server.service.tuning;
+  t.teardown(() => (server.service.tuning = usual));
+  const names = fc.shuffledSubarray(['pin', 'door', 'note', 'size (")', 'a "long"\nname'], { minLength: 5 });
+  const cells = fc.array(fc.constantFrom(...AWKWARD_CELLS), { minLength: 5, maxLength: 5 });
+  const format = fc.constantFrom(...Object.keys(TABLE_WRITERS));
+  const table = fc.array(cells, { minLength: 1, maxLength: 4 });
+  const property = fc.asyncProperty(format, names, table, fc.boolean(), async (format, names, table, isCut) => {
+    // A first cell with lines and quotes has no marks, so it cannot be a name.
+    fc.pre(!names[0].includes('\n'));
+    const valueOf = (name, cell, row) => ({ pin: `p${row}`, door: `70000${row}` })[name] ?? cell;
+    const rows = table.map((cells, row) => cells.map((cell, i) => valueOf(names[i], cell, row)));
+    server.service.tuning = isCut ? { ...usual, batchBytes: 150, marginBytes: 0 } : usual;
+    const { hits } = await scan(TABLE_WRITERS[format]([names, ...rows]), 'cells');
+    const expected = rows.flatMap((cells) =>
+      cells.flatMap((cell, i) => (cell.includes(TOKEN) ? TOKEN : /^(?:pin|door)$/.test(names[i]) ? `${names[i]} ${cell}` : [])),
     );
-  }
+    assert.deepEqual(
+      hits.map(({ field, text }) => (text === TOKEN ? text : `${field} ${text}`)),
+      expected,
+    );
+  });
+  await t.resolves(fc.assert(property, runs(40)));
+});
+
+await t.test('hits keep their lines and columns after a cell of several lines, however long', async (t) => {
+  const rows = [
+    ['#', 'address', 'ssn', 'password', 'note'],
+    ['1', '1 High St\nBath', '536417285', 'sunshine'],
+    ['2', '"The Elms"\nBath', '536417286', 'moonlight', '"'],
+    ['3', `"${'a line\n'.repeat(5000)}`, '536417287', 'two\nlines'],
+  ];
+  const { hits } = await scan(TABLE_WRITERS.xlsx(rows), 'secrets,pii');
+  t.strictSame(
+    hits.map(({ field, text, line, column }) => `${field} ${text} ${line}:${column}`),
+    [
+      ...['ssn 536417285 4:3', 'password sunshine 4:13', 'ssn 536417286 7:3', 'password moonlight 7:13'],
+      ...['ssn 536417287 5009:3', 'password two\nlines 5009:14'],
+    ],
+  );
 });
 
 await t.test('cut in half or with bytes flipped, a document gives its hits or a skip', async (t) => {

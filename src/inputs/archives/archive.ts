@@ -15,7 +15,7 @@ export interface Archive {
   /** Reads `content` to its end. Without a `path`, it has the archive's own name. */
   member(content: Reader, path?: string): Promise<void>;
   /** The same for a document's text, which is not looked at for a format. */
-  text(content: Reader, path: string): Promise<void>;
+  text(content: Reader, path: string, hasCells: boolean): Promise<void>;
   /** Adds the bytes from `offset` on to the shell, first those at hand, and then unpacks any archives among them. */
   searched(offset: number, bytes: Buffer, rest: Chunks<void>): Promise<void>;
   /** These two are as in `Extraction`. */

@@ -185,8 +185,8 @@ export async function unpack(
     limits: task.limits,
     hasArrived: () => extraction.hasArrived(),
     giveWay: () => extraction.giveWay(),
-    text: (content, path) =>
-      output.emit({ type: 'member', name: nameOf(path), signature: 'plain' }, undefined, content.stream()),
+    text: (content, path, hasCells) =>
+      output.emit({ type: 'member', name: nameOf(path), signature: hasCells ? 'document' : 'plain' }, undefined, content.stream()),
     member: async (content, path) => {
       const memberName = nameOf(path);
       // Each member repeats the names of all the archives around it.

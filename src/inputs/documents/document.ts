@@ -9,6 +9,7 @@ import type { ReaderName, Sources } from './reading.js';
 const CHUNK_BYTES = 256 * KiB;
 /** What follows the last of these is no part of the document. */
 const LAST_WORDS: Partial<Record<ReaderName, string>> = { pdf: '%%EOF', parquet: 'PAR1' };
+const WITH_CELLS: readonly ReaderName[] = ['ooxml', 'opendocument', 'parquet', 'rtf'];
 
 /** For a format that is read whole. */
 export async function unpackWhole(archive: Archive, reader: ReaderName): Promise<void> {
@@ -57,7 +58,8 @@ export async function addParts(archive: Archive, reader: ReaderName, sources: So
       archive.skip(part.code, part.message, part.path === undefined ? within : pathOf(part.path));
     } else {
       const content = readerOf(archive, part.bytes.subarray(0, await budget.spend(part.bytes.length)));
-      await archive[part.type === 'text' ? 'text' : 'member'](content, pathOf(part.path));
+      if (part.type === 'file') await archive.member(content, pathOf(part.path));
+      else await archive.text(content, pathOf(part.path), WITH_CELLS.includes(reader));
     }
   }
   if (!hasRoom()) return;

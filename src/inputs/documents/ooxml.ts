@@ -1,6 +1,6 @@
 /** Word, Excel and PowerPoint. Field codes, deleted text, formulas and the like are left in their XML. */
 import { posix } from 'node:path';
-import { asCell } from './cell.js';
+import { withCell } from './cell.js';
 import type { DocumentReader, Reading, Sources } from './reading.js';
 import { decoded, Lines, spacing, takeRuns, textOf, walk, type Attributes, type Run } from './xml.js';
 
@@ -33,7 +33,7 @@ function writeParagraphs(path: string, bytes: Buffer, reading: Reading): void {
     open(name) {
       if (name === 'p') lines.endParagraph();
       else if (name === 'tr') column = 0;
-      else if (name === 'tc') lines.beginCell(Math.min(column, 1));
+      else if (name === 'tc') lines.beginCell(column > 0 ? '\t' : '');
       else if (name === 'tabs' || name === 'tabLst') isInProperties = true;
       else if (SPACINGS.has(name) && !isInProperties) lines.add(spacing(SPACINGS.get(name)!));
     },
@@ -103,7 +103,7 @@ function writeSheet(path: string, bytes: Buffer, strings: SharedString[], readin
       if (name === 'row') reading.write(`${line}\n`);
       if (name !== 'c') return;
       const shared = isShared && runs.length > 0 ? strings[Number(textOf(runs))] : undefined;
-      reading.write(line + asCell(shared?.text ?? unescaped(textOf(runs)), column - 1));
+      reading.write(withCell(line, shared?.text ?? unescaped(textOf(runs)), column - 1));
       if (shared) takeRuns(shared.untaken.splice(0), STRINGS, reading);
       else takeRuns(runs, path, reading);
       [runs, line] = [[], ''];

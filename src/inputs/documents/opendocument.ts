@@ -30,7 +30,7 @@ function writeContent(path: string, bytes: Buffer, reading: Reading): void {
   const countOf = (raw: string | undefined, most: number): number => Math.min(most, Math.max(1, Number(raw) || 1));
   const add = (run: Parameters<Lines['add']>[0]): void => {
     if (asideDepth > 0) return void later.push(() => asides.add(run));
-    reading.write('\n'.repeat(Math.min(rows, MAX_ROWS)) + '\t'.repeat(Math.min(tabs, MAX_COLUMNS)));
+    lines.moveBy('\n'.repeat(Math.min(rows, MAX_ROWS)) + '\t'.repeat(Math.min(tabs, MAX_COLUMNS)));
     [tabs, rows] = [0, 0];
     lines.add(run);
   };
@@ -55,7 +55,7 @@ function writeContent(path: string, bytes: Buffer, reading: Reading): void {
       else if (name === 'table' && tableDepth++ === 0) sheet = decoded(attributes['table:name']);
       else if (name === 'table-row') rowCount = countOf(attributes['table:number-rows-repeated'], MAX_ROWS);
       else if (name.endsWith('table-cell')) {
-        lines.beginCell(0);
+        lines.beginCell('');
         cellCount = countOf(attributes['table:number-columns-repeated'], MAX_COLUMNS);
         value = { text: attributes['office:value'], start, end };
       }

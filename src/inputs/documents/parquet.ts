@@ -5,7 +5,7 @@ import { compressors as all, decompressLz4Raw } from 'hyparquet-compressors';
 import { isArchive } from '../../protocol/signatures.js';
 import { signatureOfEnds } from '../../formats/signature.js';
 import { isWholeZlib } from '../../formats/zlib-start.js';
-import { asCell } from './cell.js';
+import { withCell } from './cell.js';
 import type { DocumentReader, Reading } from './reading.js';
 
 /** The start of a dictionary page's header in Thrift: its type, sizes and checksum, and then its number of values. */
@@ -45,7 +45,9 @@ export const read: DocumentReader = async (sources, reading) => {
   const names = parquetSchema(metadata).children.map(({ element }) => element.name);
   if (new Set(names).size < names.length)
     reading.skip('unsupported', 'Two of its columns have the same name, and only one of them was read.');
-  reading.write(`${names.join('\t')}\n`);
+  // Line ends in the names come after the header, which keeps it whole and the rows on their lines.
+  const header = names.map((name) => name.replace(/[\t-\r]/g, ' ')).join('\t');
+  reading.write(`${header}\n${names.join('').replace(/[^\n]/g, '')}`);
   try {
     let rowStart = 0;
     for (const group of metadata.row_groups) {
@@ -73,7 +75,7 @@ export const read: DocumentReader = async (sources, reading) => {
         number++;
         let line = '';
         for (let i = 0; i < row.length; i++)
-          line += (i > 0 ? '\t' : '') + asCell(textOf(row[i], values[i]!, addFiles[i]!), i);
+          line += withCell(i > 0 ? '\t' : '', textOf(row[i], values[i]!, addFiles[i]!), i);
         reading.write(`${line}\n`);
       }
       if (rows.length !== rowEnd - rowStart) throw new Error('Rows are missing.');

@@ -1,7 +1,7 @@
 /** Walks an XML file of a document, and joins the runs of its paragraphs. */
 import { decodeXML } from 'entities/decode';
 import { Parser } from 'htmlparser2';
-import { asCell } from './cell.js';
+import { withCell } from './cell.js';
 import type { Reading } from './reading.js';
 
 export type Attributes = Readonly<Record<string, string | undefined>>;
@@ -76,6 +76,8 @@ export class Lines {
   private cellDepth = 0;
   /** The text of the cell in hand, until that ends, holds a table or grows long. */
   private cell: string | undefined;
+  /** The tabs and line ends before it, which are written with it. */
+  private before = '';
 
   constructor(
     private readonly source: string,
@@ -96,16 +98,22 @@ export class Lines {
     else this.reading.write('\n');
   }
 
-  beginCell(tabs: number): void {
-    this.reading.write((this.cell ?? '') + '\t'.repeat(tabs));
-    this.cell = '';
+  /** Passes over empty cells and rows. */
+  moveBy(gap: string): void {
+    if (this.cell === undefined) this.reading.write(gap);
+    else this.before += gap;
+  }
+
+  beginCell(before: string): void {
+    this.reading.write(this.before + (this.cell ?? ''));
+    [this.before, this.cell] = [before, ''];
     this.cellDepth++;
   }
 
   endCell(column: number): void {
     this.flush();
-    this.reading.write(asCell(this.cell ?? '', column));
-    this.cell = undefined;
+    this.reading.write(withCell(this.before, this.cell ?? '', column));
+    [this.before, this.cell] = ['', undefined];
     this.cellDepth--;
   }
 
@@ -117,7 +125,10 @@ export class Lines {
   private flush(): void {
     const text = (this.cell ?? '') + textOf(this.runs);
     this.cell = this.cell !== undefined && text.length <= MAX_CELL_LENGTH ? text : undefined;
-    if (this.cell === undefined) this.reading.write(text);
+    if (this.cell === undefined) {
+      this.reading.write(this.before + text);
+      this.before = '';
+    }
     takeRuns(this.runs, this.source, this.reading);
     [this.runs, this.separator] = [[], ''];
   }

@@ -5,7 +5,7 @@
 import { unlessAborted } from '../../base/abort.js';
 import { Condition } from '../../base/condition.js';
 import { asError, ServiceError } from '../../base/errors.js';
-import { ENCODINGS, FORMATS, isOneOf, type ArchiveFormat, type Signature } from '../../protocol/signatures.js';
+import { FORMATS, isOneOf, isReadable, type ArchiveFormat, type Signature } from '../../protocol/signatures.js';
 import { UnreadableError } from '../../protocol/source.js';
 import { signatureOf } from '../../formats/signature.js';
 import { skipFor, unopened, withEncoding } from '../unsupported.js';
@@ -111,7 +111,7 @@ class Pipeline {
       return;
     }
     const format = isOneOf(FORMATS, signature) && options.decode.includes('archive') ? signature : undefined;
-    const isWatched = (signature === 'plain' || isOneOf(ENCODINGS, signature)) && options.decode.includes('archive');
+    const isWatched = isReadable(signature) && options.decode.includes('archive');
     if (content instanceof Upload && !isWatched) content.embedded.close();
     if (format && (input.formats?.includes(format) ?? true)) {
       // The next input comes only after a stream's end, so there is nothing to gain from leaving one behind.

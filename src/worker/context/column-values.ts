@@ -2,9 +2,10 @@
 import type { Span } from '../../protocol/hit.js';
 import type { Haystack } from '../../regex/haystack.js';
 import { endOfRun } from '../byte-runs.js';
+import { documentRowAt, insideOf } from './document-rows.js';
 import { SHORT_NAME, takesRowOf, type Change, type Header } from './headers.js';
-import { cellAt, MAX_ROW_BYTES, rowAt, SEPARATORS, type Row } from './rows.js';
-import { BAR, byteSet, IN_LINE, isBlank, isLineEnd, QUOTE, SPACE } from './syntax.js';
+import { cellAt, DOCUMENT_SEPARATOR, MAX_ROW_BYTES, rowAt, SEPARATORS } from './rows.js';
+import { BAR, byteSet, IN_LINE, isBlank, isLineEnd, QUOTE, SPACE, TAB, type Row } from './syntax.js';
 
 /** Reading starts so far before a range, so that it is in step with the rows even if it starts within quotes. */
 const LEAD_BYTES = 2 * MAX_ROW_BYTES;
@@ -48,7 +49,7 @@ function pickedIn(head: Haystack, { separator, names, span, isDoubtful }: Header
   const first = head.byteAt(span.start);
   // `psql` begins its header with one space.
   const isIndented = first === SPACE && separator === BAR ? isBlank(head.byteAt(span.start + 1)) : isBlank(first);
-  if (separator < 0 || (isIndented && first !== separator)) return [];
+  if (separator < 0 || (isIndented && first !== (separator === DOCUMENT_SEPARATOR ? TAB : separator))) return [];
   const isShort = names.map((name) => SHORT_NAME.test(name));
   if (isDoubtful && isShort.includes(false)) return [];
   const row = rowAt(head, span.start, span.end + 1, separator)!;
@@ -66,13 +67,15 @@ export function* valuesIn(text: Haystack, range: Span, tables: readonly Table[])
       at = nextLine(at);
       continue;
     }
-    const row = cellsFrom(text, at, header.separator);
+    const isDocument = header.separator === DOCUMENT_SEPARATOR;
+    const row = isDocument ? documentRowAt(text, at, at + MAX_ROW_BYTES) : cellsFrom(text, at, header.separator);
     at = nextLine(row.end);
     const width = row.starts.length;
     if (!takesRowOf(header, width)) continue;
     for (const index of indexes) {
       if (index >= width) break;
-      const { start, end } = valueIn(text, cellAt(row, index));
+      const cell = cellAt(row, index);
+      const { start, end } = valueIn(text, isDocument ? insideOf(text, cell) : cell);
       if (start < range.start || start >= Math.min(end, range.end)) continue;
       const name = header.names[index]!;
       // Exports that were joined repeat their header.

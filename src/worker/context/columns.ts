@@ -6,9 +6,10 @@ import type { Phrases } from '../../rules/phrases.js';
 import { startOfRun } from '../byte-runs.js';
 import { MAX_WIDTH } from './aligned.js';
 import { merged, pickedTables, valuesIn, type Picks, type Value } from './column-values.js';
+import { DocumentRows } from './document-rows.js';
 import { Headers, takesRowOf, type Change, type Header } from './headers.js';
-import { cellAt, MAX_ROW_BYTES, rowAt, type Row } from './rows.js';
-import { byteSet, IN_LINE, isLineEnd, QUOTE, SPACE, type Field } from './syntax.js';
+import { cellAt, DOCUMENT_SEPARATOR, MAX_ROW_BYTES, rowAt } from './rows.js';
+import { byteSet, IN_LINE, isLineEnd, QUOTE, SPACE, type Field, type Row } from './syntax.js';
 
 /** How many lines above a match its row may have begun, where a quoted cell holds line ends. */
 const MAX_EARLIER_LINES = 8;
@@ -25,6 +26,8 @@ const IDENTIFIER = /^\w*(?:_|[a-z][A-Z])\w*$/;
 export interface Column extends Field {
   readonly name: string;
   readonly cell: Span;
+  /** No quote can have been taken for the edge of a cell. */
+  readonly isSure?: boolean;
 }
 
 export class Columns {
@@ -36,16 +39,18 @@ export class Columns {
   private readonly rows = new Map<number, Row | undefined>();
   /** The start of a line that has no open line above it. */
   private closedTo = -1;
+  private documentRows: DocumentRows | undefined;
 
   /** The text can be read from `first` on. Where that is not the input's start, `head` opens the start. */
   constructor(
     private readonly text: Haystack,
     private readonly first: number,
+    private readonly isDocument: boolean,
     private readonly head?: () => Haystack,
   ) {}
 
   private get headers(): Headers {
-    return (this.opened ??= new Headers(this.head?.() ?? this.text));
+    return (this.opened ??= new Headers(this.head?.() ?? this.text, this.isDocument));
   }
 
   /** Whether the header has been sought, which costs more than all else here. */
@@ -73,11 +78,12 @@ export class Columns {
     const cell = cellAt(row, index);
     if (!name || end > cell.end + 1) return undefined;
     const secondName = header.second?.names[index];
-    if (header.separator >= 0)
-      return { name, isLoose: row.starts.length !== header.names.length, isGuess: false, secondName, cell };
+    const isSure = header.separator === DOCUMENT_SEPARATOR;
+    if (row.starts.length > 1)
+      return { name, isLoose: row.starts.length !== header.names.length, isGuess: false, isSure, secondName, cell };
     // Any words can be a first line, so a single column must hold the match and at most its quotes.
     if (cell.end - cell.start > end - start + MAX_QUOTES) return undefined;
-    return { name, isLoose: !IDENTIFIER.test(name), isGuess: true, secondName: undefined, cell };
+    return { name, isLoose: isSure || !IDENTIFIER.test(name), isGuess: true, secondName: undefined, cell };
   }
 
   /** The values that start in a range, in the columns that are picked. */
@@ -144,6 +150,11 @@ export class Columns {
   private findRow(lineStart: number, header: Header): Row | undefined {
     const { separator, names } = header;
     const { text, rows } = this;
+    if (separator === DOCUMENT_SEPARATOR) {
+      const row = (this.documentRows ??= new DocumentRows(text, MAX_ROW_BYTES)).rowOn(lineStart, Math.max(this.first, text.begin));
+      // A sheet's row ends with its last value, which may be in the first column.
+      return row.starts.length === 1 || takesRowOf(header, row.starts.length) ? row : undefined;
+    }
     const isExact = (row: Row | undefined): boolean => row?.starts.length === names.length && !row.hasStrayQuote;
     const own = this.rowFrom(lineStart, separator);
     if (isExact(own) || separator < 0) return own;

@@ -3,6 +3,7 @@ import { KiB } from '../../base/limits.js';
 import type { Span } from '../../protocol/hit.js';
 import { HEADER_BYTES } from '../../protocol/piece.js';
 import type { Haystack } from '../../regex/haystack.js';
+import { documentRowAt } from './document-rows.js';
 import { ANY_SEPARATOR, rowAt } from './rows.js';
 
 const MAX_LINES = 24;
@@ -20,6 +21,8 @@ const CLUES = new Uint8Array(256).map((_, byte) =>
 export interface HeadLine extends Span {
   /** Outside quotes. */
   readonly hasSeparator: boolean;
+  /** It is a row of a document's table, with several cells. */
+  readonly hasCells: boolean;
   readonly hasQuote: boolean;
   readonly hasDigit: boolean;
   readonly mayBeNames: boolean;
@@ -34,7 +37,7 @@ export class HeadLines {
   /** Of its bytes so far. */
   private clues = 0;
 
-  constructor(private readonly head: Haystack) {
+  constructor(private readonly head: Haystack, private readonly isDocument: boolean) {
     this.next = head.begin;
   }
 
@@ -54,6 +57,13 @@ export class HeadLines {
     const stop = Math.min(limit, head.readableEnd);
     while (!this.isComplete && this.next < stop) {
       const at = this.gatherClues(Math.max(this.next, this.unendedTo), stop);
+      if (this.isDocument && at < limit) {
+        const { starts, end } = documentRowAt(head, this.next, HEADER_BYTES);
+        for (let to = at; to < end;) to = this.gatherClues(to + 1, end);
+        const own = starts.length > 1 || !(this.clues & HAS_QUOTE) ? undefined : rowAt(head, this.next, end + 1, ANY_SEPARATOR);
+        this.endLine(end, starts.length > 1 || (own ? own.starts.length > 1 : (this.clues & HAS_SEPARATOR) !== 0), starts.length > 1);
+        continue;
+      }
       if (at < stop && !(this.clues & HAS_QUOTE)) {
         this.endLine(at, (this.clues & HAS_SEPARATOR) !== 0);
         continue;
@@ -71,7 +81,7 @@ export class HeadLines {
     }
   }
 
-  private endLine(end: number, hasSeparator: boolean): void {
+  private endLine(end: number, hasSeparator: boolean, hasCells = false): void {
     const { next: start, clues } = this;
     this.next = end + 1;
     this.clues = 0;
@@ -80,6 +90,7 @@ export class HeadLines {
       start,
       end,
       hasSeparator,
+      hasCells,
       hasQuote: (clues & HAS_QUOTE) !== 0,
       hasDigit: (clues & HAS_DIGIT) !== 0,
       mayBeNames: !(clues & (hasSeparator ? NO_NAMES : NO_LONE_NAME)),

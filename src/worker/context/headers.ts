@@ -2,12 +2,13 @@
  * Finds the header of a table among the first lines of a text, below any title. Only the lines before a match have a say
  * in its header, so an upload gives the same answer however much of it has arrived.
  */
+import { FILLER } from '../../protocol/cell-marks.js';
 import type { Span } from '../../protocol/hit.js';
 import type { Haystack } from '../../regex/haystack.js';
 import type { Phrases } from '../../rules/phrases.js';
 import { AlignedHeaders, mayBeAligned } from './aligned.js';
 import { HeadLines, type HeadLine } from './head-lines.js';
-import { rowAt, SEPARATORS } from './rows.js';
+import { DOCUMENT_SEPARATOR, rowAt, SEPARATORS } from './rows.js';
 
 /** Rules out most lines of data, code and binary files before they are split. */
 const NO_HEADER = /^\s*(?:[{</]|\*[\s/]|\[(?!\p{L}))|[{}\0\ufffd]\s*$|\0|:\/\/|\b\d{5}/u;
@@ -39,8 +40,9 @@ export interface Header {
 }
 
 /** Spreadsheets leave out the empty cells at the end of a row, or add some. */
-export function takesRowOf({ names, isDoubtful, takesShortRows = false }: Header, width: number): boolean {
-  return width === names.length || (width > 1 && (!isDoubtful || (takesShortRows && width < names.length)));
+export function takesRowOf({ separator, names, isDoubtful, takesShortRows = false }: Header, width: number): boolean {
+  const isSure = !isDoubtful || separator === DOCUMENT_SEPARATOR;
+  return width === names.length || (width > 1 && (isSure || (takesShortRows && width < names.length)));
 }
 
 /** What holds after a line that changed it. */
@@ -62,8 +64,8 @@ export class Headers {
   /** A row has fitted the last header. */
   private isConfirmed = false;
 
-  constructor(readonly head: Haystack) {
-    this.lines = new HeadLines(head);
+  constructor(readonly head: Haystack, isDocument: boolean) {
+    this.lines = new HeadLines(head, isDocument);
   }
 
   before(at: number): Header | undefined {
@@ -105,6 +107,12 @@ export class Headers {
       this.isConfirmed = false;
     };
     const found = this.headerAt(line);
+    if (last?.separator === DOCUMENT_SEPARATOR && !line.hasCells) {
+      // It is a paragraph or a row's first cell, and only the former could begin another table.
+      if (found && found.separator >= 0 && found.names.length > (this.spares.at(-1)?.header?.names.length ?? 0))
+        this.spares.push({ from: end + 1, header: found });
+      return;
+    }
     this.takeSpare(line, found, last);
     if (!last) {
       if (found) change(found);
@@ -118,7 +126,7 @@ export class Headers {
     else if (fits) {
       if (!this.isConfirmed && found?.separator === last.separator) change({ ...last, second: found });
       this.isConfirmed = true;
-    } else if (last.isDoubtful && !this.isConfirmed) change(undefined);
+    } else if (last.isDoubtful && !this.isConfirmed && last.separator !== DOCUMENT_SEPARATOR) change(undefined);
   }
 
   /** A header with numbers among its names, or one with spaces after its commas whose first rows are short. */
@@ -151,10 +159,11 @@ export class Headers {
     if (!line.hasSeparator) return loneName(line, text);
     if (NO_HEADER.test(text)) return undefined;
     let best: Header | undefined;
-    for (const separator of SEPARATORS) {
-      const char = String.fromCharCode(separator);
-      if (!text.includes(char)) continue;
-      const names = namesIn(line.hasQuote ? this.cellsOf(line, separator) : text.split(char), takesNumbers);
+    // The commas in a document's cells are their own text.
+    for (const separator of line.hasCells ? [DOCUMENT_SEPARATOR] : SEPARATORS) {
+      const char = line.hasCells ? '\t' : String.fromCharCode(separator);
+      if (!line.hasCells && !text.includes(char)) continue;
+      const names = namesIn(line.hasCells || line.hasQuote ? this.cellsOf(line, separator) : text.split(char), takesNumbers);
       if (names.length <= (best?.names.length ?? 0) || names.filter(Boolean).length < 2) continue;
       best = { separator, names, span: line, isDoubtful: /^[# ]/.test(text) || text.includes(`${char} `) };
     }
@@ -163,7 +172,9 @@ export class Headers {
 
   private cellsOf({ start, end }: Span, separator: number): string[] {
     const { starts = [] } = rowAt(this.head, start, end + 1, separator) ?? {};
-    return starts.map((from, i) => this.head.slice(from, (starts[i + 1] ?? end + 1) - 1).toString());
+    const cells = starts.map((from, i) => this.head.slice(from, (starts[i + 1] ?? end + 1) - 1).toString());
+    if (separator !== DOCUMENT_SEPARATOR) return cells;
+    return cells.map((cell) => cell.replaceAll(FILLER, '').trim().replace(/^"([^"]*)"$/, '$1').replaceAll('"', "'"));
   }
 }
 

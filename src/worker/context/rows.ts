@@ -2,21 +2,15 @@
 import { KiB } from '../../base/limits.js';
 import type { Span } from '../../protocol/hit.js';
 import type { Haystack } from '../../regex/haystack.js';
-import { isLineEnd, QUOTE, SPACE } from './syntax.js';
+import { documentRowAt } from './document-rows.js';
+import { isLineEnd, QUOTE, SPACE, type Row } from './syntax.js';
 
 export const MAX_ROW_BYTES = 32 * KiB;
 
-export interface Row {
-  /** Where each cell starts. */
-  readonly starts: readonly number[];
-  /** Before its line end. */
-  readonly end: number;
-  /** A quote closes a cell that none opened, so the row may have begun on an earlier line. */
-  readonly hasStrayQuote: boolean;
-}
-
 /** Stands for each of `SEPARATORS`. */
 export const ANY_SEPARATOR = 256;
+/** Stands for the tabs and marks of a document's table. */
+export const DOCUMENT_SEPARATOR = 257;
 export const SEPARATORS = [...Buffer.from('\t;,|')];
 
 const [OTHER, BLANK, QUOTES, LINE_END, SEPARATES] = [0, 1, 2, 3, 4];
@@ -34,6 +28,7 @@ const KINDS = new Uint8Array(256).map((_, byte) =>
 
 /** A quoted cell may hold separators and line ends. Nothing, if the row does not end before `limit`. */
 export function rowAt(text: Haystack, start: number, limit: number, separator: number): Row | undefined {
+  if (separator === DOCUMENT_SEPARATOR) return documentRowAt(text, start, limit);
   const starts = [start];
   let isQuoted = false;
   let mayOpen = true;

@@ -24,6 +24,8 @@ import {
 
 /** Words are sought on the match's line, and no further from it than this. */
 const NEAR_BYTES = 256;
+/** From the end of a key to the next cell: a quote, a sign and some blanks. */
+const MAX_KEY_GAP = 6;
 
 const isInWord = byteClass(/[A-Za-z0-9]/, true);
 const endsClause = byteClass(/[,;|\t]/);
@@ -46,6 +48,8 @@ export interface TextStart {
   readonly first: number;
   /** Opens the start of the input, if the text does not reach back to it. */
   readonly head?: (() => Haystack) | undefined;
+  /** Its tabs and marks are those of `cell-marks.ts`. */
+  readonly isDocument?: boolean;
   /** The piece, if the text is an input's. */
   readonly range?: TableRange;
 }
@@ -61,12 +65,12 @@ export class Surroundings {
 
   constructor(
     readonly text: Haystack,
-    { first, head }: TextStart = { first: 0 },
+    { first, head, isDocument = false }: TextStart = { first: 0 },
     readonly inner?: InnerTables,
   ) {
     this.first = first;
     this.keys = new Keys(text, first);
-    this.columns = new Columns(text, first, head);
+    this.columns = new Columns(text, first, isDocument, head);
   }
 
   /** Nothing before this can be read. */
@@ -198,6 +202,12 @@ export class Surroundings {
     }
     const column = columns.columnOf(span);
     if (!column) return keys.keyOf(start);
+    if (column.isLoose && column.isSure) {
+      // A line with tabs may be a form, as `Card:` and its number are. A key in any other cell says nothing.
+      const key = keys.keyOf(start);
+      if (!key || key.name.end < column.cell.start - MAX_KEY_GAP) return column;
+      return key.name.start < column.cell.start || key.isLoose ? { ...key, secondName: column.name } : key;
+    }
     if (column.isLoose || column.isGuess) return keys.keyOf(start) ?? column;
     // A key within a cell is nearer than the header, but prose there may only look like one.
     const key = start > column.cell.start + 1 ? keys.keyOf(start) : undefined;

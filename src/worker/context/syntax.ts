@@ -39,3 +39,12 @@ export interface Field {
   /** The cell below a column's name, if that row could be the real header. It can support a match, and rules none out. */
   readonly secondName?: string | undefined;
 }
+
+export interface Row {
+  /** Where each cell starts. */
+  readonly starts: readonly number[];
+  /** Before its line end. */
+  readonly end: number;
+  /** A quote closes a cell that none opened, so the row may have begun on an earlier line. */
+  readonly hasStrayQuote: boolean;
+}

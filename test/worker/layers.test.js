@@ -169,7 +169,11 @@ await t.test('a container in a run that is not seen whole is a skip', async (t) 
   const nested = (depth) => (depth === 0 ? TOKEN : gzipSync(nested(depth - 1)));
   const encrypted = zipOf([{ name: 'f', content: noise(99) }]);
   encrypted[6] |= 1;
+  const schema = bytesOf(Buffer.from('ffffffff881300001000000000000a000c00', 'hex'), ' '.repeat(4990));
   const cases = [
+    [schema, 0],
+    [bytesOf(schema, [255, 255, 255, 255, 0, 0, 0, 0]), 0],
+    [bytesOf(schema, noise(99)), 0, 'unsupported'],
     [packed.subarray(0, 100), 1, 'damaged'],
     [gzipSync(gzipSync(Buffer.alloc(16 * MiB))), 0, 'limit'],
     [nested(5), 0, 'limit'],

@@ -29,6 +29,8 @@ export const MEMBER_COST = 4 * KiB;
 
 /** Their marks are too weak for a run, or their own bytes show their text. */
 const PASSED_OVER: readonly Signature[] = ['compress', 'git blob', 'mail', 'mbox'];
+/** Before each message: -1 and its length. */
+const ARROW_PREFIX_BYTES = 8;
 const DOCUMENT_PATH = /^(?:(?:word|xl|ppt)\/.+|content|styles)\.xml$/;
 
 /** For what has no mark of a container, and is known to hide text as a file. */
@@ -36,6 +38,15 @@ export function otherFormatOf(bytes: Buffer): Signature | undefined {
   if (bytes.length < MIN_HIDING_BYTES) return undefined;
   const signature = signatureOfEnds(bytes.subarray(0, EDGE_BYTES), undefined, '');
   return isArchive(signature) && !PASSED_OVER.includes(signature) ? signature : undefined;
+}
+
+/**
+ * Whether all of an Arrow stream is its first message, with or without the mark of its end. That is the schema, which has no
+ * packed data. Parquet files keep one in their footer.
+ */
+export function isOnlySchema(stream: Buffer): boolean {
+  const rest = stream.length - ARROW_PREFIX_BYTES - stream.readUInt32LE(4);
+  return stream.readInt32LE(0) === -1 && rest >= 0 && rest <= ARROW_PREFIX_BYTES;
 }
 
 /** Those paragraphs of an Office or OpenDocument file in which two runs meet within a word, without their tags. */

@@ -17,7 +17,7 @@ import { decodesInPlace, onlySigns } from '../../rules/with-signs.js';
 import type { HitWriter } from '../describe.js';
 import { HitFilter } from '../filters/hit-filter.js';
 import type { HostSearcher } from '../host-search.js';
-import { containerAt, MEMBER_COST, membersOf, membersOfTar, otherFormatOf } from './containers.js';
+import { containerAt, isOnlySchema, MEMBER_COST, membersOf, membersOfTar, otherFormatOf } from './containers.js';
 import { DecodedText } from './decoded-text.js';
 import { MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, TEXT_ESCAPES } from './escapes.js';
 import { GivingWay } from './giving-way.js';
@@ -264,7 +264,7 @@ export class LayerSearch {
   private open(outer: Frame, bytes: Buffer, takeOuter: Take, mayBeCut: boolean, isInTar = false): void {
     const kind = containerAt(bytes, 0, bytes.length);
     const other = kind ? undefined : otherFormatOf(bytes);
-    if (!kind && !other) return;
+    if ((!kind && !other) || (other === 'Arrow' && isOnlySchema(bytes))) return;
     if (outer.containerDepth >= MAX_CONTAINER_DEPTH && (kind ?? isInTar)) {
       this.leaveOut('bomb');
       return;

@@ -3,6 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import type { Signature } from '../protocol/signatures.js';
 import { parseCpioHeader } from './cpio-header.js';
 import { APPENDED_MARKS, holdsArchive } from './embedded.js';
+import { startsWithRows } from './html-rows.js';
 import { mailSignatureOf } from './mail-head.js';
 import { hasAppendedBytes, isScript } from './program.js';
 import { EDGE_BYTES, endsPdf, endsXz, endsZip, mayEndGzip, TAIL_BYTES } from './tail.js';
@@ -161,7 +162,8 @@ export function signatureOf(head: Buffer, tail?: Buffer, name = ''): Signature {
   const named = name.includes('.') && SUFFIXES.get(name.slice(name.lastIndexOf('.') + 1).toLowerCase());
   if (named && (isBinary(head) || (head.length < HEAD_BYTES && !isUtf8(head)))) return named;
   const end = tail && lastOf(tail, TAIL_BYTES);
-  if (!end) return 'plain';
+  const text = startsWithRows(head) ? 'html rows' : 'plain';
+  if (!end) return text;
   // The start of a long archive lies before the tail, where only its NULs tell of it.
   const isAfterScript = isScript(head) && end.length === TAIL_BYTES && end.includes(0);
   return isAfterScript ||
@@ -170,7 +172,7 @@ export function signatureOf(head: Buffer, tail?: Buffer, name = ''): Signature {
     endsXz(end) ||
     holdsArchive(lastOf(end, EDGE_BYTES), APPENDED_MARKS)
     ? 'archive after other bytes'
-    : 'plain';
+    : text;
 }
 
 function marksStartingWith(byte: number): typeof MARKS {
@@ -184,7 +186,7 @@ const lastOf = (bytes: Buffer, length: number): Buffer => (bytes.length > length
 export function signatureOfEnds(first: Buffer, tail: Buffer | undefined, name: string, size?: number): Signature {
   const signature = signatureOf(first, tail, name);
   const isSearched = signature === 'plain' && tail === first && first.length <= EDGE_BYTES;
-  if (isSearched || (signature !== 'plain' && signature !== 'utf-8')) return signature;
+  if (isSearched || (signature !== 'plain' && signature !== 'utf-8' && signature !== 'html rows')) return signature;
   const isLikely = tail && size && (mayEndGzip(tail, size) || hasAppendedBytes(first, size));
   return isLikely || holdsArchive(first) ? 'archive after other bytes' : signature;
 }

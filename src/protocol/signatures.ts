@@ -3,7 +3,7 @@
 export const ENCODINGS = ['utf-8', 'utf-16le', 'utf-16be'] as const;
 
 /** Texts whose tables have a syntax of their own. `document` is the text that is made of one with tables. */
-export const LAYOUTS = ['document'] as const;
+export const LAYOUTS = ['document', 'html rows'] as const;
 
 export const FORMATS = [
   'gzip',

@@ -119,6 +119,7 @@ export async function searchBatch(
     isSwept ||
     host.hasSequentialRule ||
     piece.encoding !== undefined ||
+    piece.layout === 'html rows' ||
     mayHoldRun(piece) ||
     (host.hasStartCheck || matchers.set.tableSign !== undefined ? !isWhole(piece) : !isLast(piece));
   onDispatched();

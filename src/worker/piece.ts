@@ -45,7 +45,7 @@ export function resolveAll(
     const open: OpenRule[] = [];
     const writers = readings.map(([reading, found]): HitWriter => {
       const writer = writerFor(piece, reading, matchers, table);
-      if (set.tableSign !== undefined && !found.isSwept)
+      if (set.tableSign !== undefined && !found.isSwept && !writer.hitFilter.surroundings.inner!.hasBareRows)
         writer.hitFilter.surroundings.inner!.signs = {
           origin: found.origin,
           trustedEnd: found.trustedEnd,
@@ -88,7 +88,7 @@ export function resolveAll(
       // The kernels have seen the header of a whole input, so most inputs need no look.
       const nameAt = (found.anchors?.get(rule)?.[0] ?? Infinity) + found.origin;
       const hasHeader = !isWhole(piece) || found.isSwept === true || nameAt < KEPT_HEAD_BYTES;
-      if (hasHeader || found.anchors?.has(set.tableSign!))
+      if (hasHeader || found.anchors?.has(set.tableSign!) || writer.hitFilter.surroundings.inner!.hasBareRows)
         writer.addCells(rule, writer.hitFilter.cellsIn(rule, reading, hasHeader));
     }
     const layers = piece.options.layers.length > 0 ? new LayerSearch(host, writer, piece.options) : undefined;

@@ -118,6 +118,23 @@ async function sameWhenCut(bytes, pieces, marginBytes, way) {
   return whole;
 }
 
+await t.test('rows of HTML need no table at the start of an input, and hits name their column', async (t) => {
+  const rowOf = (tag, ...cells) => `<TR>${cells.map((cell) => `<${tag}>${cell}</${tag}>\n`).join('')}</TR>\n`;
+  const query = (names, cells) => rowOf('TH', ...names) + rowOf('TD', ...cells).repeat(2);
+  const rows = query(['id', 'door', 'pin'], [1, 700_000, 'p1']) + query(['pin', 'a', 'b'], ['p2', 111_111, 'x']);
+  const expected = ['door 700000', 'pin p1', 'door 700000', 'pin p1', 'pin p2', 'pin p2'];
+  const briefly = (hits) => hits.map(({ field, text }) => `${field} ${text}`);
+  for (const way of ['upload', 'file', 'gzip', 'dataset'])
+    t.same(briefly(await sameWhenCut(Buffer.from(rows), 4, 0, way)), expected, way);
+  t.same(briefly(await sameWhenCut(wide(rows), 4, 0, 'upload')), expected, 'UTF-16');
+  server.service.tuning = usual;
+  const around = `<table>${query(['id', 'door', 'pin'], [1, 700_000, 'p1'])}</table>`;
+  t.same(briefly(foundIn(await server.upload('set?reveal', around))), expected.slice(0, 4), 'in a table');
+  const passwords = query(['id', 'password'], [1, 'hunter2']);
+  t.equal((await server.upload('secrets', passwords)).hits.length, 2, 'with nothing for the kernels to find');
+  t.equal(String(await redact(server, 'secrets?replace=remove', passwords)), passwords.replaceAll('hunter2', ''));
+});
+
 const textsIn = async (text, ...cuts) => (await sameWhenCut(Buffer.from(text), ...cuts)).map((hit) => hit.text);
 
 const cutting = fc.tuple(

@@ -50,6 +50,8 @@ export interface TextStart {
   readonly head?: (() => Haystack) | undefined;
   /** Its tabs and marks are those of `cell-marks.ts`. */
   readonly isDocument?: boolean;
+  /** It may begin with rows of HTML. Sniffing tells, but does not look past a byte order mark. */
+  readonly mayBeRows?: boolean;
   /** The piece, if the text is an input's. */
   readonly range?: TableRange;
 }

@@ -1,4 +1,5 @@
 /** Applies to each match in one text the filters that need no other match. `comparing.ts` has the others. */
+import { ROWS_START_BYTES, startsWithRows } from '../../formats/html-rows.js';
 import { DROPPED, foundAs, REPORTED, SUPPRESSED, WITNESS } from '../../protocol/hit-table.js';
 import type { Span } from '../../protocol/hit.js';
 import { REACH, type MatchOptions } from '../../protocol/piece.js';
@@ -151,9 +152,15 @@ export class HitFilter {
     const { haystack, matchers, textStart } = this;
     const hasTables = matchers.set.tableSign !== undefined;
     const inner = hasTables
-      ? new InnerTables(haystack, matchers.columnMeanings, textStart?.first, textStart?.range)
+      ? new InnerTables(haystack, matchers.columnMeanings, textStart?.first, textStart?.range, this.hasBareRows())
       : undefined;
     return (this.knownSurroundings = new Surroundings(haystack, textStart, inner));
+  }
+
+  private hasBareRows(): boolean {
+    if (!this.textStart?.mayBeRows) return false;
+    const head = this.textStart.head?.() ?? this.haystack;
+    return startsWithRows(head.slice(head.begin, Math.max(head.begin, Math.min(head.readableEnd, head.begin + ROWS_START_BYTES))));
   }
 
   /** `isSupported` says that the words which the rule needs are known to be there. */
@@ -236,6 +243,8 @@ export class HitFilter {
 
   private fieldJson(span: Span): string {
     const field = this.surroundings.fieldOf(span);
+    const column = this.surroundings.inner?.fieldAt(span.start);
+    if (column) return this.matchers.fieldNames.jsonFor('', column);
     if (!field) return this.outer?.hitFilter.fieldJson(placeIn(this.outer, span)) ?? '';
     if (field.isGuess && !/\.[ct]sv$/i.test(this.filterOptions.name)) return '';
     const [outerKey, name] = typeof field.name === 'string' ? ['', field.name] : this.surroundings.spelling(field.name);

@@ -48,12 +48,13 @@ export class InnerTables {
   private createdAtStart: CreatedTables | undefined;
   private usesAtEnd = Infinity;
 
-  /** The text can be read from `first` on. */
+  /** The text can be read from `first` on. With `hasBareRows`, each row of headings begins a table. */
   constructor(
     private readonly text: Haystack,
     private readonly meanings: Meanings,
     first = 0,
     private readonly range: TableRange = { start: 0, end: text.readableEnd, isExact: true },
+    readonly hasBareRows = false,
   ) {
     this.floor = Math.max(first, text.begin);
     this.createdAtStart = range.created;
@@ -88,6 +89,11 @@ export class InnerTables {
     for (const column of this.columnsAt(position))
       if (columnOf(column).labels.some((rule) => rules.includes(rule))) return true;
     return false;
+  }
+
+  /** The name that hits may show for a value that starts at `position`, or nothing. */
+  fieldAt(position: number): string | undefined {
+    return this.columnsAt(position).map((column) => columnOf(column).field).findLast(Boolean);
   }
 
   /** The value that starts at `position`, if the rule picks its column. */
@@ -146,7 +152,7 @@ export class InnerTables {
 
   private readerFrom(tables: TablesAtCut, nextSign: (at: number) => number): TableReader {
     const { text, floor, meanings, range } = this;
-    return new TableReader(text, floor, meanings, new Catalog(this.createdAtStart), nextSign, range.start, tables);
+    return new TableReader(text, floor, meanings, new Catalog(this.createdAtStart), nextSign, range.start, tables, this.hasBareRows);
   }
 
   private readTo(limit: number): void {

@@ -21,14 +21,17 @@ export const CHUNK_BYTES = 16 * KiB;
 /** Of the first tries at a sign and at a header. */
 const [SIGN_BYTES, HEADER_BYTES] = [2 * MAX_TABLE_SIGN_BYTES + 2, 512];
 const GROWTH = 4;
-/** A copy, since `matchAll` starts from its `lastIndex`. */
+/** Only the host seeks a row of headings. */
 // eslint-disable-next-line no-restricted-globals -- it is a fixed pattern
-const SIGN = new RegExp(TABLE_SIGN);
+const SIGN_OR_ROW = new RegExp(String.raw`${TABLE_SIGN.source}|<tr>\s{0,32}<th[\s>]`, TABLE_SIGN.flags);
 /** Cells hold HTML and SQL, so tables can lie within each other. Each is a pass over the text. */
 const MAX_OPEN = 8;
 
 /** These only change the catalog, and their words can also be a column's name, comment or value. */
 const isAside = (sign: string): boolean => /^alter|type$/i.test(sign);
+const isRow = (sign: string): boolean => /^<tr/i.test(sign);
+/** Such a sign can be a part of another's header. */
+const isMinor = (sign: string): boolean => isAside(sign) || isRow(sign);
 
 function readerFor(sign: string): (text: string, isAll: boolean) => HeaderOutcome {
   return sign.startsWith('<')
@@ -55,6 +58,7 @@ export class TableReader {
   /** Where the first sign ends whose rows the catalog was unsure of. */
   unsureAt = Infinity;
   private open: OpenTable[];
+  private readonly sign: RegExp;
   /** How things stood before the last sign, if its header has not all arrived. */
   private beforeUnread: TablesAtCut | undefined;
 
@@ -67,7 +71,9 @@ export class TableReader {
     private readonly nextSign: (at: number) => number,
     cut: number,
     tables: TablesAtCut,
+    hasBareRows: boolean,
   ) {
+    this.sign = hasBareRows ? SIGN_OR_ROW : TABLE_SIGN;
     ({ from: this.at, open: this.open } = moved(tables, cut));
   }
 
@@ -98,9 +104,14 @@ export class TableReader {
       at = Math.min(to, start + length);
       const origin = this.originFor(start);
       const text = this.text.slice(origin, at).toString('latin1');
-      SIGN.lastIndex = 0;
-      for (let found; (found = SIGN.exec(text));)
-        if (origin + SIGN.lastIndex > start) return { text: found[0], start: origin + found.index };
+      const { sign } = this;
+      sign.lastIndex = 0;
+      for (let found; (found = sign.exec(text));) {
+        if (origin + sign.lastIndex <= start) continue;
+        // `matchAll` starts from there.
+        sign.lastIndex = 0;
+        return { text: found[0], start: origin + found.index };
+      }
     }
     return undefined;
   }
@@ -126,7 +137,7 @@ export class TableReader {
       const chunk = { text, origin, haystack, add };
       this.open = this.open.filter((table) => SYNTAXES[table.header.syntax].readRows(table, chunk, to));
     };
-    for (const { 0: sign, index } of mayHaveSign ? text.slice(0, end - origin).matchAll(TABLE_SIGN) : []) {
+    for (const { 0: sign, index } of mayHaveSign ? text.slice(0, end - origin).matchAll(this.sign) : []) {
       if (origin + index + sign.length <= start) continue;
       readRows(index + sign.length);
       this.takeSign(sign, origin + index);
@@ -137,9 +148,9 @@ export class TableReader {
   }
 
   private takeSign(sign: string, start: number): void {
-    const { open, catalog, meanings } = this;
+    const { catalog, meanings } = this;
     const found = this.headerAt(sign, start);
-    if (found === 'more') this.beforeUnread ??= moved({ from: start + sign.length - 1, open }, 0);
+    if (found === 'more') this.beforeUnread ??= moved({ from: start + sign.length - 1, open: this.open }, 0);
     if (typeof found !== 'object' || (isAside(sign) && isNotRun(this.text, start, this.floor))) return;
     if ('creates' in found) {
       create(catalog, meanings, found);
@@ -149,6 +160,10 @@ export class TableReader {
       alter(catalog, meanings, found);
       return;
     }
+    // Nothing else ends the rows of the query before.
+    if (isRow(sign) && 'names' in found && found.names.length > 0)
+      this.open = this.open.filter(({ header, depth }) => header.syntax !== 'html' || depth > 0);
+    const { open } = this;
     const header =
       'names' in found
         ? meanings.headerOf(found.form, found.names)
@@ -160,14 +175,14 @@ export class TableReader {
     open.push({ header, at, column: header.columns.length, mode: found.mode, count: 0, depth: 0 });
   }
 
-  /** A header ends before the next sign, so no byte is read for many. An aside ends only its like. */
+  /** A header ends before the next sign, so no byte is read for many. A minor sign ends only its like. */
   private headerAt(sign: string, start: number): HeaderOutcome {
     const { text } = this;
     if (sign.endsWith(';')) return copyHeader(text, start, this.floor);
     for (let length = HEADER_BYTES, searchedTo = start + sign.length; ; length *= GROWTH) {
       const end = Math.min(start + length, text.readableEnd);
       let next = this.signIn(searchedTo, end);
-      while (next && isAside(next.text) && !isAside(sign)) next = this.signIn(next.start + next.text.length, end);
+      while (next && isMinor(next.text) && !isMinor(sign)) next = this.signIn(next.start + next.text.length, end);
       searchedTo = end;
       const own = text.slice(start, next?.start ?? end).toString('latin1');
       const isAll = next !== undefined || end - start >= MAX_HEADER_BYTES || (end === text.readableEnd && text.isFinal);

@@ -47,6 +47,12 @@ await t.test('each layer gives one hit, wherever the input is cut', async (t) =>
       base64(bytesOf(Buffer.alloc(40, 255), TOKEN, [255])).replace(/.{60}/, `$&\r\n${' '.repeat(30)}`),
       'base64',
     ),
+    ...Object.fromEntries(
+      [['&#13;\n', 50], ['&#xD;\r\n', 60], ['&#x0d;\n'.padEnd(60), 168]].map(([end, at]) => [
+        `lines of base64 that end in ${end.trim()}`,
+        spanning(base64(bytesOf(Buffer.alloc(at, 255), `  ${TOKEN}`.padEnd(30), Buffer.alloc(130 - (at % 3), 255))).replace(/.{76}(?=.)/g, `$&${end}`), 'base64'),
+      ]),
+    ),
     'escaped twice': [re`tok\\u005fab12cd34`, [0, 18, 'escape,escape']],
     'escaped three times, after lines that hide nothing': [
       re`"a\\n b"` + '\n====\n\n' + re`x\n\\t\n tok\\\\u005fab12cd34`,

@@ -38,6 +38,14 @@ function runCodec(parts: Omit<RunCodec, 'decode'>): RunCodec {
   return { ...parts, decode: (source) => decodeWhole(parts, source) };
 }
 
+const [AMPERSAND, SEMICOLON] = Buffer.from('&;');
+
+/** The last byte of what is no digit at `at`. An entity before a line end has digits of its own. */
+function endOfGap(source: Uint8Array, at: number, to: number): number {
+  if (source[at] === AMPERSAND) while (at < to && source[at] !== SEMICOLON) at++;
+  return at;
+}
+
 /** It passes over what is not a digit. */
 function digitCodec(layer: DigitLayer): RunCodec {
   const { values, bits, group } = DIGITS[layer];
@@ -45,7 +53,8 @@ function digitCodec(layer: DigitLayer): RunCodec {
     wholeLength(source: Buffer) {
       let length = 0;
       for (let at = 0, digits = 0; at < source.length; at++) {
-        if (values[source[at]!]! >= 0 && (++digits & (group - 1)) === 0) length = at + 1;
+        if (values[source[at]!]! < 0) at = endOfGap(source, at, source.length);
+        else if ((++digits & (group - 1)) === 0) length = at + 1;
       }
       return length;
     },
@@ -53,7 +62,10 @@ function digitCodec(layer: DigitLayer): RunCodec {
       let end = start;
       for (let at = from, pending = 0, count = 0; at < to; at++) {
         const value = values[source[at]!]!;
-        if (value < 0) continue;
+        if (value < 0) {
+          at = endOfGap(source, at, to);
+          continue;
+        }
         pending = (pending << bits) | value;
         if ((count += bits) >= 8) target[end++] = pending >> (count -= 8);
       }

@@ -19,7 +19,7 @@ import { HitFilter } from '../filters/hit-filter.js';
 import type { HostSearcher } from '../host-search.js';
 import { containerAt, isOnlySchema, MEMBER_COST, membersOf, membersOfTar, otherFormatOf } from './containers.js';
 import { DecodedText } from './decoded-text.js';
-import { MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, TEXT_ESCAPES } from './escapes.js';
+import { MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, RETURN, TEXT_ESCAPES } from './escapes.js';
 import { GivingWay } from './giving-way.js';
 import { inItsPlace, MAX_IN_PLACE_BYTES } from './in-place.js';
 import { keepsSpans, keepsText, PASSES, showsTables, type Pass } from './passes.js';
@@ -158,7 +158,9 @@ export class LayerSearch {
     run: EncodedRun,
   ): boolean {
     const { start, end } = run;
-    if (isEscaped?.(run) === false || (!run.own && owns?.(start) === false)) return false;
+    // Digits that only touch an escaped CR at the end of their line have been read with the lines around them.
+    const endsLine = isEscaped && kind === 'digits' && end + 1 === haystack.readableEnd && haystack.byteAt(end) === RETURN;
+    if (isEscaped?.(endsLine ? { start, end: end - 1 } : run) === false || (!run.own && owns?.(start) === false)) return false;
     const mayWait = kind === 'digits' && this.options.layers.includes('percent') && depth + 1 < MAX_DEPTH;
     // A run that is wrapped does not lie within one percent-encoded word.
     const isOneWord = (): boolean => end - start <= MAX_IN_PLACE_BYTES && !haystack.slice(start, end).includes('\n');

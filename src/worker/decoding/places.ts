@@ -1,5 +1,6 @@
 /** Where in a text runs are sought: at the signs that the kernels found, or everywhere. */
 import type { Haystack } from '../../regex/haystack.js';
+import { DIGITS } from '../../rules/encodings.js';
 import type { RuleSet } from '../../rules/rule-set.js';
 import { keyedAmong, SPELLINGS } from '../../rules/spellings.js';
 import { LINE_CONTEXT } from '../../rules/tables/layout.js';
@@ -18,6 +19,8 @@ export const EVERYWHERE: Places = () => (at) => at;
 
 /** Near a cut the kernels see padding, and a run that crosses it can have its signs on the other side. */
 const EDGE_BYTES = 16;
+/** A cut can also fall between two lines of digits, in an entity, a line end and indentation. */
+const MAX_WRAP_BYTES = 80;
 /** A GPU screens such a run in its line, of which it may have seen only a part. */
 const SEEN_IN_PLACE: readonly Signed[] = ['base64', 'hex', 'percent'];
 
@@ -42,7 +45,7 @@ export function signedPlaces(set: RuleSet, text: Haystack, { start, end, origin,
   return (of) => {
     const edgeBytes = EDGE_BYTES + (decodesInPlace(set) && SEEN_IN_PLACE.includes(of) ? LINE_CONTEXT : 0);
     const head = start > 0 || text.begin > 0 ? start + edgeBytes : -1;
-    const tail = text.isFinal && end === text.readableEnd ? Infinity : end - edgeBytes;
+    const tail = text.isFinal && end === text.readableEnd ? Infinity : end - edgeBytes - (of in DIGITS ? MAX_WRAP_BYTES : 0);
     const lists: Uint32Array[] = [];
     set.signs!.of.forEach((kinds, sign) => {
       const pairs = anchors?.get(set.traits.length + sign);

@@ -199,12 +199,12 @@ function mayHoldRun(bytes: Uint8Array, start: number, end: number, spellings: re
 }
 
 /** Whether the kernels are sure to find a sign in a run of digits. `decoded` is its text. */
-export function hasSign({ isWrapped, isRealigned }: EncodedRun, layer: DigitLayer, decoded: Haystack): boolean {
+export function hasSign({ hasWrapSign, isRealigned }: EncodedRun, layer: DigitLayer, decoded: Haystack): boolean {
   const length = decoded.readableEnd;
   const head = decoded.slice(0, Math.min(length, STRETCH_BYTES));
   const container = containerAt(head, 0, head.length);
   const isArchive = layer === 'base64' && (container === 'gzip' || container === 'zip');
-  if (isWrapped || isArchive || (!isRealigned && (container !== undefined || isText(head)))) return true;
+  if (hasWrapSign || isArchive || (!isRealigned && (container !== undefined || isText(head)))) return true;
   const groupBytes = (DIGITS[layer].group * DIGITS[layer].bits) / 8;
   let [at, text, wide] = [0, 0, 0];
   let wasText = false;

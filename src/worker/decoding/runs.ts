@@ -7,7 +7,7 @@ import { LINE_FEED, type Haystack } from '../../regex/haystack.js';
 import { ARCHIVE_STARTS, DIGITS, isTextByte, MIN_DIGITS, WRAP_WIDTHS, type DigitLayer } from '../../rules/encodings.js';
 import { endOfRun, indexOfByte, startOfRun } from '../byte-runs.js';
 import { isBesideText } from './beside-text.js';
-import { BACKSLASH, EQUALS, PERCENT, RETURN } from './escapes.js';
+import { AMPERSAND, BACKSLASH, EQUALS, PERCENT, RETURN, SEMICOLON } from './escapes.js';
 import type { NextPlace } from './places.js';
 
 export interface EncodedRun extends Span {
@@ -16,12 +16,17 @@ export interface EncodedRun extends Span {
   /** For digits: they go on past a line's end, or they begin within a word. */
   readonly isWrapped?: boolean;
   readonly isRealigned?: boolean;
+  /** They are wrapped, and some line has no entity at its end. */
+  readonly hasWrapSign?: boolean;
 }
 
 /** Shorter runs are mostly words. From `MIN_DIGITS` on, they count if they decode to text. */
 export const MIN_BINARY_DIGITS = 16;
 const [MIN_WRAP_WIDTH, MAX_WRAP_WIDTH] = [Math.min(...WRAP_WIDTHS), Math.max(...WRAP_WIDTHS)];
 const MAX_INDENT = 64;
+/** XML would lose a CR before a line feed, so its writers escape it. */
+const [RETURN_AT_START, RETURN_AT_END] = [/^&#(?:0{0,3}13|x0{0,3}d);/i, /&#(?:0{0,3}13|x0{0,3}d);$/i];
+const MAX_ENTITY_BYTES = 8;
 /** How far into a run another may start, after a separator that is also a digit, as in a URL's path. */
 const MAX_PREFIX = 256;
 const [SPACE, TAB, LETTER_N] = Buffer.from(' \tn');
@@ -52,7 +57,7 @@ export function* digitRuns(
     const last = place === at && next(at + 1) === at + 1 ? Math.min(to, at + MAX_PREFIX) : place;
     const start = skipShortWords(text, startOfRun(text, place, at, values), last, values);
     const isWord = start < to && values[text.byteAt(start)]! >= 0;
-    at = 1 + Math.max(place, isWord ? addDigitRuns(text, start, to, layer, runs) : start);
+    at = 1 + Math.max(place, isWord ? addDigitRuns(text, firstLineOf(text, start, at, values), to, layer, runs) : start);
     for (const run of runs) if (run.start >= from && run.start < to) yield run;
   }
 }
@@ -85,16 +90,17 @@ export function isEscapeAt(text: Haystack, at: number): boolean {
 /** Adds the runs of the word at `start`, and returns where its digits end. */
 function addDigitRuns(text: Haystack, start: number, to: number, layer: DigitLayer, runs: EncodedRun[]): number {
   const { values } = DIGITS[layer];
-  if (continuesRun(text, start, values)) return endOfRun(text, start, start, values, to);
-  let [end, lineStart] = [start, start];
+  if (lineBefore(text, start, values) >= 0) return endOfRun(text, start, start, values, to);
+  let [end, lineStart, hasWrapSign] = [start, start, false];
   for (;;) {
     end = endOfRun(text, start, end, values);
     const width = end - lineStart;
     const next = width >= MIN_WRAP_WIDTH && WRAP_WIDTHS.has(width) ? nextLineStart(text, end) : -1;
     if (next < 0 || !(values[text.peek(next)]! >= 0)) break;
+    hasWrapSign ||= text.byteAt(end) !== AMPERSAND;
     end = lineStart = next;
   }
-  if (end - start >= MIN_DIGITS) addAlignments(text, { start, end, isWrapped: lineStart > start }, layer, runs);
+  if (end - start >= MIN_DIGITS) addAlignments(text, { start, end, isWrapped: lineStart > start, hasWrapSign }, layer, runs);
   return end;
 }
 
@@ -115,12 +121,12 @@ function skipShortWords(text: Haystack, from: number, to: number, values: Int8Ar
 
 /** The run itself, and what is left of it after each prefix that puts the digits out of step. */
 function addAlignments(text: Haystack, digits: EncodedRun, layer: DigitLayer, runs: EncodedRun[]): void {
-  const { start, end: digitsEnd, isWrapped = false } = digits;
+  const { start, end: digitsEnd, isWrapped = false, hasWrapSign = false } = digits;
   const { values, group } = DIGITS[layer];
   if (digitsEnd - start < MIN_BINARY_DIGITS && !startsAsText(text, start, digitsEnd, layer)) return;
   let end = digitsEnd;
   while (layer === 'base64' && end < digitsEnd + 2 && text.peek(end) === EQUALS) end++;
-  runs.push({ start, end, isWrapped, isRealigned: false });
+  runs.push({ start, end, isWrapped, hasWrapSign, isRealigned: false });
   // The first digit may be a stray one: the `n` of `\n`, or a letter before hex.
   const mayBeStray =
     layer === 'hex' || (start > 0 && text.byteAt(start - 1) === BACKSLASH && text.byteAt(start) === LETTER_N);
@@ -132,7 +138,7 @@ function addAlignments(text: Haystack, digits: EncodedRun, layer: DigitLayer, ru
     const step = 1 << ((at - start) % group);
     if (taken & step || !(startsAsText(text, at, digitsEnd, layer) || startsAsArchive(text, at, layer))) continue;
     taken |= step;
-    runs.push({ start: at, end, isWrapped, isRealigned: true });
+    runs.push({ start: at, end, isWrapped, hasWrapSign, isRealigned: true });
   }
 }
 
@@ -156,23 +162,35 @@ function startsAsText(text: Haystack, start: number, end: number, layer: DigitLa
 
 /** After a line end at `at` and the indentation that follows it, or -1. */
 function nextLineStart(text: Haystack, at: number): number {
-  const feed = text.peek(at) === RETURN ? at + 1 : at;
+  let feed = at;
+  if (text.peek(at) === AMPERSAND)
+    feed += RETURN_AT_START.exec(text.slice(at, text.inLineUpTo(at, at + MAX_ENTITY_BYTES)).toString('latin1'))?.[0].length ?? 0;
+  if (text.peek(feed) === RETURN) feed++;
   if (text.peek(feed) !== LINE_FEED) return -1;
   let next = feed + 1;
   while (next <= feed + MAX_INDENT && (text.peek(next) === SPACE || text.peek(next) === TAB)) next++;
   return next;
 }
 
-/** Whether the digit at `start` follows a full line of a wrapped run. */
-function continuesRun(text: Haystack, start: number, values: Int8Array): boolean {
+/** Where the digits begin of the full line of a wrapped run that the digit at `start` follows, or -1. */
+function lineBefore(text: Haystack, start: number, values: Int8Array): number {
   let end = start;
   let byte = byteBefore(text, end);
   while (start - end < MAX_INDENT && (byte === SPACE || byte === TAB)) byte = byteBefore(text, --end);
-  if (byte !== LINE_FEED) return false;
+  if (byte !== LINE_FEED) return -1;
   if (byteBefore(text, --end) === RETURN) end--;
+  if (byteBefore(text, end) === SEMICOLON)
+    end -= RETURN_AT_END.exec(text.slice(Math.max(text.begin, end - MAX_ENTITY_BYTES), end).toString('latin1'))?.[0].length ?? 0;
   let width = 0;
   while (width <= MAX_WRAP_WIDTH && values[byteBefore(text, end - width)]! >= 0) width++;
-  return width >= MIN_WRAP_WIDTH && WRAP_WIDTHS.has(width);
+  return width >= MIN_WRAP_WIDTH && WRAP_WIDTHS.has(width) ? end - width : -1;
+}
+
+/** The kernels have no sign for a line that ends in an entity, so the first sign of its run can be on any line. */
+function firstLineOf(text: Haystack, start: number, floor: number, values: Int8Array): number {
+  let first = start;
+  for (let line; (line = lineBefore(text, first, values)) >= floor;) first = line;
+  return first;
 }
 
 function byteBefore(text: Haystack, at: number): number {

@@ -143,6 +143,25 @@ await t.test('`secrets` finds a token in wide text and in a nested run', async (
   t.same(await found(bytesOf([0, 200, 1], little(line), [255])), [[7, 87, 'wide']]);
 });
 
+await t.test('a wide table goes on past characters beyond ASCII, and to its end', async (t) => {
+  const tableOf = (names) =>
+    `Änderung,Straße,ssn,password\r\n${names.map((name, i) => `${i},${name},${536_904_100 + i},hunter${i}\r\n`).join('')}`;
+  const names = ['Müller', 'Łukasz', '山田一郎'.repeat(20), 'Иванов 😀', 'Bob'];
+  const long = [...Array(3).fill(names), ...Array(2).fill(Array(20).fill('a '.repeat(450))), names].flat();
+  const found = async (input) =>
+    (await server.upload('secrets,pii?reveal', input)).hits.sort((a, b) => a.start - b.start).map(({ field, text }) => `${field} ${text}`);
+  for (const [table, batchBytes] of [[tableOf(names), 90], [tableOf(long), 30_001]]) {
+    const expected = await found(table);
+    for (const wide of [little, big]) {
+      for (const cut of [{}, { batchBytes, marginBytes: 0 }]) {
+        service.tuning = { ...usual, ...cut };
+        t.same(await found(wide(table)), expected);
+      }
+    }
+    t.equal(expected.length, 2 * (table.split('\n').length - 2));
+  }
+});
+
 await t.test('hex digits that are text by chance give no second hit', async (t) => {
   const { hits } = await server.upload('secrets', 'token = "527c5358-2a1a-4b9e-b1b9-7293b0ddff42"');
   t.same(hits.map(briefly), [[0, 46]]);

@@ -22,6 +22,9 @@ const IN_WORD = DIGITS.base64.values.map((value, byte) => (byte === BACKSLASH ||
 const IS_CHAR = new Uint8Array(256).map((_, byte) => Number(isTextByte(byte)));
 const IN_RULER = new Int8Array(256).map((_, byte) => -Number(byte !== EQUALS));
 
+/** So many characters beyond ASCII in a row end wide text. Any two bytes of narrow text look like one. */
+const MAX_FOREIGN_CHARS = 2048;
+
 const cellAt = (offset: number): number => offset - (offset % CELL_BYTES);
 
 /** The first and the last offset that the cells of a range can read. */
@@ -188,4 +191,72 @@ export function* wideRuns(
       if (end - start >= 2 * minChars) yield { start, end, own: { start: own, end: own + CELL_BYTES } };
     }
   }
+}
+
+/** Neither ASCII, a control character nor one for private use. Those end most binary data within a few units. */
+const isForeign = (unit: number): boolean => unit >= 0xa0 && (unit < 0xe000 || unit >= 0xf900) && unit < 0xfffe;
+
+/**
+ * Wide text that has characters beyond ASCII, which `wideRuns` gives only in parts. Its bytes do not tell the byte orders
+ * apart, so its units must lie at even offsets, as they do in a file of such text. It begins and ends with ASCII, or with the text.
+ */
+export function* utf16Runs(
+  text: Haystack,
+  from: number,
+  to: number,
+  next: NextPlace,
+  minChars: number,
+  isBigEndian: boolean,
+): Generator<EncodedRun> {
+  const [floor, ceiling] = reachOf(text, from, to);
+  const [high, low] = isBigEndian ? [0, 1] : [1, 0];
+  const unitAt = (at: number): number =>
+    at < floor || at >= ceiling || text.peek(at + 1) < 0 ? -1 : (text.byteAt(at + high) << 8) | text.byteAt(at + low);
+  const isChar = (at: number): boolean => IS_CHAR[unitAt(at)] === 1;
+  /** The first unit from `at` on, in steps of 2 or -2, that is not foreign or is too far. */
+  const pastForeign = (at: number, step: number): number => {
+    for (let count = 0; count < MAX_FOREIGN_CHARS && isForeign(unitAt(at)); count++) at += step;
+    return at;
+  };
+  const lastChar = (at: number, step: number): number => {
+    for (let other; isChar((other = pastForeign(at + step, step)));) at = other;
+    return at;
+  };
+  const counts = (start: number, end: number): boolean => {
+    let [hasForeign, hasStretch] = [false, false];
+    for (let at = start, chars = 0; at < end && !(hasForeign && hasStretch); at += 2) {
+      chars = isChar(at) ? chars + 1 : 0;
+      hasForeign ||= chars === 0;
+      hasStretch ||= chars === minChars;
+    }
+    return hasForeign && hasStretch;
+  };
+  let searchedTo = 0;
+  function* runsAround(at: number): Generator<EncodedRun> {
+    const [first, last] = [lastChar(at, -2), lastChar(at, 2)];
+    const after = pastForeign(last + 2, 2);
+    const start = pastForeign(first - 2, -2) < 0 ? 0 : first;
+    searchedTo = text.isFinal && after + 2 > text.readableEnd ? after : last + 2;
+    for (let cell = cellAt(Math.max(first, from)); cell < Math.min(searchedTo, to); cell += CELL_BYTES) {
+      const run = cellOfLine(start, searchedTo, cell);
+      if (counts(run.start, run.end)) yield { ...run, own: { start: Math.max(cell, first), end: cell + CELL_BYTES } };
+    }
+  }
+  /** A run that crosses a cut can have all its ASCII further off than the places there reach. */
+  function* runsAcross(cut: number): Generator<EncodedRun> {
+    const at = pastForeign(cut - (cut % 2) - 2, -2);
+    if (at >= searchedTo && isChar(at)) yield* runsAround(at);
+  }
+  yield* runsAcross(from);
+  for (let at = next(Math.max(from, searchedTo)); at < to; at = next(Math.max(at + 1, searchedTo))) {
+    const unit = at - (at % 2);
+    // The end of a narrow line is settled without the byte after it.
+    if (unit + 1 < text.readableEnd && isChar(unit)) yield* runsAround(unit);
+  }
+  if (to < text.readableEnd || !text.isFinal) yield* runsAcross(to);
+}
+
+/** Whether a run of wide text is a cell that goes on from an earlier one. */
+export function isLaterCell({ start, own }: EncodedRun): boolean {
+  return own !== undefined && start <= own.start - OVERLAP + 2;
 }

@@ -17,8 +17,10 @@ export interface Codec {
   mapOf?(source: Buffer): OffsetMap;
 }
 
-/** That of a run, whose decoded bytes are never more than the encoded ones. */
+/** That of a run. */
 export interface RunCodec extends Codec {
+  /** The most decoded bytes for each encoded one, if that is over 1. */
+  readonly growth?: number;
   /** Returns where the bytes written to `target` end. */
   decodeInto(source: Uint8Array, from: number, to: number, target: Uint8Array, start: number): number;
 }
@@ -88,18 +90,22 @@ export const WIDE = runCodec({
 });
 
 /** An unpaired surrogate becomes U+FFFD, and a last odd byte is left out. */
-export function utf16Codec(isBigEndian: boolean): Codec {
+export function utf16Codec(isBigEndian: boolean): RunCodec {
   const unitOf = (source: Buffer, at: number): number =>
     at + 2 > source.length ? 0 : isBigEndian ? source.readUInt16BE(at) : source.readUInt16LE(at);
   const isHigh = (unit: number): boolean => unit >> 10 === 0x36;
+  const decode = (source: Buffer): Buffer => {
+    const even = source.subarray(0, source.length & ~1);
+    return Buffer.from((isBigEndian ? Buffer.from(even).swap16() : even).toString('utf16le'));
+  };
   return {
+    growth: 1.5,
+    decode,
+    decodeInto: (source, from, to, target, start) =>
+      start + decode(Buffer.from(source.buffer, source.byteOffset + from, to - from)).copy(target, start),
     wholeLength(source) {
       const even = source.length & ~1;
       return even > 0 && isHigh(unitOf(source, even - 2)) ? even - 2 : even;
-    },
-    decode(source) {
-      const even = source.subarray(0, source.length & ~1);
-      return Buffer.from((isBigEndian ? Buffer.from(even).swap16() : even).toString('utf16le'));
     },
     unitAt(source, at) {
       if (at + 2 > source.length) return [1, 0];

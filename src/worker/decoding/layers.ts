@@ -7,16 +7,19 @@ import { EDGE_BYTES } from '../../formats/tail.js';
 import type { Container } from '../../protocol/decodings.js';
 import { DROPPED } from '../../protocol/hit-table.js';
 import type { Span } from '../../protocol/hit.js';
-import { hasLayers, type MatchOptions, type RunSkip } from '../../protocol/piece.js';
+import { hasLayers, KEPT_HEAD_BYTES, type MatchOptions, type RunSkip } from '../../protocol/piece.js';
 import { Haystack, LINE_FEED } from '../../regex/haystack.js';
 import type { DigitLayer } from '../../rules/encodings.js';
 import { ruleAt, scopeOf } from '../../rules/rule-set.js';
 import type { Rule } from '../../rules/rule.js';
 import { SPELLINGS, type SpellingName } from '../../rules/spellings.js';
 import { decodesInPlace, onlySigns } from '../../rules/with-signs.js';
+import type { TextStart } from '../context/surroundings.js';
 import type { HitWriter } from '../describe.js';
 import { HitFilter } from '../filters/hit-filter.js';
 import type { HostSearcher } from '../host-search.js';
+import { isLaterCell } from './cells.js';
+import { utf16Codec } from './codecs.js';
 import { containerAt, isOnlySchema, MEMBER_COST, membersOf, membersOfTar, otherFormatOf } from './containers.js';
 import { DecodedText } from './decoded-text.js';
 import { MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, RETURN, TEXT_ESCAPES } from './escapes.js';
@@ -188,8 +191,9 @@ export class LayerSearch {
     };
     const { own } = run;
     const owns = (at: number): boolean => !own || (toOuter(at, false) >= own.start && toOuter(at, false) < own.end);
+    const textStart = pass.kind === 'wide' && isLaterCell(run) ? wideStart(outer.hitFilter, run) : undefined;
     const frame: Frame = {
-      hitFilter: this.filterFor(haystack, outer, run, keepsText(pass) ? text : undefined),
+      hitFilter: this.filterFor(haystack, outer, run, keepsText(pass) ? text : undefined, textStart),
       depth: outer.depth + 1,
       containerDepth: outer.containerDepth,
       passes: isDigits ? this.passesInDigits : pass.spelling ? [] : outer.passes,
@@ -243,7 +247,7 @@ export class LayerSearch {
         : undefined;
     if (pass.codec === TEXT_ESCAPES) {
       if (clues.length > 0) this.matchCellsInStrings(outer, run, text, clues, takeOuter);
-    } else if (showsTables(pass) && (clues.length > 0 || (inPlace && haystack.slice(0, length).includes(LINE_FEED)))) {
+    } else if (showsTables(pass) && (clues.length > 0 || textStart || (inPlace && haystack.slice(0, length).includes(LINE_FEED)))) {
       // In its place, a header can look like a line of code, and is then no clue.
       this.matchCells(frame.hitFilter, take);
     }
@@ -415,13 +419,25 @@ export class LayerSearch {
       : undefined;
   }
 
-  private filterFor(haystack: Haystack, { hitFilter }: Frame, run: Span, unescaped?: DecodedText): HitFilter {
-    return new HitFilter(this.host.matchers, haystack, hitFilter.filterOptions, { hitFilter, run, unescaped });
+  private filterFor(haystack: Haystack, { hitFilter }: Frame, run: Span, unescaped?: DecodedText, textStart?: TextStart): HitFilter {
+    return new HitFilter(this.host.matchers, haystack, hitFilter.filterOptions, { hitFilter, run, unescaped }, textStart);
   }
 
   private leaveOut(reason: RunSkip): void {
     if (this.room.start < this.skipAt) [this.skip, this.skipAt] = [reason, this.room.start];
   }
+}
+
+/** Long wide text is mostly a whole file, whose table has its header at the file's start. */
+function wideStart(outer: HitFilter, { start, end }: Span): TextStart {
+  const head = (): Haystack => {
+    // The zeros are the high bytes of its ASCII.
+    const sample = outer.haystack.slice(start + (start % 2), end);
+    const isBigEndian = sample.reduce((lead, byte, at) => (byte !== 0 ? lead : lead + 1 - 2 * (at % 2)), 0) > 0;
+    const text = outer.openHead();
+    return Haystack.ofBytes(utf16Codec(isBigEndian).decode(text.slice(0, Math.min(text.readableEnd, KEPT_HEAD_BYTES))));
+  };
+  return { first: 0, head };
 }
 
 /** `3` is `33` in hex, so a long `0.333…` has layers without end, and hides nothing. Its last digits may differ. */

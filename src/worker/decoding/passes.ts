@@ -4,8 +4,8 @@ import type { Haystack } from '../../regex/haystack.js';
 import { STRETCH_BYTES, type DigitLayer } from '../../rules/encodings.js';
 import { SPELLINGS, type SpellingName } from '../../rules/spellings.js';
 import type { Signed } from '../../rules/tables/run-signs.js';
-import { escapedLines, spelledLines, wideRuns } from './cells.js';
-import { DIGIT_CODECS, WIDE, type LineCodec, type RunCodec } from './codecs.js';
+import { escapedLines, spelledLines, utf16Runs, wideRuns } from './cells.js';
+import { DIGIT_CODECS, utf16Codec, WIDE, type LineCodec, type RunCodec } from './codecs.js';
 import { PERCENT_ESCAPES, QUOTED_PRINTABLE, TEXT_ESCAPES, type EscapeCodec } from './escapes.js';
 import type { NextPlace } from './places.js';
 import { DEFAULT_PORTS, FULL_WIDTH, MAPPED_ADDRESSES } from './respelling.js';
@@ -38,13 +38,21 @@ const digitPass = (layer: DigitLayer): Pass => ({
   kind: 'digits',
   runsIn: (text, from, to, next) => digitRuns(text, from, to, next, layer),
 });
+const minWideChars = (isSigned: boolean): number => (isSigned ? STRETCH_BYTES / 2 : MIN_WIDE_CHARS);
 const widePass = (isSecond: boolean): Pass => ({
   layer: 'wide',
   signed: 'wide',
   codec: WIDE,
   kind: 'wide',
   runsIn: (text, from, to, next, isSigned) =>
-    wideRuns(text, from, to, next, isSigned ? STRETCH_BYTES / 2 : MIN_WIDE_CHARS, isSecond),
+    wideRuns(text, from, to, next, minWideChars(isSigned), isSecond),
+});
+const utf16Pass = (isBigEndian: boolean): Pass => ({
+  layer: 'wide',
+  signed: 'wide',
+  codec: utf16Codec(isBigEndian),
+  kind: 'wide',
+  runsIn: (text, from, to, next, isSigned) => utf16Runs(text, from, to, next, minWideChars(isSigned), isBigEndian),
 });
 const linePass = (signed: Signed, codec: EscapeCodec): Pass => ({
   layer: 'escape',
@@ -68,6 +76,8 @@ export const PASSES: readonly Pass[] = [
   { layer: 'percent', signed: 'percent', codec: PERCENT_ESCAPES, kind: 'word', runsIn: percentRuns },
   widePass(false),
   widePass(true),
+  utf16Pass(false),
+  utf16Pass(true),
   linePass('escape', TEXT_ESCAPES),
   // Apart from the others, since `=` is common, and `key=2F` must not hide a key from them.
   linePass('quoted-printable', QUOTED_PRINTABLE),

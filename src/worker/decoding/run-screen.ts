@@ -73,7 +73,7 @@ function screen(runs: readonly EncodedRun[], pass: Pass, outer: HitFilter, host:
     (promising[index] ??= { run: runs[index]!, mayMatch: false, signs: set.findsSigns ? [] : undefined });
   const seesLine = decodesInPlace(set) && !keepsSpans(pass);
   const inPlace: { index: number; bytes: Buffer }[] = [];
-  const room = runs.reduce((total, { start, end }) => total + end - start, 0);
+  const room = (pass.codec.growth ?? 1) * runs.reduce((total, { start, end }) => total + end - start, 0);
   const { buffer, starts, pairs } = candidatesIn(runs.length, room, host, (index, buffer, from) => {
     const run = runs[index]!;
     const to = decodeRun(run, pass.codec, outer.haystack, buffer, from);

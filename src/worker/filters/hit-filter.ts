@@ -157,9 +157,14 @@ export class HitFilter {
     return (this.knownSurroundings = new Surroundings(haystack, textStart, inner));
   }
 
+  /** A text that has the start of this one. */
+  openHead(): Haystack {
+    return this.textStart?.head?.() ?? this.haystack;
+  }
+
   private hasBareRows(): boolean {
     if (!this.textStart?.mayBeRows) return false;
-    const head = this.textStart.head?.() ?? this.haystack;
+    const head = this.openHead();
     return startsWithRows(head.slice(head.begin, Math.max(head.begin, Math.min(head.readableEnd, head.begin + ROWS_START_BYTES))));
   }
 

@@ -1,6 +1,6 @@
 /** Finds everything that one piece of a batch gives: provisional hits in each reading, and then those that stand alone. */
 import { NO_TABLES, type OpenTables, type TablesAtCut } from '../protocol/open-tables.js';
-import { isLast, isWhole, KEPT_HEAD_BYTES, type OpenRule, type Piece, type Rows } from '../protocol/piece.js';
+import { isLast, isWhole, type OpenRule, type Piece, type Rows } from '../protocol/piece.js';
 import { isUtf16 } from '../protocol/signatures.js';
 import type { Haystack } from '../regex/haystack.js';
 import { rulesWithDigestOf } from '../rules/digests.js';
@@ -85,9 +85,8 @@ export function resolveAll(
     for (const rule of digestRules) writer.addPathHit(rule);
     table.mergeRowsFrom(Infinity);
     for (const rule of set.columnRules) {
-      // The kernels have seen the header of a whole input, so most inputs need no look.
-      const nameAt = (found.anchors?.get(rule)?.[0] ?? Infinity) + found.origin;
-      const hasHeader = !isWhole(piece) || found.isSwept === true || nameAt < KEPT_HEAD_BYTES;
+      // The kernels have seen the header and the keys of a whole input, so most inputs need no look.
+      const hasHeader = !isWhole(piece) || found.isSwept === true || found.anchors?.has(rule) === true;
       if (hasHeader || found.anchors?.has(set.tableSign!) || writer.hitFilter.surroundings.inner!.hasBareRows)
         writer.addCells(rule, writer.hitFilter.cellsIn(rule, reading, hasHeader));
     }

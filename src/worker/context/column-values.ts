@@ -14,6 +14,10 @@ const PADDING = byteSet(/ /);
 const IN_QUOTES = byteSet(/[^"]/, true);
 const IN_CELL = new Map(SEPARATORS.map((separator) => [separator, IN_LINE.with(separator, -1)]));
 
+const [KEYS, VALUES] = [/(?:key|name|setting|parameter|property|option|variable)$/i, /value$/i];
+/** Translations have the same header, and words under keys such as `login.password`. */
+const SETTING = /^(?=\D*\d)\S+$/;
+
 /** Whether a rule's pattern has a match that starts in a range. */
 export type Picks = (text: Haystack, start: number, end: number) => boolean;
 
@@ -27,6 +31,8 @@ interface Table {
   readonly from: number;
   readonly header: Header | undefined;
   readonly indexes: readonly number[];
+  /** In a list of settings: the column of values, each of which is picked by the key before it. */
+  readonly valueIndex: number;
 }
 
 /** The tables from the first that has a picked column. */
@@ -38,10 +44,21 @@ export function pickedTables(head: Haystack, changes: readonly Change[], picks: 
     // That may have been a title. In a list of settings or fields, though, a row's first cell is a name.
     if (indexes.length === 0 && first?.second)
       [header, indexes] = [first.second, pickedIn(head, first.second, picks).filter((index) => index > 0)];
+    const listed = indexes.length === 0 ? first : header;
+    const valueIndex = listed ? valueIndexOf(head, listed) : -1;
+    if (valueIndex >= 0) header = listed;
     // A row with a cell too many can pass for a new header, and must not hide the rows below it.
-    if (indexes.length > 0 || tables.at(-1)?.header?.isDoubtful) tables.push({ from, header, indexes });
+    if (indexes.length === 0 && valueIndex < 0 && !tables.at(-1)?.header?.isDoubtful) continue;
+    if (valueIndex < 0 || indexes.includes(valueIndex)) tables.push({ from, header, indexes, valueIndex: -1 });
+    else tables.push({ from, header, indexes: [...indexes, valueIndex].sort((a, b) => a - b), valueIndex });
   }
   return tables;
+}
+
+/** -1 unless the header is like `key,value`. */
+function valueIndexOf(head: Haystack, header: Header): number {
+  const index = header.names.findIndex((name, i, names) => VALUES.test(name) && KEYS.test(names[i - 1] ?? ''));
+  return index > 0 && pickedIn(head, header, () => true).includes(index) ? index : -1;
 }
 
 /** Every cell will be a hit, so a lone word, a sentence or indented code must not pass for a header. */
@@ -57,12 +74,12 @@ function pickedIn(head: Haystack, { separator, names, span, isDoubtful }: Header
 }
 
 /** The values that start in a range. */
-export function* valuesIn(text: Haystack, range: Span, tables: readonly Table[]): Generator<Value> {
+export function* valuesIn(text: Haystack, range: Span, tables: readonly Table[], picks: Picks): Generator<Value> {
   if (tables.length === 0) return;
   const nextLine = (at: number): number => endOfRun(text, at, at, IN_LINE, range.end) + 1;
   const lead = range.start - LEAD_BYTES;
   for (let at = lead > tables[0]!.from ? nextLine(lead) : tables[0]!.from; at < range.end;) {
-    const { header, indexes } = tables.findLast(({ from }) => from <= at)!;
+    const { header, indexes, valueIndex } = tables.findLast(({ from }) => from <= at)!;
     if (!header || indexes.length === 0 || isLineEnd(text.byteAt(at))) {
       at = nextLine(at);
       continue;
@@ -77,12 +94,20 @@ export function* valuesIn(text: Haystack, range: Span, tables: readonly Table[])
       const cell = cellAt(row, index);
       const { start, end } = valueIn(text, isDocument ? insideOf(text, cell) : cell);
       if (start < range.start || start >= Math.min(end, range.end)) continue;
+      if (index === valueIndex) {
+        const key = cellAt(row, index - 1);
+        const name = picks(text, key.start, key.end) ? textOf(text, valueIn(text, key)) : '';
+        if (name && SHORT_NAME.test(name) && SETTING.test(textOf(text, { start, end }))) yield { start, end, name };
+        continue;
+      }
       const name = header.names[index]!;
       // Exports that were joined repeat their header.
-      if (text.slice(start, end).toString() !== name) yield { start, end, name };
+      if (textOf(text, { start, end }) !== name) yield { start, end, name };
     }
   }
 }
+
+const textOf = (text: Haystack, { start, end }: Span): string => text.slice(start, end).toString();
 
 /** Both rise. Of two that start together, the first's is kept. */
 export function* merged(first: Iterable<Value>, second: Iterable<Value>): Generator<Value> {

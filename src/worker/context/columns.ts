@@ -90,7 +90,7 @@ export class Columns {
   valuesIn(range: Span, picks: Picks): Iterable<Value> {
     const at = this.head ? Infinity : range.end;
     const under = (changes: Change[]): Iterable<Value> =>
-      valuesIn(this.text, range, pickedTables(this.headers.head, changes, picks));
+      valuesIn(this.text, range, pickedTables(this.headers.head, changes, picks), picks);
     return merged(under(this.headers.changesBefore(at)), under(this.headers.sparesBefore(at)));
   }
 

@@ -15,7 +15,8 @@ const KINDS: Partial<Record<Signature, string>> = {
 };
 
 export function withEncoding(input: Input, signature: Signature, { decode }: UnpackOptions): Input {
-  if (isOneOf(LAYOUTS, signature)) return renamed(input, input.name, input.index, { origin: input.origin, layout: signature });
+  if (isOneOf(LAYOUTS, signature))
+    return renamed(input, input.name, input.index, { origin: input.origin, layout: signature });
   return isOneOf(ENCODINGS, signature) && decode.includes('bom')
     ? renamed(input, input.name, input.index, { origin: input.origin, encoding: signature })
     : input;

@@ -60,7 +60,18 @@ export class Cutter {
       isFinal: readsOn ? content.ended : isFinal,
     };
     const source = this.sourceOf(content, readable);
-    return { inputName: name, encoding, layout, source, readable, start, end, readableEnd, isFinal, options: this.matching };
+    return {
+      inputName: name,
+      encoding,
+      layout,
+      source,
+      readable,
+      start,
+      end,
+      readableEnd,
+      isFinal,
+      options: this.matching,
+    };
   }
 
   /** A piece for as many of the first files as fit whole. The very first must. */

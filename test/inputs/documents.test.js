@@ -104,7 +104,15 @@ const TABLE_WRITERS = {
     const content = xmlOf(tableOf(short, 'row', 'c', (text) => `<t>${text.replaceAll('\f', '_x000C_')}</t>`));
     return zipOf([{ name: 'xl/worksheets/sheet1.xml', content }]);
   },
-  docx: (rows) => docxOf(tableOf(rows, 'w:tr', 'w:tc', (text) => text.split('\n').map((line) => paragraphOf(line)).join(''))),
+  docx: (rows) =>
+    docxOf(
+      tableOf(rows, 'w:tr', 'w:tc', (text) =>
+        text
+          .split('\n')
+          .map((line) => paragraphOf(line))
+          .join(''),
+      ),
+    ),
   ods: (rows) => {
     const table = tableOf(rows, 'table-row', 'table-cell', (text) => inTags('p', text.split('\n'), String));
     const content = `<a xmlns="urn:oasis:names:tc:opendocument"><spreadsheet><table>${table}</table></spreadsheet></a>`;
@@ -139,7 +147,9 @@ await t.test('whatever its cells hold, a table’s values stay in their columns'
     server.service.tuning = isCut ? { ...usual, batchBytes: 150, marginBytes: 0 } : usual;
     const { hits } = await scan(TABLE_WRITERS[format]([names, ...rows]), 'cells');
     const expected = rows.flatMap((cells) =>
-      cells.flatMap((cell, i) => (cell.includes(TOKEN) ? TOKEN : /^(?:pin|door)$/.test(names[i]) ? `${names[i]} ${cell}` : [])),
+      cells.flatMap((cell, i) =>
+        cell.includes(TOKEN) ? TOKEN : /^(?:pin|door)$/.test(names[i]) ? `${names[i]} ${cell}` : [],
+      ),
     );
     assert.deepEqual(
       hits.map(({ field, text }) => (text === TOKEN ? text : `${field} ${text}`)),

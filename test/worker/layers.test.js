@@ -48,9 +48,19 @@ await t.test('each layer gives one hit, wherever the input is cut', async (t) =>
       'base64',
     ),
     ...Object.fromEntries(
-      [['&#13;\n', 50], ['&#xD;\r\n', 60], ['&#x0d;\n'.padEnd(60), 168]].map(([end, at]) => [
+      [
+        ['&#13;\n', 50],
+        ['&#xD;\r\n', 60],
+        ['&#x0d;\n'.padEnd(60), 168],
+      ].map(([end, at]) => [
         `lines of base64 that end in ${end.trim()}`,
-        spanning(base64(bytesOf(Buffer.alloc(at, 255), `  ${TOKEN}`.padEnd(30), Buffer.alloc(130 - (at % 3), 255))).replace(/.{76}(?=.)/g, `$&${end}`), 'base64'),
+        spanning(
+          base64(bytesOf(Buffer.alloc(at, 255), `  ${TOKEN}`.padEnd(30), Buffer.alloc(130 - (at % 3), 255))).replace(
+            /.{76}(?=.)/g,
+            `$&${end}`,
+          ),
+          'base64',
+        ),
       ]),
     ),
     'escaped twice': [re`tok\\u005fab12cd34`, [0, 18, 'escape,escape']],
@@ -149,8 +159,13 @@ await t.test('a wide table goes on past characters beyond ASCII, and to its end'
   const names = ['Müller', 'Łukasz', '山田一郎'.repeat(20), 'Иванов 😀', 'Bob'];
   const long = [...Array(3).fill(names), ...Array(2).fill(Array(20).fill('a '.repeat(450))), names].flat();
   const found = async (input) =>
-    (await server.upload('secrets,pii?reveal', input)).hits.sort((a, b) => a.start - b.start).map(({ field, text }) => `${field} ${text}`);
-  for (const [table, batchBytes] of [[tableOf(names), 90], [tableOf(long), 30_001]]) {
+    (await server.upload('secrets,pii?reveal', input)).hits
+      .sort((a, b) => a.start - b.start)
+      .map(({ field, text }) => `${field} ${text}`);
+  for (const [table, batchBytes] of [
+    [tableOf(names), 90],
+    [tableOf(long), 30_001],
+  ]) {
     const expected = await found(table);
     for (const wide of [little, big]) {
       for (const cut of [{}, { batchBytes, marginBytes: 0 }]) {

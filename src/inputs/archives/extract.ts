@@ -186,7 +186,11 @@ export async function unpack(
     hasArrived: () => extraction.hasArrived(),
     giveWay: () => extraction.giveWay(),
     text: (content, path, hasCells) =>
-      output.emit({ type: 'member', name: nameOf(path), signature: hasCells ? 'document' : 'plain' }, undefined, content.stream()),
+      output.emit(
+        { type: 'member', name: nameOf(path), signature: hasCells ? 'document' : 'plain' },
+        undefined,
+        content.stream(),
+      ),
     member: async (content, path) => {
       const memberName = nameOf(path);
       // Each member repeats the names of all the archives around it.

@@ -151,7 +151,10 @@ export class Columns {
     const { separator, names } = header;
     const { text, rows } = this;
     if (separator === DOCUMENT_SEPARATOR) {
-      const row = (this.documentRows ??= new DocumentRows(text, MAX_ROW_BYTES)).rowOn(lineStart, Math.max(this.first, text.begin));
+      const row = (this.documentRows ??= new DocumentRows(text, MAX_ROW_BYTES)).rowOn(
+        lineStart,
+        Math.max(this.first, text.begin),
+      );
       // A sheet's row ends with its last value, which may be in the first column.
       return row.starts.length === 1 || takesRowOf(header, row.starts.length) ? row : undefined;
     }

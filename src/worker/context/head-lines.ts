@@ -37,7 +37,10 @@ export class HeadLines {
   /** Of its bytes so far. */
   private clues = 0;
 
-  constructor(private readonly head: Haystack, private readonly isDocument: boolean) {
+  constructor(
+    private readonly head: Haystack,
+    private readonly isDocument: boolean,
+  ) {
     this.next = head.begin;
   }
 
@@ -60,8 +63,13 @@ export class HeadLines {
       if (this.isDocument && at < limit) {
         const { starts, end } = documentRowAt(head, this.next, HEADER_BYTES);
         for (let to = at; to < end;) to = this.gatherClues(to + 1, end);
-        const own = starts.length > 1 || !(this.clues & HAS_QUOTE) ? undefined : rowAt(head, this.next, end + 1, ANY_SEPARATOR);
-        this.endLine(end, starts.length > 1 || (own ? own.starts.length > 1 : (this.clues & HAS_SEPARATOR) !== 0), starts.length > 1);
+        const own =
+          starts.length > 1 || !(this.clues & HAS_QUOTE) ? undefined : rowAt(head, this.next, end + 1, ANY_SEPARATOR);
+        this.endLine(
+          end,
+          starts.length > 1 || (own ? own.starts.length > 1 : (this.clues & HAS_SEPARATOR) !== 0),
+          starts.length > 1,
+        );
         continue;
       }
       if (at < stop && !(this.clues & HAS_QUOTE)) {

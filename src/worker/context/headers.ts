@@ -64,7 +64,10 @@ export class Headers {
   /** A row has fitted the last header. */
   private isConfirmed = false;
 
-  constructor(readonly head: Haystack, isDocument: boolean) {
+  constructor(
+    readonly head: Haystack,
+    isDocument: boolean,
+  ) {
     this.lines = new HeadLines(head, isDocument);
   }
 
@@ -163,7 +166,10 @@ export class Headers {
     for (const separator of line.hasCells ? [DOCUMENT_SEPARATOR] : SEPARATORS) {
       const char = line.hasCells ? '\t' : String.fromCharCode(separator);
       if (!line.hasCells && !text.includes(char)) continue;
-      const names = namesIn(line.hasCells || line.hasQuote ? this.cellsOf(line, separator) : text.split(char), takesNumbers);
+      const names = namesIn(
+        line.hasCells || line.hasQuote ? this.cellsOf(line, separator) : text.split(char),
+        takesNumbers,
+      );
       if (names.length <= (best?.names.length ?? 0) || names.filter(Boolean).length < 2) continue;
       best = { separator, names, span: line, isDoubtful: /^[# ]/.test(text) || text.includes(`${char} `) };
     }
@@ -174,7 +180,13 @@ export class Headers {
     const { starts = [] } = rowAt(this.head, start, end + 1, separator) ?? {};
     const cells = starts.map((from, i) => this.head.slice(from, (starts[i + 1] ?? end + 1) - 1).toString());
     if (separator !== DOCUMENT_SEPARATOR) return cells;
-    return cells.map((cell) => cell.replaceAll(FILLER, '').trim().replace(/^"([^"]*)"$/, '$1').replaceAll('"', "'"));
+    return cells.map((cell) =>
+      cell
+        .replaceAll(FILLER, '')
+        .trim()
+        .replace(/^"([^"]*)"$/, '$1')
+        .replaceAll('"', "'"),
+    );
   }
 }
 

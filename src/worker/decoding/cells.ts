@@ -196,9 +196,25 @@ export function* wideRuns(
 /** Neither ASCII, a control character nor one for private use. Those end most binary data within a few units. */
 const isForeign = (unit: number): boolean => unit >= 0xa0 && (unit < 0xe000 || unit >= 0xf900) && unit < 0xfffe;
 
+/** Whether it has a character beyond ASCII, a sign for the kernels, and a line end, which few of a program's many translations have. */
+function needsUtf16(bytes: Uint8Array, high: number, minChars: number): boolean {
+  let hasForeign = false;
+  let hasStretch = false;
+  let hasLineEnd = false;
+  for (let at = 0, chars = 0; at < bytes.length; at += 2) {
+    const low = bytes[at + 1 - high]!;
+    chars = bytes[at + high] === 0 && low < 0x80 ? chars + 1 : 0;
+    hasForeign ||= chars === 0;
+    hasStretch ||= chars === minChars;
+    hasLineEnd ||= chars > 0 && (low === LINE_FEED || low === RETURN);
+    if (hasForeign && hasStretch && hasLineEnd) return true;
+  }
+  return false;
+}
+
 /**
- * Wide text that has characters beyond ASCII, which `wideRuns` gives only in parts. Its bytes do not tell the byte orders
- * apart, so its units must lie at even offsets, as they do in a file of such text. It begins and ends with ASCII, or with the text.
+ * Lines of wide text that have characters beyond ASCII, which `wideRuns` gives only in parts. Their bytes do not tell the byte orders
+ * apart, so their units must lie at even offsets, as they do in a file of such text. A run begins and ends with ASCII, or with the text.
  */
 export function* utf16Runs(
   text: Haystack,
@@ -210,8 +226,12 @@ export function* utf16Runs(
 ): Generator<EncodedRun> {
   const [floor, ceiling] = reachOf(text, from, to);
   const [high, low] = isBigEndian ? [0, 1] : [1, 0];
-  const unitAt = (at: number): number =>
-    at < floor || at >= ceiling || text.peek(at + 1) < 0 ? -1 : (text.byteAt(at + high) << 8) | text.byteAt(at + low);
+  const unitAt = (at: number): number => {
+    if (at < floor || at >= ceiling || text.upTo(at + 2) < at + 2) return -1;
+    // A stretch holds the bytes just after each of its positions.
+    const { bytes, origin } = text.cover(at);
+    return (bytes[at - origin + high]! << 8) | bytes[at - origin + low]!;
+  };
   const isChar = (at: number): boolean => IS_CHAR[unitAt(at)] === 1;
   /** The first unit from `at` on, in steps of 2 or -2, that is not foreign or is too far. */
   const pastForeign = (at: number, step: number): number => {
@@ -219,17 +239,12 @@ export function* utf16Runs(
     return at;
   };
   const lastChar = (at: number, step: number): number => {
-    for (let other; isChar((other = pastForeign(at + step, step)));) at = other;
-    return at;
-  };
-  const counts = (start: number, end: number): boolean => {
-    let [hasForeign, hasStretch] = [false, false];
-    for (let at = start, chars = 0; at < end && !(hasForeign && hasStretch); at += 2) {
-      chars = isChar(at) ? chars + 1 : 0;
-      hasForeign ||= chars === 0;
-      hasStretch ||= chars === minChars;
+    for (;;) {
+      while (isChar(at + step)) at += step;
+      const other = pastForeign(at + step, step);
+      if (!isChar(other)) return at;
+      at = other;
     }
-    return hasForeign && hasStretch;
   };
   let searchedTo = 0;
   function* runsAround(at: number): Generator<EncodedRun> {
@@ -239,7 +254,8 @@ export function* utf16Runs(
     searchedTo = text.isFinal && after + 2 > text.readableEnd ? after : last + 2;
     for (let cell = cellAt(Math.max(first, from)); cell < Math.min(searchedTo, to); cell += CELL_BYTES) {
       const run = cellOfLine(start, searchedTo, cell);
-      if (counts(run.start, run.end)) yield { ...run, own: { start: Math.max(cell, first), end: cell + CELL_BYTES } };
+      if (needsUtf16(text.slice(run.start, run.end), high, minChars))
+        yield { ...run, own: { start: Math.max(cell, first), end: cell + CELL_BYTES } };
     }
   }
   /** A run that crosses a cut can have all its ASCII further off than the places there reach. */

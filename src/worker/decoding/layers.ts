@@ -2,7 +2,7 @@
  * Finds the hits inside a piece's encoded runs, and inside the runs and containers that those hold. A piece owns the
  * hits that start in it.
  */
-import { MiB } from '../../base/limits.js';
+import { KiB, MiB } from '../../base/limits.js';
 import { EDGE_BYTES } from '../../formats/tail.js';
 import type { Container } from '../../protocol/decodings.js';
 import { DROPPED } from '../../protocol/hit-table.js';
@@ -162,8 +162,10 @@ export class LayerSearch {
   ): boolean {
     const { start, end } = run;
     // Digits that only touch an escaped CR at the end of their line have been read with the lines around them.
-    const endsLine = isEscaped && kind === 'digits' && end + 1 === haystack.readableEnd && haystack.byteAt(end) === RETURN;
-    if (isEscaped?.(endsLine ? { start, end: end - 1 } : run) === false || (!run.own && owns?.(start) === false)) return false;
+    const endsLine =
+      isEscaped && kind === 'digits' && end + 1 === haystack.readableEnd && haystack.byteAt(end) === RETURN;
+    if (isEscaped?.(endsLine ? { start, end: end - 1 } : run) === false || (!run.own && owns?.(start) === false))
+      return false;
     const mayWait = kind === 'digits' && this.options.layers.includes('percent') && depth + 1 < MAX_DEPTH;
     // A run that is wrapped does not lie within one percent-encoded word.
     const isOneWord = (): boolean => end - start <= MAX_IN_PLACE_BYTES && !haystack.slice(start, end).includes('\n');
@@ -191,7 +193,7 @@ export class LayerSearch {
     };
     const { own } = run;
     const owns = (at: number): boolean => !own || (toOuter(at, false) >= own.start && toOuter(at, false) < own.end);
-    const textStart = pass.kind === 'wide' && isLaterCell(run) ? wideStart(outer.hitFilter, run) : undefined;
+    const textStart = pass.kind === 'wide' && isLaterCell(run) ? wideStart(outer.hitFilter) : undefined;
     const frame: Frame = {
       hitFilter: this.filterFor(haystack, outer, run, keepsText(pass) ? text : undefined, textStart),
       depth: outer.depth + 1,
@@ -247,7 +249,10 @@ export class LayerSearch {
         : undefined;
     if (pass.codec === TEXT_ESCAPES) {
       if (clues.length > 0) this.matchCellsInStrings(outer, run, text, clues, takeOuter);
-    } else if (showsTables(pass) && (clues.length > 0 || textStart || (inPlace && haystack.slice(0, length).includes(LINE_FEED)))) {
+    } else if (
+      showsTables(pass) &&
+      (clues.length > 0 || textStart || (inPlace && haystack.slice(0, length).includes(LINE_FEED)))
+    ) {
       // In its place, a header can look like a line of code, and is then no clue.
       this.matchCells(frame.hitFilter, take);
     }
@@ -419,8 +424,20 @@ export class LayerSearch {
       : undefined;
   }
 
-  private filterFor(haystack: Haystack, { hitFilter }: Frame, run: Span, unescaped?: DecodedText, textStart?: TextStart): HitFilter {
-    return new HitFilter(this.host.matchers, haystack, hitFilter.filterOptions, { hitFilter, run, unescaped }, textStart);
+  private filterFor(
+    haystack: Haystack,
+    { hitFilter }: Frame,
+    run: Span,
+    unescaped?: DecodedText,
+    textStart?: TextStart,
+  ): HitFilter {
+    return new HitFilter(
+      this.host.matchers,
+      haystack,
+      hitFilter.filterOptions,
+      { hitFilter, run, unescaped },
+      textStart,
+    );
   }
 
   private leaveOut(reason: RunSkip): void {
@@ -429,13 +446,13 @@ export class LayerSearch {
 }
 
 /** Long wide text is mostly a whole file, whose table has its header at the file's start. */
-function wideStart(outer: HitFilter, { start, end }: Span): TextStart {
+function wideStart(outer: HitFilter): TextStart {
   const head = (): Haystack => {
-    // The zeros are the high bytes of its ASCII.
-    const sample = outer.haystack.slice(start + (start % 2), end);
-    const isBigEndian = sample.reduce((lead, byte, at) => (byte !== 0 ? lead : lead + 1 - 2 * (at % 2)), 0) > 0;
     const text = outer.openHead();
-    return Haystack.ofBytes(utf16Codec(isBigEndian).decode(text.slice(0, Math.min(text.readableEnd, KEPT_HEAD_BYTES))));
+    const bytes = text.slice(0, Math.min(text.readableEnd, KEPT_HEAD_BYTES));
+    // Most zeros are the high bytes of ASCII.
+    const lead = bytes.subarray(0, KiB).reduce((sum, byte, at) => (byte === 0 ? sum + 1 - 2 * (at % 2) : sum), 0);
+    return Haystack.ofBytes(utf16Codec(lead > 0).decode(bytes));
   };
   return { first: 0, head };
 }

@@ -44,8 +44,7 @@ const widePass = (isSecond: boolean): Pass => ({
   signed: 'wide',
   codec: WIDE,
   kind: 'wide',
-  runsIn: (text, from, to, next, isSigned) =>
-    wideRuns(text, from, to, next, minWideChars(isSigned), isSecond),
+  runsIn: (text, from, to, next, isSigned) => wideRuns(text, from, to, next, minWideChars(isSigned), isSecond),
 });
 const utf16Pass = (isBigEndian: boolean): Pass => ({
   layer: 'wide',

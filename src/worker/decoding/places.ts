@@ -45,7 +45,8 @@ export function signedPlaces(set: RuleSet, text: Haystack, { start, end, origin,
   return (of) => {
     const edgeBytes = EDGE_BYTES + (decodesInPlace(set) && SEEN_IN_PLACE.includes(of) ? LINE_CONTEXT : 0);
     const head = start > 0 || text.begin > 0 ? start + edgeBytes : -1;
-    const tail = text.isFinal && end === text.readableEnd ? Infinity : end - edgeBytes - (of in DIGITS ? MAX_WRAP_BYTES : 0);
+    const tail =
+      text.isFinal && end === text.readableEnd ? Infinity : end - edgeBytes - (of in DIGITS ? MAX_WRAP_BYTES : 0);
     const lists: Uint32Array[] = [];
     set.signs!.of.forEach((kinds, sign) => {
       const pairs = anchors?.get(set.traits.length + sign);

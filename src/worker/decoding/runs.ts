@@ -57,7 +57,8 @@ export function* digitRuns(
     const last = place === at && next(at + 1) === at + 1 ? Math.min(to, at + MAX_PREFIX) : place;
     const start = skipShortWords(text, startOfRun(text, place, at, values), last, values);
     const isWord = start < to && values[text.byteAt(start)]! >= 0;
-    at = 1 + Math.max(place, isWord ? addDigitRuns(text, firstLineOf(text, start, at, values), to, layer, runs) : start);
+    at =
+      1 + Math.max(place, isWord ? addDigitRuns(text, firstLineOf(text, start, at, values), to, layer, runs) : start);
     for (const run of runs) if (run.start >= from && run.start < to) yield run;
   }
 }
@@ -100,7 +101,8 @@ function addDigitRuns(text: Haystack, start: number, to: number, layer: DigitLay
     hasWrapSign ||= text.byteAt(end) !== AMPERSAND;
     end = lineStart = next;
   }
-  if (end - start >= MIN_DIGITS) addAlignments(text, { start, end, isWrapped: lineStart > start, hasWrapSign }, layer, runs);
+  if (end - start >= MIN_DIGITS)
+    addAlignments(text, { start, end, isWrapped: lineStart > start, hasWrapSign }, layer, runs);
   return end;
 }
 
@@ -164,7 +166,9 @@ function startsAsText(text: Haystack, start: number, end: number, layer: DigitLa
 function nextLineStart(text: Haystack, at: number): number {
   let feed = at;
   if (text.peek(at) === AMPERSAND)
-    feed += RETURN_AT_START.exec(text.slice(at, text.inLineUpTo(at, at + MAX_ENTITY_BYTES)).toString('latin1'))?.[0].length ?? 0;
+    feed +=
+      RETURN_AT_START.exec(text.slice(at, text.inLineUpTo(at, at + MAX_ENTITY_BYTES)).toString('latin1'))?.[0].length ??
+      0;
   if (text.peek(feed) === RETURN) feed++;
   if (text.peek(feed) !== LINE_FEED) return -1;
   let next = feed + 1;
@@ -180,7 +184,9 @@ function lineBefore(text: Haystack, start: number, values: Int8Array): number {
   if (byte !== LINE_FEED) return -1;
   if (byteBefore(text, --end) === RETURN) end--;
   if (byteBefore(text, end) === SEMICOLON)
-    end -= RETURN_AT_END.exec(text.slice(Math.max(text.begin, end - MAX_ENTITY_BYTES), end).toString('latin1'))?.[0].length ?? 0;
+    end -=
+      RETURN_AT_END.exec(text.slice(Math.max(text.begin, end - MAX_ENTITY_BYTES), end).toString('latin1'))?.[0]
+        .length ?? 0;
   let width = 0;
   while (width <= MAX_WRAP_WIDTH && values[byteBefore(text, end - width)]! >= 0) width++;
   return width >= MIN_WRAP_WIDTH && WRAP_WIDTHS.has(width) ? end - width : -1;

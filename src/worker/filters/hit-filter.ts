@@ -165,7 +165,9 @@ export class HitFilter {
   private hasBareRows(): boolean {
     if (!this.textStart?.mayBeRows) return false;
     const head = this.openHead();
-    return startsWithRows(head.slice(head.begin, Math.max(head.begin, Math.min(head.readableEnd, head.begin + ROWS_START_BYTES))));
+    return startsWithRows(
+      head.slice(head.begin, Math.max(head.begin, Math.min(head.readableEnd, head.begin + ROWS_START_BYTES))),
+    );
   }
 
   /** `isSupported` says that the words which the rule needs are known to be there. */

@@ -93,7 +93,9 @@ export class InnerTables {
 
   /** The name that hits may show for a value that starts at `position`, or nothing. */
   fieldAt(position: number): string | undefined {
-    return this.columnsAt(position).map((column) => columnOf(column).field).findLast(Boolean);
+    return this.columnsAt(position)
+      .map((column) => columnOf(column).field)
+      .findLast(Boolean);
   }
 
   /** The value that starts at `position`, if the rule picks its column. */
@@ -152,7 +154,16 @@ export class InnerTables {
 
   private readerFrom(tables: TablesAtCut, nextSign: (at: number) => number): TableReader {
     const { text, floor, meanings, range } = this;
-    return new TableReader(text, floor, meanings, new Catalog(this.createdAtStart), nextSign, range.start, tables, this.hasBareRows);
+    return new TableReader(
+      text,
+      floor,
+      meanings,
+      new Catalog(this.createdAtStart),
+      nextSign,
+      range.start,
+      tables,
+      this.hasBareRows,
+    );
   }
 
   private readTo(limit: number): void {

@@ -8,6 +8,7 @@ import fc from 'fast-check';
 import t from 'tap';
 import { memoryForThread, withMemory } from '../../dist/src/inputs/documents/memory.js';
 import { tarEntry, tarOf, zipOf } from '../support/archives.js';
+import { putDataset } from '../support/datasets.js';
 import { docxOf, fixture, lineOf, paragraphOf, pdfOf, streamOf, xmlOf } from '../support/documents.js';
 import { runs } from '../support/generators.js';
 import { bytesOf, KiB, MiB, spoolEmpties } from '../support/requests.js';
@@ -174,6 +175,9 @@ await t.test('hits keep their lines and columns after a cell of several lines, h
       ...['ssn 536417287 5009:3', 'password two\nlines 5009:14'],
     ],
   );
+  writeFileSync(join(root, 'cells.xlsx'), TABLE_WRITERS.xlsx(rows));
+  await putDataset(server, 'cells', [{ path: 'cells.xlsx' }]);
+  t.equal((await server.scan('secrets,pii', [{ dataset: 'cells' }])).hits.length, hits.length, 'in a dataset');
 });
 
 await t.test('cut in half or with bytes flipped, a document gives its hits or a skip', async (t) => {

@@ -34,10 +34,9 @@ const EXPORTS = {
   'a header of two lines': 'user,"login\n password"\nann,«hunter2»\n',
   'two exports joined': 'user,password\nann,«hunter2»\nuser,password\nbob,«hunter3»\n',
   'numbers among the names': 'user,1,2,password\nann,yes,no,«sunshine»\nbob,3,4,«hunter2»\n',
-  settings:
-    'key,value\nhost,db7.test\ndb_password,«hunter2»\n"api_key","«x9Kq2Lm7Vb4Zt8Rw1Hs6»"\npassword_length,1024\n',
+  settings: 'key,value\nhost,db7.test\ndb_password,«hunter2»\napi_key,«x9Kq2Lm7Vb4Zt8Rw1Hs6»\npassword_length,1024\n',
   'options with ids': `option_id\toption_name\toption_value\n${'1\tport\t8080\n'.repeat(3000)}2\tmail_password\t«hunter2»\n`,
-  translations: 'key,value\nlogin.password,Password\nnew_password,At least 8 characters\n',
+  translations: 'key,value\nlogin.title,Welcome\nlogin.password,Password\nnew_password,At least 8 characters\n',
   'a list of fields': 'password,varchar,255\nsurname,varchar,50\n',
   'spaces, and a short first row': 'user, password, note\nann, «sunshine»\nbob, «hunter2», new\nBye now, everyone\n',
   'a wrapped list': 'let, popd, pwd, read, set,\nshift, test, trap, type,\n',

@@ -8,7 +8,7 @@ export interface TableColumn {
   readonly labels: readonly number[];
   /** The rules with `column` that pick it. */
   readonly picks: readonly number[];
-  /** Its name, if its hits may show that. */
+  /** Its name, if it is picked and its hits may show that. */
   readonly field: string;
 }
 

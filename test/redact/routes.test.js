@@ -159,8 +159,8 @@ await t.test('a key goes whole although other lines are logged between its own',
   const edge = (word) => `-----${word} PRIVATE KEY-----`;
   const others = ['order: 17 shipped', '-------- at Main.run(Main.java:7)', ''];
   for (const wrap of [(line) => line, (line) => JSON.stringify({ id: '0f'.repeat(32), log: `${line}\n` })]) {
-    for (const ending of [['Zq7Lw2==', edge('END')], []]) {
-      const data = ['M{b63}', 'A{b63}', 'B{b63}'].map((template) => fill(template, random));
+    for (const ending of [[...Array(15).fill(''), 'Zq7Lw2==', ...Array(15).fill(''), edge('END')], []]) {
+      const data = ['MI{b62}', 'A{b63}', 'B{b63}'].map((template) => fill(template, random));
       const lines = [edge('BEGIN'), data[0], ...Array(20).fill(others[0]), data[1], ...others, data[2], others[0]];
       const text = [...lines, ...ending, 'the next'].map((line) => `${wrap(line)}\n`).join('');
       const redacted = String(await redact(server, 'secrets', text));
@@ -170,6 +170,12 @@ await t.test('a key goes whole although other lines are logged between its own',
       );
     }
   }
+});
+
+await t.test("a mention of a key's first line takes no long path with it", async (t) => {
+  const path = 'see /home/ci/Billing/src/main/java/com/acme/billing/service/InvoiceService.java\n';
+  const text = `no -----BEGIN PRIVATE KEY----- here\nok: 1\n${path}${path}nor -----END PRIVATE KEY-----\n`;
+  await check(t, [['secrets', text, text]]);
 });
 
 await t.test('a password goes whole although it has a quote or an ampersand in it', (t) =>

@@ -122,6 +122,7 @@ await t.test('a blocklist gives what it names, and warns of the rest', async (t)
       ...['zone "a.test" { type master; file "null.zone"; };', 'a.test CNAME .', '$TTL 1h\n*.a.test IN A 10.0.0.1'],
       '$TTL 2h\n@ IN SOA ns.b.test. root.b.test. (\n 1 ;serial\n 2h )\n  NS ns.b.test.\n;x\na.test CNAME sink.b.test.',
       'rpz.b. 60 IN SOA ns.b. root.b. 1 2 3 4 5\nrpz.b. 60 IN NS ns.b.\na.test.rpz.b. 60 IN CNAME .',
+      'zone "a.test" {\n  type master;\n  file "null.zone";\n};',
       ...['$ORIGIN rpz.b.\n$ORIGIN test.rpz.b.\na CNAME *.', 'a.test.rpz-nsdname CNAME rpz-drop.'],
     ],
     'a.test/b': ['||a.test/b^$all', '||a.test/b', '*.a.test/b', 'http://*.a.test/b'],
@@ -145,7 +146,13 @@ await t.test('a blocklist gives what it names, and warns of the rest', async (t)
       '||b.test^$badfilter',
     ],
     ...['||b.test^$removeparam=x', '||ads*.b.test^', '||b.test^*/x', '||b.test/*.js', '/ads/$script,domain=b.test'],
-    ...['address=/#/', 'server=/b.test/#', 'local-zone: "b.test" transparent', 'b.test CNAME rpz-passthru.'],
+    ...[
+      'server=/b.test/8.8.8.8',
+      'address=/#/',
+      'server=/b.test/#',
+      'local-zone: "b.test" transparent',
+      'b.test CNAME rpz-passthru.',
+    ],
   ];
   const asTheyStand = ['domain:b.test', 'ads*.b.test', 'http://b.test/*.js', 'http://b.test/?a^b', '/^ads[0-9]+/'];
   for (const line of [...leftOut, ...asTheyStand]) {

@@ -27,8 +27,11 @@ const WITH_OPTIONS =
 const NOT_BLOCKING =
   /(?:^|,)(?:badfilter|cookie|csp|permissions|redirect-rule|removeheader|removeparam|replace)(?:[,=]|$)/;
 const DNSMASQ = /^(?:--)?(address|server|local|ipset|nftset) *= *\/(\S*)\/([^\s/]*)$/;
+const NO_SERVER = /^(?:|0\.0\.0\.0|::)$/;
 const UNBOUND = /^local-(?:zone|data):\s*["']?([^\s"']+)["']?(?:\s+(\w+))?/;
 const BIND = /^zone\s+"([^"]+)"/;
+/** Unbound's heading, and the other lines of a zone in BIND. */
+const FRAMING = /^(?:server:|\{|\};|(?:type|file|notify|allow-\w+)\s.*;)$/;
 
 const ZONE_SIGN =
   /^(?:\$(?:TTL|ORIGIN)\s|(?:@|\S*\brpz\b\S*)\s+(?:\w+\s+){0,2}SOA\s|\S+\s+(?:\w+\s+){0,2}CNAME\s+(?:\*?|rpz-[\w-]+)\.(?:[\s;]|$))/i;
@@ -49,10 +52,12 @@ export function entryOf(line: string): Entry | undefined {
   const [, pattern, options = ''] = (/[|^$]/.test(line) ? (MARKED.exec(line) ?? WITH_OPTIONS.exec(line)) : null) ?? [];
   if (pattern !== undefined) return NOT_BLOCKING.test(options) ? NO_BLOCK : naming([pattern]);
   const [, setting, names, target] = DNSMASQ.exec(line) ?? [];
-  if (names !== undefined) return setting === 'server' && target === '#' ? EXCEPTION : naming(names.split('/'));
+  // A name that goes to a real server is forwarded, not blocked.
+  if (names !== undefined)
+    return setting === 'server' && !NO_SERVER.test(target!) ? EXCEPTION : naming(names.split('/'));
   const [, zone, type = ''] = UNBOUND.exec(line) ?? BIND.exec(line) ?? [];
   if (zone !== undefined) return /transparent$|^nodefault$/.test(type) ? EXCEPTION : naming([withoutRoot(zone)]);
-  return line === 'server:' ? FRAME : undefined;
+  return FRAMING.test(line) ? FRAME : undefined;
 }
 
 const withoutRoot = (name: string): string => name.replace(/\.$/, '');

@@ -250,8 +250,6 @@ export class HitFilter {
 
   private fieldJson(span: Span): string {
     const field = this.surroundings.fieldOf(span);
-    const column = this.surroundings.inner?.fieldAt(span.start);
-    if (column) return this.matchers.fieldNames.jsonFor('', column);
     if (!field) return this.outer?.hitFilter.fieldJson(placeIn(this.outer, span)) ?? '';
     if (field.isGuess && !/\.[ct]sv$/i.test(this.filterOptions.name)) return '';
     const [outerKey, name] = typeof field.name === 'string' ? ['', field.name] : this.surroundings.spelling(field.name);

@@ -40,7 +40,7 @@ export class ColumnMeanings implements Meanings {
     const picks = SHORT_NAME.test(name)
       ? columnRules.filter((rule) => matchers.filter(rule).picks(text, 0, text.readableEnd - 1))
       : [];
-    const field = labels.length + picks.length > 0 && matchers.fieldNames.jsonFor('', name) !== '' ? name : '';
+    const field = picks.length > 0 && matchers.fieldNames.jsonFor('', name) !== '' ? name : '';
     const column = labels.length + picks.length > 0 ? { labels, picks, field } : null;
     if (known.size === MAX_KNOWN) known.clear();
     if (name.length <= MAX_KNOWN_LENGTH) known.set(name, column);

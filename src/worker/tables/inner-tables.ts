@@ -91,13 +91,6 @@ export class InnerTables {
     return false;
   }
 
-  /** The name that hits may show for a value that starts at `position`, or nothing. */
-  fieldAt(position: number): string | undefined {
-    return this.columnsAt(position)
-      .map((column) => columnOf(column).field)
-      .findLast(Boolean);
-  }
-
   /** The value that starts at `position`, if the rule picks its column. */
   valueAt(position: number, rule: number): Span | undefined {
     const { header } = this.columnsAt(position).find((column) => columnOf(column).picks.includes(rule)) ?? {};

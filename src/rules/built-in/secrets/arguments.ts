@@ -36,7 +36,7 @@ const optionOf = (commands: string, option: string): string => re`\b(?:${command
 
 const BEFORE_PASSWORD = anyOf(
   optionOf('curl', re`(?:-u ?|--(?:proxy-)?user[ =])[^\s:"']+:`),
-  optionOf('mysql(?:dump|admin)?|mariadb', '-p'),
+  optionOf('mysql(?:dump|admin)?|mariadb', "'?-p"),
   re`\bsshpass -p`,
   optionOf('sshpass|(?i:psexec(?:64)?)|mongo(?:sh|dump|restore)|(?:docker|podman|oc|az|cf|registry) login', '-p +'),
   optionOf('sqlcmd|ipmitool|mosquitto_[ps]ub', '-P *'),
@@ -64,14 +64,14 @@ const BEFORE_PASSWORD_OF_TOOL = anyOf(
   re`\bnet user [\w.$-]+ | /user:\S+ (?:/pass:)?| /ru \S+ /rp |\.pfx"? /p `,
 );
 /** As in a container's `args`. */
-const IN_LIST = re`-password${anyOf(re`["'],\s*${STRING}`, re`["']?\r?\n +- ${SHELL_WORD}`)}`;
+const IN_LIST = re`-(?:password|requirepass)${anyOf(re`["'](?:,\s*| a\d+=)${STRING}`, re`["']?\r?\n +- ${SHELL_WORD}`)}`;
 const NEXT_ITEM = re`["']?(?:,\s*["']?|\r?\n +- ["']?)`;
 const listed = (commands: string, option: string): string =>
   re`\b(?:${commands})(?:${NEXT_ITEM}[^\s"',]+)*?${NEXT_ITEM}${option}`;
 /** Short options mean a password only to some commands. */
 const BEFORE_LISTED = anyOf(
   listed('mysql(?:dump|admin)?|mariadb', '-p'),
-  listed('sshpass|mongo(?:sh|dump|restore)', `-p${NEXT_ITEM}`),
+  listed('sshpass|mongo(?:sh|dump|restore)|(?:docker|podman)["\'], ?["\']login', `-p${NEXT_ITEM}`),
   listed('sqlcmd|bcp', `-P(?:${NEXT_ITEM})?`),
   listed('redis-cli', `-a${NEXT_ITEM}`),
   listed('curl', re`(?:-u|--user)${NEXT_ITEM}[\w.@-]+:`),

@@ -23,6 +23,7 @@ const DATABASES =
 const URL_CHAR = re`[!#-&(-9;=?-\[\]-_a-~]`;
 /** One that ends a string has no letter or digit after it. */
 const INNER_QUOTE = re`["']\w`;
+const ENTITY = '&(?:amp|lt|gt);';
 const ESCAPED = re`[^\s:/?#"'<>\\\x00]*:([^\s/?#"'<>\\\x60\x00-\x1f]{3,})`;
 /** People paste generated passwords into URLs as they are. This one starts like no port, and its user is no host's name. */
 const UNESCAPED = re`[\w-]*:((?:\d*[A-Za-z+]|[!#$%&*@^/_-])${URL_CHAR}{7,})`;
@@ -45,7 +46,7 @@ const NOT_A_LOGIN: Allowlist[] = [
  */
 function wholeOf(generic: string, name: string, start: string): [string, RuleFilters] {
   return [
-    re`(?i:${name}${NAME_END})(?: ?= ?|: )(${start}(?:${QUOTED_CHAR}|${INNER_QUOTE})*)${LINE_END}`,
+    re`(?i:${name}${NAME_END})(?: ?= ?|: )(${start}(?:${QUOTED_CHAR}|${INNER_QUOTE})*)(?:${LINE_END}|"[,}])`,
     {
       required: [{ id: generic, withinLines: 0 }],
       allow: [
@@ -120,7 +121,7 @@ export const CREDENTIAL_RULES = [
   // Only a critical fallback adds to what another hit has replaced.
   ...fallbacks([
     ['generic-connection-password', 'Password with a mark such as `&` in it, in a connection string', 'critical',
-      re`(?i); ?(?:password|pwd)=([^\s;&"'<\\]+[&'<\\][^\s;"]*)(?:[;"\r]|(?m:$))`,
-      { allow: [STAND_IN, { description: 'Short, a query, markup, an escape or the end of a string', regexes: [re`^.{0,6}$|&[\w.]+=|&(?:amp|quot|apos|lt|gt|#\w+)$|&&|</|\\(?:[nr]|$)|'\W*$|'[,.+)]`] }] }],
+      re`(?i); ?(?:password|pwd)=([^\s;&"'<\\]+(?:${ENTITY}|[&'<\\]|"\w)(?:${ENTITY}|[^\s;"])*?)(?:[;"\r]|</|(?m:$))`,
+      { allow: [STAND_IN, { description: 'Short, a folder, a query, markup, an escape or the end of a string', regexes: [re`^.{0,6}$|^[A-Z]:\\|&(?:amp;)?[\w.]+=|&(?:amp|quot|apos|lt|gt|#\w+)$|&&|</|\\(?:[nr]|$)|'\W*$|'[,.+)]`] }] }],
   ]),
 ];

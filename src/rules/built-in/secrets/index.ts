@@ -19,6 +19,7 @@ import { NEIGHBOUR_RULES } from './neighbours.js';
 import { NESTED_RULES } from './nested.js';
 import { OFFICE_RULES } from './office.js';
 import { OTHER_NAME_RULES } from './other-names.js';
+import { PRINTED_RULES } from './printed.js';
 import { TYPED_RULES } from './typed.js';
 import { UNKNOWN_RULES } from './unknown.js';
 import { VALUE_RULES } from './values.js';
@@ -61,6 +62,7 @@ export const SECRETS: RuleSetDefinition = {
     ...KUBERNETES_RULES,
     ...FILE_RULES,
     ...TYPED_RULES,
+    ...PRINTED_RULES,
     ...UNKNOWN_RULES,
   ],
 };

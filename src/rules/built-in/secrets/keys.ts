@@ -54,19 +54,24 @@ const MAX_OTHER_LINES = 20;
 /** A word is a line of a key if so many digits follow its first capital. Ids and digests, which may be in every line, have none. */
 const KEY_DIGITS = 47;
 
-/** Each word is either data or not, and none can be split, so that the automaton stays small. */
+/** How DER, OpenSSH's format and PGP's begin. A long path does not. */
+const FIRST_DATA = `(?:M[C-I]|b3Blb|l[A-Z]|x[Q-Za-f])${DIGIT}{58,}${BASE64}`;
+
+/** After the first line of data, each word is either data or not, and none can be split, so that the automaton stays small. */
 function amidOtherLines(): string {
   const toCapital = re`[a-z0-9+/\\]*`;
-  const word = `${toCapital}(?:[A-Z]${DIGIT}{0,${KEY_DIGITS - 1}})?`;
+  const shortWord = `${toCapital}(?:[A-Z]${DIGIT}{0,${KEY_DIGITS - 1}})?`;
   const data = `${toCapital}[A-Z]${DIGIT}{${KEY_DIGITS - 1},}${BASE64}`;
   // Any dashes but those of armour.
   const mark = anyOf(re`[^A-Za-z0-9+/\\\n\x00-]`, '-{1,3}[BE ]', re`-+[^\n BE-]`, re`-{4,} [^\nBE-]`);
   const lineEnd = re`(?:-+ ?)?\n`;
-  const words = `(?:${mark}${word})*`;
-  const gap = `${words}(?:${lineEnd}${word}${words}){0,${MAX_OTHER_LINES + 1}}`;
-  const toData = `${gap}${anyOf(mark, lineEnd)}`;
-  const end = `${gap}-+ ?END ${ANY_LABEL}`;
-  return re`----[- ]BEGIN ${ANY_LABEL}(?:\\+[nr])*${toData}(${data}${anyOf(`(?:${toData}${data})+(?:${end}|=*)`, end)})`;
+  const gap = (word: string): string =>
+    `(?:${mark}${word})*?(?:${lineEnd}${word}(?:${mark}${word})*?){0,${MAX_OTHER_LINES + 1}}?`;
+  const toWord = (word: string): string => gap(word) + anyOf(mark, lineEnd);
+  // The last line of data may be too short to tell, so there are two gaps before the end.
+  const end = `${gap(shortWord).repeat(2)}-+ ?END ${ANY_LABEL}`;
+  const lines = `${FIRST_DATA}(?:${toWord(shortWord)}${data})*(?:${end}|=*)`;
+  return re`----[- ]BEGIN ${ANY_LABEL}(?:\\+[nr])*${toWord(`${DIGIT}*`)}(${lines})`;
 }
 
 /** As in Kubernetes files. The last digit is left off, since it depends on what follows. */

@@ -5,7 +5,7 @@ import { NO_KEY, NO_PASSWORD } from './non-secrets.js';
 
 const VALUE = re`(?:[Pp]arameter|[Dd]efault|android:)?[Vv]alue`;
 /** What describes a setting, and so may stand between its name and its value. */
-const DETAIL = re`(?i:type|description|noecho|secure|enabled|serializeAs|translatable)"?(?:: ?|=)(?:"[^"\n]*"|[^\s"][^\n",>]*),?\s*`;
+const DETAIL = re`(?i:type|description|noecho|secure|sensitive|enabled|serializeAs|translatable)"?(?:: ?|=)(?:"[^"\n]*"|[^\s"][^\n",>]*),?\s*`;
 const TO_FIELD = re`(?:(?:"(?:,|: ?\{)?|:)?\s+|"(?:,|:\{))(?:"?${DETAIL})*"?(?:${VALUE}|[Dd]efault)"?(?:: ?| *= ?)`;
 /** As the clouds' commands store a setting. */
 const TO_OPTION = `(?:["']? --(?:value|body|secret-string)[ =]|,ParameterValue=)`;

@@ -47,7 +47,7 @@ export const OTHER_NAME_RULES = fallbacks([
     re`(?i:${OTHER_USE}?${assigned('secret', 'api[_-]?key', 'secret_?key', '(?-i:_TOKEN)')})${anyOf(`["'](${ALNUM}{10,15})["']`, `(${ALNUM}{10,15})${LINE_END}`)}`,
     { minEntropy: 3, allow: [...NO_KEY, SAMPLE, FEW_DIGITS] }],
   ['generic-bare-key', 'Long random value assigned to `key`, `auth` or the like', 'low',
-    re`\b(?i:${assigned('key', 'auth', 'creds', 'authorization', 'appid', 'sessionid', 'key-data')})["']?(${ALNUM}[\w+/-]{23,}=*)(?:["'\s&;,]|$|${MARKUP_END})`,
+    re`\b(?i:${assigned('key', 'auth', 'creds', 'authorization', 'appid', 'j?sessionid', 'phpsessid', 'key-data')})["']?(${ALNUM}[\w+/-]{23,}=*)(?:["'\s&;,]|$|${MARKUP_END})`,
     { minEntropy: 3, allow: [...NO_KEY, SAMPLE, FEW_DIGITS] }],
   ['generic-salt', 'Secret key or salt of WordPress', 'medium',
     re`(?:AUTH|LOGGED_IN|NONCE)_(?:KEY|SALT)', +'([ -&(-~]{32,})'`, { minEntropy: 4.2 }],

@@ -97,7 +97,7 @@ const NOT_SCRAMBLED: Allowlist = {
   description: 'Short or very long, without a digit, with a word, or a template',
   regexes: [
     re`^.{0,11}$|^.{100}|^\D*$|^[^A-Z]{0,23}$|^[^a-z]*$|(?:${CONSONANT}{1,2}[aeiou]){2}${CONSONANT}|[A-Z_]{7}|[a-z]{9}`,
-    re`^\$[{(].*[)}]$|\{\{.*\}\}|^<.*>$|${MARKUP_END}|://|\\[a-z]|\[(?:a-z|A-Z|0-9)|^\$\w+(?:\[|->)`,
+    re`^\$[{(].*[)}]$|\{\{.*\}\}|^<.*>$|${MARKUP_END}|"[,:]"|://|\\[a-z]|\[(?:a-z|A-Z|0-9)|^\$\w+(?:\[|->)`,
   ],
 };
 
@@ -120,7 +120,7 @@ export const VALUE_RULES = fallbacks([
     `${PASSWORD}${IS_PLAINLY}${quoted(8)}`, { minEntropy: 3, allow: NO_MIXED_PASSWORD }],
   // Apart from the others, whose match in `PASSWORD=${PASSWORD:-…}` is a reference, and would hide it.
   ['generic-default-password', 'Password that is the default of a variable', 'medium',
-    anyOf(re`${PASSWORD}${SHELL_DEFAULT}([!-|~]{6,})\}`, re`(?:PASSWORD|\.password):(\w${BARE_CHAR}{6,})\}`), { minEntropy: 2.5, allow: NO_PASSWORD }],
+    anyOf(re`${PASSWORD}${SHELL_DEFAULT}([!-|~]{6,})\}`, re`(?:PASSWORD|_PASS|_PWD|\.password):(\w${BARE_CHAR}{6,})\}`), { minEntropy: 2.5, allow: NO_PASSWORD }],
   ['generic-default-secret', 'Key, token or secret that is the default of a variable', 'medium',
     re`${SECRET}${SHELL_DEFAULT}([\w+/.~-][!-|~]{15,})\}`, { minEntropy: KEY_ENTROPY, allow: NO_KEY }],
   // Apart from the next, so that the kernels read back far enough to tell `pass=` from `class=`.

@@ -182,6 +182,8 @@ await t.test('a password goes whole although it has a quote or an ampersand in i
   check(t, [
     ['secrets', `{"password": "Kq7mP2vLx'Zp4", "a": 'b'}`, `{"password": "[quoted-password]", "a": 'b'}`],
     ['secrets', `f(password='Kq7mP2vLx', user='ann')`, `f(password='[generic-password]', user='ann')`],
+    ['secrets', '{"m":"password=Kq7m(2vL;xZp4","a":"b"}', '{"m":"password=[generic-password-value]","a":"b"}'],
+    ['secrets', '{"m":"password=Kq7mP2vLx&Zp4","a":"b"}', '{"m":"password=[unquoted-password]","a":"b"}'],
     ['secrets', 'Server=a;Password=Kq7mP2vLx&Zp4;Uid=b', 'Server=a;Password=[generic-connection-password];Uid=b'],
     ['secrets', 'c="Server=a;Password=Kq7mP2vLx&quot;"', 'c="Server=a;Password=[connection-string]&quot;"'],
     ['secrets', 'jdbc:mysql://a/b?password=Kq7mP2vLx&ssl=1', 'jdbc:mysql://a/b?password=[connection-string]&ssl=1'],

@@ -4,8 +4,8 @@ import { anyOf, BASE64, fallbacks, IS, QUOTE, re, tagged } from '../parts.js';
 import {
   BARE_CHAR,
   KEY_ENTROPY,
-  LINE_END,
   MARKUP_END,
+  MESSAGE_END,
   NAME_END,
   NAMES_NO_SECRET,
   OTHER_USE,
@@ -46,7 +46,7 @@ const NOT_A_LOGIN: Allowlist[] = [
  */
 function wholeOf(generic: string, name: string, start: string): [string, RuleFilters] {
   return [
-    re`(?i:${name}${NAME_END})(?: ?= ?|: )(${start}(?:${QUOTED_CHAR}|${INNER_QUOTE})*)(?:${LINE_END}|"[,}])`,
+    re`(?i:${name}${NAME_END})(?: ?= ?|: )(${start}(?:${QUOTED_CHAR}|${INNER_QUOTE})*)${MESSAGE_END}`,
     {
       required: [{ id: generic, withinLines: 0 }],
       allow: [

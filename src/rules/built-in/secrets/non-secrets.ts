@@ -67,7 +67,7 @@ export const EXPRESSION: Allowlist = {
   description: 'A call, an index, or what lies between two strings',
   unlessRandom: true,
   regexes: [
-    re`^.{160}|"[,:]"|"\}$|^[-+=?:.|&%({\[>\\'"]|[,;(\[{\\:]$|\(\)|^\w{1,2}[,;)}]`,
+    re`^.{160}|^[-+=?:.|&%({\[>\\'"]|[,;(\[{\\:]$|\(\)|^\w{1,2}[,;)}]`,
     re`^${IDENTIFIER}(?:(?:\??\.|->|::)${IDENTIFIER})+(?:\W|$)`,
     re`^${IDENTIFIER}(?:[(\[<{].*[)\]>}]|[)\]}]+|["'].*["'])$|^(?:${WORD}|[$@])+\d{0,2}[(\[<,;|)"'\x60]`,
   ],
@@ -79,7 +79,7 @@ export const CODE_AROUND_KEY: Allowlist = {
   description: 'The same, where a long random value may have dots',
   unlessRandom: true,
   regexes: [
-    re`"[,:]"|"\}$|^[-=?:.|&%(){\[\]>,;\\'"]|^\+.*\+$|[,;(\[{\\:]$|\(\)| |://|^#/|::|&\w+=|^/[a-z]+/|/(?:src|lib)/|[,;(\[].{120}`,
+    re`^[-=?:.|&%(){\[\]>,;\\'"]|^\+.*\+$|[,;(\[{\\:]$|\(\)| |://|^#/|::|&\w+=|^/[a-z]+/|/(?:src|lib)/|[,;(\[].{120}`,
     re`^[!*&@$]?${NAME}(?:(?:\??\.|->|::)${NAME})+(?:[^\w.+/-]|$)`,
     re`^${IDENTIFIER}[(\[<{].*[)\]>}]$|^(?:${WORD}|[$@]|\d\d?[a-z_])+\d{0,3}[(\[<,;|)"'\x60][^^#%@]*$`,
     re`^[a-z_-]*(?:secret|token)[a-z\d_-]*$|^_*(?:[a-z]+\d{0,3}[a-z]*_+)+[a-z]*\d{0,3}$`,

@@ -9,6 +9,7 @@ import {
   LINE_END,
   longWithDigit,
   MARKUP_END,
+  MESSAGE_END,
   NAME_END,
   NAMES_NO_SECRET,
   OTHER_USE,
@@ -59,9 +60,9 @@ const QUOTED_KEY = anyOf(re`"((?:[!#-\[\]-~]|\\[!-~]){16,})"`, re`'((?:[!-&(-\[\
 const withDigit = (others: string, all: string, lazy: '?' | '' = ''): string =>
   anyOf(re`[${others}]{8,}\d[${all}]*${lazy}`, re`[${others}]{0,7}\d[${all}]{8,}${lazy}`);
 
-/** Up to the end of the line, or a comment. With spaces in it, it has none of the marks of code. */
+/** Up to the end of the message, or a comment. With spaces in it, it has none of the marks of code. */
 const restOfLine = (least: number): string =>
-  re`[ \t]*[:=][ \t]*${PROPERTY}(${anyOf(re`[!#-&(-~][!-~\x{a3}-\x{17f}]{${least - 1},}?`, `${BARE_CHAR}+(?: [A-Za-z0-9]${BARE_CHAR}*)+`)})${LINE_END}`;
+  re`[ \t]*[:=][ \t]*${PROPERTY}(${anyOf(re`[!#-&(-~][!-~\x{a3}-\x{17f}]{${least - 1},}?`, `${BARE_CHAR}+(?: [A-Za-z0-9]${BARE_CHAR}*)+`)})${MESSAGE_END}`;
 
 const PASSWORD = `(?i:${anyOf(PASSWORD_NAME, 'passcode')}${NAME_END})`;
 const SECRET = `(?i:${OTHER_USE}?${anyOf(SECRET_NAME, '(?:api|access|secret|private) key')}${NAME_END})`;
@@ -97,7 +98,7 @@ const NOT_SCRAMBLED: Allowlist = {
   description: 'Short or very long, without a digit, with a word, or a template',
   regexes: [
     re`^.{0,11}$|^.{100}|^\D*$|^[^A-Z]{0,23}$|^[^a-z]*$|(?:${CONSONANT}{1,2}[aeiou]){2}${CONSONANT}|[A-Z_]{7}|[a-z]{9}`,
-    re`^\$[{(].*[)}]$|\{\{.*\}\}|^<.*>$|${MARKUP_END}|"[,:]"|://|\\[a-z]|\[(?:a-z|A-Z|0-9)|^\$\w+(?:\[|->)`,
+    re`^\$[{(].*[)}]$|\{\{.*\}\}|^<.*>$|${MARKUP_END}|://|\\[a-z]|\[(?:a-z|A-Z|0-9)|^\$\w+(?:\[|->)`,
   ],
 };
 
@@ -138,7 +139,7 @@ export const VALUE_RULES = fallbacks([
     `${SECRET}${anyOf(`${TO_ARGUMENT}(${RANDOM})${QUOTE}`, `${TO_TEXT}(${RANDOM})${TEXT_END}`, re` +(${ALNUM}[A-Za-z0-9-]{19,})(?:["']| [-\\]|${LINE_END})`)}`,
     { minEntropy: KEY_ENTROPY, allow: NO_KEY }],
   ['generic-secret-value', 'Key, token or secret that is unquoted to the end of its line, or apart from its name', 'medium',
-    `${SECRET}${anyOf(`[ \t]*[:=][ \t]*(${withDigit('!#-&(-/:-~', '!-~', '?')})${LINE_END}`, re`${TO_TOKEN}(${withDigit('A-Za-z_+/.~-', re`\w+/.~-`)}(?::${RANDOM})*=*)`)}`,
+    `${SECRET}${anyOf(`[ \t]*[:=][ \t]*(${withDigit('!#-&(-/:-~', '!-~', '?')})${MESSAGE_END}`, re`${TO_TOKEN}(${withDigit('A-Za-z_+/.~-', re`\w+/.~-`)}(?::${RANDOM})*=*)`)}`,
     { minEntropy: KEY_ENTROPY, allow: [...NO_KEY, { regexes: ['^.{0,15}$'] }] }],
   ['generic-scrambled-value', 'Generated password or secret with any punctuation, at the end of its line', 'low',
     `(?i:${assigned('password', 'secret', 'secret_?key')})${anyOf(`["'](${SCRAMBLED})["'][,;]?`, `(${SCRAMBLED})`)}${LINE_END}`,

@@ -168,8 +168,16 @@ export function* wideRuns(
   // No run begins with the end of a narrow line, which can therefore be settled without the byte after it.
   const endsNarrowLine = (at: number): boolean =>
     text.byteAt(at) === LINE_FEED && at > text.begin && text.byteAt(at - 1) !== 0;
-  const isLink = (at: number): boolean =>
-    IS_CHAR[text.peek(at)] === 1 && !endsNarrowLine(at) && text.peek(at + 1) === 0 && IS_CHAR[text.peek(at + 2)] === 1;
+  function isLink(at: number): boolean {
+    if (at + 2 >= text.readableEnd) {
+      // It throws if the rest may still come.
+      if (IS_CHAR[text.peek(at)] === 1 && !endsNarrowLine(at) && text.peek(at + 1) === 0) text.peek(at + 2);
+      return false;
+    }
+    const { bytes, origin } = text.cover(at);
+    const i = at - origin;
+    return bytes[i + 1] === 0 && IS_CHAR[bytes[i]!] === 1 && IS_CHAR[bytes[i + 2]!] === 1 && !endsNarrowLine(at);
+  }
   for (let at = next(Math.max(text.begin, from - 2)); at <= to; at = next(at + 1)) {
     // A run at the range's end starts within it only if it is big-endian.
     if ((at === to && at > text.begin && text.byteAt(at - 1) !== 0) || !isLink(at)) continue;
@@ -193,8 +201,13 @@ export function* wideRuns(
   }
 }
 
-/** Neither ASCII, a control character nor one for private use. Those end most binary data within a few units. */
-const isForeign = (unit: number): boolean => unit >= 0xa0 && (unit < 0xe000 || unit >= 0xf900) && unit < 0xfffe;
+const [OTHER, ASCII, FOREIGN] = [0, 1, 2];
+
+/** Of a unit of UTF-16. Control characters and those for private use are `OTHER`, and end most binary data within a few units. */
+function kindOf(high: number, low: number): number {
+  if (high === 0 && low < 0xa0) return IS_CHAR[low] === 1 ? ASCII : OTHER;
+  return (high >= 0xe0 && high < 0xf9) || (high === 0xff && low >= 0xfe) ? OTHER : FOREIGN;
+}
 
 /** Whether it has a character beyond ASCII, a sign for the kernels, and a line end, which few of a program's many translations have. */
 function needsUtf16(bytes: Uint8Array, high: number, minChars: number): boolean {
@@ -225,30 +238,37 @@ export function* utf16Runs(
   isBigEndian: boolean,
 ): Generator<EncodedRun> {
   const [floor, ceiling] = reachOf(text, from, to);
-  const [high, low] = isBigEndian ? [0, 1] : [1, 0];
-  const unitAt = (at: number): number => {
-    if (at < floor || at >= ceiling || text.upTo(at + 2) < at + 2) return -1;
-    // A stretch holds the bytes just after each of its positions.
-    const { bytes, origin } = text.cover(at);
-    return (bytes[at - origin + high]! << 8) | bytes[at - origin + low]!;
-  };
-  const isChar = (at: number): boolean => IS_CHAR[unitAt(at)] === 1;
-  /** The first unit from `at` on, in steps of 2 or -2, that is not foreign or is too far. */
-  const pastForeign = (at: number, step: number): number => {
-    for (let count = 0; count < MAX_FOREIGN_CHARS && isForeign(unitAt(at)); count++) at += step;
+  const high = isBigEndian ? 0 : 1;
+  const isReadable = (at: number): boolean => at >= floor && at < ceiling && text.upTo(at + 2) === at + 2;
+  const kindAt = (at: number): number =>
+    isReadable(at) ? kindOf(text.byteAt(at + high), text.byteAt(at + 1 - high)) : OTHER;
+  const isChar = (at: number): boolean => kindAt(at) === ASCII;
+  const isForeign = (at: number): boolean => kindAt(at) === FOREIGN;
+  /** The first unit from `start` on, in steps of 2 or -2, that is not of the kind, or is `most` units on. */
+  function past(start: number, step: number, kind: number, most: number): number {
+    let at = start;
+    for (let left = most; isReadable(at);) {
+      // A stretch holds the bytes just after each of its positions.
+      const { bytes, origin } = text.cover(at);
+      const lowest = Math.max(floor, text.from);
+      const highest = Math.min(ceiling, text.to, text.readableEnd - 1);
+      for (; at >= lowest && at < highest; at += step)
+        if (kindOf(bytes[at - origin + high]!, bytes[at - origin + 1 - high]!) !== kind || left-- === 0) return at;
+    }
     return at;
-  };
+  }
+  const pastForeign = (at: number, step: number): number => past(at, step, FOREIGN, MAX_FOREIGN_CHARS);
   const lastChar = (at: number, step: number): number => {
     for (;;) {
-      while (isChar(at + step)) at += step;
-      const other = pastForeign(at + step, step);
-      if (!isChar(other)) return at;
-      at = other;
+      const after = past(at + step, step, ASCII, ceiling - floor);
+      at = pastForeign(after, step);
+      if (!isChar(at)) return after - step;
     }
   };
   let searchedTo = 0;
   function* runsAround(at: number): Generator<EncodedRun> {
-    const [first, last] = [lastChar(at, -2), lastChar(at, 2)];
+    const first = lastChar(at, -2);
+    const last = lastChar(at, 2);
     const after = pastForeign(last + 2, 2);
     const start = pastForeign(first - 2, -2) < 0 ? 0 : first;
     searchedTo = text.isFinal && after + 2 > text.readableEnd ? after : last + 2;
@@ -267,7 +287,11 @@ export function* utf16Runs(
   for (let at = next(Math.max(from, searchedTo)); at < to; at = next(Math.max(at + 1, searchedTo))) {
     const unit = at - (at % 2);
     // The end of a narrow line is settled without the byte after it.
-    if (unit + 1 < text.readableEnd && isChar(unit)) yield* runsAround(unit);
+    if (unit + 1 >= text.readableEnd || !isChar(unit)) continue;
+    // Programs are full of wide words that touch nothing beyond ASCII.
+    const after = past(unit, 2, ASCII, ceiling - floor);
+    if (isForeign(after) || isForeign(past(unit, -2, ASCII, ceiling - floor))) yield* runsAround(unit);
+    else searchedTo = after;
   }
   if (to < text.readableEnd || !text.isFinal) yield* runsAcross(to);
 }

@@ -44,13 +44,14 @@ function breakService(): void {
       response.writeHead = () => writeHead(500);
     }
   });
-  before(Admission.prototype, 'admit', (admission) => posts === 1 && admission.readmit());
-  before(Spool.prototype, 'free', firstTime());
+  const isFirstAdmission = firstTime();
+  before(Admission.prototype, 'admit', (admission) => isFirstAdmission() && admission.readmit());
+  before(Spool.prototype, 'free', isBroken);
   before(Ledger.prototype, 'close', isBroken);
-  const realLength = Object.getOwnPropertyDescriptor(Queue.prototype, 'length')!;
-  Object.defineProperty(Queue.prototype, 'length', {
+  const realWaiting = Object.getOwnPropertyDescriptor(Queue.prototype, 'waiting')!;
+  Object.defineProperty(Queue.prototype, 'waiting', {
     get(this: Queue) {
-      return (realLength.get!.call(this) as number) + Number(isBroken());
+      return (realWaiting.get!.call(this) as number) + Number(isBroken());
     },
   });
   before(Pool.prototype, 'giveBack' as keyof Pool, firstTime());

@@ -146,6 +146,13 @@ await t.test('an unquoted value is taken whole, and replaces the hit on its star
   }
 });
 
+await t.test('a baseline with the start of a quoted password suppresses the whole', async (t) => {
+  const [start] = (await server.scan('secrets', ['password: "Kq7mP2vLx"\n'])).hits;
+  const text = `password: "Kq7mP2vLx'Zp4"\n`;
+  t.same(await secretsIn(text), [['quoted-password', "Kq7mP2vLx'Zp4"]]);
+  t.same(await secretsIn(text, { ignore: [start.fingerprint] }), []);
+});
+
 await t.test("a URL's password need not be escaped, but a port and a path are none", async (t) => {
   for (const password of [
     'Zq7/Lw2+Vk9Rm4Xt==',

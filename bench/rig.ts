@@ -213,19 +213,21 @@ export class Rig {
 
   /** The same, for work whose `hits` have been checked. */
   async timeChecked(server: Server, work: Work, hits: number): Promise<Timed> {
-    const run = (): Promise<Run> => this.timeOnce(server, work, hits);
-    for (let warmMs = 0; warmMs < this.settings.warmUp && !this.report.isLate;) warmMs += (await run()).ms;
-    return timedOf(work.bytes, await this.repeat(run));
+    const [runs] = await this.timeInTurns(server, [work, hits]);
+    return timedOf(work.bytes, runs);
   }
 
-  /** Two works take turns, so that they meet the same machine and equally warm code. Each comes with its count of hits. */
-  async timeInTurns(server: Server, ...sides: [Side, Side]): Promise<[Run[], Run[]]> {
-    const run = (i: 0 | 1): Promise<Run> => this.timeOnce(server, ...sides[i]);
-    const round = async (): Promise<[Run, Run]> => [await run(0), await run(1)];
-    for (let warmMs = 0; warmMs < 2 * this.settings.warmUp && !this.report.isLate;)
+  /** The works take turns, so that they meet the same machine and equally warm code. Each comes with its count of hits. */
+  async timeInTurns<Sides extends Side[]>(server: Server, ...sides: Sides): Promise<{ [I in keyof Sides]: Run[] }> {
+    const round = async (): Promise<Run[]> => {
+      const runs = [];
+      for (const side of sides) runs.push(await this.timeOnce(server, ...side));
+      return runs;
+    };
+    for (let warmMs = 0; warmMs < sides.length * this.settings.warmUp && !this.report.isLate;)
       for (const { ms } of await round()) warmMs += ms;
     const rounds = await this.repeat(round);
-    return [rounds.map(([first]) => first), rounds.map(([, second]) => second)];
+    return sides.map((_, i) => rounds.map((runs) => runs[i]!)) as { [I in keyof Sides]: Run[] };
   }
 
   async timeOnce(server: Server, work: Work, hits: number): Promise<Run> {

@@ -5,7 +5,6 @@ import type { Rule } from '../../src/rules/rule.js';
 import type { Files } from '../corpus.js';
 import { Digest } from '../digest.js';
 import { medianBy } from '../ranks.js';
-import { rateOf } from '../report.js';
 import { COUNT_ONLY, inputsOf, scanOf, timedOf, WITHOUT_LAYERS, type Rig, type Work } from '../rig.js';
 import type { PatternSet } from '../rule-sets.js';
 import { feedLimit } from './bulk.js';
@@ -46,8 +45,7 @@ export async function realTree(rig: Rig): Promise<void> {
         const { runs, summary } = await rig.time(server, onTree(rig, set, inputs), onTree(rig, set));
         const resident = from === 'files' ? '' : `, ${await residentBytesOf(server, 'tree')} resident`;
         const note = `${summary.inputs} inputs, ${bytes} bytes on the disk, ${summary.bytes} scanned${resident}`;
-        const times = runs.map(({ ms }) => ms);
-        return { measured: rateOf(bytes, times), summary, peer, atLeast: targets[from], note };
+        return { ...timedOf(bytes, runs), peer, atLeast: targets[from], note };
       });
     }
   }

@@ -40,7 +40,7 @@ function runCodec(parts: Omit<RunCodec, 'decode'>): RunCodec {
   return { ...parts, decode: (source) => decodeWhole(parts, source) };
 }
 
-const [AMPERSAND, SEMICOLON] = Buffer.from('&;');
+export const [AMPERSAND, SEMICOLON] = [0x26, 0x3b];
 
 /** The last byte of what is no digit at `at`. An entity before a line end has digits of its own. */
 function endOfGap(source: Uint8Array, at: number, to: number): number {

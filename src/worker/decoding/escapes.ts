@@ -2,7 +2,7 @@
 import { encodedLength, encodeInto } from '../../regex/utf8.js';
 import { DIGITS, isTextByte } from '../../rules/encodings.js';
 import { LINE_FEED } from '../../regex/haystack.js';
-import { decodeWhole, type LineCodec } from './codecs.js';
+import { AMPERSAND, decodeWhole, SEMICOLON, type LineCodec } from './codecs.js';
 
 /** An escape's length, and below that what it stands for: a code point, a byte with `IS_BYTE`, or `NOTHING`. 0 for no escape. */
 type Escape = number;
@@ -14,7 +14,6 @@ const IS_BYTE = 1 << 21;
 const NOTHING = IS_BYTE | 0x100;
 const VALUE_BITS = (1 << LENGTH_SHIFT) - 1;
 export const [PERCENT, BACKSLASH, EQUALS, RETURN, ESC] = [0x25, 0x5c, 0x3d, 0x0d, 0x1b];
-export const [AMPERSAND, SEMICOLON] = [0x26, 0x3b];
 const [BRACKET, LETTER_M, CAPITAL_K] = Buffer.from('[mK');
 const [LETTER_U, CAPITAL_U, LETTER_X, HASH] = Buffer.from('uUx#');
 const HEX = DIGITS.hex.values;

@@ -7,7 +7,8 @@ import { LINE_FEED, type Haystack } from '../../regex/haystack.js';
 import { ARCHIVE_STARTS, DIGITS, isTextByte, MIN_DIGITS, WRAP_WIDTHS, type DigitLayer } from '../../rules/encodings.js';
 import { endOfRun, indexOfByte, startOfRun } from '../byte-runs.js';
 import { isBesideText } from './beside-text.js';
-import { AMPERSAND, BACKSLASH, EQUALS, PERCENT, RETURN, SEMICOLON } from './escapes.js';
+import { AMPERSAND, SEMICOLON } from './codecs.js';
+import { BACKSLASH, EQUALS, PERCENT, RETURN } from './escapes.js';
 import type { NextPlace } from './places.js';
 
 export interface EncodedRun extends Span {
@@ -57,8 +58,7 @@ export function* digitRuns(
     const last = place === at && next(at + 1) === at + 1 ? Math.min(to, at + MAX_PREFIX) : place;
     const start = skipShortWords(text, startOfRun(text, place, at, values), last, values);
     const isWord = start < to && values[text.byteAt(start)]! >= 0;
-    at =
-      1 + Math.max(place, isWord ? addDigitRuns(text, firstLineOf(text, start, at, values), to, layer, runs) : start);
+    at = 1 + Math.max(place, isWord ? addDigitRuns(text, start, at, to, layer, runs) : start);
     for (const run of runs) if (run.start >= from && run.start < to) yield run;
   }
 }
@@ -88,10 +88,21 @@ export function isEscapeAt(text: Haystack, at: number): boolean {
   return at >= 0 && text.peek(at) === PERCENT && values[text.peek(at + 1)]! >= 0 && values[text.peek(at + 2)]! >= 0;
 }
 
-/** Adds the runs of the word at `start`, and returns where its digits end. */
-function addDigitRuns(text: Haystack, start: number, to: number, layer: DigitLayer, runs: EncodedRun[]): number {
+/** Adds the runs of the word at `word`, which may begin on a line from `floor` on, and returns where its digits end. */
+function addDigitRuns(
+  text: Haystack,
+  word: number,
+  floor: number,
+  to: number,
+  layer: DigitLayer,
+  runs: EncodedRun[],
+): number {
   const { values } = DIGITS[layer];
-  if (lineBefore(text, start, values) >= 0) return endOfRun(text, start, start, values, to);
+  let start = word;
+  let line;
+  // The kernels have no sign for a line that ends in an entity, so the first sign of its run can be on any line.
+  while ((line = lineBefore(text, start, values)) >= floor) start = line;
+  if (line >= 0) return endOfRun(text, start, start, values, to);
   let [end, lineStart, hasWrapSign] = [start, start, false];
   for (;;) {
     end = endOfRun(text, start, end, values);
@@ -190,13 +201,6 @@ function lineBefore(text: Haystack, start: number, values: Int8Array): number {
   let width = 0;
   while (width <= MAX_WRAP_WIDTH && values[byteBefore(text, end - width)]! >= 0) width++;
   return width >= MIN_WRAP_WIDTH && WRAP_WIDTHS.has(width) ? end - width : -1;
-}
-
-/** The kernels have no sign for a line that ends in an entity, so the first sign of its run can be on any line. */
-function firstLineOf(text: Haystack, start: number, floor: number, values: Int8Array): number {
-  let first = start;
-  for (let line; (line = lineBefore(text, first, values)) >= floor;) first = line;
-  return first;
 }
 
 function byteBefore(text: Haystack, at: number): number {

@@ -1,7 +1,7 @@
 /** Columns of secrets, as browsers, password managers, databases and cloud consoles export them. */
 import type { Allowlist } from '../../rule.js';
 import { anyOf, fallbacks, re } from '../parts.js';
-import { KEY_ENTROPY } from './names.js';
+import { KEY_ENTROPY, SECRET_LABEL } from './names.js';
 import { NOT_RANDOM, REFERENCE, TEXT } from './non-secrets.js';
 
 /** The name must end here, so that `password_hint` is none. */
@@ -25,12 +25,11 @@ const PASSWORD = anyOf(
   'contraseña',
   'kennwort',
 );
-const SECRET = anyOf('secret', 'token', '(?:api|access|secret|private)[ _-]?key');
 
 // prettier-ignore
 export const COLUMN_RULES = fallbacks([
   ['generic-column-password', "Cell in a table's column of passwords", 'medium',
     column(PASSWORD), { column: true, allow: [NO_VALUE] }],
   ['generic-column-secret', "Cell in a table's column of keys, tokens or secrets", 'low',
-    column(SECRET), { column: true, minEntropy: KEY_ENTROPY, allow: [{ regexes: ['^.{0,15}$'] }, NO_VALUE, NOT_RANDOM, REFERENCE, TEXT] }],
+    column(SECRET_LABEL), { column: true, minEntropy: KEY_ENTROPY, allow: [{ regexes: ['^.{0,15}$'] }, NO_VALUE, NOT_RANDOM, REFERENCE, TEXT] }],
 ]);

@@ -9,6 +9,8 @@ export const SECRET_NAME = anyOf(
   '(?-i:_KEY)',
   '(?:api|access|auth|secret|private|app|master|signing|encryption|license)[_.-]?key',
 );
+/** As people write it above a column or in a report. */
+export const SECRET_LABEL = anyOf('secret', 'token', '(?:api|access|secret|private)[ _-]?key');
 export const PASSWORD_NAME = anyOf('pass(?:word|wd|phrase)', '[_.-]p(?:ass|wd)');
 export const NAME_END = re`(?:[_.-]?(?:base|value|prod|production|live|dev|staging|\d))?`;
 /** Of the random keys of 16 hex digits, one in six has under 3 bits a character, and one in 200 under this. */

@@ -10,6 +10,7 @@ import {
   PASSWORD_NAME,
   QUOTED_CHAR,
   RANDOM_WITH_DIGIT,
+  SECRET_LABEL,
 } from './names.js';
 import { NO_KEY, NO_PASSWORD } from './non-secrets.js';
 
@@ -41,14 +42,12 @@ const A_NAME: Allowlist = {
   regexes: [re`^\D*$|^\W*(?:[a-z]+\d{0,3}[_./-]*){1,3}$|^[A-Z\d_]+$|^[a-z]+\d*(?:[A-Z][a-z]+\d*)+$|^\$|0x`],
 };
 
-const SECRET = anyOf('secret', 'token', '(?:api|access|secret|private)[ _-]?key');
-
 // prettier-ignore
 export const PRINTED_RULES = fallbacks([
   ['generic-printed-password', 'Password in a printed object, a dump or a report', 'low',
     `(?i:${PASSWORD_NAME}${NAME_END})${printed(`${QUOTED_CHAR}{8,}`, `${BARE_CHAR}{8,}`)}`, { minEntropy: 2.8, allow: [...NO_PASSWORD, A_NAME] }],
   ['generic-printed-secret', 'Key, token or secret in a printed object, a dump, a report or a message', 'low',
-    `(?i:${OTHER_USE}?${SECRET})${anyOf(printed(RANDOM_WITH_DIGIT, RANDOM_WITH_DIGIT), `(?: is:? |(?:String|Text)": ?")(${RANDOM_WITH_DIGIT})`)}`,
+    `(?i:${OTHER_USE}?${SECRET_LABEL})${anyOf(printed(RANDOM_WITH_DIGIT, RANDOM_WITH_DIGIT), `(?: is:? |(?:String|Text)": ?")(${RANDOM_WITH_DIGIT})`)}`,
     { minEntropy: KEY_ENTROPY, allow: [...NO_KEY, A_NAME] }],
   ['generic-terraform-password', "Generated password in Terraform's state", 'medium',
     re`"override_special": ?(?:null|"(?:[^"\\\n]|\\.)*"),\s*"result": ?"((?:[^"\\\n]|\\.){12,})"`, { minEntropy: 3 }],

@@ -36,10 +36,9 @@ export interface Situation {
   readonly resident?: { readonly block: Block; readonly isNew: boolean; readonly hotBlockCount: number };
 }
 
+/** The policy sheds a sparse launch's groups by its density, which leaves about a lane for each candidate. */
 const BYTES_PER_GROUP = 512;
 const MIN_GROUPS = 64;
-/** So many fill a large card several times over, and even a group without work takes time to start. */
-const MAX_GROUPS = 16_384;
 /** Kernels are timed against each other only on a batch this large. */
 const MIN_TRIAL_BYTES = 64 * KiB;
 /** Reading a page again costs about as much as copying this much text. */
@@ -98,7 +97,7 @@ function askPolicy(
   const usesGpu = canUseGpu(device, lead);
   const measured = new BatchDispatchConfig({
     workgroupSizeX: work.USUAL_GROUP_SIZE,
-    workerGroups: Math.min(MAX_GROUPS, Math.max(MIN_GROUPS, Math.ceil(demand.bytes / BYTES_PER_GROUP))),
+    workerGroups: Math.max(MIN_GROUPS, Math.ceil(demand.bytes / BYTES_PER_GROUP)),
     hitCapacity: demand.ringSlots,
     timeoutMs: situation.timeoutMs,
   })

@@ -145,9 +145,10 @@ fn filter_keys(
     workgroupBarrier();
   }
   const ROW = SCAN_SIZE * FILTER_BYTES;
-  const TILE = ROW * TILE_ROWS;
-  for (var tile = params.segment_bytes + group.x * TILE; tile < params.anchor_end; tile += grid.x * TILE) {
-    for (var start = tile + lane * FILTER_BYTES; start < min(tile + TILE, params.anchor_end); start += ROW) {
+  // Keys come in bursts, which would overflow a pool. So the rows of a tile lie far apart.
+  let tile_count = (params.anchor_end + ROW * TILE_ROWS - 1u) / (ROW * TILE_ROWS);
+  for (var tile = group.x; tile < tile_count; tile += grid.x) {
+    for (var start = params.segment_bytes + tile * ROW + lane * FILTER_BYTES; start < params.anchor_end; start += tile_count * ROW) {
       var found = 0xffffffffu;
       if (TESTS_GRAMS) { found = pool_starts(start, key_starts(start), 1u); }
       for (; found != 0u && !gave_up; found &= found - 1u) { try_start(start + firstTrailingBit(found)); }

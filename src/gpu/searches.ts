@@ -14,8 +14,8 @@ import { Staging } from './staging.js';
 
 const TRIAL_ROUNDS = 3;
 
-/** Kernels are timed on the start of a batch. */
-const TRIAL_BYTES = { hardware: 32 * MiB, software: 128 * KiB };
+/** Kernels are timed on the start of a batch. Less would not fill a large card for long enough to tell. */
+const TRIAL_BYTES = { hardware: 128 * MiB, software: 128 * KiB };
 
 export class Searches {
   private readonly buffers: Buffers;

@@ -5,6 +5,8 @@
 var<workgroup> kept_masks: array<Masks, max(1u, 256u * MASK_COPIES)>;
 var<private> own_copy = 0u;
 
+const STRIPE_LANES = 128u;
+
 // `at` is a multiple of 4. A generated kernel's `Masks` has only the words that its set uses.
 fn masks_at(at: u32) -> Masks {
   return used_words(table_rows[at >> 2u]);
@@ -63,19 +65,19 @@ fn offer_windows(group: u32, start: u32) {
 fn marks_from(start: u32, group: u32) -> u32 {
   let first_bits = masks_at(group + GROUP_FIRST_BITS);
   let last_bits = masks_at(group + GROUP_LAST_BITS);
-  var state = Masks(0u);
+  let before = text[(start >> 4u) - 1u];
+  var next = text[start >> 4u];
+  var state = step_pair(step_pair(Masks(0u), first_bits, group, before.xy).state, first_bits, group, before.zw).state;
   var marks = 0u;
-  var next = text[(start >> 4u) - 1u];
-  for (var i = 0u; i <= DENSE_BYTES / 16u; i++) {
+  for (var i = 0u; i < DENSE_BYTES / 16u; i++) {
     let words = next;
-    next = text[(start >> 4u) + min(i, DENSE_BYTES / 16u - 1u)];
+    next = text[(start >> 4u) + min(i + 1u, DENSE_BYTES / 16u - 1u)];
     let early = step_pair(state, first_bits, group, words.xy);
     let late = step_pair(early.state, first_bits, group, words.zw);
     state = late.state;
     marks |= (u32(any((early.seen & last_bits) != Masks(0u))) | (u32(any((late.seen & last_bits) != Masks(0u))) << 1u)) << (2u * i);
   }
-  // The first round only warmed up.
-  return marks >> 2u;
+  return marks;
 }
 
 fn run_group(group: u32, start: u32) {
@@ -100,10 +102,16 @@ fn dense(
     for (var i = lane; i < 256u * MASK_COPIES; i += DENSE_SIZE) { kept_masks[i] = masks_at(group + 4u * (i / max(MASK_COPIES, 1u))); }
     workgroupBarrier();
   }
-  const TILE = DENSE_SIZE * DENSE_BYTES;
+  // Windows end in bursts, as in a table of numbers. So a row is made of stripes far apart, and many groups share a burst.
+  const STRIPE = select(DENSE_SIZE, STRIPE_LANES, DENSE_SIZE % STRIPE_LANES == 0u);
   let end = params.anchor_end + WINDOW_REACH;
-  for (var tile = params.segment_bytes + id.x * TILE; tile < end; tile += grid.x * TILE) {
-    if (tile + lane * DENSE_BYTES < end) { run_group(group, tile + lane * DENSE_BYTES); }
+  let row_count = (end + DENSE_SIZE * DENSE_BYTES - 1u) / (DENSE_SIZE * DENSE_BYTES);
+  let first = params.segment_bytes + (lane / STRIPE * STRIPE * row_count + lane % STRIPE) * DENSE_BYTES;
+  for (var tile = id.x; tile < row_count; tile += TILE_ROWS * grid.x) {
+    for (var row = tile; row < min(row_count, tile + TILE_ROWS * grid.x); row += grid.x) {
+      let start = first + row * STRIPE * DENSE_BYTES;
+      if (start < end) { run_group(group, start); }
+    }
     if (POOLS_STARTS) {
       let count = take_pool(lane);
       for (var i = lane; i < count && !gave_up; i += DENSE_SIZE) { offer_windows(group, starts[i]); }

@@ -19,7 +19,7 @@ import {
   type Variant,
 } from './programs.js';
 
-export interface Pipelines extends Pick<Program, 'tileBytes'> {
+export interface Pipelines extends Pick<Program, 'lanes'> {
   readonly stages: ReadonlyMap<Stage, GPUComputePipeline>;
 }
 export type Compiled = Kernel<Pipelines>;
@@ -161,7 +161,7 @@ export class Kernels {
         };
         return [entryPoint, await waitGently(device, device.createComputePipelineAsync(descriptor))] as const;
       });
-      return { stages: new Map(await Promise.all(pipelines)), tileBytes: spec.tileBytes };
+      return { stages: new Map(await Promise.all(pipelines)), lanes: spec.lanes };
     });
   }
 }

@@ -16,6 +16,8 @@ const FILTER_BYTES = 32;
 
 /** What a lane runs windows over at a time: one cache line. */
 const DENSE_BYTES = 128;
+/** So many fill a large card twice. With more text each takes several rows, and waits for its pool less often. */
+const MAX_DENSE_LANES = 2 ** 19;
 
 /** A larger gram table does not stay in the cache nearest to the lanes. */
 const CACHED_GRAM_BITS = 16;
@@ -23,8 +25,9 @@ const CACHED_GRAM_BITS = 16;
 /** Each takes four positions, and two more look ahead. */
 const FILTER_ROUNDS = FILTER_BYTES / 4 + 2;
 
-/** The rows of `FILTER_BYTES` a lane in a tile, whose starts are pooled, and the room for those. More would crowd the gram table out of the cache. */
+/** In a row, each lane of a group takes its bytes once. The starts of so many rows are pooled. */
 const TILE_ROWS = 4;
+/** More would crowd the gram table out of the cache. */
 const KEY_START_SLOTS = 1024;
 /** The dense stage pools its starts in this share of workgroup memory, and keeps its masks in the rest. */
 const WINDOW_START_SHARE = 1 / 3;
@@ -43,12 +46,14 @@ export type GroupLimits = Pick<
 
 export type Stage = 'filter_keys' | 'dense' | 'fused' | 'verify' | 'screen' | 'locate';
 
+export type ScanStage = 'filter_keys' | 'dense';
+
 export interface Program {
   readonly id: string;
   readonly source: string;
   readonly stages: readonly Stage[];
-  /** How much text a group of each scanning stage takes at a time. */
-  readonly tileBytes: Readonly<Record<'filter_keys' | 'dense', number>>;
+  /** The lanes in a group of each scanning stage. */
+  readonly lanes: Readonly<Record<ScanStage, number>>;
   readonly overrides?: Partial<Record<Stage, Record<string, number>>>;
 }
 
@@ -186,6 +191,11 @@ fn used_words(row: vec4<u32>) -> Masks { return row.${used}; }
 fn all_words(masks: Masks) -> vec4<u32> { return vec4(masks${rest}); }`;
 }
 
+/** How many lanes a scanning stage should get for so much text. */
+export function lanesFor(stage: ScanStage, bytes: number): number {
+  return stage === 'dense' ? Math.min(bytes / DENSE_BYTES, MAX_DENSE_LANES) : bytes / (FILTER_BYTES * TILE_ROWS);
+}
+
 export const LOCATE_GROUP_SIZE = 128;
 
 export function locateProgram(): Program {
@@ -227,9 +237,6 @@ function assemble(
   const declarations = Object.entries(constants).map(
     ([name, value]) => `const ${name} = ${String(value)}${typeof value === 'number' ? 'u' : ''};`,
   );
-  const tileBytes = {
-    filter_keys: FILTER_BYTES * TILE_ROWS * constants.SCAN_SIZE,
-    dense: DENSE_BYTES * facts.DENSE_SIZE,
-  };
-  return { id, stages, tileBytes, source: [SHADERS, ...declarations, ...functions].join('\n') };
+  const lanes = { filter_keys: constants.SCAN_SIZE, dense: facts.DENSE_SIZE };
+  return { id, stages, lanes, source: [SHADERS, ...declarations, ...functions].join('\n') };
 }

@@ -13,7 +13,7 @@ import { WINDOW_GROUP_COUNT } from '../rules/tables/layout.js';
 import type { Bound } from './buffers.js';
 import { GPUMapMode, withErrorsThrown } from './device.js';
 import type { Pipelines } from './kernels.js';
-import { isNeeded, LOCATE_GROUP_SIZE, type Stage } from './programs.js';
+import { isNeeded, lanesFor, LOCATE_GROUP_SIZE, type ScanStage, type Stage } from './programs.js';
 
 /** Counting stops here, since so many items will never be stored. */
 const GIVE_UP_AT = 1 << 25;
@@ -117,11 +117,11 @@ export class Runner {
       Math.min(Math.ceil(amount / perGroup), device.limits.maxComputeWorkgroupsPerDimension);
     // With the most groups that a hint can ask for, a lane's stride would wrap around.
     const asked = Math.min(launch.workerGroups, Math.floor(MAX_STRIDE / (launch.workgroupSizeX * segmentBytes)));
-    const scanning = (tileBytes: number): number =>
-      usesFrontier(launch.topology) ? covering(anchorEnd, tileBytes) : asked;
+    const scanning = (stage: ScanStage): number =>
+      usesFrontier(launch.topology) ? covering(lanesFor(stage, anchorEnd), pipelines.lanes[stage]) : asked;
     const groups: Record<Stage, number> = {
-      filter_keys: scanning(pipelines.tileBytes.filter_keys),
-      dense: scanning(pipelines.tileBytes.dense),
+      filter_keys: scanning('filter_keys'),
+      dense: scanning('dense'),
       fused: asked,
       verify: launch.workerGroups,
       screen: Math.min(length / segmentBytes, MAX_SCREEN_GROUPS),

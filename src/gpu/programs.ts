@@ -8,7 +8,7 @@ import {
   type Launch,
   type WorkingTopology,
 } from '../protocol/launch.js';
-import type { SetShape } from '../protocol/owner.js';
+import type { KernelRun, SetShape } from '../protocol/owner.js';
 import * as layout from '../rules/tables/layout.js';
 
 /** The positions that a filter lane tests at a time: one bit of a word each. */
@@ -16,8 +16,6 @@ const FILTER_BYTES = 32;
 
 /** What a lane runs windows over at a time: one cache line. */
 const DENSE_BYTES = 128;
-/** So many fill a large card twice. With more text each takes several rows, and waits for its pool less often. */
-const MAX_DENSE_LANES = 2 ** 19;
 
 /** A larger gram table does not stay in the cache nearest to the lanes. */
 const CACHED_GRAM_BITS = 16;
@@ -191,9 +189,9 @@ fn used_words(row: vec4<u32>) -> Masks { return row.${used}; }
 fn all_words(masks: Masks) -> vec4<u32> { return vec4(masks${rest}); }`;
 }
 
-/** How many lanes a scanning stage should get for so much text. */
-export function lanesFor(stage: ScanStage, bytes: number): number {
-  return stage === 'dense' ? Math.min(bytes / DENSE_BYTES, MAX_DENSE_LANES) : bytes / (FILTER_BYTES * TILE_ROWS);
+/** How many lanes a scanning stage should get. */
+export function lanesFor(stage: ScanStage, { anchorEnd, denseLanes }: KernelRun): number {
+  return stage === 'dense' ? Math.min(anchorEnd / DENSE_BYTES, denseLanes) : anchorEnd / (FILTER_BYTES * TILE_ROWS);
 }
 
 export const LOCATE_GROUP_SIZE = 128;

@@ -109,7 +109,7 @@ export class Runner {
     pipelines: Pipelines,
   ): void {
     const { device, clock } = this;
-    const { length, anchorEnd, segmentBytes, launch } = run;
+    const { length, segmentBytes, launch } = run;
     const entries = BOUND.map((role, binding) => ({ binding, resource: { buffer: bound[role] } }));
 
     // Lanes stride over their work, so any number of groups covers it. The stage that verifies gets the policy's.
@@ -118,7 +118,7 @@ export class Runner {
     // With the most groups that a hint can ask for, a lane's stride would wrap around.
     const asked = Math.min(launch.workerGroups, Math.floor(MAX_STRIDE / (launch.workgroupSizeX * segmentBytes)));
     const scanning = (stage: ScanStage): number =>
-      usesFrontier(launch.topology) ? covering(lanesFor(stage, anchorEnd), pipelines.lanes[stage]) : asked;
+      usesFrontier(launch.topology) ? covering(lanesFor(stage, run), pipelines.lanes[stage]) : asked;
     const groups: Record<Stage, number> = {
       filter_keys: scanning('filter_keys'),
       dense: scanning('dense'),

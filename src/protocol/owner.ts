@@ -42,6 +42,7 @@ export interface KernelRun {
   readonly length: number;
   readonly anchorEnd: number;
   readonly segmentBytes: number;
+  readonly denseLanes: number;
   readonly countsLines: boolean;
   readonly hasMarks: boolean;
   readonly screensRuns: boolean;

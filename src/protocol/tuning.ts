@@ -8,8 +8,10 @@ export interface Tuning {
   readonly blockBytes: number;
   /** How far past its end a piece is read, so that most matches across a cut are settled at once. */
   readonly marginBytes: number;
-  /** The bytes per lane of the dense and locate kernels: a multiple of 32. */
+  /** The bytes per lane of the locate kernel: a multiple of 32. */
   readonly segmentBytes: number;
+  /** The most lanes of the dense kernel. They fill a large card twice, and with more text each takes several rows. */
+  readonly denseLanes: number;
   /** The most that the device's frontier and hit ring hold before measurements ask for more. */
   readonly frontierSlots: number;
   readonly ringSlots: number;
@@ -28,6 +30,7 @@ export const DEFAULT_TUNING: Tuning = {
   blockBytes: 4 * MiB,
   marginBytes: 8 * KiB,
   segmentBytes: 256,
+  denseLanes: 1 << 19,
   frontierSlots: 1 << 18,
   ringSlots: 1 << 16,
   maxCandidates: 1 << 18,

@@ -82,12 +82,13 @@ export class DeviceFinder {
   private async search(search: DeviceSearch, measures: Measures, report: DeviceReport): Promise<Answer> {
     const { set, launch, memory, length, anchorEnd, hasMarks, block, text } = search;
     const countsLines = block ? block.contents !== undefined : search.countsLines;
-    const { segmentBytes, screenedBytes } = search.tuning;
+    const { segmentBytes, denseLanes, screenedBytes } = search.tuning;
     const run = {
       launch,
       length,
       anchorEnd,
       segmentBytes,
+      denseLanes,
       countsLines,
       hasMarks,
       screensRuns: length >= screenedBytes,

@@ -128,6 +128,27 @@ await t.test('on the device', { ...needsAdapter }, async (t) => {
     t.match(batches, [{ survivors: 1 }]);
   });
 
+  await t.test('few lanes search each byte once, where candidates come in bursts', async (t) => {
+    const usual = server.service.tuning;
+    t.teardown(() => (server.service.tuning = usual));
+    const rules = [
+      { id: 'window', regex: '[0-9]{3}-[0-9]{4}' },
+      { id: 'key', literal: 'needle' },
+    ];
+    const stretch = (i) => '555-0100 needle '.repeat(i % 40 === 7 ? 4000 : 1) + ' '.repeat(9001 + i);
+    const text = Array.from({ length: 130 }, (_, i) => stretch(i)).join('');
+    const starts = [...text.matchAll(/555|needle/g)].map(({ index }) => index);
+    for (const denseLanes of [1, 2048]) {
+      server.service.tuning = { ...usual, denseLanes };
+      for (const executionMode of FORCED_MODES) {
+        const hints = { topology: 'sparse_frontier', executionMode };
+        const { spans, summary } = await hintedScan(server, rules, [{ text }], hints);
+        t.equal(spans.map(([start]) => start).join(), starts.join(), `${denseLanes} lanes, ${executionMode}`);
+        t.ok(summary.telemetry.survivors < 1.2 * starts.length, 'only the margins are searched twice');
+      }
+    }
+  });
+
   await t.test('without hints, measurements move a set to dense and back', async (t) => {
     server.service.tuning = { ...server.service.tuning, batchBytes: 128 * 1024 };
     const rules = [{ id: 'r', regex: 'aaaaaaaaaa[b-z]+' }];

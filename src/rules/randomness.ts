@@ -28,14 +28,71 @@ const MIN_LENGTH = 12;
 /** Of a longer text, so many bytes are judged. */
 export const JUDGED_BYTES = 256;
 
-/** A text with a dot, a colon, a bracket or the like does not: it may be a URL or code that has a random part. */
+/** The same for text with any punctuation, against code. Fitted to the values that JavaScript, Python, C and settings assign. */
+const SCRAMBLED_BITS = {
+  /** Against `bitsOf`, since a third of such a password is marks. */
+  pairWithoutMark: -1,
+  commonMark: 1.5,
+  rareMark: 4,
+  repeatedMark: -1.5,
+  space: -2,
+  bothCases: 12,
+  digit: 4.5,
+  pairedBrackets: -4.5,
+  strayBracket: 4.5,
+};
+const MIN_SCRAMBLED_BITS = 13;
+const RARE_MARKS = '!#%&*+;<>?@^`|~';
+/** What would score as well. */
+const NOT_SCRAMBLED = [
+  // Too long for a password, without a letter, or with a single mark.
+  /[^ -~]|.{81}|^[^A-Za-z]*$|^[A-Za-z\d]*.[A-Za-z\d]*$/,
+  // A URL, markup or code that has a random part.
+  /:\/\/|<\/\w+>|&#x?\w\w;|\$[A-Z_]{5}|[\w+/=-]{20}/,
+  // A regex.
+  /^\/.*\/[a-z]*[,;]?$|^\^.*\$$|\(\?[:=!]|a-z|A-Z|0-9/,
+];
+
 export function looksRandom(text: string): boolean {
+  if (text.length < MIN_LENGTH) return false;
   const body = /^([\w+/!#$%&*@^~-]+)={0,2}$/.exec(text)?.[1];
-  if (body === undefined || text.length < MIN_LENGTH) return false;
+  if (body === undefined)
+    return !NOT_SCRAMBLED.some((form) => form.test(text)) && scrambledBitsOf(text) >= MIN_SCRAMBLED_BITS;
   const hasBothCases = body !== body.toLowerCase() && body !== body.toUpperCase();
   let bits = 0;
   for (let at = 1; at < body.length; at++) bits += bitsOf(body.charAt(at - 1), body.charAt(at), hasBothCases);
   return bits >= MIN_BITS;
+}
+
+function scrambledBitsOf(escaped: string): number {
+  const text = escaped.replace(/\\([\\"'])/g, '$1');
+  let bits = bracketBitsOf(text);
+  if (/[a-z]/.test(text) && /[A-Z]/.test(text)) bits += SCRAMBLED_BITS.bothCases;
+  if (/\d/.test(text)) bits += SCRAMBLED_BITS.digit;
+  for (let at = 0; at < text.length; at++) {
+    const [last, char] = [text.charAt(at - 1), text.charAt(at)];
+    if (kindOf(char) === 'mark') bits += markBitsOf(char, text.indexOf(char) < at);
+    else if (kindOf(last) !== 'mark') bits += bitsOf(last, char, true) + SCRAMBLED_BITS.pairWithoutMark;
+  }
+  return bits;
+}
+
+function markBitsOf(mark: string, isRepeated: boolean): number {
+  if (mark === ' ') return SCRAMBLED_BITS.space;
+  if ('_-/.'.includes(mark)) return 0;
+  if (isRepeated) return SCRAMBLED_BITS.repeatedMark;
+  return RARE_MARKS.includes(mark) ? SCRAMBLED_BITS.rareMark : SCRAMBLED_BITS.commonMark;
+}
+
+function bracketBitsOf(text: string): number {
+  const brackets = text.match(/[()[\]{}]/g);
+  if (!brackets) return 0;
+  const open: string[] = [];
+  for (const bracket of brackets) {
+    if (['()', '[]', '{}'].includes(`${open.at(-1)}${bracket}`)) open.pop();
+    else open.push(bracket);
+  }
+  return open.length === 0 ? SCRAMBLED_BITS.pairedBrackets : SCRAMBLED_BITS.strayBracket;
 }
 
 function bitsOf(first: string, second: string, hasBothCases: boolean): number {

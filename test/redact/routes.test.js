@@ -217,14 +217,14 @@ await t.test('a replacement makes no mark of XML with its neighbours', async (t)
 });
 
 await t.test('a quoted password goes whole, whatever its punctuation', async (t) => {
-  const values = [String.raw`Ab3, \"x\" 9zQ!kLm`, 'Ab3;x 9zQ!kLm', 'k7)Rw 9zQ!kLm', 'Tom4(9zQ!kLm x'];
+  const values = [String.raw`Ab3, \"x\" 9zQ!kLm`, 'Ab3;x 9zQ!kLm', 'k7)Rw 9zQ!kLm', 'Tom4(9zQ!kLm x', 'Ab3,x 9zQ!k'];
   for (const place of ['{"password":"@"}', "password = '@'\n"])
     await check(
       t,
       values.map((value) => [
         'secrets',
         place.replace('@', value),
-        place.replace('@', '[generic-punctuated-password]'),
+        place.replace('@', value.length < 12 ? '[generic-punctuated-password]' : '[generic-password-value]'),
       ]),
     );
   const message = String.raw`{"password":"Use 8 letters, or \"none\""}`;

@@ -146,6 +146,44 @@ await t.test('an unquoted value is taken whole, and replaces the hit on its star
   }
 });
 
+await t.test('a password of any printable characters goes whole, in each format', async (t) => {
+  const escaped = (value) => JSON.stringify(value).slice(1, -1);
+  const asItIs = (value) => value;
+  const places = [
+    ['password = "', escaped, '"'],
+    ['{"user":"ann","password":"', escaped, '","port":5}'],
+    ["  password: '", (value) => value.replaceAll("'", "''"), "'"],
+    ['DB_PASSWORD=', asItIs, ''],
+    ['db.password = ', (value) => value.replaceAll('\\', '\\\\'), ''],
+    ['  password: ', asItIs, ''],
+  ];
+  const random = seededRandom(1);
+  const make = () => String.fromCharCode(...Array.from({ length: 12 + random(21) }, () => 33 + random(94)));
+  for (const [before, write, after] of places) {
+    // One that starts with a quote can be read as a string.
+    const values = Array.from({ length: 500 }, make).filter((value) => !/^["'`]/.test(value));
+    const text = values.map((value) => `${before}${write(value)}${after}\n\n`).join('');
+    const lines = String(await redact(server, 'secrets?replace=remove&format=text', text)).split('\n');
+    const left = lines.filter((line) => line !== '' && line !== before + after);
+    t.ok(left.length <= 0.015 * values.length, `${before} leaves ${left.length}`, { left });
+  }
+});
+
+await t.test('code, templates and patterns with many marks are no generated passwords', async (t) => {
+  const templates = ['${DB_PASSWORD_V2}', '{{.Values.db2.rootPW}}', '$(cat /run/x509/Key.B64)', '<YOUR-DB2-Pw>'];
+  const code = ['^(?=.*[A-Z])(?=.*[!@#%]).{8,}$', 'os.environ[DB2_PW_KEY];', '&#x3C;string>]}</code>'];
+  const lines = [
+    ...templates.map((value) => `password = "${value}"`),
+    ...[...templates, ...code, `ENC(${fill('{b43}=', seededRandom(1))})`].map((value) => `DB_PASSWORD=${value}`),
+  ];
+  t.same(await secretsIn(lines.join('\n')), []);
+});
+
+await t.test('a quote that closes a message is no part of its password', async (t) => {
+  for (const text of ['level=info msg="login password=@"\n', "echo 'password=@';\n"])
+    t.same(await valuesIn(text.replace('@', 'Kq7mP2vLx')), ['Kq7mP2vLx']);
+});
+
 await t.test('a baseline with the start of a quoted password suppresses the whole', async (t) => {
   const [start] = (await server.scan('secrets', ['password: "Kq7mP2vLx"\n'])).hits;
   const text = `password: "Kq7mP2vLx'Zp4"\n`;

@@ -4,6 +4,7 @@ import { anyOf, BASE64, fallbacks, IS, QUOTE, re, tagged } from '../parts.js';
 import {
   BARE_CHAR,
   KEY_ENTROPY,
+  LINE_END,
   MARKUP_END,
   MESSAGE_END,
   NAME_END,
@@ -23,6 +24,8 @@ const DATABASES =
 const URL_CHAR = re`[!#-&(-9;=?-\[\]-_a-~]`;
 /** One that ends a string has no letter or digit after it. */
 const INNER_QUOTE = re`["']\w`;
+/** What follows a quote that opens no string: it is never closed, or a letter comes right after. */
+const UNCLOSED = ['"', "'", re`\x60`].map((quote) => re`${quote}([^${quote}\s]{7,}(?:${quote}\w[^${quote}\s]*)?)`);
 const ENTITY = '&(?:amp|lt|gt);';
 const ESCAPED = re`[^\s:/?#"'<>\\\x00]*:([^\s/?#"'<>\\\x60\x00-\x1f]{3,})`;
 /** People paste generated passwords into URLs as they are. This one starts like no port, and its user is no host's name. */
@@ -40,31 +43,46 @@ const NOT_A_LOGIN: Allowlist[] = [
   { description: "An image's tag and digest", regexTarget: 'match', regexes: ['@sha(?:256|512)$'] },
 ];
 
+const NOT_ONE_VALUE: Allowlist = {
+  description: 'A query, an escape, a host, code or markup',
+  regexes: [re`[&;?][\w.%\[\]-]+=|^[\w+/.~-]+%[23][B-F]|@[\w-]+\.[a-z]{2}|&amp;|&&$|</|://|\]\(|\)[.,;]`],
+};
+const PASSWORD_START = `${BARE_CHAR}{7,}(?:&|${INNER_QUOTE})`;
+const REST = `(?:${QUOTED_CHAR}|${INNER_QUOTE})*`;
+const assignmentTo = (name: string): string => `(?i:${name}${NAME_END})(?: ?= ?|: )`;
+
 /**
  * A generic rule ends an unquoted value at a mark, as a query needs. Where the line is no query, this takes the rest too.
  * It is not generic, so that it replaces that hit, and a baseline with that still suppresses it.
  */
 function wholeOf(generic: string, name: string, start: string): [string, RuleFilters] {
   return [
-    re`(?i:${name}${NAME_END})(?: ?= ?|: )(${start}(?:${QUOTED_CHAR}|${INNER_QUOTE})*)${MESSAGE_END}`,
-    {
-      required: [{ id: generic, withinLines: 0 }],
-      allow: [
-        {
-          description: 'A query, an escape, a host, code or markup',
-          regexes: [re`[&;?][\w.%\[\]-]+=|^[\w+/.~-]+%[23][B-F]|@[\w-]+\.[a-z]{2}|&amp;|&&$|</|://|\]\(|\)[.,;]`],
-        },
-      ],
-    },
+    `${assignmentTo(name)}(${start}${REST})${MESSAGE_END}`,
+    { required: [{ id: generic, withinLines: 0 }], allow: [NOT_ONE_VALUE] },
   ];
 }
 
+/** As `wholeOf`, where the name starts its line. No string is open there, so a quote ends nothing. */
+const WHOLE_SETTING: [string, RuleFilters] = [
+  `${assignmentTo(PASSWORD_NAME)}${anyOf(`([=>]?${BARE_CHAR}{7,}[&"'][!-~]*?)${LINE_END}`, re`${anyOf(...UNCLOSED)}\r?(?m:$)`)}`,
+  {
+    required: [{ id: 'generic-password', withinLines: 0 }],
+    allow: [
+      NOT_ONE_VALUE,
+      { description: 'Within a line', regexTarget: 'before', regexes: [re`[^\w \t.-].*|.{60}`] },
+      { description: 'A hit of `unquoted-password`', regexes: [`^${PASSWORD_START}${REST}$`] },
+    ],
+  },
+];
+
 /** As `wholeOf`. A generic rule ends a quoted value at any quote, and this goes on to the one that closes it. */
 function wholeQuoted(generic: string, name: string, least: number): [string, RuleFilters] {
-  const between = (quote: string, inner: string): string =>
-    re`${quote}(${QUOTED_CHAR}{${least},}${inner}(?:${QUOTED_CHAR}|${inner}|\\[!-~])*)${quote}`;
+  const char = re`(?:${QUOTED_CHAR}|\\[!-~])`;
+  // A backslash at the end is taken for the escape of the closing quote.
+  const between = (quote: string, inner: string, backslash: string): string =>
+    `${quote}(${char}{${least},}${anyOf(`${inner}(?:${char}|${inner}| )*${backslash}?`, backslash)})${quote}`;
   return [
-    `(?i:${name}${NAME_END})${IS}${anyOf(between('"', re`(?:['\x60]|\\["'])`), between("'", re`(?:["\x60]|\\["']|'')`))}`,
+    `(?i:${name}${NAME_END})${IS}${anyOf(between('"', re`(?:['\x60]|\\["'])`, re`(?:\\\\)`), between("'", re`(?:["\x60]|\\["']|'')`, re`(?:\\\\?)`))}`,
     { required: [{ id: generic, withinLines: 0 }] },
   ];
 }
@@ -91,7 +109,8 @@ export const CREDENTIAL_RULES = [
   ]),
   // With this tag, their previews and hashes give as little away as those of the generic rules.
   ...tagged('credential', [
-    ['unquoted-password', 'Unquoted password with an ampersand or a quote in it', 'medium', ...wholeOf('generic-password', PASSWORD_NAME, `${BARE_CHAR}{7,}(?:&|${INNER_QUOTE})`)],
+    ['unquoted-password', 'Unquoted password with an ampersand or a quote in it', 'medium', ...wholeOf('generic-password', PASSWORD_NAME, PASSWORD_START)],
+    ['setting-password', 'Unquoted password with any quote in it, on a line of its own', 'medium', ...WHOLE_SETTING],
     ['unquoted-secret', 'Unquoted key, token or secret with punctuation near its end', 'medium',
       ...wholeOf('generic-secret', SECRET_NAME, re`${RANDOM_WITH_DIGIT}(?:[!#$%&*@^]|[()]${QUOTED_CHAR}*\w|${INNER_QUOTE})`)],
     ['quoted-password', 'Quoted password with another quote in it', 'medium', ...wholeQuoted('generic-password', PASSWORD_NAME, 7)],

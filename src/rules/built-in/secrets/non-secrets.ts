@@ -3,16 +3,21 @@ import type { Allowlist } from '../../rule.js';
 import { re } from '../parts.js';
 import { NAMES_NO_SECRET } from './names.js';
 
-export const STAND_IN: Allowlist = {
+const TEMPLATE_MARK = re`^<|\$[{(]|#\{|\{\{|^\[.*\]$|^\{.*\}$`;
+
+/** A generated password can have the marks of a template too, but seldom a whole one. */
+const SURE_STAND_IN = {
   description: 'A variable, a template or a stand-in',
   regexes: [
-    re`^(?:\$[A-Za-z_]+|\$[A-Z0-9_]+|\$\d|%\w+%|%[sv]|:\w+|\[.*\]|[*.x#_-]+|[A-Z]+(?:_[A-Z]+)+)$`,
-    re`^<|\$[{(]|#\{|\{\{|%\(\w+\)|^\{.*\}$|\.\.\.|\*\*\*`,
+    re`^(?:\$[A-Za-z_]+|\$[A-Z0-9_]+|\$\d|%\w+%|%[sv]|:\w+|[*.x#_-]+|[A-Z]+(?:_[A-Z]+)+)$`,
+    re`(?:[$#]\{|\$\(|\{\{)[ .]*[A-Za-z_]\w{2}.*[)}]|^[<\[{][\w .:-]*[>\]}]$|%\(\w+\)|\.\.\.|\*\*\*`,
     re`(?i)^(?:my|your|some|the|new|old|user|db|test|proxy)?[_-]?(?:pass(?:w(?:or)?d)?|pwd?|secret|token)\d?$`,
     re`(?i)^(?:user(?:name)?|test|foo|bar|baz|abc|xyz|none|null|true|false|x-oauth-basic)$|^your[_-]`,
   ],
   stopwords: ['changeme', 'change_me', 'change-me', 'placeholder', 'redacted', 'example', 'dummy'],
 };
+export const STAND_IN: Allowlist = { ...SURE_STAND_IN, regexes: [TEMPLATE_MARK, ...SURE_STAND_IN.regexes] };
+const LIKE_A_TEMPLATE: Allowlist = { unlessRandom: true, regexes: [TEMPLATE_MARK] };
 
 export const WORD = '(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}|[A-Z][a-z]|[_./:+=-])';
 export const NOT_RANDOM: Allowlist = {
@@ -115,5 +120,5 @@ export const SAMPLE: Allowlist = {
   stopwords: ['password', 'passwd', 'passphrase', '123456', 'abcdef', 'sample', 'your'],
 };
 
-export const NO_PASSWORD = [STAND_IN, CODE, REFERENCE, TEXT, EXPRESSION, SAMPLE, RUN_TOGETHER];
+export const NO_PASSWORD = [SURE_STAND_IN, LIKE_A_TEMPLATE, CODE, REFERENCE, TEXT, EXPRESSION, SAMPLE, RUN_TOGETHER];
 export const NO_KEY = [STAND_IN, NOT_RANDOM, CODE_AROUND_KEY, REFERENCE, NAMES_NO_SECRET, TEXT, RUN_TOGETHER];

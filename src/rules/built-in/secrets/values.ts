@@ -89,18 +89,12 @@ const NOT_LETTERED: Allowlist = {
 const APP_PASSWORD = '[a-z]{4}(?: [a-z]{4}){3}';
 const FOUR_WORDS = re`^(?:[a-ik-pr-wy]*[aeiouy][a-ik-pr-wxy]*(?: |$)){4}$|abcd efgh|xxxx`;
 
-/** Generated passwords have brackets and commas too, and so can look like code. But code has few of these marks, and is made of words. */
-const RARE_MARKS = '!#$%&*?@^~|';
-const CONSONANT = '[b-df-hj-np-tv-z]';
-const PRINTABLE = '[!#-&(-~]';
-const SCRAMBLED = re`[\w()+,./:;<=>\[\]{}-]*[${RARE_MARKS}]${PRINTABLE}*?`;
-const NOT_SCRAMBLED: Allowlist = {
-  description: 'Short or very long, without a digit, with a word, or a template',
-  regexes: [
-    re`^.{0,11}$|^.{100}|^\D*$|^[^A-Z]{0,23}$|^[^a-z]*$|(?:${CONSONANT}{1,2}[aeiou]){2}${CONSONANT}|[A-Z_]{7}|[a-z]{9}`,
-    re`^\$[{(].*[)}]$|\{\{.*\}\}|^<.*>$|${MARKUP_END}|://|\\[a-z]|\[(?:a-z|A-Z|0-9)|^\$\w+(?:\[|->)`,
-  ],
-};
+/** Any printable text, also after a quote that nothing closes. Only the filter tells it from code. */
+const SCRAMBLED = anyOf('([!#-&(-~][ -~]{10,}?[!-~])', '"([!#-~]{11,})', "'([!-&(-~]{11,})");
+const NOT_SCRAMBLED: Allowlist[] = [
+  { description: 'Without punctuation, or markup', regexes: [re`^[\w+/=-]*$|${MARKUP_END}`] },
+  { description: 'All that does not look generated', unlessRandom: true, regexes: ['.'] },
+];
 
 /** Within quotes, a comma or a bracket after the first word makes no code of a value. */
 const NO_MIXED_PASSWORD: Allowlist[] = [
@@ -142,8 +136,8 @@ export const VALUE_RULES = fallbacks([
     `${SECRET}${anyOf(`[ \t]*[:=][ \t]*(${withDigit('!#-&(-/:-~', '!-~', '?')})${MESSAGE_END}`, re`${TO_TOKEN}(${withDigit('A-Za-z_+/.~-', re`\w+/.~-`)}(?::${RANDOM})*=*)`)}`,
     { minEntropy: KEY_ENTROPY, allow: [...NO_KEY, { regexes: ['^.{0,15}$'] }] }],
   ['generic-scrambled-value', 'Generated password or secret with any punctuation, at the end of its line', 'low',
-    `(?i:${assigned('password', 'secret', 'secret_?key')})${anyOf(`["'](${SCRAMBLED})["'][,;]?`, `(${SCRAMBLED})`)}${LINE_END}`,
-    { minEntropy: 3.2, allow: [NOT_SCRAMBLED] }],
+    `(?i:${assigned(PASSWORD_NAME, 'secret', 'secret_?key')})${anyOf(`${quoted(12)}[,;]?`, SCRAMBLED)}${LINE_END}`,
+    { minEntropy: 3, allow: [...NOT_SCRAMBLED, ...NO_PASSWORD] }],
   ['generic-lettered-key', 'Key, token or secret of random letters, with few digits or none', 'low',
     re`(?i:${OTHER_USE}?${assigned('token', 'secret', 'api[_-]?key', 'secret_?key', 'access_?key')})${QUOTE}?([\w+/-]{16,}=*)(?:[\s"'&]|$|${MARKUP_END})`,
     { minEntropy: 3, allow: [NOT_LETTERED, RUN_TOGETHER, STAND_IN, NAMES_NO_SECRET, SAMPLE, { stopwords: ['secret', 'token'] }] }],

@@ -190,6 +190,19 @@ await t.test('a password goes whole although it has a quote or an ampersand in i
   ]),
 );
 
+await t.test('an unquoted password ends with its cell, unless what follows may be part of it', (t) =>
+  check(t, [
+    ['secrets', '1,password=Xk9qLm2vT7z,ann,Berlin\n', '1,password=[generic-cell-password],ann,Berlin\n'],
+    [
+      'secrets',
+      '1,password=Xk9qLm2vT7z,old_password=Tr0ub4dor,2\n',
+      '1,password=[generic-cell-password],old_password=[generic-cell-password],2\n',
+    ],
+    ['secrets', '1,password=Xk9qLm2v,T7z(w\n', '1,password=[generic-password-value]\n'],
+    ['secrets', 'password=Xk9qLm2vT7z,ann\n', 'password=[generic-password-value]\n'],
+  ]),
+);
+
 await t.test('an unquoted value ends where its element or section does', async (t) => {
   const values = [
     ['password=', 'Xk9qLm2vT7z', 'generic-password'],

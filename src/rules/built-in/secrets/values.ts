@@ -105,8 +105,27 @@ const NO_MIXED_PASSWORD: Allowlist[] = [
   },
 ];
 
+/** A cell that is not the first of its row, whose separator therefore ends the value too. */
+const inCell = (separator: string): string =>
+  re`${separator}${anyOf(re`"[^"\n]{0,60}${PASSWORD}(?:=|: )((?:[!#-~]|""){7,})"`, re`(?:[A-Za-z][\w .-]{0,60})?${PASSWORD}(?:=|: )([^\s"${separator}]{7,})`)}`;
+const NOT_A_CELL: Allowlist[] = [
+  { description: 'In a list of settings, or in code', regexTarget: 'before', regexes: [re`^[^,;]*[=({].*`] },
+  {
+    description: 'Before what may be the rest of the password',
+    regexTarget: 'after',
+    regexes: [
+      re`[^,;\r]|[^ ="]*[!#-&(-*<>?\[-^\x60{-~]`,
+      re`[,;]+(?:[.:/@=_']|[A-Za-z]{1,2}[,;:/+=]|[A-Za-z]+\d|\d+[A-Za-z]|[A-Za-z]*(?:[a-z][A-Z]|[A-Z]{2}[a-z]))`,
+    ],
+  },
+  { description: 'Markup', regexes: [MARKUP_END] },
+];
+
 // prettier-ignore
 export const VALUE_RULES = fallbacks([
+  // Its id sorts first, so it wins over a value that runs to the end of the line.
+  ['generic-cell-password', "Password that is assigned within a table's cell", 'medium',
+    anyOf(inCell(','), inCell(';')), { minEntropy: 2.5, allow: [...NO_PASSWORD, ...NOT_A_CELL] }],
   ['generic-password-value', 'Password with escapes, unquoted to the end of its line, or apart from its name', 'medium',
     `${PASSWORD}${anyOf(`${TO_QUOTE}${quoted(6)}`, `${TO_TEXT}([!-;=-~]{6,}?)${TEXT_END}`,
       restOfLine(7), `${NEXT_LINE}(${BARE_CHAR}{7,})${LINE_END}`, `=(${RANDOM}),`)}`,

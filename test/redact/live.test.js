@@ -19,6 +19,9 @@ const LINES = [
   `x \\n${EMAIL}\n`,
   'GET /a?to=ann%40corp.test\n',
   `v ${Buffer.from(`mail to ${EMAIL}`).toString('base64')}\n`,
+  ...['token', 'API key', 'api_key', 'secret', 'credentials', 'password'].map(
+    (name) => `level=warn msg="bad ${name}"\n`,
+  ),
   'déjà vu 中\n',
 ];
 

@@ -179,6 +179,19 @@ await t.test('code, templates and patterns with many marks are no generated pass
   t.same(await secretsIn(lines.join('\n')), []);
 });
 
+await t.test('a quoted name can have its value on the next line', async (t) => {
+  const key = fill('{a24}7Q', seededRandom(1));
+  for (const [text, value] of [
+    ['- name: "DB_PASSWORD"\n  value: "@"', 'Tr0ub4dor'],
+    ["- name: 'DB_PASSWORD'\n  value: '@'", String.raw`kW6\pD3"Z8;mQ`],
+    ['name  = "/app/token"\nvalue = "@"', key],
+    ['<add key="ApiKey"\r\n  value="@" />', key],
+    ['form-data; name="user[token]"\r\n\r\n@\r\n--b--', key],
+  ])
+    t.same(await valuesIn(text.replace('@', value)), [value]);
+  t.same(await valuesIn(`- name: "nextPageToken"\n  value: "${key}"`), []);
+});
+
 await t.test('a quote that closes a message is no part of its password', async (t) => {
   for (const text of ['level=info msg="login password=@"\n', "echo 'password=@';\n"])
     t.same(await valuesIn(text.replace('@', 'Kq7mP2vLx')), ['Kq7mP2vLx']);

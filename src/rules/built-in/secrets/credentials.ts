@@ -1,6 +1,6 @@
 /** Secrets with no format of their own, which only their place gives away. */
 import type { Allowlist, RuleFilters } from '../../rule.js';
-import { anyOf, BASE64, fallbacks, IS, QUOTE, re, tagged } from '../parts.js';
+import { anyOf, assignedTo, BASE64, fallbacks, IS, QUOTE, re, tagged } from '../parts.js';
 import {
   BARE_CHAR,
   KEY_ENTROPY,
@@ -19,6 +19,8 @@ import {
 import { TO_NESTED } from './nested.js';
 import { CODE, NOT_RANDOM, REFERENCE, STAND_IN } from './non-secrets.js';
 
+const PASSWORD = `(?i:${PASSWORD_NAME}${NAME_END})`;
+const SECRET = `(?i:${OTHER_USE}?${SECRET_NAME}${NAME_END})`;
 const DATABASES =
   'postgres(?:ql)?|mysql|mariadb|mongodb|rediss?|amqps?|mssql|sqlserver|oracle|clickhouse|cockroachdb|neo4j';
 const URL_CHAR = re`[!#-&(-9;=?-\[\]-_a-~]`;
@@ -82,7 +84,7 @@ function wholeQuoted(generic: string, name: string, least: number): [string, Rul
   const between = (quote: string, inner: string, backslash: string): string =>
     `${quote}(${char}{${least},}${anyOf(`${inner}(?:${char}|${inner}| )*${backslash}?`, backslash)})${quote}`;
   return [
-    `(?i:${name}${NAME_END})${IS}${anyOf(between('"', re`(?:['\x60]|\\["'])`, re`(?:\\\\)`), between("'", re`(?:["\x60]|\\["']|'')`, re`(?:\\\\?)`))}`,
+    `${assignedTo(`(?i:${name}${NAME_END})`)}${anyOf(between('"', re`(?:['\x60]|\\["'])`, re`(?:\\\\)`), between("'", re`(?:["\x60]|\\["']|'')`, re`(?:\\\\?)`))}`,
     { required: [{ id: generic, withinLines: 0 }] },
   ];
 }
@@ -125,10 +127,10 @@ export const CREDENTIAL_RULES = [
       // The example of RFC 7617, and `user:pass` and the like.
       { allow: [{ regexes: ['^[A-Z]?[a-z]+$', '^[A-Z]+$', '^QWxhZGRpbjpvcGVuIHNlc2FtZQ', '^dXNlc(?:jpwYXNz|m5hbWU6cGFzc3dvcmQ)'] }] }],
     ['generic-secret', 'Random value assigned to a key, token or secret', 'medium',
-      re`(?i:${OTHER_USE}?${SECRET_NAME}${NAME_END})(?:${IS}${QUOTE}(${QUOTED_CHAR}{16,})${QUOTE}|(?:${IS}${QUOTE}?|>)(${RANDOM_WITH_DIGIT}))`,
+      anyOf(`${assignedTo(SECRET)}(?:${QUOTE}(${QUOTED_CHAR}{16,})${QUOTE}|${QUOTE}?(${RANDOM_WITH_DIGIT}))`, `${SECRET}>(${RANDOM_WITH_DIGIT})`),
       { minEntropy: KEY_ENTROPY, allow: [STAND_IN, NOT_RANDOM, CODE, REFERENCE, NAMES_NO_SECRET] }],
     ['generic-password', 'Value assigned to a password', 'medium',
-      re`(?i:${PASSWORD_NAME}${NAME_END})(?:${IS}${anyOf(`${QUOTE}(${QUOTED_CHAR}{7,})${QUOTE}`, re`(${BARE_CHAR}{7,})(?:[\s&"']|$|${MARKUP_END})`)}|>(${BARE_CHAR}{7,})</)`,
+      re`(?:${assignedTo(PASSWORD)}${anyOf(`${QUOTE}(${QUOTED_CHAR}{7,})${QUOTE}`, re`(${BARE_CHAR}{7,})(?:[\s&"']|$|${MARKUP_END})`)}|${PASSWORD}>(${BARE_CHAR}{7,})</)`,
       { minEntropy: 2.5, allow: [STAND_IN, CODE, REFERENCE] }],
     ['generic-defined-secret', 'Random value defined as a key, token or secret', 'medium',
       defined(SECRET_NAME, '{16,}'), { minEntropy: KEY_ENTROPY, allow: [STAND_IN, NOT_RANDOM, CODE] }],

@@ -1,6 +1,6 @@
 /** The names that secrets are kept under, and what their values are made of. */
 import type { Allowlist } from '../../rule.js';
-import { anyOf, re } from '../parts.js';
+import { anyOf, NAME_OPENING, re } from '../parts.js';
 
 export const SECRET_NAME = anyOf(
   'secret',
@@ -32,6 +32,9 @@ export const RANDOM_WITH_DIGIT = `${longWithDigit(16, 'A-Za-z_+/', 'A-Za-z_+/.~-
 /** Printable ASCII without quotes and backslashes; the second is also without what makes an expression or a list. */
 export const QUOTED_CHAR = re`[!#-&(-\[\]-_a-~]`;
 export const BARE_CHAR = re`[\w!#$%*+./:=?@^~-]`;
+/** A string with its escapes, whose inside is a group. */
+export const quoted = (least: number): string =>
+  anyOf(re`"((?:[^"\\\x00-\x1f]|\\[ -~]){${least},})"`, re`'((?:[^'\\\x00-\x1f]|\\[ -~]|''){${least},}\\?)'`);
 
 /** Fewer spellings than `IS`, so that the key of a short and common name can take in what follows it. */
 export const IS_PLAINLY = re`(?:["']?[:=]| [:=]|  +=|["']\]? =)[=>]? *`;
@@ -50,5 +53,5 @@ export const OTHER_USE = `(?:${anyOf('existing', 'pull', 'page', 'next', 'contin
 export const NAMES_NO_SECRET: Allowlist = {
   description: 'The name of a secret that is kept elsewhere, or a place in a list',
   regexTarget: 'match',
-  regexes: [`^(?i:${OTHER_USE})`],
+  regexes: [`^(?i:${OTHER_USE})|^${NAME_OPENING}(?i:${OTHER_USE}${SECRET_NAME})`],
 };

@@ -1,23 +1,23 @@
 /** Names and values in neighbouring fields, attributes or elements, as settings and templates of deployments have them. */
-import { anyOf, fallbacks, re } from '../parts.js';
-import { BARE_CHAR, KEY_ENTROPY, LINE_END, NAME_END, OTHER_USE, PASSWORD_NAME, RANDOM } from './names.js';
+import { anyOf, fallbacks, NAME_OPENING, re } from '../parts.js';
+import { BARE_CHAR, KEY_ENTROPY, LINE_END, NAME_END, OTHER_USE, PASSWORD_NAME, quoted, RANDOM } from './names.js';
 import { NO_KEY, NO_PASSWORD } from './non-secrets.js';
 
 const VALUE = re`(?:[Pp]arameter|[Dd]efault|android:)?[Vv]alue`;
 /** What describes a setting, and so may stand between its name and its value. */
 const DETAIL = re`(?i:type|description|noecho|secure|sensitive|enabled|serializeAs|translatable)"?(?:: ?|=)(?:"[^"\n]*"|[^\s"][^\n",>]*),?\s*`;
-const TO_FIELD = re`(?:(?:"(?:,|: ?\{)?|:)?\s+|"(?:,|:\{))(?:"?${DETAIL})*"?(?:${VALUE}|[Dd]efault)"?(?:: ?| *= ?)`;
+const TO_NEXT = re`(?:"(?:,|: ?\{)|:)?\s+|"(?:,|:\{|[ \t]+)`;
+const TO_FIELD = re`(?:"?${DETAIL})*"?(?:${VALUE}|[Dd]efault)"?(?:: ?| *= ?)`;
 /** As the clouds' commands store a setting. */
 const TO_OPTION = `(?:["']? --(?:value|body|secret-string)[ =]|,ParameterValue=)`;
 const TO_ELEMENT = re`"?(?: ${DETAIL})*>\s*<${VALUE}>`;
 
-function beside(name: string, value: string): string {
-  const after = anyOf(
-    `${TO_FIELD}${anyOf(`["'](${value})["']`, `(${value})${LINE_END}`)}`,
-    `${TO_ELEMENT}(${value})</`,
-    re`${TO_OPTION}["']?(${value})(?:["'\s]|$)`,
+function beside(name: string, value: string, string = `["'](${value})["']`): string {
+  const toField = anyOf(`${name}(?:${TO_NEXT})`, re`${NAME_OPENING}${name}["']\s+`);
+  return anyOf(
+    `${toField}${TO_FIELD}${anyOf(string, `(${value})${LINE_END}`)}`,
+    name + anyOf(`${TO_ELEMENT}(${value})</`, re`${TO_OPTION}["']?(${value})(?:["'\s]|$)`),
   );
-  return `${name}${after}`;
 }
 
 /** In XML, JSON and YAML. Only the value that opens an item of a list is surely not that of the item before. */
@@ -37,7 +37,7 @@ const PASSWORD_VALUE = `(?:${BARE_CHAR}|[&;(),]){7,}`;
 // prettier-ignore
 export const NEIGHBOUR_RULES = fallbacks([
   ['generic-setting-password', 'Value of a setting that is named as a password', 'low',
-    beside(PASSWORD, PASSWORD_VALUE), { minEntropy: 2.5, allow: NO_PASSWORD }],
+    beside(PASSWORD, PASSWORD_VALUE, quoted(6)), { minEntropy: 2.5, allow: NO_PASSWORD }],
   ['generic-setting-secret', 'Value of a setting that is named as a key, token or secret', 'low',
     beside(SECRET, RANDOM), { minEntropy: KEY_ENTROPY, allow: NO_KEY }],
   ['generic-xml-password', 'Password before its name in XML, or in a Wi-Fi profile', 'low',

@@ -36,9 +36,14 @@ function nested(least: number): string {
     re`${BEFORE_DOUBLED}""(${FIRST}(?:[!#-\[\]-~]|\\[!#-~]|\\""){${least - 1},})""`,
     // As Go and Java print a map.
     re`[:=]\[(${BARE_CHAR}{${least},})\][ ,}\]]`,
-    re`\]?"?\r?\n(?:[Cc]ontent-[^\n]*\n){0,3}\r?\n([!-~]{${least},})\r?\n--`,
   );
 }
+
+const inForm = (name: string, least: number): string =>
+  re`name=(?:"[\w .:/\[\]-]{0,80}?|[\w.-]{0,80}?)${name}\]?"?\r?\n(?:[Cc]ontent-[^\n]*\n){0,3}\r?\n([!-~]{${least},})\r?\n--`;
+
+const PASSWORD = `(?i:${PASSWORD_NAME}${NAME_END}|"p(?:ass|wd))`;
+const SECRET = `(?i:${OTHER_USE}?${SECRET_NAME}${NAME_END})`;
 
 /** As for a plain assignment, so that a value is a hit in either. */
 const NO_VALUE = [STAND_IN, CODE, REFERENCE];
@@ -50,7 +55,7 @@ const WORDING: Allowlist = {
 // prettier-ignore
 export const NESTED_RULES = fallbacks([
   ['generic-nested-password', "Password in a list of one, in doubled quotes, in a form's part or in an element", 'medium',
-    `(?i:${PASSWORD_NAME}${NAME_END}|"p(?:ass|wd))${anyOf(nested(7), '>([!-;=-~]{12,})</')}`, { minEntropy: 2.5, allow: [...NO_VALUE, WORDING] }],
+    anyOf(PASSWORD + anyOf(nested(7), '>([!-;=-~]{12,})</'), inForm(PASSWORD, 7)), { minEntropy: 2.5, allow: [...NO_VALUE, WORDING] }],
   ['generic-nested-secret', "Key, token or secret in a list of one, in doubled quotes or in a form's part", 'medium',
-    `(?i:${OTHER_USE}?${SECRET_NAME}${NAME_END})${nested(16)}`, { minEntropy: KEY_ENTROPY, allow: [...NO_VALUE, NOT_RANDOM, NAMES_NO_SECRET] }],
+    anyOf(SECRET + nested(16), inForm(SECRET, 16)), { minEntropy: KEY_ENTROPY, allow: [...NO_VALUE, NOT_RANDOM, NAMES_NO_SECRET] }],
 ]);

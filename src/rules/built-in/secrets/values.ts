@@ -1,6 +1,6 @@
 /** Values under a telling name, read as each syntax does. `credentials.ts` has the plainest spellings. */
 import type { Allowlist } from '../../rule.js';
-import { ALNUM, anyOf, fallbacks, IS, QUOTE, re } from '../parts.js';
+import { ALNUM, anyOf, fallbacks, IS, IS_NEARBY, QUOTE, re } from '../parts.js';
 import {
   assigned,
   BARE_CHAR,
@@ -14,6 +14,7 @@ import {
   NAMES_NO_SECRET,
   OTHER_USE,
   PASSWORD_NAME,
+  quoted,
   RANDOM,
   SECRET_NAME,
 } from './names.js';
@@ -39,7 +40,7 @@ const WRAPPER = anyOf(
 );
 /** From a name to the quote that opens its value. The last are a directive and a sentence. */
 const TO_QUOTE = anyOf(
-  `${IS}${anyOf(WRAPPER, PROPERTY)}`,
+  `${IS_NEARBY}${anyOf(WRAPPER, PROPERTY)}`,
   DECLARED,
   OPERATOR,
   NEXT_LINE,
@@ -52,8 +53,6 @@ const TO_TEXT = re`${anyOf(re`(?:"| [\w:]+="[^"<>\n]*")?>`, re`</\w+>\s*<(?i:str
 const TEXT_END = re`(?:\]\]>)?\s*</`;
 const SHELL_DEFAULT = ':[-=]';
 
-const quoted = (least: number): string =>
-  anyOf(re`"((?:[^"\\\x00-\x1f]|\\[ -~]){${least},})"`, re`'((?:[^'\\\x00-\x1f]|\\[ -~]|''){${least},}\\?)'`);
 const QUOTED_KEY = anyOf(re`"((?:[!#-\[\]-~]|\\[!-~]){16,})"`, re`'((?:[!-&(-\[\]-~]|\\[!-~]|''){16,}\\?)'`);
 
 /** Names are far more common than keys, and seldom have a digit. Asking for one lets the kernels pass them over. */
@@ -68,7 +67,7 @@ const PASSWORD = `(?i:${anyOf(PASSWORD_NAME, 'passcode')}${NAME_END})`;
 const SECRET = `(?i:${OTHER_USE}?${anyOf(SECRET_NAME, '(?:api|access|secret|private) key')}${NAME_END})`;
 /** A setter, a map's `put`, or the default of a look-up. */
 const TO_ARGUMENT = re`(?:\(|["'] ?, ?(?:default=|')?)["']`;
-const TO_TOKEN = anyOf(`${anyOf(IS, OPERATOR)}${QUOTE}?`, NEXT_LINE);
+const TO_TOKEN = anyOf(`${anyOf(IS_NEARBY, OPERATOR)}${QUOTE}?`, NEXT_LINE);
 
 /** Keys of these kinds are public, or look up something. */
 const OTHER_KEYS = anyOf(
@@ -109,16 +108,20 @@ const NO_MIXED_PASSWORD: Allowlist[] = [
 const inCell = (separator: string): string =>
   re`${separator}${anyOf(re`"[^"\n]{0,60}${PASSWORD}(?:=|: )((?:[!#-~]|""){7,})"`, re`(?:[A-Za-z][\w .-]{0,60})?${PASSWORD}(?:=|: )([^\s"${separator}]{7,})`)}`;
 const NOT_A_CELL: Allowlist[] = [
-  { description: 'In a list of settings, or in code', regexTarget: 'before', regexes: [re`^[^,;]*[=({].*`] },
+  {
+    description: 'In a list of settings, or in code',
+    regexTarget: 'before',
+    regexes: [re`^[^,;]*=.*|(?:[{}]|\w\().*`],
+  },
   {
     description: 'Before what may be the rest of the password',
     regexTarget: 'after',
     regexes: [
       re`[^,;\r]|[^ ="]*[!#-&(-*<>?\[-^\x60{-~]`,
-      re`[,;]+(?:[.:/@=_']|[A-Za-z]{1,2}[,;:/+=]|[A-Za-z]+\d|\d+[A-Za-z]|[A-Za-z]*(?:[a-z][A-Z]|[A-Z]{2}[a-z]))`,
+      re`[,;]+(?:[.:/@=_']|[A-Za-z]{1,2}[,;:/+=']|[A-Za-z]+\d|\d+[A-Za-z]|[A-Za-z]*(?:[a-z][A-Z]|[A-Z]{2}[a-z]))`,
     ],
   },
-  { description: 'Markup', regexes: [MARKUP_END] },
+  { description: 'Markup, or a function', regexes: [MARKUP_END, re`^\w+=>`] },
 ];
 
 // prettier-ignore

@@ -48,11 +48,11 @@ export const IS_NEARBY = isAfter(anyOf(re`(?:${QUOTE}?,)?\s{1,24}`, re`${QUOTE}[
  * Before a quoted name whose value may be on a later line: in YAML, HCL or XML, but not in logfmt. It has a bound, so that
  * the name stays the anchor.
  */
-export const NAME_OPENING = re`(?:: {1,8}| = |(?i:name|key)=)["'][\w .:/\[\]-]{0,80}?`;
+export const NAME_OPENING = re`(?:: {1,8}| = |(?i:name|key|id)=)["'][\w .:/\[\]-]{0,80}?`;
 
 /** From a name, or the field that holds it, to the start of its value. */
 export const assignedTo = (name: string): string =>
-  anyOf(name + IS_NEARBY, re`${NAME_OPENING}${name}["']\s{1,24}${VALUE_KEY}${SIGN}`);
+  anyOf(name + IS_NEARBY, re`${NAME_OPENING}${name}["']\s{1,24}["']?[Vv]alue(?:["']?[:=]| [:=]|  +=)>? *`);
 
 /** For a token that only the name of its variable gives away. */
 export const named = (name: string, token: string): string => re`(?i:${name})(?:${IS}|[ \t]+|>)${QUOTE}?(${token})`;

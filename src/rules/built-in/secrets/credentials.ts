@@ -15,6 +15,7 @@ import {
   RANDOM,
   RANDOM_WITH_DIGIT,
   SECRET_NAME,
+  secretBefore,
 } from './names.js';
 import { TO_NESTED } from './nested.js';
 import { CODE, NOT_RANDOM, REFERENCE, STAND_IN } from './non-secrets.js';
@@ -51,22 +52,22 @@ const NOT_ONE_VALUE: Allowlist = {
 };
 const PASSWORD_START = `${BARE_CHAR}{7,}(?:&|${INNER_QUOTE})`;
 const REST = `(?:${QUOTED_CHAR}|${INNER_QUOTE})*`;
-const assignmentTo = (name: string): string => `(?i:${name}${NAME_END})(?: ?= ?|: )`;
+const SETS = '(?: ?= ?|: )';
 
 /**
  * A generic rule ends an unquoted value at a mark, as a query needs. Where the line is no query, this takes the rest too.
  * It is not generic, so that it replaces that hit, and a baseline with that still suppresses it.
  */
-function wholeOf(generic: string, name: string, start: string): [string, RuleFilters] {
+function wholeOf(generic: string, assignment: string, start: string): [string, RuleFilters] {
   return [
-    `${assignmentTo(name)}(${start}${REST})${MESSAGE_END}`,
+    `${assignment}(${start}${REST})${MESSAGE_END}`,
     { required: [{ id: generic, withinLines: 0 }], allow: [NOT_ONE_VALUE] },
   ];
 }
 
 /** As `wholeOf`, where the name starts its line. No string is open there, so a quote ends nothing. */
 const WHOLE_SETTING: [string, RuleFilters] = [
-  `${assignmentTo(PASSWORD_NAME)}${anyOf(`([=>]?${BARE_CHAR}{7,}[&"'][!-~]*?)${LINE_END}`, re`${anyOf(...UNCLOSED)}\r?(?m:$)`)}`,
+  `${PASSWORD}${SETS}${anyOf(`([=>]?${BARE_CHAR}{7,}[&"'][!-~]*?)${LINE_END}`, re`${anyOf(...UNCLOSED)}\r?(?m:$)`)}`,
   {
     required: [{ id: 'generic-password', withinLines: 0 }],
     allow: [
@@ -111,10 +112,10 @@ export const CREDENTIAL_RULES = [
   ]),
   // With this tag, their previews and hashes give as little away as those of the generic rules.
   ...tagged('credential', [
-    ['unquoted-password', 'Unquoted password with an ampersand or a quote in it', 'medium', ...wholeOf('generic-password', PASSWORD_NAME, PASSWORD_START)],
+    ['unquoted-password', 'Unquoted password with an ampersand or a quote in it', 'medium', ...wholeOf('generic-password', PASSWORD + SETS, PASSWORD_START)],
     ['setting-password', 'Unquoted password with any quote in it, on a line of its own', 'medium', ...WHOLE_SETTING],
     ['unquoted-secret', 'Unquoted key, token or secret with punctuation near its end', 'medium',
-      ...wholeOf('generic-secret', SECRET_NAME, re`${RANDOM_WITH_DIGIT}(?:[!#$%&*@^]|[()]${QUOTED_CHAR}*\w|${INNER_QUOTE})`)],
+      ...wholeOf('generic-secret', secretBefore(SETS), re`${RANDOM_WITH_DIGIT}(?:[!#$%&*@^]|[()]${QUOTED_CHAR}*\w|${INNER_QUOTE})`)],
     ['quoted-password', 'Quoted password with another quote in it', 'medium', ...wholeQuoted('generic-password', PASSWORD_NAME, 7)],
     ['quoted-secret', 'Quoted key, token or secret with another quote in it', 'medium', ...wholeQuoted('generic-secret', SECRET_NAME, 16)],
   ]),

@@ -2,17 +2,23 @@
 import type { Allowlist } from '../../rule.js';
 import { anyOf, NAME_OPENING, re } from '../parts.js';
 
-export const SECRET_NAME = anyOf(
-  'secret',
-  'token',
+const COMMON_NAMES = ['secret', 'token', '(?-i:_KEY)'];
+const RARE_NAME = anyOf(
   'credentials?',
-  '(?-i:_KEY)',
   '(?:api|access|auth|secret|private|app|master|signing|encryption|license)[_.-]?key',
 );
+export const SECRET_NAME = anyOf(...COMMON_NAMES, RARE_NAME);
 /** As people write it above a column or in a report. */
 export const SECRET_LABEL = anyOf('secret', 'token', '(?:api|access|secret|private)[ _-]?key');
 export const PASSWORD_NAME = anyOf('pass(?:word|wd|phrase)', '[_.-]p(?:ass|wd)');
-export const NAME_END = re`(?:[_.-]?(?:base|value|prod|production|live|dev|staging|\d))?`;
+const NAME_SUFFIX = re`(?:base|value|prod|production|live|dev|staging|\d)`;
+export const NAME_END = `(?:[_.-]?${NAME_SUFFIX})?`;
+/** `SECRET_NAME`, `NAME_END` and an operator, spelled so that the keys of common words take in what follows them. */
+export function secretBefore(operator: string): string {
+  const ends = ['', NAME_SUFFIX, `[_.-]${NAME_SUFFIX}`];
+  const common = COMMON_NAMES.flatMap((name) => ends.map((end) => name + end + operator));
+  return `(?i:${anyOf(...common, RARE_NAME + NAME_END + operator)})`;
+}
 /** Of the random keys of 16 hex digits, one in six has under 3 bits a character, and one in 200 under this. */
 export const KEY_ENTROPY = 2.6;
 export const RANDOM = re`[\w+/][\w+/.~-]{15,}=*`;

@@ -17,6 +17,7 @@ import {
   quoted,
   RANDOM,
   SECRET_NAME,
+  secretBefore,
 } from './names.js';
 import { EXPRESSION, NO_KEY, NO_PASSWORD, RUN_TOGETHER, SAMPLE, STAND_IN } from './non-secrets.js';
 
@@ -139,7 +140,7 @@ export const VALUE_RULES = fallbacks([
   ['generic-default-password', 'Password that is the default of a variable', 'medium',
     anyOf(re`${PASSWORD}${SHELL_DEFAULT}([!-|~]{6,})\}`, re`(?:PASSWORD|_PASS|_PWD|\.password):(\w${BARE_CHAR}{6,})\}`), { minEntropy: 2.5, allow: NO_PASSWORD }],
   ['generic-default-secret', 'Key, token or secret that is the default of a variable', 'medium',
-    re`${SECRET}${SHELL_DEFAULT}([\w+/.~-][!-|~]{15,})\}`, { minEntropy: KEY_ENTROPY, allow: NO_KEY }],
+    re`(?i:${OTHER_USE})?${secretBefore(SHELL_DEFAULT)}([\w+/.~-][!-|~]{15,})\}`, { minEntropy: KEY_ENTROPY, allow: NO_KEY }],
   // Apart from the next, so that the kernels read back far enough to tell `pass=` from `class=`.
   ['generic-pass', 'Value assigned to `pass`', 'medium',
     re`(?:\b[Pp]|[a-z]P)(?i:ass)${IS_PLAINLY}${quoted(6)}`,

@@ -32,6 +32,8 @@ function before(name: string, value: string): string {
 
 const PASSWORD = `(?i:${PASSWORD_NAME}${NAME_END})`;
 const SECRET = `(?i:${OTHER_USE}?${anyOf('secret', 'token', '(?:api|access|secret|private)[_.-]?key')})`;
+/** A header in a saved request, and Postman's API key, which is a list's setting `value`. */
+const IN_REQUEST = anyOf('"(?i:(?:proxy-)?authorization)', re`"apikey": ?\[(?:\s*\{[^{}]*\},)*\s*\{\s*"key": ?"value`);
 const PASSWORD_VALUE = `(?:${BARE_CHAR}|[&;(),]){7,}`;
 
 // prettier-ignore
@@ -39,7 +41,7 @@ export const NEIGHBOUR_RULES = fallbacks([
   ['generic-setting-password', 'Value of a setting that is named as a password', 'low',
     beside(PASSWORD, PASSWORD_VALUE, quoted(6)), { minEntropy: 2.5, allow: NO_PASSWORD }],
   ['generic-setting-secret', 'Value of a setting that is named as a key, token or secret', 'low',
-    beside(SECRET, RANDOM), { minEntropy: KEY_ENTROPY, allow: NO_KEY }],
+    anyOf(beside(SECRET, RANDOM), `${IN_REQUEST}(?:${TO_NEXT})${TO_FIELD}"(${RANDOM})"`), { minEntropy: KEY_ENTROPY, allow: NO_KEY }],
   ['generic-xml-password', 'Password before its name in XML, or in a Wi-Fi profile', 'low',
     anyOf(before(PASSWORD, PASSWORD_VALUE), '<keyMaterial>([^<]{8,})</'), { minEntropy: 2.5, allow: NO_PASSWORD }],
   ['generic-xml-secret', 'Key before its name in XML, or in a string resource', 'low',

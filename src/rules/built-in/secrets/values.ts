@@ -73,8 +73,11 @@ const TO_TOKEN = anyOf(`${anyOf(IS_NEARBY, OPERATOR)}${QUOTE}?`, NEXT_LINE);
 /** Keys of these kinds are public, or look up something. */
 const OTHER_KEYS = anyOf(
   'pub(?:lic|lishable)?|site|host|gpg|pgp|ssh|verify|websocket|idempotency',
-  'cache|sort|partition|primary|foreign|routing|row|range|object|s3|map|hash|lookup|index|unique|group|resource|project|item|id|hot',
+  'cache|sort|partition|foreign|routing|row|range|object|s3|map|hash|lookup|index|unique|group|resource|project|item|id|hot',
 );
+
+/** Azure's primary keys are long, and in one piece. A table's are mostly shorter, or a UUID. */
+const KEY_OF_A_ROW = re`^\w*(?i:primary[_. -]?key)\W+(?:[\w+/]{0,31}=*$|.*\w[_.-])`;
 
 const NOT_LETTERED: Allowlist = {
   description: 'Short, in parts, in camel case, or without five consonants in a row',
@@ -166,7 +169,7 @@ export const VALUE_RULES = fallbacks([
     { minEntropy: 3, allow: [NOT_LETTERED, RUN_TOGETHER, STAND_IN, NAMES_NO_SECRET, SAMPLE, { stopwords: ['secret', 'token'] }] }],
   ['generic-key', 'Random value assigned to a key of any other kind', 'low',
     re`[A-Za-z][A-Za-z0-9]{1,15}[_. -]?${anyOf(`(?i:key)${IS_PLAINLY}`, `_(?i:pat)${IS_PLAINLY}`, ' --key[ =]')}${QUOTE}?(${longWithDigit(20, 'A-Za-z', 'A-Za-z_+/.-')}=*)`,
-    { minEntropy: 3, allow: [...NO_KEY, { regexTarget: 'match', regexes: [re`^\w*(?i:${OTHER_KEYS}[_. -]?key)|^[a-z]+key|^\w+ (?i:key) ==`] }] }],
+    { minEntropy: 3, allow: [...NO_KEY, { regexTarget: 'match', regexes: [re`^\w*(?i:${OTHER_KEYS}[_. -]?key)|^[a-z]+key|^\w+ (?i:key) ==`, KEY_OF_A_ROW] }] }],
   ['generic-word-password', 'Password of words, where it cannot be a name or a label', 'low',
     anyOf(re`(?:_PASS=|PASSWD=|PASSWORD=)["']?([A-Za-z][a-z-]{6,}|\d{6,})["']?${LINE_END}`,
       re`(?i:password)(?: ===? | is )["']([a-z]{7,})["']`,

@@ -33,10 +33,10 @@ export const SECRET_END = 11;
 export const JSON_END = 12;
 export const TEXT_END = 13;
 export const DESCRIBED_WIDTH = 14;
-/** For a redaction: the span to replace, whether that is wide text, and the two words of its token. */
+/** For a redaction: the span to replace, its place in `ENCODINGS` if it is wide text, and the two words of its token. */
 export const REPLACED_START = 14;
 export const REPLACED_END = 15;
-export const IS_WIDE = 16;
+export const REPLACED_ENCODING = 16;
 export const TOKEN = 17;
 export const REDACTED_WIDTH = 19;
 

@@ -16,6 +16,7 @@ import {
 } from '../protocol/hit-table.js';
 import type { Hit, Span } from '../protocol/hit.js';
 import { hasLayers, type MatchOptions } from '../protocol/piece.js';
+import type { Encoding } from '../protocol/signatures.js';
 import type { Haystack } from '../regex/haystack.js';
 import { stringAt } from '../rules/packed-strings.js';
 import { scopeOf, type RuleSet } from '../rules/rule-set.js';
@@ -86,7 +87,7 @@ export class HitWriter implements MatchSink {
       if (this.options.redacts) {
         const { start: from, end: to } = match.secret ?? match;
         const first = from === start && from < to ? firstReplaced(this.set, rule, reading.haystack, from) : from;
-        this.setReplaced(this.inInput({ start: first, end: to }), false, match, reading.haystack);
+        this.setReplaced(this.inInput({ start: first, end: to }), undefined, match, reading.haystack);
       }
     } else {
       this.table.addRow(key, reading.toInput(start, false), inputEnd, match.verdict);
@@ -139,12 +140,12 @@ export class HitWriter implements MatchSink {
     this.place(hit, this.located.distances, secret);
     if (!this.options.redacts) return;
     const replaced = withinReach(found.replaced, found.start, this.reading.haystack);
-    this.setReplaced(this.inInput(replaced), layers[0] === 'wide', match, haystack);
+    this.setReplaced(this.inInput(replaced), found.wide, match, haystack);
   }
 
-  private setReplaced(span: Span, isWide: boolean, match: FilteredMatch, haystack: Haystack): void {
+  private setReplaced(span: Span, wide: Encoding | undefined, match: FilteredMatch, haystack: Haystack): void {
     const { tokenKey } = this.options.redacts!;
-    setReplaced(this.table, span, isWide);
+    setReplaced(this.table, span, wide);
     if (tokenKey !== undefined) setToken(this.table, tokenKey, haystack, match.secret ?? match);
   }
 

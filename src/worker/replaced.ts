@@ -1,8 +1,9 @@
 /** What a redaction needs of each hit: the span to replace, and the hash that a token shows. */
 import { createHmac } from 'node:crypto';
-import { IS_WIDE, REPLACED_START, TOKEN } from '../protocol/hit-table.js';
+import { REPLACED_ENCODING, REPLACED_START, TOKEN } from '../protocol/hit-table.js';
 import type { Span } from '../protocol/hit.js';
 import { MAX_LEAD_BYTES } from '../protocol/redaction.js';
+import { ENCODINGS, type Encoding } from '../protocol/signatures.js';
 import { LINE_FEED, type Haystack } from '../regex/haystack.js';
 import { notesAt, scopeOf, type RuleSet } from '../rules/rule-set.js';
 import type { HitTableBuilder } from './table-builder.js';
@@ -17,9 +18,9 @@ export function firstReplaced(set: RuleSet, rule: number, text: Haystack, start:
 }
 
 /** For the table's last row. */
-export function setReplaced(table: HitTableBuilder, { start, end }: Span, isWide: boolean): void {
+export function setReplaced(table: HitTableBuilder, { start, end }: Span, wide: Encoding | undefined): void {
   table.setPair(REPLACED_START, start, end);
-  table.setPair(IS_WIDE, Number(isWide), 0);
+  table.setPair(REPLACED_ENCODING, wide ? ENCODINGS.indexOf(wide) : 0, 0);
 }
 
 /** It is of the decoded secret alone, so a value has one token under any rule, in any input and in any encoding. */

@@ -272,6 +272,13 @@ await t.test('encodings', async (t) => {
     ...[little, big].flatMap((wide) => [
       ['pii', wide(`\ufeff{"é😀":${CARD}}`), wide('\ufeff{"é😀":"[payment-card]"}')],
       ['pii?replace=mask&keepLast=4', wide('\ufeffto zoé@corp.test!'), wide('\ufeffto *********test!')],
+      ['pii', wide('to Łucja.müller@corp.test\n'), wide('to [email-address]\n')],
+      ['secrets?replace=remove', wide('postgres://app:一Kq7mP2vLx@db/a'), wide('postgres://app:@db/a')],
+      [
+        'secrets?replace=mask&keepLast=3',
+        wide('postgres://app:Kq7ŁmP2vЖ😀ü@db/a'),
+        wide('postgres://app:********Ж😀ü@db/a'),
+      ],
       ['pii', binary(wide(`to ${EMAIL} now`)), binary(wide('to [email-address] now'))],
       ['pii?replace=mask&keepLast=4', binary(wide(`to ${EMAIL} now`)), binary(wide('to *********test now'))],
     ]),

@@ -177,6 +177,56 @@ await t.test('a wide table goes on past characters beyond ASCII, and to its end'
   }
 });
 
+await t.test('wide text has the hits of the same text in UTF-8, also beyond ASCII', async (t) => {
+  const texts = [
+    'password=Kq7mP2vLxüZp4',
+    'DB_PASSWORD=Kq7mP2vLxŁZp4\r\nnext=1\r\n',
+    'password: "Kq7开mP2v😀Lx" # größer',
+    'postgres://app:Kq7ŁmP2vLxę@db.corp.test/app',
+    'Émile@corp.test, jörg.müller@corp.test and ann@corp.test',
+    'почтаann.lee@corp.test',
+    `${'ü'.repeat(1900)} to ann@corp.test `.repeat(20) + 'zoé.lee@corp.test',
+  ];
+  const found = async (input, offsetOf = (at) => at) =>
+    (await server.upload('secrets,pii?reveal', input)).hits
+      .sort((a, b) => a.start - b.start)
+      .map(({ ruleId, start, end, text }) => [ruleId, offsetOf(start), offsetOf(end), text]);
+  for (const text of texts) {
+    service.tuning = usual;
+    const expected = await found(text, (at) => 2 * Buffer.from(text).toString('utf8', 0, at).length);
+    t.ok(expected.length > 0, text.slice(0, 30));
+    for (const wide of [little, big]) {
+      for (const cut of [{}, { batchBytes: text.length > KiB ? 8191 : 7, marginBytes: 0 }]) {
+        service.tuning = { ...usual, ...cut };
+        t.same(await found(wide(text)), expected);
+      }
+    }
+  }
+});
+
+await t.test('amid other bytes, a wide secret goes on beyond ASCII as far as its string', async (t) => {
+  const [ascii, mixed] = ['Kq7mP2vLx', 'Kq7mP2vLxüZp4ß'];
+  const cases = [
+    ...[little, big].flatMap((wide) => [
+      [bytesOf([1, 0, 0, 0], wide(`password=${mixed}\0`), [255]), mixed],
+      [bytesOf([1, 0, 0], wide(`password=${mixed}\0`), [0, 255]), mixed],
+      [base64(wide(`password=${mixed}`)), mixed],
+    ]),
+    // The strings of a .NET program.
+    [bytesOf([1, 0, 0, 37], little(`password=${ascii}`), [0, 13], little('Select'), [0, 0]), ascii],
+  ];
+  for (const [input, secret] of cases) {
+    for (const cut of CUTS) {
+      service.tuning = { ...usual, ...cut };
+      const { hits } = await server.upload('secrets?reveal', input);
+      t.same(
+        hits.map(({ text }) => text.split('=')[1]),
+        [secret],
+      );
+    }
+  }
+});
+
 await t.test('hex digits that are text by chance give no second hit', async (t) => {
   const { hits } = await server.upload('secrets', 'token = "527c5358-2a1a-4b9e-b1b9-7293b0ddff42"');
   t.same(hits.map(briefly), [[0, 46]]);

@@ -2,7 +2,7 @@
 import {
   cellOf,
   FLAGS,
-  IS_WIDE,
+  REPLACED_ENCODING,
   KEY,
   REPLACED_END,
   REPLACED_START,
@@ -96,6 +96,13 @@ export class Redactor {
     if (start < writtenTo) throw new Error(`A hit at ${start} came after the output had reached ${writtenTo}`);
     const high = cellOf(table, row, TOKEN);
     const low = cellOf(table, row, TOKEN + 1);
-    spans.add(Math.floor(start / scale), Math.ceil(end / scale), rule, cellOf(table, row, IS_WIDE), high, low);
+    spans.add(
+      Math.floor(start / scale),
+      Math.ceil(end / scale),
+      rule,
+      cellOf(table, row, REPLACED_ENCODING),
+      high,
+      low,
+    );
   }
 }

@@ -7,6 +7,7 @@ import type { ByteWriter } from '../byte-writer.js';
 import type { RuleReplacement } from './replacements.js';
 
 const STAR = 0x2a;
+const HIGH_SURROGATE = 0xd800;
 /** No character or escape is longer, in the bytes that a syntax reads. */
 const SLOT_BYTES = 2 * 40;
 
@@ -29,6 +30,8 @@ export class Replacer {
   private count = 0;
   private ring: Buffer | undefined;
   private readonly lengths = new Uint8Array(MAX_KEEP_LAST);
+  private readonly wideChar = new Uint8Array(4);
+  private wideLength = 0;
 
   constructor(
     private readonly output: ByteWriter,
@@ -46,13 +49,14 @@ export class Replacer {
     const { replace, keepLast } = this.replacement;
     if (replace !== 'mask') return;
     const scale = raw === bytes ? 1 : 2;
-    const isWide = this.encoding !== this.inputEncoding;
     const before = this.count;
-    for (let at = from, length; at < to; at += length) {
-      length = isOneCharacter ? to - at : bytes[at]! < 0x80 ? 1 : charLengthAt(bytes, at, to);
-      if (isWide && bytes[at] === 0) continue;
-      if (keepLast > 0) this.keep(this.count % keepLast, raw, scale * at, scale * length);
-      this.count++;
+    if (this.encoding !== this.inputEncoding) {
+      this.countWide(raw, from, to);
+    } else {
+      for (let at = from, length; at < to; at += length) {
+        length = isOneCharacter ? to - at : bytes[at]! < 0x80 ? 1 : charLengthAt(bytes, at, to);
+        this.countOne(raw, scale * at, scale * length);
+      }
     }
     this.stars(Math.max(0, this.count - keepLast) - Math.max(0, before - keepLast));
   }
@@ -78,10 +82,27 @@ export class Replacer {
     put(this.output, encoding === 'utf-16be' ? bytes.swap16() : bytes, 0, bytes.length);
   }
 
-  private keep(slot: number, raw: Buffer, start: number, length: number): void {
-    const ring = (this.ring ??= Buffer.alloc(MAX_KEEP_LAST * SLOT_BYTES));
-    for (let i = 0; i < length; i++) ring[slot * SLOT_BYTES + i] = raw[start + i]!;
-    this.lengths[slot] = length;
+  /** A part of wide text can end within a character. */
+  private countWide(raw: Buffer, from: number, to: number): void {
+    const { wideChar } = this;
+    const high = Number(this.encoding === 'utf-16le');
+    for (let at = from; at < to; at++) {
+      wideChar[this.wideLength++] = raw[at]!;
+      if (this.wideLength < (wideChar[high]! >> 2 === HIGH_SURROGATE >> 10 ? 4 : 2)) continue;
+      this.countOne(wideChar, 0, this.wideLength);
+      this.wideLength = 0;
+    }
+  }
+
+  private countOne(raw: Uint8Array, start: number, length: number): void {
+    const { keepLast } = this.replacement;
+    if (keepLast > 0) {
+      const slot = this.count % keepLast;
+      const ring = (this.ring ??= Buffer.alloc(MAX_KEEP_LAST * SLOT_BYTES));
+      for (let i = 0; i < length; i++) ring[slot * SLOT_BYTES + i] = raw[start + i]!;
+      this.lengths[slot] = length;
+    }
+    this.count++;
   }
 
   private endMask(keepLast: number): void {
@@ -92,10 +113,9 @@ export class Replacer {
     this.stars(Math.min(count, size) - kept);
     for (let i = count - kept; i < count; i++) {
       const start = (i % size) * SLOT_BYTES;
-      if (this.encoding === this.inputEncoding) put(this.output, ring!, start, start + this.lengths[i % size]!);
-      else this.write(String.fromCharCode(ring![start]!), this.encoding);
+      put(this.output, ring!, start, start + this.lengths[i % size]!);
     }
-    this.count = 0;
+    this.count = this.wideLength = 0;
   }
 
   private stars(count: number): void {

@@ -5,13 +5,13 @@
 import { free } from '../../base/buffers.js';
 import { MAX_LEAD_BYTES, type TextFormat } from '../../protocol/redaction.js';
 import { CHUNK_BYTES } from '../../protocol/render.js';
-import { isUtf16, type Encoding } from '../../protocol/signatures.js';
+import { ENCODINGS, isUtf16, type Encoding } from '../../protocol/signatures.js';
 import { charLengthAt, isContinuation, isInsideChar } from '../../regex/utf8.js';
 import { ByteWriter } from '../byte-writer.js';
 import { Json } from './json.js';
 import { NO_NAME, type Replacements } from './replacements.js';
 import { put, Replacer, type Stretch } from './replacer.js';
-import { SPAN_END, SPAN_IS_WIDE, SPAN_RULE, SPAN_TOKEN, Spans } from './spans.js';
+import { SPAN_END, SPAN_ENCODING, SPAN_RULE, SPAN_TOKEN, Spans } from './spans.js';
 import {
   byteSet,
   ESCAPE,
@@ -190,9 +190,9 @@ export class Rewriter {
     // An escape or a character that the last span took whole can hold all of this one.
     if (this.spanEnd <= this.at) return;
     this.isInSpan = true;
-    this.isWide = this.scale === 1 && cells[best + SPAN_IS_WIDE] === 1;
+    this.isWide = this.scale === 1 && cells[best + SPAN_ENCODING] !== 0;
     if (this.at === this.spanStart) this.at = Math.max(this.keptFrom, this.startOfCharacter(bytes, this.at));
-    const wide = !this.isWide ? undefined : bytes[this.spanStart] === 0 ? 'utf-16be' : 'utf-16le';
+    const wide = this.isWide ? ENCODINGS[cells[best + SPAN_ENCODING]!] : undefined;
     replacer.use(replacement, cells[best + SPAN_TOKEN]!, cells[best + SPAN_TOKEN + 1]!, wide);
     replacer.keepLast = keepLast;
     this.isRemoved = replacement.replace === 'remove';
@@ -242,7 +242,7 @@ export class Rewriter {
   /** Only a rule that takes bytes can split a character, which then goes whole wherever that matters. */
   private startOfCharacter(bytes: Buffer, at: number): number {
     if (!isContinuation(bytes[at] ?? 0)) return at;
-    if (!(this.scale > 1 || this.options.isText || this.syntax.needsWholeCharacters)) return at;
+    if (!(this.scale > 1 || this.options.isText || (this.syntax.needsWholeCharacters && !this.isWide))) return at;
     return charStartAt(bytes, at);
   }
 

@@ -1,7 +1,7 @@
 /** The spans that are still to be replaced, in order of their starts. There can be millions, so they are no objects. */
 
 /** A span's cells. The last three are copied from its row of the hit table. */
-export const [SPAN_START, SPAN_END, SPAN_RULE, SPAN_IS_WIDE, SPAN_TOKEN] = [0, 1, 2, 3, 4];
+export const [SPAN_START, SPAN_END, SPAN_RULE, SPAN_ENCODING, SPAN_TOKEN] = [0, 1, 2, 3, 4];
 const WIDTH = 6;
 
 export class Spans {
@@ -18,14 +18,14 @@ export class Spans {
     return this.first < this.end ? this.cells[this.first + SPAN_START]! : Infinity;
   }
 
-  add(start: number, end: number, rule: number, isWide: number, tokenHigh: number, tokenLow: number): void {
+  add(start: number, end: number, rule: number, encoding: number, tokenHigh: number, tokenLow: number): void {
     const at = this.end;
     const cells = (this.cells = withRoom(this.cells, (this.end += WIDTH)));
     if (at > this.first && start < cells[at - WIDTH + SPAN_START]!) this.breaks.push(at);
     cells[at + SPAN_START] = start;
     cells[at + SPAN_END] = end;
     cells[at + SPAN_RULE] = rule;
-    cells[at + SPAN_IS_WIDE] = isWide;
+    cells[at + SPAN_ENCODING] = encoding;
     cells[at + SPAN_TOKEN] = tokenHigh;
     cells[at + SPAN_TOKEN + 1] = tokenLow;
   }

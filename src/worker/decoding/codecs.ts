@@ -22,7 +22,7 @@ export interface RunCodec extends Codec {
   /** The most decoded bytes for each encoded one, if that is over 1. */
   readonly growth?: number;
   /** Returns where the bytes written to `target` end. */
-  decodeInto(source: Uint8Array, from: number, to: number, target: Uint8Array, start: number): number;
+  decodeInto(source: Uint8Array, from: number, to: number, target: Buffer, start: number): number;
 }
 
 /** That of a line, which leaves most of it as it is. */
@@ -94,15 +94,14 @@ export function utf16Codec(isBigEndian: boolean): RunCodec {
   const unitOf = (source: Buffer, at: number): number =>
     at + 2 > source.length ? 0 : isBigEndian ? source.readUInt16BE(at) : source.readUInt16LE(at);
   const isHigh = (unit: number): boolean => unit >> 10 === 0x36;
-  const decode = (source: Buffer): Buffer => {
-    const even = source.subarray(0, source.length & ~1);
-    return Buffer.from((isBigEndian ? Buffer.from(even).swap16() : even).toString('utf16le'));
+  const textOf = (source: Uint8Array, from: number, to: number): string => {
+    const even = Buffer.from(source.buffer, source.byteOffset + from, (to - from) & ~1);
+    return (isBigEndian ? Buffer.from(even).swap16() : even).toString('utf16le');
   };
   return {
     growth: 1.5,
-    decode,
-    decodeInto: (source, from, to, target, start) =>
-      start + decode(Buffer.from(source.buffer, source.byteOffset + from, to - from)).copy(target, start),
+    decode: (source) => Buffer.from(textOf(source, 0, source.length)),
+    decodeInto: (source, from, to, target, start) => start + target.write(textOf(source, from, to), start),
     wholeLength(source) {
       const even = source.length & ~1;
       return even > 0 && isHigh(unitOf(source, even - 2)) ? even - 2 : even;

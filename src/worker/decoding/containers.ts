@@ -21,7 +21,9 @@ export interface Budget {
 /** What is shorter and cannot be opened is a constant in some program, or a hash, and hides nothing. */
 export const MIN_HIDING_BYTES = 48;
 const MARKS = CONTAINER_MARKS.map(([kind, hex]) => ({ kind, mark: Buffer.from(hex, 'hex') }));
-const STARTS_MARK = new Uint8Array(256).map((_, byte) => Number(MARKS.some(({ mark }) => mark[0] === byte)));
+/** By a mark's first two bytes, since many words begin with its first. */
+const STARTS_MARK = new Uint8Array(1 << 16);
+for (const { mark } of MARKS) STARTS_MARK[mark.readUInt16BE()] = 1;
 const ZIP_MEMBER = Buffer.from('PK\x03\x04', 'latin1');
 const GZIP_MEMBER = MARKS[0]!.mark;
 /** Opening a member costs about as much as unpacking so many bytes. */
@@ -61,7 +63,7 @@ function joinedParagraphs(xml: Buffer): Buffer {
 }
 
 export function containerAt(bytes: Uint8Array, start: number, end: number): ContainerKind | undefined {
-  if (!STARTS_MARK[bytes[start]!]) return undefined;
+  if (!STARTS_MARK[(bytes[start]! << 8) | bytes[start + 1]!]) return undefined;
   const found = MARKS.find(
     ({ mark }) => start + mark.length <= end && mark.every((byte, i) => bytes[start + i] === byte),
   );

@@ -5,7 +5,7 @@
 import { KiB, MiB } from '../../base/limits.js';
 import { EDGE_BYTES } from '../../formats/tail.js';
 import type { Container } from '../../protocol/decodings.js';
-import { DROPPED } from '../../protocol/hit-table.js';
+import { DROPPED, REPORTED } from '../../protocol/hit-table.js';
 import type { Span } from '../../protocol/hit.js';
 import { hasLayers, KEPT_HEAD_BYTES, type MatchOptions, type RunSkip } from '../../protocol/piece.js';
 import { Haystack, LINE_FEED } from '../../regex/haystack.js';
@@ -18,19 +18,20 @@ import type { TextStart } from '../context/surroundings.js';
 import type { HitWriter } from '../describe.js';
 import { HitFilter } from '../filters/hit-filter.js';
 import type { HostSearcher } from '../host-search.js';
-import { isLaterCell } from './cells.js';
-import { utf16Codec } from './codecs.js';
+import { CELL_BYTES, cellAt, OVERLAP } from './cells.js';
+import { utf16Codec, WIDE } from './codecs.js';
 import { containerAt, isOnlySchema, MEMBER_COST, membersOf, membersOfTar, otherFormatOf } from './containers.js';
 import { DecodedText } from './decoded-text.js';
 import { MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, RETURN, TEXT_ESCAPES } from './escapes.js';
 import { GivingWay } from './giving-way.js';
 import { inItsPlace, MAX_IN_PLACE_BYTES } from './in-place.js';
-import { keepsSpans, keepsText, PASSES, showsTables, type Pass } from './passes.js';
+import { FOREIGN_PASSES, keepsSpans, keepsText, PASSES, showsTables, type Pass } from './passes.js';
 import { EVERYWHERE, signedPlaces, withKeyedSigns, type Anchored, type Places } from './places.js';
-import { hitOf, Rivals, type LayerHit } from './rivals.js';
+import { hitOf, Rivals, Spans, type LayerHit } from './rivals.js';
 import { hasSign, promisingAmong, type Promising } from './run-screen.js';
 import { isEscapeAt, MIN_BINARY_DIGITS, type EncodedRun } from './runs.js';
 import { gatherClues, stringsAround } from './tables.js';
+import { byteOrderOf, hasForeignChar, isLaterCell } from './wide.js';
 
 /** As in gitleaks. Each level can double the work, since a text may have escapes of several kinds. */
 const MAX_DEPTH = 5;
@@ -71,6 +72,8 @@ export class LayerSearch {
   private readonly passesInDigits: readonly Pass[];
   /** Unpacking a rule parses its filters, which is too slow for each hit. */
   private rules: Map<number, Rule> | undefined;
+  /** By text and cell: where the wide secrets are that have characters beyond ASCII. */
+  private foreignSecrets: WeakMap<HitFilter, Map<number, Spans<Span>>> | undefined;
 
   constructor(
     private readonly host: HostSearcher,
@@ -202,6 +205,7 @@ export class LayerSearch {
       isEscaped: keepsText(pass) ? isEscaped : undefined,
       owns,
     };
+    const wide = pass.codec === WIDE ? byteOrderOf(outer.hitFilter.haystack, run) : pass.encoding;
     let rivals: Rivals | undefined;
     const take: Take = (inner) => {
       // A cell depends on the escapes of its whole table.
@@ -219,8 +223,11 @@ export class LayerSearch {
       const replaced = isDigits
         ? { start: run.start + Math.min(0, part.start), end: run.end + Math.max(0, part.end - length) }
         : inOuter(part);
-      const found = { ...inner, start, end, secret, replaced, isExact, ownedAt, layers: [pass.layer, ...inner.layers] };
+      const layers = [pass.layer, ...inner.layers];
+      const found = { ...inner, start, end, secret, replaced, wide, isExact, ownedAt, layers };
       if (isCell && isExact && outer.hitFilter.hasInnerCell(inner.rule, start)) return;
+      if (pass.encoding && hasForeignChar(run, inner)) return takeOuter(found);
+      if (pass.isOnlyForeign || (pass.codec === WIDE && this.isPartOfForeign(outer, replaced))) return;
       if (isDigits || !(rivals ??= this.rivalsOf(outer, pass, run)).has(found)) takeOuter(found);
     };
 
@@ -410,6 +417,24 @@ export class LayerSearch {
     );
     if (others.length > 0) this.search(outer, run.start, run.end, (found) => hits.push(found), others);
     return new Rivals(hits, this.host.matchers.set, pass, haystack);
+  }
+
+  /** A character beyond ASCII ends a run of wide ASCII, so a secret there may be only a part of the real one. */
+  private isPartOfForeign(outer: Frame, secret: Span): boolean {
+    const { hitFilter } = outer;
+    const { begin, readableEnd } = hitFilter.haystack;
+    const texts = (this.foreignSecrets ??= new WeakMap());
+    const cells = texts.get(hitFilter) ?? texts.set(hitFilter, new Map()).get(hitFilter)!;
+    for (let cell = cellAt(Math.max(begin, secret.start - OVERLAP)); cell < secret.end; cell += CELL_BYTES) {
+      if (!cells.has(cell)) {
+        const spans: Span[] = [];
+        const add: Take = ({ match, replaced }) => match.verdict & REPORTED && spans.push(replaced);
+        this.search(outer, cell, Math.min(readableEnd, cell + CELL_BYTES), add, FOREIGN_PASSES);
+        cells.set(cell, new Spans(spans));
+      }
+      if (cells.get(cell)!.someOverlapping(secret, () => true)) return true;
+    }
+    return false;
   }
 
   private isFor(spelling: SpellingName, index: number): boolean {

@@ -1,15 +1,17 @@
 /** The passes over a text that undo its layers. A secret that several of them find belongs to the first. */
 import type { Layer } from '../../protocol/decodings.js';
+import type { Encoding } from '../../protocol/signatures.js';
 import type { Haystack } from '../../regex/haystack.js';
 import { STRETCH_BYTES, type DigitLayer } from '../../rules/encodings.js';
 import { SPELLINGS, type SpellingName } from '../../rules/spellings.js';
 import type { Signed } from '../../rules/tables/run-signs.js';
-import { escapedLines, spelledLines, utf16Runs, wideRuns } from './cells.js';
+import { escapedLines, spelledLines } from './cells.js';
 import { DIGIT_CODECS, utf16Codec, WIDE, type LineCodec, type RunCodec } from './codecs.js';
 import { PERCENT_ESCAPES, QUOTED_PRINTABLE, TEXT_ESCAPES, type EscapeCodec } from './escapes.js';
 import type { NextPlace } from './places.js';
 import { DEFAULT_PORTS, FULL_WIDTH, MAPPED_ADDRESSES } from './respelling.js';
 import { digitRuns, percentRuns, type EncodedRun } from './runs.js';
+import { utf16Runs, wideRuns } from './wide.js';
 
 /**
  * `digits` hide all of their text. A hit in them, or in a `word`, spans the run. A hit in a `line` or in `wide` text has
@@ -24,6 +26,10 @@ export type Pass = Kind & {
   readonly signed: Signed;
   /** Set if it undoes one. That uncovers no other run, so its text is not searched for any. */
   readonly spelling?: SpellingName;
+  /** Set if it reads wide text beyond ASCII. */
+  readonly encoding?: Encoding;
+  /** It gives only the hits that have such a character. */
+  readonly isOnlyForeign?: boolean;
   /** In order. `isSigned` says that only runs with a sign count. */
   runsIn(text: Haystack, from: number, to: number, next: NextPlace, isSigned: boolean): Iterable<EncodedRun>;
 };
@@ -51,6 +57,7 @@ const utf16Pass = (isBigEndian: boolean): Pass => ({
   signed: 'wide',
   codec: utf16Codec(isBigEndian),
   kind: 'wide',
+  encoding: isBigEndian ? 'utf-16be' : 'utf-16le',
   runsIn: (text, from, to, next, isSigned) => utf16Runs(text, from, to, next, minWideChars(isSigned), isBigEndian),
 });
 const linePass = (signed: Signed, codec: EscapeCodec): Pass => ({
@@ -84,6 +91,12 @@ export const PASSES: readonly Pass[] = [
   spellingPass('address', 'mapped', MAPPED_ADDRESSES),
   spellingPass('fullwidth', 'fullwidth', FULL_WIDTH),
 ];
+
+/** They find the hits of which a pass for wide ASCII sees only a part. */
+export const FOREIGN_PASSES = PASSES.filter(({ encoding }) => encoding).map((pass): Pass => ({
+  ...pass,
+  isOnlyForeign: true,
+}));
 
 export const keepsText = ({ kind }: Pass): boolean => kind === 'word' || kind === 'line';
 export const keepsSpans = ({ kind }: Pass): boolean => kind === 'line' || kind === 'wide';

@@ -3,6 +3,7 @@ import { firstWhere } from '../../base/search.js';
 import type { Container, Layer } from '../../protocol/decodings.js';
 import { REPORTED, SUPPRESSED } from '../../protocol/hit-table.js';
 import type { Span } from '../../protocol/hit.js';
+import type { Encoding } from '../../protocol/signatures.js';
 import type { Haystack } from '../../regex/haystack.js';
 import { stringAt } from '../../rules/packed-strings.js';
 import { scopeOf, type RuleSet } from '../../rules/rule-set.js';
@@ -19,6 +20,8 @@ export interface LayerHit extends Span {
   readonly secret: Span | undefined;
   /** What a redaction replaces: the secret, or all of the digits that hide it. */
   readonly replaced: Span;
+  /** Set if the first step reads wide text. */
+  readonly wide?: Encoding | undefined;
   /** The span is that of the match, and not of a run. */
   readonly isExact: boolean;
   /** The offset that decides whose hit it is, if that is not its start. */
@@ -45,15 +48,15 @@ function secretOf({ match, haystack }: LayerHit): string {
 }
 
 /** Hits by where they are, for finding those that overlap a span. */
-class Spans {
+export class Spans<T extends Span = LayerHit> {
   private readonly furthest: number[] = [];
 
-  constructor(private readonly hits: LayerHit[]) {
+  constructor(private readonly hits: T[]) {
     for (const { end } of hits.sort((a, b) => a.start - b.start))
       this.furthest.push(Math.max(end, this.furthest.at(-1) ?? 0));
   }
 
-  someOverlapping({ start, end }: Span, test: (hit: LayerHit) => boolean): boolean {
+  someOverlapping({ start, end }: Span, test: (hit: T) => boolean): boolean {
     const { hits } = this;
     for (let i = firstWhere(this.furthest, (reach) => reach > start); i < hits.length && hits[i]!.start < end; i++) {
       if (hits[i]!.end > start && test(hits[i]!)) return true;

@@ -164,7 +164,7 @@ function candidatesIn(
   count: number,
   room: number,
   host: HostSearcher,
-  write: (index: number, buffer: Uint8Array, from: number) => number,
+  write: (index: number, buffer: Buffer, from: number) => number,
 ): Candidates {
   if (count === 0) return NO_CANDIDATES;
   const { segmentBytes } = host;
@@ -176,7 +176,7 @@ function candidatesIn(
   return { buffer, starts, pairs: sortCandidates(pairs) };
 }
 
-function decodeRun({ start, end }: Span, codec: RunCodec, text: Haystack, target: Uint8Array, from: number): number {
+function decodeRun({ start, end }: Span, codec: RunCodec, text: Haystack, target: Buffer, from: number): number {
   const { bytes, origin } = text.cover(start);
   // A view for each of so many runs would cost more than decoding them.
   return end <= text.to

@@ -15,12 +15,14 @@ import {
   SUPPRESSED,
   WITNESS,
 } from '../protocol/hit-table.js';
+import type { Span } from '../protocol/hit.js';
 import { REACH } from '../protocol/piece.js';
 import type { Horizon, Rescan } from '../protocol/render.js';
 import { scopeOf, type RuleSet } from '../rules/rule-set.js';
 import { SEVERITIES, type Requirement } from '../rules/rule.js';
 import { secretTextOf, type ComparedHit } from './compared-hit.js';
 import { Evidence, extentOf } from './evidence.js';
+import { isPrivateKey, loggedLinesOf } from './redact/logged-key.js';
 
 interface Comparison {
   /** The list, if any, in which a hit is kept as evidence about others. */
@@ -193,11 +195,14 @@ function specificInItsPlace(set: RuleSet): Comparison {
       const { rule, flags, info } = hit;
       if (!(flags & HAS_SECRET_TEXT && info.isGeneric)) return true;
       if (horizon.start < hit.end) return undefined;
-      const covers = (other: ComparedHit): boolean => startOf(other) <= startOf(hit) && endOf(hit) <= endOf(other);
-      const overlaps = (other: ComparedHit): boolean => startOf(other) < endOf(hit) && startOf(hit) < endOf(other);
+      const covers = ({ start, end }: Span): boolean => start <= startOf(hit) && endOf(hit) <= end;
+      const overlaps = ({ start, end }: Span): boolean => start < endOf(hit) && startOf(hit) < end;
+      // What lies between the lines of a logged key stays, unless it is a hit itself.
+      const replacedBy = (other: ComparedHit): Span[] =>
+        (!isPrivateKey(hit) && loggedLinesOf(other)) || [{ start: startOf(other), end: endOf(other) }];
       const meets = info.rank < CRITICAL ? overlaps : covers;
       const wins = (other: ComparedHit): boolean =>
-        (info.rank < Infinity ? outranks(other, hit) : !other.info.isGeneric) && meets(other);
+        (info.rank < Infinity ? outranks(other, hit) : !other.info.isGeneric) && replacedBy(other).some(meets);
       return !mayOverlap(hit, evidence(scopeOf(set, rule))).some(wins);
     },
   };

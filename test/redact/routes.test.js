@@ -141,7 +141,7 @@ await t.test('every line of a key goes, though a scan reports one hit', async (t
     [`${begin}\nM{b63}\n{b64}\n{b64}\ndone\n`, '[private-key]\ndone\n'],
     [`${begin}\r\nM{b63}\r\n{b64}\r\nq7{b9}\r\nIt ends`, '[private-key]\r\nIt ends'],
     [`["${begin}\\nM{b63}\\n{b64}\\nq7{b9}","nextItem"]`, '["[private-key]","nextItem"]'],
-    [`${begin}\nweb | M{b63}\nweb | {b64}\nweb | {b30}\nok`, `${begin}\nweb | [generic-private-key-lines]\nok`],
+    [`${begin}\nweb | M{b63}\nweb | {b64}\nweb | {b30}\nok`, `${begin}\nweb | [generic-scattered-private-key]\nok`],
     [
       'Private-Lines: 3\nA{b63}\n{b64}\n{b10}==\nPrivate-MAC:',
       'Private-Lines: 3\n[generic-private-key-lines]\nPrivate-MAC:',
@@ -170,6 +170,64 @@ await t.test('a key goes whole although other lines are logged between its own',
       );
     }
   }
+});
+
+await t.test('an encrypted key goes amid other lines, also in JSON within JSON', async (t) => {
+  const random = seededRandom(6);
+  const data = ['7{b63}', 'lA{b62}', '9{b63}', 'Q{b23}'].map((template) => fill(template, random));
+  const head = ['-----BEGIN RSA PRIVATE KEY-----', 'ok', 'Proc-Type: 4,ENCRYPTED', 'DEK-Info: AES-128-CBC,0F', ''];
+  const lines = [...head, 'ok', data[0], 'ok', ...data.slice(1)];
+  for (const wrap of [String, (msg) => JSON.stringify({ log: JSON.stringify({ msg }), id: '0f'.repeat(32) })]) {
+    const redacted = String(await redact(server, 'secrets', lines.map((line) => `${wrap(line)}\n`).join('')));
+    t.same(
+      data.filter((line) => redacted.includes(line.slice(-8))),
+      [],
+    );
+  }
+});
+
+await t.test('of the JSON records that a key was logged in, only its lines go', async (t) => {
+  const random = seededRandom(5);
+  const [begin, end] = ['BEGIN', 'END'].map((word) => `-----${word} PRIVATE KEY-----`);
+  const [first, second, third] = ['MI{b62}', 'A{b30}+/{b31}', 'B{b63}'].map((template) => fill(template, random));
+  const record = (msg, i) => ({ time: `10:00:0${i}`, level: 'info', msg, id: `${i}f`.repeat(20), n: i });
+  const wraps = [
+    (line, i) => JSON.stringify(record(line, i)),
+    (line, i) => `web | ${JSON.stringify({ log: `${line}\n`, stream: 'stdout', i })}\r`,
+    (line, i) => JSON.stringify({ at: 'Köln', args: [line], i }).replaceAll('/', '\\/'),
+  ];
+  const [key, scattered, other] = ['[private-key]', '[generic-scattered-private-key]', 'order 17 shipped'];
+  const logs = [
+    [[begin, first, third, 'abcd', end], Array(5).fill(key)],
+    [
+      [begin, first, other, second, 'password=Kq7mP2vLx ok', 'Zw==', other, end],
+      [begin, scattered, other, scattered, 'password=[generic-password] ok', scattered, other, scattered],
+    ],
+    [
+      [begin, first, other, third, other],
+      [begin, scattered, other, scattered, other],
+    ],
+    // Here the last line of data is like any other message.
+    [[begin, first, third, 'abcd', end].map((line) => `got ${line}`), [`got ${key}`, ...Array(4).fill(key)]],
+  ];
+  const logOf = (lines, wrap) => lines.map((line, i) => `${wrap(line, i)}\n`).join('');
+  const cases = wraps.flatMap((wrap) => logs.map((pair) => ['secrets', ...pair.map((lines) => logOf(lines, wrap))]));
+  const masked = logs[0][0].map((line) => '*'.repeat(line.length)).with(-1, '----'.padStart(end.length, '*'));
+  const [, input, output] = cases[0];
+  const copied = (line, i) => JSON.stringify({ raw: line, i, msg: line });
+  await check(t, [
+    ...cases,
+    ['secrets?replace=mask&keepLast=4', input, logOf(masked, wraps[0])],
+    ...['', '\ufeff'].map((mark) => ['secrets', ...[input, output].map((text) => Buffer.from(mark + text, 'utf16le'))]),
+  ]);
+  const numbered = (line, i) => `  "line${i}": "${line}",`;
+  const outside = (line, i) => `{"i":${i}} ${line}`;
+  for (const wrap of [copied, numbered, outside])
+    t.notMatch(String(await redact(server, 'secrets', logOf(logs[0][0], wrap))), /abcd|[\w+/]{20}/);
+  const usual = server.service.tuning;
+  t.teardown(() => (server.service.tuning = usual));
+  server.service.tuning = { ...usual, batchBytes: 61, marginBytes: 0 };
+  await check(t, cases);
 });
 
 await t.test("a mention of a key's first line takes no long path with it", async (t) => {

@@ -233,8 +233,8 @@ export const SECRET_EXAMPLES = {
   'wallet-private-key': [`xprv{=${'9s21ZrQH4kTmWb7Ne3YcJd8FgVu5xPqA6'.repeat(4).slice(0, 107)}|9s21}`],
   'nostr-secret-key': [`nsec1{=${'qpzry9x8gf2tvdw0s3jn54khce6mua7l'.repeat(2).slice(0, 58)}|qpzry}`],
 
-  'generic-private-key-lines': ['-----BEGIN RSA PRIVATE KEY-----\nweb-1 | «{b64|0}»'],
-  'generic-scattered-private-key': ['-----BEGIN PRIVATE KEY-----\nweb | ok: 1\nweb | «MC{b62|9}\nweb | ok: 2\nweb | -----END PRIVATE KEY-----»'],
+  'generic-private-key-lines': ['-----BEGIN DSA PRIVATE KEY BLOCK-----\n«{b64|0}»'],
+  'generic-scattered-private-key': ['-----BEGIN RSA PRIVATE KEY-----\nweb-1 | «{b64|0}»', '-----BEGIN PRIVATE KEY-----\nweb | ok: 1\nweb | «MC{b62|9}\nweb | ok: 2\nweb | -----END PRIVATE KEY-----»'],
   'private-key-block': [pem('ENCRYPTED PRIVATE KEY BLOCK', '\n')],
   'private-key': [
     ...['', 'RSA ', 'EC ', 'DSA ', 'OPENSSH ', 'ENCRYPTED '].map((kind) => pem(`${kind}PRIVATE KEY`, '\n')),

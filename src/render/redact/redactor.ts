@@ -11,6 +11,7 @@ import {
   TOKEN,
   type HitTable,
 } from '../../protocol/hit-table.js';
+import type { Span } from '../../protocol/hit.js';
 import type { Distance } from '../../protocol/piece.js';
 import { formatOfName, type RedactPlan } from '../../protocol/redaction.js';
 import { comparesHits, type InputItem, type RenderPlan, type RowsItem } from '../../protocol/render.js';
@@ -22,6 +23,7 @@ import { comparedHitAt, type ComparedHit } from '../compared-hit.js';
 import { Comparisons } from '../comparing.js';
 import { Ignored } from '../fingerprints.js';
 import { RuleCounts } from '../rule-counts.js';
+import { loggedLinesOf } from './logged-key.js';
 import { Replacements } from './replacements.js';
 import { Rewriter } from './rewriter.js';
 
@@ -69,7 +71,8 @@ export class Redactor {
         else if (cellOf(table, row, FLAGS)) hits.push(comparedHitAt(set, table, row, base));
       }
     }
-    for (const hit of comparisons?.pass(hits, horizon) ?? []) this.addRow(hit.table, hit.row, hit.base);
+    for (const hit of comparisons?.pass(hits, horizon) ?? [])
+      this.addRow(hit.table, hit.row, hit.base, loggedLinesOf(hit));
   }
 
   /** Gives what can be written, once this item has been added. */
@@ -80,7 +83,8 @@ export class Redactor {
     return this.rewriter!.write(read, Math.min(settledTo, end), settledTo === Infinity);
   }
 
-  private addRow(table: HitTable, row: number, base: Distance): void {
+  /** With `parts`, the rest of the hit stays. */
+  private addRow(table: HitTable, row: number, base: Distance, parts?: readonly Span[]): void {
     const flags = cellOf(table, row, FLAGS);
     if (!(flags & REPORTED)) return;
     if (this.ignored?.has(table, row, base)) {
@@ -96,13 +100,8 @@ export class Redactor {
     if (start < writtenTo) throw new Error(`A hit at ${start} came after the output had reached ${writtenTo}`);
     const high = cellOf(table, row, TOKEN);
     const low = cellOf(table, row, TOKEN + 1);
-    spans.add(
-      Math.floor(start / scale),
-      Math.ceil(end / scale),
-      rule,
-      cellOf(table, row, REPLACED_ENCODING),
-      high,
-      low,
-    );
+    const encoding = cellOf(table, row, REPLACED_ENCODING);
+    for (const part of parts ?? [{ start, end }])
+      spans.add(Math.floor(part.start / scale), Math.ceil(part.end / scale), rule, encoding, high, low, part.end < end);
   }
 }

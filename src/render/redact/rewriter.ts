@@ -11,7 +11,7 @@ import { ByteWriter } from '../byte-writer.js';
 import { Json } from './json.js';
 import { NO_NAME, type Replacements } from './replacements.js';
 import { put, Replacer, type Stretch } from './replacer.js';
-import { SPAN_END, SPAN_ENCODING, SPAN_RULE, SPAN_TOKEN, Spans } from './spans.js';
+import { SPAN_END, SPAN_ENCODING, SPAN_GOES_ON, SPAN_RULE, SPAN_TOKEN, Spans } from './spans.js';
 import {
   byteSet,
   ESCAPE,
@@ -174,7 +174,7 @@ export class Rewriter {
     const { cells, nextStart: start } = spans;
     let best = spans.shift();
     let replacement = replacements.of(cells[best + SPAN_RULE]!);
-    let { keepLast } = replacement;
+    let keepLast = this.keepLastOf(best);
     while (spans.nextStart === start) {
       const other = spans.shift();
       const rival = replacements.of(cells[other + SPAN_RULE]!);
@@ -182,7 +182,7 @@ export class Rewriter {
         cells[other + SPAN_END]! - cells[best + SPAN_END]! ||
         Number(replacement.isGeneric) - Number(rival.isGeneric) ||
         cells[best + SPAN_RULE]! - cells[other + SPAN_RULE]!;
-      keepLast = Math.min(keepLast, rival.keepLast);
+      keepLast = Math.min(keepLast, this.keepLastOf(other));
       if (lead > 0) [best, replacement] = [other, rival];
     }
     this.spanStart = start - origin;
@@ -199,6 +199,12 @@ export class Rewriter {
     this.closing = replacement.replace === 'mask' ? STAR : CLOSE_BRACKET;
   }
 
+  /** A mask keeps only the end of a whole secret. */
+  private keepLastOf(span: number): number {
+    const { cells } = this.spans;
+    return cells[span + SPAN_GOES_ON] ? 0 : this.replacements.of(cells[span + SPAN_RULE]!).keepLast;
+  }
+
   /** Takes the next bytes of the span in hand. */
   private replace(stretch: Stretch, limit: number): void {
     const { spans, replacer, syntax, origin, at } = this;
@@ -206,7 +212,7 @@ export class Rewriter {
     while (spans.nextStart - origin < this.spanEnd) {
       const other = spans.shift();
       this.spanEnd = Math.max(this.spanEnd, spans.cells[other + SPAN_END]! - origin);
-      replacer.keepLast = Math.min(replacer.keepLast, this.replacements.of(spans.cells[other + SPAN_RULE]!).keepLast);
+      replacer.keepLast = Math.min(replacer.keepLast, this.keepLastOf(other));
     }
     const isRead = this.scalarEnd < 0 && !this.isWide;
     let end = Math.min(limit, this.scalarEnd < 0 ? this.spanEnd : Math.min(this.spanEnd, this.scalarEnd)) | 0;

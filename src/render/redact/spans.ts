@@ -1,8 +1,10 @@
 /** The spans that are still to be replaced, in order of their starts. There can be millions, so they are no objects. */
 
-/** A span's cells. The last three are copied from its row of the hit table. */
+/** A span's cells. The encoding and the token's two are copied from its row of the hit table. */
 export const [SPAN_START, SPAN_END, SPAN_RULE, SPAN_ENCODING, SPAN_TOKEN] = [0, 1, 2, 3, 4];
-const WIDTH = 6;
+/** Set if its secret goes on in a later span. */
+export const SPAN_GOES_ON = 6;
+const WIDTH = 7;
 
 export class Spans {
   /** The first span's cells begin at `first`. */
@@ -18,7 +20,15 @@ export class Spans {
     return this.first < this.end ? this.cells[this.first + SPAN_START]! : Infinity;
   }
 
-  add(start: number, end: number, rule: number, encoding: number, tokenHigh: number, tokenLow: number): void {
+  add(
+    start: number,
+    end: number,
+    rule: number,
+    encoding: number,
+    tokenHigh: number,
+    tokenLow: number,
+    goesOn = false,
+  ): void {
     const at = this.end;
     const cells = (this.cells = withRoom(this.cells, (this.end += WIDTH)));
     if (at > this.first && start < cells[at - WIDTH + SPAN_START]!) this.breaks.push(at);
@@ -28,6 +38,7 @@ export class Spans {
     cells[at + SPAN_ENCODING] = encoding;
     cells[at + SPAN_TOKEN] = tokenHigh;
     cells[at + SPAN_TOKEN + 1] = tokenLow;
+    cells[at + SPAN_GOES_ON] = Number(goesOn);
   }
 
   /** Returns where its cells are, which hold until the next `add` or `compact`. */

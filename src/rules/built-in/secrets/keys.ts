@@ -41,10 +41,7 @@ const ANY_LABEL = '(?:[A-Z0-9]+ ){0,2}(?:PRIVATE KEY(?: BLOCK)?|SECRET KEY BLOCK
  * way to them, and in a redaction it adds the other lines.
  */
 const KEY_LINES = anyOf(
-  `----[- ]BEGIN ${ANY_LABEL}${anyOf(
-    `${BREAK}(?:${HEADER}${BREAK})*${allLines(`${BASE64}${DIGIT}{59}${DATUM}*`)}`,
-    re`${LOGGED_HEADERS}(?:-{0,3}[^\n-])*?-{0,3}(${DIGIT}{64,}(?:${LINE}${TEXT}${DIGIT}{63}${BASE64}+)*(?:${LINE}${TEXT}${BASE64}{20,})?=*)`,
-  )}`,
+  `----[- ]BEGIN ${ANY_LABEL}${BREAK}(?:${HEADER}${BREAK})*${allLines(`${BASE64}${DIGIT}{59}${DATUM}*`)}`,
   re`Private-Lines: \d+${BREAK}${allLines(`${BASE64}${DIGIT}{39}${DATUM}*`)}`,
   `-----BEGIN OpenVPN Static key V1-----${BREAK}${allLines('[0-9a-f]{32}')}`,
 );
@@ -57,21 +54,40 @@ const KEY_DIGITS = 47;
 /** How DER, OpenSSH's format and PGP's begin. A long path does not. */
 const FIRST_DATA = `(?:M[C-I]|b3Blb|l[A-Z]|x[Q-Za-f])${DIGIT}{58,}${BASE64}`;
 
+/** With no `END` after it, a shorter last line is not told from other words. */
+const MIN_LAST_DIGITS = 20;
+
+const NO_CAPITAL = re`[a-z0-9+/\\]`;
+
+/** A word of at least so many digits, with a capital near its start. */
+function withCapital(length: number): string {
+  const from = (index: number): string => `${NO_CAPITAL}{${index}}[A-Z]${DIGIT}{${Math.max(0, length - 2 - index)}}`;
+  return `${anyOf(...Array.from({ length: MIN_LAST_DIGITS - 1 }, (_, index) => from(index)))}${DIGIT}*${BASE64}`;
+}
+
 /** After the first line of data, each word is either data or not, and none can be split, so that the automaton stays small. */
-function amidOtherLines(): string {
-  const toCapital = re`[a-z0-9+/\\]*`;
-  const shortWord = `${toCapital}(?:[A-Z]${DIGIT}{0,${KEY_DIGITS - 1}})?`;
-  const data = `${toCapital}[A-Z]${DIGIT}{${KEY_DIGITS - 1},}${BASE64}`;
+function loggedLines(): string {
+  const shortWord = `${NO_CAPITAL}*(?:[A-Z]${DIGIT}{0,${KEY_DIGITS - 1}})?`;
+  const data = `${NO_CAPITAL}*[A-Z]${DIGIT}{${KEY_DIGITS - 1},}${BASE64}`;
   // Any dashes but those of armour.
   const mark = anyOf(re`[^A-Za-z0-9+/\\\n\x00-]`, '-{1,3}[BE ]', re`-+[^\n BE-]`, re`-{4,} [^\nBE-]`);
   const lineEnd = re`(?:-+ ?)?\n`;
+  // The backslashes before a quote end a word.
   const gap = (word: string): string =>
-    `(?:${mark}${word})*?(?:${lineEnd}${word}(?:${mark}${word})*?){0,${MAX_OTHER_LINES + 1}}?`;
+    re`\\*(?:${mark}${word})*?(?:${lineEnd}${word}(?:${mark}${word})*?){0,${MAX_OTHER_LINES + 1}}?`;
   const toWord = (word: string): string => gap(word) + anyOf(mark, lineEnd);
+  const anyWord = `${DIGIT}*`;
   // The last line of data may be too short to tell, so there are two gaps before the end.
   const end = `${gap(shortWord).repeat(2)}-+ ?END ${ANY_LABEL}`;
-  const lines = `${FIRST_DATA}(?:${toWord(shortWord)}${data})*(?:${end}|=*)`;
-  return re`----[- ]BEGIN ${ANY_LABEL}(?:\\+[nr])*${toWord(`${DIGIT}*`)}(${lines})`;
+  const cutOff = re`(?:\\*(?:${mark}${anyWord})*${lineEnd}(?:${anyWord}${mark})*${withCapital(MIN_LAST_DIGITS)})?=*`;
+  const lines = (first: string): string => `(${first}(?:${toWord(shortWord)}${data})*${anyOf(end, cutOff)})`;
+  // Data that begins otherwise, as that of an encrypted key does, must come at once or after its header.
+  const toAnyData = anyOf(
+    `${toWord(shortWord)}DEK-Info:${toWord(shortWord)}`,
+    LOGGED_HEADERS + `(?:${anyWord}${mark})*?`,
+  );
+  const rest = anyOf(toAnyData + lines(withCapital(64)), toWord(anyWord) + lines(FIRST_DATA));
+  return re`----[- ]BEGIN ${ANY_LABEL}(?:\\+[nr])*${rest}`;
 }
 
 /** As in Kubernetes files. The last digit is left off, since it depends on what follows. */
@@ -99,7 +115,7 @@ export const KEY_RULES = [
   ]),
   ...fallbacks([
     ['generic-private-key-lines', 'Lines of a private key, also of one that is cut off', 'critical', KEY_LINES],
-    ['generic-scattered-private-key', 'Lines of a private key amid other lines of a log', 'critical', amidOtherLines()],
+    ['generic-scattered-private-key', 'Lines of a private key in a log, also amid others or cut off', 'critical', loggedLines()],
   ]),
   ...tagged('token', [
     ['jwt', 'Signed JSON Web Token', 'medium',

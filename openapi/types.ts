@@ -514,6 +514,8 @@ export interface components {
              */
             offset: number;
             message: string;
+            /** @description The flag of the limit that the rule passes, if that is its fault. */
+            limit?: string;
         };
         /**
          * @example {

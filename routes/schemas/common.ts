@@ -67,6 +67,9 @@ export const RuleError = component('RuleError', {
     ruleId: Type.String(),
     offset: int64({ description: 'In UTF-8 bytes from the start of the pattern.' }),
     message: Type.String(),
+    limit: Type.Optional(
+      Type.String({ description: 'The flag of the limit that the rule passes, if that is its fault.' }),
+    ),
   },
   example: { ruleId: 'r2', offset: 1, message: 'invalid repeat `{2,1}`: its minimum is above its maximum' },
 });

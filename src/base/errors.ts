@@ -45,6 +45,8 @@ export interface RuleError {
   /** In UTF-8 bytes from the start of the pattern. */
   offset: number;
   message: string;
+  /** The flag of the limit that the rule passes, if that is its fault. */
+  limit?: string;
 }
 
 /** RFC 9457 problem details. */

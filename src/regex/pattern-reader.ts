@@ -8,6 +8,8 @@ export class PatternError extends Error {
     message: string,
     /** In UTF-8 bytes from the start of the pattern. */
     readonly offset: number,
+    /** The flag of the limit that the pattern passes. */
+    readonly limit?: string,
   ) {
     super(message);
   }

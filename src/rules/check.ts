@@ -1,5 +1,5 @@
 /** Checks one rule or allowlist. A fault is a `PatternError`, whose offset is in the pattern that it names. */
-import { describeLimit, type Limits } from '../base/limits.js';
+import { describeLimit, flagOf, type Limits } from '../base/limits.js';
 import { countGroups, parse } from '../regex/parse.js';
 import { PatternError } from '../regex/pattern-reader.js';
 import { anyPattern, needsAllTests } from './allowance.js';
@@ -95,7 +95,8 @@ function checkText(pattern: string, limits: Limits): void {
     throw new PatternError('unpaired surrogate', Buffer.byteLength(pattern.slice(0, pattern.search(/\p{Cs}/u))));
   }
   if (Buffer.byteLength(pattern) > limits.maxPattern) {
-    throw new PatternError(`pattern too long: it passes ${describeLimit(limits, 'maxPattern')}`, limits.maxPattern);
+    const message = `pattern too long: it passes ${describeLimit(limits, 'maxPattern')}`;
+    throw new PatternError(message, limits.maxPattern, flagOf('maxPattern'));
   }
 }
 
@@ -104,7 +105,8 @@ function checkRegex(field: string, pattern: string, limits: Limits, read: (text:
     checkText(pattern, limits);
     read(pattern);
   } catch (error) {
-    throw error instanceof PatternError ? new PatternError(`in \`${field}\`: ${error.message}`, error.offset) : error;
+    if (!(error instanceof PatternError)) throw error;
+    throw new PatternError(`in \`${field}\`: ${error.message}`, error.offset, error.limit);
   }
 }
 

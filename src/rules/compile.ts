@@ -1,6 +1,6 @@
 /** Checks rules and compiles them into a `RuleSet`. It can take seconds, so the service runs it in a thread. */
 import { ServiceError, type RuleError } from '../base/errors.js';
-import { DEFAULT_LIMITS, flagOf, limitError, type Limits } from '../base/limits.js';
+import { DEFAULT_LIMITS, limitError, type Limits } from '../base/limits.js';
 import { PatternError } from '../regex/pattern-reader.js';
 import { buildSet } from './build-set.js';
 import { BUILT_IN_SETS } from './built-in/index.js';
@@ -55,15 +55,16 @@ export function compileRules({ source, skipInvalid, limits }: CompileRequest): C
   return { ...compiled, own: { ...own, rules: packStrings(rules) } };
 }
 
-/** A million bad rules must not make an answer of a million errors. The last entry says how many are left out. */
-function shortened<T extends RuleWarning>(remarks: T[]): T[] {
+/** A million bad rules must not make an answer of a million errors. The last entry says how many are left out, and any limit that they pass. */
+function shortened<T extends RuleWarning & Pick<RuleError, 'limit'>>(remarks: T[]): T[] {
   const listed = remarks.slice(0, MAX_REMARKS).map((remark) => ({
     ...remark,
     ruleId: remark.ruleId.slice(0, MAX_REMARK_LENGTH),
     message: remark.message.slice(0, MAX_REMARK_LENGTH),
   }));
   const message = `${remarks.length - listed.length} more are not listed`;
-  return remarks.length > MAX_REMARKS ? [...listed, { ...remarks[MAX_REMARKS]!, ruleId: WHOLE_FILE, message }] : listed;
+  const unlisted = remarks.find(({ limit }, index) => index >= MAX_REMARKS && limit) ?? remarks[MAX_REMARKS];
+  return unlisted ? [...listed, { ...unlisted, ruleId: WHOLE_FILE, message }] : listed;
 }
 
 function checkScopes(source: RuleSource, skipInvalid: boolean, limits: Limits, bases?: RuleSetDefinition[]): Checked {
@@ -113,9 +114,7 @@ export function checkNoneLost(stored: StoredSource, ruleCount: number, rejected:
   // Each of them is checked as it is compiled.
   if ('members' in source) return;
   // A feed also gives fewer rules where a release leaves out more lines that name nothing. Only a limit loses any.
-  const mayBeLimited =
-    rejected.length > MAX_REMARKS || rejected.some(({ message }) => message.includes(flagOf('maxPattern')));
-  if (!mayBeLimited && 'format' in source && source.format === 'indicators') return;
+  if ('format' in source && source.format === 'indicators' && !rejected.some(({ limit }) => limit)) return;
   const advice = 'Some stored rules are no longer valid: raise the limit that `errors` names, or PUT the set again.';
   throw new ServiceError('invalid_rules', advice, shortened(rejected));
 }
@@ -140,7 +139,8 @@ export function checkSource(given: SingleSource, skipInvalid: boolean, configure
       return true;
     } catch (error) {
       if (!(error instanceof PatternError)) throw error;
-      errors.push({ ruleId, offset: error.offset, message: error.message });
+      const { offset, message, limit } = error;
+      errors.push({ ruleId, offset, message, ...(limit && { limit }) });
       return false;
     }
   }

@@ -171,6 +171,17 @@ await t.test('a stored feed opens though fewer of its lines give rules', async (
   t.throws(() => storedDefinition(stored, { ...DEFAULT_LIMITS, maxPattern: 8 }), /no longer valid/);
 });
 
+await t.test('a stored feed that a limit has shortened does not open, however many faults come first', async (t) => {
+  const file = Buffer.from(`a.test\n${'b\xff.test\n'.repeat(10_001)}longer.name.test`, 'latin1');
+  const source = { file, format: 'indicators', flags: {} };
+  const rejectedWith = (limits) => compileRules({ source, skipInvalid: true, limits }).rejected;
+  const stored = storedSource(source, true, 3);
+  t.doesNotThrow(() => checkNoneLost(stored, 2, rejectedWith(DEFAULT_LIMITS)));
+  const rejected = rejectedWith({ ...DEFAULT_LIMITS, maxPattern: 8 });
+  t.equal(rejected.at(-1).limit, '--max-pattern');
+  t.throws(() => checkNoneLost(stored, 1, rejected), /no longer valid/);
+});
+
 await t.test('an indicator in its `xn--` form hits the Unicode form', async (t) => {
   await put('XN--BCHER-KVA.test\nhttps://a.xn--e1afmkfd.xn--p1ai:443/b\nann@xn--r8jz45g.test');
   const wanted = ['bücher.test', 'BÜCHER.TEST', 'https://a.ПРИМЕР.рф/b', 'ann@例え.test', 'xn--bcher-kva.test'];

@@ -10,6 +10,7 @@ import { parse } from '../regex/parse.js';
 import { complement, covers, type Ranges } from '../regex/ranges.js';
 import { Searcher } from '../regex/searcher.js';
 import { announcedLength, charLengthAt, decodeAt, isContinuation, MAX_CHAR_BYTES } from '../regex/utf8.js';
+import { escapedAtEnd } from './decoding/escapes.js';
 
 /** Letters that have case, and combining accents. In the other scripts, a word often stands right beside the next. */
 const LETTER = '[\\p{Lu}\\p{Ll}\\p{Lt}\\x{300}-\\x{36f}\\x{1ab0}-\\x{1aff}\\x{1dc0}-\\x{1dff}]';
@@ -18,9 +19,8 @@ const ASCII = 0x80;
 const SPACE = 0x20;
 /** Room for a code that sets two colours of 24 bits. */
 const ESCAPE_REACH = 64;
-/** Each of these must end as `ESCAPE_END` in src/rules/apart.ts says. rsyslog writes `#012` for `\012`. */
-const ESCAPE =
-  /(?<=\\[abfnrtv0]|\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|U([\da-fA-F]{8}))|(?:\\|#(?=0[0-3]))([0-3][0-7]{2}))/y;
+/** rsyslog writes `#012` for `\012`. */
+const SYSLOG_ESCAPE = /#(?=0[0-3][0-7]$)/;
 /** Logs often spell out the ESC that begins it. */
 // eslint-disable-next-line no-control-regex -- ESC
 const TERMINAL_CODE = /(?<=(?:\x1b|\\(?:e|x1b|u001b|u\{1b\})|[\\#]033|\^\[)(?:\[(?:[?\d][\d;:]*|;[\d;]*)?[a-z]|\(B))/iy;
@@ -47,18 +47,16 @@ export function hasLetterBefore(haystack: Haystack, position: number): boolean {
 
 /**
  * The byte before `position`, or -1. Where that only seems part of a word, since it ends an escape such as `\n` or
- * `\u003c`, it is what the escape stands for. A terminal's code counts as a space.
+ * `\u003c`, it is what the escape stands for. A terminal's code counts as a space. Each must end as `ESCAPE_END` in src/rules/apart.ts says.
  */
 export function byteBefore(haystack: Haystack, position: number): number {
   const byte = position > 0 ? haystack.byteAt(position - 1) : -1;
   if (!isWordByte(byte)) return byte;
   const text = haystack.slice(Math.max(0, position - ESCAPE_REACH), position).toString('latin1');
-  ESCAPE.lastIndex = TERMINAL_CODE.lastIndex = text.length;
-  const escape = ESCAPE.exec(text);
-  if (!escape) return TERMINAL_CODE.test(text) ? SPACE : byte;
-  const [, byteDigits, unitDigits, pointDigits, octal] = escape;
-  const hex = byteDigits ?? unitDigits ?? pointDigits;
-  return Math.min(ASCII, hex ? parseInt(hex, 16) : octal ? parseInt(octal, 8) : SPACE);
+  const escaped = escapedAtEnd(Buffer.from(text.replace(SYSLOG_ESCAPE, '\\'), 'latin1'));
+  if (escaped >= 0) return Math.min(ASCII, escaped);
+  TERMINAL_CODE.lastIndex = text.length;
+  return TERMINAL_CODE.test(text) ? SPACE : byte;
 }
 
 export class WordEdges {

@@ -54,6 +54,16 @@ function readBackslash(source: Uint8Array, at: number, end: number): Escape {
   return low >> 10 === 0x37 ? charOf(12, 0x10000 + ((unit & 0x3ff) << 10) + (low & 0x3ff)) : charOf(6, unit);
 }
 
+/** The byte or code point that a backslash's escape at the end of `source` stands for, or -1. */
+export function escapedAtEnd(source: Uint8Array): number {
+  const { length } = source;
+  for (let at = Math.max(0, length - MAX_ESCAPE_BYTES); at < length; at++) {
+    const escape = source[at] === BACKSLASH ? readBackslash(source, at, length) : 0;
+    if (at + (escape >> LENGTH_SHIFT) === length) return escape & (IS_BYTE - 1);
+  }
+  return -1;
+}
+
 function readEntity(source: Uint8Array, at: number, end: number): Escape {
   if (source[at + 1] !== HASH) {
     for (const { name, char } of ENTITIES) {

@@ -32,22 +32,6 @@ const STRETCH_BYTES = 64 * 1024;
 const REPLACEMENT = 0xfffd;
 export const LINE_FEED = 0x0a;
 
-/** Serves from `held`, and calls `read` only for a short look back past its start, as far as `floor`. */
-export function loaderOf(
-  held: Stretch,
-  read: (start: number, target: Uint8Array) => void,
-  floor: number,
-): StretchLoader {
-  return (position) => {
-    if (position >= held.start || position < floor) return held;
-    const start = Math.max(floor, position - MAX_CHAR_BYTES);
-    const end = Math.min(held.end, held.start + MAX_CHAR_BYTES);
-    const bytes = new Uint8Array(end - start);
-    read(start, bytes);
-    return { bytes, origin: start, start, end };
-  };
-}
-
 export class Haystack {
   /** Where the text starts for `^`: after a byte order mark, if there is one. */
   begin = 0;

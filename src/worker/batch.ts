@@ -26,7 +26,7 @@ import {
   type Resolved,
   type ScanResult,
 } from '../protocol/worker.js';
-import { Haystack, loaderOf } from '../regex/haystack.js';
+import { Haystack, type Readable } from '../regex/haystack.js';
 import { BatchText } from './batch-text.js';
 import { groupCandidates } from './candidates.js';
 import type { DeviceFinder } from './device-finder.js';
@@ -141,14 +141,14 @@ export async function searchBatch(
     const { start, end, readableEnd, isFinal, readable } = piece;
     const read = readerOf(piece, reader);
     const stretch = text && { bytes: text, origin, start: contextStart(start), end: readableEnd };
-    const loader = stretch
-      ? () => loaderOf(stretch, read, readable.start)
+    const paged = stretch
+      ? undefined
       : pagedLoaders(read, readable, origin, (wanted ??= pagesWith(candidates.pairs, length)));
-    const whole = stretch
-      ? Haystack.over(read, readable, stretch)
-      : new Haystack(loader(), readable.end, readable.isFinal);
+    const over = (part: Readable): Haystack =>
+      paged ? new Haystack(paged(), part.end, part.isFinal) : Haystack.over(read, part, stretch);
+    const whole = over(readable);
     const segments = segmentsOf(candidates, origin, start, Math.max(end, trustedEnd));
-    const haystack = new Haystack(loader(), readableEnd, isFinal);
+    const haystack = over({ start: readable.start, end: readableEnd, isFinal });
     const searched = { start, end, origin, trustedEnd, haystack, anchors, marks, segments, isSwept };
     const result = attempt(() => reader.checkOnce(() => resolveAll(piece, whole, read, searched, host, table)));
     if (table.isFull) throw new Overcrowded(2);

@@ -3,7 +3,7 @@ import { KiB } from '../base/limits.js';
 import { contextStart, layOut, PADDING } from '../protocol/batch-layout.js';
 import type { Tuning } from '../protocol/tuning.js';
 import { noMeasures } from '../protocol/worker.js';
-import { Haystack, loaderOf } from '../regex/haystack.js';
+import { Haystack } from '../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
 import { hasFilters, isLiteral, OVERLAPS, type RuleSet } from '../rules/rule-set.js';
 import { groupCandidates } from './candidates.js';
@@ -83,7 +83,7 @@ export class HostSearcher {
       end,
       origin,
       trustedEnd,
-      haystack: new Haystack(loaderOf(stretch, read, 0), readableEnd, isFinal),
+      haystack: Haystack.over(read, { start: 0, end: readableEnd, isFinal }, stretch),
       anchors: groupCandidates(found.pairs, [start - origin], [anchorEnd])[0],
       segments: segmentsOf(found, origin, start, readableEnd),
     };

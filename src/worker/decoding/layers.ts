@@ -214,6 +214,9 @@ export class LayerSearch {
       if (pass.spelling && !this.isFor(pass.spelling, inner.rule)) return;
       // One wide character is no different from a plain one.
       if (pass.kind === 'wide' && inner.end - inner.start === 1) return;
+      const { match } = inner;
+      const isForeign = pass.encoding && inner.isExact && hasForeignChar(run, inner.haystack, match.secret ?? match);
+      if (pass.isOnlyForeign && !isForeign) return;
       const { start, end } = keepsSpans(pass) ? inOuter(inner) : run;
       const ownedAt = inner.ownedAt !== undefined && keepsSpans(pass) ? toOuter(inner.ownedAt, false) : undefined;
       if (own && ((ownedAt ?? start) < own.start || (ownedAt ?? start) >= own.end)) return;
@@ -222,13 +225,14 @@ export class LayerSearch {
       const { replaced: part } = inner;
       const replaced = isDigits
         ? { start: run.start + Math.min(0, part.start), end: run.end + Math.max(0, part.end - length) }
-        : inOuter(part);
+        : part === inner.secret
+          ? secret!
+          : inOuter(part);
       const layers = [pass.layer, ...inner.layers];
       const found = { ...inner, start, end, secret, replaced, wide, isExact, ownedAt, layers };
       if (isCell && isExact && outer.hitFilter.hasInnerCell(inner.rule, start)) return;
-      if (pass.encoding && hasForeignChar(run, inner)) return takeOuter(found);
-      if (pass.isOnlyForeign || (pass.codec === WIDE && this.isPartOfForeign(outer, replaced))) return;
-      if (isDigits || !(rivals ??= this.rivalsOf(outer, pass, run)).has(found)) takeOuter(found);
+      if (pass.codec === WIDE && this.isPartOfForeign(outer, replaced)) return;
+      if (isDigits || isForeign || !(rivals ??= this.rivalsOf(outer, pass, run)).has(found)) takeOuter(found);
     };
 
     const isGitleaks = (rule: number): boolean => scopeOf(set, rule).dialect === 'gitleaks';

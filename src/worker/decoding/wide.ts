@@ -1,5 +1,6 @@
 /** Finds UTF-16 without a byte order mark, in cells. Programs hold it by the megabyte, so the inner loops make no calls. */
 import { isAscii } from 'node:buffer';
+import type { Span } from '../../protocol/hit.js';
 import type { Encoding } from '../../protocol/signatures.js';
 import { LINE_FEED, type Haystack } from '../../regex/haystack.js';
 import { isTextByte } from '../../rules/encodings.js';
@@ -7,7 +8,6 @@ import { peekInRun } from '../byte-runs.js';
 import { CELL_BYTES, cellAt, cellOfLine, IN_WORD, OVERLAP, reachOf } from './cells.js';
 import { RETURN } from './escapes.js';
 import type { NextPlace } from './places.js';
-import type { LayerHit } from './rivals.js';
 import type { EncodedRun } from './runs.js';
 
 const IS_CHAR = new Uint8Array(256).map((_, byte) => Number(isTextByte(byte)));
@@ -250,14 +250,12 @@ export function isLaterCell({ start, own }: EncodedRun): boolean {
 }
 
 /**
- * Whether the secret of a hit in a run of `utf16Runs` has a character beyond ASCII. Amid other bytes, one whose low byte is 0 or 1 is
+ * Whether a secret in the decoded text of a run of `utf16Runs` has a character beyond ASCII. Amid other bytes, one whose low byte is 0 or 1 is
  * more likely what stands between two strings of a program, as in .NET: the end of one and the length of the next.
  */
-export function hasForeignChar(run: EncodedRun, { match, haystack, isExact }: LayerHit): boolean {
-  if (!isExact) return false;
-  const { start, end } = match.secret ?? match;
-  const bytes = haystack.slice(start, end);
+export function hasForeignChar(run: EncodedRun, decoded: Haystack, { start, end }: Span): boolean {
+  const bytes = decoded.slice(start, end);
   if (isAscii(bytes)) return false;
   const isGlue = (char: string): boolean => char.charCodeAt(0) > 0xff && char.charCodeAt(0) % 0x100 <= 1;
-  return run.start === 0 || isLaterCell(run) || ![...bytes.toString()].some(isGlue);
+  return run.start === 0 || isLaterCell(run) || !Array.from(bytes.toString()).some(isGlue);
 }

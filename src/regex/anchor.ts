@@ -39,6 +39,8 @@ const HOST_COST = 100;
 const RARE_ON_HOST = 5e-6;
 const WIDE_GAP = 64;
 const MAX_KEY_PLACES = 96;
+/** Keeps a choice of thousands of words from taking quadratic time. */
+const MAX_KNOWN_KEYS = 128;
 const MAX_WINDOW_PLACES = 8;
 
 export function chooseAnchor(pattern: Node): Anchor {
@@ -56,14 +58,15 @@ function bestSplit(pattern: Node): KeyAnchor | WindowAnchor {
   return [...(byKeys ? [byKeys] : []), ...byWindows].reduce((best, next) => (next.cost < best.cost ? next : best));
 }
 
-function bestKeys(node: Node, depth: number): KeyAnchor | undefined {
+/** The `known` keys are those of earlier branches, and so cost nothing more. */
+function bestKeys(node: Node, depth: number, known: readonly Key[] = []): KeyAnchor | undefined {
   if (depth > MAX_DEPTH || node.minLength === 0) return undefined;
   const parts = flatten(node);
   let best: { place: number; inner: PartKeys; cost: number } | undefined;
   let leadLength = 0;
   for (const [place, part] of parts.slice(0, MAX_KEY_PLACES).entries()) {
     if (best && best.cost <= withLead(NEGLIGIBLE, leadLength)) break;
-    for (const inner of [keysAt(parts, place), keysWithin(part, depth + 1)]) {
+    for (const inner of [keysAt(parts, place, known), keysWithin(part, depth + 1, known)]) {
       const cost = withLead(inner?.cost ?? Infinity, leadLength);
       if (inner && cost < (best?.cost ?? Infinity)) best = { place, inner, cost };
     }
@@ -76,12 +79,15 @@ function bestKeys(node: Node, depth: number): KeyAnchor | undefined {
 }
 
 /** Keys that start at a part and may run on into later ones. */
-function keysAt(parts: readonly Node[], place: number): PartKeys | undefined {
+function keysAt(parts: readonly Node[], place: number, known: readonly Key[]): PartKeys | undefined {
   const prefixes = prefixesOf(parts, place).map((prefix) => prefix.symbols);
   if (prefixes.some((key) => key.length === 0)) return undefined;
   const keys = shortestKeys(prefixes);
   const share = keysCost(keys);
-  const cost = share > RARE_ON_HOST && endsInWideGap(parts, place) ? HOST_COST * share : share;
+  const cost =
+    share > RARE_ON_HOST && endsInWideGap(parts, place)
+      ? HOST_COST * share
+      : keysCost(keys.filter((key) => !known.some((other) => beginsWith(key, other))));
   return { keys, cost: Math.max(cost, NEGLIGIBLE), within: [], rest: parts[place]! };
 }
 
@@ -95,6 +101,8 @@ function endsInWideGap(parts: readonly Node[], place: number, depth = 0): boolea
   return body.kind === 'set' && [...Buffer.from('\n e')].every((byte) => covers(body.ranges, byte));
 }
 
+const beginsWith = (key: Key, start: Key): boolean => start.every((symbol, i) => symbol === key[i]);
+
 /** Drops each key that begins with another. */
 function shortestKeys(keys: readonly Key[]): Key[] {
   const sorted = keys.toSorted((a, b) => {
@@ -102,23 +110,25 @@ function shortestKeys(keys: readonly Key[]): Key[] {
     return at < 0 ? a.length - b.length : a[at]! - (b[at] ?? -1);
   });
   const kept: Key[] = [];
-  for (const key of sorted) if (!kept.at(-1)?.every((symbol, i) => symbol === key[i])) kept.push(key);
+  for (const key of sorted) if (kept.length === 0 || !beginsWith(key, kept.at(-1)!)) kept.push(key);
   return kept;
 }
 
 /** Keys from deeper in a part: from each branch of a choice, or from the first round of a repeat. */
-function keysWithin(part: Node, depth: number): PartKeys | undefined {
+function keysWithin(part: Node, depth: number, known: readonly Key[]): PartKeys | undefined {
   if (part.kind === 'repeat' && part.min > 0) {
-    const first = bestKeys(part.body, depth);
+    const first = bestKeys(part.body, depth, known);
     const others = repeat(part.body, part.min - 1, part.max - 1, true);
     return first && { ...first, within: [first.route], rest: sequence([first.rest, others]) };
   }
   if (part.kind !== 'choice') return undefined;
   const branches: KeyAnchor[] = [];
+  const taken = [...known];
   for (const node of part.parts) {
-    const branch = bestKeys(node, depth);
+    const branch = bestKeys(node, depth, taken);
     if (!branch) return undefined;
     branches.push(branch);
+    taken.push(...branch.keys.slice(0, Math.max(0, MAX_KNOWN_KEYS - taken.length)));
   }
   return {
     keys: shortestKeys(branches.flatMap((branch) => branch.keys)),

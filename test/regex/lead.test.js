@@ -26,6 +26,12 @@ await t.test("an anchor's route gives its lead in a tree that was parsed anew", 
   }
 });
 
+await t.test('a branch takes the keys of an earlier one, although its own would be rarer', async (t) => {
+  const keysOf = (pattern) => chooseAnchor(parse(pattern)).keys.map((key) => String.fromCodePoint(...key));
+  t.same(keysOf('\\wtest.{1,8}value:'), ['lue:']);
+  t.same(keysOf('test|\\wtest.{1,8}value:'), ['test']);
+});
+
 await t.test('the rough trace of a lead goes at least as far back as the exact one', async () => {
   const part = fc.constantFrom(
     ...['a', 'é', '[ab]+', '\\s*', '\\b', 'b{2,6}', '(?m:^)', '(?:ab|é )*'],

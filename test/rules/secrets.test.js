@@ -388,3 +388,14 @@ await t.test('a private key is found where a log has put text around each line',
     t.same(await secretsIn([edge('BEGIN'), 'your key here', edge('END')].map(wrap).join('')), []);
   }
 });
+
+await t.test('ordinary settings and code give the host nothing to resolve', async (t) => {
+  const lines = [
+    '{\n  "name": "Optimization",\n  "value": "AdvancedVectorExtensions102"\n}',
+    "fill_value = 'extrapolate'",
+    '<add key="theme" value="solarized-dark-2" />',
+    '- name: LOG_LEVEL\n  value: "debugging-verbose-2"',
+  ];
+  const { summary } = await server.scan('secrets', [lines.join('\n')], { decode: [] });
+  t.equal(summary.telemetry.survivors, 0);
+});

@@ -43,7 +43,7 @@ export interface Work {
   readonly ask: (server: Server) => Promise<IncomingMessage>;
 }
 
-interface Found {
+export interface Found {
   readonly digest: Digest;
   readonly summary: Summary;
 }

@@ -5,7 +5,7 @@ import type { Rule } from '../../src/rules/rule.js';
 import type { Files } from '../corpus.js';
 import { Digest } from '../digest.js';
 import { medianBy } from '../ranks.js';
-import { COUNT_ONLY, inputsOf, scanOf, timedOf, WITHOUT_LAYERS, type Rig, type Work } from '../rig.js';
+import { COUNT_ONLY, inputsOf, scanOf, timedOf, WITHOUT_LAYERS, type Found, type Rig, type Work } from '../rig.js';
 import type { PatternSet } from '../rule-sets.js';
 import { feedLimit } from './bulk.js';
 import { residentBytesOf } from './resident.js';
@@ -83,20 +83,25 @@ export function newRule(rig: Rig): Promise<void> {
     // The set is only named: the request's own rules replace it.
     const workOf = (rules: Rule[], fields = {}): Work =>
       onTree(rig, 'built-in secrets', { ruleset: undefined, rules, ...fields });
-    const runs = await rig.repeat(async (i) => {
-      const rule = { id: `new-${i}`, regex: `${NEW_PATTERNS[i % NEW_PATTERNS.length]!}(?:${randomUUID()})?` };
+    let count = 0;
+    async function run(): Promise<Found & { rule: Rule; ms: number }> {
+      const rule = { id: `new-${count}`, regex: `${NEW_PATTERNS[count++ % NEW_PATTERNS.length]!}(?:${randomUUID()})?` };
       const startedAt = performance.now();
       const found = await rig.find(server, workOf([rule], inputs));
       return { ...found, rule, ms: performance.now() - startedAt };
-    });
+    }
+    const first = await run();
+    // The warm-up of every row, here with a set that is compiled already.
+    await rig.time(server, onTree(rig, 'phishing-domains', inputs), onTree(rig, 'phishing-domains'));
+    const runs = await rig.repeat(run);
     const all = new Digest();
-    for (const { digest } of runs) all.add(digest);
-    all.mustEqual((await rig.reference(workOf(runs.map(({ rule }) => rule)))).digest);
+    for (const { digest } of [first, ...runs]) all.add(digest);
+    all.mustEqual((await rig.reference(workOf([first, ...runs].map(({ rule }) => rule)))).digest);
     return {
       measured: { values: runs.map(({ ms }) => ms), unit: 'ms' },
       atMost: 150,
       summary: medianBy(runs, ({ ms }) => ms).summary,
-      note: `compiling included; ${all.count} hits in all`,
+      note: `compiling included; ${Math.round(first.ms)} ms before the warm-up; ${all.count} hits in all`,
     };
   });
 }

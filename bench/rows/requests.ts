@@ -17,7 +17,8 @@ const SMALL_BYTES = 4 * KiB;
 const SMALL_BODIES = 128;
 const BODIES_PER_HIT = 16;
 const WINDOW_MS = 500;
-const WARM_UP_MS = 1500;
+/** For the load's threads to start. */
+const LEAST_WARM_UP_MS = 1500;
 
 function uploadOf(key: string, chunks: readonly Uint8Array[]): Work {
   const bytes = chunks.reduce((total, chunk) => total + chunk.length, 0);
@@ -90,7 +91,7 @@ async function smallScansOf(rig: Rig): Promise<Target> {
 async function underLoad(rig: Rig, target: Target, connections: number): Promise<Latencies> {
   const windows = rig.settings.runs;
   const common = { ...target, windows, windowMs: WINDOW_MS };
-  const startsAt = Date.now() + WARM_UP_MS;
+  const startsAt = Date.now() + Math.max(rig.settings.warmUp, LEAST_WARM_UP_MS);
   const shares = deal(Array.from({ length: connections }), Math.ceil(rig.cores / 4));
   const loads = shares.map((share): Load => ({ ...common, startsAt, connections: share.length }));
   const answers = await onThreads<Latencies>('./load-thread.js', loads);

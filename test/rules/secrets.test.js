@@ -186,6 +186,12 @@ await t.test('a quoted name can have its value on the next line', async (t) => {
     ["- name: 'DB_PASSWORD'\n  value: '@'", String.raw`kW6\pD3"Z8;mQ`],
     ['name  = "/app/token"\nvalue = "@"', key],
     ['<add key="ApiKey"\r\n  value="@" />', key],
+    ['<input type="password"\n  value="@">', 'Tr0ub4dor'],
+    ['- name: "{{ .Release.Name }}-token"\n  value: "@"', key],
+    ['name\t= "/${var.env}/password"\nvalue\t= "@"', 'Tr0ub4dor'],
+    ['"name" => "api_key"\n"value" => "@"', key],
+    ['- name: "token"\n  value: "@"', "tER#'5/gxR>rT'LC9m]aa"],
+    ['form-data;\r\n Name="ctl00$Main$Password"\r\n\r\n@\r\n--b--', 'Tr0ub4dor'],
     ['form-data; name="user[token]"\r\n\r\n@\r\n--b--', key],
   ])
     t.same(await valuesIn(text.replace('@', value)), [value]);

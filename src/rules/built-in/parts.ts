@@ -38,21 +38,24 @@ export const QUOTE = re`(?:\\?["'\x60])`;
 const STRING_TYPE = re`(?:[ \t]?: ?| )(?:&(?:'static )?|(?:Optional|Final)\[)?[Ss]tr(?:ing)?[\]?]?`;
 /** Where the name is itself a value, as in Kubernetes' `env` and .NET's `appSettings`. */
 const VALUE_KEY = `${QUOTE}?[Vv]alue${QUOTE}?`;
-const SIGN = re`[ \t]*(?::=|=>|[:=])[ \t]*`;
+export const SIGN = re`[ \t]*(?::=|=>|[:=])[ \t]*`;
 const isAfter = (gap: string): string => re`(?:${STRING_TYPE}|\[\]|${QUOTE}?\]?|${gap}${VALUE_KEY})${SIGN}`;
 /** From the end of a name to the start of its value, in most languages and configuration formats. */
 export const IS = isAfter(re`${QUOTE}?,?\s{1,24}`);
 /** The same, but a quote that ends the line ends the match. A live stream would otherwise hold back `msg="bad token"`. */
 export const IS_NEARBY = isAfter(anyOf(re`(?:${QUOTE}?,)?\s{1,24}`, re`${QUOTE}[ \t]{1,24}`));
 /**
- * Before a quoted name whose value may be on a later line: in YAML, HCL or XML, but not in logfmt. It has a bound, so that
- * the name stays the anchor.
+ * Before a quoted name whose value may be on a later line. A message in logfmt is none: it has a space, and none after its
+ * `=`. The bound keeps the name the anchor.
  */
-export const NAME_OPENING = re`(?:: {1,8}| = |(?i:name|key|id)=)["'][\w .:/\[\]-]{0,80}?`;
+export const NAME_OPENING = anyOf(
+  re`["'\x60][^\s"'\x60]{0,80}?`,
+  re`(?:[:=>][ \t]{1,16}|:|(?i:name|key|id)=)${QUOTE}[^\n"'\x60]{0,80}?`,
+);
 
 /** From a name, or the field that holds it, to the start of its value. */
 export const assignedTo = (name: string): string =>
-  anyOf(name + IS_NEARBY, re`${NAME_OPENING}${name}["']\s{1,24}["']?[Vv]alue(?:["']?[:=]| [:=]|  +=)>? *`);
+  anyOf(name + IS_NEARBY, re`${NAME_OPENING}${name}${QUOTE}\s{1,24}${VALUE_KEY}${SIGN}`);
 
 /** For a token that only the name of its variable gives away. */
 export const named = (name: string, token: string): string => re`(?i:${name})(?:${IS}|[ \t]+|>)${QUOTE}?(${token})`;

@@ -41,6 +41,8 @@ export const BARE_CHAR = re`[\w!#$%*+./:=?@^~-]`;
 /** A string with its escapes, whose inside is a group. */
 export const quoted = (least: number): string =>
   anyOf(re`"((?:[^"\\\x00-\x1f]|\\[ -~]){${least},})"`, re`'((?:[^'\\\x00-\x1f]|\\[ -~]|''){${least},}\\?)'`);
+/** The same without spaces. */
+export const QUOTED_KEY = anyOf(re`"((?:[!#-\[\]-~]|\\[!-~]){16,})"`, re`'((?:[!-&(-\[\]-~]|\\[!-~]|''){16,}\\?)'`);
 
 /** Fewer spellings than `IS`, so that the key of a short and common name can take in what follows it. */
 export const IS_PLAINLY = re`(?:["']?[:=]| [:=]|  +=|["']\]? =)[=>]? *`;

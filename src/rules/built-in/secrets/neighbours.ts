@@ -1,18 +1,28 @@
 /** Names and values in neighbouring fields, attributes or elements, as settings and templates of deployments have them. */
-import { anyOf, fallbacks, NAME_OPENING, re } from '../parts.js';
-import { BARE_CHAR, KEY_ENTROPY, LINE_END, NAME_END, OTHER_USE, PASSWORD_NAME, quoted, RANDOM } from './names.js';
+import { anyOf, fallbacks, NAME_OPENING, re, SIGN } from '../parts.js';
+import {
+  BARE_CHAR,
+  KEY_ENTROPY,
+  LINE_END,
+  NAME_END,
+  OTHER_USE,
+  PASSWORD_NAME,
+  quoted,
+  QUOTED_KEY,
+  RANDOM,
+} from './names.js';
 import { NO_KEY, NO_PASSWORD } from './non-secrets.js';
 
 const VALUE = re`(?:[Pp]arameter|[Dd]efault|android:)?[Vv]alue`;
 /** What describes a setting, and so may stand between its name and its value. */
 const DETAIL = re`(?i:type|description|noecho|secure|sensitive|enabled|serializeAs|translatable)"?(?:: ?|=)(?:"[^"\n]*"|[^\s"][^\n",>]*),?\s*`;
 const TO_NEXT = re`(?:"(?:,|: ?\{)|:)?\s+|"(?:,|:\{|[ \t]+)`;
-const TO_FIELD = re`(?:"?${DETAIL})*"?(?:${VALUE}|[Dd]efault)"?(?:: ?| *= ?)`;
+const TO_FIELD = re`(?:"?${DETAIL})*"?(?:${VALUE}|[Dd]efault)"?${SIGN}`;
 /** As the clouds' commands store a setting. */
 const TO_OPTION = `(?:["']? --(?:value|body|secret-string)[ =]|,ParameterValue=)`;
 const TO_ELEMENT = re`"?(?: ${DETAIL})*>\s*<${VALUE}>`;
 
-function beside(name: string, value: string, string = `["'](${value})["']`): string {
+function beside(name: string, value: string, string: string): string {
   const toField = anyOf(`${name}(?:${TO_NEXT})`, re`${NAME_OPENING}${name}["']\s+`);
   return anyOf(
     `${toField}${TO_FIELD}${anyOf(string, `(${value})${LINE_END}`)}`,
@@ -41,7 +51,7 @@ export const NEIGHBOUR_RULES = fallbacks([
   ['generic-setting-password', 'Value of a setting that is named as a password', 'low',
     beside(PASSWORD, PASSWORD_VALUE, quoted(6)), { minEntropy: 2.5, allow: NO_PASSWORD }],
   ['generic-setting-secret', 'Value of a setting that is named as a key, token or secret', 'low',
-    anyOf(beside(SECRET, RANDOM), `${IN_REQUEST}(?:${TO_NEXT})${TO_FIELD}"(${RANDOM})"`), { minEntropy: KEY_ENTROPY, allow: NO_KEY }],
+    anyOf(beside(SECRET, RANDOM, QUOTED_KEY), `${IN_REQUEST}(?:${TO_NEXT})${TO_FIELD}"(${RANDOM})"`), { minEntropy: KEY_ENTROPY, allow: NO_KEY }],
   ['generic-xml-password', 'Password before its name in XML, or in a Wi-Fi profile', 'low',
     anyOf(before(PASSWORD, PASSWORD_VALUE), '<keyMaterial>([^<]{8,})</'), { minEntropy: 2.5, allow: NO_PASSWORD }],
   ['generic-xml-secret', 'Key before its name in XML, or in a string resource', 'low',

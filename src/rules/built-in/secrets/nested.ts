@@ -40,7 +40,7 @@ function nested(least: number): string {
 }
 
 const inForm = (name: string, least: number): string =>
-  re`; ?name=(?:"[\w .:/\[\]-]{0,80}?|[\w.-]{0,80}?)${name}\]?"?\r?\n(?:[Cc]ontent-[^\n]*\n){0,3}\r?\n([!-~]{${least},})\r?\n--`;
+  re`(?i:name)=(?:"[^\n"]{0,80}?|[^\s"]{0,80}?)${name}\]?"?\r?\n(?:[Cc]ontent-[^\n]*\n){0,3}\r?\n([!-~]{${least},})\r?\n--`;
 
 const PASSWORD = `(?i:${PASSWORD_NAME}${NAME_END}|"p(?:ass|wd))`;
 const SECRET = `(?i:${OTHER_USE}?${SECRET_NAME}${NAME_END})`;

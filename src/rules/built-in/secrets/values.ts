@@ -15,6 +15,7 @@ import {
   OTHER_USE,
   PASSWORD_NAME,
   quoted,
+  QUOTED_KEY,
   RANDOM,
   SECRET_NAME,
   secretBefore,
@@ -53,8 +54,6 @@ const TO_QUOTE = anyOf(
 const TO_TEXT = re`${anyOf(re`(?:"| [\w:]+="[^"<>\n]*")?>`, re`</\w+>\s*<(?i:string|(?:param-)?value)(?: \w+="\w*")?>`)}\s*(?:<!\[CDATA\[)?`;
 const TEXT_END = re`(?:\]\]>)?\s*</`;
 const SHELL_DEFAULT = ':[-=]';
-
-const QUOTED_KEY = anyOf(re`"((?:[!#-\[\]-~]|\\[!-~]){16,})"`, re`'((?:[!-&(-\[\]-~]|\\[!-~]|''){16,}\\?)'`);
 
 /** Names are far more common than keys, and seldom have a digit. Asking for one lets the kernels pass them over. */
 const withDigit = (others: string, all: string, lazy: '?' | '' = ''): string =>

@@ -42,11 +42,13 @@ const SCRAMBLED_BITS = {
   strayBracket: 4.5,
 };
 const MIN_SCRAMBLED_BITS = 13;
+/** From this length on, a text without capitals is judged as if it had them. Django makes such keys. */
+const LONG_SCRAMBLED = 40;
 const RARE_MARKS = '!#%&*+;<>?@^`|~';
 /** What would score as well. */
 const NOT_SCRAMBLED = [
   // Too long for a password, without a letter, or with a single mark.
-  /[^ -~]|.{81}|^[^A-Za-z]*$|^[A-Za-z\d]*.[A-Za-z\d]*$/,
+  /[^ -~]|.{129}|^[^A-Za-z]*$|^[A-Za-z\d]*.[A-Za-z\d]*$/,
   // A URL, markup or code that has a random part.
   /:\/\/|<\/\w+>|&#x?\w\w;|\$[A-Z_]{5}|[\w+/=-]{20}/,
   // A regex.
@@ -67,12 +69,14 @@ export function looksRandom(text: string): boolean {
 function scrambledBitsOf(escaped: string): number {
   const text = escaped.replace(/\\([\\"'])/g, '$1');
   let bits = bracketBitsOf(text);
-  if (/[a-z]/.test(text) && /[A-Z]/.test(text)) bits += SCRAMBLED_BITS.bothCases;
+  const hasCapital = /[A-Z]/.test(text);
+  if (/[a-z]/.test(text) && (hasCapital || text.length >= LONG_SCRAMBLED)) bits += SCRAMBLED_BITS.bothCases;
   if (/\d/.test(text)) bits += SCRAMBLED_BITS.digit;
   for (let at = 0; at < text.length; at++) {
     const [last, char] = [text.charAt(at - 1), text.charAt(at)];
     if (kindOf(char) === 'mark') bits += markBitsOf(char, text.indexOf(char) < at);
-    else if (kindOf(last) !== 'mark') bits += bitsOf(last, char, true) + SCRAMBLED_BITS.pairWithoutMark;
+    else if (kindOf(last) !== 'mark')
+      bits += bitsOf(last, char, hasCapital || text.length < LONG_SCRAMBLED) + SCRAMBLED_BITS.pairWithoutMark;
   }
   return bits;
 }

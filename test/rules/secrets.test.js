@@ -169,6 +169,15 @@ await t.test('a password of any printable characters goes whole, in each format'
   }
 });
 
+await t.test('a key with punctuation is found if it is long, has one case, or is made up', async (t) => {
+  const random = seededRandom(2);
+  const make = (chars, length) => Array.from({ length }, () => chars[random(chars.length)]).join('');
+  const django = 'abcdefghijklmnopqrstuvwxyz0123456789!@#$%^&*(-_=+)';
+  const values = ['Welcome*8150Xy', 'Summer(7279!'];
+  for (let i = 0; i < 50; i++) values.push(make(django, 50), make(`${django}ABCDEFGHIJKLMNOPQRSTUVWXYZ[],;`, 90));
+  t.same(await valuesIn(values.map((value) => `SECRET_KEY=${value}\n`).join('')), values);
+});
+
 await t.test('code, templates and patterns with many marks are no generated passwords', async (t) => {
   const templates = ['${DB_PASSWORD_V2}', '{{.Values.db2.rootPW}}', '$(cat /run/x509/Key.B64)', '<YOUR-DB2-Pw>'];
   const code = ['^(?=.*[A-Z])(?=.*[!@#%]).{8,}$', 'os.environ[DB2_PW_KEY];', '&#x3C;string>]}</code>'];
@@ -201,6 +210,11 @@ await t.test('a quoted name can have its value on the next line', async (t) => {
 await t.test('a quote that closes a message is no part of its password', async (t) => {
   for (const text of ['level=info msg="login password=@"\n', "echo 'password=@';\n"])
     t.same(await valuesIn(text.replace('@', 'Kq7mP2vLx')), ['Kq7mP2vLx']);
+});
+
+await t.test('a password ends with its JSON record, also before a colour or a full stop', async (t) => {
+  for (const after of ['\x1b[0m', '. Retrying'])
+    t.same(await valuesIn(`{"msg":"password=Kq7m(P2v&Lx"}${after}\n`), ['Kq7m(P2v&Lx']);
 });
 
 await t.test('a baseline with the start of a quoted password suppresses the whole', async (t) => {

@@ -52,7 +52,7 @@ export const assigned = (...names: string[]): string => anyOf(...names.map((name
 export const MARKUP_END = re`</[\w:.-]+>|\]\]>`;
 export const LINE_END = re`[ \t]*(?: #|\r|(?m:$)|${MARKUP_END})`;
 /** Or the end of the JSON string that a line was logged in. */
-export const MESSAGE_END = anyOf(LINE_END, re`"(?:, ?"|\}(?:[\s"'),;<\\\]{}]|$))`);
+export const MESSAGE_END = anyOf(LINE_END, re`"(?:, ?"|\}(?:[^!-~]|["'),;<\\\]{}]|[.:|]\s|$))`);
 
 /** Before such a name, these make it a reference to a secret, or a token that grants nothing. */
 export const OTHER_USE = `(?:${anyOf('existing', 'pull', 'page', 'next', 'continuation', 'pagination', 'idempotency', 'publickey')}[_.-]?)`;

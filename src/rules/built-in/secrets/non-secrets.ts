@@ -120,5 +120,14 @@ export const SAMPLE: Allowlist = {
   stopwords: ['password', 'passwd', 'passphrase', '123456', 'abcdef', 'sample', 'your'],
 };
 
-export const NO_PASSWORD = [SURE_STAND_IN, LIKE_A_TEMPLATE, CODE, REFERENCE, TEXT, EXPRESSION, SAMPLE, RUN_TOGETHER];
+export const NO_PASSWORD: Allowlist[] = [
+  SURE_STAND_IN,
+  LIKE_A_TEMPLATE,
+  CODE,
+  REFERENCE,
+  TEXT,
+  EXPRESSION,
+  SAMPLE,
+  RUN_TOGETHER,
+];
 export const NO_KEY = [STAND_IN, NOT_RANDOM, CODE_AROUND_KEY, REFERENCE, NAMES_NO_SECRET, TEXT, RUN_TOGETHER];

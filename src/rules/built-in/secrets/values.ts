@@ -95,7 +95,15 @@ const FOUR_WORDS = re`^(?:[a-ik-pr-wy]*[aeiouy][a-ik-pr-wxy]*(?: |$)){4}$|abcd e
 const SCRAMBLED = anyOf('([!#-&(-~][ -~]{10,}?[!-~])', '"([!#-~]{11,})', "'([!-&(-~]{11,})");
 const NOT_SCRAMBLED: Allowlist[] = [
   { description: 'Without punctuation, or markup', regexes: [re`^[\w+/=-]*$|${MARKUP_END}`] },
-  { description: 'All that does not look generated', unlessRandom: true, regexes: ['.'] },
+  {
+    description: 'Without a digit, both cases or a mark that code seldom has, or a word, a template or a pattern',
+    unlessRandom: true,
+    regexes: [
+      re`^\D*$|^[^A-Z]{0,23}$|^[^a-z]*$|^[^!#$%&*?@^~|]*$|^.{100}|[ "']`,
+      re`^\$[{(].*[)}]$|\{\{.*\}\}|^<.*>$|&#x?\w\w;|://|\\[a-z]|\[(?:a-z|A-Z|0-9)|^\$\w+(?:\[|->)`,
+      '(?:[b-df-hj-np-tv-z]{1,2}[aeiou]){2}[b-df-hj-np-tv-z]|[A-Z_]{7}|[a-z]{9}',
+    ],
+  },
 ];
 
 /** Within quotes, a comma or a bracket after the first word makes no code of a value. */
@@ -162,7 +170,7 @@ export const VALUE_RULES = fallbacks([
     { minEntropy: KEY_ENTROPY, allow: [...NO_KEY, { regexes: ['^.{0,15}$'] }] }],
   ['generic-scrambled-value', 'Generated password or secret with any punctuation, at the end of its line', 'low',
     `(?i:${assigned(PASSWORD_NAME, 'secret', 'secret_?key')})${anyOf(`${quoted(12)}[,;]?`, SCRAMBLED)}${LINE_END}`,
-    { minEntropy: 3, allow: [...NOT_SCRAMBLED, ...NO_PASSWORD] }],
+    { minEntropy: 3, allow: [...NOT_SCRAMBLED, ...NO_PASSWORD.filter((list) => !list.unlessRandom)] }],
   ['generic-lettered-key', 'Key, token or secret of random letters, with few digits or none', 'low',
     re`(?i:${OTHER_USE}?${assigned('token', 'secret', 'api[_-]?key', 'secret_?key', 'access_?key')})${QUOTE}?([\w+/-]{16,}=*)(?:[\s"'&]|$|${MARKUP_END})`,
     { minEntropy: 3, allow: [NOT_LETTERED, RUN_TOGETHER, STAND_IN, NAMES_NO_SECRET, SAMPLE, { stopwords: ['secret', 'token'] }] }],

@@ -230,6 +230,31 @@ await t.test('of the JSON records that a key was logged in, only its lines go', 
   await check(t, cases);
 });
 
+await t.test('a key that is cut off goes from a diff', async (t) => {
+  const random = seededRandom(7);
+  const data = ['MI{b62}', 'A{b63}', 'B{b19}'].map((template) => fill(template, random));
+  const diffOf = (lines) => ['-----BEGIN PRIVATE KEY-----', ...lines].map((line) => `-${line}\n`).join('');
+  await check(t, [['secrets', diffOf(data), diffOf(['[generic-scattered-private-key]'])]]);
+});
+
+await t.test("a key's last line goes from JSON records, whatever stands beside it", async (t) => {
+  const random = seededRandom(8);
+  const [begin, end] = ['BEGIN', 'END'].map((word) => `-----${word} PRIVATE KEY-----`);
+  const [first, second, last] = ['MI{b62}', 'A{b63}', 'Qz{b22}'].map((template) => fill(template, random));
+  const logs = [
+    [begin, first, second, 'Zw7q', end].map((line) => ({ msg: `${line} (stdout)` })),
+    [begin, first, 'ok', 'Zw7q', end].map((line) => ({ msg: `${line}<br>` })),
+    [begin, first, last].map((msg) => ({ msg, id: fill('Ab{b54}', random) })),
+  ];
+  for (const records of logs) {
+    const redacted = String(
+      await redact(server, 'secrets', records.map((record) => JSON.stringify(record)).join('\n')),
+    );
+    t.notMatch(redacted, 'Zw7q');
+    t.notMatch(redacted, last);
+  }
+});
+
 await t.test("a mention of a key's first line takes no long path with it", async (t) => {
   const path = 'see /home/ci/Billing/src/main/java/com/acme/billing/service/InvoiceService.java\n';
   const text = `no -----BEGIN PRIVATE KEY----- here\nok: 1\n${path}${path}nor -----END PRIVATE KEY-----\n`;

@@ -10,8 +10,10 @@ import { secretTextOf, type ComparedHit } from '../compared-hit.js';
 const STRING = /"((?:[^"\\]|\\.)*)(")?(\s*:)?/g;
 const LINE_END = /(?<!\\)(?:\\[nr]){1,2}$/;
 const LONG_WORD = /[A-Za-z\d+/]{40,}/g;
+/** What can be the last line of a key that has no `END`. */
+const LAST_WORD = /[A-Za-z\d+/]{20,}/g;
 const ARMOUR = /----[- ](?:BEGIN|END) /;
-const STARTS_AS_KEY = /^\s*(?:[A-Za-z\d+/]{40}|----[- ](?:BEGIN|END) )/;
+const ONLY_KEY = /^(?:[A-Za-z\d+/=]*|----[- ](?:BEGIN|END) [A-Z\d ]+-+)$/;
 /** The last line of data can have any length, and PGP's checksum begins with `=`. */
 const MAY_BE_DATA = /^[ \t]*(?:=?[A-Za-z\d+/]+=*|=+)[ \t]*$|[A-Za-z\d+/]{16}/m;
 
@@ -49,10 +51,13 @@ function keyLinesIn(text: string): Span[] | undefined {
   const records = text.includes('"') && text.includes('\n') ? recordsIn(text) : undefined;
   const last = records?.at(-1)!.at(-1);
   if (!records || last?.name === undefined || text.includes('"', last.end)) return undefined;
-  const sure = records.flat().filter((value) => value === last || holdsKeyLine(value.text));
+  const word = ARMOUR.test(last.text) ? LONG_WORD : LAST_WORD;
+  const sure = records.flat().filter((value) => value === last || holdsKeyLine(value.text, word));
   const keyFields = new Set(sure.map(({ name }) => name));
-  // Where other words come before a key's line, its last one cannot be told from another message.
-  const mixedFields = new Set(sure.filter((value) => !STARTS_AS_KEY.test(value.text)).map(({ name }) => name));
+  // Where other text stands beside a key's line, its last one cannot be told from another message.
+  const mixed = sure.filter(({ text }) => !text.split('\n').every((line) => ONLY_KEY.test(line.trim())));
+  // The hit begins after the name of its first field, which is most likely that of its last.
+  const mixedFields = new Set(mixed.map((value) => (value === records[0]![0] ? last.name : value.name)));
   return records.flatMap((values) => {
     // In a record of another kind, any field may have that line.
     const isOtherKind = !values.some(({ name }) => keyFields.has(name));
@@ -64,8 +69,8 @@ function keyLinesIn(text: string): Span[] | undefined {
 }
 
 /** Ids and digests are shorter than a line of data, or have only one case. */
-function holdsKeyLine(text: string): boolean {
-  return ARMOUR.test(text) || (text.match(LONG_WORD) ?? []).some((word) => /[a-z]/.test(word) && /[A-Z]/.test(word));
+function holdsKeyLine(text: string, long = LONG_WORD): boolean {
+  return ARMOUR.test(text) || (text.match(long) ?? []).some((word) => /[a-z]/.test(word) && /[A-Z]/.test(word));
 }
 
 /** The strings of each line but the names, for a text that begins within one. Nothing if a key's line lies elsewhere. */

@@ -77,16 +77,18 @@ function loggedLines(): string {
     re`\\*(?:${mark}${word})*?(?:${lineEnd}${word}(?:${mark}${word})*?){0,${MAX_OTHER_LINES + 1}}?`;
   const toWord = (word: string): string => gap(word) + anyOf(mark, lineEnd);
   const anyWord = `${DIGIT}*`;
+  // A diff puts a dash before each line, and `mark` would take the line's first digit with it.
+  const dashes = `(?:${anyWord}-{1,3})?`;
   // The last line of data may be too short to tell, so there are two gaps before the end.
   const end = `${gap(shortWord).repeat(2)}-+ ?END ${ANY_LABEL}`;
-  const cutOff = re`(?:\\*(?:${mark}${anyWord})*${lineEnd}(?:${anyWord}${mark})*${withCapital(MIN_LAST_DIGITS)})?=*`;
+  const cutOff = re`(?:\\*(?:${mark}${anyWord})*${lineEnd}(?:${anyWord}${mark})*${dashes}${withCapital(MIN_LAST_DIGITS)})?=*`;
   const lines = (first: string): string => `(${first}(?:${toWord(shortWord)}${data})*${anyOf(end, cutOff)})`;
   // Data that begins otherwise, as that of an encrypted key does, must come at once or after its header.
   const toAnyData = anyOf(
     `${toWord(shortWord)}DEK-Info:${toWord(shortWord)}`,
     LOGGED_HEADERS + `(?:${anyWord}${mark})*?`,
   );
-  const rest = anyOf(toAnyData + lines(withCapital(64)), toWord(anyWord) + lines(FIRST_DATA));
+  const rest = anyOf(toAnyData + dashes + lines(withCapital(64)), toWord(anyWord) + dashes + lines(FIRST_DATA));
   return re`----[- ]BEGIN ${ANY_LABEL}(?:\\+[nr])*${rest}`;
 }
 

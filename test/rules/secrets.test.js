@@ -11,7 +11,7 @@ async function secretsIn(text, options) {
   const { hits } = await server.scan('secrets', [text], options);
   return hits.map((hit) => {
     const { start, end } = hit.secret ?? hit;
-    return [hit.ruleId, text.slice(start, end)];
+    return [hit.ruleId, Buffer.from(text).toString('utf8', start, end)];
   });
 }
 
@@ -176,6 +176,20 @@ await t.test('a key with punctuation is found if it is long, has one case, or is
   const values = ['Welcome*8150Xy', 'Summer(7279!'];
   for (let i = 0; i < 50; i++) values.push(make(django, 50), make(`${django}ABCDEFGHIJKLMNOPQRSTUVWXYZ[],;`, 90));
   t.same(await valuesIn(values.map((value) => `SECRET_KEY=${value}\n`).join('')), values);
+});
+
+await t.test('a password with characters beyond ASCII is found whole', async (t) => {
+  const places = ['password=@', 'password: "@"', 'log password=@ user=ann', '?password=@&a=1', '{"m":"password=@"}'];
+  for (const value of ['Kq7mP2vLxЖя', 'Kq7m日本語P2vLx', 'ЖKq7mP2vLx😀'])
+    t.same(await valuesIn(places.join('\n').replaceAll('@', value)), Array(places.length).fill(value));
+  const labels = [
+    'Пароль',
+    'パスワードは8文字以上',
+    'Wi-Fi6のパスワードを入力してください',
+    'Contraseña',
+    '%1$sのパスワード',
+  ];
+  t.same(await secretsIn(labels.map((label) => `password: "${label}"\npassword=${label}\n`).join('')), []);
 });
 
 await t.test('code, templates and patterns with many marks are no generated passwords', async (t) => {

@@ -15,12 +15,13 @@ import {
   OTHER_USE,
   PASSWORD_NAME,
   quoted,
+  QUOTED_CHAR,
   QUOTED_KEY,
   RANDOM,
   SECRET_NAME,
   secretBefore,
 } from './names.js';
-import { EXPRESSION, NO_KEY, NO_PASSWORD, RUN_TOGETHER, SAMPLE, STAND_IN } from './non-secrets.js';
+import { EXPRESSION, NO_KEY, NO_PASSWORD, REFERENCE, RUN_TOGETHER, SAMPLE, STAND_IN } from './non-secrets.js';
 
 const NAME_CLOSE = re`${QUOTE}?\]?`;
 /** Comparisons, the assignments of Make, R and C#'s properties, and a default after a variable of the environment. */
@@ -115,6 +116,13 @@ const NO_MIXED_PASSWORD: Allowlist[] = [
   },
 ];
 
+const FOREIGN = re`[\x{a1}-\x{fffc}\x{10000}-\x{10ffff}]`;
+const withForeign = (ascii: string): string => `(${ascii}*${FOREIGN}${anyOf(ascii, FOREIGN)}*?)`;
+const TRANSLATED: Allowlist = {
+  description: 'Short, without a digit or two letters of ASCII, a sentence, a format, markup or a call',
+  regexes: [re`^.{0,7}$|^\D*$|^[^A-Za-z]*.?[^A-Za-z]*$|(?:${FOREIGN}.*){9}|%\d|\{\w*\}|</|\w\(.*\)$`],
+};
+
 /** A cell that is not the first of its row, whose separator therefore ends the value too. */
 const inCell = (separator: string): string =>
   re`${separator}${anyOf(re`"[^"\n]{0,60}${PASSWORD}(?:=|: )((?:[!#-~]|""){7,})"`, re`(?:[A-Za-z][\w .-]{0,60})?${PASSWORD}(?:=|: )([^\s"${separator}]{7,})`)}`;
@@ -146,6 +154,10 @@ export const VALUE_RULES = fallbacks([
     { minEntropy: 2.5, allow: NO_PASSWORD }],
   ['generic-punctuated-password', 'Quoted password that begins like a list or an expression', 'low',
     `${PASSWORD}${IS_PLAINLY}${quoted(8)}`, { minEntropy: 3, allow: NO_MIXED_PASSWORD }],
+  ['generic-foreign-password', 'Password with characters beyond ASCII', 'low',
+    PASSWORD + IS_PLAINLY + anyOf(`${QUOTE}${withForeign(QUOTED_CHAR)}${QUOTE}`, re`${withForeign(BARE_CHAR)}[&,;][\w.]+=`,
+      `${withForeign(QUOTED_CHAR)}${MESSAGE_END}`, re`${withForeign(BARE_CHAR)}[\s&"',;]`),
+    { minEntropy: 2.5, allow: [STAND_IN, REFERENCE, SAMPLE, TRANSLATED] }],
   // Apart from the others, whose match in `PASSWORD=${PASSWORD:-…}` is a reference, and would hide it.
   ['generic-default-password', 'Password that is the default of a variable', 'medium',
     anyOf(re`${PASSWORD}${SHELL_DEFAULT}([!-|~]{6,})\}`, re`(?:PASSWORD|_PASS|_PWD|\.password):(\w${BARE_CHAR}{6,})\}`), { minEntropy: 2.5, allow: NO_PASSWORD }],

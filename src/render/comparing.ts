@@ -79,6 +79,9 @@ function around({ start, end, line }: ComparedHit, evidence: Evidence, lines: nu
 /** So many secrets are compared one by one, without joining them first. */
 const FEW_HITS = 8;
 
+/** So much of a fallback, before the hit that it overlaps, can be a secret of its own. */
+const MIN_SECRET_BYTES = 8;
+
 const GENERIC = Symbol('generic');
 const CRITICAL = SEVERITIES.indexOf('critical');
 
@@ -98,7 +101,7 @@ function specificBeforeGeneric(set: RuleSet): Comparison {
       if (hit.info.rank < Infinity) {
         if (horizon.start < end) return undefined;
         const wins = (other: ComparedHit): boolean =>
-          scopeOf(set, other.rule) === scopeOf(set, hit.rule) && outranks(other, hit);
+          scopeOf(set, other.rule) === scopeOf(set, hit.rule) && outranks(other, hit) && !areTwoAssignments(hit, other);
         if ([specific, evidence(GENERIC)].some((list) => sharingSecret(hit, list).some(wins))) return false;
       }
       const others = specific.hits;
@@ -125,6 +128,13 @@ function specificBeforeGeneric(set: RuleSet): Comparison {
 /** Of two with one rank, the earlier rule wins. */
 function outranks(other: ComparedHit, fallback: ComparedHit): boolean {
   return (other.info.rank - fallback.info.rank || fallback.rule - other.rule) > 0;
+}
+
+/** As in `password=…,token=…`, where the first value runs to the end of the line. */
+function areTwoAssignments(a: ComparedHit, b: ComparedHit): boolean {
+  const [first, second] = a.start < b.start ? [a, b] : [b, a];
+  if (!(a.info.isGeneric && b.info.isGeneric && first.secret) || (a.flags | b.flags) & DECODED) return false;
+  return second.start >= first.secret.start + MIN_SECRET_BYTES;
 }
 
 /** All that overlap a hit, and perhaps some that end before it. */
@@ -176,7 +186,7 @@ function bearsOn(evidence: ComparedHit, hit: ComparedHit): boolean {
 
 /**
  * The same for a redaction, which must replace a secret wherever it stands. So only places count: a generic hit gives way
- * to a specific one that covers it, and a fallback to any of a higher rank that overlaps it. No part of a critical
+ * to a specific one that covers it, and a fallback to any of a higher rank that overlaps its start. No part of a critical
  * fallback may stay, so it must be covered too.
  */
 function specificInItsPlace(set: RuleSet): Comparison {
@@ -196,13 +206,18 @@ function specificInItsPlace(set: RuleSet): Comparison {
       if (!(flags & HAS_SECRET_TEXT && info.isGeneric)) return true;
       if (horizon.start < hit.end) return undefined;
       const covers = ({ start, end }: Span): boolean => start <= startOf(hit) && endOf(hit) <= end;
-      const overlaps = ({ start, end }: Span): boolean => start < endOf(hit) && startOf(hit) < end;
+      const overlaps = ({ start, end }: Span): boolean =>
+        start < Math.min(endOf(hit), startOf(hit) + MIN_SECRET_BYTES) && startOf(hit) < end;
       // What lies between the lines of a logged key stays, unless it is a hit itself.
       const replacedBy = (other: ComparedHit): Span[] =>
         (!isPrivateKey(hit) && loggedLinesOf(other)) || [{ start: startOf(other), end: endOf(other) }];
       const meets = info.rank < CRITICAL ? overlaps : covers;
+      // A fallback that begins well before it may give way itself, to a hit that ends there.
+      const isUnsure = (other: ComparedHit): boolean =>
+        other.info.rank < CRITICAL && startOf(other) + MIN_SECRET_BYTES <= startOf(hit);
       const wins = (other: ComparedHit): boolean =>
-        (info.rank < Infinity ? outranks(other, hit) : !other.info.isGeneric) && replacedBy(other).some(meets);
+        (info.rank < Infinity ? outranks(other, hit) && !isUnsure(other) : !other.info.isGeneric) &&
+        replacedBy(other).some(meets);
       return !mayOverlap(hit, evidence(scopeOf(set, rule))).some(wins);
     },
   };

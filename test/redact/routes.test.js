@@ -255,6 +255,16 @@ await t.test("a key's last line goes from JSON records, whatever stands beside i
   }
 });
 
+await t.test('a password goes although another secret follows it in its line', async (t) => {
+  for (const password of ['Xk9qLm2vT7z', 'Xk9qLm2vT7zé'])
+    for (const key of [fill('{a24}7Q', seededRandom(1)), 'RoZZizAkkjPLOoyNfoCt37Qz'])
+      for (const encoding of ['utf8', 'utf16le']) {
+        const text = `password=${password},api_key=${key}\npassword=${password}&x;token=${key}\n`;
+        const redacted = (await redact(server, 'secrets', Buffer.from(text, encoding))).toString(encoding);
+        t.notMatch(redacted, new RegExp(`Xk9q|${key}`));
+      }
+});
+
 await t.test("a mention of a key's first line takes no long path with it", async (t) => {
   const path = 'see /home/ci/Billing/src/main/java/com/acme/billing/service/InvoiceService.java\n';
   const text = `no -----BEGIN PRIVATE KEY----- here\nok: 1\n${path}${path}nor -----END PRIVATE KEY-----\n`;

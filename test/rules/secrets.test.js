@@ -231,6 +231,11 @@ await t.test('a password ends with its JSON record, also before a colour or a fu
     t.same(await valuesIn(`{"msg":"password=Kq7m(P2v&Lx"}${after}\n`), ['Kq7m(P2v&Lx']);
 });
 
+await t.test('a password is a hit although another secret follows it in its line', async (t) => {
+  const key = fill('{a24}7Q', seededRandom(1));
+  t.same(await valuesIn(`password=Xk9qLm2vT7z,api_key=${key}\n`), [`Xk9qLm2vT7z,api_key=${key}`, key]);
+});
+
 await t.test('a baseline with the start of a quoted password suppresses the whole', async (t) => {
   const [start] = (await server.scan('secrets', ['password: "Kq7mP2vLx"\n'])).hits;
   const text = `password: "Kq7mP2vLx'Zp4"\n`;

@@ -265,6 +265,13 @@ await t.test('a password goes although another secret follows it in its line', a
       }
 });
 
+await t.test('wide text stays in step where hits in both byte orders overlap', async (t) => {
+  const encoded = Buffer.from('password="KNircENCR7Qz"').toString('base64');
+  const wide = Buffer.from(`x ${encoded}Łőpassword=4YyNyv9Rm7Qz\r\nnext line\r\n`, 'utf16le');
+  const redacted = await redact(server, 'secrets', Buffer.concat([Buffer.of(1), wide, Buffer.of(0, 0, 1)]));
+  t.match(redacted.subarray(1).toString('utf16le'), /^x \[[\w-]+\].*\r\nnext line\r\n/);
+});
+
 await t.test("a mention of a key's first line takes no long path with it", async (t) => {
   const path = 'see /home/ci/Billing/src/main/java/com/acme/billing/service/InvoiceService.java\n';
   const text = `no -----BEGIN PRIVATE KEY----- here\nok: 1\n${path}${path}nor -----END PRIVATE KEY-----\n`;

@@ -205,13 +205,21 @@ export class Rewriter {
     return cells[span + SPAN_GOES_ON] ? 0 : this.replacements.of(cells[span + SPAN_RULE]!).keepLast;
   }
 
+  /** Wide text can be read in both byte orders, one byte apart. Replacing an odd number of bytes would garble all that follows. */
+  private endInStep(span: number): number {
+    const { cells } = this.spans;
+    const end = cells[span + SPAN_END]! - this.origin;
+    if (!this.isWide || (end - this.spanStart) % 2 === 0) return end;
+    return ENCODINGS[cells[span + SPAN_ENCODING]!] === 'utf-16le' ? end - 1 : end + 1;
+  }
+
   /** Takes the next bytes of the span in hand. */
   private replace(stretch: Stretch, limit: number): void {
     const { spans, replacer, syntax, origin, at } = this;
     const { bytes } = stretch;
     while (spans.nextStart - origin < this.spanEnd) {
       const other = spans.shift();
-      this.spanEnd = Math.max(this.spanEnd, spans.cells[other + SPAN_END]! - origin);
+      this.spanEnd = Math.max(this.spanEnd, this.endInStep(other));
       replacer.keepLast = Math.min(replacer.keepLast, this.keepLastOf(other));
     }
     const isRead = this.scalarEnd < 0 && !this.isWide;

@@ -47,8 +47,9 @@ const LONG_SCRAMBLED = 40;
 const RARE_MARKS = '!#%&*+;<>?@^`|~';
 /** What would score as well. */
 const NOT_SCRAMBLED = [
+  /[^ -~]/,
   // Too long for a password, without a letter, or with a single mark.
-  /[^ -~]|.{129}|^[^A-Za-z]*$|^[A-Za-z\d]*.[A-Za-z\d]*$/,
+  /^(?:.{129}|[^A-Za-z]*$|[A-Za-z\d]*[^A-Za-z\d][A-Za-z\d]*$)/,
   // A URL, markup or code that has a random part.
   /:\/\/|<\/\w+>|&#x?\w\w;|\$[A-Z_]{5}|[\w+/=-]{20}/,
   // A regex.

@@ -438,3 +438,12 @@ await t.test('ordinary settings and code give the host nothing to resolve', asyn
   const { summary } = await server.scan('secrets', [lines.join('\n')], { decode: [] });
   t.equal(summary.telemetry.survivors, 0);
 });
+
+await t.test('minified code is no secret', async (t) => {
+  const lines = [
+    String.raw`e.\u0275prov=pe({token:e,factory:e.\u0275fac,providedIn:"root"}),t})();`,
+    String.raw`X.\u0275prov=define({token:HttpClient,factory:HttpClient.\u0275fac,providedIn:"platform"});`,
+    '(function(e){e[e.PASS=0]="PASS",e[e.FAIL=1]="FAIL",e[e.PASS_AND_OVERWRITE=2]="PASS_AND_OVERWRITE"})(r);',
+  ];
+  t.same(await secretsIn(lines.join('\n')), []);
+});

@@ -120,8 +120,14 @@ export const SAMPLE: Allowlist = {
   stopwords: ['password', 'passwd', 'passphrase', '123456', 'abcdef', 'sample', 'your'],
 };
 
+const MINIFIED: Allowlist = {
+  description: "A variable before an object's next field, or a member of an enum",
+  regexes: [re`^(?:[\w$]{1,3}|[A-Za-z_$.]+),[A-Za-z_]{3,}:|^\d+\]="\w+"`],
+};
+
 export const NO_PASSWORD: Allowlist[] = [
   SURE_STAND_IN,
+  MINIFIED,
   LIKE_A_TEMPLATE,
   CODE,
   REFERENCE,
@@ -130,4 +136,4 @@ export const NO_PASSWORD: Allowlist[] = [
   SAMPLE,
   RUN_TOGETHER,
 ];
-export const NO_KEY = [STAND_IN, NOT_RANDOM, CODE_AROUND_KEY, REFERENCE, NAMES_NO_SECRET, TEXT, RUN_TOGETHER];
+export const NO_KEY = [STAND_IN, MINIFIED, NOT_RANDOM, CODE_AROUND_KEY, REFERENCE, NAMES_NO_SECRET, TEXT, RUN_TOGETHER];

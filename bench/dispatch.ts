@@ -36,7 +36,10 @@ const LAUNCHES = new Map<string, Hints>([
 
 /** Nearly every byte is a candidate for one of the regexes, which then fails, so the kernels' cost is what shows. */
 const denseRules: Rule[] = [
-  ...['[a-z_]', '[ \\t]', '\\W'].map((members, i) => ({ id: `r${i}`, regex: `(?:${members}-?){1,3}\\b\\B` })),
+  ...['[a-z_]', '[ \\t]', '\\W'].map((members, i) => ({
+    id: `r${i}`,
+    regex: `(?:${members}(?s:.){16}[^\\x00-\\x7f]{40})+`,
+  })),
   { id: 'marker', literal: 'FIXME' },
 ];
 
@@ -60,7 +63,7 @@ async function scan(ruleset: string, hints: Hints): Promise<{ ms: number; hits: 
  * The launches take turns, so that drift in the machine's speed falls on all alike. Each timed run follows an untimed
  * one of the same launch, which replaces the buffers that the last launch left behind.
  */
-async function compareLaunches(workload: string, rules: readonly Rule[]): Promise<void> {
+async function compareLaunches(workload: string, rules: readonly Rule[], leastDensity = 0): Promise<void> {
   await server.putRules(workload, rules);
   if (flags.runs === 0) return;
   const runs = new Map([...LAUNCHES.keys()].map((name) => [name, [] as Awaited<ReturnType<typeof scan>>[]]));
@@ -77,6 +80,7 @@ async function compareLaunches(workload: string, rules: readonly Rule[]): Promis
   const best = Math.min(...[...medians].flatMap(([name, { ms }]) => (name === 'unhinted' ? [] : ms)));
   const { batches, hits } = medians.get('unhinted')!;
   const density = batches.reduce((total, batch) => total + batch.frontier, 0) / corpus.bytes;
+  if (density < leastDensity) throw new Error(`${workload}: only ${density} candidates a byte`);
   const chosen = new Set(batches.map(({ launched }) => `${launched.topology}, ${launched.executionMode}`));
   console.log(
     `${workload}: ${density.toPrecision(2)} candidates a byte, ${hits} hits; unhinted ran ${[...chosen].join('; ')}`,
@@ -126,7 +130,7 @@ async function timeSmallScans(): Promise<void> {
 try {
   console.log(`${server.description}; ${Math.round(corpus.bytes / MiB)} MiB`);
   await compareLaunches('sparse', readRules(flags.data, 'gitleaks'));
-  await compareLaunches('dense', denseRules);
+  await compareLaunches('dense', denseRules, 0.5);
   await timeSmallScans();
   console.log(JSON.stringify(await server.get('/v1/devices')));
 } finally {

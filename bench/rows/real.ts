@@ -83,20 +83,20 @@ export function newRule(rig: Rig): Promise<void> {
     // The set is only named: the request's own rules replace it.
     const workOf = (rules: Rule[], fields = {}): Work =>
       onTree(rig, 'built-in secrets', { ruleset: undefined, rules, ...fields });
-    let count = 0;
-    async function run(): Promise<Found & { rule: Rule; ms: number }> {
-      const rule = { id: `new-${count}`, regex: `${NEW_PATTERNS[count++ % NEW_PATTERNS.length]!}(?:${randomUUID()})?` };
+    async function run(index: number): Promise<Found & { rule: Rule; ms: number }> {
+      const rule = { id: `new-${index}`, regex: `${NEW_PATTERNS[index % NEW_PATTERNS.length]!}(?:${randomUUID()})?` };
       const startedAt = performance.now();
       const found = await rig.find(server, workOf([rule], inputs));
       return { ...found, rule, ms: performance.now() - startedAt };
     }
-    const first = await run();
+    const first = await run(0);
     // The warm-up of every row, here with a set that is compiled already.
     await rig.time(server, onTree(rig, 'phishing-domains', inputs), onTree(rig, 'phishing-domains'));
-    const runs = await rig.repeat(run);
+    const runs = await rig.repeat((index) => run(index + 1));
+    const withFirst = [first, ...runs];
     const all = new Digest();
-    for (const { digest } of [first, ...runs]) all.add(digest);
-    all.mustEqual((await rig.reference(workOf([first, ...runs].map(({ rule }) => rule)))).digest);
+    for (const { digest } of withFirst) all.add(digest);
+    all.mustEqual((await rig.reference(workOf(withFirst.map(({ rule }) => rule)))).digest);
     return {
       measured: { values: runs.map(({ ms }) => ms), unit: 'ms' },
       atMost: 150,

@@ -84,10 +84,9 @@ function keysAt(parts: readonly Node[], place: number, known: readonly Key[]): P
   if (prefixes.some((key) => key.length === 0)) return undefined;
   const keys = shortestKeys(prefixes);
   const share = keysCost(keys);
-  const cost =
-    share > RARE_ON_HOST && endsInWideGap(parts, place)
-      ? HOST_COST * share
-      : keysCost(keys.filter((key) => !known.some((other) => beginsWith(key, other))));
+  let cost = share;
+  if (share > RARE_ON_HOST && endsInWideGap(parts, place)) cost *= HOST_COST;
+  else if (known.length > 0) cost = keysCost(keys.filter((key) => !known.some((other) => beginsWith(key, other))));
   return { keys, cost: Math.max(cost, NEGLIGIBLE), within: [], rest: parts[place]! };
 }
 

@@ -9,19 +9,18 @@ import {
   MESSAGE_END,
   NAME_END,
   NAMES_NO_SECRET,
-  OTHER_USE,
+  PASSWORD,
   PASSWORD_NAME,
   QUOTED_CHAR,
   RANDOM,
   RANDOM_WITH_DIGIT,
+  SECRET,
   SECRET_NAME,
   secretBefore,
 } from './names.js';
 import { TO_NESTED } from './nested.js';
 import { CODE, NOT_RANDOM, REFERENCE, STAND_IN } from './non-secrets.js';
 
-const PASSWORD = `(?i:${PASSWORD_NAME}${NAME_END})`;
-const SECRET = `(?i:${OTHER_USE}?${SECRET_NAME}${NAME_END})`;
 const DATABASES =
   'postgres(?:ql)?|mysql|mariadb|mongodb|rediss?|amqps?|mssql|sqlserver|oracle|clickhouse|cockroachdb|neo4j';
 const URL_CHAR = re`[!#-&(-9;=?-\[\]-_a-~]`;

@@ -57,6 +57,10 @@ export const MESSAGE_END = anyOf(LINE_END, re`"(?:, ?"|\}(?:[^!-~]|["'),;<\\\]{}
 /** Before such a name, these make it a reference to a secret, or a token that grants nothing. */
 export const OTHER_USE = `(?:${anyOf('existing', 'pull', 'page', 'next', 'continuation', 'pagination', 'idempotency', 'publickey')}[_.-]?)`;
 
+/** The names with their endings, in any case. */
+export const PASSWORD = `(?i:${PASSWORD_NAME}${NAME_END})`;
+export const SECRET = `(?i:${OTHER_USE}?${SECRET_NAME}${NAME_END})`;
+
 /** For a pattern that takes `OTHER_USE` along, since patterns cannot look behind. */
 export const NAMES_NO_SECRET: Allowlist = {
   description: 'The name of a secret that is kept elsewhere, or a place in a list',

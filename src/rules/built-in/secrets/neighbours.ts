@@ -1,16 +1,6 @@
 /** Names and values in neighbouring fields, attributes or elements, as settings and templates of deployments have them. */
 import { anyOf, fallbacks, NAME_OPENING, re, SIGN } from '../parts.js';
-import {
-  BARE_CHAR,
-  KEY_ENTROPY,
-  LINE_END,
-  NAME_END,
-  OTHER_USE,
-  PASSWORD_NAME,
-  quoted,
-  QUOTED_KEY,
-  RANDOM,
-} from './names.js';
+import { BARE_CHAR, KEY_ENTROPY, LINE_END, OTHER_USE, PASSWORD, quoted, QUOTED_KEY, RANDOM } from './names.js';
 import { NO_KEY, NO_PASSWORD } from './non-secrets.js';
 
 const VALUE = re`(?:[Pp]arameter|[Dd]efault|android:)?[Vv]alue`;
@@ -40,7 +30,6 @@ function before(name: string, value: string): string {
   );
 }
 
-const PASSWORD = `(?i:${PASSWORD_NAME}${NAME_END})`;
 const SECRET = `(?i:${OTHER_USE}?${anyOf('secret', 'token', '(?:api|access|secret|private)[_.-]?key')})`;
 /** A header in a saved request, and Postman's API key, which is a list's setting `value`. */
 const IN_REQUEST = anyOf('"(?i:(?:proxy-)?authorization)', re`"apikey": ?\[(?:\s*\{[^{}]*\},)*\s*\{\s*"key": ?"value`);

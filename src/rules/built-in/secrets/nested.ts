@@ -1,16 +1,7 @@
 /** Values that something stands around: a list of one, a typed attribute, a form's part, or a string whose quotes are doubled. */
 import type { Allowlist } from '../../rule.js';
 import { anyOf, fallbacks, re } from '../parts.js';
-import {
-  BARE_CHAR,
-  KEY_ENTROPY,
-  NAME_END,
-  NAMES_NO_SECRET,
-  OTHER_USE,
-  PASSWORD_NAME,
-  QUOTED_CHAR,
-  SECRET_NAME,
-} from './names.js';
+import { BARE_CHAR, KEY_ENTROPY, NAME_END, NAMES_NO_SECRET, PASSWORD_NAME, QUOTED_CHAR, SECRET } from './names.js';
 import { CODE, NOT_RANDOM, REFERENCE, STAND_IN } from './non-secrets.js';
 
 /** As in a CSV cell, an SQL string or a verbatim string of C#. */
@@ -43,7 +34,6 @@ const inForm = (name: string, least: number): string =>
   re`(?i:name)=(?:"[^\n"]{0,80}?|[^\s"]{0,80}?)${name}\]?"?\r?\n(?:[Cc]ontent-[^\n]*\n){0,3}\r?\n([!-~]{${least},})\r?\n--`;
 
 const PASSWORD = `(?i:${PASSWORD_NAME}${NAME_END}|"p(?:ass|wd))`;
-const SECRET = `(?i:${OTHER_USE}?${SECRET_NAME}${NAME_END})`;
 
 /** As for a plain assignment, so that a value is a hit in either. */
 const NO_VALUE = [STAND_IN, CODE, REFERENCE];

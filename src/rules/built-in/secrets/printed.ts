@@ -5,9 +5,8 @@ import {
   BARE_CHAR,
   KEY_ENTROPY,
   LINE_END,
-  NAME_END,
   OTHER_USE,
-  PASSWORD_NAME,
+  PASSWORD,
   QUOTED_CHAR,
   RANDOM_WITH_DIGIT,
   SECRET_LABEL,
@@ -45,7 +44,7 @@ const A_NAME: Allowlist = {
 // prettier-ignore
 export const PRINTED_RULES = fallbacks([
   ['generic-printed-password', 'Password in a printed object, a dump or a report', 'low',
-    `(?i:${PASSWORD_NAME}${NAME_END})${printed(`${QUOTED_CHAR}{8,}`, `${BARE_CHAR}{8,}`)}`, { minEntropy: 2.8, allow: [...NO_PASSWORD, A_NAME] }],
+    PASSWORD + printed(`${QUOTED_CHAR}{8,}`, `${BARE_CHAR}{8,}`), { minEntropy: 2.8, allow: [...NO_PASSWORD, A_NAME] }],
   ['generic-printed-secret', 'Key, token or secret in a printed object, a dump, a report or a message', 'low',
     `(?i:${OTHER_USE}?${SECRET_LABEL})${anyOf(printed(RANDOM_WITH_DIGIT, RANDOM_WITH_DIGIT), `(?: is:? |(?:String|Text)": ?")(${RANDOM_WITH_DIGIT})`)}`,
     { minEntropy: KEY_ENTROPY, allow: [...NO_KEY, A_NAME] }],

@@ -6,6 +6,7 @@ import { restWhenIdle } from '../base/rest.js';
 import { memoryOf } from '../protocol/hit-table.js';
 import {
   DISPATCHED,
+  memoryOfFound,
   type BatchTask,
   type Done,
   type FollowTask,
@@ -21,7 +22,7 @@ import { CpuFinder } from './finder.js';
 function send(message: FromWorker): void {
   const outcome = message.type === 'done' ? (message.done as Done<BatchTask | FollowTask>).outcome : undefined;
   const tables = outcome?.type === 'resolved' ? outcome.scans.map(({ table }) => table) : [];
-  parentPort?.postMessage(message, memoryOf(tables));
+  parentPort?.postMessage(message, outcome?.type === 'sliced' ? memoryOfFound(outcome.found) : memoryOf(tables));
 }
 
 // The HTTP thread and the GPU's owner serve all workers, and must not wait behind them.

@@ -5,7 +5,7 @@ import { byteLengthOf } from '../protocol/hit-table.js';
 import { packPieces } from '../protocol/piece-list.js';
 import { bytesIn } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
-import type { BatchTask, Done, Refused } from '../protocol/worker.js';
+import type { BatchTask, Done, Refused, Slicing } from '../protocol/worker.js';
 import type { Batch } from './batcher.js';
 import type { Device } from './device.js';
 import type { Owner } from './owner.js';
@@ -42,14 +42,17 @@ export async function runBatch(device: Device, batch: Batch, context: BatchConte
     memory,
     textPlace: plan.textPlace,
     block: resident?.use,
-    maySlice: maySlice(device, batch),
+    slicing: slicingOf(device, batch),
   };
   const isAbandoned = (): boolean => taken.every(({ scan }) => scan.isAbandoned);
   const owner = plan.textPlace === 'host' ? undefined : device.owner;
   owner?.connect(worker);
   const isOnCard = resident !== undefined && !resident.use.contents;
   const onSearched = isOnCard ? device.pendingSearches.add(signals.deviceMsFor(resident.use.length)) : undefined;
+  const handedOn = Number(task.slicing === 'always');
+  device.resolvers.expected += handedOn;
   const done = await superviseRun(worker, isAbandoned, worker.run(task, set, context.timeoutMs, onSearched));
+  device.resolvers.expected -= handedOn;
   onSearched?.();
   // A running dispatch cannot be cancelled.
   if (worker.endReason === TIMED_OUT) owner?.kill(TIMED_OUT);
@@ -101,13 +104,13 @@ export async function runBatch(device: Device, batch: Batch, context: BatchConte
   return telemetry;
 }
 
-/** A batch that is read for one scan is sliced only in the workers' last round. Before that, they do better to feed the card. */
-function maySlice({ pool }: Device, { taken, pieces, plan, resident }: Batch): boolean {
-  if (resident) return true;
+function slicingOf({ pool, resolvers }: Device, { worker, taken, pieces, plan, resident }: Batch): Slicing {
   const { scan, placed } = taken[0]!;
-  if (plan.textPlace !== 'device' || taken.length > 1 || !placed) return false;
+  if (!resident && (plan.textPlace !== 'device' || taken.length > 1 || !placed)) return 'never';
+  if (!resolvers.has(worker)) return 'always';
+  // Until the last round, a resolver that has read a batch does better to see it through.
   const roundBytes = pool.size * bytesIn(pieces);
-  return (scan.bytesLeft?.(roundBytes) ?? 0) < roundBytes;
+  return resident || (scan.bytesLeft?.(roundBytes) ?? 0) < roundBytes ? 'if many' : 'never';
 }
 
 /** The batch was not at fault, so it runs again as it is, on the CPU if need be. */

@@ -11,6 +11,7 @@ import { Ledger } from './ledger.js';
 import type { Owner } from './owner.js';
 import { PendingSearches } from './pending-searches.js';
 import { RESTART_DELAY_MS, type Pool } from './pool.js';
+import { Resolvers } from './resolvers.js';
 import { Signals } from './signals.js';
 import type { Worker } from './worker.js';
 
@@ -40,6 +41,7 @@ export class Device extends EventEmitter<{ reset: [] }> {
   readonly ledger = new Ledger<Worker>();
   readonly signals = new Signals();
   readonly pendingSearches = new PendingSearches(() => this.pool.emit('change'));
+  readonly resolvers: Resolvers;
   kind: BackendKind = 'cpu';
   info!: DeviceInfo;
   roofline!: ScanRoofline;
@@ -60,6 +62,7 @@ export class Device extends EventEmitter<{ reset: [] }> {
     readonly log: Logger,
   ) {
     super();
+    this.resolvers = new Resolvers(pool);
     // The owner may still be reading tables, which all workers share, from the exchange file that the next one gets.
     pool.cleanUp = (worker) => this.release(worker);
   }

@@ -42,10 +42,9 @@ export class Pool extends EventEmitter<{ change: [] }> {
     return this.size > MAX_SIZE_WITHOUT_RESERVE && this.available.length === 1;
   }
 
-  /** An idle worker: one that has the set if possible, and of those the one used last, whose caches are warm. */
-  pick(set: RuleSet): Worker | undefined {
-    const { available } = this;
-    return available.findLast((worker) => worker.holds(set)) ?? available.at(-1);
+  /** Of some that are `available`: one that has the set if possible, and of those the one used last, whose caches are warm. */
+  pick(set: RuleSet, some: readonly Worker[]): Worker | undefined {
+    return some.findLast((worker) => worker.holds(set)) ?? some.at(-1);
   }
 
   /** Keeps an idle worker from other work until `work` is done. */

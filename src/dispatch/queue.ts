@@ -151,30 +151,34 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
   /** Returns whether it is worth trying again at once. Scans whose blocks cannot run yet are `passedOver`. */
   private dispatchTo(device: Device, passedOver: Set<QueuedScan>): boolean {
     const [follow] = this.follows;
-    const { available, isDownToReserve } = device.pool;
+    const { pool, resolvers } = device;
+    const { available, isDownToReserve } = pool;
     if (available.length === 0) return false;
     if (follow) {
-      const worker = device.pool.pick(follow.set)!;
-      void device.pool.lend(worker, () => this.runFollow(worker, this.follows.shift()!));
+      const worker = resolvers.pickReader(follow.set, false)!;
+      void pool.lend(worker, () => this.runFollow(worker, this.follows.shift()!));
       return true;
     }
     const mayRun = (scan: QueuedScan): boolean => !isDownToReserve || scan.history.running === 0;
     const searched = this.searched.find(({ scan }) => mayRun(scan));
-    const sharesPerWorker = this.searched.reduce((total, { shares }) => total + shares, 0) / device.pool.size;
-    const hasSlicesEnough = searched !== undefined && sharesPerWorker >= SLICES_PER_WORKER * SHARES_PER_SLICE;
+    const waiting = this.searched.reduce((total, { shares }) => total + shares, 0);
+    const sharesPerResolver = searched ? waiting / resolvers.countFor(waiting, searched.since) : 0;
+    const resolver = searched && resolvers.pick(searched.scan.options.set);
+    const hasSlicesEnough = searched !== undefined && waiting >= SLICES_PER_WORKER * SHARES_PER_SLICE * pool.size;
     const lead = hasSlicesEnough ? undefined : this.turns.next((scan) => !passedOver.has(scan) && mayRun(scan));
     if (lead) {
-      const batch = this.assemble(device, lead, searched !== undefined);
+      const batch = this.assemble(device, lead, resolver !== undefined);
       if (batch instanceof SearchedBatch) this.searched.push(batch);
       else if (typeof batch === 'object') this.lend(device, batch.worker, lead, () => this.run(device, batch));
       if (batch === 'later') passedOver.add(lead);
       // A blocked scan keeps its turn, so smaller ones cannot take all the memory that comes free.
-      if (typeof batch === 'object' || !searched) return batch !== 'blocked';
+      if (typeof batch === 'object' || !resolver) return batch !== 'blocked';
     }
-    const worker = searched && device.pool.pick(searched.scan.options.set);
+    // Making room for a block may have taken the resolver.
+    const worker = searched && resolvers.pick(searched.scan.options.set);
     if (!worker) return false;
-    // When little is left, every worker gets some of it.
-    const shares = Math.min(SHARES_PER_SLICE, Math.ceil(sharesPerWorker));
+    // When little is left, every resolver gets some of it.
+    const shares = Math.min(SHARES_PER_SLICE, Math.ceil(sharesPerResolver));
     const scans = [searched.scan];
     const run = (): Promise<BatchEnd> => searched.run(worker, shares, (whole) => this.emit('batch', whole, scans));
     this.lend(device, worker, searched.scan, () => this.account(scans, run));
@@ -182,9 +186,10 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
     return true;
   }
 
-  /** With `isAhead`, slices are waiting, and only a block that is on the card may go before them. */
+  /** With `isAhead`, a resolver is free for the slices that wait, and only a block that is on the card may go before them. */
   private assemble(device: Device, lead: QueuedScan, isAhead: boolean): ReturnType<typeof assembleBlock> {
-    const worker = device.pool.pick(lead.options.set)!;
+    const worker = device.resolvers.pickReader(lead.options.set, lead.history.running > 0);
+    if (!worker) return 'later';
     const assembly = { turns: this.turns, residentBlocks: this.residentBlocks, timeoutMs: this.dispatchTimeoutMs };
     try {
       const ofBlock = assembleBlock(device, worker, lead, assembly, !isAhead);

@@ -41,8 +41,8 @@ export interface Taken {
   /** Leaves the pieces to be taken again, perhaps cut differently. With `leavesBlock`, they are read from their sources. */
   giveBack(leavesBlock?: boolean): void;
   finish(result: ScanResult, telemetry: BatchTelemetry): void;
-  /** Set if they can be resolved in slices, once a worker has laid them out. */
-  placed?: (places: readonly Place[]) => TakenSlice;
+  /** Set if they can be resolved in slices, once a worker has laid them out. Without `places`, they must not be cut. */
+  placed?: (places: readonly Place[] | undefined) => TakenSlice;
 }
 
 /** Pieces whose places in their batch are known. */

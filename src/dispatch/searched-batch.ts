@@ -1,4 +1,5 @@
 /** A batch that the device has searched. Any worker can resolve a slice of it. */
+import { byteLengthOf } from '../protocol/hit-table.js';
 import { packPieces } from '../protocol/piece-list.js';
 import { bytesIn } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
@@ -9,6 +10,7 @@ import type { Worker } from './worker.js';
 
 export class SearchedBatch {
   readonly scan: QueuedScan;
+  readonly since = performance.now();
   private readonly cuts: number[];
   /** Of the slices that have been resolved. */
   private telemetry: BatchTelemetry | undefined;
@@ -21,7 +23,8 @@ export class SearchedBatch {
     const { scan, pieces } = rest!;
     this.scan = scan;
     this.cuts = [...search.cuts];
-    scan.history.succeeded(pieces, search.measures, 0);
+    // Of a batch that stays whole, the time and the hits of its resolving count too.
+    if (search.places) scan.history.succeeded(pieces, search.measures, 0);
   }
 
   /** Those that no worker has had. */
@@ -33,9 +36,16 @@ export class SearchedBatch {
   async run(worker: Worker, shares: number, onEnd: (whole: BatchTelemetry) => void): Promise<'unfinished' | undefined> {
     const { scan, search } = this;
     const taken = this.take(shares);
-    const { pieces, places } = taken;
+    const { pieces } = taken;
+    const places = search.places && taken.places;
     const slice = { found: search.found, length: search.length, places, isOfBlock: search.task.block !== undefined };
-    const own = { pieces: packPieces(pieces), pieceCounts: [pieces.length], block: undefined, slice, maySlice: false };
+    const own = {
+      pieces: packPieces(pieces),
+      pieceCounts: [pieces.length],
+      block: undefined,
+      slice,
+      slicing: 'never' as const,
+    };
     const task = { ...search.task, ...own };
     this.running++;
     const done = await superviseRun(worker, () => scan.isAbandoned, worker.run(task, scan.options.set));
@@ -44,6 +54,8 @@ export class SearchedBatch {
       // Bytes that run again count in that batch.
       this.telemetry = { ...search.telemetry, bytes: (this.telemetry?.bytes ?? 0) + bytesIn(pieces) };
       this.telemetry.ms.resolve += done!.measures.ms.resolve;
+      if (!places)
+        scan.history.succeeded(pieces, { ...search.measures, ms: this.telemetry.ms }, byteLengthOf(result.table));
       taken.finish(result);
     } else {
       requeue({ worker, taken: [taken], pieces }, done);

@@ -6,6 +6,8 @@ import { bundleOf } from '../base/bundles.js';
 import { MiB } from '../base/limits.js';
 import {
   DISPATCHED,
+  memoryOfFound,
+  type BatchTask,
   type DeviceInfo,
   type Done,
   type FromWorker,
@@ -19,6 +21,10 @@ const MAX_HELD_SETS = 64;
 const MAX_HELD_BYTES = 256 * MiB;
 const START_TIMEOUT_MS = 60_000;
 export const TIMED_OUT = 'it passed the dispatch timeout';
+
+function memoryOfBatch({ pieces, slice }: BatchTask): ArrayBuffer[] {
+  return [...movable([pieces.inline, pieces.numbers]), ...(slice ? memoryOfFound(slice.found) : [])];
+}
 
 export class Worker {
   /** Rejects with the reason if the worker cannot start. */
@@ -78,7 +84,7 @@ export class Worker {
     const reply = this.nextMessage();
     const forget = this.forgotten.splice(0);
     const message: ToWorker = { type: 'task', task, set: isNew ? set : set?.digest, forget };
-    this.thread.postMessage(message, task.type === 'batch' ? movable([task.pieces.inline, task.pieces.numbers]) : []);
+    this.thread.postMessage(message, task.type === 'batch' ? memoryOfBatch(task) : []);
     return ((await reply) as { done: Done }).done as Done<T>;
   }
 

@@ -1,5 +1,6 @@
 /** The messages between the queue and a worker, on either backend. */
 import type { MessagePort } from 'node:worker_threads';
+import { movable } from '../base/buffers.js';
 import type { DeviceLimits, ExecutionMode } from '../policy/launch.js';
 import type { Measured } from '../policy/roofline.js';
 import type { DeadEnd } from '../regex/dead-ends.js';
@@ -52,9 +53,11 @@ export interface BatchTask {
   readonly textPlace: TextPlace;
   readonly block?: BlockUse | undefined;
   readonly slice?: SliceUse;
-  /** It may end as `Sliced`. */
-  readonly maySlice: boolean;
+  readonly slicing: Slicing;
 }
+
+/** When a batch ends as `Sliced`: if it has many candidates, or also if there is anything else to resolve. */
+export type Slicing = 'never' | 'if many' | 'always';
 
 /** Runs one rule through a piece in sequence, as far beyond it as its matches need. */
 export interface FollowTask {
@@ -103,13 +106,17 @@ export const SHARES_PER_SLICE = 4;
 /** The batch is left to be resolved in slices. The `cuts` are rising positions in it, between shares of equal work. */
 export interface Sliced {
   readonly type: 'sliced';
-  /** As in `Candidates`, in shared memory. */
+  /** As in `Candidates`. With any cuts, it is in shared memory. */
   readonly found: Record<'pairs' | 'marks' | 'segments' | 'totals', Uint32Array> & { readonly segmentBytes: number };
   readonly length: number;
-  /** By piece. For a list of files, it is the place of the first. */
-  readonly places: readonly Place[];
+  /** By piece. For a list of files, it is the place of the first. A batch without cuts is laid out again instead. */
+  readonly places: readonly Place[] | undefined;
   readonly cuts: readonly number[];
 }
+
+/** What can be moved to another thread, and need not be copied. */
+export const memoryOfFound = ({ pairs, marks, segments }: Sliced['found']): ArrayBuffer[] =>
+  movable([pairs, marks, segments].filter(({ buffer }) => buffer instanceof ArrayBuffer));
 
 /** What one scan gets from a batch. */
 export interface ScanResult {

@@ -176,7 +176,8 @@ export class ScanWindow implements QueuedScan {
     if (!last) return undefined;
     const taken: Taken = this.takenOf(entries);
     if (entries.every((entry) => entry.type === 'files' || entry.input.content.ended))
-      taken.placed = (places) => this.sliceOf(entries.map((entry, i) => ({ entry, ...places[i]! })));
+      taken.placed = (places) =>
+        this.sliceOf(entries.map((entry, i) => ({ entry, origin: 0, trustedEnd: 0, ...places?.[i] })));
     if (this.history.running === 0 || costOf(taken.pieces, this.options.tuning) >= room / 2) return taken;
     // Workers that outrun listing or unpacking would get many small batches. The end of a running one brings the next offer.
     const next = list[list.lastIndexOf(last) + 1];

@@ -76,7 +76,12 @@ export async function searchBatch(
   const pieces = unpackPieces(task.pieces);
   const report = emptyReport();
   const measures = noMeasures();
-  const { slots, length, anchorEnd, ranges } = slotsOf(pieces, matchers.set, tuning.segmentBytes, slice ?? block);
+  const { slots, length, anchorEnd, ranges } = slotsOf(
+    pieces,
+    matchers.set,
+    tuning.segmentBytes,
+    slice?.places ? { ...slice, places: slice.places } : block,
+  );
   const source = new BatchText(ranges, reader);
   if (textPlace !== 'device' && buffer.length < length)
     buffer = new Uint8Array(returnableBuffer(Math.ceil(BUFFER_HEADROOM * length)));
@@ -108,10 +113,6 @@ export async function searchBatch(
   const isSwept = textPlace === 'host' && measures.isDense === true;
   if (isSwept) found = NO_CANDIDATES;
   if (found.type !== 'candidates') return { outcome: found, measures, report };
-  // A file that is left out has no room in a batch, though it has in a block, and slices count on that.
-  const maySlice = task.maySlice && (block ?? (slots.length === inputsIn(pieces) && source.faults.length === 0));
-  const slices = maySlice && sliced(found, task, { slots, starts, ends, length }, matchers.set.tableSign);
-  if (slices) return { outcome: slices, measures, report };
   const host = new HostSearcher(finder.findOnHost, matchers, tuning, maxCandidates);
   const mayHoldRun = (piece: Piece): boolean =>
     piece.options.layers.length > 0 && !(matchers.set.findsSigns && piece.start === 0);
@@ -122,6 +123,14 @@ export async function searchBatch(
     piece.layout === 'html rows' ||
     mayHoldRun(piece) ||
     (host.hasStartCheck || matchers.set.tableSign !== undefined ? !isWhole(piece) : !isLast(piece));
+  if (task.slicing !== 'never' && source.faults.length === 0) {
+    const hasWork = found.pairs.length > 0 || found.marks.some(Boolean) || slots.some(({ piece }) => needsHost(piece));
+    // A file that is left out has no room in a batch, though it has in a block.
+    const canBeCut = block !== undefined || slots.length === inputsIn(pieces);
+    const searched = { slots, starts, ends, length, canBeCut, mustBeHandedOn: hasWork && task.slicing === 'always' };
+    const slices = sliced(found, task, searched, matchers.set.tableSign);
+    if (slices) return { outcome: slices, measures, report };
+  }
   onDispatched();
 
   const resolveAt = performance.now();

@@ -24,23 +24,40 @@ interface Bounds {
   readonly ends: readonly number[];
 }
 
+interface Searched extends Bounds, Pick<Slots, 'slots' | 'length'> {
+  /** Cutting it counts on a place for every file. */
+  readonly canBeCut: boolean;
+  readonly mustBeHandedOn: boolean;
+}
+
 /** Nothing if this worker is to resolve them all. */
 export function sliced(
   candidates: Candidates,
   { block, tuning }: BatchTask,
-  { slots, length, ...own }: Bounds & Pick<Slots, 'slots' | 'length'>,
+  { slots, length, canBeCut, mustBeHandedOn, ...own }: Searched,
   tableSign: number | undefined,
 ): Sliced | undefined {
   // It is better that such a batch overflows, and the next ones shrink.
   if (!block && candidates.pairs.length / 2 > MAX_SLICES * tuning.sliceCandidates) return undefined;
   const early = block?.inputStarts;
   const bounds = early ? { starts: early, ends: [...early.subarray(1), length] } : own;
-  const cuts = cutsOf(candidates, bounds, tuning, tableSign);
-  if (!early && cuts.length < SHARES_PER_SLICE) return undefined;
+  const cuts = canBeCut ? cutsOf(candidates, bounds, tuning, tableSign) : [];
+  if (!early && cuts.length < SHARES_PER_SLICE) {
+    if (!mustBeHandedOn) return undefined;
+    cuts.length = 0;
+  }
   const { pairs, marks, segments, segmentBytes, totals = totalsOf(segments) } = candidates;
-  const counts = { segments: shared(segments), totals: shared(totals), segmentBytes };
+  const kept = (words: Uint32Array): Uint32Array => (cuts.length > 0 ? shared(words) : words);
+  const found = {
+    pairs: kept(pairs),
+    marks: kept(marks),
+    segments: kept(segments),
+    totals: kept(totals),
+    segmentBytes,
+  };
+  if (!block && cuts.length === 0) return { type: 'sliced', found, length, places: undefined, cuts };
   const places = slots.flatMap(({ file, origin, trustedEnd }) => (file === 0 ? { origin, trustedEnd } : []));
-  return { type: 'sliced', found: { pairs: shared(pairs), marks: shared(marks), ...counts }, length, places, cuts };
+  return { type: 'sliced', found, length, places, cuts };
 }
 
 function cutsOf(

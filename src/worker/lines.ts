@@ -4,9 +4,11 @@ import { REACH } from '../protocol/piece.js';
 import { LINE_FEED, type Haystack } from '../regex/haystack.js';
 import { isLineEdge } from '../regex/look.js';
 import { isContinuation, MAX_CHAR_BYTES } from '../regex/utf8.js';
+import { indexOfByte, startOfRun } from './byte-runs.js';
 
 const MAX_LINE_TEXT = 4096;
 const RETURN = 0x0d;
+const NO_LINE_FEED = new Int8Array(256).map((_, byte) => -Number(byte === LINE_FEED));
 
 export class Lines {
   /** Two stretches without a line feed, which spare the hits on a long line from each reading it. A long run has one at each end. */
@@ -48,14 +50,16 @@ export class Lines {
     const { haystack } = this;
     const lowest = Math.min(position, Math.max(floor, haystack.begin));
     const known = this.knownAt(position);
-    while (known.from > lowest && haystack.byteAt(known.from - 1) !== LINE_FEED) known.from--;
+    known.from = startOfRun(haystack, known.from, lowest, NO_LINE_FEED);
     return Math.max(known.from, lowest);
   }
 
   private endOf(position: number, ceiling: number): number {
     const { haystack } = this;
     const known = this.knownAt(position);
-    for (let byte; known.to < ceiling && (byte = haystack.peek(known.to)) >= 0 && byte !== LINE_FEED;) known.to++;
+    const limit = Math.min(ceiling, haystack.readableEnd);
+    if (known.to < limit) known.to = indexOfByte(haystack, LINE_FEED, known.to, limit);
+    if (known.to < ceiling) haystack.upTo(known.to + 1);
     return Math.min(known.to, ceiling);
   }
 

@@ -42,6 +42,8 @@ export class BatchHistory {
   takenBytes = 0;
   /** How many workers are busy with its batches. */
   running = 0;
+  /** Those of them whose pieces `areLarge`. */
+  runningLarge = 0;
   /** The time that workers have spent on it, by which they are shared. A running batch counts as `lastMs`. */
   workerMs = 0;
   lastMs = TURN_MS;

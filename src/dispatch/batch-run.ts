@@ -3,7 +3,7 @@ import { MiB } from '../base/limits.js';
 import { withoutUpload } from '../policy/roofline.js';
 import { byteLengthOf } from '../protocol/hit-table.js';
 import { packPieces } from '../protocol/piece-list.js';
-import { bytesIn } from '../protocol/piece.js';
+import { areLarge, bytesIn } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
 import type { BatchTask, Done, Refused, Slicing } from '../protocol/worker.js';
 import type { Batch } from './batcher.js';
@@ -49,10 +49,12 @@ export async function runBatch(device: Device, batch: Batch, context: BatchConte
   owner?.connect(worker);
   const isOnCard = resident !== undefined && !resident.use.contents;
   const onSearched = isOnCard ? device.pendingSearches.add(signals.deviceMsFor(resident.use.length)) : undefined;
-  const handedOn = Number(task.slicing === 'always');
+  const [handedOn, large] = [Number(task.slicing === 'always'), Number(areLarge(pieces))];
   device.resolvers.expected += handedOn;
+  lead.history.runningLarge += large;
   const done = await superviseRun(worker, isAbandoned, worker.run(task, set, context.timeoutMs, onSearched));
   device.resolvers.expected -= handedOn;
+  lead.history.runningLarge -= large;
   onSearched?.();
   // A running dispatch cannot be cancelled.
   if (worker.endReason === TIMED_OUT) owner?.kill(TIMED_OUT);
@@ -106,7 +108,7 @@ export async function runBatch(device: Device, batch: Batch, context: BatchConte
 
 function slicingOf({ pool, resolvers }: Device, { worker, taken, pieces, plan, resident }: Batch): Slicing {
   const { scan, placed } = taken[0]!;
-  if (!resident && (plan.textPlace !== 'device' || taken.length > 1 || !placed)) return 'never';
+  if (!resident && (plan.textPlace === 'host' || taken.length > 1 || !placed)) return 'never';
   if (!resolvers.has(worker)) return 'always';
   // Until the last round, a resolver that has read a batch does better to see it through.
   const roundBytes = pool.size * bytesIn(pieces);

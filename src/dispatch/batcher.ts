@@ -6,11 +6,11 @@ import { PolicyError } from '../policy/launch.js';
 import type { MemoryPlan } from '../protocol/launch.js';
 import { bytesIn, costOf, inputsIn, type Piece } from '../protocol/piece.js';
 import type { BlockUse } from '../protocol/worker.js';
-import { batchLimit } from './demand.js';
+import { batchLimit, canUseGpu } from './demand.js';
 import type { Device } from './device.js';
 import { pacedBytes } from './pace.js';
 import { planBatch, type Plan } from './planner.js';
-import type { QueuedScan, Taken, TakenSlice } from './queued-scan.js';
+import type { InputSize, QueuedScan, Taken, TakenSlice } from './queued-scan.js';
 import type { ResidentBlocks } from './resident-blocks.js';
 import type { Turns } from './turns.js';
 import type { Worker } from './worker.js';
@@ -39,6 +39,8 @@ const SHARED_BYTES = 512 * KiB;
 /** While urgent scans are coming, others take shorter turns on the device, which cannot be interrupted. */
 const YIELDING_BYTES = 4 * MiB;
 const MAX_MATES = 255;
+/** So many fill all staging buffers. */
+const LARGE_BATCHES = 6;
 /** While other batches hold the memory, waiting for them is better than a batch smaller than this. */
 const MIN_WORTHWHILE_BYTES = 256 * KiB;
 
@@ -66,7 +68,7 @@ export function assembleBatch(
   let isConstrained = false;
   if (lead.options.hints.topology === 'memory_constrained') limit = Math.ceil(limit / 2);
   for (;;) {
-    const taken = gather(lead, turns, limit);
+    const taken = gather(lead, turns, limit, sizeWanted(device, lead));
     const pieces = ([] as Piece[]).concat(...taken.map((own) => own.pieces));
     if (pieces.length === 0) return 'empty';
     const bytes = bytesIn(pieces);
@@ -116,8 +118,15 @@ export function reserve(
   return undefined;
 }
 
-function gather(lead: QueuedScan, turns: Turns, limit: number): Taken[] {
-  const first = lead.take(limit, false);
+/** Large files keep the link busy, and small ones the cores. Taken in their order, each kind would wait for the other. */
+function sizeWanted(device: Device, scan: QueuedScan): InputSize | undefined {
+  const { running, runningLarge } = scan.history;
+  if (running === 0 || !canUseGpu(device, scan)) return undefined;
+  return runningLarge < Math.min(LARGE_BATCHES, running / 2) ? 'large' : 'small';
+}
+
+function gather(lead: QueuedScan, turns: Turns, limit: number, size: InputSize | undefined): Taken[] {
+  const first = (size && lead.take(limit, false, size)) ?? lead.take(limit, false);
   if (!first) return [];
   const taken = [first];
   let room = canShare(lead) ? Math.min(limit, SHARED_BYTES) - costOf(first.pieces, lead.options.tuning) : 0;

@@ -11,6 +11,9 @@ import type { EarlySearches } from './early-searches.js';
 import type { Hints, Priority } from './hints.js';
 import type { Origin } from './origin.js';
 
+/** Which side of `LARGE_BYTES` it is on. */
+export type InputSize = 'large' | 'small';
+
 export interface QueuedScan {
   readonly options: {
     readonly set: RuleSet;
@@ -27,8 +30,8 @@ export interface QueuedScan {
   readonly early?: EarlySearches | undefined;
   /** About how much input no batch has taken yet, or `most` if that is less. */
   bytesLeft?(most: number): number;
-  /** The next pieces, if any are ready. */
-  take(maxBytes: number, wholeInputsOnly: boolean): Taken | undefined;
+  /** The next pieces, if any are ready. With a `size`, they are the next of such inputs. */
+  take(maxBytes: number, wholeInputsOnly: boolean, size?: InputSize): Taken | undefined;
   /** The pieces of the first block that can run now. Those of a block that never can are left to `take`. */
   takeBlock(when: (block: Block) => 'now' | 'later' | 'never'): TakenBlock | 'later' | 'empty';
   fail(error: unknown): void;

@@ -46,7 +46,7 @@ export class SearchedBatch {
       slice,
       slicing: 'never' as const,
     };
-    const task = { ...search.task, ...own };
+    const task = { ...search.task, ...own, textPlace: 'device' as const };
     this.running++;
     const done = await superviseRun(worker, () => scan.isAbandoned, worker.run(task, scan.options.set));
     const result = done?.outcome.type === 'resolved' ? done.outcome.scans[0] : undefined;

@@ -1,4 +1,5 @@
 /** A range of an input as a worker gets it, and what the worker finds in it. */
+import { MiB } from '../base/limits.js';
 import type { Readable } from '../regex/haystack.js';
 import { scopeOf, type RuleSet } from '../rules/rule-set.js';
 import { hasDefaultLayers } from '../rules/with-signs.js';
@@ -170,6 +171,11 @@ export function inputsIn(pieces: readonly Piece[]): number {
 export function bytesIn(pieces: readonly Piece[]): number {
   return pieces.reduce((total, piece) => total + piece.end - piece.start, 0);
 }
+
+/** From this size on, the GPU's owner reads a range itself, which costs it less than a copy would cost the worker. */
+export const LARGE_BYTES = MiB;
+
+export const areLarge = (pieces: readonly Piece[]): boolean => bytesIn(pieces) >= LARGE_BYTES * inputsIn(pieces);
 
 /** What pieces take of a batch, in which each input begins a new segment. */
 export function costOf(pieces: readonly Piece[], { segmentBytes }: Tuning): number {

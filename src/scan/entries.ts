@@ -1,10 +1,11 @@
 /** The entries of a scan's window, in input order, and the choice of what goes into the next batch. */
 import { MiB } from '../base/limits.js';
 import { firstWhere } from '../base/search.js';
-import { inputAt, type Members, type ScanItem } from '../inputs/input.js';
+import type { InputSize } from '../dispatch/queued-scan.js';
+import { inputAt, type Files, type Members, type ScanItem } from '../inputs/input.js';
 import type { Block } from '../inputs/placement.js';
-import { fileCountOf, sizeAt, sliceList, totalSizeOf } from '../protocol/file-list.js';
-import { costOf, inputsIn, isLast, isWhole, type Piece } from '../protocol/piece.js';
+import { fileCountOf, sizeAt, sliceList, totalSizeOf, type FileList } from '../protocol/file-list.js';
+import { costOf, inputsIn, isLast, isWhole, LARGE_BYTES, type Piece } from '../protocol/piece.js';
 import type { Tuning } from '../protocol/tuning.js';
 import type { Cutter } from './cutter.js';
 import { isWork, type Entry, type FilesEntry, type RangeEntry, type WorkEntry } from './entry.js';
@@ -16,6 +17,27 @@ const MAX_UNCUT_BYTES = MiB;
 /** So many files in a list take about the memory of one entry. */
 const FILES_PER_ENTRY = 4;
 const ENTRIES_PER_ARCHIVE = 8;
+
+const isLargeAt = (list: FileList, i: number): boolean => sizeAt(list, i) >= LARGE_BYTES;
+
+/** In order, the lists whose files are all large or all small. */
+function bySize(files: Files): Files[] {
+  const { list } = files;
+  const parts: Files[] = [];
+  for (let start = 0, end = 1, count = fileCountOf(list); start < count; end++) {
+    if (end < count && isLargeAt(list, end) === isLargeAt(list, start)) continue;
+    parts.push({ ...files, list: sliceList(list, start, end) });
+    start = end;
+  }
+  return parts;
+}
+
+/** Bytes that are held are taken with the small files around them. */
+function sizeOf(entry: WorkEntry): InputSize {
+  if (entry.type === 'files') return isLargeAt(entry.files.list, 0) ? 'large' : 'small';
+  const { isHeld, length } = entry.input.content;
+  return !isHeld && length >= LARGE_BYTES ? 'large' : 'small';
+}
 
 export class Entries {
   readonly list: Entry[] = [];
@@ -43,7 +65,8 @@ export class Entries {
     if (item.type === 'skip' || item.type === 'link' || item.type === 'members') {
       put(item);
     } else if (item.type === 'files') {
-      put({ type: 'files', files: item, placement: item.placement });
+      for (const files of item.placement ? [item] : bySize(item))
+        put({ type: 'files', files, placement: item.placement });
       this.fileCount += fileCountOf(item.list);
       this.hasBlocks ||= item.placement !== undefined;
     } else {
@@ -100,14 +123,14 @@ export class Entries {
   }
 
   /** Gives a piece to some of the first `depth` entries. */
-  take(depth: number, maxBytes: number, wholeInputsOnly: boolean): WorkEntry[] {
+  take(depth: number, maxBytes: number, wholeInputsOnly: boolean, size?: InputSize): WorkEntry[] {
     const { list } = this;
     const taken: WorkEntry[] = [];
     let room = maxBytes;
     let places = MAX_INPUTS_PER_BATCH;
     for (let i = 0; i < Math.min(list.length, depth) && room > 0 && places > 0; i++) {
       const entry = list[i]!;
-      if (!isWork(entry) || entry.piece || entry.placement) continue;
+      if (!isWork(entry) || entry.piece || entry.placement || (size && size !== sizeOf(entry))) continue;
       if (entry.type === 'files' && sizeAt(entry.files.list, 0) > room) {
         if (wholeInputsOnly || (taken.length > 0 && sizeAt(entry.files.list, 0) <= MAX_UNCUT_BYTES)) break;
         this.takeOutFirstFile(i--, entry);

@@ -7,7 +7,7 @@ import { KiB, MiB } from '../base/limits.js';
 import { BatchHistory } from '../dispatch/batch-history.js';
 import { EarlySearches } from '../dispatch/early-searches.js';
 import type { Queue } from '../dispatch/queue.js';
-import type { QueuedScan, Taken, TakenBlock, TakenSlice } from '../dispatch/queued-scan.js';
+import type { InputSize, QueuedScan, Taken, TakenBlock, TakenSlice } from '../dispatch/queued-scan.js';
 import type { Input, Members, ScanItem } from '../inputs/input.js';
 import type { Block } from '../inputs/placement.js';
 import { byteLengthOf, type HitTable } from '../protocol/hit-table.js';
@@ -165,11 +165,11 @@ export class ScanWindow implements QueuedScan {
     return this.hasAllInputs ? this.entries.bytesLeft(most) : most;
   }
 
-  take(maxBytes: number, wholeInputsOnly: boolean): Taken | undefined {
+  take(maxBytes: number, wholeInputsOnly: boolean, size?: InputSize): Taken | undefined {
     const { list } = this.entries;
     const head = list[0];
     const room = Math.min(maxBytes, this.history.batchBytes);
-    const entries = this.entries.take(this.depth, room, wholeInputsOnly);
+    const entries = this.entries.take(this.depth, room, wholeInputsOnly, size);
     const last = entries.at(-1);
     // An excluded file may have been all that was left, or all that kept a finished entry from the head.
     if (list[0] !== head) this.notify();

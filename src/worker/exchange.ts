@@ -6,11 +6,9 @@ import { ftruncateSync, writeSync } from 'node:fs';
 import { KiB, MiB } from '../base/limits.js';
 import type { Span } from '../protocol/hit.js';
 import type { Read, Upload } from '../protocol/owner.js';
+import { LARGE_BYTES } from '../protocol/piece.js';
 import { placeInSpool, type SpoolFds } from '../protocol/source.js';
 import type { TextRange } from './batch-text.js';
-
-/** From this size on, a range costs the owner less than it would cost the worker to copy. */
-const DIRECT_BYTES = MiB;
 
 const EXCHANGE_BYTES = 8 * MiB;
 /** A block goes in steps of about this size, so that other batches get their turn at the disk in between. */
@@ -99,7 +97,7 @@ export class Exchange {
   }
 
   private readsOf({ source, origin, start, end }: TextRange): Read[] | undefined {
-    if (end - start < DIRECT_BYTES) return undefined;
+    if (end - start < LARGE_BYTES) return undefined;
     if (source.kind === 'file')
       return [{ file: source, offset: (source.offset ?? 0) + start, position: start - origin, length: end - start }];
     if (source.kind !== 'spool') return undefined;

@@ -1,6 +1,7 @@
 import t from 'tap';
 import { batchLimit } from '../../dist/src/dispatch/demand.js';
 import { Signals } from '../../dist/src/dispatch/signals.js';
+import { FilePacker, totalSizeOf } from '../../dist/src/protocol/file-list.js';
 import { HARDWARE_TUNING as tuning } from '../../dist/src/protocol/tuning.js';
 import { Entries } from '../../dist/src/scan/entries.js';
 import { startServer } from '../support/server.js';
@@ -30,6 +31,28 @@ await t.test('batches grow, and shrink again towards a known end', async (t) => 
   t.equal(Math.max(...sizes), 60);
   t.ok(Math.max(...sizes.slice(-3)) < 60 / 4, `${sizes}`);
   t.same(batchesOf({ length: 2048 * MiB, ended: false }).slice(-4, -1), [60, 60, 60]);
+});
+
+await t.test('large files can be taken ahead of small ones, and small ones ahead of large', async (t) => {
+  const packer = new FilePacker();
+  const sizes = { a: 1, b: 2, C: MiB, d: MiB - 1, E: 2 * MiB, F: MiB, g: 0 };
+  for (const [name, size] of Object.entries(sizes))
+    packer.add(name, 'plain', size, 1, { mtimeMs: 0, ctimeMs: 0, nonce: 0 });
+  const list = { ...packer.take(), pathPrefix: '', namePrefix: '', index: 0 };
+  const cutter = { cutFiles: ({ list }) => ({ start: 0, end: totalSizeOf(list), files: list }) };
+  const take = (...kinds) => {
+    const entries = new Entries(cutter, tuning, undefined);
+    entries.add({ type: 'files', list });
+    return kinds.map((kind) =>
+      entries
+        .take(Infinity, 60 * MiB, false, kind)
+        .map(({ piece }) => piece.files.paths)
+        .join(''),
+    );
+  };
+  t.same(take('large', 'large', undefined), ['CEF', '', 'abdg']);
+  t.same(take('small', undefined), ['abdg', 'CEF']);
+  t.same(take(undefined), ['abCdEFg']);
 });
 
 await t.test('a set that has met dense hits begins its next scan with batches whose hits fit', async (t) => {

@@ -1,0 +1,81 @@
+// Most workers only read, and hand what the GPU finds on to a few resolvers. That must not change a hit.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { Resolvers } from '../../dist/src/dispatch/resolvers.js';
+import { Worker } from '../../dist/src/dispatch/worker.js';
+import { outcomeOf } from '../support/jobs.js';
+import { needsAdapter, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
+
+function poolOf(size) {
+  const workers = Array.from({ length: size }, (_, i) => i);
+  return { size, workers, available: workers, pick: (_, some) => some.at(-1), emit: () => undefined };
+}
+
+await t.test('more join the resolvers only when those fall behind', async (t) => {
+  const resolvers = new Resolvers(poolOf(17));
+  const now = performance.now();
+  t.same(
+    [4, 5].map((worker) => resolvers.has(worker)),
+    [true, false],
+  );
+  t.equal(resolvers.countFor(19, now), 5);
+  t.equal(resolvers.countFor(20, now), 6, 'many shares wait');
+  t.same(
+    [1, 2, 3].map(() => resolvers.countFor(1, now - 1000)),
+    [7, 8, 9],
+    'one share has waited long',
+  );
+  for (let i = 0; i < 20; i++) resolvers.countFor(1, now - 1000);
+  t.equal(resolvers.countFor(1000, 0), 17);
+});
+
+await t.test('resolvers stay idle for the batches that will be handed on', async (t) => {
+  const pool = poolOf(17);
+  const resolvers = new Resolvers(pool);
+  pool.available = [0, 1, 16];
+  t.equal(resolvers.pickReader({}, true), 1);
+  resolvers.expected = 6;
+  t.equal(resolvers.pickReader({}, true), 16);
+  pool.available = [0, 1];
+  t.equal(resolvers.pickReader({}, true), undefined);
+  t.equal(resolvers.pickReader({}, false), 1, "a scan's first batch does not wait");
+  pool.available = [16];
+  t.equal(resolvers.pick({}), undefined);
+});
+
+await t.test('a batch that is handed on gives the same hits', { ...needsAdapter }, async (t) => {
+  const root = temporaryFolder(t);
+  const tuning = { batchBytes: 16_000, sliceCandidates: 16 };
+  const gpu = await startServer(t, { backend: 'gpu', workers: 7, roots: [root], tuning });
+  const cpu = await startServer(t, { roots: [root] });
+  mkdirSync(join(root, 'tree'));
+  for (let i = 0; i < 120; i++) {
+    const text = `name,key\n${`é${'-'.repeat(7 * i)},${TOKEN}\n`.repeat(i % 40 === 7 ? 60 : i % 4)}`;
+    const content = i % 30 === 2 ? Buffer.from(`\ufeff${text}`, 'utf16le') : text;
+    writeFileSync(join(root, 'tree', `${i}.${i % 9 === 0 ? 'lock' : 'csv'}`), content);
+  }
+  const toml = `[allowlist]\npaths = ['lock$']\n[[rules]]\nid = 'T'\nregex = '${TOKEN_RULE.regex}'\n`;
+  for (const server of [gpu, cpu])
+    await server.call('PUT', '/v1/rulesets/leaves-out?format=gitleaks', Buffer.from(toml));
+
+  const [{ resolvers }] = gpu.service.queue.devices;
+  // On a slow machine, all would soon have joined.
+  resolvers.countFor = () => 3;
+  const slices = [];
+  const { run } = Worker.prototype;
+  t.teardown(() => (Worker.prototype.run = run));
+  Worker.prototype.run = function (task, ...rest) {
+    if (task.slice) slices.push({ isWhole: !task.slice.places, isOnResolver: resolvers.has(this) });
+    return run.call(this, task, ...rest);
+  };
+  for (const rules of [{ rules: [TOKEN_RULE] }, { ruleset: 'leaves-out' }]) {
+    const request = { ...rules, inputs: [{ path: 'tree' }] };
+    const expected = await cpu.call('POST', '/v1/scan', request);
+    t.ok(expected.summary.hits > 200);
+    slices.length = 0;
+    t.same(outcomeOf(await gpu.call('POST', '/v1/scan', request)), outcomeOf(expected));
+    t.ok(slices.some(({ isWhole }) => isWhole));
+    t.ok(slices.every(({ isOnResolver }) => isOnResolver));
+  }
+});

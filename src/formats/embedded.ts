@@ -71,7 +71,7 @@ function isGzipStart(bytes: Buffer, before: Buffer): boolean {
 export function archiveIn(bytes: Buffer, marks: readonly Mark[] = ALL_MARKS): number {
   let first = bytes.length;
   for (const [start, confirms] of marks) {
-    const searched = bytes.subarray(0, first);
+    const searched = first < bytes.length ? bytes.subarray(0, first) : bytes;
     let at = searched.indexOf(start);
     for (let tries = MAX_TRIES; at >= 0 && tries > 0; at = searched.indexOf(start, at + 1)) {
       const tried = bytes.subarray(at, at + MARK_BYTES);

@@ -237,6 +237,26 @@ await t.test('a key that is cut off goes from a diff', async (t) => {
   await check(t, [['secrets', diffOf(data), diffOf(['[generic-scattered-private-key]'])]]);
 });
 
+await t.test('the short last line of a key without an end goes, and the lines after it stay', async (t) => {
+  const random = seededRandom(9);
+  const start = ['-----BEGIN PRIVATE KEY-----', 'MI{b62}', 'A{b63}'].map((template) => fill(template, random));
+  const wraps = [
+    (line) => `2026-01-01T10:00:00Z stdout F ${line}\r`,
+    (line) => `level=info msg="${line}" user=ann`,
+    (msg) => JSON.stringify({ level: 'INFO', msg, requestId: '0f0f', logger: 'OrderService' }),
+  ];
+  const other = 'order 17 shipped';
+  const endings = [['Zq7Lw2Vk'], ['k+Bz'], ['AQ=='], [other, other, 'Zq7Lw2=='], [other, 'Zq7Lw2Vk9Rm4XtB8nHc='], []];
+  for (const wrap of wraps)
+    for (const ending of endings) {
+      const lines = [...start, ...ending, other, other].map(wrap);
+      const redacted = String(await redact(server, 'secrets', lines.join('\n')));
+      t.notMatch(redacted, ending.at(-1) ?? start[2]);
+      t.same(redacted.split('\n').slice(-2), lines.slice(-2));
+      t.equal(redacted.split('OrderService').length, lines.join().split('OrderService').length);
+    }
+});
+
 await t.test("a key's last line goes from JSON records, whatever stands beside it", async (t) => {
   const random = seededRandom(8);
   const [begin, end] = ['BEGIN', 'END'].map((word) => `-----${word} PRIVATE KEY-----`);

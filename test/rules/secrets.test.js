@@ -1,4 +1,9 @@
 import t from 'tap';
+import { EMPTY } from '../../dist/src/regex/ast.js';
+import { Haystack } from '../../dist/src/regex/haystack.js';
+import { parse } from '../../dist/src/regex/parse.js';
+import { Searcher } from '../../dist/src/regex/searcher.js';
+import { KEY_RULES } from '../../dist/src/rules/built-in/secrets/keys.js';
 import { fill, seededRandom } from '../support/secret-examples.js';
 import { redact } from '../support/redaction.js';
 import { inChunks, startServer } from '../support/server.js';
@@ -426,6 +431,17 @@ await t.test('a private key is found where a log has put text around each line',
     }
     t.same(await secretsIn([edge('BEGIN'), 'your key here', edge('END')].map(wrap).join('')), []);
   }
+});
+
+await t.test('a log full of keys that are cut off does not overflow an automaton', async (t) => {
+  const random = seededRandom(3);
+  const key = `-----BEGIN PRIVATE KEY-----\nweb | MI{b62}\n${'web | {b64}\n'.repeat(8)}web | {b30}\nweb | ok\n`;
+  const log = Buffer.from(fill(key.repeat(100), random));
+  const searcher = new Searcher(parse(KEY_RULES.find(({ id }) => id.includes('scattered')).regex), EMPTY);
+  searcher.begin();
+  let count = 0;
+  while (searcher.find(Haystack.ofBytes(log), searcher.end, log.length) === 'found') count++;
+  t.same([count, searcher.forward.generation, searcher.backward.generation], [100, 1, 1]);
 });
 
 await t.test('ordinary settings and code give the host nothing to resolve', async (t) => {

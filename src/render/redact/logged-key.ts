@@ -10,7 +10,7 @@ import { secretTextOf, type ComparedHit } from '../compared-hit.js';
 const STRING = /"((?:[^"\\]|\\.)*)(")?(\s*:)?/g;
 const LINE_END = /(?<!\\)(?:\\[nr]){1,2}$/;
 const LONG_WORD = /[A-Za-z\d+/]{40,}/g;
-/** What can be the last line of a key that has no `END`. */
+/** What is likely the last line of a key that has no `END`. */
 const LAST_WORD = /[A-Za-z\d+/]{20,}/g;
 const ARMOUR = /----[- ](?:BEGIN|END) /;
 const ONLY_KEY = /^(?:[A-Za-z\d+/=]*|----[- ](?:BEGIN|END) [A-Z\d ]+-+)$/;
@@ -52,12 +52,14 @@ function keyLinesIn(text: string): Span[] | undefined {
   const last = records?.at(-1)!.at(-1);
   if (!records || last?.name === undefined || text.includes('"', last.end)) return undefined;
   const word = ARMOUR.test(last.text) ? LONG_WORD : LAST_WORD;
-  const sure = records.flat().filter((value) => value === last || holdsKeyLine(value.text, word));
+  const sure = records.flat().filter((value) => holdsKeyLine(value.text, word));
+  // A short word that the hit ends with may be in any field, so it counts only if no other tells the key's.
+  if (sure.every(({ name }) => name === undefined)) sure.push(last);
   const keyFields = new Set(sure.map(({ name }) => name));
   // Where other text stands beside a key's line, its last one cannot be told from another message.
   const mixed = sure.filter(({ text }) => !text.split('\n').every((line) => ONLY_KEY.test(line.trim())));
   // The hit begins after the name of its first field, which is most likely that of its last.
-  const mixedFields = new Set(mixed.map((value) => (value === records[0]![0] ? last.name : value.name)));
+  const mixedFields = new Set(mixed.map((value) => (value === records[0]![0] ? sure.at(-1)!.name : value.name)));
   return records.flatMap((values) => {
     // In a record of another kind, any field may have that line.
     const isOtherKind = !values.some(({ name }) => keyFields.has(name));

@@ -54,21 +54,28 @@ const KEY_DIGITS = 47;
 /** How DER, OpenSSH's format and PGP's begin. A long path does not. */
 const FIRST_DATA = `(?:M[C-I]|b3Blb|l[A-Z]|x[Q-Za-f])${DIGIT}{58,}${BASE64}`;
 
-/** With no `END` after it, a shorter last line is not told from other words. */
-const MIN_LAST_DIGITS = 20;
+/** With so many, a word can be the last line of a key whatever stands before it. */
+const LAST_DIGITS = 12;
 
 const NO_CAPITAL = re`[a-z0-9+/\\]`;
 
-/** A word of at least so many digits, with a capital near its start. */
-function withCapital(length: number): string {
-  const from = (index: number): string => `${NO_CAPITAL}{${index}}[A-Z]${DIGIT}{${Math.max(0, length - 2 - index)}}`;
-  return `${anyOf(...Array.from({ length: MIN_LAST_DIGITS - 1 }, (_, index) => from(index)))}${DIGIT}*${BASE64}`;
-}
+/** A word with at least `lead` digits before its first capital, and `count` after it. */
+const aroundCapital = (lead: number, count: number): string =>
+  `${NO_CAPITAL}{${lead},}[A-Z]${DIGIT}{${count - 1},}${BASE64}`;
+
+/** About 64 digits. A branch for each place of the capital would be exact, and overflow the automaton that reads back. */
+const FULL_LINE = anyOf(aroundCapital(0, 59), aroundCapital(5, 54), aroundCapital(10, 45));
+
+/** A word with both cases, and not just a capital and small letters. */
+const MIXED_WORD = `${anyOf(`${DATUM}*[a-z]${DATUM}*[A-Z]`, `${DATUM}+[A-Z]${DATUM}*[a-z]`, '[A-Z][a-z]+[0-9+/]')}${DATUM}*`;
+/** One `=` amid a line is more likely an assignment. */
+const PADDING = '(?:==|=(?mR:$))';
+const PADDED_LINE = anyOf(MIXED_WORD + PADDING, re`${aroundCapital(0, LAST_DIGITS)}=\B`);
 
 /** After the first line of data, each word is either data or not, and none can be split, so that the automaton stays small. */
 function loggedLines(): string {
   const shortWord = `${NO_CAPITAL}*(?:[A-Z]${DIGIT}{0,${KEY_DIGITS - 1}})?`;
-  const data = `${NO_CAPITAL}*[A-Z]${DIGIT}{${KEY_DIGITS - 1},}${BASE64}`;
+  const data = aroundCapital(0, KEY_DIGITS);
   // Any dashes but those of armour.
   const mark = anyOf(re`[^A-Za-z0-9+/\\\n\x00-]`, '-{1,3}[BE ]', re`-+[^\n BE-]`, re`-{4,} [^\nBE-]`);
   const lineEnd = re`(?:-+ ?)?\n`;
@@ -81,14 +88,23 @@ function loggedLines(): string {
   const dashes = `(?:${anyWord}-{1,3})?`;
   // The last line of data may be too short to tell, so there are two gaps before the end.
   const end = `${gap(shortWord).repeat(2)}-+ ?END ${ANY_LABEL}`;
-  const cutOff = re`(?:\\*(?:${mark}${anyWord})*${lineEnd}(?:${anyWord}${mark})*${dashes}${withCapital(MIN_LAST_DIGITS)})?=*`;
+  const toNextLine = re`\\*(?:${mark}${anyWord})*${lineEnd}`;
+  const words = `(?:${anyWord}${mark})*`;
+  // Not after a quote that may open a name.
+  const toValue = re`(?:${anyWord}(?:[ \t=>|\]]|[:=\[] ?\\*")|(?m:^))`;
+  const shortLine = toValue + dashes + anyOf(MIXED_WORD, `${DATUM}+${PADDING}`);
+  // Without an end, the last line of data is told by its look. After other lines, that takes padding too.
+  const cutOff = `(?:${toNextLine}${anyOf(
+    `${anyWord}${gap(shortWord)}${lineEnd}${words}${dashes}${PADDED_LINE}`,
+    words + anyOf(dashes + aroundCapital(0, LAST_DIGITS), shortLine),
+  )})?=*`;
   const lines = (first: string): string => `(${first}(?:${toWord(shortWord)}${data})*${anyOf(end, cutOff)})`;
   // Data that begins otherwise, as that of an encrypted key does, must come at once or after its header.
   const toAnyData = anyOf(
     `${toWord(shortWord)}DEK-Info:${toWord(shortWord)}`,
     LOGGED_HEADERS + `(?:${anyWord}${mark})*?`,
   );
-  const rest = anyOf(toAnyData + dashes + lines(withCapital(64)), toWord(anyWord) + dashes + lines(FIRST_DATA));
+  const rest = anyOf(toAnyData + dashes + lines(FULL_LINE), toWord(anyWord) + dashes + lines(FIRST_DATA));
   return re`----[- ]BEGIN ${ANY_LABEL}(?:\\+[nr])*${rest}`;
 }
 

@@ -79,7 +79,8 @@ export const Hit = component('Hit', {
     ),
     replaces: Type.Optional(
       Type.Array(Type.String(), {
-        description: 'The fingerprints of `generic` hits that gave way to this one. They suppress it too.',
+        description:
+          'The fingerprints of `generic` hits that gave way to this one and, for a decoded hit, of the same secret undecoded. They suppress it too.',
       }),
     ),
     secretId: Type.Optional(

@@ -37,7 +37,7 @@ export interface ComparedHit extends Span {
   readonly isText: boolean;
   readonly line: number;
   readonly column: number;
-  /** The generic hits that gave way to it. A baseline from before its rule knows it by one of them. */
+  /** The generic hits that gave way to it, and its own undecoded. An older baseline knows it by one of them. */
   replaced?: ComparedHit[];
   /** A hit that spans an encoded run always has one, which counts from the start of the decoded text. */
   readonly secret: Span | undefined;

@@ -7,6 +7,7 @@ import {
   cellOf,
   DECODED,
   HAS_SECRET_TEXT,
+  IN_LAYER,
   REPLACED_END,
   REPLACED_START,
   REPORTED,
@@ -22,7 +23,7 @@ import { scopeOf, type RuleSet } from '../rules/rule-set.js';
 import { SEVERITIES, type Requirement } from '../rules/rule.js';
 import { secretTextOf, type ComparedHit } from './compared-hit.js';
 import { Evidence, extentOf } from './evidence.js';
-import { isPrivateKey, loggedLinesOf } from './redact/logged-key.js';
+import { loggedLinesOf } from './redact/logged-key.js';
 
 interface Comparison {
   /** The list, if any, in which a hit is kept as evidence about others. */
@@ -88,15 +89,28 @@ const CRITICAL = SEVERITIES.indexOf('critical');
 /**
  * In the gitleaks dialect, a generic hit gives way to a specific one on its line whose secret holds its own. A fallback
  * also gives way to any hit whose secret overlaps its own, unless that is a fallback of a lower severity, or a later one of the same.
+ * A `whole` hit stands for the generic one at its start, so it gives way where that does.
  */
 function specificBeforeGeneric(set: RuleSet): Comparison {
+  const listOf = ({ rule, info }: ComparedHit): unknown => (info.isGeneric ? GENERIC : scopeOf(set, rule));
   return {
-    fileUnder: ({ rule, flags, info }) =>
-      flags & HAS_SECRET_TEXT ? (info.isGeneric ? GENERIC : scopeOf(set, rule)) : undefined,
+    fileUnder: (hit) => (hit.flags & HAS_SECRET_TEXT ? listOf(hit) : undefined),
     decide(hit, horizon, evidence) {
-      const { line, start, end, flags } = hit;
-      if (!(flags & HAS_SECRET_TEXT && hit.info.isGeneric)) return true;
+      const { start, end, flags } = hit;
+      if (!(flags & HAS_SECRET_TEXT)) return true;
+      if (flags & IN_LAYER) {
+        if (horizon.start < end) return undefined;
+        const plain = undecodedTwinOf(hit, evidence(listOf(hit)));
+        if (plain && !hit.replaced?.includes(plain)) (hit.replaced ??= []).push(plain);
+      }
       const specific = evidence(scopeOf(set, hit.rule));
+      if (!hit.info.isGeneric) {
+        if (!hit.info.isWhole) return true;
+        if (horizon.start < end) return undefined;
+        const part = sharingSecret(hit, evidence(GENERIC)).find(({ info }) => info.rank === Infinity);
+        if (part && isHeld(part, specific, ({ info }) => !info.isWhole)) return false;
+        return isPastLine(hit, horizon) || undefined;
+      }
       if (flags & DECODED && [specific, evidence(GENERIC)].some((list) => isPartOfSecret(hit, list))) return false;
       if (hit.info.rank < Infinity) {
         if (horizon.start < end) return undefined;
@@ -104,25 +118,51 @@ function specificBeforeGeneric(set: RuleSet): Comparison {
           scopeOf(set, other.rule) === scopeOf(set, hit.rule) && outranks(other, hit) && !areTwoAssignments(hit, other);
         if ([specific, evidence(GENERIC)].some((list) => sharingSecret(hit, list).some(wins))) return false;
       }
-      const others = specific.hits;
-      const [first, last] = around(hit, specific, 0);
-      // Nearest first: a long line can have thousands, and the same secret is mostly at the same place.
-      const nearest = Math.max(first, firstWhere(others, (other) => other.start >= start) - 1);
-      const yields = (other: ComparedHit): boolean => holdsSecretOf(other, hit) && bearsOn(other, hit);
-      const isHeld =
-        (nearest < last && yields(others[nearest]!)) ||
-        (last - first <= FEW_HITS || flags & SECRET_TEXT_CUT
-          ? others.slice(first, last).some(yields)
-          : specific.someHolding(first, last, secretTextOf(hit), yields));
-      if (!isHeld) return horizon.line > line || horizon.start > end + REACH || undefined;
+      if (!isHeld(hit, specific)) return isPastLine(hit, horizon) || undefined;
       if (horizon.start < end) return undefined;
       // One that comes earlier may have been passed on already.
       for (const other of sharingSecret(hit, specific))
-        if (((other.start - start || other.rule - hit.rule) > 0 || flags & DECODED) && yields(other))
+        if (((other.start - start || other.rule - hit.rule) > 0 || flags & DECODED) && holds(other, hit))
           (other.replaced ??= []).push(hit);
       return false;
     },
   };
+}
+
+/** The plain hit on the same secret, for one that reads otherwise once decoded, as a password with `%41` in it does. */
+function undecodedTwinOf(hit: ComparedHit, { hits }: Evidence): ComparedHit | undefined {
+  const offset = (hit.secret ?? hit).start;
+  const at = hit.flags & DECODED ? hit.start + offset : offset;
+  const last = firstWhere(hits, (other) => other.start > at);
+  // Only the nearest, since a run can have thousands of hits.
+  return hits.slice(Math.max(0, last - FEW_HITS), last).find((other) => {
+    const { start, end } = other.secret ?? other;
+    if (other.flags & IN_LAYER || !(other.rule === hit.rule || hit.info.isWhole)) return false;
+    // A secret that begins before its run has the offset 0.
+    return start === at || (offset === 0 && start < at && at < end);
+  });
+}
+
+/** Whether all hits that could hold this one's secret have come. */
+function isPastLine({ line, end }: ComparedHit, horizon: Horizon): boolean {
+  return horizon.line > line || horizon.start > end + REACH;
+}
+
+function holds(other: ComparedHit, hit: ComparedHit): boolean {
+  return holdsSecretOf(other, hit) && bearsOn(other, hit);
+}
+
+/** Whether a hit on its line that `counts` holds its secret. */
+function isHeld(hit: ComparedHit, evidence: Evidence, counts: (other: ComparedHit) => boolean = () => true): boolean {
+  const others = evidence.hits;
+  const [first, last] = around(hit, evidence, 0);
+  const test = (other: ComparedHit): boolean => counts(other) && holds(other, hit);
+  // Nearest first: a long line can have thousands, and the same secret is mostly at the same place.
+  const nearest = Math.max(first, firstWhere(others, (other) => other.start >= hit.start) - 1);
+  if (nearest < last && test(others[nearest]!)) return true;
+  return last - first <= FEW_HITS || hit.flags & SECRET_TEXT_CUT
+    ? others.slice(first, last).some(test)
+    : evidence.someHolding(first, last, secretTextOf(hit), test);
 }
 
 /** Of two with one rank, the earlier rule wins. */
@@ -210,7 +250,7 @@ function specificInItsPlace(set: RuleSet): Comparison {
         start < Math.min(endOf(hit), startOf(hit) + MIN_SECRET_BYTES) && startOf(hit) < end;
       // What lies between the lines of a logged key stays, unless it is a hit itself.
       const replacedBy = (other: ComparedHit): Span[] =>
-        (!isPrivateKey(hit) && loggedLinesOf(other)) || [{ start: startOf(other), end: endOf(other) }];
+        (!info.isPrivateKey && loggedLinesOf(other)) || [{ start: startOf(other), end: endOf(other) }];
       const meets = info.rank < CRITICAL ? overlaps : covers;
       // A fallback that begins well before it may give way itself, to a hit that ends there.
       const isUnsure = (other: ComparedHit): boolean =>

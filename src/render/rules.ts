@@ -1,6 +1,6 @@
 /** What rendering needs of each rule, worked out when the rule has its first hit. */
 import { stringAt } from '../rules/packed-strings.js';
-import { notesAt, scopeOf, type RuleSet } from '../rules/rule-set.js';
+import { ruleAt, scopeOf, type RuleSet } from '../rules/rule-set.js';
 import { SEVERITIES, type Requirement } from '../rules/rule.js';
 import { phraseOf, type Phrase } from './byte-writer.js';
 
@@ -11,6 +11,10 @@ export interface RuleInfo {
   readonly isGeneric: boolean;
   /** Infinite, except for a generic rule with the tag `fallback`, where it rises with the severity. */
   readonly rank: number;
+  /** It has the tag `whole`: its secret is that of a generic rule, and what follows. */
+  readonly isWhole: boolean;
+  /** Its pattern has the armour of a private key, so a secret can run over the records of a log. */
+  readonly isPrivateKey: boolean;
   /** A hit's JSON from its first field to the input's name. */
   readonly opening: Phrase;
   /** Its fields that depend on the rule alone. */
@@ -27,12 +31,13 @@ export function ruleInfoOf(set: RuleSet, rule: number): RuleInfo {
   if (info) return info;
   const id = stringAt(set.ids, rule);
   const ruleset = scopeOf(set, rule).name;
-  const { severity, metadata, tags = [], required = [] } = notesAt(set, rule);
+  const { severity, metadata, regex = '', tags = [], required = [] } = ruleAt(set, rule);
   const notes = JSON.stringify({ ruleset, severity, metadata }).slice(1, -1);
   const opening = phraseOf(`"ruleId":${JSON.stringify(id)}`);
   const isGeneric = /generic/i.test(id);
   const rank = isGeneric && tags.includes('fallback') ? SEVERITIES.indexOf(severity ?? 'info') : Infinity;
-  info = { id, ruleset, required, isGeneric, rank, opening, notes: phraseOf(notes && `,${notes}`) };
+  const traits = { isGeneric, isWhole: tags.includes('whole'), isPrivateKey: /PRIVATE KEY/i.test(regex) };
+  info = { id, ruleset, required, ...traits, rank, opening, notes: phraseOf(notes && `,${notes}`) };
   if (++knownCount % MAX_KNOWN_RULES === 0) known.clear();
   known.set(set.digest, (known.get(set.digest) ?? new Map<number, RuleInfo>()).set(rule, info));
   return info;

@@ -248,6 +248,32 @@ await t.test('a baseline with the start of a quoted password suppresses the whol
   t.same(await secretsIn(text, { ignore: [start.fingerprint] }), []);
 });
 
+await t.test('a password that another rule has found is no second hit for what follows its `&`', async (t) => {
+  for (const [text, id] of [
+    ['Server=db;Password=Kq7mP2vLx&Zp4;\n', 'connection-string'],
+    ['jdbc:mysql://a/b?password=Kq7mP2vLx&Zp4\n', 'connection-string'],
+    ['mysql://app:Kq7mP2vLx&Zp4@db/a password=Kq7mP2vLx&Zp4\n', 'database-url'],
+    [`password=${fill('ghp_{a36}', seededRandom(1))}&Zp4\n`, 'github-personal-token'],
+  ]) {
+    t.same(
+      (await secretsIn(text)).map(([ruleId]) => ruleId),
+      [id],
+    );
+    t.notMatch(String(await redact(server, 'secrets', text)), 'Zp4');
+  }
+});
+
+await t.test('a baseline with a password suppresses what it decodes to, and no other', async (t) => {
+  for (const password of ['Ur0wNPW9b%9Erl', String.raw`Kq7mP2vLx\u002BZp4`, 'nu~IftU/nB%2BQM&DeT_6p']) {
+    const text = `Server=db;Password=${password};\n`;
+    const ignore = (await server.scan('secrets', [text], { decode: [] })).hits.map((hit) => hit.fingerprint);
+    t.same([ignore.length, await secretsIn(text, { ignore })], [1, []]);
+  }
+  const text = `a?token=${fill('ghp_{a36}&b=ghp%5F{a36}', seededRandom(1))}`;
+  const [{ fingerprint }] = (await server.scan('secrets', [text], { decode: [] })).hits;
+  t.equal((await server.scan('secrets', [text], { ignore: [fingerprint] })).hits.length, 1);
+});
+
 await t.test("a URL's password need not be escaped, but a port and a path are none", async (t) => {
   for (const password of [
     'Zq7/Lw2+Vk9Rm4Xt==',

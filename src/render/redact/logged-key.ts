@@ -26,13 +26,9 @@ interface Value extends Span {
 /** Each hit between a key's lines asks. */
 const known = new WeakMap<ComparedHit, Span[] | undefined>();
 
-export function isPrivateKey({ info }: ComparedHit): boolean {
-  return info.id.includes('private-key');
-}
-
 /** The parts of a hit to replace, as offsets in the input. Nothing if that is all of it. */
 export function loggedLinesOf(hit: ComparedHit): Span[] | undefined {
-  if (!(hit.flags & HAS_SECRET_TEXT) || !isPrivateKey(hit)) return undefined;
+  if (!(hit.flags & HAS_SECRET_TEXT) || !hit.info.isPrivateKey) return undefined;
   if (!known.has(hit)) known.set(hit, partsOf(hit));
   return known.get(hit);
 }

@@ -5,15 +5,15 @@ export const re = String.raw;
 
 export type Kind = readonly [id: string, description: string, severity: Severity, regex: string, filters?: RuleFilters];
 
-export function tagged(tag: string, kinds: readonly Kind[]): Rule[] {
+export function tagged(tags: string | string[], kinds: readonly Kind[]): Rule[] {
   return kinds.map(([id, description, severity, regex, filters]) => {
-    return { id, description, severity, tags: [tag], regex, ...filters };
+    return { id, description, severity, tags: [tags].flat(), regex, ...filters };
   });
 }
 
 /** Generic rules that give way to any other hit on the same bytes, so that they may overlap with those freely. */
 export function fallbacks(kinds: readonly Kind[]): Rule[] {
-  return tagged('generic', kinds).map((rule) => ({ ...rule, tags: ['generic', 'fallback'] }));
+  return tagged(['generic', 'fallback'], kinds);
 }
 
 export const anyOf = (...patterns: string[]): string => `(?:${patterns.join('|')})`;

@@ -109,8 +109,8 @@ export const CREDENTIAL_RULES = [
     ['sql-password', 'Password in an SQL statement', 'high',
       re`(?i)\b(?:identified by|(?:with|encrypted|login) password) +'([^\s'\\]{7,})'`, { minEntropy: 2.5, allow: [STAND_IN, CODE] }],
   ]),
-  // With this tag, their previews and hashes give as little away as those of the generic rules.
-  ...tagged('credential', [
+  // With the first tag, their previews and hashes give as little away as those of the generic rules.
+  ...tagged(['credential', 'whole'], [
     ['unquoted-password', 'Unquoted password with an ampersand or a quote in it', 'medium', ...wholeOf('generic-password', PASSWORD + SETS, PASSWORD_START)],
     ['setting-password', 'Unquoted password with any quote in it, on a line of its own', 'medium', ...WHOLE_SETTING],
     ['unquoted-secret', 'Unquoted key, token or secret with punctuation near its end', 'medium',

@@ -165,9 +165,10 @@ function isHeld(hit: ComparedHit, evidence: Evidence, counts: (other: ComparedHi
     : evidence.someHolding(first, last, secretTextOf(hit), test);
 }
 
-/** Of two with one rank, the earlier rule wins. */
+/** Of two with one rank, a cell wins, and then the earlier rule. */
 function outranks(other: ComparedHit, fallback: ComparedHit): boolean {
-  return (other.info.rank - fallback.info.rank || fallback.rule - other.rule) > 0;
+  const [a, b] = [other.info, fallback.info];
+  return (a.rank - b.rank || Number(a.isCell) - Number(b.isCell) || fallback.rule - other.rule) > 0;
 }
 
 /** As in `password=…,token=…`, where the first value runs to the end of the line. */
@@ -227,7 +228,7 @@ function bearsOn(evidence: ComparedHit, hit: ComparedHit): boolean {
 /**
  * The same for a redaction, which must replace a secret wherever it stands. So only places count: a generic hit gives way
  * to a specific one that covers it, and a fallback to any of a higher rank that overlaps its start. No part of a critical
- * fallback may stay, so it must be covered too.
+ * fallback or of a cell may stay, so these must be covered too.
  */
 function specificInItsPlace(set: RuleSet): Comparison {
   const startOf = ({ table, row }: ComparedHit): number => cellOf(table, row, REPLACED_START);
@@ -251,7 +252,7 @@ function specificInItsPlace(set: RuleSet): Comparison {
       // What lies between the lines of a logged key stays, unless it is a hit itself.
       const replacedBy = (other: ComparedHit): Span[] =>
         (!info.isPrivateKey && loggedLinesOf(other)) || [{ start: startOf(other), end: endOf(other) }];
-      const meets = info.rank < CRITICAL ? overlaps : covers;
+      const meets = info.rank < CRITICAL && !info.isCell ? overlaps : covers;
       // A fallback that begins well before it may give way itself, to a hit that ends there.
       const isUnsure = (other: ComparedHit): boolean =>
         other.info.rank < CRITICAL && startOf(other) + MIN_SECRET_BYTES <= startOf(hit);

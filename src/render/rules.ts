@@ -13,6 +13,8 @@ export interface RuleInfo {
   readonly rank: number;
   /** It has the tag `whole`: its secret is that of a generic rule, and what follows. */
   readonly isWhole: boolean;
+  /** It has the tag `cell`: it knows better than other fallbacks where a secret in a row ends. */
+  readonly isCell: boolean;
   /** Its pattern has the armour of a private key, so a secret can run over the records of a log. */
   readonly isPrivateKey: boolean;
   /** A hit's JSON from its first field to the input's name. */
@@ -36,7 +38,12 @@ export function ruleInfoOf(set: RuleSet, rule: number): RuleInfo {
   const opening = phraseOf(`"ruleId":${JSON.stringify(id)}`);
   const isGeneric = /generic/i.test(id);
   const rank = isGeneric && tags.includes('fallback') ? SEVERITIES.indexOf(severity ?? 'info') : Infinity;
-  const traits = { isGeneric, isWhole: tags.includes('whole'), isPrivateKey: /PRIVATE KEY/i.test(regex) };
+  const traits = {
+    isGeneric,
+    isWhole: tags.includes('whole'),
+    isCell: tags.includes('cell'),
+    isPrivateKey: /PRIVATE KEY/i.test(regex),
+  };
   info = { id, ruleset, required, ...traits, rank, opening, notes: phraseOf(notes && `,${notes}`) };
   if (++knownCount % MAX_KNOWN_RULES === 0) known.clear();
   known.set(set.digest, (known.get(set.digest) ?? new Map<number, RuleInfo>()).set(rule, info));

@@ -318,10 +318,32 @@ await t.test('an unquoted password ends with its cell, unless what follows may b
       '1,password=Xk9qLm2vT7z,old_password=Tr0ub4dor,2\n',
       '1,password=[generic-cell-password],old_password=[generic-cell-password],2\n',
     ],
-    ['secrets', '1,password=Xk9qLm2v,T7z(w\n', '1,password=[generic-password-value]\n'],
+    ['secrets', '1,password=Xk9qLm2v,T7z(w\n', '1,password=[generic-cell-password]\n'],
     ['secrets', 'password=Xk9qLm2vT7z,ann\n', 'password=[generic-password-value]\n'],
   ]),
 );
+
+await t.test('a password with the separator in it takes the cells that its row has too many', async (t) => {
+  const values = ['Xk9qLm2vT7z,ab', 'Xk9qLm2v,7,', 'n3S,1DidVlLF', 'md#Ei_4YJ5I&xN6,tH', "BLW037J'#A~", 'Xk9q!Lm2vT7z'];
+  const mask = 'secrets?replace=mask&format=text';
+  const tables = [',', ';'].flatMap((separator) =>
+    ['id,note,name,city', 'Users, by id\n0,start,"Lee",Bonn'].map((head) => {
+      const tableOf = (hide) =>
+        [head, ...values.map((value) => `1,password=${hide(value)},Ann Smith,Berlin`)]
+          .join('\r\n')
+          .replaceAll(',', separator);
+      return [mask, tableOf(String), tableOf((value) => '*'.repeat(value.length))];
+    }),
+  );
+  await check(t, [...tables, [mask, '1,password=Nl_]W8k3~a,Lg\n', '1,password=*************\n']]);
+  const far = (value) => `id,note,name\n${'1,none,ann\n'.repeat(30_000)}2,password=${value},ann\n`;
+  const usual = server.service.tuning;
+  t.teardown(() => (server.service.tuning = usual));
+  server.service.tuning = { ...usual, batchBytes: 61, marginBytes: 0 };
+  await check(t, tables);
+  server.service.tuning = { ...usual, batchBytes: 50_000 };
+  t.ok(String(await redact(server, mask, far(values[0]))) === far('*'.repeat(values[0].length)), 'far from the header');
+});
 
 await t.test('an unquoted value ends where its element or section does', async (t) => {
   const values = [

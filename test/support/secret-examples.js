@@ -326,7 +326,7 @@ export const SECRET_EXAMPLES = {
     'password = «{=größe1#Wert|größe1.wert}»',
     'password: «{=Grüße2024!xZ|Contraseña}»',
   ],
-  'generic-cell-password': ['1,password=«{=Tr0ub4dor|$PASSWORD}»,Ann Lee,Berlin', '1;login password: «Tr0ub4dor»;{=ann|x7(Q};2', '1,"a, password=«{=kW6(pD3,Z8;mQ|readLine(0);}»",ann'],
+  'generic-cell-password': ['1,password=«{=Tr0ub4dor|$PASSWORD}»,Ann Lee,Berlin', '1;login password: «Tr0ub4dor»{=;ann| ann};2', '1,password=«Xk9,{=qLm2(vT7z|q}»', '1,"a, password=«{=kW6(pD3,Z8;mQ|readLine(0);}»",ann'],
   'generic-foreign-password': ['password=«Kq{=7mP2vLx|}Жя» user=ann'],
   'generic-default-password': ['${DB_PASSWORD:«{=Tr0ub4dor|$PASSWORD}»}', '${DB_PASSWORD:-«{=Tr0ub4dor|$OTHER}»}', 'PASSWORD: "${DB_PASSWORD:-«{=Tr0ub4dor|$OTHER}»}"'],
   'generic-default-secret': ['API_KEY=${API_KEY:-«{a32|8}»}'],

@@ -17,6 +17,7 @@ import { Lines } from '../lines.js';
 import type { Matchers } from '../matchers.js';
 import { InnerTables } from '../tables/inner-tables.js';
 import { standsAlone } from './address-edges.js';
+import { CellEnds } from './cell-ends.js';
 import { isValid } from './check-digits.js';
 import { IN_FIELD, NEEDS_NOTHING, UNSUPPORTED, type ContextTest } from './context-test.js';
 import { MatchSubjects } from './match-subjects.js';
@@ -71,6 +72,7 @@ export class HitFilter {
   readonly lines: Lines;
   private markers: Sightings | undefined;
   private subjects: MatchSubjects | undefined;
+  private cellEnds: CellEnds | undefined;
   private ruleState: RuleState | undefined;
   /** For the rules that share the search of the one in hand. */
   private sharingStates: Map<number, RuleState> | undefined;
@@ -275,10 +277,9 @@ export class HitFilter {
     };
   }
 
-  /** Also narrows the match to the match and the secret that are reported. */
+  /** Also sets the match and the secret that are reported. */
   private passes(match: FilteredMatch, filter: RuleFilter, allowances: readonly Allowance[], begin: number): boolean {
     const { haystack } = this;
-    const { minEntropy, validator } = filter.rule;
     const slots = filter.groups?.find(haystack, match.start, match.end, begin);
     if (filter.isGitleaks) {
       while (match.start < match.end && haystack.byteAt(match.start) === LINE_FEED) match.start++;
@@ -287,6 +288,20 @@ export class HitFilter {
     }
     if (slots || filter.rule.secretGroup) match.secret = secretIn(match, slots ?? [], filter);
     if (filter.hasRounds && !match.secret) return false;
+    let isAccepted = this.accepts(match, filter, allowances);
+    if (!filter.isCell || !match.secret) return isAccepted;
+    // Its start alone may be too short, and all of it may look like a list.
+    for (const end of (this.cellEnds ??= new CellEnds(haystack, this.lines, this.openHead())).endsOf(match.secret)) {
+      match.secret = { start: match.secret.start, end };
+      match.end = Math.max(match.end, end);
+      isAccepted ||= this.accepts(match, filter, allowances);
+    }
+    return isAccepted;
+  }
+
+  private accepts(match: FilteredMatch, filter: RuleFilter, allowances: readonly Allowance[]): boolean {
+    const { haystack } = this;
+    const { minEntropy, validator } = filter.rule;
     const { start, end } = match.secret ?? match;
     if (
       filter.addresses &&

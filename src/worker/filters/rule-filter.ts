@@ -25,6 +25,8 @@ export class RuleFilter {
   readonly isGitleaks: boolean;
   readonly isBytes: boolean;
   readonly hasRounds: boolean;
+  /** Its secret may go on past a separator. */
+  readonly isCell: boolean;
   /** Another rule needs its hits, even those that are not reported. */
   readonly isRequired: boolean;
   readonly keywords: Words | undefined;
@@ -51,6 +53,7 @@ export class RuleFilter {
     this.isGitleaks = scope.dialect === 'gitleaks';
     this.isBytes = takesBytes(set, index);
     this.hasRounds = set.roundRules.includes(index);
+    this.isCell = this.isGitleaks && rule.tags?.includes('cell') === true;
     this.isRequired = [...set.requirements.values()].some((rules) => rules.includes(index));
     this.keywords = rule.keywords?.length ? new Words(rule.keywords, true) : undefined;
     this.addresses = rule.address === undefined ? undefined : new AddressRange(rule.address);

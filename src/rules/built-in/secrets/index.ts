@@ -22,7 +22,7 @@ import { OTHER_NAME_RULES } from './other-names.js';
 import { PRINTED_RULES } from './printed.js';
 import { TYPED_RULES } from './typed.js';
 import { UNKNOWN_RULES } from './unknown.js';
-import { VALUE_RULES } from './values.js';
+import { CELL_RULES, VALUE_RULES } from './values.js';
 
 /** The tokens of RFC 6749 and RFC 7009, which OAuth libraries quote. */
 const OAUTH_EXAMPLES = [
@@ -53,6 +53,7 @@ export const SECRETS: RuleSetDefinition = {
     ...KEY_RULES,
     ...CREDENTIAL_RULES,
     ...ARGUMENT_RULES,
+    ...CELL_RULES,
     ...VALUE_RULES,
     ...LOGIN_RULES,
     ...NEIGHBOUR_RULES,

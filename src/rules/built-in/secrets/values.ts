@@ -1,6 +1,6 @@
 /** Values under a telling name, read as each syntax does. `credentials.ts` has the plainest spellings. */
 import type { Allowlist } from '../../rule.js';
-import { ALNUM, anyOf, fallbacks, IS, IS_NEARBY, QUOTE, re } from '../parts.js';
+import { ALNUM, anyOf, fallbacks, IS, IS_NEARBY, QUOTE, re, tagged } from '../parts.js';
 import {
   assigned,
   BARE_CHAR,
@@ -123,31 +123,27 @@ const TRANSLATED: Allowlist = {
   regexes: [re`^.{0,7}$|^\D*$|^[^A-Za-z]*.?[^A-Za-z]*$|(?:${FOREIGN}.*){9}|%\d|\{\w*\}|</|\w\(.*\)$`],
 };
 
-/** A cell that is not the first of its row, whose separator therefore ends the value too. */
+/** A cell that is not the first of its row, whose separator is therefore known. */
 const inCell = (separator: string): string =>
-  re`${separator}${anyOf(re`"[^"\n]{0,60}${PASSWORD}(?:=|: )((?:[!#-~]|""){7,})"`, re`(?:[A-Za-z][\w .-]{0,60})?${PASSWORD}(?:=|: )([^\s"${separator}]{7,})`)}`;
+  re`${separator}${anyOf(re`"[^"\n]{0,60}${PASSWORD}(?:=|: )((?:[!#-~]|""){7,})"`, re`(?:[A-Za-z][\w .-]{0,60})?${PASSWORD}(?:=|: )([^\s"${separator}]+)`)}`;
 const NOT_A_CELL: Allowlist[] = [
   {
     description: 'In a list of settings, or in code',
     regexTarget: 'before',
     regexes: [re`^[^,;]*=.*|(?:[{}]|\w\().*`],
   },
-  {
-    description: 'Before what may be the rest of the password',
-    regexTarget: 'after',
-    regexes: [
-      re`[^,;\r]|[^ ="]*[!#-&(-*<>?\[-^\x60{-~]`,
-      re`[,;]+(?:[.:/@=_']|[A-Za-z]{1,2}[,;:/+=']|[A-Za-z]+\d|\d+[A-Za-z]|[A-Za-z]*(?:[a-z][A-Z]|[A-Z]{2}[a-z]))`,
-    ],
-  },
-  { description: 'Markup, or a function', regexes: [MARKUP_END, re`^\w+=>`] },
+  { description: 'Before a space or a quote', regexTarget: 'after', regexes: [re`[^,;\r]`] },
+  { description: 'Short, markup, or a function', regexes: ['^.{0,6}$', MARKUP_END, re`^\w+=>`] },
 ];
 
 // prettier-ignore
-export const VALUE_RULES = fallbacks([
-  // Its id sorts first, so it wins over a value that runs to the end of the line.
+export const CELL_RULES = tagged(['generic', 'fallback', 'cell'], [
   ['generic-cell-password', "Password that is assigned within a table's cell", 'medium',
     anyOf(inCell(','), inCell(';')), { minEntropy: 2.5, allow: [...NO_PASSWORD, ...NOT_A_CELL] }],
+]);
+
+// prettier-ignore
+export const VALUE_RULES = fallbacks([
   ['generic-password-value', 'Password with escapes, unquoted to the end of its line, or apart from its name', 'medium',
     `${PASSWORD}${anyOf(`${TO_QUOTE}${quoted(6)}`, `${TO_TEXT}([!-;=-~]{6,}?)${TEXT_END}`,
       restOfLine(7), `${NEXT_LINE}(${BARE_CHAR}{7,})${LINE_END}`, `=(${RANDOM}),`)}`,

@@ -207,6 +207,27 @@ await t.test('code, templates and patterns with many marks are no generated pass
   t.same(await secretsIn(lines.join('\n')), []);
 });
 
+await t.test('a generated password may have the marks of a template', async (t) => {
+  const places = ['password = "@"', 'SECRET_KEY=@', 'api_key: "@"', 'Server=a;Password=@;', 'mysql://app:@@db/a'];
+  const put = (value) => places.map((place) => place.replace('@', () => value)).join('\n');
+  for (const value of [
+    'R7${opAv!c)b8s{n=sbo',
+    'ON{{_kA^}%SMWgQ*6h6{LI)1OY',
+    'o{{CT495hn.CgudZw)',
+    'k3Q$(WNj|=kbH.)a8Z',
+  ])
+    t.same(await plainValuesIn(put(value)), Array(places.length).fill(value));
+  for (const value of [
+    'Prod2024_${DB_PW}!x',
+    'xK9-{{.Values.rootPW2}}',
+    '${cfgV2[env].dbPW}',
+    'aB3$(rootPw2)Zq!x7',
+    'Test1_${Date.now()}!',
+    '${e}:${t.aB2}',
+  ])
+    t.same(await plainValuesIn(put(value)), []);
+});
+
 await t.test('a quoted name can have its value on the next line', async (t) => {
   const key = fill('{a24}7Q', seededRandom(1));
   for (const [text, value] of [

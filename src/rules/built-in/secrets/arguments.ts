@@ -1,7 +1,7 @@
 /** Passwords that only their place among the arguments of a call or a command gives away. */
 import { anyOf, fallbacks, re } from '../parts.js';
 import { MARKUP_END, PASSWORD_NAME, QUOTED_CHAR, RANDOM } from './names.js';
-import { CODE, EXPRESSION, NO_PASSWORD, NOT_RANDOM, REFERENCE, SAMPLE, STAND_IN, TEXT, WORD } from './non-secrets.js';
+import { CODE, EXPRESSION, NO_PASSWORD, NOT_RANDOM, REFERENCE, SAMPLE, STAND_INS, TEXT, WORD } from './non-secrets.js';
 
 const STRING = re`(?:"([^"\s]{6,})"|'([^'\s]{6,})')`;
 const ARGUMENT = re`\s*(?:@?"[^"\n]*"|'[^'\n]*'|[\w$.]+)\s*,`;
@@ -85,7 +85,7 @@ const PIPED = anyOf(
   re`(?:"([^\s"$]{6,64})"|'([^\s']{6,64})') ?\| ?(?i:ConvertTo-SecureString)`,
 );
 
-const NO_ARGUMENT = [STAND_IN, REFERENCE, SAMPLE, { regexes: [re`^[A-Z_-]+$|^[\d.]+$|\\f[BIPR]|://`] }];
+const NO_ARGUMENT = [...STAND_INS, REFERENCE, SAMPLE, { regexes: [re`^[A-Z_-]+$|^[\d.]+$|\\f[BIPR]|://`] }];
 /** Builders of forms have a `password` too, which takes the name of an input. */
 const INPUT_NAME = {
   regexes: [re`^(?:[a-z]+[_-])*(?:field|input|column|confirm)(?:[_-][a-z]+|[A-Z][a-z]+)*[_-]?\d?$`],

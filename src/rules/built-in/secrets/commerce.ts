@@ -15,7 +15,7 @@ import {
   tagged,
   UUID,
 } from '../parts.js';
-import { NOT_RANDOM, STAND_IN } from './non-secrets.js';
+import { NOT_RANDOM, STAND_INS } from './non-secrets.js';
 
 // prettier-ignore
 export const COMMERCE_RULES = [
@@ -35,7 +35,7 @@ export const COMMERCE_RULES = [
     ['mercado-pago-token', 'Mercado Pago access token', 'critical', re`APP_USR-\d{10,}-\d{6}-${HEX}{32}-\d{6,}`],
     ['xendit-secret-key', 'Xendit secret key', 'critical', `xnd_(?:production|development)_${ALNUM}{40,}`],
     ['blockchain-node-key', 'Alchemy, Infura or QuickNode key in a URL', 'medium',
-      re`(?:alchemy(?:api\.io|\.com)/(?:nft/)?v\d|infura\.io/(?:ws/)?v3|quiknode\.pro)/(${BASE64_URL}{21,})`, { minEntropy: 3.2, allow: [STAND_IN, NOT_RANDOM] }],
+      re`(?:alchemy(?:api\.io|\.com)/(?:nft/)?v\d|infura\.io/(?:ws/)?v3|quiknode\.pro)/(${BASE64_URL}{21,})`, { minEntropy: 3.2, allow: [...STAND_INS, NOT_RANDOM] }],
     ['easypost-api-key', 'EasyPost API key', 'high', `EZ[AT]K${alnum(54)}`, IS_RANDOM],
     ['shippo-token', 'Shippo token', 'high', re`shippo_(?:live|test)_[0-9A-Fa-f]{40}\b`],
     ['duffel-token', 'Duffel access token', 'high', `duffel_(?:live|test)_${base64Url(43)}`],

@@ -19,7 +19,7 @@ import {
   secretBefore,
 } from './names.js';
 import { TO_NESTED } from './nested.js';
-import { CODE, NOT_RANDOM, REFERENCE, STAND_IN } from './non-secrets.js';
+import { CODE, NOT_RANDOM, REFERENCE, STAND_INS } from './non-secrets.js';
 
 const DATABASES =
   'postgres(?:ql)?|mysql|mariadb|mongodb|rediss?|amqps?|mssql|sqlserver|oracle|clickhouse|cockroachdb|neo4j';
@@ -36,7 +36,7 @@ const UNESCAPED = re`[\w-]*:((?:\d*[A-Za-z+]|[!#$%&*@^/_-])${URL_CHAR}{7,})`;
 const WITH_APOSTROPHE = re`[\w.%-]*:([\w%!~*().-]*'[\w%!~*().'-]*[\w%!~*()-])`;
 const LOGIN = re`:(?://|\\/\\/)${anyOf(ESCAPED, UNESCAPED, WITH_APOSTROPHE)}@(?:\w[\w.-]{0,63}|[\[$\{])`;
 const NOT_A_LOGIN: Allowlist[] = [
-  STAND_IN,
+  ...STAND_INS,
   {
     description: "A path or a query, after a drive or a port's name",
     unlessRandom: true,
@@ -105,9 +105,9 @@ export const CREDENTIAL_RULES = [
     ['database-url', 'Password in a database or broker URL', 'high', re`(?i:${DATABASES})(?:\+\w{1,12})?${LOGIN}`, { allow: NOT_A_LOGIN }],
     ['connection-string', 'Password in an ADO.NET, ODBC or JDBC connection string', 'high',
       re`(?i)(?:\b(?:server|data source|host|user id|uid)=[^\r\n;"]+;|jdbc:\w+:)(?:[^\r\n"]*?[;?&])?? ?(?:password|pwd)=([^\s;&"'<\\]{4,})`,
-      { allow: [STAND_IN] }],
+      { allow: STAND_INS }],
     ['sql-password', 'Password in an SQL statement', 'high',
-      re`(?i)\b(?:identified by|(?:with|encrypted|login) password) +'([^\s'\\]{7,})'`, { minEntropy: 2.5, allow: [STAND_IN, CODE] }],
+      re`(?i)\b(?:identified by|(?:with|encrypted|login) password) +'([^\s'\\]{7,})'`, { minEntropy: 2.5, allow: [...STAND_INS, CODE] }],
   ]),
   // With the first tag, their previews and hashes give as little away as those of the generic rules.
   ...tagged(['credential', 'whole'], [
@@ -121,28 +121,28 @@ export const CREDENTIAL_RULES = [
   ...tagged('generic', [
     ['generic-url-password', 'Password in a URL', 'high', re`[A-Za-z][A-Za-z0-9+]{1,15}${LOGIN}`, { allow: NOT_A_LOGIN }],
     ['generic-bearer-token', 'Bearer token', 'high',
-      re`(?i:\bbearer|authorization${IS}${QUOTE}?(?:token|api-?key)) +(-*${RANDOM})`, { minEntropy: KEY_ENTROPY, allow: [STAND_IN, NOT_RANDOM] }],
+      re`(?i:\bbearer|authorization${IS}${QUOTE}?(?:token|api-?key)) +(-*${RANDOM})`, { minEntropy: KEY_ENTROPY, allow: [...STAND_INS, NOT_RANDOM] }],
     ['generic-basic-auth', 'Password in an Authorization header', 'high',
       re`(?i:authorization(?:(?:${IS}|${QUOTE}, *| +)${QUOTE}?|${TO_NESTED})basic) +(${BASE64}{8,}=*)`,
       // The example of RFC 7617, and `user:pass` and the like.
       { allow: [{ regexes: ['^[A-Z]?[a-z]+$', '^[A-Z]+$', '^QWxhZGRpbjpvcGVuIHNlc2FtZQ', '^dXNlc(?:jpwYXNz|m5hbWU6cGFzc3dvcmQ)'] }] }],
     ['generic-secret', 'Random value assigned to a key, token or secret', 'medium',
       anyOf(`${assignedTo(SECRET)}(?:${QUOTE}(${QUOTED_CHAR}{16,})${QUOTE}|${QUOTE}?(${RANDOM_WITH_DIGIT}))`, `${SECRET}>(${RANDOM_WITH_DIGIT})`),
-      { minEntropy: KEY_ENTROPY, allow: [STAND_IN, NOT_RANDOM, CODE, REFERENCE, NAMES_NO_SECRET] }],
+      { minEntropy: KEY_ENTROPY, allow: [...STAND_INS, NOT_RANDOM, CODE, REFERENCE, NAMES_NO_SECRET] }],
     ['generic-password', 'Value assigned to a password', 'medium',
       re`(?:${assignedTo(PASSWORD)}${anyOf(`${QUOTE}(${QUOTED_CHAR}{7,})${QUOTE}`, re`(${BARE_CHAR}{7,})(?:[\s&"']|$|${MARKUP_END})`)}|${PASSWORD}>(${BARE_CHAR}{7,})</)`,
-      { minEntropy: 2.5, allow: [STAND_IN, CODE, REFERENCE] }],
+      { minEntropy: 2.5, allow: [...STAND_INS, CODE, REFERENCE] }],
     ['generic-defined-secret', 'Random value defined as a key, token or secret', 'medium',
-      defined(SECRET_NAME, '{16,}'), { minEntropy: KEY_ENTROPY, allow: [STAND_IN, NOT_RANDOM, CODE] }],
+      defined(SECRET_NAME, '{16,}'), { minEntropy: KEY_ENTROPY, allow: [...STAND_INS, NOT_RANDOM, CODE] }],
     ['generic-defined-password', 'Value defined as a password', 'medium',
-      defined(PASSWORD_NAME, '{7,}'), { minEntropy: 2.5, allow: [STAND_IN, CODE] }],
+      defined(PASSWORD_NAME, '{7,}'), { minEntropy: 2.5, allow: [...STAND_INS, CODE] }],
     ['generic-netrc-password', 'Password in a .netrc entry', 'high',
-      re`\bmachine +\S{1,253}\s{1,16}login +\S{1,128}\s{1,16}password +(${QUOTED_CHAR}{7,})`, { minEntropy: 2.5, allow: [STAND_IN, CODE] }],
+      re`\bmachine +\S{1,253}\s{1,16}login +\S{1,128}\s{1,16}password +(${QUOTED_CHAR}{7,})`, { minEntropy: 2.5, allow: [...STAND_INS, CODE] }],
   ]),
   // Only a critical fallback adds to what another hit has replaced.
   ...fallbacks([
     ['generic-connection-password', 'Password with a mark such as `&` in it, in a connection string', 'critical',
       re`(?i); ?(?:password|pwd)=([^\s;&"'<\\]+(?:${ENTITY}|[&'<\\]|"\w)(?:${ENTITY}|[^\s;"])*?)(?:[;"\r]|</|(?m:$))`,
-      { allow: [STAND_IN, { description: 'Short, a folder, a query, markup, an escape or the end of a string', regexes: [re`^.{0,6}$|^[A-Z]:\\|&(?:amp;)?[\w.]+=|&(?:amp|quot|apos|lt|gt|#\w+)$|&&|</|\\(?:[nr]|$)|'\W*$|'[,.+)]`] }] }],
+      { allow: [...STAND_INS, { description: 'Short, a folder, a query, markup, an escape or the end of a string', regexes: [re`^.{0,6}$|^[A-Z]:\\|&(?:amp;)?[\w.]+=|&(?:amp|quot|apos|lt|gt|#\w+)$|&&|</|\\(?:[nr]|$)|'\W*$|'[,.+)]`] }] }],
   ]),
 ];

@@ -2,7 +2,7 @@
 import type { Allowlist, Rule } from '../../rule.js';
 import { anyOf, BASE64, fallbacks, re } from '../parts.js';
 import { KEY_ENTROPY, LINE_END, MARKUP_END, QUOTED_CHAR } from './names.js';
-import { CODE, NOT_RANDOM, REFERENCE, SAMPLE, STAND_IN, WORD } from './non-secrets.js';
+import { CODE, NOT_RANDOM, REFERENCE, SAMPLE, STAND_INS, WORD } from './non-secrets.js';
 
 /** The base64 of three printable characters, which few names look like four times in a row. */
 const ENCODED_TEXT = '[I-Za-f][C-HS-Xi-ny-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/]';
@@ -59,7 +59,7 @@ const IN_DATA = {
   allow: [{ regexes: [`^${WORD}+$`] }],
 };
 const LIST: Allowlist = { description: 'A list in lower case, as of hosts', regexes: ['^[^A-Z]*[,;][^A-Z]*$'] };
-const IN_STRING_DATA = { minEntropy: KEY_ENTROPY, allow: [STAND_IN, NOT_RANDOM, CODE, REFERENCE, SAMPLE, LIST] };
+const IN_STRING_DATA = { minEntropy: KEY_ENTROPY, allow: [...STAND_INS, NOT_RANDOM, CODE, REFERENCE, SAMPLE, LIST] };
 
 // prettier-ignore
 const SINGLE_VALUES = fallbacks([

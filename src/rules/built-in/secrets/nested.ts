@@ -2,7 +2,7 @@
 import type { Allowlist } from '../../rule.js';
 import { anyOf, fallbacks, re } from '../parts.js';
 import { BARE_CHAR, KEY_ENTROPY, NAME_END, NAMES_NO_SECRET, PASSWORD_NAME, QUOTED_CHAR, SECRET } from './names.js';
-import { CODE, NOT_RANDOM, REFERENCE, STAND_IN } from './non-secrets.js';
+import { CODE, NOT_RANDOM, REFERENCE, STAND_INS } from './non-secrets.js';
 
 /** As in a CSV cell, an SQL string or a verbatim string of C#. */
 const DOUBLED = `(?:""|'')`;
@@ -36,7 +36,7 @@ const inForm = (name: string, least: number): string =>
 const PASSWORD = `(?i:${PASSWORD_NAME}${NAME_END}|"p(?:ass|wd))`;
 
 /** As for a plain assignment, so that a value is a hit in either. */
-const NO_VALUE = [STAND_IN, CODE, REFERENCE];
+const NO_VALUE = [...STAND_INS, CODE, REFERENCE];
 const WORDING: Allowlist = {
   description: "A form's error, or a label with entities",
   regexes: [re`^[a-z]+(?:_[a-z\d]+){2,}$|^[A-Za-z]+(?:&#?\w+;[A-Za-z]*)+$`],

@@ -3,21 +3,25 @@ import type { Allowlist } from '../../rule.js';
 import { re } from '../parts.js';
 import { NAMES_NO_SECRET } from './names.js';
 
-const TEMPLATE_MARK = re`^<|\$[{(]|#\{|\{\{|^\[.*\]$|^\{.*\}$`;
+const NAME_START = re`[ .]*[A-Za-z_]\w{2}`;
+/** Names, with their calls and indexes. */
+const NAMES = re`${NAME_START}(?:[\w .:|/-]|\([\w ,.'"]*\)|\[[\w'"]*\])*`;
 
-/** A generated password can have the marks of a template too, but seldom a whole one. */
-const SURE_STAND_IN = {
+/** A generated password can have the marks of a template too, but seldom at its start, or with only names between them. */
+const SURE_STAND_IN: Allowlist = {
   description: 'A variable, a template or a stand-in',
   regexes: [
     re`^(?:\$[A-Za-z_]+|\$[A-Z0-9_]+|\$\d|%\w+%|%[sv]|:\w+|[*.x#_-]+|[A-Z]+(?:_[A-Z]+)+)$`,
-    re`(?:[$#]\{|\$\(|\{\{)[ .]*[A-Za-z_]\w{2}.*[)}]|^[<\[{][\w .:-]*[>\]}]$|%\(\w+\)|\.\.\.|\*\*\*`,
+    re`^\W{0,2}(?:[$#]\{|\$\(|\{\{)${NAME_START}.*[)}]|^\$\{[!#]?[\w.\[\]@]+\}|^<[?%].*[?%]>$`,
+    re`[$#]\{${NAMES}\}|\{\{${NAMES}\}\}|\$\(${NAMES}\)`,
+    re`^[<\[{][\w .:-]*[>\]}]$|%\(\w{3,}\)|%\(\w+\)[sd]|\.\.\.|\*\*\*`,
     re`(?i)^(?:my|your|some|the|new|old|user|db|test|proxy)?[_-]?(?:pass(?:w(?:or)?d)?|pwd?|secret|token)\d?$`,
     re`(?i)^(?:user(?:name)?|test|foo|bar|baz|abc|xyz|none|null|true|false|x-oauth-basic)$|^your[_-]`,
   ],
   stopwords: ['changeme', 'change_me', 'change-me', 'placeholder', 'redacted', 'example', 'dummy'],
 };
-export const STAND_IN: Allowlist = { ...SURE_STAND_IN, regexes: [TEMPLATE_MARK, ...SURE_STAND_IN.regexes] };
-const LIKE_A_TEMPLATE: Allowlist = { unlessRandom: true, regexes: [TEMPLATE_MARK] };
+const LIKE_A_TEMPLATE: Allowlist = { unlessRandom: true, regexes: [re`^<|\$[{(]|#\{|\{\{|^\[.*\]$|^\{.*\}$`] };
+export const STAND_INS = [SURE_STAND_IN, LIKE_A_TEMPLATE];
 
 export const WORD = '(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}|[A-Z][a-z]|[_./:+=-])';
 export const NOT_RANDOM: Allowlist = {
@@ -126,9 +130,8 @@ const MINIFIED: Allowlist = {
 };
 
 export const NO_PASSWORD: Allowlist[] = [
-  SURE_STAND_IN,
+  ...STAND_INS,
   MINIFIED,
-  LIKE_A_TEMPLATE,
   CODE,
   REFERENCE,
   TEXT,
@@ -136,4 +139,13 @@ export const NO_PASSWORD: Allowlist[] = [
   SAMPLE,
   RUN_TOGETHER,
 ];
-export const NO_KEY = [STAND_IN, MINIFIED, NOT_RANDOM, CODE_AROUND_KEY, REFERENCE, NAMES_NO_SECRET, TEXT, RUN_TOGETHER];
+export const NO_KEY = [
+  ...STAND_INS,
+  MINIFIED,
+  NOT_RANDOM,
+  CODE_AROUND_KEY,
+  REFERENCE,
+  NAMES_NO_SECRET,
+  TEXT,
+  RUN_TOGETHER,
+];

@@ -1,11 +1,11 @@
 /** Passwords as people and their scripts enter them: in forms, in statements, in protocols and in sentences. */
 import { anyOf, fallbacks, re } from '../parts.js';
 import { BARE_CHAR, QUOTED_CHAR } from './names.js';
-import { CODE, NO_PASSWORD, NOT_RANDOM, REFERENCE, SAMPLE, STAND_IN } from './non-secrets.js';
+import { CODE, NO_PASSWORD, NOT_RANDOM, REFERENCE, SAMPLE, STAND_INS } from './non-secrets.js';
 
 const STRING = `["'](${QUOTED_CHAR}{7,})["']`;
 /** The filters that leave any generated password alone. */
-const NO_ENTRY = { minEntropy: 2.5, allow: [STAND_IN, CODE, REFERENCE, SAMPLE] };
+const NO_ENTRY = { minEntropy: 2.5, allow: [...STAND_INS, CODE, REFERENCE, SAMPLE] };
 
 const PHP_VARIABLE = {
   regexes: [re`^\$[A-Za-z_]\w*(?:\[\w+\]|->\w+)$`, re`^\$[a-z_]*(?i:pass|pw|hash)[A-Za-z_]*\d\d?$`],

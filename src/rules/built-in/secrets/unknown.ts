@@ -1,7 +1,7 @@
 /** Tokens with no rule of their own, which a provider's name or a prefix gives away. */
 import { ALNUM, anyOf, fallbacks, HEX, IS, QUOTE, re, type Kind } from '../parts.js';
 import { MARKUP_END } from './names.js';
-import { NOT_RANDOM, RUN_TOGETHER, STAND_IN } from './non-secrets.js';
+import { NOT_RANDOM, RUN_TOGETHER, STAND_INS } from './non-secrets.js';
 
 /** Providers with a token that has no prefix. Each list is a rule, so that its automaton stays within the budget. */
 // prettier-ignore
@@ -24,7 +24,7 @@ const PROVIDER_RULES = Object.entries(PROVIDERS).map(([family, names]): Kind => 
     `Random value assigned to the name of a provider: ${names.replaceAll(' ', ', ')}`,
     'medium',
     re`${name}(?:${IS}|', )${QUOTE}?(?:OAuth )?([A-Za-z0-9][\w-]{19,})(?:[^\w/-]|$)`,
-    { minEntropy: 3, allow: [STAND_IN, NOT_RANDOM] },
+    { minEntropy: 3, allow: [...STAND_INS, NOT_RANDOM] },
   ];
 });
 
@@ -33,7 +33,7 @@ export const UNKNOWN_RULES = fallbacks([
   ...PROVIDER_RULES,
   ['generic-prefixed-token', 'A short prefix and at least 32 random letters and digits', 'low',
     re`(?:^|[\s"'\x60=:])((?:[a-z]{2,10}[_-]){0,2}[a-z][a-z\d]{1,9}[_-]${ALNUM}{32,})(?:[\s"'\x60,;&)]|$|${MARKUP_END})`,
-    { minEntropy: 3.5, allow: [STAND_IN, RUN_TOGETHER, {
+    { minEntropy: 3.5, allow: [...STAND_INS, RUN_TOGETHER, {
       description: 'A digest, a name, a public key or the id of an object',
       regexes: [re`[_-](?:[a-z\d]{32,40}|[\dA-F]+|${HEX}{48}|${HEX}{56}|${HEX}{64,})$`, re`^\D*$`, '(?:[A-Z][a-z]{3,}[0-9]*){2}', '^(?:sha\\d+|pk|pub|public|phc|cs|id|req|msg|resp|rs|chatcmpl|verification)[_-]|[_-](?:id|pk|pub|public)[_-]'],
       stopwords: ['abcdef', '123456'],

@@ -21,7 +21,7 @@ import {
   SECRET_NAME,
   secretBefore,
 } from './names.js';
-import { EXPRESSION, NO_KEY, NO_PASSWORD, REFERENCE, RUN_TOGETHER, SAMPLE, STAND_IN } from './non-secrets.js';
+import { EXPRESSION, NO_KEY, NO_PASSWORD, REFERENCE, RUN_TOGETHER, SAMPLE, STAND_INS } from './non-secrets.js';
 
 const NAME_CLOSE = re`${QUOTE}?\]?`;
 /** Comparisons, the assignments of Make, R and C#'s properties, and a default after a variable of the environment. */
@@ -153,7 +153,7 @@ export const VALUE_RULES = fallbacks([
   ['generic-foreign-password', 'Password with characters beyond ASCII', 'low',
     PASSWORD + IS_PLAINLY + anyOf(`${QUOTE}${withForeign(QUOTED_CHAR)}${QUOTE}`, re`${withForeign(BARE_CHAR)}[&,;][\w.]+=`,
       `${withForeign(QUOTED_CHAR)}${MESSAGE_END}`, re`${withForeign(BARE_CHAR)}[\s&"',;]`),
-    { minEntropy: 2.5, allow: [STAND_IN, REFERENCE, SAMPLE, TRANSLATED] }],
+    { minEntropy: 2.5, allow: [...STAND_INS, REFERENCE, SAMPLE, TRANSLATED] }],
   // Apart from the others, whose match in `PASSWORD=${PASSWORD:-…}` is a reference, and would hide it.
   ['generic-default-password', 'Password that is the default of a variable', 'medium',
     anyOf(re`${PASSWORD}${SHELL_DEFAULT}([!-|~]{6,})\}`, re`(?:PASSWORD|_PASS|_PWD|\.password):(\w${BARE_CHAR}{6,})\}`), { minEntropy: 2.5, allow: NO_PASSWORD }],
@@ -181,7 +181,7 @@ export const VALUE_RULES = fallbacks([
     { minEntropy: 3, allow: [...NOT_SCRAMBLED, ...NO_PASSWORD.filter((list) => !list.unlessRandom)] }],
   ['generic-lettered-key', 'Key, token or secret of random letters, with few digits or none', 'low',
     re`(?i:${OTHER_USE}?${assigned('token', 'secret', 'api[_-]?key', 'secret_?key', 'access_?key')})${QUOTE}?([\w+/-]{16,}=*)(?:[\s"'&]|$|${MARKUP_END})`,
-    { minEntropy: 3, allow: [NOT_LETTERED, RUN_TOGETHER, STAND_IN, NAMES_NO_SECRET, SAMPLE, { stopwords: ['secret', 'token'] }] }],
+    { minEntropy: 3, allow: [NOT_LETTERED, RUN_TOGETHER, ...STAND_INS, NAMES_NO_SECRET, SAMPLE, { stopwords: ['secret', 'token'] }] }],
   ['generic-key', 'Random value assigned to a key of any other kind', 'low',
     re`[A-Za-z][A-Za-z0-9]{1,15}[_. -]?${anyOf(`(?i:key)${IS_PLAINLY}`, `_(?i:pat)${IS_PLAINLY}`, ' --key[ =]')}${QUOTE}?(${longWithDigit(20, 'A-Za-z', 'A-Za-z_+/.-')}=*)`,
     { minEntropy: 3, allow: [...NO_KEY, { regexTarget: 'match', regexes: [re`^\w*(?i:${OTHER_KEYS}[_. -]?key)|^[a-z]+key|^\w+ (?i:key) ==`, KEY_OF_A_ROW] }] }],
@@ -190,7 +190,7 @@ export const VALUE_RULES = fallbacks([
       re`(?i:password)(?: ===? | is )["']([a-z]{7,})["']`,
       re`(?i:${assigned('password', '_pass')})["']?(${APP_PASSWORD})(?:["']|${LINE_END})`,
       re`(?i:secret)${IS_PLAINLY}["']([A-Za-z]{4,}[!#$%&*@^][A-Za-z!#$%&*@^]{4,})["']`),
-    { minEntropy: 2, allow: [STAND_IN, SAMPLE, { regexes: [FOUR_WORDS], stopwords: ['secret', 'required', 'optional', 'string', 'value'] }] }],
+    { minEntropy: 2, allow: [...STAND_INS, SAMPLE, { regexes: [FOUR_WORDS], stopwords: ['secret', 'required', 'optional', 'string', 'value'] }] }],
   ['generic-mnemonic', 'Recovery phrase of a wallet', 'critical',
     re`(?i:mnemonic|(?:seed|recovery)[_ -]?phrase)${IS}${QUOTE}?([a-z]{3,8}(?: [a-z]{3,8}){11}(?:(?: [a-z]{3,8}){3})*)(?:${QUOTE}|${LINE_END})`,
     { minEntropy: 3.5, allow: [{ regexes: [re`\b(?:the|and|for|with|that)\b`] }] }],

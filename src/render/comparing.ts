@@ -89,7 +89,7 @@ const CRITICAL = SEVERITIES.indexOf('critical');
 /**
  * In the gitleaks dialect, a generic hit gives way to a specific one on its line whose secret holds its own. A fallback
  * also gives way to any hit whose secret overlaps its own, unless that is a fallback of a lower severity, or a later one of the same.
- * A `whole` hit stands for the generic one at its start, so it gives way where that does.
+ * A `whole` hit stands for the generic one at its start, so it gives way where that does, and takes the place of none elsewhere.
  */
 function specificBeforeGeneric(set: RuleSet): Comparison {
   const listOf = ({ rule, info }: ComparedHit): unknown => (info.isGeneric ? GENERIC : scopeOf(set, rule));
@@ -118,7 +118,8 @@ function specificBeforeGeneric(set: RuleSet): Comparison {
           scopeOf(set, other.rule) === scopeOf(set, hit.rule) && outranks(other, hit) && !areTwoAssignments(hit, other);
         if ([specific, evidence(GENERIC)].some((list) => sharingSecret(hit, list).some(wins))) return false;
       }
-      if (!isHeld(hit, specific)) return isPastLine(hit, horizon) || undefined;
+      const counts = (other: ComparedHit): boolean => !other.info.isWhole || (other.start < end && start < other.end);
+      if (!isHeld(hit, specific, counts)) return isPastLine(hit, horizon) || undefined;
       if (horizon.start < end) return undefined;
       // One that comes earlier may have been passed on already.
       for (const other of sharingSecret(hit, specific))
@@ -153,7 +154,7 @@ function holds(other: ComparedHit, hit: ComparedHit): boolean {
 }
 
 /** Whether a hit on its line that `counts` holds its secret. */
-function isHeld(hit: ComparedHit, evidence: Evidence, counts: (other: ComparedHit) => boolean = () => true): boolean {
+function isHeld(hit: ComparedHit, evidence: Evidence, counts: (other: ComparedHit) => boolean): boolean {
   const others = evidence.hits;
   const [first, last] = around(hit, evidence, 0);
   const test = (other: ComparedHit): boolean => counts(other) && holds(other, hit);

@@ -227,6 +227,31 @@ await t.test('amid other bytes, a wide secret goes on beyond ASCII as far as its
   }
 });
 
+await t.test('wide text that is glued to other text keeps its hits, at any offset', async (t) => {
+  service.tuning = usual;
+  const [first, second] = ['jHhdgEvRQ7Qz', 'MqU5ufp0O7Qz'];
+  const cases = [
+    [`password="${first}"`, [first]],
+    [`password="${first}"Ключ`, [first]],
+    [`password=${first} password="${second}" `, [first, second]],
+  ];
+  for (const [text, secrets] of cases)
+    for (const wide of [little, big])
+      for (const before of ['x=1', 'x=12', 'line\n', '\x01']) {
+        const { hits } = await server.upload('secrets?reveal', bytesOf(before, wide(text), 'more text'));
+        t.same(
+          secrets.filter((secret) => !hits.some((hit) => hit.text.includes(secret))),
+          [],
+        );
+      }
+});
+
+await t.test('a password keeps its own hit where it is glued to an encoded one', async (t) => {
+  const input = bytesOf([1, 2, 3], little(`x ${base64('password="MOZ121DoA7Qz"')}őŁpassword=S1OAwgpUX7Qz\n`));
+  const { hits } = await server.upload('secrets?reveal', input);
+  t.ok(hits.some(({ text }) => text === 'password=S1OAwgpUX7Qz'));
+});
+
 await t.test('hex digits that are text by chance give no second hit', async (t) => {
   const { hits } = await server.upload('secrets', 'token = "527c5358-2a1a-4b9e-b1b9-7293b0ddff42"');
   t.same(hits.map(briefly), [[0, 46]]);

@@ -427,12 +427,15 @@ export class LayerSearch {
   private isPartOfForeign(outer: Frame, secret: Span): boolean {
     const { hitFilter } = outer;
     const { begin, readableEnd } = hitFilter.haystack;
+    const { requirements } = this.host.matchers.set;
     const texts = (this.foreignSecrets ??= new WeakMap());
     const cells = texts.get(hitFilter) ?? texts.set(hitFilter, new Map()).get(hitFilter)!;
     for (let cell = cellAt(Math.max(begin, secret.start - OVERLAP)); cell < secret.end; cell += CELL_BYTES) {
       if (!cells.has(cell)) {
         const spans: Span[] = [];
-        const add: Take = ({ match, replaced }) => match.verdict & REPORTED && spans.push(replaced);
+        // A hit that needs another may need this very one.
+        const add: Take = ({ rule, match, replaced }) =>
+          match.verdict & REPORTED && !requirements.has(rule) && spans.push(replaced);
         this.search(outer, cell, Math.min(readableEnd, cell + CELL_BYTES), add, FOREIGN_PASSES);
         cells.set(cell, new Spans(spans));
       }

@@ -92,8 +92,9 @@ export class Rivals {
     const { rule, secret, match } = hit;
     const counts = (rival: LayerHit): boolean =>
       rival.rule === rule && !(match.verdict & ~rival.match.verdict & ~SUPPRESSED);
-    // The two byte orders read the same characters.
-    if (this.pass.kind === 'wide' && hit.isExact && this.exact.someOverlapping(hit, counts)) return true;
+    // The two byte orders read the same characters one byte apart, so hits side by side can share that byte.
+    const inner = { start: hit.start + 1, end: hit.end - 1 };
+    if (this.pass.kind === 'wide' && hit.isExact && this.exact.someOverlapping(inner, counts)) return true;
     // A feed's URL with a default port has a rule for each spelling.
     const isTwin = (rival: LayerHit): boolean =>
       rival.start === hit.start &&

@@ -45,8 +45,8 @@ const MIN_SCRAMBLED_BITS = 13;
 /** From this length on, a text without capitals is judged as if it had them. Django makes such keys. */
 const LONG_SCRAMBLED = 40;
 const RARE_MARKS = '!#%&*+;<>?@^`|~';
-/** What would score as well. */
-const NOT_SCRAMBLED = [
+/** None of these is a generated password. */
+const SCORES_AS_WELL = [
   /[^ -~]/,
   // Too long for a password, without a letter, or with a single mark.
   /^(?:.{129}|[^A-Za-z]*$|[A-Za-z\d]*[^A-Za-z\d][A-Za-z\d]*$)/,
@@ -60,7 +60,7 @@ export function looksRandom(text: string): boolean {
   if (text.length < MIN_LENGTH) return false;
   const body = /^([\w+/!#$%&*@^~-]+)={0,2}$/.exec(text)?.[1];
   if (body === undefined)
-    return !NOT_SCRAMBLED.some((form) => form.test(text)) && scrambledBitsOf(text) >= MIN_SCRAMBLED_BITS;
+    return !SCORES_AS_WELL.some((form) => form.test(text)) && scrambledBitsOf(text) >= MIN_SCRAMBLED_BITS;
   const hasBothCases = body !== body.toLowerCase() && body !== body.toUpperCase();
   let bits = 0;
   for (let at = 1; at < body.length; at++) bits += bitsOf(body.charAt(at - 1), body.charAt(at), hasBothCases);

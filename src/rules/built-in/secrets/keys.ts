@@ -11,14 +11,14 @@ const TEXT = re`(?:-{0,3}[^\n-])*-{0,3}`;
 const LINE = re`${TEXT}\n`;
 const LOGGED_HEADERS = `${LINE}(?:(?:${TEXT}${HEADER}${LINE})+${LINE})?`;
 /** Up to the last line of a key that was logged, so that each line has a time, a name or JSON around it. */
-const LOGGED = `${LOGGED_HEADERS}(?:${TEXT}${DIGIT}{64}${LINE})+(?:${LINE}){0,2}${TEXT}`;
+const TO_LOGGED_END = `${LOGGED_HEADERS}(?:${TEXT}${DIGIT}{64}${LINE})+(?:${LINE}){0,2}${TEXT}`;
 
 /** Through its last line if it has one, or else just its first line of data. */
 function armoured(label: string): string {
   const last = `----[- ]END ${label}[- ]----`;
   const end = re`[\w\s+/=\\"',#*>]*${last}`;
   const data = `${BASE64}${DIGIT}{15}${anyOf(end, `${DIGIT}{44}${BASE64}*`)}`;
-  return `----[- ]BEGIN ${label}[- ]----${anyOf(`${BREAK}(?:${HEADER}${BREAK})*${data}`, LOGGED + last)}`;
+  return `----[- ]BEGIN ${label}[- ]----${anyOf(`${BREAK}(?:${HEADER}${BREAK})*${data}`, TO_LOGGED_END + last)}`;
 }
 
 const DATUM = re`(?:${BASE64}|\\+/)`;
@@ -73,7 +73,7 @@ const PADDING = '(?:==|=(?mR:$))';
 const PADDED_LINE = anyOf(MIXED_WORD + PADDING, re`${aroundCapital(0, LAST_DIGITS)}=\B`);
 
 /** After the first line of data, each word is either data or not, and none can be split, so that the automaton stays small. */
-function loggedLines(): string {
+function scatteredLines(): string {
   const shortWord = `${NO_CAPITAL}*(?:[A-Z]${DIGIT}{0,${KEY_DIGITS - 1}})?`;
   const data = aroundCapital(0, KEY_DIGITS);
   // Any dashes but those of armour.
@@ -133,7 +133,7 @@ export const KEY_RULES = [
   ]),
   ...fallbacks([
     ['generic-private-key-lines', 'Lines of a private key, also of one that is cut off', 'critical', KEY_LINES],
-    ['generic-scattered-private-key', 'Lines of a private key in a log, also amid others or cut off', 'critical', loggedLines()],
+    ['generic-scattered-private-key', 'Lines of a private key in a log, also amid others or cut off', 'critical', scatteredLines()],
   ]),
   ...tagged('token', [
     ['jwt', 'Signed JSON Web Token', 'medium',

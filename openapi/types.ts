@@ -1131,7 +1131,7 @@ export interface components {
             endColumn: number;
             /** @description 32 hex digits: a hash of the rule, the input and the secret. For a secret that could be guessed, its line, column, length and preview take its place, unless the service has a fingerprint key. */
             fingerprint: string;
-            /** @description The fingerprints of `generic` hits that gave way to this one. They suppress it too. */
+            /** @description The fingerprints of `generic` hits that gave way to this one and, for a decoded hit, of the same secret undecoded. They suppress it too. */
             replaces?: string[];
             /** @description The same for one secret under any rule and in any input. A secret that could be guessed has one only if the service has a fingerprint key. */
             secretId?: string;
@@ -2478,7 +2478,7 @@ export interface components {
             endColumn: number;
             /** @description 32 hex digits: a hash of the rule, the input and the secret. For a secret that could be guessed, its line, column, length and preview take its place, unless the service has a fingerprint key. */
             fingerprint: string;
-            /** @description The fingerprints of `generic` hits that gave way to this one. They suppress it too. */
+            /** @description The fingerprints of `generic` hits that gave way to this one and, for a decoded hit, of the same secret undecoded. They suppress it too. */
             replaces?: string[];
             /** @description The same for one secret under any rule and in any input. A secret that could be guessed has one only if the service has a fingerprint key. */
             secretId?: string;

@@ -10,7 +10,7 @@ import type { Logger } from 'pino';
 import { asError } from '../base/errors.js';
 import { KiB, MAX_TIMER_MS, MiB, type Limits } from '../base/limits.js';
 import { restWhenQuiet, stopMemoryReducer, whenResting } from '../base/rest.js';
-import { keepSpeedSteady } from '../base/steady.js';
+import { keepSpeedSteady, optimiseLater } from '../base/steady.js';
 import { Access, type AccessSettings } from '../service/access/access.js';
 import { addressesFor } from '../service/access/address.js';
 import { readCertificate, type TlsSettings } from '../service/access/tls.js';
@@ -32,6 +32,7 @@ const ANSWER_GRACE_MS = 1000;
 
 export async function serve(flags: ServeFlags, roots: string[]): Promise<void> {
   keepSpeedSteady();
+  optimiseLater();
   const access = new Access(flags);
   const certificate = readCertificate(flags);
   const [address, ...otherAddresses] = await addressesFor(flags.host, access.keyCount > 0);

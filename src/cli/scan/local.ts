@@ -4,6 +4,7 @@ import { Readable } from 'node:stream';
 import type { Logger } from 'pino';
 import { asError } from '../../base/errors.js';
 import { MiB } from '../../base/limits.js';
+import { optimiseLater } from '../../base/steady.js';
 import type { Inputs } from '../../inputs/input.js';
 import type { UploadContext } from '../../inputs/uploads/upload.js';
 import type { Hit } from '../../protocol/hit.js';
@@ -22,6 +23,8 @@ import { LARGE_BYTES, sizeOf, type ReportEvent, type Round, type Runner, type Wo
 const BYTES_PER_WORKER = 8 * MiB;
 /** The hits of less than this are rendered sooner than a thread for them would start. */
 const MIN_THREAD_BYTES = MiB;
+/** It leaves V8's flags alone, since the next thread starts more slowly after a change. */
+const SHORT_SCAN_MS = 100;
 
 interface Started {
   readonly scanner: Scanner;
@@ -44,7 +47,9 @@ export async function startScanner(
   const scanner = new (await loading).Scanner(settings, engine.value);
   if (expectedBytes < MIN_THREAD_BYTES) scanner.renderers.size = 0;
   scanner.queue.on('batch', ({ bytes }) => demand.scanned(bytes));
+  const timer = setTimeout(optimiseLater, SHORT_SCAN_MS).unref();
   function close(): Promise<void> {
+    clearTimeout(timer);
     demand.close();
     return scanner.close();
   }

@@ -59,9 +59,10 @@ export class Words {
   /** The start of the first word that lies wholly from `from` to `to`, or -1. */
   find(haystack: Haystack, from: number, to: number): number {
     const { stride } = this;
-    for (let start = from; start < to; start++) {
-      if (stride > 0) start = this.nextStart(haystack, start, to - stride);
-      if (this.startsAt(haystack, start, to)) return start;
+    // Every word is longer than the stride.
+    for (let start = from, limit = to - stride; start < limit; start++) {
+      if (stride > 0) start = this.nextStart(haystack, start, limit);
+      if (start < limit && this.startsAt(haystack, start, to)) return start;
     }
     return -1;
   }

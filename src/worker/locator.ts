@@ -111,11 +111,17 @@ function feedsIn(word: number): number {
   return ~(((zeroed & 0x7f7f7f7f) + 0x7f7f7f7f) | zeroed | 0x7f7f7f7f);
 }
 
+const feedBitsAt = (view: DataView, at: number): number => feedsIn(view.getInt32(at, true)) >>> 7;
+
 function countLineFeeds(view: DataView, from: number, to: number): number {
   let count = 0;
   let at = from;
   // The product adds the bits up in its top byte.
-  for (; at + 4 <= to; at += 4) count += Math.imul(feedsIn(view.getInt32(at, true)) >>> 7, 0x01010101) >>> 24;
+  for (; at + 16 <= to; at += 16) {
+    const bits = feedBitsAt(view, at) + feedBitsAt(view, at + 4) + feedBitsAt(view, at + 8) + feedBitsAt(view, at + 12);
+    count += Math.imul(bits, 0x01010101) >>> 24;
+  }
+  for (; at + 4 <= to; at += 4) count += Math.imul(feedBitsAt(view, at), 0x01010101) >>> 24;
   for (; at < to; at++) if (view.getUint8(at) === LINE_FEED) count++;
   return count;
 }

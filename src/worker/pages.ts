@@ -22,6 +22,9 @@ let arena: Uint8Array | undefined;
 const ARENA_BYTES = 16 * MiB;
 whenResting(() => (arena = undefined));
 
+/** By the low bits of a page, which read of its piece last had such a one. A `Map` would take as long as a small read. */
+const lastKept = new Uint16Array(1 << 16);
+
 /** A bit for each page of a batch that has a candidate. */
 export function pagesWith(pairs: Uint32Array, length: number): Uint8Array {
   const pages = new Uint8Array((length >>> (PAGE_BITS + 3)) + 1);
@@ -54,12 +57,17 @@ export function pagedLoaders(
     return () => () => (whole ??= keep(readable.start, readable.end));
   }
   const pageOf = (position: number): number => Math.floor((position - origin) / PAGE_BYTES);
-  const pages = new Map<number, Stretch>();
+  const kept: { readonly first: number; readonly last: number; readonly stretch: Stretch }[] = [];
+  function keptAt(page: number): Stretch | undefined {
+    const index = lastKept[page & (lastKept.length - 1)]!;
+    const pages = index < kept.length ? kept[index] : undefined;
+    return pages && page >= pages.first && page <= pages.last ? pages.stretch : undefined;
+  }
   let nextPage: number | undefined;
   let pagesInTurn = 0;
   function load(position: number, spare: () => Uint8Array): Stretch {
     const page = pageOf(position);
-    const known = pages.get(page);
+    const known = keptAt(page);
     if (known) return known;
     if (page !== nextPage) pagesInTurn = 0;
     const first = page === nextPage ? page : pageOf(position - NEAR_BYTES);
@@ -68,7 +76,7 @@ export function pagedLoaders(
     const limit = used < ARENA_BYTES / 2 ? first + MAX_PAGES_PER_READ : first;
     for (let next = last; next <= last + MAX_GAP_PAGES && next < limit; next++) {
       if (next === page || !(wanted[next >> 3]! & (1 << (next & 7)))) continue;
-      if (pages.has(next)) break;
+      if (keptAt(next)) break;
       last = next + 1;
     }
     pagesInTurn += last + 1 - page;
@@ -80,7 +88,8 @@ export function pagedLoaders(
       return { bytes: spare(), origin: start, start, end };
     }
     const stretch = keep(start, end);
-    for (let i = first; i <= last; i++) pages.set(i, stretch);
+    for (let i = first; i <= last; i++) lastKept[i & (lastKept.length - 1)] = kept.length;
+    kept.push({ first, last, stretch });
     return stretch;
   }
   return () => {

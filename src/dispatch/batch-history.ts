@@ -42,7 +42,7 @@ export class BatchHistory {
   takenBytes = 0;
   /** How many workers are busy with its batches. */
   running = 0;
-  /** Those of them whose pieces `areLarge`. */
+  /** Those of them that read large inputs. */
   runningLarge = 0;
   /** The time that workers have spent on it, by which they are shared. A running batch counts as `lastMs`. */
   workerMs = 0;
@@ -73,6 +73,11 @@ export class BatchHistory {
     const divisor = 1 + Math.floor(set.tables[WINDOW_GROUP_COUNT]! / GROUPS_PER_FULL_BATCH);
     this.batchBytes = this.maxBatchBytes = Math.ceil(tuning.batchBytes / divisor);
     if (denseSets.has(set)) this.noteDensity(true);
+  }
+
+  /** Its batches have been measured, and none gave a reason to make them smaller. */
+  get isLight(): boolean {
+    return this.turnBytes !== undefined && this.batchBytes === this.maxBatchBytes;
   }
 
   /** A block may be larger than a batch. It is given up only once batches have shrunk a good deal, as reading it costs more. */

@@ -3,9 +3,9 @@ import { MiB } from '../base/limits.js';
 import { withoutUpload } from '../policy/roofline.js';
 import { byteLengthOf } from '../protocol/hit-table.js';
 import { packPieces } from '../protocol/piece-list.js';
-import { areLarge, bytesIn } from '../protocol/piece.js';
+import { bytesIn } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
-import type { BatchTask, Done, Refused, Slicing } from '../protocol/worker.js';
+import type { BatchTask, Done, Refused } from '../protocol/worker.js';
 import type { Batch } from './batcher.js';
 import type { Device } from './device.js';
 import type { Owner } from './owner.js';
@@ -42,14 +42,15 @@ export async function runBatch(device: Device, batch: Batch, context: BatchConte
     memory,
     textPlace: plan.textPlace,
     block: resident?.use,
-    slicing: slicingOf(device, batch),
+    maySlice: canHandOn(batch) && (resident !== undefined || isWorthCutting(device, batch)),
+    handsOn: canHandOn(batch) && !device.resolvers.has(worker),
   };
   const isAbandoned = (): boolean => taken.every(({ scan }) => scan.isAbandoned);
   const owner = plan.textPlace === 'host' ? undefined : device.owner;
   owner?.connect(worker);
   const isOnCard = resident !== undefined && !resident.use.contents;
   const onSearched = isOnCard ? device.pendingSearches.add(signals.deviceMsFor(resident.use.length)) : undefined;
-  const [handedOn, large] = [Number(task.slicing === 'always'), Number(areLarge(pieces))];
+  const [handedOn, large] = [Number(task.handsOn), Number(taken[0]!.size === 'large')];
   device.resolvers.expected += handedOn;
   lead.history.runningLarge += large;
   const done = await superviseRun(worker, isAbandoned, worker.run(task, set, context.timeoutMs, onSearched));
@@ -106,13 +107,18 @@ export async function runBatch(device: Device, batch: Batch, context: BatchConte
   return telemetry;
 }
 
-function slicingOf({ pool, resolvers }: Device, { worker, taken, pieces, plan, resident }: Batch): Slicing {
-  const { scan, placed } = taken[0]!;
-  if (!resident && (plan.textPlace === 'host' || taken.length > 1 || !placed)) return 'never';
-  if (!resolvers.has(worker)) return 'always';
-  // Until the last round, a resolver that has read a batch does better to see it through.
+function canHandOn({ taken, plan, resident }: Batch): boolean {
+  return resident !== undefined || (plan.textPlace !== 'host' && taken.length === 1 && taken[0]!.placed !== undefined);
+}
+
+/**
+ * A batch that is read is cut into slices only in the workers' last round. Before that, they do better to feed the card.
+ * Where hits are dense throughout, it is better that batches shrink, since each slice may fill a table of its own.
+ */
+function isWorthCutting({ pool }: Device, { taken, pieces, plan }: Batch): boolean {
+  const { scan } = taken[0]!;
   const roundBytes = pool.size * bytesIn(pieces);
-  return resident || (scan.bytesLeft?.(roundBytes) ?? 0) < roundBytes ? 'if many' : 'never';
+  return (plan.textPlace === 'device' || scan.history.isLight) && (scan.bytesLeft?.(roundBytes) ?? 0) < roundBytes;
 }
 
 /** The batch was not at fault, so it runs again as it is, on the CPU if need be. */

@@ -41,6 +41,9 @@ const GATHER_MS = 2;
 /** Until so many wait, blocks go before slices. The card then works while the workers do, and no block is left to the end. */
 const SLICES_PER_WORKER = 2;
 
+/** Whether it can wait for the right kind of worker while another kind is idle. */
+const mayWait = ({ history, options }: QueuedScan): boolean => history.running > 0 && options.priority !== 'high';
+
 export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly QueuedScan[]]; requeue: [] }> {
   private readonly turns = new Turns();
   /** The scans that it holds are out of the turns, so they neither age nor make others' batches smaller. */
@@ -155,30 +158,34 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
     const { available, isDownToReserve } = pool;
     if (available.length === 0) return false;
     if (follow) {
-      const worker = resolvers.pickReader(follow.set, false)!;
+      const worker = resolvers.pick(follow.set, false)!;
       void pool.lend(worker, () => this.runFollow(worker, this.follows.shift()!));
       return true;
     }
     const mayRun = (scan: QueuedScan): boolean => !isDownToReserve || scan.history.running === 0;
-    const searched = this.searched.find(({ scan }) => mayRun(scan));
     const waiting = this.searched.reduce((total, { shares }) => total + shares, 0);
-    const sharesPerResolver = searched ? waiting / resolvers.countFor(waiting, searched.since) : 0;
-    const resolver = searched && resolvers.pick(searched.scan.options.set);
-    const hasSlicesEnough = searched !== undefined && waiting >= SLICES_PER_WORKER * SHARES_PER_SLICE * pool.size;
-    const lead = hasSlicesEnough ? undefined : this.turns.next((scan) => !passedOver.has(scan) && mayRun(scan));
+    const hasSlicesEnough =
+      waiting >= SLICES_PER_WORKER * SHARES_PER_SLICE * pool.size ||
+      this.searched.length >= SLICES_PER_WORKER * pool.size;
+    const resolverCount =
+      waiting > 0 ? resolvers.countFor(hasSlicesEnough ? Infinity : waiting, this.searched[0]!.since) : 0;
+    const hasResolver = waiting > 0 && resolvers.hasIdle;
+    const searched = this.searched.find(({ scan }) => mayRun(scan) && (hasResolver || !mayWait(scan)));
+    const isDue = (scan: QueuedScan): boolean =>
+      !passedOver.has(scan) && mayRun(scan) && (!hasSlicesEnough || (!searched && !mayWait(scan)));
+    const lead = this.turns.next(isDue);
     if (lead) {
-      const batch = this.assemble(device, lead, resolver !== undefined);
+      const batch = this.assemble(device, lead, searched !== undefined);
       if (batch instanceof SearchedBatch) this.searched.push(batch);
       else if (typeof batch === 'object') this.lend(device, batch.worker, lead, () => this.run(device, batch));
       if (batch === 'later') passedOver.add(lead);
       // A blocked scan keeps its turn, so smaller ones cannot take all the memory that comes free.
-      if (typeof batch === 'object' || !resolver) return batch !== 'blocked';
+      if (typeof batch === 'object' || !searched) return batch !== 'blocked';
     }
-    // Making room for a block may have taken the resolver.
-    const worker = searched && resolvers.pick(searched.scan.options.set);
+    const worker = searched && resolvers.pick(searched.scan.options.set, false);
     if (!worker) return false;
     // When little is left, every resolver gets some of it.
-    const shares = Math.min(SHARES_PER_SLICE, Math.ceil(sharesPerResolver));
+    const shares = Math.min(SHARES_PER_SLICE, Math.ceil(waiting / resolverCount));
     const scans = [searched.scan];
     const run = (): Promise<BatchEnd> => searched.run(worker, shares, (whole) => this.emit('batch', whole, scans));
     this.lend(device, worker, searched.scan, () => this.account(scans, run));
@@ -186,9 +193,9 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
     return true;
   }
 
-  /** With `isAhead`, a resolver is free for the slices that wait, and only a block that is on the card may go before them. */
+  /** With `isAhead`, a slice could run instead, and only a block that is on the card may go before them. */
   private assemble(device: Device, lead: QueuedScan, isAhead: boolean): ReturnType<typeof assembleBlock> {
-    const worker = device.resolvers.pickReader(lead.options.set, lead.history.running > 0);
+    const worker = device.resolvers.pick(lead.options.set, mayWait(lead));
     if (!worker) return 'later';
     const assembly = { turns: this.turns, residentBlocks: this.residentBlocks, timeoutMs: this.dispatchTimeoutMs };
     try {

@@ -41,6 +41,8 @@ export interface QueuedScan {
 export interface Taken {
   readonly scan: QueuedScan;
   readonly pieces: readonly Piece[];
+  /** Of the last one's input. */
+  readonly size?: InputSize;
   /** Leaves the pieces to be taken again, perhaps cut differently. With `leavesBlock`, they are read from their sources. */
   giveBack(leavesBlock?: boolean): void;
   finish(result: ScanResult, telemetry: BatchTelemetry): void;

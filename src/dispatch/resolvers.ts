@@ -36,12 +36,12 @@ export class Resolvers {
     return false;
   }
 
-  pick(set: RuleSet): Worker | undefined {
-    return this.pool.pick(set, this.idle);
+  get hasIdle(): boolean {
+    return this.idle.length > 0;
   }
 
-  /** A worker of either kind for a batch. One that `mayWait` leaves some resolvers idle. */
-  pickReader(set: RuleSet, mayWait: boolean): Worker | undefined {
+  /** A resolver if possible, or else another worker. Work that `mayWait` leaves some resolvers idle. */
+  pick(set: RuleSet, mayWait: boolean): Worker | undefined {
     const { pool, idle } = this;
     const kept = mayWait ? Math.ceil(this.expected / BATCHES_PER_RESOLVER) : 0;
     return pool.pick(set, idle.length > kept ? idle : pool.available.filter((worker) => !idle.includes(worker)));

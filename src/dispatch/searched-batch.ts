@@ -1,7 +1,7 @@
 /** A batch that the device has searched. Any worker can resolve a slice of it. */
 import { byteLengthOf } from '../protocol/hit-table.js';
 import { packPieces } from '../protocol/piece-list.js';
-import { bytesIn } from '../protocol/piece.js';
+import { bytesIn, type Piece } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
 import type { SlicedSearch } from './early-searches.js';
 import type { QueuedScan, TakenSlice } from './queued-scan.js';
@@ -12,6 +12,9 @@ export class SearchedBatch {
   readonly scan: QueuedScan;
   readonly since = performance.now();
   private readonly cuts: number[];
+  private readonly pieces: readonly Piece[];
+  private tableBytes = 0;
+  private hasSetback = false;
   /** Of the slices that have been resolved. */
   private telemetry: BatchTelemetry | undefined;
   private running = 0;
@@ -23,13 +26,14 @@ export class SearchedBatch {
     const { scan, pieces } = rest!;
     this.scan = scan;
     this.cuts = [...search.cuts];
-    // Of a batch that stays whole, the time and the hits of its resolving count too.
-    if (search.places) scan.history.succeeded(pieces, search.measures, 0);
+    this.pieces = pieces;
+    if (search.task.block) scan.history.succeeded(pieces, search.measures, 0);
   }
 
   /** Those that no worker has had. */
   get shares(): number {
-    return this.rest ? this.cuts.length + 1 : 0;
+    if (!this.rest) return 0;
+    return this.search.cuts.length > 0 ? this.cuts.length + 1 : this.search.shares;
   }
 
   /** Resolves about so many shares, and gives nothing if they must run again. The last slice to end calls `onEnd`. */
@@ -44,7 +48,8 @@ export class SearchedBatch {
       pieceCounts: [pieces.length],
       block: undefined,
       slice,
-      slicing: 'never' as const,
+      maySlice: false,
+      handsOn: false,
     };
     const task = { ...search.task, ...own, textPlace: 'device' as const };
     this.running++;
@@ -54,13 +59,16 @@ export class SearchedBatch {
       // Bytes that run again count in that batch.
       this.telemetry = { ...search.telemetry, bytes: (this.telemetry?.bytes ?? 0) + bytesIn(pieces) };
       this.telemetry.ms.resolve += done!.measures.ms.resolve;
-      if (!places)
-        scan.history.succeeded(pieces, { ...search.measures, ms: this.telemetry.ms }, byteLengthOf(result.table));
+      this.tableBytes += byteLengthOf(result.table);
       taken.finish(result);
     } else {
+      this.hasSetback = true;
       requeue({ worker, taken: [taken], pieces }, done);
     }
     if (--this.running === 0 && !this.rest && this.telemetry) {
+      // Unlike blocks, the next batches can be made smaller if resolving took long or gave much.
+      if (!search.task.block && !this.hasSetback)
+        scan.history.succeeded(this.pieces, { ...search.measures, ms: this.telemetry.ms }, this.tableBytes);
       taken.report(this.telemetry);
       onEnd(this.telemetry);
     }

@@ -175,8 +175,6 @@ export function bytesIn(pieces: readonly Piece[]): number {
 /** From this size on, the GPU's owner reads a range itself, which costs it less than a copy would cost the worker. */
 export const LARGE_BYTES = MiB;
 
-export const areLarge = (pieces: readonly Piece[]): boolean => bytesIn(pieces) >= LARGE_BYTES * inputsIn(pieces);
-
 /** What pieces take of a batch, in which each input begins a new segment. */
 export function costOf(pieces: readonly Piece[], { segmentBytes }: Tuning): number {
   return bytesIn(pieces) + inputsIn(pieces) * segmentBytes;

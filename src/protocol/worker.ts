@@ -53,11 +53,11 @@ export interface BatchTask {
   readonly textPlace: TextPlace;
   readonly block?: BlockUse | undefined;
   readonly slice?: SliceUse;
-  readonly slicing: Slicing;
+  /** With many candidates, it is to end as `Sliced`. */
+  readonly maySlice: boolean;
+  /** The worker is no resolver. With anything to resolve, the batch is to end as `Sliced`, if only in one slice. */
+  readonly handsOn: boolean;
 }
-
-/** When a batch ends as `Sliced`: if it has many candidates, or also if there is anything else to resolve. */
-export type Slicing = 'never' | 'if many' | 'always';
 
 /** Runs one rule through a piece in sequence, as far beyond it as its matches need. */
 export interface FollowTask {
@@ -112,6 +112,8 @@ export interface Sliced {
   /** By piece. For a list of files, it is the place of the first. A batch without cuts is laid out again instead. */
   readonly places: readonly Place[] | undefined;
   readonly cuts: readonly number[];
+  /** How many shares of work it is, even without cuts. */
+  readonly shares: number;
 }
 
 /** What can be moved to another thread, and need not be copied. */

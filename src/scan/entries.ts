@@ -33,7 +33,7 @@ function bySize(files: Files): Files[] {
 }
 
 /** Bytes that are held are taken with the small files around them. */
-function sizeOf(entry: WorkEntry): InputSize {
+export function sizeOf(entry: WorkEntry): InputSize {
   if (entry.type === 'files') return isLargeAt(entry.files.list, 0) ? 'large' : 'small';
   const { isHeld, length } = entry.input.content;
   return !isHeld && length >= LARGE_BYTES ? 'large' : 'small';

@@ -15,7 +15,7 @@ import { NO_TABLES } from '../protocol/open-tables.js';
 import { costOf, isLast, isWhole, type MatchOptions } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
 import { Cutter } from './cutter.js';
-import { Entries } from './entries.js';
+import { Entries, sizeOf } from './entries.js';
 import { isWork, type Entry, type RangeEntry, type WorkEntry } from './entry.js';
 import { Forerun } from './forerun.js';
 import { AT_START, type JoinState } from './position.js';
@@ -169,12 +169,14 @@ export class ScanWindow implements QueuedScan {
     const { list } = this.entries;
     const head = list[0];
     const room = Math.min(maxBytes, this.history.batchBytes);
-    const entries = this.entries.take(this.depth, room, wholeInputsOnly, size);
+    // Results out of order can only wait, and must leave room for those before them.
+    const isInOrder = this.tableBytes > MAX_WAITING_TABLE_BYTES / 2;
+    const entries = this.entries.take(this.depth, room, wholeInputsOnly, isInOrder ? undefined : size);
     const last = entries.at(-1);
     // An excluded file may have been all that was left, or all that kept a finished entry from the head.
     if (list[0] !== head) this.notify();
     if (!last) return undefined;
-    const taken: Taken = this.takenOf(entries);
+    const taken: Taken = { ...this.takenOf(entries), size: sizeOf(last) };
     if (entries.every((entry) => entry.type === 'files' || entry.input.content.ended))
       taken.placed = (places) =>
         this.sliceOf(entries.map((entry, i) => ({ entry, origin: 0, trustedEnd: 0, ...places?.[i] })));

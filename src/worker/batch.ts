@@ -123,11 +123,11 @@ export async function searchBatch(
     piece.layout === 'html rows' ||
     mayHoldRun(piece) ||
     (host.hasStartCheck || matchers.set.tableSign !== undefined ? !isWhole(piece) : !isLast(piece));
-  if (task.slicing !== 'never' && source.faults.length === 0) {
+  if ((task.maySlice || task.handsOn) && source.faults.length === 0) {
     const hasWork = found.pairs.length > 0 || found.marks.some(Boolean) || slots.some(({ piece }) => needsHost(piece));
     // A file that is left out has no room in a batch, though it has in a block.
-    const canBeCut = block !== undefined || slots.length === inputsIn(pieces);
-    const searched = { slots, starts, ends, length, canBeCut, mustBeHandedOn: hasWork && task.slicing === 'always' };
+    const canBeCut = task.maySlice && (block !== undefined || slots.length === inputsIn(pieces));
+    const searched = { slots, starts, ends, length, canBeCut, mustBeHandedOn: hasWork && task.handsOn };
     const slices = sliced(found, task, searched, matchers.set.tableSign);
     if (slices) return { outcome: slices, measures, report };
   }

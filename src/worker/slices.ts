@@ -25,7 +25,6 @@ interface Bounds {
 }
 
 interface Searched extends Bounds, Pick<Slots, 'slots' | 'length'> {
-  /** Cutting it counts on a place for every file. */
   readonly canBeCut: boolean;
   readonly mustBeHandedOn: boolean;
 }
@@ -41,8 +40,9 @@ export function sliced(
   if (!block && candidates.pairs.length / 2 > MAX_SLICES * tuning.sliceCandidates) return undefined;
   const early = block?.inputStarts;
   const bounds = early ? { starts: early, ends: [...early.subarray(1), length] } : own;
-  const cuts = canBeCut ? cutsOf(candidates, bounds, tuning, tableSign) : [];
-  if (!early && cuts.length < SHARES_PER_SLICE) {
+  const cuts = cutsOf(candidates, bounds, tuning, tableSign);
+  const shares = cuts.length + 1;
+  if (!early && (!canBeCut || cuts.length < SHARES_PER_SLICE)) {
     if (!mustBeHandedOn) return undefined;
     cuts.length = 0;
   }
@@ -55,9 +55,9 @@ export function sliced(
     totals: kept(totals),
     segmentBytes,
   };
-  if (!block && cuts.length === 0) return { type: 'sliced', found, length, places: undefined, cuts };
+  if (!block && cuts.length === 0) return { type: 'sliced', found, length, places: undefined, cuts, shares };
   const places = slots.flatMap(({ file, origin, trustedEnd }) => (file === 0 ? { origin, trustedEnd } : []));
-  return { type: 'sliced', found, length, places, cuts };
+  return { type: 'sliced', found, length, places, cuts, shares };
 }
 
 function cutsOf(

@@ -34,14 +34,14 @@ await t.test('resolvers stay idle for the batches that will be handed on', async
   const pool = poolOf(17);
   const resolvers = new Resolvers(pool);
   pool.available = [0, 1, 16];
-  t.equal(resolvers.pickReader({}, true), 1);
+  t.equal(resolvers.pick({}, true), 1);
   resolvers.expected = 6;
-  t.equal(resolvers.pickReader({}, true), 16);
+  t.equal(resolvers.pick({}, true), 16);
   pool.available = [0, 1];
-  t.equal(resolvers.pickReader({}, true), undefined);
-  t.equal(resolvers.pickReader({}, false), 1, "a scan's first batch does not wait");
+  t.equal(resolvers.pick({}, true), undefined);
+  t.equal(resolvers.pick({}, false), 1, "a scan's first batch does not wait");
   pool.available = [16];
-  t.equal(resolvers.pick({}), undefined);
+  t.same([resolvers.hasIdle, resolvers.pick({}, false)], [false, 16]);
 });
 
 await t.test('a batch that is handed on gives the same hits', { ...needsAdapter }, async (t) => {
@@ -78,4 +78,28 @@ await t.test('a batch that is handed on gives the same hits', { ...needsAdapter 
     t.ok(slices.some(({ isWhole }) => isWhole));
     t.ok(slices.every(({ isOnResolver }) => isOnResolver));
   }
+
+  await t.test('a scan does not wait for resolvers that other scans keep busy', async (t) => {
+    const { pool } = gpu.service.queue.devices[0];
+    let release;
+    const busy = new Promise((resolve) => (release = resolve));
+    for (const worker of pool.available.filter((one) => resolvers.has(one))) void pool.lend(worker, () => busy);
+    t.equal((await gpu.scan([TOKEN_RULE], [TOKEN], { priority: 'low' })).summary.hits, 1);
+    release();
+  });
+
+  await t.test('a small file does not wait for the large ones after it', async (t) => {
+    mkdirSync(join(root, 'sizes'));
+    for (const [name, size] of Object.entries({ a: 2 ** 20, b: 1, c: 2 ** 21 }))
+      writeFileSync(join(root, 'sizes', name), Buffer.alloc(size, '-'));
+    const batches = [];
+    Worker.prototype.run = function (task, ...rest) {
+      if (!task.slice) batches.push(task.pieces.text);
+      return run.call(this, task, ...rest);
+    };
+    gpu.service.tuning = { ...gpu.service.tuning, batchBytes: 2 ** 16 };
+    await gpu.call('POST', '/v1/scan', { rules: [TOKEN_RULE], inputs: [{ path: 'sizes' }] });
+    const place = batches.findIndex((names) => names.includes('sizes/b'));
+    t.ok(place >= 0 && place < batches.length / 2, `batch ${place} of ${batches.length}`);
+  });
 });

@@ -20,8 +20,6 @@ import { isUnchanged, SnapshotWriter } from './snapshot.js';
 
 /** The folders that are left in a step's own folder are shared out over this many steps. Those further down seldom hold as much. */
 const [SHARES, DEEPER_SHARES] = [4, 2];
-/** A step is short while the walk waits for it. With few shares, the next files would be a long chain of steps away. */
-const [SHORT_QUOTA, SHORT_SHARES] = [512, 64];
 /** Without O_NONBLOCK, a pipe put in the file's place would hang the thread. */
 const OPEN_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
 /** Where `stat` alone does not tell of a change. */
@@ -123,7 +121,7 @@ class StepLister {
   }
 
   private leave(folder: string, rest: readonly Child[]): void {
-    const shares = this.step.quota <= SHORT_QUOTA ? SHORT_SHARES : folder === '' ? SHARES : DEEPER_SHARES;
+    const shares = folder === '' ? SHARES : DEEPER_SHARES;
     const maxFolders = this.step.isDeep ? Math.ceil(rest.filter(isFolder).length / shares) : Infinity;
     for (let start = 0, end = 0; start < rest.length; start = end) {
       for (let folders = 0; end < rest.length && end - start < STEP_CHILDREN; end++) {

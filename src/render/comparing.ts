@@ -101,6 +101,8 @@ function specificBeforeGeneric(set: RuleSet): Comparison {
       if (flags & IN_LAYER) {
         if (horizon.start < end) return undefined;
         const plain = undecodedTwinOf(hit, evidence(listOf(hit)));
+        // A run lacks some of the text that tells where such a secret ends.
+        if (plain && hit.info.openEnd) return false;
         if (plain && !hit.replaced?.includes(plain)) (hit.replaced ??= []).push(plain);
       }
       const specific = evidence(scopeOf(set, hit.rule));
@@ -166,10 +168,13 @@ function isHeld(hit: ComparedHit, evidence: Evidence, counts: (other: ComparedHi
     : evidence.someHolding(first, last, secretTextOf(hit), test);
 }
 
-/** Of two with one rank, a cell wins, and then the earlier rule. */
+const PRECEDENCE = { cell: 1, other: 0, tail: -1 };
+
+/** Of two with one rank, a cell wins and a tail loses. Then the earlier rule wins. */
 function outranks(other: ComparedHit, fallback: ComparedHit): boolean {
   const [a, b] = [other.info, fallback.info];
-  return (a.rank - b.rank || Number(a.isCell) - Number(b.isCell) || fallback.rule - other.rule) > 0;
+  const precedence = PRECEDENCE[a.openEnd ?? 'other'] - PRECEDENCE[b.openEnd ?? 'other'];
+  return (a.rank - b.rank || precedence || fallback.rule - other.rule) > 0;
 }
 
 /** As in `password=…,token=…`, where the first value runs to the end of the line. */
@@ -229,11 +234,30 @@ function bearsOn(evidence: ComparedHit, hit: ComparedHit): boolean {
 /**
  * The same for a redaction, which must replace a secret wherever it stands. So only places count: a generic hit gives way
  * to a specific one that covers it, and a fallback to any of a higher rank that overlaps its start. No part of a critical
- * fallback or of a cell may stay, so these must be covered too.
+ * or open-ended fallback may stay, so these must be covered too, and by a hit that stays.
  */
 function specificInItsPlace(set: RuleSet): Comparison {
   const startOf = ({ table, row }: ComparedHit): number => cellOf(table, row, REPLACED_START);
   const endOf = ({ table, row }: ComparedHit): number => cellOf(table, row, REPLACED_END);
+  const mayBeLeft = ({ info }: ComparedHit): boolean => info.rank < CRITICAL && !info.openEnd;
+  function givesWay(hit: ComparedHit, evidence: Evidence): boolean {
+    const { info } = hit;
+    const covers = ({ start, end }: Span): boolean => start <= startOf(hit) && endOf(hit) <= end;
+    const overlaps = ({ start, end }: Span): boolean =>
+      start < Math.min(endOf(hit), startOf(hit) + MIN_SECRET_BYTES) && startOf(hit) < end;
+    // What lies between the lines of a logged key stays, unless it is a hit itself.
+    const replacedBy = (other: ComparedHit): Span[] =>
+      (!info.isPrivateKey && loggedLinesOf(other)) || [{ start: startOf(other), end: endOf(other) }];
+    const meets = mayBeLeft(hit) ? overlaps : covers;
+    // A fallback that begins well before it may give way itself, to a hit that ends there.
+    const isUnsure = (other: ComparedHit): boolean =>
+      other.info.rank < CRITICAL && startOf(other) + MIN_SECRET_BYTES <= startOf(hit);
+    const wins = (other: ComparedHit): boolean =>
+      (info.rank < Infinity ? outranks(other, hit) && !isUnsure(other) : !other.info.isGeneric) &&
+      replacedBy(other).some(meets) &&
+      !(info.openEnd && mayBeLeft(other) && givesWay(other, evidence));
+    return mayOverlap(hit, evidence).some(wins);
+  }
   let last: ComparedHit | undefined;
   return {
     fileUnder(hit) {
@@ -247,20 +271,7 @@ function specificInItsPlace(set: RuleSet): Comparison {
       const { rule, flags, info } = hit;
       if (!(flags & HAS_SECRET_TEXT && info.isGeneric)) return true;
       if (horizon.start < hit.end) return undefined;
-      const covers = ({ start, end }: Span): boolean => start <= startOf(hit) && endOf(hit) <= end;
-      const overlaps = ({ start, end }: Span): boolean =>
-        start < Math.min(endOf(hit), startOf(hit) + MIN_SECRET_BYTES) && startOf(hit) < end;
-      // What lies between the lines of a logged key stays, unless it is a hit itself.
-      const replacedBy = (other: ComparedHit): Span[] =>
-        (!info.isPrivateKey && loggedLinesOf(other)) || [{ start: startOf(other), end: endOf(other) }];
-      const meets = info.rank < CRITICAL && !info.isCell ? overlaps : covers;
-      // A fallback that begins well before it may give way itself, to a hit that ends there.
-      const isUnsure = (other: ComparedHit): boolean =>
-        other.info.rank < CRITICAL && startOf(other) + MIN_SECRET_BYTES <= startOf(hit);
-      const wins = (other: ComparedHit): boolean =>
-        (info.rank < Infinity ? outranks(other, hit) && !isUnsure(other) : !other.info.isGeneric) &&
-        replacedBy(other).some(meets);
-      return !mayOverlap(hit, evidence(scopeOf(set, rule))).some(wins);
+      return !givesWay(hit, evidence(scopeOf(set, rule)));
     },
   };
 }

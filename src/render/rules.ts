@@ -1,4 +1,5 @@
 /** What rendering needs of each rule, worked out when the rule has its first hit. */
+import { isFallback, openEndOf, type OpenEnd } from '../rules/fallbacks.js';
 import { stringAt } from '../rules/packed-strings.js';
 import { ruleAt, scopeOf, type RuleSet } from '../rules/rule-set.js';
 import { SEVERITIES, type Requirement } from '../rules/rule.js';
@@ -13,15 +14,16 @@ export interface RuleInfo {
   readonly rank: number;
   /** It has the tag `whole`: its secret is that of a generic rule, and what follows. */
   readonly isWhole: boolean;
-  /** It has the tag `cell`: it knows better than other fallbacks where a secret in a row ends. */
-  readonly isCell: boolean;
-  /** Its pattern has the armour of a private key, so a secret can run over the records of a log. */
+  readonly openEnd: OpenEnd | undefined;
+  /** Its pattern starts with the armour of a private key, so a secret can run over the records of a log. */
   readonly isPrivateKey: boolean;
   /** A hit's JSON from its first field to the input's name. */
   readonly opening: Phrase;
   /** Its fields that depend on the rule alone. */
   readonly notes: Phrase;
 }
+
+const STARTS_WITH_ARMOUR = /^(?:\((?:\?\w*[:)])?)*-.{0,16}BEGIN.*PRIVATE KEY/i;
 
 /** By digest and rule. Parsing a rule's notes for each scan would cost more than its hits: they can hold a thousand stopwords. */
 const known = new Map<string, Map<number, RuleInfo>>();
@@ -37,12 +39,12 @@ export function ruleInfoOf(set: RuleSet, rule: number): RuleInfo {
   const notes = JSON.stringify({ ruleset, severity, metadata }).slice(1, -1);
   const opening = phraseOf(`"ruleId":${JSON.stringify(id)}`);
   const isGeneric = /generic/i.test(id);
-  const rank = isGeneric && tags.includes('fallback') ? SEVERITIES.indexOf(severity ?? 'info') : Infinity;
+  const rank = isFallback({ id, tags }) ? SEVERITIES.indexOf(severity ?? 'info') : Infinity;
   const traits = {
     isGeneric,
-    isWhole: tags.includes('whole'),
-    isCell: tags.includes('cell'),
-    isPrivateKey: /PRIVATE KEY/i.test(regex),
+    isWhole: tags.includes('whole') && required.some((other) => /generic/i.test(other.id)),
+    openEnd: openEndOf({ id, tags }),
+    isPrivateKey: STARTS_WITH_ARMOUR.test(regex),
   };
   info = { id, ruleset, required, ...traits, rank, opening, notes: phraseOf(notes && `,${notes}`) };
   if (++knownCount % MAX_KNOWN_RULES === 0) known.clear();

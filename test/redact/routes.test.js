@@ -345,6 +345,43 @@ await t.test('a password with the separator in it takes the cells that its row h
   t.ok(String(await redact(server, mask, far(values[0]))) === far('*'.repeat(values[0].length)), 'far from the header');
 });
 
+await t.test('an unquoted value goes whole amid other text, and that text stays', async (t) => {
+  const key = 'Xk9qLm2vT7zPq4Rw8Yb3';
+  const values = {
+    'password=': ['Xk9qLm2vT7z', 'Kq7mP2vLx&Zp4', 'Kq7mP2vLx&Zpü', "Kq7mP2vLx'Zpü", 'iKrjNopMuvLM'],
+    'DB_PW=': ['Xk9qLm2vT7z', 'Xk9q(Lm2v,T7z'],
+    'token=': [`${key}!x`, `${key}üx`, `Zq7#${key}`, `${key}{{osT`],
+  };
+  const places = [
+    ...[...',;|\t'].flatMap((mark) => ['@,Ann Smith', '1,@,Ann Smith,Berlin'].map((row) => row.replaceAll(',', mark))),
+    'note,id,name\n@,7,Ann Smith',
+    'at=1 @ user=ann',
+    'GET /a?@&user=ann HTTP/1.1',
+    'Use `@` to log in',
+    String.raw`{"m":"@\nnext line","a":"b"}`,
+  ];
+  for (const [name, list] of Object.entries(values)) {
+    const textOf = (hide) =>
+      list.flatMap((value) => places.map((place) => `${place.replace('@', () => name + hide(value))}\n`));
+    const masked = textOf((value) => '*'.repeat(value.length));
+    await check(
+      t,
+      textOf(String).map((text, i) => ['secrets?replace=mask&format=text', text, masked[i]]),
+    );
+  }
+  await check(t, [
+    ['secrets', 'password=Xk9q!Lm2v#T7z,Ann Smith,Bonn\n', 'password=[generic-inline-password],Ann Smith,Bonn\n'],
+    ['secrets', 'password=Kq7mP2vLx&Zpü\n', 'password=[generic-inline-password]\n'],
+    ['secrets', `password="Kq7mP2vLx'Zpü"\n`, 'password="[quoted-password]"\n'],
+    ['secrets', `[![a](/b?token=${key})](/c)`, '[![a](/b?token=[generic-secret])](/c)'],
+    [
+      'secrets',
+      String.raw`{"m":"Server=a;Password=AOC{{oRwySWe5\\\"g;Uid=b"}`,
+      '{"m":"Server=a;Password=[generic-inline-password];Uid=b"}',
+    ],
+  ]);
+});
+
 await t.test('an unquoted value ends where its element or section does', async (t) => {
   const values = [
     ['password=', 'Xk9qLm2vT7z', 'generic-password'],

@@ -224,6 +224,7 @@ await t.test('a generated password may have the marks of a template', async (t) 
     'aB3$(rootPw2)Zq!x7',
     'Test1_${Date.now()}!',
     '${e}:${t.aB2}',
+    '{0}Aa1!{1}Zz9#{2}',
   ])
     t.same(await plainValuesIn(put(value)), []);
 });
@@ -260,6 +261,27 @@ await t.test('a password ends with its JSON record, also before a colour or a fu
 await t.test('a password is a hit although another secret follows it in its line', async (t) => {
   const key = fill('{a24}7Q', seededRandom(1));
   t.same(await valuesIn(`password=Xk9qLm2vT7z,api_key=${key}\n`), [`Xk9qLm2vT7z,api_key=${key}`, key]);
+});
+
+await t.test('an unquoted password is a hit before a separator and a later space', async (t) => {
+  t.same(await valuesIn('password=Xk9qLm2vT7z,Ann Smith\n'), ['Xk9qLm2vT7z']);
+  t.same(await valuesIn('password=Xk9q!Lm2v#T7z,Ann Smith,Berlin\n'), ['Xk9q!Lm2v#T7z']);
+  t.same(await valuesIn('1,password=f@c3iNSooY*B%BEx4,Ann Smith\n'), ['f@c3iNSooY*B%BEx4']);
+});
+
+await t.test('a hit that needs a decoded one does not displace it', async (t) => {
+  t.equal((await secretsIn(String.raw`{"api_key":"<TE9l!6!iy%V4W%\\I2zn\"üirtaY"}`)).length, 1);
+});
+
+await t.test("a user's tags and words have no meaning outside fallbacks and keys", async (t) => {
+  const rules = [
+    { id: 'phone', regex: String.raw`tel=(\d{7})`, tags: ['cell', 'tail'] },
+    { id: 'memo', regex: '(?s)Kq7.*private key.*?Zq7Lw2Vk' },
+  ];
+  await server.call('PUT', '/v1/rulesets/own', { rules, dialect: 'gitleaks' });
+  t.equal(String(await redact(server, 'own', 'tel=5550123,a1!\n')), 'tel=[phone],a1!\n');
+  const memo = '{"m":"Kq7 x"}\n{"pin":"44 71","m":"private key"}\n{"m":"Zq7Lw2Vk"}\n';
+  t.notMatch(String(await redact(server, 'own', memo)), '44 71');
 });
 
 await t.test('a baseline with the start of a quoted password suppresses the whole', async (t) => {

@@ -327,6 +327,8 @@ export const SECRET_EXAMPLES = {
     'password: «{=Grüße2024!xZ|Contraseña}»',
   ],
   'generic-cell-password': ['1,password=«{=Tr0ub4dor|$PASSWORD}»,Ann Lee,Berlin', '1;login password: «Tr0ub4dor»{=;ann| ann};2', '1,password=«Xk9,{=qLm2(vT7z|q}»', '1,"a, password=«{=kW6(pD3,Z8;mQ|readLine(0);}»",ann'],
+  'generic-inline-password': ['password=«{=Tr0ub4dor|$PASSWORD}»,Ann Lee', 'pwd=«{=kW6(pD3,Z8;mQ|/srv/app2/build}» user=ann', 'password: «{=Tr0ub4dor|Uint8Array}»|Ann Lee'],
+  'generic-inline-secret': ['1,token=«Zq7!{a20|4}»,Ann Lee', '{=api_key|a=1,e.token}=«Zq7({a20}#x» user=ann'],
   'generic-foreign-password': ['password=«Kq{=7mP2vLx|}Жя» user=ann'],
   'generic-default-password': ['${DB_PASSWORD:«{=Tr0ub4dor|$PASSWORD}»}', '${DB_PASSWORD:-«{=Tr0ub4dor|$OTHER}»}', 'PASSWORD: "${DB_PASSWORD:-«{=Tr0ub4dor|$OTHER}»}"'],
   'generic-default-secret': ['API_KEY=${API_KEY:-«{a32|8}»}'],

@@ -120,6 +120,8 @@ export class Rivals {
     if (!secret || scope.dialect !== 'gitleaks' || !/generic/i.test(stringAt(this.set.ids, rule))) return false;
     const holds = (rival: LayerHit): boolean =>
       (rival.match.verdict & REPORTED) !== 0 &&
+      // A hit that needs another may need this very one.
+      !this.set.requirements.has(rival.rule) &&
       scopeOf(this.set, rival.rule) === scope &&
       rival.secret!.start <= secret.start &&
       secret.end <= rival.secret!.end;

@@ -288,8 +288,8 @@ export class HitFilter {
     }
     if (slots || filter.rule.secretGroup) match.secret = secretIn(match, slots ?? [], filter);
     if (filter.hasRounds && !match.secret) return false;
-    let isAccepted = this.accepts(match, filter, allowances);
-    if (!filter.isCell || !match.secret) return isAccepted;
+    if (!filter.isOpenEnded || !match.secret) return this.accepts(match, filter, allowances);
+    let isAccepted = false;
     // Its start alone may be too short, and all of it may look like a list.
     for (const end of (this.cellEnds ??= new CellEnds(haystack, this.lines, this.openHead())).endsOf(match.secret)) {
       match.secret = { start: match.secret.start, end };

@@ -9,6 +9,7 @@ import { Searcher } from '../../regex/searcher.js';
 import { Tester } from '../../regex/tester.js';
 import { AddressRange } from '../../rules/address.js';
 import { allowancesOf, type Allowance, type Origin } from '../../rules/allowance.js';
+import { openEndOf } from '../../rules/fallbacks.js';
 import { roundOf } from '../../rules/rounds.js';
 import { ruleAt, scopeOf, takesBytes, takesWholeWords, type RuleSet } from '../../rules/rule-set.js';
 import type { Rule } from '../../rules/rule.js';
@@ -25,8 +26,8 @@ export class RuleFilter {
   readonly isGitleaks: boolean;
   readonly isBytes: boolean;
   readonly hasRounds: boolean;
-  /** Its secret may go on past a separator. */
-  readonly isCell: boolean;
+  /** Its secret may go on past its match. */
+  readonly isOpenEnded: boolean;
   /** Another rule needs its hits, even those that are not reported. */
   readonly isRequired: boolean;
   readonly keywords: Words | undefined;
@@ -53,7 +54,7 @@ export class RuleFilter {
     this.isGitleaks = scope.dialect === 'gitleaks';
     this.isBytes = takesBytes(set, index);
     this.hasRounds = set.roundRules.includes(index);
-    this.isCell = this.isGitleaks && rule.tags?.includes('cell') === true;
+    this.isOpenEnded = this.isGitleaks && openEndOf(rule) !== undefined;
     this.isRequired = [...set.requirements.values()].some((rules) => rules.includes(index));
     this.keywords = rule.keywords?.length ? new Words(rule.keywords, true) : undefined;
     this.addresses = rule.address === undefined ? undefined : new AddressRange(rule.address);

@@ -3,6 +3,7 @@ import type { Allowlist, RuleFilters } from '../../rule.js';
 import { anyOf, assignedTo, BASE64, fallbacks, IS, QUOTE, re, tagged } from '../parts.js';
 import {
   BARE_CHAR,
+  FOREIGN,
   KEY_ENTROPY,
   LINE_END,
   MARKUP_END,
@@ -17,6 +18,7 @@ import {
   SECRET,
   SECRET_NAME,
   secretBefore,
+  SETS,
 } from './names.js';
 import { TO_NESTED } from './nested.js';
 import { CODE, NOT_RANDOM, REFERENCE, STAND_INS } from './non-secrets.js';
@@ -51,7 +53,6 @@ const NOT_ONE_VALUE: Allowlist = {
 };
 const PASSWORD_START = `${BARE_CHAR}{7,}(?:&|${INNER_QUOTE})`;
 const REST = `(?:${QUOTED_CHAR}|${INNER_QUOTE})*`;
-const SETS = '(?: ?= ?|: )';
 
 /**
  * A generic rule ends an unquoted value at a mark, as a query needs. Where the line is no query, this takes the rest too.
@@ -82,7 +83,7 @@ function wholeQuoted(generic: string, name: string, least: number): [string, Rul
   const char = re`(?:${QUOTED_CHAR}|\\[!-~])`;
   // A backslash at the end is taken for the escape of the closing quote.
   const between = (quote: string, inner: string, backslash: string): string =>
-    `${quote}(${char}{${least},}${anyOf(`${inner}(?:${char}|${inner}| )*${backslash}?`, backslash)})${quote}`;
+    `${quote}(${char}{${least},}${anyOf(`${inner}(?:${char}|${inner}|${FOREIGN}| )*${backslash}?`, backslash)})${quote}`;
   return [
     `${assignedTo(`(?i:${name}${NAME_END})`)}${anyOf(between('"', re`(?:['\x60]|\\["'])`, re`(?:\\\\)`), between("'", re`(?:["\x60]|\\["']|'')`, re`(?:\\\\?)`))}`,
     { required: [{ id: generic, withinLines: 0 }] },

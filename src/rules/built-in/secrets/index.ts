@@ -11,6 +11,7 @@ import { DATA_RULES } from './data.js';
 import { DEVELOPMENT_RULES } from './development.js';
 import { FILE_RULES } from './files.js';
 import { IDENTITY_RULES } from './identity.js';
+import { INLINE_RULES } from './inline.js';
 import { KEY_RULES } from './keys.js';
 import { KUBERNETES_RULES } from './kubernetes.js';
 import { LOGIN_RULES } from './logins.js';
@@ -55,6 +56,7 @@ export const SECRETS: RuleSetDefinition = {
     ...ARGUMENT_RULES,
     ...CELL_RULES,
     ...VALUE_RULES,
+    ...INLINE_RULES,
     ...LOGIN_RULES,
     ...NEIGHBOUR_RULES,
     ...NESTED_RULES,

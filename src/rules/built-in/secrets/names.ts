@@ -38,6 +38,7 @@ export const RANDOM_WITH_DIGIT = `${longWithDigit(16, 'A-Za-z_+/', 'A-Za-z_+/.~-
 /** Printable ASCII without quotes and backslashes; the second is also without what makes an expression or a list. */
 export const QUOTED_CHAR = re`[!#-&(-\[\]-_a-~]`;
 export const BARE_CHAR = re`[\w!#$%*+./:=?@^~-]`;
+export const FOREIGN = re`[\x{a1}-\x{fffc}\x{10000}-\x{10ffff}]`;
 /** A string with its escapes, whose inside is a group. */
 export const quoted = (least: number): string =>
   anyOf(re`"((?:[^"\\\x00-\x1f]|\\[ -~]){${least},})"`, re`'((?:[^'\\\x00-\x1f]|\\[ -~]|''){${least},}\\?)'`);
@@ -46,6 +47,7 @@ export const QUOTED_KEY = anyOf(re`"((?:[!#-\[\]-~]|\\[!-~]){16,})"`, re`'((?:[!
 
 /** Fewer spellings than `IS`, so that the key of a short and common name can take in what follows it. */
 export const IS_PLAINLY = re`(?:["']?[:=]| [:=]|  +=|["']\]? =)[=>]? *`;
+export const SETS = '(?: ?= ?|: )';
 /** Each name takes its operator along, which makes a rarer key than the name alone. */
 export const assigned = (...names: string[]): string => anyOf(...names.map((name) => name + IS_PLAINLY));
 /** A closing tag, or the end of a CDATA section. */

@@ -14,7 +14,7 @@ const SURE_STAND_IN: Allowlist = {
     re`^(?:\$[A-Za-z_]+|\$[A-Z0-9_]+|\$\d|%\w+%|%[sv]|:\w+|[*.x#_-]+|[A-Z]+(?:_[A-Z]+)+)$`,
     re`^\W{0,2}(?:[$#]\{|\$\(|\{\{)${NAME_START}.*[)}]|^\$\{[!#]?[\w.\[\]@]+\}|^<[?%].*[?%]>$`,
     re`[$#]\{${NAMES}\}|\{\{${NAMES}\}\}|\$\(${NAMES}\)`,
-    re`^[<\[{][\w .:-]*[>\]}]$|%\(\w{3,}\)|%\(\w+\)[sd]|\.\.\.|\*\*\*`,
+    re`^[<\[{][\w .:-]*[>\]}]$|^\{\d\}.*\{\d\};?$|%\(\w{3,}\)|%\(\w+\)[sd]|\.\.\.|\*\*\*`,
     re`(?i)^(?:my|your|some|the|new|old|user|db|test|proxy)?[_-]?(?:pass(?:w(?:or)?d)?|pwd?|secret|token)\d?$`,
     re`(?i)^(?:user(?:name)?|test|foo|bar|baz|abc|xyz|none|null|true|false|x-oauth-basic)$|^your[_-]`,
   ],

@@ -4,6 +4,7 @@ import { ALNUM, anyOf, fallbacks, IS, IS_NEARBY, QUOTE, re, tagged } from '../pa
 import {
   assigned,
   BARE_CHAR,
+  FOREIGN,
   IS_PLAINLY,
   KEY_ENTROPY,
   LINE_END,
@@ -116,7 +117,6 @@ const NO_MIXED_PASSWORD: Allowlist[] = [
   },
 ];
 
-const FOREIGN = re`[\x{a1}-\x{fffc}\x{10000}-\x{10ffff}]`;
 const withForeign = (ascii: string): string => `(${ascii}*${FOREIGN}${anyOf(ascii, FOREIGN)}*?)`;
 const TRANSLATED: Allowlist = {
   description: 'Short, without a digit or two letters of ASCII, a sentence, a format, markup or a call',

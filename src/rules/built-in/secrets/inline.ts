@@ -1,0 +1,52 @@
+/**
+ * Unquoted values amid other text, as in a row or a line of a log. A pattern's group is only a value's first character, and
+ * `cell-ends.ts` finds its end. The rest of a pattern asks for what code seldom has, so that the kernels pass over code.
+ */
+import type { Allowlist } from '../../rule.js';
+import { anyOf, re, tagged } from '../parts.js';
+import { KEY_ENTROPY, NAME_END, OTHER_USE, PASSWORD_NAME, secretBefore, SETS } from './names.js';
+import { NO_KEY, NO_PASSWORD } from './non-secrets.js';
+
+const FIRST = re`([^\x00-\x20"'\x60,;|\\])`;
+const RARE_MARKS = '!#$%&*@^?~';
+/** For a password of letters alone. */
+const MIXED_CASE = '[a-z][A-Z][a-z]{0,3}[A-Z]|[A-Z]{2}[a-z]';
+
+/** Up to the first of some characters. After a separator, `=` ends the next name, whose match this must not take. */
+function upTo(chars: string, ...patterns: string[]): string {
+  const others = re`\x00-\x20${chars}`;
+  return re`[^${others}",;|]*(?:(?:[,;|]|"\w)[^${others}"=]*)?${anyOf(`[${chars}]`, ...patterns)}`;
+}
+
+const PASSWORD = anyOf(`(?i:${anyOf(PASSWORD_NAME, 'passcode')}${NAME_END})${SETS}`, re`(?i:\bpwd|_pw|\bpass)=`);
+/** A key that is all of letters, digits and base64's marks is a hit of the plainer rules. */
+const WITH_MARK = anyOf(
+  upTo(RARE_MARKS) + upTo(re`\d`),
+  upTo(re`\d`) + upTo(RARE_MARKS),
+  re`[\w+/.~-]{15,}=*[^\x00-\x20\w+/.~=",;|\\(\[]`,
+  re`[A-Za-z_+/.~-]*\d[\w+/.~-]*(?:[(\[]|["=\\]\w)`,
+);
+
+const shorterThan = (least: number): Allowlist => ({ description: 'Short', regexes: [`^.{0,${least - 1}}$`] });
+
+const NO_VALUE: Allowlist[] = [
+  {
+    description: "A minified object's field",
+    regexTarget: 'before',
+    regexes: [re`[,;{}()&|](?:[\w$]{1,2}|this)\.\w*`],
+  },
+  {
+    description: 'A name that a bundler has numbered, a type, a folder or a time',
+    regexes: [
+      re`^(?:[A-Z]?[a-z]{2,}|_)+\$\d$|^(?:Big)?(?:Uint|Int|Utf)\d\d?[A-Z][a-z]+(?:\||$)|^(?:/[a-z][a-z\d_.-]+){2}|^\d{4}-\d\d-\d\dT`,
+    ],
+  },
+];
+
+// prettier-ignore
+export const INLINE_RULES = tagged(['generic', 'fallback', 'tail'], [
+  ['generic-inline-password', 'Unquoted password with any punctuation, before other text', 'low',
+    PASSWORD + FIRST + upTo(re`\d${RARE_MARKS}`, MIXED_CASE), { minEntropy: 2.5, allow: [shorterThan(7), ...NO_PASSWORD, ...NO_VALUE] }],
+  ['generic-inline-secret', 'Unquoted key, token or secret with punctuation, before other text', 'low',
+    `(?i:${OTHER_USE})?${secretBefore(SETS)}${FIRST}${WITH_MARK}`, { minEntropy: KEY_ENTROPY, allow: [shorterThan(16), ...NO_KEY, ...NO_VALUE] }],
+]);

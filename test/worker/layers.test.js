@@ -7,6 +7,7 @@ import { shippedSet } from '../../dist/src/compiler/shipped.js';
 import { noise, tarEntry, tarOf, zipOf } from '../support/archives.js';
 import * as gen from '../support/generators.js';
 import { resultOf, submit } from '../support/jobs.js';
+import { redact } from '../support/redaction.js';
 import { bytesOf, KiB, MiB } from '../support/requests.js';
 import { inChunks, needsAdapter, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
 
@@ -244,6 +245,40 @@ await t.test('wide text that is glued to other text keeps its hits, at any offse
           [],
         );
       }
+});
+
+await t.test('wide text at an odd offset keeps the end of its secret', async (t) => {
+  const secrets = ['Kq7mP2vLxy', 'Kq7mP2vLxüy', 'Kq7mP2vLxЖя', 'Kq7mP2vLxПZp4', 'Kq7mP2vLxę', 'Kq7mP2vLxęZp4'];
+  for (const secret of secrets)
+    for (const wide of [little, big])
+      for (const [before, after] of [
+        ['x=1', ''],
+        ['\x01\0\0', '\0'],
+        ['line\n', '\r\nnext=1\r\n'],
+      ])
+        for (const cut of CUTS) {
+          service.tuning = { ...usual, ...cut };
+          const input = bytesOf(before, wide(`password=${secret}${after}`));
+          const { hits } = await server.upload('secrets?reveal', input);
+          t.same(
+            hits.map(({ text }) => text.trimEnd()),
+            [`password=${secret}`],
+          );
+          t.same(await redact(server, 'secrets?replace=remove', input), bytesOf(before, wide(`password=${after}`)));
+        }
+});
+
+await t.test('a long wide text at an odd offset has each hit once, wherever it is cut', async (t) => {
+  const secrets = Array.from({ length: 900 }, (_, i) => `Kq7mP${i}vLxЖя`);
+  const input = bytesOf([1], little(secrets.map((secret) => `Иванов ${'a '.repeat(20)}password=${secret}\n`).join('')));
+  for (const cut of [{}, { batchBytes: 8191, marginBytes: 0 }]) {
+    service.tuning = { ...usual, ...cut };
+    const { hits } = await server.upload('secrets?reveal', input);
+    t.same(
+      hits.sort((a, b) => a.start - b.start).map(({ text }) => text.trimEnd().split('=')[1]),
+      secrets,
+    );
+  }
 });
 
 await t.test('a password keeps its own hit where it is glued to an encoded one', async (t) => {

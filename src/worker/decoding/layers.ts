@@ -10,9 +10,10 @@ import type { Span } from '../../protocol/hit.js';
 import { hasLayers, KEPT_HEAD_BYTES, type MatchOptions, type RunSkip } from '../../protocol/piece.js';
 import { Haystack, LINE_FEED } from '../../regex/haystack.js';
 import type { DigitLayer } from '../../rules/encodings.js';
+import { openEndOf } from '../../rules/fallbacks.js';
 import { ruleAt, scopeOf } from '../../rules/rule-set.js';
 import type { Rule } from '../../rules/rule.js';
-import { SPELLINGS, type SpellingName } from '../../rules/spellings.js';
+import { SPELLINGS } from '../../rules/spellings.js';
 import { decodesInPlace, onlySigns } from '../../rules/with-signs.js';
 import type { TextStart } from '../context/surroundings.js';
 import type { HitWriter } from '../describe.js';
@@ -25,13 +26,13 @@ import { DecodedText } from './decoded-text.js';
 import { MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, RETURN, TEXT_ESCAPES } from './escapes.js';
 import { GivingWay } from './giving-way.js';
 import { inItsPlace, MAX_IN_PLACE_BYTES } from './in-place.js';
-import { FOREIGN_PASSES, keepsSpans, keepsText, PASSES, showsTables, type Pass } from './passes.js';
+import { EVEN_PROBES, keepsSpans, keepsText, ODD_PROBES, PASSES, showsTables, type Pass } from './passes.js';
 import { EVERYWHERE, signedPlaces, withKeyedSigns, type Anchored, type Places } from './places.js';
 import { hitOf, Rivals, Spans, type LayerHit } from './rivals.js';
 import { hasSign, promisingAmong, type Promising } from './run-screen.js';
 import { isEscapeAt, MIN_BINARY_DIGITS, type EncodedRun } from './runs.js';
 import { gatherClues, stringsAround } from './tables.js';
-import { byteOrderOf, hasForeignChar, isLaterCell } from './wide.js';
+import { byteOrderOf, hasForeignChar, holdsWide, isLaterCell, leadOfReading } from './wide.js';
 
 /** As in gitleaks. Each level can double the work, since a text may have escapes of several kinds. */
 const MAX_DEPTH = 5;
@@ -72,7 +73,7 @@ export class LayerSearch {
   private readonly passesInDigits: readonly Pass[];
   /** Unpacking a rule parses its filters, which is too slow for each hit. */
   private rules: Map<number, Rule> | undefined;
-  /** By text and cell: where the wide secrets are that have characters beyond ASCII. */
+  /** By text and cell, plus 1 for odd offsets: where the wide secrets are that have characters beyond ASCII. */
   private foreignSecrets: WeakMap<HitFilter, Map<number, Spans<Span>>> | undefined;
 
   constructor(
@@ -211,13 +212,18 @@ export class LayerSearch {
       // A cell depends on the escapes of its whole table.
       const isCell = set.columnRules.includes(inner.rule);
       if (inner.layers.length > 0 && !isCell && frame.isEscaped?.(inner) === false) return;
-      if (pass.spelling && !this.isFor(pass.spelling, inner.rule)) return;
+      if (pass.spelling && !SPELLINGS[pass.spelling].isFor(this.ruleOf(inner.rule))) return;
       // One wide character is no different from a plain one.
       if (pass.kind === 'wide' && inner.end - inner.start === 1) return;
       const { match } = inner;
       const isForeign = pass.encoding && inner.isExact && hasForeignChar(run, inner.haystack, match.secret ?? match);
-      if (pass.isOnlyForeign && !isForeign) return;
+      if ((pass.isProbe || pass.isOdd) && !isForeign) return;
       const { start, end } = keepsSpans(pass) ? inOuter(inner) : run;
+      if (pass.isOdd) {
+        const lead = leadOfReading(outer.hitFilter.haystack, { start, end }, pass.encoding!);
+        // A reading that is only as good displaces none.
+        if (pass.isProbe ? lead <= 0 : lead < 0) return;
+      }
       const ownedAt = inner.ownedAt !== undefined && keepsSpans(pass) ? toOuter(inner.ownedAt, false) : undefined;
       if (own && ((ownedAt ?? start) < own.start || (ownedAt ?? start) >= own.end)) return;
       const secret = isDigits || !inner.secret ? undefined : inOuter(inner.secret);
@@ -231,8 +237,9 @@ export class LayerSearch {
       const layers = [pass.layer, ...inner.layers];
       const found = { ...inner, start, end, secret, replaced, wide, isExact, ownedAt, layers };
       if (isCell && isExact && outer.hitFilter.hasInnerCell(inner.rule, start)) return;
-      if (pass.codec === WIDE && this.isPartOfForeign(outer, replaced)) return;
-      if (isDigits || isForeign || !(rivals ??= this.rivalsOf(outer, pass, run)).has(found)) takeOuter(found);
+      if (pass.kind === 'wide' && this.isPartOfForeign(outer, replaced, pass)) return;
+      const hasNoRival = isDigits || pass.isProbe || (isForeign && !pass.isOdd);
+      if (hasNoRival || !(rivals ??= this.rivalsOf(outer, pass, run)).has(found)) takeOuter(found);
     };
 
     const isGitleaks = (rule: number): boolean => scopeOf(set, rule).dialect === 'gitleaks';
@@ -423,31 +430,42 @@ export class LayerSearch {
     return new Rivals(hits, this.host.matchers.set, pass, haystack);
   }
 
-  /** A character beyond ASCII ends a run of wide ASCII, so a secret there may be only a part of the real one. */
-  private isPartOfForeign(outer: Frame, secret: Span): boolean {
+  /**
+   * A character beyond ASCII ends a run of wide ASCII, and is garbled in the other byte order. So a secret may be only a part
+   * of the real one. A reading at odd offsets is the less likely, and must have all of it.
+   */
+  private isPartOfForeign(outer: Frame, secret: Span, { codec, isOdd }: Pass): boolean {
+    if (isOdd) return false;
+    if (codec === WIDE && this.someForeign(outer, secret, EVEN_PROBES, () => true)) return true;
+    return this.someForeign(outer, secret, ODD_PROBES, (other) => holdsWide(other, secret));
+  }
+
+  private someForeign(outer: Frame, secret: Span, probes: readonly Pass[], test: (other: Span) => boolean): boolean {
     const { hitFilter } = outer;
     const { begin, readableEnd } = hitFilter.haystack;
-    const { requirements } = this.host.matchers.set;
+    const { set } = this.host.matchers;
+    // A hit that needs another may need this very one, and a tail only adds to others.
+    const displaces = (rule: number): boolean => !set.requirements.has(rule) && openEndOf(this.ruleOf(rule)) !== 'tail';
     const texts = (this.foreignSecrets ??= new WeakMap());
     const cells = texts.get(hitFilter) ?? texts.set(hitFilter, new Map()).get(hitFilter)!;
     for (let cell = cellAt(Math.max(begin, secret.start - OVERLAP)); cell < secret.end; cell += CELL_BYTES) {
-      if (!cells.has(cell)) {
+      const key = cell + Number(probes === ODD_PROBES);
+      if (!cells.has(key)) {
         const spans: Span[] = [];
-        // A hit that needs another may need this very one.
         const add: Take = ({ rule, match, replaced }) =>
-          match.verdict & REPORTED && !requirements.has(rule) && spans.push(replaced);
-        this.search(outer, cell, Math.min(readableEnd, cell + CELL_BYTES), add, FOREIGN_PASSES);
-        cells.set(cell, new Spans(spans));
+          match.verdict & REPORTED && displaces(rule) && spans.push(replaced);
+        this.search(outer, cell, Math.min(readableEnd, cell + CELL_BYTES), add, probes);
+        cells.set(key, new Spans(spans));
       }
-      if (cells.get(cell)!.someOverlapping(secret, () => true)) return true;
+      if (cells.get(key)!.someOverlapping(secret, test)) return true;
     }
     return false;
   }
 
-  private isFor(spelling: SpellingName, index: number): boolean {
+  private ruleOf(index: number): Rule {
     const rules = (this.rules ??= new Map<number, Rule>());
     if (!rules.has(index)) rules.set(index, ruleAt(this.host.matchers.set, index));
-    return SPELLINGS[spelling].isFor(rules.get(index)!);
+    return rules.get(index)!;
   }
 
   private givingWayIn({ hitFilter, depth }: Frame): GivingWay | undefined {

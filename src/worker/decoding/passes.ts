@@ -28,8 +28,10 @@ export type Pass = Kind & {
   readonly spelling?: SpellingName;
   /** Set if it reads wide text beyond ASCII. */
   readonly encoding?: Encoding;
-  /** It gives only the hits that have such a character. */
-  readonly isOnlyForeign?: boolean;
+  /** Whether it reads that at odd offsets. It then gives only the hits that have such a character, and read no worse so. */
+  readonly isOdd?: boolean;
+  /** It gives only the hits that have such a character, to tell which others they displace. */
+  readonly isProbe?: boolean;
   /** In order. `isSigned` says that only runs with a sign count. */
   runsIn(text: Haystack, from: number, to: number, next: NextPlace, isSigned: boolean): Iterable<EncodedRun>;
 };
@@ -52,13 +54,15 @@ const widePass = (isSecond: boolean): Pass => ({
   kind: 'wide',
   runsIn: (text, from, to, next, isSigned) => wideRuns(text, from, to, next, minWideChars(isSigned), isSecond),
 });
-const utf16Pass = (isBigEndian: boolean): Pass => ({
+const utf16Pass = (isBigEndian: boolean, parity: 0 | 1): Pass => ({
   layer: 'wide',
   signed: 'wide',
   codec: utf16Codec(isBigEndian),
   kind: 'wide',
   encoding: isBigEndian ? 'utf-16be' : 'utf-16le',
-  runsIn: (text, from, to, next, isSigned) => utf16Runs(text, from, to, next, minWideChars(isSigned), isBigEndian),
+  runsIn: (text, from, to, next, isSigned) =>
+    utf16Runs(text, from, to, next, minWideChars(isSigned), isBigEndian, parity),
+  isOdd: parity === 1,
 });
 const linePass = (signed: Signed, codec: EscapeCodec): Pass => ({
   layer: 'escape',
@@ -82,8 +86,10 @@ export const PASSES: readonly Pass[] = [
   { layer: 'percent', signed: 'percent', codec: PERCENT_ESCAPES, kind: 'word', runsIn: percentRuns },
   widePass(false),
   widePass(true),
-  utf16Pass(false),
-  utf16Pass(true),
+  utf16Pass(false, 0),
+  utf16Pass(true, 0),
+  utf16Pass(false, 1),
+  utf16Pass(true, 1),
   linePass('escape', TEXT_ESCAPES),
   // Apart from the others, since `=` is common, and `key=2F` must not hide a key from them.
   linePass('quoted-printable', QUOTED_PRINTABLE),
@@ -92,11 +98,10 @@ export const PASSES: readonly Pass[] = [
   spellingPass('fullwidth', 'fullwidth', FULL_WIDTH),
 ];
 
-/** They find the hits of which a pass for wide ASCII sees only a part. */
-export const FOREIGN_PASSES = PASSES.filter(({ encoding }) => encoding).map((pass): Pass => ({
-  ...pass,
-  isOnlyForeign: true,
-}));
+const probesOf = (isOdd: boolean): Pass[] =>
+  PASSES.filter((pass) => pass.isOdd === isOdd).map((pass) => ({ ...pass, isProbe: true }));
+/** They find the hits of which another pass sees only a part, or a garbled form. */
+export const [EVEN_PROBES, ODD_PROBES] = [probesOf(false), probesOf(true)];
 
 export const keepsText = ({ kind }: Pass): boolean => kind === 'word' || kind === 'line';
 export const keepsSpans = ({ kind }: Pass): boolean => kind === 'line' || kind === 'wide';

@@ -10,6 +10,7 @@ import { scopeOf, type RuleSet } from '../../rules/rule-set.js';
 import type { FilteredMatch } from '../filters/hit-filter.js';
 import { EQUALS, QUOTED_PRINTABLE } from './escapes.js';
 import type { Pass } from './passes.js';
+import { holdsWide } from './wide.js';
 
 /** A hit, with its offsets in the text that is being searched. */
 export interface LayerHit extends Span {
@@ -92,6 +93,14 @@ export class Rivals {
     const { rule, secret, match } = hit;
     const counts = (rival: LayerHit): boolean =>
       rival.rule === rule && !(match.verdict & ~rival.match.verdict & ~SUPPRESSED);
+    if (this.pass.isOdd) {
+      const holds = (rival: LayerHit): boolean =>
+        (rival.match.verdict & REPORTED) !== 0 &&
+        !this.set.requirements.has(rival.rule) &&
+        scopeOf(this.set, rival.rule) === scopeOf(this.set, rule) &&
+        holdsWide(rival.replaced, hit.replaced);
+      return this.exact.someOverlapping(hit, holds);
+    }
     // The two byte orders read the same characters one byte apart, so hits side by side can share that byte.
     const inner = { start: hit.start + 1, end: hit.end - 1 };
     if (this.pass.kind === 'wide' && hit.isExact && this.exact.someOverlapping(inner, counts)) return true;

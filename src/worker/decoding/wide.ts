@@ -80,7 +80,9 @@ export function* wideRuns(
       const isWholeLittle = text.peek(last + 1) === 0;
       const isWholeBig = head > text.begin && text.byteAt(head - 1) === 0;
       if (isSecond && isWholeLittle && isWholeBig) continue;
-      const isLittle = (isWholeLittle === isWholeBig ? head % 2 === 0 : isWholeLittle) !== isSecond;
+      // A text does not end with half a character.
+      const isLikelier = head % 2 === 0 && text.peek(last + 1) >= 0;
+      const isLittle = (isWholeLittle === isWholeBig ? isLikelier : isWholeLittle) !== isSecond;
       const start = isLittle ? head : isWholeBig ? head - 1 : head + 1;
       const end = !isLittle ? last + 1 : isWholeLittle ? last + 2 : last;
       const own = isLittle ? cell : cell - 1;
@@ -102,7 +104,7 @@ function isForeign(high: number, low: number): boolean {
   return high === 0 ? low >= 0xa0 : high < 0xe0 || (high >= 0xf9 && (high < 0xff || low < 0xfe));
 }
 
-/** The units of UTF-16 at the even offsets from `floor` up to `ceiling`. */
+/** The units of UTF-16 at every second offset from `floor` up to `ceiling`. */
 class Units {
   /** Where the last walk met a unit that it could not take, and whether it took any beyond ASCII. */
   stop = 0;
@@ -184,8 +186,8 @@ class Units {
 }
 
 /**
- * Wide text that has characters beyond ASCII, which `wideRuns` gives only in parts. Its bytes do not tell the byte orders apart, so
- * its units must lie at even offsets, as they do in a file of such text. Most bytes look like such characters, so a run begins
+ * Wide text that has characters beyond ASCII, which `wideRuns` gives only in parts. Its units lie at even offsets, as
+ * they do in a file of such text, or with `parity` 1 at odd ones. Most bytes look like such characters, so a run begins
  * with ASCII or with the text, and ends with ASCII, at a zero or with the text.
  */
 export function utf16Runs(
@@ -195,16 +197,18 @@ export function utf16Runs(
   next: NextPlace,
   minChars: number,
   isBigEndian: boolean,
+  parity: 0 | 1,
 ): EncodedRun[] {
   const [floor, ceiling] = reachOf(text, from, to);
   // Whether a run goes on past the cells' reach can show only this much further off.
   const beyond = MAX_FOREIGN_BYTES + 2;
   const units = new Units(text, isBigEndian ? 0 : 1, Math.max(text.begin, floor - beyond), ceiling + beyond);
   const runs: EncodedRun[] = [];
+  const skewOf = (at: number): number => (at + parity) % 2;
   let searchedTo = 0;
   function addRunsAround(at: number): void {
     const first = units.walk(at, -2);
-    const start = units.stop < 0 ? 0 : first;
+    const start = units.stop < 0 && parity === 0 ? 0 : first;
     const hasForeign = units.hasForeign && start < at;
     const last = units.walk(at, 2);
     const { stop } = units;
@@ -213,17 +217,21 @@ export function utf16Runs(
     const ownStart = start < first && first < firstLineEnd(text) ? start : first;
     for (let cell = cellAt(Math.max(first, from)); cell < Math.min(searchedTo, to); cell += CELL_BYTES) {
       const { start: head, end } = cellOfLine(start, searchedTo, cell);
-      const run = { start: head, end, own: { start: Math.max(cell, ownStart), end: cell + CELL_BYTES } };
+      const run = {
+        start: head + skewOf(head),
+        end: end - skewOf(end),
+        own: { start: Math.max(cell, ownStart), end: cell + CELL_BYTES },
+      };
       if (units.isMixed(run, minChars)) runs.push(run);
     }
   }
   /** A run that crosses a cut can have all its ASCII further off than the places there reach. */
   function addRunsAcross(cut: number): void {
-    const unit = cut - (cut % 2);
+    const unit = cut - skewOf(cut);
     const before = units.walk(unit, -2, true);
     if (before < unit) {
       if (before >= searchedTo) addRunsAround(before);
-    } else if (cut > 0 && units.stop < 0 && searchedTo === 0) {
+    } else if (cut > 0 && parity === 0 && units.stop < 0 && searchedTo === 0) {
       const first = new Units(text, isBigEndian ? 0 : 1, 0, firstLineEnd(text)).walk(-2, 2, true);
       if (first >= 0) addRunsAround(first);
     }
@@ -231,12 +239,55 @@ export function utf16Runs(
   addRunsAcross(from);
   for (let at = next(Math.max(from, searchedTo)); at < to; at = next(Math.max(at + 1, searchedTo))) {
     // In big-endian text, a sign can begin with the low byte of a character beyond ASCII.
-    const unit = at - (at % 2) + (isBigEndian && at % 2 === 1 && text.byteAt(at - 1) !== 0 ? 2 : 0);
+    const unit = at - skewOf(at) + (isBigEndian && skewOf(at) === 1 && (at === 0 || text.byteAt(at - 1) !== 0) ? 2 : 0);
     // The end of a narrow line is settled without the byte after it.
     if (unit + 1 < text.readableEnd && units.isChar(unit)) addRunsAround(unit);
   }
   if (to < text.readableEnd || !text.isFinal) addRunsAcross(to);
   return runs;
+}
+
+const [ENDS_WORD, IN_ASCII_WORD, BEYOND_ASCII] = [0, 1, 2];
+const ENDS_WORDS = new Set(Buffer.from('\0\t\n\r "\''));
+/** Of a match, so many of its last units are compared, and two after it. */
+const COMPARED_UNITS = 256;
+
+/**
+ * How unlike text some units are, whose first low byte is at `from`. Read in the wrong order, a character beyond ASCII gives
+ * its high byte to the next one, which makes control characters and mixed words.
+ */
+function roughnessOf(text: Haystack, from: number, count: number, toHigh: 1 | -1): number {
+  let roughness = 0;
+  for (let at = from, last = ENDS_WORD; at < from + 2 * (count + 2); at += 2) {
+    const [low, high] = [text.peek(at), text.peek(at + toHigh)];
+    if (low === high && low <= 0) break;
+    const isChar = high === 0 && IS_CHAR[low] === 1;
+    if (!isChar && (low < 0 || high < 0 || !isForeign(high, low)))
+      return at < from + 2 * count ? COMPARED_UNITS * 2 : roughness + 2;
+    const kind = !isChar ? BEYOND_ASCII : ENDS_WORDS.has(low) ? ENDS_WORD : IN_ASCII_WORD;
+    if (kind !== last && kind !== ENDS_WORD && last !== ENDS_WORD) roughness++;
+    if (kind === BEYOND_ASCII && ENDS_WORDS.has(low)) roughness++;
+    last = kind;
+  }
+  return roughness;
+}
+
+/** How much more a match at an odd offset is like text than the same bytes in the other order, whose units are one byte off. */
+export function leadOfReading(text: Haystack, { start, end }: Span, encoding: Encoding): number {
+  const toHigh = encoding === 'utf-16le' ? 1 : -1;
+  const lowOf = (unit: number): number => (toHigh === 1 ? unit : unit + 1);
+  // In the other order, the match's first character is lost.
+  if (text.byteAt(lowOf(start) + toHigh) === 0 && text.peek(lowOf(start) - toHigh) !== 0) return 1;
+  const count = Math.min(COMPARED_UNITS, (end - start) / 2);
+  const from = lowOf(end - 2 * count);
+  const lead = roughnessOf(text, from, count, toHigh === 1 ? -1 : 1) - roughnessOf(text, from, count, toHigh);
+  // Read as little-endian, the last character of big-endian text merges with the byte after it.
+  return lead || Number(toHigh === -1 && text.byteAt(end - 2) === 0 && text.peek(end) !== 0);
+}
+
+/** For spans that may be in different byte orders, and so one byte apart. */
+export function holdsWide(outer: Span, inner: Span): boolean {
+  return outer.start <= inner.start + 1 && inner.end + Math.max(-1, outer.start - inner.start) <= outer.end;
 }
 
 /** What comes before a text's first ASCII can begin a hit only if it is no line of narrow text, which a live stream must pass on. */

@@ -31,9 +31,13 @@ const shorterThan = (least: number): Allowlist => ({ description: 'Short', regex
 
 const NO_VALUE: Allowlist[] = [
   {
+    description: 'Minified code, a pattern or a manual page',
+    regexes: [re`[,;][\w$]{1,2}\.[a-z]{4}|a-z|A-Z|\\\*\([A-Za-z]q`],
+  },
+  {
     description: "A minified object's field",
     regexTarget: 'before',
-    regexes: [re`[,;{}()&|](?:[\w$]{1,2}|this)\.\w*`],
+    regexes: [re`\W(?:[A-Za-z$_]|this)\.\w*`],
   },
   {
     description: 'A name that a bundler has numbered, a type, a folder or a time',

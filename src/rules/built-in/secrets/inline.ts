@@ -4,31 +4,44 @@
  */
 import type { Allowlist } from '../../rule.js';
 import { anyOf, re, tagged } from '../parts.js';
-import { KEY_ENTROPY, NAME_END, OTHER_USE, PASSWORD_NAME, secretBefore, SETS } from './names.js';
+import { BARE_CHAR, FOREIGN, KEY_ENTROPY, OTHER_USE, PASSWORD, secretBefore, SETS } from './names.js';
 import { NO_KEY, NO_PASSWORD } from './non-secrets.js';
 
 const FIRST = re`([^\x00-\x20"'\x60,;|\\])`;
-const RARE_MARKS = '!#$%&*@^?~';
-/** For a password of letters alone. */
-const MIXED_CASE = '[a-z][A-Z][a-z]{0,3}[A-Z]|[A-Z]{2}[a-z]';
+const RARE_MARKS = '!#$%*@^?~';
+/** One that begins no field of a query. */
+const AMPERSAND = re`&[\w.-]*(?:[^\w.=-]|$)`;
 
 /** Up to the first of some characters. After a separator, `=` ends the next name, whose match this must not take. */
 function upTo(chars: string, ...patterns: string[]): string {
   const others = re`\x00-\x20${chars}`;
-  return re`[^${others}",;|]*(?:(?:[,;|]|"\w)[^${others}"=]*)?${anyOf(`[${chars}]`, ...patterns)}`;
+  return re`[^${others}",;|&]*(?:(?:[,;|&]|"\w)[^${others}"=]*)?${anyOf(`[${chars}]`, ...patterns)}`;
 }
 
-const PASSWORD = anyOf(`(?i:${anyOf(PASSWORD_NAME, 'passcode')}${NAME_END})${SETS}`, re`(?i:\bpwd|_pw|\bpass)=`);
+const TO_RARE_MARK = upTo(RARE_MARKS, AMPERSAND);
+const TO_DIGIT = upTo(re`\d`);
+/** A digit, a rare mark, or cases that change faster than in most names. */
+const SIGN = anyOf(re`[\d${RARE_MARKS}]`, '[a-z][A-Z][a-z]{0,3}[A-Z]', '[A-Z]{2}[a-z]');
+const TO_SIGN = upTo(re`\d${RARE_MARKS}`, SIGN);
+/** Without one, a password is a hit of the plainer rules. */
+const MARK = anyOf(re`[^\x00-\x20\w${RARE_MARKS}+./:=&"-]`, re`"[^\s,;)\]}]`, AMPERSAND);
+const MARKED_PASSWORD = anyOf(
+  re`(${BARE_CHAR})${BARE_CHAR}*?${anyOf(`${SIGN}${BARE_CHAR}*${MARK}`, re`${MARK}[^\x00-\x20"=]*?${SIGN}`)}`,
+  re`([&(-)<>\[\]{}]|${FOREIGN})${TO_SIGN}`,
+);
+const PASSWORDS = anyOf(
+  PASSWORD + SETS + MARKED_PASSWORD,
+  re`(?i:passcode${SETS}|(?:\bpwd|_pw|\bpass)=)${FIRST}${TO_SIGN}`,
+);
 /** A key that is all of letters, digits and base64's marks is a hit of the plainer rules. */
-const WITH_MARK = anyOf(
-  upTo(RARE_MARKS) + upTo(re`\d`),
-  upTo(re`\d`) + upTo(RARE_MARKS),
-  re`[\w+/.~-]{15,}=*[^\x00-\x20\w+/.~=",;|\\(\[]`,
+const MARKED_KEY = anyOf(
+  TO_RARE_MARK + TO_DIGIT,
+  TO_DIGIT + TO_RARE_MARK,
+  re`[\w+/.~-]{15,}=*[^\x00-\x20\w+/.~=",;|&\\(\[-]`,
   re`[A-Za-z_+/.~-]*\d[\w+/.~-]*(?:[(\[]|["=\\]\w)`,
 );
 
 const shorterThan = (least: number): Allowlist => ({ description: 'Short', regexes: [`^.{0,${least - 1}}$`] });
-
 const NO_VALUE: Allowlist[] = [
   {
     description: 'Minified code, a pattern or a manual page',
@@ -50,7 +63,7 @@ const NO_VALUE: Allowlist[] = [
 // prettier-ignore
 export const INLINE_RULES = tagged(['generic', 'fallback', 'tail'], [
   ['generic-inline-password', 'Unquoted password with any punctuation, before other text', 'low',
-    PASSWORD + FIRST + upTo(re`\d${RARE_MARKS}`, MIXED_CASE), { minEntropy: 2.5, allow: [shorterThan(7), ...NO_PASSWORD, ...NO_VALUE] }],
+    PASSWORDS, { minEntropy: 2.5, allow: [shorterThan(7), ...NO_PASSWORD, ...NO_VALUE] }],
   ['generic-inline-secret', 'Unquoted key, token or secret with punctuation, before other text', 'low',
-    `(?i:${OTHER_USE})?${secretBefore(SETS)}${FIRST}${WITH_MARK}`, { minEntropy: KEY_ENTROPY, allow: [shorterThan(16), ...NO_KEY, ...NO_VALUE] }],
+    `(?i:${OTHER_USE})?${secretBefore(SETS)}${FIRST}${MARKED_KEY}`, { minEntropy: KEY_ENTROPY, allow: [shorterThan(16), ...NO_KEY, ...NO_VALUE] }],
 ]);

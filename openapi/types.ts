@@ -740,7 +740,7 @@ export interface components {
             /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
             /**
-             * @description Read `rules` as gitleaks does: line feeds are trimmed from a match, the secret is the first group that is not empty, and a rule with `generic` in its id gives way to a hit on its line that holds its secret. With the tag `fallback`, it gives way to any that overlaps. With `cell`, a secret that ends at a separator takes the further cells that may be part of it, and wins over other fallbacks of its severity. With `whole`, a rule that takes a generic secret and what follows gives way wherever that does.
+             * @description Read `rules` as gitleaks does: line feeds are trimmed from a match, the secret is the first group that is not empty, and a rule with `generic` in its id gives way to a hit on its line that holds its secret. With the tag `fallback`, it gives way to any that overlaps. A fallback with `cell` or `tail` takes the rest of its unquoted value. Among those of its severity a `cell` wins, and a `tail` only adds to a redaction what they leave. With `whole`, a rule that has a generic one as `required` gives way wherever that does.
              * @enum {string}
              */
             dialect?: "gitleaks";
@@ -816,7 +816,7 @@ export interface components {
             /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
             /**
-             * @description Read `rules` as gitleaks does: line feeds are trimmed from a match, the secret is the first group that is not empty, and a rule with `generic` in its id gives way to a hit on its line that holds its secret. With the tag `fallback`, it gives way to any that overlaps. With `cell`, a secret that ends at a separator takes the further cells that may be part of it, and wins over other fallbacks of its severity. With `whole`, a rule that takes a generic secret and what follows gives way wherever that does.
+             * @description Read `rules` as gitleaks does: line feeds are trimmed from a match, the secret is the first group that is not empty, and a rule with `generic` in its id gives way to a hit on its line that holds its secret. With the tag `fallback`, it gives way to any that overlaps. A fallback with `cell` or `tail` takes the rest of its unquoted value. Among those of its severity a `cell` wins, and a `tail` only adds to a redaction what they leave. With `whole`, a rule that has a generic one as `required` gives way wherever that does.
              * @enum {string}
              */
             dialect?: "gitleaks";
@@ -1042,7 +1042,7 @@ export interface components {
             /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
             /**
-             * @description Read `rules` as gitleaks does: line feeds are trimmed from a match, the secret is the first group that is not empty, and a rule with `generic` in its id gives way to a hit on its line that holds its secret. With the tag `fallback`, it gives way to any that overlaps. With `cell`, a secret that ends at a separator takes the further cells that may be part of it, and wins over other fallbacks of its severity. With `whole`, a rule that takes a generic secret and what follows gives way wherever that does.
+             * @description Read `rules` as gitleaks does: line feeds are trimmed from a match, the secret is the first group that is not empty, and a rule with `generic` in its id gives way to a hit on its line that holds its secret. With the tag `fallback`, it gives way to any that overlaps. A fallback with `cell` or `tail` takes the rest of its unquoted value. Among those of its severity a `cell` wins, and a `tail` only adds to a redaction what they leave. With `whole`, a rule that has a generic one as `required` gives way wherever that does.
              * @enum {string}
              */
             dialect?: "gitleaks";
@@ -1495,7 +1495,7 @@ export interface components {
             /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
             /**
-             * @description Read `rules` as gitleaks does: line feeds are trimmed from a match, the secret is the first group that is not empty, and a rule with `generic` in its id gives way to a hit on its line that holds its secret. With the tag `fallback`, it gives way to any that overlaps. With `cell`, a secret that ends at a separator takes the further cells that may be part of it, and wins over other fallbacks of its severity. With `whole`, a rule that takes a generic secret and what follows gives way wherever that does.
+             * @description Read `rules` as gitleaks does: line feeds are trimmed from a match, the secret is the first group that is not empty, and a rule with `generic` in its id gives way to a hit on its line that holds its secret. With the tag `fallback`, it gives way to any that overlaps. A fallback with `cell` or `tail` takes the rest of its unquoted value. Among those of its severity a `cell` wins, and a `tail` only adds to a redaction what they leave. With `whole`, a rule that has a generic one as `required` gives way wherever that does.
              * @enum {string}
              */
             dialect?: "gitleaks";
@@ -1900,7 +1900,7 @@ export interface components {
             /** @description Allowlists for every rule, also those of `extends`. */
             allow?: components["schemas"]["Allowlist"][];
             /**
-             * @description Read `rules` as gitleaks does: line feeds are trimmed from a match, the secret is the first group that is not empty, and a rule with `generic` in its id gives way to a hit on its line that holds its secret. With the tag `fallback`, it gives way to any that overlaps. With `cell`, a secret that ends at a separator takes the further cells that may be part of it, and wins over other fallbacks of its severity. With `whole`, a rule that takes a generic secret and what follows gives way wherever that does.
+             * @description Read `rules` as gitleaks does: line feeds are trimmed from a match, the secret is the first group that is not empty, and a rule with `generic` in its id gives way to a hit on its line that holds its secret. With the tag `fallback`, it gives way to any that overlaps. A fallback with `cell` or `tail` takes the rest of its unquoted value. Among those of its severity a `cell` wins, and a `tail` only adds to a redaction what they leave. With `whole`, a rule that has a generic one as `required` gives way wherever that does.
              * @enum {string}
              */
             dialect?: "gitleaks";

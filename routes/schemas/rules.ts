@@ -142,7 +142,7 @@ export const scopeFields = {
   dialect: Type.Optional(
     oneOfStrings(
       DIALECTS,
-      'Read `rules` as gitleaks does: line feeds are trimmed from a match, the secret is the first group that is not empty, and a rule with `generic` in its id gives way to a hit on its line that holds its secret. With the tag `fallback`, it gives way to any that overlaps. With `cell`, a secret that ends at a separator takes the further cells that may be part of it, and wins over other fallbacks of its severity. With `whole`, a rule that takes a generic secret and what follows gives way wherever that does.',
+      'Read `rules` as gitleaks does: line feeds are trimmed from a match, the secret is the first group that is not empty, and a rule with `generic` in its id gives way to a hit on its line that holds its secret. With the tag `fallback`, it gives way to any that overlaps. A fallback with `cell` or `tail` takes the rest of its unquoted value. Among those of its severity a `cell` wins, and a `tail` only adds to a redaction what they leave. With `whole`, a rule that has a generic one as `required` gives way wherever that does.',
     ),
   ),
 };

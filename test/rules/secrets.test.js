@@ -524,6 +524,20 @@ await t.test('ordinary settings and code give the host nothing to resolve', asyn
   t.equal(summary.telemetry.survivors, 0);
 });
 
+await t.test('a call or an index on a name with a number is no secret', async (t) => {
+  const values = [
+    "s3_server['connection']",
+    's3_server["connection"][0] if found else None',
+    "b64decode(auth['authorizationToken']).decode()",
+    's3client(region_name, retries)',
+    'oauth2Session(clientName).token',
+  ];
+  const lines = ['secret_key = ', 'password = ', 'token='].flatMap((name) => values.map((value) => name + value));
+  t.same(await secretsIn(lines.join('\n')), []);
+  const key = "s3_server['q7Lw2ZpV9k4Rm";
+  t.same(await valuesIn(`at=1 token=${key} user=ann`), [key]);
+});
+
 await t.test('minified code is no secret', async (t) => {
   const lines = [
     String.raw`e.\u0275prov=pe({token:e,factory:e.\u0275fac,providedIn:"root"}),t})();`,

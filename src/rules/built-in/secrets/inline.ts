@@ -44,6 +44,10 @@ const MARKED_KEY = anyOf(
 const shorterThan = (least: number): Allowlist => ({ description: 'Short', regexes: [`^.{0,${least - 1}}$`] });
 const NO_VALUE: Allowlist[] = [
   {
+    description: 'A call or an index on a name with a number in it, also where it is cut at a quote or a comma',
+    regexes: [re`^[a-z]+\d{1,3}(?:_?[A-Z]?[a-z]{3,})+[(\[]["']?[A-Za-z_]{4}(?:[A-Za-z_.,"'()\[\]]|\[\d\])*$`],
+  },
+  {
     description: 'Minified code, a pattern or a manual page',
     regexes: [re`[,;][\w$]{1,2}\.[a-z]{4}|a-z|A-Z|\\\*\([A-Za-z]q`],
   },

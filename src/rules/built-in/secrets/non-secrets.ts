@@ -72,12 +72,14 @@ export const TEXT: Allowlist = {
 
 const ACCENTED = re`\x{c0}-\x{d6}\x{d8}-\x{f6}\x{f8}-\x{17f}`;
 const IDENTIFIER = re`[!*&@$]?[A-Za-z_$${ACCENTED}][\w$${ACCENTED}]*`;
+const FIELD_OF_RESULT = re`^${IDENTIFIER}[(\[][\w.,'"]*[)\]]\.[a-z]{3}[A-Za-z_.]*$`;
 export const EXPRESSION: Allowlist = {
   description: 'A call, an index, or what lies between two strings',
   unlessRandom: true,
   regexes: [
     re`^.{160}|^[-+=?:.|&%({\[>\\'"]|[,;(\[{\\:]$|\(\)|^\w{1,2}[,;)}]`,
     re`^${IDENTIFIER}(?:(?:\??\.|->|::)${IDENTIFIER})+(?:\W|$)`,
+    FIELD_OF_RESULT,
     re`^${IDENTIFIER}(?:[(\[<{].*[)\]>}]|[)\]}]+|["'].*["'])$|^(?:${WORD}|[$@])+\d{0,2}[(\[<,;|)"'\x60]`,
   ],
 };
@@ -90,6 +92,7 @@ export const CODE_AROUND_KEY: Allowlist = {
   regexes: [
     re`^[-=?:.|&%(){\[\]>,;\\'"]|^\+.*\+$|[,;(\[{\\:]$|\(\)| |://|^#/|::|&\w+=|^/[a-z]+/|/(?:src|lib)/|[,;(\[].{120}`,
     re`^[!*&@$]?${NAME}(?:(?:\??\.|->|::)${NAME})+(?:[^\w.+/-]|$)`,
+    FIELD_OF_RESULT,
     re`^${IDENTIFIER}[(\[<{].*[)\]>}]$|^(?:${WORD}|[$@]|\d\d?[a-z_])+\d{0,3}[(\[<,;|)"'\x60][^^#%@]*$`,
     re`^[a-z_-]*(?:secret|token)[a-z\d_-]*$|^_*(?:[a-z]+\d{0,3}[a-z]*_+)+[a-z]*\d{0,3}$`,
   ],

@@ -1,5 +1,5 @@
 /** What rendering needs of each rule, worked out when the rule has its first hit. */
-import { isFallback, openEndOf, type OpenEnd } from '../rules/fallbacks.js';
+import { isFallback, isGenericId, openEndOf, type OpenEnd } from '../rules/fallbacks.js';
 import { stringAt } from '../rules/packed-strings.js';
 import { ruleAt, scopeOf, type RuleSet } from '../rules/rule-set.js';
 import { SEVERITIES, type Requirement } from '../rules/rule.js';
@@ -38,11 +38,10 @@ export function ruleInfoOf(set: RuleSet, rule: number): RuleInfo {
   const { severity, metadata, regex = '', tags = [], required = [] } = ruleAt(set, rule);
   const notes = JSON.stringify({ ruleset, severity, metadata }).slice(1, -1);
   const opening = phraseOf(`"ruleId":${JSON.stringify(id)}`);
-  const isGeneric = /generic/i.test(id);
   const rank = isFallback({ id, tags }) ? SEVERITIES.indexOf(severity ?? 'info') : Infinity;
   const traits = {
-    isGeneric,
-    isWhole: tags.includes('whole') && required.some((other) => /generic/i.test(other.id)),
+    isGeneric: isGenericId(id),
+    isWhole: tags.includes('whole') && required.some((other) => isGenericId(other.id)),
     openEnd: openEndOf({ id, tags }),
     isPrivateKey: STARTS_WITH_ARMOUR.test(regex),
   };

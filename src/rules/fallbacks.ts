@@ -10,8 +10,12 @@ type Tagged = Pick<Rule, 'id' | 'tags'>;
 const OPEN_ENDS = ['cell', 'tail'] as const;
 export type OpenEnd = (typeof OPEN_ENDS)[number];
 
+export function isGenericId(id: string): boolean {
+  return /generic/i.test(id);
+}
+
 export function isFallback({ id, tags }: Tagged): boolean {
-  return /generic/i.test(id) && tags?.includes('fallback') === true;
+  return isGenericId(id) && tags?.includes('fallback') === true;
 }
 
 export function openEndOf(rule: Tagged): OpenEnd | undefined {

@@ -124,10 +124,12 @@ export async function searchBatch(
     mayHoldRun(piece) ||
     (host.hasStartCheck || matchers.set.tableSign !== undefined ? !isWhole(piece) : !isLast(piece));
   if ((task.maySlice || task.handsOn) && source.faults.length === 0) {
-    const hasWork = found.pairs.length > 0 || found.marks.some(Boolean) || slots.some(({ piece }) => needsHost(piece));
+    const mustBeHandedOn =
+      task.handsOn &&
+      (found.pairs.length > 0 || found.marks.some(Boolean) || slots.some(({ piece }) => needsHost(piece)));
     // A file that is left out has no room in a batch, though it has in a block.
     const canBeCut = task.maySlice && (block !== undefined || slots.length === inputsIn(pieces));
-    const searched = { slots, starts, ends, length, canBeCut, mustBeHandedOn: hasWork && task.handsOn };
+    const searched = { slots, starts, ends, length, canBeCut, mustBeHandedOn };
     const slices = sliced(found, task, searched, matchers.set.tableSign);
     if (slices) return { outcome: slices, measures, report };
   }

@@ -1,9 +1,11 @@
 /** Finds the ends of a run of bytes. A byte belongs to it unless its entry in `values` is negative. */
 import { KiB } from '../base/limits.js';
-import { Starved, type Haystack } from '../regex/haystack.js';
+import { LINE_FEED, Starved, type Haystack } from '../regex/haystack.js';
 
 /** A call of `indexOf` takes as long as reading so many bytes. */
 const NEAR_BYTES = 64;
+
+export const BUT_LINE_FEED = new Int8Array(256).map((_, byte) => -Number(byte === LINE_FEED));
 
 /** In a long run, this takes half as long as one at a time. */
 function areFourIn(values: Int8Array, bytes: Uint8Array, at: number): boolean {

@@ -4,11 +4,10 @@ import { REACH } from '../protocol/piece.js';
 import { LINE_FEED, type Haystack } from '../regex/haystack.js';
 import { isLineEdge } from '../regex/look.js';
 import { isContinuation, MAX_CHAR_BYTES } from '../regex/utf8.js';
-import { indexOfByte, startOfRun } from './byte-runs.js';
+import { BUT_LINE_FEED, indexOfByte, startOfRun } from './byte-runs.js';
 
 const MAX_LINE_TEXT = 4096;
 const RETURN = 0x0d;
-const NO_LINE_FEED = new Int8Array(256).map((_, byte) => -Number(byte === LINE_FEED));
 
 export class Lines {
   /** Two stretches without a line feed, which spare the hits on a long line from each reading it. A long run has one at each end. */
@@ -50,7 +49,7 @@ export class Lines {
     const { haystack } = this;
     const lowest = Math.min(position, Math.max(floor, haystack.begin));
     const known = this.knownAt(position);
-    known.from = startOfRun(haystack, known.from, lowest, NO_LINE_FEED);
+    known.from = startOfRun(haystack, known.from, lowest, BUT_LINE_FEED);
     return Math.max(known.from, lowest);
   }
 

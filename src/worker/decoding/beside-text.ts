@@ -2,9 +2,8 @@
 import { LINE_FEED, type Haystack } from '../../regex/haystack.js';
 import { MAX_CHAR_BYTES } from '../../regex/utf8.js';
 import { BESIDE_CHARS, isTextByte, TEXT_AFTER, TEXT_BEFORE } from '../../rules/encodings.js';
-import { endOfRun } from '../byte-runs.js';
+import { BUT_LINE_FEED, endOfRun } from '../byte-runs.js';
 
-const BUT_LINE_FEED = new Int8Array(256).map((_, byte) => -Number(byte === LINE_FEED));
 const BESIDE_BYTES = BESIDE_CHARS * MAX_CHAR_BYTES;
 // eslint-disable-next-line no-restricted-globals -- they are joined from fixed parts
 const [ENDS_AS_TEXT, STARTS_AS_TEXT] = [new RegExp(`${TEXT_BEFORE}$`), new RegExp(`^${TEXT_AFTER}`)];

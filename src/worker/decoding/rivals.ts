@@ -5,6 +5,7 @@ import { REPORTED, SUPPRESSED } from '../../protocol/hit-table.js';
 import type { Span } from '../../protocol/hit.js';
 import type { Encoding } from '../../protocol/signatures.js';
 import type { Haystack } from '../../regex/haystack.js';
+import { isGenericId } from '../../rules/fallbacks.js';
 import { stringAt } from '../../rules/packed-strings.js';
 import { scopeOf, type RuleSet } from '../../rules/rule-set.js';
 import type { FilteredMatch } from '../filters/hit-filter.js';
@@ -95,10 +96,7 @@ export class Rivals {
       rival.rule === rule && !(match.verdict & ~rival.match.verdict & ~SUPPRESSED);
     if (this.pass.isOdd) {
       const holds = (rival: LayerHit): boolean =>
-        (rival.match.verdict & REPORTED) !== 0 &&
-        !this.set.requirements.has(rival.rule) &&
-        scopeOf(this.set, rival.rule) === scopeOf(this.set, rule) &&
-        holdsWide(rival.replaced, hit.replaced);
+        this.mayDisplace(rival, rule) && holdsWide(rival.replaced, hit.replaced);
       return this.exact.someOverlapping(hit, holds);
     }
     // The two byte orders read the same characters one byte apart, so hits side by side can share that byte.
@@ -125,16 +123,20 @@ export class Rivals {
 
   /** A generic hit gives way to any that holds its secret. With an escape in that, only their places can tell. */
   private isGenericWithin({ rule, secret }: LayerHit): boolean {
-    const scope = scopeOf(this.set, rule);
-    if (!secret || scope.dialect !== 'gitleaks' || !/generic/i.test(stringAt(this.set.ids, rule))) return false;
+    if (!secret || scopeOf(this.set, rule).dialect !== 'gitleaks' || !isGenericId(stringAt(this.set.ids, rule)))
+      return false;
     const holds = (rival: LayerHit): boolean =>
-      (rival.match.verdict & REPORTED) !== 0 &&
-      // A hit that needs another may need this very one.
-      !this.set.requirements.has(rival.rule) &&
-      scopeOf(this.set, rival.rule) === scope &&
-      rival.secret!.start <= secret.start &&
-      secret.end <= rival.secret!.end;
+      this.mayDisplace(rival, rule) && rival.secret!.start <= secret.start && secret.end <= rival.secret!.end;
     return this.plain.someOverlapping(secret, holds);
+  }
+
+  /** Whether it can take the place of a hit of `rule`. One that needs another hit may need that very one. */
+  private mayDisplace(rival: LayerHit, rule: number): boolean {
+    return (
+      (rival.match.verdict & REPORTED) !== 0 &&
+      !this.set.requirements.has(rival.rule) &&
+      scopeOf(this.set, rival.rule) === scopeOf(this.set, rule)
+    );
   }
 
   /** For a secret that needed no decoding. */

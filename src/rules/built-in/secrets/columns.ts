@@ -2,7 +2,7 @@
 import type { Allowlist } from '../../rule.js';
 import { anyOf, fallbacks, re } from '../parts.js';
 import { KEY_ENTROPY, SECRET_LABEL } from './names.js';
-import { NOT_RANDOM, REFERENCE, TEXT } from './non-secrets.js';
+import { NOT_RANDOM, REFERENCE, shorterThan, TEXT } from './non-secrets.js';
 
 /** The name must end here, so that `password_hint` is none. */
 const column = (name: string): string => re`(?i:${name})(?: ?[(\[][\w ]{1,20}[)\]])?[*:]?"? {0,40}[,;|\t\r\n]`;
@@ -31,5 +31,5 @@ export const COLUMN_RULES = fallbacks([
   ['generic-column-password', "Cell in a table's column of passwords", 'medium',
     column(PASSWORD), { column: true, allow: [NO_VALUE] }],
   ['generic-column-secret', "Cell in a table's column of keys, tokens or secrets", 'low',
-    column(SECRET_LABEL), { column: true, minEntropy: KEY_ENTROPY, allow: [{ regexes: ['^.{0,15}$'] }, NO_VALUE, NOT_RANDOM, REFERENCE, TEXT] }],
+    column(SECRET_LABEL), { column: true, minEntropy: KEY_ENTROPY, allow: [shorterThan(16), NO_VALUE, NOT_RANDOM, REFERENCE, TEXT] }],
 ]);

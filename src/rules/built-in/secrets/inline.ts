@@ -5,7 +5,7 @@
 import type { Allowlist } from '../../rule.js';
 import { anyOf, re, tagged } from '../parts.js';
 import { BARE_CHAR, FOREIGN, KEY_ENTROPY, OTHER_USE, PASSWORD, secretBefore, SETS } from './names.js';
-import { NO_KEY, NO_PASSWORD } from './non-secrets.js';
+import { NO_KEY, NO_PASSWORD, shorterThan } from './non-secrets.js';
 
 const FIRST = re`([^\x00-\x20"'\x60,;|\\])`;
 const RARE_MARKS = '!#$%*@^?~';
@@ -41,7 +41,6 @@ const MARKED_KEY = anyOf(
   re`[A-Za-z_+/.~-]*\d[\w+/.~-]*(?:[(\[]|["=\\]\w)`,
 );
 
-const shorterThan = (least: number): Allowlist => ({ description: 'Short', regexes: [`^.{0,${least - 1}}$`] });
 const NO_VALUE: Allowlist[] = [
   {
     description: 'A call or an index on a name with a number in it, also where it is cut at a quote or a comma',

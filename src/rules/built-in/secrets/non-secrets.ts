@@ -23,6 +23,8 @@ const SURE_STAND_IN: Allowlist = {
 const LIKE_A_TEMPLATE: Allowlist = { unlessRandom: true, regexes: [re`^<|\$[{(]|#\{|\{\{|^\[.*\]$|^\{.*\}$`] };
 export const STAND_INS = [SURE_STAND_IN, LIKE_A_TEMPLATE];
 
+export const shorterThan = (least: number): Allowlist => ({ description: 'Short', regexes: [`^.{0,${least - 1}}$`] });
+
 export const WORD = '(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}|[A-Z][a-z]|[_./:+=-])';
 export const NOT_RANDOM: Allowlist = {
   description: 'A name, a path or a number',

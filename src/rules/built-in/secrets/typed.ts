@@ -1,7 +1,7 @@
 /** Passwords as people and their scripts enter them: in forms, in statements, in protocols and in sentences. */
 import { anyOf, fallbacks, re } from '../parts.js';
 import { BARE_CHAR, QUOTED_CHAR } from './names.js';
-import { CODE, NO_PASSWORD, NOT_RANDOM, REFERENCE, SAMPLE, STAND_INS } from './non-secrets.js';
+import { CODE, NO_PASSWORD, NOT_RANDOM, REFERENCE, SAMPLE, shorterThan, STAND_INS } from './non-secrets.js';
 
 const STRING = `["'](${QUOTED_CHAR}{7,})["']`;
 /** The filters that leave any generated password alone. */
@@ -34,5 +34,5 @@ export const TYPED_RULES = fallbacks([
     anyOf(re`\nPASS (${QUOTED_CHAR}{7,})\r?(?m:$)`, ` : PSK ${STRING}`), { minEntropy: 2.5, allow: [...NO_PASSWORD, NOT_RANDOM] }],
   ['generic-told-password', 'Password that a sentence gives', 'low',
     re`(?i:password) is:? ([A-Za-z]{0,15}\d(?:${BARE_CHAR}*[\w!#$%*+=@])?)[.,]?(?:\s|$)`,
-    { minEntropy: 2.8, allow: [...NO_PASSWORD, NOT_RANDOM, { regexes: ['^.{0,7}$'] }] }],
+    { minEntropy: 2.8, allow: [...NO_PASSWORD, NOT_RANDOM, shorterThan(8)] }],
 ]);

@@ -22,7 +22,16 @@ import {
   SECRET_NAME,
   secretBefore,
 } from './names.js';
-import { EXPRESSION, NO_KEY, NO_PASSWORD, REFERENCE, RUN_TOGETHER, SAMPLE, STAND_INS } from './non-secrets.js';
+import {
+  EXPRESSION,
+  NO_KEY,
+  NO_PASSWORD,
+  REFERENCE,
+  RUN_TOGETHER,
+  SAMPLE,
+  shorterThan,
+  STAND_INS,
+} from './non-secrets.js';
 
 const NAME_CLOSE = re`${QUOTE}?\]?`;
 /** Comparisons, the assignments of Make, R and C#'s properties, and a default after a variable of the environment. */
@@ -175,7 +184,7 @@ export const VALUE_RULES = fallbacks([
     { minEntropy: KEY_ENTROPY, allow: NO_KEY }],
   ['generic-secret-value', 'Key, token or secret that is unquoted to the end of its line, or apart from its name', 'medium',
     `${SECRET}${anyOf(`[ \t]*[:=][ \t]*(${withDigit('!#-&(-/:-~', '!-~', '?')})${MESSAGE_END}`, re`${TO_TOKEN}(${withDigit('A-Za-z_+/.~-', re`\w+/.~-`)}(?::${RANDOM})*=*)`)}`,
-    { minEntropy: KEY_ENTROPY, allow: [...NO_KEY, { regexes: ['^.{0,15}$'] }] }],
+    { minEntropy: KEY_ENTROPY, allow: [...NO_KEY, shorterThan(16)] }],
   ['generic-scrambled-value', 'Generated password or secret with any punctuation, at the end of its line', 'low',
     `(?i:${assigned(PASSWORD_NAME, 'secret', 'secret_?key')})${anyOf(`${quoted(12)}[,;]?`, SCRAMBLED)}${LINE_END}`,
     { minEntropy: 3, allow: [...NOT_SCRAMBLED, ...NO_PASSWORD.filter((list) => !list.unlessRandom)] }],

@@ -14,7 +14,7 @@ import { Caller, jsonRequest } from './soak/caller.js';
 import { checksOf, type Measured } from './soak/checks.js';
 import { RULE_SET, RULES } from './soak/content.js';
 import { writeFiles } from './soak/files.js';
-import { ask, Gauges, type Holdings } from './soak/gauges.js';
+import { ask, Gauges, sum, type Holdings } from './soak/gauges.js';
 import { Random } from './soak/random.js';
 import { removeLeftovers } from './soak/stored.js';
 import { MIX, Tally, Traffic } from './soak/traffic.js';
@@ -92,8 +92,10 @@ async function soak(server: Server): Promise<Measured> {
     const samples: number[] = [];
     const end = Date.now() + ms;
     const sampler = setInterval(() => {
-      if (samples.push(gauges.residentBytes()) % (SAMPLES / 6) === 0)
-        console.log(`${phase}: ${tally.requests} requests, ${Math.round(samples.at(-1)! / MiB)} MiB resident`);
+      const byProcess = gauges.residentBytes();
+      if (samples.push(sum(byProcess)) % (SAMPLES / 6) > 0) return;
+      const resident = byProcess.map((bytes) => Math.round(bytes / MiB)).join(' + ');
+      console.log(`${phase}: ${tally.requests} requests, ${resident} MiB resident`);
     }, ms / SAMPLES);
     await traffic.send(() => Date.now() < end && server.isRunning).finally(() => clearInterval(sampler));
     await rest(SETTLE_MS, 'device bytes');

@@ -48,7 +48,7 @@ export function checksOf({ holdings, heaps, deviceBuffers, residentBytes, tally,
   return [
     flat('resident MiB', lastThird(residentBytes[0]), lastThird(residentBytes[1])),
     heap('HTTP heap MiB', 'httpHeapBytes'),
-    heap('largest worker heap MiB', 'largestOtherHeapBytes'),
+    heap('largest other heap MiB', 'largestOtherHeapBytes'),
     ...Object.entries(holdings[0]).map(([name, before]) => returned(name, before, holdings[1][name]!)),
     returned('device buffers', ...deviceBuffers),
     none('wrong answers', sum([...tally.actions.values()].map(({ failed }) => failed))),

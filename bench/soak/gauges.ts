@@ -47,8 +47,9 @@ export class Gauges {
     private readonly writableDir: string,
   ) {}
 
-  residentBytes(): number {
-    return sum(this.server.processes().map(({ residentBytes }) => residentBytes));
+  /** By process, the service's first. */
+  residentBytes(): number[] {
+    return this.server.processes().map(({ residentBytes }) => residentBytes);
   }
 
   /** Without the cache of compiled sets, which outlasts them up to its own limit. */

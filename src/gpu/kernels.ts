@@ -45,8 +45,8 @@ export class Kernels {
   readonly bindings: GPUBindGroupLayout;
   private readonly layout: GPUPipelineLayout;
   private readonly cache = new GpuKernelCache<Pipelines>({ capacity: CAPACITY, profilingWindow: PROFILING_WINDOW });
-  /** Saves writing and hashing a source for every batch. */
-  private readonly specs = new LRUCache<string, Spec>({ max: 4 * CAPACITY });
+  /** Saves writing and hashing a source for every batch. Each is large, so no more are kept than kernels. */
+  private readonly specs = new LRUCache<string, Spec>({ max: CAPACITY });
   private readonly compiling = new Set<Spec>();
   private readonly refusals = new WeakMap<Spec, Error>();
   private reportedAt = 0;

@@ -24,13 +24,15 @@ const PATIENCE_MS = 25;
 const TRAILING_BYTES = 64 * KiB;
 /** With this much read-ahead, scanning all the other bytes is sure to make room for more. */
 const AMPLE_READ_AHEAD = MiB;
-/** Chunks go to the spool together, once they fill a block, are this many, or have waited this long. */
+/** Chunks go to the spool together, once they fill a step, are this many, or have waited this long. */
 const MAX_GATHERED = 256;
-const GATHER_MS = 2;
+const GATHER_MS = 4;
 /** Several at once, since one thread cannot write to a file as fast as a socket brings bytes. */
 const MAX_WRITES = 8;
 /** From here on, an upload is worth the `Copier`'s thread. */
 const LONG_BYTES = 16 * MiB;
+/** Each step wakes the scan and the queue, on the one thread that limits a long upload. */
+const LONG_STEP_BYTES = 4 * BLOCK_BYTES;
 
 export interface UploadContext {
   readonly spool: Spool;
@@ -169,7 +171,8 @@ export class Upload implements Content {
       return;
     }
     this.gathered.push(before <= MAX_INLINE_BYTES ? Buffer.concat([this.inline!, chunk]) : chunk);
-    if ((before % BLOCK_BYTES) + chunk.length >= BLOCK_BYTES || this.gathered.length === MAX_GATHERED) this.flush();
+    const step = before > LONG_BYTES ? LONG_STEP_BYTES : BLOCK_BYTES;
+    if ((before % step) + chunk.length >= step || this.gathered.length === MAX_GATHERED) this.flush();
     else this.gatherTimer ??= setTimeout(() => this.flush(), GATHER_MS);
   }
 

@@ -116,9 +116,11 @@ function canHandOn({ taken, plan, resident }: Batch): boolean {
  * Where hits are dense throughout, it is better that batches shrink, since each slice may fill a table of its own.
  */
 function isWorthCutting({ pool }: Device, { taken, pieces, plan }: Batch): boolean {
-  const { scan } = taken[0]!;
+  const { scan, size } = taken[0]!;
   const roundBytes = pool.size * bytesIn(pieces);
-  return (plan.textPlace === 'device' || scan.history.isLight) && (scan.bytesLeft?.(roundBytes) ?? 0) < roundBytes;
+  if (plan.textPlace !== 'device' && !scan.history.isLight) return false;
+  // A batch of small files takes as long as several rounds of large ones.
+  return (scan.bytesLeft?.(roundBytes, size === 'small' ? size : undefined) ?? 0) < roundBytes;
 }
 
 /** The batch was not at fault, so it runs again as it is, on the CPU if need be. */

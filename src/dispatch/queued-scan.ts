@@ -28,8 +28,8 @@ export interface QueuedScan {
   readonly isSpent?: boolean;
   readonly history: BatchHistory;
   readonly early?: EarlySearches | undefined;
-  /** About how much input no batch has taken yet, or `most` if that is less. */
-  bytesLeft?(most: number): number;
+  /** About how much input no batch has taken yet, or `most` if that is less. With a `size`, only such inputs count. */
+  bytesLeft?(most: number, size?: InputSize): number;
   /** The next pieces, if any are ready. With a `size`, they are the next of such inputs. */
   take(maxBytes: number, wholeInputsOnly: boolean, size?: InputSize): Taken | undefined;
   /** The pieces of the first block that can run now. Those of a block that never can are left to `take`. */

@@ -107,14 +107,14 @@ export class Entries {
     first.isHalved = true;
   }
 
-  /** Of those that no batch has, up to `most`. It is that much while an input may still grow. */
-  bytesLeft(most: number): number {
+  /** Of those that no batch has, or only those of a `size`, up to `most`. It is that much while an input may still grow. */
+  bytesLeft(most: number, size?: InputSize): number {
     const { list } = this;
     let bytes = 0;
     for (let i = list.length - 1; i >= 0 && bytes < most; i--) {
       const entry = list[i]!;
       if (entry.type === 'members' || list.length - i > MAX_INPUTS_PER_BATCH) return most;
-      if (!isWork(entry) || entry.piece) continue;
+      if (!isWork(entry) || entry.piece || (size && size !== sizeOf(entry))) continue;
       if (entry.type === 'files') bytes += totalSizeOf(entry.files.list);
       else if (entry.input.content.ended) bytes += Math.min(entry.end, entry.input.content.length) - entry.start;
       else return most;

@@ -161,8 +161,8 @@ export class ScanWindow implements QueuedScan {
     signal.throwIfAborted();
   }
 
-  bytesLeft(most: number): number {
-    return this.hasAllInputs ? this.entries.bytesLeft(most) : most;
+  bytesLeft(most: number, size?: InputSize): number {
+    return this.hasAllInputs ? this.entries.bytesLeft(most, size) : most;
   }
 
   take(maxBytes: number, wholeInputsOnly: boolean, size?: InputSize): Taken | undefined {

@@ -123,9 +123,10 @@ export function pairsWithin(pairs: Uint32Array, start: number, end: number): Uin
   const kept = new Uint32Array(pairs.length);
   let length = 0;
   for (let i = 0; i < pairs.length; i += 2) {
-    if (pairs[i]! < start || pairs[i]! >= end) continue;
-    kept[length++] = pairs[i]!;
-    kept[length++] = pairs[i + 1]!;
+    const position = (kept[length] = pairs[i]!);
+    kept[length + 1] = pairs[i + 1]!;
+    // They come in no order, so a branch would often be mispredicted.
+    length += 2 * (Number(position >= start) & Number(position < end));
   }
   return kept.subarray(0, length);
 }

@@ -24,7 +24,7 @@ fn keep(item: Item) {
 }
 
 fn keep_if_it_survives(item: Item) {
-  let rule = checked_rule(item);
+  let rule = checked_rule(item, params.step_limit);
   if (rule == NO_RULE) { return; }
   if (rule >= UNLABELLED) {
     let segment = item.position / params.segment_bytes;
@@ -50,7 +50,7 @@ fn is_busy(rule: u32) -> bool {
 fn offer(route: u32, rule: u32, position: u32) {
   if (route == ONLY_NOTE) {
     let as_sign = select(NOTED_OTHER_SIGN, NOTED_ESCAPE, screen_of(rule) == SCREEN_ESCAPES);
-    if (checked_rule(Item(position, rule)) != NO_RULE) { noted |= select(as_sign, NOTED_RULE, rule < params.first_sign); }
+    if (checked_rule(Item(position, rule), STEP_LIMIT) != NO_RULE) { noted |= select(as_sign, NOTED_RULE, rule < params.first_sign); }
     return;
   }
   if (gave_up) { return; }

@@ -34,6 +34,20 @@ fn run_dfa(dfa: u32, start: u32, direction: u32, limit: u32) -> u32 {
   return row;
 }
 
+// A rule with a gap, such as `curl.*-u`, leaves a check undecided in each long line that has its key. A few cost the host
+// less than the wait for a lane that reads on. So does a crowd, since the host reads once for all the keys in a stretch.
+// That is also why the CPU has no twin of this.
+const FEW_UNDECIDED = 512u;
+const BYTES_PER_LONG_CHECK = 128u;
+
+fn is_rejected(dfa: u32, start: u32, direction: u32, long_limit: u32) -> bool {
+  let row = run_dfa(dfa, start, direction, STEP_LIMIT);
+  if (row <= MAYBE || long_limit <= STEP_LIMIT) { return row == REJECT; }
+  let place = atomicAdd(&results.undecided_count, 1u);
+  let reads_on = place >= FEW_UNDECIDED && place < FEW_UNDECIDED + params.length / BYTES_PER_LONG_CHECK;
+  return reads_on && run_dfa(dfa, start, direction, long_limit) == REJECT;
+}
+
 fn is_word(byte: u32) -> bool {
   return (byte | 0x20u) - 0x61u < 26u || byte - 0x30u < 10u || byte == 0x5fu;
 }
@@ -97,15 +111,15 @@ fn may_start(check: u32, position: u32) -> bool {
 }
 
 // The rule that a survivor goes to the host with, or `NO_RULE`.
-fn checked_rule(item: Item) -> u32 {
+fn checked_rule(item: Item, long_limit: u32) -> u32 {
   let first = tables[tables[AT_CHECKS] + 2u * item.rule];
   let second = tables[tables[AT_CHECKS] + 2u * item.rule + 1u];
   if (!HAS_REGEXES || (HAS_LITERALS && (first & CHECK_LITERAL) != 0u)) {
     return select(NO_RULE, item.rule, check_literal(first, second, item.position));
   }
-  if (run_dfa(first >> 1u, item.position - 1u, FORWARD, STEP_LIMIT) == REJECT) { return NO_RULE; }
+  if (is_rejected(first >> 1u, item.position - 1u, FORWARD, long_limit)) { return NO_RULE; }
   if ((second & CHECK_START) == 0u) {
-    return select(NO_RULE, item.rule, second == 0u || run_dfa(second, item.position, BACKWARD, STEP_LIMIT) != REJECT);
+    return select(NO_RULE, item.rule, second == 0u || !is_rejected(second, item.position, BACKWARD, long_limit));
   }
   if (!may_start(second - CHECK_START, item.position)) { return NO_RULE; }
   if (label_steps > MAX_LABEL_STEPS) { return item.rule; }

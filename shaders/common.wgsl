@@ -13,6 +13,7 @@ struct Params {
   busy_rules: array<vec4<u32>, 2>, // a bit per rule number modulo 256
   screens: vec3<u32>,  // four bits per sign: how the screen stage decodes its run; 0 if that does not run
   first_sign: u32,     // a rule number
+  step_limit: u32,     // the most bytes that a long check may read
 }
 
 struct Item { position: u32, rule: u32 }
@@ -26,6 +27,7 @@ struct Results {
   cut_short: atomic<u32>,
   serial: atomic<u32>,       // written by every stage, so that a batch that never ran cannot pass for a clean one
   sign_count: atomic<u32>,   // those that were meant for the screen stage
+  undecided_count: atomic<u32>, // checks that had no verdict after STEP_LIMIT bytes
   samples: array<atomic<u32>, SAMPLE_COUNT>, // the rules of some candidates, plus 1; any lane may overwrite any
   ring: array<Item>,
 }

@@ -71,9 +71,10 @@ function batchOf(
   const memory = reserve(device, worker, plan, residentBlocks, isNew ? block.length : 0);
   if (!memory) return 'blocked';
   const lineCounts = residentBlocks.begin(block, device, lead.options.tuning.segmentBytes);
-  const { key, length, anchorEnd } = block;
+  const { key, length, anchorEnd, stepLimit } = block;
   const contents = isNew ? block.contents : undefined;
-  const use = { key, length, anchorEnd, places, lineCounts, contents, inputStarts: slice ? undefined : block.starts };
+  const inputStarts = slice ? undefined : block.starts;
+  const use = { key, length, anchorEnd, stepLimit, places, lineCounts, contents, inputStarts };
   const taken = slice ?? { scan: lead, pieces, giveBack: () => lead.early!.fail(block), finish: () => undefined };
   return { worker, taken: [taken], pieces, plan, memory, resident: { block, slice, use } };
 }

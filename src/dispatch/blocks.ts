@@ -65,14 +65,14 @@ export class BlockCutter {
     const { dataset, pending } = this;
     if (pending.length === 0) return;
     const { segmentBytes, marginBytes } = this.size;
-    const { slots, length, anchorEnd } = layOut(
+    const { slots, ...bounds } = layOut(
       pending.flatMap(({ ranges }) => ranges),
       segmentBytes,
     );
     const bytes = slots.reduce((total, { piece }) => total + piece.end - piece.start, 0);
     const contents: BlockContent[] = [];
     const starts = Uint32Array.from(slots, ({ piece, origin }) => piece.start - origin);
-    const block = { key: '', dataset, bytes, length, anchorEnd, segmentBytes, contents, starts, isUnusable: false };
+    const block = { key: '', dataset, bytes, ...bounds, segmentBytes, contents, starts, isUnusable: false };
     const key = createHash('sha256').update(`${dataset} ${segmentBytes} ${marginBytes}\0`);
     let slot = 0;
     for (const next of pending) {

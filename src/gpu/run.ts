@@ -144,7 +144,7 @@ export class Runner {
 /** `Params` in `common.wgsl`. */
 function packParams(
   words: Uint32Array<ArrayBuffer>,
-  { length, anchorEnd, segmentBytes, launch }: KernelRun,
+  { length, anchorEnd, stepLimit, segmentBytes, launch }: KernelRun,
   { pairs, screens }: SetShape,
   serial: number,
   hasScreen: boolean,
@@ -156,5 +156,6 @@ function packParams(
     .set([length, anchorEnd, segmentBytes, frontierSlots, hitCapacity, giveUpAt, serial, Number(pairs.length > 0)]);
   for (const rule of busyRules) words[8 + ((rule >> 5) & 7)]! |= 1 << (rule & 31);
   if (hasScreen) words.set(screens!, 16);
+  words[20] = stepLimit;
   return words;
 }

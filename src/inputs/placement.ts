@@ -1,15 +1,14 @@
 /** Where a dataset's inputs lie on the device. */
+import type { Bounds } from '../protocol/batch-layout.js';
 import type { BlockContent } from '../protocol/worker.js';
 
 /** Some of a dataset's inputs, laid out as one batch that can stay on the device. */
-export interface Block {
+export interface Block extends Bounds {
   /** It differs whenever the bytes or their layout may. */
   readonly key: string;
   readonly dataset: string;
-  /** Of input, and of the whole buffer with its margins and padding. */
+  /** Of input, without margins and padding. */
   readonly bytes: number;
-  readonly length: number;
-  readonly anchorEnd: number;
   readonly segmentBytes: number;
   readonly contents: readonly BlockContent[];
   /** The position of each input. */

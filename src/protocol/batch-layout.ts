@@ -3,7 +3,7 @@
  * Line feeds fill the gaps: kernels take them for the edges of inputs, and the host then checks the real edges.
  */
 import { MAX_CHAR_BYTES } from '../regex/utf8.js';
-import { STEP_LIMIT } from '../rules/tables/layout.js';
+import { LONG_STEP_LIMIT, STEP_LIMIT } from '../rules/tables/layout.js';
 import { fileCountOf, sizeAt } from './file-list.js';
 import type { Piece } from './piece.js';
 
@@ -28,10 +28,18 @@ export interface Slot<T extends Range = Piece> extends Place {
   readonly piece: T;
 }
 
-export interface BatchLayout<T extends Range> {
-  readonly slots: readonly Slot<T>[];
+/** What the kernels must know of a batch's layout. */
+export interface Bounds {
+  /** With the padding: a whole number of segments. */
   readonly length: number;
+  /** Anchors are sought from the second segment up to here. */
   readonly anchorEnd: number;
+  /** How far a check can read from any trusted anchor, without passing the end of a margin. */
+  readonly stepLimit: number;
+}
+
+export interface BatchLayout<T extends Range> extends Bounds {
+  readonly slots: readonly Slot<T>[];
 }
 
 /** The input offset at which a piece's bytes in a batch start. */
@@ -72,12 +80,14 @@ export function layOut<T extends Range>(pieces: readonly T[], segmentBytes: numb
   const align = (position: number): number => Math.ceil(position / segmentBytes) * segmentBytes;
   let used = 0;
   let anchorEnd = 0;
+  let stepLimit = LONG_STEP_LIMIT;
   const slots = pieces.map((piece): Slot<T> => {
     const origin = piece.start - positionAfter(used, segmentBytes);
     const trustedEnd = trustedEndOf(piece);
     used = piece.readableEnd - origin;
     anchorEnd = Math.max(piece.end, trustedEnd) - origin;
+    if (!piece.isFinal) stepLimit = Math.min(stepLimit, piece.readableEnd - MAX_CHAR_BYTES - trustedEnd);
     return { piece, origin, trustedEnd };
   });
-  return { slots, length: align(used + TRAILING_PADDING), anchorEnd };
+  return { slots, length: align(used + TRAILING_PADDING), anchorEnd, stepLimit: Math.max(stepLimit, STEP_LIMIT) };
 }

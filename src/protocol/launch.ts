@@ -54,9 +54,9 @@ export const STAGING_BUFFERS = 14;
 
 // The sizes of the structs in `common.wgsl`.
 export const ITEM_BYTES = 8;
-export const SAMPLE_COUNT = 118;
-export const RESULTS_HEADER_BYTES = 40 + 4 * SAMPLE_COUNT;
-export const PARAMS_BYTES = 80;
+export const SAMPLE_COUNT = 117;
+export const RESULTS_HEADER_BYTES = 44 + 4 * SAMPLE_COUNT;
+export const PARAMS_BYTES = 96;
 
 export const BUFFER_ROLES = ['params', 'text', 'frontier', 'results', 'segments', 'readback'] as const;
 export type BufferRole = (typeof BUFFER_ROLES)[number];

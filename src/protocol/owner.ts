@@ -1,6 +1,7 @@
 /** The messages of a GPU's owner, the one process that uses the card. Bytes never travel in them: it reads those itself. */
 import type { MessagePort } from 'node:worker_threads';
 import type { Measured } from '../policy/roofline.js';
+import type { Bounds } from './batch-layout.js';
 import type { KernelReport } from './kernel-report.js';
 import type { Launch, MemoryPlan } from './launch.js';
 import type { FileSource } from './source.js';
@@ -36,11 +37,8 @@ export interface SetShape {
   readonly screens: readonly number[] | undefined;
 }
 
-export interface KernelRun {
+export interface KernelRun extends Bounds {
   readonly launch: Launch;
-  /** Of the batch with its padding: a whole number of segments. */
-  readonly length: number;
-  readonly anchorEnd: number;
   readonly segmentBytes: number;
   readonly denseLanes: number;
   readonly countsLines: boolean;

@@ -6,7 +6,7 @@ import type { Measured } from '../policy/roofline.js';
 import type { DeadEnd } from '../regex/dead-ends.js';
 import type { PausedSearch } from '../regex/searcher.js';
 import type { RuleSet } from '../rules/rule-set.js';
-import type { Place } from './batch-layout.js';
+import type { Bounds, Place } from './batch-layout.js';
 import type { FileList } from './file-list.js';
 import type { HitTable } from './hit-table.js';
 import type { Launch, MemoryPlan } from './launch.js';
@@ -16,10 +16,8 @@ import type { Source, SpoolFds } from './source.js';
 import type { Tuning } from './tuning.js';
 
 /** A block of a dataset, of which a batch scans some pieces or all. */
-export interface BlockUse {
+export interface BlockUse extends Bounds {
   readonly key: string;
-  readonly length: number;
-  readonly anchorEnd: number;
   /** By piece. For a list of files, it is the place of the first. */
   readonly places: readonly Place[];
   /** All of the block, if the worker is to load it. */

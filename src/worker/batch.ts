@@ -76,7 +76,7 @@ export async function searchBatch(
   const pieces = unpackPieces(task.pieces);
   const report = emptyReport();
   const measures = noMeasures();
-  const { slots, length, anchorEnd, ranges } = slotsOf(
+  const { slots, length, anchorEnd, stepLimit, ranges } = slotsOf(
     pieces,
     matchers.set,
     tuning.segmentBytes,
@@ -106,7 +106,7 @@ export async function searchBatch(
     found =
       text && textPlace === 'host'
         ? finder.findOnHost({ ...search, text, denseFrom }, measures)
-        : await device!.find({ ...search, launch, memory, length, block, text: source }, measures, report);
+        : await device!.find({ ...search, launch, memory, length, stepLimit, block, text: source }, measures, report);
   }
   measures.ms.read += source.readMs;
   if (textPlace !== 'host' && pieces.length > 0) measures.isDense = measures.survivors > denseFrom(length);

@@ -1,5 +1,6 @@
 /** A worker's use of the GPU: has the owner upload a batch and run the kernels, and judges whether everything fitted. */
 import type { MessagePort } from 'node:worker_threads';
+import type { Bounds } from '../protocol/batch-layout.js';
 import { LINE_SEGMENTS, mostFrontier, type Launch, type MemoryPlan } from '../protocol/launch.js';
 import type { SearchAnswer, SearchRequest, Upload } from '../protocol/owner.js';
 import {
@@ -16,11 +17,9 @@ import type { Candidates, Search } from './finder.js';
 import { countsOfBlock } from './line-counts.js';
 import { shapeOf } from './shape.js';
 
-export interface DeviceSearch extends Search {
+export interface DeviceSearch extends Search, Bounds {
   readonly launch: Launch;
   readonly memory: MemoryPlan;
-  /** Of the batch with its padding: a whole number of segments. */
-  readonly length: number;
   /** It is read only if it comes with its contents. */
   readonly block: BlockUse | undefined;
   readonly text: BatchText;
@@ -80,13 +79,14 @@ export class DeviceFinder {
   }
 
   private async search(search: DeviceSearch, measures: Measures, report: DeviceReport): Promise<Answer> {
-    const { set, launch, memory, length, anchorEnd, hasMarks, block, text } = search;
+    const { set, launch, memory, length, anchorEnd, stepLimit, hasMarks, block, text } = search;
     const countsLines = block ? block.contents !== undefined : search.countsLines;
     const { segmentBytes, denseLanes, screenedBytes } = search.tuning;
     const run = {
       launch,
       length,
       anchorEnd,
+      stepLimit,
       segmentBytes,
       denseLanes,
       countsLines,

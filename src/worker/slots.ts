@@ -1,5 +1,5 @@
 /** Gives each input of a batch its slot. Only here does a file of a list get a piece of its own. */
-import { contextStart, layOut, originAfter, type Slot } from '../protocol/batch-layout.js';
+import { contextStart, layOut, originAfter, type Bounds, type Slot } from '../protocol/batch-layout.js';
 import { fileCountOf, nameAt, sizeAt, sourceAt, type FileList } from '../protocol/file-list.js';
 import type { MatchOptions, Piece } from '../protocol/piece.js';
 import type { Source } from '../protocol/source.js';
@@ -15,17 +15,15 @@ export interface InputSlot extends Slot {
   readonly file: number;
 }
 
-export interface Slots {
+export interface Slots extends Bounds {
   /** Without the files that the rules' allowlists exclude. */
   readonly slots: readonly InputSlot[];
-  readonly length: number;
-  readonly anchorEnd: number;
   /** What must be read. Nothing, for a block that is on the device already. */
   readonly ranges: readonly TextRange[];
 }
 
 /** The layout of a block, or of the batch that a slice is cut from. */
-type KnownLayout = Pick<BlockUse, 'length' | 'places'> & Partial<Pick<BlockUse, 'anchorEnd' | 'contents'>>;
+type KnownLayout = Pick<BlockUse, 'length' | 'places'> & Partial<Pick<BlockUse, keyof Bounds | 'contents'>>;
 
 export function slotsOf(pieces: readonly Piece[], set: RuleSet, segmentBytes: number, known?: KnownLayout): Slots {
   const inputs: { -readonly [Name in keyof InputSlot]: InputSlot[Name] }[] = [];
@@ -42,8 +40,15 @@ export function slotsOf(pieces: readonly Piece[], set: RuleSet, segmentBytes: nu
       if (!isExcluded?.(whole.inputName)) inputs.push({ piece: whole, origin, trustedEnd: size, pieceIndex, file });
     });
   });
-  if (known) return { anchorEnd: 0, ...known, slots: inputs, ranges: rangesOf(known.contents ?? [], segmentBytes) };
-  const { slots, length, anchorEnd } = layOut(
+  if (known)
+    return {
+      anchorEnd: 0,
+      stepLimit: 0,
+      ...known,
+      slots: inputs,
+      ranges: rangesOf(known.contents ?? [], segmentBytes),
+    };
+  const { slots, length, anchorEnd, stepLimit } = layOut(
     inputs.map(({ piece }) => piece),
     segmentBytes,
   );
@@ -52,7 +57,7 @@ export function slotsOf(pieces: readonly Piece[], set: RuleSet, segmentBytes: nu
     inputs[i]!.trustedEnd = trustedEnd;
     return { source: piece.source, origin, start: contextStart(piece.start), end: piece.readableEnd };
   });
-  return { slots: inputs, length, anchorEnd, ranges };
+  return { slots: inputs, length, anchorEnd, stepLimit, ranges };
 }
 
 /** Most files of a block have no candidate, and nobody asks for their names or their bytes. */

@@ -149,6 +149,29 @@ await t.test('on the device', { ...needsAdapter }, async (t) => {
     }
   });
 
+  await t.test('where many keys stand before a gap, their checks read on, but not past a margin', async (t) => {
+    const usual = server.service.tuning;
+    t.teardown(() => (server.service.tuning = usual));
+    const rules = [
+      { id: 'ahead', regex: 'quixotic.*=[0-9]' },
+      { id: 'behind', regex: '=.{0,1000}z9q8x7w6' },
+    ];
+    const pattern = new RegExp(rules.map(({ regex }) => regex).join('|'), 'g');
+    const misses = `quixotic${' '.repeat(300)}z9q8x7w6\n`.repeat(1200);
+    const hits = [300, 990, 3000, 5000].map((gap) => `quixotic${' '.repeat(gap)}=1\n=${' '.repeat(gap)}z9q8x7w6\n`);
+    const text = misses + hits[2] + hits.join('');
+    const expected = [...text.matchAll(pattern)].map(({ 0: match, index }) => [index, index + match.length]);
+    // The cut lies just after the first hit's key.
+    for (const marginBytes of [0, 2500, usual.marginBytes]) {
+      server.service.tuning = { ...usual, batchBytes: misses.length + 10, marginBytes };
+      for (const topology of ['sparse_frontier', 'fused_dense']) {
+        const { spans, summary } = await hintedScan(server, rules, [{ text }], { topology });
+        t.same(spans, expected, `a margin of ${marginBytes}, ${topology}`);
+        t.equal(summary.telemetry.survivors < 600, marginBytes > 0, `${summary.telemetry.survivors} survivors`);
+      }
+    }
+  });
+
   await t.test('without hints, measurements move a set to dense and back', async (t) => {
     server.service.tuning = { ...server.service.tuning, batchBytes: 128 * 1024 };
     const rules = [{ id: 'r', regex: 'aaaaaaaaaa[b-z]+' }];

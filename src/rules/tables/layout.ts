@@ -126,3 +126,5 @@ export const REJECT = 0;
 export const MAYBE = 1;
 /** A check that is undecided after this many bytes says "maybe", so no kernel depends on bytes further ahead. */
 export const STEP_LIMIT = 256;
+/** Where many are, a GPU reads on up to this, as far as the batch's margins allow. */
+export const LONG_STEP_LIMIT = 4096;

@@ -61,15 +61,20 @@ export class Haystack {
   /** Calls `read` only for what `held` does not have. */
   static over(read: (start: number, target: Uint8Array) => void, readable: Readable, held?: Stretch): Haystack {
     let bytes: Uint8Array | undefined;
+    // Each rule's search may look across the edge of `held`, and back again.
+    let last: Stretch | undefined;
     function load(position: number): Stretch {
-      const start = Math.max(readable.start, position - MAX_CHAR_BYTES);
-      if (held && start >= held.start && Math.min(readable.end, position + 1 + MAX_CHAR_BYTES) <= held.end) return held;
+      const from = Math.max(readable.start, position - MAX_CHAR_BYTES);
+      const to = Math.min(readable.end, position + 1 + MAX_CHAR_BYTES);
+      if (held && from >= held.start && to <= held.end) return held;
+      if (last && from >= last.start && to <= last.end) return last;
       const aligned = position - (position % STRETCH_BYTES);
       const origin = Math.max(readable.start, aligned - MAX_CHAR_BYTES);
       const end = Math.min(readable.end, aligned + STRETCH_BYTES + MAX_CHAR_BYTES);
       bytes ??= Buffer.allocUnsafe(Math.min(readable.end - readable.start, STRETCH_BYTES + 2 * MAX_CHAR_BYTES));
+      last = undefined;
       read(origin, bytes.subarray(0, end - origin));
-      return { bytes, origin, start: origin, end };
+      return (last = { bytes, origin, start: origin, end });
     }
     return new Haystack(load, readable.end, readable.isFinal);
   }

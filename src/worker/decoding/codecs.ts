@@ -51,10 +51,18 @@ function endOfGap(source: Uint8Array, at: number, to: number): number {
 /** It passes over what is not a digit. */
 function digitCodec(layer: DigitLayer): RunCodec {
   const { values, bits, group } = DIGITS[layer];
+  /** The bits of four digits, or less than 0. Those make whole bytes, so they take no branch for each. */
+  function fourAt(source: Uint8Array, at: number, to: number): number {
+    if (at + 4 > to) return -1;
+    const early = (values[source[at]!]! << bits) | values[source[at + 1]!]!;
+    return (early << (2 * bits)) | (values[source[at + 2]!]! << bits) | values[source[at + 3]!]!;
+  }
   return runCodec({
     wholeLength(source: Buffer) {
       let length = 0;
       for (let at = 0, digits = 0; at < source.length; at++) {
+        if (digits % group === 0) for (; fourAt(source, at, source.length) >= 0; at += 4) length = at + 4;
+        if (at === source.length) break;
         if (values[source[at]!]! < 0) at = endOfGap(source, at, source.length);
         else if ((++digits & (group - 1)) === 0) length = at + 1;
       }
@@ -63,6 +71,12 @@ function digitCodec(layer: DigitLayer): RunCodec {
     decodeInto(source: Uint8Array, from: number, to: number, target: Uint8Array, start: number) {
       let end = start;
       for (let at = from, pending = 0, count = 0; at < to; at++) {
+        for (let four; count === 0 && (four = fourAt(source, at, to)) >= 0; at += 4) {
+          if (bits > 4) target[end++] = four >> 16;
+          target[end++] = four >> 8;
+          target[end++] = four;
+        }
+        if (at === to) break;
         const value = values[source[at]!]!;
         if (value < 0) {
           at = endOfGap(source, at, to);

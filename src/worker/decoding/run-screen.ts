@@ -198,6 +198,11 @@ function mayHoldRun(bytes: Uint8Array, start: number, end: number, spellings: re
   return spellings.some((name) => text.search(SPELLINGS[name].sign) >= 0);
 }
 
+/** Two bits for each of the last bytes: 1 for text, and 2 for a NUL. A branch on noise would mostly be mispredicted. */
+const KINDS = new Uint8Array(256).map((_, byte) => (byte === 0 ? 2 : Number(isTextByte(byte))));
+const stretchOf = (twoKinds: string): number => parseInt(twoKinds.repeat(STRETCH_BYTES / 2), 4);
+const [STRETCH_BITS, TEXT_STRETCH, WIDE_STRETCH] = ['33', '11', '12'].map(stretchOf) as [number, number, number];
+
 /** Whether the kernels are sure to find a sign in a run of digits. `decoded` is its text. */
 export function hasSign({ hasWrapSign, isRealigned }: EncodedRun, layer: DigitLayer, decoded: Haystack): boolean {
   const length = decoded.readableEnd;
@@ -206,16 +211,13 @@ export function hasSign({ hasWrapSign, isRealigned }: EncodedRun, layer: DigitLa
   const isArchive = layer === 'base64' && (container === 'gzip' || container === 'zip');
   if (hasWrapSign || isArchive || (!isRealigned && (container !== undefined || isText(head)))) return true;
   const groupBytes = (DIGITS[layer].group * DIGITS[layer].bits) / 8;
-  let [at, text, wide] = [0, 0, 0];
-  let wasText = false;
+  let [at, kinds] = [0, 0];
   for (const chunk of decoded.chunks(0, length)) {
-    for (const byte of chunk) {
-      const isChar = isTextByte(byte);
-      text = isChar ? text + 1 : 0;
-      wide = isChar ? (wasText ? 1 : wide + 1) : byte === 0 && wasText ? wide + 1 : 0;
-      wasText = isChar;
-      if (++at % groupBytes === 0 && (text >= STRETCH_BYTES || (wide >= STRETCH_BYTES && !isChar))) return true;
+    for (let i = 0; i < chunk.length; i++) {
+      kinds = ((kinds << 2) | KINDS[chunk[i]!]!) & STRETCH_BITS;
+      if ((kinds === TEXT_STRETCH || kinds === WIDE_STRETCH) && (at + i + 1) % groupBytes === 0) return true;
     }
+    at += chunk.length;
   }
   return false;
 }

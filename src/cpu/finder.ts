@@ -37,14 +37,14 @@ class Survivors implements SurvivorSink {
       larger.set(this.pairs);
       this.pairs = larger;
     }
-    const { denseFrom, hasMarks, tuning } = this.search;
+    const { denseFrom, tuning } = this.search;
     for (let i = 0; i < found.length; i += 2) {
-      if (hasMarks && found[i + 1]! >= UNLABELLED) {
+      if (found[i + 1]! >= UNLABELLED) {
         const segment = Math.floor((found[i]! + origin) / tuning.segmentBytes);
         this.marks[segment >> 5]! |= 1 << segment;
       } else {
         this.pairs[this.length++] = found[i]! + origin;
-        this.pairs[this.length++] = found[i + 1]! & ~UNLABELLED;
+        this.pairs[this.length++] = found[i + 1]!;
       }
     }
     if (denseFrom && found.length > 0) this.isDense ||= this.length / 2 > denseFrom(found.at(-2)! + origin);
@@ -55,7 +55,7 @@ class Survivors implements SurvivorSink {
 /** Its results stay valid, and it may be called again while they are in use. */
 export function findOnHost(search: HostSearch, measures: Measures): Candidates | Crowded {
   const startedAt = performance.now();
-  const { set, text, anchorEnd, maxCandidates, countsLines } = search;
+  const { set, text, anchorEnd, maxCandidates, countsLines, hasMarks } = search;
   const { segmentBytes } = search.tuning;
   kernels ??= new Kernels();
   const survivors = new Survivors(search);
@@ -66,7 +66,7 @@ export function findOnHost(search: HostSearch, measures: Measures): Candidates |
     const to = Math.min(from + blockBytes, end);
     kernels.load(set.tables, text, from, to);
     const firstAnchor = Math.max(from, segmentBytes);
-    if (firstAnchor < Math.min(to, anchorEnd)) kernels.find(firstAnchor, Math.min(to, anchorEnd), survivors);
+    if (firstAnchor < Math.min(to, anchorEnd)) kernels.find(firstAnchor, Math.min(to, anchorEnd), hasMarks, survivors);
     if (countsLines) segments.set(kernels.locate(from, to, segmentBytes), from / segmentBytes);
   }
   const { pairs, length, marks } = survivors;

@@ -23,7 +23,7 @@ interface Exports {
   readonly memory: { readonly buffer: ArrayBuffer; grow(pages: number): number };
   firstFree(): number;
   use(tables: number, textStart: number, textEnd: number): void;
-  find(from: number, to: number): void;
+  find(from: number, to: number, hasMarks: boolean): void;
   locate(from: number, to: number, segmentBytes: number, counts: number): void;
 }
 
@@ -65,9 +65,9 @@ export class Kernels {
     this.exports.use(tablesAt, start - this.origin, end - this.origin);
   }
 
-  find(from: number, to: number, sink: SurvivorSink): void {
+  find(from: number, to: number, hasMarks: boolean, sink: SurvivorSink): void {
     this.sink = sink;
-    this.exports.find(from - this.origin, to - this.origin);
+    this.exports.find(from - this.origin, to - this.origin, hasMarks);
     this.sink = undefined;
   }
 

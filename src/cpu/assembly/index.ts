@@ -11,9 +11,9 @@ export function firstFree(): usize {
   return __heap_base;
 }
 
-/** Finds the survivors that are anchored in this range. */
-export function find(from: usize, to: usize): void {
-  begin();
+/** Finds the survivors that are anchored in this range. Only with `hasMarks` are unlabelled candidates told from them. */
+export function find(from: usize, to: usize, hasMarks: bool): void {
+  begin(hasMarks);
   filter(from, to);
   dense(from, to);
   flush();

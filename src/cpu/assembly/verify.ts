@@ -10,6 +10,7 @@ const PAIRS = memory.data(8 * CAPACITY, 8);
 
 let count: u32 = 0;
 let candidates: u32 = 0;
+let hasMarks = false;
 export let gaveUp = false;
 
 /**
@@ -20,7 +21,8 @@ const NOTE_DISTANCE: u32 = 32;
 const NOTE_COUNT: u32 = 64;
 const NOTES = memory.data(16 * NOTE_COUNT, 16);
 
-export function begin(): void {
+export function begin(wantsMarks: bool): void {
+  hasMarks = wantsMarks;
   count = 0;
   candidates = 0;
   gaveUp = false;
@@ -45,7 +47,7 @@ export function offer(rule: u32, at: usize): void {
     if (second & layout.CHECK_START) {
       const check = second - layout.CHECK_START;
       if (!mayStart(check, at)) return;
-      if (!mayHaveLabel(check, layout.NEARBY, at, layout.NEARBY_REACH)) rule += layout.UNLABELLED;
+      if (hasMarks && !mayHaveLabel(check, layout.NEARBY, at, layout.NEARBY_REACH)) rule += layout.UNLABELLED;
     } else if (second != 0 && !mayLead(second, at)) {
       return;
     }

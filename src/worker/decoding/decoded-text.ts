@@ -11,16 +11,29 @@ const BLOCK_BYTES = 2 * KiB;
 const TRAIL_BYTES = 64;
 const MAX_HELD_BYTES = 8 * MiB;
 
+/** One place on both sides. */
+interface Offsets {
+  encoded: number;
+  decoded: number;
+}
+
+/** The block in which an offset was last mapped. */
+interface Walked {
+  readonly block: number;
+  readonly source: Buffer;
+  /** Where that mapping ended, from which the next can usually go on. */
+  readonly last: Offsets;
+  /** The block's start, and some places on the way from there. A match is mapped several times, each from a little earlier. */
+  readonly trail: Offsets[];
+}
+
 export class DecodedText {
   readonly haystack: Haystack;
   private readonly encodedStarts: number[];
   private readonly decodedStarts = [0];
   private readonly held: Stretch;
   private readonly isFinal: boolean;
-  /** Where the last mapping ended, from which the next can usually go on. */
-  private last = { block: -1, encoded: 0, decoded: 0 };
-  /** Some places on the way there from the block's start. A match is mapped several times, each from a little earlier. */
-  private readonly trail: (typeof this.last)[] = [];
+  private walked: Walked | undefined;
   private map: OffsetMap | undefined;
 
   constructor(
@@ -70,31 +83,32 @@ export class DecodedText {
     return this.walk('encoded', offset, true).decoded;
   }
 
-  private walk(side: 'encoded' | 'decoded', offset: number, roundUp: boolean): { encoded: number; decoded: number } {
-    const block = lastNotAbove(
-      side === 'encoded' ? this.encodedStarts : this.decodedStarts,
-      Math.max(0, offset - Number(roundUp)),
-    );
+  private walk(side: keyof Offsets, offset: number, roundUp: boolean): Offsets {
+    const sought = offset - Number(roundUp);
+    const offsetOf = ({ encoded, decoded }: Offsets): number => (side === 'encoded' ? encoded : decoded);
+    const block = lastNotAbove(side === 'encoded' ? this.encodedStarts : this.decodedStarts, Math.max(0, sought));
     const origin = this.encodedStarts[block]!;
-    const { trail } = this;
-    if (this.last.block !== block) trail.length = 0;
-    if (this.last.block !== block || this.last[side] > offset - Number(roundUp)) {
-      while (trail.length > 0 && trail.at(-1)![side] > offset - Number(roundUp)) trail.pop();
-      this.last = { ...(trail.at(-1) ?? { block, encoded: origin, decoded: this.decodedStarts[block]! }) };
+    if (this.walked?.block !== block) {
+      const source = Buffer.from(this.encoded.slice(origin, this.encodedStarts[block + 1] ?? origin));
+      const start = { encoded: origin, decoded: this.decodedStarts[block]! };
+      this.walked = { block, source, last: { ...start }, trail: [start] };
     }
-    let noteAt = (trail.at(-1)?.encoded ?? origin) + TRAIL_BYTES;
-    const { last } = this;
-    const source = this.encoded.slice(origin, this.encodedStarts[block + 1] ?? origin);
+    const { source, last, trail } = this.walked;
+    if (offsetOf(last) > sought) {
+      while (trail.length > 1 && offsetOf(trail.at(-1)!) > sought) trail.pop();
+      Object.assign(last, trail.at(-1));
+    }
+    let noteAt = trail.at(-1)!.encoded + TRAIL_BYTES;
     // A start lies after the soft line breaks at its offset, and an end before them.
-    while ((roundUp ? last[side] < offset : last[side] <= offset) && last.encoded - origin < source.length) {
+    while (offsetOf(last) <= sought && last.encoded - origin < source.length) {
       const at = last.encoded - origin;
-      const plain = this.codec.plainLength?.(source, at, Math.min(source.length, at + offset - last[side]));
+      const plain = this.codec.plainLength?.(source, at, Math.min(source.length, at + offset - offsetOf(last)));
       const [encoded, decoded] = plain ? [plain, plain] : this.codec.unitAt!(source, at);
       if (!roundUp && last.decoded + decoded > offset) break;
       last.encoded += encoded;
       last.decoded += decoded;
       if (last.encoded < noteAt) continue;
-      trail.push({ ...last });
+      trail.push({ encoded: last.encoded, decoded: last.decoded });
       noteAt = last.encoded + TRAIL_BYTES;
     }
     return last;

@@ -41,6 +41,9 @@ interface Sign {
 /** With the keyed ones of spellings. */
 export const MAX_SIGNS = 22;
 
+/** JSON in JSON then has about one sign a line, which the screen stage has room for. A long line still has some, by which its work is shared out. */
+const ESCAPE_GAP = 64;
+
 /** Tests the decoded byte at an offset. */
 type ByteTest = (byte: number, offset: number) => boolean;
 
@@ -143,7 +146,7 @@ function makeSigns(): Sign[] {
     // One sign is enough for a line, so an escape soon after another has none.
     {
       of: ['escape'],
-      lead: re`[^\t -~]${plain}{0,15}|${plain}{16}`,
+      lead: re`[^\t -~]${plain}{0,${ESCAPE_GAP - 1}}|${plain}{${ESCAPE_GAP}}`,
       rest: anyOf([escape + TEXT_AFTER, longEscape]),
       bitCount: 3,
       screen: SCREEN_ESCAPES,

@@ -33,7 +33,7 @@ fn keep_if_it_survives(item: Item) {
   }
   if (screen_of(rule) != 0u) {
     let slot = atomicAdd(&results.sign_count, 1u);
-    if (slot < segment_count()) {
+    if (slot < sign_slots()) {
       atomicStore(&segments[signs_at() + 2u * slot], item.position);
       atomicStore(&segments[signs_at() + 2u * slot + 1u], rule);
       return;

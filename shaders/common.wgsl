@@ -44,13 +44,17 @@ fn segment_count() -> u32 {
   return params.length / params.segment_bytes;
 }
 
-// `segments` has a word for every LINE_SEGMENTS segments, then a bit for each segment, then room for an item for each.
+// `segments` has a word for every LINE_SEGMENTS segments, then a bit for each segment, then room for SIGNS_PER_SEGMENT items for each.
 fn line_count_words() -> u32 {
   return segment_count() / LINE_SEGMENTS;
 }
 
 fn signs_at() -> u32 {
   return line_count_words() + (segment_count() + 31u) / 32u;
+}
+
+fn sign_slots() -> u32 {
+  return SIGNS_PER_SEGMENT * segment_count();
 }
 
 fn word_at(position: u32) -> u32 {

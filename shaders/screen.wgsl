@@ -180,7 +180,7 @@ fn screen(
   @builtin(workgroup_id) group: vec3<u32>,
   @builtin(num_workgroups) grid: vec3<u32>,
 ) {
-  if (lane == 0u) { shared_word = min(atomicLoad(&results.sign_count), segment_count()); }
+  if (lane == 0u) { shared_word = min(atomicLoad(&results.sign_count), sign_slots()); }
   let count = workgroupUniformLoad(&shared_word);
   for (var i = group.x; i < count; i += grid.x) {
     let at = signs_at() + 2u * i;

@@ -3,6 +3,7 @@ import { readPackageFile } from '../base/package-files.js';
 import {
   LINE_SEGMENTS,
   SAMPLE_COUNT,
+  SIGNS_PER_SEGMENT,
   USUAL_GROUP_SIZE,
   usesFrontier,
   type Launch,
@@ -100,6 +101,7 @@ const SHADERS = ['common', 'check', 'candidates', 'pool', 'filter', 'dense', 'fu
       FILTER_BYTES,
       LINE_SEGMENTS,
       SAMPLE_COUNT,
+      SIGNS_PER_SEGMENT,
       DENSE_BYTES,
       TILE_ROWS,
     }).map(([name, value]) => `const ${name} = ${value}u;`),

@@ -49,6 +49,9 @@ export const totalWordsFor = (lineCounts: number): number => 2 * (Math.floor(lin
 /** The words of `Candidates.marks`. */
 export const markWordsIn = (length: number, segmentBytes: number): number => Math.ceil(length / segmentBytes / 32);
 
+/** The screen stage has room for so many, which is one for each line of most logs. The rest go to the host. */
+export const SIGNS_PER_SEGMENT = 3;
+
 /** Enough for some to be filled while others cross to the device. */
 export const STAGING_BUFFERS = 14;
 
@@ -81,7 +84,7 @@ export function bufferSizes(
   const text = roundUp(batchLength);
   const results = RESULTS_HEADER_BYTES + ITEM_BYTES * hitCapacity;
   const segments = 4 * (Math.ceil(text / (LINE_SEGMENTS * segmentBytes)) + markWordsIn(text, segmentBytes));
-  const signs = ITEM_BYTES * Math.ceil(text / segmentBytes);
+  const signs = ITEM_BYTES * SIGNS_PER_SEGMENT * Math.ceil(text / segmentBytes);
   const frontier = ITEM_BYTES * Math.max(frontierSlots, 1);
   return {
     params: PARAMS_BYTES,

@@ -62,7 +62,7 @@ await t.test('runs that the device screens', { ...needsAdapter }, async (t) => {
       { executionMode: 'interpreter' },
     );
 
-  // There is room for one sign in each segment, and the rest would go to the host.
+  // There is room for only a few signs in each segment, and the rest would go to the host.
   const gap = `\n${' '.repeat(96)}\n`;
   const empty = [String.raw`print("one\n", \\"two\\")`, 'x =\n  y', 'endRanks', '0.20755375', 'a%20b', ''].join(gap);
   await eventually(async () => (await scan(empty)).batches[0].survivors === 0);

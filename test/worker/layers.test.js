@@ -466,8 +466,10 @@ await t.test('among binary bytes, the kernels and the host agree on which escape
     '\0',
     [0xff],
     [0xc3],
+    // An escape may have no sign of its own, after one that is or is not in the same run.
+    ...['1\x1b[m2', '\x1b[2J', '\x1b', '&#65;', '&quot;', '&#6z', '%4', ' ', '<', '\r', 'z'.repeat(33)],
   ];
-  const input = bytesOf('z', ...fc.sample(fc.constantFrom(...parts), { seed: gen.runs(1).seed, numRuns: 5000 }));
+  const input = bytesOf('z', ...fc.sample(fc.constantFrom(...parts), { seed: gen.runs(1).seed, numRuns: 8000 }));
   const hitsOf = async (set, bytes = input) =>
     (await server.upload(`${set}?decode=escape,percent`, bytes)).hits.map(briefly);
   const expected = await hitsOf('unsigned');

@@ -22,7 +22,8 @@ import {
 } from '../encodings.js';
 import { SPELLINGS, type SpellingName } from '../spellings.js';
 import { buildCheckDfa } from './check-dfa.js';
-import { SCREEN_BASE64, SCREEN_ESCAPES, SCREEN_HEX, SCREEN_PERCENT, SCREEN_QUOTED } from './layout.js';
+import { MAYBE, SCREEN_BASE64, SCREEN_ESCAPES, SCREEN_HEX, SCREEN_PERCENT, SCREEN_QUOTED } from './layout.js';
+import { buildVetoDfa } from './veto.js';
 import { BYTES, windowsFor, type AnchoredRule, type RuleWindow } from './windows.js';
 
 /** What a sign can be of. */
@@ -32,6 +33,8 @@ interface Sign {
   readonly of: readonly Signed[];
   readonly lead: string;
   readonly rest: string;
+  /** In place of a lead: where this comes just before it, an earlier sign stands for the same run. */
+  readonly unlessAfter?: string;
   /** Of its window. Together they fit one group. */
   readonly bitCount: number;
   /** How a GPU screens its run. */
@@ -41,7 +44,10 @@ interface Sign {
 /** With the keyed ones of spellings. */
 export const MAX_SIGNS = 22;
 
-/** JSON in JSON then has about one sign a line, which the screen stage has room for. A long line still has some, by which its work is shared out. */
+/**
+ * One sign is enough for a run, so an escape within so many characters of another has none. Most lines of a log then have
+ * one, and the screen stage has room for them. A long line still has some, by which its work is shared out.
+ */
 const ESCAPE_GAP = 64;
 
 /** Tests the decoded byte at an offset. */
@@ -124,6 +130,9 @@ function makeSigns(): Sign[] {
   const percent = '%[0-9A-Fa-f]{2}';
   const quoted = '=(?:0[9AD]|[289A-F][0-9A-F]|3[A-F]|[46]0|[57][B-F])';
   const noTextAfter = re`[\t\r -~]{0,${BESIDE_CHARS - 1}}[^\t\n\r -~]`;
+  const colour = re`\x1b\[[0-9;]*[mK]`;
+  const entity = re`&(?:#[0-9xX][0-9A-Fa-f;]|(?:amp|lt|gt|quot|apos|nbsp);)`;
+  const [inLine, inWord] = [re`[\t\x1b -~]*`, '[!#-&(-;=?-_a-~]*'];
   return [
     ...digitSigns('base64', 13, 6, 4),
     // Any short number fits the first digits of some mark.
@@ -142,8 +151,14 @@ function makeSigns(): Sign[] {
       rest: re`${digit}{8}\r?\n(?:[ \t]*${digit}|[ \t]+\n)`,
       bitCount: 10,
     },
-    { of: ['percent'], lead: '', rest: percent + TEXT_AFTER, bitCount: 4, screen: SCREEN_PERCENT },
-    // One sign is enough for a line, so an escape soon after another has none.
+    {
+      of: ['percent'],
+      lead: '',
+      rest: percent + TEXT_AFTER,
+      unlessAfter: percent + inWord,
+      bitCount: 4,
+      screen: SCREEN_PERCENT,
+    },
     {
       of: ['escape'],
       lead: re`[^\t -~]${plain}{0,${ESCAPE_GAP - 1}}|${plain}{${ESCAPE_GAP}}`,
@@ -158,11 +173,12 @@ function makeSigns(): Sign[] {
       bitCount: 3,
       screen: SCREEN_PERCENT,
     },
-    { of: ['escape'], lead: '', rest: re`\x1b\[[0-9;]*[mK]`, bitCount: 3, screen: SCREEN_ESCAPES },
+    { of: ['escape'], lead: '', rest: colour, unlessAfter: colour + inLine, bitCount: 3, screen: SCREEN_ESCAPES },
     {
       of: ['escape'],
       lead: '',
-      rest: re`&(?:#[0-9xX][0-9A-Fa-f;]|(?:amp|lt|gt|quot|apos|nbsp);)`,
+      rest: entity,
+      unlessAfter: entity + inLine,
       bitCount: 5,
       screen: SCREEN_ESCAPES,
     },
@@ -193,11 +209,13 @@ let compiled: readonly CompiledSign[] | undefined;
 
 /** They are the same for every set, and take longer than a small one. Their windows have yet to get a rule. */
 export function compiledSigns(): readonly CompiledSign[] {
-  return (compiled ??= makeSigns().map(({ of, bitCount, screen = 0, ...patterns }) => {
+  return (compiled ??= makeSigns().map(({ of, bitCount, screen = 0, unlessAfter, ...patterns }) => {
     const lead = patterns.lead ? parse(patterns.lead, { bytes: true }) : EMPTY;
     const rest = parse(patterns.rest, { bytes: true });
     const forward = buildCheckDfa(rest, false, MAX_STATES);
-    const backward = lead === EMPTY ? undefined : buildCheckDfa(lead, true, MAX_STATES);
+    let backward = lead === EMPTY ? undefined : buildCheckDfa(lead, true, MAX_STATES);
+    // The first byte that it reads is the anchor's own.
+    if (unlessAfter) backward = buildVetoDfa(parse(`${unlessAfter}.`, { bytes: true }), true, MAYBE);
     const anchor = { lead, rest, window: windowOf([rest]), cost: 0, route: [0] as const };
     const whole = windowsFor({ rule: 0, anchor, isBytes: true, forward, backward });
     const windows = whole.map((window) => ({ ...window, bitCount: Math.min(bitCount, window.bitCount) }));

@@ -5,7 +5,7 @@
 @group(0) @binding(1) var<storage, read> batch: array<vec4<u32>>;
 
 // Decoded text starts at params.segment_bytes, as the first input of a batch does, and has padding on both sides.
-const TEXT_ROWS = 96u;
+const TEXT_ROWS = 256u;
 var<workgroup> text: array<vec4<u32>, TEXT_ROWS>;
 const TRAILING_BYTES = STEP_LIMIT + 48u;
 
@@ -165,8 +165,11 @@ fn may_hide_hit(lane: u32, sign: Item) -> bool {
       own_run = run - shift;
     }
     if (lane == 0u) { shared_word = decode(span, own_run, select(SCREEN_ESCAPES, screen, round <= 1u)); }
+    let length = span.y - span.x;
     span = vec2(params.segment_bytes, workgroupUniformLoad(&shared_word));
     if (span.y == 0u) { break; }
+    // Every escape is longer than what it stands for. So the sign was at none, as in `C:\Users`.
+    if (span.y - span.x == length) { return false; }
     let found = search(lane, span.y);
     if ((found & NOTED_RULE) != 0u) { break; }
     if (round > 0u && found != NOTED_ESCAPE) { return found != 0u; }

@@ -46,7 +46,7 @@ await t.test('runs that the device screens', { ...needsAdapter }, async (t) => {
     { line: 'k is\\/\x01', literal: 'k is/' },
     { line: 'l_is%2F\x01', literal: 'l_is/' },
     { line: 'j%5C/1', literal: 'j/1' },
-    ...[1170, 1190, 1300].map((width) => ({ line: `${' '.repeat(width)}d\\/${width}.`, literal: `d/${width}.` })),
+    ...[3730, 3750, 3860].map((width) => ({ line: `${' '.repeat(width)}d\\/${width}.`, literal: `d/${width}.` })),
   ];
   const rules = cases.map(({ literal }, i) => ({ id: String(i), literal }));
   rules.push({ id: 'window', regex: String.raw`\d{3}/\d{4}\b` }, { id: 'end', literal: 'e! end=' });
@@ -65,7 +65,8 @@ await t.test('runs that the device screens', { ...needsAdapter }, async (t) => {
   // There is room for only a few signs in each segment, and the rest would go to the host.
   const gap = `\n${' '.repeat(96)}\n`;
   const empty = [String.raw`print("one\n", \\"two\\")`, 'x =\n  y', 'endRanks', '0.20755375', 'a%20b', ''].join(gap);
-  await eventually(async () => (await scan(empty)).batches[0].survivors === 0);
+  const path = String.raw`C:\Users\tom`;
+  await eventually(async () => (await scan(empty, path)).batches[0].survivors === 0);
   t.pass('once the stage is compiled, runs that hold nothing do not reach the host');
 
   const { hits } = await scan(

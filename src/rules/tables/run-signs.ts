@@ -182,7 +182,14 @@ function makeSigns(): Sign[] {
       bitCount: 5,
       screen: SCREEN_ESCAPES,
     },
-    { of: ['quoted-printable'], lead: '', rest: quoted + TEXT_AFTER, bitCount: 4, screen: SCREEN_QUOTED },
+    {
+      of: ['quoted-printable'],
+      lead: '',
+      rest: quoted + TEXT_AFTER,
+      unlessAfter: re`${quoted}[\t -~]*`,
+      bitCount: 4,
+      screen: SCREEN_QUOTED,
+    },
     { of: ['quoted-printable'], lead: TEXT_BEFORE, rest: quoted + noTextAfter, bitCount: 4, screen: SCREEN_QUOTED },
     {
       of: ['quoted-printable'],

@@ -4,13 +4,14 @@ import { writeFileSync, writeSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { parentPort, workerData } from 'node:worker_threads';
 import { gzipSync } from 'node:zlib';
-import { makeLog } from './logs.js';
+import { escapedLog, makeLog, type EscapedLog } from './logs.js';
 
 export type Chore = { to: string } & (
   | { kind: 'copy'; from: string; whole: string; offset: number }
   | { kind: 'clone'; from: string }
   | { kind: 'cut'; whole: string; offset: number; bytes: number; isOneLine: boolean }
   | { kind: 'log'; bytes: number; seed: number; list: string }
+  | { kind: 'escaped log'; log: EscapedLog; bytes: number; seed: number }
 );
 
 const LINE_ENDS = [0x0a, 0x0d];
@@ -46,6 +47,8 @@ for (const chore of workerData as Chore[]) {
   } else if (chore.kind === 'cut') {
     const bytes = readRound(open(chore.whole), chore.offset, chore.bytes);
     writeLarge(chore.to, chore.isOneLine ? bytes.map((byte) => (LINE_ENDS.includes(byte) ? SPACE : byte)) : bytes);
+  } else if (chore.kind === 'escaped log') {
+    writeLarge(chore.to, escapedLog(chore.log, chore.bytes, chore.seed));
   } else {
     const domains = readFileSync(chore.list, 'utf8').split('\n').filter(Boolean);
     writeLarge(chore.to, gzipSync(makeLog(chore.bytes, chore.seed, domains)));

@@ -6,7 +6,7 @@ import { availableParallelism } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import { KiB, MiB } from '../src/base/limits.js';
 import type { Chore } from './corpus-thread.js';
-import { accessLog, makeLog } from './logs.js';
+import { accessLog, makeLog, type EscapedLog } from './logs.js';
 import { deal, onThreads } from './threads.js';
 
 export interface Files {
@@ -97,6 +97,15 @@ export class Corpus {
       const paths = numbered(folder, Math.max(4 * CORES, Math.ceil(bytes / (16 * MiB))), '.log.gz');
       const each = Math.ceil(bytes / paths.length);
       await doChores(paths.map((to, seed) => ({ kind: 'log', to, bytes: each, seed, list })));
+      return { paths, bytes: each * paths.length };
+    });
+  }
+
+  escapedLogs(log: EscapedLog, bytes: number): Promise<Files> {
+    return this.cached('escaped-logs', [log, bytes], async (folder) => {
+      const paths = numbered(folder, 2 * CORES, '.log');
+      const each = Math.ceil(bytes / paths.length);
+      await doChores(paths.map((to, seed) => ({ kind: 'escaped log', to, log, bytes: each, seed })));
       return { paths, bytes: each * paths.length };
     });
   }

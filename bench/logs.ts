@@ -14,12 +14,20 @@ const HOSTS = 5000;
 /** One line in so many names a listed domain, as does each file's first. */
 const LINES_PER_PLANT = 5000;
 
-export function makeLog(length: number, seed: number, listed: readonly string[]): Buffer {
-  let state = Math.imul(seed + 1, 0x9e3779b1);
+interface Dice {
+  readonly below: (limit: number) => number;
+  readonly pick: <T>(items: readonly T[]) => T;
+  readonly id: () => string;
+}
+
+function diceFrom(state: number): Dice {
   const below = (limit: number): number =>
     Math.floor(((state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32) * limit);
-  const pick = <T>(items: readonly T[]): T => items[below(items.length)]!;
-  const id = (): string => below(2 ** 32).toString(16);
+  return { below, pick: (items) => items[below(items.length)]!, id: () => below(2 ** 32).toString(16) };
+}
+
+export function makeLog(length: number, seed: number, listed: readonly string[]): Buffer {
+  const { below, pick, id } = diceFrom(Math.imul(seed + 1, 0x9e3779b1));
   const hosts = Array.from(
     { length: HOSTS },
     () => `${pick(WORDS)}.${pick(WORDS)}${below(36 ** 4).toString(36)}.${pick(ENDINGS)}`,
@@ -47,9 +55,7 @@ export function makeLog(length: number, seed: number, listed: readonly string[])
 
 /** Lines of a web server, of about 90 bytes. Each has another client's address, and nothing else that is personal. */
 export function* accessLog(lines: number): Generator<string> {
-  let state = 7;
-  const below = (limit: number): number =>
-    Math.floor(((state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32) * limit);
+  const { below } = diceFrom(7);
   for (let done = 0; done < lines;) {
     let text = '';
     for (const end = Math.min(lines, done + 10_000); done < end; done++) {
@@ -59,4 +65,41 @@ export function* accessLog(lines: number): Generator<string> {
     }
     yield text;
   }
+}
+
+/** Each has escapes in every line, or what looks like them, and a rule's key in some. */
+const ESCAPED_LINES = {
+  container({ below, pick, id }: Dice, time: string, message: string): string {
+    const fields = {
+      level: 'info',
+      caller: `auth/check.go:${below(300)}`,
+      message,
+      trace: id() + id(),
+      agent: pick(AGENTS),
+    };
+    return JSON.stringify({ log: `${JSON.stringify(fields)}\n`, stream: 'stdout', time });
+  },
+  coloured: ({ below, pick }: Dice, time: string, message: string): string =>
+    `\x1b[90m${time}\x1b[0m \x1b[32mINFO\x1b[0m \x1b[1m${pick(WORDS)}\x1b[0m ${message} in \x1b[33m${below(900)}ms\x1b[0m`,
+  web({ below, pick }: Dice, time: string, message: string): string {
+    const query = `q=${encodeURIComponent(message)}&next=${encodeURIComponent(`https://shop.example/${below(100_000)}`)}`;
+    return `10.0.${below(64)}.${below(255)} - - [${time}] "GET /${pick(WORDS)}?${query} HTTP/1.1" ${pick(STATUSES)} "${pick(AGENTS)}"`;
+  },
+  logfmt: ({ below, pick, id }: Dice, time: string, message: string): string =>
+    `time=${time} level=info msg="${message}" status=${pick(STATUSES)} port=8080 bytes=${below(90_000)} request=${id()}`,
+};
+export type EscapedLog = keyof typeof ESCAPED_LINES;
+export const ESCAPED_LOGS = Object.keys(ESCAPED_LINES) as EscapedLog[];
+
+/** A made-up token is planted in it now and then. */
+export function escapedLog(kind: EscapedLog, length: number, seed: number): Buffer {
+  const dice = diceFrom(Math.imul(seed + 1, 0x9e3779b1));
+  const { below, pick, id } = dice;
+  const log = Buffer.alloc(length);
+  for (let at = 0, time = Date.UTC(2025, 0, 1 + seed); at < length; time += below(40)) {
+    const token = below(LINES_PER_PLANT) === 0 ? ` ghp_${(id() + id()).padEnd(18, 'Kq7').repeat(2)}` : '';
+    const message = `${pick(WORDS)} ${pick(WORDS)}${token}`;
+    at += log.write(`${ESCAPED_LINES[kind](dice, new Date(time).toISOString(), message)}\n`, at, 'latin1');
+  }
+  return log;
 }

@@ -10,6 +10,7 @@ import { Rig, type Settings } from './rig.js';
 import { cpuBackend, dense, denseCounts, filters, fromFiles, smallFiles } from './rows/bulk.js';
 import { builtIn } from './rows/built-in.js';
 import { command } from './rows/command.js';
+import { escapedLogs } from './rows/escaped-logs.js';
 import { formats, packedLogs } from './rows/formats.js';
 import { httpThread } from './rows/http-thread.js';
 import { idleAfterScans, idleAtStart } from './rows/idle.js';
@@ -41,6 +42,7 @@ const MAIN_ROWS: Rows = {
   layers,
   'new-rule': newRule,
   'access-log': accessLog,
+  'escaped-logs': escapedLogs,
   upload,
   'small-scans': smallScans,
   redact,
@@ -80,6 +82,7 @@ const ROWS_WITHOUT_SOURCE = [
   'layers',
   'new-rule',
   'access-log',
+  'escaped-logs',
   'redact',
   'rolling',
   'http-thread',

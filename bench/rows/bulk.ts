@@ -16,7 +16,12 @@ const FEED_SHARE = 0.8;
 /** Of the source, for counting dense hits. */
 const COUNTED_SHARE = 1 / 64;
 
-async function besideHyperscan(rig: Rig, set: PatternSet, files: Files, fields = {}): Promise<Result & { peer: Peer }> {
+export async function besideHyperscan(
+  rig: Rig,
+  set: PatternSet,
+  files: Files,
+  fields = {},
+): Promise<Result & { peer: Peer }> {
   const server = await rig.server('tested');
   const timed = await rig.time(server, scanOf(set, files, fields));
   return { ...timed, peer: await rig.hyperscan(set, files, 'files'), ceiling: await rig.ceilingOf(server) };

@@ -82,7 +82,7 @@ export async function runBatch(device: Device, batch: Batch, context: BatchConte
   if (done?.outcome.type === 'sliced') {
     const telemetry = describe(device, batch, done, context);
     const search = { ...done.outcome, task, measures: done.measures, telemetry };
-    const whole = resident ? resident.slice : taken[0]!.placed!(search.places);
+    const whole = resident ? resident.slice : taken[0]!.handOn!(search.places);
     if (whole) return new SearchedBatch(whole, search);
     lead.early!.end(resident!.block, search);
     return 'unfinished';
@@ -108,7 +108,7 @@ export async function runBatch(device: Device, batch: Batch, context: BatchConte
 }
 
 function canHandOn({ taken, plan, resident }: Batch): boolean {
-  return resident !== undefined || (plan.textPlace !== 'host' && taken.length === 1 && taken[0]!.placed !== undefined);
+  return resident !== undefined || (plan.textPlace !== 'host' && taken.length === 1 && taken[0]!.handOn !== undefined);
 }
 
 /**

@@ -3,7 +3,6 @@ import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { asError } from '../base/errors.js';
-import type { RuleSet } from '../rules/rule-set.js';
 import { Worker } from './worker.js';
 
 export const RESTART_DELAY_MS = 1000;
@@ -33,6 +32,7 @@ export class Pool extends EventEmitter<{ change: [] }> {
     return this.broken.size < this.size && !this.closing.signal.aborted;
   }
 
+  /** The one that was used last comes last. */
   get available(): Worker[] {
     return this.idle.filter((worker) => worker.endReason === undefined);
   }
@@ -40,11 +40,6 @@ export class Pool extends EventEmitter<{ change: [] }> {
   /** The last idle worker is kept for small batches, so that a small scan need not wait for large ones to end. */
   get isDownToReserve(): boolean {
     return this.size > MAX_SIZE_WITHOUT_RESERVE && this.available.length === 1;
-  }
-
-  /** Of some that are `available`: one that has the set if possible, and of those the one used last, whose caches are warm. */
-  pick(set: RuleSet, some: readonly Worker[]): Worker | undefined {
-    return some.findLast((worker) => worker.holds(set)) ?? some.at(-1);
   }
 
   /** Keeps an idle worker from other work until `work` is done. */

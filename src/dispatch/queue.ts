@@ -7,7 +7,7 @@ import { ServiceError } from '../base/errors.js';
 import { bytesIn } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
 import type { Tuning } from '../protocol/tuning.js';
-import { SHARES_PER_SLICE, type Done, type FollowTask } from '../protocol/worker.js';
+import type { Done, FollowTask } from '../protocol/worker.js';
 import type { RuleSet } from '../rules/rule-set.js';
 import { runBatch, type BatchEnd } from './batch-run.js';
 import { assembleBatch, budgetExceeded, type Batch } from './batcher.js';
@@ -15,10 +15,11 @@ import { assembleBlock } from './block-batcher.js';
 import { leastMemory } from './demand.js';
 import type { Device } from './device.js';
 import { Pace } from './pace.js';
-import type { QueuedScan } from './queued-scan.js';
+import { mayWait, type QueuedScan } from './queued-scan.js';
 import type { ResidentBlocks } from './resident-blocks.js';
 import { SearchedBatch } from './searched-batch.js';
 import { MAX_WORKERS_LOST, superviseRun, workersLost } from './setbacks.js';
+import { SliceQueue, type NextSlice } from './slice-queue.js';
 import { Turns } from './turns.js';
 import type { Worker } from './worker.js';
 
@@ -38,11 +39,6 @@ interface Follow {
 export const BURST_SCANS = 32;
 /** While scans keep arriving, fewer wait this long for more. Planning and sending a batch costs as much as several scans. */
 const GATHER_MS = 2;
-/** Until so many wait, blocks go before slices. The card then works while the workers do, and no block is left to the end. */
-const SLICES_PER_WORKER = 2;
-
-/** Whether it can wait for the right kind of worker while another kind is idle. */
-const mayWait = ({ history, options }: QueuedScan): boolean => history.running > 0 && options.priority !== 'high';
 
 export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly QueuedScan[]]; requeue: [] }> {
   private readonly turns = new Turns();
@@ -51,7 +47,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
   /** They hold up results that are otherwise ready, so they go first. A scan has at most one. */
   private readonly follows: Follow[] = [];
   /** They have had their turn, so only the search of a resident block goes before them. */
-  private searched: SearchedBatch[] = [];
+  private readonly slices = new SliceQueue();
   private readonly fitting = new WeakSet<RuleSet>();
   private batches = 0;
   /** The scans that have joined since workers were last given work. */
@@ -107,7 +103,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
 
   withdraw(scan: QueuedScan): void {
     this.pace.forget(scan);
-    if (this.searched.length > 0) this.searched = this.searched.filter((batch) => batch.scan !== scan);
+    this.slices.withdraw(scan);
     this.turns.leave(scan);
   }
 
@@ -143,7 +139,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
     if (!this.devices.some(({ pool }) => pool.isUsable)) {
       const error = new ServiceError('unavailable', 'No worker can be started; the cause is in the service log.');
       for (const scan of this.turns.inOrder()) scan.fail(error);
-      for (const { scan } of this.searched.splice(0)) scan.fail(error);
+      this.slices.failAll(error);
       for (const follow of this.follows.splice(0)) follow.reject(error);
     }
     // One task to each device in turn, until none takes any more.
@@ -163,33 +159,30 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
       return true;
     }
     const mayRun = (scan: QueuedScan): boolean => !isDownToReserve || scan.history.running === 0;
-    const waiting = this.searched.reduce((total, { shares }) => total + shares, 0);
-    const hasSlicesEnough =
-      waiting >= SLICES_PER_WORKER * SHARES_PER_SLICE * pool.size ||
-      this.searched.length >= SLICES_PER_WORKER * pool.size;
-    const resolverCount =
-      waiting > 0 ? resolvers.countFor(hasSlicesEnough ? Infinity : waiting, this.searched[0]!.since) : 0;
-    const hasResolver = waiting > 0 && resolvers.hasIdle;
-    const searched = this.searched.find(({ scan }) => mayRun(scan) && (hasResolver || !mayWait(scan)));
+    const slice = this.slices.next(device, mayRun);
+    const hasSlicesEnough = this.slices.hasEnoughFor(device);
     const isDue = (scan: QueuedScan): boolean =>
-      !passedOver.has(scan) && mayRun(scan) && (!hasSlicesEnough || (!searched && !mayWait(scan)));
+      !passedOver.has(scan) && mayRun(scan) && (!hasSlicesEnough || (!slice && !mayWait(scan)));
     const lead = this.turns.next(isDue);
     if (lead) {
-      const batch = this.assemble(device, lead, searched !== undefined);
-      if (batch instanceof SearchedBatch) this.searched.push(batch);
+      const batch = this.assemble(device, lead, slice !== undefined);
+      if (batch instanceof SearchedBatch) this.slices.add(batch);
       else if (typeof batch === 'object') this.lend(device, batch.worker, lead, () => this.run(device, batch));
       if (batch === 'later') passedOver.add(lead);
       // A blocked scan keeps its turn, so smaller ones cannot take all the memory that comes free.
-      if (typeof batch === 'object' || !searched) return batch !== 'blocked';
+      if (typeof batch === 'object' || !slice) return batch !== 'blocked';
     }
-    const worker = searched && resolvers.pick(searched.scan.options.set, false);
+    return slice !== undefined && this.startSlice(device, slice);
+  }
+
+  /** Returns whether a worker took it. */
+  private startSlice(device: Device, { batch, shares }: NextSlice): boolean {
+    const { scan } = batch;
+    const worker = device.resolvers.pick(scan.options.set, false);
     if (!worker) return false;
-    // When little is left, every resolver gets some of it.
-    const shares = Math.min(SHARES_PER_SLICE, Math.ceil(waiting / resolverCount));
-    const scans = [searched.scan];
-    const run = (): Promise<BatchEnd> => searched.run(worker, shares, (whole) => this.emit('batch', whole, scans));
-    this.lend(device, worker, searched.scan, () => this.account(scans, run));
-    if (searched.shares === 0) this.searched.splice(this.searched.indexOf(searched), 1);
+    const run = (): Promise<BatchEnd> => batch.run(worker, shares, (whole) => this.emit('batch', whole, [scan]));
+    this.lend(device, worker, scan, () => this.account([scan], run));
+    if (batch.shares === 0) this.slices.remove(batch);
     return true;
   }
 
@@ -239,7 +232,7 @@ export class Queue extends EventEmitter<{ batch: [BatchTelemetry, readonly Queue
     history.lastMs = performance.now() - startedAt;
     this.turns.charge(scans[0]!, history.lastMs - expectedMs);
     if (outcome instanceof SearchedBatch) {
-      if (!scans[0]!.isAbandoned) this.searched.push(outcome);
+      if (!scans[0]!.isAbandoned) this.slices.add(outcome);
     } else if (typeof outcome === 'object') {
       this.emit('batch', outcome, scans);
     } else {

@@ -37,6 +37,10 @@ export interface QueuedScan {
   fail(error: unknown): void;
 }
 
+/** Whether it can wait for the right kind of worker while another kind is idle. */
+export const mayWait = ({ history, options }: QueuedScan): boolean =>
+  history.running > 0 && options.priority !== 'high';
+
 /** The pieces that a batch has taken from one scan. */
 export interface Taken {
   readonly scan: QueuedScan;
@@ -46,17 +50,21 @@ export interface Taken {
   /** Leaves the pieces to be taken again, perhaps cut differently. With `leavesBlock`, they are read from their sources. */
   giveBack(leavesBlock?: boolean): void;
   finish(result: ScanResult, telemetry: BatchTelemetry): void;
-  /** Set if they can be resolved in slices, once a worker has laid them out. Without `places`, they must not be cut. */
-  placed?: (places: readonly Place[] | undefined) => TakenSlice;
+  /** Set if another worker can resolve them. With the `places` that they were given, they can be cut into slices. */
+  handOn?: (places: readonly Place[] | undefined) => HandedOn | TakenSlice;
 }
 
-/** Pieces whose places in their batch are known. */
-export interface TakenSlice extends Taken {
-  /** By piece. */
-  readonly places: readonly Place[];
+/** Pieces that have been searched, and wait to be resolved. */
+export interface HandedOn extends Taken {
   finish(result: ScanResult): void;
   /** Gives the whole batch's telemetry, in the turn in which its last slice is finished or given back. */
   report(telemetry: BatchTelemetry): void;
+}
+
+/** Those whose places in their batch are known. */
+export interface TakenSlice extends HandedOn {
+  /** By piece. */
+  readonly places: readonly Place[];
   /** The one or two slices on either side of this position in the batch take its place. */
   cutAt(position: number): TakenSlice[];
 }

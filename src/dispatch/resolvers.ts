@@ -44,7 +44,9 @@ export class Resolvers {
   pick(set: RuleSet, mayWait: boolean): Worker | undefined {
     const { pool, idle } = this;
     const kept = mayWait ? Math.ceil(this.expected / BATCHES_PER_RESOLVER) : 0;
-    return pool.pick(set, idle.length > kept ? idle : pool.available.filter((worker) => !idle.includes(worker)));
+    const choices = idle.length > kept ? idle : pool.available.filter((worker) => !idle.includes(worker));
+    // The one that was used last has warm caches.
+    return choices.findLast((worker) => worker.holds(set)) ?? choices.at(-1);
   }
 
   /** Returns how many there are, now that so many shares wait for them, the first `since` then. */

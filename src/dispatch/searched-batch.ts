@@ -4,7 +4,7 @@ import { packPieces } from '../protocol/piece-list.js';
 import { bytesIn, type Piece } from '../protocol/piece.js';
 import type { BatchTelemetry } from '../protocol/telemetry.js';
 import type { SlicedSearch } from './early-searches.js';
-import type { QueuedScan, TakenSlice } from './queued-scan.js';
+import type { HandedOn, QueuedScan, TakenSlice } from './queued-scan.js';
 import { requeue, superviseRun } from './setbacks.js';
 import type { Worker } from './worker.js';
 
@@ -20,7 +20,7 @@ export class SearchedBatch {
   private running = 0;
 
   constructor(
-    private rest: TakenSlice | undefined,
+    private rest: HandedOn | TakenSlice | undefined,
     private readonly search: SlicedSearch,
   ) {
     const { scan, pieces } = rest!;
@@ -41,7 +41,7 @@ export class SearchedBatch {
     const { scan, search } = this;
     const taken = this.take(shares);
     const { pieces } = taken;
-    const places = search.places && taken.places;
+    const places = 'places' in taken ? taken.places : undefined;
     const slice = { found: search.found, length: search.length, places, isOfBlock: search.task.block !== undefined };
     const own = {
       pieces: packPieces(pieces),
@@ -75,11 +75,11 @@ export class SearchedBatch {
     return result && 'unfinished';
   }
 
-  private take(shares: number): TakenSlice {
-    let [slice, rest]: (TakenSlice | undefined)[] = [this.rest];
+  private take(shares: number): HandedOn | TakenSlice {
+    let [slice, rest]: SearchedBatch['rest'][] = [this.rest];
     this.cuts.splice(0, shares - 1);
     // A cut divides nothing where the scan leaves out a file.
-    while (!rest && this.cuts.length > 0) [slice, rest] = slice!.cutAt(this.cuts.shift()!);
+    while (!rest && this.cuts.length > 0 && 'cutAt' in slice!) [slice, rest] = slice.cutAt(this.cuts.shift()!);
     this.rest = rest;
     return slice!;
   }

@@ -7,7 +7,7 @@ import { KiB, MiB } from '../base/limits.js';
 import { BatchHistory } from '../dispatch/batch-history.js';
 import { EarlySearches } from '../dispatch/early-searches.js';
 import type { Queue } from '../dispatch/queue.js';
-import type { InputSize, QueuedScan, Taken, TakenBlock, TakenSlice } from '../dispatch/queued-scan.js';
+import type { HandedOn, InputSize, QueuedScan, Taken, TakenBlock, TakenSlice } from '../dispatch/queued-scan.js';
 import type { Input, Members, ScanItem } from '../inputs/input.js';
 import type { Block } from '../inputs/placement.js';
 import { byteLengthOf, type HitTable } from '../protocol/hit-table.js';
@@ -178,8 +178,8 @@ export class ScanWindow implements QueuedScan {
     if (!last) return undefined;
     const taken: Taken = { ...this.takenOf(entries), size: sizeOf(last) };
     if (entries.every((entry) => entry.type === 'files' || entry.input.content.ended))
-      taken.placed = (places) =>
-        this.sliceOf(entries.map((entry, i) => ({ entry, origin: 0, trustedEnd: 0, ...places?.[i] })));
+      taken.handOn = (places) =>
+        places ? this.sliceOf(entries.map((entry, i) => ({ entry, ...places[i]! }))) : this.takenOf(entries);
     if (this.history.running === 0 || costOf(taken.pieces, this.options.tuning) >= room / 2) return taken;
     // Workers that outrun listing or unpacking would get many small batches. The end of a running one brings the next offer.
     const next = list[list.lastIndexOf(last) + 1];
@@ -200,11 +200,7 @@ export class ScanWindow implements QueuedScan {
   private sliceOf(placed: readonly Placed[]): TakenSlice {
     const cutAt = (position: number): TakenSlice[] =>
       this.entries.cutAt(placed, position).map((side) => this.sliceOf(side));
-    const report = (telemetry: BatchTelemetry): void => {
-      this.batches.push(telemetry);
-      this.notify();
-    };
-    return { ...this.takenOf(placed.map(({ entry }) => entry)), places: placed.map(placeOf), cutAt, report };
+    return { ...this.takenOf(placed.map(({ entry }) => entry)), places: placed.map(placeOf), cutAt };
   }
 
   /** How many entries may be taken. When results pile up, only those ahead of them are, since joining alone makes room. */
@@ -223,7 +219,7 @@ export class ScanWindow implements QueuedScan {
     return (members ? inputs.size : this.entries.size) < MAX_ENTRIES && bytes <= this.options.readAhead;
   }
 
-  private takenOf(entries: readonly WorkEntry[]): Omit<TakenSlice, 'places' | 'cutAt' | 'report'> {
+  private takenOf(entries: readonly WorkEntry[]): HandedOn {
     for (const entry of entries)
       if (entry.type === 'range' && entry.start > 0 && this.options.set.tableSign !== undefined)
         entry.piece = { ...entry.piece!, tables: this.chainOf(entry.input).assumedAt(entry.start) };
@@ -248,6 +244,10 @@ export class ScanWindow implements QueuedScan {
         }
         for (const entry of entries) if (entry.type === 'range') this.check(entry);
         if (telemetry) this.batches.push(telemetry);
+        this.notify();
+      },
+      report: (telemetry) => {
+        this.batches.push(telemetry);
         this.notify();
       },
     };

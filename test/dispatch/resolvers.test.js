@@ -8,15 +8,16 @@ import { outcomeOf } from '../support/jobs.js';
 import { needsAdapter, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
 
 function poolOf(size) {
-  const workers = Array.from({ length: size }, (_, i) => i);
-  return { size, workers, available: workers, pick: (_, some) => some.at(-1), emit: () => undefined };
+  const workers = Array.from({ length: size }, (_, id) => ({ id, holds: (set) => set.holder === id }));
+  return { size, workers, available: workers, emit: () => undefined };
 }
 
 await t.test('more join the resolvers only when those fall behind', async (t) => {
-  const resolvers = new Resolvers(poolOf(17));
+  const pool = poolOf(17);
+  const resolvers = new Resolvers(pool);
   const now = performance.now();
   t.same(
-    [4, 5].map((worker) => resolvers.has(worker)),
+    [4, 5].map((id) => resolvers.has(pool.workers[id])),
     [true, false],
   );
   t.equal(resolvers.countFor(19, now), 5);
@@ -33,15 +34,17 @@ await t.test('more join the resolvers only when those fall behind', async (t) =>
 await t.test('resolvers stay idle for the batches that will be handed on', async (t) => {
   const pool = poolOf(17);
   const resolvers = new Resolvers(pool);
-  pool.available = [0, 1, 16];
-  t.equal(resolvers.pick({}, true), 1);
+  const pickAmong = (ids, mayWait, set = {}) => {
+    pool.available = ids.map((id) => pool.workers[id]);
+    return resolvers.pick(set, mayWait)?.id;
+  };
+  t.equal(pickAmong([0, 1, 16], true), 1);
+  t.equal(pickAmong([0, 1, 16], true, { holder: 0 }), 0, 'one that has the set goes first');
   resolvers.expected = 6;
-  t.equal(resolvers.pick({}, true), 16);
-  pool.available = [0, 1];
-  t.equal(resolvers.pick({}, true), undefined);
-  t.equal(resolvers.pick({}, false), 1, "a scan's first batch does not wait");
-  pool.available = [16];
-  t.same([resolvers.hasIdle, resolvers.pick({}, false)], [false, 16]);
+  t.equal(pickAmong([0, 1, 16], true), 16);
+  t.equal(pickAmong([0, 1], true), undefined);
+  t.equal(pickAmong([0, 1], false), 1, "a scan's first batch does not wait");
+  t.same([pickAmong([16], false), resolvers.hasIdle], [16, false]);
 });
 
 await t.test('a batch that is handed on gives the same hits', { ...needsAdapter }, async (t) => {

@@ -268,6 +268,24 @@ await t.test('wide text at an odd offset keeps the end of its secret', async (t)
         }
 });
 
+await t.test('a wide secret may have letters whose low byte is that of a blank, a quote or a zero', async (t) => {
+  service.tuning = usual;
+  const secrets = ['Kq7mP2vLxРZp4', 'Kq7mP2vLxТZp4', 'Kq7mP2vLx开Zp4', 'Kq7mP2vLx一', 'Kq7mP2vLxЁ'];
+  for (const secret of secrets)
+    for (const wide of [little, big])
+      for (const before of ['\x01', '\x01\0\0\0']) {
+        const textOf = (value) => bytesOf(before, wide(`to Жуков Лев password="${value}" user=ann\n`));
+        t.same(await redact(server, 'secrets?replace=remove', textOf(secret)), textOf(''));
+      }
+  for (const secret of secrets) {
+    const { hits } = await server.upload('secrets?reveal', bytesOf([1, 0, 0], little(`password=${secret}\n`)));
+    t.same(
+      hits.map(({ text }) => text.trimEnd()),
+      [`password=${secret}`],
+    );
+  }
+});
+
 await t.test('a long wide text at an odd offset has each hit once, wherever it is cut', async (t) => {
   const secrets = Array.from({ length: 900 }, (_, i) => `Kq7mP${i}vLxЖя`);
   const input = bytesOf([1], little(secrets.map((secret) => `Иванов ${'a '.repeat(20)}password=${secret}\n`).join('')));

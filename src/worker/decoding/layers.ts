@@ -26,13 +26,13 @@ import { DecodedText } from './decoded-text.js';
 import { MAX_ESCAPE_BYTES, QUOTED_PRINTABLE, RETURN, TEXT_ESCAPES } from './escapes.js';
 import { GivingWay } from './giving-way.js';
 import { inItsPlace, MAX_IN_PLACE_BYTES } from './in-place.js';
-import { EVEN_PROBES, keepsSpans, keepsText, ODD_PROBES, PASSES, showsTables, type Pass } from './passes.js';
+import { keepsSpans, keepsText, PASSES, PROBES, showsTables, type Pass } from './passes.js';
 import { EVERYWHERE, signedPlaces, withKeyedSigns, type Anchored, type Places } from './places.js';
 import { hitOf, Rivals, Spans, type LayerHit } from './rivals.js';
 import { hasSign, promisingAmong, type Promising } from './run-screen.js';
 import { isEscapeAt, MIN_BINARY_DIGITS, type EncodedRun } from './runs.js';
 import { gatherClues, stringsAround } from './tables.js';
-import { byteOrderOf, hasForeignChar, holdsWide, isLaterCell, leadOfReading } from './wide.js';
+import { byteOrderOf, hasForeignChar, holdsWide, isLaterCell, likelihoodOf } from './wide.js';
 
 /** As in gitleaks. Each level can double the work, since a text may have escapes of several kinds. */
 const MAX_DEPTH = 5;
@@ -62,6 +62,8 @@ interface Frame {
 }
 
 type Take = (found: LayerHit) => void;
+/** Its span is that of the secret. */
+type Reading = Span & Pick<LayerHit, 'rule' | 'match' | 'wide' | 'likelihood'>;
 
 export class LayerSearch {
   /** Why some text or hits were left out, for the first run that this happened in. */
@@ -73,8 +75,8 @@ export class LayerSearch {
   private readonly passesInDigits: readonly Pass[];
   /** Unpacking a rule parses its filters, which is too slow for each hit. */
   private rules: Map<number, Rule> | undefined;
-  /** By text and cell, plus 1 for odd offsets: where the wide secrets are that have characters beyond ASCII. */
-  private foreignSecrets: WeakMap<HitFilter, Map<number, Spans<Span>>> | undefined;
+  /** By text and cell: the wide secrets that have characters beyond ASCII. */
+  private foreignSecrets: WeakMap<HitFilter, Map<number, Spans<Reading>>> | undefined;
 
   constructor(
     private readonly host: HostSearcher,
@@ -178,7 +180,8 @@ export class LayerSearch {
 
   private searchRun(outer: Frame, pass: Pass, { run, mayMatch, signs }: Promising, takeOuter: Take): void {
     const { set } = this.host.matchers;
-    const text = new DecodedText(outer.hitFilter.haystack, { ...run, isFinal: true }, pass.codec);
+    const outerText = outer.hitFilter.haystack;
+    const text = new DecodedText(outerText, { ...run, isFinal: true }, pass.codec);
     const { length, haystack } = text;
     const isDigits = pass.kind === 'digits';
     if (isDigits && set.findsSigns && !hasSign(run, pass.layer as DigitLayer, haystack)) return;
@@ -206,7 +209,7 @@ export class LayerSearch {
       isEscaped: keepsText(pass) ? isEscaped : undefined,
       owns,
     };
-    const wide = pass.codec === WIDE ? byteOrderOf(outer.hitFilter.haystack, run) : pass.encoding;
+    const wide = pass.codec === WIDE ? byteOrderOf(outerText, run) : pass.encoding;
     let rivals: Rivals | undefined;
     const take: Take = (inner) => {
       // A cell depends on the escapes of its whole table.
@@ -215,15 +218,7 @@ export class LayerSearch {
       if (pass.spelling && !SPELLINGS[pass.spelling].isFor(this.ruleOf(inner.rule))) return;
       // One wide character is no different from a plain one.
       if (pass.kind === 'wide' && inner.end - inner.start === 1) return;
-      const { match } = inner;
-      const isForeign = pass.encoding && inner.isExact && hasForeignChar(run, inner.haystack, match.secret ?? match);
-      if ((pass.isProbe || pass.isOdd) && !isForeign) return;
       const { start, end } = keepsSpans(pass) ? inOuter(inner) : run;
-      if (pass.isOdd) {
-        const lead = leadOfReading(outer.hitFilter.haystack, { start, end }, pass.encoding!);
-        // A reading that is only as good displaces none.
-        if (pass.isProbe ? lead <= 0 : lead < 0) return;
-      }
       const ownedAt = inner.ownedAt !== undefined && keepsSpans(pass) ? toOuter(inner.ownedAt, false) : undefined;
       if (own && ((ownedAt ?? start) < own.start || (ownedAt ?? start) >= own.end)) return;
       const secret = isDigits || !inner.secret ? undefined : inOuter(inner.secret);
@@ -234,12 +229,14 @@ export class LayerSearch {
         : part === inner.secret
           ? secret!
           : inOuter(part);
+      const isForeign = pass.encoding && isExact && hasForeignChar(outerText, run, replaced, pass.encoding);
+      const likelihood = !isForeign ? undefined : pass.isOdd ? likelihoodOf(outerText, { start, end }, wide!) : 0;
+      if ((pass.isProbe || pass.isOdd) && likelihood === undefined) return;
       const layers = [pass.layer, ...inner.layers];
-      const found = { ...inner, start, end, secret, replaced, wide, isExact, ownedAt, layers };
+      const found = { ...inner, start, end, secret, replaced, wide, likelihood, isExact, ownedAt, layers };
       if (isCell && isExact && outer.hitFilter.hasInnerCell(inner.rule, start)) return;
-      if (pass.kind === 'wide' && this.isPartOfForeign(outer, replaced, pass)) return;
-      const hasNoRival = isDigits || pass.isProbe || (isForeign && !pass.isOdd);
-      if (hasNoRival || !(rivals ??= this.rivalsOf(outer, pass, run)).has(found)) takeOuter(found);
+      if (pass.kind === 'wide' && !pass.isProbe && this.hasBetterReading(outer, found, pass)) return;
+      if (isDigits || isForeign || !(rivals ??= this.rivalsOf(outer, pass, run)).has(found)) takeOuter(found);
     };
 
     const isGitleaks = (rule: number): boolean => scopeOf(set, rule).dialect === 'gitleaks';
@@ -427,39 +424,42 @@ export class LayerSearch {
       pass.kind === 'wide' ? kind === 'wide' : pass.kind === 'line' && kind !== 'wide',
     );
     if (others.length > 0) this.search(outer, run.start, run.end, (found) => hits.push(found), others);
-    return new Rivals(hits, this.host.matchers.set, pass, haystack);
+    return new Rivals(hits, this.host.matchers.set, pass, haystack, (rival, rule) => this.mayDisplace(rival, rule));
   }
 
   /**
    * A character beyond ASCII ends a run of wide ASCII, and is garbled in the other byte order. So a secret may be only a part
-   * of the real one. A reading at odd offsets is the less likely, and must have all of it.
+   * of the real one. The longest reading wins, and then the likeliest.
    */
-  private isPartOfForeign(outer: Frame, secret: Span, { codec, isOdd }: Pass): boolean {
-    if (isOdd) return false;
-    if (codec === WIDE && this.someForeign(outer, secret, EVEN_PROBES, () => true)) return true;
-    return this.someForeign(outer, secret, ODD_PROBES, (other) => holdsWide(other, secret));
-  }
-
-  private someForeign(outer: Frame, secret: Span, probes: readonly Pass[], test: (other: Span) => boolean): boolean {
+  private hasBetterReading(outer: Frame, hit: LayerHit, { encoding }: Pass): boolean {
     const { hitFilter } = outer;
     const { begin, readableEnd } = hitFilter.haystack;
-    const { set } = this.host.matchers;
-    // A hit that needs another may need this very one, and a tail only adds to others.
-    const displaces = (rule: number): boolean => !set.requirements.has(rule) && openEndOf(this.ruleOf(rule)) !== 'tail';
-    const texts = (this.foreignSecrets ??= new WeakMap());
+    const { replaced, likelihood = -Infinity } = hit;
+    const isBetter = (other: Reading): boolean =>
+      other.wide !== encoding &&
+      holdsWide(other, replaced) &&
+      (other.likelihood! > likelihood || !holdsWide(replaced, other)) &&
+      this.mayDisplace(other, hit.rule);
+    const texts = (this.foreignSecrets ??= new WeakMap<HitFilter, Map<number, Spans<Reading>>>());
     const cells = texts.get(hitFilter) ?? texts.set(hitFilter, new Map()).get(hitFilter)!;
-    for (let cell = cellAt(Math.max(begin, secret.start - OVERLAP)); cell < secret.end; cell += CELL_BYTES) {
-      const key = cell + Number(probes === ODD_PROBES);
-      if (!cells.has(key)) {
-        const spans: Span[] = [];
-        const add: Take = ({ rule, match, replaced }) =>
-          match.verdict & REPORTED && displaces(rule) && spans.push(replaced);
-        this.search(outer, cell, Math.min(readableEnd, cell + CELL_BYTES), add, probes);
-        cells.set(key, new Spans(spans));
+    for (let cell = cellAt(Math.max(begin, replaced.start - OVERLAP)); cell < replaced.end; cell += CELL_BYTES) {
+      if (!cells.has(cell)) {
+        const readings: Reading[] = [];
+        const add: Take = ({ rule, match, wide, likelihood, replaced }) =>
+          readings.push({ ...replaced, rule, match, wide, likelihood });
+        this.search(outer, cell, Math.min(readableEnd, cell + CELL_BYTES), add, PROBES);
+        cells.set(cell, new Spans(readings));
       }
-      if (cells.get(key)!.someOverlapping(secret, test)) return true;
+      if (cells.get(cell)!.someOverlapping(replaced, isBetter)) return true;
     }
     return false;
+  }
+
+  /** Whether a hit can take the place of one of `rule`. One that needs another may need that very one, and a tail only adds to others. */
+  private mayDisplace(rival: Pick<LayerHit, 'rule' | 'match'>, rule: number): boolean {
+    const { set } = this.host.matchers;
+    if (!(rival.match.verdict & REPORTED) || scopeOf(set, rival.rule) !== scopeOf(set, rule)) return false;
+    return rival.rule === rule || !(set.requirements.has(rival.rule) || openEndOf(this.ruleOf(rival.rule)) === 'tail');
   }
 
   private ruleOf(index: number): Rule {

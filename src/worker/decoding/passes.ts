@@ -98,10 +98,8 @@ export const PASSES: readonly Pass[] = [
   spellingPass('fullwidth', 'fullwidth', FULL_WIDTH),
 ];
 
-const probesOf = (isOdd: boolean): Pass[] =>
-  PASSES.filter((pass) => pass.isOdd === isOdd).map((pass) => ({ ...pass, isProbe: true }));
 /** They find the hits of which another pass sees only a part, or a garbled form. */
-export const [EVEN_PROBES, ODD_PROBES] = [probesOf(false), probesOf(true)];
+export const PROBES = PASSES.filter(({ encoding }) => encoding).map((pass) => ({ ...pass, isProbe: true }));
 
 export const keepsText = ({ kind }: Pass): boolean => kind === 'word' || kind === 'line';
 export const keepsSpans = ({ kind }: Pass): boolean => kind === 'line' || kind === 'wide';

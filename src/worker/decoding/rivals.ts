@@ -1,7 +1,7 @@
 /** A secret that can be found in several ways counts once. These are the hits that a pass's own would repeat. */
 import { firstWhere } from '../../base/search.js';
 import type { Container, Layer } from '../../protocol/decodings.js';
-import { REPORTED, SUPPRESSED } from '../../protocol/hit-table.js';
+import { SUPPRESSED } from '../../protocol/hit-table.js';
 import type { Span } from '../../protocol/hit.js';
 import type { Encoding } from '../../protocol/signatures.js';
 import type { Haystack } from '../../regex/haystack.js';
@@ -11,7 +11,6 @@ import { scopeOf, type RuleSet } from '../../rules/rule-set.js';
 import type { FilteredMatch } from '../filters/hit-filter.js';
 import { EQUALS, QUOTED_PRINTABLE } from './escapes.js';
 import type { Pass } from './passes.js';
-import { holdsWide } from './wide.js';
 
 /** A hit, with its offsets in the text that is being searched. */
 export interface LayerHit extends Span {
@@ -24,6 +23,8 @@ export interface LayerHit extends Span {
   readonly replaced: Span;
   /** Set if the first step reads wide text. */
   readonly wide?: Encoding | undefined;
+  /** Set if that step reads a character beyond ASCII in its secret. Of two readings of one secret, the higher wins. */
+  readonly likelihood?: number | undefined;
   /** The span is that of the match, and not of a run. */
   readonly isExact: boolean;
   /** The offset that decides whose hit it is, if that is not its start. */
@@ -79,6 +80,7 @@ export class Rivals {
     private readonly set: RuleSet,
     private readonly pass: Pass,
     private readonly text: Haystack,
+    private readonly mayDisplace: (rival: LayerHit, rule: number) => boolean,
   ) {
     this.plain = new Spans(hits.filter(({ layers }) => layers.length === 0));
     this.exact = new Spans(hits.filter(({ isExact }) => isExact));
@@ -94,11 +96,6 @@ export class Rivals {
     const { rule, secret, match } = hit;
     const counts = (rival: LayerHit): boolean =>
       rival.rule === rule && !(match.verdict & ~rival.match.verdict & ~SUPPRESSED);
-    if (this.pass.isOdd) {
-      const holds = (rival: LayerHit): boolean =>
-        this.mayDisplace(rival, rule) && holdsWide(rival.replaced, hit.replaced);
-      return this.exact.someOverlapping(hit, holds);
-    }
     // The two byte orders read the same characters one byte apart, so hits side by side can share that byte.
     const inner = { start: hit.start + 1, end: hit.end - 1 };
     if (this.pass.kind === 'wide' && hit.isExact && this.exact.someOverlapping(inner, counts)) return true;
@@ -126,17 +123,8 @@ export class Rivals {
     if (!secret || scopeOf(this.set, rule).dialect !== 'gitleaks' || !isGenericId(stringAt(this.set.ids, rule)))
       return false;
     const holds = (rival: LayerHit): boolean =>
-      this.mayDisplace(rival, rule) && rival.secret!.start <= secret.start && secret.end <= rival.secret!.end;
+      rival.secret!.start <= secret.start && secret.end <= rival.secret!.end && this.mayDisplace(rival, rule);
     return this.plain.someOverlapping(secret, holds);
-  }
-
-  /** Whether it can take the place of a hit of `rule`. One that needs another hit may need that very one. */
-  private mayDisplace(rival: LayerHit, rule: number): boolean {
-    return (
-      (rival.match.verdict & REPORTED) !== 0 &&
-      !this.set.requirements.has(rival.rule) &&
-      scopeOf(this.set, rival.rule) === scopeOf(this.set, rule)
-    );
   }
 
   /** For a secret that needed no decoding. */

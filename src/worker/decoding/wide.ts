@@ -1,10 +1,10 @@
 /** Finds UTF-16 without a byte order mark, in cells. Programs hold it by the megabyte, so the inner loops make no calls. */
-import { isAscii } from 'node:buffer';
 import type { Span } from '../../protocol/hit.js';
 import type { Encoding } from '../../protocol/signatures.js';
 import { LINE_FEED, type Haystack } from '../../regex/haystack.js';
 import { isTextByte } from '../../rules/encodings.js';
 import { peekInRun } from '../byte-runs.js';
+import { byteClass } from '../context/syntax.js';
 import { CELL_BYTES, cellAt, cellOfLine, IN_WORD, OVERLAP, reachOf } from './cells.js';
 import { RETURN } from './escapes.js';
 import type { NextPlace } from './places.js';
@@ -99,9 +99,9 @@ export function byteOrderOf(text: Haystack, { start }: EncodedRun): Encoding {
 /** More characters beyond ASCII in a row than fit in this end wide text. Any two bytes of narrow text look like one. */
 const MAX_FOREIGN_BYTES = 4096;
 
-/** Control characters and those for private use are neither this nor ASCII, and end most binary data within a few units. */
+/** Control characters, and those that are private or unassigned, are neither this nor ASCII, and end most binary data within a few units. */
 function isForeign(high: number, low: number): boolean {
-  return high === 0 ? low >= 0xa0 : high < 0xe0 || (high >= 0xf9 && (high < 0xff || low < 0xfe));
+  return high === 0 ? low >= 0xa0 : high < 0xe0 || (high >= 0xf9 && (high < 0xff || (low > 0 && low < 0xfe)));
 }
 
 /** The units of UTF-16 at every second offset from `floor` up to `ceiling`. */
@@ -222,7 +222,7 @@ export function utf16Runs(
         end: end - skewOf(end),
         own: { start: Math.max(cell, ownStart), end: cell + CELL_BYTES },
       };
-      if (units.isMixed(run, minChars)) runs.push(run);
+      if (!(parity === 1 && isMisread(text, run, isBigEndian)) && units.isMixed(run, minChars)) runs.push(run);
     }
   }
   /** A run that crosses a cut can have all its ASCII further off than the places there reach. */
@@ -247,42 +247,65 @@ export function utf16Runs(
   return runs;
 }
 
-const [ENDS_WORD, IN_ASCII_WORD, BEYOND_ASCII] = [0, 1, 2];
-const ENDS_WORDS = new Set(Buffer.from('\0\t\n\r "\''));
-/** Of a match, so many of its last units are compared, and two after it. */
-const COMPARED_UNITS = 256;
+const isBlank = byteClass(/[\t\n\r ]/);
+const isQuote = byteClass(/["']/);
+const isInName = byteClass(/\w/);
+/** The votes of a clear sign. A letter or digit alone beside a foreign word has only one. */
+const CLEAR = 3;
+/** On either side of a match's end. */
+const COMPARED_BYTES = 512;
 
 /**
- * How unlike text some units are, whose first low byte is at `from`. Read in the wrong order, a character beyond ASCII gives
- * its high byte to the next one, which makes control characters and mixed words.
+ * What the units say for little-endian, from the one whose low byte is at `from` on, in steps of 2 or -2. Beside a character beyond
+ * ASCII, only one order reads a unit as ASCII. That is likely right if it gives a blank or a quote, and wrong if it gives no text.
  */
-function roughnessOf(text: Haystack, from: number, count: number, toHigh: 1 | -1): number {
-  let roughness = 0;
-  for (let at = from, last = ENDS_WORD; at < from + 2 * (count + 2); at += 2) {
-    const [low, high] = [text.peek(at), text.peek(at + toHigh)];
-    if (low === high && low <= 0) break;
-    const isChar = high === 0 && IS_CHAR[low] === 1;
-    if (!isChar && (low < 0 || high < 0 || !isForeign(high, low)))
-      return at < from + 2 * count ? COMPARED_UNITS * 2 : roughness + 2;
-    const kind = !isChar ? BEYOND_ASCII : ENDS_WORDS.has(low) ? ENDS_WORD : IN_ASCII_WORD;
-    if (kind !== last && kind !== ENDS_WORD && last !== ENDS_WORD) roughness++;
-    if (kind === BEYOND_ASCII && ENDS_WORDS.has(low)) roughness++;
-    last = kind;
+function votesFrom(text: Haystack, from: number, step: number): number {
+  const byteAt = (offset: number): number => (offset < text.begin ? -1 : text.peek(offset));
+  let votes = 0;
+  // It counts only once more wide text follows, since it may be for the bytes around that.
+  let vote = 0;
+  for (let at = from, low; Math.abs(at - from) < COMPARED_BYTES && (low = byteAt(at)) >= 0; at += step) {
+    const side = Number(byteAt(at + 1) === 0) - Number(byteAt(at - 1) === 0);
+    if (side === 0 && byteAt(at + 1) !== 0) continue;
+    const isText = IS_CHAR[low] === 1 || low >= 0xa0;
+    votes += vote;
+    if (side === 0 && !isText) break;
+    // A file begins and ends with a whole character.
+    const isFirstOrLast = (toHigh: number): boolean =>
+      byteAt(at + toHigh) === 0 && Math.min(byteAt(at - toHigh), byteAt(at + 2 * toHigh)) < 0;
+    if (isText) votes += CLEAR * (Number(isFirstOrLast(1)) - Number(isFirstOrLast(-1)));
+    const isAlone = !isInName(byteAt(at + 2 * side));
+    if (isBlank(low) || (isQuote(low) && isAlone)) vote = CLEAR * side;
+    else vote = -side * (isText || low === 0 ? Number(isAlone && isInName(low)) : CLEAR);
   }
-  return roughness;
+  return votes;
 }
 
-/** How much more a match at an odd offset is like text than the same bytes in the other order, whose units are one byte off. */
-export function leadOfReading(text: Haystack, { start, end }: Span, encoding: Encoding): number {
-  const toHigh = encoding === 'utf-16le' ? 1 : -1;
-  const lowOf = (unit: number): number => (toHigh === 1 ? unit : unit + 1);
+/** Whether both ends of a long run are plainly in the other byte order, which spares most text a second search. */
+function isMisread(text: Haystack, { start, end }: Span, isBigEndian: boolean): boolean {
+  const [low, sign] = isBigEndian ? [1, -1] : [0, 1];
+  const isAgainst = (from: number, step: number): boolean => sign * votesFrom(text, from + low, step) < -3 * CLEAR;
+  return end - start > 2 * COMPARED_BYTES && isAgainst(start, 2) && isAgainst(end - 2, -2);
+}
+
+/** How much likelier a match's byte order is than the other, whose units are one byte off. */
+function leadOfReading(text: Haystack, { start, end }: Span, encoding: Encoding): number {
+  const isLittle = encoding === 'utf-16le';
   // In the other order, the match's first character is lost.
-  if (text.byteAt(lowOf(start) + toHigh) === 0 && text.peek(lowOf(start) - toHigh) !== 0) return 1;
-  const count = Math.min(COMPARED_UNITS, (end - start) / 2);
-  const from = lowOf(end - 2 * count);
-  const lead = roughnessOf(text, from, count, toHigh === 1 ? -1 : 1) - roughnessOf(text, from, count, toHigh);
-  // Read as little-endian, the last character of big-endian text merges with the byte after it.
-  return lead || Number(toHigh === -1 && text.byteAt(end - 2) === 0 && text.peek(end) !== 0);
+  if (isLittle && text.byteAt(start + 1) === 0 && start > text.begin && text.byteAt(start - 1) !== 0) return CLEAR;
+  const last = isLittle ? end - 2 : end - 1;
+  const votes = votesFrom(text, last, -2) + votesFrom(text, last + 2, 2);
+  // A last low byte of 0 may end a string of the other order.
+  return (isLittle ? votes : -votes) - (text.byteAt(last) === 0 ? CLEAR : 0);
+}
+
+/**
+ * That of a match at an odd offset, where the other order has 0. Nothing if it is too unlikely to count. Little-endian text is far
+ * more common, so that may have a clear sign against it.
+ */
+export function likelihoodOf(text: Haystack, match: Span, encoding: Encoding): number | undefined {
+  const lead = leadOfReading(text, match, encoding);
+  return lead < (encoding === 'utf-16le' ? -CLEAR : 0) - 1 ? undefined : lead - 0.5;
 }
 
 /** For spans that may be in different byte orders, and so one byte apart. */
@@ -300,13 +323,26 @@ export function isLaterCell({ start, own }: EncodedRun): boolean {
   return own !== undefined && start <= own.start - OVERLAP + 2;
 }
 
-/**
- * Whether a secret in the decoded text of a run of `utf16Runs` has a character beyond ASCII. Amid other bytes, one whose low byte is 0 or 1 is
- * more likely what stands between two strings of a program, as in .NET: the end of one and the length of the next.
- */
-export function hasForeignChar(run: EncodedRun, decoded: Haystack, { start, end }: Span): boolean {
-  const bytes = decoded.slice(start, end);
-  if (isAscii(bytes)) return false;
-  const isGlue = (char: string): boolean => char.charCodeAt(0) > 0xff && char.charCodeAt(0) % 0x100 <= 1;
-  return run.start === 0 || isLaterCell(run) || !Array.from(bytes.toString()).some(isGlue);
+/** Whether a character beyond ASCII whose low byte is at `at` is more likely what stands between two strings of a program. */
+function isGlue(text: Haystack, at: number, toHigh: 1 | -1): boolean {
+  const high = text.byteAt(at + toHigh);
+  if (text.byteAt(at) > 1 || high === 0) return false;
+  // Wide ASCII goes on, one byte off.
+  if ([4, 6].every((ahead) => text.peek(at + ahead) === 0 && IS_CHAR[text.peek(at + ahead + toHigh)] === 1))
+    return true;
+  // In .NET, a string ends with a 0 or a 1, and the next begins with its length.
+  const isLength = toHigh === 1 && high % 2 === 1 && high < 0x80;
+  return isLength && text.peek(at + high + 1) >> 1 === 0 && text.byteAt(at + high - 1) > 1;
+}
+
+/** Whether a secret in a run of `utf16Runs` has a character beyond ASCII, and lies in one string. */
+export function hasForeignChar(text: Haystack, run: EncodedRun, { start, end }: Span, encoding: Encoding): boolean {
+  const toHigh = encoding === 'utf-16le' ? 1 : -1;
+  const isAmidBytes = run.start > 0 && !isLaterCell(run);
+  let hasForeign = false;
+  for (let at = toHigh === 1 ? start : start + 1; at < end; at += 2) {
+    if (isAmidBytes && isGlue(text, at, toHigh)) return false;
+    hasForeign ||= text.byteAt(at) >= 0x80 || text.byteAt(at + toHigh) !== 0;
+  }
+  return hasForeign;
 }

@@ -12,6 +12,8 @@ import type { Lines } from '../lines.js';
 /** So much of its line is read on either side of a secret. */
 const MAX_SIDE_BYTES = 256;
 const JUDGED_PARTS = 3;
+/** With its escapes. */
+const MAX_QUOTE_BYTES = 4;
 /** A blank, the end of an element, or the UTF-8 of a wide space, a closing quote, an ellipsis, a box or a stop in Chinese. */
 const WORD_END =
   /[^!-~\x80-\xff]|<\/[\w:.-]+>|<br\b|\]\]>|\xc2\xa0|(?:\xc2\xbb|\xe2\x80[\x9c\x9d\xa6])(?![\w!#-&*@^])|\xe2\x94|\xe3\x80|\xef\xbc|$/;
@@ -25,7 +27,10 @@ const NEXT_SETTING = /(?:[,;|&]|&amp;)(?:_*[A-Za-z][a-z]{2}|[A-Z]{3})[\w.%[\]-]*
 /** Such a short name is no chance only after a secret without marks. */
 const NEXT_IN_QUERY = /(?<=^[\w+/.~%=-]*)(?:(?:[&?]|&amp;)[\w.%[\]-]+=|%26[\w.-]+%3D)/;
 const IN_URL = /[?&][\w.-]+=$/;
-const URL_FLAG = /(?<=^[\w+/.~%=-]*)&[a-z_]+(?:[&)]|$)/;
+/** A flag after a secret without marks, or a fragment after a long one. */
+const URL_REST = /(?<=^[\w+/.~%=-]*)&[a-z_]+(?:[&)]|$)|(?<=^[\w+/.~%=-]{16,})#[a-z][a-z-]{2,}\)?$/;
+/** What opens a literal of bytes, or a raw or wide string. */
+const PREFIX = /^(?:[bruLN@]|br|rb|u8)(\\*["'])/;
 /** A bracket after a secret without marks, and before what follows a call or a link. */
 const EARLY_CLOSER = /(?<=^[\w+/.~%=-]*)[)\]}>](?=[)\]}(<]|[.,;:][a-z]{3})/;
 /** The first word of a cell that has several. It is tested with the text after it. */
@@ -74,6 +79,15 @@ export class CellEnds {
     const secret = word.slice(0, Math.max(least, this.lengthIn(word, least, before, text, line)));
     const parts = Array.from(secret.matchAll(PART_END), ({ index }) => index).filter((length) => length >= least);
     return [...parts.slice(0, JUDGED_PARTS + 1), secret.length].map((length) => known.start + length);
+  }
+
+  /** Of a secret that is a literal such as `b"…"`, only the inside. */
+  withoutPrefix({ start, end }: Span): Span {
+    const text = this.text.slice(start, this.text.inLineUpTo(end, end + MAX_QUOTE_BYTES)).toString('latin1');
+    const [prefix, quote] = PREFIX.exec(text) ?? [];
+    const closedAt = prefix ? text.indexOf(quote!, prefix.length + 1) : -1;
+    const isLiteral = closedAt >= 0 && (start + closedAt === end || start + closedAt + quote!.length === end);
+    return isLiteral ? { start: start + prefix!.length, end: start + closedAt } : { start, end };
   }
 
   /** Of the secret in a word, which is at least `least`. `text` is the word and what follows it. */
@@ -134,7 +148,7 @@ function wordLengthIn(text: string, before: string): number {
 
 /** A word without the next setting, the start of a cell of prose, and the marks that close what was open before it. */
 function valueIn(word: string, before: string, text: string): string {
-  const value = upTo(upTo(IN_URL.test(before) ? upTo(word, URL_FLAG) : word, NEXT_SETTING), NEXT_IN_QUERY);
+  const value = upTo(upTo(IN_URL.test(before) ? upTo(word, URL_REST) : word, NEXT_SETTING), NEXT_IN_QUERY);
   if (value !== word) return value;
   const closers = BRACKETS.filter((pair) => before.includes(pair[0]!)).map((pair) => pair[1]);
   const closer = EARLY_CLOSER.exec(word);

@@ -296,6 +296,7 @@ export class HitFilter {
       match.end = Math.max(match.end, end);
       isAccepted ||= this.accepts(match, filter, allowances);
     }
+    if (isAccepted) match.secret = this.cellEnds.withoutPrefix(match.secret);
     return isAccepted;
   }
 

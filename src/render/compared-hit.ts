@@ -12,6 +12,7 @@ import {
   JSON_END,
   KEY,
   LINES,
+  REPLACED_ENCODING,
   SECRET_END,
   SECRET_START,
   START,
@@ -62,6 +63,11 @@ export function comparedHitAt(set: RuleSet, table: HitTable, row: number, base: 
     column: (cell(LINES) > 0 ? 0 : base.columns) + cell(COLUMNS) + 1,
     secret: flags & (HAS_SECRET | DECODED) ? { start: cell(SECRET_START), end: cell(SECRET_END) } : undefined,
   };
+}
+
+/** For a redaction: how many bytes of the input a character of ASCII takes. */
+export function unitBytesOf({ table, row, isText }: ComparedHit): number {
+  return isText || cellOf(table, row, REPLACED_ENCODING) ? 2 : 1;
 }
 
 /** Its bytes as Latin-1. */

@@ -21,7 +21,7 @@ import { REACH } from '../protocol/piece.js';
 import type { Horizon, Rescan } from '../protocol/render.js';
 import { scopeOf, type RuleSet } from '../rules/rule-set.js';
 import { SEVERITIES, type Requirement } from '../rules/rule.js';
-import { secretTextOf, type ComparedHit } from './compared-hit.js';
+import { secretTextOf, unitBytesOf, type ComparedHit } from './compared-hit.js';
 import { Evidence, extentOf } from './evidence.js';
 import { loggedLinesOf } from './redact/logged-key.js';
 
@@ -231,14 +231,28 @@ function bearsOn(evidence: ComparedHit, hit: ComparedHit): boolean {
   return extentOf(evidence) >= hit.start - REACH && !(evidence.flags & SUPPRESSED & ~hit.flags);
 }
 
+const startOf = ({ table, row }: ComparedHit): number => cellOf(table, row, REPLACED_START);
+const endOf = ({ table, row }: ComparedHit): number => cellOf(table, row, REPLACED_END);
+
+/** A blank, the next setting, or the end of the strings and records that a value is in. */
+const AFTER_VALUE = /^(?:$|\s|[,;|&] ?(?:[A-Za-z][a-z]{2}|[A-Z]{3})[\w .-]*=|(?:\\*"[\]}]*)+(?:$|, ?\\*"))/;
+
+/** A secret with a bracket was made from all marks, so it may go on past the one at which its rule stops, as `longer` does. */
+function mayBeCutShort(hit: ComparedHit, longer: ComparedHit): boolean {
+  if (hit.info.openEnd === 'cell' || !/[(<[{]/.test(secretTextOf(hit))) return false;
+  const text = secretTextOf(longer);
+  const rest = text.slice(text.length - (endOf(longer) - endOf(hit)) / unitBytesOf(longer));
+  // A quote before it is no part of it only if the same one closes it.
+  const quote = startOf(hit) > startOf(longer) ? /^\\*.?/.exec(text)![0] : '';
+  return !rest.startsWith(quote) || !AFTER_VALUE.test(rest.slice(quote.length));
+}
+
 /**
  * The same for a redaction, which must replace a secret wherever it stands. So only places count: a generic hit gives way
- * to a specific one that covers it, and a fallback to any of a higher rank that overlaps its start. No part of a critical
- * or open-ended fallback may stay, so these must be covered too, and by a hit that stays.
+ * to a specific one that covers it, and a fallback to any of a higher rank that overlaps its start and is not cut short.
+ * No part of a critical or open-ended fallback may stay, so these must be covered too, and by a hit that stays.
  */
 function specificInItsPlace(set: RuleSet): Comparison {
-  const startOf = ({ table, row }: ComparedHit): number => cellOf(table, row, REPLACED_START);
-  const endOf = ({ table, row }: ComparedHit): number => cellOf(table, row, REPLACED_END);
   const mayBeLeft = ({ info }: ComparedHit): boolean => info.rank < CRITICAL && !info.openEnd;
   function givesWay(hit: ComparedHit, evidence: Evidence): boolean {
     const { info } = hit;
@@ -249,14 +263,26 @@ function specificInItsPlace(set: RuleSet): Comparison {
     const replacedBy = (other: ComparedHit): Span[] =>
       (!info.isPrivateKey && loggedLinesOf(other)) || [{ start: startOf(other), end: endOf(other) }];
     const meets = mayBeLeft(hit) ? overlaps : covers;
+    const others = mayOverlap(hit, evidence);
+    // A tail may add what it leaves.
+    const reachesEnd = (other: ComparedHit): boolean =>
+      !mayBeCutShort(other, hit) ||
+      others.some(
+        (tail) =>
+          tail.info.openEnd &&
+          startOf(tail) <= startOf(other) &&
+          endOf(tail) > endOf(other) &&
+          !mayBeCutShort(tail, hit),
+      );
     // A fallback that begins well before it may give way itself, to a hit that ends there.
     const isUnsure = (other: ComparedHit): boolean =>
       other.info.rank < CRITICAL && startOf(other) + MIN_SECRET_BYTES <= startOf(hit);
     const wins = (other: ComparedHit): boolean =>
       (info.rank < Infinity ? outranks(other, hit) && !isUnsure(other) : !other.info.isGeneric) &&
       replacedBy(other).some(meets) &&
+      (!mayBeLeft(hit) || reachesEnd(other)) &&
       !(info.openEnd && mayBeLeft(other) && givesWay(other, evidence));
-    return mayOverlap(hit, evidence).some(wins);
+    return others.some(wins);
   }
   let last: ComparedHit | undefined;
   return {

@@ -382,6 +382,29 @@ await t.test('an unquoted value goes whole amid other text, and that text stays'
   ]);
 });
 
+await t.test('a generated password goes on past the mark at which its rule stops', async (t) => {
+  for (const text of [
+    String.raw`{"m":"Server=a;Password=(\\\\tr{{<1Ry&+~#O##C;Zp4);Uid=b"}`,
+    String.raw`{"m":"Server=a;Password=7[{{16,Y*RCf{\\\"Zp4-;Uid=b"}`,
+    '{"m":"password=\\"!{{|7TDB4aiJI`Zp4\'\\\\-\\nnext line"}',
+    String.raw`{"m":"{\"m\":\"password=cerSTprhY\\\"Zp4ZU{{\"}"}`,
+  ])
+    t.notMatch(String(await redact(server, 'secrets', `${text}\n`)), 'Zp4');
+  await check(t, [
+    ['secrets', 'Server=a;Password=Kq7{mP2(vLx;User ID=sa\n', 'Server=a;Password=[connection-string];User ID=sa\n'],
+  ]);
+});
+
+await t.test("a literal's prefix and a URL's fragment stay", (t) =>
+  check(t, [
+    ['secrets', 'f(password=b"Xk9qLm2vT7z", a=1)\n', 'f(password=b"[generic-password-value]", a=1)\n'],
+    ['secrets', "pwd=b'Xk9(qL,m2vT7z' user=ann\n", "pwd=b'[generic-inline-password]' user=ann\n"],
+    ['secrets', "pwd=b'Xk9(qL,m2vT7z user=ann\n", 'pwd=[generic-inline-password] user=ann\n'],
+    ['secrets', 'GET /a?token=Xk9qLm2vT7zPq4Rw8Ab#top HTTP/1.1\n', 'GET /a?token=[generic-secret]#top HTTP/1.1\n'],
+    ['secrets', 'GET /a?token=Xk9qLm2vT7zPq4Rw8Ab#t0P HTTP/1.1\n', 'GET /a?token=[generic-inline-secret] HTTP/1.1\n'],
+  ]),
+);
+
 await t.test('an unquoted value ends where its element or section does', async (t) => {
   const values = [
     ['password=', 'Xk9qLm2vT7z', 'generic-password'],

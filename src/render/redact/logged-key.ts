@@ -2,9 +2,9 @@
  * A private key that was logged line by line is one hit, which runs across the log's records. Where those are JSON, this tells
  * the key's lines from what lies around them. Whatever it is not sure of counts as the key's.
  */
-import { cellOf, HAS_SECRET_TEXT, REPLACED_ENCODING, REPLACED_END, REPLACED_START } from '../../protocol/hit-table.js';
+import { cellOf, HAS_SECRET_TEXT, REPLACED_END, REPLACED_START } from '../../protocol/hit-table.js';
 import type { Span } from '../../protocol/hit.js';
-import { secretTextOf, type ComparedHit } from '../compared-hit.js';
+import { secretTextOf, unitBytesOf, type ComparedHit } from '../compared-hit.js';
 
 /** A string's inside, its closing quote, and the colon after a name. */
 const STRING = /"((?:[^"\\]|\\.)*)(")?(\s*:)?/g;
@@ -35,7 +35,7 @@ export function loggedLinesOf(hit: ComparedHit): Span[] | undefined {
 
 function partsOf(hit: ComparedHit): Span[] | undefined {
   const cell = (column: number): number => cellOf(hit.table, hit.row, column);
-  const scale = hit.isText || cell(REPLACED_ENCODING) ? 2 : 1;
+  const scale = unitBytesOf(hit);
   const text = scale === 1 ? secretTextOf(hit) : Buffer.from(secretTextOf(hit), 'latin1').toString();
   const origin = cell(REPLACED_START);
   // The text is cut short, or a layer has moved its characters.

@@ -5,7 +5,7 @@
 import { KiB, MiB } from '../../base/limits.js';
 import { EDGE_BYTES } from '../../formats/tail.js';
 import type { Container } from '../../protocol/decodings.js';
-import { DROPPED, REPORTED } from '../../protocol/hit-table.js';
+import { DROPPED } from '../../protocol/hit-table.js';
 import type { Span } from '../../protocol/hit.js';
 import { hasLayers, KEPT_HEAD_BYTES, type MatchOptions, type RunSkip } from '../../protocol/piece.js';
 import { Haystack, LINE_FEED } from '../../regex/haystack.js';
@@ -28,7 +28,7 @@ import { GivingWay } from './giving-way.js';
 import { inItsPlace, MAX_IN_PLACE_BYTES } from './in-place.js';
 import { keepsSpans, keepsText, PASSES, PROBES, showsTables, type Pass } from './passes.js';
 import { EVERYWHERE, signedPlaces, withKeyedSigns, type Anchored, type Places } from './places.js';
-import { hitOf, Rivals, Spans, type LayerHit } from './rivals.js';
+import { hitOf, mayDisplace, Rivals, Spans, type LayerHit } from './rivals.js';
 import { hasSign, promisingAmong, type Promising } from './run-screen.js';
 import { isEscapeAt, MIN_BINARY_DIGITS, type EncodedRun } from './runs.js';
 import { gatherClues, stringsAround } from './tables.js';
@@ -236,7 +236,8 @@ export class LayerSearch {
       const found = { ...inner, start, end, secret, replaced, wide, likelihood, isExact, ownedAt, layers };
       if (isCell && isExact && outer.hitFilter.hasInnerCell(inner.rule, start)) return;
       if (pass.kind === 'wide' && !pass.isProbe && this.hasBetterReading(outer, found, pass)) return;
-      if (isDigits || isForeign || !(rivals ??= this.rivalsOf(outer, pass, run)).has(found)) takeOuter(found);
+      const kept = isDigits || isForeign ? found : (rivals ??= this.rivalsOf(outer, pass, run)).whatStays(found);
+      if (kept) takeOuter(kept);
     };
 
     const isGitleaks = (rule: number): boolean => scopeOf(set, rule).dialect === 'gitleaks';
@@ -424,7 +425,7 @@ export class LayerSearch {
       pass.kind === 'wide' ? kind === 'wide' : pass.kind === 'line' && kind !== 'wide',
     );
     if (others.length > 0) this.search(outer, run.start, run.end, (found) => hits.push(found), others);
-    return new Rivals(hits, this.host.matchers.set, pass, haystack, (rival, rule) => this.mayDisplace(rival, rule));
+    return new Rivals(hits, this.host.matchers.set, pass, haystack);
   }
 
   /**
@@ -439,7 +440,9 @@ export class LayerSearch {
       other.wide !== encoding &&
       holdsWide(other, replaced) &&
       (other.likelihood! > likelihood || !holdsWide(replaced, other)) &&
-      this.mayDisplace(other, hit.rule);
+      mayDisplace(this.host.matchers.set, other, hit.rule) &&
+      // A tail only adds to others.
+      (other.rule === hit.rule || openEndOf(this.ruleOf(other.rule)) !== 'tail');
     const texts = (this.foreignSecrets ??= new WeakMap<HitFilter, Map<number, Spans<Reading>>>());
     const cells = texts.get(hitFilter) ?? texts.set(hitFilter, new Map()).get(hitFilter)!;
     for (let cell = cellAt(Math.max(begin, replaced.start - OVERLAP)); cell < replaced.end; cell += CELL_BYTES) {
@@ -453,13 +456,6 @@ export class LayerSearch {
       if (cells.get(cell)!.someOverlapping(replaced, isBetter)) return true;
     }
     return false;
-  }
-
-  /** Whether a hit can take the place of one of `rule`. One that needs another may need that very one, and a tail only adds to others. */
-  private mayDisplace(rival: Pick<LayerHit, 'rule' | 'match'>, rule: number): boolean {
-    const { set } = this.host.matchers;
-    if (!(rival.match.verdict & REPORTED) || scopeOf(set, rival.rule) !== scopeOf(set, rule)) return false;
-    return rival.rule === rule || !(set.requirements.has(rival.rule) || openEndOf(this.ruleOf(rival.rule)) === 'tail');
   }
 
   private ruleOf(index: number): Rule {

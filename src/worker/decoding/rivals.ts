@@ -1,7 +1,7 @@
 /** A secret that can be found in several ways counts once. These are the hits that a pass's own would repeat. */
 import { firstWhere } from '../../base/search.js';
 import type { Container, Layer } from '../../protocol/decodings.js';
-import { SUPPRESSED } from '../../protocol/hit-table.js';
+import { REPORTED, SUPPRESSED, WITNESS } from '../../protocol/hit-table.js';
 import type { Span } from '../../protocol/hit.js';
 import type { Encoding } from '../../protocol/signatures.js';
 import type { Haystack } from '../../regex/haystack.js';
@@ -68,6 +68,15 @@ export class Spans<T extends Span = LayerHit> {
   }
 }
 
+/** Whether a hit can take the place of one of `rule`. One that needs another hit may need that very one. */
+export function mayDisplace(set: RuleSet, rival: Pick<LayerHit, 'rule' | 'match'>, rule: number): boolean {
+  return (
+    (rival.match.verdict & REPORTED) !== 0 &&
+    (rival.rule === rule || !set.requirements.has(rival.rule)) &&
+    scopeOf(set, rival.rule) === scopeOf(set, rule)
+  );
+}
+
 export class Rivals {
   /** Those that needed no decoding. */
   private readonly plain: Spans;
@@ -80,7 +89,6 @@ export class Rivals {
     private readonly set: RuleSet,
     private readonly pass: Pass,
     private readonly text: Haystack,
-    private readonly mayDisplace: (rival: LayerHit, rule: number) => boolean,
   ) {
     this.plain = new Spans(hits.filter(({ layers }) => layers.length === 0));
     this.exact = new Spans(hits.filter(({ isExact }) => isExact));
@@ -92,7 +100,15 @@ export class Rivals {
     for (const [key, list] of lists) this.decoded.set(key, new Spans(list));
   }
 
-  has(hit: LayerHit): boolean {
+  /** Nothing if it repeats one of them. A hit that only gives way stays as a witness, since a longer one may need it. */
+  whatStays(hit: LayerHit): LayerHit | undefined {
+    if (this.has(hit)) return undefined;
+    if (!this.isGenericWithin(hit)) return hit;
+    const { match } = hit;
+    return match.verdict & WITNESS ? { ...hit, match: { ...match, verdict: match.verdict & ~REPORTED } } : undefined;
+  }
+
+  private has(hit: LayerHit): boolean {
     const { rule, secret, match } = hit;
     const counts = (rival: LayerHit): boolean =>
       rival.rule === rule && !(match.verdict & ~rival.match.verdict & ~SUPPRESSED);
@@ -107,7 +123,7 @@ export class Rivals {
       scopeOf(this.set, rival.rule) === scopeOf(this.set, rule);
     if (this.pass.spelling === 'port' && this.plain.someOverlapping(hit, isTwin)) return true;
     const covers = (rival: LayerHit): boolean => counts(rival) && this.covers(rival.secret!, secret!);
-    if (secret && (this.plain.someOverlapping(secret, covers) || this.isGenericWithin(hit))) return true;
+    if (secret && this.plain.someOverlapping(secret, covers)) return true;
     if (this.decoded.size === 0) return false;
     const text = secretOf(hit);
     // A soft line break after base64's padding joins the next line to it, so there the secret can have more at its end.
@@ -123,7 +139,7 @@ export class Rivals {
     if (!secret || scopeOf(this.set, rule).dialect !== 'gitleaks' || !isGenericId(stringAt(this.set.ids, rule)))
       return false;
     const holds = (rival: LayerHit): boolean =>
-      rival.secret!.start <= secret.start && secret.end <= rival.secret!.end && this.mayDisplace(rival, rule);
+      rival.secret!.start <= secret.start && secret.end <= rival.secret!.end && mayDisplace(this.set, rival, rule);
     return this.plain.someOverlapping(secret, holds);
   }
 

@@ -399,6 +399,7 @@ await t.test("a literal's prefix and a URL's fragment stay", (t) =>
   check(t, [
     ['secrets', 'f(password=b"Xk9qLm2vT7z", a=1)\n', 'f(password=b"[generic-password-value]", a=1)\n'],
     ['secrets', "pwd=b'Xk9(qL,m2vT7z' user=ann\n", "pwd=b'[generic-inline-password]' user=ann\n"],
+    ['secrets', '1,"password=b""Xk9qLm2vT7z",ann\n', '1,"password=[generic-cell-password]",ann\n'],
     ['secrets', "pwd=b'Xk9(qL,m2vT7z user=ann\n", 'pwd=[generic-inline-password] user=ann\n'],
     ['secrets', 'GET /a?token=Xk9qLm2vT7zPq4Rw8Ab#top HTTP/1.1\n', 'GET /a?token=[generic-secret]#top HTTP/1.1\n'],
     ['secrets', 'GET /a?token=Xk9qLm2vT7zPq4Rw8Ab#t0P HTTP/1.1\n', 'GET /a?token=[generic-inline-secret] HTTP/1.1\n'],

@@ -85,7 +85,7 @@ export class CellEnds {
   withoutPrefix({ start, end }: Span): Span {
     const text = this.text.slice(start, this.text.inLineUpTo(end, end + MAX_QUOTE_BYTES)).toString('latin1');
     const [prefix, quote] = PREFIX.exec(text) ?? [];
-    const closedAt = prefix ? text.indexOf(quote!, prefix.length + 1) : -1;
+    const closedAt = prefix ? text.indexOf(quote!, prefix.length) : -1;
     const isLiteral = closedAt >= 0 && (start + closedAt === end || start + closedAt + quote!.length === end);
     return isLiteral ? { start: start + prefix!.length, end: start + closedAt } : { start, end };
   }

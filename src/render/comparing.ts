@@ -237,11 +237,15 @@ const endOf = ({ table, row }: ComparedHit): number => cellOf(table, row, REPLAC
 /** A blank, the next setting, or the end of the strings and records that a value is in. */
 const AFTER_VALUE = /^(?:$|\s|[,;|&] ?(?:[A-Za-z][a-z]{2}|[A-Z]{3})[\w .-]*=|(?:\\*"[\]}]*)+(?:$|, ?\\*"))/;
 
-/** A secret with a bracket was made from all marks, so it may go on past the one at which its rule stops, as `longer` does. */
+/**
+ * A secret with a bracket, or a quote amid its letters, was made from all marks. So it may go on past the one at which its rule stops,
+ * as `longer` does.
+ */
 function mayBeCutShort(hit: ComparedHit, longer: ComparedHit): boolean {
-  if (hit.info.openEnd === 'cell' || !/[(<[{]/.test(secretTextOf(hit))) return false;
   const text = secretTextOf(longer);
   const rest = text.slice(text.length - (endOf(longer) - endOf(hit)) / unitBytesOf(longer));
+  if (hit.info.openEnd === 'cell' && /^[,;|"]/.test(rest)) return false;
+  if (!/[()<>[\]{}]/.test(secretTextOf(hit)) && !/^\\*["']\w/.test(rest)) return false;
   // A quote before it is no part of it only if the same one closes it.
   const quote = startOf(hit) > startOf(longer) ? /^\\*.?/.exec(text)![0] : '';
   return !rest.startsWith(quote) || !AFTER_VALUE.test(rest.slice(quote.length));

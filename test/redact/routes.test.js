@@ -385,6 +385,8 @@ await t.test('an unquoted value goes whole amid other text, and that text stays'
 await t.test('a generated password goes on past the mark at which its rule stops', async (t) => {
   for (const text of [
     String.raw`{"m":"Server=a;Password=(\\\\tr{{<1Ry&+~#O##C;Zp4);Uid=b"}`,
+    String.raw`{"m":"{\"m\":\"password=\\\"l^C7uYyNvR'O\\\"Zp4{{UB4K\"}"}`,
+    'id;note;name\n1;password=BsQgdz!Oo)c}}b=;4-‹…(Zp4;ann',
     String.raw`{"m":"Server=a;Password=7[{{16,Y*RCf{\\\"Zp4-;Uid=b"}`,
     '{"m":"password=\\"!{{|7TDB4aiJI`Zp4\'\\\\-\\nnext line"}',
     String.raw`{"m":"{\"m\":\"password=cerSTprhY\\\"Zp4ZU{{\"}"}`,

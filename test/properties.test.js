@@ -22,30 +22,49 @@ const textPattern = (...extra) =>
   gen.pattern({ words: gen.word, classes: [...gen.CLASSES, ...gen.WIDE_CLASSES, ...extra], openers: OPENERS });
 const plainPattern = gen.pattern({ words: gen.asciiWord, classes: gen.CLASSES, openers: ['('], emptyLoops: false });
 
+const farCases = fc
+  .tuple(fc.array(gen.farMatch, { minLength: 4, maxLength: 8 }), fc.constantFrom('', '!', '\n', '!\n'))
+  .map(([matches, between]) => [
+    matches.map(({ regex }, i) => ({ id: `r${i}`, regex })),
+    [matches, matches.toReversed()].map((some) => Buffer.from(some.map(({ text }) => text).join(between))),
+  ]);
+
 const SUITES = {
   're2js, on valid UTF-8': {
-    rules: rulesOf({ regex: textPattern() }, { regex: textPattern() }, { literal: phrase(gen.word) }),
-    inputs: inputsOf(gen.word),
+    cases: fc.tuple(
+      rulesOf({ regex: textPattern() }, { regex: textPattern() }, { literal: phrase(gen.word) }),
+      inputsOf(gen.word),
+    ),
     runs: 30,
     matchersFor: () => re2jsMatcher,
   },
+  're2js, on matches that reach far from their anchors': {
+    cases: farCases,
+    runs: 25,
+    fewestHits: 200,
+    matchersFor: () => re2jsMatcher,
+  },
   'a backtracking matcher, with (?R), wholeWord and bytes': {
-    rules: rulesOf(
-      { regex: plainPattern.map((source) => `(?mR)${source}`), wholeWord: fc.boolean(), bytes: fc.constant(true) },
-      { literal: phrase(gen.asciiWord), wholeWord: fc.boolean(), bytes: fc.constant(true) },
+    cases: fc.tuple(
+      rulesOf(
+        { regex: plainPattern.map((source) => `(?mR)${source}`), wholeWord: fc.boolean(), bytes: fc.constant(true) },
+        { literal: phrase(gen.asciiWord), wholeWord: fc.boolean(), bytes: fc.constant(true) },
+      ),
+      inputsOf(gen.word, { invalid: true, longestRun: 12 }),
     ),
-    inputs: inputsOf(gen.word, { invalid: true, longestRun: 12 }),
     runs: 60,
     matchersFor: () => backtrackingMatcher,
   },
   'RE2 itself, with invalid bytes and \\C': {
     options: needsOracle,
-    rules: rulesOf(
-      { regex: textPattern('\\C') },
-      { regex: textPattern('\\C', '\\xe9', '[\\x80-\\xbf]'), bytes: fc.boolean() },
-      { literal: phrase(gen.word.filter((word) => !word.includes('\n'))), bytes: fc.boolean() },
+    cases: fc.tuple(
+      rulesOf(
+        { regex: textPattern('\\C') },
+        { regex: textPattern('\\C', '\\xe9', '[\\x80-\\xbf]'), bytes: fc.boolean() },
+        { literal: phrase(gen.word.filter((word) => !word.includes('\n'))), bytes: fc.boolean() },
+      ),
+      inputsOf(gen.word, { invalid: true }),
     ),
-    inputs: inputsOf(gen.word, { invalid: true }),
     runs: 30,
     matchersFor: (rules, inputs) => askOracle(ORACLE, rules, inputs),
   },
@@ -56,7 +75,7 @@ await onEachBackend(t, async (t, backend) => {
   for (const [name, suite] of Object.entries(SUITES)) {
     await t.test(name, { ...suite.options }, async (t) => {
       let hitCount = 0;
-      const property = fc.asyncProperty(suite.rules, suite.inputs, gen.tuning, async (candidates, inputs, tuning) => {
+      const property = fc.asyncProperty(suite.cases, gen.tuning, async ([candidates, inputs], tuning) => {
         const matcherFor = suite.matchersFor(candidates, inputs);
         const rules = candidates.filter(matcherFor);
         fc.pre(rules.length > 0);
@@ -77,7 +96,7 @@ await onEachBackend(t, async (t, backend) => {
         includeErrorInReport: true,
         endOnFailure: !process.env.PROPERTY_SHRINK,
       });
-      t.ok(hitCount > 5000, `${hitCount} hits agree`);
+      t.ok(hitCount > (suite.fewestHits ?? 5000), `${hitCount} hits agree`);
     });
   }
 });

@@ -8,8 +8,11 @@ import { buildNfa } from './nfa.js';
 import { MAX_DEPTH } from './prefixes.js';
 import { readBack } from './read-back.js';
 
-/** A position from `floor` on, before which no prefix of a part of the lead can start that ends at `end`. */
-type Trace = (haystack: Haystack, floor: number, end: number) => number;
+/**
+ * A position from `floor` on, before which no prefix of a part of the lead can start that ends at `end`. Starts before the
+ * floor count only with `orBefore`, and then give the floor.
+ */
+type Trace = (haystack: Haystack, floor: number, end: number, orBefore: boolean) => number;
 
 /** A part this short is cheaper to read forward than to trace back. */
 const SHORT_PART = 4;
@@ -34,7 +37,7 @@ export class LeadTracer {
   /** A position from `floor` on, before which no match can start that has yet to reach its anchor at `anchor`. */
   earliestStart(haystack: Haystack, floor: number, anchor: number): number {
     if (anchor <= floor) return floor;
-    return (this.exact ??= this.traceOf(this.lead))(haystack, floor, anchor);
+    return (this.exact ??= this.traceOf(this.lead))(haystack, floor, anchor, false);
   }
 
   /**
@@ -43,7 +46,7 @@ export class LeadTracer {
    */
   mayStartBefore(haystack: Haystack, limit: number, anchor: number): boolean {
     this.rough ??= hasWideGap(this.lead) ? this.roughTraceOf(this.lead, 0) : (this.exact ??= this.traceOf(this.lead));
-    return this.rough(haystack, limit - 1, anchor) < limit;
+    return this.rough(haystack, limit - 1, anchor, true) < limit;
   }
 
   private roughTraceOf(node: Node, depth: number): Trace {
@@ -54,11 +57,11 @@ export class LeadTracer {
       apartFromGaps(nodes).map((run) => this.roughTraceOf(join(run), depth + 1));
     if (parts.length > 1) {
       const traces = tracesOf(parts, sequence);
-      return (haystack, floor, end) => traces.reduceRight((at, trace) => trace(haystack, floor, at), end);
+      return (haystack, floor, end) => traces.reduceRight((at, trace) => trace(haystack, floor, at, true), end);
     }
     if (parts[0]!.kind !== 'choice') return this.traceOf(node);
     const traces = tracesOf(parts[0]!.parts, choice);
-    return (haystack, floor, end) => traces.reduce((at, trace) => Math.min(at, trace(haystack, floor, end)), end);
+    return (haystack, floor, end) => traces.reduce((at, trace) => Math.min(at, trace(haystack, floor, end, true)), end);
   }
 
   private traceOf(node: Node): Trace {
@@ -68,7 +71,7 @@ export class LeadTracer {
     const initial = Array.from({ length: nfa.restart }, (_, state) => state);
     const dfa = new LazyDfa(nfa, { initial, preferFirst: false, ...this.cache });
     this.dfas.push(dfa);
-    return (haystack, floor, end) => (end <= floor ? floor : readBack(dfa, haystack, floor, end));
+    return (haystack, floor, end, orBefore) => (end <= floor ? floor : readBack(dfa, haystack, floor, end, orBefore));
   }
 }
 

@@ -47,7 +47,8 @@ await t.test('the rough trace of a lead goes at least as far back as the exact o
     const [haystack, tree] = [Haystack.ofBytes(bytes), parse(lead)];
     const tracer = new LeadTracer(tree, {});
     for (let end = 1; end <= bytes.length; end += 7)
-      assert.ok(tracer.mayStartBefore(haystack, tracer.earliestStart(haystack, 0, end) + 1, end), `up to ${end}`);
+      for (let limit = tracer.earliestStart(haystack, 0, end) + 1; limit <= end; limit++)
+        assert.ok(tracer.mayStartBefore(haystack, limit, end), `from before ${limit} up to ${end}`);
   });
   fc.assert(property, { seed: 1, numRuns: 150 });
 });
@@ -101,4 +102,10 @@ await t.test('matches with wide gaps before their anchors are found across cuts'
     hits.map(({ start, end }) => [start, end]),
     expected,
   );
+});
+
+await t.test('a match that starts before a cut is found, although its anchor lies beyond the margin', async (t) => {
+  for (const regex of ['=.*ZQXJ', '=[a-z]+ZQXJ', '=.{0,40}a*ZQXJ', '(?:=a*|_.{0,40})ZQXJ'])
+    for (const before of [1, 10, 500])
+      t.equal(resolveInPieces(regex, `${'\n'.repeat(5000 - before)}=${'a'.repeat(3000)}ZQXJ`, 5000).hits, 1, regex);
 });

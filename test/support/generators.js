@@ -95,6 +95,41 @@ export function input(words, { invalid = false, longestRun = 400 } = {}) {
     .map((parts) => Buffer.concat(parts.map((bytes) => Buffer.from(bytes))));
 }
 
+/** Each is a part of a pattern, with the text that it matches. None makes a field, which the references do not know. */
+const MARKS = [
+  ['@', '@'],
+  ['the', 'the'],
+  ['\\b7', ' 7'],
+  ['[!#]\\d', '!4'],
+  ['(?m:^)e', '\ne'],
+  ['e(?m:$)', 'e\n'],
+  ['(?:é|to)', 'é'],
+  ['t?', ''],
+];
+/** The same, with how often the text may be repeated. */
+const GAPS = [
+  ['.*', 'a ', 400],
+  ['(?s:.*?)', 'a\n', 400],
+  ['[^!]+', 'aж', 300],
+  ['\\s*', ' ', 700],
+  ['[a-d]{1,24}', 'a', 24],
+  ['[a-d]{0,300}', 'b', 300],
+  ['.{0,40}?', 'ж', 40],
+  ['(?:ab|c )*', 'abc ', 200],
+  ['(?:-.{0,33})+', '-aaaa', 100],
+  ['(?:a{5,9}|_b*)', 'a', 9],
+];
+const gap = fc
+  .constantFrom(...GAPS)
+  .chain(([source, text, most]) => fc.integer({ min: 1, max: most + 1 }).map((count) => [source, text.repeat(count)]));
+const stretch = fc.array(fc.tuple(fc.constantFrom(...MARKS), gap), { maxLength: 2 }).map((pairs) => pairs.flat());
+
+/** A regex with the text of a match or a near miss, whose ends lie far from its one rare word. Chance seldom makes such. */
+export const farMatch = fc
+  .tuple(stretch, fc.constantFrom('z9q8x7w6', 'ZQXJ', 'qzx'), stretch)
+  .map(([lead, rare, tail]) => [...lead, [rare, rare], ...tail.reverse()])
+  .map((parts) => ({ regex: parts.map(([source]) => source).join(''), text: parts.map(([, text]) => text).join('') }));
+
 export const tuning = fc.record({
   batchBytes: fc.oneof(fc.integer({ min: 20, max: 100 }), fc.integer({ min: 100, max: 3000 })),
   marginBytes: fc.oneof(fc.integer({ min: 0, max: 8 }), fc.integer({ min: 255, max: 300 }), fc.constant(4096)),

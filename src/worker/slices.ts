@@ -19,12 +19,12 @@ const MARKS_PER_CANDIDATE = 4;
 const CUT_LEEWAY = 1 / 8;
 
 /** The scan's inputs lie from `starts` to `ends`, and may be only some of a block's. */
-interface Bounds {
+interface InputEdges {
   readonly starts: ArrayLike<number>;
   readonly ends: readonly number[];
 }
 
-interface Searched extends Bounds, Pick<Slots, 'slots' | 'length'> {
+interface Searched extends InputEdges, Pick<Slots, 'slots' | 'length'> {
   readonly canBeCut: boolean;
   readonly mustBeHandedOn: boolean;
 }
@@ -62,7 +62,7 @@ export function sliced(
 
 function cutsOf(
   { pairs, marks }: Candidates,
-  { starts, ends }: Bounds,
+  { starts, ends }: InputEdges,
   { sliceCandidates, segmentBytes }: Tuning,
   tableSign: number | undefined,
 ): number[] {

@@ -24,7 +24,7 @@ const PATIENCE_MS = 25;
 const TRAILING_BYTES = 64 * KiB;
 /** With this much read-ahead, scanning all the other bytes is sure to make room for more. */
 const AMPLE_READ_AHEAD = MiB;
-/** Chunks go to the spool together, once they fill a step, are this many, or have waited this long. */
+/** Chunks go to the spool together, once they fill a step or the read-ahead, are this many, or have waited this long. */
 const MAX_GATHERED = 256;
 const GATHER_MS = 4;
 /** Several at once, since one thread cannot write to a file as fast as a socket brings bytes. */
@@ -130,6 +130,10 @@ export class Upload implements Content {
     return this.sink.destroyed;
   }
 
+  private get isTooFarAhead(): boolean {
+    return this.received - this.scannedTo > this.context.readAhead;
+  }
+
   source(start: number, end: number): Source {
     if (this.inline) return { kind: 'inline', start, bytes: this.inline.subarray(start, end) };
     const extents = this.log.extents(start, end);
@@ -172,7 +176,8 @@ export class Upload implements Content {
     }
     this.gathered.push(before <= MAX_INLINE_BYTES ? Buffer.concat([this.inline!, chunk]) : chunk);
     const step = before > LONG_BYTES ? LONG_STEP_BYTES : BLOCK_BYTES;
-    if ((before % step) + chunk.length >= step || this.gathered.length === MAX_GATHERED) this.flush();
+    const endsStep = (before % step) + chunk.length >= step;
+    if (endsStep || this.gathered.length === MAX_GATHERED || this.isTooFarAhead) this.flush();
     else this.gatherTimer ??= setTimeout(() => this.flush(), GATHER_MS);
   }
 
@@ -239,7 +244,7 @@ export class Upload implements Content {
   }
 
   private hasRoom(): boolean {
-    return this.writes < MAX_WRITES && this.received - this.scannedTo <= this.context.readAhead;
+    return this.writes < MAX_WRITES && !this.isTooFarAhead;
   }
 
   private when(isMet: () => boolean, done: () => void): void {

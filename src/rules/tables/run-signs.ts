@@ -45,8 +45,8 @@ interface Sign {
 export const MAX_SIGNS = 22;
 
 /**
- * One sign is enough for a run, so an escape within so many characters of another has none. Most lines of a log then have
- * one, and the screen stage has room for them. A long line still has some, by which its work is shared out.
+ * One sign is enough for a run, so a backslash escape within so many characters of another has none. Most lines of a log
+ * then have one, and the screen stage has room for them. A long line still has some, by which its work is shared out.
  */
 const ESCAPE_GAP = 64;
 

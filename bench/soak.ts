@@ -48,11 +48,11 @@ const tally = new Tally();
 function startServer(): Promise<Server> {
   for (const folder of [root, writable]) mkdirSync(folder);
   ask(probes, { id: 0, skipMs: 0 });
-  const preloads = ['probe', ...(flags.sabotage ? ['sabotage'] : [])];
-  const imports = preloads.map((name) => `--import=${new URL(`./soak/${name}.js`, import.meta.url).href}`);
+  const preloads = [`--require=${JSON.stringify(fileURLToPath(new URL('./soak/probe.cjs', import.meta.url)))}`];
+  if (flags.sabotage) preloads.push(`--import=${new URL('./soak/sabotage.js', import.meta.url).href}`);
   const env = {
     HITSTREAM_API_KEY: key,
-    NODE_OPTIONS: ['--expose-gc', ...imports].join(' '),
+    NODE_OPTIONS: ['--expose-gc', ...preloads].join(' '),
     SOAK_PROBES: probes,
     TMPDIR: writable,
   };

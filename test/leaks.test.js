@@ -2,12 +2,13 @@
 import { execFile } from 'node:child_process';
 import { getEventListeners } from 'node:events';
 import { existsSync, readdirSync, readlinkSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import t from 'tap';
 import { DEFAULT_LIMITS } from '../dist/src/base/limits.js';
 import { malloc } from '../dist/src/base/malloc.js';
 import { Compiler } from '../dist/src/compiler/compiler.js';
+import { SevenZipRun } from '../dist/src/inputs/archives/seven-zip/run.js';
 import { putDataset } from './support/datasets.js';
 import { needsAdapter, startServer, TOKEN, TOKEN_RULE } from './support/server.js';
 
@@ -111,6 +112,23 @@ await t.test('callers who leave while a compiler thread starts leave no file ope
   const later = await Promise.all(compiles.map(() => compiler.compile(source, false, patient)));
   t.equal(later.filter(({ set }) => set).length, 8, 'later callers are served');
   await compiler.close();
+  t.strictSame(openModules(), []);
+});
+
+await t.test("scans that end while 7-Zip's threads start leave no file open", needsProc, async (t) => {
+  const budget = { spend: async (bytes) => bytes, isSpent: false };
+  for (let round = 0; round < 3; round++) {
+    const runs = Array.from({ length: 6 }, () => new SevenZipRun(['i'], budget, Buffer.alloc(1)));
+    let isOver = false;
+    const outputs = Promise.all(runs.map((run) => run.output().next())).then(() => (isOver = true));
+    for (const run of runs) {
+      do await nextTurn();
+      while (!isOver && openModules().length < 2);
+      run.close();
+    }
+    await outputs;
+  }
+  for (let waits = 0; waits < 100 && openModules().length > 0; waits++) await sleep(50);
   t.strictSame(openModules(), []);
 });
 

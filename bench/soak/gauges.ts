@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Server } from '../server.js';
 import type { Caller } from './caller.js';
-import type { Answer, Question } from './probe.js';
+import type { Answer, Question } from './probe.cjs';
 
 /** How long after the last answer the probes count as having all answered. */
 const QUIET_MS = 2000;

@@ -1,6 +1,7 @@
 /** One command of 7-Zip, on a thread of its own. If it fails, hangs or runs out of memory, only its own input is a skip. */
 import { Worker } from 'node:worker_threads';
 import { copyShared } from '../../../base/buffers.js';
+import { bundleOf } from '../../../base/bundles.js';
 import { Condition } from '../../../base/condition.js';
 import { KiB } from '../../../base/limits.js';
 import type { FromSevenZip, SevenZipChannel, ToSevenZip } from '../../../protocol/seven-zip.js';
@@ -41,7 +42,7 @@ class SevenZipThread {
     outputs: Array.from({ length: OUTPUT_COUNT }, () => new Uint8Array(new SharedArrayBuffer(BLOCK_BYTES))),
     outputsInUse: new Int32Array(new SharedArrayBuffer(4)),
   };
-  readonly worker = new Worker(new URL('./main.js', import.meta.url), { workerData: this.channel });
+  readonly worker = new Worker(bundleOf('seven-zip.cjs'), { workerData: this.channel });
   private readonly messages: FromSevenZip[] = [];
   private isLost = false;
   private readonly changes = new Condition();

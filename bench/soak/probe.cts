@@ -1,10 +1,11 @@
 /**
- * Loaded with `--import` into every thread and process of the service, to tell what cannot be seen from outside: the
+ * Loaded with `--require` into every thread and process of the service, to tell what cannot be seen from outside: the
  * heap after a collection, and the buffers that were made on the device and not destroyed. It only acts when asked.
+ * As an ES module, it would itself stay open in a thread that is ended while it loads.
  */
-import { readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { isMainThread, threadId } from 'node:worker_threads';
+const { readFileSync, renameSync, writeFileSync } = process.getBuiltinModule('node:fs');
+const path = process.getBuiltinModule('node:path');
+const { isMainThread, threadId } = process.getBuiltinModule('node:worker_threads');
 
 export interface Question {
   readonly id: number;
@@ -21,7 +22,7 @@ export interface Answer {
 
 const POLL_MS = 200;
 const folder = process.env.SOAK_PROBES!;
-const isOwner = basename(dirname(process.argv[1] ?? '')) === 'gpu';
+const isOwner = path.basename(path.dirname(process.argv[1] ?? '')) === 'gpu';
 const buffers = new Set<GPUBuffer>();
 const realNow = Date.now.bind(Date);
 let answered = 0;
@@ -42,7 +43,7 @@ async function countBuffers(): Promise<void> {
 }
 
 function answer(): void {
-  const { id, skipMs } = JSON.parse(readFileSync(join(folder, 'question'), 'utf8')) as Question;
+  const { id, skipMs } = JSON.parse(readFileSync(path.join(folder, 'question'), 'utf8')) as Question;
   if (id === answered) return;
   answered = id;
   if (skipMs > 0) Date.now = () => realNow() + skipMs;
@@ -54,10 +55,10 @@ function answer(): void {
     heapBytes: process.memoryUsage().heapUsed,
     deviceBuffers: buffers.size,
   };
-  const path = join(folder, `${process.pid}-${threadId}`);
-  writeFileSync(path, JSON.stringify(found));
-  renameSync(path, `${path}.json`);
+  const draft = path.join(folder, `${process.pid}-${threadId}`);
+  writeFileSync(draft, JSON.stringify(found));
+  renameSync(draft, `${draft}.json`);
 }
 
-if (isOwner) await countBuffers();
+if (isOwner) void countBuffers();
 setInterval(answer, POLL_MS).unref();

@@ -26,8 +26,11 @@ function diceFrom(state: number): Dice {
   return { below, pick: (items) => items[below(items.length)]!, id: () => below(2 ** 32).toString(16) };
 }
 
+/** Seeds that follow each other give unrelated rolls. */
+const seededDice = (seed: number): Dice => diceFrom(Math.imul(seed + 1, 0x9e3779b1));
+
 export function makeLog(length: number, seed: number, listed: readonly string[]): Buffer {
-  const { below, pick, id } = diceFrom(Math.imul(seed + 1, 0x9e3779b1));
+  const { below, pick, id } = seededDice(seed);
   const hosts = Array.from(
     { length: HOSTS },
     () => `${pick(WORDS)}.${pick(WORDS)}${below(36 ** 4).toString(36)}.${pick(ENDINGS)}`,
@@ -93,7 +96,7 @@ export const ESCAPED_LOGS = Object.keys(ESCAPED_LINES) as EscapedLog[];
 
 /** A made-up token is planted in it now and then. */
 export function escapedLog(kind: EscapedLog, length: number, seed: number): Buffer {
-  const dice = diceFrom(Math.imul(seed + 1, 0x9e3779b1));
+  const dice = seededDice(seed);
   const { below, pick, id } = dice;
   const log = Buffer.alloc(length);
   for (let at = 0, time = Date.UTC(2025, 0, 1 + seed); at < length; time += below(40)) {

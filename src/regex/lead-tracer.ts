@@ -57,11 +57,13 @@ export class LeadTracer {
       apartFromGaps(nodes).map((run) => this.roughTraceOf(join(run), depth + 1));
     if (parts.length > 1) {
       const traces = tracesOf(parts, sequence);
-      return (haystack, floor, end) => traces.reduceRight((at, trace) => trace(haystack, floor, at, true), end);
+      return (haystack, floor, end, orBefore) =>
+        traces.reduceRight((at, trace) => trace(haystack, floor, at, orBefore), end);
     }
     if (parts[0]!.kind !== 'choice') return this.traceOf(node);
     const traces = tracesOf(parts[0]!.parts, choice);
-    return (haystack, floor, end) => traces.reduce((at, trace) => Math.min(at, trace(haystack, floor, end, true)), end);
+    return (haystack, floor, end, orBefore) =>
+      traces.reduce((at, trace) => Math.min(at, trace(haystack, floor, end, orBefore)), end);
   }
 
   private traceOf(node: Node): Trace {

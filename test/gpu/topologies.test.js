@@ -1,7 +1,7 @@
 // Hints change how a scan runs, never its hits.
 import t from 'tap';
 import { FORCED_MODES, FORCED_TOPOLOGIES } from '../../dist/src/dispatch/hints.js';
-import { needsAdapter, startServer, TOKEN, TOKEN_RULE } from '../support/server.js';
+import { needsAdapter, startServer, TOKEN, TOKEN_RULE, usualTuning } from '../support/server.js';
 import { linesOf, needsShared, readShared } from '../support/shared-data.js';
 import { distinct, hintedScan } from '../support/telemetry.js';
 
@@ -32,9 +32,8 @@ await t.test('on the device', { ...needsAdapter }, async (t) => {
 
   await t.test('regex.jsonl under each launch, from a ring of 8 slots', { ...needsShared }, async (t) => {
     // Less padding between the tiny inputs, which would be most of the work.
-    const usual = server.service.tuning;
+    const usual = usualTuning(t, server);
     server.service.tuning = { ...usual, segmentBytes: 32 };
-    t.teardown(() => (server.service.tuning = usual));
     for (const launch of LAUNCHES) {
       const wrong = [];
       const batches = [];
@@ -129,8 +128,7 @@ await t.test('on the device', { ...needsAdapter }, async (t) => {
   });
 
   await t.test('few lanes search each byte once, where candidates come in bursts', async (t) => {
-    const usual = server.service.tuning;
-    t.teardown(() => (server.service.tuning = usual));
+    const usual = usualTuning(t, server);
     const rules = [
       { id: 'window', regex: '[0-9]{3}-[0-9]{4}' },
       { id: 'key', literal: 'needle' },
@@ -150,8 +148,7 @@ await t.test('on the device', { ...needsAdapter }, async (t) => {
   });
 
   await t.test('where many keys stand before a gap, their checks read on, but not past a margin', async (t) => {
-    const usual = server.service.tuning;
-    t.teardown(() => (server.service.tuning = usual));
+    const usual = usualTuning(t, server);
     const rules = [
       { id: 'ahead', regex: 'quixotic.*=[0-9]' },
       { id: 'behind', regex: '=.{0,1000}z9q8x7w6' },

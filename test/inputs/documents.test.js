@@ -12,7 +12,7 @@ import { putDataset } from '../support/datasets.js';
 import { docxOf, fixture, lineOf, paragraphOf, pdfOf, streamOf, xmlOf } from '../support/documents.js';
 import { runs } from '../support/generators.js';
 import { bytesOf, KiB, MiB, spoolEmpties } from '../support/requests.js';
-import { inChunks, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
+import { inChunks, startServer, temporaryFolder, TOKEN, TOKEN_RULE, usualTuning } from '../support/server.js';
 
 const root = temporaryFolder(t);
 const server = await startServer(t, { roots: [root] });
@@ -134,8 +134,7 @@ await t.test('whatever its cells hold, a table’s values stay in their columns'
     { id: 'door', regex: '\\b\\d{6}\\b', context: { fieldWords: ['door'] } },
   ];
   await server.call('PUT', '/v1/rulesets/cells', { rules });
-  const usual = server.service.tuning;
-  t.teardown(() => (server.service.tuning = usual));
+  const usual = usualTuning(t, server);
   const names = fc.shuffledSubarray(['pin', 'door', 'note', 'size (")', 'a "long"\nname'], { minLength: 5 });
   const cells = fc.array(fc.constantFrom(...AWKWARD_CELLS), { minLength: 5, maxLength: 5 });
   const format = fc.constantFrom(...Object.keys(TABLE_WRITERS));

@@ -10,7 +10,7 @@ import { collect } from '../support/client.js';
 import { CARD, EMAIL, redact } from '../support/redaction.js';
 import { isProblem, MiB, spoolEmpties } from '../support/requests.js';
 import { fill, seededRandom } from '../support/secret-examples.js';
-import { inChunks, startServer, temporaryFolder, TOKEN, TOKEN_RULE } from '../support/server.js';
+import { inChunks, startServer, temporaryFolder, TOKEN, TOKEN_RULE, usualTuning } from '../support/server.js';
 
 const root = temporaryFolder(t);
 const server = await startServer(t, { roots: [root], limits: { maxJsonHits: 5000 } });
@@ -224,8 +224,7 @@ await t.test('of the JSON records that a key was logged in, only its lines go', 
   const outside = (line, i) => `{"i":${i}} ${line}`;
   for (const wrap of [copied, numbered, outside])
     t.notMatch(String(await redact(server, 'secrets', logOf(logs[0][0], wrap))), /abcd|[\w+/]{20}/);
-  const usual = server.service.tuning;
-  t.teardown(() => (server.service.tuning = usual));
+  const usual = usualTuning(t, server);
   server.service.tuning = { ...usual, batchBytes: 61, marginBytes: 0 };
   await check(t, cases);
 });
@@ -337,8 +336,7 @@ await t.test('a password with the separator in it takes the cells that its row h
   );
   await check(t, [...tables, [mask, '1,password=Nl_]W8k3~a,Lg\n', '1,password=*************\n']]);
   const far = (value) => `id,note,name\n${'1,none,ann\n'.repeat(30_000)}2,password=${value},ann\n`;
-  const usual = server.service.tuning;
-  t.teardown(() => (server.service.tuning = usual));
+  const usual = usualTuning(t, server);
   server.service.tuning = { ...usual, batchBytes: 61, marginBytes: 0 };
   await check(t, tables);
   server.service.tuning = { ...usual, batchBytes: 50_000 };

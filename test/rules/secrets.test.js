@@ -6,7 +6,7 @@ import { Searcher } from '../../dist/src/regex/searcher.js';
 import { KEY_RULES } from '../../dist/src/rules/built-in/secrets/keys.js';
 import { fill, seededRandom } from '../support/secret-examples.js';
 import { redact } from '../support/redaction.js';
-import { inChunks, startServer } from '../support/server.js';
+import { inChunks, startServer, usualTuning } from '../support/server.js';
 import { linesOf, needsShared, readShared } from '../support/shared-data.js';
 
 const random = seededRandom(7);
@@ -392,8 +392,7 @@ await t.test('all values of a map are found once, in decoded text and across cut
     hits.map((hit) => values.find((value) => hit.text.includes(value))),
     [...values, ...values],
   );
-  const usual = server.service.tuning;
-  t.teardown(() => (server.service.tuning = usual));
+  const usual = usualTuning(t, server);
   for (const batchBytes of [4096, 50]) {
     server.service.tuning = { ...usual, batchBytes, marginBytes: 0 };
     const { hits } = await server.upload('secrets', inChunks(Buffer.from(text), batchBytes));

@@ -126,3 +126,10 @@ export function* inChunks(bytes, size) {
 export async function eventually(isMet) {
   while (!(await isMet())) await sleep(10);
 }
+
+/** The service's tuning, which is put back when the test ends. */
+export function usualTuning(t, { service }) {
+  const usual = service.tuning;
+  t.teardown(() => (service.tuning = usual));
+  return usual;
+}

@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib';
 import t from 'tap';
 import { GITHUB_TOKEN } from '../support/cli.js';
 import { redact } from '../support/redaction.js';
-import { inChunks, onEachBackend, startServer } from '../support/server.js';
+import { inChunks, onEachBackend, startServer, usualTuning } from '../support/server.js';
 
 const server = await startServer(t, { workers: 1 });
 const unmarked = (text) => text.replace(/[«»]/g, '');
@@ -163,8 +163,7 @@ await t.test('a table in a string counts to its end, across cuts too', async (t)
   const values = Array.from({ length: 90 }, (_, i) => `hunter${i}`);
   const rows = values.map((value) => `${'a '.repeat(300)},${value}\n`);
   const text = JSON.stringify({ file: `note,password\n${rows.join('')}` });
-  const usual = server.service.tuning;
-  t.teardown(() => (server.service.tuning = usual));
+  const usual = usualTuning(t, server);
   for (const batchBytes of [usual.batchBytes, 20_000]) {
     server.service.tuning = { ...usual, batchBytes, marginBytes: 0 };
     const { hits } = await server.upload('secrets', inChunks(Buffer.from(text), batchBytes));
